@@ -1,0 +1,114 @@
+import { setImmediate } from "node:timers/promises";
+import { unique } from "../../src/platform/collections.ts";
+import { type Monitor, startProgress } from "../../src/platform/progress.ts";
+import { connect, selectValue, statement } from "../../src/platform/sqlite.ts";
+import { modes } from "../../src/retrieval/candidates.ts";
+import type { Memory } from "../../src/retrieval/memory.ts";
+import { type SearchRequest, search } from "../../src/retrieval/search.ts";
+import { type Findings, prefixed } from "../findings.ts";
+import { insertPlain, searchPlain } from "../plain-search.ts";
+import { mean, scoreRankings } from "./metrics.ts";
+import type { Task } from "./tasks.ts";
+
+/** A result as a task may name it. */
+type Found = { readonly id: string; readonly path: string };
+type Searcher = (task: Task) => Found[] | Promise<Found[]>;
+
+/** Under this many vectors the shortlist is most of them, and agreeing with an exact scan proves nothing. */
+const vectorsWorthChecking = 2000;
+
+/** Scores each mode of the real search on `tasks`, beside plain FTS5 over the same items. */
+export async function measureRanking(
+  name: string,
+  memory: Memory,
+  allTasks: readonly Task[],
+  monitor: Monitor,
+): Promise<Findings> {
+  const tasks = allTasks.filter(({ grades }) => grades.size > 0);
+  const plainDb = connect(":memory:");
+  const searchers: Record<string, Searcher> = { plain_fts5: plainSearcher(memory, plainDb) };
+  for (const mode of modes.toReversed())
+    if (mode !== "vector" || memory.settings.model !== "off") searchers[mode] = searcher(memory, { mode });
+
+  const figures: Record<string, number> = {};
+  for (const [row, find] of Object.entries(searchers)) {
+    const found = await runTasks(`${name}, ${row}`, tasks, find, monitor);
+    const runs = tasks.map(({ grades }, index) => ({
+      grades,
+      ranking: unique((found[index] ?? []).map(({ id, path }) => (grades.has(id) ? id : path))),
+    }));
+    Object.assign(figures, prefixed(row, scoreRankings(runs)));
+  }
+  plainDb.close();
+  figures.queries = tasks.length;
+  figures.hybrid_over_keyword = (figures["hybrid.ndcg10"] ?? 0) - (figures["keyword.ndcg10"] ?? 0);
+  return {
+    figures: prefixed(name, figures),
+    notes: unknownNames(memory, tasks).map(
+      (unknown) => `${name}: nothing in the memory is ${unknown}, which a task expects.`,
+    ),
+  };
+}
+
+/** How much of an exhaustive hybrid search's top ten the real one returns. */
+export async function measureShortlist(memory: Memory, allTasks: readonly Task[], monitor: Monitor): Promise<Findings> {
+  const vectors = selectValue<number>(memory.db, "SELECT count(*) FROM vectors") ?? 0;
+  if (vectors < vectorsWorthChecking) return { figures: {} };
+  const tasks: Task[] = [];
+  for (const { query, grades } of allTasks.filter((_, index) => index % Math.ceil(allTasks.length / 500) === 0)) {
+    // A query that the model cannot read would agree for free.
+    if ((await search(memory, { query, limit: 1, mode: "vector" })).results.length > 0) tasks.push({ query, grades });
+  }
+  if (tasks.length === 0) return { figures: {} };
+  const figures: Record<string, number> = {};
+  for (const mode of ["vector", "hybrid"] as const) {
+    const real = await runTasks(`shortlisted ${mode}`, tasks, searcher(memory, { mode }), monitor);
+    const exact = await runTasks(`exact ${mode}`, tasks, searcher(memory, { mode, exact: true }), monitor);
+    const kept = exact.map(
+      (best, index) => best.filter(({ id }) => real[index]?.some((found) => found.id === id)).length / best.length,
+    );
+    figures[`${mode}.top_ten_kept`] = mean(kept);
+  }
+  return { figures: prefixed("shortlist", { ...figures, real_vectors: vectors, queries: tasks.length }) };
+}
+
+function searcher(memory: Memory, options: Pick<SearchRequest, "mode" | "exact">): Searcher {
+  return async ({ query, tag }) =>
+    (await search(memory, { ...options, query, limit: 10, tag: tag ? [tag] : [] })).results;
+}
+
+async function runTasks(label: string, tasks: readonly Task[], find: Searcher, monitor: Monitor): Promise<Found[][]> {
+  const advance = startProgress(monitor, { label, unit: "queries", total: tasks.length });
+  const found: Found[][] = [];
+  for (const task of tasks) {
+    await setImmediate(); // lets Ctrl-C in
+    monitor.signal?.throwIfAborted();
+    found.push(await find(task));
+    advance(1);
+  }
+  return found;
+}
+
+function plainSearcher({ db }: Memory, plainDb: Memory["db"]): Searcher {
+  const sql = `
+    SELECT key AS id, path, (SELECT json_group_array(tag) FROM tags WHERE item = items.id) AS tags,
+      title || ' ' || (SELECT group_concat(trail || ' ' || text, ' ') FROM chunks WHERE item = items.id) AS text
+    FROM items ORDER BY path, line`;
+  const items = statement<Found & { tags: string; text: string }>(db, sql).all();
+  insertPlain(
+    plainDb,
+    items.map(({ text }) => text),
+  );
+  return ({ query, tag }) =>
+    searchPlain(plainDb, query, tag ? items.length : 10)
+      .flatMap((row) => items[row] ?? [])
+      .filter(({ tags }) => !tag || tags.includes(JSON.stringify(tag)))
+      .slice(0, 10);
+}
+
+function unknownNames({ db }: Memory, tasks: readonly Task[]): string[] {
+  const known = new Set(statement<string[]>(db, "SELECT key, path FROM items").raw().all().flat());
+  return unique(tasks.flatMap(({ grades }) => [...grades.keys()]))
+    .filter((name) => !known.has(name))
+    .slice(0, 10);
+}

@@ -1,0 +1,35 @@
+import { sum } from "../../src/platform/collections.ts";
+
+/** How relevant each document is to a query. Those not listed are 0. */
+export type Grades = ReadonlyMap<string, number>;
+
+/** As trec_eval and BEIR compute it: the gain is the grade itself. */
+export function ndcg(ranking: readonly string[], grades: Grades, depth: number): number {
+  const discounted = (gains: readonly number[]) =>
+    sum(gains.slice(0, depth).map((gain, index) => gain / Math.log2(index + 2)));
+  return discounted(ranking.map((id) => grades.get(id) ?? 0)) / discounted([...grades.values()].sort((a, b) => b - a));
+}
+
+export function relevantIn(ranking: readonly string[], grades: Grades, depth: number): number {
+  return ranking.slice(0, depth).filter((id) => grades.has(id)).length;
+}
+
+export function mean(values: readonly number[]): number {
+  return sum(values) / values.length;
+}
+
+/** The nearest-rank percentile; `share` is 0.5 for the median. */
+export function percentile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(share * values.length) - 1)] ?? Number.NaN;
+}
+
+export function scoreRankings(runs: readonly { ranking: readonly string[]; grades: Grades }[]): Record<string, number> {
+  const average = (metric: (ranking: readonly string[], grades: Grades) => number) =>
+    mean(runs.map(({ ranking, grades }) => metric(ranking, grades)));
+  return {
+    ndcg10: average((ranking, grades) => ndcg(ranking, grades, 10)),
+    recall10: average((ranking, grades) => relevantIn(ranking, grades, 10) / grades.size),
+    hit1: average((ranking, grades) => relevantIn(ranking, grades, 1)),
+    hit5: average((ranking, grades) => Math.min(1, relevantIn(ranking, grades, 5))),
+  };
+}

@@ -1,0 +1,50 @@
+import { availableParallelism, cpus } from "node:os";
+import type { RunBench } from "../src/operations/bench.ts";
+import { packagePath } from "../src/platform/paths.ts";
+import { type Findings, merge } from "./findings.ts";
+import { checkGates, type Gates, readGates } from "./gates.ts";
+import { readBeirSuite } from "./ranking/beir.ts";
+import { measureBuiltInSuite, measureOwnMemory, measureSuites } from "./ranking/suites.ts";
+import { readTasks } from "./ranking/tasks.ts";
+import { choosePartsOfSpeed, measureSpeed } from "./speed/parts.ts";
+
+const builtInGates = (name: string) => readGates(packagePath("bench", "gates", `${name}.json`));
+
+export const runBench: RunBench = async (input, context) => {
+  const started = performance.now();
+  const isDefault = !(input.suite || input.tasks || input.scale || input.only);
+  const scale = input.scale ?? (isDefault || input.only ? "small" : undefined);
+  // Every input is read first, so that a mistake in one does not cost a long run.
+  const suites = input.suite?.map((folder) => readBeirSuite(folder, input.within));
+  const tasks = input.tasks === undefined ? undefined : readTasks(input.tasks);
+  const speedParts = choosePartsOfSpeed(input.only);
+  const speedGates = Object.entries(scale ? builtInGates(scale) : {}).filter(([figure]) =>
+    speedParts.some((part) => figure.startsWith(`${part}.`)),
+  );
+  const gates: Gates = input.gate
+    ? readGates(input.gate)
+    : { ...(isDefault && builtInGates("ranking")), ...Object.fromEntries(speedGates) };
+
+  const parts: Findings[] = [];
+  if (isDefault) parts.push(await measureBuiltInSuite(context));
+  if (suites) parts.push(await measureSuites(suites, context));
+  if (tasks) parts.push(await measureOwnMemory(tasks, context));
+  if (scale) parts.push(await measureSpeed(speedParts, scale, context));
+
+  const { figures, notes } = merge(parts);
+  const verdicts = checkGates(gates, figures);
+  for (const { figure, rule, value, passed } of verdicts) {
+    if (!passed)
+      context.monitor.say?.(
+        `Gate failed: ${figure} must be ${rule}, but ${value === null ? "was not measured" : `is ${value.toPrecision(4)}`}.`,
+      );
+  }
+  return {
+    passed: verdicts.every(({ passed }) => passed),
+    machine: `${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${process.platform}, Node ${process.versions.node}`,
+    elapsed_ms: Math.round(performance.now() - started),
+    figures,
+    notes: [...notes],
+    gates: verdicts,
+  };
+};

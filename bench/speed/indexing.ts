@@ -1,0 +1,67 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { sum } from "../../src/platform/collections.ts";
+import { selectValue } from "../../src/platform/sqlite.ts";
+import type { Findings } from "../findings.ts";
+import {
+  fillMemory,
+  fillWithGeneratedVectors,
+  passagesOf,
+  type Setting,
+  saveJson,
+  wholeText,
+  withDatabase,
+} from "./prepare.ts";
+import { amsBinary, runTrial, timeNode } from "./processes.ts";
+import { medianOfRounds } from "./timing.ts";
+
+/** The whole process, start-up included, against the bare insert alone. */
+export async function measurePassOne(setting: Setting): Promise<Findings> {
+  await fillMemory(setting, setting.sizes.notes);
+  const texts = (await withDatabase(setting, passagesOf)).map(wholeText);
+  const textsFile = saveJson(setting, "texts", texts);
+  const passOne = (workers: number) => {
+    setting.workspace.forget();
+    return runTrial(setting, "amsIndex", { workers, embed: false });
+  };
+  const figures = await medianOfRounds(3, async () => {
+    const bare = await runTrial(setting, "bareInsert", { textsFile });
+    const [one, two, eight] = [await passOne(1), await passOne(2), await passOne(8)];
+    return {
+      chunks: texts.length,
+      text_mb: sum(texts.map((text) => Buffer.byteLength(text))) / 1e6,
+      ms: two.process_ms,
+      chunks_per_second: (1000 * two.chunks) / two.process_ms,
+      bare_insert_ms: bare.ms,
+      times_bare_insert: two.process_ms / bare.ms,
+      peak_mb: two.peak_mb,
+      eight_workers_over_best: eight.process_ms / Math.min(one.process_ms, two.process_ms),
+      eight_workers_peak_mb: eight.peak_mb,
+    };
+  });
+  return { figures };
+}
+
+export async function measureUnchanged(setting: Setting): Promise<Findings> {
+  const { workspace, sizes } = setting;
+  await fillMemory(setting, sizes.notes);
+  const path = await withDatabase(setting, (db) => {
+    fillWithGeneratedVectors(db, setting.model);
+    return join(workspace.notes, selectValue<string>(db, "SELECT min(path) FROM items") ?? "");
+  });
+  const figures = await medianOfRounds(9, async () => {
+    const startUp = await timeNode(setting, [amsBinary, "--version"]);
+    const bare = await runTrial(setting, "bareWalk", { folder: workspace.notes });
+    const { ms } = await timeNode(setting, [amsBinary, "index"]);
+    return {
+      files: sizes.notes,
+      ms,
+      start_up_ms: startUp.ms,
+      bare_walk_ms: bare.ms,
+      times_bare_walk: (ms - startUp.ms) / bare.ms,
+    };
+  });
+  writeFileSync(path, readFileSync(path, "utf8").replace(/\.\n\n## /, ". This sentence is new.\n\n## "));
+  const afterEdit = await timeNode(setting, [amsBinary, "index"]);
+  return { figures: { ...figures, embedded_after_one_edit: JSON.parse(afterEdit.stdout).embedded } };
+}

@@ -1,0 +1,62 @@
+import { chooseModel } from "../../src/embedding/manifest.ts";
+import { fetchModel } from "../../src/embedding/model-store.ts";
+import type { Context } from "../../src/operations/operation.ts";
+import { AmsError } from "../../src/platform/errors.ts";
+import { type Findings, merge, prefixed } from "../findings.ts";
+import { Workspace } from "../workspace.ts";
+import { measurePassTwo } from "./embedding.ts";
+import { measurePassOne, measureUnchanged } from "./indexing.ts";
+import type { Setting, Sizes } from "./prepare.ts";
+import { measureCommand, measureWarmSearch } from "./searching.ts";
+
+const parts = {
+  pass_one: measurePassOne,
+  pass_two: measurePassTwo,
+  unchanged: measureUnchanged,
+  search: measureWarmSearch,
+  command: measureCommand,
+} satisfies Record<string, (setting: Setting) => Promise<Findings>>;
+type PartName = keyof typeof parts;
+
+const scales = {
+  small: { notes: 4000, embeddedNotes: 16, queries: 100, againstTransformers: false },
+  full: { notes: 20_000, embeddedNotes: 100, queries: 200, againstTransformers: true },
+} satisfies Record<string, Sizes>;
+
+export function choosePartsOfSpeed(only: readonly string[] | undefined): PartName[] {
+  const all = Object.keys(parts) as PartName[];
+  const unknown = only?.find((name) => !Object.hasOwn(parts, name));
+  if (unknown)
+    throw new AmsError(
+      "INVALID_INPUT",
+      `only: there is no part named ${JSON.stringify(unknown)}.`,
+      `Choose from ${all.join(", ")}.`,
+    );
+  return all.filter((name) => only?.includes(name) ?? true);
+}
+
+export async function measureSpeed(
+  names: readonly PartName[],
+  scale: keyof typeof scales,
+  context: Context,
+): Promise<Findings> {
+  const { monitor } = context;
+  // The gates were set for this model, whichever the user has chosen.
+  const settings = { ...context.settings, model: "english" };
+  const model = await fetchModel(
+    chooseModel(settings.model) as NonNullable<ReturnType<typeof chooseModel>>,
+    settings,
+    monitor,
+  );
+  const findings: Findings[] = [
+    { figures: {}, notes: ["Speed is measured on generated notes. Each figure is the median of several rounds."] },
+  ];
+  for (const name of names) {
+    monitor.say?.(`Measuring ${name}…`);
+    const { figures, notes } = await Workspace.use(settings, (workspace) =>
+      parts[name]({ workspace, model, sizes: scales[scale], signal: monitor.signal }),
+    );
+    findings.push({ figures: prefixed(name, figures), notes });
+  }
+  return merge(findings);
+}

@@ -1,0 +1,76 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Passage } from "../../src/embedding/encoder.ts";
+import { vectorSpaceOf } from "../../src/embedding/manifest.ts";
+import type { LocalModel } from "../../src/embedding/model-store.ts";
+import { quantize } from "../../src/embedding/vectors.ts";
+import { openIndex } from "../../src/indexing/index-file.ts";
+import { enterSpace, pendingChunks, writeVectors } from "../../src/indexing/vector-writer.ts";
+import { batchesOf } from "../../src/platform/collections.ts";
+import { type Database, statement } from "../../src/platform/sqlite.ts";
+import { Corpus } from "./corpus.ts";
+import { amsBinary, type Stage, timeNode } from "./processes.ts";
+import { Random } from "./random.ts";
+
+export interface Sizes {
+  /** For pass one, the check of unchanged files, and search. */
+  readonly notes: number;
+  readonly embeddedNotes: number;
+  readonly queries: number;
+  /** The fp32 baseline needs a further 90 MB download. */
+  readonly againstTransformers: boolean;
+}
+
+export interface Setting extends Stage {
+  readonly sizes: Sizes;
+  readonly model: LocalModel;
+}
+
+/** Writes `count` generated notes and indexes them by keyword. */
+export async function fillMemory(stage: Stage, count: number): Promise<Corpus> {
+  const corpus = new Corpus(1);
+  stage.workspace.write(corpus.notes(count));
+  await timeNode(stage, [amsBinary, "index", "--no-embed"]);
+  return corpus;
+}
+
+export async function withDatabase<T>({ workspace }: Stage, work: (db: Database) => T | Promise<T>): Promise<T> {
+  const index = openIndex(workspace.scope);
+  try {
+    return await work(index.db);
+  } finally {
+    index.close();
+  }
+}
+
+export function passagesOf(db: Database): Passage[] {
+  return statement<Passage>(
+    db,
+    "SELECT lead, text FROM chunks JOIN items ON items.id = item ORDER BY path, first_line",
+  ).all();
+}
+
+export function wholeText({ lead, text }: Passage): string {
+  return `${lead}\n${text}`;
+}
+
+/** Hands data to a trial. */
+export function saveJson({ workspace }: Stage, name: string, data: unknown): string {
+  const path = join(workspace.home, `${name}.json`);
+  writeFileSync(path, JSON.stringify(data));
+  return path;
+}
+
+/** Stands in for pass two where only the cost of a scan matters, which does not depend on the values. */
+export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel): void {
+  const random = new Random(2);
+  const space = vectorSpaceOf(manifest);
+  enterSpace(db, space);
+  const generate = () => quantize(new Float32Array(manifest.dimensions).map(() => random.next() - 0.5));
+  for (const chunks of batchesOf(pendingChunks(db), 5000))
+    writeVectors(
+      db,
+      space,
+      chunks.map((chunk) => ({ chunk, vectors: [generate()] })),
+    );
+}

@@ -1,0 +1,84 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import type { Scope } from "../src/config/scope.ts";
+import type { Settings } from "../src/config/settings.ts";
+import { openIndex } from "../src/indexing/index-file.ts";
+import { updateIndex } from "../src/indexing/update.ts";
+import { userFolder } from "../src/ledger/layout.ts";
+import { createContext } from "../src/operations/context.ts";
+import type { Context } from "../src/operations/operation.ts";
+import { AmsError } from "../src/platform/errors.ts";
+import type { Monitor } from "../src/platform/progress.ts";
+import type { Memory } from "../src/retrieval/memory.ts";
+
+const user = "bench";
+
+/** A throwaway AMS_HOME with one memory. It shares only the downloaded models with the user's own. */
+export class Workspace {
+  readonly home = mkdtempSync(join(tmpdir(), "ams-bench-"));
+  readonly settings: Settings;
+  readonly scope: Scope;
+  readonly notes: string;
+
+  private constructor(outer: Settings) {
+    this.settings = { ...outer, home: this.home, config: {}, user };
+    this.scope = createContext(this.settings, { channel: "cli" }).scope;
+    this.notes = join(this.scope.repository.root, userFolder(user));
+    mkdirSync(this.notes, { recursive: true });
+  }
+
+  static async use<T>(outer: Settings, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+    const workspace = new Workspace(outer);
+    try {
+      return await work(workspace);
+    } finally {
+      rmSync(workspace.home, { recursive: true, force: true });
+    }
+  }
+
+  write(notes: Iterable<readonly [path: string, text: string]>): void {
+    for (const [path, text] of notes) {
+      mkdirSync(dirname(join(this.notes, path)), { recursive: true });
+      writeFileSync(join(this.notes, path), text);
+    }
+  }
+
+  /** Removes the index and the vector cache. */
+  forget(): void {
+    for (const folder of ["index", "cache"]) rmSync(join(this.home, folder), { recursive: true, force: true });
+  }
+
+  /** For a child process that works on this memory. */
+  get env(): NodeJS.ProcessEnv {
+    const { model, modelDir } = this.settings;
+    // Extra certificates slow every start of Node, which would flatter each ratio to a bare start.
+    return {
+      ...process.env,
+      NODE_EXTRA_CA_CERTS: undefined,
+      AMS_HOME: this.home,
+      AMS_USER: user,
+      AMS_MODEL: model,
+      AMS_MODEL_DIR: modelDir,
+    };
+  }
+}
+
+/** Indexes a memory through both passes, and keeps it open for `read`. */
+export async function withIndexed<T>(
+  { scope, settings }: Pick<Context, "scope" | "settings">,
+  monitor: Monitor,
+  read: (memory: Memory) => Promise<T>,
+): Promise<T> {
+  const index = openIndex(scope);
+  try {
+    const { model, pending_vectors, warnings } = await updateIndex(index, { scope, settings }, {}, monitor);
+    if (model !== "off" && pending_vectors > 0) {
+      const reason = warnings.find(({ path }) => path === model)?.reason ?? "Some chunks have no vector.";
+      throw new AmsError("MODEL_UNAVAILABLE", reason, "Set AMS_MODEL=off to measure keyword search alone.");
+    }
+    return await read({ db: index.db, scope, settings, notices: [] });
+  } finally {
+    index.close();
+  }
+}

@@ -1,0 +1,111 @@
+import { Command, CommanderError, Option } from "commander";
+import type { Operation } from "../operations/operation.ts";
+import { operations } from "../operations/registry.ts";
+import { AmsError } from "../platform/errors.ts";
+import { packageInfo } from "../platform/paths.ts";
+import { type Field, fieldsOf, inputFrom } from "./fields.ts";
+
+export interface Invocation {
+  readonly operation: Operation;
+  readonly input: Record<string, unknown>;
+  readonly repository: string | undefined;
+  readonly user: string | undefined;
+}
+
+const groupSummaries: Record<string, string> = { repo: "Manage memory repositories" };
+
+/** What the arguments ask for: an operation, or help or the version. */
+export function parseCommandLine(
+  args: readonly string[],
+): Invocation | { info: { help: string } | { version: string } } {
+  let invocation: Invocation | undefined;
+  let printed = "";
+  const collect = (text: string) => {
+    printed += text;
+  };
+  const program = new Command("ams")
+    .description("One auditable memory for all of a team's coding agents.")
+    .exitOverride()
+    .configureOutput({ writeOut: collect, writeErr: collect, outputError: () => {} })
+    .configureHelp({
+      showGlobalOptions: true,
+      subcommandTerm: (command) => `${command.name()} ${command.usage().replace("[options]", "").trim()}`,
+    })
+    .version(packageInfo().version, "-V, --version", "show the version")
+    .option("--repo <name>", "use this repository instead of the active one")
+    .addOption(new Option("--repository <name>").hideHelp())
+    .option("--user <name>", "use this user's memory")
+    .option("--json", "print one JSON object (the default in a pipe)")
+    .option("--text", "print readable text (the default on a terminal)");
+
+  for (const operation of Object.values<Operation>(operations)) {
+    addCommand(program, operation, (input) => {
+      const { repo, repository, user } = program.opts();
+      invocation = { operation, input, repository: repo ?? repository, user };
+    });
+  }
+
+  try {
+    // `help repo add` is `repo add --help`; commander's own help command goes only one level deep.
+    program.parse(args[0] === "help" ? [...args.slice(1), "--help"] : args, { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.code === "commander.version") return { info: { version: printed.trim() } };
+    if (!error.code.startsWith("commander.help")) throw usageError(error, program);
+  }
+  return invocation ?? { info: { help: printed } };
+}
+
+function usageError({ code, message }: CommanderError, program: Command): AmsError {
+  if (code === "commander.unknownCommand") process.stderr.write(`${program.helpInformation()}\n`);
+  const fix =
+    code === "commander.unknownOption"
+      ? "See `ams help COMMAND`. Put `--` before a query that starts with a dash."
+      : "See `ams help`.";
+  return new AmsError("INVALID_INPUT", message.replace(/^error: /, "").replaceAll("\n", " "), fix);
+}
+
+function addCommand(program: Command, operation: Operation, onCall: (input: Record<string, unknown>) => void): void {
+  const words = operation.command.split(" ");
+  const placeholders = words.filter((word) => /^[<[]/.test(word));
+  const command = words
+    .filter((word) => !placeholders.includes(word))
+    .reduce(
+      (parent, name) =>
+        parent.commands.find((child) => child.name() === name) ??
+        parent.command(name).description(groupSummaries[name] ?? ""),
+      program,
+    )
+    .description(operation.summary);
+
+  const fields = fieldsOf(operation.input);
+  const positional = placeholders.flatMap((placeholder) => {
+    const field = fields.find(({ name }) => name === placeholder.replace(/\W/g, ""));
+    command.argument(placeholder, field?.description);
+    return field ?? [];
+  });
+  const required = positional.filter((_, index) => placeholders[index]?.startsWith("<"));
+  const flags = fields
+    .filter((field) => !required.includes(field))
+    .map((field) => ({ field, option: toOption(field) }));
+  for (const { field, option } of flags) command.addOption(option.hideHelp(positional.includes(field)));
+
+  command.action(() => {
+    const given = flags.map(({ field, option }): [Field, unknown] => [
+      field,
+      command.getOptionValue(option.attributeName()),
+    ]);
+    onCall(inputFrom(given, positional, command.processedArgs));
+  });
+}
+
+function toOption({ name, kind, choices, description, fallback }: Field): Option {
+  const flag = name.replaceAll("_", "-");
+  if (kind === "boolean") return new Option(fallback === true ? `--no-${flag}` : `--${flag}`, description);
+  const placeholder = choices?.join("|") ?? (kind === "number" ? "n" : "value");
+  const option = new Option(
+    `--${flag} <${placeholder}>`,
+    fallback === undefined ? description : `${description} (default: ${fallback})`,
+  );
+  return kind === "list" ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option;
+}

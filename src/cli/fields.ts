@@ -1,0 +1,58 @@
+import * as z from "zod";
+
+/** One field of an operation's input, as a command line sees it. */
+export interface Field {
+  readonly name: string;
+  readonly kind: "text" | "number" | "boolean" | "list";
+  readonly choices: readonly string[] | undefined;
+  readonly description: string;
+  readonly fallback: unknown;
+}
+
+export function fieldsOf(input: z.ZodObject): Field[] {
+  return Object.entries<z.ZodType>(input.shape).map(([name, schema]) => {
+    const inner = unwrap(schema);
+    return {
+      name,
+      kind:
+        inner instanceof z.ZodNumber
+          ? "number"
+          : inner instanceof z.ZodBoolean
+            ? "boolean"
+            : inner instanceof z.ZodArray
+              ? "list"
+              : "text",
+      choices: inner instanceof z.ZodEnum ? inner.options.map(String) : undefined,
+      description: schema.description ?? "",
+      fallback: schema instanceof z.ZodDefault ? schema.def.defaultValue : undefined,
+    };
+  });
+}
+
+function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return unwrap(schema.unwrap());
+  return schema instanceof z.ZodUnion ? unwrap(schema.options[0] ?? schema) : schema;
+}
+
+const isNumeric = (value: unknown) => typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value);
+
+/** Turns what was typed into an operation's input. What does not convert is left for its schema to refuse. */
+export function inputFrom(
+  flags: readonly [Field, unknown][],
+  positional: readonly Field[],
+  args: readonly unknown[],
+): Record<string, unknown> {
+  const given = args.filter((value) => value !== undefined);
+  // In `ams recent 5` the number is the limit, with the optional type before it left out.
+  const skipsFirst =
+    flags.some(([field]) => field === positional[0]) && given.length < positional.length && isNumeric(given[0]);
+  const placed = positional.slice(skipsFirst ? 1 : 0).map((field, index): [Field, unknown] => [field, given[index]]);
+  return Object.fromEntries(
+    [...flags, ...placed]
+      .filter(([, value]) => value !== undefined)
+      .map(([{ name, kind }, value]) => {
+        if (kind === "text" && Array.isArray(value)) return [name, value.join(" ")];
+        return [name, kind === "number" && isNumeric(value) ? Number(value) : value];
+      }),
+  );
+}

@@ -1,0 +1,50 @@
+import type { BenchReport } from "../../operations/bench.ts";
+import { groupBy, unique } from "../../platform/collections.ts";
+import { formatCount, formatDuration, printable } from "../format.ts";
+import { bold, dim, green, paragraph, red, table } from "./style.ts";
+
+/** A figure named `section.row.column` is a cell of a table; one named `section.row` is a line under it. */
+export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms }: BenchReport): string {
+  const cells = Object.entries(figures).map(([name, value]) => {
+    const [section = "", row = "", column] = printable(name).split(".");
+    return { section, row, column, value };
+  });
+  const sections = Array.from(
+    groupBy(cells, ({ section }) => section),
+    ([section, own]) => {
+      const inTable = own.filter(({ column }) => column !== undefined);
+      const columns = unique(inTable.map(({ column }) => column ?? ""));
+      const rows = Array.from(
+        groupBy(inTable, ({ row }) => row),
+        ([row, line]) => [
+          row,
+          ...columns.map((name) => formatFigure(line.find(({ column }) => column === name)?.value)),
+        ],
+      );
+      const singles = own
+        .filter(({ column }) => column === undefined)
+        .map(({ row, value }) => [dim(row), formatFigure(value)]);
+      return [bold(section), rows.length > 0 && table([["", ...columns.map(dim)], ...rows]), table(singles)]
+        .filter(Boolean)
+        .join("\n");
+    },
+  );
+
+  const verdicts = gates.map(({ figure, rule, value, passed }) => [
+    `${passed ? green("✓") : red("✗")} ${printable(figure)}`,
+    value === null ? "not measured" : formatFigure(value),
+    dim(printable(rule)),
+  ]);
+  const failed = gates.filter(({ passed }) => !passed).length;
+  return [
+    ...sections,
+    ...(gates.length > 0 ? [`${bold("Gates")}\n${table(verdicts)}`] : []),
+    ...notes.map((note) => paragraph(dim(printable(note)))),
+    `${gates.length - failed} passed, ${failed} failed\n${dim(`${formatDuration(elapsed_ms)} on ${machine}`)}`,
+  ].join("\n\n");
+}
+
+function formatFigure(value: number | undefined): string {
+  if (value === undefined) return "";
+  return value >= 100 ? formatCount(value) : value.toFixed(value > 1 ? 2 : 3);
+}

@@ -1,0 +1,35 @@
+import type { IndexReport } from "../../indexing/update.ts";
+import type { Problem } from "../../ledger/walk.ts";
+import { formatCount, formatDuration, printable } from "../format.ts";
+import { bold, cyan, dim, green, paragraph, yellow } from "./style.ts";
+
+const maxListed = 10;
+
+export function renderIndexReport(report: IndexReport): string {
+  const { documents, chunks, tokens, workers, threads } = report;
+  const counts = (labels: Record<string, number>) =>
+    Object.entries(labels)
+      .flatMap(([label, value]) => (value > 0 ? `${formatCount(value)} ${label}` : []))
+      .join(", ");
+  const { added, updated, removed, unchanged, embedded, reused } = report;
+  const vectors = counts({ embedded, reused, pending: report.pending_vectors }) || "up to date";
+  const size = `${formatCount(chunks, "chunk")}, ${formatCount(tokens, "token")}`;
+  return [
+    `${green("✓")} ${bold(`Indexed ${formatCount(documents, "note")}`)} (${size}) in ${formatDuration(report.elapsed_ms)}`,
+    `  ${dim("files  ")} ${counts({ added, updated, removed, unchanged }) || "none yet; `ams recent` says where to save them"}`,
+    `  ${dim("vectors")} ${report.model === "off" ? "off" : `${vectors} ${dim(`(${report.model})`)}`}`,
+    ...(threads < workers ? [`  ${dim("workers")} ${threads} of the ${workers} allowed, one for each core`] : []),
+    ...listProblems("Skipped", report.skipped),
+    ...listProblems("Warnings", report.warnings),
+  ].join("\n");
+}
+
+function listProblems(heading: string, problems: readonly Problem[]): string[] {
+  if (problems.length === 0) return [];
+  const listed = problems
+    .slice(0, maxListed)
+    .map(({ path, reason }) => paragraph(`${cyan(printable(path))}: ${printable(reason)}`, 2));
+  const more =
+    problems.length > maxListed ? [dim(`  and ${problems.length - maxListed} more; --json lists them all`)] : [];
+  return ["", yellow(heading), ...listed, ...more];
+}

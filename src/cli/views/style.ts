@@ -1,0 +1,48 @@
+import { homedir } from "node:os";
+import { stripVTControlCharacters } from "node:util";
+import { eastAsianWidth } from "get-east-asian-width";
+import picocolors from "picocolors";
+import { sum } from "../../platform/collections.ts";
+
+const wantsColour =
+  !process.env.NO_COLOR &&
+  (Boolean(process.env.FORCE_COLOR) || (process.stdout.isTTY === true && process.env.TERM !== "dumb"));
+
+export const { bold, dim, cyan, green, yellow, red } = picocolors.createColors(wantsColour);
+
+function stringWidth(text: string): number {
+  return sum(Array.from(stripVTControlCharacters(text), (character) => eastAsianWidth(character.codePointAt(0) ?? 0)));
+}
+
+/** What stays on one line: a word, or one character of Chinese or Japanese with the punctuation after it. */
+const unbreakable = / *(?:[\u3040-\u9fff]|[^ \u3040-\u9fff]+)[，。、；：！？）」]*/g;
+
+/** Wraps to the terminal, but no wider than is easy to read. */
+export function paragraph(text: string, indent = 0): string {
+  const width = Math.min(process.stdout.columns || 100, 100) - indent;
+  const wrap = (line: string) => {
+    let used = 0;
+    return line.replace(unbreakable, (piece) => {
+      const isFirst = used === 0;
+      used += stringWidth(piece);
+      if (used <= width || isFirst) return piece;
+      used = stringWidth(piece.trimStart());
+      return `\n${piece.trimStart()}`;
+    });
+  };
+  return text.split("\n").map(wrap).join("\n").replace(/^/gm, " ".repeat(indent));
+}
+
+/** The first column to the left and the others to the right, counting a Han character as two cells. */
+export function table(rows: readonly (readonly string[])[], indent = 2): string {
+  const widthOf = (column: number) => Math.max(...rows.map((row) => stringWidth(row[column] ?? "")));
+  const pad = (cell: string, column: number) => {
+    const space = " ".repeat(widthOf(column) - stringWidth(cell));
+    return column === 0 ? cell + space : space + cell;
+  };
+  return rows.map((row) => (" ".repeat(indent) + row.map(pad).join("  ")).trimEnd()).join("\n");
+}
+
+export function shortPath(path: string): string {
+  return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
+}

@@ -1,0 +1,26 @@
+/** A direction in the model's space, scaled so that its largest component is ±127. Cosine ignores the scale. */
+export type Vector = Int8Array;
+
+export function quantize(values: ArrayLike<number>): Vector {
+  const numbers = Array.from(values);
+  const largest = Math.max(...numbers.map(Math.abs));
+  if (!(largest > 0 && Number.isFinite(largest))) throw new Error("the model gave a vector with no direction");
+  return Int8Array.from(numbers, (value) => Math.round((value * 127) / largest));
+}
+
+export function toBlob(vector: Vector): Buffer {
+  return Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength);
+}
+
+export function fromBlob(blob: Buffer): Vector {
+  return new Int8Array(blob.buffer, blob.byteOffset, blob.byteLength);
+}
+
+/** The sign of each component, eight to a byte with the first lowest, in whole 32-bit words. */
+export function signsOf(vector: Vector): Buffer {
+  const signs = Buffer.alloc(Math.ceil(vector.length / 32) * 4);
+  vector.forEach((value, index) => {
+    if (value > 0) signs[index >>> 3] = (signs[index >>> 3] ?? 0) | (1 << (index & 7));
+  });
+  return signs;
+}

@@ -1,0 +1,109 @@
+import { join } from "node:path";
+import type { Settings } from "../config/settings.ts";
+import { type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
+import { fetchModel, type LocalModel } from "../embedding/model-store.ts";
+import { type Embedding, VectorCache } from "../embedding/vector-cache.ts";
+import { withLock } from "../platform/lock.ts";
+import { runInPool } from "../platform/pool.ts";
+import { type Monitor, startProgress } from "../platform/progress.ts";
+import { type Database, selectValue, statement } from "../platform/sqlite.ts";
+import type { EmbedTask } from "./embed-passages.ts";
+import { countPending, type IndexFile } from "./index-file.ts";
+import { enterSpace, pendingChunks, reuseCachedVectors, writeVectors } from "./vector-writer.ts";
+
+/** Counted as the pass goes, so that the figures hold if it is cut short. */
+export interface VectorCounts {
+  /** Chunks that went through the model. */
+  embedded: number;
+  /** Chunks whose text had been embedded before. */
+  reused: number;
+}
+
+export interface PassTwoJob {
+  readonly manifest: Manifest;
+  readonly settings: Settings;
+  readonly threads: number;
+  readonly counts: VectorCounts;
+}
+
+/** About 50 ms of work: Ctrl-C is answered soon, and the threads finish together. */
+const passagesPerTask = 4;
+/** Loading the model costs a thread about as much as embedding this many chunks. */
+const chunksWorthAThread = 32;
+
+/** Gives every pending chunk its vectors. Each few are committed, so it resumes wherever it stopped. */
+export async function runPassTwo(index: IndexFile, job: PassTwoJob, monitor: Monitor): Promise<void> {
+  const { db } = index;
+  const { manifest, settings, counts } = job;
+  const space = vectorSpaceOf(manifest);
+  const onWait = () => monitor.say?.("Waiting for another process that is embedding this memory.");
+  await withLock(join(index.folder, "pass-two.lock"), { signal: monitor.signal, onWait }, async () => {
+    enterSpace(db, space);
+    const cache = new VectorCache(settings.home, space);
+    try {
+      counts.reused += reuseCachedVectors(db, space, cache);
+      if (!selectValue(db, "SELECT 1 FROM chunks")) return;
+      // Even with nothing pending: a search needs the model too, and leaves it to this pass to fetch.
+      const model = await fetchModel(manifest, settings, monitor);
+      if (countPending(db) > 0) await embedPending({ ...job, db, space, cache, model }, monitor);
+    } finally {
+      cache.close();
+    }
+  });
+}
+
+async function embedPending(
+  {
+    db,
+    space,
+    cache,
+    model,
+    threads,
+    counts,
+  }: PassTwoJob & { db: Database; space: string; cache: VectorCache; model: LocalModel },
+  monitor: Monitor,
+): Promise<void> {
+  const queue = pendingChunks(db);
+  const advance = startProgress(monitor, { label: "Embedding", unit: "chunks", total: queue.length });
+  /** For each passage now with a worker, the chunks that have that text. */
+  const awaited = new Map<string, number[]>();
+
+  function* tasks(): Generator<EmbedTask> {
+    const read = statement<EmbedTask["passages"][number]>(db, "SELECT hash, lead, text FROM chunks WHERE id = ?");
+    let passages: EmbedTask["passages"] = [];
+    for (const chunk of queue) {
+      const passage = read.get(chunk);
+      const vectors = passage && cache.get(passage.hash);
+      if (!passage || vectors) {
+        if (vectors) writeVectors(db, space, [{ chunk, vectors }]);
+        if (vectors) counts.reused++;
+        advance(1);
+      } else if (awaited.has(passage.hash)) {
+        awaited.get(passage.hash)?.push(chunk);
+      } else {
+        awaited.set(passage.hash, [chunk]);
+        passages = [...passages, passage];
+      }
+      if (passages.length === passagesPerTask) {
+        yield { model, passages };
+        passages = [];
+      }
+    }
+    if (passages.length > 0) yield { model, passages };
+  }
+
+  function store(embeddings: Embedding[]): void {
+    cache.put(embeddings); // first: after a crash between the two, the text is not embedded again
+    const rows = embeddings.flatMap(({ hash, vectors }) =>
+      (awaited.get(hash) ?? []).map((chunk) => ({ chunk, vectors })),
+    );
+    writeVectors(db, space, rows);
+    for (const { hash } of embeddings) awaited.delete(hash);
+    counts.embedded += embeddings.length;
+    counts.reused += rows.length - embeddings.length;
+    advance(rows.length);
+  }
+
+  const worthwhile = Math.min(threads, Math.ceil(queue.length / chunksWorthAThread));
+  await runInPool({ worker: "embed", threads: worthwhile, tasks: tasks(), onResult: store, signal: monitor.signal });
+}

@@ -1,0 +1,59 @@
+import type { Place } from "../ledger/layout.ts";
+import type { DateText } from "../text/dates.ts";
+import type { Link } from "../text/links.ts";
+
+// What passes between the parse workers and the writer.
+
+export interface ParseTask {
+  readonly root: string;
+  readonly user: string;
+  readonly files: readonly { readonly path: string; readonly knownHash: string | undefined }[];
+}
+
+export interface ParsedBatch {
+  readonly files: readonly ParsedFile[];
+
+  readonly vocabulary: readonly string[];
+}
+
+export interface ParsedFile {
+  readonly path: string;
+  readonly place: Place;
+  readonly stamp: string;
+  readonly modified: DateText;
+  readonly hash: string;
+  /** Absent if the content is what the index already has. */
+  readonly content?: FileContent;
+}
+
+export interface FileContent {
+  readonly items: readonly ItemRow[];
+  readonly warnings: readonly string[];
+  readonly skipped?: string;
+}
+
+export interface ItemRow {
+  readonly key: string;
+  readonly line: number;
+  readonly type: string;
+  readonly status: string | undefined;
+  readonly project: string | undefined;
+  readonly title: string;
+  readonly date: DateText | undefined;
+  readonly tags: readonly string[];
+  readonly names: readonly string[];
+  readonly links: readonly Link[];
+  readonly chunks: readonly ChunkRow[];
+}
+
+export interface ChunkRow {
+  readonly firstLine: number;
+  readonly lastLine: number;
+  readonly trail: string;
+  readonly lead: string;
+  readonly text: string;
+  readonly hash: string;
+  readonly tokens: number;
+  readonly terms: string;
+  readonly termCount: number;
+}

@@ -1,0 +1,77 @@
+import type { Schema } from "../platform/disposable-database.ts";
+
+/** Raise the version when the tables, the chunks or the terms change: an older index is then rebuilt. */
+export const indexSchema: Schema = {
+  version: 1,
+  sql: `
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+
+    -- Every Markdown file seen, those that could not be read included, so that they are not read again.
+    CREATE TABLE files (
+      path TEXT PRIMARY KEY,  -- in the repository
+      tier TEXT NOT NULL,
+      stamp TEXT NOT NULL,
+      hash TEXT NOT NULL,
+      skipped TEXT,           -- why it has no items
+      warnings TEXT           -- a JSON array
+    ) WITHOUT ROWID;
+
+    CREATE TABLE items (
+      id INTEGER PRIMARY KEY,
+      key TEXT NOT NULL,      -- the id that users see
+      file TEXT NOT NULL,
+      path TEXT NOT NULL,     -- the path that users see
+      line INTEGER NOT NULL,
+      scope TEXT NOT NULL,
+      tier TEXT NOT NULL,
+      type TEXT NOT NULL,
+      status TEXT,
+      project TEXT,
+      title TEXT NOT NULL,
+      date TEXT NOT NULL,     -- a day, or an instant in UTC
+      dated INTEGER NOT NULL  -- 0 if the date is only the file's mtime
+    );
+    CREATE INDEX items_by_file ON items (file);
+    CREATE INDEX items_retired ON items (status) WHERE status IS NOT NULL;
+    CREATE INDEX items_in_order ON items (path, line, scope, tier);
+
+    CREATE TABLE tags (item INTEGER, tag TEXT, PRIMARY KEY (item, tag)) WITHOUT ROWID;
+    CREATE INDEX tags_by_tag ON tags (tag);
+    CREATE TABLE names (item INTEGER, name TEXT, PRIMARY KEY (item, name)) WITHOUT ROWID;
+    CREATE INDEX names_by_name ON names (name);
+    CREATE TABLE links (item INTEGER, kind TEXT, name TEXT, PRIMARY KEY (item, kind, name)) WITHOUT ROWID;
+    CREATE INDEX links_by_name ON links (name);
+    CREATE INDEX links_that_supersede ON links (kind) WHERE kind = 'supersedes';
+
+    -- Ids are never reused, and rise with the line inside an item.
+    CREATE TABLE chunks (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      item INTEGER NOT NULL,
+      term_count INTEGER NOT NULL,
+      tokens INTEGER NOT NULL,
+      first_line INTEGER NOT NULL,
+      last_line INTEGER NOT NULL,
+      hash TEXT NOT NULL,     -- of lead and text
+      trail TEXT NOT NULL,    -- headings, one a line
+      lead TEXT NOT NULL,
+      text TEXT NOT NULL
+    );
+    CREATE INDEX chunks_by_item ON chunks (item, term_count, tokens);
+
+    -- Terms arrive ready-made and spaced. The counts that drift in a contentless table are never read:
+    -- search computes BM25 from the postings.
+    CREATE VIRTUAL TABLE terms USING fts5 (text, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '.+#'");
+    CREATE VIRTUAL TABLE postings USING fts5vocab (terms, instance);
+    INSERT INTO terms (terms, rank) VALUES ('hashsize', 16777216), ('automerge', 16), ('crisismerge', 64);
+
+    -- For mending typos. It may hold terms that no chunk has any more.
+    CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
+
+    -- A row for each part of a chunk. The index lets the signs be read without the vectors.
+    CREATE TABLE vectors (id INTEGER PRIMARY KEY, chunk INTEGER NOT NULL, signs BLOB NOT NULL, vector BLOB NOT NULL);
+    CREATE INDEX vectors_by_chunk ON vectors (chunk, signs);
+
+    -- Chunks that await pass two.
+    CREATE TABLE pending (chunk INTEGER PRIMARY KEY);
+  `,
+};

@@ -1,0 +1,113 @@
+import { availableParallelism } from "node:os";
+import type { Scope } from "../config/scope.ts";
+import type { Settings } from "../config/settings.ts";
+import { chooseModel } from "../embedding/manifest.ts";
+import { placeOf, tiers } from "../ledger/layout.ts";
+import type { Problem } from "../ledger/walk.ts";
+import { compareText } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import type { Monitor } from "../platform/progress.ts";
+import { type Database, statement } from "../platform/sqlite.ts";
+import { countPending, type IndexFile } from "./index-file.ts";
+import { runPassOne } from "./pass-one.ts";
+import { runPassTwo, type VectorCounts } from "./pass-two.ts";
+import type { Changes } from "./writer.ts";
+
+export interface UpdateOptions {
+  readonly workers?: number;
+  readonly rebuild?: boolean;
+  readonly embed?: boolean;
+  /** No more threads than this are started, since more would only take turns and memory. */
+  readonly cores?: number;
+}
+
+export interface IndexReport extends Changes, VectorCounts {
+  documents: number;
+  chunks: number;
+  tokens: number;
+  unchanged: number;
+  pending_vectors: number;
+  model: string;
+  workers: number;
+  threads: number;
+  elapsed_ms: number;
+  skipped: Problem[];
+  warnings: Problem[];
+}
+
+/** Past this, the one thread that writes cannot keep up, and each worker still costs 100 MB. */
+const maxDefaultWorkers = 8;
+
+/** Brings the index up to date with every file, through both passes. */
+export async function updateIndex(
+  index: IndexFile,
+  { scope, settings }: { scope: Scope; settings: Settings },
+  {
+    rebuild,
+    embed = true,
+    cores = availableParallelism(),
+    workers = Math.min(cores, maxDefaultWorkers),
+  }: UpdateOptions,
+  monitor: Monitor,
+): Promise<IndexReport> {
+  const started = performance.now();
+  const threads = Math.min(workers, cores);
+  const manifest = chooseModel(settings.model);
+  if (rebuild) index.replace();
+
+  return index.recovering(async () => {
+    const warnings: Problem[] = [];
+    if (index.replacedBecause)
+      warnings.push({ path: index.folder, reason: `the index was ${index.replacedBecause}, so it was rebuilt` });
+    const { skipped: unreached, ...changes } = await runPassOne(index, scope, { tiers, threads }, monitor);
+    const counts = { embedded: 0, reused: 0 };
+    if (embed && manifest) {
+      await runPassTwo(index, { manifest, settings, threads, counts }, monitor).catch((error) => {
+        if (!(error instanceof AmsError && error.code === "MODEL_UNAVAILABLE")) throw error;
+        warnings.push({
+          path: manifest.id,
+          reason: `${error.message} Search works by keyword until then. ${error.fix}`,
+        });
+      });
+    }
+    const { documents, chunks, tokens } = measure(index.db);
+    const problems = recordedProblems(index.db);
+    const shown = (list: Problem[]) =>
+      list
+        .map(({ path, reason }) => ({ path: placeOf(path, scope.user)?.path ?? path, reason }))
+        .sort((a, b) => compareText(a.path, b.path));
+    return {
+      documents,
+      chunks,
+      tokens,
+      ...changes,
+      unchanged: Math.max(0, documents - changes.added - changes.updated),
+      ...counts,
+      pending_vectors: countPending(index.db),
+      model: manifest?.id ?? "off",
+      workers,
+      threads,
+      elapsed_ms: Math.round(performance.now() - started),
+      skipped: shown([...unreached, ...problems.skipped]),
+      warnings: [...warnings, ...shown(problems.warnings)],
+    };
+  });
+}
+
+type Size = Pick<IndexReport, "documents" | "chunks" | "tokens">;
+
+function measure(db: Database): Size {
+  const sql = `
+    SELECT (SELECT count(*) FROM files WHERE skipped IS NULL) AS documents, count(*) AS chunks, total(tokens) AS tokens
+    FROM chunks`;
+  return statement<Size>(db, sql).get() as Size;
+}
+
+/** Kept in the index, so that a run which reads no file still reports them. */
+function recordedProblems(db: Database): { skipped: Problem[]; warnings: Problem[] } {
+  const select = (sql: string) => statement<Problem>(db, sql).all();
+  return {
+    skipped: select("SELECT path, skipped AS reason FROM files WHERE skipped IS NOT NULL"),
+    warnings: select("SELECT files.path, value AS reason FROM files, json_each(warnings) WHERE warnings IS NOT NULL"),
+  };
+}

@@ -1,0 +1,53 @@
+import type { VectorCache } from "../embedding/vector-cache.ts";
+import { signsOf, toBlob, type Vector } from "../embedding/vectors.ts";
+import { batchesOf } from "../platform/collections.ts";
+import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
+import { commit, readMeta, writeMeta } from "./index-file.ts";
+
+export interface ChunkVectors {
+  readonly chunk: number;
+  readonly vectors: readonly Vector[];
+}
+
+/** Makes `space` the index's one vector space. Vectors of any other are dropped, and their chunks queued. */
+export function enterSpace(db: Database, space: string): void {
+  if (readMeta(db, "space") === space) return;
+  commit(db, () => {
+    db.exec("INSERT OR IGNORE INTO pending SELECT chunk FROM vectors; DELETE FROM vectors");
+    writeMeta(db, "space", space);
+  });
+}
+
+export function writeVectors(db: Database, space: string, rows: readonly ChunkVectors[]): void {
+  commit(db, () => {
+    if (readMeta(db, "space") !== space) return;
+    for (const { chunk, vectors } of rows) {
+      // Not pending any more means that its file changed meanwhile, or that another process was first.
+      if (statement(db, "DELETE FROM pending WHERE chunk = ?").run(chunk).changes === 0) continue;
+      const insert = statement(db, "INSERT INTO vectors VALUES (NULL, ?, ?, ?)");
+      for (const vector of vectors) insert.run(chunk, signsOf(vector), toBlob(vector));
+    }
+  });
+}
+
+/** Knowledge first, then the newest of the rest: what is likeliest to be asked for. */
+export function pendingChunks(db: Database): number[] {
+  const sql = `
+    SELECT chunk FROM pending CROSS JOIN chunks ON chunks.id = chunk CROSS JOIN items ON items.id = item
+    ORDER BY tier != 'knowledge', date DESC, chunk`;
+  return selectColumn(db, sql);
+}
+
+/** Gives pending chunks the vectors that were made for the same text before. Returns how many got some. */
+export function reuseCachedVectors(db: Database, space: string, cache: VectorCache): number {
+  let reused = 0;
+  for (const chunks of batchesOf(selectColumn<number>(db, "SELECT chunk FROM pending"), 2000)) {
+    const rows = chunks.flatMap((chunk) => {
+      const vectors = cache.get(selectValue<string>(db, "SELECT hash FROM chunks WHERE id = ?", chunk) ?? "");
+      return vectors ? [{ chunk, vectors }] : [];
+    });
+    if (rows.length > 0) writeVectors(db, space, rows);
+    reused += rows.length;
+  }
+  return reused;
+}

@@ -1,0 +1,144 @@
+import { existsSync, statSync } from "node:fs";
+import { stampOf } from "../ledger/walk.ts";
+import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
+import { commit } from "./index-file.ts";
+import type { ChunkRow, FileContent, ItemRow, ParsedBatch, ParsedFile } from "./rows.ts";
+
+export interface Changes {
+  added: number;
+  updated: number;
+  removed: number;
+}
+
+/** The one place where pass one's results become rows. */
+export class IndexWriter {
+  readonly changes: Changes = { added: 0, updated: 0, removed: 0 };
+  readonly #vocabulary = new Set<string>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly root: string,
+  ) {}
+
+  write(batches: readonly ParsedBatch[]): void {
+    commit(this.db, () => {
+      for (const { files, vocabulary } of batches) {
+        for (const file of files) this.#writeFile(file);
+        this.#learn(vocabulary);
+      }
+    });
+  }
+
+  remove(paths: readonly string[]): void {
+    commit(this.db, () => {
+      for (const path of paths) {
+        const items = this.#itemsOf(path);
+        this.#deleteItems(items);
+        this.#run("DELETE FROM files WHERE path = ?", path);
+        if (items.length > 0) this.changes.removed++;
+      }
+    });
+  }
+
+  #writeFile(file: ParsedFile): void {
+    if (this.#hasNewerVersion(file)) return;
+    if (file.content) {
+      this.#replaceContent(file, file.content);
+    } else {
+      this.#run("UPDATE files SET stamp = ? WHERE path = ? AND hash = ?", file.stamp, file.path, file.hash);
+      this.#run("UPDATE items SET date = ? WHERE file = ? AND NOT dated", file.modified, file.path);
+    }
+  }
+
+  /** Whether the file changed again after it was parsed, and another process has indexed that. */
+  #hasNewerVersion({ path }: ParsedFile): boolean {
+    const indexed = selectValue<string>(this.db, "SELECT stamp FROM files WHERE path = ?", path);
+    const absolute = `${this.root}/${path}`;
+    return indexed !== undefined && existsSync(absolute) && indexed === stampOf(statSync(absolute));
+  }
+
+  #replaceContent(file: ParsedFile, { items, warnings, skipped }: FileContent): void {
+    const previous = this.#itemsOf(file.path);
+    // New rows go in before the old go out, so that unchanged chunks can take over their vectors.
+    const embedded = this.#embeddedChunks(previous);
+    for (const item of items) this.#insertItem(file, item, embedded);
+    this.#deleteItems(previous);
+    const warningList = warnings.length > 0 ? JSON.stringify(warnings) : null;
+    const { path, place, stamp, hash } = file;
+    this.#run(
+      "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
+      path,
+      place.tier,
+      stamp,
+      hash,
+      skipped,
+      warningList,
+    );
+    if (items.length > 0) this.changes[previous.length > 0 ? "updated" : "added"]++;
+    else if (previous.length > 0) this.changes.removed++;
+  }
+
+  #insertItem({ path: file, place, modified }: ParsedFile, item: ItemRow, embedded: ReadonlyMap<string, number>): void {
+    const id = this.#run(
+      "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[item.key, file, place.path, item.line, place.scope, place.tier, item.type, item.status, item.project],
+      ...[item.title, item.date ?? modified, item.date ? 1 : 0],
+    );
+    for (const tag of item.tags) this.#run("INSERT OR IGNORE INTO tags VALUES (?, ?)", id, tag);
+    for (const name of item.names) this.#run("INSERT OR IGNORE INTO names VALUES (?, ?)", id, name);
+    for (const { kind, name } of item.links) this.#run("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", id, kind, name);
+    for (const chunk of item.chunks) this.#insertChunk(id, chunk, embedded.get(chunk.hash));
+  }
+
+  #insertChunk(item: number, chunk: ChunkRow, embeddedTwin: number | undefined): void {
+    const { termCount, tokens, firstLine, lastLine, hash, trail, lead, text } = chunk;
+    const sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    const id = this.#run(sql, item, termCount, tokens, firstLine, lastLine, hash, trail, lead, text);
+    this.#run("INSERT INTO terms (rowid, text) VALUES (?, ?)", id, chunk.terms);
+    if (embeddedTwin !== undefined) {
+      this.#run(
+        "INSERT INTO vectors SELECT NULL, ?, signs, vector FROM vectors WHERE chunk = ? ORDER BY id",
+        id,
+        embeddedTwin,
+      );
+    } else if (lead !== "" || text !== "") {
+      this.#run("INSERT INTO pending VALUES (?)", id);
+    }
+  }
+
+  #itemsOf(path: string): number[] {
+    return selectColumn(this.db, "SELECT id FROM items WHERE file = ?", path);
+  }
+
+  /** By hash, the chunks of these items that have their vectors. */
+  #embeddedChunks(items: readonly number[]): Map<string, number> {
+    const sql = "SELECT hash, id FROM chunks WHERE item = ? AND EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)";
+    return new Map(items.flatMap((item) => statement<[string, number]>(this.db, sql).raw().all(item)));
+  }
+
+  #deleteItems(items: readonly number[]): void {
+    for (const item of items) {
+      for (const chunk of selectColumn(this.db, "SELECT id FROM chunks WHERE item = ?", item)) {
+        this.#run("DELETE FROM terms WHERE rowid = ?", chunk);
+        this.#run("DELETE FROM vectors WHERE chunk = ?", chunk);
+        this.#run("DELETE FROM pending WHERE chunk = ?", chunk);
+      }
+      for (const table of ["chunks", "tags", "names", "links"]) this.#run(`DELETE FROM ${table} WHERE item = ?`, item);
+      this.#run("DELETE FROM items WHERE id = ?", item);
+    }
+  }
+
+  #learn(terms: readonly string[]): void {
+    if (this.#vocabulary.size > 500_000) this.#vocabulary.clear();
+    for (const term of terms) {
+      if (this.#vocabulary.has(term)) continue;
+      this.#vocabulary.add(term);
+      this.#run("INSERT OR IGNORE INTO vocabulary VALUES (?)", term);
+    }
+  }
+
+  /** Returns the id of the row that was inserted, if any. */
+  #run(sql: string, ...parameters: unknown[]): number {
+    return Number(statement(this.db, sql).run(...parameters).lastInsertRowid);
+  }
+}

@@ -1,0 +1,70 @@
+import { type Dirent, readdirSync, type Stats, statSync } from "node:fs";
+import type { Scope } from "../config/scope.ts";
+import { messageOf, systemCodeOf } from "../platform/errors.ts";
+import { markdownExtension } from "../text/links.ts";
+import { placeOf, type Tier } from "./layout.ts";
+
+export interface FoundFile {
+  /** In the repository, with `/`. */
+  readonly path: string;
+  readonly bytes: number;
+  readonly stamp: string;
+}
+
+export interface Problem {
+  readonly path: string;
+  readonly reason: string;
+}
+
+/** Changes whenever the file does. It has ctime because a copy or an editor may keep mtime. */
+export function stampOf({ size, mtimeMs, ctimeMs }: Stats): string {
+  return `${size} ${mtimeMs} ${ctimeMs}`;
+}
+
+/** The Markdown files of these tiers that the user searches. It only lists and stats. */
+export function walkMemory(
+  { repository, user }: Scope,
+  tiers: readonly Tier[],
+): { files: FoundFile[]; skipped: Problem[] } {
+  const files: FoundFile[] = [];
+  const skipped: Problem[] = [];
+  const absolute = (path: string) => `${repository.root}/${path}`;
+
+  function visit(entry: Dirent, path: string): void {
+    if (entry.isDirectory()) {
+      const place = placeOf(`${path}/`, user);
+      if (place && tiers.includes(place.tier)) list(`${path}/`);
+    } else if (entry.isSymbolicLink()) {
+      // A link in a synced repository could lead anywhere on this machine, or in a circle.
+      const mayHideNotes =
+        markdownExtension.test(path) || statSync(absolute(path), { throwIfNoEntry: false })?.isDirectory();
+      if (mayHideNotes && placeOf(path, user)) skipped.push({ path, reason: "symbolic links are not followed" });
+    } else if (markdownExtension.test(path) && placeOf(path, user)) {
+      const stats = statSync(absolute(path));
+      if (stats.isFile()) files.push({ path, bytes: stats.size, stamp: stampOf(stats) });
+      else skipped.push({ path, reason: "not a regular file" });
+    }
+  }
+
+  function list(folder: string): void {
+    for (const entry of readdirSync(absolute(folder), { withFileTypes: true })) {
+      if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
+      const path = folder + entry.name;
+      try {
+        visit(entry, path);
+      } catch (error) {
+        if (path.includes("\uFFFD")) skipped.push({ path, reason: "its name is not UTF-8; rename it" });
+        else if (systemCodeOf(error) !== "ENOENT") skipped.push({ path, reason: describeReadError(error) });
+      }
+    }
+  }
+
+  list("");
+  return { files, skipped };
+}
+
+export function describeReadError(error: unknown): string {
+  const code = systemCodeOf(error);
+  if (code === "ELOOP") return "a symbolic link that leads in a circle";
+  return code === "EACCES" || code === "EPERM" ? "permission denied" : messageOf(error);
+}

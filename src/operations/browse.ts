@@ -1,0 +1,44 @@
+import * as z from "zod";
+import { graph as graphAround } from "../retrieval/graph.ts";
+import { recent as newestItems } from "../retrieval/recent.ts";
+import { related as relatedItems } from "../retrieval/related.ts";
+import { withMemory } from "./open-memory.ts";
+import { defineOperation } from "./operation.ts";
+import { Answer, count, filters, limit, target } from "./schemas.ts";
+
+export const recent = defineOperation({
+  name: "recent",
+  summary: "List the newest items",
+  command: "recent [type] [limit]",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "read",
+  input: z.strictObject({ ...filters, limit }),
+  output: Answer,
+  run: (input, context) => withMemory(context, (memory) => newestItems(memory, input)),
+});
+
+export const related = defineOperation({
+  name: "related",
+  summary: "List the items that link with, or resemble, one item",
+  command: "related <target> [limit]",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "read",
+  input: z.strictObject({ target, limit }),
+  output: Answer,
+  run: (input, context) => withMemory(context, (memory) => relatedItems(memory, input)),
+});
+
+export const graph = defineOperation({
+  name: "graph",
+  summary: "Show the links around one item",
+  command: "graph <target> [depth]",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "read",
+  input: z.strictObject({ target, depth: count(10).default(1).describe("how many links to follow") }),
+  output: z.object({
+    nodes: z.array(z.object({ id: z.string(), path: z.string(), title: z.string() })),
+    edges: z.array(z.object({ from: z.string(), to: z.string(), kind: z.enum(["link", "related", "supersedes"]) })),
+    truncated: z.literal(true).optional(),
+  }),
+  run: (input, context) => withMemory(context, (memory) => graphAround(memory, input)),
+});

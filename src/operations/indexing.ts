@@ -1,0 +1,41 @@
+import * as z from "zod";
+import { withIndex } from "./open-memory.ts";
+import { defineOperation } from "./operation.ts";
+import { count } from "./schemas.ts";
+
+const Problems = z.array(z.object({ path: z.string(), reason: z.string() }));
+
+export const index = defineOperation({
+  name: "index",
+  summary: "Bring the index up to date with the Markdown files",
+  command: "index",
+  surfaces: ["cli", "rest"],
+  effect: "index",
+  input: z.strictObject({
+    workers: count(256).optional().describe("the most worker threads to use (default: one a core, up to 8)"),
+    rebuild: z.boolean().optional().describe("start from an empty index; cached vectors are reused"),
+    embed: z.boolean().default(true).describe("stop once everything is searchable by keyword"),
+  }),
+  output: z.object({
+    documents: z.int(),
+    chunks: z.int(),
+    tokens: z.int(),
+    added: z.int(),
+    updated: z.int(),
+    removed: z.int(),
+    unchanged: z.int(),
+    embedded: z.int(),
+    reused: z.int(),
+    pending_vectors: z.int(),
+    model: z.string(),
+    workers: z.int(),
+    threads: z.int(),
+    elapsed_ms: z.int(),
+    skipped: Problems,
+    warnings: Problems,
+  }),
+  async run(input, context) {
+    const { updateIndex } = await import("../indexing/update.ts");
+    return withIndex(context, (file) => updateIndex(file, context, input, context.monitor));
+  },
+});

@@ -1,0 +1,55 @@
+import type * as z from "zod";
+import type { Scope } from "../config/scope.ts";
+import type { Settings } from "../config/settings.ts";
+import { AmsError } from "../platform/errors.ts";
+import type { Monitor } from "../platform/progress.ts";
+
+export type Surface = "cli" | "mcp" | "rest";
+
+export interface Context {
+  readonly settings: Settings;
+  /** Who is asking, and through what. */
+  readonly caller: { readonly user: string | undefined; readonly channel: Surface };
+  /** Resolved on first use, so that an unknown active repository does not stop the commands that mend it. */
+  readonly scope: Scope;
+  readonly monitor: Monitor;
+}
+
+/** Something that AMS does, declared once. Each surface is a view of these. */
+export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  readonly name: string;
+  readonly summary: string;
+  /** The command, with the input fields that it takes as arguments. Every other field is a flag. */
+  readonly command: string;
+  /** One that takes a local path or runs a program is for the CLI alone. */
+  readonly surfaces: readonly Surface[];
+  /** `read` changes at most the index, `index` rebuilds derived data, and `write` changes the user's files. */
+  readonly effect: "read" | "index" | "write";
+  readonly input: Input;
+  readonly output: Output;
+  /** Imports what it needs when called: every command loads every declaration. */
+  run(input: z.output<Input>, context: Context): Promise<z.output<Output>>;
+}
+
+export function defineOperation<Input extends z.ZodObject, Output extends z.ZodType>(
+  operation: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return operation;
+}
+
+export async function perform<Input extends z.ZodObject, Output extends z.ZodType>(
+  operation: Operation<Input, Output>,
+  input: unknown,
+  context: Context,
+): Promise<z.output<Output>> {
+  // Compiling a parser pays off over many calls, and a command makes one.
+  const parsed = operation.input.safeParse(input, { jitless: true });
+  if (parsed.success) return operation.run(parsed.data, context);
+  const { issues } = parsed.error;
+  const isTooLarge = issues.some((issue) => issue.code === "too_big" && issue.origin === "string");
+  const message = issues
+    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
+    .join("; ");
+  const command = operation.command.replace(/ [<[].*/, "");
+  throw new AmsError(isTooLarge ? "TOO_LARGE" : "INVALID_INPUT", message, `See \`ams help ${command}\`.`);
+}

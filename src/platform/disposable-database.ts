@@ -1,0 +1,125 @@
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { busyTimeoutMs, connect, type Database, isBusy, isDamage } from "./sqlite.ts";
+
+export interface Schema {
+  readonly version: number;
+  readonly sql: string;
+}
+
+/**
+ * A database of derived data, which is replaced when it is damaged or was written by another version.
+ * SQLite forbids reusing the name of a file that some process may have open, so a replacement takes
+ * the next number: 1.sqlite, 2.sqlite and so on.
+ */
+export class DisposableDatabase {
+  #generation: number;
+  #db: Database;
+  /** Why the file was last replaced without being asked to. */
+  replacedBecause: "damaged" | "outdated" | undefined;
+
+  constructor(
+    readonly folder: string,
+    private readonly schema: Schema,
+  ) {
+    mkdirSync(folder, { recursive: true });
+    this.#generation = Math.max(1, ...this.#files().map(({ generation }) => generation));
+    this.#db = this.#openUsable();
+  }
+
+  get db(): Database {
+    return this.#db;
+  }
+
+  /** Starts again from an empty database. */
+  replace(): void {
+    this.#db.close();
+    this.#generation += 1;
+    this.#db = this.#openUsable();
+  }
+
+  /** Runs `work`; if that meets damage, runs it once more on an empty database. */
+  async recovering<T>(work: () => T | Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      this.replacedBecause = "damaged";
+      this.replace();
+      return work();
+    }
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+
+  #openUsable(): Database {
+    for (;;) {
+      const db = connect(join(this.folder, `${this.#generation}.sqlite`));
+      try {
+        if (this.#prepare(db)) {
+          this.#removeOlder();
+          return db;
+        }
+        this.replacedBecause = "outdated";
+      } catch (error) {
+        if (!isDamage(error)) {
+          db.close();
+          throw error;
+        }
+        this.replacedBecause = "damaged";
+      }
+      db.close();
+      this.#generation += 1;
+    }
+  }
+
+  /** Creates the tables in a new file. False if the file has another version's. */
+  #prepare(db: Database): boolean {
+    const version = () => db.pragma("user_version", { simple: true });
+    if (version() === 0) {
+      db.pragma("page_size = 8192");
+      switchToWal(db);
+      db.transaction(() => {
+        if (db.prepare("SELECT 1 FROM sqlite_schema").get()) return;
+        db.exec(this.schema.sql);
+        db.pragma(`user_version = ${this.schema.version}`);
+      }).immediate();
+    }
+    db.pragma("synchronous = NORMAL");
+    db.pragma("cache_size = -32000");
+    db.pragma("journal_size_limit = 16000000");
+    return version() === this.schema.version;
+  }
+
+  #files(): { name: string; generation: number }[] {
+    return readdirSync(this.folder)
+      .filter((name) => /^\d+\.sqlite(-wal|-shm)?$/.test(name))
+      .map((name) => ({ name, generation: Number.parseInt(name, 10) }));
+  }
+
+  #removeOlder(): void {
+    for (const { name, generation } of this.#files()) {
+      try {
+        if (generation < this.#generation) rmSync(join(this.folder, name), { force: true });
+      } catch {
+        // Windows keeps a file that is open elsewhere; a later run removes it.
+      }
+    }
+  }
+}
+
+// Processes that race to make this switch fail at once, whatever the busy timeout.
+function switchToWal(db: Database): void {
+  const deadline = Date.now() + busyTimeoutMs;
+  for (;;) {
+    try {
+      db.pragma("journal_mode = WAL");
+      return;
+    } catch (error) {
+      if (!isBusy(error) || Date.now() > deadline) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+/** Every failure that AMS reports, with the exit status of the command that meets it. */
+export const exitStatuses = {
+  INTERNAL: 1,
+  INVALID_INPUT: 2,
+  INVALID_CONFIG: 2,
+  TOO_LARGE: 2,
+  NOT_FOUND: 4,
+  UNKNOWN_REPOSITORY: 4,
+  REPOSITORY_EXISTS: 5,
+  MODEL_UNAVAILABLE: 6,
+  STORAGE_FAILED: 7,
+  BUSY: 8,
+  INTERRUPTED: 130,
+} as const;
+
+export type ErrorCode = keyof typeof exitStatuses;
+
+export class AmsError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    /** What the user can do about it. */
+    readonly fix: string,
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` that Node and SQLite put on their errors, or "". */
+export function systemCodeOf(error: unknown): string {
+  const code = (error as { code?: unknown } | undefined)?.code;
+  return typeof code === "string" ? code : "";
+}
+
+const storageFailure = /^(E(ACCES|PERM|ROFS|NOSPC|DQUOT|NOTDIR|ISDIR|EXIST|IO)$|SQLITE_(FULL|CANTOPEN|READONLY|IOERR))/;
+
+export function toAmsError(error: unknown): AmsError {
+  if (error instanceof AmsError) return error;
+  const code = systemCodeOf(error);
+  if (storageFailure.test(code)) {
+    const fix = "Check that AMS_HOME and the repository are writable folders, and that the disk has room.";
+    return new AmsError("STORAGE_FAILED", messageOf(error), fix);
+  }
+  if (code.startsWith("SQLITE_BUSY")) {
+    return new AmsError("BUSY", "Another process is holding the index.", "Try again in a moment.");
+  }
+  return new AmsError("INTERNAL", messageOf(error), "Run it again with AMS_DEBUG=1 and report the trace it prints.");
+}

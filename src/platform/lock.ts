@@ -1,0 +1,47 @@
+import { mkdirSync, truncateSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AmsError } from "./errors.ts";
+import { connect, type Database, isBusy, isDamage } from "./sqlite.ts";
+
+export interface LockOptions {
+  /** How long to wait before failing with BUSY. By default, for as long as the holder lives. */
+  readonly patienceMs?: number;
+  readonly signal?: AbortSignal;
+  /** Called once if the lock is taken. */
+  readonly onWait?: () => void;
+}
+
+/**
+ * Runs `work` while no other process or task holds `path`. The lock is a write transaction on an empty
+ * SQLite file, so the system frees it the moment its holder dies: it is never stale.
+ */
+export async function withLock<T>(path: string, options: LockOptions, work: () => Promise<T>): Promise<T> {
+  mkdirSync(dirname(path), { recursive: true });
+  const deadline = Date.now() + (options.patienceMs ?? Number.POSITIVE_INFINITY);
+  const file = connect(path, 0);
+  try {
+    for (let attempt = 0; !tryToLock(file); attempt++) {
+      if (attempt === 0) options.onWait?.();
+      options.signal?.throwIfAborted();
+      if (Date.now() >= deadline)
+        throw new AmsError("BUSY", `Another process holds ${path}.`, "Try again in a moment.");
+      await sleep(25);
+    }
+    return await work();
+  } finally {
+    file.close();
+  }
+}
+
+function tryToLock(file: Database): boolean {
+  try {
+    file.pragma("journal_mode = MEMORY");
+    file.exec("BEGIN IMMEDIATE");
+    return true;
+  } catch (error) {
+    if (isDamage(error)) truncateSync(file.name);
+    else if (!isBusy(error)) throw error;
+    return false;
+  }
+}

@@ -1,0 +1,50 @@
+import { createRequire } from "node:module";
+import type BetterSqlite3 from "better-sqlite3";
+import { messageOf, systemCodeOf } from "./errors.ts";
+
+export type Database = BetterSqlite3.Database;
+
+const require = createRequire(import.meta.url);
+export const busyTimeoutMs = 30_000;
+
+export function connect(path: string, timeout: number = busyTimeoutMs): Database {
+  // Required on first use: `ams help` needs no native module, and `import` would parse the package twice.
+  const Driver = require("better-sqlite3") as typeof BetterSqlite3;
+  return new Driver(path, { timeout });
+}
+
+export function isBusy(error: unknown): boolean {
+  return systemCodeOf(error).startsWith("SQLITE_BUSY");
+}
+
+/** Whether a failure means that the file is not the database we wrote. */
+export function isDamage(error: unknown): boolean {
+  const code = systemCodeOf(error);
+  if (code === "SQLITE_ERROR")
+    return /no such (table|column)|file format|malformed|vtable constructor/.test(messageOf(error));
+  return code.startsWith("SQLITE_CORRUPT") || code === "SQLITE_NOTADB";
+}
+
+const prepared = new WeakMap<Database, Map<string, BetterSqlite3.Statement>>();
+
+/** Prepares `sql` once for each connection, so that it can be written where it is used. */
+export function statement<Row = unknown>(db: Database, sql: string): BetterSqlite3.Statement<unknown[], Row> {
+  const statements = prepared.get(db) ?? new Map();
+  prepared.set(db, statements);
+  if (!statements.has(sql)) statements.set(sql, db.prepare(sql));
+  return statements.get(sql);
+}
+
+/** The first column of the first row. */
+export function selectValue<T>(db: Database, sql: string, ...parameters: unknown[]): T | undefined {
+  return statement<T>(db, sql)
+    .pluck()
+    .get(...parameters);
+}
+
+/** The first column of every row. */
+export function selectColumn<T>(db: Database, sql: string, ...parameters: unknown[]): T[] {
+  return statement<T>(db, sql)
+    .pluck()
+    .all(...parameters);
+}

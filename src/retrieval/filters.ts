@@ -1,0 +1,64 @@
+import { AmsError } from "../platform/errors.ts";
+import { selectValue } from "../platform/sqlite.ts";
+import { localDay, parseBound } from "../text/dates.ts";
+import { toLabel, toType } from "../text/item-types.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export interface Filters {
+  readonly type?: string;
+  /** An item must have them all. `area` also takes `area/billing`. */
+  readonly tag?: readonly string[];
+  readonly since?: string;
+  readonly until?: string;
+}
+
+/** A test on the `items` table. */
+export interface Condition {
+  readonly sql: string;
+  readonly parameters: readonly string[];
+}
+
+export function conditionsOf({ type, tag = [], since, until }: Filters): Condition[] {
+  const conditions: Condition[] = tag.map(toLabel).map((label) => ({
+    sql: "id IN (SELECT item FROM tags WHERE tag = ? OR (tag > ? AND tag < ?))",
+    parameters: [label, `${label}/`, `${label}0`], // "0" is the character after "/"
+  }));
+  if (type !== undefined) conditions.push({ sql: "type = ?", parameters: [toType(type)] });
+  if (since !== undefined) conditions.push(dateCondition("since", since));
+  if (until !== undefined) conditions.push(dateCondition("until", until));
+  return conditions;
+}
+
+function dateCondition(name: "since" | "until", written: string): Condition {
+  const instant = parseBound(written, name === "since" ? "start" : "end");
+  if (instant === undefined) {
+    const fix = "Give a date (2026-07-02), a time (2026-07-02T09:30) or an age (12h, 30d, 4w).";
+    throw new AmsError("INVALID_INPUT", `${name}: ${JSON.stringify(written)} is not a date, or is ambiguous.`, fix);
+  }
+  // An item that has only a day is in range if any part of that day is.
+  return {
+    sql: `date ${name === "since" ? ">=" : "<="} iif(length(date) = 10, ?, ?)`,
+    parameters: [localDay(instant), instant],
+  };
+}
+
+export function allOf(conditions: readonly Condition[]): Condition {
+  return {
+    sql: conditions.map(({ sql }) => sql).join(" AND ") || "1",
+    parameters: conditions.flatMap(({ parameters }) => parameters),
+  };
+}
+
+/** 1 for each item that may be returned. Every stream consults it before it keeps its best. */
+export type Admitted = Uint8Array;
+
+export function admit({ db, orderOfItem }: Snapshot, conditions: readonly Condition[]): Admitted {
+  const admitted = new Uint8Array(orderOfItem.length);
+  if (conditions.length === 0) return admitted.fill(1, 1);
+  const { sql, parameters } = allOf(conditions);
+  const ids: number[] = JSON.parse(
+    selectValue(db, `SELECT json_group_array(id) FROM items WHERE ${sql}`, ...parameters) ?? "[]",
+  );
+  for (const id of ids) admitted[id] = 1;
+  return admitted;
+}

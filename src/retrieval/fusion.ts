@@ -1,0 +1,67 @@
+import { sum } from "../platform/collections.ts";
+import { bestFirst, type Hit, type Scored } from "./ranking.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export const streamNames = ["keyword", "vector", "links", "tags"] as const;
+export type StreamName = (typeof streamNames)[number];
+
+export interface Stream {
+  readonly name: StreamName;
+  readonly weight: number;
+  /** Best first. */
+  readonly hits: readonly Hit[];
+}
+
+export interface Vote {
+  readonly stream: StreamName;
+  readonly hit: Hit;
+  /** What it adds to the fused score. */
+  readonly share: number;
+}
+
+export interface Fused extends Scored {
+  readonly votes: readonly Vote[];
+}
+
+export const F = { k: 100, floor: 0.25 };
+/** A stream's score at this depth stands for what an unrelated item gets. */
+export const backgroundDepth = 100;
+
+function backgroundOf(hits: readonly Hit[]): number {
+  const background = hits[backgroundDepth - 1]?.score ?? 0;
+  // When even that hit equals the first, they all match alike, not all by chance.
+  return background === hits[0]?.score ? 0 : background;
+}
+
+/**
+ * Reciprocal rank fusion, with each vote scaled by how far its hit stands above the stream's background.
+ * Plain RRF counts a stream's first hit the same whether it is a sure match or the least bad guess.
+ * An item that is first in every stream scores 1.
+ */
+export function fuse(snapshot: Snapshot, streams: readonly Stream[]): Fused[] {
+  const totalWeight = sum(streams.map(({ weight, hits }) => (hits.length > 0 ? weight : 0)));
+  const ballots = new Map<number, Vote[]>();
+  for (const { name, weight, hits } of streams) {
+    const background = backgroundOf(hits);
+    const range = (hits[0]?.score ?? 0) - background;
+    for (const hit of hits) {
+      // Never quite zero, so that hits in the background keep their order.
+      const strength =
+        Math.max(1e-3, (hit.score - background) / range) * (F.floor + (1 - F.floor) * (hit.coverage ?? 1));
+      const share = ((weight / totalWeight) * strength * (F.k + 1)) / (F.k + hit.rank);
+      ballots.set(hit.item, [...(ballots.get(hit.item) ?? []), { stream: name, hit, share }]);
+    }
+  }
+  return Array.from(ballots, ([item, votes]) => ({
+    item,
+    votes,
+    score: sum(votes.map(({ share }) => share)),
+    chunk: chunkToShow(votes),
+  })).sort(bestFirst(snapshot));
+}
+
+/** Where the words match is what a reader expects to see, unless meaning found the item almost alone. */
+function chunkToShow(votes: readonly Vote[]): number | undefined {
+  const appeal = ({ stream, share }: Vote) => (stream === "keyword" ? 3 * share : share);
+  return votes.filter(({ hit }) => hit.chunk !== undefined).sort((a, b) => appeal(b) - appeal(a))[0]?.hit.chunk;
+}

@@ -1,0 +1,14 @@
+export const noticeCodes = [
+  "model_unavailable",
+  "model_off",
+  "query_unreadable",
+  "vectors_pending",
+  "index_busy",
+] as const;
+
+/** Something that the answer had to do without. */
+export interface Notice {
+  code: (typeof noticeCodes)[number];
+  message: string;
+  fix: string;
+}

@@ -1,0 +1,100 @@
+import { selectColumn, selectValue } from "../platform/sqlite.ts";
+import { oneEditFrom } from "../text/spelling.ts";
+import { fold, stem, termsOfWord, wordsOf } from "../text/terms.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export interface QueryTerm {
+  readonly term: string;
+  /** Its weight in the query times its rarity in the memory. */
+  readonly importance: number;
+  /** The chunk of each occurrence, in order. */
+  readonly postings: readonly number[];
+  /** How many chunks have it. */
+  readonly frequency: number;
+}
+
+export interface Correction {
+  readonly from: string;
+  readonly to: string;
+}
+
+export interface QueryTerms {
+  readonly terms: readonly QueryTerm[];
+  readonly corrections: readonly Correction[];
+}
+
+/** Compounds and pairs repeat what their parts have said, so they count for less. */
+const termWeights = { part: 1, compound: 0.75, pair: 0.3, mended: 0.7 };
+const maxTerms = 200;
+const maxMendedWords = 5;
+
+/** Looks the query's words up. It is never FTS5 syntax: each term is a bound value. */
+export function readQuery(snapshot: Snapshot, query: string): QueryTerms {
+  const terms = [...weighTerms(query)].slice(0, maxTerms).map(([term, weight]) => lookUp(snapshot, term, weight));
+  const unknown = new Set(terms.filter(({ frequency }) => frequency === 0).map(({ term }) => term));
+  const suspects = new Set(fold(query).match(/(?<![\p{L}\p{N}])[a-z]{4,24}(?![\p{L}\p{N}])/gu));
+  const corrections: Correction[] = [];
+  for (const word of [...suspects].filter((word) => unknown.has(stem(word))).slice(0, maxMendedWords)) {
+    const mended = mend(snapshot, word);
+    const position = terms.findIndex(({ term }) => term === stem(word));
+    if (!mended || position < 0 || terms.some(({ term }) => term === mended.term)) continue;
+    terms[position] = mended;
+    corrections.push({ from: word, to: mended.spelling });
+  }
+  return { terms, corrections };
+}
+
+/** The query's terms, each with how much it counts. */
+export function weighTerms(query: string): Map<string, number> {
+  const weights = new Map<string, number>();
+  const add = (terms: readonly string[], weight: number) => {
+    for (const term of terms) weights.set(term, Math.max(weight, weights.get(term) ?? 0));
+  };
+  const words = wordsOf(query);
+  for (const { text, isUnspaced } of words) {
+    const { parts, compounds } = termsOfWord(text);
+    add(parts, termWeights.part);
+    add(compounds, isUnspaced ? termWeights.pair : termWeights.compound);
+  }
+  if (weights.size === 0) for (const { text } of words) add(termsOfWord(text).common, termWeights.part);
+  return weights;
+}
+
+function lookUp({ db, itemOfChunk, chunkCount }: Snapshot, term: string, weight: number): QueryTerm {
+  const postings: number[] = JSON.parse(
+    selectValue(db, "SELECT json_group_array(doc) FROM postings WHERE term = ?", term) ?? "[]",
+  );
+  let frequency = 0;
+  let previous = 0;
+  for (const chunk of postings) {
+    if (chunk !== previous && itemOfChunk[chunk]) frequency++;
+    previous = chunk;
+  }
+  // Positive even for a term that most chunks have. FTS5's own is zero there, which blinds a small memory.
+  const rarity = Math.log(1 + (chunkCount - frequency + 0.5) / (frequency + 0.5));
+  return { term, importance: weight * rarity, postings, frequency };
+}
+
+/** The commonest known word that is one slip away, or failing that, that starts with this one. */
+function mend(snapshot: Snapshot, word: string): (QueryTerm & { spelling: string }) | undefined {
+  const { db } = snapshot;
+  const commonest = (terms: string[]) =>
+    terms
+      .map((term) => lookUp(snapshot, term, termWeights.mended))
+      .filter(({ frequency }) => frequency > 0)
+      .sort((a, b) => b.frequency - a.frequency)[0];
+
+  // Reversed, so that of the spellings with one stem the likeliest is the one kept.
+  const spellings = new Map(
+    oneEditFrom(word)
+      .reverse()
+      .map((edit) => [stem(edit), edit]),
+  );
+  const known = "SELECT term FROM vocabulary WHERE term IN (SELECT value FROM json_each(?)) ORDER BY term";
+  const corrected = commonest(selectColumn(db, known, JSON.stringify([...spellings.keys()])));
+  if (corrected) return { ...corrected, spelling: spellings.get(corrected.term) ?? corrected.term };
+  const completed = commonest(
+    selectColumn(db, "SELECT term FROM vocabulary WHERE term > ? AND term < ? ORDER BY term", word, `${word}{`),
+  );
+  return completed && { ...completed, spelling: completed.term };
+}

@@ -1,0 +1,77 @@
+import type { Snapshot } from "./snapshot.ts";
+
+/** An item as one stream scored it. */
+export interface Scored {
+  readonly item: number;
+  readonly score: number;
+  /** Its best chunk, where the stream can tell. */
+  readonly chunk?: number;
+  /** Of a keyword hit: the share of the query that the chunk has, with each term weighed by its rarity. */
+  readonly coverage?: number;
+}
+
+export interface Hit extends Scored {
+  /** From 1, within its tier: Knowledge is ranked apart, so that any number of chats cannot bury it. */
+  readonly rank: number;
+}
+
+export function bestFirst({ orderOfItem }: Snapshot): (a: Scored, b: Scored) => number {
+  return (a, b) => b.score - a.score || (orderOfItem[a.item] ?? 0) - (orderOfItem[b.item] ?? 0);
+}
+
+/** The best `depth` of Knowledge and the best `depth` of the rest, merged by score. */
+export function rank(snapshot: Snapshot, scored: readonly Scored[], depth: number): Hit[] {
+  const taken = [0, 0];
+  const hits: Hit[] = [];
+  for (const { item, score, chunk, coverage } of scored.toSorted(bestFirst(snapshot))) {
+    const tier = snapshot.isKnowledge[item] ?? 0;
+    const place = (taken[tier] ?? 0) + 1;
+    taken[tier] = place;
+    if (place <= depth) hits.push({ item, score, chunk, coverage, rank: place });
+  }
+  return hits;
+}
+
+/** Marks a row that takes no part in `bestRows`. */
+export const excluded = Number.NEGATIVE_INFINITY;
+
+/**
+ * The rows with the `count` highest scores of Knowledge and of the rest, and any that tie with the last:
+ * which of equals is kept must not depend on the order of rows.
+ */
+export function bestRows(scores: Float64Array, isKnowledge: Int32Array, count: number): number[] {
+  const best = [new LargestValues(count), new LargestValues(count)] as const;
+  const rows: number[] = [];
+  const tierOf = (row: number) => best[isKnowledge[row] ? 1 : 0];
+  for (let row = 0; row < scores.length; row++) {
+    const score = scores[row] ?? excluded;
+    const tier = tierOf(row);
+    if (score === excluded || score < tier.least) continue;
+    tier.offer(score);
+    rows.push(row);
+  }
+  return rows.filter((row) => (scores[row] ?? excluded) >= tierOf(row).least);
+}
+
+/** A min-heap of the largest values offered. */
+class LargestValues {
+  readonly #heap: Float64Array;
+  least = excluded;
+
+  constructor(count: number) {
+    this.#heap = new Float64Array(count).fill(excluded);
+  }
+
+  offer(value: number): void {
+    const heap = this.#heap;
+    let at = 0;
+    for (let child = 1; child < heap.length; child = 2 * at + 1) {
+      if (child + 1 < heap.length && (heap[child + 1] ?? 0) < (heap[child] ?? 0)) child++;
+      if ((heap[child] ?? 0) >= value) break;
+      heap[at] = heap[child] ?? 0;
+      at = child;
+    }
+    heap[at] = value;
+    this.least = heap[0] ?? excluded;
+  }
+}

@@ -1,0 +1,72 @@
+import { fromBlob, quantize, type Vector } from "../embedding/vectors.ts";
+import { sum } from "../platform/collections.ts";
+import { selectColumn } from "../platform/sqlite.ts";
+import { type Admitted, admit } from "./filters.ts";
+import { findItem } from "./find-item.ts";
+import { backgroundDepth, fuse, type Stream } from "./fusion.ts";
+import { keywordStream } from "./keyword-stream.ts";
+import { linkStream } from "./link-stream.ts";
+import type { Memory } from "./memory.ts";
+import { readQuery } from "./query-terms.ts";
+import { type Hit, rank } from "./ranking.ts";
+import { summaryOf, toResult } from "./results.ts";
+import type { Answer } from "./search.ts";
+import { type Snapshot, withSnapshot } from "./snapshot.ts";
+import { applyStanding } from "./standing.ts";
+import { enableVectors, vectorStream } from "./vector-stream.ts";
+
+/** Items like this one: what it links with first, then shared meaning, tags and title words. Runs no model. */
+export async function related(memory: Memory, { target, limit }: { target: string; limit: number }): Promise<Answer> {
+  const canMeasure = await enableVectors(memory.db).then(
+    () => true,
+    () => false,
+  );
+  return withSnapshot(memory.db, (snapshot) => {
+    const item = findItem(memory, target);
+    const admitted = admit(snapshot, []);
+    admitted[item] = 0;
+    const depth = Math.max(backgroundDepth, limit);
+    const { title } = summaryOf(snapshot, item);
+    const vector = canMeasure ? centreOf(snapshot, item) : undefined;
+    const streams: Stream[] = [
+      { name: "links", weight: 2, hits: linkStream(snapshot, [{ item, score: 1 }], admitted, depth) },
+      { name: "vector", weight: 1, hits: vector ? vectorStream(snapshot, { vector, admitted, depth }) : [] },
+      { name: "tags", weight: 0.5, hits: tagStream(snapshot, item, admitted, depth) },
+      {
+        name: "keyword",
+        weight: 0.5,
+        hits: keywordStream(snapshot, title, readQuery(snapshot, title).terms, admitted, depth),
+      },
+    ];
+    const results = applyStanding(snapshot, fuse(snapshot, streams))
+      .slice(0, limit)
+      .map((hit) => toResult(snapshot, hit));
+    if (results.length > 0) return { results };
+    const message = `Nothing links with "${title}", or shares its tags or words.`;
+    return { results, why_empty: { reason: "no_match", message, suggestions: ["Try `ams search` with its subject."] } };
+  });
+}
+
+function centreOf({ db }: Snapshot, item: number): Vector | undefined {
+  const vectors = selectColumn<Buffer>(
+    db,
+    "SELECT vector FROM chunks JOIN vectors ON chunk = chunks.id WHERE item = ?",
+    item,
+  ).map(fromBlob);
+  return vectors[0] && quantize(Array.from(vectors[0], (_, index) => sum(vectors.map((vector) => vector[index] ?? 0))));
+}
+
+/** A rare tag says more than one that half the memory has. */
+function tagStream(snapshot: Snapshot, item: number, admitted: Admitted, depth: number): Hit[] {
+  const scores = new Map<number, number>();
+  for (const tag of selectColumn<string>(snapshot.db, "SELECT tag FROM tags WHERE item = ? ORDER BY tag", item)) {
+    const tagged = selectColumn<number>(snapshot.db, "SELECT item FROM tags WHERE tag = ?", tag);
+    const rarity = Math.log(1 + snapshot.itemCount / tagged.length);
+    for (const other of tagged) if (admitted[other]) scores.set(other, (scores.get(other) ?? 0) + rarity);
+  }
+  return rank(
+    snapshot,
+    Array.from(scores, ([other, score]) => ({ item: other, score })),
+    depth,
+  );
+}

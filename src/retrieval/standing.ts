@@ -1,0 +1,52 @@
+import { statement } from "../platform/sqlite.ts";
+import type { Fused } from "./fusion.ts";
+import { supersededItems } from "./link-graph.ts";
+import { bestFirst } from "./ranking.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export const statuses = ["superseded", "deprecated"] as const;
+export type Status = (typeof statuses)[number];
+
+/** Multipliers of an item's fused score, by their reason. */
+export type Lifts = Partial<Record<"maintained" | Status | "named" | "awaiting_vector", number>>;
+
+/** Enough for Knowledge to win a close call against a chat, and too little to beat a better match. */
+const maintainedLift = 1.15;
+const retiredDrop = 0.5;
+
+export interface Ranked extends Fused {
+  readonly lifts: Lifts;
+}
+
+/** The status of each item that no longer holds. */
+export function retiredItems(snapshot: Snapshot): Map<number, Status> {
+  const declared = statement<[number, Status]>(snapshot.db, "SELECT id, status FROM items WHERE status IS NOT NULL")
+    .raw()
+    .all();
+  return new Map([
+    ...declared,
+    ...Array.from(supersededItems(snapshot), (item): [number, Status] => [item, "superseded"]),
+  ]);
+}
+
+/** Ranks by the fused score times what each item is, and times any lifts that the caller adds. */
+export function applyStanding(
+  snapshot: Snapshot,
+  fused: readonly Fused[],
+  liftsOf?: (candidate: Fused) => Lifts,
+): Ranked[] {
+  const retired = snapshot.once(retiredItems);
+  return fused
+    .map((candidate) => {
+      const status = retired.get(candidate.item);
+      const lifts = liftsOf?.(candidate) ?? {};
+      if (status) lifts[status] = retiredDrop;
+      else if (snapshot.isKnowledge[candidate.item]) lifts.maintained = maintainedLift;
+      return {
+        ...candidate,
+        lifts,
+        score: Object.values(lifts).reduce((score, factor) => score * factor, candidate.score),
+      };
+    })
+    .sort(bestFirst(snapshot));
+}

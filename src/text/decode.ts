@@ -1,0 +1,105 @@
+import { isUtf8 } from "node:buffer";
+import { createRequire } from "node:module";
+import { AmsError } from "../platform/errors.ts";
+
+export interface DecodedText {
+  /** With `\n` line ends and no byte-order mark. */
+  readonly text: string;
+  /** Set when the encoding had to be guessed, or bytes were lost. */
+  readonly warning?: string;
+}
+
+// Both packages carry large tables, which a memory in UTF-8 never needs.
+const require = createRequire(import.meta.url);
+const iconv = () => require("iconv-lite") as typeof import("iconv-lite");
+const chardet = () => require("chardet") as typeof import("chardet");
+
+const byteOrderMarks = [
+  ["fffe0000", "utf-32le"],
+  ["0000feff", "utf-32be"],
+  ["fffe", "utf-16le"],
+  ["feff", "utf-16be"],
+] as const;
+const sampleBytes = 64 * 1024;
+
+/** Reads a text file however it was saved. Throws if it is not text. */
+export function decodeText(bytes: Buffer): DecodedText {
+  const { text, warning } = decodeBytes(bytes);
+  const clean = text
+    .replace(/^\uFEFF+/, "")
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\0", " ");
+  return { text: clean, warning };
+}
+
+function decodeBytes(bytes: Buffer): DecodedText {
+  const start = bytes.toString("hex", 0, 4);
+  const marked = byteOrderMarks.find(([mark]) => start.startsWith(mark));
+  if (marked) return { text: iconv().decode(bytes, marked[1]) };
+  if (bytes.includes(0)) {
+    const wide = decodeUnmarkedUtf16(bytes);
+    if (wide !== undefined) return { text: wide };
+  } else if (isUtf8(bytes)) {
+    return { text: bytes.toString() };
+  }
+  if (isBinary(bytes.toString("latin1", 0, sampleBytes))) {
+    throw new AmsError("INVALID_INPUT", "binary content, not text", "Save it as UTF-8 text.");
+  }
+
+  const text = bytes.toString();
+  if (isUtf8(bytes)) return { text };
+  const broken = count(text, /\uFFFD/g);
+  if (count(text, /[^\p{ASCII}\uFFFD]/gu) > 2 * broken) {
+    return { text, warning: `${broken} byte sequence(s) are not UTF-8 and were read as \uFFFD` };
+  }
+  const encoding = guessLegacyEncoding(bytes);
+  return { text: iconv().decode(bytes, encoding), warning: `not UTF-8; read as ${encoding}` };
+}
+
+function count(text: string, pattern: RegExp): number {
+  return text.match(pattern)?.length ?? 0;
+}
+
+/** A stray control character is allowed: pasted terminal output has them. */
+function isBinary(sample: string): boolean {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: control characters are what is counted
+  const controls = count(sample, /[\x00-\x08\x0e-\x1a\x1c-\x1f]/g);
+  return controls > 1 && controls > sample.length / 50;
+}
+
+/** In UTF-16, every ASCII character (a space, a line end) puts a zero byte on the same side. */
+function decodeUnmarkedUtf16(bytes: Buffer): string | undefined {
+  if (bytes.length % 2 === 1) return undefined;
+  const sample = bytes.subarray(0, sampleBytes);
+  const [little = 0, big = 0] = ["utf-16le", "utf-16be"].map((encoding) => {
+    const text = iconv().decode(sample, encoding);
+    const isText = !isBinary(text) && count(text, /[\p{Cs}\p{Co}\p{Cn}]/gu) <= 1;
+    return isText ? count(text, /[\n -~]/g) : 0;
+  });
+  if (Math.max(little, big) <= Math.max(1, sample.length / 200)) return undefined;
+  return iconv().decode(bytes, little >= big ? "utf-16le" : "utf-16be");
+}
+
+const eastAsianEncodings = ["GB18030", "Big5", "Shift_JIS", "EUC-JP", "EUC-KR"];
+const westernEncoding = "windows-1252";
+
+function guessLegacyEncoding(bytes: Buffer): string {
+  const firstUnusual = bytes.findIndex((byte) => byte >= 0x80);
+  const sample = bytes.subarray(firstUnusual, firstUnusual + sampleBytes);
+  const raw = sample.toString("latin1");
+  // Western accents and quotes stand alone among ASCII letters; other scripts come in runs of high bytes.
+  const inRuns = count(raw, /[\x80-\xff](?=[\x80-\xff])|(?<=[\x80-\xff])[\x80-\xff]/g);
+  if (inRuns < count(raw, /[\x80-\xff]/g) / 2) return westernEncoding;
+
+  const fits = (encoding: string) =>
+    count(iconv().decode(sample, encoding), /[\uFFFD\p{Co}]/gu) <= sample.length / sampleBytes;
+  // ASCII is left out, or a note that is mostly English or code would be judged by its English.
+  const foreignRuns = Buffer.from(raw.match(/(?:[\x80-\xff][\x30-\xff]?)+/g)?.join(" ") ?? "", "latin1");
+  const likely = chardet()
+    .analyse(foreignRuns)
+    .filter(({ name, confidence }) => confidence > 20 && iconv().encodingExists(name) && !name.startsWith("UTF"))
+    .map(({ name }) => name as string);
+  // Statistics say nothing about a few words, so then the first encoding that reads them whole is taken.
+  const trusted = foreignRuns.length >= 80 ? likely : likely.filter((name) => eastAsianEncodings.includes(name));
+  return [...trusted, ...eastAsianEncodings].find(fits) ?? westernEncoding;
+}

@@ -1,0 +1,65 @@
+import { type Fields, isRecord, toFields } from "./front-matter.ts";
+import { outlineOf } from "./markdown.ts";
+
+/** The lines from an opening marker to its closing one, from 0, the end excluded. */
+export interface MarkedSection {
+  readonly start: number;
+  readonly end: number;
+  readonly fields: Fields;
+}
+
+const opening = /^ {0,3}<!--\s*ams:item\b(.*)-->\s*$/;
+const closing = /^ {0,3}<!--\s*\/ams:item\s*-->\s*$/;
+
+export function isMarker(line: string): boolean {
+  return opening.test(line) || closing.test(line);
+}
+
+/**
+ * Finds the items that a file marks with `<!-- ams:item {"id":"…"} -->` and `<!-- /ams:item -->`.
+ * An opening marker in a code block is an example, but a closing one always counts, so that an item
+ * with an unclosed fence cannot swallow those after it.
+ */
+export function findMarkedSections(lines: readonly string[], warn: (message: string) => void): MarkedSection[] {
+  const markers = lines.flatMap((line, index) => (line.includes("ams:item") && isMarker(line) ? [index] : []));
+  const sections: MarkedSection[] = [];
+  let proseStart = 0;
+  let fenceEnd = 0;
+  for (const [position, start] of markers.entries()) {
+    const attributes = opening.exec(lines[start] ?? "")?.[1];
+    if (attributes === undefined || start < fenceEnd) continue;
+    const fence = fenceAround(lines, proseStart, start);
+    if (fence) {
+      proseStart = fenceEnd = fence.end;
+      continue;
+    }
+    const next = markers[position + 1];
+    const isClosed = next !== undefined && closing.test(lines[next] ?? "");
+    const end = isClosed ? next + 1 : (next ?? lines.length);
+    const fields = parseAttributes(attributes);
+    if (!isClosed) warn(`line ${start + 1}: the item has no closing marker`);
+    if (!fields) warn(`line ${start + 1}: the item's marker is not a JSON object`);
+    sections.push({ start, end, fields: fields ?? new Map() });
+    proseStart = end;
+  }
+  return sections;
+}
+
+function fenceAround(lines: readonly string[], from: number, line: number): { end: number } | undefined {
+  const last = outlineOf(lines.slice(from, line + 1).join("\n")).blocks.at(-1);
+  if (last?.kind !== "code") return undefined;
+  const fence = /`+|~+/.exec(lines[from + last.line] ?? "")?.[0] ?? "```";
+  const closesFence = new RegExp(`^ {0,3}${fence}+\\s*$`);
+  let end = line + 1;
+  while (end < lines.length && !closesFence.test(lines[end] ?? "")) end++;
+  return { end: end + 1 };
+}
+
+function parseAttributes(json: string): Fields | undefined {
+  try {
+    const data: unknown = JSON.parse(json.trim() || "{}");
+    return isRecord(data) ? toFields(data) : undefined;
+  } catch {
+    return undefined;
+  }
+}

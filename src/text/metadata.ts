@@ -1,0 +1,113 @@
+import { unique } from "../platform/collections.ts";
+import { type DateText, parseDate } from "./dates.ts";
+import type { Fields } from "./front-matter.ts";
+import { toLabel, toType } from "./item-types.ts";
+import { type Link, nameOfReference } from "./links.ts";
+
+/** What front matter, or an item's marker, says. */
+export interface Metadata {
+  readonly id: string | undefined;
+  readonly title: string | undefined;
+  readonly description: string | undefined;
+  readonly type: string | undefined;
+  readonly status: "superseded" | "deprecated" | undefined;
+  readonly date: DateText | undefined;
+  readonly project: string | undefined;
+  readonly tags: string[];
+  readonly aliases: string[];
+  readonly links: Link[];
+  /** The values of every other field, so that they can be searched. */
+  readonly properties: string[];
+}
+
+/** The keys that mean each thing, in order of precedence. */
+const keys = {
+  id: ["id"],
+  title: ["title"],
+  description: ["description", "summary"],
+  type: ["type", "kind"],
+  date: [
+    "date",
+    "updated",
+    "updated_at",
+    "updated_date",
+    "modified",
+    "created",
+    "created_at",
+    "created_date",
+    "published",
+  ],
+  project: ["project"],
+  tags: ["tags", "tag", "labels", "categories", "module"],
+  aliases: ["aliases", "alias"],
+  related: ["related", "dependencies", "see_also"],
+  supersedes: ["supersedes", "replaces"],
+  superseded_by: ["superseded_by", "replaced_by"],
+} as const;
+const knownKeys = new Set<string>(Object.values(keys).flat());
+const maxTitleLength = 300;
+const maxDescriptionLength = 500;
+
+export function readMetadata(fields: Fields, path: string, warn: (message: string) => void): Metadata {
+  const all = (meaning: keyof typeof keys) => keys[meaning].flatMap((key) => fields.get(key) ?? []);
+  const first = (meaning: keyof typeof keys): string | undefined => all(meaning)[0];
+  const others = [...fields].flatMap(([key, values]) => (knownKeys.has(key) ? [] : values));
+
+  const links: Link[] = [
+    ...(["related", "supersedes", "superseded_by"] as const).flatMap((kind) =>
+      all(kind)
+        .flatMap((value) => wikiLinksIn(value) ?? value.split(/,\s*/))
+        .map((reference) => ({ kind, name: nameOfReference(reference, path) })),
+    ),
+    ...[...others, ...all("tags"), ...all("type")]
+      .flatMap((value) => wikiLinksIn(value) ?? [])
+      .map((reference) => ({ kind: "link" as const, name: nameOfReference(reference, path) })),
+  ];
+  const title = first("title")?.replace(/\s+/g, " ");
+  const description = first("description");
+  const type = first("type");
+  const date = all("date").map(parseDate).find(Boolean);
+  if (first("date") && !parseDate(first("date") ?? "")) {
+    warn(`the date "${first("date")?.slice(0, 60)}" is unreadable or ambiguous; write it as YYYY-MM-DD`);
+  }
+  return {
+    id: first("id"),
+    title: title?.slice(0, maxTitleLength).toWellFormed(),
+    description: description?.slice(0, maxDescriptionLength).toWellFormed(),
+    type: type && toType(type),
+    status: first("superseded_by") ? "superseded" : readStatus(fields),
+    date,
+    project: first("project"),
+    tags: unique(all("tags").flatMap(splitTags)),
+    aliases: all("aliases"),
+    links,
+    properties: [
+      ...all("id"),
+      title?.slice(maxTitleLength),
+      description?.slice(maxDescriptionLength),
+      ...all("title").slice(1),
+      ...all("description").slice(1),
+      ...others,
+    ].filter((value): value is string => Boolean(value)),
+  };
+}
+
+function wikiLinksIn(value: string): string[] | undefined {
+  return value.match(/\[\[[^[\]]+\]\]/g) ?? undefined;
+}
+
+/** `a, b` and `#a #b` are two tags each; `release notes` is one. */
+function splitTags(value: string): string[] {
+  return value
+    .split(/[,，、;]|\s(?=#)/)
+    .map(toLabel)
+    .filter(Boolean);
+}
+
+function readStatus(fields: Fields): Metadata["status"] {
+  const status = fields.get("status")?.[0] ?? "";
+  if (/^(superseded|superceded|replaced|已?被?取代|已?被?替代)/i.test(status)) return "superseded";
+  const isDeprecated =
+    /^(deprecated|obsolete|已?废弃|已?弃用)/i.test(status) || /^(true|yes)$/i.test(fields.get("deprecated")?.[0] ?? "");
+  return isDeprecated ? "deprecated" : undefined;
+}

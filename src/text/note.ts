@@ -1,0 +1,126 @@
+import { posix } from "node:path";
+import { unique } from "../platform/collections.ts";
+import { fingerprint } from "../platform/hash.ts";
+import { type Chunk, chunksOf } from "./chunks.ts";
+import { dateInPath } from "./dates.ts";
+import { readFrontMatter } from "./front-matter.ts";
+import { toLabel } from "./item-types.ts";
+import { type Link, markdownExtension, nameOfDestination, nameOfReference, namesOfFile, toName } from "./links.ts";
+import { outlineOf } from "./markdown.ts";
+import { findMarkedSections, isMarker, type MarkedSection } from "./markers.ts";
+import { type Metadata, readMetadata } from "./metadata.ts";
+
+/** The unit of memory: a file, or a marked section of one. */
+export interface Item extends Omit<Metadata, "id" | "title"> {
+  readonly id: string;
+  readonly title: string;
+  /** What it is about, in words: its title, less anything that is only a file's serial number. */
+  readonly subject: string;
+  /** Everything that a link may call it. */
+  readonly names: string[];
+  /** Where it starts, from 1. */
+  readonly line: number;
+  /** At least one. */
+  readonly chunks: Chunk[];
+}
+
+export interface Note {
+  readonly items: Item[];
+  readonly warnings: string[];
+}
+
+/** Reads the Markdown file at `path` in its repository. The file's own item comes first. */
+export function parseNote(text: string, path: string, options: { markers: boolean }): Note {
+  const warnings: string[] = [];
+  const warn = (message: string) => void warnings.push(message);
+  const lines = text.split("\n");
+  const frontMatter = readFrontMatter(lines);
+  if (frontMatter.warning) warn(frontMatter.warning);
+  // Lines that belong elsewhere are blanked, not removed, so that line numbers stay true.
+  lines.fill("", 0, frontMatter.lineCount);
+
+  const sections = options.markers && text.includes("ams:item") ? findMarkedSections(lines, warn) : [];
+  const unmarked = [...lines];
+  for (const { start, end } of sections) unmarked.fill("", start, end);
+
+  const file = fileItem(readBody(unmarked, 1, path), readMetadata(frontMatter.fields, path, warn), path);
+  const marked = sections.map((section) => markedItem(lines, section, { file, path, warn }));
+  return { items: [file, ...marked], warnings };
+}
+
+interface Body {
+  readonly heading: string | undefined;
+  readonly chunks: Chunk[];
+  readonly links: Link[];
+  readonly tags: string[];
+}
+
+function readBody(lines: readonly string[], firstLine: number, path: string): Body {
+  const { blocks, links, wikiLinks, hashtags } = outlineOf(lines.join("\n"));
+  const heading = blocks.find(({ kind }) => kind === "heading");
+  // `## Context` is the first of several sections; a lone heading at the top names the whole.
+  const namesTheWhole =
+    heading?.level === 1 ||
+    (heading === blocks[0] && !blocks.some((block) => block !== heading && block.level === heading?.level));
+  const names = [
+    ...links.flatMap((destination) => nameOfDestination(destination, path) ?? []),
+    ...wikiLinks.map((reference) => nameOfReference(reference, path)),
+  ];
+  return {
+    heading: (namesTheWhole && heading?.title) || undefined,
+    chunks: chunksOf(lines, blocks, firstLine),
+    links: names.map((name) => ({ kind: "link", name })),
+    tags: hashtags.map(toLabel),
+  };
+}
+
+function fileItem(body: Body, metadata: Metadata, path: string): Item {
+  const fileName = posix.basename(path).replace(markdownExtension, "").normalize("NFC");
+  const title = metadata.title ?? body.heading;
+  const id = fingerprint(path.normalize("NFC")).slice(0, 12);
+  const otherNames = [id, metadata.id ?? "", title ?? "", ...metadata.aliases].map(toName);
+  return {
+    ...metadata,
+    id,
+    title: title ?? fileName,
+    subject:
+      title ??
+      fileName
+        .split(/[\s._-]+/)
+        .filter((word) => /^(\p{L}{3,}|[^\p{ASCII}]+)$/u.test(word))
+        .join(" "),
+    date: metadata.date ?? dateInPath(path),
+    tags: unique([...metadata.tags, ...body.tags]),
+    names: unique([...namesOfFile(path), ...otherNames]).filter(Boolean),
+    links: [...metadata.links, ...body.links],
+    line: 1,
+    chunks: body.chunks.length > 0 ? body.chunks : [{ trail: [], text: "", lines: [1, 1] }],
+  };
+}
+
+function markedItem(
+  lines: readonly string[],
+  { start, end, fields }: MarkedSection,
+  { file, path, warn }: { file: Item; path: string; warn: (message: string) => void },
+): Item {
+  const inside = lines.slice(start, end).map((line) => (isMarker(line) ? "" : line));
+  const body = readBody(inside, start + 1, path);
+  const metadata = readMetadata(fields, path, warn);
+  const id = metadata.id ?? fingerprint(`${path}\n${inside.join("\n")}`).slice(0, 12);
+  const title = metadata.title ?? body.heading;
+  return {
+    ...metadata,
+    id,
+    title: title ?? file.title,
+    subject: title ?? file.subject,
+    type: metadata.type ?? file.type,
+    status: metadata.status ?? file.status,
+    date: metadata.date ?? file.date,
+    project: metadata.project ?? file.project,
+    tags: unique([...file.tags, ...metadata.tags, ...body.tags]),
+    names: unique([id, title ?? "", ...metadata.aliases].map(toName)).filter(Boolean),
+    links: [...metadata.links, ...body.links],
+    line: start + 1,
+    chunks: body.chunks.length > 0 ? body.chunks : [{ trail: [], text: "", lines: [start + 1, end] }],
+  };
+}

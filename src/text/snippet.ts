@@ -1,0 +1,89 @@
+import { isLowSurrogate, type Span } from "./split.ts";
+import { termsOfWord, wordsOf } from "./terms.ts";
+
+export interface Match extends Span {
+  readonly terms: readonly string[];
+}
+
+/** How much each query term matters. */
+export type TermWeights = ReadonlyMap<string, number>;
+
+/** Where the query's terms occur in `text`, in order. */
+export function findMatches(text: string, weights: TermWeights): Match[] {
+  const matches: Match[] = [];
+  for (const word of wordsOf(text)) {
+    if (!word.isUnspaced) {
+      const { parts, compounds } = termsOfWord(word.text);
+      const terms = [...parts, ...compounds].filter((term) => weights.has(term));
+      if (terms.length > 0) matches.push({ start: word.start, end: word.start + word.text.length, terms });
+      continue;
+    }
+    let start = word.start;
+    Array.from(word.text).forEach((character, index, characters) => {
+      const terms = [character, character + (characters[index + 1] ?? "\n")].filter((term) => weights.has(term));
+      if (terms.length > 0) matches.push({ start, end: start + character.length, terms });
+      start += character.length;
+    });
+  }
+  return matches;
+}
+
+const sentenceEnd = /[.!?:;] |[。！？；]/g;
+
+/**
+ * The stretch of `text` that shows the most of the query, on one line and in at most `length` code
+ * points. It starts and ends at a sentence or a word where it can, with `…` where text was left out.
+ */
+export function snippetOf(text: string, weights: TermWeights, length: number): string {
+  const flat = text
+    .replace(/^ {0,3}(```|~~~).*$/gm, "")
+    .replace(/\s+/g, " ")
+    .trim();
+  if (flat.length <= length) return flat;
+  if (length < 3) return "";
+  const room = length - 2; // for the two ellipses
+  const focus = densestSpan(findMatches(flat, weights), weights, room);
+  const start = naturalStart(flat, Math.max(0, focus.end - room), focus.start);
+  const end =
+    start + room >= flat.length ? flat.length : naturalEnd(flat, Math.max(focus.end, start + room * 0.6), start + room);
+  return `${start > 0 ? "…" : ""}${flat.slice(start, end).trim()}${end < flat.length ? "…" : ""}`;
+}
+
+/** The first run of matches that fits in `room` and holds the greatest weight of different terms. */
+function densestSpan(matches: readonly Match[], weights: TermWeights, room: number): Span {
+  let best = { start: 0, end: 0, weight: 0 };
+  for (const [first, { start }] of matches.entries()) {
+    const seen = new Set<string>();
+    let weight = 0;
+    for (let index = first; index < matches.length; index++) {
+      const match = matches[index];
+      if (!match || match.start >= start + room || (index > first && match.end > start + room)) break;
+      for (const term of match.terms) {
+        if (!seen.has(term)) weight += weights.get(term) ?? 0;
+        seen.add(term);
+      }
+      if (weight > best.weight + 1e-9) best = { start, end: Math.min(match.end, start + room), weight };
+    }
+  }
+  return best;
+}
+
+/** The start of the sentence that holds `latest`, if that is no earlier than `earliest`; else a few words before. */
+function naturalStart(text: string, earliest: number, latest: number): number {
+  const sentence = [...text.slice(earliest, latest).matchAll(sentenceEnd)].at(-1);
+  if (sentence) return earliest + sentence.index + sentence[0].length;
+  if (earliest === 0) return 0;
+  const leadIn = Math.max(earliest, latest - 40);
+  const space = text.indexOf(" ", leadIn - 1);
+  if (space >= 0 && space < latest) return space + 1;
+  return isLowSurrogate(text.charCodeAt(leadIn)) ? leadIn + 1 : leadIn;
+}
+
+function naturalEnd(text: string, earliest: number, latest: number): number {
+  const from = Math.min(Math.floor(earliest), latest);
+  const sentence = [...text.slice(from, latest).matchAll(sentenceEnd)].at(-1);
+  if (sentence) return from + sentence.index + 1;
+  const space = text.lastIndexOf(" ", latest);
+  if (space >= from) return space;
+  return isLowSurrogate(text.charCodeAt(latest)) ? latest - 1 : latest;
+}

@@ -1,0 +1,50 @@
+import fc from "fast-check";
+import { beforeAll, expect, test } from "vitest";
+import { Encoder, partsOf } from "../../src/embedding/encoder.ts";
+import { canRead, chooseModel } from "../../src/embedding/manifest.ts";
+import { findModel } from "../../src/embedding/model-store.ts";
+import { loadRuntime } from "../../src/embedding/runtime.ts";
+import { modelDir } from "../support/fetch-model.ts";
+import { cosine } from "../support/vectors.ts";
+
+const model = findModel(chooseModel("english"), { modelDir });
+let encoder: Encoder;
+beforeAll(async () => {
+  encoder = await Encoder.load(model);
+});
+
+test("a vector agrees with Transformers.js's own pipeline", async () => {
+  const text = "Invoices are stored in Postgres, one row for each line item.";
+  const extract = await loadRuntime(model.runtime).pipeline("feature-extraction", model.folder, { dtype: "q8" });
+  expect(cosine(await encoder.embedQuery(text), (await extract(text, { pooling: "mean" })).data)).toBeGreaterThan(
+    0.999,
+  );
+});
+
+test("the end of an overlong passage is visible to the model", async () => {
+  const text = `${"The build caches its dependencies between runs. ".repeat(36)}${"Elephants and giraffes roam the savanna. ".repeat(8)}`;
+  const query = await encoder.embedQuery("wild animals in Africa");
+  const [first, ...others] = (await encoder.embedPassage({ lead: "Notes", text })).map((part) => cosine(part, query));
+  expect(others.at(-1)).toBeGreaterThan(first + 0.15);
+});
+
+test("parts fit, and hold every token in order", () => {
+  fc.assert(
+    fc.property(fc.nat(3000), fc.integer({ min: 64, max: 510 }), (length, room) => {
+      const tokens = Array.from({ length }, (_, index) => index);
+      const parts = partsOf(tokens, room);
+      expect(parts.every((part) => part.length <= room)).toBe(true);
+      expect([...new Set(parts.flat())]).toEqual(tokens);
+      expect(parts.length > 1).toBe(length > room);
+    }),
+  );
+});
+
+test.each([
+  ["how do we log in?", true],
+  ["café crème", true],
+  ["what does the 鉴权 middleware check before login", true],
+  ["登录接口怎么鉴权", false],
+  ["鉴权 API", false],
+  ["как войти", false],
+])("the English model can read %s: %s", (query, expected) => expect(canRead(model.manifest, query)).toBe(expected));

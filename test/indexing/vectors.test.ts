@@ -1,0 +1,64 @@
+import { readdirSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openIndex } from "../../src/indexing/index-file.ts";
+import { enterSpace, pendingChunks } from "../../src/indexing/vector-writer.ts";
+import { Sandbox } from "../support/sandbox.ts";
+
+const guide = (second) =>
+  `# Guide\n\n## One\n\nDogs need a daily walk.\n\n## Two\n\n${second}\n\n## Three\n\nBread rises with yeast.\n`;
+
+test("text is embedded once: not again after an edit beside it, a rename, a copy or a rebuild", async () => {
+  const box = Sandbox.withModel({ "guide.md": guide("Cats sleep all day.") });
+  expect(await box.run("index", { embed: false })).toMatchObject({ chunks: 3, embedded: 0, pending_vectors: 3 });
+  expect(await box.run("index")).toMatchObject({ embedded: 3, pending_vectors: 0 });
+
+  box.write({ "guide.md": guide("Rockets burn liquid oxygen.") });
+  expect(await box.paths("puppy exercise", { mode: "vector" }), "other chunks keep their vectors meanwhile").toEqual([
+    "guide.md",
+  ]);
+  expect(await box.run("index")).toMatchObject({ embedded: 1, pending_vectors: 0 });
+
+  renameSync(join(box.notes, "guide.md"), join(box.notes, "moved.md"));
+  box.write({ "copy.md": guide("Rockets burn liquid oxygen.") });
+  expect(await box.run("index")).toMatchObject({ embedded: 0, reused: 6, pending_vectors: 0 });
+  expect(await box.run("index", { rebuild: true })).toMatchObject({ added: 2, embedded: 0, reused: 6 });
+});
+
+test("a damaged vector cache is replaced, and the index is left alone", async () => {
+  const box = Sandbox.withModel({ "a.md": "First note." });
+  await box.run("index");
+  const caches = join(box.home, "cache", "vectors");
+  writeFileSync(join(caches, readdirSync(caches)[0], "1.sqlite"), "garbage ".repeat(2000));
+  box.write({ "b.md": "Second note." });
+  expect(await box.run("index")).toMatchObject({ unchanged: 1, embedded: 1, pending_vectors: 0, warnings: [] });
+});
+
+test("Knowledge is embedded first, then the newest History", async () => {
+  const box = new Sandbox({
+    "history/2026-01-01.md": "old",
+    "history/2026-06-01.md": "new",
+    "note.md": "---\ndate: 2020-01-01\n---\nnote",
+  });
+  await box.run("index");
+  const index = openIndex(box.context().scope);
+  const textOf = index.db.prepare("SELECT text FROM chunks WHERE id = ?").pluck();
+  expect(pendingChunks(index.db).map((chunk) => textOf.get(chunk))).toEqual(["note", "new", "old"]);
+  index.close();
+});
+
+test("vectors of another model are never compared with the query's", async () => {
+  const box = Sandbox.withModel({ "pets.md": "The dog is walked at noon." });
+  await box.run("index");
+  const index = openIndex(box.context().scope);
+  index.db.exec("UPDATE meta SET value = 'another model' WHERE key = 'space'");
+  expect(await box.run("search", { query: "puppy" })).toMatchObject({
+    results: [],
+    why_empty: { reason: "index_pending" },
+  });
+  enterSpace(index.db, "a third model");
+  expect(index.db.prepare("SELECT count(*) FROM vectors").pluck().get()).toBe(0);
+  index.close();
+  await box.run("index");
+  expect(await box.paths("puppy")).toEqual(["pets.md"]);
+});

@@ -1,0 +1,35 @@
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { withLock } from "../../src/platform/lock.ts";
+
+const newPath = () => join(mkdtempSync(join(tmpdir(), "lock-")), "a.lock");
+
+test("holders take turns", async () => {
+  const path = newPath();
+  const events = [];
+  const hold = () =>
+    withLock(path, {}, async () => {
+      events.push("in");
+      await sleep(30);
+      events.push("out");
+    });
+  await Promise.all([hold(), hold(), hold()]);
+  expect(events.join(" ")).toBe("in out in out in out");
+});
+
+test("an impatient caller is told BUSY, and a failed holder lets go", async () => {
+  const path = newPath();
+  await expect(withLock(path, {}, () => withLock(path, { patienceMs: 0 }, async () => {}))).rejects.toMatchObject({
+    code: "BUSY",
+  });
+  expect(await withLock(path, { patienceMs: 0 }, async () => "free")).toBe("free");
+});
+
+test("a damaged lock file still locks", async () => {
+  const path = newPath();
+  writeFileSync(path, "not a database ".repeat(100));
+  expect(await withLock(path, { patienceMs: 5000 }, async () => "held")).toBe("held");
+});

@@ -1,0 +1,13 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterAll } from "vitest";
+
+// Each test file gets a home and a temporary folder of its own, so none can touch the developer's.
+const scratch = mkdtempSync(join(tmpdir(), "ams-test-"));
+for (const name of Object.keys(process.env)) if (/^(AMS_|FORCE_COLOR)/.test(name)) delete process.env[name];
+Object.assign(process.env, { HOME: scratch, USERPROFILE: scratch, AMS_HOME: join(scratch, ".ams"), TMPDIR: scratch });
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+fc.configureGlobal({ seed: 20_260_101, numRuns: 200 });

@@ -1,0 +1,33 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { snippetOf } from "../../src/text/snippet.ts";
+
+const weights = (...terms) => new Map(terms.map((term) => [term, 1]));
+const filler = "Nothing much happens in this sentence. ".repeat(12);
+
+test("it shows the sentence with the most of the query", () => {
+  const text = `${filler}A retry is cheap. ${filler}Webhooks are retried with backoff. ${filler}`;
+  expect(snippetOf(text, weights("webhook", "retri"), 80)).toBe(
+    "…Webhooks are retried with backoff. Nothing much happens in this sentence.…",
+  );
+});
+
+test("it finds Chinese words inside a run", () => {
+  const text = `${"这里没有什么要紧的内容。".repeat(30)}登录接口需要鉴权。${"这里没有什么要紧的内容。".repeat(30)}`;
+  expect(snippetOf(text, weights("鉴权"), 30)).toMatch(/^…登录接口需要鉴权。/);
+});
+
+test("it fits, splits no character and shows a match if there is one", () => {
+  const words = fc.array(fc.constantFrom("word ", "🐘", "汉字", ". ", "\n", " needle ", "loooooooooooong"), {
+    maxLength: 200,
+    size: "max",
+  });
+  fc.assert(
+    fc.property(words, fc.integer({ min: 10, max: 300 }), (pieces, length) => {
+      const snippet = snippetOf(pieces.join(""), weights("needl"), length);
+      expect([...snippet].length).toBeLessThanOrEqual(length);
+      expect(snippet.isWellFormed()).toBe(true);
+      expect(snippet.includes("needle")).toBe(pieces.includes(" needle "));
+    }),
+  );
+});

@@ -1,0 +1,42 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { termsOfText } from "../../src/text/terms.ts";
+
+const termsOf = (text) => termsOfText(text).text.split(" ").filter(Boolean);
+
+test.each([
+  ["The retries are failing", "retri fail"],
+  ["getUserById", "get user id getuserbyid"],
+  ["HTTPServer", "http server httpserver"],
+  ["src/api/auth.ts", "src api auth ts autht"],
+  ["v2.1.0", "v2 1 0 2.1.0"],
+  ["C++ and C#", "c++ c#"],
+  ["Jürgen's café", "jurgen cafe"],
+  ["ＡＰＩ", "api"],
+  ["重跑gen后", "重 跑 重跑 gen 后"],
+  ["ログイン", "ロ グ イ ン ログ グイ イン"],
+  ["인증을", "인 증 을 인증 증을"],
+])("%s", (text, terms) => expect(termsOf(text).join(" ")).toBe(terms));
+
+test("an identifier has the same terms however it is cased", () => {
+  for (const spelling of ["MAX_RETRY_COUNT", "max-retry-count", "maxRetryCount"])
+    expect(termsOf(spelling)).toEqual(termsOf("max_retry_count"));
+});
+
+test("composed and decomposed text have the same terms", () => {
+  const text = "Müller 인증 ガイド";
+  expect(termsOf(text.normalize("NFD"))).toEqual(termsOf(text));
+});
+
+test("each term is one short token to FTS5, and the count is right", () => {
+  fc.assert(
+    fc.property(
+      fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: "grapheme" }), fc.string({ maxLength: 300 })),
+      (text) => {
+        expect(termsOf(text)).toHaveLength(termsOfText(text).count);
+        for (const term of termsOf(text)) expect(term).toMatch(/^([a-z\d.+#]|[^\p{ASCII}]){1,48}$/u);
+      },
+    ),
+    { numRuns: 2000 },
+  );
+});

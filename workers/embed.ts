@@ -1,0 +1,1 @@
+export { embedPassages as default } from "../src/indexing/embed-passages.ts";

@@ -1,0 +1,1 @@
+export { parseFiles as default } from "../src/indexing/parse-files.ts";
