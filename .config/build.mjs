@@ -1,30 +1,40 @@
-// Bundles dist/. Start-up is most of a command's time and Node pays for each file it loads, so AMS's
-// own modules and the small packages that every command needs are joined into a few chunks.
-import { readFileSync, rmSync } from "node:fs";
+// Builds dist/. Start-up is most of a command's time and Node pays for each file it loads, so the CLI
+// and the small packages that every command needs become one bundle, with its bytecode beside it.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { build } from "esbuild";
 
 const inlined = new Set(["commander", "get-east-asian-width", "picocolors", "stemmer", "zod"]);
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const external = Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !inlined.has(name));
+const common = { bundle: true, platform: "node", target: "node20.19", external, logLevel: "warning" };
 
 rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: {
-    ams: "src/cli/ams.ts",
-    "workers/parse": "workers/parse.ts",
-    "workers/embed": "workers/embed.ts",
-    "bench/run": "bench/run.ts",
-    "bench/trial": "bench/trial.ts",
-  },
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20.19",
-  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !inlined.has(name)),
-  // Inlined CommonJS packages call require() for Node's own modules.
-  banner: {
-    js: 'import { createRequire as __require_from } from "node:module"; const require = __require_from(import.meta.url);',
-  },
-  logLevel: "warning",
-});
+await Promise.all([
+  build({ ...common, entryPoints: ["src/cli/launch.ts"], outfile: "dist/ams.cjs" }),
+  build({
+    ...common,
+    entryPoints: ["src/cli/ams.ts"],
+    outfile: "dist/cli.cjs",
+    supported: { "dynamic-import": false }, // a script that comes from bytecode can only require()
+    define: { "import.meta.url": "bundleUrl" },
+    banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  }),
+  build({
+    ...common,
+    entryPoints: ["workers/*.ts", "bench/run.ts", "bench/trial.ts"],
+    outdir: "dist",
+    format: "esm",
+    splitting: true,
+  }),
+]);
+
+const { outputFiles } = await build({ ...common, entryPoints: ["src/cli/bytecode.ts"], format: "esm", write: false });
+const { bytecodeFileOf, compileBundle } = await import(
+  `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
+);
+// V8 compiles a function at its first call, unless told otherwise; and it refuses bytecode saved under other flags.
+setFlagsFromString("--no-lazy");
+const script = compileBundle("dist/cli.cjs");
+setFlagsFromString("--lazy");
+writeFileSync(bytecodeFileOf("dist/cli.cjs"), script.createCachedData());

@@ -7,7 +7,7 @@ const env = { ...process.env, AMS_HOME: home, AMS_MODEL_DIR: process.env.AMS_MOD
 
 function ams(...args) {
   console.log(`\n$ ams ${args.map((arg) => (arg.includes(" ") ? `"${arg}"` : arg)).join(" ")}`);
-  const { status } = spawnSync(process.execPath, ["dist/ams.js", ...args, "--text"], { env, stdio: "inherit" });
+  const { status } = spawnSync(process.execPath, ["dist/ams.cjs", ...args, "--text"], { env, stdio: "inherit" });
   if (status !== 0) process.exit(status ?? 1);
 }
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Passage } from "../../src/embedding/encoder.ts";
 import { vectorSpaceOf } from "../../src/embedding/manifest.ts";
 import type { LocalModel } from "../../src/embedding/model-store.ts";
+import type { Passage } from "../../src/embedding/passage.ts";
 import { quantize } from "../../src/embedding/vectors.ts";
 import { openIndex } from "../../src/indexing/index-file.ts";
 import { enterSpace, pendingChunks, writeVectors } from "../../src/indexing/vector-writer.ts";

@@ -12,7 +12,7 @@ export interface Stage {
   readonly signal: AbortSignal | undefined;
 }
 
-export const amsBinary = packagePath("dist", "ams.js");
+export const amsBinary = packagePath("dist", "ams.cjs");
 
 /** Runs Node from start to exit. */
 export async function timeNode(

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { systemCodeOf } from "../platform/errors.ts";
 import { main } from "./main.ts";
 
@@ -9,4 +8,6 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-process.exitCode = await main(process.argv.slice(2));
+void main(process.argv.slice(2)).then((status) => {
+  process.exitCode = status;
+});

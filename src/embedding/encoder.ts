@@ -2,14 +2,9 @@ import type { PreTrainedModel, PreTrainedTokenizer } from "@huggingface/transfor
 import { AmsError, messageOf } from "../platform/errors.ts";
 import type { Manifest } from "./manifest.ts";
 import type { LocalModel } from "./model-store.ts";
+import type { Passage } from "./passage.ts";
 import { loadRuntime, type Transformers } from "./runtime.ts";
 import { quantize, type Vector } from "./vectors.ts";
-
-export interface Passage {
-  /** What the text is about (title, headings). Each part of a long text repeats it. */
-  readonly lead: string;
-  readonly text: string;
-}
 
 /** Tokens that neighbouring parts share, so that a phrase on the border is whole in one of them. */
 const overlap = 16;

@@ -1,34 +1,45 @@
 import type { Place } from "../ledger/layout.ts";
-import { unique } from "../platform/collections.ts";
-import { fingerprint } from "../platform/hash.ts";
 import { typeOfFolder } from "../text/item-types.ts";
 import { markdownExtension } from "../text/links.ts";
 import type { Item } from "../text/note.ts";
-import { termsOfText, termsOfTitle } from "../text/terms.ts";
+import type { TermLister } from "../text/term-lists.ts";
 import { tokenCounter } from "../text/tokens.ts";
 import type { ChunkRow, ItemRow } from "./rows.ts";
 
 /** Decides what an item is found by: the terms of each chunk, and the passage that the model reads. */
-export function toItemRow(item: Item, place: Place): ItemRow {
-  const { id, line, status, project, title, date, tags, names, links } = item;
+export function toItemRow(item: Item, place: Place, lister: TermLister): ItemRow {
+  const { id, line, status, project, title, date, tags, links } = item;
+  // No link spells out the user's own folder, and each name costs a row.
+  const depth = place.path.split("/").length;
+  const names = item.names.filter(
+    (name) => name.startsWith("/") || !name.includes("memory/") || name.split("/").length <= depth,
+  );
   const type = place.tier === "knowledge" ? item.type || typeOfFolder(place.inner) || "note" : "session";
-  return { key: id, line, type, status, project, title, date, tags, names, links, chunks: toChunkRows(item, place) };
+  return {
+    key: id,
+    line,
+    type,
+    status,
+    project,
+    title,
+    date,
+    tags,
+    names,
+    links,
+    chunks: toChunkRows(item, place, lister),
+  };
 }
 
-function toChunkRows(item: Item, place: Place): ChunkRow[] {
+function toChunkRows(item: Item, place: Place, lister: TermLister): ChunkRow[] {
   const countTokens = tokenCounter();
-  const titleTerms = termsOfTitle(item.title);
-  const labels = [place.inner.replace(markdownExtension, ""), ...item.aliases, ...item.tags];
-  const labelTerms = unique(termsOfTitle(labels.join(" "))).filter((term) => !titleTerms.includes(term));
+  const fileName = place.inner.replace(markdownExtension, "").replace(item.title, "");
+  const labels = [fileName, ...item.aliases, ...item.tags, item.description, ...item.properties].join("\n");
 
   return item.chunks.map((chunk, position) => {
     const isFirst = position === 0;
     const headings = chunk.trail.filter((heading) => heading !== item.title);
-    const headingTerms = [...titleTerms, ...termsOfTitle(headings.join(" "))];
-    // Listing a heading's terms twice is what makes them weigh double.
-    const headTerms = [...headingTerms, ...headingTerms, ...(isFirst ? labelTerms : [])];
-    const frontMatter = isFirst ? [item.description ?? "", ...item.properties] : [];
-    const bodyTerms = termsOfText([chunk.text, ...frontMatter].join("\n"));
+    const head = lister.ofTitle([item.title, ...headings].join("\n"));
+    const body = lister.ofText(isFirst ? [chunk.text, labels].join("\n") : chunk.text);
     const lead = [item.subject, ...headings, isFirst && item.description].filter(Boolean).join("\n");
     return {
       firstLine: chunk.lines[0],
@@ -36,10 +47,10 @@ function toChunkRows(item: Item, place: Place): ChunkRow[] {
       trail: headings.join("\n"),
       lead,
       text: chunk.text,
-      hash: fingerprint(`${lead}\0${chunk.text}`),
       tokens: countTokens(chunk.text),
-      terms: bodyTerms.text + headTerms.join(" "),
-      termCount: bodyTerms.count + headTerms.length,
+      // Listing the title and headings twice is what makes them weigh double.
+      terms: head.text + head.text + body.text,
+      termCount: 2 * head.count + body.count,
     };
   });
 }

@@ -5,10 +5,13 @@ import { messageOf } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { decodeText } from "../text/decode.ts";
 import { parseNote } from "../text/note.ts";
+import { TermLister } from "../text/term-lists.ts";
 import { toItemRow } from "./item-rows.ts";
 import type { FileContent, ParsedBatch, ParsedFile, ParseTask } from "./rows.ts";
 
 const maxFileMegabytes = 10;
+/** A worker lives for one pass over one index, so what it has reported need not be reported again. */
+const lister = new TermLister();
 
 /** A worker's share of pass one. A file that cannot be read costs only itself. */
 export function parseFiles({ root, user, files }: ParseTask): ParsedBatch {
@@ -16,7 +19,7 @@ export function parseFiles({ root, user, files }: ParseTask): ParsedBatch {
     const place = placeOf(path, user);
     return place ? [{ path, place, ...parseFile(root, path, place, knownHash) }] : [];
   });
-  return { files: parsed, vocabulary: vocabularyOf(parsed) };
+  return { files: parsed, vocabulary: lister.takeVocabulary() };
 }
 
 function parseFile(root: string, path: string, place: Place, knownHash?: string): Omit<ParsedFile, "path" | "place"> {
@@ -44,7 +47,7 @@ function readContent(bytes: Buffer, path: string, place: Place): FileContent {
     const { text, warning } = decodeText(bytes);
     const { items, warnings } = parseNote(text, path, { markers: place.tier === "knowledge" });
     return {
-      items: items.map((item) => toItemRow(item, place)),
+      items: items.map((item) => toItemRow(item, place, lister)),
       warnings: warning ? [warning, ...warnings] : warnings,
     };
   } catch (error) {
@@ -60,13 +63,4 @@ function skip(reason: string): FileContent {
 function settledStamp(stats: Stats): string {
   const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
   return Math.abs(Date.now() - stats.ctimeMs) < tickMs ? "" : stampOf(stats);
-}
-
-/** The terms that a misspelt word could be mended to. */
-function vocabularyOf(files: readonly ParsedFile[]): string[] {
-  const terms = new Set<string>();
-  for (const chunk of files.flatMap(({ content }) => content?.items ?? []).flatMap(({ chunks }) => chunks)) {
-    for (const term of chunk.terms.split(" ")) terms.add(term);
-  }
-  return [...terms].filter((term) => /^[a-z]{3,24}$/.test(term));
 }

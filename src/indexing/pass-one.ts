@@ -22,7 +22,7 @@ export interface PassOneOptions {
 const bytesPerTask = 256 * 1024;
 const filesPerTask = 100;
 /** FTS5 writes a segment at each commit and merges them later, so fewer commits are much less work. */
-const tasksPerCommit = 8;
+const tasksPerCommit = 16;
 
 /** Parses, chunks and counts what changed, and makes it searchable by keyword. It needs no model. */
 export async function runPassOne(
@@ -76,6 +76,7 @@ async function applyPlan(
   await runInPool<ParseTask, ParsedBatch>({
     worker: "parse",
     threads: Math.min(threads, groups.length),
+    tasksPerThread: Math.max(2, Math.ceil((1.5 * tasksPerCommit) / threads)),
     tasks: tasks(),
     onResult: (batch) => waiting.push(batch) >= tasksPerCommit && flush(),
     signal: monitor.signal,

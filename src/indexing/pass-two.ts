@@ -6,10 +6,10 @@ import { type Embedding, VectorCache } from "../embedding/vector-cache.ts";
 import { withLock } from "../platform/lock.ts";
 import { runInPool } from "../platform/pool.ts";
 import { type Monitor, startProgress } from "../platform/progress.ts";
-import { type Database, selectValue, statement } from "../platform/sqlite.ts";
+import { type Database, selectValue } from "../platform/sqlite.ts";
 import type { EmbedTask } from "./embed-passages.ts";
 import { countPending, type IndexFile } from "./index-file.ts";
-import { enterSpace, pendingChunks, reuseCachedVectors, writeVectors } from "./vector-writer.ts";
+import { enterSpace, pendingChunks, readPassage, reuseCachedVectors, writeVectors } from "./vector-writer.ts";
 
 /** Counted as the pass goes, so that the figures hold if it is cut short. */
 export interface VectorCounts {
@@ -69,10 +69,9 @@ async function embedPending(
   const awaited = new Map<string, number[]>();
 
   function* tasks(): Generator<EmbedTask> {
-    const read = statement<EmbedTask["passages"][number]>(db, "SELECT hash, lead, text FROM chunks WHERE id = ?");
     let passages: EmbedTask["passages"] = [];
     for (const chunk of queue) {
-      const passage = read.get(chunk);
+      const passage = readPassage(db, chunk);
       const vectors = passage && cache.get(passage.hash);
       if (!passage || vectors) {
         if (vectors) writeVectors(db, space, [{ chunk, vectors }]);
@@ -105,5 +104,12 @@ async function embedPending(
   }
 
   const worthwhile = Math.min(threads, Math.ceil(queue.length / chunksWorthAThread));
-  await runInPool({ worker: "embed", threads: worthwhile, tasks: tasks(), onResult: store, signal: monitor.signal });
+  await runInPool({
+    worker: "embed",
+    threads: worthwhile,
+    tasksPerThread: 2,
+    tasks: tasks(),
+    onResult: store,
+    signal: monitor.signal,
+  });
 }

@@ -52,7 +52,6 @@ export interface ChunkRow {
   readonly trail: string;
   readonly lead: string;
   readonly text: string;
-  readonly hash: string;
   readonly tokens: number;
   readonly terms: string;
   readonly termCount: number;

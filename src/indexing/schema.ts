@@ -51,7 +51,6 @@ export const indexSchema: Schema = {
       tokens INTEGER NOT NULL,
       first_line INTEGER NOT NULL,
       last_line INTEGER NOT NULL,
-      hash TEXT NOT NULL,     -- of lead and text
       trail TEXT NOT NULL,    -- headings, one a line
       lead TEXT NOT NULL,
       text TEXT NOT NULL

@@ -1,7 +1,8 @@
+import { type Passage, passageHash } from "../embedding/passage.ts";
 import type { VectorCache } from "../embedding/vector-cache.ts";
 import { signsOf, toBlob, type Vector } from "../embedding/vectors.ts";
 import { batchesOf } from "../platform/collections.ts";
-import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
+import { type Database, selectColumn, statement } from "../platform/sqlite.ts";
 import { commit, readMeta, writeMeta } from "./index-file.ts";
 
 export interface ChunkVectors {
@@ -30,6 +31,12 @@ export function writeVectors(db: Database, space: string, rows: readonly ChunkVe
   });
 }
 
+/** Undefined if the chunk is gone. */
+export function readPassage(db: Database, chunk: number): (Passage & { hash: string }) | undefined {
+  const passage = statement<Passage>(db, "SELECT lead, text FROM chunks WHERE id = ?").get(chunk);
+  return passage && { ...passage, hash: passageHash(passage) };
+}
+
 /** Knowledge first, then the newest of the rest: what is likeliest to be asked for. */
 export function pendingChunks(db: Database): number[] {
   const sql = `
@@ -43,7 +50,8 @@ export function reuseCachedVectors(db: Database, space: string, cache: VectorCac
   let reused = 0;
   for (const chunks of batchesOf(selectColumn<number>(db, "SELECT chunk FROM pending"), 2000)) {
     const rows = chunks.flatMap((chunk) => {
-      const vectors = cache.get(selectValue<string>(db, "SELECT hash FROM chunks WHERE id = ?", chunk) ?? "");
+      const passage = readPassage(db, chunk);
+      const vectors = passage && cache.get(passage.hash);
       return vectors ? [{ chunk, vectors }] : [];
     });
     if (rows.length > 0) writeVectors(db, space, rows);

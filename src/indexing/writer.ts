@@ -1,4 +1,5 @@
 import { existsSync, statSync } from "node:fs";
+import { type Passage, passageHash } from "../embedding/passage.ts";
 import { stampOf } from "../ledger/walk.ts";
 import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
 import { commit } from "./index-file.ts";
@@ -13,6 +14,7 @@ export interface Changes {
 /** The one place where pass one's results become rows. */
 export class IndexWriter {
   readonly changes: Changes = { added: 0, updated: 0, removed: 0 };
+  readonly #terms: [chunk: number, terms: string][] = [];
   readonly #vocabulary = new Set<string>();
 
   constructor(
@@ -22,10 +24,13 @@ export class IndexWriter {
 
   write(batches: readonly ParsedBatch[]): void {
     commit(this.db, () => {
+      this.#terms.length = 0;
       for (const { files, vocabulary } of batches) {
         for (const file of files) this.#writeFile(file);
         this.#learn(vocabulary);
       }
+      // Last and together: FTS5 writes out a segment whenever a deletion or another table interrupts it.
+      for (const [id, terms] of this.#terms) this.#run("INSERT INTO terms (rowid, text) VALUES (?, ?)", id, terms);
     });
   }
 
@@ -87,14 +92,15 @@ export class IndexWriter {
     for (const tag of item.tags) this.#run("INSERT OR IGNORE INTO tags VALUES (?, ?)", id, tag);
     for (const name of item.names) this.#run("INSERT OR IGNORE INTO names VALUES (?, ?)", id, name);
     for (const { kind, name } of item.links) this.#run("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", id, kind, name);
-    for (const chunk of item.chunks) this.#insertChunk(id, chunk, embedded.get(chunk.hash));
+    for (const chunk of item.chunks)
+      this.#insertChunk(id, chunk, embedded.size > 0 ? embedded.get(passageHash(chunk)) : undefined);
   }
 
   #insertChunk(item: number, chunk: ChunkRow, embeddedTwin: number | undefined): void {
-    const { termCount, tokens, firstLine, lastLine, hash, trail, lead, text } = chunk;
-    const sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    const id = this.#run(sql, item, termCount, tokens, firstLine, lastLine, hash, trail, lead, text);
-    this.#run("INSERT INTO terms (rowid, text) VALUES (?, ?)", id, chunk.terms);
+    const { termCount, tokens, firstLine, lastLine, trail, lead, text } = chunk;
+    const sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)";
+    const id = this.#run(sql, item, termCount, tokens, firstLine, lastLine, trail, lead, text);
+    this.#terms.push([id, chunk.terms]);
     if (embeddedTwin !== undefined) {
       this.#run(
         "INSERT INTO vectors SELECT NULL, ?, signs, vector FROM vectors WHERE chunk = ? ORDER BY id",
@@ -112,8 +118,10 @@ export class IndexWriter {
 
   /** By hash, the chunks of these items that have their vectors. */
   #embeddedChunks(items: readonly number[]): Map<string, number> {
-    const sql = "SELECT hash, id FROM chunks WHERE item = ? AND EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)";
-    return new Map(items.flatMap((item) => statement<[string, number]>(this.db, sql).raw().all(item)));
+    const sql =
+      "SELECT id, lead, text FROM chunks WHERE item = ? AND EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)";
+    const chunks = items.flatMap((item) => statement<Passage & { id: number }>(this.db, sql).all(item));
+    return new Map(chunks.map((chunk) => [passageHash(chunk), chunk.id]));
   }
 
   #deleteItems(items: readonly number[]): void {

@@ -1,4 +1,4 @@
-import { pathToFileURL } from "node:url";
+import { createRequire } from "node:module";
 import * as z from "zod";
 import { packagePath } from "../platform/paths.ts";
 import { type Context, defineOperation } from "./operation.ts";
@@ -37,9 +37,7 @@ export const bench = defineOperation({
   output: Report,
   async run(input, context) {
     // bench/ uses AMS from above, so it is started like a program and not imported like a layer.
-    const { runBench }: { runBench: RunBench } = await import(
-      pathToFileURL(packagePath("dist", "bench", "run.js")).href
-    );
+    const { runBench }: { runBench: RunBench } = createRequire(import.meta.url)(packagePath("dist", "bench", "run.js"));
     return runBench(input, context);
   },
 });

@@ -27,19 +27,3 @@ export function groupBy<T, Key>(values: Iterable<T>, keyOf: (value: T) => Key): 
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
-
-/** Remembers `compute` for short strings. Forgetting everything when full is cheaper than tracking use. */
-export function memoize<T>(compute: (key: string) => T, capacity = 100_000): (key: string) => T {
-  const known = new Map<string, T>();
-  return (key) => {
-    let value = known.get(key);
-    if (value !== undefined) return value;
-    if (key.length > 64) return compute(key);
-    if (known.size >= capacity) known.clear();
-    // A slice keeps its whole document alive; joining and slicing again copies just these characters.
-    const copy = ` ${key}`.slice(1);
-    value = compute(copy);
-    known.set(copy, value);
-    return value;
-  };
-}

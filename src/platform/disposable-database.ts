@@ -79,7 +79,7 @@ export class DisposableDatabase {
   #prepare(db: Database): boolean {
     const version = () => db.pragma("user_version", { simple: true });
     if (version() === 0) {
-      db.pragma("page_size = 8192");
+      db.pragma("page_size = 16384");
       switchToWal(db);
       db.transaction(() => {
         if (db.prepare("SELECT 1 FROM sqlite_schema").get()) return;
@@ -89,7 +89,8 @@ export class DisposableDatabase {
     }
     db.pragma("synchronous = NORMAL");
     db.pragma("cache_size = -32000");
-    db.pragma("journal_size_limit = 16000000");
+    db.pragma("wal_autocheckpoint = 2000");
+    db.pragma("journal_size_limit = 64000000");
     return version() === this.schema.version;
   }
 

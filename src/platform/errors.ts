@@ -16,6 +16,13 @@ export const exitStatuses = {
 export type ErrorCode = keyof typeof exitStatuses;
 
 export class AmsError extends Error {
+  override readonly name = "AmsError";
+
+  /** By name, because each bundle and thread has its own copy of this class. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return (value as Partial<Error> | undefined)?.name === "AmsError";
+  }
+
   constructor(
     readonly code: ErrorCode,
     message: string,
@@ -27,7 +34,7 @@ export class AmsError extends Error {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return error instanceof Error || error instanceof AmsError ? error.message : String(error);
 }
 
 /** The `code` that Node and SQLite put on their errors, or "". */

@@ -4,6 +4,8 @@ export interface PoolJob<Task, Result> {
   /** An entry point in workers/. */
   readonly worker: "parse" | "embed";
   readonly threads: number;
+  /** Enough that a thread does not run dry while results are being stored. */
+  readonly tasksPerThread: number;
   /** Pulled only as threads come free, so a generator keeps memory flat. */
   readonly tasks: Iterable<Task>;
   /** Runs on this thread, in the order that tasks finish. */
@@ -11,16 +13,15 @@ export interface PoolJob<Task, Result> {
   readonly signal?: AbortSignal;
 }
 
-/** A thread always has a task waiting, so that it does not idle while a result is being stored. */
-const tasksPerThread = 3;
-
 export async function runInPool<Task, Result>(job: PoolJob<Task, Result>): Promise<void> {
   const { Piscina } = await import("piscina");
   const pool = new Piscina<Task, Result>({
     filename: packagePath("dist", "workers", `${job.worker}.js`),
     minThreads: job.threads,
     maxThreads: job.threads,
-    concurrentTasksPerWorker: tasksPerThread,
+    // Garbage dies young here, and a larger nursery only costs memory.
+    resourceLimits: { maxYoungGenerationSizeMb: 8 },
+    concurrentTasksPerWorker: job.tasksPerThread,
   });
   const tasks = job.tasks[Symbol.iterator]();
   const failures: unknown[] = [];
@@ -38,7 +39,7 @@ export async function runInPool<Task, Result>(job: PoolJob<Task, Result>): Promi
   }
 
   // Running tasks are always awaited: ending a thread inside ONNX Runtime aborts the whole process.
-  await Promise.all(Array.from({ length: job.threads * tasksPerThread }, feed));
+  await Promise.all(Array.from({ length: job.threads * job.tasksPerThread }, feed));
   await pool.close();
   if (failures.length > 0) throw failures[0];
   job.signal?.throwIfAborted();

@@ -75,12 +75,11 @@ function addTerm(snapshot: Snapshot, { postings, importance }: QueryTerm, admitt
   const { ofChunk, covered, ofWhole } = totals;
   let currentItem = 0; // an item's chunks have consecutive ids
   let bestInItem = 0;
-  for (let at = 0, next = 0; at < postings.length; at = next) {
-    const chunk = postings[at] ?? 0;
-    while (next < postings.length && postings[next] === chunk) next++;
+  for (let at = 0; at < postings.chunks.length; at++) {
+    const chunk = postings.chunks[at] ?? 0;
     const item = itemOfChunk[chunk] ?? 0;
     if (!admitted[item]) continue;
-    const count = next - at;
+    const count = postings.counts[at] ?? 0;
     const relativeLength = (lengthOfChunk[chunk] ?? 0) / meanChunkLength;
     const score = (importance * count * (k1 + 1)) / (count + k1 * (1 - b + b * relativeLength));
     ofChunk[chunk] = (ofChunk[chunk] ?? 0) + score;

@@ -1,14 +1,14 @@
-import { selectColumn, selectValue } from "../platform/sqlite.ts";
+import { selectColumn } from "../platform/sqlite.ts";
 import { oneEditFrom } from "../text/spelling.ts";
 import { fold, stem, termsOfWord, wordsOf } from "../text/terms.ts";
+import { type Postings, postingsOf } from "./postings.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 export interface QueryTerm {
   readonly term: string;
   /** Its weight in the query times its rarity in the memory. */
   readonly importance: number;
-  /** The chunk of each occurrence, in order. */
-  readonly postings: readonly number[];
+  readonly postings: Postings;
   /** How many chunks have it. */
   readonly frequency: number;
 }
@@ -28,11 +28,11 @@ const termWeights = { part: 1, compound: 0.75, pair: 0.3, mended: 0.7 };
 const maxTerms = 200;
 const maxMendedWords = 5;
 
-/** Looks the query's words up. It is never FTS5 syntax: each term is a bound value. */
+/** Looks the query's words up, and mends those that the memory does not know. */
 export function readQuery(snapshot: Snapshot, query: string): QueryTerms {
   const terms = [...weighTerms(query)].slice(0, maxTerms).map(([term, weight]) => lookUp(snapshot, term, weight));
   const unknown = new Set(terms.filter(({ frequency }) => frequency === 0).map(({ term }) => term));
-  const suspects = new Set(fold(query).match(/(?<![\p{L}\p{N}])[a-z]{4,24}(?![\p{L}\p{N}])/gu));
+  const suspects = new Set(fold(query).match(/(?<![a-z\d])[a-z]{4,24}(?![a-z\d])/g));
   const corrections: Correction[] = [];
   for (const word of [...suspects].filter((word) => unknown.has(stem(word))).slice(0, maxMendedWords)) {
     const mended = mend(snapshot, word);
@@ -56,22 +56,20 @@ export function weighTerms(query: string): Map<string, number> {
     add(parts, termWeights.part);
     add(compounds, isUnspaced ? termWeights.pair : termWeights.compound);
   }
-  if (weights.size === 0) for (const { text } of words) add(termsOfWord(text).common, termWeights.part);
+  // Only stop words, then, which titles keep.
+  if (weights.size === 0)
+    add(
+      words.map(({ text }) => stem(fold(text))),
+      termWeights.part,
+    );
   return weights;
 }
 
-function lookUp({ db, itemOfChunk, chunkCount }: Snapshot, term: string, weight: number): QueryTerm {
-  const postings: number[] = JSON.parse(
-    selectValue(db, "SELECT json_group_array(doc) FROM postings WHERE term = ?", term) ?? "[]",
-  );
-  let frequency = 0;
-  let previous = 0;
-  for (const chunk of postings) {
-    if (chunk !== previous && itemOfChunk[chunk]) frequency++;
-    previous = chunk;
-  }
+function lookUp(snapshot: Snapshot, term: string, weight: number): QueryTerm {
+  const postings = postingsOf(snapshot, term);
+  const frequency = postings.chunks.length;
   // Positive even for a term that most chunks have. FTS5's own is zero there, which blinds a small memory.
-  const rarity = Math.log(1 + (chunkCount - frequency + 0.5) / (frequency + 0.5));
+  const rarity = Math.log(1 + (snapshot.chunkCount - frequency + 0.5) / (frequency + 0.5));
   return { term, importance: weight * rarity, postings, frequency };
 }
 

@@ -22,6 +22,8 @@ const withExtension = new WeakSet<Database>();
 export async function enableVectors(db: Database): Promise<void> {
   if (withExtension.has(db)) return;
   (await import("sqlite-vec")).load(db);
+  // Measuring reads hundreds of rows from all over the file, and mapping it saves copying a page for each.
+  db.pragma("mmap_size = 2000000000");
   withExtension.add(db);
 }
 

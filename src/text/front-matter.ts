@@ -34,7 +34,8 @@ export function readFrontMatter(lines: readonly string[]): FrontMatter {
   if (source.length > maxCharacters) return { ...none, warning: "front matter is over 64 KB; read as text" };
   try {
     // The failsafe schema leaves every scalar as written: `1.10` and `no` stay what they look like.
-    const data = format === "TOML" ? parseToml(source) : loadAll(source, { schema: FAILSAFE_SCHEMA, json: true })[0];
+    const data =
+      format === "TOML" ? parseToml(source) : loadAll(source, null, { schema: FAILSAFE_SCHEMA, json: true })[0];
     if (isRecord(data)) return { fields: toFields(data), lineCount: close + 1 };
     if (source.trim() === "") return { ...none, lineCount: close + 1 };
     // Prose between two horizontal rules, unless it was meant as fields (`title:No space`).

@@ -1,4 +1,8 @@
-import MarkdownIt, { type Env, type Token } from "markdown-it";
+import MarkdownIt from "markdown-it";
+import type Token from "markdown-it/lib/token.mjs";
+
+/** Where the parser keeps the link definitions of one document. */
+type Env = object;
 
 /** A top-level block. It runs from its line to the line of the next one, so no text falls between. */
 export interface Block {
@@ -21,7 +25,7 @@ export interface Outline {
 
 // Inline parsing is the slow half, so it runs only on the few blocks that can hold a link or a tag.
 const parser = new MarkdownIt({ html: true });
-const mayHoldReference = /\[|(?:^|\s)#\p{L}/u;
+const mayHoldReference = (text: string) => text.includes("[") || (text.includes("#") && /(?:^|\s)#\p{L}/u.test(text));
 const wikiLink = /\[\[([^[\]|#\n]{1,200})[^[\]\n]{0,400}\]\]/g;
 const hashtag = /(?<=^|\s)#(\p{L}[\p{L}\p{N}_/-]{0,63})/gu;
 const hexColour = /^([\da-f]{3}){1,2}$/i;
@@ -33,7 +37,7 @@ export function outlineOf(text: string): Outline {
   parser.block.parse(text, parser, env, tokens);
   const outline: Outline = { blocks: [], links: [], wikiLinks: [], hashtags: [] };
   tokens.forEach((token, index) => {
-    if (token.type === "inline" && mayHoldReference.test(token.content)) collectReferences(token.content, env, outline);
+    if (token.type === "inline" && mayHoldReference(token.content)) collectReferences(token.content, env, outline);
     if (token.level > 0 || !token.map) return;
     const [line, endLine] = token.map;
     const source = token.type === "heading_open" ? tokens[index + 1]?.content : undefined;
@@ -59,7 +63,7 @@ function inlineTokens(source: string, env: Env): Token[] {
 function collectReferences(source: string, env: Env, outline: Outline): void {
   let prose = "";
   for (const token of inlineTokens(source, env)) {
-    if (token.type === "link_open") outline.links.push(String(token.attrGet("href") ?? ""));
+    if (token.type === "link_open") outline.links.push(token.attrGet("href") ?? "");
     else if (token.type === "text" || token.type === "text_special") prose += token.content;
     else prose += token.type.endsWith("break") ? "\n" : "\u200b"; // markup: neither text nor a space
   }

@@ -49,7 +49,11 @@ const maxTitleLength = 300;
 const maxDescriptionLength = 500;
 
 export function readMetadata(fields: Fields, path: string, warn: (message: string) => void): Metadata {
-  const all = (meaning: keyof typeof keys) => keys[meaning].flatMap((key) => fields.get(key) ?? []);
+  const all = (meaning: keyof typeof keys) => {
+    const values: string[] = [];
+    for (const key of keys[meaning]) values.push(...(fields.get(key) ?? []));
+    return values;
+  };
   const first = (meaning: keyof typeof keys): string | undefined => all(meaning)[0];
   const others = [...fields].flatMap(([key, values]) => (knownKeys.has(key) ? [] : values));
 
@@ -66,8 +70,8 @@ export function readMetadata(fields: Fields, path: string, warn: (message: strin
   const title = first("title")?.replace(/\s+/g, " ");
   const description = first("description");
   const type = first("type");
-  const date = all("date").map(parseDate).find(Boolean);
-  if (first("date") && !parseDate(first("date") ?? "")) {
+  const dates = all("date").map(parseDate);
+  if (dates.length > 0 && dates[0] === undefined) {
     warn(`the date "${first("date")?.slice(0, 60)}" is unreadable or ambiguous; write it as YYYY-MM-DD`);
   }
   return {
@@ -76,7 +80,7 @@ export function readMetadata(fields: Fields, path: string, warn: (message: strin
     description: description?.slice(0, maxDescriptionLength).toWellFormed(),
     type: type && toType(type),
     status: first("superseded_by") ? "superseded" : readStatus(fields),
-    date,
+    date: dates.find(Boolean),
     project: first("project"),
     tags: unique(all("tags").flatMap(splitTags)),
     aliases: all("aliases"),

@@ -80,7 +80,9 @@ function fileItem(body: Body, metadata: Metadata, path: string): Item {
   const id = fingerprint(path.normalize("NFC")).slice(0, 12);
   const otherNames = [id, metadata.id ?? "", title ?? "", ...metadata.aliases].map(toName);
   return {
-    ...metadata,
+    description: metadata.description,
+    aliases: metadata.aliases,
+    properties: metadata.properties,
     id,
     title: title ?? fileName,
     subject:
@@ -89,6 +91,9 @@ function fileItem(body: Body, metadata: Metadata, path: string): Item {
         .split(/[\s._-]+/)
         .filter((word) => /^(\p{L}{3,}|[^\p{ASCII}]+)$/u.test(word))
         .join(" "),
+    type: metadata.type,
+    status: metadata.status,
+    project: metadata.project,
     date: metadata.date ?? dateInPath(path),
     tags: unique([...metadata.tags, ...body.tags]),
     names: unique([...namesOfFile(path), ...otherNames]).filter(Boolean),
@@ -109,7 +114,9 @@ function markedItem(
   const id = metadata.id ?? fingerprint(`${path}\n${inside.join("\n")}`).slice(0, 12);
   const title = metadata.title ?? body.heading;
   return {
-    ...metadata,
+    description: metadata.description,
+    aliases: metadata.aliases,
+    properties: metadata.properties,
     id,
     title: title ?? file.title,
     subject: title ?? file.subject,

@@ -1,3 +1,5 @@
+import { mix } from "./piece-scanner.ts";
+
 export interface Span {
   readonly start: number;
   readonly end: number;
@@ -35,7 +37,7 @@ export function splitSpan(text: string, span: Span, blockStarts: readonly number
   const pieces: Span[] = [];
   const fits = (start: number, end: number) =>
     end - start <= maxChunkBytes && Buffer.byteLength(text.slice(start, end)) <= maxChunkBytes;
-  const toCut = (at: number): Cut => ({ at, priority: hash(text, at, at + priorityLength) });
+  const toCut = (at: number): Cut => ({ at, priority: priorityOf(text.slice(at, at + priorityLength)) });
 
   /** `level` is the seam to try once `cuts` are used up; at 0, `cuts` lie between blocks. */
   function divide(start: number, end: number, cuts: readonly Cut[], level: number): void {
@@ -75,13 +77,10 @@ function firstInPriority(cuts: readonly Cut[]): Cut | undefined {
   return equals[equals.length >>> 1];
 }
 
-function hash(text: string, start: number, end: number): number {
-  let state = 0;
-  for (let index = start; index < Math.min(end, text.length); index++) {
-    state = Math.imul(state ^ text.charCodeAt(index), 0x9e3779b1);
-    state ^= state >>> 15;
-  }
-  return state;
+function priorityOf(opening: string): number {
+  let hash = 0;
+  for (let at = 0; at < opening.length; at++) hash = mix(hash, opening.charCodeAt(at));
+  return hash;
 }
 
 export function isLowSurrogate(unit: number): boolean {

@@ -1,19 +1,47 @@
 import { stemmer } from "stemmer";
-import { memoize } from "../platform/collections.ts";
+import { unique } from "../platform/collections.ts";
 import { stopWords } from "./stop-words.ts";
 
 // Documents and queries both pass through this file, and FTS5 only stores what it yields.
 // Changing what it yields needs a new version in indexing/schema.ts.
 
-const letter = String.raw`[\p{L}\p{N}\p{M}]`;
-/** Scripts that do not put spaces between words, and Korean, which joins particles to them. */
-const unspaced = String.raw`[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{sc=Thai}]&&${letter}]`;
-const spaced = `[${letter}--${unspaced}]`;
+/** The patterns, built from what counts as each kind of character. */
+function patternsFor(kinds: { upper: string; lower: string; uncased: string; digit: string; unspaced?: string }) {
+  const { upper, lower, uncased, digit } = kinds;
+  const letter = `[${upper}${lower}${uncased}${digit}]`;
+  const unspaced = kinds.unspaced ? `[${kinds.unspaced}&&${letter}]` : "[]";
+  const spaced = `[${letter}--${unspaced}]`;
+  return {
+    /** A run of unspaced script, or a word with whatever is joined to it: `multi-agent`, `v2.1.0`, `C++`. */
+    word: new RegExp(String.raw`${spaced}+(?:(?:_+|[.\-'’])${spaced}+)*(?:\+\+|#)?|(${unspaced}+)`, "gv"),
+    startsUnspaced: new RegExp(`^${unspaced}`, "v"),
+    segment: new RegExp(`${letter}+`, "gv"),
+    /** `get` and `User`, `HTTP` and `Server`, `utf` and `8`; but `S3`, `URLs` and `k8s` stay whole. */
+    piece: new RegExp(
+      `[${upper}${lower}]${digit}+${lower}?(?!${lower})|${upper}+s?(?!${lower})|${upper}?[${lower}${uncased}]+|${digit}+`,
+      "gv",
+    ),
+  };
+}
 
-/** A run of unspaced script, or a word with whatever is joined to it: `multi-agent`, `v2.1.0`, `C++`. */
-const wordPattern = new RegExp(String.raw`${spaced}+(?:(?:_+|[.\-'’])${spaced}+)*(?:\+\+|#)?|${unspaced}+`, "gv");
-const startsUnspaced = new RegExp(`^${unspaced}`, "v");
-const caseChange = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\d)|(?<=\d)(?=\p{L}{2})/u;
+const asciiPatterns = patternsFor({ upper: "[A-Z]", lower: "[a-z]", uncased: "", digit: "[0-9]" });
+let unicodePatterns: typeof asciiPatterns | undefined;
+const isAscii = (text: string) => !/[\x80-\uffff]/.test(text);
+
+/** Unicode's classes take 15 ms to compile and are slow to run, and most text has no need of them. */
+function patternsOf(text: string): typeof asciiPatterns {
+  if (isAscii(text)) return asciiPatterns;
+  unicodePatterns ??= patternsFor({
+    upper: String.raw`\p{Lu}`,
+    lower: String.raw`\p{Ll}`,
+    uncased: String.raw`\p{Lo}\p{Lm}\p{Lt}\p{M}`,
+    digit: String.raw`\p{N}`,
+    // Scripts that do not put spaces between words, and Korean, which joins particles to them.
+    unspaced: String.raw`[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{sc=Thai}]`,
+  });
+  return unicodePatterns;
+}
+
 /** Longer words are hashes and blobs, which their start identifies. */
 const maxTermLength = 48;
 
@@ -24,11 +52,13 @@ export interface Word {
 }
 
 export function wordsOf(text: string): Word[] {
-  return Array.from(text.matchAll(wordPattern), (match) => ({
-    text: match[0],
-    start: match.index,
-    isUnspaced: startsUnspaced.test(match[0]),
-  }));
+  const words: Word[] = [];
+  const pattern = patternsOf(text).word;
+  // Not matchAll, which copies this large pattern at every call.
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    words.push({ text: match[0], start: match.index, isUnspaced: match[1] !== undefined });
+  }
+  return words;
 }
 
 /** Lower case, ordinary width, and no accents on Latin letters. */
@@ -37,17 +67,30 @@ export function fold(text: string): string {
 }
 
 function plainForm(text: string): string {
-  if (/^\p{ASCII}*$/u.test(text)) return text;
+  if (isAscii(text)) return text;
   return text
     .normalize("NFKD")
     .replace(/(?<=\p{sc=Latin})\p{M}+/gu, "")
     .normalize("NFC");
 }
 
+const stems = new Map<string, string>();
+
 /** The term for one lower-case word. */
 export function stem(word: string): string {
-  const short = word.length > maxTermLength ? word.slice(0, maxTermLength).toWellFormed() : word;
-  return /^[a-z]+$/.test(short) ? stemmer(short) : short;
+  let term = stems.get(word);
+  if (term === undefined) {
+    if (stems.size === 50_000) stems.clear();
+    term = stemOnce(word);
+    stems.set(word, term);
+  }
+  return term;
+}
+
+/** For words that are unlikely to come again. */
+function stemOnce(word: string): string {
+  if (word.length > maxTermLength) return word.slice(0, maxTermLength).toWellFormed();
+  return /^[a-z]+$/.test(word) ? stemmer(word) : word;
 }
 
 export interface WordTerms {
@@ -55,71 +98,35 @@ export interface WordTerms {
   readonly parts: readonly string[];
   /** What only this spelling has: `getuserbyid`, `2.1.0`; or each pair of Han characters. */
   readonly compounds: readonly string[];
-  /** The stop words in it, which count in titles only. */
-  readonly common: readonly string[];
 }
 
-export const termsOfWord: (word: string) => WordTerms = memoize(analyse, 20_000);
-
-function analyse(word: string): WordTerms {
-  return startsUnspaced.test(word) ? termsOfUnspaced(word) : termsOfSpaced(word);
+export function termsOfWord(word: string): WordTerms {
+  if (!/^[A-Z]?[a-z]+$/.test(word))
+    return patternsOf(word).startsUnspaced.test(word) ? termsOfUnspaced(word) : termsOfSpaced(word);
+  const lower = word.toLowerCase();
+  return { parts: stopWords.has(lower) ? [] : [stem(lower)], compounds: [] };
 }
 
 function termsOfUnspaced(run: string): WordTerms {
   const parts = Array.from(run.normalize("NFKC")).filter((character) => /[\p{L}\p{N}\p{M}]/u.test(character));
-  return { parts, compounds: parts.slice(1).map((character, index) => parts[index] + character), common: [] };
+  return { parts, compounds: parts.slice(1).map((character, index) => parts[index] + character) };
 }
 
 function termsOfSpaced(written: string): WordTerms {
-  const word = plainForm(written)
-    .replace(/['’](s|d|m|re|ve|ll)$/i, "")
-    .replace(/['’]/g, "");
-  if (/^[a-z](\+\+|#)$/i.test(word)) return { parts: [word.toLowerCase()], compounds: [], common: [] }; // C++, F#
-  const segments = word.split(/[^\p{L}\p{N}\p{M}]+/u).filter(Boolean);
-  const pieces = segments.flatMap((segment) => segment.split(caseChange)).map((piece) => piece.toLowerCase());
-  const compounds = new Set<string>();
-  const addCompound = (compound: string) => compounds.add(stem(compound.toLowerCase()));
+  const word = plainForm(written).replace(/['’](?:(?:s|d|m|re|ve|ll)$)?/gi, "");
+  if (/^[a-z](\+\+|#)$/i.test(word)) return { parts: [word.toLowerCase()], compounds: [] }; // C++, F#
+  const pieces = (word.match(patternsOf(word).piece) ?? []).map((piece) => piece.toLowerCase());
+  const parts = pieces.filter((piece) => !stopWords.has(piece)).map(stem);
+  if (pieces.length < 2) return { parts, compounds: [] };
   // Joined without separators, so that `user_id`, `userId` and `user-id` meet.
-  for (const member of word.split(".")) addCompound(member.replace(/[^\p{L}\p{N}\p{M}]/gu, ""));
-  for (const segment of segments) addCompound(segment);
-  for (const [version] of word.matchAll(/(?<!\d)\d{1,9}(?:\.\d{1,9})+/g)) addCompound(version);
-  if (word.includes(".") && !/^v?[\d.]+$/i.test(word)) addCompound(segments.join(""));
-  for (const piece of ["", ...pieces]) compounds.delete(stem(piece));
-  return {
-    parts: pieces.filter((piece) => !stopWords.has(piece)).map(stem),
-    compounds: [...compounds],
-    common: pieces.filter((piece) => stopWords.has(piece)).map(stem),
-  };
+  const forms = word.includes(".") || pieces.length > 2 ? unique(compoundForms(word.toLowerCase())) : [pieces.join("")];
+  return { parts, compounds: forms.filter((form) => form !== "" && !pieces.includes(form)).map(stemOnce) };
 }
 
-/** Terms joined by spaces, as FTS5 takes them. */
-export interface TermList {
-  readonly text: string;
-  readonly count: number;
-}
-
-const listOfWord = memoize((word): TermList => {
-  const { parts, compounds } = analyse(word);
-  const terms = [...parts, ...compounds];
-  return { text: terms.map((term) => `${term} `).join(""), count: terms.length };
-});
-
-/** The terms of running text. This is the hot loop of indexing. */
-export function termsOfText(text: string): TermList {
-  let joined = "";
-  let count = 0;
-  for (const word of text.match(wordPattern) ?? []) {
-    const list = listOfWord(word);
-    joined += list.text;
-    count += list.count;
-  }
-  return { text: joined, count };
-}
-
-/** Keeps stop words, since a title such as "How to" may have nothing else. */
-export function termsOfTitle(title: string): string[] {
-  return (title.match(wordPattern) ?? []).flatMap((word) => {
-    const { parts, compounds, common } = termsOfWord(word);
-    return [...parts, ...compounds, ...common];
-  });
+/** Each segment of `a.bC_d`, each member between dots, any version number, and the whole unless it is only that. */
+function compoundForms(word: string): string[] {
+  const segments = (text: string) => text.match(patternsOf(text).segment) ?? [];
+  const members = word.split(".").map((member) => segments(member).join(""));
+  const versions = word.match(/(?<!\d)\d{1,9}(?:\.\d{1,9})+/g) ?? [];
+  return [...segments(word), ...members, ...versions, /^v?[\d.]+$/.test(word) ? "" : members.join("")];
 }

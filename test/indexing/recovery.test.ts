@@ -9,7 +9,7 @@ const damages = {
   "is deleted": (path) => rmSync(path),
   "is not a database": (path) => writeFileSync(path, "garbage ".repeat(5000)),
   "is cut short": (path) => truncateSync(path, statSync(path).size / 2),
-  "has its pages overwritten": (path) => writeFileSync(path, readFileSync(path).fill(0xa5, 8192 * 3)),
+  "has its pages overwritten": (path) => writeFileSync(path, readFileSync(path).fill(0xa5, 16384 * 3)),
   "lost a table": sql("DROP TABLE chunks"),
   "is from another version": sql("PRAGMA user_version = 999"),
 };

@@ -68,7 +68,7 @@ export class Sandbox {
 
   /** Starts the built binary. */
   start(args, env = {}) {
-    const child = spawn(process.execPath, [packagePath("dist", "ams.js"), ...args], {
+    const child = spawn(process.execPath, [packagePath("dist", "ams.cjs"), ...args], {
       env: { ...process.env, ...this.env, ...env },
       cwd: this.home,
     });

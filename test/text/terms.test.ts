@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { termsOfText } from "../../src/text/terms.ts";
+import { TermLister } from "../../src/text/term-lists.ts";
+
+const lister = new TermLister();
+const termsOfText = (text) => lister.ofText(text);
 
 const termsOf = (text) => termsOfText(text).text.split(" ").filter(Boolean);
 

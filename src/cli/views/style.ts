@@ -11,6 +11,7 @@ const wantsColour =
 export const { bold, dim, cyan, green, yellow, red } = picocolors.createColors(wantsColour);
 
 function stringWidth(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
   return sum(Array.from(stripVTControlCharacters(text), (character) => eastAsianWidth(character.codePointAt(0) ?? 0)));
 }
 
