@@ -15,7 +15,6 @@ export interface Changes {
 export class IndexWriter {
   readonly changes: Changes = { added: 0, updated: 0, removed: 0 };
   readonly #terms: [chunk: number, terms: string][] = [];
-  readonly #vocabulary = new Set<string>();
 
   constructor(
     private readonly db: Database,
@@ -27,7 +26,7 @@ export class IndexWriter {
       this.#terms.length = 0;
       for (const { files, vocabulary } of batches) {
         for (const file of files) this.#writeFile(file);
-        this.#learn(vocabulary);
+        this.#run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", JSON.stringify(vocabulary));
       }
       // Last and together: FTS5 writes out a segment whenever a deletion or another table interrupts it.
       for (const [id, terms] of this.#terms) this.#run("INSERT INTO terms (rowid, text) VALUES (?, ?)", id, terms);
@@ -133,15 +132,6 @@ export class IndexWriter {
       }
       for (const table of ["chunks", "tags", "names", "links"]) this.#run(`DELETE FROM ${table} WHERE item = ?`, item);
       this.#run("DELETE FROM items WHERE id = ?", item);
-    }
-  }
-
-  #learn(terms: readonly string[]): void {
-    if (this.#vocabulary.size > 500_000) this.#vocabulary.clear();
-    for (const term of terms) {
-      if (this.#vocabulary.has(term)) continue;
-      this.#vocabulary.add(term);
-      this.#run("INSERT OR IGNORE INTO vocabulary VALUES (?)", term);
     }
   }
 

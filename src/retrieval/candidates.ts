@@ -24,7 +24,11 @@ export interface Question {
   readonly exact?: boolean;
 }
 
-export const C = { links: 0.1, seeds: 3, scale: 2 };
+/** Links add a little: this share of the other streams' weight, from this many of their best hits. */
+const linkShare = 0.1;
+const linkSeeds = 3;
+/** Puts a lead in cosine on the scale of a relative lead in BM25. */
+const meaningScale = 2;
 /** For an item whose title, alias, path or id is the query. */
 const namedLift = 2;
 
@@ -47,8 +51,8 @@ export function findCandidates(
   if (mode !== "vector") streams.push({ name: "keyword", weight: 1, hits: byWords });
   if (vector) streams.push({ name: "vector", weight: meaningWeight, hits: byMeaning });
   if (mode === "hybrid") {
-    const seeds = fuse(snapshot, streams).slice(0, C.seeds);
-    const weight = C.links * sum(streams.map((stream) => stream.weight));
+    const seeds = fuse(snapshot, streams).slice(0, linkSeeds);
+    const weight = linkShare * sum(streams.map((stream) => stream.weight));
     streams.push({ name: "links", weight, hits: linkStream(snapshot, seeds, admitted, depth) });
   }
 
@@ -70,7 +74,7 @@ function weightOfMeaning(byMeaning: readonly Hit[], byWords: readonly Hit[]): nu
   if (!nearest || !strongest) return 1;
   const leadInMeaning = nearest.score - (byMeaning[9]?.score ?? 0);
   const leadInWords = 1 - (byWords[9]?.score ?? 0) / strongest.score;
-  return (C.scale * Math.max(0.01, leadInMeaning)) / Math.max(0.03, leadInWords);
+  return (meaningScale * Math.max(0.01, leadInMeaning)) / Math.max(0.03, leadInWords);
 }
 
 function itemsNamed({ db }: Snapshot, query: string): number[] {

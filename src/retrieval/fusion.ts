@@ -23,7 +23,10 @@ export interface Fused extends Scored {
   readonly votes: readonly Vote[];
 }
 
-export const F = { k: 100, floor: 0.25 };
+/** RRF's constant. */
+const k = 100;
+/** What is left of a keyword vote when the hit has almost none of the query. */
+const leastCoverage = 0.25;
 /** A stream's score at this depth stands for what an unrelated item gets. */
 export const backgroundDepth = 100;
 
@@ -34,7 +37,8 @@ function backgroundOf(hits: readonly Hit[]): number {
 }
 
 /**
- * Reciprocal rank fusion, with each vote scaled by how far its hit stands above the stream's background.
+ * Reciprocal rank fusion, with each vote scaled by how far its hit stands above the stream's background,
+ * and a keyword vote also by how much of the query its hit has.
  * Plain RRF counts a stream's first hit the same whether it is a sure match or the least bad guess.
  * An item that is first in every stream scores 1.
  */
@@ -46,9 +50,9 @@ export function fuse(snapshot: Snapshot, streams: readonly Stream[]): Fused[] {
     const range = (hits[0]?.score ?? 0) - background;
     for (const hit of hits) {
       // Never quite zero, so that hits in the background keep their order.
-      const strength =
-        Math.max(1e-3, (hit.score - background) / range) * (F.floor + (1 - F.floor) * (hit.coverage ?? 1));
-      const share = ((weight / totalWeight) * strength * (F.k + 1)) / (F.k + hit.rank);
+      const prominence = Math.max(1e-3, (hit.score - background) / range);
+      const strength = prominence * (leastCoverage + (1 - leastCoverage) * (hit.coverage ?? 1));
+      const share = ((weight / totalWeight) * strength * (k + 1)) / (k + hit.rank);
       ballots.set(hit.item, [...(ballots.get(hit.item) ?? []), { stream: name, hit, share }]);
     }
   }

@@ -16,11 +16,10 @@ interface Section {
   readonly body: Block[];
 }
 
-/** Chunks `lines`, whose first is line `firstLine` of its file. A chunk never crosses a heading. */
-export function chunksOf(lines: readonly string[], blocks: readonly Block[], firstLine: number): Chunk[] {
-  const text = lines.join("\n");
+/** Chunks `text`, which starts at line `firstLine` of its file. A chunk never crosses a heading. */
+export function chunksOf(text: string, blocks: readonly Block[], firstLine: number): Chunk[] {
   const lineStarts = [0];
-  for (const line of lines) lineStarts.push((lineStarts.at(-1) ?? 0) + line.length + 1);
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lineStarts.push(at + 1);
   const offsetOf = (line: number) => Math.min(lineStarts[line] ?? text.length, text.length);
   let cursor = 0; // chunks come in order, so the search for a line goes on from the last one
   const lineAt = (offset: number) => {
@@ -30,7 +29,7 @@ export function chunksOf(lines: readonly string[], blocks: readonly Block[], fir
 
   return sectionsOf(blocks).flatMap(({ heading, trail, body }, position, sections): Chunk[] => {
     const next = sections[position + 1]?.heading;
-    const span = { start: offsetOf(heading?.endLine ?? 0), end: offsetOf(next?.line ?? lines.length) };
+    const span = { start: offsetOf(heading?.endLine ?? 0), end: offsetOf(next?.line ?? lineStarts.length) };
     const blockStarts = body.slice(1).map(({ line }) => offsetOf(line));
     const chunks: Chunk[] = [];
     for (const { start, end } of splitSpan(text, span, blockStarts)) {

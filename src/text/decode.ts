@@ -80,7 +80,22 @@ function decodeUnmarkedUtf16(bytes: Buffer): string | undefined {
   return iconv().decode(bytes, little >= big ? "utf-16le" : "utf-16be");
 }
 
-const eastAsianEncodings = ["GB18030", "Big5", "Shift_JIS", "EUC-JP", "EUC-KR"];
+/**
+ * These share most of their byte pairs, so the wrong one decodes without error. What gives it away is
+ * text that its users do not write: Japanese with no kana, or Korean full of Han characters.
+ */
+const eastAsianEncodings: Record<string, (letters: string) => boolean> = {
+  "EUC-KR": (letters) => letters.length >= 8 && count(letters, /\p{sc=Hangul}/gu) > 0.97 * letters.length,
+  Shift_JIS: hasKana,
+  "EUC-JP": hasKana,
+  GB18030: () => true,
+  Big5: () => true,
+};
+
+function hasKana(letters: string): boolean {
+  return count(letters, /[\u3040-\u30ff]/g) > 0.2 * letters.length;
+}
+
 const westernEncoding = "windows-1252";
 
 function guessLegacyEncoding(bytes: Buffer): string {
@@ -91,15 +106,18 @@ function guessLegacyEncoding(bytes: Buffer): string {
   const inRuns = count(raw, /[\x80-\xff](?=[\x80-\xff])|(?<=[\x80-\xff])[\x80-\xff]/g);
   if (inRuns < count(raw, /[\x80-\xff]/g) / 2) return westernEncoding;
 
-  const fits = (encoding: string) =>
-    count(iconv().decode(sample, encoding), /[\uFFFD\p{Co}]/gu) <= sample.length / sampleBytes;
+  const fits = (encoding: string) => {
+    const text = iconv().decode(sample, encoding);
+    const isWhole = count(text, /[\uFFFD\p{Co}]/gu) <= sample.length / sampleBytes; // a full sample may end mid-character
+    return isWhole && (eastAsianEncodings[encoding]?.(text.replace(/[\p{ASCII}\P{L}]/gu, "")) ?? true);
+  };
   // ASCII is left out, or a note that is mostly English or code would be judged by its English.
   const foreignRuns = Buffer.from(raw.match(/(?:[\x80-\xff][\x30-\xff]?)+/g)?.join(" ") ?? "", "latin1");
   const likely = chardet()
     .analyse(foreignRuns)
     .filter(({ name, confidence }) => confidence > 20 && iconv().encodingExists(name) && !name.startsWith("UTF"))
     .map(({ name }) => name as string);
-  // Statistics say nothing about a few words, so then the first encoding that reads them whole is taken.
-  const trusted = foreignRuns.length >= 80 ? likely : likely.filter((name) => eastAsianEncodings.includes(name));
-  return [...trusted, ...eastAsianEncodings].find(fits) ?? westernEncoding;
+  // Statistics say nothing about a few words, so then the first encoding that fits is taken.
+  const trusted = foreignRuns.length >= 80 ? likely : likely.filter((name) => name in eastAsianEncodings);
+  return [...trusted, ...Object.keys(eastAsianEncodings)].find(fits) ?? westernEncoding;
 }

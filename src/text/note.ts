@@ -56,7 +56,8 @@ interface Body {
 }
 
 function readBody(lines: readonly string[], firstLine: number, path: string): Body {
-  const { blocks, links, wikiLinks, hashtags } = outlineOf(lines.join("\n"));
+  const text = lines.join("\n");
+  const { blocks, links, wikiLinks, hashtags } = outlineOf(text);
   const heading = blocks.find(({ kind }) => kind === "heading");
   // `## Context` is the first of several sections; a lone heading at the top names the whole.
   const namesTheWhole =
@@ -68,7 +69,7 @@ function readBody(lines: readonly string[], firstLine: number, path: string): Bo
   ];
   return {
     heading: (namesTheWhole && heading?.title) || undefined,
-    chunks: chunksOf(lines, blocks, firstLine),
+    chunks: chunksOf(text, blocks, firstLine),
     links: names.map((name) => ({ kind: "link", name })),
     tags: hashtags.map(toLabel),
   };

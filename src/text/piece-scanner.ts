@@ -79,7 +79,7 @@ export class PieceScanner {
       for (let at = 0; at < size; at += 4) output.setInt32(written + at, arena[from++] ?? 0, true);
       written += size;
     }
-    return { text: this.#output.bytes.toString("utf8", 0, written), count };
+    return { text: written === 0 ? "" : this.#output.bytes.toString("utf8", 0, written), count };
   }
 
   #find(input: DataView, start: number, end: number): number {

@@ -8,7 +8,8 @@ const rules = { cut: /[^\w.'+#\x80-\xff-]/, trimmed: /[^A-Za-z\d+#\x80-\xff]/ };
 /** Lists the terms of documents as FTS5 takes them: each followed by a space. */
 export class TermLister {
   readonly #scanner = new PieceScanner({ ...rules, analyse: (run) => this.#analyse(run) });
-  readonly #vocabulary = new Set<string>();
+  readonly #seen = new Set<string>();
+  readonly #newWords: string[] = [];
 
   ofText(text: string): Yield {
     return this.#scanner.scan(text);
@@ -25,11 +26,16 @@ export class TermLister {
     return { text, count };
   }
 
-  /** The plain words in spellings that are new since the last call. A misspelt word could be mended to them. */
+  /** The plain words first met since the last call. A misspelt word could be mended to them. */
   takeVocabulary(): string[] {
-    const words = [...this.#vocabulary].filter((term) => /^[a-z]{3,24}$/.test(term));
-    this.#vocabulary.clear();
-    return words;
+    return this.#newWords.splice(0).filter((term) => /^[a-z]{3,24}$/.test(term));
+  }
+
+  #notice(term: string): void {
+    if (term.length < 3 || this.#seen.has(term)) return;
+    if (this.#seen.size === 200_000) this.#seen.clear();
+    this.#seen.add(term);
+    this.#newWords.push(term);
   }
 
   #analyse(run: string): Yield {
@@ -41,7 +47,7 @@ export class TermLister {
     };
     for (const word of wordsOf(run)) {
       const { parts, compounds } = termsOfWord(word.text);
-      for (const term of parts) if (term.length > 2) this.#vocabulary.add(term);
+      for (const term of parts) this.#notice(term);
       add(parts);
       add(compounds);
     }

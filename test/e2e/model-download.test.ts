@@ -58,7 +58,7 @@ test("the model downloads once, however many ask, and again only where it is dam
     expect((await box.ams("index")).json.warnings).toEqual([]);
     expect(hub.requests).toEqual([weights]);
   }
-  expect((await box.ams("search", "puppy")).json.results[0].path).toBe("pets.md");
+  expect((await box.ams("search", "taking a puppy outside")).json.results[0].path).toBe("pets.md");
   expect(existsSync(join(box.home, ".cache", "Microsoft")), "ONNX Runtime's telemetry id").toBe(false);
 });
 

@@ -21,6 +21,7 @@ test.each(["utf-16le", "utf-16be"])("%s without one", (encoding) => {
 
 test.each([
   ["gbk", "鉴权"],
+  ["gbk", "title: 登录鉴权\n\n登录接口使用 Token 鉴权。\n"],
   ["gbk", "# Login\n\nThe login route in src/api/auth.ts checks the 用户身份 before anything else is done.\n"],
   [
     "gbk",
