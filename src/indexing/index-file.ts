@@ -20,6 +20,8 @@ interface Meta {
   revision: number;
   /** Set once every tier has been through pass one. */
   complete: 1;
+  /** The highest id that a chunk has ever had. */
+  lastChunk: number;
   /** Which vector space the vectors are in. */
   space: string;
 }

@@ -38,8 +38,6 @@ function toChunkRows(item: Item, place: Place, lister: TermLister): ChunkRow[] {
   return item.chunks.map((chunk, position) => {
     const isFirst = position === 0;
     const headings = chunk.trail.filter((heading) => heading !== item.title);
-    const head = lister.ofTitle([item.title, ...headings].join("\n"));
-    const body = lister.ofText(isFirst ? [chunk.text, labels].join("\n") : chunk.text);
     const lead = [item.subject, ...headings, isFirst && item.description].filter(Boolean).join("\n");
     return {
       firstLine: chunk.lines[0],
@@ -48,9 +46,7 @@ function toChunkRows(item: Item, place: Place, lister: TermLister): ChunkRow[] {
       lead,
       text: chunk.text,
       tokens: countTokens(chunk.text),
-      // Listing the title and headings twice is what makes them weigh double.
-      terms: head.text + head.text + body.text,
-      termCount: 2 * head.count + body.count,
+      terms: lister.list([item.title, ...headings].join("\n"), isFirst ? `${chunk.text}\n${labels}` : chunk.text),
     };
   });
 }

@@ -19,7 +19,7 @@ export function parseFiles({ root, user, files }: ParseTask): ParsedBatch {
     const place = placeOf(path, user);
     return place ? [{ path, place, ...parseFile(root, path, place, knownHash) }] : [];
   });
-  return { files: parsed, vocabulary: lister.takeVocabulary() };
+  return { files: parsed, ...lister.take() };
 }
 
 function parseFile(root: string, path: string, place: Place, knownHash?: string): Omit<ParsedFile, "path" | "place"> {

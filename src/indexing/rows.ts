@@ -1,6 +1,7 @@
 import type { Place } from "../ledger/layout.ts";
 import type { DateText } from "../text/dates.ts";
 import type { Link } from "../text/links.ts";
+import type { TermList } from "../text/term-lists.ts";
 
 // What passes between the parse workers and the writer.
 
@@ -12,7 +13,8 @@ export interface ParseTask {
 
 export interface ParsedBatch {
   readonly files: readonly ParsedFile[];
-
+  /** Of all their chunks. */
+  readonly terms: Uint8Array;
   readonly vocabulary: readonly string[];
 }
 
@@ -53,6 +55,5 @@ export interface ChunkRow {
   readonly lead: string;
   readonly text: string;
   readonly tokens: number;
-  readonly terms: string;
-  readonly termCount: number;
+  readonly terms: TermList;
 }

@@ -45,7 +45,7 @@ export const indexSchema: Schema = {
 
     -- Ids are never reused, and rise with the line inside an item.
     CREATE TABLE chunks (
-      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      id INTEGER PRIMARY KEY,
       item INTEGER NOT NULL,
       term_count INTEGER NOT NULL,
       tokens INTEGER NOT NULL,

@@ -2,7 +2,8 @@ import { existsSync, statSync } from "node:fs";
 import { type Passage, passageHash } from "../embedding/passage.ts";
 import { stampOf } from "../ledger/walk.ts";
 import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
-import { commit } from "./index-file.ts";
+import type { TermList } from "../text/term-lists.ts";
+import { commit, readMeta, writeMeta } from "./index-file.ts";
 import type { ChunkRow, FileContent, ItemRow, ParsedBatch, ParsedFile } from "./rows.ts";
 
 export interface Changes {
@@ -14,7 +15,9 @@ export interface Changes {
 /** The one place where pass one's results become rows. */
 export class IndexWriter {
   readonly changes: Changes = { added: 0, updated: 0, removed: 0 };
-  readonly #terms: [chunk: number, terms: string][] = [];
+  /** The chunks inserted from the batch in hand. */
+  #inserted: [chunk: number, terms: TermList][] = [];
+  #nextChunk = 0;
 
   constructor(
     private readonly db: Database,
@@ -23,13 +26,14 @@ export class IndexWriter {
 
   write(batches: readonly ParsedBatch[]): void {
     commit(this.db, () => {
-      this.#terms.length = 0;
-      for (const { files, vocabulary } of batches) {
-        for (const file of files) this.#writeFile(file);
-        this.#run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", JSON.stringify(vocabulary));
-      }
+      const firstChunk = (readMeta(this.db, "lastChunk") ?? 0) + 1;
+      this.#nextChunk = firstChunk;
+      const termLists = batches.flatMap((batch) => this.#writeBatch(batch));
+      writeMeta(this.db, "lastChunk", this.#nextChunk - 1);
+      this.#queueForPassTwo(firstChunk);
       // Last and together: FTS5 writes out a segment whenever a deletion or another table interrupts it.
-      for (const [id, terms] of this.#terms) this.#run("INSERT INTO terms (rowid, text) VALUES (?, ?)", id, terms);
+      const insert = statement(this.db, "INSERT INTO terms (rowid, text) VALUES (?, ?)");
+      for (const [id, terms] of termLists) insert.run(id, terms);
     });
   }
 
@@ -44,25 +48,32 @@ export class IndexWriter {
     });
   }
 
+  /** Writes all but the terms, which it returns. */
+  #writeBatch({ files, terms, vocabulary }: ParsedBatch): [chunk: number, terms: Uint8Array][] {
+    this.#inserted = [];
+    for (const file of files) this.#writeFile(file);
+    this.#run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", JSON.stringify(vocabulary));
+    return this.#inserted.map(([id, { start, end }]) => [id, terms.subarray(start, end)]);
+  }
+
   #writeFile(file: ParsedFile): void {
-    if (this.#hasNewerVersion(file)) return;
+    const indexed = selectValue<string>(this.db, "SELECT stamp FROM files WHERE path = ?", file.path);
+    if (indexed !== undefined && this.#isCurrent(file.path, indexed)) return;
     if (file.content) {
-      this.#replaceContent(file, file.content);
+      this.#replaceContent(file, file.content, indexed === undefined ? [] : this.#itemsOf(file.path));
     } else {
       this.#run("UPDATE files SET stamp = ? WHERE path = ? AND hash = ?", file.stamp, file.path, file.hash);
       this.#run("UPDATE items SET date = ? WHERE file = ? AND NOT dated", file.modified, file.path);
     }
   }
 
-  /** Whether the file changed again after it was parsed, and another process has indexed that. */
-  #hasNewerVersion({ path }: ParsedFile): boolean {
-    const indexed = selectValue<string>(this.db, "SELECT stamp FROM files WHERE path = ?", path);
+  /** If so, the file changed again after it was parsed, and another process has indexed that. */
+  #isCurrent(path: string, stamp: string): boolean {
     const absolute = `${this.root}/${path}`;
-    return indexed !== undefined && existsSync(absolute) && indexed === stampOf(statSync(absolute));
+    return existsSync(absolute) && stamp === stampOf(statSync(absolute));
   }
 
-  #replaceContent(file: ParsedFile, { items, warnings, skipped }: FileContent): void {
-    const previous = this.#itemsOf(file.path);
+  #replaceContent(file: ParsedFile, { items, warnings, skipped }: FileContent, previous: readonly number[]): void {
     // New rows go in before the old go out, so that unchanged chunks can take over their vectors.
     const embedded = this.#embeddedChunks(previous);
     for (const item of items) this.#insertItem(file, item, embedded);
@@ -96,19 +107,21 @@ export class IndexWriter {
   }
 
   #insertChunk(item: number, chunk: ChunkRow, embeddedTwin: number | undefined): void {
-    const { termCount, tokens, firstLine, lastLine, trail, lead, text } = chunk;
-    const sql = "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)";
-    const id = this.#run(sql, item, termCount, tokens, firstLine, lastLine, trail, lead, text);
-    this.#terms.push([id, chunk.terms]);
-    if (embeddedTwin !== undefined) {
-      this.#run(
-        "INSERT INTO vectors SELECT NULL, ?, signs, vector FROM vectors WHERE chunk = ? ORDER BY id",
-        id,
-        embeddedTwin,
-      );
-    } else if (lead !== "" || text !== "") {
-      this.#run("INSERT INTO pending VALUES (?)", id);
-    }
+    const { terms, tokens, firstLine, lastLine, trail, lead, text } = chunk;
+    const id = this.#nextChunk++;
+    const sql = "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    this.#run(sql, id, item, terms.count, tokens, firstLine, lastLine, trail, lead, text);
+    this.#inserted.push([id, terms]);
+    if (embeddedTwin === undefined) return;
+    const copy = "INSERT INTO vectors SELECT NULL, ?, signs, vector FROM vectors WHERE chunk = ? ORDER BY id";
+    this.#run(copy, id, embeddedTwin);
+  }
+
+  #queueForPassTwo(firstChunk: number): void {
+    const sql = `
+      INSERT INTO pending SELECT id FROM chunks
+      WHERE id >= ? AND (tokens > 0 OR lead != '') AND NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)`;
+    this.#run(sql, firstChunk);
   }
 
   #itemsOf(path: string): number[] {

@@ -20,7 +20,7 @@ export async function runInPool<Task, Result>(job: PoolJob<Task, Result>): Promi
     minThreads: job.threads,
     maxThreads: job.threads,
     // Garbage dies young here, and a larger nursery only costs memory.
-    resourceLimits: { maxYoungGenerationSizeMb: 8 },
+    resourceLimits: { maxYoungGenerationSizeMb: 16 },
     concurrentTasksPerWorker: job.tasksPerThread,
   });
   const tasks = job.tasks[Symbol.iterator]();

@@ -1,5 +1,5 @@
-/** What a piece of text yields; for a whole text, its pieces' strings joined and their counts summed. */
-export interface Yield {
+/** What a piece of text yields. */
+interface Yield {
   readonly text: string;
   readonly count: number;
 }
@@ -41,6 +41,7 @@ export class PieceScanner {
   #pieces = 0;
   #input = new Scratch(0);
   #output = new Scratch(0);
+  #written = 0;
 
   constructor({ cut, trimmed, analyse }: PieceRules) {
     this.#cuts = new Uint8Array(256 * 256).map((_, pair) =>
@@ -50,14 +51,34 @@ export class PieceScanner {
     this.#analyse = analyse;
   }
 
-  scan(text: string): Yield {
+  /** How many bytes of output await `take`. */
+  get written(): number {
+    return this.#written;
+  }
+
+  /** The strings of every piece scanned since the last call, joined, in UTF-8. */
+  take(): Uint8Array {
+    const output = new Uint8Array(this.#output.bytes.subarray(0, this.#written));
+    this.#written = 0;
+    return output;
+  }
+
+  /** Adds `text` to the output as it is. */
+  append(text: string): void {
+    const needed = this.#written + 3 * text.length;
+    if (needed > this.#output.size) this.#output = this.#output.grown(2 * needed);
+    this.#written += this.#output.bytes.write(text, this.#written);
+  }
+
+  /** Adds the pieces' strings to the output, and returns the sum of their counts. */
+  scan(text: string): number {
     if (this.#input.size < 3 * text.length) this.#input = new Scratch(6 * text.length);
     const { bytes, view } = this.#input;
     const length = bytes.write(text);
     const cuts = this.#cuts;
     const trimmed = this.#trimmed;
     const arena = this.#arena;
-    let written = 0;
+    let written = this.#written;
     let count = 0;
     for (let next = 0; next < length; ) {
       const start = next++;
@@ -79,7 +100,8 @@ export class PieceScanner {
       for (let at = 0; at < size; at += 4) output.setInt32(written + at, arena[from++] ?? 0, true);
       written += size;
     }
-    return { text: written === 0 ? "" : this.#output.bytes.toString("utf8", 0, written), count };
+    this.#written = written;
+    return count;
   }
 
   #find(input: DataView, start: number, end: number): number {

@@ -1,9 +1,15 @@
-import { PieceScanner, type Yield } from "./piece-scanner.ts";
+import { PieceScanner } from "./piece-scanner.ts";
+import type { Span } from "./split.ts";
 import { stopWords } from "./stop-words.ts";
 import { stem, termsOfWord, wordsOf } from "./terms.ts";
 
 /** No word crosses white space, or punctuation other than what joins `a.b`, `a-b`, `a_b`, `it's` and `C++`. */
 const rules = { cut: /[^\w.'+#\x80-\xff-]/, trimmed: /[^A-Za-z\d+#\x80-\xff]/ };
+
+/** Where one document's terms lie in its lister's output. */
+export interface TermList extends Span {
+  readonly count: number;
+}
 
 /** Lists the terms of documents as FTS5 takes them: each followed by a space. */
 export class TermLister {
@@ -11,24 +17,27 @@ export class TermLister {
   readonly #seen = new Set<string>();
   readonly #newWords: string[] = [];
 
-  ofText(text: string): Yield {
-    return this.#scanner.scan(text);
+  /** Lists the title twice, which is what makes it weigh double. */
+  list(title: string, body: string): TermList {
+    const scanner = this.#scanner;
+    const start = scanner.written;
+    // A title such as "How to" may have nothing but stop words.
+    const stops = title
+      .toLowerCase()
+      .split(/\W+/)
+      .filter((word) => stopWords.has(word));
+    for (const word of stops) scanner.append(`${stem(word)} `.repeat(2));
+    const count = 2 * stops.length + scanner.scan(title) + scanner.scan(title) + scanner.scan(body);
+    return { start, end: scanner.written, count };
   }
 
-  /** Keeps stop words, since a title such as "How to" may have nothing else. */
-  ofTitle(title: string): Yield {
-    let { text, count } = this.#scanner.scan(title);
-    for (const word of title.toLowerCase().split(/\W+/)) {
-      if (!stopWords.has(word)) continue;
-      text += `${stem(word)} `;
-      count++;
-    }
-    return { text, count };
-  }
-
-  /** The plain words first met since the last call. A misspelt word could be mended to them. */
-  takeVocabulary(): string[] {
-    return this.#newWords.splice(0).filter((term) => /^[a-z]{3,24}$/.test(term));
+  /**
+   * All that was listed since the last call: as bytes, which cross to the writer and into SQLite unconverted.
+   * The vocabulary is the plain words first met in it, to which a misspelt word could be mended.
+   */
+  take(): { terms: Uint8Array; vocabulary: string[] } {
+    const vocabulary = this.#newWords.splice(0).filter((term) => /^[a-z]{3,24}$/.test(term));
+    return { terms: this.#scanner.take(), vocabulary };
   }
 
   #notice(term: string): void {
@@ -38,7 +47,7 @@ export class TermLister {
     this.#newWords.push(term);
   }
 
-  #analyse(run: string): Yield {
+  #analyse(run: string): { text: string; count: number } {
     let text = "";
     let count = 0;
     const add = (terms: readonly string[]) => {

@@ -37,5 +37,5 @@ function createCounter(encoding: Tiktoken, cut: RegExp): TokenCounter {
     cut,
     analyse: (piece) => ({ text: "", count: encoding.encode_ordinary(piece).length }),
   });
-  return (text) => scanner.scan(text).count;
+  return (text) => scanner.scan(text);
 }

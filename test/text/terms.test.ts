@@ -3,7 +3,10 @@ import { expect, test } from "vitest";
 import { TermLister } from "../../src/text/term-lists.ts";
 
 const lister = new TermLister();
-const termsOfText = (text) => lister.ofText(text);
+const termsOfText = (text) => ({
+  count: lister.list("", text).count,
+  text: Buffer.from(lister.take().terms).toString(),
+});
 
 const termsOf = (text) => termsOfText(text).text.split(" ").filter(Boolean);
 
