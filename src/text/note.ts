@@ -33,7 +33,7 @@ export interface Note {
 export function parseNote(text: string, path: string, options: { markers: boolean }): Note {
   const warnings: string[] = [];
   const warn = (message: string) => void warnings.push(message);
-  const lines = text.split("\n");
+  const lines = withoutColours(text).split("\n");
   const frontMatter = readFrontMatter(lines);
   if (frontMatter.warning) warn(frontMatter.warning);
   // Lines that belong elsewhere are blanked, not removed, so that line numbers stay true.
@@ -46,6 +46,11 @@ export function parseNote(text: string, path: string, options: { markers: boolea
   const file = fileItem(readBody(unmarked, 1, path), readMetadata(frontMatter.fields, path, warn), path);
   const marked = sections.map((section) => markedItem(lines, section, { file, path, warn }));
   return { items: [file, ...marked], warnings };
+}
+
+/** A pasted log keeps its terminal codes, which would join the words beside them. */
+function withoutColours(text: string): string {
+  return text.includes("\u001b") ? text.replace(/\p{Cc}(?<!\s)\[[\d;]*[mK]/gu, "") : text;
 }
 
 interface Body {

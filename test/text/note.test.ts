@@ -166,3 +166,8 @@ test("any text gives a first item, and every item a chunk inside the file", () =
     { numRuns: 1000 },
   );
 });
+
+test("terminal colour codes in a pasted log are dropped", () => {
+  const { items } = parseNote("\u001b[1;31mECONNRESET\u001b[0m on retry\n[31m stays", "log.md", { markers: true });
+  expect(items[0].chunks[0].text).toBe("ECONNRESET on retry\n[31m stays");
+});
