@@ -11,7 +11,7 @@ export function openIndex({ repository, user }: Scope): IndexFile {
   const index = new DisposableDatabase(join(repository.indexDir, user), indexSchema);
   // A user may keep the index inside a repository.
   const ignore = join(index.folder, ".gitignore");
-  if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+  if (!existsSync(ignore)) writeFileSync(ignore, "/.gitignore\n/ams-*.sqlite*\n/pass-*.lock\n");
   return index;
 }
 

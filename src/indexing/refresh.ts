@@ -27,25 +27,28 @@ export async function refreshIndex(
   const options = isNew
     ? { tiers, threads, patienceMs: 8000 }
     : { tiers: tiersThatPeopleEdit, threads, patienceMs: 2000 };
+  const lastChunk = readMeta(index.db, "lastChunk") ?? 0;
   try {
     await runPassOne(index, scope, options, monitor);
   } catch (error) {
     if (error instanceof AmsError && error.code === "BUSY") return false;
     throw error;
   }
-  if (isNew) restoreVectors(index, settings);
+  if (isNew || (readMeta(index.db, "lastChunk") ?? 0) > lastChunk)
+    restoreVectors(index, settings, isNew ? 0 : lastChunk);
   return true;
 }
 
-/** After an index was lost or damaged, its vectors are still in the cache. */
-function restoreVectors({ db }: IndexFile, settings: Settings): void {
+/** The cache still has the vectors of a note that was moved, or of an index that was lost. */
+function restoreVectors({ db }: IndexFile, settings: Settings, afterChunk: number): void {
   const manifest = chooseModel(settings.model);
   if (!manifest) return;
   const space = vectorSpaceOf(manifest);
+  if ((readMeta(db, "space") ?? space) !== space) return; // changing the model is for `ams index` to do
   const cache = new VectorCache(settings.home, space);
   try {
     enterSpace(db, space);
-    reuseCachedVectors(db, space, cache);
+    reuseCachedVectors(db, space, cache, afterChunk);
   } finally {
     cache.close();
   }

@@ -46,9 +46,12 @@ export function pendingChunks(db: Database): number[] {
 }
 
 /** Gives pending chunks the vectors that were made for the same text before. Returns how many got some. */
-export function reuseCachedVectors(db: Database, space: string, cache: VectorCache): number {
+export function reuseCachedVectors(db: Database, space: string, cache: VectorCache, afterChunk = 0): number {
   let reused = 0;
-  for (const chunks of batchesOf(selectColumn<number>(db, "SELECT chunk FROM pending"), 2000)) {
+  for (const chunks of batchesOf(
+    selectColumn<number>(db, "SELECT chunk FROM pending WHERE chunk > ?", afterChunk),
+    2000,
+  )) {
     const rows = chunks.flatMap((chunk) => {
       const passage = readPassage(db, chunk);
       const vectors = passage && cache.get(passage.hash);

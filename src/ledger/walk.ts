@@ -1,8 +1,8 @@
-import { type Dirent, readdirSync, type Stats, statSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, type Stats, statSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
 import { messageOf, systemCodeOf } from "../platform/errors.ts";
 import { markdownExtension } from "../text/links.ts";
-import { placeOf, type Tier } from "./layout.ts";
+import { placeOf, type Tier, userFolder } from "./layout.ts";
 
 export interface FoundFile {
   /** In the repository, with `/`. */
@@ -31,7 +31,9 @@ export function walkMemory(
   const absolute = (path: string) => `${repository.root}/${path}`;
 
   function visit(entry: Dirent, path: string): void {
-    if (entry.isDirectory()) {
+    if (isStrayInUsers(entry, path)) {
+      skipped.push({ path, reason: "users/ is kept for each user's memory folder; move it to be searched" });
+    } else if (entry.isDirectory()) {
       const place = placeOf(`${path}/`, user);
       if (place && tiers.includes(place.tier)) list(`${path}/`);
     } else if (entry.isSymbolicLink()) {
@@ -44,6 +46,11 @@ export function walkMemory(
       if (stats.isFile()) files.push({ path, bytes: stats.size, stamp: stampOf(stats) });
       else skipped.push({ path, reason: "not a regular file" });
     }
+  }
+
+  function isStrayInUsers(entry: Dirent, path: string): boolean {
+    if (path !== `users/${entry.name}` || entry.name === user) return false;
+    return entry.isDirectory() ? !existsSync(absolute(userFolder(entry.name))) : markdownExtension.test(path);
   }
 
   function list(folder: string): void {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import * as z from "zod";
 import { updateGlobalConfig } from "../config/global-config.ts";
 import { checkName } from "../config/names.ts";
@@ -14,6 +15,14 @@ const Description = z.object({ name: z.string(), memory_dir: z.string(), index_d
 
 function describe({ name, root, indexDir }: Repository): z.output<typeof Description> {
   return { name, memory_dir: root, index_dir: indexDir };
+}
+
+function checkIndexDir({ name, indexDir }: Repository, all: readonly Repository[]): void {
+  const sharer = all.find((other) => other.name !== name && other.indexDir === indexDir);
+  const isFile = statSync(indexDir, { throwIfNoEntry: false })?.isDirectory() === false;
+  if (!sharer && !isFile) return;
+  const problem = sharer ? `already holds the index of ${sharer.name}` : "is a file, not a folder";
+  throw new AmsError("INVALID_INPUT", `${indexDir} ${problem}.`, "Name another INDEX_DIR, or leave it out.");
 }
 
 export const repoAdd = defineOperation({
@@ -41,6 +50,7 @@ export const repoAdd = defineOperation({
       const entry = { memoryDir: absolutePath(dir), indexDir: index_dir && absolutePath(index_dir) };
       config.repositories = { ...config.repositories, [checkName("repository", name)]: entry };
       const scope = resolveScope({ ...settings, config }, { repository: name, user: caller.user });
+      checkIndexDir(scope.repository, listRepositories(settings.home, config));
       return { ...describe(scope.repository), created: (await createOrAdopt(scope, monitor)) === "created" };
     }),
 });

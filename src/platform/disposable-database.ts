@@ -10,7 +10,7 @@ export interface Schema {
 /**
  * A database of derived data, which is replaced when it is damaged or was written by another version.
  * SQLite forbids reusing the name of a file that some process may have open, so a replacement takes
- * the next number: 1.sqlite, 2.sqlite and so on.
+ * the next number: ams-1.sqlite, ams-2.sqlite and so on.
  */
 export class DisposableDatabase {
   #generation: number;
@@ -56,7 +56,7 @@ export class DisposableDatabase {
 
   #openUsable(): Database {
     for (;;) {
-      const db = connect(join(this.folder, `${this.#generation}.sqlite`));
+      const db = connect(join(this.folder, `ams-${this.#generation}.sqlite`));
       try {
         if (this.#prepare(db)) {
           this.#removeOlder();
@@ -96,8 +96,8 @@ export class DisposableDatabase {
 
   #files(): { name: string; generation: number }[] {
     return readdirSync(this.folder)
-      .filter((name) => /^\d+\.sqlite(-wal|-shm)?$/.test(name))
-      .map((name) => ({ name, generation: Number.parseInt(name, 10) }));
+      .filter((name) => /^ams-\d+\.sqlite(-wal|-shm)?$/.test(name))
+      .map((name) => ({ name, generation: Number.parseInt(name.slice("ams-".length), 10) }));
   }
 
   #removeOlder(): void {

@@ -21,7 +21,7 @@ export function isBusy(error: unknown): boolean {
 export function isDamage(error: unknown): boolean {
   const code = systemCodeOf(error);
   if (code === "SQLITE_ERROR")
-    return /no such (table|column)|file format|malformed|vtable constructor/.test(messageOf(error));
+    return /no such (table|column)|file format|malformed|vtable constructor|^Vector dimension/.test(messageOf(error));
   return code.startsWith("SQLITE_CORRUPT") || code === "SQLITE_NOTADB";
 }
 

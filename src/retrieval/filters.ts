@@ -26,6 +26,9 @@ export function conditionsOf({ type, tag = [], since, until }: Filters): Conditi
   if (type !== undefined) conditions.push({ sql: "type = ?", parameters: [toType(type)] });
   if (since !== undefined) conditions.push(dateCondition("since", since));
   if (until !== undefined) conditions.push(dateCondition("until", until));
+  const [from, to] = conditions.slice(-2).map(({ parameters }) => parameters[1] ?? "");
+  if (since !== undefined && until !== undefined && (from ?? "") > (to ?? ""))
+    throw new AmsError("INVALID_INPUT", `since (${since}) is later than until (${until}).`, "Swap the two.");
   return conditions;
 }
 

@@ -1,6 +1,5 @@
-import { selectColumn } from "../platform/sqlite.ts";
-import { oneEditFrom } from "../text/spelling.ts";
 import { fold, stem, termsOfWord, wordsOf } from "../text/terms.ts";
+import { likelySpellings } from "./known-words.ts";
 import { type Postings, postingsOf } from "./postings.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -23,8 +22,8 @@ export interface QueryTerms {
   readonly corrections: readonly Correction[];
 }
 
-/** Compounds and pairs repeat what their parts have said, so they count for less. */
-const termWeights = { part: 1, compound: 0.75, pair: 0.3, mended: 0.7 };
+/** Compounds and pairs repeat what their parts have said, and a character is about half a word. */
+const termWeights = { part: 1, compound: 0.75, character: 0.5, pair: 0.15, mended: 0.7 };
 const maxTerms = 200;
 const maxMendedWords = 5;
 
@@ -35,11 +34,11 @@ export function readQuery(snapshot: Snapshot, query: string): QueryTerms {
   const suspects = new Set(fold(query).match(/(?<![a-z\d])[a-z]{4,24}(?![a-z\d])/g));
   const corrections: Correction[] = [];
   for (const word of [...suspects].filter((word) => unknown.has(stem(word))).slice(0, maxMendedWords)) {
-    const mended = mend(snapshot, word);
+    const [spelling] = likelySpellings(snapshot, word);
     const position = terms.findIndex(({ term }) => term === stem(word));
-    if (!mended || position < 0 || terms.some(({ term }) => term === mended.term)) continue;
-    terms[position] = mended;
-    corrections.push({ from: word, to: mended.spelling });
+    if (!spelling || position < 0 || terms.some(({ term }) => term === stem(spelling))) continue;
+    terms[position] = lookUp(snapshot, stem(spelling), termWeights.mended);
+    corrections.push({ from: word, to: spelling });
   }
   return { terms, corrections };
 }
@@ -53,7 +52,7 @@ export function weighTerms(query: string): Map<string, number> {
   const words = wordsOf(query);
   for (const { text, isUnspaced } of words) {
     const { parts, compounds } = termsOfWord(text);
-    add(parts, termWeights.part);
+    add(parts, isUnspaced ? termWeights.character : termWeights.part);
     add(compounds, isUnspaced ? termWeights.pair : termWeights.compound);
   }
   // Only stop words, then, which titles keep.
@@ -71,28 +70,4 @@ function lookUp(snapshot: Snapshot, term: string, weight: number): QueryTerm {
   // Positive even for a term that most chunks have. FTS5's own is zero there, which blinds a small memory.
   const rarity = Math.log(1 + (snapshot.chunkCount - frequency + 0.5) / (frequency + 0.5));
   return { term, importance: weight * rarity, postings, frequency };
-}
-
-/** The commonest known word that is one slip away, or failing that, that starts with this one. */
-function mend(snapshot: Snapshot, word: string): (QueryTerm & { spelling: string }) | undefined {
-  const { db } = snapshot;
-  const commonest = (terms: string[]) =>
-    terms
-      .map((term) => lookUp(snapshot, term, termWeights.mended))
-      .filter(({ frequency }) => frequency > 0)
-      .sort((a, b) => b.frequency - a.frequency)[0];
-
-  // Reversed, so that of the spellings with one stem the likeliest is the one kept.
-  const spellings = new Map(
-    oneEditFrom(word)
-      .reverse()
-      .map((edit) => [stem(edit), edit]),
-  );
-  const known = "SELECT term FROM vocabulary WHERE term IN (SELECT value FROM json_each(?)) ORDER BY term";
-  const corrected = commonest(selectColumn(db, known, JSON.stringify([...spellings.keys()])));
-  if (corrected) return { ...corrected, spelling: spellings.get(corrected.term) ?? corrected.term };
-  const completed = commonest(
-    selectColumn(db, "SELECT term FROM vocabulary WHERE term > ? AND term < ? ORDER BY term", word, `${word}{`),
-  );
-  return completed && { ...completed, spelling: completed.term };
 }

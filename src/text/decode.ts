@@ -98,13 +98,29 @@ function hasKana(letters: string): boolean {
 
 const westernEncoding = "windows-1252";
 
+/** Windows' code page for each language that is written in Latin letters beyond the Western ones. */
+const codePages: Record<string, string> = {
+  pl: "windows-1250",
+  cs: "windows-1250",
+  hu: "windows-1250",
+  ro: "windows-1250",
+  tr: "windows-1254",
+};
+
+function guessLatinEncoding(sample: Buffer): string {
+  const language = chardet()
+    .analyse(sample)
+    .find(({ lang }) => lang)?.lang;
+  return codePages[language ?? ""] ?? westernEncoding;
+}
+
 function guessLegacyEncoding(bytes: Buffer): string {
   const firstUnusual = bytes.findIndex((byte) => byte >= 0x80);
   const sample = bytes.subarray(firstUnusual, firstUnusual + sampleBytes);
   const raw = sample.toString("latin1");
   // Western accents and quotes stand alone among ASCII letters; other scripts come in runs of high bytes.
   const inRuns = count(raw, /[\x80-\xff](?=[\x80-\xff])|(?<=[\x80-\xff])[\x80-\xff]/g);
-  if (inRuns < count(raw, /[\x80-\xff]/g) / 2) return westernEncoding;
+  if (inRuns < count(raw, /[\x80-\xff]/g) / 2) return guessLatinEncoding(bytes.subarray(0, sampleBytes));
 
   const fits = (encoding: string) => {
     const text = iconv().decode(sample, encoding);
@@ -118,6 +134,8 @@ function guessLegacyEncoding(bytes: Buffer): string {
     .filter(({ name, confidence }) => confidence > 20 && iconv().encodingExists(name) && !name.startsWith("UTF"))
     .map(({ name }) => name as string);
   // Statistics say nothing about a few words, so then the first encoding that fits is taken.
-  const trusted = foreignRuns.length >= 80 ? likely : likely.filter((name) => name in eastAsianEncodings);
+  const hasSpacedWords = count(raw, /[\x80-\xff] [\x80-\xff]/g) >= 3;
+  const trusted =
+    foreignRuns.length >= 80 || hasSpacedWords ? likely : likely.filter((name) => name in eastAsianEncodings);
   return [...trusted, ...Object.keys(eastAsianEncodings)].find(fits) ?? westernEncoding;
 }

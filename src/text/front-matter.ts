@@ -30,12 +30,16 @@ export function readFrontMatter(lines: readonly string[]): FrontMatter {
     return opensWithField ? { ...none, warning: `front matter has no closing ${fence}; read as text` } : none;
 
   const inside = lines.slice(open + 1, close);
+  // A note may open with a rule, and YAML would take the heading under it for a comment.
+  if (inside[0]?.trim() === "" && /^#+ /.test(inside.find((line) => line.trim() !== "") ?? "")) return none;
   const source = inside.join("\n");
   if (source.length > maxCharacters) return { ...none, warning: "front matter is over 64 KB; read as text" };
   try {
     // The failsafe schema leaves every scalar as written: `1.10` and `no` stay what they look like.
     const data =
-      format === "TOML" ? parseToml(source) : loadAll(source, null, { schema: FAILSAFE_SCHEMA, json: true })[0];
+      format === "TOML"
+        ? parseToml(source)
+        : loadAll(asMeant(source), null, { schema: FAILSAFE_SCHEMA, json: true })[0];
     if (isRecord(data)) return { fields: toFields(data), lineCount: close + 1 };
     if (source.trim() === "") return { ...none, lineCount: close + 1 };
     // Prose between two horizontal rules, unless it was meant as fields (`title:No space`).
@@ -46,6 +50,17 @@ export function readFrontMatter(lines: readonly string[]): FrontMatter {
       ? salvage(inside, close + 1, problem)
       : { ...none, warning: problem };
   }
+}
+
+/**
+ * Quotes the values that people write and YAML misreads: `Fix #42` and `#a #b`, which it cuts at the `#`, and a
+ * wiki-link, which it takes for a list in a list. A comment with a space after its `#` stays one.
+ */
+function asMeant(yaml: string): string {
+  if (!yaml.includes("#") && !yaml.includes("[[")) return yaml;
+  const misread =
+    /^([\p{L}_][\p{L}\p{N}_-]*:[ \t]+| *- +)(\[\[[^[\]\n]+\]\]|(?:[^\s"'[{|>#&*!][^\n#:]* )?#[^\s#][^\n]*)[ \t]*$/gmu;
+  return yaml.replace(misread, (_, key, value) => key + JSON.stringify(value));
 }
 
 function describe(error: unknown, linesBefore: number): string {
@@ -85,12 +100,15 @@ export function toFields(data: Record<string, unknown>): Fields {
   }
 
   const fields = new Map<string, string[]>();
+  const nestedKeys: string[] = [];
   // Static-site generators keep tags in a table of their own.
   const entries = Object.entries({ ...(isRecord(data.taxonomies) && data.taxonomies), ...data });
   for (const [key, value] of entries) {
     const values = flatten(value, 0);
+    if (isRecord(value)) nestedKeys.push(...Object.keys(value).slice(0, maxValues));
     const name = key.replace(/(?<=[a-z])(?=[A-Z])|[ -]/g, "_").toLowerCase();
     if (values.length > 0) fields.set(name, values);
   }
-  return fields;
+  // In a table, the keys are often the content: `owners: {ana: lead}`.
+  return nestedKeys.length > 0 ? fields.set("", nestedKeys) : fields;
 }

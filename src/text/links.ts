@@ -42,7 +42,7 @@ export function nameOfDestination(destination: string, from: string): string | u
 
 /** The name behind a wiki-link or a front matter value: a path or its end, a title, an alias or an id. */
 export function nameOfReference(reference: string, from: string): string {
-  const target = reference.replace(/^\[\[|\]\]$/g, "").replace(/[#|].*/s, "");
+  const target = reference.replace(/^\[\[|\]\]$/g, "").replace(/(#(?=[^\s|])|\|).*/s, ""); // `C#` is a name
   return /^\.\.?\//.test(target)
     ? exactName(posix.join(posix.dirname(from), target))
     : toName(target.replace(/^\//, ""));

@@ -26,7 +26,7 @@ export interface Outline {
 // Inline parsing is the slow half, so it runs only on the few blocks that can hold a link or a tag.
 const parser = new MarkdownIt({ html: true });
 const mayHoldReference = (text: string) => text.includes("[") || (text.includes("#") && /(?:^|\s)#\p{L}/u.test(text));
-const wikiLink = /\[\[([^[\]|#\n]{1,200})[^[\]\n]{0,400}\]\]/g;
+const wikiLink = /\[\[([^[\]|#\n][^[\]\n]{0,600})\]\]/g;
 const hashtag = /(?<=^|\s)#(\p{L}[\p{L}\p{N}_/-]{0,63})/gu;
 const hexColour = /^([\da-f]{3}){1,2}$/i;
 const maxHeadingLength = 300;

@@ -87,6 +87,7 @@ export function readMetadata(fields: Fields, path: string, warn: (message: strin
     links,
     properties: [
       ...all("id"),
+      ...all("project"),
       title?.slice(maxTitleLength),
       description?.slice(maxDescriptionLength),
       ...all("title").slice(1),

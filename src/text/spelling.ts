@@ -2,14 +2,15 @@ const alphabet = Array.from("abcdefghijklmnopqrstuvwxyz");
 
 /**
  * What the writer of `word` may have meant: two letters swapped, or one missing, extra or wrong.
- * The first letter is kept (but for a swap): people rarely miss it, and changing it makes other real words.
+ * The first letter is kept (but for a swap in a longer word): people rarely miss it, and changing it makes other real words.
  */
 export function oneEditFrom(word: string): string[] {
   const swapped: string[] = [];
   const others: string[] = [];
   for (let at = 0; at <= word.length; at++) {
     const before = word.slice(0, at);
-    if (at + 1 < word.length) swapped.push(before + word[at + 1] + word[at] + word.slice(at + 2));
+    if (at + 1 < word.length && (at > 0 || word.length > 4))
+      swapped.push(before + word[at + 1] + word[at] + word.slice(at + 2));
     if (at === 0) continue;
     others.push(before + word.slice(at + 1));
     for (const letter of alphabet) {
@@ -19,4 +20,25 @@ export function oneEditFrom(word: string): string[] {
     }
   }
   return [...swapped, ...others].filter((edit) => edit !== word && edit.length >= 4);
+}
+
+/** How many letters must be added, removed or changed to turn one word into the other. */
+export function editDistance(a: string, b: string): number {
+  const row = Array.from({ length: b.length + 1 }, (_, column) => column);
+  for (let line = 1; line <= a.length; line++) {
+    let diagonal = line - 1;
+    row[0] = line;
+    for (let column = 1; column <= b.length; column++) {
+      const above = row[column] ?? 0;
+      row[column] = Math.min(above + 1, (row[column - 1] ?? 0) + 1, diagonal + Number(a[line - 1] !== b[column - 1]));
+      diagonal = above;
+    }
+  }
+  return row[b.length] ?? 0;
+}
+
+/** The word, and its likely other forms: `timeuots` means `timeouts` even where only `timeout` is written. */
+export function inflectionsOf(word: string): string[] {
+  const root = word.replace(/(ing|ed|es|s|e)$/, "");
+  return [word, root, `${word}s`, `${root}es`, `${root}ed`, `${root}ing`];
 }

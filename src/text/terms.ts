@@ -69,6 +69,7 @@ export function fold(text: string): string {
 function plainForm(text: string): string {
   if (isAscii(text)) return text;
   return text
+    .replaceAll("ß", "ss")
     .normalize("NFKD")
     .replace(/(?<=\p{sc=Latin})\p{M}+/gu, "")
     .normalize("NFC");

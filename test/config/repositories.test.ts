@@ -29,7 +29,7 @@ test("an adopted folder is searched as shared notes and left exactly as it was",
   await box.run("repoUse", { name: "笔记" });
   expect((await box.run("search", { query: "walrus" })).results).toMatchObject([{ path: "a.md", scope: "shared" }]);
   expect(readdirSync(dir)).toEqual(["a.md"]);
-  expect(readdirSync(join(box.home, "idx", "dev"))).toContain("1.sqlite");
+  expect(readdirSync(join(box.home, "idx", "dev"))).toContain("ams-1.sqlite");
   expect((await box.ams("--repo", "default_repo", "search", "walrus")).json.results).toMatchObject([
     { path: "mine.md" },
   ]);
@@ -72,4 +72,16 @@ test.each([
     code: "INVALID_CONFIG",
     message: expect.stringMatching(message),
   });
+});
+
+test("an index folder is one repository's, and other files in it are left alone", async () => {
+  const box = new Sandbox();
+  const [dir, index_dir] = [join(box.home, "docs"), join(box.home, "idx")];
+  box.write({ "docs/a.md": "A", "docs/users/guide.md": "B", "idx/dev/2024.sqlite": "mine" }, box.home);
+  await box.run("repoAdd", { name: "a", dir, index_dir });
+  const { skipped } = await box.run("index", {}, { repository: "a" });
+  expect(skipped).toEqual([{ path: "users/guide.md", reason: expect.stringContaining("move it") }]);
+  expect(readdirSync(join(index_dir, "dev"))).toContain("2024.sqlite");
+  await expect(box.run("repoAdd", { name: "b", dir, index_dir })).rejects.toThrow("holds the index of a");
+  await expect(box.run("repoAdd", { name: "b", dir, index_dir: join(dir, "a.md") })).rejects.toThrow("is a file");
 });

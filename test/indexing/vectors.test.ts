@@ -29,7 +29,7 @@ test("a damaged vector cache is replaced, and the index is left alone", async ()
   const box = Sandbox.withModel({ "a.md": "First note." });
   await box.run("index");
   const caches = join(box.home, "cache", "vectors");
-  writeFileSync(join(caches, readdirSync(caches)[0], "1.sqlite"), "garbage ".repeat(2000));
+  writeFileSync(join(caches, readdirSync(caches)[0], "ams-1.sqlite"), "garbage ".repeat(2000));
   box.write({ "b.md": "Second note." });
   expect(await box.run("index")).toMatchObject({ unchanged: 1, embedded: 1, pending_vectors: 0, warnings: [] });
 });
@@ -61,4 +61,13 @@ test("vectors of another model are never compared with the query's", async () =>
   index.close();
   await box.run("index");
   expect(await box.paths("puppy")).toEqual(["pets.md"]);
+});
+
+test("a note that was moved is found by meaning at once", async () => {
+  const text = "# Sign-in\n\nLogin uses token authentication.";
+  const box = Sandbox.withModel({ "a.md": text });
+  await box.run("index");
+  box.remove("a.md");
+  box.write({ "b.md": text });
+  expect(await box.paths("verifying who a user is", { mode: "vector" })).toEqual(["b.md"]);
 });

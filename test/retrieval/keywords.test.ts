@@ -50,6 +50,20 @@ describe("with no model", () => {
     expect((await box.run("search", { query: "rolls" })).corrections).toBeUndefined();
   });
 
+  test.each([
+    ["deplo", "deploy"],
+    ["kubern", "kubernetes"],
+    ["migrati", "migration"],
+    ["authen", "authentication"],
+    ["timeuots", "timeouts"],
+    ["cats", undefined],
+  ])("%s is mended to a real word: %s", async (query, to) => {
+    const words = new Sandbox({
+      "a.md": "It acts on deploy: a Kubernetes migration, auth, authentication, a timeout.",
+    });
+    expect((await words.run("search", { query })).corrections?.[0].to).toBe(to);
+  });
+
   test("no query is syntax: each gets results or a reason", async () => {
     const answers = async (query) => {
       const { results, why_empty } = await box.run("search", { query });

@@ -43,6 +43,8 @@ test.each([
     "windows-1251",
     "# Миграции\n\nПеред каждым выпуском нужно выполнить миграции на тестовом стенде и проверить, что их можно откатить назад.\n",
   ],
+  ["windows-1251", "# Ru\nМы выбрали Postgres для биллинга, потому что нужны транзакции.\n"],
+  ["windows-1250", "# Baza\nWybraliśmy Postgres, ponieważ płatności wymagają transakcji i nie można ich zgubić.\n"],
   ["windows-1252", "# Café\n\nJürgen’s naïve “fix” cost €5 – twice.\n"],
 ])("%s is read, with a warning that it was guessed", (encoding, text) => {
   expect(decodeText(iconv.encode(text, encoding))).toEqual({ text, warning: expect.stringContaining("not UTF-8") });

@@ -171,3 +171,19 @@ test("terminal colour codes in a pasted log are dropped", () => {
   const { items } = parseNote("\u001b[1;31mECONNRESET\u001b[0m on retry\n[31m stays", "log.md", { markers: true });
   expect(items[0].chunks[0].text).toBe("ECONNRESET on retry\n[31m stays");
 });
+
+test("front matter is read as it was meant where YAML would lose text", () => {
+  const read = (text) => parseNote(text, "a.md", { markers: true }).items[0];
+  const item = read(
+    "---\ntitle: Fix #42 crash\ntags: #alpha #beta\ntype: pitfall # or decision\nsupersedes: [[Old, slow]]\nup: [[C#]]\nowners:\n  ana: lead\n---\nSee [[C#|it]], [[auth#Tokens]].",
+  );
+  expect(item).toMatchObject({ title: "Fix #42 crash", tags: ["alpha", "beta"], type: "pitfall" });
+  expect(item.properties).toContain("ana");
+  expect(item.links.map(({ kind, name }) => `${kind} ${name}`)).toEqual([
+    "supersedes old, slow",
+    "link c#",
+    "link c#",
+    "link auth",
+  ]);
+  expect(read("---\n\n# Roadmap\n\nNote: slides\n\n---\n\n# Two").title).toBe("Roadmap");
+});

@@ -1,0 +1,63 @@
+import { unique } from "../platform/collections.ts";
+import { selectColumn, selectValue } from "../platform/sqlite.ts";
+import { editDistance, inflectionsOf, oneEditFrom } from "../text/spelling.ts";
+import { fold, stem } from "../text/terms.ts";
+import { postingsOf } from "./postings.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+// The index keeps stems, which are no words. What a person is shown is read back from a chunk that has the stem.
+
+const maxLookedUp = 8;
+
+/** What `word` is likeliest a slip for: a known word, else the start of one, else another form of one. */
+export function likelySpellings(snapshot: Snapshot, word: string): string[] {
+  const { db } = snapshot;
+  const edits = new Map(oneEditFrom(word).map((edit) => [edit, stem(edit)]));
+  const known = "SELECT term FROM vocabulary WHERE term IN (SELECT value FROM json_each(?)) ORDER BY term";
+  const near = asWritten(snapshot, selectColumn(db, known, JSON.stringify([...edits.values()])));
+  const corrected = near.filter((written) => edits.has(written));
+  if (corrected.length > 0) return corrected;
+
+  const longer = selectColumn<string>(db, "SELECT term FROM vocabulary WHERE term > ? AND term < ?", word, `${word}{`);
+  // A stem may be shorter than what was typed, or end otherwise: `migrat`, `deploi`.
+  const shorter = [word.slice(0, -1), word.slice(0, -2)].filter((start) => start.length >= 4);
+  const completed = asWritten(snapshot, [...longer, ...shorter]).filter((written) => written.startsWith(word));
+  if (completed.length > 0) return completed;
+  return near.flatMap((written) => inflectionsOf(written).find((form) => edits.get(form) === stem(written)) ?? []);
+}
+
+/** Known words that resemble `word`, the closest first. Looser than `likelySpellings`: these are only suggested. */
+export function nearestWords(snapshot: Snapshot, word: string): string[] {
+  const likely = likelySpellings(snapshot, word);
+  if (likely.length > 0 || !/^[a-z]{4,24}$/.test(word)) return likely.slice(0, 3);
+  const sql = "SELECT term FROM vocabulary WHERE term > ? AND term < ? AND abs(length(term) - ?) <= 3 ORDER BY term";
+  const slips = word.length > 5 ? 2 : 1;
+  const near = selectColumn<string>(snapshot.db, sql, word[0], `${word[0]}{`, word.length).filter(
+    (term) => editDistance(term, stem(word)) <= slips || editDistance(term, word) <= slips,
+  );
+  return asWritten(snapshot, near)
+    .filter((written) => editDistance(written, word) <= slips)
+    .sort((a, b) => editDistance(a, word) - editDistance(b, word))
+    .slice(0, 3);
+}
+
+/** The spellings of the commonest `terms`, in that order. */
+function asWritten(snapshot: Snapshot, terms: readonly string[]): string[] {
+  return terms
+    .map((term) => ({ term, chunks: postingsOf(snapshot, term).chunks }))
+    .filter(({ chunks }) => chunks.length > 0)
+    .sort((a, b) => b.chunks.length - a.chunks.length)
+    .slice(0, maxLookedUp)
+    .flatMap(({ term, chunks }) => spellingsOf(snapshot, term, chunks));
+}
+
+function spellingsOf({ db, orderOfItem, itemOfChunk }: Snapshot, term: string, chunks: Int32Array): string[] {
+  const orderOf = (chunk: number) => orderOfItem[itemOfChunk[chunk] ?? 0] ?? 0;
+  const first = chunks.reduce((earliest, chunk) => (orderOf(chunk) < orderOf(earliest) ? chunk : earliest));
+  const sql =
+    "SELECT title || ' ' || lead || ' ' || text FROM chunks JOIN items ON items.id = item WHERE chunks.id = ?";
+  const text = selectValue<string>(db, sql, first) ?? "";
+  const words = fold(text.replace(/(?<=[a-z])(?=[A-Z])/g, " ")).match(/[a-z]+/g) ?? [];
+  const spellings = unique(words.filter((written) => written[0] === term[0] && stem(written) === term));
+  return spellings.length > 0 ? spellings : [term]; // only a tag or a file name has it
+}
