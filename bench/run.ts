@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from "node:os";
 import type { RunBench } from "../src/operations/bench.ts";
+import { AmsError } from "../src/platform/errors.ts";
 import { packagePath } from "../src/platform/paths.ts";
 import { type Findings, merge } from "./findings.ts";
 import { checkGates, type Gates, readGates } from "./gates.ts";
@@ -16,8 +17,10 @@ export const runBench: RunBench = async (input, context) => {
   const scale = input.scale ?? (isDefault || input.only ? "small" : undefined);
   // Every input is read first, so that a mistake in one does not cost a long run.
   const suites = input.suite?.map((folder) => readBeirSuite(folder, input.within));
+  if (input.within !== undefined && !suites?.some(({ tasks }) => tasks[0]?.tag))
+    throw new AmsError("INVALID_INPUT", `within: no suite has metadata.${input.within}.`, "Check the key.");
   const tasks = input.tasks === undefined ? undefined : readTasks(input.tasks);
-  const speedParts = choosePartsOfSpeed(input.only);
+  const speedParts = choosePartsOfSpeed(input.only, scale);
   const speedGates = Object.entries(scale ? builtInGates(scale) : {}).filter(([figure]) =>
     speedParts.some((part) => figure.startsWith(`${part}.`)),
   );
@@ -26,9 +29,9 @@ export const runBench: RunBench = async (input, context) => {
     : { ...(isDefault && builtInGates("ranking")), ...Object.fromEntries(speedGates) };
 
   const parts: Findings[] = [];
-  if (isDefault) parts.push(await measureBuiltInSuite(context));
-  if (suites) parts.push(await measureSuites(suites, context));
-  if (tasks) parts.push(await measureOwnMemory(tasks, context));
+  if (isDefault) parts.push(await measureBuiltInSuite(context, input));
+  if (suites) parts.push(await measureSuites(suites, context, input));
+  if (tasks) parts.push(await measureOwnMemory(tasks, context, input));
   if (scale) parts.push(await measureSpeed(speedParts, scale, context));
 
   const { figures, notes } = merge(parts);

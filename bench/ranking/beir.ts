@@ -25,19 +25,19 @@ type Entry = z.output<typeof Entry>;
 export function readBeirSuite(folder: string, within?: string): Suite {
   const name = basename(resolve(folder)).replaceAll(".", "_");
   const pathOf = (id: string) => `${BigInt(`0x${fingerprint(`${name} ${id}`).slice(0, 16)}`)}.md`;
+  const documents = readRecords(join(folder, "corpus.jsonl"), Entry);
+  const isDivided = documents.some(({ metadata }) => within !== undefined && metadata?.[within] !== undefined);
   const tagOf = ({ _id, metadata }: Entry) => {
-    if (within === undefined) return undefined;
+    if (within === undefined || !isDivided) return undefined;
     if (metadata?.[within] === undefined) throw badFile(folder, `${_id} has no metadata.${within}`);
     return String(Number.parseInt(fingerprint(String(metadata[within])).slice(0, 12), 16));
   };
 
-  const notes = new Map(
-    readRecords(join(folder, "corpus.jsonl"), Entry).map((entry) => [pathOf(entry._id), toNote(entry, tagOf(entry))]),
-  );
+  const notes = new Map(documents.map((entry) => [pathOf(entry._id), toNote(entry, tagOf(entry))]));
   const judgements = groupBy(readJudgements(folder), ({ query }) => query);
   const tasks = readRecords(join(folder, "queries.jsonl"), Entry).flatMap((entry) => {
     const grades = new Map(judgements.get(entry._id)?.map(({ document, grade }) => [pathOf(document), grade]));
-    return grades.size > 0 ? [{ query: entry.text, grades, tag: tagOf(entry) }] : [];
+    return grades.size > 0 ? [{ query: entry.text, grades, alt: [], tag: tagOf(entry) }] : [];
   });
   if (tasks.length === 0) throw badFile(folder, "no query has a relevant document");
   return { name, notes, tasks };

@@ -1,17 +1,17 @@
-import { setImmediate } from "node:timers/promises";
-import { unique } from "../../src/platform/collections.ts";
-import { type Monitor, startProgress } from "../../src/platform/progress.ts";
+import { mean, unique } from "../../src/platform/collections.ts";
+import { AmsError } from "../../src/platform/errors.ts";
+import type { Monitor } from "../../src/platform/progress.ts";
 import { connect, selectValue, statement } from "../../src/platform/sqlite.ts";
-import { modes } from "../../src/retrieval/candidates.ts";
 import type { Memory } from "../../src/retrieval/memory.ts";
-import { type SearchRequest, search } from "../../src/retrieval/search.ts";
+import { modes } from "../../src/retrieval/question.ts";
+import type { SearchRequest } from "../../src/retrieval/search.ts";
 import { type Findings, prefixed } from "../findings.ts";
 import { insertPlain, searchPlain } from "../plain-search.ts";
-import { mean, scoreRankings } from "./metrics.ts";
+import { ask, type Found, rankingOf, runTasks, sampleOf } from "./asking.ts";
+import { scoreRankings } from "./metrics.ts";
+import { measureHitsLost } from "./phases.ts";
 import type { Task } from "./tasks.ts";
 
-/** A result as a task may name it. */
-type Found = { readonly id: string; readonly path: string };
 type Searcher = (task: Task) => Found[] | Promise<Found[]>;
 
 /** Under this many vectors the shortlist is most of them, and agreeing with an exact scan proves nothing. */
@@ -22,6 +22,7 @@ export async function measureRanking(
   name: string,
   memory: Memory,
   allTasks: readonly Task[],
+  { rerank }: { rerank?: boolean },
   monitor: Monitor,
 ): Promise<Findings> {
   const tasks = allTasks.filter(({ grades }) => grades.size > 0);
@@ -29,19 +30,19 @@ export async function measureRanking(
   const searchers: Record<string, Searcher> = { plain_fts5: plainSearcher(memory, plainDb) };
   for (const mode of modes.toReversed())
     if (mode !== "vector" || memory.settings.model !== "off") searchers[mode] = searcher(memory, { mode });
+  if (rerank) searchers.reranked = searcher(memory, { rerank });
 
   const figures: Record<string, number> = {};
   for (const [row, find] of Object.entries(searchers)) {
     const found = await runTasks(`${name}, ${row}`, tasks, find, monitor);
-    const runs = tasks.map(({ grades }, index) => ({
-      grades,
-      ranking: unique((found[index] ?? []).map(({ id, path }) => (grades.has(id) ? id : path))),
-    }));
+    const runs = tasks.map((task, index) => ({ grades: task.grades, ranking: rankingOf(task, found[index] ?? []) }));
     Object.assign(figures, prefixed(row, scoreRankings(runs)));
   }
   plainDb.close();
   figures.queries = tasks.length;
   figures.hybrid_over_keyword = (figures["hybrid.ndcg10"] ?? 0) - (figures["keyword.ndcg10"] ?? 0);
+  if (rerank) figures.rerank_gain = (figures["reranked.ndcg10"] ?? 0) - (figures["hybrid.ndcg10"] ?? 0);
+  figures.hits_lost_to_phase = await measureHitsLost(memory, tasks, monitor);
   return {
     figures: prefixed(name, figures),
     notes: unknownNames(memory, tasks).map(
@@ -55,9 +56,10 @@ export async function measureShortlist(memory: Memory, allTasks: readonly Task[]
   const vectors = selectValue<number>(memory.db, "SELECT count(*) FROM vectors") ?? 0;
   if (vectors < vectorsWorthChecking) return { figures: {} };
   const tasks: Task[] = [];
-  for (const { query, grades } of allTasks.filter((_, index) => index % Math.ceil(allTasks.length / 500) === 0)) {
+  for (const sampled of sampleOf(allTasks, 500)) {
+    const task = { ...sampled, tag: undefined };
     // A query that the model cannot read would agree for free.
-    if ((await search(memory, { query, limit: 1, mode: "vector" })).results.length > 0) tasks.push({ query, grades });
+    if ((await ask(memory, task, { limit: 1, mode: "vector" })).results.length > 0) tasks.push(task);
   }
   if (tasks.length === 0) return { figures: {} };
   const figures: Record<string, number> = {};
@@ -72,21 +74,14 @@ export async function measureShortlist(memory: Memory, allTasks: readonly Task[]
   return { figures: prefixed("shortlist", { ...figures, real_vectors: vectors, queries: tasks.length }) };
 }
 
-function searcher(memory: Memory, options: Pick<SearchRequest, "mode" | "exact">): Searcher {
-  return async ({ query, tag }) =>
-    (await search(memory, { ...options, query, limit: 10, tag: tag ? [tag] : [] })).results;
-}
-
-async function runTasks(label: string, tasks: readonly Task[], find: Searcher, monitor: Monitor): Promise<Found[][]> {
-  const advance = startProgress(monitor, { label, unit: "queries", total: tasks.length });
-  const found: Found[][] = [];
-  for (const task of tasks) {
-    await setImmediate(); // lets Ctrl-C in
-    monitor.signal?.throwIfAborted();
-    found.push(await find(task));
-    advance(1);
-  }
-  return found;
+function searcher(memory: Memory, options: Partial<SearchRequest>): Searcher {
+  return async (task) => {
+    const { results, notices } = await ask(memory, task, options);
+    // A query in another language is rightly left as it is; a reranker that is missing would only flatter the cost.
+    const missing = notices?.find(({ code, message }) => code === "not_reranked" && !message.includes("English-only"));
+    if (missing) throw new AmsError("MODEL_UNAVAILABLE", missing.message, missing.fix);
+    return results;
+  };
 }
 
 function plainSearcher({ db }: Memory, plainDb: Memory["db"]): Searcher {

@@ -1,4 +1,4 @@
-import { sum } from "../../src/platform/collections.ts";
+import { mean, sum } from "../../src/platform/collections.ts";
 
 /** How relevant each document is to a query. Those not listed are 0. */
 export type Grades = ReadonlyMap<string, number>;
@@ -12,10 +12,6 @@ export function ndcg(ranking: readonly string[], grades: Grades, depth: number):
 
 export function relevantIn(ranking: readonly string[], grades: Grades, depth: number): number {
   return ranking.slice(0, depth).filter((id) => grades.has(id)).length;
-}
-
-export function mean(values: readonly number[]): number {
-  return sum(values) / values.length;
 }
 
 /** The nearest-rank percentile; `share` is 0.5 for the median. */

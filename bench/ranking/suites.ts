@@ -1,72 +1,117 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { readMeta } from "../../src/indexing/index-file.ts";
 import { requireRepository } from "../../src/ledger/repository.ts";
 import type { Context } from "../../src/operations/operation.ts";
+import { groupBy } from "../../src/platform/collections.ts";
 import { packagePath } from "../../src/platform/paths.ts";
 import type { Memory } from "../../src/retrieval/memory.ts";
 import { type Findings, merge } from "../findings.ts";
 import { Workspace, withIndexed } from "../workspace.ts";
+import { sampleOf } from "./asking.ts";
 import type { Suite } from "./beir.ts";
 import { measureRanking, measureShortlist } from "./measure.ts";
+import { measurePhases, measureRefusals } from "./phases.ts";
 import { readTasks, type Task } from "./tasks.ts";
 
-const builtInTaskFiles = ["english", "chinese"];
+export interface Options {
+  /** Also measure hybrid search with the reranker. */
+  readonly rerank?: boolean;
+}
 
-export function measureBuiltInSuite(context: Context): Promise<Findings> {
+const builtInTasks = (file: string) => readTasks(packagePath("bench", "suite", `${file}.jsonl`));
+/** For each model, the file of queries behind each section of the report. */
+const builtInRuns = {
+  english: { english: "english", chinese_by_keyword: "chinese" },
+  multilingual: { chinese: "chinese", cross_language: "cross-language", english_multilingual: "english" },
+};
+const queriesOfAnotherField = 150;
+
+/** The same memory under each built-in model; under the user's own, if one is set. */
+export async function measureBuiltInSuite(context: Context, options: Options): Promise<Findings> {
+  const { monitor, settings } = context;
   const fill = ({ notes }: Workspace) => cpSync(packagePath("bench", "suite", "memory"), notes, { recursive: true });
-  return withScratchMemory(context, fill, async (memory) => {
-    const parts: Findings[] = [
-      { figures: {}, notes: ["The built-in suite is a fictional project's memory, with model-labelled queries."] },
-    ];
-    for (const name of builtInTaskFiles) {
-      parts.push(
-        await measureRanking(name, memory, readTasks(packagePath("bench", "suite", `${name}.jsonl`)), context.monitor),
-      );
+  const parts: Findings[] = [
+    { figures: {}, notes: ["The built-in suite is a fictional project's memory, with model-labelled queries."] },
+  ];
+  for (const [model, sections] of Object.entries(builtInRuns)) {
+    await withScratchMemory(context, settings.model === "auto" ? model : settings.model, fill, async (memory) => {
+      for (const [name, file] of Object.entries(sections))
+        parts.push(await measureRanking(name, memory, builtInTasks(file), options, monitor));
+      if (model === "english")
+        parts.push(await measureAgainstNone("english", memory, builtInTasks("english"), context));
+      const refused = await measureRefusals(memory, builtInTasks("no-answer"), monitor);
+      parts.push({ figures: { [`explained_empty.${model}`]: refused } });
+    });
+  }
+  return merge(parts);
+}
+
+/**
+ * Ranks each suite in a memory of its own, and puts the other suites' queries to it. Then checks the
+ * vector shortlist on the largest pool of suites that share a model.
+ */
+export async function measureSuites(suites: readonly Suite[], context: Context, options: Options): Promise<Findings> {
+  const { monitor, settings } = context;
+  const parts: Findings[] = [];
+  const models = new Map<Suite, string>();
+  for (const suite of suites) {
+    const fill = (workspace: Workspace) => workspace.write(suite.notes);
+    await withScratchMemory(context, settings.model, fill, async (memory) => {
+      models.set(suite, readMeta(memory.db, "model") ?? settings.model);
+      parts.push(await measureRanking(suite.name, memory, suite.tasks, options, monitor));
+      for (const other of suites.filter((each) => each !== suite)) {
+        const refused = await measureRefusals(memory, sampleOf(other.tasks, queriesOfAnotherField), monitor);
+        parts.push({ figures: { [`explained_empty.${suite.name}.${other.name}`]: refused } });
+      }
+    });
+  }
+  const [model = settings.model, pooled = []] =
+    [...groupBy(suites, (suite) => models.get(suite))].sort(([, a], [, b]) => b.length - a.length)[0] ?? [];
+  const fill = (workspace: Workspace) => workspace.write(pooled.flatMap(({ notes }) => [...notes]));
+  const tasks = pooled.flatMap((suite) => suite.tasks);
+  parts.push(await withScratchMemory(context, model, fill, (memory) => measureShortlist(memory, tasks, monitor)));
+  const notes =
+    suites.length > 1 ? ["In explained_empty, a row is a memory and a column is where its queries came from."] : [];
+  return merge([...parts, { figures: {}, notes }]);
+}
+
+export async function measureOwnMemory(tasks: readonly Task[], context: Context, options: Options): Promise<Findings> {
+  const { monitor } = context;
+  await requireRepository(context.scope, monitor);
+  return withIndexed(context, monitor, async (memory) => {
+    const unanswerable = tasks.filter(({ grades }) => grades.size === 0);
+    const parts: Findings[] = [];
+    if (unanswerable.length < tasks.length) {
+      parts.push(await measureRanking("tasks", memory, tasks, options, monitor));
+      parts.push(await measureAgainstNone("tasks", memory, tasks, context));
     }
+    if (unanswerable.length > 0)
+      parts.push({ figures: { "explained_empty.tasks": await measureRefusals(memory, unanswerable, monitor) } });
     return merge(parts);
   });
 }
 
-/** Ranks each suite in a memory of its own, then checks the vector shortlist on all of them in one. */
-export async function measureSuites(suites: readonly Suite[], context: Context): Promise<Findings> {
-  const { monitor } = context;
-  const parts: Findings[] = [];
-  for (const { name, notes, tasks } of suites) {
-    parts.push(
-      await withScratchMemory(
-        context,
-        (workspace) => workspace.write(notes),
-        (memory) => measureRanking(name, memory, tasks, monitor),
-      ),
-    );
-  }
-  const pool = (workspace: Workspace) => workspace.write(suites.flatMap(({ notes }) => [...notes]));
-  parts.push(
-    await withScratchMemory(context, pool, (memory) =>
-      measureShortlist(
-        memory,
-        suites.flatMap(({ tasks }) => tasks),
-        monitor,
-      ),
-    ),
+function measureAgainstNone(name: string, memory: Memory, tasks: readonly Task[], context: Context): Promise<Findings> {
+  return withScratchMemory(
+    context,
+    "off",
+    () => {},
+    (empty) => measurePhases(name, { memory, empty }, tasks, context.monitor),
   );
-  return merge(parts);
-}
-
-export async function measureOwnMemory(tasks: readonly Task[], context: Context): Promise<Findings> {
-  await requireRepository(context.scope, context.monitor);
-  return withIndexed(context, context.monitor, (memory) => measureRanking("tasks", memory, tasks, context.monitor));
 }
 
 function withScratchMemory<T>(
   context: Context,
+  model: string,
   fill: (workspace: Workspace) => void,
   read: (memory: Memory) => Promise<T>,
 ): Promise<T> {
   return Workspace.use(context.settings, (workspace) => {
     fill(workspace);
     // The vector cache outlasts the run, so a second one embeds nothing; it is apart from the user's own.
-    const settings = { ...workspace.settings, home: join(context.settings.home, "cache", "bench") };
+    const home = join(context.settings.home, "cache", "bench");
+    const settings = { ...workspace.settings, home, model, language: undefined };
     return withIndexed({ scope: workspace.scope, settings }, context.monitor, read);
   });
 }

@@ -45,7 +45,7 @@ export async function bareRuntime({
   const { InferenceSession, Tensor } = createRequire(model.runtime)(
     "onnxruntime-node",
   ) as typeof import("onnxruntime-node");
-  const session = await InferenceSession.create(join(model.folder, "onnx", "model_quantized.onnx"), {
+  const session = await InferenceSession.create(join(model.folder, model.graph), {
     intraOpNumThreads: 1,
     interOpNumThreads: 1,
   });

@@ -7,7 +7,7 @@ import { runTrial } from "./processes.ts";
 import { medianOfRounds } from "./timing.ts";
 
 /** The English model as Transformers.js loads it by default. */
-const fp32File: ModelFile = {
+export const fp32File: ModelFile = {
   path: "onnx/model.onnx",
   bytes: 90_387_606,
   sha256: "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
@@ -47,7 +47,7 @@ export async function measurePassTwo(setting: Setting): Promise<Findings> {
     return perSecond((await runTrial(setting, "defaultTransformers", { model: withFp32, textsFile })).ms);
   }
 
-  const figures = await medianOfRounds(3, async () => {
+  const figures = await medianOfRounds(sizes.rounds, async () => {
     const [bareOne, one, bareTwo, two, eight] = [
       await bare(1),
       await ams(1),

@@ -24,7 +24,7 @@ export async function measurePassOne(setting: Setting): Promise<Findings> {
     setting.workspace.forget();
     return runTrial(setting, "amsIndex", { workers, embed: false });
   };
-  const figures = await medianOfRounds(3, async () => {
+  const figures = await medianOfRounds(setting.sizes.rounds, async () => {
     const bare = await runTrial(setting, "bareInsert", { textsFile });
     const [one, two, eight] = [await passOne(1), await passOne(2), await passOne(8)];
     return {

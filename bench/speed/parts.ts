@@ -1,9 +1,10 @@
-import { chooseModel } from "../../src/embedding/manifest.ts";
+import { builtInModel } from "../../src/embedding/catalogue.ts";
 import { fetchModel } from "../../src/embedding/model-store.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import { type Findings, merge, prefixed } from "../findings.ts";
 import { Workspace } from "../workspace.ts";
+import { measureCompiled } from "./compiling.ts";
 import { measurePassTwo } from "./embedding.ts";
 import { measurePassOne, measureUnchanged } from "./indexing.ts";
 import type { Setting, Sizes } from "./prepare.ts";
@@ -12,6 +13,7 @@ import { measureCommand, measureWarmSearch } from "./searching.ts";
 const parts = {
   pass_one: measurePassOne,
   pass_two: measurePassTwo,
+  compiled: measureCompiled,
   unchanged: measureUnchanged,
   search: measureWarmSearch,
   command: measureCommand,
@@ -19,11 +21,11 @@ const parts = {
 type PartName = keyof typeof parts;
 
 const scales = {
-  small: { notes: 4000, embeddedNotes: 16, queries: 100, againstTransformers: false },
-  full: { notes: 20_000, embeddedNotes: 100, queries: 200, againstTransformers: true },
+  small: { notes: 4000, embeddedNotes: 16, queries: 100, rounds: 1, againstTransformers: false },
+  full: { notes: 20_000, embeddedNotes: 100, queries: 200, rounds: 3, againstTransformers: true },
 } satisfies Record<string, Sizes>;
 
-export function choosePartsOfSpeed(only: readonly string[] | undefined): PartName[] {
+export function choosePartsOfSpeed(only: readonly string[] | undefined, scale?: keyof typeof scales): PartName[] {
   const all = Object.keys(parts) as PartName[];
   const unknown = only?.find((name) => !Object.hasOwn(parts, name));
   if (unknown)
@@ -32,7 +34,8 @@ export function choosePartsOfSpeed(only: readonly string[] | undefined): PartNam
       `only: there is no part named ${JSON.stringify(unknown)}.`,
       `Choose from ${all.join(", ")}.`,
     );
-  return all.filter((name) => only?.includes(name) ?? true);
+  // `compiled` needs a further 90 MB download.
+  return all.filter((name) => only?.includes(name) ?? (name !== "compiled" || scale === "full"));
 }
 
 export async function measureSpeed(
@@ -43,13 +46,9 @@ export async function measureSpeed(
   const { monitor } = context;
   // The gates were set for this model, whichever the user has chosen.
   const settings = { ...context.settings, model: "english" };
-  const model = await fetchModel(
-    chooseModel(settings.model) as NonNullable<ReturnType<typeof chooseModel>>,
-    settings,
-    monitor,
-  );
+  const model = await fetchModel(builtInModel("english"), settings, monitor);
   const findings: Findings[] = [
-    { figures: {}, notes: ["Speed is measured on generated notes. Each figure is the median of several rounds."] },
+    { figures: {}, notes: ["Speed is measured on generated notes. A figure from several rounds is their median."] },
   ];
   for (const name of names) {
     monitor.say?.(`Measuring ${name}…`);

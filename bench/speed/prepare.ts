@@ -1,6 +1,5 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { vectorSpaceOf } from "../../src/embedding/manifest.ts";
 import type { LocalModel } from "../../src/embedding/model-store.ts";
 import type { Passage } from "../../src/embedding/passage.ts";
 import { quantize } from "../../src/embedding/vectors.ts";
@@ -17,6 +16,8 @@ export interface Sizes {
   readonly notes: number;
   readonly embeddedNotes: number;
   readonly queries: number;
+  /** Of each pass, which takes seconds. */
+  readonly rounds: number;
   /** The fp32 baseline needs a further 90 MB download. */
   readonly againstTransformers: boolean;
 }
@@ -64,8 +65,7 @@ export function saveJson({ workspace }: Stage, name: string, data: unknown): str
 /** Stands in for pass two where only the cost of a scan matters, which does not depend on the values. */
 export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel): void {
   const random = new Random(2);
-  const space = vectorSpaceOf(manifest);
-  enterSpace(db, space);
+  const space = enterSpace(db, manifest);
   const generate = () => quantize(new Float32Array(manifest.dimensions).map(() => random.next() - 0.5));
   for (const chunks of batchesOf(pendingChunks(db), 5000))
     writeVectors(

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { load as loadSqliteVec } from "sqlite-vec";
 import { Encoder } from "../../src/embedding/encoder.ts";
 import { fromBlob } from "../../src/embedding/vectors.ts";
+import { begin } from "../../src/operations/context-packs.ts";
 import { connect, type Database, selectColumn, statement } from "../../src/platform/sqlite.ts";
 import { search } from "../../src/retrieval/search.ts";
 import { type Findings, prefixed } from "../findings.ts";
@@ -24,28 +25,53 @@ export async function measureWarmSearch(setting: Setting): Promise<Findings> {
     const texts = passagesOf(db).map(wholeText);
     const plainDb = buildPlainIndex(join(workspace.home, "plain.sqlite"), texts, db, model.manifest.dimensions);
     const memory = { db, scope: workspace.scope, settings: workspace.settings, notices: [] };
-    const queries = Array.from({ length: warmUpQueries + sizes.queries }, () => corpus.query(texts));
+    const draw = () => Array.from({ length: warmUpQueries + sizes.queries }, () => corpus.query(texts));
+    const [searches, tasks] = [draw(), draw()];
 
-    async function latency(ask: (query: string) => Promise<unknown>): Promise<{ p50_ms: number; p95_ms: number }> {
+    async function latency(
+      queries: readonly string[],
+      ask: (query: string) => Promise<unknown>,
+    ): Promise<{ p50_ms: number; p95_ms: number }> {
       const times = await timeCalls(queries.length, (index) => {
         signal?.throwIfAborted();
         return ask(queries[index] ?? "");
       });
       return { p50_ms: median(times.slice(warmUpQueries)), p95_ms: percentile(times.slice(warmUpQueries), 0.95) };
     }
-    const ams = await latency(async (query) => {
-      const [notice] = (await search(memory, { query, limit: 10, mode: "hybrid" })).notices ?? [];
+    const ams = await latency(searches, async (query) => {
+      const { notices } = await search(memory, { query, limit: 10, mode: "hybrid" });
+      const notice = notices?.find(({ code }) => code !== "weak_match");
       if (notice) throw new Error(`the search was not hybrid: ${notice.message}`);
     });
-    const plain = await latency(async (query) => {
+    // Another connection, which has not read the postings that the searches did.
+    let packed = 0;
+    const begun = await withDatabase(setting, (cold) =>
+      latency(tasks, async (task) => {
+        const { context_pack } = await begin({ ...memory, db: cold }, { task, max_tokens: 2000 });
+        packed += context_pack.sections.length;
+      }),
+    );
+    const plain = await latency(searches, async (query) => {
       const vector = Float32Array.from(await encoder.embedQuery(query));
       searchPlain(plainDb, query, plainDepth);
       selectColumn(plainDb, "SELECT rowid FROM nearest WHERE vector MATCH ? AND k = ?", vector, plainDepth);
     });
     plainDb.close();
-    const ratios = { times_faster_p50: plain.p50_ms / ams.p50_ms, times_faster_p95: plain.p95_ms / ams.p95_ms };
+    const ratios = {
+      times_faster_p50: plain.p50_ms / ams.p50_ms,
+      times_faster_p95: plain.p95_ms / ams.p95_ms,
+      begin_times_search_p50: begun.p50_ms / ams.p50_ms,
+      begin_times_search_p95: begun.p95_ms / ams.p95_ms,
+      begin_sections: packed / tasks.length,
+    };
     return {
-      figures: { ...prefixed("ams", ams), ...prefixed("plain", plain), chunks: texts.length, ...ratios },
+      figures: {
+        ...prefixed("ams", ams),
+        ...prefixed("begin", begun),
+        ...prefixed("plain", plain),
+        chunks: texts.length,
+        ...ratios,
+      },
       notes: [
         "Search latency is measured over generated vectors, one a chunk; `--suite` checks the shortlist on real ones.",
       ],

@@ -12,7 +12,7 @@ export interface Invocation {
   readonly user: string | undefined;
 }
 
-const groupSummaries: Record<string, string> = { repo: "Manage memory repositories" };
+const groupSummaries: Record<string, string> = { repo: "Manage memory repositories", models: "Manage the models" };
 
 /** What the arguments ask for: an operation, or help or the version. */
 export function parseCommandLine(
@@ -87,8 +87,11 @@ function addCommand(program: Command, operation: Operation, onCall: (input: Reco
   const required = positional.filter((_, index) => placeholders[index]?.startsWith("<"));
   const flags = fields
     .filter((field) => !required.includes(field))
-    .map((field) => ({ field, option: toOption(field) }));
-  for (const { field, option } of flags) command.addOption(option.hideHelp(positional.includes(field)));
+    .map((field) => ({ field, option: toOption(field, operation.flags?.[field.name] ?? field.name) }));
+  for (const { field, option } of flags) {
+    command.addOption(option.hideHelp(positional.includes(field)));
+    if (option.isBoolean()) command.addOption(new Option(`--no-${option.name()}`).hideHelp());
+  }
 
   command.action(() => {
     const given = flags.map(({ field, option }): [Field, unknown] => [
@@ -99,7 +102,7 @@ function addCommand(program: Command, operation: Operation, onCall: (input: Reco
   });
 }
 
-function toOption({ name, kind, choices, description, fallback }: Field): Option {
+function toOption({ kind, choices, description, fallback }: Field, name: string): Option {
   const flag = name.replaceAll("_", "-");
   if (kind === "boolean") return new Option(fallback === true ? `--no-${flag}` : `--${flag}`, description);
   const placeholder = choices?.join("|") ?? (kind === "number" ? "n" : "value");

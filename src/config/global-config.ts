@@ -5,7 +5,9 @@ import { replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf, systemCodeOf } from "../platform/errors.ts";
 import { withLock } from "../platform/lock.ts";
 import { decodeText } from "../text/decode.ts";
+import { tokenEncodings } from "../text/tokens.ts";
 import { namePattern, nameRule } from "./names.ts";
+import { phaseIds } from "./phases.ts";
 
 const name = z.string().regex(namePattern, nameRule);
 const folder = z.string().min(1);
@@ -16,6 +18,20 @@ const GlobalConfig = z.looseObject({
   activeRepository: name.optional(),
   repositories: z.record(name, z.looseObject({ memoryDir: folder, indexDir: z.string().optional() })).optional(),
   model: z.string().min(1).optional(),
+  rerank: z.boolean().optional(),
+  tokenizer: z.enum(tokenEncodings).optional(),
+  phases: z
+    .partialRecord(
+      z.enum(phaseIds),
+      z
+        .strictObject({ items: z.int().min(1).max(100), chars: z.int().min(50), favours: z.array(z.string()) })
+        .partial(),
+    )
+    .optional(),
+  task: z
+    .strictObject({ chars: z.int().min(50), cooldownMinutes: z.number().min(0) })
+    .partial()
+    .optional(),
 });
 export type GlobalConfig = z.infer<typeof GlobalConfig>;
 

@@ -7,6 +7,8 @@ import type { Settings } from "./settings.ts";
 export interface Scope {
   readonly repository: Repository;
   readonly user: string;
+  /** Where it is set, other projects' items are left out of searches. */
+  readonly project?: string;
 }
 
 export function resolveScope(settings: Settings, asked: { repository?: string; user?: string } = {}): Scope {

@@ -1,11 +1,15 @@
 import { createHash } from "node:crypto";
+import type { RequestInit, Response } from "undici";
 import { replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import type { ModelFile } from "./manifest.ts";
 
+/** A file, with as much as is known of it beforehand. */
+export type Expected = Pick<ModelFile, "path"> & Partial<ModelFile>;
+
 export interface Download {
   readonly url: string;
-  readonly expected: ModelFile;
+  readonly expected: Expected;
   readonly destination: string;
   readonly onBytes: (count: number) => void;
   readonly signal?: AbortSignal;
@@ -32,39 +36,71 @@ export async function download(job: Download): Promise<void> {
       job.onBytes(-received);
       // With no byte received the network is absent, not flaky, and the user should not wait to hear so.
       if (received > 0 && attempt < attempts && !(error instanceof Refusal)) continue;
-      const cause = error instanceof Error && error.cause ? error.cause : error;
-      throw new AmsError(
-        "MODEL_UNAVAILABLE",
-        `Could not download ${job.expected.path} from ${URL.parse(job.url)?.host ?? "HF_ENDPOINT"}: ${messageOf(cause) || "no connection"}.`,
-        "Check the network, or set HTTPS_PROXY or HF_ENDPOINT, then run `ams index` again.",
-      );
+      throw unreachable(job.url, job.expected.path, error);
     }
   }
 }
 
-async function fetchOnce({ url, expected, destination, onBytes, signal }: Download): Promise<void> {
+/** What the hub says of a file, without fetching it. Undefined if it has none by that name. */
+export async function lookUpOnHub(
+  url: string,
+  path: string,
+  signal?: AbortSignal,
+): Promise<(Expected & { revision: string }) | undefined> {
+  // A large file is a redirect, which carries the size and the hash.
+  return request(url, { method: "HEAD", redirect: "manual", signal }, async ({ status, headers }) => {
+    // The hub answers 401 for a model that does not exist, since it might be a private one.
+    if (status === 404 || status === 401) return undefined;
+    if (status >= 400) throw new Refusal(`the server answered ${status}`);
+    const size = headers.get("x-linked-size") ?? (status === 200 ? headers.get("content-length") : null);
+    return {
+      path,
+      revision: /^[\da-f]{40}$/.exec(headers.get("x-repo-commit") ?? "")?.[0] ?? "main",
+      bytes: (!headers.has("content-encoding") && Number(size)) || undefined,
+      sha256: /[\da-f]{64}/.exec(headers.get("x-linked-etag") ?? "")?.[0],
+    };
+  }).catch((error) => {
+    signal?.throwIfAborted();
+    throw unreachable(url, path, error);
+  });
+}
+
+function unreachable(url: string, path: string, error: unknown): AmsError {
+  const cause = error instanceof Error && error.cause ? error.cause : error;
+  return new AmsError(
+    "MODEL_UNAVAILABLE",
+    `Could not download ${path} from ${URL.parse(url)?.host ?? "HF_ENDPOINT"}: ${messageOf(cause) || "no connection"}.`,
+    "Check the network and the model's name, or set HTTPS_PROXY or HF_ENDPOINT; then run the command again.",
+  );
+}
+
+async function request<T>(url: string, init: RequestInit, read: (response: Response) => Promise<T>): Promise<T> {
   // Node's own fetch ignores HTTPS_PROXY.
   const { EnvHttpProxyAgent, fetch } = await import("undici");
   const dispatcher = new EnvHttpProxyAgent({ headersTimeout: stallMs, bodyTimeout: stallMs });
+  try {
+    return await read(await fetch(url, { ...init, dispatcher }));
+  } finally {
+    await dispatcher.destroy();
+  }
+}
 
+function fetchOnce({ url, expected, destination, onBytes, signal }: Download): Promise<void> {
   async function* verified(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     const hash = createHash("sha256");
     let size = 0;
     for await (const piece of body) {
       size += piece.length;
-      if (size > expected.bytes) throw new Refusal("it is larger than it should be");
+      if (size > (expected.bytes ?? size)) throw new Refusal("it is larger than it should be");
       hash.update(piece);
       onBytes(piece.length);
       yield piece;
     }
-    if (hash.digest("hex") !== expected.sha256) throw new Error("its checksum is wrong");
+    if (expected.sha256 && hash.digest("hex") !== expected.sha256) throw new Error("its checksum is wrong");
   }
 
-  try {
-    const response = await fetch(url, { dispatcher, signal });
-    if (!response.ok || !response.body) throw new Refusal(`the server answered ${response.status}`);
-    await replaceFile(destination, verified(response.body));
-  } finally {
-    await dispatcher.destroy();
-  }
+  return request(url, { signal }, async ({ ok, body, status }) => {
+    if (!ok || !body) throw new Refusal(`the server answered ${status}`);
+    await replaceFile(destination, verified(body));
+  });
 }

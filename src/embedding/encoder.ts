@@ -1,9 +1,7 @@
-import type { PreTrainedModel, PreTrainedTokenizer } from "@huggingface/transformers";
-import { AmsError, messageOf } from "../platform/errors.ts";
 import type { Manifest } from "./manifest.ts";
 import type { LocalModel } from "./model-store.ts";
+import { Network } from "./network.ts";
 import type { Passage } from "./passage.ts";
-import { loadRuntime, type Transformers } from "./runtime.ts";
 import { quantize, type Vector } from "./vectors.ts";
 
 /** Tokens that neighbouring parts share, so that a phrase on the border is whole in one of them. */
@@ -16,36 +14,19 @@ export function partsOf(tokens: readonly number[], room: number): number[][] {
   return Array.from({ length: count }, (_, part) => tokens.slice(part * step, (part + 1) * step + overlap));
 }
 
-/**
- * Turns text into vectors on the calling thread, one text at a time: padding makes batches slower,
- * and an int8 model's output would depend on the rest of the batch.
- */
+/** Turns text into vectors. */
 export class Encoder {
   private constructor(
     private readonly manifest: Manifest,
-    private readonly runtime: Transformers,
-    private readonly tokenizer: PreTrainedTokenizer,
-    private readonly model: PreTrainedModel,
+    private readonly network: Network,
   ) {}
 
-  static async load({ manifest, folder, runtime: entry }: LocalModel): Promise<Encoder> {
-    try {
-      const runtime = loadRuntime(entry);
-      runtime.env.allowRemoteModels = false;
-      runtime.env.useFSCache = false;
-      const tokenizer = await runtime.AutoTokenizer.from_pretrained(folder);
-      // One thread each: cores are shared out between workers, which scales better than within one model.
-      const session_options = { intraOpNumThreads: 1, interOpNumThreads: 1 };
-      const model = await runtime.AutoModel.from_pretrained(folder, { dtype: "q8", device: "cpu", session_options });
-      return new Encoder(manifest, runtime, tokenizer, model);
-    } catch (error) {
-      const message = `The model cannot run on this machine: ${messageOf(error).split("\n")[0]}`;
-      throw new AmsError("MODEL_UNAVAILABLE", message, "Set AMS_MODEL=off to search by keyword without this notice.");
-    }
+  static async load(model: LocalModel): Promise<Encoder> {
+    return new Encoder(model.manifest, await Network.load(model));
   }
 
   embedQuery(query: string): Promise<Vector> {
-    return this.#embed(this.#frame(this.#tokenize(this.manifest.prefixes.query + query).slice(0, this.#room)));
+    return this.#embed(this.#frame(this.network.tokenize(this.manifest.prefixes.query + query).slice(0, this.#room)));
   }
 
   /** A vector for each part of the passage. */
@@ -57,9 +38,9 @@ export class Encoder {
 
   /** The token ids that the model is given: between them, every token of the passage. */
   inputsOf({ lead, text }: Passage): number[][] {
-    const leadTokens = this.#tokenize(this.manifest.prefixes.passage + lead);
+    const leadTokens = this.network.tokenize(this.manifest.prefixes.passage + lead);
     const repeated = leadTokens.slice(0, this.#room >>> 2);
-    const rest = [...leadTokens.slice(repeated.length), ...this.#tokenize(text)];
+    const rest = [...leadTokens.slice(repeated.length), ...this.network.tokenize(text)];
     return partsOf(rest, this.#room - repeated.length).map((part) => this.#frame([...repeated, ...part]));
   }
 
@@ -67,25 +48,15 @@ export class Encoder {
     return this.manifest.maxTokens - 2;
   }
 
-  #tokenize(text: string): number[] {
-    return this.tokenizer.encode(text, { add_special_tokens: false });
-  }
-
-  /** Adds the start and end tokens, which are what an empty text encodes to. */
   #frame(tokens: readonly number[]): number[] {
-    const [start = 0, end = 0] = this.tokenizer.encode("");
-    return [start, ...tokens, end];
+    return [this.network.start, ...tokens, this.network.end];
   }
 
   async #embed(tokens: readonly number[]): Promise<Vector> {
-    const tensor = (data: BigInt64Array) => new this.runtime.Tensor("int64", data, [1, tokens.length]);
-    const { last_hidden_state } = await this.model({
-      input_ids: tensor(BigInt64Array.from(tokens, BigInt)),
-      attention_mask: tensor(new BigInt64Array(tokens.length).fill(1n)),
-      token_type_ids: tensor(new BigInt64Array(tokens.length)),
-    });
     const { dimensions, pooling } = this.manifest;
-    return quantize(sumOfRows(last_hidden_state.data, dimensions, pooling === "cls" ? 1 : tokens.length));
+    const states = await this.network.run(tokens);
+    if (states.length !== dimensions * tokens.length) throw new Error("it does not give a state for each token");
+    return quantize(sumOfRows(states, dimensions, pooling === "cls" ? 1 : tokens.length));
   }
 }
 

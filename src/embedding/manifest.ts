@@ -1,7 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { packagePath } from "../platform/paths.ts";
 
 export interface ModelFile {
   readonly path: string;
@@ -9,53 +6,67 @@ export interface ModelFile {
   readonly sha256: string;
 }
 
-/** One file in models/. */
-export interface Manifest {
+/** What is needed to fetch a model and to run it. */
+export interface ModelSource {
+  /** As the `model` setting names it. */
   readonly name: string;
-  /** On the Hugging Face hub. */
+  /** On the Hugging Face hub; or the absolute path of a folder. */
   readonly id: string;
   readonly revision: string;
+  readonly role: "encoder" | "reranker";
   readonly files: readonly ModelFile[];
-  readonly dimensions: number;
   /** The longest input that it was trained on. */
   readonly maxTokens: number;
-  readonly pooling: "mean" | "cls";
-  readonly prefixes: { readonly query: string; readonly passage: string };
   /** The Unicode scripts that it can read. */
   readonly scripts: readonly string[];
 }
 
-export function builtInManifests(): Manifest[] {
-  const files = readdirSync(packagePath("models")).filter((file) => file.endsWith(".json"));
-  return files.map((file) => JSON.parse(readFileSync(packagePath("models", file), "utf8")));
+/** The cosines that a model typically gives a question and a passage. They differ widely between models. */
+export interface Calibration {
+  readonly unrelated: number;
+  readonly related: number;
+  /**
+   * How close the nearest unrelated passage comes by chance, against the English model's 1: when query and
+   * passage are both in English, when neither is, and when one is.
+   */
+  readonly noise: { readonly english: number; readonly foreign: number; readonly across: number };
 }
 
-/** The model that the `model` setting means; undefined if it is `off`. */
-export function chooseModel(setting: string): Manifest | undefined {
-  if (setting === "off") return undefined;
-  const wanted = setting === "auto" ? "english" : setting;
-  const manifest = builtInManifests().find(({ name, id }) => wanted === name || wanted === id);
-  if (manifest) return manifest;
-  throw new AmsError(
-    "MODEL_UNAVAILABLE",
-    `AMS has no model named ${JSON.stringify(setting)}.`,
-    "Set AMS_MODEL to auto, english or off.",
-  );
+/** An embedding model: one file in models/, or what AMS read from a model's own files. */
+export interface Manifest extends ModelSource {
+  readonly dimensions: number;
+  readonly pooling: "mean" | "cls";
+  readonly prefixes: { readonly query: string; readonly passage: string };
+  readonly calibration: Calibration;
 }
 
+export const safetensorsFile = "model.safetensors";
+/** Raise it when the same weights would compile to a model that gives other results. */
+export const compilerVersion = 1;
 /** Raise it when the same model would give other vectors for the same passage. */
 const encoderVersion = 1;
 
+export function needsCompiling({ files }: ModelSource): boolean {
+  return files.some(({ path }) => path === safetensorsFile);
+}
+
 /** Vectors can be compared only if this is the same for both. */
-export function vectorSpaceOf({ files, maxTokens, pooling, prefixes }: Manifest): string {
-  return fingerprint(JSON.stringify([encoderVersion, files.map(({ sha256 }) => sha256), maxTokens, pooling, prefixes]));
+export function vectorSpaceOf(manifest: Manifest): string {
+  const { files, maxTokens, pooling, prefixes } = manifest;
+  const versions = needsCompiling(manifest) ? [encoderVersion, compilerVersion] : [encoderVersion];
+  return fingerprint(JSON.stringify([...versions, files.map(({ sha256 }) => sha256), maxTokens, pooling, prefixes]));
+}
+
+/** A cosine on a scale that all models share: 0 is an unrelated passage, and 1 a typical answer. */
+export function closenessOf(cosine: number, { unrelated, related }: Calibration): number {
+  return (cosine - unrelated) / (related - unrelated);
 }
 
 /** A model turns a script that it does not know into noise, which would outvote good keyword matches. */
-export function canRead({ scripts }: Manifest, text: string): boolean {
-  const known = scripts.map((script) => `\\p{sc=${script}}`).join("");
+export function canRead({ scripts }: ModelSource, text: string): boolean {
+  const known = scripts.map((script) => `\\p{scx=${script}}`).join("");
   const count = (pattern: string) => text.normalize("NFKC").match(new RegExp(pattern, "gv"))?.length ?? 0;
-  const readable = count(`[${known}]`);
+  const readable = count(`[\\p{L}&&[${known}]]`);
   // A Han character or a Hangul syllable says about as much as three letters.
   const foreign = count(`[\\p{L}--[${known}]]`) + 2 * count(`[[\\p{sc=Han}\\p{sc=Hangul}]--[${known}]]`);
   return readable > 2 * foreign;

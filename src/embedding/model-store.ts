@@ -1,73 +1,133 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../config/settings.ts";
-import { sum } from "../platform/collections.ts";
-import { removeDrafts } from "../platform/durable.ts";
-import { AmsError } from "../platform/errors.ts";
-import { sha256 } from "../platform/hash.ts";
+import { removeDrafts, replaceFile } from "../platform/durable.ts";
+import { AmsError, messageOf, systemCodeOf, unusableModel } from "../platform/errors.ts";
 import { withLock } from "../platform/lock.ts";
-import { type Monitor, startProgress } from "../platform/progress.ts";
-import { download } from "./download.ts";
-import type { Manifest, ModelFile } from "./manifest.ts";
+import type { Monitor } from "../platform/progress.ts";
+import { folderOf } from "./catalogue.ts";
+import {
+  compilerVersion,
+  type Manifest,
+  type ModelFile,
+  type ModelSource,
+  needsCompiling,
+  safetensorsFile,
+} from "./manifest.ts";
+import { describeFile, originOf } from "./origin.ts";
 import { findRuntime, installRuntime } from "./runtime.ts";
 
 /** A verified model and the code that runs it. Plain data, so it can be sent to a worker. */
-export interface LocalModel {
-  readonly manifest: Manifest;
+export interface LocalModel<Source extends ModelSource = Manifest> {
+  readonly manifest: Source;
   readonly folder: string;
+  /** The ONNX file, in the folder. */
+  readonly graph: string;
   readonly runtime: string;
 }
 
-type Location = Pick<Settings, "modelDir" | "hubUrl">;
+export type Location = Pick<Settings, "modelDir" | "hubUrl">;
+
+const compiledFile = "ams-int8.onnx";
+/** Says what the compiled file was made from, so that the far larger weights need not be kept. */
+const receiptFile = "ams-int8.json";
 
 /** The model as it is on this machine. Never uses the network. */
-export function findModel(manifest: Manifest, { modelDir }: Location): LocalModel {
-  const folder = join(modelDir, manifest.id);
+export async function findModel<Source extends ModelSource>(
+  manifest: Source,
+  { modelDir }: Location,
+): Promise<LocalModel<Source>> {
+  const folder = folderOf(manifest.id, modelDir);
   const runtime = findRuntime(modelDir);
-  if (runtime && filesToFetch(manifest, folder).length === 0) return { manifest, folder, runtime };
+  const needed = filesToRun(manifest, folder);
+  const graph = needed?.find(({ path }) => path.endsWith(".onnx"))?.path;
+  if (runtime && graph && (await damagedAmong(needed ?? [], folder)).length === 0)
+    return { manifest, folder, graph, runtime };
   const problem = runtime
     ? `The model ${manifest.id} is not downloaded, or is damaged.`
     : "Transformers.js is not installed.";
   throw new AmsError("MODEL_UNAVAILABLE", problem, "Run `ams index` with a network connection.");
 }
 
-/** Fetches whatever is missing or damaged. Of several processes that ask at once, one downloads. */
-export async function fetchModel(manifest: Manifest, location: Location, monitor: Monitor): Promise<LocalModel> {
+/** A quick look, which checks no hash. */
+export function isInstalled(manifest: ModelSource, modelDir: string): boolean {
+  const folder = folderOf(manifest.id, modelDir);
+  return filesToRun(manifest, folder)?.every(({ path }) => existsSync(join(folder, path))) ?? false;
+}
+
+/** Fetches whatever is missing or damaged. */
+export function fetchModel<Source extends ModelSource>(
+  manifest: Source,
+  location: Location,
+  monitor: Monitor,
+): Promise<LocalModel<Source>> {
+  return findModel(manifest, location).catch(() =>
+    whileAloneInStore(location, monitor, () => install(manifest, location, monitor)),
+  );
+}
+
+/** Of several processes that ask at once, one downloads. */
+export function whileAloneInStore<T>({ modelDir }: Location, monitor: Monitor, work: () => Promise<T>): Promise<T> {
+  const onWait = () => monitor.say?.("Waiting for another process to download a model.");
+  return withLock(join(modelDir, "download.lock"), { signal: monitor.signal, onWait }, work);
+}
+
+/** The caller must be alone in the store. */
+export async function install<Source extends ModelSource>(
+  manifest: Source,
+  location: Location,
+  monitor: Monitor,
+): Promise<LocalModel<Source>> {
+  const { modelDir, hubUrl } = location;
+  const folder = folderOf(manifest.id, modelDir);
+  const compiled = compiledFileOf(manifest, folder);
+  const isCompiled = compiled !== undefined && (await damagedAmong([compiled], folder)).length === 0;
+  const wanted = manifest.files.filter(({ path }) => !(isCompiled && path === safetensorsFile));
+  const missing = await damagedAmong(wanted, folder);
+  if (missing.length > 0) await originOf(manifest.id, hubUrl, monitor).fetch(missing, manifest.revision, folder);
+  if (needsCompiling(manifest) && !isCompiled) await compile(manifest, folder, monitor);
+  rmSync(join(folder, safetensorsFile), { force: true });
+  if (!findRuntime(modelDir)) {
+    monitor.say?.(`Transformers.js did not install with AMS; fetching it once into ${modelDir}.`);
+    await installRuntime(modelDir, monitor.signal);
+  }
+  return findModel(manifest, location);
+}
+
+async function compile(manifest: ModelSource, folder: string, monitor: Monitor): Promise<void> {
+  monitor.say?.(`Compiling ${manifest.id} to int8, once.`);
+  const { compileFolder } = await import("./compile/bert.ts");
   try {
-    return findModel(manifest, location);
+    await removeDrafts(join(folder, compiledFile));
+    await replaceFile(join(folder, compiledFile), compileFolder(folder, manifest.role));
+  } catch (error) {
+    throw systemCodeOf(error) ? error : unusableModel(manifest.id, `${safetensorsFile}: ${messageOf(error)}`);
+  }
+  const receipt = { from: recipeOf(manifest), file: await describeFile(folder, compiledFile) };
+  await replaceFile(join(folder, receiptFile), JSON.stringify(receipt));
+}
+
+function recipeOf({ files }: ModelSource): string {
+  return [compilerVersion, ...files.map(({ sha256 }) => sha256)].join(" ");
+}
+
+function compiledFileOf(manifest: ModelSource, folder: string): ModelFile | undefined {
+  try {
+    const { from, file } = JSON.parse(readFileSync(join(folder, receiptFile), "utf8"));
+    return from === recipeOf(manifest) ? file : undefined;
   } catch {
-    const onWait = () => monitor.say?.("Waiting for another process to download the model.");
-    return withLock(join(location.modelDir, "download.lock"), { signal: monitor.signal, onWait }, async () => {
-      await downloadFiles(manifest, location, monitor);
-      if (!findRuntime(location.modelDir)) {
-        monitor.say?.(`Transformers.js did not install with AMS; fetching it once into ${location.modelDir}.`);
-        await installRuntime(location.modelDir, monitor.signal);
-      }
-      return findModel(manifest, location);
-    });
+    return undefined;
   }
 }
 
-async function downloadFiles(manifest: Manifest, { modelDir, hubUrl }: Location, monitor: Monitor): Promise<void> {
-  const folder = join(modelDir, manifest.id);
-  const files = filesToFetch(manifest, folder);
-  if (files.length === 0) return;
-  const total = sum(files.map(({ bytes }) => bytes));
-  const onBytes = startProgress(monitor, { label: `Downloading ${manifest.id}`, unit: "bytes", total });
-  for (const expected of files) {
-    const destination = join(folder, expected.path);
-    await removeDrafts(destination);
-    const url = `${hubUrl}/${manifest.id}/resolve/${manifest.revision}/${expected.path}`;
-    await download({ url, expected, destination, onBytes, signal: monitor.signal });
-  }
+/** Undefined if it has yet to be compiled. */
+function filesToRun(manifest: ModelSource, folder: string): readonly ModelFile[] | undefined {
+  if (!needsCompiling(manifest)) return manifest.files;
+  const compiled = compiledFileOf(manifest, folder);
+  return compiled && [...manifest.files.filter(({ path }) => path !== safetensorsFile), compiled];
 }
 
-function filesToFetch(manifest: Manifest, folder: string): ModelFile[] {
-  return manifest.files.filter((file) => {
-    try {
-      return sha256(readFileSync(join(folder, file.path))) !== file.sha256;
-    } catch {
-      return true;
-    }
-  });
+async function damagedAmong(files: readonly ModelFile[], folder: string): Promise<ModelFile[]> {
+  const found = await Promise.all(files.map(({ path }) => describeFile(folder, path).catch(() => undefined)));
+  return files.filter(({ sha256 }, index) => found[index]?.sha256 !== sha256);
 }

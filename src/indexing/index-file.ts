@@ -24,6 +24,10 @@ interface Meta {
   lastChunk: number;
   /** Which vector space the vectors are in. */
   space: string;
+  /** The canonical name of the model that made them. */
+  model: string;
+  /** The language of the last locale that it was indexed under. */
+  language: string;
 }
 
 export function readMeta<Key extends keyof Meta>(db: Database, key: Key): Meta[Key] | undefined {

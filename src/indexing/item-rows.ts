@@ -1,5 +1,6 @@
 import type { Place } from "../ledger/layout.ts";
 import { typeOfFolder } from "../text/item-types.ts";
+import { isForeign } from "../text/language.ts";
 import { markdownExtension } from "../text/links.ts";
 import type { Item } from "../text/note.ts";
 import type { TermLister } from "../text/term-lists.ts";
@@ -46,6 +47,7 @@ function toChunkRows(item: Item, place: Place, lister: TermLister): ChunkRow[] {
       lead,
       text: chunk.text,
       tokens: countTokens(chunk.text),
+      isForeign: isForeign(chunk.text || lead),
       terms: lister.list([item.title, ...headings].join("\n"), isFirst ? `${chunk.text}\n${labels}` : chunk.text),
     };
   });

@@ -1,8 +1,9 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from "node:fs";
 import { type Place, placeOf } from "../ledger/layout.ts";
-import { describeReadError, stampOf } from "../ledger/walk.ts";
+import { describeReadError } from "../ledger/walk.ts";
 import { messageOf } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
+import { stampOf } from "../platform/stamp.ts";
 import { decodeText } from "../text/decode.ts";
 import { parseNote } from "../text/note.ts";
 import { TermLister } from "../text/term-lists.ts";

@@ -1,15 +1,14 @@
 import { join } from "node:path";
 import type { Settings } from "../config/settings.ts";
-import { type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
-import { fetchModel, type LocalModel } from "../embedding/model-store.ts";
+import type { LocalModel } from "../embedding/model-store.ts";
 import { type Embedding, VectorCache } from "../embedding/vector-cache.ts";
 import { withLock } from "../platform/lock.ts";
 import { runInPool } from "../platform/pool.ts";
 import { type Monitor, startProgress } from "../platform/progress.ts";
-import { type Database, selectValue } from "../platform/sqlite.ts";
+import type { Database } from "../platform/sqlite.ts";
 import type { EmbedTask } from "./embed-passages.ts";
 import { countPending, type IndexFile } from "./index-file.ts";
-import { enterSpace, pendingChunks, readPassage, reuseCachedVectors, writeVectors } from "./vector-writer.ts";
+import { enterSpace, pendingChunks, readPassage, restoreVectors, writeVectors } from "./vector-writer.ts";
 
 /** Counted as the pass goes, so that the figures hold if it is cut short. */
 export interface VectorCounts {
@@ -20,7 +19,7 @@ export interface VectorCounts {
 }
 
 export interface PassTwoJob {
-  readonly manifest: Manifest;
+  readonly model: LocalModel;
   readonly settings: Settings;
   readonly threads: number;
   readonly counts: VectorCounts;
@@ -34,18 +33,15 @@ const chunksWorthAThread = 32;
 /** Gives every pending chunk its vectors. Each few are committed, so it resumes wherever it stopped. */
 export async function runPassTwo(index: IndexFile, job: PassTwoJob, monitor: Monitor): Promise<void> {
   const { db } = index;
-  const { manifest, settings, counts } = job;
-  const space = vectorSpaceOf(manifest);
+  const { model, settings, counts } = job;
   const onWait = () => monitor.say?.("Waiting for another process that is embedding this memory.");
   await withLock(join(index.folder, "pass-two.lock"), { signal: monitor.signal, onWait }, async () => {
-    enterSpace(db, space);
+    const space = enterSpace(db, model.manifest);
+    if (countPending(db) === 0) return;
+    counts.reused += restoreVectors(db, model.manifest, settings.home);
     const cache = new VectorCache(settings.home, space);
     try {
-      counts.reused += reuseCachedVectors(db, space, cache);
-      if (!selectValue(db, "SELECT 1 FROM chunks")) return;
-      // Even with nothing pending: a search needs the model too, and leaves it to this pass to fetch.
-      const model = await fetchModel(manifest, settings, monitor);
-      if (countPending(db) > 0) await embedPending({ ...job, db, space, cache, model }, monitor);
+      if (countPending(db) > 0) await embedPending({ ...job, db, space, cache }, monitor);
     } finally {
       cache.close();
     }
@@ -53,14 +49,7 @@ export async function runPassTwo(index: IndexFile, job: PassTwoJob, monitor: Mon
 }
 
 async function embedPending(
-  {
-    db,
-    space,
-    cache,
-    model,
-    threads,
-    counts,
-  }: PassTwoJob & { db: Database; space: string; cache: VectorCache; model: LocalModel },
+  { db, space, cache, model, threads, counts }: PassTwoJob & { db: Database; space: string; cache: VectorCache },
   monitor: Monitor,
 ): Promise<void> {
   const queue = pendingChunks(db);

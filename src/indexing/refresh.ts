@@ -1,14 +1,16 @@
 import { availableParallelism } from "node:os";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { chooseModel, vectorSpaceOf } from "../embedding/manifest.ts";
-import { VectorCache } from "../embedding/vector-cache.ts";
+import { knownManifest } from "../embedding/catalogue.ts";
+import type { Manifest } from "../embedding/manifest.ts";
 import { type Tier, tiers } from "../ledger/layout.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
+import type { Database } from "../platform/sqlite.ts";
 import { type IndexFile, readMeta } from "./index-file.ts";
+import { modelToSearchWith } from "./model-choice.ts";
 import { runPassOne } from "./pass-one.ts";
-import { enterSpace, reuseCachedVectors } from "./vector-writer.ts";
+import { restoreVectors } from "./vector-writer.ts";
 
 /** History is large, and changes only when its importer says so. */
 const tiersThatPeopleEdit: Tier[] = ["knowledge", "record"];
@@ -27,29 +29,28 @@ export async function refreshIndex(
   const options = isNew
     ? { tiers, threads, patienceMs: 8000 }
     : { tiers: tiersThatPeopleEdit, threads, patienceMs: 2000 };
-  const lastChunk = readMeta(index.db, "lastChunk") ?? 0;
+  const lastChunk = readMeta(index.db, "lastChunk");
   try {
     await runPassOne(index, scope, options, monitor);
   } catch (error) {
     if (error instanceof AmsError && error.code === "BUSY") return false;
     throw error;
   }
-  if (isNew || (readMeta(index.db, "lastChunk") ?? 0) > lastChunk)
-    restoreVectors(index, settings, isNew ? 0 : lastChunk);
+  if (isNew || readMeta(index.db, "lastChunk") !== lastChunk) {
+    // The cache still has the vectors of a note that was moved, or of an index that was lost.
+    const manifest = usableManifest(index.db, settings);
+    if (manifest) restoreVectors(index.db, manifest, settings.home, isNew ? 0 : lastChunk);
+  }
   return true;
 }
 
-/** The cache still has the vectors of a note that was moved, or of an index that was lost. */
-function restoreVectors({ db }: IndexFile, settings: Settings, afterChunk: number): void {
-  const manifest = chooseModel(settings.model);
-  if (!manifest) return;
-  const space = vectorSpaceOf(manifest);
-  if ((readMeta(db, "space") ?? space) !== space) return; // changing the model is for `ams index` to do
-  const cache = new VectorCache(settings.home, space);
+/** A wrong model setting must not stop a keyword search. Whatever needs the model reports it. */
+function usableManifest(db: Database, settings: Settings): Manifest | undefined {
   try {
-    enterSpace(db, space);
-    reuseCachedVectors(db, space, cache, afterChunk);
-  } finally {
-    cache.close();
+    const name = modelToSearchWith(db, settings);
+    return name === undefined ? undefined : knownManifest(name, settings.modelDir);
+  } catch (error) {
+    if (error instanceof AmsError) return undefined;
+    throw error;
   }
 }

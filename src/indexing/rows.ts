@@ -55,5 +55,6 @@ export interface ChunkRow {
   readonly lead: string;
   readonly text: string;
   readonly tokens: number;
+  readonly isForeign: boolean;
   readonly terms: TermList;
 }

@@ -2,7 +2,7 @@ import type { Schema } from "../platform/disposable-database.ts";
 
 /** Raise the version when the tables, the chunks or the terms change: an older index is then rebuilt. */
 export const indexSchema: Schema = {
-  version: 1,
+  version: 2,
   sql: `
     CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 
@@ -33,6 +33,7 @@ export const indexSchema: Schema = {
     );
     CREATE INDEX items_by_file ON items (file);
     CREATE INDEX items_retired ON items (status) WHERE status IS NOT NULL;
+    CREATE INDEX items_recorded ON items (date) WHERE tier = 'record';
     CREATE INDEX items_in_order ON items (path, line, scope, tier);
 
     CREATE TABLE tags (item INTEGER, tag TEXT, PRIMARY KEY (item, tag)) WITHOUT ROWID;
@@ -49,13 +50,15 @@ export const indexSchema: Schema = {
       item INTEGER NOT NULL,
       term_count INTEGER NOT NULL,
       tokens INTEGER NOT NULL,
+      is_foreign INTEGER NOT NULL,  -- 1 if it is not in English
       first_line INTEGER NOT NULL,
       last_line INTEGER NOT NULL,
       trail TEXT NOT NULL,    -- headings, one a line
       lead TEXT NOT NULL,
       text TEXT NOT NULL
     );
-    CREATE INDEX chunks_by_item ON chunks (item, term_count, tokens);
+    CREATE INDEX chunks_by_item ON chunks (item, term_count, tokens, is_foreign);
+    CREATE INDEX chunks_not_in_english ON chunks (is_foreign) WHERE is_foreign;
 
     -- Terms arrive ready-made and spaced. The counts that drift in a contentless table are never read:
     -- search computes BM25 from the postings.

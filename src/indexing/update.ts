@@ -1,16 +1,14 @@
 import { availableParallelism } from "node:os";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { chooseModel } from "../embedding/manifest.ts";
 import { placeOf, tiers } from "../ledger/layout.ts";
 import type { Problem } from "../ledger/walk.ts";
 import { compareText } from "../platform/collections.ts";
-import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { type Database, statement } from "../platform/sqlite.ts";
+import { fillVectors, type VectorReport } from "./fill-vectors.ts";
 import { countPending, type IndexFile } from "./index-file.ts";
 import { runPassOne } from "./pass-one.ts";
-import { runPassTwo, type VectorCounts } from "./pass-two.ts";
 import type { Changes } from "./writer.ts";
 
 export interface UpdateOptions {
@@ -21,18 +19,16 @@ export interface UpdateOptions {
   readonly cores?: number;
 }
 
-export interface IndexReport extends Changes, VectorCounts {
+export interface IndexReport extends Changes, VectorReport {
   documents: number;
   chunks: number;
   tokens: number;
   unchanged: number;
   pending_vectors: number;
-  model: string;
   workers: number;
   threads: number;
   elapsed_ms: number;
   skipped: Problem[];
-  warnings: Problem[];
 }
 
 /** Past this, the one thread that writes cannot keep up, and each worker still costs 100 MB. */
@@ -52,7 +48,6 @@ export async function updateIndex(
 ): Promise<IndexReport> {
   const started = performance.now();
   const threads = Math.min(workers, cores);
-  const manifest = chooseModel(settings.model);
   if (rebuild) index.replace();
 
   return index.recovering(async () => {
@@ -60,16 +55,7 @@ export async function updateIndex(
     if (index.replacedBecause)
       warnings.push({ path: index.folder, reason: `the index was ${index.replacedBecause}, so it was rebuilt` });
     const { skipped: unreached, ...changes } = await runPassOne(index, scope, { tiers, threads }, monitor);
-    const counts = { embedded: 0, reused: 0 };
-    if (embed && manifest) {
-      await runPassTwo(index, { manifest, settings, threads, counts }, monitor).catch((error) => {
-        if (!(error instanceof AmsError && error.code === "MODEL_UNAVAILABLE")) throw error;
-        warnings.push({
-          path: manifest.id,
-          reason: `${error.message} Search works by keyword until then. ${error.fix}`,
-        });
-      });
-    }
+    const { warnings: modelWarnings, ...vectors } = await fillVectors(index, { settings, threads, embed }, monitor);
     const { documents, chunks, tokens } = measure(index.db);
     const problems = recordedProblems(index.db);
     const shown = (list: Problem[]) =>
@@ -82,14 +68,13 @@ export async function updateIndex(
       tokens,
       ...changes,
       unchanged: Math.max(0, documents - changes.added - changes.updated),
-      ...counts,
+      ...vectors,
       pending_vectors: countPending(index.db),
-      model: manifest?.id ?? "off",
       workers,
       threads,
       elapsed_ms: Math.round(performance.now() - started),
       skipped: shown([...unreached, ...problems.skipped]),
-      warnings: [...warnings, ...shown(problems.warnings)],
+      warnings: [...warnings, ...modelWarnings, ...shown(problems.warnings)],
     };
   });
 }

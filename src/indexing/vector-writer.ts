@@ -1,8 +1,9 @@
+import { type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
 import { type Passage, passageHash } from "../embedding/passage.ts";
-import type { VectorCache } from "../embedding/vector-cache.ts";
+import { VectorCache } from "../embedding/vector-cache.ts";
 import { signsOf, toBlob, type Vector } from "../embedding/vectors.ts";
 import { batchesOf } from "../platform/collections.ts";
-import { type Database, selectColumn, statement } from "../platform/sqlite.ts";
+import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
 import { commit, readMeta, writeMeta } from "./index-file.ts";
 
 export interface ChunkVectors {
@@ -10,13 +11,16 @@ export interface ChunkVectors {
   readonly vectors: readonly Vector[];
 }
 
-/** Makes `space` the index's one vector space. Vectors of any other are dropped, and their chunks queued. */
-export function enterSpace(db: Database, space: string): void {
-  if (readMeta(db, "space") === space) return;
+/** Makes the model's vector space the index's only one, and returns it. Other vectors are dropped and queued. */
+export function enterSpace(db: Database, manifest: Manifest): string {
+  const space = vectorSpaceOf(manifest);
+  if (readMeta(db, "model") !== manifest.name) writeMeta(db, "model", manifest.name);
+  if (readMeta(db, "space") === space) return space;
   commit(db, () => {
     db.exec("INSERT OR IGNORE INTO pending SELECT chunk FROM vectors; DELETE FROM vectors");
     writeMeta(db, "space", space);
   });
+  return space;
 }
 
 export function writeVectors(db: Database, space: string, rows: readonly ChunkVectors[]): void {
@@ -46,7 +50,7 @@ export function pendingChunks(db: Database): number[] {
 }
 
 /** Gives pending chunks the vectors that were made for the same text before. Returns how many got some. */
-export function reuseCachedVectors(db: Database, space: string, cache: VectorCache, afterChunk = 0): number {
+function reuseCachedVectors(db: Database, space: string, cache: VectorCache, afterChunk: number): number {
   let reused = 0;
   for (const chunks of batchesOf(
     selectColumn<number>(db, "SELECT chunk FROM pending WHERE chunk > ?", afterChunk),
@@ -61,4 +65,17 @@ export function reuseCachedVectors(db: Database, space: string, cache: VectorCac
     reused += rows.length;
   }
   return reused;
+}
+
+/** As far as the cache allows, gives vectors to the chunks after `afterChunk`. It needs no model. */
+export function restoreVectors(db: Database, manifest: Manifest, home: string, afterChunk = 0): number {
+  // Changing the model is for pass two to do, once it has the new one.
+  if (readMeta(db, "space") !== vectorSpaceOf(manifest) && selectValue(db, "SELECT 1 FROM vectors")) return 0;
+  const space = enterSpace(db, manifest);
+  const cache = new VectorCache(home, space);
+  try {
+    return reuseCachedVectors(db, space, cache, afterChunk);
+  } finally {
+    cache.close();
+  }
 }

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { type Passage, passageHash } from "../embedding/passage.ts";
-import { stampOf } from "../ledger/walk.ts";
 import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
+import { stampOf } from "../platform/stamp.ts";
 import type { TermList } from "../text/term-lists.ts";
 import { commit, readMeta, writeMeta } from "./index-file.ts";
 import type { ChunkRow, FileContent, ItemRow, ParsedBatch, ParsedFile } from "./rows.ts";
@@ -107,10 +107,10 @@ export class IndexWriter {
   }
 
   #insertChunk(item: number, chunk: ChunkRow, embeddedTwin: number | undefined): void {
-    const { terms, tokens, firstLine, lastLine, trail, lead, text } = chunk;
+    const { terms, tokens, isForeign, firstLine, lastLine, trail, lead, text } = chunk;
     const id = this.#nextChunk++;
-    const sql = "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    this.#run(sql, id, item, terms.count, tokens, firstLine, lastLine, trail, lead, text);
+    const sql = "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    this.#run(sql, id, item, terms.count, tokens, Number(isForeign), firstLine, lastLine, trail, lead, text);
     this.#inserted.push([id, terms]);
     if (embeddedTwin === undefined) return;
     const copy = "INSERT INTO vectors SELECT NULL, ?, signs, vector FROM vectors WHERE chunk = ? ORDER BY id";

@@ -1,6 +1,7 @@
-import { type Dirent, existsSync, readdirSync, type Stats, statSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
 import { messageOf, systemCodeOf } from "../platform/errors.ts";
+import { stampOf } from "../platform/stamp.ts";
 import { markdownExtension } from "../text/links.ts";
 import { placeOf, type Tier, userFolder } from "./layout.ts";
 
@@ -14,11 +15,6 @@ export interface FoundFile {
 export interface Problem {
   readonly path: string;
   readonly reason: string;
-}
-
-/** Changes whenever the file does. It has ctime because a copy or an editor may keep mtime. */
-export function stampOf({ size, mtimeMs, ctimeMs }: Stats): string {
-  return `${size} ${mtimeMs} ${ctimeMs}`;
 }
 
 /** The Markdown files of these tiers that the user searches. It only lists and stats. */

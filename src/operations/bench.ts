@@ -8,6 +8,7 @@ const Input = z.strictObject({
   suite: z.array(text(4000)).optional().describe("measure ranking on a folder in BEIR layout; may be repeated"),
   within: text(100).optional().describe("search only the documents whose metadata has the query's value for this key"),
   tasks: text(4000).optional().describe("measure ranking on your own memory, with this file of queries"),
+  rerank: z.boolean().optional().describe("measure ranking with the reranker too"),
   scale: z.enum(["small", "full"]).optional().describe("measure speed and memory; full is 100,000 chunks"),
   only: z.array(text(100)).optional().describe("measure only this part of speed; may be repeated"),
   gate: text(4000).optional().describe("a file of limits that the figures must meet"),

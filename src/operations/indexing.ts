@@ -28,6 +28,7 @@ export const index = defineOperation({
     reused: z.int(),
     pending_vectors: z.int(),
     model: z.string(),
+    model_reason: z.string().optional(),
     workers: z.int(),
     threads: z.int(),
     elapsed_ms: z.int(),

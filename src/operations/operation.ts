@@ -21,6 +21,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly summary: string;
   /** The command, with the input fields that it takes as arguments. Every other field is a flag. */
   readonly command: string;
+  /** Flags that are not named as their field is. */
+  readonly flags?: Readonly<Record<string, string>>;
   /** One that takes a local path or runs a program is for the CLI alone. */
   readonly surfaces: readonly Surface[];
   /** `read` changes at most the index, `index` rebuilds derived data, and `write` changes the user's files. */
@@ -45,7 +47,11 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
   // Compiling a parser pays off over many calls, and a command makes one.
   const parsed = operation.input.safeParse(input, { jitless: true });
   if (parsed.success) return operation.run(parsed.data, context);
-  const { issues } = parsed.error;
+  // Of a union's complaints, the one that is not merely about its type says what is wrong.
+  const issues = parsed.error.issues.map((issue) => {
+    const cause = issue.code === "invalid_union" && issue.errors.flat().find(({ code }) => code !== "invalid_type");
+    return cause ? { ...cause, path: issue.path } : issue;
+  });
   const isTooLarge = issues.some((issue) => issue.code === "too_big" && issue.origin === "string");
   const message = issues
     .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))

@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { tiers } from "../ledger/layout.ts";
+import { steps } from "../retrieval/floor.ts";
 import { noticeCodes } from "../retrieval/notices.ts";
 import { statuses } from "../retrieval/standing.ts";
 import { emptyReasons } from "../retrieval/why-empty.ts";
+import { tokenEncodings } from "../text/tokens.ts";
 
 // Shapes that several operations share.
 
@@ -12,19 +14,30 @@ export const count = (max: number) =>
   z.int("must be a whole number").min(1, "must be at least 1").max(max, `must be at most ${max}`);
 
 export const limit = count(1000).default(10).describe("how many results");
+export const query = text(8000).regex(/[^\s\p{C}]/u, "must not be empty");
+const listOf = (one: z.ZodString, max: number) =>
+  z.union([z.array(one).max(max, `must be at most ${max}`), one.transform((value) => [value])]);
+
+export const wordings = {
+  alt_queries: listOf(query, 8)
+    .optional()
+    .describe("a rewording or a translation to search for as well; may be repeated"),
+  rerank: z
+    .boolean()
+    .optional()
+    .describe("reorder the best with the cross-encoder; --no-rerank overrides the configuration"),
+};
 export const target = text(1000).describe("an item's path, id or title");
 
 export const filters = {
   type: text(100).optional().describe("only this type, such as decision, pitfall or session"),
-  tag: z
-    .union([z.array(text(100)).max(20), text(100).transform((tag) => [tag])])
-    .optional()
-    .describe("only items with this tag; may be repeated"),
+  tag: listOf(text(100), 20).optional().describe("only items with this tag; may be repeated"),
   since: text(100).optional().describe("only from this date, time or age (30d)"),
   until: text(100).optional().describe("only up to this date, time or age"),
+  all_projects: z.boolean().optional().describe("include other projects' items"),
 };
 
-const Result = z.object({
+export const Result = z.object({
   id: z.string(),
   path: z.string(),
   scope: z.enum(["user", "shared"]),
@@ -37,12 +50,32 @@ const Result = z.object({
   lines: z.tuple([z.int(), z.int()]),
   heading: z.string().optional(),
   status: z.enum(statuses).optional(),
+  found_by: z.enum(steps).optional(),
 });
 
 export const Answer = z.object({
   results: z.array(Result),
   why_empty: z
-    .object({ reason: z.enum(emptyReasons), message: z.string(), suggestions: z.array(z.string()) })
+    .object({
+      reason: z.enum(emptyReasons),
+      message: z.string(),
+      suggestions: z.array(z.string()),
+      best_scores: z.object({ meaning: z.number(), keywords: z.number() }).partial().optional(),
+      filters: z.array(z.object({ filter: z.string(), value: z.string(), removed: z.int() })).optional(),
+      unknown_words: z.array(z.object({ word: z.string(), nearest: z.array(z.string()) })).optional(),
+    })
     .optional(),
   notices: z.array(z.object({ code: z.enum(noticeCodes), message: z.string(), fix: z.string() })).optional(),
+});
+
+export const Overhead = z.object({
+  tokens: z.int(),
+  token_count: z.int(),
+  tokenizer: z.enum(tokenEncodings),
+  is_estimate: z.literal(false),
+  bytes: z.int(),
+  encoding: z.literal("utf8"),
+  included: z.boolean(),
+  measured_fields: z.array(z.string()),
+  report: z.string(),
 });

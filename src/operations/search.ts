@@ -1,40 +1,60 @@
 import * as z from "zod";
-import { modes } from "../retrieval/candidates.ts";
-import { streamNames } from "../retrieval/fusion.ts";
+import { phaseIds } from "../config/phases.ts";
+import { modes } from "../retrieval/question.ts";
 import { search as searchMemory } from "../retrieval/search.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { Answer, filters, limit, text } from "./schemas.ts";
+import { Answer, count, filters, Overhead, query, text, wordings } from "./schemas.ts";
 
 const Diagnostics = z.object({
   terms: z.array(z.object({ term: z.string(), importance: z.number(), chunks: z.int() })),
-  streams: z.array(z.object({ name: z.enum(streamNames), weight: z.number(), hits: z.int(), best: z.number() })),
+  streams: z.array(z.object({ name: z.string(), weight: z.number(), hits: z.int(), best: z.number() })),
   results: z.array(
     z.object({
       id: z.string(),
       path: z.string(),
-      streams: z.partialRecord(z.enum(streamNames), z.object({ rank: z.int(), score: z.number(), share: z.number() })),
+      streams: z.record(z.string(), z.object({ rank: z.int(), score: z.number(), share: z.number() })),
       lifts: z.record(z.string(), z.number()),
     }),
   ),
+});
+
+const Budget = z.object({
+  phase: z.enum(phaseIds).optional(),
+  items: z.int(),
+  chars: z.int(),
+  used_chars: z.int(),
+  omitted: z.int(),
+  duplicates: z.int(),
+  task_chars_left: z.int().optional(),
 });
 
 export const search = defineOperation({
   name: "search",
   summary: "Find notes by keyword and by meaning",
   command: "search <query...>",
+  flags: { alt_queries: "also" },
   surfaces: ["cli", "mcp", "rest"],
   effect: "read",
   input: z.strictObject({
-    query: text(8000).describe("a question, some words, an identifier or an error message"),
-    limit,
+    query: query.describe("a question, some words, an identifier or an error message"),
+    limit: count(1000).optional().describe("how many results (default: 10); it can only lower a phase's count"),
+    phase: z
+      .enum(phaseIds, `must be one of ${phaseIds.join(", ")}`)
+      .optional()
+      .describe("return only what is relevant, within this phase's budget; see `ams phases`"),
     mode: z.enum(modes).default("hybrid").describe("which streams to use"),
+    ...wordings,
     ...filters,
+    task_id: text(200).optional().describe("from `ams begin`: share that task's budget, and skip repeats"),
+    allow_repeat: z.boolean().optional().describe("answer even if this task has just made the same search"),
     explain: z.boolean().optional().describe("show each result's rank in each stream"),
   }),
   output: Answer.extend({
+    budget: Budget.optional(),
+    memory_prompt_overhead: Overhead.optional(),
     corrections: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
     diagnostics: Diagnostics.optional(),
   }),
-  run: (input, context) => withMemory(context, (memory) => searchMemory(memory, input)),
+  run: (input, context) => withMemory(context, (memory) => searchMemory(memory, input, context.monitor)),
 });

@@ -2,7 +2,10 @@ import { mkdir, open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 
 /** Readers see the old content or the new, and the new survives a crash once this returns. */
-export async function replaceFile(path: string, content: string | AsyncIterable<Uint8Array>): Promise<void> {
+export async function replaceFile(
+  path: string,
+  content: string | Uint8Array | AsyncIterable<Uint8Array>,
+): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   const draft = `${path}.${crypto.randomUUID()}.tmp`;
   try {

@@ -33,6 +33,18 @@ export class AmsError extends Error {
   }
 }
 
+/** A model that AMS will never run, unlike one that it cannot fetch just now. */
+export function unusableModel(name: string, reason: string): AmsError {
+  const fix = "Choose a BERT-family embedding model; `ams models list` shows the built-in ones.";
+  const error = new AmsError("MODEL_UNAVAILABLE", `The model ${name} cannot be used: ${reason}.`, fix);
+  return Object.assign(error, { isPermanent: true });
+}
+
+/** Whether the model may be there the next time, so that the caller should go on by keyword. */
+export function isModelMissing(error: unknown): error is AmsError {
+  return error instanceof AmsError && error.code === "MODEL_UNAVAILABLE" && !("isPermanent" in error);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error || error instanceof AmsError ? error.message : String(error);
 }

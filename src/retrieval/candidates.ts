@@ -1,68 +1,88 @@
-import type { Vector } from "../embedding/vectors.ts";
 import { sum } from "../platform/collections.ts";
 import { selectColumn, selectValue } from "../platform/sqlite.ts";
+import { isForeign } from "../text/language.ts";
 import { toName } from "../text/links.ts";
+import { favourOf } from "./favour.ts";
 import type { Admitted } from "./filters.ts";
 import { backgroundDepth, type Fused, fuse, type Stream } from "./fusion.ts";
 import { keywordStream } from "./keyword-stream.ts";
 import { linkStream } from "./link-stream.ts";
-import type { QueryTerm } from "./query-terms.ts";
+import { meaningStream } from "./meaning-stream.ts";
+import type { Question, Wording } from "./question.ts";
 import { type Hit, rank } from "./ranking.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { foreignChunks, type Snapshot } from "./snapshot.ts";
 import { applyStanding, type Lifts, type Ranked } from "./standing.ts";
-import { vectorStream } from "./vector-stream.ts";
-
-export const modes = ["hybrid", "keyword", "vector"] as const;
-export type Mode = (typeof modes)[number];
-
-export interface Question {
-  readonly text: string;
-  readonly terms: readonly QueryTerm[];
-  readonly vector: Vector | undefined;
-  readonly mode: Mode;
-  readonly limit: number;
-  readonly exact?: boolean;
-}
 
 /** Links add a little: this share of the other streams' weight, from this many of their best hits. */
 const linkShare = 0.1;
 const linkSeeds = 3;
-/** Puts a lead in cosine on the scale of a relative lead in BM25. */
-const meaningScale = 2;
+/** Keywords cannot vote for a passage in another language than the query, so its meaning stands in for them. */
+const translationBonus = 0.5;
 /** For an item whose title, alias, path or id is the query. */
 const namedLift = 2;
 
-/** Runs the streams that the mode asks for, and fuses them. */
-export function findCandidates(
-  snapshot: Snapshot,
-  question: Question,
-  admitted: Admitted,
-): { streams: Stream[]; ranked: Ranked[] } {
-  const { text, terms, vector, mode, exact } = question;
-  const depth = Math.max(backgroundDepth, question.limit);
-  const named = mode === "vector" ? [] : itemsNamed(snapshot, text).filter((item) => admitted[item]);
-  const byWords =
-    mode === "vector" ? [] : putFirst(snapshot, named, keywordStream(snapshot, text, terms, admitted, depth));
-  const alsoMeasure = byWords.flatMap(({ chunk }) => chunk ?? []);
-  const byMeaning = vector ? vectorStream(snapshot, { vector, admitted, depth, alsoMeasure, exact }) : [];
-  const meaningWeight = weightOfMeaning(byMeaning, byWords);
+export interface Candidates {
+  readonly streams: readonly Stream[];
+  readonly ranked: readonly Ranked[];
+}
 
-  const streams: Stream[] = [];
-  if (mode !== "vector") streams.push({ name: "keyword", weight: 1, hits: byWords });
-  if (vector) streams.push({ name: "vector", weight: meaningWeight, hits: byMeaning });
+/** Runs the streams that the mode asks for, on each wording, and fuses them. */
+export function findCandidates(snapshot: Snapshot, question: Question, admitted: Admitted): Candidates {
+  const { wordings, mode, phase } = question;
+  const depth = Math.max(backgroundDepth, question.limit);
+  const readings = wordings.map((wording, index) =>
+    searchWording(snapshot, question, { ...wording, index }, admitted, depth),
+  );
+  const streams = readings.flatMap((reading) => reading.streams);
   if (mode === "hybrid") {
     const seeds = fuse(snapshot, streams).slice(0, linkSeeds);
     const weight = linkShare * sum(streams.map((stream) => stream.weight));
     streams.push({ name: "links", weight, hits: linkStream(snapshot, seeds, admitted, depth) });
   }
 
-  const awaiting = new Set(vector ? itemsAwaitingVectors(snapshot, byWords, byMeaning) : []);
-  const liftsOf = ({ item }: Fused): Lifts => ({
-    ...(named.includes(item) && { named: namedLift }),
-    // It could win no vote by meaning, so its words vote for both.
-    ...(awaiting.has(item) && { awaiting_vector: 1 + meaningWeight }),
-  });
+  const liftsOf = (candidate: Fused): Lifts =>
+    Object.assign(
+      {},
+      ...readings.map(({ lifts }) => lifts.get(candidate.item)),
+      phase && favourOf(snapshot, phase, candidate),
+    );
   return { streams, ranked: applyStanding(snapshot, fuse(snapshot, streams), liftsOf) };
+}
+
+function searchWording(
+  snapshot: Snapshot,
+  { mode, exact, model, wordings }: Question,
+  { text, terms, vector, index }: Wording & { index: number },
+  admitted: Admitted,
+  depth: number,
+): { streams: Stream[]; lifts: Map<number, Lifts> } {
+  const named = mode === "vector" ? [] : itemsNamed(snapshot, text).filter((item) => admitted[item]);
+  const byWords =
+    mode === "vector" ? [] : putFirst(snapshot, named, keywordStream(snapshot, text, terms, admitted, depth));
+  const alsoMeasure = byWords.flatMap(({ chunk }) => chunk ?? []);
+  const byMeaning =
+    vector && model ? meaningStream(snapshot, { vector, admitted, depth, alsoMeasure, exact }, model) : [];
+  const meaningWeight = weightOfMeaning(byMeaning, byWords);
+
+  // Between wordings, one counts as far as the memory has its words or its meaning.
+  const confidence = Math.min(1, Math.max(0.1, byWords[0]?.coverage ?? 0, byMeaning[0]?.closeness ?? 0));
+  const weight = wordings.length > 1 ? confidence / (vector && byWords.length > 0 ? 1 + meaningWeight : 1) : 1;
+  const streams: Stream[] = [];
+  if (mode !== "vector") streams.push({ name: "keyword", wording: index, weight, hits: byWords });
+  if (vector) {
+    const isMultilingual = model !== undefined && model.scripts.length > 1;
+    const [foreign, asksInForeign] = [snapshot.once(foreignChunks), isForeign(text)];
+    const isTranslation = ({ chunk = 0 }: Hit) => isMultilingual && foreign.has(chunk) !== asksInForeign;
+    const unmatched = byWords[0] ? 1 - (byWords[0].coverage ?? 0) : 0;
+    const bonus = (hit: Hit) => (isTranslation(hit) ? weight * translationBonus * unmatched : 0);
+    streams.push({ name: "vector", wording: index, weight: weight * meaningWeight, bonus, hits: byMeaning });
+  }
+
+  // An item with no vector yet could win no vote by meaning, so its words vote for both.
+  const awaiting = vector ? itemsAwaitingVectors(snapshot, byWords, byMeaning) : [];
+  const lifts = new Map<number, Lifts>(awaiting.map((item) => [item, { awaiting_vector: 1 + meaningWeight }]));
+  for (const item of named) lifts.set(item, { ...lifts.get(item), named: namedLift });
+  return { streams, lifts };
 }
 
 /**
@@ -74,7 +94,7 @@ function weightOfMeaning(byMeaning: readonly Hit[], byWords: readonly Hit[]): nu
   if (!nearest || !strongest) return 1;
   const leadInMeaning = nearest.score - (byMeaning[9]?.score ?? 0);
   const leadInWords = 1 - (byWords[9]?.score ?? 0) / strongest.score;
-  return (meaningScale * Math.max(0.01, leadInMeaning)) / Math.max(0.03, leadInWords);
+  return Math.max(0.025, leadInMeaning) / Math.max(0.03, leadInWords);
 }
 
 function itemsNamed({ db }: Snapshot, query: string): number[] {
@@ -86,7 +106,7 @@ function putFirst(snapshot: Snapshot, named: readonly number[], hits: Hit[]): Hi
   if (named.length === 0) return hits;
   const score = 1.2 * (hits[0]?.score ?? 1);
   const opening = (item: number) => selectValue<number>(snapshot.db, "SELECT min(id) FROM chunks WHERE item = ?", item);
-  const first = named.map((item) => ({ item, score, chunk: opening(item) }));
+  const first = named.map((item) => ({ item, score, chunk: opening(item), coverage: 1 }));
   const others = hits.filter(({ item }) => !named.includes(item));
   return rank(snapshot, [...first, ...others], Math.max(backgroundDepth, hits.length));
 }

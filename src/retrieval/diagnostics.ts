@@ -1,47 +1,45 @@
-import type { Stream, StreamName } from "./fusion.ts";
-import type { QueryTerm } from "./query-terms.ts";
-import { type Result, rounded } from "./results.ts";
-import type { Lifts, Ranked } from "./standing.ts";
+import type { Finding } from "./find.ts";
+import type { StreamName } from "./fusion.ts";
+import { rounded } from "./results.ts";
+import type { Lifts } from "./standing.ts";
 
-/** Why each result ranks where it does. */
+/** Why each result ranks where it does. The streams of a further wording are numbered: `vector_1`. */
 export interface Diagnostics {
   terms: { term: string; importance: number; chunks: number }[];
-  streams: { name: StreamName; weight: number; hits: number; best: number }[];
+  streams: { name: string; weight: number; hits: number; best: number }[];
   results: {
     id: string;
     path: string;
-    streams: Partial<Record<StreamName, { rank: number; score: number; share: number }>>;
+    streams: Record<string, { rank: number; score: number; share: number }>;
     lifts: Lifts;
   }[];
 }
 
-export function diagnose(
-  terms: readonly QueryTerm[],
-  streams: readonly Stream[],
-  shown: readonly { ranked: Ranked; result: Result }[],
-): Diagnostics {
+const labelOf = (name: StreamName, wording?: number) => (wording ? `${name}_${wording}` : name);
+
+export function diagnose({ terms, streams }: Finding, shown: Finding["matches"]): Diagnostics {
   return {
     terms: terms.map(({ term, importance, frequency }) => ({
       term,
       importance: rounded(importance),
       chunks: frequency,
     })),
-    streams: streams.map(({ name, weight, hits }) => ({
-      name,
+    streams: streams.map(({ name, wording, weight, hits }) => ({
+      name: labelOf(name, wording),
       weight: rounded(weight),
       hits: hits.length,
       best: rounded(hits[0]?.score ?? 0),
     })),
-    results: shown.map(({ ranked: { votes, lifts }, result: { id, path } }) => ({
+    results: shown.map(({ id, path, ranked: { votes, lifts } }) => ({
       id,
       path,
       streams: Object.fromEntries(
-        votes.map(({ stream, hit, share }) => [
-          stream,
+        votes.map(({ stream, wording, hit, share }) => [
+          labelOf(stream, wording),
           { rank: hit.rank, score: rounded(hit.score), share: rounded(share) },
         ]),
       ),
-      lifts,
+      lifts: Object.fromEntries(Object.entries(lifts).map(([name, factor]) => [name, rounded(factor)])),
     })),
   };
 }

@@ -1,3 +1,4 @@
+import type { Scope } from "../config/scope.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectValue } from "../platform/sqlite.ts";
 import { localDay, parseBound } from "../text/dates.ts";
@@ -10,6 +11,7 @@ export interface Filters {
   readonly tag?: readonly string[];
   readonly since?: string;
   readonly until?: string;
+  readonly all_projects?: boolean;
 }
 
 /** A test on the `items` table. */
@@ -18,12 +20,26 @@ export interface Condition {
   readonly parameters: readonly string[];
 }
 
-export function conditionsOf({ type, tag = [], since, until }: Filters): Condition[] {
-  const conditions: Condition[] = tag.map(toLabel).map((label) => ({
+export interface Filter extends Condition {
+  readonly name: "project" | "type" | "tag" | "since" | "until";
+  readonly value: string;
+}
+
+export function conditionsOf({ type, tag = [], since, until, all_projects }: Filters, { project }: Scope): Filter[] {
+  const conditions: Filter[] = tag.map(toLabel).map((label) => ({
+    name: "tag",
+    value: label,
     sql: "id IN (SELECT item FROM tags WHERE tag = ? OR (tag > ? AND tag < ?))",
     parameters: [label, `${label}/`, `${label}0`], // "0" is the character after "/"
   }));
-  if (type !== undefined) conditions.push({ sql: "type = ?", parameters: [toType(type)] });
+  if (type !== undefined) conditions.push({ name: "type", value: type, sql: "type = ?", parameters: [toType(type)] });
+  if (project !== undefined && !all_projects)
+    conditions.push({
+      name: "project",
+      value: project,
+      sql: "(project IS NULL OR project = ?)",
+      parameters: [project],
+    });
   if (since !== undefined) conditions.push(dateCondition("since", since));
   if (until !== undefined) conditions.push(dateCondition("until", until));
   const [from, to] = conditions.slice(-2).map(({ parameters }) => parameters[1] ?? "");
@@ -32,7 +48,7 @@ export function conditionsOf({ type, tag = [], since, until }: Filters): Conditi
   return conditions;
 }
 
-function dateCondition(name: "since" | "until", written: string): Condition {
+function dateCondition(name: "since" | "until", written: string): Filter {
   const instant = parseBound(written, name === "since" ? "start" : "end");
   if (instant === undefined) {
     const fix = "Give a date (2026-07-02), a time (2026-07-02T09:30) or an age (12h, 30d, 4w).";
@@ -40,6 +56,8 @@ function dateCondition(name: "since" | "until", written: string): Condition {
   }
   // An item that has only a day is in range if any part of that day is.
   return {
+    name,
+    value: written,
     sql: `date ${name === "since" ? ">=" : "<="} iif(length(date) = 10, ?, ?)`,
     parameters: [localDay(instant), instant],
   };

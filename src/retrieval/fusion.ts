@@ -7,13 +7,18 @@ export type StreamName = (typeof streamNames)[number];
 
 export interface Stream {
   readonly name: StreamName;
+  /** Which wording of the question it searched; 0 is the query itself. */
+  readonly wording?: number;
   readonly weight: number;
+  /** Further weight for some of its hits. */
+  readonly bonus?: (hit: Hit) => number;
   /** Best first. */
   readonly hits: readonly Hit[];
 }
 
 export interface Vote {
   readonly stream: StreamName;
+  readonly wording: number | undefined;
   readonly hit: Hit;
   /** What it adds to the fused score. */
   readonly share: number;
@@ -27,13 +32,16 @@ export interface Fused extends Scored {
 const k = 100;
 /** What is left of a keyword vote when the hit has almost none of the query. */
 const leastCoverage = 0.25;
+/** Cosines fall off more gently than keyword scores do. */
+const vectorSharpness = 1.3;
 /** A stream's score at this depth stands for what an unrelated item gets. */
 export const backgroundDepth = 100;
 
 function backgroundOf(hits: readonly Hit[]): number {
-  const background = hits[backgroundDepth - 1]?.score ?? 0;
+  const first = hits[0]?.score ?? 0;
+  const background = hits[backgroundDepth - 1]?.score ?? Math.min(0, hits.at(-1)?.score ?? 0);
   // When even that hit equals the first, they all match alike, not all by chance.
-  return background === hits[0]?.score ? 0 : background;
+  return background === first ? first - 1 : background;
 }
 
 /**
@@ -45,15 +53,15 @@ function backgroundOf(hits: readonly Hit[]): number {
 export function fuse(snapshot: Snapshot, streams: readonly Stream[]): Fused[] {
   const totalWeight = sum(streams.map(({ weight, hits }) => (hits.length > 0 ? weight : 0)));
   const ballots = new Map<number, Vote[]>();
-  for (const { name, weight, hits } of streams) {
+  for (const { name, wording, weight, bonus, hits } of streams) {
     const background = backgroundOf(hits);
     const range = (hits[0]?.score ?? 0) - background;
     for (const hit of hits) {
       // Never quite zero, so that hits in the background keep their order.
-      const prominence = Math.max(1e-3, (hit.score - background) / range);
+      const prominence = Math.max(1e-3, (hit.score - background) / range) ** (name === "vector" ? vectorSharpness : 1);
       const strength = prominence * (leastCoverage + (1 - leastCoverage) * (hit.coverage ?? 1));
-      const share = ((weight / totalWeight) * strength * (k + 1)) / (k + hit.rank);
-      ballots.set(hit.item, [...(ballots.get(hit.item) ?? []), { stream: name, hit, share }]);
+      const share = (((weight + (bonus?.(hit) ?? 0)) / totalWeight) * strength * (k + 1)) / (k + hit.rank);
+      ballots.set(hit.item, [...(ballots.get(hit.item) ?? []), { stream: name, wording, hit, share }]);
     }
   }
   return Array.from(ballots, ([item, votes]) => ({

@@ -31,7 +31,7 @@ export function keywordStream(
   const quotesQuery = (hit: Hit) => hit.rank <= phraseDepth && phrase.test(textOf(hit.chunk));
   return rank(
     snapshot,
-    hits.map((hit) => (quotesQuery(hit) ? { ...hit, score: hit.score * phraseFactor } : hit)),
+    hits.map((hit) => (quotesQuery(hit) ? { ...hit, score: hit.score * phraseFactor, quotes: true } : hit)),
     depth,
   );
 }

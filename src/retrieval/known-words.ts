@@ -7,8 +7,6 @@ import type { Snapshot } from "./snapshot.ts";
 
 // The index keeps stems, which are no words. What a person is shown is read back from a chunk that has the stem.
 
-const maxLookedUp = 8;
-
 /** What `word` is likeliest a slip for: a known word, else the start of one, else another form of one. */
 export function likelySpellings(snapshot: Snapshot, word: string): string[] {
   const { db } = snapshot;
@@ -30,19 +28,21 @@ export function likelySpellings(snapshot: Snapshot, word: string): string[] {
 export function nearestWords(snapshot: Snapshot, word: string): string[] {
   const likely = likelySpellings(snapshot, word);
   if (likely.length > 0 || !/^[a-z]{4,24}$/.test(word)) return likely.slice(0, 3);
-  const sql = "SELECT term FROM vocabulary WHERE term > ? AND term < ? AND abs(length(term) - ?) <= 3 ORDER BY term";
-  const slips = word.length > 5 ? 2 : 1;
-  const near = selectColumn<string>(snapshot.db, sql, word[0], `${word[0]}{`, word.length).filter(
-    (term) => editDistance(term, stem(word)) <= slips || editDistance(term, word) <= slips,
+  const sql = "SELECT term FROM vocabulary WHERE term > ? AND term < ? AND length(term) BETWEEN ? AND ? ORDER BY term";
+  const slips = word.length > 7 ? 2 : 1;
+  // A stem has lost its ending, so it is compared with as much of the word.
+  const lengths = [Math.max(word.length >>> 1, word.length - 7), word.length + slips];
+  const near = selectColumn<string>(snapshot.db, sql, word[0], `${word[0]}{`, ...lengths).filter(
+    (term) => editDistance(term, word.slice(0, term.length)) <= slips,
   );
-  return asWritten(snapshot, near)
+  return asWritten(snapshot, near, 40)
     .filter((written) => editDistance(written, word) <= slips)
     .sort((a, b) => editDistance(a, word) - editDistance(b, word))
     .slice(0, 3);
 }
 
 /** The spellings of the commonest `terms`, in that order. */
-function asWritten(snapshot: Snapshot, terms: readonly string[]): string[] {
+function asWritten(snapshot: Snapshot, terms: readonly string[], maxLookedUp = 8): string[] {
   return terms
     .map((term) => ({ term, chunks: postingsOf(snapshot, term).chunks }))
     .filter(({ chunks }) => chunks.length > 0)

@@ -4,6 +4,8 @@ export const noticeCodes = [
   "query_unreadable",
   "vectors_pending",
   "index_busy",
+  "not_reranked",
+  "weak_match",
 ] as const;
 
 /** Something that the answer had to do without. */

@@ -67,7 +67,10 @@ export function weighTerms(query: string): Map<string, number> {
 function lookUp(snapshot: Snapshot, term: string, weight: number): QueryTerm {
   const postings = postingsOf(snapshot, term);
   const frequency = postings.chunks.length;
-  // Positive even for a term that most chunks have. FTS5's own is zero there, which blinds a small memory.
-  const rarity = Math.log(1 + (snapshot.chunkCount - frequency + 0.5) / (frequency + 0.5));
-  return { term, importance: weight * rarity, postings, frequency };
+  return { term, importance: weight * rarityOf(snapshot, frequency), postings, frequency };
+}
+
+/** Positive even for a term that most chunks have. FTS5's own is zero there, which blinds a small memory. */
+export function rarityOf({ chunkCount }: Snapshot, frequency: number): number {
+  return Math.log(1 + (chunkCount - frequency + 0.5) / (frequency + 0.5));
 }

@@ -8,6 +8,12 @@ export interface Scored {
   readonly chunk?: number;
   /** Of a keyword hit: the share of the query that the chunk has, with each term weighed by its rarity. */
   readonly coverage?: number;
+  /** Of a keyword hit: whether the chunk has the query word for word. */
+  readonly quotes?: boolean;
+  /** Of a vector hit: its cosine, on the scale where 0 is unrelated and 1 a typical answer. */
+  readonly closeness?: number;
+  /** Of a vector hit: the row of the chunk's nearest vector. */
+  readonly part?: number;
 }
 
 export interface Hit extends Scored {
@@ -23,11 +29,11 @@ export function bestFirst({ orderOfItem }: Snapshot): (a: Scored, b: Scored) => 
 export function rank(snapshot: Snapshot, scored: readonly Scored[], depth: number): Hit[] {
   const taken = [0, 0];
   const hits: Hit[] = [];
-  for (const { item, score, chunk, coverage } of scored.toSorted(bestFirst(snapshot))) {
+  for (const { item, score, chunk, coverage, quotes, closeness, part } of scored.toSorted(bestFirst(snapshot))) {
     const tier = snapshot.isKnowledge[item] ?? 0;
     const place = (taken[tier] ?? 0) + 1;
     taken[tier] = place;
-    if (place <= depth) hits.push({ item, score, chunk, coverage, rank: place });
+    if (place <= depth) hits.push({ item, score, chunk, coverage, quotes, closeness, part, rank: place });
   }
   return hits;
 }

@@ -1,26 +1,25 @@
 import { selectColumn } from "../platform/sqlite.ts";
-import { allOf, conditionsOf, type Filters } from "./filters.ts";
-import { type Memory, notesFolderOf } from "./memory.ts";
-import { toResult } from "./results.ts";
+import { allOf, type Condition, conditionsOf, type Filters } from "./filters.ts";
+import type { Memory } from "./memory.ts";
+import { readMatch, toResult } from "./results.ts";
 import type { Answer } from "./search.ts";
-import { withSnapshot } from "./snapshot.ts";
-import { explainEmpty } from "./why-empty.ts";
+import { type Snapshot, withSnapshot } from "./snapshot.ts";
+import { explainEmptyMemory, explainFilters } from "./why-empty.ts";
 
 export function recent(memory: Memory, request: Filters & { limit: number }): Answer {
-  const { sql, parameters } = allOf(conditionsOf(request));
+  const filters = conditionsOf(request, memory.scope);
   return withSnapshot(memory.db, (snapshot) => {
-    const newestFirst = `SELECT id FROM items WHERE ${sql} ORDER BY date DESC, path, line, scope LIMIT ?`;
-    const items = selectColumn<number>(memory.db, newestFirst, ...parameters, request.limit);
-    if (items.length > 0) return { results: items.map((item) => toResult(snapshot, { item, score: 0 })) };
-    const { itemCount } = snapshot;
-    return {
-      results: [],
-      why_empty: explainEmpty({
-        folder: notesFolderOf(memory),
-        itemCount,
-        unfiltered: itemCount,
-        notices: memory.notices,
-      }),
-    };
+    const items = newestItems(snapshot, filters, request.limit);
+    if (items.length > 0) return { results: items.map((item) => toResult(readMatch(snapshot, { item, score: 0 }))) };
+    if (snapshot.itemCount === 0) return { results: [], why_empty: explainEmptyMemory(memory) };
+    const findsAny = (kept: readonly Condition[]) => newestItems(snapshot, kept, 1).length > 0;
+    const all = newestItems(snapshot, [], snapshot.itemCount);
+    return { results: [], why_empty: explainFilters(snapshot, all, filters, findsAny) };
   });
+}
+
+export function newestItems({ db }: Snapshot, conditions: readonly Condition[], limit: number): number[] {
+  const { sql, parameters } = allOf(conditions);
+  const newestFirst = `SELECT id FROM items WHERE ${sql} ORDER BY date DESC, path, line, scope LIMIT ?`;
+  return selectColumn(db, newestFirst, ...parameters, limit);
 }

@@ -9,7 +9,7 @@ import { linkStream } from "./link-stream.ts";
 import type { Memory } from "./memory.ts";
 import { readQuery } from "./query-terms.ts";
 import { type Hit, rank } from "./ranking.ts";
-import { summaryOf, toResult } from "./results.ts";
+import { readMatch, summaryOf, toResult } from "./results.ts";
 import type { Answer } from "./search.ts";
 import { type Snapshot, withSnapshot } from "./snapshot.ts";
 import { applyStanding } from "./standing.ts";
@@ -40,7 +40,7 @@ export async function related(memory: Memory, { target, limit }: { target: strin
     ];
     const results = applyStanding(snapshot, fuse(snapshot, streams))
       .slice(0, limit)
-      .map((hit) => toResult(snapshot, hit));
+      .map((hit) => toResult(readMatch(snapshot, hit)));
     if (results.length > 0) return { results };
     const message = `Nothing links with "${title}", or shares its tags or words.`;
     return { results, why_empty: { reason: "no_match", message, suggestions: ["Try `ams search` with its subject."] } };

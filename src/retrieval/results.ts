@@ -1,6 +1,7 @@
 import type { Place, Tier } from "../ledger/layout.ts";
 import { statement } from "../platform/sqlite.ts";
 import { snippetOf, type TermWeights } from "../text/snippet.ts";
+import type { Step } from "./floor.ts";
 import type { Scored } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { retiredItems, type Status } from "./standing.ts";
@@ -19,6 +20,8 @@ export interface Result {
   /** The trail of headings above the snippet. */
   heading?: string;
   status?: Status;
+  /** The step of the cascade that accepted it. */
+  found_by?: Step;
 }
 
 export type ItemSummary = Pick<Result, "id" | "path" | "scope" | "tier" | "type" | "title" | "date">;
@@ -31,7 +34,15 @@ interface StoredChunk {
   text: string;
 }
 
-const snippetLength = 240;
+/** All that is needed to show an item, once its snapshot has closed. */
+export interface Match extends Omit<Result, "snippet"> {
+  /** Of its best chunk. */
+  readonly text: string;
+  /** The title and headings that a model reads before the text. */
+  readonly lead: string;
+}
+
+export const snippetLength = 240;
 
 export function summaryOf({ db }: Snapshot, item: number): ItemSummary {
   const sql = "SELECT key AS id, path, scope, tier, type, title, date FROM items WHERE id = ?";
@@ -48,16 +59,30 @@ function chunkOf({ db }: Snapshot, { item, chunk }: Scored): StoredChunk {
   ) as StoredChunk;
 }
 
-export function toResult(snapshot: Snapshot, hit: Scored, weights: TermWeights = new Map()): Result {
+export function readMatch(snapshot: Snapshot, hit: Scored): Match {
   const { first_line, last_line, trail, lead, text } = chunkOf(snapshot, hit);
   const status = snapshot.once(retiredItems).get(hit.item);
   return {
     ...summaryOf(snapshot, hit.item),
-    score: rounded(hit.score),
-    snippet: snippetOf(text || (lead.split("\n").at(-1) ?? ""), weights, snippetLength),
+    score: hit.score,
+    text: text || (lead.split("\n").at(-1) ?? ""),
+    lead: text && lead,
     lines: [first_line, last_line],
     ...(trail && { heading: trail.replaceAll("\n", " › ") }),
     ...(status && { status }),
+  };
+}
+
+export function toResult(match: Match, weights: TermWeights = new Map(), length = snippetLength): Result {
+  const { id, path, scope, tier, type, title, date, score, text, lines, heading, status, found_by } = match;
+  return {
+    ...{ id, path, scope, tier, type, title, date },
+    score: rounded(score),
+    snippet: snippetOf(text, weights, length),
+    lines,
+    ...(heading && { heading }),
+    ...(status && { status }),
+    ...(found_by && { found_by }),
   };
 }
 

@@ -1,23 +1,26 @@
-import { readMeta } from "../indexing/index-file.ts";
-import { AmsError } from "../platform/errors.ts";
-import { findCandidates, type Mode } from "./candidates.ts";
+import { type PhaseId, phaseOf } from "../config/phases.ts";
+import { fingerprint } from "../platform/hash.ts";
+import type { Monitor } from "../platform/progress.ts";
+import { onOneLine } from "../text/snippet.ts";
+import { fold } from "../text/terms.ts";
+import { charsOf, fitToChars } from "./budget.ts";
 import { type Diagnostics, diagnose } from "./diagnostics.ts";
-import { admit, conditionsOf, type Filters } from "./filters.ts";
-import { type Memory, notesFolderOf } from "./memory.ts";
+import { distinct } from "./duplicates.ts";
+import { type Finding, type FindRequest, find } from "./find.ts";
+import type { Memory } from "./memory.ts";
 import type { Notice } from "./notices.ts";
-import { type Correction, readQuery } from "./query-terms.ts";
-import type { Meaning } from "./query-vector.ts";
-import { type Result, toResult } from "./results.ts";
-import { withSnapshot } from "./snapshot.ts";
-import { explainEmpty, type WhyEmpty } from "./why-empty.ts";
+import { type Overhead, overheadOf } from "./overhead.ts";
+import type { Correction } from "./query-terms.ts";
+import { type Result, snippetLength, toResult } from "./results.ts";
+import { type Allowance, allowanceOf, spendAllowance, type TaskSearch } from "./task-budget.ts";
+import type { WhyEmpty } from "./why-empty.ts";
 
-export interface SearchRequest extends Filters {
-  readonly query: string;
-  readonly limit: number;
-  readonly mode: Mode;
+export interface SearchRequest extends Omit<FindRequest, "phase" | "limit"> {
+  readonly limit?: number;
+  readonly phase?: PhaseId;
+  readonly task_id?: string;
+  readonly allow_repeat?: boolean;
   readonly explain?: boolean;
-  /** Skips the vector shortlist. */
-  readonly exact?: boolean;
 }
 
 export interface Answer {
@@ -26,51 +29,104 @@ export interface Answer {
   notices?: Notice[];
 }
 
+export interface Budget {
+  phase?: PhaseId;
+  items: number;
+  chars: number;
+  used_chars: number;
+  /** Relevant items that were left out, `duplicates` among them. */
+  omitted: number;
+  duplicates: number;
+  task_chars_left?: number;
+}
+
 export interface SearchAnswer extends Answer {
+  budget?: Budget;
+  memory_prompt_overhead?: Overhead;
   corrections?: Correction[];
   diagnostics?: Diagnostics;
 }
 
-export async function search(memory: Memory, request: SearchRequest): Promise<SearchAnswer> {
-  const conditions = conditionsOf(request);
-  const meaning = await understand(memory, request);
-  const notices = [...memory.notices, ...(meaning.notice ? [meaning.notice] : [])];
+const defaultLimit = 10;
+/** Even where a budget has room: an agent that wants more can read the file. */
+const longestSnippetInPhase = 600;
 
-  return withSnapshot(memory.db, (snapshot) => {
-    const { query: text, mode, limit, exact } = request;
-    const { terms, corrections } = readQuery(snapshot, text);
-    // Another process may have changed the model since the query was embedded.
-    const vector = meaning.space === readMeta(memory.db, "space") ? meaning.vector : undefined;
-    const question = { text, terms, vector, mode, limit, exact };
-    const { streams, ranked } = findCandidates(snapshot, question, admit(snapshot, conditions));
+export async function search(memory: Memory, request: SearchRequest, monitor?: Monitor): Promise<SearchAnswer> {
+  const { settings } = memory;
+  const phase = request.phase && phaseOf(request.phase, settings.config.phases);
+  const limit = Math.min(request.limit ?? phase?.items ?? defaultLimit, phase?.items ?? Number.POSITIVE_INFINITY);
+  const asked = { ...request, phase, limit };
+  const task = taskSearchOf(memory, request);
 
-    const weights = new Map(terms.map(({ term, importance }) => [term, importance]));
-    const shown = ranked.slice(0, limit).map((hit) => ({ ranked: hit, result: toResult(snapshot, hit, weights) }));
-    const answer: SearchAnswer = { results: shown.map(({ result }) => result) };
-    if (shown.length === 0) {
-      const unfiltered =
-        conditions.length > 0 ? findCandidates(snapshot, question, admit(snapshot, [])).ranked.length : 0;
-      answer.why_empty = explainEmpty({
-        folder: notesFolderOf(memory),
-        itemCount: snapshot.itemCount,
-        unfiltered,
-        notices,
-      });
-    }
-    if (corrections.length > 0 && mode !== "vector") answer.corrections = [...corrections];
-    if (notices.length > 0) answer.notices = notices;
-    if (request.explain) answer.diagnostics = diagnose(terms, streams, shown);
-    return answer;
-  });
+  // A search that will be refused is not run. One that is run may still lose to another meanwhile.
+  const before = task && allowanceOf(settings, task);
+  const finding = before?.refusal ? undefined : await find(memory, asked, { monitor });
+  const { answer } =
+    task && finding
+      ? spendAllowance(settings, task, (allowance) => present(finding, asked, allowance))
+      : present(finding, asked, before);
+  if (answer.budget) answer.memory_prompt_overhead = overheadOf({ results: answer.results }, settings.tokenizer);
+  return answer;
 }
 
-async function understand({ db, settings }: Memory, { query, mode }: SearchRequest): Promise<Meaning> {
-  if (mode === "keyword") return {};
-  const { meaningOf } = await import("./query-vector.ts");
-  const meaning = await meaningOf(db, settings, query);
-  const { notice } = meaning;
-  if (mode === "vector" && (notice?.code === "model_off" || notice?.code === "model_unavailable")) {
-    throw new AmsError("MODEL_UNAVAILABLE", notice.message, notice.fix);
+function present(
+  finding: Finding | undefined,
+  { phase, limit, explain }: FindRequest & Pick<SearchRequest, "explain">,
+  allowance: Allowance | undefined,
+): { answer: SearchAnswer; used: number } {
+  const { matches = [], weights = new Map(), total = 0 } = (!allowance?.refusal && finding) || {};
+  const { kept, duplicates } = phase ? distinct(matches, limit) : { kept: matches.slice(0, limit), duplicates: 0 };
+  const chars = Math.min(phase?.chars ?? Number.POSITIVE_INFINITY, allowance?.left ?? Number.POSITIVE_INFINITY);
+  const results = Number.isFinite(chars)
+    ? fitToChars(kept, weights, { chars, longestSnippet: phase ? longestSnippetInPhase : snippetLength })
+    : kept.map((match) => toResult(match, weights));
+  const used = charsOf(results);
+
+  const answer: SearchAnswer = { results };
+  if (phase || allowance) {
+    const omitted = (phase ? total : kept.length) - results.length;
+    answer.budget = {
+      ...(phase && { phase: phase.phase }),
+      items: limit,
+      chars,
+      used_chars: used,
+      omitted,
+      duplicates,
+    };
+    if (allowance) answer.budget.task_chars_left = allowance.left - used;
   }
-  return meaning;
+  if (results.length === 0) answer.why_empty = allowance?.refusal ?? finding?.why_empty;
+  if (finding?.corrections.length) answer.corrections = [...finding.corrections];
+  if (finding?.notices.length) answer.notices = [...finding.notices];
+  if (finding && explain) answer.diagnostics = diagnose(finding, kept.slice(0, results.length));
+  return { answer, used };
+}
+
+function taskSearchOf({ scope }: Memory, request: SearchRequest): TaskSearch | undefined {
+  const {
+    task_id,
+    allow_repeat = false,
+    query,
+    alt_queries = [],
+    phase,
+    type,
+    tag,
+    since,
+    until,
+    all_projects,
+  } = request;
+  if (task_id === undefined) return undefined;
+  const wordings = [query, ...alt_queries].map((text) => onOneLine(fold(text)));
+  const asked = [
+    scope.repository.name,
+    scope.user,
+    phase,
+    wordings,
+    type,
+    tag ?? [],
+    since,
+    until,
+    all_projects === true,
+  ];
+  return { task: task_id, question: fingerprint(JSON.stringify(asked)), allowRepeat: allow_repeat };
 }

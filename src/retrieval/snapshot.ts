@@ -43,6 +43,11 @@ export class Snapshot {
   }
 }
 
+/** The chunks that are not in English. */
+export function foreignChunks({ db }: Snapshot): ReadonlySet<number> {
+  return new Set(selectArrays(db, ["id"], "chunks WHERE is_foreign")[0]);
+}
+
 const latest = new WeakMap<Database, Snapshot>();
 
 /** Runs `read` on one fixed view of the index, whatever other processes write meanwhile. */

@@ -8,7 +8,7 @@ export const statuses = ["superseded", "deprecated"] as const;
 export type Status = (typeof statuses)[number];
 
 /** Multipliers of an item's fused score, by their reason. */
-export type Lifts = Partial<Record<"maintained" | Status | "named" | "awaiting_vector", number>>;
+export type Lifts = Partial<Record<"maintained" | Status | "named" | "awaiting_vector" | "phase" | "reranker", number>>;
 
 /** Enough for Knowledge to win a close call against a chat, and too little to beat a better match. */
 const maintainedLift = 1.15;

@@ -31,15 +31,15 @@ export async function enableVectors(db: Database): Promise<void> {
 export function vectorStream(snapshot: Snapshot, search: VectorSearch): Hit[] {
   const chunks = new Set([...shortlist(snapshot, search), ...(search.alsoMeasure ?? [])]);
   const sql = `
-    SELECT chunk, 1 - vec_distance_cosine(vec_int8(vector), vec_int8(?))
+    SELECT chunk, vectors.id, 1 - vec_distance_cosine(vec_int8(vector), vec_int8(?))
     FROM json_each(?) CROSS JOIN vectors ON chunk = value`;
   const inOrder = JSON.stringify([...chunks].sort((a, b) => a - b));
   const nearest = new Map<number, Scored>();
-  for (const [chunk, score] of statement<[number, number]>(snapshot.db, sql)
+  for (const [chunk, part, score] of statement<[number, number, number]>(snapshot.db, sql)
     .raw()
     .all(toBlob(search.vector), inOrder)) {
     const item = snapshot.itemOfChunk[chunk] ?? 0;
-    if (score > (nearest.get(item)?.score ?? 0)) nearest.set(item, { item, chunk, score });
+    if (score > (nearest.get(item)?.score ?? 0)) nearest.set(item, { item, chunk, part, score });
   }
   return rank(snapshot, [...nearest.values()], search.depth);
 }

@@ -1,44 +1,75 @@
-import type { Notice } from "./notices.ts";
+import { selectColumn } from "../platform/sqlite.ts";
+import { admit, type Filter } from "./filters.ts";
+import { type Memory, notesFolderOf } from "./memory.ts";
+import type { Snapshot } from "./snapshot.ts";
 
-export const emptyReasons = ["empty_memory", "no_match", "filtered_out", "index_pending"] as const;
+export const emptyReasons = [
+  "empty_memory",
+  "no_match",
+  "below_threshold",
+  "filtered_out",
+  "other_projects",
+  "cooldown",
+  "task_budget_spent",
+  "index_pending",
+] as const;
 
 export interface WhyEmpty {
   reason: (typeof emptyReasons)[number];
   message: string;
   suggestions: string[];
+  /** The strongest evidence of each kind, as a share of what is needed. */
+  best_scores?: { meaning?: number; keywords?: number };
+  /** How many of the matching items each filter leaves out. */
+  filters?: { filter: string; value: string; removed: number }[];
+  /** Words of the query that the memory does not have. */
+  unknown_words?: { word: string; nearest: string[] }[];
 }
 
-export interface Emptiness {
-  /** Where this user's notes go. */
-  readonly folder: string;
-  readonly itemCount: number;
-  /** How many items would have matched with no filter. */
-  readonly unfiltered: number;
-  readonly notices: readonly Notice[];
+export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export function explainEmptyMemory(memory: Memory): WhyEmpty {
+  const busy = memory.notices.find(({ code }) => code === "index_busy");
+  if (busy)
+    return { reason: "index_pending", message: `Nothing is indexed so far. ${busy.message}`, suggestions: [busy.fix] };
+  const suggestions = [
+    `Save Markdown notes in ${notesFolderOf(memory)}.`,
+    "Or use a folder of notes: `ams repo add NAME DIR`, then `ams repo use NAME`.",
+  ];
+  return { reason: "empty_memory", message: "This memory has no notes yet.", suggestions };
 }
 
-export function explainEmpty({ folder, itemCount, unfiltered, notices }: Emptiness): WhyEmpty {
-  const fixes = notices.map(({ fix }) => fix);
-  const waiting = notices.find(({ code }) => code === "index_busy" || code === "vectors_pending");
-  if (itemCount === 0 && waiting?.code !== "index_busy") {
-    const suggestions = [
-      `Save Markdown notes in ${folder}.`,
-      "Or use a folder of notes: `ams repo add NAME DIR`, then `ams repo use NAME`.",
-    ];
-    return { reason: "empty_memory", message: "This memory has no notes yet.", suggestions };
-  }
-  if (unfiltered > 0) {
-    return {
-      reason: "filtered_out",
-      message: "Some items match, but the filters leave them all out.",
-      suggestions: ["Search again with fewer filters."],
-    };
-  }
-  if (waiting)
-    return { reason: "index_pending", message: `Nothing matches so far. ${waiting.message}`, suggestions: fixes };
+/**
+ * For `items` that would be returned but for the filters. `findsAny` tries fewer filters, so that
+ * nothing is suggested that would be empty again.
+ */
+export function explainFilters(
+  snapshot: Snapshot,
+  items: readonly number[],
+  all: readonly Filter[],
+  findsAny: (kept: readonly Filter[]) => boolean,
+): WhyEmpty {
+  const filters = all.map((filter) => {
+    const admitted = admit(snapshot, [filter]);
+    return { filter: filter.name, value: filter.value, removed: items.filter((item) => !admitted[item]).length };
+  });
+  const enough = all.filter((dropped) => findsAny(all.filter((filter) => filter !== dropped)));
+  const remedy = ({ name, value }: Filter) =>
+    name === "project" ? "with --all-projects" : `without --${name} ${value}`;
+  const remedies = enough.length > 0 ? enough.map(remedy) : [all.map(remedy).join(" and ")];
+  const isElsewhere = enough.some(({ name }) => name === "project");
+  const counts = filters.map(({ filter, value, removed }) => `${filter} ${value} removed ${removed}`).join(", ");
+  const types = selectColumn<string>(
+    snapshot.db,
+    "SELECT type FROM items GROUP BY type ORDER BY count(*) DESC, type LIMIT 12",
+  );
+  const asksForNoSuchType = all.some(({ name, parameters }) => name === "type" && !types.includes(parameters[0] ?? ""));
   return {
-    reason: "no_match",
-    message: `Nothing among ${itemCount} items matches.`,
-    suggestions: ["Try other words.", ...fixes],
+    reason: isElsewhere ? "other_projects" : "filtered_out",
+    message: isElsewhere
+      ? `${plural(items.length, "item")} would match, but only in other projects.`
+      : `${plural(items.length, "item")} would match, but ${counts}.${asksForNoSuchType ? ` The commonest types here: ${types.join(", ")}.` : ""}`,
+    suggestions: remedies.map((words) => `Ask again ${words}.`),
+    filters,
   };
 }

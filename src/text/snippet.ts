@@ -1,4 +1,4 @@
-import { isLowSurrogate, type Span } from "./split.ts";
+import type { Span } from "./split.ts";
 import { termsOfWord, wordsOf } from "./terms.ts";
 
 export interface Match extends Span {
@@ -28,25 +28,37 @@ export function findMatches(text: string, weights: TermWeights): Match[] {
   return matches;
 }
 
-const sentenceEnd = /[.!?:;] |[。！？；]/g;
+const sentenceEnd = /[.!?:;] |[。！？；\n]/g;
 
-/**
- * The stretch of `text` that shows the most of the query, on one line and in at most `length` code
- * points. It starts and ends at a sentence or a word where it can, with `…` where text was left out.
- */
+/** An excerpt on one line. */
 export function snippetOf(text: string, weights: TermWeights, length: number): string {
-  const flat = text
+  return excerptOf(onOneLine(text), weights, length);
+}
+
+export function onOneLine(text: string): string {
+  return text
     .replace(/^ {0,3}(```|~~~).*$/gm, "")
     .replace(/\s+/g, " ")
     .trim();
-  if (flat.length <= length) return flat;
+}
+
+/**
+ * The stretch of `text` that shows the most of the query, in at most `length` code points.
+ * It starts and ends at a sentence or a word where it can, with `…` where text was left out.
+ */
+export function excerptOf(text: string, weights: TermWeights, length: number): string {
+  if (text.length <= length || (text.length <= 2 * length && codePointsIn(text) <= length)) return text;
   if (length < 3) return "";
   const room = length - 2; // for the two ellipses
-  const focus = densestSpan(findMatches(flat, weights), weights, room);
-  const start = naturalStart(flat, Math.max(0, focus.end - room), focus.start);
+  const focus = densestSpan(findMatches(text, weights), weights, room);
+  const start = naturalStart(text, Math.max(0, focus.end - room), focus.start);
   const end =
-    start + room >= flat.length ? flat.length : naturalEnd(flat, Math.max(focus.end, start + room * 0.6), start + room);
-  return `${start > 0 ? "…" : ""}${flat.slice(start, end).trim()}${end < flat.length ? "…" : ""}`;
+    start + room >= text.length ? text.length : naturalEnd(text, Math.max(focus.end, start + room * 0.6), start + room);
+  return `${start > 0 ? "…" : ""}${text.slice(start, end).trim()}${end < text.length ? "…" : ""}`;
+}
+
+export function codePointsIn(text: string): number {
+  return text.length - (text.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
 }
 
 /** The first run of matches that fits in `room` and holds the greatest weight of different terms. */
@@ -76,14 +88,22 @@ function naturalStart(text: string, earliest: number, latest: number): number {
   const leadIn = Math.max(earliest, latest - 40);
   const space = text.indexOf(" ", leadIn - 1);
   if (space >= 0 && space < latest) return space + 1;
-  return isLowSurrogate(text.charCodeAt(leadIn)) ? leadIn + 1 : leadIn;
+  const { index, segment } = characterAt(text, leadIn);
+  return index === leadIn ? leadIn : index + segment.length;
 }
 
 function naturalEnd(text: string, earliest: number, latest: number): number {
   const from = Math.min(Math.floor(earliest), latest);
   const sentence = [...text.slice(from, latest).matchAll(sentenceEnd)].at(-1);
   if (sentence) return from + sentence.index + 1;
-  const space = text.lastIndexOf(" ", latest);
-  if (space >= from) return space;
-  return isLowSurrogate(text.charCodeAt(latest)) ? latest - 1 : latest;
+  const pause = Math.max(text.lastIndexOf(" ", latest), text.lastIndexOf("，", latest), text.lastIndexOf("、", latest));
+  return pause >= from ? pause : characterAt(text, latest).index;
+}
+
+let segmenter: Intl.Segmenter | undefined;
+
+/** As a reader sees it: an emoji or an accented letter may be several code points. */
+function characterAt(text: string, at: number): { index: number; segment: string } {
+  segmenter ??= new Intl.Segmenter();
+  return segmenter.segment(text).containing(at) ?? { index: at, segment: "" };
 }

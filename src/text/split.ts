@@ -83,6 +83,6 @@ function priorityOf(opening: string): number {
   return hash;
 }
 
-export function isLowSurrogate(unit: number): boolean {
+function isLowSurrogate(unit: number): boolean {
   return (unit & 0xfc00) === 0xdc00;
 }

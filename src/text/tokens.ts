@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type { Tiktoken } from "tiktoken/lite";
 import { PieceScanner } from "./piece-scanner.ts";
 
-export const tokenEncodings = ["o200k_base", "cl100k_base"] as const;
+export const tokenEncodings = ["o200k_base", "cl100k_base", "p50k_base", "r50k_base"] as const;
 export type TokenEncoding = (typeof tokenEncodings)[number];
 export type TokenCounter = (text: string) => number;
 
@@ -29,7 +29,8 @@ function loadEncoding(encoding: TokenEncoding): Tiktoken {
  */
 function cutsOf(encoding: TokenEncoding): RegExp {
   const pairs = String.raw`[!-~] |\n[!-.0-~]|[A-Za-z][^A-Za-z'\x80-\xff]|\d[^\d\x80-\xff]|[!-/:-~]\d`;
-  return new RegExp(encoding === "o200k_base" ? `${pairs}|[a-z][A-Z]` : pairs);
+  if (encoding === "o200k_base") return new RegExp(`${pairs}|[a-z][A-Z]`);
+  return encoding === "cl100k_base" ? new RegExp(pairs) : /[!-~] /;
 }
 
 function createCounter(encoding: Tiktoken, cut: RegExp): TokenCounter {

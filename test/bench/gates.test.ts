@@ -47,6 +47,28 @@ test("a task file is measured on the user's own memory, and names what it cannot
   expect((await box.ams("bench", "--tasks", "bad.jsonl")).json.error.message).toMatch(/bad.jsonl, line 2: expected/);
 });
 
+test("tasks are also measured by phase, with the memory off, and in their other wordings", async () => {
+  const tasks = lines(
+    { query: "walrus", phase: "P2", expected: "a.md", alt: ["tusked seal"] },
+    { query: "narwhal", phase: "P3", expected: "a.md" },
+    { query: "sourdough", expected: [] },
+  );
+  box.write({ "phased.jsonl": tasks }, box.home);
+  const { token_count } = (await box.run("search", { query: "walrus", phase: "P2" })).memory_prompt_overhead;
+  expect((await box.ams("bench", "--tasks", "phased.jsonl")).json.figures).toMatchObject({
+    "tasks_phases.P2.hit_rate": 1,
+    "tasks_phases.P2.p3": 1 / 3,
+    "tasks_phases.P2.chars_max": "a".length + "walrus".length,
+    "tasks_phases.P2.tokens_p95": token_count,
+    "tasks_phases.P3.hit_rate": 0,
+    "tasks_memory.on.hit_rate": 0.5,
+    "tasks_memory.off.hit_rate": 0,
+    "tasks_wordings.alt.hit_rate": 0,
+    "tasks_wordings.together.hit_rate": 1,
+    "explained_empty.tasks": 1,
+  });
+});
+
 test.each([
   ["a floor", "tasks.hybrid.ndcg10", { min: 0.9 }, ["--tasks", "tasks.jsonl"]],
   ["a ceiling", "tasks.hybrid_over_keyword", { max: -0.1 }, ["--tasks", "tasks.jsonl"]],

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { operations } from "../../src/operations/registry.ts";
-import { packageInfo } from "../../src/platform/paths.ts";
+import { packageInfo, packagePath } from "../../src/platform/paths.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const box = new Sandbox({
@@ -64,6 +64,14 @@ test.each([
   [["search", "a", "--limit", "many"], "INVALID_INPUT", "limit: must be a whole number"],
   [["search", "a", "--mode", "fuzzy"], "INVALID_INPUT", "hybrid"],
   [["search", "a", "--since", "yesterday"], "INVALID_INPUT", "since"],
+  [["search", "a", "--phase", "P7"], "INVALID_INPUT", "phase: must be one of P0, P1"],
+  [["search", "a", "--also", " "], "INVALID_INPUT", "alt_queries: must not be empty"],
+  [["search", "a", "--also", "x".repeat(8001)], "TOO_LARGE", "8000"],
+  [["search", "a", "--since", "2026-02-01", "--until", "2026-01-01"], "INVALID_INPUT", "later than"],
+  [["begin", "\u200b"], "INVALID_INPUT", "task: must not be empty"],
+  [["context", "x".repeat(8001)], "TOO_LARGE", "8000"],
+  [["begin", "a", "--max-tokens", "0"], "INVALID_INPUT", "max_tokens"],
+  [["models", "use", "nonsense"], "MODEL_UNAVAILABLE", "no model named"],
   [["index", "--workers", "0"], "INVALID_INPUT", "workers"],
   [["serch"], "INVALID_INPUT", "Did you mean search?"],
   [["index", "--repo", "nope"], "UNKNOWN_REPOSITORY", "nope"],
@@ -73,6 +81,18 @@ test.each([
   expect(json).toEqual({ error: { code, message: expect.stringContaining(cause), fix: expect.stringMatching(/\w/) } });
   expect(status).toBeGreaterThan(0);
   expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test("the manual names every command and flag", async () => {
+  const manual = ["manual", "recall", "models", "benchmark"]
+    .map((page) => readFileSync(packagePath("docs", `${page}.md`)))
+    .join();
+  for (const { command } of Object.values(operations)) {
+    const words = command.replace(/ [<[].*/, "");
+    expect(manual).toContain(`ams ${words}`);
+    for (const flag of (await box.ams("help", ...words.split(" "))).stdout.match(/(?<=^ +)--[a-z-]+/gm))
+      expect(manual).toContain(flag);
+  }
 });
 
 test("help covers every operation and each of its fields", async () => {

@@ -1,13 +1,14 @@
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
+import { builtInModel } from "../../src/embedding/catalogue.ts";
 import { Encoder, partsOf } from "../../src/embedding/encoder.ts";
-import { canRead, chooseModel } from "../../src/embedding/manifest.ts";
+import { canRead } from "../../src/embedding/manifest.ts";
 import { findModel } from "../../src/embedding/model-store.ts";
 import { loadRuntime } from "../../src/embedding/runtime.ts";
+import { cosineOf } from "../../src/embedding/vectors.ts";
 import { modelDir } from "../support/fetch-model.ts";
-import { cosine } from "../support/vectors.ts";
 
-const model = findModel(chooseModel("english"), { modelDir });
+const model = await findModel(builtInModel("english"), { modelDir });
 let encoder: Encoder;
 beforeAll(async () => {
   encoder = await Encoder.load(model);
@@ -16,7 +17,7 @@ beforeAll(async () => {
 test("a vector agrees with Transformers.js's own pipeline", async () => {
   const text = "Invoices are stored in Postgres, one row for each line item.";
   const extract = await loadRuntime(model.runtime).pipeline("feature-extraction", model.folder, { dtype: "q8" });
-  expect(cosine(await encoder.embedQuery(text), (await extract(text, { pooling: "mean" })).data)).toBeGreaterThan(
+  expect(cosineOf(await encoder.embedQuery(text), (await extract(text, { pooling: "mean" })).data)).toBeGreaterThan(
     0.999,
   );
 });
@@ -24,7 +25,7 @@ test("a vector agrees with Transformers.js's own pipeline", async () => {
 test("the end of an overlong passage is visible to the model", async () => {
   const text = `${"The build caches its dependencies between runs. ".repeat(36)}${"Elephants and giraffes roam the savanna. ".repeat(8)}`;
   const query = await encoder.embedQuery("wild animals in Africa");
-  const [first, ...others] = (await encoder.embedPassage({ lead: "Notes", text })).map((part) => cosine(part, query));
+  const [first, ...others] = (await encoder.embedPassage({ lead: "Notes", text })).map((part) => cosineOf(part, query));
   expect(others.at(-1)).toBeGreaterThan(first + 0.15);
 });
 

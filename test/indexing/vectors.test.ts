@@ -1,6 +1,7 @@
 import { readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { builtInModel } from "../../src/embedding/catalogue.ts";
 import { openIndex } from "../../src/indexing/index-file.ts";
 import { enterSpace, pendingChunks } from "../../src/indexing/vector-writer.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -56,7 +57,7 @@ test("vectors of another model are never compared with the query's", async () =>
     results: [],
     why_empty: { reason: "index_pending" },
   });
-  enterSpace(index.db, "a third model");
+  enterSpace(index.db, builtInModel("multilingual"));
   expect(index.db.prepare("SELECT count(*) FROM vectors").pluck().get()).toBe(0);
   index.close();
   await box.run("index");

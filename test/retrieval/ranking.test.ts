@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Random } from "../../bench/speed/random.ts";
-import { quantize } from "../../src/embedding/vectors.ts";
+import { builtInModel } from "../../src/embedding/catalogue.ts";
+import { cosineOf, quantize } from "../../src/embedding/vectors.ts";
 import { openIndex } from "../../src/indexing/index-file.ts";
 import { enterSpace, pendingChunks, writeVectors } from "../../src/indexing/vector-writer.ts";
 import { admit } from "../../src/retrieval/filters.ts";
@@ -9,7 +10,6 @@ import { bestRows, excluded } from "../../src/retrieval/ranking.ts";
 import { withSnapshot } from "../../src/retrieval/snapshot.ts";
 import { enableVectors, vectorStream } from "../../src/retrieval/vector-stream.ts";
 import { Sandbox } from "../support/sandbox.ts";
-import { cosine } from "../support/vectors.ts";
 
 test("bestRows keeps each tier's best, and all that tie with the last", () => {
   const row = fc.record({ score: fc.oneof(fc.integer({ min: -5, max: 20 }), fc.constant(excluded)), tier: fc.nat(1) });
@@ -35,8 +35,7 @@ test("the shortlist of signs finds the nearest of many more vectors than it hold
   const index = openIndex(box.context().scope);
   const noise = () => Array.from({ length: 384 }, () => random.normal());
   const rows = pendingChunks(index.db).map((chunk) => ({ chunk, vectors: [quantize(noise())] }));
-  enterSpace(index.db, "test");
-  writeVectors(index.db, "test", rows);
+  writeVectors(index.db, enterSpace(index.db, builtInModel("english")), rows);
   await enableVectors(index.db);
 
   for (let trial = 0; trial < 20; trial++) {
@@ -45,7 +44,7 @@ test("the shortlist of signs finds the nearest of many more vectors than it hold
     const [nearest] = withSnapshot(index.db, (snapshot) =>
       vectorStream(snapshot, { vector, admitted: admit(snapshot, []), depth: 4 }),
     );
-    expect(nearest).toMatchObject({ chunk, score: expect.closeTo(cosine(vector, vectors[0]), 4) });
+    expect(nearest).toMatchObject({ chunk, score: expect.closeTo(cosineOf(vector, vectors[0]), 4) });
   }
   index.close();
 });

@@ -1,13 +1,14 @@
 import { loadSettings } from "../../src/config/settings.ts";
-import { chooseModel } from "../../src/embedding/manifest.ts";
+import { builtInModels } from "../../src/embedding/catalogue.ts";
 import { fetchModel } from "../../src/embedding/model-store.ts";
 import { packagePath } from "../../src/platform/paths.ts";
 
 /** Shared by every test, and ignored by git. */
 export const modelDir = packagePath(".cache", "models");
 
-export default async function fetchModelOnce() {
-  const { HF_ENDPOINT } = process.env;
-  const settings = loadSettings({ HF_ENDPOINT, AMS_HOME: packagePath(".cache", "home"), AMS_MODEL_DIR: modelDir });
-  await fetchModel(chooseModel("english"), settings, {});
+const { HF_ENDPOINT } = process.env;
+export const store = loadSettings({ HF_ENDPOINT, AMS_HOME: packagePath(".cache", "home"), AMS_MODEL_DIR: modelDir });
+
+export default async function fetchModelsOnce() {
+  for (const model of builtInModels()) await fetchModel(model, store, {});
 }

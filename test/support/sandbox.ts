@@ -24,13 +24,14 @@ export class Sandbox {
       AMS_USER: "dev",
       AMS_MODEL: "off",
       AMS_MODEL_DIR: modelDir,
+      LC_ALL: "C",
       ...env,
     };
     this.write(notes);
   }
 
   static withModel(notes, env = {}) {
-    return new Sandbox(notes, { AMS_MODEL: "auto", ...env });
+    return new Sandbox(notes, { AMS_MODEL: "english", ...env });
   }
 
   write(notes, folder = this.notes) {
@@ -38,6 +39,10 @@ export class Sandbox {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), content);
     }
+  }
+
+  configure(config) {
+    this.write({ "config.json": JSON.stringify(config) }, this.home);
   }
 
   remove(path) {

@@ -46,5 +46,7 @@ export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms }
 
 function formatFigure(value: number | undefined): string {
   if (value === undefined) return "";
-  return value >= 100 || (value > 1 && Number.isInteger(value)) ? formatCount(value) : value.toFixed(value > 1 ? 2 : 3);
+  return value >= 100 || (value !== 1 && Number.isInteger(value))
+    ? formatCount(value)
+    : value.toFixed(value > 1 ? 2 : 3);
 }

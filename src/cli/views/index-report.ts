@@ -17,7 +17,8 @@ export function renderIndexReport(report: IndexReport): string {
   return [
     `${green("✓")} ${bold(`Indexed ${formatCount(documents, "note")}`)} (${size}) in ${formatDuration(report.elapsed_ms)}`,
     `  ${dim("files  ")} ${counts({ added, updated, removed, unchanged }) || "none yet; `ams recent` says where to save them"}`,
-    `  ${dim("vectors")} ${report.model === "off" ? "off" : `${vectors} ${dim(`(${report.model})`)}`}`,
+    `  ${dim("vectors")} ${report.model === "off" ? "off" : `${vectors} ${dim(`(${printable(report.model)})`)}`}`,
+    ...(report.model_reason ? [`  ${dim("model  ")} chosen because ${report.model_reason}`] : []),
     ...(threads < workers ? [`  ${dim("workers")} ${threads} of the ${workers} allowed, one for each core`] : []),
     ...listProblems("Skipped", report.skipped),
     ...listProblems("Warnings", report.warnings),

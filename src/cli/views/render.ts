@@ -1,21 +1,28 @@
-import type * as z from "zod";
 import type { Operation } from "../../operations/operation.ts";
-import { type Operations, operations } from "../../operations/registry.ts";
+import { type Operations, type OutputOf, operations } from "../../operations/registry.ts";
 import type { AmsError } from "../../platform/errors.ts";
 import { printable } from "../format.ts";
 import { renderBenchReport } from "./bench-report.ts";
+import { renderContext, renderPhases } from "./context.ts";
 import { renderGraph } from "./graph.ts";
 import { renderIndexReport } from "./index-report.ts";
+import { renderChoice, renderModels, renderPulled } from "./models.ts";
 import { renderAnswer } from "./results.ts";
 import { bold, dim, green, red, shortPath } from "./style.ts";
 
 type View<Output> = (output: Output, input: Record<string, unknown>) => string;
 
 /** The type makes an operation without a view, or with the wrong one, a compile error. */
-const views: { [Key in keyof Operations]: View<z.output<Operations[Key]["output"]>> } = {
+const views: { [Key in keyof Operations]: View<OutputOf<Key>> } = {
   search: renderAnswer,
   recent: renderAnswer,
   related: renderAnswer,
+  beginTask: renderContext,
+  contextPack: renderContext,
+  phases: renderPhases,
+  modelsList: renderModels,
+  modelsPull: renderPulled,
+  modelsUse: renderChoice,
   graph: renderGraph,
   index: renderIndexReport,
   bench: renderBenchReport,

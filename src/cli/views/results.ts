@@ -1,17 +1,17 @@
 import type { Diagnostics } from "../../retrieval/diagnostics.ts";
 import { weighTerms } from "../../retrieval/query-terms.ts";
 import type { Result } from "../../retrieval/results.ts";
-import type { SearchAnswer } from "../../retrieval/search.ts";
+import type { Answer, Budget, SearchAnswer } from "../../retrieval/search.ts";
 import { localDay } from "../../text/dates.ts";
 import { findMatches, type TermWeights } from "../../text/snippet.ts";
 import { formatCount, printable } from "../format.ts";
 import { bold, cyan, dim, paragraph, yellow } from "./style.ts";
 
-export function renderAnswer(
-  { results, why_empty, corrections = [], notices = [], diagnostics }: SearchAnswer,
-  input: Record<string, unknown>,
-): string {
-  const weights = weighTerms([input.query ?? "", ...corrections.map(({ to }) => to)].join(" "));
+export function renderAnswer(answer: SearchAnswer, input: Record<string, unknown>): string {
+  const { results, corrections = [], diagnostics, budget, memory_prompt_overhead } = answer;
+  const weights = weighTerms(
+    [input.query ?? "", input.alt_queries ?? "", ...corrections.map(({ to }) => to)].join(" "),
+  );
   const blocks: string[] = [];
   if (corrections.length > 0) {
     blocks.push(dim(`Also searched for ${corrections.map(({ from, to }) => `${to} (for ${from})`).join(", ")}.`));
@@ -23,20 +23,41 @@ export function renderAnswer(
     const body = [...describe(result, weights), ...(explanation ? [dim(explain(result, explanation))] : [])];
     blocks.push(dim(number) + paragraph(body.join("\n"), number.length).trimStart());
   });
-  if (why_empty) {
-    const suggestions = why_empty.suggestions.map((suggestion) => `  ${dim("→")} ${printable(suggestion)}`);
-    blocks.push([paragraph(printable(why_empty.message)), ...suggestions].join("\n"));
-  }
   if (diagnostics) blocks.push(paragraph(dim(summarise(diagnostics))));
-  for (const { message, fix } of notices) {
-    if (!why_empty?.message.includes(message))
-      blocks.push(paragraph(`${yellow("!")} ${dim(printable(`${message} ${fix}`))}`));
-  }
+  blocks.push(...renderCaveats(answer));
+  if (budget) blocks.push(`${dim(`${describeBudget(budget, results.length)} ·`)} ${memory_prompt_overhead?.report}`);
   return blocks.join("\n\n");
 }
 
-function describe(
-  { title, heading, status, path, lines, type, date, snippet }: Result,
+/** Why an answer is empty, and what it had to do without. */
+export function renderCaveats({ why_empty, notices = [] }: Omit<Answer, "results">): string[] {
+  const blocks = notices
+    .filter(({ message }) => !why_empty?.message.includes(message))
+    .map(({ message, fix }) =>
+      paragraph(`${yellow("!")} ${dim(printable(why_empty ? message : `${message} ${fix}`))}`),
+    );
+  if (!why_empty) return blocks;
+  const nearby = (why_empty.unknown_words ?? []).flatMap(({ word, nearest }) =>
+    nearest.length > 0 ? dim(printable(`  Near ${word}: ${nearest.join(", ")}`)) : [],
+  );
+  const suggestions = why_empty.suggestions.map((suggestion) => `  ${dim("→")} ${printable(suggestion)}`);
+  return [[paragraph(printable(why_empty.message)), ...nearby, ...suggestions].join("\n"), ...blocks];
+}
+
+function describeBudget({ phase, items, chars, used_chars, omitted, task_chars_left }: Budget, shown: number): string {
+  return [
+    phase,
+    `${shown}/${items} items`,
+    `${formatCount(used_chars)}/${formatCount(chars)} characters`,
+    omitted > 0 && `${formatCount(omitted)} left out`,
+    task_chars_left !== undefined && `${formatCount(task_chars_left)} left in the task`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export function describe(
+  { title, heading, status, path, lines, type, date, snippet, found_by }: Omit<Result, "score" | "scope">,
   weights: TermWeights,
 ): string[] {
   const place = `${cyan(printable(path))}${dim(`:${lines[0]}${lines[1] > lines[0] ? `-${lines[1]}` : ""}`)}`;
@@ -44,7 +65,7 @@ function describe(
     bold(highlight(title, weights)) +
       (heading ? ` ${dim("›")} ${highlight(heading, weights)}` : "") +
       (status ? yellow(` (${status})`) : ""),
-    `${place}${dim(` · ${printable(type)} · ${localDay(date)}`)}`,
+    `${place}${dim(` · ${printable(type)} · ${localDay(date)}${found_by ? ` · by ${found_by.replace("_", " ")}` : ""}`)}`,
     ...(snippet && snippet !== title ? [highlight(snippet, weights)] : []),
   ];
 }
@@ -63,7 +84,7 @@ function highlight(raw: string, weights: TermWeights): string {
 function explain({ score }: Result, { streams, lifts }: Diagnostics["results"][number]): string {
   const votes = Object.entries(streams).map(([name, vote]) => `${name} #${vote.rank} (${vote.score.toFixed(2)})`);
   const factors = Object.entries(lifts).map(([name, factor]) => ` × ${factor} ${name}`);
-  return `${score.toFixed(3)} from ${votes.join(" + ")}${factors.join("")}`;
+  return `${score.toFixed(3)} from ${votes.join(" + ") || "a substring"}${factors.join("")}`;
 }
 
 function summarise({ terms, streams }: Diagnostics): string {

@@ -34,14 +34,14 @@ export function paragraph(text: string, indent = 0): string {
   return text.split("\n").map(wrap).join("\n").replace(/^/gm, " ".repeat(indent));
 }
 
-/** The first column to the left and the others to the right, counting a Han character as two cells. */
-export function table(rows: readonly (readonly string[])[], indent = 2): string {
+/** The first `leftColumns` to the left and the others to the right, counting a Han character as two cells. */
+export function table(rows: readonly (readonly string[])[], leftColumns = 1): string {
   const widthOf = (column: number) => Math.max(...rows.map((row) => stringWidth(row[column] ?? "")));
   const pad = (cell: string, column: number) => {
     const space = " ".repeat(widthOf(column) - stringWidth(cell));
-    return column === 0 ? cell + space : space + cell;
+    return column < leftColumns ? cell + space : space + cell;
   };
-  return rows.map((row) => (" ".repeat(indent) + row.map(pad).join("  ")).trimEnd()).join("\n");
+  return rows.map((row) => `  ${row.map(pad).join("  ")}`.trimEnd()).join("\n");
 }
 
 export function shortPath(path: string): string {

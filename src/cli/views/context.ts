@@ -1,0 +1,38 @@
+import type { OutputOf } from "../../operations/registry.ts";
+import { localDay } from "../../text/dates.ts";
+import { formatCount, printable } from "../format.ts";
+import { describe, renderCaveats } from "./results.ts";
+import { bold, cyan, dim, paragraph, table } from "./style.ts";
+
+export function renderContext(pack: OutputOf<"contextPack"> & { task_id?: string }): string {
+  const { context_pack, recent_sessions, memory_prompt_overhead, task_id } = pack;
+  // Behind a bar, no line of a note can pass for one of AMS's own.
+  const quoted = (text: string) => paragraph(text.split("\n").map(printable).join("\n"), 2).replace(/^ /gm, dim("│"));
+  const sections = context_pack.sections.map((section) =>
+    [...describe({ ...section, snippet: "" }, new Map()), quoted(section.text)].join("\n"),
+  );
+  const sessions = recent_sessions.map(
+    ({ date, title, path, summary }) =>
+      `${dim(localDay(date))} ${printable(title)}  ${cyan(printable(path))}\n${quoted(summary)}`,
+  );
+  const footer = [task_id, context_pack.omitted > 0 && `${formatCount(context_pack.omitted)} left out`].filter(Boolean);
+  return [
+    ...(memory_prompt_overhead.included ? [dim(context_pack.notice)] : []),
+    ...sections,
+    ...renderCaveats(pack),
+    ...(sessions.length > 0 ? [[bold("Recent sessions"), ...sessions].join("\n")] : []),
+    footer.map((part) => dim(`${part} · `)).join("") + memory_prompt_overhead.report,
+  ].join("\n\n");
+}
+
+export function renderPhases({ phases, task }: OutputOf<"phases">): string {
+  const rows = phases.map(({ phase, name, when, favours, items, chars }) => [
+    `${bold(phase)} ${name}`,
+    when,
+    printable(favours.join(", ")),
+    String(items),
+    formatCount(chars),
+  ]);
+  const shared = `Searches with one --task-id share ${formatCount(task.chars)} characters, and a repeat within ${formatCount(task.cooldown_minutes, "minute")} is skipped.`;
+  return `${table([["Phase", "When", "Favours", "Items", "Characters"].map(dim), ...rows], 3)}\n\n${paragraph(dim(shared), 2)}`;
+}

@@ -1,0 +1,31 @@
+export const phaseIds = ["P0", "P1", "P2", "P3", "P4", "P5", "P6"] as const;
+export type PhaseId = (typeof phaseIds)[number];
+
+/** A moment in a task, and how much memory an agent is given at it. */
+export interface Phase {
+  readonly phase: PhaseId;
+  readonly name: string;
+  readonly when: string;
+  /** Item types; and `knowledge` for that tier, `recent` for the last sessions, `exact` for a hit that quotes the query. */
+  readonly favours: readonly string[];
+  readonly items: number;
+  /** Titles and snippets together, in code points. */
+  readonly chars: number;
+}
+
+const defaults: Record<PhaseId, [name: string, when: string, favours: string, items: number, chars: number]> = {
+  P0: ["orient", "a task arrives", "knowledge recent", 6, 1200],
+  P1: ["plan", "choosing an approach", "pattern runbook pitfall decision", 5, 1500],
+  P2: ["act", "before a concrete action", "convention", 3, 600],
+  P3: ["stuck", "something failed", "pitfall exact", 5, 1000],
+  P4: ["decide", "choosing between options", "decision", 4, 1000],
+  P5: ["check", "before delivery", "checklist rejection", 5, 1000],
+  P6: ["write back", "a stage ends", "knowledge", 3, 800],
+};
+
+export type PhaseOverrides = Partial<Record<PhaseId, Partial<Pick<Phase, "favours" | "items" | "chars">>>>;
+
+export function phaseOf(phase: PhaseId, overrides: PhaseOverrides = {}): Phase {
+  const [name, when, favours, items, chars] = defaults[phase];
+  return { phase, name, when, favours: favours.split(" "), items, chars, ...overrides[phase] };
+}

@@ -1,0 +1,171 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { decodeText } from "../../text/decode.ts";
+import { type Architecture, architectureOf } from "../architecture.ts";
+import { type ModelSource, safetensorsFile } from "../manifest.ts";
+import { elements, OnnxGraph, type Value } from "./onnx-graph.ts";
+import { type Layer, type Norm, quantizeTable, quantizeWeights, reachOfLayer, reachOfNorm } from "./quantize.ts";
+import { Safetensors } from "./safetensors.ts";
+
+/** The word table of a multilingual model is 400 MB, so it is read a part at a time. */
+const rowsAtOnce = 8192;
+
+/**
+ * Compiles a BERT's weights to an int8 ONNX model for one unpadded text at a time.
+ * An encoder gives `last_hidden_state`, and a reranker gives `logits`.
+ */
+export function compileFolder(folder: string, role: ModelSource["role"]): Uint8Array {
+  const architecture = architectureOf(JSON.parse(decodeText(readFileSync(join(folder, "config.json"))).text));
+  const weights = new Safetensors(join(folder, safetensorsFile));
+  try {
+    const bert = new BertGraph(weights, architecture);
+    const states = bert.encode(role === "reranker");
+    return role === "encoder"
+      ? bert.graph.encode("last_hidden_state", states, [1, "tokens", architecture.width])
+      : bert.graph.encode("logits", bert.classify(states), [1, 1, 1]);
+  } finally {
+    weights.close();
+  }
+}
+
+type Normalised = Norm & { readonly value: Value };
+
+class BertGraph {
+  readonly graph = new OnnxGraph();
+
+  constructor(
+    private readonly weights: Safetensors,
+    private readonly architecture: Architecture,
+  ) {}
+
+  /** With `firstOnly`, the last layer is finished for the first token alone. */
+  encode(firstOnly: boolean): Value {
+    const { graph } = this;
+    const { layers, names, activation } = this.architecture;
+    let states = this.#embed();
+    for (let index = 0; index < layers; index++) {
+      const inLayer = (name: string) => `${names.layer}.${index}.${name}`;
+      const needed = (value: Value) =>
+        firstOnly && index === layers - 1 ? graph.apply("Gather", [value, graph.integers(0)], { axis: 1 }) : value;
+      const mixed = needed(this.#attend(states, this.#layer(...names.attention.map(inLayer))));
+      const attended = this.#multiply(mixed, this.#layer(inLayer(names.attended)));
+      states = this.#normalise(graph.apply("Add", [attended, needed(states.value)]), inLayer(names.attendedNorm));
+
+      const widen = this.#layer(inLayer(names.widen));
+      const widened = graph.apply(activation, [this.#multiply(states.value, widen, reachOfNorm(states))]);
+      const narrowed = this.#multiply(widened, this.#layer(inLayer(names.narrow)), reachOfLayer(widen, states));
+      states = this.#normalise(graph.apply("Add", [narrowed, states.value]), inLayer(names.narrowNorm));
+    }
+    return states.value;
+  }
+
+  /** One score from the first token's state. */
+  classify(state: Value): Value {
+    const pooled = this.graph.apply("Tanh", [this.#multiply(state, this.#layer("pooler.dense"))]);
+    return this.#multiply(pooled, this.#layer("classifier"));
+  }
+
+  #embed(): Normalised {
+    const { graph } = this;
+    const { firstPosition, hasSegments } = this.architecture;
+    const tokens = graph.input("input_ids", [1, "tokens"]);
+    const table = this.#table("embeddings.position_embeddings.weight", firstPosition);
+    const length = graph.apply("Shape", [tokens], { start: 1 });
+    const positions = graph.apply("Slice", [table, graph.integers(0), length]);
+    let sum = graph.apply("Add", [this.#lookUpWords(tokens), positions]);
+    if (hasSegments) {
+      const segments = graph.input("token_type_ids", [1, "tokens"]);
+      const ofSegment = graph.apply("Gather", [this.#table("embeddings.token_type_embeddings.weight"), segments]);
+      sum = graph.apply("Add", [sum, ofSegment]);
+    }
+    return this.#normalise(sum, "embeddings.LayerNorm");
+  }
+
+  #lookUpWords(tokens: Value): Value {
+    const { graph } = this;
+    const name = this.#find("embeddings.word_embeddings.weight");
+    const [words = 0, width = 0] = this.weights.shapeOf(name);
+    const values = new Int8Array(words * width);
+    const scales = new Float32Array(words);
+    for (let row = 0; row < words; row += rowsAtOnce) {
+      const part = quantizeTable(this.weights.read(name, row, row + rowsAtOnce), width);
+      values.set(part.values, row * width);
+      scales.set(part.scales, row);
+    }
+    const rows = graph.apply("Gather", [graph.constant(values, [words, width]), tokens]);
+    const scale = graph.apply("Gather", [graph.constant(scales, [words, 1]), tokens]);
+    return graph.apply("Mul", [graph.apply("Cast", [rows], { to: elements.float }), scale]);
+  }
+
+  /** Queries, keys and values come from one product, so that its input is quantised once. */
+  #attend(states: Normalised, projections: Layer): Value {
+    const { graph } = this;
+    const { width, heads } = this.architecture;
+    const headWidth = width / heads;
+    const joined = graph.apply("Reshape", [
+      this.#multiply(states.value, projections, reachOfNorm(states)),
+      graph.integers(-1, 3 * heads, headWidth),
+    ]);
+    const byHead = graph.apply("Transpose", [joined], { perm: [1, 0, 2] });
+    const [queries = "", keys = "", values = ""] = [0, 1, 2].map((third) =>
+      graph.apply("Slice", [byHead, graph.integers(third * heads), graph.integers((third + 1) * heads)]),
+    );
+    // The runtime folds this transposition and the scaling into the product.
+    const affinity = graph.apply("MatMul", [queries, graph.apply("Transpose", [keys], { perm: [0, 2, 1] })]);
+    const scaled = graph.apply("Mul", [affinity, graph.constant(Float32Array.of(headWidth ** -0.5), [])]);
+    const mixed = graph.apply("MatMul", [graph.apply("Softmax", [scaled]), values]);
+    return graph.apply("Reshape", [
+      graph.apply("Transpose", [mixed], { perm: [1, 0, 2] }),
+      graph.integers(1, -1, width),
+    ]);
+  }
+
+  /** These layers as one, with their outputs side by side. */
+  #layer(...names: string[]): Layer {
+    const joined = (part: string) => concat(names.map((name) => this.weights.read(this.#find(`${name}.${part}`))));
+    return { matrix: joined("weight"), bias: joined("bias") };
+  }
+
+  /**
+   * The runtime quantises a whole input on one scale, so one large channel would blur the others.
+   * Each channel is therefore divided by its `reach` first, and the weights make up for it.
+   */
+  #multiply(input: Value, { matrix, bias }: Layer, reach?: Float32Array): Value {
+    const { graph } = this;
+    const inputs = matrix.length / bias.length;
+    const levelled = reach ? graph.apply("Mul", [input, graph.constant(reach.map((size) => 1 / size))]) : input;
+    const { values, scales } = quantizeWeights(matrix, inputs, reach);
+    const weights = [graph.constant(values, [inputs, bias.length]), graph.constant(scales)];
+    return graph.apply("DynamicQuantizeMatMul", [levelled, ...weights, "", graph.constant(bias)]);
+  }
+
+  #normalise(input: Value, name: string): Normalised {
+    const { graph } = this;
+    const { matrix: gain, bias } = this.#layer(name);
+    const epsilon = { real: this.architecture.epsilon };
+    const value = graph.apply("LayerNormalization", [input, graph.constant(gain), graph.constant(bias)], { epsilon });
+    return { value, gain, bias };
+  }
+
+  #table(name: string, firstRow = 0): Value {
+    const stored = this.#find(name);
+    const [rows = 0, ...rest] = this.weights.shapeOf(stored);
+    return this.graph.constant(this.weights.read(stored, firstRow), [rows - firstRow, ...rest]);
+  }
+
+  /** A checkpoint may put its model's name first, and old ones say gamma and beta. */
+  #find(name: string): string {
+    const plain = (stored: string) => stored.replace(/\.gamma$/, ".weight").replace(/\.beta$/, ".bias");
+    return this.weights.names.find((stored) => `.${plain(stored)}`.endsWith(`.${name}`)) ?? name;
+  }
+}
+
+function concat(parts: readonly Float32Array[]): Float32Array {
+  const whole = new Float32Array(parts.reduce((length, part) => length + part.length, 0));
+  let filled = 0;
+  for (const part of parts) {
+    whole.set(part, filled);
+    filled += part.length;
+  }
+  return whole;
+}

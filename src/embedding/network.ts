@@ -1,0 +1,71 @@
+import { readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import type { PreTrainedModel, PreTrainedTokenizer, Tensor } from "@huggingface/transformers";
+import { AmsError, messageOf } from "../platform/errors.ts";
+import type { ModelSource } from "./manifest.ts";
+import type { LocalModel } from "./model-store.ts";
+import { loadRuntime, type Transformers } from "./runtime.ts";
+import { tokenizerOfVocabulary } from "./word-piece.ts";
+
+/**
+ * A loaded model with its tokenizer. It runs on the calling thread, one text at a time: padding makes
+ * batches slower, and an int8 model's output would depend on the rest of the batch.
+ */
+export class Network {
+  /** What stands before and after a text: all that an empty one encodes to. */
+  readonly start: number;
+  readonly end: number;
+
+  private constructor(
+    private readonly runtime: Transformers,
+    private readonly tokenizer: PreTrainedTokenizer,
+    private readonly model: PreTrainedModel,
+  ) {
+    [this.start = 0, this.end = 0] = tokenizer.encode("");
+  }
+
+  /** One thread by default: sharing cores out between workers scales better than within one model. */
+  static async load(
+    { manifest, folder, graph, runtime: entry }: LocalModel<ModelSource>,
+    threads = 1,
+  ): Promise<Network> {
+    try {
+      const runtime = loadRuntime(entry);
+      runtime.env.allowRemoteModels = false;
+      runtime.env.useFSCache = false;
+      const has = (path: string) => manifest.files.some((file) => file.path === path);
+      const read = (path: string) => readFileSync(join(folder, path), "utf8").replace(/^\uFEFF/, "");
+      const options = has("tokenizer_config.json") ? JSON.parse(read("tokenizer_config.json")) : {};
+      const definition = has("tokenizer.json")
+        ? JSON.parse(read("tokenizer.json"))
+        : tokenizerOfVocabulary(read("vocab.txt"), options);
+      const model = await runtime.AutoModel.from_pretrained(folder, {
+        config: new runtime.PretrainedConfig(JSON.parse(read("config.json"))),
+        subfolder: posix.dirname(graph),
+        model_file_name: posix.basename(graph, ".onnx"),
+        dtype: "fp32", // which here means only that the file's name has no suffix
+        device: "cpu",
+        session_options: { intraOpNumThreads: threads, interOpNumThreads: 1 },
+      });
+      return new Network(runtime, new runtime.PreTrainedTokenizer(definition, options), model);
+    } catch (error) {
+      const message = `The model ${manifest.id} cannot run on this machine: ${messageOf(error).split("\n")[0]}`;
+      throw new AmsError("MODEL_UNAVAILABLE", message, "Set AMS_MODEL=off to search by keyword without this notice.");
+    }
+  }
+
+  tokenize(text: string): number[] {
+    return this.tokenizer.encode(text, { add_special_tokens: false });
+  }
+
+  /** The model's first output. Tokens from `secondText` on belong to the second text of a pair. */
+  async run(tokens: readonly number[], secondText = tokens.length): Promise<Float32Array> {
+    const tensor = (data: BigInt64Array) => new this.runtime.Tensor("int64", data, [1, tokens.length]);
+    const outputs: Record<string, Tensor> = await this.model({
+      input_ids: tensor(BigInt64Array.from(tokens, BigInt)),
+      attention_mask: tensor(new BigInt64Array(tokens.length).fill(1n)),
+      token_type_ids: tensor(new BigInt64Array(tokens.length).fill(1n, secondText)),
+    });
+    return (outputs.last_hidden_state ?? outputs.token_embeddings ?? Object.values(outputs)[0])?.data as Float32Array;
+  }
+}

@@ -1,0 +1,76 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { replaceFile } from "../platform/durable.ts";
+import { AmsError, messageOf, unusableModel } from "../platform/errors.ts";
+import type { Monitor } from "../platform/progress.ts";
+import { calibrate, typicalNoise } from "./calibrate.ts";
+import { folderOf, knownManifest, manifestFile } from "./catalogue.ts";
+import { Encoder } from "./encoder.ts";
+import { type Manifest, safetensorsFile } from "./manifest.ts";
+import { fetchModel, install, type LocalModel, type Location, whileAloneInStore } from "./model-store.ts";
+import { type Origin, originOf } from "./origin.ts";
+import { readUsage, usageFiles } from "./own-files.ts";
+
+/** The first that a model has is used: what is int8 already, what AMS can make int8, then anything that runs. */
+const weightFiles = [
+  "onnx/model_quantized.onnx",
+  "model_quantized.onnx",
+  safetensorsFile,
+  "onnx/model.onnx",
+  "model.onnx",
+];
+
+/** Makes the embedding model with this canonical name ready to run, whatever that takes. */
+export async function pullModel(name: string, location: Location, monitor: Monitor): Promise<LocalModel> {
+  const known = () => knownManifest(name, location.modelDir);
+  const manifest =
+    known() ?? (await whileAloneInStore(location, monitor, async () => known() ?? add(name, location, monitor)));
+  return fetchModel(manifest, location, monitor);
+}
+
+/** Writes a manifest for a model that has none, from its own files and from how it scores the probes. */
+async function add(id: string, location: Location, monitor: Monitor): Promise<Manifest> {
+  const folder = folderOf(id, location.modelDir);
+  const isNewFolder = !existsSync(folder);
+  const origin = originOf(id, location.hubUrl, monitor);
+  const config = await origin.lookUp("config.json");
+  if (!config) throw unusableModel(id, "the hub has no such model, or it is private");
+  const { revision } = config;
+  const tokenizer = [
+    await firstOf(origin, ["tokenizer.json", "vocab.txt"]),
+    await origin.lookUp("tokenizer_config.json"),
+  ];
+  const present = (files: typeof tokenizer) => files.filter((file) => file !== undefined);
+
+  // The small files come first, so that a model that will not do is refused before its weights are fetched.
+  const files = await origin.fetch(present([config, ...tokenizer]), revision, folder);
+  const described = await origin.fetch(present(await Promise.all(usageFiles.map(origin.lookUp))), revision, folder);
+  try {
+    const usage = readUsage(
+      folder,
+      [...files, ...described].map(({ path }) => path),
+    );
+    if (!tokenizer[0]) throw new Error("it has no tokenizer.json or vocab.txt");
+    const weights = await firstOf(origin, weightFiles);
+    if (!weights) throw new Error(`it has none of ${weightFiles.join(", ")}`);
+    files.push(...(await origin.fetch([weights], revision, folder)));
+
+    const calibration = { unrelated: 0, related: 1, noise: typicalNoise };
+    const draft: Manifest = { name: id, id, revision, role: "encoder", files, ...usage, calibration };
+    const encoder = await Encoder.load(await install(draft, location, monitor));
+    const manifest = { ...draft, calibration: await calibrate(encoder) };
+    await replaceFile(join(folder, manifestFile), `${JSON.stringify(manifest, null, 2)}\n`);
+    return manifest;
+  } catch (error) {
+    if (isNewFolder) rmSync(folder, { recursive: true, force: true });
+    throw error instanceof AmsError ? error : unusableModel(id, messageOf(error));
+  }
+}
+
+async function firstOf(origin: Origin, paths: readonly string[]): ReturnType<Origin["lookUp"]> {
+  for (const path of paths) {
+    const found = await origin.lookUp(path);
+    if (found) return found;
+  }
+  return undefined;
+}

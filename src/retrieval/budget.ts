@@ -1,0 +1,35 @@
+import { sum } from "../platform/collections.ts";
+import { codePointsIn, excerptOf, onOneLine, type TermWeights } from "../text/snippet.ts";
+import { type Match, type Result, toResult } from "./results.ts";
+
+/** Fewer results that can be understood are worth more than many stubs. */
+export const leastCharsAResult = 50;
+const maxHeadingLength = 80;
+
+/** As many of `matches` as `chars` has room for, with titles and snippets that together fit in it. */
+export function fitToChars(
+  matches: readonly Match[],
+  weights: TermWeights,
+  { chars, longestSnippet }: { chars: number; longestSnippet: number },
+): Result[] {
+  const wants = matches.slice(0, Math.floor(chars / leastCharsAResult)).map((match, position) => {
+    const snippet = Math.min(longestSnippet, codePointsIn(onOneLine(match.text)));
+    return { match, position, snippet, whole: snippet + codePointsIn(match.title) };
+  });
+  const results: Result[] = [];
+  let left = chars;
+  // The shortest first, so that what they leave of an even share goes to the longer ones.
+  for (const [served, { match, position, snippet }] of wants.toSorted((a, b) => a.whole - b.whole).entries()) {
+    const share = Math.floor(left / (wants.length - served));
+    const title = excerptOf(match.title, new Map(), Math.max(share >>> 1, share - snippet));
+    const heading = match.heading && excerptOf(match.heading, weights, maxHeadingLength);
+    const result = toResult({ ...match, title, heading }, weights, Math.min(snippet, share - codePointsIn(title)));
+    results[position] = result;
+    left -= charsOf([result]);
+  }
+  return results;
+}
+
+export function charsOf(results: readonly Result[]): number {
+  return sum(results.map(({ title, snippet }) => codePointsIn(title) + codePointsIn(snippet)));
+}

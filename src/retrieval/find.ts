@@ -1,0 +1,84 @@
+import type { Monitor } from "../platform/progress.ts";
+import type { TermWeights } from "../text/snippet.ts";
+import { explainMiss } from "./explain-miss.ts";
+import { conditionsOf, type Filters } from "./filters.ts";
+import type { Stream } from "./fusion.ts";
+import type { Memory } from "./memory.ts";
+import type { Notice } from "./notices.ts";
+import type { Correction, QueryTerm } from "./query-terms.ts";
+import { type Asked, embedQuestion, readQuestion } from "./question.ts";
+import { rerank, rerankDepth } from "./rerank.ts";
+import { type Match, readMatch } from "./results.ts";
+import { select } from "./select.ts";
+import { type Snapshot, withSnapshot } from "./snapshot.ts";
+import type { Ranked } from "./standing.ts";
+import type { WhyEmpty } from "./why-empty.ts";
+
+export interface FindRequest extends Asked, Filters {
+  readonly rerank?: boolean;
+}
+
+export type RankedMatch = Match & { readonly ranked: Ranked };
+
+/** What a search found, before it is cut to any budget. */
+export interface Finding<Found extends RankedMatch = RankedMatch> {
+  /** Best first, and a few more than were asked for, to stand in for duplicates. */
+  readonly matches: readonly Found[];
+  /** How many items were selected in all. */
+  readonly total: number;
+  readonly why_empty: WhyEmpty | undefined;
+  readonly notices: readonly Notice[];
+  readonly corrections: readonly Correction[];
+  readonly terms: readonly QueryTerm[];
+  readonly weights: TermWeights;
+  readonly streams: readonly Stream[];
+}
+
+const spares = 10;
+
+const weakMatch: Notice = {
+  code: "weak_match",
+  message: "Nothing matches well; these are only the nearest.",
+  fix: "Try other words, or add one with --also (alt_queries).",
+};
+
+/** `enrich` reads whatever else the caller needs of a match, from the same snapshot. */
+export async function find<Extra extends object>(
+  memory: Memory,
+  request: FindRequest,
+  { monitor = {}, enrich }: { monitor?: Monitor; enrich?: (snapshot: Snapshot, item: number) => Extra } = {},
+): Promise<Finding<RankedMatch & Partial<Extra>>> {
+  const filters = conditionsOf(request, memory.scope);
+  const meaning = await embedQuestion(memory, request);
+  const notices = [...memory.notices, ...(meaning.notice ? [meaning.notice] : [])];
+  const wantsReranking = request.rerank ?? memory.settings.config.rerank ?? false;
+
+  const finding = withSnapshot(memory.db, (snapshot) => {
+    const question = readQuestion(snapshot, request, meaning);
+    const selection = select(snapshot, question, filters);
+    const { selected, streams, anyIsRelevant } = selection;
+    const depth = Math.max(request.limit + (request.phase ? spares : 0), wantsReranking ? rerankDepth : 0);
+    const terms = [
+      ...new Map(question.wordings.flatMap(({ terms }) => terms.map((term) => [term.term, term] as const))).values(),
+    ];
+    return {
+      matches: selected.slice(0, depth).map(({ ranked, step }) => ({
+        ...readMatch(snapshot, ranked),
+        ...(enrich?.(snapshot, ranked.item) as Partial<Extra>),
+        found_by: step,
+        ranked,
+      })),
+      total: selected.length,
+      why_empty:
+        selected.length > 0 ? undefined : explainMiss({ memory, snapshot, question, filters, selection, notices }),
+      notices: selected.length > 0 && !anyIsRelevant ? [...notices, weakMatch] : notices,
+      corrections: request.mode === "vector" ? [] : question.wordings.flatMap(({ corrections }) => corrections),
+      terms,
+      weights: new Map(terms.map(({ term, importance }) => [term, importance])),
+      streams,
+    };
+  });
+  if (!wantsReranking || finding.matches.length < 2) return finding;
+  const { matches, notice } = await rerank(finding, request, memory.settings, monitor);
+  return { ...finding, matches, notices: notice ? [...finding.notices, notice] : finding.notices };
+}

@@ -1,0 +1,39 @@
+import { closenessOf, type Manifest } from "../embedding/manifest.ts";
+import { dot, fromBlob } from "../embedding/vectors.ts";
+import { selectColumn } from "../platform/sqlite.ts";
+import { type Hit, rank } from "./ranking.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { type VectorSearch, vectorStream } from "./vector-stream.ts";
+
+/** How much of a hit's likeness to the other hits is held against it. */
+const crowdShare = 0.3;
+/** Fewer hits than this say nothing of what is common. */
+const leastCrowd = 30;
+
+/**
+ * Ranks by closeness to the query, less a share of closeness to the other hits. A passage that resembles
+ * everything nearby, by its genre or its language, is near many queries and answers few.
+ */
+export function meaningStream(snapshot: Snapshot, search: VectorSearch, { calibration }: Manifest): Hit[] {
+  const nearest = vectorStream(snapshot, search);
+  const likeness = nearest.length >= leastCrowd ? likenessToTheRest(snapshot, nearest) : undefined;
+  const scored = nearest.map(({ item, chunk, score }, position) => {
+    const closeness = closenessOf(score, calibration);
+    const crowding = likeness ? closenessOf(likeness[position] ?? 0, calibration) : 0;
+    return { item, chunk, closeness, score: closeness - crowdShare * crowding };
+  });
+  return rank(snapshot, scored, search.depth);
+}
+
+/** Each hit's mean cosine with all of them. */
+function likenessToTheRest({ db }: Snapshot, hits: readonly Hit[]): number[] {
+  const sql = "SELECT vector FROM json_each(?) CROSS JOIN vectors ON vectors.id = value";
+  const vectors = selectColumn<Buffer>(db, sql, JSON.stringify(hits.map(({ part }) => part))).map(fromBlob);
+  const lengths = vectors.map((vector) => Math.sqrt(dot(vector, vector)));
+  const mean = new Float64Array(vectors[0]?.length ?? 0);
+  vectors.forEach((vector, position) => {
+    const share = 1 / (vectors.length * (lengths[position] ?? 1));
+    for (let at = 0; at < mean.length; at++) mean[at] = (mean[at] ?? 0) + share * (vector[at] ?? 0);
+  });
+  return vectors.map((vector, position) => dot(vector, mean) / (lengths[position] ?? 1));
+}

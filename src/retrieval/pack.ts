@@ -1,0 +1,120 @@
+import { unique } from "../platform/collections.ts";
+import { excerptOf, type TermWeights } from "../text/snippet.ts";
+import type { TokenEncoding } from "../text/tokens.ts";
+import { type Measured, tokensOf } from "./overhead.ts";
+import type { Match, Result } from "./results.ts";
+
+export interface Section
+  extends Pick<
+    Result,
+    "id" | "path" | "tier" | "type" | "title" | "date" | "lines" | "heading" | "status" | "found_by"
+  > {
+  /** Only if it is not the user's own. */
+  scope?: "shared";
+  text: string;
+}
+
+export interface RecentSession extends Pick<Result, "path" | "title" | "date"> {
+  summary: string;
+}
+
+export interface Pack {
+  readonly sections: Section[];
+  readonly sessions: RecentSession[];
+}
+
+/** A match, with the whole of its item if that is short. */
+export type Packable = Match & { readonly whole?: Pick<Match, "text" | "lines"> };
+
+/** Of the budget: the most for recent sessions, and for one section while others wait. */
+const [sessionsShare, sectionShare] = [0.2, 0.4];
+/** In characters. A shorter excerpt says nothing. */
+const leastExcerpt = 100;
+const maxLabelLength = 120;
+
+export function sourcesOf({ sections, sessions }: Pack): string[] {
+  return unique([...sections, ...sessions].map(({ path }) => path));
+}
+
+export function measuredFieldsOf(pack: Pack): Measured {
+  return { "context_pack.sections": pack.sections, recent_sessions: pack.sessions, sources: sourcesOf(pack) };
+}
+
+/** Nothing is added without counting the very text that would be reported, so the budget holds exactly. */
+export function packToTokens(
+  {
+    matches,
+    sessions,
+    weights,
+  }: { matches: readonly Packable[]; sessions: readonly RecentSession[]; weights: TermWeights },
+  maxTokens: number,
+  tokenizer: TokenEncoding,
+): Pack {
+  const costOf = (pack: Pack) => tokensOf(measuredFieldsOf(pack), tokenizer);
+  let pack: Pack = { sections: [], sessions: [] };
+  const forSessions = matches.length > 0 ? sessionsShare * maxTokens : maxTokens;
+  for (const session of sessions) {
+    const larger = { ...pack, sessions: [...pack.sessions, session] };
+    if (costOf(larger) <= forSessions) pack = larger;
+  }
+
+  for (const [position, match] of matches.entries()) {
+    const withSection = (section: Section) => ({
+      sections: [...pack.sections, section],
+      sessions: pack.sessions.filter(({ path }) => path !== section.path),
+    });
+    const fairLimit =
+      position < matches.length - 1 ? costOf(pack) + Math.max(250, sectionShare * maxTokens) : maxTokens;
+    const fits = (section: Section) => costOf(withSection(section)) <= Math.min(maxTokens, fairLimit);
+    const section = longestThatFits(match, weights, fits);
+    if (section) pack = withSection(section);
+  }
+  return pack;
+}
+
+/** The whole item, else its best chunk, else the longest excerpt of that. */
+function longestThatFits(
+  match: Packable,
+  weights: TermWeights,
+  fits: (section: Section) => boolean,
+): Section | undefined {
+  const whole = match.whole && toSection({ ...match, ...match.whole, heading: undefined });
+  const uncut = [whole, toSection(match)].find((section) => section && fits(section));
+  if (uncut) return uncut;
+  const cutTo = (length: number) => toSection({ ...match, text: excerptOf(match.text, weights, length) });
+  let [fitting, tooLong] = [leastExcerpt, match.text.length];
+  if (!fits(cutTo(fitting))) return undefined;
+  while (tooLong - fitting > 20) {
+    const middle = (fitting + tooLong) >>> 1;
+    if (fits(cutTo(middle))) fitting = middle;
+    else tooLong = middle;
+  }
+  return cutTo(fitting);
+}
+
+export function shortLabel(label: string): string {
+  return excerptOf(label, new Map(), maxLabelLength);
+}
+
+function toSection({
+  id,
+  path,
+  scope,
+  tier,
+  type,
+  title,
+  date,
+  lines,
+  heading,
+  status,
+  found_by,
+  text,
+}: Match): Section {
+  return {
+    ...{ id, path, ...(scope === "shared" && { scope }), tier, type, title: shortLabel(title), date, lines },
+    ...(heading && { heading: shortLabel(heading) }),
+    ...(status && { status }),
+    ...(found_by && { found_by }),
+    text,
+  };
+}

@@ -1,0 +1,80 @@
+import type { Settings } from "../config/settings.ts";
+import type { Reranker } from "../embedding/reranker.ts";
+import { AmsError } from "../platform/errors.ts";
+import type { Monitor } from "../platform/progress.ts";
+import { isForeign, proseShareOf } from "../text/language.ts";
+import { snippetOf } from "../text/snippet.ts";
+import type { Finding, RankedMatch } from "./find.ts";
+import type { Notice } from "./notices.ts";
+import type { Asked } from "./question.ts";
+
+export const rerankDepth = 20;
+/** The time grows with the text, so it reads the stretch that has the most of the query. */
+const passageLength = 500;
+/** For each unit by which the best logit leads the tenth, what a unit of logit is worth in the log of a score. */
+const trustPerLead = 0.03;
+
+let loaded: Reranker | undefined;
+
+/** Lets the cross-encoder reorder the first matches. If it cannot, they are returned as they were, with the reason. */
+export async function rerank<Match extends RankedMatch>(
+  { matches, weights }: Finding<Match>,
+  { query, alt_queries = [] }: Asked,
+  settings: Settings,
+  monitor: Monitor,
+): Promise<{ matches: readonly Match[]; notice?: Notice }> {
+  const notReranked = (message: string, fix: string) => ({
+    matches,
+    notice: { code: "not_reranked" as const, message, fix },
+  });
+  const english = [query, ...alt_queries].find((text) => !isForeign(text));
+  if (english === undefined)
+    return notReranked(
+      "The reranker is English-only, so it was not used.",
+      "Add an English wording with --also (alt_queries).",
+    );
+  if (settings.model === "off")
+    return notReranked("Models are off, so the reranker was not used.", "Set AMS_MODEL=auto.");
+  try {
+    loaded ??= await load(settings, monitor);
+  } catch (error) {
+    if (!(error instanceof AmsError && error.code === "MODEL_UNAVAILABLE")) throw error;
+    return notReranked(`${error.message} The results are not reranked.`, error.fix);
+  }
+
+  // A passage that it cannot read keeps its place.
+  const readable = matches.slice(0, rerankDepth).filter(({ text }) => !isForeign(text));
+  const logits = await loaded.judge(
+    english,
+    readable.map(({ lead, text }) => `${lead}\n${snippetOf(text, weights, passageLength)}`),
+  );
+  const lifts = liftsOf(logits, proseShareOf(readable.map(({ text }) => text).join(" ")));
+  const inOrder = lifts.toSorted((a, b) => b - a);
+  let judged = 0;
+  const lifted = matches.map((match) => {
+    const reranker = (match === readable[judged] ? lifts[judged++] : (inOrder[judged] ?? inOrder.at(-1))) ?? 1;
+    return {
+      ...match,
+      score: match.score * reranker,
+      ranked: { ...match.ranked, lifts: { ...match.ranked.lifts, reranker } },
+    };
+  });
+  return { matches: lifted.sort((a, b) => b.score - a.score) };
+}
+
+/** It is trusted as far as it tells the passages apart, and as far as they are prose, which is all that it knows. */
+function liftsOf(logits: readonly number[], proseShare: number): number[] {
+  const [best = 0, ...others] = logits.toSorted((a, b) => b - a);
+  const trust = trustPerLead * (best - (others[8] ?? others.at(-1) ?? best)) * proseShare ** 4;
+  return logits.map((logit) => Math.exp(trust * (logit - best)));
+}
+
+/** Asking for the reranker is what downloads it. */
+async function load(settings: Settings, monitor: Monitor): Promise<Reranker> {
+  const [{ builtInModel }, { fetchModel }, { Reranker }] = await Promise.all([
+    import("../embedding/catalogue.ts"),
+    import("../embedding/model-store.ts"),
+    import("../embedding/reranker.ts"),
+  ]);
+  return Reranker.load(await fetchModel(builtInModel("reranker"), settings, monitor));
+}

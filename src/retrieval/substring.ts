@@ -1,0 +1,26 @@
+import { statement } from "../platform/sqlite.ts";
+import { wordsOf } from "../text/terms.ts";
+import type { Admitted } from "./filters.ts";
+import { bestFirst } from "./ranking.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { applyStanding, type Ranked } from "./standing.ts";
+
+const maxItems = 100;
+const score = 0.1;
+
+/** A short word is inside many others by chance: `tide` in `peptide`. A longer query has whole words to go by. */
+function isWorthScanning(text: string): boolean {
+  return text.length >= (/^\p{L}+$/u.test(text) ? 5 : /\p{L}/u.test(text) ? 4 : 2) && wordsOf(text).length <= 2;
+}
+
+/** The last resort, which reads every chunk: items that have `text` inside a word, or where it is no word at all. */
+export function findSubstring(snapshot: Snapshot, text: string, admitted: Admitted): Ranked[] {
+  if (!isWorthScanning(text) || text.includes("\0")) return [];
+  const sql =
+    "SELECT item, min(id) FROM chunks NOT INDEXED WHERE text LIKE :like ESCAPE '\\' OR lead LIKE :like ESCAPE '\\' GROUP BY item";
+  const found = statement<[number, number]>(snapshot.db, sql)
+    .raw()
+    .all({ like: `%${text.replace(/[%_\\]/g, "\\$&")}%` })
+    .flatMap(([item, chunk]) => (admitted[item] ? { item, chunk, score, votes: [] } : []));
+  return applyStanding(snapshot, found.sort(bestFirst(snapshot)).slice(0, maxItems));
+}
