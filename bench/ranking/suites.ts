@@ -87,7 +87,7 @@ export async function measureOwnMemory(tasks: readonly Task[], context: Context,
       parts.push(await measureAgainstNone("tasks", memory, tasks, context));
     }
     if (unanswerable.length > 0)
-      parts.push({ figures: { "explained_empty.tasks": await measureRefusals(memory, unanswerable, monitor) } });
+      parts.push({ figures: { "tasks.explained_empty": await measureRefusals(memory, unanswerable, monitor) } });
     return merge(parts);
   });
 }

@@ -63,6 +63,8 @@ async function add(id: string, location: Location, monitor: Monitor): Promise<Ma
     return manifest;
   } catch (error) {
     if (isNewFolder) rmSync(folder, { recursive: true, force: true });
+    if (/protobuf parsing failed/i.test(messageOf(error)))
+      throw unusableModel(id, "its ONNX file is damaged (a Git LFS pointer, perhaps)");
     throw error instanceof AmsError ? error : unusableModel(id, messageOf(error));
   }
 }

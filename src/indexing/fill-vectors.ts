@@ -6,7 +6,7 @@ import type { Problem } from "../ledger/walk.ts";
 import { isModelMissing } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { selectValue } from "../platform/sqlite.ts";
-import { type IndexFile, readMeta } from "./index-file.ts";
+import { type IndexFile, readMeta, writeMeta } from "./index-file.ts";
 import { modelToIndexWith } from "./model-choice.ts";
 import { runPassTwo, type VectorCounts } from "./pass-two.ts";
 import { restoreVectors } from "./vector-writer.ts";
@@ -24,6 +24,7 @@ export async function fillVectors(
   monitor: Monitor,
 ): Promise<VectorReport> {
   const { db } = index;
+  if (settings.language) writeMeta(db, "language", settings.language);
   const choice = modelToIndexWith(db, settings);
   const report: VectorReport = { embedded: 0, reused: 0, model: "off", warnings: [] };
   if (!choice) return report;

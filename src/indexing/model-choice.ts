@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings.ts";
 import { canonicalName } from "../embedding/catalogue.ts";
 import { type Database, selectValue, statement } from "../platform/sqlite.ts";
-import { readMeta, writeMeta } from "./index-file.ts";
+import { readMeta } from "./index-file.ts";
 
 export interface ModelChoice {
   /** Canonical. */
@@ -20,7 +20,6 @@ export function modelToIndexWith(db: Database, settings: Settings): ModelChoice 
 
   // A job that runs with no locale must not undo the choice that the user's own locale made.
   const language = settings.language ?? readMeta(db, "language");
-  if (language && language !== readMeta(db, "language")) writeMeta(db, "language", language);
   const share = foreignShare(db);
   const percent = `${Math.floor(100 * share)}%`;
   if (share >= realShare) return { name: "multilingual", reason: `${percent} of the memory is not in English` };

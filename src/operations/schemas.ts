@@ -14,7 +14,7 @@ export const count = (max: number) =>
   z.int("must be a whole number").min(1, "must be at least 1").max(max, `must be at most ${max}`);
 
 export const limit = count(1000).default(10).describe("how many results");
-export const query = text(8000).regex(/[^\s\p{C}]/u, "must not be empty");
+export const query = text(8000).regex(/^$|[^\s\p{C}]/u, "must not be empty");
 const listOf = (one: z.ZodString, max: number) =>
   z.union([z.array(one).max(max, `must be at most ${max}`), one.transform((value) => [value])]);
 

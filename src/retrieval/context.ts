@@ -55,7 +55,7 @@ export async function packContext(memory: Memory, request: ContextRequest, monit
     { monitor, enrich: readWhole },
   );
   const sessions = withSnapshot(memory.db, (snapshot) => recentSessions(snapshot, memory, request));
-  const matches = distinct(finding.matches, limit).kept;
+  const matches = distinct(finding.matches, limit, finding.weights).kept;
   const pack = packToTokens({ matches, sessions, weights: finding.weights }, max_tokens, tokenizer);
 
   const answer: ContextAnswer = {
@@ -65,7 +65,7 @@ export async function packContext(memory: Memory, request: ContextRequest, monit
     memory_prompt_overhead: overheadOf(measuredFieldsOf(pack), tokenizer),
   };
   if (pack.sections.length === 0) {
-    answer.why_empty = finding.why_empty ?? {
+    answer.why_empty = inBrief(finding.why_empty) ?? {
       reason: "task_budget_spent",
       message: `${plural(finding.total, "item")} would match, but none fits in ${plural(max_tokens, "token")}.`,
       suggestions: [`Ask again with --max-tokens ${Math.max(500, 2 * max_tokens)}.`],
@@ -73,6 +73,17 @@ export async function packContext(memory: Memory, request: ContextRequest, monit
   }
   if (finding.notices.length > 0) answer.notices = [...finding.notices];
   return answer;
+}
+
+/** Most tasks start with a miss, so it must cost little. A search gives the details. */
+function inBrief(why: WhyEmpty | undefined): WhyEmpty | undefined {
+  return (
+    why && {
+      reason: why.reason,
+      message: why.message.replace(/(?<=\.) .*/s, ""),
+      suggestions: why.suggestions.slice(0, 1),
+    }
+  );
 }
 
 interface Part {

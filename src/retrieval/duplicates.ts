@@ -1,35 +1,59 @@
-import { fold, wordsOf } from "../text/terms.ts";
+import type { TermWeights } from "../text/snippet.ts";
+import { stopWords } from "../text/stop-words.ts";
+import { fold, stem, wordsOf } from "../text/terms.ts";
 import type { Match } from "./results.ts";
 
-/** Of their word pairs. High, since `use npm` and `use pnpm` differ in the one word that matters. */
+/** Of their word pairs, titles included. */
 const sameEnough = 0.8;
+/** Words that can turn a rule around. */
+const polarity = /^(not?|never|always|\w+n['’]t|cannot|allowed|forbidden|enabled|disabled|true|false|[不没别勿禁无])$/;
+
+interface Wording {
+  readonly pairs: ReadonlySet<string>;
+  /** The words of its text, less any that only repeat its name, such as a serial number. */
+  readonly words: ReadonlySet<string>;
+}
 
 /** The first `count` matches that do not repeat a better one, and how many repeats were passed over. */
 export function distinct<Found extends Match>(
   matches: readonly Found[],
   count: number,
+  weights: TermWeights,
 ): { kept: Found[]; duplicates: number } {
-  const kept: { match: Found; pairs: Set<string> }[] = [];
+  const kept = new Map<Found, Wording>();
   let duplicates = 0;
   for (const match of matches) {
-    if (kept.length === count) break;
-    const pairs = wordPairsOf(match);
-    if (kept.some((earlier) => overlap(earlier.pairs, pairs) >= sameEnough)) duplicates++;
-    else kept.push({ match, pairs });
+    if (kept.size === count) break;
+    const wording = wordingOf(match);
+    if ([...kept.values()].some((better) => repeats(wording, better, weights))) duplicates++;
+    else kept.set(match, wording);
   }
-  return { kept: kept.map(({ match }) => match), duplicates };
+  return { kept: [...kept.keys()], duplicates };
 }
 
-function wordPairsOf({ title, text }: Match): Set<string> {
-  // A very short text, such as `Yes.`, says what it does only under its title.
-  const words = wordsOf(fold(text.length < 20 ? `${title} ${text}` : text)).flatMap((word) =>
-    word.isUnspaced ? Array.from(word.text) : word.text,
+/** Hiding a rule that contradicts its twin is far worse than showing a repeat, so any telling difference keeps both. */
+function repeats(later: Wording, better: Wording, weights: TermWeights): boolean {
+  const shared = later.pairs.size - onlyIn(later.pairs, better.pairs).length;
+  if (shared < sameEnough * (later.pairs.size + better.pairs.size - shared)) return false;
+  const [added, removed] = [onlyIn(later.words, better.words), onlyIn(better.words, later.words)];
+  return (
+    Math.min(added.length, removed.length) < 2 &&
+    !added.some((word) => weights.has(stem(word))) &&
+    ![...added, ...removed].some((word) => polarity.test(word) || /\d/.test(word))
   );
-  return new Set(words.map((word, index) => `${word} ${words[index + 1] ?? ""}`));
 }
 
-function overlap(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
-  let shared = 0;
-  for (const pair of a) if (b.has(pair)) shared++;
-  return shared / (a.size + b.size - shared);
+function wordingOf({ path, title, lead, text }: Match): Wording {
+  const split = (written: string) =>
+    wordsOf(fold(written)).flatMap((word) => (word.isUnspaced ? Array.from(word.text) : word.text));
+  const all = split(`${lead} ${text}`);
+  const serials = new Set<string>(`${path} ${title}`.match(/\d+/g));
+  return {
+    pairs: new Set(all.map((word, index) => `${word} ${all[index + 1] ?? ""}`)),
+    words: new Set(split(text).filter((word) => !stopWords.has(word) && !serials.has(word))),
+  };
+}
+
+function onlyIn(some: ReadonlySet<string>, others: ReadonlySet<string>): string[] {
+  return [...some].filter((value) => !others.has(value));
 }

@@ -1,5 +1,5 @@
-import { countPending } from "../indexing/index-file.ts";
 import { unique } from "../platform/collections.ts";
+import { functionCharacters } from "../text/stop-words.ts";
 import { fold, termsOfWord, wordsOf } from "../text/terms.ts";
 import type { Filter } from "./filters.ts";
 import { bestOf } from "./floor.ts";
@@ -23,17 +23,17 @@ export interface Miss {
 }
 
 const maxUnknownWords = 6;
-/** With this share of the chunks awaiting vectors, a miss may well be their doing. */
-const tellingSharePending = 0.1;
 
 /** An agent takes an empty answer to mean that there is no such rule, so it is told exactly what was and was not found. */
 export function explainMiss(miss: Miss): WhyEmpty {
   const { memory, snapshot, question, filters, selection, notices } = miss;
   if (snapshot.itemCount === 0) return explainEmptyMemory(memory);
 
-  const unfiltered = filters.length > 0 ? select(snapshot, question, []).selected : [];
-  if (unfiltered.length > 0) {
-    const items = unfiltered.map(({ ranked }) => ranked.item);
+  const unfiltered = filters.length > 0 ? select(snapshot, question, []) : undefined;
+  if (unfiltered?.selected.length) {
+    const items = (unfiltered.relevant.length > 0 ? unfiltered.relevant : unfiltered.selected).map(
+      ({ ranked }) => ranked.item,
+    );
     return explainFilters(snapshot, items, filters, (kept) => select(snapshot, question, kept).selected.length > 0);
   }
 
@@ -41,17 +41,12 @@ export function explainMiss(miss: Miss): WhyEmpty {
   const respelt = respell(miss, unknown_words);
   const hasCandidates = selection.weighed.length > 0;
   const best_scores = bestScoresOf(miss);
-  const waiting = notices.find(
-    ({ code }) =>
-      code === "index_busy" ||
-      (code === "vectors_pending" &&
-        (!hasCandidates || !question.model || countPending(snapshot.db) >= tellingSharePending * snapshot.chunkCount)),
-  );
+  const waiting = notices.find(({ code }) => code === "index_busy" || code === "vectors_pending");
   const among = `Nothing among ${plural(snapshot.itemCount, "item")}`;
   const scores = Object.entries(best_scores).map(([kind, score]) => `${score} by ${kind}`);
   const message = [
     hasCandidates
-      ? `${among} is close enough: the best scored ${scores.join(" and ")}, where 1 is needed.`
+      ? `${among} is close enough. The best scored ${scores.join(" and ")}, where 1 is needed.`
       : `${among} matches.`,
     unknown_words.length > 0 && `No item has: ${unknown_words.map(({ word }) => word).join(", ")}.`,
     waiting?.message,
@@ -62,8 +57,11 @@ export function explainMiss(miss: Miss): WhyEmpty {
     suggestions: unique([
       ...(respelt ? [`Search for ${JSON.stringify(respelt)}.`] : []),
       ...notices.map(({ fix }) => fix),
+      ...(question.wordings.length > 1 || notices.some(({ code }) => code === "query_unreadable")
+        ? []
+        : ["Add a rewording or a translation with --also."]),
       hasCandidates
-        ? "Search without --phase to see the nearest items anyway."
+        ? "`ams search` without --phase shows the nearest items anyway."
         : "Run `ams recent` to see what this memory holds.",
     ]),
     best_scores,
@@ -89,9 +87,9 @@ function unknownWordsOf(snapshot: Snapshot, query: string): NonNullable<WhyEmpty
     const { parts, compounds } = termsOfWord(word);
     // A word of an unspaced script is its pairs: each character alone may be in many others.
     const terms = wordsOf(word)[0]?.isUnspaced && compounds.length > 0 ? compounds : parts;
-    return !terms.every(isKnown);
+    return !terms.every(isKnown) && !Array.from(word).every((character) => functionCharacters.has(character));
   };
-  const segmenter = new Intl.Segmenter();
+  const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
   const words = wordsOf(query).flatMap(({ text, isUnspaced }) =>
     isUnspaced ? Array.from(segmenter.segment(text), ({ segment }) => segment) : text,
   );

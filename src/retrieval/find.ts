@@ -56,7 +56,7 @@ export async function find<Extra extends object>(
   const finding = withSnapshot(memory.db, (snapshot) => {
     const question = readQuestion(snapshot, request, meaning);
     const selection = select(snapshot, question, filters);
-    const { selected, streams, anyIsRelevant } = selection;
+    const { selected, streams, relevant } = selection;
     const depth = Math.max(request.limit + (request.phase ? spares : 0), wantsReranking ? rerankDepth : 0);
     const terms = [
       ...new Map(question.wordings.flatMap(({ terms }) => terms.map((term) => [term.term, term] as const))).values(),
@@ -71,7 +71,7 @@ export async function find<Extra extends object>(
       total: selected.length,
       why_empty:
         selected.length > 0 ? undefined : explainMiss({ memory, snapshot, question, filters, selection, notices }),
-      notices: selected.length > 0 && !anyIsRelevant ? [...notices, weakMatch] : notices,
+      notices: selected.length > 0 && relevant.length === 0 ? [...notices, weakMatch] : notices,
       corrections: request.mode === "vector" ? [] : question.wordings.flatMap(({ corrections }) => corrections),
       terms,
       weights: new Map(terms.map(({ term, importance }) => [term, importance])),

@@ -24,14 +24,14 @@ const encoders = new Map<string, Encoder>();
 
 /** Uses the model only if it is here already: a search never waits for a download. */
 export async function meaningOf(db: Database, settings: Settings, wordings: readonly string[]): Promise<Meaning> {
-  const name = modelToSearchWith(db, settings);
-  if (name === undefined) {
+  if (settings.model === "off") {
     const message = "The model is off, so meaning was not searched.";
     return { notice: { code: "model_off", message, fix: "Set AMS_MODEL=auto and run `ams index`." } };
   }
   const inWords = wordings.filter((text) => /\p{L}/u.test(text));
   if (inWords.length === 0 || !selectValue(db, "SELECT 1 FROM chunks")) return {};
   try {
+    const name = modelToSearchWith(db, settings) ?? settings.model;
     const manifest = knownManifest(name, settings.modelDir);
     if (!manifest) throw new AmsError("MODEL_UNAVAILABLE", `The model ${name} is not pulled yet.`, "Run `ams index`.");
     const readable = inWords.filter((text) => canRead(manifest, text));

@@ -4,8 +4,10 @@ import type { Vector } from "../embedding/vectors.ts";
 import { readMeta } from "../indexing/index-file.ts";
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
+import { wordsOf } from "../text/terms.ts";
 import type { Memory } from "./memory.ts";
-import { type QueryTerms, readQuery } from "./query-terms.ts";
+import { postingsOf } from "./postings.ts";
+import { type QueryTerms, readQuery, weighTerms } from "./query-terms.ts";
 import type { Meaning } from "./query-vector.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -37,6 +39,9 @@ export interface Question extends Omit<Asked, "query" | "alt_queries"> {
   readonly model: Manifest | undefined;
 }
 
+/** A word in more of the chunks than this, such as `API`, names nothing in particular. */
+const rareShare = 0.05;
+
 const textsOf = ({ query, alt_queries = [] }: Asked) => unique([query, ...alt_queries]);
 
 /** The slow half of understanding, which must be done before a snapshot is taken. */
@@ -57,11 +62,28 @@ export function readQuestion(snapshot: Snapshot, asked: Asked, meaning: Meaning)
   const read = (text: string): Wording => ({ text, ...readQuery(snapshot, text), vector: vectors?.get(text) });
   const { mode, limit, phase, exact } = asked;
   return {
-    wordings: [read(asked.query), ...textsOf(asked).slice(1).map(read)],
+    wordings: [read(asked.query), ...unique([...textsOf(asked).slice(1), ...namesIn(snapshot, asked)]).map(read)],
     model: meaning.model,
     mode,
     limit,
     phase,
     exact,
   };
+}
+
+/**
+ * `为什么选 Kysely` is about Kysely, though an English note has none of its other words and the model may not
+ * know the name. So the rare names in a query of unspaced script are a wording of their own.
+ */
+function namesIn(snapshot: Snapshot, { query, mode }: Asked): string[] {
+  const words = wordsOf(query);
+  if (mode === "vector" || !words.some(({ isUnspaced }) => isUnspaced)) return [];
+  const isRare = (word: string) => {
+    const frequencies = Array.from(weighTerms(word).keys(), (term) => postingsOf(snapshot, term).chunks.length);
+    return Math.min(...frequencies) > 0 && Math.min(...frequencies) <= Math.max(3, rareShare * snapshot.chunkCount);
+  };
+  const names = words
+    .slice(0, 50)
+    .filter(({ text, isUnspaced }) => !isUnspaced && /\p{L}{2}.|\p{L}\d{2}/u.test(text) && isRare(text));
+  return names.length > 0 ? [names.map(({ text }) => text).join(" ")] : [];
 }

@@ -75,7 +75,9 @@ function present(
   allowance: Allowance | undefined,
 ): { answer: SearchAnswer; used: number } {
   const { matches = [], weights = new Map(), total = 0 } = (!allowance?.refusal && finding) || {};
-  const { kept, duplicates } = phase ? distinct(matches, limit) : { kept: matches.slice(0, limit), duplicates: 0 };
+  const { kept, duplicates } = phase
+    ? distinct(matches, limit, weights)
+    : { kept: matches.slice(0, limit), duplicates: 0 };
   const chars = Math.min(phase?.chars ?? Number.POSITIVE_INFINITY, allowance?.left ?? Number.POSITIVE_INFINITY);
   const results = Number.isFinite(chars)
     ? fitToChars(kept, weights, { chars, longestSnippet: phase ? longestSnippetInPhase : snippetLength })

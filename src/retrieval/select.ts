@@ -11,9 +11,15 @@ export interface Selection {
   readonly streams: readonly Stream[];
   /** Every candidate. */
   readonly weighed: readonly Weighed[];
-  /** What may be returned, best first. With a phase, only what is relevant. */
-  readonly selected: readonly { readonly ranked: Ranked; readonly step?: Step }[];
-  readonly anyIsRelevant: boolean;
+  /** What passes the floor, best first. */
+  readonly relevant: readonly Selected[];
+  /** What may be returned. Without a phase, that is the best there is, relevant or not. */
+  readonly selected: readonly Selected[];
+}
+
+interface Selected {
+  readonly ranked: Ranked;
+  readonly step?: Step;
 }
 
 export function select(snapshot: Snapshot, question: Question, conditions: readonly Condition[]): Selection {
@@ -21,20 +27,11 @@ export function select(snapshot: Snapshot, question: Question, conditions: reado
   const { streams, ranked } = findCandidates(snapshot, question, admitted);
   const weighed = weigh(snapshot, question, ranked);
   const relevant = applyFloor(weighed);
-  const literal =
-    relevant.length > 0 || question.mode === "vector"
-      ? []
-      : (question.wordings
-          .map(({ text }) => findSubstring(snapshot, text, admitted))
-          .find(({ length }) => length > 0) ?? []);
-  const anyIsRelevant = relevant.length + literal.length > 0;
-  if (literal.length > 0) {
-    return {
-      streams,
-      weighed,
-      anyIsRelevant,
-      selected: literal.map((found) => ({ ranked: found, step: "substring" })),
-    };
+  for (const { text } of relevant.length > 0 || question.mode === "vector" ? [] : question.wordings) {
+    const literal = findSubstring(snapshot, text, admitted).map(
+      (found): Selected => ({ ranked: found, step: "substring" }),
+    );
+    if (literal.length > 0) return { streams, weighed, relevant: literal, selected: literal };
   }
-  return { streams, weighed, anyIsRelevant, selected: question.phase ? relevant : weighed };
+  return { streams, weighed, relevant, selected: question.phase ? relevant : weighed };
 }

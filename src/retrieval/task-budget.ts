@@ -66,6 +66,6 @@ function readAllowance(
   );
   const ageMs = last ? Math.abs(Date.now() - last) : Number.POSITIVE_INFINITY;
   if (allowRepeat || ageMs >= limits.cooldownMinutes * 60_000) return { left };
-  const message = `This task got results for the same search ${plural(Math.round(ageMs / 1000), "second")} ago, so it was skipped.`;
+  const message = `This task got results for the same query and phase ${plural(Math.round(ageMs / 1000), "second")} ago, so it was skipped.`;
   return { left, refusal: { reason: "cooldown", message, suggestions: ["Ask again with --allow-repeat."] } };
 }

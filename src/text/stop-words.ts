@@ -5,3 +5,8 @@ export const stopWords: ReadonlySet<string> = new Set(
   them then there these they this those to too us very was we were what when where whether which while who whom whose why will
   with would you your`.split(/\s+/),
 );
+
+/** Chinese characters that mostly build a question or a sentence. Unlike stop words, they are also parts of real words. */
+export const functionCharacters: ReadonlySet<string> = new Set(
+  "的了吗呢吧啊呀什么怎如何为哪些这那个是在有没要需请帮我你们他它一下和与及或就都也还把被让给应该可以能会",
+);

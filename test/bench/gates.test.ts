@@ -65,7 +65,7 @@ test("tasks are also measured by phase, with the memory off, and in their other 
     "tasks_memory.off.hit_rate": 0,
     "tasks_wordings.alt.hit_rate": 0,
     "tasks_wordings.together.hit_rate": 1,
-    "explained_empty.tasks": 1,
+    "tasks.explained_empty": 1,
   });
 });
 

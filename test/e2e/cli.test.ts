@@ -65,7 +65,7 @@ test.each([
   [["search", "a", "--mode", "fuzzy"], "INVALID_INPUT", "hybrid"],
   [["search", "a", "--since", "yesterday"], "INVALID_INPUT", "since"],
   [["search", "a", "--phase", "P7"], "INVALID_INPUT", "phase: must be one of P0, P1"],
-  [["search", "a", "--also", " "], "INVALID_INPUT", "alt_queries: must not be empty"],
+  [["search", "a", "--also", " "], "INVALID_INPUT", "alt_queries.0: must not be empty"],
   [["search", "a", "--also", "x".repeat(8001)], "TOO_LARGE", "8000"],
   [["search", "a", "--since", "2026-02-01", "--until", "2026-01-01"], "INVALID_INPUT", "later than"],
   [["begin", "\u200b"], "INVALID_INPUT", "task: must not be empty"],

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, truncateSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -63,6 +63,12 @@ describe("a model in a folder", () => {
 
     box.write(tinyBert({ seed: 2 }), folder);
     expect((await box.run("index")).embedded).toBe(2);
+
+    rmSync(folder, { recursive: true });
+    expect(await box.run("search", { query: "postgres" })).toMatchObject({
+      results: [{ path: "billing.md" }],
+      notices: [{ code: "model_unavailable" }],
+    });
   });
 
   test("may be ONNX", async () => {
@@ -84,6 +90,7 @@ describe("a model in a folder", () => {
     ["no tensor named encoder.layer.1", tinyBert({ config: { num_hidden_layers: 2 } })],
     ["Git LFS", { ...tinyBert(), "model.safetensors": "version https://git-lfs.github.com/spec/v1" }],
     ["cut short", { ...tinyBert(), "model.safetensors": tinyBert()["model.safetensors"].subarray(0, 9000) }],
+    ["ONNX file is damaged", { ...tinyBert(), "model_quantized.onnx": "version https://git-lfs.github.com/spec/v1" }],
     ["it has no tokenizer.json", { "config.json": tinyBert()["config.json"] }],
   ])("is refused, and not made the setting, if %s", async (cause, files) => {
     const { box, folder } = withFolder(files);

@@ -78,6 +78,16 @@ test("begin gives the relevant note whole, recent sessions and sources, and litt
   expect((await box.ams("context", "why were jobs evicted from redis")).json).toEqual(pack);
 });
 
+test("a miss is explained within the same 200 tokens", async () => {
+  const indexed = Sandbox.withModel({ "a.md": "The deploy job bakes an image.", "b.md": "Login uses tokens." });
+  await indexed.run("index");
+  const reply = await indexed.run("beginTask", {
+    task: "knit a sweater with merino, cables, raglan sleeves and ribbing",
+  });
+  expect(reply).toMatchObject({ health: { status: "ok" }, why_empty: { suggestions: [expect.any(String)] } });
+  expect(countOf(JSON.stringify(reply))).toBeLessThan(200);
+});
+
 test("a search with a phase reports its cost too, in the configured encoding", async () => {
   const other = new Sandbox({ "a.md": "海象 walrus 👩‍💻" });
   other.configure({ tokenizer: "cl100k_base" });

@@ -67,10 +67,13 @@ describe("an empty answer", () => {
   });
 
   test("names the unknown words, and a respelling that finds something", async () => {
-    const { reason, unknown_words, suggestions } = await whyEmpty("autentikation 鉴权");
+    const { reason, unknown_words, suggestions } = await whyEmpty("autentikation 怎么配置");
     expect(reason).toBe("no_match");
     expect(unknown_words[0]).toEqual({ word: "autentikation", nearest: ["authentication"] });
-    expect(unknown_words.map(({ word }) => word).join("")).toContain("鉴权");
+    expect(
+      unknown_words.slice(1).map(({ word }) => word),
+      "words, not characters",
+    ).toEqual(["配置"]);
     expect(await box.paths(JSON.parse(suggestions[0].match(/".*"/)))).toEqual(["login.md"]);
   });
 

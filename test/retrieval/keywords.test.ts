@@ -86,7 +86,7 @@ describe("with no model", () => {
       await answers(query);
     await fc.assert(
       fc.asyncProperty(
-        fc.oneof(fc.string(), fc.string({ unit: "binary" })).filter((query) => query.trim() !== ""),
+        fc.oneof(fc.string(), fc.string({ unit: "binary" })).filter((query) => /[^\s\p{C}]/u.test(query)),
         answers,
       ),
     );

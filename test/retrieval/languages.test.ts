@@ -37,6 +37,16 @@ test("the English model says that it cannot read Chinese, and both of its remedi
   expect((await box.paths(query))[0]).toBe("login.md");
 });
 
+test("a Chinese question about an English name finds the note that has the name", async () => {
+  const box = new Sandbox({
+    ...notes,
+    "orm.md": "We chose Kysely for its types.",
+    "zh.md": "请帮我检查一下有没有需要注意的包裹。",
+  });
+  for (const query of ["为什么选 Kysely", "请帮我看一下 kysely 的配置有没有问题"])
+    expect((await box.paths(query, { phase: "P4" }))[0]).toBe("orm.md");
+});
+
 test.each([
   ["Use `useEffect` sparingly — it’s “costly” 🎉", false],
   ["José and Zoë said that the café is closed for the day.", false],

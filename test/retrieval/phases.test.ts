@@ -78,6 +78,17 @@ test("a near-duplicate is dropped and counted, but a note that differs in the fa
   expect(budget).toMatchObject({ omitted: 1, duplicates: 1 });
 });
 
+test.each([
+  ["is allowed", "is forbidden"],
+  ["may run on staging servers", "may run on production clusters"],
+  ["waits 30 seconds", "waits 60 seconds"],
+])("twins that end in `%s` and `%s` are both kept", async (one, other) => {
+  const start =
+    "After the nightly export has finished, and once the on-call engineer has been told in the team channel and has checked that last night's backup can be restored, the schema reset script";
+  const box = new Sandbox({ "a.md": `${start} ${one}.`, "b.md": `${start} ${other}.` });
+  expect(await box.paths("schema reset", { phase: "P2" })).toHaveLength(2);
+});
+
 test("searches of one task, in processes side by side, never overdraw its budget", async () => {
   await large.run("index");
   const { task_id } = (await large.ams("begin", "walrus")).json;

@@ -18,12 +18,12 @@ export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms }
         groupBy(inTable, ({ row }) => row),
         ([row, line]) => [
           row,
-          ...columns.map((name) => formatFigure(line.find(({ column }) => column === name)?.value)),
+          ...columns.map((name) => formatFigure(name, line.find(({ column }) => column === name)?.value)),
         ],
       );
       const singles = own
         .filter(({ column }) => column === undefined)
-        .map(({ row, value }) => [dim(row), formatFigure(value)]);
+        .map(({ row, value }) => [dim(row), formatFigure(row, value)]);
       return [bold(section), rows.length > 0 && table([["", ...columns.map(dim)], ...rows]), table(singles)]
         .filter(Boolean)
         .join("\n");
@@ -32,7 +32,7 @@ export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms }
 
   const verdicts = gates.map(({ figure, rule, value, passed }) => [
     `${passed ? green("✓") : red("✗")} ${printable(figure)}`,
-    value === null ? "not measured" : formatFigure(value),
+    value === null ? "not measured" : formatFigure(figure, value),
     dim(printable(rule)),
   ]);
   const failed = gates.filter(({ passed }) => !passed).length;
@@ -44,9 +44,10 @@ export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms }
   ].join("\n\n");
 }
 
-function formatFigure(value: number | undefined): string {
+/** Figures that count things, and so have no decimals. */
+const counts = /(tasks|queries|chunks|files|notes|vectors|edit|(chars|tokens)_\w+)$/;
+
+function formatFigure(name: string, value: number | undefined): string {
   if (value === undefined) return "";
-  return value >= 100 || (value !== 1 && Number.isInteger(value))
-    ? formatCount(value)
-    : value.toFixed(value > 1 ? 2 : 3);
+  return value >= 100 || counts.test(name) ? formatCount(value) : value.toFixed(value > 1 ? 2 : 3);
 }
