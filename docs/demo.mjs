@@ -3,7 +3,12 @@ import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 
 const home = ".cache/demo";
-const env = { ...process.env, AMS_HOME: home, AMS_MODEL_DIR: process.env.AMS_MODEL_DIR || ".cache/models" };
+const env = {
+  AMS_MODEL: "english",
+  ...process.env,
+  AMS_HOME: home,
+  AMS_MODEL_DIR: process.env.AMS_MODEL_DIR || ".cache/models",
+};
 
 function ams(...args) {
   console.log(`\n$ ams ${args.map((arg) => (arg.includes(" ") ? `"${arg}"` : arg)).join(" ")}`);

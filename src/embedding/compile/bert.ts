@@ -97,27 +97,13 @@ class BertGraph {
     return graph.apply("Mul", [graph.apply("Cast", [rows], { to: elements.float }), scale]);
   }
 
-  /** Queries, keys and values come from one product, so that its input is quantised once. */
+  /** One operator projects queries, keys and values straight into their heads, which saves copying them about. */
   #attend(states: Normalised, projections: Layer): Value {
     const { graph } = this;
-    const { width, heads } = this.architecture;
-    const headWidth = width / heads;
-    const joined = graph.apply("Reshape", [
-      this.#multiply(states.value, projections, reachOfNorm(states)),
-      graph.integers(-1, 3 * heads, headWidth),
-    ]);
-    const byHead = graph.apply("Transpose", [joined], { perm: [1, 0, 2] });
-    const [queries = "", keys = "", values = ""] = [0, 1, 2].map((third) =>
-      graph.apply("Slice", [byHead, graph.integers(third * heads), graph.integers((third + 1) * heads)]),
-    );
-    // The runtime folds this transposition and the scaling into the product.
-    const affinity = graph.apply("MatMul", [queries, graph.apply("Transpose", [keys], { perm: [0, 2, 1] })]);
-    const scaled = graph.apply("Mul", [affinity, graph.constant(Float32Array.of(headWidth ** -0.5), [])]);
-    const mixed = graph.apply("MatMul", [graph.apply("Softmax", [scaled]), values]);
-    return graph.apply("Reshape", [
-      graph.apply("Transpose", [mixed], { perm: [1, 0, 2] }),
-      graph.integers(1, -1, width),
-    ]);
+    const { input, matrix, scales, bias } = this.#level(states.value, projections, reachOfNorm(states));
+    const [bytes = "", scale = "", zero = ""] = graph.applyForMany(3, "DynamicQuantizeLinear", [input]);
+    const inputs = [bytes, matrix, bias, scale, scales, "", zero];
+    return graph.apply("QAttention", inputs, { num_heads: this.architecture.heads });
   }
 
   /** These layers as one, with their outputs side by side. */
@@ -126,17 +112,25 @@ class BertGraph {
     return { matrix: joined("weight"), bias: joined("bias") };
   }
 
+  #multiply(value: Value, layer: Layer, reach?: Float32Array): Value {
+    const { input, matrix, scales, bias } = this.#level(value, layer, reach);
+    return this.graph.apply("DynamicQuantizeMatMul", [input, matrix, scales, "", bias]);
+  }
+
   /**
    * The runtime quantises a whole input on one scale, so one large channel would blur the others.
-   * Each channel is therefore divided by its `reach` first, and the weights make up for it.
+   * Each channel is therefore divided by its `reach` first, and the int8 weights make up for it.
    */
-  #multiply(input: Value, { matrix, bias }: Layer, reach?: Float32Array): Value {
+  #level(value: Value, { matrix, bias }: Layer, reach?: Float32Array) {
     const { graph } = this;
     const inputs = matrix.length / bias.length;
-    const levelled = reach ? graph.apply("Mul", [input, graph.constant(reach.map((size) => 1 / size))]) : input;
     const { values, scales } = quantizeWeights(matrix, inputs, reach);
-    const weights = [graph.constant(values, [inputs, bias.length]), graph.constant(scales)];
-    return graph.apply("DynamicQuantizeMatMul", [levelled, ...weights, "", graph.constant(bias)]);
+    return {
+      input: reach ? graph.apply("Mul", [value, graph.constant(reach.map((size) => 1 / size))]) : value,
+      matrix: graph.constant(values, [inputs, bias.length]),
+      scales: graph.constant(scales),
+      bias: graph.constant(bias),
+    };
   }
 
   #normalise(input: Value, name: string): Normalised {

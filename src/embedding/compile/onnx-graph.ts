@@ -26,7 +26,7 @@ const schema = `
 
 export const elements = { float: 1, int8: 3, int64: 7 } as const;
 const runtimeDomain = "com.microsoft";
-const runtimeOperators = new Set(["DynamicQuantizeMatMul", "Gelu", "FastGelu"]);
+const runtimeOperators = new Set(["DynamicQuantizeMatMul", "Gelu", "FastGelu", "QAttention"]);
 
 /** The name of a tensor in a graph. */
 export type Value = string;
@@ -57,15 +57,24 @@ export class OnnxGraph {
   }
 
   apply(operator: string, inputs: readonly Value[], attributes: Record<string, Attribute> = {}): Value {
-    const output = `${operator}${this.#nodes.length}`;
+    return this.applyForMany(1, operator, inputs, attributes)[0] ?? "";
+  }
+
+  applyForMany(
+    count: number,
+    operator: string,
+    inputs: readonly Value[],
+    attributes: Record<string, Attribute> = {},
+  ): Value[] {
+    const outputs = Array.from({ length: count }, (_, index) => `${operator}${this.#nodes.length}_${index}`);
     this.#nodes.push({
       operator,
       inputs,
-      outputs: [output],
+      outputs,
       domain: runtimeOperators.has(operator) ? runtimeDomain : "",
       attributes: Object.entries(attributes).map(([name, value]) => ({ name, ...encodeAttribute(value) })),
     });
-    return output;
+    return outputs;
   }
 
   /** The bytes of an .onnx file that gives `value` under the name `output`. */
