@@ -4,7 +4,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { build } from "esbuild";
 
-const inlined = new Set(["commander", "get-east-asian-width", "picocolors", "stemmer", "zod"]);
+const inlined = new Set(["commander", "get-east-asian-width", "node-diff3", "picocolors", "stemmer", "zod"]);
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !inlined.has(name));
 const common = { bundle: true, platform: "node", target: "node20.19", external, logLevel: "warning" };

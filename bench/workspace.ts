@@ -22,7 +22,7 @@ export class Workspace {
   readonly notes: string;
 
   private constructor(outer: Settings) {
-    this.settings = { ...outer, home: this.home, config: {}, user };
+    this.settings = { ...outer, home: this.home, config: {}, checkout: undefined, user };
     this.scope = createContext(this.settings, { channel: "cli" }).scope;
     this.notes = join(this.scope.repository.root, userFolder(user));
     mkdirSync(this.notes, { recursive: true });

@@ -5,7 +5,18 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../src/platform/paths.ts";
 
-const layers = ["platform", "text", "config", "embedding", "ledger", "indexing", "retrieval", "operations", "cli"];
+const layers = [
+  "platform",
+  "text",
+  "config",
+  "embedding",
+  "ledger",
+  "indexing",
+  "retrieval",
+  "review",
+  "operations",
+  "cli",
+];
 
 test("every folder in src/ is a known layer", () => {
   expect(readdirSync(packagePath("src")).sort()).toEqual(layers.toSorted());

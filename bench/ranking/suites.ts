@@ -1,6 +1,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { readMeta } from "../../src/indexing/index-file.ts";
+import { Ledger } from "../../src/ledger/ledger.ts";
 import { requireRepository } from "../../src/ledger/repository.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { groupBy } from "../../src/platform/collections.ts";
@@ -78,7 +79,7 @@ export async function measureSuites(suites: readonly Suite[], context: Context, 
 
 export async function measureOwnMemory(tasks: readonly Task[], context: Context, options: Options): Promise<Findings> {
   const { monitor } = context;
-  await requireRepository(context.scope, monitor);
+  await requireRepository(new Ledger(context.scope, context.settings.home), monitor);
   return withIndexed(context, monitor, async (memory) => {
     const unanswerable = tasks.filter(({ grades }) => grades.size === 0);
     const parts: Findings[] = [];

@@ -9,6 +9,7 @@ import { measurePassTwo } from "./embedding.ts";
 import { measurePassOne, measureUnchanged } from "./indexing.ts";
 import type { Setting, Sizes } from "./prepare.ts";
 import { measureCommand, measureWarmSearch } from "./searching.ts";
+import { measureWrites } from "./writing.ts";
 
 const parts = {
   pass_one: measurePassOne,
@@ -17,12 +18,13 @@ const parts = {
   unchanged: measureUnchanged,
   search: measureWarmSearch,
   command: measureCommand,
+  write: measureWrites,
 } satisfies Record<string, (setting: Setting) => Promise<Findings>>;
 type PartName = keyof typeof parts;
 
 const scales = {
-  small: { notes: 4000, embeddedNotes: 16, queries: 100, rounds: 1, againstTransformers: false },
-  full: { notes: 20_000, embeddedNotes: 100, queries: 200, rounds: 3, againstTransformers: true },
+  small: { notes: 4000, embeddedNotes: 16, queries: 100, earlierSessions: 50, rounds: 1, againstTransformers: false },
+  full: { notes: 20_000, embeddedNotes: 100, queries: 200, earlierSessions: 500, rounds: 3, againstTransformers: true },
 } satisfies Record<string, Sizes>;
 
 export function choosePartsOfSpeed(only: readonly string[] | undefined, scale?: keyof typeof scales): PartName[] {

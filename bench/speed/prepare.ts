@@ -16,6 +16,8 @@ export interface Sizes {
   readonly notes: number;
   readonly embeddedNotes: number;
   readonly queries: number;
+  /** Sent and approved before writes are timed. */
+  readonly earlierSessions: number;
   /** Of each pass, which takes seconds. */
   readonly rounds: number;
   /** The fp32 baseline needs a further 90 MB download. */

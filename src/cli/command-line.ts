@@ -8,11 +8,19 @@ import { type Field, fieldsOf, inputFrom } from "./fields.ts";
 export interface Invocation {
   readonly operation: Operation;
   readonly input: Record<string, unknown>;
+  /** Where the input is, for an operation that takes it as JSON. */
+  readonly document?: string;
   readonly repository: string | undefined;
   readonly user: string | undefined;
 }
 
-const groupSummaries: Record<string, string> = { repo: "Manage memory repositories", models: "Manage the models" };
+const groupSummaries: Record<string, string> = {
+  session: "Record sessions",
+  project: "Set up and manage projects",
+  repo: "Manage memory repositories",
+  user: "Choose the memory user",
+  models: "Manage the models",
+};
 
 /** What the arguments ask for: an operation, or help or the version. */
 export function parseCommandLine(
@@ -39,21 +47,36 @@ export function parseCommandLine(
     .option("--text", "print readable text (the default on a terminal)");
 
   for (const operation of Object.values<Operation>(operations)) {
-    addCommand(program, operation, (input) => {
-      const { repo, repository, user } = program.opts();
-      invocation = { operation, input, repository: repo ?? repository, user };
-    });
+    for (const usage of [operation.command, ...(operation.aliases ?? [])]) {
+      addCommand(program, usage, operation, (given) => {
+        const { repo, repository, user } = program.opts();
+        invocation = { operation, ...given, repository: repo ?? repository, user };
+      });
+    }
   }
 
   try {
     // `help repo add` is `repo add --help`; commander's own help command goes only one level deep.
-    program.parse(args[0] === "help" ? [...args.slice(1), "--help"] : args, { from: "user" });
+    const words = args[0] === "help" ? [...args.slice(1), "--help"] : args;
+    program.parse(withoutProjectPrefix(words, program), { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.code === "commander.version") return { info: { version: printed.trim() } };
     if (!error.code.startsWith("commander.help")) throw usageError(error, program);
   }
   return invocation ?? { info: { help: printed } };
+}
+
+/** `ams project search` is `ams search`, and so for every command that `project` has not itself. */
+function withoutProjectPrefix(args: readonly string[], program: Command): readonly string[] {
+  const at = args.findIndex(
+    (word, index) => !word.startsWith("-") && !/^--(repo|repository|user)$/.test(args[index - 1] ?? ""),
+  );
+  const childOf = (parent: Command | undefined, name?: string) =>
+    parent?.commands.find((child) => child.name() === name);
+  const isPrefix =
+    args[at] === "project" && !childOf(childOf(program, "project"), args[at + 1]) && childOf(program, args[at + 1]);
+  return isPrefix ? args.toSpliced(at, 1) : args;
 }
 
 function usageError({ code, message }: CommanderError, program: Command): AmsError {
@@ -65,8 +88,13 @@ function usageError({ code, message }: CommanderError, program: Command): AmsErr
   return new AmsError("INVALID_INPUT", message.replace(/^error: /, "").replaceAll("\n", " "), fix);
 }
 
-function addCommand(program: Command, operation: Operation, onCall: (input: Record<string, unknown>) => void): void {
-  const words = operation.command.split(" ");
+function addCommand(
+  program: Command,
+  usage: string,
+  operation: Operation,
+  onCall: (given: Pick<Invocation, "input" | "document">) => void,
+): void {
+  const words = usage.split(" ");
   const placeholders = words.filter((word) => /^[<[]/.test(word));
   const command = words
     .filter((word) => !placeholders.includes(word))
@@ -79,6 +107,16 @@ function addCommand(program: Command, operation: Operation, onCall: (input: Reco
     .description(operation.summary);
 
   const fields = fieldsOf(operation.input);
+  if (operation.document) {
+    command
+      .argument("<json>", "a JSON file, a JSON string, or - for standard input")
+      .addHelpText(
+        "after",
+        () => `\nFields:\n${fields.map(({ name, description }) => `  ${name.padEnd(22)}${description}`).join("\n")}`,
+      )
+      .action((document) => onCall({ input: {}, document }));
+    return;
+  }
   const positional = placeholders.flatMap((placeholder) => {
     const field = fields.find(({ name }) => name === placeholder.replace(/\W/g, ""));
     command.argument(placeholder, field?.description);
@@ -98,13 +136,14 @@ function addCommand(program: Command, operation: Operation, onCall: (input: Reco
       field,
       command.getOptionValue(option.attributeName()),
     ]);
-    onCall(inputFrom(given, positional, command.processedArgs));
+    onCall({ input: inputFrom(given, positional, command.processedArgs) });
   });
 }
 
 function toOption({ kind, choices, description, fallback }: Field, name: string): Option {
   const flag = name.replaceAll("_", "-");
   if (kind === "boolean") return new Option(fallback === true ? `--no-${flag}` : `--${flag}`, description);
+  if (kind === "switch") return new Option(`--${flag} [value]`, description);
   const placeholder = choices?.join("|") ?? (kind === "number" ? "n" : "value");
   const option = new Option(
     `--${flag} <${placeholder}>`,

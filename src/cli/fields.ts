@@ -3,7 +3,8 @@ import * as z from "zod";
 /** One field of an operation's input, as a command line sees it. */
 export interface Field {
   readonly name: string;
-  readonly kind: "text" | "number" | "boolean" | "list";
+  /** A `switch` is a boolean that may be given a text instead. */
+  readonly kind: "text" | "number" | "boolean" | "switch" | "list";
   readonly choices: readonly string[] | undefined;
   readonly description: string;
   readonly fallback: unknown;
@@ -14,19 +15,19 @@ export function fieldsOf(input: z.ZodObject): Field[] {
     const inner = unwrap(schema);
     return {
       name,
-      kind:
-        inner instanceof z.ZodNumber
-          ? "number"
-          : inner instanceof z.ZodBoolean
-            ? "boolean"
-            : inner instanceof z.ZodArray
-              ? "list"
-              : "text",
+      kind: kindOf(schema),
       choices: inner instanceof z.ZodEnum ? inner.options.map(String) : undefined,
       description: schema.description ?? "",
       fallback: schema instanceof z.ZodDefault ? schema.def.defaultValue : undefined,
     };
   });
+}
+
+function kindOf(schema: z.ZodType): Field["kind"] {
+  const inner = unwrap(schema);
+  if (inner instanceof z.ZodNumber) return "number";
+  if (inner instanceof z.ZodBoolean) return schema.safeParse("text", { jitless: true }).success ? "switch" : "boolean";
+  return inner instanceof z.ZodArray ? "list" : "text";
 }
 
 function unwrap(schema: z.core.$ZodType): z.core.$ZodType {

@@ -1,8 +1,14 @@
 import { loadSettings } from "../config/settings.ts";
+import type { Change } from "../ledger/git/commit.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import { createContext } from "../operations/context.ts";
 import { perform } from "../operations/operation.ts";
+import { review } from "../operations/review.ts";
 import { exitStatuses, toAmsError } from "../platform/errors.ts";
+import { withoutCredentials } from "../platform/git-url.ts";
+import { isTerminal, whoIsCalling } from "./caller.ts";
 import { parseCommandLine } from "./command-line.ts";
+import { completeInput } from "./input.ts";
 import { TerminalMonitor } from "./monitor.ts";
 
 /** Runs one command and returns its exit status. */
@@ -11,26 +17,43 @@ export async function main(args: readonly string[]): Promise<number> {
   const asText = !flags.includes("--json") && (flags.includes("--text") || process.stdout.isTTY);
   const views = () => import("./views/render.ts");
   const monitor = new TerminalMonitor();
+  const writes: [Ledger, Change][] = [];
   try {
     const command = parseCommandLine(args);
     if ("info" in command) {
       print(flags.includes("--json") ? JSON.stringify(command.info) : Object.values(command.info).join("").trimEnd());
       return 0;
     }
-    const { operation, input, repository, user } = command;
-    const context = createContext(loadSettings(), { channel: "cli", repository, user, monitor });
+    const { operation, repository, user } = command;
+    const context = createContext(() => loadSettings(process.env, process.cwd()), {
+      ...{ channel: "cli", repository, user, monitor },
+      ...whoIsCalling(),
+      onWrite: (...write) => writes.push(write),
+    });
+    const input = await completeInput(command, monitor.signal);
+    if (operation === review && asText && !flags.includes("--text") && context.caller.person && isTerminal(0)) {
+      await (await import("./review-queue.ts")).runQueue(command.input, context, () => commit(writes));
+      return 0;
+    }
     const output = await perform(operation, input, context).finally(() => monitor.close());
-    print(asText ? (await views()).render(operation, output, input) : JSON.stringify(output));
+    print(asText ? (await views()).render(operation, output, command.input) : JSON.stringify(output));
     return (output as { passed?: boolean }).passed === false ? 1 : 0;
   } catch (thrown) {
-    const { code, message, fix } = toAmsError(thrown);
+    const { code, message: said, fix, details } = toAmsError(thrown);
+    // A message may quote an argument, and a URL may have been typed in any place.
+    const message = withoutCredentials(said);
     if (process.env.AMS_DEBUG) console.error(thrown);
     if (asText) process.stderr.write(`${(await views()).renderError({ code, message, fix })}\n`);
-    else print(JSON.stringify({ error: { code, message, fix } }));
+    else print(JSON.stringify({ error: { code, message, fix, ...details } }));
     return exitStatuses[code];
   } finally {
     monitor.close();
+    await commit(writes);
   }
+}
+
+async function commit(writes: [Ledger, Change][]): Promise<void> {
+  for (const write of writes.splice(0)) await (await import("../ledger/git/commit.ts")).tryToCommit(...write);
 }
 
 function print(text: string): void {

@@ -4,7 +4,9 @@ import { AmsError } from "../platform/errors.ts";
 export const namePattern = /^[\p{L}\p{N}](?:[\p{L}\p{N}._-]{0,62}[\p{L}\p{N}_])?$/u;
 export const nameRule = "Use up to 64 letters, digits, `.`, `_` or `-`, starting with a letter or digit.";
 
-export function checkName(kind: "user" | "repository", name: string): string {
+export function checkName(kind: "user" | "repository" | "project", name: string): string {
   if (namePattern.test(name)) return name;
-  throw new AmsError("INVALID_INPUT", `${JSON.stringify(name.slice(0, 80))} is not a valid ${kind} name.`, nameRule);
+  // A URL in the wrong place may hold a token.
+  const quoted = /[:@]/.test(name) ? "That" : JSON.stringify(name.slice(0, 80));
+  throw new AmsError("INVALID_INPUT", `${quoted} is not a valid ${kind} name.`, nameRule);
 }

@@ -1,7 +1,11 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import { AmsError } from "../platform/errors.ts";
-import { absolutePath } from "../platform/paths.ts";
-import type { GlobalConfig } from "./global-config.ts";
+import { fingerprint } from "../platform/hash.ts";
+import { absolutePath, namesIn, realPath } from "../platform/paths.ts";
+import type { Checkout } from "./checkout.ts";
+import type { GlobalConfig, Registration } from "./global-config.ts";
+import { repoFileName } from "./repo-file.ts";
 
 export interface Repository {
   readonly name: string;
@@ -14,24 +18,66 @@ export interface Repository {
 /** Exists on every machine, registered or not. */
 export const defaultRepositoryName = "default_repo";
 
+export function registrationsIn({ repositories, memoryDir, indexDir }: GlobalConfig): Map<string, Registration> {
+  const builtIn = { memoryDir: memoryDir ?? join("repositories", "default"), ...(indexDir && { indexDir }) };
+  return new Map(Object.entries({ [defaultRepositoryName]: builtIn, ...repositories }));
+}
+
 export function listRepositories(home: string, config: GlobalConfig): Repository[] {
-  const entries = { [defaultRepositoryName]: { memoryDir: join("repositories", "default") }, ...config.repositories };
-  return Object.entries<{ memoryDir: string; indexDir?: string }>(entries).map(([name, { memoryDir, indexDir }]) => ({
+  return Array.from(registrationsIn(config), ([name, { memoryDir, indexDir }]) => ({
     name,
     root: absolutePath(memoryDir, home),
     indexDir: absolutePath(indexDir || join("index", name), home),
   }));
 }
 
-/** The named repository, else the active one. */
-export function findRepository(home: string, config: GlobalConfig, name?: string): Repository {
-  const wanted = name ?? config.activeRepository ?? defaultRepositoryName;
+export function findRepository(home: string, config: GlobalConfig, name: string): Repository {
   const known = listRepositories(home, config);
-  const repository = known.find((candidate) => candidate.name === wanted);
+  const repository = known.find((candidate) => candidate.name === name);
   if (repository) return repository;
   throw new AmsError(
     "UNKNOWN_REPOSITORY",
-    `No repository is named ${JSON.stringify(wanted)}. Known: ${known.map((one) => one.name).join(", ")}.`,
+    `No repository is named ${JSON.stringify(name)}. Known: ${known.map((one) => one.name).join(", ")}.`,
     "Register it with `ams repo add NAME DIR`, or choose another with `ams repo use NAME`.",
   );
+}
+
+/** The one that last bound this project, else one inside the project, else the active one. */
+export function repositoryFor(home: string, config: GlobalConfig, checkout: Checkout | undefined): Repository {
+  const isHere = (location: string) =>
+    [checkout?.folder, checkout?.mainFolder].includes(realPath(absolutePath(location, home)));
+  const bound = checkout && [...registrationsIn(config)].find(([, { locations }]) => locations?.some(isHere));
+  if (bound) return findRepository(home, config, bound[0]);
+  const inside = checkout && repositoryInside(checkout, listRepositories(home, config), home);
+  return inside ?? findRepository(home, config, config.activeRepository ?? defaultRepositoryName);
+}
+
+function repositoryInside(
+  { mainFolder }: Checkout,
+  known: readonly Repository[],
+  home: string,
+): Repository | undefined {
+  const folder = join(mainFolder, ".ams", "repositories");
+  const root = namesIn(folder)
+    .map((name) => join(folder, name))
+    .find((one) => realPath(one) === one && [repoFileName, "users"].some((name) => existsSync(join(one, name))));
+  if (root === undefined) return undefined;
+  const name = `${basename(root)}-${fingerprint(root).slice(0, 6)}`;
+  return known.find((one) => realPath(one.root) === root) ?? { name, root, indexDir: join(home, "index", name) };
+}
+
+/** The entry in `config` itself, to change. The default repository gets one when it first needs it. */
+export function registrationOf(config: GlobalConfig, { name, root }: Repository): Registration {
+  const registration = registrationsIn(config).get(name) ?? { memoryDir: root };
+  config.repositories = { ...config.repositories, [name]: registration };
+  return registration;
+}
+
+/** A project is in one repository's `locations` at a time. */
+export function bindProject(config: GlobalConfig, repository: Repository, { folder, mainFolder }: Checkout): void {
+  for (const other of Object.values(config.repositories ?? {})) {
+    other.locations &&= other.locations.filter((location) => location !== folder && location !== mainFolder);
+  }
+  const registration = registrationOf(config, repository);
+  registration.locations = [...(registration.locations ?? []), mainFolder];
 }

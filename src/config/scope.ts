@@ -1,25 +1,63 @@
 import { userInfo } from "node:os";
+import { unique } from "../platform/collections.ts";
+import { isWithin } from "../platform/paths.ts";
+import type { AllowList } from "../text/secrets.ts";
+import type { Checkout } from "./checkout.ts";
 import { checkName, namePattern } from "./names.ts";
-import { findRepository, type Repository } from "./repositories.ts";
+import { type Project, projectOf } from "./projects.ts";
+import { type Charter, readCharter } from "./repo-file.ts";
+import { findRepository, listRepositories, type Repository, registrationsIn, repositoryFor } from "./repositories.ts";
 import type { Settings } from "./settings.ts";
 
 /** Whose memory an operation works on. Resolved once, at the edge. */
 export interface Scope {
   readonly repository: Repository;
+  readonly charter: Charter;
+  /** Their shared notes are searched too. */
+  readonly attached: readonly Repository[];
   readonly user: string;
   /** Where it is set, other projects' items are left out of searches. */
-  readonly project?: string;
+  readonly project?: Project;
+  readonly allowedSecrets: AllowList;
 }
 
 export function resolveScope(settings: Settings, asked: { repository?: string; user?: string } = {}): Scope {
+  const { home, config, checkout } = settings;
+  const repository =
+    asked.repository === undefined
+      ? repositoryFor(home, config, checkout)
+      : findRepository(home, config, asked.repository);
+  const attachedNames = registrationsIn(config).get(repository.name)?.attached ?? [];
+  const attached = listRepositories(home, config).filter(({ name }) => attachedNames.includes(name));
+  const charter = readCharter(repository.root);
   return {
-    repository: findRepository(settings.home, settings.config, asked.repository),
+    repository,
+    charter,
+    attached,
     user: checkName("user", asked.user ?? settings.user ?? loginName()),
+    project: checkout && projectAcross(checkout, repository, attached, home),
+    allowedSecrets: [...(config.secrets?.allow ?? []), ...(charter.file?.secrets?.allow ?? [])],
+  };
+}
+
+/** Each repository has its own id for the project. */
+function projectAcross(
+  checkout: Checkout,
+  own: Repository,
+  attached: readonly Repository[],
+  home: string,
+): Project | undefined {
+  // A memory is under git too, but a person who stands in it is in no project.
+  if (!checkout.config && [own, ...attached].some(({ root }) => isWithin(root, checkout.folder))) return undefined;
+  const project = projectOf(checkout, own.root, home);
+  return {
+    ...project,
+    keys: unique([...project.keys, ...attached.flatMap(({ root }) => projectOf(checkout, root, home).keys)]),
   };
 }
 
 /** The default user. It differs between team mates, so their folders do not collide when they first sync. */
-function loginName(): string {
+export function loginName(): string {
   try {
     const name = userInfo().username.replace(/[^\p{L}\p{N}._-]+/gu, "-");
     return namePattern.test(name) ? name : "user";

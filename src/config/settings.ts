@@ -2,12 +2,18 @@ import { join } from "node:path";
 import { absolutePath } from "../platform/paths.ts";
 import { languageOfLocale } from "../text/language.ts";
 import type { TokenEncoding } from "../text/tokens.ts";
+import { type Checkout, findCheckout } from "./checkout.ts";
 import { type GlobalConfig, readGlobalConfig } from "./global-config.ts";
+import { layered } from "./preferences.ts";
+import { preferencesIn } from "./project-config.ts";
 
-/** This machine's set-up: the environment over the global configuration over the defaults. */
+/** The environment over the project's configuration, over the global one, over the defaults. */
 export interface Settings {
   readonly home: string;
   readonly config: GlobalConfig;
+  readonly workingFolder: string | undefined;
+  /** The project that the caller is in. */
+  readonly checkout: Checkout | undefined;
   readonly user: string | undefined;
   readonly model: string;
   /** Of the locale. */
@@ -19,12 +25,15 @@ export interface Settings {
   readonly task: { readonly chars: number; readonly cooldownMinutes: number };
 }
 
-export function loadSettings(env: NodeJS.ProcessEnv = process.env): Settings {
+export function loadSettings(env: NodeJS.ProcessEnv = process.env, workingFolder?: string): Settings {
   const home = absolutePath(env.AMS_HOME || "~/.ams");
-  const config = readGlobalConfig(home);
+  const checkout = workingFolder === undefined ? undefined : findCheckout(workingFolder, home);
+  const config = layered(readGlobalConfig(home), preferencesIn(checkout?.config ?? {}));
   return {
     home,
     config,
+    workingFolder,
+    checkout,
     user: env.AMS_USER || config.activeUser,
     model: env.AMS_MODEL || config.model || "auto",
     language: languageOfLocale(env),

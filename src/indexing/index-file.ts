@@ -26,6 +26,8 @@ interface Meta {
   space: string;
   /** The canonical name of the model that made them. */
   model: string;
+  /** Stands for the secrets that were allowed when the files were read. */
+  allowList: string;
   /** The language of the last locale that it was indexed under. */
   language: string;
 }

@@ -4,12 +4,17 @@ import { isForeign } from "../text/language.ts";
 import { markdownExtension } from "../text/links.ts";
 import type { Item } from "../text/note.ts";
 import type { TermLister } from "../text/term-lists.ts";
-import { tokenCounter } from "../text/tokens.ts";
+import type { TokenCounter } from "../text/tokens.ts";
 import type { ChunkRow, ItemRow } from "./rows.ts";
 
+export interface Tools {
+  readonly lister: TermLister;
+  readonly countTokens?: TokenCounter;
+}
+
 /** Decides what an item is found by: the terms of each chunk, and the passage that the model reads. */
-export function toItemRow(item: Item, place: Place, lister: TermLister): ItemRow {
-  const { id, line, status, project, title, date, tags, links } = item;
+export function toItemRow(item: Item, place: Place, tools: Tools): ItemRow {
+  const { id, line, status, project, pinned, digest, title, date, tags, links } = item;
   // No link spells out the user's own folder, and each name costs a row.
   const depth = place.path.split("/").length;
   const names = item.names.filter(
@@ -21,18 +26,19 @@ export function toItemRow(item: Item, place: Place, lister: TermLister): ItemRow
     line,
     type,
     status,
-    project,
+    project: project?.toLowerCase(),
+    pinned,
+    digest,
     title,
     date,
     tags,
     names,
     links,
-    chunks: toChunkRows(item, place, lister),
+    chunks: toChunkRows(item, place, tools),
   };
 }
 
-function toChunkRows(item: Item, place: Place, lister: TermLister): ChunkRow[] {
-  const countTokens = tokenCounter();
+function toChunkRows(item: Item, place: Place, { lister, countTokens }: Tools): ChunkRow[] {
   const fileName = place.inner.replace(markdownExtension, "").replace(item.title, "");
   const labels = [fileName, ...item.aliases, ...item.tags, item.description, ...item.properties].join("\n");
 
@@ -46,7 +52,7 @@ function toChunkRows(item: Item, place: Place, lister: TermLister): ChunkRow[] {
       trail: headings.join("\n"),
       lead,
       text: chunk.text,
-      tokens: countTokens(chunk.text),
+      tokens: chunk.text ? countTokens?.(chunk.text) : 0,
       isForeign: isForeign(chunk.text || lead),
       terms: lister.list([item.title, ...headings].join("\n"), isFirst ? `${chunk.text}\n${labels}` : chunk.text),
     };

@@ -38,6 +38,6 @@ function foreignShare(db: Database): number {
   if (!selectValue(db, "SELECT 1 FROM chunks WHERE is_foreign")) return 0;
   const sql = `
     SELECT avg(is_foreign), avg(is_foreign) FILTER (WHERE tier = 'knowledge')
-    FROM items CROSS JOIN chunks ON item = items.id WHERE tokens > 0`;
+    FROM items CROSS JOIN chunks ON item = items.id WHERE tokens IS NOT 0`;
   return Math.max(...(statement<number[]>(db, sql).raw().get() ?? []));
 }

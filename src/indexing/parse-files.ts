@@ -1,32 +1,50 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from "node:fs";
-import { type Place, placeOf } from "../ledger/layout.ts";
+import { maxFileMegabytes, type Place, placeOf } from "../ledger/layout.ts";
 import { describeReadError } from "../ledger/walk.ts";
 import { messageOf } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { stampOf } from "../platform/stamp.ts";
 import { decodeText } from "../text/decode.ts";
 import { parseNote } from "../text/note.ts";
+import { withoutColours } from "../text/plain.ts";
+import { type AllowList, describeSecrets, redact } from "../text/secrets.ts";
 import { TermLister } from "../text/term-lists.ts";
-import { toItemRow } from "./item-rows.ts";
-import type { FileContent, ParsedBatch, ParsedFile, ParseTask } from "./rows.ts";
+import { tokenCounter } from "../text/tokens.ts";
+import { type Tools, toItemRow } from "./item-rows.ts";
+import type { FileContent, FileToParse, ParsedBatch, ParsedFile, ParseTask } from "./rows.ts";
 
-const maxFileMegabytes = 10;
-/** A worker lives for one pass over one index, so what it has reported need not be reported again. */
-const lister = new TermLister();
+let toolsOfWorker: Tools | undefined;
 
-/** A worker's share of pass one. A file that cannot be read costs only itself. */
-export function parseFiles({ root, user, files }: ParseTask): ParsedBatch {
-  const parsed = files.flatMap(({ path, knownHash }) => {
-    const place = placeOf(path, user);
-    return place ? [{ path, place, ...parseFile(root, path, place, knownHash) }] : [];
-  });
-  return { files: parsed, ...lister.take() };
+/** A worker's share of pass one. It lives for one pass over one index, so it reports each word once. */
+export function parseInWorker(task: ParseTask): ParsedBatch {
+  toolsOfWorker ??= { lister: new TermLister(), countTokens: tokenCounter() };
+  return parseFiles(task, toolsOfWorker);
 }
 
-function parseFile(root: string, path: string, place: Place, knownHash?: string): Omit<ParsedFile, "path" | "place"> {
+/** A file that cannot be read costs only itself. */
+export function parseFiles(
+  { user, allowedSecrets, files }: ParseTask,
+  tools: Tools = { lister: new TermLister() },
+): ParsedBatch {
+  const parsed = files.flatMap((file) => {
+    const place = placeOf(file.path, user);
+    if (!place) return [];
+    return {
+      path: file.path,
+      place,
+      ...readVersion(file, (bytes) => readContent(bytes, file, place, { tools, allowedSecrets })),
+    };
+  });
+  return { files: parsed, ...tools.lister.take() };
+}
+
+function readVersion(
+  { source, knownHash }: FileToParse,
+  read: (bytes: Buffer) => FileContent,
+): Omit<ParsedFile, "path" | "place"> {
   let descriptor: number | undefined;
   try {
-    descriptor = openSync(`${root}/${path}`, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    descriptor = openSync(source, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     const stats = fstatSync(descriptor);
     const version = { stamp: settledStamp(stats), modified: stats.mtime.toISOString() };
     if (stats.size > maxFileMegabytes * 1024 * 1024) {
@@ -34,7 +52,7 @@ function parseFile(root: string, path: string, place: Place, knownHash?: string)
     }
     const bytes = readFileSync(descriptor);
     const hash = fingerprint(bytes);
-    return { ...version, hash, content: hash === knownHash ? undefined : readContent(bytes, path, place) };
+    return { ...version, hash, content: hash === knownHash ? undefined : read(bytes) };
   } catch (error) {
     // With no stamp, the next run tries again.
     return { stamp: "", modified: "", hash: "", content: skip(describeReadError(error)) };
@@ -43,21 +61,29 @@ function parseFile(root: string, path: string, place: Place, knownHash?: string)
   }
 }
 
-function readContent(bytes: Buffer, path: string, place: Place): FileContent {
+function readContent(
+  bytes: Buffer,
+  { path, knownItems }: FileToParse,
+  place: Place,
+  { tools, allowedSecrets }: { tools: Tools; allowedSecrets: AllowList },
+): FileContent {
   try {
-    const { text, warning } = decodeText(bytes);
-    const { items, warnings } = parseNote(text, path, { markers: place.tier === "knowledge" });
-    return {
-      items: items.map((item) => toItemRow(item, place, lister)),
-      warnings: warning ? [warning, ...warnings] : warnings,
-    };
+    const decoded = decodeText(bytes);
+    const { text, found } = redact(withoutColours(decoded.text), allowedSecrets);
+    const { items, unchanged, warnings } = parseNote(text, path, {
+      markers: place.tier === "knowledge",
+      known: knownItems,
+    });
+    if (decoded.warning) warnings.unshift(decoded.warning);
+    if (found.length > 0) warnings.push(`${describeSecrets(found)}; that is left out of the index`);
+    return { items: items.map((item) => toItemRow(item, place, tools)), unchanged, warnings };
   } catch (error) {
     return skip(messageOf(error));
   }
 }
 
 function skip(reason: string): FileContent {
-  return { items: [], warnings: [], skipped: reason };
+  return { items: [], unchanged: [], warnings: [], skipped: reason };
 }
 
 /** A second write within one tick of the file system's clock keeps the stamp, so one that fresh proves nothing. */

@@ -6,9 +6,10 @@ import { batchesOf, sum } from "../platform/collections.ts";
 import { withLock } from "../platform/lock.ts";
 import { runInPool } from "../platform/pool.ts";
 import { type Monitor, startProgress } from "../platform/progress.ts";
-import { type Database, selectValue } from "../platform/sqlite.ts";
+import type { Database } from "../platform/sqlite.ts";
 import { type IndexFile, readMeta, writeMeta } from "./index-file.ts";
-import { isUpToDate, type Plan, planChanges } from "./plan.ts";
+import { indexOnThisThread } from "./inline.ts";
+import { followAllowList, isUpToDate, planChanges, taskFor } from "./plan.ts";
 import type { ParsedBatch, ParseTask } from "./rows.ts";
 import { type Changes, IndexWriter } from "./writer.ts";
 
@@ -17,6 +18,8 @@ export interface PassOneOptions {
   readonly threads: number;
   /** How long to wait for another process's pass before failing with BUSY. */
   readonly patienceMs?: number;
+  /** Lets a small change be read on this thread, which is ten times quicker than starting a worker. */
+  readonly mayInline?: boolean;
 }
 
 const bytesPerTask = 256 * 1024;
@@ -28,43 +31,36 @@ const tasksPerCommit = 16;
 export async function runPassOne(
   index: IndexFile,
   scope: Scope,
-  { tiers, threads, patienceMs }: PassOneOptions,
+  { tiers, threads, patienceMs, mayInline }: PassOneOptions,
   monitor: Monitor,
 ): Promise<Changes & { skipped: readonly Problem[] }> {
   const { db } = index;
-  const writer = new IndexWriter(db, scope.repository.root);
+  const writer = new IndexWriter(db, scope);
+  followAllowList(db, scope.allowedSecrets);
   const revision = readMeta(db, "revision");
   let plan = planChanges(db, scope, tiers);
   if (!isUpToDate(plan)) {
     const onWait = () => monitor.say?.("Waiting for another process that is indexing this memory.");
     await withLock(join(index.folder, "pass-one.lock"), { patienceMs, signal: monitor.signal, onWait }, async () => {
       if (readMeta(db, "revision") !== revision) plan = planChanges(db, scope, tiers);
-      await applyPlan(plan, { db, scope, writer, threads }, monitor);
+      for (const paths of batchesOf(plan.removed, 500)) writer.remove(paths);
+      const groups = groupFiles(plan.changed);
+      if (mayInline && groups.length === 1) await indexOnThisThread(db, scope, groups.flat(), writer);
+      else if (groups.length > 0) await indexInPool(groups, { db, scope, writer, threads }, monitor);
     });
   }
   if (tiers.length === allTiers.length && !readMeta(db, "complete")) writeMeta(db, "complete", 1);
   return { ...writer.changes, skipped: plan.skipped };
 }
 
-async function applyPlan(
-  { changed, removed }: Plan,
+async function indexInPool(
+  groups: readonly string[][],
   { db, scope, writer, threads }: { db: Database; scope: Scope; writer: IndexWriter; threads: number },
   monitor: Monitor,
 ): Promise<void> {
-  for (const paths of batchesOf(removed, 500)) writer.remove(paths);
-  if (changed.length === 0) return;
-
-  const advance = startProgress(monitor, { label: "Reading", unit: "files", total: changed.length });
-  const groups = groupFiles(changed);
-  const hashOf = (path: string) => selectValue<string>(db, "SELECT hash FROM files WHERE path = ?", path);
+  const advance = startProgress(monitor, { label: "Reading", unit: "files", total: groups.flat().length });
   function* tasks(): Generator<ParseTask> {
-    for (const paths of groups) {
-      yield {
-        root: scope.repository.root,
-        user: scope.user,
-        files: paths.map((path) => ({ path, knownHash: hashOf(path) })),
-      };
-    }
+    for (const paths of groups) yield taskFor(db, scope, paths);
   }
   const waiting: ParsedBatch[] = [];
   const flush = () => {

@@ -1,7 +1,11 @@
 import type { Scope } from "../config/scope.ts";
-import type { Tier } from "../ledger/layout.ts";
+import { sourceOf, type Tier } from "../ledger/layout.ts";
 import { type FoundFile, type Problem, walkMemory } from "../ledger/walk.ts";
-import { type Database, statement } from "../platform/sqlite.ts";
+import { fingerprint } from "../platform/hash.ts";
+import { type Database, selectValue, statement } from "../platform/sqlite.ts";
+import type { AllowList } from "../text/secrets.ts";
+import { commit, readMeta, writeMeta } from "./index-file.ts";
+import type { ParseTask } from "./rows.ts";
 
 /** How the files differ from the index. */
 export interface Plan {
@@ -26,4 +30,23 @@ export function planChanges(db: Database, scope: Scope, tiers: readonly Tier[]):
 
 export function isUpToDate({ changed, removed }: Plan): boolean {
   return changed.length === 0 && removed.length === 0;
+}
+
+export function taskFor(db: Database, scope: Scope, paths: readonly string[]): ParseTask {
+  const files = paths.map((path) => ({
+    path,
+    source: sourceOf(scope, path),
+    knownHash: selectValue<string>(db, "SELECT hash FROM files WHERE path = ?", path),
+  }));
+  return { user: scope.user, allowedSecrets: scope.allowedSecrets, files };
+}
+
+/** What is redacted depends on the list, so when it changes every file is due to be read again. */
+export function followAllowList(db: Database, allowed: AllowList): void {
+  const digest = allowed.length > 0 ? fingerprint(JSON.stringify(allowed)) : "";
+  if ((readMeta(db, "allowList") ?? "") === digest) return;
+  commit(db, () => {
+    db.exec("UPDATE files SET stamp = '', hash = ''; DELETE FROM meta WHERE key = 'complete'");
+    writeMeta(db, "allowList", digest);
+  });
 }

@@ -1,16 +1,21 @@
+import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { knownManifest } from "../embedding/catalogue.ts";
 import type { Manifest } from "../embedding/manifest.ts";
-import { type Tier, tiers } from "../ledger/layout.ts";
+import { placeOf, sourceOf, type Tier, tiers } from "../ledger/layout.ts";
+import { batchesOf } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import type { Database } from "../platform/sqlite.ts";
+import { markdownExtension } from "../text/links.ts";
 import { type IndexFile, readMeta } from "./index-file.ts";
+import { indexOnThisThread } from "./inline.ts";
 import { modelToSearchWith } from "./model-choice.ts";
-import { runPassOne } from "./pass-one.ts";
+import { type PassOneOptions, runPassOne } from "./pass-one.ts";
 import { restoreVectors } from "./vector-writer.ts";
+import { IndexWriter } from "./writer.ts";
 
 /** History is large, and changes only when its importer says so. */
 const tiersThatPeopleEdit: Tier[] = ["knowledge", "record"];
@@ -23,12 +28,17 @@ export async function refreshIndex(
   index: IndexFile,
   { scope, settings }: { scope: Scope; settings: Settings },
   monitor: Monitor,
+  overrides: Partial<PassOneOptions> = {},
 ): Promise<boolean> {
   const isNew = !readMeta(index.db, "complete");
   const threads = Math.min(availableParallelism(), 4);
-  const options = isNew
-    ? { tiers, threads, patienceMs: 8000 }
-    : { tiers: tiersThatPeopleEdit, threads, patienceMs: 2000 };
+  const options = {
+    tiers: isNew ? tiers : tiersThatPeopleEdit,
+    threads,
+    patienceMs: isNew ? 8000 : 2000,
+    mayInline: true,
+    ...overrides,
+  };
   const lastChunk = readMeta(index.db, "lastChunk");
   try {
     await runPassOne(index, scope, options, monitor);
@@ -36,16 +46,31 @@ export async function refreshIndex(
     if (error instanceof AmsError && error.code === "BUSY") return false;
     throw error;
   }
-  if (isNew || readMeta(index.db, "lastChunk") !== lastChunk) {
-    // The cache still has the vectors of a note that was moved, or of an index that was lost.
-    const manifest = usableManifest(index.db, settings);
-    if (manifest) restoreVectors(index.db, manifest, settings.home, isNew ? 0 : lastChunk);
-  }
+  if (isNew || readMeta(index.db, "lastChunk") !== lastChunk) reuseVectors(index.db, settings, isNew ? 0 : lastChunk);
   return true;
 }
 
+/** Catches up with files that the caller has just written or removed, and looks at no other. */
+export async function refreshFiles(db: Database, scope: Scope, paths: Iterable<string>): Promise<void> {
+  const notes = [...paths].filter((path) => markdownExtension.test(path) && placeOf(path, scope.user));
+  const removed = notes.filter((path) => !existsSync(sourceOf(scope, path)));
+  const writer = new IndexWriter(db, scope);
+  if (removed.length > 0) writer.remove(removed);
+  for (const batch of batchesOf(
+    notes.filter((path) => !removed.includes(path)),
+    100,
+  ))
+    await indexOnThisThread(db, scope, batch, writer);
+}
+
+/** The cache still has the vectors of a note that was moved, or of an index that was lost. */
+function reuseVectors(db: Database, settings: Settings, afterChunk: number | undefined): void {
+  const manifest = usableManifest(db, settings);
+  if (manifest) restoreVectors(db, manifest, settings.home, afterChunk);
+}
+
 /** A wrong model setting must not stop a keyword search. Whatever needs the model reports it. */
-function usableManifest(db: Database, settings: Settings): Manifest | undefined {
+export function usableManifest(db: Database, settings: Settings): Manifest | undefined {
   try {
     const name = modelToSearchWith(db, settings);
     return name === undefined ? undefined : knownManifest(name, settings.modelDir);

@@ -1,14 +1,24 @@
 import type { Place } from "../ledger/layout.ts";
 import type { DateText } from "../text/dates.ts";
 import type { Link } from "../text/links.ts";
+import type { AllowList } from "../text/secrets.ts";
 import type { TermList } from "../text/term-lists.ts";
 
 // What passes between the parse workers and the writer.
 
 export interface ParseTask {
-  readonly root: string;
   readonly user: string;
-  readonly files: readonly { readonly path: string; readonly knownHash: string | undefined }[];
+  readonly allowedSecrets: AllowList;
+  readonly files: readonly FileToParse[];
+}
+
+export interface FileToParse {
+  readonly path: string;
+  /** On disk. */
+  readonly source: string;
+  readonly knownHash: string | undefined;
+  /** The digests of the items that the index has. Only for a caller that holds the index still. */
+  readonly knownItems?: ReadonlySet<string>;
 }
 
 export interface ParsedBatch {
@@ -30,6 +40,8 @@ export interface ParsedFile {
 
 export interface FileContent {
   readonly items: readonly ItemRow[];
+  /** The digests of items whose rows stay. */
+  readonly unchanged: readonly string[];
   readonly warnings: readonly string[];
   readonly skipped?: string;
 }
@@ -40,6 +52,8 @@ export interface ItemRow {
   readonly type: string;
   readonly status: string | undefined;
   readonly project: string | undefined;
+  readonly pinned: boolean;
+  readonly digest: string | undefined;
   readonly title: string;
   readonly date: DateText | undefined;
   readonly tags: readonly string[];
@@ -54,7 +68,7 @@ export interface ChunkRow {
   readonly trail: string;
   readonly lead: string;
   readonly text: string;
-  readonly tokens: number;
+  readonly tokens: number | undefined;
   readonly isForeign: boolean;
   readonly terms: TermList;
 }

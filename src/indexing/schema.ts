@@ -2,7 +2,7 @@ import type { Schema } from "../platform/disposable-database.ts";
 
 /** Raise the version when the tables, the chunks or the terms change: an older index is then rebuilt. */
 export const indexSchema: Schema = {
-  version: 2,
+  version: 3,
   sql: `
     CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 
@@ -26,7 +26,9 @@ export const indexSchema: Schema = {
       tier TEXT NOT NULL,
       type TEXT NOT NULL,
       status TEXT,
-      project TEXT,
+      project TEXT,           -- an id or a name, in lower case
+      pinned INTEGER NOT NULL,
+      digest TEXT,            -- of a marked item, so that an append leaves the others' rows alone
       title TEXT NOT NULL,
       date TEXT NOT NULL,     -- a day, or an instant in UTC
       dated INTEGER NOT NULL  -- 0 if the date is only the file's mtime
@@ -34,7 +36,8 @@ export const indexSchema: Schema = {
     CREATE INDEX items_by_file ON items (file);
     CREATE INDEX items_retired ON items (status) WHERE status IS NOT NULL;
     CREATE INDEX items_recorded ON items (date) WHERE tier = 'record';
-    CREATE INDEX items_in_order ON items (path, line, scope, tier);
+    CREATE INDEX items_in_order ON items (path, line, file, tier);
+    CREATE INDEX items_pinned ON items (pinned) WHERE pinned;
 
     CREATE TABLE tags (item INTEGER, tag TEXT, PRIMARY KEY (item, tag)) WITHOUT ROWID;
     CREATE INDEX tags_by_tag ON tags (tag);
@@ -42,14 +45,14 @@ export const indexSchema: Schema = {
     CREATE INDEX names_by_name ON names (name);
     CREATE TABLE links (item INTEGER, kind TEXT, name TEXT, PRIMARY KEY (item, kind, name)) WITHOUT ROWID;
     CREATE INDEX links_by_name ON links (name);
-    CREATE INDEX links_that_supersede ON links (kind) WHERE kind = 'supersedes';
+    CREATE INDEX links_that_supersede ON links (kind) WHERE kind IN ('supersedes', 'superseded_by');
 
     -- Ids are never reused, and rise with the line inside an item.
     CREATE TABLE chunks (
       id INTEGER PRIMARY KEY,
       item INTEGER NOT NULL,
       term_count INTEGER NOT NULL,
-      tokens INTEGER NOT NULL,
+      tokens INTEGER,         -- NULL until a full update: a small write does not load the tokenizer
       is_foreign INTEGER NOT NULL,  -- 1 if it is not in English
       first_line INTEGER NOT NULL,
       last_line INTEGER NOT NULL,
@@ -58,6 +61,7 @@ export const indexSchema: Schema = {
       text TEXT NOT NULL
     );
     CREATE INDEX chunks_by_item ON chunks (item, term_count, tokens, is_foreign);
+    CREATE INDEX chunks_uncounted ON chunks (tokens) WHERE tokens IS NULL;
     CREATE INDEX chunks_not_in_english ON chunks (is_foreign) WHERE is_foreign;
 
     -- Terms arrive ready-made and spaced. The counts that drift in a contentless table are never read:

@@ -6,6 +6,7 @@ import type { Problem } from "../ledger/walk.ts";
 import { compareText } from "../platform/collections.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { type Database, statement } from "../platform/sqlite.ts";
+import { tokenCounter } from "../text/tokens.ts";
 import { fillVectors, type VectorReport } from "./fill-vectors.ts";
 import { countPending, type IndexFile } from "./index-file.ts";
 import { runPassOne } from "./pass-one.ts";
@@ -55,6 +56,7 @@ export async function updateIndex(
     if (index.replacedBecause)
       warnings.push({ path: index.folder, reason: `the index was ${index.replacedBecause}, so it was rebuilt` });
     const { skipped: unreached, ...changes } = await runPassOne(index, scope, { tiers, threads }, monitor);
+    countMissingTokens(index.db);
     const { warnings: modelWarnings, ...vectors } = await fillVectors(index, { settings, threads, embed }, monitor);
     const { documents, chunks, tokens } = measure(index.db);
     const problems = recordedProblems(index.db);
@@ -79,6 +81,18 @@ export async function updateIndex(
   });
 }
 
+function countMissingTokens(db: Database): void {
+  const sql = "SELECT id, text FROM chunks WHERE tokens IS NULL";
+  const counts = statement<[number, string]>(db, sql)
+    .raw()
+    .all()
+    .map(([id, text]) => [tokenCounter()(text), id]);
+  if (counts.length === 0) return;
+  db.transaction(() => {
+    for (const row of counts) statement(db, "UPDATE chunks SET tokens = ? WHERE id = ?").run(row);
+  }).immediate();
+}
+
 type Size = Pick<IndexReport, "documents" | "chunks" | "tokens">;
 
 function measure(db: Database): Size {
@@ -89,7 +103,7 @@ function measure(db: Database): Size {
 }
 
 /** Kept in the index, so that a run which reads no file still reports them. */
-function recordedProblems(db: Database): { skipped: Problem[]; warnings: Problem[] } {
+export function recordedProblems(db: Database): { skipped: Problem[]; warnings: Problem[] } {
   const select = (sql: string) => statement<Problem>(db, sql).all();
   return {
     skipped: select("SELECT path, skipped AS reason FROM files WHERE skipped IS NOT NULL"),

@@ -1,5 +1,7 @@
 import { existsSync, statSync } from "node:fs";
+import type { Scope } from "../config/scope.ts";
 import { type Passage, passageHash } from "../embedding/passage.ts";
+import { sourceOf } from "../ledger/layout.ts";
 import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
 import { stampOf } from "../platform/stamp.ts";
 import type { TermList } from "../text/term-lists.ts";
@@ -21,7 +23,7 @@ export class IndexWriter {
 
   constructor(
     private readonly db: Database,
-    private readonly root: string,
+    private readonly scope: Scope,
   ) {}
 
   write(batches: readonly ParsedBatch[]): void {
@@ -60,16 +62,21 @@ export class IndexWriter {
     const indexed = selectValue<string>(this.db, "SELECT stamp FROM files WHERE path = ?", file.path);
     if (indexed !== undefined && this.#isCurrent(file.path, indexed)) return;
     if (file.content) {
-      this.#replaceContent(file, file.content, indexed === undefined ? [] : this.#itemsOf(file.path));
+      this.#replaceContent(
+        file,
+        file.content,
+        indexed === undefined ? [] : this.#itemsOf(file.path, file.content.unchanged),
+      );
     } else {
       this.#run("UPDATE files SET stamp = ? WHERE path = ? AND hash = ?", file.stamp, file.path, file.hash);
-      this.#run("UPDATE items SET date = ? WHERE file = ? AND NOT dated", file.modified, file.path);
     }
+    if (indexed !== undefined)
+      this.#run("UPDATE items SET date = ? WHERE file = ? AND NOT dated", file.modified, file.path);
   }
 
   /** If so, the file changed again after it was parsed, and another process has indexed that. */
   #isCurrent(path: string, stamp: string): boolean {
-    const absolute = `${this.root}/${path}`;
+    const absolute = sourceOf(this.scope, path);
     return existsSync(absolute) && stamp === stampOf(statSync(absolute));
   }
 
@@ -95,9 +102,9 @@ export class IndexWriter {
 
   #insertItem({ path: file, place, modified }: ParsedFile, item: ItemRow, embedded: ReadonlyMap<string, number>): void {
     const id = this.#run(
-      "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       ...[item.key, file, place.path, item.line, place.scope, place.tier, item.type, item.status, item.project],
-      ...[item.title, item.date ?? modified, item.date ? 1 : 0],
+      ...[Number(item.pinned), item.digest, item.title, item.date ?? modified, item.date ? 1 : 0],
     );
     for (const tag of item.tags) this.#run("INSERT OR IGNORE INTO tags VALUES (?, ?)", id, tag);
     for (const name of item.names) this.#run("INSERT OR IGNORE INTO names VALUES (?, ?)", id, name);
@@ -120,12 +127,13 @@ export class IndexWriter {
   #queueForPassTwo(firstChunk: number): void {
     const sql = `
       INSERT INTO pending SELECT id FROM chunks
-      WHERE id >= ? AND (tokens > 0 OR lead != '') AND NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)`;
+      WHERE id >= ? AND (tokens IS NOT 0 OR lead != '') AND NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)`;
     this.#run(sql, firstChunk);
   }
 
-  #itemsOf(path: string): number[] {
-    return selectColumn(this.db, "SELECT id FROM items WHERE file = ?", path);
+  #itemsOf(path: string, except: readonly string[] = []): number[] {
+    const sql = "SELECT id FROM items WHERE file = ? AND coalesce(digest, '') NOT IN (SELECT value FROM json_each(?))";
+    return selectColumn(this.db, sql, path, JSON.stringify(except));
   }
 
   /** By hash, the chunks of these items that have their vectors. */

@@ -1,5 +1,9 @@
+import type { Scope } from "../config/scope.ts";
+
 export const tiers = ["knowledge", "record", "history"] as const;
 export type Tier = (typeof tiers)[number];
+
+export const maxFileMegabytes = 10;
 
 export const sharedFolder = "shared/memory";
 
@@ -24,11 +28,35 @@ const tierOfFolder = new Map<string, Tier>([
   ["history", "history"],
 ]);
 
+/** In the index, an attached repository's files stand under this. No walk enters a folder with a dot, so none collides. */
+export const attachedPrefix = (name: string) => `.attached/${name}/`;
+
+export function splitAttached(path: string): { attached?: string; path: string } {
+  const [, attached, inside = path] = /^\.attached\/([^/]+)\/(.*)$/s.exec(path) ?? [];
+  return { attached, path: inside };
+}
+
+/** Where a file of the index is on disk. */
+export function sourceOf({ repository, attached }: Pick<Scope, "repository" | "attached">, indexed: string): string {
+  if (!indexed.startsWith(".")) return `${repository.root}/${indexed}`;
+  const { attached: name, path } = splitAttached(indexed);
+  return `${(attached.find((one) => one.name === name) ?? repository).root}/${path}`;
+}
+
+/** Folders of a memory folder that are never for notes: AMS's own records, and those that sync leaves out. */
+export const runtimeFolders = ["index", "cache", "embeddings", "sync"];
+export const reservedFolders = new Set([...unsearchedFolders, ...tierOfFolder.keys(), ...runtimeFolders]);
+
 /**
  * Places a file, or a folder (ending in `/`), given its path in the repository.
  * Undefined if `user` does not search it.
  */
 export function placeOf(path: string, user: string): Place | undefined {
+  if (path.startsWith(".attached/")) {
+    const inside = splitAttached(path).path;
+    const place = inside.startsWith("users/") ? undefined : placeOf(inside, user);
+    return place?.tier === "knowledge" ? place : undefined;
+  }
   const own = `${userFolder(user)}/`;
   const isOwn = path.startsWith(own);
   if (!isOwn && !path.startsWith(`${sharedFolder}/`)) {

@@ -1,42 +1,99 @@
-import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { currentFormat, type RepoFile, readCharter, repoFileName } from "../config/repo-file.ts";
 import { defaultRepositoryName } from "../config/repositories.ts";
 import type { Scope } from "../config/scope.ts";
-import { replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
-import { initGitRepository } from "../platform/git.ts";
+import { Git } from "../platform/git.ts";
+import { namesIn } from "../platform/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { sharedFolder, userFolder } from "./layout.ts";
+import { runtimeFolders, sharedFolder, userFolder } from "./layout.ts";
+import type { Ledger } from "./ledger.ts";
+
+const ignoreHeading = "# AMS: derived data and drafts";
+const ignored = [
+  ignoreHeading,
+  ...runtimeFolders.flatMap((folder) => [`/${folder}/`, `/${userFolder("*")}/${folder}/`]),
+  "*.tmp",
+  ".DS_Store",
+  "# AMS: remove the next line to sync imported chats",
+  `/${userFolder("*")}/history/`,
+];
+
+/** Whether AMS may run git in it. A folder that was adopted as it is may be someone's code. */
+export function isOwned({ repository }: Scope): boolean {
+  return readCharter(repository.root).file !== undefined;
+}
 
 /** Lays out a repository in a new or empty folder. A folder with anything in it is adopted untouched. */
-export async function createOrAdopt({ repository, user }: Scope, monitor: Monitor): Promise<"created" | "adopted"> {
-  const { name, root } = repository;
-  const existing = statSync(root, { throwIfNoEntry: false });
-  if (existing && !existing.isDirectory()) {
+export async function createOrAdopt(ledger: Ledger, monitor: Monitor): Promise<"created" | "adopted"> {
+  const { root } = ledger;
+  if (statSync(root, { throwIfNoEntry: false })?.isDirectory() === false) {
     throw new AmsError("INVALID_INPUT", `${root} is a file, not a folder.`, "Name the folder that holds your notes.");
   }
-  if (existing && readdirSync(root).length > 0) return "adopted";
-
-  for (const folder of [userFolder(user), sharedFolder]) mkdirSync(join(root, folder), { recursive: true });
-  const description = {
-    name,
-    users: { [user]: { memoryDir: userFolder(user), role: "member" } },
-    shared: { enabled: true, memoryDir: sharedFolder, writePolicy: "review" },
-  };
-  await replaceFile(join(root, "repo.json"), `${JSON.stringify(description, null, 2)}\n`);
-  await initGitRepository(root).catch((error) => {
-    monitor.say?.(`${root} is not under version control, because git failed: ${messageOf(error).split("\n")[0]}`);
+  return ledger.holding("files", async () => {
+    const git = new Git(root);
+    if (namesIn(root).some((name) => name !== ".git")) return "adopted";
+    if (git.exists && (await git.attempt(["rev-parse", "--verify", "HEAD"])).ok) return "adopted";
+    await takeOwnership(ledger);
+    mkdirSync(join(root, sharedFolder), { recursive: true });
+    await git.init().catch((error) => monitor.say?.(`${root} is not under version control: ${messageOf(error)}`));
+    return "created";
   });
-  return "created";
 }
 
 /** The default repository appears on first use. Any other that is missing may be on an unplugged disk. */
-export async function requireRepository(scope: Scope, monitor: Monitor): Promise<void> {
-  const { name, root } = scope.repository;
+export async function requireRepository(ledger: Ledger, monitor: Monitor): Promise<void> {
+  const { name, root } = ledger.scope.repository;
   if (existsSync(root)) return;
   if (name !== defaultRepositoryName) {
     const fix = `Restore the folder, or correct repositories.${name}.memoryDir in AMS's config.json.`;
     throw new AmsError("NOT_FOUND", `The folder of repository ${name} is missing: ${root}`, fix);
   }
-  await createOrAdopt(scope, monitor);
+  await createOrAdopt(ledger, monitor);
+}
+
+/** Before a write: a repository that is AMS's own gets whatever it lacks for this user. */
+export async function enrol(ledger: Ledger): Promise<void> {
+  const { repository } = ledger.scope;
+  const isDefault = repository.name === defaultRepositoryName && !ledger.has(".git") && !ledger.has(repoFileName);
+  if (isDefault || isOwned(ledger.scope)) await takeOwnership(ledger);
+}
+
+export async function takeOwnership(ledger: Ledger): Promise<void> {
+  const { user } = ledger.scope;
+  await editRepoFile(ledger, (file) => ({
+    ...file,
+    users: Object.hasOwn(file.users, user)
+      ? file.users
+      : { ...file.users, [user]: { memoryDir: userFolder(user), role: "member" } },
+  }));
+  mkdirSync(ledger.absolute(userFolder(user)), { recursive: true });
+  const ignore = ledger.read(".gitignore") ?? Buffer.alloc(0);
+  if (ignore.includes(ignoreHeading)) return;
+  await ledger.write(
+    ".gitignore",
+    Buffer.concat([ignore, Buffer.from(`${ignore.length > 0 ? "\n" : ""}${ignored.join("\n")}\n`)]),
+  );
+}
+
+/** Read afresh: a sync may have changed it since the scope was resolved. */
+export async function editRepoFile(ledger: Ledger, edit: (file: RepoFile) => RepoFile): Promise<RepoFile> {
+  const { file, refusal } = readCharter(ledger.root);
+  if (refusal) throw refusal;
+  if (!file && ledger.has(repoFileName)) {
+    throw new AmsError(
+      "INVALID_CONFIG",
+      `${join(ledger.root, repoFileName)} is another program's file.`,
+      "Use another folder.",
+    );
+  }
+  const shared = { enabled: true, memoryDir: sharedFolder, writePolicy: "review" as const };
+  const edited = edit({
+    format: currentFormat,
+    ...(file ?? { name: ledger.scope.repository.name, users: {}, shared }),
+  });
+  if (!file?.format || !isDeepStrictEqual(file, edited)) await ledger.writeJson(repoFileName, edited);
+  return edited;
 }

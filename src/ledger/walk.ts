@@ -3,7 +3,7 @@ import type { Scope } from "../config/scope.ts";
 import { messageOf, systemCodeOf } from "../platform/errors.ts";
 import { stampOf } from "../platform/stamp.ts";
 import { markdownExtension } from "../text/links.ts";
-import { placeOf, type Tier, userFolder } from "./layout.ts";
+import { attachedPrefix, placeOf, sharedFolder, sourceOf, type Tier, userFolder } from "./layout.ts";
 
 export interface FoundFile {
   /** In the repository, with `/`. */
@@ -18,20 +18,19 @@ export interface Problem {
 }
 
 /** The Markdown files of these tiers that the user searches. It only lists and stats. */
-export function walkMemory(
-  { repository, user }: Scope,
-  tiers: readonly Tier[],
-): { files: FoundFile[]; skipped: Problem[] } {
+export function walkMemory(scope: Scope, tiers: readonly Tier[]): { files: FoundFile[]; skipped: Problem[] } {
   const files: FoundFile[] = [];
   const skipped: Problem[] = [];
-  const absolute = (path: string) => `${repository.root}/${path}`;
+  const { user, charter, attached } = scope;
+  const absolute = (path: string) => sourceOf(scope, path);
+  const switchedOff = charter.file?.shared?.enabled === false ? sharedFolder : undefined;
 
   function visit(entry: Dirent, path: string): void {
     if (isStrayInUsers(entry, path)) {
       skipped.push({ path, reason: "users/ is kept for each user's memory folder; move it to be searched" });
     } else if (entry.isDirectory()) {
       const place = placeOf(`${path}/`, user);
-      if (place && tiers.includes(place.tier)) list(`${path}/`);
+      if (place && tiers.includes(place.tier) && path !== switchedOff) list(`${path}/`);
     } else if (entry.isSymbolicLink()) {
       // A link in a synced repository could lead anywhere on this machine, or in a circle.
       const mayHideNotes =
@@ -63,6 +62,10 @@ export function walkMemory(
   }
 
   list("");
+  for (const { name, root } of attached) {
+    if (existsSync(root)) list(attachedPrefix(name));
+    else skipped.push({ path: root, reason: `the attached repository ${name} is missing` });
+  }
   return { files, skipped };
 }
 

@@ -23,7 +23,7 @@ export const related = defineOperation({
   command: "related <target> [limit]",
   surfaces: ["cli", "mcp", "rest"],
   effect: "read",
-  input: z.strictObject({ target, limit }),
+  input: z.strictObject({ target, limit, all_projects: filters.all_projects }),
   output: Answer,
   run: (input, context) => withMemory(context, (memory) => relatedItems(memory, input)),
 });

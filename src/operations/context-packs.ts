@@ -1,13 +1,15 @@
 import * as z from "zod";
 import { countPending } from "../indexing/index-file.ts";
-import type { Monitor } from "../platform/progress.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { randomId } from "../platform/hash.ts";
 import { packContext } from "../retrieval/context.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import type { Notice } from "../retrieval/notices.ts";
 import { withSnapshot } from "../retrieval/snapshot.ts";
 import { withMemory } from "./open-memory.ts";
-import { defineOperation } from "./operation.ts";
+import { type Context, defineOperation } from "./operation.ts";
 import { Answer, count, filters, Overhead, query, Result, wordings } from "./schemas.ts";
+import { countUsage, takeNotice, UsageNotice } from "./usage.ts";
 
 const Input = z.strictObject({
   task: query.describe("what you are about to do"),
@@ -30,12 +32,17 @@ const Pack = Answer.omit({ results: true }).extend({
 });
 
 const Health = z.object({
-  /** `degraded` when the answer had to do without something, which `notices` names. */
+  /** `degraded` when the answer had to do without something, which `notices` names, or sync is stuck. */
   status: z.enum(["ok", "degraded"]),
   repository: z.string(),
   user: z.string(),
   items: z.int(),
   pending_vectors: z.int(),
+  project: z.string().optional(),
+  /** In any project. */
+  pending_candidates: z.int().optional(),
+  /** Only if the last one did not succeed. */
+  sync: z.enum(["conflict", "failed"]).optional(),
 });
 
 export const contextPack = defineOperation({
@@ -47,7 +54,11 @@ export const contextPack = defineOperation({
   effect: "read",
   input: Input,
   output: Pack,
-  run: (input, context) => withMemory(context, (memory) => packContext(memory, input, context.monitor)),
+  async run(input, context) {
+    const pack = await withMemory(context, (memory) => packContext(memory, input, context.monitor));
+    countUsage(context, { operation: "context", task: input.task }, pack.memory_prompt_overhead);
+    return pack;
+  },
 });
 
 export const beginTask = defineOperation({
@@ -58,22 +69,62 @@ export const beginTask = defineOperation({
   surfaces: ["cli", "mcp", "rest"],
   effect: "read",
   input: Input,
-  output: Pack.extend({ task_id: z.string(), health: Health, handoff: z.null() }),
-  run: (input, context) => withMemory(context, (memory) => begin(memory, input, context.monitor)),
+  output: Pack.extend({
+    task_id: z.string(),
+    health: Health,
+    handoff: z.null(),
+    usage_report_notice: UsageNotice.optional(),
+  }),
+  run: (input, context) => withMemory(context, (memory) => begin(memory, input, context)),
 });
 
-export async function begin(memory: Memory, input: z.output<typeof Input>, monitor?: Monitor) {
+export async function begin(
+  memory: Memory,
+  input: z.output<typeof Input>,
+  { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">> = {},
+) {
+  const { keepProjectKnown } = await import("./open-ledger.ts");
+  const { scope, settings } = memory;
+  const ledger = new Ledger(scope, settings.home);
   const pack = await packContext(memory, input, monitor);
-  const task_id = `task-${crypto.randomUUID().replaceAll("-", "").slice(0, 12)}`;
-  return { task_id, health: healthOf(memory, pack.notices), ...pack, handoff: null };
+  const task_id = `task-${randomId()}`;
+  const usage_report_notice =
+    settings.config.usageStats?.dailyReport?.autoOnFirstUse === false ? undefined : takeNotice(memory);
+  countUsage(
+    { scope, settings, caller, monitor },
+    { operation: "begin", task: input.task, task_id },
+    pack.memory_prompt_overhead,
+  );
+  await keepProjectKnown(ledger, settings.checkout);
+  return {
+    task_id,
+    health: await healthOf(memory, ledger, pack.notices),
+    ...pack,
+    handoff: null,
+    ...(usage_report_notice && { usage_report_notice }),
+  };
 }
 
-function healthOf({ db, scope }: Memory, notices: readonly Notice[] = []): z.output<typeof Health> {
+async function healthOf(
+  { db, scope }: Memory,
+  ledger: Ledger,
+  notices: readonly Notice[] = [],
+): Promise<z.output<typeof Health>> {
+  const [{ Proposals }, { lastAttempt }] = await Promise.all([
+    import("../ledger/proposals.ts"),
+    import("../ledger/git/sync-state.ts"),
+  ]);
+  const proposals = new Proposals(ledger);
+  const pending_candidates = proposals.ids().filter((id) => !proposals.isDecided(id)).length;
+  const failure = lastAttempt(ledger)?.error;
   return {
-    status: notices.some(({ code }) => code !== "model_off") ? "degraded" : "ok",
+    status: failure || notices.some(({ code }) => code !== "model_off") ? "degraded" : "ok",
     repository: scope.repository.name,
     user: scope.user,
     items: withSnapshot(db, ({ itemCount }) => itemCount),
     pending_vectors: countPending(db),
+    ...(scope.project && { project: scope.project.name }),
+    ...(pending_candidates > 0 && { pending_candidates }),
+    ...(failure && { sync: failure.code === "SYNC_CONFLICT" ? "conflict" : "failed" }),
   };
 }

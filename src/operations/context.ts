@@ -1,24 +1,41 @@
 import { resolveScope, type Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Monitor } from "../platform/progress.ts";
-import type { Context, Surface } from "./operation.ts";
+import { AmsError } from "../platform/errors.ts";
+import type { Caller, Context } from "./operation.ts";
 
-export interface Call {
-  readonly channel: Surface;
-  readonly repository?: string;
-  readonly user?: string;
-  readonly monitor?: Monitor;
-}
+export type Call = Partial<Pick<Context, "monitor" | "onWrite">> & Caller;
 
-export function createContext(settings: Settings, { channel, repository, user, monitor = {} }: Call): Context {
+/** `settings` may be a function, so that `doctor` can start whatever is wrong with them. */
+export function createContext(
+  settings: Settings | (() => Settings),
+  { monitor = {}, onWrite, ...caller }: Call,
+): Context {
+  let loaded: Settings | undefined;
   let scope: Scope | undefined;
   return {
-    settings,
     monitor,
-    caller: { user, channel },
+    onWrite,
+    caller,
+    get settings() {
+      loaded ??= typeof settings === "function" ? settings() : settings;
+      return loaded;
+    },
     get scope() {
-      scope ??= resolveScope(settings, { repository, user });
+      if (this.settings.config.enabled === false) {
+        const where = this.settings.checkout?.folder ?? "its global configuration";
+        throw new AmsError(
+          "MEMORY_DISABLED",
+          `AMS is disabled in ${where}.`,
+          "A person can turn it on with `ams project enable`.",
+        );
+      }
+      scope ??= resolveScope(this.settings, caller);
       return scope;
     },
   };
+}
+
+/** For the few operations that may look at a memory from a project where it is disabled. */
+export function withScope({ settings, caller, monitor, onWrite }: Context, scope: Scope): Context {
+  return { settings, caller, monitor, onWrite, scope };
 }

@@ -1,9 +1,7 @@
 import * as z from "zod";
 import { withIndex } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { count } from "./schemas.ts";
-
-const Problems = z.array(z.object({ path: z.string(), reason: z.string() }));
+import { count, Problems } from "./schemas.ts";
 
 export const index = defineOperation({
   name: "index",

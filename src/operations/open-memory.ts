@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { type IndexFile, openIndex } from "../indexing/index-file.ts";
 import { refreshIndex } from "../indexing/refresh.ts";
-import { requireRepository } from "../ledger/repository.ts";
+import { tiers } from "../ledger/layout.ts";
+import { Ledger } from "../ledger/ledger.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import type { Notice } from "../retrieval/notices.ts";
 import type { Context } from "./operation.ts";
@@ -11,8 +13,14 @@ const busy: Notice = {
   fix: "Search again when it has finished.",
 };
 
-export async function withIndex<T>({ scope, monitor }: Context, work: (index: IndexFile) => Promise<T>): Promise<T> {
-  await requireRepository(scope, monitor);
+export async function withIndex<T>(
+  { scope, settings, monitor }: Context,
+  work: (index: IndexFile) => Promise<T>,
+): Promise<T> {
+  if (!existsSync(scope.repository.root)) {
+    const { requireRepository } = await import("../ledger/repository.ts");
+    await requireRepository(new Ledger(scope, settings.home), monitor);
+  }
   const index = openIndex(scope);
   try {
     return await work(index);
@@ -27,8 +35,17 @@ export function withMemory<T>(context: Context, read: (memory: Memory) => T | Pr
   return withIndex(context, (index) =>
     index.recovering(async () => {
       if (index.replacedBecause) monitor.say?.(`The index was ${index.replacedBecause}, so it is being rebuilt.`);
-      const isFresh = await refreshIndex(index, context, monitor);
-      return read({ db: index.db, scope, settings, notices: isFresh ? [] : [busy] });
+      const notices = (await refreshIndex(index, context, monitor)) ? [] : [busy];
+      const { refusal } = scope.charter;
+      if (refusal) notices.push({ code: "read_only", message: refusal.message, fix: refusal.fix });
+      return read({ db: index.db, scope, settings, notices });
     }),
+  );
+}
+
+/** After a pull or a restore, which unlike a person's edit may touch History too. */
+export function catchUpWithEveryFile(context: Context): Promise<unknown> {
+  return withIndex(context, (index) =>
+    index.recovering(() => refreshIndex(index, context, context.monitor, { tiers })),
   );
 }

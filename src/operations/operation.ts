@@ -1,18 +1,35 @@
 import type * as z from "zod";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
+import type { Change } from "../ledger/git/commit.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 
 export type Surface = "cli" | "mcp" | "rest";
 
+/** Who is asking, through what, and for whose memory. */
+export interface Caller {
+  readonly channel: Surface;
+  readonly user?: string;
+  readonly repository?: string;
+  /** The coding agent that is calling, where the surface can tell. */
+  readonly agent?: string;
+  /** Set when someone is at a terminal. `ask` gives undefined if no answer can be read. */
+  readonly person?: { ask(question: string): Promise<string | undefined> };
+}
+
 export interface Context {
   readonly settings: Settings;
-  /** Who is asking, and through what. */
-  readonly caller: { readonly user: string | undefined; readonly channel: Surface };
-  /** Resolved on first use, so that an unknown active repository does not stop the commands that mend it. */
+  readonly caller: Caller;
+  /**
+   * Resolved on first use, so that an unknown active repository does not stop the commands that mend it.
+   * Where memory is disabled, it throws.
+   */
   readonly scope: Scope;
   readonly monitor: Monitor;
+  /** Hears what a write changed. Committing is slow, so the surface does it once it has answered. */
+  readonly onWrite?: (ledger: Ledger, change: Change) => void;
 }
 
 /** Something that AMS does, declared once. Each surface is a view of these. */
@@ -21,6 +38,12 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly summary: string;
   /** The command, with the input fields that it takes as arguments. Every other field is a flag. */
   readonly command: string;
+  /** Other commands for it. */
+  readonly aliases?: readonly string[];
+  /** The command takes the whole input as one JSON document: a file, a string or standard input. */
+  readonly document?: true;
+  /** The field for which `-` means standard input. */
+  readonly piped?: string;
   /** Flags that are not named as their field is. */
   readonly flags?: Readonly<Record<string, string>>;
   /** One that takes a local path or runs a program is for the CLI alone. */
@@ -39,13 +62,28 @@ export function defineOperation<Input extends z.ZodObject, Output extends z.ZodT
   return operation;
 }
 
+export const maxDocumentBytes = 1024 * 1024;
+
+export function tooLarge(bytes: number): AmsError {
+  return new AmsError(
+    "TOO_LARGE",
+    `The input is over the limit of ${bytes / 1024 / 1024} MB.`,
+    "Send a summary, not the whole text.",
+  );
+}
+
 export async function perform<Input extends z.ZodObject, Output extends z.ZodType>(
   operation: Operation<Input, Output>,
   input: unknown,
   context: Context,
 ): Promise<z.output<Output>> {
+  if (operation.document && Buffer.byteLength(JSON.stringify(input) ?? "") > maxDocumentBytes)
+    throw tooLarge(maxDocumentBytes);
   // Compiling a parser pays off over many calls, and a command makes one.
-  const parsed = operation.input.safeParse(input, { jitless: true });
+  const parsed = operation.input.safeParse(input, {
+    jitless: true,
+    error: (issue) => (issue.input === undefined ? "must be given" : undefined),
+  });
   if (parsed.success) return operation.run(parsed.data, context);
   // Of a union's complaints, the one that is not merely about its type says what is wrong.
   const issues = parsed.error.issues.map((issue) => {

@@ -1,72 +1,216 @@
-import { statSync } from "node:fs";
+import { existsSync, renameSync } from "node:fs";
 import * as z from "zod";
-import { updateGlobalConfig } from "../config/global-config.ts";
+import { type GlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
 import { checkName } from "../config/names.ts";
-import { findRepository, listRepositories, type Repository } from "../config/repositories.ts";
+import { layered } from "../config/preferences.ts";
+import { relayPolicies, sharedPolicies } from "../config/repo-file.ts";
+import {
+  bindProject,
+  defaultRepositoryName,
+  findRepository,
+  listRepositories,
+  type Repository,
+  registrationOf,
+  registrationsIn,
+  repositoryFor,
+} from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";
-import { createOrAdopt } from "../ledger/repository.ts";
 import { AmsError } from "../platform/errors.ts";
-import { absolutePath } from "../platform/paths.ts";
+import { withoutCredentials } from "../platform/git-url.ts";
+import { realPath } from "../platform/paths.ts";
 import { defineOperation } from "./operation.ts";
 import { text } from "./schemas.ts";
 
-const name = text(200).describe("the repository's name");
-const Description = z.object({ name: z.string(), memory_dir: z.string(), index_dir: z.string() });
+export const name = text(200).describe("the repository's name");
+export const Description = z.object({
+  name: z.string(),
+  memory_dir: z.string(),
+  index_dir: z.string(),
+  github_url: z.string().nullable(),
+  locations: z.array(z.string()),
+  attached: z.array(z.string()),
+});
 
-function describe({ name, root, indexDir }: Repository): z.output<typeof Description> {
-  return { name, memory_dir: root, index_dir: indexDir };
-}
-
-function checkIndexDir({ name, indexDir }: Repository, all: readonly Repository[]): void {
-  const sharer = all.find((other) => other.name !== name && other.indexDir === indexDir);
-  const isFile = statSync(indexDir, { throwIfNoEntry: false })?.isDirectory() === false;
-  if (!sharer && !isFile) return;
-  const problem = sharer ? `already holds the index of ${sharer.name}` : "is a file, not a folder";
-  throw new AmsError("INVALID_INPUT", `${indexDir} ${problem}.`, "Name another INDEX_DIR, or leave it out.");
-}
-
-export const repoAdd = defineOperation({
-  name: "repo_add",
-  summary: "Create a memory repository, or adopt a folder of Markdown as one",
-  command: "repo add <name> <dir> [index_dir]",
-  surfaces: ["cli"],
-  effect: "write",
-  input: z.strictObject({
+export function describe({ name, root, indexDir }: Repository, config: GlobalConfig): z.output<typeof Description> {
+  const { githubUrl, locations = [], attached = [] } = registrationsIn(config).get(name) ?? {};
+  return {
     name,
-    dir: text(4000).describe("its folder; files already there are never changed"),
-    index_dir: text(4000).optional().describe("where to keep its index (default: under AMS_HOME)"),
-  }),
-  output: Description.extend({ created: z.boolean() }),
-  run: ({ name, dir, index_dir }, { settings, caller, monitor }) =>
-    updateGlobalConfig(settings.home, async (config) => {
-      // Without regard to case: on most desktops the two would share an index folder.
-      const taken = listRepositories(settings.home, config).find(
-        (known) => known.name.toLowerCase() === name.toLowerCase(),
-      );
-      if (taken) {
-        const fix = `Run \`ams repo use ${taken.name}\` to use it, or choose another name.`;
-        throw new AmsError("REPOSITORY_EXISTS", `A repository named ${taken.name} is already at ${taken.root}.`, fix);
-      }
-      const entry = { memoryDir: absolutePath(dir), indexDir: index_dir && absolutePath(index_dir) };
-      config.repositories = { ...config.repositories, [checkName("repository", name)]: entry };
-      const scope = resolveScope({ ...settings, config }, { repository: name, user: caller.user });
-      checkIndexDir(scope.repository, listRepositories(settings.home, config));
-      return { ...describe(scope.repository), created: (await createOrAdopt(scope, monitor)) === "created" };
-    }),
+    memory_dir: root,
+    index_dir: indexDir,
+    github_url: githubUrl ? withoutCredentials(githubUrl) : null,
+    locations,
+    attached,
+  };
+}
+
+/** Without regard to case: on most desktops the two would share an index folder. */
+export function requireFreeName(home: string, config: GlobalConfig, name: string): void {
+  const taken = listRepositories(home, config).find(
+    (known) => known.name.toLowerCase() === checkName("repository", name).toLowerCase(),
+  );
+  if (!taken) return;
+  const fix = `Run \`ams repo use ${taken.name}\` to use it, or choose another name.`;
+  throw new AmsError("REPOSITORY_EXISTS", `A repository named ${taken.name} is already at ${taken.root}.`, fix, {
+    repository: describe(taken, config),
+  });
+}
+
+export const repoList = defineOperation({
+  name: "repo_list",
+  summary: "List the repositories of this machine",
+  command: "repo list",
+  surfaces: ["cli"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: z.object({ active: z.string(), repositories: z.array(Description.extend({ active: z.boolean() })) }),
+  async run(_input, { settings: { home, config } }) {
+    const active = config.activeRepository ?? defaultRepositoryName;
+    return {
+      active,
+      repositories: listRepositories(home, config).map((one) => ({
+        ...describe(one, config),
+        active: one.name === active,
+      })),
+    };
+  },
+});
+
+export const repoCurrent = defineOperation({
+  name: "repo_current",
+  summary: "Show the repository that commands use here",
+  command: "repo current",
+  surfaces: ["cli"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: Description,
+  run: async (_input, { settings, caller }) => describe(resolveScope(settings, caller).repository, settings.config),
 });
 
 export const repoUse = defineOperation({
   name: "repo_use",
-  summary: "Make a repository the one that commands use by default",
+  summary: "Make a repository the default, and this project's",
   command: "repo use <name>",
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({ name }),
   output: Description,
-  run: ({ name }, { settings }) =>
-    updateGlobalConfig(settings.home, (config) => {
-      const repository = findRepository(settings.home, config, name);
+  run: ({ name }, { settings: { home, checkout } }) =>
+    updateGlobalConfig(home, (config) => {
+      const repository = findRepository(home, config, name);
       config.activeRepository = name;
-      return describe(repository);
+      // A folder that was never set up follows the default, and goes on doing so.
+      if (checkout && (checkout.config || repositoryFor(home, config, checkout).name !== name))
+        bindProject(config, repository, checkout);
+      return describe(repository, config);
     }),
+});
+
+export const repoRename = defineOperation({
+  name: "repo_rename",
+  summary: "Give a repository another name on this machine",
+  command: "repo rename <name> <new_name>",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({ name, new_name: text(200).describe("its new name") }),
+  output: Description,
+  run: ({ name, new_name }, { settings: { home } }) =>
+    updateGlobalConfig(home, (config) => {
+      const old = findRepository(home, config, name);
+      requireFreeName(home, config, new_name);
+      if (name === defaultRepositoryName) {
+        throw new AmsError(
+          "INVALID_INPUT",
+          `${name} is built in, and keeps its name.`,
+          `Give its folder a second one: ams repo add ${new_name} ${old.root}`,
+        );
+      }
+      const rename = (one: string) => (one === name ? new_name : one);
+      const entries = Object.entries(config.repositories ?? {});
+      config.repositories = Object.fromEntries(
+        entries.map(([key, entry]) => [rename(key), { ...entry, attached: entry.attached?.map(rename) }]),
+      );
+      config.activeRepository &&= rename(config.activeRepository);
+      const renamed = findRepository(home, config, new_name);
+      if (existsSync(old.indexDir) && !existsSync(renamed.indexDir)) renameSync(old.indexDir, renamed.indexDir);
+      return describe(renamed, config);
+    }),
+});
+
+export const repoAttach = defineOperation({
+  name: "repo_attach",
+  summary: "Search another repository's shared notes beside this one",
+  command: "repo attach <name>",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({ name }),
+  output: Description,
+  run: ({ name }, { settings, caller }) =>
+    updateGlobalConfig(settings.home, (config) => {
+      const { repository } = resolveScope(settings, caller);
+      if (realPath(findRepository(settings.home, config, name).root) === realPath(repository.root))
+        throw new AmsError(
+          "INVALID_INPUT",
+          `${name} is the repository in use.`,
+          "Choose your own with `ams repo use NAME`, then attach the team's.",
+        );
+      const registration = registrationOf(config, repository);
+      registration.attached = [...new Set(registration.attached).add(name)];
+      return describe(repository, config);
+    }),
+});
+
+export const repoDetach = defineOperation({
+  name: "repo_detach",
+  summary: "Stop searching an attached repository",
+  command: "repo detach <name>",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({ name }),
+  output: Description,
+  run: ({ name }, { settings, caller }) =>
+    updateGlobalConfig(settings.home, (config) => {
+      const { repository } = resolveScope(settings, caller);
+      const registration = registrationOf(config, repository);
+      if (!registration.attached?.includes(name)) findRepository(settings.home, config, name);
+      registration.attached = registration.attached?.filter((other) => other !== name);
+      return describe(repository, config);
+    }),
+});
+
+export const repoPolicy = defineOperation({
+  name: "repo_policy",
+  summary: "Show or set the rules that the repository holds its users to",
+  command: "repo policy",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    relayed: z.enum(relayPolicies).optional().describe("whether a decision counts when an agent relays it"),
+    shared: z.enum(sharedPolicies).optional().describe("whether `ams write` to shared/memory needs a review"),
+  }),
+  output: z.object({ name: z.string(), relayed: z.enum(relayPolicies), shared: z.enum(sharedPolicies) }),
+  async run({ relayed, shared }, context) {
+    const { scope } = context;
+    let { file } = scope.charter;
+    if (relayed || shared) {
+      const [{ openLedger, reportWrite, witnessOf }, { editRepoFile }, { claim }, { requirePerson }] =
+        await Promise.all([
+          import("./open-ledger.ts"),
+          import("../ledger/repository.ts"),
+          import("../ledger/git/sync.ts"),
+          import("../review/desk.ts"),
+        ]);
+      const ledger = await openLedger(context, scope);
+      if (relayed === "accept" || shared === "direct")
+        requirePerson({ ledger, witness: witnessOf(context, scope) }, "ams repo policy");
+      await claim(ledger, {});
+      const changes = { ...(relayed && { review: { relayed } }), ...(shared && { shared: { writePolicy: shared } }) };
+      file = await ledger.holding("files", () => editRepoFile(ledger, (current) => layered(current, changes)));
+      reportWrite(context, ledger, "Change the repository's policy");
+    }
+    return {
+      name: scope.repository.name,
+      relayed: file?.review?.relayed ?? "accept",
+      shared: file?.shared?.writePolicy ?? "review",
+    };
+  },
 });

@@ -50,6 +50,9 @@ export const Result = z.object({
   lines: z.tuple([z.int(), z.int()]),
   heading: z.string().optional(),
   status: z.enum(statuses).optional(),
+  superseded_by: z.string().optional(),
+  pinned: z.literal(true).optional(),
+  repository: z.string().optional(),
   found_by: z.enum(steps).optional(),
 });
 
@@ -79,3 +82,5 @@ export const Overhead = z.object({
   measured_fields: z.array(z.string()),
   report: z.string(),
 });
+
+export const Problems = z.array(z.object({ path: z.string(), reason: z.string() }));

@@ -5,6 +5,7 @@ import { search as searchMemory } from "../retrieval/search.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { Answer, count, filters, Overhead, query, text, wordings } from "./schemas.ts";
+import { countUsage } from "./usage.ts";
 
 const Diagnostics = z.object({
   terms: z.array(z.object({ term: z.string(), importance: z.number(), chunks: z.int() })),
@@ -56,5 +57,10 @@ export const search = defineOperation({
     corrections: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
     diagnostics: Diagnostics.optional(),
   }),
-  run: (input, context) => withMemory(context, (memory) => searchMemory(memory, input, context.monitor)),
+  async run(input, context) {
+    const answer = await withMemory(context, (memory) => searchMemory(memory, input, context.monitor));
+    const cost = answer.memory_prompt_overhead;
+    if (cost) countUsage(context, { operation: "search", task: input.query, task_id: input.task_id }, cost);
+    return answer;
+  },
 });

@@ -31,3 +31,7 @@ export function groupBy<T, Key>(values: Iterable<T>, keyOf: (value: T) => Key): 
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

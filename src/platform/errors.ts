@@ -4,12 +4,22 @@ export const exitStatuses = {
   INVALID_INPUT: 2,
   INVALID_CONFIG: 2,
   TOO_LARGE: 2,
+  PATH_OUTSIDE_MEMORY: 2,
+  MEMORY_DISABLED: 3,
   NOT_FOUND: 4,
   UNKNOWN_REPOSITORY: 4,
+  UNKNOWN_PROJECT: 4,
   REPOSITORY_EXISTS: 5,
+  ALREADY_DECIDED: 5,
+  CANDIDATE_CHANGED: 5,
   MODEL_UNAVAILABLE: 6,
   STORAGE_FAILED: 7,
   BUSY: 8,
+  SECRET_DETECTED: 9,
+  SYNC_CONFLICT: 10,
+  SYNC_FAILED: 11,
+  READ_ONLY: 12,
+  PERSON_REQUIRED: 13,
   INTERRUPTED: 130,
 } as const;
 
@@ -28,6 +38,8 @@ export class AmsError extends Error {
     message: string,
     /** What the user can do about it. */
     readonly fix: string,
+    /** Further fields of the error, for a program. */
+    readonly details?: Readonly<Record<string, unknown>>,
   ) {
     super(message);
   }

@@ -1,7 +1,141 @@
-/** Makes `folder` a git repository of its own, on branch main. */
-export async function initGitRepository(folder: string): Promise<void> {
-  const { simpleGit } = await import("simple-git");
-  // Only what git needs to start: an inherited GIT_DIR would point it at the user's code repository.
-  const { PATH, HOME, USERPROFILE, SystemRoot } = process.env;
-  await simpleGit(folder).env({ PATH, HOME, USERPROFILE, SystemRoot }).init(["--initial-branch=main"]);
+import { existsSync, statSync } from "node:fs";
+import { devNull } from "node:os";
+import { join } from "node:path";
+import { AmsError, messageOf } from "./errors.ts";
+import { withoutCredentials } from "./git-url.ts";
+
+export interface GitOptions {
+  readonly input?: Buffer | string;
+  readonly env?: Readonly<Record<string, string>>;
+}
+
+export interface GitResult {
+  readonly ok: boolean;
+  readonly bytes: Buffer;
+  readonly text: string;
+  readonly problem: string;
+}
+
+/** The user's own ways to reach a remote and to sign a name. Any other GIT_ variable could aim git at their code. */
+const inherited =
+  /^GIT_(SSH(_COMMAND|_VARIANT)?|SSL_\w+|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)|EXEC_PATH)$/;
+const steersGit = /^(GIT_\w*|EDITOR|VISUAL|PAGER|PREFIX|SSH_ASKPASS)$/i;
+
+const neverPrompt = {
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  GCM_INTERACTIVE: "never",
+  SSH_ASKPASS_REQUIRE: "never",
+  GIT_ALLOW_PROTOCOL: "https:ssh:file",
+  GIT_OPTIONAL_LOCKS: "0",
+  GIT_LITERAL_PATHSPECS: "1",
+  LC_ALL: "C",
+};
+const settings = {
+  "core.hooksPath": devNull,
+  "core.fsmonitor": "false",
+  "core.fsync": "committed",
+  "core.quotePath": "false",
+  "commit.gpgSign": "false",
+  "push.gpgSign": "false",
+  "log.showSignature": "false",
+  "credential.interactive": "false",
+  "gc.autoDetach": "false",
+};
+/** With no output for this long, git is waiting for something that will not come. */
+const silenceMs = 60_000;
+
+/** git on one folder's own repository. It never finds an enclosing one, runs a hook or asks a question. */
+export class Git {
+  constructor(
+    readonly root: string,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  get exists(): boolean {
+    const folder = join(this.root, ".git");
+    return existsSync(join(folder, "HEAD")) || statSync(folder, { throwIfNoEntry: false })?.isFile() === true;
+  }
+
+  async init(): Promise<void> {
+    await this.run(["init", "--initial-branch=main"]);
+  }
+
+  /** The output, less its last line end. */
+  async run(args: readonly string[], options?: GitOptions): Promise<string> {
+    return (await this.require(args, options)).text;
+  }
+
+  /** The fields of a `-z` listing. */
+  async list(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).split("\0").filter(Boolean);
+  }
+
+  async require(args: readonly string[], options?: GitOptions): Promise<GitResult> {
+    const result = await this.attempt(args, options);
+    if (result.ok) return result;
+    throw new AmsError("SYNC_FAILED", `git ${args[0]} failed in ${this.root}: ${result.problem}`, "Run `ams doctor`.");
+  }
+
+  async attempt(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitResult> {
+    const { simpleGit } = await import("simple-git");
+    const own = { ...gitEnvironment(), ...env, GIT_DIR: join(this.root, ".git"), GIT_WORK_TREE: this.root };
+    let output = { exitCode: -1, stdOut: [] as Buffer[], stdErr: [] as Buffer[] };
+    const failure = await simpleGit({
+      baseDir: this.root,
+      config: Object.entries(settings).map((entry) => entry.join("=")),
+      allowConfig: Object.keys(settings),
+      allowEnvironment: Object.keys(own),
+      abort: this.signal,
+      timeout: { block: silenceMs },
+      input: () => input,
+      errors(error, result) {
+        output = result;
+        return error;
+      },
+    })
+      .env(own)
+      .raw([...args])
+      .then(() => undefined, messageOf);
+    this.signal?.throwIfAborted();
+    const bytes = Buffer.concat(output.stdOut);
+    return {
+      ok: output.exitCode === 0,
+      bytes,
+      text: bytes.toString().replace(/\n$/, ""),
+      problem: describe(failure ?? Buffer.concat(output.stdErr).toString()),
+    };
+  }
+
+  /** Every setting that applies here, by its name in lower case. */
+  async config(): Promise<Map<string, string>> {
+    const entries = await this.list(["config", "--list", "-z"]);
+    return new Map(entries.map((entry) => [entry.split("\n", 1)[0] ?? "", entry.slice(entry.indexOf("\n") + 1)]));
+  }
+}
+
+function gitEnvironment(): NodeJS.ProcessEnv {
+  const kept = Object.entries(process.env).filter(([name]) => !steersGit.test(name) || inherited.test(name));
+  return { ...Object.fromEntries(kept), ...neverPrompt };
+}
+
+/** For a quick look at a repository that is not AMS's. Undefined if git fails or is missing. */
+export function askGit(...args: string[]): string | undefined {
+  const options = { env: gitEnvironment(), encoding: "utf8", timeout: 20_000 } as const;
+  const { status, stdout } = process.getBuiltinModule("node:child_process").spawnSync("git", args, options);
+  return status === 0 ? stdout.trim() : undefined;
+}
+
+export function gitVersion(): string | undefined {
+  return /\d+\.\d+(\.\d+)?/.exec(askGit("--version") ?? "")?.[0];
+}
+
+function describe(stderr: string): string {
+  if (stderr.includes("spawn git ENOENT")) return "git is not installed";
+  if (stderr.includes("block timeout")) return `no answer for ${silenceMs / 1000} s`;
+  const lines = stderr
+    .split(/[\r\n]+/)
+    .map((line) => line.replace(/^(fatal|error): /, "").trim())
+    .filter((line) => line && !/^(hint|warning):|objects: |^Total |^Delta |^Please make sure|^and the repo/.test(line));
+  return withoutCredentials(lines.slice(0, 4).join(" ")).slice(0, 600);
 }

@@ -7,3 +7,7 @@ export function sha256(content: string | Uint8Array): string {
 export function fingerprint(content: string | Uint8Array): string {
   return sha256(content).slice(0, 32);
 }
+
+export function randomId(length = 12): string {
+  return crypto.randomUUID().replaceAll("-", "").slice(0, length);
+}

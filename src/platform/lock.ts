@@ -26,7 +26,7 @@ export async function withLock<T>(path: string, options: LockOptions, work: () =
       options.signal?.throwIfAborted();
       if (Date.now() >= deadline)
         throw new AmsError("BUSY", `Another process holds ${path}.`, "Try again in a moment.");
-      await sleep(25);
+      await sleep(Math.min(25, 2 + attempt) * (0.5 + Math.random())); // unevenly, so that waiters take turns
     }
     return await work();
   } finally {

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 // Searched for, because this file runs from src/ in tests and from a bundle in dist/.
@@ -23,4 +23,26 @@ export function packageInfo(): { version: string; optionalDependencies: Record<s
 /** A path as a person writes it, `~` included, made absolute. */
 export function absolutePath(path: string, base: string = process.cwd()): string {
   return /^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : resolve(base, path);
+}
+
+/** With every link followed, as far as the path exists. */
+export function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}
+
+/** The names in a folder, sorted; none if it is missing or is a file. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder).sort() : [];
+}
+
+/** A folder is within itself. */
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(realPath(folder), realPath(path));
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** For a path or a URL in a command that the user will paste. */
+export function shellWord(word: string): string {
+  return /^[\p{L}\p{N}_@:/.-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,19 +1,23 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { AmsError } from "./errors.ts";
-import { connect, type Database, isDamage } from "./sqlite.ts";
+import { randomId } from "./hash.ts";
+import { connect, type Database, isDamage, selectValue, statement } from "./sqlite.ts";
 
 /** Never edit one: add another. A database has run as many as its user_version says. */
 const migrations = [
   `CREATE TABLE task_searches (task TEXT NOT NULL, question TEXT NOT NULL, at INTEGER NOT NULL, chars INTEGER NOT NULL);
    CREATE INDEX task_searches_by_task ON task_searches (task);
    CREATE INDEX task_searches_by_age ON task_searches (at);`,
+  "CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;",
 ];
+
+export const stateFileOf = (home: string) => join(home, "state", "state.sqlite");
 
 /** Runs `work` alone on what only this machine knows. Unlike an index, it cannot be rebuilt, so it is migrated. */
 export function withState<T>(home: string, work: (db: Database) => T): T {
   mkdirSync(join(home, "state"), { recursive: true });
-  const db = connect(join(home, "state", "state.sqlite"));
+  const db = connect(stateFileOf(home));
   try {
     return db
       .transaction(() => {
@@ -29,4 +33,40 @@ export function withState<T>(home: string, work: (db: Database) => T): T {
   } finally {
     db.close();
   }
+}
+
+export function readFact<T>(home: string, key: string): T | undefined {
+  return existsSync(stateFileOf(home)) ? withState(home, (db) => factIn<T>(db, key)) : undefined;
+}
+
+/** Returns the value that it replaced, so that of two processes only one is first. */
+export function writeFact<T>(home: string, key: string, value: T): T | undefined {
+  return withState(home, (db) => {
+    const earlier = factIn<T>(db, key);
+    statement(db, "INSERT OR REPLACE INTO facts VALUES (?, ?)").run(key, JSON.stringify(value));
+    return earlier;
+  });
+}
+
+function factIn<T>(db: Database, key: string): T | undefined {
+  const json = selectValue<string>(db, "SELECT value FROM facts WHERE key = ?", key);
+  return json === undefined ? undefined : JSON.parse(json);
+}
+
+/** Random, so it says nothing about the machine. It is apart from the state, which a back-up may carry to another. */
+export function machineId(home: string): string {
+  const path = join(home, "state", "machine");
+  if (!existsSync(path)) {
+    const draft = `${path}.${crypto.randomUUID()}.tmp`;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(draft, randomId(), { flush: true });
+    try {
+      linkSync(draft, path); // unlike a rename, it lets the first of two processes win
+    } catch {
+      if (!existsSync(path)) renameSync(draft, path);
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+  return readFileSync(path, "utf8").replace(/\W/g, "");
 }

@@ -5,6 +5,7 @@ import { toName } from "../text/links.ts";
 import { favourOf } from "./favour.ts";
 import type { Admitted } from "./filters.ts";
 import { backgroundDepth, type Fused, fuse, type Stream } from "./fusion.ts";
+import { withHeirs } from "./heirs.ts";
 import { keywordStream } from "./keyword-stream.ts";
 import { linkStream } from "./link-stream.ts";
 import { meaningStream } from "./meaning-stream.ts";
@@ -46,7 +47,7 @@ export function findCandidates(snapshot: Snapshot, question: Question, admitted:
       ...readings.map(({ lifts }) => lifts.get(candidate.item)),
       phase && favourOf(snapshot, phase, candidate),
     );
-  return { streams, ranked: applyStanding(snapshot, fuse(snapshot, streams), liftsOf) };
+  return { streams, ranked: applyStanding(snapshot, withHeirs(snapshot, fuse(snapshot, streams), admitted), liftsOf) };
 }
 
 function searchWording(

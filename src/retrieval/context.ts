@@ -2,6 +2,7 @@ import { phaseOf } from "../config/phases.ts";
 import { sum } from "../platform/collections.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { statement } from "../platform/sqlite.ts";
+import { tokenCounter } from "../text/tokens.ts";
 import { distinct } from "./duplicates.ts";
 import { conditionsOf } from "./filters.ts";
 import { type FindRequest, find } from "./find.ts";
@@ -89,7 +90,7 @@ function inBrief(why: WhyEmpty | undefined): WhyEmpty | undefined {
 interface Part {
   first_line: number;
   last_line: number;
-  tokens: number;
+  tokens: number | null;
   trail: string;
   text: string;
 }
@@ -97,7 +98,12 @@ interface Part {
 function readWhole({ db }: Snapshot, item: number): Pick<Packable, "whole"> {
   const sql = "SELECT first_line, last_line, tokens, trail, text FROM chunks WHERE item = ? ORDER BY id LIMIT 13";
   const parts = statement<Part>(db, sql).all(item);
-  if (parts.length < 2 || parts.length > 12 || sum(parts.map(({ tokens }) => tokens)) > wholeItemTokens) return {};
+  if (
+    parts.length < 2 ||
+    parts.length > 12 ||
+    sum(parts.map(({ tokens, text }) => tokens ?? tokenCounter()(text))) > wholeItemTokens
+  )
+    return {};
   const blocks = parts.map(({ trail, text }, index) =>
     trail && trail !== parts[index - 1]?.trail ? `## ${trail.replaceAll("\n", " › ")}\n${text}`.trimEnd() : text,
   );

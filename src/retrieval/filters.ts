@@ -1,3 +1,4 @@
+import type { Project } from "../config/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectValue } from "../platform/sqlite.ts";
@@ -33,19 +34,19 @@ export function conditionsOf({ type, tag = [], since, until, all_projects }: Fil
     parameters: [label, `${label}/`, `${label}0`], // "0" is the character after "/"
   }));
   if (type !== undefined) conditions.push({ name: "type", value: type, sql: "type = ?", parameters: [toType(type)] });
-  if (project !== undefined && !all_projects)
-    conditions.push({
-      name: "project",
-      value: project,
-      sql: "(project IS NULL OR project = ?)",
-      parameters: [project],
-    });
+  if (project !== undefined && !all_projects) conditions.push(inProject(project));
   if (since !== undefined) conditions.push(dateCondition("since", since));
   if (until !== undefined) conditions.push(dateCondition("until", until));
   const [from, to] = conditions.slice(-2).map(({ parameters }) => parameters[1] ?? "");
   if (since !== undefined && until !== undefined && (from ?? "") > (to ?? ""))
     throw new AmsError("INVALID_INPUT", `since (${since}) is later than until (${until}).`, "Swap the two.");
   return conditions;
+}
+
+/** An item with no project is found in all of them. */
+export function inProject({ name, keys }: Pick<Project, "name" | "keys">): Filter {
+  const sql = "(project IS NULL OR project IN (SELECT value FROM json_each(?)))";
+  return { name: "project", value: name, sql, parameters: [JSON.stringify(keys)] };
 }
 
 function dateCondition(name: "since" | "until", written: string): Filter {
@@ -73,7 +74,19 @@ export function allOf(conditions: readonly Condition[]): Condition {
 /** 1 for each item that may be returned. Every stream consults it before it keeps its best. */
 export type Admitted = Uint8Array;
 
-export function admit({ db, orderOfItem }: Snapshot, conditions: readonly Condition[]): Admitted {
+/** Nearly every search has its project's filter, so the last few masks are kept. */
+const recentMasks = () => new Map<string, Admitted>();
+
+export function admit(snapshot: Snapshot, conditions: readonly Condition[]): Admitted {
+  const masks = snapshot.once(recentMasks);
+  const key = JSON.stringify(allOf(conditions));
+  if (masks.size > 16) masks.clear();
+  const mask = masks.get(key) ?? selectAdmitted(snapshot, conditions);
+  masks.set(key, mask);
+  return mask.slice();
+}
+
+function selectAdmitted({ db, orderOfItem }: Snapshot, conditions: readonly Condition[]): Admitted {
   const admitted = new Uint8Array(orderOfItem.length);
   if (conditions.length === 0) return admitted.fill(1, 1);
   const { sql, parameters } = allOf(conditions);

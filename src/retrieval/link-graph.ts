@@ -38,10 +38,15 @@ export function neighboursOf(snapshot: Snapshot, item: number): number[] {
   return [...new Set(edgesOf(snapshot, item).map(({ from, to }) => (from === item ? to : from)))];
 }
 
-/** Items that another says it replaces. */
-export function supersededItems({ db }: Snapshot): Set<number> {
-  const links = statement<StoredLink>(db, "SELECT item, kind, name FROM links WHERE kind = 'supersedes'").all();
-  return new Set(links.flatMap((link) => follow(db, link)?.to ?? []));
+/** For each item that another replaces, that other; of several, the last by path and line. */
+export function successorsOf({ db, orderOfItem }: Snapshot): Map<number, number> {
+  const links = statement<StoredLink>(
+    db,
+    "SELECT item, kind, name FROM links WHERE kind IN ('supersedes', 'superseded_by')",
+  ).all();
+  const edges = links.flatMap((link) => follow(db, link) ?? []);
+  edges.sort((a, b) => (orderOfItem[a.from] ?? 0) - (orderOfItem[b.from] ?? 0));
+  return new Map(edges.map(({ from, to }) => [to, from]));
 }
 
 function follow(db: Database, { item, kind, name }: StoredLink): Edge | undefined {

@@ -6,6 +6,7 @@ export const noticeCodes = [
   "index_busy",
   "not_reranked",
   "weak_match",
+  "read_only",
 ] as const;
 
 /** Something that the answer had to do without. */

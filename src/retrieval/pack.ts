@@ -2,13 +2,9 @@ import { unique } from "../platform/collections.ts";
 import { excerptOf, type TermWeights } from "../text/snippet.ts";
 import type { TokenEncoding } from "../text/tokens.ts";
 import { type Measured, tokensOf } from "./overhead.ts";
-import type { Match, Result } from "./results.ts";
+import { type Match, marksOf, type Result } from "./results.ts";
 
-export interface Section
-  extends Pick<
-    Result,
-    "id" | "path" | "tier" | "type" | "title" | "date" | "lines" | "heading" | "status" | "found_by"
-  > {
+export interface Section extends Omit<Result, "scope" | "score" | "snippet"> {
   /** Only if it is not the user's own. */
   scope?: "shared";
   text: string;
@@ -96,25 +92,12 @@ export function shortLabel(label: string): string {
   return excerptOf(label, new Map(), maxLabelLength);
 }
 
-function toSection({
-  id,
-  path,
-  scope,
-  tier,
-  type,
-  title,
-  date,
-  lines,
-  heading,
-  status,
-  found_by,
-  text,
-}: Match): Section {
+function toSection(match: Match): Section {
+  const { id, path, scope, tier, type, title, date, lines, heading, text } = match;
   return {
     ...{ id, path, ...(scope === "shared" && { scope }), tier, type, title: shortLabel(title), date, lines },
     ...(heading && { heading: shortLabel(heading) }),
-    ...(status && { status }),
-    ...(found_by && { found_by }),
+    ...marksOf(match),
     text,
   };
 }

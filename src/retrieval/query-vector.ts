@@ -52,9 +52,7 @@ async function embed(db: Database, settings: Settings, manifest: Manifest, texts
     return { notice: pendingNotice("No chunk has a vector from this model yet, so meaning was not searched.") };
   }
   await enableVectors(db);
-  const { Encoder } = await import("../embedding/encoder.ts");
-  const encoder = encoders.get(space) ?? (await Encoder.load(await findModel(manifest, settings)));
-  encoders.set(space, encoder);
+  const encoder = await encoderOf(manifest, settings);
   const vectors = new Map<string, Vector>();
   for (const text of texts) vectors.set(text, await encoder.embedQuery(text));
   const pending = countPending(db);
@@ -65,6 +63,15 @@ async function embed(db: Database, settings: Settings, manifest: Manifest, texts
     model: manifest,
     notice: pending > 0 ? pendingNotice(message) : undefined,
   };
+}
+
+/** Loaded once a process, and never downloaded. */
+export async function encoderOf(manifest: Manifest, settings: Settings): Promise<Encoder> {
+  const space = vectorSpaceOf(manifest);
+  const { Encoder } = await import("../embedding/encoder.ts");
+  const encoder = encoders.get(space) ?? (await Encoder.load(await findModel(manifest, settings)));
+  encoders.set(space, encoder);
+  return encoder;
 }
 
 function pendingNotice(message: string): Notice {

@@ -20,6 +20,6 @@ export function recent(memory: Memory, request: Filters & { limit: number }): An
 
 export function newestItems({ db }: Snapshot, conditions: readonly Condition[], limit: number): number[] {
   const { sql, parameters } = allOf(conditions);
-  const newestFirst = `SELECT id FROM items WHERE ${sql} ORDER BY date DESC, path, line, scope LIMIT ?`;
+  const newestFirst = `SELECT id FROM items WHERE ${sql} ORDER BY date DESC, path, line, file LIMIT ?`;
   return selectColumn(db, newestFirst, ...parameters, limit);
 }

@@ -1,7 +1,7 @@
 import { fromBlob, quantize, type Vector } from "../embedding/vectors.ts";
 import { sum } from "../platform/collections.ts";
 import { selectColumn } from "../platform/sqlite.ts";
-import { type Admitted, admit } from "./filters.ts";
+import { type Admitted, admit, conditionsOf } from "./filters.ts";
 import { findItem } from "./find-item.ts";
 import { backgroundDepth, fuse, type Stream } from "./fusion.ts";
 import { keywordStream } from "./keyword-stream.ts";
@@ -16,14 +16,17 @@ import { applyStanding } from "./standing.ts";
 import { enableVectors, vectorStream } from "./vector-stream.ts";
 
 /** Items like this one: what it links with first, then shared meaning, tags and title words. Runs no model. */
-export async function related(memory: Memory, { target, limit }: { target: string; limit: number }): Promise<Answer> {
+export async function related(
+  memory: Memory,
+  { target, limit, all_projects }: { target: string; limit: number; all_projects?: boolean },
+): Promise<Answer> {
   const canMeasure = await enableVectors(memory.db).then(
     () => true,
     () => false,
   );
   return withSnapshot(memory.db, (snapshot) => {
     const item = findItem(memory, target);
-    const admitted = admit(snapshot, []);
+    const admitted = admit(snapshot, conditionsOf({ all_projects }, memory.scope));
     admitted[item] = 0;
     const depth = Math.max(backgroundDepth, limit);
     const { title } = summaryOf(snapshot, item);

@@ -1,7 +1,8 @@
-import type { Place, Tier } from "../ledger/layout.ts";
+import { type Place, splitAttached, type Tier } from "../ledger/layout.ts";
 import { statement } from "../platform/sqlite.ts";
 import { snippetOf, type TermWeights } from "../text/snippet.ts";
 import type { Step } from "./floor.ts";
+import { successorsOf } from "./link-graph.ts";
 import type { Scored } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { retiredItems, type Status } from "./standing.ts";
@@ -20,11 +21,19 @@ export interface Result {
   /** The trail of headings above the snippet. */
   heading?: string;
   status?: Status;
+  /** The id of the item that replaced it. */
+  superseded_by?: string;
+  pinned?: true;
+  /** The attached repository that it is in. */
+  repository?: string;
   /** The step of the cascade that accepted it. */
   found_by?: Step;
 }
 
-export type ItemSummary = Pick<Result, "id" | "path" | "scope" | "tier" | "type" | "title" | "date">;
+export type ItemSummary = Pick<
+  Result,
+  "id" | "path" | "scope" | "tier" | "type" | "title" | "date" | "pinned" | "repository"
+>;
 
 interface StoredChunk {
   first_line: number;
@@ -44,9 +53,12 @@ export interface Match extends Omit<Result, "snippet"> {
 
 export const snippetLength = 240;
 
-export function summaryOf({ db }: Snapshot, item: number): ItemSummary {
-  const sql = "SELECT key AS id, path, scope, tier, type, title, date FROM items WHERE id = ?";
-  return statement<ItemSummary>(db, sql).get(item) as ItemSummary;
+export function summaryOf({ db }: Pick<Snapshot, "db">, item: number): ItemSummary {
+  type Row = Omit<ItemSummary, "pinned"> & { pinned: number; file: string };
+  const sql = "SELECT key AS id, path, scope, tier, type, title, date, pinned, file FROM items WHERE id = ?";
+  const { pinned, file, ...summary } = statement<Row>(db, sql).get(item) as Row;
+  const repository = splitAttached(file).attached;
+  return { ...summary, ...(pinned ? { pinned: true } : {}), ...(repository && { repository }) };
 }
 
 /** The chunk that matched; the item's opening if none did, or if that one is a bare heading. */
@@ -54,7 +66,7 @@ function chunkOf({ db }: Snapshot, { item, chunk }: Scored): StoredChunk {
   const select = "SELECT first_line, last_line, trail, lead, text FROM chunks";
   const matched = chunk === undefined ? undefined : statement<StoredChunk>(db, `${select} WHERE id = ?`).get(chunk);
   if (matched?.text || matched?.trail) return matched;
-  return statement<StoredChunk>(db, `${select} WHERE item = ? ORDER BY tokens = 0, id LIMIT 1`).get(
+  return statement<StoredChunk>(db, `${select} WHERE item = ? ORDER BY tokens IS 0, id LIMIT 1`).get(
     item,
   ) as StoredChunk;
 }
@@ -62,6 +74,7 @@ function chunkOf({ db }: Snapshot, { item, chunk }: Scored): StoredChunk {
 export function readMatch(snapshot: Snapshot, hit: Scored): Match {
   const { first_line, last_line, trail, lead, text } = chunkOf(snapshot, hit);
   const status = snapshot.once(retiredItems).get(hit.item);
+  const successor = snapshot.once(successorsOf).get(hit.item);
   return {
     ...summaryOf(snapshot, hit.item),
     score: hit.score,
@@ -70,20 +83,28 @@ export function readMatch(snapshot: Snapshot, hit: Scored): Match {
     lines: [first_line, last_line],
     ...(trail && { heading: trail.replaceAll("\n", " › ") }),
     ...(status && { status }),
+    ...(successor && { superseded_by: summaryOf(snapshot, successor).id }),
   };
 }
 
 export function toResult(match: Match, weights: TermWeights = new Map(), length = snippetLength): Result {
-  const { id, path, scope, tier, type, title, date, score, text, lines, heading, status, found_by } = match;
+  const { id, path, scope, tier, type, title, date, score, text, lines, heading } = match;
   return {
     ...{ id, path, scope, tier, type, title, date },
     score: rounded(score),
     snippet: snippetOf(text, weights, length),
     lines,
     ...(heading && { heading }),
-    ...(status && { status }),
-    ...(found_by && { found_by }),
+    ...marksOf(match),
   };
+}
+
+type Marks = Pick<Result, "status" | "superseded_by" | "pinned" | "repository" | "found_by">;
+
+/** Only those that it has. */
+export function marksOf({ status, superseded_by, pinned, repository, found_by }: Marks): Marks {
+  const marks = Object.entries({ status, superseded_by, pinned, repository, found_by });
+  return Object.fromEntries(marks.filter(([, value]) => value !== undefined));
 }
 
 export function rounded(score: number): number {

@@ -122,6 +122,7 @@ function taskSearchOf({ scope }: Memory, request: SearchRequest): TaskSearch | u
   const asked = [
     scope.repository.name,
     scope.user,
+    scope.project?.name,
     phase,
     wordings,
     type,

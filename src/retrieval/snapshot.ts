@@ -29,7 +29,7 @@ export class Snapshot {
     this.itemOfChunk = byId(chunks, items);
     this.lengthOfChunk = byId(chunks, lengths);
 
-    const inOrder = "(SELECT id, tier FROM items ORDER BY path, line, scope LIMIT -1)";
+    const inOrder = "(SELECT id, tier FROM items ORDER BY path, line, file LIMIT -1)";
     const [ids = [], knowledge = []] = selectArrays(db, ["id", "tier = 'knowledge'"], inOrder);
     this.itemCount = ids.length;
     this.orderOfItem = byId(ids, [...ids.keys()]);

@@ -1,6 +1,6 @@
-import { statement } from "../platform/sqlite.ts";
+import { selectColumn, statement } from "../platform/sqlite.ts";
 import type { Fused } from "./fusion.ts";
-import { supersededItems } from "./link-graph.ts";
+import { successorsOf } from "./link-graph.ts";
 import { bestFirst } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -8,10 +8,13 @@ export const statuses = ["superseded", "deprecated"] as const;
 export type Status = (typeof statuses)[number];
 
 /** Multipliers of an item's fused score, by their reason. */
-export type Lifts = Partial<Record<"maintained" | Status | "named" | "awaiting_vector" | "phase" | "reranker", number>>;
+export type Lifts = Partial<
+  Record<"maintained" | "pinned" | Status | "named" | "awaiting_vector" | "phase" | "reranker", number>
+>;
 
 /** Enough for Knowledge to win a close call against a chat, and too little to beat a better match. */
 const maintainedLift = 1.15;
+const pinnedLift = 1.15;
 const retiredDrop = 0.5;
 
 export interface Ranked extends Fused {
@@ -25,8 +28,12 @@ export function retiredItems(snapshot: Snapshot): Map<number, Status> {
     .all();
   return new Map([
     ...declared,
-    ...Array.from(supersededItems(snapshot), (item): [number, Status] => [item, "superseded"]),
+    ...Array.from(snapshot.once(successorsOf).keys(), (item): [number, Status] => [item, "superseded"]),
   ]);
+}
+
+function pinnedItems({ db }: Snapshot): Set<number> {
+  return new Set(selectColumn(db, "SELECT id FROM items WHERE pinned"));
 }
 
 /** Ranks by the fused score times what each item is, and times any lifts that the caller adds. */
@@ -42,6 +49,7 @@ export function applyStanding(
       const lifts = liftsOf?.(candidate) ?? {};
       if (status) lifts[status] = retiredDrop;
       else if (snapshot.isKnowledge[candidate.item]) lifts.maintained = maintainedLift;
+      if (!status && snapshot.once(pinnedItems).has(candidate.item)) lifts.pinned = pinnedLift;
       return {
         ...candidate,
         lifts,

@@ -33,7 +33,7 @@ export function explainEmptyMemory(memory: Memory): WhyEmpty {
   if (busy)
     return { reason: "index_pending", message: `Nothing is indexed so far. ${busy.message}`, suggestions: [busy.fix] };
   const suggestions = [
-    `Save Markdown notes in ${notesFolderOf(memory)}.`,
+    `Save Markdown notes in ${notesFolderOf(memory)}, or run \`ams write PATH --body TEXT\`.`,
     "Or use a folder of notes: `ams repo add NAME DIR`, then `ams repo use NAME`.",
   ];
   return { reason: "empty_memory", message: "This memory has no notes yet.", suggestions };

@@ -32,13 +32,34 @@ export function decodeText(bytes: Buffer): DecodedText {
   return { text: clean, warning };
 }
 
-function decodeBytes(bytes: Buffer): DecodedText {
+/** A file's text exactly as it is, and the way back to its bytes. */
+export interface EditableText {
+  readonly text: string;
+  /** Undefined if the file's encoding lacks one of the characters. */
+  encode(text: string): Buffer | undefined;
+}
+
+/** Undefined if saving the text again would change a byte of it. Throws if it is not text. */
+export function openText(bytes: Buffer): EditableText | undefined {
+  if (isUtf8(bytes) && !bytes.includes(0) && bytes.toString("hex", 0, 3) !== "efbbbf")
+    return { text: bytes.toString(), encode: (text) => Buffer.from(text) };
+  const { encoding = "utf-8" } = decodeBytes(bytes);
+  const text = iconv().decode(bytes, encoding);
+  const addBOM = iconv().encode(text, encoding).length < bytes.length;
+  const encode = (edited: string) => {
+    const encoded = iconv().encode(edited, encoding, { addBOM });
+    return iconv().decode(encoded, encoding) === edited ? encoded : undefined;
+  };
+  return encode(text)?.equals(bytes) ? { text, encode } : undefined;
+}
+
+function decodeBytes(bytes: Buffer): DecodedText & { encoding?: string } {
   const start = bytes.toString("hex", 0, 4);
   const marked = byteOrderMarks.find(([mark]) => start.startsWith(mark));
-  if (marked) return { text: iconv().decode(bytes, marked[1]) };
+  if (marked) return { text: iconv().decode(bytes, marked[1]), encoding: marked[1] };
   if (bytes.includes(0)) {
-    const wide = decodeUnmarkedUtf16(bytes);
-    if (wide !== undefined) return { text: wide };
+    const encoding = unmarkedUtf16(bytes);
+    if (encoding) return { text: iconv().decode(bytes, encoding), encoding };
   } else if (isUtf8(bytes)) {
     return { text: bytes.toString() };
   }
@@ -53,7 +74,7 @@ function decodeBytes(bytes: Buffer): DecodedText {
     return { text, warning: `${broken} byte sequence(s) are not UTF-8 and were read as \uFFFD` };
   }
   const encoding = guessLegacyEncoding(bytes);
-  return { text: iconv().decode(bytes, encoding), warning: `not UTF-8; read as ${encoding}` };
+  return { text: iconv().decode(bytes, encoding), encoding, warning: `not UTF-8; read as ${encoding}` };
 }
 
 function count(text: string, pattern: RegExp): number {
@@ -68,7 +89,7 @@ function isBinary(sample: string): boolean {
 }
 
 /** In UTF-16, every ASCII character (a space, a line end) puts a zero byte on the same side. */
-function decodeUnmarkedUtf16(bytes: Buffer): string | undefined {
+function unmarkedUtf16(bytes: Buffer): string | undefined {
   if (bytes.length % 2 === 1) return undefined;
   const sample = bytes.subarray(0, sampleBytes);
   const [little = 0, big = 0] = ["utf-16le", "utf-16be"].map((encoding) => {
@@ -77,7 +98,7 @@ function decodeUnmarkedUtf16(bytes: Buffer): string | undefined {
     return isText ? count(text, /[\n -~]/g) : 0;
   });
   if (Math.max(little, big) <= Math.max(1, sample.length / 200)) return undefined;
-  return iconv().decode(bytes, little >= big ? "utf-16le" : "utf-16be");
+  return little >= big ? "utf-16le" : "utf-16be";
 }
 
 /**

@@ -1,5 +1,6 @@
 import { FAILSAFE_SCHEMA, loadAll } from "js-yaml";
 import { parse as parseToml } from "smol-toml";
+import { isRecord } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 
 /** Keys in lower snake case. A value is a list of strings whatever its type, since people mix them freely. */
@@ -83,10 +84,6 @@ function salvage(lines: readonly string[], lineCount: number, problem: string): 
     data.set(key, (data.get(key) ?? []).concat(values.map((one) => one.trim().replace(/^(["'])(.*)\1$/, "$2"))));
   }
   return { fields: toFields(Object.fromEntries(data)), lineCount, warning: `${problem}; read line by line` };
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function toFields(data: Record<string, unknown>): Fields {

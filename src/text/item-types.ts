@@ -13,6 +13,12 @@ export function typeOfFolder(path: string): string | undefined {
   return types.findLast((type) => wellKnown.has(type)) ?? types.find((type) => /^\p{L}[\p{L} _-]*$/u.test(type));
 }
 
+/** `conventions.md` is a list of conventions. */
+export function typeOfFileName(path: string): string | undefined {
+  const type = toType(path.replace(/.*\/|\.\w+$/g, ""));
+  return wellKnown.has(type) ? type : undefined;
+}
+
 /** A tag, type or status without the `#` or `[[ ]]` that note apps put around it. */
 export function toLabel(written: string): string {
   return written

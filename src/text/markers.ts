@@ -1,4 +1,6 @@
-import { type Fields, isRecord, toFields } from "./front-matter.ts";
+import { isRecord } from "../platform/collections.ts";
+import { fingerprint } from "../platform/hash.ts";
+import { type Fields, toFields } from "./front-matter.ts";
 import { outlineOf } from "./markdown.ts";
 
 /** The lines from an opening marker to its closing one, from 0, the end excluded. */
@@ -13,6 +15,27 @@ const closing = /^ {0,3}<!--\s*\/ams:item\s*-->\s*$/;
 
 export function isMarker(line: string): boolean {
   return opening.test(line) || closing.test(line);
+}
+
+/** An item as it is stored. No value can end the comment early, and no text can pass for a marker. */
+export function markItem(fields: Record<string, unknown>, text: string): string {
+  const json = JSON.stringify(fields).replace(/[<>]|-(?=-)/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
+  return `<!-- ams:item ${json} -->\n${escapeMarkers(text)}\n<!-- /ams:item -->\n`;
+}
+
+export function escapeMarkers(text: string): string {
+  return text.replace(/<(?=!--\s*\/?ams:item)/g, "&lt;");
+}
+
+/** The lines of a section, with its markers blanked so that line numbers stay true. */
+export function linesInside(lines: readonly string[], { start, end }: MarkedSection): string[] {
+  return lines.slice(start, end).map((line) => (isMarker(line) ? "" : line));
+}
+
+export function idOfSection(lines: readonly string[], section: MarkedSection, path: string): string {
+  return (
+    section.fields.get("id")?.[0] ?? fingerprint(`${path}\n${linesInside(lines, section).join("\n")}`).slice(0, 12)
+  );
 }
 
 /**
@@ -46,7 +69,8 @@ export function findMarkedSections(lines: readonly string[], warn: (message: str
 }
 
 function fenceAround(lines: readonly string[], from: number, line: number): { end: number } | undefined {
-  const last = outlineOf(lines.slice(from, line + 1).join("\n")).blocks.at(-1);
+  const before = lines.slice(from, line + 1).join("\n");
+  const last = /```|~~~/.test(before) ? outlineOf(before).blocks.at(-1) : undefined;
   if (last?.kind !== "code") return undefined;
   const fence = /`+|~+/.exec(lines[from + last.line] ?? "")?.[0] ?? "```";
   const closesFence = new RegExp(`^ {0,3}${fence}+\\s*$`);

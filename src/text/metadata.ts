@@ -13,6 +13,7 @@ export interface Metadata {
   readonly status: "superseded" | "deprecated" | undefined;
   readonly date: DateText | undefined;
   readonly project: string | undefined;
+  readonly pinned: boolean;
   readonly tags: string[];
   readonly aliases: string[];
   readonly links: Link[];
@@ -38,6 +39,7 @@ const keys = {
     "published",
   ],
   project: ["project"],
+  pinned: ["pinned"],
   tags: ["tags", "tag", "labels", "categories", "module"],
   aliases: ["aliases", "alias"],
   related: ["related", "dependencies", "see_also"],
@@ -45,6 +47,8 @@ const keys = {
   superseded_by: ["superseded_by", "replaced_by"],
 } as const;
 const knownKeys = new Set<string>(Object.values(keys).flat());
+/** As a marker's project, it undoes the file's. */
+export const everyProject = "*";
 const maxTitleLength = 300;
 const maxDescriptionLength = 500;
 
@@ -82,6 +86,7 @@ export function readMetadata(fields: Fields, path: string, warn: (message: strin
     status: first("superseded_by") ? "superseded" : readStatus(fields),
     date: dates.find(Boolean),
     project: first("project"),
+    pinned: /^(true|yes)$/i.test(first("pinned") ?? ""),
     tags: unique(all("tags").flatMap(splitTags)),
     aliases: all("aliases"),
     links,

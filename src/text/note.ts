@@ -7,8 +7,9 @@ import { readFrontMatter } from "./front-matter.ts";
 import { toLabel } from "./item-types.ts";
 import { type Link, markdownExtension, nameOfDestination, nameOfReference, namesOfFile, toName } from "./links.ts";
 import { outlineOf } from "./markdown.ts";
-import { findMarkedSections, isMarker, type MarkedSection } from "./markers.ts";
-import { type Metadata, readMetadata } from "./metadata.ts";
+import { findMarkedSections, idOfSection, linesInside, type MarkedSection } from "./markers.ts";
+import { everyProject, type Metadata, readMetadata } from "./metadata.ts";
+import { withoutColours } from "./plain.ts";
 
 /** The unit of memory: a file, or a marked section of one. */
 export interface Item extends Omit<Metadata, "id" | "title"> {
@@ -22,15 +23,29 @@ export interface Item extends Omit<Metadata, "id" | "title"> {
   readonly line: number;
   /** At least one. */
   readonly chunks: Chunk[];
+  /** Of a marked item: it stands for all that the item was made from. */
+  readonly digest?: string;
 }
 
 export interface Note {
   readonly items: Item[];
+  /** The digests of the marked items that were left unread because they are known. */
+  readonly unchanged: string[];
   readonly warnings: string[];
 }
 
+export interface NoteOptions {
+  readonly markers: boolean;
+  /** Digests from an earlier reading. With them, a long list of items costs only those that changed. */
+  readonly known?: ReadonlySet<string>;
+}
+
+export function idOfFile(path: string): string {
+  return fingerprint(path.normalize("NFC")).slice(0, 12);
+}
+
 /** Reads the Markdown file at `path` in its repository. The file's own item comes first. */
-export function parseNote(text: string, path: string, options: { markers: boolean }): Note {
+export function parseNote(text: string, path: string, { markers, known }: NoteOptions): Note {
   const warnings: string[] = [];
   const warn = (message: string) => void warnings.push(message);
   const lines = withoutColours(text).split("\n");
@@ -39,18 +54,35 @@ export function parseNote(text: string, path: string, options: { markers: boolea
   // Lines that belong elsewhere are blanked, not removed, so that line numbers stay true.
   lines.fill("", 0, frontMatter.lineCount);
 
-  const sections = options.markers && text.includes("ams:item") ? findMarkedSections(lines, warn) : [];
+  const sections = markers && text.includes("ams:item") ? findMarkedSections(lines, warn) : [];
   const unmarked = [...lines];
   for (const { start, end } of sections) unmarked.fill("", start, end);
 
   const file = fileItem(readBody(unmarked, 1, path), readMetadata(frontMatter.fields, path, warn), path);
-  const marked = sections.map((section) => markedItem(lines, section, { file, path, warn }));
-  return { items: [file, ...marked], warnings };
+  const note: Note = { items: [file], unchanged: [], warnings };
+  const inherited = sections.length > 0 ? JSON.stringify({ ...file, chunks: undefined }) : "";
+  for (const section of sections) {
+    const digest = fingerprint([inherited, section.start, ...lines.slice(section.start, section.end)].join("\n"));
+    if (section !== sections[0] && known?.has(digest)) {
+      note.unchanged.push(digest);
+      continue;
+    }
+    const earlier = warnings.length;
+    const item = markedItem(lines, section, { file, path, warn });
+    note.items.push(section === sections[0] || warnings.length > earlier ? item : { ...item, digest });
+  }
+  return { ...note, items: withoutHollowFile(note.items) };
 }
 
-/** A pasted log keeps its terminal codes, which would join the words beside them. */
-function withoutColours(text: string): string {
-  return text.includes("\u001b") ? text.replace(/\p{Cc}(?<!\s)\[[\d;]*[mK]/gu, "") : text;
+/** A file that is only a list of items is no search hit itself, and its first item answers to its names. */
+function withoutHollowFile(items: Item[]): Item[] {
+  const [file, first, ...rest] = items;
+  if (!file || !first || file.description || file.properties.length > 0 || file.chunks.some(({ text }) => text))
+    return items;
+  return [
+    { ...first, names: unique([...first.names, ...file.names]), links: [...first.links, ...file.links] },
+    ...rest,
+  ];
 }
 
 interface Body {
@@ -83,7 +115,7 @@ function readBody(lines: readonly string[], firstLine: number, path: string): Bo
 function fileItem(body: Body, metadata: Metadata, path: string): Item {
   const fileName = posix.basename(path).replace(markdownExtension, "").normalize("NFC");
   const title = metadata.title ?? body.heading;
-  const id = fingerprint(path.normalize("NFC")).slice(0, 12);
+  const id = idOfFile(path);
   const otherNames = [id, metadata.id ?? "", title ?? "", ...metadata.aliases].map(toName);
   return {
     description: metadata.description,
@@ -99,7 +131,8 @@ function fileItem(body: Body, metadata: Metadata, path: string): Item {
         .join(" "),
     type: metadata.type,
     status: metadata.status,
-    project: metadata.project,
+    project: metadata.project === everyProject ? undefined : metadata.project,
+    pinned: metadata.pinned,
     date: metadata.date ?? dateInPath(path),
     tags: unique([...metadata.tags, ...body.tags]),
     names: unique([...namesOfFile(path), ...otherNames]).filter(Boolean),
@@ -111,13 +144,13 @@ function fileItem(body: Body, metadata: Metadata, path: string): Item {
 
 function markedItem(
   lines: readonly string[],
-  { start, end, fields }: MarkedSection,
+  section: MarkedSection,
   { file, path, warn }: { file: Item; path: string; warn: (message: string) => void },
 ): Item {
-  const inside = lines.slice(start, end).map((line) => (isMarker(line) ? "" : line));
-  const body = readBody(inside, start + 1, path);
+  const { start, end, fields } = section;
+  const body = readBody(linesInside(lines, section), start + 1, path);
   const metadata = readMetadata(fields, path, warn);
-  const id = metadata.id ?? fingerprint(`${path}\n${inside.join("\n")}`).slice(0, 12);
+  const id = idOfSection(lines, section, path);
   const title = metadata.title ?? body.heading;
   return {
     description: metadata.description,
@@ -129,7 +162,8 @@ function markedItem(
     type: metadata.type ?? file.type,
     status: metadata.status ?? file.status,
     date: metadata.date ?? file.date,
-    project: metadata.project ?? file.project,
+    project: metadata.project === everyProject ? undefined : (metadata.project ?? file.project),
+    pinned: metadata.pinned || file.pinned,
     tags: unique([...file.tags, ...metadata.tags, ...body.tags]),
     names: unique([id, title ?? "", ...metadata.aliases].map(toName)).filter(Boolean),
     links: [...metadata.links, ...body.links],

@@ -20,6 +20,7 @@ const maxPieceBytes = 64;
 const arenaSize = 1 << 22;
 /** An entry: the piece's length in bytes, its count, its string's length in bytes; then the two texts. */
 const headerSize = 3;
+const cutTables = new WeakMap<RegExp, Uint8Array>();
 const wordsIn = (bytes: number) => (bytes + 3) >>> 2;
 
 /**
@@ -44,9 +45,10 @@ export class PieceScanner {
   #written = 0;
 
   constructor({ cut, trimmed, analyse }: PieceRules) {
-    this.#cuts = new Uint8Array(256 * 256).map((_, pair) =>
-      Number(cut.test(String.fromCharCode(pair >>> 8, pair & 255))),
-    );
+    this.#cuts =
+      cutTables.get(cut) ??
+      new Uint8Array(256 * 256).map((_, pair) => Number(cut.test(String.fromCharCode(pair >>> 8, pair & 255))));
+    cutTables.set(cut, this.#cuts);
     this.#trimmed = new Uint8Array(256).map((_, byte) => Number(trimmed?.test(String.fromCharCode(byte)) ?? false));
     this.#analyse = analyse;
   }

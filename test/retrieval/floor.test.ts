@@ -81,7 +81,8 @@ describe("an empty answer", () => {
     const elsewhere = new Sandbox({ ...notes, "queue.md": "---\nproject: shop\n---\nJobs go through RabbitMQ." });
     const inBlog = (input) => {
       const context = elsewhere.context();
-      return perform(operations.search, input, { ...context, scope: { ...context.scope, project: "blog" } });
+      const project = { name: "blog", keys: ["blog"] };
+      return perform(operations.search, input, { ...context, scope: { ...context.scope, project } });
     };
     expect((await inBlog({ query: "rabbitmq" })).why_empty).toMatchObject({
       reason: "other_projects",

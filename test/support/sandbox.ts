@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { expect } from "vitest";
 import { loadSettings } from "../../src/config/settings.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
 import { operations } from "../../src/operations/registry.ts";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath, shellWord } from "../../src/platform/paths.ts";
 import { modelDir } from "./fetch-model.ts";
 
 /** A scratch AMS_HOME whose default repository holds `notes`. The model is off unless `env` says otherwise. */
@@ -56,8 +56,13 @@ export class Sandbox {
     );
   }
 
-  context(call = {}) {
-    return createContext(loadSettings(this.env), { channel: "cli", ...call });
+  read(path, folder = this.notes) {
+    return readFileSync(join(folder, path), "utf8");
+  }
+
+  /** `call.cwd` puts the caller in a project. */
+  context({ cwd, ...call } = {}) {
+    return createContext(() => loadSettings(this.env, cwd), { channel: "cli", ...call });
   }
 
   /** Performs an operation in this process, and holds its answer to the schema that it declares. */
@@ -67,15 +72,27 @@ export class Sandbox {
     return output;
   }
 
-  async paths(query, options = {}) {
-    return (await this.run("search", { query, ...options })).results.map(({ path }) => path);
+  async paths(query, options = {}, call = {}) {
+    return (await this.run("search", { query, ...options }, call)).results.map(({ path }) => path);
+  }
+
+  /** The id of a new candidate. */
+  async suggest(content, fields = {}, call = {}) {
+    const suggested_candidates = [{ content, target_path: "facts.md", ...fields }];
+    const { candidates } = await this.run("addSession", { task: crypto.randomUUID(), suggested_candidates }, call);
+    return candidates[0]?.id;
+  }
+
+  /** The id of a new, approved item. */
+  async learn(content, fields = {}, call = {}) {
+    return (await this.run("approve", { id: await this.suggest(content, fields, call) }, call)).id;
   }
 
   /** Starts the built binary. */
-  start(args, env = {}) {
+  start(args, env = {}, cwd = this.home) {
     const child = spawn(process.execPath, [packagePath("dist", "ams.cjs"), ...args], {
       env: { ...process.env, ...this.env, ...env },
-      cwd: this.home,
+      cwd,
     });
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
@@ -91,7 +108,40 @@ export class Sandbox {
     return { child, finished };
   }
 
+  /** Runs the built binary on a real terminal, and types each answer once its cue has been printed. */
+  onTerminal(args, dialogue = [], { env = {}, cwd = this.home } = {}) {
+    const words = [process.execPath, packagePath("dist", "ams.cjs"), ...args];
+    const how =
+      process.platform === "darwin"
+        ? ["-q", "/dev/null", ...words]
+        : ["-qec", words.map(shellWord).join(" "), "/dev/null"];
+    const child = spawn("script", how, { env: { ...process.env, ...this.env, NO_COLOR: "1", ...env }, cwd });
+    const steps = [...dialogue];
+    let [screen, seen] = ["", 0];
+    child.stdout.setEncoding("utf8").on("data", (text) => {
+      screen += text;
+      if (steps.length === 0 || !screen.includes(steps[0][0], seen)) return;
+      seen = screen.length;
+      child.stdin.write(steps.shift()[1]);
+    });
+    return new Promise((resolve) =>
+      child.on("close", (status) => resolve({ status, screen: screen.replaceAll("\r", "") })),
+    );
+  }
+
   ams(...args) {
     return this.start(args).finished;
   }
+}
+
+/** As a caller: someone at a terminal. */
+export const person = { person: { ask: async () => undefined } };
+
+/** Every file under a folder, with its bytes. */
+export function filesUnder(folder, skip = /(^|\/)\.git\//) {
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const paths = entries
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
+    .filter((path) => !skip?.test(path));
+  return Object.fromEntries(paths.sort().map((path) => [path, readFileSync(join(folder, path), "latin1")]));
 }

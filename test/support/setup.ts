@@ -6,7 +6,13 @@ import { afterAll } from "vitest";
 
 // Each test file gets a home and a temporary folder of its own, so none can touch the developer's.
 const scratch = mkdtempSync(join(tmpdir(), "ams-test-"));
-for (const name of Object.keys(process.env)) if (/^(AMS_|FORCE_COLOR)/.test(name)) delete process.env[name];
+for (const name of Object.keys(process.env))
+  if (
+    /^(AMS_|FORCE_COLOR|GIT_(?!SSL|EXEC)|XDG_CONFIG_HOME|AI_AGENT|CLAUDECODE|CODEX_|CURSOR_AGENT|GEMINI_CLI|OPENCODE)/.test(
+      name,
+    )
+  )
+    delete process.env[name];
 Object.assign(process.env, { HOME: scratch, USERPROFILE: scratch, AMS_HOME: join(scratch, ".ams"), TMPDIR: scratch });
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 

@@ -2,12 +2,10 @@ import type { OutputOf } from "../../operations/registry.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, printable } from "../format.ts";
 import { describe, renderCaveats } from "./results.ts";
-import { bold, cyan, dim, paragraph, table } from "./style.ts";
+import { bold, cyan, dim, paragraph, quoted, table } from "./style.ts";
 
-export function renderContext(pack: OutputOf<"contextPack"> & { task_id?: string }): string {
+export function renderContext(pack: OutputOf<"contextPack"> & Partial<OutputOf<"beginTask">>): string {
   const { context_pack, recent_sessions, memory_prompt_overhead, task_id } = pack;
-  // Behind a bar, no line of a note can pass for one of AMS's own.
-  const quoted = (text: string) => paragraph(text.split("\n").map(printable).join("\n"), 2).replace(/^ /gm, dim("│"));
   const sections = context_pack.sections.map((section) =>
     [...describe({ ...section, snippet: "" }, new Map()), quoted(section.text)].join("\n"),
   );
@@ -21,6 +19,7 @@ export function renderContext(pack: OutputOf<"contextPack"> & { task_id?: string
     ...sections,
     ...renderCaveats(pack),
     ...(sessions.length > 0 ? [[bold("Recent sessions"), ...sessions].join("\n")] : []),
+    ...(pack.usage_report_notice ? [dim(pack.usage_report_notice.message)] : []),
     footer.map((part) => dim(`${part} · `)).join("") + memory_prompt_overhead.report,
   ].join("\n\n");
 }

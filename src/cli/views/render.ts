@@ -8,7 +8,10 @@ import { renderGraph } from "./graph.ts";
 import { renderIndexReport } from "./index-report.ts";
 import { renderChoice, renderModels, renderPulled } from "./models.ts";
 import { renderAnswer } from "./results.ts";
-import { bold, dim, green, red, shortPath } from "./style.ts";
+import { renderDecision, renderLog, renderProposed, renderQueue, renderSession, renderWrite } from "./review.ts";
+import * as setUp from "./set-up.ts";
+import { renderHealth, renderSync, renderUsage } from "./status.ts";
+import { bold, dim, done, red } from "./style.ts";
 
 type View<Output> = (output: Output, input: Record<string, unknown>) => string;
 
@@ -26,14 +29,40 @@ const views: { [Key in keyof Operations]: View<OutputOf<Key>> } = {
   graph: renderGraph,
   index: renderIndexReport,
   bench: renderBenchReport,
-  repoAdd: ({ name, memory_dir, created }) =>
-    `${done(created ? "Created" : "Adopted", name, memory_dir)}\n${dim(`  Next: ams repo use ${name} && ams index`)}`,
-  repoUse: ({ name, memory_dir }) => done("Now using", name, memory_dir),
+  addSession: renderSession,
+  proposeUpdate: renderProposed,
+  review: renderQueue,
+  approve: renderDecision,
+  write: renderWrite,
+  log: renderLog,
+  restore: ({ path, rev, changed }) =>
+    done(`${printable(path)} ${changed ? "is back" : "was already"} as in ${rev.slice(0, 8)}`),
+  sync: renderSync,
+  usage: renderUsage,
+  usageNotice: ({ usage_report_notice }) => usage_report_notice?.message ?? "There is no notice today.",
+  health: renderHealth,
+  projectInit: setUp.renderInit,
+  projectEnable: setUp.renderSwitch,
+  projectDisable: setUp.renderSwitch,
+  projectList: setUp.renderProjects,
+  projectRename: ({ name }) => done(`The project is now ${bold(name)}`),
+  projectMerge: ({ name, merged }) => done(`${printable(merged.name)} is now part of ${bold(printable(name))}`),
+  projectPurge: setUp.renderPurge,
+  repoList: setUp.renderRepositories,
+  repoCurrent: setUp.renderRepository,
+  repoAdd: setUp.renderAdded,
+  repoImport: setUp.renderImported,
+  repoUse: setUp.renderRepositoryAs("Now using"),
+  repoRename: setUp.renderRepositoryAs("Renamed to"),
+  repoAttach: setUp.renderAttached,
+  repoDetach: setUp.renderAttached,
+  repoPolicy: setUp.renderPolicy,
+  userUse: ({ user }) => done(`The memory user is now ${bold(user)}`),
+  userCurrent: ({ user, source }) => `${bold(user)} ${dim(`(from the ${source})`)}`,
+  backup: setUp.renderBackup,
+  backupRestore: setUp.renderRestoration,
+  exportMemory: setUp.renderExport,
 };
-
-function done(verb: string, name: string, folder: string): string {
-  return `${green("✓")} ${verb} ${bold(name)} at ${printable(shortPath(folder))}`;
-}
 
 export function render(operation: Operation, output: unknown, input: Record<string, unknown>): string {
   const key = (Object.keys(operations) as (keyof Operations)[]).find(

@@ -57,14 +57,28 @@ function describeBudget({ phase, items, chars, used_chars, omitted, task_chars_l
 }
 
 export function describe(
-  { title, heading, status, path, lines, type, date, snippet, found_by }: Omit<Result, "score" | "scope">,
+  {
+    title,
+    heading,
+    status,
+    path,
+    lines,
+    type,
+    date,
+    snippet,
+    found_by,
+    superseded_by,
+    pinned,
+    repository,
+  }: Omit<Result, "score" | "scope">,
   weights: TermWeights,
 ): string[] {
-  const place = `${cyan(printable(path))}${dim(`:${lines[0]}${lines[1] > lines[0] ? `-${lines[1]}` : ""}`)}`;
+  const place = `${repository ? dim(`${repository}: `) : ""}${cyan(printable(path))}${dim(`:${lines[0]}${lines[1] > lines[0] ? `-${lines[1]}` : ""}`)}`;
   return [
     bold(highlight(title, weights)) +
       (heading ? ` ${dim("›")} ${highlight(heading, weights)}` : "") +
-      (status ? yellow(` (${status})`) : ""),
+      (status ? yellow(` (${status}${superseded_by ? ` by ${printable(superseded_by)}` : ""})`) : "") +
+      (pinned ? dim(" (pinned)") : ""),
     `${place}${dim(` · ${printable(type)} · ${localDay(date)}${found_by ? ` · by ${found_by.replace("_", " ")}` : ""}`)}`,
     ...(snippet && snippet !== title ? [highlight(snippet, weights)] : []),
   ];

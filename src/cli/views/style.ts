@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { eastAsianWidth } from "get-east-asian-width";
 import picocolors from "picocolors";
 import { sum } from "../../platform/collections.ts";
+import { printable } from "../format.ts";
 
 const wantsColour =
   !process.env.NO_COLOR &&
@@ -45,5 +46,14 @@ export function table(rows: readonly (readonly string[])[], leftColumns = 1): st
 }
 
 export function shortPath(path: string): string {
-  return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
+  return printable(path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path);
 }
+
+/** Behind a bar, no line of a user's text can pass for one of AMS's own. */
+export function quoted(text: string): string {
+  return paragraph(text.split("\n").map(printable).join("\n"), 2).replace(/^ /gm, dim("│"));
+}
+
+export const done = (what: string) => `${green("✓")} ${what}`;
+export const next = (command: string) => dim(`  Next: ${command}`);
+export const preview = dim("Nothing was changed. Add --yes to do it.");

@@ -1,0 +1,99 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { findCheckout } from "../../src/config/checkout.ts";
+import { createContext } from "../../src/operations/context.ts";
+import { perform } from "../../src/operations/operation.ts";
+import { approve } from "../../src/operations/review.ts";
+import { addSession } from "../../src/operations/sessions.ts";
+import { replaceFile } from "../../src/platform/durable.ts";
+import { askGit } from "../../src/platform/git.ts";
+import { selectValue } from "../../src/platform/sqlite.ts";
+import { type Findings, prefixed } from "../findings.ts";
+import { percentile } from "../ranking/metrics.ts";
+import { fillMemory, passagesOf, type Setting, withDatabase } from "./prepare.ts";
+import { amsBinary, timeNode } from "./processes.ts";
+import { median, medianOfRounds, timeCalls } from "./timing.ts";
+
+const spread = (times: readonly number[]) => ({ p50_ms: median(times), p95_ms: percentile(times, 0.95) });
+
+/**
+ * Each operation whole: resolving its project, the secret scan, the lock, flushed files, the look for similar
+ * items and the index. The ledger is first used for a while, and every approval goes to one growing file.
+ */
+export async function measureWrites(setting: Setting): Promise<Findings> {
+  const { workspace, sizes, signal } = setting;
+  const corpus = await fillMemory(setting, sizes.notes);
+  const texts = (await withDatabase(setting, passagesOf)).map(({ text }) => text);
+  const project = join(workspace.home, "project");
+  mkdirSync(project);
+  askGit("-C", project, "init");
+  askGit(
+    "-C",
+    project,
+    "-c",
+    "user.name=bench",
+    "-c",
+    "user.email=bench@ams.invalid",
+    "commit",
+    "--allow-empty",
+    "--no-gpg-sign",
+    "-m",
+    "Start",
+  );
+  const settings = { ...workspace.settings, checkout: findCheckout(project, workspace.home) };
+  const context = () => createContext(settings, { channel: "cli" });
+
+  const sentence = () => `${corpus.query(texts)}, ${corpus.query(texts)}.`;
+  const sessionOf = (word: string) => ({
+    agent: "bench",
+    task: `${sentence()} ${word}s1`,
+    completed: [sentence(), sentence(), sentence()],
+    changed_files: ["src/a.ts", "src/b.ts"],
+    decisions: [sentence()],
+    suggested_candidates: [{ content: `${sentence()} ${word}a1` }],
+  });
+
+  const times = { session: [] as number[], approval: [] as number[], bare: [] as number[] };
+  const time = async (kind: keyof typeof times, call: () => Promise<unknown>) =>
+    times[kind].push(...(await timeCalls(1, call)));
+  let searchable = 0;
+  for (let round = -sizes.earlierSessions; round < sizes.queries; round++) {
+    signal?.throwIfAborted();
+    if (round === 0) Object.assign(times, { session: [], approval: [], bare: [] });
+    const word = `zq${(round + sizes.earlierSessions).toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[Number(digit)] ?? "")}`;
+    const session = sessionOf(word);
+    let id = "";
+    await time("session", async () => {
+      id = (await perform(addSession, session, context())).candidates[0]?.id ?? "";
+    });
+    await time("approval", () => perform(approve, { id }, context()));
+    if (round < 0) continue;
+    await time("bare", () => replaceFile(join(workspace.home, "bare", `${word}.md`), JSON.stringify(session)));
+    // Straight from the index: a search would first catch up with the files, and hide a write that had not.
+    const count = "SELECT count(*) FROM terms WHERE terms MATCH ?";
+    searchable += await withDatabase(setting, (db) => selectValue<number>(db, count, `${word}s1 OR ${word}a1`) ?? 0);
+  }
+
+  await timeNode(setting, [amsBinary, "sync"]);
+  const commands = await medianOfRounds(5, async () => {
+    const added = await timeNode(setting, [amsBinary, "session", "add", JSON.stringify(sessionOf("command"))]);
+    const approved = await timeNode(setting, [amsBinary, "approve", JSON.parse(added.stdout).candidates[0].id]);
+    return { session_command_ms: added.ms, approval_command_ms: approved.ms };
+  });
+  const [session, approval, bare] = [spread(times.session), spread(times.approval), spread(times.bare)];
+  return {
+    figures: {
+      ...prefixed("session", session),
+      ...prefixed("approval", approval),
+      ...prefixed("bare_write", bare),
+      chunks: texts.length,
+      searchable_at_once: searchable / (2 * sizes.queries),
+      session_times_bare_write: session.p50_ms / bare.p50_ms,
+      approval_times_bare_write: approval.p50_ms / bare.p50_ms,
+      ...commands,
+    },
+    notes: [
+      "A write's time is the operation's, in a warm process. The command's also has start-up and the git commit.",
+    ],
+  };
+}

@@ -1,0 +1,39 @@
+import type { Caller } from "../operations/operation.ts";
+
+/** The variables that agents set for the commands they run. */
+const agentsByVariable = {
+  CLAUDECODE: "claude",
+  CODEX_THREAD_ID: "codex",
+  CODEX_SANDBOX: "codex",
+  CURSOR_AGENT: "cursor",
+  GEMINI_CLI: "gemini",
+  OPENCODE: "opencode",
+};
+
+/** A terminal means a person, unless an agent is known to be driving it. */
+export function whoIsCalling(env: NodeJS.ProcessEnv = process.env): Pick<Caller, "agent" | "person"> {
+  const agent =
+    Object.entries(agentsByVariable).find(([name]) => env[name])?.[1] ?? env.AI_AGENT?.match(/[\w.@-]{1,40}/)?.[0];
+  if (agent) return { agent };
+  return isTerminal(0) || isTerminal(1) ? { person: { ask: (question) => ask(question) } } : {};
+}
+
+export function isTerminal(descriptor: number): boolean {
+  return process.getBuiltinModule("node:tty").isatty(descriptor);
+}
+
+/** One line, which starts as `draft`. Undefined if standard input is no terminal, or on Ctrl-C or Ctrl-D. */
+export function ask(question: string, draft = ""): Promise<string | undefined> {
+  if (!isTerminal(0)) return Promise.resolve(undefined);
+  const line = process
+    .getBuiltinModule("node:readline")
+    .createInterface({ input: process.stdin, output: process.stderr });
+  return new Promise((resolve) => {
+    line.on("close", () => resolve(undefined));
+    line.question(question, (answer) => {
+      resolve(answer);
+      line.close();
+    });
+    line.write(draft);
+  });
+}

@@ -1,0 +1,111 @@
+import { describeWitness, isApproval } from "../../ledger/candidate.ts";
+import type { OutputOf } from "../../operations/registry.ts";
+import { localDay } from "../../text/dates.ts";
+import { formatCount, printable } from "../format.ts";
+import { bold, cyan, dim, done, next, paragraph, quoted, table, yellow } from "./style.ts";
+
+export type Candidate = OutputOf<"review">["candidates"][number];
+
+const relations = { duplicate: "says the same", may_conflict: "may conflict", related: "is related" };
+
+export function renderCandidate(candidate: Candidate, position?: string): string {
+  const { id, title, content, target_path, target_paths, action, risk, confidence, agent, reason, impact, supersedes } =
+    candidate;
+  const facts = [
+    action,
+    `risk ${risk}`,
+    `confidence ${confidence}`,
+    agent && `from ${agent}`,
+    supersedes && `replaces ${supersedes}`,
+    candidate.pinned && "pinned",
+  ];
+  const similar = candidate.similar.map(
+    ({ id, path, snippet, relation }, index) =>
+      `  ${bold(String(index + 1))} ${cyan(printable(path))} ${dim(printable(id))} ${(relation === "related" ? dim : yellow)(relations[relation])}\n${paragraph(printable(snippet), 4)}`,
+  );
+  return [
+    `${position ? `${dim(position)} ` : ""}${bold(id)} → ${cyan(printable((target_paths ?? [target_path]).join(", ")))}`,
+    quoted(title ? `${title}\n\n${content}` : content),
+    paragraph(dim(printable(facts.filter(Boolean).join(" · "))), 2),
+    ...[reason && `Why: ${reason}`, impact && `Impact: ${impact}`].flatMap((line) =>
+      line ? paragraph(printable(line), 2) : [],
+    ),
+    ...similar,
+    paragraph(`Advice: ${bold(candidate.recommended_decision)}. ${printable(candidate.recommendation_reason)}`, 2),
+  ].join("\n");
+}
+
+const howToDecide = next("ams review, or ams approve ID [approve|edit|skip|never]");
+
+export function renderQueue({ candidates, pending, in_other_projects, unreadable }: OutputOf<"review">): string {
+  const notes = [
+    pending === 0
+      ? "Nothing awaits a decision."
+      : `${candidates.length} of ${formatCount(pending, "candidate")}.\n${howToDecide}`,
+    ...(in_other_projects > 0
+      ? [dim(`${formatCount(in_other_projects)} more in other projects; --all-projects shows them.`)]
+      : []),
+    ...unreadable.map(({ path, reason }) => `${yellow("!")} ${printable(`${path}: ${reason}`)}`),
+  ];
+  return [...candidates.map((candidate) => renderCandidate(candidate)), notes.join("\n")].join("\n\n");
+}
+
+export function renderProposed({ candidates, not_proposed }: Omit<OutputOf<"proposeUpdate">, "id">): string {
+  const because = {
+    never: "it rewords one that was refused with never",
+    approved: "it is approved already",
+    decided: "it was decided already",
+  };
+  return [
+    ...candidates.map((candidate) => renderCandidate(candidate)),
+    ...not_proposed.map(
+      ({ content, reason, because_of }) =>
+        `${dim(`Not proposed, because ${because[reason]} (${because_of}):`)}\n${quoted(content)}`,
+    ),
+    ...(candidates.length > 0 ? [howToDecide] : []),
+  ].join("\n\n");
+}
+
+export function renderSession(session: OutputOf<"addSession">): string {
+  return [
+    done(`${session.duplicate ? "Already recorded as" : "Recorded"} ${cyan(printable(session.path))}`),
+    renderProposed(session),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function renderDecision(decision: OutputOf<"approve">): string {
+  const { id, path, supersedes, repeated, relayed } = decision;
+  const what = isApproval(decision)
+    ? `Approved ${id} into ${cyan(printable(path ?? ""))}${supersedes ? `, replacing ${printable(supersedes)}` : ""}`
+    : decision.decision === "skip"
+      ? `Skipped ${id}`
+      : `Silenced ${id} and its rewordings`;
+  return done(
+    what +
+      (repeated || relayed ? dim(` (${repeated ? "already, by " : ""}${printable(describeWitness(decision))})`) : ""),
+  );
+}
+
+export function renderWrite({ path, status, candidates = [] }: OutputOf<"write">): string {
+  const words = { created: "Created", updated: "Updated", unchanged: "No change to", pending_review: "Proposed for" };
+  return [
+    done(`${words[status]} ${cyan(printable(path))}`),
+    ...candidates.flatMap((candidate) => [renderCandidate(candidate), howToDecide]),
+  ].join("\n\n");
+}
+
+export function renderLog({ path, versions, uncommitted }: OutputOf<"log">): string {
+  const rows = versions.map(({ rev, date, author, message }) => [
+    yellow(rev.slice(0, 8)),
+    dim(localDay(date)),
+    printable(author),
+    printable(message),
+  ]);
+  return [
+    cyan(printable(path)),
+    ...(uncommitted ? [dim("  It has changes that no version holds yet; `ams sync` commits them.")] : []),
+    ...(rows.length > 0 ? [table(rows, 4)] : []),
+  ].join("\n");
+}

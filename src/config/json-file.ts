@@ -1,0 +1,35 @@
+import { readFileSync } from "node:fs";
+import type * as z from "zod";
+import { AmsError, messageOf, systemCodeOf } from "../platform/errors.ts";
+import { shellWord } from "../platform/paths.ts";
+import { decodeText } from "../text/decode.ts";
+
+/** Undefined if there is no such file. An error names the file and the key. */
+export function readJsonFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined {
+  const invalid = (problem: string) =>
+    new AmsError("INVALID_CONFIG", `${path}: ${problem}`, `$EDITOR ${shellWord(path)}`);
+  let data: unknown;
+  try {
+    data = parseJson(decodeText(readFileSync(path)).text.trim() || "{}");
+  } catch (error) {
+    if (systemCodeOf(error) === "ENOENT" || systemCodeOf(error) === "ENOTDIR") return undefined;
+    throw invalid(messageOf(error));
+  }
+  const { data: parsed, error } = schema.safeParse(data, { jitless: true });
+  if (!error) return parsed;
+  throw invalid(
+    error.issues.map((issue) => `${issue.path.join(".") || "the whole file"}: ${issue.message}`).join("; "),
+  );
+}
+
+/** Its error says where, and unlike JSON.parse's never quotes the text, which may hold a secret. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const cause = messageOf(error).replace(/, (\.{3})?".*| in JSON at .*|^".*/s, "") || "Unexpected text";
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    const line = position && ` on line ${text.slice(0, Number(position)).split("\n").length}`;
+    throw new SyntaxError(`not valid JSON (${cause}${line ?? ""})`);
+  }
+}

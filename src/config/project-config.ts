@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { replaceFile, toJsonFile } from "../platform/durable.ts";
+import { readJsonFile } from "./json-file.ts";
+import { namePattern, nameRule } from "./names.ts";
+import { preferenceKeys } from "./preferences.ts";
+
+/** It arrives with a clone of someone's code, so it cannot choose the user, the repository or what passes the secret scan. */
+export const ProjectConfig = z.looseObject({
+  /** Checkouts that pin one name are one project. */
+  name: z.string().regex(namePattern, nameRule).optional(),
+  /** Written for a folder that has no git to know it by. */
+  id: z
+    .string()
+    .regex(/^[\w-]{1,64}$/)
+    .optional(),
+  /** For a fork that must not share its origin's memory: only `id` and `name` then count. */
+  separate: z.boolean().optional(),
+  ...preferenceKeys,
+});
+export type ProjectConfig = z.infer<typeof ProjectConfig>;
+
+export const projectConfigFile = (folder: string) => join(folder, ".ams", "config.json");
+
+export function readProjectConfig(folder: string): ProjectConfig | undefined {
+  return readJsonFile(projectConfigFile(folder), ProjectConfig);
+}
+
+export async function updateProjectConfig(folder: string, changes: ProjectConfig): Promise<void> {
+  const config = readProjectConfig(folder);
+  const updated = toJsonFile({ enabled: true, ...config, ...changes });
+  if (!config || updated !== toJsonFile({ enabled: true, ...config }))
+    await replaceFile(projectConfigFile(folder), updated);
+}
+
+export function preferencesIn(config: ProjectConfig): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(config).filter(([key]) => Object.hasOwn(preferenceKeys, key)));
+}

@@ -1,0 +1,71 @@
+import * as z from "zod";
+import { sha256 } from "../platform/hash.ts";
+
+export const risks = ["low", "medium", "high"] as const;
+export const actions = ["append", "create"] as const;
+export const verdicts = ["approve", "edit", "skip", "never"] as const;
+export type Verdict = (typeof verdicts)[number];
+
+/** What might become Knowledge. It is never changed once written. */
+export const Candidate = z.object({
+  id: z.string(),
+  content: z.string(),
+  target_path: z.string(),
+  reason: z.string().default(""),
+  risk: z.enum(risks).catch("medium"),
+  confidence: z.number().catch(0.5),
+  action: z.enum(actions).catch("append"),
+  /** Of a proposal: all its targets, the first being `target_path`. */
+  target_paths: z.array(z.string()).optional(),
+  title: z.string().optional(),
+  impact: z.string().optional(),
+  type: z.string().optional(),
+  pinned: z.boolean().optional(),
+  /** The item that its proposer thinks it replaces. */
+  supersedes: z.string().optional(),
+  project: z.string().optional(),
+  /** The id of the session that it came from. */
+  source: z.string().optional().catch(undefined),
+  agent: z.string().optional(),
+  created: z.string().default(""),
+  /** Of its content when it was proposed. */
+  hash: z.string().optional(),
+});
+export type Candidate = z.infer<typeof Candidate>;
+
+/** Who decided, and how AMS heard of it. */
+export const Witness = z.object({
+  by: z.string(),
+  through: z.enum(["terminal", "page", "cli", "mcp", "rest"]),
+  /** No person was seen: a program says that one chose this. */
+  relayed: z.boolean(),
+  agent: z.string().optional(),
+});
+export type Witness = z.infer<typeof Witness>;
+
+/** On a candidate; or `write` and `restore`, which change a note with no candidate. */
+export const Decision = Witness.extend({
+  id: z.string(),
+  decision: z.enum([...verdicts, "write", "restore"]),
+  at: z.string(),
+  /** Of the text that was decided on: for `edit`, the edited one. */
+  content_hash: z.string(),
+  /** Of the candidate's own text, where that differs. */
+  candidate_hash: z.string().optional(),
+  content: z.string().optional(),
+  target_paths: z.array(z.string()),
+  supersedes: z.string().optional(),
+});
+export type Decision = z.infer<typeof Decision>;
+
+export const hashOf = (content: string | Uint8Array) => `sha256:${sha256(content)}`;
+
+export const isApproval = ({ decision }: { decision: string }) => decision === "approve" || decision === "edit";
+
+export function targetsOf(candidate: Pick<Candidate, "target_path" | "target_paths">): string[] {
+  return candidate.target_paths ?? [candidate.target_path];
+}
+
+export function describeWitness({ by, through, relayed, agent }: Witness): string {
+  return relayed ? `${by}, relayed by ${agent ?? "a program"} over ${through}` : `${by}, at the ${through}`;
+}

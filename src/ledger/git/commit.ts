@@ -1,0 +1,74 @@
+import { AmsError } from "../../platform/errors.ts";
+import { Git } from "../../platform/git.ts";
+import { markdownExtension } from "../../text/links.ts";
+import { onOneLine } from "../../text/snippet.ts";
+import type { Ledger } from "../ledger.ts";
+import { isOwned } from "../repository.ts";
+import { readWorktree, type Worktree } from "./worktree.ts";
+
+/** What one operation did to the files, in words for the log. */
+export interface Change {
+  readonly message: string;
+  readonly paths: ReadonlySet<string>;
+}
+
+/** Commits whatever has changed, less any file with a secret. The caller holds the `git` lock. */
+export async function commitAll(ledger: Ledger, git: Git, change?: Change): Promise<Worktree> {
+  if (!git.exists) await git.init();
+  const worktree = await readWorktree(git, ledger.scope.allowedSecrets);
+  if (worktree.isMidMerge) {
+    const fix = `Finish it with git in ${git.root}, or run \`git merge --abort\` there and then \`ams sync\`.`;
+    throw new AmsError("SYNC_CONFLICT", "A merge or a rebase that was started by hand is not finished.", fix);
+  }
+  if (worktree.ready.length === 0) return worktree;
+  const staged = worktree.held.flatMap(({ path, isStaged }) => (isStaged ? path : []));
+  if (staged.length > 0) await git.run(["reset", "--", ...staged]);
+
+  // Notes that were edited by hand go first and alone, so that no operation is credited with them.
+  const byHand = worktree.ready.filter(
+    (path) => markdownExtension.test(path) && !change?.paths.has(path) && !/\/memory\/sessions\//.test(path),
+  );
+  const edited = new Set(byHand);
+  const commits = [
+    { paths: byHand, message: byHand.length === 1 ? `Edit ${byHand[0]}` : `Edit ${byHand.length} notes` },
+    { paths: worktree.ready.filter((path) => !edited.has(path)), message: change?.message ?? "Save records" },
+  ];
+  const env = await identityFor(ledger, git);
+  for (const { paths, message } of commits.filter(({ paths }) => paths.length > 0)) {
+    await git.run(["update-index", "--verbose", "--add", "--remove", "--replace", "-z", "--stdin"], {
+      input: `${paths.join("\0")}\0`,
+    });
+    const { ok, text, problem } = await git.attempt(["commit", "--file=-"], { input: onOneLine(message), env });
+    if (!ok && !/nothing (added )?to commit|no changes added/.test(text))
+      throw new AmsError("SYNC_FAILED", `git commit failed in ${git.root}: ${problem}`, "Run `ams doctor`.");
+  }
+  return { ...worktree, hasCommit: true };
+}
+
+/** The memory user stands in for a name or an address that git has not been given. */
+export async function identityFor({ scope: { user } }: Ledger, git: Git): Promise<Record<string, string>> {
+  const config = await git.config();
+  const standIns = { name: user, email: `${user}@ams.invalid` };
+  const missing = Object.entries(standIns).filter(([part]) => !config.get(`user.${part}`));
+  const variables = missing.flatMap(([part, value]) =>
+    ["AUTHOR", "COMMITTER"].map((role) => [`GIT_${role}_${part.toUpperCase()}`, value]),
+  );
+  return Object.fromEntries(variables.filter(([name = ""]) => !process.env[name]));
+}
+
+/**
+ * Commits if it can be done at once, and returns the files that are still not in git; undefined if nothing
+ * could be committed. Those are on disk all the same, and the next commit takes them.
+ */
+export async function tryToCommit(ledger: Ledger, change?: Change): Promise<string[] | undefined> {
+  if (!isOwned(ledger.scope)) return undefined;
+  try {
+    const { held } = await ledger.holding("git", () => commitAll(ledger, new Git(ledger.root), change), {
+      patienceMs: 3000,
+    });
+    return held.map(({ path }) => path);
+  } catch (error) {
+    if (error instanceof AmsError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,51 @@
+import { parseJson } from "../../config/json-file.ts";
+import { repoFileName } from "../../config/repo-file.ts";
+import { toJsonFile } from "../../platform/durable.ts";
+import { decodeText, openText } from "../../text/decode.ts";
+import { clash, mergeJson, mergeSets } from "../../text/merge-json.ts";
+import { type Keep, mapVersions, mergeNote, type Side, type Versions } from "../../text/merge-note.ts";
+
+/** A side's bytes, or undefined where it has no such file. */
+export type Content = Buffer | undefined;
+
+/** Named by their content, so two machines that both made one differ only in the time. */
+const sameOnBothMachines = /^users\/[^/]+\/memory\/(sessions|proposals\/(candidates|decisions))\//;
+/** Labels, which are not worth stopping a sync for. */
+const labels = new Set(["name", "named"]);
+
+/** Merges a file that both sides changed, by what kind of file it is. */
+export function mergeFile(path: string, versions: Versions<Content>, keep?: Keep): { content: Content } | "conflict" {
+  if (!versions.base && sameOnBothMachines.test(path)) return { content: versions.theirs };
+  const merged = attempt(() => mergeByKind(path, versions, keep));
+  if (merged) return { content: merged.toString().trim() === "" ? undefined : merged };
+  if (!keep) return "conflict";
+  return { content: keep === "both" ? (versions.mine ?? versions.theirs) : versions[keep] };
+}
+
+function mergeByKind(path: string, versions: Versions<Content>, keep: Keep | undefined): Buffer | undefined {
+  if (path.endsWith(".jsonl") || path === ".gitignore") {
+    const lines = mapVersions(versions, (bytes) => bytes?.toString().split(/\r?\n/).filter(Boolean) ?? []);
+    return Buffer.from(`${mergeSets(lines).join("\n")}\n`);
+  }
+  if (path === repoFileName || /^projects\/.*\.json$/.test(path)) {
+    const prefer = (key: string): Side | undefined => (labels.has(key) ? "theirs" : keep === "both" ? "mine" : keep);
+    const merged = mergeJson(
+      mapVersions(versions, (bytes) => bytes && parseJson(decodeText(bytes).text)),
+      prefer,
+    );
+    return merged === clash ? undefined : Buffer.from(merged === undefined ? "" : toJsonFile(merged));
+  }
+  const { base, mine, theirs } = mapVersions(versions, (bytes) => openText(bytes ?? Buffer.alloc(0)));
+  if (!base || !mine || !theirs) return undefined;
+  const text = mergeNote({ base: base.text, mine: mine.text, theirs: theirs.text }, path, keep);
+  return text === undefined ? undefined : (versions.mine ? mine : theirs).encode(text);
+}
+
+/** A file that is not what its name says, such as a picture or broken JSON, cannot be merged. */
+function attempt<T>(merge: () => T): T | undefined {
+  try {
+    return merge();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,89 @@
+import { currentFormat, newerFormat, repoFileName } from "../../config/repo-file.ts";
+import { AmsError } from "../../platform/errors.ts";
+import type { Git } from "../../platform/git.ts";
+import type { Keep } from "../../text/merge-note.ts";
+import { type Overruled, settleContested } from "../approved-items.ts";
+import type { Ledger } from "../ledger.ts";
+import { commitAll, identityFor } from "./commit.ts";
+import { mergeTrees } from "./merge.ts";
+
+export interface Pulled {
+  readonly how: "fast_forward" | "merge" | undefined;
+  readonly paths: readonly string[];
+  readonly overruled: readonly Overruled[];
+}
+
+/** Brings in a fetched commit: by a fast-forward, else by a clean merge, else not at all. */
+export async function takeIn(
+  ledger: Ledger,
+  git: Git,
+  remote: { name: string; tip: string },
+  keep?: Keep,
+): Promise<Pulled> {
+  return ledger.holding("files", async () => {
+    await commitAll(ledger, git);
+    const [mine, theirs] = [await git.run(["rev-parse", "HEAD"]), remote.tip];
+    const base = (await git.attempt(["merge-base", mine, theirs])).text || undefined;
+    if (base === theirs) return { how: undefined, paths: [], overruled: await settle(ledger, git) };
+
+    const target =
+      base === mine ? theirs : await commitMerge(ledger, git, { base, mine, theirs }, { branch: remote.name, keep });
+    const { ok, problem } = await git.attempt([
+      "merge",
+      "--ff-only",
+      "--no-overwrite-ignore",
+      "--no-autostash",
+      target,
+    ]);
+    if (!ok) {
+      const fix = "If it names a file that is held back for a secret, take the secret out. `ams doctor` lists those.";
+      throw new AmsError("SYNC_FAILED", `The remote's changes could not be checked out: ${problem}`, fix);
+    }
+    const paths = await git.list(["diff-tree", "-r", "--name-only", "--no-renames", "-z", mine, target]);
+    return { how: base === mine ? "fast_forward" : "merge", paths, overruled: await settle(ledger, git) };
+  });
+}
+
+async function settle(ledger: Ledger, git: Git): Promise<Overruled[]> {
+  ledger.changed.clear();
+  const overruled = await settleContested(ledger);
+  if (ledger.changed.size > 0)
+    await commitAll(ledger, git, { message: "Let the earliest decision stand", paths: ledger.changed });
+  return overruled;
+}
+
+async function commitMerge(
+  ledger: Ledger,
+  git: Git,
+  commits: { base: string | undefined; mine: string; theirs: string },
+  { branch, keep }: { branch: string; keep?: Keep },
+): Promise<string> {
+  await requireMergeable(git, commits.theirs, commits.base !== undefined);
+  const merged = await mergeTrees(git, commits, keep);
+  if ("conflicts" in merged) {
+    const { conflicts } = merged;
+    const named = conflicts.slice(0, 5).join(", ") + (conflicts.length > 5 ? ` and ${conflicts.length - 5} more` : "");
+    throw new AmsError(
+      "SYNC_CONFLICT",
+      `This machine and the remote changed the same lines of ${named}. Both are as they were, and reads and writes go on.`,
+      `In ${git.root}, \`git diff HEAD origin/${branch}\` shows the two. Then run \`ams sync --keep mine\`, \`--keep theirs\` or \`--keep both\`; that settles only those lines, and git keeps the other version.`,
+      { conflicts },
+    );
+  }
+  const message = `Merge origin/${branch}${keep ? `, keeping ${keep}` : ""}`;
+  const args = ["commit-tree", merged.tree, "-p", commits.mine, "-p", commits.theirs, "-m", message];
+  return git.run(args, { env: await identityFor(ledger, git) });
+}
+
+/** Two machines may each have started a memory. A mistyped URL must not pour one into somebody's code. */
+async function requireMergeable(git: Git, theirs: string, areRelated: boolean): Promise<void> {
+  const { text } = await git.attempt(["cat-file", "blob", `${theirs}:${repoFileName}`]);
+  const format = Number(/"format"\s*:\s*(\d+)/.exec(text)?.[1]);
+  if (format > currentFormat) throw newerFormat(format);
+  if (areRelated || text.includes('"users"')) return;
+  const names = await git.list(["ls-tree", "-r", "--name-only", "-z", theirs]);
+  const stranger = names.find((name) => !/\.(md|markdown)$|^(LICENSE|\.git\w+)$/i.test(name));
+  if (stranger === undefined) return;
+  const message = `The remote shares no history with this memory and is not one: it has ${stranger} and no ${repoFileName}.`;
+  throw new AmsError("SYNC_FAILED", message, "Choose an empty remote with `ams sync --remote URL`.");
+}

@@ -1,0 +1,67 @@
+import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { commonFolderOf } from "../../config/checkout.ts";
+import type { Git } from "../../platform/git.ts";
+import { decodeText } from "../../text/decode.ts";
+import { plainText } from "../../text/plain.ts";
+import { type AllowList, describeSecrets, redact } from "../../text/secrets.ts";
+import { maxFileMegabytes } from "../layout.ts";
+import type { Problem } from "../walk.ts";
+
+/** How the files differ from the last commit. */
+export interface Worktree {
+  /** Undefined on a detached HEAD. */
+  readonly branch: string | undefined;
+  readonly hasCommit: boolean;
+  /** What a commit would take. */
+  readonly ready: readonly string[];
+  /** What it must leave. */
+  readonly held: readonly (Problem & { isStaged: boolean })[];
+  /** A person has started a merge or a rebase by hand. */
+  readonly isMidMerge: boolean;
+}
+
+export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktree> {
+  const [heading = "", ...entries] = await git.list([
+    "status",
+    "--porcelain",
+    "-z",
+    "--branch",
+    "--untracked-files=all",
+    "--no-renames",
+  ]);
+  const [, unborn, branch] = /^## (No commits yet on )?(?!HEAD \()(.+?)(?:\.{3}|$)/.exec(heading) ?? [];
+  const changes = entries.map((entry) => {
+    const path = entry.slice(3);
+    return { path, isStaged: /^[AM]/.test(entry), reason: reasonToHold(join(git.root, path), allowed) };
+  });
+  const isUnderWay = (name: string) => existsSync(join(commonFolderOf(git.root), name));
+  return {
+    branch,
+    hasCommit: !unborn,
+    ready: changes.flatMap(({ path, reason }) => (reason ? [] : path)),
+    held: changes.flatMap(({ reason, ...change }) => (reason ? { ...change, reason } : [])),
+    isMidMerge:
+      ["MERGE_HEAD", "rebase-merge", "rebase-apply"].some(isUnderWay) ||
+      entries.some((entry) => /^(U.|.U|AA|DD)/.test(entry)),
+  };
+}
+
+function reasonToHold(path: string, allowed: AllowList): string | undefined {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (stats?.isDirectory() && existsSync(join(path, ".git"))) return "is a git repository of its own";
+  if (!stats?.isFile()) return undefined;
+  if (stats.size > maxFileMegabytes * 1024 * 1024) return `is larger than the limit of ${maxFileMegabytes} MB`;
+  const found = secretsIn(readFileSync(path), allowed, /\.jsonl?$/.test(path));
+  return found.length > 0 ? describeSecrets(found) : undefined;
+}
+
+export function secretsIn(bytes: Buffer, allowed: AllowList, isJson = false): string[] {
+  try {
+    const { text } = decodeText(bytes);
+    // A record's strings were screened as text, and must not read differently for their escapes.
+    return redact(plainText(isJson ? text.replace(/\\[nt]/g, " ") : text), allowed).found;
+  } catch {
+    return []; // a picture
+  }
+}

@@ -1,0 +1,102 @@
+import { existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Scope } from "../config/scope.ts";
+import { replaceFile, toJsonFile } from "../platform/durable.ts";
+import { AmsError } from "../platform/errors.ts";
+import { fingerprint } from "../platform/hash.ts";
+import { type LockOptions, withLock } from "../platform/lock.ts";
+import { namesIn, realPath } from "../platform/paths.ts";
+import { plainText } from "../text/plain.ts";
+import { describeSecrets, redact } from "../text/secrets.ts";
+import { userFolder } from "./layout.ts";
+
+/** The one way to a repository's files for whatever changes them. Paths are in the repository, with `/`. */
+export class Ledger {
+  /** What was written or removed, for the index and for git. */
+  readonly changed = new Set<string>();
+  readonly root: string;
+
+  constructor(
+    readonly scope: Scope,
+    readonly home: string,
+  ) {
+    this.root = scope.repository.root;
+  }
+
+  /** A path in the user's memory folder. */
+  own(path: string): string {
+    return `${userFolder(this.scope.user)}/${path}`;
+  }
+
+  /** A link in a synced repository could lead anywhere on this machine, so none is followed. */
+  absolute(path: string): string {
+    let absolute = this.root;
+    for (const segment of path.split("/")) {
+      absolute = join(absolute, segment);
+      if (segment === ".." || lstatSync(absolute, { throwIfNoEntry: false })?.isSymbolicLink()) {
+        const fix = "Name a real file inside the memory folder.";
+        throw new AmsError("PATH_OUTSIDE_MEMORY", `${path} leads through a symbolic link or out of the memory.`, fix);
+      }
+    }
+    return absolute;
+  }
+
+  has(path: string): boolean {
+    return existsSync(this.absolute(path));
+  }
+
+  read(path: string): Buffer | undefined {
+    const absolute = this.absolute(path);
+    return existsSync(absolute) ? readFileSync(absolute) : undefined;
+  }
+
+  list(folder: string): string[] {
+    return namesIn(this.absolute(folder));
+  }
+
+  /** The caller holds the `files` lock. */
+  async write(path: string, content: string | Uint8Array): Promise<void> {
+    this.requireWritable();
+    this.changed.add(path);
+    await replaceFile(this.absolute(path), content, { alone: true });
+  }
+
+  writeJson(path: string, data: unknown): Promise<void> {
+    return this.write(path, toJsonFile(data));
+  }
+
+  remove(path: string): void {
+    this.requireWritable();
+    this.changed.add(path);
+    rmSync(this.absolute(path), { force: true });
+  }
+
+  requireWritable(): void {
+    if (this.scope.charter.refusal) throw this.scope.charter.refusal;
+  }
+
+  /** Every string in a caller's input as it may be stored. Throws if one holds a secret. */
+  screen<T>(input: T, field = ""): T {
+    if (typeof input === "string") return this.#screenText(input, field) as T;
+    if (typeof input !== "object" || input === null) return input;
+    const screened = Object.entries(input).map(([key, value]) => [
+      key,
+      this.screen(value, field ? `${field}.${key}` : key),
+    ]);
+    return (Array.isArray(input) ? screened.map(([, value]) => value) : Object.fromEntries(screened)) as T;
+  }
+
+  #screenText(written: string, field: string): string {
+    const text = plainText(written);
+    const { found } = redact(text, this.scope.allowedSecrets);
+    if (found.length === 0) return text;
+    const fix = "Take it out, or say where it is kept. If it is no secret, add it to secrets.allow in repo.json.";
+    throw new AmsError("SECRET_DETECTED", `${field} ${describeSecrets(found)}, so nothing was written.`, fix);
+  }
+
+  /** `files` is held to read and then change a file, `git` to run git. Whoever needs both takes `git` first. */
+  holding<T>(lock: "files" | "git", work: () => Promise<T>, options: LockOptions = {}): Promise<T> {
+    const name = `${fingerprint(realPath(this.root)).slice(0, 16)}-${lock}.lock`;
+    return withLock(join(this.home, "state", "locks", name), { patienceMs: 120_000, ...options }, work);
+  }
+}

@@ -1,0 +1,51 @@
+import type { Checkout } from "../config/checkout.ts";
+import { plainAliases, rootCommitAlias } from "../config/project-aliases.ts";
+import { type Project, type ProjectRecord, projectOf, projectsFolder, toProject } from "../config/projects.ts";
+import { unique } from "../platform/collections.ts";
+import { randomId } from "../platform/hash.ts";
+import type { Ledger } from "./ledger.ts";
+
+function save(ledger: Ledger, record: ProjectRecord): Promise<void> {
+  return ledger.writeJson(`${projectsFolder}/${record.id}.json`, record);
+}
+
+export function newAliases({ records }: Project, checkout: Checkout, home: string): string[] {
+  const known = new Set(records.flatMap(({ aliases }) => aliases));
+  return unique([...plainAliases(checkout, home), ...rootCommitAlias(checkout, home)]).filter(
+    (alias) => !known.has(alias),
+  );
+}
+
+/** Mints the checkout's project, or teaches it what the checkout has gained: a first commit, a new remote. */
+export async function registerProject(ledger: Ledger, checkout: Checkout): Promise<Project> {
+  const project = projectOf(checkout, ledger.root, ledger.home);
+  const learnt = newAliases(project, checkout, ledger.home);
+  const [oldest, ...others] = project.records;
+  if (oldest && learnt.length === 0) return project;
+  const record = oldest ?? {
+    id: `p-${randomId()}`,
+    name: project.name,
+    created: new Date().toISOString(),
+    aliases: [],
+  };
+  const updated = { ...record, aliases: [...record.aliases, ...ledger.screen(learnt, "the project's remote")] };
+  await save(ledger, updated);
+  return toProject([updated, ...others]);
+}
+
+/** Items name a project by its id, so none is rewritten. */
+export async function renameProject(ledger: Ledger, { records: [record] }: Project, name: string): Promise<void> {
+  if (!record) return;
+  const former_names = unique([...(record.former_names ?? []), record.name]).filter((former) => former !== name);
+  await save(ledger, { ...record, name, former_names, named: new Date().toISOString() });
+}
+
+export async function mergeProjects(
+  ledger: Ledger,
+  from: Project,
+  { name, records: [record] }: Project,
+): Promise<void> {
+  if (!record) return;
+  const aliases = unique([...record.aliases, `project:${from.id}`]);
+  await save(ledger, { ...record, name, aliases, named: new Date().toISOString() });
+}

@@ -1,0 +1,109 @@
+import type { Scope } from "../../config/scope.ts";
+import { openIndex } from "../../indexing/index-file.ts";
+import { Ledger } from "../../ledger/ledger.ts";
+import { AmsError, messageOf } from "../../platform/errors.ts";
+import { isDamage } from "../../platform/sqlite.ts";
+import { plural } from "../../retrieval/why-empty.ts";
+import type { Context } from "../operation.ts";
+import { checkIndex, checkModel, checkNativeModules, checkSearch, checkVectors } from "./engine.ts";
+import { Examination, worstOf } from "./finding.ts";
+import { checkConfiguration, checkGit, checkRepository, checkSync } from "./set-up.ts";
+
+/** Each check runs only if what it stands on has passed. */
+export async function examine(context: Context) {
+  const exam = new Examination();
+  const sqlite = await exam.check(
+    "native_modules",
+    checkNativeModules,
+    (version) => `SQLite ${version}, Node ${process.versions.node}`,
+  );
+  const scope = await exam.check(
+    "configuration",
+    (report) => checkConfiguration(context, report),
+    ({ user }) => `user ${user}`,
+  );
+  const enabled = scope ? context.settings.config.enabled !== false : null;
+  // Where memory is off, not even its size is read.
+  const details = scope && enabled && sqlite ? await examineMemory(exam, context, scope) : undefined;
+  const status = worstOf(exam.findings);
+  return {
+    status: status !== "error" && enabled === false ? ("disabled" as const) : status,
+    passed: status !== "error",
+    enabled,
+    user: scope?.user ?? null,
+    project: scope?.project
+      ? { id: scope.project.id ?? null, name: scope.project.name, folder: context.settings.checkout?.folder ?? "" }
+      : null,
+    repository: scope
+      ? { name: scope.repository.name, memory_dir: scope.repository.root, index_dir: scope.repository.indexDir }
+      : null,
+    ...details,
+    checks: exam.checks,
+    findings: exam.findings,
+  };
+}
+
+async function examineMemory(exam: Examination, context: Context, scope: Scope) {
+  const ledger = new Ledger(scope, context.settings.home);
+  const pending_candidates = await exam.check(
+    "repository",
+    (report) => checkRepository(ledger, report),
+    (count) => `${scope.repository.name}, ${plural(count, "candidate")} to review`,
+  );
+  const git = await exam.check(
+    "git",
+    (report) => checkGit(ledger, report),
+    ({ version }) => version ?? "",
+  );
+  const sync = git?.version
+    ? await exam.check(
+        "sync",
+        (report) => checkSync(ledger, report),
+        ({ state, remote }) => [state.replace("_", " "), remote].filter(Boolean).join(", "),
+      )
+    : undefined;
+  return { pending_candidates, git, sync, ...(await examineIndex(exam, context, scope)) };
+}
+
+async function examineIndex(exam: Examination, { settings }: Context, scope: Scope) {
+  let file: ReturnType<typeof openIndex> | undefined;
+  const memory = () => {
+    file ??= openIndex(scope);
+    return { db: file.db, scope, settings, notices: [] };
+  };
+  const orRebuild = async <T>(work: () => T | Promise<T>) => {
+    try {
+      return await work();
+    } catch (error) {
+      throw isDamage(error)
+        ? new AmsError("STORAGE_FAILED", `The index is damaged: ${messageOf(error)}`, "ams index --rebuild")
+        : error;
+    }
+  };
+  try {
+    const index = await exam.check(
+      "index",
+      (report) => orRebuild(() => checkIndex(memory(), report)),
+      ({ documents, chunks }) => `${plural(documents, "note")}, ${plural(chunks, "chunk")}`,
+    );
+    if (!index) return {};
+    const model = await exam.check(
+      "model",
+      (report) => checkModel(memory(), report),
+      ({ name }) => name,
+    );
+    await exam.check(
+      "vectors",
+      (report) => checkVectors(memory(), report) ?? index,
+      ({ vector_coverage }) => (model?.name === "off" ? "off" : `${Math.floor(100 * vector_coverage)}% of the chunks`),
+    );
+    await exam.check(
+      "search",
+      (report) => orRebuild(() => checkSearch(memory(), report)),
+      (ran) => (ran ? "searched for a note by its own words" : "nothing to search yet"),
+    );
+    return { documents: index.documents, index, model };
+  } finally {
+    file?.close();
+  }
+}

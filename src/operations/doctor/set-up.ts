@@ -1,0 +1,111 @@
+import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { commonFolderOf } from "../../config/checkout.ts";
+import { GlobalConfig, globalConfigFile, readGlobalConfig } from "../../config/global-config.ts";
+import { ProjectConfig, projectConfigFile } from "../../config/project-config.ts";
+import { defaultRepositoryName } from "../../config/repositories.ts";
+import { resolveScope, type Scope } from "../../config/scope.ts";
+import { type SyncStatus, syncStatus } from "../../ledger/git/sync-state.ts";
+import { secretsIn } from "../../ledger/git/worktree.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { Proposals } from "../../ledger/proposals.ts";
+import { Git, gitVersion } from "../../platform/git.ts";
+import { shellWord } from "../../platform/paths.ts";
+import { describeSecrets } from "../../text/secrets.ts";
+import type { Context } from "../operation.ts";
+import type { Reporter } from "./finding.ts";
+
+export function checkConfiguration({ settings, caller }: Context, report: Reporter): Scope {
+  const { home, checkout } = settings;
+  const files = [
+    { path: globalConfigFile(home), config: readGlobalConfig(home), known: GlobalConfig.shape },
+    ...(checkout?.config
+      ? [{ path: projectConfigFile(checkout.folder), config: checkout.config, known: ProjectConfig.shape }]
+      : []),
+  ];
+  for (const { path, config, known } of files.filter((file) => existsSync(file.path))) {
+    const edit = `$EDITOR ${shellWord(path)}`;
+    for (const key of Object.keys(config).filter((one) => !Object.hasOwn(known, one))) {
+      const why = Object.hasOwn(GlobalConfig.shape, key)
+        ? "counts only in the global configuration"
+        : "is not a key that this AMS knows";
+      report.warning(`${path}: ${key} ${why}.`, edit);
+    }
+    const found = secretsIn(readFileSync(path), settings.config.secrets?.allow ?? []);
+    if (found.length > 0) report.warning(`${path} ${describeSecrets(found)}.`, edit);
+  }
+  return resolveScope(settings, caller);
+}
+
+/** Returns how many candidates are waiting. */
+export function checkRepository(ledger: Ledger, report: Reporter): number {
+  const { repository, charter, attached } = ledger.scope;
+  for (const { name, root } of attached.filter((one) => !existsSync(one.root)))
+    report.warning(`The attached repository ${name} is missing: ${root}`, `ams repo detach ${name}`);
+  if (!existsSync(repository.root)) {
+    if (repository.name !== defaultRepositoryName)
+      report.error(
+        `The folder of repository ${repository.name} is missing: ${repository.root}`,
+        `ams --repo ${repository.name} backup restore ARCHIVE`,
+      );
+    return 0;
+  }
+  if (charter.refusal?.code === "READ_ONLY")
+    report.warning(charter.refusal.message, "npm install -g @piflow.org/ams@latest");
+  else if (charter.refusal)
+    report.error(charter.refusal.message, `$EDITOR ${shellWord(join(repository.root, "repo.json"))}`);
+  try {
+    accessSync(repository.root, constants.W_OK);
+  } catch {
+    report.error(`${repository.root} cannot be written.`, `chmod -R u+w ${shellWord(repository.root)}`);
+  }
+  const proposals = new Proposals(ledger);
+  const waiting = proposals.pending().length;
+  for (const { path, reason } of proposals.problems)
+    report.warning(
+      `${path} cannot be read: ${reason}`,
+      `$EDITOR ${shellWord(join(repository.root, ledger.own(path)))}`,
+    );
+  return waiting;
+}
+
+export function checkGit({ root }: Ledger, report: Reporter): { version: string | null; initialized: boolean } {
+  const version = gitVersion() ?? null;
+  const [major = 0, minor = 0] = (version ?? "").split(".").map(Number);
+  if (major * 100 + minor < 228) {
+    const install =
+      process.platform === "darwin"
+        ? "brew install git"
+        : process.platform === "win32"
+          ? "winget install Git.Git"
+          : "sudo apt install git";
+    report.error(
+      `Sync and history need git 2.28 or later, and ${version ? `this is ${version}` : "none is installed"}.`,
+      install,
+    );
+  }
+  const initialized = new Git(root).exists;
+  const lock = initialized && join(commonFolderOf(root), "index.lock");
+  // A younger one is likely some running git's.
+  if (lock && Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > 5000)
+    report.error(`${lock} stops every commit. If no git is running there, one was killed.`, `rm ${shellWord(lock)}`);
+  return { version, initialized };
+}
+
+export async function checkSync(ledger: Ledger, report: Reporter): Promise<SyncStatus> {
+  const status = await syncStatus(ledger);
+  const { state, last, held, behind } = status;
+  if (state === "conflict" && last?.error?.conflicts)
+    report.warning(last.error.message, "ams sync --keep both   # or mine, or theirs");
+  else if (state === "conflict")
+    report.warning(
+      "A merge or a rebase that was started by hand is not finished.",
+      `git -C ${shellWord(ledger.root)} merge --abort`,
+    );
+  else if (state === "failed")
+    report.warning(`The last sync failed: ${last?.error?.message} ${last?.error?.fix}`, "ams sync");
+  else if (behind > 0) report.warning("The remote has changes that this machine has not taken in.", "ams sync");
+  for (const { path, reason } of held)
+    report.warning(`${path} ${reason}, so it is not committed.`, `$EDITOR ${shellWord(join(ledger.root, path))}`);
+  return status;
+}

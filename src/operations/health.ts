@@ -1,0 +1,43 @@
+import * as z from "zod";
+import { checkNames } from "./doctor/finding.ts";
+import { defineOperation } from "./operation.ts";
+import { SyncStatus } from "./sync.ts";
+
+const check = z.enum(checkNames);
+
+export const health = defineOperation({
+  name: "health",
+  summary: "Check the whole set-up, and say how to mend what is wrong",
+  command: "project status",
+  aliases: ["status", "doctor"],
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: z.object({
+    status: z.enum(["ok", "warning", "error", "disabled"]),
+    passed: z.boolean(),
+    /** Null where the configuration could not be read. What could not be checked is left out. */
+    enabled: z.boolean().nullable(),
+    user: z.string().nullable(),
+    project: z.object({ id: z.string().nullable(), name: z.string(), folder: z.string() }).nullable(),
+    repository: z.object({ name: z.string(), memory_dir: z.string(), index_dir: z.string() }).nullable(),
+    pending_candidates: z.int().optional(),
+    git: z.object({ version: z.string().nullable(), initialized: z.boolean() }).optional(),
+    sync: SyncStatus.optional(),
+    documents: z.int().optional(),
+    index: z
+      .object({
+        documents: z.int(),
+        items: z.int(),
+        chunks: z.int(),
+        stale: z.int(),
+        pending_vectors: z.int(),
+        vector_coverage: z.number(),
+      })
+      .optional(),
+    model: z.object({ name: z.string(), ready: z.boolean() }).optional(),
+    checks: z.array(z.object({ check, status: z.enum(["ok", "warning", "error"]), summary: z.string() })),
+    findings: z.array(z.object({ check, level: z.enum(["warning", "error"]), message: z.string(), fix: z.string() })),
+  }),
+  run: async (_input, context) => (await import("./doctor/examine.ts")).examine(context),
+});

@@ -1,0 +1,74 @@
+import * as z from "zod";
+import { actions, Candidate, risks, verdicts } from "../ledger/candidate.ts";
+import { text } from "./schemas.ts";
+
+// Shapes that the writing operations share.
+
+export const notePath = text(1000);
+export const statement = text(20_000);
+export const agent = text(100).optional().describe("the agent that is speaking for the user");
+export const yes = z.boolean().optional().describe("do it; without this, only show what would be done");
+
+export const assessment = {
+  risk: z.enum(risks).default("medium").describe("low, medium or high: the harm if it is wrong"),
+  confidence: z.number().min(0).max(1).default(0.7).describe("from 0 to 1"),
+  action: z.enum(actions).default("append").describe("append or create; neither replaces any text"),
+  type: text(100).optional().describe("such as decision, convention or pitfall"),
+  supersedes: text(1000).optional().describe("the id or path of an item that it replaces"),
+  global: z.boolean().optional().describe("for every project, not only this one"),
+};
+
+export const Presented = Candidate.extend({
+  hash: z.string(),
+  recommended_decision: z.enum(verdicts),
+  recommendation_reason: z.string(),
+  similar: z.array(
+    z.object({
+      id: z.string(),
+      path: z.string(),
+      title: z.string(),
+      snippet: z.string(),
+      relation: z.enum(["duplicate", "may_conflict", "related"]),
+      score: z.number(),
+    }),
+  ),
+});
+
+export const Proposed = z.object({
+  candidates: z.array(Presented),
+  not_proposed: z.array(
+    z.object({ content: z.string(), reason: z.enum(["never", "approved", "decided"]), because_of: z.string() }),
+  ),
+  confirmation_request: z.object({
+    required: z.boolean(),
+    message: z.string(),
+    allowed_decisions: z.array(z.enum(verdicts)).readonly(),
+    candidates: z.array(
+      Presented.pick({
+        id: true,
+        content: true,
+        target_path: true,
+        reason: true,
+        risk: true,
+        confidence: true,
+        action: true,
+        recommended_decision: true,
+        recommendation_reason: true,
+      }),
+    ),
+  }),
+});
+
+/** Adds what an agent needs to put the question to its user. */
+export function withConfirmation(
+  proposed: Omit<z.output<typeof Proposed>, "confirmation_request">,
+  isEnough: boolean,
+): z.output<typeof Proposed> {
+  const required = proposed.candidates.length > 0;
+  const next = isEnough
+    ? "Show each candidate to the user with your advice, and pass on only what they choose."
+    : "Tell the user that these await `ams review` in a terminal; a relayed decision is not enough here.";
+  const candidates = Proposed.shape.confirmation_request.shape.candidates.parse(proposed.candidates, { jitless: true });
+  const message = required ? next : "There is nothing to confirm.";
+  return { ...proposed, confirmation_request: { required, message, allowed_decisions: verdicts, candidates } };
+}

@@ -1,0 +1,145 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { type GlobalConfig, readGlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
+import { checkName } from "../config/names.ts";
+import { listRepositories, type Repository, registrationsIn } from "../config/repositories.ts";
+import { resolveScope } from "../config/scope.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { AmsError } from "../platform/errors.ts";
+import { checkRemote } from "../platform/git-url.ts";
+import { absolutePath, shellWord } from "../platform/paths.ts";
+import { type Context, defineOperation } from "./operation.ts";
+import { Description, describe, name, requireFreeName } from "./repositories.ts";
+import { text } from "./schemas.ts";
+import { setRemote } from "./sync.ts";
+
+function ledgerOf({ settings, caller }: Context, config: GlobalConfig, repository: string): Ledger {
+  return new Ledger(
+    resolveScope({ ...settings, config, checkout: undefined }, { user: caller.user, repository }),
+    settings.home,
+  );
+}
+
+function checkIndexDir({ name, indexDir }: Repository, all: readonly Repository[]): void {
+  const sharer = all.find((other) => other.name !== name && other.indexDir === indexDir);
+  const isFile = statSync(indexDir, { throwIfNoEntry: false })?.isDirectory() === false;
+  if (!sharer && !isFile) return;
+  const problem = sharer ? `already holds the index of ${sharer.name}` : "is a file, not a folder";
+  throw new AmsError("INVALID_INPUT", `${indexDir} ${problem}.`, "Name another INDEX_DIR, or leave it out.");
+}
+
+const GitHub = z.object({ created: z.boolean(), url: z.string().optional(), reason: z.string().optional() });
+
+export const repoAdd = defineOperation({
+  name: "repo_add",
+  summary: "Create a memory repository, or adopt a folder of Markdown as one",
+  command: "repo add <name> <dir> [index_dir]",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    name,
+    dir: text(4000).describe("its folder; files already there are never changed"),
+    index_dir: text(4000).optional().describe("where to keep its index (default: under AMS_HOME)"),
+    github: z
+      .boolean()
+      .optional()
+      .describe("make a private remote with the GitHub CLI; --no-github skips the question"),
+  }),
+  output: Description.extend({ created: z.boolean(), github: GitHub }),
+  async run({ name, dir, index_dir, github }, context) {
+    const { createOrAdopt } = await import("../ledger/repository.ts");
+    const { home } = context.settings;
+    if (/:\/\/|^\w+@[\w.-]+:/.test(dir))
+      throw new AmsError("INVALID_INPUT", "dir: that is a URL, not a folder.", "Use `ams repo import NAME URL`.");
+    const { ledger, created } = await updateGlobalConfig(home, async (config) => {
+      requireFreeName(home, config, name);
+      const entry = { memoryDir: absolutePath(dir), indexDir: index_dir && absolutePath(index_dir) };
+      config.repositories = { ...config.repositories, [name]: entry };
+      const ledger = ledgerOf(context, config, name);
+      checkIndexDir(ledger.scope.repository, listRepositories(home, config));
+      return { ledger, created: (await createOrAdopt(ledger, context.monitor)) === "created" };
+    });
+    const outcome = created
+      ? await offerGitHub(ledger, context, github)
+      : { created: false, reason: "the folder was adopted; `ams sync --github` makes one" };
+    return { ...describe(ledger.scope.repository, readGlobalConfig(home)), created, github: outcome };
+  },
+});
+
+/** Nothing leaves the machine unasked. */
+async function offerGitHub(
+  ledger: Ledger,
+  { caller }: Context,
+  wanted: boolean | undefined,
+): Promise<z.output<typeof GitHub>> {
+  const { createOnGitHub, gitHubNameOf, hasGitHubCli, notInstalled } = await import("../ledger/git/github.ts");
+  const name = gitHubNameOf(ledger.scope.user, ledger.scope.repository.name);
+  if (wanted === undefined && caller.person && !(await hasGitHubCli())) return { created: false, reason: notInstalled };
+  const answer =
+    wanted ?? /^y/i.test((await caller.person?.ask(`Create the private GitHub repository ${name}? [y/N] `)) ?? "");
+  if (!answer) return { created: false, reason: "it was not asked for; `ams sync --github` makes one" };
+  const made = await createOnGitHub(name);
+  if ("url" in made) await setRemote(ledger, made.url);
+  return { created: "url" in made, ...made };
+}
+
+export const repoImport = defineOperation({
+  name: "repo_import",
+  summary: "Clone a memory repository, and register it",
+  command: "repo import <name> <url>",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    name,
+    url: text(2000).describe("https, ssh or a local path, with no credentials"),
+    dir: text(4000).optional().describe("where to clone it (default: under AMS_HOME)"),
+    dry_run: z.boolean().optional().describe("only say what would be done"),
+    force: z.boolean().optional().describe("update the remote of a repository that has this name"),
+  }),
+  output: Description.extend({
+    user: z.string(),
+    dry_run: z.boolean(),
+    actions: z.array(z.enum(["clone", "reuse", "set_remote", "add_user", "register"])),
+  }),
+  async run({ name, url: written, dir, dry_run = false, force = false }, context) {
+    const [{ cloneInto, planImport }, { takeOwnership }] = await Promise.all([
+      import("../ledger/git/clone.ts"),
+      import("../ledger/repository.ts"),
+    ]);
+    const { home } = context.settings;
+    checkName("repository", name);
+    const url = checkRemote(written);
+
+    function register(config: GlobalConfig): Ledger {
+      const earlier = force ? registrationsIn(config).get(name) : undefined;
+      if (!earlier) requireFreeName(home, config, name);
+      const memoryDir = dir ? absolutePath(dir) : (earlier?.memoryDir ?? join(home, "repositories", name));
+      const entry = { ...earlier, memoryDir, githubUrl: url };
+      config.repositories = { ...config.repositories, [name]: entry };
+      const ledger = ledgerOf(context, config, name);
+      const importCommand = `ams repo import ${name} ${shellWord(url)} --user ${ledger.scope.user}`;
+      Object.assign(entry, { source: { type: "git", url, importCommand, importedAt: new Date().toISOString() } });
+      return ledger;
+    }
+
+    const planned = readGlobalConfig(home);
+    const { root, scope } = register(planned);
+    const step = await planImport(root, url, force);
+    const answer = {
+      ...describe(scope.repository, planned),
+      user: scope.user,
+      dry_run,
+      actions: [step, "add_user" as const, "register" as const],
+    };
+    if (dry_run) return answer;
+
+    if (step === "clone") await cloneInto(root, url, context.monitor.signal);
+    const ledger = await updateGlobalConfig(home, register);
+    if (step === "set_remote") await setRemote(ledger, url);
+    const { refusal } = ledger.scope.charter;
+    if (refusal) context.monitor.say?.(`${refusal.message} ${refusal.fix}`);
+    else await ledger.holding("files", () => takeOwnership(ledger));
+    return answer;
+  },
+});

@@ -1,0 +1,89 @@
+import type { Scope } from "../config/scope.ts";
+import { readMeta } from "../indexing/index-file.ts";
+import { refreshFiles, refreshIndex } from "../indexing/refresh.ts";
+import type { Witness } from "../ledger/candidate.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { newAliases, registerProject } from "../ledger/projects.ts";
+import { enrol, requireRepository } from "../ledger/repository.ts";
+import { unique } from "../platform/collections.ts";
+import { messageOf } from "../platform/errors.ts";
+import type { Desk } from "../review/desk.ts";
+import { withIndex } from "./open-memory.ts";
+import type { Context } from "./operation.ts";
+
+export async function openLedger({ settings, monitor }: Context, scope: Scope): Promise<Ledger> {
+  const ledger = new Ledger(scope, settings.home);
+  await requireRepository(ledger, monitor);
+  return ledger;
+}
+
+export function witnessOf({ caller }: Context, { user }: Scope, agent = caller.agent): Witness {
+  // An agent's shell may well have a terminal.
+  if (caller.person && agent === undefined) return { by: user, through: "terminal", relayed: false };
+  return { by: user, through: caller.channel, relayed: true, ...(agent && { agent }) };
+}
+
+export interface Writing {
+  readonly agent?: string;
+  /** The work is about the caller's project, which is minted if it is new. */
+  readonly inProject?: boolean;
+  /** The work looks items up by name, so the index must have the latest hand edits. That costs a walk. */
+  readonly needsFreshIndex?: boolean;
+}
+
+/** Runs a write under the repository's lock, makes its files searchable, and reports them for a commit. */
+export async function withDesk<T>(
+  context: Context,
+  { agent, inProject, needsFreshIndex }: Writing,
+  work: (desk: Desk) => Promise<{ result: T; message: string }>,
+): Promise<T> {
+  const { settings, monitor } = context;
+  const ledger = await openLedger(context, context.scope);
+  ledger.requireWritable();
+  return withIndex(context, async (index) => {
+    const { result, message } = await index.recovering(async () => {
+      if (needsFreshIndex) await refreshIndex(index, context, monitor);
+      // A new index gets the Knowledge to compare with. A write waits for neither History nor another's rebuild.
+      else if (!readMeta(index.db, "complete"))
+        await refreshIndex(index, context, {}, { tiers: ["knowledge"], patienceMs: 0 });
+      return ledger.holding(
+        "files",
+        async () => {
+          const scope = inProject ? await withProject(ledger, context) : context.scope;
+          const done = await work({
+            ledger,
+            memory: { db: index.db, scope, settings, notices: [] },
+            witness: witnessOf(context, scope, agent),
+          });
+          if (ledger.changed.size > 0) await enrol(ledger);
+          return done;
+        },
+        { signal: monitor.signal },
+      );
+    });
+    // The files are the truth, and the next read catches up with them.
+    await refreshFiles(index.db, context.scope, ledger.changed).catch((error) =>
+      monitor.say?.(`Saved, but not yet indexed: ${messageOf(error)}`),
+    );
+    reportWrite(context, ledger, message);
+    return result;
+  });
+}
+
+export function reportWrite({ onWrite }: Context, ledger: Ledger, message: string): void {
+  if (ledger.changed.size > 0) onWrite?.(ledger, { message, paths: new Set(ledger.changed) });
+}
+
+async function withProject(ledger: Ledger, { scope, settings: { checkout } }: Context): Promise<Scope> {
+  if (!checkout || !scope.project) return scope;
+  const project = await registerProject(ledger, checkout);
+  return { ...scope, project: { ...project, keys: unique([...project.keys, ...scope.project.keys]) } };
+}
+
+/** So that a clone is recognised even if nothing has been written since the first commit or a new remote. */
+export async function keepProjectKnown(ledger: Ledger, checkout: Context["settings"]["checkout"]): Promise<void> {
+  const { project, charter } = ledger.scope;
+  if (!checkout || !project?.id || charter.refusal || newAliases(project, checkout, ledger.home).length === 0) return;
+  // It can wait for the next call.
+  await ledger.holding("files", () => registerProject(ledger, checkout), { patienceMs: 0 }).catch(() => {});
+}

@@ -1,0 +1,121 @@
+import { homedir } from "node:os";
+import * as z from "zod";
+import { type Checkout, checkoutAt } from "../config/checkout.ts";
+import { globalConfigFile, readGlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
+import { checkName } from "../config/names.ts";
+import { projectConfigFile, updateProjectConfig } from "../config/project-config.ts";
+import { bindProject } from "../config/repositories.ts";
+import { loginName, resolveScope } from "../config/scope.ts";
+import { AmsError } from "../platform/errors.ts";
+import { randomId } from "../platform/hash.ts";
+import { realPath } from "../platform/paths.ts";
+import { createContext } from "./context.ts";
+import { type Context, defineOperation } from "./operation.ts";
+import { text } from "./schemas.ts";
+import { setActiveUser } from "./users.ts";
+
+/** The project that the caller is in; else, or if asked, their folder itself. */
+function checkoutToSetUp({ settings: { checkout, workingFolder, home } }: Context, here = false): Checkout {
+  if (checkout && !here) return checkout;
+  const folder = realPath(workingFolder ?? homedir());
+  if (folder !== realPath(homedir()) && realPath(projectConfigFile(folder)) !== realPath(globalConfigFile(home)))
+    return checkoutAt(folder);
+  throw new AmsError(
+    "UNKNOWN_PROJECT",
+    `${folder} is a home folder, not a project.`,
+    "Run this in the project's folder.",
+  );
+}
+
+const here = z.boolean().optional().describe("make this very folder the project, such as one package of a monorepo");
+
+export const projectInit = defineOperation({
+  name: "project_init",
+  summary: "Set up this project: its configuration, its repository and the index",
+  command: "project init",
+  aliases: ["init"],
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    name: text(200).optional().describe("pin a name; checkouts that pin the same one are one project"),
+    separate: z.boolean().optional().describe("keep a fork's memory apart from its origin's"),
+    here,
+  }),
+  output: z.object({
+    enabled: z.boolean(),
+    project: z.object({ id: z.string().nullable(), name: z.string(), folder: z.string() }),
+    config: z.string(),
+    repository: z.string(),
+    memory_dir: z.string(),
+    user: z.string(),
+  }),
+  async run({ name, separate, here }, context) {
+    const { withDesk } = await import("./open-ledger.ts");
+    const { settings, caller } = context;
+    const before = checkoutToSetUp(context, here);
+    const { repository } = resolveScope({ ...settings, checkout: before }, caller);
+    if (name !== undefined) checkName("project", name);
+    const asked =
+      (caller.user ?? settings.user) === undefined
+        ? await caller.person?.ask(`Choose an AMS memory username [${loginName()}]: `)
+        : undefined;
+    const user = asked === undefined ? settings.user : await setActiveUser(settings.home, asked.trim() || loginName());
+
+    const needsId = (separate && !before.config?.separate) || (!before.git && !before.config?.id);
+    await updateProjectConfig(before.folder, {
+      ...(name && { name }),
+      ...(separate && { separate }),
+      ...(needsId && { id: randomId() }),
+    });
+    const checkout = checkoutAt(before.folder);
+    await updateGlobalConfig(settings.home, (config) => {
+      bindProject(config, repository, checkout);
+      if (caller.repository !== undefined) config.activeRepository = repository.name;
+    });
+
+    const enabled = checkout.config?.enabled !== false;
+    const config = { ...readGlobalConfig(settings.home), enabled };
+    const inProject = createContext(
+      { ...settings, config, checkout, user },
+      { ...caller, monitor: context.monitor, onWrite: context.onWrite },
+    );
+    const scope = resolveScope(inProject.settings, caller);
+    const project =
+      enabled && !scope.charter.refusal
+        ? await withDesk(inProject, { inProject: true, needsFreshIndex: true }, async ({ memory }) => ({
+            result: memory.scope.project,
+            message: `Add the project ${memory.scope.project?.name}`,
+          }))
+        : scope.project;
+    return {
+      enabled,
+      project: { id: project?.id ?? null, name: project?.name ?? "", folder: checkout.folder },
+      config: projectConfigFile(checkout.folder),
+      repository: repository.name,
+      memory_dir: repository.root,
+      user: scope.user,
+    };
+  },
+});
+
+function defineSwitch(verb: "enable" | "disable", summary: string) {
+  return defineOperation({
+    name: `project_${verb}`,
+    summary,
+    command: `project ${verb}`,
+    aliases: [verb],
+    surfaces: ["cli"],
+    effect: "write",
+    input: z.strictObject({ here }),
+    output: z.object({ enabled: z.boolean(), folder: z.string(), config: z.string() }),
+    async run({ here }, context) {
+      const { folder, config } = checkoutToSetUp(context, here);
+      const enabled = verb === "enable";
+      await updateProjectConfig(folder, { ...config, enabled });
+      return { enabled, folder, config: projectConfigFile(folder) };
+    },
+  });
+}
+
+export const projectEnable = defineSwitch("enable", "Turn memory on in this project");
+export const projectDisable = defineSwitch("disable", "Turn memory off in this project; nothing is deleted");

@@ -1,0 +1,172 @@
+import * as z from "zod";
+import { checkName } from "../config/names.ts";
+import { findProject, listProjects, type Project } from "../config/projects.ts";
+import { resolveScope } from "../config/scope.ts";
+import { describeWitness } from "../ledger/candidate.ts";
+import { unique } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { statement } from "../platform/sqlite.ts";
+import { withScope } from "./context.ts";
+import { yes } from "./ledger-schemas.ts";
+import { withMemory } from "./open-memory.ts";
+import { type Context, defineOperation } from "./operation.ts";
+import { text } from "./schemas.ts";
+
+const reference = text(200).describe("a project's name or id");
+const Summary = z.object({ id: z.string(), name: z.string() });
+const summaryOf = ({ id = "", name }: Project) => ({ id, name });
+const load = async () => ({ ...(await import("./open-ledger.ts")), ...(await import("../ledger/projects.ts")) });
+
+export const projectList = defineOperation({
+  name: "project_list",
+  summary: "List the projects that this memory knows",
+  command: "project list",
+  surfaces: ["cli", "rest"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: z.object({
+    projects: z.array(Summary.extend({ items: z.int(), remotes: z.array(z.string()), current: z.boolean() })),
+  }),
+  run: (_input, context) =>
+    withMemory(context, ({ db, scope }) => {
+      const counts = new Map(
+        statement<[string, number]>(db, "SELECT project, count(*) FROM items GROUP BY project").raw().all(),
+      );
+      const projects = listProjects(scope.repository.root).map((project) => ({
+        ...summaryOf(project),
+        items: project.keys.reduce((total, key) => total + (counts.get(key) ?? 0), 0),
+        remotes: [
+          ...new Set(
+            project.records.flatMap(({ aliases }) => aliases.flatMap((alias) => /^remote:(.*)/.exec(alias)?.[1] ?? [])),
+          ),
+        ],
+        current: project.keys.includes(scope.project?.id ?? ""),
+      }));
+      return { projects };
+    }),
+});
+
+function ownProject({ scope: { project } }: Context): Project {
+  if (project?.id) return project;
+  throw new AmsError(
+    "UNKNOWN_PROJECT",
+    "This folder is in no project that the memory knows.",
+    "Name one from `ams project list`, or run `ams project init`.",
+  );
+}
+
+export const projectRename = defineOperation({
+  name: "project_rename",
+  summary: "Rename this project, or with two names, another",
+  command: "project rename <project> [new_name]",
+  surfaces: ["cli", "rest"],
+  effect: "write",
+  input: z.strictObject({
+    project: text(200).describe("this project's new name; or another's present name or id"),
+    new_name: text(200).optional().describe("that other's new name"),
+  }),
+  output: Summary,
+  async run(input, context) {
+    const { withDesk, renameProject } = await load();
+    const name = checkName("project", input.new_name ?? input.project);
+    return withDesk(context, {}, async ({ ledger }) => {
+      const project = findProject(
+        ledger.root,
+        input.new_name === undefined ? (ownProject(context).id ?? "") : input.project,
+      );
+      if (
+        listProjects(ledger.root).some(
+          (other) => other.id !== project.id && other.name.toLowerCase() === name.toLowerCase(),
+        )
+      )
+        throw new AmsError(
+          "INVALID_INPUT",
+          `Another project is named ${name}.`,
+          "Choose another name, or join the two with `ams project merge`.",
+        );
+      await renameProject(ledger, project, ledger.screen(name, "name"));
+      return { result: { ...summaryOf(project), name }, message: `Rename the project ${project.name} to ${name}` };
+    });
+  },
+});
+
+export const projectMerge = defineOperation({
+  name: "project_merge",
+  summary: "Make two projects one",
+  command: "project merge <project> [into]",
+  surfaces: ["cli", "rest"],
+  effect: "write",
+  input: z.strictObject({
+    project: reference,
+    into: text(200).optional().describe("the one whose name stays (default: this project)"),
+  }),
+  output: Summary.extend({ merged: Summary }),
+  async run(input, context) {
+    const { withDesk, mergeProjects } = await load();
+    return withDesk(context, {}, async ({ ledger }) => {
+      const [from, into] = [
+        findProject(ledger.root, input.project),
+        findProject(ledger.root, input.into ?? ownProject(context).id ?? ""),
+      ];
+      if (from.id !== into.id) await mergeProjects(ledger, from, into);
+      const result = { ...summaryOf(findProject(ledger.root, into.id ?? "")), merged: summaryOf(from) };
+      return { result, message: `Merge the project ${from.name} into ${into.name}` };
+    });
+  },
+});
+
+export const projectPurge = defineOperation({
+  name: "project_purge",
+  summary: "Remove a project's items, sessions, candidates and usage from your folder",
+  command: "project purge [project]",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    project: reference.optional().describe("a project's name or id (default: this project)"),
+    yes,
+  }),
+  output: Summary.extend({
+    applied: z.boolean(),
+    items: z.int(),
+    paths: z.array(z.string()),
+    candidates: z.int(),
+    usage_events: z.int(),
+  }),
+  async run(input, context) {
+    const [{ openLedger, withDesk, witnessOf }, { planPurge }, { keepVersions }, { requirePerson }] = await Promise.all(
+      [load(), import("../ledger/purge.ts"), import("../ledger/git/history.ts"), import("../review/desk.ts")],
+    );
+    // Turning a project off and then purging it is the usual order.
+    const scope = resolveScope(context.settings, context.caller);
+    const anywhere = withScope(context, scope);
+    const ledger = await openLedger(context, scope);
+    const project = findProject(ledger.root, input.project ?? ownProject(anywhere).id ?? "");
+    // A name that two projects have says nothing of whose a note is.
+    const others = listProjects(ledger.root).flatMap(({ id, keys }) => (id === project.id ? [] : keys));
+    const keys = project.keys.filter((key) => !others.includes(key));
+    const sql =
+      "SELECT key AS id, file, path, tier FROM items WHERE scope = 'user' AND project IN (SELECT value FROM json_each(?)) ORDER BY path";
+    const items = await withMemory(anywhere, ({ db }) =>
+      statement<{ id: string; file: string; path: string; tier: string }>(db, sql).all(JSON.stringify(keys)),
+    );
+    const { candidates, usageEvents } = planPurge(ledger, items, keys);
+    const paths = unique(items.map(({ path }) => path));
+    const result = {
+      ...summaryOf(project),
+      applied: input.yes === true,
+      items: items.length,
+      paths,
+      candidates: candidates.length,
+      usage_events: usageEvents,
+    };
+    if (!input.yes) return result;
+
+    requirePerson({ ledger, witness: witnessOf(context, scope) }, "ams project purge");
+    ledger.requireWritable();
+    await keepVersions(ledger, unique(items.flatMap(({ file, tier }) => (tier === "history" ? [] : file))));
+    return withDesk(anywhere, {}, async (desk) => {
+      await planPurge(desk.ledger, items, keys).apply();
+      return { result, message: `Purge the project ${project.name} (${describeWitness(desk.witness)})` };
+    });
+  },
+});

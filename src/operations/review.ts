@@ -1,0 +1,90 @@
+import * as z from "zod";
+import { Decision, describeWitness, isApproval, verdicts } from "../ledger/candidate.ts";
+import { AmsError } from "../platform/errors.ts";
+import { agent, notePath, Presented, statement } from "./ledger-schemas.ts";
+import { withMemory } from "./open-memory.ts";
+import { defineOperation } from "./operation.ts";
+import { count, Problems, text } from "./schemas.ts";
+
+export const review = defineOperation({
+  name: "review_proposals",
+  summary: "Show what awaits a decision; on a terminal, decide each with a key",
+  command: "review [limit]",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "read",
+  input: z.strictObject({
+    limit: count(1000).default(50).describe("how many candidates"),
+    offset: z.int().min(0).optional().describe("how many to pass over first"),
+    all_projects: z.boolean().optional().describe("include other projects' candidates"),
+  }),
+  output: z.object({
+    candidates: z.array(Presented),
+    pending: z.int(),
+    in_other_projects: z.int(),
+    silenced: z.int(),
+    unreadable: Problems,
+  }),
+  async run(input, context) {
+    const [{ openLedger }, { readQueue }] = await Promise.all([
+      import("./open-ledger.ts"),
+      import("../review/queue.ts"),
+    ]);
+    const ledger = await openLedger(context, context.scope);
+    return withMemory(context, (memory) => readQueue({ ledger, memory }, input));
+  },
+});
+
+export const approve = defineOperation({
+  name: "confirm_candidate",
+  summary: "Decide on a candidate or a proposal",
+  command: "approve <id> [decision]",
+  piped: "content",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "write",
+  input: z.strictObject({
+    id: text(200).describe("the candidate's id"),
+    decision: z
+      .enum(verdicts, `must be one of ${verdicts.join(", ")}`)
+      .optional()
+      .describe("approve (the default), edit, skip or never"),
+    content: statement.optional().describe("for edit: the text to keep instead"),
+    supersedes: text(1000).optional().describe("the id or path of an item that it replaces"),
+    target_path: notePath.optional().describe("another note to add it to"),
+    hash: text(100).optional().describe("refuse unless its text still has this hash, from `ams review`"),
+    agent,
+  }),
+  output: Decision.omit({ content: true }).extend({ path: z.string().nullable(), repeated: z.boolean() }),
+  async run(input, context) {
+    const [{ openLedger, withDesk }, { decide, needsLookup }] = await Promise.all([
+      import("./open-ledger.ts"),
+      import("../review/decide.ts"),
+    ]);
+    const ledger = await openLedger(context, context.scope);
+    const ruling = ledger.screen({ ...input, decision: verdictOf(input, context.caller.channel === "cli") });
+    return withDesk(context, { agent: ruling.agent, needsFreshIndex: needsLookup(ledger, ruling) }, async (desk) => {
+      const {
+        decision: { content, ...decision },
+        repeated,
+      } = await decide(desk, ruling);
+      const path = decision.target_paths[0] ?? null;
+      const verb = isApproval(decision) ? "Approve" : decision.decision === "skip" ? "Skip" : "Silence";
+      return {
+        result: { ...decision, path, repeated },
+        message: `${verb} ${decision.id}${path ? ` into ${path}` : ""} (${describeWitness(decision)})`,
+      };
+    });
+  },
+});
+
+/** Typing `ams approve ID` says approve. A tool call must say what the user chose. */
+function verdictOf(
+  { decision, content, supersedes }: { decision?: (typeof verdicts)[number]; content?: string; supersedes?: string },
+  isTyped: boolean,
+) {
+  const invalid = (message: string) => new AmsError("INVALID_INPUT", message, "See `ams help approve`.");
+  if (decision === undefined && !isTyped) throw invalid("decision: must be the one that the user chose");
+  if (decision === "edit" && content === undefined) throw invalid("content: edit needs the text to keep");
+  if ((decision === "skip" || decision === "never") && (content ?? supersedes) !== undefined)
+    throw invalid(`${decision} takes no content, and supersedes nothing`);
+  return content === undefined ? (decision ?? "approve") : "edit";
+}

@@ -1,0 +1,160 @@
+import * as z from "zod";
+import { updateGlobalConfig } from "../config/global-config.ts";
+import { registrationOf } from "../config/repositories.ts";
+import { resolveScope } from "../config/scope.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { AmsError, toAmsError } from "../platform/errors.ts";
+import { Git } from "../platform/git.ts";
+import { checkRemote } from "../platform/git-url.ts";
+import { catchUpWithEveryFile } from "./open-memory.ts";
+import { type Context, defineOperation } from "./operation.ts";
+import { Problems, text } from "./schemas.ts";
+
+export const SyncStatus = z.object({
+  state: z.enum(["synced", "ahead", "behind", "diverged", "conflict", "failed", "no_remote", "not_tracked"]),
+  remote: z.string().nullable(),
+  branch: z.string().nullable(),
+  ahead: z.int(),
+  behind: z.int(),
+  uncommitted: z.int(),
+  held: Problems,
+  last: z
+    .object({
+      at: z.string(),
+      succeeded_at: z.string().optional(),
+      failures: z.int(),
+      error: z
+        .object({ code: z.string(), message: z.string(), fix: z.string(), conflicts: z.array(z.string()).optional() })
+        .optional(),
+    })
+    .nullable(),
+});
+
+const flag = (description: string) => z.boolean().optional().describe(description);
+const load = async () => ({
+  ...(await import("./open-ledger.ts")),
+  ...(await import("../ledger/git/sync.ts")),
+  ...(await import("../ledger/git/sync-state.ts")),
+  ...(await import("../ledger/git/remote.ts")),
+});
+
+export const sync = defineOperation({
+  name: "sync",
+  summary: "Commit the memory, and exchange changes with its remote",
+  command: "sync",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "write",
+  input: z.strictObject({
+    status: flag("only say how things stand, without the network"),
+    pull: flag("take in the remote's changes; with neither this nor --push, both are done"),
+    push: flag("send this machine's changes"),
+    dry_run: flag("only say what would be done"),
+    auto: flag("for a timer: do nothing unless a sync is due"),
+    force: flag("sync even if it is not due; it never forces a push"),
+    keep: z.enum(["mine", "theirs", "both"]).optional().describe("after a conflict: whose lines stand"),
+    remote: text(2000).optional().describe("set the remote: https, ssh or a local path"),
+    github: flag("make a private remote with the GitHub CLI"),
+    adopt: flag("let AMS commit in a git repository that it did not make"),
+  }),
+  output: SyncStatus.extend({
+    repository: z.string(),
+    /** For a dry run. */
+    plan: z.array(z.enum(["create_remote", "set_remote", "commit", "pull", "push"])).optional(),
+    throttled: z.literal(true).optional(),
+    committed: z.int().optional(),
+    pulled: z.int().optional(),
+    merged: z.boolean().optional(),
+    pushed: z.boolean().optional(),
+    overruled: z.array(z.object({ id: z.string(), stands: z.string(), overruled: z.string() })).optional(),
+    attached: z.array(z.object({ repository: z.string(), pulled: z.int(), error: z.string().optional() })).optional(),
+  }),
+  async run(input, context) {
+    const { openLedger, keepProjectKnown, witnessOf, claim, sync, syncStatus, isDue } = await load();
+    const { settings, scope, caller, monitor } = context;
+    const setsRemote = input.remote !== undefined || input.github === true;
+    if ((setsRemote || input.adopt) && caller.channel !== "cli")
+      throw new AmsError(
+        "INVALID_INPUT",
+        "remote, github and adopt are for the command line alone.",
+        "Ask the user to run `ams sync --remote URL`.",
+      );
+    const url = input.remote === undefined ? undefined : checkRemote(input.remote);
+    const isPassive = input.status || input.dry_run;
+    const ledger = isPassive ? new Ledger(scope, settings.home) : await openLedger(context, scope);
+    const standing = async () => ({ repository: scope.repository.name, ...(await syncStatus(ledger)) });
+    // Naming a remote sends nothing to it.
+    const both = !input.pull && !input.push && !setsRemote;
+    const request = { pull: input.pull || both, push: input.push || both, keep: input.keep };
+
+    if (input.status) return standing();
+    if (input.dry_run) {
+      const status = await standing();
+      const hasRemote = setsRemote || status.remote !== null;
+      const hasChanges = status.uncommitted > 0 || status.state === "not_tracked";
+      const steps = {
+        create_remote: input.github,
+        set_remote: setsRemote,
+        commit: hasChanges,
+        pull: hasRemote && request.pull,
+        push: hasRemote && request.push && (hasChanges || status.ahead > 0 || setsRemote),
+      };
+      return { ...status, plan: (Object.keys(steps) as (keyof typeof steps)[]).filter((step) => steps[step]) };
+    }
+    if (input.auto && !input.force && !isDue(ledger, settings.config.sync?.intervalSeconds ?? 300))
+      return { ...(await standing()), throttled: true as const };
+    if (input.keep)
+      (await import("../review/desk.ts")).requirePerson(
+        { ledger, witness: witnessOf(context, scope) },
+        "ams sync --keep",
+      );
+
+    await claim(ledger, input);
+    if (setsRemote) await setRemote(ledger, url ?? (await gitHubRemote(ledger)));
+    await keepProjectKnown(ledger, settings.checkout);
+    const synced = await sync(ledger, request, monitor);
+    const attached = request.pull ? await pullAttached(context) : [];
+    if ([synced, ...attached].some(({ pulled }) => pulled > 0)) await catchUpWithEveryFile(context);
+    return { ...(await standing()), ...synced, ...(attached.length > 0 && { attached }) };
+  },
+});
+
+export async function setRemote(ledger: Ledger, url: string): Promise<void> {
+  const { Remote, forgetAttempt } = await load();
+  await ledger.holding("git", () => Remote.set(new Git(ledger.root), url));
+  forgetAttempt(ledger);
+  await updateGlobalConfig(ledger.home, (config) => {
+    registrationOf(config, ledger.scope.repository).githubUrl = url;
+  });
+}
+
+async function gitHubRemote({ scope }: Ledger): Promise<string> {
+  const { createOnGitHub, gitHubNameOf } = await import("../ledger/git/github.ts");
+  const made = await createOnGitHub(gitHubNameOf(scope.user, scope.repository.name));
+  if ("url" in made) return made.url;
+  throw new AmsError(
+    "SYNC_FAILED",
+    `No GitHub remote was made: ${made.reason}.`,
+    "Install gh and run `gh auth login`, or use `ams sync --remote URL`.",
+  );
+}
+
+/** A team's notes are of little use stale. One that fails does not fail the sync of the user's own. */
+async function pullAttached(context: Context) {
+  const { openLedger, sync, syncStatus } = await load();
+  const outcomes = [];
+  for (const { name } of context.scope.attached) {
+    try {
+      const ledger = await openLedger(context, resolveScope(context.settings, { ...context.caller, repository: name }));
+      ledger.requireWritable();
+      if ((await syncStatus(ledger)).remote === null) continue;
+      outcomes.push({
+        repository: name,
+        pulled: (await sync(ledger, { pull: true, push: false }, context.monitor)).pulled,
+      });
+    } catch (error) {
+      context.monitor.signal?.throwIfAborted();
+      outcomes.push({ repository: name, pulled: 0, error: toAmsError(error).message });
+    }
+  }
+  return outcomes;
+}

@@ -1,0 +1,124 @@
+import * as z from "zod";
+import { updateGlobalConfig } from "../config/global-config.ts";
+import { layered } from "../config/preferences.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { recordUsage } from "../ledger/usage.ts";
+import { addDays, daysOf, periods, reportUsage, today } from "../ledger/usage-report.ts";
+import { AmsError, messageOf } from "../platform/errors.ts";
+import { readFact, writeFact } from "../platform/state.ts";
+import type { Overhead } from "../retrieval/overhead.ts";
+import { type Context, defineOperation } from "./operation.ts";
+import { text } from "./schemas.ts";
+
+const Totals = { calls: z.int(), total_tokens: z.int() };
+const period = (description: string) =>
+  z
+    .union([z.boolean(), text(100)])
+    .optional()
+    .describe(description);
+
+export const usage = defineOperation({
+  name: "usage_report",
+  summary: "Sum up the tokens that memory has cost",
+  command: "usage",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "read",
+  input: z.strictObject({
+    day: period("one day (the default), such as 2026-07-02"),
+    week: period("the week, from Monday, that a day is in"),
+    month: period("one month, such as 2026-07"),
+    period: z.enum(periods).optional().describe("the same as one of those three"),
+    date: text(100).optional().describe("a day in the period (default: today)"),
+    enable_report: z.boolean().optional().describe("mention yesterday's cost at the day's first `ams begin`"),
+    disable_report: z.boolean().optional().describe("stop mentioning it"),
+  }),
+  output: z.object({
+    enabled: z.boolean(),
+    daily_report: z.boolean(),
+    period: z.enum(periods),
+    from: z.string(),
+    to: z.string(),
+    ...Totals,
+    average_tokens: z.int(),
+    max_tokens: z.int(),
+    total_bytes: z.int(),
+    tokenizer: z.string(),
+    top_tasks: z.array(z.object({ task: z.string(), ...Totals })),
+    days: z.array(z.object({ date: z.string(), ...Totals })),
+  }),
+  async run(input, { settings, scope }) {
+    const [period = "day", ...others] = periods.filter((name) => input[name] || input.period === name);
+    if (others.length > 0 || (input.enable_report && input.disable_report))
+      throw new AmsError("INVALID_INPUT", "Give one period, and at most one report switch.", "See `ams help usage`.");
+    const days = daysOf(period, typeof input[period] === "string" ? input[period] : input.date);
+    const switched =
+      input.enable_report || input.disable_report ? { dailyReport: { enabled: !input.disable_report } } : undefined;
+    if (switched) {
+      await updateGlobalConfig(settings.home, (config) => {
+        config.usageStats = layered(config.usageStats ?? {}, switched);
+      });
+    }
+    const { enabled = true, dailyReport } = layered(settings.config.usageStats ?? {}, switched);
+    const report = reportUsage(new Ledger(scope, settings.home), enabled ? days : undefined);
+    return {
+      enabled,
+      daily_report: dailyReport?.enabled ?? true,
+      period,
+      ...days,
+      ...report,
+      tokenizer: report.tokenizer || settings.tokenizer,
+    };
+  },
+});
+
+export const UsageNotice = z.object({ date: z.string(), ...Totals, message: z.string() });
+
+export const usageNotice = defineOperation({
+  name: "usage_report_notice",
+  summary: "Give yesterday's cost in one line, once a day",
+  command: "usage notice",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: z.object({ usage_report_notice: UsageNotice.nullable() }),
+  run: async (_input, context) => ({ usage_report_notice: takeNotice(context) ?? null }),
+});
+
+type Metered = Pick<Context, "scope" | "settings">;
+
+/** Only the day's first caller gets it. */
+export function takeNotice({ scope, settings: { home, config } }: Metered): z.output<typeof UsageNotice> | undefined {
+  if (config.usageStats?.enabled === false || config.usageStats?.dailyReport?.enabled === false) return undefined;
+  const key = `usage notice of ${scope.user} in ${scope.repository.root}`;
+  if (readFact(home, key) === today()) return undefined;
+  const date = addDays(today(), -1);
+  const { calls, total_tokens } = reportUsage(new Ledger(scope, home), { from: date, to: date });
+  if (calls === 0 || writeFact(home, key, today()) === today()) return undefined;
+  return {
+    date,
+    calls,
+    total_tokens,
+    message: `AMS yesterday: ${calls} ${calls === 1 ? "call" : "calls"}, mem:${total_tokens} tkns`,
+  };
+}
+
+/** An answer is not withheld because its cost could not be written down. */
+export function countUsage(
+  { scope, settings, caller, monitor }: Metered & Partial<Context>,
+  call: { operation: string; task: string; task_id?: string },
+  { token_count: tokens, bytes, tokenizer }: Overhead,
+): void {
+  if (settings.config.usageStats?.enabled === false) return;
+  try {
+    recordUsage(new Ledger(scope, settings.home), {
+      ...call,
+      tokens,
+      bytes,
+      tokenizer,
+      project: scope.project?.id,
+      agent: caller?.agent,
+    });
+  } catch (error) {
+    monitor?.say?.(`The cost of this answer was not recorded: ${messageOf(error)}`);
+  }
+}

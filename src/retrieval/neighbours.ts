@@ -1,0 +1,93 @@
+import type { Vector } from "../embedding/vectors.ts";
+import { readMeta } from "../indexing/index-file.ts";
+import { batchesOf } from "../platform/collections.ts";
+import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
+import { admit, allOf, type Condition } from "./filters.ts";
+import { weighTerms } from "./query-terms.ts";
+import { type ItemSummary, summaryOf } from "./results.ts";
+import { withSnapshot } from "./snapshot.ts";
+import { enableVectors, vectorStream } from "./vector-stream.ts";
+
+// The Knowledge that a new statement may repeat or contradict. These are shortlists: the caller compares the texts.
+
+export interface Neighbour extends ItemSummary {
+  readonly text: string;
+}
+
+const standingKnowledge: Condition = {
+  sql: `tier = 'knowledge' AND status IS NULL AND NOT EXISTS (
+    SELECT 1 FROM names CROSS JOIN links USING (name) WHERE names.item = items.id AND kind = 'supersedes' AND links.item != items.id)`,
+  parameters: [],
+};
+const [maxTerms, chunksATerm, shortlist] = [24, 500, 8];
+
+/**
+ * Takes no snapshot, which after every write costs more than a whole write may. Instead it reads only the
+ * newest chunks of each term: all of them for a rare one, and it is the rare ones that tell.
+ */
+export function neighboursByWords(db: Database, statementText: string, conditions: readonly Condition[]): Neighbour[] {
+  const phrases = Array.from(weighTerms(statementText).keys(), (term) => `"${term.replaceAll('"', '""')}"`).slice(
+    0,
+    maxTerms,
+  );
+  const newest =
+    "SELECT json_group_array(rowid) FROM (SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rowid DESC LIMIT ?)";
+  const scores = new Map<number, number>();
+  for (const match of phrases.length > 1 ? [...phrases, phrases.join(" ")] : phrases) {
+    const chunks: number[] = JSON.parse(selectValue(db, newest, match, chunksATerm) ?? "[]");
+    const rarity = Math.log(1 + (4 * chunksATerm) / chunks.length);
+    for (const chunk of chunks) scores.set(chunk, (scores.get(chunk) ?? 0) + rarity);
+  }
+  return readNeighbours(
+    db,
+    [...scores].sort((a, b) => b[1] - a[1]).map(([chunk]) => chunk),
+    conditions,
+    shortlist,
+  );
+}
+
+/** The nearest vectors, and the newest Knowledge that has none yet. */
+export async function neighboursByMeaning(
+  db: Database,
+  vector: Vector,
+  space: string,
+  conditions: readonly Condition[],
+): Promise<Neighbour[]> {
+  await enableVectors(db);
+  const nearest = withSnapshot(db, (snapshot) => {
+    if (readMeta(db, "space") !== space) return [];
+    const admitted = admit(snapshot, [{ sql: "tier = 'knowledge'", parameters: [] }, ...conditions]);
+    return vectorStream(snapshot, { vector, admitted, depth: shortlist }).flatMap(({ chunk }) => chunk ?? []);
+  });
+  const awaiting = selectColumn<number>(db, "SELECT chunk FROM pending ORDER BY chunk DESC LIMIT 2000");
+  return [...readNeighbours(db, nearest, conditions, shortlist), ...readNeighbours(db, awaiting, conditions, 50)];
+}
+
+function readNeighbours(
+  db: Database,
+  chunks: readonly number[],
+  conditions: readonly Condition[],
+  count: number,
+): Neighbour[] {
+  const { sql, parameters } = allOf([standingKnowledge, ...conditions]);
+  const select = `
+    SELECT item, text FROM json_each(?) CROSS JOIN chunks ON chunks.id = value
+    WHERE text != '' AND EXISTS (SELECT 1 FROM items WHERE id = item AND ${sql}) LIMIT ?`;
+  const found: Neighbour[] = [];
+  for (const batch of batchesOf(chunks, 200)) {
+    const rows = statement<{ item: number; text: string }>(db, select).all(
+      JSON.stringify(batch),
+      ...parameters,
+      count - found.length,
+    );
+    found.push(...rows.map(({ item, text }) => ({ ...summaryOf({ db }, item), text })));
+    if (found.length === count) break;
+  }
+  return found;
+}
+
+/** Whether the item with this id is in Knowledge and has not been replaced. */
+export function stillStands(db: Database, id: string): boolean {
+  const sql = `SELECT 1 FROM items WHERE id IN (SELECT item FROM names WHERE name = ?) AND ${standingKnowledge.sql}`;
+  return selectValue(db, sql, id) !== undefined;
+}

@@ -1,0 +1,83 @@
+import type { Encoder } from "../embedding/encoder.ts";
+import { canRead, type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
+import { cosineOf, type Vector } from "../embedding/vectors.ts";
+import { usableManifest } from "../indexing/refresh.ts";
+import type { Memory } from "../retrieval/memory.ts";
+import { encoderOf } from "../retrieval/query-vector.ts";
+import { type Gist, gistOf, isRewording, overlapOf } from "../text/rewording.ts";
+
+export const relations = ["duplicate", "may_conflict", "related"] as const;
+
+export interface Likeness {
+  readonly relation: (typeof relations)[number] | undefined;
+  /** From 0 to 1. */
+  readonly score: number;
+}
+
+/** In meaning, where 0 is unrelated and 1 the same text. One changed word may be the point, so it needs the most. */
+const [sameSubject, sameMeaning, sameDespiteOneWord] = [0.55, 0.85, 0.96];
+/** In terms that both have. */
+const [sharesWords, sharesMostWords] = [0.4, 0.5];
+
+/** Compares statements by their words, and by meaning if asked to and a model is on this machine. */
+export class Comparer {
+  readonly #gists = new Map<string, Gist>();
+  readonly #vectors = new Map<string, Vector>();
+  #model: Promise<{ manifest: Manifest; encoder: Encoder } | undefined> | undefined;
+
+  constructor(private readonly memory: Memory) {}
+
+  byWords(a: string, b: string): Likeness {
+    return this.#judge(a, b, undefined);
+  }
+
+  async byMeaning(a: string, b: string): Promise<Likeness> {
+    const [first, second] = [await this.embed(a), await this.embed(b)];
+    if (!first || !second) return this.byWords(a, b);
+    const { unrelated } = first.manifest.calibration;
+    return this.#judge(a, b, (cosineOf(first.vector, second.vector) - unrelated) / (1 - unrelated));
+  }
+
+  async embed(text: string): Promise<{ vector: Vector; space: string; manifest: Manifest } | undefined> {
+    this.#model ??= this.#loadModel();
+    const model = await this.#model;
+    if (!model || !canRead(model.manifest, text)) return undefined;
+    const vector = this.#vectors.get(text) ?? (await model.encoder.embedQuery(text));
+    this.#vectors.set(text, vector);
+    return { vector, space: vectorSpaceOf(model.manifest), manifest: model.manifest };
+  }
+
+  async #loadModel() {
+    const { db, settings } = this.memory;
+    const manifest = usableManifest(db, settings);
+    // Words alone will do; `ams doctor` says what is wrong with the model.
+    return (
+      manifest &&
+      encoderOf(manifest, settings).then(
+        (encoder) => ({ manifest, encoder }),
+        () => undefined,
+      )
+    );
+  }
+
+  #judge(a: string, b: string, meaning: number | undefined): Likeness {
+    const [first, second] = [this.#gistOf(a), this.#gistOf(b)];
+    const { ofBoth, shared } = overlapOf(first, second);
+    const [added, dropped] = [first.terms.size - shared, second.terms.size - shared];
+    const agree = first.stance === second.stance;
+    const meansTheSame = agree && (meaning ?? 0) >= (added === 1 && dropped === 1 ? sameDespiteOneWord : sameMeaning);
+    const score = meaning === undefined ? ofBoth : (ofBoth + Math.max(0, meaning)) / 2;
+    if (a === b || meansTheSame || isRewording(first, second)) return { relation: "duplicate", score };
+    // A word in common is no subject in common, if the model says otherwise.
+    const isNear = meaning === undefined ? ofBoth >= sharesWords : meaning >= sameSubject || ofBoth >= 0.6;
+    if (!isNear) return { relation: undefined, score };
+    const differs = !agree || (added > 0 && dropped > 0 && added + dropped <= 3);
+    return { relation: differs && ofBoth >= sharesMostWords ? "may_conflict" : "related", score };
+  }
+
+  #gistOf(text: string): Gist {
+    const gist = this.#gists.get(text) ?? gistOf(text);
+    this.#gists.set(text, gist);
+    return gist;
+  }
+}

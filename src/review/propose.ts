@@ -1,0 +1,78 @@
+import { type Candidate, hashOf, isApproval, targetsOf } from "../ledger/candidate.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { parseNotePath } from "../ledger/note-path.ts";
+import { Proposals } from "../ledger/proposals.ts";
+import { unique } from "../platform/collections.ts";
+import { fingerprint, randomId } from "../platform/hash.ts";
+import { stillStands } from "../retrieval/neighbours.ts";
+import { onOneLine } from "../text/snippet.ts";
+import type { Desk } from "./desk.ts";
+import { Comparer } from "./likeness.ts";
+import { type Presented, present } from "./present.ts";
+import { silencerOf } from "./silence.ts";
+
+export type Draft = Omit<Candidate, "id" | "created" | "hash">;
+
+type Omission = "never" | "approved" | "decided";
+
+export interface Proposed {
+  /** Now awaiting a decision, whether they are new or were there already. */
+  candidates: Presented[];
+  /** What needs none, and because of which earlier candidate. */
+  not_proposed: { content: string; reason: Omission; because_of: string }[];
+}
+
+/** With its targets as they are stored. Called before anything is written, since it may refuse one. */
+export function checkTargets<T extends Pick<Draft, "target_path" | "target_paths">>(ledger: Ledger, draft: T): T {
+  const paths = unique(targetsOf(draft).map((target) => parseNotePath(ledger, target).path));
+  return { ...draft, target_path: paths[0], ...(draft.target_paths && { target_paths: paths }) };
+}
+
+/** Puts drafts in the queue, each at most once. The caller holds the `files` lock. */
+export async function propose({ ledger, memory }: Desk, drafts: readonly Draft[]): Promise<Proposed> {
+  const proposed: Proposed = { candidates: [], not_proposed: [] };
+  if (drafts.length === 0) return proposed;
+  const proposals = new Proposals(ledger);
+  const comparer = new Comparer(memory);
+  const refused = proposals.silenced();
+  const now = Date.now();
+  const [queued, added] = [new Map<string, Candidate>(), new Set<Candidate>()];
+
+  for (const draft of drafts) {
+    const omit = (reason: Omission, because_of: string) =>
+      proposed.not_proposed.push({ content: draft.content, reason, because_of });
+    // An id is its subject and then its origin, so the names of the files say what was proposed before.
+    const subject = fingerprint(
+      JSON.stringify([onOneLine(draft.content), draft.title, targetsOf(draft), draft.project]),
+    ).slice(0, 10);
+    const id = subject + (draft.source ? fingerprint(draft.source) : randomId()).slice(0, 4);
+    const earlier = proposals.ids().filter((other) => other.startsWith(subject));
+    const waiting = earlier.flatMap((other) =>
+      proposals.isDecided(other) ? [] : (proposals.candidate(other) ?? []),
+    )[0];
+    const standing = earlier.find(
+      (other) => proposals.decisionsOn(other).slice(0, 1).some(isApproval) && stillStands(memory.db, other),
+    );
+    const silencer = await silencerOf(draft.content, refused, comparer);
+
+    if (silencer) omit("never", silencer.id);
+    else if (standing) omit("approved", standing);
+    else if (waiting) queued.set(subject, waiting);
+    else if (earlier.includes(id) && proposals.isDecided(id)) omit("decided", id);
+    else if (!queued.has(subject)) {
+      // A millisecond apart, which keeps them in the order they were given.
+      const candidate = {
+        id,
+        ...draft,
+        created: new Date(now + added.size).toISOString(),
+        hash: hashOf(draft.content),
+      };
+      queued.set(subject, candidate);
+      added.add(candidate);
+    }
+  }
+  await Promise.all(Array.from(added, (candidate) => proposals.add(candidate)));
+  for (const candidate of queued.values())
+    proposed.candidates.push(await present(candidate, memory, comparer, "words"));
+  return proposed;
+}

@@ -1,0 +1,38 @@
+import { Proposals } from "../ledger/proposals.ts";
+import type { Desk } from "./desk.ts";
+import { Comparer } from "./likeness.ts";
+import { present } from "./present.ts";
+import { silencerOf } from "./silence.ts";
+
+export interface QueueRequest {
+  readonly limit: number;
+  readonly offset?: number;
+  readonly all_projects?: boolean;
+}
+
+/** What awaits a decision, the oldest first. */
+export async function readQueue(
+  { ledger, memory }: Omit<Desk, "witness">,
+  { limit, offset = 0, all_projects }: QueueRequest,
+) {
+  const proposals = new Proposals(ledger);
+  const comparer = new Comparer(memory);
+  const refused = proposals.silenced();
+  const keys = all_projects ? undefined : memory.scope.project?.keys;
+  const pending = proposals.pending();
+  const here = pending.filter(({ project }) => !keys || project === undefined || keys.includes(project));
+
+  // A `never` also reaches the rewordings that were in the queue before it.
+  const open = [];
+  for (const candidate of here) if (!(await silencerOf(candidate.content, refused, comparer))) open.push(candidate);
+  const candidates = [];
+  for (const candidate of open.slice(offset, offset + limit))
+    candidates.push(await present(candidate, memory, comparer, "meaning"));
+  return {
+    candidates,
+    pending: open.length,
+    in_other_projects: pending.length - here.length,
+    silenced: here.length - open.length,
+    unreadable: proposals.problems,
+  };
+}

@@ -1,0 +1,79 @@
+import { listProjects } from "../config/projects.ts";
+import type { Scope } from "../config/scope.ts";
+import type { Candidate } from "../ledger/candidate.ts";
+import { compareText } from "../platform/collections.ts";
+import { type Condition, inProject } from "../retrieval/filters.ts";
+import type { Memory } from "../retrieval/memory.ts";
+import { type Neighbour, neighboursByMeaning, neighboursByWords } from "../retrieval/neighbours.ts";
+import { snippetOf } from "../text/snippet.ts";
+import { type Comparer, type Likeness, relations } from "./likeness.ts";
+
+/** An item that a candidate resembles. */
+export interface Resemblance {
+  id: string;
+  path: string;
+  title: string;
+  /** The part that resembles it. */
+  snippet: string;
+  relation: (typeof relations)[number];
+  score: number;
+}
+
+const maxShown = 3;
+
+/** `words` is quick enough for every write; `meaning` also runs the model. */
+export async function resemblancesOf(
+  candidate: Candidate,
+  memory: Memory,
+  comparer: Comparer,
+  by: "words" | "meaning",
+): Promise<Resemblance[]> {
+  const { content } = candidate;
+  const conditions = conditionsFor(candidate, memory.scope);
+  const embedded = by === "meaning" ? await comparer.embed(content) : undefined;
+  const neighbours = [
+    ...neighboursByWords(memory.db, content, conditions),
+    ...(embedded ? await neighboursByMeaning(memory.db, embedded.vector, embedded.space, conditions) : []),
+  ];
+
+  const found: Resemblance[] = [];
+  // Its own item is there if an approval was cut short.
+  for (const neighbour of neighbours.filter(({ id }) => id !== candidate.id)) {
+    const part = closestPart(content, neighbour, comparer);
+    const { relation, score } = embedded ? await comparer.byMeaning(content, part.text) : part;
+    const { id, path, title } = neighbour;
+    if (relation)
+      found.push({
+        id,
+        path,
+        title,
+        snippet: snippetOf(part.text, new Map(), 200),
+        relation,
+        score: Number(score.toFixed(2)),
+      });
+  }
+  const urgency = ({ relation }: Resemblance) => relations.indexOf(relation);
+  return found
+    .sort((a, b) => urgency(a) - urgency(b) || b.score - a.score || compareText(a.id, b.id))
+    .filter(({ id }, index) => found.findIndex((other) => other.id === id) === index)
+    .slice(0, maxShown);
+}
+
+/** A rule is often one sentence of a long note. */
+function closestPart(content: string, { text }: Neighbour, comparer: Comparer): Likeness & { text: string } {
+  const sentences = text
+    .split(/(?<=[.!?])\s+|(?<=[。！？；])|\n\s*(?:\n|[-*+] |\d+\. )/)
+    .map((part) => part.replace(/^[-*+] /, "").trim());
+  return [text, ...sentences.filter(Boolean)]
+    .map((part) => ({ text: part, ...comparer.byWords(content, part) }))
+    .reduce((best, part) => (part.score > best.score ? part : best));
+}
+
+/** What it would be found beside, which is not always what the reviewer's own folder sees. */
+function conditionsFor({ project: id }: Candidate, { project, repository }: Scope): Condition[] {
+  if (id === undefined) return [];
+  const own = project?.keys.includes(id)
+    ? project
+    : listProjects(repository.root).find(({ keys }) => keys.includes(id));
+  return [inProject(own ?? { name: id, keys: [id] })];
+}

@@ -1,0 +1,66 @@
+import { readCharter } from "../config/repo-file.ts";
+import { hashOf } from "../ledger/candidate.ts";
+import type { NotePath } from "../ledger/note-path.ts";
+import { editNote, ownTextOf, withFields, withOwnText } from "../ledger/notes.ts";
+import { Proposals } from "../ledger/proposals.ts";
+import { AmsError } from "../platform/errors.ts";
+import { fingerprint } from "../platform/hash.ts";
+import { escapeMarkers } from "../text/markers.ts";
+import { readLines } from "../text/sections.ts";
+import { type Desk, mayDecide } from "./desk.ts";
+
+export interface OwnNote {
+  readonly body: string;
+  readonly global?: boolean;
+  readonly pinned?: boolean;
+}
+
+/** Why a note cannot go straight into Knowledge, if it cannot. */
+export function reasonForReview(desk: Pick<Desk, "ledger" | "witness">, { isShared }: NotePath): string | undefined {
+  if (isShared && readCharter(desk.ledger.root).file?.shared?.writePolicy !== "direct")
+    return "Shared memory is written through review.";
+  return mayDecide(desk) ? undefined : "This repository does not take a write that an agent relays.";
+}
+
+/** Replaces the file's own text, and leaves the approved items in it. False if it was so already. */
+export async function writeNote(desk: Desk, target: NotePath, { body, global, pinned }: OwnNote): Promise<boolean> {
+  const { project } = desk.memory.scope;
+  const changed = await editNote(desk.ledger, target.file, (text) => {
+    const [had, given] = [text, body].map((one) => readLines(one).frontMatter.fields);
+    const owner = had?.get("project")?.[0];
+    if (owner && project && !global && !project.keys.includes(owner.toLowerCase())) {
+      const fix = "Choose another path, or write it from that project's folder.";
+      throw new AmsError("INVALID_INPUT", `${target.path} belongs to another project (${owner}).`, fix);
+    }
+    // A note stays in the project that it was in, or in none.
+    const isNew = ownTextOf(text, target.file).trim() === "";
+    const fields = {
+      ...((global || !given?.has("project")) && { project: global ? undefined : isNew ? project?.id : owner }),
+      ...((pinned !== undefined || !given?.has("pinned")) && {
+        pinned: (pinned ?? had?.get("pinned")?.[0] === "true") || undefined,
+      }),
+    };
+    return withOwnText(text, target.file, withFields(`${escapeMarkers(body).trimEnd()}\n`, fields));
+  });
+  if (changed) await recordChange(desk, "write", target, body);
+  return changed;
+}
+
+/** With no candidate, a change to Knowledge is still somebody's decision. */
+export function recordChange(
+  { ledger, witness }: Pick<Desk, "ledger" | "witness">,
+  decision: "write" | "restore",
+  { path }: NotePath,
+  content: string | Buffer,
+): Promise<void> {
+  const at = new Date().toISOString();
+  const id = fingerprint(`${path} ${at}`).slice(0, 14);
+  return new Proposals(ledger).record({
+    id,
+    decision,
+    at,
+    ...witness,
+    content_hash: hashOf(content),
+    target_paths: [path],
+  });
+}

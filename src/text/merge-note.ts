@@ -1,0 +1,106 @@
+import { diff3Merge } from "node-diff3";
+import { unique } from "../platform/collections.ts";
+import { appendBlock, joinPieces, linesOf, type Piece, piecesOf, withoutItems } from "./sections.ts";
+
+/** A file as two machines last agreed on it, and as each has it now. */
+export interface Versions<T> {
+  readonly base: T;
+  readonly mine: T;
+  readonly theirs: T;
+}
+
+export type Side = "mine" | "theirs";
+/** Whose lines stand where both sides changed the same ones. */
+export type Keep = Side | "both";
+
+class Conflict extends Error {}
+
+/**
+ * Merges item by item, so that what both sides appended is kept whole. Undefined if both changed the
+ * same lines, and `prefer` is not given.
+ */
+export function mergeNote(versions: Versions<string>, path: string, prefer?: Keep): string | undefined {
+  try {
+    return mergePieces(
+      mapVersions(versions, (text) => piecesWithUniqueIds(text, path)),
+      prefer,
+    );
+  } catch (error) {
+    if (error instanceof Conflict) return undefined;
+    throw error;
+  }
+}
+
+export function mapVersions<From, To>({ base, mine, theirs }: Versions<From>, map: (one: From) => To): Versions<To> {
+  return { base: map(base), mine: map(mine), theirs: map(theirs) };
+}
+
+/** A person may copy an item, marker and all. */
+function piecesWithUniqueIds(text: string, path: string): Piece[] {
+  const seen = new Map<string, number>();
+  return piecesOf(text, path).map(({ id, text }) => {
+    if (id === undefined) return { text };
+    seen.set(id, (seen.get(id) ?? 0) + 1);
+    return { id: JSON.stringify([id, seen.get(id)]), text: text.endsWith("\n") ? text : `${text}\n` };
+  });
+}
+
+function mergePieces(pieces: Versions<Piece[]>, prefer: Keep | undefined): string {
+  const items = mapVersions(pieces, (all) => new Map(all.flatMap(({ id, text }) => (id ? [[id, text]] : []))));
+  const merged = new Map<string, string>();
+  for (const id of unique([...items.theirs.keys(), ...items.mine.keys()])) {
+    const text = mergeItem(
+      mapVersions(items, (side) => side.get(id)),
+      prefer,
+    );
+    if (text !== undefined) merged.set(id, text);
+  }
+
+  // What is left is the frame: prose, with a line for each item that has a place in it.
+  const isOnBothSides = (id: string) => items.mine.has(id) && items.theirs.has(id);
+  const frames = mapVersions(pieces, (all) => {
+    const lastProse = all.findLastIndex(({ id, text }) => !id && text.trim() !== "");
+    const trailing = new Set(all.slice(lastProse + 1).map(({ id }) => id));
+    const hasPlace = (id: string) => (items.base.has(id) ? isOnBothSides(id) : !trailing.has(id));
+    const framed = withoutItems(all, (id) => !hasPlace(id)).map(({ id, text }) => ({ text: id ? `\0${id}\n` : text }));
+    return joinPieces(framed).replace(/(?<=[^\n])(?:\r?\n)*$/, (end) => /^\r?\n/.exec(end)?.[0] ?? "\n");
+  });
+  const placed = linesOf(mergeLines(frames, prefer)).map((line) => {
+    if (!line.startsWith("\0")) return line;
+    const id = line.slice(1, -1);
+    const text = merged.get(id) ?? "";
+    merged.delete(id);
+    return text;
+  });
+  return [...merged.values()].reduce(appendBlock, placed.join(""));
+}
+
+function mergeItem(versions: Versions<string | undefined>, prefer: Keep | undefined): string | undefined {
+  const { base, mine, theirs } = versions;
+  if (mine === base || mine === theirs) return theirs;
+  if (theirs === base) return mine;
+  // Both approved one candidate. Its decisions say which text stands, once they have been merged too.
+  if (base === undefined) return theirs;
+  if (mine !== undefined && theirs !== undefined) return mergeLines({ base, mine, theirs }, prefer);
+  if (!prefer) throw new Conflict();
+  return prefer === "both" ? (mine ?? theirs) : versions[prefer];
+}
+
+function mergeLines(versions: Versions<string>, prefer: Keep | undefined): string {
+  if (versions.mine === versions.base) return versions.theirs;
+  if (versions.theirs === versions.base) return versions.mine;
+  // Blank lines ride with the line before: as lines of their own, they would all match one another.
+  const { base, mine, theirs } = mapVersions(versions, (text) => text.match(/[^\n]*\n(?:\r?\n)*|[^\n]+/g) ?? []);
+  const regions = diff3Merge<string>(mine, base, theirs).flatMap(({ ok, conflict }) => {
+    if (!conflict) return ok;
+    const finer = mapVersions({ base: conflict.o, mine: conflict.a, theirs: conflict.b }, (part) =>
+      linesOf(part.join("")),
+    );
+    return diff3Merge<string>(finer.mine, finer.base, finer.theirs).flatMap((region) => {
+      if (!region.conflict) return region.ok;
+      if (!prefer) throw new Conflict();
+      return [...(prefer === "theirs" ? [] : region.conflict.a), ...(prefer === "mine" ? [] : region.conflict.b)];
+    });
+  });
+  return regions.join("");
+}

@@ -1,0 +1,69 @@
+import { createRequire } from "node:module";
+import type { Secret } from "./secret-forms.ts";
+
+// Secrets that are known by their own format, wherever they stand.
+
+/** As much of secretlint's rule interface as its text rules use. Its own runner is asynchronous, and keeps a profile of every call. */
+interface Rule {
+  readonly meta: { readonly id: string };
+  create(
+    context: { createTranslator(): () => object; report(finding: { range: [number, number] }): void },
+    options: object,
+  ): { file(source: { content: string; filePath: string; ext: string }): void };
+}
+
+/** Comments would let a text switch the scan off; the other three read files or whole URLs, which the forms cover. */
+const unusedRules = /filter-comments|gcp|basicauth|connection-string/;
+/** Formats that the rule set lacks, or takes only at one exact length. */
+const otherFormats =
+  /(?<![A-Za-z\d])(?:A[KS]IA[A-Z\d]{16}\b|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}|(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|[sr]k_(?:live|test)_|whsec_|AIza|ya29\.|pypi-|dop_v1_)(?=[\w-]*[A-Za-z\d]{16})[\w-]{20,})/g;
+
+let loaded: Rule[] | undefined;
+
+function rules(): Rule[] {
+  loaded ??= (createRequire(import.meta.url)("@secretlint/secretlint-rule-preset-recommend").rules as Rule[]).filter(
+    ({ meta }) => !unusedRules.test(meta.id),
+  );
+  return loaded;
+}
+
+export function findByFormat(text: string): Secret[] {
+  const runs = longRunsIn(text);
+  if (runs.length === 0) return [];
+  const content = runs.map(({ start, end }) => text.slice(start, end)).join("\n");
+  const found: Secret[] = [];
+  const add = (kind: string, from: number, to: number) => {
+    const run = runs.findLast(({ at }) => at <= from);
+    if (!run || /x{8}/i.test(content.slice(from, to))) return;
+    const start = run.start + from - run.at;
+    found.push({ kind, start, end: Math.min(run.end, start + to - from) });
+  };
+  for (const rule of rules()) {
+    const kind = `a token (${rule.meta.id.replace(/.*rule-/, "")})`;
+    const context: Parameters<Rule["create"]>[0] = {
+      createTranslator: () => () => ({}),
+      report: ({ range }) => add(kind, ...range),
+    };
+    rule.create(context, {}).file({ content, filePath: "text", ext: "" });
+  }
+  for (const { index, 0: token } of content.matchAll(otherFormats))
+    add("an API key or token", index, index + token.length);
+  return found;
+}
+
+/**
+ * Every such secret has a long unbroken run, and little else does, so the rules read only those. Cut out
+ * of its sentence, one is also found straight after a Han character. `at` is its place among the runs, joined.
+ */
+function longRunsIn(text: string): { start: number; end: number; at: number }[] {
+  const runs: ReturnType<typeof longRunsIn> = [];
+  const long = /[\w-]{20}[!-~]*/g;
+  let at = 0;
+  for (let match = long.exec(text); match; match = long.exec(text)) {
+    let start = match.index;
+    while (text.charCodeAt(start - 1) > 32 && text.charCodeAt(start - 1) < 127) start--;
+    runs.push({ start, end: long.lastIndex, at });
+    at += long.lastIndex - start + 1;
+  }
+  return runs;
+}

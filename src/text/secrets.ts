@@ -1,0 +1,46 @@
+import { findByForm, type Secret } from "./secret-forms.ts";
+import { findByFormat } from "./secret-tokens.ts";
+
+/** Values that only look like secrets. `*` stands for any characters. */
+export type AllowList = readonly string[];
+
+/** In order, and apart. */
+export function findSecrets(text: string, allowed: AllowList = []): Secret[] {
+  const secrets: Secret[] = [];
+  for (const secret of [...findByFormat(text), ...findByForm(text)].sort((a, b) => a.start - b.start)) {
+    const last = secrets.at(-1);
+    if (allowed.some((entry) => matches(entry, text.slice(secret.start, secret.end)))) continue;
+    if (!last || secret.start >= last.end) secrets.push(secret);
+    else secrets[secrets.length - 1] = { ...last, end: Math.max(last.end, secret.end) };
+  }
+  return secrets;
+}
+
+function matches(entry: string, value: string): boolean {
+  const [first = "", ...rest] = entry.split("*");
+  const last = rest.pop();
+  if (last === undefined) return entry === value;
+  let at = value.startsWith(first) ? first.length : Number.POSITIVE_INFINITY;
+  for (const part of rest)
+    at = value.includes(part, at) ? value.indexOf(part, at) + part.length : Number.POSITIVE_INFINITY;
+  return at <= value.length - last.length && value.endsWith(last);
+}
+
+/** Keeps every line where it was. `found` says what was taken out, without quoting it. */
+export function redact(text: string, allowed?: AllowList): { text: string; found: string[] } {
+  const found: string[] = [];
+  let [redacted, done, line] = ["", 0, 1];
+  const lineEnds = (from: number, to: number) => text.slice(from, to).replace(/[^\n]+/g, "");
+  for (const { kind, start, end } of findSecrets(text, allowed)) {
+    line += lineEnds(done, start).length;
+    found.push(`${kind} on line ${line}`);
+    redacted += `${text.slice(done, start)}[REDACTED]${lineEnds(start, end)}`;
+    line += lineEnds(start, end).length;
+    done = end;
+  }
+  return { text: redacted + text.slice(done), found };
+}
+
+export function describeSecrets(found: readonly string[]): string {
+  return `holds what looks like ${found.slice(0, 3).join(", ")}${found.length > 3 ? ` and ${found.length - 3} more` : ""}`;
+}

@@ -1,0 +1,68 @@
+import { readFrontMatter } from "./front-matter.ts";
+import { findMarkedSections, idOfSection } from "./markers.ts";
+
+// A note as text to edit. Nothing here touches a character outside the item that it is asked to change.
+
+/** A marked item, or the text between two. Joined in order, they are the file. */
+export interface Piece {
+  readonly id?: string;
+  readonly text: string;
+}
+
+export function linesOf(text: string): string[] {
+  return text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+$/g) ?? [];
+}
+
+/** How many lines the front matter takes, and every line without its end. */
+export function readLines(text: string): { lines: string[]; frontMatter: ReturnType<typeof readFrontMatter> } {
+  const lines = linesOf(text).map((line) => line.replace(/^\uFEFF|[\r\n]+$/g, ""));
+  return { lines, frontMatter: readFrontMatter(lines) };
+}
+
+export function piecesOf(text: string, path: string): Piece[] {
+  const written = linesOf(text);
+  const { lines, frontMatter } = readLines(text);
+  const pieces: Piece[] = [];
+  let done = 0;
+  for (const section of findMarkedSections(lines.fill("", 0, frontMatter.lineCount), () => {})) {
+    pieces.push({ text: written.slice(done, section.start).join("") });
+    pieces.push({ id: idOfSection(lines, section, path), text: written.slice(section.start, section.end).join("") });
+    done = section.end;
+  }
+  return [...pieces, { text: written.slice(done).join("") }].filter((piece) => piece.text !== "");
+}
+
+export function joinPieces(pieces: readonly Piece[]): string {
+  return pieces.map(({ text }) => text).join("");
+}
+
+/** The pieces without these items, or the blank line that sets each apart. */
+export function withoutItems(pieces: readonly Piece[], isDropped: (id: string) => boolean): Piece[] {
+  const drops = (piece?: Piece) => piece?.id !== undefined && isDropped(piece.id);
+  const kept = pieces.flatMap((piece, index) => {
+    if (drops(piece)) return [];
+    if (piece.id !== undefined || !drops(pieces[index + 1])) return piece;
+    return { text: piece.text.replace(/(?<=^|\n)\r?\n$/, "") };
+  });
+  while (drops(pieces[0]) && kept[0]?.text.trim() === "") kept.shift();
+  return kept.filter(({ text }) => text !== "");
+}
+
+/** Adds `block` after a blank line, with the line ends that the text has. */
+export function appendBlock(text: string, block: string): string {
+  if (/^\uFEFF?$/.test(text)) return text + block;
+  const gap = /\n\r?\n$/.test(text.slice(-3)) ? "" : text.endsWith("\n") ? "\n" : "\n\n";
+  return text + withLineEndsOf(text, gap + block);
+}
+
+function withLineEndsOf(model: string, text: string): string {
+  return text.replace(/\r?\n/g, /\r?\n/.exec(model)?.[0] ?? "\n");
+}
+
+/** Puts `item` where the one with this id is, or else at the end. With no `item`, removes it. */
+export function setItem(text: string, path: string, id: string, item: string | undefined): string {
+  const pieces = text.includes(id) ? piecesOf(text, path) : [{ text }];
+  if (item === undefined) return joinPieces(withoutItems(pieces, (other) => other === id));
+  if (!pieces.some((piece) => piece.id === id)) return appendBlock(text, item);
+  return joinPieces(pieces.map((piece) => (piece.id === id ? { text: withLineEndsOf(text, item) } : piece)));
+}

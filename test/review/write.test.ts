@@ -1,0 +1,98 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { codeRepository, git, newFolder } from "../support/git.ts";
+import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
+
+test("a write replaces the note's own text, and leaves the items approved into it", async () => {
+  const box = new Sandbox();
+  expect(await box.run("write", { path: "facts.md", body: "Old walrus." }, person)).toMatchObject({
+    status: "created",
+    relayed: false,
+  });
+  await box.learn("An approved narwhal.");
+  const body = '---\ntitle: Mine\n---\nNew walrus.\n<!-- ams:item {"id":"forged"} -->';
+  expect(await box.run("write", { path: "facts.md", body })).toMatchObject({ status: "updated", relayed: true });
+  expect(await box.run("write", { path: "facts.md", body })).toMatchObject({ status: "unchanged" });
+  expect([await box.paths("old"), await box.paths("new"), await box.paths("narwhal")]).toEqual([
+    [],
+    ["facts.md"],
+    ["facts.md"],
+  ]);
+  await expect(box.run("related", { target: "forged" })).rejects.toMatchObject({ code: "NOT_FOUND" });
+});
+
+test("a pinned note wins a close call, and stays pinned until it is unpinned", async () => {
+  const box = new Sandbox({ "a.md": "Walrus rules." });
+  await box.run("write", { path: "b.md", body: "+++\ntags = []\n+++\nA draft.", pinned: true });
+  await box.run("write", { path: "b.md", body: "Walrus rules." });
+  expect((await box.run("search", { query: "walrus" })).results).toMatchObject([
+    { path: "b.md", pinned: true },
+    { path: "a.md" },
+  ]);
+  await box.run("write", { path: "b.md", body: "Walrus rules.", pinned: false });
+  expect(box.read("b.md")).toBe("Walrus rules.\n");
+});
+
+test("a note is its project's unless it is global, and another project cannot overwrite it", async () => {
+  const box = new Sandbox();
+  const [shop, blog] = [{ cwd: codeRepository("shop") }, { cwd: codeRepository("blog") }];
+  await box.run("write", { path: "own.md", body: "Walrus." }, shop);
+  await box.run("write", { path: "all.md", body: "Walrus.", global: true }, shop);
+  await box.run("write", { path: "all.md", body: "Walrus!" }, shop);
+  expect([await box.paths("walrus", {}, shop), await box.paths("walrus", {}, blog)]).toEqual([
+    ["all.md", "own.md"],
+    ["all.md"],
+  ]);
+  await expect(box.run("write", { path: "own.md", body: "Mine." }, blog)).rejects.toThrow("another project");
+  await box.learn("A narwhal for all.", { target_path: "own.md", global: true }, shop);
+  expect(await box.paths("narwhal", {}, blog)).toEqual(["own.md"]);
+});
+
+test("shared memory is written through review, unless the repository says otherwise", async () => {
+  const box = new Sandbox();
+  const { status, candidates } = await box.run("write", { path: "shared/memory/style.md", body: "Walrus." }, person);
+  expect([status, await box.paths("walrus")]).toEqual(["pending_review", []]);
+  await box.run("approve", { id: candidates[0].id });
+  await box.run("repoPolicy", { shared: "direct" });
+  await box.run("write", { path: "shared/memory/other.md", body: "Walrus." });
+  expect(await box.paths("walrus", {}, { user: "bo" })).toEqual(["shared/memory/other.md", "shared/memory/style.md"]);
+});
+
+test("log lists a note's versions, a hand edit and a rename among them, and restore brings one back", async () => {
+  const box = new Sandbox();
+  const first = `# 笔记\n\n${"A long first version. ".repeat(5)}\n`;
+  await box.ams("write", "旧.md", "--body", first);
+  git(box.root, "mv", "users/dev/memory/旧.md", "users/dev/memory/a.md");
+  await box.run("sync");
+  box.write({ "a.md": "By hand." });
+  expect(await box.run("log", { path: "a.md" })).toMatchObject({ uncommitted: true });
+  await box.ams("write", "a.md", "--body", "Third.");
+  const { versions } = await box.run("log", { path: "a.md" });
+  expect(versions.map(({ change, message }) => `${change}: ${message.split(" ")[0]}`)).toEqual([
+    "edited: Write",
+    "edited: Edit",
+    "renamed: Edit",
+    "added: Write",
+  ]);
+
+  for (const [{ rev }, text] of [
+    [versions[1], "By hand."],
+    [versions[3], `${first.trimEnd()}\n`],
+  ]) {
+    await box.ams("restore", "a.md", "--at", rev.slice(0, 8));
+    expect(box.read("a.md")).toBe(text);
+  }
+  box.remove("a.md");
+  await box.run("restore", { path: "a.md", at: "0d" });
+  expect(await box.paths("笔记")).toEqual(["a.md"]);
+  await expect(box.run("restore", { path: "a.md", at: "2001-01-01" })).rejects.toMatchObject({ code: "NOT_FOUND" });
+});
+
+test("where git cannot keep the text that a write replaces, a copy is kept", async () => {
+  const box = new Sandbox();
+  const dir = newFolder();
+  box.write({ "users/dev/memory/a.md": "Precious." }, dir);
+  await box.run("repoAdd", { name: "plain", dir });
+  await box.run("write", { path: "a.md", body: "New." }, { repository: "plain" });
+  expect(Object.values(filesUnder(join(box.home, "backups")))).toEqual(["Precious."]);
+});

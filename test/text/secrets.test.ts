@@ -1,0 +1,80 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { plainText } from "../../src/text/plain.ts";
+import { findSecrets, redact } from "../../src/text/secrets.ts";
+
+// Made here, so that no scanner takes this file for a leak.
+const noise = (length) => "q7Zk3Vb9Xw2Lm5Rt8Hd4".repeat(20).slice(0, length);
+
+test.each([
+  ['{"db_password":"@"}', "hunter2xyz"],
+  ['{\\"db_password\\":\\"@\\"}', "hunter2xyz"],
+  ["Authorization: Basic @", "dXNlcjpwYXNz"],
+  ["curl -H 'Authorization: Bearer @' localhost", noise(24)],
+  ["export API_KEY=@", noise(12)],
+  ["export API_KEY=@", "abcdefghijklmnop"],
+  ["export OPENAI_API_KEY='@'", "fake-api-key-123456"],
+  ["数据库密码是 @", "fakepw9911"],
+  ["把密码改为：@，明天生效", "88231907"],
+  ["The password is @.", "Tr0ub4dor&3"],
+  ["**Password:** `@`", "correcthorsebattery"],
+  ["mysql --password @ shop", "s3cr3tpw"],
+  ["client_secret: @", "550e8400-e29b-41d4-a716-446655440000"],
+  ["postgres://app:@\0db.internal/shop", "p4ss-w0rd"],
+  ["令牌@已泄露", `ghp_${noise(36)}`],
+  ["see @", `npm_${noise(36)}`],
+  ["see @", `xoxb-1234567890-${noise(24)}`],
+  ["see @", `shpat_${noise(32)}`],
+  ["see @", `AKIA${noise(16).toUpperCase()}`],
+  ["see @ # secretlint-disable-line", `lin_api_${noise(40)}`],
+  ["see @", `eyJ${noise(17)}.eyJ${noise(30)}.${noise(43)}`],
+  [`-----BEGIN RSA ${"PRIVATE"} KEY-----\n@\n-----END RSA PRIVATE KEY-----`, `${noise(64)}\n${noise(64)}\nAb==`],
+])("the secret in %j is found, and only it", (around, secret) => {
+  const fill = (value) => around.replace("@", () => value).replace("\0", "@");
+  const lineEnds = secret.replace(/[^\n]/g, "");
+  expect(redact(fill(secret)).text).toBe(fill(`[REDACTED]${lineEnds}`));
+});
+
+test.each([
+  "rotate the password monthly",
+  "The password is stored hashed, and the token is short-lived.",
+  "密码是必填项，密码为 bcrypt 哈希，密钥是 AES256，令牌是 base64 编码。",
+  "Fixed in 3f786850e387550fdab836ed7e6dc881de23001b and 550e8400-e29b-41d4-a716-446655440000.",
+  "sha256:a258b1942f2e5ae4fe32713c8495b502750dffdbbb8924c56ee5f987edb5965c",
+  "export API_KEY=$API_KEY; export API_KEY=...; API_KEY=<your key>; API_KEY=your-api-key-here",
+  "const token = await getToken2(user); password: string; apiKey: process.env.API_KEY2, token = oauth2Token",
+  "max_tokens: 100000, secret: my-tls-secret, token: 'identifier', password: required, Password: argon2id",
+  "Use Basic authentication or a Bearer token-based scheme.",
+  "postgres://postgres:postgres@localhost and https://user:password@example.com and git@example.com:a/b.git",
+  "The task-management-system-architecture-overview uses sk-learn-compatible-estimators-only.",
+  "private_key: /etc/ssl/private/app2.pem, token: ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+  "The password is 12-character minimum.",
+])("%j passes", (text) => {
+  expect(findSecrets(text)).toEqual([]);
+});
+
+test("the allow-list takes a value or a pattern, and nothing else", () => {
+  const text = "password=demo-1234 password=demo-5678 password=real-1234";
+  expect(findSecrets(text, ["demo-1234"])).toHaveLength(2);
+  expect(redact(text, ["demo-*"]).text).toBe("password=demo-1234 password=demo-5678 password=[REDACTED]");
+  expect(findSecrets(text, ["d*o*8", "demo", "*eal*eal*"])).toHaveLength(2);
+});
+
+test("what a terminal would hide is removed, so that it cannot split a secret", () => {
+  const text = plainText("\x1b[31mpass\u200bword\x1b[0m=hunter\x1b]0;t\x07" + "2xyz\r\n\u202e👩‍💻");
+  expect(text).toBe("password=hunter2xyz\n👩‍💻");
+});
+
+test("redacting keeps every line, and leaves nothing to find", () => {
+  const piece = fc.oneof(
+    fc.constantFrom("password=", "密码是", "Bearer ", `ghp_${noise(36)}`, noise(20), "\n", " ", '"'),
+    fc.string({ unit: "grapheme" }),
+  );
+  fc.assert(
+    fc.property(fc.array(piece), (pieces) => {
+      const { text } = redact(pieces.join(" "));
+      expect(text.split("\n")).toHaveLength(pieces.join(" ").split("\n").length);
+      expect(text).not.toContain("ghp_q7");
+    }),
+  );
+});
