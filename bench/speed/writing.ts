@@ -1,13 +1,14 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { findCheckout } from "../../src/config/checkout.ts";
+import { OpenIndexes } from "../../src/indexing/index-file.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
 import { approve } from "../../src/operations/review.ts";
 import { addSession } from "../../src/operations/sessions.ts";
 import { replaceFile } from "../../src/platform/durable.ts";
 import { askGit } from "../../src/platform/git.ts";
-import { selectValue } from "../../src/platform/sqlite.ts";
+import { type Database, selectValue } from "../../src/platform/sqlite.ts";
 import { type Findings, prefixed } from "../findings.ts";
 import { percentile } from "../ranking/metrics.ts";
 import { fillMemory, passagesOf, type Setting, withDatabase } from "./prepare.ts";
@@ -41,7 +42,8 @@ export async function measureWrites(setting: Setting): Promise<Findings> {
     "Start",
   );
   const settings = { ...workspace.settings, checkout: findCheckout(project, workspace.home) };
-  const context = () => createContext(settings, { channel: "cli" });
+  const indexes = new OpenIndexes();
+  const context = () => createContext(settings, { channel: "cli", indexes });
 
   const sentence = () => `${corpus.query(texts)}, ${corpus.query(texts)}.`;
   const sessionOf = (word: string) => ({
@@ -70,10 +72,14 @@ export async function measureWrites(setting: Setting): Promise<Findings> {
     if (round < 0) continue;
     await time("bare", () => replaceFile(join(workspace.home, "bare", `${word}.md`), JSON.stringify(session)));
     // Straight from the index: a search would first catch up with the files, and hide a write that had not.
-    const count = "SELECT count(*) FROM terms WHERE terms MATCH ?";
-    searchable += await withDatabase(setting, (db) => selectValue<number>(db, count, `${word}s1 OR ${word}a1`) ?? 0);
+    const isIndexed = (db: Database, term: string) => selectValue(db, "SELECT 1 FROM terms WHERE terms MATCH ?", term);
+    searchable += await withDatabase(
+      setting,
+      (db) => [`${word}s1`, `${word}a1`].filter((term) => isIndexed(db, term)).length,
+    );
   }
 
+  indexes.close();
   await timeNode(setting, [amsBinary, "sync"]);
   const commands = await medianOfRounds(5, async () => {
     const added = await timeNode(setting, [amsBinary, "session", "add", JSON.stringify(sessionOf("command"))]);
@@ -93,7 +99,7 @@ export async function measureWrites(setting: Setting): Promise<Findings> {
       ...commands,
     },
     notes: [
-      "A write's time is the operation's, in a warm process. The command's also has start-up and the git commit.",
+      "A write's time is the operation's, in a process that has the index open. The command's also has start-up and the git commit.",
     ],
   };
 }

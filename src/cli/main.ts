@@ -1,4 +1,5 @@
 import { loadSettings } from "../config/settings.ts";
+import { OpenIndexes } from "../indexing/index-file.ts";
 import type { Change } from "../ledger/git/commit.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { createContext } from "../operations/context.ts";
@@ -17,6 +18,7 @@ export async function main(args: readonly string[]): Promise<number> {
   const asText = !flags.includes("--json") && (flags.includes("--text") || process.stdout.isTTY);
   const views = () => import("./views/render.ts");
   const monitor = new TerminalMonitor();
+  const indexes = new OpenIndexes();
   const writes: [Ledger, Change][] = [];
   try {
     const command = parseCommandLine(args);
@@ -26,7 +28,7 @@ export async function main(args: readonly string[]): Promise<number> {
     }
     const { operation, repository, user } = command;
     const context = createContext(() => loadSettings(process.env, process.cwd()), {
-      ...{ channel: "cli", repository, user, monitor },
+      ...{ channel: "cli", repository, user, monitor, indexes },
       ...whoIsCalling(),
       onWrite: (...write) => writes.push(write),
     });
@@ -48,6 +50,7 @@ export async function main(args: readonly string[]): Promise<number> {
     return exitStatuses[code];
   } finally {
     monitor.close();
+    indexes.close();
     await commit(writes);
   }
 }

@@ -53,3 +53,23 @@ export function commit<T>(db: Database, change: () => T): T {
 export function countPending(db: Database): number {
   return selectValue<number>(db, "SELECT count(*) FROM pending") ?? 0;
 }
+
+/** Indexes that stay open between operations. Closing one flushes its log, which no answer should wait for. */
+export class OpenIndexes {
+  readonly #open = new Map<string, IndexFile>();
+
+  of(scope: Scope): IndexFile {
+    const key = join(scope.repository.indexDir, scope.user);
+    const held = this.#open.get(key);
+    if (held?.isCurrent) return Object.assign(held, { replacedBecause: undefined });
+    held?.close();
+    const index = openIndex(scope);
+    this.#open.set(key, index);
+    return index;
+  }
+
+  close(): void {
+    for (const index of this.#open.values()) index.close();
+    this.#open.clear();
+  }
+}

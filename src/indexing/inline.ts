@@ -13,12 +13,12 @@ export async function indexOnThisThread(
   paths: readonly string[],
   writer: IndexWriter,
 ): Promise<void> {
-  const { parseFiles } = await import("./parse-files.ts");
+  const { parseOnThisThread } = await import("./parse-files.ts");
   const digestsOf = (path: string) =>
     selectColumn<string>(db, "SELECT digest FROM items WHERE file = ? AND digest IS NOT NULL", path);
   db.transaction(() => {
     const task = taskFor(db, scope, paths);
     const files = task.files.map((file) => ({ ...file, knownItems: new Set(digestsOf(file.path)) }));
-    writer.write([parseFiles({ ...task, files })]);
+    writer.write([parseOnThisThread({ ...task, files })]);
   }).immediate();
 }

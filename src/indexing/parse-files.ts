@@ -14,6 +14,7 @@ import { type Tools, toItemRow } from "./item-rows.ts";
 import type { FileContent, FileToParse, ParsedBatch, ParsedFile, ParseTask } from "./rows.ts";
 
 let toolsOfWorker: Tools | undefined;
+let ownLister: TermLister | undefined;
 
 /** A worker's share of pass one. It lives for one pass over one index, so it reports each word once. */
 export function parseInWorker(task: ParseTask): ParsedBatch {
@@ -21,11 +22,14 @@ export function parseInWorker(task: ParseTask): ParsedBatch {
   return parseFiles(task, toolsOfWorker);
 }
 
+/** Counts no tokens: loading the tokenizer takes ten times as long as a small write. */
+export function parseOnThisThread(task: ParseTask): ParsedBatch {
+  ownLister ??= new TermLister();
+  return parseFiles(task, { lister: ownLister.forget() });
+}
+
 /** A file that cannot be read costs only itself. */
-export function parseFiles(
-  { user, allowedSecrets, files }: ParseTask,
-  tools: Tools = { lister: new TermLister() },
-): ParsedBatch {
+function parseFiles({ user, allowedSecrets, files }: ParseTask, tools: Tools): ParsedBatch {
   const parsed = files.flatMap((file) => {
     const place = placeOf(file.path, user);
     if (!place) return [];

@@ -33,7 +33,7 @@ export const indexSchema: Schema = {
       date TEXT NOT NULL,     -- a day, or an instant in UTC
       dated INTEGER NOT NULL  -- 0 if the date is only the file's mtime
     );
-    CREATE INDEX items_by_file ON items (file);
+    CREATE INDEX items_by_file ON items (file, dated, digest);
     CREATE INDEX items_retired ON items (status) WHERE status IS NOT NULL;
     CREATE INDEX items_recorded ON items (date) WHERE tier = 'record';
     CREATE INDEX items_in_order ON items (path, line, file, tier);

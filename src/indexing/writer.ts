@@ -71,7 +71,7 @@ export class IndexWriter {
       this.#run("UPDATE files SET stamp = ? WHERE path = ? AND hash = ?", file.stamp, file.path, file.hash);
     }
     if (indexed !== undefined)
-      this.#run("UPDATE items SET date = ? WHERE file = ? AND NOT dated", file.modified, file.path);
+      this.#run("UPDATE items SET date = ? WHERE file = ? AND dated = 0", file.modified, file.path);
   }
 
   /** If so, the file changed again after it was parsed, and another process has indexed that. */
@@ -80,7 +80,11 @@ export class IndexWriter {
     return existsSync(absolute) && stamp === stampOf(statSync(absolute));
   }
 
-  #replaceContent(file: ParsedFile, { items, warnings, skipped }: FileContent, previous: readonly number[]): void {
+  #replaceContent(
+    file: ParsedFile,
+    { items, unchanged, warnings, skipped }: FileContent,
+    previous: readonly number[],
+  ): void {
     // New rows go in before the old go out, so that unchanged chunks can take over their vectors.
     const embedded = this.#embeddedChunks(previous);
     for (const item of items) this.#insertItem(file, item, embedded);
@@ -96,8 +100,9 @@ export class IndexWriter {
       skipped,
       warningList,
     );
-    if (items.length > 0) this.changes[previous.length > 0 ? "updated" : "added"]++;
-    else if (previous.length > 0) this.changes.removed++;
+    const hadItems = previous.length + unchanged.length > 0;
+    if (items.length + unchanged.length > 0) this.changes[hadItems ? "updated" : "added"]++;
+    else if (hadItems) this.changes.removed++;
   }
 
   #insertItem({ path: file, place, modified }: ParsedFile, item: ItemRow, embedded: ReadonlyMap<string, number>): void {

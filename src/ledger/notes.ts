@@ -1,6 +1,6 @@
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { type EditableText, openText } from "../text/decode.ts";
-import { appendBlock, joinPieces, linesOf, piecesOf, readLines, setItem } from "../text/sections.ts";
+import { appendBlock, hasItem, joinPieces, linesOf, piecesOf, readLines, setItem } from "../text/sections.ts";
 import { maxFileMegabytes } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
 
@@ -38,23 +38,19 @@ export function openNote(ledger: Ledger, file: string): EditableText {
 
 /** Safe to repeat: the note then has the item with this id once, or with no `item`, not at all. */
 export function putItem(ledger: Ledger, file: string, id: string, item: string | undefined): Promise<boolean> {
-  return editNote(ledger, file, (text) => requireItems(setItem(text, file, id, item), file, item ? [id] : []));
+  return editNote(ledger, file, (text) => requireItem(setItem(text, file, id, item), file, item && id));
 }
 
 /** The note with `own` as its own text. Its marked items are not that, and stay. */
 export function withOwnText(text: string, file: string, own: string): string {
   const items = piecesOf(text, file).filter(({ id }) => id !== undefined);
   const rewritten = items.map((item) => item.text).reduce(appendBlock, own);
-  return requireItems(
-    rewritten,
-    file,
-    items.flatMap(({ id }) => id ?? []),
-  );
+  return requireItem(rewritten, file, items[0]?.id);
 }
 
-function requireItems(text: string, file: string, ids: readonly string[]): string {
-  const found = new Set(ids.length > 0 ? piecesOf(text, file).map(({ id }) => id) : []);
-  if (ids.every((id) => found.has(id))) return text;
+function requireItem(text: string, file: string, id: string | undefined): string {
+  const maySwallow = text.includes("```") || text.includes("~~~") || /^\s*(---|\+\+\+)/.test(text);
+  if (id === undefined || !maySwallow || hasItem(text, file, id)) return text;
   const message = `The text of ${file} ends inside a code block or its front matter, which would swallow an item.`;
   throw new AmsError("INVALID_INPUT", message, "Close it, and try again.");
 }

@@ -3,17 +3,18 @@ import type { Settings } from "../config/settings.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Caller, Context } from "./operation.ts";
 
-export type Call = Partial<Pick<Context, "monitor" | "onWrite">> & Caller;
+export type Call = Partial<Pick<Context, "monitor" | "indexes" | "onWrite">> & Caller;
 
 /** `settings` may be a function, so that `doctor` can start whatever is wrong with them. */
 export function createContext(
   settings: Settings | (() => Settings),
-  { monitor = {}, onWrite, ...caller }: Call,
+  { monitor = {}, indexes, onWrite, ...caller }: Call,
 ): Context {
   let loaded: Settings | undefined;
   let scope: Scope | undefined;
   return {
     monitor,
+    indexes,
     onWrite,
     caller,
     get settings() {
@@ -36,6 +37,6 @@ export function createContext(
 }
 
 /** For the few operations that may look at a memory from a project where it is disabled. */
-export function withScope({ settings, caller, monitor, onWrite }: Context, scope: Scope): Context {
-  return { settings, caller, monitor, onWrite, scope };
+export function withScope({ settings, caller, monitor, indexes, onWrite }: Context, scope: Scope): Context {
+  return { settings, caller, monitor, indexes, onWrite, scope };
 }

@@ -14,13 +14,14 @@ const busy: Notice = {
 };
 
 export async function withIndex<T>(
-  { scope, settings, monitor }: Context,
+  { scope, settings, monitor, indexes }: Context,
   work: (index: IndexFile) => Promise<T>,
 ): Promise<T> {
   if (!existsSync(scope.repository.root)) {
     const { requireRepository } = await import("../ledger/repository.ts");
     await requireRepository(new Ledger(scope, settings.home), monitor);
   }
+  if (indexes) return work(indexes.of(scope));
   const index = openIndex(scope);
   try {
     return await work(index);

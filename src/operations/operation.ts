@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
+import type { OpenIndexes } from "../indexing/index-file.ts";
 import type { Change } from "../ledger/git/commit.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -28,6 +29,8 @@ export interface Context {
    */
   readonly scope: Scope;
   readonly monitor: Monitor;
+  /** Owned by the surface. Without it, each operation opens the index and closes it. */
+  readonly indexes?: OpenIndexes;
   /** Hears what a write changed. Committing is slow, so the surface does it once it has answered. */
   readonly onWrite?: (ledger: Ledger, change: Change) => void;
 }

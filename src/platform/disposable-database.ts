@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { busyTimeoutMs, connect, type Database, isBusy, isDamage } from "./sqlite.ts";
 
@@ -15,6 +15,7 @@ export interface Schema {
 export class DisposableDatabase {
   #generation: number;
   #db: Database;
+  #inode: number | undefined;
   /** Why the file was last replaced without being asked to. */
   replacedBecause: "damaged" | "outdated" | undefined;
 
@@ -29,6 +30,11 @@ export class DisposableDatabase {
 
   get db(): Database {
     return this.#db;
+  }
+
+  /** False once another process has replaced it, or a person has deleted it. */
+  get isCurrent(): boolean {
+    return statSync(this.#db.name, { throwIfNoEntry: false })?.ino === this.#inode;
   }
 
   /** Starts again from an empty database. */
@@ -60,6 +66,7 @@ export class DisposableDatabase {
       try {
         if (this.#prepare(db)) {
           this.#removeOlder();
+          this.#inode = statSync(db.name, { throwIfNoEntry: false })?.ino ?? -1;
           return db;
         }
         this.replacedBecause = "outdated";

@@ -19,21 +19,20 @@ const standingKnowledge: Condition = {
     SELECT 1 FROM names CROSS JOIN links USING (name) WHERE names.item = items.id AND kind = 'supersedes' AND links.item != items.id)`,
   parameters: [],
 };
-const [maxTerms, chunksATerm, shortlist] = [24, 500, 8];
+const [maxTerms, chunksATerm, shortlist] = [10, 200, 8];
 
 /**
  * Takes no snapshot, which after every write costs more than a whole write may. Instead it reads only the
  * newest chunks of each term: all of them for a rare one, and it is the rare ones that tell.
  */
 export function neighboursByWords(db: Database, statementText: string, conditions: readonly Condition[]): Neighbour[] {
-  const phrases = Array.from(weighTerms(statementText).keys(), (term) => `"${term.replaceAll('"', '""')}"`).slice(
-    0,
-    maxTerms,
-  );
+  // A longer word is likelier to be a rare one.
+  const terms = [...weighTerms(statementText).keys()].sort((a, b) => b.length - a.length).slice(0, maxTerms);
+  const phrases = terms.map((term) => `"${term.replaceAll('"', '""')}"`);
   const newest =
     "SELECT json_group_array(rowid) FROM (SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY rowid DESC LIMIT ?)";
   const scores = new Map<number, number>();
-  for (const match of phrases.length > 1 ? [...phrases, phrases.join(" ")] : phrases) {
+  for (const match of phrases.length > 1 ? [...phrases, phrases.slice(0, 4).join(" ")] : phrases) {
     const chunks: number[] = JSON.parse(selectValue(db, newest, match, chunksATerm) ?? "[]");
     const rarity = Math.log(1 + (4 * chunksATerm) / chunks.length);
     for (const chunk of chunks) scores.set(chunk, (scores.get(chunk) ?? 0) + rarity);

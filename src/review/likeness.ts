@@ -61,7 +61,7 @@ export class Comparer {
   }
 
   #judge(a: string, b: string, meaning: number | undefined): Likeness {
-    const [first, second] = [this.#gistOf(a), this.#gistOf(b)];
+    const [first, second] = [this.gistOf(a), this.gistOf(b)];
     const { ofBoth, shared } = overlapOf(first, second);
     const [added, dropped] = [first.terms.size - shared, second.terms.size - shared];
     const agree = first.stance === second.stance;
@@ -75,7 +75,7 @@ export class Comparer {
     return { relation: differs && ofBoth >= sharesMostWords ? "may_conflict" : "related", score };
   }
 
-  #gistOf(text: string): Gist {
+  gistOf(text: string): Gist {
     const gist = this.#gists.get(text) ?? gistOf(text);
     this.#gists.set(text, gist);
     return gist;

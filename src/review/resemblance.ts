@@ -59,14 +59,22 @@ export async function resemblancesOf(
     .slice(0, maxShown);
 }
 
-/** A rule is often one sentence of a long note. */
+/** A rule is often one sentence of a long note. Only the likeliest few are compared in full. */
 function closestPart(content: string, { text }: Neighbour, comparer: Comparer): Likeness & { text: string } {
+  const beginnings = Array.from(comparer.gistOf(content).terms, (term) => term.slice(0, 4));
   const sentences = text
     .split(/(?<=[.!?])\s+|(?<=[。！？；])|\n\s*(?:\n|[-*+] |\d+\. )/)
-    .map((part) => part.replace(/^[-*+] /, "").trim());
-  return [text, ...sentences.filter(Boolean)]
+    .map((part) => part.replace(/^[-*+] /, "").trim())
+    .map((part) => ({ part, echoes: beginnings.filter((start) => part.toLowerCase().includes(start)).length }))
+    .filter(({ echoes }) => echoes >= beginnings.length / 5)
+    .sort((a, b) => b.echoes - a.echoes || a.part.length - b.part.length);
+  const likeliest = [
+    ...(text.length <= 3 * content.length ? [text] : []),
+    ...sentences.slice(0, 2).map(({ part }) => part),
+  ];
+  return likeliest
     .map((part) => ({ text: part, ...comparer.byWords(content, part) }))
-    .reduce((best, part) => (part.score > best.score ? part : best));
+    .reduce((best, part) => (part.score > best.score ? part : best), { text, relation: undefined, score: 0 });
 }
 
 /** What it would be found beside, which is not always what the reviewer's own folder sees. */

@@ -7,7 +7,8 @@ import { outlineOf } from "./markdown.ts";
 export interface MarkedSection {
   readonly start: number;
   readonly end: number;
-  readonly fields: Fields;
+  /** The JSON of its opening marker. */
+  readonly attributes: string;
 }
 
 const opening = /^ {0,3}<!--\s*ams:item\b(.*)-->\s*$/;
@@ -34,7 +35,7 @@ export function linesInside(lines: readonly string[], { start, end }: MarkedSect
 
 export function idOfSection(lines: readonly string[], section: MarkedSection, path: string): string {
   return (
-    section.fields.get("id")?.[0] ?? fingerprint(`${path}\n${linesInside(lines, section).join("\n")}`).slice(0, 12)
+    fieldsOf(section)?.get("id")?.[0] ?? fingerprint(`${path}\n${linesInside(lines, section).join("\n")}`).slice(0, 12)
   );
 }
 
@@ -59,10 +60,8 @@ export function findMarkedSections(lines: readonly string[], warn: (message: str
     const next = markers[position + 1];
     const isClosed = next !== undefined && closing.test(lines[next] ?? "");
     const end = isClosed ? next + 1 : (next ?? lines.length);
-    const fields = parseAttributes(attributes);
     if (!isClosed) warn(`line ${start + 1}: the item has no closing marker`);
-    if (!fields) warn(`line ${start + 1}: the item's marker is not a JSON object`);
-    sections.push({ start, end, fields: fields ?? new Map() });
+    sections.push({ start, end, attributes });
     proseStart = end;
   }
   return sections;
@@ -79,9 +78,10 @@ function fenceAround(lines: readonly string[], from: number, line: number): { en
   return { end: end + 1 };
 }
 
-function parseAttributes(json: string): Fields | undefined {
+/** Undefined if the marker is not a JSON object. */
+export function fieldsOf({ attributes }: MarkedSection): Fields | undefined {
   try {
-    const data: unknown = JSON.parse(json.trim() || "{}");
+    const data: unknown = JSON.parse(attributes.trim() || "{}");
     return isRecord(data) ? toFields(data) : undefined;
   } catch {
     return undefined;

@@ -7,7 +7,7 @@ import { readFrontMatter } from "./front-matter.ts";
 import { toLabel } from "./item-types.ts";
 import { type Link, markdownExtension, nameOfDestination, nameOfReference, namesOfFile, toName } from "./links.ts";
 import { outlineOf } from "./markdown.ts";
-import { findMarkedSections, idOfSection, linesInside, type MarkedSection } from "./markers.ts";
+import { fieldsOf, findMarkedSections, idOfSection, linesInside, type MarkedSection } from "./markers.ts";
 import { everyProject, type Metadata, readMetadata } from "./metadata.ts";
 import { withoutColours } from "./plain.ts";
 
@@ -44,7 +44,7 @@ export function idOfFile(path: string): string {
   return fingerprint(path.normalize("NFC")).slice(0, 12);
 }
 
-/** Reads the Markdown file at `path` in its repository. The file's own item comes first. */
+/** Reads the Markdown file at `path` in its repository. The file's own item, if it has one, comes first. */
 export function parseNote(text: string, path: string, { markers, known }: NoteOptions): Note {
   const warnings: string[] = [];
   const warn = (message: string) => void warnings.push(message);
@@ -59,30 +59,30 @@ export function parseNote(text: string, path: string, { markers, known }: NoteOp
   for (const { start, end } of sections) unmarked.fill("", start, end);
 
   const file = fileItem(readBody(unmarked, 1, path), readMetadata(frontMatter.fields, path, warn), path);
-  const note: Note = { items: [file], unchanged: [], warnings };
-  const inherited = sections.length > 0 ? JSON.stringify({ ...file, chunks: undefined }) : "";
+  // A file that is only a list of items is no search hit itself, and its first item answers to its names.
+  const isHollow =
+    sections.length > 0 && !file.description && file.properties.length === 0 && !file.chunks.some(({ text }) => text);
+  const note: Note = { items: isHollow ? [] : [file], unchanged: [], warnings };
+  const inherited = sections.length > 0 ? JSON.stringify({ ...file, chunks: isHollow }) : "";
   for (const section of sections) {
-    const digest = fingerprint([inherited, section.start, ...lines.slice(section.start, section.end)].join("\n"));
-    if (section !== sections[0] && known?.has(digest)) {
+    const standsForFile = isHollow && section === sections[0];
+    const digest = fingerprint(
+      [inherited, standsForFile, section.start, ...lines.slice(section.start, section.end)].join("\n"),
+    );
+    if (known?.has(digest)) {
       note.unchanged.push(digest);
       continue;
     }
     const earlier = warnings.length;
     const item = markedItem(lines, section, { file, path, warn });
-    note.items.push(section === sections[0] || warnings.length > earlier ? item : { ...item, digest });
+    note.items.push({
+      ...item,
+      ...(standsForFile && { names: unique([...item.names, ...file.names]), links: [...item.links, ...file.links] }),
+      // One with a warning is read each time, so that the warning is too.
+      ...(warnings.length === earlier && { digest }),
+    });
   }
-  return { ...note, items: withoutHollowFile(note.items) };
-}
-
-/** A file that is only a list of items is no search hit itself, and its first item answers to its names. */
-function withoutHollowFile(items: Item[]): Item[] {
-  const [file, first, ...rest] = items;
-  if (!file || !first || file.description || file.properties.length > 0 || file.chunks.some(({ text }) => text))
-    return items;
-  return [
-    { ...first, names: unique([...first.names, ...file.names]), links: [...first.links, ...file.links] },
-    ...rest,
-  ];
+  return note;
 }
 
 interface Body {
@@ -147,9 +147,11 @@ function markedItem(
   section: MarkedSection,
   { file, path, warn }: { file: Item; path: string; warn: (message: string) => void },
 ): Item {
-  const { start, end, fields } = section;
+  const { start, end } = section;
+  const fields = fieldsOf(section);
+  if (!fields) warn(`line ${start + 1}: the item's marker is not a JSON object`);
   const body = readBody(linesInside(lines, section), start + 1, path);
-  const metadata = readMetadata(fields, path, warn);
+  const metadata = readMetadata(fields ?? new Map(), path, warn);
   const id = idOfSection(lines, section, path);
   const title = metadata.title ?? body.heading;
   return {

@@ -20,7 +20,6 @@ const maxPieceBytes = 64;
 const arenaSize = 1 << 22;
 /** An entry: the piece's length in bytes, its count, its string's length in bytes; then the two texts. */
 const headerSize = 3;
-const cutTables = new WeakMap<RegExp, Uint8Array>();
 const wordsIn = (bytes: number) => (bytes + 3) >>> 2;
 
 /**
@@ -45,10 +44,9 @@ export class PieceScanner {
   #written = 0;
 
   constructor({ cut, trimmed, analyse }: PieceRules) {
-    this.#cuts =
-      cutTables.get(cut) ??
-      new Uint8Array(256 * 256).map((_, pair) => Number(cut.test(String.fromCharCode(pair >>> 8, pair & 255))));
-    cutTables.set(cut, this.#cuts);
+    this.#cuts = new Uint8Array(256 * 256).map((_, pair) =>
+      Number(cut.test(String.fromCharCode(pair >>> 8, pair & 255))),
+    );
     this.#trimmed = new Uint8Array(256).map((_, byte) => Number(trimmed?.test(String.fromCharCode(byte)) ?? false));
     this.#analyse = analyse;
   }
@@ -63,6 +61,13 @@ export class PieceScanner {
     const output = new Uint8Array(this.#output.bytes.subarray(0, this.#written));
     this.#written = 0;
     return output;
+  }
+
+  /** Every spelling will be analysed again. */
+  forget(): void {
+    this.#slots.fill(0);
+    this.#used = 1;
+    this.#pieces = 0;
   }
 
   /** Adds `text` to the output as it is. */
@@ -130,9 +135,7 @@ export class PieceScanner {
   #remember(slot: number, start: number, end: number): number {
     // Forgetting everything when full is cheaper than tracking use.
     if (this.#pieces > maxPieces || this.#used > arenaSize * 0.75) {
-      this.#slots.fill(0);
-      this.#used = 1;
-      this.#pieces = 0;
+      this.forget();
       return this.#draft(start, end, 0);
     }
     const entry = this.#draft(start, end, end - start);

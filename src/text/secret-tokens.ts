@@ -18,6 +18,10 @@ const unusedRules = /filter-comments|gcp|basicauth|connection-string/;
 const otherFormats =
   /(?<![A-Za-z\d])(?:A[KS]IA[A-Z\d]{16}\b|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}|(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|[sr]k_(?:live|test)_|whsec_|AIza|ya29\.|pypi-|dop_v1_)(?=[\w-]*[A-Za-z\d]{16})[\w-]{20,})/g;
 
+const shortestRun = 20;
+const isInRun = new Uint8Array(0x10000);
+for (let code = 0; code < 128; code++) isInRun[code] = Number(/[\w-]/.test(String.fromCharCode(code)));
+
 let loaded: Rule[] | undefined;
 
 function rules(): Rule[] {
@@ -57,13 +61,21 @@ export function findByFormat(text: string): Secret[] {
  */
 function longRunsIn(text: string): { start: number; end: number; at: number }[] {
   const runs: ReturnType<typeof longRunsIn> = [];
-  const long = /[\w-]{20}[!-~]*/g;
+  const isVisible = (index: number) => text.charCodeAt(index) > 32 && text.charCodeAt(index) < 127;
   let at = 0;
-  for (let match = long.exec(text); match; match = long.exec(text)) {
-    let start = match.index;
-    while (text.charCodeAt(start - 1) > 32 && text.charCodeAt(start - 1) < 127) start--;
-    runs.push({ start, end: long.lastIndex, at });
-    at += long.lastIndex - start + 1;
+  // Backwards from where a run would end, so that prose is read one character in five. All that is indexed passes here.
+  for (let last = shortestRun - 1; last < text.length; ) {
+    let start = last;
+    while (start > last - shortestRun && isInRun[text.charCodeAt(start)]) start--;
+    if (start === last - shortestRun) {
+      let end = last;
+      while (isVisible(start)) start--;
+      while (isVisible(end)) end++;
+      runs.push({ start: start + 1, end, at });
+      at += end - start;
+      start = end;
+    }
+    last = start + shortestRun;
   }
   return runs;
 }

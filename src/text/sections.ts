@@ -1,5 +1,5 @@
 import { readFrontMatter } from "./front-matter.ts";
-import { findMarkedSections, idOfSection } from "./markers.ts";
+import { findMarkedSections, idOfSection, type MarkedSection } from "./markers.ts";
 
 // A note as text to edit. Nothing here touches a character outside the item that it is asked to change.
 
@@ -15,21 +15,32 @@ export function linesOf(text: string): string[] {
 
 /** How many lines the front matter takes, and every line without its end. */
 export function readLines(text: string): { lines: string[]; frontMatter: ReturnType<typeof readFrontMatter> } {
-  const lines = linesOf(text).map((line) => line.replace(/^\uFEFF|[\r\n]+$/g, ""));
+  const lines = text.replace(/^\uFEFF/, "").split(/\r\n?|\n/);
   return { lines, frontMatter: readFrontMatter(lines) };
+}
+
+function sectionsOf(text: string): { lines: string[]; sections: MarkedSection[] } {
+  const { lines, frontMatter } = readLines(text);
+  return { lines, sections: findMarkedSections(lines.fill("", 0, frontMatter.lineCount), () => {}) };
 }
 
 export function piecesOf(text: string, path: string): Piece[] {
   const written = linesOf(text);
-  const { lines, frontMatter } = readLines(text);
+  const { lines, sections } = sectionsOf(text);
   const pieces: Piece[] = [];
   let done = 0;
-  for (const section of findMarkedSections(lines.fill("", 0, frontMatter.lineCount), () => {})) {
+  for (const section of sections) {
     pieces.push({ text: written.slice(done, section.start).join("") });
     pieces.push({ id: idOfSection(lines, section, path), text: written.slice(section.start, section.end).join("") });
     done = section.end;
   }
   return [...pieces, { text: written.slice(done).join("") }].filter((piece) => piece.text !== "");
+}
+
+/** Text before an item can turn it into an example in a code block, or into front matter. */
+export function hasItem(text: string, path: string, id: string): boolean {
+  const { lines, sections } = sectionsOf(text);
+  return sections.findLast((section) => idOfSection(lines, section, path) === id) !== undefined;
 }
 
 export function joinPieces(pieces: readonly Piece[]): string {

@@ -40,6 +40,13 @@ export class TermLister {
     return { terms: this.#scanner.take(), vocabulary };
   }
 
+  /** Before it lists for another index, whose vocabulary may lack the words that it has met. */
+  forget(): this {
+    this.#scanner.forget();
+    this.#seen.clear();
+    return this;
+  }
+
   #notice(term: string): void {
     if (term.length < 3 || this.#seen.has(term)) return;
     if (this.#seen.size === 200_000) this.#seen.clear();

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { Random } from "../../bench/speed/random.ts";
 import { openIndex } from "../../src/indexing/index-file.ts";
 import { updateIndex } from "../../src/indexing/update.ts";
+import { markItem } from "../../src/text/markers.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const words =
@@ -90,3 +91,31 @@ test.each([
     expect(await answers(box, [...texts.keys()])).toEqual(kept);
   },
 );
+
+test.each([1, 2])("a file of items that is re-read item by item answers as a rebuilt one, seed %i", async (seed) => {
+  const random = new Random(seed);
+  const box = new Sandbox();
+  let [frontMatter, prose, serial] = ["", "", 0];
+  const items = [];
+  const newItem = () =>
+    markItem(
+      { id: `i${serial++}`, supersedes: random.pick([undefined, `i${random.below(serial)}`]) },
+      `${random.pick(words)} ${random.pick(words)}`,
+    );
+  const edits = [
+    () => items.push(newItem()),
+    () => items.push(newItem(), newItem()),
+    () => items.splice(random.below(items.length), 1),
+    () => items.splice(random.below(items.length), 1, newItem()),
+    () => (frontMatter = random.pick(["", "---\ntags: [red]\n---\n", "---\ntags: [blue]\n---\n"])),
+    () => (prose = random.pick(["\n\n", "# Rules\n\n", "cache ledger\n\n"])),
+  ];
+  for (let edit = 0; edit < 40; edit++) {
+    random.pick(edits)();
+    box.write({ "a.md": frontMatter + prose + items.join("\n") });
+    const kept = await answers(box, frontMatter + prose + items.join("") ? ["a.md"] : []);
+    if (edit % 10 < 9) continue;
+    const { tokens } = await index(box, 1);
+    expect([(await index(box, 1, { rebuild: true })).tokens, await answers(box, ["a.md"])]).toEqual([tokens, kept]);
+  }
+});

@@ -61,7 +61,7 @@ test("each phase favours its own kind, and the table can be changed", async () =
   expect(await firstIn("P2")).toEqual(["pitfall"]);
   expect(await box.paths("redis", { phase: "P2" })).toHaveLength(4);
   box.configure({ phases: { P2: { item: 4 } } });
-  expect(() => box.context()).toThrow(/config.json: phases.P2/);
+  expect(() => box.context().settings).toThrow(/config.json: phases.P2/);
 });
 
 test("a near-duplicate is dropped and counted, but a note that differs in the fact is kept", async () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseNote } from "../../src/text/note.ts";
+import { idOfFile, parseNote } from "../../src/text/note.ts";
 
 const parse = (text, path = "notes/a-note.md") => parseNote(text, path, { markers: true });
 const itemOf = (text, path?) => parse(text, path).items[0];
@@ -123,7 +123,7 @@ describe("marked items", () => {
     const { items, warnings } = parse(
       `${marked("a", "```\nopen")}<!-- ams:item {oops -->\nLoose\n${marked("c", "Last")}`,
     );
-    expect(items.slice(1).map(({ chunks }) => chunks[0].text)).toEqual(["```\nopen", "Loose", "Last"]);
+    expect(items.map(({ chunks }) => chunks[0].text)).toEqual(["```\nopen", "Loose", "Last"]);
     expect(warnings).toEqual([
       expect.stringContaining("no closing marker"),
       expect.stringContaining("not a JSON object"),
@@ -131,7 +131,7 @@ describe("marked items", () => {
   });
 });
 
-test("any text gives a first item, and every item a chunk inside the file", () => {
+test("any text gives an item that answers for the file, and every item a chunk inside the file", () => {
   const fragment = fc.oneof(
     fc.constantFrom(
       "---",
@@ -154,7 +154,7 @@ test("any text gives a first item, and every item a chunk inside the file", () =
   fc.assert(
     fc.property(fc.array(fragment, { maxLength: 30 }), (lines) => {
       const { items } = parse(lines.join("\n"));
-      expect(items[0].line).toBe(1);
+      expect(items[0].names).toContain(idOfFile("notes/a-note.md"));
       for (const { chunks } of items) {
         expect(chunks.length).toBeGreaterThan(0);
         for (const {
