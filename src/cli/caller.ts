@@ -22,14 +22,19 @@ export function isTerminal(descriptor: number): boolean {
   return process.getBuiltinModule("node:tty").isatty(descriptor);
 }
 
-/** One line, which starts as `draft`. Undefined if standard input is no terminal, or on Ctrl-C or Ctrl-D. */
+/** One line, which starts as `draft`. Undefined if standard input is no terminal, or on Escape, Ctrl-C or Ctrl-D. */
 export function ask(question: string, draft = ""): Promise<string | undefined> {
   if (!isTerminal(0)) return Promise.resolve(undefined);
   const line = process
     .getBuiltinModule("node:readline")
     .createInterface({ input: process.stdin, output: process.stderr });
   return new Promise((resolve) => {
-    line.on("close", () => resolve(undefined));
+    const onKey = (_: string, key?: { name?: string }) => key?.name === "escape" && line.close();
+    process.stdin.on("keypress", onKey);
+    line.on("close", () => {
+      process.stdin.off("keypress", onKey);
+      resolve(undefined);
+    });
     line.question(question, (answer) => {
       resolve(answer);
       line.close();

@@ -3,6 +3,7 @@ import type { Operation } from "../operations/operation.ts";
 import { operations } from "../operations/registry.ts";
 import { AmsError } from "../platform/errors.ts";
 import { packageInfo } from "../platform/paths.ts";
+import { isTerminal } from "./caller.ts";
 import { type Field, fieldsOf, inputFrom } from "./fields.ts";
 
 export interface Invocation {
@@ -62,7 +63,8 @@ export function parseCommandLine(
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.code === "commander.version") return { info: { version: printed.trim() } };
-    if (!error.code.startsWith("commander.help")) throw usageError(error, program);
+    if (!error.code.startsWith("commander.help"))
+      throw usageError(error, program.commands.find((child) => child.name() === args[0]) ?? program);
   }
   return invocation ?? { info: { help: printed } };
 }
@@ -79,11 +81,11 @@ function withoutProjectPrefix(args: readonly string[], program: Command): readon
   return isPrefix ? args.toSpliced(at, 1) : args;
 }
 
-function usageError({ code, message }: CommanderError, program: Command): AmsError {
-  if (code === "commander.unknownCommand") process.stderr.write(`${program.helpInformation()}\n`);
+function usageError({ code, message }: CommanderError, command: Command): AmsError {
+  if (code === "commander.unknownCommand") process.stderr.write(`${command.helpInformation()}\n`);
   const fix =
     code === "commander.unknownOption"
-      ? "See `ams help COMMAND`. Put `--` before a query that starts with a dash."
+      ? "See `ams help COMMAND`. Put `--` before text that starts with a dash."
       : "See `ams help`.";
   return new AmsError("INVALID_INPUT", message.replace(/^error: /, "").replaceAll("\n", " "), fix);
 }
@@ -109,12 +111,12 @@ function addCommand(
   const fields = fieldsOf(operation.input);
   if (operation.document) {
     command
-      .argument("<json>", "a JSON file, a JSON string, or - for standard input")
+      .argument(isTerminal(0) ? "<json>" : "[json]", "a JSON file, a JSON string, or - for standard input")
       .addHelpText(
         "after",
         () => `\nFields:\n${fields.map(({ name, description }) => `  ${name.padEnd(22)}${description}`).join("\n")}`,
       )
-      .action((document) => onCall({ input: {}, document }));
+      .action((document = "-") => onCall({ input: {}, document }));
     return;
   }
   const positional = placeholders.flatMap((placeholder) => {

@@ -5,22 +5,30 @@ import { join } from "node:path";
 import { decodeText } from "../text/decode.ts";
 import { ask } from "./caller.ts";
 
+/** Keys that were typed ahead of their question. */
+const typedAhead: string[] = [];
+
 /** Waits for one of `keys`. Ctrl-C, Ctrl-D, Escape and the end of input give `q`. */
-export function readKey(prompt: string, keys: string): Promise<string> {
+export async function readKey(prompt: string, keys: string): Promise<string> {
+  for (;;) {
+    if (typedAhead.length === 0) typedAhead.push(...(await readBurst(prompt)));
+    else process.stdout.write(prompt);
+    // Anything else among them means a word or a paste, which decides nothing.
+    if (typedAhead.every((key) => `${keys}q`.includes(key))) return typedAhead.shift() ?? "q";
+    typedAhead.length = 0;
+  }
+}
+
+function readBurst(prompt: string): Promise<string> {
   const { stdin } = process;
   return new Promise((resolve) => {
-    function finish(key: string): void {
-      stdin.off("data", onData).off("end", onEnd).pause().setRawMode(false);
-      resolve(key);
+    function onData(data: Buffer | string = "q"): void {
+      const typed = data.toString().toLowerCase().trim();
+      if (typed === "") return;
+      stdin.off("data", onData).off("end", onData).pause().setRawMode(false);
+      resolve(["\x03", "\x04", "\x1b"].includes(typed) ? "q" : typed.replace(/\s/g, ""));
     }
-    const onEnd = () => finish("q");
-    // What arrives as a burst was pasted, or typed before the question was shown, and decides nothing.
-    function onData(data: Buffer): void {
-      const key = data.toString().toLowerCase();
-      if (["\x03", "\x04", "\x1b"].includes(key)) finish("q");
-      else if (key.length === 1 && keys.includes(key)) finish(key);
-    }
-    stdin.setRawMode(true).on("data", onData).on("end", onEnd).resume();
+    stdin.setRawMode(true).on("data", onData).on("end", onData).resume();
     process.stdout.write(prompt);
   });
 }

@@ -9,6 +9,7 @@ import { exitStatuses, toAmsError } from "../platform/errors.ts";
 import { withoutCredentials } from "../platform/git-url.ts";
 import { isTerminal, whoIsCalling } from "./caller.ts";
 import { parseCommandLine } from "./command-line.ts";
+import { printable } from "./format.ts";
 import { completeInput } from "./input.ts";
 import { TerminalMonitor } from "./monitor.ts";
 
@@ -42,8 +43,8 @@ export async function main(args: readonly string[]): Promise<number> {
     return (output as { passed?: boolean }).passed === false ? 1 : 0;
   } catch (thrown) {
     const { code, message: said, fix, details } = toAmsError(thrown);
-    // A message may quote an argument, and a URL may have been typed in any place.
-    const message = withoutCredentials(said);
+    // A message may quote an argument, and a token may have been typed in any place.
+    const message = (await import("../text/secrets.ts")).redact(withoutCredentials(said)).text;
     if (process.env.AMS_DEBUG) console.error(thrown);
     if (asText) process.stderr.write(`${(await views()).renderError({ code, message, fix })}\n`);
     else print(JSON.stringify({ error: { code, message, fix, ...details } }));
@@ -56,7 +57,11 @@ export async function main(args: readonly string[]): Promise<number> {
 }
 
 async function commit(writes: [Ledger, Change][]): Promise<void> {
-  for (const write of writes.splice(0)) await (await import("../ledger/git/commit.ts")).tryToCommit(...write);
+  for (const write of writes.splice(0)) {
+    const { tryToCommit } = await import("../ledger/git/commit.ts");
+    for (const { path, reason } of await tryToCommit(...write))
+      process.stderr.write(`${printable(`Saved on this machine only: ${path} ${reason}.`)}\n`);
+  }
 }
 
 function print(text: string): void {

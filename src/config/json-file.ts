@@ -4,20 +4,37 @@ import { AmsError, messageOf, systemCodeOf } from "../platform/errors.ts";
 import { shellWord } from "../platform/paths.ts";
 import { decodeText } from "../text/decode.ts";
 
+const invalid = (path: string, problem: string) =>
+  new AmsError("INVALID_CONFIG", `${path}: ${problem}`, `$EDITOR ${shellWord(path)}`);
+
 /** Undefined if there is no such file. An error names the file and the key. */
 export function readJsonFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined {
-  const invalid = (problem: string) =>
-    new AmsError("INVALID_CONFIG", `${path}: ${problem}`, `$EDITOR ${shellWord(path)}`);
-  let data: unknown;
+  const bytes = readIfThere(path);
+  return bytes && checkJson(jsonIn(bytes, path), schema, path);
+}
+
+export function readIfThere(path: string): Buffer | undefined {
   try {
-    data = parseJson(decodeText(readFileSync(path)).text.trim() || "{}");
+    return readFileSync(path);
   } catch (error) {
     if (systemCodeOf(error) === "ENOENT" || systemCodeOf(error) === "ENOTDIR") return undefined;
-    throw invalid(messageOf(error));
+    throw invalid(path, messageOf(error));
   }
+}
+
+export function jsonIn(bytes: Buffer, path: string): unknown {
+  try {
+    return parseJson(decodeText(bytes).text.trim() || "{}");
+  } catch (error) {
+    throw invalid(path, messageOf(error));
+  }
+}
+
+export function checkJson<Schema extends z.ZodType>(data: unknown, schema: Schema, path: string): z.output<Schema> {
   const { data: parsed, error } = schema.safeParse(data, { jitless: true });
   if (!error) return parsed;
   throw invalid(
+    path,
     error.issues.map((issue) => `${issue.path.join(".") || "the whole file"}: ${issue.message}`).join("; "),
   );
 }

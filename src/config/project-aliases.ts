@@ -61,7 +61,7 @@ function subfolderOf({ folder, git }: Checkout): string {
 }
 
 /** Another remote is likelier a library that was merged in than this project. */
-function remotesOf({ common }: GitFolders): string[] {
+export function remotesOf({ common }: GitFolders): string[] {
   const path = join(common, "config");
   const config = existsSync(path) ? readFileSync(path, "utf8") : "";
   const all = [...config.matchAll(/^\s*\[remote "([^"]+)"\][^[]*?^\s*url\s*=\s*"?(.+?)"?\s*$/gm)];

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod";
+import { isRecord } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { readJsonFile } from "./json-file.ts";
+import { checkJson, jsonIn, readIfThere } from "./json-file.ts";
 import { Secrets } from "./preferences.ts";
 
 /** Of the stored layout. docs/format.md defines it. */
@@ -37,12 +38,17 @@ export interface Charter {
 
 export function readCharter(root: string): Charter {
   const path = join(root, repoFileName);
+  const bytes = readIfThere(path);
+  return bytes ? charterOf(bytes, path) : {};
+}
+
+export function charterOf(bytes: Buffer, path: string): Charter {
   try {
-    const outline = readJsonFile(path, z.unknown()) as { format?: unknown; users?: unknown } | null | undefined;
-    if (typeof outline?.format === "number" && outline.format > currentFormat)
-      return { refusal: newerFormat(outline.format) };
+    const data = jsonIn(bytes, path);
+    const { format, users } = isRecord(data) ? data : {};
+    if (typeof format === "number" && format > currentFormat) return { refusal: newerFormat(format) };
     // Some other program's file may have this name.
-    return outline?.users === undefined ? {} : { file: readJsonFile(path, RepoFile) };
+    return users === undefined ? {} : { file: checkJson(data, RepoFile, path) };
   } catch (error) {
     if (error instanceof AmsError) return { refusal: error };
     throw error;

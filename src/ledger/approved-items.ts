@@ -1,5 +1,6 @@
 import { namePattern } from "../config/names.ts";
 import { readCharter } from "../config/repo-file.ts";
+import { AmsError } from "../platform/errors.ts";
 import { typeOfFileName } from "../text/item-types.ts";
 import { markItem } from "../text/markers.ts";
 import { everyProject } from "../text/metadata.ts";
@@ -7,15 +8,8 @@ import { piecesOf } from "../text/sections.ts";
 import { type Candidate, type Decision, isApproval } from "./candidate.ts";
 import { Ledger } from "./ledger.ts";
 import { parseNotePath } from "./note-path.ts";
-import { openNote, putItem } from "./notes.ts";
+import { openNote, type PlacedItem, putItems } from "./notes.ts";
 import { Proposals } from "./proposals.ts";
-
-interface PlacedItem {
-  readonly id: string;
-  readonly file: string;
-  /** With its markers. */
-  readonly text: string;
-}
 
 export const itemIdOf = (candidate: string, position: number) =>
   position === 0 ? candidate : `${candidate}-${position + 1}`;
@@ -46,22 +40,19 @@ export interface Overruled {
 /** After a merge: where two machines decided one candidate, puts the earlier decision's text in place of the later's. */
 export async function settleContested(ledger: Ledger): Promise<Overruled[]> {
   const settled: Overruled[] = [];
-  for (const user of Object.keys(readCharter(ledger.root).file?.users ?? {}).filter((name) => namePattern.test(name))) {
-    const theirs = new Ledger({ ...ledger.scope, user }, ledger.home);
-    const proposals = new Proposals(theirs);
+  const users = Object.keys(readCharter(ledger.root).file?.users ?? {}).filter((name) => namePattern.test(name));
+  for (const user of users) {
+    const ofUser = new Ledger({ ...ledger.scope, user }, ledger.home);
+    const proposals = new Proposals(ofUser);
     for (const id of proposals.contested()) {
       const [first, ...later] = proposals.decisionsOn(id);
       const candidate = proposals.candidate(id);
       if (!first || !candidate) continue;
-      const standing = itemsOf(theirs, candidate, first);
       for (const decision of later) {
-        // Only an item that still is as that decision wrote it: anything else, a person has changed since.
-        const stale = itemsOf(theirs, candidate, decision).filter((item) => isInPlace(ledger, item));
-        let changed = false;
-        for (const item of stale) {
-          const replacement = standing.find(({ id, file }) => id === item.id && file === item.file);
-          changed = (await putItem(ledger, item.file, item.id, replacement?.text)) || changed;
-        }
+        const changed = await overrule(ledger, () => [
+          itemsOf(ofUser, candidate, first),
+          itemsOf(ofUser, candidate, decision),
+        ]);
         const agrees = isApproval(first) && first.content_hash === decision.content_hash;
         if (changed && !agrees) settled.push({ id, stands: first.decision, overruled: decision.decision });
       }
@@ -70,7 +61,27 @@ export async function settleContested(ledger: Ledger): Promise<Overruled[]> {
   return settled;
 }
 
-function isInPlace(ledger: Ledger, { id, file, text }: PlacedItem): boolean {
+async function overrule(
+  ledger: Ledger,
+  itemsOfBoth: () => [standing: PlacedItem[], later: PlacedItem[]],
+): Promise<boolean> {
+  try {
+    const [standing, later] = itemsOfBoth();
+    // Only an item that still is as that decision wrote it: anything else, a person has changed since.
+    const stale = later.filter((item) => textOf(ledger, item) === item.text);
+    return await putItems(
+      ledger,
+      stale.map((item) => ({ ...item, text: standing.find(({ id }) => id === item.id)?.text })),
+    );
+  } catch (error) {
+    // A target that can no longer be written must not stop every sync from now on.
+    if (error instanceof AmsError) return false;
+    throw error;
+  }
+}
+
+/** The item as its file has it now. */
+export function textOf(ledger: Ledger, { id, file }: PlacedItem): string | undefined {
   const pieces = piecesOf(openNote(ledger, file).text, file);
-  return pieces.some((piece) => piece.id === id && piece.text.replaceAll("\r", "") === text);
+  return pieces.find((piece) => piece.id === id)?.text.replaceAll("\r", "");
 }

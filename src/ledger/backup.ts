@@ -77,7 +77,8 @@ export function backUp(ledger: Ledger, path: string): Promise<{ path: string; fi
     const git = new Git(root);
     const hasHistory = git.exists && isOwned(scope);
     // A bundle has the commits alone: no hooks, and no remote with a password in it.
-    if (hasHistory) await git.attempt(["bundle", "create", join(scratch, members.history), "HEAD"]);
+    if (hasHistory && (await git.hasCommit()))
+      await git.run(["bundle", "create", join(scratch, members.history), "HEAD"]);
     const remote = hasHistory ? (await Remote.of(git))?.url : undefined;
     const label = {
       format: currentFormat,

@@ -28,7 +28,7 @@ export const Candidate = z.object({
   source: z.string().optional().catch(undefined),
   agent: z.string().optional(),
   created: z.string().default(""),
-  /** Of its content when it was proposed. */
+  /** Its seal when it was proposed. */
   hash: z.string().optional(),
 });
 export type Candidate = z.infer<typeof Candidate>;
@@ -50,7 +50,7 @@ export const Decision = Witness.extend({
   at: z.string(),
   /** Of the text that was decided on: for `edit`, the edited one. */
   content_hash: z.string(),
-  /** Of the candidate's own text, where that differs. */
+  /** The candidate's seal. */
   candidate_hash: z.string().optional(),
   content: z.string().optional(),
   target_paths: z.array(z.string()),
@@ -59,6 +59,12 @@ export const Decision = Witness.extend({
 export type Decision = z.infer<typeof Decision>;
 
 export const hashOf = (content: string | Uint8Array) => `sha256:${sha256(content)}`;
+
+/** A hash of all that approving it would write, and where. */
+export function sealOf(candidate: Omit<Candidate, "id" | "created">): string {
+  const { content, title, type, pinned, project, supersedes } = candidate;
+  return hashOf(JSON.stringify([content, title, type, pinned, project, supersedes, targetsOf(candidate)]));
+}
 
 export const isApproval = ({ decision }: { decision: string }) => decision === "approve" || decision === "edit";
 

@@ -1,27 +1,34 @@
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { type EditableText, openText } from "../text/decode.ts";
-import { appendBlock, hasItem, joinPieces, linesOf, piecesOf, readLines, setItem } from "../text/sections.ts";
+import { escapeMarkers } from "../text/markers.ts";
+import { appendItems, hasItem, joinPieces, linesOf, piecesOf, readLines, setItem } from "../text/sections.ts";
 import { maxFileMegabytes } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** Rewrites a note in the encoding that it has. One with nothing left is removed. False if nothing changed. */
-export async function editNote(ledger: Ledger, file: string, edit: (text: string) => string): Promise<boolean> {
+export function editNote(ledger: Ledger, file: string, edit: (text: string) => string): Promise<boolean> {
+  return prepareEdit(ledger, file, edit)();
+}
+
+/** Whatever can refuse an edit does so here, before the returned function writes it. */
+function prepareEdit(ledger: Ledger, file: string, edit: (text: string) => string): () => Promise<boolean> {
   const { text, encode } = openNote(ledger, file);
   const edited = edit(text);
-  if (edited === text) return false;
+  if (edited === text) return async () => false;
   const bytes = encode(edited);
   if (!bytes)
     throw new AmsError("INVALID_INPUT", `The encoding of ${file} cannot hold this text.`, "Save it as UTF-8.");
-  if (bytes.length > Math.max(text.length, maxFileMegabytes * 1024 * 1024)) {
+  if (bytes.length > maxFileMegabytes * 1024 * 1024 && edited.length > text.length)
     throw new AmsError(
       "TOO_LARGE",
       `${file} would pass the limit of ${maxFileMegabytes} MB.`,
       "Choose another target.",
     );
-  }
-  if (edited.trim() === "") ledger.remove(file);
-  else await ledger.write(file, bytes);
-  return true;
+  return async () => {
+    if (edited.trim() === "") ledger.remove(file);
+    else await ledger.write(file, bytes);
+    return true;
+  };
 }
 
 export function openNote(ledger: Ledger, file: string): EditableText {
@@ -36,23 +43,50 @@ export function openNote(ledger: Ledger, file: string): EditableText {
   throw new AmsError("INVALID_INPUT", `${file} cannot be edited safely: ${problem}.`, "Save it as UTF-8 text.");
 }
 
-/** Safe to repeat: the note then has the item with this id once, or with no `item`, not at all. */
-export function putItem(ledger: Ledger, file: string, id: string, item: string | undefined): Promise<boolean> {
-  return editNote(ledger, file, (text) => requireItem(setItem(text, file, id, item), file, item && id));
+export interface PlacedItem {
+  readonly id: string;
+  readonly file: string;
+  /** With its markers. Undefined to take the item out. */
+  readonly text: string | undefined;
 }
 
-/** The note with `own` as its own text. Its marked items are not that, and stay. */
-export function withOwnText(text: string, file: string, own: string): string {
+/** Safe to repeat: each note then has its item once. If one of them cannot take it, none is changed. */
+export async function putItems(ledger: Ledger, items: readonly PlacedItem[]): Promise<boolean> {
+  const edits = items.map(({ id, file, text: item }) =>
+    prepareEdit(ledger, file, (text) => requireItem(setItem(text, file, id, item), file, item && id)),
+  );
+  let changed = false;
+  for (const write of edits) changed = (await write()) || changed;
+  return changed;
+}
+
+/**
+ * The note with `body` as its own text. Its marked items are not that, and stay. A body that was made by
+ * editing the note has them too, and then its versions stand; any other marker in it is only text.
+ */
+export function withOwnText(text: string, file: string, body: string): string {
   const items = piecesOf(text, file).filter(({ id }) => id !== undefined);
-  const rewritten = items.map((item) => item.text).reduce(appendBlock, own);
-  return requireItem(rewritten, file, items[0]?.id);
+  const ids = new Set(items.map(({ id }) => id));
+  const own = piecesOf(body, file).map((piece) => (ids.has(piece.id) ? piece : { text: escapeMarkers(piece.text) }));
+  const given = new Set(own.map(({ id }) => id));
+  const others = items.filter(({ id }) => !given.has(id));
+  return requireItem(
+    appendItems(
+      joinPieces(own),
+      others.map((item) => item.text),
+    ),
+    file,
+    others[0]?.id,
+  );
 }
 
 function requireItem(text: string, file: string, id: string | undefined): string {
-  const maySwallow = text.includes("```") || text.includes("~~~") || /^\s*(---|\+\+\+)/.test(text);
-  if (id === undefined || !maySwallow || hasItem(text, file, id)) return text;
-  const message = `The text of ${file} ends inside a code block or its front matter, which would swallow an item.`;
-  throw new AmsError("INVALID_INPUT", message, "Close it, and try again.");
+  if (id === undefined || !/^\s*(---|\+\+\+)/.test(text) || hasItem(text, file, id)) return text;
+  throw new AmsError(
+    "INVALID_INPUT",
+    `The front matter of ${file} is not closed, and would swallow an item.`,
+    "Close it, and try again.",
+  );
 }
 
 /** Sets keys of the front matter, or with undefined removes them. Its other lines stay as they are. */

@@ -71,7 +71,7 @@ export class Proposals {
 
   add(candidate: Candidate): Promise<void> {
     this.#ids?.push(candidate.id);
-    return this.ledger.writeJson(this.#path(`candidates/${candidate.id}.json`), candidate);
+    return this.ledger.writeJson(this.fileOf(candidate.id), candidate);
   }
 
   record(decision: Decision): Promise<void> {
@@ -80,10 +80,12 @@ export class Proposals {
     return this.ledger.writeJson(this.#path(`decisions/${name}`), decision);
   }
 
-  /** The candidate's file and those of its decisions. */
-  filesOf(id: string): string[] {
-    const decisions = (this.#decisionFiles().get(id) ?? []).map((name) => `decisions/${name}`);
-    return [`candidates/${id}.json`, ...decisions].map((name) => this.#path(name));
+  fileOf(id: string): string {
+    return this.#path(`candidates/${id}.json`);
+  }
+
+  decisionFilesOf(id: string): string[] {
+    return (this.#decisionFiles().get(id) ?? []).map((name) => this.#path(`decisions/${name}`));
   }
 
   #decisionFiles(): Map<string, string[]> {

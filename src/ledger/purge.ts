@@ -1,6 +1,6 @@
 import { groupBy } from "../platform/collections.ts";
 import { idOfFile } from "../text/note.ts";
-import { appendBlock, joinPieces, piecesOf, withoutItems } from "../text/sections.ts";
+import { appendItems, joinPieces, piecesOf, withoutItems } from "../text/sections.ts";
 import type { Ledger } from "./ledger.ts";
 import { editNote } from "./notes.ts";
 import { Proposals } from "./proposals.ts";
@@ -34,7 +34,8 @@ export function planPurge(ledger: Ledger, items: Purge["items"], keys: readonly 
         await editNote(ledger, file, (text) => without(text, file, new Set(inFile.map(({ id }) => id))));
       else ledger.remove(file);
     }
-    for (const file of candidates.flatMap((id) => proposals.filesOf(id))) ledger.remove(file);
+    for (const file of candidates.flatMap((id) => [proposals.fileOf(id), ...proposals.decisionFilesOf(id)]))
+      ledger.remove(file);
     for (const { file, kept } of usage) await ledger.write(file, kept.join(""));
   }
   return { items, candidates, usageEvents: usage.reduce((total, { dropped }) => total + dropped, 0), apply };
@@ -44,6 +45,9 @@ export function planPurge(ledger: Ledger, items: Purge["items"], keys: readonly 
 function without(text: string, file: string, ids: ReadonlySet<string>): string {
   const pieces = withoutItems(piecesOf(text, file), (id) => ids.has(id));
   return ids.has(idOfFile(file))
-    ? pieces.flatMap(({ id, text }) => (id ? text : [])).reduce(appendBlock, "")
+    ? appendItems(
+        "",
+        pieces.flatMap(({ id, text }) => (id ? text : [])),
+      )
     : joinPieces(pieces);
 }

@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { currentFormat, type RepoFile, readCharter, repoFileName } from "../config/repo-file.ts";
 import { defaultRepositoryName } from "../config/repositories.ts";
 import type { Scope } from "../config/scope.ts";
+import { replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
-import { namesIn } from "../platform/paths.ts";
+import { isWithin, namesIn } from "../platform/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { runtimeFolders, sharedFolder, userFolder } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
@@ -35,7 +36,7 @@ export async function createOrAdopt(ledger: Ledger, monitor: Monitor): Promise<"
   return ledger.holding("files", async () => {
     const git = new Git(root);
     if (namesIn(root).some((name) => name !== ".git")) return "adopted";
-    if (git.exists && (await git.attempt(["rev-parse", "--verify", "HEAD"])).ok) return "adopted";
+    if (await git.hasCommit()) return "adopted";
     await takeOwnership(ledger);
     mkdirSync(join(root, sharedFolder), { recursive: true });
     await git.init().catch((error) => monitor.say?.(`${root} is not under version control: ${messageOf(error)}`));
@@ -70,6 +71,14 @@ export async function takeOwnership(ledger: Ledger): Promise<void> {
       : { ...file.users, [user]: { memoryDir: userFolder(user), role: "member" } },
   }));
   mkdirSync(ledger.absolute(userFolder(user)), { recursive: true });
+  // In a project's own folder for memories, `git add -A` would take it for a submodule of the code.
+  const beside = join(ledger.root, "..", ".gitignore");
+  if (
+    dirname(ledger.root).endsWith(join(".ams", "repositories")) &&
+    !isWithin(ledger.home, beside) &&
+    !existsSync(beside)
+  )
+    await replaceFile(beside, "*\n");
   const ignore = ledger.read(".gitignore") ?? Buffer.alloc(0);
   if (ignore.includes(ignoreHeading)) return;
   await ledger.write(

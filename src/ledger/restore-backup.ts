@@ -93,7 +93,7 @@ async function unpack(archive: string, folder: string): Promise<z.output<typeof 
 
 /** Only where there is none yet. Otherwise the restored files become one more commit, and nothing is rewound. */
 async function restoreHistory(git: Git, bundle: string, remote: string | undefined): Promise<void> {
-  if (!existsSync(bundle) || (git.exists && (await git.attempt(["rev-parse", "--verify", "HEAD"])).ok)) return;
+  if (!existsSync(bundle) || (await git.hasCommit())) return;
   await git.init();
   await git.run(["fetch", "--", bundle, "HEAD"]);
   await git.run(["reset", "FETCH_HEAD", "--"]);

@@ -1,6 +1,7 @@
 import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
 import { messageOf, systemCodeOf } from "../platform/errors.ts";
+import { namesIn } from "../platform/paths.ts";
 import { stampOf } from "../platform/stamp.ts";
 import { markdownExtension } from "../text/links.ts";
 import { attachedPrefix, placeOf, sharedFolder, sourceOf, type Tier, userFolder } from "./layout.ts";
@@ -67,6 +68,13 @@ export function walkMemory(scope: Scope, tiers: readonly Tier[]): { files: Found
     else skipped.push({ path: root, reason: `the attached repository ${name} is missing` });
   }
   return { files, skipped };
+}
+
+/** Those who have something in their folder. */
+export function otherUsers({ repository: { root }, user }: Scope): string[] {
+  return namesIn(`${root}/users`)
+    .filter((name) => name !== user && namesIn(`${root}/${userFolder(name)}`).length > 0)
+    .slice(0, 10);
 }
 
 export function describeReadError(error: unknown): string {

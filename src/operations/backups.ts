@@ -52,7 +52,7 @@ export const backupRestore = defineOperation({
   input: z.strictObject({
     file: text(4000).describe("an archive that `ams backup` made"),
     yes,
-    exact: z.boolean().optional().describe("also remove the files that are newer than the archive"),
+    exact: z.boolean().optional().describe("also remove the files that were created since"),
   }),
   output: z.object({
     backup: z.object({ format: z.int(), repository: z.string(), created: z.string(), remote: z.string().optional() }),
@@ -106,6 +106,7 @@ export const exportMemory = defineOperation({
     file: text(4000).optional().describe("where to save it (default: print it)"),
     format: z.enum(["markdown", "md", "json"]).optional().describe("by default, what the file's name says"),
     project: text(200).optional().describe("only what this project sees"),
+    force: z.boolean().optional().describe("replace the file if it is there"),
     history: z.boolean().optional().describe("include imported chats"),
     ...narrowing,
   }),
@@ -134,6 +135,8 @@ export const exportMemory = defineOperation({
         `${path} is inside the repository, where it would be indexed.`,
         "Save it elsewhere.",
       );
+    if (path && existsSync(path) && !input.force)
+      throw new AmsError("INVALID_INPUT", `${path} is already there.`, "Name a new file, or add --force.");
     const conditions = [
       ...conditionsOf({ ...input, all_projects: true }, context.scope),
       ...(input.project ? [inProject(findProject(repository.root, input.project))] : []),

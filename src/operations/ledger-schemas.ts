@@ -11,7 +11,12 @@ export const yes = z.boolean().optional().describe("do it; without this, only sh
 
 export const assessment = {
   risk: z.enum(risks).default("medium").describe("low, medium or high: the harm if it is wrong"),
-  confidence: z.number().min(0).max(1).default(0.7).describe("from 0 to 1"),
+  confidence: z
+    .number()
+    .min(0, "must be from 0 to 1")
+    .max(1, "must be from 0 to 1")
+    .default(0.7)
+    .describe("from 0 to 1"),
   action: z.enum(actions).default("append").describe("append or create; neither replaces any text"),
   type: text(100).optional().describe("such as decision, convention or pitfall"),
   supersedes: text(1000).optional().describe("the id or path of an item that it replaces"),
@@ -28,6 +33,7 @@ export const Presented = Candidate.extend({
       path: z.string(),
       title: z.string(),
       snippet: z.string(),
+      partial: z.boolean(),
       relation: z.enum(["duplicate", "may_conflict", "related"]),
       score: z.number(),
     }),

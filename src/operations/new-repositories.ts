@@ -2,12 +2,12 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { type GlobalConfig, readGlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
+import { checkMemoryRemote } from "../config/memory-remote.ts";
 import { checkName } from "../config/names.ts";
 import { listRepositories, type Repository, registrationsIn } from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
-import { checkRemote } from "../platform/git-url.ts";
 import { absolutePath, shellWord } from "../platform/paths.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { Description, describe, name, requireFreeName } from "./repositories.ts";
@@ -109,7 +109,7 @@ export const repoImport = defineOperation({
     ]);
     const { home } = context.settings;
     checkName("repository", name);
-    const url = checkRemote(written);
+    const url = checkMemoryRemote(written, context.settings.checkout);
 
     function register(config: GlobalConfig): Ledger {
       const earlier = force ? registrationsIn(config).get(name) : undefined;
@@ -117,6 +117,8 @@ export const repoImport = defineOperation({
       const memoryDir = dir ? absolutePath(dir) : (earlier?.memoryDir ?? join(home, "repositories", name));
       const entry = { ...earlier, memoryDir, githubUrl: url };
       config.repositories = { ...config.repositories, [name]: entry };
+      // On a new machine, the user that is named here is who the person is.
+      config.activeUser ??= context.caller.user;
       const ledger = ledgerOf(context, config, name);
       const importCommand = `ams repo import ${name} ${shellWord(url)} --user ${ledger.scope.user}`;
       Object.assign(entry, { source: { type: "git", url, importCommand, importedAt: new Date().toISOString() } });

@@ -39,7 +39,7 @@ export const write = defineOperation({
     candidates: z.array(Presented).optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, witnessOf, parseNotePath, keepVersions, reasonForReview, writeNote } = await load();
+    const { openLedger, withDesk, witnessOf, parseNotePath, reasonForReview, writeNote } = await load();
     const ledger = await openLedger(context, context.scope);
     const note = ledger.screen(input);
     const target = parseNotePath(ledger, note.path);
@@ -66,15 +66,13 @@ export const write = defineOperation({
           throw new AmsError(
             "ALREADY_DECIDED",
             `This was refused with never, as ${not_proposed[0].because_of}.`,
-            "Reword it.",
+            `\`ams reopen ${not_proposed[0].because_of}\` takes that back.`,
           );
         const status = candidates.length > 0 ? "pending_review" : "unchanged";
         return { result: { ...answer, status, candidates } as const, message: `Propose a note for ${target.path}` };
       });
     }
-    ledger.requireWritable();
-    await keepVersions(ledger, [target.file]);
-    return withDesk(context, writing, async (desk) => {
+    return withDesk(context, { ...writing, replaces: [target.file] }, async (desk) => {
       const existed = desk.ledger.has(target.file);
       const status = (await writeNote(desk, target, note)) ? (existed ? "updated" : "created") : "unchanged";
       return { result: { ...answer, status } as const, message: `Write ${target.path} (${describeWitness(witness)})` };
@@ -104,17 +102,17 @@ export const log = defineOperation({
     uncommitted: z.boolean(),
   }),
   async run({ path, limit }, context) {
-    const { openLedger, readablePaths, versionsOf, isUncommitted } = await load();
+    const { openLedger, readablePaths, versionsOf, uncommittedAmong } = await load();
     const ledger = await openLedger(context, context.scope);
     for (const note of readablePaths(ledger, path)) {
       const versions = (await versionsOf(ledger, note.file, limit)).map(({ file, ...version }) => version);
       if (versions.length > 0 || ledger.has(note.file))
-        return { path: note.path, versions, uncommitted: await isUncommitted(ledger, note.file) };
+        return { path: note.path, versions, uncommitted: (await uncommittedAmong(ledger, [note.file])).length > 0 };
     }
     throw new AmsError(
       "NOT_FOUND",
       `There is no note ${JSON.stringify(path)}, and git has had none.`,
-      "Use a path from `ams search`.",
+      "Use a path from `ams search`; for an attached repository's note, add --repo NAME.",
     );
   },
 });
@@ -128,8 +126,7 @@ export const restore = defineOperation({
   input: z.strictObject({ path, at: text(200).describe("a revision from `ams log`, a date or an age"), agent }),
   output: z.object({ path: z.string(), rev: z.string(), changed: z.boolean() }),
   async run(input, context) {
-    const { openLedger, withDesk, witnessOf, parseNotePath, contentAt, keepVersions, reasonForReview, recordChange } =
-      await load();
+    const { openLedger, withDesk, witnessOf, parseNotePath, contentAt, reasonForReview, recordChange } = await load();
     const { decodeText } = await import("../text/decode.ts");
     const ledger = await openLedger(context, context.scope);
     const { path, at, agent } = ledger.screen(input);
@@ -141,8 +138,7 @@ export const restore = defineOperation({
     ledger.requireWritable();
     const { rev, bytes } = await contentAt(ledger, target.file, at);
     ledger.screen(decodeText(bytes).text, "That version");
-    await keepVersions(ledger, [target.file]);
-    return withDesk(context, { agent }, async (desk) => {
+    return withDesk(context, { agent, replaces: [target.file] }, async (desk) => {
       const changed = !desk.ledger.read(target.file)?.equals(bytes);
       if (changed) {
         await desk.ledger.write(target.file, bytes);

@@ -2,12 +2,15 @@ import type { Scope } from "../config/scope.ts";
 import { readMeta } from "../indexing/index-file.ts";
 import { refreshFiles, refreshIndex } from "../indexing/refresh.ts";
 import type { Witness } from "../ledger/candidate.ts";
+import { tryToCommit } from "../ledger/git/commit.ts";
+import { copyUncommitted } from "../ledger/git/history.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { newAliases, registerProject } from "../ledger/projects.ts";
 import { enrol, requireRepository } from "../ledger/repository.ts";
 import { unique } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 import type { Desk } from "../review/desk.ts";
+import { redact } from "../text/secrets.ts";
 import { withIndex } from "./open-memory.ts";
 import type { Context } from "./operation.ts";
 
@@ -20,7 +23,7 @@ export async function openLedger({ settings, monitor }: Context, scope: Scope): 
 export function witnessOf({ caller }: Context, { user }: Scope, agent = caller.agent): Witness {
   // An agent's shell may well have a terminal.
   if (caller.person && agent === undefined) return { by: user, through: "terminal", relayed: false };
-  return { by: user, through: caller.channel, relayed: true, ...(agent && { agent }) };
+  return { by: user, through: caller.channel, relayed: true, ...(agent && { agent: redact(agent).text }) };
 }
 
 export interface Writing {
@@ -29,17 +32,20 @@ export interface Writing {
   readonly inProject?: boolean;
   /** The work looks items up by name, so the index must have the latest hand edits. That costs a walk. */
   readonly needsFreshIndex?: boolean;
+  /** Files whose text the work may replace. Their present versions are kept first. */
+  readonly replaces?: readonly string[];
 }
 
 /** Runs a write under the repository's lock, makes its files searchable, and reports them for a commit. */
 export async function withDesk<T>(
   context: Context,
-  { agent, inProject, needsFreshIndex }: Writing,
+  { agent, inProject, needsFreshIndex, replaces = [] }: Writing,
   work: (desk: Desk) => Promise<{ result: T; message: string }>,
 ): Promise<T> {
   const { settings, monitor } = context;
   const ledger = await openLedger(context, context.scope);
   ledger.requireWritable();
+  if (replaces.some((file) => ledger.has(file))) await tryToCommit(ledger);
   return withIndex(context, async (index) => {
     const { result, message } = await index.recovering(async () => {
       if (needsFreshIndex) await refreshIndex(index, context, monitor);
@@ -49,6 +55,7 @@ export async function withDesk<T>(
       return ledger.holding(
         "files",
         async () => {
+          await copyUncommitted(ledger, replaces);
           const scope = inProject ? await withProject(ledger, context) : context.scope;
           const done = await work({
             ledger,

@@ -4,6 +4,7 @@ import type { Settings } from "../config/settings.ts";
 import type { OpenIndexes } from "../indexing/index-file.ts";
 import type { Change } from "../ledger/git/commit.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import { isRecord } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 
@@ -75,6 +76,16 @@ export function tooLarge(bytes: number): AmsError {
   );
 }
 
+/** Many programs write a field that they leave out as null. */
+function withoutNulls(value: unknown, depth = 0): unknown {
+  if (depth > 3) return value;
+  if (Array.isArray(value)) return value.map((entry) => withoutNulls(entry, depth + 1));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, field]) => (field === null ? [] : [[key, withoutNulls(field, depth + 1)]])),
+  );
+}
+
 export async function perform<Input extends z.ZodObject, Output extends z.ZodType>(
   operation: Operation<Input, Output>,
   input: unknown,
@@ -83,7 +94,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
   if (operation.document && Buffer.byteLength(JSON.stringify(input) ?? "") > maxDocumentBytes)
     throw tooLarge(maxDocumentBytes);
   // Compiling a parser pays off over many calls, and a command makes one.
-  const parsed = operation.input.safeParse(input, {
+  const parsed = operation.input.safeParse(withoutNulls(input), {
     jitless: true,
     error: (issue) => (issue.input === undefined ? "must be given" : undefined),
   });

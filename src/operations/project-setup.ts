@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import * as z from "zod";
 import { type Checkout, checkoutAt } from "../config/checkout.ts";
 import { globalConfigFile, readGlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
-import { checkName } from "../config/names.ts";
+import { checkName, namePattern, nameRule } from "../config/names.ts";
 import { projectConfigFile, updateProjectConfig } from "../config/project-config.ts";
 import { bindProject } from "../config/repositories.ts";
 import { loginName, resolveScope } from "../config/scope.ts";
@@ -25,6 +25,15 @@ function checkoutToSetUp({ settings: { checkout, workingFolder, home } }: Contex
     `${folder} is a home folder, not a project.`,
     "Run this in the project's folder.",
   );
+}
+
+async function askForUser({ caller, monitor }: Context): Promise<string | undefined> {
+  for (;;) {
+    const answer = await caller.person?.ask(`Choose an AMS memory username [${loginName()}]: `);
+    const name = answer?.trim() === "" ? loginName() : answer?.trim();
+    if (name === undefined || namePattern.test(name)) return name;
+    monitor.say?.(nameRule);
+  }
 }
 
 const here = z.boolean().optional().describe("make this very folder the project, such as one package of a monorepo");
@@ -55,11 +64,8 @@ export const projectInit = defineOperation({
     const before = checkoutToSetUp(context, here);
     const { repository } = resolveScope({ ...settings, checkout: before }, caller);
     if (name !== undefined) checkName("project", name);
-    const asked =
-      (caller.user ?? settings.user) === undefined
-        ? await caller.person?.ask(`Choose an AMS memory username [${loginName()}]: `)
-        : undefined;
-    const user = asked === undefined ? settings.user : await setActiveUser(settings.home, asked.trim() || loginName());
+    const asked = (caller.user ?? settings.user) === undefined ? await askForUser(context) : undefined;
+    const user = asked === undefined ? settings.user : await setActiveUser(settings.home, asked);
 
     const needsId = (separate && !before.config?.separate) || (!before.git && !before.config?.id);
     await updateProjectConfig(before.folder, {

@@ -15,7 +15,11 @@ import { text } from "./schemas.ts";
 const reference = text(200).describe("a project's name or id");
 const Summary = z.object({ id: z.string(), name: z.string() });
 const summaryOf = ({ id = "", name }: Project) => ({ id, name });
-const load = async () => ({ ...(await import("./open-ledger.ts")), ...(await import("../ledger/projects.ts")) });
+const load = async () => ({
+  ...(await import("./open-ledger.ts")),
+  ...(await import("../ledger/projects.ts")),
+  ...(await import("../review/desk.ts")),
+});
 
 export const projectList = defineOperation({
   name: "project_list",
@@ -102,15 +106,16 @@ export const projectMerge = defineOperation({
   }),
   output: Summary.extend({ merged: Summary }),
   async run(input, context) {
-    const { withDesk, mergeProjects } = await load();
-    return withDesk(context, {}, async ({ ledger }) => {
+    const { withDesk, mergeProjects, requirePerson } = await load();
+    return withDesk(context, {}, async ({ ledger, witness }) => {
+      requirePerson({ ledger, witness }, "ams project merge");
       const [from, into] = [
         findProject(ledger.root, input.project),
         findProject(ledger.root, input.into ?? ownProject(context).id ?? ""),
       ];
       if (from.id !== into.id) await mergeProjects(ledger, from, into);
       const result = { ...summaryOf(findProject(ledger.root, into.id ?? "")), merged: summaryOf(from) };
-      return { result, message: `Merge the project ${from.name} into ${into.name}` };
+      return { result, message: `Merge the project ${from.name} into ${into.name} (${describeWitness(witness)})` };
     });
   },
 });
@@ -133,9 +138,12 @@ export const projectPurge = defineOperation({
     usage_events: z.int(),
   }),
   async run(input, context) {
-    const [{ openLedger, withDesk, witnessOf }, { planPurge }, { keepVersions }, { requirePerson }] = await Promise.all(
-      [load(), import("../ledger/purge.ts"), import("../ledger/git/history.ts"), import("../review/desk.ts")],
-    );
+    const [{ openLedger, withDesk, witnessOf, requirePerson }, { planPurge }] = await Promise.all([
+      load(),
+      import("../ledger/purge.ts"),
+      import("../ledger/git/history.ts"),
+      import("../review/desk.ts"),
+    ]);
     // Turning a project off and then purging it is the usual order.
     const scope = resolveScope(context.settings, context.caller);
     const anywhere = withScope(context, scope);
@@ -162,9 +170,8 @@ export const projectPurge = defineOperation({
     if (!input.yes) return result;
 
     requirePerson({ ledger, witness: witnessOf(context, scope) }, "ams project purge");
-    ledger.requireWritable();
-    await keepVersions(ledger, unique(items.flatMap(({ file, tier }) => (tier === "history" ? [] : file))));
-    return withDesk(anywhere, {}, async (desk) => {
+    const replaces = unique(items.flatMap(({ file, tier }) => (tier === "history" ? [] : file)));
+    return withDesk(anywhere, { replaces }, async (desk) => {
       await planPurge(desk.ledger, items, keys).apply();
       return { result, message: `Purge the project ${project.name} (${describeWitness(desk.witness)})` };
     });

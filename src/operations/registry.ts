@@ -12,7 +12,7 @@ import { phases } from "./phases.ts";
 import { projectDisable, projectEnable, projectInit } from "./project-setup.ts";
 import { projectList, projectMerge, projectPurge, projectRename } from "./projects.ts";
 import { repoAttach, repoCurrent, repoDetach, repoList, repoPolicy, repoRename, repoUse } from "./repositories.ts";
-import { approve, review } from "./review.ts";
+import { approve, reopen, review } from "./review.ts";
 import { search } from "./search.ts";
 import { addSession, proposeUpdate } from "./sessions.ts";
 import { sync } from "./sync.ts";
@@ -32,6 +32,7 @@ export const operations = {
   proposeUpdate,
   review,
   approve,
+  reopen,
   write,
   log,
   restore,

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { Decision, describeWitness, isApproval, verdicts } from "../ledger/candidate.ts";
 import { AmsError } from "../platform/errors.ts";
-import { agent, notePath, Presented, statement } from "./ledger-schemas.ts";
+import { agent, Presented, statement } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { count, Problems, text } from "./schemas.ts";
+
+const load = async () => ({ ...(await import("./open-ledger.ts")), ...(await import("../review/decide.ts")) });
 
 export const review = defineOperation({
   name: "review_proposals",
@@ -49,16 +51,12 @@ export const approve = defineOperation({
       .describe("approve (the default), edit, skip or never"),
     content: statement.optional().describe("for edit: the text to keep instead"),
     supersedes: text(1000).optional().describe("the id or path of an item that it replaces"),
-    target_path: notePath.optional().describe("another note to add it to"),
-    hash: text(100).optional().describe("refuse unless its text still has this hash, from `ams review`"),
+    hash: text(100).optional().describe("refuse unless it still has this hash, from `ams review`"),
     agent,
   }),
   output: Decision.omit({ content: true }).extend({ path: z.string().nullable(), repeated: z.boolean() }),
   async run(input, context) {
-    const [{ openLedger, withDesk }, { decide, needsLookup }] = await Promise.all([
-      import("./open-ledger.ts"),
-      import("../review/decide.ts"),
-    ]);
+    const { openLedger, withDesk, decide, needsLookup } = await load();
     const ledger = await openLedger(context, context.scope);
     const ruling = ledger.screen({ ...input, decision: verdictOf(input, context.caller.channel === "cli") });
     return withDesk(context, { agent: ruling.agent, needsFreshIndex: needsLookup(ledger, ruling) }, async (desk) => {
@@ -72,6 +70,24 @@ export const approve = defineOperation({
         result: { ...decision, path, repeated },
         message: `${verb} ${decision.id}${path ? ` into ${path}` : ""} (${describeWitness(decision)})`,
       };
+    });
+  },
+});
+
+export const reopen = defineOperation({
+  name: "reopen_candidate",
+  summary: "Take back a decision, and put its candidate in the queue again",
+  command: "reopen <id>",
+  surfaces: ["cli", "rest"],
+  effect: "write",
+  input: z.strictObject({ id: text(200).describe("the candidate's id"), agent }),
+  output: z.object({ id: z.string(), undone: Decision.shape.decision.nullable() }),
+  async run({ id, agent }, context) {
+    const { openLedger, withDesk, filesHolding, reopenCandidate } = await load();
+    const replaces = filesHolding(await openLedger(context, context.scope), id);
+    return withDesk(context, { agent, replaces }, async (desk) => {
+      const result = await reopenCandidate(desk, id);
+      return { result, message: `Reopen ${result.id} (${describeWitness(desk.witness)})` };
     });
   },
 });

@@ -6,7 +6,7 @@ import { text } from "./schemas.ts";
 const maxCandidates = 100;
 const list = (max: number) =>
   z
-    .array(z.string().trim().max(20_000, "must be at most 20000 characters"))
+    .array(z.string().trim().max(20_000, "must be at most 20000 characters"), "must be a list of strings")
     .max(max, `must be at most ${max}`)
     .transform((entries) => entries.filter(Boolean))
     .optional();

@@ -1,17 +1,17 @@
 import * as z from "zod";
 import { updateGlobalConfig } from "../config/global-config.ts";
+import { checkMemoryRemote } from "../config/memory-remote.ts";
 import { registrationOf } from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
-import { checkRemote } from "../platform/git-url.ts";
 import { catchUpWithEveryFile } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { Problems, text } from "./schemas.ts";
 
 export const SyncStatus = z.object({
-  state: z.enum(["synced", "ahead", "behind", "diverged", "conflict", "failed", "no_remote", "not_tracked"]),
+  state: z.enum(["synced", "held", "ahead", "behind", "diverged", "conflict", "failed", "no_remote", "not_tracked"]),
   remote: z.string().nullable(),
   branch: z.string().nullable(),
   ahead: z.int(),
@@ -78,7 +78,7 @@ export const sync = defineOperation({
         "remote, github and adopt are for the command line alone.",
         "Ask the user to run `ams sync --remote URL`.",
       );
-    const url = input.remote === undefined ? undefined : checkRemote(input.remote);
+    const url = input.remote === undefined ? undefined : checkMemoryRemote(input.remote, settings.checkout);
     const isPassive = input.status || input.dry_run;
     const ledger = isPassive ? new Ledger(scope, settings.home) : await openLedger(context, scope);
     const standing = async () => ({ repository: scope.repository.name, ...(await syncStatus(ledger)) });

@@ -57,6 +57,10 @@ export class Git {
     return existsSync(join(folder, "HEAD")) || statSync(folder, { throwIfNoEntry: false })?.isFile() === true;
   }
 
+  async hasCommit(): Promise<boolean> {
+    return this.exists && (await this.attempt(["rev-parse", "--verify", "HEAD"])).ok;
+  }
+
   async init(): Promise<void> {
     await this.run(["init", "--initial-branch=main"]);
   }

@@ -77,7 +77,11 @@ export function toMarkdown(heading: string, items: readonly ExportedItem[]): str
       `### ${title}`,
       [`\`${path}\``, localDay(date), project, status].filter(Boolean).join(" · "),
       // Quoted, so that a note's own headings and open fences end with it.
-      text.replace(`# ${title}\n`, "").trim().replace(/^/gm, "> ").replace(/ +$/gm, ""),
+      text
+        .replace(/^#+ (.*)\n/, (heading, words) => (words === title ? "" : heading))
+        .trim()
+        .replace(/^/gm, "> ")
+        .replace(/ +$/gm, ""),
     ]),
   ]);
   return `${[`# ${heading}`, ...blocks].join("\n\n")}\n`;

@@ -2,6 +2,7 @@ import type { Vector } from "../embedding/vectors.ts";
 import { readMeta } from "../indexing/index-file.ts";
 import { batchesOf } from "../platform/collections.ts";
 import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
+import { idOfFile } from "../text/note.ts";
 import { admit, allOf, type Condition } from "./filters.ts";
 import { weighTerms } from "./query-terms.ts";
 import { type ItemSummary, summaryOf } from "./results.ts";
@@ -11,7 +12,11 @@ import { enableVectors, vectorStream } from "./vector-stream.ts";
 // The Knowledge that a new statement may repeat or contradict. These are shortlists: the caller compares the texts.
 
 export interface Neighbour extends ItemSummary {
+  /** Of one chunk. */
   readonly text: string;
+  readonly hasMore: boolean;
+  /** As against a marked item. */
+  readonly isFile: boolean;
 }
 
 const standingKnowledge: Condition = {
@@ -70,16 +75,21 @@ function readNeighbours(
 ): Neighbour[] {
   const { sql, parameters } = allOf([standingKnowledge, ...conditions]);
   const select = `
-    SELECT item, text FROM json_each(?) CROSS JOIN chunks ON chunks.id = value
+    SELECT item, text, (SELECT file FROM items WHERE id = item) AS file,
+      (SELECT count(*) FROM chunks AS siblings WHERE siblings.item = chunks.item) AS parts
+    FROM json_each(?) CROSS JOIN chunks ON chunks.id = value
     WHERE text != '' AND EXISTS (SELECT 1 FROM items WHERE id = item AND ${sql}) LIMIT ?`;
+  type Row = { item: number; text: string; file: string; parts: number };
   const found: Neighbour[] = [];
   for (const batch of batchesOf(chunks, 200)) {
-    const rows = statement<{ item: number; text: string }>(db, select).all(
+    for (const { item, text, file, parts } of statement<Row>(db, select).all(
       JSON.stringify(batch),
       ...parameters,
       count - found.length,
-    );
-    found.push(...rows.map(({ item, text }) => ({ ...summaryOf({ db }, item), text })));
+    )) {
+      const summary = summaryOf({ db }, item);
+      found.push({ ...summary, text, hasMore: parts > 1, isFile: summary.id === idOfFile(file) });
+    }
     if (found.length === count) break;
   }
   return found;
@@ -89,4 +99,8 @@ function readNeighbours(
 export function stillStands(db: Database, id: string): boolean {
   const sql = `SELECT 1 FROM items WHERE id IN (SELECT item FROM names WHERE name = ?) AND ${standingKnowledge.sql}`;
   return selectValue(db, sql, id) !== undefined;
+}
+
+export function isIndexed(db: Database, id: string): boolean {
+  return selectValue(db, "SELECT 1 FROM names WHERE name = ?", id.toLowerCase()) !== undefined;
 }

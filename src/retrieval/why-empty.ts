@@ -1,3 +1,4 @@
+import { otherUsers } from "../ledger/walk.ts";
 import { selectColumn } from "../platform/sqlite.ts";
 import { admit, type Filter } from "./filters.ts";
 import { type Memory, notesFolderOf } from "./memory.ts";
@@ -32,7 +33,13 @@ export function explainEmptyMemory(memory: Memory): WhyEmpty {
   const busy = memory.notices.find(({ code }) => code === "index_busy");
   if (busy)
     return { reason: "index_pending", message: `Nothing is indexed so far. ${busy.message}`, suggestions: [busy.fix] };
+  const others = otherUsers(memory.scope);
   const suggestions = [
+    ...(others.length > 0
+      ? [
+          `You are ${memory.scope.user}, and this repository has folders for ${others.join(", ")}. If one is yours, run \`ams user use NAME\`.`,
+        ]
+      : []),
     `Save Markdown notes in ${notesFolderOf(memory)}, or run \`ams write PATH --body TEXT\`.`,
     "Or use a folder of notes: `ams repo add NAME DIR`, then `ams repo use NAME`.",
   ];

@@ -1,31 +1,35 @@
-import { itemIdOf, itemsOf } from "../ledger/approved-items.ts";
+import { itemIdOf, itemsOf, textOf } from "../ledger/approved-items.ts";
 import {
   type Candidate,
   type Decision,
   describeWitness,
   hashOf,
   isApproval,
+  sealOf,
   targetsOf,
   type Verdict,
 } from "../ledger/candidate.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { parseNotePath } from "../ledger/note-path.ts";
-import { putItem } from "../ledger/notes.ts";
+import { type PlacedItem, putItems } from "../ledger/notes.ts";
 import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
+import { selectValue } from "../platform/sqlite.ts";
+import { allOf } from "../retrieval/filters.ts";
 import { findItem } from "../retrieval/find-item.ts";
+import { isIndexed } from "../retrieval/neighbours.ts";
 import { summaryOf } from "../retrieval/results.ts";
 import { type Desk, requirePerson } from "./desk.ts";
 import { wasAltered } from "./present.ts";
 import { checkTargets } from "./propose.ts";
+import { conditionsFor } from "./resemblance.ts";
 
 export interface Ruling {
   readonly id: string;
   readonly decision: Verdict;
   readonly content?: string;
-  readonly target_path?: string;
   readonly supersedes?: string;
-  /** Of the text that the person was shown. */
+  /** Of the candidate that the person was shown. */
   readonly hash?: string;
 }
 
@@ -39,17 +43,39 @@ export async function decide(desk: Desk, ruling: Ruling): Promise<{ decision: De
   const candidate = findCandidate(proposals, ruling.id);
   requirePerson(desk, "ams review");
   const [earlier] = proposals.decisionsOn(candidate.id);
-  if (earlier) return { decision: requireSame(earlier, ruling), repeated: true };
+  if (earlier) {
+    requireSame(earlier, ruling);
+    // A restore may have rolled the note back. An item that was only moved is still in the index.
+    const lost = itemsOf(ledger, candidate, earlier).filter(
+      (item) => !isIndexed(desk.memory.db, item.id) && !textOf(ledger, item),
+    );
+    if (lost.length > 0 && earlier.candidate_hash === sealOf(candidate)) await putItems(ledger, lost);
+    return { decision: earlier, repeated: true };
+  }
 
   const decision = decisionOf(desk, candidate, ruling);
-  const items = itemsOf(ledger, candidate, decision);
-  for (const { file, id, text } of items) await putItem(ledger, file, id, text);
-  for (const { file, id } of placesOf(desk, candidate)) {
-    if (!items.some((item) => item.file === file) && ledger.read(file)?.includes(id))
-      await putItem(ledger, file, id, undefined);
-  }
+  await putItems(ledger, isApproval(decision) ? itemsOf(ledger, candidate, decision) : leftovers(desk, candidate));
   await proposals.record(decision);
   return { decision, repeated: false };
+}
+
+/** Takes a decision back. The decision goes first, so that a crash leaves what a cut-short approval does. */
+export async function reopenCandidate(
+  desk: Desk,
+  id: string,
+): Promise<{ id: string; undone: Decision["decision"] | null }> {
+  const proposals = new Proposals(desk.ledger);
+  const candidate = findCandidate(proposals, id);
+  requirePerson(desk, "ams reopen");
+  const undone = proposals.decisionsOn(candidate.id)[0]?.decision ?? null;
+  for (const file of proposals.decisionFilesOf(candidate.id)) desk.ledger.remove(file);
+  await putItems(desk.ledger, leftovers(desk, candidate));
+  return { id: candidate.id, undone };
+}
+
+/** The files that hold a candidate's items. */
+export function filesHolding(ledger: Ledger, id: string): string[] {
+  return leftovers({ ledger }, findCandidate(new Proposals(ledger), id)).map(({ file }) => file);
 }
 
 /** Whether deciding will look for an item that it supersedes. */
@@ -79,14 +105,12 @@ function findCandidate(proposals: Proposals, id: string): Candidate {
   );
 }
 
-function requireSame(earlier: Decision, ruling: Ruling): Decision {
+function requireSame(earlier: Decision, ruling: Ruling): void {
   const sameKind = isApproval(earlier) ? isApproval(ruling) : earlier.decision === ruling.decision;
   const sameText =
     ruling.content === undefined ? earlier.content === undefined : hashOf(ruling.content) === earlier.content_hash;
-  if (sameKind && sameText && (ruling.supersedes === undefined || earlier.supersedes !== undefined)) return earlier;
-  const fix = isApproval(earlier)
-    ? `Edit ${earlier.target_paths[0]}, or propose a replacement.`
-    : "Propose it again, or use `ams write`.";
+  if (sameKind && sameText && (ruling.supersedes === undefined || earlier.supersedes !== undefined)) return;
+  const fix = `\`ams reopen ${earlier.id}\` puts it back in the queue.`;
   throw new AmsError(
     "ALREADY_DECIDED",
     `${earlier.id} was decided (${earlier.decision}) on ${earlier.at} by ${describeWitness(earlier)}.`,
@@ -95,19 +119,21 @@ function requireSame(earlier: Decision, ruling: Ruling): Decision {
 }
 
 function decisionOf(desk: Desk, candidate: Candidate, ruling: Ruling): Decision {
-  const proposedHash = hashOf(candidate.content);
+  const candidate_hash = sealOf(candidate);
   const isStale =
-    ruling.hash === undefined ? ruling.decision === "approve" && wasAltered(candidate) : ruling.hash !== proposedHash;
+    ruling.hash === undefined ? isApproval(ruling) && wasAltered(candidate) : ruling.hash !== candidate_hash;
   if (isStale) {
     const fix = "Read it again with `ams review`, and decide with the --hash that it shows.";
-    throw new AmsError(
-      "CANDIDATE_CHANGED",
-      `The text of ${candidate.id} is not the one that was proposed or shown.`,
-      fix,
-    );
+    throw new AmsError("CANDIDATE_CHANGED", `${candidate.id} has changed since it was proposed or shown.`, fix);
   }
-  const record = { id: candidate.id, decision: ruling.decision, at: new Date().toISOString(), ...desk.witness };
-  if (!isApproval(ruling)) return { ...record, content_hash: proposedHash, target_paths: [] };
+  const record = {
+    id: candidate.id,
+    decision: ruling.decision,
+    at: new Date().toISOString(),
+    ...desk.witness,
+    candidate_hash,
+  };
+  if (!isApproval(ruling)) return { ...record, content_hash: hashOf(candidate.content), target_paths: [] };
 
   // A candidate may have come by sync or from another tool, so it is checked as new input is.
   const { content } = desk.ledger.screen({ ...candidate, content: ruling.content ?? candidate.content });
@@ -115,26 +141,28 @@ function decisionOf(desk: Desk, candidate: Candidate, ruling: Ruling): Decision 
   return {
     ...record,
     content_hash: hashOf(content),
-    ...(content !== candidate.content && { content, candidate_hash: proposedHash }),
-    target_paths: targetsOf(
-      checkTargets(desk.ledger, ruling.target_path ? { target_path: ruling.target_path } : candidate),
-    ),
-    ...(replaced !== undefined && { supersedes: idToSupersede(desk, replaced, candidate.id) }),
+    ...(content !== candidate.content && { content }),
+    target_paths: targetsOf(checkTargets(desk.ledger, candidate)),
+    ...(replaced !== undefined && { supersedes: idToSupersede(desk, replaced, candidate) }),
   };
 }
 
-function idToSupersede({ memory }: Desk, reference: string, self: string): string {
-  const { id, tier } = summaryOf(memory, findItem(memory, reference));
-  if (tier === "knowledge" && id !== self) return id;
-  const message = `${JSON.stringify(reference)} is not another item of Knowledge, so it cannot be superseded.`;
+function idToSupersede({ memory }: Desk, reference: string, candidate: Candidate): string {
+  const item = findItem(memory, reference);
+  const { id, tier } = summaryOf(memory, item);
+  const { sql, parameters } = allOf(conditionsFor(candidate, memory.scope));
+  const isInSight = selectValue(memory.db, `SELECT 1 FROM items WHERE id = ? AND ${sql}`, item, ...parameters);
+  if (tier === "knowledge" && id !== candidate.id && isInSight) return id;
+  const message = `${JSON.stringify(reference)} is not another item of this project's Knowledge, so it cannot be superseded.`;
   throw new AmsError("INVALID_INPUT", message, "Give an id from the candidate's `similar`, or from `ams search`.");
 }
 
-/** Where an approval that was cut short may have left it. A bad target must not stop a person from skipping it. */
-function placesOf({ ledger }: Desk, candidate: Candidate): { file: string; id: string }[] {
+/** What an approval, whole or cut short, has left in Knowledge. A bad target must not stop a person from skipping it. */
+function leftovers({ ledger }: Pick<Desk, "ledger">, candidate: Candidate): PlacedItem[] {
   return targetsOf(candidate).flatMap((target, position) => {
     try {
-      return { file: parseNotePath(ledger, target).file, id: itemIdOf(candidate.id, position) };
+      const item = { file: parseNotePath(ledger, target).file, id: itemIdOf(candidate.id, position), text: undefined };
+      return textOf(ledger, item) ? item : [];
     } catch {
       return [];
     }

@@ -4,7 +4,7 @@ import { cosineOf, type Vector } from "../embedding/vectors.ts";
 import { usableManifest } from "../indexing/refresh.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { encoderOf } from "../retrieval/query-vector.ts";
-import { type Gist, gistOf, isRewording, overlapOf } from "../text/rewording.ts";
+import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../text/rewording.ts";
 
 export const relations = ["duplicate", "may_conflict", "related"] as const;
 
@@ -15,9 +15,11 @@ export interface Likeness {
 }
 
 /** In meaning, where 0 is unrelated and 1 the same text. One changed word may be the point, so it needs the most. */
-const [sameSubject, sameMeaning, sameDespiteOneWord] = [0.55, 0.85, 0.96];
+const [sameSubject, sameMeaning, sameDespiteOneWord] = [0.45, 0.85, 0.96];
 /** In terms that both have. */
-const [sharesWords, sharesMostWords] = [0.4, 0.5];
+const [sharesWords, sharesMostWords] = [0.28, 0.5];
+/** Two statements that share only this are about nothing in common. */
+const idleTerms = new Set(["us", "use", "用"]);
 
 /** Compares statements by their words, and by meaning if asked to and a model is on this machine. */
 export class Comparer {
@@ -63,13 +65,16 @@ export class Comparer {
   #judge(a: string, b: string, meaning: number | undefined): Likeness {
     const [first, second] = [this.gistOf(a), this.gistOf(b)];
     const { ofBoth, shared } = overlapOf(first, second);
-    const [added, dropped] = [first.terms.size - shared, second.terms.size - shared];
-    const agree = first.stance === second.stance;
+    const [added, dropped] = [first.terms.size - shared.length, second.terms.size - shared.length];
+    const agree = mayAgree(first, second);
     const meansTheSame = agree && (meaning ?? 0) >= (added === 1 && dropped === 1 ? sameDespiteOneWord : sameMeaning);
     const score = meaning === undefined ? ofBoth : (ofBoth + Math.max(0, meaning)) / 2;
     if (a === b || meansTheSame || isRewording(first, second)) return { relation: "duplicate", score };
     // A word in common is no subject in common, if the model says otherwise.
-    const isNear = meaning === undefined ? ofBoth >= sharesWords : meaning >= sameSubject || ofBoth >= 0.6;
+    const isNear =
+      meaning === undefined
+        ? ofBoth >= (shared.every((term) => idleTerms.has(term)) ? sharesMostWords : sharesWords)
+        : meaning >= sameSubject || ofBoth >= 0.6;
     if (!isNear) return { relation: undefined, score };
     const differs = !agree || (added > 0 && dropped > 0 && added + dropped <= 3);
     return { relation: differs && ofBoth >= sharesMostWords ? "may_conflict" : "related", score };

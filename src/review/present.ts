@@ -1,4 +1,4 @@
-import { type Candidate, hashOf, type Verdict } from "../ledger/candidate.ts";
+import { type Candidate, sealOf, type Verdict } from "../ledger/candidate.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import type { Comparer } from "./likeness.ts";
 import { type Resemblance, resemblancesOf } from "./resemblance.ts";
@@ -11,21 +11,37 @@ interface Advice {
 /** All that a person needs to decide. */
 export type Presented = Candidate & Advice & { hash: string; similar: Resemblance[] };
 
+/** An earlier candidate of the same list that this one repeats or may contradict. */
+type Rival = Pick<Resemblance, "id" | "relation">;
+
+const maxRivals = 100;
+
 export async function present(
-  candidate: Candidate,
+  candidates: readonly Candidate[],
   memory: Memory,
   comparer: Comparer,
   by: "words" | "meaning",
-): Promise<Presented> {
-  const similar = await resemblancesOf(candidate, memory, comparer, by);
-  return { ...candidate, hash: hashOf(candidate.content), ...adviceOn(candidate, similar[0]), similar };
+): Promise<Presented[]> {
+  const presented: Presented[] = [];
+  for (const candidate of candidates) {
+    const similar = await resemblancesOf(candidate, memory, comparer, by);
+    const rivals = presented
+      .slice(-maxRivals)
+      .filter(({ project }) => project === candidate.project)
+      .map(({ id, content }) => ({ id, relation: comparer.byWords(candidate.content, content).relation ?? "related" }));
+    const rival =
+      rivals.find(({ relation }) => relation === "duplicate") ??
+      rivals.find(({ relation }) => relation === "may_conflict");
+    presented.push({ ...candidate, hash: sealOf(candidate), ...adviceOn(candidate, similar[0], rival), similar });
+  }
+  return presented;
 }
 
-export function wasAltered({ hash, content }: Candidate): boolean {
-  return hash !== undefined && hash !== hashOf(content);
+export function wasAltered(candidate: Candidate): boolean {
+  return candidate.hash !== undefined && candidate.hash !== sealOf(candidate);
 }
 
-function adviceOn(candidate: Candidate, nearest: Resemblance | undefined): Advice {
+function adviceOn(candidate: Candidate, nearest: Resemblance | undefined, rival: Rival | undefined): Advice {
   const advise = (recommended_decision: Verdict, recommendation_reason: string) => ({
     recommended_decision,
     recommendation_reason,
@@ -33,15 +49,17 @@ function adviceOn(candidate: Candidate, nearest: Resemblance | undefined): Advic
   const { risk, confidence, supersedes } = candidate;
   if (wasAltered(candidate)) return advise("edit", "Its file was changed after it was proposed.");
   if (nearest?.relation === "duplicate") return advise("skip", `${nearest.path} already says this.`);
-  if (nearest?.relation === "may_conflict" && supersedes !== nearest.id)
-    return advise(
-      "edit",
-      `It may contradict ${nearest.id} in ${nearest.path}. If it replaces that, approve it as superseding it.`,
-    );
+  if (nearest?.relation === "may_conflict" && supersedes !== nearest.id) {
+    const remedy = nearest.partial ? "correct that line of the note" : `approve it as superseding ${nearest.id}`;
+    return advise("edit", `It may contradict ${nearest.path}. If it replaces what that says, ${remedy}.`);
+  }
+  if (rival?.relation === "duplicate") return advise("skip", `The candidate ${rival.id} says the same.`);
+  if (rival) return advise("edit", `It may contradict the candidate ${rival.id}.`);
   if (risk === "high") return advise("edit", "Its risk is high, so check the wording first.");
   if (confidence < 0.5) return advise("skip", "Its proposer is not sure of it.");
+  const check = nearest && supersedes !== nearest.id ? ` Check that it agrees with ${nearest.path}.` : "";
   return advise(
     "approve",
-    `Its risk is ${risk}, its confidence is ${confidence >= 0.8 ? "high" : "fair"}, and nothing on record seems to contradict it.`,
+    `Its risk is ${risk}, and its confidence is ${confidence >= 0.8 ? "high" : "fair"}.${check}`,
   );
 }

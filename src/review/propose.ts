@@ -1,4 +1,4 @@
-import { type Candidate, hashOf, isApproval, targetsOf } from "../ledger/candidate.ts";
+import { type Candidate, isApproval, sealOf, targetsOf } from "../ledger/candidate.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { parseNotePath } from "../ledger/note-path.ts";
 import { Proposals } from "../ledger/proposals.ts";
@@ -65,14 +65,12 @@ export async function propose({ ledger, memory }: Desk, drafts: readonly Draft[]
         id,
         ...draft,
         created: new Date(now + added.size).toISOString(),
-        hash: hashOf(draft.content),
+        hash: sealOf(draft),
       };
       queued.set(subject, candidate);
       added.add(candidate);
     }
   }
   await Promise.all(Array.from(added, (candidate) => proposals.add(candidate)));
-  for (const candidate of queued.values())
-    proposed.candidates.push(await present(candidate, memory, comparer, "words"));
-  return proposed;
+  return { ...proposed, candidates: await present([...queued.values()], memory, comparer, "words") };
 }

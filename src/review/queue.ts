@@ -25,9 +25,7 @@ export async function readQueue(
   // A `never` also reaches the rewordings that were in the queue before it.
   const open = [];
   for (const candidate of here) if (!(await silencerOf(candidate.content, refused, comparer))) open.push(candidate);
-  const candidates = [];
-  for (const candidate of open.slice(offset, offset + limit))
-    candidates.push(await present(candidate, memory, comparer, "meaning"));
+  const candidates = await present(open.slice(offset, offset + limit), memory, comparer, "meaning");
   return {
     candidates,
     pending: open.length,

@@ -15,6 +15,8 @@ export interface Resemblance {
   title: string;
   /** The part that resembles it. */
   snippet: string;
+  /** The item is a note that says more than the snippet, all of which superseding it would retire. */
+  partial: boolean;
   relation: (typeof relations)[number];
   score: number;
 }
@@ -48,6 +50,7 @@ export async function resemblancesOf(
         path,
         title,
         snippet: snippetOf(part.text, new Map(), 200),
+        partial: neighbour.isFile && (neighbour.hasMore || neighbour.text.length > part.text.length + 10),
         relation,
         score: Number(score.toFixed(2)),
       });
@@ -61,7 +64,7 @@ export async function resemblancesOf(
 
 /** A rule is often one sentence of a long note. Only the likeliest few are compared in full. */
 function closestPart(content: string, { text }: Neighbour, comparer: Comparer): Likeness & { text: string } {
-  const beginnings = Array.from(comparer.gistOf(content).terms, (term) => term.slice(0, 4));
+  const beginnings = Array.from(comparer.gistOf(content).terms, (term) => term.slice(0, 4).replace(/y$/, ""));
   const sentences = text
     .split(/(?<=[.!?])\s+|(?<=[。！？；])|\n\s*(?:\n|[-*+] |\d+\. )/)
     .map((part) => part.replace(/^[-*+] /, "").trim())
@@ -78,7 +81,7 @@ function closestPart(content: string, { text }: Neighbour, comparer: Comparer): 
 }
 
 /** What it would be found beside, which is not always what the reviewer's own folder sees. */
-function conditionsFor({ project: id }: Candidate, { project, repository }: Scope): Condition[] {
+export function conditionsFor({ project: id }: Candidate, { project, repository }: Scope): Condition[] {
   if (id === undefined) return [];
   const own = project?.keys.includes(id)
     ? project

@@ -1,3 +1,4 @@
+import { listProjects } from "../config/projects.ts";
 import { readCharter } from "../config/repo-file.ts";
 import { hashOf } from "../ledger/candidate.ts";
 import type { NotePath } from "../ledger/note-path.ts";
@@ -5,7 +6,7 @@ import { editNote, ownTextOf, withFields, withOwnText } from "../ledger/notes.ts
 import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { escapeMarkers } from "../text/markers.ts";
+import { everyProject } from "../text/metadata.ts";
 import { readLines } from "../text/sections.ts";
 import { type Desk, mayDecide } from "./desk.ts";
 
@@ -18,7 +19,7 @@ export interface OwnNote {
 /** Why a note cannot go straight into Knowledge, if it cannot. */
 export function reasonForReview(desk: Pick<Desk, "ledger" | "witness">, { isShared }: NotePath): string | undefined {
   if (isShared && readCharter(desk.ledger.root).file?.shared?.writePolicy !== "direct")
-    return "Shared memory is written through review.";
+    return "Shared memory is written through review, and added to as an item.";
   return mayDecide(desk) ? undefined : "This repository does not take a write that an agent relays.";
 }
 
@@ -28,9 +29,10 @@ export async function writeNote(desk: Desk, target: NotePath, { body, global, pi
   const changed = await editNote(desk.ledger, target.file, (text) => {
     const [had, given] = [text, body].map((one) => readLines(one).frontMatter.fields);
     const owner = had?.get("project")?.[0];
-    if (owner && project && !global && !project.keys.includes(owner.toLowerCase())) {
+    if (owner && owner !== everyProject && project && !project.keys.includes(owner.toLowerCase())) {
       const fix = "Choose another path, or write it from that project's folder.";
-      throw new AmsError("INVALID_INPUT", `${target.path} belongs to another project (${owner}).`, fix);
+      const name = listProjects(desk.ledger.root).find(({ keys }) => keys.includes(owner))?.name ?? owner;
+      throw new AmsError("INVALID_INPUT", `${target.path} belongs to another project (${name}).`, fix);
     }
     // A note stays in the project that it was in, or in none.
     const isNew = ownTextOf(text, target.file).trim() === "";
@@ -40,7 +42,7 @@ export async function writeNote(desk: Desk, target: NotePath, { body, global, pi
         pinned: (pinned ?? had?.get("pinned")?.[0] === "true") || undefined,
       }),
     };
-    return withOwnText(text, target.file, withFields(`${escapeMarkers(body).trimEnd()}\n`, fields));
+    return withOwnText(text, target.file, withFields(`${body.trimEnd()}\n`, fields));
   });
   if (changed) await recordChange(desk, "write", target, body);
   return changed;

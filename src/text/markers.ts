@@ -20,8 +20,20 @@ export function isMarker(line: string): boolean {
 
 /** An item as it is stored. No value can end the comment early, and no text can pass for a marker. */
 export function markItem(fields: Record<string, unknown>, text: string): string {
-  const json = JSON.stringify(fields).replace(/[<>]|-(?=-)/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
-  return `<!-- ams:item ${json} -->\n${escapeMarkers(text)}\n<!-- /ams:item -->\n`;
+  const body = escapeMarkers(text);
+  const json = JSON.stringify({ ...fields, sum: sumOf(body) }).replace(
+    /[<>]|-(?=-)/g,
+    (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`,
+  );
+  return `<!-- ams:item ${json} -->\n${body}\n<!-- /ams:item -->\n`;
+}
+
+const sumOf = (body: string) => fingerprint(body).slice(0, 8);
+
+/** Whether an item's text is still the one that `markItem` was given. */
+export function isAsWritten(item: string): boolean {
+  const [marker = "", ...rest] = item.trimEnd().split(/\r?\n/);
+  return marker.includes(`"sum":"${sumOf(rest.slice(0, -1).join("\n"))}"`);
 }
 
 export function escapeMarkers(text: string): string {
@@ -67,7 +79,12 @@ export function findMarkedSections(lines: readonly string[], warn: (message: str
   return sections;
 }
 
-function fenceAround(lines: readonly string[], from: number, line: number): { end: number } | undefined {
+/** The code block that `line` is in, looking from `from` on. */
+export function fenceAround(
+  lines: readonly string[],
+  from: number,
+  line: number,
+): { fence: string; end: number } | undefined {
   const before = lines.slice(from, line + 1).join("\n");
   const last = /```|~~~/.test(before) ? outlineOf(before).blocks.at(-1) : undefined;
   if (last?.kind !== "code") return undefined;
@@ -75,7 +92,7 @@ function fenceAround(lines: readonly string[], from: number, line: number): { en
   const closesFence = new RegExp(`^ {0,3}${fence}+\\s*$`);
   let end = line + 1;
   while (end < lines.length && !closesFence.test(lines[end] ?? "")) end++;
-  return { end: end + 1 };
+  return { fence, end: end + 1 };
 }
 
 /** Undefined if the marker is not a JSON object. */

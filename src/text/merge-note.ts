@@ -1,6 +1,18 @@
 import { diff3Merge } from "node-diff3";
 import { unique } from "../platform/collections.ts";
-import { appendBlock, joinPieces, linesOf, type Piece, piecesOf, withoutItems } from "./sections.ts";
+import { fingerprint } from "../platform/hash.ts";
+import { isAsWritten, markItem } from "./markers.ts";
+import { everyProject } from "./metadata.ts";
+import {
+  appendItems,
+  itemTextsOf,
+  joinPieces,
+  linesOf,
+  type Piece,
+  piecesOf,
+  readLines,
+  withoutItems,
+} from "./sections.ts";
 
 /** A file as two machines last agreed on it, and as each has it now. */
 export interface Versions<T> {
@@ -20,6 +32,8 @@ class Conflict extends Error {}
  * same lines, and `prefer` is not given.
  */
 export function mergeNote(versions: Versions<string>, path: string, prefer?: Keep): string | undefined {
+  const heads = mapVersions(versions, (text) => JSON.stringify([...readLines(text).frontMatter.fields]));
+  if (prefer === "both" && new Set(Object.values(heads)).size === 3) return keepApart(versions, path);
   try {
     return mergePieces(
       mapVersions(versions, (text) => piecesWithUniqueIds(text, path)),
@@ -29,6 +43,20 @@ export function mergeNote(versions: Versions<string>, path: string, prefer?: Kee
     if (error instanceof Conflict) return undefined;
     throw error;
   }
+}
+
+/** A note has one front matter, so their text becomes an item that keeps theirs: its project above all. */
+function keepApart(versions: Versions<string>, path: string): string {
+  const { fields, lineCount } = readLines(versions.theirs).frontMatter;
+  const ownText = joinPieces(withoutItems(piecesOf(versions.theirs, path), () => true));
+  const body = linesOf(ownText).slice(lineCount).join("").trim();
+  const item = markItem(
+    { project: everyProject, ...Object.fromEntries(fields), id: fingerprint(ownText).slice(0, 12) },
+    body,
+  );
+  const onlyMyProse = (text: string) =>
+    appendItems(joinPieces(withoutItems(piecesOf(versions.mine, path), () => true)), itemTextsOf(text, path));
+  return appendItems(mergeNote(mapVersions(versions, onlyMyProse), path, "both") ?? versions.mine, [item]);
 }
 
 export function mapVersions<From, To>({ base, mine, theirs }: Versions<From>, map: (one: From) => To): Versions<To> {
@@ -72,16 +100,20 @@ function mergePieces(pieces: Versions<Piece[]>, prefer: Keep | undefined): strin
     merged.delete(id);
     return text;
   });
-  return [...merged.values()].reduce(appendBlock, placed.join(""));
+  return appendItems(placed.join(""), [...merged.values()]);
 }
 
 function mergeItem(versions: Versions<string | undefined>, prefer: Keep | undefined): string | undefined {
   const { base, mine, theirs } = versions;
   if (mine === base || mine === theirs) return theirs;
   if (theirs === base) return mine;
-  // Both approved one candidate. Its decisions say which text stands, once they have been merged too.
-  if (base === undefined) return theirs;
-  if (mine !== undefined && theirs !== undefined) return mergeLines({ base, mine, theirs }, prefer);
+  if (mine !== undefined && theirs !== undefined) {
+    if (base !== undefined) return mergeLines({ base, mine, theirs }, prefer);
+    // Both approved one candidate. A hand edit since then stands; otherwise its decisions settle it, once merged.
+    if (isAsWritten(mine)) return theirs;
+    if (isAsWritten(theirs)) return mine;
+    if (prefer === "both") return mine.replace(/[^\n]*\n$/, "") + theirs.replace(/^[^\n]*\n/, "");
+  }
   if (!prefer) throw new Conflict();
   return prefer === "both" ? (mine ?? theirs) : versions[prefer];
 }

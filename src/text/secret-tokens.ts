@@ -16,9 +16,9 @@ interface Rule {
 const unusedRules = /filter-comments|gcp|basicauth|connection-string/;
 /** Formats that the rule set lacks, or takes only at one exact length. */
 const otherFormats =
-  /(?<![A-Za-z\d])(?:A[KS]IA[A-Z\d]{16}\b|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}|(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|[sr]k_(?:live|test)_|whsec_|AIza|ya29\.|pypi-|dop_v1_)(?=[\w-]*[A-Za-z\d]{16})[\w-]{20,})/g;
+  /(?<![A-Za-z\d])(?:A[KS]IA[A-Z\d]{16}\b|(?<![_-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}|(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|[sr]k_(?:live|test)_|whsec_|AIza|ya29\.|pypi-|dop_v1_|LTAI|AKID|GOCSPX-|hv[sb]\.|dckr_pat_|AGE-SECRET-KEY-|\d{8,10}:AA|(?<=api\/webhooks\/)\d+\/)(?=[\w-]{0,40}[A-Za-z\d]{16})[\w-]{16,}|(?<=\/bot\/v2\/hook\/|\/webhook\/send\?key=)[\w-]{20,})/g;
 
-const shortestRun = 20;
+const [shortestRun, longestRun] = [20, 2000];
 const isInRun = new Uint8Array(0x10000);
 for (let code = 0; code < 128; code++) isInRun[code] = Number(/[\w-]/.test(String.fromCharCode(code)));
 
@@ -69,11 +69,12 @@ function longRunsIn(text: string): { start: number; end: number; at: number }[] 
     while (start > last - shortestRun && isInRun[text.charCodeAt(start)]) start--;
     if (start === last - shortestRun) {
       let end = last;
-      while (isVisible(start)) start--;
-      while (isVisible(end)) end++;
+      while (isVisible(start) && start >= (runs.at(-1)?.end ?? 0)) start--;
+      // A run that goes on and on is cut between tokens where it can be: some rules take quadratic time.
+      while (isVisible(end) && end - last < (isInRun[text.charCodeAt(end)] ? 2 * longestRun : longestRun)) end++;
       runs.push({ start: start + 1, end, at });
       at += end - start;
-      start = end;
+      start = end - 1;
     }
     last = start + shortestRun;
   }

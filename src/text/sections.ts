@@ -1,5 +1,5 @@
 import { readFrontMatter } from "./front-matter.ts";
-import { findMarkedSections, idOfSection, type MarkedSection } from "./markers.ts";
+import { fenceAround, findMarkedSections, idOfSection, type MarkedSection } from "./markers.ts";
 
 // A note as text to edit. Nothing here touches a character outside the item that it is asked to change.
 
@@ -37,10 +37,14 @@ export function piecesOf(text: string, path: string): Piece[] {
   return [...pieces, { text: written.slice(done).join("") }].filter((piece) => piece.text !== "");
 }
 
-/** Text before an item can turn it into an example in a code block, or into front matter. */
+/** Front matter that was left open can swallow an item that has a rule in it. */
 export function hasItem(text: string, path: string, id: string): boolean {
   const { lines, sections } = sectionsOf(text);
   return sections.findLast((section) => idOfSection(lines, section, path) === id) !== undefined;
+}
+
+export function itemTextsOf(text: string, path: string): string[] {
+  return piecesOf(text, path).flatMap((piece) => (piece.id === undefined ? [] : piece.text));
 }
 
 export function joinPieces(pieces: readonly Piece[]): string {
@@ -59,11 +63,24 @@ export function withoutItems(pieces: readonly Piece[], isDropped: (id: string) =
   return kept.filter(({ text }) => text !== "");
 }
 
-/** Adds `block` after a blank line, with the line ends that the text has. */
-export function appendBlock(text: string, block: string): string {
-  if (/^\uFEFF?$/.test(text)) return text + block;
-  const gap = /\n\r?\n$/.test(text.slice(-3)) ? "" : text.endsWith("\n") ? "\n" : "\n\n";
-  return text + withLineEndsOf(text, gap + block);
+/**
+ * Adds items at the end, each after a blank line and with the line ends that the text has. A code block that
+ * was left open is closed first, or they would be read as part of it.
+ */
+export function appendItems(text: string, items: readonly string[]): string {
+  if (items.length === 0) return text;
+  const added = items.map((item) => (item.endsWith("\n") ? item : `${item}\n`)).join("\n");
+  if (/^\uFEFF?$/.test(text)) return text + added;
+  const ended = text.endsWith("\n") ? "" : "\n";
+  const fence = openFenceOf(text);
+  const gap = fence ? `${ended}${fence}\n\n` : /\n\r?\n$/.test(text.slice(-3)) ? "" : `${ended}\n`;
+  return text + withLineEndsOf(text, gap + added);
+}
+
+function openFenceOf(text: string): string | undefined {
+  if (!text.includes("```") && !text.includes("~~~")) return undefined;
+  const { lines, sections } = sectionsOf(text);
+  return fenceAround([...lines, "text"], sections.at(-1)?.end ?? 0, lines.length)?.fence;
 }
 
 function withLineEndsOf(model: string, text: string): string {
@@ -74,6 +91,6 @@ function withLineEndsOf(model: string, text: string): string {
 export function setItem(text: string, path: string, id: string, item: string | undefined): string {
   const pieces = text.includes(id) ? piecesOf(text, path) : [{ text }];
   if (item === undefined) return joinPieces(withoutItems(pieces, (other) => other === id));
-  if (!pieces.some((piece) => piece.id === id)) return appendBlock(text, item);
+  if (!pieces.some((piece) => piece.id === id)) return appendItems(text, [item]);
   return joinPieces(pieces.map((piece) => (piece.id === id ? { text: withLineEndsOf(text, item) } : piece)));
 }

@@ -78,5 +78,6 @@ test("an export has every item whole, and no candidate", async () => {
     /## decision \(1\)\n\n### Facts\n\n`facts.md` · [\d-]+ · shop\n\n> Walrus\.[\s\S]*> Chat\./,
   );
   expect((await box.run("exportMemory", { type: "decision" })).items).toHaveLength(1);
+  await expect(box.run("exportMemory", { file: out("all.md") })).rejects.toThrow("already there");
   expect(box.read("all.md", box.home)).not.toContain("Narwhal");
 });

@@ -64,7 +64,7 @@ test("the same session within a day is one record, across midnight too", async (
   };
   const first = await sendAt("2026-03-01T23:50");
   const before = filesUnder(box.root);
-  const reordered = Object.fromEntries(Object.entries(session).reverse());
+  const reordered = Object.fromEntries(Object.entries({ ...session, risks: null }).reverse());
   expect(await sendAt("2026-03-02T23:00", reordered)).toEqual({ ...first, duplicate: true });
   expect(filesUnder(box.root)).toEqual(before);
 
@@ -106,7 +106,7 @@ test("a mistake gets a clear error and changes nothing", async () => {
     [["session", "add", "missing.json"], "INVALID_INPUT", "missing.json is neither a file nor"],
     [["session", "add", "[]"], "INVALID_INPUT", "expected object"],
     [["session", "add", "{}"], "INVALID_INPUT", "task: must be given"],
-    [add({ decisions: "one" }), "INVALID_INPUT", "decisions: Invalid input: expected array"],
+    [add({ decisions: "one" }), "INVALID_INPUT", "decisions: must be a list"],
     [add({ descisions: [] }), "INVALID_INPUT", "descisions"],
     [
       add({ suggested_candidates: [{ content: "c", confidence: 7 }] }),

@@ -234,14 +234,21 @@ test("nothing prompts: not ssh, a hook, an editor or a signing program", async (
   expect([existsSync(trace), git(box.root, "log", "--format=%an")]).toEqual([false, "Own Name"]);
 });
 
-test("a remote that is somebody's code is neither merged nor pushed to", async () => {
-  const box = new Sandbox({ "a.md": "A" });
-  const remote = bareRemote();
-  git(codeRepository(), "push", remote, "HEAD:refs/heads/main");
-  const before = git(remote, "for-each-ref");
-  await expect(box.run("sync", { remote, pull: true, push: true })).rejects.toThrow("is not one");
-  expect([git(remote, "for-each-ref"), existsSync(join(box.root, "main.ts"))]).toEqual([before, false]);
-});
+test.each([[["main"]], [["develop", "feature"]]])(
+  "a remote that is somebody's code, on %j, is not merged, pushed to or imported",
+  async (branches) => {
+    const box = new Sandbox({ "a.md": "A" });
+    const remote = bareRemote();
+    const code = codeRepository();
+    git(code, "remote", "add", "origin", remote);
+    git(code, "push", "origin", ...branches.map((name) => `HEAD:refs/heads/${name}`));
+    const before = git(remote, "for-each-ref");
+    await expect(box.run("sync", { remote, pull: true, push: true })).rejects.toThrow("not look like a memory");
+    await expect(box.run("repoImport", { name: "x", url: remote })).rejects.toThrow("not look like a memory");
+    await expect(box.run("repoImport", { name: "x", url: remote, dir: code })).rejects.toThrow("is not a memory");
+    expect([git(remote, "for-each-ref"), existsSync(join(box.root, "main.ts"))]).toEqual([before, false]);
+  },
+);
 
 test("a git repository of notes is synced only once it is handed over", async () => {
   const box = new Sandbox();
@@ -257,4 +264,27 @@ test("a git repository of notes is synced only once it is handed over", async ()
     committed: 2,
     state: "no_remote",
   });
+});
+
+test("an approval into a file that is held for a secret says so, and so does the pull that it blocks", async () => {
+  const [a, b] = await machines("dev", "dev");
+  a.write({ "facts.md": "db_password: hunter2xyz\n" });
+  expect((await a.ams("approve", await a.suggest("Apple."))).stderr).toContain("on this machine only");
+  expect(await a.run("sync")).toMatchObject({ state: "held" });
+  await b.learn("Banana.");
+  await b.run("sync");
+  await expect(a.run("sync")).rejects.toThrow(/facts.md.*line 1/);
+  a.write({ "facts.md": a.read("facts.md").replace("db_password: hunter2xyz\n\n", "") });
+  await syncAll(a, b);
+  expect(facts(b)).toEqual(["Banana.", "Apple."]);
+});
+
+test("the project's own remote, or a name that is none, is refused", async () => {
+  const box = new Sandbox();
+  const cwd = codeRepository();
+  git(cwd, "remote", "add", "origin", "git@example.invalid:team/site.git");
+  await expect(box.run("sync", { remote: "https://example.invalid/team/site" }, { cwd })).rejects.toThrow(
+    "project's own",
+  );
+  await expect(box.run("sync", { remote: "origin" }, { cwd })).rejects.toThrow("neither a URL nor");
 });

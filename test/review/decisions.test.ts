@@ -4,7 +4,7 @@ import { join } from "node:path";
 import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
 import { packagePath } from "../../src/platform/paths.ts";
-import { git } from "../support/git.ts";
+import { codeRepository, git } from "../support/git.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 
 const hashOf = (text) => `sha256:${createHash("sha256").update(text).digest("hex")}`;
@@ -50,7 +50,6 @@ test("an edit keeps the person's text, and a skipped candidate may come again", 
     relayed: true,
     agent: "codex",
     content_hash: hashOf("New words."),
-    candidate_hash: hashOf("Old words."),
   });
   expect([await box.paths("new"), await box.paths("old")]).toEqual([["facts.md"], []]);
 
@@ -89,12 +88,15 @@ test("a replacement shows what it contradicts, and then ranks above it", async (
   await box.suggest("Always commit lock files.");
   await box.suggest("Walruses eat clams.");
   expect((await box.run("review")).candidates).toMatchObject([
-    { similar: [{ id: npm, relation: "may_conflict", snippet: "We use npm" }], recommended_decision: "edit" },
+    {
+      similar: [{ id: npm, partial: false, relation: "may_conflict", snippet: "We use npm" }],
+      recommended_decision: "edit",
+    },
     {
       similar: [{ path: "style.md", relation: "duplicate", snippet: "Never commit lock files." }],
       recommended_decision: "skip",
     },
-    { similar: [{ path: "style.md", relation: "may_conflict" }] },
+    { similar: [{ path: "style.md", relation: "may_conflict", partial: true }] },
     { similar: [], recommended_decision: "approve" },
   ]);
 
@@ -125,7 +127,19 @@ describe("never", () => {
       ["Always use spaces for indentation.", "Never use tabs for indentation."],
     ],
     ["Use pnpm instead of npm.", ["We should use pnpm rather than npm"], ["Use npm instead of pnpm."]],
-    ["Retry a failed job 3 times.", ["Failed jobs are retried 3 times"], ["Retry a failed job 5 times."]],
+    ["Retry a failed job 3 times.", ["Failed jobs are retried three times"], ["Retry a failed job 5 times."]],
+    [
+      "The user prefers tabs over spaces.",
+      ["User prefers tabs to spaces for indentation."],
+      ["User prefers spaces to tabs."],
+    ],
+    ["Never deploy on Fridays.", ["No Friday deployments."], ["Deploy on Fridays."]],
+    [
+      "The gateway calls the auth service.",
+      ["The auth service is called by the gateway."],
+      ["The auth service calls the gateway."],
+    ],
+    ["提交代码前必须运行全部测试", ["提交代码之前必须运行所有测试"], []],
     ["提交代码前必须运行测试", ["在提交代码之前要运行测试。"], ["提交代码前不要运行测试", "发布前必须备份数据库"]],
   ])("silences rewordings of %j, and not what differs", async (refused, same, different) => {
     expect(await outcomes(new Sandbox(), refused, [...same, ...different])).toEqual(same);
@@ -159,9 +173,12 @@ test("a decision is bound to the text that was shown", async () => {
   const id = await box.suggest("Deploy on Monday.");
   const [{ hash }] = (await box.run("review")).candidates;
   const file = `proposals/candidates/${id}.json`;
-  box.write({ [file]: box.read(file).replace("Monday", "Friday") });
-  for (const input of [{ id }, { id, hash }])
-    await expect(box.run("approve", input)).rejects.toMatchObject({ code: "CANDIDATE_CHANGED" });
+  const original = box.read(file);
+  for (const changed of [original.replace("facts.md", "shared/memory/a.md"), original.replace("Monday", "Friday")]) {
+    box.write({ [file]: changed });
+    for (const input of [{ id }, { id, hash }])
+      await expect(box.run("approve", input)).rejects.toMatchObject({ code: "CANDIDATE_CHANGED" });
+  }
   expect(await box.run("approve", { id, hash: (await box.run("review")).candidates[0].hash })).toMatchObject({
     content_hash: hashOf("Deploy on Friday."),
   });
@@ -178,6 +195,7 @@ test("under the strict policy, only a person at a terminal changes Knowledge", a
       ["approve", { id, decision: "approve" }],
       ["approve", { id, decision: "never" }],
       ["repoPolicy", { relayed: "accept" }],
+      ["projectMerge", { project: "a", into: "b" }],
       ["restore", { path: "old.md", at: "HEAD" }],
       ["backupRestore", { file: archive, yes: true }],
     ])
@@ -204,8 +222,11 @@ test("on a terminal, the queue takes a key a candidate", async () => {
     "Grapes stay.",
   ])
     await box.suggest(content);
-  const prompt = "quit";
+  const prompt = "[q]uit";
   const keys = [
+    [prompt, "n"],
+    [prompt, "never\r"],
+    [prompt, "u"],
     [prompt, "a"],
     [prompt, "e"],
     ["Bananas are blue", "\x7f\x7f\x7f\x7fyellow\r"],
@@ -272,10 +293,28 @@ test.each(["utf-8", "utf-16le", "gbk"])("a target in %s with CRLF keeps every by
   expect(await box.paths("令牌", { type: "note" })).toEqual(["facts.md"]);
 });
 
-test("a target that would swallow the item is named, and the candidate stays", async () => {
-  const box = new Sandbox({ "facts.md": "```\nopen" });
-  await expect(box.learn("Walrus.")).rejects.toThrow("ends inside a code block");
-  expect([box.read("facts.md"), await waiting(box)]).toEqual(["```\nopen", ["Walrus."]]);
+test("a code block that was left open does not swallow the item, and a target that cannot take it stops them all", async () => {
+  const box = new Sandbox({ "facts.md": "````ts\nopen", "latin.md": iconv.encode("caf\u00e9 au lait", "latin1") });
+  const id = await box.learn("Walrus.");
+  expect((await box.run("search", { query: "walrus" })).results).toMatchObject([{ id, snippet: "Walrus." }]);
+  const proposal = await box.run("proposeUpdate", {
+    title: "t",
+    proposed_changes: "海象",
+    target_paths: ["a.md", "latin.md"],
+  });
+  await expect(box.run("approve", { id: proposal.id })).rejects.toThrow("encoding of users/dev/memory/latin.md");
+  expect([existsSync(join(box.notes, "a.md")), await waiting(box)]).toEqual([false, ["海象"]]);
+});
+
+test("approving again puts back an item that is gone, and a project cannot supersede another's", async () => {
+  const box = new Sandbox();
+  const id = await box.learn("Walrus.", {}, { cwd: codeRepository() });
+  box.remove("facts.md");
+  await box.run("index");
+  await box.run("approve", { id });
+  expect(await box.paths("walrus")).toEqual(["facts.md"]);
+  const other = await box.suggest("Narwhal.", {}, { cwd: codeRepository() });
+  await expect(box.run("approve", { id: other, supersedes: id })).rejects.toThrow("this project's Knowledge");
 });
 
 test("killed at each step of an approval and retried, the fact is there once", async () => {
@@ -310,4 +349,18 @@ test("killed at each step of an approval and retried, the fact is there once", a
     "true false",
   ]);
   expect([existsSync(join(box.notes, "facts.md.ams.tmp")), (await box.run("health")).findings]).toEqual([false, []]);
+});
+
+test("a decision can be taken back, and candidates are also compared with one another", async () => {
+  const box = new Sandbox();
+  const [approved, refused] = [await box.learn("Cache TTL is 5 minutes"), await box.suggest("Cache TTL is 60 minutes")];
+  await box.run("approve", { id: refused, decision: "never" });
+  for (const id of [approved, refused]) await box.run("reopen", { id });
+  await box.suggest("Cache TTL is 5 minutes.");
+  expect(await box.paths("cache")).toEqual([]);
+  expect((await box.run("review")).candidates.map(({ recommended_decision }) => recommended_decision)).toEqual([
+    "approve",
+    "edit",
+    "skip",
+  ]);
 });

@@ -18,6 +18,8 @@ test("a write replaces the note's own text, and leaves the items approved into i
     ["facts.md"],
     ["facts.md"],
   ]);
+  await box.run("write", { path: "facts.md", body: box.read("facts.md").replace("New", "Newer") });
+  expect(box.read("facts.md").match(/narwhal/g), "read, edited and written back").toHaveLength(1);
   await expect(box.run("related", { target: "forged" })).rejects.toMatchObject({ code: "NOT_FOUND" });
 });
 
@@ -43,7 +45,9 @@ test("a note is its project's unless it is global, and another project cannot ov
     ["all.md", "own.md"],
     ["all.md"],
   ]);
-  await expect(box.run("write", { path: "own.md", body: "Mine." }, blog)).rejects.toThrow("another project");
+  await expect(box.run("write", { path: "own.md", body: "Mine.", global: true }, blog)).rejects.toThrow(
+    "another project",
+  );
   await box.learn("A narwhal for all.", { target_path: "own.md", global: true }, shop);
   expect(await box.paths("narwhal", {}, blog)).toEqual(["own.md"]);
 });
@@ -95,4 +99,18 @@ test("where git cannot keep the text that a write replaces, a copy is kept", asy
   await box.run("repoAdd", { name: "plain", dir });
   await box.run("write", { path: "a.md", body: "New." }, { repository: "plain" });
   expect(Object.values(filesUnder(join(box.home, "backups")))).toEqual(["Precious."]);
+});
+
+test("no acknowledged version is lost, by writers that wait for one lock or by a note that git ignores", async () => {
+  const box = new Sandbox({ "a.md": "Version 0", "todo.md": "Ignored." });
+  box.write({ ".gitignore": "todo.md\n" }, box.root);
+  expect((await box.run("sync")).held).toEqual([{ path: "users/dev/memory/todo.md", reason: "is ignored by git" }]);
+  await Promise.all([1, 2, 3].map((n) => box.run("write", { path: "a.md", body: `Version ${n}` })));
+  await box.run("write", { path: "todo.md", body: "New." });
+  const kept = [
+    box.read("a.md"),
+    git(box.root, "log", "-p"),
+    ...Object.values(filesUnder(join(box.home, "backups"))),
+  ].join();
+  for (const text of ["Version 0", "Version 1", "Version 2", "Version 3", "Ignored."]) expect(kept).toContain(text);
 });

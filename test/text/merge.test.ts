@@ -102,3 +102,31 @@ test("JSON merges by key, and lists as sets", () => {
   });
   expect(mergeJson({ base, mine: { ...mine, policy: "c" }, theirs }, () => undefined)).toBe(clash);
 });
+
+test("of one candidate approved on both sides, a hand edit stands", () => {
+  const [mine, theirs] = ["Mon", "Tue"].map((date) => markItem({ id: "a", date }, "Fact."));
+  const [edited, alsoEdited] = [mine.replace("Fact.", "Better."), theirs.replace("Fact.", "Best.")];
+  expect([merge("", edited, theirs), merge("", theirs, edited), merge("", edited, alsoEdited)]).toEqual([
+    edited,
+    edited,
+    undefined,
+  ]);
+  expect(merge("", edited, alsoEdited, "both")).toMatch(/^<!--.*\nBetter.\nBest.\n<!--.*\n$/);
+});
+
+test("keeping both sides of two notes leaves each in its own project", () => {
+  const [mine, theirs] = ["p", "q"].map((project) =>
+    put(`---\nproject: ${project}\n---\nText of ${project}.\n`, project),
+  );
+  const { items } = parseNote(merge("", mine, theirs, "both"), "a.md", { markers: true });
+  expect(items.map(({ project, chunks }) => `${project}: ${chunks[0].text}`)).toEqual([
+    "p: Text of p.",
+    "p: Fact q.",
+    "p: Fact p.",
+    "q: Text of q.",
+  ]);
+});
+
+test("a code block that one side left open does not swallow the other's item", () => {
+  expect(Object.keys(itemsOf(merge("Intro.\n", "Intro.\n\n```\nopen\n", put("Intro.\n", "a"))))).toEqual(["a"]);
+});

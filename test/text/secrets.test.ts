@@ -18,6 +18,33 @@ test.each([
   ["把密码改为：@，明天生效", "88231907"],
   ["The password is @.", "Tr0ub4dor&3"],
   ["**Password:** `@`", "correcthorsebattery"],
+  ["POSTGRES_PASSWORD=@", "supersecretvalue"],
+  ["password: @", "correcthorsebattery"],
+  ["password=@", "Summer.Rain2024"],
+  ["OPENAI_KEY=@", noise(40)],
+  ["AccountName=a;AccountKey=@;", `${noise(86)}==`],
+  ["https://example.invalid/a?sv=1&sig=@", noise(44)],
+  ['os.environ["API_KEY"] = "@"', noise(32)],
+  ["Cookie: sessionid=@", noise(32)],
+  ["密码改成了 @", "Abc#12345"],
+  ...[
+    "define('DB_PASSWORD', '@');",
+    "<password>@</password>",
+    "| password | @ |",
+    "- name: DB_PASSWORD\n  value: @",
+    "The password for the staging database is @",
+    "The admin password was changed to @",
+    "Use password `@` for staging",
+    "mysql -u root -p@ shop",
+    "curl -s -u admin:@ localhost",
+    "sshpass -p '@' ssh box",
+    "redis-cli -h cache -a @ ping",
+    "docker login -u ana -p @",
+    "CREATE USER a IDENTIFIED BY '@';",
+    "machine example.invalid login ana password @",
+  ].map((around) => [around, "S3cr3tPw9"]),
+  ["see @", `LTAI${noise(20)}`],
+  ["see @", `123456789:AA${noise(33)}`],
   ["mysql --password @ shop", "s3cr3tpw"],
   ["client_secret: @", "550e8400-e29b-41d4-a716-446655440000"],
   ["postgres://app:@\0db.internal/shop", "p4ss-w0rd"],
@@ -49,6 +76,10 @@ test.each([
   "The task-management-system-architecture-overview uses sk-learn-compatible-estimators-only.",
   "private_key: /etc/ssl/private/app2.pem, token: ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
   "The password is 12-character minimum.",
+  "Fixed token: src/auth/token.ts:42; invalid token: ERR_JWT_EXPIRED_401; design token: color-primary-500",
+  'secret: Uint8Array, "@octokit/auth-token": "4.0.0-beta.1", existingSecret: postgres-credentials-v2',
+  "secret: prod/db/password-v2. The signing secret is projects/123/secrets/jwt-v2",
+  "cache key: 3f786850e387550fdab836ed7e6dc881de23001b, key=user_id2, mysql -P3306 -p shop, the key is idempotency2",
 ])("%j passes", (text) => {
   expect(findSecrets(text)).toEqual([]);
 });
@@ -78,3 +109,10 @@ test("redacting keeps every line, and leaves nothing to find", () => {
     }),
   );
 });
+
+test.each(["sk-", "eyJ-", "xoxb-", "password=", "://a:", "a"])(
+  "a megabyte of %j does not hang the scan, or hide what follows",
+  (unit) => {
+    expect(redact(`${unit.repeat(1e6 / unit.length)}"ghp_${noise(36)}"`).text).not.toContain("ghp_q7");
+  },
+);

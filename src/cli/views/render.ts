@@ -8,7 +8,15 @@ import { renderGraph } from "./graph.ts";
 import { renderIndexReport } from "./index-report.ts";
 import { renderChoice, renderModels, renderPulled } from "./models.ts";
 import { renderAnswer } from "./results.ts";
-import { renderDecision, renderLog, renderProposed, renderQueue, renderSession, renderWrite } from "./review.ts";
+import {
+  renderDecision,
+  renderLog,
+  renderProposed,
+  renderQueue,
+  renderReopened,
+  renderSession,
+  renderWrite,
+} from "./review.ts";
 import * as setUp from "./set-up.ts";
 import { renderHealth, renderSync, renderUsage } from "./status.ts";
 import { bold, dim, done, red } from "./style.ts";
@@ -33,6 +41,7 @@ const views: { [Key in keyof Operations]: View<OutputOf<Key>> } = {
   proposeUpdate: renderProposed,
   review: renderQueue,
   approve: renderDecision,
+  reopen: renderReopened,
   write: renderWrite,
   log: renderLog,
   restore: ({ path, rev, changed }) =>
@@ -46,7 +55,10 @@ const views: { [Key in keyof Operations]: View<OutputOf<Key>> } = {
   projectDisable: setUp.renderSwitch,
   projectList: setUp.renderProjects,
   projectRename: ({ name }) => done(`The project is now ${bold(name)}`),
-  projectMerge: ({ name, merged }) => done(`${printable(merged.name)} is now part of ${bold(printable(name))}`),
+  projectMerge: ({ id, name, merged }) =>
+    done(
+      `${id === merged.id ? "They are one project," : `${printable(merged.name)} is now part of`} ${bold(printable(name))}`,
+    ),
   projectPurge: setUp.renderPurge,
   repoList: setUp.renderRepositories,
   repoCurrent: setUp.renderRepository,

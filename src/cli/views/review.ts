@@ -60,7 +60,7 @@ export function renderProposed({ candidates, not_proposed }: Omit<OutputOf<"prop
     ...candidates.map((candidate) => renderCandidate(candidate)),
     ...not_proposed.map(
       ({ content, reason, because_of }) =>
-        `${dim(`Not proposed, because ${because[reason]} (${because_of}):`)}\n${quoted(content)}`,
+        `${dim(`Not proposed, because ${because[reason]} (\`ams reopen ${because_of}\` undoes that):`)}\n${quoted(content)}`,
     ),
     ...(candidates.length > 0 ? [howToDecide] : []),
   ].join("\n\n");
@@ -88,6 +88,10 @@ export function renderDecision(decision: OutputOf<"approve">): string {
   );
 }
 
+export function renderReopened({ id, undone }: OutputOf<"reopen">): string {
+  return done(`${id} is in the queue${undone ? ` again, and its ${undone} is undone` : ""}`);
+}
+
 export function renderWrite({ path, status, candidates = [] }: OutputOf<"write">): string {
   const words = { created: "Created", updated: "Updated", unchanged: "No change to", pending_review: "Proposed for" };
   return [
@@ -99,7 +103,7 @@ export function renderWrite({ path, status, candidates = [] }: OutputOf<"write">
 export function renderLog({ path, versions, uncommitted }: OutputOf<"log">): string {
   const rows = versions.map(({ rev, date, author, message }) => [
     yellow(rev.slice(0, 8)),
-    dim(localDay(date)),
+    dim(`${localDay(date)} ${new Date(date).toTimeString().slice(0, 5)}`),
     printable(author),
     printable(message),
   ]);

@@ -72,7 +72,9 @@ export function renderPolicy({ name, relayed, shared }: OutputOf<"repoPolicy">):
 
 export function renderInit({ enabled, project, repository, memory_dir, user }: OutputOf<"projectInit">): string {
   return [
-    done(`Set up ${bold(printable(project.name))} in ${shortPath(project.folder)}`),
+    done(
+      `Set up ${bold(printable(project.name))} in ${shortPath(project.folder)}${enabled ? "" : ", where memory is still off"}`,
+    ),
     table(
       [
         [dim("memory"), `${repository} at ${shortPath(memory_dir)}`],

@@ -30,6 +30,7 @@ export function renderSync(sync: OutputOf<"sync">): string {
   const counts = `${formatCount(ahead, "commit")} to push, ${formatCount(behind)} to pull, ${formatCount(uncommitted, "file")} to commit`;
   const standing = {
     synced: "is in sync",
+    held: "is in sync, but for what is held back",
     ahead: `has ${counts}`,
     behind: `has ${counts}`,
     diverged: `has ${counts}`,

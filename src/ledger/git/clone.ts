@@ -4,6 +4,7 @@ import { readCharter } from "../../config/repo-file.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
 import { namesIn } from "../../platform/paths.ts";
+import { requireMemory } from "./memory-tree.ts";
 import { Remote } from "./remote.ts";
 
 /**
@@ -17,7 +18,8 @@ export async function cloneInto(root: string, url: string, signal?: AbortSignal)
     await git.init();
     const remote = await Remote.set(git, url);
     await remote.fetch();
-    const { name, tip } = await remote.branchFor("main");
+    const { name, tip, allTips } = await remote.branchFor("main");
+    await requireMemory(git, tip ? [tip] : allTips);
     if (tip) await git.run(["checkout", "-B", name, "--track", `refs/remotes/origin/${name}`]);
     if (existsSync(root)) rmdirSync(root);
     renameSync(git.root, root);
@@ -30,11 +32,12 @@ export async function cloneInto(root: string, url: string, signal?: AbortSignal)
 export async function planImport(root: string, url: string, force: boolean): Promise<"clone" | "reuse" | "set_remote"> {
   if (!existsSync(root) || (statSync(root).isDirectory() && namesIn(root).length === 0)) return "clone";
   const git = new Git(root);
-  if ((await Remote.of(git))?.url === url) return "reuse";
-  if (force && git.exists && readCharter(root).file) return "set_remote";
+  const isMemory = git.exists && readCharter(root).file !== undefined;
+  if (isMemory && (await Remote.of(git))?.url === url) return "reuse";
+  if (isMemory && force) return "set_remote";
   throw new AmsError(
     "INVALID_INPUT",
-    `${root} is not empty, and is not a clone of that remote.`,
+    `${root} is not empty, and is not a memory cloned from that remote.`,
     "Choose another folder with --dir.",
   );
 }

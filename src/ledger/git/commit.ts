@@ -4,6 +4,7 @@ import { markdownExtension } from "../../text/links.ts";
 import { onOneLine } from "../../text/snippet.ts";
 import type { Ledger } from "../ledger.ts";
 import { isOwned } from "../repository.ts";
+import type { Problem } from "../walk.ts";
 import { readWorktree, type Worktree } from "./worktree.ts";
 
 /** What one operation did to the files, in words for the log. */
@@ -57,18 +58,18 @@ export async function identityFor({ scope: { user } }: Ledger, git: Git): Promis
 }
 
 /**
- * Commits if it can be done at once, and returns the files that are still not in git; undefined if nothing
- * could be committed. Those are on disk all the same, and the next commit takes them.
+ * Commits if that can be done at once. If not, the files are on disk all the same, and the next commit takes them.
+ * Returns those of the change's files that no commit will take.
  */
-export async function tryToCommit(ledger: Ledger, change?: Change): Promise<string[] | undefined> {
-  if (!isOwned(ledger.scope)) return undefined;
+export async function tryToCommit(ledger: Ledger, change?: Change): Promise<Problem[]> {
+  if (!isOwned(ledger.scope)) return [];
   try {
     const { held } = await ledger.holding("git", () => commitAll(ledger, new Git(ledger.root), change), {
       patienceMs: 3000,
     });
-    return held.map(({ path }) => path);
+    return held.filter(({ path }) => change?.paths.has(path));
   } catch (error) {
-    if (error instanceof AmsError) return undefined;
+    if (error instanceof AmsError) return [];
     throw error;
   }
 }

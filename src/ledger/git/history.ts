@@ -2,12 +2,12 @@ import { join } from "node:path";
 import { replaceFile } from "../../platform/durable.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
+import { randomId } from "../../platform/hash.ts";
 import { parseBound } from "../../text/dates.ts";
 import { decodeText } from "../../text/decode.ts";
 import { plainText } from "../../text/plain.ts";
 import { redact } from "../../text/secrets.ts";
 import type { Ledger } from "../ledger.ts";
-import { tryToCommit } from "./commit.ts";
 
 export interface Version {
   readonly rev: string;
@@ -59,11 +59,23 @@ export async function versionsOf(ledger: Ledger, file: string, limit = 1000): Pr
   return copied < 0 ? versions : versions.slice(0, copied + 1);
 }
 
-export async function isUncommitted(ledger: Ledger, file: string): Promise<boolean> {
+/** Those of `files` whose present bytes are in no commit. */
+export async function uncommittedAmong(ledger: Ledger, files: readonly string[]): Promise<string[]> {
   const git = new Git(ledger.root);
-  return (
-    !git.exists || (await git.list(["status", "--porcelain", "-z", "--branch", "--ignored", "--", file])).length > 1
-  );
+  if (!git.exists) return [...files];
+  const status = [
+    "status",
+    "--porcelain",
+    "-z",
+    "--branch",
+    "--ignored",
+    "--untracked-files=all",
+    "--no-renames",
+    "--",
+  ];
+  const { ok, text } = await git.attempt([...status, ...(files.length < 50 ? files : [])]);
+  const differing = new Set(text.split("\0").map((entry) => entry.slice(3)));
+  return files.filter((file) => !ok || differing.has(file));
 }
 
 /** A note as it was at a revision, a date or an age. */
@@ -73,10 +85,17 @@ export async function contentAt(ledger: Ledger, file: string, at: string): Promi
   const named = isName ? await git.attempt(["rev-parse", "--verify", `${at}^{commit}`]) : undefined;
   const instant = parseBound(at, "end");
   const versions = await versionsOf(ledger, file);
-  const rev = named?.ok ? named.text : instant && versions.find(({ date }) => date <= instant)?.rev;
-  const nameThen = versions.find((version) => version.rev === rev)?.file ?? file;
-  const blob = rev ? await git.attempt(["cat-file", "blob", `${rev}:${nameThen}`]) : undefined;
-  if (rev && blob?.ok) return { rev, bytes: blob.bytes };
+  // The commit of that moment may be a merge, which the versions leave out.
+  const then =
+    instant && git.exists
+      ? await git.attempt(["rev-list", "-1", "--first-parent", `--before=${instant}`, "HEAD", "--"])
+      : undefined;
+  const revs = named?.ok ? [named.text] : [then?.text, instant && versions.find(({ date }) => date <= instant)?.rev];
+  for (const rev of revs.flatMap((one) => one || [])) {
+    const nameThen = versions.find((version) => version.rev === rev)?.file ?? file;
+    const blob = await git.attempt(["cat-file", "blob", `${rev}:${nameThen}`]);
+    if (blob.ok) return { rev, bytes: blob.bytes };
+  }
   throw new AmsError(
     "NOT_FOUND",
     `${file} has no version at ${JSON.stringify(at)}.`,
@@ -84,20 +103,13 @@ export async function contentAt(ledger: Ledger, file: string, at: string): Promi
   );
 }
 
-/** Before text is replaced: git takes what it lacks, and where git cannot, a redacted copy goes under AMS_HOME. */
-export async function keepVersions(ledger: Ledger, files: readonly string[]): Promise<void> {
+/** Before text is replaced, under the `files` lock: of what git does not have, a redacted copy goes under AMS_HOME. */
+export async function copyUncommitted(ledger: Ledger, files: readonly string[]): Promise<void> {
   const existing = files.filter((file) => ledger.has(file));
-  if (existing.length === 0) return;
-  const left = await tryToCommit(ledger);
-  const folder = join(
-    ledger.home,
-    "backups",
-    "replaced",
-    ledger.scope.repository.name,
-    new Date().toISOString().replaceAll(":", ""),
-  );
-  for (const file of existing.filter((one) => left?.includes(one) ?? true)) {
+  const moment = `${new Date().toISOString().replaceAll(":", "")}-${randomId(4)}`;
+  for (const file of existing.length > 0 ? await uncommittedAmong(ledger, existing) : []) {
     const { text } = decodeText(ledger.read(file) ?? Buffer.alloc(0));
-    await replaceFile(join(folder, file), redact(plainText(text), ledger.scope.allowedSecrets).text);
+    const copy = join(ledger.home, "backups", "replaced", ledger.scope.repository.name, moment, file);
+    await replaceFile(copy, redact(plainText(text), ledger.scope.allowedSecrets).text);
   }
 }

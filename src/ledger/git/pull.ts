@@ -1,10 +1,10 @@
-import { currentFormat, newerFormat, repoFileName } from "../../config/repo-file.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
 import type { Keep } from "../../text/merge-note.ts";
 import { type Overruled, settleContested } from "../approved-items.ts";
 import type { Ledger } from "../ledger.ts";
 import { commitAll, identityFor } from "./commit.ts";
+import { charterAt, requireMemory } from "./memory-tree.ts";
 import { mergeTrees } from "./merge.ts";
 
 export interface Pulled {
@@ -21,25 +21,20 @@ export async function takeIn(
   keep?: Keep,
 ): Promise<Pulled> {
   return ledger.holding("files", async () => {
-    await commitAll(ledger, git);
+    const { held } = await commitAll(ledger, git);
     const [mine, theirs] = [await git.run(["rev-parse", "HEAD"]), remote.tip];
     const base = (await git.attempt(["merge-base", mine, theirs])).text || undefined;
     if (base === theirs) return { how: undefined, paths: [], overruled: await settle(ledger, git) };
 
     const target =
       base === mine ? theirs : await commitMerge(ledger, git, { base, mine, theirs }, { branch: remote.name, keep });
-    const { ok, problem } = await git.attempt([
-      "merge",
-      "--ff-only",
-      "--no-overwrite-ignore",
-      "--no-autostash",
-      target,
-    ]);
-    if (!ok) {
-      const fix = "If it names a file that is held back for a secret, take the secret out. `ams doctor` lists those.";
-      throw new AmsError("SYNC_FAILED", `The remote's changes could not be checked out: ${problem}`, fix);
-    }
     const paths = await git.list(["diff-tree", "-r", "--name-only", "--no-renames", "-z", mine, target]);
+    const inTheWay = held.find(({ path }) => paths.includes(path));
+    if (inTheWay) {
+      const message = `The remote changed ${inTheWay.path}, which is not committed here because it ${inTheWay.reason}.`;
+      throw new AmsError("SYNC_FAILED", message, "Mend that in the file, and run `ams sync` again.");
+    }
+    await git.run(["merge", "--ff-only", "--no-overwrite-ignore", "--no-autostash", target]);
     return { how: base === mine ? "fast_forward" : "merge", paths, overruled: await settle(ledger, git) };
   });
 }
@@ -58,7 +53,10 @@ async function commitMerge(
   commits: { base: string | undefined; mine: string; theirs: string },
   { branch, keep }: { branch: string; keep?: Keep },
 ): Promise<string> {
-  await requireMergeable(git, commits.theirs, commits.base !== undefined);
+  const { refusal } = await charterAt(git, commits.theirs);
+  if (refusal?.code === "READ_ONLY") throw refusal;
+  // Two machines may each have started a memory.
+  if (commits.base === undefined) await requireMemory(git, [commits.theirs]);
   const merged = await mergeTrees(git, commits, keep);
   if ("conflicts" in merged) {
     const { conflicts } = merged;
@@ -73,17 +71,4 @@ async function commitMerge(
   const message = `Merge origin/${branch}${keep ? `, keeping ${keep}` : ""}`;
   const args = ["commit-tree", merged.tree, "-p", commits.mine, "-p", commits.theirs, "-m", message];
   return git.run(args, { env: await identityFor(ledger, git) });
-}
-
-/** Two machines may each have started a memory. A mistyped URL must not pour one into somebody's code. */
-async function requireMergeable(git: Git, theirs: string, areRelated: boolean): Promise<void> {
-  const { text } = await git.attempt(["cat-file", "blob", `${theirs}:${repoFileName}`]);
-  const format = Number(/"format"\s*:\s*(\d+)/.exec(text)?.[1]);
-  if (format > currentFormat) throw newerFormat(format);
-  if (areRelated || text.includes('"users"')) return;
-  const names = await git.list(["ls-tree", "-r", "--name-only", "-z", theirs]);
-  const stranger = names.find((name) => !/\.(md|markdown)$|^(LICENSE|\.git\w+)$/i.test(name));
-  if (stranger === undefined) return;
-  const message = `The remote shares no history with this memory and is not one: it has ${stranger} and no ${repoFileName}.`;
-  throw new AmsError("SYNC_FAILED", message, "Choose an empty remote with `ams sync --remote URL`.");
 }

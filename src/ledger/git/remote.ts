@@ -27,10 +27,10 @@ export class Remote {
 
   /** `url` has been through `checkRemote`. */
   static async set(git: Git, url: string): Promise<Remote> {
-    const earlier = await Remote.of(git);
+    const earlier = (await git.config()).get("remote.origin.url");
     // Removing it forgets its branches too, which say nothing of another remote.
-    if (earlier && earlier.url !== url) await git.run(["remote", "remove", "origin"]);
-    if (earlier?.url !== url) await git.run(["remote", "add", "--", "origin", url]);
+    if (earlier && earlier !== url) await git.run(["remote", "remove", "origin"]);
+    if (earlier !== url) await git.run(["remote", "add", "--", "origin", url]);
     return (await Remote.of(git)) as Remote;
   }
 
@@ -62,7 +62,7 @@ export class Remote {
   }
 
   /** The branch to sync `local` with, as last fetched. It has no `tip` until someone pushes. */
-  async branchFor(local: string): Promise<{ name: string; tip?: string }> {
+  async branchFor(local: string): Promise<{ name: string; tip?: string; allTips: string[] }> {
     const refs = await this.git.run([
       "for-each-ref",
       "--format=%(refname:lstrip=3) %(objectname)",
@@ -74,7 +74,7 @@ export class Remote {
       .filter(([name, tip]) => tip && name !== "HEAD");
     const named = [local, "main", "master"].map((wanted) => branches.find(([name]) => name === wanted)).find(Boolean);
     const [name = local, tip] = named ?? (branches.length === 1 ? branches[0] : undefined) ?? [];
-    return { name, tip };
+    return { name, tip, allTips: branches.flatMap(([, commit]) => commit ?? []) };
   }
 
   #failure(verb: string, { problem, text }: GitResult): AmsError {

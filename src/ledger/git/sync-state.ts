@@ -17,7 +17,16 @@ export interface Attempt {
 }
 
 export interface SyncStatus {
-  readonly state: "synced" | "ahead" | "behind" | "diverged" | "conflict" | "failed" | "no_remote" | "not_tracked";
+  readonly state:
+    | "synced"
+    | "held"
+    | "ahead"
+    | "behind"
+    | "diverged"
+    | "conflict"
+    | "failed"
+    | "no_remote"
+    | "not_tracked";
   readonly remote: string | null;
   readonly branch: string | null;
   /** In commits, as of the last fetch. */
@@ -72,7 +81,15 @@ export async function syncStatus(ledger: Ledger): Promise<SyncStatus> {
     if (worktree.isMidMerge || (last?.error?.code === "SYNC_CONFLICT" && behind > 0)) return "conflict";
     if (last?.error && last.error.code !== "SYNC_CONFLICT") return "failed";
     if (!remote) return "no_remote";
-    return behind > 0 ? (hasNews ? "diverged" : "behind") : hasNews ? "ahead" : "synced";
+    return behind > 0
+      ? hasNews
+        ? "diverged"
+        : "behind"
+      : hasNews
+        ? "ahead"
+        : worktree.held.length > 0
+          ? "held"
+          : "synced";
   }
   return {
     state: state(),

@@ -6,6 +6,7 @@ import type { Overruled } from "../approved-items.ts";
 import type { Ledger } from "../ledger.ts";
 import { isOwned, takeOwnership } from "../repository.ts";
 import { commitAll } from "./commit.ts";
+import { requireMemory } from "./memory-tree.ts";
 import { takeIn } from "./pull.ts";
 import { Remote } from "./remote.ts";
 import { recordAttempt } from "./sync-state.ts";
@@ -66,7 +67,8 @@ async function exchange(ledger: Ledger, git: Git, { pull, push, keep }: SyncRequ
 
   for (let round = 1; round <= (pull ? maxRounds : 1); round++) {
     await remote.fetch();
-    const { name, tip } = await remote.branchFor(branch);
+    const { name, tip, allTips } = await remote.branchFor(branch);
+    if (!tip) await requireMemory(git, allTips);
     if (pull && tip) {
       const { how, paths, overruled } = await takeIn(ledger, git, { name, tip }, keep);
       synced.pulled += paths.length;

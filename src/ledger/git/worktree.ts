@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { commonFolderOf } from "../../config/checkout.ts";
 import type { Git } from "../../platform/git.ts";
 import { decodeText } from "../../text/decode.ts";
+import { markdownExtension } from "../../text/links.ts";
 import { plainText } from "../../text/plain.ts";
 import { type AllowList, describeSecrets, redact } from "../../text/secrets.ts";
-import { maxFileMegabytes } from "../layout.ts";
+import { maxFileMegabytes, reservedFolders } from "../layout.ts";
 import type { Problem } from "../walk.ts";
 
 /** How the files differ from the last commit. */
@@ -29,11 +30,16 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
     "--branch",
     "--untracked-files=all",
     "--no-renames",
+    "--ignored=matching",
   ]);
   const [, unborn, branch] = /^## (No commits yet on )?(?!HEAD \()(.+?)(?:\.{3}|$)/.exec(heading) ?? [];
-  const changes = entries.map((entry) => {
+  const changes = entries.flatMap((entry) => {
     const path = entry.slice(3);
-    return { path, isStaged: /^[AM]/.test(entry), reason: reasonToHold(join(git.root, path), allowed) };
+    if (entry.startsWith("!!")) return holdsNotes(path) ? { path, isStaged: false, reason: "is ignored by git" } : [];
+    const shown = redact(path, allowed).text;
+    const reason =
+      shown === path ? reasonToHold(join(git.root, path), allowed) : "has what looks like a secret in its name";
+    return { path, isStaged: /^[AM]/.test(entry), reason };
   });
   const isUnderWay = (name: string) => existsSync(join(commonFolderOf(git.root), name));
   return {
@@ -45,6 +51,14 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
       ["MERGE_HEAD", "rebase-merge", "rebase-apply"].some(isUnderWay) ||
       entries.some((entry) => /^(U.|.U|AA|DD)/.test(entry)),
   };
+}
+
+/** A note or a folder in a memory folder, where a person would take it to be synced. */
+function holdsNotes(path: string): boolean {
+  const [, inner] = /^(?:users\/[^/]+|shared)\/memory\/(.*)$/s.exec(path) ?? [];
+  if (inner === undefined || /(^|\/)(\.|node_modules\/)/.test(inner) || reservedFolders.has(inner.split("/")[0] ?? ""))
+    return false;
+  return path.endsWith("/") || markdownExtension.test(path);
 }
 
 function reasonToHold(path: string, allowed: AllowList): string | undefined {

@@ -47,7 +47,7 @@ async function examineMemory(exam: Examination, context: Context, scope: Scope) 
   const ledger = new Ledger(scope, context.settings.home);
   const pending_candidates = await exam.check(
     "repository",
-    (report) => checkRepository(ledger, report),
+    (report) => checkRepository(ledger, context, report),
     (count) => `${scope.repository.name}, ${plural(count, "candidate")} to review`,
   );
   const git = await exam.check(

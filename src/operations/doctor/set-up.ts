@@ -9,7 +9,9 @@ import { type SyncStatus, syncStatus } from "../../ledger/git/sync-state.ts";
 import { secretsIn } from "../../ledger/git/worktree.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { Proposals } from "../../ledger/proposals.ts";
+import { otherUsers } from "../../ledger/walk.ts";
 import { Git, gitVersion } from "../../platform/git.ts";
+import { withoutCredentials } from "../../platform/git-url.ts";
 import { shellWord } from "../../platform/paths.ts";
 import { describeSecrets } from "../../text/secrets.ts";
 import type { Context } from "../operation.ts";
@@ -38,15 +40,19 @@ export function checkConfiguration({ settings, caller }: Context, report: Report
 }
 
 /** Returns how many candidates are waiting. */
-export function checkRepository(ledger: Ledger, report: Reporter): number {
+export function checkRepository(ledger: Ledger, { settings, caller }: Context, report: Reporter): number {
+  const isChosen = (caller.user ?? settings.user) !== undefined;
   const { repository, charter, attached } = ledger.scope;
   for (const { name, root } of attached.filter((one) => !existsSync(one.root)))
     report.warning(`The attached repository ${name} is missing: ${root}`, `ams repo detach ${name}`);
   if (!existsSync(repository.root)) {
+    const remote = settings.config.repositories?.[repository.name]?.githubUrl;
     if (repository.name !== defaultRepositoryName)
       report.error(
         `The folder of repository ${repository.name} is missing: ${repository.root}`,
-        `ams --repo ${repository.name} backup restore ARCHIVE`,
+        remote
+          ? `ams repo import ${repository.name} ${shellWord(withoutCredentials(remote))} --force`
+          : `ams --repo ${repository.name} backup restore ARCHIVE`,
       );
     return 0;
   }
@@ -59,6 +65,12 @@ export function checkRepository(ledger: Ledger, report: Reporter): number {
   } catch {
     report.error(`${repository.root} cannot be written.`, `chmod -R u+w ${shellWord(repository.root)}`);
   }
+  const others = ledger.list(ledger.own("")).length === 0 ? otherUsers(ledger.scope) : [];
+  if (others.length > 0 && !isChosen)
+    report.warning(
+      `No user is chosen, and ${ledger.scope.user} has nothing here, unlike ${others.join(", ")}.`,
+      `ams user use ${shellWord(others[0] ?? "")}`,
+    );
   const proposals = new Proposals(ledger);
   const waiting = proposals.pending().length;
   for (const { path, reason } of proposals.problems)

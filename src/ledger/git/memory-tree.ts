@@ -1,0 +1,30 @@
+import { type Charter, charterOf, repoFileName } from "../../config/repo-file.ts";
+import { AmsError } from "../../platform/errors.ts";
+import type { Git } from "../../platform/git.ts";
+
+/** What a folder of notes holds, besides hidden files. */
+const belongsWithNotes = /\.(md|markdown|mdx|txt|png|jpe?g|gif|svg|webp|pdf)$|^(LICENSE$|\.|users\/[^/]+\/memory\/)/i;
+
+export async function charterAt(git: Git, commit: string): Promise<Charter> {
+  const { ok, bytes } = await git.attempt(["cat-file", "blob", `${commit}:${repoFileName}`]);
+  return ok ? charterOf(bytes, `the remote's ${repoFileName}`) : {};
+}
+
+/** A mistyped URL must not pour a memory into somebody's code. One of the commits must be a memory, or only notes. */
+export async function requireMemory(git: Git, commits: readonly string[]): Promise<void> {
+  let stranger: string | undefined;
+  for (const commit of commits) {
+    const { file, refusal } = await charterAt(git, commit);
+    if (file || refusal) return;
+    stranger = (await git.list(["ls-tree", "-r", "--name-only", "-z", commit])).find(
+      (name) => !belongsWithNotes.test(name),
+    );
+    if (stranger === undefined) return;
+  }
+  if (stranger === undefined) return;
+  throw new AmsError(
+    "SYNC_FAILED",
+    `The remote does not look like a memory: it has ${stranger} and no ${repoFileName}.`,
+    "Check the URL. If it is right, clone it with git, and run `ams repo add` and `ams sync --adopt`.",
+  );
+}
