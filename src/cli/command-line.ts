@@ -1,12 +1,14 @@
 import { Command, CommanderError, Option } from "commander";
 import type { Operation } from "../operations/operation.ts";
-import { operations } from "../operations/registry.ts";
+import { recallOperations } from "../operations/recall.ts";
+import type { Operations } from "../operations/registry.ts";
 import { AmsError } from "../platform/errors.ts";
 import { packageInfo } from "../platform/paths.ts";
 import { isTerminal } from "./caller.ts";
 import { type Field, fieldsOf, inputFrom } from "./fields.ts";
 
 export interface Invocation {
+  readonly key: keyof Operations;
   readonly operation: Operation;
   readonly input: Record<string, unknown>;
   /** Where the input is, for an operation that takes it as JSON. */
@@ -24,9 +26,9 @@ const groupSummaries: Record<string, string> = {
 };
 
 /** What the arguments ask for: an operation, or help or the version. */
-export function parseCommandLine(
+export async function parseCommandLine(
   args: readonly string[],
-): Invocation | { info: { help: string } | { version: string } } {
+): Promise<Invocation | { info: { help: string } | { version: string } }> {
   let invocation: Invocation | undefined;
   let printed = "";
   const collect = (text: string) => {
@@ -47,11 +49,14 @@ export function parseCommandLine(
     .option("--json", "print one JSON object (the default in a pipe)")
     .option("--text", "print readable text (the default on a terminal)");
 
-  for (const operation of Object.values<Operation>(operations)) {
+  const word = args[commandAt(args)];
+  const isRecall = Object.values(recallOperations).some(({ command }) => command.split(" ")[0] === word);
+  const operations = isRecall ? recallOperations : (await import("../operations/registry.ts")).operations;
+  for (const [key, operation] of Object.entries(operations) as [keyof Operations, Operation][]) {
     for (const usage of [operation.command, ...(operation.aliases ?? [])]) {
       addCommand(program, usage, operation, (given) => {
         const { repo, repository, user } = program.opts();
-        invocation = { operation, ...given, repository: repo ?? repository, user };
+        invocation = { key, operation, ...given, repository: repo ?? repository, user };
       });
     }
   }
@@ -69,11 +74,15 @@ export function parseCommandLine(
   return invocation ?? { info: { help: printed } };
 }
 
-/** `ams project search` is `ams search`, and so for every command that `project` has not itself. */
-function withoutProjectPrefix(args: readonly string[], program: Command): readonly string[] {
-  const at = args.findIndex(
+function commandAt(args: readonly string[]): number {
+  return args.findIndex(
     (word, index) => !word.startsWith("-") && !/^--(repo|repository|user)$/.test(args[index - 1] ?? ""),
   );
+}
+
+/** `ams project search` is `ams search`, and so for every command that `project` has not itself. */
+function withoutProjectPrefix(args: readonly string[], program: Command): readonly string[] {
+  const at = commandAt(args);
   const childOf = (parent: Command | undefined, name?: string) =>
     parent?.commands.find((child) => child.name() === name);
   const isPrefix =

@@ -4,7 +4,6 @@ import type { Change } from "../ledger/git/commit.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { createContext } from "../operations/context.ts";
 import { perform } from "../operations/operation.ts";
-import { review } from "../operations/review.ts";
 import { exitStatuses, toAmsError } from "../platform/errors.ts";
 import { withoutCredentials } from "../platform/git-url.ts";
 import { isTerminal, whoIsCalling } from "./caller.ts";
@@ -22,24 +21,24 @@ export async function main(args: readonly string[]): Promise<number> {
   const indexes = new OpenIndexes();
   const writes: [Ledger, Change][] = [];
   try {
-    const command = parseCommandLine(args);
+    const command = await parseCommandLine(args);
     if ("info" in command) {
       print(flags.includes("--json") ? JSON.stringify(command.info) : Object.values(command.info).join("").trimEnd());
       return 0;
     }
-    const { operation, repository, user } = command;
+    const { key, operation, repository, user } = command;
     const context = createContext(() => loadSettings(process.env, process.cwd()), {
       ...{ channel: "cli", repository, user, monitor, indexes },
       ...whoIsCalling(),
       onWrite: (...write) => writes.push(write),
     });
     const input = await completeInput(command, monitor.signal);
-    if (operation === review && asText && !flags.includes("--text") && context.caller.person && isTerminal(0)) {
+    if (key === "review" && asText && !flags.includes("--text") && context.caller.person && isTerminal(0)) {
       await (await import("./review-queue.ts")).runQueue(command.input, context, () => commit(writes));
       return 0;
     }
     const output = await perform(operation, input, context).finally(() => monitor.close());
-    print(asText ? (await views()).render(operation, output, command.input) : JSON.stringify(output));
+    print(asText ? (await views()).render(key, output, command.input) : JSON.stringify(output));
     return (output as { passed?: boolean }).passed === false ? 1 : 0;
   } catch (thrown) {
     const { code, message: said, fix, details } = toAmsError(thrown);

@@ -1,19 +1,16 @@
 import type * as z from "zod";
 import { backup, backupRestore, exportMemory } from "./backups.ts";
 import { bench } from "./bench.ts";
-import { graph, recent, related } from "./browse.ts";
-import { beginTask, contextPack } from "./context-packs.ts";
 import { health } from "./health.ts";
 import { index } from "./indexing.ts";
 import { modelsList, modelsPull, modelsUse } from "./models.ts";
 import { repoAdd, repoImport } from "./new-repositories.ts";
 import { log, restore, write } from "./notes.ts";
-import { phases } from "./phases.ts";
 import { projectDisable, projectEnable, projectInit } from "./project-setup.ts";
 import { projectList, projectMerge, projectPurge, projectRename } from "./projects.ts";
+import { recallOperations } from "./recall.ts";
 import { repoAttach, repoCurrent, repoDetach, repoList, repoPolicy, repoRename, repoUse } from "./repositories.ts";
 import { approve, reopen, review } from "./review.ts";
-import { search } from "./search.ts";
 import { addSession, proposeUpdate } from "./sessions.ts";
 import { sync } from "./sync.ts";
 import { usage, usageNotice } from "./usage.ts";
@@ -21,13 +18,7 @@ import { userCurrent, userUse } from "./users.ts";
 
 /** Everything that AMS does, in the order that help lists it. */
 export const operations = {
-  search,
-  beginTask,
-  contextPack,
-  phases,
-  recent,
-  related,
-  graph,
+  ...recallOperations,
   addSession,
   proposeUpdate,
   review,

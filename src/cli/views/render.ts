@@ -1,5 +1,4 @@
-import type { Operation } from "../../operations/operation.ts";
-import { type Operations, type OutputOf, operations } from "../../operations/registry.ts";
+import type { Operations, OutputOf } from "../../operations/registry.ts";
 import type { AmsError } from "../../platform/errors.ts";
 import { printable } from "../format.ts";
 import { renderBenchReport } from "./bench-report.ts";
@@ -76,11 +75,8 @@ const views: { [Key in keyof Operations]: View<OutputOf<Key>> } = {
   exportMemory: setUp.renderExport,
 };
 
-export function render(operation: Operation, output: unknown, input: Record<string, unknown>): string {
-  const key = (Object.keys(operations) as (keyof Operations)[]).find(
-    (name) => operations[name].name === operation.name,
-  );
-  return (views[key as keyof Operations] as View<unknown>)(output, input);
+export function render(key: keyof Operations, output: unknown, input: Record<string, unknown>): string {
+  return (views[key] as View<unknown>)(output, input);
 }
 
 export function renderError({ code, message, fix }: Pick<AmsError, "code" | "message" | "fix">): string {
