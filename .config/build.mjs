@@ -1,7 +1,7 @@
 // Builds dist/. Start-up is most of a command's time and Node pays for each file it loads, so the CLI
 // and the small packages that every command needs become one bundle, with its bytecode beside it.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 const inlined = new Set(["commander", "get-east-asian-width", "node-diff3", "picocolors", "stemmer", "zod"]);
@@ -29,12 +29,4 @@ await Promise.all([
   }),
 ]);
 
-const { outputFiles } = await build({ ...common, entryPoints: ["src/cli/bytecode.ts"], format: "esm", write: false });
-const { bytecodeFileOf, compileBundle } = await import(
-  `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
-);
-// V8 compiles a function at its first call, unless told otherwise; and it refuses bytecode saved under other flags.
-setFlagsFromString("--no-lazy");
-const script = compileBundle("dist/cli.cjs");
-setFlagsFromString("--lazy");
-writeFileSync(bytecodeFileOf("dist/cli.cjs"), script.createCachedData());
+execFileSync(process.execPath, [".config/save-bytecode.mjs"], { stdio: ["ignore", "ignore", "inherit"] });

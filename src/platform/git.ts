@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { AmsError, messageOf } from "./errors.ts";
 import { withoutCredentials } from "./git-url.ts";
 
@@ -85,6 +86,7 @@ export class Git {
     const { simpleGit } = await import("simple-git");
     const own = { ...gitEnvironment(), ...env, GIT_DIR: join(this.root, ".git"), GIT_WORK_TREE: this.root };
     let output = { exitCode: -1, stdOut: [] as Buffer[], stdErr: [] as Buffer[] };
+    const pipes: unknown[] = [];
     const failure = await simpleGit({
       baseDir: this.root,
       config: Object.entries(settings).map((entry) => entry.join("=")),
@@ -99,8 +101,11 @@ export class Git {
       },
     })
       .env(own)
+      .outputHandler((_command, stdout, stderr) => pipes.push(stdout, stderr))
       .raw([...args])
       .then(() => undefined, messageOf);
+    // An ssh that outlives a git which was stopped would hold them open, and this process with them.
+    for (const pipe of pipes) (pipe as Readable).destroy();
     this.signal?.throwIfAborted();
     const bytes = Buffer.concat(output.stdOut);
     return {

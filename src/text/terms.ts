@@ -30,7 +30,8 @@ const isAscii = (text: string) => !/[\x80-\uffff]/.test(text);
 
 /** Unicode's classes take 15 ms to compile and are slow to run, and most text has no need of them. */
 function patternsOf(text: string): typeof asciiPatterns {
-  if (isAscii(text)) return asciiPatterns;
+  // Dashes, curly quotes and the ellipsis of a snippet are no letters, so the plain patterns read them alike.
+  if (!/[\x80-\u200f\u2028-\uffff]/.test(text)) return asciiPatterns;
   unicodePatterns ??= patternsFor({
     upper: String.raw`\p{Lu}`,
     lower: String.raw`\p{Ll}`,

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { bareRemote, codeRepository, git, machines, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
@@ -287,4 +287,17 @@ test("the project's own remote, or a name that is none, is refused", async () =>
     "project's own",
   );
   await expect(box.run("sync", { remote: "origin" }, { cwd })).rejects.toThrow("neither a URL nor");
+});
+
+test("Ctrl-C ends a sync whose ssh hangs, though the ssh lives on", async () => {
+  const box = new Sandbox();
+  const bin = newFolder("bin");
+  box.write({ ssh: `#!/bin/sh\necho $$ > ${bin}/pid.tmp\nmv ${bin}/pid.tmp ${bin}/pid\nexec sleep 600\n` }, bin);
+  chmodSync(join(bin, "ssh"), 0o755);
+  const env = { PATH: `${bin}:${process.env.PATH}` };
+  const { child, finished } = box.start(["sync", "--remote", "git@memory.invalid:a/b.git", "--pull"], env);
+  await expect.poll(() => existsSync(join(bin, "pid")), { timeout: 60_000 }).toBe(true);
+  onTestFinished(() => void process.kill(Number(box.read("pid", bin))));
+  child.kill("SIGINT");
+  expect(await finished).toMatchObject({ status: 130 });
 });

@@ -21,7 +21,7 @@ export class Remote {
     return new Remote(
       git,
       withoutCredentials(url),
-      ssh ? { GIT_SSH_COMMAND: `${ssh} -o BatchMode=yes -o ConnectTimeout=20` } : {},
+      ssh ? { GIT_SSH_COMMAND: `${ssh} -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=20` } : {},
     );
   }
 
