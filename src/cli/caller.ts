@@ -29,7 +29,11 @@ export function ask(question: string, draft = ""): Promise<string | undefined> {
     .getBuiltinModule("node:readline")
     .createInterface({ input: process.stdin, output: process.stderr });
   return new Promise((resolve) => {
-    const onKey = (_: string, key?: { name?: string }) => key?.name === "escape" && line.close();
+    const onKey = (_: string, key?: { name?: string }) => {
+      if (key?.name !== "escape") return;
+      process.stderr.write("\n");
+      line.close();
+    };
     process.stdin.on("keypress", onKey);
     line.on("close", () => {
       process.stdin.off("keypress", onKey);

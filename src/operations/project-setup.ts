@@ -83,7 +83,7 @@ export const projectInit = defineOperation({
     const config = { ...readGlobalConfig(settings.home), enabled };
     const inProject = createContext(
       { ...settings, config, checkout, user },
-      { ...caller, monitor: context.monitor, onWrite: context.onWrite },
+      { ...caller, monitor: context.monitor, indexes: context.indexes, onWrite: context.onWrite },
     );
     const scope = resolveScope(inProject.settings, caller);
     const project =
