@@ -7,10 +7,9 @@ import { connect, type Database, selectColumn, statement } from "../../src/platf
 import { search } from "../../src/retrieval/search.ts";
 import { type Findings, prefixed } from "../findings.ts";
 import { insertPlain, searchPlain } from "../plain-search.ts";
-import { percentile } from "../ranking/metrics.ts";
 import { fillMemory, fillWithGeneratedVectors, passagesOf, type Setting, wholeText, withDatabase } from "./prepare.ts";
 import { amsBinary, timeNode } from "./processes.ts";
-import { median, medianOfRounds, timeCalls } from "./timing.ts";
+import { medianOfRounds, spreadOf, timeCalls } from "./timing.ts";
 
 const warmUpQueries = 20;
 const plainDepth = 50;
@@ -36,7 +35,7 @@ export async function measureWarmSearch(setting: Setting): Promise<Findings> {
         signal?.throwIfAborted();
         return ask(queries[index] ?? "");
       });
-      return { p50_ms: median(times.slice(warmUpQueries)), p95_ms: percentile(times.slice(warmUpQueries), 0.95) };
+      return spreadOf(times.slice(warmUpQueries));
     }
     const ams = await latency(searches, async (query) => {
       const { notices } = await search(memory, { query, limit: 10, mode: "hybrid" });

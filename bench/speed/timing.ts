@@ -29,6 +29,10 @@ export function median(values: readonly number[]): number {
   return percentile(values, 0.5);
 }
 
+export function spreadOf(times: readonly number[]): { p50_ms: number; p95_ms: number } {
+  return { p50_ms: median(times), p95_ms: percentile(times, 0.95) };
+}
+
 /**
  * The median of each figure over `rounds` rounds. A round measures AMS and its baseline one after the
  * other, so that a busy spell on the machine falls on both.

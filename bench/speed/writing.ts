@@ -10,12 +10,9 @@ import { replaceFile } from "../../src/platform/durable.ts";
 import { askGit } from "../../src/platform/git.ts";
 import { type Database, selectValue } from "../../src/platform/sqlite.ts";
 import { type Findings, prefixed } from "../findings.ts";
-import { percentile } from "../ranking/metrics.ts";
 import { fillMemory, passagesOf, type Setting, withDatabase } from "./prepare.ts";
 import { amsBinary, timeNode } from "./processes.ts";
-import { median, medianOfRounds, timeCalls } from "./timing.ts";
-
-const spread = (times: readonly number[]) => ({ p50_ms: median(times), p95_ms: percentile(times, 0.95) });
+import { medianOfRounds, spreadOf, timeCalls } from "./timing.ts";
 
 /**
  * Each operation whole: resolving its project, the secret scan, the lock, flushed files, the look for similar
@@ -86,7 +83,7 @@ export async function measureWrites(setting: Setting): Promise<Findings> {
     const approved = await timeNode(setting, [amsBinary, "approve", JSON.parse(added.stdout).candidates[0].id]);
     return { session_command_ms: added.ms, approval_command_ms: approved.ms };
   });
-  const [session, approval, bare] = [spread(times.session), spread(times.approval), spread(times.bare)];
+  const [session, approval, bare] = [spreadOf(times.session), spreadOf(times.approval), spreadOf(times.bare)];
   return {
     figures: {
       ...prefixed("session", session),

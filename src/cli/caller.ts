@@ -11,7 +11,8 @@ const agentsByVariable = {
 };
 
 /** A terminal means a person, unless an agent is known to be driving it. */
-export function whoIsCalling(env: NodeJS.ProcessEnv = process.env): Pick<Caller, "agent" | "person"> {
+export function whoIsCalling(): Pick<Caller, "agent" | "person"> {
+  const { env } = process;
   const agent =
     Object.entries(agentsByVariable).find(([name]) => env[name])?.[1] ?? env.AI_AGENT?.match(/[\w.@-]{1,40}/)?.[0];
   if (agent) return { agent };

@@ -12,7 +12,7 @@ export interface Field {
 
 export function fieldsOf(input: z.ZodObject): Field[] {
   return Object.entries<z.ZodType>(input.shape).map(([name, schema]) => {
-    const inner = unwrap(schema);
+    const inner = firstOption(schema);
     return {
       name,
       kind: kindOf(schema),
@@ -24,15 +24,19 @@ export function fieldsOf(input: z.ZodObject): Field[] {
 }
 
 function kindOf(schema: z.ZodType): Field["kind"] {
-  const inner = unwrap(schema);
+  const inner = firstOption(schema);
   if (inner instanceof z.ZodNumber) return "number";
-  if (inner instanceof z.ZodBoolean) return schema.safeParse("text", { jitless: true }).success ? "switch" : "boolean";
+  if (inner instanceof z.ZodBoolean) return unwrap(schema) instanceof z.ZodUnion ? "switch" : "boolean";
   return inner instanceof z.ZodArray ? "list" : "text";
 }
 
 function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return unwrap(schema.unwrap());
-  return schema instanceof z.ZodUnion ? unwrap(schema.options[0] ?? schema) : schema;
+  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? unwrap(schema.unwrap()) : schema;
+}
+
+function firstOption(schema: z.core.$ZodType): z.core.$ZodType {
+  const inner = unwrap(schema);
+  return inner instanceof z.ZodUnion && inner.options[0] ? firstOption(inner.options[0]) : inner;
 }
 
 const isNumeric = (value: unknown) => typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value);

@@ -44,7 +44,7 @@ async function readText(stream: Readable, signal: AbortSignal): Promise<string> 
   let bytes = 0;
   for await (const part of addAbortSignal(signal, stream)) {
     bytes += part.length;
-    if (bytes > 4 * maxDocumentBytes) throw tooLarge(maxDocumentBytes);
+    if (bytes > 4 * maxDocumentBytes) throw tooLarge();
     parts.push(part);
   }
   return decodeText(Buffer.concat(parts)).text;

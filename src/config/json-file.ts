@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import type * as z from "zod";
 import { AmsError, messageOf, systemCodeOf } from "../platform/errors.ts";
-import { shellWord } from "../platform/paths.ts";
+import { editCommand } from "../platform/paths.ts";
 import { decodeText } from "../text/decode.ts";
 
 const invalid = (path: string, problem: string) =>
-  new AmsError("INVALID_CONFIG", `${path}: ${problem}`, `$EDITOR ${shellWord(path)}`);
+  new AmsError("INVALID_CONFIG", `${path}: ${problem}`, editCommand(path));
 
 /** Undefined if there is no such file. An error names the file and the key. */
 export function readJsonFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined {

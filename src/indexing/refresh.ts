@@ -5,7 +5,7 @@ import type { Settings } from "../config/settings.ts";
 import { knownManifest } from "../embedding/catalogue.ts";
 import type { Manifest } from "../embedding/manifest.ts";
 import { placeOf, sourceOf, type Tier, tiers } from "../ledger/layout.ts";
-import { batchesOf } from "../platform/collections.ts";
+import { batchesOf, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import type { Database } from "../platform/sqlite.ts";
@@ -53,14 +53,11 @@ export async function refreshIndex(
 /** Catches up with files that the caller has just written or removed, and looks at no other. */
 export async function refreshFiles(db: Database, scope: Scope, paths: Iterable<string>): Promise<void> {
   const notes = [...paths].filter((path) => markdownExtension.test(path) && placeOf(path, scope.user));
-  const removed = notes.filter((path) => !existsSync(sourceOf(scope, path)));
+  const byPresence = groupBy(notes, (path) => existsSync(sourceOf(scope, path)));
+  const [written, removed] = [byPresence.get(true) ?? [], byPresence.get(false) ?? []];
   const writer = new IndexWriter(db, scope);
   if (removed.length > 0) writer.remove(removed);
-  for (const batch of batchesOf(
-    notes.filter((path) => !removed.includes(path)),
-    100,
-  ))
-    await indexOnThisThread(db, scope, batch, writer);
+  for (const batch of batchesOf(written, 100)) await indexOnThisThread(db, scope, batch, writer);
 }
 
 /** The cache still has the vectors of a note that was moved, or of an index that was lost. */

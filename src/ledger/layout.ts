@@ -7,6 +7,9 @@ export const maxFileMegabytes = 10;
 
 export const sharedFolder = "shared/memory";
 
+/** Where a decision goes when no note is named for it. */
+export const decisionsNote = "decisions/auto-decisions.md";
+
 export function userFolder(user: string): string {
   return `users/${user}/memory`;
 }

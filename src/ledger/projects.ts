@@ -9,7 +9,7 @@ function save(ledger: Ledger, record: ProjectRecord): Promise<void> {
   return ledger.writeJson(`${projectsFolder}/${record.id}.json`, record);
 }
 
-export function newAliases({ records }: Project, checkout: Checkout, home: string): string[] {
+function newAliases({ records }: Project, checkout: Checkout, home: string): string[] {
   const known = new Set(records.flatMap(({ aliases }) => aliases));
   return unique([...plainAliases(checkout, home), ...rootCommitAlias(checkout, home)]).filter(
     (alias) => !known.has(alias),
@@ -31,6 +31,14 @@ export async function registerProject(ledger: Ledger, checkout: Checkout): Promi
   const updated = { ...record, aliases: [...record.aliases, ...ledger.screen(learnt, "the project's remote")] };
   await save(ledger, updated);
   return toProject([updated, ...others]);
+}
+
+/** So that a clone is recognised even if nothing has been written since the first commit or a new remote. */
+export async function keepProjectKnown(ledger: Ledger, checkout: Checkout | undefined): Promise<void> {
+  const { project, charter } = ledger.scope;
+  if (!checkout || !project?.id || charter.refusal || newAliases(project, checkout, ledger.home).length === 0) return;
+  // It can wait for the next call.
+  await ledger.holding("files", () => registerProject(ledger, checkout), { patienceMs: 0 }).catch(() => {});
 }
 
 /** Items name a project by its id, so none is rewritten. */

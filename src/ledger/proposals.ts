@@ -6,6 +6,7 @@ import { fingerprint } from "../platform/hash.ts";
 import { machineId } from "../platform/state.ts";
 import { decodeText } from "../text/decode.ts";
 import { Candidate, Decision } from "./candidate.ts";
+import { decisionsNote } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Problem } from "./walk.ts";
 
@@ -107,7 +108,7 @@ export class Proposals {
     const candidates = open.flatMap((entry) => {
       const id = safeId.test(entry?.id ?? "") ? String(entry.id) : fingerprint(JSON.stringify(entry)).slice(0, 12);
       const filled = {
-        target_path: "decisions/auto-decisions.md",
+        target_path: decisionsNote,
         created: entry?.created_at,
         ...entry,
         id,

@@ -1,4 +1,4 @@
-import { groupBy } from "../platform/collections.ts";
+import { groupBy, sum } from "../platform/collections.ts";
 import { idOfFile } from "../text/note.ts";
 import { appendItems, joinPieces, piecesOf, withoutItems } from "../text/sections.ts";
 import type { Ledger } from "./ledger.ts";
@@ -6,15 +6,20 @@ import { editNote } from "./notes.ts";
 import { Proposals } from "./proposals.ts";
 import { parseEvent } from "./usage.ts";
 
+interface Item {
+  readonly id: string;
+  readonly file: string;
+  readonly tier: string;
+}
+
 export interface Purge {
-  readonly items: readonly { readonly id: string; readonly file: string; readonly tier: string }[];
   readonly candidates: readonly string[];
   readonly usageEvents: number;
   apply(): Promise<void>;
 }
 
 /** What removing a project from the user's folder would take, given its items. */
-export function planPurge(ledger: Ledger, items: Purge["items"], keys: readonly string[]): Purge {
+export function planPurge(ledger: Ledger, items: readonly Item[], keys: readonly string[]): Purge {
   const isOfProject = (record?: { project?: string }) => keys.includes(record?.project ?? "");
   const proposals = new Proposals(ledger);
   const candidates = proposals.ids().filter((id) => isOfProject(proposals.candidate(id)));
@@ -38,7 +43,7 @@ export function planPurge(ledger: Ledger, items: Purge["items"], keys: readonly 
       ledger.remove(file);
     for (const { file, kept } of usage) await ledger.write(file, kept.join(""));
   }
-  return { items, candidates, usageEvents: usage.reduce((total, { dropped }) => total + dropped, 0), apply };
+  return { candidates, usageEvents: sum(usage.map(({ dropped }) => dropped)), apply };
 }
 
 /** Other projects' items in the same file stay. */

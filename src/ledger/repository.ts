@@ -55,7 +55,7 @@ export async function requireRepository(ledger: Ledger, monitor: Monitor): Promi
   await createOrAdopt(ledger, monitor);
 }
 
-/** Before a write: a repository that is AMS's own gets whatever it lacks for this user. */
+/** With each write, a repository that is AMS's own gets whatever it lacks for this user. */
 export async function enrol(ledger: Ledger): Promise<void> {
   const { repository } = ledger.scope;
   const isDefault = repository.name === defaultRepositoryName && !ledger.has(".git") && !ledger.has(repoFileName);

@@ -3,7 +3,7 @@ import { localDay, parseDate } from "../text/dates.ts";
 import { escapeMarkers } from "../text/markers.ts";
 import { idOfFile } from "../text/note.ts";
 import { readLines } from "../text/sections.ts";
-import { excerptOf, onOneLine } from "../text/snippet.ts";
+import { snippetOf } from "../text/snippet.ts";
 import type { Ledger } from "./ledger.ts";
 import { withFields } from "./notes.ts";
 
@@ -40,9 +40,9 @@ export async function recordSession(
   ledger: Ledger,
   session: Session,
   project: string | undefined,
-  now = new Date(),
 ): Promise<StoredSession> {
-  const title = excerptOf(onOneLine(session.task), new Map(), 120);
+  const now = new Date();
+  const title = snippetOf(session.task, new Map(), 120);
   const name = `${slugOf(title)}-${fingerprint(JSON.stringify([project, session])).slice(0, 10)}.md`;
   const pathOn = (daysAgo: number) => {
     const day = localDay(new Date(now.getTime() - daysAgo * dayMs).toISOString());

@@ -7,7 +7,7 @@ import { namesIn } from "../platform/paths.ts";
 import { machineId } from "../platform/state.ts";
 import { plainText } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
-import { excerptOf, onOneLine } from "../text/snippet.ts";
+import { snippetOf } from "../text/snippet.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** What one answer cost. Never the memory that it carried, and of the task only a label. */
@@ -31,7 +31,7 @@ const labelLength = 60;
 export function recordUsage(ledger: Ledger, event: Omit<UsageEvent, "id" | "at">): void {
   const safe = (text: string) => redact(plainText(text), ledger.scope.allowedSecrets).text;
   const at = new Date().toISOString();
-  const task = excerptOf(onOneLine(safe(event.task)), new Map(), labelLength);
+  const task = snippetOf(safe(event.task), new Map(), labelLength);
   const line = JSON.stringify({ id: randomId(), at, ...event, task, task_id: event.task_id && safe(event.task_id) });
   const name = `${at.slice(0, 7)}/${machineId(ledger.home)}.jsonl`;
   // A read adds nothing to a folder that was adopted as it is, or that is read-only.

@@ -1,15 +1,16 @@
 import * as z from "zod";
 import { countPending } from "../indexing/index-file.ts";
 import { Ledger } from "../ledger/ledger.ts";
+import { keepProjectKnown } from "../ledger/projects.ts";
 import { randomId } from "../platform/hash.ts";
 import { packContext } from "../retrieval/context.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import type { Notice } from "../retrieval/notices.ts";
 import { withSnapshot } from "../retrieval/snapshot.ts";
+import { countUsage, takeNotice, UsageNotice } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { Answer, count, filters, Overhead, query, Result, wordings } from "./schemas.ts";
-import { countUsage, takeNotice, UsageNotice } from "./usage.ts";
 
 const Input = z.strictObject({
   task: query.describe("what you are about to do"),
@@ -83,7 +84,6 @@ export async function begin(
   input: z.output<typeof Input>,
   { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">> = {},
 ) {
-  const { keepProjectKnown } = await import("./open-ledger.ts");
   const { scope, settings } = memory;
   const ledger = new Ledger(scope, settings.home);
   const pack = await packContext(memory, input, monitor);

@@ -5,7 +5,7 @@ import type { Witness } from "../ledger/candidate.ts";
 import { tryToCommit } from "../ledger/git/commit.ts";
 import { copyUncommitted } from "../ledger/git/history.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { newAliases, registerProject } from "../ledger/projects.ts";
+import { registerProject } from "../ledger/projects.ts";
 import { enrol, requireRepository } from "../ledger/repository.ts";
 import { unique } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
@@ -85,12 +85,4 @@ async function withProject(ledger: Ledger, { scope, settings: { checkout } }: Co
   if (!checkout || !scope.project) return scope;
   const project = await registerProject(ledger, checkout);
   return { ...scope, project: { ...project, keys: unique([...project.keys, ...scope.project.keys]) } };
-}
-
-/** So that a clone is recognised even if nothing has been written since the first commit or a new remote. */
-export async function keepProjectKnown(ledger: Ledger, checkout: Context["settings"]["checkout"]): Promise<void> {
-  const { project, charter } = ledger.scope;
-  if (!checkout || !project?.id || charter.refusal || newAliases(project, checkout, ledger.home).length === 0) return;
-  // It can wait for the next call.
-  await ledger.holding("files", () => registerProject(ledger, checkout), { patienceMs: 0 }).catch(() => {});
 }

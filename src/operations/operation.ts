@@ -68,10 +68,10 @@ export function defineOperation<Input extends z.ZodObject, Output extends z.ZodT
 
 export const maxDocumentBytes = 1024 * 1024;
 
-export function tooLarge(bytes: number): AmsError {
+export function tooLarge(): AmsError {
   return new AmsError(
     "TOO_LARGE",
-    `The input is over the limit of ${bytes / 1024 / 1024} MB.`,
+    `The input is over the limit of ${maxDocumentBytes / 1024 / 1024} MB.`,
     "Send a summary, not the whole text.",
   );
 }
@@ -91,8 +91,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
   input: unknown,
   context: Context,
 ): Promise<z.output<Output>> {
-  if (operation.document && Buffer.byteLength(JSON.stringify(input) ?? "") > maxDocumentBytes)
-    throw tooLarge(maxDocumentBytes);
+  if (operation.document && Buffer.byteLength(JSON.stringify(input) ?? "") > maxDocumentBytes) throw tooLarge();
   // Compiling a parser pays off over many calls, and a command makes one.
   const parsed = operation.input.safeParse(withoutNulls(input), {
     jitless: true,

@@ -3,7 +3,7 @@ import { checkName } from "../config/names.ts";
 import { findProject, listProjects, type Project } from "../config/projects.ts";
 import { resolveScope } from "../config/scope.ts";
 import { describeWitness } from "../ledger/candidate.ts";
-import { unique } from "../platform/collections.ts";
+import { sum, unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { statement } from "../platform/sqlite.ts";
 import { withScope } from "./context.ts";
@@ -38,12 +38,10 @@ export const projectList = defineOperation({
       );
       const projects = listProjects(scope.repository.root).map((project) => ({
         ...summaryOf(project),
-        items: project.keys.reduce((total, key) => total + (counts.get(key) ?? 0), 0),
-        remotes: [
-          ...new Set(
-            project.records.flatMap(({ aliases }) => aliases.flatMap((alias) => /^remote:(.*)/.exec(alias)?.[1] ?? [])),
-          ),
-        ],
+        items: sum(project.keys.map((key) => counts.get(key) ?? 0)),
+        remotes: unique(
+          project.records.flatMap(({ aliases }) => aliases.flatMap((alias) => /^remote:(.*)/.exec(alias)?.[1] ?? [])),
+        ),
         current: project.keys.includes(scope.project?.id ?? ""),
       }));
       return { projects };
@@ -141,8 +139,6 @@ export const projectPurge = defineOperation({
     const [{ openLedger, withDesk, witnessOf, requirePerson }, { planPurge }] = await Promise.all([
       load(),
       import("../ledger/purge.ts"),
-      import("../ledger/git/history.ts"),
-      import("../review/desk.ts"),
     ]);
     // Turning a project off and then purging it is the usual order.
     const scope = resolveScope(context.settings, context.caller);

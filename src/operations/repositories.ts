@@ -15,6 +15,7 @@ import {
   repositoryFor,
 } from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";
+import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { withoutCredentials } from "../platform/git-url.ts";
 import { realPath } from "../platform/paths.ts";
@@ -45,9 +46,8 @@ export function describe({ name, root, indexDir }: Repository, config: GlobalCon
 
 /** Without regard to case: on most desktops the two would share an index folder. */
 export function requireFreeName(home: string, config: GlobalConfig, name: string): void {
-  const taken = listRepositories(home, config).find(
-    (known) => known.name.toLowerCase() === checkName("repository", name).toLowerCase(),
-  );
+  const wanted = checkName("repository", name).toLowerCase();
+  const taken = listRepositories(home, config).find((known) => known.name.toLowerCase() === wanted);
   if (!taken) return;
   const fix = `Run \`ams repo use ${taken.name}\` to use it, or choose another name.`;
   throw new AmsError("REPOSITORY_EXISTS", `A repository named ${taken.name} is already at ${taken.root}.`, fix, {
@@ -154,7 +154,7 @@ export const repoAttach = defineOperation({
           "Choose your own with `ams repo use NAME`, then attach the team's.",
         );
       const registration = registrationOf(config, repository);
-      registration.attached = [...new Set(registration.attached).add(name)];
+      registration.attached = unique([...(registration.attached ?? []), name]);
       return describe(repository, config);
     }),
 });

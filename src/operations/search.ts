@@ -2,10 +2,10 @@ import * as z from "zod";
 import { phaseIds } from "../config/phases.ts";
 import { modes } from "../retrieval/question.ts";
 import { search as searchMemory } from "../retrieval/search.ts";
+import { countUsage } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { Answer, count, filters, Overhead, query, text, wordings } from "./schemas.ts";
-import { countUsage } from "./usage.ts";
 
 const Diagnostics = z.object({
   terms: z.array(z.object({ term: z.string(), importance: z.number(), chunks: z.int() })),

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { decisionsNote } from "../ledger/layout.ts";
 import { agent, assessment, notePath, Proposed, statement, withConfirmation } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
 import { text } from "./schemas.ts";
@@ -10,7 +11,6 @@ const list = (max: number) =>
     .max(max, `must be at most ${max}`)
     .transform((entries) => entries.filter(Boolean))
     .optional();
-const decisionsNote = "decisions/auto-decisions.md";
 
 export const addSession = defineOperation({
   name: "add_session",

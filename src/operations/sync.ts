@@ -33,6 +33,7 @@ export const SyncStatus = z.object({
 const flag = (description: string) => z.boolean().optional().describe(description);
 const load = async () => ({
   ...(await import("./open-ledger.ts")),
+  ...(await import("../ledger/projects.ts")),
   ...(await import("../ledger/git/sync.ts")),
   ...(await import("../ledger/git/sync-state.ts")),
   ...(await import("../ledger/git/remote.ts")),

@@ -2,15 +2,12 @@ import * as z from "zod";
 import { updateGlobalConfig } from "../config/global-config.ts";
 import { layered } from "../config/preferences.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { recordUsage } from "../ledger/usage.ts";
-import { addDays, daysOf, periods, reportUsage, today } from "../ledger/usage-report.ts";
-import { AmsError, messageOf } from "../platform/errors.ts";
-import { readFact, writeFact } from "../platform/state.ts";
-import type { Overhead } from "../retrieval/overhead.ts";
-import { type Context, defineOperation } from "./operation.ts";
+import { daysOf, periods, reportUsage } from "../ledger/usage-report.ts";
+import { AmsError } from "../platform/errors.ts";
+import { Totals, takeNotice, UsageNotice } from "./metering.ts";
+import { defineOperation } from "./operation.ts";
 import { text } from "./schemas.ts";
 
-const Totals = { calls: z.int(), total_tokens: z.int() };
 const period = (description: string) =>
   z
     .union([z.boolean(), text(100)])
@@ -71,8 +68,6 @@ export const usage = defineOperation({
   },
 });
 
-export const UsageNotice = z.object({ date: z.string(), ...Totals, message: z.string() });
-
 export const usageNotice = defineOperation({
   name: "usage_report_notice",
   summary: "Give yesterday's cost in one line, once a day",
@@ -83,42 +78,3 @@ export const usageNotice = defineOperation({
   output: z.object({ usage_report_notice: UsageNotice.nullable() }),
   run: async (_input, context) => ({ usage_report_notice: takeNotice(context) ?? null }),
 });
-
-type Metered = Pick<Context, "scope" | "settings">;
-
-/** Only the day's first caller gets it. */
-export function takeNotice({ scope, settings: { home, config } }: Metered): z.output<typeof UsageNotice> | undefined {
-  if (config.usageStats?.enabled === false || config.usageStats?.dailyReport?.enabled === false) return undefined;
-  const key = `usage notice of ${scope.user} in ${scope.repository.root}`;
-  if (readFact(home, key) === today()) return undefined;
-  const date = addDays(today(), -1);
-  const { calls, total_tokens } = reportUsage(new Ledger(scope, home), { from: date, to: date });
-  if (calls === 0 || writeFact(home, key, today()) === today()) return undefined;
-  return {
-    date,
-    calls,
-    total_tokens,
-    message: `AMS yesterday: ${calls} ${calls === 1 ? "call" : "calls"}, mem:${total_tokens} tkns`,
-  };
-}
-
-/** An answer is not withheld because its cost could not be written down. */
-export function countUsage(
-  { scope, settings, caller, monitor }: Metered & Partial<Context>,
-  call: { operation: string; task: string; task_id?: string },
-  { token_count: tokens, bytes, tokenizer }: Overhead,
-): void {
-  if (settings.config.usageStats?.enabled === false) return;
-  try {
-    recordUsage(new Ledger(scope, settings.home), {
-      ...call,
-      tokens,
-      bytes,
-      tokenizer,
-      project: scope.project?.id,
-      agent: caller?.agent,
-    });
-  } catch (error) {
-    monitor?.say?.(`The cost of this answer was not recorded: ${messageOf(error)}`);
-  }
-}

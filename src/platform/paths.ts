@@ -42,6 +42,11 @@ export function isWithin(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
+/** The fix for a file that a person has to correct. */
+export function editCommand(path: string): string {
+  return `$EDITOR ${shellWord(path)}`;
+}
+
 /** For a path or a URL in a command that the user will paste. */
 export function shellWord(word: string): string {
   return /^[\p{L}\p{N}_@:/.-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -88,7 +88,9 @@ export function needsLookup(ledger: Ledger, ruling: Ruling): boolean {
 
 /** By its id, or by the start of only one. */
 function findCandidate(proposals: Proposals, id: string): Candidate {
-  const ids = proposals.candidate(id) ? [id] : proposals.ids().filter((one) => id.length >= 6 && one.startsWith(id));
+  const exact = proposals.candidate(id);
+  if (exact) return exact;
+  const ids = proposals.ids().filter((one) => id.length >= 6 && one.startsWith(id));
   const candidate = ids.length === 1 && proposals.candidate(ids[0] ?? "");
   if (candidate) return candidate;
   const [problem] = proposals.problems.filter(({ path }) => path.includes(id));

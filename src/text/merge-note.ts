@@ -32,8 +32,7 @@ class Conflict extends Error {}
  * same lines, and `prefer` is not given.
  */
 export function mergeNote(versions: Versions<string>, path: string, prefer?: Keep): string | undefined {
-  const heads = mapVersions(versions, (text) => JSON.stringify([...readLines(text).frontMatter.fields]));
-  if (prefer === "both" && new Set(Object.values(heads)).size === 3) return keepApart(versions, path);
+  if (prefer === "both" && frontMattersAllDiffer(versions)) return keepApart(versions, path);
   try {
     return mergePieces(
       mapVersions(versions, (text) => piecesWithUniqueIds(text, path)),
@@ -45,17 +44,22 @@ export function mergeNote(versions: Versions<string>, path: string, prefer?: Kee
   }
 }
 
+function frontMattersAllDiffer(versions: Versions<string>): boolean {
+  const heads = mapVersions(versions, (text) => JSON.stringify([...readLines(text).frontMatter.fields]));
+  return new Set(Object.values(heads)).size === 3;
+}
+
 /** A note has one front matter, so their text becomes an item that keeps theirs: its project above all. */
 function keepApart(versions: Versions<string>, path: string): string {
   const { fields, lineCount } = readLines(versions.theirs).frontMatter;
-  const ownText = joinPieces(withoutItems(piecesOf(versions.theirs, path), () => true));
-  const body = linesOf(ownText).slice(lineCount).join("").trim();
+  const proseOf = (text: string) => joinPieces(withoutItems(piecesOf(text, path), () => true));
+  const [myProse, theirProse] = [proseOf(versions.mine), proseOf(versions.theirs)];
+  const body = linesOf(theirProse).slice(lineCount).join("").trim();
   const item = markItem(
-    { project: everyProject, ...Object.fromEntries(fields), id: fingerprint(ownText).slice(0, 12) },
+    { project: everyProject, ...Object.fromEntries(fields), id: fingerprint(theirProse).slice(0, 12) },
     body,
   );
-  const onlyMyProse = (text: string) =>
-    appendItems(joinPieces(withoutItems(piecesOf(versions.mine, path), () => true)), itemTextsOf(text, path));
+  const onlyMyProse = (text: string) => appendItems(myProse, itemTextsOf(text, path));
   return appendItems(mergeNote(mapVersions(versions, onlyMyProse), path, "both") ?? versions.mine, [item]);
 }
 

@@ -1,7 +1,7 @@
 import type { IndexReport } from "../../indexing/update.ts";
 import type { Problem } from "../../ledger/walk.ts";
 import { formatCount, formatDuration, printable } from "../format.ts";
-import { bold, cyan, dim, green, paragraph, yellow } from "./style.ts";
+import { bold, cyan, dim, done, paragraph, yellow } from "./style.ts";
 
 const maxListed = 10;
 
@@ -15,7 +15,7 @@ export function renderIndexReport(report: IndexReport): string {
   const vectors = counts({ embedded, reused, pending: report.pending_vectors }) || "up to date";
   const size = `${formatCount(chunks, "chunk")}, ${formatCount(tokens, "token")}`;
   return [
-    `${green("✓")} ${bold(`Indexed ${formatCount(documents, "note")}`)} (${size}) in ${formatDuration(report.elapsed_ms)}`,
+    done(`${bold(`Indexed ${formatCount(documents, "note")}`)} (${size}) in ${formatDuration(report.elapsed_ms)}`),
     `  ${dim("files  ")} ${counts({ added, updated, removed, unchanged }) || "none yet; `ams recent` says where to save them"}`,
     `  ${dim("vectors")} ${report.model === "off" ? "off" : `${vectors} ${dim(`(${printable(report.model)})`)}`}`,
     ...(report.model_reason ? [`  ${dim("model  ")} chosen because ${report.model_reason}`] : []),

@@ -1,6 +1,6 @@
 import type { OutputOf } from "../../operations/registry.ts";
 import { formatCount, printable } from "../format.ts";
-import { bold, dim, green, table } from "./style.ts";
+import { bold, dim, done, green, table } from "./style.ts";
 
 type Model = OutputOf<"modelsPull">;
 
@@ -24,11 +24,11 @@ export function renderPulled(model: Model): string {
     dimensions && `${dimensions} dimensions, ${pooling} pooling`,
     prefixes?.query && `queries start with ${JSON.stringify(prefixes.query)}`,
   ];
-  return `${green("✓")} ${bold(printable(name))} is ready\n  ${dim(printable(facts.filter(Boolean).join(" · ")))}`;
+  return done(`${bold(printable(name))} is ready\n  ${dim(printable(facts.filter(Boolean).join(" · ")))}`);
 }
 
 export function renderChoice(choice: OutputOf<"modelsUse">): string {
-  return `${green("✓")} ${describeChoice(choice)}${choice.active === "off" ? "" : `\n${dim("  Next: ams index")}`}`;
+  return done(`${describeChoice(choice)}${choice.active === "off" ? "" : `\n${dim("  Next: ams index")}`}`);
 }
 
 function describeChoice({ setting, active, reason }: OutputOf<"modelsUse">): string {

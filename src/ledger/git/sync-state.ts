@@ -81,15 +81,9 @@ export async function syncStatus(ledger: Ledger): Promise<SyncStatus> {
     if (worktree.isMidMerge || (last?.error?.code === "SYNC_CONFLICT" && behind > 0)) return "conflict";
     if (last?.error && last.error.code !== "SYNC_CONFLICT") return "failed";
     if (!remote) return "no_remote";
-    return behind > 0
-      ? hasNews
-        ? "diverged"
-        : "behind"
-      : hasNews
-        ? "ahead"
-        : worktree.held.length > 0
-          ? "held"
-          : "synced";
+    if (behind > 0) return hasNews ? "diverged" : "behind";
+    if (hasNews) return "ahead";
+    return worktree.held.length > 0 ? "held" : "synced";
   }
   return {
     state: state(),

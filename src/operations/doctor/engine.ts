@@ -8,7 +8,7 @@ import { recordedProblems } from "../../indexing/update.ts";
 import { maxFileMegabytes, placeOf, sourceOf, tiers } from "../../ledger/layout.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { packagePath, shellWord } from "../../platform/paths.ts";
+import { editCommand, packagePath, shellWord } from "../../platform/paths.ts";
 import { connect, selectValue, statement } from "../../platform/sqlite.ts";
 import { find } from "../../retrieval/find.ts";
 import type { Memory } from "../../retrieval/memory.ts";
@@ -60,10 +60,7 @@ export function checkIndex({ db, scope }: Memory, report: Reporter) {
   const recorded = recordedProblems(db);
   const problems = [...skipped, ...recorded.skipped, ...recorded.warnings];
   for (const { path, reason } of problems.slice(0, maxProblems))
-    report.warning(
-      `${placeOf(path, scope.user)?.path ?? path}: ${reason}`,
-      `$EDITOR ${shellWord(sourceOf(scope, path))}`,
-    );
+    report.warning(`${placeOf(path, scope.user)?.path ?? path}: ${reason}`, editCommand(sourceOf(scope, path)));
   if (problems.length > maxProblems)
     report.warning(`${problems.length - maxProblems} more files have warnings.`, "ams index --json");
 

@@ -12,7 +12,7 @@ import { Proposals } from "../../ledger/proposals.ts";
 import { otherUsers } from "../../ledger/walk.ts";
 import { Git, gitVersion } from "../../platform/git.ts";
 import { withoutCredentials } from "../../platform/git-url.ts";
-import { shellWord } from "../../platform/paths.ts";
+import { editCommand, shellWord } from "../../platform/paths.ts";
 import { describeSecrets } from "../../text/secrets.ts";
 import type { Context } from "../operation.ts";
 import type { Reporter } from "./finding.ts";
@@ -26,7 +26,7 @@ export function checkConfiguration({ settings, caller }: Context, report: Report
       : []),
   ];
   for (const { path, config, known } of files.filter((file) => existsSync(file.path))) {
-    const edit = `$EDITOR ${shellWord(path)}`;
+    const edit = editCommand(path);
     for (const key of Object.keys(config).filter((one) => !Object.hasOwn(known, one))) {
       const why = Object.hasOwn(GlobalConfig.shape, key)
         ? "counts only in the global configuration"
@@ -58,8 +58,7 @@ export function checkRepository(ledger: Ledger, { settings, caller }: Context, r
   }
   if (charter.refusal?.code === "READ_ONLY")
     report.warning(charter.refusal.message, "npm install -g @piflow.org/ams@latest");
-  else if (charter.refusal)
-    report.error(charter.refusal.message, `$EDITOR ${shellWord(join(repository.root, "repo.json"))}`);
+  else if (charter.refusal) report.error(charter.refusal.message, editCommand(join(repository.root, "repo.json")));
   try {
     accessSync(repository.root, constants.W_OK);
   } catch {
@@ -74,10 +73,7 @@ export function checkRepository(ledger: Ledger, { settings, caller }: Context, r
   const proposals = new Proposals(ledger);
   const waiting = proposals.pending().length;
   for (const { path, reason } of proposals.problems)
-    report.warning(
-      `${path} cannot be read: ${reason}`,
-      `$EDITOR ${shellWord(join(repository.root, ledger.own(path)))}`,
-    );
+    report.warning(`${path} cannot be read: ${reason}`, editCommand(join(repository.root, ledger.own(path))));
   return waiting;
 }
 
@@ -118,6 +114,6 @@ export async function checkSync(ledger: Ledger, report: Reporter): Promise<SyncS
     report.warning(`The last sync failed: ${last?.error?.message} ${last?.error?.fix}`, "ams sync");
   else if (behind > 0) report.warning("The remote has changes that this machine has not taken in.", "ams sync");
   for (const { path, reason } of held)
-    report.warning(`${path} ${reason}, so it is not committed.`, `$EDITOR ${shellWord(join(ledger.root, path))}`);
+    report.warning(`${path} ${reason}, so it is not committed.`, editCommand(join(ledger.root, path)));
   return status;
 }

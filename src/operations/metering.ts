@@ -1,0 +1,46 @@
+import * as z from "zod";
+import { Ledger } from "../ledger/ledger.ts";
+import { recordUsage } from "../ledger/usage.ts";
+import { addDays, reportUsage, today } from "../ledger/usage-report.ts";
+import { messageOf } from "../platform/errors.ts";
+import { readFact, writeFact } from "../platform/state.ts";
+import type { Overhead } from "../retrieval/overhead.ts";
+import { plural } from "../retrieval/why-empty.ts";
+import type { Context } from "./operation.ts";
+
+export const Totals = { calls: z.int(), total_tokens: z.int() };
+export const UsageNotice = z.object({ date: z.string(), ...Totals, message: z.string() });
+
+type Metered = Pick<Context, "scope" | "settings">;
+
+/** Only the day's first caller gets it. */
+export function takeNotice({ scope, settings: { home, config } }: Metered): z.output<typeof UsageNotice> | undefined {
+  if (config.usageStats?.enabled === false || config.usageStats?.dailyReport?.enabled === false) return undefined;
+  const key = `usage notice of ${scope.user} in ${scope.repository.root}`;
+  if (readFact(home, key) === today()) return undefined;
+  const date = addDays(today(), -1);
+  const { calls, total_tokens } = reportUsage(new Ledger(scope, home), { from: date, to: date });
+  if (calls === 0 || writeFact(home, key, today()) === today()) return undefined;
+  return { date, calls, total_tokens, message: `AMS yesterday: ${plural(calls, "call")}, mem:${total_tokens} tkns` };
+}
+
+/** An answer is not withheld because its cost could not be written down. */
+export function countUsage(
+  { scope, settings, caller, monitor }: Metered & Partial<Context>,
+  call: { operation: string; task: string; task_id?: string },
+  { token_count: tokens, bytes, tokenizer }: Overhead,
+): void {
+  if (settings.config.usageStats?.enabled === false) return;
+  try {
+    recordUsage(new Ledger(scope, settings.home), {
+      ...call,
+      tokens,
+      bytes,
+      tokenizer,
+      project: scope.project?.id,
+      agent: caller?.agent,
+    });
+  } catch (error) {
+    monitor?.say?.(`The cost of this answer was not recorded: ${messageOf(error)}`);
+  }
+}
