@@ -19,6 +19,7 @@ const layers = [
   "importing",
   "continuity",
   "curation",
+  "skills",
   "operations",
   "web",
   "server",

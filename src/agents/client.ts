@@ -26,6 +26,8 @@ export interface Client {
   /** What only the user can do before its hooks run. */
   readonly hookStep?: string;
   readonly userLevel?: UserLevel;
+  /** Where it looks for Agent Skills: for the user, and from a project's root. */
+  readonly skills?: { user(): string; readonly project: string };
 }
 
 /** Either shows that a client is installed. */

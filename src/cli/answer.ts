@@ -9,7 +9,7 @@ import { recallOperations } from "../operations/recall.ts";
 import type { Invocation } from "./command-line.ts";
 
 /** About this machine's processes and files, wherever the memory is. `mcp-proxy` finds the server itself. */
-const alwaysLocal = /^(daemon|mcp|uninstall|project(En|Dis)able$|(hook|bench|show|continueWork)$)/;
+const alwaysLocal = /^(daemon|mcp|skills|uninstall|project(En|Dis)able$|(hook|bench|show|continueWork)$)/;
 
 function serverFor(context: Context): TeamServer | undefined {
   let settings: Settings;

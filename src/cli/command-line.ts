@@ -27,7 +27,11 @@ const groupSummaries: Record<string, string> = {
   token: "Manage who may call the daemon",
   user: "Choose the memory user",
   models: "Manage the models",
+  skills: "Govern your agents' skills (also `patrol`)",
+  profile: "Save sets of skills",
 };
+
+const groupAliases: Record<string, string[]> = { skills: ["patrol"] };
 
 /** What the arguments ask for: an operation, or help or the version. */
 export async function parseCommandLine(
@@ -143,7 +147,10 @@ function addCommand(
     .reduce(
       (parent, name) =>
         parent.commands.find((child) => child.name() === name) ??
-        parent.command(name).description(groupSummaries[name] ?? ""),
+        parent
+          .command(name)
+          .description(groupSummaries[name] ?? "")
+          .aliases(groupAliases[name] ?? []),
       program,
     )
     .description(operation.summary);

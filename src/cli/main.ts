@@ -27,7 +27,7 @@ export async function main(args: readonly string[]): Promise<number> {
       return 0;
     }
     const { key, operation, repository, user } = command;
-    asText ||= operation.ownsOutput === true;
+    asText ||= operation.ownsOutput || (command.input[operation.plainWith ?? ""] === true && !flags.includes("--json"));
     const context = createContext(() => loadSettings(process.env, process.cwd()), {
       ...{ channel: "cli", repository, user, monitor, indexes },
       ...whoIsCalling(),
@@ -79,5 +79,5 @@ async function commit(writes: [Ledger, Change][]): Promise<void> {
 }
 
 function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+  if (text) process.stdout.write(`${text}\n`);
 }

@@ -6,6 +6,7 @@ import { readJsonFile } from "./json-file.ts";
 import { LlmConfig, ReflectionConfig } from "./llm-config.ts";
 import { namePattern, nameRule } from "./names.ts";
 import { Port, preferenceKeys, Secrets, some } from "./preferences.ts";
+import { SkillsConfig } from "./skills-config.ts";
 
 const name = z.string().regex(namePattern, nameRule);
 
@@ -38,6 +39,7 @@ export const GlobalConfig = z.looseObject({
   secrets: Secrets,
   llm: LlmConfig,
   reflection: ReflectionConfig,
+  skills: SkillsConfig,
   daemon: some({
     port: Port,
     searchThreads: z.int().min(1).max(16),

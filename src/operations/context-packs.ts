@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { loginName } from "../config/scope.ts";
 import { countPending } from "../indexing/pending.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { keepProjectKnown } from "../ledger/projects.ts";
@@ -9,6 +10,8 @@ import type { Memory } from "../retrieval/memory.ts";
 import type { Notice } from "../retrieval/notices.ts";
 import { logRecall } from "../retrieval/recall-log.ts";
 import { withSnapshot } from "../retrieval/snapshot.ts";
+import { briefOf } from "../skills/brief.ts";
+import { unreadNews } from "../skills/store/news.ts";
 import { DeliveredHandoff } from "./handoff-schemas.ts";
 import { countUsage, takeNotice, UsageNotice } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
@@ -82,6 +85,8 @@ export const beginTask = defineOperation({
     health: Health,
     handoff: DeliveredHandoff.nullable(),
     usage_report_notice: UsageNotice.optional(),
+    /** One line to pass on to the user, until `ams skills notify --ack`. */
+    skills_notice: z.string().optional(),
   }),
   run: (input, context) => withMemory(context, (memory) => begin(memory, input, context)),
 });
@@ -105,13 +110,21 @@ export async function begin(
   );
   logRecall(memory, { operation: "begin", agent: caller?.agent, task_id }, pack.context_pack.sections);
   await keepProjectKnown(ledger, settings.checkout);
+  const skills_notice = skillsNotice(memory);
   return {
     task_id,
     health: await healthOf(memory, ledger, pack.notices),
     ...pack,
     handoff: handoff ?? null,
     ...(usage_report_notice && { usage_report_notice }),
+    ...(skills_notice && { skills_notice }),
   };
+}
+
+/** The skills are this machine's, which is nothing to a teammate who calls from another. */
+function skillsNotice({ settings, scope }: Memory): string | undefined {
+  const isOwner = !settings.namedProject && scope.user === (settings.user ?? loginName());
+  return isOwner ? briefOf(unreadNews(settings.home)) : undefined;
 }
 
 /** Of the budget, it leaves at least a quarter to the task's own context. That is not withheld for a fault here. */

@@ -20,7 +20,7 @@ export async function openLedger({ settings, monitor }: Context, scope: Scope): 
   return ledger;
 }
 
-export function witnessOf({ caller }: Context, { user }: Scope, agent = caller.agent): Witness {
+export function witnessOf({ caller }: Context, { user }: Pick<Scope, "user">, agent = caller.agent): Witness {
   // An agent's shell may well have a terminal.
   if (caller.person && agent === undefined) return { by: user, through: "terminal", relayed: false };
   if (caller.isPage && agent === undefined) return { by: user, through: "page", relayed: false };

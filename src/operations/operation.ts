@@ -57,6 +57,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly piped?: string;
   /** It speaks a protocol on standard output, so nothing else may be printed there. */
   readonly ownsOutput?: true;
+  /** With this flag it prints text even to a pipe, and nothing at all if there is none. */
+  readonly plainWith?: string;
   /** What follows its first argument is for another program, but for these flags. */
   readonly keepsOnly?: readonly string[];
   /** Flags that are not named as their field is. */

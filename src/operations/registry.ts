@@ -26,6 +26,7 @@ import { approve, reopen, review } from "./review.ts";
 import { daemonInstall, daemonUninstall } from "./service.ts";
 import { addSession, proposeUpdate } from "./sessions.ts";
 import { setup, uninstall } from "./setup.ts";
+import { skillOperations } from "./skills.ts";
 import { mcp, mcpProxy } from "./stdio.ts";
 import { sync } from "./sync.ts";
 import { teamOperations } from "./team.ts";
@@ -63,6 +64,7 @@ export const operations = {
   ...viewingOperations,
   ...tidyingOperations,
   ...thinkingOperations,
+  ...skillOperations,
   historyImport,
   historyStatus,
   historyReset,

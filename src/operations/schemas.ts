@@ -112,3 +112,10 @@ export const FileChange = z.object({
   reason: z.string().optional(),
   set_aside: z.string().optional(),
 });
+
+export const Hunks = z.array(
+  z.object({
+    line: z.int(),
+    lines: z.array(z.object({ change: z.enum(["same", "added", "removed"]), text: z.string() })),
+  }),
+);

@@ -5,7 +5,7 @@ import { notePath, statement } from "./ledger-schemas.ts";
 import { Totals } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { count, filters, Result, target, text } from "./schemas.ts";
+import { count, filters, Hunks, Result, target, text } from "./schemas.ts";
 import { search } from "./search.ts";
 
 // Reads for a person, which the page is made of. None counts as usage, since no agent pays for it.
@@ -15,12 +15,6 @@ const ledgerOf = async (context: Context) => (await import("./open-ledger.ts")).
 
 const Item = Result.omit({ score: true, snippet: true, lines: true, heading: true, found_by: true });
 const Reference = Item.pick({ id: true, path: true, title: true, tier: true });
-const Hunks = z.array(
-  z.object({
-    line: z.int(),
-    lines: z.array(z.object({ change: z.enum(["same", "added", "removed"]), text: z.string() })),
-  }),
-);
 const Shares = z.array(z.object({ name: z.string().nullable(), ...Totals }));
 
 const peek = defineOperation({

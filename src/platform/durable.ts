@@ -81,7 +81,7 @@ export function appendLine(path: string, line: string): void {
   appendFileSync(path, `${line}\n`);
 }
 
-async function syncFolder(folder: string): Promise<void> {
+export async function syncFolder(folder: string): Promise<void> {
   if (process.platform === "win32") return; // Windows cannot open a folder as a file
   const handle = await open(folder, "r");
   try {

@@ -36,7 +36,7 @@ describe("a server that asks for tokens", async () => {
     member: `add_session finish_task propose_update handoff remember confirm_candidate approve_proposal reopen_candidate
       promote feedback verify postpone pin unpin forget_sweep write restore dedup denoise curate undo sync
       relay_chats relay_leave_handoffs relay_forget`,
-    admin: "index index_pause index_resume project_rename project_merge activity",
+    admin: "index index_pause index_resume project_rename project_merge activity skills",
   };
   const callers = ["stranger", "reader", "member", "admin"];
   const roleOf = (name) => Object.keys(least).find((role) => least[role].split(/\s+/).includes(name));

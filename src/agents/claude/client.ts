@@ -83,6 +83,7 @@ export const claude: Client = {
   },
   userServers: (folder) =>
     [["mcpServers"], ["projects", folder, "mcpServers"]].map((servers) => ({ path: userServersFile(), servers })),
+  skills: { user: () => join(userFolder(), "skills"), project: ".claude/skills" },
   instructionFiles: () => ["AGENTS.md", "CLAUDE.md"],
   trustStep: "Start `claude` here and trust the folder.",
 };

@@ -6,6 +6,7 @@ import {
   type Connection,
   headersFor,
   httpServer,
+  inHome,
   serverName,
   tokenFieldFor,
 } from "../client.ts";
@@ -86,6 +87,7 @@ export const codex: Client = {
     { path: ".codex/mcp.json", server: httpServer("mcpServers", connection), why: "is a file that Codex ignores" },
   ],
   userServers: () => [{ path: userConfig(), servers }],
+  skills: { user: () => inHome(".agents", "skills"), project: ".agents/skills" },
   instructionFiles: () => ["AGENTS.md"],
   trustStep: "Start `codex` here and trust the project, or use `codex exec --trust`. Until then it ignores the entry.",
 };

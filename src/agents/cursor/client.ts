@@ -63,6 +63,7 @@ export const cursor: Client = {
   },
   userServers: () => [{ path: userServersFile(), servers: ["mcpServers"] }],
   // Cursor loads only .mdc rules by itself. It reads AGENTS.md, so an .mdc file would be paid for twice.
+  skills: { user: () => join(userFolder(), "skills"), project: ".cursor/skills" },
   instructionFiles: () => ["AGENTS.md", ".cursor/rules/ams.md"],
   trustStep: "Turn on ams in Cursor's MCP settings, or run `agent mcp enable ams`.",
 };

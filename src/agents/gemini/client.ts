@@ -65,6 +65,7 @@ export const gemini: Client = {
     trustStep: "Trust each folder when `gemini` asks.",
   },
   userServers: () => [{ path: userFile(), servers: ["mcpServers"] }],
+  skills: { user: () => join(userFolder(), "skills"), project: ".gemini/skills" },
   instructionFiles: () => ["GEMINI.md"],
   trustStep: "Start `gemini` in this very folder and trust it.",
 };

@@ -87,6 +87,7 @@ export const opencode: Client = {
     },
   },
   userServers: () => userFiles().map((path) => ({ path, servers: ["mcp"] })),
+  skills: { user: () => join(userFolder(), "skills"), project: ".opencode/skills" },
   instructionFiles: () => ["AGENTS.md", "OPENCODE_AMS.md"],
   trustStep: null,
 };

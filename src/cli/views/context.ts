@@ -22,6 +22,7 @@ export function renderContext(pack: OutputOf<"contextPack"> & Partial<OutputOf<"
     ...renderCaveats(pack),
     ...(sessions.length > 0 ? [[bold("Recent sessions"), ...sessions].join("\n")] : []),
     ...(pack.usage_report_notice ? [dim(pack.usage_report_notice.message)] : []),
+    ...(pack.skills_notice ? [printable(pack.skills_notice)] : []),
     footer.map((part) => dim(`${part} · `)).join("") + memory_prompt_overhead.report,
   ].join("\n\n");
 }

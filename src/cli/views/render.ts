@@ -24,6 +24,9 @@ import {
   renderWrite,
 } from "./review.ts";
 import * as setUp from "./set-up.ts";
+import { changingViews } from "./skills/changing.ts";
+import { configuringViews } from "./skills/configuring.ts";
+import { inspectingViews } from "./skills/inspecting.ts";
 import { renderHealth, renderSync, renderUsage } from "./status.ts";
 import { bold, dim, done, red, shortPath } from "./style.ts";
 import { teamViews } from "./team.ts";
@@ -81,6 +84,10 @@ const views: { [Key in keyof Operations]: View<OutputOf<Key>> } = {
   ...viewingViews,
   ...tidyingViews,
   ...thinkingViews,
+  ...inspectingViews,
+  ...changingViews,
+  ...configuringViews,
+  skillsUi: viewingViews.web,
   historyImport: renderImport,
   historyStatus: renderImportStatus,
   historyReset: ({ reset }) => done(`${formatCount(reset, "source")} will be read again. Nothing was removed.`),

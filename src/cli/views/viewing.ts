@@ -1,22 +1,9 @@
 import type { OutputOf } from "../../operations/registry.ts";
-import type { Hunk } from "../../text/line-diff.ts";
 import { turnLabels } from "../../text/turn.ts";
 import { formatCount, printable } from "../format.ts";
+import { renderHunks } from "./hunks.ts";
 import { renderAnswer } from "./results.ts";
-import { bold, cyan, dim, done, green, quoted, red, table } from "./style.ts";
-
-const lineStyles = {
-  same: (text: string) => `  ${text}`,
-  added: (text: string) => green(`+ ${text}`),
-  removed: (text: string) => red(`- ${text}`),
-};
-
-function renderHunks(heading: string, hunks: readonly Hunk[]): string {
-  const shown = hunks.map(({ lines }) =>
-    lines.map(({ change, text }) => lineStyles[change](printable(text))).join("\n"),
-  );
-  return `${bold(printable(heading))}\n${shown.join(`\n${dim("  …")}\n`) || dim("No text changes.")}`;
-}
+import { bold, cyan, dim, done, quoted, table } from "./style.ts";
 
 function renderTree({ folders, files, more_files }: OutputOf<"tree">): string {
   const lines = [

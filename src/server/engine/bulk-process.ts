@@ -5,6 +5,7 @@ import { runImport } from "../../operations/chat-import.ts";
 import { createContext } from "../../operations/context.ts";
 import { withIndex } from "../../operations/open-memory.ts";
 import type { Context } from "../../operations/operation.ts";
+import { skillsRun } from "../../operations/skills/updating.ts";
 import { thinkOnSchedule } from "../../operations/thinking/scheduled.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import { type BulkMessage, type Call, outcomeOf } from "./call.ts";
@@ -14,6 +15,7 @@ const jobs = {
     withIndex(context, (index) => updateIndex(index, context, options, context.monitor)),
   importChats: runImport,
   think: thinkOnSchedule,
+  skills: (context: Context, input: object) => skillsRun.run(input, context),
 };
 export type BulkJobs = typeof jobs;
 

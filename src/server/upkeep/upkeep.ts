@@ -13,6 +13,7 @@ import type { Call } from "../engine/call.ts";
 import { ChatWatcher } from "./chat-watcher.ts";
 import type { Imports } from "./imports.ts";
 import { Keeper, type Services } from "./keeper.ts";
+import { SkillRounds } from "./skill-rounds.ts";
 
 /** A memory that no project uses is kept for this long after it was last asked for. */
 const lingerMs = 30 * 60_000;
@@ -26,6 +27,7 @@ export class Upkeep {
   readonly #chats = new ChatWatcher(() => {
     for (const { imports } of this.#keepers.values()) imports.chatsChanged();
   });
+  readonly #skills: SkillRounds;
   #settings: Settings;
   #problem: string | undefined;
   #isClosed = false;
@@ -34,6 +36,7 @@ export class Upkeep {
 
   constructor(private readonly services: Services) {
     this.#settings = machineSettings();
+    this.#skills = new SkillRounds(services.log);
   }
 
   get settings(): Settings {
@@ -103,7 +106,7 @@ export class Upkeep {
   async close(): Promise<void> {
     this.#isClosed = true;
     clearTimeout(this.#tick);
-    await Promise.all([this.#configuration?.close(), this.#chats.close()]);
+    await Promise.all([this.#configuration?.close(), this.#chats.close(), this.#skills.close()]);
     for (const [key, keeper] of this.#keepers) this.#dismiss(key, keeper);
     await Promise.all(this.#leaving);
   }
@@ -116,6 +119,7 @@ export class Upkeep {
       () => {
         this.reconcile();
         for (const keeper of this.#keepers.values()) keeper.tick();
+        this.#skills.tick(this.#settings);
         this.#scheduleTick();
       },
       1000 * Math.max(1, Math.min(longestTickSeconds, intervalSeconds)),

@@ -1,0 +1,4 @@
+capabilities: [shell]
+scope: user
+authority: upstream
+requires_approval: false

@@ -1,0 +1,137 @@
+import type { OutputOf } from "../../../operations/registry.ts";
+import { unique } from "../../../platform/collections.ts";
+import { formatCount, printable } from "../../format.ts";
+import { renderHunks } from "../hunks.ts";
+import { bold, dim, done, next, red, shortPath, yellow } from "../style.ts";
+import { renderPackages } from "./configuring.ts";
+import { renderStatusRows } from "./inspecting.ts";
+import {
+  describeChange,
+  describeHolds,
+  lines,
+  listCapabilities,
+  renderEvidence,
+  revealed,
+  short,
+  titleOf,
+  warning,
+} from "./parts.ts";
+
+const dryRun = dim("Nothing was changed.");
+
+function renderInstalled({ installed, dry_run }: OutputOf<"skillsInstall">): string {
+  const blocks = installed.map((skill) => {
+    const { folders, hash, capabilities, undeclared, replaced, warnings } = skill;
+    const what = `${titleOf(skill)} ${dim(short(hash))}`;
+    return lines(
+      dry_run ? `Would install ${what}` : done(`${what} is active`),
+      folders.map((folder) =>
+        dim(`  ${shortPath(folder)}${replaced.includes(folder) ? " (what was there is backed up)" : ""}`),
+      ),
+      capabilities.length > 0 && `  It can use: ${listCapabilities(capabilities)}`,
+      undeclared.length > 0 &&
+        `  Undeclared: ${listCapabilities(undeclared)} ${dim(`(ams skills capabilities ${skill.name})`)}`,
+      warnings.map(warning),
+    );
+  });
+  return lines(blocks, dry_run && dryRun) || "The set has no skill.";
+}
+
+function renderAdopted({
+  adopted,
+  skipped,
+  dry_run,
+}: Pick<OutputOf<"skillsAdopt">, "adopted" | "skipped"> & { dry_run?: boolean }): string {
+  return lines(
+    adopted.length > 0 && [
+      dry_run ? "Would adopt:" : done("Adopted; none updates until you approve it"),
+      renderStatusRows(adopted),
+    ],
+    adopted.length > 0 && !dry_run && next("ams skills lifecycle NAME approved"),
+    skipped.map(({ reason }) => warning(reason)),
+  );
+}
+
+function renderUpdates({ skills }: OutputOf<"skillsCheck">): string {
+  const having = (outcome: string) => skills.filter((skill) => skill.outcome === outcome);
+  const changed = skills.flatMap((skill) => {
+    const { outcome, holds = [], capabilities, edited } = skill;
+    if (!capabilities) return edited ? `${yellow("!")} ${titleOf(skill)} was edited here` : [];
+    const what = `${titleOf(skill)} ${dim(short(skill.hash))}`;
+    if (outcome === "updated") return done(`${what} is updated: ${describeChange(capabilities)}`);
+    const fate =
+      holds.length === 0
+        ? "can be updated"
+        : `${outcome === "staged" ? "is staged" : "needs a review"}: ${describeHolds(holds)}`;
+    return `${yellow("↑")} ${what} ${fate}\n  ${describeChange(capabilities)}`;
+  });
+  const failures = unique(having("failed").map(({ error }) => error?.message)).map((message = "") => {
+    const names = skills.flatMap(({ name, error }) => (error?.message === message ? name : []));
+    return `${red("✗")} ${bold(names.join(", "))}: ${printable(message)}`;
+  });
+  const [current, sourceless] = [having("current").length, having("no_source").length];
+  return (
+    lines(
+      [...changed, ...failures],
+      current > 0 && done(`${formatCount(current, "skill")} up to date`),
+      sourceless > 0 && dim(`${formatCount(sourceless, "skill")} with no source`),
+      having("outdated").some(({ holds }) => holds?.length === 0) && next("ams skills update"),
+      skills.some(({ holds, edited }) => holds?.length || edited) && next("ams skills diff"),
+    ) || "No skill is tracked."
+  );
+}
+
+function renderDiffs({ skills, problems }: OutputOf<"skillsDiff">): string {
+  const blocks = skills.map((skill) => {
+    const { name, scope, against, hash, holds, files, capabilities, evidence } = skill;
+    const which = scope === "user" ? name : `${name} --scope ${scope}`;
+    const yes = capabilities.undeclared.length > 0 ? " --yes" : "";
+    return lines(
+      `${titleOf(skill)} ${against === "edit" ? "was edited here" : `→ ${short(hash)}`} ${dim(describeHolds(holds))}`.trimEnd(),
+      files.map(({ path, change, binary, hunks }) =>
+        binary
+          ? warning(`${path} (${change}) is not text, and cannot be shown`)
+          : renderHunks(`${path} (${change})`, hunks, revealed),
+      ),
+      `${bold("Capabilities:")} ${describeChange(capabilities)}`,
+      renderEvidence(evidence),
+      next(against === "edit" ? `ams skills patch ${which}` : `ams skills accept ${which} --hash ${short(hash)}${yes}`),
+    );
+  });
+  const warnings = unique(problems.map(({ message }) => warning(message)));
+  return [...blocks, ...warnings].join("\n\n") || "There is nothing to review.";
+}
+
+export const changingViews = {
+  skillsInstall: renderInstalled,
+  skillsUninstall: ({ uninstalled, dry_run }: OutputOf<"skillsUninstall">) =>
+    lines(
+      uninstalled.map((skill) =>
+        dry_run
+          ? `Would remove ${skill.folders.map(shortPath).join(", ")}`
+          : done(`${titleOf(skill)} is removed; \`ams skills rollback ${skill.name}\` brings it back`),
+      ),
+    ),
+  skillsAdopt: (output: OutputOf<"skillsAdopt">) => renderAdopted(output) || "There is nothing to adopt.",
+  skillsCheck: renderUpdates,
+  skillsUpdate: renderUpdates,
+  skillsRun: (round: OutputOf<"skillsRun">) =>
+    lines(
+      renderAdopted(round),
+      renderUpdates(round),
+      round.packages.length > 0 && renderPackages(round),
+      round.every_hours !== undefined && dim(`While the daemon runs, it makes a round every ${round.every_hours} h.`),
+    ),
+  skillsDiff: renderDiffs,
+  skillsAccept: ({ accepted }: OutputOf<"skillsAccept">) =>
+    lines(
+      accepted.map((skill) =>
+        done(`${titleOf(skill)} is now ${short(skill.hash)}: ${describeChange(skill.capabilities)}`),
+      ),
+    ) || "Nothing is staged.",
+  skillsRollback: (skill: OutputOf<"skillsRollback">) => done(`${titleOf(skill)} is back at ${short(skill.hash)}`),
+  skillsPatch: (skill: OutputOf<"skillsPatch">) =>
+    done(
+      `${titleOf(skill)} ${skill.patched ? "is marked as patched: new versions are only staged" : "may be replaced by an update again"}`,
+    ),
+};

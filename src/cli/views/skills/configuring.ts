@@ -1,0 +1,74 @@
+import type { OutputOf } from "../../../operations/registry.ts";
+import { formatCount, printable } from "../../format.ts";
+import { renderSync } from "../status.ts";
+import { bold, cyan, dim, done, next, paragraph, red, shortPath, table, yellow } from "../style.ts";
+import { lines, short, warning } from "./parts.ts";
+
+function renderSource({ name, url, ref, layout, skills, installed }: OutputOf<"skillsSourcesAdd">): string {
+  const listed = skills.map((skill) => printable(installed.includes(skill) ? `${skill} (installed)` : skill));
+  return lines(
+    `${bold(name)}  ${cyan(shortPath(url))}  ${dim([ref, layout && `${layout} layout`].filter(Boolean).join(", "))}`.trimEnd(),
+    paragraph(listed.join(", ") || "No skill has been seen in it.", 2),
+  );
+}
+
+function renderScope({ name, folders, in_project, index, skills, problem }: OutputOf<"skillsScopesAdd">): string {
+  const traits = [formatCount(skills, "skill"), in_project && "in each project", index ? "indexed" : "not indexed"];
+  return lines(
+    `${bold(name)}  ${dim(traits.filter(Boolean).join(", "))}`,
+    folders.map((folder) => `  ${shortPath(folder)}`),
+    problem && warning(problem),
+  );
+}
+
+export function renderPackages({ packages }: Pick<OutputOf<"skillsPackages">, "packages">): string {
+  const rows = packages.map(({ current = "", latest, outdated, url = "", error, ...one }) => [
+    one.package,
+    current,
+    error ? red(printable(error)) : outdated ? `${yellow(`→ ${latest}`)}  ${dim(url)}` : dim("up to date"),
+  ]);
+  return table(rows, 3) || "No package is watched. Add one with `ams skills packages --add npm:NAME`.";
+}
+
+function renderLock({ skills, warnings, path }: OutputOf<"skillsLock">): string {
+  const rows = skills.map(({ name, scope, source, commit, hash }) => [
+    bold(name),
+    scope,
+    shortPath(source.url),
+    short(commit),
+    short(hash),
+  ]);
+  return lines(
+    rows.length > 0 && table([["Skill", "Scope", "Source", "Commit", "Version"].map(dim), ...rows], 5),
+    warnings.map(warning),
+    path
+      ? done(`${formatCount(skills.length, "skill")} pinned in ${shortPath(path)}`)
+      : next("ams skills lock --write"),
+  );
+}
+
+function renderProfiles({ profiles }: OutputOf<"skillsProfileList">): string {
+  const rows = profiles.map(({ name, shared, skills, problem }) => [
+    bold(name),
+    dim(shared ? "the team's" : "yours"),
+    problem ? warning(problem) : skills.join(", "),
+  ]);
+  return table(rows, 3) || "There are no profiles. `ams skills profile save NAME` makes one.";
+}
+
+const renderRemoved = ({ removed }: { removed: string }) => done(`Removed ${bold(removed)}`);
+
+export const configuringViews = {
+  skillsSources: ({ sources }: OutputOf<"skillsSources">) => lines(sources.map(renderSource)),
+  skillsSourcesAdd: renderSource,
+  skillsSourcesRemove: renderRemoved,
+  skillsScopes: ({ scopes }: OutputOf<"skillsScopes">) => lines(scopes.map(renderScope)),
+  skillsScopesAdd: renderScope,
+  skillsScopesRemove: renderRemoved,
+  skillsPackages: renderPackages,
+  skillsLock: renderLock,
+  skillsProfileSave: ({ name, skills, warnings }: OutputOf<"skillsProfileSave">) =>
+    lines(warnings.map(warning), done(`The profile ${bold(name)} has ${skills.join(", ")}`), next("ams sync")),
+  skillsProfileList: renderProfiles,
+  skillsConfig: renderSync,
+};

@@ -1,0 +1,42 @@
+import type { Settings } from "../../config/settings.ts";
+import { messageOf } from "../../platform/errors.ts";
+import { isRoundDue } from "../../skills/schedule.ts";
+import { runBulk } from "../engine/bulk.ts";
+import type { Log } from "../log.ts";
+
+/** Makes a round of the machine's skills when one is due, in a process of its own and never twice at once. */
+export class SkillRounds {
+  #running: Promise<void> | undefined;
+  /** A round that fails before it is put on record must not be tried at every tick. */
+  #notBefore = 0;
+  readonly #closing = new AbortController();
+
+  constructor(private readonly log: Log) {}
+
+  tick(settings: Settings): void {
+    const hours = settings.config.skills?.everyHours;
+    if (!hours || this.#closing.signal.aborted || performance.now() < this.#notBefore) return;
+    this.#running ??= this.#runIfDue(settings, hours).finally(() => {
+      this.#running = undefined;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#running;
+  }
+
+  async #runIfDue(settings: Settings, hours: number): Promise<void> {
+    const { signal } = this.#closing;
+    try {
+      if (!isRoundDue(settings.home, hours)) return;
+      const call = { channel: "rest", settings, agent: "daemon" } as const;
+      const { skills } = await runBulk({ name: "skills", call, input: {} }, { signal, say: this.log });
+      for (const { name, outcome, error } of skills)
+        if (outcome === "updated" || error) this.log(`The skill ${name}: ${error?.message ?? outcome}`);
+    } catch (error) {
+      this.#notBefore = performance.now() + hours * 3_600_000;
+      if (!signal.aborted) this.log(`The round of skills failed: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+import * as z from "zod";
+import { packagePattern } from "../config/skills-config.ts";
+import { messageOf } from "../platform/errors.ts";
+import { withoutCredentials } from "../platform/git-url.ts";
+import { readFact, writeFact } from "../platform/state.ts";
+import { announce } from "./store/news.ts";
+import type { Warden } from "./warden.ts";
+
+export interface Watched {
+  /** Such as `npm:left-pad`. */
+  readonly package: string;
+  /** The version that the user named, or else the one that was the latest when watching began. */
+  readonly current?: string;
+  readonly latest?: string;
+  readonly outdated: boolean;
+  /** Where its release notes are. */
+  readonly url?: string;
+  readonly error?: string;
+}
+
+const Version = z.string().regex(/^\d[\w.+!-]{0,39}$/);
+const patienceMs = 15_000;
+const maxReplyBytes = 32 * 2 ** 20;
+
+const withoutSlash = (url: string) => url.replace(/\/+$/, "");
+
+/** Each honours the variable that its own installer does. */
+const registries = {
+  npm: {
+    address: (name: string, env = process.env) =>
+      `${withoutSlash(env.npm_config_registry || env.NPM_CONFIG_REGISTRY || "https://registry.npmjs.org")}/${name.replace("/", "%2f")}`,
+    accept: "application/vnd.npm.install-v1+json, application/json",
+    Latest: z.object({ "dist-tags": z.object({ latest: Version }) }).transform((reply) => reply["dist-tags"].latest),
+    page: (name: string, version: string) => `https://www.npmjs.com/package/${name}/v/${version}`,
+  },
+  pypi: {
+    address: (name: string, env = process.env) =>
+      `${withoutSlash(env.PIP_INDEX_URL || "https://pypi.org").replace(/\/simple$/, "")}/pypi/${name}/json`,
+    accept: "application/json",
+    Latest: z.object({ info: z.object({ version: Version }) }).transform((reply) => reply.info.version),
+    page: (name: string, version: string) => `https://pypi.org/project/${name}/${version}/`,
+  },
+};
+
+export function parsePackage(written: string) {
+  const [, isNpm, npmName, , pypiName = "", version] = packagePattern.exec(written) ?? [];
+  const [registry, name] = [isNpm ? "npm" : "pypi", npmName ?? pypiName] as const;
+  return { id: `${registry}:${name}`, registry, name, version };
+}
+
+/** It only reads the registries. Nothing is downloaded or upgraded. */
+export async function watchPackages({ home, settings, monitor }: Warden): Promise<Watched[]> {
+  const watched = settings.config.skills?.packages ?? [];
+  if (watched.length === 0) return [];
+  const { EnvHttpProxyAgent, fetch } = await import("undici");
+  const dispatcher = new EnvHttpProxyAgent({ maxResponseSize: maxReplyBytes, connections: 4 });
+
+  async function look(written: string): Promise<Watched> {
+    const { id, registry, name, version } = parsePackage(written);
+    const { address, accept, Latest, page } = registries[registry];
+    const known = version ?? readFact<string>(home, `package ${id}`);
+    try {
+      const signal = AbortSignal.any([AbortSignal.timeout(patienceMs), ...(monitor.signal ? [monitor.signal] : [])]);
+      const response = await fetch(address(name), { dispatcher, signal, headers: { accept } });
+      if (!response.ok) throw new Error(`its registry answered ${response.status}`);
+      const latest = Latest.safeParse(await response.json().catch(() => undefined)).data;
+      if (!latest) throw new Error("its registry named no latest version");
+      if (!known) writeFact(home, `package ${id}`, latest);
+      const [current, outdated] = [known ?? latest, isNewer(latest, known ?? latest)];
+      if (outdated)
+        await announce(home, id, { kind: "package", name, detail: `${current} → ${latest}`, version: latest });
+      return { package: id, current, latest, outdated, url: page(name, latest) };
+    } catch (error) {
+      const cause = withoutCredentials(messageOf((error as Error).cause ?? error));
+      return { package: id, current: known, outdated: false, error: cause };
+    }
+  }
+
+  return Promise.all(watched.map(look)).finally(() => dispatcher.destroy());
+}
+
+/** By the leading numbers, which npm's and PyPI's schemes share. Where those tie, a release follows its previews. */
+export function isNewer(version: string, than: string): boolean {
+  const split = (text: string) => {
+    const [, numbers = "", rest = ""] = /^([\d.]*\d)(.*)$/.exec(text) ?? [];
+    return {
+      numbers: numbers.replace(/(\.0+)+$/, ""),
+      rank: /^[.-]?post/.test(rest) ? 2 : /^(\+|$)/.test(rest) ? 1 : 0,
+      rest,
+    };
+  };
+  const [a, b] = [split(version), split(than)];
+  const order = (x: string, y: string) => x.localeCompare(y, "en", { numeric: true });
+  return (order(a.numbers, b.numbers) || a.rank - b.rank || (a.rank === 1 ? 0 : order(a.rest, b.rest))) > 0;
+}

@@ -1,0 +1,52 @@
+import type { Ledger } from "../ledger/ledger.ts";
+import { decodeText } from "../text/decode.ts";
+import { readFrontMatter } from "../text/front-matter.ts";
+import { withFields } from "../text/item-fields.ts";
+import { escapeMarkers } from "../text/markers.ts";
+import { redact } from "../text/secrets.ts";
+import { mainFile, shortHash } from "./files.ts";
+import { readManifest } from "./manifest.ts";
+import { installedSkills, isReachable } from "./roster.ts";
+import { scopesOf } from "./scopes.ts";
+import { isTrusted } from "./states.ts";
+import { keyOf } from "./store/records.ts";
+import type { Skill } from "./store/schema.ts";
+import { readVersion } from "./store/versions.ts";
+import type { Warden } from "./warden.ts";
+
+/** Searched, but left out by git: another machine has other skills. */
+export const proceduresFolder = "cache/skills";
+
+/** Only text that a person has approved may be searched. */
+export function indexedSkills(warden: Warden): Skill[] {
+  const scopes = scopesOf(warden.settings);
+  return installedSkills(warden).filter(
+    (skill) => scopes.get(skill.scope)?.index && isTrusted(skill.state) && isReachable(skill),
+  );
+}
+
+/** Makes the folder hold one note for each of `skills`, and no other. The caller holds the `files` lock. */
+export async function mirrorProcedures(
+  ledger: Ledger,
+  skills: readonly Skill[],
+  projectOf: (folder: string) => Promise<string | undefined>,
+): Promise<void> {
+  const folder = ledger.own(proceduresFolder);
+  const wanted = new Map(skills.map((skill) => [`${keyOf(skill)}.md`, skill]));
+  for (const name of ledger.list(folder)) if (!wanted.has(name)) ledger.remove(`${folder}/${name}`);
+  for (const [name, skill] of wanted) {
+    const note = noteOf(ledger, skill, skill.project && (await projectOf(skill.project)));
+    if (ledger.read(`${folder}/${name}`)?.toString() !== note) await ledger.write(`${folder}/${name}`, note);
+  }
+}
+
+/** The skill's own front matter is dropped, so that it cannot pin itself or pass for a decision. */
+function noteOf({ home, scope }: Ledger, skill: Skill, project: string | undefined): string {
+  const files = readVersion(home, skill.hash);
+  const lines = decodeText(files.get(mainFile)?.bytes ?? Buffer.alloc(0)).text.split("\n");
+  const body = lines.slice(readFrontMatter(lines).lineCount).join("\n").trim();
+  const { description = "" } = readManifest(new Map([...files].filter(([path]) => path === mainFile)));
+  const text = escapeMarkers([`# Skill: ${skill.name}`, description, body].filter(Boolean).join("\n\n"));
+  const fields = { type: "procedure", tags: ["skill"], project, version: shortHash(skill.hash) };
+  return redact(withFields(`${text}\n`, fields), scope.allowedSecrets).text;
+}

@@ -1,0 +1,83 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { clients } from "../agents/clients.ts";
+import type { Settings } from "../config/settings.ts";
+import type { SkillScope } from "../config/skills-config.ts";
+import { unique } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { absolutePath, isWithin, realPath } from "../platform/paths.ts";
+
+export const defaultScope = "user";
+
+/** Cursor, Gemini CLI and opencode read Codex's folder too. */
+const everyAgent = ["claude", "codex"];
+export const builtInScopes: Record<string, SkillScope> = {
+  user: { agents: everyAgent },
+  project: { agents: everyAgent, inProject: true },
+};
+
+/** A scope as it is here and now. */
+export interface Reach {
+  readonly scope: string;
+  readonly project?: string;
+  /** Those that hold a folder for each skill. */
+  readonly folders: string[];
+}
+
+export function scopesOf({ config }: Settings): Map<string, SkillScope> {
+  const own = Object.entries(config.skills?.scopes ?? {});
+  return new Map([
+    ...Object.entries(builtInScopes),
+    ...own.map(([name, scope]): [string, SkillScope] => [name, { ...builtInScopes[name], ...scope }]),
+  ]);
+}
+
+export function scopeNamed(settings: Settings, name: string): SkillScope {
+  const scope = scopesOf(settings).get(name);
+  if (scope) return scope;
+  throw new AmsError("NOT_FOUND", `There is no scope named ${name}.`, "`ams skills scopes` lists them.");
+}
+
+export function skillFoldersOf(agent: string) {
+  const folders = clients.find(({ name }) => name === agent)?.skills;
+  if (folders) return folders;
+  const known = clients.flatMap(({ name, skills }) => (skills ? name : []));
+  throw new AmsError(
+    "INVALID_INPUT",
+    `AMS does not know where ${JSON.stringify(agent)} keeps skills.`,
+    `Name one of ${known.join(", ")}, or give its --folder.`,
+  );
+}
+
+export function reachOf(
+  settings: Settings,
+  scope: string,
+  { agents = [], folders = [], inProject }: SkillScope = scopeNamed(settings, scope),
+  project = settings.checkout?.folder,
+): Reach {
+  const ofAgents = agents.map(skillFoldersOf);
+  if (!inProject) {
+    const own = folders.map((folder) => absolutePath(folder, homedir()));
+    return { scope, folders: unique([...ofAgents.map(({ user }) => user()), ...own].map(realPath)) };
+  }
+  if (project === undefined)
+    throw new AmsError("UNKNOWN_PROJECT", `The scope ${scope} is in a project, and this is none.`, "Run it in one.");
+  const inside = [...ofAgents.map((agent) => join(project, agent.project)), ...folders.map((f) => resolve(project, f))];
+  // A checkout is someone else's code, and so are its links.
+  const stray = inside.find((folder) => !isWithin(project, folder));
+  if (stray) throw new AmsError("PATH_OUTSIDE_MEMORY", `${stray} leads out of the project.`, "Make it a real folder.");
+  return { scope, project, folders: unique(inside.map(realPath)) };
+}
+
+/** Of every scope that applies here and can be used. */
+export function reachesHere(settings: Settings): Reach[] {
+  return [...scopesOf(settings)].flatMap(([name, scope]) => {
+    try {
+      return reachOf(settings, name, scope);
+    } catch {
+      return []; // a command that names it says why
+    }
+  });
+}
+
+export const foldersFor = ({ folders }: Reach, name: string) => folders.map((folder) => join(folder, name));

@@ -1,0 +1,32 @@
+import type { Settings } from "../config/settings.ts";
+import { AmsError } from "../platform/errors.ts";
+import type { Monitor } from "../platform/progress.ts";
+import { redact } from "../text/secrets.ts";
+import type { Skill } from "./store/schema.ts";
+
+type LogEntry = Skill["log"][number];
+
+/** What governing works with: the machine's settings, and who is there. */
+export interface Warden {
+  readonly home: string;
+  readonly settings: Settings;
+  readonly monitor: Monitor;
+  readonly witness: Pick<LogEntry, "by" | "through" | "relayed" | "agent">;
+  /** Whether a command with no terminal, such as a set-up script, speaks for its user. */
+  readonly takesRelayed: boolean;
+}
+
+/** An agent may pass on a decision about a fact, but never one about what steers it. */
+export function requirePerson({ witness, takesRelayed }: Warden, command: string): void {
+  if (!witness.relayed || (takesRelayed && witness.agent === undefined)) return;
+  const caller = witness.agent ? `the agent ${witness.agent}` : "a command with no terminal";
+  const fix = `Ask the user to run \`ams skills ${command}\` in a terminal.`;
+  throw new AmsError("PERSON_REQUIRED", `Only a person may decide that, and this is ${caller}.`, fix);
+}
+
+export type Deed = Pick<LogEntry, "action" | "why" | "from" | "forced"> & { readonly hash?: string };
+
+export function logged({ witness }: Warden, skill: Skill, { why, hash = skill.hash, ...deed }: Deed): Skill {
+  const entry = { at: new Date().toISOString(), ...deed, ...witness, why: redact(why).text, to: skill.state, hash };
+  return { ...skill, log: [...skill.log, entry] };
+}
