@@ -24,6 +24,7 @@ const routeNames = {
   health: "health",
   sync: "sync",
   projectList: "project_list",
+  skillsOverview: "skills",
 } satisfies { [Key in keyof Operations]?: string };
 
 export interface Session {

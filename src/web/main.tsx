@@ -11,5 +11,6 @@ import "./styles/chats.css";
 import "./styles/graph.css";
 import "./styles/review.css";
 import "./styles/figures.css";
+import "./styles/skills.css";
 
 render(<App />, document.body.appendChild(document.createElement("div")));

@@ -2,8 +2,10 @@ import { useLayoutEffect, useReducer } from "preact/hooks";
 
 // The address holds all that a bookmark needs: whose memory in its query, and the view in its fragment.
 
-export const viewNames = ["search", "notes", "chats", "graph", "review", "usage", "status"] as const;
+export const viewNames = ["search", "notes", "chats", "graph", "review", "skills", "usage", "status"] as const;
 export type ViewName = (typeof viewNames)[number];
+/** Skills belong to the machine, so they are offered only to its owner or an admin. */
+export const viewsOfferedTo = (role: string) => viewNames.filter((name) => name !== "skills" || role === "admin");
 export type Params = Readonly<Record<string, string | undefined>>;
 
 export interface Place {

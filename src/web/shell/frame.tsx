@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { call, type Session, token } from "../api.ts";
 import { Choice } from "../parts/choice.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { changePlace, currentPlace, go, hrefOf, type Params, type ViewName, viewNames } from "../route.ts";
+import { changePlace, currentPlace, go, hrefOf, type Params, type ViewName, viewsOfferedTo } from "../route.ts";
 import { useAnswer } from "../use-answer.ts";
 import { stepFocus, useKeys } from "../use-keys.ts";
 import { Chats } from "../views/chats.tsx";
@@ -11,6 +11,7 @@ import { LinkGraph } from "../views/graph.tsx";
 import { Notes } from "../views/notes.tsx";
 import { Review } from "../views/review.tsx";
 import { Search } from "../views/search.tsx";
+import { Skills } from "../views/skills/skills.tsx";
 import { Status } from "../views/status.tsx";
 import { Usage } from "../views/usage.tsx";
 import { t } from "../words/words.ts";
@@ -23,6 +24,7 @@ const views: Record<ViewName, FunctionComponent<{ params: Params }>> = {
   chats: Chats,
   graph: LinkGraph,
   review: Review,
+  skills: Skills,
   usage: Usage,
   status: Status,
 };
@@ -60,6 +62,7 @@ function PlacePicker({ session: { repository, repositories } }: Pick<Props, "ses
 
 export function Frame({ view, params, session, switches, signOut }: Props) {
   const { project } = currentPlace();
+  const offered = viewsOfferedTo(session.role);
   const main = useRef<HTMLElement>(null);
   const [pending, setPending] = useState(0);
   useAnswer(async () => setPending((await call("review", { limit: 1 })).pending), project, countEveryMs);
@@ -67,7 +70,7 @@ export function Frame({ view, params, session, switches, signOut }: Props) {
     document.title = `${t.views[view]} · AMS`;
   });
   useKeys({
-    ...Object.fromEntries(viewNames.map((name) => [keysOfViews[name], () => go(hrefOf(name))])),
+    ...Object.fromEntries(offered.map((name) => [keysOfViews[name], () => go(hrefOf(name))])),
     ...(view !== "search" && { "/": () => go(hrefOf("search")) }),
     j: () => stepFocus(1),
     k: () => stepFocus(-1),
@@ -87,7 +90,7 @@ export function Frame({ view, params, session, switches, signOut }: Props) {
           </a>
           <PlacePicker session={session} />
           <nav>
-            {viewNames.map((name) => (
+            {offered.map((name) => (
               <a key={name} href={hrefOf(name)} aria-current={name === view ? "page" : undefined}>
                 <Icon name={name} />
                 <span>{t.views[name]}</span>
@@ -101,7 +104,7 @@ export function Frame({ view, params, session, switches, signOut }: Props) {
               {session.token_required && ` · ${t.shell.roles[session.role]}`}
             </p>
             {switches}
-            <Shortcuts />
+            <Shortcuts views={offered} />
             {token.get() && (
               <button type="button" class="quiet" onClick={signOut}>
                 {t.shell.signOut}

@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
 import { Icon } from "../parts/icon.tsx";
-import { type ViewName, viewNames } from "../route.ts";
+import type { ViewName } from "../route.ts";
 import { useKeys } from "../use-keys.ts";
 import { t } from "../words/words.ts";
 
@@ -10,6 +10,7 @@ export const keysOfViews: Record<ViewName, string> = {
   chats: "g c",
   graph: "g l",
   review: "g r",
+  skills: "g s",
   usage: "g t",
   status: "g d",
 };
@@ -34,7 +35,7 @@ function Keys({ title, rows }: { title: string; rows: readonly (readonly [keys: 
   );
 }
 
-export function Shortcuts() {
+export function Shortcuts({ views }: { views: readonly ViewName[] }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const show = () => dialog.current?.showModal();
   useKeys({ "?": show });
@@ -42,9 +43,7 @@ export function Shortcuts() {
     keys,
     review: { verdicts },
   } = t;
-  const toViews = viewNames
-    .filter((view) => view !== "search")
-    .map((view) => [keysOfViews[view], t.views[view]] as const);
+  const toViews = views.filter((view) => view !== "search").map((view) => [keysOfViews[view], t.views[view]] as const);
   return (
     <>
       <button
