@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { type Checkout, checkoutAt } from "../../src/config/checkout.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { mintProject } from "../../src/operations/open-ledger.ts";
-import { Git } from "../../src/platform/git.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { hashOfContent } from "../../src/retrieval/drift/file-hash.ts";
 import { search } from "../../src/retrieval/search.ts";
@@ -14,6 +13,7 @@ import { Corpus } from "./corpus.ts";
 import { passagesOf, type Setting, wholeText, withDatabase } from "./prepare.ts";
 import { amsBinary, timeNode } from "./processes.ts";
 import { Random } from "./random.ts";
+import { commitEverything } from "./repositories.ts";
 import { spreadOf, timeCall } from "./timing.ts";
 
 const [sourceFiles, citedEach] = [1000, 3];
@@ -29,11 +29,7 @@ export async function measureDrift(setting: Setting): Promise<Findings> {
     files.map((file) => [pathOf(file), sourceOf(file)]),
     folder,
   );
-  const git = new Git(folder);
-  await git.init();
-  await git.run(["add", "--all"]);
-  const identity = ["AUTHOR", "COMMITTER"].flatMap((role) => [`GIT_${role}_NAME`, `GIT_${role}_EMAIL`]);
-  await git.run(["commit", "--message=Begin"], { env: Object.fromEntries(identity.map((name) => [name, "bench"])) });
+  await commitEverything(folder);
   const settings = { ...workspace.settings, checkout: checkoutAt(folder) };
   const scope = await mintProject(createContext(settings, { channel: "cli" }));
 

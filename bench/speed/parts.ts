@@ -16,6 +16,7 @@ import { measureLint } from "./linting.ts";
 import { measurePage } from "./page.ts";
 import type { Setting, Sizes } from "./prepare.ts";
 import { measureCommand, measureWarmSearch } from "./searching.ts";
+import { measureSkills } from "./skills.ts";
 import { measureWrites } from "./writing.ts";
 
 const parts = {
@@ -32,6 +33,7 @@ const parts = {
   lint: measureLint,
   drift: measureDrift,
   page: measurePage,
+  skills: measureSkills,
 } satisfies Record<string, (setting: Setting) => Promise<Findings>>;
 type PartName = keyof typeof parts;
 

@@ -12,5 +12,6 @@ function countAsStep(owner, name) {
 }
 
 for (const name of ["writeFile", "rename", "open"]) countAsStep(require("node:fs/promises"), name);
+if (process.env.KILL_SYNC) countAsStep(require("node:fs"), "renameSync");
 countAsStep(require("node:child_process"), "spawn");
 countAsStep(Database.prototype, "transaction");

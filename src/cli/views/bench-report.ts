@@ -48,7 +48,7 @@ export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms, 
 }
 
 /** Figures that count things, and so have no decimals. */
-const counts = /(tasks|queries|chunks|files|notes|vectors|edit|_runs|(chars|tokens)_\w+)$/;
+const counts = /(tasks|queries|chunks|files|notes|vectors|skills|lookups|outdated|edit|_runs|(chars|tokens)_\w+)$/;
 
 function formatFigure(name: string, value: number | undefined): string {
   if (value === undefined) return "";

@@ -1,0 +1,142 @@
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { nextStates, states } from "../../src/skills/states.ts";
+import { git } from "../support/git.ts";
+import { person } from "../support/sandbox.ts";
+import { skillText, Upstream, Workstation } from "../support/skills.ts";
+
+const first = "Write the test first.";
+const move = (box, state, rest = {}, call = {}) => box.skills("lifecycle", { name: "tdd", state, ...rest }, call);
+
+test("the usual moves are these", () => {
+  expect(Object.fromEntries(states.map((state) => [state, nextStates(state).join(" ")]))).toEqual({
+    discovered: "tracked retired",
+    tracked: "candidate scanned approved deprecated retired",
+    candidate: "scanned approved retired",
+    scanned: "approved candidate retired",
+    approved: "active deprecated retired",
+    active: "deprecated disabled candidate retired",
+    deprecated: "disabled active retired",
+    disabled: "active retired",
+    retired: "",
+  });
+});
+
+test("a skill that was put there by hand goes by steps or by force, and each is logged", async () => {
+  const box = new Workstation();
+  box.edit("tdd", first);
+  expect(await box.status("tdd")).toMatchObject({ state: "discovered" });
+  await expect(move(box, "active")).rejects.toThrow("it can become tracked");
+  await move(box, "tracked", { why: "Found it" }, { agent: "codex" });
+  await move(box, "active", { force: true, why: "In use already" }, person);
+  expect((await move(box, "retired")).skills[0].log).toMatchObject([
+    { from: "discovered", to: "tracked", by: "dev", agent: "codex", why: "Found it" },
+    { from: "tracked", to: "active", by: "dev", relayed: false, forced: true, why: "In use already" },
+    { from: "active", to: "retired" },
+  ]);
+  expect(box.bodies("tdd")).toEqual([null, null]);
+  await expect(move(box, "active", { force: true }, person)).rejects.toThrow("final");
+  await expect(box.skills("rollback", { name: "tdd" })).rejects.toThrow("retired");
+});
+
+test("disabling takes it out of every folder, and activating brings back what each held", async () => {
+  const { box } = await Workstation.with("tdd");
+  box.edit("tdd", "My own way.", 1);
+  await move(box, "disabled");
+  for (const folder of box.folders("tdd"))
+    expect(readdirSync(dirname(dirname(folder)), { recursive: true })).toEqual(["skills"]);
+  await move(box, "active");
+  expect(box.bodies("tdd")).toEqual([first, "My own way."]);
+});
+
+test("a disabled skill stays out when a version is accepted for it", async () => {
+  const { box, upstream } = await Workstation.with("tdd");
+  await move(box, "disabled");
+  upstream.publish("tdd", "Second.");
+  await box.skills("diff");
+  await box.skills("accept", { names: ["tdd"] });
+  expect(box.bodies("tdd")).toEqual([null, null]);
+  await move(box, "active");
+  expect(box.bodies("tdd")).toEqual(["Second.", "Second."]);
+  await box.skills("rollback", { name: "tdd" });
+  expect(box.bodies("tdd")).toEqual([first, first]);
+});
+
+test("an agent may take trust away, and never give it", async () => {
+  const { box, upstream } = await Workstation.with("tdd");
+  const asAgent = async (...args) =>
+    (await box.start(["patrol", ...args], { CLAUDECODE: "1" }).finished).json.error?.code;
+  expect(await asAgent("lifecycle", "tdd", "disabled")).toBeUndefined();
+  for (const args of [
+    ["lifecycle", "tdd", "active"],
+    ["lifecycle", "tdd", "tracked", "--force"],
+    ["install", "tdd"],
+    ["accept", "tdd"],
+    ["rollback", "tdd"],
+    ["patch", "tdd"],
+    ["sources", "add", upstream.url, "--name", "kit"],
+  ])
+    expect(await asAgent(...args)).toBe("PERSON_REQUIRED");
+  expect(box.bodies("tdd")).toEqual([null, null]);
+});
+
+test("where relayed decisions are refused, a script is not a person either", async () => {
+  const box = new Workstation();
+  await box.run("repoPolicy", { relayed: "refuse" }, person);
+  await expect(box.skills("install", { names: ["ams"] })).rejects.toThrow("no terminal");
+  expect((await box.onTerminal(["skills", "install", "ams"])).screen).toMatch(/ams \w+ is active/);
+  expect(await box.status("ams")).toMatchObject({ state: "active" });
+});
+
+test("uninstalling can be rolled back", async () => {
+  const { box } = await Workstation.with("tdd");
+  await box.skills("uninstall", { names: ["tdd"], dry_run: true });
+  expect(box.bodies("tdd")).toEqual([first, first]);
+  await box.skills("uninstall", { names: ["tdd"] });
+  expect([box.bodies("tdd"), (await box.skills("status")).skills]).toEqual([[null, null], []]);
+  await box.skills("rollback", { name: "tdd" });
+  expect(box.bodies("tdd")).toEqual([first, first]);
+});
+
+test("another installer's link is removed and its clone kept", async () => {
+  const box = new Workstation();
+  const [linked, real] = box.folders("tdd");
+  box.edit("tdd", first, 1);
+  git(real, "init");
+  mkdirSync(dirname(linked), { recursive: true });
+  symlinkSync(real, linked);
+  const { stderr } = await box.ams("skills", "uninstall", "tdd");
+  expect([linked, real].flatMap((folder) => readdirSync(dirname(folder)))).toEqual([]);
+  const kept = /moved to (\S+\.agents\S+)\./.exec(stderr)[1];
+  expect(existsSync(join(kept, ".git/HEAD"))).toBe(true);
+});
+
+test("adopt finds a source by content or by three names, and overwrites nothing", async () => {
+  const [box, upstream, small] = [
+    new Workstation(),
+    Upstream.of("a", "b", "c"),
+    new Upstream({ "d/SKILL.md": skillText("d") }, "small"),
+  ];
+  for (const { url } of [upstream, small]) await box.skills("sourcesAdd", { url });
+  box.edit("a", first);
+  for (const name of ["b", "c", "d"]) box.edit(name, "Mine.");
+  const { adopted } = await box.skills("adopt");
+  expect(
+    adopted.map(({ name, state, source, patched, staged }) => [name, state, source, patched, Boolean(staged)]),
+  ).toEqual([
+    ["a", "tracked", "kit", false, false],
+    ["b", "tracked", "kit", true, true],
+    ["c", "tracked", "kit", true, true],
+    ["d", "tracked", undefined, false, false],
+  ]);
+  expect((await box.skills("adopt", { names: ["d"], source: "small" })).adopted).toMatchObject([{ source: "small" }]);
+
+  for (const name of ["a", "b"]) upstream.publish(name, "Second.");
+  for (const name of ["a", "b"]) await box.skills("lifecycle", { name, state: "approved" });
+  await box.skills("run");
+  expect(["a", "b"].map((name) => box.bodies(name))).toEqual([
+    ["Second.", null],
+    ["Mine.", null],
+  ]);
+});
