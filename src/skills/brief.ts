@@ -6,6 +6,7 @@ export const maxBriefLength = 100;
 const labels: Record<NewsItem["kind"], string> = {
   staged: "to review",
   edited: "edited",
+  removed: "removed",
   updated: "updated",
   failed: "failed",
   discovered: "found",
@@ -20,7 +21,7 @@ export function briefOf(news: readonly Pick<NewsItem, "kind" | "name">[]): strin
   const lineWith = (namesEach: number, groupsNamed: number) => {
     const parts = groups.map(({ kind, names }, index) => {
       const named = [...names.slice(0, namesEach), ...(names.length > namesEach ? ["…"] : [])];
-      const count = names.length > 999 ? "999+" : names.length;
+      const count = names.length > 99 ? "99+" : names.length;
       return `${count} ${labels[kind]}${index < groupsNamed ? ` (${named.join(", ")})` : ""}`;
     });
     return `Skills: ${parts.join(", ")}`;

@@ -1,7 +1,9 @@
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { track } from "./adopting.ts";
+import { editsIn, isSameContent } from "./backups.ts";
 import { contained } from "./containment.ts";
+import type { Copy } from "./copies.ts";
 import { shortHash } from "./files.ts";
 import { withdraw } from "./lifecycle.ts";
 import { place } from "./placement.ts";
@@ -11,16 +13,17 @@ import {
   installedSkills,
   isInFolders,
   isOnRecord,
+  requireUnclaimed,
   type Selection,
   select,
   selectOne,
 } from "./roster.ts";
 import { isWithdrawn } from "./states.ts";
 import { newsKinds, retract } from "./store/news.ts";
-import { keyOf, readSkills, saveSkill } from "./store/records.ts";
-import type { Skill } from "./store/schema.ts";
+import { keyOf, readSkills } from "./store/records.ts";
+import type { Backup, Skill } from "./store/schema.ts";
 import { keepVersion } from "./store/versions.ts";
-import { logged, requirePerson, type Warden } from "./warden.ts";
+import { requirePerson, type Warden } from "./warden.ts";
 
 // What a person does with the content that is on this machine: remove it, restore it, or make it their own.
 
@@ -36,38 +39,58 @@ export async function uninstall(warden: Warden, request: Selection & { why?: str
   for (const entry of select(warden, everySkill(warden), request)) {
     const skill = isOnRecord(entry) ? entry : await track(warden, entry, why, dry_run);
     const after = { ...skill, uninstalled: true, staged: undefined, reviewed: undefined };
-    removed.push(dry_run ? skill : await withdraw(warden, skill, after, { action: "uninstall", why }));
     if (!dry_run) await retract(warden.home, keyOf(skill), newsKinds);
+    removed.push(dry_run ? skill : await withdraw(warden, skill, after, { action: "uninstall", why }));
   }
   return removed;
 }
 
-/** By default, to the newest back-up that is not what the folders hold. What they hold is backed up in turn. */
+/**
+ * By default, one step further back than any rollback before it. An edit returns to its own folder, as an edit that
+ * nobody has approved. What the folders hold now is backed up in turn.
+ */
 export async function rollBack(warden: Warden, request: Request & { to?: string }): Promise<Skill> {
   const { name, to, why = "an earlier version was wanted" } = request;
   requirePerson(warden, `rollback ${name}`);
-  const skill = selectOne(warden, readSkills(warden.home), request);
+  const installed = installedSkills(warden);
+  const uninstalled = readSkills(warden.home).filter((skill) => skill.uninstalled);
+  const skill = selectOne(warden, [...installed, ...uninstalled], request);
   if (skill.state === "retired") throw new AmsError("INVALID_INPUT", `${name} is retired.`, "That is final.");
+  requireUnclaimed(skill, installed);
   const copies = copiesOf(skill);
+  const { recorded, edits, origin, source, patched, hash } = chooseBackup(skill, copies, to);
   const isOut = isWithdrawn(skill.state);
-  const isPresent = (hash: string) =>
-    isOut ? hash === skill.hash && !skill.uninstalled : copies.every((copy) => copy.hash === hash);
-  const backup = skill.backups.findLast(({ hash }) => (to ? hash.startsWith(to.toLowerCase()) : !isPresent(hash)));
-  if (!backup) {
-    const known = skill.backups.map(({ hash }) => shortHash(hash)).join(", ");
-    const fix = known ? `Its back-ups are ${known}.` : "One is made whenever its content is replaced.";
-    throw new AmsError("NOT_FOUND", `${name} has no ${to ? `back-up ${to}` : "other version backed up"}.`, fix);
-  }
   const after: Skill = {
-    ...skill,
-    ...{ hash: backup.hash, origin: backup.origin, patched: backup.local || undefined },
+    ...{ ...skill, hash: recorded ?? hash, origin, source, patched },
     // Or the next update would bring it straight back.
-    declined: skill.origin?.hash === backup.origin?.hash ? skill.declined : skill.origin?.hash,
-    ...{ uninstalled: undefined, withdrawn: undefined, reviewed: undefined },
+    declined: unique([...(skill.declined ?? []), ...(skill.origin ? [skill.origin.hash] : [])]),
+    ...{ uninstalled: undefined, staged: undefined, reviewed: undefined, withdrawn: isOut ? edits : undefined },
+    // What was there before AMS was never approved, and was in those folders alone.
+    ...(!recorded && { folders: Object.keys(edits), state: isOut ? skill.state : "tracked" }),
   };
-  const wanted = () => (isOut ? null : backup.hash);
-  await retract(warden.home, keyOf(skill), ["edited", "updated"]);
+  const wanted = (folder: string) => (isOut ? null : (edits[folder] ?? recorded ?? null));
+  await retract(warden.home, keyOf(skill), ["edited", "updated", "staged", "removed"]);
   return place(warden, { before: skill, after, copies, wanted, action: "rollback", why });
+}
+
+function chooseBackup(skill: Skill, copies: readonly Copy[], to: string | undefined): Backup {
+  const present = { recorded: skill.hash, edits: { ...skill.withdrawn, ...editsIn(skill.hash, copies) } };
+  const isEarlier = (backup: Backup) =>
+    skill.uninstalled || (backup.before !== "rollback" && !isSameContent(backup, present));
+  const backup = skill.backups.findLast((one) => (to ? one.hash.startsWith(to.toLowerCase()) : isEarlier(one)));
+  if (backup) return backup;
+  const known = skill.backups.map(({ hash }) => shortHash(hash)).join(", ");
+  const fix = known ? `Name one with --to: ${known}.` : "One is made whenever its content is replaced.";
+  throw new AmsError("NOT_FOUND", `${skill.name} has no ${to ? `back-up ${to}` : "earlier version backed up"}.`, fix);
+}
+
+/** Goes back to the source's version that the patch was made on, if that is known. */
+function clearPatch(warden: Warden, skill: Skill, why: string): Promise<Skill> {
+  const hash = skill.origin?.hash ?? skill.hash;
+  // An edit made since is not the patch, and stays.
+  const copies = copiesOf(skill).filter((copy) => copy.hash === skill.hash);
+  const after = { ...skill, hash, patched: undefined };
+  return place(warden, { before: skill, after, copies, wanted: () => hash, action: "unpatch", why });
 }
 
 /** Approves the edit that was made here, gives it to the skill's other folders, and keeps updates from overwriting it. */
@@ -75,8 +98,7 @@ export async function markPatched(warden: Warden, request: Request & { clear?: b
   const { name, clear, why = clear ? "updates may replace it again" : "it is changed on purpose" } = request;
   requirePerson(warden, `patch ${name}`);
   const skill = selectOne(warden, installedSkills(warden), request);
-  if (clear)
-    return saveSkill(warden.home, logged(warden, { ...skill, patched: undefined }, { action: "unpatch", why }));
+  if (clear) return clearPatch(warden, skill, why);
   if (!isInFolders(skill))
     throw new AmsError("INVALID_INPUT", `${name} is ${skill.state}.`, "Only a skill in use is patched.");
 

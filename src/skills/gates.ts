@@ -27,7 +27,7 @@ export function judge(
     gains_risk: change.risky.length > 0,
     requires_approval: before.manifest.requiresApproval || after.manifest.requiresApproval,
     not_approved: !isTrusted(skill.state),
-    rolled_back: skill.declined === next.hash,
+    rolled_back: skill.declined?.includes(next.hash) === true,
   };
   return { change, holds: holdNames.filter((hold) => applies[hold]) };
 }

@@ -6,12 +6,13 @@ import { checkSkillName } from "./containment.ts";
 import { readCopy } from "./copies.ts";
 import { judge } from "./gates.ts";
 import { place } from "./placement.ts";
-import { installedSkills, isEdited } from "./roster.ts";
+import { copiesOf, installedSkills, requireUnclaimed } from "./roster.ts";
 import { foldersFor, type Reach } from "./scopes.ts";
 import { listingOf, type Offer } from "./sources/catalogue.ts";
 import { builtInSource, register, sourcesOf } from "./sources/registry.ts";
 import type { Upstreams } from "./sources/upstreams.ts";
 import { atVersion } from "./staging.ts";
+import { holds as reasons } from "./states.ts";
 import { retract } from "./store/news.ts";
 import { keyOf, readSkill } from "./store/records.ts";
 import type { Skill } from "./store/schema.ts";
@@ -69,7 +70,7 @@ export async function install(warden: Warden, orders: readonly Order[], options:
         forced: options.force,
       };
       await place(warden, { before, after: { ...after, source }, copies, wanted, ...deed });
-      await retract(warden.home, keyOf(after), ["staged", "edited", "failed", "discovered"]);
+      await retract(warden.home, keyOf(after), ["staged", "edited", "failed", "discovered", "removed"]);
     }
     const replaced = copies.filter(({ folder, hash }) => hash !== null && hash !== wanted(folder));
     results.push({ skill: after, assessment: assess(files), replaced: replaced.map(({ folder }) => folder) });
@@ -83,16 +84,10 @@ function plan(warden: Warden, order: Order, others: readonly Skill[], { force }:
   const folders = foldersFor(reach, name);
   if (folders.length === 0)
     throw new AmsError("INVALID_INPUT", `The scope ${reach.scope} has no folder.`, "Give it an --agent or a --folder.");
-  const owner = others.find(
-    (skill) => keyOf(skill) !== keyOf(identity) && skill.folders.some((f) => folders.includes(f)),
-  );
-  if (owner) {
-    const message = `The scope ${owner.scope} has a ${name} in the same folder.`;
-    throw new AmsError("INVALID_INPUT", message, `Uninstall that first, or install with --scope ${owner.scope}.`);
-  }
+  requireUnclaimed({ ...identity, folders }, others);
 
-  const before = readSkill(warden.home, identity);
-  const present = before?.uninstalled ? undefined : before;
+  const present = others.find((skill) => keyOf(skill) === keyOf(identity));
+  const before = present ?? readSkill(warden.home, identity);
   if (present) requireReplaceable(warden, present, offer, force);
   const blank = { ...identity, hash: offer.origin.hash, backups: [], log: [] };
   const after = atVersion({ ...blank, ...before, folders, state: "active", uninstalled: undefined }, offer.origin);
@@ -105,13 +100,18 @@ function requireReplaceable({ home }: Warden, skill: Skill, { origin, files }: O
   if (skill.state === "retired")
     throw new AmsError("INVALID_INPUT", `${name} is retired, which is final.`, "Uninstall it to free the name.");
   if (force) return;
-  const copies = skill.folders.map(readCopy).filter(({ hash }) => hash !== null && hash !== origin.hash);
-  const risky = origin.hash === skill.hash ? [] : judge(home, skill, copies, { hash: origin.hash, files }).change.risky;
-  const obstacle =
-    (skill.patched && "is marked as patched") ||
-    (isEdited(skill, copies) && "was edited here") ||
-    (risky.length > 0 && `would gain ${risky.join(", ")}`);
-  if (!obstacle) return;
+  // A copy that is gone, or is this version already, has nothing to lose.
+  const copies = copiesOf(skill).filter(({ hash }) => hash !== null && hash !== origin.hash);
+  const { holds } = judge(home, skill, copies, { hash: origin.hash, files });
+  const obstacles: string[] = holds
+    .filter((hold) => origin.hash !== skill.hash || hold === "edited")
+    .map((hold) => reasons[hold]);
+  if (skill.state === "disabled") obstacles.unshift("it is disabled");
+  if (obstacles.length === 0) return;
   const fix = `Review it with \`ams skills diff ${name}\`, or add --force: what is there is backed up.`;
-  throw new AmsError("NOT_REVIEWED", `${name} is installed already, and ${obstacle}.`, fix);
+  throw new AmsError(
+    "NOT_REVIEWED",
+    `${name} is installed already, and was left as it is: ${obstacles.join("; ")}.`,
+    fix,
+  );
 }

@@ -1,12 +1,11 @@
-import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { track } from "./adopting.ts";
-import { readCopy } from "./copies.ts";
+import { editsIn } from "./backups.ts";
 import { place } from "./placement.ts";
-import { copiesOf, everySkill, installedSkills, isEdited, isInFolders, isOnRecord, selectOne } from "./roster.ts";
-import { foldersFor, reachesHere } from "./scopes.ts";
+import { copiesOf, everySkill, isEdited, isInFolders, isOnRecord, selectOne } from "./roster.ts";
+import { sourcesOf } from "./sources/registry.ts";
 import { isTrusted, isWithdrawn, nextStates, type State } from "./states.ts";
-import { retract } from "./store/news.ts";
+import { announce, retract } from "./store/news.ts";
 import { keyOf, saveSkill } from "./store/records.ts";
 import type { Skill } from "./store/schema.ts";
 import { type Deed, logged, requirePerson, type Warden } from "./warden.ts";
@@ -25,7 +24,8 @@ export async function moveSkill(warden: Warden, request: MoveRequest): Promise<S
   const known = isOnRecord(entry) ? entry : undefined;
   const from = known?.state ?? "discovered";
   const skill = known ?? { ...(await track(warden, entry, why, from === to)), state: from };
-  if (from === to) return skill;
+  const hasReturned = isWithdrawn(from) && copiesOf(skill).some(({ hash }) => hash !== null);
+  if (from === to) return hasReturned ? withdraw(warden, skill, skill, { action: "move", from, why }) : skill;
 
   const isUsual = nextStates(from).includes(to);
   if (from === "retired")
@@ -35,7 +35,10 @@ export async function moveSkill(warden: Warden, request: MoveRequest): Promise<S
     throw new AmsError("INVALID_INPUT", message, "Go by those steps, or add --force, which is logged.");
   }
   const comesBack = isWithdrawn(from) && !isWithdrawn(to);
-  if (isTrusted(to) || comesBack) requirePerson(warden, `lifecycle ${name} ${to}`);
+  if (isTrusted(to) || comesBack || to === "retired") requirePerson(warden, `lifecycle ${name} ${to}`);
+  const source = sourcesOf(warden.settings).find((one) => one.name === skill.source);
+  if (source && isTrusted(to) && !isTrusted(from))
+    warden.monitor.say?.(`${name} now takes updates from ${source.url}.`);
 
   const deed = { action: "move", from, why, forced: !isUsual || undefined };
   // A stray's first entry is this move, not the adoption that it implies.
@@ -54,24 +57,20 @@ export async function moveSkill(warden: Warden, request: MoveRequest): Promise<S
   return saveSkill(warden.home, logged(warden, moved, deed));
 }
 
-/** Out of its own folders, and out of any other of its scope that has been given a copy. */
-export function withdraw(warden: Warden, before: Skill, after: Skill, deed: Deed): Promise<Skill> {
-  const reach = reachesHere(warden.settings).find(
-    ({ scope, project }) => scope === before.scope && project === before.project,
-  );
-  const others = installedSkills(warden).flatMap((skill) => (keyOf(skill) === keyOf(before) ? [] : skill.folders));
-  const unclaimed = (reach ? foldersFor(reach, before.name) : []).filter((folder) => !others.includes(folder));
-  const copies = unique([...before.folders, ...unclaimed]).map(readCopy);
-  const held = copies.flatMap(({ folder, hash, files }) =>
-    files && hash && before.folders.includes(folder) ? [[folder, hash]] : [],
-  );
-  const withdrawn = isInFolders(before) ? Object.fromEntries(held) : before.withdrawn;
+/** An agent may do this, but not unnoticed. */
+export async function withdraw(warden: Warden, before: Skill, after: Skill, deed: Deed): Promise<Skill> {
+  const [copies, { agent }, { name }] = [copiesOf(before), warden.witness, before];
+  const withdrawn = isInFolders(before) ? editsIn(before.hash, copies) : before.withdrawn;
+  const detail = `the agent ${agent} took it out of use`;
+  if (agent)
+    await announce(warden.home, keyOf(before), { kind: "removed", name, detail, version: `${before.log.length}` });
   return place(warden, { before, after: { ...after, withdrawn }, copies, wanted: () => null, ...deed });
 }
 
 /** Each folder gets back what it held, edits and all. */
-function putBack(warden: Warden, before: Skill, after: Skill, deed: Deed): Promise<Skill> {
+async function putBack(warden: Warden, before: Skill, after: Skill, deed: Deed): Promise<Skill> {
   const wanted = (folder: string) => before.withdrawn?.[folder] ?? before.hash;
+  await retract(warden.home, keyOf(before), ["removed"]);
   return place(warden, {
     before,
     after: { ...after, withdrawn: undefined },

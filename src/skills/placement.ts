@@ -1,15 +1,25 @@
-import { accessSync, constants, existsSync, mkdirSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { unique } from "../platform/collections.ts";
 import { syncFolder } from "../platform/durable.ts";
 import { randomId } from "../platform/hash.ts";
+import { withBackups } from "./backups.ts";
 import { type Copy, isOccupied, readCopy, writeCopy } from "./copies.ts";
 import { saveSkill } from "./store/records.ts";
-import type { Backup, Move, Skill } from "./store/schema.ts";
+import type { Move, Skill } from "./store/schema.ts";
 import { keepVersion, readVersion } from "./store/versions.ts";
 import { type Deed, logged, type Warden } from "./warden.ts";
-
-const publishedBackupsKept = 10;
 
 export interface Change extends Deed {
   readonly before: Skill | undefined;
@@ -25,19 +35,15 @@ export interface Change extends Deed {
  * then is the change put on record, and each folder swapped whole.
  */
 export async function place(warden: Warden, { before, after, copies, wanted, ...deed }: Change): Promise<Skill> {
-  const { home } = warden;
+  const { home, monitor } = warden;
   const displaced = copies.filter(({ folder, hash }) => hash !== wanted(folder));
   const moving = displaced.map(({ folder, hash }) => ({ folder, from: hash, to: wanted(folder) }));
-  let { backups } = after;
-  // An edit is the newest, since that is what someone would miss.
-  for (const { files } of displaced.toSorted(
-    (a, b) => Number(b.hash === before?.hash) - Number(a.hash === before?.hash),
-  )) {
-    if (!files) continue;
-    const hash = await keepVersion(home, files);
-    const backup = { hash, at: new Date().toISOString(), before: deed.action, origin: before?.origin };
-    backups = withBackup(backups, { ...backup, local: hash !== before?.origin?.hash });
+  for (const { files, folder, hash } of displaced) {
+    if (files) await keepVersion(home, files);
+    if (before && hash !== null && hash !== before.hash && wanted(folder))
+      monitor.say?.(`${folder} had been edited. That is backed up, and \`ams skills rollback\` restores it.`);
   }
+  const backups = withBackups(before, after, displaced, deed.action);
   await draft(home, moving);
   return swapIn(warden, await saveSkill(home, logged(warden, { ...after, backups, moving }, deed)));
 }
@@ -46,12 +52,6 @@ export async function place(warden: Warden, { before, after, copies, wanted, ...
 export async function finishPlacing(warden: Warden, skill: Skill): Promise<Skill> {
   await draft(warden.home, skill.moving ?? []);
   return swapIn(warden, skill);
-}
-
-function withBackup(backups: readonly Backup[], backup: Backup): Backup[] {
-  const all = [...backups.filter(({ hash }) => hash !== backup.hash), backup];
-  const dropped = all.filter(({ local }) => !local).slice(0, -publishedBackupsKept);
-  return all.filter((one) => !dropped.includes(one));
 }
 
 /** On the same disk, so that a rename reaches it, and if possible outside the folder that agents search. */
@@ -90,6 +90,8 @@ async function swapIn({ home, monitor }: Warden, { moving = [], ...skill }: Skil
       continue;
     }
     const [bench, kept] = [benchOf(folder), join(workshopOf(folder), `kept-${skill.name}-${randomId(6)}`)];
+    if (lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink())
+      monitor.say?.(`The link from ${folder} to ${readlinkSync(folder)} is removed.`);
     // Nothing stands between the two renames: no system call of Node's swaps folders in one.
     if (isOccupied(folder)) renameSync(folder, found.hasMore ? kept : join(bench, "old"));
     if (to) renameSync(join(bench, "new"), folder);

@@ -1,10 +1,18 @@
+import { compareText } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { assess, changeBetween } from "./assessment.ts";
-import type { Copy } from "./copies.ts";
 import { diffFiles } from "./file-diff.ts";
 import { type SkillFiles, shortHash } from "./files.ts";
 import { judge } from "./gates.ts";
-import { copiesOf, installedSkills, livingSkills, type Selection, select } from "./roster.ts";
+import {
+  copiesOf,
+  distinctCopies,
+  installedSkills,
+  isInFolders,
+  livingSkills,
+  type Selection,
+  select,
+} from "./roster.ts";
 import { Upstreams } from "./sources/upstreams.ts";
 import { stage, take, unstage } from "./staging.ts";
 import { saveSkill } from "./store/records.ts";
@@ -29,36 +37,36 @@ async function restage(warden: Warden, skills: readonly Skill[]) {
   return results;
 }
 
-const editIn = (skill: Skill, copies: readonly Copy[]) =>
-  copies.find(({ hash, files }) => files && hash !== skill.hash);
-
-/** For each skill, what accepting would change; or, with nothing staged, what was edited here. */
+/** For each skill, what its source's new version changes, and each edit that was made here. */
 export async function diffSkills(warden: Warden, selection: Selection) {
   const { home } = warden;
-  const [diffs, problems] = [[], []] as [Diff[], { name: string; message: string }[]];
+  const [diffs, problems] = [[], []] as [ReturnType<typeof diffOf>[], { name: string; message: string }[]];
   for (const { skill, problem } of await restage(warden, livingSkills(warden, selection))) {
-    const edit = editIn(skill, copiesOf(skill))?.files;
-    if (problem) problems.push({ name: skill.name, message: problem.message });
-    if (skill.staged) {
-      diffs.push(diffOf(home, skill, edit, readVersion(home, skill.staged.hash)));
-      await noteReview(warden, skill, skill.staged.hash);
-    } else if (edit) diffs.push(diffOf(home, skill, undefined, edit));
+    const { name, staged } = skill;
+    if (problem) problems.push({ name, message: problem.message });
+    for (const { folder, hash, files, problem } of distinctCopies(skill)) {
+      if (problem) problems.push({ name, message: `${folder} cannot be read: ${problem}` });
+      else if (hash !== skill.hash && (files || isInFolders(skill))) diffs.push(diffOf(home, skill, files, folder));
+    }
+    if (!staged) continue;
+    diffs.push(diffOf(home, skill, readVersion(home, staged.hash)));
+    await noteReview(warden, skill, staged.hash);
   }
-  return { skills: diffs, problems };
+  return { skills: diffs.sort((a, b) => compareText(a.name, b.name) || compareText(b.against, a.against)), problems };
 }
 
-type Diff = ReturnType<typeof diffOf>;
-
-function diffOf(home: string, skill: Skill, present: SkillFiles | undefined, next: SkillFiles) {
-  const { name, scope, project, staged } = skill;
+/** From the version on record. A `folder` is that of an edit, which is `gone` if it has no files. */
+function diffOf(home: string, skill: Skill, next: SkillFiles | undefined, folder?: string) {
+  const { name, scope, project } = skill;
+  const staged = folder ? undefined : skill.staged;
   const recorded = readVersion(home, skill.hash);
-  const after = assess(next);
+  const after = assess(next ?? recorded);
   const capabilities = changeBetween(assess(recorded), after);
   const changed = [...capabilities.gained, ...capabilities.undeclared];
   return {
-    ...{ name, scope, project, hash: staged?.hash, commit: staged?.commit, holds: staged?.holds ?? [] },
-    against: staged ? ("source" as const) : ("edit" as const),
-    files: diffFiles(present ?? recorded, next),
+    ...{ name, scope, project, folder, hash: staged?.hash, commit: staged?.commit, holds: staged?.holds ?? [] },
+    against: staged ? ("source" as const) : next ? ("edit" as const) : ("gone" as const),
+    files: diffFiles(recorded, next ?? recorded),
     capabilities,
     evidence: after.sightings.filter(({ capability, kind }) => kind === "instruction" && changed.includes(capability)),
   };

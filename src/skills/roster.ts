@@ -9,12 +9,12 @@ import { checkSkillName } from "./containment.ts";
 import { type Copy, readCopy } from "./copies.ts";
 import { mainFile } from "./files.ts";
 import { finishPlacing } from "./placement.ts";
-import { foldersFor, reachesHere, scopeNamed } from "./scopes.ts";
+import { foldersFor, type Reach, reachesHere, scopeNamed, usableReach } from "./scopes.ts";
 import { isWithdrawn } from "./states.ts";
 import { storePath } from "./store/paths.ts";
-import { type Identity, readSkills } from "./store/records.ts";
+import { type Identity, keyOf, readRecords, readSkills } from "./store/records.ts";
 import type { Skill } from "./store/schema.ts";
-import { dropUnusedVersions } from "./store/versions.ts";
+import { dropUnused, publishedVersions } from "./store/versions.ts";
 import type { Warden } from "./warden.ts";
 
 /** A skill in an agent's folder that is on no record. */
@@ -30,14 +30,15 @@ export function holdingSkills<T>(warden: Warden, work: () => Promise<T>): Promis
   const { home, monitor } = warden;
   const onWait = () => monitor.say?.("Waiting for another `ams skills` to finish.");
   return withLock(storePath(home, "skills.lock"), { patienceMs: 180_000, signal: monitor.signal, onWait }, async () => {
-    for (const skill of readSkills(home).filter(({ moving }) => moving)) {
+    const earlier = readSkills(home);
+    for (const skill of earlier.filter(({ moving }) => moving)) {
       await finishPlacing(warden, skill).catch((error) =>
         monitor.say?.(`The last change to ${skill.name} could not be finished: ${messageOf(error)}`),
       );
     }
     const result = await work();
-    const skills = readSkills(home);
-    if (!skills.some(({ moving }) => moving)) dropUnusedVersions(home, skills);
+    const { skills, damage } = readRecords(home);
+    if (damage.length === 0) dropUnused(home, publishedVersions(earlier), skills);
     return result;
   });
 }
@@ -47,15 +48,43 @@ export const isInFolders = ({ state, uninstalled }: Skill) => !uninstalled && !i
 /** Not one of a project that has been deleted or moved. */
 export const isReachable = ({ project }: Identity) => project === undefined || existsSync(project);
 
-export const installedSkills = ({ home }: Warden) => readSkills(home).filter(({ uninstalled }) => !uninstalled);
+/** A folder of its name that has appeared in its scope is one of a skill's copies, not another skill. */
+export function installedSkills({ home, settings }: Warden): Skill[] {
+  const skills = readSkills(home).filter(({ uninstalled }) => !uninstalled);
+  const taken = new Set(skills.flatMap(({ folders }) => folders));
+  const reaches = new Map<string, Reach | undefined>();
+  return skills.map((skill) => {
+    const key = keyOf({ ...skill, name: "" });
+    if (!reaches.has(key)) reaches.set(key, usableReach(settings, skill.scope, skill.project));
+    const reach = reaches.get(key);
+    const appeared = reach ? foldersFor(reach, skill.name).filter((one) => !taken.has(one) && holdsSkill(one)) : [];
+    for (const folder of appeared) taken.add(folder);
+    return { ...skill, folders: [...skill.folders, ...appeared] };
+  });
+}
+
+const holdsSkill = (folder: string) => existsSync(join(folder, mainFile));
+
+/** Two records must never answer for one folder. */
+export function requireUnclaimed(skill: Stray, others: readonly Skill[]): void {
+  const owner = others.find(
+    (other) => keyOf(other) !== keyOf(skill) && other.folders.some((folder) => skill.folders.includes(folder)),
+  );
+  if (!owner) return;
+  const message = `The scope ${owner.scope} has a ${skill.name} in the same folder.`;
+  throw new AmsError("INVALID_INPUT", message, `Uninstall that first, or give --scope ${owner.scope}.`);
+}
 
 export const copiesOf = ({ folders }: Stray) => folders.map(readCopy);
 
+export function distinctCopies(skill: Stray): Copy[] {
+  return copiesOf(skill).filter((copy, at, all) => all.findIndex(({ hash }) => hash === copy.hash) === at);
+}
+
 /** Whether its folders hold anything but what is on record. A copy that was deleted counts. */
 export function isEdited(skill: Skill, copies: readonly Copy[] = copiesOf(skill)): boolean {
-  if (!isInFolders(skill) && copies.some(({ hash }) => hash !== null)) return true;
-  const held = isInFolders(skill) ? copies.map(({ hash }) => hash) : Object.values(skill.withdrawn ?? {});
-  return held.some((hash) => hash !== skill.hash);
+  if (isInFolders(skill)) return copies.some(({ hash }) => hash !== skill.hash);
+  return copies.some(({ hash }) => hash !== null) || Object.keys(skill.withdrawn ?? {}).length > 0;
 }
 
 export function strays(warden: Warden): Stray[] {
@@ -63,7 +92,7 @@ export function strays(warden: Warden): Stray[] {
   return reachesHere(warden.settings).flatMap((reach) => {
     const names = unique(reach.folders.flatMap(namesIn)).filter((name) => namePattern.test(name));
     return names.sort().flatMap((name) => {
-      const folders = foldersFor(reach, name).filter((one) => !taken.has(one) && existsSync(join(one, mainFile)));
+      const folders = foldersFor(reach, name).filter((one) => !taken.has(one) && holdsSkill(one));
       for (const folder of folders) taken.add(folder);
       return folders.length > 0 ? { ...reach, name, folders } : [];
     });

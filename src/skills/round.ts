@@ -1,6 +1,7 @@
 import { adopt } from "./adopting.ts";
 import { watchPackages } from "./packages.ts";
 import { noteRound } from "./schedule.ts";
+import { sourcesOf } from "./sources/registry.ts";
 import { Upstreams } from "./sources/upstreams.ts";
 import { announce } from "./store/news.ts";
 import { keyOf } from "./store/records.ts";
@@ -15,7 +16,8 @@ export async function makeRound(warden: Warden, { deep }: { deep?: boolean }) {
   const upstreams = new Upstreams(warden);
   const adoption = await adopt(warden, upstreams, {});
   for (const skill of adoption.adopted) {
-    const detail = "it was put in an agent's folder, and is now tracked";
+    const source = sourcesOf(warden.settings).find(({ name }) => name === skill.source);
+    const detail = `it was put in an agent's folder, and is now tracked${source ? `, from ${source.url}` : ""}`;
     await announce(home, keyOf(skill), { kind: "discovered", name: skill.name, detail, version: skill.hash });
   }
   for (const { name, reason } of adoption.skipped)

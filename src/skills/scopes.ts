@@ -69,15 +69,16 @@ export function reachOf(
   return { scope, project, folders: unique(inside.map(realPath)) };
 }
 
-/** Of every scope that applies here and can be used. */
-export function reachesHere(settings: Settings): Reach[] {
-  return [...scopesOf(settings)].flatMap(([name, scope]) => {
-    try {
-      return reachOf(settings, name, scope);
-    } catch {
-      return []; // a command that names it says why
-    }
-  });
+/** Undefined where it cannot be used. A command that names it says why. */
+export function usableReach(settings: Settings, scope: string, project?: string): Reach | undefined {
+  try {
+    return reachOf(settings, scope, scopeNamed(settings, scope), project);
+  } catch {
+    return undefined;
+  }
 }
+
+export const reachesHere = (settings: Settings) =>
+  [...scopesOf(settings).keys()].flatMap((scope) => usableReach(settings, scope) ?? []);
 
 export const foldersFor = ({ folders }: Reach, name: string) => folders.map((folder) => join(folder, name));

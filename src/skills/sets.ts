@@ -46,6 +46,8 @@ export function missingScopes({ settings }: Warden, set: SkillSet): Record<strin
     missing.map((name) => {
       const scope = Object.hasOwn(set.scopes, name) ? set.scopes[name] : undefined;
       if (scope && !scope.folders?.length) return [name, scope];
+      if (!scope)
+        throw new AmsError("INVALID_INPUT", `The set uses the scope ${name}, and lacks it.`, "Save it again.");
       const fix = `Say where it is on this machine: ams skills scopes add ${name} --folder DIR`;
       throw new AmsError("NOT_FOUND", `The set uses the scope ${name}, which has folders of its own.`, fix);
     }),

@@ -1,6 +1,8 @@
 import { type Assessment, assess } from "./assessment.ts";
+import { isRisky } from "./capabilities/names.ts";
+import type { Copy } from "./copies.ts";
 import {
-  copiesOf,
+  distinctCopies,
   everySkill,
   isEdited,
   isOnRecord,
@@ -29,7 +31,7 @@ export function statusOf(entry: Stray | Skill) {
     ...{ name, scope, project, folders, state, source, hash, commit: origin?.commit },
     ...{ edited: isEdited(entry), patched },
     staged: staged && { hash: staged.hash, commit: staged.commit, holds: staged.holds },
-    backups: backups.map(({ origin: _, ...backup }) => backup).reverse(),
+    backups: backups.map(({ hash, at, before, local }) => ({ hash, at, before, local })).reverse(),
   };
 }
 
@@ -39,20 +41,26 @@ export function lifecycleOf(entry: Stray | Skill) {
 }
 
 /** By hash, so that the page does not have the daemon scan every skill at each visit. */
-const assessed = new Map<string, Assessment>();
+const assessed = new Map<Copy["hash"], Assessment>();
 const mostRemembered = 256;
 
-/** Of what an agent would read now: an edited copy before the version on record. */
-export function assessmentOf({ home }: Warden, entry: Stray | Skill): Assessment {
-  const copies = copiesOf(entry).filter(({ hash }) => hash !== null);
-  const recorded = isOnRecord(entry) ? entry.hash : "";
-  const { hash, files, problem } = copies.find((copy) => copy.hash !== recorded) ?? copies[0] ?? {};
-  if (problem) {
+/** Of what agents would read now: each copy that differs from the others, the most worrying first. */
+export function assessmentsOf({ home }: Warden, entry: Stray | Skill): (Assessment & { folder?: string })[] {
+  const copies = distinctCopies(entry).filter(({ hash }) => hash !== null);
+  if (copies.length === 0 && isOnRecord(entry)) return [assess(readVersion(home, entry.hash))];
+  const worry = (one: Assessment) => one.undeclared.filter(isRisky).length + one.manifest.warnings.length;
+  return copies
+    .map((copy) => ({ ...assessCopy(copy), ...(copies.length > 1 && { folder: copy.folder }) }))
+    .sort((a, b) => worry(b) - worry(a));
+}
+
+function assessCopy({ hash, files, problem }: Copy): Assessment {
+  if (!files) {
     const blank = assess(new Map());
     return { ...blank, manifest: { ...blank.manifest, warnings: [`It was not scanned: ${problem}`] } };
   }
-  const assessment = assessed.get(hash ?? recorded) ?? assess(files ?? readVersion(home, recorded));
+  const assessment = assessed.get(hash) ?? assess(files);
   if (assessed.size >= mostRemembered) assessed.clear();
-  assessed.set(hash ?? recorded, assessment);
+  assessed.set(hash, assessment);
   return assessment;
 }

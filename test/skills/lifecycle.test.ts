@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { nextStates, states } from "../../src/skills/states.ts";
 import { git } from "../support/git.ts";
-import { person } from "../support/sandbox.ts";
+import { filesUnder, person } from "../support/sandbox.ts";
 import { skillText, Upstream, Workstation } from "../support/skills.ts";
 
 const first = "Write the test first.";
@@ -71,6 +71,7 @@ test("an agent may take trust away, and never give it", async () => {
   for (const args of [
     ["lifecycle", "tdd", "active"],
     ["lifecycle", "tdd", "tracked", "--force"],
+    ["lifecycle", "tdd", "retired"],
     ["install", "tdd"],
     ["accept", "tdd"],
     ["rollback", "tdd"],
@@ -79,6 +80,41 @@ test("an agent may take trust away, and never give it", async () => {
   ])
     expect(await asAgent(...args)).toBe("PERSON_REQUIRED");
   expect(box.bodies("tdd")).toEqual([null, null]);
+  expect((await box.skills("notify")).brief).toBe("Skills: 1 removed (tdd)");
+  await expect(box.skills("install", { all: true, source: "kit" })).rejects.toThrow("it is disabled");
+});
+
+test("a copy that appears in another folder belongs to the same skill, even a retired one", async () => {
+  const box = new Workstation();
+  box.edit("tdd", first, 0);
+  await move(box, "retired");
+  box.edit("tdd", "Back again.", 1);
+  await box.skills("run");
+  expect(await box.status("tdd")).toMatchObject({ state: "retired", edited: true });
+  await move(box, "retired");
+  expect(box.bodies("tdd")).toEqual([null, null]);
+});
+
+test("what an install displaced comes back as it was, and only tracked", async () => {
+  const box = new Workstation();
+  box.edit("tdd", "Mine.", 0);
+  await box.skills("install", { names: ["tdd"], source: Upstream.of("tdd").url });
+  expect(await box.skills("rollback", { name: "tdd" })).toMatchObject({ state: "tracked", source: undefined });
+  expect(box.bodies("tdd")).toEqual(["Mine.", null]);
+});
+
+test("a damaged record stops no other skill, and losing it loses no edit", async () => {
+  const { box } = await Workstation.with("tdd", "style");
+  box.edit("style", "My only copy.");
+  await box.skills("lifecycle", { name: "style", state: "disabled" });
+  box.write({ "state/skills/records/style@user.json": "{" }, box.home);
+  expect(await box.ams("skills", "lifecycle", "tdd", "disabled")).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("style@user.json"),
+  });
+  rmSync(join(box.home, "state/skills/records/style@user.json"));
+  await box.skills("check");
+  expect(Object.values(filesUnder(join(box.home, "state/skills/versions"))).join()).toContain("My only copy.");
 });
 
 test("where relayed decisions are refused, a script is not a person either", async () => {

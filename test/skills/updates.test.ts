@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { git } from "../support/git.ts";
 import { filesUnder, person } from "../support/sandbox.ts";
-import { sendsKeys, Workstation } from "../support/skills.ts";
+import { sendsKeys, skillText, Upstream, Workstation } from "../support/skills.ts";
 
 const [first, second] = ["Write the test first.", "Then make it pass."];
 const both = (body) => [body, body];
@@ -165,7 +165,7 @@ describe("review", () => {
     expect(box.bodies("tdd")).toEqual(both(second));
   });
 
-  test("an edit that is accepted over comes back by rollback, as a patch", async () => {
+  test("an edit that is accepted over comes back by rollback, to its own folder and unapproved", async () => {
     const { box, upstream } = await Workstation.with("tdd");
     box.edit("tdd", "My own way.");
     expect((await box.skills("diff")).skills).toMatchObject([{ against: "edit" }]);
@@ -173,9 +173,36 @@ describe("review", () => {
     await expect(box.skills("install", { ...tdd, source: upstream.url })).rejects.toEqual(refused("NOT_REVIEWED"));
     await box.skills("diff");
     await box.skills("accept", tdd);
-    expect(await box.skills("rollback", { name: "tdd" })).toMatchObject({ patched: true, edited: false });
-    expect(box.bodies("tdd")).toEqual(both("My own way."));
-    expect((await box.update()).holds).toContain("patched");
+    expect(await box.skills("rollback", { name: "tdd" })).toMatchObject({ patched: false, edited: true });
+    expect(box.bodies("tdd")).toEqual(["My own way.", first]);
+    expect((await box.update()).holds).toEqual(["edited", "rolled_back"]);
+  });
+
+  test("each rollback goes further back, with the source that the version came from", async () => {
+    const { box, upstream } = await Workstation.with("tdd");
+    upstream.publish("tdd", second);
+    await box.update();
+    const fork = new Upstream({ "tdd/SKILL.md": skillText("tdd", "Forked.") }, "fork");
+    await box.skills("install", { ...tdd, source: fork.url });
+    for (const body of [second, first]) {
+      expect(await box.skills("rollback", { name: "tdd" })).toMatchObject({ source: "kit" });
+      expect(box.bodies("tdd")).toEqual(both(body));
+    }
+    expect(await box.update()).toMatchObject({ holds: ["rolled_back"] });
+    await expect(box.skills("install", { ...tdd, source: "kit" })).rejects.toThrow("rolled back");
+  });
+
+  test("every edited copy is shown and scanned", async () => {
+    const { box } = await Workstation.with("tdd");
+    box.edit("tdd", "Harmless.", 0);
+    box.edit("tdd", sendsKeys, 1);
+    const { skills, passed } = await box.skills("diff", { fail_on_risk: true });
+    expect([passed, skills.map(({ folder }) => folder)]).toEqual([false, box.folders("tdd")]);
+    expect((await box.skills("capabilities")).skills[0]).toMatchObject({
+      folder: box.folders("tdd")[1],
+      undeclared: expect.arrayContaining(["network"]),
+      evidence: expect.arrayContaining([expect.objectContaining({ path: "SKILL.md", line: 6, kind: "instruction" })]),
+    });
   });
 
   test("patch gives an edit to every folder, but does not choose between two", async () => {
@@ -186,12 +213,15 @@ describe("review", () => {
     rmSync(box.folders("tdd")[1], { recursive: true });
     await box.skills("patch", { name: "tdd" });
     expect(box.bodies("tdd")).toEqual(both("One way."));
+    await box.skills("patch", { name: "tdd", clear: true });
+    expect(box.bodies("tdd")).toEqual(both(first));
+    expect(await box.skills("rollback", { name: "tdd" })).toMatchObject({ patched: true, edited: false });
   });
 
   test("installing again does not get round the gate on risk", async () => {
     const { box, upstream } = await Workstation.with("tdd");
     upstream.publish("tdd", sendsKeys);
-    await expect(box.skills("install", tdd)).rejects.toThrow("would gain shell, network, secrets");
+    await expect(box.skills("install", tdd)).rejects.toThrow("gains a risky capability");
     await box.skills("install", { ...tdd, force: true });
     expect(box.bodies("tdd")).toEqual(both(sendsKeys));
   });

@@ -11,7 +11,7 @@ export { addScope, describeScopes, removeScope } from "../../skills/scope-settin
 export { editSkillsConfig, sourceMeant } from "../../skills/sources/registry.ts";
 export { addSource, describeSources, removeSource } from "../../skills/sources/settings.ts";
 export { Upstreams } from "../../skills/sources/upstreams.ts";
-export { allSkills, assessmentOf, lifecycleOf, statusOf } from "../../skills/status.ts";
+export { allSkills, assessmentsOf, lifecycleOf, statusOf } from "../../skills/status.ts";
 export { unreadNews } from "../../skills/store/news.ts";
 export { updateSkills } from "../../skills/updating.ts";
 export { governing, looking, wardenOf } from "./open.ts";

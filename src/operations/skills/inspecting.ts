@@ -46,6 +46,8 @@ const skillsCapabilities = defineOperation({
     skills: z.array(
       Identity.extend({
         ...Abilities.shape,
+        /** Of the copy, where they differ. */
+        folder: z.string().optional(),
         authority: z.enum(authorities).optional(),
         requires_approval: z.boolean(),
         suggested_scope: z.string().optional(),
@@ -56,21 +58,22 @@ const skillsCapabilities = defineOperation({
     passed: z.boolean().optional(),
   }),
   async run({ fail_on_risk, ...selection }, context) {
-    const { looking, allSkills, assessmentOf } = await import("./handlers.ts");
+    const { looking, allSkills, assessmentsOf } = await import("./handlers.ts");
     const skills = await looking(context, (warden) =>
-      allSkills(warden, selection).map((skill) => {
-        const { manifest, sightings: evidence, ...abilities } = assessmentOf(warden, skill);
-        const { authority, requiresApproval: requires_approval, scope: suggested_scope, warnings } = manifest;
-        return {
-          ...Identity.parse(skill),
-          ...abilities,
-          authority,
-          requires_approval,
-          suggested_scope,
-          evidence,
-          warnings,
-        };
-      }),
+      allSkills(warden, selection).flatMap((skill) =>
+        assessmentsOf(warden, skill).map(({ manifest, sightings: evidence, ...abilities }) => {
+          const { authority, requiresApproval: requires_approval, scope: suggested_scope, warnings } = manifest;
+          return {
+            ...Identity.parse(skill),
+            ...abilities,
+            authority,
+            requires_approval,
+            suggested_scope,
+            evidence,
+            warnings,
+          };
+        }),
+      ),
     );
     return { skills, ...(fail_on_risk && { passed: !skills.some(({ undeclared }) => undeclared.some(isRisky)) }) };
   },
@@ -134,7 +137,7 @@ const skillsOverview = defineOperation({
   role: "admin",
   input: z.strictObject({}),
   output: z.object({
-    skills: z.array(Status.extend({ ...Abilities.shape, log: z.array(LogEntry) })),
+    skills: z.array(Status.extend({ ...Abilities.shape, warnings: z.array(z.string()), log: z.array(LogEntry) })),
     sources: z.array(Source),
     scopes: z.array(Scope),
     news: z.array(NewsItem),
@@ -144,11 +147,17 @@ const skillsOverview = defineOperation({
   async run(_input, context) {
     const skills = await import("./handlers.ts");
     return skills.looking(context, async (warden) => ({
-      skills: skills.allSkills(warden, {}).map((skill) => ({
-        ...skills.statusOf(skill),
-        ...Abilities.parse(skills.assessmentOf(warden, skill)),
-        log: skills.lifecycleOf(skill).log.slice(-20),
-      })),
+      skills: skills.allSkills(warden, {}).flatMap((skill) =>
+        skills
+          .assessmentsOf(warden, skill)
+          .slice(0, 1)
+          .map((assessment) => ({
+            ...skills.statusOf(skill),
+            ...Abilities.parse(assessment),
+            warnings: assessment.manifest.warnings,
+            log: skills.lifecycleOf(skill).log.slice(-20),
+          })),
+      ),
       sources: await skills.describeSources(warden),
       scopes: skills.describeScopes(warden),
       news: skills.unreadNews(warden.home),

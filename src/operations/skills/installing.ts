@@ -20,7 +20,7 @@ const skillsInstall = defineOperation({
     profile: Name.optional().describe("the skills of a saved profile"),
     lock: text(4000).optional().describe("the skills of a skills-lock.json"),
     latest: flag("the sources' newest versions, not those that the profile or lock file pins"),
-    force: flag("replace a skill that was edited or would gain a risky capability; it is backed up"),
+    force: flag("replace a skill whose update would be held; it is backed up"),
     ...{ dry_run, why },
   }),
   output: z.object({
@@ -58,11 +58,20 @@ const skillsUninstall = defineOperation({
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({ names: z.array(text(200)).min(1).describe("the skills"), scope, dry_run, why }),
-  output: z.object({ uninstalled: z.array(Identity.extend({ folders: z.array(z.string()) })), dry_run: z.boolean() }),
+  output: z.object({
+    uninstalled: z.array(Status.pick({ folders: true, state: true }).extend(Identity.shape)),
+    dry_run: z.boolean(),
+  }),
   async run(input, context) {
     const { governing, uninstall } = await import("./handlers.ts");
     const skills = await governing(context, (warden) => uninstall(warden, input));
-    const uninstalled = skills.map(({ name, scope, project, folders }) => ({ name, scope, project, folders }));
+    const uninstalled = skills.map(({ name, scope, project, folders, state }) => ({
+      name,
+      scope,
+      project,
+      folders,
+      state,
+    }));
     return { uninstalled, dry_run: input.dry_run === true };
   },
 });

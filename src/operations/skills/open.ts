@@ -9,7 +9,7 @@ import { registerProject } from "../../ledger/projects.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { indexedSkills, mirrorProcedures, proceduresFolder } from "../../skills/procedures.ts";
 import { holdingSkills } from "../../skills/roster.ts";
-import { readSkills } from "../../skills/store/records.ts";
+import { readRecords, readSkills } from "../../skills/store/records.ts";
 import type { Warden } from "../../skills/warden.ts";
 import { withScope } from "../context.ts";
 import { withDesk, witnessOf } from "../open-ledger.ts";
@@ -20,6 +20,7 @@ export function wardenOf(context: Context): Warden {
   const { settings, monitor, caller } = context;
   const place = placeOfMemory(settings, caller);
   const takesRelayed = readCharter(place.repository.root).file?.review?.relayed !== "refuse";
+  for (const problem of readRecords(settings.home).damage) monitor.say?.(`A skill's record is skipped. ${problem}`);
   return { home: settings.home, settings, monitor, takesRelayed, witness: witnessOf(context, place) };
 }
 

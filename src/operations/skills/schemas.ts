@@ -44,7 +44,7 @@ export const Status = Identity.extend({
   patched: z.boolean(),
   staged: z.object({ hash: z.string(), commit: z.string(), holds: Holds }).optional(),
   /** The newest first. */
-  backups: z.array(Backup.omit({ origin: true })),
+  backups: z.array(Backup.pick({ hash: true, at: true, before: true, local: true })),
 });
 
 export const Skipped = z.array(z.object({ name: z.string(), reason: z.string() }));

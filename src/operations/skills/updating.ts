@@ -105,8 +105,9 @@ const skillsDiff = defineOperation({
   output: z.object({
     skills: z.array(
       Identity.extend({
-        /** With no new version, it is the edit that was made here. */
-        against: z.enum(["source", "edit"]),
+        /** What is compared with the version on record: the source's, or the copy in `folder`. */
+        against: z.enum(["source", "edit", "gone"]),
+        folder: z.string().optional(),
         hash: z.string().optional(),
         commit: z.string().optional(),
         holds: Holds,
@@ -183,7 +184,7 @@ const skillsPatch = defineOperation({
   command: "skills patch <name>",
   surfaces: ["cli"],
   effect: "write",
-  input: z.strictObject({ name, scope, clear: flag("take the mark off"), why }),
+  input: z.strictObject({ name, scope, clear: flag("back the patch up, and go back to the source's version"), why }),
   output: Status,
   async run(input, context) {
     const { governing, markPatched, statusOf } = await import("./handlers.ts");

@@ -11,7 +11,13 @@ const skillsFrom = (warden: Warden, source: string) =>
 
 function describe(warden: Warden, source: Source) {
   const { at, skills, ...seen } = lastSighted(warden.home, source) ?? { skills: [] };
-  return { ...source, ...seen, checked: at, skills, installed: skillsFrom(warden, source.name) };
+  return {
+    ...source,
+    ...seen,
+    checked: source === builtInSource ? undefined : at,
+    skills,
+    installed: skillsFrom(warden, source.name),
+  };
 }
 
 /** As each last answered. Only AMS's own is read. */

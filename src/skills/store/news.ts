@@ -5,7 +5,7 @@ import { withLock } from "../../platform/lock.ts";
 import { storePath } from "./paths.ts";
 
 /** The most pressing first. */
-export const newsKinds = ["staged", "edited", "updated", "failed", "discovered", "package"] as const;
+export const newsKinds = ["staged", "edited", "removed", "updated", "failed", "discovered", "package"] as const;
 
 export const NewsItem = z.object({
   kind: z.enum(newsKinds),

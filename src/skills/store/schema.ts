@@ -22,14 +22,22 @@ export const LogEntry = z.object({
   hash: z.string(),
 });
 
+/** How a skill stood before its content was replaced. */
 export const Backup = z.object({
+  /** Of an edit, if it has any. */
   hash: Hash,
   at: z.string(),
   /** The action that displaced it. */
   before: z.string(),
   /** It is nobody's published version, so it is never cleared away. */
   local: z.boolean(),
+  /** The version that was on record, if the skill was. */
+  recorded: Hash.optional(),
+  /** What folders held instead. */
+  edits: z.record(z.string(), Hash),
   origin: Origin.optional(),
+  source: Name.optional(),
+  patched: z.boolean().optional(),
 });
 export type Backup = z.infer<typeof Backup>;
 
@@ -56,9 +64,9 @@ export const Skill = z.looseObject({
   staged: Origin.extend({ holds: z.array(z.enum(holdNames)) }).optional(),
   /** What `diff` last showed. */
   reviewed: z.object({ hash: Hash, relayed: z.boolean() }).optional(),
-  /** The source's version that was rolled back. */
-  declined: Hash.optional(),
-  /** What each folder held when the skill was disabled. */
+  /** The source's versions that were rolled back. */
+  declined: z.array(Hash).optional(),
+  /** The edits that its folders held when it was disabled. */
   withdrawn: z.record(z.string(), Hash).optional(),
   /** Set from before the first folder changes until after the last, so that a kill between is made good. */
   moving: z.array(Move).optional(),

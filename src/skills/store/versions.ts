@@ -4,7 +4,6 @@ import * as z from "zod";
 import { readJsonFile } from "../../config/json-file.ts";
 import { replaceFile, toJsonFile } from "../../platform/durable.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { namesIn } from "../../platform/paths.ts";
 import { hashOf, type SkillFiles, shortHash } from "../files.ts";
 import { storePath } from "./paths.ts";
 import type { Skill } from "./schema.ts";
@@ -43,13 +42,15 @@ export function readVersion(home: string, hash: string): SkillFiles {
   throw new AmsError("STORAGE_FAILED", message, "Install the skill again with --force.");
 }
 
-export function dropUnusedVersions(home: string, skills: readonly Skill[]): void {
-  const used = new Set(
-    skills.flatMap(({ hash, staged, backups, withdrawn = {} }) => [
-      ...[hash, staged?.hash, ...Object.values(withdrawn)],
-      ...backups.map((backup) => backup.hash),
-    ]),
+/** Those that a source has published. Someone's own work is never dropped, even if its record is lost. */
+export function publishedVersions(skills: readonly Skill[]): string[] {
+  return skills.flatMap(({ origin, staged, backups }) =>
+    [origin, staged, ...backups.map((backup) => backup.origin)].flatMap((version) => version?.hash ?? []),
   );
-  for (const name of namesIn(storePath(home, "versions")))
-    if (!used.has(name.replace(/\.json$/, ""))) rmSync(storePath(home, "versions", name), { force: true });
+}
+
+export function dropUnused(home: string, versions: readonly string[], skills: readonly Skill[]): void {
+  const onRecord = JSON.stringify(skills.map(({ log: _, ...skill }) => skill));
+  const used = new Set(onRecord.match(/[\da-f]{64}/g));
+  for (const hash of versions) if (!used.has(hash)) rmSync(fileOf(home, hash), { force: true });
 }

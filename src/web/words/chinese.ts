@@ -226,6 +226,7 @@ export const chinese: typeof english = {
     newsKinds: {
       staged: "已暂存",
       edited: "已修改",
+      removed: "已移除",
       updated: "已更新",
       failed: "失败",
       discovered: "新发现",

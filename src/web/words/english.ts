@@ -221,6 +221,7 @@ export const english = {
     newsKinds: {
       staged: "staged",
       edited: "edited",
+      removed: "removed",
       updated: "updated",
       failed: "failed",
       discovered: "found",

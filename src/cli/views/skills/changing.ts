@@ -56,7 +56,7 @@ function renderUpdates({ skills }: OutputOf<"skillsCheck">): string {
   const having = (outcome: string) => skills.filter((skill) => skill.outcome === outcome);
   const changed = skills.flatMap((skill) => {
     const { outcome, holds = [], capabilities, edited } = skill;
-    if (!capabilities) return edited ? `${yellow("!")} ${titleOf(skill)} was edited here` : [];
+    if (!capabilities) return edited ? `${yellow("!")} ${titleOf(skill)} was edited or deleted here` : [];
     const what = `${titleOf(skill)} ${dim(short(skill.hash))}`;
     if (outcome === "updated") return done(`${what} is updated: ${describeChange(capabilities)}`);
     const fate =
@@ -86,8 +86,11 @@ function renderDiffs({ skills, problems }: OutputOf<"skillsDiff">): string {
     const { name, scope, against, hash, holds, files, capabilities, evidence } = skill;
     const which = scope === "user" ? name : `${name} --scope ${scope}`;
     const yes = capabilities.undeclared.length > 0 ? " --yes" : "";
+    const where = shortPath(skill.folder ?? "");
+    if (against === "gone")
+      return lines(`${titleOf(skill)} is gone from ${where}`, next(`ams skills install ${which}`));
     return lines(
-      `${titleOf(skill)} ${against === "edit" ? "was edited here" : `→ ${short(hash)}`} ${dim(describeHolds(holds))}`.trimEnd(),
+      `${titleOf(skill)} ${against === "edit" ? `was edited in ${where}` : `→ ${short(hash)}`} ${dim(describeHolds(holds))}`.trimEnd(),
       files.map(({ path, change, binary, hunks }) =>
         binary
           ? warning(`${path} (${change}) is not text, and cannot be shown`)
@@ -109,7 +112,9 @@ export const changingViews = {
       uninstalled.map((skill) =>
         dry_run
           ? `Would remove ${skill.folders.map(shortPath).join(", ")}`
-          : done(`${titleOf(skill)} is removed; \`ams skills rollback ${skill.name}\` brings it back`),
+          : done(
+              `${titleOf(skill)} is removed${skill.state === "retired" ? "" : `; \`ams skills rollback ${skill.name}\` undoes that`}`,
+            ),
       ),
     ),
   skillsAdopt: (output: OutputOf<"skillsAdopt">) => renderAdopted(output) || "There is nothing to adopt.",
@@ -129,9 +134,12 @@ export const changingViews = {
         done(`${titleOf(skill)} is now ${short(skill.hash)}: ${describeChange(skill.capabilities)}`),
       ),
     ) || "Nothing is staged.",
-  skillsRollback: (skill: OutputOf<"skillsRollback">) => done(`${titleOf(skill)} is back at ${short(skill.hash)}`),
+  skillsRollback: (skill: OutputOf<"skillsRollback">) =>
+    done(
+      `${titleOf(skill)} is back at ${short(skill.hash)}${skill.edited ? ", with the edits that it had" : ""}, and ${skill.state}`,
+    ),
   skillsPatch: (skill: OutputOf<"skillsPatch">) =>
     done(
-      `${titleOf(skill)} ${skill.patched ? "is marked as patched: new versions are only staged" : "may be replaced by an update again"}`,
+      `${titleOf(skill)} ${skill.patched ? "is marked as patched: new versions are only staged" : "is no longer patched"}`,
     ),
 };

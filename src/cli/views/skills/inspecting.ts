@@ -70,7 +70,11 @@ function renderCapabilities({ skills }: OutputOf<"skillsCapabilities">, { names 
     const cited = isBrief
       ? undeclared.flatMap((one) => telling.filter(({ capability }) => capability === one).slice(0, linesShownEach))
       : evidence;
-    const traits = [authority && `authority: ${authority}`, requires_approval && "requires approval"].filter(Boolean);
+    const traits = [
+      skill.folder && shortPath(skill.folder),
+      authority && `authority: ${authority}`,
+      requires_approval && "requires approval",
+    ].filter(Boolean);
     const said = Object.entries(groups).flatMap(([label, some]) =>
       some.length > 0 ? `  ${label}: ${listCapabilities(some)}` : [],
     );

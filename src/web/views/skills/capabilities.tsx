@@ -24,7 +24,12 @@ export function Capabilities({ skill }: { skill: Skill }) {
   const present = standings.filter((standing) => skill[standing].length > 0);
   return (
     <span class="lines">
-      {present.length === 0 && <span class="meta">{t.skills.noCapabilities}</span>}
+      {skill.warnings.map((warning) => (
+        <span key={warning} class="meta">
+          {warning}
+        </span>
+      ))}
+      {present.length + skill.warnings.length === 0 && <span class="meta">{t.skills.noCapabilities}</span>}
       {present.map((standing) => (
         <span key={standing} class={`row ${standing}`}>
           <span class="meta">{t.skills.standings[standing]}</span>
