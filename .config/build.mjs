@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import loadWabt from "wabt";
 
 const inlined = new Set(["commander", "get-east-asian-width", "node-diff3", "picocolors", "stemmer", "zod"]);
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -53,6 +54,12 @@ await Promise.all([
     logLevel: "warning",
   }),
 ]);
+
+const kernel = "src/retrieval/sign-scan.wat";
+writeFileSync(
+  "dist/sign-scan.wasm",
+  (await loadWabt()).parseWat(kernel, readFileSync(kernel, "utf8")).toBinary({}).buffer,
+);
 
 // One character past ASCII, as in a pattern for Chinese, makes V8 keep the whole bundle at two bytes a character.
 const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;

@@ -1,10 +1,11 @@
 import { phaseOf } from "../config/phases.ts";
 import { errorLinesOf } from "../importing/chats/gists.ts";
 import { sum } from "../platform/collections.ts";
+import { admit } from "../retrieval/admission.ts";
 import { appraise, type Doubts, describeDoubts } from "../retrieval/appraise.ts";
 import { findCandidates } from "../retrieval/candidates.ts";
 import { distinct } from "../retrieval/duplicates.ts";
-import { admit, conditionsOf } from "../retrieval/filters.ts";
+import { conditionsOf } from "../retrieval/filters.ts";
 import { weigh } from "../retrieval/floor.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { weighTerms } from "../retrieval/query-terms.ts";

@@ -25,7 +25,7 @@ export function signsOf(vector: Vector): Buffer {
   return signs;
 }
 
-export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
+export function dot(a: Vector, b: Vector): number {
   let total = 0;
   for (let at = 0; at < a.length; at++) total += (a[at] ?? 0) * (b[at] ?? 0);
   return total;

@@ -2,7 +2,7 @@ import type { Schema } from "../platform/disposable-database.ts";
 
 /** Raise the version when the tables, the chunks or the terms change: an older index is then rebuilt. */
 export const indexSchema: Schema = {
-  version: 6,
+  version: 7,
   sql: `
     CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 
@@ -81,7 +81,6 @@ export const indexSchema: Schema = {
     -- Terms arrive ready-made and spaced. The counts that drift in a contentless table are never read:
     -- search computes BM25 from the postings.
     CREATE VIRTUAL TABLE terms USING fts5 (text, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '.+#'");
-    CREATE VIRTUAL TABLE postings USING fts5vocab (terms, instance);
     INSERT INTO terms (terms, rank) VALUES ('hashsize', 16777216), ('automerge', 16), ('crisismerge', 64);
 
     -- For mending typos. It may hold terms that no chunk has any more.

@@ -53,3 +53,11 @@ export function selectColumn<T>(db: Database, sql: string, ...parameters: unknow
     .pluck()
     .all(...parameters);
 }
+
+/** For a query whose columns are each a `json_group_array`, which crosses into JavaScript several times faster than rows do. */
+export function selectLists<T = number>(db: Database, sql: string, ...parameters: unknown[]): T[][] {
+  const columns = statement<string[]>(db, sql)
+    .raw()
+    .get(...parameters);
+  return (columns ?? []).map((json) => JSON.parse(json));
+}

@@ -1,4 +1,4 @@
-import { statement } from "../platform/sqlite.ts";
+import { selectLists } from "../platform/sqlite.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** A conversation may be several items: its History file, further parts of that, and a summary. */
@@ -13,8 +13,7 @@ export function conversationsOf({ db, orderOfItem }: Snapshot): Conversations {
   const sql = `
     SELECT json_group_array(id), json_group_array(agent || ' ' || session), json_group_array(tier = 'history')
     FROM (SELECT id, agent, session, tier FROM items WHERE session IS NOT NULL ORDER BY tier, length(path), path LIMIT -1)`;
-  const columns = (statement<string[]>(db, sql).raw().get() ?? []).map((json) => JSON.parse(json));
-  const [items, sources, inHistory] = columns as [number[], string[], number[]];
+  const [items, sources, inHistory] = selectLists<unknown>(db, sql) as [number[], string[], number[]];
   const [leadOf, isChat] = [new Int32Array(orderOfItem.length), new Int32Array(orderOfItem.length)];
   const leads = new Map<string | undefined, number>();
   items.forEach((item, row) => {

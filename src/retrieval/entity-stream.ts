@@ -2,7 +2,7 @@ import { sum } from "../platform/collections.ts";
 import { selectColumn, selectValue, statement } from "../platform/sqlite.ts";
 import { keyOfEntity } from "../text/entities.ts";
 import { type Word, wordsOf } from "../text/terms.ts";
-import type { Admitted } from "./filters.ts";
+import type { Admitted } from "./admission.ts";
 import { type QueryTerm, weighTerms } from "./query-terms.ts";
 import { type Hit, rank } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";

@@ -1,7 +1,8 @@
 import { unique } from "../platform/collections.ts";
 import { functionCharacters } from "../text/stop-words.ts";
 import { fold, termsOfWord, wordsOf } from "../text/terms.ts";
-import { type Filter, refusedBy } from "./filters.ts";
+import { refusedBy } from "./admission.ts";
+import type { Filter } from "./filters.ts";
 import { bestOf } from "./floor.ts";
 import { nearestWords } from "./known-words.ts";
 import type { Memory } from "./memory.ts";

@@ -1,12 +1,8 @@
 import type { Project } from "../config/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import { AmsError } from "../platform/errors.ts";
-import { selectColumn, selectValue } from "../platform/sqlite.ts";
-import { pauseMs } from "../text/chat-chunks.ts";
 import { localDay, parseBound } from "../text/dates.ts";
 import { toLabel, toType } from "../text/item-types.ts";
-import { conversationsOf } from "./conversations.ts";
-import { type Snapshot, timesOfChunks } from "./snapshot.ts";
 
 export interface Filters {
   readonly type?: string;
@@ -25,8 +21,9 @@ export interface Condition {
   readonly parameters: readonly string[];
   /** The test for the few items that it refuses, where finding those is quicker than finding the rest. */
   readonly refuses?: string;
-  /** A chat may go on for weeks, so a date is also a test on the time of each of its exchanges. */
-  readonly allowsTime?: (time: number) => boolean;
+  /** The same test, if it is on dates: the first or the last instant that it allows. */
+  readonly from?: number;
+  readonly to?: number;
 }
 
 export interface Filter extends Condition {
@@ -95,7 +92,7 @@ function dateCondition(name: "since" | "until", written: string): Filter {
     value: written,
     sql: `${name === "since" ? "coalesce(ended, date) >=" : "date <="} iif(length(coalesce(ended, date)) = 10, ?, ?)`,
     parameters: [localDay(instant), instant],
-    allowsTime: (time) => (name === "since" ? time >= bound : time <= bound),
+    ...(name === "since" ? { from: bound } : { to: bound }),
   };
 }
 
@@ -106,58 +103,9 @@ export function allOf(conditions: readonly Condition[]): Condition {
   };
 }
 
-/** 1 for each item that may be returned. Every stream consults it before it keeps its best. */
-export type Admitted = Uint8Array & {
-  /** 1 for each chunk of an admitted chat that is outside the dates asked for. */
-  untimely?: Uint8Array;
-};
-
-export function admits(admitted: Admitted, item: number, chunk: number): boolean {
-  return admitted[item] === 1 && !admitted.untimely?.[chunk];
-}
-
-/** Nearly every search has its project's filter, so the last few masks are kept. */
-const recentMasks = () => new Map<string, Admitted>();
-
-export function admit(snapshot: Snapshot, conditions: readonly Condition[]): Admitted {
-  const masks = snapshot.once(recentMasks);
-  const general = conditions.filter(({ refuses }) => !refuses);
-  const key = JSON.stringify(allOf(general));
-  if (masks.size > 16) masks.clear();
-  const mask = masks.get(key) ?? selectAdmitted(snapshot, general);
-  masks.set(key, mask);
-  const tests = conditions.flatMap(({ allowsTime }) => allowsTime ?? []);
-  const admitted = mask.slice();
-  for (const item of refusedBy(snapshot, conditions)) admitted[item] = 0;
-  return Object.assign(admitted, { untimely: tests.length > 0 ? untimelyChunks(snapshot, tests) : undefined });
-}
-
-/** The items that are hidden unless they are asked for. */
-export function refusedBy({ db }: Pick<Snapshot, "db">, conditions: readonly Condition[]): number[] {
-  return conditions.flatMap(({ refuses, parameters }) =>
-    refuses ? selectColumn<number>(db, `SELECT id FROM items WHERE ${refuses}`, ...parameters) : [],
-  );
-}
-
-function untimelyChunks(snapshot: Snapshot, tests: readonly ((time: number) => boolean)[]): Uint8Array {
-  const { itemOfChunk } = snapshot;
-  const [times, { isChat }] = [snapshot.once(timesOfChunks), snapshot.once(conversationsOf)];
-  const untimely = new Uint8Array(times.length);
-  times.forEach((time, chunk) => {
-    // Its last turn may be this much later than its first.
-    const isInRange = (allows: (time: number) => boolean) => allows(time) || allows(time + pauseMs);
-    if (time && isChat[itemOfChunk[chunk] ?? 0] && !tests.every(isInRange)) untimely[chunk] = 1;
-  });
-  return untimely;
-}
-
-function selectAdmitted({ db, orderOfItem }: Snapshot, conditions: readonly Condition[]): Admitted {
-  const admitted = new Uint8Array(orderOfItem.length);
-  if (conditions.length === 0) return admitted.fill(1, 1);
-  const { sql, parameters } = allOf(conditions);
-  const ids: number[] = JSON.parse(
-    selectValue(db, `SELECT json_group_array(id) FROM items WHERE ${sql}`, ...parameters) ?? "[]",
-  );
-  for (const id of ids) admitted[id] = 1;
-  return admitted;
+/** The instants that the conditions allow; undefined if none is on dates. */
+export function boundsOf(conditions: readonly Condition[]): { from: number; to: number } | undefined {
+  const from = Math.max(...conditions.flatMap(({ from }) => from ?? []));
+  const to = Math.min(...conditions.flatMap(({ to }) => to ?? []));
+  return Number.isFinite(from) || Number.isFinite(to) ? { from, to } : undefined;
 }

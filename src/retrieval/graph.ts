@@ -1,5 +1,6 @@
+import { type Admitted, admit } from "./admission.ts";
 import { sharedEntitiesOf } from "./entity-stream.ts";
-import { type Admitted, admit, conditionsOf } from "./filters.ts";
+import { conditionsOf } from "./filters.ts";
 import { findItem } from "./find-item.ts";
 import { edgesOf, type Edge as LinkEdge } from "./link-graph.ts";
 import type { Memory } from "./memory.ts";

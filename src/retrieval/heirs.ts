@@ -1,4 +1,4 @@
-import type { Admitted } from "./filters.ts";
+import type { Admitted } from "./admission.ts";
 import type { Fused } from "./fusion.ts";
 import { successorsOf } from "./link-graph.ts";
 import type { Snapshot } from "./snapshot.ts";

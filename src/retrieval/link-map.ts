@@ -1,5 +1,6 @@
 import { selectColumn } from "../platform/sqlite.ts";
-import { admit, conditionsOf } from "./filters.ts";
+import { admit } from "./admission.ts";
+import { conditionsOf } from "./filters.ts";
 import type { Graph } from "./graph.ts";
 import { type Edge, edgesOf, uniqueEdges } from "./link-graph.ts";
 import type { Memory } from "./memory.ts";

@@ -1,5 +1,5 @@
+import type { Admitted } from "./admission.ts";
 import { leadOf } from "./conversations.ts";
-import type { Admitted } from "./filters.ts";
 import { neighboursOf } from "./link-graph.ts";
 import { type Hit, rank, type Scored } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";

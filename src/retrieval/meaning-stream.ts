@@ -1,6 +1,6 @@
 import { closenessOf, type Manifest } from "../embedding/manifest.ts";
 import { dot, fromBlob } from "../embedding/vectors.ts";
-import { selectColumn } from "../platform/sqlite.ts";
+import { selectValue } from "../platform/sqlite.ts";
 import { type Hit, rank } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { type VectorSearch, vectorStream } from "./vector-stream.ts";
@@ -27,13 +27,21 @@ export function meaningStream(snapshot: Snapshot, search: VectorSearch, { calibr
 
 /** Each hit's mean cosine with all of them. */
 function likenessToTheRest({ db }: Snapshot, hits: readonly Hit[]): number[] {
-  const sql = "SELECT vector FROM json_each(?) CROSS JOIN vectors ON vectors.id = value";
-  const vectors = selectColumn<Buffer>(db, sql, JSON.stringify(hits.map(({ part }) => part))).map(fromBlob);
+  // As one blob, because each that crosses into JavaScript costs more than its sums.
+  const sql =
+    "SELECT CAST(group_concat(vector, '') AS BLOB) FROM json_each(?) CROSS JOIN vectors ON vectors.id = value";
+  const all = fromBlob(selectValue<Buffer>(db, sql, JSON.stringify(hits.map(({ part }) => part))) ?? Buffer.alloc(0));
+  const size = all.length / hits.length;
+  const vectors = hits.map((_, position) => all.subarray(position * size, (position + 1) * size));
   const lengths = vectors.map((vector) => Math.sqrt(dot(vector, vector)));
-  const mean = new Float64Array(vectors[0]?.length ?? 0);
+  const mean = new Float64Array(size);
   vectors.forEach((vector, position) => {
     const share = 1 / (vectors.length * (lengths[position] ?? 1));
-    for (let at = 0; at < mean.length; at++) mean[at] = (mean[at] ?? 0) + share * (vector[at] ?? 0);
+    for (let at = 0; at < size; at++) mean[at] = (mean[at] ?? 0) + share * (vector[at] ?? 0);
   });
-  return vectors.map((vector, position) => dot(vector, mean) / (lengths[position] ?? 1));
+  return vectors.map((vector, position) => {
+    let total = 0;
+    for (let at = 0; at < size; at++) total += (vector[at] ?? 0) * (mean[at] ?? 0);
+    return total / (lengths[position] ?? 1);
+  });
 }

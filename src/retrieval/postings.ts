@@ -1,4 +1,4 @@
-import { selectValue } from "../platform/sqlite.ts";
+import { readTerm, segmentsOf } from "./segments.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** The chunks that have a term, in order, and how often each has it. */
@@ -32,17 +32,34 @@ export function postingsOf(snapshot: Snapshot, term: string): Postings {
   return postings;
 }
 
-/** The term is a bound value, and never FTS5 syntax. */
-function read({ db, itemOfChunk }: Snapshot, term: string): Postings {
-  const sql = "SELECT json_group_array(doc) FROM postings WHERE term = ?";
-  const occurrences: number[] = JSON.parse(selectValue(db, sql, term) ?? "[]");
-  const chunks = new Int32Array(occurrences.length);
-  const counts = new Int32Array(occurrences.length);
+/** Room for any list, since a chunk is in one only once. */
+const newScratch = ({ chunkCount }: Snapshot) => ({
+  chunks: new Int32Array(chunkCount),
+  counts: new Int32Array(chunkCount),
+});
+
+function read(snapshot: Snapshot, term: string): Postings {
+  const { db, itemOfChunk } = snapshot;
+  const { chunks, counts } = snapshot.once(newScratch);
   let size = 0;
-  for (const chunk of occurrences) {
-    if (!itemOfChunk[chunk]) continue;
-    if (size === 0 || chunks[size - 1] !== chunk) chunks[size++] = chunk;
-    counts[size - 1] = (counts[size - 1] ?? 0) + 1;
-  }
+  readTerm(db, snapshot.once(segmentsOf), term, (chunk, occurrences) => {
+    if (!itemOfChunk[chunk]) return;
+    if (size > 0 && chunks[size - 1] === chunk) {
+      counts[size - 1] = (counts[size - 1] ?? 0) + occurrences;
+    } else {
+      chunks[size] = chunk;
+      counts[size++] = occurrences;
+    }
+  });
   return { chunks: chunks.slice(0, size), counts: counts.slice(0, size) };
+}
+
+export function hasChunk({ chunks }: Postings, chunk: number): boolean {
+  let [low, high] = [0, chunks.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((chunks[middle] ?? 0) < chunk) low = middle + 1;
+    else high = middle;
+  }
+  return chunks[low] === chunk;
 }

@@ -47,30 +47,36 @@ export const excluded = Number.NEGATIVE_INFINITY;
  * The rows with the `count` highest scores of Knowledge and of the rest, and any that tie with the last:
  * which of equals is kept must not depend on the order of rows.
  */
-export function bestRows(scores: Float64Array, isKnowledge: Int32Array, count: number): number[] {
-  const best = [new LargestValues(count), new LargestValues(count)] as const;
+export function bestRows(
+  scores: Float64Array | Uint16Array,
+  isKnowledge: Int32Array,
+  count: number,
+  isAdmitted?: (row: number) => boolean,
+): number[] {
+  const best = [new LargestValues(count), new LargestValues(count)];
+  // Nearly every row ends at this one comparison.
+  const bars = new Float64Array(2).fill(-Number.MAX_VALUE);
   const rows: number[] = [];
-  const tierOf = (row: number) => best[isKnowledge[row] ? 1 : 0];
   for (let row = 0; row < scores.length; row++) {
-    const score = scores[row] ?? excluded;
-    const tier = tierOf(row);
-    if (score === excluded || score < tier.least) continue;
-    tier.offer(score);
+    const score = scores[row] as number;
+    const tier = isKnowledge[row] as number;
+    if (score < (bars[tier] as number) || isAdmitted?.(row) === false) continue;
+    bars[tier] = (best[tier] as LargestValues).offer(score);
     rows.push(row);
   }
-  return rows.filter((row) => (scores[row] ?? excluded) >= tierOf(row).least);
+  return rows.filter((row) => (scores[row] as number) >= (bars[isKnowledge[row] as number] as number));
 }
 
 /** A min-heap of the largest values offered. */
 class LargestValues {
   readonly #heap: Float64Array;
-  least = excluded;
 
   constructor(count: number) {
-    this.#heap = new Float64Array(count).fill(excluded);
+    this.#heap = new Float64Array(count).fill(-Number.MAX_VALUE);
   }
 
-  offer(value: number): void {
+  /** Returns the least of them. */
+  offer(value: number): number {
     const heap = this.#heap;
     let at = 0;
     for (let child = 1; child < heap.length; child = 2 * at + 1) {
@@ -80,6 +86,6 @@ class LargestValues {
       at = child;
     }
     heap[at] = value;
-    this.least = heap[0] ?? excluded;
+    return heap[0] ?? value;
   }
 }

@@ -29,6 +29,9 @@ function fileOf({ scope, settings }: Owner): string {
   return file;
 }
 
+/** A caller on another machine has no folder here, and is known by its project. */
+const placeOf = ({ settings, scope }: Owner) => settings.checkout?.folder ?? scope.project?.id ?? scope.project?.name;
+
 /** An answer is not withheld because this failed. */
 export function logRecall(
   memory: Owner & Partial<Pick<Memory, "db">>,
@@ -41,7 +44,7 @@ export function logRecall(
   const file = fileOf(memory);
   try {
     if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > mostBytes) renameSync(file, `${file}.old`);
-    const checkout = memory.settings.checkout?.folder;
+    const checkout = placeOf(memory);
     appendLine(file, JSON.stringify({ at: new Date().toISOString(), ...call, checkout, items }));
   } catch {
     // `feedback --last` then says that it knows of none.
@@ -61,6 +64,6 @@ export function recentRecalls(memory: Owner): Recall[] {
         return [];
       }
     })
-    .filter(({ checkout }) => checkout === memory.settings.checkout?.folder)
+    .filter(({ checkout }) => checkout === placeOf(memory))
     .reverse();
 }

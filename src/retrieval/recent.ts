@@ -1,8 +1,8 @@
 import { groupBy } from "../platform/collections.ts";
-import { selectColumn, statement } from "../platform/sqlite.ts";
+import { selectColumn, selectValue } from "../platform/sqlite.ts";
 import { appraise } from "./appraise.ts";
 import { leadOf } from "./conversations.ts";
-import { allOf, type Condition, conditionsOf, type Filters } from "./filters.ts";
+import { allOf, boundsOf, type Condition, conditionsOf, type Filters } from "./filters.ts";
 import type { Memory } from "./memory.ts";
 import { readMatch, toResult } from "./results.ts";
 import type { Answer } from "./search.ts";
@@ -26,11 +26,9 @@ export function recent(memory: Memory, request: Filters & { limit: number }): An
 
 /** Of a chat, the first exchange within the dates asked for. */
 function openingOf({ db }: Snapshot, item: number, conditions: readonly Condition[]): number | undefined {
-  const tests = conditions.flatMap(({ allowsTime }) => allowsTime ?? []);
-  if (tests.length === 0) return undefined;
-  const sql = "SELECT id, at FROM chunks WHERE item = ? AND turns IS NOT NULL ORDER BY id";
-  const exchanges = statement<{ id: number; at: number }>(db, sql).all(item);
-  return exchanges.find(({ at }) => tests.every((allows) => allows(at)))?.id;
+  const bounds = boundsOf(conditions);
+  const sql = "SELECT id FROM chunks WHERE item = ? AND turns IS NOT NULL AND at BETWEEN ? AND ? ORDER BY id";
+  return bounds && selectValue(db, sql, item, bounds.from, bounds.to);
 }
 
 /** Each conversation once, by its own first file where the conditions allow that. */

@@ -1,10 +1,11 @@
 import { fromBlob, quantize, type Vector } from "../embedding/vectors.ts";
 import { sum } from "../platform/collections.ts";
 import { selectColumn } from "../platform/sqlite.ts";
+import { type Admitted, admit } from "./admission.ts";
 import { appraise } from "./appraise.ts";
 import { leadOf } from "./conversations.ts";
 import { sharedEntitiesOf } from "./entity-stream.ts";
-import { type Admitted, admit, conditionsOf, type Filters } from "./filters.ts";
+import { conditionsOf, type Filters } from "./filters.ts";
 import { findItem } from "./find-item.ts";
 import { backgroundDepth, fuse, type Stream } from "./fusion.ts";
 import { keywordStream } from "./keyword-stream.ts";

@@ -1,5 +1,6 @@
+import { admit } from "./admission.ts";
 import { findCandidates } from "./candidates.ts";
-import { admit, type Condition } from "./filters.ts";
+import type { Condition } from "./filters.ts";
 import { applyFloor, type Step, type Weighed, weigh } from "./floor.ts";
 import type { Stream } from "./fusion.ts";
 import type { Question } from "./question.ts";

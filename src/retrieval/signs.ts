@@ -1,29 +1,31 @@
 import { readMeta } from "../indexing/index-file.ts";
 import { type Database, selectValue, statement } from "../platform/sqlite.ts";
+import { SignScan } from "./sign-scan.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-/** A row for each vector. That of a chunk which is gone has the item 0, which no search admits. */
+/** A row for each vector. That of a chunk which is gone stays, and no search admits it. */
 export interface SignTable {
   readonly chunks: Int32Array;
-  readonly items: Int32Array;
   readonly isKnowledge: Int32Array;
-  readonly signs: Int32Array;
+  /** Undefined while there are no rows. */
+  readonly scan?: SignScan;
 }
 
-interface Rows extends Pick<SignTable, "chunks" | "signs"> {
+interface Known extends SignTable {
   readonly ids: Int32Array;
+  readonly revision?: number;
+  readonly epoch?: number;
+  readonly lastVector: number;
 }
 
+const nothing: Known = {
+  ids: new Int32Array(),
+  chunks: new Int32Array(),
+  isKnowledge: new Int32Array(),
+  lastVector: 0,
+};
 /** Past this share of dead rows, the table is read afresh. */
 const mostDead = 0.2;
-
-interface Known {
-  readonly revision: number | undefined;
-  readonly epoch: number | undefined;
-  readonly lastVector: number;
-  readonly rows: Rows;
-  readonly table: SignTable;
-}
 
 const latest = new WeakMap<Database, Known>();
 
@@ -32,45 +34,52 @@ export function signsIn(snapshot: Snapshot): SignTable {
   const { db, revision, itemOfChunk, isKnowledge } = snapshot;
   const known = latest.get(db);
   const lastVector = selectValue<number>(db, "SELECT coalesce(max(id), 0) FROM vectors") ?? 0;
-  if (known && known.revision === revision && known.lastVector === lastVector) return known.table;
+  if (known && known.revision === revision && known.lastVector === lastVector) return known;
 
   const epoch = readMeta(db, "spaceEntered");
-  const kept = known && known.epoch === epoch ? stillValid(known.rows, snapshot) : undefined;
-  const rows = kept ? joined(kept, read(db, "vectors WHERE id > ?", lastOf(kept))) : read(db, "vectors");
-  const items = rows.chunks.map((chunk) => itemOfChunk[chunk] ?? 0);
-  const table = { ...rows, items, isKnowledge: items.map((item) => isKnowledge[item] ?? 0) };
-  latest.set(db, { revision, epoch, lastVector, rows, table });
+  const lastKept = known && known.epoch === epoch ? lastAlive(known, snapshot) : 0;
+  const kept = (lastKept && known) || nothing;
+  const { ids, chunks, signs } = readAfter(db, lastKept);
+  const scan = kept.scan ?? (ids.length > 0 ? new SignScan(signs.length / ids.length) : undefined);
+  scan?.add(signs);
+  const tiers = chunks.map((chunk) => isKnowledge[itemOfChunk[chunk] ?? 0] ?? 0);
+  const table = {
+    ...{ revision, epoch, lastVector, scan },
+    ids: joined(kept.ids, ids),
+    chunks: joined(kept.chunks, chunks),
+    isKnowledge: joined(kept.isKnowledge, tiers),
+  };
+  latest.set(db, table);
   return table;
 }
 
-const lastOf = ({ ids }: Rows) => ids.reduce((highest, id) => Math.max(highest, id), 0);
-
-/** SQLite hands the ids of the last rows out again once they are deleted, so a dead row's is not kept. */
-function stillValid(rows: Rows, { itemOfChunk }: Snapshot): Rows | undefined {
-  const ids = rows.ids.map((id, row) => (itemOfChunk[rows.chunks[row] ?? 0] ? id : 0));
-  const alive = ids.reduce((count, id) => count + (id ? 1 : 0), 0);
-  return alive >= (1 - mostDead) * ids.length ? { ...rows, ids } : undefined;
-}
-
-function read(db: Database, source: string, ...parameters: number[]): Rows {
-  const sql = `
-    SELECT json_group_array(id), json_group_array(chunk), CAST(group_concat(signs, '') AS BLOB) FROM ${source}`;
-  const [ids, chunks, bytes] = statement<[string, string, Buffer | null]>(db, sql)
-    .raw()
-    .get(...parameters) ?? ["[]", "[]", null];
-  return {
-    ids: Int32Array.from(JSON.parse(ids)),
-    chunks: Int32Array.from(JSON.parse(chunks)),
-    signs: new Int32Array(new Uint8Array(bytes ?? []).buffer),
-  };
-}
-
-function joined(earlier: Rows, added: Rows): Rows {
-  function column(name: keyof Rows): Int32Array {
-    const both = new Int32Array(earlier[name].length + added[name].length);
-    both.set(earlier[name]);
-    both.set(added[name], earlier[name].length);
-    return both;
+/** SQLite hands the ids of the last rows out again once they are deleted, so a dead row's does not count. 0 if too many are dead. */
+function lastAlive({ ids, chunks }: Known, { itemOfChunk }: Snapshot): number {
+  let [alive, last] = [0, 0];
+  for (let row = 0; row < ids.length; row++) {
+    if (!itemOfChunk[chunks[row] ?? 0]) continue;
+    alive++;
+    last = Math.max(last, ids[row] ?? 0);
   }
-  return added.ids.length === 0 ? earlier : { ids: column("ids"), chunks: column("chunks"), signs: column("signs") };
+  return alive >= (1 - mostDead) * ids.length ? last : 0;
+}
+
+function readAfter(db: Database, id: number): { ids: number[]; chunks: number[]; signs: Uint8Array } {
+  // With no test, SQLite reads the covering index, and not the vectors.
+  const sql = `
+    SELECT json_group_array(id), json_group_array(chunk), CAST(group_concat(signs, '') AS BLOB)
+    FROM vectors ${id > 0 ? "WHERE id > ?" : ""}`;
+  const [ids = "[]", chunks = "[]", signs] =
+    statement<[string, string, Buffer | null]>(db, sql)
+      .raw()
+      .get(...(id > 0 ? [id] : [])) ?? [];
+  return { ids: JSON.parse(ids), chunks: JSON.parse(chunks), signs: signs ?? new Uint8Array() };
+}
+
+function joined(earlier: Int32Array, added: readonly number[]): Int32Array {
+  if (added.length === 0) return earlier;
+  const both = new Int32Array(earlier.length + added.length);
+  both.set(earlier);
+  both.set(added, earlier.length);
+  return both;
 }

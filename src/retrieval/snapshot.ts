@@ -1,5 +1,5 @@
 import { readMeta } from "../indexing/index-file.ts";
-import { type Database, selectValue, statement } from "../platform/sqlite.ts";
+import { type Database, selectLists, selectValue } from "../platform/sqlite.ts";
 
 /**
  * One revision of the index, with the few numbers about each chunk and item that ranking reads for
@@ -99,10 +99,8 @@ export function withSnapshot<T>(db: Database, read: (snapshot: Snapshot) => T): 
   })();
 }
 
-/** Whole columns as JSON, which crosses into JavaScript several times faster than rows do. */
 function selectArrays(db: Database, columns: readonly string[], source: string): number[][] {
-  const sql = `SELECT ${columns.map((column) => `json_group_array(${column})`).join(", ")} FROM ${source}`;
-  return (statement<string[]>(db, sql).raw().get() ?? []).map((json) => JSON.parse(json));
+  return selectLists(db, `SELECT ${columns.map((column) => `json_group_array(${column})`).join(", ")} FROM ${source}`);
 }
 
 function byId(ids: readonly number[], values: readonly number[], leastLength = 1): Int32Array {

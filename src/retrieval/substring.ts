@@ -1,7 +1,7 @@
 import { statement } from "../platform/sqlite.ts";
 import { wordsOf } from "../text/terms.ts";
+import { type Admitted, admits } from "./admission.ts";
 import { onePerConversation } from "./conversations.ts";
-import { type Admitted, admits } from "./filters.ts";
 import { bestFirst } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { applyStanding, type Ranked } from "./standing.ts";

@@ -3,7 +3,7 @@ import type { Stretch } from "../text/calendar.ts";
 import { periodIn } from "../text/period.ts";
 import { functionCharacters } from "../text/stop-words.ts";
 import { stem, termsOfWord, wordsOf } from "../text/terms.ts";
-import { type Admitted, admits } from "./filters.ts";
+import { type Admitted, admits } from "./admission.ts";
 import { weighTerms } from "./query-terms.ts";
 import { bestRows, excluded, type Hit, rank } from "./ranking.ts";
 import { type Snapshot, timesOfChunks } from "./snapshot.ts";

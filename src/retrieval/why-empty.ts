@@ -1,6 +1,7 @@
 import { otherUsers } from "../ledger/walk.ts";
 import { selectColumn } from "../platform/sqlite.ts";
-import { admit, type Filter } from "./filters.ts";
+import { admit } from "./admission.ts";
+import type { Filter } from "./filters.ts";
 import { type Memory, notesFolderOf } from "./memory.ts";
 import type { Snapshot } from "./snapshot.ts";
 

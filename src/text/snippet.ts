@@ -11,8 +11,10 @@ export type TermWeights = ReadonlyMap<string, number>;
 /** Where the query's terms occur in `text`, in order. */
 export function findMatches(text: string, weights: TermWeights): Match[] {
   const matches: Match[] = [];
+  const starts = startsOf(weights);
   for (const word of wordsOf(text)) {
     if (!word.isUnspaced) {
+      if (!mayMatch(word.text, starts)) continue;
       const { parts, compounds } = termsOfWord(word.text);
       const terms = [...parts, ...compounds].filter((term) => weights.has(term));
       if (terms.length > 0) matches.push({ start: word.start, end: word.start + word.text.length, terms });
@@ -26,6 +28,20 @@ export function findMatches(text: string, weights: TermWeights): Match[] {
     });
   }
   return matches;
+}
+
+/** What any word that yields a term must have in it. A stem may differ from its word in its last letter. */
+function startsOf(weights: TermWeights): string[] {
+  return Array.from(weights.keys(), (term) =>
+    term.replace(/\W/g, "").slice(0, Math.max(1, Math.min(3, term.length - 1))),
+  );
+}
+
+/** Far quicker than finding the word's terms. */
+function mayMatch(word: string, starts: readonly string[]): boolean {
+  if (/[^\x20-\x7e]/.test(word)) return true;
+  const letters = word.toLowerCase().replace(/[\W_]/g, "");
+  return starts.some((start) => letters.includes(start));
 }
 
 const sentenceEnd = /[.!?:;] |[。！？；\n]/g;

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { snippetOf } from "../../src/text/snippet.ts";
+import { findMatches, snippetOf } from "../../src/text/snippet.ts";
+import { termsOfWord, wordsOf } from "../../src/text/terms.ts";
 
 const weights = (...terms) => new Map(terms.map((term) => [term, 1]));
 const filler = "Nothing much happens in this sentence. ".repeat(12);
@@ -29,5 +30,38 @@ test("it fits, splits no character and shows a match if there is one", () => {
       expect(snippet.isWellFormed()).toBe(true);
       expect(snippet.includes("needle")).toBe(pieces.includes(" needle "));
     }),
+  );
+});
+
+test("every word is matched by each of its own terms", () => {
+  const part = fc.constantFrom(
+    "try",
+    "days",
+    "ties",
+    "Able",
+    "ably",
+    "sky",
+    "HTTP",
+    "v2",
+    "1.0",
+    "é",
+    "a",
+    "it's",
+    "C++",
+    "agreed",
+  );
+  const word = fc.oneof(
+    fc.stringMatching(/^[a-z]{1,6}(ies|ed|ing|ational|iliti|y|e|s)$/),
+    fc
+      .array(part, { maxLength: 3 })
+      .chain((parts) => fc.constantFrom("", "_", ".", "-").map((joint) => parts.join(joint))),
+  );
+  fc.assert(
+    fc.property(word, (text) => {
+      for (const { parts, compounds } of wordsOf(text).map((one) => termsOfWord(one.text)))
+        for (const term of [...parts, ...compounds])
+          expect(findMatches(text, new Map([[term, 1]])), term).not.toEqual([]);
+    }),
+    { numRuns: 3000 },
   );
 });

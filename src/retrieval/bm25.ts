@@ -1,0 +1,103 @@
+import { sum } from "../platform/collections.ts";
+import type { Admitted } from "./admission.ts";
+import { relativeLengthsOfChats, wholeChatShare } from "./chat-score.ts";
+import { conversationsOf } from "./conversations.ts";
+import { hasChunk } from "./postings.ts";
+import type { QueryTerm } from "./query-terms.ts";
+import { bestRows, excluded, type Scored } from "./ranking.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { liftOfTime, type Timing } from "./timeliness.ts";
+
+// BM25's constants: how soon repeats stop counting, and how much length counts against a chunk.
+const k1 = 1.5;
+const b = 0.75;
+/** How much a term counts when it is in the item, but not in its best chunk. */
+const otherChunksShare = 0.25;
+
+const dampingOf = (relativeLength: number) => k1 * (1 - b + b * relativeLength);
+const bm25 = (importance: number, count: number, damping: number) =>
+  (importance * count * (k1 + 1)) / (count + damping);
+
+/** What every search of a revision uses. At a million chunks, making these anew would cost more than the sums. */
+function tablesOf(snapshot: Snapshot) {
+  const { lengthOfChunk, meanChunkLength, orderOfItem } = snapshot;
+  return {
+    dampingOfChunk: new Float64Array(lengthOfChunk).map((length) => dampingOf(length / meanChunkLength)),
+    /** 0 for an item that is no chat. */
+    dampingOfChat: snapshot.once(relativeLengthsOfChats).map((length) => length && dampingOf(length)),
+    ofChunk: new Float64Array(lengthOfChunk.length),
+    /** For a note, as if its best chunk for every term were one chunk. For a chat, as if all of it were. */
+    ofWhole: new Float64Array(orderOfItem.length),
+    ofItem: new Float64Array(orderOfItem.length),
+    bestChunk: new Int32Array(orderOfItem.length),
+  };
+}
+
+/** The best `depth` items of each tier. Every match is scored, so the result is exact. */
+export function scoreItems(
+  snapshot: Snapshot,
+  terms: readonly QueryTerm[],
+  admitted: Admitted,
+  depth: number,
+  timing: Timing | undefined,
+): Scored[] {
+  const { ofChunk, ofWhole, ofItem, bestChunk } = snapshot.once(tablesOf);
+  ofChunk.fill(0);
+  ofWhole.fill(0);
+  for (const term of terms) addTerm(snapshot, term, admitted);
+  keepBestChunks(snapshot, timing);
+
+  const importanceOf = (some: readonly QueryTerm[]) => sum(some.map(({ importance }) => importance));
+  const coverageOf = (some: readonly QueryTerm[], chunk: number) =>
+    importanceOf(some.filter(({ postings }) => hasChunk(postings, chunk))) / importanceOf(some) || 0;
+  // What was said last week need not say "last week".
+  const subject = terms.filter(({ term }) => !timing?.terms.has(term));
+  return bestRows(ofItem, snapshot.isKnowledge, depth).map((item) => {
+    const chunk = bestChunk[item] ?? 0;
+    const coverage = coverageOf(timing?.timeliness[chunk] === 1 ? subject : terms, chunk);
+    return { item, score: ofItem[item] ?? 0, chunk, coverage };
+  });
+}
+
+function addTerm(snapshot: Snapshot, { postings, importance }: QueryTerm, admitted: Admitted): void {
+  const { itemOfChunk } = snapshot;
+  const { dampingOfChunk, dampingOfChat, ofChunk, ofWhole } = snapshot.once(tablesOf);
+  const { chunks, counts } = postings;
+  const { untimely } = admitted;
+  let currentItem = 0; // an item's chunks have consecutive ids
+  let bestInItem = 0;
+  let countInItem = 0;
+  for (let at = 0; at < chunks.length; at++) {
+    const chunk = chunks[at] ?? 0;
+    const item = itemOfChunk[chunk] ?? 0;
+    if (admitted[item] !== 1 || untimely?.[chunk]) continue;
+    const count = counts[at] ?? 0;
+    const score = bm25(importance, count, dampingOfChunk[chunk] ?? 0);
+    ofChunk[chunk] = (ofChunk[chunk] ?? 0) + score;
+    if (item !== currentItem) bestInItem = countInItem = 0;
+    currentItem = item;
+    countInItem += count;
+    const chatDamping = dampingOfChat[item] ?? 0;
+    const best = Math.max(bestInItem, chatDamping > 0 ? bm25(importance, countInItem, chatDamping) : score);
+    ofWhole[item] = (ofWhole[item] ?? 0) + (best - bestInItem);
+    bestInItem = best;
+  }
+}
+
+function keepBestChunks(snapshot: Snapshot, timing: Timing | undefined): void {
+  const { itemOfChunk } = snapshot;
+  const { isChat } = snapshot.once(conversationsOf);
+  const { ofChunk, ofWhole, ofItem, bestChunk } = snapshot.once(tablesOf);
+  ofItem.fill(excluded);
+  for (let chunk = 1; chunk < ofChunk.length; chunk++) {
+    const score = ofChunk[chunk] ?? 0;
+    if (score === 0) continue;
+    const item = itemOfChunk[chunk] ?? 0;
+    const share = isChat[item] ? wholeChatShare : otherChunksShare;
+    const withOtherChunks = (score + share * ((ofWhole[item] ?? 0) - score)) * liftOfTime(timing, chunk);
+    if (withOtherChunks > (ofItem[item] ?? 0)) {
+      ofItem[item] = withOtherChunks;
+      bestChunk[item] = chunk;
+    }
+  }
+}
