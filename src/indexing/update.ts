@@ -92,16 +92,18 @@ export async function updateIndex(
   });
 }
 
+/** A few at a time: after a large import they are all of History. */
 function countMissingTokens(db: Database): void {
-  const sql = "SELECT id, text FROM chunks WHERE tokens IS NULL";
-  const counts = statement<[number, string]>(db, sql)
-    .raw()
-    .all()
-    .map(([id, text]) => [tokenCounter()(text), id]);
-  if (counts.length === 0) return;
-  db.transaction(() => {
-    for (const row of counts) statement(db, "UPDATE chunks SET tokens = ? WHERE id = ?").run(row);
-  }).immediate();
+  const uncounted = statement<[number, string]>(
+    db,
+    "SELECT id, text FROM chunks WHERE tokens IS NULL LIMIT 2000",
+  ).raw();
+  for (let chunks = uncounted.all(); chunks.length > 0; chunks = uncounted.all()) {
+    const counts = chunks.map(([id, text]) => [tokenCounter()(text), id]);
+    db.transaction(() => {
+      for (const row of counts) statement(db, "UPDATE chunks SET tokens = ? WHERE id = ?").run(row);
+    }).immediate();
+  }
 }
 
 type Size = Pick<IndexReport, "documents" | "chunks" | "tokens">;

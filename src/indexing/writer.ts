@@ -8,6 +8,7 @@ import type { TermList } from "../text/term-lists.ts";
 import { entityKeysOf } from "./entity-keys.ts";
 import { commit, readMeta, writeMeta } from "./index-file.ts";
 import { queueChunks } from "./pending.ts";
+import { RowBuffer } from "./row-buffer.ts";
 import type { ChunkRow, FileContent, ItemRow, ParsedBatch, ParsedFile } from "./rows.ts";
 
 export interface Changes {
@@ -16,23 +17,37 @@ export interface Changes {
   removed: number;
 }
 
+const buffersFor = (db: Database) => ({
+  entities: new RowBuffer(db, "entities", 3),
+  tags: new RowBuffer(db, "tags", 2),
+  names: new RowBuffer(db, "names", 2),
+  links: new RowBuffer(db, "links", 3),
+  chunks: new RowBuffer(db, "chunks", 12),
+});
+
 /** The one place where pass one's results become rows. */
 export class IndexWriter {
   readonly changes: Changes = { added: 0, updated: 0, removed: 0 };
   /** The chunks inserted from the batch in hand. */
   #inserted: [chunk: number, terms: TermList][] = [];
   #nextChunk = 0;
+  /** Made for each transaction, so that one which fails leaves nothing for the next. */
+  #buffers: ReturnType<typeof buffersFor>;
 
   constructor(
     private readonly db: Database,
     private readonly scope: Scope,
-  ) {}
+  ) {
+    this.#buffers = buffersFor(db);
+  }
 
   write(batches: readonly ParsedBatch[]): void {
     commit(this.db, () => {
       const firstChunk = (readMeta(this.db, "lastChunk") ?? 0) + 1;
       this.#nextChunk = firstChunk;
+      this.#buffers = buffersFor(this.db);
       const termLists = batches.flatMap((batch) => this.#writeBatch(batch));
+      for (const buffer of Object.values(this.#buffers)) buffer.flush();
       writeMeta(this.db, "lastChunk", this.#nextChunk - 1);
       this.#queueForPassTwo(firstChunk);
       // Last and together: FTS5 writes out a segment whenever a deletion or another table interrupts it.
@@ -116,11 +131,11 @@ export class IndexWriter {
       item.entities.join("\n") || null,
       Object.keys(item.details).length > 0 ? JSON.stringify(item.details) : null,
     );
-    for (const [key, isWhole] of entityKeysOf(item.entities))
-      this.#run("INSERT INTO entities VALUES (?, ?, ?)", key, id, Number(isWhole));
-    for (const tag of item.tags) this.#run("INSERT OR IGNORE INTO tags VALUES (?, ?)", id, tag);
-    for (const name of item.names) this.#run("INSERT OR IGNORE INTO names VALUES (?, ?)", id, name);
-    for (const { kind, name } of item.links) this.#run("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", id, kind, name);
+    const { entities, tags, names, links } = this.#buffers;
+    for (const [key, isWhole] of entityKeysOf(item.entities)) entities.add(key, id, Number(isWhole));
+    for (const tag of item.tags) tags.add(id, tag);
+    for (const name of item.names) names.add(id, name);
+    for (const { kind, name } of item.links) links.add(id, kind, name);
     for (const chunk of item.chunks)
       this.#insertChunk(id, chunk, embedded.size > 0 ? embedded.get(passageHash(chunk)) : undefined);
   }
@@ -128,8 +143,20 @@ export class IndexWriter {
   #insertChunk(item: number, chunk: ChunkRow, embeddedTwin: number | undefined): void {
     const { terms, tokens, isForeign, firstLine, lastLine, trail, lead, text, at, turns } = chunk;
     const id = this.#nextChunk++;
-    const sql = "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    this.#run(sql, id, item, terms.count, tokens, Number(isForeign), firstLine, lastLine, trail, lead, text, at, turns);
+    this.#buffers.chunks.add(
+      id,
+      item,
+      terms.count,
+      tokens,
+      Number(isForeign),
+      firstLine,
+      lastLine,
+      trail,
+      lead,
+      text,
+      at,
+      turns,
+    );
     this.#inserted.push([id, terms]);
     if (embeddedTwin === undefined) return;
     const copy = "INSERT INTO vectors SELECT NULL, ?, signs, vector FROM vectors WHERE chunk = ? ORDER BY id";

@@ -5,13 +5,14 @@ export const mostEntities = 10;
 const openingLength = 2500;
 const [leastKeyLength, mostKeyLength] = [2, 80];
 
+/** Its groups are code, a quoted name, an identifier or a path, and a proper name. Named ones would cost an object a match. */
 const mention = new RegExp(
   [
-    /(?<!`)`(?<code>[^`\s]{2,80})`/,
-    /[「『《](?<quoted>[^」』》\n]{2,30})[」』》]/,
+    /(?<!`)`([^`\s]{2,80})`/,
+    /[「『《]([^」』》\n]{2,30})[」』》]/,
     /\bhttps?:\/\/\S+/,
-    /(?<![\w./-])(?<identifier>[\w.-]{1,40}(?:\/[\w.-]{1,40}){1,8}\.[a-z]{1,5}|[A-Z]?[a-z]{1,30}(?:[A-Z]|_[a-z])\w{0,60}|[A-Z]{1,30}_\w{1,60})\b/,
-    /(?<![\w./-])(?<name>[A-Z][A-Za-z\d]{1,30}(?: [A-Z][a-z\d]{1,30}\b){0,2})\b/,
+    // The look ahead turns a plain lower-case word away after one reading, and most words are.
+    /(?<![\w./-])(?![a-z]+[^\w./-])(?:([\w.-]{1,40}(?:\/[\w.-]{1,40}){1,8}\.[a-z]{1,5}|[A-Z]?[a-z]{1,30}(?:[A-Z]|_[a-z])\w{0,60}|[A-Z]{1,30}_\w{1,60})|([A-Z][A-Za-z\d]{1,30}(?: [A-Z][a-z\d]{1,30}\b){0,2}))\b/,
   ]
     .map(({ source }) => source)
     .join("|"),
@@ -32,8 +33,9 @@ export function entitiesOf(title: string, text: string, declared: readonly strin
   };
   for (const name of declared) add(name.replace(/^\[\[|\]\]$/g, "").replace(/\s+/g, " "), Infinity);
   const opening = `${title}\n${text.slice(0, openingLength)}`;
-  for (const { groups = {}, index } of opening.matchAll(mention)) {
-    const { code, quoted, identifier, name } = groups;
+  // Not matchAll, which copies this large pattern at every call.
+  for (let match = mention.exec(opening); match; match = mention.exec(opening)) {
+    const { 1: code, 2: quoted, 3: identifier, 4: name, index } = match;
     const specific = code?.replace(/\(\)$|:\d+$/, "") ?? quoted ?? identifier;
     if (specific) add(specific, 2);
     // A capital says nothing in a title, or at the start of a sentence.
@@ -41,7 +43,7 @@ export function entitiesOf(title: string, text: string, declared: readonly strin
     const startsASentence =
       /^[A-Z][a-z]+( |$)/.test(name) && endsASentence.test(opening.slice(Math.max(0, index - 6), index));
     const proper = startsASentence ? name.replace(/^\w+ ?/, "") : name;
-    if (!commonNames.test(proper)) add(proper, 1);
+    if (proper && !commonNames.test(proper)) add(proper, 1);
   }
   return [...found.values()]
     .sort((a, b) => b.weight - a.weight || 0)
@@ -58,6 +60,7 @@ function isShouted(text: string, index: number, word: string): boolean {
 
 /** The same for `UserService`, `user_service` and `user service`. */
 export function keyOfEntity(name: string): string {
+  if (/^[\w./ -]*$/.test(name)) return name.toLowerCase().replace(/[_./ -]+/g, "");
   return fold(name)
     .toLowerCase()
     .replace(/[^\p{L}\p{N}+#]+/gu, "");
@@ -65,6 +68,7 @@ export function keyOfEntity(name: string): string {
 
 /** What else a compound answers to: `auth.ts` for `src/api/auth.ts`, and either half of `UserService.createUser`. */
 export function partsOfEntity(name: string): string[] {
+  if (!/[/.:#]/.test(name)) return [];
   const isFile = /\/|\.[a-z]{1,4}$/.test(name);
   const parts = isFile ? [name.replace(/.*\//, "")] : name.split(/\.|::|#/);
   return parts.map(keyOfEntity).filter((key) => key.length > 3 && key !== keyOfEntity(name));
