@@ -1,7 +1,9 @@
 import { availableParallelism, cpus } from "node:os";
 import type { RunBench } from "../src/operations/bench.ts";
-import { AmsError } from "../src/platform/errors.ts";
-import { packagePath } from "../src/platform/paths.ts";
+import { replaceFile } from "../src/platform/durable.ts";
+import { AmsError, messageOf } from "../src/platform/errors.ts";
+import { absolutePath, packagePath } from "../src/platform/paths.ts";
+import { drawChart } from "./chart.ts";
 import { type Findings, merge } from "./findings.ts";
 import { checkGates, type Gates, readGates } from "./gates.ts";
 import { readBeirSuite } from "./ranking/beir.ts";
@@ -24,6 +26,10 @@ export const runBench: RunBench = async (input, context) => {
   const suites = input.suite?.map((folder) => readBeirSuite(folder, input.within));
   if (input.within !== undefined && !suites?.some(({ tasks }) => tasks[0]?.tag))
     throw new AmsError("INVALID_INPUT", `within: no suite has metadata.${input.within}.`, "Check the key.");
+  if (input.chart !== undefined && !scale)
+    throw new AmsError("INVALID_INPUT", "chart: no speed is measured.", "Add --scale.");
+  if (input.among !== undefined && !input.chats)
+    throw new AmsError("INVALID_INPUT", "among: no chats are given.", "Add --chats.");
   const chatSuites = input.chats?.map(readChatSuite) ?? [];
   const plan = readPlan(input, context.settings);
   const tasks = plan || input.tasks === undefined ? undefined : readTasks(input.tasks);
@@ -45,7 +51,8 @@ export const runBench: RunBench = async (input, context) => {
   const taskLevel = plan && (await measureTaskLevel(plan, context));
   if (taskLevel) parts.push(taskLevel);
 
-  const { figures, notes } = merge(parts);
+  const { figures, notes: remarks } = merge(parts);
+  const notes = [...remarks];
   const verdicts = checkGates(gates, figures);
   for (const { figure, rule, value, passed } of verdicts) {
     if (!passed)
@@ -53,12 +60,19 @@ export const runBench: RunBench = async (input, context) => {
         `Gate failed: ${figure} must be ${rule}, but ${value === null ? "was not measured" : `is ${Number(value.toPrecision(4))}`}.`,
       );
   }
+  const machine = `${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${process.platform}, Node ${process.versions.node}`;
+  // A long run's figures are not lost for a chart that cannot be drawn or saved.
+  try {
+    if (input.chart) await replaceFile(absolutePath(input.chart), drawChart({ figures, machine }));
+  } catch (error) {
+    notes.push(`No chart was drawn: ${messageOf(error)}`);
+  }
   return {
     passed: verdicts.every(({ passed }) => passed),
-    machine: `${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${process.platform}, Node ${process.versions.node}`,
+    machine,
     elapsed_ms: Math.round(performance.now() - started),
     figures,
-    notes: [...notes],
+    notes,
     gates: verdicts,
     ...(taskLevel && { runs: taskLevel.runs }),
   };

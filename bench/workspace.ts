@@ -53,6 +53,13 @@ export class Workspace {
     }
   }
 
+  /** Where Claude Code would keep it. Returns its path. */
+  writeTranscript(cwd: string, id: string, text: string): string {
+    const folder = join(this.userHome, ".claude", "projects", cwd.replace(/[^a-z\d]/gi, "-"));
+    this.write([[`${id}.jsonl`, text]], folder);
+    return join(folder, `${id}.jsonl`);
+  }
+
   /** Removes the index and the vector cache. */
   forget(): void {
     for (const folder of ["index", "cache"]) rmSync(join(this.home, folder), { recursive: true, force: true });

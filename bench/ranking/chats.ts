@@ -9,29 +9,37 @@ import { type Context, perform } from "../../src/operations/operation.ts";
 import { unique } from "../../src/platform/collections.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import type { Memory } from "../../src/retrieval/memory.ts";
+import { measureDisk } from "../disk.ts";
 import { type Findings, merge, prefixed } from "../findings.ts";
+import { Corpus } from "../speed/corpus.ts";
+import { Transcripts } from "../speed/importing/transcripts.ts";
 import type { Workspace } from "../workspace.ts";
 import { runTasks } from "./asking.ts";
 import type { ChatSuite, SuiteChat } from "./chat-suite.ts";
-import { searcher } from "./measure.ts";
+import { measureShortlist, searcher } from "./measure.ts";
 import { scoreRankings } from "./metrics.ts";
 import { type Options, withScratchMemory } from "./suites.ts";
 
 /**
  * Takes a suite through the real import as Claude Code's transcripts, and scores the session that search finds
  * inside each question's project. Once each message starts with its speaker's name, and once none does.
+ * Generated chats are dealt out over the same projects, so that no filter takes them away.
  */
-export async function measureChats(suite: ChatSuite, context: Context, { rerank }: Options): Promise<Findings> {
+export async function measureChats(
+  suite: ChatSuite,
+  context: Context,
+  { rerank, among = 0 }: Options,
+): Promise<Findings> {
   const parts: Findings[] = [];
-  for (const isNamed of [true, false]) {
+  for (const isNamed of among > 0 ? [true] : [true, false]) {
     const section = `${suite.name}_chats${isNamed ? "" : "_unnamed"}`;
     let scopes = new Map<string, Scope>();
     const fill = async (workspace: Workspace) => {
-      scopes = await importChats(workspace, suite.chats, isNamed, context);
+      scopes = await importChats(workspace, suite.chats, { isNamed, among }, context);
     };
     const rows = {
       keyword: { mode: "keyword" as const },
-      hybrid: {},
+      ...(context.settings.model !== "off" && { hybrid: {} }),
       ...(rerank && isNamed && { reranked: { rerank } }),
     };
     await withScratchMemory(context, context.settings.model, fill, async (memory) => {
@@ -44,6 +52,9 @@ export async function measureChats(suite: ChatSuite, context: Context, { rerank 
         const runs = await runTasks(`${section}, ${row}`, suite.tasks, run, context.monitor);
         parts.push({ figures: prefixed(`${section}.${row}`, scoreRankings(runs)) });
       }
+      if (among === 0) return;
+      parts.push({ figures: prefixed(section, { among, ...measureDisk(memory.db) }) });
+      parts.push(await measureShortlist(memory, suite.tasks, context.monitor));
     });
     parts.push({ figures: prefixed(section, { queries: suite.tasks.length, sessions: suite.chats.length }) });
   }
@@ -51,7 +62,12 @@ export async function measureChats(suite: ChatSuite, context: Context, { rerank 
 }
 
 /** Returns the scope of a search in each project. */
-async function importChats(workspace: Workspace, chats: readonly SuiteChat[], isNamed: boolean, { monitor }: Context) {
+async function importChats(
+  workspace: Workspace,
+  chats: readonly SuiteChat[],
+  { isNamed, among }: { isNamed: boolean; among: number },
+  { monitor }: Context,
+) {
   const folderOf = (project: string) => join(realPath(workspace.home), "projects", project);
   const projects = unique(chats.map(({ project }) => project));
   for (const project of projects) {
@@ -60,9 +76,13 @@ async function importChats(workspace: Workspace, chats: readonly SuiteChat[], is
   }
   for (const chat of chats) {
     const cwd = folderOf(chat.project);
-    const transcripts = join(workspace.userHome, ".claude", "projects", cwd.replace(/[^a-z\d]/gi, "-"));
-    mkdirSync(transcripts, { recursive: true });
-    writeFileSync(join(transcripts, `${chat.id}.jsonl`), transcriptOf(chat, cwd, isNamed));
+    workspace.writeTranscript(cwd, chat.id, transcriptOf(chat, cwd, isNamed));
+  }
+  const generator = among > 0 ? new Transcripts(new Corpus(1)) : undefined;
+  for (let index = 0; generator && index < among; index++) {
+    const cwd = folderOf(projects[index % projects.length] ?? "");
+    const { id, text } = generator.chat(cwd);
+    workspace.writeTranscript(cwd, id, text);
   }
   const contextIn = (folder?: string) =>
     createContext(

@@ -19,6 +19,8 @@ import { measureUnasked } from "./unasked.ts";
 export interface Options {
   /** Also measure hybrid search with the reranker. */
   readonly rerank?: boolean;
+  /** How many generated chats to hide a suite's among. */
+  readonly among?: number;
 }
 
 const builtInTasks = (file: string) => readTasks(packagePath("bench", "suite", `${file}.jsonl`));

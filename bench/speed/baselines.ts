@@ -5,7 +5,7 @@ import type { LocalModel } from "../../src/embedding/model-store.ts";
 import { loadRuntime } from "../../src/embedding/runtime.ts";
 import { batchesOf } from "../../src/platform/collections.ts";
 import { connect } from "../../src/platform/sqlite.ts";
-import { insertPlain } from "../plain-search.ts";
+import { PlainIndex } from "./plain-index.ts";
 
 // What AMS is measured against. Each times only its core work, with its input already in memory.
 
@@ -17,13 +17,13 @@ async function timed(work: () => unknown): Promise<{ ms: number }> {
   return { ms: performance.now() - started };
 }
 
-export async function bareInsert({ textsFile }: { textsFile: string }): Promise<{ ms: number }> {
-  const texts = readJson<string[]>(textsFile);
-  const db = connect(`${textsFile}.sqlite`);
-  const time = await timed(() => insertPlain(db, texts));
-  db.close();
-  rmSync(db.name);
-  return time;
+export function bareInsert({ indexFile, plainFile }: { indexFile: string; plainFile: string }): { ms: number } {
+  rmSync(plainFile, { force: true });
+  const [index, plain] = [connect(indexFile), new PlainIndex(plainFile)];
+  const ms = plain.insertTexts(index);
+  plain.close();
+  index.close();
+  return { ms };
 }
 
 export function bareWalk({ folder }: { folder: string }): Promise<{ ms: number }> {

@@ -6,6 +6,8 @@ import { stopWords } from "../../src/text/stop-words.ts";
 import { Random } from "./random.ts";
 
 export const sectionsPerNote = 5;
+export const daysOfNotes = 600;
+export const dayOfNote = (day: number) => new Date(Date.UTC(2025, 0, 1 + day)).toISOString().slice(0, 10);
 const vocabularySize = 100_000;
 const folders = ["decisions", "pitfalls", "patterns", "runbooks", "notes"];
 
@@ -33,7 +35,7 @@ export class Corpus {
     const random = this.#random;
     for (let index = 0; index < count; index++) {
       const topic = this.topic();
-      const date = new Date(Date.UTC(2025, 0, 1 + random.below(600))).toISOString().slice(0, 10);
+      const date = dayOfNote(random.below(daysOfNotes));
       const sections = Array.from(
         { length: sectionsPerNote },
         () => `## ${this.#phrase(topic, 2)}\n\n${this.#section(topic)}`,

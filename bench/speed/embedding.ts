@@ -63,13 +63,14 @@ export async function measurePassTwo(setting: Setting): Promise<Findings> {
       "bare_runtime.one_core_per_second": bareOne,
       "bare_runtime.two_cores_per_second": bareTwo,
       "bare_runtime.speed_up": bareTwo / bareOne,
+      "ams.ms_each": 1000 / two.per_second,
       chunks: passages.length,
       share_of_bare_runtime: two.per_second / bareTwo,
       // A machine whose second core gives little (a hyperthread) is asked for no more than it has.
       share_of_due_speed_up: two.per_second / one.per_second / Math.min(1.6, bareTwo / bareOne),
       eight_workers_over_best: eight.process_ms / Math.min(one.process_ms, two.process_ms),
       eight_workers_peak_mb: eight.peak_mb,
-      ...(usual && { transformers_default_per_second: usual, times_transformers_default: two.per_second / usual }),
+      ...(usual && { transformers_default_ms_each: 1000 / usual, times_transformers_default: two.per_second / usual }),
     } as Record<string, number>;
   });
   return {

@@ -1,35 +1,27 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sum } from "../../src/platform/collections.ts";
 import { selectValue } from "../../src/platform/sqlite.ts";
+import { measureDisk } from "../disk.ts";
 import type { Findings } from "../findings.ts";
-import {
-  fillMemory,
-  fillWithGeneratedVectors,
-  passagesOf,
-  type Setting,
-  saveJson,
-  wholeText,
-  withDatabase,
-} from "./prepare.ts";
+import { fillMemory, fillWithGeneratedVectors, type Setting, withDatabase } from "./prepare.ts";
 import { amsBinary, runTrial, timeNode } from "./processes.ts";
 import { medianOfRounds } from "./timing.ts";
 
 /** The whole process, start-up included, against the bare insert alone. */
 export async function measurePassOne(setting: Setting): Promise<Findings> {
   await fillMemory(setting, setting.sizes.notes);
-  const texts = (await withDatabase(setting, passagesOf)).map(wholeText);
-  const textsFile = saveJson(setting, "texts", texts);
+  const { indexFile, text_mb } = await withDatabase(setting, (db) => ({ indexFile: db.name, ...measureDisk(db) }));
+  const plainFile = join(setting.workspace.home, "plain.sqlite");
   const passOne = (workers: number) => {
     setting.workspace.forget();
     return runTrial(setting, "amsIndex", { workers, embed: false });
   };
   const figures = await medianOfRounds(setting.sizes.rounds, async () => {
-    const bare = await runTrial(setting, "bareInsert", { textsFile });
+    const bare = await runTrial(setting, "bareInsert", { indexFile, plainFile });
     const [one, two, eight] = [await passOne(1), await passOne(2), await passOne(8)];
     return {
-      chunks: texts.length,
-      text_mb: sum(texts.map((text) => Buffer.byteLength(text))) / 1e6,
+      chunks: two.chunks,
+      text_mb,
       ms: two.process_ms,
       chunks_per_second: (1000 * two.chunks) / two.process_ms,
       bare_insert_ms: bare.ms,

@@ -9,11 +9,13 @@ import { measureCompiled } from "./compiling.ts";
 import { measureDaemon } from "./daemon/measure.ts";
 import { measureDrift } from "./drift.ts";
 import { measurePassTwo } from "./embedding.ts";
+import { measureGrowth } from "./growth.ts";
 import { measureHooks } from "./hooks.ts";
 import { measureImport } from "./importing/measure.ts";
 import { measurePassOne, measureUnchanged } from "./indexing.ts";
 import { measureLint } from "./linting.ts";
 import { measurePage } from "./page.ts";
+import { findPeer, measurePeer } from "./peer.ts";
 import type { Setting, Sizes } from "./prepare.ts";
 import { measureCommand, measureWarmSearch } from "./searching.ts";
 import { measureSkills } from "./skills.ts";
@@ -34,6 +36,8 @@ const parts = {
   drift: measureDrift,
   page: measurePage,
   skills: measureSkills,
+  growth: measureGrowth,
+  peer: measurePeer,
 } satisfies Record<string, (setting: Setting) => Promise<Findings>>;
 type PartName = keyof typeof parts;
 
@@ -62,7 +66,18 @@ const scales = {
   },
 } satisfies Record<string, Sizes>;
 
-export function choosePartsOfSpeed(only: readonly string[] | undefined, scale?: keyof typeof scales): PartName[] {
+const sizesOf = { ...scales, large: { ...scales.full, notes: 200_000, chats: 20_000, queries: 60, rounds: 1 } };
+type Scale = keyof typeof sizesOf;
+
+function isMeasuredAt(scale: Scale | undefined, name: PartName): boolean {
+  if (name === "peer") return scale !== "small" && findPeer() !== undefined;
+  if (scale === "large") return name === "growth" || name === "import" || name === "pass_two";
+  // `compiled` needs a further 90 MB download.
+  if (name === "compiled") return scale === "full";
+  return name === "page" ? findBrowser() !== undefined : name !== "growth";
+}
+
+export function choosePartsOfSpeed(only: readonly string[] | undefined, scale?: Scale): PartName[] {
   const all = Object.keys(parts) as PartName[];
   const unknown = only?.find((name) => !Object.hasOwn(parts, name));
   if (unknown)
@@ -72,15 +87,10 @@ export function choosePartsOfSpeed(only: readonly string[] | undefined, scale?: 
       `Choose from ${all.join(", ")}.`,
     );
   if (only) return all.filter((name) => only.includes(name));
-  // `compiled` needs a further 90 MB download.
-  return all.filter((name) => (name === "page" ? findBrowser() : name !== "compiled" || scale === "full"));
+  return all.filter((name) => isMeasuredAt(scale, name));
 }
 
-export async function measureSpeed(
-  names: readonly PartName[],
-  scale: keyof typeof scales,
-  context: Context,
-): Promise<Findings> {
+export async function measureSpeed(names: readonly PartName[], scale: Scale, context: Context): Promise<Findings> {
   const { monitor } = context;
   // The gates were set for this model, whichever the user has chosen.
   const settings = { ...context.settings, model: "english" };
@@ -91,7 +101,7 @@ export async function measureSpeed(
   for (const name of names) {
     monitor.say?.(`Measuring ${name}…`);
     const { figures, notes } = await Workspace.use(settings, (workspace) =>
-      parts[name]({ workspace, model, sizes: scales[scale], signal: monitor.signal }),
+      parts[name]({ workspace, model, sizes: sizesOf[scale], signal: monitor.signal }),
     );
     findings.push({ figures: prefixed(name, figures), notes });
   }

@@ -2,12 +2,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LocalModel } from "../../src/embedding/model-store.ts";
 import type { Passage } from "../../src/embedding/passage.ts";
-import { quantize } from "../../src/embedding/vectors.ts";
+import type { Vector } from "../../src/embedding/vectors.ts";
 import { openIndex } from "../../src/indexing/index-file.ts";
 import { pendingChunks } from "../../src/indexing/pending.ts";
 import { enterSpace, writeVectors } from "../../src/indexing/vector-writer.ts";
 import { batchesOf } from "../../src/platform/collections.ts";
-import { type Database, statement } from "../../src/platform/sqlite.ts";
+import { type Database, selectColumn, statement } from "../../src/platform/sqlite.ts";
 import { Corpus } from "./corpus.ts";
 import { amsBinary, type Stage, timeNode } from "./processes.ts";
 import { Random } from "./random.ts";
@@ -69,6 +69,17 @@ export function passagesOf(db: Database): Passage[] {
   ).all();
 }
 
+/** About a thousand chunks, from all over the memory. */
+export function sampleTexts(db: Database): string[] {
+  const sql = `
+    SELECT lead || char(10) || text FROM chunks JOIN items ON items.id = item
+    WHERE item IN (
+      SELECT id FROM (SELECT id, row_number() OVER (ORDER BY path) AS place, count(*) OVER () AS total FROM items)
+      WHERE place % (total / 200 + 1) = 0)
+    ORDER BY path, first_line`;
+  return selectColumn(db, sql);
+}
+
 export function wholeText({ lead, text }: Passage): string {
   return `${lead}\n${text}`;
 }
@@ -80,15 +91,19 @@ export function saveJson({ workspace }: Stage, name: string, data: unknown): str
   return path;
 }
 
-/** Stands in for pass two where only the cost of a scan matters, which does not depend on the values. */
-export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel): void {
+/**
+ * Stands in for pass two where only the cost of a scan matters, which does not depend on the values.
+ * `parts` is the mean number of vectors to a chunk.
+ */
+export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel, parts = 1): void {
   const random = new Random(2);
   const space = enterSpace(db, manifest);
-  const generate = () => quantize(new Float32Array(manifest.dimensions).map(() => random.next() - 0.5));
+  function generate(): Vector {
+    const vector = new Int8Array(manifest.dimensions);
+    for (let at = 0; at < vector.length; at++) vector[at] = random.below(255) - 127;
+    return vector;
+  }
+  const vectorsOf = (chunk: number) => ({ chunk, vectors: Array.from({ length: parts + random.next() }, generate) });
   for (const chunks of batchesOf(pendingChunks(db, { config: {} }), 5000))
-    writeVectors(
-      db,
-      space,
-      chunks.map((chunk) => ({ chunk, vectors: [generate()] })),
-    );
+    writeVectors(db, space, chunks.map(vectorsOf));
 }

@@ -1,101 +1,112 @@
 import { join } from "node:path";
-import { load as loadSqliteVec } from "sqlite-vec";
 import { Encoder } from "../../src/embedding/encoder.ts";
-import { fromBlob } from "../../src/embedding/vectors.ts";
 import { begin } from "../../src/operations/context-packs.ts";
-import { connect, type Database, selectColumn, statement } from "../../src/platform/sqlite.ts";
+import { mean } from "../../src/platform/collections.ts";
+import { type Database, selectValue } from "../../src/platform/sqlite.ts";
 import { search } from "../../src/retrieval/search.ts";
 import { type Findings, prefixed } from "../findings.ts";
-import { insertPlain, searchPlain } from "../plain-search.ts";
-import { fillMemory, fillWithGeneratedVectors, passagesOf, type Setting, wholeText, withDatabase } from "./prepare.ts";
-import { amsBinary, timeNode } from "./processes.ts";
+import { type Corpus, dayOfNote, daysOfNotes } from "./corpus.ts";
+import { PlainIndex } from "./plain-index.ts";
+import { fillMemory, fillWithGeneratedVectors, type Setting, sampleTexts, withDatabase } from "./prepare.ts";
+import { amsBinary, runTrial, timeNode } from "./processes.ts";
+import { Random } from "./random.ts";
 import { medianOfRounds, spreadOf, timeCalls } from "./timing.ts";
 
 const warmUpQueries = 20;
-const plainDepth = 50;
+/** The plain way has only pages to bring into the cache, and each query reads them all. */
+const plainWarmUpQueries = 3;
+const types = ["decision", "pitfall", "pattern", "runbook", "note"];
 
-/** No query is asked twice, and both ways embed it with the real model. */
+export const searchNotes = [
+  "Search latency is measured over generated vectors; `--suite` checks the shortlist on real ones.",
+  "A filtered search has a type and a date of its own, which together leave from a twentieth to a fifth of the notes.",
+];
+
 export async function measureWarmSearch(setting: Setting): Promise<Findings> {
-  const { workspace, sizes, model, signal } = setting;
+  const { workspace, sizes } = setting;
   const corpus = await fillMemory(setting, sizes.notes);
-  const encoder = await Encoder.load(model);
-  return withDatabase(setting, async (db) => {
-    fillWithGeneratedVectors(db, model);
-    const texts = passagesOf(db).map(wholeText);
-    const plainDb = buildPlainIndex(join(workspace.home, "plain.sqlite"), texts, db, model.manifest.dimensions);
-    const memory = { db, scope: workspace.scope, settings: workspace.settings, notices: [] };
-    const draw = () => Array.from({ length: warmUpQueries + sizes.queries }, () => corpus.query(texts));
-    const [searches, tasks] = [draw(), draw()];
-
-    async function latency(
-      queries: readonly string[],
-      ask: (query: string) => Promise<unknown>,
-    ): Promise<{ p50_ms: number; p95_ms: number }> {
-      const times = await timeCalls(queries.length, (index) => {
-        signal?.throwIfAborted();
-        return ask(queries[index] ?? "");
-      });
-      return spreadOf(times.slice(warmUpQueries));
-    }
-    const ams = await latency(searches, async (query) => {
-      const { notices } = await search(memory, { query, limit: 10, mode: "hybrid" });
-      const notice = notices?.find(({ code }) => code !== "weak_match");
-      if (notice) throw new Error(`the search was not hybrid: ${notice.message}`);
+  const plainFile = join(workspace.home, "plain.sqlite");
+  await runTrial(setting, "bareInsert", { indexFile: await withDatabase(setting, (db) => db.name), plainFile });
+  const figures = await raceSearches(setting, corpus, plainFile);
+  // Another connection, which has not read the postings that the searches did.
+  let packed = 0;
+  const begun = await withDatabase(setting, (db) => {
+    const [memory, texts] = [memoryOf(setting, db), sampleTexts(db)];
+    const tasks = Array.from({ length: warmUpQueries + sizes.queries }, () => corpus.query(texts));
+    return latency(setting, tasks, async (task) => {
+      packed += (await begin(memory, { task, max_tokens: 2000 })).context_pack.sections.length;
     });
-    // Another connection, which has not read the postings that the searches did.
-    let packed = 0;
-    const begun = await withDatabase(setting, (cold) =>
-      latency(tasks, async (task) => {
-        const { context_pack } = await begin({ ...memory, db: cold }, { task, max_tokens: 2000 });
-        packed += context_pack.sections.length;
-      }),
-    );
-    const plain = await latency(searches, async (query) => {
-      const vector = Float32Array.from(await encoder.embedQuery(query));
-      searchPlain(plainDb, query, plainDepth);
-      selectColumn(plainDb, "SELECT rowid FROM nearest WHERE vector MATCH ? AND k = ?", vector, plainDepth);
-    });
-    plainDb.close();
-    const ratios = {
-      times_faster_p50: plain.p50_ms / ams.p50_ms,
-      times_faster_p95: plain.p95_ms / ams.p95_ms,
-      begin_times_search_p50: begun.p50_ms / ams.p50_ms,
-      begin_times_search_p95: begun.p95_ms / ams.p95_ms,
-      begin_sections: packed / tasks.length,
-    };
-    return {
-      figures: {
-        ...prefixed("ams", ams),
-        ...prefixed("begin", begun),
-        ...prefixed("plain", plain),
-        chunks: texts.length,
-        ...ratios,
-      },
-      notes: [
-        "Search latency is measured over generated vectors, one a chunk; `--suite` checks the shortlist on real ones.",
-      ],
-    };
   });
+  return {
+    figures: {
+      ...figures,
+      ...prefixed("begin", begun),
+      begin_times_search_p50: begun.p50_ms / (figures["ams.p50_ms"] ?? 0),
+      begin_times_search_p95: begun.p95_ms / (figures["ams.p95_ms"] ?? 0),
+      begin_sections: packed / (warmUpQueries + sizes.queries),
+    },
+    notes: searchNotes,
+  };
 }
 
-/** The same texts and vectors in plain FTS5 and a sqlite-vec float table, with SQLite's default settings. */
-function buildPlainIndex(path: string, texts: readonly string[], source: Database, dimensions: number): Database {
-  const db = connect(path);
-  loadSqliteVec(db);
-  insertPlain(db, texts);
-  db.exec(`CREATE VIRTUAL TABLE nearest USING vec0 (vector float[${dimensions}])`);
-  db.transaction(() => {
-    for (const blob of selectColumn<Buffer>(source, "SELECT vector FROM vectors")) {
-      statement(db, "INSERT INTO nearest (vector) VALUES (?)").run(Float32Array.from(fromBlob(blob)));
+const memoryOf = ({ workspace: { scope, settings } }: Setting, db: Database) => ({ db, scope, settings, notices: [] });
+
+/** Of the last `sizes.queries`; those before warm it up. */
+async function latency<Asked>({ sizes, signal }: Setting, queries: readonly Asked[], ask: (query: Asked) => unknown) {
+  const times = await timeCalls(queries.length, (index) => {
+    signal?.throwIfAborted();
+    return ask(queries[index] as Asked);
+  });
+  return spreadOf(times.slice(-sizes.queries));
+}
+
+/**
+ * AMS against the plain way, whose texts are in `plainFile` already. Neither is asked a query twice, and both embed it
+ * with the real model.
+ */
+export async function raceSearches(
+  setting: Setting,
+  corpus: Corpus,
+  plainFile: string,
+): Promise<Record<string, number>> {
+  const { sizes, model } = setting;
+  const [encoder, plain, random] = [await Encoder.load(model), new PlainIndex(plainFile), new Random(4)];
+  return withDatabase(setting, async (db) => {
+    const [memory, texts] = [memoryOf(setting, db), sampleTexts(db)];
+    const parts = mean(texts.map((text) => encoder.inputsOf({ lead: "", text }).length));
+    fillWithGeneratedVectors(db, model, parts);
+    plain.insertVectors(db, model.manifest.dimensions);
+    const figures: Record<string, number> = { chunks: selectValue(db, "SELECT count(*) FROM chunks") ?? 0 };
+    const drawFilter = () => ({ type: random.pick(types), since: dayOfNote(random.below(0.75 * daysOfNotes)) });
+
+    for (const kind of ["", "_filtered"]) {
+      const queries = Array.from({ length: warmUpQueries + sizes.queries }, () => ({
+        query: corpus.query(texts),
+        filter: kind ? drawFilter() : undefined,
+      }));
+      const ams = await latency(setting, queries, async ({ query, filter }) => {
+        const { notices } = await search(memory, { query, limit: 10, mode: "hybrid", ...filter });
+        const notice = notices?.find(({ code }) => code !== "weak_match");
+        if (notice) throw new Error(`the search was not hybrid: ${notice.message}`);
+      });
+      const theirs = await latency(
+        setting,
+        queries.slice(warmUpQueries - plainWarmUpQueries),
+        async ({ query, filter }) => plain.search(query, await encoder.embedQuery(query), filter),
+      );
+      Object.assign(figures, prefixed(`ams${kind}`, ams), prefixed(`plain${kind}`, theirs), {
+        [`times_faster${kind}_p50`]: theirs.p50_ms / ams.p50_ms,
+        [`times_faster${kind}_p95`]: theirs.p95_ms / ams.p95_ms,
+      });
     }
-  })();
-  return db;
+    return figures;
+  }).finally(() => plain.close());
 }
 
 export async function measureCommand(setting: Setting): Promise<Findings> {
   const notes = 1000;
   const corpus = await fillMemory(setting, notes);
-  const texts = (await withDatabase(setting, passagesOf)).map(wholeText);
+  const texts = await withDatabase(setting, sampleTexts);
   const figures = await medianOfRounds(21, async () => {
     const command = [amsBinary, "search", corpus.query(texts), "--mode", "keyword"];
     const [bare, json, text] = [

@@ -18,10 +18,15 @@ const Input = z.strictObject({
     .array(text(4000))
     .optional()
     .describe("import a BEIR folder of turns as chats, and measure finding the right one"),
+  among: count(100_000).optional().describe("hide those chats among this many generated ones"),
   within: text(100).optional().describe("search only the documents whose metadata has the query's value for this key"),
   tasks: text(4000).optional().describe("a file of queries to rank in your own memory, or of tasks for --task-level"),
   rerank: z.boolean().optional().describe("measure ranking with the reranker too"),
-  scale: z.enum(["small", "full"]).optional().describe("measure speed and memory; full is 100,000 chunks"),
+  scale: z
+    .enum(["small", "full", "large"])
+    .optional()
+    .describe("measure speed and memory; full is 100,000 chunks, and large 1,000,000"),
+  chart: text(4000).optional().describe("draw the speed figures beside their baselines, in this SVG file"),
   only: z.array(text(100)).optional().describe("measure only this part of speed; may be repeated"),
   gate: text(4000).optional().describe("a file of limits that the figures must meet"),
   task_level: z.boolean().optional().describe("run an agent over the tasks with memory on, off and ablated"),

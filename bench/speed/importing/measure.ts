@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { OpenIndexes } from "../../../src/indexing/index-file.ts";
 import { createContext } from "../../../src/operations/context.ts";
@@ -26,10 +26,8 @@ export async function measureImport(setting: Setting): Promise<Findings> {
   for (const project of projects) askGit("init", project);
   const chats = Array.from({ length: sizes.chats }, (_, index) => {
     const cwd = projects[index % projectCount] ?? "";
-    const [{ id, text }, inside] = [transcripts.chat(cwd), join(folder, cwd.replace(/[^a-z\d]/gi, "-"))];
-    mkdirSync(inside, { recursive: true });
-    writeFileSync(join(inside, `${id}.jsonl`), text);
-    return { id, cwd, path: join(inside, `${id}.jsonl`), bytes: Buffer.byteLength(text) };
+    const { id, text } = transcripts.chat(cwd);
+    return { id, cwd, path: workspace.writeTranscript(cwd, id, text), bytes: Buffer.byteLength(text) };
   });
 
   const figures = await medianOfRounds(sizes.rounds, async () => {

@@ -7,8 +7,11 @@ import { renderTaskLevel } from "./task-level.ts";
 /** A figure named `section.row.column` is a cell of a table; one named `section.row` is a line under it. */
 export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms, runs }: BenchReport): string {
   const plainFigures = Object.entries(figures).filter(([name]) => !(runs && name.startsWith("task_level.")));
+  // A row that has a table of its own is a section.
+  const subsections = unique(plainFigures.flatMap(([name]) => /^[^.]+\.[^.]+(?=\.[^.]+\.)/.exec(name) ?? []));
   const cells = plainFigures.map(([name, value]) => {
-    const [section = "", row = "", column] = printable(name).split(".");
+    const section = subsections.find((one) => name.startsWith(`${one}.`)) ?? name.replace(/\..*/s, "");
+    const [row = "", column] = printable(name.slice(section.length + 1)).split(".");
     return { section, row, column, value };
   });
   const sections = Array.from(
@@ -26,7 +29,7 @@ export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms, 
       const singles = own
         .filter(({ column }) => column === undefined)
         .map(({ row, value }) => [dim(row), formatFigure(row, value)]);
-      return [bold(section), rows.length > 0 && table([["", ...columns.map(dim)], ...rows]), table(singles)]
+      return [bold(printable(section)), rows.length > 0 && table([["", ...columns.map(dim)], ...rows]), table(singles)]
         .filter(Boolean)
         .join("\n");
     },

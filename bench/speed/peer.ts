@@ -1,0 +1,59 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+import { AmsError, messageOf } from "../../src/platform/errors.ts";
+import { megabytesIn } from "../disk.ts";
+import { type Findings, prefixed } from "../findings.ts";
+import { Corpus } from "./corpus.ts";
+import { type Setting, sampleTexts, withDatabase } from "./prepare.ts";
+import { amsBinary, timeNode } from "./processes.ts";
+import { median, timeCall } from "./timing.ts";
+
+const [mostNotes, searches] = [20_000, 15];
+
+export const findPeer = () =>
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, "qmd"))
+    .find(existsSync);
+
+/** qmd's keyword commands and AMS's, each a whole process, on the same notes. It compares speed, not what they find. */
+export async function measurePeer(setting: Setting): Promise<Findings> {
+  const { workspace, sizes, signal } = setting;
+  const program = findPeer();
+  if (!program) throw new AmsError("NOT_FOUND", "qmd is not on the PATH.", "On Node 22: npm install -g @tobilu/qmd");
+  const [corpus, notes, home] = [new Corpus(1), Math.min(mostNotes, sizes.notes), join(workspace.home, "peer")];
+  workspace.write(corpus.notes(notes));
+  workspace.write([["note", ""]], home);
+  const env = { PATH: process.env.PATH, HOME: home, XDG_CACHE_HOME: home, XDG_CONFIG_HOME: home };
+  const qmd = (...args: string[]) =>
+    promisify(execFile)(program, args, { env, signal, cwd: home, maxBuffer: 2 ** 26 }).catch((error) => {
+      throw new AmsError("INTERNAL", `qmd failed: ${messageOf(error)}`, "Check that `qmd status` works.");
+    });
+  const timeQmd = (...args: string[]) => timeCall(() => qmd(...args));
+  const timeAms = async (...args: string[]) => (await timeNode(setting, [amsBinary, ...args])).ms;
+
+  const indexed = [
+    await timeAms("index", "--no-embed"),
+    await timeQmd("collection", "add", workspace.notes, "--name", "notes"),
+  ];
+  const unchanged = [await timeAms("index", "--no-embed"), await timeQmd("update")];
+  const texts = await withDatabase(setting, sampleTexts);
+  const searched: [number[], number[]] = [[], []];
+  for (let round = 0; round < searches; round++) {
+    const query = corpus.query(texts);
+    searched[0].push(await timeAms("search", query, "--mode", "keyword"));
+    searched[1].push(await timeQmd("search", query, "--json", "-n", "10"));
+  }
+  const [ams, peer] = [join(workspace.home, "index"), home].map((folder, side) => ({
+    index_seconds: (indexed[side] ?? 0) / 1000,
+    unchanged_seconds: (unchanged[side] ?? 0) / 1000,
+    search_p50_ms: median(searched[side] ?? []),
+    index_mb: megabytesIn(folder),
+  }));
+  return {
+    figures: { ...prefixed("ams", ams ?? {}), ...prefixed("qmd", peer ?? {}), notes },
+    notes: [`The peer is ${(await qmd("--version")).stdout.trim()}, in keyword mode.`],
+  };
+}
