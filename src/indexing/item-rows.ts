@@ -1,5 +1,6 @@
 import type { Place } from "../ledger/layout.ts";
 import { fingerprint } from "../platform/hash.ts";
+import { packMarks } from "../text/chat-chunks.ts";
 import { pathsNamedIn } from "../text/citations.ts";
 import { type DateText, timeOf } from "../text/dates.ts";
 import { entitiesOf } from "../text/entities.ts";
@@ -102,7 +103,7 @@ function toExchangeRows({ title, tags, chunks }: Item, { lister, countTokens }: 
       isForeign: isForeign(text),
       terms: lister.list(lead, position === 0 ? [text, ...tags].join("\n") : text),
       at: timeOf(turns?.[0]?.[1]),
-      turns: JSON.stringify(turns),
+      turns: packMarks(turns ?? []),
     };
   });
 }

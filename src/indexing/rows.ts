@@ -87,6 +87,6 @@ export interface ChunkRow {
   readonly terms: TermList;
   /** Outside Knowledge: when it was said or recorded. */
   readonly at?: number;
-  /** Of a chat: its `TurnMark`s as JSON. */
+  /** Of a chat: its `TurnMark`s, packed. */
   readonly turns?: string;
 }

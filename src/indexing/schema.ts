@@ -71,7 +71,7 @@ export const indexSchema: Schema = {
       lead TEXT NOT NULL,
       text TEXT NOT NULL,
       at INTEGER,             -- outside Knowledge: when it was said or recorded, in milliseconds
-      turns TEXT              -- of a chat: a JSON array of TurnMarks
+      turns TEXT              -- of a chat: its TurnMarks, packed
     );
     CREATE INDEX chunks_by_time ON chunks (at) WHERE at IS NOT NULL;
     CREATE INDEX chunks_by_item ON chunks (item, term_count, tokens, is_foreign);

@@ -43,16 +43,11 @@ const maxDefaultWorkers = 8;
 export async function updateIndex(
   index: IndexFile,
   { scope, settings }: { scope: Scope; settings: Settings },
-  {
-    rebuild,
-    givesWay,
-    embed = true,
-    cores = availableParallelism(),
-    workers = Math.min(cores, maxDefaultWorkers),
-  }: UpdateOptions,
+  { rebuild, givesWay, embed = true, cores = availableParallelism(), workers: asked }: UpdateOptions,
   monitor: Monitor,
 ): Promise<IndexReport> {
   const started = performance.now();
+  const workers = asked ?? Math.min(cores, maxDefaultWorkers);
   const threads = Math.min(workers, cores);
   const rebuilt = rebuild ? await rebuildIndex(index, { scope, settings }, threads, monitor) : undefined;
 
@@ -60,7 +55,12 @@ export async function updateIndex(
     const warnings: Problem[] = [];
     if (index.replacedBecause)
       warnings.push({ path: index.folder, reason: `the index was ${index.replacedBecause}, so it was rebuilt` });
-    const { skipped: unreached, ...changes } = await runPassOne(index, scope, { tiers, threads }, monitor);
+    const { skipped: unreached, ...changes } = await runPassOne(
+      index,
+      scope,
+      { tiers, threads, mayInline: !asked },
+      monitor,
+    );
     changes.added += rebuilt?.added ?? 0;
     countMissingTokens(index.db);
     const { warnings: modelWarnings, ...vectors } = await fillVectors(

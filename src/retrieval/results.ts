@@ -120,7 +120,7 @@ export function standingOf(snapshot: Snapshot, item: number): Pick<Result, "stat
 }
 
 function turnToShow(chunk: StoredChunk, weights: TermWeights): Partial<Match> {
-  const turns = chunk.turns ? turnsOfChunk(chunk.text, JSON.parse(chunk.turns)) : [];
+  const turns = chunk.turns ? turnsOfChunk(chunk.text, chunk.turns) : [];
   const turn = matchingTurn(turns, weights);
   if (!turn) return {};
   return {

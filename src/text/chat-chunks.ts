@@ -1,7 +1,7 @@
 import { type Chunk, chunksOf } from "./chunks.ts";
 import { type DateText, parseDate } from "./dates.ts";
 import { maxChunkBytes } from "./split.ts";
-import type { StoredTurn, TurnKind } from "./turn.ts";
+import { type StoredTurn, type TurnKind, turnKinds } from "./turn.ts";
 
 /** Where a turn, or a piece of a long one, lies in its chunk's text and in its file. */
 export type TurnMark = readonly [kind: TurnKind, at: DateText, firstLine: number, lastLine: number, length: number];
@@ -41,19 +41,34 @@ export function chunksOfChat(turns: readonly StoredTurn[], began: DateText): Chu
   }));
 }
 
+/** For the index, where they would otherwise be a seventh of a chat's text. An instant after the first is an offset from it. */
+export function packMarks(marks: readonly TurnMark[]): string {
+  const opened = marks[0]?.[1] ?? "";
+  const timeOf = (at: DateText, position: number) =>
+    position > 0 && isInstant(opened) && isInstant(at) ? Date.parse(at) - Date.parse(opened) : at;
+  return JSON.stringify(
+    marks.map(([kind, at, ...place], position) => [turnKinds.indexOf(kind), timeOf(at, position), ...place]),
+  );
+}
+
 /** The turns that a chunk was made of. */
-export function turnsOfChunk(text: string, marks: readonly TurnMark[]): Required<StoredTurn>[] {
+export function turnsOfChunk(text: string, packed: string): Required<StoredTurn>[] {
+  const marks: [kind: number, at: DateText | number, first: number, last: number, length: number][] =
+    JSON.parse(packed);
   let start = 0;
-  return marks.map(([kind, at, firstLine, lastLine, length]) => {
-    const turn = { kind, at, lines: [firstLine, lastLine] as const, text: text.slice(start, start + length) };
+  return marks.map(([kind, time, firstLine, lastLine, length]) => {
+    const at = typeof time === "string" ? time : new Date(Date.parse(`${marks[0]?.[1]}`) + time).toISOString();
+    const said = text.slice(start, start + length);
     start += length + separator.length;
-    return turn;
+    return { kind: turnKinds[kind] ?? "answer", at, lines: [firstLine, lastLine] as const, text: said };
   });
 }
 
+const isInstant = (at: string) => at.length === 24 && !Number.isNaN(Date.parse(at));
+
 /** Nearly every time is already as `parseDate` would write it. */
 function instantOf(at: string | undefined): DateText | undefined {
-  return at === undefined || (at.length === 24 && !Number.isNaN(Date.parse(at))) ? at : parseDate(at);
+  return at === undefined || isInstant(at) ? at : parseDate(at);
 }
 
 function piecesOf(turn: StoredTurn): readonly Pick<StoredTurn, "text" | "lines">[] {

@@ -5,7 +5,9 @@ import { builtInModel } from "../../src/embedding/catalogue.ts";
 import { openIndex } from "../../src/indexing/index-file.ts";
 import { pendingChunks } from "../../src/indexing/pending.ts";
 import { enterSpace } from "../../src/indexing/vector-writer.ts";
+import { codeRepository } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
+import { LiveChat } from "../support/transcripts.ts";
 
 const guide = (second) =>
   `# Guide\n\n## One\n\nDogs need a daily walk.\n\n## Two\n\n${second}\n\n## Three\n\nBread rises with yeast.\n`;
@@ -76,4 +78,23 @@ test("a note that was moved is found by meaning at once", async () => {
   box.remove("a.md");
   box.write({ "b.md": text });
   expect(await box.paths("verifying who a user is", { mode: "vector" })).toEqual(["b.md"]);
+});
+
+test("an exchange that several chats have is embedded once", async () => {
+  const [box, cwd] = [Sandbox.withModel(), codeRepository()];
+  const opening = "Before you start, read the release checklist and the notes on migrations. ".repeat(4);
+  for (const subject of ["walruses", "narwhals", "otters"])
+    new LiveChat(box, cwd)
+      .ask(opening)
+      .answer("I have read both.")
+      .ask(`Now count the ${subject}.`)
+      .answer(`Nine ${subject}.`);
+  await box.run("historyImport", {}, { cwd });
+  const { chunks, embedded, reused } = await box.run("index");
+  expect(reused).toBeGreaterThanOrEqual(2);
+  expect(embedded + reused).toBeLessThanOrEqual(chunks);
+  const index = openIndex(box.context().scope);
+  const sql = "SELECT count(DISTINCT lead || text) FROM chunks WHERE id IN (SELECT chunk FROM vectors)";
+  expect(embedded).toBe(index.db.prepare(sql).pluck().get());
+  index.close();
 });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseChat, renderHeader, renderTurn } from "../../src/text/chat.ts";
-import { chunksOfChat, turnsOfChunk } from "../../src/text/chat-chunks.ts";
+import { chunksOfChat, packMarks, turnsOfChunk } from "../../src/text/chat-chunks.ts";
 import { parseChatNote } from "../../src/text/chat-note.ts";
 import { plainText } from "../../src/text/plain.ts";
 import { maxChunkBytes } from "../../src/text/split.ts";
@@ -36,7 +36,7 @@ test("chunks hold every word, within the size, on the lines that they name", () 
   const bare = (text) => text.replace(/[\s\\]/g, "");
   holds((written) => {
     const [lines, chunks] = [fileOf(written).split("\n"), chunksOf(written)];
-    const pieces = chunks.flatMap(({ text, turns }) => turnsOfChunk(text, turns));
+    const pieces = chunks.flatMap(({ text, turns }) => turnsOfChunk(text, packMarks(turns)));
     expect(bare(pieces.map(({ text }) => text).join(""))).toBe(bare(written.map(({ text }) => text).join("")));
     for (const { text } of chunks) expect(Buffer.byteLength(text)).toBeLessThanOrEqual(maxChunkBytes);
     for (const piece of pieces)
