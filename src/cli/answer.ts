@@ -6,7 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import { type TeamServer, teamServerOf } from "../config/team-server.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { recallOperations } from "../operations/recall.ts";
-import type { Invocation } from "./command-line.ts";
+import type { Invocation } from "./program.ts";
 
 /** About this machine's processes and files, wherever the memory is. `mcp-proxy` finds the server itself. */
 const alwaysLocal = /^(daemon|mcp|skills|uninstall|project(En|Dis)able$|(hook|bench|show|continueWork)$)/;

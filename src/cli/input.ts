@@ -5,7 +5,7 @@ import { maxDocumentBytes, tooLarge } from "../operations/operation.ts";
 import { AmsError, messageOf, systemCodeOf } from "../platform/errors.ts";
 import { absolutePath } from "../platform/paths.ts";
 import { decodeText } from "../text/decode.ts";
-import type { Invocation } from "./command-line.ts";
+import type { Invocation } from "./program.ts";
 
 /** An operation's input, with whatever the command line left to a file or to standard input. */
 export async function completeInput(

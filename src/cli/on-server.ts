@@ -3,10 +3,10 @@ import type { TeamServer } from "../config/team-server.ts";
 import { requireEnabled } from "../operations/context.ts";
 import { markDrift } from "../operations/laptop/drift.ts";
 import { linkFor } from "../operations/laptop/link.ts";
-import { type Context, parseInput, perform } from "../operations/operation.ts";
+import { type Context, commandNameOf, parseInput, perform } from "../operations/operation.ts";
 import { recallOperations } from "../operations/recall.ts";
 import { AmsError } from "../platform/errors.ts";
-import type { Invocation } from "./command-line.ts";
+import type { Invocation } from "./program.ts";
 
 /** About this machine's own repositories, users and models, whichever project they are run in. */
 const aboutThisMachine = /^(repo|user|token|backupRestore|models(Pull|Use))/;
@@ -25,7 +25,7 @@ export async function answerOnServer(
     if (!process.env.AMS_URL && aboutThisMachine.test(key)) return perform(operation, input, context);
     throw new AmsError(
       "INVALID_INPUT",
-      `\`ams ${operation.command.replace(/ [<[].*/, "")}\` works on a memory of this machine, and this one is at ${server.url}.`,
+      `\`ams ${commandNameOf(operation)}\` works on a memory of this machine, and this one is at ${server.url}.`,
       "Run it on the server's machine. For a local memory, unset AMS_URL and give --repo.",
     );
   }

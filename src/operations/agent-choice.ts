@@ -14,10 +14,12 @@ export const oneOrMore = z.union([z.array(z.string()), z.string().transform((one
 export const agentAmong = (known: readonly Client[]) =>
   oneOrMore.describe(`${namesOf(known).join(", ")} or all; may be repeated, or separated by commas`);
 
+export const agentNames = (known: readonly Client[]) => ({ agent: [...namesOf(known), "all"] });
+
 export const hooks = z
   .boolean()
   .optional()
-  .describe("install hooks again after --no-hooks, which takes them out and is remembered");
+  .describe("put the hooks back; --no-hooks takes them out, and later runs remember that");
 
 export const AgentFiles = z.object({ agent: z.string(), title: z.string(), files: z.array(FileChange) });
 export const WiredAgent = AgentFiles.extend({ trust_step: z.string().nullable() });

@@ -8,6 +8,7 @@ import { isRegistered, repositoryFor } from "../config/repositories.ts";
 import {
   AgentFiles,
   agentAmong,
+  agentNames,
   clientsNamed,
   hooks,
   isComplete,
@@ -24,6 +25,7 @@ export const installAgent = defineOperation({
   name: "project_install_agent",
   summary: "Connect coding agents to this project's memory",
   command: "project install-agent",
+  suggests: agentNames(clients),
   aliases: ["install-agent"],
   surfaces: ["cli"],
   effect: "write",
@@ -84,6 +86,7 @@ export const uninstallAgent = defineOperation({
   name: "project_uninstall_agent",
   summary: "Take AMS out of the agents' files; the memory stays",
   command: "project uninstall-agent",
+  suggests: agentNames(clients),
   aliases: ["uninstall-agent"],
   surfaces: ["cli"],
   effect: "write",

@@ -74,7 +74,7 @@ export const contextPack = defineOperation({
 
 export const beginTask = defineOperation({
   name: "begin_task",
-  summary: "Start a task: its context, and an id that its searches share a budget under",
+  summary: "Start a task: get its context, and an id for its searches",
   command: "begin <task...>",
   flags: { alt_queries: "also" },
   surfaces: ["cli", "mcp", "rest"],

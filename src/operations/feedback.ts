@@ -32,8 +32,9 @@ const Input = z.strictObject({
 
 export const feedback = defineOperation({
   name: "feedback",
-  summary: "Say how an item served; it reorders results of about equal relevance, and deletes nothing",
+  summary: "Rate an item, to order results of about equal relevance",
   command: "feedback [target] [signal]",
+  suggests: { signal: signals, outcome: signals },
   surfaces: ["cli", "mcp", "rest"],
   effect: "write",
   input: Input,

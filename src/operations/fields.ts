@@ -13,10 +13,11 @@ export interface Field {
 export function fieldsOf(input: z.ZodObject): Field[] {
   return Object.entries<z.ZodType>(input.shape).map(([name, schema]) => {
     const inner = firstOption(schema);
+    const one = inner instanceof z.ZodArray ? inner.element : inner;
     return {
       name,
       kind: kindOf(schema),
-      choices: inner instanceof z.ZodEnum ? inner.options.map(String) : undefined,
+      choices: one instanceof z.ZodEnum ? one.options.map(String) : undefined,
       description: schema.description ?? "",
       fallback: schema instanceof z.ZodDefault ? schema.def.defaultValue : undefined,
     };

@@ -4,7 +4,7 @@ import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 
 export const ItemPlace = z.object({ id: z.string(), path: z.string(), line: z.int() });
-export const allProjects = z.boolean().optional().describe("other projects' items too");
+export const allProjects = z.boolean().optional().describe("include other projects' items");
 
 const Kind = z.enum(findingKinds);
 

@@ -63,6 +63,7 @@ export const modelsPull = defineOperation({
   name: "models_pull",
   summary: "Download a model, and compile it if it needs that",
   command: "models pull [model]",
+  suggests: { model: ["english", "multilingual", "reranker"] },
   surfaces: ["cli"],
   effect: "index",
   input: z.strictObject({
@@ -88,6 +89,7 @@ export const modelsUse = defineOperation({
   name: "models_use",
   summary: "Choose the embedding model; the next `ams index` embeds with it",
   command: "models use <model>",
+  suggests: { model: ["auto", "english", "multilingual", "off"] },
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({

@@ -63,6 +63,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly keepsOnly?: readonly string[];
   /** Flags that are not named as their field is. */
   readonly flags?: Readonly<Record<string, string>>;
+  /** What a shell offers for fields that are not enums. */
+  readonly suggests?: Readonly<Record<string, readonly string[]>>;
   /** One that takes a local path or runs a program is for the CLI alone. */
   readonly surfaces: readonly Surface[];
   /** `read` changes at most the index, `index` rebuilds derived data, and `write` changes the user's files. */
@@ -86,6 +88,9 @@ export function defineOperation<Input extends z.ZodObject, Output extends z.ZodT
 ): Operation<Input, Output> {
   return operation;
 }
+
+/** Its command without the arguments, such as `repo add`. */
+export const commandNameOf = ({ command }: Pick<Operation, "command">) => command.replace(/ [<[].*/, "");
 
 export const maxDocumentBytes = 1024 * 1024;
 
@@ -132,6 +137,9 @@ export function parseInput<Input extends z.ZodObject>(operation: Operation<Input
   const message = issues
     .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
     .join("; ");
-  const command = operation.command.replace(/ [<[].*/, "");
-  throw new AmsError(isTooLarge ? "TOO_LARGE" : "INVALID_INPUT", message, `See \`ams help ${command}\`.`);
+  throw new AmsError(
+    isTooLarge ? "TOO_LARGE" : "INVALID_INPUT",
+    message,
+    `See \`ams help ${commandNameOf(operation)}\`.`,
+  );
 }

@@ -12,6 +12,7 @@ export const projectStart = defineOperation({
   name: "project_start",
   summary: "Set up this project, start the daemon and connect the coding agents",
   command: "project start",
+  suggests: installAgent.suggests,
   aliases: ["start"],
   surfaces: ["cli"],
   effect: "write",

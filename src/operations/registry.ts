@@ -39,7 +39,7 @@ import { vouchingOperations } from "./vouching.ts";
 import { web } from "./web.ts";
 import { continueWork, run, show } from "./workstreams.ts";
 
-/** Everything that AMS does, in the order that help lists it. */
+/** Everything that AMS does. Help lists subcommands in this order. */
 export const operations = {
   ...recallOperations,
   addSession,

@@ -27,6 +27,7 @@ export const remember = defineOperation({
   name: "remember",
   summary: "Propose one thing to remember; AMS works out its kind and its place",
   command: "remember <text...>",
+  suggests: { type: kinds, outcome: ["success", "failure"] },
   piped: "text",
   flags: { expires_at: "expires", entities: "entity", files: "file", sources: "source", target_path: "path" },
   surfaces: ["cli", "mcp", "rest"],

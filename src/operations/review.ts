@@ -12,7 +12,7 @@ const load = async () => ({ ...(await import("./open-ledger.ts")), ...(await imp
 
 export const review = defineOperation({
   name: "review_proposals",
-  summary: "Show what awaits a decision; on a terminal, decide each with a key. Also --due, --verify and --postpone",
+  summary: "Show what awaits a decision; on a terminal, decide each with a key",
   command: "review [limit]",
   surfaces: ["cli", "mcp", "rest"],
   effect: "read",

@@ -46,12 +46,12 @@ export const search = defineOperation({
       .enum(phaseIds, `must be one of ${phaseIds.join(", ")}`)
       .optional()
       .describe("return only what is relevant, within this phase's budget; see `ams phases`"),
-    mode: z.enum(modes).default("hybrid").describe("which streams to use"),
+    mode: z.enum(modes).default("hybrid").describe("search by keyword, by meaning (vector) or by both"),
     ...wordings,
     ...filters,
     task_id: text(200).optional().describe("from `ams begin`: share that task's budget, and skip repeats"),
     allow_repeat: z.boolean().optional().describe("answer even if this task has just made the same search"),
-    explain: z.boolean().optional().describe("show each result's rank in each stream"),
+    explain: z.boolean().optional().describe("show how each result was found and ranked"),
   }),
   output: Answer.extend({
     budget: Budget.optional(),

@@ -1,12 +1,14 @@
 import * as z from "zod";
 import { clients } from "../agents/clients.ts";
 import { DaemonStatus } from "../client/status.ts";
-import { AgentFiles, agentAmong, hooks, oneOrMore, WiredAgent } from "./agent-choice.ts";
+import { AgentFiles, agentAmong, agentNames, hooks, oneOrMore, WiredAgent } from "./agent-choice.ts";
 import { defineOperation } from "./operation.ts";
 import { FileChange, Problems, Result } from "./schemas.ts";
 
+const userLevelClients = clients.filter(({ userLevel }) => userLevel);
+
 const SetupInput = z.strictObject({
-  agent: agentAmong(clients.filter(({ userLevel }) => userLevel)),
+  agent: agentAmong(userLevelClients),
   hooks,
   yes: z.boolean().optional().describe("import every project that is found in the chats, without asking"),
   project: oneOrMore.describe("import only the project in this folder; may be repeated"),
@@ -18,6 +20,7 @@ export const setup = defineOperation({
   name: "setup",
   summary: "Connect this machine's coding agents in every project, and import their chats",
   command: "setup",
+  suggests: agentNames(userLevelClients),
   surfaces: ["cli"],
   effect: "write",
   input: SetupInput,

@@ -45,7 +45,7 @@ export const mcpProxy = defineOperation({
 
 export const mcp = defineOperation({
   name: "mcp",
-  summary: "Refuse: MCP is served by the daemon, and on standard input by mcp-proxy",
+  summary: "Serves nothing: connect to the daemon, or use `ams mcp-proxy`",
   command: "mcp",
   surfaces: ["cli"],
   effect: "read",

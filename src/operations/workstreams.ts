@@ -12,6 +12,7 @@ export const run = defineOperation({
   name: "run",
   summary: "Start or resume a coding agent in this checkout's workstream",
   command: "run [client] [args...]",
+  suggests: { client: ["claude", "codex", "opencode", "gemini", "cursor", "kimi"] },
   ownsOutput: true,
   keepsOnly: ["--fresh", "--yolo"],
   surfaces: ["cli"],

@@ -67,7 +67,7 @@ const skillsSourcesRemove = defineOperation({
   command: "skills sources remove <name>",
   surfaces: ["cli"],
   effect: "write",
-  input: z.strictObject({ name: Name }),
+  input: z.strictObject({ name: Name.describe("the source") }),
   output: Removed,
   async run({ name }, context) {
     const { governing, removeSource } = await import("./handlers.ts");
@@ -100,7 +100,7 @@ const skillsScopesAdd = defineOperation({
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
-    name: Name,
+    name: Name.describe("the scope"),
     agents: z.array(text(40)).optional().describe("claude, codex, cursor, gemini or opencode; may be repeated"),
     folders: z.array(text(4000)).optional().describe("another folder of skills; may be repeated"),
     in_project: flag("the folders are in the project"),
@@ -119,7 +119,7 @@ const skillsScopesRemove = defineOperation({
   command: "skills scopes remove <name>",
   surfaces: ["cli"],
   effect: "write",
-  input: z.strictObject({ name: Name }),
+  input: z.strictObject({ name: Name.describe("the scope") }),
   output: Removed,
   async run({ name }, context) {
     const { governing, removeScope } = await import("./handlers.ts");

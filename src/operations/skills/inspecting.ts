@@ -86,7 +86,7 @@ const skillsLifecycle = defineOperation({
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
-    name: name.optional(),
+    name: name.optional().describe("the skill (default: all)"),
     state: z.enum(states).optional().describe(states.join(", ")),
     scope,
     force: flag("make a move that is not one of the usual ones"),
