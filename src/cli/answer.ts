@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { constants, getPriority, setPriority } from "node:os";
 import { daemonFiles } from "../client/files.ts";
-import { loginName } from "../config/scope.ts";
+import { askedUser } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { type TeamServer, teamServerOf } from "../config/team-server.ts";
 import { type Context, perform } from "../operations/operation.ts";
@@ -39,7 +39,7 @@ export async function answer(
   const identity = {
     project: settings.checkout?.folder,
     repository: caller.repository,
-    user: caller.user ?? settings.user ?? loginName(),
+    user: askedUser(settings, caller),
     agent: caller.agent,
   };
   const delegated =

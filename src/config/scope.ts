@@ -26,6 +26,9 @@ export interface Scope {
 export type MemoryPlace = Pick<Scope, "repository" | "attached" | "user">;
 type Asked = { readonly repository?: string; readonly user?: string };
 
+/** Unchecked, and whatever the repository, so that it can be had where `placeOfMemory` fails. */
+export const askedUser = (settings: Settings, asked: Asked) => asked.user ?? settings.user ?? loginName();
+
 export function placeOfMemory(settings: Settings, asked: Asked = {}): MemoryPlace {
   const { home, config, checkout } = settings;
   const repository =
@@ -34,7 +37,7 @@ export function placeOfMemory(settings: Settings, asked: Asked = {}): MemoryPlac
       : findRepository(home, config, asked.repository);
   const attachedNames = registrationsIn(config).get(repository.name)?.attached ?? [];
   const attached = listRepositories(home, config).filter(({ name }) => attachedNames.includes(name));
-  const user = repository.server?.user ?? asked.user ?? settings.user ?? loginName();
+  const user = repository.server?.user ?? askedUser(settings, asked);
   return { repository, attached, user: checkName("user", user) };
 }
 

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { loginName } from "../config/scope.ts";
+import { askedUser } from "../config/scope.ts";
 import type { ActivityCounter } from "../ledger/activity.ts";
 import { failureOf } from "../operations/failure.ts";
 import type { Operation } from "../operations/operation.ts";
@@ -22,10 +22,10 @@ export interface Asked {
   readonly repository?: unknown;
   readonly channel: "mcp" | "rest";
   readonly headers: IncomingHttpHeaders;
-  /** The way it was asked may not change anything. */
-  readonly mayOnlyRead?: boolean;
-  /** With its preset, even an operation that can write only reads. */
-  readonly onlyReads?: boolean;
+  /** The route or tool only reads. With a preset, so can one whose operation writes. */
+  readonly isRead: boolean;
+  /** A read may still be given the fields that change a setting, as by REST's POST. */
+  readonly takesSwitches?: boolean;
 }
 
 /** Gives the output as JSON. */
@@ -47,12 +47,13 @@ export function dispatcher(
   { upkeep, activity }: DaemonParts = {},
 ): Dispatch {
   let inHand = 0;
-  return async ({ operation, args = {}, preset, channel, headers, mayOnlyRead, ...asked }) => {
+  return async ({ operation, args = {}, preset, channel, headers, isRead, takesSwitches, ...asked }) => {
     if (!isRecord(args)) throw new AmsError("INVALID_INPUT", "The arguments are not a JSON object.", "Send {…}.");
     const { repository = asked.repository, ...input } = args;
+    // Again, for the body may have come long after the headers, and a token may have been revoked between them.
     const token = gate.tokenOf(headers);
-    requireRole(token, roleFor(operation, preset ?? input, asked.onlyReads));
-    const switched = mayOnlyRead && operation.switches?.find((field) => field in input);
+    requireRole(token, roleFor(operation, preset ?? input, isRead));
+    const switched = isRead && !takesSwitches && operation.switches?.find((field) => field in input);
     if (switched)
       throw new AmsError("INVALID_INPUT", `${switched}: changes a setting`, "Use the command, or REST's POST.");
     if (inHand >= maxCallsAtOnce)
@@ -60,13 +61,9 @@ export function dispatcher(
     inHand++;
     try {
       const call = callOf(channel, headers, repository, token);
-      const isRead = asked.onlyReads || operation.effect === "read";
       const client = call.agent ?? (headers["x-ams-page"] ? "page" : channel);
-      activity?.count(
-        (call.user ?? call.settings.user ?? loginName()).slice(0, 64),
-        client,
-        isRead ? "reads" : "writes",
-      );
+      const counted = isRead || operation.effect === "read" ? "reads" : "writes";
+      activity?.count(askedUser(call.settings, call).slice(0, 64), client, counted);
       if (operation.name === "activity") await activity?.save();
       // `health` must answer when the memory is what is broken.
       const kept =

@@ -8,16 +8,14 @@ type Query = { Querystring: Record<string, string | string[]> };
 
 export function addRest(app: FastifyInstance, dispatch: Dispatch): void {
   for (const { path, operation, preset, isRead } of routes) {
-    const answer = async (reply: FastifyReply, asked: Omit<Asked, "operation" | "channel">) =>
-      reply
-        .type("application/json")
-        .send(await dispatch({ operation, preset, channel: "rest", onlyReads: isRead, ...asked }));
+    const answer = async (reply: FastifyReply, asked: Omit<Asked, "operation" | "channel" | "isRead">) =>
+      reply.type("application/json").send(await dispatch({ operation, preset, channel: "rest", isRead, ...asked }));
     app.post<Query>(path, ({ body, headers, query: { repository } }, reply) =>
-      answer(reply, { args: body, headers, repository }),
+      answer(reply, { args: body, headers, repository, takesSwitches: true }),
     );
     if (isRead)
       app.get<Query>(path, { exposeHeadRoute: false }, ({ query, headers }, reply) =>
-        answer(reply, { args: inputFromQuery(operation.input, query), headers, mayOnlyRead: true }),
+        answer(reply, { args: inputFromQuery(operation.input, query), headers }),
       );
   }
   let description: object | undefined;

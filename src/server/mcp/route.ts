@@ -21,15 +21,7 @@ export function addMcp(app: FastifyInstance, dispatch: Dispatch): void {
   app.post("/mcp", { errorHandler }, async ({ body, headers }, reply) => {
     reply.type("application/json");
     const call: CallTool = ({ operation, preset, does }, args) =>
-      dispatch({
-        operation,
-        preset,
-        args,
-        headers,
-        channel: "mcp",
-        mayOnlyRead: does === "reads",
-        onlyReads: does === "reads",
-      });
+      dispatch({ operation, preset, args, headers, channel: "mcp", isRead: does === "reads" });
     if (isRecord(body) && "tool" in body && !("method" in body)) return answerShorthand(body, call, reply);
 
     const messages: unknown[] = Array.isArray(body) ? body : [body];
