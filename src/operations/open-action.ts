@@ -2,7 +2,7 @@ import type { ActionDesk } from "../curation/action-desk.ts";
 import { keepCurated } from "../curation/curate.ts";
 import { refreshIndex } from "../indexing/refresh.ts";
 import { describeWitness } from "../ledger/candidate.ts";
-import { actionTrailers } from "../ledger/git/actions.ts";
+import { actionTrailers, undoTrailers } from "../ledger/git/actions.ts";
 import { commitAll } from "../ledger/git/commit.ts";
 import { readWorktree } from "../ledger/git/worktree.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -26,8 +26,8 @@ export interface Done<T> {
   readonly result: T;
   /** The commit's subject. */
   readonly message: string;
-  /** In place of those that let `ams undo` find it. */
-  readonly trailers?: readonly string[];
+  /** The commit that the work took back, if it is an undo. */
+  readonly undoes?: string;
 }
 
 /**
@@ -55,17 +55,17 @@ export async function withAction<T extends object>(
       const outcome = await locked(async () => {
         if (!(await refreshIndex(index, context, monitor)))
           throw new AmsError("BUSY", "Another process is still indexing.", "Try again when it has finished.");
-        const whyUnkept = await commitWhatWaits(ledger, git, isPreview);
+        const whyUnkept = await (isPreview ? foreseeUnkept : commitWhatWaits)(ledger, git);
         const memory = { db: index.db, scope, settings, notices: [] };
         const desk = { ledger, memory, witness, action, whyUnkept };
-        const { result, message, trailers } = await work(desk);
+        const { result, message, undoes } = await work(desk);
         // An undo must put back exactly what was there.
-        if (!trailers && [...ledger.changed].some((path) => markdownExtension.test(path))) await keepCurated(desk);
+        if (!undoes && [...ledger.changed].some((path) => markdownExtension.test(path))) await keepCurated(desk);
         if (ledger.changed.size === 0 || !isOwned(scope)) return { ...result, commit: null };
         const change = { message: `${message} (${describeWitness(witness)})`, paths: ledger.changed };
         const { ready } = await commitAll(ledger, git, {
           ...change,
-          trailers: trailers ?? actionTrailers(action, scope.user),
+          trailers: undoes ? undoTrailers(undoes, scope.user) : actionTrailers(action, scope.user),
         });
         return { ...result, commit: ready.length > 0 ? await git.run(["rev-parse", "HEAD"]) : null };
       });
@@ -75,12 +75,24 @@ export async function withAction<T extends object>(
   );
 }
 
-async function commitWhatWaits(ledger: Ledger, git: Git, isPreview = false): Promise<ActionDesk["whyUnkept"]> {
-  if (isPreview && !git.exists) return () => undefined;
-  if (!isPreview) await enrol(ledger);
+type WhyUnkept = ActionDesk["whyUnkept"];
+
+const notOwned: WhyUnkept = () => "AMS does not run git in this repository; `ams sync --adopt` lets it";
+
+async function commitWhatWaits(ledger: Ledger, git: Git): Promise<WhyUnkept> {
+  await enrol(ledger);
   ledger.changed.clear();
-  if (!isOwned(ledger.scope)) return () => "AMS does not run git in this repository; `ams sync --adopt` lets it";
-  const { held } = await (isPreview ? readWorktree(git, ledger.scope.allowedSecrets) : commitAll(ledger, git));
+  return isOwned(ledger.scope) ? whyHeld((await commitAll(ledger, git)).held) : notOwned;
+}
+
+/** What `commitWhatWaits` would answer, with nothing committed. */
+async function foreseeUnkept(ledger: Ledger, git: Git): Promise<WhyUnkept> {
+  if (!git.exists) return () => undefined;
+  ledger.changed.clear();
+  return isOwned(ledger.scope) ? whyHeld((await readWorktree(git, ledger.scope.allowedSecrets)).held) : notOwned;
+}
+
+function whyHeld(held: readonly { path: string; reason: string }[]): WhyUnkept {
   return (file) => {
     const reason = held.find(({ path }) => path === file || (path.endsWith("/") && file.startsWith(path)))?.reason;
     return reason && `git does not have it, because it ${reason}`;

@@ -30,20 +30,19 @@ export const undo = defineOperation({
     z.object({ actions: z.array(Action) }),
   ]),
   async run({ rev, list, agent }, context) {
-    const [{ openLedger }, { withAction }, { listActions, undoTrailers }, { findAction, undoAction }] =
-      await Promise.all([
-        import("./open-ledger.ts"),
-        import("./open-action.ts"),
-        import("../ledger/git/actions.ts"),
-        import("../curation/undo.ts"),
-      ]);
+    const [{ openLedger }, { withAction }, { listActions }, { findAction, undoAction }] = await Promise.all([
+      import("./open-ledger.ts"),
+      import("./open-action.ts"),
+      import("../ledger/git/actions.ts"),
+      import("../curation/undo.ts"),
+    ]);
     if (list) return { actions: await listActions(await openLedger(context, context.scope)) };
     return withAction(context, { action: "undo", agent }, async (desk) => {
       const action = await findAction(desk.ledger, rev);
       return {
         result: { undone: { ...action, undone: true }, files: await undoAction(desk, action) },
         message: `Undo ${action.name} ${action.rev.slice(0, 8)}`,
-        trailers: undoTrailers(action.rev, context.scope.user),
+        undoes: action.rev,
       };
     });
   },
