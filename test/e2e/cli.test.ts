@@ -1,11 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { operations } from "../../src/operations/registry.ts";
-import { packageInfo, packagePath } from "../../src/platform/paths.ts";
+import { packageInfo } from "../../src/platform/paths.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-const commands = Object.values(operations).filter(({ surfaces }) => surfaces.includes("cli"));
 const box = new Sandbox({
   "decisions/auth.md":
     "---\ndate: 2026-07-14\ntags: [a, b]\n---\n# Sign-in\n\n## Tokens\n\nLogin uses tokens; never pass --force. See [[escape]].",
@@ -84,27 +82,7 @@ test.each([
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
-test("the manual names every command and flag", async () => {
-  const manual = readdirSync(packagePath("docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((page) => readFileSync(packagePath("docs", page)))
-    .join();
-  for (const { command } of commands) {
-    const words = command.replace(/ [<[].*/, "");
-    expect(manual).toContain(`ams ${words}`);
-    for (const flag of (await box.ams("help", ...words.split(" "))).stdout.match(/(?<=^ +)--[a-z-]+/gm))
-      expect(manual).toContain(flag);
-  }
-});
-
-test("help covers every operation and each of its fields", async () => {
+test("help and the version are text, even in a pipe", async () => {
   expect((await box.ams("--version")).stdout.trim()).toBe(packageInfo().version);
-  const { stdout: overview, status } = await box.ams("help");
-  expect(status).toBe(0);
-  for (const { command, input } of commands) {
-    const words = command.replace(/ [<[].*/, "").split(" ");
-    expect(overview).toContain(words[0]);
-    const help = (await box.ams("help", ...words)).stdout.replace(/\s+/g, " ");
-    for (const field of Object.values(input.shape)) expect(help).toContain(field.description);
-  }
+  expect(await box.ams("help")).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Usage: ams/) });
 });

@@ -33,7 +33,9 @@ function follow(program: Command, words: readonly string[]) {
   let [command, position] = [program, 0];
   let awaiting: Option | undefined;
   for (const word of words) {
-    const child = position === 0 ? childOf(command, word) : undefined;
+    // `ams project search` is `ams search`.
+    const unprefixed = command === childOf(program, "project") ? childOf(program, word) : undefined;
+    const child = position === 0 ? (childOf(command, word) ?? unprefixed) : undefined;
     if (awaiting) awaiting = undefined;
     else if (word.startsWith("-")) awaiting = [optionOf(command, word)].find((option) => option?.required);
     else if (child) command = child;

@@ -44,13 +44,14 @@ export function renderCandidate(candidate: Candidate, position?: string): string
   ].join("\n");
 }
 
-const howToDecide = next("ams review, or ams approve ID [approve|edit|skip|never]");
+const decideOne = "ams approve ID [approve|edit|skip|never]";
+const howToDecide = next(`ams review, or ${decideOne}`);
 
 export function renderQueue({ candidates, pending, in_other_projects, unreadable }: OutputOf<"review">): string {
   const notes = [
     pending === 0
       ? "Nothing awaits a decision."
-      : `${candidates.length} of ${formatCount(pending, "candidate")}.\n${howToDecide}`,
+      : `${candidates.length} of ${formatCount(pending, "candidate")}.\n${next(decideOne)}`,
     ...(in_other_projects > 0
       ? [dim(`${formatCount(in_other_projects)} more in other projects; --all-projects shows them.`)]
       : []),

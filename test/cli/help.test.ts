@@ -1,0 +1,44 @@
+import { expect, test, vi } from "vitest";
+import { parseCommandLine } from "../../src/cli/command-line.ts";
+import { topics } from "../../src/cli/help.ts";
+import { commandNameOf } from "../../src/operations/operation.ts";
+import { operations } from "../../src/operations/registry.ts";
+
+const commands = Object.values(operations).filter(({ surfaces }) => surfaces.includes("cli"));
+const help = async (...words) => (await parseCommandLine(["help", ...words])).info.help;
+
+test("the overview has every command under exactly one topic", async () => {
+  const listed = Object.values(topics).flat();
+  const names = new Set([...commands.map(({ command }) => command.split(" ")[0]), "doctor", "completion"]);
+  expect(listed.toSorted()).toEqual([...names].sort());
+  const overview = await help();
+  for (const name of listed) expect(overview).toMatch(new RegExp(`^  ${name} +[A-Z]`, "m"));
+  expect(overview).toMatch(/`project` before them: start, init/);
+  expect((await parseCommandLine([])).info.help).toBe(overview);
+});
+
+test("a command's help explains each of its fields", async () => {
+  for (const operation of commands) {
+    const text = (await help(...commandNameOf(operation).split(" "))).replace(/\s+/g, " ");
+    for (const [name, { description }] of Object.entries(operation.input.shape)) {
+      expect(description, `${operation.command}: ${name}`).toBeTruthy();
+      expect(text).toContain(description);
+    }
+  }
+});
+
+test.each([
+  ["repo add x", "Missing required argument 'dir'.", "See `ams help repo add`."],
+  ["--repo team patrol rollback", "Missing required argument 'name'.", "See `ams help skills rollback`."],
+  ["search a --limt 3", "Unknown option '--limt'. Did you mean --limit?", expect.stringContaining("ams help search")],
+  ["completion ksh", "shell: must be one of bash, zsh, fish", "See `ams help completion`."],
+])("`ams %s` points to its own help", async (line, message, fix) => {
+  await expect(parseCommandLine(line.split(" "))).rejects.toMatchObject({ code: "INVALID_INPUT", message, fix });
+});
+
+test("an unknown command also shows those that there are", async () => {
+  const write = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  await expect(parseCommandLine(["repo", "ad"])).rejects.toThrow("Unknown command 'ad'. Did you mean add?");
+  expect(write.mock.calls.join()).toContain("attach <name>");
+  write.mockRestore();
+});
