@@ -11,51 +11,60 @@ import { SkillsConfig } from "./skills-config.ts";
 const name = z.string().regex(namePattern, nameRule);
 
 const Registration = z.looseObject({
-  memoryDir: z.string().min(1),
-  indexDir: z.string().optional(),
-  githubUrl: z.string().optional(),
+  memoryDir: z.string().min(1).describe("the repository's folder"),
+  indexDir: z.string().optional().describe("where its index is (default: under $AMS_HOME)"),
+  githubUrl: z.string().optional().describe("its remote"),
   source: z
     .looseObject({ type: z.string(), url: z.string(), importCommand: z.string(), importedAt: z.string() })
     .partial()
-    .optional(),
-  /** The project folders that use it. */
-  locations: z.array(z.string()).optional(),
-  /** Repositories whose shared notes are searched with it. */
-  attached: z.array(name).optional(),
-  /** Set where it only stages what goes to this user's folder on a team server. */
-  server: z.object({ url: z.string(), user: name, repository: z.string().optional() }).optional(),
+    .optional()
+    .describe("where `repo import` took it from"),
+  locations: z.array(z.string()).optional().describe("the project folders that use it"),
+  attached: z.array(name).optional().describe("repositories whose shared notes are searched with it"),
+  server: z
+    .object({ url: z.string(), user: name, repository: z.string().optional() })
+    .optional()
+    .describe("set where it only stages what goes to a team's server"),
 });
 export type Registration = z.infer<typeof Registration>;
 
 // Loose, so that keys from a newer release or another tool survive a rewrite.
 export const GlobalConfig = z.looseObject({
-  activeUser: name.optional(),
-  activeRepository: name.optional(),
+  activeUser: name.optional().describe("the memory user; set by `user use` (default: your login name)"),
+  activeRepository: name.optional().describe("set by `repo use` (default: default_repo)"),
   repositories: z.record(name, Registration).optional(),
-  /** The default repository's, from before there were others. */
-  memoryDir: z.string().min(1).optional(),
-  indexDir: z.string().optional(),
-  model: z.string().min(1).optional(),
+  memoryDir: z.string().min(1).optional().describe("default_repo's folder (default: $AMS_HOME/repositories/default)"),
+  indexDir: z.string().optional().describe("where default_repo's index is (default: under $AMS_HOME)"),
+  model: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("auto, english, multilingual, off, a Hugging Face id or a folder (default: auto)"),
   secrets: Secrets,
   llm: LlmConfig,
   reflection: ReflectionConfig,
   skills: SkillsConfig,
   daemon: some({
-    port: Port,
-    searchThreads: z.int().min(1).max(16),
-    requestsPerSecond: z.int().min(1),
-    host: z.string().min(1),
-    publicUrl: z.url({ protocol: /^https?$/ }),
-    requireToken: z.boolean(),
+    port: Port.describe("after changing it, run `project install-agent` in each project (default: 8765)"),
+    searchThreads: z.int().min(1).max(16).describe("threads that search; each loads its own model (default: 1)"),
+    requestsPerSecond: z.int().min(1).describe("the rate limit (default: 1000)"),
+    host: z.string().min(1).describe("an address to listen on, besides 127.0.0.1"),
+    publicUrl: z.url({ protocol: /^https?$/ }).describe("the address that people use, if it is a name or a proxy's"),
+    requireToken: z.boolean().describe("ask for tokens on loopback too (default: false)"),
   }),
-  /** Set by `index pause`. */
-  indexingPaused: z.boolean().optional(),
-  /** Set by `ams setup`: any checkout that an agent works in becomes a project. */
-  everyProject: z.boolean().optional(),
-  /** The clients that `ams setup` has wired, and those of them that it was told to give no hooks. */
-  setup: some({ agents: z.array(z.string()), withoutHooks: z.array(z.string()) }),
-  /** By folder, for the projects that were set up as another user than the active one. */
-  projectUsers: z.record(z.string(), name).optional(),
+  indexingPaused: z.boolean().optional().describe("set by `index pause`"),
+  everyProject: z
+    .boolean()
+    .optional()
+    .describe("set by `setup`: any checkout that an agent works in becomes a project"),
+  setup: some({
+    agents: z.array(z.string()).describe("the clients that `setup` has connected"),
+    withoutHooks: z.array(z.string()).describe("those of them that --no-hooks was given for"),
+  }),
+  projectUsers: z
+    .record(z.string(), name)
+    .optional()
+    .describe("by folder, the projects that were set up as another user than the active one"),
   ...preferenceKeys,
 });
 export type GlobalConfig = z.infer<typeof GlobalConfig>;

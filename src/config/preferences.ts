@@ -7,32 +7,65 @@ export const Port = z.int().min(1).max(65_535);
 
 export const some = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).partial().optional();
 
-/** The keys that the global configuration sets and a project's may override. */
+const flag = z.boolean();
+const amount = z.number().min(0);
+
+/** The keys that the global configuration sets and a project's may override. Descriptions go into docs/reference.md. */
 export const preferenceKeys = {
-  enabled: z.boolean().optional(),
-  rerank: z.boolean().optional(),
-  tokenizer: z.enum(tokenEncodings).optional(),
+  enabled: flag.optional().describe("set by `project enable` and `project disable` (default: true)"),
+  rerank: flag.optional().describe("rerank unless --no-rerank is given (default: false)"),
+  tokenizer: z.enum(tokenEncodings).optional().describe("counts `mem:N tkns` (default: o200k_base)"),
   phases: z
     .partialRecord(
       z.enum(phaseIds),
       z
-        .strictObject({ items: z.int().min(1).max(100), chars: z.int().min(50), favours: z.array(z.string()) })
+        .strictObject({
+          items: z.int().min(1).max(100).describe("the most results in this phase"),
+          chars: z.int().min(50).describe("the most characters of their titles and snippets"),
+          favours: z.array(z.string()).describe("item types to lift, or `knowledge`, `recent` or `exact`"),
+        })
         .partial(),
     )
     .optional(),
-  task: some({ chars: z.int().min(50), cooldownMinutes: z.number().min(0) }),
-  usageStats: some({ enabled: z.boolean(), dailyReport: some({ enabled: z.boolean(), autoOnFirstUse: z.boolean() }) }),
-  sync: some({ intervalSeconds: z.number().min(0), debounceSeconds: z.number().min(0), auto: z.boolean() }),
-  /** Tool calls that touch these are not imported. Patterns are as in .gitignore. */
-  ignorePaths: z.array(z.string()).optional(),
-  history: some({ auto: z.boolean(), sync: z.boolean(), embedDays: z.number().min(0) }),
-  handoff: some({ auto: z.boolean(), quietSeconds: z.number().min(1) }),
-  recall: some({ auto: z.boolean() }),
-  docs: some({ auto: z.boolean() }),
-  rest: some({ port: Port }),
+  task: some({
+    chars: z.int().min(50).describe("the characters that one task's searches share (default: 6000)"),
+    cooldownMinutes: amount.describe("how long a task's repeated search is skipped (default: 10)"),
+  }),
+  usageStats: some({
+    enabled: flag.describe("record usage (default: true)"),
+    dailyReport: some({
+      enabled: flag.describe("give yesterday's cost (default: true)"),
+      autoOnFirstUse: flag.describe("give it with the day's first `begin` (default: true)"),
+    }),
+  }),
+  sync: some({
+    intervalSeconds: amount.describe("how often a sync is due; the daemon takes the global one (default: 300)"),
+    debounceSeconds: amount.describe("global only: the daemon pushes this long after the last write (default: 5)"),
+    auto: flag.describe("global only: the daemon pulls and pushes (default: true)"),
+  }),
+  ignorePaths: z
+    .array(z.string())
+    .optional()
+    .describe("patterns as in .gitignore, for files that no import takes; both files' lists count"),
+  history: some({
+    auto: flag.describe("the daemon and the hooks import chats (default: true)"),
+    sync: flag.describe("global only: commit and sync your imported chats (default: false)"),
+    embedDays: amount.describe("older chats are found by keyword only (default: no limit)"),
+  }),
+  handoff: some({
+    auto: flag.describe("write and give hand-offs unasked (default: true)"),
+    quietSeconds: z.number().min(1).describe("a chat that is quiet for this long leaves a hand-off (default: 180)"),
+  }),
+  recall: some({ auto: flag.describe("hooks recall at prompts and failures (default: true)") }),
+  docs: some({ auto: flag.describe("the daemon imports the project's documents (default: true)") }),
+  rest: some({ port: Port.describe("for `ams rest` (default: the daemon's)") }),
 };
 
-export const Secrets = some({ allow: z.array(z.string().regex(/[^*]{4}/, "must have four characters besides *")) });
+export const Secrets = some({
+  allow: z
+    .array(z.string().regex(/[^*]{4}/, "must have four characters besides *"))
+    .describe("values that pass the secret scan; `*` stands for any characters"),
+});
 
 /** `over` wins, key by key, at any depth. */
 export function layered<T>(under: T, over: unknown): T {

@@ -7,17 +7,20 @@ import { preferenceKeys } from "./preferences.ts";
 
 /** It arrives with a clone of someone's code, so it cannot choose the user, the repository or what passes the secret scan. */
 export const ProjectConfig = z.looseObject({
-  /** Checkouts that pin one name are one project. */
-  name: z.string().regex(namePattern, nameRule).optional(),
-  /** Written for a folder that has no git to know it by. */
+  name: z.string().regex(namePattern, nameRule).optional().describe("checkouts that pin one name are one project"),
   id: z
     .string()
     .regex(/^[\w-]{1,64}$/)
-    .optional(),
-  /** For a fork that must not share its origin's memory: only `id` and `name` then count. */
-  separate: z.boolean().optional(),
-  /** The clients that `--no-hooks` was given for. The hooks of `ams setup` do nothing for them here either. */
-  withoutHooks: z.array(z.string()).optional(),
+    .optional()
+    .describe("written for a folder that has no git to know it by"),
+  separate: z
+    .boolean()
+    .optional()
+    .describe("for a fork that must not share its origin's memory: only `id` and `name` then count"),
+  withoutHooks: z
+    .array(z.string())
+    .optional()
+    .describe("the clients that --no-hooks was given for; the hooks of `setup` do nothing for them here either"),
   ...preferenceKeys,
 });
 export type ProjectConfig = z.infer<typeof ProjectConfig>;

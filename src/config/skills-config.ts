@@ -32,9 +32,11 @@ export const WatchedPackage = z
 
 /** Global only: a project's configuration arrives with someone else's code. */
 export const SkillsConfig = some({
-  sources: z.record(Name, SkillSource),
-  scopes: z.record(Name, SkillScope),
-  packages: z.array(WatchedPackage),
-  everyHours: z.number().positive(),
+  sources: z.record(Name, SkillSource).describe("by name, a `url` and a `ref`; set by `skills sources`"),
+  scopes: z
+    .record(Name, SkillScope)
+    .describe("by name, `agents`, `folders`, `inProject` and `index`; set by `skills scopes`"),
+  packages: z.array(WatchedPackage).describe("set by `skills packages`"),
+  everyHours: z.number().positive().describe("how often the daemon makes a round; set by `skills run --every`"),
 });
 export type SkillsConfig = NonNullable<z.infer<typeof SkillsConfig>>;

@@ -31,7 +31,7 @@ const vendors = {
   anthropic: { baseUrl: "https://api.anthropic.com", keyVariable: "ANTHROPIC_API_KEY" },
 };
 const ownKeyVariable = "AMS_LLM_API_KEY";
-const fix = "Correct llm in the global config.json, or the AMS_LLM_ variables; docs/reflection.md lists them.";
+const fix = "Correct llm in the global config.json, or the AMS_LLM_ variables; docs/reference.md lists them.";
 
 export function limitsOf(config: LlmConfig = {}) {
   const { timeoutSeconds = 120, retries = 3, requestTokens = 6000, runTokens = 30_000, replyTokens = 4000 } = config;

@@ -1,0 +1,41 @@
+import { fieldsOf } from "../../src/operations/fields.ts";
+import { commandNameOf, type Operation } from "../../src/operations/operation.ts";
+import { tools } from "../../src/operations/tools.ts";
+import { roleFor } from "../../src/server/access/gate.ts";
+import { routes } from "../../src/server/http/routes.ts";
+import { code, table } from "./markdown.ts";
+
+function linkToCommand(operation: Operation): string {
+  const name = operation.name === "health" ? "doctor" : commandNameOf(operation);
+  return `[${code(`ams ${name}`)}](#ams-${name.replaceAll(" ", "-")})`;
+}
+
+export function toolsSection(): string[] {
+  const rows = tools.map(({ name, operation, preset, does, required = [], description }) => {
+    const isRequired = (field: string) =>
+      required.includes(field) || !operation.input.shape[field].safeParse(undefined).success;
+    const fields = (preset ? [] : fieldsOf(operation.input))
+      .filter((field) => !(does === "reads" && operation.switches?.includes(field.name)))
+      .map((field) => (isRequired(field.name) ? `**${code(field.name)}**` : code(field.name)));
+    return [code(name), does, description, fields.join(", "), linkToCommand(operation)];
+  });
+  return [
+    "Arguments mean what the command's do, and those in bold are required. Each tool also takes `repository`. " +
+      "Those that read or record [run unasked](agents.md#what-runs-unasked).",
+    table(["Tool", "Effect", "As an agent is told", "Arguments", "Command"], rows),
+  ];
+}
+
+export function routesSection(): string[] {
+  const rows = routes.map(({ name, operation, preset, isRead, summary }) => [
+    code(name),
+    isRead ? "GET, POST" : "POST",
+    roleFor(operation, preset ?? {}, isRead),
+    operation.surfaces.includes("cli") && !preset ? linkToCommand(operation) : summary,
+  ]);
+  return [
+    "Each is under `/api/v1/memory/`, and `/api/v1/openapi.json` has its schemas. The [role](team.md#tokens) is the " +
+      "least that a token needs; a field that changes a setting needs `admin`.",
+    table(["Route", "Methods", "Role", "Does"], rows),
+  ];
+}
