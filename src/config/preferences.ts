@@ -7,13 +7,13 @@ export const Port = z.int().min(1).max(65_535);
 
 export const some = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).partial().optional();
 
-const flag = z.boolean();
+const onOrOff = z.boolean();
 const amount = z.number().min(0);
 
 /** The keys that the global configuration sets and a project's may override. Descriptions go into docs/reference.md. */
 export const preferenceKeys = {
-  enabled: flag.optional().describe("set by `project enable` and `project disable` (default: true)"),
-  rerank: flag.optional().describe("rerank unless --no-rerank is given (default: false)"),
+  enabled: onOrOff.optional().describe("set by `project enable` and `project disable` (default: true)"),
+  rerank: onOrOff.optional().describe("rerank unless --no-rerank is given (default: false)"),
   tokenizer: z.enum(tokenEncodings).optional().describe("counts `mem:N tkns` (default: o200k_base)"),
   phases: z
     .partialRecord(
@@ -32,32 +32,32 @@ export const preferenceKeys = {
     cooldownMinutes: amount.describe("how long a task's repeated search is skipped (default: 10)"),
   }),
   usageStats: some({
-    enabled: flag.describe("record usage (default: true)"),
+    enabled: onOrOff.describe("record usage (default: true)"),
     dailyReport: some({
-      enabled: flag.describe("give yesterday's cost (default: true)"),
-      autoOnFirstUse: flag.describe("give it with the day's first `begin` (default: true)"),
+      enabled: onOrOff.describe("give yesterday's cost (default: true)"),
+      autoOnFirstUse: onOrOff.describe("give it with the day's first `begin` (default: true)"),
     }),
   }),
   sync: some({
     intervalSeconds: amount.describe("how often a sync is due; the daemon takes the global one (default: 300)"),
     debounceSeconds: amount.describe("global only: the daemon pushes this long after the last write (default: 5)"),
-    auto: flag.describe("global only: the daemon pulls and pushes (default: true)"),
+    auto: onOrOff.describe("global only: the daemon pulls and pushes (default: true)"),
   }),
   ignorePaths: z
     .array(z.string())
     .optional()
     .describe("patterns as in .gitignore, for files that no import takes; both files' lists count"),
   history: some({
-    auto: flag.describe("the daemon and the hooks import chats (default: true)"),
-    sync: flag.describe("global only: commit and sync your imported chats (default: false)"),
+    auto: onOrOff.describe("the daemon and the hooks import chats (default: true)"),
+    sync: onOrOff.describe("global only: commit and sync your imported chats (default: false)"),
     embedDays: amount.describe("older chats are found by keyword only (default: no limit)"),
   }),
   handoff: some({
-    auto: flag.describe("write and give hand-offs unasked (default: true)"),
+    auto: onOrOff.describe("write and give hand-offs unasked (default: true)"),
     quietSeconds: z.number().min(1).describe("a chat that is quiet for this long leaves a hand-off (default: 180)"),
   }),
-  recall: some({ auto: flag.describe("hooks recall at prompts and failures (default: true)") }),
-  docs: some({ auto: flag.describe("the daemon imports the project's documents (default: true)") }),
+  recall: some({ auto: onOrOff.describe("hooks recall at prompts and failures (default: true)") }),
+  docs: some({ auto: onOrOff.describe("the daemon imports the project's documents (default: true)") }),
   rest: some({ port: Port.describe("for `ams rest` (default: the daemon's)") }),
 };
 

@@ -3,7 +3,7 @@ import type { Client } from "../agents/client.ts";
 import { clients } from "../agents/clients.ts";
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { FileChange } from "./schemas.ts";
+import { FileChange, flag } from "./schemas.ts";
 
 // What the operations that wire clients take and give.
 
@@ -16,10 +16,7 @@ export const agentAmong = (known: readonly Client[]) =>
 
 export const agentNames = (known: readonly Client[]) => ({ agent: [...namesOf(known), "all"] });
 
-export const hooks = z
-  .boolean()
-  .optional()
-  .describe("put the hooks back; --no-hooks takes them out, and later runs remember that");
+export const hooks = flag("put the hooks back; --no-hooks takes them out, and later runs remember that");
 
 export const AgentFiles = z.object({ agent: z.string(), title: z.string(), files: z.array(FileChange) });
 export const WiredAgent = AgentFiles.extend({ trust_step: z.string().nullable() });

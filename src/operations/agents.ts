@@ -17,7 +17,7 @@ import {
 } from "./agent-choice.ts";
 import { defineOperation, perform } from "./operation.ts";
 import { checkoutToSetUp, projectInit } from "./project-setup.ts";
-import { FileChange } from "./schemas.ts";
+import { FileChange, flag } from "./schemas.ts";
 
 const agent = agentAmong(clients);
 
@@ -32,9 +32,9 @@ export const installAgent = defineOperation({
   input: z.strictObject({
     agent,
     hooks,
-    shared: z.boolean().optional().describe("also write .mcp.json, which several clients read"),
+    shared: flag("also write .mcp.json, which several clients read"),
     transport: z.enum(["http"]).optional().describe("how agents reach the daemon"),
-    print: z.boolean().optional().describe("write nothing; show the entry for any other client"),
+    print: flag("write nothing; show the entry for any other client"),
   }),
   output: z.object({
     /** False if a client's file had to be skipped. */
@@ -92,10 +92,7 @@ export const uninstallAgent = defineOperation({
   effect: "write",
   input: z.strictObject({
     agent,
-    duplicates: z
-      .boolean()
-      .optional()
-      .describe("keep the project's entry, and remove the others for AMS, in per-user files too"),
+    duplicates: flag("keep the project's entry, and remove the others for AMS, in per-user files too"),
   }),
   output: z.object({
     passed: z.boolean(),

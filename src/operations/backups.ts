@@ -11,7 +11,7 @@ import { conditionsOf, inProject } from "../retrieval/filters.ts";
 import { yes } from "./ledger-schemas.ts";
 import { catchUpWithEveryFile, withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { filters, Result, text } from "./schemas.ts";
+import { filters, flag, Result, text } from "./schemas.ts";
 
 const isFolder = (written: string) =>
   /[/\\]$/.test(written) || statSync(absolutePath(written), { throwIfNoEntry: false })?.isDirectory();
@@ -52,7 +52,7 @@ export const backupRestore = defineOperation({
   input: z.strictObject({
     file: text(4000).describe("an archive that `ams backup` made"),
     yes,
-    exact: z.boolean().optional().describe("also remove the files that were created since"),
+    exact: flag("also remove the files that were created since"),
   }),
   output: z.object({
     backup: z.object({ format: z.int(), repository: z.string(), created: z.string(), remote: z.string().optional() }),
@@ -106,8 +106,8 @@ export const exportMemory = defineOperation({
     file: text(4000).optional().describe("where to save it (default: print it)"),
     format: z.enum(["markdown", "md", "json"]).optional().describe("by default, what the file's name says"),
     project: text(200).optional().describe("only what this project sees"),
-    force: z.boolean().optional().describe("replace the file if it is there"),
-    history: z.boolean().optional().describe("include imported chats"),
+    force: flag("replace the file if it is there"),
+    history: flag("include imported chats"),
     ...narrowing,
   }),
   output: z.object({

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { agent } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
+import { flag } from "./schemas.ts";
 
 export const curate = defineOperation({
   name: "curate",
@@ -9,7 +10,7 @@ export const curate = defineOperation({
   surfaces: ["cli", "rest"],
   effect: "write",
   input: z.strictObject({
-    check: z.boolean().optional().describe("change nothing, and exit 1 if it is out of date"),
+    check: flag("change nothing, and exit 1 if it is out of date"),
     agent,
   }),
   output: z.object({

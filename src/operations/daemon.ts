@@ -12,6 +12,7 @@ import { holdUntilExit } from "../platform/lock.ts";
 import { packagePath } from "../platform/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { type Context, defineOperation } from "./operation.ts";
+import { flag } from "./schemas.ts";
 
 /** Each serves on `settings.port` until the monitor says to stop. */
 export interface Servers {
@@ -48,7 +49,7 @@ export const daemonStart = defineOperation({
   summary: "Start the daemon, unless it is running",
   command: "daemon start",
   input: z.strictObject({
-    foreground: z.boolean().optional().describe("run it in this process, as a service manager needs"),
+    foreground: flag("run it in this process, as a service manager needs"),
     host: z.string().min(1).optional().describe("also listen on this address; beyond loopback it needs tokens"),
   }),
   output: DaemonStatus.extend({ started: z.boolean() }),

@@ -6,10 +6,9 @@ import { Candidate } from "../ledger/candidate.ts";
 import { AmsError } from "../platform/errors.ts";
 import { absolutePath, realPath } from "../platform/paths.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { count, Problems, text } from "./schemas.ts";
+import { count, dry_run, Problems, text } from "./schemas.ts";
 
 const paths = z.array(text(4000)).max(1000).optional();
-const dry_run = z.boolean().optional().describe("only show what would be done");
 
 const Imported = z.object({
   found: z.int(),

@@ -6,7 +6,7 @@ import type { Desk } from "../review/desk.ts";
 import { agent } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { count, text } from "./schemas.ts";
+import { count, flag, text } from "./schemas.ts";
 
 const Item = z.object({ id: z.string(), path: z.string(), title: z.string() });
 const spelt = (written: unknown) =>
@@ -25,8 +25,8 @@ const Input = z.strictObject({
     .describe("rate all that the last search or context pack gave, or the last N"),
   task_id: text(200).optional().describe("from `ams begin`: with --last, only that task's"),
   reason: text(500).optional().describe("what is wrong, for whoever reviews it"),
-  list: z.boolean().optional().describe("only show what the last recalls gave"),
-  dry_run: z.boolean().optional().describe("only show what would be rated"),
+  list: flag("only show what the last recalls gave"),
+  dry_run: flag("only show what would be rated"),
   agent,
 });
 

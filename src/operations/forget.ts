@@ -8,7 +8,7 @@ import type { Memory } from "../retrieval/memory.ts";
 import { agent, yes } from "./ledger-schemas.ts";
 import { catchUpWithEveryFile, withIndex, withMemory } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { text } from "./schemas.ts";
+import { flag, text } from "./schemas.ts";
 
 const load = async () => ({
   ...(await import("./open-ledger.ts")),
@@ -28,7 +28,7 @@ export const forget = defineOperation({
     target: text(1000).optional().describe("a chat or a record: its id, path or session id"),
     match: text(2000).optional().describe("text to remove from all of your folder; it needs --yes"),
     yes,
-    dry_run: z.boolean().optional().describe("only show what would be removed"),
+    dry_run: flag("only show what would be removed"),
     agent,
   }),
   output: z.object({

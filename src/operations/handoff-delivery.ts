@@ -9,7 +9,7 @@ import type { Caller } from "./operation.ts";
 
 type Delivered = z.output<typeof DeliveredHandoff>;
 
-export const askerOf = ({ agent, channel }: Partial<Caller> = {}) => ({
+const askerOf = ({ agent, channel }: Partial<Caller> = {}) => ({
   agent,
   isAgent: agent !== undefined || channel === "mcp",
 });

@@ -3,7 +3,7 @@ import { AmsError } from "../platform/errors.ts";
 import { DeliveredHandoff, HandoffShape } from "./handoff-schemas.ts";
 import { agent } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
-import { count, listOf, Overhead, text } from "./schemas.ts";
+import { count, flag, listOf, Overhead, text } from "./schemas.ts";
 
 const entries = (what: string) => listOf(text(2000), 30).optional().describe(`for create: ${what}; may be repeated`);
 
@@ -63,7 +63,7 @@ export const finalizeSession = defineOperation({
   input: z.strictObject({
     agent: text(100).optional().describe("only a chat of this agent"),
     session_id: text(200).optional().describe("this very chat (default: the latest in this checkout)"),
-    all: z.boolean().optional().describe("every chat of the last day that has not ended"),
+    all: flag("every chat of the last day that has not ended"),
   }),
   output: z.object({ handoffs: z.array(Listed) }),
   async run(input, context) {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { instantOf } from "../retrieval/filters.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { count, Problems, text } from "./schemas.ts";
+import { count, flag, Problems, text } from "./schemas.ts";
 
 const agents = ["claude", "codex", "cursor", "opencode", "gemini", "kimi", "dsh"] as const;
 const Agent = z.enum([...agents, "all"], `must be one of ${agents.join(", ")}`);
@@ -10,7 +10,7 @@ const Choice = z.strictObject({
     .union([z.array(Agent), Agent.transform((name) => [name])])
     .optional()
     .describe(`only the chats of ${agents.join(", ")}; may be repeated`),
-  all_projects: z.boolean().optional().describe("every project's chats, not only this one's"),
+  all_projects: flag("every project's chats, not only this one's"),
 });
 const Holdings = { conversations: z.int(), turns: z.int(), unknown_records: z.record(z.string(), z.int()) };
 
@@ -30,7 +30,7 @@ export const historyImport = defineOperation({
   effect: "write",
   input: Choice.extend({
     since: text(100).optional().describe("only chats that went on after this date, time or age (30d)"),
-    dry_run: z.boolean().optional().describe("only count what would be imported"),
+    dry_run: flag("only count what would be imported"),
     workers: count(256).optional().describe("the most worker threads to use (default: one a core, up to 8)"),
   }),
   output: z.object({

@@ -3,7 +3,7 @@ import { moments } from "../agents/hook-dialect.ts";
 import { updateGlobalConfig } from "../config/global-config.ts";
 import { AmsError } from "../platform/errors.ts";
 import { defineOperation } from "./operation.ts";
-import { limit, text } from "./schemas.ts";
+import { flag, limit, text } from "./schemas.ts";
 
 /** Declared for the help. The binary runs a hook before it loads any of this. */
 export const hook = defineOperation({
@@ -31,9 +31,9 @@ export const recalls = defineOperation({
   switches: ["on", "off"],
   input: z.strictObject({
     limit,
-    all_projects: z.boolean().optional().describe("include other projects' chats"),
-    on: z.boolean().optional().describe("recall on prompts and failures again"),
-    off: z.boolean().optional().describe("stop recalling on prompts and failures; hand-offs still arrive"),
+    all_projects: flag("include other projects' chats"),
+    on: flag("recall on prompts and failures again"),
+    off: flag("stop recalling on prompts and failures; hand-offs still arrive"),
   }),
   output: z.object({
     enabled: z.boolean(),

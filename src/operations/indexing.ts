@@ -2,7 +2,7 @@ import * as z from "zod";
 import { updateGlobalConfig } from "../config/global-config.ts";
 import { withIndex } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { count, Problems } from "./schemas.ts";
+import { count, flag, Problems } from "./schemas.ts";
 
 export const index = defineOperation({
   name: "index",
@@ -12,7 +12,7 @@ export const index = defineOperation({
   effect: "index",
   input: z.strictObject({
     workers: count(256).optional().describe("the most worker threads to use (default: one a core, up to 8)"),
-    rebuild: z.boolean().optional().describe("start from an empty index; cached vectors are reused"),
+    rebuild: flag("start from an empty index; cached vectors are reused"),
     embed: z.boolean().default(true).describe("stop once everything is searchable by keyword"),
   }),
   output: z.object({

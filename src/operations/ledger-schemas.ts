@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { actions, Candidate, risks, verdicts } from "../ledger/candidate.ts";
 import { parseDeadline } from "../text/dates.ts";
-import { text } from "./schemas.ts";
+import { flag, text } from "./schemas.ts";
 
 // Shapes that the writing operations share.
 
 export const notePath = text(1000);
 export const statement = text(20_000);
 export const agent = text(100).optional().describe("the agent that is speaking for the user");
-export const yes = z.boolean().optional().describe("do it; without this, only show what would be done");
+export const yes = flag("do it; without this, only show what would be done");
 
 export const futureDate = text(100).transform((written, context) => {
   const date = parseDeadline(written);
@@ -27,7 +27,7 @@ export const assessment = {
   action: z.enum(actions).default("append").describe("append or create; neither replaces any text"),
   type: text(100).optional().describe("such as decision, convention or pitfall"),
   supersedes: text(1000).optional().describe("the id or path of an item that it replaces"),
-  global: z.boolean().optional().describe("for every project, not only this one"),
+  global: flag("for every project, not only this one"),
 };
 
 export const Presented = Candidate.extend({

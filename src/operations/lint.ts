@@ -2,9 +2,9 @@ import * as z from "zod";
 import { findingKinds } from "../curation/lint/finding.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
+import { flag, inclusions } from "./schemas.ts";
 
 export const ItemPlace = z.object({ id: z.string(), path: z.string(), line: z.int() });
-export const allProjects = z.boolean().optional().describe("include other projects' items");
 
 const Kind = z.enum(findingKinds);
 
@@ -19,8 +19,8 @@ export const lint = defineOperation({
       .union([z.array(Kind), Kind.transform((kind) => [kind])], `must be one of ${findingKinds.join(", ")}`)
       .optional()
       .describe(`only ${findingKinds.join(", ")}; may be repeated`),
-    all_projects: allProjects,
-    strict: z.boolean().optional().describe("exit 1 if there is a finding"),
+    all_projects: inclusions.all_projects,
+    strict: flag("exit 1 if there is a finding"),
   }),
   output: z.object({
     findings: z.array(

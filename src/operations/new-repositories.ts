@@ -11,7 +11,7 @@ import { AmsError } from "../platform/errors.ts";
 import { absolutePath, shellWord } from "../platform/paths.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { Description, describe, name, requireFreeName } from "./repositories.ts";
-import { text } from "./schemas.ts";
+import { dry_run, flag, text } from "./schemas.ts";
 import { setRemote } from "./sync.ts";
 
 function ledgerOf({ settings, caller }: Context, config: GlobalConfig, repository: string): Ledger {
@@ -41,10 +41,7 @@ export const repoAdd = defineOperation({
     name,
     dir: text(4000).describe("its folder; files already there are never changed"),
     index_dir: text(4000).optional().describe("where to keep its index (default: under AMS_HOME)"),
-    github: z
-      .boolean()
-      .optional()
-      .describe("make a private remote with the GitHub CLI; --no-github skips the question"),
+    github: flag("make a private remote with the GitHub CLI; --no-github skips the question"),
   }),
   output: Description.extend({ created: z.boolean(), github: GitHub }),
   async run({ name, dir, index_dir, github }, context) {
@@ -94,8 +91,8 @@ export const repoImport = defineOperation({
     name,
     url: text(2000).describe("https, ssh or a local path, with no credentials"),
     dir: text(4000).optional().describe("where to clone it (default: under AMS_HOME)"),
-    dry_run: z.boolean().optional().describe("only say what would be done"),
-    force: z.boolean().optional().describe("update the remote of a repository that has this name"),
+    dry_run,
+    force: flag("update the remote of a repository that has this name"),
   }),
   output: Description.extend({
     user: z.string(),

@@ -3,7 +3,7 @@ import { describeWitness } from "../ledger/candidate.ts";
 import { AmsError } from "../platform/errors.ts";
 import { agent, futureDate, notePath, Presented } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
-import { count, text } from "./schemas.ts";
+import { count, flag, text } from "./schemas.ts";
 
 const path = notePath.describe("a note in your memory folder, or under shared/memory/");
 const load = async () => ({
@@ -27,8 +27,8 @@ export const write = defineOperation({
       .max(1_000_000, "must be at most 1000000 characters")
       .regex(/\S/, "must not be empty")
       .describe("its Markdown, or - for standard input"),
-    global: z.boolean().optional().describe("for every project, not only this one"),
-    pinned: z.boolean().optional().describe("rank it higher; --no-pinned undoes that"),
+    global: flag("for every project, not only this one"),
+    pinned: flag("rank it higher; --no-pinned undoes that"),
     expires: z
       .union([futureDate, z.literal("never").transform(() => false as const)])
       .optional()

@@ -12,7 +12,7 @@ import { randomId } from "../platform/hash.ts";
 import { realPath } from "../platform/paths.ts";
 import { reloaded } from "./context.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { FileChange, text } from "./schemas.ts";
+import { FileChange, flag, text } from "./schemas.ts";
 import { setActiveUser } from "./users.ts";
 
 /** The project that the caller is in; else, or if asked, their folder itself. */
@@ -44,7 +44,7 @@ export async function userFor(context: Context): Promise<string | undefined> {
   return asked === undefined ? settings.user : setActiveUser(settings, asked);
 }
 
-const here = z.boolean().optional().describe("make this very folder the project, such as one package of a monorepo");
+const here = flag("make this very folder the project, such as one package of a monorepo");
 
 export const projectInit = defineOperation({
   name: "project_init",
@@ -55,7 +55,7 @@ export const projectInit = defineOperation({
   effect: "write",
   input: z.strictObject({
     name: text(200).optional().describe("pin a name; checkouts that pin the same one are one project"),
-    separate: z.boolean().optional().describe("keep a fork's memory apart from its origin's"),
+    separate: flag("keep a fork's memory apart from its origin's"),
     here,
     instructions: z.boolean().default(true).describe("leave AGENTS.md, CLAUDE.md and the like as they are"),
   }),

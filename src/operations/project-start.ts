@@ -7,6 +7,7 @@ import { installAgent } from "./agents.ts";
 import { reloaded } from "./context.ts";
 import { type Context, defineOperation, perform } from "./operation.ts";
 import { checkoutToSetUp, projectInit, userFor } from "./project-setup.ts";
+import { flag } from "./schemas.ts";
 
 export const projectStart = defineOperation({
   name: "project_start",
@@ -19,7 +20,7 @@ export const projectStart = defineOperation({
   input: z.strictObject({
     ...installAgent.input.omit({ print: true }).shape,
     ...projectInit.input.omit({ instructions: true }).shape,
-    github: z.boolean().optional().describe("give a new repository a private remote; --no-github skips the question"),
+    github: flag("give a new repository a private remote; --no-github skips the question"),
   }),
   output: projectInit.output.extend({
     ...installAgent.output.pick({ passed: true, url: true, agents: true, pre_allowed: true }).shape,

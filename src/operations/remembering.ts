@@ -14,7 +14,7 @@ import {
 } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { listOf, target, text } from "./schemas.ts";
+import { flag, listOf, target, text } from "./schemas.ts";
 
 const load = async () => ({
   ...(await import("./open-ledger.ts")),
@@ -45,7 +45,7 @@ export const remember = defineOperation({
     files: listOf(text(300), 30).optional().describe("a project file that it rests on; may be repeated"),
     expires_at: futureDate.optional().describe("hide it after this date, or after a span such as 14d"),
     review_after: futureDate.optional().describe("when to look at it again; by default, as its kind says"),
-    pinned: z.boolean().optional().describe("rank it higher, and tell every agent as it starts"),
+    pinned: flag("rank it higher, and tell every agent as it starts"),
     supersedes: assessment.supersedes,
     global: assessment.global,
     target_path: notePath.optional().describe("the note to add it to; by default, its kind's"),
@@ -128,7 +128,7 @@ export const promote = defineOperation({
       .enum(["project", "global", "cross-project", "shared"], "must be project, global (or cross-project) or shared")
       .optional()
       .describe("by default, one step wider"),
-    global: z.boolean().optional().describe("with --to shared: for every project as well"),
+    global: flag("with --to shared: for every project as well"),
     path: notePath.optional().describe("the note to move it to; by default, the one of the same name"),
     reason,
     agent,

@@ -2,15 +2,15 @@ import * as z from "zod";
 import type { ActionDesk } from "../curation/action-desk.ts";
 import type { Selection, Tidying } from "../curation/tidying.ts";
 import { agent, yes } from "./ledger-schemas.ts";
-import { allProjects, ItemPlace } from "./lint.ts";
+import { ItemPlace } from "./lint.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { listOf, target } from "./schemas.ts";
+import { flag, inclusions, listOf, target } from "./schemas.ts";
 
 const Input = z.strictObject({
   items: listOf(target, 1000).optional().describe("remove none but these, by path or id"),
   apply: yes,
-  yes: z.boolean().optional().describe("the same as --apply"),
-  all_projects: allProjects,
+  yes: flag("the same as --apply"),
+  all_projects: inclusions.all_projects,
   agent,
 });
 

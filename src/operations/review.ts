@@ -5,7 +5,7 @@ import type { Desk } from "../review/desk.ts";
 import { agent, Presented, statement } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { count, Problems, text } from "./schemas.ts";
+import { count, flag, Problems, text } from "./schemas.ts";
 import { undo } from "./undo.ts";
 
 const load = async () => ({ ...(await import("./open-ledger.ts")), ...(await import("../review/decide.ts")) });
@@ -19,7 +19,7 @@ export const review = defineOperation({
   input: z.strictObject({
     limit: count(1000).default(50).describe("how many candidates"),
     offset: z.int().min(0).optional().describe("how many to pass over first"),
-    all_projects: z.boolean().optional().describe("include other projects' candidates"),
+    all_projects: flag("include other projects' candidates"),
   }),
   output: z.object({
     candidates: z.array(Presented),

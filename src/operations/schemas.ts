@@ -15,6 +15,9 @@ export const text = (max: number) =>
 export const count = (max: number) =>
   z.int("must be a whole number").min(1, "must be at least 1").max(max, `must be at most ${max}`);
 
+export const flag = (description: string) => z.boolean().optional().describe(description);
+
+export const dry_run = flag("only say what would be done");
 export const limit = count(1000).default(10).describe("how many results");
 export const query = text(8000).regex(/^$|[^\s\p{C}]/u, "must not be empty");
 export const listOf = (one: z.ZodString, max: number) =>
@@ -24,17 +27,14 @@ export const wordings = {
   alt_queries: listOf(query, 8)
     .optional()
     .describe("a rewording or a translation to search for as well; may be repeated"),
-  rerank: z
-    .boolean()
-    .optional()
-    .describe("reorder the best with the cross-encoder; --no-rerank overrides the configuration"),
+  rerank: flag("reorder the best with the cross-encoder; --no-rerank overrides the configuration"),
 };
 export const target = text(1000).describe("an item's path, id or title");
 
 export const inclusions = {
-  all_projects: z.boolean().optional().describe("include other projects' items"),
-  include_expired: z.boolean().optional().describe("include items that have expired"),
-  include_procedure: z.boolean().optional().describe("include procedures"),
+  all_projects: flag("include other projects' items"),
+  include_expired: flag("include items that have expired"),
+  include_procedure: flag("include procedures"),
 };
 
 export const filters = {

@@ -6,7 +6,7 @@ import { search as searchMemory } from "../retrieval/search.ts";
 import { countUsage } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { Answer, count, filters, Overhead, query, text, wordings } from "./schemas.ts";
+import { Answer, count, filters, flag, Overhead, query, text, wordings } from "./schemas.ts";
 
 const Diagnostics = z.object({
   terms: z.array(z.object({ term: z.string(), importance: z.number(), chunks: z.int() })),
@@ -50,8 +50,8 @@ export const search = defineOperation({
     ...wordings,
     ...filters,
     task_id: text(200).optional().describe("from `ams begin`: share that task's budget, and skip repeats"),
-    allow_repeat: z.boolean().optional().describe("answer even if this task has just made the same search"),
-    explain: z.boolean().optional().describe("show how each result was found and ranked"),
+    allow_repeat: flag("answer even if this task has just made the same search"),
+    explain: flag("show how each result was found and ranked"),
   }),
   output: Answer.extend({
     budget: Budget.optional(),

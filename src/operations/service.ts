@@ -3,6 +3,7 @@ import * as z from "zod";
 import { replaceFile } from "../platform/durable.ts";
 import { shellWord } from "../platform/paths.ts";
 import { defineOperation } from "./operation.ts";
+import { flag } from "./schemas.ts";
 
 const Manager = z.enum(["systemd", "launchd"]);
 const manager = Manager.optional().describe("the service manager (default: this system's)");
@@ -14,7 +15,7 @@ export const daemonInstall = defineOperation({
   command: "daemon install",
   surfaces: ["cli"],
   effect: "write",
-  input: z.strictObject({ manager, print: z.boolean().optional().describe("only show the file") }),
+  input: z.strictObject({ manager, print: flag("only show the file") }),
   output: z.object({
     manager: Manager,
     path: z.string(),

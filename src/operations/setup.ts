@@ -3,14 +3,14 @@ import { clients } from "../agents/clients.ts";
 import { DaemonStatus } from "../client/status.ts";
 import { AgentFiles, agentAmong, agentNames, hooks, oneOrMore, WiredAgent } from "./agent-choice.ts";
 import { defineOperation } from "./operation.ts";
-import { FileChange, Problems, Result } from "./schemas.ts";
+import { FileChange, flag, Problems, Result } from "./schemas.ts";
 
 const userLevelClients = clients.filter(({ userLevel }) => userLevel);
 
 const SetupInput = z.strictObject({
   agent: agentAmong(userLevelClients),
   hooks,
-  yes: z.boolean().optional().describe("import every project that is found in the chats, without asking"),
+  yes: flag("import every project that is found in the chats, without asking"),
   project: oneOrMore.describe("import only the project in this folder; may be repeated"),
   import: z.boolean().default(true).describe("only connect the clients; look at no chats"),
 });

@@ -8,7 +8,7 @@ import { AmsError, toAmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
 import { catchUpWithEveryFile } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { Problems, text } from "./schemas.ts";
+import { dry_run, flag, Problems, text } from "./schemas.ts";
 
 export const SyncStatus = z.object({
   state: z.enum(["synced", "held", "ahead", "behind", "diverged", "conflict", "failed", "no_remote", "not_tracked"]),
@@ -30,7 +30,6 @@ export const SyncStatus = z.object({
     .nullable(),
 });
 
-const flag = (description: string) => z.boolean().optional().describe(description);
 const load = async () => ({
   ...(await import("./open-ledger.ts")),
   ...(await import("../ledger/projects.ts")),
@@ -51,7 +50,7 @@ export const sync = defineOperation({
     status: flag("only say how things stand, without the network"),
     pull: flag("take in the remote's changes; with neither this nor --push, both are done"),
     push: flag("send this machine's changes"),
-    dry_run: flag("only say what would be done"),
+    dry_run,
     auto: flag("for a timer: do nothing unless a sync is due"),
     force: flag("sync even if it is not due; it never forces a push"),
     keep: z.enum(["mine", "theirs", "both"]).optional().describe("after a conflict: whose lines stand"),

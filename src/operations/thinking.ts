@@ -3,7 +3,7 @@ import { providers, type ThinkingAction, thinkingActions } from "../config/llm-c
 import { Candidate } from "../ledger/candidate.ts";
 import { Presented } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
-import { filters, listOf, text } from "./schemas.ts";
+import { filters, flag, listOf, text } from "./schemas.ts";
 
 const selection = {
   session: listOf(text(1000), 100)
@@ -15,8 +15,8 @@ const selection = {
 
 const input = z.strictObject({
   ...selection,
-  list: z.boolean().optional().describe("only list the material, and what a model has read of it"),
-  dry_run: z.boolean().optional().describe("only show what would be sent, or with no model proposed"),
+  list: flag("only list the material, and what a model has read of it"),
+  dry_run: flag("only show what would be sent, or with no model proposed"),
   llm: z.boolean().default(true).describe("use no language model, even if one is configured"),
   host: text(100).optional().describe("use this host's presets"),
   preset: text(100).optional().describe("use this preset's model"),
@@ -73,7 +73,7 @@ const defineThinking = (action: ThinkingAction, summary: string) =>
     },
   });
 
-export const thinkingPrompt = defineOperation({
+const thinkingPrompt = defineOperation({
   name: "prompt",
   summary: "Give an agent the material to distill or reflect on by itself",
   command: "prompt <action>",

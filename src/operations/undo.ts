@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { agent } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
+import { flag } from "./schemas.ts";
 
 const Action = z.object({
   rev: z.string(),
@@ -22,7 +23,7 @@ export const undo = defineOperation({
       .regex(/^[\da-f]{4,64}$/i, "must be a commit's id")
       .optional()
       .describe("an earlier action's commit, from --list"),
-    list: z.boolean().optional().describe("only list the actions"),
+    list: flag("only list the actions"),
     agent,
   }),
   output: z.union([

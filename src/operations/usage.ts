@@ -6,7 +6,7 @@ import { daysOf, periods, reportUsage } from "../ledger/usage-report.ts";
 import { AmsError } from "../platform/errors.ts";
 import { Totals, takeNotice, UsageNotice } from "./metering.ts";
 import { defineOperation } from "./operation.ts";
-import { text } from "./schemas.ts";
+import { flag, text } from "./schemas.ts";
 
 const period = (description: string) =>
   z
@@ -27,8 +27,8 @@ export const usage = defineOperation({
     month: period("one month, such as 2026-07"),
     period: z.enum(periods).optional().describe("the same as one of those three"),
     date: text(100).optional().describe("a day in the period (default: today)"),
-    enable_report: z.boolean().optional().describe("mention yesterday's cost at the day's first `ams begin`"),
-    disable_report: z.boolean().optional().describe("stop mentioning it"),
+    enable_report: flag("mention yesterday's cost at the day's first `ams begin`"),
+    disable_report: flag("stop mentioning it"),
   }),
   output: z.object({
     enabled: z.boolean(),

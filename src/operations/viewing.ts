@@ -5,7 +5,7 @@ import { notePath, statement } from "./ledger-schemas.ts";
 import { Totals } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { count, filters, Hunks, Result, target, text } from "./schemas.ts";
+import { count, filters, flag, Hunks, Result, target, text } from "./schemas.ts";
 import { search } from "./search.ts";
 
 // Reads for a person, which the page is made of. None counts as usage, since no agent pays for it.
@@ -24,7 +24,7 @@ const peek = defineOperation({
   command: "peek <query...>",
   flags: search.flags,
   input: search.input.omit({ task_id: true, allow_repeat: true }).extend({
-    complete: z.boolean().optional().describe("take the last word as perhaps unfinished"),
+    complete: flag("take the last word as perhaps unfinished"),
   }),
   output: search.output,
   async run({ complete, ...input }, context) {

@@ -6,7 +6,7 @@ import type { FieldEdits } from "../text/item-fields.ts";
 import { agent, yes } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { count, Doubts, inclusions, listOf, text } from "./schemas.ts";
+import { count, Doubts, flag, inclusions, listOf, text } from "./schemas.ts";
 
 const Item = z.object({ id: z.string(), path: z.string(), title: z.string() });
 const targets = listOf(text(1000), 1000).describe("items' ids or titles; a path means each item in that note");
@@ -125,7 +125,7 @@ const forgetSweep = defineOperation({
   effect: "write",
   input: z.strictObject({
     apply: yes,
-    yes: z.boolean().optional().describe("the same as --apply"),
+    yes: flag("the same as --apply"),
     all_projects: inclusions.all_projects,
     agent,
   }),

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { defineOperation } from "./operation.ts";
+import { flag } from "./schemas.ts";
 
 const switches = {
-  fresh: z.boolean().optional().describe("start a new session of the client, in the same workstream"),
-  yolo: z.boolean().optional().describe("give the client its own flag for skipping approvals"),
+  fresh: flag("start a new session of the client, in the same workstream"),
+  yolo: flag("give the client its own flag for skipping approvals"),
 };
 const args = z.array(z.string()).optional().describe("the client's own arguments");
 const Exit = z.object({ status: z.int(), signal: z.string().optional() });

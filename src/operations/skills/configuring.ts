@@ -2,8 +2,8 @@ import * as z from "zod";
 import { layouts, Name, Ref, WatchedPackage } from "../../config/skills-config.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { defineOperation } from "../operation.ts";
-import { text } from "../schemas.ts";
-import { flag, Packages } from "./schemas.ts";
+import { flag, text } from "../schemas.ts";
+import { Packages } from "./schemas.ts";
 
 export const Source = z.object({
   name: z.string(),

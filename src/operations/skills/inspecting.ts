@@ -5,8 +5,9 @@ import { states } from "../../skills/states.ts";
 import { NewsItem } from "../../skills/store/news.ts";
 import { LogEntry } from "../../skills/store/schema.ts";
 import { defineOperation } from "../operation.ts";
+import { flag } from "../schemas.ts";
 import { Scope, Source } from "./configuring.ts";
-import { Capabilities, flag, Identity, name, names, Sighting, Status, scope, why } from "./schemas.ts";
+import { Capabilities, Identity, name, names, Sighting, Status, scope, why } from "./schemas.ts";
 
 const Abilities = z.object({
   declared: Capabilities,

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { Name, Ref } from "../../config/skills-config.ts";
 import { defineOperation } from "../operation.ts";
-import { text } from "../schemas.ts";
-import { Capabilities, dry_run, flag, Identity, names, Skipped, Status, scope, why } from "./schemas.ts";
+import { dry_run, flag, text } from "../schemas.ts";
+import { Capabilities, Identity, names, Skipped, Status, scope, why } from "./schemas.ts";
 
 const source = text(2000).optional().describe("a source's name, a git URL or a local repository");
 const ref = Ref.optional().describe("the source's branch, tag or commit");

@@ -3,15 +3,12 @@ import { Name } from "../../config/skills-config.ts";
 import { capabilities } from "../../skills/capabilities/names.ts";
 import { holdNames, states } from "../../skills/states.ts";
 import { Backup } from "../../skills/store/schema.ts";
-import { listOf, text } from "../schemas.ts";
-
-export const flag = (description: string) => z.boolean().optional().describe(description);
+import { flag, listOf, text } from "../schemas.ts";
 
 export const name = text(200).describe("the skill");
 export const names = listOf(text(200), 1000).default([]).describe("the skills");
 export const scope = Name.optional().describe("only in this scope");
 export const why = text(500).optional().describe("the reason, for the log");
-export const dry_run = flag("only say what would be done");
 export const deep = flag("compare the content even where git says that nothing changed");
 export const hashPrefix = z.string().regex(/^[\da-f]{8,64}$/i, "must be a version's hash, or 8 digits of it");
 

@@ -2,10 +2,10 @@ import * as z from "zod";
 import { Name } from "../../config/skills-config.ts";
 import { SkillSet } from "../../skills/set-format.ts";
 import { defineOperation } from "../operation.ts";
-import { text } from "../schemas.ts";
+import { flag, text } from "../schemas.ts";
 import { sync } from "../sync.ts";
 import { openPage, web } from "../web.ts";
-import { flag, names, scope } from "./schemas.ts";
+import { names, scope } from "./schemas.ts";
 
 const warnings = z.array(z.string());
 const Profile = z.object({ name: z.string(), shared: z.boolean(), path: z.string(), skills: z.array(z.string()) });

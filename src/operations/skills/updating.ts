@@ -1,12 +1,10 @@
 import * as z from "zod";
 import { AmsError } from "../../platform/errors.ts";
 import { defineOperation } from "../operation.ts";
-import { Hunks } from "../schemas.ts";
+import { dry_run, flag, Hunks } from "../schemas.ts";
 import {
   CapabilityChange,
   deep,
-  dry_run,
-  flag,
   Holds,
   hashPrefix,
   Identity,
