@@ -21,4 +21,6 @@ ams("repo", "add", "example", "docs/example");
 ams("repo", "use", "example");
 ams("index", "--workers", "8");
 ams("search", "where do we keep customer payments?", "--limit", "3");
-console.log("\nTo use AMS on your own notes, run the same commands with your folder; `npm link` puts `ams` on your PATH.");
+console.log(
+  "\nTo use AMS on your own notes, run the same commands with your folder; `npm link` puts `ams` on your PATH.",
+);
