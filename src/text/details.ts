@@ -29,7 +29,10 @@ export function readDetails(fields: Fields, warn: (message: string) => void): De
     const values = keys.flatMap((key) => fields.get(key) ?? []).slice(0, mostEntries);
     return values.length > 0 ? values : undefined;
   };
-  const commaList = (key: string) => list(key)?.flatMap((value) => value.split(/\s*[,，、]\s*/).filter(Boolean));
+  const commaList = (key: string) =>
+    list(key)
+      ?.flatMap((value) => value.split(/[,，、]/).flatMap((entry) => entry.trim() || []))
+      .slice(0, mostEntries);
   const date = (...keys: string[]) => {
     const written = list(...keys)?.[0];
     // `verified: true` is common, and says nothing of when.
@@ -55,7 +58,7 @@ export function readDetails(fields: Fields, warn: (message: string) => void): De
 
 /** `0.8` or `80%`. */
 function toShare(written = ""): number | undefined {
-  const [, digits, percent] = /^(\d*\.?\d+)\s*(%?)$/.exec(written) ?? [];
+  const [, digits, percent] = /^(\d+|\d*\.\d+)\s*(%?)$/.exec(written) ?? [];
   const share = Number(digits) / (percent ? 100 : 1);
   return share <= 1 ? share : undefined;
 }

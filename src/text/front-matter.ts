@@ -81,7 +81,9 @@ function salvage(lines: readonly string[], lineCount: number, problem: string): 
     const value = (field?.[2] ?? line.replace(/^\s*- /, "")).trim();
     const isList = /^\[(?!\[)/.test(value);
     const values = isList ? value.replace(/^\[|\]$/g, "").split(",") : [value];
-    data.set(key, (data.get(key) ?? []).concat(values.map((one) => one.trim().replace(/^(["'])(.*)\1$/, "$2"))));
+    const known = data.get(key) ?? [];
+    for (const one of values) known.push(one.trim().replace(/^(["'])(.*)\1$/, "$2"));
+    data.set(key, known);
   }
   return { fields: toFields(Object.fromEntries(data)), lineCount, warning: `${problem}; read line by line` };
 }

@@ -51,6 +51,10 @@ describe("front matter", () => {
     });
   });
 
+  test("broken front matter of nothing but blank lines keeps its title", () => {
+    expect(itemOf(`---\ntitle: Kept\nbroken: [${"\n".repeat(60_000)}---\nBody`).title).toBe("Kept");
+  });
+
   test("aliases cannot multiply without end", () => {
     const levels = Array.from({ length: 30 }, (_, n) => `k${n + 1}: &k${n + 1} [*k${n}, *k${n}, *k${n}, *k${n}]`);
     expect(itemOf(`---\nk0: &k0 word\n${levels.join("\n")}\n---\n`).properties.length).toBeLessThan(3000);
@@ -186,4 +190,10 @@ test("front matter is read as it was meant where YAML would lose text", () => {
     "link auth",
   ]);
   expect(read("---\n\n# Roadmap\n\nNote: slides\n\n---\n\n# Two").title).toBe("Roadmap");
+});
+
+test("endless values in a marker are read", () => {
+  const fields = { files: `a${" ".repeat(1_000_000)}b, c`, confidence: `${"1".repeat(1_000_000)}x` };
+  const { details } = itemOf(`<!-- ams:item ${JSON.stringify(fields)} -->\nText.\n<!-- /ams:item -->`);
+  expect([details.files.at(-1), details.confidence]).toEqual(["c", undefined]);
 });
