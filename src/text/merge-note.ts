@@ -93,7 +93,7 @@ function mergePieces(pieces: Versions<Piece[]>, prefer: Keep | undefined): strin
     const trailing = new Set(all.slice(lastProse + 1).map(({ id }) => id));
     const hasPlace = (id: string) => (items.base.has(id) ? isOnBothSides(id) : !trailing.has(id));
     const framed = withoutItems(all, (id) => !hasPlace(id)).map(({ id, text }) => ({ text: id ? `\0${id}\n` : text }));
-    return joinPieces(framed).replace(/(?<=[^\n])(?:\r?\n)*$/, (end) => /^\r?\n/.exec(end)?.[0] ?? "\n");
+    return joinPieces(framed).replace(/(?<=[^\r\n]|\r(?!\n))(?:\r?\n)*$/, (end) => /^\r?\n/.exec(end)?.[0] ?? "\n");
   });
   const placed = linesOf(mergeLines(frames, prefer)).map((line) => {
     if (!line.startsWith("\0")) return line;
