@@ -7,8 +7,12 @@ import type { Snapshot } from "./snapshot.ts";
 
 // The index keeps stems, which are no words. What a person is shown is read back from a chunk that has the stem.
 
+/** A word's possible slips grow with the square of its length. */
+const maxWordLength = 48;
+
 /** What `word` is likeliest a slip for: a known word, else the start of one, else another form of one. */
 export function likelySpellings(snapshot: Snapshot, word: string): string[] {
+  if (word.length > maxWordLength) return [];
   const { db } = snapshot;
   const edits = new Map(oneEditFrom(word).map((edit) => [edit, stem(edit)]));
   const known = "SELECT term FROM vocabulary WHERE term IN (SELECT value FROM json_each(?)) ORDER BY term";
