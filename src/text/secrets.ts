@@ -1,3 +1,4 @@
+import { matchesWildcards } from "../platform/wildcards.ts";
 import { findByForm, type Secret } from "./secret-forms.ts";
 import { findByFormat } from "./secret-tokens.ts";
 
@@ -9,21 +10,11 @@ export function findSecrets(text: string, allowed: AllowList = []): Secret[] {
   const secrets: Secret[] = [];
   for (const secret of [...findByFormat(text), ...findByForm(text)].sort((a, b) => a.start - b.start)) {
     const last = secrets.at(-1);
-    if (allowed.some((entry) => matches(entry, text.slice(secret.start, secret.end)))) continue;
+    if (allowed.some((entry) => matchesWildcards(entry, text.slice(secret.start, secret.end)))) continue;
     if (!last || secret.start >= last.end) secrets.push(secret);
     else secrets[secrets.length - 1] = { ...last, end: Math.max(last.end, secret.end) };
   }
   return secrets;
-}
-
-function matches(entry: string, value: string): boolean {
-  const [first = "", ...rest] = entry.split("*");
-  const last = rest.pop();
-  if (last === undefined) return entry === value;
-  let at = value.startsWith(first) ? first.length : Number.POSITIVE_INFINITY;
-  for (const part of rest)
-    at = value.includes(part, at) ? value.indexOf(part, at) + part.length : Number.POSITIVE_INFINITY;
-  return at <= value.length - last.length && value.endsWith(last);
 }
 
 /** Keeps every line where it was. `found` says what was taken out, without quoting it. */
