@@ -102,6 +102,20 @@ export function tooLarge(): AmsError {
   );
 }
 
+const maxNesting = 100;
+
+/** Copying a value, to another thread or into JSON, recurses as deep as it goes. */
+export function checkNesting(value: unknown, depth = 1): void {
+  if (typeof value !== "object" || value === null) return;
+  if (depth > maxNesting)
+    throw new AmsError(
+      "TOO_LARGE",
+      `The input is nested deeper than the limit of ${maxNesting} levels.`,
+      "Flatten it.",
+    );
+  for (const inner of Object.values(value)) checkNesting(inner, depth + 1);
+}
+
 /** Many programs write a field that they leave out as null. */
 function withoutNulls(value: unknown, depth = 0): unknown {
   if (depth > 3) return value;
@@ -121,6 +135,7 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
 }
 
 export function parseInput<Input extends z.ZodObject>(operation: Operation<Input>, input: unknown): z.output<Input> {
+  checkNesting(input);
   if (operation.document && Buffer.byteLength(JSON.stringify(input) ?? "") > maxDocumentBytes) throw tooLarge();
   // Compiling a parser pays off over many calls, and a command makes one.
   const parsed = operation.input.safeParse(withoutNulls(input), {

@@ -10,6 +10,7 @@ import { parseJson } from "../../config/json-file.ts";
 import type { Settings } from "../../config/settings.ts";
 import { hookPath } from "../../continuity/hook/daemon.ts";
 import { failureOf } from "../../operations/failure.ts";
+import { checkNesting } from "../../operations/operation.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { decodeText } from "../../text/decode.ts";
 import type { Gate } from "../access/gate.ts";
@@ -70,6 +71,7 @@ export async function createApp(
     if (method === "POST" && !/^application\/json\s*(;|$)/i.test(headers["content-type"] ?? ""))
       throw new Fastify.errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE();
   });
+  app.addHook("preValidation", async ({ body }) => checkNesting(body));
   app.addHook("onSend", (_request, reply, payload, done) => {
     reply.header(
       "server-timing",
