@@ -90,3 +90,16 @@ test("half-precision tensors are read", () => {
   expect([...file.read("half"), ...file.read("brain", 1)]).toEqual([1, -2.5, 2 ** -24, -2.5]);
   file.close();
 });
+
+test.each([
+  [{ shape: [2 ** 40, 2 ** 10] }, "does not fit its bytes"],
+  [{ shape: [2 ** 40, 0] }, "as a vector or a matrix"],
+  [{ shape: null }, "as a vector or a matrix"],
+  [{ dtype: "constructor" }, "only F32"],
+])("a tensor described as %j is refused before any room is made for it", (description, cause) => {
+  const path = join(mkdtempSync(join(tmpdir(), "weights-")), "model.safetensors");
+  writeFileSync(path, safetensorsOf({ odd: { shape: [1], data: Float32Array.of(1), ...description } }));
+  const file = new Safetensors(path);
+  expect(() => file.shapeOf("odd")).toThrow(cause);
+  file.close();
+});

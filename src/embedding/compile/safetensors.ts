@@ -1,27 +1,37 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import * as z from "zod";
+import { parseJson } from "../../config/json-file.ts";
+import { isRecord } from "../../platform/collections.ts";
 
-interface Entry {
-  readonly dtype: string;
-  readonly shape: readonly number[];
-  readonly data_offsets: readonly [number, number];
-}
+/** A BERT has only vectors and matrices. */
+const Entry = z.object({
+  dtype: z.string().max(20),
+  shape: z.array(z.int().positive()).min(1).max(2),
+  data_offsets: z.tuple([z.int().nonnegative(), z.int().nonnegative()]),
+});
 
-const bytesOfType: Record<string, number> = { F32: 4, F16: 2, BF16: 2 };
-const maxHeaderBytes = 100_000_000;
+const bytesOfType = new Map(Object.entries({ F32: 4, F16: 2, BF16: 2 }));
+/** The largest BERT's is 50 KB. */
+const maxHeaderMegabytes = 1;
 
 /** A file of weights: the length of a JSON header, the header, then each tensor's bytes. Read piece by piece. */
 export class Safetensors {
   readonly #descriptor: number;
-  readonly #entries: Map<string, Entry>;
+  readonly #entries: Map<string, unknown>;
   readonly #dataStart: number;
+  readonly #fileBytes: number;
 
   constructor(path: string) {
     this.#descriptor = openSync(path, "r");
     try {
+      this.#fileBytes = fstatSync(this.#descriptor).size;
       const headerBytes = Number(this.#bytes(0, 8).readBigUInt64LE());
-      if (headerBytes > Math.min(maxHeaderBytes, fstatSync(this.#descriptor).size))
-        throw new Error("it is not a safetensors file (a Git LFS pointer, perhaps)");
-      this.#entries = new Map(Object.entries(JSON.parse(this.#bytes(8, headerBytes).toString())));
+      if (headerBytes > this.#fileBytes) throw new Error("it is not a safetensors file (a Git LFS pointer, perhaps)");
+      if (headerBytes > maxHeaderMegabytes * 2 ** 20)
+        throw new Error(`its header is over the limit of ${maxHeaderMegabytes} MB`);
+      const header = parseJson(this.#bytes(8, headerBytes).toString());
+      if (!isRecord(header)) throw new Error("its header is not a JSON object");
+      this.#entries = new Map(Object.entries(header));
       this.#dataStart = 8 + headerBytes;
     } catch (error) {
       this.close();
@@ -39,10 +49,9 @@ export class Safetensors {
 
   /** Rows `from` to `to` of a tensor; by default all of it. */
   read(name: string, from = 0, to = Number.POSITIVE_INFINITY): Float32Array {
-    const { dtype, shape, data_offsets } = this.#entry(name);
-    const size = bytesOfType[dtype];
-    if (!size) throw new Error(`${name} is ${dtype}, and only F32, F16 and BF16 can be read`);
+    const { dtype, size, shape, data_offsets } = this.#entry(name);
     const [rows = 0, columns = 1] = shape;
+    if (from >= rows) throw new Error(`${name} has only ${rows} rows`);
     const start = this.#dataStart + data_offsets[0] + from * columns * size;
     const { buffer } = this.#bytes(start, (Math.min(to, rows) - from) * columns * size);
     if (dtype === "F32") return new Float32Array(buffer);
@@ -55,10 +64,17 @@ export class Safetensors {
     closeSync(this.#descriptor);
   }
 
-  #entry(name: string): Entry {
-    const entry = this.#entries.get(name);
-    if (!entry) throw new Error(`it has no tensor named ${name}`);
-    return entry;
+  /** Memory is set aside by a tensor's shape, so the shape is believed only if the file has that many bytes. */
+  #entry(name: string): z.output<typeof Entry> & { size: number } {
+    if (!this.#entries.has(name)) throw new Error(`it has no tensor named ${name}`);
+    const entry = Entry.safeParse(this.#entries.get(name), { jitless: true }).data;
+    if (!entry) throw new Error(`its header does not describe ${name} as a vector or a matrix`);
+    const size = bytesOfType.get(entry.dtype);
+    if (!size) throw new Error(`${name} is ${entry.dtype}, and only F32, F16 and BF16 can be read`);
+    const [[rows = 0, columns = 1], [start, end]] = [entry.shape, entry.data_offsets];
+    if (rows * columns * size !== end - start) throw new Error(`the shape of ${name} does not fit its bytes`);
+    if (this.#dataStart + end > this.#fileBytes) throw new Error("it is cut short");
+    return { ...entry, size };
   }
 
   #bytes(position: number, length: number): Buffer {
