@@ -11,8 +11,10 @@ const runsShell =
   /^(bash|shell|exec_command|local_shell|shell_command|run_?(shell|terminal)_?(command|cmd)(_v2)?|powershell|pwsh|command_?execution)$/i;
 const edits = /edit|write|replace|patch|create_?file|delete_?file|^delete$/i;
 const keepsTodos = /^(todo_?write|write_todos|update_plan|set_?todo_?list)$/i;
-const isOwnTool = /(^|[\W_])ams[\w-]*[\W_]memory_|^memory_(begin_task|finish_task|search|read|context_pack)$/;
-const isOwnCommand = /(^|[;&|(\n])\s*(\w+=\S+\s+)*((npx|node|pnpm( exec)?)\s+)?(\S*\/)?ams(\.cjs)?\s/;
+const isOwnTool = /(^|[\W_])ams[\w-]{0,100}[\W_]memory_|^memory_(begin_task|finish_task|search|read|context_pack)$/;
+/** It is tried after every separator, so no part of it may run on past the next ones without a bound. */
+const isOwnCommand =
+  /(^|[;&|(\n])[^\S\n]*(\w+=\S{1,500}\s+){0,20}((npx|node|pnpm( exec)?)\s+)?(\S{0,500}\/)?ams(\.cjs)?\s/;
 const pathFields = [
   "file_path",
   "filePath",
@@ -105,7 +107,7 @@ function commandIn({ command, cmd }: Row): string | undefined {
 
 function todoListIn({ todos, plan }: Row): string {
   const steps = rowsOf(todos ?? plan)
-    .filter(({ status }) => !/^(completed|done|cancell?ed)$/.test(`${status}`))
+    .filter(({ status }) => !/^(completed|done|cancell?ed)$/.test(stringOf(status) ?? ""))
     .flatMap(({ content, step, description, title }) => [content, step, description, title].find(stringOf) ?? []);
   return [todoCommand, ...steps.map((step) => `${step}`.replace(/\s+/g, " "))].join("\n");
 }

@@ -35,11 +35,15 @@ const hash = (algorithm) => createHash(algorithm).update(folder).digest("hex");
 const text = (text) => [{ type: "text", text }];
 const time = Date.parse(timeAt(0));
 
-/** One uncompressed block. */
+/** Uncompressed blocks. */
 export function zstdFrame(content) {
-  const [bytes, header] = [Buffer.from(content), Buffer.from("28b52ffd0050000000", "hex")];
-  header.writeUIntLE((bytes.length << 3) | 1, 6, 3);
-  return Buffer.concat([header, bytes]);
+  const [bytes, parts, blockBytes] = [Buffer.from(content), [Buffer.from("28b52ffd0050", "hex")], 128 * 1024];
+  for (let start = 0; start < bytes.length; start += blockBytes) {
+    const [header, block] = [Buffer.alloc(3), bytes.subarray(start, start + blockBytes)];
+    header.writeUIntLE((block.length << 3) | Number(start + blockBytes >= bytes.length), 0, 3);
+    parts.push(header, block);
+  }
+  return Buffer.concat(parts);
 }
 
 /** `tables` has the rows for each table's definition. */

@@ -43,3 +43,15 @@ test("nothing that AMS printed comes back, and a failure names its files", () =>
   expect(linesOf(list)).toEqual(["failure: Read .env\nit failed"]);
   expect(list.turns[0].paths).toContain(".env");
 });
+
+test.each(["\n", "(", "; A=b "])("a command that is a long run of %j is cut", (run) => {
+  const list = new TurnList();
+  list.call(1, "Bash", { command: `make${run.repeat(200_000)}all` });
+  expect(list.turns[0].text).toContain("left out");
+});
+
+test("a step's status that is no text counts as not done", () => {
+  const list = new TurnList();
+  list.call(1, "TodoWrite", { todos: [{ content: "Ship it", status: { toString: 1 } }] });
+  expect(list.turns[0].text).toContain("Ship it");
+});
