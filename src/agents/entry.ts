@@ -49,7 +49,8 @@ export function updatedEntry(old: unknown, wanted: Data): Data {
   return entry;
 }
 
-const wordsOf = (entry: Data) => [entry.command, entry.args].flat().flatMap((part) => `${part ?? ""}`.split(" "));
+const textOf = (value: unknown) => (typeof value === "string" ? value : "");
+const wordsOf = (entry: Data) => [entry.command, entry.args].flat().flatMap((part) => textOf(part).split(" "));
 
 /** Under any name: by its header, its address or its command. */
 export function leadsToAms(name: string, entry: unknown, url: string): boolean {
@@ -59,7 +60,7 @@ export function leadsToAms(name: string, entry: unknown, url: string): boolean {
   return (
     name === serverName ||
     projectIn(recordAt(entry, headersKeyOf(entry))) !== undefined ||
-    `${entry.url ?? entry.httpUrl}`.replace("//localhost:", "//127.0.0.1:") === url ||
+    textOf(entry.url ?? entry.httpUrl).replace("//localhost:", "//127.0.0.1:") === url ||
     (runsAms && words.some((word) => word === "mcp" || word === "mcp-proxy"))
   );
 }
@@ -82,7 +83,7 @@ export function faultsOf(entry: Data, wanted: Data, folders: readonly string[]):
     url !== wanted.url && `does not point at the daemon, which is at ${wanted.url}`,
     takesToken(wanted) && !takesToken(entry) && `does not take the token from ${tokenVariable}`,
     !isThisProject && `does not name this folder in ${projectHeader}`,
-    isThisProject && /[^ -~]/.test(`${project}`) && `needs its ${projectHeader} percent-encoded`,
+    isThisProject && /[^ -~]/.test(textOf(project)) && `needs its ${projectHeader} percent-encoded`,
   ].filter((fault) => typeof fault === "string");
 }
 
@@ -90,7 +91,7 @@ function faultsOfProxy(entry: Data, wanted: Data): string[] {
   if ("url" in entry) return ["has an address, and should start mcp-proxy"];
   const [script, ...args] = listAt(entry, "args");
   const isSame = (name: string) => recordAt(entry, "env")[name] === recordAt(wanted, "env")[name];
-  if (![entry.command, script].every((path) => existsSync(`${path}`))) return ["runs a Node or an AMS that is gone"];
+  if (![entry.command, script].every((path) => existsSync(textOf(path)))) return ["runs a Node or an AMS that is gone"];
   const isCurrent = isDeepStrictEqual(args, listAt(wanted, "args").slice(1)) && ownVariables.every(isSame);
   return isCurrent ? [] : ["starts mcp-proxy for another folder, home or port"];
 }

@@ -8,6 +8,7 @@ import { expect, test } from "vitest";
 import { clients } from "../../src/agents/clients.ts";
 import { installConfig, uninstallConfig } from "../../src/agents/configure.ts";
 import { withBlock, withoutBlock } from "../../src/agents/editing/block.ts";
+import { leadsToAms } from "../../src/agents/entry.ts";
 import { awkwardText } from "../support/texts.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "editors-"));
@@ -169,4 +170,20 @@ test("any Markdown gets one block, which can be replaced, and comes back as it w
 test("a block stays where the user moved it, and a copy of it goes", () => {
   const block = (body) => withBlock("", body);
   expect(withBlock(`${block("Old")}Mine\n\n${block("Old")}More\n`, "New")).toBe(`${block("New")}Mine\nMore\n`);
+});
+
+test("a TOML key named __proto__ is only a key", async () => {
+  await roundTrip(configOf("codex", "proto.toml"), "__proto__.polluted = 1\n");
+  expect({}.polluted).toBeUndefined();
+});
+
+test("a long run of spaces or slashes, and a rule of many stars, cost no more than their length", async () => {
+  const allow = JSON.stringify([`${"*".repeat(200)}x`]);
+  const original = `{"tools":{"allowed":${allow}},${" ".repeat(200_000)}"a":1 ${"/".repeat(200_000)}\n/**/\n}`;
+  await roundTrip(configOf("gemini", "long.json"), original);
+});
+
+test("an entry whose command and address are no text does not lead to AMS", () => {
+  const noText = { toString: 1 };
+  expect(leadsToAms("other", { command: noText, args: [noText], url: noText }, connection.url)).toBe(false);
 });

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { matchesWildcards } from "../../platform/wildcards.ts";
 import {
   type Client,
   type ConfigFile,
@@ -9,7 +10,7 @@ import {
   shellStyleToken,
   userServer,
 } from "../client.ts";
-import { addToList, dropFromList, ensureRecord, recordAt, ruleMatches } from "../editing/data.ts";
+import { addToList, dropFromList, ensureRecord, recordAt } from "../editing/data.ts";
 import type { Data } from "../editing/format.ts";
 import { group, hookLists, timeoutSeconds } from "../wiring/hook-lists.ts";
 import { userFolder } from "./folder.ts";
@@ -35,7 +36,8 @@ const userServersFile = () => join(process.env.CLAUDE_CONFIG_DIR || inHome(), ".
 const localSettings = ".claude/settings.local.json";
 
 function permissionsFor({ tools: { preAllowed, approving } }: Connection) {
-  const approves = (rule: string) => rule === wholeServer || approving.some((tool) => ruleMatches(rule, ruleFor(tool)));
+  const approves = (rule: string) =>
+    rule === wholeServer || approving.some((tool) => matchesWildcards(rule, ruleFor(tool)));
   return {
     allow: (data: Data) => addToList(ensureRecord(data, "permissions"), "allow", preAllowed.map(ruleFor)),
     gate: (data: Data) =>

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { matchesWildcards } from "../../platform/wildcards.ts";
 import {
   type Client,
   type ConfigFile,
@@ -8,13 +9,13 @@ import {
   tokenVariable,
   userServer,
 } from "../client.ts";
-import { addToList, dropFromList, ensureRecord, recordAt, ruleMatches } from "../editing/data.ts";
+import { addToList, dropFromList, ensureRecord, recordAt } from "../editing/data.ts";
 import { hookLists, timeoutSeconds } from "../wiring/hook-lists.ts";
 import { cliFolder, userFolder } from "./folder.ts";
 import { cursorHooks } from "./hooks.ts";
 
 const ruleFor = (tool: string) => `Mcp(${serverName}:${tool})`;
-const isAboutAms = (rule: string) => ruleMatches(ruleFor("*"), rule);
+const isAboutAms = (rule: string) => matchesWildcards(ruleFor("*"), rule);
 
 const userServersFile = () => join(userFolder(), "mcp.json");
 
@@ -28,7 +29,8 @@ function permissionsAt(path: string, connection: Connection): ConfigFile {
       addToList(ensureRecord(data, "permissions"), "deny", []);
     },
     gate(data) {
-      const approves = (rule: string) => connection.tools.approving.some((tool) => ruleMatches(rule, ruleFor(tool)));
+      const approves = (rule: string) =>
+        connection.tools.approving.some((tool) => matchesWildcards(rule, ruleFor(tool)));
       dropFromList(recordAt(data, "permissions"), "allow", (rule) => isAboutAms(rule) && approves(rule));
     },
     revoke: (data) => dropFromList(recordAt(data, "permissions"), "allow", isAboutAms),

@@ -38,12 +38,6 @@ export function dropFromList(parent: Data, key: string, isDropped: (item: string
   if (Array.isArray(list)) parent[key] = list.filter((item) => typeof item !== "string" || !isDropped(item));
 }
 
-/** In a permission rule, `*` stands for any text. */
-export function ruleMatches(rule: string, name: string): boolean {
-  const literals = rule.split("*").map((part) => part.replace(/\W/g, "\\$&"));
-  return new RegExp(`^${literals.join(".*")}$`).test(name);
-}
-
 /** Drops the objects and lists that a removal left empty, but for those that the user had so and `required` ones. */
 export function prune(before: Data, after: Data, empties: Empties, required: readonly string[], path: Path = []): void {
   for (const [key, value] of Object.entries(after)) {

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readlinkSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { readIfThere } from "../../config/json-file.ts";
@@ -34,6 +34,9 @@ export interface Place {
   /** AMS's own, where receipts are kept. */
   readonly home: string;
 }
+
+/** Claude Code keeps its history in the file with its servers, which can reach tens of megabytes. */
+const maxMegabytes = 128;
 
 const receiptKey = (path: string) => `agent-file:${path}`;
 
@@ -75,6 +78,8 @@ export class UserFile {
     // A project's links arrive with its clone, so they are not the user's word.
     if (!isAbsolute(this.path) && (!isWithin(folder, this.target) || isWithin(join(folder, ".git"), this.target)))
       throw new AmsError("INVALID_CONFIG", "a link that leads out of the project's files", editCommand(this.target));
+    if (this.exists && statSync(this.target).size > maxMegabytes * 2 ** 20)
+      throw new AmsError("TOO_LARGE", `over the limit of ${maxMegabytes} MB`, editCommand(this.target));
     const bytes = readIfThere(this.target);
     if (!bytes) return undefined;
     try {

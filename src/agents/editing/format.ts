@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../../platform/collections.ts";
+import { AmsError } from "../../platform/errors.ts";
 
 export type Data = Record<string, unknown>;
 export type Path = readonly (string | number)[];
@@ -16,6 +17,21 @@ export interface Format {
   set(text: string, path: Path, value: unknown): string;
   remove(text: string, path: Path, empties: Empties): string;
   emptiesIn(text: string): Empties;
+}
+
+/** Parsing, copying and comparing all recurse, and no client's settings come near it. */
+export const maxNesting = 100;
+
+/** Not a SyntaxError, since the file may be valid and must not be set aside. */
+export const nestedTooDeeply = () =>
+  new AmsError("TOO_LARGE", `nested deeper than the limit of ${maxNesting} levels`, "Flatten it.");
+
+/** Each removal parses the file again, and what AMS writes is a few dozen entries. */
+const maxRemovals = 200;
+
+export function checkRemovals(count: number): void {
+  if (count > maxRemovals)
+    throw new AmsError("TOO_LARGE", `over the limit of ${maxRemovals} entries to take out`, "Take them out by hand.");
 }
 
 export const lineEndOf = (text: string) => /\r\n|\n|\r/.exec(text)?.[0] ?? "\n";
@@ -61,6 +77,7 @@ export function rewrite(format: Format, original: string, wanted: Data, empties:
       fresh.shift();
       return [];
     });
+    checkRemovals(dropped.length);
     for (const key of dropped.toReversed()) text = format.remove(text, [...path, key], empties);
     for (const [key, value] of fresh) text = format.set(text, [...path, key], value);
   };

@@ -5,14 +5,35 @@ import {
   type ParseOptions,
   parseTree,
   printParseErrorCode,
+  visit,
 } from "jsonc-parser";
-import { type Data, type Empties, type Format, keyOf, lineEndOf, type Path, splice } from "./format.ts";
+import {
+  checkRemovals,
+  type Data,
+  type Empties,
+  type Format,
+  keyOf,
+  lineEndOf,
+  maxNesting,
+  nestedTooDeeply,
+  type Path,
+  splice,
+} from "./format.ts";
 
 const endOf = (node: Node) => node.offset + node.length;
 const insideOf = (text: string, node: Node) => text.slice(node.offset + 1, endOf(node) - 1);
 const nameOf = (member: Node, index: number): string | number =>
   member.type === "property" ? member.children?.[0]?.value : index;
 const contentOf = (member: Node) => (member.type === "property" ? (member.children?.[1] ?? member) : member);
+
+function checkNesting(text: string): void {
+  let depth = 0;
+  const enter = () => {
+    if (++depth > maxNesting) throw nestedTooDeeply();
+  };
+  const leave = () => void depth--;
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+}
 
 function treeOf(text: string): Node | undefined {
   const errors: ParseError[] = [];
@@ -78,7 +99,8 @@ function append(text: string, parent: Node, key: Path[number], value: unknown): 
   if (isBlank) return splice(text, parent.offset + 1, endOf(parent) - 1, member + lineEndOf(text) + outer);
 
   // Behind any comment, which is about what stands before it. Spaces that end a line belong to that line.
-  const end = parent.offset + 1 + inside.search(/[\r\n]\s*$|[ \t]*$/);
+  const written = inside.trimEnd().length;
+  const end = parent.offset + 1 + written + Math.max(0, inside.slice(written).search(/[\r\n]/));
   if (!last) return splice(text, end, end, member);
   if (commaAfter(text, last) !== undefined) return splice(text, end, end, `${member},`);
   return splice(splice(text, end, end, member), endOf(last), endOf(last), ",");
@@ -97,12 +119,13 @@ function set(text: string, path: Path, value: unknown): string {
 function remove(text: string, path: Path, empties: Empties): string {
   const { parent, member } = memberAt(text, path);
   if (!parent?.children || !member) return text;
+  checkRemovals(parent.children.filter((child, index) => nameOf(child, index) === path.at(-1)).length);
   const previous = parent.children[parent.children.indexOf(member) - 1];
   const ownComma = commaAfter(text, member);
   const previousComma = ownComma === undefined && previous ? commaAfter(text, previous) : undefined;
   // The line end before it stays if the line goes on, or if a comment would then swallow what follows.
   const [before, after] = [text.slice(0, member.offset), text.slice(endOf(member))];
-  const followsComment = /\/\/.*\r?\n[ \t]*$/.test(before.slice(previous ? endOf(previous) : parent.offset));
+  const followsComment = /$(?<=\/\/.*\r?\n[ \t]*)/.test(before.slice(previous ? endOf(previous) : parent.offset));
   const takesLine = (followsComment ? /^[ \t]*,?[ \t]*[\r\n]/ : /^[ \t]*,?[ \t]*[\r\n}\]]/).test(after);
   const start = before.search(takesLine ? /(\r\n|\n|\r)[ \t]*$| ?$/ : / ?$/);
 
@@ -124,6 +147,7 @@ function emptiesUnder(text: string, node: Node | undefined, path: Path): [string
 /** JSON with comments and trailing commas. jsonc-parser's own `modify` re-indents the lines around an edit. */
 export const json: Format = {
   parse(text) {
+    checkNesting(text);
     const root = treeOf(text);
     return root ? (dataOf(root) as Data) : {};
   },

@@ -1,13 +1,17 @@
-import { TomlError, parse as validate } from "smol-toml";
+import { parse as parseData, TomlError } from "smol-toml";
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
 import { isRecord } from "../../platform/collections.ts";
 import {
   appendParagraph,
+  checkRemovals,
   cutParagraph,
   type Data,
   type Format,
   keyOf,
   lineEndOf,
+  maxNesting,
+  membersOf,
+  nestedTooDeeply,
   type Path,
   splice,
 } from "./format.ts";
@@ -27,12 +31,30 @@ const pairsIn = (table: Table) => table.body.filter((node) => node.type === "TOM
 const lineStart = (text: string, offset: number) => text.slice(0, offset).lastIndexOf("\n") + 1;
 const lineEnd = (text: string, offset: number) => offset + text.slice(offset).search(/\r?\n|$/);
 
+/** Not from the parser that gives positions, which lets some redefined tables pass, and follows a key named `__proto__`. */
+function parse(text: string): Data {
+  try {
+    return plain(parseData(text, { integersAsBigInt: true }), 1) as Data;
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    if (error.message.includes("excessively nested")) throw nestedTooDeeply();
+    throw new SyntaxError(`not valid TOML (line ${error.line})`);
+  }
+}
+
+/** As data that equals a copy of itself, and has a form in JSON. */
+function plain(value: unknown, depth: number): unknown {
+  if (value instanceof Date) return new Date(value.getTime());
+  if (typeof value !== "object") return typeof value === "bigint" ? Number(value) : value;
+  if (depth > maxNesting) throw nestedTooDeeply();
+  const members = membersOf(value).map(([key, inner]) => [key, plain(inner, depth + 1)]);
+  return Array.isArray(value) ? members.map(([, inner]) => inner) : Object.fromEntries(members);
+}
+
 function treeOf(text: string): AST.TOMLProgram {
   try {
-    validate(text, { integersAsBigInt: true }); // the parser that gives positions lets some redefined tables pass
     return parseTOML(text, { tomlVersion: "1.1" });
   } catch (error) {
-    if (error instanceof TomlError) throw new SyntaxError(`not valid TOML (line ${error.line})`);
     throw error instanceof ParseError ? new SyntaxError(`not valid TOML (line ${error.lineNumber})`) : error;
   }
 }
@@ -90,7 +112,9 @@ function set(text: string, path: Path, value: unknown): string {
 function remove(text: string, path: Path): string {
   const { tables, pairs } = outlineOf(text);
   const headed = tables.filter(({ node }) => node.type === "TOMLTable");
-  const node = [...headed, ...pairs].find((one) => isUnder(one.path, path))?.node;
+  const doomed = [...headed, ...pairs].filter((one) => isUnder(one.path, path));
+  checkRemovals(doomed.length);
+  const node = doomed[0]?.node;
   if (!node) return text;
   const [start, end] = [lineStart(text, node.range[0]), lineEnd(text, node.range[1])];
   if (node.type !== "TOMLKeyValue") return remove(cutParagraph(text, start, end), path);
@@ -104,7 +128,7 @@ function remove(text: string, path: Path): string {
 
 /** Tables, and plain values inside them. It leaves lists as they are: no client's TOML needs one changed. */
 export const toml: Format = {
-  parse: (text) => getStaticTOMLValue(treeOf(text)) as Data,
+  parse,
   set,
   remove,
   emptiesIn(text) {

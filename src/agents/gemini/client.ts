@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { matchesWildcards } from "../../platform/wildcards.ts";
 import {
   type Client,
   type ConfigFile,
@@ -8,7 +9,7 @@ import {
   shellStyleToken,
   userServer,
 } from "../client.ts";
-import { addToList, dropFromList, ensureRecord, listAt, recordAt, ruleMatches } from "../editing/data.ts";
+import { addToList, dropFromList, ensureRecord, listAt, recordAt } from "../editing/data.ts";
 import { group, hookLists, timeoutSeconds } from "../wiring/hook-lists.ts";
 import { userFolder } from "./folder.ts";
 import { geminiHooks } from "./hooks.ts";
@@ -28,7 +29,7 @@ function settingsAt(path: string, server: ConfigFile["server"], connection: Conn
     allow: (data) => addToList(ensureRecord(data, "tools"), "allowed", connection.tools.preAllowed.map(ruleFor)),
     gate(data) {
       const approving = connection.tools.approving.map(ruleFor);
-      const approves = (rule: string) => approving.some((name) => ruleMatches(rule, name));
+      const approves = (rule: string) => approving.some((name) => matchesWildcards(rule, name));
       const entry = recordAt(data, "mcpServers", serverName);
       if (entry.trust) delete entry.trust;
       dropFromList(recordAt(data, "tools"), "allowed", (rule) => isAboutAms(rule) && approves(rule));

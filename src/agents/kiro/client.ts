@@ -1,5 +1,6 @@
+import { matchesWildcards } from "../../platform/wildcards.ts";
 import { type Client, httpServer, inHome, serverName } from "../client.ts";
-import { addToList, dropFromList, recordAt, ruleMatches } from "../editing/data.ts";
+import { addToList, dropFromList, recordAt } from "../editing/data.ts";
 
 const path = ".kiro/settings/mcp.json";
 
@@ -14,7 +15,7 @@ export const kiro: Client = {
       allow: (data) => addToList(recordAt(data, "mcpServers", serverName), "autoApprove", connection.tools.preAllowed),
       gate: (data) =>
         dropFromList(recordAt(data, "mcpServers", serverName), "autoApprove", (rule) =>
-          connection.tools.approving.some((tool) => ruleMatches(rule, tool)),
+          connection.tools.approving.some((tool) => matchesWildcards(rule, tool)),
         ),
     },
   ],

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { matchesWildcards } from "../../platform/wildcards.ts";
 import {
   type Client,
   type ConfigFile,
@@ -9,7 +10,7 @@ import {
   tokenVariable,
   xdgConfigHome,
 } from "../client.ts";
-import { ensureRecord, recordAt, ruleMatches } from "../editing/data.ts";
+import { ensureRecord, recordAt } from "../editing/data.ts";
 import type { Data } from "../editing/format.ts";
 import { pluginFile } from "./plugin.ts";
 
@@ -23,7 +24,7 @@ const rulesIn = (data: Data): Data =>
 
 /** The last rule that matches decides. */
 const ruleOn = (data: Data, tool: string) =>
-  Object.entries(rulesIn(data)).findLast(([rule]) => ruleMatches(rule, ruleFor(tool)));
+  Object.entries(rulesIn(data)).findLast(([rule]) => matchesWildcards(rule, ruleFor(tool)));
 
 function putLast(data: Data, tool: string, action: "allow" | "ask"): void {
   if (typeof data.permission === "string") data.permission = rulesIn(data);
