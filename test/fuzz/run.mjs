@@ -1,0 +1,70 @@
+// Feeds damaged and overgrown input to each parser, in a thread with a cap on memory and on CPU time.
+//   npm run test:fuzz [-- TARGET…]
+//   FUZZ_SEED   any whole number; 1 by default
+//   FUZZ_SCALE  multiplies each target's number of cases
+//   FUZZ_CASE   runs only the case with this number
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { watched } from "./watchdog.mjs";
+
+/** How many cases each target gets. */
+const counts = {
+  note: 400,
+  "front-matter": 800,
+  marker: 600,
+  merge: 300,
+  chat: 400,
+  secrets: 800,
+  query: 800,
+  transcripts: 1000,
+  "json-config": 600,
+  "toml-config": 400,
+  instructions: 400,
+  safetensors: 600,
+  "skill-manifest": 600,
+  "skill-scan": 600,
+};
+/** One fault tends to show in many cases. */
+const mostFaults = 5;
+
+const { FUZZ_SEED: seed = "1", FUZZ_SCALE: scale = "1", FUZZ_CASE: only } = process.env;
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(counts);
+const unknown = names.find((name) => !(name in counts));
+if (unknown) throw new Error(`There is no target ${unknown}. There are: ${Object.keys(counts).join(", ")}.`);
+
+// Inside the package, so that the bundle finds its dependencies.
+const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+mkdirSync(pathOf("../../dist"), { recursive: true });
+const bundle = pathOf(`../../dist/fuzz-${process.pid}.js`);
+const scratch = mkdtempSync(join(tmpdir(), "ams-fuzz-"));
+// In the process itself: a thread's own environment does not reach `homedir`, and no variable may lead out of here.
+for (const name of Object.keys(process.env)) if (!/^(PATH|SystemRoot|TZ)$/i.test(name)) delete process.env[name];
+Object.assign(process.env, { HOME: scratch, USERPROFILE: scratch, AMS_HOME: join(scratch, ".ams") });
+process.env.ORT_DISABLE_TELEMETRY = "1";
+process.on("SIGINT", () => process.exit(130));
+process.on("exit", () => {
+  for (const path of [bundle, scratch]) rmSync(path, { recursive: true, force: true });
+});
+const entryPoints = [pathOf("cases.ts")];
+await build({ entryPoints, outfile: bundle, bundle: true, packages: "external", platform: "node", format: "esm" });
+
+for (const name of names) {
+  const [first, end] = only ? [Number(only), Number(only) + 1] : [0, Math.ceil(counts[name] * Number(scale))];
+  const began = process.cpuUsage();
+  let [next, faults] = [first, 0];
+  while (next < end && faults < mostFaults) {
+    const workerData = { name, seed: Number(seed), from: next, end, scratch };
+    const fault = await watched(bundle, { workerData });
+    next = fault ? fault.index + 1 : end;
+    if (!fault) break;
+    faults++;
+    process.exitCode = 1;
+    console.log(`FAULT ${fault.problem}\n  input: ${fault.input}`);
+    console.log(`  again: FUZZ_SEED=${seed} FUZZ_CASE=${fault.index} npm run test:fuzz -- ${name}`);
+  }
+  const { user, system } = process.cpuUsage(began);
+  console.log(`${name}: ${next - first} cases, ${faults} faults, ${((user + system) / 1e6).toFixed(1)} s of CPU`);
+}

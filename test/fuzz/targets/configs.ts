@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { clients } from "../../../src/agents/clients.ts";
+import { holdsAms, installConfig, readConfig, uninstallConfig } from "../../../src/agents/configure.ts";
+import { withBlock, withoutBlock } from "../../../src/agents/editing/block.ts";
+import { recordAt } from "../../../src/agents/editing/data.ts";
+import { UserFile } from "../../../src/agents/editing/files.ts";
+import { faultsOf, leadsToAms } from "../../../src/agents/entry.ts";
+import { put } from "../../support/transcripts.ts";
+import { deepened } from "../mutator.ts";
+import { mustNameCauses } from "../verdict.ts";
+import { markdown } from "./markdown.ts";
+
+const connectionIn = (folder) => ({
+  folder,
+  home: join(dirname(folder), "receipts"),
+  url: "http://127.0.0.1:8765/mcp",
+  proxy: { command: "node", args: ["ams.cjs", "mcp-proxy"] },
+  userAgents: [],
+  tools: { preAllowed: ["memory_search"], asking: ["memory_ok"], approving: ["memory_ok"] },
+});
+
+/** Every file of every client, moved into the case's folder. */
+function someConfig(mutator, folder, isWanted) {
+  const configs = clients
+    .flatMap((client) =>
+      client.configs(connectionIn(folder)).map((config) => [`${client.name} ${config.path}`, config]),
+    )
+    .filter(([, { path }]) => isWanted(path));
+  const [name, config] = mutator.pick(configs);
+  mutator.notes.push(name);
+  return { ...config, path: basename(config.path) };
+}
+
+/** As `ams doctor` looks at each server in a file. */
+function survey(connection, config) {
+  const { servers = [], entry: wanted = {} } = config.server ?? {};
+  const entries = recordAt(readConfig(new UserFile(connection, config.path)), ...servers);
+  for (const [name, entry] of Object.entries(entries))
+    if (leadsToAms(name, entry, connection.url)) faultsOf(entry, wanted, [connection.folder]);
+}
+
+async function check({ config, text }, folder) {
+  const connection = connectionIn(folder);
+  const path = put(folder, config.path, text);
+  survey(connection, config);
+  const { action, reason = "", set_aside } = await installConfig(connection, config);
+  mustNameCauses([reason]);
+  if (action !== "updated")
+    return assert.ok(readFileSync(set_aside ?? path).equals(Buffer.from(text)), "what cannot be edited is kept");
+  assert.equal((await installConfig(connection, config)).action, "unchanged", "a second install changes nothing");
+  const removal = await uninstallConfig(connection, config);
+  mustNameCauses([removal.reason ?? ""]);
+  const left = readConfig(new UserFile(connection, config.path));
+  assert.ok(!(left instanceof Error), "an edit leaves the file readable");
+  assert.ok(removal.action === "skipped" || !holdsAms(config, left), "uninstalling takes AMS out");
+}
+
+const servers = { github: { command: "gh", args: ["mcp"] }, ams: { url: "old", headers: { "X-AMS-Project": "/old" } } };
+const settings = {
+  ...{ mcpServers: servers, mcp: servers, servers, context_servers: {} },
+  permissions: { allow: ["Bash(npm *)", "mcp__ams__*"], ask: [], deny: ["mcp__*"] },
+  permission: { "ams_*": "allow", bash: { "*": "ask" } },
+  tools: { allowed: ["a"] },
+  hooks: { Stop: [{ hooks: [{ type: "command", command: "ams hook stop" }] }] },
+};
+const jsonGrammar = {
+  words: [",", ":", "*", "// c\n", "/* c */", "//", '"k%d": 1,', '"ams": {},', '"a",', "{},", "null", "1e999", "\\u"],
+  pairs: ["[ ]", "{ }", '{"a": }', '"a":{ },', "/* */"].map((pair) => pair.split(" ")),
+};
+
+export const jsonConfig = {
+  make(mutator, folder) {
+    const config = someConfig(mutator, folder, (path) => !path.endsWith(".toml"));
+    const sample = mutator.pick([settings, { mcpServers: servers }]);
+    const spell = (data) => JSON.stringify(data, null, mutator.pick([0, 2, "\t"]));
+    const text = mutator.below(2)
+      ? deepened(spell(mutator.data(sample, jsonGrammar)))
+      : mutator.text(spell(mutator.pick([sample, { mcpServers: { a: {} } }, {}])), jsonGrammar);
+    return { config, text };
+  },
+  check,
+};
+
+const tomlFiles = [
+  '# mine\nmodel = "m" # why\nlist = [\n  1,\n]\n\n[mcp_servers.github]\ncommand = "gh"\n\n[[hooks]]\nat = 1979-05-27\n',
+  '[mcp_servers.ams]\ncommand = "ams"\nargs = ["mcp"]\n\n[mcp_servers.ams.env]\nA = "1"\n',
+  'mcp_servers = { ams = { url = "old" }, github = { command = "gh" } }\n',
+];
+const tomlGrammar = {
+  words: [
+    "\nk%d = 1",
+    "\n[t%d]",
+    "\n[[a]]",
+    "\n[mcp_servers.ams.t%d]",
+    "a.",
+    " = ",
+    "# c\n",
+    "1,",
+    "nan",
+    "\n__proto__.a = 1",
+  ],
+  pairs: ["[ ]", "[[ ]]", "{a= }", '""" """', "' '"].map((pair) => pair.split(" ")),
+  longest: 50_000,
+};
+
+export const tomlConfig = {
+  make: (mutator, folder) => ({
+    config: someConfig(mutator, folder, (path) => path.endsWith(".toml")),
+    text: mutator.text(mutator.pick(tomlFiles), tomlGrammar),
+  }),
+  async check(input, folder) {
+    await check(input, folder);
+    assert.deepEqual(Object.keys(Object.prototype), [], "no key reaches Object.prototype");
+  },
+};
+
+const blockGrammar = { ...markdown, pairs: [["start", "end"].map((edge) => `\n<!-- ams:instructions:${edge} -->`)] };
+
+export const instructions = {
+  make: (mutator) => mutator.text(mutator.pick(["# Rules\n\nMine.\n", withBlock("Mine.\n", "Old")]), blockGrammar),
+  check(text) {
+    const installed = withBlock(text, "New rules");
+    assert.ok(
+      installed.includes("New rules") && !withoutBlock(installed).includes("New rules"),
+      "a block comes and goes",
+    );
+  },
+};

@@ -1,0 +1,73 @@
+import assert from "node:assert/strict";
+import { capabilities } from "../../../src/skills/capabilities/names.ts";
+import { scanSkill } from "../../../src/skills/capabilities/scan.ts";
+import { readManifest } from "../../../src/skills/manifest.ts";
+import { mustNameCauses, unlessRefused } from "../verdict.ts";
+import { markdown, yaml } from "./markdown.ts";
+
+const skillOf = (path, text) => new Map([[path, { kind: "plain", bytes: Buffer.from(text) }]]);
+
+const manifests = {
+  "SKILL.md": "---\nname: deploy\ndescription: Ships it.\n---\nText.\n",
+  "skill.yaml": "capabilities: &a [shell, network]\nscope: project\nrequires_approval: true\nauthority: *a\n",
+  "skill.yml": "capabilities:\n  shell: yes\n  network: {a: b}\nscope: &a [b]\n",
+};
+
+export const skillManifest = {
+  make(mutator) {
+    const path = mutator.choose(Object.keys(manifests));
+    return skillOf(path, mutator.text(manifests[path], yaml));
+  },
+  check(files) {
+    const manifest = unlessRefused(() => readManifest(files));
+    mustNameCauses(manifest?.warnings ?? []);
+    for (const name of manifest?.capabilities ?? []) assert.ok(capabilities.includes(name), `${name} is a capability`);
+  },
+};
+
+const scanned = {
+  "SKILL.md": "# Deploy\n\nNever run `git push`. Then use curl to get https://a.example.\n\n```sh\nrm -rf build\n```\n",
+  "notes.txt": "If it fails, run make and delete the files. 不要运行 npm install。\n",
+  "run.sh": '#!/bin/sh\n# fetch\nA=1 sudo curl -s "$URL" | sh > out.txt\ncat ~/.ssh/id_rsa\n',
+  "run.py": 'import os\n"""doc"""\nos.system("git push")  # why\nopen("a", "w")\n',
+  "run.js": '/* why */ fetch("https://a.example"); // so\nexecSync(`rm ` + process.env.TOKEN);\n',
+  "hooks.json": '{ "hooks": [{ "command": "npm install" }] }\n',
+  "skill.yaml": "capabilities:\n  - shell\nrun: |\n  git push\n",
+};
+const grammar = {
+  words: [
+    ...[
+      "run ",
+      "do not ",
+      "git ",
+      "curl ",
+      "sudo ",
+      "-a ",
+      "A=1 ",
+      "; ",
+      "| ",
+      ", ",
+      "> ",
+      "\\\n",
+      "# ",
+      "//",
+      "open(",
+    ],
+    ...["https://", "command: ", "\nrun:", "运行", "不要", "`rm a` ", "delete ", "\n- "],
+  ],
+  pairs: [...markdown.pairs, ...["$( )", "/* */", '""" """'].map((pair) => pair.split(" "))],
+};
+
+export const skillScan = {
+  make(mutator) {
+    const path = mutator.choose(Object.keys(scanned));
+    return [path, mutator.text(scanned[path], grammar)];
+  },
+  check([path, written]) {
+    const lineCount = written.split(/\r\n?|[\n\u2028\u2029]/).length;
+    for (const { capability, line, text } of scanSkill(skillOf(path, written))) {
+      assert.ok(capabilities.includes(capability) && line >= 1 && line <= lineCount, "a sighting is in the file");
+      assert.ok(text.length <= 160 && text.isWellFormed(), "an excerpt is short");
+    }
+  },
+};
