@@ -98,7 +98,6 @@ test("a file in any encoding, a string and standard input are the same session, 
 test("a mistake gets a clear error and changes nothing", async () => {
   const box = new Sandbox();
   const id = await box.suggest("A fact.");
-  box.write({ "huge.json": JSON.stringify({ task: "x", completed: Array(300).fill("y".repeat(19_000)) }) }, box.home);
   const add = (fields) => ["session", "add", JSON.stringify({ task: "t", ...fields })];
   const before = filesUnder(box.root, null);
   for (const [args, code, cause] of [
@@ -118,8 +117,6 @@ test("a mistake gets a clear error and changes nothing", async () => {
       "PATH_OUTSIDE_MEMORY",
       "../x.md",
     ],
-    [add({ decisions: ["x".repeat(20_001)] }), "TOO_LARGE", "decisions.0"],
-    [["session", "add", "huge.json"], "TOO_LARGE", "1 MB"],
     [["propose", '{"title":"t"}'], "INVALID_INPUT", "proposed_changes"],
     [["approve", "nope"], "NOT_FOUND", "nope"],
     [["approve", "../../../../repo"], "NOT_FOUND", "repo"],

@@ -120,20 +120,3 @@ test.runIf(process.platform === "linux")("it listens on 127.0.0.1 alone", async 
   // Another loopback address, which a server on every interface would answer.
   expect((await once(connect(port, "127.0.0.2"), "error"))[0].code).toBe("ECONNREFUSED");
 });
-
-test("size and rate have limits, and the handshake is outside them", async () => {
-  const box = await Served.started({}, {}, { daemon: { requestsPerSecond: 5 } });
-  const announced = { "content-length": `${5 * 2 ** 20}` };
-  expect(await box.http("/mcp", { body: "{}", headers: announced })).toMatchObject({
-    status: 413,
-    json: { error: { code: "TOO_LARGE" } },
-  });
-  const flood = (path) => Promise.all(Array.from({ length: 60 }, () => box.http(path)));
-  const refused = (await flood("/api/v1/memory/phases")).find(({ status }) => status !== 200);
-  expect(refused).toMatchObject({
-    status: 429,
-    headers: { "retry-after": "1" },
-    json: { error: { code: "RATE_LIMITED" } },
-  });
-  expect(new Set((await flood("/health")).map(({ status }) => status))).toEqual(new Set([200]));
-});

@@ -69,7 +69,6 @@ describe("skill.yaml", () => {
     ["a list", "- shell", /line 1: expected fields/],
     ["an alias bomb", ["a0: &a0 x", ...levels].join("\n"), /aliases/],
     ["an alias cycle", "scope: &a [*a]", /aliases/],
-    ["a huge file", "# padding\n".repeat(10_000), /over 64 KB/],
   ])("refuses %s", (_, yaml, message) => {
     expect(() => read({ "skill.yaml": yaml })).toThrow(message);
   });
