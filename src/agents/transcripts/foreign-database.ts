@@ -1,4 +1,5 @@
 import { isRecord } from "../../platform/collections.ts";
+import { systemCodeOf } from "../../platform/errors.ts";
 import { type Database, isBusy, isDamage, openReadOnly, selectValue } from "../../platform/sqlite.ts";
 import { maxRecordMegabytes, type Row } from "./json-lines.ts";
 import { type Skip, sourceAt } from "./listing.ts";
@@ -19,6 +20,7 @@ export async function withForeignDatabase<T>(path: string, read: (db: Database) 
     return await read(db);
   } catch (error) {
     if (isBusy(error)) throw new Error("the database is locked by another program");
+    if (systemCodeOf(error).startsWith("SQLITE_IOERR")) throw new Error("the database is cut short, or its disk fails");
     throw isDamage(error)
       ? new Error(`the database is damaged, or of an unknown layout: ${(error as Error).message}`)
       : error;

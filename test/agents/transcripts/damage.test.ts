@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, symlinkSync } from "node:fs";
+import { chmodSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -8,6 +8,7 @@ import { claudeRows, codexRows, jsonLines, put } from "../../support/transcripts
 import {
   claudePath,
   codexPath,
+  cursorUser,
   dshRows,
   expectedLines,
   homeWith,
@@ -87,6 +88,14 @@ test("a bad cell, a locked database and a damaged one are named", async () => {
   db.close();
   put(home, opencodePath, "no database ".repeat(100));
   expect((await readHome(home)).thrown.join()).toMatch(/damaged/);
+});
+
+test("a database that is cut short inside a long cell is named", async () => {
+  const home = homeWith("cursor editor", (row) => (row.toolFormerData ? { ...row, text: "a ".repeat(100_000) } : row));
+  const path = join(home, cursorUser, "globalStorage/state.vscdb");
+  truncateSync(path, statSync(path).size - 2000);
+  const { thrown, skipped } = await readHome(home);
+  expect([...thrown, ...skipped].join()).toMatch(/cut short/);
 });
 
 test.skipIf(process.platform === "win32")("a pipe and a circle of links are named", async () => {
