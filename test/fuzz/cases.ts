@@ -36,6 +36,11 @@ for (let index = from; index < end; index++) {
   parentPort.postMessage({ index, input: "(none: the target could not make one)" });
   const input = targets[name].make(mutator, folder);
   parentPort.postMessage({ index, input: mutator.notes.join("; ").slice(0, 600) });
-  await targets[name].check(input, folder);
+  try {
+    await targets[name].check(input, folder);
+  } catch (error) {
+    // SQLite's errors would reach the watchdog without their words.
+    throw Object.assign(new Error(error.message), { name: error.name, stack: error.stack });
+  }
   rmSync(folder, { recursive: true });
 }

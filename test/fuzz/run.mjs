@@ -3,7 +3,7 @@
 //   FUZZ_SEED   any whole number; 1 by default
 //   FUZZ_SCALE  multiplies each target's number of cases
 //   FUZZ_CASE   runs only the case with this number
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -37,8 +37,7 @@ if (unknown) throw new Error(`There is no target ${unknown}. There are: ${Object
 
 // Inside the package, so that the bundle finds its dependencies.
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-mkdirSync(pathOf("../../dist"), { recursive: true });
-const bundle = pathOf(`../../dist/fuzz-${process.pid}.js`);
+const bundle = pathOf(`../../.cache/fuzz-${process.pid}.js`);
 const scratch = mkdtempSync(join(tmpdir(), "ams-fuzz-"));
 // In the process itself: a thread's own environment does not reach `homedir`, and no variable may lead out of here.
 for (const name of Object.keys(process.env)) if (!/^(PATH|SystemRoot|TZ)$/i.test(name)) delete process.env[name];
