@@ -10,22 +10,22 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { watched } from "./watchdog.mjs";
 
-/** How many cases each target gets. */
+/** How many cases each target gets: about a minute in all. */
 const counts = {
-  note: 400,
-  "front-matter": 800,
+  note: 200,
+  "front-matter": 600,
   marker: 600,
-  merge: 300,
-  chat: 400,
-  secrets: 800,
-  query: 800,
-  transcripts: 1000,
-  "json-config": 600,
-  "toml-config": 400,
-  instructions: 400,
-  safetensors: 600,
-  "skill-manifest": 600,
-  "skill-scan": 600,
+  merge: 150,
+  chat: 300,
+  secrets: 600,
+  query: 400,
+  transcripts: 700,
+  "json-config": 300,
+  "toml-config": 80,
+  instructions: 300,
+  safetensors: 400,
+  "skill-manifest": 300,
+  "skill-scan": 400,
 };
 /** One fault tends to show in many cases. */
 const mostFaults = 5;

@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
 
-/** No case takes a quarter of this, and work that grows with the square of an overgrown input takes many times more. */
+/** This only catches a hang, or work that grows with the square of an overgrown input. */
 const mostCpuSeconds = 5;
 /** The stack is as small as the main thread's. */
 const resourceLimits = { maxOldGenerationSizeMb: 512, stackSizeMb: 1 };
