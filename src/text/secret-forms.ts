@@ -105,8 +105,9 @@ const forms: readonly Form[] = [
   },
   {
     kind: "a private key",
+    // No header may run over the start of the next, or a line of them could be divided in countless ways.
     pattern:
-      /PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|[\w-]{1,20}: [^\n]{0,80}){1,12}(?<value>[\w+/=]{16}(?:[\w+/=]|(?:\s|\\n){1,20}(?=[\w+/=]{16}|[\w+/=]+(?:\s|\\n)+-----END))*)/g,
+      /PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|(?<=\s|\\n|[YK]-----)[\w-]{1,20}: (?:(?!\\n|(?<=\s)[\w-]{1,20}: )[^\n]){0,80}){1,12}(?<value>[\w+/=]{16}(?:[\w+/=]|(?:\s|\\n){1,20}(?=[\w+/=]{16}|[\w+/=]+(?:\s|\\n)+-----END))*)/g,
     accepts: () => true,
   },
 ];

@@ -116,3 +116,10 @@ test.each(["sk-", "eyJ-", "xoxb-", "password=", "://a:", "a"])(
     expect(redact(`${unit.repeat(1e6 / unit.length)}"ghp_${noise(36)}"`).text).not.toContain("ghp_q7");
   },
 );
+
+test("a private key is found behind its headers however its lines end, and endless headers do not hang the scan", () => {
+  const [begin, body] = [["-----BEGIN RSA PRIVATE", "KEY-----"].join(" "), noise(64)];
+  const lines = [begin, "Proc-Type: 4,ENCRYPTED", "Comment: for a.b: staging", "", body];
+  for (const end of ["\n", "\r\n", "\\n"]) expect(redact(lines.join(end)).text).not.toContain(body.slice(0, 16));
+  expect(redact(begin + "token: ".repeat(200)).found).toEqual([]);
+});
