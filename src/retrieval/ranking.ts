@@ -47,12 +47,7 @@ export const excluded = Number.NEGATIVE_INFINITY;
  * The rows with the `count` highest scores of Knowledge and of the rest, and any that tie with the last:
  * which of equals is kept must not depend on the order of rows.
  */
-export function bestRows(
-  scores: Float64Array | Uint16Array,
-  isKnowledge: Int32Array,
-  count: number,
-  isAdmitted?: (row: number) => boolean,
-): number[] {
+export function bestRows(scores: Float64Array, isKnowledge: Int32Array, count: number): number[] {
   const best = [new LargestValues(count), new LargestValues(count)];
   // Nearly every row ends at this one comparison.
   const bars = new Float64Array(2).fill(-Number.MAX_VALUE);
@@ -60,7 +55,7 @@ export function bestRows(
   for (let row = 0; row < scores.length; row++) {
     const score = scores[row] as number;
     const tier = isKnowledge[row] as number;
-    if (score < (bars[tier] as number) || isAdmitted?.(row) === false) continue;
+    if (score < (bars[tier] as number)) continue;
     bars[tier] = (best[tier] as LargestValues).offer(score);
     rows.push(row);
   }

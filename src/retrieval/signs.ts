@@ -5,6 +5,7 @@ import type { Snapshot } from "./snapshot.ts";
 
 /** A row for each vector. That of a chunk which is gone stays, and no search admits it. */
 export interface SignTable {
+  readonly ids: Int32Array;
   readonly chunks: Int32Array;
   readonly isKnowledge: Int32Array;
   /** Undefined while there are no rows. */
@@ -12,7 +13,6 @@ export interface SignTable {
 }
 
 interface Known extends SignTable {
-  readonly ids: Int32Array;
   readonly revision?: number;
   readonly epoch?: number;
   readonly lastVector: number;

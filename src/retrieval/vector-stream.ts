@@ -1,8 +1,8 @@
 import { toBlob, type Vector } from "../embedding/vectors.ts";
 import { type Database, selectLists } from "../platform/sqlite.ts";
-import { type Admitted, admits } from "./admission.ts";
-import { bestRows, type Hit, rank, type Scored } from "./ranking.ts";
-import { signsIn } from "./signs.ts";
+import type { Admitted } from "./admission.ts";
+import { type Hit, rank, type Scored } from "./ranking.ts";
+import { shortlist } from "./shortlist.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 export interface VectorSearch {
@@ -32,26 +32,27 @@ export async function enableVectors(db: Database): Promise<void> {
 
 /** Ranks items by the cosine of their nearest part. A scan of sign bits shortlists; sqlite-vec measures. */
 export function vectorStream(snapshot: Snapshot, search: VectorSearch): Hit[] {
-  const chunks = new Set([...shortlist(snapshot, search), ...(search.alsoMeasure ?? [])]);
+  const { db } = snapshot;
+  const { vector, admitted, depth, alsoMeasure = [], exact } = search;
+  const listed = shortlist(snapshot, vector, admitted, exact ? Number.POSITIVE_INFINITY : depth * shortlistFactor);
+  const ofChunks = "SELECT json_group_array(vectors.id) FROM json_each(?) CROSS JOIN vectors ON chunk = value";
+  const [others = []] = selectLists(db, ofChunks, JSON.stringify(alsoMeasure));
+  const inOrder = `[${Int32Array.from(new Set([...listed, ...others]))
+    .sort()
+    .join()}]`;
   const sql = `
     SELECT json_group_array(chunk), json_group_array(vectors.id),
       json_group_array(CAST(${cosineSteps} * (1 - vec_distance_cosine(vec_int8(vector), vec_int8(?))) AS INTEGER))
-    FROM json_each(?) CROSS JOIN vectors ON chunk = value`;
-  const inOrder = `[${Int32Array.from(chunks).sort().join()}]`;
-  const [measured = [], parts = [], cosines = []] = selectLists(snapshot.db, sql, toBlob(search.vector), inOrder);
+    FROM json_each(?) CROSS JOIN vectors ON vectors.id = value`;
+  const [measured = [], parts = [], cosines = []] = selectLists(db, sql, toBlob(vector), inOrder);
   const nearest = new Map<number, Scored>();
   measured.forEach((chunk, row) => {
-    const [item, score] = [snapshot.itemOfChunk[chunk] ?? 0, (cosines[row] ?? 0) / cosineSteps];
-    if (score > (nearest.get(item)?.score ?? 0)) nearest.set(item, { item, chunk, part: parts[row], score });
+    const item = snapshot.itemOfChunk[chunk] ?? 0;
+    const score = (cosines[row] ?? 0) / cosineSteps;
+    const best = nearest.get(item);
+    // Of equals the earlier chunk, whichever was embedded first.
+    if (score > (best?.score ?? 0) || (score === best?.score && chunk < (best.chunk ?? 0)))
+      nearest.set(item, { item, chunk, part: parts[row], score });
   });
-  return rank(snapshot, [...nearest.values()], search.depth);
-}
-
-function shortlist(snapshot: Snapshot, { vector, admitted, depth, exact }: VectorSearch): number[] {
-  const { chunks, isKnowledge, scan } = signsIn(snapshot);
-  if (!scan) return [];
-  const chunkAt = (row: number) => chunks[row] ?? 0;
-  const isAdmitted = (row: number) => admits(admitted, snapshot.itemOfChunk[chunkAt(row)] ?? 0, chunkAt(row));
-  const count = exact ? chunks.length : depth * shortlistFactor;
-  return bestRows(scan.scores(vector), isKnowledge, count, isAdmitted).map(chunkAt);
+  return rank(snapshot, [...nearest.values()], depth);
 }
