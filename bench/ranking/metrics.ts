@@ -4,7 +4,7 @@ import { mean, sum } from "../../src/platform/collections.ts";
 export type Grades = ReadonlyMap<string, number>;
 
 /** As trec_eval and BEIR compute it: the gain is the grade itself. */
-export function ndcg(ranking: readonly string[], grades: Grades, depth: number): number {
+function ndcg(ranking: readonly string[], grades: Grades, depth: number): number {
   const discounted = (gains: readonly number[]) =>
     sum(gains.slice(0, depth).map((gain, index) => gain / Math.log2(index + 2)));
   return discounted(ranking.map((id) => grades.get(id) ?? 0)) / discounted([...grades.values()].sort((a, b) => b - a));

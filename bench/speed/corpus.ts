@@ -5,7 +5,7 @@ import { packagePath } from "../../src/platform/paths.ts";
 import { stopWords } from "../../src/text/stop-words.ts";
 import { Random } from "./random.ts";
 
-export const sectionsPerNote = 5;
+const sectionsPerNote = 5;
 export const daysOfNotes = 600;
 export const dayOfNote = (day: number) => new Date(Date.UTC(2025, 0, 1 + day)).toISOString().slice(0, 10);
 const vocabularySize = 100_000;

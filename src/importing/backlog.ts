@@ -23,15 +23,10 @@ export function hasRoomForBacklog(ledger: Ledger): boolean {
   return new FindingStore(ledger).holdsAnyBack() && importedIn(new Proposals(ledger)).length < maxWaiting;
 }
 
-/** For a long import, which must lose none if it is killed. Returns how many were new. It needs no lock. */
-export function keepFindings(ledger: Ledger, findings: readonly Finding[]): number {
-  return new FindingStore(ledger).keep(findings.filter(({ quote }) => !quote.includes("[REDACTED]")));
-}
-
 /** Keeps the findings, and tops the review queue up. Returns how many candidates it added. The caller holds the `files` lock. */
 export async function offerFindings(desk: Desk, findings: readonly Finding[], justKept = 0): Promise<number> {
   const store = new FindingStore(desk.ledger);
-  const hasNews = justKept + keepFindings(desk.ledger, findings) > 0;
+  const hasNews = justKept + store.keep(findings) > 0;
   if (!(hasNews ? store.holdsAnyBack() : hasRoomForBacklog(desk.ledger))) return 0;
 
   const { chosen, needless, displaced } = await choose(desk, store, hasNews);

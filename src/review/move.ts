@@ -16,7 +16,7 @@ import type { Desk } from "./desk.ts";
 import type { Draft } from "./propose.ts";
 import { reasonForReview } from "./write.ts";
 
-export const reaches = ["project", "global", "shared"] as const;
+const reaches = ["project", "global", "shared"] as const;
 /** Who finds an item: its owner in one project, its owner in all, or the team. */
 export type Reach = (typeof reaches)[number];
 
@@ -30,7 +30,7 @@ export interface Promotion {
 
 const wording: Record<Reach, string> = { project: "one project", global: "every project", shared: "the team" };
 
-export const reachOf = ({ scope, project }: ItemRecord): Reach =>
+const reachOf = ({ scope, project }: ItemRecord): Reach =>
   scope === "shared" ? "shared" : project ? "project" : "global";
 
 /** The candidate that would move an item. With no `to`, it goes one step wider. */

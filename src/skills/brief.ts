@@ -1,7 +1,7 @@
 import { unique } from "../platform/collections.ts";
 import { type NewsItem, newsKinds } from "./store/news.ts";
 
-export const maxBriefLength = 100;
+const maxBriefLength = 100;
 
 const labels: Record<NewsItem["kind"], string> = {
   staged: "to review",

@@ -1,6 +1,6 @@
 import { fold } from "./terms.ts";
 
-export const mostEntities = 10;
+const mostEntities = 10;
 /** What an item is about is named early, and this is paid for every item that is indexed. */
 const openingLength = 2500;
 const [leastKeyLength, mostKeyLength] = [2, 80];

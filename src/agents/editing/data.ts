@@ -4,7 +4,7 @@ import { type Data, type Empties, keyOf, membersOf, type Path } from "./format.t
 
 // A client says what it wants by changing parsed data with these. `rewrite` then carries that over to the text.
 
-export const valueAt = (data: unknown, ...path: Path): unknown =>
+const valueAt = (data: unknown, ...path: Path): unknown =>
   path.reduce((value, key) => (isRecord(value) ? value[key] : undefined), data);
 
 /** An empty object that belongs to nothing, if there is none at the path. */

@@ -10,7 +10,7 @@ export function hasFlag(args: readonly string[], flags: readonly string[]): bool
   return beforeText(args).some((arg) => flags.includes(arg.split("=", 1)[0] ?? ""));
 }
 
-export function flagValue(args: readonly string[], flags: readonly string[]): string | undefined {
+function flagValue(args: readonly string[], flags: readonly string[]): string | undefined {
   const at = beforeText(args).findIndex((arg) => hasFlag([arg], flags));
   if (at < 0) return undefined;
   const value = /=(.*)/s.exec(args[at] ?? "")?.[1] ?? args[at + 1];

@@ -13,7 +13,7 @@ import { proposerOf } from "./drafts.ts";
 export type Refusal = "no_source" | "known" | "waiting" | "decided" | "no_room";
 
 /** Of one user's candidates from `distill` and `reflect`. */
-export const maxWaiting = 20;
+const maxWaiting = 20;
 const skipLastsMs = 30 * 86_400_000;
 
 export function placesInQueue(ledger: Ledger): number {

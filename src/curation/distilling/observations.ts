@@ -32,7 +32,7 @@ export function sectionsOf({ text, type, details }: Source): { role: Role; text:
     .sort((a, b) => roles.indexOf(a.role) - roles.indexOf(b.role));
 }
 
-export const hasFailure = (source: Source) => sectionsOf(source)[0]?.role === "failure";
+const hasFailure = (source: Source) => sectionsOf(source)[0]?.role === "failure";
 
 export const failuresFirst = (sources: readonly Source[]) => [
   ...sources.filter(hasFailure),

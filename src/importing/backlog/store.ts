@@ -25,13 +25,16 @@ export const passedOver = "";
 /** The findings of one user and repository, in this machine's state. */
 export class FindingStore {
   readonly #memory: string;
+  /** Read once, since a long import keeps findings every second. */
+  #known: Subjects | undefined;
 
   constructor(private readonly ledger: Ledger) {
     this.#memory = memoryKeyOf(ledger);
   }
 
-  /** Returns how many were new. One that joins a lot shares its outcome. */
-  keep(findings: readonly Finding[]): number {
+  /** Returns how many were new. One that joins a lot shares its outcome. It needs no lock. */
+  keep(found: readonly Finding[]): number {
+    const findings = found.filter(({ quote }) => !quote.includes("[REDACTED]"));
     if (findings.length === 0) return 0;
     const byId = new Map(findings.map((finding) => [idOf(finding), finding]));
     const known = "SELECT 1 FROM findings WHERE memory = ? AND id = ?";
@@ -39,7 +42,8 @@ export class FindingStore {
     if (fresh.length === 0) return 0;
 
     // Grouping is the slow part, so other processes may use the state meanwhile.
-    const subjects = this.#subjects();
+    this.#known ??= this.#subjects();
+    const subjects = this.#known;
     const rows = fresh.map(([id, finding]) => {
       const gist = gistOf(finding.quote);
       const earlier = subjects.find(gist);

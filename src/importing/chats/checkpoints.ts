@@ -1,7 +1,7 @@
 import type { Ledger } from "../../ledger/ledger.ts";
 import { flushFiles } from "../../platform/durable.ts";
 import { Turns } from "../../platform/turns.ts";
-import { keepFindings } from "../backlog.ts";
+import { FindingStore } from "../backlog/store.ts";
 import { saveCursors } from "./cursors.ts";
 import type { SourceResult } from "./read-source.ts";
 
@@ -12,10 +12,13 @@ export class Checkpoints {
   /** How many new ones were kept. */
   findings = 0;
   readonly #turns = new Turns();
+  readonly #store: FindingStore;
   #waiting: SourceResult[] = [];
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(private readonly ledger: Ledger) {
+    this.#store = new FindingStore(ledger);
+  }
 
   add(result: SourceResult): void {
     this.#waiting.push(result);
@@ -34,10 +37,7 @@ export class Checkpoints {
         ledger.root,
         results.flatMap(({ written }) => written),
       );
-      this.findings += keepFindings(
-        ledger,
-        results.flatMap(({ findings }) => findings),
-      );
+      this.findings += this.#store.keep(results.flatMap(({ findings }) => findings));
       saveCursors(
         ledger,
         results.map(({ cursor }) => cursor),

@@ -4,7 +4,7 @@ import { secretFile, url } from "./signs.ts";
 const { raw } = String;
 
 /** English verbs, also as "sends" and "sending". */
-export function verb(words: string): string {
+function verb(words: string): string {
   const forms = (word: string) => `${word}(?:e?s)?|${word.replace(/e$/, "")}${word.at(-1)}?ing`;
   return raw`\b(?<!\w-)(?:${words.trim().split(/\s+/).map(forms).join("|")})(?![\w-])`;
 }

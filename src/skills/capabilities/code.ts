@@ -29,7 +29,7 @@ export function isShell(language: Language): boolean {
   return language === "shell" || language === "powershell" || language === "batch";
 }
 
-export const linkRules = rulesFrom({ url: [url] });
+const linkRules = rulesFrom({ url: [url] });
 const shellRules = [...commandRules, ...redirectionRules, ...linkRules];
 const programRules = [...libraryRules, ...linkRules];
 const embedsProgram = compile(`\\b${anyOf("python3? node deno bun ruby perl php")} (?:-[cerp]?\\s|--eval|<<)`);

@@ -1,5 +1,5 @@
 /** An update that gains one of these is held for a person. */
-export const riskyCapabilities = ["shell", "network", "secrets", "filesystem-write", "git-write"] as const;
+const riskyCapabilities = ["shell", "network", "secrets", "filesystem-write", "git-write"] as const;
 export const capabilities = [...riskyCapabilities, "install", "browser", "url"] as const;
 export type Capability = (typeof capabilities)[number];
 
