@@ -1,7 +1,7 @@
 import {
-  appendFileSync,
   closeSync,
   existsSync,
+  fstatSync,
   fsync,
   lstatSync,
   mkdirSync,
@@ -9,12 +9,17 @@ import {
   renameSync,
   rmSync,
   statSync,
+  truncateSync,
   writeFileSync,
+  writeSync,
 } from "node:fs";
-import { mkdir, open, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { batchesOf } from "./collections.ts";
+
+/** Of the draft of a file that has one writer. */
+export const draftEnding = ".ams.tmp";
 
 export interface ReplaceOptions {
   /** By default, that of the file which is replaced. */
@@ -29,8 +34,9 @@ export async function replaceFile(
   content: string | Uint8Array | AsyncIterable<Uint8Array>,
   { mode = statSync(path, { throwIfNoEntry: false })?.mode, alone }: ReplaceOptions = {},
 ): Promise<void> {
-  const firstMade = await mkdir(dirname(path), { recursive: true });
-  const draft = `${path}.${alone ? "ams" : crypto.randomUUID()}.tmp`;
+  // The asynchronous mkdir reports a full disk as a missing file.
+  const firstMade = mkdirSync(dirname(path), { recursive: true });
+  const draft = alone ? path + draftEnding : `${path}.${crypto.randomUUID()}.tmp`;
   if (alone) rmSync(draft, { force: true });
   try {
     await writeFile(draft, content, { flag: "wx", flush: true, mode });
@@ -49,10 +55,15 @@ export async function replaceFile(
 
 /** A new file, whole or absent, which survives a power cut only after `flushFiles`. The caller has made its folder, and is its only writer. */
 export function placeFile(path: string, content: string): void {
-  const draft = `${path}.ams.tmp`;
+  const draft = path + draftEnding;
   if (lstatSync(draft, { throwIfNoEntry: false })) rmSync(draft);
-  writeFileSync(draft, content, { flag: "wx" });
-  renameSync(draft, path);
+  try {
+    writeFileSync(draft, content, { flag: "wx" });
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
 }
 
 /** Flushes files under `root` and their folders. Together they share the journal's writes, which each would wait for alone. */
@@ -75,10 +86,19 @@ export function toJsonFile(data: unknown): string {
   return `${JSON.stringify(data, null, 2)}\n`;
 }
 
-/** One write, so that lines from several processes never mix. */
+/** One write, so that lines from several processes never mix. What a full disk cuts short is taken back. */
 export function appendLine(path: string, line: string): void {
   mkdirSync(dirname(path), { recursive: true });
-  appendFileSync(path, `${line}\n`);
+  const [bytes, descriptor] = [Buffer.from(`${line}\n`), openSync(path, "a")];
+  try {
+    const { size } = fstatSync(descriptor);
+    const written = writeSync(descriptor, bytes);
+    if (written === bytes.length) return;
+    if (fstatSync(descriptor).size === size + written) truncateSync(path, size);
+    throw Object.assign(new Error(`ENOSPC: no space left on device, write '${path}'`), { code: "ENOSPC" });
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 export async function syncFolder(folder: string): Promise<void> {
