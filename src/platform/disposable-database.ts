@@ -41,7 +41,7 @@ export class DisposableDatabase {
   /** Starts again from an empty database. */
   replace(): void {
     this.#db.close();
-    this.#generation += 1;
+    this.#generation = Math.max(this.#generation + 1, this.#newestGeneration());
     this.#db = this.#openUsable();
   }
 
@@ -119,8 +119,11 @@ export class DisposableDatabase {
     return join(this.folder, `ams-${generation}.sqlite`);
   }
 
+  /** A log with no database is that of one which was deleted, and which some process may still have open. */
   #newestGeneration(): number {
-    return Math.max(1, ...this.#files().map(({ generation }) => generation));
+    const generations = this.#files().map(({ generation }) => generation);
+    const newest = Math.max(1, ...generations);
+    return generations.length === 0 || existsSync(this.#pathOf(newest)) ? newest : newest + 1;
   }
 
   #files(): { name: string; generation: number }[] {
@@ -142,13 +145,13 @@ export class DisposableDatabase {
 
 // Processes that race to make this switch fail at once, whatever the busy timeout.
 function switchToWal(db: Database): void {
-  const deadline = Date.now() + busyTimeoutMs;
+  const deadline = performance.now() + busyTimeoutMs;
   for (;;) {
     try {
       db.pragma("journal_mode = WAL");
       return;
     } catch (error) {
-      if (!isBusy(error) || Date.now() > deadline) throw error;
+      if (!isBusy(error) || performance.now() > deadline) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
     }
   }

@@ -44,13 +44,13 @@ export function isLocked(path: string): boolean {
 
 async function acquire(path: string, options: LockOptions): Promise<Database> {
   mkdirSync(dirname(path), { recursive: true });
-  const deadline = Date.now() + (options.patienceMs ?? Number.POSITIVE_INFINITY);
+  const deadline = performance.now() + (options.patienceMs ?? Number.POSITIVE_INFINITY);
   const file = connect(path, 0);
   try {
     for (let attempt = 0; !tryToLock(file); attempt++) {
       if (attempt === 0) options.onWait?.();
       options.signal?.throwIfAborted();
-      if (Date.now() >= deadline)
+      if (performance.now() >= deadline)
         throw new AmsError("BUSY", `Another process holds ${path}.`, "Try again in a moment.");
       await sleep(Math.min(25, 2 + attempt) * (0.5 + Math.random())); // unevenly, so that waiters take turns
     }

@@ -2,7 +2,7 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { withLock } from "../../src/platform/lock.ts";
 
 const newPath = () => join(mkdtempSync(join(tmpdir(), "lock-")), "a.lock");
@@ -26,6 +26,15 @@ test("an impatient caller is told BUSY, and a failed holder lets go", async () =
     code: "BUSY",
   });
   expect(await withLock(path, { patienceMs: 0 }, async () => "free")).toBe("free");
+});
+
+test("a clock that jumps does not end a wait", async () => {
+  const path = newPath();
+  onTestFinished(() => vi.useRealTimers());
+  const onWait = () => vi.setSystemTime(Date.now() + 86_400_000);
+  const holder = withLock(path, {}, () => sleep(100));
+  expect(await withLock(path, { patienceMs: 60_000, onWait }, async () => "held")).toBe("held");
+  await holder;
 });
 
 test("a damaged lock file still locks", async () => {
