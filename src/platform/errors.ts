@@ -90,12 +90,17 @@ export function systemCodeOf(error: unknown): string {
 }
 
 const storageFailure = /^(E(ACCES|PERM|ROFS|NOSPC|DQUOT|NOTDIR|ISDIR|EXIST|IO)$|SQLITE_(FULL|CANTOPEN|READONLY|IOERR))/;
+const lostUnderfoot = /^(ENOENT$|SQLITE_(CORRUPT|NOTADB|PROTOCOL))/;
 
 export function toAmsError(error: unknown): AmsError {
   if (error instanceof AmsError) return error;
   const code = systemCodeOf(error);
   if (storageFailure.test(code)) {
     const fix = "Check that AMS_HOME and the repository are writable folders, and that the disk has room.";
+    return new AmsError("STORAGE_FAILED", messageOf(error), fix);
+  }
+  if (lostUnderfoot.test(code) && !(error as NodeJS.ErrnoException).syscall?.startsWith("spawn")) {
+    const fix = "A file was deleted or damaged while AMS was using it. Try again; if that fails too, run `ams doctor`.";
     return new AmsError("STORAGE_FAILED", messageOf(error), fix);
   }
   if (code.startsWith("SQLITE_BUSY")) {

@@ -11,7 +11,13 @@ export const busyTimeoutMs = 30_000;
 const driver = () => require("better-sqlite3") as typeof BetterSqlite3;
 
 export function connect(path: string, timeout: number = busyTimeoutMs): Database {
-  return new (driver())(path, { timeout });
+  try {
+    return new (driver())(path, { timeout });
+  } catch (error) {
+    // The driver gives this one failure no code.
+    if (!messageOf(error).includes("directory does not exist")) throw error;
+    throw Object.assign(new Error(`The folder of ${path} is gone.`), { code: "ENOENT" });
+  }
 }
 
 export function openReadOnly(path: string, timeout: number): Database {
