@@ -86,7 +86,7 @@ export class Git {
   async attempt(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitResult> {
     const { simpleGit } = await import("simple-git");
     const own = { ...gitEnvironment(), ...env, GIT_DIR: join(this.root, ".git"), GIT_WORK_TREE: this.root };
-    let output = { exitCode: -1, stdOut: [] as Buffer[], stdErr: [] as Buffer[] };
+    let output = { exitCode: -1 as number | null, stdOut: [] as Buffer[], stdErr: [] as Buffer[] };
     const pipes: unknown[] = [];
     const failure = await simpleGit({
       baseDir: this.root,
@@ -108,12 +108,15 @@ export class Git {
     // An ssh that outlives a git which was stopped would hold them open, and this process with them.
     for (const pipe of pipes) (pipe as Readable).destroy();
     this.signal?.throwIfAborted();
-    const bytes = Buffer.concat(output.stdOut);
+    // A caller takes a failure for git's "no", and a git that was killed has said nothing.
+    if (output.exitCode === null && !failure?.includes("block timeout"))
+      throw new AmsError("SYNC_FAILED", `git ${args[0]} was killed in ${this.root}.`, "Run the command again.");
+    const [bytes, stderr] = [Buffer.concat(output.stdOut), Buffer.concat(output.stdErr).toString()];
     return {
       ok: output.exitCode === 0,
       bytes,
       text: bytes.toString().replace(/\n$/, ""),
-      problem: describe(failure ?? Buffer.concat(output.stdErr).toString()),
+      problem: describe((Number(output.exitCode) > 0 && stderr) || (failure ?? stderr)),
     };
   }
 
