@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync } from "node:fs"
 import { join, posix } from "node:path";
 import type { Scope } from "../config/scope.ts";
 import { placeFile, replaceFile, toJsonFile } from "../platform/durable.ts";
-import { AmsError } from "../platform/errors.ts";
+import { AmsError, systemCodeOf } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { type LockOptions, withLock } from "../platform/lock.ts";
 import { namesIn, realPath } from "../platform/paths.ts";
@@ -82,6 +82,18 @@ export class Ledger {
     this.requireWritable();
     this.changed.add(path);
     rmSync(this.absolute(path), { force: true });
+  }
+
+  /** Removes what killed writes left. The caller holds the `files` lock, so only an importer could still be at one. */
+  async clearDrafts(drafts: readonly string[]): Promise<void> {
+    if (drafts.length === 0) return;
+    const clear = async () => {
+      for (const draft of drafts) rmSync(join(this.root, draft), { force: true });
+    };
+    // Out of order, which is safe because it does not wait.
+    await this.holding("import", clear, { patienceMs: 0 }).catch((error) => {
+      if (systemCodeOf(error) !== "BUSY") throw error;
+    });
   }
 
   requireWritable(): void {

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
@@ -196,11 +196,10 @@ test("a failure is kept for status and doctor until a sync succeeds", async () =
   const lock = join(box.root, ".git", "index.lock");
   box.write({ "index.lock": "" }, join(box.root, ".git"));
   utimesSync(lock, 0, 0);
-  expect(await box.ams("write", "a.md", "--body", "Walrus.")).toMatchObject({ status: 0 });
   expect((await box.run("health")).findings).toContainEqual(
     expect.objectContaining({ check: "git", fix: `rm ${lock}` }),
   );
-  rmSync(lock);
+  expect(await box.ams("write", "a.md", "--body", "Walrus.")).toMatchObject({ status: 0 });
   expect(await box.run("sync")).toMatchObject({ state: "synced", last: { failures: 0 } });
 });
 

@@ -6,6 +6,8 @@ import type { Ledger } from "../ledger.ts";
 import { followHistorySync, isOwned } from "../repository.ts";
 import type { Problem } from "../walk.ts";
 import { type Change, type Credit, takingChanges } from "./changes.ts";
+import { finishFastForward } from "./fast-forward.ts";
+import { clearStaleLocks } from "./stale-locks.ts";
 import { readWorktree, type Worktree } from "./worktree.ts";
 
 /**
@@ -18,12 +20,15 @@ export function commitAll(ledger: Ledger, git: Git, own?: Change): Promise<Workt
 
 async function commitAs(change: Credit, ledger: Ledger, git: Git): Promise<Worktree> {
   if (!git.exists) await git.init();
+  await clearStaleLocks(git.root);
+  await finishFastForward(git);
   await followHistorySync(ledger);
   const worktree = await readWorktree(git, ledger.scope.allowedSecrets);
   if (worktree.isMidMerge) {
     const fix = `Finish it with git in ${git.root}, or run \`git merge --abort\` there and then \`ams sync\`.`;
     throw new AmsError("SYNC_CONFLICT", "A merge or a rebase that was started by hand is not finished.", fix);
   }
+  await ledger.clearDrafts(worktree.drafts);
   if (worktree.ready.length === 0) return worktree;
   const staged = worktree.held.flatMap(({ path, isStaged }) => (isStaged ? path : []));
   if (staged.length > 0) await git.run(["reset", "--", ...staged]);

@@ -4,6 +4,7 @@ import type { Keep } from "../../text/merge-note.ts";
 import { type Overruled, settleContested } from "../approved-items.ts";
 import type { Ledger } from "../ledger.ts";
 import { commitAll, identityFor } from "./commit.ts";
+import { fastForward } from "./fast-forward.ts";
 import { charterAt, requireMemory } from "./memory-tree.ts";
 import { mergeTrees } from "./merge.ts";
 
@@ -34,7 +35,7 @@ export async function takeIn(
       const message = `The remote changed ${inTheWay.path}, which is not committed here because it ${inTheWay.reason}.`;
       throw new AmsError("SYNC_FAILED", message, "Mend that in the file, and run `ams sync` again.");
     }
-    await git.run(["merge", "--ff-only", "--no-overwrite-ignore", "--no-autostash", target]);
+    await fastForward(ledger, git, mine, target);
     return { how: base === mine ? "fast_forward" : "merge", paths, overruled: await settle(ledger, git) };
   });
 }

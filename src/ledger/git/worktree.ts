@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { commonFolderOf } from "../../config/checkout.ts";
+import { draftEnding } from "../../platform/durable.ts";
 import type { Git } from "../../platform/git.ts";
 import { decodeText } from "../../text/decode.ts";
 import { markdownExtension } from "../../text/links.ts";
@@ -18,6 +19,8 @@ export interface Worktree {
   readonly ready: readonly string[];
   /** What it must leave. */
   readonly held: readonly (Problem & { isStaged: boolean })[];
+  /** Files that a write had yet to rename. */
+  readonly drafts: readonly string[];
   /** A person has started a merge or a rebase by hand. */
   readonly isMidMerge: boolean;
 }
@@ -47,6 +50,7 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
     hasCommit: !unborn,
     ready: changes.flatMap(({ path, reason }) => (reason ? [] : path)),
     held: changes.flatMap(({ reason, ...change }) => (reason ? { ...change, reason } : [])),
+    drafts: entries.flatMap((entry) => (entry.startsWith("!!") && entry.endsWith(draftEnding) ? entry.slice(3) : [])),
     isMidMerge:
       ["MERGE_HEAD", "rebase-merge", "rebase-apply"].some(isUnderWay) ||
       entries.some((entry) => /^(U.|.U|AA|DD)/.test(entry)),
@@ -62,7 +66,8 @@ function holdsNotes(path: string): boolean {
 }
 
 function reasonToHold(path: string, allowed: AllowList): string | undefined {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
+  // `lstat` alone would throw where a file has taken the place of a folder above it.
+  const stats = existsSync(path) ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
   if (stats?.isDirectory() && existsSync(join(path, ".git"))) return "is a git repository of its own";
   if (!stats?.isFile()) return undefined;
   if (stats.size > maxFileMegabytes * 1024 * 1024) return `is larger than the limit of ${maxFileMegabytes} MB`;
