@@ -114,7 +114,7 @@ export const tasks = {
   },
 
   backlog(call: Call) {
-    return withIndex(contextOf(call), async ({ db }) => ({
+    return withMemory(contextOf(call), ({ db }) => ({
       pending: countPending(db, call.settings),
       needsPassTwo: needsPassTwo(db, call.settings),
     }));
@@ -123,7 +123,7 @@ export const tasks = {
   isReflectionDue(call: Call): Promise<boolean> {
     const context = contextOf(call);
     const { scope, settings } = context;
-    return withIndex(context, async ({ db }) => isRunDue(new Ledger(scope, settings.home), { db, settings }));
+    return withMemory(context, ({ db }) => isRunDue(new Ledger(scope, settings.home), { db, settings }));
   },
 
   rehearse: async (tokenizer: TokenEncoding) => rehearse(tokenizer),
