@@ -71,12 +71,12 @@ export async function importChats(
   }
 
   if (!isDryRun && (wasCutShort || tasks.length > 0)) {
-    const isKnown = isSmall && readMeta(index.db, "complete");
+    const isKnown = () => isSmall && readMeta(index.db, "complete");
     // With no tokens to count, this thread has as much to write as a worker has to parse, and needs a core for it.
     const parsers = Math.min(threads, Math.max(1, availableParallelism() - 1));
     const options = { tiers, threads: parsers, mayInline: true, countsTokens: false };
     await index.recovering(() =>
-      runPassOne(index, scope, { ...options, within: isKnown ? [...ledger.changed] : undefined }, monitor),
+      runPassOne(index, scope, { ...options, within: isKnown() ? [...ledger.changed] : undefined }, monitor),
     );
     writeFact(home, unfinished, false);
   }
