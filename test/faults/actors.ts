@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Chance } from "./chance.ts";
+import { errands } from "./errands.ts";
+
+const writes = { rewrite: 1, write: 1, session: 1, approve: 2 };
+const maxAttempts = 3;
+
+/** One caller, who runs one errand after another, and after a failure sends the same call again. */
+class Actor {
+  chats = [];
+
+  constructor({ journal }, seed, role) {
+    Object.assign(this, role, { journal, chance: new Chance(seed, role.name) });
+    this.deck = this.chance.deal(role.weights);
+  }
+
+  compose = (kind, words) => this.journal.compose(kind, this.machine, this.chance, words);
+
+  send = async (call, onAttempt = () => {}) => {
+    for (let attempt = 1; attempt <= maxAttempts; attempt++) {
+      onAttempt();
+      const outcome = await this.machine[`by${this.channel}`](call);
+      this.journal.record(`${call.name} by ${this.channel.toUpperCase()}`, outcome);
+      if (outcome.answer) return outcome.answer;
+      await sleep(300 * attempt);
+    }
+    return undefined;
+  };
+
+  async work(signal) {
+    while (!signal.aborted) {
+      await errands[this.deck.next().value](this);
+      await sleep(this.chance.below(2 * this.pauseMs));
+    }
+  }
+}
+
+export function createActors(world, seed, roles = everyRole(world)) {
+  return roles.map((role) => new Actor(world, seed, role));
+}
+
+function everyRole({ desk, laptop }) {
+  const reads = { search: 3, begin: 1 };
+  const role = (name, machine, channel, pauseMs, weights) => ({ name, machine, channel, pauseMs, weights });
+  return [
+    role("script", desk, "Rest", 200, { ...writes, ...reads, sync: 1 }),
+    role("agent", desk, "Mcp", 200, { session: 1, approve: 2, ...reads }),
+    role("person", desk, "Cli", 100, { ...writes, search: 2, import: 2, sync: 1, index: 1 }),
+    role("traveller", laptop, "Cli", 100, { ...writes, search: 1, import: 1, sync: 4 }),
+  ];
+}
+
+/** Starts the daemon whenever it is gone, as a service manager would. */
+export async function superviseDaemon({ desk, journal }, signal) {
+  for (; !signal.aborted; await sleep(200)) {
+    if (desk.roll.living().some(isDaemon)) continue;
+    journal.record("daemon_start by CLI", await desk.byCli({ args: ["daemon", "start"] }));
+  }
+}
+
+export const isDaemon = ({ command }) => command.includes("daemon start --foreground");

@@ -1,0 +1,55 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, createReadStream } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import english from "../../models/english.json" with { type: "json" };
+import { modelDir } from "../support/fetch-model.ts";
+import { bareRemote, newFolder } from "../support/git.ts";
+import { noProxy } from "../support/language-model.ts";
+import { serve } from "../support/server.ts";
+import { Journal } from "./journal.ts";
+import { Machine } from "./machine.ts";
+import { kill } from "./roll.ts";
+
+function compilePreload() {
+  const library = join(newFolder("preload"), "preload.so");
+  execFileSync("cc", ["-shared", "-fPIC", "-O1", "-o", library, join(import.meta.dirname, "preload.c")]);
+  return library;
+}
+
+/** Serves the English model on loopback, so that a damaged copy can be fetched again. */
+async function modelHub() {
+  const { url } = await serve((request, response) => {
+    const file = english.files.find(({ path }) => request.url.endsWith(`${english.revision}/${path}`));
+    if (file) createReadStream(join(modelDir, english.id, file.path)).pipe(response);
+    else response.writeHead(404).end();
+  });
+  return url;
+}
+
+/** A desk with a daemon and its own copy of the model, a laptop with neither, and the remote that they share. */
+export async function createWorld() {
+  const [preload, remote] = [compilePreload(), bareRemote()];
+  const desk = await Machine.named("desk", preload, {
+    AMS_MODEL: "english",
+    HF_ENDPOINT: await modelHub(),
+    ...noProxy,
+  });
+  const laptop = await Machine.named("laptop", preload);
+  const machines = [desk, laptop];
+  onTestFinished(() => kill(machines.flatMap(({ roll }) => roll.living())));
+
+  desk.env.AMS_MODEL_DIR = join(desk.home, "models");
+  desk.modelFolder = join(desk.env.AMS_MODEL_DIR, english.id);
+  desk.modelFiles = english.files.map(({ path }) => join(desk.modelFolder, path));
+  for (const { path } of english.files) cpSync(join(modelDir, english.id, path), join(desk.modelFolder, path));
+  desk.configure({ sync: { intervalSeconds: 10, debounceSeconds: 2 } });
+  for (const machine of machines) {
+    await machine.must("sync", "--remote", remote, "--pull", "--push");
+  }
+  // The daemon imports a registered project's chats too, beside the command.
+  desk.checkout = await desk.project();
+  laptop.checkout = newFolder("scratch");
+  await desk.must("daemon", "start");
+  return { desk, laptop, machines, remote, journal: new Journal() };
+}
