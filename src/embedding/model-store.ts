@@ -5,6 +5,7 @@ import { removeDrafts, replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf, systemCodeOf, unusableModel } from "../platform/errors.ts";
 import { withLock } from "../platform/lock.ts";
 import type { Monitor } from "../platform/progress.ts";
+import { stampAt } from "../platform/stamp.ts";
 import { folderOf } from "./catalogue.ts";
 import {
   compilerVersion,
@@ -24,6 +25,8 @@ export interface LocalModel<Source extends ModelSource = Manifest> {
   /** The ONNX file, in the folder. */
   readonly graph: string;
   readonly runtime: string;
+  /** Of each file by its full path, from before its hash was checked. */
+  readonly stamps?: Readonly<Record<string, string | undefined>>;
 }
 
 export type Location = Pick<Settings, "modelDir" | "hubUrl">;
@@ -41,8 +44,10 @@ export async function findModel<Source extends ModelSource>(
   const runtime = findRuntime(modelDir);
   const needed = filesToRun(manifest, folder);
   const graph = needed?.find(({ path }) => path.endsWith(".onnx"))?.path;
+  const paths = (needed ?? []).map(({ path }) => join(folder, path));
+  const stamps = Object.fromEntries(paths.map((path) => [path, stampAt(path)]));
   if (runtime && graph && (await damagedAmong(needed ?? [], folder)).length === 0)
-    return { manifest, folder, graph, runtime };
+    return { manifest, folder, graph, runtime, stamps };
   const problem = runtime
     ? `The model ${manifest.id} is not downloaded, or is damaged.`
     : "Transformers.js is not installed.";

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { PreTrainedModel, PreTrainedTokenizer, Tensor } from "@huggingface/transformers";
 import { AmsError, messageOf } from "../platform/errors.ts";
+import { stampAt } from "../platform/stamp.ts";
 import type { ModelSource } from "./manifest.ts";
 import type { LocalModel } from "./model-store.ts";
 import { loadRuntime, type Transformers } from "./runtime.ts";
@@ -26,7 +27,7 @@ export class Network {
 
   /** One thread by default: sharing cores out between workers scales better than within one model. */
   static async load(
-    { manifest, folder, graph, runtime: entry }: LocalModel<ModelSource>,
+    { manifest, folder, graph, runtime: entry, stamps = {} }: LocalModel<ModelSource>,
     threads = 1,
   ): Promise<Network> {
     try {
@@ -47,6 +48,9 @@ export class Network {
         device: "cpu",
         session_options: { intraOpNumThreads: threads, interOpNumThreads: 1 },
       });
+      // Damaged weights may well load, and their vectors would be cached for good.
+      if (Object.entries(stamps).some(([path, stamp]) => stampAt(path) !== stamp))
+        throw new Error("its files changed after they were checked");
       return new Network(runtime, new runtime.PreTrainedTokenizer(definition, options), model);
     } catch (error) {
       const message = `The model ${manifest.id} cannot run on this machine: ${messageOf(error).split("\n")[0]}`;
