@@ -1,6 +1,6 @@
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
-/** The most that each may rise in a minute. At this rate of calls, a leak of 5 kB a call or one handle in 500 is more. */
+/** The most that each may rise in a minute. Collections alone move the slope of the memory by about two. */
 export const risesAllowed = { megabytes: 3, descriptors: 1 };
 
 /** The median of the slopes between all pairs of samples, which a collection or a burst does not sway. */
