@@ -14,9 +14,18 @@ const rowOfPage = (segment: number, page: number) => segment * 2 ** 37 + page;
 /** A page starts with two offsets: of a chunk's id that comes before any term, and of its footer. */
 const headerBytes = 4;
 
+/** As FTS5 would report it, so that the index is replaced. */
+const damaged = () => Object.assign(new Error("the keyword index is damaged"), { code: "SQLITE_CORRUPT_VTAB" });
+
+function blockOf(db: Database, row: number): Buffer {
+  const block = selectValue<Buffer>(db, "SELECT block FROM terms_data WHERE id = ?", row);
+  if (!Buffer.isBuffer(block) || block.length < headerBytes) throw damaged();
+  return block;
+}
+
 /** The oldest first, which is the order of their chunks. */
 export function segmentsOf({ db }: { db: Database }): Segment[] {
-  const record = new Reader(selectValue<Buffer>(db, "SELECT block FROM terms_data WHERE id = ?", structureRow), 4);
+  const record = new Reader(blockOf(db, structureRow));
   const hasTombstones = record.bytes[4] === 0xff;
   if (hasTombstones) record.at += 4;
   const [levelCount = 0] = record.varints(3);
@@ -35,8 +44,11 @@ export function segmentsOf({ db }: { db: Database }): Segment[] {
 export function readTerm(db: Database, segments: readonly Segment[], term: string, listen: Listener): void {
   const key = Buffer.from(`0${term}`); // 0 names the main index, as against one of prefixes
   const pageOf = "SELECT pgno >> 1 FROM terms_idx WHERE segid = ? AND term <= ? ORDER BY term DESC LIMIT 1";
-  const read = (segment: number, page: number) =>
-    new Reader(selectValue<Buffer>(db, "SELECT block FROM terms_data WHERE id = ?", rowOfPage(segment, page)));
+  function read(segment: number, page: number): Reader {
+    const leaf = new Reader(blockOf(db, rowOfPage(segment, page)));
+    if (leaf.footer < headerBytes || leaf.footer > leaf.bytes.length) throw damaged();
+    return leaf;
+  }
   for (const [segment, firstPage, lastPage] of segments) {
     let page = Math.max(firstPage, statement<number>(db, pageOf).pluck().get(segment, key) ?? 0);
     let leaf = read(segment, page);
@@ -75,26 +87,23 @@ function seek(leaf: Reader, key: Buffer): number | undefined {
 function readList(leaf: Reader, end: number, listen: Listener): number {
   let chunk = 0;
   while (leaf.at < end) {
-    chunk += leaf.varint();
+    const step = leaf.varint();
     const size = leaf.varint() >>> 1;
+    // Only at the end of a page may a chunk's positions go on.
+    if (step === 0 || size === 0 || (leaf.at + size > end && end !== leaf.footer)) throw damaged();
+    chunk += step;
     listen(chunk, leaf.countVarints(Math.min(end, leaf.at + size)));
   }
   return chunk;
 }
 
 class Reader {
-  readonly bytes: Buffer;
+  at = headerBytes;
   /** Of a page: where its list of the terms' offsets starts. */
   readonly footer: number;
   #inFooter: number;
 
-  constructor(
-    bytes: Buffer | undefined,
-    public at = headerBytes,
-  ) {
-    if (!bytes || bytes.length < headerBytes)
-      throw Object.assign(new Error("a page of the keyword index is missing"), { code: "SQLITE_CORRUPT_VTAB" });
-    this.bytes = bytes;
+  constructor(readonly bytes: Buffer) {
     this.footer = this.#inFooter = bytes.readUInt16BE(2);
   }
 

@@ -95,3 +95,16 @@ test("the scan of signs follows the dot product, at any size and however its row
     { numRuns: 20 },
   );
 });
+
+test.each(["zeroblob(length(block))", "unhex(replace(hex(zeroblob(length(block))), '0', 'F'))", "x'00'"])(
+  "a page that has become %s is reported as damage",
+  (garbage) => {
+    const db = connect(":memory:").unsafeMode();
+    db.exec(`${indexSchema.sql}; INSERT INTO terms (rowid, text) VALUES (1, 'walrus')`);
+    db.exec(`UPDATE terms_data SET block = ${garbage} WHERE id > 10`);
+    expect(() => readTerm(db, segmentsOf({ db }), "walrus", () => {})).toThrow(
+      expect.objectContaining({ code: "SQLITE_CORRUPT_VTAB" }),
+    );
+    db.close();
+  },
+);
