@@ -9,7 +9,5 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 180_000,
     maxWorkers: 2,
-    // Files share a process, so that the source, the tokenizer and the models load once. setup.ts resets the rest.
-    isolate: false,
   },
 });

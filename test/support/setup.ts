@@ -2,12 +2,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
-import { afterAll, vi } from "vitest";
+import { afterAll } from "vitest";
 import { agentVariables } from "../../src/config/agent-variables.ts";
 
 // Each test file gets a home and a temporary folder of its own, so none can touch the developer's.
-const temporary = tmpdir();
-const scratch = mkdtempSync(join(temporary, "ams-test-"));
+const scratch = mkdtempSync(join(tmpdir(), "ams-test-"));
 for (const name of Object.keys(process.env))
   if (
     /^(AMS_(?!CLIENT_SAMPLES$)|FORCE_COLOR|GIT_(?!SSL|EXEC)|XDG_CONFIG_HOME|AI_AGENT|CLAUDECODE|CODEX_|CURSOR_|GEMINI_CLI|OPENCODE)/.test(
@@ -17,12 +16,6 @@ for (const name of Object.keys(process.env))
     delete process.env[name];
 for (const name of agentVariables) delete process.env[name];
 Object.assign(process.env, { HOME: scratch, USERPROFILE: scratch, AMS_HOME: join(scratch, ".ams"), TMPDIR: scratch });
-afterAll(() => {
-  vi.useRealTimers();
-  vi.unstubAllEnvs();
-  // The next file's folder must not be made inside this one.
-  process.env.TMPDIR = temporary;
-  rmSync(scratch, { recursive: true, force: true });
-});
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 fc.configureGlobal({ seed: 20_260_101, numRuns: 200 });
