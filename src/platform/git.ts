@@ -102,7 +102,11 @@ export class Git {
       },
     })
       .env(own)
-      .outputHandler((_command, stdout, stderr) => pipes.push(stdout, stderr))
+      .outputHandler((_command, stdout, stderr) => {
+        pipes.push(stdout, stderr);
+        // simple-git waits 50 ms more for a command that printed nothing, even after its output has ended.
+        stdout.once("end", () => stdout.emit("data", Buffer.alloc(0)));
+      })
       .raw([...args])
       .then(() => undefined, messageOf);
     // An ssh that outlives a git which was stopped would hold them open, and this process with them.
