@@ -103,13 +103,6 @@ const forms: readonly Form[] = [
     pattern: /:\/\/(?<user>[\w.%+-]{0,100}):(?<value>[^\s/@"'<>]{3,200})(?=@[\w[])/g,
     accepts: ({ user, value }) => value !== user && !/^(?:pass(?:word|wd)?|pwd|secret|token)$/i.test(value),
   },
-  {
-    kind: "a private key",
-    // No header may run over the start of the next, or a line of them could be divided in countless ways.
-    pattern:
-      /PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|(?<=\s|\\n|[YK]-----)[\w-]{1,20}: (?:(?!\\n|(?<=\s)[\w-]{1,20}: )[^\n]){0,80}){1,12}(?<value>[\w+/=]{16}(?:[\w+/=]|(?:\s|\\n){1,20}(?=[\w+/=]{16}|[\w+/=]+(?:\s|\\n)+-----END))*)/g,
-    accepts: () => true,
-  },
 ];
 
 export function findByForm(text: string): Secret[] {
@@ -121,7 +114,7 @@ export function findByForm(text: string): Secret[] {
       const start = match.index + match[0].length - written.length;
       const value = written.replace(/[.:)\]}>*]+$/, ""); // the sentence's own punctuation
       const before = text.slice(Math.max(0, match.index - 40), match.index);
-      const isReal = value.length >= 3 && (kind === "a private key" || !placeholder.test(written));
+      const isReal = value.length >= 3 && !placeholder.test(written);
       if (isReal && accepts({ ...match.groups, value }, before)) found.push({ kind, start, end: start + value.length });
       else pattern.lastIndex = start; // `token: password=…`
     }

@@ -1,4 +1,5 @@
 import { matchesWildcards } from "../platform/wildcards.ts";
+import { findPrivateKeys } from "./private-keys.ts";
 import { findByForm, type Secret } from "./secret-forms.ts";
 import { findByFormat } from "./secret-tokens.ts";
 
@@ -8,7 +9,8 @@ export type AllowList = readonly string[];
 /** In order, and apart. */
 export function findSecrets(text: string, allowed: AllowList = []): Secret[] {
   const secrets: Secret[] = [];
-  for (const secret of [...findByFormat(text), ...findByForm(text)].sort((a, b) => a.start - b.start)) {
+  const found = [...findByFormat(text), ...findByForm(text), ...findPrivateKeys(text)];
+  for (const secret of found.sort((a, b) => a.start - b.start)) {
     const last = secrets.at(-1);
     if (allowed.some((entry) => matchesWildcards(entry, text.slice(secret.start, secret.end)))) continue;
     if (!last || secret.start >= last.end) secrets.push(secret);

@@ -123,3 +123,40 @@ test("a private key is found behind its headers however its lines end, and endle
   for (const end of ["\n", "\r\n", "\\n"]) expect(redact(lines.join(end)).text).not.toContain(body.slice(0, 16));
   expect(redact(begin + "token: ".repeat(200)).found).toEqual([]);
 });
+
+const keyLines = (...headers) => [
+  ["-----BEGIN RSA PRIVATE", "KEY-----"].join(" "),
+  ...headers,
+  ...[64, 64, 64].map(noise),
+  "Zm9vYmFy==",
+  "-----END RSA PRIVATE KEY-----",
+];
+
+test.each([
+  ["indented", keyLines().join(`\n${" ".repeat(24)}`)],
+  ["in JSON", JSON.stringify(keyLines("Proc-Type: 4,ENCRYPTED", "").join("\r\n"))],
+  ["in JSON twice", JSON.stringify(JSON.stringify(keyLines().join("\n")))],
+  ["quoted", keyLines().join("\n> ")],
+  ["on one line", keyLines("Proc-Type: 4,ENCRYPTED").join(" ")],
+])("a private key that is %s is found, with or without its end", (_, text) => {
+  expect(redact(text).text).not.toMatch(/q7Zk|Hd4|Zm9v/);
+  expect(redact(text.slice(0, text.indexOf("Zm9v"))).text).not.toMatch(/q7Zk|Hd4/);
+});
+
+test.each([
+  ["commented out", keyLines().join("\n// ")],
+  ["numbered", keyLines().reduce((text, line, at) => `${text}   ${at + 1}→${line}\n`, "")],
+  ["joined in code", keyLines().join('\\n" +\n  "')],
+  ["behind a path", keyLines(String.raw`Comment: from C:\new\keys`, "").join("\n")],
+])("a whole private key that is %s is found", (_, text) => {
+  expect(redact(text).text).not.toMatch(/q7Zk|Hd4|Zm9v/);
+  expect(redact(text).text).toContain("-----END RSA");
+});
+
+test("talk about a key's first and last lines is no key, and a megabyte of them does not hang the scan", () => {
+  const [begin, end] = [keyLines()[0], keyLines().at(-1)];
+  const talk = `Strip ${begin} first, as commit 3f786850e387550fdab836ed7e6dc881de23001b does with each of the files that it reads, and then ${end}`;
+  expect(findSecrets(talk)).toEqual([]);
+  for (const unit of [begin, `${begin}a:${" ".repeat(50)}`, `${begin}${noise(400)}${" ".repeat(300)}.a${end}`])
+    expect(redact(`${unit.repeat(1e6 / unit.length)}"ghp_${noise(36)}"`).text).not.toContain("ghp_q7");
+});
