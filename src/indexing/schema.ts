@@ -1,6 +1,9 @@
 import type { Schema } from "../platform/disposable-database.ts";
 
-/** Raise the version when the tables, the chunks or the terms change: an older index is then rebuilt. */
+/**
+ * Raise the version when the tables, the chunks or the terms change: an older index is then rebuilt. Raise the package's
+ * with it, which is what restarts an older daemon. The two would otherwise take turns at rebuilding.
+ */
 export const indexSchema: Schema = {
   version: 7,
   sql: `
