@@ -12,9 +12,10 @@ export class RowBuffer {
     private readonly db: Database,
     table: string,
     private readonly columns: number,
+    onConflict: "ABORT" | "IGNORE" = "IGNORE",
   ) {
     const row = `(${Array(columns).fill("?").join()})`;
-    this.#one = `INSERT OR IGNORE INTO ${table} VALUES ${row}`;
+    this.#one = `INSERT OR ${onConflict} INTO ${table} VALUES ${row}`;
     this.#many = this.#one + `,${row}`.repeat(rowsAtOnce - 1);
   }
 

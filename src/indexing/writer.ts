@@ -22,7 +22,7 @@ const buffersFor = (db: Database) => ({
   tags: new RowBuffer(db, "tags", 2),
   names: new RowBuffer(db, "names", 2),
   links: new RowBuffer(db, "links", 3),
-  chunks: new RowBuffer(db, "chunks", 12),
+  chunks: new RowBuffer(db, "chunks", 12, "ABORT"),
 });
 
 /** The one place where pass one's results become rows. */

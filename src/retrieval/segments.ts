@@ -36,6 +36,7 @@ export function segmentsOf({ db }: { db: Database }): Segment[] {
       return [id, first, last];
     });
   });
+  if (record.at > record.bytes.length) throw damaged();
   // One that a merge has used up has no first page.
   return levels.reverse().flatMap((level) => level.filter(([, first]) => first > 0));
 }

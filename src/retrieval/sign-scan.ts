@@ -1,38 +1,24 @@
-import { readFileSync } from "node:fs";
 import type { Vector } from "../embedding/vectors.ts";
-import { packagePath } from "../platform/paths.ts";
+import { createKernel, type Kernel, rowsPerBlock } from "./sign-kernel.ts";
 
-/** What `sign-scan.wat` exports. */
-interface Kernel {
-  readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): number };
-  scan(tables: number, tablesEnd: number, signs: number, signsEnd: number, scores: number): void;
-}
-
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object) => { exports: Kernel };
-};
-
-const rowsPerBlock = 16;
 const pageBytes = 65_536;
-let compiled: object | undefined;
 
 /** The sign bits of many vectors, laid out for a SIMD scan. Its memory holds the query's tables, the signs, the scores. */
 export class SignScan {
   rows = 0;
-  readonly #kernel: Kernel;
   readonly #signsAt: number;
 
-  constructor(private readonly bytesPerRow: number) {
-    compiled ??= new WebAssembly.Module(readFileSync(packagePath("dist", "sign-scan.wasm")));
-    this.#kernel = new WebAssembly.Instance(compiled).exports;
+  constructor(
+    private readonly bytesPerRow: number,
+    private readonly kernel: Kernel = createKernel(),
+  ) {
     this.#signsAt = 32 * bytesPerRow;
   }
 
   /** `signs` has one row after another. */
   add(signs: Uint8Array): void {
     const { bytesPerRow } = this;
-    const { memory } = this.#kernel;
+    const { memory } = this.kernel;
     let row = this.rows;
     this.rows += signs.length / bytesPerRow;
     const missing = this.#scoresAt + 2 * (this.rows + rowsPerBlock) - memory.buffer.byteLength;
@@ -50,7 +36,7 @@ export class SignScan {
    * far better than Hamming distance. The next call overwrites it.
    */
   scores(query: Vector): Uint16Array {
-    const { memory, scan } = this.#kernel;
+    const { memory, scan } = this.kernel;
     new Uint8Array(memory.buffer).set(tablesFor(query, 2 * this.bytesPerRow));
     scan(0, this.#signsAt, this.#signsAt, this.#scoresAt, this.#scoresAt);
     return new Uint16Array(memory.buffer, this.#scoresAt, this.rows);

@@ -4,6 +4,7 @@ import { signsOf } from "../../src/embedding/vectors.ts";
 import { indexSchema } from "../../src/indexing/schema.ts";
 import { connect } from "../../src/platform/sqlite.ts";
 import { readTerm, segmentsOf } from "../../src/retrieval/segments.ts";
+import { createKernel, plainKernel } from "../../src/retrieval/sign-kernel.ts";
 import { SignScan } from "../../src/retrieval/sign-scan.ts";
 
 const words = ["a", "ab", "abc", "abd", "b", "ba", "c++", "2.1", "鉴", "鉴权", "z".repeat(48)];
@@ -64,7 +65,10 @@ test("postings read from FTS5's pages are those that FTS5 gives, through splits,
   expect(mostSegments).toBeGreaterThan(3);
 });
 
-test("the scan of signs follows the dot product, at any size and however its rows arrive", () => {
+test.each([
+  ["with", createKernel],
+  ["without", plainKernel],
+])("the scan of signs %s SIMD follows the dot product, at any size and however its rows arrive", (_, kernel) => {
   const vectorsOf = (size) =>
     fc.array(fc.int8Array({ minLength: size, maxLength: size, min: -127 }), {
       minLength: 2,
@@ -73,7 +77,7 @@ test("the scan of signs follows the dot product, at any size and however its row
     });
   fc.assert(
     fc.property(fc.constantFrom(32, 100, 384, 4096).chain(vectorsOf), fc.nat(40), ([query, ...rows], split) => {
-      const scan = new SignScan(signsOf(query).length);
+      const scan = new SignScan(signsOf(query).length, kernel());
       for (const some of [rows.slice(0, split), rows.slice(split)]) {
         scan.add(Buffer.concat(some.map(signsOf)));
         scan.scores(query);
@@ -108,3 +112,11 @@ test.each(["zeroblob(length(block))", "unhex(replace(hex(zeroblob(length(block))
     db.close();
   },
 );
+
+test("a list of segments that is cut short is reported as damage", () => {
+  const db = connect(":memory:").unsafeMode();
+  db.exec(`${indexSchema.sql}; INSERT INTO terms (rowid, text) VALUES (1, 'walrus')`);
+  db.exec("UPDATE terms_data SET block = substr(block, 1, 12) WHERE id = 10");
+  expect(() => segmentsOf({ db })).toThrow(expect.objectContaining({ code: "SQLITE_CORRUPT_VTAB" }));
+  db.close();
+});
