@@ -1,10 +1,11 @@
 import { sum } from "../platform/collections.ts";
 import type { Admitted } from "./admission.ts";
+import { excluded } from "./best-rows.ts";
 import { relativeLengthsOfChats, wholeChatShare } from "./chat-score.ts";
-import { conversationsOf } from "./conversations.ts";
+import { bestItems, conversationsOf } from "./conversations.ts";
 import { hasChunk } from "./postings.ts";
 import type { QueryTerm } from "./query-terms.ts";
-import { bestRows, excluded, type Scored } from "./ranking.ts";
+import type { Scored } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { liftOfTime, type Timing } from "./timeliness.ts";
 
@@ -33,7 +34,7 @@ function tablesOf(snapshot: Snapshot) {
   };
 }
 
-/** The best `depth` items of each tier. Every match is scored, so the result is exact. */
+/** The items of the best `depth` notes or conversations of each tier. Every match is scored, so the result is exact. */
 export function scoreItems(
   snapshot: Snapshot,
   terms: readonly QueryTerm[],
@@ -52,7 +53,7 @@ export function scoreItems(
     importanceOf(some.filter(({ postings }) => hasChunk(postings, chunk))) / importanceOf(some) || 0;
   // What was said last week need not say "last week".
   const subject = terms.filter(({ term }) => !timing?.terms.has(term));
-  return bestRows(ofItem, snapshot.isKnowledge, depth).map((item) => {
+  return bestItems(snapshot, ofItem, depth).map((item) => {
     const chunk = bestChunk[item] ?? 0;
     const coverage = coverageOf(timing?.timeliness[chunk] === 1 ? subject : terms, chunk);
     return { item, score: ofItem[item] ?? 0, chunk, coverage };

@@ -1,4 +1,5 @@
 import { selectLists } from "../platform/sqlite.ts";
+import { bestRows } from "./best-rows.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** A conversation may be several items: its History file, further parts of that, and a summary. */
@@ -27,6 +28,16 @@ export function conversationsOf({ db, orderOfItem }: Snapshot): Conversations {
 /** The item under which `item` is ranked: its conversation's lead, or else itself. */
 export function leadOf(snapshot: Snapshot, item: number): number {
   return snapshot.once(conversationsOf).leadOf[item] || item;
+}
+
+/** The best-scoring items of each tier: enough for `count` conversations, though several may be of the same. */
+export function bestItems(snapshot: Snapshot, scores: Float64Array, count: number): number[] {
+  const { isKnowledge } = snapshot;
+  for (let depth = count; ; depth *= 2) {
+    const items = bestRows(scores, isKnowledge, depth);
+    const recorded = items.filter((item) => !isKnowledge[item]);
+    if (recorded.length < depth || new Set(recorded.map((item) => leadOf(snapshot, item))).size >= count) return items;
+  }
 }
 
 /** A summary is made of its chat's words, so it speaks for the chat only where it matches far better. */

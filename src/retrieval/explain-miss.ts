@@ -33,10 +33,10 @@ export function explainMiss(miss: Miss): WhyEmpty {
   const isFiltered = filters.some(({ refuses }) => !refuses) || refusedBy(snapshot, filters).length > 0;
   const unfiltered = isFiltered ? select(snapshot, question, []) : undefined;
   if (unfiltered?.selected.length) {
-    const items = (unfiltered.relevant.length > 0 ? unfiltered.relevant : unfiltered.selected).map(
-      ({ ranked }) => ranked.item,
+    const hits = (unfiltered.relevant.length > 0 ? unfiltered.relevant : unfiltered.selected).map(
+      ({ ranked }) => ranked,
     );
-    return explainFilters(snapshot, items, filters, (kept) => select(snapshot, question, kept).selected.length > 0);
+    return explainFilters(snapshot, hits, filters, (kept) => select(snapshot, question, kept).selected.length > 0);
   }
 
   const unknown_words = unknownWordsOf(snapshot, question.wordings[0].text);

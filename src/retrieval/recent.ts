@@ -19,7 +19,7 @@ export function recent(memory: Memory, request: Filters & { limit: number }): An
     if (items.length > 0) return { results: appraise(memory, matches).map((match) => toResult(match)) };
     if (snapshot.itemCount === 0) return { results: [], why_empty: explainEmptyMemory(memory) };
     const findsAny = (kept: readonly Condition[]) => newestItems(snapshot, kept, 1).length > 0;
-    const all = newestItems(snapshot, [], snapshot.itemCount);
+    const all = newestItems(snapshot, [], snapshot.itemCount).map((item) => ({ item, score: 0 }));
     return { results: [], why_empty: explainFilters(snapshot, all, filters, findsAny) };
   });
 }

@@ -105,7 +105,7 @@ export function readMatch(snapshot: Snapshot, hit: Scored, weights: TermWeights 
     lines: [first_line, last_line],
     ...(trail && { heading: trail.replaceAll("\n", " › ") }),
     ...standingOf(snapshot, hit.item),
-    ...turnToShow(chunk, weights),
+    ...turnToShow(chunk, weights, hit),
   };
 }
 
@@ -119,9 +119,10 @@ export function standingOf(snapshot: Snapshot, item: number): Pick<Result, "stat
   return { ...(status && { status }), ...(successor && { superseded_by: summaryOf(snapshot, successor).id }) };
 }
 
-function turnToShow(chunk: StoredChunk, weights: TermWeights): Partial<Match> {
+function turnToShow(chunk: StoredChunk, weights: TermWeights, { literal }: Scored): Partial<Match> {
   const turns = chunk.turns ? turnsOfChunk(chunk.text, chunk.turns) : [];
-  const turn = matchingTurn(turns, weights);
+  const quoting = literal && turns.find(({ text }) => text.toLowerCase().includes(literal.toLowerCase()));
+  const turn = quoting || matchingTurn(turns, weights);
   if (!turn) return {};
   return {
     text: turn.text,

@@ -17,11 +17,15 @@ function isWorthScanning(text: string): boolean {
 /** The last resort, which reads every chunk: items that have `text` inside a word, or where it is no word at all. */
 export function findSubstring(snapshot: Snapshot, text: string, admitted: Admitted): Ranked[] {
   if (!isWorthScanning(text) || text.includes("\0")) return [];
-  const sql =
-    "SELECT item, min(id) FROM chunks NOT INDEXED WHERE text LIKE :like ESCAPE '\\' OR lead LIKE :like ESCAPE '\\' GROUP BY item";
-  const found = statement<[number, number]>(snapshot.db, sql)
+  const sql = `
+    SELECT item, json_group_array(id) FROM chunks NOT INDEXED
+    WHERE text LIKE :like ESCAPE '\\' OR lead LIKE :like ESCAPE '\\' GROUP BY item`;
+  const found = statement<[number, string]>(snapshot.db, sql)
     .raw()
     .all({ like: `%${text.replace(/[%_\\]/g, "\\$&")}%` })
-    .flatMap(([item, chunk]) => (admits(admitted, item, chunk) ? { item, chunk, score, votes: [] } : []));
+    .flatMap(([item, ids]) => {
+      const [chunk] = (JSON.parse(ids) as number[]).filter((id) => admits(admitted, item, id)).sort((a, b) => a - b);
+      return chunk === undefined ? [] : { item, chunk, score, literal: text, votes: [] };
+    });
   return applyStanding(snapshot, onePerConversation(snapshot, found).toSorted(bestFirst(snapshot)).slice(0, maxItems));
 }

@@ -4,8 +4,10 @@ import { periodIn } from "../text/period.ts";
 import { functionCharacters } from "../text/stop-words.ts";
 import { stem, termsOfWord, wordsOf } from "../text/terms.ts";
 import { type Admitted, admits } from "./admission.ts";
+import { excluded } from "./best-rows.ts";
+import { bestItems } from "./conversations.ts";
 import { weighTerms } from "./query-terms.ts";
-import { bestRows, excluded, type Hit, rank } from "./ranking.ts";
+import { type Hit, rank } from "./ranking.ts";
 import { type Snapshot, timesOfChunks } from "./snapshot.ts";
 
 /** What a question's dates say about chats and session records. Knowledge holds whenever it was written. */
@@ -75,7 +77,7 @@ export function dateStream(snapshot: Snapshot, { timeliness }: Timing, admitted:
     firstChunk[item] = chunk;
     began[item] = times[chunk] ?? 0;
   });
-  const found = bestRows(began, snapshot.isKnowledge, 2 * depth).map((item) => ({
+  const found = bestItems(snapshot, began, depth).map((item) => ({
     item,
     chunk: firstChunk[item],
     score: began[item] ?? 0,

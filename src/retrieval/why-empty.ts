@@ -1,8 +1,9 @@
 import { otherUsers } from "../ledger/walk.ts";
 import { selectColumn } from "../platform/sqlite.ts";
-import { admit } from "./admission.ts";
+import { admit, admits } from "./admission.ts";
 import type { Filter } from "./filters.ts";
 import { type Memory, notesFolderOf } from "./memory.ts";
+import type { Scored } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 export const emptyReasons = [
@@ -58,18 +59,18 @@ export function remedyFor({ name, value, refuses }: Filter): string {
 }
 
 /**
- * For `items` that would be returned but for the filters. `findsAny` tries fewer filters, so that
+ * For `hits` that would be returned but for the filters. `findsAny` tries fewer filters, so that
  * nothing is suggested that would be empty again.
  */
 export function explainFilters(
   snapshot: Snapshot,
-  items: readonly number[],
+  hits: readonly Scored[],
   conditions: readonly Filter[],
   findsAny: (kept: readonly Filter[]) => boolean,
 ): WhyEmpty {
   const removedBy = (filter: Filter) => {
     const admitted = admit(snapshot, [filter]);
-    return items.filter((item) => !admitted[item]).length;
+    return hits.filter(({ item, chunk = 0 }) => !admits(admitted, item, chunk)).length;
   };
   // One that nobody asked for is worth a word only if it hid something.
   const all = conditions.filter((filter) => !filter.refuses || removedBy(filter) > 0);
@@ -88,8 +89,8 @@ export function explainFilters(
   return {
     reason: isElsewhere ? "other_projects" : "filtered_out",
     message: isElsewhere
-      ? `${plural(items.length, "item")} would match, but only in other projects.`
-      : `${plural(items.length, "item")} would match, but ${counts}.${asksForNoSuchType ? ` The commonest types here: ${types.join(", ")}.` : ""}`,
+      ? `${plural(hits.length, "item")} would match, but only in other projects.`
+      : `${plural(hits.length, "item")} would match, but ${counts}.${asksForNoSuchType ? ` The commonest types here: ${types.join(", ")}.` : ""}`,
     suggestions: remedies.map((words) => `Ask again ${words}.`),
     filters,
   };

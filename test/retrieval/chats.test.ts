@@ -122,3 +122,30 @@ test("History past embedDays is found by keyword, is not pending, and is embedde
   expect(await box.run("index")).toMatchObject({ embedded: 1, pending_vectors: 0 });
   expect((await box.paths("puppy", { mode: "vector" }))[0]).toBe("history/old.md");
 });
+
+test("summaries take no places from other chats", async () => {
+  const box = new Sandbox();
+  for (let chat = 0; chat < 150; chat++) {
+    const said = `Feed the walrus ${"clams ".repeat(chat)}`;
+    box.write({
+      [`history/c${chat}.md`]: chatFile(`c${chat}`, [said]),
+      [`sessions/2024/03/05/c${chat}.md`]: summaryFile(`c${chat}`, said),
+    });
+  }
+  expect(await search(box, "walrus", { mode: "keyword", limit: 100 })).toHaveLength(100);
+});
+
+test("a substring is shown in its own turn, and dates go by the turns that have it", async () => {
+  const box = new Sandbox({
+    "history/a.md": chatFile("a", [
+      "Set xqzkeyabc and xqzoldabc.",
+      ...filler(9),
+      { kind: "prompt", text: "And now?", at: later },
+      { kind: "answer", text: "I dropped xqzkeyabc.", at: later },
+    ]),
+  });
+  const since = "2024-04-01";
+  expect(await search(box, "zkeyab", { since })).toMatchObject([{ snippet: "I dropped xqzkeyabc.", date: later }]);
+  const { why_empty } = await box.run("search", { query: "zoldab", since });
+  expect(why_empty.filters).toEqual([{ filter: "since", value: since, removed: 1 }]);
+});

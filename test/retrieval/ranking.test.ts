@@ -7,7 +7,7 @@ import { openIndex } from "../../src/indexing/index-file.ts";
 import { pendingChunks } from "../../src/indexing/pending.ts";
 import { enterSpace, writeVectors } from "../../src/indexing/vector-writer.ts";
 import { admit } from "../../src/retrieval/admission.ts";
-import { bestRows, excluded } from "../../src/retrieval/ranking.ts";
+import { bestRows, excluded } from "../../src/retrieval/best-rows.ts";
 import { withSnapshot } from "../../src/retrieval/snapshot.ts";
 import { enableVectors, vectorStream } from "../../src/retrieval/vector-stream.ts";
 import { Sandbox } from "../support/sandbox.ts";
