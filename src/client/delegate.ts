@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { toAmsError } from "../platform/errors.ts";
 import { packageInfo } from "../platform/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
+import { withDeadline } from "./deadline.ts";
 import { type Daemon, daemonAt, environmentOf, hintedPort } from "./find.ts";
 import { headersOf, type Identity, request } from "./request.ts";
 
@@ -20,14 +21,13 @@ export async function askDaemon(
   const found = port === undefined ? undefined : await daemonAt(port, home, greetingPatienceMs);
   const daemon = found && (await ofThisVersion(home, found, monitor));
   if (!daemon || !isDeepStrictEqual(daemon.environment, environmentOf(process.env))) return undefined;
-  const signals = [AbortSignal.timeout(answerPatienceMs), ...(monitor.signal ? [monitor.signal] : [])];
   const reply = await request(daemon.port, {
     path: `/api/v1/memory/${call.operation}`,
     home,
     body: JSON.stringify(call.input),
     // A note that was saved a moment ago must be found, as it is with no daemon.
     headers: { ...headersOf(call.identity), "cache-control": "no-cache" },
-    signal: AbortSignal.any(signals),
+    signal: withDeadline(monitor.signal, answerPatienceMs),
   }).catch(() => monitor.signal?.throwIfAborted());
   return reply?.status === 200 ? JSON.parse(reply.text) : undefined;
 }

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { withDeadline } from "../../client/deadline.ts";
 import { askServer, checkAnswer, type Link, sessionAt } from "../../client/team-server.ts";
 import { isRegistered, repositoryFor } from "../../config/repositories.ts";
 import { resolveScope } from "../../config/scope.ts";
@@ -20,7 +21,7 @@ const ownChecks = ["agents", "capture", "daemon"];
 
 /** The server's report on the memory, with this machine's on the connection, the agents and the daemon. */
 export async function examineLaptop({ settings }: Context, given: Link): Promise<z.output<typeof health.output>> {
-  const signal = AbortSignal.any([AbortSignal.timeout(patienceMs), ...(given.signal ? [given.signal] : [])]);
+  const signal = withDeadline(given.signal, patienceMs);
   const [exam, link, { checkout }] = [new Examination(), { ...given, signal }, settings];
   const enabled = settings.config.enabled !== false;
   const reached = await exam.check(

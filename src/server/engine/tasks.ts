@@ -1,3 +1,4 @@
+import { withDeadline } from "../../client/deadline.ts";
 import { type MemoryPlace, placeOfMemory } from "../../config/scope.ts";
 import type { Question } from "../../continuity/hook/daemon.ts";
 import type { Cue } from "../../continuity/hook/spool.ts";
@@ -53,7 +54,7 @@ function contextOf(call: Call, signal = outOfTime.signal): Context {
 const relayPatienceMs = 60_000;
 
 function relayContextOf(call: Call): Context {
-  return contextOf(call, AbortSignal.any([outOfTime.signal, AbortSignal.timeout(relayPatienceMs)]));
+  return contextOf(call, withDeadline(outOfTime.signal, relayPatienceMs));
 }
 
 /** It holds only what waits to be sent, and must not pass for the memory. */
