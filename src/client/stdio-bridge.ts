@@ -1,9 +1,10 @@
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { isRecord } from "../platform/collections.ts";
-import { type Failure, toAmsError } from "../platform/errors.ts";
+import { AmsError, toAmsError } from "../platform/errors.ts";
 import type { Address } from "./find.ts";
 import { startDaemon } from "./lifecycle.ts";
+import { errorIn } from "./reply.ts";
 import { headersOf, type Identity, type Reply, request } from "./request.ts";
 
 const serverError = -32_000;
@@ -12,7 +13,7 @@ const serverError = -32_000;
 export interface Upstream {
   post(body: string, identity: Identity): Promise<Reply>;
   /** Why an answer by HTTP is a refusal. */
-  refusalIn(reply: Reply): Pick<Failure, "code" | "message" | "fix">;
+  refusalIn(reply: Reply): AmsError;
   /** Resolves once whatever it has started is done. */
   settled(): Promise<unknown>;
 }
@@ -35,7 +36,13 @@ export function daemonUpstream(address: Address, signal?: AbortSignal): Upstream
         return send();
       }
     },
-    refusalIn: ({ text }) => fieldsIn(text).error as Failure,
+    refusalIn: ({ status, text }) =>
+      errorIn(text) ??
+      new AmsError(
+        "DAEMON_UNAVAILABLE",
+        `The daemon's port answered with status ${status}, and not as AMS does.`,
+        "See `ams daemon status`.",
+      ),
     settled: () => daemon,
   };
 }
@@ -51,7 +58,7 @@ export async function bridge(
   async function relay(line: string): Promise<void> {
     const { id, params } = fieldsIn(line);
     if (isRecord(params) && isRecord(params.clientInfo)) agent = String(params.clientInfo.name).slice(0, 100);
-    const fail = ({ code, message, fix }: Pick<Failure, "code" | "message" | "fix">) =>
+    const fail = ({ code, message, fix }: AmsError) =>
       id === undefined
         ? ""
         : JSON.stringify({ jsonrpc: "2.0", id, error: { code: serverError, message: `${code}: ${message} ${fix}` } });

@@ -1,8 +1,8 @@
 import type { Agent } from "node:http";
 import * as z from "zod";
 import type { TeamServer } from "../config/team-server.ts";
-import { isRecord } from "../platform/collections.ts";
-import { AmsError, errorFrom, exitStatuses, type Failure, systemCodeOf } from "../platform/errors.ts";
+import { AmsError, systemCodeOf } from "../platform/errors.ts";
+import { errorIn, objectIn } from "./reply.ts";
 import { headersOf, type Identity, type Reply } from "./request.ts";
 
 /** A server, and who is asking it about which project. */
@@ -57,25 +57,10 @@ function unreachable({ url }: TeamServer, error: unknown): AmsError {
   return new AmsError("DAEMON_UNAVAILABLE", `The server at ${url} cannot be reached (${cause}).`, fix);
 }
 
-function parsed(text: string): Record<string, unknown> | undefined {
-  try {
-    const value = JSON.parse(text);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** The server's own error, or else what stands in its way. Nothing is quoted of a page that AMS did not write. */
 export function refusalIn({ url }: TeamServer, { status, text }: Reply): AmsError {
-  const { code, message, fix, ...details } = Object(parsed(text)?.error);
-  if ([code, message, fix].every((field) => typeof field === "string"))
-    return errorFrom({
-      ...details,
-      code: Object.hasOwn(exitStatuses, code) ? code : "INTERNAL",
-      message,
-      fix,
-    } as Failure);
+  const error = errorIn(text);
+  if (error) return error;
   if (status >= 300 && status < 400)
     return new AmsError(
       "INVALID_CONFIG",
@@ -91,7 +76,7 @@ export function refusalIn({ url }: TeamServer, { status, text }: Reply): AmsErro
 
 async function objectFrom(link: Link, path: string, body?: string): Promise<Record<string, unknown>> {
   const reply = await sendToServer(link, path, body);
-  const answer = reply.status === 200 ? parsed(reply.text) : undefined;
+  const answer = reply.status === 200 ? objectIn(reply.text) : undefined;
   if (answer) return answer;
   throw refusalIn(link.server, reply);
 }
