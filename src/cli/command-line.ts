@@ -27,10 +27,12 @@ export async function parseCommandLine(args: readonly string[]): Promise<Invocat
       asked = { info: { completion } };
     });
 
-  // `help repo add` is `repo add --help`; commander's own help command goes only one level deep.
-  const typed = word === "help" ? [...args.toSpliced(commandAt(args), 1), "--help"] : args;
   const all = Object.values<Operation>(operations);
-  const words = withForeignAsText(withFlagAsCommand(withoutProjectPrefix(typed, program), all), all);
+  const typed = word === "help" ? args.toSpliced(commandAt(args), 1) : args;
+  const spelledOut = withFlagAsCommand(withoutProjectPrefix(typed, program), all);
+  // Commander's own help command goes only one level deep. The names alone are kept, so that nothing can run.
+  const words =
+    word === "help" ? [...pathOf(commandNamedBy(spelledOut, program)), "--help"] : withForeignAsText(spelledOut, all);
   try {
     program.parse(words, { from: "user" });
   } catch (error) {

@@ -28,6 +28,18 @@ test("a command's help explains each of its fields", async () => {
 });
 
 test.each([
+  ["approve c-1 --content", "approve"],
+  ["remember -- use tabs", "remember"],
+  ["run claude", "run"],
+  ["project search --limit", "search"],
+  ["review --due", "due"],
+  ["patrol lock --out", "skills lock"],
+  ["repo nonsense", "repo"],
+])("`ams help %s` runs nothing, and explains its command", async (line, command) => {
+  expect(await help(...line.split(" "))).toMatch(new RegExp(`^Usage: ams ${command} `));
+});
+
+test.each([
   ["repo add x", "Missing required argument 'dir'.", "See `ams help repo add`."],
   ["--repo team patrol rollback", "Missing required argument 'name'.", "See `ams help skills rollback`."],
   ["search a --limt 3", "Unknown option '--limt'. Did you mean --limit?", expect.stringContaining("ams help search")],
