@@ -67,9 +67,11 @@ export const docsImport = defineOperation({
     ]);
     const paths = path.map((written) => inProject(written, site));
     const plan = await planImport(site, { paths, max, since: since && instantOf("since", since) });
-    const missing = paths.find((one) => !existsSync(absolutePath(`./${one}`, site.checkout.folder)));
-    if (missing && !plan.removed.some((one) => one.startsWith(missing)))
-      throw new AmsError("NOT_FOUND", `The project has no ${missing}.`, "Name a Markdown file or a folder.");
+    const isKnown = (named: string) =>
+      existsSync(absolutePath(`./${named}`, site.checkout.folder)) ||
+      plan.removed.some((gone) => `${gone}/`.startsWith(`${named}/`));
+    const missing = paths.find((named) => !isKnown(named));
+    if (missing) throw new AmsError("NOT_FOUND", `The project has no ${missing}.`, "Name a Markdown file or a folder.");
     const report = { ...reportOf(plan), dry_run, candidates: 0 };
     const { hasRoomForBacklog } = await import("../importing/backlog.ts");
     if (dry_run || !(plan.seen || hasRoomForBacklog(site.ledger))) return report;

@@ -51,7 +51,10 @@ export function inputFrom(
   const given = args.filter((value) => value !== undefined);
   // In `ams recent 5` the number is the limit, with the optional type before it left out.
   const skipsFirst =
-    flags.some(([field]) => field === positional[0]) && given.length < positional.length && isNumeric(given[0]);
+    flags.some(([field]) => field === positional[0]) &&
+    given.length < positional.length &&
+    positional[1]?.kind === "number" &&
+    isNumeric(given[0]);
   const placed = positional.slice(skipsFirst ? 1 : 0).map((field, index): [Field, unknown] => [field, given[index]]);
   return Object.fromEntries(
     [...flags, ...placed]
