@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import * as z from "zod";
 import { daemonFiles } from "../client/files.ts";
 import { checkPort } from "../client/find.ts";
-import type { Identity } from "../client/request.ts";
+import { type Identity, loopback } from "../client/request.ts";
 import { DaemonStatus, readStatus, statusAtRest } from "../client/status.ts";
 import { exposureOf } from "../config/exposure.ts";
 import { homeOf } from "../config/home.ts";
@@ -55,7 +55,7 @@ export const daemonStart = defineOperation({
   output: DaemonStatus.extend({ started: z.boolean() }),
   async run({ foreground, host }, { settings, monitor }) {
     if (host) process.env.AMS_HOST = host;
-    const { requiresToken } = exposureOf(settings, process.env);
+    const { requiresToken, host: wanted = loopback } = exposureOf(settings, process.env);
     if (foreground) {
       await serveInForeground(settings, monitor);
       return { ...statusAtRest(settings), started: true };
@@ -63,7 +63,7 @@ export const daemonStart = defineOperation({
     const { started, port } = await (await loadLifecycle()).startDaemon(settings);
     await refreshLauncher({ ...settings, port });
     const status = await readStatus(settings);
-    if ((requiresToken && !status.token_required) || (host && status.host && status.host !== host))
+    if ((requiresToken && !status.token_required) || (host && status.host && status.host !== wanted))
       throw new AmsError(
         "DAEMON_UNAVAILABLE",
         "A daemon is running that was not started so.",

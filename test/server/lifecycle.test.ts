@@ -210,3 +210,9 @@ test("the log has a fault that only an agent was told of, and a crash", async ()
   process.kill(pid, "SIGUSR2");
   await logs("Crashed: Error: walrus");
 });
+
+test("--host localhost is the loopback address, also where tokens are asked for", async () => {
+  const box = await Served.create({}, { AMS_REQUIRE_TOKEN: "1" });
+  const { json } = await box.ams("daemon", "start", "--host", "localhost");
+  expect(json).toMatchObject({ started: true, host: "127.0.0.1", token_required: true });
+});
