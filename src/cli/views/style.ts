@@ -37,9 +37,11 @@ export function paragraph(text: string, indent = 0): string {
 
 /** The first `leftColumns` to the left and the others to the right, counting a Han character as two cells. */
 export function table(rows: readonly (readonly string[])[], leftColumns = 1): string {
-  const widthOf = (column: number) => Math.max(...rows.map((row) => stringWidth(row[column] ?? "")));
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
   const pad = (cell: string, column: number) => {
-    const space = " ".repeat(widthOf(column) - stringWidth(cell));
+    const space = " ".repeat((widths[column] ?? 0) - stringWidth(cell));
     return column < leftColumns ? cell + space : space + cell;
   };
   return rows.map((row) => `  ${row.map(pad).join("  ")}`.trimEnd()).join("\n");
