@@ -1,7 +1,6 @@
 import { handoffHeadings, handoffLists } from "../../ledger/handoff-lists.ts";
 import type { OutputOf } from "../../operations/registry.ts";
-import { localDay } from "../../text/dates.ts";
-import { printable } from "../format.ts";
+import { formatTime, printable } from "../format.ts";
 import { bold, cyan, dim, done, green, next, paragraph, quoted } from "./style.ts";
 
 type Output = OutputOf<"handoff">;
@@ -43,10 +42,9 @@ export function renderFinalized({ handoffs }: OutputOf<"finalizeSession">): stri
 export function renderRecalls({ enabled, recalls }: OutputOf<"recalls">): string {
   const occasions = { start: "as it started", prompt: "at a prompt", failure: "after a failure" };
   const entries = recalls.toReversed().map(({ at, agent, moment, trigger, text, tokens, items }) => {
-    const time = `${localDay(at)} ${new Date(at).toTimeString().slice(0, 5)}`;
     const occasion = occasions[moment as keyof typeof occasions] ?? moment;
     return [
-      `${bold(printable(agent))} ${dim(`${occasion} · ${time} · mem:${tokens} tkns`)}`,
+      `${bold(printable(agent))} ${dim(`${occasion} · ${formatTime(at)} · mem:${tokens} tkns`)}`,
       ...(trigger ? [paragraph(dim(printable(`For: ${trigger}`)), 2)] : []),
       ...items.map(({ path, why }) => `  ${cyan(printable(path))} ${dim(`because ${why}`)}`),
       quoted(text),

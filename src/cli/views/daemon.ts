@@ -2,7 +2,7 @@ import type { DaemonStatus, MemoryStatus } from "../../client/status.ts";
 import type { OutputOf } from "../../operations/registry.ts";
 import { packageInfo } from "../../platform/paths.ts";
 import { formatCount, formatDuration, printable } from "../format.ts";
-import { bold, dim, done, next, paragraph, shortPath, table, yellow } from "./style.ts";
+import { bold, caution, dim, done, next, shortPath, table, yellow } from "./style.ts";
 
 export function describeWork({ activity, pending_vectors, problem }: MemoryStatus, isPaused: boolean): string {
   if (activity) {
@@ -40,6 +40,6 @@ export function renderDaemon(status: DaemonStatus): string {
 export function renderService({ path, content, written, problem }: OutputOf<"daemonInstall">): string {
   if (!written) return content.trimEnd();
   if (!problem) return done(`The daemon is running, and starts at log-in ${dim(`(${shortPath(path)})`)}`);
-  const warning = `${yellow("!")} ${paragraph(printable(`It is not enabled yet. ${problem.message}`), 2).trimStart()}`;
+  const warning = caution(`It is not enabled yet. ${problem.message}`);
   return [done(`Wrote ${shortPath(path)}`), warning, next(printable(problem.fix))].join("\n");
 }

@@ -1,6 +1,7 @@
 import type { OutputOf } from "../../operations/registry.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, printable } from "../format.ts";
+import { atMost } from "./lists.ts";
 import { bold, cyan, dim, done, next, quoted, yellow } from "./style.ts";
 
 type Imported = OutputOf<"bootstrap">["documents"];
@@ -8,10 +9,7 @@ type Imported = OutputOf<"bootstrap">["documents"];
 const maxListed = 20;
 const nothingWritten = dim("Nothing was written.");
 
-function listed(lines: readonly string[]): string[] {
-  const more = lines.length - maxListed;
-  return [...lines.slice(0, maxListed), ...(more > 0 ? [dim(`  and ${formatCount(more)} more`)] : [])];
-}
+const listed = (lines: readonly string[]) => atMost(maxListed, lines);
 
 const problems = (skipped: Imported["skipped"]) =>
   listed(skipped.map(({ path, reason }) => `${yellow("!")} ${printable(`${path}: ${reason}`)}`));

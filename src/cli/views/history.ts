@@ -1,8 +1,8 @@
 import type { OutputOf } from "../../operations/registry.ts";
 import { sum } from "../../platform/collections.ts";
 import { formatCount, formatDuration, printable } from "../format.ts";
-import { listProblems } from "./index-report.ts";
-import { bold, cyan, dim, done, next, paragraph, preview, shortPath, table, yellow } from "./style.ts";
+import { listProblems } from "./lists.ts";
+import { bold, caution, cyan, dim, done, next, paragraph, preview, shortPath, table, yellow } from "./style.ts";
 
 const maxListed = 20;
 
@@ -60,7 +60,6 @@ export function renderForget({ applied, changes, left, commits }: OutputOf<"forg
       `  ${dim(action.padEnd(6))} ${cyan(printable(path))}`,
       ...(excerpt && !applied ? [dim(paragraph(printable(excerpt), 9))] : []),
     ]);
-  const warn = (message: string) => `${yellow("!")} ${paragraph(message, 2).trimStart()}`;
   return [
     changes.length === 0
       ? "Nothing in your folder holds that."
@@ -69,9 +68,9 @@ export function renderForget({ applied, changes, left, commits }: OutputOf<"forg
         : `Would change ${files}`,
     ...listed,
     ...(changes.length > maxListed ? [dim(`  and ${changes.length - maxListed} more; --json lists them all`)] : []),
-    ...left.map((path) => warn(`${printable(path)} holds it too, and is shared. Edit it yourself.`)),
+    ...left.map((path) => caution(`${path} holds it too, and is shared. Edit it yourself.`)),
     ...(commits.length > 0
-      ? [warn("git still holds it, here and in any clone, from these commits on. AMS rewrites no history.")]
+      ? [caution("git still holds it, here and in any clone, from these commits on. AMS rewrites no history.")]
       : []),
     ...commits.map(({ rev, date, message }) => `  ${rev.slice(0, 10)} ${dim(date.slice(0, 10))} ${printable(message)}`),
     ...(applied || changes.length === 0 ? [] : [preview]),

@@ -1,9 +1,7 @@
 import type { IndexReport } from "../../indexing/update.ts";
-import type { Problem } from "../../ledger/walk.ts";
 import { formatCount, formatDuration, printable } from "../format.ts";
-import { bold, cyan, dim, done, paragraph, yellow } from "./style.ts";
-
-const maxListed = 10;
+import { listProblems } from "./lists.ts";
+import { bold, dim, done } from "./style.ts";
 
 export function renderIndexReport(report: IndexReport): string {
   const { documents, chunks, tokens, workers, threads } = report;
@@ -23,14 +21,4 @@ export function renderIndexReport(report: IndexReport): string {
     ...listProblems("Skipped", report.skipped),
     ...listProblems("Warnings", report.warnings),
   ].join("\n");
-}
-
-export function listProblems(heading: string, problems: readonly Problem[]): string[] {
-  if (problems.length === 0) return [];
-  const listed = problems
-    .slice(0, maxListed)
-    .map(({ path, reason }) => paragraph(`${cyan(printable(path))}: ${printable(reason)}`, 2));
-  const more =
-    problems.length > maxListed ? [dim(`  and ${problems.length - maxListed} more; --json lists them all`)] : [];
-  return ["", yellow(heading), ...listed, ...more];
 }

@@ -1,45 +1,47 @@
 import type { Operations, OutputOf } from "../../operations/registry.ts";
+import type { relayOperations } from "../../operations/relay.ts";
 import type { AmsError } from "../../platform/errors.ts";
 import { formatCount, printable } from "../format.ts";
 import { renderInstallation, renderRemoval } from "./agents.ts";
+import { renderBackup, renderExport, renderRestoration } from "./backups.ts";
 import { renderBenchReport } from "./bench-report.ts";
 import { renderContext, renderPhases } from "./context.ts";
 import { renderFinalized, renderHandoff, renderRecalls } from "./continuity.ts";
 import { renderDaemon, renderService } from "./daemon.ts";
 import { renderBootstrap, renderDocsImport, renderDocsStatus } from "./documents.ts";
 import { renderGraph } from "./graph.ts";
+import { renderHealth } from "./health.ts";
 import { renderForget, renderImport, renderImportStatus } from "./history.ts";
 import { renderIndexReport } from "./index-report.ts";
-import { renderSetup, renderUninstall } from "./machine.ts";
 import { renderChoice, renderModels, renderPulled } from "./models.ts";
+import { renderLog, renderWrite } from "./notes.ts";
+import * as projects from "./projects.ts";
 import { renderReading } from "./reading.ts";
+import * as repositories from "./repositories.ts";
 import { renderAnswer } from "./results.ts";
-import {
-  renderDecision,
-  renderLog,
-  renderProposed,
-  renderQueue,
-  renderReopened,
-  renderSession,
-  renderWrite,
-} from "./review.ts";
-import * as setUp from "./set-up.ts";
+import { renderDecision, renderProposed, renderQueue, renderReopened, renderSession } from "./review.ts";
+import { renderSetup, renderUninstall } from "./setup.ts";
 import { changingViews } from "./skills/changing.ts";
 import { configuringViews } from "./skills/configuring.ts";
 import { inspectingViews } from "./skills/inspecting.ts";
-import { renderHealth, renderSync, renderUsage } from "./status.ts";
 import { bold, dim, done, red, shortPath } from "./style.ts";
+import { renderSync } from "./sync.ts";
 import { teamViews } from "./team.ts";
 import { thinkingViews } from "./thinking.ts";
 import { tidyingViews } from "./tidying.ts";
+import { renderBreakdown, renderUsage } from "./usage.ts";
 import { viewingViews } from "./viewing.ts";
 import { vouchingViews } from "./vouching.ts";
 import { renderCheckouts } from "./workstreams.ts";
 
 type View<Output> = (output: Output, input: Record<string, unknown>) => string;
 
+/** These have no command, print for themselves, or only ever fail. */
+type Viewless = keyof typeof relayOperations | "skillsOverview" | "mcpProxy" | "run" | "continueWork" | "mcp" | "hook";
+type Viewed = Exclude<keyof Operations, Viewless>;
+
 /** The type makes an operation without a view, or with the wrong one, a compile error. */
-const views: { [Key in keyof Operations]: View<OutputOf<Key>> } = {
+const views: { [Key in Viewed]: View<OutputOf<Key>> } = {
   search: renderAnswer,
   read: renderReading,
   recent: renderAnswer,
@@ -61,17 +63,12 @@ const views: { [Key in keyof Operations]: View<OutputOf<Key>> } = {
   daemonInstall: renderService,
   daemonUninstall: ({ path, removed }) => done(removed ? `Removed ${shortPath(path)}` : "No service was installed"),
   rest: () => done("Stopped"),
-  mcpProxy: () => "",
-  mcp: () => "",
   bench: renderBenchReport,
   addSession: renderSession,
   proposeUpdate: renderProposed,
   handoff: renderHandoff,
   finalizeSession: renderFinalized,
   recalls: renderRecalls,
-  hook: () => "",
-  run: () => "",
-  continueWork: () => "",
   show: renderCheckouts,
   review: renderQueue,
   approve: renderDecision,
@@ -98,42 +95,43 @@ const views: { [Key in keyof Operations]: View<OutputOf<Key>> } = {
   docsReset: ({ reset }) => done(`The next import reads ${formatCount(reset, "document")} again`),
   sync: renderSync,
   usage: renderUsage,
+  usageBreakdown: renderBreakdown,
   usageNotice: ({ usage_report_notice }) => usage_report_notice?.message ?? "There is no notice today.",
   health: renderHealth,
   setup: renderSetup,
   uninstall: renderUninstall,
-  projectStart: setUp.renderStart,
-  projectInit: setUp.renderInit,
+  projectStart: projects.renderStart,
+  projectInit: projects.renderInit,
   installAgent: renderInstallation,
   uninstallAgent: renderRemoval,
-  projectEnable: setUp.renderSwitch,
-  projectDisable: setUp.renderSwitch,
-  projectList: setUp.renderProjects,
+  projectEnable: projects.renderSwitch,
+  projectDisable: projects.renderSwitch,
+  projectList: projects.renderProjects,
   projectRename: ({ name }) => done(`The project is now ${bold(name)}`),
   projectMerge: ({ id, name, merged }) =>
     done(
       `${id === merged.id ? "They are one project," : `${printable(merged.name)} is now part of`} ${bold(printable(name))}`,
     ),
-  projectPurge: setUp.renderPurge,
+  projectPurge: projects.renderPurge,
   ...teamViews,
-  repoList: setUp.renderRepositories,
-  repoCurrent: setUp.renderRepository,
-  repoAdd: setUp.renderAdded,
-  repoImport: setUp.renderImported,
-  repoUse: setUp.renderRepositoryAs("Now using"),
-  repoRename: setUp.renderRepositoryAs("Renamed to"),
-  repoAttach: setUp.renderAttached,
-  repoDetach: setUp.renderAttached,
-  repoPolicy: setUp.renderPolicy,
+  repoList: repositories.renderRepositories,
+  repoCurrent: repositories.renderRepository,
+  repoAdd: repositories.renderAdded,
+  repoImport: repositories.renderImported,
+  repoUse: repositories.renderRepositoryAs("Now using"),
+  repoRename: repositories.renderRepositoryAs("Renamed to"),
+  repoAttach: repositories.renderAttached,
+  repoDetach: repositories.renderAttached,
+  repoPolicy: repositories.renderPolicy,
   userUse: ({ user }) => done(`The memory user is now ${bold(user)}`),
   userCurrent: ({ user, source }) => `${bold(user)} ${dim(`(from the ${source})`)}`,
-  backup: setUp.renderBackup,
-  backupRestore: setUp.renderRestoration,
-  exportMemory: setUp.renderExport,
+  backup: renderBackup,
+  backupRestore: renderRestoration,
+  exportMemory: renderExport,
 };
 
 export function render(key: keyof Operations, output: unknown, input: Record<string, unknown>): string {
-  return (views[key] as View<unknown>)(output, input);
+  return (views[key as Viewed] as View<unknown>)(output, input);
 }
 
 export function renderError({ code, message, fix }: Pick<AmsError, "code" | "message" | "fix">): string {

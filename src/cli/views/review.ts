@@ -2,7 +2,7 @@ import { describeWitness, isApproval } from "../../ledger/candidate.ts";
 import type { OutputOf } from "../../operations/registry.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, printable } from "../format.ts";
-import { bold, cyan, dim, done, next, paragraph, quoted, table, yellow } from "./style.ts";
+import { bold, cyan, dim, done, next, paragraph, quoted, yellow } from "./style.ts";
 
 export type Candidate = OutputOf<"review">["candidates"][number];
 
@@ -45,7 +45,7 @@ export function renderCandidate(candidate: Candidate, position?: string): string
 }
 
 const decideOne = "ams approve ID [approve|edit|skip|never]";
-const howToDecide = next(`ams review, or ${decideOne}`);
+export const howToDecide = next(`ams review, or ${decideOne}`);
 
 export function renderQueue({ candidates, pending, in_other_projects, unreadable }: OutputOf<"review">): string {
   const notes = [
@@ -103,26 +103,4 @@ export function renderDecision(decision: OutputOf<"approve">): string {
 
 export function renderReopened({ id, undone }: OutputOf<"reopen">): string {
   return done(`${id} is in the queue${undone ? ` again, and its ${undone} is undone` : ""}`);
-}
-
-export function renderWrite({ path, status, candidates = [] }: OutputOf<"write">): string {
-  const words = { created: "Created", updated: "Updated", unchanged: "No change to", pending_review: "Proposed for" };
-  return [
-    done(`${words[status]} ${cyan(printable(path))}`),
-    ...candidates.flatMap((candidate) => [renderCandidate(candidate), howToDecide]),
-  ].join("\n\n");
-}
-
-export function renderLog({ path, versions, uncommitted }: OutputOf<"log">): string {
-  const rows = versions.map(({ rev, date, author, message }) => [
-    yellow(rev.slice(0, 8)),
-    dim(`${localDay(date)} ${new Date(date).toTimeString().slice(0, 5)}`),
-    printable(author),
-    printable(message),
-  ]);
-  return [
-    cyan(printable(path)),
-    ...(uncommitted ? [dim("  It has changes that no version holds yet; `ams sync` commits them.")] : []),
-    ...(rows.length > 0 ? [table(rows, 4)] : []),
-  ].join("\n");
 }

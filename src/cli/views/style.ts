@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { eastAsianWidth } from "get-east-asian-width";
 import picocolors from "picocolors";
 import { sum } from "../../platform/collections.ts";
-import { printable } from "../format.ts";
+import { printable, printableLines } from "../format.ts";
 
 const wantsColour =
   !process.env.NO_COLOR &&
@@ -53,9 +53,10 @@ export function shortPath(path: string): string {
 
 /** Behind a bar, no line of a user's text can pass for one of AMS's own. */
 export function quoted(text: string): string {
-  return paragraph(text.split("\n").map(printable).join("\n"), 2).replace(/^ /gm, dim("│"));
+  return paragraph(printableLines(text), 2).replace(/^ /gm, dim("│"));
 }
 
 export const done = (what: string) => `${green("✓")} ${what}`;
+export const caution = (message: string) => `${yellow("!")} ${paragraph(printable(message), 2).trimStart()}`;
 export const next = (command: string) => dim(`  Next: ${command}`);
 export const preview = dim("Nothing was changed. Add --yes to do it.");

@@ -1,14 +1,7 @@
 import type { OutputOf } from "../../operations/registry.ts";
-import { relayOperations } from "../../operations/relay.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, printable } from "../format.ts";
 import { bold, dim, done, table } from "./style.ts";
-
-/** They have no command. */
-const relayViews = Object.fromEntries(Object.keys(relayOperations).map((key) => [key, () => ""])) as Record<
-  keyof typeof relayOperations,
-  () => string
->;
 
 export const teamViews = {
   tokenCreate: ({ id, user, role, token }: OutputOf<"tokenCreate">) =>
@@ -16,7 +9,6 @@ export const teamViews = {
   tokenList: renderTokens,
   tokenRevoke: ({ id, user }: OutputOf<"tokenRevoke">) => done(`Token ${id} of ${bold(user)} is revoked`),
   activity: renderActivity,
-  ...relayViews,
 };
 
 function renderTokens({ tokens }: OutputOf<"tokenList">): string {

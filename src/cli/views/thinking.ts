@@ -1,16 +1,14 @@
 import type { OutputOf } from "../../operations/registry.ts";
 import type { ThinkingReport } from "../../operations/thinking.ts";
 import { localDay } from "../../text/dates.ts";
-import { formatCount, printable } from "../format.ts";
+import { formatCount, printable, printableLines } from "../format.ts";
 import { renderProposed } from "./review.ts";
 import { bold, cyan, dim, done, quoted, table } from "./style.ts";
-
-const asLines = (text: string) => text.split("\n").map(printable).join("\n");
 
 export const thinkingViews = {
   distill: renderThinking,
   reflect: renderThinking,
-  thinkingPrompt: ({ text }: OutputOf<"thinkingPrompt">) => asLines(text),
+  thinkingPrompt: ({ text }: OutputOf<"thinkingPrompt">) => printableLines(text),
 };
 
 const stops = {
@@ -46,7 +44,7 @@ function renderReport(report: ThinkingReport): string {
   ];
   return [
     ...(would_send ?? []).map(
-      ({ system, user }) => `${bold(`To ${model?.base_url}`)}\n${asLines(`${system}\n\n${user}`)}`,
+      ({ system, user }) => `${bold(`To ${model?.base_url}`)}\n${printableLines(`${system}\n\n${user}`)}`,
     ),
     ...(would_propose ?? []).map(
       ({ target_path, content, reason }) => `→ ${cyan(target_path)} ${dim(printable(reason))}\n${quoted(content)}`,

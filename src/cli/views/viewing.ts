@@ -3,7 +3,7 @@ import { turnLabels } from "../../text/turn.ts";
 import { formatCount, printable } from "../format.ts";
 import { renderHunks } from "./hunks.ts";
 import { renderAnswer } from "./results.ts";
-import { bold, cyan, dim, done, quoted, table } from "./style.ts";
+import { bold, cyan, dim, done, quoted } from "./style.ts";
 
 function renderTree({ folders, files, more_files }: OutputOf<"tree">): string {
   const lines = [
@@ -29,24 +29,6 @@ function renderLinks({ nodes, edges, truncated }: OutputOf<"linkMap">): string {
   return [...lines, ...(truncated ? [dim("There are more.")] : [])].join("\n") || "No note links to another.";
 }
 
-function renderBreakdown({ from, to, total_tokens, days, projects, agents }: OutputOf<"usageBreakdown">): string {
-  const byDay = days.filter(({ calls }) => calls > 0).map((day) => ({ ...day, name: day.date }));
-  const tables = Object.entries({ Day: byDay, Project: projects, Agent: agents }).map(([heading, shares]) =>
-    table([
-      [heading, "Calls", "Tokens"],
-      ...shares.map((share) => [
-        printable(share.name ?? "(none)"),
-        formatCount(share.calls),
-        formatCount(share.total_tokens),
-      ]),
-    ]),
-  );
-  return [
-    `${bold(formatCount(total_tokens, "token"))} from ${from} to ${to}`,
-    ...(byDay.length > 0 ? tables : []),
-  ].join("\n\n");
-}
-
 export const viewingViews = {
   web: ({ url, opened }: OutputOf<"web">) => (opened ? done(`Opened ${url}`) : url),
   peek: renderAnswer,
@@ -59,5 +41,4 @@ export const viewingViews = {
   preview: ({ changes }: OutputOf<"preview">) =>
     changes.map(({ path, is_new, hunks }) => renderHunks(is_new ? `${path} (new)` : path, hunks)).join("\n\n") ||
     "It moves an item, and changes no text.",
-  usageBreakdown: renderBreakdown,
 };

@@ -1,7 +1,7 @@
 import type { OutputOf } from "../../operations/registry.ts";
 import { describeDoubts } from "../../retrieval/appraise.ts";
 import { localDay } from "../../text/dates.ts";
-import { formatCount, printable } from "../format.ts";
+import { formatCount, formatTime, printable } from "../format.ts";
 import { renderProposed } from "./review.ts";
 import { bold, cyan, dim, done, next, paragraph, quoted, yellow } from "./style.ts";
 
@@ -45,10 +45,7 @@ function renderRemembered({ duplicate_of, ...proposed }: OutputOf<"remember">): 
 function renderFeedback(output: OutputOf<"feedback">): string {
   if ("recalls" in output) {
     const blocks = output.recalls.map(({ at, operation, items }, index) =>
-      [
-        `${index + 1}. ${operation} ${dim(`${localDay(at)} ${new Date(at).toTimeString().slice(0, 5)}`)}`,
-        ...items.map((item) => `   ${label(item)}`),
-      ].join("\n"),
+      [`${index + 1}. ${operation} ${dim(formatTime(at))}`, ...items.map((item) => `   ${label(item)}`)].join("\n"),
     );
     return blocks.join("\n\n") || "No recent search or context pack in this project gave an item.";
   }

@@ -1,7 +1,7 @@
 import type { OutputOf } from "../../../operations/registry.ts";
 import { formatCount, printable } from "../../format.ts";
-import { renderSync } from "../status.ts";
 import { bold, cyan, dim, done, next, paragraph, red, shortPath, table, yellow } from "../style.ts";
+import { renderSync } from "../sync.ts";
 import { lines, short, warning } from "./parts.ts";
 
 function renderSource({ name, url, ref, layout, skills, installed }: OutputOf<"skillsSourcesAdd">): string {

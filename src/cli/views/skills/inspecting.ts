@@ -125,5 +125,4 @@ export const inspectingViews = {
   skillsCapabilities: renderCapabilities,
   skillsLifecycle: renderLifecycle,
   skillsNotify: renderNews,
-  skillsOverview: () => "",
 };

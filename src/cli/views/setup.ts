@@ -3,7 +3,7 @@ import { shellWord } from "../../platform/paths.ts";
 import { weighTerms } from "../../retrieval/query-terms.ts";
 import { formatCount, printable } from "../format.ts";
 import { renderAgents, renderFiles } from "./agents.ts";
-import { listProblems } from "./index-report.ts";
+import { listProblems } from "./lists.ts";
 import { describe } from "./results.ts";
 import { bold, cyan, dim, done, next, paragraph, shortPath, table, yellow } from "./style.ts";
 

@@ -1,0 +1,26 @@
+import type { OutputOf } from "../../operations/registry.ts";
+import { formatTime, printable } from "../format.ts";
+import { howToDecide, renderCandidate } from "./review.ts";
+import { cyan, dim, done, table, yellow } from "./style.ts";
+
+export function renderWrite({ path, status, candidates = [] }: OutputOf<"write">): string {
+  const words = { created: "Created", updated: "Updated", unchanged: "No change to", pending_review: "Proposed for" };
+  return [
+    done(`${words[status]} ${cyan(printable(path))}`),
+    ...candidates.flatMap((candidate) => [renderCandidate(candidate), howToDecide]),
+  ].join("\n\n");
+}
+
+export function renderLog({ path, versions, uncommitted }: OutputOf<"log">): string {
+  const rows = versions.map(({ rev, date, author, message }) => [
+    yellow(rev.slice(0, 8)),
+    dim(formatTime(date)),
+    printable(author),
+    printable(message),
+  ]);
+  return [
+    cyan(printable(path)),
+    ...(uncommitted ? [dim("  It has changes that no version holds yet; `ams sync` commits them.")] : []),
+    ...(rows.length > 0 ? [table(rows, 4)] : []),
+  ].join("\n");
+}

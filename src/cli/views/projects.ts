@@ -1,0 +1,68 @@
+import type { OutputOf } from "../../operations/registry.ts";
+import { formatCount, printable } from "../format.ts";
+import { renderAgents, renderFiles } from "./agents.ts";
+import { listPaths } from "./lists.ts";
+import { bold, dim, done, green, next, preview, shortPath, table } from "./style.ts";
+
+function renderProject({ enabled, project, repository, memory_dir, user }: OutputOf<"projectInit">): string {
+  const rows = [
+    [dim("memory"), `${repository} at ${shortPath(memory_dir)}`],
+    [dim("user"), user],
+  ];
+  const where = `${shortPath(project.folder)}${enabled ? "" : ", where memory is still off"}`;
+  return `${done(`Set up ${bold(printable(project.name))} in ${where}`)}\n${table(rows, 2)}`;
+}
+
+export function renderInit(output: OutputOf<"projectInit">): string {
+  return [
+    renderProject(output),
+    ...renderFiles("Instructions", output.instructions),
+    next(
+      output.enabled
+        ? 'ams project start, to connect your agents; or ams begin "what you are about to do"'
+        : "ams project enable",
+    ),
+  ].join("\n");
+}
+
+export function renderStart(output: OutputOf<"projectStart">): string {
+  return [
+    renderProject(output),
+    done(`The daemon serves ${bold(output.url)}`),
+    renderAgents(output),
+    next(
+      output.enabled
+        ? "restart your agent here. `ams daemon install` keeps the daemon after a reboot."
+        : "ams project enable",
+    ),
+  ].join("\n");
+}
+
+export function renderSwitch({ enabled, folder }: OutputOf<"projectEnable">): string {
+  return done(`Memory is ${enabled ? "on" : "off"} in ${shortPath(folder)}`);
+}
+
+export function renderProjects({ projects }: OutputOf<"projectList">): string {
+  const rows = projects.map(({ current, name, id, items, remotes }) => [
+    current ? green("*") : "",
+    printable(name),
+    dim(id),
+    formatCount(items, "item"),
+    dim(printable(remotes.join(", "))),
+  ]);
+  return rows.length > 0 ? table(rows, 5) : `No project has a memory here yet.\n${next("ams project init")}`;
+}
+
+export function renderPurge({
+  name,
+  applied,
+  items,
+  paths,
+  candidates,
+  usage_events,
+}: OutputOf<"projectPurge">): string {
+  const what = `${formatCount(items, "item")}, ${formatCount(candidates, "candidate")} and ${formatCount(usage_events, "usage event")} of ${bold(printable(name))}`;
+  return applied
+    ? `${done(`Removed ${what}`)}\n${dim("  What was committed is still in git's history.")}`
+    : [`Would remove ${what}`, ...listPaths("", paths), preview].join("\n");
+}
