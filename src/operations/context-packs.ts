@@ -12,7 +12,7 @@ import { logRecall } from "../retrieval/recall-log.ts";
 import { withSnapshot } from "../retrieval/snapshot.ts";
 import { briefOf } from "../skills/brief.ts";
 import { unreadNews } from "../skills/store/news.ts";
-import { DeliveredHandoff } from "./handoff-schemas.ts";
+import { DeliveredHandoff } from "./handoffs/schemas.ts";
 import { countUsage, takeNotice, UsageNotice } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
@@ -134,7 +134,7 @@ async function handoffFor(
   { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">>,
 ) {
   if (!memory.scope.project?.id || memory.settings.config.handoff?.auto === false) return undefined;
-  const { takeHandoff } = await import("./handoff-delivery.ts");
+  const { takeHandoff } = await import("./handoffs/delivery.ts");
   return takeHandoff(memory, caller, { tokens: 0.75 * max_tokens, unlessGreeted: true }).catch(
     (error) => void monitor?.say?.(`No hand-off could be looked for: ${messageOf(error)}`),
   );

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { AmsError } from "../platform/errors.ts";
-import { DeliveredHandoff, HandoffShape } from "./handoff-schemas.ts";
+import { DeliveredHandoff, HandoffShape } from "./handoffs/schemas.ts";
 import { agent } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
 import { count, flag, listOf, Overhead, text } from "./schemas.ts";
@@ -49,7 +49,7 @@ export const handoff = defineOperation({
       throw new AmsError("INVALID_INPUT", "goal: must be given", "See `ams help handoff`.");
     const actions = context.settings.namedProject
       ? import("./relay/handoff-actions.ts")
-      : import("./handoff-actions.ts");
+      : import("./handoffs/actions.ts");
     return (await actions)[input.action](input, context);
   },
 });
@@ -69,6 +69,6 @@ export const finalizeSession = defineOperation({
   async run(input, context) {
     if (input.all && input.session_id)
       throw new AmsError("INVALID_INPUT", "Give --session-id or --all, not both.", "See `ams help finalize-session`.");
-    return (await import("./handoff-actions.ts")).finalize(input, context);
+    return (await import("./handoffs/actions.ts")).finalize(input, context);
   },
 });

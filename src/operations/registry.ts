@@ -1,10 +1,11 @@
 import type * as z from "zod";
 import { AmsError } from "../platform/errors.ts";
 import { installAgent, uninstallAgent } from "./agents.ts";
-import { backup, backupRestore, exportMemory } from "./backups.ts";
+import { backup, backupRestore } from "./backups.ts";
 import { bench } from "./bench.ts";
 import { daemonRestart, daemonStart, daemonStatus, daemonStop, rest } from "./daemon.ts";
 import { bootstrap, docsImport, docsReset, docsStatus } from "./documents.ts";
+import { exportMemory } from "./export.ts";
 import { feedback } from "./feedback.ts";
 import { forget } from "./forget.ts";
 import { finalizeSession, handoff } from "./handoffs.ts";

@@ -6,7 +6,7 @@ import { agent, Presented, statement } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { count, flag, Problems, text } from "./schemas.ts";
-import { undo } from "./undo.ts";
+import { undo } from "./tidying/undo.ts";
 
 const load = async () => ({ ...(await import("./open-ledger.ts")), ...(await import("../review/decide.ts")) });
 

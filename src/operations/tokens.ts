@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { createToken, isValid, listTokens, revokeToken, roles, Token } from "../config/tokens.ts";
-import { Bucket, keptDays, readActivity } from "../ledger/activity.ts";
 import { AmsError } from "../platform/errors.ts";
 import { parseBound } from "../text/dates.ts";
 import { futureDate } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
-import { count, text } from "./schemas.ts";
+import { text } from "./schemas.ts";
 
 // Tokens are made where the server runs, so one that is stolen cannot make more.
 
@@ -54,16 +53,4 @@ export const tokenRevoke = defineOperation({
   input: z.strictObject({ id: text(200).describe("its id, or the token itself") }),
   output: Token,
   run: ({ id }, { settings }) => revokeToken(settings.home, id),
-});
-
-export const activity = defineOperation({
-  name: "activity",
-  summary: "Count each client's reads and writes through the daemon, by day",
-  command: "activity",
-  surfaces: ["cli", "rest"],
-  effect: "read",
-  role: "admin",
-  input: z.strictObject({ since_days: count(keptDays).default(7).describe("how many days, today included") }),
-  output: z.object({ days: z.array(Bucket) }),
-  run: async ({ since_days }, { settings }) => ({ days: readActivity(settings.home, since_days) }),
 });

@@ -24,7 +24,7 @@ export const run = defineOperation({
     ...switches,
   }),
   output: z.object({ exit: Exit }),
-  run: async (input, context) => ({ exit: await (await import("./launching.ts")).launch(input, context) }),
+  run: async (input, context) => ({ exit: await (await import("./workstreams/launching.ts")).launch(input, context) }),
 });
 
 export const continueWork = defineOperation({
@@ -36,7 +36,9 @@ export const continueWork = defineOperation({
   effect: "write",
   input: z.strictObject(switches),
   output: run.output,
-  run: async (input, context) => ({ exit: await (await import("./launching.ts")).launchLatest(input, context) }),
+  run: async (input, context) => ({
+    exit: await (await import("./workstreams/launching.ts")).launchLatest(input, context),
+  }),
 });
 
 export const ListedCheckout = z.object({
@@ -63,5 +65,5 @@ export const show = defineOperation({
     ...switches,
   }),
   output: z.object({ projects: z.array(ListedCheckout), clients: z.array(z.string()), exit: Exit.optional() }),
-  run: async (input, context) => (await import("./project-picker.ts")).showProjects(input, context),
+  run: async (input, context) => (await import("./workstreams/project-picker.ts")).showProjects(input, context),
 });

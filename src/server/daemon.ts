@@ -14,14 +14,14 @@ import { requireRole } from "./access/gate.ts";
 import { addSession } from "./access/session.ts";
 import { dispatcher } from "./dispatch.ts";
 import { Hooks } from "./hooks.ts";
-import { listen } from "./http/app.ts";
+import { listen } from "./http/listen.ts";
+import { addPage } from "./http/page.ts";
 import { addRest } from "./http/rest.ts";
 import { openLog } from "./log.ts";
 import { addMcp } from "./mcp/route.ts";
 import { RunningServer, whenAborted } from "./running-server.ts";
 import { Jobs } from "./upkeep/jobs.ts";
 import { Upkeep } from "./upkeep/upkeep.ts";
-import { addPage } from "./web/page.ts";
 
 const selfCheckEveryMs = 5000;
 

@@ -1,7 +1,7 @@
 import { headersOf, loopback } from "../client/request.ts";
 import type { Servers } from "../operations/daemon.ts";
 import { dispatcher } from "./dispatch.ts";
-import { listen } from "./http/app.ts";
+import { listen } from "./http/listen.ts";
 import { addRest } from "./http/rest.ts";
 import type { Log } from "./log.ts";
 import { RunningServer, whenAborted } from "./running-server.ts";

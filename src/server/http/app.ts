@@ -1,10 +1,7 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
 import rateLimit from "@fastify/rate-limit";
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from "fastify";
 import { handshakePath } from "../../client/files.ts";
-import { greet, type Handshake } from "../../client/find.ts";
-import { portTaken } from "../../client/port.ts";
+import type { Handshake } from "../../client/find.ts";
 import { loopback } from "../../client/request.ts";
 import { parseJson } from "../../config/json-file.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -62,7 +59,7 @@ export async function createApp(
   app.addHook("onRequest", async ({ headers, method, routeOptions: { url = "" } }, reply) => {
     reply.headers({ "x-content-type-options": "nosniff", "cache-control": "no-store" });
     // By its route, which no spelling of a path can fool. A route that is added later is closed until it is listed.
-    const isPage = url === "/" || /^\/web(\/|\*|$)/.test(url);
+    const isPage = /^\/web(\/|$)/.test(url);
     refuseForeign(headers, gate.exposure, { mayBeLinkedTo: isPage });
     const token = isPage || handshakePaths.includes(url) ? undefined : gate.tokenOf(headers);
     if (token && url === hookPath)
@@ -113,23 +110,4 @@ function fromFastify(error: unknown): unknown {
   if (code === "FST_ERR_CTP_BODY_TOO_LARGE")
     return new AmsError("TOO_LARGE", `The body is over the limit of ${maxBodyMegabytes} MB.`, "Send less at a time.");
   return statusCode < 500 ? new AmsError("INVALID_INPUT", messageOf(error), "See /api/v1/openapi.json.") : error;
-}
-
-/** Always on loopback, where this machine's commands look for it, and on `host` as well. */
-export async function listen(app: FastifyInstance, port: number, setting: string, host?: string): Promise<void> {
-  try {
-    const isEveryAddress = host === "0.0.0.0" || host === "::";
-    await app.listen({ host: isEveryAddress ? host : loopback, port });
-    if (host === undefined || isEveryAddress) return;
-    const second = createServer({ noDelay: true }, (socket) => app.server.emit("connection", socket));
-    await once(second.listen(port, host), "listening");
-    app.server.once("close", () => second.close());
-  } catch (error) {
-    if (systemCodeOf(error) === "EADDRINUSE") throw portTaken(port, await greet(port), setting);
-    throw new AmsError(
-      "DAEMON_UNAVAILABLE",
-      `Port ${port} cannot be used: ${messageOf(error)}`,
-      `Set another in ${setting}${host ? ", or correct daemon.host" : ""}.`,
-    );
-  }
 }

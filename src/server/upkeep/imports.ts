@@ -7,7 +7,7 @@ import { settingsOf } from "../callers.ts";
 import type { Call } from "../engine/call.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Log } from "../log.ts";
-import { ActivityMeter } from "./activity.ts";
+import { ActivityMeter } from "./activity-meter.ts";
 import type { Jobs } from "./jobs.ts";
 import type { Relay } from "./relay.ts";
 

@@ -9,7 +9,7 @@ import type { Occasion } from "../engine/background-sync.ts";
 import type { Call } from "../engine/call.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Log } from "../log.ts";
-import { ActivityMeter } from "./activity.ts";
+import { ActivityMeter } from "./activity-meter.ts";
 import { ChangeQueue } from "./change-queue.ts";
 import { Imports } from "./imports.ts";
 import type { Jobs } from "./jobs.ts";

@@ -2,7 +2,7 @@ import { backOffMs } from "../../platform/debounce.ts";
 import { toAmsError } from "../../platform/errors.ts";
 import type { Call } from "../engine/call.ts";
 import type { Log } from "../log.ts";
-import { ActivityMeter } from "./activity.ts";
+import { ActivityMeter } from "./activity-meter.ts";
 import type { Jobs } from "./jobs.ts";
 
 const firstRetryMs = 15_000;

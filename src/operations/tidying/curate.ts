@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { agent } from "./ledger-schemas.ts";
-import { defineOperation } from "./operation.ts";
-import { flag } from "./schemas.ts";
+import { agent } from "../ledger-schemas.ts";
+import { defineOperation } from "../operation.ts";
+import { flag } from "../schemas.ts";
 
 export const curate = defineOperation({
   name: "curate",
@@ -23,8 +23,8 @@ export const curate = defineOperation({
   }),
   async run({ check, agent }, context) {
     const [{ withAction }, { curate }] = await Promise.all([
-      import("./open-action.ts"),
-      import("../curation/curate.ts"),
+      import("../open-action.ts"),
+      import("../../curation/curate.ts"),
     ]);
     return withAction(context, { action: "curate", agent, isPreview: check }, async (desk) => {
       const { isStale, ...curated } = await curate(desk, { check });

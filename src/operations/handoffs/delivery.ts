@@ -1,11 +1,11 @@
 import type * as z from "zod";
-import { pendingFor } from "../continuity/accept.ts";
-import { type Brief, fitted, mostBriefTokens, pinnedKnowledge } from "../continuity/brief.ts";
-import { siteOf } from "../continuity/site.ts";
-import type { Memory } from "../retrieval/memory.ts";
-import { tokensOf } from "../retrieval/overhead.ts";
-import { type DeliveredHandoff, shown } from "./handoff-schemas.ts";
-import type { Caller } from "./operation.ts";
+import { pendingFor } from "../../continuity/accept.ts";
+import { type Brief, fitted, mostBriefTokens, pinnedKnowledge } from "../../continuity/brief.ts";
+import { siteOf } from "../../continuity/site.ts";
+import type { Memory } from "../../retrieval/memory.ts";
+import { tokensOf } from "../../retrieval/overhead.ts";
+import type { Caller } from "../operation.ts";
+import { type DeliveredHandoff, shown } from "./schemas.ts";
 
 type Delivered = z.output<typeof DeliveredHandoff>;
 

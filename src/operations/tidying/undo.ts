@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { agent } from "./ledger-schemas.ts";
-import { defineOperation } from "./operation.ts";
-import { flag } from "./schemas.ts";
+import { agent } from "../ledger-schemas.ts";
+import { defineOperation } from "../operation.ts";
+import { flag } from "../schemas.ts";
 
 const Action = z.object({
   rev: z.string(),
@@ -32,10 +32,10 @@ export const undo = defineOperation({
   ]),
   async run({ rev, list, agent }, context) {
     const [{ openLedger }, { withAction }, { listActions }, { findAction, undoAction }] = await Promise.all([
-      import("./open-ledger.ts"),
-      import("./open-action.ts"),
-      import("../ledger/git/actions.ts"),
-      import("../curation/undo.ts"),
+      import("../open-ledger.ts"),
+      import("../open-action.ts"),
+      import("../../ledger/git/actions.ts"),
+      import("../../curation/undo.ts"),
     ]);
     if (list) return { actions: await listActions(await openLedger(context, context.scope)) };
     return withAction(context, { action: "undo", agent }, async (desk) => {

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { findingKinds } from "../curation/lint/finding.ts";
-import { withMemory } from "./open-memory.ts";
-import { defineOperation } from "./operation.ts";
-import { flag, inclusions } from "./schemas.ts";
+import { findingKinds } from "../../curation/lint/finding.ts";
+import { withMemory } from "../open-memory.ts";
+import { defineOperation } from "../operation.ts";
+import { flag, inclusions } from "../schemas.ts";
 
 export const ItemPlace = z.object({ id: z.string(), path: z.string(), line: z.int() });
 
@@ -38,9 +38,9 @@ export const lint = defineOperation({
   }),
   async run({ strict, ...request }, context) {
     const [{ lint }, { isCuratedStale }, { Ledger }] = await Promise.all([
-      import("../curation/lint/lint.ts"),
-      import("../curation/curate.ts"),
-      import("../ledger/ledger.ts"),
+      import("../../curation/lint/lint.ts"),
+      import("../../curation/curate.ts"),
+      import("../../ledger/ledger.ts"),
     ]);
     return withMemory(context, async (memory) => {
       const report = await lint(memory, request);

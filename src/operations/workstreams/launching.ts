@@ -1,16 +1,16 @@
-import { launcherNamed, requireProgram } from "../agents/launching/launchers.ts";
-import { loadSettings } from "../config/settings.ts";
-import { type Exit, runClient } from "../continuity/workstreams/client-process.ts";
-import { folderProblem, projectProblem } from "../continuity/workstreams/identity.ts";
-import { runInWorkstream } from "../continuity/workstreams/run.ts";
-import type { Audience } from "../continuity/workstreams/settle.ts";
-import { listWorkstreams, type Workstream } from "../continuity/workstreams/store.ts";
-import { AmsError, messageOf } from "../platform/errors.ts";
-import { createContext } from "./context.ts";
-import { countUsage, unaskedTasks } from "./metering.ts";
-import { reportWrite } from "./open-ledger.ts";
-import { openSite } from "./open-site.ts";
-import type { Context } from "./operation.ts";
+import { launcherNamed, requireProgram } from "../../agents/launching/launchers.ts";
+import { loadSettings } from "../../config/settings.ts";
+import { type Exit, runClient } from "../../continuity/workstreams/client-process.ts";
+import { folderProblem, projectProblem } from "../../continuity/workstreams/identity.ts";
+import { runInWorkstream } from "../../continuity/workstreams/run.ts";
+import type { Audience } from "../../continuity/workstreams/settle.ts";
+import { listWorkstreams, type Workstream } from "../../continuity/workstreams/store.ts";
+import { AmsError, messageOf } from "../../platform/errors.ts";
+import { createContext } from "../context.ts";
+import { countUsage, unaskedTasks } from "../metering.ts";
+import { reportWrite } from "../open-ledger.ts";
+import { openSite } from "../open-site.ts";
+import type { Context } from "../operation.ts";
 
 export interface Wish {
   readonly client?: string;

@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type * as z from "zod";
-import { findProgram, launchers } from "../agents/launching/launchers.ts";
-import { isAlive } from "../continuity/workstreams/processes.ts";
-import { scanForProjects } from "../continuity/workstreams/scan.ts";
-import { listWorkstreams } from "../continuity/workstreams/store.ts";
-import { unique } from "../platform/collections.ts";
-import { AmsError } from "../platform/errors.ts";
+import { findProgram, launchers } from "../../agents/launching/launchers.ts";
+import { isAlive } from "../../continuity/workstreams/processes.ts";
+import { scanForProjects } from "../../continuity/workstreams/scan.ts";
+import { listWorkstreams } from "../../continuity/workstreams/store.ts";
+import { unique } from "../../platform/collections.ts";
+import { AmsError } from "../../platform/errors.ts";
+import { type Context, perform } from "../operation.ts";
+import { projectStart } from "../project-start.ts";
+import type { ListedCheckout } from "../workstreams.ts";
 import { askerOf, contextIn, launch, problemOf, type Wish } from "./launching.ts";
-import { type Context, perform } from "./operation.ts";
-import { projectStart } from "./project-start.ts";
-import type { ListedCheckout } from "./workstreams.ts";
 
 type Listed = z.output<typeof ListedCheckout>;
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { ageOf } from "../continuity/age.ts";
-import type { Handoff } from "../ledger/handoffs.ts";
+import { ageOf } from "../../continuity/age.ts";
+import type { Handoff } from "../../ledger/handoffs.ts";
 
 const lines = z.array(z.string());
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { ActionDesk } from "../curation/action-desk.ts";
-import type { Selection, Tidying } from "../curation/tidying.ts";
-import { agent, yes } from "./ledger-schemas.ts";
+import type { ActionDesk } from "../../curation/action-desk.ts";
+import type { Selection, Tidying } from "../../curation/tidying.ts";
+import { agent, yes } from "../ledger-schemas.ts";
+import { type Context, defineOperation } from "../operation.ts";
+import { flag, inclusions, listOf, target } from "../schemas.ts";
 import { ItemPlace } from "./lint.ts";
-import { type Context, defineOperation } from "./operation.ts";
-import { flag, inclusions, listOf, target } from "./schemas.ts";
 
 const Input = z.strictObject({
   items: listOf(target, 1000).optional().describe("remove none but these, by path or id"),
@@ -32,7 +32,7 @@ export const dedup = defineOperation({
     ...outcome,
   }),
   async run(input, context) {
-    const { planDedup } = await import("../curation/dedup/plan.ts");
+    const { planDedup } = await import("../../curation/dedup/plan.ts");
     return tidy(context, { action: "dedup", noun: "duplicate" }, input, planDedup);
   },
 });
@@ -49,7 +49,7 @@ export const denoise = defineOperation({
     ...outcome,
   }),
   async run(input, context) {
-    const { planDenoise } = await import("../curation/denoise.ts");
+    const { planDenoise } = await import("../../curation/denoise.ts");
     return tidy(context, { action: "denoise", noun: "noisy item" }, input, planDenoise);
   },
 });
@@ -61,8 +61,8 @@ async function tidy<Report>(
   plan: (desk: ActionDesk, selection: Selection) => Tidying<Report>,
 ) {
   const [{ withAction }, { changeItems }] = await Promise.all([
-    import("./open-action.ts"),
-    import("../curation/action-desk.ts"),
+    import("../open-action.ts"),
+    import("../../curation/action-desk.ts"),
   ]);
   const applied = Boolean(apply || yes);
   return withAction(context, { action, agent, isPreview: !applied }, async (desk) => {
