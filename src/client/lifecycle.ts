@@ -75,7 +75,7 @@ async function upgrade(home: string, running: Daemon): Promise<Daemon> {
 
 const isNewer = ({ version }: Daemon) => version.localeCompare(packageInfo().version, "en", { numeric: true }) > 0;
 
-export function versionMismatch(daemon: Daemon): AmsError {
+function versionMismatch(daemon: Daemon): AmsError {
   return new AmsError(
     "VERSION_MISMATCH",
     `The daemon on port ${daemon.port} is AMS ${daemon.version}, and this command is AMS ${packageInfo().version}.`,

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import * as z from "zod";
 import { packagePath } from "../platform/paths.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { count, text } from "./schemas.ts";
+import { count, NamedItem, text } from "./schemas.ts";
 
 export const arms = ["on", "off", "ablated"] as const;
 /** Where a forbidden pattern is looked for: what the agent printed, the lines it added, and the files it changed. */
@@ -61,7 +61,7 @@ const AgentRun = z.object({
   /** Of the last attempt. */
   agent_status: z.int().nullable(),
   /** The memory in the prompt, best first. */
-  items: z.array(z.object({ id: z.string(), path: z.string(), title: z.string() })),
+  items: z.array(NamedItem),
   /** Null if the task has no regression check, or one that fails before any agent has run. */
   regressed: z.boolean().nullable(),
   forbidden: z.array(z.object({ pattern: z.string(), in: z.enum(traces), found: z.string() })),

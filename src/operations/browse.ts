@@ -4,7 +4,7 @@ import { recent as newestItems } from "../retrieval/recent.ts";
 import { related as relatedItems } from "../retrieval/related.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { Answer, count, filters, inclusions, limit, target } from "./schemas.ts";
+import { Answer, count, filters, inclusions, limit, NamedItem, target } from "./schemas.ts";
 
 export const recent = defineOperation({
   name: "recent",
@@ -40,7 +40,7 @@ export const graph = defineOperation({
     entities: z.boolean().default(true).describe("follow only links, and not shared entities"),
   }),
   output: z.object({
-    nodes: z.array(z.object({ id: z.string(), path: z.string(), title: z.string() })),
+    nodes: z.array(NamedItem),
     edges: z.array(
       z.object({
         from: z.string(),

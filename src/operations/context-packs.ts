@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { loginName } from "../config/scope.ts";
 import { countPending } from "../indexing/pending.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import { keepProjectKnown } from "../ledger/projects.ts";
 import { messageOf } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
@@ -12,6 +12,7 @@ import { logRecall } from "../retrieval/recall-log.ts";
 import { withSnapshot } from "../retrieval/snapshot.ts";
 import { briefOf } from "../skills/brief.ts";
 import { unreadNews } from "../skills/store/news.ts";
+import { ledgerOf } from "./context.ts";
 import { DeliveredHandoff } from "./handoffs/schemas.ts";
 import { countUsage, takeNotice, UsageNotice } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
@@ -97,7 +98,7 @@ export async function begin(
   { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">> = {},
 ) {
   const { scope, settings } = memory;
-  const ledger = new Ledger(scope, settings.home);
+  const ledger = ledgerOf(memory);
   const handoff = await handoffFor(memory, input, { caller, monitor });
   const pack = await packContext(memory, { ...input, beside: handoff && { handoff } }, monitor);
   const task_id = `task-${randomId()}`;

@@ -1,6 +1,7 @@
 import { readGlobalConfig } from "../config/global-config.ts";
 import { resolveScope, type Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
+import { Ledger } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Caller, Context } from "./operation.ts";
 
@@ -30,6 +31,11 @@ export function createContext(
       return scope;
     },
   };
+}
+
+/** The repository as it is. Unlike `openLedger`, this never creates it. */
+export function ledgerOf({ scope, settings }: Pick<Context, "scope" | "settings">): Ledger {
+  return new Ledger(scope, settings.home);
 }
 
 export function requireEnabled({ config, checkout }: Settings): void {

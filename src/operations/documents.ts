@@ -5,6 +5,7 @@ import type { Plan, Site } from "../importing/documents/plan.ts";
 import { Candidate } from "../ledger/candidate.ts";
 import { AmsError } from "../platform/errors.ts";
 import { absolutePath, realPath } from "../platform/paths.ts";
+import { ledgerOf } from "./context.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { count, dry_run, Problems, text } from "./schemas.ts";
 
@@ -24,12 +25,11 @@ function reportOf({ found, readings, removed, remaining, skipped }: Plan): z.out
 }
 
 /** Opening it writes nothing, not even a new repository. */
-async function siteOf({ scope, settings, monitor }: Context): Promise<Site> {
+function siteOf({ scope, settings, monitor }: Context): Site {
   const { checkout } = settings;
   if (!checkout || !scope.project)
     throw new AmsError("UNKNOWN_PROJECT", "This folder is in no project.", "Run it in one, or run `ams project init`.");
-  const { Ledger } = await import("../ledger/ledger.ts");
-  return { ledger: new Ledger(scope, settings.home), settings, checkout, monitor };
+  return { ledger: ledgerOf({ scope, settings }), settings, checkout, monitor };
 }
 
 /** As typed from the working folder, or else from the project's. */
@@ -60,8 +60,8 @@ export const docsImport = defineOperation({
   }),
   output: Imported.extend({ dry_run: z.boolean(), candidates: z.int() }),
   async run({ path = [], since, max, dry_run = false }, context) {
-    const [site, { planImport }, { instantOf }] = await Promise.all([
-      siteOf(context),
+    const site = siteOf(context);
+    const [{ planImport }, { instantOf }] = await Promise.all([
       import("../importing/documents/plan.ts"),
       import("../retrieval/filters.ts"),
     ]);
@@ -104,7 +104,8 @@ export const docsStatus = defineOperation({
     skipped: Problems,
   }),
   async run(_input, context) {
-    const [site, { statusOf }] = await Promise.all([siteOf(context), import("../importing/documents/status.ts")]);
+    const site = siteOf(context);
+    const { statusOf } = await import("../importing/documents/status.ts");
     return statusOf(site);
   },
 });
@@ -118,7 +119,8 @@ export const docsReset = defineOperation({
   input: z.strictObject({ path: paths.describe("only this file or folder; may be repeated") }),
   output: z.object({ reset: z.int() }),
   async run({ path }, context) {
-    const [site, { resetDocuments }] = await Promise.all([siteOf(context), import("../importing/documents/status.ts")]);
+    const site = siteOf(context);
+    const { resetDocuments } = await import("../importing/documents/status.ts");
     const starts = path?.map((written) => inProject(written, site)) ?? [""];
     return { reset: await site.ledger.holding("files", async () => resetDocuments(site, starts)) };
   },
@@ -145,8 +147,8 @@ export const bootstrap = defineOperation({
     history: z.string().nullable(),
   }),
   async run({ dry_run = false }, context) {
-    const [site, { planImport }, { gatherSeeds }, { plantSeeds }, { draftOf }, { withDesk }] = await Promise.all([
-      siteOf(context),
+    const site = siteOf(context);
+    const [{ planImport }, { gatherSeeds }, { plantSeeds }, { draftOf }, { withDesk }] = await Promise.all([
       import("../importing/documents/plan.ts"),
       import("../importing/bootstrap/seeds.ts"),
       import("../importing/bootstrap/plant.ts"),

@@ -6,9 +6,8 @@ import type { Desk } from "../review/desk.ts";
 import { agent } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { count, flag, text } from "./schemas.ts";
+import { count, flag, NamedItem, text } from "./schemas.ts";
 
-const Item = z.object({ id: z.string(), path: z.string(), title: z.string() });
 const spelt = (written: unknown) =>
   String(written).trim().toLowerCase().replace(/[ -]/, "_").replace("unhelpful", "not_helpful");
 const isSignal = (written: unknown) => signals.some((signal) => signal === spelt(written));
@@ -42,10 +41,10 @@ export const feedback = defineOperation({
     z.object({
       signal: z.enum(signals),
       recorded: z.boolean(),
-      rated: z.array(Item.extend({ version: z.string(), repeated: z.boolean(), reliability: z.number() })),
+      rated: z.array(NamedItem.extend({ version: z.string(), repeated: z.boolean(), reliability: z.number() })),
       commit: z.string().nullable().optional(),
     }),
-    z.object({ recalls: z.array(z.object({ at: z.string(), operation: z.string(), items: z.array(Item) })) }),
+    z.object({ recalls: z.array(z.object({ at: z.string(), operation: z.string(), items: z.array(NamedItem) })) }),
   ]),
   async run(input, context) {
     const { lastRecalls, itemsGivenBy, itemsLastGiven, itemMeant, rate } = await import("../curation/rating.ts");
@@ -55,7 +54,7 @@ export const feedback = defineOperation({
         recalls: lastRecalls(memory, countOf(input.last) ?? 5, { task_id, agent }).map((recall) => ({
           at: recall.at,
           operation: recall.operation,
-          items: itemsGivenBy(memory, [recall]).map(({ record }) => Item.parse(record)),
+          items: itemsGivenBy(memory, [recall]).map(({ record }) => NamedItem.parse(record)),
         })),
       }));
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { instantOf } from "../retrieval/filters.ts";
+import { ledgerOf } from "./context.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { count, flag, Problems, text } from "./schemas.ts";
 
@@ -77,11 +78,8 @@ export const historyStatus = defineOperation({
     skipped: Problems,
   }),
   async run(input, context) {
-    const [{ Ledger }, { importStatus }] = await Promise.all([
-      import("../ledger/ledger.ts"),
-      import("../importing/chats/status.ts"),
-    ]);
-    return importStatus(new Ledger(context.scope, context.settings.home), context.settings, chosenBy(input, context));
+    const { importStatus } = await import("../importing/chats/status.ts");
+    return importStatus(ledgerOf(context), context.settings, chosenBy(input, context));
   },
 });
 
@@ -97,11 +95,8 @@ export const historyReset = defineOperation({
   output: z.object({ reset: z.int() }),
   async run(input, context) {
     const before = input.before && instantOf("before", input.before);
-    const [{ Ledger }, { resetCursors }] = await Promise.all([
-      import("../ledger/ledger.ts"),
-      import("../importing/chats/status.ts"),
-    ]);
-    const ledger = new Ledger(context.scope, context.settings.home);
+    const { resetCursors } = await import("../importing/chats/status.ts");
+    const ledger = ledgerOf(context);
     return {
       reset: await ledger.holding("import", async () => resetCursors(ledger, chosenBy(input, context), before)),
     };

@@ -8,7 +8,7 @@ import { recollect } from "../continuity/recollect.ts";
 import { linkOf } from "../continuity/relay/call.ts";
 import { sourcesOnServer } from "../continuity/relay/sources.ts";
 import { siteOf } from "../continuity/site.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { ledgerOf } from "./context.ts";
 import { reportWrite } from "./open-ledger.ts";
 import { withMemory } from "./open-memory.ts";
 import { openSite } from "./open-site.ts";
@@ -21,7 +21,7 @@ const countPatienceMs = 10_000;
 
 export function takeCue(context: Context, cue: Cue): void {
   const { scope, settings } = context;
-  const injection = noteCue(new Ledger(scope, settings.home), cue);
+  const injection = noteCue(ledgerOf(context), cue);
   if (!injection) return;
   const { moment, items, text, tokens, tokenizer, agent } = injection;
   const ids = items.filter(({ path }) => !path.startsWith("handoffs/")).map(({ id }) => id);

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { moments } from "../agents/hook-dialect.ts";
 import { updateGlobalConfig } from "../config/global-config.ts";
 import { AmsError } from "../platform/errors.ts";
+import { ledgerOf } from "./context.ts";
 import { defineOperation } from "./operation.ts";
 import { flag, limit, text } from "./schemas.ts";
 
@@ -54,15 +55,14 @@ export const recalls = defineOperation({
   }),
   async run({ limit, all_projects, on, off }, { scope, settings }) {
     if (on && off) throw new AmsError("INVALID_INPUT", "Give --on or --off, not both.", "See `ams help recalls`.");
-    const [{ Ledger }, { inState }, { listInjections }] = await Promise.all([
-      import("../ledger/ledger.ts"),
+    const [{ inState }, { listInjections }] = await Promise.all([
       import("../continuity/site.ts"),
       import("../continuity/injections.ts"),
     ]);
     if (on || off)
       await updateGlobalConfig(settings.home, (config) => Object.assign(config, { recall: { auto: on === true } }));
     const projects = all_projects ? undefined : scope.project?.keys;
-    const injections = inState(new Ledger(scope, settings.home), (state) => listInjections(state, projects, limit));
+    const injections = inState(ledgerOf({ scope, settings }), (state) => listInjections(state, projects, limit));
     return {
       enabled:
         settings.checkout?.config?.recall?.auto ?? (on || off ? on === true : settings.config.recall?.auto !== false),

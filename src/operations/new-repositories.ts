@@ -14,7 +14,7 @@ import { Description, describe, name, requireFreeName } from "./repositories.ts"
 import { dry_run, flag, text } from "./schemas.ts";
 import { setRemote } from "./sync.ts";
 
-function ledgerOf({ settings, caller }: Context, config: GlobalConfig, repository: string): Ledger {
+function ledgerNamed({ settings, caller }: Context, config: GlobalConfig, repository: string): Ledger {
   return new Ledger(
     resolveScope({ ...settings, config, checkout: undefined }, { user: caller.user, repository }),
     settings.home,
@@ -53,7 +53,7 @@ export const repoAdd = defineOperation({
       requireFreeName(home, config, name);
       const entry = { memoryDir: absolutePath(dir), indexDir: index_dir && absolutePath(index_dir) };
       config.repositories = { ...config.repositories, [name]: entry };
-      const ledger = ledgerOf(context, config, name);
+      const ledger = ledgerNamed(context, config, name);
       checkIndexDir(ledger.scope.repository, listRepositories(home, config));
       return { ledger, created: (await createOrAdopt(ledger, context.monitor)) === "created" };
     });
@@ -116,7 +116,7 @@ export const repoImport = defineOperation({
       config.repositories = { ...config.repositories, [name]: entry };
       // On a new machine, the user that is named here is who the person is.
       config.activeUser ??= context.caller.user;
-      const ledger = ledgerOf(context, config, name);
+      const ledger = ledgerNamed(context, config, name);
       const importCommand = `ams repo import ${name} ${shellWord(url)} --user ${ledger.scope.user}`;
       Object.assign(entry, { source: { type: "git", url, importCommand, importedAt: new Date().toISOString() } });
       return ledger;

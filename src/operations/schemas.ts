@@ -45,6 +45,8 @@ export const filters = {
   ...inclusions,
 };
 
+export const NamedItem = z.object({ id: z.string(), path: z.string(), title: z.string() });
+
 export const Doubts = z.object({
   drift: z.enum(drifts).optional(),
   drift_files: z

@@ -3,9 +3,10 @@ import { updateGlobalConfig } from "../config/global-config.ts";
 import { checkMemoryRemote } from "../config/memory-remote.ts";
 import { registrationOf } from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
+import { ledgerOf } from "./context.ts";
 import { catchUpWithEveryFile } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { dry_run, flag, Problems, text } from "./schemas.ts";
@@ -82,7 +83,7 @@ export const sync = defineOperation({
       );
     const url = input.remote === undefined ? undefined : checkMemoryRemote(input.remote, settings.checkout);
     const isPassive = input.status || input.dry_run;
-    const ledger = isPassive ? new Ledger(scope, settings.home) : await openLedger(context, scope);
+    const ledger = isPassive ? ledgerOf(context) : await openLedger(context, scope);
     const standing = async () => ({ repository: scope.repository.name, ...(await syncStatus(ledger)) });
     // Naming a remote sends nothing to it.
     const both = !input.pull && !input.push && !setsRemote;

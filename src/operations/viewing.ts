@@ -11,7 +11,7 @@ import { search } from "./search.ts";
 // Reads for a person, which the page is made of. None counts as usage, since no agent pays for it.
 
 const declared = { surfaces: ["cli", "rest"], effect: "read" } as const;
-const ledgerOf = async (context: Context) => (await import("./open-ledger.ts")).openLedger(context, context.scope);
+const opened = async (context: Context) => (await import("./open-ledger.ts")).openLedger(context, context.scope);
 
 const Item = Result.omit({ score: true, snippet: true, lines: true, heading: true, found_by: true });
 const Reference = Item.pick({ id: true, path: true, title: true, tier: true });
@@ -99,7 +99,7 @@ const diff = defineOperation({
   }),
   output: z.object({ path: z.string(), rev: z.string(), hunks: Hunks }),
   run: async ({ path, rev }, context) =>
-    (await import("../ledger/git/version-diff.ts")).diffOfVersion(await ledgerOf(context), path, rev),
+    (await import("../ledger/git/version-diff.ts")).diffOfVersion(await opened(context), path, rev),
 });
 
 const timeline = defineOperation({
@@ -148,7 +148,7 @@ const preview = defineOperation({
     id: z.string(),
     changes: z.array(z.object({ path: z.string(), is_new: z.boolean(), hunks: Hunks })),
   }),
-  run: async (input, context) => (await import("../review/preview.ts")).previewApproval(await ledgerOf(context), input),
+  run: async (input, context) => (await import("../review/preview.ts")).previewApproval(await opened(context), input),
 });
 
 const usageBreakdown = defineOperation({
@@ -166,7 +166,7 @@ const usageBreakdown = defineOperation({
     agents: Shares,
   }),
   run: async ({ days }, context) =>
-    (await import("../ledger/usage-breakdown.ts")).breakDownUsage(await ledgerOf(context), days),
+    (await import("../ledger/usage-breakdown.ts")).breakDownUsage(await opened(context), days),
 });
 
 export const viewingOperations = { peek, tree, view, diff, timeline, linkMap, preview, usageBreakdown };

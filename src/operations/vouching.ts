@@ -6,12 +6,11 @@ import type { FieldEdits } from "../text/item-fields.ts";
 import { agent, yes } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { count, Doubts, flag, inclusions, listOf, text } from "./schemas.ts";
+import { count, Doubts, flag, inclusions, listOf, NamedItem, text } from "./schemas.ts";
 
-const Item = z.object({ id: z.string(), path: z.string(), title: z.string() });
 const targets = listOf(text(1000), 1000).describe("items' ids or titles; a path means each item in that note");
 const Changed = z.object({
-  items: z.array(Item.extend({ review_after: z.string().nullable(), pinned: z.boolean() })),
+  items: z.array(NamedItem.extend({ review_after: z.string().nullable(), pinned: z.boolean() })),
   commit: z.string().nullable(),
 });
 const declared = { surfaces: ["cli", "rest"], effect: "write", output: Changed } as const;
@@ -99,7 +98,7 @@ const due = defineOperation({
   }),
   output: z.object({
     due: z.array(
-      Item.extend({
+      NamedItem.extend({
         type: z.string(),
         snippet: z.string(),
         review_after: z.string(),
@@ -115,7 +114,7 @@ const due = defineOperation({
   },
 });
 
-const Expired = Item.extend({ expires_at: z.string() });
+const Expired = NamedItem.extend({ expires_at: z.string() });
 
 const forgetSweep = defineOperation({
   name: "forget_sweep",

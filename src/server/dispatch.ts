@@ -31,7 +31,7 @@ export interface Asked {
 /** Gives the output as JSON. */
 export type Dispatch = (asked: Asked) => Promise<string>;
 
-export const maxCallsAtOnce = 512;
+const maxCallsAtOnce = 512;
 /** Not the caller's mistake, and an agent may never pass it on to a person. */
 const faults = ["INTERNAL", "STORAGE_FAILED"];
 

@@ -124,7 +124,10 @@ async function examineIndex(exam: Examination, { settings }: Context, scope: Sco
     );
     await exam.check(
       "vectors",
-      (report) => checkVectors(memory(), upkeepOf(daemon, scope), report) ?? index,
+      (report) => {
+        checkVectors(memory(), upkeepOf(daemon, scope), report);
+        return index;
+      },
       ({ vector_coverage }) => (model?.name === "off" ? "off" : `${Math.floor(100 * vector_coverage)}% of the chunks`),
     );
     await exam.check(

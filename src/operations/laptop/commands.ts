@@ -1,10 +1,9 @@
 import { askServer, checkAnswer, type Link, sessionAt } from "../../client/team-server.ts";
 import { repositoryFor } from "../../config/repositories.ts";
 import { resetSentChats } from "../../continuity/relay/send-chats.ts";
-import { Ledger } from "../../ledger/ledger.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { installAgent } from "../agents.ts";
-import { reloaded } from "../context.ts";
+import { ledgerOf, reloaded } from "../context.ts";
 import { forget } from "../forget.ts";
 import { health } from "../health.ts";
 import { historyImport } from "../history.ts";
@@ -89,7 +88,7 @@ export const laptopCommands: Partial<Record<keyof Operations, Command>> = {
   async historyReset(operation, input, context, link) {
     const staging = await inStaging(context, link);
     const output = await perform(operation, input, staging);
-    const ledger = new Ledger(staging.scope, staging.settings.home);
+    const ledger = ledgerOf(staging);
     await ledger.holding("import", async () => resetSentChats(ledger));
     return output;
   },

@@ -6,8 +6,8 @@ import { sendChats } from "../../continuity/relay/send-chats.ts";
 import { siteOf } from "../../continuity/site.ts";
 import { addForgotten, markOfChat, readOwnForgotten } from "../../ledger/forgotten.ts";
 import { History } from "../../ledger/history.ts";
-import { Ledger } from "../../ledger/ledger.ts";
 import type { Source } from "../../text/turn.ts";
+import { ledgerOf } from "../context.ts";
 import { forget } from "../forget.ts";
 import { type Context, perform } from "../operation.ts";
 
@@ -17,7 +17,7 @@ export async function deliverChats(context: Context, waiting: { patienceMs?: num
   const { scope, settings, monitor } = context;
   const server = serverBehind(settings.home, scope.repository);
   if (!server) return { candidates: 0, skipped: [] };
-  const [ledger, link] = [new Ledger(scope, settings.home), { server, signal: monitor.signal }];
+  const [ledger, link] = [ledgerOf(context), { server, signal: monitor.signal }];
   await followForgetting(context, link);
   return ledger.holding("import", () => sendChats(ledger, link), { signal: monitor.signal, ...waiting });
 }
@@ -32,7 +32,7 @@ export async function exchangeHandoffs({ scope, settings, monitor }: Context): P
 
 /** Drops this laptop's copy of each chat that the user has forgotten, from whichever machine. */
 export async function followForgetting(context: Context, link: Link): Promise<void> {
-  const ledger = new Ledger(context.scope, context.settings.home);
+  const ledger = ledgerOf(context);
   const known = new Set(readOwnForgotten(ledger));
   const { chats } = await relay({ ...link, project: undefined }, "relay_forgotten", {});
   const news = chats.filter((chat) => !known.has(markOfChat(chat)));

@@ -2,10 +2,10 @@ import { claim, claimOf } from "../../continuity/handoffs/claims.ts";
 import { serverMachine } from "../../continuity/handoffs/offer.ts";
 import { inState } from "../../continuity/site.ts";
 import { type Handoff, pathOfHandoff, readHandoffs, writeHandoff } from "../../ledger/handoffs.ts";
-import { Ledger } from "../../ledger/ledger.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { overheadOf } from "../../retrieval/overhead.ts";
+import { ledgerOf } from "../context.ts";
 import { noSuchHandoff, statedHandoff } from "../handoffs/actions.ts";
 import { shown } from "../handoffs/schemas.ts";
 import type { HandoffInput, Listed } from "../handoffs.ts";
@@ -14,8 +14,6 @@ import { withDesk } from "../open-ledger.ts";
 import type { Context } from "../operation.ts";
 
 // `memory_handoff` for an agent that calls a team server, which has no checkout and so knows no branch.
-
-const ledgerOf = ({ scope, settings }: Context) => new Ledger(scope, settings.home);
 
 /** Only the newest is open. */
 function survey(context: Context, keys = context.scope.project?.keys ?? []): Listed[] {

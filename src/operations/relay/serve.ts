@@ -5,16 +5,14 @@ import { receiveChats, receiveHandoffs } from "../../continuity/relay/receive.ts
 import { offerFindings } from "../../importing/backlog.ts";
 import { chatsIn, readForgotten } from "../../ledger/forgotten.ts";
 import { readHandoffs } from "../../ledger/handoffs.ts";
-import { Ledger } from "../../ledger/ledger.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { citationsOf } from "../../retrieval/drift/citations.ts";
 import { recordsWhere } from "../../retrieval/item-record.ts";
 import { plural } from "../../retrieval/why-empty.ts";
+import { ledgerOf } from "../context.ts";
 import { openLedger, withDesk } from "../open-ledger.ts";
 import { withMemory } from "../open-memory.ts";
 import type { Context } from "../operation.ts";
-
-const ledgerOf = ({ scope, settings }: Context) => new Ledger(scope, settings.home);
 
 export async function storeChats({ chats }: Sent<"relay_chats">, context: Context) {
   const ledger = await openLedger(context, context.scope);

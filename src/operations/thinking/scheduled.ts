@@ -1,14 +1,14 @@
 import { thinkingActions } from "../../config/llm-config.ts";
 import { lastScheduledRun, noteScheduledRun } from "../../curation/distilling/schedule.ts";
-import { Ledger } from "../../ledger/ledger.ts";
+import { ledgerOf } from "../context.ts";
 import { failureOf } from "../failure.ts";
 import type { Context } from "../operation.ts";
 import { think } from "./think.ts";
 
 /** Both actions, over every project, with the presets of the host `daemon`. Returns how many candidates it added. */
 export async function thinkOnSchedule(context: Context, _input: object): Promise<number> {
-  const { scope, settings, caller } = context;
-  const ledger = new Ledger(scope, settings.home);
+  const { caller } = context;
+  const ledger = ledgerOf(context);
   const attempt = { at: new Date().toISOString(), failures: (lastScheduledRun(ledger)?.failures ?? 0) + 1 };
   // A failure until it ends, so that one that is killed is not repeated at once.
   noteScheduledRun(ledger, attempt);

@@ -13,12 +13,13 @@ import { ask } from "../../curation/llm/ask.ts";
 import { chooseModel, limitsOf, type Model } from "../../curation/llm/choice.ts";
 import { keyIn, requireKey } from "../../curation/llm/key.ts";
 import { memoryKeyOf } from "../../importing/chats/cursors.ts";
-import { Ledger } from "../../ledger/ledger.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { withLock } from "../../platform/lock.ts";
 import { type Draft, propose } from "../../review/propose.ts";
 import { tokenCounter } from "../../text/tokens.ts";
+import { ledgerOf } from "../context.ts";
 import { withDesk } from "../open-ledger.ts";
 import { withMemory } from "../open-memory.ts";
 import type { Context } from "../operation.ts";
@@ -27,7 +28,7 @@ import type { ThinkingInput, ThinkingReport } from "../thinking.ts";
 const [defaultMostCandidates, claimsARequest, mostUnread] = [10, 5, 2000];
 
 export function withSources<T>(context: Context, work: (all: Sources, ledger: Ledger) => T | Promise<T>): Promise<T> {
-  return withMemory(context, (memory) => work(new Sources(memory), new Ledger(context.scope, context.settings.home)));
+  return withMemory(context, (memory) => work(new Sources(memory), ledgerOf(context)));
 }
 
 export function listMaterial(action: ThinkingAction, input: ThinkingInput, context: Context) {
@@ -86,7 +87,7 @@ class Run {
     private readonly input: ThinkingInput,
     private readonly context: Context,
   ) {
-    this.ledger = new Ledger(context.scope, context.settings.home);
+    this.ledger = ledgerOf(context);
     this.#most = context.settings.config.reflection?.maxCandidates ?? defaultMostCandidates;
   }
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { findingKinds } from "../../curation/lint/finding.ts";
+import { ledgerOf } from "../context.ts";
 import { withMemory } from "../open-memory.ts";
 import { defineOperation } from "../operation.ts";
 import { flag, inclusions } from "../schemas.ts";
@@ -37,15 +38,14 @@ export const lint = defineOperation({
     passed: z.boolean().optional(),
   }),
   async run({ strict, ...request }, context) {
-    const [{ lint }, { isCuratedStale }, { Ledger }] = await Promise.all([
+    const [{ lint }, { isCuratedStale }] = await Promise.all([
       import("../../curation/lint/lint.ts"),
       import("../../curation/curate.ts"),
-      import("../../ledger/ledger.ts"),
     ]);
     return withMemory(context, async (memory) => {
       const report = await lint(memory, request);
       const stale = { code: "curated_stale", message: "MEMORY.md is out of date.", fix: "Run `ams curate`." };
-      const isStale = isCuratedStale(new Ledger(memory.scope, memory.settings.home), memory);
+      const isStale = isCuratedStale(ledgerOf(memory), memory);
       return {
         ...report,
         notices: [...memory.notices, ...(isStale ? [stale] : [])],

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { ActionDesk } from "../../curation/action-desk.ts";
 import type { Selection, Tidying } from "../../curation/tidying.ts";
+import { plural } from "../../retrieval/why-empty.ts";
 import { agent, yes } from "../ledger-schemas.ts";
 import { type Context, defineOperation } from "../operation.ts";
 import { flag, inclusions, listOf, target } from "../schemas.ts";
@@ -69,6 +70,6 @@ async function tidy<Report>(
     const { report, edits } = plan(desk, selection);
     if (applied) await changeItems(desk, edits);
     const count = edits.filter(({ change }) => change === "remove").length;
-    return { result: { ...report, applied }, message: `Remove ${count} ${noun}${count === 1 ? "" : "s"}` };
+    return { result: { ...report, applied }, message: `Remove ${plural(count, noun)}` };
   });
 }

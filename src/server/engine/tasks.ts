@@ -10,9 +10,8 @@ import { embedNewest, needsPassTwo } from "../../indexing/newest-vectors.ts";
 import { countPending } from "../../indexing/pending.ts";
 import { refreshIndex } from "../../indexing/refresh.ts";
 import { tiers } from "../../ledger/layout.ts";
-import { Ledger } from "../../ledger/ledger.ts";
 import { runImport } from "../../operations/chat-import.ts";
-import { createContext } from "../../operations/context.ts";
+import { createContext, ledgerOf } from "../../operations/context.ts";
 import { answer, leaveHandoffs, takeCue } from "../../operations/hook-service.ts";
 import { deliverChats, exchangeHandoffs } from "../../operations/laptop/deliver.ts";
 import { withIndex, withMemory } from "../../operations/open-memory.ts";
@@ -122,9 +121,7 @@ export const tasks = {
   },
 
   isReflectionDue(call: Call): Promise<boolean> {
-    const context = contextOf(call);
-    const { scope, settings } = context;
-    return withMemory(context, ({ db }) => isRunDue(new Ledger(scope, settings.home), { db, settings }));
+    return withMemory(contextOf(call), (memory) => isRunDue(ledgerOf(memory), memory));
   },
 
   rehearse: async (tokenizer: TokenEncoding) => rehearse(tokenizer),
