@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import type { FileChange, Place } from "./editing/files.ts";
 import type { Data, Path } from "./editing/format.ts";
@@ -157,16 +156,4 @@ export function isInstalled({ program, folder }: Traces): boolean {
     .filter(Boolean)
     .flatMap((one) => endings.map((ending) => join(one, program + ending)));
   return [folder(), ...programs].some((path) => existsSync(path));
-}
-
-export const inHome = (...segments: string[]) => join(homedir(), ...segments);
-export const xdgConfigHome = () => process.env.XDG_CONFIG_HOME || inHome(".config");
-
-/** Where a desktop application keeps its settings. */
-export function applicationFolder(name: string): string {
-  if (process.platform === "darwin") return inHome("Library", "Application Support", name);
-  return join(
-    process.platform === "win32" ? process.env.APPDATA || inHome("AppData", "Roaming") : xdgConfigHome(),
-    name,
-  );
 }

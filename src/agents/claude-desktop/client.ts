@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { fingerprint } from "../../platform/hash.ts";
-import { applicationFolder, type Client, serverName } from "../client.ts";
+import { type Client, serverName } from "../client.ts";
+import { applicationFolder } from "../folders.ts";
 
 /** One file serves all of a user's projects, so each gets a server of its own, named for its folder. */
 function nameFor(folder: string): string {

@@ -5,7 +5,6 @@ import {
   type ConfigFile,
   type Connection,
   httpServer,
-  inHome,
   serverName,
   shellStyleToken,
   userServer,
@@ -13,7 +12,7 @@ import {
 import { addToList, dropFromList, ensureRecord, recordAt } from "../editing/data.ts";
 import type { Data } from "../editing/format.ts";
 import { group, hookLists, timeoutSeconds } from "../wiring/hook-lists.ts";
-import { userFolder } from "./folder.ts";
+import { userFolder, userServersFile } from "./folder.ts";
 import { claudeHooks } from "./hooks.ts";
 
 const wholeServer = `mcp__${serverName}`;
@@ -31,7 +30,6 @@ export function sharedConfig(connection: Connection): ConfigFile {
 }
 
 const traces = { program: "claude", folder: userFolder };
-const userServersFile = () => join(process.env.CLAUDE_CONFIG_DIR || inHome(), ".claude.json");
 /** Rules in settings.json count only once the folder is trusted; these count at once. */
 const localSettings = ".claude/settings.local.json";
 

@@ -1,16 +1,17 @@
 import { basename, join } from "node:path";
 import { JsonLines, type Place, type Row } from "../transcripts/json-lines.ts";
-import { filesUnder, folderOf, sourceAt } from "../transcripts/listing.ts";
+import { filesUnder, sourceAt } from "../transcripts/listing.ts";
 import type { Chat, Environment, Reading, TranscriptReader } from "../transcripts/reader.ts";
 import { TurnList } from "../transcripts/turn-list.ts";
 import { stringOf, typeName } from "../transcripts/values.ts";
+import { userFolder } from "./folder.ts";
 import { inheritedRows, isMessage } from "./forks.ts";
 import { glance, passedOver, readMessage } from "./rows.ts";
 
 type Identity = Pick<Chat, "id" | "parent" | "folder" | "branch">;
 type Resume = { place: Place; identity: Identity };
 
-const roots = (env: Environment) => [join(folderOf(env, "CLAUDE_CONFIG_DIR", ".claude"), "projects")];
+const roots = (env: Environment) => [join(userFolder(env), "projects")];
 
 export const claudeTranscripts: TranscriptReader = {
   agent: "claude",

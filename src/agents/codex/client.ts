@@ -6,11 +6,11 @@ import {
   type Connection,
   headersFor,
   httpServer,
-  inHome,
   serverName,
   tokenFieldFor,
 } from "../client.ts";
 import { ensureRecord, recordAt } from "../editing/data.ts";
+import { inHome, ownEnvironment } from "../folders.ts";
 import { group, hookLists, timeoutSeconds } from "../wiring/hook-lists.ts";
 import { userFolder } from "./folder.ts";
 import { codexHooks } from "./hooks.ts";
@@ -87,7 +87,7 @@ export const codex: Client = {
     { path: ".codex/mcp.json", server: httpServer("mcpServers", connection), why: "is a file that Codex ignores" },
   ],
   userServers: () => [{ path: userConfig(), servers }],
-  skills: { user: () => inHome(".agents", "skills"), project: ".agents/skills" },
+  skills: { user: () => inHome(ownEnvironment(), ".agents", "skills"), project: ".agents/skills" },
   instructionFiles: () => ["AGENTS.md"],
   trustStep: "Start `codex` here and trust the project, or use `codex exec --trust`. Until then it ignores the entry.",
 };

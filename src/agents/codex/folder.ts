@@ -1,3 +1,3 @@
-import { inHome } from "../client.ts";
+import { folderOf, ownEnvironment } from "../folders.ts";
 
-export const userFolder = () => process.env.CODEX_HOME || inHome(".codex");
+export const userFolder = (env = ownEnvironment()) => folderOf(env, "CODEX_HOME", ".codex");

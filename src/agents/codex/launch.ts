@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { agentVariablesIn } from "../../config/agent-variables.ts";
 import { namesIn, upwards } from "../../platform/paths.ts";
 import { beforeText, hasFlag, listOf, unlessGiven, wordPlaces } from "../launching/arguments.ts";
 import type { Launcher, Occasion } from "../launching/launcher.ts";
-import { folderOf } from "../transcripts/listing.ts";
+import { userFolder } from "./folder.ts";
 
 const valued = listOf(`-c --config --enable --disable --remote --remote-auth-token-env --env -i --image -m --model
   --local-provider -p --profile -s --sandbox -C --cd --add-dir -a --ask-for-approval --thread-source
@@ -57,7 +58,7 @@ const isArchived = (path: string) => /[/\\]archived_sessions[/\\]/.test(path);
 /** The setting replaces, so it is left alone wherever the user may have it. */
 function hasOwnInstructions({ args, env, workingFolder }: Occasion): boolean {
   const projectFolders = upwards(workingFolder).map((one) => join(one, ".codex"));
-  const settings = [folderOf(env, "CODEX_HOME", ".codex"), "/etc/codex", ...projectFolders].flatMap(settingsIn);
+  const settings = [userFolder(agentVariablesIn(env)), "/etc/codex", ...projectFolders].flatMap(settingsIn);
   return [...args, ...settings].some((text) => text.includes("developer_instructions"));
 }
 

@@ -1,16 +1,16 @@
 import { basename, dirname, join } from "node:path";
 import { deliver } from "../transcripts/deliver.ts";
 import { JsonLines, type Place, type Row } from "../transcripts/json-lines.ts";
-import { filesUnder, folderOf, sourceAt } from "../transcripts/listing.ts";
+import { filesUnder, sourceAt } from "../transcripts/listing.ts";
 import type { Chat, Environment, Reading, TranscriptReader } from "../transcripts/reader.ts";
 import { indexEntry } from "../transcripts/side-files.ts";
 import { instantIn, numberOf, rowOf, stringOf, textOf } from "../transcripts/values.ts";
+import { userFolder } from "./folder.ts";
 import { glance, type Header, Rollout } from "./rollout.ts";
 
 type Resume = { place: Place; header: Header };
 
-const roots = (env: Environment) =>
-  ["sessions", "archived_sessions"].map((name) => join(folderOf(env, "CODEX_HOME", ".codex"), name));
+const roots = (env: Environment) => ["sessions", "archived_sessions"].map((name) => join(userFolder(env), name));
 
 export const codexTranscripts: TranscriptReader = {
   agent: "codex",

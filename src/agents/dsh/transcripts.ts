@@ -1,8 +1,9 @@
 import { basename, dirname, join } from "node:path";
 import { groupBy } from "../../platform/collections.ts";
+import { folderOf } from "../folders.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { JsonLines, type Row } from "../transcripts/json-lines.ts";
-import { filesUnder, folderOf, sourceAt } from "../transcripts/listing.ts";
+import { filesUnder, sourceAt } from "../transcripts/listing.ts";
 import type { Chat, Environment, Reading, TranscriptReader } from "../transcripts/reader.ts";
 import { TurnList } from "../transcripts/turn-list.ts";
 import { instantIn, numberOf, proseOf, rowOf, rowsOf, stringOf, textOf, typeName } from "../transcripts/values.ts";

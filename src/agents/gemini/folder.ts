@@ -1,4 +1,4 @@
 import { join } from "node:path";
-import { inHome } from "../client.ts";
+import { folderOf, ownEnvironment } from "../folders.ts";
 
-export const userFolder = () => join(process.env.GEMINI_CLI_HOME || inHome(), ".gemini");
+export const userFolder = (env = ownEnvironment()) => join(folderOf(env, "GEMINI_CLI_HOME"), ".gemini");

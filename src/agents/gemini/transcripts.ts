@@ -1,13 +1,14 @@
 import { basename, dirname, join } from "node:path";
 import { deliver } from "../transcripts/deliver.ts";
 import { JsonLines, type Row, readDocument, readText } from "../transcripts/json-lines.ts";
-import { filesUnder, folderOf, sourceAt } from "../transcripts/listing.ts";
+import { filesUnder, sourceAt } from "../transcripts/listing.ts";
 import type { Chat, Environment, Reading, TranscriptReader } from "../transcripts/reader.ts";
 import { folderWithHash, sideDocument } from "../transcripts/side-files.ts";
 import { instantIn, rowOf, rowsOf, stringOf } from "../transcripts/values.ts";
+import { userFolder } from "./folder.ts";
 import { Messages } from "./messages.ts";
 
-const roots = (env: Environment) => [join(folderOf(env, "GEMINI_CLI_HOME"), ".gemini", "tmp")];
+const roots = (env: Environment) => [join(userFolder(env), "tmp")];
 const inChats = /[/\\]chats(?:[/\\]([^/\\]+))?[/\\][^/\\]+$/;
 
 export const geminiTranscripts: TranscriptReader = {

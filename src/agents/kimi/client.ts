@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { type Client, httpServer, inHome, userServer } from "../client.ts";
+import { type Client, httpServer, userServer } from "../client.ts";
+import { userFolder } from "./folder.ts";
 
-const userFolder = () => process.env.KIMI_CODE_HOME || inHome(".kimi-code");
 const traces = { program: "kimi", folder: userFolder };
 const userFile = () => join(userFolder(), "mcp.json");
 

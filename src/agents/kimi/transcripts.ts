@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import { unique } from "../../platform/collections.ts";
+import { folderOf } from "../folders.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { JsonLines } from "../transcripts/json-lines.ts";
-import { filesUnder, folderOf, sourceAt } from "../transcripts/listing.ts";
+import { filesUnder, sourceAt } from "../transcripts/listing.ts";
 import type { Environment, TranscriptReader } from "../transcripts/reader.ts";
+import { userFolder } from "./folder.ts";
 import { readOlderWire } from "./older-wire.ts";
 import { readWire } from "./wire.ts";
 
 const roots = (env: Environment) =>
-  unique([folderOf(env, "KIMI_SHARE_DIR", ".kimi"), folderOf(env, "KIMI_CODE_HOME", ".kimi-code")]).map((home) =>
-    join(home, "sessions"),
-  );
+  unique([folderOf(env, "KIMI_SHARE_DIR", ".kimi"), userFolder(env)]).map((home) => join(home, "sessions"));
 const formatOf = (path: string) => (/[/\\]agents[/\\][^/\\]+[/\\]wire\.jsonl$/.test(path) ? "wire" : "older-wire");
 
 export const kimiTranscripts: TranscriptReader = {

@@ -1,6 +1,7 @@
 import { matchesWildcards } from "../../platform/wildcards.ts";
-import { type Client, httpServer, inHome, serverName } from "../client.ts";
+import { type Client, httpServer, serverName } from "../client.ts";
 import { addToList, dropFromList, recordAt } from "../editing/data.ts";
+import { inHome, ownEnvironment } from "../folders.ts";
 
 const path = ".kiro/settings/mcp.json";
 
@@ -19,7 +20,7 @@ export const kiro: Client = {
         ),
     },
   ],
-  userServers: () => [{ path: inHome(path), servers: ["mcpServers"] }],
+  userServers: () => [{ path: inHome(ownEnvironment(), path), servers: ["mcpServers"] }],
   instructionFiles: () => ["AGENTS.md"],
   trustStep: "Open this folder in Kiro, trust it, and see that MCP is enabled in its settings.",
 };

@@ -1,17 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { matchesWildcards } from "../../platform/wildcards.ts";
-import {
-  type Client,
-  type ConfigFile,
-  type Connection,
-  httpServer,
-  serverName,
-  tokenVariable,
-  xdgConfigHome,
-} from "../client.ts";
+import { type Client, type ConfigFile, type Connection, httpServer, serverName, tokenVariable } from "../client.ts";
 import { ensureRecord, recordAt } from "../editing/data.ts";
 import type { Data } from "../editing/format.ts";
+import { userFolder } from "./folder.ts";
 import { pluginFile } from "./plugin.ts";
 
 const names = ["opencode.jsonc", "opencode.json"];
@@ -57,7 +50,6 @@ function configAt(path: string, connection: Connection): ConfigFile {
 
 const pathIn = (folder: string) => paths.find((path) => existsSync(join(folder, path))) ?? "opencode.json";
 
-const userFolder = () => join(xdgConfigHome(), "opencode");
 const userFiles = () => names.map((name) => join(userFolder(), name));
 
 export const opencode: Client = {

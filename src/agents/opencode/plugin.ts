@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { type Connection, type HookFile, xdgConfigHome } from "../client.ts";
+import type { Connection, HookFile } from "../client.ts";
 import { isFaultOfFile, UserFile } from "../editing/files.ts";
 import { isUsualHome, type Level } from "../wiring/hook-command.ts";
 import { timeoutSeconds } from "../wiring/hook-lists.ts";
+import { userFolder } from "./folder.ts";
 
 const mark = "// Written by AMS, which rewrites and removes it.";
 
@@ -100,7 +101,7 @@ export const Ams = async ({ directory: cwd, client }) => {
 `;
 
 export function pluginFile(connection: Connection, level: Level): HookFile {
-  const path = level === "user" ? join(xdgConfigHome(), "opencode", "plugins", "ams.js") : ".opencode/plugins/ams.js";
+  const path = level === "user" ? join(userFolder(), "plugins", "ams.js") : ".opencode/plugins/ams.js";
   const [file, source] = [new UserFile(connection, path), pluginSource(connection.home)];
   // Git may have checked it out with other line ends.
   const read = () => file.read()?.replaceAll("\r\n", "\n");

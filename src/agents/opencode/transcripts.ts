@@ -1,8 +1,9 @@
 import { dirname, join, resolve } from "node:path";
 import { unique } from "../../platform/collections.ts";
+import { folderOf } from "../folders.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { databaseAt } from "../transcripts/foreign-database.ts";
-import { filesUnder, folderOf, sourceAt } from "../transcripts/listing.ts";
+import { filesUnder, sourceAt } from "../transcripts/listing.ts";
 import type { Environment, TranscriptReader } from "../transcripts/reader.ts";
 import { readDatabase } from "./database.ts";
 import { messageFolderOf, readSessionFile } from "./files.ts";

@@ -3,19 +3,12 @@ import { join } from "node:path";
 import { describeReadError } from "../../ledger/walk.ts";
 import { sum } from "../../platform/collections.ts";
 import { systemCodeOf } from "../../platform/errors.ts";
-import { absolutePath } from "../../platform/paths.ts";
 import { stampOf } from "../../platform/stamp.ts";
-import type { Environment, Source } from "./reader.ts";
+import type { Source } from "./reader.ts";
 
 export type Skip = (path: string, reason: string) => void;
 
 const isAbsent = (error: unknown) => /^(ENOENT|ENOTDIR)$/.test(systemCodeOf(error));
-
-/** Where a variable says, else under the home folder. */
-export function folderOf(env: Environment, variable: string, ...underHome: string[]): string {
-  const named = env[variable]?.replace(/^~(?=$|[/\\])/, () => env.HOME ?? "~");
-  return named ? absolutePath(named) : join(env.HOME ?? "", ...underHome);
-}
 
 /** The files whose names match, in order, in `folder` and up to `depth` folders below it. A missing folder has none. */
 export function filesUnder(folder: string, name: RegExp, depth: number, skip: Skip): string[] {

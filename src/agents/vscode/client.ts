@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { applicationFolder, type Client, httpServer } from "../client.ts";
+import { type Client, httpServer } from "../client.ts";
+import { applicationFolder } from "../folders.ts";
 
 /** It remembers allowed tools itself, in no file of the project's. */
 export const vscode: Client = {

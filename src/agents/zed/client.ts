@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { applicationFolder, type Client, httpServer, xdgConfigHome } from "../client.ts";
+import { type Client, httpServer } from "../client.ts";
+import { applicationFolder, xdgConfigHome } from "../folders.ts";
 
 /** Zed reads only the first of these that exists. */
 const readBeforeAgentsFile = [

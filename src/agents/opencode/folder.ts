@@ -1,0 +1,4 @@
+import { join } from "node:path";
+import { xdgConfigHome } from "../folders.ts";
+
+export const userFolder = () => join(xdgConfigHome(), "opencode");
