@@ -126,15 +126,15 @@ export function registrationOf(config: GlobalConfig, { name, root }: Repository)
 
 /** A project is in one repository's `locations` at a time. */
 export function bindProject(home: string, config: GlobalConfig, repository: Repository, checkout: Checkout): void {
-  const { folder, mainFolder } = checkout;
+  const { mainFolder } = checkout;
   const former = formerFolderOf(home, config, checkout);
   if (former !== undefined) {
     setProjectUser(config, mainFolder, config.projectUsers?.[former]);
     setProjectUser(config, former, undefined);
   }
-  for (const other of Object.values(config.repositories ?? {})) {
-    other.locations &&= other.locations.filter((location) => ![folder, mainFolder, former].includes(location));
-  }
+  const isAnothers = (location: string) => location !== former && !isFolderOf(checkout, location);
+  for (const other of Object.values(config.repositories ?? {}))
+    other.locations &&= other.locations.filter((location) => isAnothers(absolutePath(location, home)));
   const registration = registrationOf(config, repository);
   registration.locations = [...(registration.locations ?? []), mainFolder];
   writeFact(home, boundAtKey(home, checkout), mainFolder);

@@ -1,7 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { checkoutAt } from "../../src/config/checkout.ts";
+import { bindProject, findRepository, repositoryFor } from "../../src/config/repositories.ts";
+import { codeRepository } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const configOf = (box) => JSON.parse(readFileSync(join(box.home, "config.json"), "utf8"));
@@ -84,4 +87,15 @@ test("an index folder is one repository's, and other files in it are left alone"
   expect(readdirSync(join(index_dir, "dev"))).toContain("2024.sqlite");
   await expect(box.run("repoAdd", { name: "b", dir, index_dir })).rejects.toThrow("holds the index of a");
   await expect(box.run("repoAdd", { name: "b", dir, index_dir: join(dir, "a.md") })).rejects.toThrow("is a file");
+});
+
+test("a project that was moved behind a link can be bound to another repository", () => {
+  const [{ home }, before] = [new Sandbox(), codeRepository()];
+  renameSync(before, `${before}-moved`);
+  symlinkSync(`${before}-moved`, before);
+  const checkout = checkoutAt(realpathSync(before));
+  const config = { repositories: { old: { memoryDir: "old", locations: [before] }, team: { memoryDir: "team" } } };
+  expect(repositoryFor(home, config, checkout).name).toBe("old");
+  bindProject(home, config, findRepository(home, config, "team"), checkout);
+  expect(repositoryFor(home, config, checkout).name).toBe("team");
 });
