@@ -21,10 +21,18 @@ export function plainAliases(checkout: Checkout, home: string): string[] {
   const remotes = remotesOf(git).flatMap((url) => {
     const hosted = normaliseRemote(url);
     if (hosted) return `remote:${hosted}`;
-    const path = url.startsWith("file:///") ? fileURLToPath(url) : absolutePath(url, git.root);
-    return folderAlias(commonFolderOf(path), home);
+    return folderAlias(commonFolderOf(pathOfRemote(url, git.root)), home);
   });
   return [...pinned, ...[...remotes, ...folderAlias(git.common, home)].map((alias) => alias + subfolderOf(checkout))];
+}
+
+function pathOfRemote(url: string, root: string): string {
+  if (!url.startsWith("file:///")) return absolutePath(url, root);
+  try {
+    return fileURLToPath(url);
+  } catch {
+    return url.slice("file://".length); // git takes a % that escapes nothing as it stands
+  }
 }
 
 /** The first commit, which every clone has. Walking to it is slow in a long history, so it is remembered. */

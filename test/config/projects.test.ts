@@ -216,3 +216,10 @@ test("setting a worktree up keeps what the main one's uncommitted configuration 
     project: { id: project.id, name: "fork" },
   });
 });
+
+test("a file remote may have a % that escapes nothing", async () => {
+  const [box, cwd] = [new Sandbox(), codeRepository()];
+  git(cwd, "remote", "add", "origin", "file:///srv/100%/app.git");
+  await box.learn("Walrus.", {}, { cwd });
+  expect(await sees(box, cwd)).toBe(true);
+});
