@@ -17,9 +17,10 @@ import { AmsError } from "../platform/errors.ts";
 import { selectValue } from "../platform/sqlite.ts";
 import { citedBy } from "../retrieval/drift/cited-now.ts";
 import { allOf } from "../retrieval/filters.ts";
-import { findItem } from "../retrieval/find-item.ts";
+import { findItem, findItems } from "../retrieval/find-item.ts";
 import { isIndexed } from "../retrieval/neighbours.ts";
 import { summaryOf } from "../retrieval/results.ts";
+import { plainText } from "../text/plain.ts";
 import { type Desk, requirePerson } from "./desk.ts";
 import { move } from "./move.ts";
 import { wasAltered } from "./present.ts";
@@ -46,7 +47,7 @@ export async function decide(desk: Desk, ruling: Ruling): Promise<{ decision: De
   requirePerson(desk, "ams review");
   const [earlier] = proposals.decisionsOn(candidate.id);
   if (earlier) {
-    requireSame(earlier, ruling);
+    if (!isRetry(desk, candidate, earlier, ruling)) throw alreadyDecided(earlier);
     // A restore may have rolled the note back. An item that was only moved is still in the index.
     const lost = itemsOf(ledger, candidate, earlier).filter(
       (item) => !isIndexed(desk.memory.db, item.id) && !textOf(ledger, item),
@@ -118,13 +119,23 @@ function findCandidate(proposals: Proposals, id: string): Candidate {
   );
 }
 
-function requireSame(earlier: Decision, ruling: Ruling): void {
+function isRetry({ memory }: Desk, candidate: Candidate, earlier: Decision, ruling: Ruling): boolean {
   const sameKind = isApproval(earlier) ? isApproval(ruling) : earlier.decision === ruling.decision;
+  // An approval records its own text if it had to clean the candidate's.
   const sameText =
-    ruling.content === undefined ? earlier.content === undefined : hashOf(ruling.content) === earlier.content_hash;
-  if (sameKind && sameText && (ruling.supersedes === undefined || earlier.supersedes !== undefined)) return;
+    ruling.content === undefined
+      ? earlier.content === undefined || earlier.content === plainText(candidate.content)
+      : hashOf(ruling.content) === earlier.content_hash;
+  if (!sameKind || !sameText) return false;
+  if (ruling.supersedes === undefined || ruling.supersedes === earlier.supersedes) return true;
+  // A path or a title may by now lead to the item that took its place.
+  const meant = [earlier.supersedes, candidate.id];
+  return earlier.supersedes !== undefined && findItems(memory, ruling.supersedes).some(({ id }) => meant.includes(id));
+}
+
+function alreadyDecided(earlier: Decision): AmsError {
   const fix = `\`ams reopen ${earlier.id}\` puts it back in the queue.`;
-  throw new AmsError(
+  return new AmsError(
     "ALREADY_DECIDED",
     `${earlier.id} was decided (${earlier.decision}) on ${earlier.at} by ${describeWitness(earlier)}.`,
     fix,

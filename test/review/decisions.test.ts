@@ -317,6 +317,23 @@ test("approving again puts back an item that is gone, and a project cannot super
   await expect(box.run("approve", { id: other, supersedes: id })).rejects.toThrow("this project's Knowledge");
 });
 
+test("approving again is no retry if it supersedes another item", async () => {
+  const box = new Sandbox();
+  const [npm, yarn] = [await box.learn("We use npm"), await box.learn("Yarn builds the docs")];
+  const id = await box.suggest("We use pnpm");
+  await box.run("approve", { id, supersedes: npm });
+  for (const supersedes of [npm, "facts.md"])
+    expect(await box.run("approve", { id, supersedes })).toMatchObject({ repeated: true });
+  await expect(box.run("approve", { id, supersedes: yarn })).rejects.toMatchObject({ code: "ALREADY_DECIDED" });
+});
+
+test("a retry is known even if the approval cleaned the text", async () => {
+  const list = [{ id: "cand-1", content: "A \u001b[31mred\u001b[0m walrus.", target_path: "a.md" }];
+  const box = new Sandbox({ "proposals/candidates.json": JSON.stringify({ candidates: list }) });
+  await box.run("approve", { id: "cand-1" });
+  expect(await box.run("approve", { id: "cand-1" })).toMatchObject({ repeated: true });
+});
+
 test("killed at each step of an approval and retried, the fact is there once", async () => {
   const box = new Sandbox({ "facts.md": "# Facts\n" });
   await box.run("sync");
