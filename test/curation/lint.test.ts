@@ -90,6 +90,8 @@ test.each([
   ["Never deploy without running the tests.", "Run the tests and deploy."],
   ["The read timeout is 30 seconds.", "The write timeout is 60 seconds."],
   ["The API timeout is 60 seconds.", "The API timeout is 1 minute."],
+  ["The session timeout is 1.1 hours.", "The session timeout is 66 minutes."],
+  ["Audit logs are kept for 12 months.", "Audit logs are kept for 1 year."],
   ["Debug logging is enabled in staging.", "Debug logging is disabled in production."],
   ["Run the migrations.", "Never run the migrations on a replica."],
   ["Use Postgres for invoices.", "Use SQLite for tests."],

@@ -1,3 +1,5 @@
+const [monthMs, yearMs] = [30 * 86_400_000, 365 * 86_400_000];
+
 /** Each unit as a multiple of the smallest of its kind, so that 60 seconds is 1 minute. */
 const units: [spellings: string, kind: string, size: number][] = [
   ["ms|milliseconds?|毫秒", "time", 1],
@@ -6,8 +8,8 @@ const units: [spellings: string, kind: string, size: number][] = [
   ["h|hrs?|hours?|个?小时", "time", 3_600_000],
   ["d|days?|天", "time", 86_400_000],
   ["weeks?|周", "time", 7 * 86_400_000],
-  ["months?|个月", "time", 30 * 86_400_000],
-  ["years?|年", "time", 365 * 86_400_000],
+  ["months?|个月", "time", monthMs],
+  ["years?|年", "time", yearMs],
   ["bytes?|字节", "size", 1],
   ["ki?b", "size", 2 ** 10],
   ["mi?b", "size", 2 ** 20],
@@ -36,6 +38,12 @@ function withDigits(text: string): string {
     );
 }
 
+/** A month is 30 days, and yet twelve are a year. Rounded, since 1.1 hours are not 66 minutes in binary. */
+function scaled(count: number, size: number): number {
+  const amount = size === monthMs && count >= 12 ? (count / 12) * yearMs : count * size;
+  return Number(amount.toPrecision(14));
+}
+
 export const hasUnit = (amount: string) => amount.includes(" ");
 
 /** Takes the amounts out of a text in lower case. Equal amounts are equal strings. */
@@ -44,7 +52,7 @@ export function splitQuantities(text: string): { amounts: string[]; rest: string
   const rest = withDigits(text).replace(quantity, (_, written: string, unit = "") => {
     const digits = written.replaceAll(",", "");
     const [, kind, size = 1] = units[unitPatterns.findIndex((pattern) => pattern.test(unit))] ?? [];
-    amounts.push(kind ? `${Number(digits) * size} ${kind}` : digits);
+    amounts.push(kind ? `${scaled(Number(digits), size)} ${kind}` : digits);
     return " ";
   });
   return { amounts, rest };
