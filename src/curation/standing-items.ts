@@ -39,7 +39,7 @@ export function areSeenTogether(a: ItemRecord, b: ItemRecord): boolean {
 }
 
 /** A name that two projects have stands for both, and so for neither's id. */
-function projectIdsByKey({ repository, project }: Scope): Map<string, string | undefined> {
+export function projectIdsByKey({ repository, project }: Scope): Map<string, string | undefined> {
   const known = listProjects(repository.root).flatMap(({ id, keys }) => keys.map((key) => ({ key, id })));
   return new Map([
     ...(project?.keys ?? []).map((key) => [key, project?.id ?? project?.keys[0]] as const),

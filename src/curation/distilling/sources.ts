@@ -1,5 +1,4 @@
 import { keysOfDisabled } from "../../config/disabled-projects.ts";
-import { listProjects } from "../../config/projects.ts";
 import { isWholeFile } from "../../ledger/item-edits.ts";
 import { compareText } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
@@ -11,6 +10,7 @@ import type { Memory } from "../../retrieval/memory.ts";
 import { stillStands } from "../../retrieval/neighbours.ts";
 import { withoutPrivate } from "../../text/private.ts";
 import { passagesOf } from "../item-text.ts";
+import { projectIdsByKey } from "../standing-items.ts";
 
 export interface Selection {
   readonly session?: readonly string[];
@@ -38,7 +38,7 @@ export class Sources {
 
   constructor(readonly memory: Memory) {
     const { root } = memory.scope.repository;
-    this.#projectIds = new Map(listProjects(root).flatMap(({ id, keys }) => keys.map((key) => [key, id] as const)));
+    this.#projectIds = projectIdsByKey(memory.scope);
     const disabled = keysOfDisabled(memory.settings, root);
     const sql = "coalesce(project, '') NOT IN (SELECT value FROM json_each(?))";
     this.#allowed = { sql, parameters: [JSON.stringify(disabled)] };
