@@ -1,6 +1,6 @@
 import { isAcknowledgement, withoutInjected } from "../agents/transcripts/cleaning.ts";
 
-export const noiseKinds = ["empty", "acknowledgement", "echo"] as const;
+const noiseKinds = ["empty", "acknowledgement", "echo"] as const;
 export type Noise = (typeof noiseKinds)[number];
 
 const anyOf = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})$`, "iu");

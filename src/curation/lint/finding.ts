@@ -23,4 +23,4 @@ export interface Problem extends ItemPlace {
 export type Finding = Problem & { readonly kind: FindingKind };
 
 /** Looks for one kind of problem in the standing Knowledge. */
-export type Check = (items: readonly ItemRecord[], memory: Memory) => Problem[] | Promise<Problem[]>;
+export type Check = (items: readonly ItemRecord[], memory: Memory) => Problem[];

@@ -7,15 +7,15 @@ import { drifted, flagged, overdue } from "./doubts.ts";
 import { type Check, type Finding, type FindingKind, findingKinds } from "./finding.ts";
 import { unsupported } from "./unsupported.ts";
 
-const checks: [FindingKind, Check][] = [
-  ["broken_link", brokenLinks],
-  ["duplicate", duplicates],
-  ["contradiction", contradictions],
-  ["overdue", overdue],
-  ["drifted", drifted],
-  ["flagged", flagged],
-  ["unsupported", unsupported],
-];
+const checks: Record<FindingKind, Check> = {
+  broken_link: brokenLinks,
+  duplicate: duplicates,
+  contradiction: contradictions,
+  overdue,
+  drifted,
+  flagged,
+  unsupported,
+};
 
 export interface LintRequest {
   readonly kind?: readonly FindingKind[];
@@ -23,14 +23,14 @@ export interface LintRequest {
 }
 
 /** The findings are by kind, then path and line. */
-export async function lint(memory: Memory, request: LintRequest): Promise<{ findings: Finding[]; checked: number }> {
+export function lint(memory: Memory, request: LintRequest): { findings: Finding[]; checked: number } {
   const items = standingItems(memory, request);
-  const findings: Finding[] = [];
-  for (const [kind, check] of checks) {
-    if (request.kind && !request.kind.includes(kind)) continue;
-    for (const problem of await check(items, memory)) findings.push({ kind, ...problem });
-  }
-  const order = ({ kind }: Finding) => findingKinds.indexOf(kind);
-  findings.sort((a, b) => order(a) - order(b) || compareText(a.path, b.path) || a.line - b.line);
+  const findings = findingKinds
+    .filter((kind) => request.kind?.includes(kind) ?? true)
+    .flatMap((kind) =>
+      checks[kind](items, memory)
+        .sort((a, b) => compareText(a.path, b.path) || a.line - b.line)
+        .map((problem) => ({ kind, ...problem })),
+    );
   return { findings, checked: items.length };
 }
