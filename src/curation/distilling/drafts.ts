@@ -4,7 +4,7 @@ import type { CandidateDetails } from "../../ledger/candidate.ts";
 import { unique } from "../../platform/collections.ts";
 import type { Draft } from "../../review/propose.ts";
 import { type Kind, traitsOfKind } from "../../text/kinds.ts";
-import { bodyOf, type Source } from "./sources.ts";
+import { type Source, withoutHeadings } from "./sources.ts";
 
 /** What a rule or a model has concluded. */
 export interface Conclusion extends Omit<CandidateDetails, "sources"> {
@@ -25,7 +25,7 @@ export const kindsOfAction = {
 export const proposerOf = (action: ThinkingAction) => `ams ${action}`;
 export const confidenceOf = ({ details }: Source) => details.confidence ?? 0.5;
 export const statementOf = ({ text }: Pick<Source, "text">) =>
-  bodyOf(text).replace(/\s*^(Confidence: |置信度：)[\d.]+.*$/gm, "");
+  withoutHeadings(text).replace(/\s*^(Confidence: |置信度：)[\d.]+.*$/gm, "");
 
 const mostSources = 20;
 

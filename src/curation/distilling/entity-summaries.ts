@@ -4,7 +4,7 @@ import { entitiesOf, keyOfEntity } from "../../text/entities.ts";
 import type { Conclusion } from "./drafts.ts";
 import type { Observation } from "./observations.ts";
 import { groupRewordings, newsFor, sourcesOf } from "./recurrence.ts";
-import { bodyOf, type Source } from "./sources.ts";
+import { type Source, withoutHeadings } from "./sources.ts";
 
 const [leastSources, leastNewSources, mostLines] = [3, 2, 6];
 
@@ -35,7 +35,7 @@ export function summariseEntities(summaries: readonly Source[], observations: re
       // One statement that recurs is for `distill`.
       if (lines.length < 2) return [];
       // A person or a model may have written the earlier one's prose, which no rule can do again.
-      const prose = bodyOf(replaces?.text ?? "").replace(/^- .*\n?/gm, "");
+      const prose = withoutHeadings(replaces?.text ?? "").replace(/^- .*\n?/gm, "");
       const text = `${prose.trim()}\n\n${lines.join("\n")}`.trim();
       const reason = `${sources.length} sources speak of ${name}.`;
       return [{ text, title: name, type: "entity_summary", project, sources, reason, entities: [name], replaces }];

@@ -1,7 +1,7 @@
 import { isProse, sentencesOf, standsAlone } from "../../importing/sentences.ts";
 import { type Gist, gistOf } from "../../text/rewording.ts";
 import { onOneLine } from "../../text/snippet.ts";
-import { bodyOf, type Source } from "./sources.ts";
+import { type Source, withoutHeadings } from "./sources.ts";
 
 /** In the order of what they teach. */
 const roles = ["failure", "decision", "risk", "remark", "chore"] as const;
@@ -43,7 +43,7 @@ export const failuresFirst = (sources: readonly Source[]) => [
 export function observationsIn(source: Source): Observation[] {
   return sectionsOf(source).flatMap(({ role, text: section }) => {
     if (role === "chore") return [];
-    const entries = bodyOf(section)
+    const entries = withoutHeadings(section)
       .split(/^(?:[-*] |> ?)/m)
       .map(onOneLine);
     const texts = role === "remark" ? entries.flatMap(sentencesOf).filter(isProse) : entries;

@@ -63,7 +63,7 @@ export class Sources {
   revisable(type: "belief" | "entity_summary"): Source[] {
     return this.known(type, { all_projects: true })
       .map(this.read)
-      .filter((item) => !isWholeFile(item) || !bodyOf(item.text).includes("\n"));
+      .filter((item) => !isWholeFile(item) || !withoutHeadings(item.text).includes("\n"));
   }
 
   readonly read = (record: ItemRecord): Source => {
@@ -100,4 +100,4 @@ export class Sources {
   }
 }
 
-export const bodyOf = (text: string) => text.replace(/^## .*\n?/gm, "").trim();
+export const withoutHeadings = (text: string) => text.replace(/^## .*\n?/gm, "").trim();
