@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { shellWord } from "../../platform/paths.ts";
-import { type Grammar, hasFlag, intentBy, listOf, unlessGiven } from "../launching/arguments.ts";
+import { type Grammar, hasFlag, intentBy, listOf, resumingBy, unlessGiven } from "../launching/arguments.ts";
 import { courierFunctions } from "../launching/courier.ts";
 import type { Launcher } from "../launching/launcher.ts";
 
@@ -38,7 +38,7 @@ export const claudeLauncher: Launcher = {
   idFlag: "--session-id",
   intentOf: (args) => intentBy(grammar, args),
   yolo: (args) => unlessGiven(args, "--dangerously-skip-permissions"),
-  command: (args, { resume, flags }) => [...(resume ? ["--resume", resume] : []), ...flags, ...args],
+  command: resumingBy("--resume"),
   // A plugin, since a resumed session ignores a new --append-system-prompt, and --settings may be the user's.
   channel({ folder, args }) {
     if (hasFlag(args, ["--bare", "--safe-mode", "--restricted"])) return undefined;

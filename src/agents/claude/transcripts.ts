@@ -1,4 +1,5 @@
 import { basename, join } from "node:path";
+import { deliver } from "../transcripts/deliver.ts";
 import { JsonLines, type Place, type Row } from "../transcripts/json-lines.ts";
 import { filesUnder, sourceAt } from "../transcripts/listing.ts";
 import type { Chat, Environment, Reading, TranscriptReader } from "../transcripts/reader.ts";
@@ -29,7 +30,7 @@ export const claudeTranscripts: TranscriptReader = {
     const { chats, resume } = JsonLines.use(path, options, (lines) =>
       readChats(path, lines, reading, lines.isResumed ? earlier?.identity : undefined),
     );
-    for (const chat of chats.filter(({ turns }) => turns.length > 0)) await reading.onChat(chat);
+    for (const chat of chats) await deliver(reading, chat);
     return resume;
   },
 };
@@ -43,11 +44,9 @@ function readChats(
   if (known && !reading.wants(known.folder)) return { chats: [] };
   // Older versions keep a subagent's rows in its parent's file.
   const [own, inline, seen] = [new TurnList(), new TurnList(), new Set<unknown>()];
-  let [identity, title, inherited]: [Identity | undefined, string | undefined, Map<string, string> | undefined] = [
-    known,
-    undefined,
-    undefined,
-  ];
+  let identity = known;
+  let title: string | undefined;
+  let inherited: Map<string, string> | undefined;
   for (const row of lines.rows()) {
     if (isMessage(row)) {
       if (!identity) {

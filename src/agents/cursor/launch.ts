@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { type Grammar, intentBy, listOf, unlessGiven, wordPlaces } from "../launching/arguments.ts";
+import { type Grammar, intentBy, listOf, resumingBy, unlessGiven, wordPlaces } from "../launching/arguments.ts";
 import type { Launcher } from "../launching/launcher.ts";
 
 const grammar: Grammar = {
@@ -22,6 +22,6 @@ export const cursorLauncher: Launcher = {
       ? { kind: "chosen" }
       : intentBy(grammar, args),
   yolo: (args) => unlessGiven(args, "--force", "-f"),
-  command: (args, { resume, flags }) => [...(resume ? ["--resume", resume] : []), ...flags, ...args],
+  command: resumingBy("--resume"),
   holds: ({ format, path }, id) => format === "cli" && basename(dirname(path)) === id,
 };

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type Grammar, intentBy, listOf, unlessGiven } from "../launching/arguments.ts";
+import { type Grammar, intentBy, listOf, resumingBy, unlessGiven } from "../launching/arguments.ts";
 import type { Launcher } from "../launching/launcher.ts";
 
 const grammar: Grammar = {
@@ -19,6 +19,6 @@ export const geminiLauncher: Launcher = {
   idFlag: "--session-id",
   intentOf: (args) => intentBy(grammar, args),
   yolo: (args) => unlessGiven(args, "--yolo", "-y"),
-  command: (args, { resume, flags }) => [...(resume ? ["--resume", resume] : []), ...flags, ...args],
+  command: resumingBy("--resume"),
   holds: ({ path }, id) => id.length > 8 && basename(path).includes(`-${id.slice(0, 8)}.json`),
 };

@@ -1,5 +1,5 @@
 import { sep } from "node:path";
-import { type Grammar, hasFlag, intentBy, listOf, unlessGiven } from "../launching/arguments.ts";
+import { type Grammar, hasFlag, intentBy, listOf, resumingBy, unlessGiven } from "../launching/arguments.ts";
 import type { Launcher } from "../launching/launcher.ts";
 
 const grammar: Grammar = {
@@ -18,6 +18,6 @@ export const kimiLauncher: Launcher = {
   intentOf: (args) => intentBy(grammar, args),
   // With --prompt it asks nothing anyway, and refuses the flag.
   yolo: (args) => (hasFlag(args, ["-p", "--prompt"]) ? [] : unlessGiven(args, "--yolo", "-y", "--auto")),
-  command: (args, { resume, flags }) => [...(resume ? ["--session", resume] : []), ...flags, ...args],
+  command: resumingBy("--session"),
   holds: ({ path }, id) => path.includes(sep + id + sep),
 };

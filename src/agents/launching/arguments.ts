@@ -1,4 +1,4 @@
-import type { Intent } from "./launcher.ts";
+import type { Intent, Launcher } from "./launcher.ts";
 
 // Just enough of a client's command line to see what it is for. After `--` everything is text.
 
@@ -40,6 +40,11 @@ export function intentBy(grammar: Grammar, args: readonly string[]): Intent {
   if (isOther || grammar.otherCommands.includes(command)) return { kind: "other" };
   if (hasFlag(args, grammar.choosing)) return { kind: "chosen" };
   return hasFlag(args, grammar.naming) ? { kind: "chosen", id: flagValue(args, grammar.naming) } : { kind: "open" };
+}
+
+/** The command of a client that takes its flags first, and a session's id by one of them. */
+export function resumingBy(flag: string): Launcher["command"] {
+  return (args, { resume, flags }) => [...(resume ? [flag, resume] : []), ...flags, ...args];
 }
 
 /** Clients refuse a flag that is given twice. */
