@@ -1,8 +1,9 @@
+import type { Origin } from "../agents/hook-dialect.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { releaseClaimsOf } from "./handoffs/claims.ts";
 import type { Cue } from "./hook/spool.ts";
 import { confirmInjection, type Injection } from "./injections.ts";
-import { changesFor, readLiveChat, updateLiveChat } from "./live-chats.ts";
+import { type LiveChat, readLiveChat, updateLiveChat } from "./live-chats.ts";
 import { inState } from "./site.ts";
 
 /** Notes what a hook said. For a receipt, gives the injection that has now reached its agent. */
@@ -18,4 +19,21 @@ export function noteCue(ledger: Ledger, cue: Omit<Cue, "folder" | "at">): Inject
     updateLiveChat(state, name, changesFor(cue, chat), transcript);
     return undefined;
   });
+}
+
+function changesFor({ moment, origin }: Pick<Cue, "moment" | "origin">, { hasEnded }: LiveChat): LiveChat {
+  const opened = (as: Origin | undefined) => ({ origin: as, greeting: undefined, hasEnded: false });
+  switch (moment) {
+    case "start":
+      return opened(origin);
+    case "prompt":
+      // Not every client says that a chat is resumed.
+      return { ...(hasEnded && opened("resume")), wasPrompted: true, isAtRest: false };
+    case "compact":
+      return { ...opened("compact"), isAtRest: true };
+    case "end":
+      return { isAtRest: true, hasEnded: true };
+    default:
+      return {};
+  }
 }

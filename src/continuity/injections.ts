@@ -1,5 +1,5 @@
 import type { Moment } from "../agents/hook-dialect.ts";
-import { statement } from "../platform/sqlite.ts";
+import { selectValue, statement } from "../platform/sqlite.ts";
 import type { TokenEncoding } from "../text/tokens.ts";
 import type { Source } from "../text/turn.ts";
 import { releaseClaimsOf } from "./handoffs/claims.ts";
@@ -58,6 +58,13 @@ export function confirmInjection({ db, memory }: State, id: string): Injection |
   const sql = "UPDATE injections SET expires = NULL WHERE id = ? AND memory = ? AND expires RETURNING injection";
   const json = statement<string>(db, sql).pluck().get(id, memory);
   return json === undefined ? undefined : parse(json);
+}
+
+/** One that is known to have arrived, with no hook to leave a receipt. Undefined the second time. */
+export function addDelivered(state: State, injection: Injection): Injection | undefined {
+  if (selectValue(state.db, "SELECT 1 FROM injections WHERE id = ?", injection.id)) return undefined;
+  addInjection(state, injection, Date.now());
+  return confirmInjection(state, injection.id);
 }
 
 /** Those whose time is up and, since a chat's hooks run one after another, those of its `later` moment's forerunners. */

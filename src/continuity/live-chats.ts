@@ -1,7 +1,6 @@
 import type { Origin } from "../agents/hook-dialect.ts";
 import { statement } from "../platform/sqlite.ts";
 import type { Source } from "../text/turn.ts";
-import type { Cue } from "./hook/spool.ts";
 import type { State } from "./site.ts";
 
 /** What this machine knows of a chat beyond its transcript. */
@@ -38,22 +37,4 @@ export function updateLiveChat(state: State, name: Source, changes: LiveChat, tr
 export function chatsAtRest({ db, memory }: State): Source[] {
   const sql = "SELECT agent, session AS session_id FROM live_chats WHERE memory = ? AND chat ->> 'isAtRest'";
   return statement<Source>(db, sql).all(memory);
-}
-
-/** What a cue changes. */
-export function changesFor({ moment, origin }: Pick<Cue, "moment" | "origin">, { hasEnded }: LiveChat): LiveChat {
-  const opened = (as: Origin | undefined) => ({ origin: as, greeting: undefined, hasEnded: false });
-  switch (moment) {
-    case "start":
-      return opened(origin);
-    case "prompt":
-      // Not every client says that a chat is resumed.
-      return { ...(hasEnded && opened("resume")), wasPrompted: true, isAtRest: false };
-    case "compact":
-      return { ...opened("compact"), isAtRest: true };
-    case "end":
-      return { isAtRest: true, hasEnded: true };
-    default:
-      return {};
-  }
 }

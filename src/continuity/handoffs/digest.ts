@@ -17,6 +17,8 @@ const most = {
   earlier: 3,
   files: 30,
 };
+/** Stands in where a chat has no prompt, since a stored hand-off must have a goal. */
+export const noGoal = "(not stated)";
 /** Older turns give only the goal and the files. */
 const recentTurns = 300;
 const saysDeadEnd =

@@ -7,7 +7,7 @@ import { chatsAtRest, readLiveChat, updateLiveChat } from "../live-chats.ts";
 import { inState, namesOf, type Site } from "../site.ts";
 import { Branches } from "./branches.ts";
 import { claimOf, receivedBy } from "./claims.ts";
-import { carriedOver, continues, digest } from "./digest.ts";
+import { carriedOver, continues, digest, noGoal } from "./digest.ts";
 import { isSameChat, type LocalChat, LocalChats } from "./local-chats.ts";
 
 const defaultQuietSeconds = 180;
@@ -30,7 +30,7 @@ export function handoffFrom(site: Site, chat: LocalChat, stored: readonly Handof
     branch: branchToStore(site, new Branches(site.checkout).of(span)),
     follows: unique(before.flatMap((one) => [one.id, ...one.follows])).slice(0, mostFollowed),
     ...content,
-    goal: content.goal || "(not stated)",
+    goal: content.goal || noGoal,
   };
 }
 

@@ -10,6 +10,7 @@ import { flushFiles } from "../../platform/durable.ts";
 import type { Desk } from "../../review/desk.ts";
 import { holdsDigested } from "../../text/phrase-digest.ts";
 import { onOneLine } from "../../text/snippet.ts";
+import { noGoal } from "../handoffs/digest.ts";
 import type { ChatReceipt, SentChat, SentHandoff } from "./protocol.ts";
 
 // The server's side. A laptop has screened what it sends, and it is screened again: any program can send it.
@@ -53,7 +54,7 @@ export async function receiveHandoffs({ ledger }: Desk, project: string, sent: r
       ...one,
       ...{ project, agent: field(one.agent), session_id: field(one.session_id) },
       ...{ branch: field(one.branch), to: field(one.to) },
-      ...contentOf(screened(one.goal) || "(not stated)", (list) => one[list].map(screened).filter(Boolean)),
+      ...contentOf(screened(one.goal) || noGoal, (list) => one[list].map(screened).filter(Boolean)),
     }))
     .filter(({ id, date }) => !stored.some((one) => one.id === id && one.date >= date))
     .filter(({ id, follows }) => ![id, ...follows].some((one) => forgotten.has(one)))

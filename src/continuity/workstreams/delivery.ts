@@ -4,7 +4,7 @@ import type { Source } from "../../text/turn.ts";
 import { type Brief, fitted, mostBriefTokens, renderBrief } from "../brief.ts";
 import { claim, releaseClaimsOf } from "../handoffs/claims.ts";
 import { saveHandoffs } from "../handoffs/leave.ts";
-import { addInjection, confirmInjection } from "../injections.ts";
+import { addDelivered } from "../injections.ts";
 import { updateLiveChat } from "../live-chats.ts";
 import { marked } from "../marked-text.ts";
 import { inState, type Site } from "../site.ts";
@@ -57,9 +57,5 @@ export function recordDelivery({ ledger, settings }: Site, { id, began, handoff 
     tokenizer: settings.tokenizer,
     items,
   };
-  return inState(ledger, (state) => {
-    if (state.db.prepare("SELECT 1 FROM injections WHERE id = ?").get(id)) return undefined;
-    addInjection(state, { ...injection, moment: "start" }, Date.now());
-    return confirmInjection(state, id);
-  });
+  return inState(ledger, (state) => addDelivered(state, { ...injection, moment: "start" }));
 }

@@ -3,7 +3,7 @@ import { type Handoff, type HandoffContent, idOfHandoff } from "../../ledger/han
 import { unique } from "../../platform/collections.ts";
 import type { Turn } from "../../text/turn.ts";
 import { claimOf } from "../handoffs/claims.ts";
-import { combined, digest } from "../handoffs/digest.ts";
+import { combined, digest, noGoal } from "../handoffs/digest.ts";
 import { madeHandoff } from "../handoffs/leave.ts";
 import { isSameChat, type LocalChat, LocalChats } from "../handoffs/local-chats.ts";
 import { findOffer, knownSince, type Receiver } from "../handoffs/offer.ts";
@@ -65,7 +65,7 @@ function turnsAfter(turns: readonly Turn[], known: Told[string] | undefined): re
 function asOne(parts: readonly Part[]): HandoffContent {
   const signed = parts.map((part, position) => {
     const sign = (entry: string) => (part.agent && parts.length > 1 ? `${part.agent}: ${entry}` : entry);
-    const [done, goal] = [part.done.map(sign), part.goal || "(not stated)"];
+    const [done, goal] = [part.done.map(sign), part.goal || noGoal];
     if (position === parts.length - 1) return { ...part, done, goal };
     return { ...part, done, earlier: [...part.earlier, sign(shortened(goal, 300))], next_steps: [] };
   });
