@@ -3,8 +3,12 @@ export function matchesWildcards(pattern: string, value: string): boolean {
   const [first = "", ...rest] = pattern.split("*");
   const last = rest.pop();
   if (last === undefined) return pattern === value;
-  let at = value.startsWith(first) ? first.length : Number.POSITIVE_INFINITY;
-  for (const part of rest)
-    at = value.includes(part, at) ? value.indexOf(part, at) + part.length : Number.POSITIVE_INFINITY;
+  if (!value.startsWith(first)) return false;
+  let at = first.length;
+  for (const part of rest) {
+    const found = value.indexOf(part, at);
+    if (found < 0) return false;
+    at = found + part.length;
+  }
   return at <= value.length - last.length && value.endsWith(last);
 }

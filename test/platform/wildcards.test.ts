@@ -1,0 +1,16 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { matchesWildcards } from "../../src/platform/wildcards.ts";
+
+test("two stars in a row do not excuse what comes before them", () => {
+  expect(matchesWildcards("sk-test-**", "sk-live-1234")).toBe(false);
+});
+
+test("a pattern matches what the regular expression for it does", () => {
+  const textOf = (...letters) => fc.string({ unit: fc.constantFrom(...letters), maxLength: 6 });
+  fc.assert(
+    fc.property(textOf("a", "b", "*"), textOf("a", "b"), (pattern, value) => {
+      expect(matchesWildcards(pattern, value)).toBe(new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(value));
+    }),
+  );
+});
