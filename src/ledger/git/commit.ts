@@ -1,3 +1,4 @@
+import { groupBy } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
 import { markdownExtension } from "../../text/links.ts";
@@ -44,15 +45,22 @@ async function commitAs(change: Credit, ledger: Ledger, git: Git): Promise<Workt
   ];
   const env = await identityFor(ledger, git);
   for (const { paths, lines } of commits.filter(({ paths }) => paths.length > 0)) {
-    await git.run(["update-index", "--verbose", "--add", "--remove", "--replace", "-z", "--stdin"], {
-      input: `${paths.join("\0")}\0`,
-    });
+    await stage(git, paths, worktree.deleted);
     const input = lines.map(onOneLine).join("\n");
     const { ok, text, problem } = await git.attempt(["commit", "--file=-"], { input, env });
     if (!ok && !/nothing (added )?to commit|no changes added/.test(text))
       throw new AmsError("SYNC_FAILED", `git commit failed in ${git.root}: ${problem}`, "Run `ams doctor`.");
   }
   return { ...worktree, hasCommit: true };
+}
+
+async function stage(git: Git, paths: readonly string[], deleted: ReadonlySet<string>): Promise<void> {
+  // A deletion is forced, since git would otherwise look at the path, and refuse a folder or a link that it finds there.
+  const flagOf = (path: string) => (deleted.has(path) ? "--force-remove" : "--remove");
+  for (const [flag, group] of groupBy(paths, flagOf)) {
+    const input = `${group.join("\0")}\0`;
+    await git.run(["update-index", "--verbose", "--add", "--replace", flag, "-z", "--stdin"], { input });
+  }
 }
 
 /** The memory user stands in for a name or an address that git has not been given. */

@@ -17,6 +17,8 @@ export interface Worktree {
   readonly hasCommit: boolean;
   /** What a commit would take. */
   readonly ready: readonly string[];
+  /** Those that were deleted, whatever has taken their place. */
+  readonly deleted: ReadonlySet<string>;
   /** What it must leave. */
   readonly held: readonly (Problem & { isStaged: boolean })[];
   /** Files that a write had yet to rename. */
@@ -44,11 +46,16 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
       shown === path ? reasonToHold(join(git.root, path), allowed) : "has what looks like a secret in its name";
     return { path, isStaged: /^[AM]/.test(entry), reason };
   });
+  // A file that `git rm --cached` left on disk is listed twice.
+  const untracked = new Set(entries.flatMap((entry) => (/^(\?\?|!!)/.test(entry) ? entry.slice(3) : [])));
   const isUnderWay = (name: string) => existsSync(join(commonFolderOf(git.root), name));
   return {
     branch,
     hasCommit: !unborn,
     ready: changes.flatMap(({ path, reason }) => (reason ? [] : path)),
+    deleted: new Set(
+      entries.flatMap((entry) => (/^(D |.D)/.test(entry) ? entry.slice(3) : [])).filter((path) => !untracked.has(path)),
+    ),
     held: changes.flatMap(({ reason, ...change }) => (reason ? { ...change, reason } : [])),
     drafts: entries.flatMap((entry) => (entry.startsWith("!!") && entry.endsWith(draftEnding) ? entry.slice(3) : [])),
     isMidMerge:
