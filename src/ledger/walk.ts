@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
 import { messageOf, systemCodeOf } from "../platform/errors.ts";
-import { namesIn } from "../platform/paths.ts";
+import { namesIn, stepsTo } from "../platform/paths.ts";
 import { stampOf } from "../platform/stamp.ts";
 import { markdownExtension } from "../text/links.ts";
 import { attachedPrefix, placeOf, sharedFolder, sourceOf, type Tier, userFolder } from "./layout.ts";
@@ -17,9 +17,6 @@ export interface Problem {
   readonly path: string;
   readonly reason: string;
 }
-
-/** `a`, `a/b` and `a/b/c.md`, for the last. */
-const stepsTo = (path: string) => path.split("/").map((_, index, names) => names.slice(0, index + 1).join("/"));
 
 /** Whether a path is one of `paths`, lies in one, or leads to one. */
 function nearTo(paths: readonly string[]): (path: string) => boolean {

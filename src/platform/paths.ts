@@ -41,6 +41,11 @@ export function upwards(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))];
 }
 
+/** `a`, `a/b` and `a/b/c.md`, for the last. */
+export function stepsTo(path: string): string[] {
+  return path.split("/").map((_, index, names) => names.slice(0, index + 1).join("/"));
+}
+
 /** A folder is within itself. */
 export function isWithin(folder: string, path: string): boolean {
   const way = relative(realPath(folder), realPath(path));

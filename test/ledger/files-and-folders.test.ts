@@ -1,7 +1,7 @@
-import { readlinkSync, renameSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { git, machines } from "../support/git.ts";
+import { git, machines, newFolder } from "../support/git.ts";
 
 /** Two machines that both have these files. */
 async function sharing(files) {
@@ -23,4 +23,45 @@ test("a folder may take the place of any file, and a link that of a folder", asy
   expect([b.read("plans/x.md"), b.read("staged/x.txt")]).toEqual(["Note.", "Text."]);
   expect(readlinkSync(join(b.notes, "old"))).toBe("new");
   expect(git(a.root, "status", "--porcelain")).toBe("");
+});
+
+test("a pull puts a file where there are only empty folders", async () => {
+  const { a, b, exchange } = await sharing({});
+  a.write({ plans: "File." });
+  mkdirSync(join(b.notes, "plans", "empty"), { recursive: true });
+  await exchange();
+  expect(b.read("plans")).toBe("File.");
+});
+
+test("an ignored link where a folder is to go stops a pull before anything moves", async () => {
+  const { a, b, exchange } = await sharing({ "old.md": "Old." });
+  a.remove("old.md");
+  a.write({ "plans/x.md": "Note." });
+  b.write({ ".git/info/exclude": "plans\n" }, b.root);
+  symlinkSync(newFolder(), join(b.notes, "plans"));
+  await expect(exchange()).rejects.toThrow(/plans\/x\.md, which would overwrite/);
+  expect(b.read("old.md")).toBe("Old.");
+});
+
+test("a pull changes the case of a name where the file system ignores case", async () => {
+  const { a, b, exchange } = await sharing({ "Plans.md": "Note." });
+  git(a.notes, "mv", "Plans.md", "plans.md");
+  // As on such a system, the new name seems to be taken.
+  git(b.root, "config", "core.ignoreCase", "true");
+  b.write({ "plans.md": "Note." });
+  await exchange();
+  expect(git(b.notes, "ls-files", "*.md")).toBe("plans.md");
+});
+
+test("a repository that is reached through a link takes a change at its top", async () => {
+  const { a, b, exchange } = await sharing({});
+  const elsewhere = join(newFolder(), "memory");
+  renameSync(b.root, elsewhere);
+  symlinkSync(elsewhere, b.root);
+  a.write({ "README.md": "Ours." }, a.root);
+  await exchange();
+  expect(b.read("README.md", b.root)).toBe("Ours.");
+  rmSync(join(a.root, "README.md"));
+  await exchange();
+  expect(existsSync(join(b.root, "README.md"))).toBe(false);
 });

@@ -1,11 +1,21 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+} from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { commonFolderOf } from "../../config/checkout.ts";
-import { batchesOf } from "../../platform/collections.ts";
+import { batchesOf, unique } from "../../platform/collections.ts";
 import { flushFiles, replaceFile } from "../../platform/durable.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
-import { namesIn } from "../../platform/paths.ts";
+import { namesIn, stepsTo } from "../../platform/paths.ts";
 import type { Ledger } from "../ledger.ts";
 
 interface Difference {
@@ -45,15 +55,15 @@ export async function fastForward(ledger: Ledger, git: Git, from: string, to: st
   await requireNothingInTheWay(git, differences);
 
   for (const { path } of differences.filter(({ isRemoved }) => isRemoved)) removeWithEmptyFolders(ledger, path);
+  const moves = incoming.map((path) => ({ source: join(files, path), target: entryAt(ledger, path) }));
   // Folders first: they need room on the disk, which a rename does not.
-  for (const path of incoming) mkdirSync(ledger.absolute(posix.dirname(path)), { recursive: true });
-  for (const path of incoming)
-    renameSync(join(files, path), join(ledger.absolute(posix.dirname(path)), posix.basename(path)));
+  for (const { target } of moves) {
+    if (lstatSync(target, { throwIfNoEntry: false })?.isDirectory()) removeEmptyTree(target);
+    mkdirSync(dirname(target), { recursive: true });
+  }
+  for (const { source, target } of moves) renameSync(source, target);
   renameSync(receipt, receiptOf(git));
-  await flushFiles(
-    git.root,
-    differences.map(({ path }) => posix.dirname(path)),
-  );
+  await flushFiles(git.root, unique(differences.map(({ path }) => posix.dirname(path))));
   await finishFastForward(git);
 }
 
@@ -84,30 +94,43 @@ async function differencesBetween(git: Git, from: string, to: string): Promise<D
 /** A file that git ignores, or one that was saved since the last commit, is in no version that could bring it back. */
 async function requireNothingInTheWay(git: Git, differences: readonly Difference[]): Promise<void> {
   const edited = new Set(await git.list(["diff", "--name-only", "--no-renames", "-z", "HEAD", "--"]));
-  const removed = new Set(differences.flatMap(({ path, isRemoved }) => (isRemoved ? path : [])));
+  const ignoresCase = (await git.config()).get("core.ignorecase") === "true";
+  const fold = (path: string) => (ignoresCase ? path.toLowerCase() : path);
+  const removed = new Set(differences.flatMap(({ path, isRemoved }) => (isRemoved ? fold(path) : [])));
+  const holdsFile = (path: string): boolean =>
+    lstatSync(join(git.root, path)).isDirectory()
+      ? namesIn(join(git.root, path)).some((name) => holdsFile(`${path}/${name}`))
+      : !removed.has(fold(path));
   const isTaken = (path: string): boolean => {
-    if (removed.has(path)) return false;
-    const stats = lstatSync(join(git.root, path), { throwIfNoEntry: false });
-    if (!stats?.isDirectory()) return stats !== undefined;
-    return namesIn(join(git.root, path)).some((name) => isTaken(`${path}/${name}`));
+    for (const step of stepsTo(path)) {
+      const stats = lstatSync(join(git.root, step), { throwIfNoEntry: false });
+      if (!stats?.isDirectory()) return stats !== undefined && holdsFile(step);
+    }
+    return holdsFile(path);
   };
-  const isBelowRemoved = (path: string): boolean =>
-    path !== "." && (removed.has(path) || isBelowRemoved(posix.dirname(path)));
-  const obstacle = differences.find(
-    ({ path, isNew }) => edited.has(path) || (isNew && !isBelowRemoved(path) && isTaken(path)),
-  );
+  const obstacle = differences.find(({ path, isNew }) => edited.has(path) || (isNew && isTaken(path)));
   if (!obstacle) return;
   const message = `The remote changed ${obstacle.path}, which would overwrite a file that is not committed here.`;
   throw new AmsError("SYNC_FAILED", message, "Run `ams sync` again. If git ignores that file, move it away first.");
 }
 
+/** It may be a link itself, but is reached through none. */
+function entryAt(ledger: Ledger, path: string): string {
+  return join(path.includes("/") ? ledger.absolute(posix.dirname(path)) : ledger.root, posix.basename(path));
+}
+
 function removeWithEmptyFolders(ledger: Ledger, path: string): void {
-  const folder = ledger.absolute(posix.dirname(path));
-  rmSync(join(folder, posix.basename(path)), { force: true });
-  for (
-    let empty = folder;
-    empty !== ledger.root && existsSync(empty) && namesIn(empty).length === 0;
-    empty = dirname(empty)
-  )
-    rmdirSync(empty);
+  rmSync(entryAt(ledger, path), { force: true });
+  for (const step of stepsTo(path).slice(0, -1).reverse()) {
+    const folder = join(ledger.root, step);
+    if (!existsSync(folder) || namesIn(folder).length > 0) return;
+    rmdirSync(folder);
+  }
+}
+
+/** Fails on any file, where a recursive `rm` would take one that was saved a moment ago. */
+function removeEmptyTree(folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) removeEmptyTree(join(folder, entry.name));
+  rmdirSync(folder);
 }
