@@ -65,3 +65,24 @@ test("a repository that is reached through a link takes a change at its top", as
   await exchange();
   expect(existsSync(join(b.root, "README.md"))).toBe(false);
 });
+
+test.each([
+  ["mine", "plans", "File."],
+  ["theirs", "plans/x.md", "Note."],
+])("a file here and a folder there is a conflict, which keeping %s settles", async (keep, path, text) => {
+  const { a, b, exchange } = await sharing({});
+  a.write({ "plans/x.md": "Note." });
+  b.write({ plans: "File." });
+  await expect(exchange()).rejects.toMatchObject({ code: "SYNC_CONFLICT" });
+  await b.run("sync", { keep });
+  expect(b.read(path)).toBe(text);
+});
+
+test("a picture that became a folder there merges with other changes here", async () => {
+  const { a, b, exchange } = await sharing({ plans: Buffer.of(0x89, 0, 0, 1, 0xff, 0) });
+  a.remove("plans");
+  a.write({ "plans/x.txt": "Text." });
+  b.write({ "other.md": "Other." });
+  await exchange();
+  expect(b.read("plans/x.txt")).toBe("Text.");
+});

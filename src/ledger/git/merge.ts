@@ -6,9 +6,12 @@ import type { Git } from "../../platform/git.ts";
 import type { Keep } from "../../text/merge-note.ts";
 import { type Content, mergeFile } from "./merge-file.ts";
 
-interface Entry {
+interface Version {
   readonly mode: string;
   readonly blob: string;
+}
+
+interface Entry extends Version {
   /** 1 is the base, 2 mine and 3 theirs. */
   readonly stage: string;
   readonly path: string;
@@ -29,16 +32,28 @@ export async function mergeTrees(
     const base = commits.base ?? (await git.run(["hash-object", "-t", "tree", "-w", devNull]));
     await git.run(["read-tree", "-i", "-m", "--aggressive", base, commits.mine, commits.theirs], { env });
     const unmerged = (await git.list(["ls-files", "--unmerged", "-z"], { env })).map(toEntry);
+    const entriesByPath = groupBy(unmerged, (entry) => entry.path);
     const conflicts: string[] = [];
-    let resolutions = "";
-    for (const [path, entries] of groupBy(unmerged, (entry) => entry.path)) {
+    const kept = new Map<string, Version>();
+    for (const [path, entries] of entriesByPath) {
       const merged = await mergeEntries(git, path, entries, keep);
       if (merged === "conflict") conflicts.push(path);
-      else
-        resolutions += `0 ${"0".repeat(base.length)}\t${path}\0${merged ? `${merged.mode} ${merged.blob}\t${path}\0` : ""}`;
+      else if (merged) kept.set(path, merged);
+    }
+    // Where one side has a file and the other a folder, git would silently drop whichever came first.
+    for (const file of [...kept.keys()]) {
+      const inFolder = [...kept.keys()].filter((path) => path.startsWith(`${file}/`));
+      if (inFolder.length === 0) continue;
+      const isTheirs = entriesByPath.get(file)?.some(({ stage }) => stage === "3");
+      if (!keep) conflicts.push(file);
+      else for (const path of isTheirs === (keep === "theirs") ? inFolder : [file]) kept.delete(path);
     }
     if (conflicts.length > 0) return { conflicts };
-    if (resolutions) await git.run(["update-index", "-z", "--index-info"], { env, input: resolutions });
+    const input = [
+      ...Array.from(entriesByPath.keys(), (path) => `0 ${"0".repeat(base.length)}\t${path}\0`),
+      ...Array.from(kept, ([path, { mode, blob }]) => `${mode} ${blob}\t${path}\0`),
+    ].join("");
+    if (input) await git.run(["update-index", "-z", "--index-info"], { env, input });
     return { tree: await git.run(["write-tree"], { env }) };
   } finally {
     rmSync(scratch, { recursive: true, force: true });
@@ -55,8 +70,12 @@ async function mergeEntries(
   path: string,
   entries: readonly Entry[],
   keep?: Keep,
-): Promise<Pick<Entry, "mode" | "blob"> | undefined | "conflict"> {
+): Promise<Version | undefined | "conflict"> {
   const [base, mine, theirs] = ["1", "2", "3"].map((stage) => entries.find((entry) => entry.stage === stage));
+  // git also leaves unmerged what only one side changed, if it is in the way of a file or a folder.
+  const isUnchanged = (side?: Entry) => side?.mode === base?.mode && side?.blob === base?.blob;
+  if (isUnchanged(mine)) return theirs;
+  if (isUnchanged(theirs)) return mine;
   const isLinkOrSubmodule = entries.some(({ mode }) => !mode.startsWith("100"));
   if (isLinkOrSubmodule) return keep ? { mine, theirs, both: mine ?? theirs }[keep] : "conflict";
   const read = async (entry?: Entry): Promise<Content> =>
