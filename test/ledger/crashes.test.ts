@@ -1,5 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readlinkSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readlinkSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { git, machines, newFolder } from "../support/git.ts";
@@ -29,6 +39,21 @@ test("the locks of a git that was killed are cleared, and those of a living one 
 
   box.write({ COMMIT_EDITMSG: "An earlier commit\n" }, folder);
   expect(await box.run("sync")).toMatchObject({ state: "synced", committed: 1 });
+});
+
+test("in a linked worktree its own locks are cleared, and the main tree's affairs are left alone", async () => {
+  const [box] = await machines("dev");
+  const main = join(newFolder(), "main");
+  renameSync(box.root, main);
+  git(main, "switch", "--detach");
+  git(main, "worktree", "add", box.root, "main");
+  const locks = ["index.lock", "worktrees/default/index.lock"].map((name) => join(main, ".git", name));
+  for (const lock of locks) writeFileSync(lock, "");
+  locks.forEach(age);
+  mkdirSync(join(main, ".git", "rebase-merge"));
+  box.write({ "a.md": "Walrus." });
+  expect(await box.run("sync")).toMatchObject({ state: "synced", committed: 1 });
+  expect(locks.map(existsSync)).toEqual([true, false]);
 });
 
 test("a pull that runs out of room leaves every note whole", async () => {

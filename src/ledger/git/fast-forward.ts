@@ -10,7 +10,7 @@ import {
   rmSync,
 } from "node:fs";
 import { dirname, join, posix } from "node:path";
-import { commonFolderOf } from "../../config/checkout.ts";
+import { ownFolderOf } from "../../config/checkout.ts";
 import { batchesOf, unique } from "../../platform/collections.ts";
 import { flushFiles, replaceFile } from "../../platform/durable.ts";
 import { AmsError } from "../../platform/errors.ts";
@@ -24,7 +24,7 @@ interface Difference {
   readonly isRemoved: boolean;
 }
 
-const stagesOf = (git: Git) => join(commonFolderOf(git.root), "ams-incoming");
+const stagesOf = (git: Git) => join(ownFolderOf(git.root), "ams-incoming");
 /** Names the two commits, once every file is in place and only the branch has yet to move. */
 const receiptOf = (git: Git) => join(stagesOf(git), "placed");
 

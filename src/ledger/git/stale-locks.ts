@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { commonFolderOf } from "../../config/checkout.ts";
+import { commonFolderOf, ownFolderOf } from "../../config/checkout.ts";
 import { namesIn } from "../../platform/paths.ts";
 import { stampOf } from "../../platform/stamp.ts";
 
@@ -12,14 +12,15 @@ const watchMs = 500;
 
 /** Removes the locks of a git that was killed, which would stop every commit. The caller holds AMS's own `git` lock. */
 export async function clearStaleLocks(root: string): Promise<void> {
-  const folder = commonFolderOf(root);
-  const refs = existsSync(join(folder, "refs")) ? readdirSync(join(folder, "refs"), { recursive: true }) : [];
-  const suspects = [...namesIn(folder), ...refs.map((name) => join("refs", String(name)))]
-    .filter((name) => name.endsWith(".lock"))
-    .flatMap((name) => {
-      const stats = statOf(join(folder, name));
+  // A linked worktree shares its refs, but the index and HEAD in the common folder are another tree's.
+  const [folder, refs] = [ownFolderOf(root), join(commonFolderOf(root), "refs")];
+  const refNames = existsSync(refs) ? readdirSync(refs, { recursive: true, encoding: "utf8" }) : [];
+  const suspects = [...namesIn(folder).map((name) => join(folder, name)), ...refNames.map((name) => join(refs, name))]
+    .filter((path) => path.endsWith(".lock"))
+    .flatMap((path) => {
+      const stats = statOf(path);
       const isOld = stats && Math.abs(Date.now() - stats.mtimeMs) > staleAfterMs;
-      return isOld && !awaitsMessage(folder, stats.mtimeMs) ? { path: join(folder, name), stamp: stampOf(stats) } : [];
+      return isOld && !awaitsMessage(folder, stats.mtimeMs) ? { path, stamp: stampOf(stats) } : [];
     });
   if (suspects.length > 0) await sleep(watchMs);
   for (const { path, stamp } of suspects) {

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { commonFolderOf } from "../../config/checkout.ts";
+import { ownFolderOf } from "../../config/checkout.ts";
 import { draftEnding } from "../../platform/durable.ts";
 import type { Git } from "../../platform/git.ts";
 import { decodeText } from "../../text/decode.ts";
@@ -48,7 +48,7 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
   });
   // A file that `git rm --cached` left on disk is listed twice.
   const untracked = new Set(entries.flatMap((entry) => (/^(\?\?|!!)/.test(entry) ? entry.slice(3) : [])));
-  const isUnderWay = (name: string) => existsSync(join(commonFolderOf(git.root), name));
+  const isUnderWay = (name: string) => existsSync(join(ownFolderOf(git.root), name));
   return {
     branch,
     hasCommit: !unborn,
