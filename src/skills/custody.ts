@@ -3,7 +3,7 @@ import { AmsError } from "../platform/errors.ts";
 import { track } from "./adopting.ts";
 import { editsIn, isSameContent } from "./backups.ts";
 import { contained } from "./containment.ts";
-import type { Copy } from "./copies.ts";
+import { type Copy, readCopy } from "./copies.ts";
 import { shortHash } from "./files.ts";
 import { withdraw } from "./lifecycle.ts";
 import { place } from "./placement.ts";
@@ -56,12 +56,13 @@ export async function rollBack(warden: Warden, request: Request & { to?: string 
   const uninstalled = readSkills(warden.home).filter((skill) => skill.uninstalled);
   const skill = selectOne(warden, [...installed, ...uninstalled], request);
   if (skill.state === "retired") throw new AmsError("INVALID_INPUT", `${name} is retired.`, "That is final.");
-  requireUnclaimed(skill, installed);
-  const copies = copiesOf(skill);
-  const { recorded, edits, origin, source, patched, hash } = chooseBackup(skill, copies, to);
+  const { recorded, edits, origin, source, patched, hash } = chooseBackup(skill, copiesOf(skill), to);
+  // An edit may come from a folder that the scope has given up since.
+  const folders = unique([...skill.folders, ...Object.keys(edits)]);
+  requireUnclaimed({ ...skill, folders }, installed);
   const isOut = isWithdrawn(skill.state);
   const after: Skill = {
-    ...{ ...skill, hash: recorded ?? hash, origin, source, patched },
+    ...{ ...skill, folders, hash: recorded ?? hash, origin, source, patched },
     // Or the next update would bring it straight back.
     declined: unique([...(skill.declined ?? []), ...(skill.origin ? [skill.origin.hash] : [])]),
     ...{ uninstalled: undefined, staged: undefined, reviewed: undefined, withdrawn: isOut ? edits : undefined },
@@ -70,7 +71,7 @@ export async function rollBack(warden: Warden, request: Request & { to?: string 
   };
   const wanted = (folder: string) => (isOut ? null : (edits[folder] ?? recorded ?? null));
   await retract(warden.home, keyOf(skill), ["edited", "updated", "staged", "removed"]);
-  return place(warden, { before: skill, after, copies, wanted, action: "rollback", why });
+  return place(warden, { before: skill, after, copies: folders.map(readCopy), wanted, action: "rollback", why });
 }
 
 function chooseBackup(skill: Skill, copies: readonly Copy[], to: string | undefined): Backup {

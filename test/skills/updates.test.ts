@@ -178,6 +178,16 @@ describe("review", () => {
     expect((await box.update()).holds).toEqual(["edited", "rolled_back"]);
   });
 
+  test("an edit comes back to a folder that its scope has since given up", async () => {
+    const { box } = await Workstation.with("tdd");
+    box.edit("tdd", "My own way.", 1);
+    await box.skills("scopesAdd", { name: "user", agents: ["claude"] });
+    await box.skills("install", { ...tdd, force: true });
+    expect(box.bodies("tdd")).toEqual([first, null]);
+    await box.skills("rollback", { name: "tdd" });
+    expect(box.bodies("tdd")).toEqual([first, "My own way."]);
+  });
+
   test("each rollback goes further back, with the source that the version came from", async () => {
     const { box, upstream } = await Workstation.with("tdd");
     upstream.publish("tdd", second);
