@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile } from "../platform/durable.ts";
-import { AmsError, messageOf, unusableModel } from "../platform/errors.ts";
+import { replaceFile, toJsonFile } from "../platform/durable.ts";
+import { messageOf, toAmsError, unusableModel } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { calibrate, typicalNoise } from "./calibrate.ts";
 import { folderOf, knownManifest, manifestFile } from "./catalogue.ts";
@@ -59,13 +59,14 @@ async function add(id: string, location: Location, monitor: Monitor): Promise<Ma
     const draft: Manifest = { name: id, id, revision, role: "encoder", files, ...usage, calibration };
     const encoder = await Encoder.load(await install(draft, location, monitor));
     const manifest = { ...draft, calibration: await calibrate(encoder) };
-    await replaceFile(join(folder, manifestFile), `${JSON.stringify(manifest, null, 2)}\n`);
+    await replaceFile(join(folder, manifestFile), toJsonFile(manifest));
     return manifest;
   } catch (error) {
     if (isNewFolder) rmSync(folder, { recursive: true, force: true });
     if (/protobuf parsing failed/i.test(messageOf(error)))
       throw unusableModel(id, "its ONNX file is damaged (a Git LFS pointer, perhaps)");
-    throw error instanceof AmsError ? error : unusableModel(id, messageOf(error));
+    // A full disk, say, is no fault of the model's.
+    throw toAmsError(error).code === "INTERNAL" ? unusableModel(id, messageOf(error)) : error;
   }
 }
 

@@ -2,6 +2,8 @@ import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, tru
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { folderOf } from "../../src/embedding/catalogue.ts";
+import { toAmsError } from "../../src/platform/errors.ts";
 import { modelDir, store } from "../support/fetch-model.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { deadHub, serve } from "../support/server.ts";
@@ -17,6 +19,13 @@ function withFolder(files, env = emptyStore()) {
   box.write(files, folder);
   return { box, folder };
 }
+
+test("a store that cannot be written is not blamed on the model", async () => {
+  const env = emptyStore();
+  const { box, folder } = withFolder(tinyBert(), env);
+  box.write({ "ams-int8.onnx/in-the-way": "" }, folderOf(folder, env.AMS_MODEL_DIR));
+  expect(await box.run("modelsPull", { model: folder }).catch(toAmsError)).toMatchObject({ code: "STORAGE_FAILED" });
+});
 
 test("a change of model is noticed whatever its width, and keywords work meanwhile", async () => {
   const { box, folder } = withFolder(tinyBert({ width: 768 }), { HF_ENDPOINT: store.hubUrl });
