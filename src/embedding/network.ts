@@ -26,9 +26,14 @@ export class Network {
   }
 
   /** One thread by default: sharing cores out between workers scales better than within one model. */
-  static async load(
-    { manifest, folder, graph, runtime: entry, stamps = {} }: LocalModel<ModelSource>,
-    threads = 1,
+  static load(model: LocalModel<ModelSource>, threads = 1): Promise<Network> {
+    // Damaged weights may well load, and their vectors would be cached for good.
+    return Network.#open(model, threads).finally(() => requireUnchanged(model));
+  }
+
+  static async #open(
+    { manifest, folder, graph, runtime: entry }: LocalModel<ModelSource>,
+    threads: number,
   ): Promise<Network> {
     try {
       const runtime = loadRuntime(entry);
@@ -48,9 +53,6 @@ export class Network {
         device: "cpu",
         session_options: { intraOpNumThreads: threads, interOpNumThreads: 1 },
       });
-      // Damaged weights may well load, and their vectors would be cached for good.
-      if (Object.entries(stamps).some(([path, stamp]) => stampAt(path) !== stamp))
-        throw new Error("its files changed after they were checked");
       return new Network(runtime, new runtime.PreTrainedTokenizer(definition, options), model);
     } catch (error) {
       const message = `The model ${manifest.id} cannot run on this machine: ${messageOf(error).split("\n")[0]}`;
@@ -72,4 +74,10 @@ export class Network {
     });
     return (outputs.last_hidden_state ?? outputs.token_embeddings ?? Object.values(outputs)[0])?.data as Float32Array;
   }
+}
+
+function requireUnchanged({ manifest, stamps = {} }: LocalModel<ModelSource>): void {
+  if (Object.entries(stamps).every(([path, stamp]) => stampAt(path) === stamp)) return;
+  const message = `The files of the model ${manifest.id} changed after they were checked.`;
+  throw new AmsError("MODEL_UNAVAILABLE", message, "Run `ams index`, which fetches whatever is damaged.");
 }

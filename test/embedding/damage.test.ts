@@ -14,5 +14,8 @@ test("weights that are damaged between their check and their loading are refused
   const file = openSync(join(model.folder, model.graph), "r+");
   writeSync(file, "noise", 5_000_000);
   closeSync(file);
-  await expect(Encoder.load(model)).rejects.toThrow(/changed after they were checked/);
+  await expect(Encoder.load(model)).rejects.toMatchObject({
+    message: expect.stringContaining("changed after they were checked"),
+    fix: expect.stringContaining("ams index"),
+  });
 });
