@@ -131,6 +131,18 @@ export class Git {
   }
 }
 
+/** From the output of `cat-file --batch`, one for each name that it was given. Undefined where that is no blob. */
+export function blobsIn(output: Buffer): (Buffer | undefined)[] {
+  const blobs: (Buffer | undefined)[] = [];
+  for (let at = 0; at < output.length; ) {
+    const start = output.indexOf("\n", at) + 1 || output.length;
+    const [, type, size] = /^\w+ (\w+) (\d+)\n$/.exec(output.toString("latin1", at, start)) ?? [];
+    at = size === undefined ? start : start + Number(size) + 1;
+    blobs.push(type === "blob" ? output.subarray(start, at - 1) : undefined);
+  }
+  return blobs;
+}
+
 function gitEnvironment(): NodeJS.ProcessEnv {
   const kept = Object.entries(process.env).filter(([name]) => !steersGit.test(name) || inherited.test(name));
   return { ...Object.fromEntries(kept), ...neverPrompt };

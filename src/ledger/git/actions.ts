@@ -1,5 +1,5 @@
 import { AmsError } from "../../platform/errors.ts";
-import { Git } from "../../platform/git.ts";
+import { blobsIn, Git } from "../../platform/git.ts";
 import { mapVersions, type Versions } from "../../text/versions.ts";
 import type { Ledger } from "../ledger.ts";
 import { type Content, mergeFile } from "./merge-file.ts";
@@ -69,12 +69,5 @@ function withLineEndsAsSaved(versions: Versions<Content>): Versions<Content> {
 
 async function blobsAt(git: Git, rev: string, paths: readonly string[]): Promise<Content[]> {
   const input = paths.map((path) => `${rev}:${path}\n`).join("");
-  const { bytes } = await git.require(["cat-file", "--batch"], { input });
-  let at = 0;
-  return paths.map(() => {
-    const start = bytes.indexOf("\n", at) + 1;
-    const size = /^\w+ blob (\d+)\n$/.exec(bytes.toString("latin1", at, start))?.[1];
-    at = size === undefined ? start : start + Number(size) + 1;
-    return size === undefined ? undefined : bytes.subarray(start, at - 1);
-  });
+  return blobsIn((await git.require(["cat-file", "--batch"], { input })).bytes);
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unique } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { Git } from "../../platform/git.ts";
+import { blobsIn, Git } from "../../platform/git.ts";
 import { checkRemote } from "../../platform/git-url.ts";
 import { fingerprint } from "../../platform/hash.ts";
 
@@ -76,13 +76,11 @@ export class Mirror {
     const blobs = new Map<string, Buffer>();
     const ids = unique(entries.map(({ id }) => id));
     if (ids.length === 0) return blobs;
-    const output = await this.#read(["cat-file", "--batch"], `${ids.join("\n")}\n`);
-    for (let at = 0; at < output.length; ) {
-      const start = output.indexOf("\n", at) + 1;
-      const [id = "", type, size] = output.toString("latin1", at, start - 1).split(" ");
-      if (type !== "blob") throw this.#damaged(`it lacks ${id}`);
-      blobs.set(id, output.subarray(start, start + Number(size)));
-      at = start + Number(size) + 1;
+    const found = blobsIn(await this.#read(["cat-file", "--batch"], `${ids.join("\n")}\n`));
+    for (const [index, id] of ids.entries()) {
+      const blob = found[index];
+      if (!blob) throw this.#damaged(`it lacks ${id}`);
+      blobs.set(id, blob);
     }
     return blobs;
   }
