@@ -1,19 +1,14 @@
 import { listProjects } from "../config/projects.ts";
-import { compareText, groupBy, sum } from "../platform/collections.ts";
-import { localDay, parseBound } from "../text/dates.ts";
+import { compareText, groupBy } from "../platform/collections.ts";
+import { localDay } from "../text/dates.ts";
 import type { Ledger } from "./ledger.ts";
-import { readUsage, type UsageEvent } from "./usage.ts";
-import { addDays, today } from "./usage-report.ts";
-
-const totalsOf = (events: readonly UsageEvent[] = []) => ({
-  calls: events.length,
-  total_tokens: sum(events.map(({ tokens }) => tokens)),
-});
+import type { UsageEvent } from "./usage.ts";
+import { addDays, today, totalsOf, usageOn } from "./usage-report.ts";
 
 /** The last `count` days in every project, the quiet days included. A share with no name has no project or agent. */
 export function breakDownUsage(ledger: Ledger, count: number) {
   const [from, to] = [addDays(today(), 1 - count), today()];
-  const events = readUsage(ledger, parseBound(from, "start") ?? "", parseBound(to, "end") ?? "");
+  const events = usageOn(ledger, { from, to });
   const names = new Map(listProjects(ledger.root).flatMap(({ keys, name }) => keys.map((key) => [key, name] as const)));
   const sharesBy = (nameOf: (event: UsageEvent) => string | undefined) =>
     Array.from(groupBy(events, nameOf), ([name = null, group]) => ({ name, ...totalsOf(group) })).sort(

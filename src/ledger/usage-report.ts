@@ -30,9 +30,13 @@ export function daysOf(period: Period, written: string = today()): { from: strin
   return { from: first, to: addDays(`${addDays(first, 31).slice(0, 7)}-01`, -1) };
 }
 
+export function usageOn(ledger: Ledger, { from, to }: { from: string; to: string }): UsageEvent[] {
+  return readUsage(ledger, parseBound(from, "start") ?? "", parseBound(to, "end") ?? "");
+}
+
 /** With no days, a report of nothing. */
 export function reportUsage(ledger: Ledger, days: { from: string; to: string } | undefined) {
-  const events = days ? readUsage(ledger, parseBound(days.from, "start") ?? "", parseBound(days.to, "end") ?? "") : [];
+  const events = days ? usageOn(ledger, days) : [];
   const { calls, total_tokens } = totalsOf(events);
   const totalsBy = (keyOf: (event: UsageEvent) => string) =>
     Array.from(groupBy(events, keyOf), ([key, group]) => ({ key, ...totalsOf(group) })).sort((a, b) =>
@@ -55,6 +59,6 @@ export function reportUsage(ledger: Ledger, days: { from: string; to: string } |
   };
 }
 
-function totalsOf(events: readonly UsageEvent[]): { calls: number; total_tokens: number } {
+export function totalsOf(events: readonly UsageEvent[] = []): { calls: number; total_tokens: number } {
   return { calls: events.length, total_tokens: sum(events.map(({ tokens }) => tokens)) };
 }
