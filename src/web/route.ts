@@ -2,7 +2,7 @@ import { useLayoutEffect, useReducer } from "preact/hooks";
 
 // The address holds all that a bookmark needs: whose memory in its query, and the view in its fragment.
 
-export const viewNames = ["search", "notes", "chats", "graph", "review", "skills", "usage", "status"] as const;
+const viewNames = ["search", "notes", "chats", "graph", "review", "skills", "usage", "status"] as const;
 export type ViewName = (typeof viewNames)[number];
 /** Skills belong to the machine, so they are offered only to its owner or an admin. */
 export const viewsOfferedTo = (role: string) => viewNames.filter((name) => name !== "skills" || role === "admin");
@@ -23,7 +23,7 @@ const announce = () => dispatchEvent(new PopStateEvent("popstate"));
 
 export const currentPlace = (): Place => Object.fromEntries(new URLSearchParams(location.search));
 
-export function currentRoute(): { view: ViewName; params: Params } {
+function currentRoute(): { view: ViewName; params: Params } {
   const [, name, query] = /^#\/(\w+)(.*)$/.exec(location.hash) ?? [];
   const view = viewNames.find((known) => known === name) ?? "search";
   return { view, params: Object.fromEntries(new URLSearchParams(query)) };

@@ -13,10 +13,7 @@ const schema = `
     repeated string inputs = 1; repeated string outputs = 2; optional string operator = 4;
     repeated Attribute attributes = 5; optional string domain = 7;
   }
-  message Attribute {
-    optional string name = 1; optional float real = 2; optional int64 whole = 3; repeated int64 list = 8;
-    optional int32 kind = 20;
-  }
+  message Attribute { optional string name = 1; optional float real = 2; optional int64 whole = 3; optional int32 kind = 20; }
   message Tensor { repeated int64 shape = 1; optional int32 element = 2; optional string name = 8; optional bytes data = 9; }
   message Port { optional string name = 1; optional Type type = 2; }
   message Type { optional TensorType tensor = 1; }
@@ -30,7 +27,7 @@ const runtimeOperators = new Set(["DynamicQuantizeMatMul", "Gelu", "FastGelu", "
 
 /** The name of a tensor in a graph. */
 export type Value = string;
-type Attribute = number | readonly number[] | { readonly real: number };
+type Attribute = number | { readonly real: number };
 type Shape = readonly (number | string)[];
 
 export class OnnxGraph {
@@ -100,6 +97,5 @@ function port(name: string, element: number, shape: Shape): object {
 }
 
 function encodeAttribute(value: Attribute): object {
-  if (typeof value === "number") return { kind: 2, whole: value };
-  return "real" in value ? { kind: 1, real: value.real } : { kind: 7, list: value };
+  return typeof value === "number" ? { kind: 2, whole: value } : { kind: 1, real: value.real };
 }
