@@ -2,7 +2,7 @@ import { groupBy } from "../platform/collections.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
 import type { Offer } from "./sources/catalogue.ts";
 import { sourceNamed } from "./sources/registry.ts";
-import { orThrow, requireListing, type Upstreams } from "./sources/upstreams.ts";
+import { listingOrFailure, type Upstreams } from "./sources/upstreams.ts";
 import type { Skill } from "./store/schema.ts";
 import type { Warden } from "./warden.ts";
 
@@ -20,9 +20,9 @@ export async function survey(
 
   async function ask(name: string, group: readonly Skill[]): Promise<void> {
     const source = sourceNamed(settings, name);
-    const catalogue = orThrow(await upstreams.open(source));
+    const catalogue = await upstreams.require(source);
     const moved = group.flatMap((skill) => {
-      const listing = requireListing(catalogue, source, skill.name, skill.origin?.path);
+      const listing = listingOrFailure(catalogue, source, skill.name, skill.origin?.path);
       if (!(listing instanceof AmsError)) return deep || listing.tree !== skill.origin?.tree ? { skill, listing } : [];
       latest.set(skill, listing);
       return [];

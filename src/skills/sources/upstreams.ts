@@ -46,7 +46,7 @@ export class Upstreams {
 
   async offer(source: SkillSource, name: string, path?: string): Promise<Offer> {
     const catalogue = await this.require(source);
-    const [offer] = await catalogue.read([orThrow(requireListing(catalogue, source, name, path))]);
+    const [offer] = await catalogue.read([orThrow(listingOrFailure(catalogue, source, name, path))]);
     return orThrow(offer as Offer | AmsError);
   }
 
@@ -70,7 +70,7 @@ export function orThrow<T>(outcome: T | AmsError): T {
   return outcome;
 }
 
-export function requireListing(
+export function listingOrFailure(
   catalogue: Catalogue,
   { url }: SkillSource,
   name: string,
