@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Copy } from "./copies.ts";
+import { awaitsApproval } from "./states.ts";
 import type { Backup, Skill } from "./store/schema.ts";
 
 const publishedBackupsKept = 10;
@@ -37,6 +38,7 @@ export function withBackups(
     ...displaced.map((content) => ({
       ...{ ...content, at, before: action, origin, source, patched },
       local: content.hash !== origin?.hash,
+      ...(before && awaitsApproval(before.state) && { unapproved: true }),
     })),
   ];
   const dropped = all.filter(({ local }) => !local).slice(0, -publishedBackupsKept);

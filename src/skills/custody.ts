@@ -18,7 +18,7 @@ import {
   select,
   selectOne,
 } from "./roster.ts";
-import { isWithdrawn } from "./states.ts";
+import { isTrusted, isWithdrawn } from "./states.ts";
 import { newsKinds, retract } from "./store/news.ts";
 import { keyOf, readSkills } from "./store/records.ts";
 import type { Backup, Skill } from "./store/schema.ts";
@@ -56,7 +56,7 @@ export async function rollBack(warden: Warden, request: Request & { to?: string 
   const uninstalled = readSkills(warden.home).filter((skill) => skill.uninstalled);
   const skill = selectOne(warden, [...installed, ...uninstalled], request);
   if (skill.state === "retired") throw new AmsError("INVALID_INPUT", `${name} is retired.`, "That is final.");
-  const { recorded, edits, origin, source, patched, hash } = chooseBackup(skill, copiesOf(skill), to);
+  const { recorded, edits, origin, source, patched, hash, unapproved } = chooseBackup(skill, copiesOf(skill), to);
   // An edit may come from a folder that the scope has given up since.
   const folders = unique([...skill.folders, ...Object.keys(edits)]);
   requireUnclaimed({ ...skill, folders }, installed);
@@ -66,6 +66,7 @@ export async function rollBack(warden: Warden, request: Request & { to?: string 
     // Or the next update would bring it straight back.
     declined: unique([...(skill.declined ?? []), ...(skill.origin ? [skill.origin.hash] : [])]),
     ...{ uninstalled: undefined, staged: undefined, reviewed: undefined, withdrawn: isOut ? edits : undefined },
+    ...(unapproved && isTrusted(skill.state) && { state: "tracked" }),
     // What was there before AMS was never approved, and was in those folders alone.
     ...(!recorded && { folders: Object.keys(edits), state: isOut ? skill.state : "tracked" }),
   };

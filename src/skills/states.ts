@@ -29,6 +29,8 @@ export const nextStates = (state: State): State[] => (state === "retired" ? [] :
 /** Only these update by themselves. */
 export const isTrusted = (state: State) => state === "approved" || state === "active";
 
+export const awaitsApproval = (state: State) => states.indexOf(state) < states.indexOf("approved");
+
 /** These are kept out of the agents' folders. */
 export const isWithdrawn = (state: State) => state === "disabled" || state === "retired";
 

@@ -176,3 +176,12 @@ test("adopt finds a source by content or by three names, and overwrites nothing"
     ["Mine.", null],
   ]);
 });
+
+test("a rollback does not make active what nobody approved", async () => {
+  const box = new Workstation();
+  box.edit("tdd", "Found lying about.");
+  await move(box, "tracked");
+  await box.skills("install", { names: ["tdd"], source: Upstream.of("tdd").url, force: true });
+  await box.skills("rollback", { name: "tdd" });
+  expect([box.bodies("tdd")[0], (await box.status("tdd")).state]).toEqual(["Found lying about.", "tracked"]);
+});

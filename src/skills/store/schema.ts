@@ -38,6 +38,8 @@ export const Backup = z.object({
   origin: Origin.optional(),
   source: Name.optional(),
   patched: z.boolean().optional(),
+  /** It was displaced before anyone had approved it. */
+  unapproved: z.boolean().optional(),
 });
 export type Backup = z.infer<typeof Backup>;
 
