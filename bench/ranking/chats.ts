@@ -8,6 +8,8 @@ import { historyImport } from "../../src/operations/history.ts";
 import { type Context, perform } from "../../src/operations/operation.ts";
 import { unique } from "../../src/platform/collections.ts";
 import { realPath } from "../../src/platform/paths.ts";
+import { selectValue } from "../../src/platform/sqlite.ts";
+import { allOf, conditionsOf } from "../../src/retrieval/filters.ts";
 import type { Memory } from "../../src/retrieval/memory.ts";
 import { measureDisk } from "../disk.ts";
 import { type Findings, merge, prefixed } from "../findings.ts";
@@ -20,10 +22,13 @@ import { measureShortlist, searcher } from "./measure.ts";
 import { scoreRankings } from "./metrics.ts";
 import { type Options, withScratchMemory } from "./suites.ts";
 
+/** The project of the generated chats. */
+const crowd = "generated-chats";
+
 /**
  * Takes a suite through the real import as Claude Code's transcripts, and scores the session that search finds
  * inside each question's project. Once each message starts with its speaker's name, and once none does.
- * Generated chats are dealt out over the same projects, so that no filter takes them away.
+ * Every question also sees all of the generated chats.
  */
 export async function measureChats(
   suite: ChatSuite,
@@ -39,7 +44,7 @@ export async function measureChats(
     };
     const rows = {
       keyword: { mode: "keyword" as const },
-      hybrid: {},
+      ...(context.settings.model !== "off" && { hybrid: {} }),
       ...(rerank && isNamed && { reranked: { rerank } }),
     };
     await withScratchMemory(context, context.settings.model, fill, async (memory) => {
@@ -53,12 +58,18 @@ export async function measureChats(
         parts.push({ figures: prefixed(`${section}.${row}`, scoreRankings(runs)) });
       }
       if (among === 0) return;
-      parts.push({ figures: prefixed(section, { among, ...measureDisk(memory.db) }) });
+      const chats_searched = countChats(inProject(suite.tasks[0]?.project ?? ""));
+      parts.push({ figures: prefixed(section, { among, chats_searched, ...measureDisk(memory.db) }) });
       parts.push(await measureShortlist(memory, suite.tasks, context.monitor));
     });
     parts.push({ figures: prefixed(section, { queries: suite.tasks.length, sessions: suite.chats.length }) });
   }
   return merge(parts);
+}
+
+function countChats({ db, scope }: Memory): number {
+  const { sql, parameters } = allOf(conditionsOf({}, scope));
+  return selectValue(db, `SELECT count(DISTINCT session) FROM items WHERE ${sql}`, ...parameters) ?? 0;
 }
 
 /** Returns the scope of a search in each project. */
@@ -70,7 +81,7 @@ async function importChats(
 ) {
   const folderOf = (project: string) => join(realPath(workspace.home), "projects", project);
   const projects = unique(chats.map(({ project }) => project));
-  for (const project of projects) {
+  for (const project of [...projects, crowd]) {
     mkdirSync(join(folderOf(project), ".ams"), { recursive: true });
     writeFileSync(projectConfigFile(folderOf(project)), "{}");
   }
@@ -80,9 +91,8 @@ async function importChats(
   }
   const generator = among > 0 ? new Transcripts(new Corpus(1)) : undefined;
   for (let index = 0; generator && index < among; index++) {
-    const cwd = folderOf(projects[index % projects.length] ?? "");
-    const { id, text } = generator.chat(cwd);
-    workspace.writeTranscript(cwd, id, text);
+    const { id, text } = generator.chat(folderOf(crowd));
+    workspace.writeTranscript(folderOf(crowd), id, text);
   }
   const contextIn = (folder?: string) =>
     createContext(
@@ -90,7 +100,12 @@ async function importChats(
       { channel: "cli", monitor },
     );
   await perform(historyImport, { all_projects: true }, contextIn());
-  return new Map(projects.map((project) => [project, contextIn(folderOf(project)).scope]));
+  const crowdKeys = contextIn(folderOf(crowd)).scope.project?.keys ?? [];
+  function scopeOf(name: string): Scope {
+    const { project, ...scope } = contextIn(folderOf(name)).scope;
+    return { ...scope, project: project && { ...project, keys: [...project.keys, ...crowdKeys] } };
+  }
+  return new Map(projects.map((name) => [name, scopeOf(name)]));
 }
 
 /** Whoever speaks first is the user. */

@@ -18,7 +18,7 @@ export const findPeer = () =>
     .map((folder) => join(folder, "qmd"))
     .find(existsSync);
 
-/** qmd's keyword commands and AMS's, each a whole process, on the same notes. It compares speed, not what they find. */
+/** qmd's keyword commands and AMS's, each a whole process, on the same notes. It compares speed, not how good their hits are. */
 export async function measurePeer(setting: Setting): Promise<Findings> {
   const { workspace, sizes, signal } = setting;
   const program = findPeer();
@@ -40,16 +40,26 @@ export async function measurePeer(setting: Setting): Promise<Findings> {
   ];
   const unchanged = [await timeAms("index", "--no-embed"), await timeQmd("update")];
   const texts = await withDatabase(setting, sampleTexts);
-  const searched: [number[], number[]] = [[], []];
+  const searchers = [
+    async (query: string) =>
+      JSON.parse((await timeNode(setting, [amsBinary, "search", query, "--mode", "keyword"])).stdout).results,
+    async (query: string) => JSON.parse((await qmd("search", query, "--json", "-n", "10")).stdout),
+  ];
+  const searched = searchers.map(() => ({ times: [] as number[], answered: 0 }));
   for (let round = 0; round < searches; round++) {
     const query = corpus.query(texts);
-    searched[0].push(await timeAms("search", query, "--mode", "keyword"));
-    searched[1].push(await timeQmd("search", query, "--json", "-n", "10"));
+    for (const [side, tally] of searched.entries())
+      tally.times.push(
+        await timeCall(async () => {
+          tally.answered += Math.sign((await searchers[side]?.(query))?.length ?? 0);
+        }),
+      );
   }
   const [ams, peer] = [join(workspace.home, "index"), home].map((folder, side) => ({
     index_seconds: (indexed[side] ?? 0) / 1000,
     unchanged_seconds: (unchanged[side] ?? 0) / 1000,
-    search_p50_ms: median(searched[side] ?? []),
+    search_p50_ms: median(searched[side]?.times ?? []),
+    answered_share: (searched[side]?.answered ?? 0) / searches,
     index_mb: megabytesIn(folder),
   }));
   return {

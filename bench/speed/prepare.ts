@@ -92,7 +92,7 @@ export function saveJson({ workspace }: Stage, name: string, data: unknown): str
 }
 
 /**
- * Stands in for pass two where only the cost of a scan matters, which does not depend on the values.
+ * Stands in for pass two where only the cost of a search matters: every vector is scanned, whatever its values.
  * `parts` is the mean number of vectors to a chunk.
  */
 export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel, parts = 1): void {
