@@ -2,7 +2,7 @@ import type { AgentRun } from "../../src/operations/bench.ts";
 import { withMemory } from "../../src/operations/open-memory.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { AmsError } from "../../src/platform/errors.ts";
-import { plural } from "../../src/retrieval/why-empty.ts";
+import { plural } from "../../src/text/plural.ts";
 import { type Findings, merge } from "../findings.ts";
 import { type BriefedTask, briefTask } from "./briefing.ts";
 import { compareArms, summarise } from "./figures.ts";

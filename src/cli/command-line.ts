@@ -88,10 +88,10 @@ function commandNamedBy(args: readonly string[], parent: Command): Command {
 }
 
 function usageError({ code, message }: CommanderError, command: Command): AmsError {
-  if (code === "commander.unknownCommand") process.stderr.write(`${command.helpInformation()}\n`);
   const see = `See \`${["ams help", ...pathOf(command)].join(" ")}\`.`;
   const fix = code === "commander.unknownOption" ? `${see} Put \`--\` before text that starts with a dash.` : see;
   const [problem = "", guess] = message.replace(/^error: /, "").split("\n");
+  if (code === "commander.unknownCommand" && !guess) process.stderr.write(`${command.helpInformation()}\n`);
   const sentence = problem.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
   return new AmsError("INVALID_INPUT", guess ? `${sentence} ${guess.replace(/^\(|\)$/g, "")}` : sentence, fix);
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { withDeadline } from "../platform/deadline.ts";
 import { toAmsError } from "../platform/errors.ts";
 import { packageInfo } from "../platform/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { withDeadline } from "./deadline.ts";
 import { type Daemon, daemonAt, environmentOf, hintedPort } from "./find.ts";
 import { headersOf, type Identity, request } from "./request.ts";
 

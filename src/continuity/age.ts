@@ -1,4 +1,4 @@
-import { plural } from "../retrieval/why-empty.ts";
+import { plural } from "../text/plural.ts";
 
 export function ageOf(date: string, now = Date.now()): string {
   const minutes = Math.floor((now - Date.parse(date)) / 60_000);

@@ -1,11 +1,10 @@
-import { addDays, today } from "../ledger/usage-report.ts";
 import { compareText } from "../platform/collections.ts";
 import { appraise } from "../retrieval/appraise.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { readMatch, toResult } from "../retrieval/results.ts";
 import { withSnapshot } from "../retrieval/snapshot.ts";
-import { type DateText, localDay } from "../text/dates.ts";
+import { addDays, type DateText, localDay, today } from "../text/dates.ts";
 import { isKind, traitsOfKind } from "../text/kinds.ts";
 import { standingItems } from "./standing-items.ts";
 

@@ -1,5 +1,4 @@
 import { addRatings, type Rating, readRatings, type Signal } from "../ledger/feedback.ts";
-import { today } from "../ledger/usage-report.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { findItems, findOneItem } from "../retrieval/find-item.ts";
@@ -8,6 +7,7 @@ import type { Memory } from "../retrieval/memory.ts";
 import { type Recall, recentRecalls } from "../retrieval/recall-log.ts";
 import { reputationOf } from "../retrieval/reputation.ts";
 import type { Desk } from "../review/desk.ts";
+import { today } from "../text/dates.ts";
 
 /** An item, and the version of it that was seen. */
 export interface Seen {

@@ -1,4 +1,3 @@
-import { addDays, today } from "../ledger/usage-report.ts";
 import { AmsError } from "../platform/errors.ts";
 import { citationsOf, pathsCitedBy } from "../retrieval/drift/citations.ts";
 import { Inspector } from "../retrieval/drift/inspector.ts";
@@ -6,6 +5,7 @@ import { findItems } from "../retrieval/find-item.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { readCited, toCitedEntry } from "../text/citations.ts";
+import { addDays, today } from "../text/dates.ts";
 import type { FieldEdits } from "../text/item-fields.ts";
 import { reviewDateOf, reviewDaysOf } from "./due.ts";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { RequestInit, Response } from "undici";
 import { replaceFile } from "../platform/durable.ts";
-import { AmsError, messageOf } from "../platform/errors.ts";
+import { AmsError, messageOf, systemCodeOf } from "../platform/errors.ts";
 import type { ModelFile } from "./manifest.ts";
 
 /** A file, with as much as is known of it beforehand. */
@@ -34,6 +34,7 @@ export async function download(job: Download): Promise<void> {
     } catch (error) {
       job.signal?.throwIfAborted();
       job.onBytes(-received);
+      if (systemCodeOf(error) === "ENOSPC") throw error;
       // With no byte received the network is absent, not flaky, and the user should not wait to hear so.
       if (received > 0 && attempt < attempts && !(error instanceof Refusal)) continue;
       throw unreachable(job.url, job.expected.path, error);

@@ -9,8 +9,8 @@ import { type Draft, propose } from "../review/propose.ts";
 import { resemblancesOf } from "../review/resemblance.ts";
 import { silencerOf } from "../review/silence.ts";
 import { draftOf } from "./backlog/draft.ts";
+import { Seating } from "./backlog/seating.ts";
 import { FindingStore, type Lot, passedOver } from "./backlog/store.ts";
-import { Turns } from "./backlog/turns.ts";
 import type { Finding } from "./finding.ts";
 
 /** Of one user's imported candidates. The other findings are held back in this machine's state. */
@@ -69,7 +69,7 @@ async function choose({ ledger, memory }: Desk, store: FindingStore, mayDisplace
 
   const lots = store.lots(mayDisplace ? waiting.map(({ id }) => id) : []);
   const displaced = new Set(lots.flatMap(({ outcome }) => outcome ?? []));
-  const turns = new Turns(lots);
+  const turns = new Seating(lots);
   const staying = waiting.filter(({ id }) => !displaced.has(id));
   for (const { project = "" } of staying) turns.seat(project);
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { readJsonFile } from "../config/json-file.ts";
 import { replaceFile } from "../platform/durable.ts";
-import { addDays, today } from "./usage-report.ts";
+import { addDays, today } from "../text/dates.ts";
 
 /** One client's calls for one user on one day. */
 export const Bucket = z.object({

@@ -1,9 +1,9 @@
 import { listProjects } from "../config/projects.ts";
 import { compareText, groupBy } from "../platform/collections.ts";
-import { localDay } from "../text/dates.ts";
+import { addDays, localDay, today } from "../text/dates.ts";
 import type { Ledger } from "./ledger.ts";
 import type { UsageEvent } from "./usage.ts";
-import { addDays, today, totalsOf, usageOn } from "./usage-report.ts";
+import { totalsOf, usageOn } from "./usage-report.ts";
 
 /** The last `count` days in every project, the quiet days included. A share with no name has no project or agent. */
 export function breakDownUsage(ledger: Ledger, count: number) {

@@ -1,17 +1,11 @@
 import { compareText, groupBy, sum, unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { localDay, parseBound, parseDate } from "../text/dates.ts";
+import { addDays, localDay, parseBound, parseDate, today } from "../text/dates.ts";
 import type { Ledger } from "./ledger.ts";
 import { readUsage, type UsageEvent } from "./usage.ts";
 
 export const periods = ["day", "week", "month"] as const;
 export type Period = (typeof periods)[number];
-
-export function addDays(day: string, days: number): string {
-  return new Date(Date.parse(day) + days * 86_400_000).toISOString().slice(0, 10);
-}
-
-export const today = () => localDay(new Date().toISOString());
 
 /** The first and last day of the period that `written` falls in. A week starts on Monday. */
 export function daysOf(period: Period, written: string = today()): { from: string; to: string } {

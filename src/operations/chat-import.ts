@@ -1,6 +1,6 @@
 import { hasRoomForBacklog, offerFindings } from "../importing/backlog.ts";
 import { type ImportRequest, importChats } from "../importing/chats/run.ts";
-import { plural } from "../retrieval/why-empty.ts";
+import { plural } from "../text/plural.ts";
 import { mintProject, openLedger, withDesk } from "./open-ledger.ts";
 import { withIndex } from "./open-memory.ts";
 import type { Context } from "./operation.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { type Signal, signals } from "../ledger/feedback.ts";
 import { AmsError } from "../platform/errors.ts";
-import { plural } from "../retrieval/why-empty.ts";
 import type { Desk } from "../review/desk.ts";
+import { plural } from "../text/plural.ts";
 import { agent } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { Ledger } from "../ledger/ledger.ts";
 import { recordUsage } from "../ledger/usage.ts";
-import { addDays, reportUsage, today } from "../ledger/usage-report.ts";
+import { reportUsage } from "../ledger/usage-report.ts";
 import { messageOf } from "../platform/errors.ts";
 import { readFact, writeFact } from "../platform/state.ts";
 import type { Overhead } from "../retrieval/overhead.ts";
-import { plural } from "../retrieval/why-empty.ts";
+import { addDays, today } from "../text/dates.ts";
+import { plural } from "../text/plural.ts";
 import type { Context } from "./operation.ts";
 
 export const Totals = { calls: z.int(), total_tokens: z.int() };

@@ -100,7 +100,7 @@ export const repoImport = defineOperation({
     actions: z.array(z.enum(["clone", "reuse", "set_remote", "add_user", "register"])),
   }),
   async run({ name, url: written, dir, dry_run = false, force = false }, context) {
-    const [{ cloneInto, planImport }, { takeOwnership }] = await Promise.all([
+    const [{ cloneInto, planClone }, { takeOwnership }] = await Promise.all([
       import("../ledger/git/clone.ts"),
       import("../ledger/repository.ts"),
     ]);
@@ -124,7 +124,7 @@ export const repoImport = defineOperation({
 
     const planned = readGlobalConfig(home);
     const { root, scope } = register(planned);
-    const step = await planImport(root, url, force);
+    const step = await planClone(root, url, force);
     const answer = {
       ...describe(scope.repository, planned),
       user: scope.user,

@@ -9,7 +9,7 @@ const path = notePath.describe("a note in your memory folder, or under shared/me
 const load = async () => ({
   ...(await import("./open-ledger.ts")),
   ...(await import("../ledger/note-path.ts")),
-  ...(await import("../ledger/git/history.ts")),
+  ...(await import("../ledger/git/versions.ts")),
   ...(await import("../review/write.ts")),
 });
 

@@ -3,7 +3,7 @@ import { type IndexFile, readMeta } from "../indexing/index-file.ts";
 import { refreshFiles, refreshIndex } from "../indexing/refresh.ts";
 import type { Witness } from "../ledger/candidate.ts";
 import { tryToCommit } from "../ledger/git/commit.ts";
-import { copyUncommitted } from "../ledger/git/history.ts";
+import { copyUncommitted } from "../ledger/git/versions.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { registerNamedProject, registerProject } from "../ledger/projects.ts";
 import { enrol, requireRepository } from "../ledger/repository.ts";

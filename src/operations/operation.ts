@@ -140,7 +140,10 @@ export function parseInput<Input extends z.ZodObject>(operation: Operation<Input
   // Compiling a parser pays off over many calls, and a command makes one.
   const parsed = operation.input.safeParse(withoutNulls(input), {
     jitless: true,
-    error: (issue) => (issue.input === undefined ? "must be given" : undefined),
+    error(issue) {
+      if (issue.input === undefined) return "must be given";
+      return issue.code === "invalid_value" ? `must be one of ${issue.values.join(", ")}` : undefined;
+    },
   });
   if (parsed.success) return parsed.data;
   // Of a union's complaints, the one that is not merely about its type says what is wrong.

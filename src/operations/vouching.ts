@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { ItemRecord } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
-import { plural } from "../retrieval/why-empty.ts";
 import type { FieldEdits } from "../text/item-fields.ts";
+import { plural } from "../text/plural.ts";
 import { agent, yes } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";

@@ -3,6 +3,7 @@ import { phaseOf } from "../config/phases.ts";
 import { sum } from "../platform/collections.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { statement } from "../platform/sqlite.ts";
+import { plural } from "../text/plural.ts";
 import { tokenCounter } from "../text/tokens.ts";
 import { type Appraised, appraise } from "./appraise.ts";
 import { conversationsOf } from "./conversations.ts";
@@ -25,7 +26,7 @@ import { newestItems } from "./recent.ts";
 import { byReputation } from "./reputation.ts";
 import { type Match, readMatch, toResult } from "./results.ts";
 import { type Snapshot, withSnapshot } from "./snapshot.ts";
-import { plural, type WhyEmpty } from "./why-empty.ts";
+import type { WhyEmpty } from "./why-empty.ts";
 
 export interface ContextRequest
   extends Pick<FindRequest, "alt_queries" | "rerank" | "all_projects" | "include_expired" | "include_procedure"> {

@@ -1,4 +1,5 @@
 import { unique } from "../platform/collections.ts";
+import { plural } from "../text/plural.ts";
 import { functionCharacters } from "../text/stop-words.ts";
 import { fold, termsOfWord, wordsOf } from "../text/terms.ts";
 import { refusedBy } from "./admission.ts";
@@ -12,7 +13,7 @@ import { readQuery } from "./query-terms.ts";
 import type { Question } from "./question.ts";
 import { type Selection, select } from "./select.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { explainEmptyMemory, explainFilters, plural, remedyFor, type WhyEmpty } from "./why-empty.ts";
+import { explainEmptyMemory, explainFilters, remedyFor, type WhyEmpty } from "./why-empty.ts";
 
 export interface Miss {
   readonly memory: Memory;

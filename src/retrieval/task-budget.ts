@@ -1,8 +1,9 @@
 import type { Settings } from "../config/settings.ts";
 import { type Database, selectValue, statement } from "../platform/sqlite.ts";
 import { withState } from "../platform/state.ts";
+import { plural } from "../text/plural.ts";
 import { leastCharsAResult } from "./budget.ts";
-import { plural, type WhyEmpty } from "./why-empty.ts";
+import type { WhyEmpty } from "./why-empty.ts";
 
 export interface TaskSearch {
   readonly task: string;

@@ -1,5 +1,6 @@
 import { otherUsers } from "../ledger/walk.ts";
 import { selectColumn } from "../platform/sqlite.ts";
+import { plural } from "../text/plural.ts";
 import { admit, admits } from "./admission.ts";
 import type { Filter } from "./filters.ts";
 import { type Memory, notesFolderOf } from "./memory.ts";
@@ -28,8 +29,6 @@ export interface WhyEmpty {
   /** Words of the query that the memory does not have. */
   unknown_words?: { word: string; nearest: string[] }[];
 }
-
-export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function explainEmptyMemory(memory: Memory): WhyEmpty {
   const busy = memory.notices.find(({ code }) => code === "index_busy");

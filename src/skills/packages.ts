@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { packagePattern } from "../config/skills-config.ts";
+import { withDeadline } from "../platform/deadline.ts";
 import { messageOf } from "../platform/errors.ts";
 import { withoutCredentials } from "../platform/git-url.ts";
 import { readFact, writeFact } from "../platform/state.ts";
@@ -60,7 +61,7 @@ export async function watchPackages({ home, settings, monitor }: Warden): Promis
     const { address, accept, Latest, page } = registries[registry];
     const known = version ?? readFact<string>(home, `package ${id}`);
     try {
-      const signal = AbortSignal.any([AbortSignal.timeout(patienceMs), ...(monitor.signal ? [monitor.signal] : [])]);
+      const signal = withDeadline(monitor.signal, patienceMs);
       const response = await fetch(address(name), { dispatcher, signal, headers: { accept } });
       if (!response.ok) throw new Error(`its registry answered ${response.status}`);
       const latest = Latest.safeParse(await response.json().catch(() => undefined)).data;

@@ -97,3 +97,9 @@ export function parseBound(text: string, edge: "start" | "end", now: number = Da
 function twoDigits(value: number): string {
   return String(value).padStart(2, "0");
 }
+
+export function addDays(day: string, days: number): string {
+  return new Date(Date.parse(day) + days * 86_400_000).toISOString().slice(0, 10);
+}
+
+export const today = () => localDay(new Date().toISOString());

@@ -48,9 +48,11 @@ test.each([
   await expect(parseCommandLine(line.split(" "))).rejects.toMatchObject({ code: "INVALID_INPUT", message, fix });
 });
 
-test("an unknown command also shows those that there are", async () => {
+test("an unknown command shows those that there are, unless one is near", async () => {
   const write = vi.spyOn(process.stderr, "write").mockReturnValue(true);
   await expect(parseCommandLine(["repo", "ad"])).rejects.toThrow("Unknown command 'ad'. Did you mean add?");
+  expect(write).not.toHaveBeenCalled();
+  await expect(parseCommandLine(["repo", "nonsense"])).rejects.toThrow("Unknown command 'nonsense'.");
   expect(write.mock.calls.join()).toContain("attach <name>");
   write.mockRestore();
 });

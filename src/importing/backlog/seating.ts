@@ -8,7 +8,7 @@ const strengthOf = ({ weight, sources, outcome }: Lot) =>
   weight * (1 + Math.log2(sources)) * (outcome ? incumbency : 1);
 
 /** Whose turn it is for a place in the queue: the strongest lot's, though each place that a project has counts against it. */
-export class Turns {
+export class Seating {
   readonly #lines: Map<string, Lot[]>;
   readonly #places = new Map<string, number>();
 

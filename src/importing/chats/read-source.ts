@@ -64,13 +64,13 @@ export class SourceReader {
     const { since, knownFolders } = this.job;
     const [chats, findings, skipped]: [SourceResult["chats"][number][], Finding[], string[]] = [[], [], []];
     const [known, unknown] = [{ ...last.chats }, new Map<string, number>()];
-    const backlog = new Backlog(last, (folder) => this.#destinations.of(folder) !== undefined);
+    const arrears = new Arrears(last, (folder) => this.#destinations.of(folder) !== undefined);
     let [lost, fatal]: [number, Failure | undefined] = [0, undefined];
     let [hasGuessed, isUnplaced] = [false, false];
     let cursor: Cursor;
     try {
       const resume = await readerOf(source).read(source, {
-        resume: backlog.resume,
+        resume: arrears.resume,
         // A source that never asks has nothing to gain from more of them.
         get knownFolders() {
           hasGuessed = true;
@@ -78,7 +78,7 @@ export class SourceReader {
         },
         wants: (folder) => {
           isUnplaced ||= folder === undefined;
-          return this.#destinations.of(folder) !== undefined || backlog.passOver(folder);
+          return this.#destinations.of(folder) !== undefined || arrears.passOver(folder);
         },
         skip: (reason) => void (++lost <= mostSkipsNamed && skipped.push(reason)),
         unknown: (type) => void unknown.set(type, (unknown.get(type) ?? 0) + 1),
@@ -86,7 +86,7 @@ export class SourceReader {
           const { id, folder } = chat;
           const [destination, wasImported] = [this.#destinations.of(folder), Object.hasOwn(last.chats, id)];
           const lastAt = chat.turns.at(-1)?.at ?? new Date(source.modifiedMs).toISOString();
-          if (!destination || (since && lastAt < since)) return void backlog.passOver(folder, destination && lastAt);
+          if (!destination || (since && lastAt < since)) return void arrears.passOver(folder, destination && lastAt);
           const stored = await this.#store.store(chat, source, destination, wasImported).catch((error) => {
             const { code, message, fix } = toAmsError(error);
             if (code !== "INTERNAL" && code !== "INVALID_INPUT") fatal = { code, message, fix };
@@ -103,7 +103,7 @@ export class SourceReader {
       });
       if (lost > mostSkipsNamed) skipped.push(`${lost - mostSkipsNamed} more records could not be read`);
       // A reading from the start has met everything again.
-      const earlier = backlog.resume === undefined ? blankCursor(source) : last;
+      const earlier = arrears.resume === undefined ? blankCursor(source) : last;
       for (const [type, count] of Object.entries(earlier.unknown)) unknown.set(type, (unknown.get(type) ?? 0) + count);
       const noted = {
         skipped: unique([...earlier.skipped, ...skipped]).slice(-mostSkipsNamed),
@@ -114,7 +114,7 @@ export class SourceReader {
         stamp: source.stamp,
         resume,
         chats: known,
-        passedOver: backlog.left,
+        passedOver: arrears.left,
         foldersTried: hasGuessed && isUnplaced ? knownFolders.length : undefined,
         ...noted,
       };
@@ -149,7 +149,7 @@ export function blankCursor({ agent, path, bytes, modifiedMs }: Source): Cursor 
 }
 
 /** The folders of one source that are behind its cursor, since an earlier import did not want them. */
-class Backlog {
+class Arrears {
   /** Where to read from, so as to catch up with those that are wanted now. */
   readonly resume: unknown;
   readonly #left: Map<string | undefined, PassedOver>;

@@ -3,7 +3,7 @@ import { readGlobalConfig } from "../../config/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { readForgotten } from "../../ledger/forgotten.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { type Cursor, readCursors, removeCursors } from "./cursors.ts";
+import { type Cursor, readCursors, readHookedTranscripts, removeCursors } from "./cursors.ts";
 import { Destinations } from "./destinations.ts";
 import { knownFoldersOf } from "./known-folders.ts";
 import { planImport } from "./plan.ts";
@@ -32,11 +32,12 @@ export function importStatus(ledger: Ledger, settings: Settings, choice: Choice)
   const isInScope = (_agent: string, folder: string | undefined) => destinations.of(folder) !== undefined;
   const forgotten = readForgotten(ledger);
   const knownFolders = knownFoldersOf(ledger, config, settings, choice.projects, all);
+  const hooked = readHookedTranscripts(ledger);
   const rows = readers
     .filter(({ agent }) => choice.agents?.includes(agent) ?? true)
     .map(({ agent, roots }) => {
       const { apart, inOrder, sources, skipped } = planImport(
-        { agents: [agent], env: settings.agentVariables, since: undefined, knownFolders },
+        { agents: [agent], env: settings.agentVariables, since: undefined, knownFolders, hooked },
         all,
         destinations,
       );

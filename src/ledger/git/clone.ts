@@ -29,7 +29,7 @@ export async function cloneInto(root: string, url: string, signal?: AbortSignal)
 }
 
 /** What importing `url` at `root` takes. A folder with anything else in it is never replaced. */
-export async function planImport(root: string, url: string, force: boolean): Promise<"clone" | "reuse" | "set_remote"> {
+export async function planClone(root: string, url: string, force: boolean): Promise<"clone" | "reuse" | "set_remote"> {
   if (!existsSync(root) || (statSync(root).isDirectory() && namesIn(root).length === 0)) return "clone";
   const git = new Git(root);
   const isMemory = git.exists && readCharter(root).file !== undefined;

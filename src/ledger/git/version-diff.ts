@@ -7,7 +7,7 @@ import { redact } from "../../text/secrets.ts";
 import { placeOf } from "../layout.ts";
 import type { Ledger } from "../ledger.ts";
 import { readablePaths } from "../note-path.ts";
-import { versionsOf } from "./history.ts";
+import { versionsOf } from "./versions.ts";
 
 /** What one version of a note changed. With no `rev`, the newest. */
 export async function diffOfVersion(ledger: Ledger, written: string, rev = "") {

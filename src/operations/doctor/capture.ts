@@ -10,7 +10,7 @@ import type { Settings } from "../../config/settings.ts";
 import { readLosses, spooled } from "../../continuity/hook/spool.ts";
 import { unique } from "../../platform/collections.ts";
 import { editCommand } from "../../platform/paths.ts";
-import { plural } from "../../retrieval/why-empty.ts";
+import { plural } from "../../text/plural.ts";
 import { connectionFor } from "../agent-connection.ts";
 import type { Reporter } from "./finding.ts";
 

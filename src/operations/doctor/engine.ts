@@ -16,7 +16,7 @@ import { find } from "../../retrieval/find.ts";
 import type { Memory } from "../../retrieval/memory.ts";
 import { encoderOf } from "../../retrieval/query-vector.ts";
 import { enableVectors } from "../../retrieval/vector-stream.ts";
-import { plural } from "../../retrieval/why-empty.ts";
+import { plural } from "../../text/plural.ts";
 import type { Reporter } from "./finding.ts";
 
 const maxProblems = 10;

@@ -4,7 +4,7 @@ import { openIndex } from "../../indexing/index-file.ts";
 import { Ledger } from "../../ledger/ledger.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
 import { isDamage } from "../../platform/sqlite.ts";
-import { plural } from "../../retrieval/why-empty.ts";
+import { plural } from "../../text/plural.ts";
 import type { Context } from "../operation.ts";
 import { checkAgents, summariseAgents } from "./agents.ts";
 import { checkCapture, summariseCapture } from "./capture.ts";

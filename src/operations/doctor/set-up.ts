@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { commonFolderOf } from "../../config/checkout.ts";
+import { ownFolderOf } from "../../config/checkout.ts";
 import { GlobalConfig, globalConfigFile, readGlobalConfig } from "../../config/global-config.ts";
 import { ProjectConfig, projectConfigFile } from "../../config/project-config.ts";
 import { defaultRepositoryName } from "../../config/repositories.ts";
@@ -93,7 +93,7 @@ export function checkGit({ root }: Ledger, report: Reporter): { version: string 
     );
   }
   const initialized = new Git(root).exists;
-  const lock = initialized && join(commonFolderOf(root), "index.lock");
+  const lock = initialized && join(ownFolderOf(root), "index.lock");
   // A younger one is likely some running git's.
   if (lock && Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > 5000)
     report.error(`${lock} stops every commit. If no git is running there, one was killed.`, `rm ${shellWord(lock)}`);

@@ -1,12 +1,12 @@
 import type * as z from "zod";
-import { withDeadline } from "../../client/deadline.ts";
 import { askServer, checkAnswer, type Link, sessionAt } from "../../client/team-server.ts";
 import { isRegistered, repositoryFor } from "../../config/repositories.ts";
 import { resolveScope } from "../../config/scope.ts";
 import type { Settings } from "../../config/settings.ts";
 import { unsentChats } from "../../continuity/relay/send-chats.ts";
 import { Ledger } from "../../ledger/ledger.ts";
-import { plural } from "../../retrieval/why-empty.ts";
+import { withDeadline } from "../../platform/deadline.ts";
+import { plural } from "../../text/plural.ts";
 import { checkAgents, summariseAgents } from "../doctor/agents.ts";
 import { checkCapture, summariseCapture } from "../doctor/capture.ts";
 import { checkDaemon, lookForDaemon } from "../doctor/daemon.ts";

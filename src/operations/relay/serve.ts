@@ -8,7 +8,7 @@ import { readHandoffs } from "../../ledger/handoffs.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { citationsOf } from "../../retrieval/drift/citations.ts";
 import { recordsWhere } from "../../retrieval/item-record.ts";
-import { plural } from "../../retrieval/why-empty.ts";
+import { plural } from "../../text/plural.ts";
 import { ledgerOf } from "../context.ts";
 import { openLedger, withDesk } from "../open-ledger.ts";
 import { withMemory } from "../open-memory.ts";

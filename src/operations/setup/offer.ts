@@ -3,7 +3,7 @@ import { type Checkout, findCheckout } from "../../config/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { absolutePath } from "../../platform/paths.ts";
-import { plural } from "../../retrieval/why-empty.ts";
+import { plural } from "../../text/plural.ts";
 import type { Context } from "../operation.ts";
 import type { FoundProject } from "./found-projects.ts";
 

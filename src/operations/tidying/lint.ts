@@ -43,7 +43,7 @@ export const lint = defineOperation({
       import("../../curation/curate.ts"),
     ]);
     return withMemory(context, async (memory) => {
-      const report = await lint(memory, request);
+      const report = lint(memory, request);
       const stale = { code: "curated_stale", message: "MEMORY.md is out of date.", fix: "Run `ams curate`." };
       const isStale = isCuratedStale(ledgerOf(memory), memory);
       return {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ActionDesk } from "../../curation/action-desk.ts";
 import type { Selection, Tidying } from "../../curation/tidying.ts";
-import { plural } from "../../retrieval/why-empty.ts";
+import { plural } from "../../text/plural.ts";
 import { agent, yes } from "../ledger-schemas.ts";
 import { type Context, defineOperation } from "../operation.ts";
 import { flag, inclusions, listOf, target } from "../schemas.ts";

@@ -1,4 +1,3 @@
-import { withDeadline } from "../../client/deadline.ts";
 import { type MemoryPlace, placeOfMemory } from "../../config/scope.ts";
 import type { Question } from "../../continuity/hook/daemon.ts";
 import type { Cue } from "../../continuity/hook/spool.ts";
@@ -17,6 +16,7 @@ import { deliverChats, exchangeHandoffs } from "../../operations/laptop/deliver.
 import { withIndex, withMemory } from "../../operations/open-memory.ts";
 import { type Context, perform } from "../../operations/operation.ts";
 import { operationNamed } from "../../operations/registry.ts";
+import { withDeadline } from "../../platform/deadline.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { find } from "../../retrieval/find.ts";
 import { encoderOf } from "../../retrieval/query-vector.ts";
