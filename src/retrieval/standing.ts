@@ -50,11 +50,9 @@ export function applyStanding(
       if (status) lifts[status] = retiredDrop;
       else if (snapshot.isKnowledge[candidate.item]) lifts.maintained = maintainedLift;
       if (!status && snapshot.once(pinnedItems).has(candidate.item)) lifts.pinned = pinnedLift;
-      return {
-        ...candidate,
-        lifts,
-        score: Object.values(lifts).reduce((score, factor) => score * factor, candidate.score),
-      };
+      const score = Object.values(lifts).reduce((product, factor) => product * factor, candidate.score);
+      // A spread that then overrides a field is five times slower, and this is done for every candidate.
+      return Object.assign({}, candidate, { lifts, score });
     })
     .sort(bestFirst(snapshot));
 }
