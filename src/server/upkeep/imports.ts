@@ -10,6 +10,7 @@ import type { Log } from "../log.ts";
 import { ActivityMeter } from "./activity-meter.ts";
 import type { Jobs } from "./jobs.ts";
 import type { Relay } from "./relay.ts";
+import { tryEach } from "./try-each.ts";
 
 type Kind = "chats" | "documents";
 
@@ -122,29 +123,34 @@ export class Imports {
     });
     if (imported > 0) log(`Imported ${imported} chats.`);
     if (imported + updated > 0) this.onImported();
-    await this.#leaveHandoffs(call);
-    this.relay?.cue(call, this.#projects);
+    await this.#leaveHandoffs(call).finally(() => this.relay?.cue(call, this.#projects));
   }
 
   /** A killed agent fires no hook, so a timer looks again when the next chat will have been quiet for long enough. */
   async #leaveHandoffs(call: Call): Promise<void> {
     for (const folder of this.#worktrees) if (!existsSync(folder)) this.#worktrees.delete(folder);
+    const places = [...this.#projects, ...[...this.#worktrees].flatMap((folder) => settingsOf(folder) ?? [])];
     const waits: number[] = [];
-    for (const settings of [...this.#projects, ...[...this.#worktrees].flatMap((folder) => settingsOf(folder) ?? [])]) {
-      const waitMs =
-        settings.config.enabled !== false &&
-        (await this.services.engine.writer.run("leaveHandoffs", { ...call, settings }));
-      if (waitMs) waits.push(waitMs);
-    }
-    clearTimeout(this.#nextHandoff);
-    if (waits.length > 0 && !this.#closing.signal.aborted)
-      this.#nextHandoff = setTimeout(() => this.#enqueue("chats"), Math.min(everyMs, ...waits));
+    const steps = places
+      .filter(({ config }) => config.enabled !== false)
+      .map((settings) => async () => {
+        const waitMs = await this.services.engine.writer.run("leaveHandoffs", { ...call, settings });
+        if (waitMs) waits.push(waitMs);
+      });
+    await tryEach(steps).finally(() => {
+      clearTimeout(this.#nextHandoff);
+      if (waits.length > 0 && !this.#closing.signal.aborted)
+        this.#nextHandoff = setTimeout(() => this.#enqueue("chats"), Math.min(everyMs, ...waits));
+    });
   }
 
-  async #importDocuments(call: Call): Promise<void> {
-    for (const settings of this.#projects.filter(({ config }) => config.docs?.auto !== false)) {
-      this.#closing.signal.throwIfAborted();
-      await this.services.engine.writer.run("perform", { ...call, settings }, "docs_import", {});
-    }
+  #importDocuments(call: Call): Promise<void> {
+    const steps = this.#projects
+      .filter(({ config }) => config.docs?.auto !== false)
+      .map((settings) => async () => {
+        this.#closing.signal.throwIfAborted();
+        await this.services.engine.writer.run("perform", { ...call, settings }, "docs_import", {});
+      });
+    return tryEach(steps);
   }
 }

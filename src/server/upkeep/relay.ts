@@ -5,6 +5,7 @@ import { Turns } from "../../platform/turns.ts";
 import type { Call } from "../engine/call.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Log } from "../log.ts";
+import { tryEach } from "./try-each.ts";
 
 const [firstRetryMs, longestRetryMs] = [2000, 60_000];
 
@@ -39,9 +40,11 @@ export class Relay {
     if (!next || this.#isClosed) return;
     const { call, projects } = next;
     try {
-      // First, since someone may be about to open another laptop.
-      for (const settings of projects) await engine.writer.run("exchangeHandoffs", { ...call, settings });
-      await engine.writer.run("deliverChats", call);
+      await tryEach([
+        // First, since someone may be about to open another laptop.
+        ...projects.map((settings) => () => engine.writer.run("exchangeHandoffs", { ...call, settings })),
+        () => engine.writer.run("deliverChats", call),
+      ]);
       [this.problem, this.#failures] = [undefined, 0];
     } catch (thrown) {
       if (this.#isClosed) return;
