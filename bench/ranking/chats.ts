@@ -44,7 +44,7 @@ export async function measureChats(
     };
     const rows = {
       keyword: { mode: "keyword" as const },
-      ...(context.settings.model !== "off" && { hybrid: {} }),
+      hybrid: {},
       ...(rerank && isNamed && { reranked: { rerank } }),
     };
     await withScratchMemory(context, context.settings.model, fill, async (memory) => {

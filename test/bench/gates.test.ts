@@ -59,6 +59,10 @@ test("a BEIR folder of turns is imported as chats, and scored by session inside 
   box.write(files, `${box.home}/talk`);
   const { figures } = (await box.ams("bench", "--chats", "talk")).json;
   expect(figures).toMatchObject({ "talk_chats.sessions": 3, "talk_chats.hybrid.hit1": 1 });
+  expect((await box.ams("bench", "--chats", "talk", "--among", "5")).json.figures).toMatchObject({
+    "talk_chats.chats_searched": 2 + 5,
+    "talk_chats.keyword.hit1": 1,
+  });
   expect((await box.ams("bench", "--chats", "tiny")).json.error.code).toBe("INVALID_INPUT");
 });
 
