@@ -1,13 +1,27 @@
 import { defineConfig } from "vitest/config";
 
+/** They start daemons, a browser or process after process, and take over four fifths of the time. */
+const slow = [
+  "test/{client,continuity,e2e,laptop,server,web}/**/*.test.ts",
+  "test/agents/doctor.test.ts",
+  "test/bench/{gates,task-level}.test.ts",
+  "test/curation/{providers,time}.test.ts",
+  "test/importing/chats.test.ts",
+  "test/indexing/incremental.test.ts",
+  "test/ledger/{files-and-folders,guards,sessions,sync}.test.ts",
+  "test/skills/safety.test.ts",
+];
+
+// Tests run the real model and real processes. The limits only catch a hang.
+const common = { setupFiles: "test/support/setup.ts", testTimeout: 180_000, hookTimeout: 180_000 };
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
     globalSetup: "test/support/fetch-model.ts",
-    setupFiles: "test/support/setup.ts",
-    // Tests run the real model and real processes. These limits only catch a hang.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
     maxWorkers: 2,
+    projects: [
+      { test: { ...common, name: "quick", include: ["test/**/*.test.ts"], exclude: slow } },
+      { test: { ...common, name: "slow", include: slow } },
+    ],
   },
 });
