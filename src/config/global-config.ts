@@ -2,6 +2,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { replaceFile, toJsonFile } from "../platform/durable.ts";
 import { withLock } from "../platform/lock.ts";
+import { realPath } from "../platform/paths.ts";
 import { readJsonFile } from "./json-file.ts";
 import { LlmConfig, ReflectionConfig } from "./llm-config.ts";
 import { namePattern, nameRule } from "./names.ts";
@@ -85,9 +86,16 @@ export function updateGlobalConfig<T>(home: string, edit: (config: GlobalConfig)
   });
 }
 
+/** A project that was moved behind a link is still listed under the link's name. */
+const isNameOf = (folder: string, listed: string) => listed === folder || realPath(listed) === folder;
+
+export function projectUserAt(config: GlobalConfig, folder: string): string | undefined {
+  return Object.entries(config.projectUsers ?? {}).find(([listed]) => isNameOf(folder, listed))?.[1];
+}
+
 /** With no `user`, the project follows the active one again. */
 export function setProjectUser(config: GlobalConfig, folder: string, user: string | undefined): void {
-  const { [folder]: _earlier, ...others } = config.projectUsers ?? {};
-  const users = user === undefined ? others : { ...others, [folder]: user };
-  config.projectUsers = Object.keys(users).length > 0 ? users : undefined;
+  const users = Object.entries(config.projectUsers ?? {}).filter(([listed]) => !isNameOf(folder, listed));
+  if (user !== undefined) users.push([folder, user]);
+  config.projectUsers = users.length > 0 ? Object.fromEntries(users) : undefined;
 }

@@ -5,7 +5,7 @@ import { fingerprint } from "../platform/hash.ts";
 import { absolutePath, namesIn, realPath } from "../platform/paths.ts";
 import { readFact, writeFact } from "../platform/state.ts";
 import type { Checkout } from "./checkout.ts";
-import { type GlobalConfig, type Registration, setProjectUser } from "./global-config.ts";
+import { type GlobalConfig, projectUserAt, type Registration, setProjectUser } from "./global-config.ts";
 import { localIdentityOf } from "./project-aliases.ts";
 import { repoFileName } from "./repo-file.ts";
 
@@ -78,7 +78,7 @@ function formerFolderOf(home: string, config: GlobalConfig, checkout: Checkout):
 
 /** The user that `project start` was given for this project. */
 export function projectUserOf(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
-  return config.projectUsers?.[formerFolderOf(home, config, checkout) ?? checkout.mainFolder];
+  return projectUserAt(config, formerFolderOf(home, config, checkout) ?? checkout.mainFolder);
 }
 
 /** The one that last bound this project, else one inside the project, else the active one. */
@@ -128,10 +128,8 @@ export function registrationOf(config: GlobalConfig, { name, root }: Repository)
 export function bindProject(home: string, config: GlobalConfig, repository: Repository, checkout: Checkout): void {
   const { mainFolder } = checkout;
   const former = formerFolderOf(home, config, checkout);
-  if (former !== undefined) {
-    setProjectUser(config, mainFolder, config.projectUsers?.[former]);
-    setProjectUser(config, former, undefined);
-  }
+  setProjectUser(config, mainFolder, projectUserOf(home, config, checkout));
+  if (former !== undefined) setProjectUser(config, former, undefined);
   const isAnothers = (location: string) => location !== former && !isFolderOf(checkout, location);
   for (const other of Object.values(config.repositories ?? {}))
     other.locations &&= other.locations.filter((location) => isAnothers(absolutePath(location, home)));

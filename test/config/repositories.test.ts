@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, renameSync, symlin
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkoutAt } from "../../src/config/checkout.ts";
-import { bindProject, findRepository, repositoryFor } from "../../src/config/repositories.ts";
+import { bindProject, findRepository, projectUserOf, repositoryFor } from "../../src/config/repositories.ts";
 import { codeRepository } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -89,13 +89,16 @@ test("an index folder is one repository's, and other files in it are left alone"
   await expect(box.run("repoAdd", { name: "b", dir, index_dir: join(dir, "a.md") })).rejects.toThrow("is a file");
 });
 
-test("a project that was moved behind a link can be bound to another repository", () => {
+test("a project that was moved behind a link keeps its user, and can be bound to another repository", () => {
   const [{ home }, before] = [new Sandbox(), codeRepository()];
   renameSync(before, `${before}-moved`);
   symlinkSync(`${before}-moved`, before);
   const checkout = checkoutAt(realpathSync(before));
   const config = { repositories: { old: { memoryDir: "old", locations: [before] }, team: { memoryDir: "team" } } };
+  config.projectUsers = { [before]: "work" };
   expect(repositoryFor(home, config, checkout).name).toBe("old");
+  expect(projectUserOf(home, config, checkout)).toBe("work");
   bindProject(home, config, findRepository(home, config, "team"), checkout);
   expect(repositoryFor(home, config, checkout).name).toBe("team");
+  expect(config.projectUsers).toEqual({ [checkout.mainFolder]: "work" });
 });
