@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { isWholeFile } from "../ledger/item-edits.ts";
 import { type Database, selectColumn } from "../platform/sqlite.ts";
 import { conditionsOf } from "../retrieval/filters.ts";
 import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
 import { mayHoldBlock } from "../text/curated-block.ts";
+import { isWholeFile } from "../text/item-address.ts";
 import { toName } from "../text/links.ts";
 import { snippetOf } from "../text/snippet.ts";
 import { type ActionDesk, reasonToKeep } from "./action-desk.ts";

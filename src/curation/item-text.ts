@@ -1,6 +1,6 @@
-import { isWholeFile } from "../ledger/item-edits.ts";
 import { type Database, selectValue, statement } from "../platform/sqlite.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
+import { isWholeFile } from "../text/item-address.ts";
 
 /** A chunk as the index has it, so without secrets. */
 export interface Passage {

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { listProjects } from "../config/projects.ts";
-import { isWholeFile } from "../ledger/item-edits.ts";
 import { splitAttached, userFolder } from "../ledger/layout.ts";
 import { compareText, groupBy } from "../platform/collections.ts";
 import { type Database, selectColumn } from "../platform/sqlite.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { blockMarkers, mayHoldBlock } from "../text/curated-block.ts";
+import { isWholeFile } from "../text/item-address.ts";
 import { kinds } from "../text/kinds.ts";
 import { snippetOf } from "../text/snippet.ts";
 import { passagesOf } from "./item-text.ts";

@@ -1,10 +1,10 @@
-import { type ItemAddress, isWholeFile } from "../ledger/item-edits.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { openNote } from "../ledger/notes.ts";
 import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { withBlock } from "../text/curated-block.ts";
 import { type Fields, toFields } from "../text/front-matter.ts";
+import { type ItemAddress, isWholeFile } from "../text/item-address.ts";
 import { splitMarker } from "../text/item-fields.ts";
 import { isMarker } from "../text/markers.ts";
 import { joinPieces, type Piece, piecesOf, readLines } from "../text/sections.ts";

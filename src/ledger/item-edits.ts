@@ -1,25 +1,17 @@
 import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { blockIn, withBlock } from "../text/curated-block.ts";
+import { type ItemAddress, idOfFile } from "../text/item-address.ts";
 import { type FieldEdits, withFields, withMarkerFields } from "../text/item-fields.ts";
 import { isInherited } from "../text/metadata.ts";
-import { idOfFile } from "../text/note.ts";
 import { appendItems, itemTextsOf, joinPieces, linesOf, piecesOf, readLines, withoutItems } from "../text/sections.ts";
 import { sharedFolder } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
 import { editNotes } from "./notes.ts";
 
-export interface ItemAddress {
-  readonly id: string;
-  /** As the index has it. */
-  readonly file: string;
-}
-
 export interface ItemEdit extends ItemAddress {
   readonly change: FieldEdits | "remove";
 }
-
-export const isWholeFile = ({ id, file }: ItemAddress) => id === idOfFile(file);
 
 /** Why AMS will not change this file, if it will not. */
 export function reasonToLeave(ledger: Ledger, file: string): string | undefined {

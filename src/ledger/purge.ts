@@ -1,5 +1,5 @@
 import { groupBy, sum } from "../platform/collections.ts";
-import { idOfFile } from "../text/note.ts";
+import { idOfFile } from "../text/item-address.ts";
 import { appendItems, joinPieces, piecesOf, withoutItems } from "../text/sections.ts";
 import { fileOfHandoff, readHandoffs } from "./handoffs.ts";
 import type { Ledger } from "./ledger.ts";

@@ -1,8 +1,8 @@
 import { fingerprint } from "../platform/hash.ts";
 import { localDay, parseDate } from "../text/dates.ts";
+import { idOfFile } from "../text/item-address.ts";
 import { withFields } from "../text/item-fields.ts";
 import { escapeMarkers } from "../text/markers.ts";
-import { idOfFile } from "../text/note.ts";
 import { readLines } from "../text/sections.ts";
 import { snippetOf } from "../text/snippet.ts";
 import type { Ledger } from "./ledger.ts";

@@ -1,5 +1,5 @@
 import type { Candidate } from "../ledger/candidate.ts";
-import { editItems, isWholeFile, reasonToLeave, withoutOwnText } from "../ledger/item-edits.ts";
+import { editItems, reasonToLeave, withoutOwnText } from "../ledger/item-edits.ts";
 import { placeOf, sharedFolder } from "../ledger/layout.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type NotePath, parseNotePath } from "../ledger/note-path.ts";
@@ -9,6 +9,7 @@ import { AmsError } from "../platform/errors.ts";
 import { exportItems } from "../retrieval/export.ts";
 import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
 import { toFields } from "../text/front-matter.ts";
+import { isWholeFile } from "../text/item-address.ts";
 import { splitMarker, withFields, withMarkerFields } from "../text/item-fields.ts";
 import { everyProject, type Metadata, readMetadata } from "../text/metadata.ts";
 import { linesOf, piecesOf, readLines, setItem } from "../text/sections.ts";

@@ -5,6 +5,7 @@ import { type Chunk, chunksOf } from "./chunks.ts";
 import { findBlock, mayHoldBlock } from "./curated-block.ts";
 import { dateInPath } from "./dates.ts";
 import { readFrontMatter } from "./front-matter.ts";
+import { idOfFile } from "./item-address.ts";
 import { toLabel } from "./item-types.ts";
 import { type Link, markdownExtension, nameOfDestination, nameOfReference, namesOfFile, toName } from "./links.ts";
 import { outlineOf } from "./markdown.ts";
@@ -40,10 +41,6 @@ export interface NoteOptions {
   readonly markers: boolean;
   /** Digests from an earlier reading. With them, a long list of items costs only those that changed. */
   readonly known?: ReadonlySet<string>;
-}
-
-export function idOfFile(path: string): string {
-  return fingerprint(path.normalize("NFC")).slice(0, 12);
 }
 
 /** Reads the Markdown file at `path` in its repository. The file's own item, if it has one, comes first. */

@@ -16,6 +16,15 @@ test("a first run needs no set-up at all", async () => {
   expect(existsSync(join(fresh.home, ".ams", "repositories", "default", "repo.json"))).toBe(true);
 });
 
+test("a search of an index that is up to date loads no parser of notes", async () => {
+  const traced = new Sandbox({ "a.md": "---\ntags: [a]\n---\n# Walrus\n\nA walrus." }, { NODE_DEBUG: "module" });
+  const parsers = /node_modules.(markdown-it|js-yaml)/;
+  expect((await traced.ams("search", "walrus")).stderr).toMatch(parsers);
+  const { json, stderr } = await traced.ams("search", "walrus");
+  expect(json.results).toHaveLength(1);
+  expect(parsers.exec(stderr)?.[1]).toBeUndefined();
+});
+
 test("in a pipe the output is the operation's own object", async () => {
   const { json, stderr } = await box.ams(
     "search",

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { idOfFile, parseNote } from "../../src/text/note.ts";
+import { idOfFile } from "../../src/text/item-address.ts";
+import { parseNote } from "../../src/text/note.ts";
 
 const parse = (text, path = "notes/a-note.md") => parseNote(text, path, { markers: true });
 const itemOf = (text, path?) => parse(text, path).items[0];

@@ -1,7 +1,7 @@
-import { isWholeFile } from "../../ledger/item-edits.ts";
 import { groupBy } from "../../platform/collections.ts";
 import type { Database } from "../../platform/sqlite.ts";
 import type { ItemRecord } from "../../retrieval/item-record.ts";
+import { isWholeFile } from "../../text/item-address.ts";
 import { passagesOf } from "../item-text.ts";
 import { areSeenTogether } from "../standing-items.ts";
 import { type Claim, type Clash, claimOf, clashOf, haveOneSubject, picksKnownAlternative } from "./claims.ts";

@@ -1,8 +1,9 @@
-import { type ItemEdit, isWholeFile } from "../../ledger/item-edits.ts";
+import type { ItemEdit } from "../../ledger/item-edits.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { selectValue } from "../../platform/sqlite.ts";
 import type { ItemRecord } from "../../retrieval/item-record.ts";
 import { mayHoldBlock } from "../../text/curated-block.ts";
+import { isWholeFile } from "../../text/item-address.ts";
 import { snippetOf } from "../../text/snippet.ts";
 import { type ActionDesk, reasonToKeep } from "../action-desk.ts";
 import { findDuplicates } from "../comparing/duplicates.ts";

@@ -1,5 +1,4 @@
 import { keysOfDisabled } from "../../config/disabled-projects.ts";
-import { isWholeFile } from "../../ledger/item-edits.ts";
 import { compareText } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { selectValue } from "../../platform/sqlite.ts";
@@ -8,6 +7,7 @@ import { findItem } from "../../retrieval/find-item.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../../retrieval/item-record.ts";
 import type { Memory } from "../../retrieval/memory.ts";
 import { stillStands } from "../../retrieval/neighbours.ts";
+import { isWholeFile } from "../../text/item-address.ts";
 import { withoutPrivate } from "../../text/private.ts";
 import { passagesOf } from "../item-text.ts";
 import { projectIdsByKey } from "../standing-items.ts";

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import type { Scope } from "../../config/scope.ts";
 import type { IndexedDetails } from "../../indexing/rows.ts";
-import { isWholeFile } from "../../ledger/item-edits.ts";
 import { sourceOf } from "../../ledger/layout.ts";
 import { unique } from "../../platform/collections.ts";
 import { goneHash, readCited, toCitedPath } from "../../text/citations.ts";
 import { timeOf } from "../../text/dates.ts";
+import { isWholeFile } from "../../text/item-address.ts";
 import type { ItemRecord } from "../item-record.ts";
 
 /** A project file that an item names. Plain data, for whichever machine has the checkout. */
