@@ -10,8 +10,7 @@ export function bytecodeFileOf(bundle: string): string {
 
 /** Running the script gives a function of `require` and the bundle's path. */
 export function compileBundle(bundle: string, cachedData?: Buffer): Script {
-  return new Script(`(function (require, __filename) {${readFileSync(bundle, "utf8")}\n})`, {
-    filename: bundle,
-    cachedData,
-  });
+  // The build leaves only ASCII. Joined as bytes and read as Latin-1, it is neither decoded nor copied to the heap.
+  const parts = [Buffer.from("(function (require, __filename) {"), readFileSync(bundle), Buffer.from("\n})")];
+  return new Script(Buffer.concat(parts).toString("latin1"), { filename: bundle, cachedData });
 }
