@@ -128,7 +128,7 @@ export function registrationOf(config: GlobalConfig, { name, root }: Repository)
 export function bindProject(home: string, config: GlobalConfig, repository: Repository, checkout: Checkout): void {
   const { mainFolder } = checkout;
   const former = formerFolderOf(home, config, checkout);
-  setProjectUser(config, mainFolder, projectUserOf(home, config, checkout));
+  setProjectUser(config, mainFolder, projectUserAt(config, former ?? mainFolder));
   if (former !== undefined) setProjectUser(config, former, undefined);
   const isAnothers = (location: string) => location !== former && !isFolderOf(checkout, location);
   for (const other of Object.values(config.repositories ?? {}))

@@ -2,7 +2,7 @@ import type { Vector } from "../embedding/vectors.ts";
 import { readMeta } from "../indexing/index-file.ts";
 import { batchesOf } from "../platform/collections.ts";
 import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
-import { idOfFile } from "../text/item-address.ts";
+import { isWholeFile } from "../text/item-address.ts";
 import { admit } from "./admission.ts";
 import { allOf, type Condition, unexpired } from "./filters.ts";
 import { weighTerms } from "./query-terms.ts";
@@ -89,7 +89,7 @@ function readNeighbours(
       count - found.length,
     )) {
       const summary = summaryOf({ db }, item);
-      found.push({ ...summary, text, hasMore: parts > 1, isFile: summary.id === idOfFile(file) });
+      found.push({ ...summary, text, hasMore: parts > 1, isFile: isWholeFile({ id: summary.id, file }) });
     }
     if (found.length === count) break;
   }

@@ -2,10 +2,10 @@ import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import { isAbsolute } from "node:path";
 import { identityHeaders } from "../client/request.ts";
-import { globalConfigFile } from "../config/global-config.ts";
+import { globalConfigFile, projectUserAt } from "../config/global-config.ts";
 import { projectConfigFile } from "../config/project-config.ts";
 import { identify, readNamedProject } from "../config/project-identity.ts";
-import { isRegistered, presentProjects, projectUserOf } from "../config/repositories.ts";
+import { isRegistered, presentProjects } from "../config/repositories.ts";
 import { placeOfMemory } from "../config/scope.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import type { Token } from "../config/tokens.ts";
@@ -55,7 +55,7 @@ function loadProject(folder: string): Settings | undefined {
   const settings = loadSettings(process.env, folder);
   const { home, config, checkout } = settings;
   if (!checkout || !isRegistered(home, config, checkout)) return undefined;
-  return { ...settings, user: projectUserOf(home, config, checkout) ?? config.activeUser ?? settings.user };
+  return { ...settings, user: projectUserAt(config, checkout.mainFolder) ?? config.activeUser ?? settings.user };
 }
 
 /** Who a request is from, and which project it is about. The `repository` among its arguments wins over the header. */
