@@ -14,6 +14,12 @@ import type { Policy } from "./policy.ts";
 /** Whose chats to take: those of these checkouts' projects, or of any. */
 export type Projects = readonly Checkout[] | "all";
 
+/** What a transcript says of the git repository that its chat began in. */
+export interface GitOrigin {
+  readonly remote?: string;
+  readonly commit?: string;
+}
+
 /** Where the chats of one working folder belong. */
 export interface Destination {
   /** Undefined where the folder is gone, or was never recorded. */
@@ -36,7 +42,7 @@ export class Destinations {
   ) {}
 
   /** Undefined if its chats are not to be taken. */
-  of(folder: string | undefined): Destination | undefined {
+  of(folder: string | undefined, _origin?: GitOrigin): Destination | undefined {
     if (!this.#byFolder.has(folder)) this.#byFolder.set(folder, this.#find(folder));
     return this.#byFolder.get(folder);
   }
