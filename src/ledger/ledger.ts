@@ -7,7 +7,7 @@ import { fingerprint } from "../platform/hash.ts";
 import { type LockOptions, withLock } from "../platform/lock.ts";
 import { namesIn, realPath } from "../platform/paths.ts";
 import { plainText } from "../text/plain.ts";
-import { describeSecrets, redact } from "../text/secrets.ts";
+import { refuseFound, screenFile, screenInput } from "../text/screen.ts";
 import { userFolder } from "./layout.ts";
 
 /** The one way to a repository's files for whatever changes them. Paths are in the repository, with `/`. */
@@ -100,23 +100,14 @@ export class Ledger {
     if (this.scope.charter.refusal) throw this.scope.charter.refusal;
   }
 
-  /** Every string in a caller's input as it may be stored. Throws if one holds a secret. */
+  /** Every string in a caller's input as it may be stored, without `<private>` text. Throws if one holds a secret. */
   screen<T>(input: T, field = ""): T {
-    if (typeof input === "string") return this.#screenText(input, field) as T;
-    if (typeof input !== "object" || input === null) return input;
-    const screened = Object.entries(input).map(([key, value]) => [
-      key,
-      this.screen(value, field ? `${field}.${key}` : key),
-    ]);
-    return (Array.isArray(input) ? screened.map(([, value]) => value) : Object.fromEntries(screened)) as T;
+    return screenInput(input, this.scope.allowedSecrets, field);
   }
 
-  #screenText(written: string, field: string): string {
-    const text = plainText(written);
-    const { found } = redact(text, this.scope.allowedSecrets);
-    if (found.length === 0) return text;
-    const fix = "Take it out, or say where it is kept. If it is no secret, add it to secrets.allow in repo.json.";
-    throw new AmsError("SECRET_DETECTED", `${field} ${describeSecrets(found)}, so nothing was written.`, fix);
+  /** For a user's own text that is moved or restored as it is. Private text is refused too, since removing it would lose it. */
+  requireStorable(text: string, field: string): void {
+    refuseFound(field, screenFile(plainText(text), this.scope.allowedSecrets).found);
   }
 
   /** `import` is held to change History, `git` to run git, and `files` to change any other file. Take them in that order. */

@@ -5,8 +5,7 @@ import { appendLine } from "../platform/durable.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
 import { namesIn } from "../platform/paths.ts";
 import { machineId } from "../platform/state.ts";
-import { plainText } from "../text/plain.ts";
-import { redact } from "../text/secrets.ts";
+import { redactInput } from "../text/screen.ts";
 import { snippetOf } from "../text/snippet.ts";
 import type { Ledger } from "./ledger.ts";
 
@@ -29,10 +28,10 @@ const labelLength = 60;
 
 /** A file for each machine and month, so that machines merge by adding files. */
 export function recordUsage(ledger: Ledger, event: Omit<UsageEvent, "id" | "at">): void {
-  const safe = (text: string) => redact(plainText(text), ledger.scope.allowedSecrets).text;
+  const safe = redactInput(event, ledger.scope.allowedSecrets);
   const at = new Date().toISOString();
-  const task = snippetOf(safe(event.task), new Map(), labelLength);
-  const line = JSON.stringify({ id: randomId(), at, ...event, task, task_id: event.task_id && safe(event.task_id) });
+  const task = snippetOf(safe.task, new Map(), labelLength);
+  const line = JSON.stringify({ id: randomId(), at, ...safe, task });
   const name = `${at.slice(0, 7)}/${machineId(ledger.home)}.jsonl`;
   // A read adds nothing to a folder that was adopted as it is, or that is read-only.
   appendLine(

@@ -1,11 +1,11 @@
 import { AmsError, type Failure, messageOf, toAmsError } from "../platform/errors.ts";
 import { withoutCredentials } from "../platform/git-url.ts";
 import { packagePath, shellWord } from "../platform/paths.ts";
-import { redact } from "../text/secrets.ts";
+import { screen } from "../text/screen.ts";
 
 /** A message may quote an argument, and a token may have been typed in any place. */
 export function safeToShow(message: string): string {
-  return redact(withoutCredentials(message)).text;
+  return screen(withoutCredentials(message)).text;
 }
 
 /** It is compiled for one version of Node, and only if npm may run its install script. */

@@ -4,6 +4,7 @@ import type { Scope } from "../config/scope.ts";
 import { appendLine } from "../platform/durable.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { selectValue } from "../platform/sqlite.ts";
+import { redactInput } from "../text/screen.ts";
 import type { Memory } from "./memory.ts";
 
 // Which items were given lately, so that feedback needs no ids. It holds no text, and is only this machine's.
@@ -45,7 +46,8 @@ export function logRecall(
   try {
     if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > mostBytes) renameSync(file, `${file}.old`);
     const checkout = placeOf(memory);
-    appendLine(file, JSON.stringify({ at: new Date().toISOString(), ...call, checkout, items }));
+    const safe = redactInput(call, memory.scope.allowedSecrets);
+    appendLine(file, JSON.stringify({ at: new Date().toISOString(), ...safe, checkout, items }));
   } catch {
     // `feedback --last` then says that it knows of none.
   }

@@ -21,13 +21,18 @@ export function findSecrets(text: string, allowed: AllowList = []): Secret[] {
 
 /** Keeps every line where it was. `found` says what was taken out, without quoting it. */
 export function redact(text: string, allowed?: AllowList): { text: string; found: string[] } {
+  return replaceSpans(text, findSecrets(text, allowed), "[REDACTED]");
+}
+
+/** The spans are in order, and apart. Their line ends stay. */
+export function replaceSpans(text: string, spans: readonly Secret[], mark: string): { text: string; found: string[] } {
   const found: string[] = [];
   let [redacted, done, line] = ["", 0, 1];
   const lineEnds = (from: number, to: number) => text.slice(from, to).replace(/[^\n]+/g, "");
-  for (const { kind, start, end } of findSecrets(text, allowed)) {
+  for (const { kind, start, end } of spans) {
     line += lineEnds(done, start).length;
     found.push(`${kind} on line ${line}`);
-    redacted += `${text.slice(done, start)}[REDACTED]${lineEnds(start, end)}`;
+    redacted += `${text.slice(done, start)}${mark}${lineEnds(start, end)}`;
     line += lineEnds(start, end).length;
     done = end;
   }
