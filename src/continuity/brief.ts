@@ -8,7 +8,7 @@ import { conditionsOf } from "../retrieval/filters.ts";
 import { recordOf } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { newestItems } from "../retrieval/recent.ts";
-import { withSnapshot } from "../retrieval/snapshot.ts";
+import { withScopedSnapshot } from "../retrieval/snapshot.ts";
 import { retiredItems } from "../retrieval/standing.ts";
 import { ageOf } from "./age.ts";
 import { caution, gitPatienceMs } from "./recall.ts";
@@ -33,12 +33,12 @@ export function pinnedKnowledge(memory: Memory): Pinned[] {
   const { db, scope } = memory;
   // Most memories have none, and a first snapshot of a large one takes long.
   if (!selectValue(db, "SELECT 1 FROM items WHERE pinned")) return [];
-  return withSnapshot(db, (snapshot) => {
+  return withScopedSnapshot(memory, (snapshot) => {
     // To pin a procedure is to ask for it.
     const seen = conditionsOf({ include_procedure: true }, scope);
     const conditions = [{ sql: "pinned AND tier = 'knowledge'", parameters: [] }, ...seen];
     const items = newestItems(snapshot, conditions, 2 * mostPinned)
-      .filter((item) => !snapshot.once(retiredItems).has(item))
+      .filter((item) => !snapshot.oncePerProject(retiredItems).has(item))
       .slice(0, mostPinned)
       .map((item) => ({ record: recordOf(db, item) }));
     return appraise(memory, items, gitPatienceMs).map(({ record: { row, id, path, title }, ...doubts }) => {

@@ -12,7 +12,7 @@ import { weighTerms } from "../retrieval/query-terms.ts";
 import { embedQuestion, readQuestion } from "../retrieval/question.ts";
 import { byReputation } from "../retrieval/reputation.ts";
 import { type Match, readMatch } from "../retrieval/results.ts";
-import { withSnapshot } from "../retrieval/snapshot.ts";
+import { withScopedSnapshot } from "../retrieval/snapshot.ts";
 import { localDay } from "../text/dates.ts";
 import { snippetOf, type TermWeights } from "../text/snippet.ts";
 import type { Given } from "./injections.ts";
@@ -55,7 +55,7 @@ export async function recall(memory: Memory, occasion: Occasion): Promise<Recall
     ...knownSessions.map((session) => ({ sql: "session IS NOT ?", parameters: [session] })),
   ];
 
-  return withSnapshot(memory.db, (snapshot) => {
+  return withScopedSnapshot(memory, (snapshot) => {
     const question = readQuestion(snapshot, asked, meaning);
     const { ranked } = findCandidates(snapshot, question, admit(snapshot, conditions));
     const terms = question.wordings.flatMap((wording) => wording.terms);

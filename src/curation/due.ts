@@ -3,7 +3,7 @@ import { appraise } from "../retrieval/appraise.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { readMatch, toResult } from "../retrieval/results.ts";
-import { withSnapshot } from "../retrieval/snapshot.ts";
+import { withScopedSnapshot } from "../retrieval/snapshot.ts";
 import { addDays, type DateText, localDay, today } from "../text/dates.ts";
 import { isKind, traitsOfKind } from "../text/kinds.ts";
 import { standingItems } from "./standing-items.ts";
@@ -35,7 +35,7 @@ export function dueAmong(records: readonly ItemRecord[], days = 0): Due[] {
 }
 
 export function listDue(memory: Memory, request: { within: number; limit: number; all_projects?: boolean }) {
-  return withSnapshot(memory.db, (snapshot) => {
+  return withScopedSnapshot(memory, (snapshot) => {
     const all = dueAmong(standingItems(memory, request), request.within);
     const due = appraise(memory, all.slice(0, request.limit)).map(({ record, reliability: _, ...marks }) => {
       const { id, path, title, type, snippet } = toResult(readMatch(snapshot, { item: record.row, score: 0 }));

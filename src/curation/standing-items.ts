@@ -4,7 +4,7 @@ import { groupBy } from "../platform/collections.ts";
 import { conditionsOf, type Filters } from "../retrieval/filters.ts";
 import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
-import { withSnapshot } from "../retrieval/snapshot.ts";
+import { withScopedSnapshot } from "../retrieval/snapshot.ts";
 import { retiredItems } from "../retrieval/standing.ts";
 import { parseBound } from "../text/dates.ts";
 
@@ -20,8 +20,8 @@ export const placeOfItem = ({ id, path, line }: ItemRecord): ItemPlace => ({ id,
 export function standingItems({ db, scope }: Memory, { all_projects }: Pick<Filters, "all_projects">): ItemRecord[] {
   const ids = projectIdsByKey(scope);
   const seen = conditionsOf({ all_projects, include_procedure: true }, scope);
-  return withSnapshot(db, (snapshot) => {
-    const retired = snapshot.once(retiredItems);
+  return withScopedSnapshot({ db, scope }, (snapshot) => {
+    const retired = snapshot.oncePerProject(retiredItems);
     return recordsWhere(db, [{ sql: "tier = 'knowledge'", parameters: [] }, ...seen])
       .filter((item) => !retired.has(item.row))
       .map((item) => ({ ...item, project: ids.get(item.project ?? "") ?? item.project }));

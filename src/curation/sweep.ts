@@ -2,7 +2,7 @@ import { type ItemEdit, reasonToLeave } from "../ledger/item-edits.ts";
 import { type Condition, inProject, unexpired } from "../retrieval/filters.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../retrieval/item-record.ts";
 import { successorsOf } from "../retrieval/link-graph.ts";
-import { withSnapshot } from "../retrieval/snapshot.ts";
+import { withScopedSnapshot } from "../retrieval/snapshot.ts";
 import { type ActionDesk, changeItems, reasonToKeep } from "./action-desk.ts";
 import { WrittenItems } from "./written-items.ts";
 
@@ -37,9 +37,11 @@ export async function sweep(desk: ActionDesk, { apply, all_projects }: { apply: 
 }
 
 /** What an item replaced must not come back as current when the item goes. */
-function keepingSuperseded({ ledger, memory: { db } }: ActionDesk, removed: readonly ItemRecord[]): ItemEdit[] {
+function keepingSuperseded({ ledger, memory: { db, scope } }: ActionDesk, removed: readonly ItemRecord[]): ItemEdit[] {
+  // A status holds in every project, so it is given only to what is superseded in all of them.
+  const everywhere = { db, scope: { ...scope, project: undefined } };
   const rows = new Set(removed.map(({ row }) => row));
-  return [...withSnapshot(db, (snapshot) => snapshot.once(successorsOf))]
+  return [...withScopedSnapshot(everywhere, (snapshot) => snapshot.oncePerProject(successorsOf))]
     .filter(([old, heir]) => rows.has(heir) && !rows.has(old))
     .map(([old]) => recordOf(db, old))
     .flatMap(({ id, file }) => (reasonToLeave(ledger, file) ? [] : { id, file, change: { status: "superseded" } }));

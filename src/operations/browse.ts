@@ -38,6 +38,7 @@ export const graph = defineOperation({
     target,
     depth: count(10).default(1).describe("how many links to follow"),
     entities: z.boolean().default(true).describe("follow only links, and not shared entities"),
+    all_projects: filters.all_projects,
   }),
   output: z.object({
     nodes: z.array(NamedItem),

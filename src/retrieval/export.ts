@@ -8,7 +8,7 @@ import { textOfFile } from "./file-text.ts";
 import { allOf, type Condition } from "./filters.ts";
 import type { Memory } from "./memory.ts";
 import { type ItemSummary, summaryOf } from "./results.ts";
-import { withSnapshot } from "./snapshot.ts";
+import { withScopedSnapshot } from "./snapshot.ts";
 import { retiredItems, type Status } from "./standing.ts";
 
 export interface ExportedItem extends ItemSummary {
@@ -23,14 +23,14 @@ export interface ExportedItem extends ItemSummary {
 export function exportItems({ db, scope }: Memory, conditions: readonly Condition[]): ExportedItem[] {
   const { sql, parameters } = allOf(conditions);
   const select = `SELECT id AS row, file, project FROM items WHERE ${sql} ORDER BY path, file, line`;
-  return withSnapshot(db, (snapshot) => {
+  return withScopedSnapshot({ db, scope }, (snapshot) => {
     const rows = statement<{ row: number; file: string; project: string | null }>(db, select).all(...parameters);
     return [...groupBy(rows, ({ file }) => file)].flatMap(([file, inFile]) => {
       const text = textOfFile(scope, file);
       let texts: Map<string | undefined, string> | undefined;
       return inFile.map(({ row, project }) => {
         const item = summaryOf(snapshot, row);
-        const status = snapshot.once(retiredItems).get(row);
+        const status = snapshot.oncePerProject(retiredItems).get(row);
         texts ??= textsOf(text, file, item.tier);
         return {
           ...item,

@@ -3,7 +3,7 @@ import { userFolder } from "../ledger/layout.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectValue } from "../platform/sqlite.ts";
 import { exactName, toName } from "../text/links.ts";
-import { inProject } from "./filters.ts";
+import { allOf, inProject } from "./filters.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "./item-record.ts";
 import type { Memory } from "./memory.ts";
 
@@ -16,10 +16,12 @@ export function findItem({ db, scope }: Memory, reference: string): number {
   const bySession = "SELECT id FROM items WHERE session = ? ORDER BY tier, length(path), path";
   const conversation = selectValue<number>(db, bySession, reference);
   if (conversation !== undefined) return conversation;
-  const byName =
-    "SELECT id FROM names JOIN items ON id = item WHERE name = ? ORDER BY key != ?, scope DESC, path != ?, path, line";
+  const seen = allOf(scope.project ? [inProject(scope.project)] : []);
+  const byName = `
+    SELECT id FROM names JOIN items ON id = item WHERE name = ?
+    ORDER BY key != ?, NOT (${seen.sql}), scope DESC, path != ?, path, line`;
   for (const name of [exactName(`${userFolder(scope.user)}/${path}`), exactName(path), toName(path)]) {
-    const item = selectValue<number>(db, byName, name, reference, path);
+    const item = selectValue<number>(db, byName, name, reference, ...seen.parameters, path);
     if (item !== undefined) return item;
   }
   const fix = "Use a path or an id from `ams search` or `ams recent`.";

@@ -10,7 +10,7 @@ import { type Asked, embedQuestion, readQuestion } from "./question.ts";
 import { exchangesOf, rerank, rerankDepth } from "./rerank.ts";
 import { type Match, readMatch } from "./results.ts";
 import { select } from "./select.ts";
-import { type Snapshot, withSnapshot } from "./snapshot.ts";
+import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 import type { Ranked } from "./standing.ts";
 import type { WhyEmpty } from "./why-empty.ts";
 
@@ -51,7 +51,7 @@ export async function find<Extra extends object>(
   const notices = [...memory.notices, ...(meaning.notice ? [meaning.notice] : [])];
   const wantsReranking = request.rerank ?? memory.settings.config.rerank ?? false;
 
-  const finding = withSnapshot(memory.db, (snapshot) => {
+  const finding = withScopedSnapshot(memory, (snapshot) => {
     const question = readQuestion(snapshot, request, meaning);
     const selection = select(snapshot, question, filters);
     const { selected, streams, relevant } = selection;

@@ -2,10 +2,10 @@ import { type Admitted, admit } from "./admission.ts";
 import { sharedEntitiesOf } from "./entity-stream.ts";
 import { conditionsOf } from "./filters.ts";
 import { findItem } from "./find-item.ts";
-import { edgesOf, type Edge as LinkEdge } from "./link-graph.ts";
+import { edgesOf, isSeen, type Edge as LinkEdge } from "./link-graph.ts";
 import type { Memory } from "./memory.ts";
 import { summaryOf } from "./results.ts";
-import { type Snapshot, withSnapshot } from "./snapshot.ts";
+import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 
 interface Edge<End> {
   from: End;
@@ -26,17 +26,22 @@ export interface GraphRequest {
   readonly target: string;
   readonly depth: number;
   readonly entities?: boolean;
+  readonly all_projects?: boolean;
 }
 
 export const maxGraphNodes = 500;
 /** An entity that more items have than this would join everything to everything. */
 const mostSharing = 12;
 
-/** The items within `depth` links of one, following links in both directions. */
-export function graph(memory: Memory, { target, depth, entities = true }: GraphRequest): Graph {
-  return withSnapshot(memory.db, (snapshot) => {
-    const admitted = entities && admit(snapshot, conditionsOf({}, memory.scope));
-    const distances = new Map([[findItem(memory, target), 0]]);
+/** The items within `depth` links of one, following links in both directions, and keeping to the project. */
+export function graph(memory: Memory, request: GraphRequest): Graph {
+  const { target, depth, entities = true } = request;
+  return withScopedSnapshot(memory, (snapshot) => {
+    const centre = findItem(memory, target);
+    // Someone who names another project's item has asked to look beyond their own.
+    const all_projects = request.all_projects || !isSeen(snapshot, centre);
+    const admitted = entities && admit(snapshot, conditionsOf({ all_projects }, memory.scope));
+    const distances = new Map([[centre, 0]]);
     const edges = new Map<string, Edge<number>>();
     let truncated = false;
     // A Map's iterator also visits what is added on the way, which makes this a breadth-first walk.
@@ -44,6 +49,7 @@ export function graph(memory: Memory, { target, depth, entities = true }: GraphR
       if (distance === depth) break;
       for (const edge of [...edgesOf(snapshot, item), ...(admitted ? entityEdgesOf(snapshot, item, admitted) : [])]) {
         const other = edge.from === item ? edge.to : edge.from;
+        if (!all_projects && !isSeen(snapshot, other)) continue;
         if (!distances.has(other) && distances.size < maxGraphNodes) distances.set(other, distance + 1);
         if (!distances.has(other)) truncated = true;
         else if (!edges.has(keyOf(edge))) edges.set(keyOf(edge), edge);

@@ -8,7 +8,7 @@ import type { Snapshot } from "./snapshot.ts";
  * So an item has at least the votes of any that it supersedes.
  */
 export function withHeirs(snapshot: Snapshot, fused: readonly Fused[], admitted: Admitted): readonly Fused[] {
-  const successors = snapshot.once(successorsOf);
+  const successors = snapshot.oncePerProject(successorsOf);
   if (successors.size === 0) return fused;
   const byItem = new Map(fused.map((candidate) => [candidate.item, candidate]));
   for (const old of fused) {

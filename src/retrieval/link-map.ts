@@ -5,14 +5,14 @@ import type { Graph } from "./graph.ts";
 import { type Edge, edgesOf, uniqueEdges } from "./link-graph.ts";
 import type { Memory } from "./memory.ts";
 import { summaryOf } from "./results.ts";
-import { withSnapshot } from "./snapshot.ts";
+import { withScopedSnapshot } from "./snapshot.ts";
 
 const linking =
   "SELECT id FROM items WHERE tier = 'knowledge' AND id IN (SELECT item FROM links) ORDER BY date DESC, path, line";
 
 /** The links in the Knowledge that this project sees, from the newest items until `limit` of them are reached. */
 export function linkMap({ db, scope }: Memory, limit: number): Graph {
-  return withSnapshot(db, (snapshot) => {
+  return withScopedSnapshot({ db, scope }, (snapshot) => {
     const admitted = admit(snapshot, conditionsOf({ include_procedure: true }, scope));
     const summaries = new Map<number, Graph["nodes"][number]>();
     const edges: Edge[] = [];

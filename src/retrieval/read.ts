@@ -14,7 +14,7 @@ import type { Memory } from "./memory.ts";
 import { type Overhead, overheadOf, tokensOf } from "./overhead.ts";
 import { type Lines, pageOf } from "./page.ts";
 import { detailsToShow, type ItemSummary, marksOf, type Result, standingOf, summaryOf } from "./results.ts";
-import { withSnapshot } from "./snapshot.ts";
+import { withScopedSnapshot } from "./snapshot.ts";
 
 export interface ReadRequest {
   readonly target: string;
@@ -40,7 +40,7 @@ export function readItem(memory: Memory, request: ReadRequest): Reading {
   const { target, max_tokens } = request;
   const ledger = new Ledger(scope, settings.home);
   refuseOutside(ledger, target);
-  const { item, file, laterPart } = withSnapshot(db, (snapshot) => {
+  const { item, file, laterPart } = withScopedSnapshot(memory, (snapshot) => {
     const row = findItem(memory, target);
     const record = recordOf(db, row);
     const [doubts = {}] = appraise(memory, [{ record }]);

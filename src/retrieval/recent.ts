@@ -6,12 +6,12 @@ import { allOf, boundsOf, type Condition, conditionsOf, type Filters } from "./f
 import type { Memory } from "./memory.ts";
 import { readMatch, toResult } from "./results.ts";
 import type { Answer } from "./search.ts";
-import { type Snapshot, withSnapshot } from "./snapshot.ts";
+import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 import { explainEmptyMemory, explainFilters } from "./why-empty.ts";
 
 export function recent(memory: Memory, request: Filters & { limit: number }): Answer {
   const filters = conditionsOf(request, memory.scope);
-  return withSnapshot(memory.db, (snapshot) => {
+  return withScopedSnapshot(memory, (snapshot) => {
     const items = newestItems(snapshot, filters, request.limit);
     const matches = items.map((item) =>
       readMatch(snapshot, { item, score: 0, chunk: openingOf(snapshot, item, filters) }),

@@ -15,7 +15,7 @@ import { readQuery } from "./query-terms.ts";
 import { type Hit, rank } from "./ranking.ts";
 import { readMatch, summaryOf, toResult } from "./results.ts";
 import type { Answer } from "./search.ts";
-import { type Snapshot, withSnapshot } from "./snapshot.ts";
+import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 import { applyStanding } from "./standing.ts";
 import { enableVectors, vectorStream } from "./vector-stream.ts";
 
@@ -28,7 +28,7 @@ export async function related(
     () => true,
     () => false,
   );
-  return withSnapshot(memory.db, (snapshot) => {
+  return withScopedSnapshot(memory, (snapshot) => {
     const item = findItem(memory, target);
     const admitted = admit(snapshot, conditionsOf(filters, memory.scope));
     admitted[item] = 0;

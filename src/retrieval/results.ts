@@ -114,8 +114,8 @@ export function detailsToShow({ details: { expires_at, outcome, confidence } }: 
 }
 
 export function standingOf(snapshot: Snapshot, item: number): Pick<Result, "status" | "superseded_by"> {
-  const status = snapshot.once(retiredItems).get(item);
-  const successor = snapshot.once(successorsOf).get(item);
+  const status = snapshot.oncePerProject(retiredItems).get(item);
+  const successor = snapshot.oncePerProject(successorsOf).get(item);
   return { ...(status && { status }), ...(successor && { superseded_by: summaryOf(snapshot, successor).id }) };
 }
 

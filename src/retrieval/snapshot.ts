@@ -1,3 +1,4 @@
+import type { Scope } from "../config/scope.ts";
 import { readMeta } from "../indexing/index-file.ts";
 import { type Database, selectLists, selectValue } from "../platform/sqlite.ts";
 
@@ -16,7 +17,10 @@ export class Snapshot {
   /** The item's place by path, then line. Ties break by it, and never by row id, which depends on history. */
   readonly orderOfItem: Int32Array;
   readonly isKnowledge: Int32Array;
+  /** Whose read this is. Where a link leads, and so what is superseded, depends on the reader's project. */
+  scope: Scope | undefined;
   readonly #derived = new Map<unknown, unknown>();
+  readonly #derivedByProject = new Map<string | undefined, Map<unknown, unknown>>();
 
   constructor(
     readonly db: Database,
@@ -39,6 +43,15 @@ export class Snapshot {
   once<T>(derive: (snapshot: Snapshot) => T): T {
     if (!this.#derived.has(derive)) this.#derived.set(derive, derive(this));
     return this.#derived.get(derive) as T;
+  }
+
+  /** The same, for what depends on the reader's project. */
+  oncePerProject<T>(derive: (snapshot: Snapshot) => T): T {
+    const key = this.scope && JSON.stringify(this.scope.project?.keys ?? []);
+    const derived = this.#derivedByProject.get(key) ?? new Map<unknown, unknown>();
+    this.#derivedByProject.set(key, derived);
+    if (!derived.has(derive)) derived.set(derive, derive(this));
+    return derived.get(derive) as T;
   }
 }
 
@@ -97,6 +110,22 @@ export function withSnapshot<T>(db: Database, read: (snapshot: Snapshot) => T): 
     latest.set(db, snapshot);
     return read(snapshot);
   })();
+}
+
+/** The same, for a read that follows links or asks what is superseded. */
+export function withScopedSnapshot<T>(
+  { db, scope }: { db: Database; scope: Scope },
+  read: (snapshot: Snapshot) => T,
+): T {
+  return withSnapshot(db, (snapshot) => {
+    const outer = snapshot.scope;
+    snapshot.scope = scope;
+    try {
+      return read(snapshot);
+    } finally {
+      snapshot.scope = outer;
+    }
+  });
 }
 
 function selectArrays(db: Database, columns: readonly string[], source: string): number[][] {

@@ -28,7 +28,7 @@ export function retiredItems(snapshot: Snapshot): Map<number, Status> {
     .all();
   return new Map([
     ...declared,
-    ...Array.from(snapshot.once(successorsOf).keys(), (item): [number, Status] => [item, "superseded"]),
+    ...Array.from(snapshot.oncePerProject(successorsOf).keys(), (item): [number, Status] => [item, "superseded"]),
   ]);
 }
 
@@ -42,7 +42,7 @@ export function applyStanding(
   fused: readonly Fused[],
   liftsOf?: (candidate: Fused) => Lifts,
 ): Ranked[] {
-  const retired = snapshot.once(retiredItems);
+  const retired = snapshot.oncePerProject(retiredItems);
   return fused
     .map((candidate) => {
       const status = retired.get(candidate.item);

@@ -3,25 +3,27 @@ import { Ledger } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectColumn } from "../platform/sqlite.ts";
 import { parseChat } from "../text/chat.ts";
-import { nameOfDestination, nameOfReference } from "../text/links.ts";
 import { isMarker } from "../text/markers.ts";
 import { linesOf, piecesOf, readLines } from "../text/sections.ts";
 import { appraise } from "./appraise.ts";
 import { textOfFile } from "./file-text.ts";
 import { findItem } from "./find-item.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "./item-record.ts";
-import { edgesOf, resolveName } from "./link-graph.ts";
+import { backlinksTo, followLink } from "./link-graph.ts";
 import type { Memory } from "./memory.ts";
 import { detailsToShow, marksOf, standingOf, summaryOf } from "./results.ts";
-import { type Snapshot, withSnapshot } from "./snapshot.ts";
+import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 
 const maxBacklinks = 200;
 
 /** The whole file that an item is in, for a person. The index says what may be read, as it does for an agent. */
 export function viewFile(memory: Memory, { target, from }: { target: string; from?: string }) {
   const { db, scope, settings } = memory;
-  return withSnapshot(db, (snapshot) => {
-    const { file, path, row, tier } = recordOf(db, from ? followLink(memory, target, from) : findItem(memory, target));
+  return withScopedSnapshot(memory, (snapshot) => {
+    const { file, path, row, tier } = recordOf(
+      db,
+      from ? followLink(memory, target, findItem(memory, from)) : findItem(memory, target),
+    );
     if (!splitAttached(file).attached && !new Ledger(scope, settings.home).has(file))
       throw new AmsError("NOT_FOUND", `${path} has been deleted.`, "Run `ams index`.");
     const text = textOfFile(scope, file);
@@ -50,15 +52,6 @@ export function viewFile(memory: Memory, { target, from }: { target: string; fro
   });
 }
 
-/** `link` is as the item `from` has it: a destination, or a wiki-link in its brackets. */
-function followLink(memory: Memory, link: string, from: string): number {
-  const { row, file } = recordOf(memory.db, findItem(memory, from));
-  const name = link.startsWith("[[") ? nameOfReference(link, file) : nameOfDestination(link, file);
-  const found = name === undefined ? undefined : resolveName(memory.db, name, row);
-  if (found !== undefined) return found;
-  throw new AmsError("NOT_FOUND", `The link ${JSON.stringify(link)} leads to no note.`, "`ams lint` lists such links.");
-}
-
 /** Front matter and markers become blank lines, so that line numbers stay true. */
 function passagesOf(text: string, file: string) {
   const frontMatterLines = readLines(text).frontMatter.lineCount;
@@ -74,9 +67,8 @@ function passagesOf(text: string, file: string) {
 }
 
 function backlinksOf(snapshot: Snapshot, records: readonly ItemRecord[]) {
-  const own = new Set(records.map(({ row }) => row));
-  const inward = records.flatMap(({ row }) => edgesOf(snapshot, row)).filter(({ from }) => !own.has(from));
-  return [...new Map(inward.map(({ from, kind }) => [from, kind]))]
+  const rows = records.map(({ row }) => row);
+  return [...backlinksTo(snapshot, rows)]
     .slice(0, maxBacklinks)
     .map(([from, kind]) => ({ ...referenceTo(snapshot, from), kind }));
 }

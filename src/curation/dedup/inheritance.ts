@@ -65,7 +65,9 @@ function linkedNames(db: Database, item: ItemRecord, losesFile: (file: string) =
   const staying = isWholeFile(item) || losesFile(item.file) ? [] : namesOfFile(item.file);
   return statement<{ name: string; source: number }>(db, sql)
     .all(item.row)
-    .flatMap(({ name, source }) => (!staying.includes(name) && resolveName(db, name, source) === item.row ? name : []));
+    .flatMap(({ name, source }) =>
+      !staying.includes(name) && resolveName({ db }, name, source) === item.row ? name : [],
+    );
 }
 
 function isSuperseded(db: Database, name: string): boolean {
@@ -75,7 +77,7 @@ function isSuperseded(db: Database, name: string): boolean {
 /** By id, which means the same from any folder. */
 function targetsOf(db: Database, { row }: ItemRecord, kind: Link["kind"], group: ReadonlySet<number>): string[] {
   return selectColumn<string>(db, "SELECT name FROM links WHERE item = ? AND kind = ?", row, kind).flatMap((name) => {
-    const target = resolveName(db, name, row);
+    const target = resolveName({ db }, name, row);
     if (target === undefined) return kind === "related" ? name : [];
     return group.has(target) ? [] : recordOf(db, target).id;
   });
