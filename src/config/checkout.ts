@@ -47,8 +47,8 @@ function findGit(start: string, ignored: readonly string[]): GitFolders | undefi
 /** `.git` may be a file that points at a worktree's or a submodule's folder; a bare repository is its own. */
 export function ownFolderOf(root: string): string {
   const dotGit = join(root, ".git");
-  const stats = statSync(dotGit, { throwIfNoEntry: false });
-  if (!stats?.isFile()) return stats ? dotGit : root;
+  if (!existsSync(dotGit)) return root;
+  if (!statSync(dotGit).isFile()) return dotGit;
   const pointer = readFileSync(dotGit, "utf8").replace(/^gitdir:/, "");
   return realPath(resolve(root, pointer.trim()));
 }

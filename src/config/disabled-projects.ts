@@ -1,5 +1,6 @@
 import { readFact, writeFact } from "../platform/state.ts";
 import { type Checkout, findCheckout } from "./checkout.ts";
+import { noteCheckout } from "./project-folders.ts";
 import { listProjects, projectOf } from "./projects.ts";
 import { presentProjects } from "./repositories.ts";
 import type { Settings } from "./settings.ts";
@@ -9,13 +10,14 @@ import type { Settings } from "./settings.ts";
 const factOf = (root: string) => `disabled projects of ${root}`;
 
 export function noteSwitch(home: string, root: string, checkout: Checkout, isEnabled: boolean): void {
+  noteCheckout(home, checkout);
   const ids = projectOf(checkout, root, home).records.map(({ id }) => id);
   const others = (readFact<string[]>(home, factOf(root)) ?? []).filter((id) => !ids.includes(id));
   writeFact(home, factOf(root), isEnabled ? others : [...others, ...ids]);
 }
 
 /** Whatever an item of a disabled project may call it. A checkout that is here has the last word. */
-export function keysOfDisabled({ home, config }: Settings, root: string): string[] {
+export function keysOfDisabled({ home, config }: Pick<Settings, "home" | "config">, root: string): string[] {
   const projects = listProjects(root);
   const present = presentProjects(home, config).flatMap((folder) => {
     const checkout = findCheckout(folder, home);

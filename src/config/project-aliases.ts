@@ -7,8 +7,10 @@ import { fingerprint } from "../platform/hash.ts";
 import { absolutePath } from "../platform/paths.ts";
 import { machineId, readFact, writeFact } from "../platform/state.ts";
 import { type Checkout, commonFolderOf, type GitFolders } from "./checkout.ts";
+import { readIfThere } from "./json-file.ts";
+import { isShared, originalMark } from "./project-matching.ts";
 
-// What a checkout is known by. Two that share any one alias are the same project.
+// What a checkout is known by. project-matching.ts says when two sets of aliases are one project.
 
 /** The aliases that cost no process to learn. */
 export function plainAliases(checkout: Checkout, home: string): string[] {
@@ -18,15 +20,22 @@ export function plainAliases(checkout: Checkout, home: string): string[] {
   );
   if (config?.separate && pinned.length > 0) return pinned;
   if (!git) return [...pinned, ...folderAlias(folder, home)];
-  const remotes = remotesOf(git).flatMap((url) => {
-    const hosted = normaliseRemote(url);
-    if (hosted) return `remote:${hosted}`;
-    return folderAlias(commonFolderOf(pathOfRemote(url, git.root)), home);
-  });
-  return [...pinned, ...[...remotes, ...folderAlias(git.common, home)].map((alias) => alias + subfolderOf(checkout))];
+  return [...pinned, ...remoteAliases(checkout, home), localIdentityOf(checkout, home)].filter(isAlias);
 }
 
-function pathOfRemote(url: string, root: string): string {
+/** A folder that is gone has no identity. */
+const isAlias = (text: string) => /^\w+:/.test(text);
+
+export function remoteAliases(checkout: Checkout, home: string): string[] {
+  const { git } = checkout;
+  const aliases = (git ? remotesOf(git) : []).flatMap((url) => {
+    const hosted = normaliseRemote(url);
+    return hosted ? `remote:${hosted}` : folderAlias(commonFolderOf(pathOfRemote(url, git?.root ?? "")), home);
+  });
+  return aliases.map((alias) => alias + subfolderOf(checkout));
+}
+
+export function pathOfRemote(url: string, root: string): string {
   if (!url.startsWith("file:///")) return absolutePath(url, root);
   try {
     return fileURLToPath(url);
@@ -35,18 +44,52 @@ function pathOfRemote(url: string, root: string): string {
   }
 }
 
-/** The first commit, which every clone has. Walking to it is slow in a long history, so it is remembered. */
-export function rootCommitAlias(checkout: Checkout, home: string): string[] {
+/**
+ * The first commit, together with what tells this checkout from others that began with it, since every clone of
+ * a starter has that commit: its remotes, or with no remote the first commit that was made in it.
+ */
+export function rootCommitAliases(checkout: Checkout, home: string): string[] {
   const { git, config } = checkout;
+  const root = git && !config?.separate && rootCommitOf(git, home);
+  if (!git || !root) return [];
+  const made = commitsMadeIn(git);
+  const marks = remotesOf(git).map((url) => markOfRemote(url, git));
+  if (made.includes(root)) marks.push(originalMark);
+  else if (marks.length === 0) marks.push(`local-${made[0]?.slice(0, 12) ?? "unchanged"}`);
+  return marks.map((mark) => `root:${root}@${mark}${subfolderOf(checkout)}`);
+}
+
+/** It leaves out the host, which differs for an ssh alias or a mirror. A path is hashed, since it may name a person. */
+function markOfRemote(url: string, { root }: GitFolders): string {
+  const hosted = normaliseRemote(url);
+  if (hosted) return hosted.slice(hosted.indexOf("/"));
+  const path = pathOfRemote(url, root);
+  const isBare = existsSync(join(path, "HEAD"));
+  return (isBare ? "/" : "copy-") + fingerprint(path).slice(0, 12);
+}
+
+/** Walking to it is slow in a long history, so it is remembered. */
+function rootCommitOf(git: GitFolders, home: string): string | undefined {
   // A shallow clone's first commit is only where it was cut.
-  if (!git || config?.separate || existsSync(join(git.common, "shallow"))) return [];
+  if (existsSync(join(git.common, "shallow"))) return undefined;
   const key = `root commit of ${folderAlias(git.common, home)}`;
-  let commit = readFact<string>(home, key);
-  if (!commit) {
-    commit = askGit("-C", git.root, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--");
-    if (commit) writeFact(home, key, commit);
-  }
-  return commit ? [`root:${commit}${subfolderOf(checkout)}`] : [];
+  const known = readFact<string>(home, key);
+  if (known) return known;
+  const commit = askGit("-C", git.root, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--");
+  if (commit) writeFact(home, key, commit);
+  return commit;
+}
+
+/** Those that were committed here and not fetched, oldest first, as far back as the reflog goes. */
+export function commitsMadeIn({ common }: GitFolders): string[] {
+  const reflog = readIfThere(join(common, "logs", "HEAD"))?.toString() ?? "";
+  return Array.from(reflog.matchAll(/^\w+ (\w+) [^\t\n]*\tcommit\b/gm), ([, commit = ""]) => commit);
+}
+
+/** The aliases that say where a checkout's code comes from, and so change when it is given another remote. */
+export function sourceAliases(checkout: Checkout, home: string): string[] {
+  if (checkout.config?.separate) return [];
+  return [...remoteAliases(checkout, home), ...rootCommitAliases(checkout, home).filter(isShared)];
 }
 
 /** Only a label: two projects may have the same. */
@@ -58,8 +101,10 @@ export function defaultNameOf(checkout: Checkout): string {
 
 /** Knows a folder on this machine through a move or a rename, and does not mistake a new one at its old path for it. */
 function folderAlias(path: string, home: string): string[] {
-  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
-  return stats ? [`folder:${fingerprint(`${machineId(home)} ${stats.ino} ${stats.birthtimeNs}`).slice(0, 16)}`] : [];
+  // A remote's path may lead through a file, or into a folder that may not be read.
+  if (!existsSync(path)) return [];
+  const { ino, birthtimeNs } = statSync(path, { bigint: true });
+  return [`folder:${fingerprint(`${machineId(home)} ${ino} ${birthtimeNs}`).slice(0, 16)}`];
 }
 
 /** What a checkout, or any worktree of it, is on this machine, wherever it is moved to. */

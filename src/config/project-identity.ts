@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { AmsError } from "../platform/errors.ts";
 import type { Checkout } from "./checkout.ts";
-import { defaultNameOf, plainAliases, rootCommitAlias } from "./project-aliases.ts";
+import { defaultNameOf, plainAliases, rootCommitAliases } from "./project-aliases.ts";
 
 /** A project as a machine that does not have its folder is told of it. */
 const Identity = z.object({
@@ -21,7 +21,7 @@ const prefix = "identity:";
 export function identify(checkout: Checkout, home: string): ProjectIdentity {
   return {
     name: defaultNameOf(checkout),
-    aliases: [...plainAliases(checkout, home), ...rootCommitAlias(checkout, home)],
+    aliases: [...plainAliases(checkout, home), ...rootCommitAliases(checkout, home)],
   };
 }
 

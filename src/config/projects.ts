@@ -5,8 +5,9 @@ import { AmsError } from "../platform/errors.ts";
 import { namesIn } from "../platform/paths.ts";
 import type { Checkout } from "./checkout.ts";
 import { readJsonFile } from "./json-file.ts";
-import { defaultNameOf, plainAliases, rootCommitAlias } from "./project-aliases.ts";
-import type { NamedProject } from "./project-identity.ts";
+import { defaultNameOf, localIdentityOf, plainAliases, sourceAliases } from "./project-aliases.ts";
+import { identify, type NamedProject } from "./project-identity.ts";
+import { hasHome, isCloneOrOriginal, isShared } from "./project-matching.ts";
 
 export const projectsFolder = "projects";
 
@@ -16,6 +17,10 @@ const ProjectRecord = z.looseObject({
   name: z.string(),
   created: z.string(),
   aliases: z.array(z.string()),
+  /** By its `folder:` alias, the source aliases that each checkout was last seen with. */
+  checkouts: z.record(z.string(), z.array(z.string())).optional(),
+  /** Source aliases that a checkout has exchanged for others. */
+  former_sources: z.array(z.string()).optional(),
   former_names: z.array(z.string()).optional(),
   /** When a person last chose the name. */
   named: z.string().optional(),
@@ -36,7 +41,7 @@ export interface Project {
 export function listProjects(root: string): Project[] {
   const groups: { aliases: Set<string>; records: ProjectRecord[] }[] = [];
   for (const record of readRecords(root)) {
-    const aliases = [`project:${record.id}`, ...record.aliases];
+    const aliases = [`project:${record.id}`, ...record.aliases.filter(isShared)];
     const joined = groups.filter((group) => aliases.some((alias) => group.aliases.has(alias)));
     for (const group of joined) groups.splice(groups.indexOf(group), 1);
     groups.push({
@@ -44,7 +49,35 @@ export function listProjects(root: string): Project[] {
       records: [record, ...joined.flatMap((group) => group.records)],
     });
   }
-  return groups.map(({ records }) => toProject(records)).sort((a, b) => compareText(a.name, b.name));
+  return withClonesJoined(groups.map(({ records }) => toProject(records))).sort((a, b) => compareText(a.name, b.name));
+}
+
+/** Two machines may each have minted a record, one for an original and one for its clone. */
+function withClonesJoined(projects: readonly Project[]): Project[] {
+  const joined = new Map(projects.map((project) => [project, project.records]));
+  for (const project of projects.filter((one) => !hasHome(aliasesOf(one)))) {
+    const others = projects.filter((other) => other !== project);
+    const relative = relativeOf(aliasesOf(project), others);
+    const theirs = relative && joined.get(relative);
+    if (!theirs) continue;
+    joined.set(relative, [...theirs, ...(joined.get(project) ?? [])]);
+    joined.delete(project);
+  }
+  return Array.from(joined, ([project, records]) => (records === project.records ? project : toProject(records)));
+}
+
+export const aliasesOf = ({ records }: Pick<Project, "records">) => records.flatMap(({ aliases }) => aliases);
+
+/** The one project that these aliases are a clone or the original of. Of several, none is likelier. */
+function relativeOf(aliases: readonly string[], known: readonly Project[]): Project | undefined {
+  const commit = aliases.find((alias) => alias.startsWith("root:"))?.split(/[@#]/)[0];
+  if (!commit) return undefined;
+  const relatives = known.filter(
+    (project) =>
+      project.records.some((record) => record.aliases.some((alias) => alias.startsWith(commit))) &&
+      isCloneOrOriginal(aliases, aliasesOf(project)),
+  );
+  return relatives.length === 1 ? relatives[0] : undefined;
 }
 
 function readRecords(root: string): ProjectRecord[] {
@@ -68,10 +101,39 @@ export function toProject(unordered: readonly ProjectRecord[]): Project {
 
 /** The checkout's project in the repository at `root`. */
 export function projectOf(checkout: Checkout, root: string, home: string, known = listProjects(root)): Project {
-  const plain = known.length > 0 ? plainAliases(checkout, home) : [];
-  let records = recordsKnownAs(known, plain);
-  if (records.length === 0 && known.length > 0) records = recordsKnownAs(known, rootCommitAlias(checkout, home));
-  return records.length > 0 ? toProject(records) : unminted(defaultNameOf(checkout));
+  if (known.length === 0) return unminted(defaultNameOf(checkout));
+  const left = projectLeftBy(checkout, home, known);
+  const others = known.filter((project) => project !== left);
+  const records = recordsKnownAs(others, plainAliases(checkout, home));
+  if (records.length > 0) return toProject(records);
+  return projectByFirstCommit(identify(checkout, home).aliases, others) ?? unminted(defaultNameOf(checkout));
+}
+
+function projectByFirstCommit(aliases: readonly string[], known: readonly Project[]): Project | undefined {
+  return known.find((project) => recordsKnownAs([project], aliases).length > 0) ?? relativeOf(aliases, known);
+}
+
+export const lastSourcesOf = ({ records }: Project, folder: string) =>
+  records.find(({ checkouts }) => checkouts?.[folder])?.checkouts?.[folder];
+
+/**
+ * A project follows a checkout to a new remote, as after a rename. But if the project has gone on from where this
+ * checkout was, the new remote is another project's: the two were only clones of one starter.
+ */
+export function projectLeftBy(checkout: Checkout, home: string, known: readonly Project[]): Project | undefined {
+  const folder = localIdentityOf(checkout, home);
+  return known.find((project) => {
+    const before = lastSourcesOf(project, folder);
+    if (!before?.length) return false;
+    const former = project.records.flatMap(({ former_sources = [] }) => former_sources);
+    const aliases = aliasesOf(project);
+    const isOutdated = before.every((alias) => former.includes(alias));
+    if (!isOutdated && (hasHome(before) || !hasHome(aliases))) return false;
+    const now = sourceAliases(checkout, home);
+    const isNew = !now.some((alias) => aliases.includes(alias) || former.includes(alias));
+    const isPinned = plainAliases(checkout, home).some((alias) => /^(name|id):/.test(alias) && aliases.includes(alias));
+    return isNew && !isPinned && (hasHome(now) || (isOutdated && !hasHome(before) && now.length > 0));
+  });
 }
 
 /** The same for a project whose folder is not here. */
@@ -81,15 +143,13 @@ export function projectNamed(named: NamedProject, root: string): Project {
     return known.find(({ records }) => records.some(({ id }) => id === named.id)) ?? findProject(root, named.id);
   const plain = named.aliases.filter((alias) => !alias.startsWith("root:"));
   // Only ever one: a clone with a wrong remote must not join two of a team's projects.
-  const [project] = [plain, named.aliases].flatMap((aliases) =>
-    known.filter((one) => recordsKnownAs([one], aliases).length > 0),
-  );
-  return project ?? unminted(named.name);
+  const project = known.find((one) => recordsKnownAs([one], plain).length > 0);
+  return project ?? projectByFirstCommit(named.aliases, known) ?? unminted(named.name);
 }
 
 function recordsKnownAs(known: readonly Project[], aliases: readonly string[]): ProjectRecord[] {
   return known.flatMap(({ records }) =>
-    records.some((one) => one.aliases.some((alias) => aliases.includes(alias))) ? records : [],
+    records.some((one) => one.aliases.some((alias) => aliases.includes(alias) && isShared(alias))) ? records : [],
   );
 }
 

@@ -7,6 +7,7 @@ import { readFact, writeFact } from "../platform/state.ts";
 import type { Checkout } from "./checkout.ts";
 import { type GlobalConfig, projectUserAt, type Registration, setProjectUser } from "./global-config.ts";
 import { localIdentityOf } from "./project-aliases.ts";
+import { noteCheckout } from "./project-folders.ts";
 import { repoFileName } from "./repo-file.ts";
 
 export interface Repository {
@@ -68,11 +69,14 @@ export function isRegistered(home: string, config: GlobalConfig, checkout: Check
 
 const boundAtKey = (home: string, checkout: Checkout) => `location of ${localIdentityOf(checkout, home)}`;
 
+/** The folder that a checkout was in when it was last bound to a repository. */
+export const boundFolderOf = (home: string, checkout: Checkout) => readFact<string>(home, boundAtKey(home, checkout));
+
 /** Where a project was set up, if it has been moved since. */
 function formerFolderOf(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
   if (!checkout.config || isRegistered(home, config, checkout)) return undefined;
   const gone = registeredProjects(home, config).filter((folder) => !existsSync(folder));
-  const former = gone.length > 0 ? readFact<string>(home, boundAtKey(home, checkout)) : undefined;
+  const former = gone.length > 0 ? boundFolderOf(home, checkout) : undefined;
   return gone.find((folder) => folder === former);
 }
 
@@ -135,5 +139,7 @@ export function bindProject(home: string, config: GlobalConfig, repository: Repo
     other.locations &&= other.locations.filter((location) => isAnothers(absolutePath(location, home)));
   const registration = registrationOf(config, repository);
   registration.locations = [...(registration.locations ?? []), mainFolder];
+  // Chats may still name the folder that this replaces.
+  noteCheckout(home, checkout, boundFolderOf(home, checkout));
   writeFact(home, boundAtKey(home, checkout), mainFolder);
 }

@@ -5,7 +5,7 @@ import type { AllowList } from "../text/secrets.ts";
 import type { Checkout } from "./checkout.ts";
 import { checkName, namePattern } from "./names.ts";
 import type { NamedProject } from "./project-identity.ts";
-import { type Project, projectNamed, projectOf } from "./projects.ts";
+import { aliasesOf, type Project, projectNamed, projectOf } from "./projects.ts";
 import { type Charter, readCharter } from "./repo-file.ts";
 import { findRepository, listRepositories, type Repository, registrationsIn, repositoryFor } from "./repositories.ts";
 import type { Settings } from "./settings.ts";
@@ -67,16 +67,17 @@ function projectAcross(
   // A memory is under git too, but a person who stands in it is in no project.
   if (!checkout.config && [own, ...attached].some(({ root }) => isWithin(root, checkout.folder))) return undefined;
   const project = projectOf(checkout, own.root, home);
-  return {
-    ...project,
-    keys: unique([...project.keys, ...attached.flatMap(({ root }) => projectOf(checkout, root, home).keys)]),
-  };
+  const inAttached = attached.flatMap(({ root }) => {
+    const theirs = projectOf(checkout, root, home);
+    // The team's record may have only a remote that the checkout once had.
+    return (theirs.id ? theirs : projectNamed({ name: theirs.name, aliases: aliasesOf(project) }, root)).keys;
+  });
+  return { ...project, keys: unique([...project.keys, ...inAttached]) };
 }
 
 function namedAcross(named: NamedProject, own: Repository, attached: readonly Repository[]): Project {
   const project = projectNamed(named, own.root);
-  const identity =
-    "id" in named ? { name: project.name, aliases: project.records.flatMap(({ aliases }) => aliases) } : named;
+  const identity = "id" in named ? { name: project.name, aliases: aliasesOf(project) } : named;
   return {
     ...project,
     keys: unique([...project.keys, ...attached.flatMap(({ root }) => projectNamed(identity, root).keys)]),

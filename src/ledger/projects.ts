@@ -1,69 +1,84 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Checkout } from "../config/checkout.ts";
-import { identify, type NamedProject, type ProjectIdentity } from "../config/project-identity.ts";
+import { localIdentityOf, sourceAliases } from "../config/project-aliases.ts";
+import { noteCheckout } from "../config/project-folders.ts";
+import { identify, type NamedProject } from "../config/project-identity.ts";
+import { isShared } from "../config/project-matching.ts";
 import {
+  aliasesOf,
   listProjects,
   type Project,
   type ProjectRecord,
+  projectLeftBy,
   projectNamed,
   projectOf,
   projectsFolder,
   toProject,
 } from "../config/projects.ts";
 import { unique } from "../platform/collections.ts";
-import { fingerprint, randomId } from "../platform/hash.ts";
+import { fingerprint } from "../platform/hash.ts";
 import { plainText } from "../text/plain.ts";
 import { redact } from "../text/secrets.ts";
 import type { Ledger } from "./ledger.ts";
+import { newRecord, withAliases, withoutCheckout, withSources } from "./project-records.ts";
 
 function save(ledger: Ledger, record: ProjectRecord): Promise<void> {
   return ledger.writeJson(`${projectsFolder}/${record.id}.json`, record);
 }
 
-function newAliases({ records }: Project, { aliases }: ProjectIdentity): string[] {
-  const known = new Set(records.flatMap((record) => record.aliases));
-  return unique(aliases).filter((alias) => !known.has(alias));
+/** Mints the checkout's project, or teaches it what the checkout has gained: a first commit, a new remote. */
+export async function registerProject(ledger: Ledger, checkout: Checkout): Promise<Project> {
+  noteCheckout(ledger.home, checkout);
+  const known = listProjects(ledger.root);
+  const left = projectLeftBy(checkout, ledger.home, known);
+  if (left) await saveChanged(ledger, left, withoutCheckout(left, localIdentityOf(checkout, ledger.home)));
+  const project = projectOf(checkout, ledger.root, ledger.home, known);
+  return saveChanged(ledger, project, recordsWith(ledger, project, checkout));
 }
 
-/** Mints the checkout's project, or teaches it what the checkout has gained: a first commit, a new remote. */
-export function registerProject(ledger: Ledger, checkout: Checkout): Promise<Project> {
-  return teach(ledger, projectOf(checkout, ledger.root, ledger.home), identify(checkout, ledger.home));
+function recordsWith(ledger: Ledger, project: Project, checkout: Checkout): ProjectRecord[] {
+  const { home } = ledger;
+  const screened = (aliases: string[]) => ledger.screen(aliases, "the project's remote");
+  const taught = withAliases(project, screened(identify(checkout, home).aliases));
+  return withSources(toProject(taught), localIdentityOf(checkout, home), screened(sourceAliases(checkout, home)));
 }
 
 /** The same for a checkout on another machine. */
 export async function registerNamedProject(ledger: Ledger, named: NamedProject): Promise<Project> {
   const project = projectNamed(named, ledger.root);
   if ("id" in named) return project;
-  const taken = new Set(listProjects(ledger.root).flatMap(({ records }) => records.flatMap(({ aliases }) => aliases)));
+  const taken = new Set(listProjects(ledger.root).flatMap(aliasesOf).filter(isShared));
   const aliases = named.aliases.filter((alias) => !taken.has(alias));
-  return teach(ledger, ledger.screen(project, "the project's name"), { ...named, aliases });
+  const screened = ledger.screen(project, "the project's name");
+  return saveChanged(ledger, project, withAliases(screened, ledger.screen(aliases, "the project's remote")));
 }
 
-async function teach(ledger: Ledger, project: Project, identity: ProjectIdentity): Promise<Project> {
-  const learnt = newAliases(project, identity);
-  const [oldest, ...others] = project.records;
-  if (oldest && learnt.length === 0) return project;
-  const record = oldest ?? {
-    id: `p-${randomId()}`,
-    name: project.name,
-    created: new Date().toISOString(),
-    aliases: [],
-  };
-  const updated = { ...record, aliases: [...record.aliases, ...ledger.screen(learnt, "the project's remote")] };
-  await save(ledger, updated);
-  return toProject([updated, ...others]);
+function changedIn({ records }: Project, updated: readonly ProjectRecord[]): ProjectRecord[] {
+  return updated.filter((record) => !records.some((old) => isDeepStrictEqual(old, record)));
 }
 
-/** For a folder that is gone, or was never recorded: all that can be known of it is its path. */
-export async function registerLostProject(ledger: Ledger, folder: string | undefined): Promise<Project> {
-  const alias = aliasOfLost(folder);
+async function saveChanged(ledger: Ledger, project: Project, updated: readonly ProjectRecord[]): Promise<Project> {
+  const changed = changedIn(project, updated);
+  for (const record of changed) await save(ledger, record);
+  return changed.length > 0 ? toProject(updated) : project;
+}
+
+/** For a folder that is gone, or was never recorded: all that can be known of it is its remote, or else its path. */
+export async function registerLostProject(
+  ledger: Ledger,
+  folder: string | undefined,
+  remote?: string,
+): Promise<Project> {
+  const isSafe = remote && screenOf(remote) === remote;
+  const alias = isSafe ? `remote:${remote}` : aliasOfLost(folder);
   const known = listProjects(ledger.root).find(({ records }) => records.some(({ aliases }) => aliases.includes(alias)));
   if (known) return known;
-  const name = redact(plainText(folder?.match(/([^/\\]+)[/\\]*$/)?.[1] ?? "unknown")).text;
-  const record = { id: `p-${randomId()}`, name, created: new Date().toISOString(), aliases: [alias] };
+  const record = newRecord(screenOf((isSafe ? remote : folder)?.match(/([^/\\]+)[/\\]*$/)?.[1] ?? "unknown"), [alias]);
   await save(ledger, record);
   return toProject([record]);
 }
 
+const screenOf = (text: string) => redact(plainText(text)).text;
 const aliasOfLost = (folder = "") => `path:${fingerprint(folder).slice(0, 16)}`;
 
 /** The ids under which chats with no folder are kept. */
@@ -76,10 +91,12 @@ export function idsOfUnplaced(ledger: Ledger): string[] {
 /** So that a clone is recognised even if nothing has been written since the first commit or a new remote. */
 export async function keepProjectKnown(ledger: Ledger, checkout: Checkout | undefined): Promise<void> {
   const { project, charter } = ledger.scope;
-  if (!checkout || !project?.id || charter.refusal || newAliases(project, identify(checkout, ledger.home)).length === 0)
-    return;
-  // It can wait for the next call.
-  await ledger.holding("files", () => registerProject(ledger, checkout), { patienceMs: 0 }).catch(() => {});
+  if (!checkout || !project?.id || charter.refusal) return;
+  noteCheckout(ledger.home, checkout);
+  try {
+    if (changedIn(project, recordsWith(ledger, project, checkout)).length > 0)
+      await ledger.holding("files", () => registerProject(ledger, checkout), { patienceMs: 0 });
+  } catch {} // it can wait for the next call
 }
 
 /** Items name a project by its id, so none is rewritten. */

@@ -28,7 +28,7 @@ test("a project keeps its memory through a move, a first commit, a remote, subfo
   await box.run("beginTask", { task: "x" }, { cwd });
   const sameRemote = codeRepository();
   git(sameRemote, "remote", "add", "origin", "https://ana:t0ken@example.invalid/team/app/");
-  for (const place of [cloneOf(cwd), cloneOf(cwd, "https://example.invalid/new/home"), sameRemote])
+  for (const place of [cloneOf(cwd), cloneOf(cwd, "git@work-alias:team/app"), sameRemote])
     expect(await sees(box, place)).toBe(true);
   await box.run("addSession", { task: "t" }, { cwd: sameRemote });
   expect((await box.run("projectList")).projects).toMatchObject([

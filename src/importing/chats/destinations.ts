@@ -2,27 +2,26 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { type Checkout, checkoutAt, findCheckout } from "../../config/checkout.ts";
+import { keysOfDisabled } from "../../config/disabled-projects.ts";
 import type { GlobalConfig } from "../../config/global-config.ts";
 import { listProjects, type Project, projectOf } from "../../config/projects.ts";
-import { ownRepositoryOf } from "../../config/repositories.ts";
+import { ownRepositoryOf, registrationsIn } from "../../config/repositories.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { registerLostProject, registerProject } from "../../ledger/projects.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { realPath } from "../../platform/paths.ts";
+import { normaliseRemote } from "../../platform/git-url.ts";
+import { realPath, upwards } from "../../platform/paths.ts";
+import { FormerFolders, type GitOrigin, hasRemote, isGone, type Owner } from "./former-folders.ts";
 import type { Policy } from "./policy.ts";
 
 /** Whose chats to take: those of these checkouts' projects, or of any. */
 export type Projects = readonly Checkout[] | "all";
 
-/** What a transcript says of the git repository that its chat began in. */
-export interface GitOrigin {
-  readonly remote?: string;
-  readonly commit?: string;
-}
+export type { GitOrigin };
 
 /** Where the chats of one working folder belong. */
 export interface Destination {
-  /** Undefined where the folder is gone, or was never recorded. */
+  /** Undefined if no checkout is known. For a folder that is gone, its `folder` is where the project's root then was. */
   readonly checkout: Checkout | undefined;
   readonly ignorePaths: Policy["ignorePaths"];
   /** The project's id. It is minted if it is new. */
@@ -31,9 +30,10 @@ export interface Destination {
 
 /** Maps working folders to projects, each once. */
 export class Destinations {
-  readonly #byFolder = new Map<string | undefined, Destination | undefined>();
+  readonly #byFolder = new Map<string, Destination | undefined>();
   readonly #byCheckout = new Map<string, Destination | undefined>();
   #known: Project[] | undefined;
+  #formerFolders: FormerFolders | undefined;
 
   constructor(
     private readonly ledger: Ledger,
@@ -42,32 +42,71 @@ export class Destinations {
   ) {}
 
   /** Undefined if its chats are not to be taken. */
-  of(folder: string | undefined, _origin?: GitOrigin): Destination | undefined {
-    if (!this.#byFolder.has(folder)) this.#byFolder.set(folder, this.#find(folder));
-    return this.#byFolder.get(folder);
+  of(folder: string | undefined, origin: GitOrigin = {}): Destination | undefined {
+    const key = JSON.stringify([folder, origin.remote, origin.commit]);
+    if (!this.#byFolder.has(key)) this.#byFolder.set(key, this.#find(folder, origin));
+    return this.#byFolder.get(key);
   }
 
-  #find(folder: string | undefined): Destination | undefined {
-    const { ledger, config } = this;
+  #find(folder: string | undefined, origin: GitOrigin): Destination | undefined {
     try {
-      const checkout = folder === undefined ? undefined : checkoutOf(folder, ledger.home);
-      if (!checkout) {
-        const register = () => registerLostProject(ledger, folder);
-        return this.projects === "all" && config.enabled !== false ? this.#destination(undefined, register) : undefined;
-      }
+      const { checkout, project, formerRoot }: Owner = folder === undefined ? {} : this.#ownerOf(folder, origin);
+      if (!checkout) return this.#withoutCheckout(folder, origin, project);
       if (!this.#byCheckout.has(checkout.folder)) {
-        const register = () => registerProject(ledger, checkout);
+        const register = () => registerProject(this.ledger, checkout);
         this.#byCheckout.set(
           checkout.folder,
           this.#takes(checkout) ? this.#destination(checkout, register) : undefined,
         );
       }
-      return this.#byCheckout.get(checkout.folder);
+      const destination = this.#byCheckout.get(checkout.folder);
+      return destination && formerRoot
+        ? { ...destination, checkout: { ...checkout, folder: formerRoot } }
+        : destination;
     } catch (error) {
       // A project whose configuration cannot be read may be one that has turned memory off.
       if (error instanceof AmsError && error.code === "INVALID_CONFIG") return undefined;
       throw error;
     }
+  }
+
+  #ownerOf(folder: string, origin: GitOrigin): Owner {
+    if (folder.includes("\0")) return {};
+    const isPath = isAbsolute(folder);
+    const found = isPath ? checkoutOf(folder, this.ledger.home) : undefined;
+    const checkout = found?.git && isGone(found.git.root) ? undefined : found;
+    const isThere = checkout && existsSync(folder);
+    if (isThere && (!origin.remote || hasRemote(checkout, origin.remote))) return { checkout };
+
+    const { ledger, config, projects } = this;
+    this.#formerFolders ??= new FormerFolders(ledger, config, projects === "all" ? [] : projects);
+    const former = this.#formerFolders;
+    const isOthers = checkout?.git ? former.rulesOut(checkout, origin) : true;
+    // Another repository, or a plain folder, may have taken the place of the chat's.
+    if (isThere) return (isOthers && former.byRemote(folder, origin)) || { checkout };
+    const placed = isPath ? former.byPlace(folder, origin) : undefined;
+    if (placed || !isOthers) return placed ?? { checkout };
+    return former.byRemote(folder, origin) ?? former.byCommit(folder, origin) ?? (checkout?.git ? {} : { checkout });
+  }
+
+  /** With only a remote to go by, the chats are of whichever checkout names that remote, now or later. */
+  #withoutCheckout(folder: string | undefined, { remote }: GitOrigin, project?: Project): Destination | undefined {
+    const { ledger, config } = this;
+    if (this.projects !== "all" || config.enabled === false || this.#wasKeptElsewhere(folder)) return undefined;
+    if (project) {
+      const isOff = keysOfDisabled({ home: ledger.home, config }, ledger.root).includes(project.id ?? "");
+      return isOff ? undefined : this.#destination(undefined, async () => project);
+    }
+    return this.#destination(undefined, () => registerLostProject(ledger, folder, remote && normaliseRemote(remote)));
+  }
+
+  #wasKeptElsewhere(folder: string | undefined): boolean {
+    const { ledger, config } = this;
+    const above = folder === undefined ? [] : upwards(folder);
+    return [...registrationsIn(config)].some(
+      ([name, { locations = [] }]) =>
+        name !== ledger.scope.repository.name && locations.some((location) => above.includes(location)),
+    );
   }
 
   /** Never from a project that has memory off, or that keeps it in another repository, which other people may read. */
@@ -103,7 +142,6 @@ export function ignoredPathsOf(config: GlobalConfig, checkout: Checkout | undefi
 
 /** A folder that is in no project is one of its own, and stays that project if it is set up later. */
 function checkoutOf(folder: string, home: string): Checkout | undefined {
-  if (!isAbsolute(folder) || folder.includes("\0")) return undefined;
   const found = findCheckout(folder, home);
   if (found || !existsSync(folder) || realPath(folder) === realPath(homedir())) return found;
   return { ...checkoutAt(realPath(folder)), config: undefined };

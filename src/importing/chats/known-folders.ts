@@ -1,4 +1,5 @@
 import type { GlobalConfig } from "../../config/global-config.ts";
+import { noteCheckout } from "../../config/project-folders.ts";
 import { registeredProjects } from "../../config/repositories.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -17,6 +18,8 @@ export function knownFoldersOf(
   projects: Projects,
   cursors: ReadonlyMap<string, Cursor>,
 ): string[] {
+  // It may be a project that has moved, which only this command's folder shows.
+  if (checkout) noteCheckout(ledger.home, checkout);
   return unique([
     ...(readFact<string[]>(ledger.home, keyOf(ledger)) ?? []),
     ...(projects === "all" ? [] : projects.map(({ folder }) => folder)),

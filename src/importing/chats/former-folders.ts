@@ -1,0 +1,197 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { type Checkout, findCheckout, type GitFolders, ownFolderOf } from "../../config/checkout.ts";
+import type { GlobalConfig } from "../../config/global-config.ts";
+import { readIfThere } from "../../config/json-file.ts";
+import { commitsMadeIn, localIdentityOf, remotesOf } from "../../config/project-aliases.ts";
+import { readCheckoutFolders } from "../../config/project-folders.ts";
+import { aliasesOf, listProjects, type Project, projectOf } from "../../config/projects.ts";
+import { boundFolderOf, registeredProjects } from "../../config/repositories.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { unique } from "../../platform/collections.ts";
+import { AmsError } from "../../platform/errors.ts";
+import { askGit } from "../../platform/git.ts";
+import { normaliseRemote } from "../../platform/git-url.ts";
+import { namesIn, realPath, upwards } from "../../platform/paths.ts";
+
+/** What a transcript says of the git repository that its chat began in. */
+export interface GitOrigin {
+  readonly remote?: string;
+  readonly commit?: string;
+}
+
+/** A checkout on this machine, or with none, only the project's record. */
+export interface Owner {
+  readonly checkout?: Checkout;
+  readonly project?: Project;
+  /** Where the checkout's folder was for the chat, whose paths are relative to that. */
+  readonly formerRoot?: string;
+}
+
+interface Candidate extends Owner {
+  readonly checkout: Checkout;
+  readonly project: Project;
+  readonly identity: string;
+  /** Where it was last bound to a repository. */
+  readonly boundFolder: string | undefined;
+  readonly worktrees: readonly string[];
+}
+
+/** Finds the project of a working folder that was moved or removed. Evidence that fits two projects finds none. */
+export class FormerFolders {
+  readonly #projects: Project[];
+  readonly #seen: ReadonlyMap<string, readonly string[]>;
+  readonly #candidates: Candidate[];
+
+  constructor(
+    private readonly ledger: Ledger,
+    config: GlobalConfig,
+    wanted: readonly Checkout[],
+  ) {
+    const { home, root } = ledger;
+    this.#projects = listProjects(root);
+    this.#seen = readCheckoutFolders(home);
+    const folders = [...wanted.map(({ folder }) => folder), ...registeredProjects(home, config), ...this.#seen.keys()];
+    this.#candidates = unique(folders).flatMap((folder) => {
+      const checkout = presentCheckoutAt(folder, home);
+      if (!checkout) return [];
+      return {
+        checkout,
+        project: projectOf(checkout, root, home, this.#projects),
+        identity: localIdentityOf(checkout, home),
+        boundFolder: boundFolderOf(home, checkout),
+        worktrees: checkout.git ? worktreesOf(checkout.git) : [],
+      };
+    });
+  }
+
+  /** By what this machine and git have recorded of the folder, or of one above it that is gone too. */
+  byPlace(folder: string, origin: GitOrigin): Owner | undefined {
+    for (const former of upwards(realPath(folder)).filter(isGone)) {
+      const owners = this.#ownersOf(former).filter(({ checkout }) => !checkout || !this.rulesOut(checkout, origin));
+      if (owners.length > 0) return this.#placed(onlyOne(owners), folder, former);
+    }
+    return undefined;
+  }
+
+  byRemote(folder: string, { remote }: GitOrigin): Owner | undefined {
+    if (!remote) return undefined;
+    const hosted = normaliseRemote(remote);
+    const named = this.#candidates.filter(({ checkout }) => hasRemote(checkout, remote));
+    // A fork that is kept apart names its upstream too.
+    const joined = named.filter(({ checkout }) => !checkout.config?.separate);
+    const recorded = hosted ? this.#knownAs(`remote:${hosted}`) : [];
+    const repositories = [joined, recorded, named].find((owners) => owners.length > 0) ?? [];
+    return this.#placed(
+      onlyOne(
+        repositories.map((owner) => this.#wholeRepositoryOf(owner)),
+        hosted,
+      ),
+      folder,
+    );
+  }
+
+  /** Every clone of a starter has its commits, so a commit counts only if it was made here, or the name agrees too. */
+  byCommit(folder: string, { remote, commit = "" }: GitOrigin): Owner | undefined {
+    if (!isCommitId(commit)) return undefined;
+    const names = remote ? [basename(normaliseRemote(remote) ?? remote)] : folder.toLowerCase().split(sep);
+    const owners = this.#candidates.filter(({ checkout: { git, mainFolder } }) => {
+      if (!git || (remote && remotesOf(git).some(normaliseRemote))) return false;
+      if (!remote && commitsMadeIn(git).some((made) => made.startsWith(commit))) return true;
+      return names.includes(basename(mainFolder).toLowerCase()) && hasCommit(git, commit);
+    });
+    return this.#placed(onlyOne(owners.map((owner) => this.#wholeRepositoryOf(owner))), folder);
+  }
+
+  /** Whether the chat was in another repository: this one has never had its remote, and lacks its commit. */
+  rulesOut(checkout: Checkout, { remote = "", commit = "" }: GitOrigin): boolean {
+    const { git } = checkout;
+    const hosted = normaliseRemote(remote);
+    if (!git || !hosted || !remotesOf(git).some(normaliseRemote) || hasRemote(checkout, remote)) return false;
+    const { records } = projectOf(checkout, this.ledger.root, this.ledger.home, this.#projects);
+    const had = records.flatMap(({ aliases, former_sources = [] }) => [...aliases, ...former_sources]);
+    if (had.some((alias) => alias.split("#")[0] === `remote:${hosted}`)) return false;
+    return !isCommitId(commit) || !hasCommit(git, commit);
+  }
+
+  #ownersOf(former: string): Owner[] {
+    const seen = (this.#seen.get(former) ?? []).flatMap((identity): Owner[] => {
+      const moved = this.#candidates.find((candidate) => candidate.identity === identity);
+      return moved ? [moved] : this.#knownAs(identity);
+    });
+    const bound = this.#candidates.filter(({ boundFolder }) => boundFolder === former);
+    const linked = this.#candidates.filter(({ worktrees }) => worktrees.includes(former));
+    return [...seen, ...bound, ...linked.map((owner) => this.#wholeRepositoryOf(owner))];
+  }
+
+  #knownAs(alias: string): Owner[] {
+    return this.#projects
+      .filter((project) => aliasesOf(project).includes(alias))
+      .map((project) => this.#candidates.find((candidate) => candidate.project.id === project.id) ?? { project });
+  }
+
+  /** A remote, a commit and a worktree are a repository's, and not one package's. */
+  #wholeRepositoryOf(owner: Owner): Owner {
+    const { home, root } = this.ledger;
+    const { git, folder } = owner.checkout ?? {};
+    const checkout = git && git.root !== folder ? presentCheckoutAt(git.root, home) : undefined;
+    return checkout ? { checkout, project: projectOf(checkout, root, home, this.#projects) } : owner;
+  }
+
+  #placed(owner: Owner | undefined, folder: string, formerRoot?: string): Owner | undefined {
+    if (!owner?.checkout) return owner;
+    const root = owner.checkout.folder;
+    const inside = formerRoot === undefined ? likelySubfolderOf(folder, root) : relative(formerRoot, realPath(folder));
+    // It may have been in a package that is a project of its own.
+    const checkout = findCheckout(join(root, inside), this.ledger.home) ?? owner.checkout;
+    // A chat from another system has a path that means nothing here.
+    const former = isAbsolute(folder) ? resolve(folder, relative(join(root, inside), checkout.folder)) : folder;
+    return { checkout, formerRoot: former };
+  }
+}
+
+/** A worktree whose main checkout has moved is still there, but no longer says whose it is. */
+export function isGone(folder: string): boolean {
+  return !existsSync(folder) || (existsSync(join(folder, ".git")) && !existsSync(ownFolderOf(folder)));
+}
+
+function presentCheckoutAt(folder: string, home: string): Checkout | undefined {
+  try {
+    return isGone(folder) ? undefined : findCheckout(folder, home);
+  } catch (error) {
+    if (error instanceof AmsError) return undefined;
+    throw error;
+  }
+}
+
+/** Checkouts that have no record yet are one project if they share `remote`. */
+function onlyOne(owners: readonly Owner[], remote?: string): Owner | undefined {
+  const keys = owners.map(({ project, checkout }) => project?.id ?? remote ?? checkout?.mainFolder);
+  return unique(keys).length === 1 ? owners[0] : undefined;
+}
+
+/** git keeps a worktree's path until it is pruned. */
+function worktreesOf({ common }: GitFolders): string[] {
+  return namesIn(join(common, "worktrees")).flatMap((name) => {
+    const record = join(common, "worktrees", name);
+    const pointer = readIfThere(join(record, "gitdir"))?.toString().trim();
+    return pointer ? realPath(dirname(resolve(record, pointer))) : [];
+  });
+}
+
+/** A relative path says nothing without the folder that it was relative to. */
+export function hasRemote({ git }: Checkout, remote: string): boolean {
+  const wanted = normaliseRemote(remote) ?? remote;
+  const urls = git ? [git.root, ...remotesOf(git)] : [];
+  return urls.some((url) => (normaliseRemote(url) ?? url) === wanted && (url !== wanted || isAbsolute(url)));
+}
+
+const isCommitId = (text: string) => /^[\da-f]{7,64}$/.test(text);
+const hasCommit = ({ root }: GitFolders, commit: string) =>
+  askGit("-C", root, "-c", "protocol.allow=never", "cat-file", "-e", `${commit}^{commit}`) !== undefined;
+
+/** The longest end of the former path that is also a path in the checkout. */
+function likelySubfolderOf(folder: string, root: string): string {
+  const ends = upwards(folder).map((above) => relative(above, folder));
+  return ends.findLast((end) => existsSync(join(root, end))) ?? "";
+}
