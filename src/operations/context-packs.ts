@@ -99,8 +99,7 @@ export async function begin(
 ) {
   const { scope, settings } = memory;
   const ledger = ledgerOf(memory);
-  const handoff = await handoffFor(memory, input, { caller, monitor });
-  const pack = await packContext(memory, { ...input, beside: handoff && { handoff } }, monitor);
+  const { handoff, pack } = await packWithHandoff(memory, input, { caller, monitor });
   const task_id = `task-${randomId()}`;
   const usage_report_notice =
     settings.config.usageStats?.dailyReport?.autoOnFirstUse === false ? undefined : takeNotice(memory);
@@ -128,6 +127,21 @@ function skillsNotice({ settings, scope }: Memory): string | undefined {
   return isOwner ? briefOf(unreadNews(settings.home)) : undefined;
 }
 
+/** Only an agent claims the hand-off, and only once its answer is ready. A person, the page or a script just sees it. */
+async function packWithHandoff(
+  memory: Memory,
+  input: z.output<typeof Input>,
+  { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">>,
+) {
+  const waiting = await handoffFor(memory, input, { caller, monitor });
+  if (waiting) {
+    const { handoff, isForAgent, take } = waiting;
+    const pack = await packContext(memory, { ...input, beside: { handoff } }, monitor);
+    if (!isForAgent || take()) return { handoff, pack };
+  }
+  return { handoff: undefined, pack: await packContext(memory, input, monitor) };
+}
+
 /** Of the budget, it leaves at least a quarter to the task's own context. That is not withheld for a fault here. */
 async function handoffFor(
   memory: Memory,
@@ -135,8 +149,8 @@ async function handoffFor(
   { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">>,
 ) {
   if (!memory.scope.project?.id || memory.settings.config.handoff?.auto === false) return undefined;
-  const { takeHandoff } = await import("./handoffs/delivery.ts");
-  return takeHandoff(memory, caller, { tokens: 0.75 * max_tokens, unlessGreeted: true }).catch(
+  const { waitingHandoff } = await import("./handoffs/delivery.ts");
+  return waitingHandoff(memory, caller, { tokens: 0.75 * max_tokens, unlessGreeted: true }).catch(
     (error) => void monitor?.say?.(`No hand-off could be looked for: ${messageOf(error)}`),
   );
 }

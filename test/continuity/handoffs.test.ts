@@ -215,7 +215,7 @@ describe("without hooks or a daemon", () => {
     });
     killedChat(box, cwd);
     expect((await run("beginTask", { task: "queue retries", max_tokens: 20 })).handoff).toBeNull();
-    const reply = await run("beginTask", { task: "queue retries", max_tokens: 700 });
+    const reply = await run("beginTask", { task: "queue retries", max_tokens: 700 }, { agent: "codex" });
     const { handoff, context_pack, recent_sessions, sources, memory_prompt_overhead: cost } = reply;
     expect(handoff).toMatchObject({ agent: "claude", files: ["src/consumer.ts"], pinned: [{ path: "style.md" }] });
     expect(sources).toEqual(["queue.md"]);

@@ -18,8 +18,8 @@ import { countUsage, unaskedTasks } from "../metering.ts";
 import { reportWrite } from "../open-ledger.ts";
 import { withMemory } from "../open-memory.ts";
 import { openSite } from "../open-site.ts";
-import type { Context } from "../operation.ts";
-import { takeHandoff } from "./delivery.ts";
+import type { Caller, Context } from "../operation.ts";
+import { waitingHandoff } from "./delivery.ts";
 import { shown } from "./schemas.ts";
 
 /** All of the project's, the newest chat's among them even if it has not yet gone quiet. */
@@ -84,13 +84,15 @@ export async function create(input: HandoffInput, context: Context) {
 export async function accept({ id, agent }: HandoffInput, context: Context) {
   const site = await openSite(context);
   const caller = { ...context.caller, agent: site.ledger.screen(agent ?? context.caller.agent) };
-  const handoff =
-    id === undefined
-      ? await withMemory(context, (memory) => takeHandoff(memory, caller))
-      : await takeNamed(site, id, caller.agent);
+  const handoff = id === undefined ? await takeWaiting(context, caller) : await takeNamed(site, id, caller.agent);
   const overhead = overheadOf({ handoff }, context.settings.tokenizer);
   if (handoff) countUsage(context, { operation: "handoff", task: unaskedTasks.handoff }, overhead);
   return { handoff: handoff ?? null, memory_prompt_overhead: overhead };
+}
+
+async function takeWaiting(context: Context, caller: Caller) {
+  const waiting = await withMemory(context, (memory) => waitingHandoff(memory, caller));
+  return waiting?.take() ? waiting.handoff : undefined;
 }
 
 async function takeNamed(site: Site, id: string, agent: string | undefined) {

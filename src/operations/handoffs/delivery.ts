@@ -17,18 +17,19 @@ const askerOf = ({ agent, channel }: Partial<Caller> = {}) => ({
 const delivered = ({ handoff, pinned }: Brief): Delivered | undefined =>
   handoff && { ...shown(handoff), ...(pinned.length > 0 && { pinned: [...pinned] }) };
 
-/** Claims the hand-off that is waiting, if there is one and it can be cut to fit. */
-export async function takeHandoff(
+/** The hand-off that is waiting, if there is one and it can be cut to fit. `take` is false if another agent was quicker. */
+export async function waitingHandoff(
   memory: Memory,
   caller: Caller | undefined,
   { tokens = mostBriefTokens, unlessGreeted = false } = {},
-): Promise<Delivered | undefined> {
+): Promise<{ handoff: Delivered; isForAgent: boolean; take(): boolean } | undefined> {
   const { scope, settings } = memory;
-  const site = siteOf(scope, settings);
-  const pending = site && (await pendingFor(site, askerOf(caller), { unlessGreeted }));
+  const [site, asker] = [siteOf(scope, settings), askerOf(caller)];
+  const pending = site && (await pendingFor(site, asker, { unlessGreeted }));
   if (!pending) return undefined;
   const fits = (brief: Brief) =>
     tokensOf({ handoff: delivered(brief) }, settings.tokenizer) <= Math.min(tokens, mostBriefTokens);
   const brief = fitted({ handoff: pending.handoff, pinned: pinnedKnowledge(memory) }, fits);
-  return brief && pending.take() ? delivered(brief) : undefined;
+  const handoff = brief && delivered(brief);
+  return handoff && { handoff, isForAgent: asker.isAgent, take: pending.take };
 }
