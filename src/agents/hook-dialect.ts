@@ -30,15 +30,32 @@ export interface HookDialect {
   readonly events: Readonly<Record<string, Moment>>;
   /** Those at which the model reads what a hook prints. */
   readonly injectsAt: readonly Moment[];
-  /** The file of the hooks that it runs in every project, if those are commands. */
-  readonly userFile?: () => string;
+  /** Where it lists its hooks, if those are commands. */
+  readonly files?: HookFiles;
   /** PowerShell, unless this says otherwise. */
   readonly windowsShell?: Shell;
+  /** Whether another client, which reads this one's files as well, is running the hook. */
+  isOtherClient?(payload: Row, env: NodeJS.ProcessEnv): boolean;
   /** Undefined for an event that is of no interest. `moment` is what the event's name alone says. */
   read(payload: Row, moment: Moment): Happening | undefined;
   /** What to print; with no `context`, to say nothing. */
   reply(event: string, context: string | undefined): object | undefined;
 }
+
+export interface HookFiles {
+  /** For every project. */
+  user(): string;
+  /** From a project's root. */
+  readonly project: string;
+  /** What a `timeout` of 1 means there. */
+  readonly timeoutUnitMs: number;
+}
+
+export type CommandDialect = HookDialect & { readonly files: HookFiles };
+
+/** Grok runs the hooks of Claude Code and of Cursor. Its payloads are in camel case. */
+export const isGrok = (payload: Row, env: NodeJS.ProcessEnv) =>
+  Boolean(payload.hookEventName || payload.sessionId || env.GROK_HOOK_EVENT);
 
 /** The fields that Claude Code brought in, and Codex and Gemini CLI took over. */
 export function readCommonFields(payload: Row, moment: Moment): Happening {

@@ -38,7 +38,14 @@ export async function answerHook(site: Site, sources: HookSources, question: Que
   if (live.origin === "subagent") return {};
 
   const greets = live.greeting === undefined && moment !== "failure";
-  const offer = greets ? await offerFor(site, sources, chat, live) : undefined;
+  // A server that is slow or away costs only what it would have added: this laptop's hand-off still arrives.
+  let missed: Answer["missed"];
+  const withoutServer = (error: unknown) => {
+    if (!ledger.scope.repository.server) throw error;
+    missed = "server";
+  };
+  const fetchHandoffs = async () => sources.fetchHandoffs?.().catch(withoutServer);
+  const offer = greets ? await offerFor(site, fetchHandoffs, chat, live) : undefined;
   const trigger = triggerOf(site, question);
   const knownSessions = [session_id, ...(offer?.parts ?? []).flatMap((part) => part.session_id ?? [])];
   const occasion =
@@ -47,14 +54,15 @@ export async function answerHook(site: Site, sources: HookSources, question: Que
       : undefined;
   if (!greets && !occasion) return {};
   const wanted = { wantsPinned: greets, wasCompacted: live.origin === "compact", occasion, given: [...given] };
-  const { pinned, recalled } = await sources.recollect(wanted);
-  if (!greets && recalled.length === 0) return {};
+  const { pinned = [], recalled = [] } = (await sources.recollect(wanted).catch(withoutServer)) ?? {};
+  if (!greets && recalled.length === 0) return { missed };
 
   const id = randomId();
-  return inState(ledger, (state) => {
+  return inState(ledger, (state): Answer => {
     // Meanwhile the hook may have given up, or a second copy of it may have been answered.
     const [had, isGreeted] = [givenTo(state, chat), readLiveChat(state, chat).greeting !== undefined];
-    if (Date.now() > expires || (greets && isGreeted) || had.size > given.size) return {};
+    if (Date.now() > expires) return { missed: "timeout" };
+    if ((greets && isGreeted) || had.size > given.size) return {};
     const isOurs = offer && claim(state, offer.parts, { ...chat, injection: id });
     const { text, tokens, items } = compose(
       site,
@@ -62,24 +70,26 @@ export async function answerHook(site: Site, sources: HookSources, question: Que
       { handoff: isOurs ? offer.handoff : undefined, pinned },
       recalled,
     );
-    if (greets) updateLiveChat(state, chat, { greeting: items.length > 0 ? id : true });
-    if (items.length === 0) return {};
+    // A chat that got nothing for want of its server is greeted at its next prompt.
+    if (greets && (items.length > 0 || !missed))
+      updateLiveChat(state, chat, { greeting: items.length > 0 ? id : true });
+    if (items.length === 0) return { missed };
     const about = { id, ...chat, at: new Date().toISOString(), moment, project: site.project.id };
     const cost = { tokens, tokenizer: settings.tokenizer };
     addInjection(state, { ...about, trigger: trigger && shortened(trigger, 120), text, ...cost, items }, expires);
-    return { id, context: text };
+    return { id, context: text, missed };
   });
 }
 
 async function offerFor(
   site: Site,
-  sources: HookSources,
+  fetchHandoffs: () => Promise<void>,
   chat: Source,
   { origin }: LiveChat,
 ): Promise<Offer | undefined> {
   // A fork has its parent's turns, and whoever clears a chat wants none.
   if (site.settings.config.handoff?.auto === false || origin === "fork" || origin === "clear") return undefined;
-  const [chats] = await Promise.all([new LocalChats(site).catchUp(), sources.fetchHandoffs?.()]);
+  const [chats] = await Promise.all([new LocalChats(site).catchUp(), fetchHandoffs()]);
   const own = chats.find((one) => isSameChat(one, chat));
   if (origin !== "compact") return findOffer(site, chats, { ...chat, since: knownSince(own, origin) });
   const handoff = own && handoffFrom(site, own, readHandoffs(site.ledger, site.project.keys));

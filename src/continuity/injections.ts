@@ -75,7 +75,17 @@ export function retractUndelivered(state: State, later?: Source & { moment: Mome
   const lost = statement<string>(state.db, sql)
     .pluck()
     .all(state.memory, Date.now() - graceMs, agent, session_id, moment);
-  for (const injection of lost.map(parse)) {
+  giveBack(state, lost);
+}
+
+/** One whose hook is known not to have printed it. */
+export function retractInjection(state: State, id: string): void {
+  const sql = "DELETE FROM injections WHERE id = ? AND memory = ? AND expires IS NOT NULL RETURNING injection";
+  giveBack(state, statement<string>(state.db, sql).pluck().all(id, state.memory));
+}
+
+function giveBack(state: State, retracted: readonly string[]): void {
+  for (const injection of retracted.map(parse)) {
     releaseClaimsOf(state, { injection: injection.id });
     if (readLiveChat(state, injection).greeting === injection.id)
       updateLiveChat(state, injection, { greeting: undefined });

@@ -35,7 +35,7 @@ export function takeCue(context: Context, cue: Cue): void {
 }
 
 export async function answer(context: Context, question: Question): Promise<Answer> {
-  if (Date.now() > question.expires) return {};
+  if (Date.now() > question.expires) return { missed: "timeout" };
   const site = await openSite(context);
   const link = linkOf(site);
   if (link)

@@ -5,12 +5,14 @@ import type { FastifyInstance } from "fastify";
 import * as z from "zod";
 import { moments, origins } from "../agents/hook-dialect.ts";
 import { hookDialects } from "../agents/hook-dialects.ts";
+import { runningFolder } from "../agents/wiring/hook-command.ts";
 import { adoptProject } from "../config/adoption.ts";
 import { placeOfMemory } from "../config/scope.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { checkServerUrl } from "../config/team-server.ts";
 import { type Answer, hookPath, type Question } from "../continuity/hook/daemon.ts";
-import { type Cue, countLoss, spoolFolder, takeSpooled } from "../continuity/hook/spool.ts";
+import { countMiss, logKilledHooks } from "../continuity/hook/misses.ts";
+import { type Cue, spoolFolder, takeSpooled } from "../continuity/hook/spool.ts";
 import { AmsError, messageOf, toAmsError } from "../platform/errors.ts";
 import { Turns } from "../platform/turns.ts";
 import { settingsOf } from "./callers.ts";
@@ -19,8 +21,8 @@ import type { Engine } from "./engine/engine.ts";
 import type { Log } from "./log.ts";
 import type { Upkeep } from "./upkeep/upkeep.ts";
 
-/** Of a memory that the daemon has only just taken up. After that, a hook is answered from the index as it is. */
-const firstUpdatePatienceMs = 100;
+/** Of a hook's time, for a memory that the daemon has only just taken up. After that, the index is used as it is. */
+const firstUpdateShare = 0.1;
 
 const session = z.string().regex(/^[\w.:-]{1,200}$/);
 const path = z.string().refine((text) => isAbsolute(text) && !text.includes("\0"));
@@ -36,6 +38,8 @@ const CueShape = Event.extend({
   session: session.optional().catch(undefined),
   transcript: path.optional().catch(undefined),
   delivered: z.string().optional(),
+  undelivered: z.string().optional(),
+  clientPid: z.int().positive().optional().catch(undefined),
 });
 const QuestionShape = Event.extend({
   session: session.optional().catch(undefined),
@@ -55,17 +59,23 @@ export class Hooks {
   ) {}
 
   addRoute(app: FastifyInstance): void {
-    app.post(hookPath, async ({ body }) => {
+    app.post(hookPath, async ({ body, socket }): Promise<Answer> => {
       const { data: question } = QuestionShape.safeParse(body);
       if (!question) throw new AmsError("INVALID_INPUT", "This is not what a hook sends.", "Use `ams hook`.");
       // Its own cue is among them, and so is the receipt for the last answer.
       await this.drain();
       const [call, { session }] = [callFor(question), question];
       if (!call || !session || !isAsPointed(call, question)) return {};
-      return this.#answer(call, { ...question, session }).catch((error) => {
+      const answer = await this.#answer(call, { ...question, session }).catch((error): Answer => {
         this.services.log(`A hook was not answered: ${messageOf(error)}`);
-        return {};
+        return { missed: "daemon_error" };
       });
+      // The hook was killed meanwhile, and the next agent must not have to wait until its time is up.
+      if (answer.id && socket.destroyed) {
+        const { agent, moment, folder, server } = question;
+        await this.#take({ agent, session, moment, folder, server, at: Date.now(), undelivered: answer.id });
+      }
+      return answer;
     });
   }
 
@@ -75,7 +85,8 @@ export class Hooks {
   }
 
   start(): void {
-    mkdirSync(spoolFolder(this.home), { recursive: true });
+    for (const folder of [spoolFolder, runningFolder]) mkdirSync(folder(this.home), { recursive: true });
+    logKilledHooks(this.home);
     try {
       // One flat folder of files that live for a moment, each of which chokidar would watch by itself.
       this.#watcher = watch(spoolFolder(this.home), (_change, name) => {
@@ -96,10 +107,10 @@ export class Hooks {
     return this.#turns.take(async () => {
       const taken = takeSpooled(this.home).map(({ text, done }) => ({ cue: cueIn(text), done }));
       for (const { cue, done } of taken.sort((a, b) => orderOf(a.cue) - orderOf(b.cue))) {
-        if (!cue) countLoss(this.home, "a cue in the spool could not be read");
+        if (!cue) countMiss(this.home, "lost", "a cue in the spool could not be read");
         else
           await this.#take(cue).catch((error) =>
-            countLoss(this.home, `a cue of ${cue.agent} could not be taken (${toAmsError(error).code})`),
+            countMiss(this.home, "lost", `a cue of ${cue.agent} could not be taken (${toAmsError(error).code})`),
           );
         done();
       }
@@ -108,7 +119,9 @@ export class Hooks {
 
   async #answer(asked: Call, question: Question): Promise<Answer> {
     const { engine, upkeep } = this.services;
-    const givingUp = sleep(firstUpdatePatienceMs, "busy" as const, { ref: false });
+    const givingUp = sleep(Math.max(0, firstUpdateShare * (question.expires - Date.now())), "busy" as const, {
+      ref: false,
+    });
     const call = { ...asked, upkeep: await Promise.race([upkeep.attend(asked, { isRead: true }), givingUp]) };
     if (question.moment === "start") return engine.greeter.run("greet", call, question);
     // Some clients are first heard at a prompt. Their hand-off matters more than what a busy reader would add to it.
@@ -128,7 +141,7 @@ export class Hooks {
     const call = callFor(cue);
     if (!call) return;
     if (!isAsPointed(call, cue))
-      return countLoss(this.home, "a hook had AMS_URL, but `ams project start` has not been run with it there");
+      return countMiss(this.home, "lost", "a hook had AMS_URL, but `ams project start` has not been run with it there");
     await engine.greeter.run("takeCue", call, cue);
     // At a start or a prompt, an import would find little, and compete with the answer.
     const hasNews = !cue.delivered && ["progress", "compact", "end"].includes(cue.moment);
@@ -160,4 +173,4 @@ function cueIn(text: string): Cue | undefined {
 }
 
 /** A receipt has the time of the cue that it follows. */
-const orderOf = (cue: Cue | undefined) => (cue?.at ?? 0) + (cue?.delivered ? 0.5 : 0);
+const orderOf = (cue: Cue | undefined) => (cue?.at ?? 0) + (cue?.delivered || cue?.undelivered ? 0.5 : 0);

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { hookDialects } from "../../src/agents/hook-dialects.ts";
 import { hookCommand, isHookCommand, launcherOf } from "../../src/agents/wiring/hook-command.ts";
 import { faultOfLauncher, posixLauncher, windowsLauncher } from "../../src/agents/wiring/launcher.ts";
-import { countLoss, spool, spooled } from "../../src/continuity/hook/spool.ts";
+import { countMiss } from "../../src/continuity/hook/misses.ts";
+import { spool, spooled } from "../../src/continuity/hook/spool.ts";
 import { newFolder } from "../support/git.ts";
 import { Project } from "./project.ts";
 
@@ -169,7 +170,7 @@ test("doctor tells of events that were lost in the last day, and of cues that no
   project.write({ "state/hooks/lost.log": "2020-01-01T00:00:00.000Z long ago\n" }, home);
   spool(home, { agent: "codex", moment: "end", folder: project.folder, at: Date.now() });
   expect(await findingsOf(project)).toEqual([]);
-  countLoss(home, "codex sent a payload that could not be read");
+  countMiss(home, "lost", "codex sent a payload that could not be read");
   utimesSync(spooled(home)[0], 1, 1);
   expect(await findingsOf(project)).toMatchObject([
     { check: "capture", message: expect.stringContaining("not taken up 1 hook event"), fix: "ams daemon start" },

@@ -1,44 +1,18 @@
-import { existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { hookDialects } from "../../src/agents/hook-dialects.ts";
-import { daemonFiles } from "../../src/client/files.ts";
-import { readLosses, spooled } from "../../src/continuity/hook/spool.ts";
+import { readMisses } from "../../src/continuity/hook/misses.ts";
+import { spooled } from "../../src/continuity/hook/spool.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { eventually, Served } from "../support/daemon.ts";
 import { codeRepository } from "../support/git.ts";
-import { fireHook, hookedProject, killedChat } from "../support/hooks.ts";
-import { filesUnder, Sandbox } from "../support/sandbox.ts";
-import { serve } from "../support/server.ts";
+import { fireHook, hookedProject, killedChat, mockDaemon, withoutDaemon } from "../support/hooks.ts";
+import { filesUnder } from "../support/sandbox.ts";
 
 const cuesIn = (box) => spooled(box.home).map((path) => JSON.parse(readFileSync(path, "utf8")));
 const promptOf = (cwd, session_id = "chat") => ({ session_id, cwd, prompt: "数据库密码是 fakepw9911" });
-
-/** A home in which a hook has just tried to start the daemon, and so will not again. */
-function withoutDaemon() {
-  const box = new Sandbox();
-  box.write({ "state/hooks/woken": "" }, box.home);
-  const keepAsleep = () => utimesSync(join(box.home, "state/hooks/woken"), new Date(), new Date());
-  return Object.assign(box, {
-    fire: (...args) => {
-      keepAsleep();
-      return fireHook(box, ...args);
-    },
-  });
-}
-
-/** As if this home's daemon were the mock. */
-async function mockDaemon(box, answer, home = realPath(box.home)) {
-  const asked = [];
-  const { url } = await serve((request, response) => {
-    asked.push(request.url);
-    if (request.method === "GET") response.end(JSON.stringify({ service: "ams-daemon", home }));
-    else answer(response);
-  });
-  writeFileSync(daemonFiles(box.home).hint, JSON.stringify({ pid: process.pid, port: Number(new URL(url).port) }));
-  return asked;
-}
 
 test("with no daemon, a hundred prompts each exit 0 and leave one cue, with none of their text", async () => {
   const box = withoutDaemon();
@@ -91,7 +65,7 @@ test("bad input exits 0, and its loss is counted", async () => {
     expect(await box.fire("claude", "Stop", input)).toMatchObject({ status: 0, stdout: "" });
   const leftOpen = await box.start(["hook", "claude", "Stop"]).finished;
   expect([leftOpen.status, (await box.fire("vim", "Stop", {})).status]).toEqual([0, 0]);
-  expect(readLosses(box.home)).toHaveLength(7);
+  expect(readMisses(box.home)).toHaveLength(7);
   expect(cuesIn(box)).toMatchObject([{ moment: "progress", folder: realPath(box.home) }]);
 
   const reentered = { session_id: "../../up", cwd: "/work/app", stop_hook_active: true };
@@ -202,7 +176,7 @@ describe("payloads", () => {
       expect(cues.map(({ moment }) => moment)).toEqual(
         expect.arrayContaining(["start", "prompt", "progress", "compact", "end"]),
       );
-      expect(readLosses(box.home)).toEqual([]);
+      expect(readMisses(box.home).filter(({ cause }) => cause !== "daemon_down")).toEqual([]);
     },
   );
 });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readLosses } from "../../src/continuity/hook/spool.ts";
+import { readMisses } from "../../src/continuity/hook/misses.ts";
 import { parseChat } from "../../src/text/chat.ts";
 import { eventually } from "../support/daemon.ts";
 import { fireHook, killedChat } from "../support/hooks.ts";
@@ -187,7 +187,7 @@ test("a hook with AMS_URL is not answered from a project's local memory, and sen
   await a.exec(["project", "start", "--repo", "default_repo"], { AMS_URL: undefined });
   killedChat(a.box, a.cwd);
   expect(await a.tell("next", "start")).toBeUndefined();
-  expect(readLosses(a.box.home)).toMatchObject([{ reason: expect.stringContaining("ams project start") }]);
+  expect(readMisses(a.box.home)).toMatchObject([{ detail: expect.stringContaining("ams project start") }]);
   expect(proxy.requests).toEqual([]);
 });
 

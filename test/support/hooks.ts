@@ -1,6 +1,12 @@
+import { utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
+import { daemonFiles } from "../../src/client/files.ts";
 import { spool, spooled } from "../../src/continuity/hook/spool.ts";
+import { realPath } from "../../src/platform/paths.ts";
 import { eventually, Served } from "./daemon.ts";
+import { Sandbox } from "./sandbox.ts";
+import { serve } from "./server.ts";
 import { LiveChat } from "./transcripts.ts";
 
 /** Runs the built hook. A payload that is no string is sent as JSON. */
@@ -9,6 +15,31 @@ export async function fireHook(box, agent, event, payload, { env, cwd } = {}) {
   child.stdin.on("error", () => {}).end(typeof payload === "string" ? payload : JSON.stringify(payload));
   const ran = await finished;
   return { ...ran, context: ran.json?.hookSpecificOutput?.additionalContext ?? ran.json?.additional_context };
+}
+
+/** A home in which a hook has just tried to start the daemon, and so will not again. */
+export function withoutDaemon() {
+  const box = new Sandbox();
+  box.write({ "state/hooks/woken": "" }, box.home);
+  const keepAsleep = () => utimesSync(join(box.home, "state/hooks/woken"), new Date(), new Date());
+  return Object.assign(box, {
+    fire: (...args) => {
+      keepAsleep();
+      return fireHook(box, ...args);
+    },
+  });
+}
+
+/** As if this home's daemon were the mock. */
+export async function mockDaemon(box, answer, home = realPath(box.home)) {
+  const asked = [];
+  const { url } = await serve((request, response) => {
+    asked.push(request.url);
+    if (request.method === "GET") response.end(JSON.stringify({ service: "ams-daemon", home }));
+    else answer(response);
+  });
+  writeFileSync(daemonFiles(box.home).hint, JSON.stringify({ pid: process.pid, port: Number(new URL(url).port) }));
+  return asked;
 }
 
 /** A project whose daemon is running and warm. */

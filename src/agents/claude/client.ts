@@ -11,7 +11,8 @@ import {
 } from "../client.ts";
 import { addToList, dropFromList, ensureRecord, recordAt } from "../editing/data.ts";
 import type { Data } from "../editing/format.ts";
-import { group, hookLists, timeoutSeconds } from "../wiring/hook-lists.ts";
+import { timeoutSeconds } from "../wiring/hook-command.ts";
+import { group, hookLists } from "../wiring/hook-lists.ts";
 import { userFolder, userServersFile } from "./folder.ts";
 import { claudeHooks } from "./hooks.ts";
 
@@ -31,7 +32,7 @@ export function sharedConfig(connection: Connection): ConfigFile {
 
 const traces = { program: "claude", folder: userFolder };
 /** Rules in settings.json count only once the folder is trusted; these count at once. */
-const localSettings = ".claude/settings.local.json";
+const localSettings = claudeHooks.files.project;
 
 function permissionsFor({ tools: { preAllowed, approving } }: Connection) {
   const approves = (rule: string) =>
@@ -70,7 +71,6 @@ export const claude: Client = {
   },
   hooks: hookLists({
     dialect: claudeHooks,
-    projectFile: localSettings,
     refuses,
     entry: (command) => group({ command, timeout: timeoutSeconds }),
   }),

@@ -11,7 +11,8 @@ import {
 } from "../client.ts";
 import { ensureRecord, recordAt } from "../editing/data.ts";
 import { inHome, ownEnvironment } from "../folders.ts";
-import { group, hookLists, timeoutSeconds } from "../wiring/hook-lists.ts";
+import { timeoutSeconds } from "../wiring/hook-command.ts";
+import { group, hookLists } from "../wiring/hook-lists.ts";
 import { userFolder } from "./folder.ts";
 import { codexHooks } from "./hooks.ts";
 
@@ -65,7 +66,6 @@ export const codex: Client = {
   ],
   hooks: hookLists({
     dialect: codexHooks,
-    projectFile: ".codex/hooks.json",
     refuses: ["a comment", "a trailing comma", "a byte-order mark"],
     entry: (command) => group({ command, timeout: timeoutSeconds }),
   }),

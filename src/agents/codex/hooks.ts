@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { commonReply, type HookDialect, readCommonFields } from "../hook-dialect.ts";
+import { type CommandDialect, commonReply, readCommonFields } from "../hook-dialect.ts";
 import { userFolder } from "./folder.ts";
 
 /** No failure is asked for: `PostToolUse` gives a command's output without its exit status, so the two look alike. */
-export const codexHooks: HookDialect = {
+export const codexHooks: CommandDialect = {
   agent: "codex",
   events: {
     SessionStart: "start",
@@ -13,7 +13,7 @@ export const codexHooks: HookDialect = {
     SessionEnd: "end",
   },
   injectsAt: ["start", "prompt"],
-  userFile: () => join(userFolder(), "hooks.json"),
+  files: { user: () => join(userFolder(), "hooks.json"), project: ".codex/hooks.json", timeoutUnitMs: 1000 },
   read: readCommonFields,
   reply: commonReply,
 };

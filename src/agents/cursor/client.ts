@@ -10,7 +10,8 @@ import {
   userServer,
 } from "../client.ts";
 import { addToList, dropFromList, ensureRecord, recordAt } from "../editing/data.ts";
-import { hookLists, timeoutSeconds } from "../wiring/hook-lists.ts";
+import { timeoutSeconds } from "../wiring/hook-command.ts";
+import { hookLists } from "../wiring/hook-lists.ts";
 import { cliFolder, userFolder } from "./folder.ts";
 import { cursorHooks } from "./hooks.ts";
 
@@ -50,7 +51,6 @@ export const cursor: Client = {
   ],
   hooks: hookLists({
     dialect: cursorHooks,
-    projectFile: ".cursor/hooks.json",
     boilerplate: { version: 1 },
     entry: (command) => ({ command, timeout: timeoutSeconds }),
   }),

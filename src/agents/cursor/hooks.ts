@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { type HookDialect, readCommonFields } from "../hook-dialect.ts";
+import { type CommandDialect, isGrok, readCommonFields } from "../hook-dialect.ts";
 import { stringOf } from "../transcripts/values.ts";
 import { userFolder } from "./folder.ts";
 
-export const cursorHooks: HookDialect = {
+export const cursorHooks: CommandDialect = {
   agent: "cursor",
   events: {
     sessionStart: "start",
@@ -13,7 +13,8 @@ export const cursorHooks: HookDialect = {
     sessionEnd: "end",
   },
   injectsAt: ["start", "prompt"],
-  userFile: () => join(userFolder(), "hooks.json"),
+  files: { user: () => join(userFolder(), "hooks.json"), project: ".cursor/hooks.json", timeoutUnitMs: 1000 },
+  isOtherClient: (payload, env) => !payload.cursor_version && isGrok(payload, env),
   read(payload, moment) {
     const common = readCommonFields(payload, moment);
     const root = Array.isArray(payload.workspace_roots) ? stringOf(payload.workspace_roots[0]) : undefined;

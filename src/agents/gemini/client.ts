@@ -10,15 +10,15 @@ import {
   userServer,
 } from "../client.ts";
 import { addToList, dropFromList, ensureRecord, listAt, recordAt } from "../editing/data.ts";
-import { group, hookLists, timeoutSeconds } from "../wiring/hook-lists.ts";
+import { timeoutSeconds } from "../wiring/hook-command.ts";
+import { group, hookLists } from "../wiring/hook-lists.ts";
 import { userFolder } from "./folder.ts";
 import { geminiHooks } from "./hooks.ts";
 
 const ruleFor = (tool: string) => `mcp_${serverName}_${tool}`;
 const isAboutAms = (rule: string) => rule === ruleFor("*") || rule.startsWith(ruleFor("memory_"));
 const traces = { program: "gemini", folder: userFolder };
-const projectFile = ".gemini/settings.json";
-const userFile = () => join(userFolder(), "settings.json");
+const { project: projectFile, user: userFile } = geminiHooks.files;
 const refuses = ["a trailing comma", "a byte-order mark"] as const;
 
 function settingsAt(path: string, server: ConfigFile["server"], connection: Connection): ConfigFile {
@@ -52,7 +52,6 @@ export const gemini: Client = {
   ],
   hooks: hookLists({
     dialect: geminiHooks,
-    projectFile,
     refuses,
     entry: (command, event) =>
       group(

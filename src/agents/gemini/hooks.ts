@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { commonReply, type HookDialect, readCommonFields } from "../hook-dialect.ts";
+import { type CommandDialect, commonReply, readCommonFields } from "../hook-dialect.ts";
 import { rowOf, stringOf, textOf } from "../transcripts/values.ts";
 import { userFolder } from "./folder.ts";
 
-export const geminiHooks: HookDialect = {
+export const geminiHooks: CommandDialect = {
   agent: "gemini",
   events: {
     SessionStart: "start",
@@ -15,7 +15,7 @@ export const geminiHooks: HookDialect = {
   },
   // Context that is given at the start costs the chat its first prompt when it is resumed.
   injectsAt: ["prompt", "failure"],
-  userFile: () => join(userFolder(), "settings.json"),
+  files: { user: () => join(userFolder(), "settings.json"), project: ".gemini/settings.json", timeoutUnitMs: 1 },
   read(payload, moment) {
     // It announces an automatic compaction before every call of the model.
     if (moment === "compact" && payload.trigger === "auto") return undefined;

@@ -20,6 +20,12 @@ export interface HookCommand {
 /** Marks a project's hook, which yields to the user's own for the same event. */
 export const projectMark = "--project-level";
 
+/** What AMS asks a client to allow each hook. Codex allows no more at a chat's end. */
+export const timeoutSeconds = 3;
+
+/** Has a file for each hook that has begun and not ended, named by its process id. The launcher writes it first. */
+export const runningFolder = (home: string) => join(home, "state", "hooks", "running");
+
 export const launcherOf = (home: string) => join(home, "bin", "ams");
 export const isUsualHome = (home: string) => home === homeOf({});
 

@@ -4,16 +4,14 @@ import { installConfig, readConfig, uninstallConfig, wouldChange } from "../conf
 import { ensureRecord, listAt, recordAt } from "../editing/data.ts";
 import { UserFile } from "../editing/files.ts";
 import type { Data } from "../editing/format.ts";
-import type { HookDialect } from "../hook-dialect.ts";
+import type { CommandDialect } from "../hook-dialect.ts";
 import { hookCommand, isHookCommand, type Level } from "./hook-command.ts";
 
-/** A hook is gone in half a second. This only bounds one that the machine holds up; Codex allows no more at a chat's end. */
-export const timeoutSeconds = 3;
+export { timeoutSeconds } from "./hook-command.ts";
 
 /** How a client lists commands under `hooks.<event>` in a JSON file. */
 export interface HookLists extends Pick<ConfigFile, "refuses" | "boilerplate"> {
-  readonly dialect: HookDialect;
-  readonly projectFile: string;
+  readonly dialect: CommandDialect;
   /** A new member of an event's list. */
   entry(command: string, event: string): Data;
 }
@@ -66,8 +64,8 @@ function putOurs(data: Data, lists: HookLists, commandAt: (event: string) => str
 
 export function hookLists(lists: HookLists): NonNullable<Client["hooks"]> {
   return (connection: Connection, level: Level): HookFile => {
-    const { agent, windowsShell = "powershell", userFile } = lists.dialect;
-    const path = level === "user" && userFile ? userFile() : lists.projectFile;
+    const { agent, windowsShell = "powershell", files } = lists.dialect;
+    const path = level === "user" ? files.user() : files.project;
     const config: ConfigFile = {
       path,
       refuses: lists.refuses,

@@ -4,7 +4,7 @@ import { environmentOf } from "../../client/find.ts";
 import { defaultPort, type Settings } from "../../config/settings.ts";
 import { replaceFile } from "../../platform/durable.ts";
 import { packagePath } from "../../platform/paths.ts";
-import { launcherOf, posixWord } from "./hook-command.ts";
+import { launcherOf, posixWord, runningFolder } from "./hook-command.ts";
 
 // The one path that clients are given. It is rewritten when Node or AMS moves, and their files stay as they are.
 
@@ -27,7 +27,11 @@ export function posixLauncher({ home, node, script, defaults }: Target): string 
     ...Object.entries(defaults).map(([name, value]) => `[ -n "$${name}" ] || export ${name}=${posixWord(value)}`),
     `node=${posixWord(node)}`,
     `script=${posixWord(script)}`,
-    '[ -x "$node" ] && [ -f "$script" ] && exec "$node" "$script" "$@"',
+    'if [ -x "$node" ] && [ -f "$script" ]; then',
+    "  # The hook removes this file as it ends, so one that is killed while Node starts is counted too.",
+    `  [ "$1" = hook ] && [ $# -gt 2 ] && echo "$2" 2>/dev/null >${posixWord(runningFolder(home))}/$$`,
+    '  exec "$node" "$script" "$@"',
+    "fi",
     "if node=$(command -v node); then",
     "  # An AMS that was installed since has native modules that fit this Node.",
     '  ams=$(command -v ams) && [ ! "$ams" -ef "$0" ] && exec "$ams" "$@"',

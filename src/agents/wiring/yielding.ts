@@ -7,10 +7,10 @@ import { hookCommand } from "./hook-command.ts";
  * project. The file itself is asked, so a client that was started with another settings folder loses nothing.
  */
 export function runsAtUserLevel(home: string, dialect: HookDialect, event: string): boolean {
-  const { agent, userFile, windowsShell = "powershell" } = dialect;
+  const { agent, files, windowsShell = "powershell" } = dialect;
   const command = JSON.stringify(hookCommand({ home, agent, event, level: "user", windowsShell }));
   try {
-    return userFile !== undefined && readFileSync(userFile(), "utf8").includes(command);
+    return files !== undefined && readFileSync(files.user(), "utf8").includes(command);
   } catch {
     return false;
   }

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import type { Happening } from "../../agents/hook-dialect.ts";
 import { handshakePath, readHint } from "../../client/files.ts";
 import { request } from "../../client/request.ts";
-import { systemCodeOf } from "../../platform/errors.ts";
+import { isRecord } from "../../platform/collections.ts";
 import { packagePath, realPath } from "../../platform/paths.ts";
+import { isRunning, type MissCause } from "./misses.ts";
 
-// The daemon as a hook deals with it: without the configuration, and never for long.
+// The daemon as a hook deals with it: without the configuration.
 
 export const hookPath = "/api/v1/hook";
 
@@ -24,6 +25,8 @@ export interface Question extends Pick<Happening, "moment" | "origin" | "text" |
 export interface Answer {
   readonly id?: string;
   readonly context?: string;
+  /** Why something that might have been said is missing. The hook counts it. */
+  readonly missed?: MissCause;
 }
 
 /** A daemon that cannot start is not tried at every event. */
@@ -32,21 +35,23 @@ const wakePauseMs = 15_000;
 /** The port of a daemon that seems to be running. It opens no connection. */
 export function likelyPort(home: string): number | undefined {
   const hint = readHint(home);
-  try {
-    return hint && process.kill(hint.pid, 0) ? hint.port : undefined;
-  } catch (error) {
-    return systemCodeOf(error) === "EPERM" ? hint?.port : undefined;
-  }
+  return hint && isRunning(hint.pid) ? hint.port : undefined;
 }
 
-/** Throws unless this home's daemon answers. A prompt is sent to nobody else. */
+/** It never rejects. A prompt is sent to nobody but this home's daemon. */
 export async function ask(home: string, port: number, question: Question): Promise<Answer> {
-  const handshake = JSON.parse((await request(port, { path: handshakePath })).text);
-  if (handshake.service !== "ams-daemon" || handshake.home !== realPath(home)) throw new Error("a stranger answered");
-  const { status, text } = await request(port, { path: hookPath, home, body: JSON.stringify(question) });
-  if (status !== 200) throw new Error(`the daemon answered ${status}`);
-  return JSON.parse(text);
+  const handshake = await request(port, { path: handshakePath })
+    .then(({ text }) => JSON.parse(text))
+    .catch(() => undefined);
+  if (handshake?.service !== "ams-daemon" || handshake.home !== realPath(home)) return { missed: "daemon_down" };
+  const answer = await request(port, { path: hookPath, home, body: JSON.stringify(question) })
+    .then(({ status, text }) => (status === 200 ? JSON.parse(text) : undefined))
+    .catch(() => undefined);
+  return isAnswer(answer) ? answer : { missed: "daemon_error" };
 }
+
+const isAnswer = (value: unknown): value is Answer =>
+  isRecord(value) && [value.id, value.context, value.missed].every((field) => typeof (field ?? "") === "string");
 
 export function wake(home: string): void {
   const mark = join(home, "state", "hooks", "woken");

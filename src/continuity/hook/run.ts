@@ -1,10 +1,12 @@
+import type { Readable } from "node:stream";
 import type { Happening, HookDialect } from "../../agents/hook-dialect.ts";
 import { hookDialects } from "../../agents/hook-dialects.ts";
-import type { Row } from "../../agents/transcripts/json-lines.ts";
+import { hookTimeoutMs } from "../../agents/wiring/hook-timeout.ts";
 import { runsAtUserLevel } from "../../agents/wiring/yielding.ts";
-import { isRecord } from "../../platform/collections.ts";
-import { ask, likelyPort, wake } from "./daemon.ts";
-import { type Cue, countLoss, spool } from "./spool.ts";
+import { type Answer, ask, likelyPort, wake } from "./daemon.ts";
+import { atDeadline, readPayload } from "./input.ts";
+import { countMiss, markRunning } from "./misses.ts";
+import { type Cue, spool } from "./spool.ts";
 
 export interface HookCall {
   readonly home: string;
@@ -12,64 +14,68 @@ export interface HookCall {
   readonly event: string;
   /** It comes from a project's file. */
   readonly isProjectLevel?: boolean;
-  /** The payload, or undefined if it did not all arrive in time or within the limit. */
-  readonly input: string | undefined;
+  readonly input: Readable;
   readonly workingFolder: string;
-  /** AMS_URL. */
-  readonly server?: string;
-  /** In milliseconds since 1970. */
-  readonly deadline: number;
-  print(text: string): void;
+  readonly env: NodeJS.ProcessEnv;
+  /** When the process began, in milliseconds since 1970. */
+  readonly began: number;
+  /** False if the client has stopped listening. */
+  print(text: string): boolean;
 }
 
 /** In characters. The daemon keeps only the start and the end of what it is sent. */
 const [longestText, longestInput] = [256_000, 16_000];
+/** For the shell that ran before the process, and for its exit. PowerShell takes about a second to start. */
+const marginMs = process.platform === "win32" ? 1200 : 300;
 
 /** Leaves a cue for the daemon and, where the model would read it, prints what the daemon has to say. */
 export async function runHook(call: HookCall): Promise<void> {
-  const { home, agent, event } = call;
+  const { home, agent, event, env, began } = call;
   const dialect = hookDialects.find((one) => one.agent === agent);
-  if (!dialect) return countLoss(home, "a hook named an unknown agent");
+  if (!dialect) return countMiss(home, "lost", "a hook named an unknown agent");
+  markRunning(home, agent);
+  const timeoutMs = hookTimeoutMs(dialect, event, call);
+  // A machine that was slow to start the process will be slow to end it.
+  const deadline = Math.round(began + timeoutMs - Math.min(timeoutMs / 2, marginMs + (Date.now() - began) / 4));
+  const payload = await readPayload(call.input, deadline);
+  if (dialect.isOtherClient?.(payload ?? {}, env)) return;
   if (call.isProjectLevel && runsAtUserLevel(home, dialect, event)) return;
-  const payload = payloadIn(call.input);
-  if (!payload) countLoss(home, `${agent} sent a payload that could not be read`);
+  if (!payload) countMiss(home, "lost", `${agent} sent a payload that could not be read`);
+
   const moment = Object.hasOwn(dialect.events, event) ? dialect.events[event] : undefined;
   // With no payload there may still be a transcript to read.
   const happening = payload ? dialect.read(payload, moment ?? "progress") : { moment: "progress" as const };
-  const { context, receipt } = (happening && (await tell(call, dialect, happening))) ?? {};
+  const { cue, id, context, missed } = happening ? await tell(call, dialect, happening, deadline) : ({} as Told);
   const reply = dialect.reply(event, context);
-  if (reply) call.print(JSON.stringify(reply));
-  if (receipt) spool(home, receipt);
+  const isDelivered = (!reply || call.print(JSON.stringify(reply))) && Date.now() < began + timeoutMs;
+  if (cue && id) spool(home, { ...cue, ...(isDelivered ? { delivered: id } : { undelivered: id }) });
+  const cause = id && !isDelivered ? "killed" : missed;
+  if (cause) countMiss(home, cause, agent);
 }
 
-function payloadIn(input = ""): Row | undefined {
-  try {
-    const payload = JSON.parse(input.trimStart());
-    return isRecord(payload) ? payload : undefined;
-  } catch {
-    return undefined;
-  }
-}
+type Told = Answer & { readonly cue?: Cue };
 
 async function tell(
-  { home, agent, workingFolder, deadline, server }: HookCall,
+  { home, agent, workingFolder, env }: HookCall,
   { injectsAt }: HookDialect,
   { text, call, folder = workingFolder, ...happening }: Happening,
-): Promise<{ context: string; receipt: Cue } | undefined> {
-  const cue = { ...happening, agent, folder, server, at: Date.now() };
+  deadline: number,
+): Promise<Told> {
+  const server = env.AMS_URL || undefined;
+  const cue = { ...happening, agent, folder, server, clientPid: process.ppid, at: Date.now() };
   spool(home, cue);
-  const port = likelyPort(home);
-  if (port === undefined) return void wake(home);
   const { moment, session, origin } = happening;
-  if (session === undefined || !injectsAt.includes(moment)) return undefined;
+  const asks = session !== undefined && injectsAt.includes(moment);
+  const port = likelyPort(home);
+  if (port === undefined) wake(home);
+  if (!asks) return {};
+  if (port === undefined) return { missed: "daemon_down" };
 
   const question = { agent, session, folder, moment, origin, server, expires: deadline, ...withinLimits(text, call) };
-  const timeUp = new Promise<undefined>((resolve) => setTimeout(() => resolve(undefined), deadline - Date.now()));
-  const answer = await Promise.race([ask(home, port, question).catch(() => wake(home)), timeUp]);
-  const { id, context } = answer ?? {};
-  return typeof id === "string" && typeof context === "string"
-    ? { context, receipt: { ...cue, delivered: id } }
-    : undefined;
+  const timeUp = new Promise<Answer>((resolve) => atDeadline(deadline, () => resolve({ missed: "timeout" })));
+  const answer = await Promise.race([ask(home, port, question), timeUp]);
+  if (answer.missed === "daemon_down") wake(home);
+  return { ...answer, cue };
 }
 
 /** Cutting a text here could part a secret or a private passage from what marks it, so one that is too long is left out. */

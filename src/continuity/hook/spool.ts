@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Happening } from "../../agents/hook-dialect.ts";
 import { namesIn } from "../../platform/paths.ts";
@@ -11,17 +11,19 @@ export interface Cue extends Omit<Happening, "text" | "call" | "folder"> {
   readonly at: number;
   /** Set on a receipt: the injection with this id was printed. */
   readonly delivered?: string;
+  /** The injection with this id was not printed, and never will be. */
+  readonly undelivered?: string;
+  /** The process that ran the hook. */
+  readonly clientPid?: number;
   /** The agent's AMS_URL. */
   readonly server?: string;
 }
 
 export const spoolFolder = (home: string) => join(home, "state", "hooks", "spool");
-const lossesFile = (home: string) => join(home, "state", "hooks", "lost.log");
-const mostLossBytes = 256 * 1024;
 
 /** It replaces the chat's last cue of the same kind, so the spool grows with chats and not with events. */
 export function spool(home: string, cue: Cue): void {
-  const name = [cue.agent, cue.session ?? cue.folder, cue.delivered ?? cue.moment].map((part) =>
+  const name = [cue.agent, cue.session ?? cue.folder, cue.delivered ?? cue.undelivered ?? cue.moment].map((part) =>
     part.replace(/[^\w-]/g, "_").slice(-80),
   );
   const path = join(spoolFolder(home), `${name.join(".")}.json`);
@@ -49,17 +51,4 @@ export function takeSpooled(home: string): { text: string; done(): void }[] {
     text: readFileSync(path, "utf8"),
     done: () => rmSync(path, { force: true }),
   }));
-}
-
-/** `reason` quotes nothing of the event. */
-export function countLoss(home: string, reason: string): void {
-  const path = lossesFile(home);
-  mkdirSync(join(path, ".."), { recursive: true });
-  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > mostLossBytes) rmSync(path, { force: true });
-  appendFileSync(path, `${new Date().toISOString()} ${reason}\n`);
-}
-
-export function readLosses(home: string): { at: string; reason: string }[] {
-  const text = statSync(lossesFile(home), { throwIfNoEntry: false }) ? readFileSync(lossesFile(home), "utf8") : "";
-  return Array.from(text.matchAll(/^(\S+) (.+)$/gm), ([, at = "", reason = ""]) => ({ at, reason }));
 }

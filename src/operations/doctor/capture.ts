@@ -4,11 +4,14 @@ import { clients } from "../../agents/clients.ts";
 import { userProblemsOf } from "../../agents/survey.ts";
 import { launcherOf } from "../../agents/wiring/hook-command.ts";
 import { faultOfLauncher } from "../../agents/wiring/launcher.ts";
+import { daemonFiles, readHint } from "../../client/files.ts";
 import { hasServices, serviceOf } from "../../client/service.ts";
 import type { DaemonStatus } from "../../client/status.ts";
 import type { Settings } from "../../config/settings.ts";
-import { readLosses, spooled } from "../../continuity/hook/spool.ts";
-import { unique } from "../../platform/collections.ts";
+import { isRunning, type MissCause, readMisses } from "../../continuity/hook/misses.ts";
+import { spooled } from "../../continuity/hook/spool.ts";
+import { groupBy, unique } from "../../platform/collections.ts";
+import { isLocked } from "../../platform/lock.ts";
 import { editCommand } from "../../platform/paths.ts";
 import { plural } from "../../text/plural.ts";
 import { connectionFor } from "../agent-connection.ts";
@@ -18,8 +21,13 @@ import type { Reporter } from "./finding.ts";
 
 const [recentMs, longestWaitMs] = [24 * 3_600_000, 5 * 60_000];
 
-/** Returns the clients that have hooks, here or everywhere. */
-export async function checkCapture(settings: Settings, daemon: DaemonStatus, report: Reporter): Promise<string[]> {
+interface Capture {
+  /** The clients that have hooks, here or everywhere. */
+  readonly agents: readonly string[];
+  readonly missed: number;
+}
+
+export async function checkCapture(settings: Settings, daemon: DaemonStatus, report: Reporter): Promise<Capture> {
   const { home, config, checkout } = settings;
   const connection = await connectionFor(settings, checkout?.folder ?? homedir());
   const everywhere = clients.filter(({ name }) => connection.userAgents.includes(name));
@@ -41,8 +49,10 @@ export async function checkCapture(settings: Settings, daemon: DaemonStatus, rep
     report.warning(`Capture ${outcome}: ${launcherOf(home)} ${fault}.`, exists ? "ams daemon start" : rewire);
   }
   checkService(home, report);
+  checkHung(home, daemon, report);
   checkSpool(home, daemon, report);
-  return hooked.map(({ name }) => name).filter((name) => !checkout?.config?.withoutHooks?.includes(name));
+  const agents = hooked.map(({ name }) => name).filter((name) => !checkout?.config?.withoutHooks?.includes(name));
+  return { agents, missed: checkMisses(home, report) };
 }
 
 /** A hook starts the daemon through its service, which names a Node by its path. */
@@ -55,6 +65,16 @@ function checkService(home: string, report: Reporter): void {
     report.warning(`${service.path} starts another Node or another AMS than this one.`, "ams daemon install");
 }
 
+/** Such a daemon costs every prompt its hook's whole time, and `ams daemon restart` cannot reach it. */
+function checkHung(home: string, { running }: DaemonStatus, report: Reporter): void {
+  const pid = running ? undefined : readHint(home)?.pid;
+  if (pid === undefined || !isRunning(pid) || !isLocked(daemonFiles(home).lock)) return;
+  report.warning(
+    `The daemon, which started as process ${pid}, does not answer, so hooks wait for it in vain. Unless the machine is only busy, end that process first.`,
+    "ams daemon start",
+  );
+}
+
 function checkSpool(home: string, { running }: DaemonStatus, report: Reporter): void {
   const now = Date.now();
   const stuck = spooled(home).filter(
@@ -65,15 +85,53 @@ function checkSpool(home: string, { running }: DaemonStatus, report: Reporter): 
       `Capture has stopped: the daemon has not taken up ${plural(stuck.length, "hook event")}.`,
       running ? "ams daemon restart" : "ams daemon start",
     );
-  const losses = readLosses(home).filter(({ at }) => now - Date.parse(at) < recentMs);
-  if (losses.length > 0) {
-    const reasons = unique(losses.map(({ reason }) => reason)).slice(-3);
-    report.warning(
-      `The last day lost ${plural(losses.length, "hook event")}: ${reasons.join("; ")}. Their chats can still be imported.`,
-      "ams history import",
-    );
+}
+
+/** What befell the hooks of these agents, and the command that helps. */
+function explain(cause: MissCause, count: number, details: string[], home: string): [message: string, fix: string] {
+  const hooks = `In the last day, ${plural(count, "hook")} of ${details.join(", ")}`;
+  const outcome = "Any hand-off stayed open, and the chats are still imported.";
+  const raise = "If the machine is often this busy, raise `timeout` where the client lists AMS's hooks.";
+  switch (cause) {
+    case "timeout":
+      return [`${hooks} timed out waiting for the daemon. ${outcome} ${raise}`, "ams daemon restart"];
+    case "killed":
+      return [
+        `${hooks} missed an event: the client stopped the hook before it was done. ${raise}`,
+        "ams history import",
+      ];
+    case "daemon_down":
+      return [
+        `${hooks} missed recall, because the daemon was not running. ${outcome}`,
+        hasServices ? "ams daemon install" : "ams daemon start",
+      ];
+    case "daemon_error":
+      return [
+        `${hooks} missed recall, because the daemon failed: see ${daemonFiles(home).log}. ${outcome}`,
+        "ams daemon restart",
+      ];
+    case "server":
+      return [
+        `${hooks} missed recall, because the team's server did not answer. This check shows whether it does now.`,
+        "ams doctor",
+      ];
+    case "lost":
+      return [
+        `The last day lost ${plural(count, "hook event")}: ${details.slice(-3).join("; ")}. Their chats can still be imported.`,
+        "ams history import",
+      ];
   }
 }
 
-export const summariseCapture = (agents: readonly string[]) =>
-  agents.length > 0 ? `hooks in ${agents.join(", ")}` : "no hooks";
+/** One warning for each cause. Returns how many there were in the last day. */
+function checkMisses(home: string, report: Reporter): number {
+  const misses = readMisses(home).filter(({ at }) => Date.now() - Date.parse(at) < recentMs);
+  for (const [cause, same] of groupBy(misses, ({ cause }) => cause))
+    report.warning(...explain(cause, same.length, unique(same.map(({ detail }) => detail)), home));
+  return misses.length;
+}
+
+export function summariseCapture({ agents, missed }: Capture): string {
+  const hooks = agents.length > 0 ? `hooks in ${agents.join(", ")}` : "no hooks";
+  return missed > 0 ? `${hooks}; ${missed} missed in the last day` : hooks;
+}
