@@ -13,8 +13,8 @@ const agentsByVariable = {
 /** A terminal means a person, unless an agent is known to be driving it. */
 export function whoIsCalling(): Pick<Caller, "agent" | "person"> {
   const { env } = process;
-  const agent =
-    Object.entries(agentsByVariable).find(([name]) => env[name])?.[1] ?? env.AI_AGENT?.match(/[\w.@-]{1,40}/)?.[0];
+  const named = env.AI_AGENT && (env.AI_AGENT.match(/[\w.@-]{1,40}/)?.[0] ?? "agent");
+  const agent = Object.entries(agentsByVariable).find(([name]) => env[name])?.[1] ?? named;
   if (agent) return { agent };
   return isTerminal(0) || isTerminal(1) ? { person: { ask: (question) => ask(question) } } : {};
 }

@@ -1,10 +1,12 @@
 import { hashOf } from "../ledger/candidate.ts";
-import { editItems, type ItemEdit, reasonToLeave } from "../ledger/item-edits.ts";
+import { type ItemEdit, noteEditsFor, reasonToLeave } from "../ledger/item-edits.ts";
 import { placeOf, sharedFolder } from "../ledger/layout.ts";
+import { editNotes } from "../ledger/notes.ts";
 import { Proposals } from "../ledger/proposals.ts";
 import { unique } from "../platform/collections.ts";
 import { randomId } from "../platform/hash.ts";
-import { type Desk, requirePerson } from "../review/desk.ts";
+import { requireAuthority } from "../review/authority.ts";
+import type { Desk } from "../review/desk.ts";
 import { reasonForReview } from "../review/write.ts";
 
 /** A desk for one maintenance action, which is one commit. */
@@ -31,8 +33,9 @@ export function reasonToKeep(desk: ActionDesk, file: string): string | undefined
 export async function changeItems(desk: ActionDesk, edits: readonly ItemEdit[]): Promise<boolean> {
   const { ledger, witness, action } = desk;
   if (edits.length === 0) return false;
-  requirePerson(desk, `ams ${action}`);
-  if (!(await editItems(ledger, edits))) return false;
+  const noteEdits = noteEditsFor(ledger, edits);
+  requireAuthority(desk, `ams ${action}`, noteEdits);
+  if (!(await editNotes(ledger, noteEdits))) return false;
   await new Proposals(ledger).record({
     id: randomId(14),
     decision: "write",

@@ -1,7 +1,10 @@
 import { type Action, listActions, reversalOf } from "../ledger/git/actions.ts";
 import type { Ledger } from "../ledger/ledger.ts";
+import type { NoteEdit } from "../ledger/notes.ts";
 import { AmsError } from "../platform/errors.ts";
-import { requirePerson } from "../review/desk.ts";
+import { requireAuthority } from "../review/authority.ts";
+import { decodeText } from "../text/decode.ts";
+import { markdownExtension } from "../text/links.ts";
 import type { ActionDesk } from "./action-desk.ts";
 
 /** The one that `rev` starts, or else the latest that still stands. */
@@ -16,9 +19,11 @@ export async function findAction(ledger: Ledger, rev?: string): Promise<Action> 
 /** Returns the files that it changed. Safe to repeat. */
 export async function undoAction(desk: ActionDesk, action: Action): Promise<string[]> {
   const { ledger } = desk;
-  requirePerson(desk, "ams undo");
   if (action.undone) return [];
   const reversal = await reversalOf(ledger, action);
+  const notes = reversal.filter(({ path }) => markdownExtension.test(path));
+  const edits = notes.map(({ path, content }): NoteEdit => [path, () => (content ? decodeText(content).text : "")]);
+  requireAuthority(desk, `ams undo ${action.rev.slice(0, 8)}`, edits);
   for (const { path } of reversal) {
     const reason = desk.whyUnkept(path);
     if (reason) throw new AmsError("SYNC_CONFLICT", `${path} cannot be replaced: ${reason}.`, "Run `ams doctor`.");

@@ -7,7 +7,7 @@ import type { Desk } from "../review/desk.ts";
 import { Comparer } from "../review/likeness.ts";
 import { type Draft, propose } from "../review/propose.ts";
 import { resemblancesOf } from "../review/resemblance.ts";
-import { silencerOf } from "../review/silence.ts";
+import { refusalsIn, silencerOf } from "../review/silence.ts";
 import { draftOf } from "./backlog/draft.ts";
 import { Seating } from "./backlog/seating.ts";
 import { FindingStore, type Lot, passedOver } from "./backlog/store.ts";
@@ -62,10 +62,10 @@ function withdraw(ledger: Ledger, ids: readonly string[]): void {
 async function choose({ ledger, memory }: Desk, store: FindingStore, mayDisplace: boolean) {
   const proposals = new Proposals(ledger);
   const comparer = new Comparer(memory);
-  const refused = proposals.silenced();
+  const refused = refusalsIn(proposals, memory.scope);
   const waiting: Candidate[] = [];
   for (const candidate of importedIn(proposals))
-    if (!(await silencerOf(candidate.content, refused, comparer))) waiting.push(candidate);
+    if (!(await silencerOf(candidate, refused, comparer))) waiting.push(candidate);
 
   const lots = store.lots(mayDisplace ? waiting.map(({ id }) => id) : []);
   const displaced = new Set(lots.flatMap(({ outcome }) => outcome ?? []));
@@ -83,7 +83,7 @@ async function choose({ ledger, memory }: Desk, store: FindingStore, mayDisplace
         idOf(project) === idOf(draft.project) && comparer.byWords(draft.content, content).relation === "duplicate",
     ) &&
     (await resemblancesOf(draft, memory, comparer, "words"))[0]?.relation !== "duplicate" &&
-    !(await silencerOf(draft.content, refused, comparer));
+    !(await silencerOf(draft, refused, comparer));
 
   const [chosen, needless] = [new Map<Lot, Draft>(), [] as Lot[]];
   // A sync may have brought another machine's candidates. None is withdrawn just for that.

@@ -44,6 +44,8 @@ export const Candidate = z.object({
   /** The item that its proposer thinks it replaces. */
   supersedes: z.string().optional(),
   project: z.string().optional(),
+  /** It was asked for as cross-project, and not merely made outside any project. */
+  global: z.boolean().optional(),
   /** The id of the session that it came from. */
   source: z.string().optional().catch(undefined),
   agent: z.string().optional(),
@@ -65,6 +67,9 @@ export const Witness = z.object({
 });
 export type Witness = z.infer<typeof Witness>;
 
+/** Any other program that relays a decision is a person's script. */
+export const isAgent = ({ through, relayed, agent }: Witness) => relayed && (through === "mcp" || agent !== undefined);
+
 /** On a candidate; or `write` and `restore`, which change a note with no candidate. */
 export const Decision = Witness.extend({
   id: z.string(),
@@ -77,6 +82,8 @@ export const Decision = Witness.extend({
   content: z.string().optional(),
   target_paths: z.array(z.string()),
   supersedes: z.string().optional(),
+  /** Of a `never` on a cross-project candidate: the project in which it was answered. */
+  project: z.string().optional(),
   /** The project files that the text names, as they were then. */
   cited: Texts,
 });
@@ -101,5 +108,6 @@ export function targetsOf(candidate: Pick<Candidate, "target_path" | "target_pat
 }
 
 export function describeWitness({ by, through, relayed, agent }: Witness): string {
-  return relayed ? `${by}, relayed by ${agent ?? "a program"} over ${through}` : `${by}, at the ${through}`;
+  if (relayed) return `${by}, relayed by ${agent ?? "a program"} over ${through}`;
+  return through === "mcp" ? `${by}, asked in ${agent ?? "an MCP client"}` : `${by}, at the ${through}`;
 }

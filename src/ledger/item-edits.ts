@@ -7,7 +7,7 @@ import { isInherited } from "../text/metadata.ts";
 import { appendItems, itemTextsOf, joinPieces, linesOf, piecesOf, readLines, withoutItems } from "../text/sections.ts";
 import { sharedFolder } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
-import { editNotes } from "./notes.ts";
+import type { NoteEdit } from "./notes.ts";
 
 export interface ItemEdit extends ItemAddress {
   readonly change: FieldEdits | "remove";
@@ -20,18 +20,15 @@ export function reasonToLeave(ledger: Ledger, file: string): string | undefined 
   return "it is outside the memory folders, where AMS only reads";
 }
 
-/** Sets fields of items, or takes them out. If one cannot be changed, none is. The caller holds the `files` lock. */
-export function editItems(ledger: Ledger, edits: readonly ItemEdit[]): Promise<boolean> {
+/** The edits of notes that set these fields of items, or take the items out. */
+export function noteEditsFor(ledger: Ledger, edits: readonly ItemEdit[]): NoteEdit[] {
   const byFile = groupBy(edits, ({ file }) => file);
   for (const file of byFile.keys()) {
     const reason = reasonToLeave(ledger, file);
     const fix = "Edit the note yourself; for an attached repository's, add --repo NAME.";
     if (reason) throw new AmsError("READ_ONLY", `${file} cannot be changed: ${reason}.`, fix);
   }
-  return editNotes(
-    ledger,
-    Array.from(byFile, ([file, ofFile]) => [file, (text) => withEdits(text, file, ofFile)]),
-  );
+  return Array.from(byFile, ([file, ofFile]) => [file, (text) => withEdits(text, file, ofFile)]);
 }
 
 function withEdits(text: string, file: string, edits: readonly ItemEdit[]): string {

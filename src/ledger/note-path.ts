@@ -20,12 +20,14 @@ const unportable = /[<>:"|?*\p{Cc}]|[ .]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|^
 const example = `Give a path such as decisions/auth.md or ${sharedFolder}/style.md.`;
 const quote = (path: string) => JSON.stringify(path.slice(0, 200));
 
+export const isSharedPath = (path: string) => path.startsWith(`${sharedFolder}/`);
+
 /** Takes a path from the user's memory folder, or one that starts with `shared/memory/`. */
 export function parseNotePath(ledger: Ledger, written: string): NotePath {
   const invalid = (problem: string) => new AmsError("INVALID_INPUT", `${quote(written)} ${problem}.`, example);
 
   const path = insideMemory(ledger, written);
-  const isShared = path.startsWith(`${sharedFolder}/`);
+  const isShared = isSharedPath(path);
   const segments = path.slice(isShared ? sharedFolder.length + 1 : 0).split("/");
   const extension = /\.[a-z]\w{0,4}$/i.exec(path)?.[0];
   const shown = markdownExtension.test(path) || extension ? path : `${path}.md`;

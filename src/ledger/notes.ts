@@ -10,11 +10,10 @@ export function editNote(ledger: Ledger, file: string, edit: (text: string) => s
   return prepareEdit(ledger, file, edit)();
 }
 
+export type NoteEdit = readonly [file: string, edit: (text: string) => string];
+
 /** The same for several notes, in order. If one refuses its edit, none is changed. */
-export async function editNotes(
-  ledger: Ledger,
-  edits: readonly (readonly [file: string, edit: (text: string) => string])[],
-): Promise<boolean> {
+export async function editNotes(ledger: Ledger, edits: readonly NoteEdit[]): Promise<boolean> {
   let changed = false;
   for (const write of edits.map(([file, edit]) => prepareEdit(ledger, file, edit)))
     changed = (await write()) || changed;
@@ -63,13 +62,11 @@ export interface PlacedItem {
 
 /** Safe to repeat: each note then has its item once. If one of them cannot take it, none is changed. */
 export function putItems(ledger: Ledger, items: readonly PlacedItem[]): Promise<boolean> {
-  return editNotes(
-    ledger,
-    items.map(({ id, file, text: item }) => [
-      file,
-      (text) => requireItem(setItem(text, file, id, item), file, item && id),
-    ]),
-  );
+  return editNotes(ledger, items.map(placing));
+}
+
+export function placing({ id, file, text: item }: PlacedItem): NoteEdit {
+  return [file, (text) => requireItem(setItem(text, file, id, item), file, item && id)];
 }
 
 /**

@@ -75,12 +75,14 @@ export const Proposed = z.object({
 /** Adds what an agent needs to put the question to its user. */
 export function withConfirmation(
   proposed: Omit<z.output<typeof Proposed>, "confirmation_request">,
-  isEnough: boolean,
+  needingPerson: readonly string[],
 ): z.output<typeof Proposed> {
   const required = proposed.candidates.length > 0;
-  const next = isEnough
-    ? "Show each candidate to the user with your advice, and pass on only what they choose."
-    : "Tell the user that these await `ams review` in a terminal; a relayed decision is not enough here.";
+  const relay = "Show each candidate to the user with your advice, and pass on only what they choose.";
+  const next =
+    needingPerson.length === 0
+      ? relay
+      : `${relay} Your word cannot approve ${needingPerson.join(", ")}: the user is asked by your client if it can, or else runs \`ams review\` in a terminal.`;
   const candidates = Proposed.shape.confirmation_request.shape.candidates.parse(proposed.candidates, { jitless: true });
   const message = required ? next : "There is nothing to confirm.";
   return { ...proposed, confirmation_request: { required, message, allowed_decisions: verdicts, candidates } };

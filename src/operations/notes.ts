@@ -54,12 +54,11 @@ export const write = defineOperation({
     if (reason) {
       const { propose } = await import("../review/propose.ts");
       return withDesk(context, writing, async (desk) => {
-        const project = note.global ? undefined : desk.memory.scope.project?.id;
         const draft = {
           content: note.body.trim(),
           target_path: target.path,
           reason,
-          project,
+          ...(note.global ? { global: true } : { project: desk.memory.scope.project?.id }),
           pinned: note.pinned,
           ...(note.expires && { details: { expires_at: note.expires } }),
           agent: witness.agent,
@@ -133,6 +132,7 @@ export const restore = defineOperation({
   async run(input, context) {
     const { openLedger, withDesk, witnessOf, parseNotePath, contentAt, reasonForReview, recordChange } = await load();
     const { decodeText } = await import("../text/decode.ts");
+    const { requireAuthority } = await import("../review/authority.ts");
     const ledger = await openLedger(context, context.scope);
     const { path, at, agent } = ledger.screen(input);
     const target = parseNotePath(ledger, path);
@@ -142,10 +142,12 @@ export const restore = defineOperation({
     if (reason) throw new AmsError("PERSON_REQUIRED", reason, "Ask the user to run `ams restore` in a terminal.");
     ledger.requireWritable();
     const { rev, bytes } = await contentAt(ledger, target.file, at);
-    ledger.screen(decodeText(bytes).text, "That version");
+    const restored = decodeText(bytes).text;
+    ledger.requireStorable(restored, "That version");
     return withDesk(context, { agent, replaces: [target.file] }, async (desk) => {
       const changed = !desk.ledger.read(target.file)?.equals(bytes);
       if (changed) {
+        requireAuthority(desk, `ams restore ${target.path} --at ${rev.slice(0, 8)}`, [[target.file, () => restored]]);
         await desk.ledger.write(target.file, bytes);
         await recordChange(desk, "restore", target, bytes);
       }

@@ -20,6 +20,8 @@ export interface Caller {
   readonly agent?: string;
   /** The call is from AMS's own page, in a browser. */
   readonly isPage?: boolean;
+  /** The hash of the question that the person accepted when their MCP client asked them. */
+  readonly accepted?: string;
   /** Set when someone is at a terminal. `ask` gives undefined if no answer can be read. */
   readonly person?: { ask(question: string): Promise<string | undefined> };
 }
@@ -92,6 +94,9 @@ export function defineOperation<Input extends z.ZodObject, Output extends z.ZodT
 /** Its command without the arguments, such as `repo add`. */
 export const commandNameOf = ({ command }: Pick<Operation, "command">) => command.replace(/ [<[].*/, "");
 
+/** Whether some input makes it change the user's files or settings. */
+export const mayWrite = ({ effect, switches }: Operation) => effect === "write" || switches !== undefined;
+
 export const maxDocumentBytes = 1024 * 1024;
 
 export function tooLarge(): AmsError {
@@ -131,7 +136,10 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
   input: unknown,
   context: Context,
 ): Promise<z.output<Output>> {
-  return operation.run(parseInput(operation, input), context);
+  const parsed = parseInput(operation, input);
+  if (mayWrite(operation))
+    (await import("./authority.ts")).refuseAgent(operation, commandNameOf(operation), parsed, context);
+  return operation.run(parsed, context);
 }
 
 export function parseInput<Input extends z.ZodObject>(operation: Operation<Input>, input: unknown): z.output<Input> {

@@ -19,7 +19,6 @@ import { flag, listOf, target, text } from "./schemas.ts";
 const load = async () => ({
   ...(await import("./open-ledger.ts")),
   ...(await import("../review/propose.ts")),
-  ...(await import("../review/desk.ts")),
 });
 const reason = text(2000).optional().describe("why, for whoever reviews it");
 
@@ -58,7 +57,7 @@ export const remember = defineOperation({
     duplicate_of: Presented.shape.similar.element.optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, checkTargets, takesRelayed } = await load();
+    const { openLedger, withDesk, checkTargets, needingPerson } = await load();
     const [{ classify, outcomeOf }, { findDuplicate, proposeOnce }, { findOneItem }, { toCitedPath }] =
       await Promise.all([
         import("../text/classify.ts"),
@@ -101,15 +100,15 @@ export const remember = defineOperation({
       return { draft, duplicate_of: await findDuplicate(memory, { ...draft, project }) };
     });
     if (duplicate_of)
-      return { id: null, type, duplicate_of, ...withConfirmation({ candidates: [], not_proposed: [] }, true) };
+      return { id: null, type, duplicate_of, ...withConfirmation({ candidates: [], not_proposed: [] }, []) };
     return withDesk(context, { inProject: !global }, async (desk) => {
       const proposed = await proposeOnce(desk, {
         ...draft,
-        project: global ? undefined : desk.memory.scope.project?.id,
+        ...(global ? { global } : { project: desk.memory.scope.project?.id }),
       });
       const id = proposed.candidates[0]?.id ?? null;
       return {
-        result: { id, type, ...withConfirmation(proposed, takesRelayed(desk.ledger)) },
+        result: { id, type, ...withConfirmation(proposed, needingPerson(desk, proposed)) },
         message: `Propose ${id} for ${draft.target_path}`,
       };
     });
@@ -135,7 +134,7 @@ export const promote = defineOperation({
   }),
   output: Proposed.extend({ id: z.string().nullable() }),
   async run(input, context) {
-    const { withDesk, propose, takesRelayed } = await load();
+    const { withDesk, propose, needingPerson } = await load();
     const [{ draftMove }, { findOneItem }] = await Promise.all([
       import("../review/move.ts"),
       import("../retrieval/find-item.ts"),
@@ -149,7 +148,7 @@ export const promote = defineOperation({
         const proposed = await propose(desk, [desk.ledger.screen(draftMove(desk, item, { ...input, to }))]);
         const id = proposed.candidates[0]?.id ?? null;
         return {
-          result: { id, ...withConfirmation(proposed, takesRelayed(desk.ledger)) },
+          result: { id, ...withConfirmation(proposed, needingPerson(desk, proposed)) },
           message: `Propose ${id}, to move ${item.id}`,
         };
       },

@@ -19,6 +19,7 @@ import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { withoutCredentials } from "../platform/git-url.ts";
 import { realPath } from "../platform/paths.ts";
+import { agent } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
 import { text } from "./schemas.ts";
 
@@ -186,6 +187,7 @@ export const repoPolicy = defineOperation({
   input: z.strictObject({
     relayed: z.enum(relayPolicies).optional().describe("whether a decision counts when an agent relays it"),
     shared: z.enum(sharedPolicies).optional().describe("whether `ams write` to shared/memory needs a review"),
+    agent,
   }),
   output: z.object({ name: z.string(), relayed: z.enum(relayPolicies), shared: z.enum(sharedPolicies) }),
   async run({ relayed, shared }, context) {

@@ -65,7 +65,8 @@ export const approve = defineOperation({
   async run(input, context) {
     const { openLedger, withDesk, decide, findMove, needsLookup } = await load();
     const ledger = await openLedger(context, context.scope);
-    const ruling = ledger.screen({ ...input, decision: verdictOf(input, context.caller.channel === "cli") });
+    const { channel, accepted } = context.caller;
+    const ruling = { ...ledger.screen({ ...input, decision: verdictOf(input, channel === "cli") }), accepted };
     // Its commit is in the shared note's log too, so it names no path of the user's own.
     const isMove = isApproval(ruling) && findMove(ledger, ruling.id) !== undefined;
     const work = async (desk: Desk) => {
@@ -95,21 +96,25 @@ export const reopen = defineOperation({
   command: "reopen <id>",
   surfaces: ["cli", "rest"],
   effect: "write",
-  input: z.strictObject({ id: text(200).describe("the candidate's id"), agent }),
+  input: z.strictObject({
+    id: text(200).describe("the candidate's id"),
+    at: text(100).optional().describe("take back only the decision with this time, from `ams approve`"),
+    agent,
+  }),
   output: z.object({ id: z.string(), undone: Decision.shape.decision.nullable() }),
-  async run({ id, agent }, context) {
-    const { openLedger, withDesk, filesHolding, findMove, reopenCandidate } = await load();
+  async run({ id, at, agent }, context) {
+    const { openLedger, withDesk, decisionToReopen, filesHolding, findMove, reopenCandidate } = await load();
     const ledger = await openLedger(context, context.scope);
     const move = findMove(ledger, id);
     const actions = move ? await (await import("../ledger/git/actions.ts")).listActions(ledger) : [];
     const approval = actions.find(({ message, undone }) => !undone && message.startsWith(`Approve ${move?.id} `));
-    if (move && approval) {
+    if (move && approval && decisionToReopen(ledger, { id, at })) {
       await undo.run({ rev: approval.rev, agent }, context);
       return { id: move.id, undone: "approve" as const };
     }
     const replaces = filesHolding(ledger, id);
     return withDesk(context, { agent, replaces }, async (desk) => {
-      const result = await reopenCandidate(desk, id);
+      const result = await reopenCandidate(desk, { id, at });
       return { result, message: `Reopen ${result.id} (${describeWitness(desk.witness)})` };
     });
   },

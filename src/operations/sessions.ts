@@ -47,13 +47,11 @@ export const addSession = defineOperation({
   }),
   output: Proposed.extend({ id: z.string(), path: z.string(), duplicate: z.boolean() }),
   async run(input, context) {
-    const [{ openLedger, withDesk }, { recordSession }, { checkTargets, propose }, { takesRelayed }] =
-      await Promise.all([
-        import("./open-ledger.ts"),
-        import("../ledger/sessions.ts"),
-        import("../review/propose.ts"),
-        import("../review/desk.ts"),
-      ]);
+    const [{ openLedger, withDesk }, { recordSession }, { checkTargets, needingPerson, propose }] = await Promise.all([
+      import("./open-ledger.ts"),
+      import("../ledger/sessions.ts"),
+      import("../review/propose.ts"),
+    ]);
     const ledger = await openLedger(context, context.scope);
     const session = ledger.screen({ ...input, agent: input.agent ?? context.caller.agent });
     const { suggested_candidates: suggested = [], decisions = [], agent } = session;
@@ -80,13 +78,13 @@ export const addSession = defineOperation({
         desk,
         drafts.map(({ global, ...draft }) => ({
           ...draft,
-          project: global ? undefined : project,
+          ...(global ? { global } : { project }),
           source: stored.id,
           agent,
         })),
       );
       return {
-        result: { ...stored, ...withConfirmation(proposed, takesRelayed(desk.ledger)) },
+        result: { ...stored, ...withConfirmation(proposed, needingPerson(desk, proposed)) },
         message: `Record session ${stored.id}${agent ? ` of ${agent}` : ""}`,
       };
     });
@@ -116,19 +114,20 @@ export const proposeUpdate = defineOperation({
   }),
   output: Proposed.extend({ id: z.string().nullable() }),
   async run(input, context) {
-    const [{ openLedger, withDesk }, { checkTargets, propose }, { takesRelayed }] = await Promise.all([
+    const [{ openLedger, withDesk }, { checkTargets, needingPerson, propose }] = await Promise.all([
       import("./open-ledger.ts"),
       import("../review/propose.ts"),
-      import("../review/desk.ts"),
     ]);
     const ledger = await openLedger(context, context.scope);
     const { proposed_changes: content, global, title, agent = context.caller.agent, ...rest } = ledger.screen(input);
     const draft = checkTargets(ledger, { ...rest, content, agent, title: title.replace(/\s+/g, " "), target_path: "" });
     return withDesk(context, { inProject: !global }, async (desk) => {
-      const proposed = await propose(desk, [{ ...draft, project: global ? undefined : desk.memory.scope.project?.id }]);
+      const proposed = await propose(desk, [
+        { ...draft, ...(global ? { global } : { project: desk.memory.scope.project?.id }) },
+      ]);
       const id = proposed.candidates[0]?.id ?? null;
       return {
-        result: { id, ...withConfirmation(proposed, takesRelayed(desk.ledger)) },
+        result: { id, ...withConfirmation(proposed, needingPerson(desk, proposed)) },
         message: `Propose ${id} for ${draft.target_path}`,
       };
     });

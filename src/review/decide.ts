@@ -4,6 +4,7 @@ import {
   type Decision,
   describeWitness,
   hashOf,
+  isAgent,
   isApproval,
   sealOf,
   targetsOf,
@@ -11,20 +12,30 @@ import {
 } from "../ledger/candidate.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { parseNotePath } from "../ledger/note-path.ts";
-import { type PlacedItem, putItems } from "../ledger/notes.ts";
+import { type PlacedItem, placing, putItems } from "../ledger/notes.ts";
 import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
+import { sha256 } from "../platform/hash.ts";
 import { selectValue } from "../platform/sqlite.ts";
 import { citedBy } from "../retrieval/drift/cited-now.ts";
 import { allOf } from "../retrieval/filters.ts";
 import { findItem, findItems } from "../retrieval/find-item.ts";
 import { isIndexed } from "../retrieval/neighbours.ts";
 import { summaryOf } from "../retrieval/results.ts";
-import { plainText } from "../text/plain.ts";
-import { type Desk, requirePerson } from "./desk.ts";
+import { isAsWritten } from "../text/markers.ts";
+import { screen } from "../text/screen.ts";
+import {
+  agentRefused,
+  requireAuthority,
+  whyApprovalNeedsPerson,
+  whyEditsNeedPerson,
+  whyNeverNeedsPerson,
+} from "./authority.ts";
+import { type Desk, mayDecide, requirePerson } from "./desk.ts";
 import { move } from "./move.ts";
 import { wasAltered } from "./present.ts";
 import { checkTargets } from "./propose.ts";
+import { questionOn } from "./question.ts";
 import { conditionsFor } from "./resemblance.ts";
 
 export interface Ruling {
@@ -34,6 +45,8 @@ export interface Ruling {
   readonly supersedes?: string;
   /** Of the candidate that the person was shown. */
   readonly hash?: string;
+  /** The hash of the question that the person accepted in their MCP client. */
+  readonly accepted?: string;
 }
 
 /**
@@ -44,7 +57,6 @@ export async function decide(desk: Desk, ruling: Ruling): Promise<{ decision: De
   const { ledger } = desk;
   const proposals = new Proposals(ledger);
   const candidate = findCandidate(proposals, ruling.id);
-  requirePerson(desk, "ams review");
   const [earlier] = proposals.decisionsOn(candidate.id);
   if (earlier) {
     if (!isRetry(desk, candidate, earlier, ruling)) throw alreadyDecided(earlier);
@@ -52,31 +64,89 @@ export async function decide(desk: Desk, ruling: Ruling): Promise<{ decision: De
     const lost = itemsOf(ledger, candidate, earlier).filter(
       (item) => !isIndexed(desk.memory.db, item.id) && !textOf(ledger, item),
     );
-    if (lost.length > 0 && earlier.candidate_hash === sealOf(candidate)) await putItems(ledger, lost);
+    if (lost.length > 0 && earlier.candidate_hash === sealOf(candidate)) {
+      authorise(desk, candidate, earlier, lost, ruling);
+      await putItems(ledger, lost);
+    }
     return { decision: earlier, repeated: true };
   }
 
   const decision = decisionOf(desk, candidate, ruling);
+  const items = isApproval(decision) ? itemsOf(ledger, candidate, decision) : leftovers(desk, candidate);
+  authorise(desk, candidate, decision, items, ruling);
   if (isApproval(decision) && candidate.moves) await move(desk, candidate);
-  else await putItems(ledger, isApproval(decision) ? itemsOf(ledger, candidate, decision) : leftovers(desk, candidate));
+  else await putItems(ledger, items);
   await proposals.record(decision);
   return { decision, repeated: false };
 }
 
-/** Takes a decision back. The decision goes first, so that a crash leaves what a cut-short approval does. */
+/** A refusal over MCP carries the question that the client may put to its user. Their accept holds for that text alone. */
+function authorise(desk: Desk, candidate: Candidate, decision: Decision, items: PlacedItem[], ruling: Ruling): void {
+  const { witness } = desk;
+  if (ruling.accepted !== undefined) {
+    if (ruling.accepted === sha256(questionOn(desk, candidate, decision))) return;
+    throw new AmsError("CANDIDATE_CHANGED", `${candidate.id} has changed since the user was asked.`, "Ask them again.");
+  }
+  const reason =
+    isAgent(witness) &&
+    (whyDecisionNeedsPerson(desk, candidate, decision) ?? whyEditsNeedPerson(desk, items.map(placing)));
+  if (!reason && mayDecide(desk)) return;
+  const details = witness.through === "mcp" ? { question: questionOn(desk, candidate, decision) } : undefined;
+  const fix = "Ask the user to decide it with `ams review` in their own terminal, or on the page that `ams web` opens.";
+  if (reason) throw agentRefused(reason, fix, details);
+  requirePerson(desk, "ams review", details);
+}
+
+/** A skip changes nothing that anyone is told. */
+function whyDecisionNeedsPerson(desk: Desk, candidate: Candidate, decision: Decision): string | undefined {
+  if (isApproval(decision)) return whyApprovalNeedsPerson(desk, candidate);
+  return decision.decision === "never" ? whyNeverNeedsPerson(desk, candidate) : undefined;
+}
+
+/**
+ * Takes a decision back: with `at`, only the one that was made then. The decision goes first, so that a crash leaves what
+ * a cut-short approval does.
+ */
 export async function reopenCandidate(
   desk: Desk,
-  id: string,
+  { id, at }: { id: string; at?: string },
 ): Promise<{ id: string; undone: Decision["decision"] | null }> {
   const proposals = new Proposals(desk.ledger);
   const candidate = findCandidate(proposals, id);
-  requirePerson(desk, "ams reopen");
-  const undone = proposals.decisionsOn(candidate.id)[0]?.decision ?? null;
+  const standing = decisionToReopen(desk.ledger, { id, at });
+  if (at !== undefined && !standing) return { id: candidate.id, undone: null };
+  const undone = standing?.decision ?? null;
   if (candidate.moves && undone === "approve")
     throw new AmsError("INVALID_INPUT", `${candidate.id} has moved an item.`, "`ams promote` can move it back.");
+  const items = leftovers(desk, candidate);
+  const edited = items.find((item) => !isAsApproved(desk.ledger, item));
+  if (edited)
+    throw new AmsError(
+      "CANDIDATE_CHANGED",
+      `The text of ${edited.id} in ${edited.file} was edited after its approval, and reopening would remove that too.`,
+      "Take the item out of the note yourself, and then reopen it.",
+    );
+  const command = `ams reopen ${candidate.id}`;
+  const reason = isAgent(desk.witness) && standing && whyDecisionNeedsPerson(desk, candidate, standing);
+  if (reason) throw agentRefused(reason, `Ask the user to run \`${command}\` in their own terminal.`);
+  requireAuthority(desk, command, items.map(placing));
   for (const file of proposals.decisionFilesOf(candidate.id)) desk.ledger.remove(file);
-  await putItems(desk.ledger, leftovers(desk, candidate));
+  await putItems(desk.ledger, items);
   return { id: candidate.id, undone };
+}
+
+/** The decision that stands, if one does. Throws if `at` names another, or if a later one would go with it. */
+export function decisionToReopen(ledger: Ledger, { id, at }: { id: string; at?: string }): Decision | undefined {
+  const proposals = new Proposals(ledger);
+  const decisions = proposals.decisionsOn(findCandidate(proposals, id).id);
+  const other = at !== undefined && decisions.find((decision) => decision.at !== at);
+  if (other) throw alreadyDecided(other);
+  return decisions[0];
+}
+
+/** Its marker may have changed, as by a pin. */
+function isAsApproved(ledger: Ledger, item: PlacedItem): boolean {
+  return isAsWritten(textOf(ledger, item) ?? "");
 }
 
 /** The files that hold a candidate's items. */
@@ -124,7 +194,7 @@ function isRetry({ memory }: Desk, candidate: Candidate, earlier: Decision, ruli
   // An approval records its own text if it had to clean the candidate's.
   const sameText =
     ruling.content === undefined
-      ? earlier.content === undefined || earlier.content === plainText(candidate.content)
+      ? earlier.content === undefined || earlier.content === screen(candidate.content).text
       : hashOf(ruling.content) === earlier.content_hash;
   if (!sameKind || !sameText) return false;
   if (ruling.supersedes === undefined || ruling.supersedes === earlier.supersedes) return true;
@@ -157,7 +227,11 @@ function decisionOf(desk: Desk, candidate: Candidate, ruling: Ruling): Decision 
     ...desk.witness,
     candidate_hash,
   };
-  if (!isApproval(ruling)) return { ...record, content_hash: hashOf(candidate.content), target_paths: [] };
+  if (!isApproval(ruling)) {
+    const here = desk.memory.scope.project;
+    const project = ruling.decision === "never" && candidate.project === undefined && (here?.id ?? here?.keys[0]);
+    return { ...record, content_hash: hashOf(candidate.content), target_paths: [], ...(project && { project }) };
+  }
 
   // A candidate may have come by sync or from another tool, so it is checked as new input is.
   const { content } = desk.ledger.screen({ ...candidate, content: ruling.content ?? candidate.content });

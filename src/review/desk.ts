@@ -21,8 +21,12 @@ export function takesRelayed({ root }: Ledger): boolean {
   return readCharter(root).file?.review?.relayed !== "refuse";
 }
 
-export function requirePerson(desk: Pick<Desk, "ledger" | "witness">, command: string): void {
+export function requirePerson(
+  desk: Pick<Desk, "ledger" | "witness">,
+  command: string,
+  details?: AmsError["details"],
+): void {
   if (mayDecide(desk)) return;
   const message = `In the repository ${desk.ledger.scope.repository.name}, a decision that an agent relays is not enough.`;
-  throw new AmsError("PERSON_REQUIRED", message, `Ask the user to run \`${command}\` in a terminal.`);
+  throw new AmsError("PERSON_REQUIRED", message, `Ask the user to run \`${command}\` in a terminal.`, details);
 }

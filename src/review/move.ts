@@ -1,5 +1,5 @@
 import type { Candidate } from "../ledger/candidate.ts";
-import { editItems, reasonToLeave, withoutOwnText } from "../ledger/item-edits.ts";
+import { noteEditsFor, reasonToLeave, withoutOwnText } from "../ledger/item-edits.ts";
 import { placeOf, sharedFolder } from "../ledger/layout.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type NotePath, parseNotePath } from "../ledger/note-path.ts";
@@ -98,11 +98,16 @@ export async function move(desk: Desk, candidate: Candidate): Promise<void> {
     throw new AmsError("PERSON_REQUIRED", `That would take ${from} away from the team.`, fix);
   }
   const project = candidate.project ?? (isWholeFile(item) ? undefined : everyProject);
-  if (target.file === source.file) return void (await editItems(ledger, [{ ...item, change: { project } }]));
+  if (target.file === source.file)
+    return void (await editNotes(ledger, noteEditsFor(ledger, [{ ...item, change: { project } }])));
 
   requireRoom(ledger, item, target);
   const { text } = openNote(ledger, source.file);
-  const screened = (part: string) => ledger.screen(part.replace(/^\uFEFF/, ""), from);
+  const screened = (part: string) => {
+    // Screening would drop its private text, which the move would then lose.
+    ledger.requireStorable(part, from);
+    return ledger.screen(part.replace(/^\uFEFF/, ""), from);
+  };
   if (isWholeFile(item)) {
     const own = screened(withFields(ownTextOf(text, source.file), { project }));
     return void (await editNotes(ledger, [

@@ -7,7 +7,7 @@ import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
 import { diffLines } from "../text/line-diff.ts";
 import { isMarker } from "../text/markers.ts";
-import { redact } from "../text/secrets.ts";
+import { screenFile } from "../text/screen.ts";
 import { setItem } from "../text/sections.ts";
 
 /** What approving a candidate would do to the text of each target. One that only moves an item changes no text. */
@@ -21,7 +21,7 @@ export function previewApproval(ledger: Ledger, { id, content }: { id: string; c
     ...{ by: ledger.scope.user, through: "page", relayed: false, content_hash: hashOf(content ?? candidate.content) },
   };
   const shown = (text: string) =>
-    redact(text, ledger.scope.allowedSecrets)
+    screenFile(text, ledger.scope.allowedSecrets)
       .text.split(/(?<=\n)/)
       .filter((line) => !isMarker(line.trimEnd()))
       .join("");

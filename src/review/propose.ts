@@ -6,10 +6,11 @@ import { unique } from "../platform/collections.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
 import { stillStands } from "../retrieval/neighbours.ts";
 import { onOneLine } from "../text/snippet.ts";
-import type { Desk } from "./desk.ts";
+import { whyApprovalNeedsPerson } from "./authority.ts";
+import { type Desk, takesRelayed } from "./desk.ts";
 import { Comparer } from "./likeness.ts";
 import { type Presented, present } from "./present.ts";
-import { silencerOf } from "./silence.ts";
+import { refusalsIn, silencerOf } from "./silence.ts";
 
 export type Draft = Omit<Candidate, "id" | "created" | "hash">;
 
@@ -28,13 +29,19 @@ export function checkTargets<T extends Pick<Draft, "target_path" | "target_paths
   return { ...draft, target_path: paths[0], ...(draft.target_paths && { target_paths: paths }) };
 }
 
+/** The ids of the candidates that an agent's word cannot approve. */
+export function needingPerson(desk: Desk, { candidates }: Proposed): string[] {
+  const refusesAll = candidates.length > 0 && !takesRelayed(desk.ledger);
+  return candidates.filter((one) => refusesAll || whyApprovalNeedsPerson(desk, one)).map(({ id }) => id);
+}
+
 /** Puts drafts in the queue, each at most once. The caller holds the `files` lock. */
 export async function propose({ ledger, memory }: Desk, drafts: readonly Draft[]): Promise<Proposed> {
   const proposed: Proposed = { candidates: [], not_proposed: [] };
   if (drafts.length === 0) return proposed;
   const proposals = new Proposals(ledger);
   const comparer = new Comparer(memory);
-  const refused = proposals.silenced();
+  const refused = refusalsIn(proposals, memory.scope);
   const now = Date.now();
   const [queued, added] = [new Map<string, Candidate>(), new Set<Candidate>()];
 
@@ -56,7 +63,7 @@ export async function propose({ ledger, memory }: Desk, drafts: readonly Draft[]
     const standing = earlier.find(
       (other) => proposals.decisionsOn(other).slice(0, 1).some(isApproval) && stillStands(memory.db, other),
     );
-    const silencer = await silencerOf(draft.content, refused, comparer);
+    const silencer = await silencerOf(draft, refused, comparer);
 
     if (silencer) omit("never", silencer.id);
     else if (standing) omit("approved", standing);

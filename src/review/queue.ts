@@ -2,7 +2,7 @@ import { Proposals } from "../ledger/proposals.ts";
 import type { Desk } from "./desk.ts";
 import { Comparer } from "./likeness.ts";
 import { present } from "./present.ts";
-import { silencerOf } from "./silence.ts";
+import { refusalsIn, silencerOf } from "./silence.ts";
 
 export interface QueueRequest {
   readonly limit: number;
@@ -17,14 +17,14 @@ export async function readQueue(
 ) {
   const proposals = new Proposals(ledger);
   const comparer = new Comparer(memory);
-  const refused = proposals.silenced();
+  const refused = refusalsIn(proposals, memory.scope);
   const keys = all_projects ? undefined : memory.scope.project?.keys;
   const pending = proposals.pending();
   const here = pending.filter(({ project }) => !keys || project === undefined || keys.includes(project));
 
   // A `never` also reaches the rewordings that were in the queue before it.
   const open = [];
-  for (const candidate of here) if (!(await silencerOf(candidate.content, refused, comparer))) open.push(candidate);
+  for (const candidate of here) if (!(await silencerOf(candidate, refused, comparer))) open.push(candidate);
   const candidates = await present(open.slice(offset, offset + limit), memory, comparer, "meaning");
   return {
     candidates,

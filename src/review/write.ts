@@ -1,6 +1,6 @@
 import { listProjects } from "../config/projects.ts";
 import { readCharter } from "../config/repo-file.ts";
-import { hashOf } from "../ledger/candidate.ts";
+import { hashOf, isAgent } from "../ledger/candidate.ts";
 import type { NotePath } from "../ledger/note-path.ts";
 import { editNote, ownTextOf, withOwnText } from "../ledger/notes.ts";
 import { Proposals } from "../ledger/proposals.ts";
@@ -13,6 +13,7 @@ import { readDetails } from "../text/details.ts";
 import { withFields } from "../text/item-fields.ts";
 import { everyProject } from "../text/metadata.ts";
 import { readLines } from "../text/sections.ts";
+import { agentRefused, requireAuthority } from "./authority.ts";
 import { type Desk, mayDecide } from "./desk.ts";
 
 export interface OwnNote {
@@ -28,7 +29,8 @@ export function reasonForReview(
   desk: Pick<Desk, "ledger" | "witness">,
   { isShared }: Pick<NotePath, "isShared">,
 ): string | undefined {
-  if (isShared && readCharter(desk.ledger.root).file?.shared?.writePolicy !== "direct")
+  const isDirect = () => readCharter(desk.ledger.root).file?.shared?.writePolicy === "direct";
+  if (isShared && (isAgent(desk.witness) || !isDirect()))
     return "Shared memory is written through review, and added to as an item.";
   return mayDecide(desk) ? undefined : "This repository does not take a write that an agent relays.";
 }
@@ -37,7 +39,12 @@ export function reasonForReview(
 export async function writeNote(desk: Desk, target: NotePath, note: OwnNote): Promise<boolean> {
   const { body, global, pinned, expires } = note;
   const { project } = desk.memory.scope;
-  const changed = await editNote(desk.ledger, target.file, (text) => {
+  if (global && isAgent(desk.witness))
+    throw agentRefused(
+      "That note is for every project",
+      "Ask the user to run `ams write` in their own terminal, or propose it with `ams remember --global`.",
+    );
+  const edit = (text: string) => {
     const [had, given] = [text, body].map((one) => readLines(one).frontMatter.fields);
     const owner = had?.get("project")?.[0];
     if (owner && owner !== everyProject && project && !project.keys.includes(owner.toLowerCase())) {
@@ -63,7 +70,9 @@ export async function writeNote(desk: Desk, target: NotePath, note: OwnNote): Pr
     });
     const own = withFields(`${body.trimEnd()}\n`, { ...fields, cited });
     return withOwnText(text, target.file, withBlock(own, blockIn(own) ?? blockIn(text)));
-  });
+  };
+  requireAuthority(desk, `ams write ${target.path}`, [[target.file, edit]]);
+  const changed = await editNote(desk.ledger, target.file, edit);
   if (changed) await recordChange(desk, "write", target, body);
   return changed;
 }

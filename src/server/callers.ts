@@ -78,8 +78,10 @@ export function callOf(
     channel,
     ...inProject(projects, asked, token),
     // A browser sends its Origin with every POST, and the guard has refused any but the server's own.
-    ...(headers["x-ams-page"] && headers.origin && { isPage: true }),
-    agent: agent ? (agentIn(agent) ?? agent.match(/[\w.@-]{1,40}/)?.[0]) : agentIn(headers["user-agent"] ?? ""),
+    ...(channel === "rest" && headers["x-ams-page"] && headers.origin && { isPage: true }),
+    agent: agent
+      ? (agentIn(agent) ?? agent.match(/[\w.@-]{1,40}/)?.[0] ?? "agent")
+      : agentIn(headers["user-agent"] ?? ""),
   };
 }
 

@@ -7,7 +7,7 @@ import { isIndexed } from "../../retrieval/neighbours.ts";
 import { Comparer } from "../../review/likeness.ts";
 import type { Draft } from "../../review/propose.ts";
 import { resemblancesOf } from "../../review/resemblance.ts";
-import { silencerOf } from "../../review/silence.ts";
+import { refusalsIn, silencerOf } from "../../review/silence.ts";
 import { proposerOf } from "./drafts.ts";
 
 export type Refusal = "no_source" | "known" | "waiting" | "decided" | "no_room";
@@ -27,7 +27,7 @@ export async function admit(ledger: Ledger, memory: Memory, drafts: readonly Dra
   const proposals = new Proposals(ledger);
   const comparer = new Comparer(memory);
   const earlier = proposals.ids().flatMap((id) => proposals.candidate(id) ?? []);
-  const silenced = proposals.silenced();
+  const silenced = refusalsIn(proposals, memory.scope);
   const places = Math.min(most, placesInQueue(ledger));
   const [admitted, refused] = [[] as Draft[], [] as Refusal[]];
 
@@ -54,7 +54,7 @@ export async function admit(ledger: Ledger, memory: Memory, drafts: readonly Dra
     if (admitted.some((other) => repeats(draft, other))) return "waiting";
     const repeated = earlier.find((other) => repeats(draft, other) && !hasLapsed(other, draft));
     if (repeated) return proposals.isDecided(repeated.id) ? "decided" : "waiting";
-    if (await silencerOf(draft.content, silenced, comparer)) return "decided";
+    if (await silencerOf(draft, silenced, comparer)) return "decided";
     if (draft.supersedes || draft.type === "entity_summary") return undefined;
     const similar = await resemblancesOf(draft, memory, comparer, "words");
     const inOneProject = ({ id }: { id: string }) =>

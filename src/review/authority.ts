@@ -1,0 +1,80 @@
+import { listProjects } from "../config/projects.ts";
+import { type Candidate, isAgent, targetsOf } from "../ledger/candidate.ts";
+import { isSharedPath } from "../ledger/note-path.ts";
+import { type NoteEdit, openNote } from "../ledger/notes.ts";
+import { Proposals } from "../ledger/proposals.ts";
+import { AmsError } from "../platform/errors.ts";
+import { recordsWhere } from "../retrieval/item-record.ts";
+import { changedItems } from "./changed-items.ts";
+import { type Desk, requirePerson } from "./desk.ts";
+
+// An agent alone changes only the ordinary items of its own user and project. This file decides which those are.
+
+/** What decides who is told of an item. */
+interface Audience {
+  readonly isShared: boolean;
+  readonly project?: string;
+  /** It was asked for as cross-project, and not merely made outside any project. */
+  readonly global?: boolean;
+  readonly pinned?: boolean;
+  readonly risk?: string;
+}
+
+/** Every change to Knowledge passes this before its first write. `command` is what a person would run instead. */
+export function requireAuthority(desk: Desk, command: string, edits: readonly NoteEdit[]): void {
+  requirePerson(desk, command);
+  const reason = isAgent(desk.witness) && whyEditsNeedPerson(desk, edits);
+  if (reason) throw agentRefused(reason, `Ask the user to run \`${command}\` in their own terminal.`);
+}
+
+export function agentRefused(reason: string, fix: string, details?: AmsError["details"]): AmsError {
+  return new AmsError("PERSON_REQUIRED", `${reason}, so it takes a person and not an agent.`, fix, details);
+}
+
+/** By what the notes would say afterwards, so that front matter and inherited fields count as flags do. */
+export function whyEditsNeedPerson(desk: Desk, edits: readonly NoteEdit[]): string | undefined {
+  const proposals = new Proposals(desk.ledger);
+  // An item does not store its risk, but has the id of the candidate that does.
+  const riskOf = (id: string) => proposals.candidate(id.replace(/-\d+$/, ""))?.risk ?? proposals.candidate(id)?.risk;
+  for (const [file, edit] of edits) {
+    const before = openNote(desk.ledger, file).text;
+    const { items, superseded } = changedItems(file, before, edit(before));
+    for (const item of items) {
+      const trait = traitOf(desk, { ...item, isShared: isSharedPath(file), risk: riskOf(item.id) });
+      if (trait) return `That changes an item that is ${trait}`;
+    }
+    const named = { sql: "id IN (SELECT item FROM names WHERE name IN (SELECT value FROM json_each(?)))" };
+    for (const item of recordsWhere(desk.memory.db, [{ ...named, parameters: [JSON.stringify(superseded)] }])) {
+      const trait = traitOf(desk, { ...item, isShared: item.scope === "shared", risk: riskOf(item.id) });
+      if (trait) return `That supersedes ${item.id}, which is ${trait}`;
+    }
+  }
+  return undefined;
+}
+
+/** By the candidate's own fields, which is quick enough for every proposal. */
+export function whyApprovalNeedsPerson(desk: Pick<Desk, "memory">, candidate: Candidate): string | undefined {
+  const trait = traitOf(desk, { ...candidate, isShared: targetsOf(candidate).some(isSharedPath) });
+  if (trait) return `${candidate.id} is ${trait}`;
+  return candidate.moves && `${candidate.id} changes who is told of an item`;
+}
+
+/** A `never` holds in its candidate's project, whatever else the candidate asks for. */
+export function whyNeverNeedsPerson(desk: Desk, { id, project, global }: Candidate): string | undefined {
+  const trait = traitOf(desk, { isShared: false, project, global });
+  return trait && `${id} is ${trait}`;
+}
+
+/** What makes an item more than ordinary, if anything does. */
+function traitOf({ memory: { scope } }: Pick<Desk, "memory">, item: Audience): string | undefined {
+  if (item.isShared) return "shared with the team";
+  if (item.pinned) return "pinned";
+  if (item.risk === "high") return "of high risk";
+  const key = item.project?.toLowerCase();
+  if (scope.project && key !== undefined) return scope.project.keys.includes(key) ? undefined : "another project's";
+  if (scope.project || item.global) return "for every project";
+  // In a memory that has no project, an item without one tells no other.
+  const projects = listProjects(scope.repository.root);
+  const isOfOne = projects.length === 0 || projects.some(({ keys }) => keys.includes(key ?? ""));
+  return isOfOne ? undefined : "for every project";
+}

@@ -1,0 +1,56 @@
+import { idOfFile } from "../text/item-address.ts";
+import { type Item, parseNote } from "../text/note.ts";
+import { joinPieces, type Piece, piecesOf } from "../text/sections.ts";
+
+export interface ItemChanges {
+  /** Each item that is added, removed or altered: as it was, and as it would be. */
+  readonly items: Item[];
+  /** The names of the items that become superseded, or stop being so. */
+  readonly superseded: string[];
+}
+
+/** What two versions of a note differ in, as the index would read them. */
+export function changedItems(file: string, before: string, after: string): ItemChanges {
+  const [old, next] = [piecesOf(before, file), piecesOf(after, file)];
+  const keepsOwnText = ownWordsOf(old) === ownWordsOf(next);
+  // Items inherit only from the note's own text. While that stays, a long list costs only the items that differ.
+  const read = (pieces: Piece[], others: Piece[]) => {
+    const same = new Set(keepsOwnText ? others.map(({ text }) => text.trimEnd()) : []);
+    const differing = pieces.filter(({ id, text }) => id === undefined || !same.has(text.trimEnd()));
+    const { items } = parseNote(
+      joinPieces(differing)
+        .replace(/^\uFEFF/, "")
+        .replace(/\r\n?/g, "\n"),
+      file,
+      {
+        markers: true,
+      },
+    );
+    return items.filter(({ id, line }) => !(keepsOwnText && id === idOfFile(file) && line === 1));
+  };
+  const [was, is] = [read(old, next), read(next, old)];
+  return {
+    items: inOnlyOne(was, is, meaningOf),
+    superseded: inOnlyOne(supersededBy(was), supersededBy(is), String),
+  };
+}
+
+const ownWordsOf = (pieces: readonly Piece[]) =>
+  joinPieces(pieces.filter(({ id }) => id === undefined))
+    .replace(/[\r\n]+/g, "\n")
+    .trimEnd();
+
+/** All but its place in the file. */
+const meaningOf = ({ line, digest, names, chunks, ...fields }: Item) =>
+  JSON.stringify([fields, chunks.map(({ trail, text }) => [trail, text])]);
+
+const supersededBy = (items: readonly Item[]) =>
+  items.flatMap(({ links }) => links.flatMap(({ kind, name }) => (kind === "supersedes" ? name : [])));
+
+function inOnlyOne<T>(first: readonly T[], second: readonly T[], keyOf: (one: T) => string): T[] {
+  const missingFrom = (list: readonly T[], others: readonly T[]) => {
+    const keys = new Set(others.map(keyOf));
+    return list.filter((one) => !keys.has(keyOf(one)));
+  };
+  return [...missingFrom(first, second), ...missingFrom(second, first)];
+}
