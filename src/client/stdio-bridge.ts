@@ -2,6 +2,7 @@ import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { isRecord } from "../platform/collections.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
+import { declaresElicitation, Elicitations, questionIn } from "./elicitation.ts";
 import type { Address } from "./find.ts";
 import { startDaemon } from "./lifecycle.ts";
 import { errorIn } from "./reply.ts";
@@ -54,22 +55,37 @@ export async function bridge(
   { input, output, signal }: { input: Readable; output: Writable; signal?: AbortSignal },
 ): Promise<void> {
   let { agent } = identity;
+  let canAsk = false;
+  const elicitations = new Elicitations();
+  const send = (json: string) => void (json && output.write(`${json}\n`));
 
   async function relay(line: string): Promise<void> {
-    const { id, params } = fieldsIn(line);
+    const message = fieldsIn(line);
+    const { id, method, params } = message;
     if (isRecord(params) && isRecord(params.clientInfo)) agent = String(params.clientInfo.name).slice(0, 100);
+    if (method === "initialize") canAsk = declaresElicitation(params);
+    elicitations.hear("", message);
+    // Only the bridge itself asks the client anything.
+    if (method === undefined && ("result" in message || "error" in message)) return;
+    const answer = await post(line, id);
+    const question = canAsk ? questionIn(answer) : undefined;
+    if (question === undefined) return send(answer);
+    const repeat = (call: object) => post(JSON.stringify(call), id);
+    send(await elicitations.ask({ session: "", call: message, question, send, repeat }));
+  }
+
+  function post(line: string, id: unknown): Promise<string> {
     const fail = ({ code, message, fix }: AmsError) =>
       id === undefined
         ? ""
         : JSON.stringify({ jsonrpc: "2.0", id, error: { code: serverError, message: `${code}: ${message} ${fix}` } });
-    const answer = await upstream.post(line, { ...identity, agent }).then(
+    return upstream.post(line, { ...identity, agent }).then(
       (reply) => {
         // A refusal by HTTP, such as for size, has no id to tell the client which request it is about.
         return isAnswer(reply) ? reply.text : fail(upstream.refusalIn(reply));
       },
       (error) => fail(toAmsError(error)),
     );
-    if (answer) output.write(`${answer}\n`);
   }
 
   const inHand = new Set<Promise<void>>();
@@ -78,6 +94,7 @@ export async function bridge(
     const relayed = relay(line).finally(() => inHand.delete(relayed));
     inHand.add(relayed);
   }
+  elicitations.close();
   await Promise.allSettled([...inHand, upstream.settled()]);
 }
 

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { askedUser } from "../config/scope.ts";
 import type { ActivityCounter } from "../ledger/activity.ts";
 import { failureOf } from "../operations/failure.ts";
-import type { Operation } from "../operations/operation.ts";
+import type { Caller, Operation } from "../operations/operation.ts";
 import { isRecord } from "../platform/collections.ts";
 import { AmsError, errorFrom, toAmsError } from "../platform/errors.ts";
 import { withoutOthers } from "./access/discretion.ts";
@@ -26,6 +26,7 @@ export interface Asked {
   readonly isRead: boolean;
   /** A read may still be given the fields that change a setting, as by REST's POST. */
   readonly takesSwitches?: boolean;
+  readonly accepted?: Caller["accepted"];
 }
 
 /** Gives the output as JSON. */
@@ -47,7 +48,7 @@ export function dispatcher(
   { upkeep, activity }: DaemonParts = {},
 ): Dispatch {
   let inHand = 0;
-  return async ({ operation, args = {}, preset, channel, headers, isRead, takesSwitches, ...asked }) => {
+  return async ({ operation, args = {}, preset, channel, headers, isRead, takesSwitches, accepted, ...asked }) => {
     if (!isRecord(args)) throw new AmsError("INVALID_INPUT", "The arguments are not a JSON object.", "Send {…}.");
     const { repository = asked.repository, ...input } = args;
     // Again, for the body may have come long after the headers, and a token may have been revoked between them.
@@ -69,7 +70,11 @@ export function dispatcher(
       const kept =
         operation.name === "health" ? undefined : await upkeep?.attend(call, { isRead: operation.effect === "read" });
       const wantsFresh = kept === "current" && /\bno-cache\b/.test(headers["cache-control"] ?? "");
-      const json = await engine.perform(operation, preset ?? input, { ...call, upkeep: wantsFresh ? undefined : kept });
+      const json = await engine.perform(operation, preset ?? input, {
+        ...call,
+        accepted,
+        upkeep: wantsFresh ? undefined : kept,
+      });
       return token && operation.spansUsers ? JSON.stringify(withoutOthers(JSON.parse(json), token)) : json;
     } catch (thrown) {
       const error = toAmsError(thrown);

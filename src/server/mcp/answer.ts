@@ -10,6 +10,7 @@ import {
   McpError,
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import { acceptedKey } from "../../client/elicitation.ts";
 import { failureOf } from "../../operations/failure.ts";
 import { tools } from "../../operations/tools.ts";
 import { isRecord } from "../../platform/collections.ts";
@@ -48,7 +49,8 @@ export async function answerRequest(request: JSONRPCRequest, call: CallTool): Pr
     const tool = toolNamed(params.name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, "There is no such tool. tools/list names them.");
     try {
-      output = await call(tool, params.arguments);
+      const accepted = tool.approves && params._meta?.[acceptedKey];
+      output = await call(tool, params.arguments, typeof accepted === "string" ? accepted : undefined);
       return { content: [{ type: "text", text: output }] };
     } catch (thrown) {
       return { content: [{ type: "text", text: JSON.stringify({ error: failureOf(thrown) }) }], isError: true };

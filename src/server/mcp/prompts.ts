@@ -12,7 +12,11 @@ import type { Tool } from "../../operations/tools.ts";
 import { httpStatuses } from "../http/statuses.ts";
 
 /** Gives the output as JSON. */
-export type CallTool = (tool: Pick<Tool, "operation" | "preset" | "does">, args: unknown) => Promise<string>;
+export type CallTool = (
+  tool: Pick<Tool, "operation" | "preset" | "does">,
+  args: unknown,
+  accepted?: string,
+) => Promise<string>;
 
 export const prompts: Prompt[] = thinkingActions.map((name) => ({
   name,

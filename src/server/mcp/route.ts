@@ -1,27 +1,45 @@
+import { PassThrough } from "node:stream";
 import {
   ErrorCode,
   isJSONRPCRequest,
   JSONRPCMessageSchema,
+  type JSONRPCRequest,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { FastifyInstance, FastifyReply } from "fastify";
+import { type Asking, declaresElicitation, Elicitations, questionIn } from "../../client/elicitation.ts";
 import { failureOf } from "../../operations/failure.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
+import { randomId } from "../../platform/hash.ts";
 import type { Dispatch } from "../dispatch.ts";
 import { httpStatuses } from "../http/statuses.ts";
 import { answerRequest, toolNamed } from "./answer.ts";
+import { coerceArguments } from "./coerce.ts";
 import type { CallTool } from "./prompts.ts";
 
 const maxBatch = 50;
 const serverError = -32_000;
 
-/** Streamable HTTP with no sessions and no streams: a POST is answered with JSON. */
+/** A session's id itself says that its client can ask a person. So the server keeps none, and a restart loses none. */
+const [sessionHeader, askingPrefix] = ["mcp-session-id", "elicit-"];
+
+/** Streamable HTTP. A POST is answered with JSON, or with a stream if a person must be asked first. */
 export function addMcp(app: FastifyInstance, dispatch: Dispatch): void {
+  const elicitations = new Elicitations();
+  app.addHook("preClose", async () => elicitations.close());
   app.post("/mcp", { errorHandler }, async ({ body, headers }, reply) => {
     reply.type("application/json");
-    const call: CallTool = ({ operation, preset, does }, args) =>
-      dispatch({ operation, preset, args, headers, channel: "mcp", isRead: does === "reads" });
+    const call: CallTool = ({ operation, preset, does }, args, accepted) =>
+      dispatch({
+        operation,
+        preset,
+        args: coerceArguments(operation.input, args),
+        accepted,
+        headers,
+        channel: "mcp",
+        isRead: does === "reads",
+      });
     if (isRecord(body) && "tool" in body && !("method" in body)) return answerShorthand(body, call, reply);
 
     const messages: unknown[] = Array.isArray(body) ? body : [body];
@@ -42,17 +60,43 @@ export function addMcp(app: FastifyInstance, dispatch: Dispatch): void {
         serverError,
         `Unsupported protocol version (supported versions: ${SUPPORTED_PROTOCOL_VERSIONS.join(", ")})`,
       );
-    if (requests.length === 0) return reply.code(202).removeHeader("content-type").send();
+    const session = String(headers[sessionHeader] ?? "");
+    for (const message of messages.filter(isRecord)) elicitations.hear(session, message);
+    const [first] = requests;
+    if (!first) return reply.code(202).removeHeader("content-type").send();
+    if (first.method === "initialize" && declaresElicitation(first.params))
+      reply.header(sessionHeader, askingPrefix + randomId(24));
     const answers = (await Promise.all(requests.map((request) => answerRequest(request, call)))).join();
-    return Array.isArray(body) ? `[${answers}]` : answers;
+    if (Array.isArray(body)) return `[${answers}]`;
+    const question = session.startsWith(askingPrefix) ? questionIn(answers) : undefined;
+    if (question === undefined) return answers;
+    const repeat = (again: object) => answerRequest(again as JSONRPCRequest, call);
+    return askOnStream(elicitations, { session, call: first, question, repeat }, reply);
   });
 
   app.route({
     method: ["GET", "DELETE"],
     url: "/mcp",
     handler: (_request, reply) =>
-      refuse(reply.header("allow", "POST"), serverError, "There are no sessions or streams. Use POST.", 405),
+      refuse(
+        reply.header("allow", "POST"),
+        serverError,
+        "There is no standing stream, and no session to end. Use POST.",
+        405,
+      ),
   });
+}
+
+/** The question and then the call's answer go out as events. The person's reply comes as a POST of its own. */
+async function askOnStream(elicitations: Elicitations, asking: Omit<Asking, "send" | "signal">, reply: FastifyReply) {
+  const [events, gone] = [new PassThrough(), new AbortController()];
+  reply.raw.once("close", () => gone.abort());
+  // nginx would otherwise hold the question back until the stream ends.
+  reply.type("text/event-stream").header("x-accel-buffering", "no").send(events);
+  const send = (json: string) => void events.write(`event: message\ndata: ${json}\n\n`);
+  send(await elicitations.ask({ ...asking, send, signal: gone.signal }));
+  events.end();
+  return reply;
 }
 
 /** `{"id","tool","params"}` is answered with the operation's own object. */

@@ -1,0 +1,52 @@
+import * as z from "zod";
+import { isRecord } from "../../platform/collections.ts";
+
+type Schema = z.core.JSONSchema.JSONSchema;
+
+const schemas = new WeakMap<z.ZodObject, Schema>();
+
+/**
+ * A tool's arguments as they were meant. Models and some clients send a number, a flag or a list as a string of JSON.
+ * What does not convert is left for the schema to refuse.
+ */
+export function coerceArguments(input: z.ZodObject, args: unknown): unknown {
+  const schema = schemas.get(input) ?? z.toJSONSchema(input, { io: "input" });
+  schemas.set(input, schema);
+  return coerce(schema, args);
+}
+
+function coerce(schema: Schema, given: unknown): unknown {
+  const options = optionsOf(schema);
+  const optionFor = (value: unknown) => options.find(({ type }) => typesOf(value).includes(String(type)));
+  const value = readingsOf(given).find(optionFor) ?? given;
+  const { items, properties } = optionFor(value) ?? {};
+  if (Array.isArray(value) && isRecord(items)) return value.map((entry) => coerce(items, entry));
+  if (!isRecord(value) || !properties) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, field]) => {
+      const inner = Object.hasOwn(properties, name) && properties[name];
+      return [name, isRecord(inner) ? coerce(inner, field) : field];
+    }),
+  );
+}
+
+const optionsOf = (schema: Schema): Schema[] => schema.anyOf?.flatMap((one) => optionsOf(one as Schema)) ?? [schema];
+
+/** What a value may mean, the likeliest first. */
+function readingsOf(value: unknown): unknown[] {
+  if (typeof value === "number") return [value, String(value)];
+  if (isRecord(value)) return [value, [value]];
+  if (typeof value !== "string") return [value];
+  try {
+    const parsed: unknown = JSON.parse(value.replace(/^\s*(true|false)\s*$/i, (word) => word.toLowerCase()));
+    return typeof parsed === "string" ? [value, [value]] : [parsed, value, [value]];
+  } catch {
+    return [value, [value]];
+  }
+}
+
+function typesOf(value: unknown): string[] {
+  if (Array.isArray(value)) return ["array"];
+  if (typeof value === "number") return ["number", "integer"];
+  return value === null ? [] : [typeof value];
+}
