@@ -34,9 +34,9 @@ export function verified(memory: Memory, record: ItemRecord, days?: number): Fie
 }
 
 function citedAfresh({ scope, settings: { checkout, home } }: Memory, record: ItemRecord): FieldEdits {
-  const { project, details, path } = record;
+  const { project = "", isUnscoped, details, path } = record;
   if (pathsCitedBy(details).length === 0) return { cited: undefined };
-  if (project !== undefined && !(checkout && scope.project?.keys.includes(project))) {
+  if (!isUnscoped && !(checkout && scope.project?.keys.includes(project))) {
     const message = `${path} cites files of a project other than this folder's.`;
     if (details.cited) throw new AmsError("INVALID_INPUT", message, "Verify it from that project's folder.");
   }

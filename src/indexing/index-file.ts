@@ -38,6 +38,8 @@ interface Meta {
   model: string;
   /** Stands for the secrets that were allowed when the files were read. */
   allowList: string;
+  /** Stands for the names of the projects that there were when items were last matched with them. */
+  projectNames: string;
   /** The language of the last locale that it was indexed under. */
   language: string;
 }

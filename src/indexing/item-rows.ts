@@ -11,6 +11,7 @@ import type { Item } from "../text/note.ts";
 import { onOneLine } from "../text/snippet.ts";
 import type { TermLister } from "../text/term-lists.ts";
 import type { TokenCounter } from "../text/tokens.ts";
+import { composed } from "../text/unicode.ts";
 import type { ChunkRow, ItemRow } from "./rows.ts";
 
 export interface Tools {
@@ -35,7 +36,7 @@ export function toItemRow(item: Item, place: Place, tools: Tools): ItemRow {
     line,
     type,
     status,
-    project: project?.toLowerCase(),
+    project: project && composed(project).toLowerCase(),
     pinned,
     digest,
     title,

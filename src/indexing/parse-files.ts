@@ -7,8 +7,8 @@ import { stampOf } from "../platform/stamp.ts";
 import { parseChatNote } from "../text/chat-note.ts";
 import { decodeText } from "../text/decode.ts";
 import { parseNote } from "../text/note.ts";
-import { withoutColours } from "../text/plain.ts";
-import { type AllowList, describeSecrets, redact } from "../text/secrets.ts";
+import { screenFile } from "../text/screen.ts";
+import { type AllowList, describeSecrets } from "../text/secrets.ts";
 import { TermLister } from "../text/term-lists.ts";
 import { tokenCounter } from "../text/tokens.ts";
 import { type Tools, toItemRow } from "./item-rows.ts";
@@ -74,7 +74,7 @@ function readContent(
 ): FileContent {
   try {
     const decoded = decodeText(bytes);
-    const { text, found } = redact(withoutColours(decoded.text), allowedSecrets);
+    const { text, found } = screenFile(decoded.text, allowedSecrets);
     const { items, unchanged, warnings } =
       (place.tier === "history" && parseChatNote(text, path)) ||
       parseNote(text, path, { markers: place.tier === "knowledge", known: knownItems });

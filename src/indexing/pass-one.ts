@@ -11,6 +11,7 @@ import type { Database } from "../platform/sqlite.ts";
 import { type IndexFile, readMeta, writeMeta } from "./index-file.ts";
 import { indexOnThisThread } from "./inline.ts";
 import { followAllowList, isUpToDate, planChanges, taskFor } from "./plan.ts";
+import { catchUpWithProjects } from "./project-names.ts";
 import type { ParsedBatch, ParseTask } from "./rows.ts";
 import { type Changes, IndexWriter } from "./writer.ts";
 
@@ -45,6 +46,7 @@ export async function runPassOne(
   const { db } = index;
   const writer = new IndexWriter(db, scope);
   followAllowList(db, scope.allowedSecrets);
+  catchUpWithProjects(db, scope);
   const revision = readMeta(db, "revision");
   let plan = planChanges(db, scope, tiers, within);
   if (threads === 0 && groupFiles(plan.changed).length + plan.removed.length / filesPerTask > tasksWithoutPool)

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { projectsFolder } from "../config/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { knownManifest } from "../embedding/catalogue.ts";
@@ -15,6 +16,7 @@ import { indexOnThisThread } from "./inline.ts";
 import { modelToSearchWith } from "./model-choice.ts";
 import { type PassOneOptions, runPassOne } from "./pass-one.ts";
 import { followAllowList } from "./plan.ts";
+import { catchUpWithProjects } from "./project-names.ts";
 import { restoreVectors } from "./vector-writer.ts";
 import { IndexWriter } from "./writer.ts";
 
@@ -55,9 +57,11 @@ export async function refreshIndex(
 
 /** Catches up with files that the caller has just written or removed, and looks at no other. */
 export async function refreshFiles(db: Database, scope: Scope, paths: Iterable<string>): Promise<void> {
-  const notes = [...paths].filter((path) => markdownExtension.test(path) && placeOf(path, scope.user));
+  const all = [...paths];
+  const notes = all.filter((path) => markdownExtension.test(path) && placeOf(path, scope.user));
   const byPresence = groupBy(notes, (path) => existsSync(sourceOf(scope, path)));
   const [written, removed] = [byPresence.get(true) ?? [], byPresence.get(false) ?? []];
+  if (all.some((path) => path.startsWith(`${projectsFolder}/`))) catchUpWithProjects(db, scope);
   const writer = new IndexWriter(db, scope);
   if (removed.length > 0) writer.remove(removed);
   for (const batch of batchesOf(written, 100)) await indexOnThisThread(db, scope, batch, writer);

@@ -5,7 +5,7 @@ import type { Schema } from "../platform/disposable-database.ts";
  * with it, which is what restarts an older daemon. The two would otherwise take turns at rebuilding.
  */
 export const indexSchema: Schema = {
-  version: 7,
+  version: 8,
   sql: `
     CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 
@@ -29,7 +29,8 @@ export const indexSchema: Schema = {
       tier TEXT NOT NULL,
       type TEXT NOT NULL,
       status TEXT,
-      project TEXT,           -- an id or a name, in lower case
+      project TEXT,           -- an id or a name, in lower case; NULL if no project has that name
+      project_name TEXT,      -- of Knowledge that gives a name and not an id
       pinned INTEGER NOT NULL,
       digest TEXT,            -- of a marked item, so that an append leaves the others' rows alone
       title TEXT NOT NULL,
@@ -51,6 +52,10 @@ export const indexSchema: Schema = {
     CREATE INDEX items_pinned ON items (pinned) WHERE pinned;
     CREATE INDEX items_expiring ON items (expires) WHERE expires IS NOT NULL;
     CREATE INDEX items_on_request ON items (type) WHERE type = 'procedure';
+    CREATE INDEX items_by_project_name ON items (project_name) WHERE project_name IS NOT NULL;
+    CREATE INDEX items_by_version ON items (version) WHERE tier = 'knowledge';
+    -- The ids of deleted items, which are given out again: a search's tables are as long as the highest.
+    CREATE TABLE free_items (id INTEGER PRIMARY KEY);
 
     CREATE TABLE entities (key TEXT, item INTEGER, is_whole INTEGER NOT NULL, PRIMARY KEY (key, item)) WITHOUT ROWID;
     CREATE TABLE tags (item INTEGER, tag TEXT, PRIMARY KEY (item, tag)) WITHOUT ROWID;
@@ -77,7 +82,7 @@ export const indexSchema: Schema = {
       turns TEXT              -- of a chat: its TurnMarks, packed
     );
     CREATE INDEX chunks_by_time ON chunks (at) WHERE at IS NOT NULL;
-    CREATE INDEX chunks_by_item ON chunks (item, term_count, tokens, is_foreign);
+    CREATE INDEX chunks_by_item ON chunks (item, id, term_count, tokens, is_foreign);
     CREATE INDEX chunks_uncounted ON chunks (tokens) WHERE tokens IS NULL;
     CREATE INDEX chunks_not_in_english ON chunks (is_foreign) WHERE is_foreign;
 

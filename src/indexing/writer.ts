@@ -8,6 +8,7 @@ import type { TermList } from "../text/term-lists.ts";
 import { entityKeysOf } from "./entity-keys.ts";
 import { commit, readMeta, writeMeta } from "./index-file.ts";
 import { queueChunks } from "./pending.ts";
+import { followProjects, isProjectId } from "./project-names.ts";
 import { RowBuffer } from "./row-buffer.ts";
 import type { ChunkRow, FileContent, ItemRow, ParsedBatch, ParsedFile } from "./rows.ts";
 
@@ -16,6 +17,8 @@ export interface Changes {
   updated: number;
   removed: number;
 }
+
+const insertItem = `INSERT INTO items VALUES (coalesce(?, (SELECT min(id) FROM free_items))${", ?".repeat(22)})`;
 
 const buffersFor = (db: Database) => ({
   entities: new RowBuffer(db, "entities", 3),
@@ -31,6 +34,7 @@ export class IndexWriter {
   /** The chunks inserted from the batch in hand. */
   #inserted: [chunk: number, terms: TermList][] = [];
   #nextChunk = 0;
+  #projectNames: ReadonlySet<string> | undefined;
   /** Made for each transaction, so that one which fails leaves nothing for the next. */
   #buffers: ReturnType<typeof buffersFor>;
 
@@ -45,6 +49,7 @@ export class IndexWriter {
     commit(this.db, () => {
       const firstChunk = (readMeta(this.db, "lastChunk") ?? 0) + 1;
       this.#nextChunk = firstChunk;
+      this.#projectNames = undefined;
       this.#buffers = buffersFor(this.db);
       const termLists = batches.flatMap((batch) => this.#writeBatch(batch));
       for (const buffer of Object.values(this.#buffers)) buffer.flush();
@@ -60,6 +65,7 @@ export class IndexWriter {
     commit(this.db, () => {
       for (const path of paths) {
         const items = this.#itemsOf(path);
+        this.#deleteChunks(this.#chunksOf(items));
         this.#deleteItems(items);
         this.#run("DELETE FROM files WHERE path = ?", path);
         if (items.length > 0) this.changes.removed++;
@@ -102,10 +108,17 @@ export class IndexWriter {
     { items, unchanged, warnings, skipped }: FileContent,
     previous: readonly number[],
   ): void {
-    // New rows go in before the old go out, so that unchanged chunks can take over their vectors.
-    const embedded = this.#embeddedChunks(previous);
-    for (const item of items) this.#insertItem(file, item, embedded);
+    const kept = this.#unchangedOpening(previous, items);
+    const outdated = this.#chunksOf(previous).slice(kept?.chunks);
+    const embedded = this.#embeddedChunks(outdated);
     this.#deleteItems(previous);
+    for (const item of items) {
+      const id = this.#insertItem(file, item, kept?.item);
+      for (const chunk of item.chunks.slice(kept?.chunks))
+        this.#insertChunk(id, chunk, embedded.size > 0 ? embedded.get(passageHash(chunk)) : undefined);
+    }
+    // Old chunks go last, so that new ones with the same text can take over their vectors.
+    this.#deleteChunks(outdated);
     const warningList = warnings.length > 0 ? JSON.stringify(warnings) : null;
     const { path, place, stamp, hash } = file;
     this.#run(
@@ -122,22 +135,56 @@ export class IndexWriter {
     else if (hadItems) this.changes.removed++;
   }
 
-  #insertItem({ path: file, place, modified }: ParsedFile, item: ItemRow, embedded: ReadonlyMap<string, number>): void {
+  /** A chat only grows, so its first chunks keep their rows, with their terms and vectors. */
+  #unchangedOpening(
+    [item, ...others]: readonly number[],
+    [chat]: readonly ItemRow[],
+  ): { item: number; chunks: number } | undefined {
+    if (item === undefined || others.length > 0 || chat?.chunks[0]?.turns === undefined) return undefined;
+    // Tags are among the first chunk's terms.
+    const tags = selectColumn<string>(this.db, "SELECT tag FROM tags WHERE item = ?", item);
+    if (tags.length !== chat.tags.length || !tags.every((tag) => chat.tags.includes(tag))) return undefined;
+    const sql = "SELECT lead, text, turns FROM chunks WHERE item = ? ORDER BY id";
+    const stored = statement<Pick<ChunkRow, "lead" | "text" | "turns">>(this.db, sql).all(item);
+    const changed = stored.findIndex(({ lead, text, turns }, position) => {
+      const chunk = chat.chunks[position];
+      return chunk?.turns !== turns || chunk?.text !== text || chunk.lead !== lead;
+    });
+    return { item, chunks: changed < 0 ? stored.length : changed };
+  }
+
+  /** Returns its id: `formerId`, else the lowest that is free. */
+  #insertItem({ path: file, place, modified }: ParsedFile, item: ItemRow, formerId: number | undefined): number {
+    const name = place.tier === "knowledge" && item.project && !isProjectId(item.project) ? item.project : undefined;
+    if (name) this.#projectNames ??= followProjects(this.db, this.scope);
+    const project = name && !this.#projectNames?.has(name) ? undefined : item.project;
     const id = this.#run(
-      "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[item.key, file, place.path, item.line, place.scope, place.tier, item.type, item.status, item.project],
+      insertItem,
+      ...[
+        formerId,
+        item.key,
+        file,
+        place.path,
+        item.line,
+        place.scope,
+        place.tier,
+        item.type,
+        item.status,
+        project,
+        name,
+      ],
       ...[Number(item.pinned), item.digest, item.title, item.date ?? modified, item.date ? 1 : 0],
       ...[item.source?.agent, item.source?.session_id, item.ended, item.version, item.details.expires_at],
       item.entities.join("\n") || null,
       Object.keys(item.details).length > 0 ? JSON.stringify(item.details) : null,
     );
+    this.#run("DELETE FROM free_items WHERE id = ?", id);
     const { entities, tags, names, links } = this.#buffers;
     for (const [key, isWhole] of entityKeysOf(item.entities)) entities.add(key, id, Number(isWhole));
     for (const tag of item.tags) tags.add(id, tag);
     for (const name of item.names) names.add(id, name);
     for (const { kind, name } of item.links) links.add(id, kind, name);
-    for (const chunk of item.chunks)
-      this.#insertChunk(id, chunk, embedded.size > 0 ? embedded.get(passageHash(chunk)) : undefined);
+    return id;
   }
 
   #insertChunk(item: number, chunk: ChunkRow, embeddedTwin: number | undefined): void {
@@ -174,22 +221,34 @@ export class IndexWriter {
     return selectColumn(this.db, sql, path, JSON.stringify(except));
   }
 
-  /** By hash, the chunks of these items that have their vectors. */
-  #embeddedChunks(items: readonly number[]): Map<string, number> {
+  #chunksOf(items: readonly number[]): number[] {
+    return items.flatMap((item) =>
+      selectColumn<number>(this.db, "SELECT id FROM chunks WHERE item = ? ORDER BY id", item),
+    );
+  }
+
+  /** By hash, those of these chunks that have their vectors. */
+  #embeddedChunks(ids: readonly number[]): Map<string, number> {
     const sql =
-      "SELECT id, lead, text FROM chunks WHERE item = ? AND EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)";
-    const chunks = items.flatMap((item) => statement<Passage & { id: number }>(this.db, sql).all(item));
+      "SELECT id, lead, text FROM chunks WHERE id = ? AND EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)";
+    const chunks = ids.flatMap((id) => statement<Passage & { id: number }>(this.db, sql).get(id) ?? []);
     return new Map(chunks.map((chunk) => [passageHash(chunk), chunk.id]));
   }
 
+  #deleteChunks(ids: readonly number[]): void {
+    for (const id of ids) {
+      this.#run("DELETE FROM terms WHERE rowid = ?", id);
+      this.#run("DELETE FROM vectors WHERE chunk = ?", id);
+      this.#run("DELETE FROM pending WHERE chunk = ?", id);
+      this.#run("DELETE FROM chunks WHERE id = ?", id);
+    }
+  }
+
+  /** Leaves their chunks. */
   #deleteItems(items: readonly number[]): void {
     for (const item of items) {
-      for (const chunk of selectColumn(this.db, "SELECT id FROM chunks WHERE item = ?", item)) {
-        this.#run("DELETE FROM terms WHERE rowid = ?", chunk);
-        this.#run("DELETE FROM vectors WHERE chunk = ?", chunk);
-        this.#run("DELETE FROM pending WHERE chunk = ?", chunk);
-      }
-      for (const table of ["chunks", "tags", "names", "links"]) this.#run(`DELETE FROM ${table} WHERE item = ?`, item);
+      for (const table of ["tags", "names", "links"]) this.#run(`DELETE FROM ${table} WHERE item = ?`, item);
+      this.#run("INSERT INTO free_items VALUES (?)", item);
       const entities = selectValue<string | null>(this.db, "DELETE FROM items WHERE id = ? RETURNING entities", item);
       for (const key of entityKeysOf(entities?.split("\n") ?? []).keys())
         this.#run("DELETE FROM entities WHERE key = ? AND item = ?", key, item);

@@ -31,6 +31,9 @@ function tablesOf(snapshot: Snapshot) {
     ofWhole: new Float64Array(orderOfItem.length),
     ofItem: new Float64Array(orderOfItem.length),
     bestChunk: new Int32Array(orderOfItem.length),
+    /** For the term in hand, so far. The chunks of a chat that grew lie among those of others. */
+    bestInItem: new Float64Array(orderOfItem.length),
+    countInItem: new Int32Array(orderOfItem.length),
   };
 }
 
@@ -62,12 +65,11 @@ export function scoreItems(
 
 function addTerm(snapshot: Snapshot, { postings, importance }: QueryTerm, admitted: Admitted): void {
   const { itemOfChunk } = snapshot;
-  const { dampingOfChunk, dampingOfChat, ofChunk, ofWhole } = snapshot.once(tablesOf);
+  const { dampingOfChunk, dampingOfChat, ofChunk, ofWhole, bestInItem, countInItem } = snapshot.once(tablesOf);
   const { chunks, counts } = postings;
   const { untimely } = admitted;
-  let currentItem = 0; // an item's chunks have consecutive ids
-  let bestInItem = 0;
-  let countInItem = 0;
+  bestInItem.fill(0);
+  countInItem.fill(0);
   for (let at = 0; at < chunks.length; at++) {
     const chunk = chunks[at] ?? 0;
     const item = itemOfChunk[chunk] ?? 0;
@@ -75,13 +77,13 @@ function addTerm(snapshot: Snapshot, { postings, importance }: QueryTerm, admitt
     const count = counts[at] ?? 0;
     const score = bm25(importance, count, dampingOfChunk[chunk] ?? 0);
     ofChunk[chunk] = (ofChunk[chunk] ?? 0) + score;
-    if (item !== currentItem) bestInItem = countInItem = 0;
-    currentItem = item;
-    countInItem += count;
+    const total = (countInItem[item] ?? 0) + count;
     const chatDamping = dampingOfChat[item] ?? 0;
-    const best = Math.max(bestInItem, chatDamping > 0 ? bm25(importance, countInItem, chatDamping) : score);
-    ofWhole[item] = (ofWhole[item] ?? 0) + (best - bestInItem);
-    bestInItem = best;
+    const earlier = bestInItem[item] ?? 0;
+    const best = Math.max(earlier, chatDamping > 0 ? bm25(importance, total, chatDamping) : score);
+    ofWhole[item] = (ofWhole[item] ?? 0) + (best - earlier);
+    bestInItem[item] = best;
+    countInItem[item] = total;
   }
 }
 

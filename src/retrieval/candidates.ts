@@ -123,15 +123,20 @@ function itemsNamed({ db }: Snapshot, query: string): number[] {
 function putFirst(snapshot: Snapshot, named: readonly number[], hits: Hit[]): Hit[] {
   if (named.length === 0) return hits;
   const score = 1.2 * (hits[0]?.score ?? 1);
-  const opening = (item: number) => selectValue<number>(snapshot.db, "SELECT min(id) FROM chunks WHERE item = ?", item);
+  const opening = (item: number) =>
+    snapshot.chunkWithId(selectValue<number>(snapshot.db, "SELECT min(id) FROM chunks WHERE item = ?", item) ?? 0);
   const first = named.map((item) => ({ item, score, chunk: opening(item), coverage: 1 }));
   const others = hits.filter(({ item }) => !named.includes(item));
   return rank(snapshot, [...first, ...others], Math.max(backgroundDepth, hits.length));
 }
 
-function itemsAwaitingVectors({ db }: Snapshot, byWords: readonly Hit[], byMeaning: readonly Hit[]): number[] {
+function itemsAwaitingVectors(
+  { db, idOfChunk }: Snapshot,
+  byWords: readonly Hit[],
+  byMeaning: readonly Hit[],
+): number[] {
   if (!selectValue(db, "SELECT 1 FROM pending")) return [];
   const measured = new Set(byMeaning.map(({ item }) => item));
-  const isPending = (chunk?: number) => selectValue(db, "SELECT 1 FROM pending WHERE chunk = ?", chunk);
+  const isPending = (chunk = 0) => selectValue(db, "SELECT 1 FROM pending WHERE chunk = ?", idOfChunk[chunk]);
   return byWords.filter(({ item, chunk }) => !measured.has(item) && isPending(chunk)).map(({ item }) => item);
 }

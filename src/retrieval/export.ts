@@ -22,7 +22,7 @@ export interface ExportedItem extends ItemSummary {
 /** The index says which items there are; their text comes from the files. */
 export function exportItems({ db, scope }: Memory, conditions: readonly Condition[]): ExportedItem[] {
   const { sql, parameters } = allOf(conditions);
-  const select = `SELECT id AS row, file, project FROM items WHERE ${sql} ORDER BY path, file, line`;
+  const select = `SELECT id AS row, file, coalesce(project, project_name) AS project FROM items WHERE ${sql} ORDER BY path, file, line`;
   return withScopedSnapshot({ db, scope }, (snapshot) => {
     const rows = statement<{ row: number; file: string; project: string | null }>(db, select).all(...parameters);
     return [...groupBy(rows, ({ file }) => file)].flatMap(([file, inFile]) => {

@@ -2,10 +2,9 @@ import { readFileSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
 import { sourceOf } from "../ledger/layout.ts";
 import { decodeText } from "../text/decode.ts";
-import { withoutColours } from "../text/plain.ts";
-import { redact } from "../text/secrets.ts";
+import { screenFile } from "../text/screen.ts";
 
 /** A file of the index as the index read it: redacted, and with the same line numbers. */
 export function textOfFile(scope: Scope, file: string): string {
-  return redact(withoutColours(decodeText(readFileSync(sourceOf(scope, file))).text), scope.allowedSecrets).text;
+  return screenFile(decodeText(readFileSync(sourceOf(scope, file))).text, scope.allowedSecrets).text;
 }

@@ -18,7 +18,10 @@ export interface ItemRecord {
   readonly type: string;
   readonly title: string;
   readonly date: DateText;
+  /** As it is written, so that tidying keeps notes apart that a later project of that name would. */
   readonly project: string | undefined;
+  /** It is found in every project: it names none, or none that exists. */
+  readonly isUnscoped: boolean;
   readonly pinned: boolean;
   /** Changes when its text does. */
   readonly version: string;
@@ -26,11 +29,13 @@ export interface ItemRecord {
   readonly details: IndexedDetails;
 }
 
-type Row = Omit<ItemRecord, "project" | "pinned" | "entities" | "details"> &
-  Record<"project" | "entities" | "details", string | null> & { pinned: number };
+type Row = Omit<ItemRecord, "project" | "isUnscoped" | "pinned" | "entities" | "details"> &
+  Record<"project" | "entities" | "details", string | null> &
+  Record<"pinned" | "isUnscoped", number>;
 
 const select = `
-  SELECT id AS row, key AS id, file, path, line, scope, tier, type, title, date, project, pinned, version, entities, details
+  SELECT id AS row, key AS id, file, path, line, scope, tier, type, title, date, pinned, version, entities, details,
+    coalesce(project, project_name) AS project, project IS NULL AS isUnscoped
   FROM items`;
 
 export function recordOf(db: Database, row: number): ItemRecord {
@@ -45,10 +50,11 @@ export function recordsWhere(db: Database, conditions: readonly Condition[]): It
     .map(toRecord);
 }
 
-function toRecord({ project, pinned, entities, details, ...rest }: Row): ItemRecord {
+function toRecord({ project, isUnscoped, pinned, entities, details, ...rest }: Row): ItemRecord {
   return {
     ...rest,
     project: project ?? undefined,
+    isUnscoped: isUnscoped === 1,
     pinned: pinned === 1,
     entities: entities?.split("\n") ?? [],
     details: JSON.parse(details ?? "{}"),

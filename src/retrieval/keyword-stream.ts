@@ -27,8 +27,12 @@ export function keywordStream(
   const hits = rank(snapshot, scoreItems(snapshot, terms, admitted, depth, timing), depth);
   const hasPhrase = phraseTest(query);
   const { isChat } = snapshot.once(conversationsOf);
-  const textOf = (chunk?: number) =>
-    selectValue<string>(snapshot.db, "SELECT lead || ' ' || text FROM chunks WHERE id = ?", chunk) ?? "";
+  const textOf = (chunk = 0) =>
+    selectValue<string>(
+      snapshot.db,
+      "SELECT lead || ' ' || text FROM chunks WHERE id = ?",
+      snapshot.idOfChunk[chunk],
+    ) ?? "";
   const reread = hits.map((hit) => {
     const quotes = hit.rank <= phraseDepth && hasPhrase?.(textOf(hit.chunk));
     if (quotes) return { ...hit, score: hit.score * phraseFactor, quotes };

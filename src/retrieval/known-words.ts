@@ -55,12 +55,16 @@ function asWritten(snapshot: Snapshot, terms: readonly string[], maxLookedUp = 8
     .flatMap(({ term, chunks }) => spellingsOf(snapshot, term, chunks));
 }
 
-function spellingsOf({ db, orderOfItem, itemOfChunk }: Snapshot, term: string, chunks: Int32Array): string[] {
+function spellingsOf(
+  { db, orderOfItem, idOfChunk, itemOfChunk }: Snapshot,
+  term: string,
+  chunks: Int32Array,
+): string[] {
   const orderOf = (chunk: number) => orderOfItem[itemOfChunk[chunk] ?? 0] ?? 0;
   const first = chunks.reduce((earliest, chunk) => (orderOf(chunk) < orderOf(earliest) ? chunk : earliest));
   const sql =
     "SELECT title || ' ' || lead || ' ' || text FROM chunks JOIN items ON items.id = item WHERE chunks.id = ?";
-  const text = selectValue<string>(db, sql, first) ?? "";
+  const text = selectValue<string>(db, sql, idOfChunk[first]) ?? "";
   const words = fold(text.replace(/(?<=[a-z])(?=[A-Z])/g, " ")).match(/[a-z]+/g) ?? [];
   const spellings = unique(words.filter((written) => written[0] === term[0] && stem(written) === term));
   return spellings.length > 0 ? spellings : [term]; // only a tag or a file name has it

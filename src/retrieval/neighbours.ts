@@ -62,7 +62,9 @@ export async function neighboursByMeaning(
   const nearest = withSnapshot(db, (snapshot) => {
     if (readMeta(db, "space") !== space) return [];
     const admitted = admit(snapshot, [{ sql: "tier = 'knowledge'", parameters: [] }, ...conditions]);
-    return vectorStream(snapshot, { vector, admitted, depth: shortlist }).flatMap(({ chunk }) => chunk ?? []);
+    return vectorStream(snapshot, { vector, admitted, depth: shortlist }).flatMap(
+      ({ chunk = 0 }) => snapshot.idOfChunk[chunk] ?? [],
+    );
   });
   const awaiting = selectColumn<number>(db, "SELECT chunk FROM pending ORDER BY chunk DESC LIMIT 2000");
   return [...readNeighbours(db, nearest, conditions, shortlist), ...readNeighbours(db, awaiting, conditions, 50)];

@@ -39,15 +39,16 @@ const newScratch = ({ chunkCount }: Snapshot) => ({
 });
 
 function read(snapshot: Snapshot, term: string): Postings {
-  const { db, itemOfChunk } = snapshot;
   const { chunks, counts } = snapshot.once(newScratch);
   let size = 0;
-  readTerm(db, snapshot.once(segmentsOf), term, (chunk, occurrences) => {
-    if (!itemOfChunk[chunk]) return;
-    if (size > 0 && chunks[size - 1] === chunk) {
+  let last = 0;
+  readTerm(snapshot.db, snapshot.once(segmentsOf), term, (id, occurrences) => {
+    const chunk = snapshot.chunkWithId(id, last);
+    if (!chunk) return;
+    if (chunk === last) {
       counts[size - 1] = (counts[size - 1] ?? 0) + occurrences;
     } else {
-      chunks[size] = chunk;
+      chunks[size] = last = chunk;
       counts[size++] = occurrences;
     }
   });

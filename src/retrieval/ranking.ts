@@ -5,7 +5,7 @@ import type { Snapshot } from "./snapshot.ts";
 export interface Scored {
   readonly item: number;
   readonly score: number;
-  /** Its best chunk, where the stream can tell. */
+  /** Its best chunk, by its place in the snapshot, where the stream can tell. */
   readonly chunk?: number;
   /** Of a keyword hit: the share of the query that the chunk has, with each term weighed by its rarity. */
   readonly coverage?: number;

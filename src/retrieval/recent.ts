@@ -25,10 +25,11 @@ export function recent(memory: Memory, request: Filters & { limit: number }): An
 }
 
 /** Of a chat, the first exchange within the dates asked for. */
-function openingOf({ db }: Snapshot, item: number, conditions: readonly Condition[]): number | undefined {
+function openingOf(snapshot: Snapshot, item: number, conditions: readonly Condition[]): number | undefined {
   const bounds = boundsOf(conditions);
   const sql = "SELECT id FROM chunks WHERE item = ? AND turns IS NOT NULL AND at BETWEEN ? AND ? ORDER BY id";
-  return bounds && selectValue(db, sql, item, bounds.from, bounds.to);
+  const id = bounds && selectValue<number>(snapshot.db, sql, item, bounds.from, bounds.to);
+  return id && snapshot.chunkWithId(id);
 }
 
 /** Each conversation once, by its own first file where the conditions allow that. */

@@ -86,10 +86,10 @@ function firstPassages<Match extends RankedMatch>(matches: readonly Match[]): Ma
 }
 
 /** A turn alone is often a bare reply, so a chat is judged by its best exchange for words, and that for meaning. */
-export function exchangesOf({ db }: Snapshot, { chunk, votes }: Ranked): string[] | undefined {
+export function exchangesOf({ db, idOfChunk }: Snapshot, { chunk, votes }: Ranked): string[] | undefined {
   const chunks = unique([chunk, ...votes.map(({ hit }) => hit.chunk)]);
   const sql = "SELECT text FROM chunks WHERE id = ? AND turns IS NOT NULL";
-  const exchanges = chunks.flatMap((id) => selectValue<string>(db, sql, id) ?? []).slice(0, 2);
+  const exchanges = chunks.flatMap((one = 0) => selectValue<string>(db, sql, idOfChunk[one]) ?? []).slice(0, 2);
   return exchanges.length > 0 ? exchanges : undefined;
 }
 

@@ -81,9 +81,10 @@ export function summaryOf({ db }: Pick<Snapshot, "db">, item: number): ItemSumma
 }
 
 /** The chunk that matched; the item's opening if none did, or if that one is a bare heading. */
-function chunkOf({ db }: Snapshot, { item, chunk }: Scored): StoredChunk {
+function chunkOf({ db, idOfChunk }: Snapshot, { item, chunk }: Scored): StoredChunk {
   const select = "SELECT item, first_line, last_line, trail, lead, text, turns FROM chunks";
-  const matched = chunk === undefined ? undefined : statement<StoredChunk>(db, `${select} WHERE id = ?`).get(chunk);
+  const matched =
+    chunk === undefined ? undefined : statement<StoredChunk>(db, `${select} WHERE id = ?`).get(idOfChunk[chunk]);
   if (matched?.text || matched?.trail) return matched;
   return statement<StoredChunk>(db, `${select} WHERE item = ? ORDER BY tokens IS 0, id LIMIT 1`).get(
     item,

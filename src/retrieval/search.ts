@@ -143,5 +143,5 @@ function taskSearchOf({ scope }: Memory, request: SearchRequest): TaskSearch | u
     request.include_expired === true,
     request.include_procedure === true,
   ];
-  return { task: task_id, question: fingerprint(JSON.stringify(asked)), allowRepeat: allow_repeat };
+  return { task: fingerprint(task_id), question: fingerprint(JSON.stringify(asked)), allowRepeat: allow_repeat };
 }

@@ -1,9 +1,9 @@
 import { readMeta } from "../indexing/index-file.ts";
 import { type Database, selectValue, statement } from "../platform/sqlite.ts";
 import { SignScan } from "./sign-scan.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { chunksWithIds, type Snapshot } from "./snapshot.ts";
 
-/** A row for each vector. That of a chunk which is gone stays, and no search admits it. */
+/** A row for each vector. That of a chunk which is gone stays, as chunk 0, which no search admits. */
 export interface SignTable {
   readonly ids: Int32Array;
   readonly chunks: Int32Array;
@@ -13,6 +13,7 @@ export interface SignTable {
 }
 
 interface Known extends SignTable {
+  readonly chunkIds: Int32Array;
   readonly revision?: number;
   readonly epoch?: number;
   readonly lastVector: number;
@@ -21,6 +22,7 @@ interface Known extends SignTable {
 const nothing: Known = {
   ids: new Int32Array(),
   chunks: new Int32Array(),
+  chunkIds: new Int32Array(),
   isKnowledge: new Int32Array(),
   lastVector: 0,
 };
@@ -37,9 +39,12 @@ export function signsIn(snapshot: Snapshot): SignTable {
   if (known && known.revision === revision && known.lastVector === lastVector) return known;
 
   const epoch = readMeta(db, "spaceEntered");
-  const lastKept = known && known.epoch === epoch ? lastAlive(known, snapshot) : 0;
-  const kept = (lastKept && known) || nothing;
-  const { ids, chunks, signs } = readAfter(db, lastKept);
+  const current =
+    known && (known.revision === revision ? known : { ...known, chunks: chunksWithIds(snapshot, known.chunkIds) });
+  const lastKept = current && current.epoch === epoch ? lastAlive(current) : 0;
+  const kept = (lastKept && current) || nothing;
+  const { ids, chunkIds, signs } = readAfter(db, lastKept);
+  const chunks = chunksWithIds(snapshot, chunkIds);
   const scan = kept.scan ?? (ids.length > 0 ? new SignScan(signs.length / ids.length) : undefined);
   scan?.add(signs);
   const tiers = chunks.map((chunk) => isKnowledge[itemOfChunk[chunk] ?? 0] ?? 0);
@@ -47,6 +52,7 @@ export function signsIn(snapshot: Snapshot): SignTable {
     ...{ revision, epoch, lastVector, scan },
     ids: joined(kept.ids, ids),
     chunks: joined(kept.chunks, chunks),
+    chunkIds: joined(kept.chunkIds, chunkIds),
     isKnowledge: joined(kept.isKnowledge, tiers),
   };
   latest.set(db, table);
@@ -54,17 +60,17 @@ export function signsIn(snapshot: Snapshot): SignTable {
 }
 
 /** SQLite hands the ids of the last rows out again once they are deleted, so a dead row's does not count. 0 if too many are dead. */
-function lastAlive({ ids, chunks }: Known, { itemOfChunk }: Snapshot): number {
+function lastAlive({ ids, chunks }: Known): number {
   let [alive, last] = [0, 0];
   for (let row = 0; row < ids.length; row++) {
-    if (!itemOfChunk[chunks[row] ?? 0]) continue;
+    if (!chunks[row]) continue;
     alive++;
     last = Math.max(last, ids[row] ?? 0);
   }
   return alive >= (1 - mostDead) * ids.length ? last : 0;
 }
 
-function readAfter(db: Database, id: number): { ids: number[]; chunks: number[]; signs: Uint8Array } {
+function readAfter(db: Database, id: number): { ids: number[]; chunkIds: number[]; signs: Uint8Array } {
   // With no test, SQLite reads the covering index, and not the vectors.
   const sql = `
     SELECT json_group_array(id), json_group_array(chunk), CAST(group_concat(signs, '') AS BLOB)
@@ -73,10 +79,10 @@ function readAfter(db: Database, id: number): { ids: number[]; chunks: number[];
     statement<[string, string, Buffer | null]>(db, sql)
       .raw()
       .get(...(id > 0 ? [id] : [])) ?? [];
-  return { ids: JSON.parse(ids), chunks: JSON.parse(chunks), signs: signs ?? new Uint8Array() };
+  return { ids: JSON.parse(ids), chunkIds: JSON.parse(chunks), signs: signs ?? new Uint8Array() };
 }
 
-function joined(earlier: Int32Array, added: readonly number[]): Int32Array {
+function joined(earlier: Int32Array, added: ArrayLike<number>): Int32Array {
   if (added.length === 0) return earlier;
   const both = new Int32Array(earlier.length + added.length);
   both.set(earlier);

@@ -4,12 +4,16 @@ import { type Database, selectLists, selectValue } from "../platform/sqlite.ts";
 
 /**
  * One revision of the index, with the few numbers about each chunk and item that ranking reads for
- * thousands of rows at a time. In typed arrays, indexed by row id, they cost no join.
+ * thousands of rows at a time. In typed arrays they cost no join.
+ *
+ * An item is known here by its row id. A chunk is known by its place among the live chunks, from 1, because
+ * the row ids of chunks are never reused and so grow with every edit.
  */
 export class Snapshot {
   readonly chunkCount: number;
   readonly meanChunkLength: number;
-  /** 0 where no chunk has the id. */
+  /** Its row id, for a query. They rise with the place. */
+  readonly idOfChunk: Int32Array;
   readonly itemOfChunk: Int32Array;
   /** In terms. */
   readonly lengthOfChunk: Int32Array;
@@ -34,9 +38,25 @@ export class Snapshot {
     this.isKnowledge = byId(ids, knowledge);
 
     const chunks = (earlier && chunksAfter(earlier, ids)) || readChunks(db);
+    this.idOfChunk = chunks.idOfChunk;
     [this.itemOfChunk, this.lengthOfChunk] = [chunks.itemOfChunk, chunks.lengthOfChunk];
-    this.chunkCount = countOf(chunks);
+    this.chunkCount = this.idOfChunk.length - 1;
     this.meanChunkLength = chunks.lengthOfChunk.reduce((total, length) => total + length, 0) / this.chunkCount;
+  }
+
+  /** The chunk that has a row id, or 0 if it is gone. The search is quickest if `near` is a chunk just before it. */
+  chunkWithId(id: number, near = 0): number {
+    const ids = this.idOfChunk;
+    let low = (ids[near] ?? 0) <= id ? near : 0;
+    // Ids rise by at least one a place, so this is the very place unless a chunk in between is gone.
+    let high = Math.min(this.chunkCount, low + id - (ids[low] ?? 0));
+    if (ids[high] === id) return high;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((ids[middle] ?? 0) < id) low = middle + 1;
+      else high = middle;
+    }
+    return ids[low] === id ? low : 0;
   }
 
   /** What `derive` makes of this revision, made once. */
@@ -55,45 +75,78 @@ export class Snapshot {
   }
 }
 
-type Chunks = Pick<Snapshot, "itemOfChunk" | "lengthOfChunk">;
+type Chunks = Pick<Snapshot, "idOfChunk" | "itemOfChunk" | "lengthOfChunk">;
 
-const countOf = ({ itemOfChunk }: Chunks) => itemOfChunk.reduce((count, item) => count + (item ? 1 : 0), 0);
+function emptyChunks(count: number): Chunks {
+  const table = () => new Int32Array(count + 1);
+  return { idOfChunk: table(), itemOfChunk: table(), lengthOfChunk: table() };
+}
 
-function readChunks(db: Database): Chunks {
-  const [chunks = [], items = [], lengths = []] = selectArrays(db, ["id", "item", "term_count"], "chunks");
-  return { itemOfChunk: byId(chunks, items), lengthOfChunk: byId(chunks, lengths) };
+/** `which` is a test on the `chunks` table. */
+function readChunks(db: Database, which = "", ...parameters: number[]): Chunks {
+  const columns = ["id", "item", "term_count"];
+  // Rows come by item, from a covering index. That is quicker than reading them by id, and nearly the same order.
+  const [ids = [], items = [], lengths = []] = selectArrays(db, columns, `chunks ${which}`, ...parameters);
+  const chunks = emptyChunks(ids.length);
+  [...ids.keys()]
+    .sort((a, b) => (ids[a] ?? 0) - (ids[b] ?? 0))
+    .forEach((row, place) => {
+      chunks.idOfChunk[place + 1] = ids[row] ?? 0;
+      chunks.itemOfChunk[place + 1] = items[row] ?? 0;
+      chunks.lengthOfChunk[place + 1] = lengths[row] ?? 0;
+    });
+  return chunks;
 }
 
 /**
- * Every turn of a live chat makes a revision, so only the chunks that are new are read. A chunk comes and goes with its
- * whole item, and its id is never used again. An item's may be, so one with new chunks has none of the old.
+ * Every turn of a live chat makes a revision, so only the items that have new chunks are read. Undefined if that
+ * does not account for every change, as when a chat has only lost its last turns.
  */
 function chunksAfter(earlier: Snapshot, items: readonly number[]): Chunks | undefined {
-  const known = earlier.itemOfChunk.length;
-  const source = `chunks WHERE id >= ${known}`;
-  const [chunks = [], owners = [], lengths = []] = selectArrays(earlier.db, ["id", "item", "term_count"], source);
-  const hasStayed = byId(items, items);
-  for (const item of owners) hasStayed[item] = 0;
-  const [itemOfChunk, lengthOfChunk] = [byId(chunks, owners, known), byId(chunks, lengths, known)];
-  earlier.itemOfChunk.forEach((item, chunk) => {
-    if (!hasStayed[item]) return;
-    itemOfChunk[chunk] = item;
-    lengthOfChunk[chunk] = earlier.lengthOfChunk[chunk] ?? 0;
+  const { db, idOfChunk, itemOfChunk, chunkCount } = earlier;
+  const lastId = idOfChunk[chunkCount] ?? 0;
+  const reread = readChunks(db, "WHERE item IN (SELECT item FROM chunks WHERE id > ?)", lastId);
+  const isUntouched = byId(items, items);
+  for (const item of reread.itemOfChunk) isUntouched[item] = 0;
+  const kept = new Set(reread.idOfChunk.filter((id) => id <= lastId));
+
+  const count = selectValue<number>(db, "SELECT count(*) FROM chunks") ?? 0;
+  const chunks = emptyChunks(count);
+  let filled = 0;
+  function copy(from: Chunks, chunk: number): void {
+    chunks.idOfChunk[++filled] = from.idOfChunk[chunk] ?? 0;
+    chunks.itemOfChunk[filled] = from.itemOfChunk[chunk] ?? 0;
+    chunks.lengthOfChunk[filled] = from.lengthOfChunk[chunk] ?? 0;
+  }
+  for (let chunk = 1; chunk <= chunkCount; chunk++)
+    if (isUntouched[itemOfChunk[chunk] ?? 0] || kept.has(idOfChunk[chunk] ?? 0)) copy(earlier, chunk);
+  reread.idOfChunk.forEach((id, chunk) => {
+    if (id > lastId) copy(reread, chunk);
   });
-  const found = { itemOfChunk, lengthOfChunk };
-  return countOf(found) === selectValue(earlier.db, "SELECT count(*) FROM chunks") ? found : undefined;
+  return filled === count ? chunks : undefined;
+}
+
+/** The chunks that have these row ids, with 0 for each that is gone. */
+export function chunksWithIds(snapshot: Snapshot, ids: ArrayLike<number>): Int32Array {
+  const chunks = new Int32Array(ids.length);
+  for (let row = 0, near = 0; row < ids.length; row++) {
+    chunks[row] = snapshot.chunkWithId(ids[row] ?? 0, near);
+    near = chunks[row] || near;
+  }
+  return chunks;
 }
 
 /** The chunks that are not in English. */
-export function foreignChunks({ db }: Snapshot): ReadonlySet<number> {
-  return new Set(selectArrays(db, ["id"], "chunks WHERE is_foreign")[0]);
+export function foreignChunks(snapshot: Snapshot): ReadonlySet<number> {
+  const [ids = []] = selectArrays(snapshot.db, ["id"], "chunks WHERE is_foreign");
+  return new Set(chunksWithIds(snapshot, ids));
 }
 
 /** When each chunk was said or recorded, in milliseconds; 0 for Knowledge. */
-export function timesOfChunks({ db }: Snapshot): Float64Array {
-  const [chunks = [], times = []] = selectArrays(db, ["id", "at"], "chunks WHERE at IS NOT NULL");
-  const table = new Float64Array(chunks.reduce((highest, id) => Math.max(highest, id), 0) + 1);
-  chunks.forEach((chunk, row) => {
+export function timesOfChunks(snapshot: Snapshot): Float64Array {
+  const [ids = [], times = []] = selectArrays(snapshot.db, ["id", "at"], "chunks WHERE at IS NOT NULL");
+  const table = new Float64Array(ids.length > 0 ? snapshot.chunkCount + 1 : 1);
+  chunksWithIds(snapshot, ids).forEach((chunk, row) => {
     table[chunk] = times[row] ?? 0;
   });
   return table;
@@ -128,12 +181,13 @@ export function withScopedSnapshot<T>(
   });
 }
 
-function selectArrays(db: Database, columns: readonly string[], source: string): number[][] {
-  return selectLists(db, `SELECT ${columns.map((column) => `json_group_array(${column})`).join(", ")} FROM ${source}`);
+function selectArrays(db: Database, columns: readonly string[], source: string, ...parameters: number[]): number[][] {
+  const lists = columns.map((column) => `json_group_array(${column})`).join(", ");
+  return selectLists(db, `SELECT ${lists} FROM ${source}`, ...parameters);
 }
 
-function byId(ids: readonly number[], values: readonly number[], leastLength = 1): Int32Array {
-  const table = new Int32Array(ids.reduce((length, id) => Math.max(length, id + 1), leastLength));
+function byId(ids: readonly number[], values: readonly number[]): Int32Array {
+  const table = new Int32Array(ids.reduce((length, id) => Math.max(length, id + 1), 1));
   ids.forEach((id, position) => {
     table[id] = values[position] ?? 0;
   });

@@ -3,7 +3,7 @@ import { wordsOf } from "../text/terms.ts";
 import { type Admitted, admits } from "./admission.ts";
 import { onePerConversation } from "./conversations.ts";
 import { bestFirst } from "./ranking.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { chunksWithIds, type Snapshot } from "./snapshot.ts";
 import { applyStanding, type Ranked } from "./standing.ts";
 
 const maxItems = 100;
@@ -24,7 +24,9 @@ export function findSubstring(snapshot: Snapshot, text: string, admitted: Admitt
     .raw()
     .all({ like: `%${text.replace(/[%_\\]/g, "\\$&")}%` })
     .flatMap(([item, ids]) => {
-      const [chunk] = (JSON.parse(ids) as number[]).filter((id) => admits(admitted, item, id)).sort((a, b) => a - b);
+      const [chunk] = chunksWithIds(snapshot, JSON.parse(ids))
+        .filter((one) => admits(admitted, item, one))
+        .sort();
       return chunk === undefined ? [] : { item, chunk, score, literal: text, votes: [] };
     });
   return applyStanding(snapshot, onePerConversation(snapshot, found).toSorted(bestFirst(snapshot)).slice(0, maxItems));

@@ -3,7 +3,7 @@ import { type Database, selectLists } from "../platform/sqlite.ts";
 import type { Admitted } from "./admission.ts";
 import { type Hit, rank, type Scored } from "./ranking.ts";
 import { shortlist } from "./shortlist.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { chunksWithIds, type Snapshot } from "./snapshot.ts";
 
 export interface VectorSearch {
   readonly vector: Vector;
@@ -32,11 +32,11 @@ export async function enableVectors(db: Database): Promise<void> {
 
 /** Ranks items by the cosine of their nearest part. A scan of sign bits shortlists; sqlite-vec measures. */
 export function vectorStream(snapshot: Snapshot, search: VectorSearch): Hit[] {
-  const { db } = snapshot;
+  const { db, idOfChunk } = snapshot;
   const { vector, admitted, depth, alsoMeasure = [], exact } = search;
   const listed = shortlist(snapshot, vector, admitted, exact ? Number.POSITIVE_INFINITY : depth * shortlistFactor);
   const ofChunks = "SELECT json_group_array(vectors.id) FROM json_each(?) CROSS JOIN vectors ON chunk = value";
-  const [others = []] = selectLists(db, ofChunks, JSON.stringify(alsoMeasure));
+  const [others = []] = selectLists(db, ofChunks, JSON.stringify(alsoMeasure.map((chunk) => idOfChunk[chunk])));
   const inOrder = `[${Int32Array.from(new Set([...listed, ...others]))
     .sort()
     .join()}]`;
@@ -46,7 +46,7 @@ export function vectorStream(snapshot: Snapshot, search: VectorSearch): Hit[] {
     FROM json_each(?) CROSS JOIN vectors ON vectors.id = value`;
   const [measured = [], parts = [], cosines = []] = selectLists(db, sql, toBlob(vector), inOrder);
   const nearest = new Map<number, Scored>();
-  measured.forEach((chunk, row) => {
+  chunksWithIds(snapshot, measured).forEach((chunk, row) => {
     const item = snapshot.itemOfChunk[chunk] ?? 0;
     const score = (cosines[row] ?? 0) / cosineSteps;
     const best = nearest.get(item);

@@ -125,7 +125,10 @@ test("what is superseded, expired or of another project contradicts nothing", as
 });
 
 test("a project is one by its name or its id, and others' items are checked on request", async () => {
-  const [box, cwd] = [new Sandbox({ "x.md": noteOf({ project: "other" }, "[[lost]]") }), codeRepository("shop")];
+  const [box, cwd] = [
+    new Sandbox({ "x.md": noteOf({ project: "p-0123456789ab" }, "[[lost]]") }),
+    codeRepository("shop"),
+  ];
   await box.learn("Use npm to install packages.", {}, { cwd });
   box.write({ "a.md": noteOf({ project: "Shop" }, "Use pnpm to install packages.") });
   expect(await findingsOf(box, {}, { cwd })).toMatchObject([{ kind: "contradiction" }]);

@@ -78,7 +78,10 @@ describe("an empty answer", () => {
   });
 
   test("says when only other projects have a match", async () => {
-    const elsewhere = new Sandbox({ ...notes, "queue.md": "---\nproject: shop\n---\nJobs go through RabbitMQ." });
+    const elsewhere = new Sandbox({
+      ...notes,
+      "queue.md": "---\nproject: p-0123456789ab\n---\nJobs go through RabbitMQ.",
+    });
     const inBlog = (input) => {
       const context = elsewhere.context();
       const project = { name: "blog", keys: ["blog"] };

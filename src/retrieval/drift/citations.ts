@@ -32,15 +32,16 @@ export function pathsCitedBy({ files = [], named = [] }: Pick<IndexedDetails, "f
 
 /** None for another project's item, whose files are not here. */
 export function citationsOf(record: ItemRecord, scope: Scope): Citation[] {
-  const { tier, project, details } = record;
+  const { tier, details } = record;
   const paths = pathsCitedBy(details);
   if (paths.length === 0 || tier !== "knowledge" || !scope.project) return [];
-  if (project !== undefined && !scope.project.keys.includes(project)) return [];
+  const isOfThisProject = scope.project.keys.includes(record.project ?? "");
+  if (!isOfThisProject && !record.isUnscoped) return [];
   const [hashes, listed] = [readCited(details.cited), pathsCitedBy({ files: details.files })];
   const written = isWholeFile(record)
     ? statSync(sourceOf(scope, record.file), { throwIfNoEntry: false })?.mtimeMs
     : timeOf(record.date);
-  const isForAnyProject = project === undefined;
+  const isForAnyProject = !isOfThisProject;
   const times = { written: written ?? Date.now(), verified: timeOf(details.verified) ?? 0 };
   return (
     paths
