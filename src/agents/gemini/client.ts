@@ -9,7 +9,10 @@ import {
   shellStyleToken,
   userServer,
 } from "../client.ts";
+import { readConfig } from "../configure.ts";
 import { addToList, dropFromList, ensureRecord, listAt, recordAt } from "../editing/data.ts";
+import { UserFile } from "../editing/files.ts";
+import type { Data } from "../editing/format.ts";
 import { timeoutSeconds } from "../wiring/hook-command.ts";
 import { group, hookLists } from "../wiring/hook-lists.ts";
 import { userFolder } from "./folder.ts";
@@ -21,12 +24,25 @@ const traces = { program: "gemini", folder: userFolder };
 const { project: projectFile, user: userFile } = geminiHooks.files;
 const refuses = ["a trailing comma", "a byte-order mark"] as const;
 
+const hasOwnRules = (settings: unknown) =>
+  listAt(settings, "tools", "allowed").some((rule) => typeof rule === "string" && !isAboutAms(rule));
+
+/** An empty list that the user wrote stays. */
+function dropAllowed(settings: Data): void {
+  if (listAt(settings, "tools", "allowed").length > 0) delete recordAt(settings, "tools").allowed;
+}
+
 function settingsAt(path: string, server: ConfigFile["server"], connection: Connection): ConfigFile {
   return {
     path,
     server,
     refuses,
-    allow: (data) => addToList(ensureRecord(data, "tools"), "allowed", connection.tools.preAllowed.map(ruleFor)),
+    allow(data) {
+      // A project's list takes the place of the user's, so one that holds only AMS's rules would cancel theirs.
+      if (path === projectFile && !hasOwnRules(data) && hasOwnRules(readConfig(new UserFile(connection, userFile()))))
+        dropAllowed(data);
+      else addToList(ensureRecord(data, "tools"), "allowed", connection.tools.preAllowed.map(ruleFor));
+    },
     gate(data) {
       const approving = connection.tools.approving.map(ruleFor);
       const approves = (rule: string) => approving.some((name) => matchesWildcards(rule, name));
