@@ -57,7 +57,7 @@ test("no channel takes the place of a user's own setting", () => {
       args: [],
       env: { HOME, ...env },
       isNewSession: true,
-      text: "",
+      label: "",
     });
   expect(channel("codex")).toBeDefined();
   put(HOME, ".codex/work.config.toml", 'developer_instructions = "Be brief"');

@@ -5,7 +5,7 @@ const fs = require("node:fs");
 const { basename, dirname, join } = require("node:path");
 
 const [agent, args, cwd] = [basename(process.argv[1]), process.argv.slice(2), process.cwd()];
-const { ask, answer = "Done.", status = 0, waits, dies } = JSON.parse(process.env.STAND_IN ?? "{}");
+const { ask, answer = "Done.", status = 0, waits, dies, skipsFile } = JSON.parse(process.env.STAND_IN ?? "{}");
 const after = (flag) => (args.includes(flag) ? args[args.indexOf(flag) + 1] : undefined);
 const behind = (start) => args.find((arg) => arg.startsWith(start))?.slice(start.length);
 const resumed = after("--resume") ?? after("resume") ?? after("--session");
@@ -42,6 +42,9 @@ const chats = {
   },
   codex() {
     const told = resumed ? undefined : JSON.parse(behind("developer_instructions=") ?? '""');
+    const file = /read the file (".*")/.exec(told ?? "")?.[1];
+    const output = file && !skipsFile ? fs.readFileSync(JSON.parse(file), "utf8") : undefined;
+    const read = { timestamp, type: "response_item", payload: { type: "function_call_output", call_id: "1", output } };
     const said = (role, text) => ({
       timestamp,
       type: "response_item",
@@ -53,9 +56,10 @@ const chats = {
       ...(resumed
         ? []
         : [{ timestamp, type: "session_meta", payload: { id, cwd, timestamp } }, said("developer", told)]),
-      ...[said("user", ask), event("user_message", ask), event("agent_message", answer), said("assistant", answer)],
+      ...[said("user", ask), event("user_message", ask), ...(output ? [read] : [])],
+      ...[event("agent_message", answer), said("assistant", answer)],
     );
-    return told?.split("\n").slice(1).join("\n") || undefined;
+    return output;
   },
   kimi() {
     const [home, time] = [`.kimi-code/sessions/wd_shop/${id}`, Date.now()];

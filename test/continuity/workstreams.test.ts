@@ -75,8 +75,20 @@ describe("what a session is told", () => {
     const kimi = await running(["run", "kimi"], { ask: retries });
     expect(await handoffFor(box, cwd, "kimi")).toMatchObject({ goal: consumer, earlier: [`claude: ${queue}`] });
     expect(await handoffFor(box, cwd, "kimi")).toBeNull();
-    await kimi.quit();
+    expect((await kimi.quit()).stderr).toContain(`session ${kimi.client.id}, the only one that began here`);
     expect(await ams(["run"])).toMatchObject({ json: { resumed: kimi.client.id }, stderr: "Resuming Kimi Code.\n" });
+  });
+
+  test("is in none of Codex's arguments, and is kept until Codex has read it or asked for it", async () => {
+    const { box, cwd, ams, running } = await withStandIns();
+    await ams(["run", "claude"], { ask: queue });
+    const first = await ams(["run", "codex"], { ask: consumer, skipsFile: true });
+    expect(first.json.args.join()).not.toContain(queue);
+    expect(first.stderr).toContain("did not take its hand-off");
+    const second = await running(["run", "codex", "--fresh"], { ask: retries, skipsFile: true });
+    expect(JSON.stringify(await handoffFor(box, cwd, "codex"))).toContain(queue);
+    expect((await second.quit()).stderr).not.toContain("did not take");
+    expect((await box.run("usage", {}, { cwd })).calls).toBe(1);
   });
 
   test("comes by the hook to a resumed Codex alone, and no hook repeats a channel", async () => {

@@ -47,11 +47,18 @@ export const codexLauncher: Launcher = {
   // Codex sends them only as a session begins, and its hooks run only once the user has approved them.
   channel: (occasion) =>
     occasion.isNewSession && !hasOwnInstructions(occasion)
-      ? { proof: "transcript", flags: ["-c", `developer_instructions=${JSON.stringify(occasion.text)}`] }
+      ? { proof: "transcript", flags: ["-c", `developer_instructions=${JSON.stringify(instructionsFor(occasion))}`] }
       : undefined,
   holds: ({ path }, id) =>
     /([^/\\]*)\.jsonl(\.zst)?$/.exec(path)?.[1]?.endsWith(`-${id}`) === true && !isArchived(path),
 };
+
+/** Every account on the machine can read a command's arguments, so they only say where the hand-off is. */
+function instructionsFor({ label, parcelFile }: Occasion): string {
+  if (parcelFile === undefined) return label;
+  const ways = `call memory_begin_task or, if you have no such tool, read the file ${JSON.stringify(parcelFile)}`;
+  return `${label}\nAnother agent has left you a hand-off. Unless you have been given it already, first ${ways}.`;
+}
 
 const isArchived = (path: string) => /[/\\]archived_sessions[/\\]/.test(path);
 

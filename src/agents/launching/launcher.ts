@@ -23,13 +23,15 @@ export interface Occasion {
   readonly args: readonly string[];
   readonly env: Environment;
   readonly isNewSession: boolean;
-  /** Names the launch, and then says what there is to say. */
-  readonly text: string;
+  /** Names the launch. */
+  readonly label: string;
+  /** The file of the hand-off, if there is one. */
+  readonly parcelFile?: string;
 }
 
 /** A client's own way to take text for one launch, apart from the prompt and from the user's settings files. */
 export interface Channel {
-  /** What shows which session got it: the courier's log, or the text in a transcript. */
+  /** What shows which session got it: the courier's log, or the label in a transcript. Only a courier is sure to deliver. */
   readonly proof: "courier" | "transcript";
   readonly flags?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;

@@ -1,7 +1,7 @@
 import type { Launcher } from "../../agents/launching/launcher.ts";
 import { shortened } from "../../importing/chats/gists.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { redact } from "../../text/secrets.ts";
+import { screen } from "../../text/screen.ts";
 import { ageOf } from "../age.ts";
 import type { Site } from "../site.ts";
 import { type NativeSession, NativeSessions } from "./native-sessions.ts";
@@ -29,7 +29,7 @@ export async function adoptedSession(site: Site, launchers: readonly Launcher[],
   }
   if (!newest) return undefined;
   const { launcher, session } = newest;
-  const about = JSON.stringify(shortened(redact(session.prompts[0] ?? session.id).text, 60));
+  const about = JSON.stringify(shortened(screen(session.prompts[0] ?? session.id).text, 60));
   const age = ageOf(new Date(session.ended).toISOString());
   const answer = await ask(`Go on with the ${launcher.title} session ${about} (${age})? [Y/n] `);
   if (answer === undefined) throw new AmsError("INTERRUPTED", "Nothing was started.", "Run the command again.");

@@ -22,12 +22,13 @@ export function parcelOf({ settings }: Site, { handoff, covers }: News): string 
   return brief && textOf(brief).text;
 }
 
-/** What goes by the client's own channel is claimed, so that no hook repeats it. Else a hook or a tool call takes it. */
+/** What goes by a courier is claimed, so that no hook repeats it. Else a hook or a tool call takes it. */
 export async function dispatch(site: Site, launch: Launch, { handoff, covers }: News): Promise<void> {
   const { agent, session_id, proof, id } = launch;
   if (!handoff) return;
   inState(site.ledger, (state) => {
-    if (proof) for (const one of [handoff, ...covers]) claim(state, [one], { agent, session_id, injection: id });
+    if (proof === "courier")
+      for (const one of [handoff, ...covers]) claim(state, [one], { agent, session_id, injection: id });
     // A session that was greeted in an earlier run would be passed over.
     else if (session_id && !launch.isNewSession)
       updateLiveChat(state, { agent, session_id }, { origin: "resume", greeting: undefined, hasEnded: false });
@@ -57,5 +58,8 @@ export function recordDelivery({ ledger, settings }: Site, { id, began, handoff 
     tokenizer: settings.tokenizer,
     items,
   };
-  return inState(ledger, (state) => addDelivered(state, { ...injection, moment: "start" }));
+  return inState(ledger, (state) => {
+    claim(state, [handoff], to);
+    return addDelivered(state, { ...injection, moment: "start" });
+  });
 }

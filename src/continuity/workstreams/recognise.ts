@@ -9,6 +9,10 @@ export interface Recognised {
   readonly ids: readonly string[];
   /** Those of which any might be its own, if that cannot be told. */
   readonly rivals?: readonly string[];
+  /** Nothing but the time at which it began speaks for the session. */
+  readonly isByTime?: boolean;
+  /** The session whose transcript shows that it has read the launch's hand-off. */
+  readonly reader?: string;
 }
 
 /** `opencode run` keeps a prompt inside quotes. */
@@ -28,8 +32,11 @@ export async function recognise(launch: Launch, folder: LaunchFolder, sessions: 
   // A courier hears of subagents too, and of sessions in other folders.
   if (launch.proof === "courier") return { ids: noted.filter((id) => active.some((one) => one.id === id)) };
   if (launch.proof === "transcript") {
-    const labelled = active.filter(({ source }) => readFileSync(source.path).includes(folder.label));
-    return { ids: labelled.map(({ id }) => id).reverse() };
+    const holding = (some: NativeSession[], text: string) =>
+      some.filter(({ source }) => readFileSync(source.path).includes(text)).map(({ id }) => id);
+    const ids = holding(active, folder.label).reverse();
+    const labelled = active.filter(({ id }) => ids.includes(id));
+    return { ids, reader: launch.handoff && holding(labelled, `Hand-off ${launch.handoff.id}`).at(-1) };
   }
   // One that was given its id would have shown by now.
   if (launch.session_id && launch.isNewSession) return { ids: [] };
@@ -41,5 +48,5 @@ export async function recognise(launch: Launch, folder: LaunchFolder, sessions: 
   const timely = (list: NativeSession[]) => list.filter((one) => one.began <= folder.aliveUntil);
   const likeliest = [timely(prompted), prompted, timely(possible)].find((list) => list.length > 0) ?? [];
   const ids = [...new Set(likeliest.map(({ id }) => id))];
-  return ids.length > 1 ? { ids: [], rivals: ids } : { ids };
+  return ids.length > 1 ? { ids: [], rivals: ids } : { ids, isByTime: ids.length > 0 && prompted.length === 0 };
 }

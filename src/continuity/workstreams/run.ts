@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { courierFiles } from "../../agents/launching/courier.ts";
 import type { Launcher } from "../../agents/launching/launcher.ts";
 import { findProgram, launcherNamed, launchers, requireProgram } from "../../agents/launching/launchers.ts";
@@ -80,14 +81,14 @@ async function start(site: Site, members: Member[], plan: Plan, request: Request
   const [folder, isNewSession] = [new LaunchFolder(settings.home, id), mode === "new"];
   const news = await newsOf(site, members, plan);
   const parcel = parcelOf(site, news);
-  const text = [folder.label, parcel].filter(Boolean).join("\n");
   const channel = launcher.channel?.({
     folder: folder.path,
     workingFolder: cwd,
     args,
     env: process.env,
     isNewSession,
-    text,
+    label: folder.label,
+    parcelFile: parcel && join(folder.path, courierFiles.waiting),
   });
   const flags = [
     ...(isNewSession && idFlag && session_id ? [idFlag, session_id] : []),
@@ -131,7 +132,7 @@ async function start(site: Site, members: Member[], plan: Plan, request: Request
     throw error;
   }
   const from = news.handoff && `, with a hand-off${news.handoff.agent ? ` from ${news.handoff.agent}` : ""}`;
-  const by = from && !channel ? " for its hook or memory_begin_task" : "";
+  const by = from && channel?.proof !== "courier" ? " for its hook or memory_begin_task" : "";
   const where = cwd === process.cwd() ? "" : ` in ${cwd}`;
   audience.say(`${isNewSession ? "Starting" : "Resuming"} ${launcher.title}${where}${from ?? ""}${by}.`);
   return folder.pulsing(() => runClient({ program, args: command, cwd, env: channel?.env }, { onStart, afterwards }));

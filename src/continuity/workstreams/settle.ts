@@ -7,7 +7,7 @@ import { inState, type Site } from "../site.ts";
 import { recordDelivery, withdraw } from "./delivery.ts";
 import { LaunchFolder } from "./launch-folder.ts";
 import { NativeSessions } from "./native-sessions.ts";
-import { recognise } from "./recognise.ts";
+import { type Recognised, recognise } from "./recognise.ts";
 import { type Launch, saveWorkstream, type Workstream } from "./store.ts";
 
 /** Who hears what a launch has to report. */
@@ -26,7 +26,8 @@ export async function settle(site: Site, workstream: Workstream, audience: Audie
   if (!launch) return workstream;
   const { agent } = launch;
   const [launcher, folder] = [launcherNamed(agent), new LaunchFolder(site.settings.home, launch.id)];
-  const { ids, rivals } = await recognise(launch, folder, new NativeSessions(site, launcher));
+  const recognised = await recognise(launch, folder, new NativeSessions(site, launcher));
+  const { ids, rivals, isByTime } = recognised;
   if (rivals) {
     const command = launcher.command([], { resume: "ID", flags: [] }).map(shellWord).join(" ");
     audience.say(
@@ -34,9 +35,14 @@ export async function settle(site: Site, workstream: Workstream, audience: Audie
         `Link yours with \`ams run ${agent} ${command}\`.`,
     );
   }
+  if (isByTime && launch.isNewSession)
+    audience.say(
+      `Linked ${launcher.title} session ${ids[0]}, the only one that began here meanwhile. ` +
+        `If it is not yours, use \`ams run ${agent} --fresh\`.`,
+    );
 
-  const receiver = receiverOf(site, launch, folder, ids);
-  const text = launch.proof && (folder.read("delivered") ?? folder.read("waiting"));
+  const { receiver, isFromFolder } = receiverOf(site, launch, folder, recognised);
+  const text = isFromFolder && (folder.read("delivered") ?? folder.read("waiting"));
   const delivered = receiver && text && recordDelivery(site, launch, { agent, session_id: receiver }, text);
   if (delivered) audience.count(delivered);
   if (!receiver) await withdraw(site, launch);
@@ -55,13 +61,19 @@ export async function settle(site: Site, workstream: Workstream, audience: Audie
   return settled;
 }
 
-/** The session that got what the launch had to tell, if one did. */
-function receiverOf(site: Site, { handoff, proof }: Launch, folder: LaunchFolder, ids: readonly string[]) {
-  if (!handoff || proof === "transcript") return ids[0];
-  if (proof === "courier")
-    return folder.read("delivered") === undefined
-      ? undefined
-      : ids.find((id) => folder.read("sessions")?.startsWith(id));
+/** The session that got what the launch had to tell, if one did. A hook or a tool call has counted what it gave. */
+function receiverOf(
+  site: Site,
+  { handoff, proof }: Launch,
+  folder: LaunchFolder,
+  { ids, reader }: Recognised,
+): { receiver?: string; isFromFolder?: boolean } {
+  if (!handoff) return { receiver: ids[0] };
+  if (proof === "courier") {
+    const first = ids.find((id) => folder.read("sessions")?.startsWith(id));
+    return folder.read("delivered") === undefined ? {} : { receiver: first, isFromFolder: true };
+  }
   const taker = inState(site.ledger, (state) => claimOf(state, handoff));
-  return taker && ids.find((id) => id === (taker.session_id ?? id));
+  const receiver = taker && ids.find((id) => id === (taker.session_id ?? id));
+  return receiver ? { receiver } : { receiver: reader, isFromFolder: true };
 }
