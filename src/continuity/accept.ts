@@ -1,7 +1,6 @@
-import type { Handoff } from "../ledger/handoffs.ts";
 import { claim } from "./handoffs/claims.ts";
 import { type LocalChat, LocalChats } from "./handoffs/local-chats.ts";
-import { findOffer, knownSince } from "./handoffs/offer.ts";
+import { activeMs, findOffer, knownSince, type Offer } from "./handoffs/offer.ts";
 import { readLiveChat, updateLiveChat } from "./live-chats.ts";
 import { inState, type Site } from "./site.ts";
 import { launchedAgent } from "./workstreams/live-launch.ts";
@@ -14,14 +13,11 @@ export interface Asker {
   readonly isAgent: boolean;
 }
 
-export interface Pending {
-  readonly handoff: Handoff;
+export interface Pending extends Pick<Offer, "handoff" | "caution"> {
   /** False if another agent was quicker. */
   take(): boolean;
 }
 
-/** An agent writes to its transcript before every call. */
-const activeMs = 120_000;
 /** Their requests do not say who they are. */
 const nameless = ["gemini", "cursor"];
 
@@ -43,7 +39,7 @@ export async function pendingFor(
       if (own) updateLiveChat(state, own, { greeting: true, wasPrompted: true });
       return claim(state, offer.parts, name);
     });
-  return { handoff: offer.handoff, take };
+  return { handoff: offer.handoff, caution: offer.caution, take };
 }
 
 /** The caller's own chat is the newest of all, and must not be handed to it. */

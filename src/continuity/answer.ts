@@ -64,12 +64,7 @@ export async function answerHook(site: Site, sources: HookSources, question: Que
     if (Date.now() > expires) return { missed: "timeout" };
     if ((greets && isGreeted) || had.size > given.size) return {};
     const isOurs = offer && claim(state, offer.parts, { ...chat, injection: id });
-    const { text, tokens, items } = compose(
-      site,
-      chat,
-      { handoff: isOurs ? offer.handoff : undefined, pinned },
-      recalled,
-    );
+    const { text, tokens, items } = compose(site, chat, { ...(isOurs && offer), pinned }, recalled);
     // A chat that got nothing for want of its server is greeted at its next prompt.
     if (greets && (items.length > 0 || !missed))
       updateLiveChat(state, chat, { greeting: items.length > 0 ? id : true });
@@ -110,11 +105,19 @@ function triggerOf({ ledger, settings, checkout }: Site, { moment, text = "", ca
   return capture(list.turns, { ...policy, ignorePaths }).find(({ kind }) => kind === moment)?.text;
 }
 
-function compose({ settings }: Site, chat: Source, wanted: Brief, recalled: readonly Recalled[]) {
+function compose(
+  { settings }: Site,
+  chat: Source,
+  wanted: Brief & Pick<Offer, "caution">,
+  recalled: readonly Recalled[],
+) {
   const related = recalled.length > 0 ? ["## From memory", ...recalled.map(({ line }) => line)].join("\n") : "";
   const isOwn = isSameChat(wanted.handoff ?? {}, chat);
   const textOf = (brief: Brief) =>
-    marked([renderBrief(brief, { isOwn }), related].filter(Boolean).join("\n\n"), settings.tokenizer);
+    marked(
+      [renderBrief(brief, { isOwn }), brief.handoff && wanted.caution, related].filter(Boolean).join("\n\n"),
+      settings.tokenizer,
+    );
   const brief = fitted(wanted, (one) => textOf(one).tokens <= mostBriefTokens) ?? { pinned: [] };
   const { handoff, pinned } = brief;
   const items: Given[] = [

@@ -22,14 +22,17 @@ export function noteCue(ledger: Ledger, cue: Omit<Cue, "folder" | "at">): Inject
   });
 }
 
-function changesFor({ moment, origin }: Pick<Cue, "moment" | "origin">, { hasEnded }: LiveChat): LiveChat {
+function changesFor(
+  { moment, origin, clientPid }: Pick<Cue, "moment" | "origin" | "clientPid">,
+  { hasEnded }: LiveChat,
+): LiveChat {
   const opened = (as: Origin | undefined) => ({ origin: as, greeting: undefined, hasEnded: false });
   switch (moment) {
     case "start":
       return opened(origin);
     case "prompt":
       // Not every client says that a chat is resumed.
-      return { ...(hasEnded && opened("resume")), wasPrompted: true, isAtRest: false };
+      return { ...(hasEnded && opened("resume")), wasPrompted: true, isAtRest: false, clientPid };
     case "compact":
       return { ...opened("compact"), isAtRest: true };
     case "end":

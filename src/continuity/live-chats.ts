@@ -12,6 +12,8 @@ export interface LiveChat {
   /** It compacted or ended, so its hand-off need not wait for quiet. */
   readonly isAtRest?: boolean;
   readonly hasEnded?: boolean;
+  /** The process that ran its last prompt's hook. */
+  readonly clientPid?: number;
   /** The date of the hand-off that was last written for it. */
   readonly handedOff?: string;
 }

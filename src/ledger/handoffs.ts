@@ -5,9 +5,7 @@ import { parseDate } from "../text/dates.ts";
 import { decodeText } from "../text/decode.ts";
 import { withFields } from "../text/item-fields.ts";
 import { escapeMarkers } from "../text/markers.ts";
-import { plainText } from "../text/plain.ts";
-import { withoutPrivate } from "../text/private.ts";
-import { redact } from "../text/secrets.ts";
+import { screen } from "../text/screen.ts";
 import { readLines } from "../text/sections.ts";
 import type { Source } from "../text/turn.ts";
 import { type HandoffList, handoffHeadings, handoffLists } from "./handoff-lists.ts";
@@ -49,8 +47,11 @@ export const idOfHandoff = ({ agent, session_id }: Source) => `h-${fingerprint(`
 
 export const newestFirst = (a: Handoff, b: Handoff) => compareText(b.date, a.date) || compareText(a.id, b.id);
 
-/** Of one machine, in one project. Git has the older ones, and their chats stay searchable. */
+/** Of one machine, in one project. One that was built from a chat can be built again, from History. */
 const mostKept = 30;
+
+/** Its file is the only copy of those words. */
+const isWrittenByHand = ({ session_id, to }: Handoff) => session_id === undefined && to === undefined;
 
 /** From the user's memory folder. */
 export const pathOfHandoff = ({ project, id }: Pick<Handoff, "project" | "id">) => `handoffs/${project}/${id}.md`;
@@ -82,8 +83,8 @@ const parsed = new StampedCache<Handoff | undefined>();
 function readHandoff(ledger: Ledger, name: Pick<Handoff, "project" | "id">): Handoff | undefined {
   try {
     const [file, { allowedSecrets }] = [fileOfHandoff(ledger, name), ledger.scope];
-    const screen = (body: string) => redact(withoutPrivate(plainText(body)), allowedSecrets).text;
-    const read = () => parseHandoff(decodeText(ledger.read(file) ?? Buffer.of()).text, name, screen);
+    const screened = (body: string) => screen(body, allowedSecrets).text;
+    const read = () => parseHandoff(decodeText(ledger.read(file) ?? Buffer.of()).text, name, screened);
     return parsed.get(JSON.stringify([ledger.root, file, allowedSecrets]), read, () => [ledger.absolute(file)]);
   } catch {
     return undefined; // a link or no text, which must not cost an agent the others
@@ -94,7 +95,8 @@ function readHandoff(ledger: Ledger, name: Pick<Handoff, "project" | "id">): Han
 export async function writeHandoff(ledger: Ledger, handoff: Handoff): Promise<void> {
   await ledger.write(fileOfHandoff(ledger, handoff), renderHandoff(handoff));
   const own = readHandoffs(ledger, [handoff.project]).filter(({ machine }) => machine === handoff.machine);
-  for (const old of own.slice(mostKept)) ledger.remove(fileOfHandoff(ledger, old));
+  for (const old of own.filter((one) => !isWrittenByHand(one)).slice(mostKept))
+    ledger.remove(fileOfHandoff(ledger, old));
 }
 
 export function renderHandoff(handoff: Handoff): string {
@@ -109,15 +111,15 @@ export function renderHandoff(handoff: Handoff): string {
   return withFields(`${body}\n`, fields);
 }
 
-/** `screen` is applied to the body, where a person may have typed anything. */
+/** `screened` is applied to the body, where a person may have typed anything. */
 export function parseHandoff(
   text: string,
   name: Pick<Handoff, "project" | "id">,
-  screen = (body: string) => body,
+  screened = (body: string) => body,
 ): Handoff | undefined {
   const { lines, frontMatter } = readLines(text);
   const field = (key: string) => frontMatter.fields.get(key)?.[0];
-  const body = screen(lines.slice(frontMatter.lineCount).join("\n")).split("\n");
+  const body = screened(lines.slice(frontMatter.lineCount).join("\n")).split("\n");
   const goalAt = body.findIndex((line) => /^#\s+\S/.test(line));
   const [goal, date] = [body[goalAt]?.slice(1).trim(), parseDate(field("date") ?? "")];
   if (!goal || !date) return undefined;

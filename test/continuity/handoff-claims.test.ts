@@ -1,11 +1,14 @@
+import { spawnSync } from "node:child_process";
 import { connect } from "node:net";
 import { expect, test } from "vitest";
 import { readHint } from "../../src/client/files.ts";
 import { readMisses } from "../../src/continuity/hook/misses.ts";
 import { spool } from "../../src/continuity/hook/spool.ts";
+import { contentOf, readHandoffs, writeHandoff } from "../../src/ledger/handoffs.ts";
+import { Ledger } from "../../src/ledger/ledger.ts";
 import { eventually } from "../support/daemon.ts";
-import { fireHook, hookedProject, killedChat } from "../support/hooks.ts";
-import { filesUnder } from "../support/sandbox.ts";
+import { fireHook, hookedProject, killedChat, minutesAgo } from "../support/hooks.ts";
+import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
 test("a person, a script and the page see the hand-off in begin, and only an agent takes it", async () => {
   const { box, cwd, run } = await hookedProject();
@@ -59,4 +62,27 @@ test("a hand-off whose hook has gone is open again before that hook's time is up
   await eventually(() => expect(JSON.stringify(filesUnder(box.notes))).toContain(chat.id));
   await box.in(cwd, "daemon", "stop");
   expect((await run("handoff")).handoffs[0]).toMatchObject({ session_id: chat.id, status: "open" });
+});
+
+test("the hand-off of a chat whose client is still open says so", async () => {
+  const { box, cwd, run, tell } = await hookedProject();
+  const { id } = killedChat(box, cwd);
+  const caution = async () => (await run("beginTask", { task: "work" })).handoff.caution;
+  await tell(id, "prompt", { agent: "claude", clientPid: spawnSync("true").pid });
+  expect(await caution()).toBeUndefined();
+  await fireHook(box, "claude", "UserPromptSubmit", { session_id: id, cwd, prompt: "go on" });
+  await eventually(async () => expect(await caution()).toContain("still open"));
+  expect(await tell("beside", "start")).toMatch(/mooncake.*still open/s);
+});
+
+test("a hand-off that was written by hand outlives any number of those built from chats", async () => {
+  const box = new Sandbox();
+  const ledger = new Ledger(box.context().scope, box.home);
+  for (let minute = 0; minute < 33; minute++) {
+    const chat = minute > 0 && { agent: "claude", session_id: `s${minute}` };
+    const about = { id: `h-${minute}`, project: "p-1", date: minutesAgo(60 - minute), follows: [] };
+    await writeHandoff(ledger, { ...about, ...chat, ...contentOf("Ship it", () => []) });
+  }
+  const ids = readHandoffs(ledger).map(({ id }) => id);
+  expect([ids.length, ...ids.slice(-2)]).toEqual([31, "h-3", "h-0"]);
 });

@@ -1,7 +1,9 @@
 import type { Origin } from "../../agents/hook-dialect.ts";
 import { type Handoff, idOfHandoff, newestFirst, readHandoffs } from "../../ledger/handoffs.ts";
+import { isRunning } from "../../platform/process.ts";
 import type { Source } from "../../text/turn.ts";
 import { retractUndelivered } from "../injections.ts";
+import { readLiveChat } from "../live-chats.ts";
 import { inState, namesOf, type Site } from "../site.ts";
 import { withoutStrays } from "../workstreams/live-launch.ts";
 import { Branches, isSameBranch } from "./branches.ts";
@@ -20,7 +22,12 @@ export interface Offer {
   readonly handoff: Handoff;
   /** What it is made of, and so what is to be claimed. */
   readonly parts: readonly Handoff[];
+  /** Goes with the hand-off of a chat that may not have stopped at all. */
+  readonly caution?: string;
 }
+
+/** An agent writes to its transcript before every call. */
+export const activeMs = 120_000;
 
 /**
  * The newest chat's hand-off and the newest that was written by hand, for this checkout and branch, as far as
@@ -56,7 +63,16 @@ export async function findOffer(site: Site, chats: LocalChats, receiver: Receive
   const parts = [latest, isMadeOpen ? made : undefined].filter((part) => part !== undefined);
   const lead = parts.at(-1);
   // One that is meant for this agent has the latest chat in it already.
-  return lead && { parts, handoff: lead.to ? lead : { ...lead, ...combined(parts), date: newestOf(parts) } };
+  const handoff = lead && (lead.to ? lead : { ...lead, ...combined(parts), date: newestOf(parts) });
+  return handoff && { parts, handoff, caution: latest && cautionFor(site, latest) };
+}
+
+/** A client that is open may be working, or may have hit a limit and be waiting for its user to go on elsewhere. */
+function cautionFor({ ledger }: Site, { agent, session_id, date }: Handoff): string | undefined {
+  if (!agent || !session_id || Date.now() - Date.parse(date) > activeMs) return undefined;
+  const { clientPid, hasEnded } = inState(ledger, (state) => readLiveChat(state, { agent, session_id }));
+  if (clientPid === undefined || hasEnded || !isRunning(clientPid)) return undefined;
+  return `That ${agent} chat is still open, and may be working here now. Take over its task only if the user asks you to.`;
 }
 
 /** A chat that has been under way for this long needs nothing from before it. */

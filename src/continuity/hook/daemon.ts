@@ -5,7 +5,8 @@ import { handshakePath, readHint } from "../../client/files.ts";
 import { request } from "../../client/request.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { packagePath, realPath } from "../../platform/paths.ts";
-import { isRunning, type MissCause } from "./misses.ts";
+import { isRunning } from "../../platform/process.ts";
+import type { MissCause } from "./misses.ts";
 
 // The daemon as a hook deals with it: without the configuration.
 

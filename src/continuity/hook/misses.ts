@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { runningFolder } from "../../agents/wiring/hook-command.ts";
 import { systemCodeOf } from "../../platform/errors.ts";
 import { namesIn } from "../../platform/paths.ts";
+import { isRunning } from "../../platform/process.ts";
 
 // A hook shows its agent no error, so each time that it fails is recorded here, for `ams doctor`.
 
@@ -72,14 +73,6 @@ function killedHooks(home: string): { path: string; miss: Miss }[] {
       miss: { at: began.toISOString(), cause: "killed", detail: /^\w+/.exec(textOf(path))?.[0] ?? "an agent" },
     };
   });
-}
-
-export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return systemCodeOf(error) === "EPERM";
-  }
 }
 
 function textOf(path: string): string {

@@ -10,7 +10,6 @@ import { contentOf, type Handoff, pathOfHandoff, readHandoffs } from "../../ledg
 import type { Ledger } from "../../ledger/ledger.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { overheadOf } from "../../retrieval/overhead.ts";
-import { withoutPrivate } from "../../text/private.ts";
 import { onOneLine } from "../../text/snippet.ts";
 import { runImport } from "../chat-import.ts";
 import type { HandoffInput, Listed } from "../handoffs.ts";
@@ -63,11 +62,11 @@ export async function show({ id }: HandoffInput, context: Context) {
 
 /** As it may be stored. */
 export function statedHandoff(ledger: Ledger, input: HandoffInput, { caller }: Context) {
-  const given: Partial<Record<HandoffList, string[]>> = input;
-  const stated = (text = "") => onOneLine(withoutPrivate(text));
-  const content = contentOf(stated(input.goal), (list) => given[list]?.map(stated).filter(Boolean));
+  const { goal = "", agent, ...lists } = ledger.screen({ ...input, agent: input.agent ?? caller.agent });
+  const given: Partial<Record<HandoffList, string[]>> = lists;
+  const content = contentOf(onOneLine(goal), (list) => given[list]?.map(onOneLine).filter(Boolean));
   if (!content.goal) throw new AmsError("INVALID_INPUT", "goal: is all private", "State one that may be stored.");
-  return ledger.screen({ ...content, agent: input.agent ?? caller.agent });
+  return { ...content, agent };
 }
 
 export async function create(input: HandoffInput, context: Context) {

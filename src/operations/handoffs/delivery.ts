@@ -14,8 +14,8 @@ const askerOf = ({ agent, channel }: Partial<Caller> = {}) => ({
   isAgent: agent !== undefined || channel === "mcp",
 });
 
-const delivered = ({ handoff, pinned }: Brief): Delivered | undefined =>
-  handoff && { ...shown(handoff), ...(pinned.length > 0 && { pinned: [...pinned] }) };
+const delivered = ({ handoff, pinned }: Brief, caution?: string): Delivered | undefined =>
+  handoff && { ...shown(handoff), caution, ...(pinned.length > 0 && { pinned: [...pinned] }) };
 
 /** The hand-off that is waiting, if there is one and it can be cut to fit. `take` is false if another agent was quicker. */
 export async function waitingHandoff(
@@ -28,8 +28,8 @@ export async function waitingHandoff(
   const pending = site && (await pendingFor(site, asker, { unlessGreeted }));
   if (!pending) return undefined;
   const fits = (brief: Brief) =>
-    tokensOf({ handoff: delivered(brief) }, settings.tokenizer) <= Math.min(tokens, mostBriefTokens);
+    tokensOf({ handoff: delivered(brief, pending.caution) }, settings.tokenizer) <= Math.min(tokens, mostBriefTokens);
   const brief = fitted({ handoff: pending.handoff, pinned: pinnedKnowledge(memory) }, fits);
-  const handoff = brief && delivered(brief);
+  const handoff = brief && delivered(brief, pending.caution);
   return handoff && { handoff, isForAgent: asker.isAgent, take: pending.take };
 }

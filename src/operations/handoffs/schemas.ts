@@ -23,6 +23,8 @@ export const HandoffShape = z.object({
 });
 
 export const DeliveredHandoff = HandoffShape.extend({
+  /** Set if the chat that it is from may still be working. */
+  caution: z.string().optional(),
   pinned: z.array(z.object({ id: z.string(), path: z.string(), title: z.string(), text: z.string() })).optional(),
 });
 
