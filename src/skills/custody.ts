@@ -23,7 +23,7 @@ import { newsKinds, retract } from "./store/news.ts";
 import { keyOf, readSkills } from "./store/records.ts";
 import type { Backup, Skill } from "./store/schema.ts";
 import { keepVersion } from "./store/versions.ts";
-import { requirePerson, type Warden } from "./warden.ts";
+import { requirePerson, requirePersonBeyondProject, type Warden } from "./warden.ts";
 
 // What a person does with the content that is on this machine: remove it, restore it, or make it their own.
 
@@ -36,7 +36,9 @@ interface Request {
 export async function uninstall(warden: Warden, request: Selection & { why?: string; dry_run?: boolean }) {
   const { why = "it was not wanted", dry_run } = request;
   const removed: Skill[] = [];
-  for (const entry of select(warden, everySkill(warden), request)) {
+  const chosen = select(warden, everySkill(warden), request);
+  if (!dry_run) for (const entry of chosen) requirePersonBeyondProject(warden, entry, `uninstall ${entry.name}`);
+  for (const entry of chosen) {
     const skill = isOnRecord(entry) ? entry : await track(warden, entry, why, dry_run);
     const after = { ...skill, uninstalled: true, staged: undefined, reviewed: undefined };
     if (!dry_run) await retract(warden.home, keyOf(skill), newsKinds);

@@ -8,7 +8,7 @@ import { isTrusted, isWithdrawn, nextStates, type State } from "./states.ts";
 import { announce, retract } from "./store/news.ts";
 import { keyOf, saveSkill } from "./store/records.ts";
 import type { Skill } from "./store/schema.ts";
-import { type Deed, logged, requirePerson, type Warden } from "./warden.ts";
+import { type Deed, logged, requirePerson, requirePersonBeyondProject, type Warden } from "./warden.ts";
 
 export interface MoveRequest {
   readonly name: string;
@@ -21,6 +21,7 @@ export interface MoveRequest {
 export async function moveSkill(warden: Warden, request: MoveRequest): Promise<Skill> {
   const { name, state: to, force, why = "no reason was given" } = request;
   const entry = selectOne(warden, everySkill(warden), request);
+  if (isWithdrawn(to)) requirePersonBeyondProject(warden, entry, `lifecycle ${name} ${to}`);
   const known = isOnRecord(entry) ? entry : undefined;
   const from = known?.state ?? "discovered";
   const skill = known ?? { ...(await track(warden, entry, why, from === to)), state: from };
@@ -57,7 +58,7 @@ export async function moveSkill(warden: Warden, request: MoveRequest): Promise<S
   return saveSkill(warden.home, logged(warden, moved, deed));
 }
 
-/** An agent may do this, but not unnoticed. */
+/** An agent may do this to a skill of its own project, but not unnoticed. */
 export async function withdraw(warden: Warden, before: Skill, after: Skill, deed: Deed): Promise<Skill> {
   const [copies, { agent }, { name }] = [copiesOf(before), warden.witness, before];
   const withdrawn = isInFolders(before) ? editsIn(before.hash, copies) : before.withdrawn;

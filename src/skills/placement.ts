@@ -49,7 +49,7 @@ export async function place(warden: Warden, { before, after, copies, wanted, ...
 }
 
 /** Ends a change that a kill or a failure cut short. */
-export async function finishPlacing(warden: Warden, skill: Skill): Promise<Skill> {
+export async function finishPlacing(warden: Pick<Warden, "home" | "monitor">, skill: Skill): Promise<Skill> {
   await draft(warden.home, skill.moving ?? []);
   return swapIn(warden, skill);
 }
@@ -81,7 +81,10 @@ async function draft(home: string, moving: readonly Move[]): Promise<void> {
   }
 }
 
-async function swapIn({ home, monitor }: Warden, { moving = [], ...skill }: Skill): Promise<Skill> {
+async function swapIn(
+  { home, monitor }: Pick<Warden, "home" | "monitor">,
+  { moving = [], ...skill }: Skill,
+): Promise<Skill> {
   // All are read first, because one may be a link to another.
   for (const { move, found } of moving.map((move) => ({ move, found: readCopy(move.folder) }))) {
     const { folder, from, to } = move;

@@ -26,7 +26,7 @@ export interface Selection {
 }
 
 /** Runs `work` while nothing else changes a skill, once any change that was cut short is finished. */
-export function holdingSkills<T>(warden: Warden, work: () => Promise<T>): Promise<T> {
+export function holdingSkills<T>(warden: Pick<Warden, "home" | "monitor">, work: () => Promise<T>): Promise<T> {
   const { home, monitor } = warden;
   const onWait = () => monitor.say?.("Waiting for another `ams skills` to finish.");
   return withLock(storePath(home, "skills.lock"), { patienceMs: 180_000, signal: monitor.signal, onWait }, async () => {

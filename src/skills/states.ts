@@ -39,6 +39,7 @@ export const holds = {
   edited: "it was edited here",
   patched: "it is marked as patched",
   gains_risk: "it gains a risky capability",
+  changes_commands: "it changes its scripts or commands",
   requires_approval: "its skill.yaml asks for approval",
   not_approved: "the skill is not approved or active",
   rolled_back: "this version was rolled back",

@@ -24,6 +24,12 @@ export function requirePerson({ witness, takesRelayed }: Warden, command: string
   throw new AmsError("PERSON_REQUIRED", `Only a person may decide that, and this is ${caller}.`, fix);
 }
 
+/** A skill of the user's, or of another project, steers other agents than this one. */
+export function requirePersonBeyondProject(warden: Warden, { project }: Pick<Skill, "project">, command: string): void {
+  const isOwn = project !== undefined && project === warden.settings.checkout?.folder;
+  if (warden.witness.agent !== undefined && !isOwn) requirePerson(warden, command);
+}
+
 export type Deed = Pick<LogEntry, "action" | "why" | "from" | "forced"> & { readonly hash?: string };
 
 export function logged({ witness }: Warden, skill: Skill, { why, hash = skill.hash, ...deed }: Deed): Skill {

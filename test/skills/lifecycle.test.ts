@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { nextStates, states } from "../../src/skills/states.ts";
-import { git } from "../support/git.ts";
+import { codeRepository, git } from "../support/git.ts";
 import { filesUnder, person } from "../support/sandbox.ts";
 import { skillText, Upstream, Workstation } from "../support/skills.ts";
 
@@ -63,10 +63,14 @@ test("a disabled skill stays out when a version is accepted for it", async () =>
   expect(box.bodies("tdd")).toEqual([first, first]);
 });
 
-test("an agent may take trust away, and never give it", async () => {
-  const { box, upstream } = await Workstation.with("tdd");
+test("an agent may take trust away in its own project, and never give it", async () => {
+  const [{ box, upstream }, cwd] = [await Workstation.with("tdd"), codeRepository("app")];
   const asAgent = async (...args) =>
-    (await box.start(["patrol", ...args], { CLAUDECODE: "1" }).finished).json.error?.code;
+    (await box.start(["patrol", ...args], { CLAUDECODE: "1" }, cwd).finished).json.error?.code;
+  expect(await asAgent("lifecycle", "tdd", "disabled")).toBe("PERSON_REQUIRED");
+  expect(await asAgent("uninstall", "tdd")).toBe("PERSON_REQUIRED");
+  await box.skills("uninstall", { names: ["tdd"] });
+  await box.skills("install", { names: ["tdd"], source: "kit", scope: "project" }, { cwd });
   expect(await asAgent("lifecycle", "tdd", "disabled")).toBeUndefined();
   for (const args of [
     ["lifecycle", "tdd", "active"],
@@ -79,9 +83,11 @@ test("an agent may take trust away, and never give it", async () => {
     ["sources", "add", upstream.url, "--name", "kit"],
   ])
     expect(await asAgent(...args)).toBe("PERSON_REQUIRED");
-  expect(box.bodies("tdd")).toEqual([null, null]);
+  expect(existsSync(join(cwd, ".claude/skills/tdd"))).toBe(false);
   expect((await box.skills("notify")).brief).toBe("Skills: 1 removed (tdd)");
-  await expect(box.skills("install", { all: true, source: "kit" })).rejects.toThrow("it is disabled");
+  await expect(box.skills("install", { all: true, source: "kit", scope: "project" }, { cwd })).rejects.toThrow(
+    "it is disabled",
+  );
 });
 
 test("a copy that appears in another folder belongs to the same skill, even a retired one", async () => {

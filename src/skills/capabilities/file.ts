@@ -44,6 +44,16 @@ export function isBinaryProgram(path: string, { kind, bytes }: SkillFile): boole
   return isMarked || compiledTypes.test(type) || executableMagic.test(bytes.toString("hex", 0, 4));
 }
 
+/** A file that is not known to be a document, a picture or a licence may be run, or be read by what is. */
+export function kindOfFile(path: string, file: SkillFile): "document" | "inert" | "runnable" {
+  const type = typeOf(path);
+  if (file.bytes.toString("latin1", 0, 2) === "#!") return "runnable";
+  if (documentTypes.test(type) && !/^requirements/i.test(posix.basename(path))) return "document";
+  if (manifestPaths.includes(path)) return "document";
+  const isInert = mediaTypes.test(type) || licence.test(posix.basename(path));
+  return isInert && !isBinaryProgram(path, file) ? "inert" : "runnable";
+}
+
 export function scanText(path: string, { kind }: SkillFile, text: string): Clue[] {
   if (kind === "link") return cluesFrom(linkTargetRules, text, () => "instruction");
   const type = typeOf(path);

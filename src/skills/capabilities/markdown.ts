@@ -46,7 +46,7 @@ function scanUnlabelled(code: string, label: string): Clue[] {
 }
 
 /** The offsets of what is inside each fenced or indented block. */
-function codeBlocksOf(text: string): { start: number; end: number; label: string }[] {
+export function codeBlocksOf(text: string): { start: number; end: number; label: string }[] {
   const tokens: Token[] = [];
   parser.block.parse(text, parser, {}, tokens);
   const lineEnds = startsOf(/\n/g, text);
