@@ -57,7 +57,6 @@ export const toFailure = (thrown: unknown) =>
 export const token = {
   get: () => sessionStorage.getItem("ams.token"),
   set: (value: string) => sessionStorage.setItem("ams.token", value),
-  forget: () => sessionStorage.removeItem("ams.token"),
 };
 
 /** Fired on the window when a call finds that the token no longer holds. */

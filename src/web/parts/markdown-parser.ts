@@ -21,3 +21,24 @@ parser.inline.ruler.before("link", "wiki_link", (state, silent) => {
   state.pos += whole.length;
   return true;
 });
+
+// A row's cells beyond the header's would be dropped, though an agent reads them. They join the last cell instead.
+parser.core.ruler.after("block", "surplus_cells", ({ tokens, src }) => {
+  const lines = src.split("\n");
+  let [cells, column] = [[] as string[], 0];
+  tokens.forEach((token, index) => {
+    if (token.type === "tr_open") {
+      const row = (lines[token.map?.[0] ?? -1] ?? "").replace(/^[\s>]*\|?|(?<!\\)\|\s*$/g, "");
+      [cells, column] = [row.split(/(?<!\\)\|/), 0];
+    }
+    if (token.type === "td_open") column++;
+    const isLastCell =
+      token.type === "inline" && tokens[index + 1]?.type === "td_close" && tokens[index + 2]?.type === "tr_close";
+    if (isLastCell && cells.length > column)
+      token.content = cells
+        .slice(column - 1)
+        .join("|")
+        .replaceAll("\\|", "|")
+        .trim();
+  });
+});

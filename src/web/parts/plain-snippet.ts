@@ -4,7 +4,11 @@ const replacements = [
   [/\*\*(?=\S)([^*]+)\*\*|`([^`]+)`/g, "$1$2"],
 ] as const;
 
-/** A snippet is a cut of Markdown on one line, which no parser would take. Its commonest signs are dropped instead. */
-export function plainSnippet(snippet: string): string {
+/**
+ * A note's snippet is a cut of Markdown on one line, which no parser would take, so its commonest signs are dropped.
+ * A chat's or a session's holds prompts and commands, in which every sign counts.
+ */
+export function plainSnippet({ snippet, tier, type }: { snippet: string; tier: string; type: string }): string {
+  if (tier !== "knowledge" && type !== "document") return snippet;
   return replacements.reduce((text, [pattern, kept]) => text.replace(pattern, kept), snippet);
 }

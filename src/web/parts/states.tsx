@@ -6,7 +6,7 @@ import { Icon, type IconName } from "./icon.tsx";
 
 /** A message in which commands stand between backticks. */
 export function Sentence({ text }: { text: string }) {
-  return <>{text.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
+  return <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
 }
 
 export function Empty(props: { icon: IconName; title: string; hint?: string; children?: ComponentChildren }) {

@@ -18,7 +18,8 @@ export function App() {
     return () => removeEventListener(lockedOutEvent, session.reload);
   }, []);
   const signOut = () => {
-    token.forget();
+    // The token, and the drafts that its user left.
+    sessionStorage.clear();
     session.reload();
   };
 

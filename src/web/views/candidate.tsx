@@ -1,8 +1,7 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Ref } from "preact";
 import { call } from "../api.ts";
 import { Diff } from "../parts/diff.tsx";
-import { Markdown } from "../parts/markdown.tsx";
-import { Loaded, Sentence } from "../parts/states.tsx";
+import { Loaded } from "../parts/states.tsx";
 import { hrefOfItem } from "../route.ts";
 import { useAnswer } from "../use-answer.ts";
 import { formatDay, formatShare } from "../words/format.ts";
@@ -13,30 +12,26 @@ const tones = { low: "", medium: "", high: "error", duplicate: "warning", may_co
 
 interface Props {
   candidate: Candidate;
-  isEditing: boolean;
+  /** The text in the editor, if it is being edited. */
+  draft: string | undefined;
+  editor: Ref<HTMLTextAreaElement>;
+  onDraft(text: string): void;
   onSave(content: string): void;
   onCancel(): void;
   /** Left out for someone who may not decide. */
   onSupersede?(position: number): void;
 }
 
-function Editor({
-  draft,
-  onDraft,
-  onSave,
-  onCancel,
-}: Pick<Props, "onSave" | "onCancel"> & { draft: string; onDraft(text: string): void }) {
-  const field = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => field.current?.focus(), []);
+function Editor({ draft = "", editor, onDraft, onSave, onCancel }: Props) {
   const save = () => draft.trim() && onSave(draft);
   const onKeyDown = ({ key, ctrlKey, metaKey, isComposing }: KeyboardEvent) => {
     if (key === "Escape" && !isComposing) onCancel();
-    if (key === "Enter" && (ctrlKey || metaKey)) save();
+    if (key === "Enter" && (ctrlKey || metaKey) && !isComposing) save();
   };
   return (
     <>
       <textarea
-        ref={field}
+        ref={editor}
         aria-label={t.review.text}
         rows={4}
         value={draft}
@@ -102,10 +97,21 @@ function Resemblances({ candidate: { similar, moves }, onSupersede }: Pick<Props
   );
 }
 
-export function CandidateDetail({ candidate, isEditing, onSave, onCancel, onSupersede }: Props) {
+/** In the place of a candidate that left the queue while it was shown. */
+export function NoLongerWaiting({ draft }: Pick<Props, "draft">) {
+  return (
+    <div>
+      <p class="callout warning">{t.review.gone}</p>
+      {draft !== undefined && <textarea aria-label={t.review.text} readOnly value={draft} />}
+    </div>
+  );
+}
+
+export function CandidateDetail(props: Props) {
+  const { candidate, draft, onSupersede } = props;
   const words = t.review;
   const { title, content, type, risk, confidence, agent, created, project, pinned, details } = candidate;
-  const [draft, setDraft] = useState(content);
+  const isEditing = draft !== undefined;
   const facts = [
     [words.reason, candidate.reason],
     [words.impact, candidate.impact],
@@ -126,20 +132,15 @@ export function CandidateDetail({ candidate, isEditing, onSave, onCancel, onSupe
           <time dateTime={created}>{formatDay(created)}</time>
         </p>
         {title && <h2>{title}</h2>}
-        {isEditing ? (
-          <Editor draft={draft} onDraft={setDraft} onSave={onSave} onCancel={onCancel} />
-        ) : (
-          <Markdown text={content} />
-        )}
+        {/* An agent is given the text as it is, so the person who approves it sees every sign too. */}
+        {isEditing ? <Editor {...props} /> : <div class="prose verbatim">{content}</div>}
         <dl class="notes">
           {facts.map(
             ([name, value]) =>
               value && (
                 <div key={name}>
                   <dt>{name}</dt>
-                  <dd>
-                    <Sentence text={value} />
-                  </dd>
+                  <dd>{value}</dd>
                 </div>
               ),
           )}
@@ -148,7 +149,7 @@ export function CandidateDetail({ candidate, isEditing, onSave, onCancel, onSupe
       <div class="pair">
         <section aria-label={words.change}>
           <h2 class="label">{words.change}</h2>
-          <Change candidate={candidate} content={(isEditing && draft.trim()) || undefined} />
+          <Change candidate={candidate} content={draft?.trim() || undefined} />
         </section>
         <section aria-label={words.similar}>
           <h2 class="label">{words.similar}</h2>

@@ -46,7 +46,7 @@ function Timeline({ agent }: { agent?: string }) {
                             <strong>{chat.title}</strong>
                             <Marks item={chat} />
                           </span>
-                          {chat.snippet !== chat.title && <p>{plainSnippet(chat.snippet)}</p>}
+                          {chat.snippet !== chat.title && <p>{plainSnippet(chat)}</p>}
                         </a>
                       </li>
                     ))}

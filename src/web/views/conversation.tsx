@@ -35,7 +35,7 @@ export function Conversation({ turns, agent, line = 0 }: { turns: readonly Turn[
                   </time>
                 )}
               </p>
-              <Markdown text={text} />
+              {kind === "prompt" ? <div class="prose verbatim">{text}</div> : <Markdown text={text} />}
             </li>
           );
         return (

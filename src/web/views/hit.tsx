@@ -57,7 +57,7 @@ export function Hit({ result, isMatch, ranking }: { result: Result; isMatch: Mat
         </h2>
         {snippet !== title && (
           <p>
-            <Highlight text={plainSnippet(snippet)} isMatch={isMatch} />
+            <Highlight text={plainSnippet(result)} isMatch={isMatch} />
           </p>
         )}
       </a>

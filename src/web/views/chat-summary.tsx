@@ -1,0 +1,24 @@
+import type { OutputOf } from "../api.ts";
+
+/**
+ * A chat's summary quotes its turns, so only the headings, quotes and lists that AMS put around them are read as
+ * Markdown. Its title is shown above it.
+ */
+export function ChatSummary({ passages }: Pick<OutputOf<"view">, "passages">) {
+  const blocks = passages.flatMap(({ text }) => text.trim().split(/\n{2,}/));
+  return <div class="prose">{blocks.slice(blocks[0]?.startsWith("# ") ? 1 : 0).map(elementOf)}</div>;
+}
+
+function elementOf(block: string) {
+  if (block.startsWith("## ")) return <h2>{block.slice(3)}</h2>;
+  if (block.startsWith(">")) return <blockquote class="verbatim">{block.replace(/^> ?/gm, "")}</blockquote>;
+  if (!block.startsWith("- ")) return <p class="verbatim">{block}</p>;
+  const entries = block.slice(2).split("\n- ");
+  return (
+    <ul class="verbatim">
+      {entries.map((entry) => (
+        <li key={entry}>{entry}</li>
+      ))}
+    </ul>
+  );
+}
