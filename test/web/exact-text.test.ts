@@ -20,7 +20,7 @@ test("a prompt is shown exactly in its chat, its summary, its title, its snippet
   await page.locator(".hit p").getByText(line).waitFor();
   await page.locator(".sidebar").getByRole("link", { name: "Chats" }).click();
   await page.locator(".timeline p").getByText(line).waitFor();
-  await page.locator(".timeline a").click();
+  await page.getByRole("link", { name: "a*b*c" }).click();
   expect(await page.locator(".turn.prompt .prose").innerText()).toBe(prompt);
   await page.getByRole("link", { name: "Summary" }).click();
   await expectTexts(page.locator(".prose :is(blockquote, li)"), [line, line]);

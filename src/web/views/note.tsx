@@ -8,6 +8,7 @@ import { hrefOfItem } from "../route.ts";
 import { Shell } from "../shell/context.ts";
 import { formatDay } from "../words/format.ts";
 import { t } from "../words/words.ts";
+import { isSessionSummary, SessionSummary } from "./session-summary.tsx";
 
 type File = OutputOf<"view">;
 
@@ -66,6 +67,7 @@ export function Note({ file, line, onChange }: { file: File; line?: number; onCh
       {whole && <Doubts item={whole} onChange={onChange} />}
       {file.passages.map(({ id = "", line: first, text }, index) => {
         const item = items.get(id);
+        if (!item && isSessionSummary(file)) return <SessionSummary key={first} text={text} />;
         if (!item)
           return (
             <Markdown

@@ -6,7 +6,6 @@ import { hrefOf, hrefOfItem, type Params, type ViewName } from "../route.ts";
 import { useAnswer } from "../use-answer.ts";
 import { formatDay } from "../words/format.ts";
 import { t } from "../words/words.ts";
-import { ChatSummary } from "./chat-summary.tsx";
 import { Conversation } from "./conversation.tsx";
 import { Note, titleOf, wholeOf } from "./note.tsx";
 import { Versions } from "./versions.tsx";
@@ -72,8 +71,6 @@ export function Reading({ target, params, onOpen }: { target: string; params: Pa
               <Versions path={file.path} />
             ) : file.turns.length > 0 ? (
               <Conversation turns={file.turns} agent={file.source?.agent} line={line} />
-            ) : file.source ? (
-              <ChatSummary passages={file.passages} />
             ) : (
               <Note file={file} line={line} onChange={answer.reload} />
             )}

@@ -1,11 +1,15 @@
 import type { OutputOf } from "../api.ts";
 
+/** Whether AMS wrote this file, for an imported chat or a recorded session. */
+export const isSessionSummary = ({ tier, path }: OutputOf<"view">) =>
+  tier === "record" && /^sessions\/\d{4}\/\d\d\/\d\d\//.test(path);
+
 /**
- * A chat's summary quotes its turns, so only the headings, quotes and lists that AMS put around them are read as
+ * A summary quotes prompts and commands, so only the headings, quotes and lists that AMS put around them are read as
  * Markdown. Its title is shown above it.
  */
-export function ChatSummary({ passages }: Pick<OutputOf<"view">, "passages">) {
-  const blocks = passages.flatMap(({ text }) => text.trim().split(/\n{2,}/));
+export function SessionSummary({ text }: { text: string }) {
+  const blocks = text.trim().split(/\n{2,}/);
   return <div class="prose">{blocks.slice(blocks[0]?.startsWith("# ") ? 1 : 0).map(elementOf)}</div>;
 }
 
@@ -17,7 +21,7 @@ function elementOf(block: string) {
   return (
     <ul class="verbatim">
       {entries.map((entry) => (
-        <li key={entry}>{entry}</li>
+        <li key={entry}>{/^`[^`]+`$/.test(entry) ? <code>{entry.slice(1, -1)}</code> : entry}</li>
       ))}
     </ul>
   );
