@@ -8,6 +8,8 @@ type Statement = Pick<Finding, "kind" | "quote">;
 const [maxPromptLength, maxTypedLength, maxStatements] = [20_000, 2000, 5];
 
 const setsARole = /^\s*(?:you are (?:an?|the) |your (?:task|job) is |你是一[个名位])/i;
+/** A client opens a chat with these words and a plan that the agent wrote. */
+const opensPlan = /^Implement the following plan:/;
 /** What follows such a line is somebody else's text, or the terms of one task. */
 const opensQuotation =
   /^\W{0,4}(?:user|human|assistant|system|ai|claude|codex|用户|助手)\W{0,2}[:：]|^<[a-z][\w-]*[ >]|^(?:diff --git|@@ |Traceback|"""|---)|\b(?:says?|said|wrote|reads|output|logs?|errors?|following|this|text|prompt|translate|proofread|rewrite|summari[sz]e|requirements|constraints|criteria)\b[^:]{0,30}:$|(?:如下|以下|报错|输出|日志|翻译|写道|说|要求)[^：:]{0,12}[：:]$/i;
@@ -18,7 +20,13 @@ const completes = /^(?:use .+ instead|instead,? use |because )/i;
 
 /** A person's explicit and lasting rules, corrections and decisions. It would rather miss one than guess. */
 export function statementsIn(text: string): Statement[] {
-  if (text.length > maxPromptLength || !cue.test(text.replaceAll("’", "'")) || setsARole.test(text)) return [];
+  if (
+    text.length > maxPromptLength ||
+    !cue.test(text.replaceAll("’", "'")) ||
+    setsARole.test(text) ||
+    opensPlan.test(text)
+  )
+    return [];
   const lines = typedLinesOf(text);
   if (lines.join("").length > maxTypedLength) return [];
   const found = lines.flatMap((line) => sentencesOf(line).flatMap(statementAt));

@@ -1,7 +1,9 @@
+import { sum } from "../platform/collections.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { type ChatHeader, parseChat, renderHeader, renderTurn } from "../text/chat.ts";
 import { localDay } from "../text/dates.ts";
 import { decodeText } from "../text/decode.ts";
+import { withFields } from "../text/item-fields.ts";
 import type { Source as ChatName, StoredTurn, Turn } from "../text/turn.ts";
 import type { Ledger } from "./ledger.ts";
 
@@ -82,18 +84,63 @@ export class History {
   }
 }
 
-/** The files to write, in order, so that `added` follows what `parts` have. `first` is the path of the first. */
-export function appendTurns(
-  parts: readonly Pick<Part, "text">[],
-  added: readonly Turn[],
+export const checksumOf = (turns: readonly Turn[]) => fingerprint(turns.map(renderTurn).join("")).slice(0, 12);
+
+/** A person or `forget` has changed its turns since an import wrote them. */
+export const isEdited = ({ header, turns }: Part) =>
+  header.checksum !== undefined && header.checksum !== checksumOf(turns);
+
+export const isSameTurn = (a: Turn, b: Turn | undefined) =>
+  a.text === b?.text && a.at === b.at && a.kind === b.kind && a.rewound === b.rewound;
+
+/**
+ * The changes that turn `parts` into a chat with this header and these turns. `first` is the path of its first part, and a file with no
+ * text is to be removed. They are ordered so that a turn that moves is in its new file before it leaves its old one.
+ */
+export function changesTo(
+  parts: readonly Part[],
+  turns: readonly Turn[],
   { first, header }: { first: string; header: ChatHeader },
-): [path: string, text: string][] {
-  const texts = [parts.at(-1)?.text ?? renderHeader(header)];
-  for (const turn of added) {
-    if ((texts.at(-1)?.length ?? 0) > partLength) texts.push(renderHeader(header));
-    texts[texts.length - 1] += renderTurn(turn);
+): [path: string, text: string | undefined][] {
+  const groups = splitIntoParts(parts, turns);
+  const changes = Array.from(
+    { length: Math.max(parts.length, groups.length) },
+    (_, index): [string, string | undefined] => {
+      const group = groups[index];
+      return [pathOfPart(first, index), group && renderPart(parts[index], group, header)];
+    },
+  ).filter(([, text], index) => text !== parts[index]?.text);
+  return turns.length < sum(parts.map((part) => part.turns.length)) ? changes : changes.reverse();
+}
+
+/** The full parts at the start that hold the same turns as before stay as they are. */
+function splitIntoParts(parts: readonly Part[], turns: readonly Turn[]): (readonly Turn[])[] {
+  const groups: Turn[][] = [];
+  let [start, length] = [0, Number.POSITIVE_INFINITY];
+  for (const part of parts.slice(0, -1)) {
+    if (!part.turns.every((turn, index) => isSameTurn(turn, turns[start + index]))) break;
+    groups.push([...part.turns]);
+    start += part.turns.length;
   }
-  return texts.map((text, index) => [pathOfPart(first, Math.max(0, parts.length - 1) + index), text]);
+  for (const turn of turns.slice(start)) {
+    if (length > partLength) {
+      groups.push([]);
+      length = 0;
+    }
+    groups.at(-1)?.push(turn);
+    length += renderTurn(turn).length;
+  }
+  return groups;
+}
+
+/** Whatever a person has put before the first turn stays. So does the checksum of a part that they edited. */
+function renderPart(old: Part | undefined, turns: readonly Turn[], header: ChatHeader): string {
+  const body = turns.map(renderTurn).join("");
+  const checksum = old && isEdited(old) ? old.header.checksum : fingerprint(body).slice(0, 12);
+  const { title, date } = header;
+  if (!old) return renderHeader({ ...{ title, date, checksum }, ...header, checksum }) + body;
+  const head = old.text.split("\n", (old.turns[0]?.lines[0] ?? 1) - 1).join("\n");
+  return `${withFields(head, { title, date, checksum }).trimEnd()}\n${body}`;
 }
 
 /** A part's text without some of its turns. */

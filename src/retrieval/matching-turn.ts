@@ -1,8 +1,7 @@
 import { sum, unique } from "../platform/collections.ts";
+import type { DatedTurn as Turn } from "../text/chat-chunks.ts";
 import { findMatches, type TermWeights } from "../text/snippet.ts";
-import { type StoredTurn, turnLabels } from "../text/turn.ts";
-
-type Turn = Required<StoredTurn>;
+import { turnLabels } from "../text/turn.ts";
 
 /** The turn that has the most of the query; of equals, the first. */
 export function matchingTurn(turns: readonly Turn[], weights: TermWeights): Turn | undefined {

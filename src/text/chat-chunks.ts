@@ -1,10 +1,12 @@
 import { type Chunk, chunksOf } from "./chunks.ts";
 import { type DateText, parseDate } from "./dates.ts";
 import { maxChunkBytes } from "./split.ts";
-import { type StoredTurn, type TurnKind, turnKinds } from "./turn.ts";
+import { type StoredTurn, type TurnKind, turnKinds, withoutRewound } from "./turn.ts";
 
 /** Where a turn, or a piece of a long one, lies in its chunk's text and in its file. */
 export type TurnMark = readonly [kind: TurnKind, at: DateText, firstLine: number, lastLine: number, length: number];
+
+export type DatedTurn = Required<Omit<StoredTurn, "rewound">>;
 
 /** A prompt starts a new chunk once the one in hand has this many bytes. */
 const leastBytes = 200;
@@ -17,9 +19,9 @@ const separator = "\n\n";
  * the turns before it, so a chat that grows keeps all its chunks but the last.
  */
 export function chunksOfChat(turns: readonly StoredTurn[], began: DateText): Chunk[] {
-  const groups: Required<StoredTurn>[][] = [];
+  const groups: DatedTurn[][] = [];
   let [at, openedAt, bytes] = [began, Number.NaN, 0];
-  for (const turn of turns) {
+  for (const turn of withoutRewound(turns)) {
     at = instantOf(turn.at) ?? at;
     const time = Date.parse(at);
     for (const { text, lines } of piecesOf(turn)) {
@@ -52,7 +54,7 @@ export function packMarks(marks: readonly TurnMark[]): string {
 }
 
 /** The turns that a chunk was made of. */
-export function turnsOfChunk(text: string, packed: string): Required<StoredTurn>[] {
+export function turnsOfChunk(text: string, packed: string): DatedTurn[] {
   const marks: [kind: number, at: DateText | number, first: number, last: number, length: number][] =
     JSON.parse(packed);
   let start = 0;

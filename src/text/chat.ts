@@ -14,10 +14,12 @@ export interface ChatHeader extends Source {
   readonly fork_of?: string;
   /** Links it to that session's file. */
   readonly related?: string;
+  /** Of the file's turns as an import wrote them, which tells whether a person has edited them since. */
+  readonly checksum?: string;
 }
 
 const kindsByLabel = new Map(turnKinds.map((kind) => [turnLabels[kind], kind]));
-const heading = new RegExp(`^## (${Object.values(turnLabels).join("|")})(?: · (\\d{4}-[\\d:.TZ-]+))?$`);
+const heading = new RegExp(`^## (${Object.values(turnLabels).join("|")})(?: · (\\d{4}-[\\d:.TZ-]+))?( · rewound)?$`);
 const looksLikeHeading = new RegExp(`^(?=\\\\*## (?:${Object.values(turnLabels).join("|")})\\b)`, "gm");
 const escapedHeading = new RegExp(`^\\\\(?=\\\\*## (?:${Object.values(turnLabels).join("|")})\\b)`, "gm");
 const isProse = (kind: TurnKind) => kind === "prompt" || kind === "answer";
@@ -29,9 +31,9 @@ export function renderHeader(header: Partial<ChatHeader>): string {
 }
 
 /** Prose stands as it was written, and the rest as indented code. No text can pass for a turn's heading. */
-export function renderTurn({ kind, at, text }: Turn): string {
+export function renderTurn({ kind, at, text, rewound }: Turn): string {
   const body = isProse(kind) ? text.replace(looksLikeHeading, "\\") : text.replace(/^(?=.)/gm, "    ");
-  return `\n## ${turnLabels[kind]}${at ? ` · ${at}` : ""}\n\n${body}\n`;
+  return `\n## ${turnLabels[kind]}${at ? ` · ${at}` : ""}${rewound ? " · rewound" : ""}\n\n${body}\n`;
 }
 
 /** Undefined for a file that is not an imported conversation. `text` has `\n` line ends. */
@@ -47,13 +49,13 @@ export function parseChat(text: string): { header: ChatHeader; fields: Fields; t
   if (!agent || !session_id || starts.length === 0) return undefined;
 
   const turns = starts.map((start, position): StoredTurn => {
-    const [, label = "", at] = heading.exec(lines[start] ?? "") ?? [];
+    const [, label = "", at, rewound] = heading.exec(lines[start] ?? "") ?? [];
     const kind = kindsByLabel.get(label) ?? "answer";
     let end = starts[position + 1] ?? lines.length;
     while (end > start + 1 && lines[end - 1] === "") end--;
     const body = lines.slice(start + (lines[start + 1] === "" ? 2 : 1), end).join("\n");
     const written = isProse(kind) ? body.replace(escapedHeading, "") : body.replace(/^ {4}/gm, "");
-    return { kind, ...(at && { at }), text: written, lines: [start + 1, end] };
+    return { kind, ...(at && { at }), text: written, ...(rewound && { rewound: true }), lines: [start + 1, end] };
   });
   return { header: { ...header, agent, session_id, title, date }, fields, turns };
 }

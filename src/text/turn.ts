@@ -7,6 +7,8 @@ export interface Turn {
   readonly at?: string;
   /** For an edit, the path. */
   readonly text: string;
+  /** The person went back to before this turn. It stays in History, and nothing is derived from it. */
+  readonly rewound?: true;
 }
 
 export interface StoredTurn extends Turn {
@@ -30,3 +32,11 @@ export const turnLabels: Record<TurnKind, string> = {
 
 /** A client's to-do list is kept as a command with this first line, and a line for each step that is not done. */
 export const todoCommand = "[to-do list]";
+
+/** A command that the person ran, and not the agent, starts with this. */
+export const typedPrefix = "! ";
+
+/** A tool call that the person refused, so that it never ran, is kept as a command that starts with this. */
+export const rejectedPrefix = "[rejected] ";
+
+export const withoutRewound = <T extends Turn>(turns: readonly T[]): T[] => turns.filter(({ rewound }) => !rewound);

@@ -1,9 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mergeTurns } from "../../src/importing/chats/merge.ts";
 import { parseChat } from "../../src/text/chat.ts";
 import { eventually, Served } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
@@ -95,31 +93,6 @@ test("it adds only new turns, opens nothing that is unchanged, and keeps what th
   grown.ask("Is that a dugong?");
   await run();
   expect(turnsOf(box, grown).slice(2)).toEqual(["Count the walrus.", "Now there is a manatee.", "Is that a dugong?"]);
-});
-
-test("any run of readings stores each turn once, in order", () => {
-  const turns = fc.array(
-    fc.record({ kind: fc.constantFrom("prompt", "answer"), text: fc.constantFrom("a", "b", "ab") }),
-    { maxLength: 12 },
-  );
-  const readings = fc.array(fc.record({ grows: fc.nat(4), isTail: fc.boolean(), overlap: fc.nat(3) }));
-  fc.assert(
-    fc.property(turns, readings, fc.boolean(), (written, steps, hasTimes) => {
-      const all = written.map((turn, n) => ({ ...turn, at: hasTimes ? new Date(n * 1000).toISOString() : undefined }));
-      let [stored, length] = [[], 0];
-      for (const { grows, isTail: asked, overlap } of steps) {
-        // A tail overlaps what is stored if an import was killed before it saved its cursor.
-        const isTail = asked && hasTimes;
-        const from = isTail ? Math.max(0, length - overlap) : 0;
-        length = Math.min(all.length, length + grows);
-        const { added, replacesLast } = mergeTurns(stored, all.slice(from, length), isTail);
-        stored = [...stored.slice(0, replacesLast ? -1 : undefined), ...added];
-        expect(stored).toEqual(all.slice(0, length));
-      }
-    }),
-  );
-  const [half, whole] = ["It is", "It is done."].map((text) => ({ kind: "answer", text }));
-  expect(mergeTurns([half], [whole], false)).toEqual({ added: [whole], replacesLast: true });
 });
 
 test("a chat belongs to the project of its folder, and no other project's is taken unasked", async () => {

@@ -2,13 +2,12 @@ import { statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { compareText, groupBy } from "../../platform/collections.ts";
 import { stampOf } from "../../platform/stamp.ts";
-import { JsonLines, type Row } from "../transcripts/json-lines.ts";
+import { JsonLines } from "../transcripts/json-lines.ts";
 import { filesUnder } from "../transcripts/listing.ts";
 import { instantIn, stringOf } from "../transcripts/values.ts";
+import { isMessage } from "./rows.ts";
 
 // A fork starts with a copy of its parent's rows, with their ids and times, and does not name the parent.
-
-export const isMessage = ({ type }: Row) => type === "user" || type === "assistant";
 
 interface Opening {
   readonly path: string;

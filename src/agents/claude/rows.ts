@@ -1,36 +1,119 @@
+import { isRelayed } from "../transcripts/cleaning.ts";
 import type { Row } from "../transcripts/json-lines.ts";
-import type { TurnList } from "../transcripts/turn-list.ts";
-import { instantIn, proseOf, rowOf, rowsOf, stringOf, textOf } from "../transcripts/values.ts";
+import type { Reply } from "../transcripts/tool-calls.ts";
+import { TurnList } from "../transcripts/turn-list.ts";
+import { proseOf, rowOf, rowsOf, stringOf, textOf } from "../transcripts/values.ts";
+import { PromptQueue } from "./queue.ts";
 
 /** Rows that repeat a message, or are the client's own bookkeeping. */
 export const passedOver = new Set<unknown>([
   ...["attachment", "system", "progress", "summary", "custom-title", "ai-title", "agent-name", "tag", "pr-link"],
   ...["api-request", "api-request-blob", "api-request-route", "api-request-shape", "call-started", "tools-used"],
-  ...["queue-operation", "last-prompt", "mode", "permission-mode", "cost-state", "atis-latch", "file-history-snapshot"],
+  ...["last-prompt", "mode", "permission-mode", "cost-state", "atis-latch", "file-history-snapshot"],
+  ...["bridge-session", "worktree-state"],
 ]);
 
+export const isMessage = ({ type }: Row) => type === "user" || type === "assistant";
+
+/** A message, or the record of a prompt that was typed while the agent worked. */
+export const mayGiveTurn = (row: Row) =>
+  isMessage(row) || row.type === "queue-operation" || rowOf(row.attachment).type === "queued_command";
+
 const notTyped =
-  /^\[Request interrupted by user|^This session is being continued from a previous conversation|^Caveat: The messages below/;
+  /^\[Request interrupted by user|^This session is being continued from|^Caveat: The messages below|^<(?:local-command|bash-std)|^\{"task_id":/;
+const slashCommand = /^\s*<command-(?:name|message)>/;
+/** It follows a plan that the client carries into a new chat. */
+const planFooter =
+  /\n+If you need specific details from before exiting plan mode[\s\S]*?(?:User feedback on this plan:|$)/;
 
-export function readMessage(row: Row, list: TurnList): void {
-  const [{ content, model }, at] = [rowOf(row.message), instantIn(row.timestamp)];
-  const blocks = rowsOf(content);
-  for (const { type, tool_use_id, is_error, content: output } of blocks)
-    if (type === "tool_result") list.result(tool_use_id, is_error === true ? textOf(output) : undefined, at);
-  if (row.isMeta || row.isCompactSummary || row.isApiErrorMessage || model === "<synthetic>") return;
+/** The person's words in a `user` row or a queued command, if they are the person's. */
+export function typedIn(row: Row, content: unknown = rowOf(row.message).content): string | undefined {
+  const [text, sender] = [proseOf(content), rowOf(row.origin).kind ?? "human"];
+  // A subagent's task comes from its parent, and still opens its chat.
+  const isOthers =
+    !row.isSidechain && (row.promptSource === "system" || !/^(human|user|channel)$/.test(textOf(sender)));
+  const isClients = row.isMeta || row.isCompactSummary || notTyped.test(text) || isRelayed(text);
+  return isOthers || isClients ? undefined : stringOf(text);
+}
 
-  const text = proseOf(content);
-  if (row.type === "assistant") {
-    list.answer(text, at);
-    for (const { type, id, name, input } of blocks)
-      if (type === "tool_use") list.call(id, stringOf(name) ?? "", input, at);
-  } else if (text.startsWith("<bash-input>")) {
-    list.call(row.uuid, "bash", { command: text.replace(/<\/?bash-input>/g, "") }, at);
-    list.result(row.uuid, undefined);
-  } else if (!notTyped.test(text)) {
-    // Of a slash command, only what follows it is the person's.
-    list.prompt(text.replace(/<\/?command-args>/g, ""), at);
+/** Unlike a slash command or a shell command, a prompt is something that the person can rewind to. */
+export const isPrompt = (row: Row) =>
+  row.type === "user" && /^(?!\s*<(?:command-|bash-input))./s.test(typedIn(row) ?? "");
+
+/** Turns the rows of one conversation into turns. */
+export class Messages {
+  readonly list = new TurnList();
+  readonly #queue = new PromptQueue();
+  /** A slash command that may only be a setting, such as `/model opus`. It is a request if the model then gets it. */
+  #command: { text: string; at?: string } | undefined;
+
+  get isSettled(): boolean {
+    return this.list.isSettled && this.#queue.isSettled && !this.#command;
   }
+
+  read(row: Row, at?: string): void {
+    if (row.type === "user") this.#user(row, at);
+    else if (row.type === "assistant") this.#assistant(row, at);
+    else this.#queued(row, at);
+  }
+
+  #queued(row: Row, at?: string): void {
+    const attachment = rowOf(row.attachment);
+    const text = row.attachment ? this.#queue.attached(proseOf(attachment.prompt)) : this.#queue.apply(row);
+    const isPrompt = (attachment.commandMode ?? "prompt") === "prompt" && !/^\/\w+$/.test(text ?? "");
+    if (isPrompt) this.list.interject(typedIn({ ...row, ...attachment }, text ?? "") ?? "", at);
+  }
+
+  #user(row: Row, at?: string): void {
+    const { list } = this;
+    const { content } = rowOf(row.message);
+    const results = rowsOf(content).filter(({ type }) => type === "tool_result");
+    for (const { tool_use_id: id, is_error, content: output } of results) {
+      if (is_error !== true && list.isQuestion(id)) list.answered(id, repliesOf(row) ?? textOf(output), at);
+      else list.result(id, is_error === true ? textOf(output) : undefined, at);
+    }
+    this.#settleCommand(row.isMeta === true && !notTyped.test(proseOf(content)));
+
+    const text = typedIn(row);
+    if (text === undefined) return;
+    this.#queue.sent(text);
+    if (text.startsWith("<bash-input>")) list.typed(text.replace(/<\/?bash-input>/g, ""), at);
+    else if (slashCommand.test(text)) this.#slashCommand(text, at);
+    else if (results.length > 0) list.interject(text, at);
+    else list.prompt(text.replace(planFooter, "\n\n").replace(/<\/?command-args>/g, ""), at);
+  }
+
+  #slashCommand(written: string, at?: string): void {
+    const [name = "", words = ""] = ["name", "args"].map((tag) =>
+      new RegExp(`<command-${tag}>([\\s\\S]*?)</command-${tag}>`).exec(written)?.[1]?.trim(),
+    );
+    this.#command = { text: `${name.replace(/^(?=[^/])/, "/")} ${words}`, at };
+    if (/[^!-~]/.test(words)) this.#settleCommand(true);
+  }
+
+  #settleCommand(isRequest: boolean): void {
+    if (this.#command && isRequest) this.list.prompt(this.#command.text, this.#command.at);
+    this.#command = undefined;
+  }
+
+  #assistant(row: Row, at?: string): void {
+    const { content, model } = rowOf(row.message);
+    if (row.isMeta || row.isApiErrorMessage || model === "<synthetic>") return;
+    this.#settleCommand(true);
+    this.list.answer(proseOf(content), at);
+    for (const { type, id, name, input } of rowsOf(content))
+      if (type === "tool_use") this.list.call(id, stringOf(name) ?? "", input, at);
+  }
+}
+
+/** With the note that the person added to a choice. */
+function repliesOf({ toolUseResult }: Row): Reply[] | undefined {
+  const { answers, annotations } = rowOf(toolUseResult);
+  const replies = Object.entries(rowOf(answers)).map(([question, given]): Reply => {
+    const [answer, note] = [textOf(given).trim(), textOf(rowOf(rowOf(annotations)[question]).notes).trim()];
+    return [question, answer.includes(note) ? answer : `${answer}\n${note}`];
+  });
+  return replies.length > 0 ? replies : undefined;
 }
 
 /** Most of a transcript is the output of tools that succeeded. Inside a string these marks would have backslashes. */
@@ -38,12 +121,13 @@ export function glance(line: Buffer): Row | undefined {
   const start = line.toString("latin1", 0, 600);
   const isResult = start.includes('"role":"user","content":[{"') && start.includes('"type":"tool_result"');
   const tool_use_id = isResult && /"tool_use_id":"([\w-]+)"/.exec(start)?.[1];
+  if (!tool_use_id || line.at(-1) !== 0x7d || start.includes(" answered")) return undefined;
   // The search is quickest for marks that start with a rare byte.
-  if (!tool_use_id || line.at(-1) !== 0x7d || line.includes('_error":true') || line.includes(':"text"'))
-    return undefined;
+  if (line.includes('_error":true') || line.includes(':"text"')) return undefined;
   return {
     type: "user",
     isSidechain: start.includes('"isSidechain":true'),
+    isGlanced: true,
     message: { content: [{ type: "tool_result", tool_use_id }] },
   };
 }

@@ -1,86 +1,149 @@
-import { basename, join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { groupBy } from "../../platform/collections.ts";
 import { deliver } from "../transcripts/deliver.ts";
-import { JsonLines, type Place, type Row } from "../transcripts/json-lines.ts";
+import { JsonLines, type Row } from "../transcripts/json-lines.ts";
 import { filesUnder, sourceAt } from "../transcripts/listing.ts";
-import type { Chat, Environment, Reading, TranscriptReader } from "../transcripts/reader.ts";
-import { TurnList } from "../transcripts/turn-list.ts";
-import { stringOf, typeName } from "../transcripts/values.ts";
-import { userFolder } from "./folder.ts";
-import { inheritedRows, isMessage } from "./forks.ts";
-import { glance, passedOver, readMessage } from "./rows.ts";
+import type { Chat, Reading, TranscriptReader } from "../transcripts/reader.ts";
+import { type Pass, type Resume, readTail } from "../transcripts/tail.ts";
+import type { TurnList } from "../transcripts/turn-list.ts";
+import { instantIn, proseOf, rowOf, rowsOf, stringOf, textOf, typeName } from "../transcripts/values.ts";
+import { chatFolders } from "./folder.ts";
+import { inheritedRows } from "./forks.ts";
+import { Rewinds } from "./rewinds.ts";
+import { glance, isMessage, Messages, mayGiveTurn, passedOver } from "./rows.ts";
 
-type Identity = Pick<Chat, "id" | "parent" | "folder" | "branch">;
-type Resume = { place: Place; identity: Identity };
+type Identity = Pick<Chat, "id" | "parent" | "folder" | "branch" | "origin">;
+type State = { identity: Identity; end: readonly string[]; isTitled: boolean };
 
-const roots = (env: Environment) => [join(userFolder(env), "projects")];
+/** A project's folder has a file for each chat. Below it, only the files of subagents are chats. */
+const isChat = (inner: string) =>
+  /^[/\\](?:[^/\\]+[/\\])?[^/\\]+$|[/\\]subagents[/\\](?:.*[/\\])?agent-[^/\\]+$/.test(inner);
 
 export const claudeTranscripts: TranscriptReader = {
   agent: "claude",
   hookedFormat: "jsonl",
-  roots,
-  sources: (env, skip) =>
-    roots(env)
-      .flatMap((root) => filesUnder(root, /\.jsonl$/, 3, skip))
-      .filter((path) => !/[/\\](tool-results|memory)[/\\][^/\\]+$/.test(path))
-      .flatMap((path) => sourceAt({ agent: "claude", format: "jsonl", path }, skip)),
+  roots: chatFolders,
+  sources(env, skip) {
+    const paths = chatFolders(env).flatMap((root) =>
+      filesUnder(root, /\.jsonl$/, 6, skip).filter((path) => isChat(path.slice(root.length))),
+    );
+    // A chat that was copied or moved with its project has a file in each place.
+    const byName = groupBy(paths, (path) => basename(path));
+    return paths
+      .flatMap((path) => sourceAt({ agent: "claude", format: "jsonl", path }, skip))
+      .map((source) => (byName.get(basename(source.path))?.length === 1 ? source : { ...source, overlaps: true }));
+  },
 
   async read({ path }, reading) {
-    const earlier = reading.resume as Resume | undefined;
-    const options = { skip: reading.skip, from: earlier?.place, glance };
-    const { chats, resume } = JsonLines.use(path, options, (lines) =>
-      readChats(path, lines, reading, lines.isResumed ? earlier?.identity : undefined),
-    );
+    const options = { resume: reading.resume as Resume<State> | undefined, glance };
+    const { chats, resume } = readTail(path, reading, options, (pass) => readChats(path, pass, reading));
     for (const chat of chats) await deliver(reading, chat);
     return resume;
   },
 };
 
-function readChats(
-  path: string,
-  lines: JsonLines,
-  reading: Reading,
-  known?: Identity,
-): { chats: Chat[]; resume?: Resume } {
-  if (known && !reading.wants(known.folder)) return { chats: [] };
+function readChats(path: string, pass: Pass<State>, reading: Reading): { chats: Chat[]; resume?: Resume<State> } {
+  const { earlier } = pass;
+  if (earlier && !reading.wants(earlier.identity.folder, earlier.identity.origin)) return { chats: [] };
   // Older versions keep a subagent's rows in its parent's file.
-  const [own, inline, seen] = [new TurnList(), new TurnList(), new Set<unknown>()];
-  let identity = known;
-  let title: string | undefined;
+  const [own, inline] = [new Messages(), new Messages()];
+  const [rewinds, titles] = [new Rewinds(own.list, earlier?.end), new Titles(earlier?.isTitled)];
+  const seen = new Set<unknown>();
+  let identity = earlier?.identity;
   let inherited: Map<string, string> | undefined;
-  for (const row of lines.rows()) {
-    if (isMessage(row)) {
-      if (!identity) {
-        identity = identityOf(path, row);
-        if (!reading.wants(identity.folder)) return { chats: [] };
-        if (!identity.parent) inherited = inheritedRows(path);
-      }
-      const copiedFrom = inherited?.get(stringOf(row.uuid) ?? "");
-      if (copiedFrom) identity = { ...identity, parent: { id: copiedFrom, kind: "fork" } };
-      if (copiedFrom || (row.uuid && seen.has(row.uuid))) continue;
-      seen.add(row.uuid);
-      readMessage(row, row.isSidechain && identity.parent?.kind !== "subagent" ? inline : own);
-    } else if (!passedOver.has(row.type)) reading.unknown(typeName(row.type));
-    else
-      title =
-        stringOf(row.customTitle) ?? title ?? stringOf(row.aiTitle) ?? stringOf(seen.has(row.leafUuid) && row.summary);
-    if ((known || own.turns.length > 0) && own.isSettled && inline.isSettled) lines.mark();
+  for (const row of pass.lines.rows()) {
+    if (!identity && isMessage(row)) {
+      identity = identityOf(path, row);
+      if (!reading.wants(identity.folder, identity.origin)) return { chats: [] };
+      if (!identity.parent) inherited = inheritedRows(path);
+    }
+    const messages = row.isSidechain && identity?.parent?.kind !== "subagent" ? inline : own;
+    const givesTurn = mayGiveTurn(row);
+    const at = givesTurn ? instantIn(row.timestamp) : undefined;
+    if (givesTurn && !row.isGlanced) pass.note(at);
+    if (!messages.list.record(idOf(row), at)) {
+      rewinds.replayed(row);
+      continue;
+    }
+    if (row.uuid) seen.add(row.uuid);
+    const isInOrder = messages === own ? rewinds.read(row) : !givesTurn;
+    if (!isInOrder || row.type === "summary") pass.needsWholeFile();
+
+    const copiedFrom = inherited?.get(stringOf(row.uuid) ?? "");
+    if (identity && copiedFrom) identity = { ...identity, parent: { id: copiedFrom, kind: "fork" } };
+    else if (givesTurn) messages.read(row, at);
+    else if (passedOver.has(row.type)) titles.read(row, seen);
+    else reading.unknown(typeName(row.type));
+    if (identity && (earlier || hasBegun(own.list)) && own.isSettled && inline.isSettled)
+      pass.mark({ identity, end: rewinds.end, isTitled: titles.isTitled });
   }
   if (!identity) return { chats: [] };
-  const [{ place }, common] = [lines, { ...identity, ...(known && { isTail: true as const }) }];
+  const common = { ...identity, ...(earlier && { isTail: true as const }) };
   const sidechain = { id: `${identity.id}-sidechain`, parent: { id: identity.id, kind: "subagent" as const } };
   return {
-    chats: [
-      { ...common, title, turns: own.turns },
-      { ...common, ...sidechain, turns: inline.turns },
-    ],
-    resume: place && { place, identity },
+    chats: [chatOf({ ...common, title: titles.title }, own.list), chatOf({ ...common, ...sidechain }, inline.list)],
+    resume: pass.resume,
   };
+}
+
+/** Rows of the queue have no id. Those with neither text nor id do nothing when they are replayed. */
+function idOf({ uuid, operation, timestamp, content }: Row): unknown {
+  const text = operation && proseOf(content);
+  return stringOf(uuid) ?? (text ? JSON.stringify([operation, timestamp, text]) : undefined);
+}
+
+/** The client starts subagents with this prompt only to fill its cache. */
+const isWarmup = ({ kind, text }: Chat["turns"][number]) => kind === "prompt" && text === "Warmup";
+
+const hasBegun = ({ turns: [first] }: TurnList) => first !== undefined && !isWarmup(first);
+
+function chatOf(chat: Omit<Chat, "turns">, { turns, times }: TurnList): Chat {
+  if (chat.parent?.kind !== "subagent" || !turns.some(isWarmup)) return { ...chat, turns, times };
+  let isIdle = false;
+  const kept = turns.filter((turn) => {
+    if (turn.kind === "prompt") isIdle = isWarmup(turn);
+    return !isIdle;
+  });
+  return { ...chat, turns: kept, times, ...(kept.length === 0 && { isInternal: true }) };
+}
+
+/** The last title that the person gave, or else the first that the client made. */
+class Titles {
+  title: string | undefined;
+
+  constructor(public isTitled = false) {}
+
+  /** A summary may be of another chat, whose rows are not among those `seen`. */
+  read(row: Row, seen: ReadonlySet<unknown>): void {
+    const made = this.isTitled ? undefined : (row.aiTitle ?? (seen.has(row.leafUuid) && row.summary));
+    this.title = stringOf(row.customTitle) ?? stringOf(made) ?? this.title;
+    this.isTitled ||= this.title !== undefined;
+  }
 }
 
 /** The folder's own name is lossy, so the working folder comes from the first message. */
 function identityOf(path: string, { cwd, gitBranch, sessionId }: Row): Identity {
-  const [name, where] = [basename(path, ".jsonl"), { folder: stringOf(cwd), branch: stringOf(gitBranch) }];
+  const [name, folder] = [basename(path, ".jsonl"), stringOf(cwd)];
+  const where = {
+    folder,
+    branch: stringOf(gitBranch),
+    origin: folder && !existsSync(folder) ? originOf(path) : undefined,
+  };
   const parent = stringOf(sessionId);
   if (!name.startsWith("agent-") || !parent) return { id: name, ...where };
   return { id: name.slice("agent-".length), parent: { id: parent, kind: "subagent" }, ...where };
+}
+
+/** The client records no remote, but a commit that the chat made says which repository it was in. */
+function originOf(path: string): Chat["origin"] {
+  return JsonLines.use(path, { skip() {}, glance }, (lines) => {
+    for (const { message } of lines.rows()) {
+      for (const { content } of rowsOf(rowOf(message).content)) {
+        const commit = /^\[[^\]\n]{1,200} ([\da-f]{7,40})\] /m.exec(textOf(content))?.[1];
+        if (commit) return { commit };
+      }
+    }
+    return undefined;
+  });
 }

@@ -1,7 +1,8 @@
 import type { Row } from "../transcripts/json-lines.ts";
-import type { Chat } from "../transcripts/reader.ts";
+import type { Chat, ReadTurn } from "../transcripts/reader.ts";
+import type { Pass } from "../transcripts/tail.ts";
 import { TurnList } from "../transcripts/turn-list.ts";
-import { instantIn, parsedRow, rowOf, rowsOf, stringOf, textOf, typeName } from "../transcripts/values.ts";
+import { instantIn, numberOf, parsedRow, rowOf, rowsOf, stringOf, textOf, typeName } from "../transcripts/values.ts";
 
 export interface Header {
   readonly identity: Omit<Chat, "turns">;
@@ -16,62 +17,99 @@ const passedOver = new Set<unknown>([
 ]);
 const timeOrderedId = /^[\da-f]{8}-[\da-f]{4}-7/;
 
+/** The app and the editors put attached files, open tabs and the like before the request. */
+const beforeRequest = /^\s*[#<][\s\S]*?\n## My request(?: for Codex)?:/;
+/** Codex records the template of this command in place of what was typed. */
+const initTemplate = /^Generate a file named AGENTS\.md that serves as a contributor guide[\s\S]*/;
+const mostCalls = 20;
+
 /**
  * The rows of all three generations. The newer two write each message twice, as an event and as an item for the model.
  * Only the event tells a prompt from injected context, so prompts come from events, and answers from items.
  */
 export class Rollout {
   readonly list = new TurnList();
-  readonly #called = new Set<unknown>();
+  /** The turns that Codex copied from another client's chat. */
+  readonly imported = new Set<ReadTurn>();
+  title: string | undefined;
+  /** The prompts that have not been rewound, by their records. */
+  readonly #prompts: { readonly id: unknown; readonly ordinal: number }[] = [];
   /** When the item was written whose event is yet to come. */
   #askedAt: string | undefined;
-  #isReplaying = false;
+  #turn: "own" | "parent's" | "imported" = "own";
 
+  /** `calls` are the ids of the last few calls that were items, since an event may repeat one after its result. */
   constructor(
     private readonly header: Header,
+    private readonly pass: Pick<Pass<unknown>, "note" | "needsWholeFile">,
     private readonly unknown: (type: string) => void,
+    public calls: readonly unknown[] = [],
   ) {}
 
   get isSettled(): boolean {
-    return this.list.isSettled && !this.#askedAt && !this.#isReplaying;
+    return this.list.isSettled && !this.#askedAt && this.#turn === "own";
   }
 
   read(row: Row): void {
-    if (typeof row.ordinal === "number" && row.ordinal < this.header.firstOwnOrdinal) return;
-    const [payload, at] = [rowOf(row.payload), instantIn(row.timestamp)];
-    if (payload.type === "task_started") this.#isReplaying = this.#isParentsTurn(textOf(payload.turn_id));
-    if (this.#isReplaying || rowOf(row.metadata).compaction_output) return;
-    if (row.type === "event_msg") this.#event(payload, at);
+    const [payload, at, ordinal] = [rowOf(row.payload), instantIn(row.timestamp), numberOf(row.ordinal)];
+    if (ordinal < this.header.firstOwnOrdinal) return;
+    if (!row.isGlanced) this.pass.note(at);
+    const id = at && idOf(row, payload);
+    if (!this.list.record(id, at)) return;
+    if (payload.type === "task_started") this.#turn = this.#whoseTurn(textOf(payload.turn_id));
+    if (this.#turn === "parent's" || rowOf(row.metadata).compaction_output) return;
+
+    const start = this.list.turns.length;
+    if (row.type === "session_meta") this.#goOnFrom(rowOf(payload.history_base));
+    else if (row.type === "event_msg") this.#event(payload, { id, ordinal }, at);
     else if (row.type === "response_item") this.#item(payload, at);
     else if (row.type === "compacted") this.#dropSummary(textOf(payload.message));
     else if (row.type === "message" && row.role === "user") this.list.prompt(withoutInstructions(row.content));
     else if (row.type || !(row.record_type || row.id)) this.#item(row);
+    if (this.#turn !== "imported") return;
+    for (const turn of this.list.turns.slice(start)) this.imported.add(turn);
+    if (payload.type === "task_complete") this.#turn = "own";
+  }
+
+  /** A file that continues a thread says from where. Any prompt after that place was edited or taken back. */
+  #goOnFrom({ end_ordinal_exclusive: end }: Row): void {
+    this.#rewind(this.#prompts.filter(({ ordinal }) => ordinal >= numberOf(end)).length);
+  }
+
+  #rewind(prompts: number): void {
+    this.pass.needsWholeFile();
+    if (prompts > 0) this.list.rewind(this.#prompts.splice(-prompts)[0]?.id);
   }
 
   /** Older forks replay with no mark, but their ids sort by time, and no turn of their own is older than they are. */
-  #isParentsTurn(turn: string): boolean {
+  #whoseTurn(turn: string) {
     const { id, parent } = this.header.identity;
-    return (
-      parent !== undefined && timeOrderedId.test(turn) && timeOrderedId.test(id) && turn.slice(0, 13) < id.slice(0, 13)
-    );
+    const isOlder = timeOrderedId.test(turn) && timeOrderedId.test(id) && turn.slice(0, 13) < id.slice(0, 13);
+    return parent && isOlder ? "parent's" : turn.startsWith("external-import-turn-") ? "imported" : "own";
   }
 
   /** Older versions write it as an answer, and then say what it was. */
   #dropSummary(summary: string): void {
+    if (summary) this.pass.needsWholeFile();
     const last = this.list.turns.at(-1);
     if (last?.kind === "answer" && summary.trimEnd().endsWith(last.text)) this.list.turns.pop();
   }
 
-  #event(event: Row, at?: string): void {
+  #event(event: Row, record: { id: unknown; ordinal: number }, at?: string): void {
     const item = event.type === "item_completed" ? rowOf(event.item) : {};
     if (event.type === "user_message" || item.type === "UserMessage") {
-      // An editor puts its open files first.
-      const text = textOf(event.message ?? item.content).replace(
-        /^# Context from my IDE[\s\S]*?## My request for Codex:/,
-        "",
+      this.#prompts.push(record);
+      this.list.prompt(
+        textOf(event.message ?? item.content)
+          .replace(beforeRequest, "")
+          .replace(initTemplate, "/init"),
+        this.#askedAt ?? at,
       );
-      this.list.prompt(text, this.#askedAt ?? at);
-    } else if (item.type === "CommandExecution") this.#ran(item, "shell", item, textOf(item.aggregated_output), at);
+    } else if (event.type === "thread_rolled_back") this.#rewind(numberOf(event.num_turns));
+    else if (event.type === "thread_name_updated") this.title = stringOf(event.thread_name);
+    else if (item.type === "CommandExecution" && item.source === "user_shell") this.list.typed(item.command, at);
+    else if (event.type === "exec_command_end" && event.source === "user_shell") this.list.typed(event.command, at);
+    else if (item.type === "CommandExecution") this.#ran(item, "shell", item, textOf(item.aggregated_output), at);
     else if (item.type === "McpToolCall") {
       const output = textOf(rowOf(item.error).message ?? rowOf(item.result).content);
       this.#ran(item, `mcp__${textOf(item.server)}__${textOf(item.tool)}`, item.arguments, output, at);
@@ -84,8 +122,9 @@ export class Rollout {
 
   /** In code mode this event is the only record of the call. */
   #ran({ id, status, exit_code }: Row, name: string, input: unknown, output: string, at?: string): void {
-    if (!this.#called.has(id)) this.list.call(id, name, input, at);
-    this.list.result(id, status === "failed" || exit_code ? output : undefined, at);
+    if (!this.calls.includes(id)) this.list.call(id, name, input, at);
+    if (status === "declined") this.list.rejected(id, "", at);
+    else this.list.result(id, status === "failed" || exit_code ? output : undefined, at);
   }
 
   #item(item: Row, at?: string): void {
@@ -98,17 +137,26 @@ export class Rollout {
       // Code mode's script. What it ran has events of its own.
       if (type === "custom_tool_call" && item.name === "exec") return;
       const prefix = textOf(item.namespace).startsWith("mcp__") ? `${textOf(item.namespace).replace(/_+$/, "")}__` : "";
-      this.#called.add(call_id);
+      this.calls = [...this.calls.slice(1 - mostCalls), stringOf(call_id)];
       this.list.call(
         call_id,
         prefix + (stringOf(item.name) ?? "shell"),
         item.arguments ?? item.input ?? item.action,
         at,
       );
-    } else if (type === "function_call_output" || type === "custom_tool_call_output")
-      this.list.result(call_id, failureIn(textOf(item.output)), at);
-    else if (!passedOver.has(type)) this.unknown(typeName(type));
+    } else if (type === "function_call_output" || type === "custom_tool_call_output") {
+      if (this.list.isQuestion(call_id)) this.list.answered(call_id, textOf(item.output), at);
+      else this.list.result(call_id, failureIn(textOf(item.output)), at);
+    } else if (!passedOver.has(type)) this.unknown(typeName(type));
   }
+}
+
+/** Rows have no ids of their own. A replay has the same time and content, and in the newest files the same ordinal. */
+function idOf({ timestamp, ordinal }: Row, payload: Row): string | undefined {
+  const item = rowOf(payload.item);
+  const content = textOf(payload.call_id ?? item.id ?? payload.message ?? payload.content ?? item.content);
+  if (!content && payload.type !== "thread_rolled_back") return undefined;
+  return `${timestamp} ${numberOf(ordinal)} ${textOf(payload.type)} ${content.length} ${content.slice(0, 100)}`;
 }
 
 function withoutInstructions(content: unknown): string {
@@ -128,11 +176,14 @@ function failureIn(output: string): string | undefined {
     const { output: printed, metadata } = parsedRow(output);
     return rowOf(metadata).exit_code ? textOf(printed) : undefined;
   }
-  const [heading = ""] = output.slice(0, 300).split(/^Output:$/m);
+  // Some versions repeat the whole command first.
+  const [heading = ""] = output.slice(0, output.startsWith("Command: ") ? undefined : 300).split(/^Output:$/m, 1);
   const status = /^(?:Process exited with code|Exit code:) (-?\d+)/m.exec(heading);
   if (status)
     return status[1] === "0" ? undefined : output.slice(heading.length).replace(/^Output:\n/, "") || status[0];
-  return /^(apply_patch verification failed|failed |error|execution error|exec_command failed)/i.test(output)
+  return /^(apply_patch verification failed|failed |error|execution error|exec_command failed|(exec command |patch )?rejected by user)/i.test(
+    output,
+  )
     ? output
     : undefined;
 }
@@ -147,5 +198,5 @@ export function glance(line: Buffer): Row | undefined {
   const [, ordinal, type] = envelope.exec(start) ?? [];
   const call_id = type === "function_call_output" ? succeeded.exec(start)?.[1] : undefined;
   if (line.at(-1) !== 0x7d || !(call_id || type === "reasoning")) return undefined;
-  return { ordinal: ordinal && Number(ordinal), type: "response_item", payload: { type, call_id } };
+  return { ordinal: ordinal && Number(ordinal), type: "response_item", isGlanced: true, payload: { type, call_id } };
 }

@@ -1,16 +1,29 @@
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { compareText, groupBy } from "../../platform/collections.ts";
+import { withoutCredentials } from "../../platform/git-url.ts";
+import { fingerprint } from "../../platform/hash.ts";
 import { deliver } from "../transcripts/deliver.ts";
-import { JsonLines, type Place, type Row } from "../transcripts/json-lines.ts";
+import { JsonLines, type Row } from "../transcripts/json-lines.ts";
 import { filesUnder, sourceAt } from "../transcripts/listing.ts";
-import type { Chat, Environment, Reading, TranscriptReader } from "../transcripts/reader.ts";
-import { indexEntry } from "../transcripts/side-files.ts";
+import type { Chat, Environment, Reading, Source, TranscriptReader } from "../transcripts/reader.ts";
+import { sideIndex } from "../transcripts/side-files.ts";
+import { type Pass, type Resume, readTail } from "../transcripts/tail.ts";
 import { instantIn, numberOf, rowOf, stringOf, textOf } from "../transcripts/values.ts";
+import { copiesIn, withoutCopiedTurns } from "./copies.ts";
 import { userFolder } from "./folder.ts";
 import { glance, type Header, Rollout } from "./rollout.ts";
 
-type Resume = { place: Place; header: Header };
+/** `before` stands for the thread's files before its last, which is the only one that a tail is read from. */
+type State = { header: Header; before: string; calls: readonly unknown[] };
 
 const roots = (env: Environment) => ["sessions", "archived_sessions"].map((name) => join(userFolder(env), name));
+const homeOf = (path: string) => dirname(path.replace(/([/\\]\d+){0,3}[/\\][^/\\]+$/, ""));
+const titlesIn = (home: string) => sideIndex(join(home, "session_index.jsonl"), "id");
+
+/** A file is named `rollout-TIME-THREAD`, and one that continues it `rollout-TIME-THREAD_ROLLOUT`. */
+const threadOf = (path: string) => basename(path).replace(/^rollout-([\d-]{10}T[\d-]{9})?|(_[^_]*)?\.jsonl.*/g, "");
+const isContinuation = (path: string) => basename(path).includes("_");
 
 export const codexTranscripts: TranscriptReader = {
   agent: "codex",
@@ -19,34 +32,74 @@ export const codexTranscripts: TranscriptReader = {
   sources(env, skip) {
     const paths = new Set(roots(env).flatMap((root) => filesUnder(root, /^rollout-.*\.jsonl(\.zst)?$/, 3, skip)));
     // While a file is being compressed there are two of it.
-    return [...paths]
-      .filter((path) => !(path.endsWith(".zst") && paths.has(path.slice(0, -".zst".length))))
-      .flatMap((path) => sourceAt({ agent: "codex", format: "rollout", path }, skip));
+    const files = [...paths].filter((path) => !(path.endsWith(".zst") && paths.has(path.slice(0, -".zst".length))));
+    const [titles, copies] = [titlesIn(userFolder(env)), copiesIn(userFolder(env))];
+    return Array.from(groupBy(files, threadOf)).flatMap(([thread, all]) => {
+      const [path = "", ...continuedIn] = all.sort(
+        (a, b) => Number(isContinuation(a)) - Number(isContinuation(b)) || compareText(basename(a), basename(b)),
+      );
+      // A thread gets its title, or turns out to be a copy, with no change to its own files.
+      const beside = [textOf(titles.get(thread)?.thread_name), copies.get(thread)].join("");
+      return sourceAt({ agent: "codex", format: "rollout", path }, skip, continuedIn).map((source) => ({
+        ...source,
+        ...(beside && { stamp: `${source.stamp},${fingerprint(beside).slice(0, 8)}` }),
+        ...(continuedIn.length > 0 && { continuedIn }),
+      }));
+    });
   },
 
-  async read({ path }, reading) {
-    const earlier = reading.resume as Resume | undefined;
-    const { chat, resume } = JsonLines.use(path, { skip: reading.skip, from: earlier?.place, glance }, (lines) =>
-      readChat(path, lines, reading, lines.isResumed ? earlier?.header : undefined),
+  async read(source, reading) {
+    const files = inOrder(source);
+    const [last, earlier] = [files.at(-1) ?? source.path, files.slice(0, -1)];
+    const before = earlier.map((path) => `${basename(path)} ${statSync(path).size}`).join();
+    const options = { resume: reading.resume as Resume<State> | undefined, glance };
+    const { chat, resume } = readTail(last, reading, options, (pass) =>
+      readThread({ last, earlier, before }, pass, reading),
     );
     await deliver(reading, chat);
     return resume;
   },
 };
 
-function readChat(path: string, lines: JsonLines, reading: Reading, known?: Header): { chat?: Chat; resume?: Resume } {
-  const header = known ?? headerOf(path, lines);
-  if (!header || !reading.wants(header.identity.folder)) return {};
-  const rollout = new Rollout(header, reading.unknown);
-  const { turns } = rollout.list;
-  for (const row of lines.rows()) {
-    rollout.read(row);
-    if ((known || turns.length > 0) && rollout.isSettled) lines.mark();
+/** By their headers, since the time in a file's name is local. */
+function inOrder({ path, continuedIn = [] }: Source): string[] {
+  const began = (file: string) =>
+    JsonLines.use(file, { skip() {} }, (lines) => instantIn(lines.opening(1)[0]?.timestamp) ?? "");
+  const later = continuedIn.filter(existsSync).map((file) => ({ file, began: began(file) }));
+  return [path, ...later.sort((a, b) => compareText(a.began, b.began)).map(({ file }) => file)];
+}
+
+function readThread(
+  { last, earlier, before }: { last: string; earlier: readonly string[]; before: string },
+  pass: Pass<State>,
+  reading: Reading,
+): { chat?: Chat; resume?: Resume<State> } {
+  const [known, first = last] = [pass.earlier, earlier[0]];
+  const options = { skip: reading.skip, glance };
+  const header =
+    known?.header ??
+    (first === last ? headerOf(first, pass.lines) : JsonLines.use(first, options, (lines) => headerOf(first, lines))) ??
+    headerOf(last, pass.lines);
+  if (!header || !reading.wants(header.identity.folder, header.identity.origin)) return {};
+  const { identity } = header;
+  if (identity.isInternal) return { chat: { ...identity, turns: [] } };
+  const original = copiesIn(homeOf(first)).get(identity.id);
+  if (original || known?.before !== before) pass.needsWholeFile();
+
+  const rollout = new Rollout(header, pass, reading.unknown, known?.calls);
+  for (const file of known ? [] : earlier) {
+    JsonLines.use(file, options, (lines) => {
+      for (const row of lines.rows()) rollout.read(row);
+    });
   }
-  const [{ place }, { identity }] = [lines, header];
-  const index = join(dirname(path.replace(/([/\\]\d+){0,3}[/\\][^/\\]+$/, "")), "session_index.jsonl");
-  const title = stringOf(indexEntry(index, "id", identity.id).thread_name);
-  return { chat: { ...identity, title, turns, ...(known && { isTail: true }) }, resume: place && { place, header } };
+  const { turns, times } = rollout.list;
+  for (const row of pass.lines.rows()) {
+    rollout.read(row);
+    if ((known || turns.length > 0) && rollout.isSettled) pass.mark({ header, before, calls: rollout.calls });
+  }
+  const title = stringOf(titlesIn(homeOf(first)).get(identity.id)?.thread_name) ?? rollout.title;
+  const own = withoutCopiedTurns(turns, rollout.imported, original, reading);
+  return { chat: { ...identity, title, turns: own, times, ...(known && { isTail: true }) }, resume: pass.resume };
 }
 
 /** From the first row. A subagent's file goes on to repeat its parent's header. */
@@ -54,20 +107,28 @@ function headerOf(path: string, lines: JsonLines): Header | undefined {
   const [first, second, third] = lines.opening(3);
   if (!first) return undefined;
   const meta = first.type === "session_meta" ? rowOf(first.payload) : first.type ? {} : first;
-  const id = stringOf(meta.id) ?? basename(path).replace(/^rollout-([\d-]{10}T[\d-]{9})?|\.jsonl.*/g, "");
-  const spawn = rowOf(rowOf(rowOf(meta.source).subagent).thread_spawn);
-  const [spawner, origin] = [stringOf(meta.parent_thread_id ?? spawn.parent_thread_id), stringOf(meta.forked_from_id)];
+  const { subagent, internal } = rowOf(meta.source);
+  const spawn = rowOf(rowOf(subagent).thread_spawn);
+  const [spawner, forked] = [stringOf(meta.parent_thread_id ?? spawn.parent_thread_id), stringOf(meta.forked_from_id)];
+  const { branch, repository_url, commit_hash } = rowOf(meta.git);
+  const [remote, commit] = [stringOf(withoutCredentials(textOf(repository_url))), stringOf(commit_hash)];
+  const purposes = [subagent, rowOf(subagent).other, meta.thread_source].map(textOf);
   return {
     identity: {
-      id,
-      parent: spawner ? { id: spawner, kind: "subagent" } : origin ? { id: origin, kind: "fork" } : undefined,
+      id: stringOf(meta.id) ?? threadOf(path),
+      parent: spawner ? { id: spawner, kind: "subagent" } : forked ? { id: forked, kind: "fork" } : undefined,
       folder: stringOf(meta.cwd) ?? folderIn(second) ?? folderIn(third),
-      branch: stringOf(rowOf(meta.git).branch),
+      branch: stringOf(branch),
+      origin: remote || commit ? { remote, commit } : undefined,
       started: instantIn(meta.timestamp),
+      ...((stringOf(internal) || purposes.some((one) => isInternal.test(one))) && { isInternal: true }),
     },
     firstOwnOrdinal: numberOf(meta.subagent_history_start_ordinal) || 0,
   };
 }
+
+/** Codex starts these threads to review an approval, to compact a chat and to keep its own memory. */
+const isInternal = /^(guardian|compact$|memory_consolidation$)/;
 
 /** The oldest files name their folder only to the model, if at all. */
 function folderIn(row: Row | undefined): string | undefined {

@@ -1,15 +1,33 @@
 import { plainText } from "../../text/plain.ts";
 import { withoutPrivate } from "../../text/private.ts";
-import { redact } from "../../text/secrets.ts";
+import { screen } from "../../text/screen.ts";
+import type { AllowList } from "../../text/secrets.ts";
+
+/** Around what another agent or a background task said, which clients deliver as if the person had. */
+const relayTags = [
+  "task-notification",
+  "teammate-message",
+  "agent-message",
+  "cross-session-message",
+  "subagent_notification",
+];
 
 /** What clients, their hooks and AMS itself put among a person's words. */
 const injectedTags = [
   ...["ams-context", "system-reminder", "system_reminder", "hook_context", "session_context", "loaded_context"],
   ...["environment_context", "user_instructions", "user_info", "turn_aborted", "user-prompt-submit-hook"],
   ...["command-name", "command-message", "local-command-caveat", "local-command-stdout", "local-command-stderr"],
-  ...["bash-stdout", "bash-stderr", "ide_opened_file", "ide_selection", "task-notification"],
+  ...["bash-stdout", "bash-stderr", "ide_opened_file", "ide_selection"],
+  ...relayTags,
 ];
-const opening = new RegExp(`<(${injectedTags.join("|")})(?: [^<>]{0,200})?>|<!-- ams:instructions:start -->`, "g");
+const opening = new RegExp(`<(${injectedTags.join("|")})(?: [^<>]{0,2000})?>|<!-- ams:instructions:start -->`, "g");
+
+const relayed = new RegExp(
+  `^\\s*(?:Another Claude session sent a message[^<]{0,200})?<(?:${relayTags.join("|")})[\\s>]`,
+);
+
+/** The text around such a message is the client's too. */
+export const isRelayed = (text: string) => relayed.test(text);
 
 export function withoutInjected(text: string): string {
   if (!text.includes("<")) return text;
@@ -35,11 +53,14 @@ const margin = 8000;
 
 const fitsIn = (text: string, bytes: number) => 3 * text.length <= bytes || Buffer.byteLength(text) <= bytes;
 
-/** The start and the end of a long text, `most` bytes in all. It is scanned first, since half a secret would pass the scan that follows. */
-export function cutMiddle(written: string, most: number): string {
-  const text = withoutPrivate(written).trim();
-  if (fitsIn(text, most)) return text;
-  const [half, safe] = [most / 2, (part: string) => redact(withoutPrivate(plainText(part))).text];
+/** More than the line that marks a cut, so that no text is cut twice. */
+const markBytes = 60;
+
+/** The start and the end of a long text, `most` bytes in all. It is screened first, since half a secret would pass the screen. */
+export function cutMiddle(written: string, most: number, allowed?: AllowList): string {
+  if (fitsIn(written, most + markBytes)) return written;
+  const text = withoutPrivate(plainText(written)).trim();
+  const [half, safe] = [most / 2, (part: string) => screen(part, allowed).text];
   const whole = text.length <= most + 2 * margin ? safe(text) : undefined;
   if (whole !== undefined && fitsIn(whole, most)) return whole;
   const [start, end] = [whole ?? safe(text.slice(0, half + margin)), whole ?? safe(text.slice(-half - margin))];

@@ -1,6 +1,7 @@
 import type { Chat, Reading } from "./reader.ts";
 
-/** Hands over a chat, if there is one and it has a turn. */
+/** Hands over a chat, if there is one. Even with no turn it may bring a title, or show that what is stored is wrong. */
 export async function deliver(reading: Reading, chat: Chat | undefined): Promise<void> {
-  if (chat?.turns.length) await reading.onChat(chat);
+  if (chat && (chat.turns.length > 0 || chat.isInternal || (chat.isTail ? chat.title : chat.times?.size)))
+    await reading.onChat(chat);
 }

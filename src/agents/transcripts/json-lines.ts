@@ -49,7 +49,6 @@ export class JsonLines {
     const { from } = options;
     this.isResumed = this.#encoding === "plain" && from !== undefined && from.check === this.#checkAt(from.offset);
     if (from && this.isResumed) this.#marked = this.#now = from;
-    if (start === "") options.skip("the file is empty");
   }
 
   static use<T>(path: string, options: LineOptions, read: (lines: JsonLines) => T): T {
@@ -76,7 +75,7 @@ export class JsonLines {
     const [rows, reasons]: [Row[], string[]] = [[], []];
     for (const row of new JsonLines(this.#descriptor, { skip: (reason) => void reasons.push(reason) }).rows())
       if (rows.push(row) === most) break;
-    if (rows.length === 0 && this.#bytes(0, 1).length > 0) for (const reason of reasons) this.options.skip(reason);
+    if (rows.length === 0) for (const reason of reasons) this.options.skip(reason);
     return rows;
   }
 

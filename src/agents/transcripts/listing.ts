@@ -27,7 +27,7 @@ export function filesUnder(folder: string, name: RegExp, depth: number, skip: Sk
   });
 }
 
-/** A list of one, or of none if it is gone or is no regular file. `companions` are what else its stamp must follow. */
+/** A list of one, or of none if it is gone, empty or no regular file. `companions` are what else its stamp must follow. */
 export function sourceAt(
   { agent, format, path }: Pick<Source, "agent" | "format" | "path">,
   skip: Skip,
@@ -40,6 +40,7 @@ export function sourceAt(
     const others = companions
       .flatMap((one) => statSync(one, { throwIfNoEntry: false }) ?? [])
       .filter((stats) => stats.size > 0 || stats.isDirectory());
+    if (own.size === 0 && others.length === 0) return [];
     const all: Stats[] = [own, ...others];
     const modifiedMs = Math.floor(Math.max(...all.map(({ mtimeMs }) => mtimeMs)));
     const stamp = [stampOf(own), ...others.map(({ size, mtimeMs }) => `${size} ${mtimeMs}`)].join();

@@ -1,4 +1,4 @@
-import type { Turn } from "../../text/turn.ts";
+import type { Source as ChatName, Turn } from "../../text/turn.ts";
 
 /** `HOME`, and the variables by which clients move their folders. */
 export type Environment = Readonly<Partial<Record<string, string>>>;
@@ -14,12 +14,25 @@ export interface Source {
   readonly stamp: string;
   readonly bytes: number;
   readonly modifiedMs: number;
+  /** The other files of the same chat. The stamp and the size cover them too. */
+  readonly continuedIn?: readonly string[];
+  /** Another source may hold the same chat, so the two are never read side by side. */
+  readonly overlaps?: true;
 }
 
-/** Not yet redacted. Its text is trimmed, never empty, and cut in the middle where it was very long. */
+/** Not yet screened or cut to length. Its text is trimmed, and never empty. */
 export interface ReadTurn extends Turn {
   /** The files that the tool call behind it named, for the capture policy. */
   readonly paths?: readonly string[];
+  /** Of a failure: the call that its first line names, with its line breaks. */
+  readonly call?: string;
+}
+
+/** What a client recorded of the repository that a chat began in. It places a chat whose folder is gone. */
+export interface GitOrigin {
+  /** A URL, without credentials. */
+  readonly remote?: string;
+  readonly commit?: string;
 }
 
 export interface Chat {
@@ -28,12 +41,22 @@ export interface Chat {
   /** The working folder that it began in. */
   readonly folder?: string;
   readonly branch?: string;
+  readonly origin?: GitOrigin;
   /** Only one that the client or the person gave it. */
   readonly title?: string;
   /** An instant in UTC, for a format whose turns have none. */
   readonly started?: string;
   /** Its own, in order: none that it replays from its parent. */
   readonly turns: readonly ReadTurn[];
+  /**
+   * The times of the records that were read, whether or not they gave a turn. What is stored from such a time is replaced
+   * by `turns`, and what is stored from any other time stays. The default is the times of `turns`.
+   */
+  readonly times?: Pick<ReadonlySet<string>, "has" | "size">;
+  /** The client deletes what the person takes back, so a stored turn that is missing before the last one read was rewound. */
+  readonly deletesRewound?: true;
+  /** The client held it for itself, such as to review an approval. It has no turns, and is removed if it was stored. */
+  readonly isInternal?: true;
   /** `turns` has only those after the place that `resume` named. */
   readonly isTail?: true;
 }
@@ -45,13 +68,17 @@ export interface Reading {
   /** Folders to try where a client keeps only a hash or a lossy slug of its own. */
   readonly knownFolders: readonly string[];
   /** Asked for each chat as soon as its folder is known. One that is not wanted is read no further. */
-  wants(folder: string | undefined): boolean;
-  /** Called once for each wanted chat that has a turn. Awaiting it keeps memory to one chat. */
+  wants(folder: string | undefined, origin?: GitOrigin): boolean;
+  /** Called once for each wanted chat that has any record. Awaiting it keeps memory to one chat. */
   onChat(chat: Chat): Promise<void>;
+  /** Whether the memory has, or had, that chat of another client. */
+  isKnown?(chat: ChatName): boolean;
   /** A record that was lost, such as `line 7 is not valid JSON`. It never quotes the record. */
   skip(reason: string): void;
   /** A record of a type that the reader has never heard of. */
   unknown(type: string): void;
+  /** The source is read from its start after all, so whatever was skipped or unknown will be met again. */
+  restart?(): void;
 }
 
 export interface TranscriptReader {

@@ -14,16 +14,18 @@ export function sideDocument(path: string): Row {
 
 const indexes = new StampedCache<Map<unknown, Row>>();
 
-/** The last row of a JSON Lines index whose `field` is `id`. The index is read once for each change. */
-export function indexEntry(path: string, field: string, id: string): Row {
+/** The rows of a JSON Lines index by their `field`, the last of each. The index is read once for each change. */
+export function sideIndex(path: string, field: string): ReadonlyMap<unknown, Row> {
   const read = () =>
     JsonLines.use(path, { skip() {} }, (lines) => new Map(Array.from(lines.rows(), (row) => [row[field], row])));
   try {
-    return indexes.get(path, read, () => [path]).get(id) ?? {};
+    return indexes.get(path, read, () => [path]);
   } catch {
-    return {};
+    return new Map();
   }
 }
+
+export const indexEntry = (path: string, field: string, id: string): Row => sideIndex(path, field).get(id) ?? {};
 
 export function folderWithHash(
   hash: unknown,

@@ -1,84 +1,131 @@
-import { type TurnKind, todoCommand } from "../../text/turn.ts";
-import { cutMiddle, isAcknowledgement, withoutInjected } from "./cleaning.ts";
-import type { Row } from "./json-lines.ts";
+import { rejectedPrefix, type TurnKind, typedPrefix } from "../../text/turn.ts";
+import { isAcknowledgement, isRelayed, withoutInjected } from "./cleaning.ts";
 import type { ReadTurn } from "./reader.ts";
-import { parsedRow, rowsOf, stringOf } from "./values.ts";
+import { describeCall, type Reply, rejectionIn, repliesIn, type ToolCall, wasCancelled } from "./tool-calls.ts";
 
-/** In bytes, less the line that marks a cut. */
-const longest: Record<TurnKind, number> = { prompt: 16_000, answer: 16_000, command: 1900, edit: 1000, failure: 1200 };
-
-const runsShell =
-  /^(bash|shell|exec_command|local_shell|shell_command|run_?(shell|terminal)_?(command|cmd)(_v2)?|powershell|pwsh|command_?execution)$/i;
-const edits = /edit|write|replace|patch|create_?file|delete_?file|^delete$/i;
-const keepsTodos = /^(todo_?write|write_todos|update_plan|set_?todo_?list)$/i;
-const isOwnTool = /(^|[\W_])ams[\w-]{0,100}[\W_]memory_|^memory_(begin_task|finish_task|search|read|context_pack)$/;
-/** It is tried after every separator, so no part of it may run on past the next ones without a bound. */
-const isOwnCommand =
-  /(^|[;&|(\n])[^\S\n]*(\w+=\S{1,500}\s+){0,20}((npx|node|pnpm( exec)?)\s+)?(\S{0,500}\/)?ams(\.cjs)?\s/;
-const pathFields = [
-  "file_path",
-  "filePath",
-  "path",
-  "notebook_path",
-  "absolute_path",
-  "target_file",
-  "targetFile",
-  "relativeWorkspacePath",
-];
-
-interface Call {
-  /** The first line of its failure. */
-  readonly label: string;
-  readonly paths: readonly string[];
+/** A call that awaits its result, with the turns that it has added. */
+interface OpenCall extends ToolCall {
+  readonly turns: readonly ReadTurn[];
 }
 
-/** Collects one chat's turns, so that every client's are cleaned, cut and chosen alike. */
+/** Where a record starts: how many records and turns came before it. */
+interface Position {
+  readonly record: number;
+  readonly turn: number;
+}
+
+/** Collects one chat's turns, so that every client's are cleaned and chosen alike. */
 export class TurnList {
   readonly turns: ReadTurn[] = [];
-  /** By id. AMS's own are undefined: what it printed must not come back as memory. */
-  readonly #calls = new Map<unknown, Call | undefined>();
+  /** For `Chat.times`. */
+  readonly times = new Set<string>();
+  /** By id. AMS's own are undefined. */
+  readonly #calls = new Map<unknown, OpenCall | undefined>();
+  readonly #positions = new Map<unknown, Position>();
+  /** Each with the records that it spans. */
+  #rewinds: { readonly from: number; readonly to: number; readonly turns: readonly ReadTurn[] }[] = [];
 
-  /** No call awaits its result, so a reading could go on from here. */
+  /** Nothing that comes next depends on what has been read, so a reading could go on from here. */
   get isSettled(): boolean {
-    return this.#calls.size === 0;
+    return this.#calls.size === 0 && !this.#isWorking && !this.#isAsking;
   }
 
+  /** Starts a record by the client's id for it, if it has one. False for a replay, which is to be passed over. */
+  record(id: unknown, at?: string): boolean {
+    if (at) this.times.add(at);
+    if (id === undefined) return true;
+    if (this.#positions.has(id)) return false;
+    this.#positions.set(id, { record: this.#positions.size, turn: this.turns.length });
+    return true;
+  }
+
+  /** The record in hand says that the person went back to before the record with this id. */
+  rewind(id: unknown): void {
+    const from = this.#positions.get(id);
+    if (!from) return;
+    const turns = this.turns.slice(from.turn).filter(({ rewound }) => !rewound);
+    for (const turn of turns) Object.assign(turn, { rewound: true });
+    this.#rewinds.push({ from: from.record, to: this.#positions.size - 1, turns });
+  }
+
+  /** The chat goes on from the record with this id. If that was rewound, it was not given up after all. */
+  resume(id: unknown): void {
+    const record = this.#positions.get(id)?.record ?? -1;
+    const undone = this.#rewinds.filter(({ from, to }) => from <= record && record < to);
+    for (const turn of undone.flatMap(({ turns }) => turns)) Reflect.deleteProperty(turn, "rewound");
+    this.#rewinds = this.#rewinds.filter((rewind) => !undone.includes(rewind));
+  }
+
+  /** It ends whatever the agent was doing. */
   prompt(text: string, at?: string): void {
-    if (this.#say("prompt", text, at)) this.#calls.clear();
+    if (this.interject(text, at)) this.#calls.clear();
   }
 
-  answer(text: string, at?: string): void {
-    this.#say("answer", text, at);
+  /** What the person says while the agent works. Returns whether it gave a turn. */
+  interject(written: string, at?: string): boolean {
+    const text = isRelayed(written) ? "" : withoutInjected(written).trim();
+    // "Yes" to a question is a decision.
+    return (this.#isAsking || !isAcknowledgement(text)) && this.#add("prompt", text, at);
+  }
+
+  answer(written: string, at?: string): void {
+    const text = withoutInjected(written).trim();
+    // "Done" after some work is all that shows that the work was finished.
+    if (this.#isWorking || !isAcknowledgement(text)) this.#add("answer", text, at);
+  }
+
+  /** A shell command that the person ran, as a line or as a list of words. */
+  typed(command: unknown, at?: string): void {
+    const line = describeCall("shell", { command })?.command;
+    if (line) this.#add("command", typedPrefix + line.trim(), at);
   }
 
   /** A tool call by any client's names. `input` is an object, its JSON, or the text of a patch. */
   call(id: unknown, name: string, input: unknown, at?: string): void {
-    const fields = parsedRow(input);
-    const command = runsShell.test(name) ? commandIn(fields) : undefined;
-    if (isOwnTool.test(name) || (command && isOwnCommand.test(command))) return void this.#calls.set(id, undefined);
-    if (keepsTodos.test(name)) return void this.#add("command", todoListIn(fields), at);
-    const patch =
-      /patch/i.test(name) || command?.includes("*** Begin Patch") ? patchedIn(command ?? input, fields) : [];
-    const paths = patch.length > 0 ? patch : pathFields.flatMap((field) => stringOf(fields[field]) ?? []);
-    if (patch.length > 0 || (!command && edits.test(name))) for (const path of paths) this.edit(path, at);
-    else if (command) this.#add("command", command, at);
-    const label = patch.length === 0 && command ? command : [name, ...paths].join(" ");
-    this.#calls.set(id, { label, paths });
+    const [call, start] = [describeCall(name, input), this.turns.length];
+    if (call?.command) this.#add("command", call.command, at);
+    else if (call?.isEdit) for (const path of call.paths) this.edit(path, at);
+    else if (call?.plan) this.answer(call.plan, at);
+    this.#calls.set(id, call && { ...call, turns: this.turns.slice(start) });
   }
 
-  /** How the call with this id ended. Only a failure's output is kept. */
+  /** The call with this id is a question to the person, so its output goes to `answered`. */
+  isQuestion(id: unknown): boolean {
+    return this.#calls.get(id)?.questions !== undefined;
+  }
+
+  /** How the call with this id ended. Only a failure's output is kept, and one that says that the person refused is no failure. */
   result(id: unknown, failure: string | undefined, at?: string): void {
-    const call = this.#calls.get(id);
-    this.#calls.delete(id);
-    if (!call || !failure) return;
-    const output = cutMiddle(
-      withoutInjected(failure).replace(/<\/?(tool_use_error|untrusted_context)>/g, ""),
-      longest.failure,
+    const output = withoutInjected(failure ?? "")
+      .replace(/<\/?(tool_use_error|untrusted_context)>/g, "")
+      .trim();
+    const reason = rejectionIn(output);
+    if (reason !== undefined) return void this.rejected(id, reason, at);
+    const call = this.#close(id);
+    if (!call || !output || wasCancelled(output)) return;
+    const text = `${call.label.replace(/\s+/g, " ")}\n${output}`.trim();
+    this.#push({ kind: "failure", text, call: call.label, paths: call.paths, ...(at && { at }) });
+  }
+
+  /** The person refused the call with this id, so it ran nothing and edited nothing. */
+  rejected(id: unknown, reason: string, at?: string): void {
+    const call = this.#close(id);
+    for (const turn of call?.turns ?? []) {
+      if (turn.kind === "command") Object.assign(turn, { text: rejectedPrefix + turn.text });
+      else if (turn.kind === "edit")
+        Object.assign(turn, { kind: "command", text: `${rejectedPrefix}edit ${turn.text}`, paths: [turn.text] });
+    }
+    this.interject(reason, at);
+  }
+
+  /** The person's replies to the call with this id, or the tool's output that holds them. Each question is quoted above its reply. */
+  answered(id: unknown, output: string | readonly Reply[], at?: string): void {
+    const questions = this.#close(id)?.questions ?? [];
+    const replies = (typeof output === "string" ? repliesIn(questions, output) : output).filter(([, reply]) =>
+      reply.trim(),
     );
-    const label = cutMiddle(call.label, 200).replace(/\s+/g, " ");
-    // The label is cut, and the policy must see every word of the command.
-    const paths = [...call.paths, ...(call.label.match(/[^\s"'`;|&<>()=,]+/g) ?? [])];
-    if (output) this.turns.push({ kind: "failure", text: `${label}\n${output}`.trim(), paths, ...(at && { at }) });
+    const texts = replies.map(([question, reply]) => `${question.replace(/^/gm, "> ")}\n\n${reply.trim()}`);
+    this.#add("prompt", withoutInjected(texts.join("\n\n")), at);
   }
 
   edit(path: string, at?: string): void {
@@ -86,35 +133,30 @@ export class TurnList {
     if (last?.kind !== "edit" || last.text !== path) this.#add("edit", path, at);
   }
 
-  #say(kind: "prompt" | "answer", written: string, at?: string): boolean {
-    const text = withoutInjected(written).trim();
-    return !isAcknowledgement(text) && this.#add(kind, text, at);
+  get #isWorking(): boolean {
+    const kind = this.turns.at(-1)?.kind;
+    return kind !== undefined && kind !== "prompt" && kind !== "answer";
+  }
+
+  get #isAsking(): boolean {
+    const last = this.turns.at(-1);
+    return last?.kind === "answer" && /[?？]\W{0,4}$/.test(last.text.slice(-5));
+  }
+
+  #close(id: unknown): OpenCall | undefined {
+    const call = this.#calls.get(id);
+    this.#calls.delete(id);
+    return call;
   }
 
   #add(kind: TurnKind, written: string, at?: string): boolean {
-    const text = cutMiddle(written, longest[kind]);
-    if (text) this.turns.push({ kind, text, ...(at && { at }) });
+    const text = written.trim();
+    if (text) this.#push({ kind, text, ...(at && { at }) });
     return text !== "";
   }
-}
 
-/** Out of `bash -lc …`, where it is in one. */
-function commandIn({ command, cmd }: Row): string | undefined {
-  if (!Array.isArray(command)) return stringOf(command) ?? stringOf(cmd);
-  const words = command.flatMap((word) => stringOf(word) ?? []);
-  return words.length === 3 && /^-(l?c|Command)$/i.test(words[1] ?? "") ? words[2] : words.join(" ") || undefined;
-}
-
-function todoListIn({ todos, plan }: Row): string {
-  const steps = rowsOf(todos ?? plan)
-    .filter(({ status }) => !/^(completed|done|cancell?ed)$/.test(stringOf(status) ?? ""))
-    .flatMap(({ content, step, description, title }) => [content, step, description, title].find(stringOf) ?? []);
-  return [todoCommand, ...steps.map((step) => `${step}`.replace(/\s+/g, " "))].join("\n");
-}
-
-function patchedIn(input: unknown, { input: inner, patch, patchText }: Row): string[] {
-  const text = [inner, patch, patchText, input].map(stringOf).find(Boolean) ?? "";
-  return Array.from(text.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm), ([, path = ""]) =>
-    path.trim(),
-  );
+  #push(turn: ReadTurn): void {
+    this.turns.push(turn);
+    if (turn.at) this.times.add(turn.at);
+  }
 }

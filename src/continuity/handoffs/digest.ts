@@ -3,7 +3,7 @@ import { contentOf, type HandoffContent } from "../../ledger/handoffs.ts";
 import { unique } from "../../platform/collections.ts";
 import { weighTerms } from "../../retrieval/query-terms.ts";
 import { onOneLine } from "../../text/snippet.ts";
-import { type Turn, type TurnKind, todoCommand } from "../../text/turn.ts";
+import { rejectedPrefix, type Turn, type TurnKind, todoCommand, typedPrefix } from "../../text/turn.ts";
 
 // Where a chat left off, by rule. Within each list the newest entry is last.
 
@@ -37,9 +37,13 @@ const code = (command: string) => `\`${shortened(command, most.commandChars)}\``
 const newest = (entries: readonly string[], count: number = most.entries) =>
   unique(entries.filter(Boolean).toReversed()).slice(0, count).reverse();
 
+/** What the person ran is not the agent's work, and says nothing of where that stands. */
+const isTyped = ({ kind, text }: Turn) => kind === "command" && text.startsWith(typedPrefix);
+const isRejected = ({ kind, text }: Turn) => kind === "command" && text.startsWith(rejectedPrefix);
+
 export function digest(all: readonly Turn[]): HandoffContent {
   const isTodoList = ({ kind, text }: Turn) => kind === "command" && text.startsWith(todoCommand);
-  const turns = all.slice(-recentTurns).filter((turn) => !isTodoList(turn));
+  const turns = all.slice(-recentTurns).filter((turn) => !isTodoList(turn) && !isTyped(turn));
   const todos =
     all
       .slice(-recentTurns)
@@ -75,7 +79,11 @@ function commandsThatPassed(turns: readonly Turn[]): string[] {
   return turns
     .slice(0, -1)
     .flatMap(({ kind, text }, position) =>
-      kind === "command" && !turns.slice(position + 1).some((later) => isFailureOf(text, later)) ? text : [],
+      kind === "command" &&
+      !text.startsWith(rejectedPrefix) &&
+      !turns.slice(position + 1).some((later) => isFailureOf(text, later))
+        ? text
+        : [],
     );
 }
 
@@ -95,6 +103,7 @@ function doneIn(turns: readonly Turn[], lastExchange: readonly Turn[]): string[]
 function failuresIn(turn: Turn, later: readonly Turn[]): string[] {
   if (turn.kind === "prompt" || turn.kind === "answer")
     return sentencesIn(turn.text, (sentence) => saysDeadEnd.test(sentence));
+  if (isRejected(turn)) return [`The user rejected ${code(turn.text.slice(rejectedPrefix.length))}`];
   if (turn.kind !== "failure") return [];
   const wasMended = commandsThatPassed(later).some((command) => isFailureOf(command, turn));
   return [`${gistOfFailure(turn.text)}${wasMended ? " (passed later)" : ""}`];
@@ -133,7 +142,7 @@ function nextStepsIn(turns: readonly Turn[], lastExchange: readonly Turn[]): str
     edit: (text) => `It stopped mid-task, after editing ${code(text)}`,
     failure: (text) => `It stopped mid-task, after ${code(text.split("\n", 1)[0] ?? "")} failed`,
   };
-  return newest([...planned.slice(0, most.entries - 1), last ? stops[last.kind](last.text) : ""]);
+  return newest([...planned.slice(0, most.entries - 1), last && !isRejected(last) ? stops[last.kind](last.text) : ""]);
 }
 
 /** A chat is given a hand-off whatever it then turns to, and only the same work should carry it further. */

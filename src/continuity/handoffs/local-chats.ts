@@ -6,13 +6,13 @@ import { SourceReader } from "../../importing/chats/read-source.ts";
 import { markOfChat, readForgotten } from "../../ledger/forgotten.ts";
 import { History } from "../../ledger/history.ts";
 import { compareText } from "../../platform/collections.ts";
-import type { Source, Turn } from "../../text/turn.ts";
+import { type Source, type Turn, withoutRewound } from "../../text/turn.ts";
 import type { Site } from "../site.ts";
 
 /** A person's chat in one checkout. */
 export interface LocalChat extends Source {
   readonly span: Span;
-  /** Redacted. None if it has been removed. */
+  /** Redacted, and without those that were rewound. None if it has been removed. */
   turns(): readonly Turn[];
 }
 
@@ -94,7 +94,7 @@ export class LocalChats {
     const passed = new Set(this.#forgotten);
     for (const { folder, ...name } of known) {
       const mark = markOfChat(name);
-      const chat = { ...name, turns: () => this.#unstored.get(mark) ?? this.#storedTurns(name) };
+      const chat = { ...name, turns: () => withoutRewound(this.#unstored.get(mark) ?? this.#storedTurns(name)) };
       if (!passed.has(mark) && passes(chat) && this.#isHere(folder)) yield chat;
       passed.add(mark);
     }

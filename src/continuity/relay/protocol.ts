@@ -22,7 +22,14 @@ export const SentChat = z.strictObject({
   subagent_of: session.optional(),
   fork_of: session.optional(),
   turns: z
-    .array(z.strictObject({ kind: z.enum(turnKinds), at: instant.optional(), text: z.string().max(200_000) }))
+    .array(
+      z.strictObject({
+        kind: z.enum(turnKinds),
+        at: instant.optional(),
+        text: z.string().max(200_000),
+        rewound: z.literal(true).optional(),
+      }),
+    )
     .min(1),
   /** How many turns the server said that it had, if these come after them. Without it, they are merged with those. */
   follows: z.int().min(1).optional(),

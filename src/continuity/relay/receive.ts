@@ -1,4 +1,5 @@
 import type { Chat } from "../../agents/transcripts/reader.ts";
+import { retract } from "../../importing/chats/checkpoints.ts";
 import { ignoredPathsOf } from "../../importing/chats/destinations.ts";
 import { mergeTurns } from "../../importing/chats/merge.ts";
 import { screenText } from "../../importing/chats/policy.ts";
@@ -26,11 +27,13 @@ export async function receiveChats({ ledger, memory }: Desk, chats: readonly Sen
     // By position, since a turn that has no time may say just what an earlier one said.
     const append: typeof mergeTurns = (stored, read) => {
       isInStep = stored.length === follows;
-      return { added: isInStep ? [...read] : [], replacesLast: false };
+      return isInStep ? [...stored, ...read] : stored;
     };
     const source = { agent, modifiedMs: Date.parse(sent.date) };
-    const stored = await store.store(chatOf(sent), source, destination, false, follows ? append : mergeTurns);
-    receipts.push({ outcome: isInStep ? (stored?.outcome ?? "unchanged") : "out_of_step", turns: stored?.turns ?? 0 });
+    const stored = await store.store(chatOf(sent), source, destination, undefined, follows ? append : mergeTurns);
+    const outcome = stored && stored.outcome !== "empty" ? stored.outcome : "unchanged";
+    if (stored?.retraction) retract(ledger, [stored.retraction]);
+    receipts.push({ outcome: isInStep ? outcome : "out_of_step", turns: stored?.turns ?? 0 });
     findings.push(...(stored?.findings ?? []));
   }
   await flushFiles(ledger.root, [...ledger.changed]);
@@ -40,7 +43,10 @@ export async function receiveChats({ ledger, memory }: Desk, chats: readonly Sen
 function chatOf({ session_id, date, subagent_of, fork_of, ...rest }: Omit<SentChat, "agent" | "follows">): Chat {
   const parent = subagent_of ?? fork_of;
   const kind = subagent_of ? "subagent" : "fork";
-  return { ...rest, id: session_id, started: date, parent: parent ? { id: parent, kind } : undefined };
+  // A laptop sends an unbroken run of turns, so any other turn from within that time is one that it has dropped.
+  const [first = "", last = ""] = [rest.turns[0]?.at, rest.turns.at(-1)?.at];
+  const times = { size: rest.turns.length, has: (at: string) => first !== "" && first < at && at < last };
+  return { ...rest, times, id: session_id, started: date, parent: parent ? { id: parent, kind } : undefined };
 }
 
 /** Says how many were stored. Not one that is older than the server's, or that quotes what was forgotten. */

@@ -2,12 +2,11 @@ import { statSync } from "node:fs";
 import type { Link } from "../../client/team-server.ts";
 import { identityOfProject } from "../../config/project-identity.ts";
 import { listProjects } from "../../config/projects.ts";
-import { History } from "../../ledger/history.ts";
+import { checksumOf, History } from "../../ledger/history.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { Problem } from "../../ledger/walk.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { fingerprint } from "../../platform/hash.ts";
 import { stampOf } from "../../platform/stamp.ts";
 import type { Turn } from "../../text/turn.ts";
 import { relay } from "./call.ts";
@@ -18,9 +17,9 @@ import { SentList } from "./sent.ts";
 interface Progress {
   /** Of its files, once all of them are sent. */
   readonly stamp?: string;
-  /** How many turns were sent, and a hash of the last. */
+  /** How many turns were sent, and a hash of them. */
   readonly sent: number;
-  readonly last: string;
+  readonly hash: string;
   /** How many the server then had, if it had none beyond them. */
   readonly follows?: number;
 }
@@ -40,7 +39,6 @@ interface Parcel extends Staged {
 /** Under what proxies take by default. */
 const mostBytes = 700_000;
 const refusals = ["INVALID_INPUT", "SECRET_DETECTED", "TOO_LARGE"];
-const hashOf = (turn: Turn | undefined) => fingerprint(`${turn?.kind} ${turn?.at} ${turn?.text}`).slice(0, 16);
 const sentChats = (ledger: Ledger) => new SentList<Progress>(ledger, "chats");
 
 /** By `stat` alone. */
@@ -118,8 +116,8 @@ function noteReceipt(sent: Map<string, Progress>, parcel: Parcel, { outcome, tur
     return false;
   }
   const isDone = outcome === "removed" || progress.stamp !== undefined;
-  // A server that had all of a piece may have the next one too.
-  const isAtItsEnd = outcome !== "unchanged" || isDone || parcel.chat.follows !== undefined;
+  // A server that has more turns than were sent may have the next one too.
+  const isAtItsEnd = turns === progress.sent || isDone || parcel.chat.follows !== undefined;
   sent.set(first, { ...progress, stamp: isDone ? stamp : undefined, follows: (isAtItsEnd && turns) || undefined });
   return isDone;
 }
@@ -129,14 +127,14 @@ function parcelOf(history: History, { first, stamp }: Staged, earlier: Progress 
   const header = history.readPart(first)?.header;
   if (!header) return "it is not a conversation";
   const all = history.partsOf(header, first).flatMap(({ turns }) => turns);
-  // The last turn may have grown, or an earlier one may have been forgotten.
-  const goesOn = earlier && earlier.sent < all.length && hashOf(all[earlier.sent - 1]) === earlier.last;
+  // The last turn may have grown, or an earlier one may have been forgotten or rewound.
+  const goesOn = earlier && earlier.sent < all.length && checksumOf(all.slice(0, earlier.sent)) === earlier.hash;
   const [start, turns] = [goesOn ? earlier.sent : 0, [] as Turn[]];
   let bytes = 0;
-  for (const { kind, at, text } of all.slice(start)) {
+  for (const { kind, at, text, rewound } of all.slice(start)) {
     const size = Buffer.byteLength(JSON.stringify({ kind, at, text }));
     if (bytes > 0 && bytes + size > mostBytes) break;
-    turns.push({ kind, at, text });
+    turns.push({ kind, at, text, rewound });
     bytes += size;
   }
   const { agent, session_id, date, title, branch, subagent_of, fork_of, project } = header;
@@ -144,6 +142,6 @@ function parcelOf(history: History, { first, stamp }: Staged, earlier: Progress 
   const { data: chat, error } = SentChat.safeParse({ ...fields, turns, follows: goesOn ? earlier.follows : undefined });
   if (!chat) return error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`)[0] ?? "";
   const end = start + turns.length;
-  const progress = { sent: end, last: hashOf(all[end - 1]), stamp: end === all.length ? stamp : undefined };
+  const progress = { sent: end, hash: checksumOf(all.slice(0, end)), stamp: end === all.length ? stamp : undefined };
   return { first, stamp, project, chat, bytes, progress };
 }

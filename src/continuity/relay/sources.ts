@@ -11,7 +11,7 @@ export function sourcesOnServer(site: Site, link: Link, expires: number): HookSo
     signal: AbortSignal.timeout(Math.min(10_000, Math.max(0, Math.floor(share * (expires - Date.now()))))),
   });
   return {
-    fetchHandoffs: () => fetchHandoffs(site, within(0.4)).catch(() => {}),
-    recollect: (wanted) => relay(within(0.8), "relay_recall", wanted).catch(() => ({ pinned: [], recalled: [] })),
+    fetchHandoffs: () => fetchHandoffs(site, within(0.4)),
+    recollect: (wanted) => relay(within(0.8), "relay_recall", wanted),
   };
 }

@@ -1,7 +1,7 @@
 import { decisionsNote } from "../../ledger/layout.ts";
 import { unique } from "../../platform/collections.ts";
 import type { Draft } from "../../review/propose.ts";
-import { redact } from "../../text/secrets.ts";
+import { screen } from "../../text/screen.ts";
 import type { Finding } from "../finding.ts";
 
 const convention = { target_path: "conventions.md", type: "convention" };
@@ -30,7 +30,7 @@ export function draftOf(findings: readonly Finding[], project: string | undefine
     content: quoted.quote,
     title: quoted.title,
     ...places[quoted.kind],
-    reason: redact(`${whereFrom(quoted)}${howOften(said, sources)}${everywhere}`).text,
+    reason: screen(`${whereFrom(quoted)}${howOften(said, sources)}${everywhere}`).text,
     risk: "medium",
     confidence: Math.min(5 + sources, 9) / 10,
     action: "append",

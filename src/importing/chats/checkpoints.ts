@@ -1,9 +1,12 @@
+import { fileOfHandoff, handoffsQuoting } from "../../ledger/handoffs.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { flushFiles } from "../../platform/durable.ts";
 import { Turns } from "../../platform/turns.ts";
 import { FindingStore } from "../backlog/store.ts";
+import { dropFindings } from "../backlog.ts";
 import { saveCursors } from "./cursors.ts";
 import type { SourceResult } from "./read-source.ts";
+import type { Retraction } from "./store.ts";
 
 const checkpointMs = 1000;
 
@@ -37,6 +40,8 @@ export class Checkpoints {
         ledger.root,
         results.flatMap(({ written }) => written),
       );
+      const retractions = results.flatMap(({ retractions }) => retractions);
+      if (retractions.length > 0) await ledger.holding("files", async () => retract(ledger, retractions));
       this.findings += this.#store.keep(results.flatMap(({ findings }) => findings));
       saveCursors(
         ledger,
@@ -45,4 +50,19 @@ export class Checkpoints {
       this.#waiting = this.#waiting.slice(results.length);
     });
   }
+}
+
+/**
+ * Takes back the waiting candidates and the hand-offs that rest on turns that no longer count. A hand-off that is needed is built again.
+ * The caller holds the `files` lock.
+ */
+export function retract(ledger: Ledger, retractions: readonly Retraction[]): void {
+  const quotes = new Map(retractions.map(({ source, quotes }) => [source, new Set(quotes)]));
+  dropFindings(ledger, ({ source, quote }) => quotes.get(source)?.has(quote) === false);
+  for (const handoff of handoffsQuoting(
+    ledger,
+    retractions.map(({ chat }) => chat),
+  ))
+    if (retractions.some(({ chat }) => chat.session_id === handoff.session_id))
+      ledger.remove(fileOfHandoff(ledger, handoff));
 }

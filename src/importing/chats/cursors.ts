@@ -1,13 +1,20 @@
-import type { Source } from "../../agents/transcripts/reader.ts";
+import type { Chat, Source } from "../../agents/transcripts/reader.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { realPath } from "../../platform/paths.ts";
 import { statement } from "../../platform/sqlite.ts";
 import { withState } from "../../platform/state.ts";
 
+/** What says which project a chat is of. */
+export type Whereabouts = Pick<Chat, "folder" | "origin">;
+
+/** Raised whenever the readers would take something else from the same transcript. Every source is then read again, which repairs its chats. */
+export const readersVersion = 2;
+
 /** A chat that has been imported. If its file is gone, a person removed it. */
-export interface KnownChat {
-  readonly folder?: string;
+export interface KnownChat extends Whereabouts {
   readonly turns: number;
+  /** It has no file because nothing in it was to be kept, and not because a person removed it. */
+  readonly isEmpty?: true;
   /** Not for a subagent's, which nobody carries on. */
   readonly span?: Span;
 }
@@ -20,8 +27,7 @@ export interface Span {
 }
 
 /** A folder whose chats were seen and left, as another project's or as too old. */
-export interface PassedOver {
-  readonly folder?: string;
+export interface PassedOver extends Whereabouts {
   /** From where they have not been read. */
   readonly resume?: unknown;
   /** The newest of them, if they were left for their age. */
@@ -30,6 +36,7 @@ export interface PassedOver {
 
 /** How far this machine has read one source into one memory. */
 export interface Cursor extends Pick<Source, "agent" | "path" | "stamp" | "bytes" | "modifiedMs"> {
+  readonly version?: number;
   readonly resume?: unknown;
   readonly chats: Readonly<Record<string, KnownChat>>;
   readonly passedOver: readonly PassedOver[];
@@ -39,7 +46,7 @@ export interface Cursor extends Pick<Source, "agent" | "path" | "stamp" | "bytes
   /** Records that no reader knows, by type. */
   readonly unknown: Readonly<Record<string, number>>;
   /** Why it could not be read at all, and how often in a row that was a hang. */
-  readonly failure?: { readonly reason: string; readonly hangs: number };
+  readonly failure?: { readonly reason: string; readonly hangs: number; readonly atMs?: number };
 }
 
 export const memoryKeyOf = ({ root, scope }: Ledger) => `${scope.user} in ${realPath(root)}`;
@@ -47,7 +54,32 @@ export const memoryKeyOf = ({ root, scope }: Ledger) => `${scope.user} in ${real
 export function readCursors(ledger: Ledger): Map<string, Cursor> {
   const sql = "SELECT cursor FROM import_sources WHERE memory = ?";
   const rows = withState(ledger.home, (db) => statement<string>(db, sql).pluck().all(memoryKeyOf(ledger)));
-  return new Map(rows.map((json): Cursor => JSON.parse(json)).map((cursor) => [cursor.path, cursor]));
+  return new Map(rows.map((json): Cursor => JSON.parse(json)).map((cursor) => [cursor.path, upToDate(cursor)]));
+}
+
+/** Of a cursor that other readers left, only which chats it imported still holds. */
+function upToDate(cursor: Cursor): Cursor {
+  if (cursor.version === readersVersion) return cursor;
+  return {
+    ...blankCursor(cursor),
+    chats: cursor.chats,
+    passedOver: cursor.passedOver.map(({ folder, lastAt }) => ({ folder, lastAt })),
+  };
+}
+
+export function blankCursor({ agent, path, bytes, modifiedMs }: Omit<Source, "format">): Cursor {
+  return {
+    version: readersVersion,
+    agent,
+    path,
+    bytes,
+    modifiedMs,
+    stamp: "",
+    chats: {},
+    passedOver: [],
+    skipped: [],
+    unknown: {},
+  };
 }
 
 export function saveCursors(ledger: Ledger, cursors: readonly Cursor[]): void {

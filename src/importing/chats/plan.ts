@@ -7,8 +7,9 @@ import type { Cursor } from "./cursors.ts";
 import type { Destinations } from "./destinations.ts";
 import type { SourceTask } from "./read-source.ts";
 
-/** After this many, a source that hangs is left until it changes. */
+/** After this many, a source that hangs is left until it changes, or for `restMs`: the machine may only have been busy. */
 export const mostHangs = 2;
+const restMs = 3_600_000;
 
 export interface Plan {
   /** Sources that can be read side by side. */
@@ -40,7 +41,9 @@ export function planImport(
   const sinceMs = since ? Date.parse(since) : Number.NEGATIVE_INFINITY;
   const hasBacklog = ({ passedOver, foldersTried = knownFolders.length }: Cursor) =>
     foldersTried < knownFolders.length ||
-    passedOver.some(({ folder, lastAt }) => !(since && lastAt && lastAt < since) && destinations.of(folder));
+    passedOver.some(
+      ({ folder, origin, lastAt }) => !(since && lastAt && lastAt < since) && destinations.of(folder, origin),
+    );
   const isOthers = (cursor: Cursor | undefined) =>
     cursor !== undefined &&
     cursor.passedOver.length > 0 &&
@@ -53,10 +56,15 @@ export function planImport(
       sources++;
       const cursor = cursors.get(source.path);
       const isSame = cursor?.stamp === source.stamp;
-      if (isSame && cursor.failure && cursor.failure.hangs >= mostHangs)
+      if (
+        isSame &&
+        cursor.failure &&
+        cursor.failure.hangs >= mostHangs &&
+        Date.now() - (cursor.failure.atMs ?? 0) < restMs
+      )
         skipped.push({ path: source.path, reason: cursor.failure.reason });
       else if (source.modifiedMs >= sinceMs && (!isSame || cursor.failure || hasBacklog(cursor)))
-        (reader.overlaps ? inOrder : apart).push({ source, cursor, isOthers: isOthers(cursor) });
+        (reader.overlaps || source.overlaps ? inOrder : apart).push({ source, cursor, isOthers: isOthers(cursor) });
     }
   }
   // The newest are the likeliest to be asked for, if the import is cut short.
@@ -75,7 +83,8 @@ function strays(
     known.some((root) => path.startsWith(root)) || known.some((root) => isWithin(root, path));
   return hooked
     .filter((one) => one.agent === agent && one.path.endsWith(".jsonl") && !isListed(one.path))
-    .flatMap(({ path }) => sourceAt({ agent, format, path }, () => {}));
+    .flatMap(({ path }) => sourceAt({ agent, format, path }, () => {}))
+    .map((source): Source => ({ ...source, overlaps: true }));
 }
 
 /** About how much there is to read. */

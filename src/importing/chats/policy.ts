@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { cutMiddle } from "../../agents/transcripts/cleaning.ts";
 import type { ReadTurn } from "../../agents/transcripts/reader.ts";
-import { plainText } from "../../text/plain.ts";
-import { withoutPrivate } from "../../text/private.ts";
-import { type AllowList, redact } from "../../text/secrets.ts";
-import type { Turn } from "../../text/turn.ts";
+import { screen } from "../../text/screen.ts";
+import type { AllowList } from "../../text/secrets.ts";
+import type { Turn, TurnKind } from "../../text/turn.ts";
 
 export interface Policy {
   /** Lists apart, so that a `!` in the project's cannot undo the user's own. */
@@ -23,12 +23,22 @@ export interface Captured extends Turn {
   readonly redactions: number;
 }
 
+/** In bytes, less the line that marks a cut. */
+const longest: Record<TurnKind | "call", number> = {
+  prompt: 150_000,
+  answer: 150_000,
+  command: 1900,
+  edit: 1000,
+  failure: 1200,
+  call: 200,
+};
+
 export function screenText(written: string, allowed: AllowList): { text: string; redactions: number } {
-  const { text, found } = redact(withoutPrivate(plainText(written)), allowed);
+  const { text, found } = screen(written, allowed);
   return { text: text.trim(), redactions: found.length };
 }
 
-/** Drops the tool calls that touch an ignored file, and takes private text and secrets out of the rest. */
+/** Drops the tool calls that touch an ignored file, and screens the rest and cuts it to length. */
 export function capture(turns: readonly ReadTurn[], policy: Policy): Captured[] {
   const lists = policy.ignorePaths.flatMap((list) =>
     list.length > 0 ? ignore({ allowRelativePaths: true }).add(list) : [],
@@ -41,12 +51,18 @@ export function capture(turns: readonly ReadTurn[], policy: Policy): Captured[] 
         .some((place) => lists.some((list) => isIgnored(place, list)))
     )
       return [];
-    const { text, redactions } = screenText(
-      turn.kind === "edit" ? fromRoot(turn.text, policy) : turn.text,
-      policy.allowedSecrets,
-    );
-    return text ? { kind: turn.kind, at: turn.at, text, redactions } : [];
+    const { text, redactions } = screenText(cutToLength(turn, policy), policy.allowedSecrets);
+    return text ? { kind: turn.kind, at: turn.at, text, rewound: turn.rewound, redactions } : [];
   });
+}
+
+function cutToLength({ kind, text, call }: ReadTurn, policy: Policy): string {
+  const { allowedSecrets } = policy;
+  if (call === undefined)
+    return cutMiddle(kind === "edit" ? fromRoot(text, policy) : text, longest[kind], allowedSecrets);
+  // Some secrets are known only by their line breaks, which a failure's first line cannot keep.
+  const label = screen(cutMiddle(call, longest.call, allowedSecrets), allowedSecrets).text.replace(/\s+/g, " ");
+  return `${label}\n${cutMiddle(text.slice(text.indexOf("\n") + 1), longest.failure, allowedSecrets)}`;
 }
 
 /** Any word of a command may be a file. A failure's first line is its command. */

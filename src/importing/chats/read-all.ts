@@ -1,7 +1,8 @@
 import { runInPool } from "../../platform/pool.ts";
 import { type Monitor, startProgress } from "../../platform/progress.ts";
+import { blankCursor } from "./cursors.ts";
 import { mostHangs, type Plan } from "./plan.ts";
-import { blankCursor, type ImportJob, SourceReader, type SourceResult, type SourceTask } from "./read-source.ts";
+import { type ImportJob, SourceReader, type SourceResult, type SourceTask } from "./read-source.ts";
 
 /** In the pool, or with no `threads` on this one. */
 export async function readSources(
@@ -45,12 +46,13 @@ const patienceMsFor = ({ source }: SourceTask) => 20_000 + Math.ceil(source.byte
 function hung(task: SourceTask): SourceResult {
   const { source, cursor = blankCursor(source) } = task;
   const hangs = (cursor.stamp === source.stamp ? (cursor.failure?.hangs ?? 0) : 0) + 1;
-  const then = hangs < mostHangs ? "the next import tries once more" : "it is left until it changes";
+  const then = hangs < mostHangs ? "the next import tries once more" : "it is left for an hour, or until it changes";
   const reason = `reading it took over ${Math.round(patienceMsFor(task) / 1000)} s; ${then}`;
   return {
-    cursor: { ...cursor, stamp: source.stamp, failure: { reason, hangs } },
+    cursor: { ...cursor, stamp: source.stamp, failure: { reason, hangs, atMs: Date.now() } },
     chats: [],
     findings: [],
+    retractions: [],
     skipped: [reason],
     written: [],
   };

@@ -7,9 +7,9 @@ import { describeReadError } from "../../ledger/walk.ts";
 import { unique } from "../../platform/collections.ts";
 import { type Failure, toAmsError } from "../../platform/errors.ts";
 import type { Finding } from "../finding.ts";
-import type { Cursor, PassedOver, Span } from "./cursors.ts";
+import { blankCursor, type Cursor, type PassedOver, type Span, type Whereabouts } from "./cursors.ts";
 import { Destinations, type Projects } from "./destinations.ts";
-import { ChatStore, type Stored } from "./store.ts";
+import { ChatStore, type Retraction, type Stored } from "./store.ts";
 
 /** What is the same for every source of one import. Plain data, for the workers. */
 export interface ImportJob {
@@ -33,8 +33,9 @@ export interface SourceTask {
 
 export interface SourceResult {
   readonly cursor: Cursor;
-  readonly chats: readonly (Omit<Stored, "findings" | "whole"> & { id: string })[];
+  readonly chats: readonly (Omit<Stored, "findings" | "whole" | "retraction"> & { id: string })[];
   readonly findings: readonly Finding[];
+  readonly retractions: readonly Retraction[];
   /** What this reading lost. */
   readonly skipped: readonly string[];
   /** In the repository. They are not flushed yet. */
@@ -64,7 +65,9 @@ export class SourceReader {
     const { since, knownFolders } = this.job;
     const [chats, findings, skipped]: [SourceResult["chats"][number][], Finding[], string[]] = [[], [], []];
     const [known, unknown] = [{ ...last.chats }, new Map<string, number>()];
-    const arrears = new Arrears(last, (folder) => this.#destinations.of(folder) !== undefined);
+    const retractions: Retraction[] = [];
+    const arrears = new Arrears(last, ({ folder, origin }) => this.#destinations.of(folder, origin) !== undefined);
+    let isFromStart = arrears.resume === undefined;
     let [lost, fatal]: [number, Failure | undefined] = [0, undefined];
     let [hasGuessed, isUnplaced] = [false, false];
     let cursor: Cursor;
@@ -76,26 +79,42 @@ export class SourceReader {
           hasGuessed = true;
           return knownFolders;
         },
-        wants: (folder) => {
+        wants: (folder, origin) => {
           isUnplaced ||= folder === undefined;
-          return this.#destinations.of(folder) !== undefined || arrears.passOver(folder);
+          return this.#destinations.of(folder, origin) !== undefined || arrears.passOver({ folder, origin });
+        },
+        isKnown: (chat) => this.#store.isKnown(chat),
+        restart() {
+          [isFromStart, lost, skipped.length] = [true, 0, 0];
+          unknown.clear();
         },
         skip: (reason) => void (++lost <= mostSkipsNamed && skipped.push(reason)),
         unknown: (type) => void unknown.set(type, (unknown.get(type) ?? 0) + 1),
         onChat: async (chat) => {
-          const { id, folder } = chat;
-          const [destination, wasImported] = [this.#destinations.of(folder), Object.hasOwn(last.chats, id)];
+          const { id, folder, origin } = chat;
+          const [destination, before] = [
+            this.#destinations.of(folder, origin),
+            Object.hasOwn(last.chats, id) ? last.chats[id] : undefined,
+          ];
           const lastAt = chat.turns.at(-1)?.at ?? new Date(source.modifiedMs).toISOString();
-          if (!destination || (since && lastAt < since)) return void arrears.passOver(folder, destination && lastAt);
-          const stored = await this.#store.store(chat, source, destination, wasImported).catch((error) => {
+          if (!destination || (since && lastAt < since))
+            return void arrears.passOver({ folder, origin }, destination && lastAt);
+          const stored = await this.#store.store(chat, source, destination, before).catch((error) => {
             const { code, message, fix } = toAmsError(error);
             if (code !== "INTERNAL" && code !== "INVALID_INPUT") fatal = { code, message, fix };
             throw error;
           });
           if (!stored) return;
-          const { findings: found, whole, ...counts } = stored;
+          const { findings: found, whole, retraction, ...counts } = stored;
+          if (retraction) retractions.push(retraction);
           const span = (stored.outcome === "unchanged" && known[id]?.span) || spanOf(whole, lastAt);
-          known[id] = { folder, turns: stored.turns, span };
+          known[id] = {
+            folder,
+            origin,
+            turns: stored.turns,
+            span,
+            ...(stored.outcome === "empty" && { isEmpty: true }),
+          };
           if (whole) this.onChat?.(whole);
           chats.push({ id, ...counts });
           findings.push(...found);
@@ -103,7 +122,7 @@ export class SourceReader {
       });
       if (lost > mostSkipsNamed) skipped.push(`${lost - mostSkipsNamed} more records could not be read`);
       // A reading from the start has met everything again.
-      const earlier = arrears.resume === undefined ? blankCursor(source) : last;
+      const earlier = isFromStart ? blankCursor(source) : last;
       for (const [type, count] of Object.entries(earlier.unknown)) unknown.set(type, (unknown.get(type) ?? 0) + count);
       const noted = {
         skipped: unique([...earlier.skipped, ...skipped]).slice(-mostSkipsNamed),
@@ -125,7 +144,7 @@ export class SourceReader {
     }
     const written = [...this.#ledger.changed];
     this.#ledger.changed.clear();
-    return { cursor, chats, findings, skipped, written, fatal };
+    return { cursor, chats, findings, retractions, skipped, written, fatal };
   }
 }
 
@@ -144,10 +163,6 @@ function readerOf({ agent }: Source) {
   throw new Error(`there is no reader for ${agent}`);
 }
 
-export function blankCursor({ agent, path, bytes, modifiedMs }: Source): Cursor {
-  return { agent, path, bytes, modifiedMs, stamp: "", chats: {}, passedOver: [], skipped: [], unknown: {} };
-}
-
 /** The folders of one source that are behind its cursor, since an earlier import did not want them. */
 class Arrears {
   /** Where to read from, so as to catch up with those that are wanted now. */
@@ -156,10 +171,10 @@ class Arrears {
 
   constructor(
     private readonly cursor: Cursor,
-    isWanted: (folder: string | undefined) => boolean,
+    isWanted: (chat: Whereabouts) => boolean,
   ) {
     const due = cursor.passedOver.filter(
-      ({ folder }) => isWanted(folder) || (folder === undefined && cursor.foldersTried !== undefined),
+      (one) => isWanted(one) || (one.folder === undefined && cursor.foldersTried !== undefined),
     );
     const places = unique(due.map(({ resume }) => JSON.stringify(resume)));
     this.resume = due.length === 0 ? cursor.resume : places.length === 1 ? due[0]?.resume : undefined;
@@ -171,10 +186,10 @@ class Arrears {
   }
 
   /** Says false, as `wants` then does. */
-  passOver(folder: string | undefined, lastAt?: string): false {
+  passOver({ folder, origin }: Whereabouts, lastAt?: string): false {
     const { resume } = this.cursor.passedOver.find((one) => one.folder === folder) ?? this.cursor;
     const newest = [lastAt, this.#left.get(folder)?.lastAt].filter(Boolean).sort().at(-1);
-    this.#left.set(folder, { folder, resume, lastAt: lastAt && newest });
+    this.#left.set(folder, { folder, origin, resume, lastAt: lastAt && newest });
     return false;
   }
 }

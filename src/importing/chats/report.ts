@@ -1,10 +1,10 @@
 import { markOfChat } from "../../ledger/forgotten.ts";
 import type { Problem } from "../../ledger/walk.ts";
 import { compareText, sum } from "../../platform/collections.ts";
-import type { Cursor } from "./cursors.ts";
+import type { Cursor, Whereabouts } from "./cursors.ts";
 import type { SourceResult } from "./read-source.ts";
 
-type InScope = (agent: string, folder: string | undefined) => boolean;
+type InScope = (agent: string, chat: Whereabouts) => boolean;
 
 /** What a memory holds, as far as this machine's cursors know. */
 export interface Holdings {
@@ -27,19 +27,21 @@ export interface ImportReport extends Holdings {
 export function holdingsOf(cursors: Iterable<Cursor>, isInScope: InScope, forgotten: readonly string[]): Holdings {
   const gone = new Set(forgotten);
   const [turnsByChat, unknown] = [new Map<string, number>(), new Map<string, number>()];
-  for (const { agent, chats, unknown: types } of cursors) {
-    const held = Object.entries(chats).filter(
-      ([session_id, { folder, turns }]) =>
-        turns > 0 && isInScope(agent, folder) && !gone.has(markOfChat({ agent, session_id })),
+  // One chat may be in several sources. The one that changed last knows best, unless it is still to be read again.
+  const inOrder = [...cursors].sort(
+    (a, b) => Number(a.stamp !== "") - Number(b.stamp !== "") || a.modifiedMs - b.modifiedMs,
+  );
+  for (const { agent, chats, unknown: types } of inOrder) {
+    const known = Object.entries(chats).filter(
+      ([session_id, chat]) => isInScope(agent, chat) && !gone.has(markOfChat({ agent, session_id })),
     );
-    // One chat may be in several sources.
-    for (const [id, { turns }] of held)
-      turnsByChat.set(`${agent} ${id}`, Math.max(turns, turnsByChat.get(`${agent} ${id}`) ?? 0));
+    for (const [id, { turns }] of known) turnsByChat.set(`${agent} ${id}`, turns);
+    const held = known.filter(([, { turns }]) => turns > 0);
     for (const [type, count] of held.length > 0 ? Object.entries(types) : [])
       unknown.set(`${agent}: ${type}`, count + (unknown.get(`${agent}: ${type}`) ?? 0));
   }
   return {
-    conversations: turnsByChat.size,
+    conversations: [...turnsByChat.values()].filter((turns) => turns > 0).length,
     turns: sum(turnsByChat.values()),
     unknown_records: Object.fromEntries(unknown),
   };
@@ -71,8 +73,7 @@ export function reportOn(run: {
     unchanged: Math.max(0, holdings.conversations - imported.size - updated),
     new_turns: sum(chats.map(({ newTurns }) => newTurns)),
     redactions: sum(chats.map(({ redactions }) => redactions)),
-    other_sources: cursors.filter(({ agent, passedOver }) => passedOver.some(({ folder }) => !isInScope(agent, folder)))
-      .length,
+    other_sources: cursors.filter(({ agent, passedOver }) => passedOver.some((chat) => !isInScope(agent, chat))).length,
     skipped: [...run.skipped, ...lost].sort((a, b) => compareText(a.path, b.path)),
   };
 }

@@ -11,7 +11,7 @@ import { AmsError, errorFrom } from "../../platform/errors.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import { readFact, writeFact } from "../../platform/state.ts";
 import { Checkpoints } from "./checkpoints.ts";
-import { memoryKeyOf, readCursors, readHookedTranscripts } from "./cursors.ts";
+import { memoryKeyOf, readCursors, readHookedTranscripts, type Whereabouts } from "./cursors.ts";
 import { Destinations, type Projects } from "./destinations.ts";
 import { knownFoldersOf, saveKnownFolders } from "./known-folders.ts";
 import { newBytesOf, planImport } from "./plan.ts";
@@ -80,8 +80,8 @@ export async function importChats(
     );
     writeFact(home, unfinished, false);
   }
-  const isInScope = (agent: string, folder?: string) =>
-    (agents?.includes(agent) ?? true) && destinations.of(folder) !== undefined;
+  const isInScope = (agent: string, { folder, origin }: Whereabouts) =>
+    (agents?.includes(agent) ?? true) && destinations.of(folder, origin) !== undefined;
   return {
     report: reportOn({ results, cursors, skipped: plan.skipped, isInScope, forgotten }),
     findings: checkpoints.findings,

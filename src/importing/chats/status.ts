@@ -3,7 +3,7 @@ import { readGlobalConfig } from "../../config/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { readForgotten } from "../../ledger/forgotten.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { type Cursor, readCursors, readHookedTranscripts, removeCursors } from "./cursors.ts";
+import { type Cursor, readCursors, readHookedTranscripts, removeCursors, type Whereabouts } from "./cursors.ts";
 import { Destinations } from "./destinations.ts";
 import { knownFoldersOf } from "./known-folders.ts";
 import { planImport } from "./plan.ts";
@@ -18,9 +18,10 @@ function survey(ledger: Ledger, { agents, projects }: Choice) {
   const all = readCursors(ledger);
   // A source that could not be read may be anyone's.
   function isChosen({ agent, chats, passedOver }: Cursor): boolean {
-    const folders = [...Object.values(chats), ...passedOver].map(({ folder }) => folder);
+    const all = [...Object.values(chats), ...passedOver];
     return (
-      (agents?.includes(agent) ?? true) && (folders.length === 0 || folders.some((folder) => destinations.of(folder)))
+      (agents?.includes(agent) ?? true) &&
+      (all.length === 0 || all.some(({ folder, origin }) => destinations.of(folder, origin)))
     );
   }
   return { config, destinations, all, chosen: [...all.values()].filter(isChosen) };
@@ -29,7 +30,7 @@ function survey(ledger: Ledger, { agents, projects }: Choice) {
 /** It opens no source. */
 export function importStatus(ledger: Ledger, settings: Settings, choice: Choice) {
   const { config, destinations, all, chosen } = survey(ledger, choice);
-  const isInScope = (_agent: string, folder: string | undefined) => destinations.of(folder) !== undefined;
+  const isInScope = (_agent: string, { folder, origin }: Whereabouts) => destinations.of(folder, origin) !== undefined;
   const forgotten = readForgotten(ledger);
   const knownFolders = knownFoldersOf(ledger, config, settings, choice.projects, all);
   const hooked = readHookedTranscripts(ledger);

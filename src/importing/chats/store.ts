@@ -1,29 +1,42 @@
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
-import { markOfChat, markOfTurn } from "../../ledger/forgotten.ts";
-import { appendTurns, fileNameOf, History, type Part, withoutTurns } from "../../ledger/history.ts";
+import { markOfChat, markOfTurn, phraseDigestsIn } from "../../ledger/forgotten.ts";
+import { changesTo, fileNameOf, History, isEdited, isSameTurn, type Part } from "../../ledger/history.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { idsOfUnplaced } from "../../ledger/projects.ts";
 import { sum } from "../../platform/collections.ts";
 import type { ChatHeader } from "../../text/chat.ts";
 import { idOfFile } from "../../text/item-address.ts";
 import { withFields } from "../../text/item-fields.ts";
-import type { Turn } from "../../text/turn.ts";
+import { holdsDigested } from "../../text/phrase-digest.ts";
+import { type Source as ChatName, type Turn, withoutRewound } from "../../text/turn.ts";
 import type { Finding } from "../finding.ts";
 import { statementsIn } from "../statements.ts";
+import type { KnownChat } from "./cursors.ts";
 import type { Destination } from "./destinations.ts";
 import { mergeTurns } from "./merge.ts";
-import { capture, screenText } from "./policy.ts";
+import { type Captured, capture, screenText } from "./policy.ts";
 import { summarise, titleOf } from "./summary.ts";
 
 export interface Stored {
-  readonly outcome: "imported" | "updated" | "unchanged" | "removed";
+  /** `removed` is by a person. An `empty` chat has nothing to keep, and whatever was stored of it is gone. */
+  readonly outcome: "imported" | "updated" | "unchanged" | "removed" | "empty";
   /** In all, and of those how many are new. */
   readonly turns: number;
   readonly newTurns: number;
   readonly redactions: number;
   readonly findings: readonly Finding[];
-  /** All of it as it may be kept, unless it was removed. */
+  readonly retraction?: Retraction;
+  /** All of it as it may be kept, unless it has no file. */
   readonly whole?: { readonly header: ChatHeader; readonly turns: readonly Turn[] };
+}
+
+/** Some of a chat's stored turns were rewound, or had been misread. */
+export interface Retraction {
+  readonly chat: ChatName;
+  /** As its findings name it. */
+  readonly source: string;
+  /** Those of its findings that still hold. */
+  readonly quotes: readonly string[];
 }
 
 const nothingNew = { newTurns: 0, redactions: 0, findings: [] };
@@ -33,6 +46,7 @@ export class ChatStore {
   readonly #history: History;
   readonly #forgotten: ReadonlySet<string>;
   readonly #hasForgottenText: boolean;
+  readonly #forgottenPhrases: readonly string[];
   #unplaced: readonly string[] | undefined;
 
   constructor(
@@ -43,64 +57,129 @@ export class ChatStore {
     this.#history = new History(ledger);
     this.#forgotten = new Set(forgotten);
     this.#hasForgottenText = forgotten.some((mark) => mark.startsWith("text "));
+    this.#forgottenPhrases = phraseDigestsIn(forgotten);
   }
 
-  /** Undefined if the chat has nothing that may be kept. */
+  isKnown(name: ChatName): boolean {
+    return this.#forgotten.has(markOfChat(name)) || this.#history.partsOf(name).length > 0;
+  }
+
+  /** Undefined if the chat has nothing that may be kept yet. `before` is what the last import knew of it. */
   async store(
     chat: Chat,
     source: Pick<Source, "agent" | "modifiedMs">,
     destination: Destination,
-    wasImported: boolean,
+    before: KnownChat | undefined,
     merge = mergeTurns,
   ): Promise<Stored | undefined> {
     const name = { agent: source.agent, session_id: chat.id };
     const family = [name, ...(chat.parent?.kind === "subagent" ? [{ ...name, session_id: chat.parent.id }] : [])];
-    const date = chat.turns[0]?.at ?? chat.started ?? new Date(source.modifiedMs).toISOString();
-    const likelyPath = this.#history.pathFor({ ...name, date });
-    let parts = this.#history.partsOf(name, wasImported ? likelyPath : undefined);
-    if (family.some((one) => this.#forgotten.has(markOfChat(one))) || (wasImported && parts.length === 0))
+    const began = chat.turns[0]?.at ?? chat.started ?? new Date(source.modifiedMs).toISOString();
+    const likelyPath = this.#history.pathFor({ ...name, date: before?.span?.began ?? began });
+    let parts = this.#history.partsOf(name, before && likelyPath);
+    const wasDeleted = before !== undefined && !before.isEmpty && parts.length === 0;
+    if (wasDeleted || family.some((one) => this.#forgotten.has(markOfChat(one))))
       return { outcome: "removed", turns: 0, ...nothingNew };
-
     if (chat.folder !== undefined && !chat.isTail && this.#isUnplaced(parts))
       parts = await this.#moved(parts, destination);
 
-    const { allowedSecrets } = this.ledger.scope;
+    const [stored, old] = [parts.flatMap(({ turns }): readonly Turn[] => turns), parts[0]?.header];
+    const read = this.#capture(chat, destination, { stored, header: old, ended: before?.span?.ended });
+    const turns = chat.isInternal ? [] : merge(stored, read, { ...chat, isEdited: parts.some(isEdited) });
+    if (turns.length === 0) return old || chat.isInternal ? this.#remove(name, parts) : undefined;
+
+    const date = turns[0]?.at ?? old?.date ?? began;
+    const title = titleOf(turns, this.#givenTitle(chat, old, stored));
+    const header = old ? { ...old, title, date } : await this.#headerOf(chat, { title, ...name, date }, destination);
+    const whole = { header, turns };
+    const firstChange = turns.findIndex((turn, position) => !isSameTurn(turn, stored[position]));
+    if (firstChange < 0 && turns.length === stored.length && title === old?.title)
+      return { outcome: "unchanged", turns: turns.length, whole, ...nothingNew };
+
+    const first = parts[0]?.path ?? this.#history.pathFor(header);
+    if (!this.isDryRun) await this.#write(parts, whole, first);
+    const same = firstChange < 0 ? turns.length : firstChange;
+    const [added, gone] = [
+      without(turns.slice(same), stored.slice(same)),
+      without(stored.slice(same), turns.slice(same)),
+    ];
+    // A subagent's prompts are its parent's words, not a person's. A dry run proposes nothing.
+    const findingsIn = (some: readonly Turn[]) =>
+      header.subagent_of || this.isDryRun ? [] : this.#findingsIn(some, header, first);
+    const isRetracted = gone.some(
+      ({ kind, text }) => kind === "prompt" || (kind === "answer" && !added.some((turn) => turn.text.startsWith(text))),
+    );
+    return {
+      outcome: old ? "updated" : "imported",
+      turns: turns.length,
+      whole,
+      newTurns: Math.max(0, turns.length - stored.length),
+      redactions: sum(added.map((turn: Partial<Captured>) => turn.redactions ?? 0)),
+      findings: findingsIn(added),
+      ...(isRetracted && {
+        retraction: { chat: name, source: idOfFile(first), quotes: findingsIn(turns).map(({ quote }) => quote) },
+      }),
+    };
+  }
+
+  /** The reading's turns as they may be stored. `ended` is the time of the last turn that an import has seen. */
+  #capture(
+    chat: Chat,
+    destination: Destination,
+    { stored, header, ended }: { stored: readonly Turn[]; header?: ChatHeader; ended?: string },
+  ): Captured[] {
     const policy = {
       ...destination,
-      allowedSecrets,
+      allowedSecrets: this.ledger.scope.allowedSecrets,
       root: destination.checkout?.folder ?? chat.folder,
       mainRoot: destination.checkout?.mainFolder,
       folder: chat.folder,
     };
-    const read = capture(chat.turns, policy).filter((turn) => !this.#isForgotten(turn));
-    const stored: Turn[] = parts.flatMap(({ turns }) => turns);
-    const { added, replacesLast } = merge(stored, read, chat.isTail === true);
-    if (added.length === 0) {
-      const whole = parts[0] && { header: parts[0].header, turns: stored };
-      return whole && { outcome: "unchanged", turns: stored.length, whole, ...nothingNew };
-    }
+    // Once its parent's transcript is gone, a fork cannot tell what it copied.
+    const isCopied = ({ at }: Turn) => header?.fork_of && !chat.parent && at && at < header.date;
+    // A forgotten turn may now be read in other words than those that its hash was of.
+    const mayBeOld = ({ at }: Turn) => header && !chat.isTail && !(at && ended && at > ended);
+    const isForgotten = (turn: Turn) =>
+      (this.#hasForgottenText && this.#forgotten.has(markOfTurn(turn))) ||
+      (mayBeOld(turn) && this.#holdsForgottenPhrase(turn.text) && !stored.some(({ text }) => text === turn.text));
+    return capture(chat.turns, policy).filter((turn) => !isCopied(turn) && !isForgotten(turn));
+  }
 
-    const turns = [...stored.slice(0, replacesLast ? -1 : undefined), ...added];
-    const header = parts[0]?.header ?? (await this.#headerOf(chat, { ...name, date }, turns, destination));
-    const first = parts[0]?.path ?? likelyPath;
-    const isSubagent = header.subagent_of !== undefined;
-    if (!this.isDryRun) {
-      // The summary first: until History is written, a retry does both again. One that a person deleted stays so.
-      const summary = parts.length > 0 ? this.#history.findSummary(header) : this.#history.summaryPathFor(header);
-      if (summary && !isSubagent) await this.ledger.writeInBulk(summary, summarise(header, turns));
-      const kept = replacesLast ? withoutLastTurn(parts) : parts;
-      for (const [path, text] of appendTurns(kept, added, { first, header })) await this.ledger.writeInBulk(path, text);
-      this.#history.remember(name, first);
+  #holdsForgottenPhrase(text: string): boolean {
+    return this.#forgottenPhrases.some((digest) => holdsDigested(text, digest));
+  }
+
+  /** The client's title, or one that is stored and was not made from the opening prompt. */
+  #givenTitle({ title = "" }: Chat, old: ChatHeader | undefined, stored: readonly Turn[]): string {
+    const given = screenText(title, this.ledger.scope.allowedSecrets).text;
+    if (given && !this.#holdsForgottenPhrase(given)) return given;
+    return old && old.title !== titleOf(stored) ? old.title : "";
+  }
+
+  /** The summary comes first: until History is written, a retry does both again. One that a person deleted stays so. */
+  async #write(parts: readonly Part[], { header, turns }: NonNullable<Stored["whole"]>, first: string): Promise<void> {
+    const old = parts[0]?.header;
+    const found = old && this.#history.findSummary(old);
+    if (!header.subagent_of && (found || !old)) {
+      const summary = found && old.date === header.date ? found : this.#history.summaryPathFor(header);
+      await this.ledger.writeInBulk(summary, summarise(header, turns));
+      if (found && found !== summary) this.ledger.remove(found);
     }
-    return {
-      outcome: parts.length > 0 ? "updated" : "imported",
-      turns: turns.length,
-      whole: { header, turns },
-      newTurns: turns.length - stored.length,
-      redactions: sum(added.map(({ redactions }) => redactions)),
-      // A subagent's prompts are its parent's words, not a person's. A dry run proposes nothing.
-      findings: isSubagent || this.isDryRun ? [] : this.#findingsIn(added, header, first),
-    };
+    for (const [path, text] of changesTo(parts, turns, { first, header })) {
+      if (text === undefined) this.ledger.remove(path);
+      else await this.ledger.writeInBulk(path, text);
+    }
+    this.#history.remember(header, first);
+  }
+
+  #remove(chat: ChatName, parts: readonly Part[]): Stored {
+    const [first] = parts;
+    const empty = { outcome: "empty" as const, turns: 0, ...nothingNew };
+    if (!first || this.isDryRun) return empty;
+    const summary = this.#history.findSummary(first.header);
+    for (const path of [...(summary ? [summary] : []), ...parts.map(({ path }) => path).reverse()])
+      this.ledger.remove(path);
+    return { ...empty, retraction: { chat, source: idOfFile(first.path), quotes: [] } };
   }
 
   #isUnplaced([first]: readonly Part[]): boolean {
@@ -112,34 +191,28 @@ export class ChatStore {
   /** To the project that it has turned out to be of. The first part goes last, so that a retry does the rest. */
   async #moved(parts: readonly Part[], destination: Destination): Promise<Part[]> {
     const project = await destination.project();
+    if (project === parts[0]?.header.project) return [...parts];
     const summary = parts[0] && this.#history.findSummary(parts[0].header);
     if (summary) await this.ledger.writeInBulk(summary, withFields(String(this.ledger.read(summary)), { project }));
     for (const { path, text } of parts.toReversed()) await this.ledger.writeInBulk(path, withFields(text, { project }));
     return parts.flatMap(({ path }) => this.#history.readPart(path) ?? []);
   }
 
-  #isForgotten(turn: Turn): boolean {
-    return this.#hasForgottenText && this.#forgotten.has(markOfTurn(turn));
-  }
-
   async #headerOf(
-    { title: given, branch, parent }: Chat,
-    name: Pick<ChatHeader, "agent" | "session_id" | "date">,
-    turns: readonly Turn[],
+    { branch = "", parent }: Chat,
+    name: Pick<ChatHeader, "title" | "agent" | "session_id" | "date">,
     destination: Destination,
   ): Promise<ChatHeader> {
-    const screened = (text = "") => screenText(text, this.ledger.scope.allowedSecrets).text;
     return {
-      title: titleOf(turns, screened(given)),
       ...name,
       project: this.isDryRun ? undefined : await destination.project(),
-      branch: screened(branch),
+      branch: screenText(branch, this.ledger.scope.allowedSecrets).text,
       ...(parent && { [`${parent.kind}_of`]: parent.id, related: fileNameOf(parent.id) }),
     };
   }
 
   #findingsIn(turns: readonly Turn[], { agent, project, date }: ChatHeader, file: string): Finding[] {
-    const prompts = turns.filter(({ kind }) => kind === "prompt");
+    const prompts = withoutRewound(turns).filter(({ kind }) => kind === "prompt");
     const where = () => ({ source: idOfFile(file), path: file.slice(this.ledger.own("").length), agent, project });
     return prompts.flatMap(({ text, at = date }) =>
       statementsIn(text).map((statement) => ({ ...statement, ...where(), at })),
@@ -147,10 +220,10 @@ export class ChatStore {
   }
 }
 
-function withoutLastTurn(parts: readonly Part[]): Pick<Part, "text">[] {
-  return parts.map((part, index) =>
-    index < parts.length - 1
-      ? part
-      : { text: withoutTurns(part, (_turn, position) => position === part.turns.length - 1) },
-  );
+/** The turns that `others` lack. A turn that has been marked as rewound is another turn. */
+function without(turns: readonly Turn[], others: readonly Turn[]): readonly Turn[] {
+  if (others.length === 0) return turns;
+  const keyOf = ({ kind, at, rewound, text }: Turn) => `${kind} ${at} ${rewound} ${text}`;
+  const keys = new Set(others.map(keyOf));
+  return turns.filter((turn) => !keys.has(keyOf(turn)));
 }

@@ -2,7 +2,7 @@ import { renderSession } from "../../ledger/sessions.ts";
 import { unique } from "../../platform/collections.ts";
 import type { ChatHeader } from "../../text/chat.ts";
 import { withFields } from "../../text/item-fields.ts";
-import type { Turn, TurnKind } from "../../text/turn.ts";
+import { type Turn, type TurnKind, withoutRewound } from "../../text/turn.ts";
 import { gistOfFailure, openEndsOf, shortened } from "./gists.ts";
 
 const most = {
@@ -14,12 +14,13 @@ const most = {
 };
 /** The one that the client gave it, else how it opens. */
 export function titleOf(turns: readonly Turn[], given = ""): string {
-  const opening = turns.find(({ kind }) => kind === "prompt") ?? turns[0];
+  const opening = turns.find(({ kind, rewound }) => kind === "prompt" && !rewound) ?? turns[0];
   return shortened(given || (opening?.text ?? ""), most.titleChars) || "Untitled";
 }
 
 /** What is synced of a chat: its task, outcome, files, failures and open ends, chosen by rule. */
-export function summarise({ title, date, agent, session_id, project }: ChatHeader, turns: readonly Turn[]): string {
+export function summarise({ title, date, agent, session_id, project }: ChatHeader, all: readonly Turn[]): string {
+  const turns = withoutRewound(all);
   const textsOf = (kind: TurnKind) => turns.flatMap((turn) => (turn.kind === kind ? turn.text : []));
   const [[task = title], answer] = [textsOf("prompt"), textsOf("answer").at(-1)];
   const session = {

@@ -130,7 +130,7 @@ function planForFile(ledger: Ledger, file: string, phrase: Phrase): Step[] {
 
 /** Without these lines a record would lose its project or its date, and a chat would no longer be one. */
 const frame =
-  /^((?:---|(?:agent|session_id|date|project|type|subagent_of|fork_of|related): "[\w:.+-]+"|## \w+ · [\d:.TZ-]+|## (?:User|Assistant))\r?\n)/m;
+  /^((?:---|(?:agent|session_id|date|project|type|subagent_of|fork_of|related): "[\w:.+-]+"|## \w+ · [\d:.TZ-]+(?: · rewound)?|## (?:User|Assistant)(?: · rewound)?)\r?\n)/m;
 
 function recordWithout(phrase: Phrase, text: string): string {
   return text

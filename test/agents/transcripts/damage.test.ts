@@ -49,10 +49,10 @@ describe.each([
     expect([...skipped, ...unknown].join()).toMatch(named);
   });
 
-  test("an empty file is named, and no bytes make it throw", async () => {
+  test("an empty file is no source, and no bytes make it throw", async () => {
     const home = newHome();
     put(home, path, "");
-    expect((await readHome(home)).skipped).toEqual(["the file is empty"]);
+    expect(await readHome(home)).toMatchObject({ stamps: [], skipped: [] });
     const property = fc.asyncProperty(
       fc.constantFrom("", "28b52ffd", "fffe"),
       fc.uint8Array(),

@@ -1,12 +1,16 @@
 import { expect, test } from "vitest";
 import { TurnList } from "../../../src/agents/transcripts/turn-list.ts";
+import { capture } from "../../../src/importing/chats/policy.ts";
 import { redact } from "../../../src/text/secrets.ts";
 import { linesOf } from "./read.ts";
+
+const captured = (list, allowedSecrets = []) => capture(list.turns, { ignorePaths: [], allowedSecrets });
+const secret = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"].join("_");
 
 function keptOf(text) {
   const list = new TurnList();
   list.prompt(text);
-  return list.turns[0]?.text;
+  return captured(list)[0]?.text;
 }
 
 test.each([
@@ -20,14 +24,32 @@ test.each([
 ])("%j is kept as %j", (text, kept) => expect(keptOf(text)).toBe(kept));
 
 test("a cut is marked, and leaves no part of a secret or of private text", () => {
-  const secret = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"].join("_");
-  for (let offset = 7950; offset < 8010; offset += 5) {
+  for (let offset = 74_950; offset < 75_010; offset += 5) {
     const kept = keptOf(
-      `${".".repeat(offset)}=${secret}=${".".repeat(40_000)}<private>${"hidden ".repeat(3000)}</private>`,
+      `${".".repeat(offset)}=${secret}=${".".repeat(100_000)}<private>${"hidden ".repeat(3000)}</private>`,
     );
     expect(kept).toContain("characters left out");
     expect(redact(kept).text).not.toMatch(/aB3d|hidden/);
   }
+});
+
+test("a long failure keeps a value that is allowed", () => {
+  const list = new TurnList();
+  list.call(1, "Bash", { command: `curl -u ${secret} ${"-v ".repeat(900)}` });
+  list.result(1, `bad token ${secret}\n${"at line\n".repeat(900)}`);
+  const countIn = (turns) => turns.map(({ text }) => text.split(secret).length - 1);
+  expect([countIn(captured(list, [secret])), countIn(captured(list))]).toEqual([[1, 2], [0, 0]]);
+});
+
+test("an acknowledgement is kept only where it answers a question or closes some work", () => {
+  const list = new TurnList();
+  list.answer("Shall I drop the table?");
+  list.prompt("yes");
+  list.call(1, "Bash", { command: "make drop" });
+  list.answer("Done.");
+  list.prompt("thanks");
+  list.answer("Sure!");
+  expect(linesOf(list)).toEqual(["answer: Shall I drop the table?", "prompt: yes", "command: make drop", "answer: Done."]);
 });
 
 test("nothing that AMS printed comes back, and a failure names its files", () => {
@@ -47,7 +69,7 @@ test("nothing that AMS printed comes back, and a failure names its files", () =>
 test.each(["\n", "(", "; A=b "])("a command that is a long run of %j is cut", (run) => {
   const list = new TurnList();
   list.call(1, "Bash", { command: `make${run.repeat(200_000)}all` });
-  expect(list.turns[0].text).toContain("left out");
+  expect(captured(list)[0].text).toContain("left out");
 });
 
 test("a step's status that is no text counts as not done", () => {
