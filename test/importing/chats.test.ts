@@ -308,8 +308,8 @@ test("a source that hangs holds up no other, is tried twice, and a killed import
   }
   expect(reasons).toEqual([
     "the next import tries once more",
-    "it is left until it changes",
-    "it is left until it changes",
+    "it is left for an hour, or until it changes",
+    "it is left for an hour, or until it changes",
   ]);
   const { results } = await box.run("recent", { limit: 1000, type: "session" });
   expect(results).toHaveLength(99);

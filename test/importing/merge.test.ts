@@ -3,12 +3,22 @@ import { expect, test } from "vitest";
 import { mergeTurns } from "../../src/importing/chats/merge.ts";
 import { timeAt } from "../support/transcripts.ts";
 
-const said = (text, second, more) => ({ kind: "prompt", text, at: second === undefined ? undefined : timeAt(second), ...more });
+const said = (text, second, more) => ({
+  kind: "prompt",
+  text,
+  at: second === undefined ? undefined : timeAt(second),
+  ...more,
+});
 const textsOf = (turns) => turns.map(({ text, rewound }) => (rewound ? `(${text})` : text)).join(" ");
 
 test("any run of readings stores each turn once, in order, whatever the client has dropped from its start", () => {
-  const turns = fc.array(fc.record({ kind: fc.constantFrom("prompt", "answer"), text: fc.constantFrom("a", "b", "ab") }), { maxLength: 12 });
-  const readings = fc.array(fc.record({ grows: fc.nat(4), from: fc.constantFrom("start", "tail", "cut"), overlap: fc.nat(3) }));
+  const turns = fc.array(
+    fc.record({ kind: fc.constantFrom("prompt", "answer"), text: fc.constantFrom("a", "b", "ab") }),
+    { maxLength: 12 },
+  );
+  const readings = fc.array(
+    fc.record({ grows: fc.nat(4), from: fc.constantFrom("start", "tail", "cut"), overlap: fc.nat(3) }),
+  );
   fc.assert(
     fc.property(turns, readings, fc.boolean(), (written, steps, hasTimes) => {
       const all = written.map((turn, n) => ({ ...turn, at: hasTimes ? timeAt(n) : undefined }));
@@ -29,9 +39,27 @@ test.each([
   ["a chat with new times", [said("a", 1), said("b", 2)], [said("a", 7), said("b", 8), said("c", 9)], {}, "a b c"],
   ["a second half that came first", [said("a", 5), said("c", 6)], [said("a", 1), said("b", 2)], {}, "a b a c"],
   ["a turn that was missed", [said("a", 1), said("c", 3)], [said("a", 1), said("b", 2), said("c", 3)], {}, "a b c"],
-  ["a turn that was misread", [said("a", 1), said("x", 2)], [said("a", 1)], { times: new Set([1, 2].map(timeAt)) }, "a"],
-  ["a record that is damaged now", [said("a", 1), said("b", 2), said("c", 3)], [said("a", 1), said("c", 3)], {}, "a b c"],
-  ["a turn that the client undid", [said("a", 1), said("b", 2)], [said("a", 1), said("b", 3)], { deletesRewound: true }, "a (b) b"],
+  [
+    "a turn that was misread",
+    [said("a", 1), said("x", 2)],
+    [said("a", 1)],
+    { times: new Set([1, 2].map(timeAt)) },
+    "a",
+  ],
+  [
+    "a record that is damaged now",
+    [said("a", 1), said("b", 2), said("c", 3)],
+    [said("a", 1), said("c", 3)],
+    {},
+    "a b c",
+  ],
+  [
+    "a turn that the client undid",
+    [said("a", 1), said("b", 2)],
+    [said("a", 1), said("b", 3)],
+    { deletesRewound: true },
+    "a (b) b",
+  ],
   ["an older copy", [said("a", 1, { rewound: true }), said("b", 2)], [said("a", 1)], {}, "(a) b"],
   [
     "a person's edits",

@@ -38,7 +38,10 @@ test("a long failure keeps a value that is allowed", () => {
   list.call(1, "Bash", { command: `curl -u ${secret} ${"-v ".repeat(900)}` });
   list.result(1, `bad token ${secret}\n${"at line\n".repeat(900)}`);
   const countIn = (turns) => turns.map(({ text }) => text.split(secret).length - 1);
-  expect([countIn(captured(list, [secret])), countIn(captured(list))]).toEqual([[1, 2], [0, 0]]);
+  expect([countIn(captured(list, [secret])), countIn(captured(list))]).toEqual([
+    [1, 2],
+    [0, 0],
+  ]);
 });
 
 test("an acknowledgement is kept only where it answers a question or closes some work", () => {
@@ -49,7 +52,12 @@ test("an acknowledgement is kept only where it answers a question or closes some
   list.answer("Done.");
   list.prompt("thanks");
   list.answer("Sure!");
-  expect(linesOf(list)).toEqual(["answer: Shall I drop the table?", "prompt: yes", "command: make drop", "answer: Done."]);
+  expect(linesOf(list)).toEqual([
+    "answer: Shall I drop the table?",
+    "prompt: yes",
+    "command: make drop",
+    "answer: Done.",
+  ]);
 });
 
 test("nothing that AMS printed comes back, and a failure names its files", () => {
