@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { readNamedProject } from "../config/project-identity.ts";
 import { isRecord } from "../platform/collections.ts";
 import { headerValueOf, projectHeader, repositoryHeader, serverName, tokenVariable } from "./client.ts";
 import { listAt, recordAt } from "./editing/data.ts";
@@ -74,8 +75,10 @@ export function faultsOf(entry: Data, wanted: Data, folders: readonly string[]):
 
   const url = entry.url ?? entry.httpUrl;
   const project = projectIn(recordAt(entry, headersKeyOf(wanted)));
+  const wantedProject = projectIn(recordAt(wanted, headersKeyOf(wanted)));
   const isThisProject =
-    project === projectIn(recordAt(wanted, headersKeyOf(wanted))) ||
+    project === wantedProject ||
+    lastingAliasesIn(project).some((alias) => lastingAliasesIn(wantedProject).includes(alias)) ||
     folders.some((folder) => project === headerValueOf(folder) || project === folder);
   return [
     "transport" in entry && "has the old `transport` key",
@@ -85,6 +88,16 @@ export function faultsOf(entry: Data, wanted: Data, folders: readonly string[]):
     !isThisProject && `does not name this folder in ${projectHeader}`,
     isThisProject && /[^ -~]/.test(textOf(project)) && `needs its ${projectHeader} percent-encoded`,
   ].filter((fault) => typeof fault === "string");
+}
+
+/** Of a project's identity in a laptop's header. Those of its first commit change as it gains a commit or a remote. */
+function lastingAliasesIn(header: unknown): string[] {
+  try {
+    const named = readNamedProject(decodeURIComponent(textOf(header)));
+    return named && "aliases" in named ? named.aliases.filter((alias) => !alias.startsWith("root:")) : [];
+  } catch {
+    return [];
+  }
 }
 
 function faultsOfProxy(entry: Data, wanted: Data): string[] {
