@@ -9,6 +9,7 @@ const inlined = new Set(["commander", "get-east-asian-width", "node-diff3", "pic
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !inlined.has(name));
 const common = { bundle: true, platform: "node", target: "node20.19", external, logLevel: "warning" };
+const secretRules = "@secretlint/secretlint-rule-preset-recommend";
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
@@ -42,6 +43,15 @@ await Promise.all([
     entryPoints: { server: "src/server/serve.ts", "workers/engine": "workers/engine.ts" },
     outdir: "dist",
     format: "esm",
+  }),
+  // Its package asks for a newer Node than its rules need. It is loaded only for a text that may hold a token.
+  build({
+    ...common,
+    entryPoints: { "secret-rules": secretRules },
+    outdir: "dist",
+    outExtension: { ".js": ".cjs" },
+    minify: true,
+    banner: { js: `/*! ${secretRules}\n${readFileSync(`node_modules/${secretRules}/LICENSE`, "utf8")}*/` },
   }),
   build({
     entryPoints: { page: "src/web/main.tsx", index: "src/web/index.html", icon: "src/web/icon.svg" },

@@ -1,7 +1,9 @@
 import { matchesWildcards } from "../platform/wildcards.ts";
-import { findPrivateKeys } from "./private-keys.ts";
-import { findByForm, type Secret } from "./secret-forms.ts";
-import { findByFormat } from "./secret-tokens.ts";
+import { findByForm } from "./secrets/forms.ts";
+import { findByName } from "./secrets/named.ts";
+import { findPrivateKeys } from "./secrets/private-keys.ts";
+import { findByFormat } from "./secrets/tokens.ts";
+import type { Secret } from "./secrets/values.ts";
 
 /** Values that only look like secrets. `*` stands for any characters. */
 export type AllowList = readonly string[];
@@ -9,19 +11,35 @@ export type AllowList = readonly string[];
 /** In order, and apart. */
 export function findSecrets(text: string, allowed: AllowList = []): Secret[] {
   const secrets: Secret[] = [];
-  const found = [...findByFormat(text), ...findByForm(text), ...findPrivateKeys(text)];
-  for (const secret of found.sort((a, b) => a.start - b.start)) {
+  const found = [...findByFormat(text), ...findByName(text), ...findByForm(text), ...findPrivateKeys(text)];
+  let allowedUntil = 0;
+  for (const secret of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = secrets.at(-1);
-    if (allowed.some((entry) => matchesWildcards(entry, text.slice(secret.start, secret.end)))) continue;
+    // Another rule may have found a part of an allowed value.
+    if (secret.end <= allowedUntil) continue;
+    if (allowed.some((entry) => matchesWildcards(entry, text.slice(secret.start, secret.end)))) {
+      allowedUntil = secret.end;
+      continue;
+    }
     if (!last || secret.start >= last.end) secrets.push(secret);
     else secrets[secrets.length - 1] = { ...last, end: Math.max(last.end, secret.end) };
   }
   return secrets;
 }
 
+const mostPasses = 10;
+
 /** Keeps every line where it was. `found` says what was taken out, without quoting it. */
 export function redact(text: string, allowed?: AllowList): { text: string; found: string[] } {
-  return replaceSpans(text, findSecrets(text, allowed), "[REDACTED]");
+  let redacted = { text, found: [] as string[] };
+  // Taking one out brings the next of a list within reach of its name, and a later scan must find nothing new.
+  for (let pass = 0; pass < mostPasses; pass++) {
+    const secrets = findSecrets(redacted.text, allowed);
+    if (secrets.length === 0) break;
+    const next = replaceSpans(redacted.text, secrets, "[REDACTED]");
+    redacted = { text: next.text, found: redacted.found.concat(next.found) };
+  }
+  return redacted;
 }
 
 /** The spans are in order, and apart. Their line ends stay. */

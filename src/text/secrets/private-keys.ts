@@ -1,5 +1,5 @@
-import type { Secret } from "./secret-forms.ts";
-import type { Span } from "./split.ts";
+import type { Span } from "../split.ts";
+import type { Secret } from "./values.ts";
 
 /** White space, the mark of a quotation, or a line end that is escaped in a string. */
 const space = String.raw`(?:[\s>]|\\{1,2}[rn])`;

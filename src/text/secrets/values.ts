@@ -1,0 +1,116 @@
+import type { Span } from "../split.ts";
+
+// What a value looks like: random, chosen by a person, or only the name of something.
+
+export interface Secret extends Span {
+  /** In words, for a message that must not quote it. */
+  readonly kind: string;
+}
+
+/** For each letter, those that often follow it in English words and in code. About half of all pairs are here. */
+const followers = `abcdfgiklmnprstuvwxy baeiloruys cacehiklortuy dabdeiloprsuy eabcdefgilmnopqrstvwxy faefilortuy gaeghilnorsu
+  haeimortuy iabcdefglmnoprstvxz jaeosuw kaeinsu labdefilostuvy mabdeilmopsuy nacdefgiknopstuvy oabcdefgiklmnoprstuvwx
+  paehiloprstuy qlu rabcdegiklmnoprstuvy sacehiklopqstuwy tacehilmoprstuwy uabcdegilmnprst vaeio waehinors xacept yeimnopst zaeio`;
+const isUsualPair = new Uint8Array(26 * 26);
+for (const [first = "", ...rest] of followers.split(/\s+/))
+  for (const next of rest) isUsualPair[(first.charCodeAt(0) - 97) * 26 + next.charCodeAt(0) - 97] = 1;
+
+const [other, digit, upper, lower] = [0, 1, 2, 3];
+function classOf(code: number): number {
+  if (code >= 97) return code <= 122 ? lower : other;
+  if (code >= 65) return code <= 90 ? upper : other;
+  return code >= 48 && code <= 57 ? digit : other;
+}
+
+/** The share of neighbouring letters and digits that no word would have: about 0.2 in a name, and 0.7 in random text. */
+export function disorderOf(value: string): number {
+  let [pairs, odd] = [0, 0];
+  for (let at = 1; at < value.length; at++) {
+    const [a, b] = [value.charCodeAt(at - 1), value.charCodeAt(at)];
+    const [before, after] = [classOf(a), classOf(b)];
+    if (before === other || after === other) continue;
+    pairs++;
+    if (a === b) continue;
+    if (before === digit || after === digit) odd += Number(before !== after);
+    else if (before === lower && after === upper) odd++;
+    else odd += 1 - (isUsualPair[((a | 32) - 97) * 26 + (b | 32) - 97] ?? 0);
+  }
+  return pairs === 0 ? 0 : odd / pairs;
+}
+
+export const isHex = (value: string) =>
+  /^(?:0x)?(?:[\da-f-]{16,}|[\dA-F-]{16,})$/.test(value) && /\d/.test(value) && /[a-f]/i.test(value);
+
+export function isRandom(value: string): boolean {
+  return disorderOf(value) >= 0.42 || value.split(/[^A-Za-z\d]+/).some(isRandomPart) || isHex(value);
+}
+
+const isRandomPart = (part: string) => part.length >= 16 && (disorderOf(part) >= 0.42 || isHex(part));
+
+/** `TokenV2Response` has `token`, `v2` and `response`. */
+export function wordsOf(name: string): string[] {
+  return (name.match(/[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+/g) ?? []).map((word) => word.toLowerCase());
+}
+
+export const setOf = (words: string) => new Set(words.trim().split(/\s+/));
+
+const placeholder =
+  /^(?:\[REDACTED|(?:my(?=[_-])|your|example|sample|dummy|placeholder|redacted|changeme|change|replace|insert|todo)(?:[_ -][a-z_ -]+)?$)|\b(?:your|YOUR)[_-]|x{4}|\*{3}|\.{3}|[_-]here$|^\w+:\/\/|^arn:/i;
+/** `$NAME`, `${NAME}`, `$(command)`, `{{ name }}`, `<name>`, `%s`, `%NAME%`, `!Ref`. */
+const variable =
+  /^\\?(?:[$#%][{(]\{? ?[\w.!@-]+(?:[\s})[:|/]|$)|\$\{[{\w#!]|\{\{|\$[A-Z_][A-Z\d_]*(?![\w$@!#^&*%+(])|\$env:|\$\d$|%[a-z]$|%\w+%$|![A-Z][a-z]+$|<[\w -]+(?:>|$)|\{[\w.]*\}|\[[\w -]*\]$)/;
+/** `sha256`, `Ed25519`, `base64url`, `12-character`. */
+const algorithm =
+  /^(?:sha|aes|rsa|md|hs|rs|es|base|utf|pbkdf|argon|oauth|hmac|ed|x|chacha|pkcs|uuidv?|u?int|float|v)[-#]?\d{1,5}(?:id|i|d|array|url|hex)?(?:[-_/][a-z]+\d{0,4}){0,2}$|^\d{1,4}-?(?:[a-z]{1,2}|bits?|bytes?|chars?|characters?|digits?|hours?|days?|min\w*|sec\w*)\+?$/i;
+const pathStart = /^(?:~|\.{1,2}|[A-Z]:|\$\w+)?[/\\]/;
+
+/** Whether a value stands for a secret, or says something about one, and is not one itself. */
+export function isStandIn(value: string): boolean {
+  if (placeholder.test(value) || variable.test(value) || algorithm.test(value)) return true;
+  if (/^[$@*&:]\w+(?:(?:->|\.)\w+)*$/.test(value)) return disorderOf(value) < 0.25 && !/\d\d|\d[a-z]/.test(value);
+  return (
+    (pathStart.test(value) || /\.[a-z]{2,4}(?::\d+)*$/.test(value)) &&
+    /^[\w./\\:~$@ -]+$/.test(value) &&
+    !isRandom(value)
+  );
+}
+
+/** Words that code and messages put where a secret would be. */
+const stockWords = setOf(`
+  password passwd passphrase pass pwd pw secret token key apikey credential cred auth api access refresh bearer jwt session
+  value val input field param arg option opt config cfg setting env var data text str string bytes buffer hash type name id
+  request req response res result payload body header form user username admin db database client server root
+  new old current confirm raw plain plaintext default stored saved provided given expected hashed encrypted encoded
+  required optional hidden masked missing invalid unknown undefined null none nil empty blank true false boolean number integer object
+  include omit inherit unchanged nullable sensitive schema error err test mock fake valid wrong incorrect the a`);
+
+export const isStockWord = (word: string) => stockWords.has(word.replace(/s?\d?$/, "")) || stockWords.has(word);
+
+/** `hunter2xyz`, `Summer2024`, `p@ss`: letters with digits or signs, where a name in code would have neither. */
+export function looksChosen(value: string): boolean {
+  if (!/[a-z]/i.test(value)) return false;
+  if (/[@#!&^%$*+?~=]/.test(value.replace(/[!?=]$/, "")) || /\d[!?]$/.test(value)) return true;
+  if (!/\d/.test(value)) return value.length >= 10 && isRandom(value);
+  return /\d\d$/.test(value) || isRandom(value) || !wordsOf(value).some(isStockWord);
+}
+
+/** `prod/db/password-v2`, `ERR_EXPIRED_401`, `k8s-db-credentials`: a name for something, or its place. */
+export function isLabel(value: string): boolean {
+  if (/^[A-Z][a-z]+[@_.]\d{2,}$/.test(value)) return false; // `Summer@2024`
+  return /^(?:(?:[a-z]+(?:\d{1,2}[a-z]?)?|[A-Z]+\d{0,2}|[A-Z][a-z]+|\d{1,4})(?:[-_./:@](?!$)|$)){2,}$/.test(
+    value.slice(0, 100),
+  );
+}
+
+/** A call, an index, a member or a type with parameters: code that fetches the secret. */
+export function isExpression(value: string): boolean {
+  const head = /^[!&*(]{0,2}[A-Za-z_$][\w$]*(?=[([{<]|\??\.[A-Za-z_$[]|::|->|[,;)|}\]]|$)/.exec(value)?.[0];
+  if (head === undefined) return /^(?:[([{]+(?:$|["'.]|[a-z_]+\b)|\/\^)/i.test(value) && !isRandom(value);
+  const rest = value.slice(head.length);
+  if (rest === "") return false;
+  if (/^[A-Za-z_]{2,}$/.test(head) && wordsOf(head).every(isStockWord) && !/^.\d/.test(rest)) return true;
+  if (/[@#^%~]/.test(rest.replace(/\(["'].*/, ""))) return false;
+  // `Summer.Rain2024` and `Winter(2024)!` are passwords.
+  if (/^[A-Z][a-z]+\d*$/.test(head) && /^\W[A-Za-z]*\d\d/.test(rest)) return false;
+  return disorderOf(value) < 0.35 || (head.length < 4 && /^\w*(?:\.[A-Za-z]+)+(?:\(|$)/.test(value));
+}
