@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { RequestInit, Response } from "undici";
 import { replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf, systemCodeOf } from "../platform/errors.ts";
+import { openDispatcher } from "../platform/http.ts";
 import type { ModelFile } from "./manifest.ts";
 
 /** A file, with as much as is known of it beforehand. */
@@ -76,9 +77,8 @@ function unreachable(url: string, path: string, error: unknown): AmsError {
 }
 
 async function request<T>(url: string, init: RequestInit, read: (response: Response) => Promise<T>): Promise<T> {
-  // Node's own fetch ignores HTTPS_PROXY.
-  const { EnvHttpProxyAgent, fetch } = await import("undici");
-  const dispatcher = new EnvHttpProxyAgent({ headersTimeout: stallMs, bodyTimeout: stallMs });
+  const { fetch } = await import("undici");
+  const dispatcher = await openDispatcher({ headersTimeout: stallMs, bodyTimeout: stallMs });
   try {
     return await read(await fetch(url, { ...init, dispatcher }));
   } finally {

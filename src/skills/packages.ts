@@ -3,6 +3,7 @@ import { packagePattern } from "../config/skills-config.ts";
 import { withDeadline } from "../platform/deadline.ts";
 import { messageOf } from "../platform/errors.ts";
 import { withoutCredentials } from "../platform/git-url.ts";
+import { openDispatcher } from "../platform/http.ts";
 import { readFact, writeFact } from "../platform/state.ts";
 import { announce } from "./store/news.ts";
 import type { Warden } from "./warden.ts";
@@ -53,8 +54,8 @@ export function parsePackage(written: string) {
 export async function watchPackages({ home, settings, monitor }: Warden): Promise<Watched[]> {
   const watched = settings.config.skills?.packages ?? [];
   if (watched.length === 0) return [];
-  const { EnvHttpProxyAgent, fetch } = await import("undici");
-  const dispatcher = new EnvHttpProxyAgent({ maxResponseSize: maxReplyBytes, connections: 4 });
+  const { fetch } = await import("undici");
+  const dispatcher = await openDispatcher({ maxResponseSize: maxReplyBytes, connections: 4 });
 
   async function look(written: string): Promise<Watched> {
     const { id, registry, name, version } = parsePackage(written);

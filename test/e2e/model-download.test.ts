@@ -98,6 +98,7 @@ test("a download goes through the proxy in the environment", async () => {
     ])
       from.on("error", () => to.destroy()).pipe(to);
   });
-  expect((await newMachine(hub.url, { HTTP_PROXY: proxy.url }).ams("index")).json.embedded).toBe(2);
+  const behindProxy = hub.url.replace("127.0.0.1", "hub.invalid");
+  expect((await newMachine(behindProxy, { HTTP_PROXY: proxy.url }).ams("index")).json.embedded).toBe(2);
   expect(tunnels).toBeGreaterThan(0);
 });

@@ -31,7 +31,7 @@ test.each(["openai", "anthropic"])("sessions become Knowledge through %s and a r
 
 test("a proxy in the environment is used", async () => {
   const model = await mockModel("openai", lesson);
-  const [proxy, { host, port }] = [await serve(() => {}), new URL(model.llm.baseUrl)];
+  const [proxy, { port }] = [await serve(() => {}), new URL(model.llm.baseUrl)];
   const tunnel = once(proxy.server, "connect").then(([request, socket]) => {
     socket.write("HTTP/1.1 200 OK\r\n\r\n");
     socket
@@ -42,9 +42,9 @@ test("a proxy in the environment is used", async () => {
   });
   const box = new Sandbox({}, { http_proxy: proxy.url, no_proxy: "", NO_PROXY: "" });
   await box.run("addSession", session("Load orders"));
-  box.configure({ llm: model.llm });
+  box.configure({ llm: { ...model.llm, baseUrl: `http://model.invalid:${port}/v1` } });
   expect((await box.ams("distill")).json.candidates).toHaveLength(1);
-  expect(await tunnel).toBe(host);
+  expect(await tunnel).toBe(`model.invalid:${port}`);
 });
 
 test("the daemon thinks after enough sessions, and answers meanwhile", async () => {

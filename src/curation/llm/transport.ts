@@ -1,3 +1,4 @@
+import { openDispatcher } from "../../platform/http.ts";
 import type { Model } from "./choice.ts";
 
 export interface Transport {
@@ -11,9 +12,8 @@ const passedOn = ["accept", "content-type", "user-agent", "anthropic-version"];
 
 /** The key is added here, so no library ever holds it, and it follows no redirect. */
 export async function openTransport({ provider }: Model, key: string): Promise<Transport> {
-  // Node's own fetch ignores HTTPS_PROXY.
-  const { EnvHttpProxyAgent, fetch } = await import("undici");
-  const dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: maxReplyBytes });
+  const { fetch } = await import("undici");
+  const dispatcher = await openDispatcher({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: maxReplyBytes });
   const credential = provider === "openai" ? { authorization: `Bearer ${key}` } : { "x-api-key": key };
   return {
     async fetch(url, { method, body, signal, headers: given } = {}) {
