@@ -45,6 +45,10 @@ const Report = z.object({
   input_tokens: z.int(),
   candidates: z.array(Presented),
   dropped: z.partialRecord(z.enum(drops), z.int()),
+  /** Sources that the model would not read. They are not sent to it again unless `--session` names them. */
+  refused: z.array(z.object({ id: z.string(), reason: z.string() })).optional(),
+  /** Sources that were longer than half a request, so that only their most telling sections were read. */
+  shortened: z.array(z.string()).optional(),
   stopped_by: z.enum(["queue", "candidates", "tokens"]).optional(),
   would_send: z.array(z.object({ system: z.string(), user: z.string(), tokens: z.int() })).optional(),
   would_propose: z.array(Candidate.omit({ id: true, created: true, hash: true })).optional(),

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { beforeEach, expect, test, vi } from "vitest";
 import { claimsIn } from "../../src/curation/distilling/claims.ts";
-import { packRequests } from "../../src/curation/distilling/requests.ts";
+import { RequestQueue } from "../../src/curation/distilling/request-queue.ts";
 import { tokenCounter } from "../../src/text/tokens.ts";
 import { summaryFile } from "../support/chat-files.ts";
 import { codeRepository } from "../support/git.ts";
@@ -191,16 +191,12 @@ test("requests keep to both budgets, and hold no source twice", () => {
           details: {},
           text: one,
         }));
-        const requests = [
-          ...packRequests(sources, {
-            action: "reflect",
-            system: "Think.",
-            revisable: sources.slice(0, 2),
-            requestTokens,
-            runTokens: 6000,
-            count,
-          }),
-        ];
+        const packing = { action: "reflect", system: "Think.", revisable: sources.slice(0, 2), requestTokens, count };
+        const [queue, requests] = [new RequestQueue(sources, packing, 6000), []];
+        for (let request = queue.next(); request; request = queue.next()) {
+          requests.push(request);
+          queue.finish(request);
+        }
         const spent = requests.map(({ system, user }) => count(system) + count(user));
         expect(Math.max(...spent)).toBeLessThanOrEqual(requestTokens);
         expect(spent.reduce((a, b) => a + b)).toBeLessThanOrEqual(6000);

@@ -40,6 +40,11 @@ function renderReport(report: ThinkingReport): string {
       ? `Would read ${scope}. Nothing was sent or changed.`
       : done(`Read ${scope}, and proposed ${formatCount(candidates.length, "candidate")}`),
     dropped.length > 0 && dim(`  Left out: ${dropped.join(", ")}.`),
+    ...(report.refused ?? []).map(({ id, reason }) => `  Skipped ${cyan(id)}. ${printable(reason)}`),
+    report.shortened &&
+      dim(
+        `  Too long to send whole: ${report.shortened.join(", ")}. Raise llm.requestTokens, and name each with --session.`,
+      ),
     stopped_by && dim(`  ${stops[stopped_by]}`),
   ];
   return [

@@ -7,7 +7,7 @@ import { kindsOfAction, proposerOf } from "./drafts.ts";
 import { instructionsFor } from "./instructions.ts";
 import { materialFor, revisableFor } from "./material.ts";
 import { wasReadBy } from "./read-marks.ts";
-import { packRequests } from "./requests.ts";
+import { batchesOf, packRequest } from "./requests.ts";
 import type { Selection, Sources } from "./sources.ts";
 
 const [mostSources, mostClaims] = [50, 5];
@@ -30,14 +30,15 @@ export function promptFor(action: ThinkingAction, ledger: Ledger, all: Sources, 
   const unread = materialFor(action, all, selection).filter(
     (one) => selection.session || !(wasRead(one) || cited.has(one.id)),
   );
-  const [request] = packRequests(unread.slice(0, mostSources).map(all.read), {
+  const [batch = []] = batchesOf(action, unread.slice(0, mostSources).map(all.read));
+  const request = packRequest(batch, {
     ...limitsOf(config.llm),
     action,
     system: instructionsFor(action, mostClaims, "tool"),
     revisable: revisableFor(action, all),
     count: tokenCounter(tokenizer),
   });
-  return request
+  return request.sources.length > 0
     ? { text: `${request.system}\n\n${request.user}`, sources: request.sources.map(({ id }) => id) }
     : {
         text: `AMS has no new session to ${action === "distill" ? "distil" : "reflect on"}. Tell the user so.`,

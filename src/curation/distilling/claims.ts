@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { ThinkingAction } from "../../config/llm-config.ts";
 import { toType } from "../../text/item-types.ts";
 import { plainText } from "../../text/plain.ts";
+import { withoutPrivate } from "../../text/private.ts";
 import { findSecrets } from "../../text/secrets.ts";
 import { onOneLine } from "../../text/snippet.ts";
 import { withoutKey } from "../llm/key.ts";
@@ -12,7 +13,11 @@ import type { Source } from "./sources.ts";
 
 export type Fault = "malformed" | "unknown_kind" | "no_source" | "unknown_target" | "secret" | "known";
 
-const text = (max: number) => z.string().transform(plainText).pipe(z.string().trim().min(1).max(max));
+const text = (max: number) =>
+  z
+    .string()
+    .transform((written) => withoutPrivate(plainText(written)))
+    .pipe(z.string().trim().min(1).max(max));
 const line = (max: number) => text(max).transform(onOneLine);
 /** A slip in a detail costs only that detail. */
 const detail = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
@@ -30,14 +35,30 @@ const Claim = z.object({
   supersedes: detail(z.string().min(1)),
 });
 
-/** Models put thoughts, prose and code fences around their JSON. Undefined if there is no list of claims. */
+const thoughtsEnd = /<\/think(?:ing)?>/g;
+
+/**
+ * Models put thoughts, prose and code fences around their JSON, and draft answers in their thoughts. Where the chat
+ * template opens the thoughts, the reply only closes them. Undefined if there is no list of claims.
+ */
 export function claimsIn(reply: string): unknown[] | undefined {
-  const answer = reply.slice(reply.trimStart().startsWith("<think>") ? reply.indexOf("</think>") + 1 : 0);
-  const json = answer.slice(answer.search(/\{\s*"/));
+  const ends = Array.from(reply.matchAll(thoughtsEnd), ({ index }) => index).slice(-20);
+  const opensThoughts = /^\s*<think(ing)?>/.test(reply);
+  // A claim may itself quote the closing tag, so each is tried, and an answer must reach past the last.
+  for (const start of [...ends.toReversed(), ...(opensThoughts ? [] : [0])]) {
+    const claims = claimsFrom(reply, start, ends.at(-1) ?? 0);
+    if (claims) return claims;
+  }
+  return undefined;
+}
+
+function claimsFrom(reply: string, start: number, leastEnd: number): unknown[] | undefined {
+  const opening = reply.slice(start).search(/\{\s*"/);
   // The prose after it may have braces too.
-  for (const { index } of [...json.matchAll(/\}/g)].slice(-20).reverse()) {
+  const closings = opening < 0 ? [] : [...reply.matchAll(/\}/g)].filter(({ index }) => index > leastEnd);
+  for (const { index } of closings.slice(-20).reverse()) {
     try {
-      const { claims } = JSON.parse(json.slice(0, index + 1));
+      const { claims } = JSON.parse(reply.slice(start + opening, index + 1));
       return Array.isArray(claims) ? claims : undefined;
     } catch {}
   }

@@ -7,7 +7,12 @@ import type { ItemRecord } from "../../retrieval/item-record.ts";
 
 // What a model has read on this machine, so that no text is paid for twice. An item that changes is new again.
 
-export function wasReadBy(ledger: Ledger, action: ThinkingAction): (item: ItemRecord) => boolean {
+type Reading = ThinkingAction | ReturnType<typeof refusalOf>;
+
+/** What one model has refused is not sent to it again, and is still new to any other. */
+export const refusalOf = (action: ThinkingAction, model: string) => `${action} refused by ${model}` as const;
+
+export function wasReadBy(ledger: Ledger, action: Reading): (item: ItemRecord) => boolean {
   const sql = "SELECT item, version FROM read_by_model WHERE memory = ? AND action = ?";
   const versions = new Map(
     withState(ledger.home, (db) => statement<[string, string]>(db, sql).raw().all(memoryKeyOf(ledger), action)),
@@ -15,7 +20,7 @@ export function wasReadBy(ledger: Ledger, action: ThinkingAction): (item: ItemRe
   return ({ id, version }) => versions.get(id) === version;
 }
 
-export function markRead(ledger: Ledger, action: ThinkingAction, items: readonly ItemRecord[]): void {
+export function markRead(ledger: Ledger, action: Reading, items: readonly ItemRecord[]): void {
   const memory = memoryKeyOf(ledger);
   withState(ledger.home, (db) => {
     const insert = statement(db, "INSERT OR REPLACE INTO read_by_model VALUES (?, ?, ?, ?)");

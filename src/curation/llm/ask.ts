@@ -3,11 +3,11 @@ import { shortened } from "../../importing/chats/gists.ts";
 import { backOffMs } from "../../platform/debounce.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Monitor } from "../../platform/progress.ts";
-import { redact } from "../../text/secrets.ts";
+import { screen } from "../../text/screen.ts";
 import type { Limits, Model } from "./choice.ts";
 import { withoutKey } from "./key.ts";
 import { type Complete, type Prompt, protocols } from "./protocols.ts";
-import { cutShort, malformed, type Setback, setbackOf, tooSlow } from "./setbacks.ts";
+import { faultOf, malformed, type Setback, setbackOf, setbackOfUnreadable, tooSlow } from "./setbacks.ts";
 import { openTransport } from "./transport.ts";
 
 export interface Question<Answer> {
@@ -21,8 +21,16 @@ export interface Question<Answer> {
 
 const [firstWaitMs, longestWaitMs] = [500, 60_000];
 
+/** The model would not or could not take this prompt, and may take another. */
+export interface Rejection extends Pick<Setback, "blames" | "fitted"> {
+  readonly error: AmsError;
+}
+
 /** Tries again after whatever may pass, at most `limits.retries` times. */
-export async function ask<Answer>(question: Question<Answer>, monitor: Monitor): Promise<Answer> {
+export async function ask<Answer>(
+  question: Question<Answer>,
+  monitor: Monitor,
+): Promise<{ answer: Answer } | Rejection> {
   const { model, key, limits } = question;
   const transport = await openTransport(model, key);
   try {
@@ -30,7 +38,9 @@ export async function ask<Answer>(question: Question<Answer>, monitor: Monitor):
     for (let attempts = 1; ; attempts++) {
       const outcome = await attempt(complete, question, monitor.signal);
       monitor.signal?.throwIfAborted();
-      if ("answer" in outcome) return outcome.answer;
+      if ("answer" in outcome) return outcome;
+      const { blames, fitted } = outcome;
+      if (blames) return { blames, fitted, error: errorOf(outcome, question, attempts) };
       const waitMs = outcome.retryAfterMs ?? Math.min(longestWaitMs, backOffMs(firstWaitMs, attempts));
       if (!outcome.mayPass || attempts > limits.retries || waitMs > longestWaitMs)
         throw errorOf(outcome, question, attempts);
@@ -50,9 +60,11 @@ async function attempt<Answer>(
   const deadline = AbortSignal.timeout(Math.ceil(1000 * limits.timeoutSeconds));
   try {
     const reply = await complete(prompt, stop ? AbortSignal.any([stop, deadline]) : deadline);
-    const answer = reply && read(reply.text);
-    if (answer !== undefined) return { answer };
-    return reply?.wasCutShort ? cutShort : malformed;
+    if (!reply) return malformed;
+    const fault = faultOf(reply, prompt);
+    if (fault) return fault;
+    const answer = read(reply.text);
+    return answer === undefined ? setbackOfUnreadable(reply) : { answer };
   } catch (error) {
     return deadline.aborted ? tooSlow(limits.timeoutSeconds) : setbackOf(error);
   }
@@ -60,6 +72,6 @@ async function attempt<Answer>(
 
 function errorOf({ code, what, detail, fix }: Setback, { model, key }: Question<unknown>, attempts: number): AmsError {
   const tried = attempts > 1 ? `, in ${attempts} attempts` : "";
-  const said = detail ? `: ${shortened(redact(withoutKey(detail, key)).text, 200)}` : ".";
+  const said = detail ? `: ${shortened(screen(withoutKey(detail, key)).text, 200)}` : ".";
   return new AmsError(code, `The model ${model.name} at ${new URL(model.baseUrl).host} ${what}${tried}${said}`, fix);
 }

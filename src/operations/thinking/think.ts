@@ -6,10 +6,11 @@ import { checkClaim, claimsIn } from "../../curation/distilling/claims.ts";
 import { draftOf } from "../../curation/distilling/drafts.ts";
 import { instructionsFor } from "../../curation/distilling/instructions.ts";
 import { materialFor, revisableFor } from "../../curation/distilling/material.ts";
-import { markRead, wasReadBy } from "../../curation/distilling/read-marks.ts";
-import { packRequests } from "../../curation/distilling/requests.ts";
+import { markRead, refusalOf, wasReadBy } from "../../curation/distilling/read-marks.ts";
+import { RequestQueue } from "../../curation/distilling/request-queue.ts";
+import type { Request } from "../../curation/distilling/requests.ts";
 import { Sources } from "../../curation/distilling/sources.ts";
-import { ask } from "../../curation/llm/ask.ts";
+import { ask, type Rejection } from "../../curation/llm/ask.ts";
 import { chooseModel, limitsOf, type Model } from "../../curation/llm/choice.ts";
 import { keyIn, requireKey } from "../../curation/llm/key.ts";
 import { memoryKeyOf } from "../../importing/chats/cursors.ts";
@@ -117,7 +118,10 @@ class Run {
     const wanted = Math.min(claimsARequest, this.#most);
     const { sources, revisable } = await withSources(context, (all) => {
       const wasRead = wasReadBy(ledger, action);
-      const unread = materialFor(action, all, input).filter((item) => input.session || !wasRead(item));
+      const wasRefused = wasReadBy(ledger, refusalOf(action, model.name));
+      const unread = materialFor(action, all, input).filter(
+        (item) => input.session || !(wasRead(item) || wasRefused(item)),
+      );
       report.unread = unread.length;
       return { sources: unread.slice(0, mostUnread).map(all.read), revisable: revisableFor(action, all) };
     });
@@ -128,28 +132,51 @@ class Run {
     const system = instructionsFor(action, wanted, "json");
     const count = tokenCounter(context.settings.tokenizer);
     const summaries = revisable.filter(({ type }) => type === "entity_summary");
-    for (const request of packRequests(sources, { ...limits, action, system, revisable, count, key })) {
+    const queue = new RequestQueue(sources, { ...limits, action, system, revisable, count, key }, limits.runTokens);
+    for (let request = queue.next(); request; request = queue.next()) {
       // No answer is paid for that would find no place.
       if (placesInQueue(ledger) < wanted) return { ...report, stopped_by: "queue" };
       if (this.#most - report.candidates.length < wanted) return { ...report, stopped_by: "candidates" };
       report.would_send?.push({ system, user: request.user, tokens: request.tokens });
       if (!input.dry_run) {
-        const claims = await ask({ model, key, limits, prompt: request, read: claimsIn }, context.monitor).catch(
+        const outcome = await ask({ model, key, limits, prompt: request, read: claimsIn }, context.monitor).catch(
           this.#fail,
         );
-        const checked = claims.map((claim) =>
+        if (!("answer" in outcome)) {
+          this.#recover(queue, request, outcome, model);
+          continue;
+        }
+        const checked = outcome.answer.map((claim) =>
           checkClaim(claim, { action, request, summaries, model: model.name, key }),
         );
         this.#drop(checked.filter((one) => typeof one === "string"));
         await this.#offer(checked.flatMap((one) => (typeof one === "string" ? [] : draftOf(action, one))));
         markRead(ledger, action, request.sources); // last: a crash before it asks again, and loses nothing
       }
+      queue.finish(request);
       report.requests++;
       report.input_tokens += request.tokens;
+      if (request.shortened.length > 0) report.shortened = [...(report.shortened ?? []), ...request.shortened];
       report.read += request.sources.length;
       report.unread -= request.sources.length;
     }
     return report.unread > 0 ? { ...report, stopped_by: "tokens" } : report;
+  }
+
+  /** Goes on with smaller requests, until they fit or the source that is refused stands alone. */
+  #recover(queue: RequestQueue, request: Request, { blames, fitted, error }: Rejection, model: Model): void {
+    const report = this.#report;
+    report.requests++;
+    report.input_tokens += request.tokens;
+    if (blames === "size") {
+      if (!queue.shrink(Math.min(request.tokens, fitted ?? request.tokens))) this.#fail(error);
+      this.context.monitor.say?.(`${error.message} Sending less at a time. ${error.fix}`);
+    } else if (!queue.split(request)) {
+      markRead(this.ledger, refusalOf(this.action, model.name), request.sources);
+      queue.finish(request);
+      report.unread -= request.sources.length;
+      report.refused = [...(report.refused ?? []), ...request.sources.map(({ id }) => ({ id, reason: error.message }))];
+    }
   }
 
   async #offer(drafts: readonly Draft[]): Promise<void> {
