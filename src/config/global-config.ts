@@ -22,6 +22,12 @@ const Registration = z.looseObject({
     .describe("where `repo import` took it from"),
   locations: z.array(z.string()).optional().describe("the project folders that use it"),
   attached: z.array(name).optional().describe("repositories whose shared notes are searched with it"),
+  users: z
+    .record(name, name)
+    .optional()
+    .describe(
+      "by this machine's user, your name in it, where another person has the first; or the same name if you claimed it",
+    ),
   server: z
     .object({ url: z.string(), user: name, repository: z.string().optional() })
     .optional()

@@ -128,6 +128,12 @@ export function registrationOf(config: GlobalConfig, { name, root }: Repository)
   return registration;
 }
 
+/** Has this machine's user `asked` go by the name `user` in one repository. */
+export function setUserIn(config: GlobalConfig, repository: Repository, asked: string, user: string): void {
+  const registration = registrationOf(config, repository);
+  registration.users = { ...registration.users, [asked]: user };
+}
+
 /** A project is in one repository's `locations` at a time. */
 export function bindProject(home: string, config: GlobalConfig, repository: Repository, checkout: Checkout): void {
   const { mainFolder } = checkout;

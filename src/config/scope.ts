@@ -35,9 +35,10 @@ export function placeOfMemory(settings: Settings, asked: Asked = {}): MemoryPlac
     asked.repository === undefined
       ? repositoryFor(home, config, checkout)
       : findRepository(home, config, asked.repository);
-  const attachedNames = registrationsIn(config).get(repository.name)?.attached ?? [];
+  const { attached: attachedNames = [], users = {} } = registrationsIn(config).get(repository.name) ?? {};
   const attached = listRepositories(home, config).filter(({ name }) => attachedNames.includes(name));
-  const user = repository.server?.user ?? askedUser(settings, asked);
+  const named = askedUser(settings, asked);
+  const user = repository.server?.user ?? new Map(Object.entries(users)).get(named) ?? named;
   return { repository, attached, user: checkName("user", user) };
 }
 
@@ -84,7 +85,7 @@ function namedAcross(named: NamedProject, own: Repository, attached: readonly Re
   };
 }
 
-/** The default user. It differs between team mates, so their folders do not collide when they first sync. */
+/** The default user. Where team mates have the same, ledger/namesakes.ts tells them apart. */
 export function loginName(): string {
   try {
     const name = userInfo().username.replace(/[^\p{L}\p{N}._-]+/gu, "-");

@@ -17,8 +17,7 @@ import {
 } from "../config/projects.ts";
 import { unique } from "../platform/collections.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { plainText } from "../text/plain.ts";
-import { redact } from "../text/secrets.ts";
+import { screen } from "../text/screen.ts";
 import type { Ledger } from "./ledger.ts";
 import { newRecord, withAliases, withoutCheckout, withSources } from "./project-records.ts";
 
@@ -78,7 +77,7 @@ export async function registerLostProject(
   return toProject([record]);
 }
 
-const screenOf = (text: string) => redact(plainText(text)).text;
+const screenOf = (text: string) => screen(text).text;
 const aliasOfLost = (folder = "") => `path:${fingerprint(folder).slice(0, 16)}`;
 
 /** The ids under which chats with no folder are kept. */

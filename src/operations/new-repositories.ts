@@ -4,10 +4,11 @@ import * as z from "zod";
 import { type GlobalConfig, readGlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
 import { checkMemoryRemote } from "../config/memory-remote.ts";
 import { checkName } from "../config/names.ts";
-import { listRepositories, type Repository, registrationsIn } from "../config/repositories.ts";
-import { resolveScope } from "../config/scope.ts";
+import { listRepositories, type Repository, registrationsIn, setUserIn } from "../config/repositories.ts";
+import { askedUser, resolveScope } from "../config/scope.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
+import { Git } from "../platform/git.ts";
 import { absolutePath, shellWord } from "../platform/paths.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { Description, describe, name, requireFreeName } from "./repositories.ts";
@@ -19,6 +20,22 @@ function ledgerNamed({ settings, caller }: Context, config: GlobalConfig, reposi
     resolveScope({ ...settings, config, checkout: undefined }, { user: caller.user, repository }),
     settings.home,
   );
+}
+
+/** Gives the user another name in a repository where theirs is another person's. Returns the ledger to go on with. */
+async function avoidNamesake(ledger: Ledger, config: GlobalConfig, context: Context): Promise<Ledger> {
+  const { freeUserName } = await import("../ledger/namesakes.ts");
+  const { repository, user: taken } = ledger.scope;
+  const asked = askedUser(context.settings, context.caller);
+  if (registrationsIn(config).get(repository.name)?.users?.[asked]) return ledger;
+  const user = await freeUserName(new Git(ledger.root), ledger.home, taken, context.caller.user !== undefined);
+  if (user === taken) return ledger;
+  setUserIn(config, repository, asked, user);
+  context.monitor.say?.(
+    `${repository.name} already has a user named ${taken}, and git's user.email does not show that it is you, so there you are ${user}. ` +
+      `If it is you, run \`ams user use ${taken} --claim --repo ${repository.name}\`.`,
+  );
+  return ledgerNamed(context, config, repository.name);
 }
 
 function checkIndexDir({ name, indexDir }: Repository, all: readonly Repository[]): void {
@@ -55,7 +72,10 @@ export const repoAdd = defineOperation({
       config.repositories = { ...config.repositories, [name]: entry };
       const ledger = ledgerNamed(context, config, name);
       checkIndexDir(ledger.scope.repository, listRepositories(home, config));
-      return { ledger, created: (await createOrAdopt(ledger, context.monitor)) === "created" };
+      const created = (await createOrAdopt(ledger, context.monitor)) === "created";
+      // A clone that was made by hand has its users already.
+      if (!created) await avoidNamesake(ledger, config, context);
+      return { ledger, created };
     });
     const outcome = created
       ? await offerGitHub(ledger, context, github)
@@ -134,11 +154,15 @@ export const repoImport = defineOperation({
     if (dry_run) return answer;
 
     if (step === "clone") await cloneInto(root, url, context.monitor.signal);
-    const ledger = await updateGlobalConfig(home, register);
+    const ledger = await updateGlobalConfig(home, async (config) => {
+      const isNew = !registrationsIn(config).has(name);
+      const cloned = register(config);
+      return isNew || step === "clone" ? avoidNamesake(cloned, config, context) : cloned;
+    });
     if (step === "set_remote") await setRemote(ledger, url);
     const { refusal } = ledger.scope.charter;
     if (refusal) context.monitor.say?.(`${refusal.message} ${refusal.fix}`);
     else await ledger.holding("files", () => takeOwnership(ledger));
-    return answer;
+    return { ...answer, user: ledger.scope.user };
   },
 });

@@ -34,7 +34,7 @@ import { teamOperations } from "./team.ts";
 import { thinkingOperations } from "./thinking.ts";
 import { tidyingOperations } from "./tidying.ts";
 import { usage, usageNotice } from "./usage.ts";
-import { userCurrent, userUse } from "./users.ts";
+import { userCurrent, userRename, userUse } from "./users.ts";
 import { viewingOperations } from "./viewing.ts";
 import { vouchingOperations } from "./vouching.ts";
 import { web } from "./web.ts";
@@ -117,6 +117,7 @@ export const operations = {
   repoDetach,
   repoPolicy,
   userUse,
+  userRename,
   userCurrent,
   backup,
   backupRestore,

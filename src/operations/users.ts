@@ -1,15 +1,16 @@
 import * as z from "zod";
 import { setProjectUser, updateGlobalConfig } from "../config/global-config.ts";
 import { checkName } from "../config/names.ts";
-import { projectUserOf } from "../config/repositories.ts";
-import { loginName } from "../config/scope.ts";
+import { projectUserOf, setUserIn } from "../config/repositories.ts";
+import { askedUser, loginName, placeOfMemory } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
+import { Ledger } from "../ledger/ledger.ts";
 import { defineOperation } from "./operation.ts";
-import { text } from "./schemas.ts";
+import { flag, text } from "./schemas.ts";
 
 const User = z.object({
   user: z.string(),
-  source: z.enum(["flag", "environment", "project", "configuration", "login"]),
+  source: z.enum(["flag", "environment", "project", "configuration", "login", "repository"]),
 });
 
 export async function setActiveUser({ home, checkout }: Settings, name: string): Promise<string> {
@@ -26,12 +27,46 @@ export const userUse = defineOperation({
   command: "user use <name>",
   surfaces: ["cli"],
   effect: "write",
-  input: z.strictObject({ name: text(200).describe("the user's name") }),
-  output: User,
-  run: async ({ name }, { settings }) => ({
-    user: await setActiveUser(settings, name),
-    source: "configuration" as const,
+  input: z.strictObject({
+    name: text(200).describe("the user's name"),
+    claim: flag("the repository's folder of that name is yours, though git's e-mail address does not show it"),
   }),
+  output: User,
+  async run({ name, claim }, { settings, caller }) {
+    const { repository } = placeOfMemory(settings, { repository: caller.repository, user: name });
+    await setActiveUser(settings, name);
+    if (claim) await updateGlobalConfig(settings.home, (config) => setUserIn(config, repository, name, name));
+    return { user: name, source: "configuration" as const };
+  },
+});
+
+export const userRename = defineOperation({
+  name: "user_rename",
+  summary: "Rename your folder in this repository, before it is first synced",
+  command: "user rename <name>",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({ name: text(200).describe("your new name there") }),
+  output: User,
+  async run({ name }, context) {
+    const { openLedger, reportWrite } = await import("./open-ledger.ts");
+    const { renameUser } = await import("../ledger/namesakes.ts");
+    const { settings, caller, scope } = context;
+    const ledger = await openLedger(context, scope);
+    await ledger.holding("files", async () => {
+      await renameUser(ledger, checkName("user", name));
+      await updateGlobalConfig(settings.home, (config) =>
+        setUserIn(config, scope.repository, askedUser(settings, caller), name),
+      );
+    });
+    reportWrite(
+      context,
+      new Ledger({ ...scope, user: name }, settings.home),
+      `Rename ${scope.user} to ${name}`,
+      ledger.changed,
+    );
+    return { user: name, source: "repository" as const };
+  },
 });
 
 export const userCurrent = defineOperation({
@@ -42,7 +77,11 @@ export const userCurrent = defineOperation({
   effect: "read",
   input: z.strictObject({}),
   output: User,
-  async run(_input, { settings: { home, user, config, checkout }, caller }): Promise<z.output<typeof User>> {
+  async run(_input, { settings, caller }): Promise<z.output<typeof User>> {
+    const { home, user, config, checkout } = settings;
+    const place = placeOfMemory(settings, caller);
+    if (!place.repository.server && place.user !== askedUser(settings, caller))
+      return { user: place.user, source: "repository" };
     if (caller.user !== undefined) return { user: checkName("user", caller.user), source: "flag" };
     if (user === undefined) return { user: loginName(), source: "login" };
     if (checkout && user === projectUserOf(home, config, checkout)) return { user, source: "project" };

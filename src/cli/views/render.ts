@@ -124,6 +124,7 @@ const views: { [Key in Viewed]: View<OutputOf<Key>> } = {
   repoDetach: repositories.renderAttached,
   repoPolicy: repositories.renderPolicy,
   userUse: ({ user }) => done(`The memory user is now ${bold(user)}`),
+  userRename: ({ user }) => done(`In this repository you are now ${bold(user)}`),
   userCurrent: ({ user, source }) => `${bold(user)} ${dim(`(from the ${source})`)}`,
   backup: renderBackup,
   backupRestore: renderRestoration,

@@ -6,6 +6,7 @@ import { startDaemon } from "../../client/lifecycle.ts";
 import { readStatus } from "../../client/status.ts";
 import { readGlobalConfig, updateGlobalConfig } from "../../config/global-config.ts";
 import { projectUserOf } from "../../config/repositories.ts";
+import { askedUser } from "../../config/scope.ts";
 import { unique } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { clientsNamed, isComplete, withoutHooksAfter } from "../agent-choice.ts";
@@ -36,6 +37,7 @@ export async function runSetup(input: SetupInput, given: Context) {
   const namedProjects = input.project?.map((name) => checkoutNamed(name, given.settings));
   await userFor(forMachine(given));
   const { user, repository } = forMachine(given).scope;
+  const machineUser = askedUser(forMachine(given).settings, given.caller);
 
   const { home, config } = given.settings;
   const earlier = config.setup?.agents ?? [];
@@ -46,7 +48,7 @@ export async function runSetup(input: SetupInput, given: Context) {
     // A client's hook has neither this command's flags nor its variables.
     Object.assign(latest, { everyProject: true, activeRepository: repository.name });
     // A token's user is not the user of this machine's own repositories.
-    if (!repository.server) latest.activeUser = user;
+    if (!repository.server) latest.activeUser = machineUser;
     latest.setup = { agents: unique([...earlier, ...chosen.map(({ name }) => name)]), withoutHooks };
   });
   const context = forMachine(given);

@@ -1,0 +1,109 @@
+import { existsSync, renameSync } from "node:fs";
+import { readGlobalConfig } from "../config/global-config.ts";
+import { namePattern } from "../config/names.ts";
+import { repoFileName } from "../config/repo-file.ts";
+import { registrationsIn } from "../config/repositories.ts";
+import { loginName } from "../config/scope.ts";
+import { AmsError } from "../platform/errors.ts";
+import { Git } from "../platform/git.ts";
+import { fingerprint } from "../platform/hash.ts";
+import { machineId } from "../platform/state.ts";
+import { charterAt } from "./git/memory-tree.ts";
+import { userFolder } from "./layout.ts";
+import type { Ledger } from "./ledger.ts";
+import { editRepoFile, isOwned } from "./repository.ts";
+
+// Two people may have one user name. git's e-mail address tells them apart, and is in every commit already.
+
+/** Logins that a system image chooses, and so say nothing of the person. */
+const stockLogins = new Set(
+  `root admin administrator user ubuntu debian centos fedora rocky almalinux alpine kali pi core ec2-user azureuser
+   opc cloud-user cloudshell vagrant docker node vscode codespace coder gitpod runner jovyan dev developer`.split(
+    /\s+/,
+  ),
+);
+
+const isStock = (user: string) => stockLogins.has(user.toLowerCase());
+const realAddress = (address = "") =>
+  address && !address.endsWith("@ams.invalid") ? address.toLowerCase() : undefined;
+
+async function ownAddress(git: Git): Promise<string | undefined> {
+  return realAddress(process.env.GIT_AUTHOR_EMAIL || (await git.config()).get("user.email"));
+}
+
+async function hasUser(git: Git, commit: string, user: string): Promise<boolean> {
+  return Object.hasOwn((await charterAt(git, commit)).file?.users ?? {}, user);
+}
+
+/** Those who wrote in the user's folder, or else entered the user. */
+async function addressesOf(git: Git, commit: string, user: string): Promise<string[]> {
+  const authors = (...filter: string[]) => git.list(["log", "-z", "--no-merges", "--format=%ae", commit, ...filter]);
+  const wrote = await authors("--", userFolder(user));
+  const all = wrote.length > 0 ? wrote : await authors(`-S"${userFolder(user)}"`, "--", repoFileName);
+  return all.flatMap((address) => realAddress(address) ?? []);
+}
+
+/** Whether the folder of `user` at `commit` may be another person's. With no address to go by, only a stock login may. */
+async function isAnothers(git: Git, commit: string, user: string): Promise<boolean> {
+  if (!(await hasUser(git, commit, user))) return false;
+  const [own, theirs] = [await ownAddress(git), await addressesOf(git, commit, user)];
+  if (own && theirs.length > 0) return !theirs.includes(own);
+  return isStock(user) && user === loginName() && !process.env.AMS_USER;
+}
+
+/** The name to use in a repository that was just cloned. It is the same on each machine that has the person's address. */
+export async function freeUserName(git: Git, home: string, user: string, wasGiven: boolean): Promise<string> {
+  if (!(await git.hasCommit()) || !(await isAnothers(git, "HEAD", user))) return user;
+  const address = await ownAddress(git);
+  // One person may commit under two addresses, and says so by giving their name.
+  if (wasGiven && !(isStock(user) && address && (await addressesOf(git, "HEAD", user)).length > 0)) return user;
+  const readable = `${user}-${address?.split("@")[0]}`;
+  if (address && namePattern.test(readable) && !(await isAnothers(git, "HEAD", readable))) return readable;
+  return `${user.slice(0, 50)}-${fingerprint(address ?? machineId(home)).slice(0, 6)}`;
+}
+
+/** Whether the folder of `user` has been exchanged with the remote whose newest commit is `tip`. */
+async function isUserSynced(git: Git, tip: string, user: string): Promise<boolean> {
+  const { ok, text: base } = await git.attempt(["merge-base", "HEAD", tip]);
+  return ok && hasUser(git, base, user);
+}
+
+/** Stops a sync that would merge this user's folder with that of another person who has the name. */
+export async function requireOwnUser({ home, scope }: Ledger, git: Git, tip: string): Promise<void> {
+  const { user, repository } = scope;
+  const isClaimed = registrationsIn(readGlobalConfig(home)).get(repository.name)?.users?.[user] === user;
+  if (isClaimed || (await isUserSynced(git, tip, user)) || !(await isAnothers(git, tip, user))) return;
+  throw new AmsError(
+    "SYNC_FAILED",
+    `The remote already has a user named ${user}, and git's user.email does not show that it is you. Nothing was exchanged.`,
+    `If that is someone else, run \`ams user rename NAME --repo ${repository.name}\`. If it is you, run \`ams user use ${user} --claim --repo ${repository.name}\`. Then sync again.`,
+  );
+}
+
+/** Moves the user's folder. The caller holds the `files` lock. */
+export async function renameUser(ledger: Ledger, name: string): Promise<void> {
+  const { user } = ledger.scope;
+  const git = new Git(ledger.root);
+  const folderOf = (one: string) => ledger.absolute(`users/${one}`);
+  ledger.requireWritable();
+  const tips = git.exists ? (await git.run(["rev-parse", "--remotes=origin"])).split("\n").filter(Boolean) : [];
+  for (const tip of tips) {
+    if (await isUserSynced(git, tip, user))
+      throw new AmsError(
+        "INVALID_INPUT",
+        `The folder of ${user} has been synced, so other machines may be using it.`,
+        `Start a folder of your own with \`ams user use ${name}\`.`,
+      );
+    if (await hasUser(git, tip, name)) throw nameTaken(name);
+  }
+  if (existsSync(folderOf(name))) throw nameTaken(name);
+  if (existsSync(folderOf(user))) renameSync(folderOf(user), folderOf(name));
+  if (!isOwned(ledger.scope)) return;
+  await editRepoFile(ledger, ({ users: { [user]: entry, ...others }, ...file }) => ({
+    ...file,
+    users: { ...others, [name]: { role: "member", ...entry, memoryDir: userFolder(name) } },
+  }));
+}
+
+const nameTaken = (name: string) =>
+  new AmsError("INVALID_INPUT", `The repository already has a user named ${name}.`, "Choose another name.");

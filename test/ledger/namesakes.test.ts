@@ -1,0 +1,60 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { bareRemote, git } from "../support/git.ts";
+import { Sandbox } from "../support/sandbox.ts";
+
+vi.mock("node:os", async (original) => ({ ...(await original()), userInfo: () => ({ username: "ubuntu" }) }));
+afterEach(() => vi.unstubAllEnvs());
+
+/** A machine whose login is `ubuntu`. Its address holds until the next machine is made. */
+function machineOf(address) {
+  vi.stubEnv("GIT_AUTHOR_EMAIL", address);
+  return new Sandbox({}, { AMS_USER: undefined });
+}
+
+async function remoteOf(address) {
+  const [box, remote] = [machineOf(address), bareRemote()];
+  await box.learn("Walrus.");
+  await box.run("sync", { remote, pull: true, push: true });
+  return remote;
+}
+
+const team = { repository: "team" };
+
+test("a second person gets a folder of their own, the same on each of their machines", async () => {
+  const url = await remoteOf("first@example.invalid");
+  const second = machineOf("second@example.invalid");
+  expect(await second.run("repoImport", { name: "team", url })).toMatchObject({ user: "ubuntu-second" });
+  expect(await second.paths("walrus", {}, team)).toEqual([]);
+  expect((await second.run("userCurrent")).user, "other repositories keep their folder").toBe("ubuntu");
+  await second.learn("Narwhal.", {}, team);
+  await second.run("sync", {}, team);
+  for (const [name, word] of [
+    ["second", "narwhal"],
+    ["First", "walrus"],
+  ]) {
+    const box = machineOf(`${name}@example.invalid`);
+    await box.run("repoImport", { name: "team", url });
+    expect(await box.paths(word, {}, team)).toEqual(["facts.md"]);
+  }
+});
+
+test("with no address, a stock login is another person's until it is named or claimed", async () => {
+  const url = await remoteOf(undefined);
+  const [unnamed, named] = [machineOf(undefined), machineOf(undefined)];
+  expect((await unnamed.run("repoImport", { name: "team", url })).user).toMatch(/^ubuntu-\w{6}$/);
+  await unnamed.run("userUse", { name: "ubuntu", claim: true }, team);
+  await named.run("repoImport", { name: "team", url }, { user: "ubuntu" });
+  for (const box of [unnamed, named]) expect(await box.paths("walrus", {}, team)).toEqual(["facts.md"]);
+});
+
+test("a memory that was begun apart is not merged into a namesake's folder", async () => {
+  const remote = await remoteOf("first@example.invalid");
+  const second = machineOf("second@example.invalid");
+  await second.learn("Narwhal.");
+  await expect(second.run("sync", { remote, pull: true, push: true })).rejects.toThrow("already has a user named");
+  await second.run("userRename", { name: "second" });
+  await second.run("sync");
+  expect([await second.paths("walrus"), await second.paths("narwhal")]).toEqual([[], ["facts.md"]]);
+  expect(git(remote, "show", "main:users/ubuntu/memory/facts.md")).not.toContain("Narwhal");
+  await expect(second.run("userRename", { name: "third" })).rejects.toThrow("has been synced");
+});
