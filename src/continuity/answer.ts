@@ -1,3 +1,4 @@
+import { cutMiddle } from "../agents/transcripts/cleaning.ts";
 import { TurnList } from "../agents/transcripts/turn-list.ts";
 import { readGlobalConfig } from "../config/global-config.ts";
 import { ignoredPathsOf } from "../importing/chats/destinations.ts";
@@ -25,6 +26,9 @@ export interface HookSources {
   /** Brings those of the user's other machines. */
   fetchHandoffs?(): Promise<void>;
 }
+
+/** History keeps more of a prompt than recall needs, or has time to screen. */
+const maxPromptBytes = 16_000;
 
 /** What a hook injects: a brief if its chat has had none, and whatever is clearly relevant to a prompt or a failure. */
 export async function answerHook(site: Site, sources: HookSources, question: Question): Promise<Answer> {
@@ -54,7 +58,9 @@ export async function answerHook(site: Site, sources: HookSources, question: Que
       : undefined;
   if (!greets && !occasion) return {};
   const wanted = { wantsPinned: greets, wasCompacted: live.origin === "compact", occasion, given: [...given] };
-  const { pinned = [], recalled = [] } = (await sources.recollect(wanted).catch(withoutServer)) ?? {};
+  // A second wait for it would put that hand-off at risk.
+  const recollection = missed && offer ? undefined : await sources.recollect(wanted).catch(withoutServer);
+  const { pinned = [], recalled = [] } = recollection ?? {};
   if (!greets && recalled.length === 0) return { missed };
 
   const id = randomId();
@@ -93,13 +99,12 @@ async function offerFor(
 
 /** The prompt or the failure as an import would keep it: within its bounds, the capture policy and the secret scan. */
 function triggerOf({ ledger, settings, checkout }: Site, { moment, text = "", call, folder }: Question) {
-  const list = new TurnList();
-  if (moment === "prompt") list.prompt(text);
+  const [list, { allowedSecrets }] = [new TurnList(), ledger.scope];
+  if (moment === "prompt") list.prompt(cutMiddle(text, maxPromptBytes, allowedSecrets));
   else if (call) {
     list.call(0, call.name, call.input);
     list.result(0, text);
   }
-  const { allowedSecrets } = ledger.scope;
   const policy = { allowedSecrets, root: checkout.folder, mainRoot: checkout.mainFolder, folder };
   const ignorePaths = ignoredPathsOf(readGlobalConfig(settings.home), checkout);
   return capture(list.turns, { ...policy, ignorePaths }).find(({ kind }) => kind === moment)?.text;
