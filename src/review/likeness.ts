@@ -5,6 +5,7 @@ import { usableManifest } from "../indexing/refresh.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { encoderOf } from "../retrieval/query-vector.ts";
 import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../text/rewording.ts";
+import { choosesOtherwise, isSubstitution, type Wording, wordingOf } from "./wording.ts";
 
 export const relations = ["duplicate", "may_conflict", "related"] as const;
 
@@ -14,16 +15,17 @@ export interface Likeness {
   readonly score: number;
 }
 
-/** In meaning, where 0 is unrelated and 1 the same text. One changed word may be the point, so it needs the most. */
-const [sameSubject, sameMeaning, sameDespiteOneWord] = [0.45, 0.85, 0.96];
+/** In meaning, where 0 is unrelated and 1 the same text. */
+const [sameSubject, sameQuestion, sameMeaning] = [0.45, 0.7, 0.85];
 /** In terms that both have. */
-const [sharesWords, sharesMostWords] = [0.28, 0.5];
+const [sharesWords, sharesManyWords, sharesMostWords] = [0.28, 0.35, 0.5];
 /** Two statements that share only this are about nothing in common. */
 const idleTerms = new Set(["us", "use", "用"]);
 
 /** Compares statements by their words, and by meaning if asked to and a model is on this machine. */
 export class Comparer {
   readonly #gists = new Map<string, Gist>();
+  readonly #wordings = new Map<string, Wording>();
   readonly #vectors = new Map<string, Vector>();
   #model: Promise<{ manifest: Manifest; encoder: Encoder } | undefined> | undefined;
 
@@ -67,9 +69,18 @@ export class Comparer {
     const { ofBoth, shared } = overlapOf(first, second);
     const [added, dropped] = [first.terms.size - shared.length, second.terms.size - shared.length];
     const agree = mayAgree(first, second);
-    const meansTheSame = agree && (meaning ?? 0) >= (added === 1 && dropped === 1 ? sameDespiteOneWord : sameMeaning);
     const score = meaning === undefined ? ofBoth : (ofBoth + Math.max(0, meaning)) / 2;
-    if (a === b || meansTheSame || isRewording(first, second)) return { relation: "duplicate", score };
+    if (a === b) return { relation: "duplicate", score };
+    const seemsTheSame = (agree && (meaning ?? 0) >= sameMeaning) || isRewording(first, second);
+    const isClose = seemsTheSame || ofBoth >= sharesMostWords || (meaning ?? 0) >= sameQuestion;
+    if (isClose || ofBoth >= sharesManyWords) {
+      const [one, other] = [this.#wordingOf(a), this.#wordingOf(b)];
+      // Two ways of selecting take many words of their own, and so leave fewer to share.
+      const bothSelect = one.qualifiers !== "" && other.qualifiers !== "";
+      if ((isClose || bothSelect) && choosesOtherwise(one, other)) return { relation: "may_conflict", score };
+      if (seemsTheSame || isRewording(one.gist, other.gist))
+        return { relation: isSubstitution(one, other) ? "may_conflict" : "duplicate", score };
+    }
     // A word in common is no subject in common, if the model says otherwise.
     const isNear =
       meaning === undefined
@@ -78,6 +89,12 @@ export class Comparer {
     if (!isNear) return { relation: undefined, score };
     const differs = !agree || (added > 0 && dropped > 0 && added + dropped <= 3);
     return { relation: differs && ofBoth >= sharesMostWords ? "may_conflict" : "related", score };
+  }
+
+  #wordingOf(text: string): Wording {
+    const wording = this.#wordings.get(text) ?? wordingOf(text);
+    this.#wordings.set(text, wording);
+    return wording;
   }
 
   gistOf(text: string): Gist {

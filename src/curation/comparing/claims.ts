@@ -1,6 +1,6 @@
+import { type Alternative, alternatives, settingOf } from "../../review/alternatives.ts";
 import { gistOf } from "../../text/rewording.ts";
 import { fold } from "../../text/terms.ts";
-import { type Alternative, alternatives, settingOf } from "./alternatives.ts";
 import { splitQuantities } from "./quantities.ts";
 
 /** A sentence as what it is about, and what it says of that. */

@@ -1,11 +1,12 @@
 import { compareText } from "../../platform/collections.ts";
 import type { ItemRecord } from "../../retrieval/item-record.ts";
 import type { Memory } from "../../retrieval/memory.ts";
+import { alternatives, settingOf } from "../../review/alternatives.ts";
+import { choosesOtherwise, wordingOf } from "../../review/wording.ts";
 import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../../text/rewording.ts";
 import { fold } from "../../text/terms.ts";
 import { bodyOf } from "../item-text.ts";
 import { areSeenTogether, lastMomentOf } from "../standing-items.ts";
-import { alternatives, settingOf } from "./alternatives.ts";
 import { denies } from "./claims.ts";
 import { closePairs } from "./close-pairs.ts";
 import { clustersOf } from "./clusters.ts";
@@ -87,8 +88,8 @@ function saysTheSame(a: Entry, b: Entry, terms: number, meansTheSame: boolean): 
   if (lacks(a, b) && lacks(b, a)) return false;
   const { shared } = overlapOf(a.gist, b.gist);
   const isOneSwap = [a, b].every(({ gist }) => gist.terms.size === shared.length + 1);
-  if (isOneSwap) return terms >= 15;
-  return meansTheSame || isRewording(a.gist, b.gist);
+  const seemsTheSame = isOneSwap ? terms >= 15 : meansTheSame || isRewording(a.gist, b.gist);
+  return seemsTheSame && !choosesOtherwise(wordingOf(a.text), wordingOf(b.text));
 }
 
 const name = /`[^`\n]+`|\b\w+(?:[_./]\w+)+|\b[a-z]+[A-Z\d]\w*|(?<=[a-z,] )[A-Z]\w+/g;

@@ -1,6 +1,6 @@
+import { settingOf } from "../../review/alternatives.ts";
 import { gistOf } from "../../text/rewording.ts";
 import { fold } from "../../text/terms.ts";
-import { settingOf } from "./alternatives.ts";
 
 /** A text, and the title and headings that it stands under. */
 export interface Headed {
