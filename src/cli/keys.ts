@@ -2,20 +2,29 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { decodeText } from "../text/decode.ts";
 import { ask } from "./caller.ts";
 
-/** Keys that were typed ahead of their question. */
-const typedAhead: string[] = [];
+/** Long enough for the terminal to hand over what it has kept. */
+const discardMs = 30;
 
-/** Waits for one of `keys`. Ctrl-C, Ctrl-D, Escape and the end of input give `q`. */
+/** Drops the keys that were pressed while the last one was carried out, so that none decides what is still unseen. */
+export async function discardKeys(): Promise<void> {
+  const { stdin } = process;
+  const drop = () => {};
+  stdin.setRawMode(true).on("data", drop).resume();
+  await setTimeout(discardMs);
+  await setImmediate(); // on a busy machine, the timer may be due before the input is read
+  stdin.off("data", drop).pause().setRawMode(false);
+}
+
+/** Waits for one of `keys`. Ctrl-C, Ctrl-D, Escape and the end of input give `q`. A key that repeats counts once. */
 export async function readKey(prompt: string, keys: string): Promise<string> {
   for (;;) {
-    if (typedAhead.length === 0) typedAhead.push(...(await readBurst(prompt)));
-    else process.stdout.write(prompt);
+    const typed = [...(await readBurst(prompt))];
     // Anything else among them means a word or a paste, which decides nothing.
-    if (typedAhead.every((key) => `${keys}q`.includes(key))) return typedAhead.shift() ?? "q";
-    typedAhead.length = 0;
+    if (typed.every((key) => key === typed[0] && `${keys}q`.includes(key))) return typed[0] ?? "q";
   }
 }
 

@@ -4,7 +4,7 @@ import { approve, reopen, review } from "../operations/review.ts";
 import { toAmsError } from "../platform/errors.ts";
 import { answer } from "./answer.ts";
 import { formatCount, printable } from "./format.ts";
-import { editText, readKey } from "./keys.ts";
+import { discardKeys, editText, readKey } from "./keys.ts";
 import { renderError } from "./views/render.ts";
 import { type Candidate, renderCandidate, renderDecision, renderQueue, renderReopened } from "./views/review.ts";
 import { bold, dim } from "./views/style.ts";
@@ -19,33 +19,40 @@ const steps = { review, approve, reopen };
 const perform = <Key extends keyof typeof steps>(key: Key, input: unknown, context: Context) =>
   answer({ key, operation: steps[key] }, input, context) as Promise<OutputOf<Key>>;
 
+/** One of this queue's own decisions, and the candidates that had been left for later by then. */
+interface Decided {
+  readonly id: string;
+  readonly at: string;
+  readonly left: string[];
+}
+
 /** A key press a candidate. The queue is read again after each, since a decision changes what the next resembles. */
 export async function runQueue(
   input: Record<string, unknown>,
   context: Context,
   commit: () => Promise<void>,
 ): Promise<void> {
-  const { limit = Number.POSITIVE_INFINITY, offset = 0 } = input as { limit?: number; offset?: number };
-  const decided: { id: string; left: number }[] = [];
-  let left = 0;
+  const { limit = Number.POSITIVE_INFINITY } = input as { limit?: number };
+  const decided: Decided[] = [];
+  let left: string[] = [];
   let committing = Promise.resolve();
-  while (decided.length + left < Math.max(1, limit)) {
-    const queue = await perform("review", { ...input, limit: Math.min(1, limit), offset: offset + left }, context);
+  for (let turn = 0; decided.length + left.length < Math.max(1, limit); turn++) {
+    const except = left.length > 0 ? left : undefined;
+    const queue = await perform("review", { ...input, limit: Math.min(1, limit), except }, context);
     const [candidate] = queue.candidates;
+    const passed = decided.length + left.length;
     if (!candidate) {
-      if (decided.length + left === 0) print(renderQueue(queue));
+      if (passed === 0) print(renderQueue(queue));
       break;
     }
-    print(`\n${renderCandidate(candidate, `${decided.length + left + 1}/${decided.length + queue.pending}`)}\n`);
+    if (turn > 0) await discardKeys();
+    print(`\n${renderCandidate(candidate, `${passed + 1}/${decided.length + queue.pending}`)}\n`);
     const outcome = await decideOn(candidate, context, decided.length > 0);
     if (outcome === "quit") break;
-    if (outcome === "later") left++;
-    if (outcome === "decided") decided.push({ id: candidate.id, left });
+    if (outcome === "later") left = [...left, candidate.id];
+    if (typeof outcome === "object") decided.push({ id: candidate.id, at: outcome.at, left });
     const undone = outcome === "undo" && decided.pop();
-    if (undone) {
-      print(renderReopened(await perform("reopen", { id: undone.id }, context)));
-      left = undone.left;
-    }
+    if (undone && (await takeBack(undone, context))) left = undone.left;
     committing = committing.then(commit);
   }
   await committing;
@@ -53,20 +60,33 @@ export async function runQueue(
     print(dim(`\n${formatCount(decided.length, "candidate")} decided. \`ams reopen ID\` takes one back.`));
 }
 
+async function takeBack({ id, at }: Decided, context: Context): Promise<boolean> {
+  try {
+    print(renderReopened(await perform("reopen", { id, at }, context)));
+    return true;
+  } catch (error) {
+    print(renderError(toAmsError(error)));
+    return false;
+  }
+}
+
+/** `stale` if it was changed or decided elsewhere meanwhile. */
 async function decideOn(
   { id, hash, content, similar }: Candidate,
   context: Context,
   canUndo: boolean,
-): Promise<"decided" | "later" | "undo" | "quit"> {
+): Promise<{ at: string } | "stale" | "later" | "undo" | "quit"> {
   const numbers = similar.map((_, index) => index + 1);
   const words = ["approve", "edit", "skip", "never", "later", ...(canUndo ? ["undo"] : []), "quit"];
   const choices = words.map((word) => `[${bold(word.slice(0, 1))}]${word.slice(1)}`);
   if (numbers.length > 0) choices.splice(2, 0, `[${bold(numbers.join("/"))}] replace that`);
+  let draft = content;
   for (;;) {
     const key = await readKey(`  ${choices.join(" ")}\n`, [...words.map((word) => word[0]), ...numbers].join(""));
     if (key in exitsByKey) return exitsByKey[key as keyof typeof exitsByKey];
-    const edited = key === "e" ? await editText(content) : undefined;
+    const edited = key === "e" ? await editText(draft) : undefined;
     if (key === "e" && edited === undefined) continue;
+    draft = edited ?? draft;
     const replaced = similar[Number(key) - 1];
     if (replaced?.partial) {
       const question = `  That supersedes all of ${printable(replaced.path)}, not only the part shown. [y]es [n]o\n`;
@@ -74,14 +94,13 @@ async function decideOn(
     }
     const decision = verdictsByKey[key as keyof typeof verdictsByKey];
     try {
-      print(
-        renderDecision(
-          await perform("approve", { id, hash, decision, content: edited, supersedes: replaced?.id }, context),
-        ),
-      );
-      return "decided";
-    } catch (error) {
-      print(renderError(toAmsError(error)));
+      const made = await perform("approve", { id, hash, decision, content: edited, supersedes: replaced?.id }, context);
+      print(renderDecision(made));
+      return made.repeated ? "stale" : made;
+    } catch (thrown) {
+      const error = toAmsError(thrown);
+      print(renderError(error));
+      if (["ALREADY_DECIDED", "CANDIDATE_CHANGED"].includes(error.code)) return "stale";
     }
   }
 }

@@ -62,7 +62,6 @@ export const authorityRules: Readonly<Record<string, Rule>> = {
   index_resume: "anyone",
   daemon_install: "anyone",
   daemon_uninstall: "anyone",
-  project_install_agent: "anyone",
   project_uninstall_agent: "anyone",
   skills_notify: "anyone",
   skills_diff: "anyone",
@@ -115,6 +114,7 @@ export const authorityRules: Readonly<Record<string, Rule>> = {
   setup: changesMemory,
   project_init: changesMemory,
   project_start: changesMemory,
+  project_install_agent: (input, context) => !input.print && changesMemory(input, context),
   project_purge: ({ yes }) => yes === true,
   backup_restore: ({ yes }) => yes === true,
   forget: (input, context) => erasesText(input) || isAnotherUser(context),
@@ -140,7 +140,7 @@ export function refuseAgent(operation: Operation, command: string, input: Input,
     : "That changes a policy, or what other people or projects are told";
   throw new AmsError(
     "PERSON_REQUIRED",
-    `${reason}, so it takes a person and not an agent.`,
+    `${reason}, so it takes a person at the command line and not an agent.`,
     `Ask the user to run \`ams ${command}\` with these arguments in their own terminal.`,
   );
 }

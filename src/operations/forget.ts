@@ -54,6 +54,7 @@ export const forget = defineOperation({
       );
     const { openLedger, withDesk, planForgetItem, planForgetText, applyErasure, commitsHolding } = await load();
     const { eraseCopies } = await import("../continuity/erase-copies.ts");
+    const { requireOwnRecords } = await import("../review/authority.ts");
     const { safeToShow } = await import("./failure.ts");
     const ledger = await openLedger(context, context.scope);
     const applied = !dry_run && (yes === true || target !== undefined);
@@ -66,6 +67,11 @@ export const forget = defineOperation({
     const erase = () =>
       withDesk(context, { agent }, async (desk) => {
         const erasure = plan(desk.ledger, desk.memory);
+        requireOwnRecords(
+          desk,
+          "ams forget",
+          erasure.steps.map(({ file }) => file),
+        );
         await applyErasure(desk, erasure);
         eraseCopies(desk.ledger);
         // The message must not say what was forgotten.

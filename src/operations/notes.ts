@@ -11,6 +11,7 @@ const load = async () => ({
   ...(await import("../ledger/note-path.ts")),
   ...(await import("../ledger/git/versions.ts")),
   ...(await import("../review/write.ts")),
+  ...(await import("./team-target.ts")),
 });
 
 export const write = defineOperation({
@@ -43,10 +44,11 @@ export const write = defineOperation({
     candidates: z.array(Presented).optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, witnessOf, parseNotePath, reasonForReview, writeNote } = await load();
+    const { openLedger, withDesk, witnessOf, parseNotePath, reasonForReview, requireTeam, writeNote } = await load();
     const ledger = await openLedger(context, context.scope);
     const note = ledger.screen(input);
     const target = parseNotePath(ledger, note.path);
+    requireTeam(context, [target.path]);
     const witness = witnessOf(context, ledger.scope, note.agent);
     const answer = { path: target.path, relayed: witness.relayed };
     const reason = reasonForReview({ ledger, witness }, target);

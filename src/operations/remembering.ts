@@ -19,6 +19,7 @@ import { flag, listOf, target, text } from "./schemas.ts";
 const load = async () => ({
   ...(await import("./open-ledger.ts")),
   ...(await import("../review/propose.ts")),
+  ...(await import("./team-target.ts")),
 });
 const reason = text(2000).optional().describe("why, for whoever reviews it");
 
@@ -57,7 +58,7 @@ export const remember = defineOperation({
     duplicate_of: Presented.shape.similar.element.optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, checkTargets, needingPerson } = await load();
+    const { openLedger, withDesk, checkTargets, needingPerson, requireTeam } = await load();
     const [{ classify, outcomeOf }, { findDuplicate, proposeOnce }, { findOneItem }, { toCitedPath }] =
       await Promise.all([
         import("../text/classify.ts"),
@@ -99,6 +100,7 @@ export const remember = defineOperation({
       const project = global ? undefined : (memory.scope.project?.id ?? memory.scope.project?.keys[0]);
       return { draft, duplicate_of: await findDuplicate(memory, { ...draft, project }) };
     });
+    requireTeam(context, [draft.target_path]);
     if (duplicate_of)
       return { id: null, type, duplicate_of, ...withConfirmation({ candidates: [], not_proposed: [] }, []) };
     return withDesk(context, { inProject: !global }, async (desk) => {
@@ -134,7 +136,7 @@ export const promote = defineOperation({
   }),
   output: Proposed.extend({ id: z.string().nullable() }),
   async run(input, context) {
-    const { withDesk, propose, needingPerson } = await load();
+    const { withDesk, propose, needingPerson, requireTeam } = await load();
     const [{ draftMove }, { findOneItem }] = await Promise.all([
       import("../review/move.ts"),
       import("../retrieval/find-item.ts"),
@@ -145,7 +147,9 @@ export const promote = defineOperation({
       { agent: input.agent, inProject: to === "project", needsFreshIndex: true },
       async (desk) => {
         const item = findOneItem(desk.memory, input.target);
-        const proposed = await propose(desk, [desk.ledger.screen(draftMove(desk, item, { ...input, to }))]);
+        const draft = desk.ledger.screen(draftMove(desk, item, { ...input, to }));
+        requireTeam(context, [draft.target_path]);
+        const proposed = await propose(desk, [draft]);
         const id = proposed.candidates[0]?.id ?? null;
         return {
           result: { id, ...withConfirmation(proposed, needingPerson(desk, proposed)) },

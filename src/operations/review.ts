@@ -5,10 +5,14 @@ import type { Desk } from "../review/desk.ts";
 import { agent, Presented, statement } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { count, flag, Problems, text } from "./schemas.ts";
+import { count, flag, listOf, Problems, text } from "./schemas.ts";
 import { undo } from "./tidying/undo.ts";
 
-const load = async () => ({ ...(await import("./open-ledger.ts")), ...(await import("../review/decide.ts")) });
+const load = async () => ({
+  ...(await import("./open-ledger.ts")),
+  ...(await import("../review/decide.ts")),
+  ...(await import("./team-target.ts")),
+});
 
 export const review = defineOperation({
   name: "review_proposals",
@@ -19,6 +23,7 @@ export const review = defineOperation({
   input: z.strictObject({
     limit: count(1000).default(50).describe("how many candidates"),
     offset: z.int().min(0).optional().describe("how many to pass over first"),
+    except: listOf(text(200), 10_000).optional().describe("a candidate to leave out; may be repeated"),
     all_projects: flag("include other projects' candidates"),
   }),
   output: z.object({
@@ -63,10 +68,11 @@ export const approve = defineOperation({
     commit: z.string().nullable().optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, decide, findMove, needsLookup } = await load();
+    const { openLedger, withDesk, decide, findMove, needsLookup, requireTeam, targetsToApprove } = await load();
     const ledger = await openLedger(context, context.scope);
     const { channel, accepted } = context.caller;
     const ruling = { ...ledger.screen({ ...input, decision: verdictOf(input, channel === "cli") }), accepted };
+    if (isApproval(ruling)) requireTeam(context, targetsToApprove(ledger, ruling.id));
     // Its commit is in the shared note's log too, so it names no path of the user's own.
     const isMove = isApproval(ruling) && findMove(ledger, ruling.id) !== undefined;
     const work = async (desk: Desk) => {

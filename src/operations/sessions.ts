@@ -121,6 +121,7 @@ export const proposeUpdate = defineOperation({
     const ledger = await openLedger(context, context.scope);
     const { proposed_changes: content, global, title, agent = context.caller.agent, ...rest } = ledger.screen(input);
     const draft = checkTargets(ledger, { ...rest, content, agent, title: title.replace(/\s+/g, " "), target_path: "" });
+    (await import("./team-target.ts")).requireTeam(context, draft.target_paths);
     return withDesk(context, { inProject: !global }, async (desk) => {
       const proposed = await propose(desk, [
         { ...draft, ...(global ? { global } : { project: desk.memory.scope.project?.id }) },

@@ -125,6 +125,7 @@ const declared: Omit<Tool, "does">[] = [
     name: "memory_review_proposals",
     operation: review,
     description: "List candidates that await a decision. Call when the user wants to review.",
+    unlisted: ["except"],
   },
   {
     name: "memory_confirm_candidate",

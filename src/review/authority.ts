@@ -24,8 +24,19 @@ interface Audience {
 export function requireAuthority(desk: Desk, command: string, edits: readonly NoteEdit[]): void {
   requirePerson(desk, command);
   const reason = isAgent(desk.witness) && whyEditsNeedPerson(desk, edits);
-  if (reason) throw agentRefused(reason, `Ask the user to run \`${command}\` in their own terminal.`);
+  if (reason) throw agentRefused(reason, howToRun(command));
 }
+
+/** Chats and records are told to their own project's agents, so no other project's agent removes them. */
+export function requireOwnRecords(desk: Desk, command: string, files: readonly string[]): void {
+  if (!isAgent(desk.witness)) return;
+  const inFiles = { sql: "file IN (SELECT value FROM json_each(?))", parameters: [JSON.stringify(files)] };
+  const keys = desk.memory.scope.project?.keys;
+  const other = recordsWhere(desk.memory.db, [inFiles]).find(({ project }) => project && !keys?.includes(project));
+  if (other) throw agentRefused(`${other.path} is another project's`, howToRun(command));
+}
+
+export const howToRun = (command: string) => `Ask the user to run \`${command}\` in their own terminal.`;
 
 export function agentRefused(reason: string, fix: string, details?: AmsError["details"]): AmsError {
   return new AmsError("PERSON_REQUIRED", `${reason}, so it takes a person and not an agent.`, fix, details);

@@ -26,6 +26,7 @@ import { isAsWritten } from "../text/markers.ts";
 import { screen } from "../text/screen.ts";
 import {
   agentRefused,
+  howToRun,
   requireAuthority,
   whyApprovalNeedsPerson,
   whyEditsNeedPerson,
@@ -128,7 +129,7 @@ export async function reopenCandidate(
     );
   const command = `ams reopen ${candidate.id}`;
   const reason = isAgent(desk.witness) && standing && whyDecisionNeedsPerson(desk, candidate, standing);
-  if (reason) throw agentRefused(reason, `Ask the user to run \`${command}\` in their own terminal.`);
+  if (reason) throw agentRefused(reason, howToRun(command));
   requireAuthority(desk, command, items.map(placing));
   for (const file of proposals.decisionFilesOf(candidate.id)) desk.ledger.remove(file);
   await putItems(desk.ledger, items);
@@ -158,6 +159,13 @@ export function filesHolding(ledger: Ledger, id: string): string[] {
 export function findMove(ledger: Ledger, id: string): Candidate | undefined {
   const candidate = findCandidate(new Proposals(ledger), id);
   return candidate.moves && candidate;
+}
+
+/** None if the candidate is decided already. */
+export function targetsToApprove(ledger: Ledger, id: string): string[] {
+  const proposals = new Proposals(ledger);
+  const candidate = findCandidate(proposals, id);
+  return proposals.isDecided(candidate.id) ? [] : targetsOf(candidate);
 }
 
 /** Whether deciding will look for an item that it supersedes. */

@@ -7,13 +7,14 @@ import { refusalsIn, silencerOf } from "./silence.ts";
 export interface QueueRequest {
   readonly limit: number;
   readonly offset?: number;
+  readonly except?: readonly string[];
   readonly all_projects?: boolean;
 }
 
 /** What awaits a decision, the oldest first. */
 export async function readQueue(
   { ledger, memory }: Omit<Desk, "witness">,
-  { limit, offset = 0, all_projects }: QueueRequest,
+  { limit, offset = 0, except = [], all_projects }: QueueRequest,
 ) {
   const proposals = new Proposals(ledger);
   const comparer = new Comparer(memory);
@@ -25,7 +26,8 @@ export async function readQueue(
   // A `never` also reaches the rewordings that were in the queue before it.
   const open = [];
   for (const candidate of here) if (!(await silencerOf(candidate, refused, comparer))) open.push(candidate);
-  const candidates = await present(open.slice(offset, offset + limit), memory, comparer, "meaning");
+  const wanted = open.filter(({ id }) => !except.includes(id));
+  const candidates = await present(wanted.slice(offset, offset + limit), memory, comparer, "meaning");
   return {
     candidates,
     pending: open.length,
