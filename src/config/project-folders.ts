@@ -9,10 +9,13 @@ import { localIdentityOf } from "./project-aliases.ts";
 
 const prefix = "checkouts at ";
 
+/** Their local identities. */
+export const checkoutsSeenAt = (home: string, folder: string) => readFact<string[]>(home, prefix + folder) ?? [];
+
 export function noteCheckout(home: string, checkout: Checkout, formerFolder?: string): void {
   const identity = localIdentityOf(checkout, home);
   for (const folder of unique([checkout.folder, checkout.mainFolder, formerFolder ?? checkout.folder])) {
-    const seen = readFact<string[]>(home, prefix + folder) ?? [];
+    const seen = checkoutsSeenAt(home, folder);
     if (!seen.includes(identity)) writeFact(home, prefix + folder, [...seen, identity]);
   }
 }

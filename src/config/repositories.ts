@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { absolutePath, namesIn, realPath } from "../platform/paths.ts";
@@ -7,7 +8,8 @@ import { readFact, writeFact } from "../platform/state.ts";
 import type { Checkout } from "./checkout.ts";
 import { type GlobalConfig, projectUserAt, type Registration, setProjectUser } from "./global-config.ts";
 import { localIdentityOf } from "./project-aliases.ts";
-import { noteCheckout } from "./project-folders.ts";
+import { checkoutsSeenAt, noteCheckout } from "./project-folders.ts";
+import { aliasesOf, projectOf } from "./projects.ts";
 import { repoFileName } from "./repo-file.ts";
 
 export interface Repository {
@@ -74,10 +76,22 @@ export const boundFolderOf = (home: string, checkout: Checkout) => readFact<stri
 
 /** Where a project was set up, if it has been moved since. */
 function formerFolderOf(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
-  if (!checkout.config || isRegistered(home, config, checkout)) return undefined;
-  const gone = registeredProjects(home, config).filter((folder) => !existsSync(folder));
-  const former = gone.length > 0 ? boundFolderOf(home, checkout) : undefined;
-  return gone.find((folder) => folder === former);
+  if (isRegistered(home, config, checkout)) return undefined;
+  const gone = listRepositories(home, config).flatMap(({ name, root }) =>
+    (registrationsIn(config).get(name)?.locations ?? [])
+      .map((location) => ({ root, folder: absolutePath(location, home) }))
+      .filter(({ folder }) => !existsSync(folder)),
+  );
+  const bound = gone.length > 0 ? boundFolderOf(home, checkout) : undefined;
+  if (gone.some(({ folder }) => folder === bound)) return bound;
+  // A move to another disk is a copy, which only its repository's record of the project can tell from a stranger.
+  const aliasesIn = new Map(
+    unique(gone.map(({ root }) => root)).map((root) => [root, aliasesOf(projectOf(checkout, root, home))]),
+  );
+  return gone.find(({ root, folder }) => {
+    const aliases = aliasesIn.get(root) ?? [];
+    return aliases.length > 0 && checkoutsSeenAt(home, folder).some((identity) => aliases.includes(identity));
+  })?.folder;
 }
 
 /** The user that `project start` was given for this project. */

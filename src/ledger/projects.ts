@@ -80,10 +80,13 @@ export async function registerLostProject(
 const screenOf = (text: string) => screen(text).text;
 const aliasOfLost = (folder = "") => `path:${fingerprint(folder).slice(0, 16)}`;
 
-/** The ids under which chats with no folder are kept. */
+/** The ids under which chats are kept that have only a path, or no folder, and that no person has named or merged. */
 export function idsOfUnplaced(ledger: Ledger): string[] {
   return listProjects(ledger.root).flatMap(({ records }) =>
-    records.flatMap(({ id, aliases }) => (aliases.includes(aliasOfLost()) ? id : [])),
+    records.flatMap(({ id, aliases, named }) => {
+      const isLeftAlone = !named && aliasesOf({ records }).every((alias) => alias.startsWith("path:"));
+      return isLeftAlone || aliases.includes(aliasOfLost()) ? id : [];
+    }),
   );
 }
 

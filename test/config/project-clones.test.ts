@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bareRemote, codeRepository, commitCode, git, machines, newFolder } from "../support/git.ts";
@@ -109,4 +109,15 @@ test("a clone of a bundle is a project, the same on every machine", async () => 
   expect(await seenIn(b, there)).toEqual(["walrus"]);
   pointAt(here, join(bundle, "below"));
   expect(await seenIn(a, here)).toEqual(["walrus"]);
+});
+
+test("a project that is moved by copying keeps its repository", async () => {
+  const [box, former, cwd] = [new Sandbox(), codeRepository(), newFolder()];
+  await box.run("repoAdd", { name: "work", dir: newFolder() });
+  await box.run("projectInit", {}, { cwd: former, repository: "work" });
+  await box.run("repoUse", { name: "default_repo" });
+  cpSync(former, cwd, { recursive: true });
+  rmSync(former, { recursive: true });
+  const nameIn = async (folder) => (await box.run("repoCurrent", {}, { cwd: folder })).name;
+  expect([await nameIn(cwd), await nameIn(codeRepository())]).toEqual(["work", "default_repo"]);
 });

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
+import type { GitOrigin } from "../../agents/transcripts/reader.ts";
 import { type Checkout, checkoutAt, findCheckout } from "../../config/checkout.ts";
 import { keysOfDisabled } from "../../config/disabled-projects.ts";
 import type { GlobalConfig } from "../../config/global-config.ts";
@@ -11,13 +12,11 @@ import { registerLostProject, registerProject } from "../../ledger/projects.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
 import { realPath, upwards } from "../../platform/paths.ts";
-import { FormerFolders, type GitOrigin, hasRemote, isGone, type Owner } from "./former-folders.ts";
+import { FormerFolders, hasRemote, isGone, type Owner } from "./former-folders.ts";
 import type { Policy } from "./policy.ts";
 
 /** Whose chats to take: those of these checkouts' projects, or of any. */
 export type Projects = readonly Checkout[] | "all";
-
-export type { GitOrigin };
 
 /** Where the chats of one working folder belong. */
 export interface Destination {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { GitOrigin } from "../../agents/transcripts/reader.ts";
 import { type Checkout, findCheckout, type GitFolders, ownFolderOf } from "../../config/checkout.ts";
 import type { GlobalConfig } from "../../config/global-config.ts";
 import { readIfThere } from "../../config/json-file.ts";
@@ -13,12 +14,6 @@ import { AmsError } from "../../platform/errors.ts";
 import { askGit } from "../../platform/git.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
 import { namesIn, realPath, upwards } from "../../platform/paths.ts";
-
-/** What a transcript says of the git repository that its chat began in. */
-export interface GitOrigin {
-  readonly remote?: string;
-  readonly commit?: string;
-}
 
 /** A checkout on this machine, or with none, only the project's record. */
 export interface Owner {
