@@ -1,4 +1,5 @@
 import { unique } from "../platform/collections.ts";
+import { withoutBlobs } from "./blobs.ts";
 import { parseChat } from "./chat.ts";
 import { chunksOfChat } from "./chat-chunks.ts";
 import { toName } from "./links.ts";
@@ -14,7 +15,10 @@ export function parseChatNote(text: string, path: string): Note | undefined {
   if (!chat) return undefined;
   const warnings: string[] = [];
   const metadata = readMetadata(chat.fields, path, (message) => void warnings.push(message));
-  const chunks = chunksOfChat(chat.turns, metadata.date ?? "");
+  const chunks = chunksOfChat(
+    chat.turns.map((turn) => ({ ...turn, text: withoutBlobs(turn.text) })),
+    metadata.date ?? "",
+  );
   const date = metadata.date ?? (chunks[0]?.turns?.[0]?.[1] || undefined);
   const item = fileItem({ heading: undefined, chunks, links: [], tags: [] }, { ...metadata, date }, path);
   const names = unique([...item.names, toName(chat.header.session_id)]);

@@ -1,4 +1,5 @@
 import { unique } from "../platform/collections.ts";
+import { withoutBlobs } from "./blobs.ts";
 import { type DateText, parseDate } from "./dates.ts";
 import { type Details, readDetails, unsearchedDetails } from "./details.ts";
 import type { Fields } from "./front-matter.ts";
@@ -83,8 +84,9 @@ export function readMetadata(fields: Fields, path: string, warn: (message: strin
       .flatMap((value) => wikiLinksIn(value) ?? [])
       .map((reference) => ({ kind: "link" as const, name: nameOfReference(reference, path) })),
   ];
-  const title = first("title")?.replace(/\s+/g, " ");
-  const description = first("description");
+  const [title, description] = [first("title")?.replace(/\s+/g, " "), first("description")].map(
+    (text) => text && withoutBlobs(text),
+  );
   const type = first("type");
   const [agent, session_id] = [fields.get("agent")?.[0], fields.get("session_id")?.[0]];
   const dates = all("date").map(parseDate);
@@ -112,7 +114,7 @@ export function readMetadata(fields: Fields, path: string, warn: (message: strin
       description?.slice(maxDescriptionLength),
       ...all("title").slice(1),
       ...all("description").slice(1),
-      ...others,
+      ...others.map(withoutBlobs),
     ].filter((value): value is string => Boolean(value)),
   };
 }

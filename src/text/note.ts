@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { unique } from "../platform/collections.ts";
 import { fingerprint } from "../platform/hash.ts";
+import { withoutBlobs } from "./blobs.ts";
 import { type Chunk, chunksOf } from "./chunks.ts";
 import { findBlock, mayHoldBlock } from "./curated-block.ts";
 import { dateInPath } from "./dates.ts";
@@ -99,7 +100,7 @@ interface Body {
 }
 
 function readBody(lines: readonly string[], firstLine: number, path: string): Body {
-  const text = lines.join("\n");
+  const text = withoutBlobs(lines.join("\n"));
   const { blocks, links, wikiLinks, hashtags } = outlineOf(text);
   const heading = blocks.find(({ kind }) => kind === "heading");
   // `## Context` is the first of several sections; a lone heading at the top names the whole.
