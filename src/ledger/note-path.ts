@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { posix } from "node:path";
 import { AmsError } from "../platform/errors.ts";
 import { markdownExtension } from "../text/links.ts";
@@ -30,8 +30,12 @@ export function parseNotePath(ledger: Ledger, written: string): NotePath {
   const isShared = isSharedPath(path);
   const segments = path.slice(isShared ? sharedFolder.length + 1 : 0).split("/");
   const extension = /\.[a-z]\w{0,4}$/i.exec(path)?.[0];
-  const shown = markdownExtension.test(path) || extension ? path : `${path}.md`;
-  const file = isShared ? shown : ledger.own(shown);
+  const fullName = markdownExtension.test(path) || extension ? path : `${path}.md`;
+  const fileOf = (form: string) => (isShared ? form : ledger.own(form));
+  // A name that came from a Mac may be decomposed, and on Linux the composed name is another file.
+  const shown =
+    [fullName, fullName.normalize("NFD")].find((form) => existsSync(`${ledger.root}/${fileOf(form)}`)) ?? fullName;
+  const file = fileOf(shown);
   if (
     segments.some((name) => name === "" || unportable.test(name) || Buffer.byteLength(name) > 200) ||
     path.length > 500

@@ -1,5 +1,5 @@
 import { groupBy } from "../platform/collections.ts";
-import { statement } from "../platform/sqlite.ts";
+import { selectValue, statement } from "../platform/sqlite.ts";
 import { allOf, inProject } from "./filters.ts";
 import type { Memory } from "./memory.ts";
 
@@ -13,7 +13,11 @@ interface IndexedFile {
 
 /** One level of the notes that this project sees. Chats are on the timeline instead. */
 export function listFolder({ db, scope }: Memory, request: { folder?: string; limit: number }) {
-  const folder = request.folder?.replace(/^\/+|\/+$/g, "") ?? "";
+  const asked = request.folder?.replace(/^\/+|\/+$/g, "") ?? "";
+  // A name that came from a Mac may be decomposed.
+  const holdsNotes = (name: string) =>
+    selectValue(db, "SELECT 1 FROM items WHERE path > ? AND path < ?", `${name}/`, `${name}0`);
+  const folder = [asked, asked.normalize("NFC"), asked.normalize("NFD")].find(holdsNotes) ?? asked;
   const prefix = folder && `${folder}/`;
   const { sql, parameters } = allOf([
     { sql: "tier != 'history'", parameters: [] },

@@ -1,4 +1,5 @@
 import { fold, stem, termsOfWord, wordsOf } from "../text/terms.ts";
+import { composed } from "../text/unicode.ts";
 import { likelySpellings } from "./known-words.ts";
 import { type Postings, postingsOf } from "./postings.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -49,7 +50,7 @@ export function weighTerms(query: string): Map<string, number> {
   const add = (terms: readonly string[], weight: number) => {
     for (const term of terms) weights.set(term, Math.max(weight, weights.get(term) ?? 0));
   };
-  const words = wordsOf(query);
+  const words = wordsOf(composed(query));
   for (const { text, isUnspaced } of words) {
     const { parts, compounds } = termsOfWord(text);
     add(parts, isUnspaced ? termWeights.character : termWeights.part);

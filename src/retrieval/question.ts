@@ -5,6 +5,7 @@ import { readMeta } from "../indexing/index-file.ts";
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { wordsOf } from "../text/terms.ts";
+import { composed } from "../text/unicode.ts";
 import type { Memory } from "./memory.ts";
 import { postingsOf } from "./postings.ts";
 import { type QueryTerms, readQuery, weighTerms } from "./query-terms.ts";
@@ -44,7 +45,7 @@ export interface Question extends Omit<Asked, "query" | "alt_queries"> {
 /** A word in more of the chunks than this, such as `API`, names nothing in particular. */
 const rareShare = 0.05;
 
-const textsOf = ({ query, alt_queries = [] }: Asked) => unique([query, ...alt_queries]);
+const textsOf = ({ query, alt_queries = [] }: Asked) => unique([query, ...alt_queries].map(composed));
 
 /** The slow half of understanding, which must be done before a snapshot is taken. */
 export async function embedQuestion({ db, settings }: Memory, asked: Asked): Promise<Meaning> {
@@ -64,7 +65,10 @@ export function readQuestion(snapshot: Snapshot, asked: Asked, meaning: Meaning)
   const read = (text: string): Wording => ({ text, ...readQuery(snapshot, text), vector: vectors?.get(text) });
   const { mode, limit, phase, exact } = asked;
   return {
-    wordings: [read(asked.query), ...unique([...textsOf(asked).slice(1), ...namesIn(snapshot, asked)]).map(read)],
+    wordings: [
+      read(composed(asked.query)),
+      ...unique([...textsOf(asked).slice(1), ...namesIn(snapshot, asked)]).map(read),
+    ],
     model: meaning.model,
     timing: textsOf(asked).reduce<Timing | undefined>((found, text) => found ?? timingOf(snapshot, text), undefined),
     mode,

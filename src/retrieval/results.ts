@@ -4,6 +4,7 @@ import { turnsOfChunk } from "../text/chat-chunks.ts";
 import type { Details } from "../text/details.ts";
 import { snippetOf, type TermWeights } from "../text/snippet.ts";
 import { type Source, turnLabels } from "../text/turn.ts";
+import { composed } from "../text/unicode.ts";
 import type { Doubts } from "./appraise.ts";
 import type { Step } from "./floor.ts";
 import { type ItemRecord, recordOf } from "./item-record.ts";
@@ -122,7 +123,7 @@ export function standingOf(snapshot: Snapshot, item: number): Pick<Result, "stat
 
 function turnToShow(chunk: StoredChunk, weights: TermWeights, { literal }: Scored): Partial<Match> {
   const turns = chunk.turns ? turnsOfChunk(chunk.text, chunk.turns) : [];
-  const quoting = literal && turns.find(({ text }) => text.toLowerCase().includes(literal.toLowerCase()));
+  const quoting = literal && turns.find(({ text }) => composed(text).toLowerCase().includes(literal.toLowerCase()));
   const turn = quoting || matchingTurn(turns, weights);
   if (!turn) return {};
   return {

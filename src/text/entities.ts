@@ -1,4 +1,5 @@
 import { fold } from "./terms.ts";
+import { composed } from "./unicode.ts";
 
 const mostEntities = 10;
 /** What an item is about is named early, and this is paid for every item that is indexed. */
@@ -32,14 +33,15 @@ export function entitiesOf(title: string, text: string, declared: readonly strin
     found.set(key, { name: earlier?.name ?? name, weight: (earlier?.weight ?? 0) + weight });
   };
   for (const name of declared) add(name.replace(/^\[\[|\]\]$/g, "").replace(/\s+/g, " "), Infinity);
-  const opening = `${title}\n${text.slice(0, openingLength)}`;
+  const heading = composed(title);
+  const opening = `${heading}\n${composed(text.slice(0, 3 * openingLength)).slice(0, openingLength)}`;
   // Not matchAll, which copies this large pattern at every call.
   for (let match = mention.exec(opening); match; match = mention.exec(opening)) {
     const { 1: code, 2: quoted, 3: identifier, 4: name, index } = match;
     const specific = code?.replace(/\(\)$|:\d+$/, "") ?? quoted ?? identifier;
     if (specific) add(specific, 2);
     // A capital says nothing in a title, or at the start of a sentence.
-    if (!name || index < title.length || isShouted(opening, index, name)) continue;
+    if (!name || index < heading.length || isShouted(opening, index, name)) continue;
     const startsASentence =
       /^[A-Z][a-z]+( |$)/.test(name) && endsASentence.test(opening.slice(Math.max(0, index - 6), index));
     const proper = startsASentence ? name.replace(/^\w+ ?/, "") : name;

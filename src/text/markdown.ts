@@ -1,5 +1,6 @@
 import MarkdownIt from "markdown-it";
 import type Token from "markdown-it/lib/token.mjs";
+import { composed } from "./unicode.ts";
 
 /** Where the parser keeps the link definitions of one document. */
 type Env = object;
@@ -68,7 +69,7 @@ function collectReferences(source: string, env: Env, outline: Outline): void {
     else prose += token.type.endsWith("break") ? "\n" : "\u200b"; // markup: neither text nor a space
   }
   for (const [, target = ""] of prose.matchAll(wikiLink)) outline.wikiLinks.push(target);
-  for (const [, tag = ""] of prose.matchAll(hashtag)) if (!hexColour.test(tag)) outline.hashtags.push(tag);
+  for (const [, tag = ""] of composed(prose).matchAll(hashtag)) if (!hexColour.test(tag)) outline.hashtags.push(tag);
 }
 
 function plainText(source: string, env: Env): string {

@@ -1,5 +1,6 @@
 import type { Span } from "./split.ts";
 import { termsOfWord, wordsOf } from "./terms.ts";
+import { composed } from "./unicode.ts";
 
 export interface Match extends Span {
   readonly terms: readonly string[];
@@ -21,13 +22,22 @@ export function findMatches(text: string, weights: TermWeights): Match[] {
       continue;
     }
     let start = word.start;
-    Array.from(word.text).forEach((character, index, characters) => {
-      const terms = [character, character + (characters[index + 1] ?? "\n")].filter((term) => weights.has(term));
-      if (terms.length > 0) matches.push({ start, end: start + character.length, terms });
-      start += character.length;
-    });
+    const written = charactersOf(word.text);
+    written
+      .map((one) => (one.length > 1 ? composed(one) : one))
+      .forEach((character, index, characters) => {
+        const terms = [character, character + (characters[index + 1] ?? "\n")].filter((term) => weights.has(term));
+        const end = start + (written[index]?.length ?? 0);
+        if (terms.length > 0) matches.push({ start, end, terms });
+        start = end;
+      });
   }
   return matches;
+}
+
+/** A Korean syllable or a voiced kana is one character, even where it is written as its parts. */
+function charactersOf(run: string): string[] {
+  return run.match(/.[\u1160-\u11ff\u3099\u309a]*/gsu) ?? [];
 }
 
 /** What any word that yields a term must have in it. A stem may differ from its word in its last letter. */
@@ -51,9 +61,10 @@ export function snippetOf(text: string, weights: TermWeights, length: number): s
   return excerptOf(onOneLine(text), weights, length);
 }
 
+/** A code fence goes with its language, but words that share its line stay. */
 export function onOneLine(text: string): string {
   return text
-    .replace(/^ {0,3}(```|~~~).*$/gm, "")
+    .replace(/^ {0,3}(`{3,}|~{3,}) ?[\w+#.-]*[ \t]*$/gm, "")
     .replace(/\s+/g, " ")
     .trim();
 }

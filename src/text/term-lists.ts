@@ -2,6 +2,7 @@ import { PieceScanner } from "./piece-scanner.ts";
 import type { Span } from "./split.ts";
 import { stopWords } from "./stop-words.ts";
 import { stem, termsOfWord, wordsOf } from "./terms.ts";
+import { composed } from "./unicode.ts";
 
 /** No word crosses white space, or punctuation other than what joins `a.b`, `a-b`, `a_b`, `it's` and `C++`. */
 const rules = { cut: /[^\w.'+#\x80-\xff-]/, trimmed: /[^A-Za-z\d+#\x80-\xff]/ };
@@ -61,7 +62,7 @@ export class TermLister {
       for (const term of terms) text += `${term} `;
       count += terms.length;
     };
-    for (const word of wordsOf(run)) {
+    for (const word of wordsOf(composed(run))) {
       const { parts, compounds } = termsOfWord(word.text);
       for (const term of parts) this.#notice(term);
       add(parts);

@@ -38,7 +38,8 @@ function patternsOf(text: string): typeof asciiPatterns {
     uncased: String.raw`\p{Lo}\p{Lm}\p{Lt}\p{M}`,
     digit: String.raw`\p{N}`,
     // Scripts that do not put spaces between words, and Korean, which joins particles to them.
-    unspaced: String.raw`[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{sc=Thai}]`,
+    // Unicode also counts a few accents among theirs, such as Vietnamese's dot below, which must not end a word.
+    unspaced: String.raw`[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{sc=Thai}]--[\u0300-\u036f]]`,
   });
   return unicodePatterns;
 }

@@ -22,6 +22,12 @@ const seen = new StampedCache<SeenFile | undefined>(4096);
 
 /** Undefined unless it is a file that can be read, inside the folder. */
 export function lookAt(folder: string, path: string): SeenFile | undefined {
+  // A cited path is composed, and Linux keeps a name that came from a Mac decomposed.
+  const decomposed = path.normalize("NFD");
+  return lookAtName(folder, path) ?? (decomposed === path ? undefined : lookAtName(folder, decomposed));
+}
+
+function lookAtName(folder: string, path: string): SeenFile | undefined {
   const absolute = join(folder, path);
   return seen.get(
     absolute,
