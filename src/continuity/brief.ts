@@ -7,6 +7,7 @@ import { appraise } from "../retrieval/appraise.ts";
 import { conditionsOf } from "../retrieval/filters.ts";
 import { recordOf } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
+import { notRatedWrong } from "../retrieval/rated-wrong.ts";
 import { newestItems } from "../retrieval/recent.ts";
 import { withScopedSnapshot } from "../retrieval/snapshot.ts";
 import { retiredItems } from "../retrieval/standing.ts";
@@ -36,7 +37,7 @@ export function pinnedKnowledge(memory: Memory): Pinned[] {
   return withScopedSnapshot(memory, (snapshot) => {
     // To pin a procedure is to ask for it.
     const seen = conditionsOf({ include_procedure: true }, scope);
-    const conditions = [{ sql: "pinned AND tier = 'knowledge'", parameters: [] }, ...seen];
+    const conditions = [{ sql: "pinned AND tier = 'knowledge'", parameters: [] }, ...seen, ...notRatedWrong(memory)];
     const items = newestItems(snapshot, conditions, 2 * mostPinned)
       .filter((item) => !snapshot.oncePerProject(retiredItems).has(item))
       .slice(0, mostPinned)

@@ -1,18 +1,21 @@
 import { phaseOf } from "../config/phases.ts";
 import { errorLinesOf } from "../importing/chats/gists.ts";
 import { sum } from "../platform/collections.ts";
+import { shellWord } from "../platform/paths.ts";
 import { admit } from "../retrieval/admission.ts";
 import { appraise, type Doubts, describeDoubts } from "../retrieval/appraise.ts";
 import { findCandidates } from "../retrieval/candidates.ts";
+import { withCurrentHistory } from "../retrieval/current-history.ts";
 import { distinct } from "../retrieval/duplicates.ts";
 import { conditionsOf } from "../retrieval/filters.ts";
 import { weigh } from "../retrieval/floor.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { weighTerms } from "../retrieval/query-terms.ts";
 import { embedQuestion, readQuestion } from "../retrieval/question.ts";
+import { notRatedWrong } from "../retrieval/rated-wrong.ts";
 import { byReputation } from "../retrieval/reputation.ts";
 import { type Match, readMatch } from "../retrieval/results.ts";
-import { withScopedSnapshot } from "../retrieval/snapshot.ts";
+import type { Snapshot } from "../retrieval/snapshot.ts";
 import { localDay } from "../text/dates.ts";
 import { snippetOf, type TermWeights } from "../text/snippet.ts";
 import type { Given } from "./injections.ts";
@@ -51,11 +54,12 @@ export async function recall(memory: Memory, occasion: Occasion): Promise<Recall
   const asked = { query, alt_queries, mode: "hybrid" as const, limit: leaders, phase };
   const meaning = await embedQuestion(memory, asked);
   const conditions = [
-    ...conditionsOf({}, memory.scope),
+    ...conditionsOf({ include_procedure: true }, memory.scope),
+    ...notRatedWrong(memory),
     ...knownSessions.map((session) => ({ sql: "session IS NOT ?", parameters: [session] })),
   ];
 
-  return withScopedSnapshot(memory, (snapshot) => {
+  const read = (snapshot: Snapshot) => {
     const question = readQuestion(snapshot, asked, meaning);
     const { ranked } = findCandidates(snapshot, question, admit(snapshot, conditions));
     const terms = question.wordings.flatMap((wording) => wording.terms);
@@ -67,12 +71,15 @@ export async function recall(memory: Memory, occasion: Occasion): Promise<Recall
       const [verdict] = verdicts.sort((a, b) => b.margin - a.margin);
       return verdict ? { ...match, ...verdict } : [];
     });
-    const best = Math.max(...clear.map(({ margin }) => margin));
+    // A procedure is only pointed to, so it must not silence an item that can be given.
+    const best = Math.max(...clear.flatMap(({ margin, type }) => (type === "procedure" ? [] : margin)));
     const news = clear.filter(({ id, status, margin }) => margin >= leastShare * best && !status && !given?.has(id));
-    return byReputation(appraise(memory, distinct(news, mostItems, weights).kept, gitPatienceMs)).map((match) => {
-      const { id, path, title, why } = match;
-      return { id, path, title, why, line: lineOf(match, weights) };
-    });
+    return { matches: distinct(news, mostItems, weights).kept, weights };
+  };
+  const { matches, weights } = await withCurrentHistory(memory, read, (found) => found.matches);
+  return byReputation(appraise(memory, matches, gitPatienceMs)).map((match) => {
+    const { id, path, title, why } = match;
+    return { id, path, title, why, line: lineOf(match, weights) };
   });
 }
 
@@ -91,9 +98,13 @@ export function caution(doubts: Doubts): string {
 }
 
 function lineOf(match: Match, weights: TermWeights): string {
-  const { path, type, title, date, tier } = match;
+  const { id, path, type, title, date, tier } = match;
   const { text, lines } = match.whole ?? match;
   const [label, snippet] = [snippetOf(title, new Map(), 80), snippetOf(text, weights, snippetChars)];
   const where = tier === "knowledge" ? path : `${path}, lines ${lines.join("-")}`;
-  return `- ${snippet.startsWith(label) ? "" : `${label}: `}${snippet} (${type}, ${localDay(date)}, ${where})${caution(match)}`;
+  const said =
+    type === "procedure"
+      ? `A procedure matches, and was left out. For its steps, run \`ams read ${shellWord(id)}\`.`
+      : snippet;
+  return `- ${said.startsWith(label) ? "" : `${label}: `}${said} (${type}, ${localDay(date)}, ${where})${caution(match)}`;
 }

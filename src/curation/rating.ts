@@ -1,11 +1,12 @@
-import { addRatings, type Rating, readRatings, type Signal } from "../ledger/feedback.ts";
+import { isAgent } from "../ledger/candidate.ts";
+import { addRatings, type Rating, type Signal } from "../ledger/feedback.ts";
 import { AmsError } from "../platform/errors.ts";
-import { fingerprint } from "../platform/hash.ts";
+import { fingerprint, randomId } from "../platform/hash.ts";
 import { findItems, findOneItem } from "../retrieval/find-item.ts";
 import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
 import { type Recall, recentRecalls } from "../retrieval/recall-log.ts";
-import { reputationOf } from "../retrieval/reputation.ts";
+import { lastVerified, ratingsOf, reputationOf } from "../retrieval/reputation.ts";
 import type { Desk } from "../review/desk.ts";
 import { today } from "../text/dates.ts";
 
@@ -40,18 +41,17 @@ export function itemsLastGiven(memory: Memory, recalls: readonly Recall[]): Seen
   const seen = itemsGivenBy(memory, recalls);
   if (seen.length > 0) return seen;
   const fix = "Search first, or give an item's id or path.";
-  throw new AmsError("NOT_FOUND", "No recent search or context pack in this project gave an item.", fix);
+  const cause =
+    recalls.length > 0
+      ? "The last search or context pack gave no item"
+      : "There was no recent search or context pack in this project";
+  throw new AmsError("NOT_FOUND", `${cause}, so nothing was rated.`, fix);
 }
 
 /** The path of a file with many items means the one of them that was just given. */
 export function itemMeant(memory: Memory, reference: string): Seen {
   const ids = new Set(findItems(memory, reference).map(({ id }) => id));
-  const latest =
-    ids.size > 1
-      ? recentRecalls(memory)
-          .slice(0, 1)
-          .flatMap(({ items }) => items)
-      : [];
+  const latest = (ids.size > 1 && recentRecalls(memory).find(({ items }) => items.length > 0)?.items) || [];
   const given = latest.filter(([id]) => ids.has(id));
   const record = findOneItem(memory, (given.length === 1 && given[0]?.[0]) || reference);
   return { record, version: record.version };
@@ -65,15 +65,26 @@ export interface Opinion {
 }
 
 /** One user's signal on one version counts once a task, or else once a day, so a retry adds nothing. */
-export async function rate({ ledger, witness: { by, agent } }: Desk, items: readonly Seen[], opinion: Opinion) {
+export async function rate({ ledger, memory, witness }: Desk, items: readonly Seen[], opinion: Opinion) {
   const { signal, reason, task_id = today(), dry_run } = opinion;
-  const earlier = readRatings(ledger.root);
+  const earlier = ratingsOf(memory);
+  const { by } = witness;
+  const byAgent = isAgent(witness) && { agent: witness.agent ?? "an agent", project: memory.scope.project?.keys[0] };
+  // An agent's `wrong` reaches less far than a person's, so the one is no repeat of the other.
+  const reach = signal === "wrong" && byAgent ? byAgent.project : undefined;
   const rated = items.map(({ record, version }) => {
-    const id = fingerprint(JSON.stringify([record.id, version, record.details.verified, signal, by, task_id])).slice(
-      0,
-      14,
-    );
-    const rating: Rating = { id, at: new Date().toISOString(), item: record.id, version, signal, by, agent, reason };
+    const occasion = [record.id, version, lastVerified(record, earlier), signal, by, task_id, reach];
+    const id = fingerprint(JSON.stringify(occasion)).slice(0, 14);
+    const rating: Rating = {
+      id,
+      at: new Date().toISOString(),
+      item: record.id,
+      version,
+      signal,
+      by,
+      ...byAgent,
+      reason,
+    };
     const had = earlier.get(record.id) ?? [];
     const repeated = had.some((other) => other.id === id);
     const { reliability } = reputationOf(record, new Map([[record.id, repeated ? had : [...had, rating]]]));
@@ -85,4 +96,23 @@ export async function rate({ ledger, witness: { by, agent } }: Desk, items: read
       rated.flatMap(({ rating, shown }) => (shown.repeated ? [] : rating)),
     );
   return rated.map(({ shown }) => ({ ...shown, reliability: Number(shown.reliability.toFixed(2)) }));
+}
+
+/** Verifies items whose files AMS does not edit, such as chats, by answering the complaints about them. */
+export async function clearComplaints({ ledger, witness }: Desk, records: readonly ItemRecord[]): Promise<void> {
+  if (records.length > 0 && isAgent(witness))
+    throw new AmsError("FORBIDDEN", `Only a person can verify ${records[0]?.path}.`, "Run `ams verify` on a terminal.");
+  const [at, { by }] = [new Date().toISOString(), witness];
+  await addRatings(
+    ledger,
+    records.map(({ id: item, version }) => ({
+      id: randomId(14),
+      at,
+      item,
+      version,
+      signal: "used",
+      by,
+      verifies: true,
+    })),
+  );
 }

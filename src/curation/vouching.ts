@@ -1,50 +1,72 @@
+import { type ItemEdit, reasonToLeave } from "../ledger/item-edits.ts";
+import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { citationsOf, pathsCitedBy } from "../retrieval/drift/citations.ts";
 import { Inspector } from "../retrieval/drift/inspector.ts";
 import { findItems } from "../retrieval/find-item.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
-import { readCited, toCitedEntry } from "../text/citations.ts";
+import { ratingsOf, reputationOf } from "../retrieval/reputation.ts";
+import type { Desk } from "../review/desk.ts";
+import { readCited, renamedPath, toCitedEntry } from "../text/citations.ts";
 import { addDays, today } from "../text/dates.ts";
 import type { FieldEdits } from "../text/item-fields.ts";
 import { reviewDateOf, reviewDaysOf } from "./due.ts";
 
-// What a person says of an item without changing its text. Each gives the fields to set.
+// What a person says of an item without changing its meaning.
 
 const fallbackReviewDays = 365;
 
-export function findKnowledge(memory: Memory, references: readonly string[]): ItemRecord[] {
+/** The fields to set, and the cited files that have new names. */
+export type Amendment = { readonly change: FieldEdits } & Pick<ItemEdit, "renames">;
+
+export function findTargets(memory: Memory, references: readonly string[]): ItemRecord[] {
   const records = references.flatMap((reference) => findItems(memory, reference));
-  const other = records.find(({ tier }) => tier !== "knowledge");
-  const fix = "Give a note or an approved item; `ams remember` proposes one.";
-  if (other) throw new AmsError("INVALID_INPUT", `${other.path} is a record of what happened, not Knowledge.`, fix);
   return [...new Map(records.map((record) => [record.row, record])).values()];
 }
 
+/** Those with a complaint that no field can answer, since AMS does not edit a record or a note outside its folders. */
+export function flaggedAndUneditable({ ledger, memory }: Desk, records: readonly ItemRecord[]): ItemRecord[] {
+  const ratings = ratingsOf(memory);
+  return records.filter(
+    (record) =>
+      (record.tier !== "knowledge" || reasonToLeave(ledger, record.file)) && reputationOf(record, ratings).complaint,
+  );
+}
+
+export function requireKnowledge(records: readonly ItemRecord[]): void {
+  const other = records.find(({ tier }) => tier !== "knowledge");
+  const fix = "Give a note or an approved item; `ams remember` proposes one.";
+  if (other) throw new AmsError("INVALID_INPUT", `${other.path} is a record of what happened, not Knowledge.`, fix);
+}
+
 /** It still holds, and the files that it cites are now the ones to compare with. */
-export function verified(memory: Memory, record: ItemRecord, days?: number): FieldEdits {
+export function verified(memory: Memory, record: ItemRecord, days?: number): Amendment {
   const { type, details } = record;
   // A date that was set by hand must not lapse for want of a default.
   const untilNext = days ?? (details.review_after && !reviewDaysOf(type) ? fallbackReviewDays : undefined);
-  return {
-    verified: new Date().toISOString(),
-    review_after: untilNext ? addDays(today(), untilNext) : undefined,
-    ...citedAfresh(memory, record),
-  };
+  const { change, renames } = citedAfresh(memory, record);
+  const review_after = untilNext ? addDays(today(), untilNext) : undefined;
+  return { change: { verified: new Date().toISOString(), review_after, ...change }, renames };
 }
 
-function citedAfresh({ scope, settings: { checkout, home } }: Memory, record: ItemRecord): FieldEdits {
+function citedAfresh({ scope, settings: { checkout, home } }: Memory, record: ItemRecord): Amendment {
   const { project = "", isUnscoped, details, path } = record;
-  if (pathsCitedBy(details).length === 0) return { cited: undefined };
+  if (pathsCitedBy(details).length === 0) return { change: { cited: undefined } };
   if (!isUnscoped && !(checkout && scope.project?.keys.includes(project))) {
     const message = `${path} cites files of a project other than this folder's.`;
     if (details.cited) throw new AmsError("INVALID_INPUT", message, "Verify it from that project's folder.");
   }
-  if (!checkout) return {};
-  const inspector = new Inspector(checkout, home);
-  const entries = readCited([...(details.cited ?? []), ...inspector.entriesFor(citationsOf(record, scope))]);
-  const kept = [...entries].filter(([file]) => pathsCitedBy(details).includes(file));
-  return { cited: kept.length > 0 ? kept.map((entry) => toCitedEntry(...entry)) : undefined };
+  if (!checkout) return { change: {} };
+  const current = new Inspector(checkout, home).currentFiles(citationsOf(record, scope));
+  const renames = new Map(current.flatMap(({ path, now }) => (now === path ? [] : [[path, now]])));
+  const hashes = new Map([...readCited(details.cited), ...current.map(({ path, hash }) => [path, hash] as const)]);
+  const cited = [...hashes]
+    .filter(([file]) => pathsCitedBy(details).includes(file))
+    .map(([file, hash]) => toCitedEntry(renames.get(file) ?? file, hash));
+  const files = details.files?.map((file) => renamedPath(file, renames));
+  const hasNewFiles = files?.some((file, position) => file !== details.files?.[position]);
+  return { change: { cited: cited.length > 0 ? unique(cited) : undefined, ...(hasNewFiles && { files }) }, renames };
 }
 
 /** From today, or from its present date if that is still to come. */

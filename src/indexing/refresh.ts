@@ -63,7 +63,7 @@ export async function refreshFiles(db: Database, scope: Scope, paths: Iterable<s
   const [written, removed] = [byPresence.get(true) ?? [], byPresence.get(false) ?? []];
   if (all.some((path) => path.startsWith(`${projectsFolder}/`))) catchUpWithProjects(db, scope);
   const writer = new IndexWriter(db, scope);
-  if (removed.length > 0) writer.remove(removed);
+  for (const batch of batchesOf(removed, 500)) writer.remove(batch);
   for (const batch of batchesOf(written, 100)) await indexOnThisThread(db, scope, batch, writer);
 }
 

@@ -21,6 +21,10 @@ const Rating = z.object({
   by: z.string(),
   agent: z.string().optional(),
   reason: z.string().optional(),
+  /** Of an agent's rating: the project that it worked in. */
+  project: z.string().optional(),
+  /** A verification, of an item whose file cannot record one. It answers the complaints before it. */
+  verifies: z.literal(true).optional(),
 });
 export type Rating = z.infer<typeof Rating>;
 

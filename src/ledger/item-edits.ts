@@ -1,5 +1,6 @@
 import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
+import { type Renames, withPathsRenamed } from "../text/citations.ts";
 import { blockIn, withBlock } from "../text/curated-block.ts";
 import { type ItemAddress, idOfFile } from "../text/item-address.ts";
 import { type FieldEdits, withFields, withMarkerFields } from "../text/item-fields.ts";
@@ -11,6 +12,8 @@ import type { NoteEdit } from "./notes.ts";
 
 export interface ItemEdit extends ItemAddress {
   readonly change: FieldEdits | "remove";
+  /** Of files that its text cites. */
+  readonly renames?: Renames;
 }
 
 /** Why AMS will not change this file, if it will not. */
@@ -33,7 +36,10 @@ export function noteEditsFor(ledger: Ledger, edits: readonly ItemEdit[]): NoteEd
 
 function withEdits(text: string, file: string, edits: readonly ItemEdit[]): string {
   const changes = new Map(edits.map(({ id, change }) => [id, change]));
-  const pieces = piecesOf(text, file).map((piece) => {
+  const renamesById = new Map(edits.map(({ id, renames }) => [id, renames]));
+  const pieces = piecesOf(text, file).map((written) => {
+    const renames = renamesById.get(written.id ?? idOfFile(file));
+    const piece = renames ? { ...written, text: withPathsRenamed(written.text, renames) } : written;
     const change = changes.get(piece.id ?? "");
     if (change === undefined || change === "remove") return piece;
     const edited = withMarkerFields(piece.text, change);

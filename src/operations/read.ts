@@ -2,7 +2,7 @@ import * as z from "zod";
 import { countUsage } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
-import { count, Overhead, Result, text } from "./schemas.ts";
+import { count, ItemMarks, Overhead, Result, text } from "./schemas.ts";
 
 const lines = z
   .string()
@@ -29,6 +29,7 @@ export const read = defineOperation({
     notice: z.string(),
     text: z.string(),
     total_lines: z.int(),
+    doubtful_items: z.array(ItemMarks.extend({ id: z.string(), line: z.int() })).optional(),
     next: z.object({ target: z.string(), lines: z.string().optional(), offset: z.int().optional() }).optional(),
     memory_prompt_overhead: Overhead,
   }),

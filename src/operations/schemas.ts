@@ -79,6 +79,9 @@ export const Result = z.object({
   found_by: z.enum(steps).optional(),
 });
 
+/** Why an item in a note may not be relied on. */
+export const ItemMarks = Result.pick({ status: true, superseded_by: true, flagged: true });
+
 export const Answer = z.object({
   results: z.array(Result),
   why_empty: z

@@ -5,7 +5,7 @@ import { notePath, statement } from "./ledger-schemas.ts";
 import { Totals } from "./metering.ts";
 import { withMemory } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
-import { count, filters, flag, Hunks, Result, target, text } from "./schemas.ts";
+import { count, filters, flag, Hunks, ItemMarks, Result, target, text } from "./schemas.ts";
 import { search } from "./search.ts";
 
 // Reads for a person, which the page is made of. None counts as usage, since no agent pays for it.
@@ -73,7 +73,7 @@ const view = defineOperation({
     /** All that its file holds. */
     items: z.array(Item),
     /** A note's Markdown, in order. One with an id is a marked item. */
-    passages: z.array(z.object({ id: z.string().optional(), line: z.int(), text: z.string() })),
+    passages: z.array(ItemMarks.extend({ id: z.string().optional(), line: z.int(), text: z.string() })),
     turns: z.array(z.object({ kind: z.enum(turnKinds), at: z.string().optional(), line: z.int(), text: z.string() })),
     /** Of a chat or its summary: every file of that conversation. */
     conversation: z.array(Reference),

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import type { Amendment } from "../curation/vouching.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
 import type { Memory } from "../retrieval/memory.ts";
-import type { FieldEdits } from "../text/item-fields.ts";
 import { plural } from "../text/plural.ts";
 import { agent, yes } from "./ledger-schemas.ts";
 import { withMemory } from "./open-memory.ts";
@@ -21,24 +21,31 @@ async function setFields(
   context: Context,
   action: string,
   input: { targets: string[]; agent?: string },
-  fieldsFor: (record: ItemRecord, memory: Memory) => FieldEdits,
+  amend: (record: ItemRecord, memory: Memory) => Amendment,
 ): Promise<z.output<typeof Changed>> {
-  const [{ withAction }, { changeItems }, { findKnowledge }, { reviewDateOf }] = await Promise.all([
+  const [
+    { withAction },
+    { changeItems },
+    { findTargets, flaggedAndUneditable, requireKnowledge },
+    { reviewDateOf },
+    { clearComplaints },
+  ] = await Promise.all([
     import("./open-action.ts"),
     import("../curation/action-desk.ts"),
     load(),
     import("../curation/due.ts"),
+    import("../curation/rating.ts"),
   ]);
   return withAction(context, { action, agent: input.agent }, async (desk) => {
-    const records = findKnowledge(desk.memory, input.targets);
-    const edits = records.map((record) => ({
-      id: record.id,
-      file: record.file,
-      change: fieldsFor(record, desk.memory),
-    }));
+    const records = findTargets(desk.memory, input.targets);
+    const uneditable = action === "verify" ? flaggedAndUneditable(desk, records) : [];
+    const editable = records.filter((record) => !uneditable.includes(record));
+    requireKnowledge(editable);
+    const edits = editable.map((record) => ({ id: record.id, file: record.file, ...amend(record, desk.memory) }));
+    await clearComplaints(desk, uneditable);
     await changeItems(desk, edits);
-    const items = records.map((record, index) => {
-      const details = { pinned: record.pinned, ...record.details, ...edits[index]?.change };
+    const items = records.map((record) => {
+      const details = { pinned: record.pinned, ...record.details, ...edits[editable.indexOf(record)]?.change };
       const { id, path, title } = record;
       return { id, path, title, review_after: reviewDateOf({ ...record, details }) ?? null, pinned: details.pinned };
     });
@@ -50,7 +57,8 @@ async function setFields(
 const verify = defineOperation({
   ...declared,
   name: "verify",
-  summary: "Say that items still hold: it clears their drift and flags, and restarts their review period",
+  summary:
+    "Say that items still hold: it clears their drift and flags, updates renamed paths, and restarts their review period",
   command: "verify <targets...>",
   asFlag: "review --verify",
   input: z.strictObject({ targets, days: count(36_500).optional().describe("look again in this many days"), agent }),
@@ -69,7 +77,7 @@ const postpone = defineOperation({
   input: z.strictObject({ targets, days: count(36_500).default(180).describe("by how many days"), agent }),
   async run(input, context) {
     const { postponed } = await load();
-    return setFields(context, "postpone", input, (record) => postponed(record, input.days));
+    return setFields(context, "postpone", input, (record) => ({ change: postponed(record, input.days) }));
   },
 });
 
@@ -81,7 +89,9 @@ const pinning = (action: "pin" | "unpin", summary: string) =>
     command: `${action} <targets...>`,
     input: z.strictObject({ targets, agent }),
     run: (input, context) =>
-      setFields(context, action, input, ({ pinned }) => (pinned === (action === "pin") ? {} : { pinned: !pinned })),
+      setFields(context, action, input, ({ pinned }) => ({
+        change: pinned === (action === "pin") ? {} : { pinned: !pinned },
+      })),
   });
 
 const due = defineOperation({

@@ -1,9 +1,8 @@
-import { readRatings } from "../ledger/feedback.ts";
 import { citationsOf } from "./drift/citations.ts";
 import { type Drift, Inspector } from "./drift/inspector.ts";
 import type { ItemRecord } from "./item-record.ts";
 import type { Memory } from "./memory.ts";
-import { type flags, reputationOf } from "./reputation.ts";
+import { type flags, ratingsOf, reputationOf } from "./reputation.ts";
 
 /** Reasons to check an item before relying on it. They come from the checkout and from feedback, not from the index. */
 export interface Doubts extends Drift {
@@ -16,11 +15,11 @@ export type Appraised<Found> = Found & Doubts & { reliability: number };
 const recallPatienceMs = 300;
 
 export function appraise<Found extends { record: ItemRecord }>(
-  { scope, settings: { checkout, home } }: Pick<Memory, "scope" | "settings">,
+  { db, scope, settings: { checkout, home } }: Pick<Memory, "db" | "scope" | "settings">,
   found: readonly Found[],
   patienceMs = recallPatienceMs,
 ): Appraised<Found>[] {
-  const ratings = readRatings(scope.repository.root);
+  const ratings = ratingsOf({ db, scope });
   const drifts =
     checkout &&
     new Inspector(checkout, home, patienceMs).driftsOf(found.map(({ record }) => citationsOf(record, scope)));

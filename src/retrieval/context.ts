@@ -22,6 +22,7 @@ import {
   shortLabel,
   sourcesOf,
 } from "./pack.ts";
+import { notRatedWrong } from "./rated-wrong.ts";
 import { newestItems } from "./recent.ts";
 import { byReputation } from "./reputation.ts";
 import { type Match, readMatch, toResult } from "./results.ts";
@@ -60,7 +61,7 @@ export async function packContext(memory: Memory, request: ContextRequest, monit
   const limit = Math.min(40, Math.max(phase.items, Math.floor(max_tokens / tokensASection)));
   const finding = await find(
     memory,
-    { ...request, query, phase, limit, mode: "hybrid" },
+    { ...request, query, phase, limit, mode: "hybrid", omitsWrong: true },
     { monitor, enrich: readWhole },
   );
   const matches = appraise(memory, distinct(finding.matches, limit, finding.weights).kept);
@@ -133,13 +134,14 @@ function readWhole(snapshot: Snapshot, item: number): Pick<Match, "whole"> {
 
 function recentSessions(
   snapshot: Snapshot,
-  { scope }: Memory,
+  memory: Memory,
   { all_projects }: ContextRequest,
   matches: readonly Match[],
 ): RecentSession[] {
   const conditions = [
     { sql: "tier = 'record' AND type = 'session'", parameters: [] },
-    ...conditionsOf({ all_projects }, scope),
+    ...conditionsOf({ all_projects }, memory.scope),
+    ...notRatedWrong(memory),
   ];
   return newestItems(snapshot, conditions, maxSessions).flatMap((item) => {
     const match = readMatch(snapshot, { item, score: 0 });

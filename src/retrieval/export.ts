@@ -1,4 +1,5 @@
-import type { Tier } from "../ledger/layout.ts";
+import { existsSync } from "node:fs";
+import { sourceOf, type Tier } from "../ledger/layout.ts";
 import { groupBy } from "../platform/collections.ts";
 import { selectColumn, statement } from "../platform/sqlite.ts";
 import { localDay } from "../text/dates.ts";
@@ -26,6 +27,8 @@ export function exportItems({ db, scope }: Memory, conditions: readonly Conditio
   return withScopedSnapshot({ db, scope }, (snapshot) => {
     const rows = statement<{ row: number; file: string; project: string | null }>(db, select).all(...parameters);
     return [...groupBy(rows, ({ file }) => file)].flatMap(([file, inFile]) => {
+      // History is not watched, so its file may have been deleted since it was indexed.
+      if (!existsSync(sourceOf(scope, file))) return [];
       const text = textOfFile(scope, file);
       let texts: Map<string | undefined, string> | undefined;
       return inFile.map(({ row, project }) => {

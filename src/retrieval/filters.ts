@@ -27,7 +27,7 @@ export interface Condition {
 }
 
 export interface Filter extends Condition {
-  readonly name: "project" | "type" | "tag" | "since" | "until" | "expired" | "procedure";
+  readonly name: "project" | "type" | "tag" | "since" | "until" | "expired" | "procedure" | "wrong";
   readonly value: string;
 }
 

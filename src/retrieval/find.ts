@@ -1,21 +1,26 @@
 import type { Monitor } from "../platform/progress.ts";
 import type { TermWeights } from "../text/snippet.ts";
+import { withCurrentHistory } from "./current-history.ts";
 import { explainMiss, explainWeakMatch } from "./explain-miss.ts";
 import { conditionsOf, type Filters } from "./filters.ts";
 import type { Stream } from "./fusion.ts";
 import type { Memory } from "./memory.ts";
 import type { Notice } from "./notices.ts";
+import { omittedProcedures } from "./omitted-procedures.ts";
 import type { Correction, QueryTerm } from "./query-terms.ts";
 import { type Asked, embedQuestion, readQuestion } from "./question.ts";
+import { notRatedWrong } from "./rated-wrong.ts";
 import { exchangesOf, rerank, rerankDepth } from "./rerank.ts";
 import { type Match, readMatch } from "./results.ts";
 import { select } from "./select.ts";
-import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
+import type { Snapshot } from "./snapshot.ts";
 import type { Ranked } from "./standing.ts";
 import type { WhyEmpty } from "./why-empty.ts";
 
 export interface FindRequest extends Asked, Filters {
   readonly rerank?: boolean;
+  /** For what an agent is handed as context. A search shows such an item, with its mark. */
+  readonly omitsWrong?: boolean;
 }
 
 export type RankedMatch = Match & {
@@ -46,12 +51,12 @@ export async function find<Extra extends object>(
   request: FindRequest,
   { monitor = {}, enrich }: { monitor?: Monitor; enrich?: (snapshot: Snapshot, item: number) => Extra } = {},
 ): Promise<Finding<RankedMatch & Partial<Extra>>> {
-  const filters = conditionsOf(request, memory.scope);
+  const filters = [...conditionsOf(request, memory.scope), ...(request.omitsWrong ? notRatedWrong(memory) : [])];
   const meaning = await embedQuestion(memory, request);
   const notices = [...memory.notices, ...(meaning.notice ? [meaning.notice] : [])];
   const wantsReranking = request.rerank ?? memory.settings.config.rerank ?? false;
 
-  const finding = withScopedSnapshot(memory, (snapshot) => {
+  const read = (snapshot: Snapshot) => {
     const question = readQuestion(snapshot, request, meaning);
     const selection = select(snapshot, question, filters);
     const { selected, streams, relevant } = selection;
@@ -61,6 +66,8 @@ export async function find<Extra extends object>(
     ];
     const weights = new Map(terms.map(({ term, importance }) => [term, importance]));
     const miss = { memory, snapshot, question, filters, selection, notices };
+    const lacks = () =>
+      relevant.length > 0 ? omittedProcedures(snapshot, question, filters) : [explainWeakMatch(miss)];
     return {
       matches: selected.slice(0, depth).map(({ ranked, step }) => ({
         ...readMatch(snapshot, ranked, weights),
@@ -71,13 +78,14 @@ export async function find<Extra extends object>(
       })),
       total: selected.length,
       why_empty: selected.length > 0 ? undefined : explainMiss(miss),
-      notices: selected.length > 0 && relevant.length === 0 ? [...notices, explainWeakMatch(miss)] : notices,
+      notices: selected.length > 0 ? [...notices, ...lacks()] : notices,
       corrections: request.mode === "vector" ? [] : question.wordings.flatMap(({ corrections }) => corrections),
       terms,
       weights,
       streams,
     };
-  });
+  };
+  const finding = await withCurrentHistory(memory, read, ({ matches }) => matches);
   if (!wantsReranking || finding.matches.length < 2) return finding;
   const { matches, notice } = await rerank(finding, request, memory.settings, monitor);
   return { ...finding, matches, notices: notice ? [...finding.notices, notice] : finding.notices };

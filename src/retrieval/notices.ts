@@ -7,6 +7,7 @@ export const noticeCodes = [
   "not_reranked",
   "weak_match",
   "read_only",
+  "procedure_omitted",
 ] as const;
 
 /** Something that the answer had to do without. */

@@ -4,17 +4,19 @@ import { readablePaths } from "../ledger/note-path.ts";
 import { AmsError, systemCodeOf } from "../platform/errors.ts";
 import { selectColumn } from "../platform/sqlite.ts";
 import { parseChat } from "../text/chat.ts";
+import { isWholeFile } from "../text/item-address.ts";
 import { linesOf, piecesOf } from "../text/sections.ts";
 import { appraise } from "./appraise.ts";
 import { evidenceNotice } from "./context.ts";
 import { textOfFile } from "./file-text.ts";
 import { findItem, namesTheFile } from "./find-item.ts";
-import { recordOf } from "./item-record.ts";
+import { recordOf, recordsWhere } from "./item-record.ts";
 import type { Memory } from "./memory.ts";
 import { type Overhead, overheadOf, tokensOf } from "./overhead.ts";
 import { type Lines, pageOf } from "./page.ts";
+import { ratingsOf, reputationOf } from "./reputation.ts";
 import { detailsToShow, type ItemSummary, marksOf, type Result, standingOf, summaryOf } from "./results.ts";
-import { withScopedSnapshot } from "./snapshot.ts";
+import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 
 export interface ReadRequest {
   readonly target: string;
@@ -25,10 +27,14 @@ export interface ReadRequest {
   readonly max_tokens: number;
 }
 
+type DoubtfulItem = Pick<Result, "id" | "status" | "superseded_by" | "flagged"> & { line: number };
+
 export interface Reading extends Omit<Result, "score" | "snippet"> {
   notice: string;
   total_lines: number;
   text: string;
+  /** The marked items in `text` that are superseded, deprecated or flagged. */
+  doubtful_items?: DoubtfulItem[];
   /** The request that goes on from here. */
   next?: { target: string; lines?: string; offset?: number };
   memory_prompt_overhead: Overhead;
@@ -40,7 +46,7 @@ export function readItem(memory: Memory, request: ReadRequest): Reading {
   const { target, max_tokens } = request;
   const ledger = new Ledger(scope, settings.home);
   refuseOutside(ledger, target);
-  const { item, file, laterPart } = withScopedSnapshot(memory, (snapshot) => {
+  const { item, file, laterPart, doubtful } = withScopedSnapshot(memory, (snapshot) => {
     const row = findItem(memory, target);
     const record = recordOf(db, row);
     const [doubts = {}] = appraise(memory, [{ record }]);
@@ -50,7 +56,8 @@ export function readItem(memory: Memory, request: ReadRequest): Reading {
       ...detailsToShow(record),
       ...marksOf(doubts),
     };
-    return { item, file: record.file, laterPart: partAfter(memory, item) };
+    const doubtful = doubtfulItemsOf(memory, snapshot, record.file);
+    return { item, file: record.file, laterPart: partAfter(memory, item), doubtful };
   });
   // History is not watched, so its file may have gone, or become a link, since it was indexed.
   if (!splitAttached(file).attached && !ledger.has(file))
@@ -73,14 +80,29 @@ export function readItem(memory: Memory, request: ReadRequest): Reading {
   const next = rest
     ? { target, lines: rest.lines.join("-"), ...(rest.offset && { offset: rest.offset }) }
     : laterPart && page.lines[1] === lines.length && { target: laterPart };
+  const doubtful_items =
+    own && !request.lines ? [] : doubtful.filter(({ line }) => line >= page.lines[0] && line <= page.lines[1]);
   return {
     ...item,
     notice: evidenceNotice,
     ...page,
     total_lines: lines.length,
+    ...(doubtful_items.length > 0 && { doubtful_items }),
     ...(next && { next }),
     memory_prompt_overhead: overheadOf({ text: page.text }, settings.tokenizer),
   };
+}
+
+/** A note's own text does not say that another item has replaced one of its marked items. */
+function doubtfulItemsOf(memory: Memory, snapshot: Snapshot, file: string): DoubtfulItem[] {
+  const ratings = ratingsOf(memory);
+  return recordsWhere(memory.db, [{ sql: "file = ?", parameters: [file] }]).flatMap((record) => {
+    const marks = marksOf({
+      ...standingOf(snapshot, record.row),
+      flagged: reputationOf(record, ratings).complaint?.signal,
+    });
+    return !isWholeFile(record) && Object.keys(marks).length > 0 ? { id: record.id, line: record.line, ...marks } : [];
+  });
 }
 
 function refuseOutside(ledger: Ledger, target: string): void {

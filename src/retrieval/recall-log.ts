@@ -12,7 +12,8 @@ import type { Memory } from "./memory.ts";
 export interface Recall {
   readonly at: string;
   readonly operation: string;
-  readonly checkout?: string;
+  /** Its id, or its name while it has none. Null outside any project. */
+  readonly project: string | null;
   readonly agent?: string;
   readonly task_id?: string;
   readonly items: readonly (readonly [id: string, version?: string | null])[];
@@ -30,30 +31,26 @@ function fileOf({ scope, settings }: Owner): string {
   return file;
 }
 
-/** A caller on another machine has no folder here, and is known by its project. */
-const placeOf = ({ settings, scope }: Owner) => settings.checkout?.folder ?? scope.project?.id ?? scope.project?.name;
-
-/** An answer is not withheld because this failed. */
+/** An empty answer is logged too, or feedback on it would rate the one before. No answer is withheld because this failed. */
 export function logRecall(
   memory: Owner & Partial<Pick<Memory, "db">>,
   call: Pick<Recall, "operation" | "agent" | "task_id">,
   given: readonly { id: string }[],
 ): void {
-  if (given.length === 0) return;
   const sql = "SELECT version FROM names JOIN items ON id = item WHERE name = lower(:id) AND key = :id";
   const items = given.slice(0, mostItems).map(({ id }) => [id, memory.db && selectValue(memory.db, sql, { id })]);
   const file = fileOf(memory);
   try {
     if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > mostBytes) renameSync(file, `${file}.old`);
-    const checkout = placeOf(memory);
+    const project = memory.scope.project?.keys[0] ?? null;
     const safe = redactInput(call, memory.scope.allowedSecrets);
-    appendLine(file, JSON.stringify({ at: new Date().toISOString(), ...safe, checkout, items }));
+    appendLine(file, JSON.stringify({ at: new Date().toISOString(), ...safe, project, items }));
   } catch {
     // `feedback --last` then says that it knows of none.
   }
 }
 
-/** Those made from this checkout, the newest first. */
+/** Those made in this project, from any of its checkouts, the newest first. */
 export function recentRecalls(memory: Owner): Recall[] {
   const file = fileOf(memory);
   return [`${file}.old`, file]
@@ -66,6 +63,6 @@ export function recentRecalls(memory: Owner): Recall[] {
         return [];
       }
     })
-    .filter(({ checkout }) => checkout === placeOf(memory))
+    .filter(({ project }) => memory.scope.project?.keys.includes(project ?? "") ?? project === null)
     .reverse();
 }

@@ -1,27 +1,45 @@
 import { groupBy } from "../platform/collections.ts";
 import { selectColumn, selectValue } from "../platform/sqlite.ts";
+import { refusedBy } from "./admission.ts";
 import { appraise } from "./appraise.ts";
 import { leadOf } from "./conversations.ts";
-import { allOf, boundsOf, type Condition, conditionsOf, type Filters } from "./filters.ts";
+import { withCurrentHistory } from "./current-history.ts";
+import { allOf, boundsOf, type Condition, conditionsOf, type Filter, type Filters } from "./filters.ts";
 import type { Memory } from "./memory.ts";
+import { noticeOfProcedures } from "./omitted-procedures.ts";
 import { readMatch, toResult } from "./results.ts";
 import type { Answer } from "./search.ts";
-import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { explainEmptyMemory, explainFilters } from "./why-empty.ts";
 
-export function recent(memory: Memory, request: Filters & { limit: number }): Answer {
+export function recent(memory: Memory, request: Filters & { limit: number }): Promise<Answer> {
   const filters = conditionsOf(request, memory.scope);
-  return withScopedSnapshot(memory, (snapshot) => {
+  const read = (snapshot: Snapshot): Answer => {
     const items = newestItems(snapshot, filters, request.limit);
     const matches = items.map((item) =>
       readMatch(snapshot, { item, score: 0, chunk: openingOf(snapshot, item, filters) }),
     );
-    if (items.length > 0) return { results: appraise(memory, matches).map((match) => toResult(match)) };
+    if (items.length > 0) {
+      const notices = noticeOfProcedures(snapshot, newestProcedures(snapshot, filters, request.limit));
+      return {
+        results: appraise(memory, matches).map((match) => toResult(match)),
+        ...(notices.length > 0 && { notices }),
+      };
+    }
     if (snapshot.itemCount === 0) return { results: [], why_empty: explainEmptyMemory(memory) };
     const findsAny = (kept: readonly Condition[]) => newestItems(snapshot, kept, 1).length > 0;
     const all = newestItems(snapshot, [], snapshot.itemCount).map((item) => ({ item, score: 0 }));
     return { results: [], why_empty: explainFilters(snapshot, all, filters, findsAny) };
-  });
+  };
+  return withCurrentHistory(memory, read, ({ results }) => results);
+}
+
+/** Those that would be listed if procedures were asked for. */
+function newestProcedures(snapshot: Snapshot, filters: readonly Filter[], limit: number): number[] {
+  const hider = filters.filter(({ name }) => name === "procedure");
+  const procedures = new Set(refusedBy(snapshot, hider));
+  const others = filters.filter((filter) => !hider.includes(filter));
+  return procedures.size > 0 ? newestItems(snapshot, others, limit).filter((item) => procedures.has(item)) : [];
 }
 
 /** Of a chat, the first exchange within the dates asked for. */

@@ -1,7 +1,11 @@
-import type { Rating, Ratings, Signal } from "../ledger/feedback.ts";
-import { sum } from "../platform/collections.ts";
+import { readMeta } from "../indexing/index-file.ts";
+import { type Rating, type Ratings, readRatings, type Signal } from "../ledger/feedback.ts";
+import { groupBy, sum, unique } from "../platform/collections.ts";
+import { statement } from "../platform/sqlite.ts";
 import { timeOf } from "../text/dates.ts";
+import { isWholeFile } from "../text/item-address.ts";
 import type { ItemRecord } from "./item-record.ts";
+import type { Memory } from "./memory.ts";
 
 export const flags = ["stale", "wrong"] as const;
 
@@ -29,11 +33,42 @@ const bandShare = 0.8;
 const isComplaint = (rating: Rating): rating is NonNullable<Reputation["complaint"]> =>
   rating.signal === "stale" || rating.signal === "wrong";
 
-export function reputationOf({ id, version, details }: ItemRecord, ratings: Ratings): Reputation {
-  const verified = timeOf(details.verified) ?? 0;
-  const standing = (ratings.get(id) ?? []).filter(
-    (rating) => rating.version === version && !(isComplaint(rating) && Date.parse(rating.at) <= verified),
+const followed = new WeakMap<Ratings, { revision: string; ratings: Ratings }>();
+
+/** A note's id comes from its path, so the ratings of a note that was moved pass to the one that now has its text. */
+export function ratingsOf({ db, scope }: Pick<Memory, "db" | "scope">): Ratings {
+  const stored = readRatings(scope.repository.root);
+  if (stored.size === 0) return stored;
+  const [revision, known] = [`${db.name} ${readMeta(db, "revision")}`, followed.get(stored)];
+  if (known?.revision === revision) return known.ratings;
+  const all = [...stored.values()].flat();
+  const rated = unique(all.map(({ item, version }) => JSON.stringify([item, version])));
+  const sql = `
+    SELECT value ->> 0 AS former, items.key AS id, file FROM json_each(?) CROSS JOIN items ON version = value ->> 1
+    WHERE tier = 'knowledge' AND NOT EXISTS (SELECT 1 FROM names WHERE name = lower(value ->> 0))`;
+  const moves = statement<Record<"former" | "id" | "file", string>>(db, sql).all(`[${rated}]`);
+  const newIds = new Map(moves.filter(isWholeFile).map(({ former, id }) => [former, id]));
+  const ratings = groupBy(all, ({ item }) => newIds.get(item) ?? item);
+  followed.set(stored, { revision, ratings });
+  return ratings;
+}
+
+/** When the item was last verified, in milliseconds; 0 if it never was. */
+export function lastVerified({ id, details }: ItemRecord, ratings: Ratings): number {
+  const recorded = (ratings.get(id) ?? []).flatMap(({ verifies, at }) => (verifies ? Date.parse(at) : []));
+  return Math.max(timeOf(details.verified) ?? 0, ...recorded);
+}
+
+/** The ratings of its present text, less the complaints that a verification has answered. */
+export function ratingsInForce(record: ItemRecord, ratings: Ratings): Rating[] {
+  const verified = lastVerified(record, ratings);
+  return (ratings.get(record.id) ?? []).filter(
+    (rating) => rating.version === record.version && !(isComplaint(rating) && Date.parse(rating.at) <= verified),
   );
+}
+
+export function reputationOf(record: ItemRecord, ratings: Ratings): Reputation {
+  const standing = ratingsInForce(record, ratings);
   const worths = standing.map(({ signal }) => worthOf[signal]);
   const [good, all] = [sum(worths.filter((worth) => worth > 0)), sum(worths.map(Math.abs))];
   const complaints = standing.filter(isComplaint);

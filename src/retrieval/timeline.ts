@@ -1,9 +1,10 @@
 import { selectColumn } from "../platform/sqlite.ts";
+import { withCurrentHistory } from "./current-history.ts";
 import { allOf, conditionsOf, type Filters } from "./filters.ts";
 import type { Memory } from "./memory.ts";
 import { newestItems } from "./recent.ts";
 import { readMatch, toResult } from "./results.ts";
-import { withSnapshot } from "./snapshot.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 /** Chats and session summaries, the newest first, and each conversation once. */
 export function timeline(memory: Memory, request: Filters & { limit: number; agent?: string }) {
@@ -11,7 +12,7 @@ export function timeline(memory: Memory, request: Filters & { limit: number; age
   const sessions = [{ sql: "tier != 'knowledge'", parameters: [] }, ...conditionsOf(request, memory.scope)];
   const { sql, parameters } = allOf(sessions);
   const agentsIn = `SELECT DISTINCT agent FROM items WHERE session IS NOT NULL AND ${sql} ORDER BY agent`;
-  return withSnapshot(memory.db, (snapshot) => {
+  const read = (snapshot: Snapshot) => {
     const byAgent = agent ? [{ sql: "agent = ?", parameters: [agent] }] : [];
     const items = newestItems(snapshot, [...sessions, ...byAgent], limit + 1);
     return {
@@ -19,5 +20,6 @@ export function timeline(memory: Memory, request: Filters & { limit: number; age
       has_more: items.length > limit,
       agents: selectColumn<string>(memory.db, agentsIn, ...parameters),
     };
-  });
+  };
+  return withCurrentHistory(memory, read, ({ results }) => results);
 }

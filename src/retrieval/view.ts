@@ -3,6 +3,7 @@ import { Ledger } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectColumn } from "../platform/sqlite.ts";
 import { parseChat } from "../text/chat.ts";
+import { idOfFile } from "../text/item-address.ts";
 import { isMarker } from "../text/markers.ts";
 import { linesOf, piecesOf, readLines } from "../text/sections.ts";
 import { appraise } from "./appraise.ts";
@@ -37,6 +38,11 @@ export function viewFile(memory: Memory, { target, from }: { target: string; fro
       ...detailsToShow(record),
       ...marksOf(doubts),
     }));
+    const itemsById = new Map(items.map((one) => [one.id, one]));
+    function marksOfPassage(id: string) {
+      const { status, superseded_by, flagged } = itemsById.get(id) ?? {};
+      return marksOf({ status, superseded_by, flagged });
+    }
     const item = summaryOf(snapshot, row);
     const chat = tier === "history" ? parseChat(text) : undefined;
     const bySession = "SELECT id FROM items WHERE session = ? AND agent = ? ORDER BY tier, length(path), path";
@@ -44,7 +50,9 @@ export function viewFile(memory: Memory, { target, from }: { target: string; fro
     return {
       ...item,
       items,
-      passages: chat ? [] : passagesOf(text, file),
+      passages: chat
+        ? []
+        : passagesOf(text, file).map((passage) => ({ ...passage, ...marksOfPassage(passage.id ?? idOfFile(file)) })),
       turns: (chat?.turns ?? []).map(({ lines: [line], ...turn }) => ({ ...turn, line })),
       conversation: ofSession.map((part) => referenceTo(snapshot, part)),
       backlinks: backlinksOf(snapshot, records),

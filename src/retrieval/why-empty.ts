@@ -50,9 +50,11 @@ export function explainEmptyMemory(memory: Memory): WhyEmpty {
 const hiddenAs: Partial<Record<Filter["name"], (count: number) => string>> = {
   expired: (count) => `${count} expired`,
   procedure: (count) => `procedures (${count}) are given only on request`,
+  wrong: (count) => `${count} rated wrong and not verified since`,
 };
 
 export function remedyFor({ name, value, refuses }: Filter): string {
+  if (name === "wrong") return "with `ams search`, which marks what was rated wrong";
   if (refuses) return `with --include-${name}`;
   return name === "project" ? "with --all-projects" : `without --${name} ${value}`;
 }

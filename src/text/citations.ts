@@ -6,6 +6,7 @@ export const goneHash = "gone";
 
 const mostPaths = 30;
 const codeSpan = /(?<!`)`([^`\n]{1,300})`(?!`)/g;
+const lineNumber = /(:\d+([:-]\d+)?|#L\d+(-L?\d+)?)$/;
 const looksLikeAFile = /(\.[a-z][a-z\d]{0,11}|(^|\/)([A-Z][a-z]+file|LICENSE|README|CODEOWNERS))$|^\S+\/[^\s/]+$/;
 /** Even a short hash of a file of secrets should not be committed. */
 const holdsSecrets = /(^|\/)\.env(\.(?!example$|sample$)[^/]*)?$|\.(pem|key)$/;
@@ -25,10 +26,23 @@ const withoutRoutes = (path: string) => path.replace(/(?<=^|\/)\([\w-]+\)\//g, "
 
 /** From the project's root, with `/` and without a line number. Undefined if it leads anywhere else. */
 export function toCitedPath(written: string): string | undefined {
-  const bare = written.trim().replace(/(:\d+([:-]\d+)?|#L\d+(-L?\d+)?)$/, "");
+  const bare = written.trim().replace(lineNumber, "");
   const path = posix.normalize(bare.normalize("NFC").replaceAll("\\", "/"));
   const isOutside = /^(\/|~|\.\.?(\/|$)|\.git\/)|[:*?<>|\p{Cc}]|\/$/u.test(path);
   return isOutside || holdsSecrets.test(path) ? undefined : path;
+}
+
+/** New paths by the old. */
+export type Renames = ReadonlyMap<string, string>;
+
+/** A path as it is written, under its new name and with the same line number. */
+export function renamedPath(written: string, renames: Renames): string {
+  const now = renames.get(toCitedPath(written) ?? "");
+  return now === undefined ? written : now + (lineNumber.exec(written.trim())?.[0] ?? "");
+}
+
+export function withPathsRenamed(text: string, renames: Renames): string {
+  return text.replace(codeSpan, (_, span: string) => `\`${renamedPath(span, renames)}\``);
 }
 
 export function toCitedEntry(path: string, hash: string): string {

@@ -29,10 +29,11 @@ export function readDetails(fields: Fields, warn: (message: string) => void): De
     const values = keys.flatMap((key) => fields.get(key) ?? []).slice(0, mostEntries);
     return values.length > 0 ? values : undefined;
   };
-  const commaList = (key: string) =>
-    list(key)
-      ?.flatMap((value) => value.split(/[,，、]/).flatMap((entry) => entry.trim() || []))
-      .slice(0, mostEntries);
+  const commaList = (key: string, most = mostEntries) =>
+    list(key) &&
+    (fields.get(key) ?? [])
+      .flatMap((value) => value.split(/[,，、]/).flatMap((entry) => entry.trim() || []))
+      .slice(0, most);
   const date = (...keys: string[]) => {
     const written = list(...keys)?.[0];
     // `verified: true` is common, and says nothing of when.
@@ -50,7 +51,7 @@ export function readDetails(fields: Fields, warn: (message: string) => void): De
     evidence: list("evidence"),
     sources: list("source", "sources"),
     entities: commaList("entities"),
-    files: commaList("files"),
+    files: commaList("files", Number.POSITIVE_INFINITY),
     cited: list("cited"),
   };
   return Object.fromEntries(Object.entries(details).filter(([, value]) => value !== undefined));

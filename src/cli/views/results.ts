@@ -1,4 +1,4 @@
-import { describeDoubts } from "../../retrieval/appraise.ts";
+import { type Doubts, describeDoubts } from "../../retrieval/appraise.ts";
 import type { Diagnostics } from "../../retrieval/diagnostics.ts";
 import { weighTerms } from "../../retrieval/query-terms.ts";
 import type { Result } from "../../retrieval/results.ts";
@@ -84,6 +84,14 @@ export function describe(result: Omit<Result, "score" | "scope">, weights: TermW
     ...(snippet && snippet !== title ? [highlight(snippet, weights)] : []),
     ...(doubts ? [`${yellow("!")} ${printable(doubts)}`] : []),
   ];
+}
+
+/** A line for an item inside a note that no longer holds, or may not. None if there is no such reason. */
+export function describeWarnings(item: Doubts & Pick<Result, "status" | "superseded_by">, subject = ""): string[] {
+  const { status, superseded_by } = item;
+  const reasons = [status && `${status}${superseded_by ? ` by ${superseded_by}` : ""}`, describeDoubts(item)];
+  const said = reasons.filter(Boolean).join("; ");
+  return said ? [yellow(`! ${subject}${printable(said)}`)] : [];
 }
 
 function highlight(raw: string, weights: TermWeights): string {

@@ -2,7 +2,7 @@ import type { OutputOf } from "../../operations/registry.ts";
 import { turnLabels } from "../../text/turn.ts";
 import { formatCount, printable } from "../format.ts";
 import { renderHunks } from "./hunks.ts";
-import { renderAnswer } from "./results.ts";
+import { describeWarnings, renderAnswer } from "./results.ts";
 import { bold, cyan, dim, done, quoted } from "./style.ts";
 
 function renderTree({ folders, files, more_files }: OutputOf<"tree">): string {
@@ -14,10 +14,13 @@ function renderTree({ folders, files, more_files }: OutputOf<"tree">): string {
   return lines.join("\n") || "There are no notes here.";
 }
 
-function renderView({ title, path, passages, turns, backlinks }: OutputOf<"view">): string {
+function renderView({ title, path, items, passages, turns, backlinks }: OutputOf<"view">): string {
+  // Text with no id is that of the file's own item.
+  const own = items.find(({ id }) => !passages.some((passage) => passage.id === id));
+  const warningsOf = (id = own?.id) => describeWarnings(items.find((item) => item.id === id) ?? {});
   return [
     `${bold(printable(title))}  ${cyan(printable(path))}`,
-    ...passages.map(({ text }) => quoted(text.trim())),
+    ...passages.map(({ id, text }) => [...warningsOf(id), quoted(text.trim())].join("\n")),
     ...turns.map(({ kind, text }) => `${bold(turnLabels[kind])}\n${quoted(text)}`),
     ...(backlinks.length > 0 ? [dim(`Linked from ${printable(backlinks.map((link) => link.path).join(", "))}`)] : []),
   ].join("\n\n");

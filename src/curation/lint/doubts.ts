@@ -1,6 +1,5 @@
-import { readRatings } from "../../ledger/feedback.ts";
 import { appraise, describeDoubts } from "../../retrieval/appraise.ts";
-import { reputationOf } from "../../retrieval/reputation.ts";
+import { ratingsOf, reputationOf } from "../../retrieval/reputation.ts";
 import { localDay } from "../../text/dates.ts";
 import { dueAmong } from "../due.ts";
 import { placeOfItem } from "../standing-items.ts";
@@ -28,8 +27,8 @@ export const drifted: Check = (items, memory) =>
       fix: `Correct it, or if it still holds, run \`ams verify ${record.id}\`.`,
     }));
 
-export const flagged: Check = (items, { scope }) => {
-  const ratings = readRatings(scope.repository.root);
+export const flagged: Check = (items, memory) => {
+  const ratings = ratingsOf(memory);
   return items.flatMap((record) => {
     const { complaint } = reputationOf(record, ratings);
     const { id, pinned, details } = record;

@@ -7,6 +7,7 @@ import type { Injected } from "../relay.ts";
 export function countInjected(context: Context, { moment, has_handoff, ids, ...cost }: Injected): void {
   const call = { operation: `hook ${moment}`, task: has_handoff ? unaskedTasks.handoff : unaskedTasks.recall };
   countUsage(context, call, cost);
+  if (ids.length === 0) return;
   logRecall(
     context,
     { operation: call.operation, agent: context.caller.agent },

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Checkout, ownFolderOf } from "../../config/checkout.ts";
 import { unique } from "../../platform/collections.ts";
 import { stampOf } from "../../platform/stamp.ts";
-import { goneHash, toCitedEntry } from "../../text/citations.ts";
+import { goneHash } from "../../text/citations.ts";
 import { Answers } from "./answers.ts";
 import type { Citation } from "./citations.ts";
 import { hashesAt, whereItWent } from "./code-history.ts";
@@ -56,13 +56,13 @@ export class Inspector {
     });
   }
 
-  /** The `cited` entries that make these citations true as of now. */
-  entriesFor(citations: readonly Citation[]): string[] {
+  /** Where each cited file is now, and its hash. */
+  currentFiles(citations: readonly Citation[]): { path: string; now: string; hash: string }[] {
     const found = this.#inspect(citations);
     return citations.flatMap((citation) => {
       const { state, now = citation.path } = found.get(citation) ?? {};
       const hash = state === "gone" ? goneHash : lookAt(this.checkout.folder, now)?.hashes[0];
-      return hash ? toCitedEntry(citation.path, hash) : [];
+      return hash ? { path: citation.path, now, hash } : [];
     });
   }
 
