@@ -13,7 +13,7 @@ async function loaded(reply?: string) {
   mkdirSync(join(home, "bin"));
   const script = `#!/bin/sh\n[ $3 = session.created ] && sleep 0.2\nprintf '["%s",%s]\\n' "$3" "$(cat)" >> '${log}'\n${reply}`;
   if (reply) writeFileSync(join(home, "bin", "ams"), script, { mode: 0o755 });
-  const { Ams } = await import(`data:text/javascript,${encodeURIComponent(pluginSource(home))}`);
+  const { Ams } = await import(`data:text/javascript,${encodeURIComponent(pluginSource(home, "user"))}`);
   const client = { session: { get: async ({ path }) => ({ data: { parentID: path.id === "resumed child" && "a" } }) } };
   const load = () => Ams({ directory: "/shop", client });
   const calls = () => (existsSync(log) ? readFileSync(log, "utf8").trim().split("\n").map(JSON.parse) : []);

@@ -9,7 +9,9 @@ const dependencies = {
   "@anthropic-ai/claude-code": "2.1.358",
   "@google/gemini-cli": "0.72.0",
   "@modelcontextprotocol/conformance": "0.1.16",
+  "@moonshot-ai/kimi-code": "2.1.0",
   "@openai/codex": "0.177.3",
+  "@opencode/cli": "2.2.5",
   "opencode-ai": "1.19.5",
 };
 const root = fileURLToPath(new URL("../..", import.meta.url));

@@ -4,8 +4,8 @@ import { serve } from "../support/server.ts";
 /** Of one of AMS's tools, or of the client's own shell. */
 export type ToolCall = { readonly tool: string; readonly input: object } | { readonly shell: string };
 
-/** At `hang`, the model never answers. */
-export type Step = ToolCall | "hang";
+/** A `Spelled` call is of any other tool of the client's. At `hang`, the model never answers. */
+export type Step = ToolCall | Spelled | { readonly say: string } | "hang";
 
 interface Spelled {
   readonly name: string;
@@ -18,17 +18,15 @@ export interface Dialect {
   readonly path: RegExp;
   /** The name and the arguments that the client expects for a call. */
   spell(call: ToolCall, request: string): Spelled;
-  /** The events of a reply that makes the call or, without one, ends the turn. */
-  reply(call: Spelled | undefined, id: string): (object | string)[];
+  /** The events of a reply that makes the call or, without one, ends the turn with `lastWords`. */
+  reply(call: Spelled | undefined, id: string, lastWords: string): (object | string)[];
 }
-
-const lastWords = "Done.";
 
 export const anthropicMessages: Dialect = {
   path: /^\/v1\/messages(\?|$)/,
   spell: (call) =>
     "shell" in call ? { name: "Bash", input: { command: call.shell } } : { ...call, name: `mcp__ams__${call.tool}` },
-  reply(call, id) {
+  reply(call, id, lastWords) {
     const usage = { input_tokens: 1, output_tokens: 1 };
     const [content_block, delta] = call
       ? [
@@ -59,7 +57,7 @@ export const openAiResponses: Dialect = {
     "shell" in call
       ? { name: "exec_command", input: { cmd: call.shell } }
       : { ...call, name: call.tool, namespace: /"name":"(mcp__ams\w*)"/.exec(request)?.[1] },
-  reply(call, id) {
+  reply(call, id, lastWords) {
     const item = call
       ? {
           type: "function_call",
@@ -79,11 +77,11 @@ export const openAiResponses: Dialect = {
 
 export const openAiChat: Dialect = {
   path: /^\/v1\/chat\/completions$/,
-  spell: (call) =>
+  spell: (call, request) =>
     "shell" in call
-      ? { name: "bash", input: { command: call.shell, description: "Run it" } }
+      ? { name: /"name":"(bash|shell)"/i.exec(request)?.[1], input: { command: call.shell, description: "Run it" } }
       : { ...call, name: `ams_${call.tool}` },
-  reply(call, id) {
+  reply(call, id, lastWords) {
     const invocation = call && { name: call.name, arguments: JSON.stringify(call.input) };
     const delta = call
       ? { tool_calls: [{ index: 0, id, type: "function", function: invocation }] }
@@ -102,7 +100,7 @@ export const geminiContent: Dialect = {
     "shell" in call
       ? { name: "run_shell_command", input: { command: call.shell } }
       : { ...call, name: `mcp_ams_${call.tool}` },
-  reply(call) {
+  reply(call, _id, lastWords) {
     const part = call ? { functionCall: { name: call.name, args: call.input } } : { text: lastWords };
     const usageMetadata = { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 };
     return [{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }], usageMetadata }];
@@ -123,9 +121,10 @@ export async function scriptedModel(dialect: Dialect, script: readonly Step[]) {
     if (!dialect.path.test(request.url)) return response.writeHead(404).end();
     // A request that offers no tools is for something on the side, such as a title.
     const isTurn = JSON.parse(body).tools?.length > 0;
-    const call = isTurn ? script[prompts.push(body) - 1] : undefined;
-    if (call === "hang") return hung.abort();
-    const events = dialect.reply(call && dialect.spell(call, body), `reply_${prompts.length}`);
+    const step = (isTurn && script[prompts.push(body) - 1]) || { say: "Done." };
+    if (step === "hang") return hung.abort();
+    const call = "say" in step ? undefined : "name" in step ? step : dialect.spell(step, body);
+    const events = dialect.reply(call, `reply_${prompts.length}`, "say" in step ? step.say : "");
     response.writeHead(200, { "content-type": "text/event-stream" }).end(events.map(serverSentEvent).join(""));
   });
   return { url, prompts, hung: hung.signal };

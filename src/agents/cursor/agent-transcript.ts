@@ -3,8 +3,7 @@ import { basename, extname, join } from "node:path";
 import { unique } from "../../platform/collections.ts";
 import { JsonLines, type Row, readText } from "../transcripts/json-lines.ts";
 import type { Chat, Reading } from "../transcripts/reader.ts";
-import { TurnList } from "../transcripts/turn-list.ts";
-import { readMessage } from "./messages.ts";
+import { Messages } from "./messages.ts";
 
 /** `projects/<slug>/agent-transcripts/[<chat>/[subagents/]]<chat>.jsonl`, or `.txt` */
 export const transcriptPath = /([^/\\]+)[/\\]agent-transcripts[/\\](?:([^/\\]+)[/\\]subagents[/\\])?/;
@@ -15,14 +14,14 @@ export function readAgentTranscript(path: string, reading: Reading): Chat | unde
   // The slug is lossy, and a guess could put a chat in another project's memory.
   const folder = fitting.length === 1 ? fitting[0] : undefined;
   if (!reading.wants(folder)) return undefined;
-  const list = new TurnList();
+  const messages = new Messages(reading);
   const readAll = (rows: Iterable<Row>) => {
-    for (const row of rows) readMessage(row, list, reading);
+    for (const row of rows) messages.read(row);
   };
   if (path.endsWith(".txt")) readAll(messagesIn(readText(path)));
   else JsonLines.use(path, reading, (lines) => readAll(lines.rows()));
-  const id = basename(path, extname(path));
-  return { id, parent: parent ? { id: parent, kind: "subagent" } : undefined, folder, turns: list.turns };
+  const [id, { turns, times }] = [basename(path, extname(path)), messages.list];
+  return { id, parent: parent ? { id: parent, kind: "subagent" } : undefined, folder, turns, times };
 }
 
 const slugOf = (path: string) =>

@@ -3,12 +3,11 @@ import { selectValue, statement } from "../../platform/sqlite.ts";
 import { bounded, cellRow, withForeignDatabase } from "../transcripts/foreign-database.ts";
 import type { Chat, Reading } from "../transcripts/reader.ts";
 import { folderWithHash, sideDocument } from "../transcripts/side-files.ts";
-import { TurnList } from "../transcripts/turn-list.ts";
 import { instantIn, parsedRow, stringOf, textOf } from "../transcripts/values.ts";
-import { readMessage } from "./messages.ts";
+import { Messages } from "./messages.ts";
 
 /** The blobs that are not JSON are protobuf, and hold no message. */
-const messages = `FROM blobs WHERE CAST(substr(data, 1, 2) AS TEXT) = '{"' ORDER BY rowid`;
+const messageBlobs = `FROM blobs WHERE CAST(substr(data, 1, 2) AS TEXT) = '{"' ORDER BY rowid`;
 
 /** `chats/<MD5 of the folder>/<chat>/store.db` */
 export function readCliStore(path: string, reading: Reading): Promise<Chat | undefined> {
@@ -29,17 +28,18 @@ export function readCliStore(path: string, reading: Reading): Promise<Chat | und
       toldToModel();
     if (!reading.wants(folder)) return undefined;
 
-    const list = new TurnList();
+    const messages = new Messages(reading);
     const blobs = statement<{ row: number; cell: unknown }>(
       db,
-      `SELECT rowid AS row, ${bounded("data")} AS cell ${messages}`,
+      `SELECT rowid AS row, ${bounded("data")} AS cell ${messageBlobs}`,
     );
     for (const { row, cell } of blobs.iterate()) {
       const message = cellRow(cell, `blob ${row}`, reading);
-      if (message.role) readMessage(message, list, reading);
+      if (message.role) messages.read(message);
     }
     const title = stringOf(side.title) ?? stringOf(meta.name);
     const started = instantIn(side.createdAtMs ?? meta.createdAt);
-    return { id: basename(home), folder, title: title === "New Agent" ? undefined : title, started, turns: list.turns };
+    const { turns, times } = messages.list;
+    return { id: basename(home), folder, title: title === "New Agent" ? undefined : title, started, turns, times };
   });
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { compareText } from "../../platform/collections.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { bounded, cellRow, hasTable, withForeignDatabase } from "../transcripts/foreign-database.ts";
@@ -6,6 +7,7 @@ import type { Row } from "../transcripts/json-lines.ts";
 import type { Reading } from "../transcripts/reader.ts";
 import { TurnList } from "../transcripts/turn-list.ts";
 import { instantIn, numberOf, parsedRow, rowOf, rowsOf, stringOf, textOf } from "../transcripts/values.ts";
+import { repliesTo, typedIn } from "./messages.ts";
 import { foldersByComposer, workspaceFolder } from "./workspaces.ts";
 
 /** The editor replaces a row to change it, which gives it a new number. The time covers a version that does not. */
@@ -38,7 +40,11 @@ export function readEditorStore(path: string, reading: Reading): Promise<Waterma
       }
       if (!reading.wants(folder)) continue;
       const list = new TurnList();
-      for (const bubble of bubblesOf(db, id, composer, reading)) readBubble(bubble, list, reading);
+      const abandoned = abandonedBubbles(db, id, composer, reading);
+      for (const bubble of bubblesOf(db, id, composer, reading)) {
+        if (bubble.type === 1) readAbandoned(abandoned, bubble, list, reading);
+        readBubble(bubble, list, reading);
+      }
       const parent = stringOf(rowOf(composer.subagentInfo ?? head.subagentInfo).parentComposerId);
       await deliver(reading, {
         id,
@@ -47,6 +53,7 @@ export function readEditorStore(path: string, reading: Reading): Promise<Waterma
         title: stringOf(head.name) ?? stringOf(composer.name),
         started: instantIn(composer.createdAt),
         turns: list.turns,
+        times: list.times,
       });
     }
     return now;
@@ -73,26 +80,57 @@ function changedSince(db: Database, headers: Map<string, Header>, since: Waterma
   return all.filter((id) => written.has(id) || numberOf(headers.get(id)?.lastUpdatedAt) > since.updatedMs);
 }
 
-function valueAt(db: Database, key: string, reading: Reading): Row {
+function valueAt(db: Database, key: string, reading: Pick<Reading, "skip">): Row {
   return cellRow(selectValue(db, `SELECT ${bounded("value")} FROM cursorDiskKV WHERE key = ?`, key), key, reading);
+}
+
+const shownKeys = (id: string, composer: Row) =>
+  rowsOf(composer.fullConversationHeadersOnly).map(({ bubbleId }) => `bubbleId:${id}:${textOf(bubbleId)}`);
+
+const timeOf = ({ createdAt }: Row) => instantIn(createdAt) ?? "";
+
+/** Those that the chat no longer lists, oldest first, but for copies of listed ones. Editing a prompt leaves them behind. */
+function abandonedBubbles(db: Database, id: string, composer: Row, reading: Reading): Row[] {
+  const shown = new Set(shownKeys(id, composer));
+  const others = shown.size === 0 ? [] : keysUnder(db, `bubbleId:${id}`).filter((key) => !shown.has(key));
+  if (others.length === 0) return [];
+  const contentOf = ({ text, toolFormerData }: Row) => rowOf(toolFormerData).toolCallId ?? text;
+  const listed = new Set(Array.from(shown, (key) => contentOf(valueAt(db, key, { skip() {} }))));
+  return others
+    .map((key): Row => ({ ...valueAt(db, key, reading), bubbleId: key }))
+    .filter((bubble) => timeOf(bubble) !== "" && !listed.has(contentOf(bubble)))
+    .sort((a, b) => compareText(timeOf(a), timeOf(b)));
+}
+
+/** Takes out of `abandoned` the exchanges that `prompt` replaced. */
+function readAbandoned(abandoned: Row[], prompt: Row, list: TurnList, reading: Reading): void {
+  const earlier = abandoned.splice(0, abandoned.findLastIndex((bubble) => timeOf(bubble) < timeOf(prompt)) + 1);
+  const start = earlier.findIndex(({ type }) => type === 1);
+  if (start < 0) return;
+  for (const bubble of earlier.slice(start)) readBubble(bubble, list, reading);
+  list.rewind(earlier[start]?.bubbleId);
 }
 
 function* bubblesOf(db: Database, id: string, composer: Row, reading: Reading): Generator<Row> {
   const inline = rowsOf(composer.conversation);
-  const keys = rowsOf(composer.fullConversationHeadersOnly).map(({ bubbleId }) => `bubbleId:${id}:${textOf(bubbleId)}`);
+  const keys = shownKeys(id, composer);
   if (inline.length > 0) yield* inline;
   else for (const key of keys.length > 0 ? keys : keysUnder(db, `bubbleId:${id}`)) yield valueAt(db, key, reading);
 }
 
-function readBubble({ type, text, createdAt, toolFormerData }: Row, list: TurnList, reading: Reading): void {
-  const at = instantIn(createdAt);
-  if (type === 1) list.prompt(textOf(text), at);
+function readBubble(bubble: Row, list: TurnList, reading: Reading): void {
+  const [{ bubbleId, type, text, isSimulatedMsg, toolFormerData }, at] = [bubble, instantIn(bubble.createdAt)];
+  if (!list.record(stringOf(bubbleId), at)) return;
+  if (type === 1) list.prompt(isSimulatedMsg ? "" : typedIn(textOf(text)), at);
   else if (type === 2) list.answer(textOf(text), at);
   else if (typeof type === "number") reading.unknown(`bubble ${type}`);
-  const { name, toolCallId, params, rawArgs, status, result, error } = rowOf(toolFormerData);
+  const { name, toolCallId, params, rawArgs, status, result, error, userDecision } = rowOf(toolFormerData);
   if (!name) return;
-  list.call(toolCallId, textOf(name), { ...parsedRow(rawArgs), ...parsedRow(params) }, at);
-  const { output, exitCode, exitCodeV2 } = parsedRow(result);
+  const input = { ...parsedRow(rawArgs), ...parsedRow(params) };
+  list.call(toolCallId, textOf(name), input, at);
+  const { output, exitCode, exitCodeV2, answers } = parsedRow(result);
   const hasFailed = status === "error" || exitCode || exitCodeV2;
-  list.result(toolCallId, hasFailed ? textOf(output ?? error ?? result) : undefined, at);
+  if (userDecision === "rejected") list.rejected(toolCallId, "", at);
+  else if (answers && list.isQuestion(toolCallId)) list.answered(toolCallId, repliesTo(input, rowsOf(answers)), at);
+  else list.result(toolCallId, hasFailed ? textOf(output ?? error ?? result) : undefined, at);
 }

@@ -1,35 +1,82 @@
 import type { Row } from "../transcripts/json-lines.ts";
 import type { Reading } from "../transcripts/reader.ts";
-import type { TurnList } from "../transcripts/turn-list.ts";
-import { instantIn, proseOf, rowOf, rowsOf, textOf, typeName } from "../transcripts/values.ts";
+import type { Reply } from "../transcripts/tool-calls.ts";
+import { TurnList } from "../transcripts/turn-list.ts";
+import { instantIn, parsedRow, proseOf, rowOf, rowsOf, textOf, typeName } from "../transcripts/values.ts";
 
-/** A message as the model gets it, which is how the CLI's store and the agent transcripts keep it. */
-export function readMessage(row: Row, list: TurnList, reading: Reading): void {
-  const { content } = rowOf(row.message ?? row);
-  const [text, at] = [proseOf(content), instantIn(row.createdAt)];
-  if (row.role === "user") {
-    if (!rowOf(rowOf(row.providerOptions).cursor).isSummary) list.prompt(queryIn(text), at ?? timeIn(text));
-  } else if (row.role === "assistant") list.answer(text.replaceAll("[REDACTED]", ""), at);
-  else if (row.role !== "tool" && row.role !== "system" && row.type !== "turn_ended")
-    reading.unknown(typeName(row.role ?? row.type));
+/** Messages as the model gets them, which is how the CLI's store and the agent transcripts keep them. */
+export class Messages {
+  readonly list = new TurnList();
+  /** The input of each call that asks the person something. */
+  readonly #asked = new Map<unknown, unknown>();
 
-  for (const block of rowsOf(content)) {
-    if (block.type === "tool-call") list.call(block.toolCallId, textOf(block.toolName), block.args ?? block.input, at);
-    else if (block.type === "tool_use") list.call(block.id, textOf(block.name), block.input, at);
-    else if (block.type === "tool-result") {
-      const output = textOf(block.result);
-      const hasFailed = block.isError ?? /^(Error\b|Exit code: -?[1-9])/.test(output);
-      list.result(block.toolCallId, hasFailed ? output : undefined, at);
+  constructor(private readonly reading: Reading) {}
+
+  read(row: Row): void {
+    const [{ list }, { content }] = [this, rowOf(row.message ?? row)];
+    const text = proseOf(content);
+    const at = instantIn(row.createdAt) ?? (row.role === "user" ? timeIn(text) : undefined);
+    list.record(undefined, at);
+    if (row.role === "user") {
+      if (!rowOf(rowOf(row.providerOptions).cursor).isSummary) list.prompt(typedIn(queryIn(text)), at);
+    } else if (row.role === "assistant") list.answer(text.replaceAll("[REDACTED]", ""), at);
+    else if (row.role !== "tool" && row.role !== "system" && row.type !== "turn_ended")
+      this.reading.unknown(typeName(row.role ?? row.type));
+
+    for (const block of rowsOf(content)) {
+      if (block.type === "tool-call") this.#readCall(block, at);
+      else if (block.type === "tool_use") list.call(block.id, textOf(block.name), block.input, at);
+      else if (block.type === "tool-result") this.#readResult(block, at);
     }
   }
+
+  #readCall({ toolCallId, toolName, input, args = input }: Row, at?: string): void {
+    this.list.call(toolCallId, textOf(toolName), args, at);
+    if (this.list.isQuestion(toolCallId)) this.#asked.set(toolCallId, args);
+  }
+
+  #readResult({ toolCallId, result, isError }: Row, at?: string): void {
+    const output = textOf(result);
+    const hasFailed = isError ?? /^(Error\b|Exit code: -?[1-9])/.test(output);
+    if (hasFailed || !this.#asked.has(toolCallId)) this.list.result(toolCallId, hasFailed ? output : undefined, at);
+    else this.list.answered(toolCallId, repliesTo(this.#asked.get(toolCallId), answersIn(output)), at);
+  }
+}
+
+/** From lines such as `Question db: Selected option(s) pg, freeform: version 16`, in the form that the editor stores. */
+function answersIn(output: string): Row[] {
+  return output
+    .split(/^Question (?=\S+: )/m)
+    .slice(1)
+    .map((line) => {
+      const form = /^(\S+): (?:No answer provided|Selected option\(s\) (.*?)(?:, freeform: |$))?(.*)/s;
+      const [, questionId, selected, freeformText] = form.exec(line.trim()) ?? [];
+      return { questionId, selectedOptionIds: selected?.split(", "), freeformText };
+    });
+}
+
+/** An answer names its question and its options by their ids. */
+export function repliesTo(input: unknown, answers: readonly Row[]): Reply[] {
+  return answers.map(({ questionId, selectedOptionIds, freeformText }) => {
+    const { prompt, options } = rowsOf(parsedRow(input).questions).find(({ id }) => id === questionId) ?? {};
+    const chosen = rowsOf(options).filter(({ id }) => [selectedOptionIds].flat().includes(id));
+    const labels = chosen.map(({ label }) => textOf(label)).join(", ");
+    return [textOf(prompt), `${labels}\n${textOf(freeformText)}`];
+  });
 }
 
 /** Rules, open files and the like stand round the person's words. */
 function queryIn(text: string): string {
   const [start, end] = [text.indexOf("<user_query>"), text.lastIndexOf("</user_query>")];
   if (start >= 0) return text.slice(start + "<user_query>".length, end > start ? end : undefined);
-  return text.includes("<user_info>") || text.startsWith("[Previous conversation summary]") ? "" : text;
+  return /<user_info>|<system_notification>|^\[Previous conversation summary\]/.test(text) ? "" : text;
 }
+
+/** What Cursor sends in the person's name when a background task ends, or a plan is started with its button. */
+const clientsOwn =
+  /^\s*(Briefly inform the user about the task result|Perform any necessary follow-up actions in response to|(.*\n\n)?Implement the plan as specified, it is attached for your reference)/;
+
+export const typedIn = (query: string) => (clientsOwn.test(query) ? "" : query);
 
 /** Such as `Thursday, Apr 2, 2026, 9:15 PM (UTC+8)`. */
 function timeIn(text: string): string | undefined {

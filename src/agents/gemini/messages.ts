@@ -1,60 +1,149 @@
+import { withoutInjected } from "../transcripts/cleaning.ts";
 import type { Row } from "../transcripts/json-lines.ts";
-import type { ReadTurn } from "../transcripts/reader.ts";
 import { TurnList } from "../transcripts/turn-list.ts";
 import { instantIn, rowOf, rowsOf, stringOf, textOf, typeName } from "../transcripts/values.ts";
 
 interface Message {
+  readonly isUser: boolean;
+  /** As the model got it. */
   readonly text: string;
+  /** As the person saw it: a slash command and not its template, `@path` and not the file. */
+  readonly shown: string;
   readonly at?: string;
-  readonly turns: readonly ReadTurn[];
+  readonly calls: readonly Call[];
   /** The client's own reply to a compaction's summary, which has no mark itself. */
   readonly followsSummary: boolean;
 }
 
+interface Call {
+  readonly id: unknown;
+  readonly name: string;
+  readonly args: unknown;
+  readonly at?: string;
+  /** Only of a tool that gives the person's words. */
+  readonly output: string;
+  readonly failure?: string;
+}
+
+interface Rewind {
+  readonly to: unknown;
+}
+
 const notices = new Set<unknown>(["info", "error", "warning"]);
+
+/** How the texts begin that the client writes in the person's name or the model's. Nothing else marks them. */
+const clientsOwn = [
+  "[The previous response was interrupted",
+  "[Continuing from previous AI thoughts",
+  "[Tool execution completed.]",
+  "[System: You ",
+  "System: Please continue.",
+  "System: Potential loop detected.",
+  "### [System Note: ",
+  "<state_snapshot>",
+  "Background execution update:\n",
+  "This is the Gemini CLI. We are setting up the context",
+  "Here is the user's editor context as a JSON object.",
+  "Here is a summary of changes in the user's editor context",
+  "User has manually exited Plan Mode.",
+];
+const lastChance = /^You have [^.]{1,80}\. You have one final chance to complete the task/;
+const steering = /^User (?:steering update|hints):\n<user_input>\n(.*)\n<\/user_input>/s;
+const ranCommand = /^I ran the following shell command:\n```sh\n(.*?)\n```/s;
+const planFeedback = /^Plan rejected\. User feedback: (.*)\n\nThe plan is stored at/s;
 
 /** A message is written again as its tool calls go on, and the last version counts. */
 export class Messages {
-  readonly #byId = new Map<unknown, Message>();
+  readonly #byId = new Map<unknown, Message | Rewind>();
+  #last: Message | undefined;
+  #newestRewind: symbol | undefined;
 
   constructor(private readonly unknown: (type: string) => void) {}
 
   add(row: Row): void {
     if (row.type !== "user" && row.type !== "gemini")
       return void (notices.has(row.type) || this.unknown(typeName(row.type)));
-    // What was shown lacks the files that `@path` pulled in.
-    const content = row.displayContent ?? row.content;
-    const whole = stringOf(content) ?? textOf(rowsOf(content).filter(({ thought }) => !thought));
-    const [text = ""] = whole.split("--- Content from referenced files ---");
-    const [list, at] = [new TurnList(), instantIn(row.timestamp)];
-    if (row.type === "user") list.prompt(text, at);
-    else list.answer(text, at);
-    const said = list.turns[0]?.text ?? "";
-    for (const call of rowsOf(row.toolCalls)) {
-      list.call(call.id, textOf(call.name), call.args, at);
-      list.result(call.id, failureOf(call), instantIn(call.timestamp) ?? at);
-    }
-    const followsSummary = !row.model && said === "Got it. Thanks for the additional context!";
-    this.#byId.set(row.id ?? this.#byId.size, { text: said, at, turns: list.turns, followsSummary });
+    const text = saidIn(row.content);
+    const [shown = ""] = (row.displayContent ? saidIn(row.displayContent) : text).split(
+      "--- Content from referenced files ---",
+    );
+    const followsSummary = !row.model && text === "Got it. Thanks for the additional context!";
+    const [isUser, at, calls] = [row.type === "user", instantIn(row.timestamp), rowsOf(row.toolCalls).map(callOf)];
+    this.#last = { isUser, text, shown, at, calls, followsSummary };
+    this.#byId.set(row.id ?? Symbol(), this.#last);
   }
 
-  get turns(): ReadTurn[] {
-    const [messages, said] = [[...this.#byId.values()], new Set<string>()];
+  rewind(to: unknown): void {
+    this.#newestRewind = Symbol();
+    this.#byId.set(this.#newestRewind, { to });
+  }
+
+  /** The newest rewind was not the person's, if it took back a request that the model never finished. */
+  keepUnfinished(): void {
+    if (this.#last?.isUser || !this.#last?.text || this.#last.calls.length > 0) this.#byId.delete(this.#newestRewind);
+  }
+
+  read(): TurnList {
+    const [list, entries] = [new TurnList(), [...this.#byId]];
+    const [idsByText, originals] = [new Map<string, unknown>(), new Map<unknown, unknown>()];
     let compactedMs = Number.NaN;
-    return messages.flatMap(({ text, at = "", turns, followsSummary }, position) => {
-      if (followsSummary) compactedMs = Date.parse(at);
+    for (const [position, [id, entry]] of entries.entries()) {
+      if ("to" in entry) {
+        list.rewind(originals.get(entry.to) ?? entry.to);
+        continue;
+      }
+      const { text, at, followsSummary } = entry;
+      list.record(id, at);
+      if (followsSummary) compactedMs = Date.parse(at ?? "");
+      if (followsSummary || rowOf(entries[position + 1]?.[1]).followsSummary) continue;
       // A compaction writes the messages that it keeps again, under new ids.
-      const isCopy = text !== "" && said.has(text) && Date.parse(at) - compactedMs < 1000;
-      said.add(text);
-      return followsSummary || isCopy || messages[position + 1]?.followsSummary ? [] : turns;
-    });
+      if (text !== "" && idsByText.has(text) && Date.parse(at ?? "") - compactedMs < 1000)
+        originals.set(id, idsByText.get(text));
+      else {
+        idsByText.set(text, id);
+        readMessage(entry, list);
+      }
+    }
+    return list;
   }
 }
 
-/** A command that exits with an error still has the status `success`. */
-function failureOf({ name, status, result, resultDisplay }: Row): string | undefined {
-  const { output, error } = rowOf(rowOf(rowsOf(result)[0]?.functionResponse).response);
-  if (status === "error") return textOf(error ?? output ?? resultDisplay);
-  const printed = name === "run_shell_command" ? textOf(output) : "";
-  return /^Exit Code: -?[1-9]/m.test(printed.slice(-400)) ? printed.replace(/^Process Group PGID: .*/m, "") : undefined;
+function saidIn(content: unknown): string {
+  const texts = stringOf(content)
+    ? [textOf(content)]
+    : rowsOf(content).flatMap((part) => (part.thought ? [] : textOf(part.text)));
+  return texts
+    .map((text) => withoutInjected(text).trim())
+    .filter((text) => text && !clientsOwn.some((opening) => text.startsWith(opening)) && !lastChance.test(text))
+    .join("\n");
+}
+
+function readMessage({ isUser, shown, at, calls }: Message, list: TurnList): void {
+  const [hint, command] = [steering.exec(shown)?.[1], ranCommand.exec(shown)?.[1]];
+  if (!isUser) list.answer(shown, at);
+  else if (hint) list.interject(hint, at);
+  else if (command) list.typed(command.replace(/\\([\\`])/g, "$1"), at);
+  else if (shown !== "Please continue.") list.prompt(shown, at);
+  for (const { id, name, args, output, failure, at: endedAt = at } of calls) {
+    list.call(id, name, args, at);
+    list.record(undefined, endedAt);
+    const feedback = planFeedback.exec(output)?.[1];
+    if (feedback) list.rejected(id, feedback, endedAt);
+    else if (!failure && list.isQuestion(id)) list.answered(id, output, endedAt);
+    else list.result(id, failure, endedAt);
+  }
+}
+
+function callOf({ id, name, args, timestamp, status, result, resultDisplay }: Row): Call {
+  const response = rowsOf(result).find(({ functionResponse }) => functionResponse)?.functionResponse;
+  const { output, error } = rowOf(rowOf(response).response);
+  const printed = textOf(output);
+  let failure: string | undefined;
+  if (status === "error") failure = textOf(error ?? output ?? resultDisplay);
+  else if (status === "cancelled") failure = textOf(error).includes("User denied") ? textOf(error) : undefined;
+  // A command that exits with an error still has the status `success`.
+  else if (name === "run_shell_command" && /^Exit Code: -?[1-9]/m.test(printed.slice(-400)))
+    failure = printed.replace(/^Process Group PGID: .*/m, "");
+  const hasReply = name === "ask_user" || name === "exit_plan_mode";
+  return { id, name: textOf(name), args, at: instantIn(timestamp), output: hasReply ? printed : "", failure };
 }

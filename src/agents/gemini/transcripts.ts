@@ -34,16 +34,22 @@ export const geminiTranscripts: TranscriptReader = {
 function readChat(path: string, rows: Iterable<Row>, reading: Reading): Chat | undefined {
   const messages = new Messages(reading.unknown);
   let identity: Omit<Chat, "turns"> | undefined;
+  let previous: Row = {};
   for (const row of rows) {
     if (!identity) {
       identity = identityOf(path, row, reading);
       if (!reading.wants(identity.folder)) return undefined;
     }
     for (const message of rowsOf(row.messages ?? rowOf(row.$set).messages)) messages.add(message);
-    // `$patch` and `$rewindTo` take real history out of the model's view, so they are not obeyed.
-    if (!(row.sessionId || row.$set || row.$patch || row.$rewindTo)) messages.add(row);
+    // `$patch` takes real history out of the model's view, so it is not obeyed.
+    if (row.$rewindTo) messages.rewind(row.$rewindTo);
+    else if (!(row.sessionId || row.$set || row.$patch)) messages.add(row);
+    // The client also rewinds by itself, after a request that failed or was stopped. Only then does it note the time at once.
+    else if (previous.$rewindTo && Object.keys(rowOf(row.$set)).join() === "lastUpdated") messages.keepUnfinished();
+    previous = row;
   }
-  return identity && { ...identity, turns: messages.turns };
+  const { turns, times } = messages.read();
+  return identity && { ...identity, turns, times };
 }
 
 function identityOf(path: string, header: Row, { knownFolders }: Reading): Omit<Chat, "turns"> {

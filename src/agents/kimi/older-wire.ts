@@ -15,9 +15,9 @@ export function readOlderWire(path: string, rows: Iterable<Row>, reading: Readin
   const folders = [...listed.flatMap((entry) => stringOf(entry.path) ?? []), ...reading.knownFolders];
   const folder = folderWithHash(basename(dirname(home)), "md5", folders);
   if (!reading.wants(folder)) return undefined;
-  const [session, { turns }] = [basename(home), turnsIn(rows, reading)];
-  if (own === home) return { id: session, folder, turns };
-  return { id: `${session}-${basename(own)}`, parent: { id: session, kind: "subagent" }, folder, turns };
+  const [session, { turns, times }] = [basename(home), turnsIn(rows, reading)];
+  if (own === home) return { id: session, folder, turns, times };
+  return { id: `${session}-${basename(own)}`, parent: { id: session, kind: "subagent" }, folder, turns, times };
 }
 
 function turnsIn(rows: Iterable<Row>, reading: Reading): TurnList {
@@ -32,6 +32,7 @@ function turnsIn(rows: Iterable<Row>, reading: Reading): TurnList {
   for (const row of rows) {
     const { type, payload: given } = rowOf(row.message ?? row);
     const [payload, at] = [rowOf(given), instantIn(row.timestamp)];
+    list.record(undefined, at);
     if (type === "ToolCallPart") {
       if (open?.call) open.text += textOf(payload.arguments_part);
     } else if (type === "ContentPart") {
@@ -41,8 +42,12 @@ function turnsIn(rows: Iterable<Row>, reading: Reading): TurnList {
     } else if (type !== "StatusUpdate") {
       close();
       const { is_error, output, message } = rowOf(payload.return_value);
-      if (type === "TurnBegin" || type === "SteerInput") list.prompt(proseOf(payload.user_input), at);
+      if (type === "TurnBegin") list.prompt(proseOf(payload.user_input), at);
+      else if (type === "SteerInput") list.interject(proseOf(payload.user_input), at);
+      else if (type === "PlanDisplay") list.answer(textOf(payload.content), at);
       else if (type === "ToolCall") open = { call: payload, text: textOf(rowOf(payload.function).arguments), at };
+      else if (type === "ToolResult" && !is_error && list.isQuestion(payload.tool_call_id))
+        list.answered(payload.tool_call_id, textOf(output), at);
       else if (type === "ToolResult")
         list.result(payload.tool_call_id, is_error ? `${textOf(output)}\n${textOf(message)}` : undefined, at);
       else if (!passedOver.test(typeName(type))) reading.unknown(typeName(type));

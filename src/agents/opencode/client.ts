@@ -4,11 +4,10 @@ import { matchesWildcards } from "../../platform/wildcards.ts";
 import { type Client, type ConfigFile, type Connection, httpServer, serverName, tokenVariable } from "../client.ts";
 import { ensureRecord, recordAt } from "../editing/data.ts";
 import type { Data } from "../editing/format.ts";
-import { userFolder } from "./folder.ts";
+import { configNames, userFolder } from "./folder.ts";
 import { pluginFile } from "./plugin.ts";
 
-const names = ["opencode.jsonc", "opencode.json"];
-const paths = [...names, ...names.map((name) => `.opencode/${name}`)];
+const paths = [...configNames, ...configNames.map((name) => `.opencode/${name}`)];
 const ruleFor = (tool: string) => `${serverName}_${tool}`;
 
 /** One word stands for a rule about every tool. */
@@ -50,7 +49,7 @@ function configAt(path: string, connection: Connection): ConfigFile {
 
 const pathIn = (folder: string) => paths.find((path) => existsSync(join(folder, path))) ?? "opencode.json";
 
-const userFiles = () => names.map((name) => join(userFolder(), name));
+const userFiles = () => configNames.map((name) => join(userFolder(), name));
 
 export const opencode: Client = {
   name: "opencode",

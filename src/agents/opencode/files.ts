@@ -5,6 +5,7 @@ import { filesUnder } from "../transcripts/listing.ts";
 import type { Chat, Reading } from "../transcripts/reader.ts";
 import { sideDocument } from "../transcripts/side-files.ts";
 import { numberOf, rowOf, stringOf } from "../transcripts/values.ts";
+import { Commands } from "./commands.ts";
 import { chatOf, type Message } from "./session.ts";
 
 // storage/session/<project>/<session>.json, storage/message/<session>/*.json and storage/part/<message>/*.json
@@ -19,8 +20,16 @@ export function readSessionFile(path: string, reading: Reading): Chat | undefine
   const row = readDocument(path);
   if (!reading.wants(stringOf(row.directory))) return undefined;
   const { parentID: parentId, directory, title } = row;
-  const session = { id: idOf(path), parentId, directory, title, createdMs: createdMsOf(row) };
-  return chatOf(session, messagesOf(path, reading.skip), (ms) => authorOf(dirname(path), ms), reading);
+  const session = {
+    id: idOf(path),
+    parentId,
+    directory,
+    title,
+    createdMs: createdMsOf(row),
+    undoneFrom: rowOf(row.revert).messageID,
+  };
+  const surroundings = { authorOf: (ms: number) => authorOf(dirname(path), ms), commands: new Commands() };
+  return chatOf(session, messagesOf(path, reading.skip), surroundings, reading);
 }
 
 function messagesOf(sessionPath: string, skip: Reading["skip"]): Message[] {
@@ -36,6 +45,7 @@ function messagesOf(sessionPath: string, skip: Reading["skip"]): Message[] {
     }
   }
   return Array.from(documentsIn(messageFolderOf(sessionPath)), (data) => ({
+    id: String(data.id),
     createdMs: createdMsOf(data),
     data: { role: data.role, summary: data.summary === true },
     parts: () => documentsIn(join(storage, "part", String(data.id))),

@@ -1,14 +1,13 @@
 import { join } from "node:path";
 import type { Connection, HookFile } from "../client.ts";
 import { isFaultOfFile, UserFile } from "../editing/files.ts";
-import { isUsualHome, type Level } from "../wiring/hook-command.ts";
-import { timeoutSeconds } from "../wiring/hook-lists.ts";
+import { isUsualHome, type Level, timeoutSeconds } from "../wiring/hook-command.ts";
 import { userFolder } from "./folder.ts";
 
 const mark = "// Written by AMS, which rewrites and removes it.";
 
 /** It has no logic of AMS's, so that an upgrade seldom changes it. With the usual home, it is the same for everyone. */
-export const pluginSource = (home: string) => `${mark} It passes opencode's events to "ams hook".
+export const pluginSource = (home: string, level: Level) => `${mark} It passes opencode's events to "ams hook".
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
@@ -45,10 +44,10 @@ const neverFailing =
   (...given) =>
     handler(...given).catch(() => {});
 
-export const Ams = async ({ directory: cwd, client }) => {
-  // opencode may load both a project's copy and the user's. The first acts.
+/** What both versions of opencode need. Undefined if another copy acts: it may load a project's and the user's. */
+function connect(cwd, parentOf) {
   const [loaded, key] = [(globalThis[Symbol.for("ams.plugins")] ??= new Set()), launcher + " " + cwd];
-  if (loaded.has(key)) return {};
+  if (loaded.has(key)) return undefined;
   loaded.add(key);
 
   /** By id: once AMS has heard of its start, whether it is a subagent's. */
@@ -59,50 +58,101 @@ export const Ams = async ({ directory: cwd, client }) => {
     inHand.add(told);
     return told;
   };
-  // A session that is resumed is not announced.
-  const lookUp = async (id) => Boolean((await client.session.get({ path: { id } })).data.parentID);
+  // A session that is resumed is not announced. One that cannot be looked up is told nothing, and is asked about again.
   const isSubagent = (id) => {
     if (!sessions.has(id)) {
-      const timeUp = new Promise((answer) => setTimeout(answer, 500, false).unref());
-      sessions.set(id, Promise.race([lookUp(id).catch(() => false), timeUp]));
+      const timeUp = new Promise((_, fail) => setTimeout(fail, ${1000 * timeoutSeconds}).unref());
+      sessions.set(id, Promise.race([parentOf(id), timeUp]).then(Boolean, () => sessions.delete(id)));
     }
     return sessions.get(id);
   };
-
   return {
-    event: neverFailing(async ({ event }) => {
-      const { type, properties } = event;
-      if (type === "session.created") {
-        const { id, parentID } = properties.info;
-        sessions.set(id, tell(type, event).then(() => Boolean(parentID)));
-      } else if (type === "session.idle" || type === "session.compacted") tell(type, event);
-    }),
-    "chat.message": neverFailing(async (input, output) => {
-      const { sessionID } = input;
-      if (await isSubagent(sessionID)) return;
-      const text = await tell("chat.message", { input, output });
-      if (!text) return;
-      // Parts are ordered by id.
-      const id = output.parts.at(-1).id.slice(0, -3) + "zzz";
-      output.parts.push({ id, sessionID, messageID: output.message.id, type: "text", synthetic: true, text });
-    }),
-    "tool.execute.after": neverFailing(async (input, output) => {
-      if (!(output.metadata?.exit > 0) || (await isSubagent(input.sessionID))) return;
-      const text = await tell("tool.execute.after", { input, output });
-      if (text) output.output += "\\n\\n" + text;
-    }),
+    sessions,
+    tell,
+    ask: async (event, input, output) => ((await isSubagent(input.sessionID)) ? undefined : tell(event, { input, output })),
     dispose: neverFailing(async () => {
       loaded.delete(key);
       await Promise.all(inHand);
       await Promise.all([...sessions.keys()].map((sessionID) => tell("dispose", { properties: { sessionID } })));
     }),
   };
+}
+
+/** For opencode 1. */
+export const Ams = async ({ directory, client }) => {
+  const ams = connect(directory, async (id) => (await client.session.get({ path: { id } })).data.parentID);
+  if (!ams) return {};
+  return {
+    event: neverFailing(async ({ event }) => {
+      const { type, properties } = event;
+      if (type === "session.created") {
+        const { id, parentID } = properties.info;
+        ams.sessions.set(id, ams.tell(type, event).then(() => Boolean(parentID)));
+      } else if (type === "session.idle" || type === "session.compacted") ams.tell(type, event);
+    }),
+    "chat.message": neverFailing(async (input, output) => {
+      const text = await ams.ask("chat.message", input, output);
+      if (!text) return;
+      // Parts are ordered by id.
+      const [id, { sessionID }] = [output.parts.at(-1).id.slice(0, -3) + "zzz", input];
+      output.parts.push({ id, sessionID, messageID: output.message.id, type: "text", synthetic: true, text });
+    }),
+    "tool.execute.after": neverFailing(async (input, output) => {
+      const text = output.metadata?.exit > 0 && (await ams.ask("tool.execute.after", input, output));
+      if (text) output.output += "\\n\\n" + text;
+    }),
+    dispose: ams.dispose,
+  };
 };
+
+const formerEvents = {
+  "session.execution.succeeded": "session.idle",
+  "session.execution.failed": "session.idle",
+  "session.execution.interrupted": "session.idle",
+  "session.compaction.ended": "session.compacted",
+};
+
+/** For opencode 2. AMS is told everything in the terms of version 1. */
+async function setup({ location, session, tool, event }) {
+  const ams = connect(location.directory, async (sessionID) => (await session.get({ sessionID })).parentID);
+  if (!ams) return undefined;
+  await session.hook(
+    "prompt",
+    neverFailing(async ({ sessionID, prompt, delivery }) => {
+      const text = await ams.ask("chat.message", { sessionID }, { parts: [{ type: "text", text: prompt.text }] });
+      if (text) await session.synthetic({ sessionID, text, delivery, resume: false });
+    }),
+  );
+  await tool.hook(
+    "execute.after",
+    neverFailing(async (call) => {
+      const { sessionID, input: args, result } = call;
+      if (!(result?.metadata?.exit > 0)) return;
+      const output = { output: result.content.map(({ text }) => text).join("\\n"), metadata: result.metadata };
+      const text = await ams.ask("tool.execute.after", { sessionID, tool: call.tool, args }, output);
+      if (text) call.result = { ...result, content: [...result.content, { type: "text", text }] };
+    }),
+  );
+  const listening = new AbortController();
+  neverFailing(async () => {
+    // One server has the sessions of every folder.
+    for await (const { type, data } of event.subscribe({ signal: listening.signal }))
+      if (formerEvents[type] && ams.sessions.has(data.sessionID))
+        ams.tell(formerEvents[type], { properties: { sessionID: data.sessionID } });
+  })();
+  return () => {
+    listening.abort();
+    return ams.dispose();
+  };
+}
+
+// opencode 2 refuses a second plugin of one id.
+export default { id: "ams-${level}", server: Ams, setup };
 `;
 
 export function pluginFile(connection: Connection, level: Level): HookFile {
   const path = level === "user" ? join(userFolder(), "plugins", "ams.js") : ".opencode/plugins/ams.js";
-  const [file, source] = [new UserFile(connection, path), pluginSource(connection.home)];
+  const [file, source] = [new UserFile(connection, path), pluginSource(connection.home, level)];
   // Git may have checked it out with other line ends.
   const read = () => file.read()?.replaceAll("\r\n", "\n");
   return {

@@ -20,7 +20,10 @@ export const opencodeTranscripts: TranscriptReader = {
     ...filesUnder(join(dataFolder(env), "storage", "session"), /\.json$/, 1, skip).flatMap((path) =>
       sourceAt({ agent: "opencode", format: "files", path }, skip, [messageFolderOf(path)]),
     ),
-    ...databaseAt({ agent: "opencode", format: "database", path: databaseOf(env) }, skip),
+    // A build from another release channel has a database of its own.
+    ...unique([...filesUnder(dataFolder(env), /^opencode(-.+)?\.db$/, 0, skip), databaseOf(env)]).flatMap((path) =>
+      databaseAt({ agent: "opencode", format: "database", path }, skip),
+    ),
   ],
   read: async ({ format, path }, reading) =>
     format === "database" ? readDatabase(path, reading) : deliver(reading, readSessionFile(path, reading)),

@@ -7,8 +7,6 @@ import type { Data } from "../editing/format.ts";
 import type { CommandDialect } from "../hook-dialect.ts";
 import { hookCommand, isHookCommand, type Level } from "./hook-command.ts";
 
-export { timeoutSeconds } from "./hook-command.ts";
-
 /** How a client lists commands under `hooks.<event>` in a JSON file. */
 export interface HookLists extends Pick<ConfigFile, "refuses" | "boilerplate"> {
   readonly dialect: CommandDialect;
