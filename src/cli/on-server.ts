@@ -3,6 +3,7 @@ import type { TeamServer } from "../config/team-server.ts";
 import { requireEnabled } from "../operations/context.ts";
 import { markDrift } from "../operations/laptop/drift.ts";
 import { linkFor } from "../operations/laptop/link.ts";
+import { screenArguments } from "../operations/laptop/screen.ts";
 import { type Context, commandNameOf, parseInput, perform } from "../operations/operation.ts";
 import { recallOperations } from "../operations/recall.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -34,7 +35,8 @@ export async function answerOnServer(
   requireEnabled(context.settings);
   // A typed `approve` is the decision, which REST wants spelled out.
   const spelledOut = key === "approve" ? { ...Object(input), decision: Object(input).decision ?? "approve" } : input;
-  const answer = await askServer(link, operation.name, spelledOut);
+  const screened = screenArguments(spelledOut, operation.effect === "write", context.settings);
+  const answer = await askServer(link, operation.name, screened);
   if (key in recallOperations) await markDrift(answer, link, context);
   return answer;
 }

@@ -7,6 +7,7 @@ import { repositoryFor } from "../../config/repositories.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import type { TeamServer } from "../../config/team-server.ts";
 import { requireEnabled } from "../context.ts";
+import { screenLine } from "./screen.ts";
 
 /** A team server behind `mcp-proxy`. This machine's daemon is started too, since it is what sends the chats. */
 export async function serverUpstream(settings: Settings, server: TeamServer, signal?: AbortSignal): Promise<Upstream> {
@@ -15,13 +16,16 @@ export async function serverUpstream(settings: Settings, server: TeamServer, sig
   if (isSetUp) await adoptProject(settings);
   const relaying = isSetUp ? startDaemon(settings).catch(() => {}) : undefined; // `doctor` says why
   return {
-    async post(body, identity) {
+    async post(line, identity) {
       // The server cannot know that a project has turned memory off.
-      requireEnabled(loadSettings(process.env, checkout?.folder));
+      const current = loadSettings(process.env, checkout?.folder);
+      requireEnabled(current);
+      const screened = screenLine(line, current);
+      if ("refusal" in screened) return { status: 200, headers: {}, text: screened.refusal };
       return sendToServer(
         { ...identity, project: checkout && identityOf(checkout, home), server, signal },
         "/mcp",
-        body,
+        screened.body,
       );
     },
     refusalIn: (reply) => refusalIn(server, reply),

@@ -1,0 +1,41 @@
+import type { Settings } from "../../config/settings.ts";
+import { isRecord } from "../../platform/collections.ts";
+import { redactInput, screenInput } from "../../text/screen.ts";
+import { failureOf } from "../failure.ts";
+import { checkNesting } from "../operation.ts";
+import { toolNames, traitsOf } from "../tool-effects.ts";
+
+// What a laptop sends is screened here first, as the server would screen it: a write with a secret is refused, and a question redacted.
+
+export function screenArguments<T>(input: T, isWrite: boolean, { config }: Settings): T {
+  const allowed = config.secrets?.allow ?? [];
+  return isWrite ? screenInput(input, allowed) : redactInput(input, allowed);
+}
+
+/** A line of the stdio bridge as it may be sent, or else the answer that refuses it. */
+export function screenLine(line: string, settings: Settings): { body: string } | { refusal: string } {
+  let message: unknown;
+  try {
+    message = JSON.parse(line);
+  } catch {
+    return { body: screenArguments(line, false, settings) }; // the server says what is wrong with it
+  }
+  checkNesting(message);
+  // One call of a batch cannot be refused here, so its secrets are redacted.
+  if (Array.isArray(message))
+    return { body: JSON.stringify(message.map((one) => screenMessage(one, false, settings))) };
+  try {
+    return { body: JSON.stringify(screenMessage(message, true, settings)) };
+  } catch (thrown) {
+    const result = { content: [{ type: "text", text: JSON.stringify({ error: failureOf(thrown) }) }], isError: true };
+    return { refusal: JSON.stringify({ jsonrpc: "2.0", id: Object(message).id, result }) };
+  }
+}
+
+function screenMessage(message: unknown, mayRefuse: boolean, settings: Settings): unknown {
+  if (!isRecord(message) || !isRecord(message.params)) return message;
+  const { arguments: input, ...rest } = message.params;
+  const tool = toolNames.find((name) => name === rest.name);
+  const isWrite = mayRefuse && tool !== undefined && traitsOf(tool).does !== "reads";
+  return { ...message, params: { ...rest, arguments: screenArguments(input, isWrite, settings) } };
+}

@@ -1,0 +1,30 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, onTestFinished, test } from "vitest";
+import { packagePath } from "../../src/platform/paths.ts";
+import { team } from "../support/team.ts";
+
+const token = `ghp_${"q7Zk3Vb9Xw2Lm5Rt8Hd4".repeat(2).slice(0, 36)}`;
+
+test("a laptop sends no secret and no private text, from a command or through the bridge", async () => {
+  const { proxy, laptop } = await team();
+  const { box, cwd, ams } = await laptop("here");
+  await ams("write", "walrus.md", "--body", "# Walrus <private>narwhal</private>");
+  expect((await ams("search", `walrus ${token} <private>narwhal`)).results).toHaveLength(1);
+  expect((await ams("remember", `Deploy with ${token}`)).error.code).toBe("SECRET_DETECTED");
+
+  const client = new Client({ name: "test", version: "1" });
+  const args = [packagePath("dist", "ams.cjs"), "mcp-proxy", "--project", cwd];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, env: box.env }));
+  onTestFinished(() => client.close());
+  const call = (name, input) => client.callTool({ name, arguments: input });
+  const found = await call("memory_search", { query: `walrus ${token} <private>narwhal</private>` });
+  expect(JSON.parse(found.content[0].text).results).toHaveLength(1);
+  const refused = await call("memory_remember", { text: `Deploy with ${token}` });
+  expect([refused.isError, JSON.parse(refused.content[0].text).error.code]).toEqual([true, "SECRET_DETECTED"]);
+  expect(JSON.stringify(proxy.requests)).not.toMatch(/q7Zk|narwhal/);
+
+  box.configure({ secrets: { allow: ["ghp_q7*"] } });
+  await ams("search", token);
+  expect(proxy.sentTo("search").at(-1).query).toBe(token);
+});
