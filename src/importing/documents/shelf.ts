@@ -6,7 +6,7 @@ import { groupBy } from "../../platform/collections.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { withFields } from "../../text/item-fields.ts";
 import { escapeMarkers } from "../../text/markers.ts";
-import { redact } from "../../text/secrets.ts";
+import { screen } from "../../text/screen.ts";
 
 export interface Summary {
   /** Of the document, in its project. */
@@ -65,11 +65,11 @@ export class Shelf {
   async put({ path, hash, date, status, body }: Summary): Promise<string> {
     const project = this.project?.id ?? "";
     const kept = this.fileOf(path, hash);
-    const slug = slugOf(redact(path).text.replace(/\.\w+$/, ""));
+    const slug = slugOf(screen(path).text.replace(/\.\w+$/, ""));
     const file = kept ?? this.ledger.own(`${folderOf(project)}/${slug}-${keyOfDocument(path)}-${hash}.md`);
     // Taking markup out may have joined the halves of a secret.
     const text = withFields(`${escapeMarkers(body)}\n`, { date, type: "document", project, status });
-    if (!kept) await this.ledger.write(file, redact(text, this.ledger.scope.allowedSecrets).text);
+    if (!kept) await this.ledger.write(file, screen(text, this.ledger.scope.allowedSecrets).text);
     this.remove(path, file);
     return file.slice(this.ledger.own("").length);
   }
