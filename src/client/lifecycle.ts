@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AmsError, errorFrom } from "../platform/errors.ts";
 import { isLocked, withLock } from "../platform/lock.ts";
+import { ownerOnly } from "../platform/owner-only.ts";
 import { packageInfo, shellWord } from "../platform/paths.ts";
 import { writeFact } from "../platform/state.ts";
 import { daemonFiles } from "./files.ts";
@@ -125,7 +126,7 @@ async function launch({ home, port }: Address, environment = environmentOf(proce
 }
 
 function spawnDaemon({ home, port }: Address, environment: Record<string, string>) {
-  mkdirSync(home, { recursive: true });
+  mkdirSync(home, { recursive: true, mode: ownerOnly.folder });
   const unset = { AMS_MODEL: undefined, AMS_MODEL_DIR: undefined };
   const [program, ...args] = foregroundCommand();
   return spawn(program, args, {

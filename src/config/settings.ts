@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { restrictToOwner } from "../platform/owner-only.ts";
 import { absolutePath } from "../platform/paths.ts";
 import { languageOfLocale } from "../text/language.ts";
 import type { TokenEncoding } from "../text/tokens.ts";
@@ -39,6 +40,7 @@ export const defaultPort = 8765;
 
 export function loadSettings(env: NodeJS.ProcessEnv = process.env, workingFolder?: string): Settings {
   const home = homeOf(env);
+  restrictToOwner(home); // it may be from an earlier release, or made by hand
   const checkout = workingFolder === undefined ? undefined : findCheckout(workingFolder, home);
   const config = layered(readGlobalConfig(home), preferencesIn(checkout?.config ?? {}));
   return {

@@ -5,10 +5,12 @@ import { placeFile, replaceFile, toJsonFile } from "../platform/durable.ts";
 import { AmsError, systemCodeOf } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { type LockOptions, withLock } from "../platform/lock.ts";
+import { ownerOnly } from "../platform/owner-only.ts";
 import { namesIn, realPath } from "../platform/paths.ts";
 import { plainText } from "../text/plain.ts";
 import { refuseFound, screenFile, screenInput } from "../text/screen.ts";
 import { userFolder } from "./layout.ts";
+import { isOwnerOnly, restrictRecords } from "./record-access.ts";
 
 /** The one way to a repository's files for whatever changes them. Paths are in the repository, with `/`. */
 export class Ledger {
@@ -60,18 +62,22 @@ export class Ledger {
   async write(path: string, content: string | Uint8Array): Promise<void> {
     this.requireWritable();
     this.changed.add(path);
-    await replaceFile(this.absolute(path), content, { alone: true });
+    await replaceFile(this.absolute(path), content, {
+      alone: true,
+      mode: isOwnerOnly(path) ? ownerOnly.file : undefined,
+    });
   }
 
   /** For an importer, which holds the `import` lock. A new file is left for it to flush, with many others. */
   async writeInBulk(path: string, content: string): Promise<void> {
     this.requireWritable();
     const [folder, absolute] = [posix.dirname(path), join(this.root, path)];
-    if (!this.#bulkFolders.has(folder)) mkdirSync(this.absolute(folder), { recursive: true });
+    const modes = isOwnerOnly(path) ? ownerOnly : undefined;
+    if (!this.#bulkFolders.has(folder)) mkdirSync(this.absolute(folder), { recursive: true, mode: modes?.folder });
     this.#bulkFolders.add(folder);
     if (lstatSync(absolute, { throwIfNoEntry: false })) return this.write(path, content);
     this.changed.add(path);
-    placeFile(absolute, content);
+    placeFile(absolute, content, modes?.file);
   }
 
   writeJson(path: string, data: unknown): Promise<void> {
@@ -113,6 +119,7 @@ export class Ledger {
   /** `import` is held to change History, `git` to run git, and `files` to change any other file. Take them in that order. */
   holding<T>(lock: "import" | "git" | "files", work: () => Promise<T>, options: LockOptions = {}): Promise<T> {
     const name = `${fingerprint(realPath(this.root)).slice(0, 16)}-${lock}.lock`;
-    return withLock(join(this.home, "state", "locks", name), { patienceMs: 120_000, ...options }, work);
+    const restricting = () => work().finally(() => restrictRecords(this.scope));
+    return withLock(join(this.home, "state", "locks", name), { patienceMs: 120_000, ...options }, restricting);
   }
 }

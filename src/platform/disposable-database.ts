@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { ownerOnly } from "./owner-only.ts";
 import { busyTimeoutMs, connect, type Database, isBusy, isDamage } from "./sqlite.ts";
 
 export interface Schema {
@@ -23,7 +24,7 @@ export class DisposableDatabase {
     readonly folder: string,
     private readonly schema: Schema,
   ) {
-    mkdirSync(folder, { recursive: true });
+    mkdirSync(folder, { recursive: true, mode: ownerOnly.folder });
     this.#generation = this.#newestGeneration();
     this.#db = this.#openUsable();
   }

@@ -17,12 +17,13 @@ import { open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { batchesOf } from "./collections.ts";
+import { ownerOnly } from "./owner-only.ts";
 
 /** Of the draft of a file that has one writer. */
 export const draftEnding = ".ams.tmp";
 
 export interface ReplaceOptions {
-  /** By default, that of the file which is replaced. */
+  /** By default, that of the file which is replaced. The folders that an owner-only file needs are made owner-only too. */
   readonly mode?: number;
   /** The caller is the file's only writer, so one draft name will do, and a retry clears what a kill left. */
   readonly alone?: boolean;
@@ -35,7 +36,10 @@ export async function replaceFile(
   { mode = statSync(path, { throwIfNoEntry: false })?.mode, alone }: ReplaceOptions = {},
 ): Promise<void> {
   // The asynchronous mkdir reports a full disk as a missing file.
-  const firstMade = mkdirSync(dirname(path), { recursive: true });
+  const firstMade = mkdirSync(dirname(path), {
+    recursive: true,
+    mode: mode === ownerOnly.file ? ownerOnly.folder : undefined,
+  });
   const draft = alone ? path + draftEnding : `${path}.${crypto.randomUUID()}.tmp`;
   if (alone) rmSync(draft, { force: true });
   try {
@@ -54,11 +58,11 @@ export async function replaceFile(
 }
 
 /** A new file, whole or absent, which survives a power cut only after `flushFiles`. The caller has made its folder, and is its only writer. */
-export function placeFile(path: string, content: string): void {
+export function placeFile(path: string, content: string, mode?: number): void {
   const draft = path + draftEnding;
   if (lstatSync(draft, { throwIfNoEntry: false })) rmSync(draft);
   try {
-    writeFileSync(draft, content, { flag: "wx" });
+    writeFileSync(draft, content, { flag: "wx", mode });
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });
@@ -86,10 +90,10 @@ export function toJsonFile(data: unknown): string {
   return `${JSON.stringify(data, null, 2)}\n`;
 }
 
-/** One write, so that lines from several processes never mix. What a full disk cuts short is taken back. */
+/** One write, so that lines from several processes never mix. What a full disk cuts short is taken back. A new log is owner-only. */
 export function appendLine(path: string, line: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  const [bytes, descriptor] = [Buffer.from(`${line}\n`), openSync(path, "a")];
+  mkdirSync(dirname(path), { recursive: true, mode: ownerOnly.folder });
+  const [bytes, descriptor] = [Buffer.from(`${line}\n`), openSync(path, "a", ownerOnly.file)];
   try {
     const { size } = fstatSync(descriptor);
     const written = writeSync(descriptor, bytes);

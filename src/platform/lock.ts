@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, truncateSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AmsError } from "./errors.ts";
+import { ownerOnly } from "./owner-only.ts";
 import { connect, type Database, isBusy, isDamage } from "./sqlite.ts";
 
 export interface LockOptions {
@@ -43,7 +44,7 @@ export function isLocked(path: string): boolean {
 }
 
 async function acquire(path: string, options: LockOptions): Promise<Database> {
-  mkdirSync(dirname(path), { recursive: true });
+  mkdirSync(dirname(path), { recursive: true, mode: ownerOnly.folder });
   const deadline = performance.now() + (options.patienceMs ?? Number.POSITIVE_INFINITY);
   const file = connect(path, 0);
   try {

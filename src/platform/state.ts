@@ -2,6 +2,7 @@ import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writ
 import { dirname, join } from "node:path";
 import { AmsError } from "./errors.ts";
 import { randomId } from "./hash.ts";
+import { ownerOnly } from "./owner-only.ts";
 import { connect, type Database, isDamage, selectValue, statement } from "./sqlite.ts";
 
 /** Never edit one: add another. A database has run as many as its user_version says. */
@@ -35,7 +36,7 @@ export const stateFileOf = (home: string) => join(home, "state", "state.sqlite")
 
 /** Runs `work` alone on what only this machine knows. Unlike an index, it cannot be rebuilt, so it is migrated. */
 export function withState<T>(home: string, work: (db: Database) => T): T {
-  mkdirSync(join(home, "state"), { recursive: true });
+  mkdirSync(join(home, "state"), { recursive: true, mode: ownerOnly.folder });
   const db = connect(stateFileOf(home));
   try {
     return db
@@ -77,7 +78,7 @@ export function machineId(home: string): string {
   const path = join(home, "state", "machine");
   if (!existsSync(path)) {
     const draft = `${path}.${crypto.randomUUID()}.tmp`;
-    mkdirSync(dirname(path), { recursive: true });
+    mkdirSync(dirname(path), { recursive: true, mode: ownerOnly.folder });
     writeFileSync(draft, randomId(), { flush: true });
     try {
       linkSync(draft, path); // unlike a rename, it lets the first of two processes win
