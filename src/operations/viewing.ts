@@ -74,7 +74,15 @@ const view = defineOperation({
     items: z.array(Item),
     /** A note's Markdown, in order. One with an id is a marked item. */
     passages: z.array(ItemMarks.extend({ id: z.string().optional(), line: z.int(), text: z.string() })),
-    turns: z.array(z.object({ kind: z.enum(turnKinds), at: z.string().optional(), line: z.int(), text: z.string() })),
+    turns: z.array(
+      z.object({
+        kind: z.enum(turnKinds),
+        at: z.string().optional(),
+        line: z.int(),
+        text: z.string(),
+        rewound: z.literal(true).optional(),
+      }),
+    ),
     /** Of a chat or its summary: every file of that conversation. */
     conversation: z.array(Reference),
     backlinks: z.array(Reference.extend({ kind: z.enum(["link", "related", "supersedes"]) })),

@@ -32,7 +32,7 @@ export function appraise<Found extends { record: ItemRecord }>(
 /** In words, for text that has no fields. Empty if there are none. */
 export function describeDoubts({ drift_files = [], flagged }: Doubts): string {
   const files = drift_files.map(({ path, state, now }) => {
-    if (state === "gone") return `${path} is gone`;
+    if (state === "gone" || state === "missing") return `${path} is ${state}`;
     return state === "moved" ? `${path} is now ${now}` : `${path} has changed${now ? ` and is now ${now}` : ""}`;
   });
   return [...files, ...(flagged ? [`reported as ${flagged}`] : [])].join("; ");

@@ -20,11 +20,16 @@ export interface Neighbour extends ItemSummary {
   readonly isFile: boolean;
 }
 
-const standingKnowledge: Condition = {
-  sql: `tier = 'knowledge' AND status IS NULL AND NOT EXISTS (
-    SELECT 1 FROM names CROSS JOIN links USING (name) WHERE names.item = items.id AND kind = 'supersedes' AND links.item != items.id)`,
-  parameters: [],
-};
+/** Knowledge that nothing has replaced. Only a replacement that meets `conditions` counts, as another project's does not. */
+function standingKnowledge(conditions: readonly Condition[] = []): Condition {
+  const seen = allOf(conditions);
+  const sql = `tier = 'knowledge' AND status IS NULL AND NOT EXISTS (
+    SELECT 1 FROM names CROSS JOIN links USING (name)
+    WHERE names.item = items.id AND kind = 'supersedes' AND links.item != items.id
+      AND EXISTS (SELECT 1 FROM items WHERE id = links.item AND ${seen.sql}))`;
+  return { sql, parameters: seen.parameters };
+}
+
 const [maxTerms, chunksATerm, shortlist] = [10, 200, 8];
 
 /**
@@ -76,7 +81,7 @@ function readNeighbours(
   conditions: readonly Condition[],
   count: number,
 ): Neighbour[] {
-  const { sql, parameters } = allOf([standingKnowledge, unexpired(), ...conditions]);
+  const { sql, parameters } = allOf([standingKnowledge(conditions), unexpired(), ...conditions]);
   const select = `
     SELECT item, text, (SELECT file FROM items WHERE id = item) AS file,
       (SELECT count(*) FROM chunks AS siblings WHERE siblings.item = chunks.item) AS parts
@@ -100,7 +105,7 @@ function readNeighbours(
 
 /** Whether the item with this id is in Knowledge and has not been replaced or expired. */
 export function stillStands(db: Database, id: string): boolean {
-  const { sql, parameters } = allOf([standingKnowledge, unexpired()]);
+  const { sql, parameters } = allOf([standingKnowledge(), unexpired()]);
   const select = `SELECT 1 FROM items WHERE id IN (SELECT item FROM names WHERE name = ?) AND ${sql}`;
   return selectValue(db, select, id, ...parameters) !== undefined;
 }

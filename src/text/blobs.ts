@@ -6,13 +6,15 @@ const lineBreak = String.raw`(?:[ \t]*\n[ \t>]*|\\n)`;
 /** Encoded data may look like a secret by chance. */
 const payload = String.raw`(?:[\w+/=%-]+|\[REDACTED\])`;
 const mediaType = String.raw`\bdata:\w{1,20}\/[\w.+-]{1,80}(?:;[\w=.+-]{1,80}){0,4}`;
+/** The last line of wrapped data, which only its padding tells from a word. */
+const paddedEnd = String.raw`[\w+/-]*={1,2}(?![^\s"'\\])`;
 /** `{n,}` would overflow the stack on a run of megabytes. */
 const atLeast = (count: number, character: string) => `(?=${character}{${count}})${character}+`;
 
 /** A shorter payload is an example in prose. */
 const dataUri = new RegExp(
   [
-    String.raw`${mediaType};base64,${lineBreak}?(?=[\w+/=%[\]-]{24})${payload}+(?:${lineBreak}${atLeast(40, base64)})*(?:${lineBreak}${base64}+(?=[)"']))?`,
+    String.raw`${mediaType};base64,${lineBreak}?(?=[\w+/=%[\]-]{24})${payload}+(?:${lineBreak}${atLeast(40, base64)})*(?:${lineBreak}(?:${base64}+(?=[)"'])|${paddedEnd}))?`,
     `(?<=")${mediaType},${atLeast(60, String.raw`[^"\n]`)}(?=")`,
     `${mediaType},${atLeast(60, "[!#-(*-~]")}`,
   ].join("|"),
@@ -27,7 +29,7 @@ const svgPath = new RegExp(
 const leastLine = 60;
 const leastBlob = 200;
 const line = atLeast(leastLine, base64);
-const lines = new RegExp(String.raw`${line}(?:${lineBreak}${line})*(?:${lineBreak}[\w+/-]*={1,2}(?![^\s"'\\]))?`, "y");
+const lines = new RegExp(`${line}(?:${lineBreak}${line})*(?:${lineBreak}${paddedEnd})?`, "y");
 const isBase64 = new Uint8Array(128).map((_, code) => Number(new RegExp(base64).test(String.fromCharCode(code))));
 
 /** Leaves `…` in place of each, and every line where it was. */

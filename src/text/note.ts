@@ -92,6 +92,8 @@ export function parseNote(text: string, path: string, { markers, known }: NoteOp
   return note;
 }
 
+const sessionSummary = /^(users\/[^/]+|shared)\/memory\/sessions\/(?!documents\/)/;
+
 interface Body {
   readonly heading: string | undefined;
   readonly chunks: Chunk[];
@@ -102,6 +104,11 @@ interface Body {
 function readBody(lines: readonly string[], firstLine: number, path: string): Body {
   const text = withoutBlobs(lines.join("\n"));
   const { blocks, links, wikiLinks, hashtags } = outlineOf(text);
+  // A session's title is what a person typed, in which `__init__` is no emphasis.
+  const [first] = blocks;
+  const typed =
+    sessionSummary.test(path) && first?.level === 1 && /^# +(.*\S)/.exec(text.split("\n", first.line + 1).at(-1) ?? "");
+  if (first && typed) blocks[0] = { ...first, title: typed[1] ?? "" };
   const heading = blocks.find(({ kind }) => kind === "heading");
   // `## Context` is the first of several sections; a lone heading at the top names the whole.
   const namesTheWhole =

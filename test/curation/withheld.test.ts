@@ -147,3 +147,10 @@ test("view and read mark the items of a note that no longer hold", async () => {
   const shown = await shop.ams("view", "tools.md", "--text");
   expect(shown).toMatch(/! superseded by now\n.*We use npm.\n\n.*We use pnpm.\n\n! reported as wrong\n.*Make/);
 });
+
+test("a hook says that a cited file is missing, even with no time to ask where it went", async () => {
+  const shop = new Shop({ "src/a.ts": "one", "src/b.ts": "two" });
+  await shop.learn("Walruses are counted in `src/a.ts` and `src/b.ts`", { pinned: true });
+  git(shop.folder, "rm", "src/a.ts", "src/b.ts");
+  expect((await hook(shop)).pinned[0].text).toContain("[check it: src/a.ts is gone; src/b.ts is missing]");
+});

@@ -198,3 +198,11 @@ test("endless values in a marker are read", () => {
   const { details } = itemOf(`<!-- ams:item ${JSON.stringify(fields)} -->\nText.\n<!-- /ams:item -->`);
   expect([details.files.at(-1), details.confidence]).toEqual(["c", undefined]);
 });
+
+test("a session's title is as it was typed, and a note's is Markdown", () => {
+  const read = (path) =>
+    parseNote("# Fix pkg/__init__.py\n\nDone.", `users/dev/memory/${path}`, { markers: false }).items;
+  const title = "Fix pkg/__init__.py";
+  expect(read("sessions/2026/a.md")).toMatchObject([{ title, chunks: [{ trail: [title] }] }]);
+  expect(read("a.md")).toMatchObject([{ title: "Fix pkg/init.py" }]);
+});

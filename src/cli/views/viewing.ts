@@ -3,7 +3,7 @@ import { turnLabels } from "../../text/turn.ts";
 import { formatCount, printable } from "../format.ts";
 import { renderHunks } from "./hunks.ts";
 import { describeWarnings, renderAnswer } from "./results.ts";
-import { bold, cyan, dim, done, quoted } from "./style.ts";
+import { bold, cyan, dim, done, quoted, yellow } from "./style.ts";
 
 function renderTree({ folders, files, more_files }: OutputOf<"tree">): string {
   const lines = [
@@ -21,7 +21,9 @@ function renderView({ title, path, items, passages, turns, backlinks }: OutputOf
   return [
     `${bold(printable(title))}  ${cyan(printable(path))}`,
     ...passages.map(({ id, text }) => [...warningsOf(id), quoted(text.trim())].join("\n")),
-    ...turns.map(({ kind, text }) => `${bold(turnLabels[kind])}\n${quoted(text)}`),
+    ...turns.map(
+      ({ kind, text, rewound }) => `${bold(turnLabels[kind])}${rewound ? yellow(" (rewound)") : ""}\n${quoted(text)}`,
+    ),
     ...(backlinks.length > 0 ? [dim(`Linked from ${printable(backlinks.map((link) => link.path).join(", "))}`)] : []),
   ].join("\n\n");
 }

@@ -10,11 +10,11 @@ import { hashesAt, whereItWent } from "./code-history.ts";
 import { lookAt, type SeenFile } from "./file-hash.ts";
 
 export const drifts = ["drifted", "gone"] as const;
-export const fileStates = ["changed", "gone", "moved"] as const;
+export const fileStates = ["changed", "gone", "moved", "missing"] as const;
 
 export interface DriftedFile {
   path: string;
-  /** `moved` is a rename and no more. */
+  /** `moved` is a rename and no more. Of a `missing` file, there was no time to ask git whether it was renamed. */
   state: (typeof fileStates)[number];
   /** Its new path. */
   now?: string;
@@ -38,7 +38,7 @@ export class Inspector {
   #answers: Answers | undefined;
   #spentMs = 0;
 
-  /** Once git has taken `patienceMs`, a missing file goes unmarked until a later call. */
+  /** Once git has taken `patienceMs`, where a missing file went is left to a later call. */
   constructor(
     private readonly checkout: Checkout,
     private readonly home: string,
@@ -112,7 +112,7 @@ export class Inspector {
   #fateOf({ path, was, isListed }: Known): DriftedFile | undefined {
     if (!was && !isListed) return undefined; // it may never have been a file
     const now = this.#newPathOf(path, was ?? undefined);
-    if (!now) return now === null ? { path, state: "gone" } : undefined;
+    if (!now) return { path, state: now === null ? "gone" : "missing" };
     const hasChanged = was && !lookAt(this.checkout.folder, now)?.hashes.includes(was);
     return { path, state: hasChanged ? "changed" : "moved", now };
   }

@@ -134,7 +134,7 @@ export const chinese: typeof english = {
     noBacklinks: "还没有笔记链接到这里。",
     successor: "查看取代它的条目",
     drift: "写下这条内容之后，它引用的代码有了变化。",
-    fileStates: { changed: "已改动", gone: "已删除", moved: "已移动" },
+    fileStates: { changed: "已改动", gone: "已删除", moved: "已移动", missing: "未找到" },
     verify: "仍然成立",
     noVersions: "git 中还没有这篇笔记的版本",
     noVersionsHint: "`ams sync` 会提交它。",

@@ -136,7 +136,7 @@ export const english = {
     noBacklinks: "Nothing links here yet.",
     successor: "See what replaced it",
     drift: "The code that this cites has changed since it was written.",
-    fileStates: { changed: "changed", gone: "is gone", moved: "moved" },
+    fileStates: { changed: "changed", gone: "is gone", moved: "moved", missing: "is missing" },
     verify: "It still holds",
     noVersions: "git has no version of this note yet",
     noVersionsHint: "`ams sync` commits it.",
