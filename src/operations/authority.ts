@@ -94,6 +94,7 @@ export const authorityRules: Readonly<Record<string, Rule>> = {
   repo_attach: "person",
   repo_detach: "person",
   user_use: "person",
+  user_rename: "person",
   token_create: "person",
   token_revoke: "person",
   models_use: "person",

@@ -26,7 +26,9 @@ export function changedItems(file: string, before: string, after: string): ItemC
         markers: true,
       },
     );
-    return items.filter(({ id, line }) => !(keepsOwnText && id === idOfFile(file) && line === 1));
+    // A note that does not exist is read as an empty item.
+    const ignoresOwnText = keepsOwnText || ownWordsOf(pieces) === "";
+    return items.filter(({ id, digest }) => !(ignoresOwnText && id === idOfFile(file) && digest === undefined));
   };
   const [was, is] = [read(old, next), read(next, old)];
   return {

@@ -77,11 +77,12 @@ test("what was skipped, refused or is in Knowledge is not proposed, even by a ma
   dropFindings(await box.ledger(), () => true);
   const again = [
     said("Never ever commit generated files.", "b"),
-    said("Always squash all merge requests.", "b", "p-blog"),
+    said("Always squash all merge requests.", "b"),
     said("Always format with biome before pushing.", "b"),
     said("Always log in with [REDACTED] here.", "b"),
   ];
   expect(await box.offer(again)).toBe(0);
+  expect(await box.offer([said("Always squash all merge requests.", "c", "p-blog")]), "another project").toBe(1);
 });
 
 test("a project that comes later gets its share, and what gave way returns", async () => {
