@@ -84,7 +84,6 @@ export const authorityRules: Readonly<Record<string, Rule>> = {
   skills_uninstall: "by item",
   skills_lifecycle: "by item",
   skills_update: "by item",
-  skills_run: "by item",
   skills_accept: "by item",
   skills_rollback: "by item",
   skills_patch: "by item",
@@ -123,6 +122,7 @@ export const authorityRules: Readonly<Record<string, Rule>> = {
   recalls: withAny("on", "off"),
   usage_report: withAny("enable_report", "disable_report"),
   skills_adopt: ({ source, dry_run }) => isGiven(source) && !dry_run,
+  skills_run: withAny("every"),
   skills_packages: withAny("add", "remove"),
   skills_profile_save: ({ shared }) => shared === true,
 };
