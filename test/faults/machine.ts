@@ -53,17 +53,21 @@ export class Machine extends Served {
 
   byMcp({ name, input }) {
     const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: `memory_${name}`, arguments: input } };
-    return this.#post("/mcp", call, ({ result, error }) => {
+    const interpret = ({ result, error }) => {
       if (!result) return { error };
       return result.isError
         ? { error: JSON.parse(result.content[0].text).error }
         : { answer: result.structuredContent };
-    });
+    };
+    // Outside a project, an agent's candidates would be for every project, which only a person approves.
+    return this.#post("/mcp", call, interpret, { "x-ams-project": encodeURI(this.checkout) });
   }
 
-  async #post(path, body, interpret) {
+  async #post(path, body, interpret, headers = {}) {
     const reply = await Promise.race([
-      this.http(path, { body, headers: { accept: "application/json, text/event-stream" } }).catch((cut) => ({ cut })),
+      this.http(path, { body, headers: { ...headers, accept: "application/json, text/event-stream" } }).catch(
+        (cut) => ({ cut }),
+      ),
       sleep(hangMs, undefined, { ref: false }),
     ]);
     if (!reply) return { error: { code: "HUNG" } };
