@@ -78,7 +78,7 @@ export async function registerLostProject(
 }
 
 const screenOf = (text: string) => screen(text).text;
-const aliasOfLost = (folder = "") => `path:${fingerprint(folder).slice(0, 16)}`;
+export const aliasOfLost = (folder = "") => `path:${fingerprint(folder).slice(0, 16)}`;
 
 /** The ids under which chats are kept that have only a path, or no folder, and that no person has named or merged. */
 export function idsOfUnplaced(ledger: Ledger): string[] {

@@ -98,3 +98,23 @@ test("a project that has memory off takes in no chat of its removed worktree", a
   codexChat(box, join(newFolder(), "gone"), { repository_url: remote });
   expect(await box.run("historyImport", { all_projects: true })).toMatchObject({ imported: 0 });
 });
+
+test("a project that was moved and given a new remote is known by its commit and name together", async () => {
+  const [box, former] = [new Sandbox(), hostedRepository("https://example.invalid/new/home")];
+  codexChat(box, former, { repository_url: remote, commit_hash: git(former, "rev-parse", "HEAD") });
+  const namesake = newFolder("shop");
+  git(former, "clone", former, namesake);
+  git(namesake, "remote", "set-url", "origin", "https://example.invalid/other/shop");
+  const cwd = moved(former);
+  expect([await joins(box, namesake), await joins(box, cwd)]).toEqual([false, true]);
+});
+
+test("once a lost folder is merged into a project, that project's import takes its other chats", async () => {
+  const [box, cwd, gone] = [new Sandbox(), codeRepository(), join(newFolder(), "gone")];
+  await box.run("projectInit", {}, { cwd });
+  new LiveChat(box, gone).ask("Fix the narwhal export.").answer("Done.");
+  await box.run("historyImport", { all_projects: true });
+  await box.run("projectMerge", { project: "gone" }, { cwd });
+  claudeChat(box, gone);
+  expect(await joins(box, cwd)).toBe(true);
+});

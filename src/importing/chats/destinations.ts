@@ -85,7 +85,9 @@ export class Destinations {
     if (isThere) return (isOthers && former.byRemote(folder, origin)) || { checkout };
     const placed = isPath ? former.byPlace(folder, origin) : undefined;
     if (placed || !isOthers) return placed ?? { checkout };
-    return former.byRemote(folder, origin) ?? former.byCommit(folder, origin) ?? (checkout?.git ? {} : { checkout });
+    const owner = former.byRemote(folder, origin);
+    if (owner?.checkout) return owner;
+    return former.byCommit(folder, origin) ?? former.byMerge(folder) ?? owner ?? (checkout?.git ? {} : { checkout });
   }
 
   /** With only a remote to go by, the chats are of whichever checkout names that remote, now or later. */

@@ -9,6 +9,7 @@ import { readCheckoutFolders } from "../../config/project-folders.ts";
 import { aliasesOf, listProjects, type Project, projectOf } from "../../config/projects.ts";
 import { boundFolderOf, registeredProjects } from "../../config/repositories.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { aliasOfLost } from "../../ledger/projects.ts";
 import { unique } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { askGit } from "../../platform/git.ts";
@@ -86,16 +87,26 @@ export class FormerFolders {
     );
   }
 
-  /** Every clone of a starter has its commits, so a commit counts only if it was made here, or the name agrees too. */
+  /**
+   * Every clone of a starter has its commits, so having one is not enough. The checkout must have made it, or have the
+   * name of the chat's folder or remote; and both, if the two name different remotes.
+   */
   byCommit(folder: string, { remote, commit = "" }: GitOrigin): Owner | undefined {
     if (!isCommitId(commit)) return undefined;
-    const names = remote ? [basename(normaliseRemote(remote) ?? remote)] : folder.toLowerCase().split(sep);
+    const names = [...folder.toLowerCase().split(sep), basename(normaliseRemote(remote ?? "") ?? "")];
     const owners = this.#candidates.filter(({ checkout: { git, mainFolder } }) => {
-      if (!git || (remote && remotesOf(git).some(normaliseRemote))) return false;
-      if (!remote && commitsMadeIn(git).some((made) => made.startsWith(commit))) return true;
-      return names.includes(basename(mainFolder).toLowerCase()) && hasCommit(git, commit);
+      const isNamed = names.includes(basename(mainFolder).toLowerCase());
+      if (!git || (remote && !isNamed)) return false;
+      if (commitsMadeIn(git).some((made) => made.startsWith(commit))) return true;
+      return isNamed && !(remote && remotesOf(git).some(normaliseRemote)) && hasCommit(git, commit);
     });
     return this.#placed(onlyOne(owners.map((owner) => this.#wholeRepositoryOf(owner))), folder);
+  }
+
+  /** By the project that a person has merged this folder's earlier chats into. */
+  byMerge(folder: string): Owner | undefined {
+    const [owner] = this.#knownAs(aliasOfLost(folder));
+    return owner?.project && owner.project.records.length > 1 ? this.#placed(owner, folder) : undefined;
   }
 
   /** Whether the chat was in another repository: this one has never had its remote, and lacks its commit. */
