@@ -1,7 +1,6 @@
 import type { Settings } from "../../config/settings.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { redactInput, screenInput } from "../../text/screen.ts";
-import { failureOf } from "../failure.ts";
 import { checkNesting } from "../operation.ts";
 import { toolNames, traitsOf } from "../tool-effects.ts";
 
@@ -12,24 +11,18 @@ export function screenArguments<T>(input: T, isWrite: boolean, { config }: Setti
   return isWrite ? screenInput(input, allowed) : redactInput(input, allowed);
 }
 
-/** A line of the stdio bridge as it may be sent, or else the answer that refuses it. */
-export function screenLine(line: string, settings: Settings): { body: string } | { refusal: string } {
+/** A line of the stdio bridge as it may be sent. Throws for a write that holds a secret. */
+export function screenLine(line: string, settings: Settings): string {
   let message: unknown;
   try {
     message = JSON.parse(line);
   } catch {
-    return { body: screenArguments(line, false, settings) }; // the server says what is wrong with it
+    return screenArguments(line, false, settings); // the server says what is wrong with it
   }
   checkNesting(message);
   // One call of a batch cannot be refused here, so its secrets are redacted.
-  if (Array.isArray(message))
-    return { body: JSON.stringify(message.map((one) => screenMessage(one, false, settings))) };
-  try {
-    return { body: JSON.stringify(screenMessage(message, true, settings)) };
-  } catch (thrown) {
-    const result = { content: [{ type: "text", text: JSON.stringify({ error: failureOf(thrown) }) }], isError: true };
-    return { refusal: JSON.stringify({ jsonrpc: "2.0", id: Object(message).id, result }) };
-  }
+  if (Array.isArray(message)) return JSON.stringify(message.map((one) => screenMessage(one, false, settings)));
+  return JSON.stringify(screenMessage(message, true, settings));
 }
 
 function screenMessage(message: unknown, mayRefuse: boolean, settings: Settings): unknown {
