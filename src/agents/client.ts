@@ -54,8 +54,8 @@ export interface HookFile {
 /** What a client is to be told. */
 export interface Connection extends Place {
   readonly url: string;
-  /** Set where `url` is a team server's, which knows the project by its identity and not by its folder. */
-  readonly team?: { readonly project: string; readonly repository?: string; readonly needsToken: boolean };
+  /** `url` is a team server's. Every client then takes the bridge, which screens what leaves the machine. */
+  readonly team?: true;
   /** The stdio bridge, for a client that cannot use `url`. */
   readonly proxy: { readonly command: string; readonly args: readonly string[]; readonly env?: Data };
   /** The same through the launcher, for whichever project it is started in. */
@@ -110,36 +110,17 @@ export interface Stray extends ConfigFile {
 
 export const serverName = "ams";
 export const projectHeader = "X-AMS-Project";
-export const repositoryHeader = "X-AMS-Repository";
-export const tokenVariable = "AMS_TOKEN";
 
 /** Most clients refuse a header that is not ASCII, and expand `$` and `{` in one. */
 export const headerValueOf = (folder: string) => folder.split("/").map(encodeURIComponent).join("/");
 
-/** How a client is told to take the token from its environment: a reference in a header, or a key that names the variable. */
-export type TokenForm = { readonly reference: string } | { readonly key: string };
+export const headersFor = ({ folder }: Connection): Data => ({ [projectHeader]: headerValueOf(folder) });
 
-export const shellStyleToken: TokenForm = { reference: `\${${tokenVariable}}` };
-
-export function headersFor({ folder, team }: Connection, token?: TokenForm): Data {
-  if (!team) return { [projectHeader]: headerValueOf(folder) };
-  return {
-    [projectHeader]: encodeURIComponent(team.project),
-    ...(team.repository && { [repositoryHeader]: encodeURIComponent(team.repository) }),
-    ...(team.needsToken && token && "reference" in token && { Authorization: `Bearer ${token.reference}` }),
-  };
-}
-
-export function tokenFieldFor({ team }: Connection, token: TokenForm | undefined): Data {
-  return team?.needsToken && token && "key" in token ? { [token.key]: tokenVariable } : {};
-}
-
-/** The usual entry, under the key that the client keeps its servers in. One with no `token` form reaches a team server by the bridge. */
-export function httpServer(key: string, connection: Connection, fields: Data = {}, token?: TokenForm) {
-  const entry: Data =
-    connection.team && !token
-      ? { ...("type" in fields && { type: "stdio" }), ...connection.proxy }
-      : { ...fields, url: connection.url, headers: headersFor(connection, token), ...tokenFieldFor(connection, token) };
+/** The usual entry, under the key that the client keeps its servers in. */
+export function httpServer(key: string, connection: Connection, fields: Data = {}) {
+  const entry: Data = connection.team
+    ? { ...fields, ...("type" in fields && { type: "stdio" }), ...connection.proxy }
+    : { ...fields, url: connection.url, headers: headersFor(connection) };
   return { servers: [key], name: serverName, entry };
 }
 

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { readNamedProject } from "../config/project-identity.ts";
 import { isRecord } from "../platform/collections.ts";
-import { headerValueOf, projectHeader, repositoryHeader, serverName, tokenVariable } from "./client.ts";
+import { headerValueOf, projectHeader, serverName } from "./client.ts";
 import { listAt, recordAt } from "./editing/data.ts";
 import type { Data } from "./editing/format.ts";
 
@@ -20,19 +19,16 @@ const projectIn = (headers: Data) => Object.entries(headers).find(([name]) => is
 const foreignKeys = (entry: Data, wanted: Data) =>
   [...transportKeys, ...("url" in wanted ? stdioKeys : httpKeys)].filter((key) => key in entry && !(key in wanted));
 
-const namesToken = (value: unknown) => typeof value === "string" && value.includes(tokenVariable);
-const tokenKeysIn = (data: Data) =>
-  Object.keys(data).filter((key) => /^(bearer|Authorization$)/.test(key) && namesToken(data[key]));
-const takesToken = (entry: Data) =>
-  [entry, recordAt(entry, headersKeyOf(entry))].some((data) => tokenKeysIn(data).length > 0);
+const envKeyOf = (entry: Data) => (Array.isArray(entry.command) ? "environment" : "env");
+const envIn = (entry: Data) => recordAt(entry, envKeyOf(entry));
 
-/** What was written for a team server must not go along to another address. */
+/** Earlier releases wrote entries that call a team server with its token, which must not go along to another address. */
 function dropTeamFields(entry: Data, wanted: Data): void {
-  if (!takesToken(entry) || (entry.url === wanted.url && !takesToken(wanted))) return;
-  const headers = recordAt(entry, headersKeyOf(entry));
-  const wantedHeaders = recordAt(wanted, headersKeyOf(wanted));
-  for (const key of tokenKeysIn(entry)) if (!(key in wanted)) delete entry[key];
-  for (const key of [...tokenKeysIn(headers), repositoryHeader]) if (!(key in wantedHeaders)) delete headers[key];
+  const holders = [entry, recordAt(entry, headersKeyOf(entry))];
+  const tokenKeysIn = (data: Data) =>
+    Object.keys(data).filter((key) => /^(bearer|Authorization$)/.test(key) && textOf(data[key]).includes("AMS_TOKEN"));
+  if (entry.url === wanted.url || holders.every((data) => tokenKeysIn(data).length === 0)) return;
+  for (const data of holders) for (const key of [...tokenKeysIn(data), "X-AMS-Repository"]) delete data[key];
 }
 
 /** Brings an entry up to date. What the user added to it stays, such as a time-out or another header. */
@@ -40,9 +36,9 @@ export function updatedEntry(old: unknown, wanted: Data): Data {
   const entry = isRecord(old) ? old : {};
   dropTeamFields(entry, wanted);
   for (const key of foreignKeys(entry, wanted)) delete entry[key];
-  const [headers, env] = [recordAt(entry, headersKeyOf(wanted)), recordAt(entry, "env")];
+  const [headers, env] = [recordAt(entry, headersKeyOf(wanted)), recordAt(entry, envKeyOf(wanted))];
   for (const name of Object.keys(headers)) if (isProjectHeader(name) && name !== projectHeader) delete headers[name];
-  for (const name of ownVariables) if (!(name in recordAt(wanted, "env"))) delete env[name];
+  for (const name of ownVariables) if (!(name in envIn(wanted))) delete env[name];
   for (const [key, value] of Object.entries(wanted)) {
     if (isRecord(value)) entry[key] = { ...recordAt(entry, key), ...value };
     else if (transportKeys.includes(key) || !(key in entry)) entry[key] = value;
@@ -75,36 +71,22 @@ export function faultsOf(entry: Data, wanted: Data, folders: readonly string[]):
 
   const url = entry.url ?? entry.httpUrl;
   const project = projectIn(recordAt(entry, headersKeyOf(wanted)));
-  const wantedProject = projectIn(recordAt(wanted, headersKeyOf(wanted)));
-  const isThisProject =
-    project === wantedProject ||
-    lastingAliasesIn(project).some((alias) => lastingAliasesIn(wantedProject).includes(alias)) ||
-    folders.some((folder) => project === headerValueOf(folder) || project === folder);
+  const isThisProject = folders.some((folder) => project === headerValueOf(folder) || project === folder);
   return [
     "transport" in entry && "has the old `transport` key",
     "url" in entry && "type" in wanted && entry.type !== wanted.type && `needs "type": "${wanted.type}"`,
     url !== wanted.url && `does not point at the daemon, which is at ${wanted.url}`,
-    takesToken(wanted) && !takesToken(entry) && `does not take the token from ${tokenVariable}`,
     !isThisProject && `does not name this folder in ${projectHeader}`,
     isThisProject && /[^ -~]/.test(textOf(project)) && `needs its ${projectHeader} percent-encoded`,
   ].filter((fault) => typeof fault === "string");
 }
 
-/** Of a project's identity in a laptop's header. Those of its first commit change as it gains a commit or a remote. */
-function lastingAliasesIn(header: unknown): string[] {
-  try {
-    const named = readNamedProject(decodeURIComponent(textOf(header)));
-    return named && "aliases" in named ? named.aliases.filter((alias) => !alias.startsWith("root:")) : [];
-  } catch {
-    return [];
-  }
-}
-
 function faultsOfProxy(entry: Data, wanted: Data): string[] {
   if ("url" in entry) return ["has an address, and should start mcp-proxy"];
-  const [script, ...args] = listAt(entry, "args");
-  const isSame = (name: string) => recordAt(entry, "env")[name] === recordAt(wanted, "env")[name];
-  if (![entry.command, script].every((path) => existsSync(textOf(path)))) return ["runs a Node or an AMS that is gone"];
-  const isCurrent = isDeepStrictEqual(args, listAt(wanted, "args").slice(1)) && ownVariables.every(isSame);
+  const commandOf = (one: Data) => [one.command, listAt(one, "args")].flat();
+  const [node, script, ...args] = commandOf(entry);
+  const isSame = (name: string) => envIn(entry)[name] === envIn(wanted)[name];
+  if (![node, script].every((path) => existsSync(textOf(path)))) return ["runs a Node or an AMS that is gone"];
+  const isCurrent = isDeepStrictEqual(args, commandOf(wanted).slice(2)) && ownVariables.every(isSame);
   return isCurrent ? [] : ["starts mcp-proxy for another folder, home or port"];
 }

@@ -5,7 +5,6 @@ import { daemonPort, mcpUrl } from "../client/find.ts";
 import { checkoutAt } from "../config/checkout.ts";
 import { readGlobalConfig } from "../config/global-config.ts";
 import { homeOf } from "../config/home.ts";
-import { identityOf } from "../config/project-identity.ts";
 import { listRepositories, repositoryFor } from "../config/repositories.ts";
 import { defaultPort, type Settings } from "../config/settings.ts";
 import { serverBehind } from "../config/team-server.ts";
@@ -46,13 +45,7 @@ function teamConnection(home: string, folder: string, asked?: string): Pick<Conn
   const name = checkout && (asked ?? repositoryFor(home, config, checkout).name);
   const staging = stagings.find((one) => one.name === name);
   const server = staging && serverBehind(home, staging);
-  if (!server || !checkout) return undefined;
-  const team = {
-    project: identityOf(checkout, home),
-    repository: server.repository,
-    needsToken: server.token !== undefined,
-  };
-  return { url: `${server.url}/mcp`, team };
+  return server && { url: `${server.url}/mcp`, team: true };
 }
 
 /** For the daemon that is running, else the next. */

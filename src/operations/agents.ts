@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { headersFor, serverName, shellStyleToken } from "../agents/client.ts";
+import { httpServer, serverName } from "../agents/client.ts";
 import { clients, isChosenByDefault } from "../agents/clients.ts";
 import { checkoutAt } from "../config/checkout.ts";
 import { readGlobalConfig } from "../config/global-config.ts";
@@ -64,7 +64,7 @@ export const installAgent = defineOperation({
     const registered = isRegistered(settings.home, config, checkout);
     const about = { folder, url, pre_allowed: [...tools.preAllowed] };
     if (print) {
-      const mcpServers = { [serverName]: { type: "http", url, headers: headersFor(connection, shellStyleToken) } };
+      const mcpServers = { [serverName]: httpServer("mcpServers", connection, { type: "http" }).entry };
       return { passed: true, ...about, agents: [], instructions: [], mcpServers, stdio: proxy, registered };
     }
     // The daemon serves only projects that are bound to a repository.
@@ -75,9 +75,7 @@ export const installAgent = defineOperation({
     if (withoutHooks.length !== (own?.withoutHooks?.length ?? 0))
       await updateProjectConfig(folder, { ...own, withoutHooks: withoutHooks.length > 0 ? withoutHooks : undefined });
     if (chosen.some((client) => client.hooks && !withoutHooks.includes(client.name))) await provideLauncher(settings);
-    // A folder with no git has only now been given the id that a server knows it by.
-    const current = connection.team ? await connectionFor(settings, folder, caller.repository) : connection;
-    const { agents, instructions } = await install(chosen, current, { shared, withoutHooks });
+    const { agents, instructions } = await install(chosen, connection, { shared, withoutHooks });
     return { passed: isComplete(agents), ...about, agents, instructions };
   },
 });

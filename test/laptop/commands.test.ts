@@ -2,7 +2,6 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { expect, onTestFinished, test } from "vitest";
 import { callTool, freePort } from "../support/daemon.ts";
 import { git } from "../support/git.ts";
@@ -87,7 +86,7 @@ test("a server that is away, redirects or is not AMS is an error, and the local 
   expect(followed).toEqual([]);
 });
 
-test("project start points each client at the server, and a local start takes that back", async () => {
+test("project start points each client at the server through the bridge, and a local start takes that back", async () => {
   const { proxy, token, laptop } = await team();
   const { box, cwd, ams, exec } = await laptop("here");
   const agents = ["claude", "codex", "opencode", "cursor", "gemini", "kimi", "zed", "vscode"].flatMap((name) => [
@@ -95,15 +94,18 @@ test("project start points each client at the server, and a local start takes th
     name,
   ]);
   const url = `${proxy.url}/mcp`;
+  // As the last release wrote them.
+  const headers = { "X-AMS-Project": "identity", Authorization: `Bearer \${AMS_TOKEN}` };
+  const codex = `[mcp_servers.ams]\nurl = "${url}"\nbearer_token_env_var = "AMS_TOKEN"\n`;
+  const direct = JSON.stringify({ mcpServers: { ams: { type: "http", url, headers } } });
+  box.write({ ".mcp.json": direct, ".codex/config.toml": codex }, cwd);
   expect(await ams("project", "start", ...agents)).toMatchObject({ passed: true, url, user: "mate" });
   const entryIn = (path, key = "mcpServers") => JSON.parse(box.read(path, cwd))[key].ams;
-  const bearerIn = (...where) => entryIn(...where).headers.Authorization.replace("$", "dollar ");
-  expect(bearerIn(".mcp.json")).toBe("Bearer dollar {AMS_TOKEN}");
-  expect(bearerIn(".gemini/settings.json")).toBe("Bearer dollar {AMS_TOKEN}");
-  expect(bearerIn(".cursor/mcp.json")).toBe("Bearer dollar {env:AMS_TOKEN}");
-  expect(bearerIn("opencode.json", "mcp")).toBe("Bearer {env:AMS_TOKEN}");
-  expect(entryIn(".kimi-code/mcp.json")).toMatchObject({ url, bearerTokenEnvVar: "AMS_TOKEN" });
-  expect(box.read(".codex/config.toml", cwd)).toContain('bearer_token_env_var = "AMS_TOKEN"');
+  for (const path of [".mcp.json", ".gemini/settings.json", ".cursor/mcp.json", ".kimi-code/mcp.json"])
+    expect(entryIn(path).args).toContain("mcp-proxy");
+  expect(entryIn("opencode.json", "mcp")).toMatchObject({ type: "local", environment: { AMS_HOME: box.home } });
+  expect(box.read(".codex/config.toml", cwd)).toContain("mcp-proxy");
+  expect(JSON.stringify(filesUnder(cwd))).not.toMatch(/AMS_TOKEN|identity|\/mcp\b(?!\.)/);
   const holders = (folder) =>
     Object.entries(filesUnder(folder)).flatMap(([path, text]) => (text.includes(token) ? path : []));
   expect(holders(cwd)).toEqual([]);
@@ -111,12 +113,10 @@ test("project start points each client at the server, and a local start takes th
   expect(statSync(join(box.home, holders(box.home)[0])).mode & 0o077).toBe(0);
   expect((await ams("doctor")).findings.filter(({ message }) => !message.startsWith("On the server"))).toEqual([]);
 
-  const headers = { ...entryIn(".mcp.json").headers, Authorization: `Bearer ${token}` };
-  const direct = await connected(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
-  const { handoff } = await direct("handoff", { action: "create", goal: "Feed the walrus" });
   // As a desktop application starts it, with none of the shell's variables.
   const { command, args, env } = entryIn(".zed/settings.json", "context_servers");
   const bridged = await connected(new StdioClientTransport({ command, args, env: { ...env, HOME: box.home } }));
+  const { handoff } = await bridged("handoff", { action: "create", goal: "Feed the walrus" });
   expect((await bridged("handoff", { action: "accept" })).handoff).toMatchObject({ id: handoff.id });
   expect((await bridged("handoff", { action: "accept" })).handoff).toBeNull();
   expect((await ams("handoff", "list")).handoffs).toMatchObject([{ id: handoff.id, status: "open" }]);

@@ -1,14 +1,6 @@
 import { join } from "node:path";
 import { matchesWildcards } from "../../platform/wildcards.ts";
-import {
-  type Client,
-  type ConfigFile,
-  type Connection,
-  httpServer,
-  serverName,
-  shellStyleToken,
-  userServer,
-} from "../client.ts";
+import { type Client, type ConfigFile, type Connection, httpServer, serverName, userServer } from "../client.ts";
 import { addToList, dropFromList, ensureRecord, recordAt } from "../editing/data.ts";
 import type { Data } from "../editing/format.ts";
 import { timeoutSeconds } from "../wiring/hook-command.ts";
@@ -25,7 +17,7 @@ const refuses = ["a comment", "a trailing comma"] as const;
 export function sharedConfig(connection: Connection): ConfigFile {
   return {
     path: ".mcp.json",
-    server: httpServer("mcpServers", connection, { type: "http", alwaysLoad: true }, shellStyleToken),
+    server: httpServer("mcpServers", connection, { type: "http", alwaysLoad: true }),
     refuses,
   };
 }

@@ -1,14 +1,6 @@
 import { join } from "node:path";
 import { agentVariables } from "../../config/agent-variables.ts";
-import {
-  type Client,
-  type ConfigFile,
-  type Connection,
-  headersFor,
-  httpServer,
-  serverName,
-  tokenFieldFor,
-} from "../client.ts";
+import { type Client, type ConfigFile, type Connection, headersFor, httpServer, serverName } from "../client.ts";
 import { ensureRecord, recordAt } from "../editing/data.ts";
 import { inHome, ownEnvironment } from "../folders.ts";
 import { timeoutSeconds } from "../wiring/hook-command.ts";
@@ -21,6 +13,9 @@ const userConfig = () => join(userFolder(), "config.toml");
 
 /** Codex merges a project's entry with the user's of the same name, and will not start with both a command and a URL. */
 const userServerName = `${serverName}_user`;
+
+/** Codex gives a server only the variables that it names. The bridge needs a team's certificate, and a daemon that it starts must find the chats. */
+const passedVariables = [...agentVariables, "NODE_EXTRA_CA_CERTS"];
 
 function approvalsOf(server: string, { tools }: Connection): Pick<ConfigFile, "allow" | "gate"> {
   return {
@@ -49,11 +44,9 @@ export const codex: Client = {
       server: {
         servers,
         name: serverName,
-        entry: {
-          url: connection.url,
-          http_headers: headersFor(connection),
-          ...tokenFieldFor(connection, { key: "bearer_token_env_var" }),
-        },
+        entry: connection.team
+          ? { ...connection.proxy, env_vars: passedVariables }
+          : { url: connection.url, http_headers: headersFor(connection) },
       },
       ...approvalsOf(serverName, connection),
       shadow(data) {
@@ -76,8 +69,7 @@ export const codex: Client = {
     configs: (connection) => [
       {
         path: userConfig(),
-        // Codex gives a server only the variables that it names, and a daemon that this one starts must find the chats.
-        server: { servers, name: userServerName, entry: { ...connection.userProxy, env_vars: agentVariables } },
+        server: { servers, name: userServerName, entry: { ...connection.userProxy, env_vars: passedVariables } },
         ...approvalsOf(userServerName, connection),
       },
     ],

@@ -1,14 +1,6 @@
 import { join } from "node:path";
 import { matchesWildcards } from "../../platform/wildcards.ts";
-import {
-  type Client,
-  type ConfigFile,
-  type Connection,
-  httpServer,
-  serverName,
-  tokenVariable,
-  userServer,
-} from "../client.ts";
+import { type Client, type ConfigFile, type Connection, httpServer, serverName, userServer } from "../client.ts";
 import { addToList, dropFromList, ensureRecord, recordAt } from "../editing/data.ts";
 import { timeoutSeconds } from "../wiring/hook-command.ts";
 import { hookLists } from "../wiring/hook-lists.ts";
@@ -45,7 +37,7 @@ export const cursor: Client = {
   configs: (connection) => [
     {
       path: ".cursor/mcp.json",
-      server: httpServer("mcpServers", connection, {}, { reference: `\${env:${tokenVariable}}` }),
+      server: httpServer("mcpServers", connection),
     },
     permissionsAt(".cursor/cli.json", connection),
   ],

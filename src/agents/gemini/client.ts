@@ -1,14 +1,6 @@
 import { join } from "node:path";
 import { matchesWildcards } from "../../platform/wildcards.ts";
-import {
-  type Client,
-  type ConfigFile,
-  type Connection,
-  httpServer,
-  serverName,
-  shellStyleToken,
-  userServer,
-} from "../client.ts";
+import { type Client, type ConfigFile, type Connection, httpServer, serverName, userServer } from "../client.ts";
 import { readConfig } from "../configure.ts";
 import { addToList, dropFromList, ensureRecord, listAt, recordAt } from "../editing/data.ts";
 import { UserFile } from "../editing/files.ts";
@@ -64,7 +56,7 @@ export const gemini: Client = {
   title: "Gemini CLI",
   chosen: traces,
   configs: (connection) => [
-    settingsAt(projectFile, httpServer("mcpServers", connection, { type: "http" }, shellStyleToken), connection),
+    settingsAt(projectFile, httpServer("mcpServers", connection, { type: "http" }), connection),
   ],
   hooks: hookLists({
     dialect: geminiHooks,

@@ -10,9 +10,7 @@ export const kimi: Client = {
   name: "kimi",
   title: "Kimi Code",
   chosen: traces,
-  configs: (connection) => [
-    { path: ".kimi-code/mcp.json", server: httpServer("mcpServers", connection, {}, { key: "bearerTokenEnvVar" }) },
-  ],
+  configs: (connection) => [{ path: ".kimi-code/mcp.json", server: httpServer("mcpServers", connection) }],
   userLevel: {
     ...traces,
     configs: (connection) => [{ path: userFile(), server: userServer("mcpServers", connection) }],

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { matchesWildcards } from "../../platform/wildcards.ts";
-import { type Client, type ConfigFile, type Connection, httpServer, serverName, tokenVariable } from "../client.ts";
+import { type Client, type ConfigFile, type Connection, httpServer, serverName } from "../client.ts";
 import { ensureRecord, recordAt } from "../editing/data.ts";
 import type { Data } from "../editing/format.ts";
 import { configNames, userFolder } from "./folder.ts";
@@ -25,11 +25,18 @@ function putLast(data: Data, tool: string, action: "allow" | "ask"): void {
   rules[ruleFor(tool)] = action;
 }
 
+function bridgeServer({ command, args, env }: Connection["proxy"]) {
+  const entry = { type: "local", command: [command, ...args], ...(env && { environment: env }) };
+  return { servers: ["mcp"], name: serverName, entry };
+}
+
 function configAt(path: string, connection: Connection): ConfigFile {
   const { preAllowed, asking, approving } = connection.tools;
   return {
     path,
-    server: httpServer("mcp", connection, { type: "remote", oauth: false }, { reference: `{env:${tokenVariable}}` }),
+    server: connection.team
+      ? bridgeServer(connection.proxy)
+      : httpServer("mcp", connection, { type: "remote", oauth: false }),
     boilerplate: { $schema: "https://opencode.ai/config.json" }, // or opencode would edit the file to add it
     allow(data) {
       const isUnruled = (tool: string) =>
@@ -72,10 +79,8 @@ export const opencode: Client = {
     program: "opencode",
     folder: userFolder,
     configs(connection) {
-      const { command, args } = connection.userProxy;
       const path = userFiles().find((one) => existsSync(one)) ?? join(userFolder(), "opencode.json");
-      const entry = { type: "local", command: [command, ...args] };
-      return [{ ...configAt(path, connection), server: { servers: ["mcp"], name: serverName, entry } }];
+      return [{ ...configAt(path, connection), server: bridgeServer(connection.userProxy) }];
     },
   },
   userServers: () => userFiles().map((path) => ({ path, servers: ["mcp"] })),
