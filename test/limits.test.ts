@@ -120,8 +120,8 @@ const sent = {
     expect([status, json.error.message]).toEqual([413, expect.stringContaining(`${limit} levels`)]);
   },
   async "A hook's payload"(limit) {
-    const read = (size) => readPayload(Readable.from([Buffer.alloc(size)]), 60_000);
-    expect([(await read(limit)).length, await read(limit + 1)]).toEqual([limit, undefined]);
+    const read = (size) => readPayload(Readable.from([Buffer.from("{}".padEnd(size))]), Date.now() + 60_000);
+    expect([await read(limit), await read(limit + 1)]).toEqual([{}, undefined]);
   },
 };
 

@@ -20,6 +20,8 @@ export interface Occasion {
   /** The launch's own folder, in which the courier finds its parcel. */
   readonly folder: string;
   readonly workingFolder: string;
+  /** The client's program, as found on the PATH. */
+  readonly program?: string;
   readonly args: readonly string[];
   readonly env: Environment;
   readonly isNewSession: boolean;

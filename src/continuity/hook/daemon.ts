@@ -58,7 +58,7 @@ export function wake(home: string): void {
   const mark = join(home, "state", "hooks", "woken");
   const lastMs = statSync(mark, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (Math.abs(Date.now() - lastMs) < wakePauseMs) return;
-  mkdirSync(join(mark, ".."), { recursive: true });
+  mkdirSync(join(mark, ".."), { recursive: true, mode: 0o700 });
   writeFileSync(mark, "");
   const options = { cwd: home, env: { ...process.env, AMS_HOME: home }, detached: true, windowsHide: true };
   process

@@ -28,7 +28,7 @@ export function spool(home: string, cue: Cue): void {
   );
   const path = join(spoolFolder(home), `${name.join(".")}.json`);
   const draft = `${path}.${process.pid}.tmp`;
-  mkdirSync(spoolFolder(home), { recursive: true });
+  mkdirSync(spoolFolder(home), { recursive: true, mode: 0o700 });
   writeFileSync(draft, JSON.stringify(cue));
   renameSync(draft, path);
 }

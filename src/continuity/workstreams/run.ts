@@ -84,6 +84,7 @@ async function start(site: Site, members: Member[], plan: Plan, request: Request
   const channel = launcher.channel?.({
     folder: folder.path,
     workingFolder: cwd,
+    program,
     args,
     env: process.env,
     isNewSession,
