@@ -31,11 +31,16 @@ export const markOfTurn = ({ text }: Turn) => `text ${fingerprint(text).slice(0,
 
 export const markOfDocument = ({ project, key }: { project: string; key: string }) => `document ${project} ${key}`;
 
-/** For documents and commits, which are read again whole and have no turns to know the text by. */
-export const markOfPhrase = (text: string) => `phrase ${digestOf(text)}`;
+/** For documents and commits, and for turns said until now that are still to be read, or are read again in other words. */
+export const markOfPhrase = (text: string) => `phrase ${digestOf(text)} ${new Date().toISOString()}`;
 
-export const phraseDigestsIn = (marks: readonly string[]) =>
-  marks.flatMap((mark) => /^phrase (.+)/.exec(mark)?.[1] ?? []);
+export const phrasesIn = (marks: readonly string[]): { digest: string; until?: string }[] =>
+  marks.flatMap((mark) => {
+    const [, digest, until] = /^phrase (\S+ \S+ \S+)(?: (.+))?/.exec(mark) ?? [];
+    return digest ? { digest, until } : [];
+  });
+
+export const phraseDigestsIn = (marks: readonly string[]) => phrasesIn(marks).map(({ digest }) => digest);
 
 const marksIn = (bytes: Buffer | undefined) => (bytes ? (decodeText(bytes).text.match(/\S.*\S/g) ?? []) : []);
 

@@ -270,7 +270,6 @@ test("a damaged record or file costs only itself, and is named", async () => {
   const start = () => new LiveChat(box, cwd).ask("Find the walrus.");
   const damaged = [
     start().raw('{"type":"user","mess'),
-    new LiveChat(box, cwd).raw(""),
     start()
       .raw(`{"type":"user","x":"${"x".repeat(50 * 2 ** 20)}"}\n`)
       .answer("A narwhal."),
@@ -279,6 +278,7 @@ test("a damaged record or file costs only itself, and is named", async () => {
       .raw('{"type":"from-the-future"}\n')
       .answer("A narwhal."),
   ];
+  new LiveChat(box, cwd).raw("");
   const report = await box.run("historyImport", {}, { cwd });
   expect(report).toMatchObject({ imported: 3, turns: 5, unknown_records: { "claude: from-the-future": 1 } });
   const paths = damaged.map(({ path }) => path).sort();

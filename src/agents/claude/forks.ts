@@ -31,7 +31,7 @@ export function inheritedRows(path: string): Map<string, string> {
   const own = openingOf(path);
   const family = own && !own.isOriginal ? (familiesIn(dirname(path)).get(own.first) ?? []) : [];
   const owners = new Map<string, string>();
-  for (const elder of family.filter((other) => own && byAge(other, own) < 0).sort(byAge)) {
+  for (const elder of family.filter((other) => own && other.path !== path && byAge(other, own) < 0).sort(byAge)) {
     orNothing(elder.path, (lines) => {
       for (const { uuid } of lines.rows())
         if (typeof uuid === "string" && !owners.has(uuid)) owners.set(uuid, basename(elder.path, ".jsonl"));

@@ -62,7 +62,9 @@ function readChats(path: string, pass: Pass<State>, reading: Reading): { chats: 
     const givesTurn = mayGiveTurn(row);
     const at = givesTurn ? instantIn(row.timestamp) : undefined;
     if (givesTurn && !row.isGlanced) pass.note(at);
-    if (!messages.list.record(idOf(row), at)) {
+    const copiedFrom = inherited?.get(stringOf(row.uuid) ?? "");
+    // Which of two files is the fork is a guess, so a copied row never removes a turn that is stored.
+    if (!messages.list.record(idOf(row), copiedFrom ? undefined : at)) {
       rewinds.replayed(row);
       continue;
     }
@@ -70,7 +72,6 @@ function readChats(path: string, pass: Pass<State>, reading: Reading): { chats: 
     const isInOrder = messages === own ? rewinds.read(row) : !givesTurn;
     if (!isInOrder || row.type === "summary") pass.needsWholeFile();
 
-    const copiedFrom = inherited?.get(stringOf(row.uuid) ?? "");
     if (identity && copiedFrom) identity = { ...identity, parent: { id: copiedFrom, kind: "fork" } };
     else if (givesTurn) messages.read(row, at);
     else if (passedOver.has(row.type)) titles.read(row, seen);

@@ -145,8 +145,10 @@ export class Rollout {
         at,
       );
     } else if (type === "function_call_output" || type === "custom_tool_call_output") {
-      if (this.list.isQuestion(call_id)) this.list.answered(call_id, textOf(item.output), at);
-      else this.list.result(call_id, failureIn(textOf(item.output)), at);
+      const output = textOf(item.output);
+      if (this.list.isQuestion(call_id)) this.list.answered(call_id, output, at);
+      // Only the event that follows says whether an aborted command had been allowed to run.
+      else if (!output.endsWith("\naborted by user")) this.list.result(call_id, failureIn(output), at);
     } else if (!passedOver.has(type)) this.unknown(typeName(type));
   }
 }

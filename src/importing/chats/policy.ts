@@ -56,10 +56,13 @@ export function capture(turns: readonly ReadTurn[], policy: Policy): Captured[] 
   });
 }
 
-function cutToLength({ kind, text, call }: ReadTurn, policy: Policy): string {
+function cutToLength({ kind, text, call, paths = [] }: ReadTurn, policy: Policy): string {
   const { allowedSecrets } = policy;
-  if (call === undefined)
-    return cutMiddle(kind === "edit" ? fromRoot(text, policy) : text, longest[kind], allowedSecrets);
+  if (call === undefined) {
+    // An edit is a path, and a rejected one ends in its path.
+    const path = kind === "edit" ? text : paths.find((one) => text.endsWith(one));
+    return cutMiddle(path ? text.slice(0, -path.length) + fromRoot(path, policy) : text, longest[kind], allowedSecrets);
+  }
   // Some secrets are known only by their line breaks, which a failure's first line cannot keep.
   const label = screen(cutMiddle(call, longest.call, allowedSecrets), allowedSecrets).text.replace(/\s+/g, " ");
   return `${label}\n${cutMiddle(text.slice(text.indexOf("\n") + 1), longest.failure, allowedSecrets)}`;

@@ -1,5 +1,5 @@
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
-import { markOfChat, markOfTurn, phraseDigestsIn } from "../../ledger/forgotten.ts";
+import { markOfChat, markOfTurn, phrasesIn } from "../../ledger/forgotten.ts";
 import { changesTo, fileNameOf, History, isEdited, isSameTurn, type Part } from "../../ledger/history.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { idsOfUnplaced } from "../../ledger/projects.ts";
@@ -46,7 +46,7 @@ export class ChatStore {
   readonly #history: History;
   readonly #forgotten: ReadonlySet<string>;
   readonly #hasForgottenText: boolean;
-  readonly #forgottenPhrases: readonly string[];
+  readonly #forgottenPhrases: ReturnType<typeof phrasesIn>;
   #unplaced: readonly string[] | undefined;
 
   constructor(
@@ -57,7 +57,7 @@ export class ChatStore {
     this.#history = new History(ledger);
     this.#forgotten = new Set(forgotten);
     this.#hasForgottenText = forgotten.some((mark) => mark.startsWith("text "));
-    this.#forgottenPhrases = phraseDigestsIn(forgotten);
+    this.#forgottenPhrases = phrasesIn(forgotten);
   }
 
   isKnown(name: ChatName): boolean {
@@ -137,22 +137,21 @@ export class ChatStore {
     };
     // Once its parent's transcript is gone, a fork cannot tell what it copied.
     const isCopied = ({ at }: Turn) => header?.fork_of && !chat.parent && at && at < header.date;
-    // A forgotten turn may now be read in other words than those that its hash was of.
+    // Where the time of a turn or of its forgetting is unknown, a turn is old if an import may have seen it.
     const mayBeOld = ({ at }: Turn) => header && !chat.isTail && !(at && ended && at > ended);
     const isForgotten = (turn: Turn) =>
       (this.#hasForgottenText && this.#forgotten.has(markOfTurn(turn))) ||
-      (mayBeOld(turn) && this.#holdsForgottenPhrase(turn.text) && !stored.some(({ text }) => text === turn.text));
+      (this.#forgottenPhrases.some(
+        ({ digest, until }) => (until && turn.at ? turn.at <= until : mayBeOld(turn)) && holdsDigested(turn.text, digest),
+      ) &&
+        !stored.some(({ text }) => text === turn.text));
     return capture(chat.turns, policy).filter((turn) => !isCopied(turn) && !isForgotten(turn));
-  }
-
-  #holdsForgottenPhrase(text: string): boolean {
-    return this.#forgottenPhrases.some((digest) => holdsDigested(text, digest));
   }
 
   /** The client's title, or one that is stored and was not made from the opening prompt. */
   #givenTitle({ title = "" }: Chat, old: ChatHeader | undefined, stored: readonly Turn[]): string {
     const given = screenText(title, this.ledger.scope.allowedSecrets).text;
-    if (given && !this.#holdsForgottenPhrase(given)) return given;
+    if (given && !this.#forgottenPhrases.some(({ digest }) => holdsDigested(given, digest))) return given;
     return old && old.title !== titleOf(stored) ? old.title : "";
   }
 

@@ -14,7 +14,7 @@ const most = {
 };
 /** The one that the client gave it, else how it opens. */
 export function titleOf(turns: readonly Turn[], given = ""): string {
-  const opening = turns.find(({ kind, rewound }) => kind === "prompt" && !rewound) ?? turns[0];
+  const opening = turns.find(({ kind, rewound }) => kind === "prompt" && !rewound) ?? withoutRewound(turns)[0];
   return shortened(given || (opening?.text ?? ""), most.titleChars) || "Untitled";
 }
 

@@ -49,7 +49,7 @@ export function planForgetText(ledger: Ledger, text: string): Erasure & { left: 
   const steps = new Map([...others, ...ofKnown].map((step) => [step.file, step]));
   return {
     steps: Array.from(steps.values(), (step) => ({ ...step, excerpt: holding.get(step.file) })),
-    marks: unique([...ofChats.flatMap(({ marks }) => marks), ...(steps.size > 0 ? [markOfPhrase(text)] : [])]),
+    marks: unique([...ofChats.flatMap(({ marks }) => marks), markOfPhrase(text)]),
     isDropped: ({ quote, title = "" }) => phrase.isIn(quote) || phrase.isIn(title),
     left: [...holding.keys()].filter((file) => !file.startsWith(own)),
   };
