@@ -142,7 +142,8 @@ export class ChatStore {
     const isForgotten = (turn: Turn) =>
       (this.#hasForgottenText && this.#forgotten.has(markOfTurn(turn))) ||
       (this.#forgottenPhrases.some(
-        ({ digest, until }) => (until && turn.at ? turn.at <= until : mayBeOld(turn)) && holdsDigested(turn.text, digest),
+        ({ digest, until }) =>
+          (until && turn.at ? turn.at <= until : mayBeOld(turn)) && holdsDigested(turn.text, digest),
       ) &&
         !stored.some(({ text }) => text === turn.text));
     return capture(chat.turns, policy).filter((turn) => !isCopied(turn) && !isForgotten(turn));
