@@ -5,6 +5,7 @@ const agentsByVariable = {
   CLAUDECODE: "claude",
   CODEX_THREAD_ID: "codex",
   CODEX_SANDBOX: "codex",
+  COPILOT_CLI: "copilot",
   CURSOR_AGENT: "cursor",
   GEMINI_CLI: "gemini",
   OPENCODE: "opencode",

@@ -36,7 +36,7 @@ export function requireOwnRecords(desk: Desk, command: string, files: readonly s
   if (other) throw agentRefused(`${other.path} is another project's`, howToRun(command));
 }
 
-export const howToRun = (command: string) => `Ask the user to run \`${command}\` in their own terminal.`;
+export const howToRun = (command: string) => `Ask the user to run this \`${command}\` command in their own terminal.`;
 
 export function agentRefused(reason: string, fix: string, details?: AmsError["details"]): AmsError {
   return new AmsError("PERSON_REQUIRED", `${reason}, so it takes a person and not an agent.`, fix, details);
@@ -82,10 +82,14 @@ function traitOf({ memory: { scope } }: Pick<Desk, "memory">, item: Audience): s
   if (item.pinned) return "pinned";
   if (item.risk === "high") return "of high risk";
   const key = item.project?.toLowerCase();
-  if (scope.project && key !== undefined) return scope.project.keys.includes(key) ? undefined : "another project's";
-  if (scope.project || item.global) return "for every project";
-  // In a memory that has no project, an item without one tells no other.
+  const here = scope.project;
+  if (key !== undefined && key === here?.id) return undefined;
   const projects = listProjects(scope.repository.root);
-  const isOfOne = projects.length === 0 || projects.some(({ keys }) => keys.includes(key ?? ""));
-  return isOfOne ? undefined : "for every project";
+  // A name may stand for several projects, or for none.
+  const named = projects.filter(({ keys }) => keys.includes(key ?? ""));
+  if (key !== undefined && here?.keys.includes(key) && named.length < 2) return undefined;
+  if (here && named.length > 0) return "for another project";
+  // In a memory that has no project, an item without one tells no other.
+  const staysInOne = !here && !item.global && (projects.length === 0 || named.length === 1);
+  return staysInOne ? undefined : "for every project";
 }

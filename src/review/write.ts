@@ -49,8 +49,11 @@ export async function writeNote(desk: Desk, target: NotePath, note: OwnNote): Pr
     const owner = had?.get("project")?.[0];
     if (owner && owner !== everyProject && project && !project.keys.includes(owner.toLowerCase())) {
       const fix = "Choose another path, or write it from that project's folder.";
-      const name = listProjects(desk.ledger.root).find(({ keys }) => keys.includes(owner))?.name ?? owner;
-      throw new AmsError("INVALID_INPUT", `${target.path} belongs to another project (${name}).`, fix);
+      const known = listProjects(desk.ledger.root).find(({ keys }) => keys.includes(owner.toLowerCase()));
+      // A note that names no project is found in all of them.
+      const name = known?.name ?? (/^p-[\da-f]{12}$/.test(owner) ? owner : undefined);
+      if (name !== undefined)
+        throw new AmsError("INVALID_INPUT", `${target.path} belongs to another project (${name}).`, fix);
     }
     // A note stays in the project that it was in, or in none.
     const isNew = ownTextOf(text, target.file).trim() === "";

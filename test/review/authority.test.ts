@@ -136,6 +136,10 @@ test("no other command lets an agent change such an item", async () => {
   ])
     await refuses("write", { path: "new.md", body: "Walrus.", ...input });
 
+  box.write({ "plan.md": "---\nproject: Q3 Revamp\n---\nFirst." });
+  await refuses("write", { path: "plan.md", body: "Second." });
+  expect(await box.run("write", { path: "plan.md", body: "Second." }, a)).toMatchObject({ status: "updated" });
+
   await box.run("write", { path: "all.md", body: "First.", global: true }, a);
   await box.run("write", { path: "all.md", body: "Second." }, a);
   await refuses("write", { path: "all.md", body: "Third." });

@@ -9,7 +9,7 @@ import { agentVariables } from "../../src/config/agent-variables.ts";
 const scratch = mkdtempSync(join(tmpdir(), "ams-test-"));
 for (const name of Object.keys(process.env))
   if (
-    /^(AMS_(?!CLIENT_SAMPLES$)|FORCE_COLOR|GIT_(?!SSL|EXEC)|XDG_CONFIG_HOME|AI_AGENT|CLAUDECODE|CODEX_|CURSOR_|GEMINI_CLI|OPENCODE)/.test(
+    /^(AMS_(?!CLIENT_SAMPLES$)|FORCE_COLOR|GIT_(?!SSL|EXEC)|XDG_CONFIG_HOME|AI_AGENT|CLAUDECODE|CODEX_|COPILOT_CLI|CURSOR_|GEMINI_CLI|OPENCODE)/.test(
       name,
     )
   )

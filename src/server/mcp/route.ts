@@ -8,6 +8,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import { type Asking, declaresElicitation, Elicitations, questionIn } from "../../client/elicitation.ts";
+import { coerceArguments } from "../../operations/coerce.ts";
 import { failureOf } from "../../operations/failure.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
@@ -15,7 +16,6 @@ import { randomId } from "../../platform/hash.ts";
 import type { Dispatch } from "../dispatch.ts";
 import { httpStatuses } from "../http/statuses.ts";
 import { answerRequest, toolNamed } from "./answer.ts";
-import { coerceArguments } from "./coerce.ts";
 import type { CallTool } from "./prompts.ts";
 
 const maxBatch = 50;

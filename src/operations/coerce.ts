@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isRecord } from "../../platform/collections.ts";
+import { isRecord } from "../platform/collections.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
