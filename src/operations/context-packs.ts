@@ -168,7 +168,8 @@ async function healthOf(
   const pending_candidates = proposals.ids().filter((id) => !proposals.isDecided(id)).length;
   const failure = lastAttempt(ledger)?.error;
   return {
-    status: failure || notices.some(({ code }) => code !== "model_off") ? "degraded" : "ok",
+    status:
+      failure || notices.some(({ code }) => code !== "model_off" && code !== "procedure_omitted") ? "degraded" : "ok",
     repository: scope.repository.name,
     user: scope.user,
     items: withSnapshot(db, ({ itemCount }) => itemCount),
