@@ -41,7 +41,7 @@ test("the bridge gives a hand-off on its own branch, and once", async () => {
   const handoff = async (input) => JSON.parse((await call("memory_handoff", input)).content[0].text);
   git(here.cwd, "switch", "-c", "walrus");
   expect((await handoff({ action: "create", goal: token })).error.code).toBe("SECRET_DETECTED");
-  const { id } = (await handoff({ action: "create", goal: "Feed the walrus" })).handoff;
+  const { id } = (await handoff({ action: "create", goal: "Feed the walrus", done: '["Bought clams"]' })).handoff;
   git(here.cwd, "switch", "-c", "other");
   expect((await handoff({ action: "accept" })).handoff).toBeNull();
   git(here.cwd, "switch", "walrus");

@@ -8,6 +8,7 @@ import { identityOf } from "../../config/project-identity.ts";
 import { repositoryFor } from "../../config/repositories.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import type { TeamServer } from "../../config/team-server.ts";
+import { coerceArguments } from "../coerce.ts";
 import { createContext, requireEnabled } from "../context.ts";
 import { failureOf } from "../failure.ts";
 import { screenLine } from "./screen.ts";
@@ -45,7 +46,7 @@ async function answerHandoff(input: unknown, settings: Settings, link: Link): Pr
   const [{ laptopCommands }, { handoff }] = await Promise.all([import("./commands.ts"), import("../handoffs.ts")]);
   const { user, agent, signal } = link;
   const context = createContext(settings, { channel: "mcp", user, agent, monitor: { signal } });
-  return laptopCommands.handoff?.(handoff, input, context, link);
+  return laptopCommands.handoff?.(handoff, coerceArguments(handoff.input, input), context, link);
 }
 
 function toolReply(id: unknown, output: unknown, marks = {}): Reply {

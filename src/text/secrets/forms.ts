@@ -72,6 +72,11 @@ function findInUrls(text: string): Secret[] {
   });
 }
 
+/** Each pattern waits for a cheap hint, since compiling it would be most of the cost of screening a query. */
 export function findByForm(text: string): Secret[] {
-  return [...findInCommands(text), ...findInHeaders(text), ...findInUrls(text)];
+  return [
+    ...(/ -|\(["']|", ?"|[|]|IED |ied by|SecureS|sqlplus|mqctl|redis-cli/.test(text) ? findInCommands(text) : []),
+    ...(/basic |bearer |uthorization|cookie| -b /i.test(text) ? findInHeaders(text) : []),
+    ...(text.includes("@") ? findInUrls(text) : []),
+  ];
 }

@@ -17,6 +17,7 @@ import {
 // Secrets that are known by the name that they are given: `DB_PASSWORD=…`, "the token is …", 密码是….
 
 const keyword = "pass|pw|psk|secret|token|cred|key|auth|sig|sess|sid|salt";
+const anyKeyword = new RegExp(keyword, "i");
 const quote = String.raw`\\{0,3}["'\x60]`;
 const signs = [
   String.raw`(?:: ?[\w&[\]|]{1,20} | [a-z]{3,10} )= `, // past a type
@@ -153,11 +154,13 @@ const nearPassword =
 const isStrongPassword = (value: string) =>
   /[A-Z]/.test(value) && /[a-z]/.test(value) && !isStandIn(value) && !/\*\*$/.test(value);
 
+/** Each pattern waits for a cheap hint, since compiling it would be most of the cost of screening a query. */
 export function findByName(text: string): Secret[] {
+  const [isEnglish, isChinese] = [anyKeyword.test(text), /[\u4e00-\u9fff]/.test(text)];
   return [
-    ...findEach(text, english, englishValue),
-    ...findNearPassword(text),
-    ...(/[\u4e00-\u9fff]/.test(text) ? findEach(text, chinese, chineseValue) : []),
+    ...(isEnglish ? findEach(text, english, englishValue) : []),
+    ...(isChinese ? findEach(text, chinese, chineseValue) : []),
+    ...(isEnglish || isChinese ? findNearPassword(text) : []),
   ];
 }
 
