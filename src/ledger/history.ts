@@ -140,7 +140,9 @@ function renderPart(old: Part | undefined, turns: readonly Turn[], header: ChatH
   const { title, date } = header;
   if (!old) return renderHeader({ ...{ title, date, checksum }, ...header, checksum }) + body;
   const head = old.text.split("\n", (old.turns[0]?.lines[0] ?? 1) - 1).join("\n");
-  return `${withFields(head, { title, date, checksum }).trimEnd()}\n${body}`;
+  const { fork_of, related } = header;
+  const parent = fork_of === old.header.fork_of ? {} : { fork_of, related };
+  return `${withFields(head, { title, date, checksum, ...parent }).trimEnd()}\n${body}`;
 }
 
 /** A part's text without some of its turns. */

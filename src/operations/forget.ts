@@ -83,7 +83,7 @@ export const forget = defineOperation({
     const { steps, left } = applied
       ? await ledger.holding("import", erase, { signal: context.monitor.signal })
       : await withMemory(context, (memory) => plan(ledger, memory));
-    if (applied && match !== undefined && steps.length > 0) await scrubIndex(context);
+    if (applied && steps.length > 0) await scrubIndex(context);
 
     const files = steps.flatMap(({ file, kind }) => (kind === "candidate" ? [] : file));
     // On a server, a match in another user's folder would tell what they wrote.

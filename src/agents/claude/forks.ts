@@ -1,13 +1,14 @@
-import { statSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { compareText, groupBy } from "../../platform/collections.ts";
 import { stampOf } from "../../platform/stamp.ts";
-import { JsonLines } from "../transcripts/json-lines.ts";
+import { JsonLines, type Row } from "../transcripts/json-lines.ts";
 import { filesUnder } from "../transcripts/listing.ts";
-import { instantIn, stringOf } from "../transcripts/values.ts";
+import type { Reading } from "../transcripts/reader.ts";
+import { instantIn, rowOf, stringOf } from "../transcripts/values.ts";
 import { isMessage } from "./rows.ts";
 
-// A fork starts with a copy of its parent's rows, with their ids and times, and does not name the parent.
+// A fork starts with a copy of its parent's rows, with their ids and times. Only some kinds of fork name the parent.
 
 interface Opening {
   readonly path: string;
@@ -25,6 +26,21 @@ const familiesByFolder = new Map<
   string,
   { stamp: string; openings: Map<string, Opening>; families: Map<string, Opening[]> }
 >();
+
+/** Gives the session that a row says it was copied from, unless nothing else is left of that session. */
+export function namedParents(path: string, { isKnown }: Reading): (row: Row) => string | undefined {
+  const isLeft = new Map<string, boolean>();
+  return ({ forkedFrom, isSidechain }) => {
+    const session_id = stringOf(rowOf(forkedFrom).sessionId);
+    if (!session_id || isSidechain || session_id === basename(path, ".jsonl")) return undefined;
+    if (!isLeft.has(session_id))
+      isLeft.set(
+        session_id,
+        existsSync(join(dirname(path), `${session_id}.jsonl`)) || isKnown?.({ agent: "claude", session_id }) === true,
+      );
+    return isLeft.get(session_id) ? session_id : undefined;
+  };
+}
 
 /** For each row that the file may have copied, the session that had it first. */
 export function inheritedRows(path: string): Map<string, string> {

@@ -10,7 +10,7 @@ export const passedOver = new Set<unknown>([
   ...["attachment", "system", "progress", "summary", "custom-title", "ai-title", "agent-name", "tag", "pr-link"],
   ...["api-request", "api-request-blob", "api-request-route", "api-request-shape", "call-started", "tools-used"],
   ...["last-prompt", "mode", "permission-mode", "cost-state", "atis-latch", "file-history-snapshot"],
-  ...["bridge-session", "worktree-state", "declined-call"],
+  ...["bridge-session", "worktree-state", "declined-call", "file-history-delta"],
 ]);
 
 export const isMessage = ({ type }: Row) => type === "user" || type === "assistant";

@@ -9,7 +9,7 @@ import { type Pass, type Resume, readTail } from "../transcripts/tail.ts";
 import type { TurnList } from "../transcripts/turn-list.ts";
 import { instantIn, proseOf, rowOf, rowsOf, stringOf, textOf, typeName } from "../transcripts/values.ts";
 import { chatFolders } from "./folder.ts";
-import { inheritedRows } from "./forks.ts";
+import { inheritedRows, namedParents } from "./forks.ts";
 import { Rewinds } from "./rewinds.ts";
 import { glance, isMessage, Messages, mayGiveTurn, passedOver } from "./rows.ts";
 
@@ -49,7 +49,7 @@ function readChats(path: string, pass: Pass<State>, reading: Reading): { chats: 
   // Older versions keep a subagent's rows in its parent's file.
   const [own, inline] = [new Messages(), new Messages()];
   const [rewinds, titles] = [new Rewinds(own.list, earlier?.end), new Titles(earlier?.isTitled)];
-  const seen = new Set<unknown>();
+  const [seen, parentNamedBy] = [new Set<unknown>(), namedParents(path, reading)];
   let identity = earlier?.identity;
   let inherited: Map<string, string> | undefined;
   for (const row of pass.lines.rows()) {
@@ -62,9 +62,10 @@ function readChats(path: string, pass: Pass<State>, reading: Reading): { chats: 
     const givesTurn = mayGiveTurn(row);
     const at = givesTurn ? instantIn(row.timestamp) : undefined;
     if (givesTurn && !row.isGlanced) pass.note(at);
-    const copiedFrom = inherited?.get(stringOf(row.uuid) ?? "");
-    // Which of two files is the fork is a guess, so a copied row never removes a turn that is stored.
-    if (!messages.list.record(idOf(row), copiedFrom ? undefined : at)) {
+    const [named, guessed] = [parentNamedBy(row), inherited?.get(stringOf(row.uuid) ?? "")];
+    const copiedFrom = named ?? guessed;
+    // A guess at which of two files is the fork never removes a turn that is stored.
+    if (!messages.list.record(idOf(row), guessed && !named ? undefined : at)) {
       rewinds.replayed(row);
       continue;
     }
@@ -72,7 +73,7 @@ function readChats(path: string, pass: Pass<State>, reading: Reading): { chats: 
     const isInOrder = messages === own ? rewinds.read(row) : !givesTurn;
     if (!isInOrder || row.type === "summary") pass.needsWholeFile();
 
-    if (identity && copiedFrom) identity = { ...identity, parent: { id: copiedFrom, kind: "fork" } };
+    if (copiedFrom) identity &&= { ...identity, parent: { id: copiedFrom, kind: "fork" } };
     else if (givesTurn) messages.read(row, at);
     else if (passedOver.has(row.type)) titles.read(row, seen);
     else reading.unknown(typeName(row.type));

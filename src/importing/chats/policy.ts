@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { cutMiddle } from "../../agents/transcripts/cleaning.ts";
 import type { ReadTurn } from "../../agents/transcripts/reader.ts";
+import { withoutBlobs } from "../../text/blobs.ts";
 import { screen } from "../../text/screen.ts";
 import type { AllowList } from "../../text/secrets.ts";
 import type { Turn, TurnKind } from "../../text/turn.ts";
@@ -58,6 +59,9 @@ export function capture(turns: readonly ReadTurn[], policy: Policy): Captured[] 
 
 function cutToLength({ kind, text, call, paths = [] }: ReadTurn, policy: Policy): string {
   const { allowedSecrets } = policy;
+  // An encoded picture must not push the words around it out.
+  if ((kind === "prompt" || kind === "answer") && text.length > longest[kind])
+    return cutMiddle(withoutBlobs(text), longest[kind], allowedSecrets);
   if (call === undefined) {
     // An edit is a path, and a rejected one ends in its path.
     const path = kind === "edit" ? text : paths.find((one) => text.endsWith(one));

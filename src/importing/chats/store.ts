@@ -90,7 +90,9 @@ export class ChatStore {
 
     const date = turns[0]?.at ?? old?.date ?? began;
     const title = titleOf(turns, this.#givenTitle(chat, old, stored));
-    const header = old ? { ...old, title, date } : await this.#headerOf(chat, { title, ...name, date }, destination);
+    const header = old
+      ? { ...old, ...parentOf(chat), title, date }
+      : await this.#headerOf(chat, { title, ...name, date }, destination);
     const whole = { header, turns };
     const firstChange = turns.findIndex((turn, position) => !isSameTurn(turn, stored[position]));
     if (firstChange < 0 && turns.length === stored.length && title === old?.title)
@@ -199,15 +201,15 @@ export class ChatStore {
   }
 
   async #headerOf(
-    { branch = "", parent }: Chat,
+    chat: Chat,
     name: Pick<ChatHeader, "title" | "agent" | "session_id" | "date">,
     destination: Destination,
   ): Promise<ChatHeader> {
     return {
       ...name,
       project: this.isDryRun ? undefined : await destination.project(),
-      branch: screenText(branch, this.ledger.scope.allowedSecrets).text,
-      ...(parent && { [`${parent.kind}_of`]: parent.id, related: fileNameOf(parent.id) }),
+      branch: screenText(chat.branch ?? "", this.ledger.scope.allowedSecrets).text,
+      ...parentOf(chat),
     };
   }
 
@@ -219,6 +221,8 @@ export class ChatStore {
     );
   }
 }
+
+const parentOf = ({ parent }: Chat) => parent && { [`${parent.kind}_of`]: parent.id, related: fileNameOf(parent.id) };
 
 /** The turns that `others` lack. A turn that has been marked as rewound is another turn. */
 function without(turns: readonly Turn[], others: readonly Turn[]): readonly Turn[] {

@@ -106,6 +106,17 @@ describe("Claude Code", () => {
     ]);
   });
 
+  test.each([
+    ["is there", true, ["prompt: In the fork"]],
+    ["is gone, and was never imported", false, ["prompt: After it", "prompt: In the fork"]],
+  ])("a fork after a compaction, whose parent %s", async (_, hasParent, expected) => {
+    const chat = new ClaudeScript("/work/app").ask("Start").compact().ask("After it");
+    const fork = chat.fork("fork");
+    fork.rows = fork.rows.slice(2).map((row) => ({ ...row, forkedFrom: { sessionId: "chat" } }));
+    const files = [...(hasParent ? [chat] : []), fork.ask("In the fork")].map(({ path, rows }) => [path, rows]);
+    expect(linesOf((await chatsOf(files)).find(({ id }) => id === "fork"))).toEqual(expected);
+  });
+
   test("chats are found in workflows and under ~/.config, and no journal or warm-up is one", async () => {
     const rowsOf = (text) => new ClaudeScript("/work/app").user(text, { isSidechain: true }).rows;
     const chats = await chatsOf([
