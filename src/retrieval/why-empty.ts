@@ -80,6 +80,7 @@ export function explainFilters(
   const remedies = enough.length > 0 ? enough.map(remedyFor) : [all.map(remedyFor).join(" and ")];
   const isElsewhere = enough.some(({ name }) => name === "project");
   const counts = filters
+    .filter(({ filter, removed }) => filter !== "project" || removed > 0 || filters.length === 1)
     .map(({ filter, value, removed }) => hiddenAs[filter]?.(removed) ?? `${filter} ${value} removed ${removed}`)
     .join(", ");
   const types = selectColumn<string>(
