@@ -8,7 +8,6 @@ import { exitStatuses } from "../platform/errors.ts";
 import { answer } from "./answer.ts";
 import { isTerminal, whoIsCalling } from "./caller.ts";
 import { parseCommandLine } from "./command-line.ts";
-import { printable } from "./format.ts";
 import { completeInput } from "./input.ts";
 import { TerminalMonitor } from "./monitor.ts";
 
@@ -65,17 +64,7 @@ function passOn({ status, signal }: Exit): number {
 
 async function commit(writes: [Ledger, Change][]): Promise<void> {
   if (writes.length === 0) return;
-  const [{ tryToCommit }, { noteForCommit }] = await Promise.all([
-    import("../ledger/git/commit.ts"),
-    import("../ledger/git/changes.ts"),
-  ]);
-  // The first commit takes every file, so it must speak for every write.
-  const made = writes.splice(0);
-  for (const write of made.slice(1)) noteForCommit(...write);
-  for (const write of made) {
-    for (const { path, reason } of await tryToCommit(...write))
-      process.stderr.write(`${printable(`Saved on this machine only: ${path} ${reason}.`)}\n`);
-  }
+  await (await import("./commit-writes.ts")).commitWrites(writes.splice(0));
 }
 
 function print(text: string): void {

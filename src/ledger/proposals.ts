@@ -50,8 +50,9 @@ export class Proposals {
   }
 
   /** The first stands. There are more only where two machines decided before they synced. */
-  decisionsOn(id: string): Decision[] {
+  decisionsOn(id: string, machine?: string): Decision[] {
     return (this.#decisionFiles().get(id) ?? [])
+      .filter((name) => !machine || name.endsWith(`.${machine}.json`))
       .flatMap((name) => this.#read(`decisions/${name}`, Decision) ?? [])
       .sort((a, b) => compareText(a.at, b.at));
   }
@@ -62,11 +63,15 @@ export class Proposals {
 
   /** The candidates that stand refused with `never`. */
   silenced(): Candidate[] {
+    return this.refusedIds().flatMap((id) => this.candidate(id) ?? []);
+  }
+
+  refusedIds(): string[] {
     return [...this.#decisionFiles()].flatMap(([id, names]) => {
       const stands =
         names.some((name) => name.includes(".never.")) &&
         (names.length === 1 || this.decisionsOn(id)[0]?.decision === "never");
-      return (stands && this.candidate(id)) || [];
+      return stands ? id : [];
     });
   }
 

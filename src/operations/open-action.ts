@@ -2,8 +2,9 @@ import type { ActionDesk } from "../curation/action-desk.ts";
 import { keepCurated } from "../curation/curate.ts";
 import { refreshIndex } from "../indexing/refresh.ts";
 import { describeWitness } from "../ledger/candidate.ts";
-import { actionTrailers, undoTrailers } from "../ledger/git/actions.ts";
-import { commitAll } from "../ledger/git/commit.ts";
+import { actionTrailers, recordsTrailer, undoTrailers } from "../ledger/git/actions.ts";
+import { commitAll, commitIndex } from "../ledger/git/commit.ts";
+import { commitLocalRecords } from "../ledger/git/local-records.ts";
 import { readWorktree } from "../ledger/git/worktree.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { enrol, isOwned } from "../ledger/repository.ts";
@@ -62,17 +63,23 @@ export async function withAction<T extends object>(
         // An undo must put back exactly what was there.
         if (!undoes && [...ledger.changed].some((path) => markdownExtension.test(path))) await keepCurated(desk);
         if (ledger.changed.size === 0 || !isOwned(scope)) return { ...result, commit: null };
-        const change = { message: `${message} (${describeWitness(witness)})`, paths: ledger.changed };
-        const { ready } = await commitAll(ledger, git, {
-          ...change,
-          trailers: undoes ? undoTrailers(undoes, scope.user) : actionTrailers(action, scope.user),
-        });
-        return { ...result, commit: ready.length > 0 ? await git.run(["rev-parse", "HEAD"]) : null };
+        const trailers = undoes ? undoTrailers(undoes, scope.user) : actionTrailers(action, scope.user);
+        const commit = await commitAction(ledger, git, `${message} (${describeWitness(witness)})`, trailers);
+        return { ...result, commit };
       });
       await catchUpWithWrites(context, index, ledger);
       return outcome;
     }),
   );
+}
+
+async function commitAction(ledger: Ledger, git: Git, message: string, named: string[]): Promise<string | null> {
+  const { rev } = await commitLocalRecords(ledger, git);
+  const trailers = rev ? [...named, recordsTrailer(rev)] : named;
+  const { ready } = await commitAll(ledger, git, { message, paths: ledger.changed, trailers });
+  if (ready.length === 0 && !rev) return null;
+  if (ready.length === 0) await commitIndex(ledger, git, [message, "", ...trailers], "--allow-empty");
+  return git.run(["rev-parse", "HEAD"]);
 }
 
 type WhyUnkept = ActionDesk["whyUnkept"];
@@ -82,7 +89,8 @@ const notOwned: WhyUnkept = () => "AMS does not run git in this repository; `ams
 async function commitWhatWaits(ledger: Ledger, git: Git): Promise<WhyUnkept> {
   await enrol(ledger);
   ledger.changed.clear();
-  return isOwned(ledger.scope) ? whyHeld((await commitAll(ledger, git)).held) : notOwned;
+  if (!isOwned(ledger.scope)) return notOwned;
+  return whyHeld([...(await commitAll(ledger, git)).held, ...(await commitLocalRecords(ledger, git)).held]);
 }
 
 /** What `commitWhatWaits` would answer, with nothing committed. */

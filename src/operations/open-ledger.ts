@@ -2,6 +2,7 @@ import type { Scope } from "../config/scope.ts";
 import { type IndexFile, readMeta } from "../indexing/index-file.ts";
 import { refreshFiles, refreshIndex } from "../indexing/refresh.ts";
 import type { Witness } from "../ledger/candidate.ts";
+import { noteForCommit } from "../ledger/git/changes.ts";
 import { tryToCommit } from "../ledger/git/commit.ts";
 import { copyUncommitted } from "../ledger/git/versions.ts";
 import { Ledger } from "../ledger/ledger.ts";
@@ -10,7 +11,7 @@ import { enrol, requireRepository } from "../ledger/repository.ts";
 import { unique } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 import type { Desk } from "../review/desk.ts";
-import { redact } from "../text/secrets.ts";
+import { screen } from "../text/screen.ts";
 import { withIndex } from "./open-memory.ts";
 import type { Context } from "./operation.ts";
 
@@ -21,10 +22,11 @@ export async function openLedger({ settings, monitor }: Context, scope: Scope): 
 }
 
 export function witnessOf({ caller }: Context, { user }: Pick<Scope, "user">, agent = caller.agent): Witness {
+  if (caller.accepted) return { by: user, through: "mcp", relayed: false, ...(agent && { agent: screen(agent).text }) };
   // An agent's shell may well have a terminal.
   if (caller.person && agent === undefined) return { by: user, through: "terminal", relayed: false };
   if (caller.isPage && agent === undefined) return { by: user, through: "page", relayed: false };
-  return { by: user, through: caller.channel, relayed: true, ...(agent && { agent: redact(agent).text }) };
+  return { by: user, through: caller.channel, relayed: true, ...(agent && { agent: screen(agent).text }) };
 }
 
 export interface Writing {
@@ -99,7 +101,9 @@ export function reportWrite(
   others: Iterable<string> = [],
 ): void {
   const paths = new Set([...ledger.changed, ...others]);
-  if (paths.size > 0) onWrite?.(ledger, { message, paths });
+  if (paths.size === 0) return;
+  noteForCommit(ledger, { message, paths });
+  onWrite?.(ledger, { message, paths });
 }
 
 async function withProject(ledger: Ledger, { scope, settings }: Context): Promise<Scope> {

@@ -29,6 +29,7 @@ export const SyncStatus = z.object({
         .optional(),
     })
     .nullable(),
+  records: z.enum(["synced", "private"]).optional(),
 });
 
 const load = async () => ({
@@ -37,6 +38,7 @@ const load = async () => ({
   ...(await import("../ledger/git/sync.ts")),
   ...(await import("../ledger/git/sync-state.ts")),
   ...(await import("../ledger/git/remote.ts")),
+  ...(await import("../ledger/git/audience.ts")),
 });
 
 export const sync = defineOperation({
@@ -45,7 +47,7 @@ export const sync = defineOperation({
   command: "sync",
   surfaces: ["cli", "mcp", "rest"],
   effect: "write",
-  adminFields: ["keep"],
+  adminFields: ["keep", "rewritten"],
   spansUsers: true,
   input: z.strictObject({
     status: flag("only say how things stand, without the network"),
@@ -55,6 +57,16 @@ export const sync = defineOperation({
     auto: flag("for a timer: do nothing unless a sync is due"),
     force: flag("sync even if it is not due; it never forces a push"),
     keep: z.enum(["mine", "theirs", "both"]).optional().describe("after a conflict: whose lines stand"),
+    rewritten: z
+      .enum(["follow", "restore"])
+      .optional()
+      .describe("after a forced push to the remote: drop its lost commits here too, or push them back"),
+    records: z
+      .enum(["auto", "share", "private"])
+      .optional()
+      .describe(
+        "send your summaries, candidates, hand-offs and usage: if no one else uses the remote, always or never",
+      ),
     remote: text(2000).optional().describe("set the remote: https, ssh or a local path"),
     github: flag("make a private remote with the GitHub CLI"),
     adopt: flag("let AMS commit in a git repository that it did not make"),
@@ -68,11 +80,17 @@ export const sync = defineOperation({
     pulled: z.int().optional(),
     merged: z.boolean().optional(),
     pushed: z.boolean().optional(),
-    overruled: z.array(z.object({ id: z.string(), stands: z.string(), overruled: z.string() })).optional(),
+    overruled: z
+      .array(z.object({ id: z.string(), stands: z.string(), overruled: z.string(), content: z.string().optional() }))
+      .optional(),
+    notices: z.array(z.string()).optional(),
+    /** When a remote is named: what a push will send to it. */
+    sends: z.array(z.string()).optional(),
     attached: z.array(z.object({ repository: z.string(), pulled: z.int(), error: z.string().optional() })).optional(),
   }),
   async run(input, context) {
     const { openLedger, keepProjectKnown, witnessOf, claim, sync, syncStatus, isDue } = await load();
+    const { chooseRecords, describeSending, readNews, clearNews } = await load();
     const { settings, scope, caller, monitor } = context;
     const setsRemote = input.remote !== undefined || input.github === true;
     if ((setsRemote || input.adopt) && caller.channel !== "cli")
@@ -81,13 +99,29 @@ export const sync = defineOperation({
         "remote, github and adopt are for the command line alone.",
         "Ask the user to run `ams sync --remote URL`.",
       );
+    if (input.records && caller.channel !== "cli")
+      throw new AmsError(
+        "INVALID_INPUT",
+        "records is for the command line alone.",
+        "Ask the user to run `ams sync --records`.",
+      );
     const url = input.remote === undefined ? undefined : checkMemoryRemote(input.remote, settings.checkout);
     const isPassive = input.status || input.dry_run;
     const ledger = isPassive ? ledgerOf(context) : await openLedger(context, scope);
-    const standing = async () => ({ repository: scope.repository.name, ...(await syncStatus(ledger)) });
+    async function standing() {
+      const { overruled, notices } = readNews(ledger);
+      return {
+        repository: scope.repository.name,
+        ...(await syncStatus(ledger)),
+        overruled: [...overruled],
+        ...(notices.length > 0 && { notices: [...notices] }),
+        ...(setsRemote && { sends: describeSending(ledger, settings.config.history?.sync === true, input.records) }),
+      };
+    }
     // Naming a remote sends nothing to it.
     const both = !input.pull && !input.push && !setsRemote;
-    const request = { pull: input.pull || both, push: input.push || both, keep: input.keep };
+    const { keep, rewritten } = input;
+    const request = { pull: input.pull || both || rewritten !== undefined, push: input.push || both, keep, rewritten };
 
     if (input.status) return standing();
     if (input.dry_run) {
@@ -112,12 +146,17 @@ export const sync = defineOperation({
       );
 
     await claim(ledger, input);
+    // Before the remote is set, which the daemon may push to at once.
+    const { records } = input;
+    if (records) await ledger.holding("files", () => chooseRecords(ledger, records));
     if (setsRemote) await setRemote(ledger, url ?? (await gitHubRemote(ledger)));
     await keepProjectKnown(ledger, settings.checkout);
     const synced = await sync(ledger, request, monitor);
     const attached = request.pull ? await pullAttached(context) : [];
     if ([synced, ...attached].some(({ pulled }) => pulled > 0)) await catchUpWithEveryFile(context);
-    return { ...(await standing()), ...synced, ...(attached.length > 0 && { attached }) };
+    const status = await standing();
+    if (!input.auto && caller.agent === undefined && caller.channel !== "mcp") clearNews(ledger);
+    return { ...status, ...synced, ...(attached.length > 0 && { attached }) };
   },
 });
 

@@ -63,6 +63,14 @@ export class Git {
     return this.exists && (await this.attempt(["rev-parse", "--verify", "HEAD"])).ok;
   }
 
+  async mergeBase(one: string, other: string): Promise<string | undefined> {
+    return (await this.attempt(["merge-base", one, other])).text || undefined;
+  }
+
+  async isAncestor(older: string, newer: string): Promise<boolean> {
+    return (await this.attempt(["merge-base", "--is-ancestor", older, newer])).ok;
+  }
+
   async init(): Promise<void> {
     await this.run(["init", "--initial-branch=main"]);
   }

@@ -31,9 +31,14 @@ export function renderSync(sync: OutputOf<"sync">): string {
       (state === "conflict" || state === "failed") &&
       `${caution(last.error.message)}\n  ${dim("→")} ${printable(last.error.fix)}`,
     ...sync.held.map(({ path, reason }) => caution(`${path} ${reason}, so it is not committed.`)),
-    ...(sync.overruled ?? []).map(({ id, stands, overruled }) =>
-      caution(`Two machines decided ${id}. The earlier ${stands} stands, and the later ${overruled} was undone.`),
+    ...(sync.overruled ?? []).map(({ id, stands, overruled, content }) =>
+      caution(
+        `Two machines decided ${id}. The earlier ${stands} stands, and the later ${overruled} was overruled.${content ? ` Your text was: ${content}` : ""}`,
+      ),
     ),
+    ...(sync.notices ?? []).map((notice) => caution(notice)),
+    ...(sync.sends ?? []).map((sentence) => `  ${sentence}`),
+    sync.records === "private" && !sync.notices && !sync.sends && dim("  Your Records stay on this machine."),
     ...(sync.attached ?? []).map(({ repository, pulled, error }) =>
       error ? caution(`${repository}: ${error}`) : dim(`  pulled ${formatCount(pulled, "file")} of ${repository}`),
     ),

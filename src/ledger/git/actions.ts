@@ -3,6 +3,7 @@ import { blobsIn, Git } from "../../platform/git.ts";
 import { mapVersions, type Versions } from "../../text/versions.ts";
 import type { Ledger } from "../ledger.ts";
 import { type Content, mergeFile } from "./merge-file.ts";
+import { isRecordFile } from "./withheld.ts";
 
 // An action is a commit of its own that says so in a trailer. git is thus the only record of what can be undone,
 // and it holds on every machine.
@@ -18,23 +19,29 @@ export interface Action {
 
 const mostListed = 200;
 
+const trailer = (key: string) => `%(trailers:key=AMS-${key},valueonly,separator=%x20)`;
+
 export const actionTrailers = (name: string, user: string) => [`AMS-Action: ${name}`, `AMS-User: ${user}`];
 export const undoTrailers = (rev: string, user: string) => [`AMS-Undoes: ${rev}`, `AMS-User: ${user}`];
+/** Names a commit that only the action's own machine has, with what it did to withheld Records. */
+export const recordsTrailer = (rev: string) => `AMS-Records: ${rev}`;
+/** On the copy of an action that was made without its Records. An undo may still name the original. */
+export const rewritesTrailer = (rev: string) => `AMS-Rewrites: ${rev}`;
 
 /** This user's, the newest first. */
 export async function listActions({ root, scope }: Ledger): Promise<Action[]> {
   const git = new Git(root);
   if (!(await git.hasCommit())) return [];
-  const trailer = (key: string) => `%(trailers:key=AMS-${key},valueonly,separator=%x20)`;
-  const format = ["%H", "%aI", "%s", trailer("Action"), trailer("Undoes"), trailer("User")].join("%x01");
+  const format = ["%H", "%aI", "%s", ...["Action", "Undoes", "User", "Rewrites"].map(trailer)].join("%x01");
   const filter = ["--fixed-strings", `--grep=AMS-User: ${scope.user}`, `--max-count=${mostListed}`, "--topo-order"];
   const commits = (await git.list(["log", "-z", `--format=${format}`, ...filter, "HEAD", "--"]))
     .map((entry) => entry.split("\x01"))
     .filter((fields) => fields[5] === scope.user);
   const undone = new Set(commits.map((fields) => fields[4]));
-  return commits.flatMap(([rev = "", date = "", message = "", name]) =>
-    name ? { rev, name, date: new Date(date).toISOString(), message, undone: undone.has(rev) } : [],
-  );
+  return commits.flatMap(([rev = "", date = "", message = "", name, , , originals = ""]) => {
+    const isUndone = [rev, ...(originals.match(/\w+/g) ?? [])].some((one) => undone.has(one));
+    return name ? { rev, name, date: new Date(date).toISOString(), message, undone: isUndone } : [];
+  });
 }
 
 export interface Reversal {
@@ -44,9 +51,31 @@ export interface Reversal {
 }
 
 /** What takes an action back. A file that has changed since keeps that change, unless the two overlap. */
-export async function reversalOf(ledger: Ledger, { rev, message }: Action): Promise<Reversal[]> {
+export async function reversalOf(ledger: Ledger, action: Action): Promise<Reversal[]> {
   const git = new Git(ledger.root);
-  const paths = await git.list(["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", rev]);
+  const { rev } = action;
+  const named = await git.run(["log", "-1", `--format=${trailer("Records")} ${trailer("Rewrites")}`, rev, "--"]);
+  const [records] = named.match(/[\da-f]{40,}/) ?? [];
+  if (!records) return reverse(ledger, action, await filesOf(git, rev));
+  const ofNotes = (await filesOf(git, rev)).filter((path) => !isRecordFile(path));
+  const isHere = (await git.attempt(["cat-file", "-e", `${records}^{commit}`])).ok;
+  if (!isHere && ofNotes.length === 0) {
+    const message = `"${action.message}" changed only Records, which stay on the machine where it was run.`;
+    throw new AmsError("NOT_FOUND", message, "Run `ams undo` on that machine.");
+  }
+  const ofRecords = isHere ? (await filesOf(git, records)).filter(isRecordFile) : [];
+  return [
+    ...(await reverse(ledger, action, ofNotes)),
+    ...(await reverse(ledger, { ...action, rev: records }, ofRecords)),
+  ];
+}
+
+const filesOf = (git: Git, rev: string) =>
+  git.list(["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", rev]);
+
+async function reverse(ledger: Ledger, { rev, message }: Action, paths: readonly string[]): Promise<Reversal[]> {
+  if (paths.length === 0) return [];
+  const git = new Git(ledger.root);
   const [befores, afters] = [await blobsAt(git, `${rev}^`, paths), await blobsAt(git, rev, paths)];
   return paths.map((path, index) => {
     const versions = withLineEndsAsSaved({ base: afters[index], mine: ledger.read(path), theirs: befores[index] });

@@ -1,5 +1,13 @@
+import { appendFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ownFolderOf } from "../../config/checkout.ts";
+import { readIfThere } from "../../config/json-file.ts";
 import { unique } from "../../platform/collections.ts";
+import { Git } from "../../platform/git.ts";
+import { markdownExtension } from "../../text/links.ts";
 import type { Ledger } from "../ledger.ts";
+import { isOwned } from "../repository.ts";
+import { isRecordFile } from "./withheld.ts";
 
 /** What one operation did to the files, in words for the log. */
 export interface Change {
@@ -8,43 +16,66 @@ export interface Change {
   readonly trailers?: readonly string[];
 }
 
-/** A commit's message, and the files that it speaks for. */
-export interface Credit {
-  readonly lines: readonly string[];
-  readonly paths: ReadonlySet<string>;
+/** A file, because the commit may fall to another process, such as a sync that holds git. */
+const journalOf = ({ root }: Ledger) => join(ownFolderOf(root), "ams-changes.jsonl");
+
+const failureFileOf = ({ root }: Ledger) => join(ownFolderOf(root), "ams-commit-failure");
+
+// The line end comes first, so that a line which was cut short costs only itself.
+const lineOf = ({ message, paths }: Change) => `\n${JSON.stringify([message, ...paths])}`;
+
+/** Leaves a change for whichever commit comes next. */
+export function noteForCommit(ledger: Ledger, change: Change): void {
+  if (!new Git(ledger.root).exists || !isOwned(ledger.scope)) return;
+  try {
+    appendFileSync(journalOf(ledger), lineOf(change));
+  } catch {
+    // The write itself is on disk, and its commit reports what is wrong with the folder.
+  }
 }
 
-const uncommittedByRoot = new Map<string, Change[]>();
-
-/** Leaves a change for whichever commit this thread makes next, a sync's included. */
-export function noteForCommit({ root }: Ledger, change: Change): void {
-  uncommittedByRoot.set(root, [...(uncommittedByRoot.get(root) ?? []), change]);
+export function notedChanges(ledger: Ledger): Change[] {
+  return String(readIfThere(journalOf(ledger)) ?? "")
+    .split("\n")
+    .flatMap((line) => {
+      try {
+        const [message = "", ...paths] = JSON.parse(line) as string[];
+        return { message, paths: new Set(paths) };
+      } catch {
+        return [];
+      }
+    });
 }
 
-export function hasNotedChanges({ root }: Ledger): boolean {
-  return uncommittedByRoot.has(root);
-}
-
-/**
- * Gives `commit` those that were noted and `own`, as one: its message has a line for each.
- * If it fails they stay noted, or the next commit would take their files for hand edits.
- */
-export async function takingChanges<T>(
-  { root }: Ledger,
-  own: Change | undefined,
-  commit: (change: Credit) => Promise<T>,
-): Promise<T> {
-  const noted = uncommittedByRoot.get(root) ?? [];
-  const changes = [...noted, ...(own ? [own] : [])];
-  const messages = unique(changes.map(({ message }) => message));
-  const said =
-    messages.length > 1 ? [`Save ${messages.length} changes`, "", ...messages] : [messages[0] ?? "Save records"];
-  const result = await commit({
-    lines: own?.trailers ? [...said, "", ...own.trailers] : said,
-    paths: new Set(changes.flatMap(({ paths }) => [...paths])),
+/** After a commit, under the `files` lock. A change to a file that was held back waits for that file's commit. */
+export function clearNotedChanges(ledger: Ledger, noted: readonly Change[], held: readonly { path: string }[]): void {
+  rmSync(failureFileOf(ledger), { force: true });
+  const waiting = noted.flatMap(({ message, paths }) => {
+    const left = held.flatMap(({ path }) => (paths.has(path) ? path : []));
+    return left.length > 0 ? lineOf({ message, paths: new Set(left) }) : [];
   });
-  const later = uncommittedByRoot.get(root)?.slice(noted.length) ?? [];
-  if (later.length > 0) uncommittedByRoot.set(root, later);
-  else uncommittedByRoot.delete(root);
-  return result;
+  if (waiting.length > 0) writeFileSync(journalOf(ledger), unique(waiting).join(""));
+  else rmSync(journalOf(ledger), { force: true });
+}
+
+/** The daemon commits after it has answered, so `sync --status` and `doctor` must be able to say why it could not. */
+export function recordCommitFailure(ledger: Ledger, { message }: Error): void {
+  try {
+    if (new Git(ledger.root).exists) writeFileSync(failureFileOf(ledger), message);
+  } catch {
+    // A full disk, which is then the cause too.
+  }
+}
+
+export const lastCommitFailure = (ledger: Ledger) => readIfThere(failureFileOf(ledger))?.toString();
+
+/** The message of a commit of these files. It says nothing of a change whose Records stay on this machine. */
+export function messageFor(changes: readonly Change[], committed: ReadonlySet<string>): string[] {
+  const isShown = ({ paths }: Change) => {
+    const taken = [...paths].filter((path) => committed.has(path));
+    const hasWithheld = [...paths].some((path) => isRecordFile(path) && !committed.has(path));
+    return taken.some((path) => !hasWithheld || markdownExtension.test(path));
+  };
+  const messages = unique(changes.filter(isShown).map(({ message }) => message));
+  return messages.length > 1 ? [`Save ${messages.length} changes`, "", ...messages] : [messages[0] ?? "Save records"];
 }

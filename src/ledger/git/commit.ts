@@ -1,57 +1,65 @@
 import { groupBy } from "../../platform/collections.ts";
-import { AmsError } from "../../platform/errors.ts";
+import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
 import { markdownExtension } from "../../text/links.ts";
 import { onOneLine } from "../../text/snippet.ts";
 import type { Ledger } from "../ledger.ts";
 import { followHistorySync, isOwned } from "../repository.ts";
-import type { Problem } from "../walk.ts";
-import { type Change, type Credit, takingChanges } from "./changes.ts";
+import { type Change, clearNotedChanges, messageFor, notedChanges, recordCommitFailure } from "./changes.ts";
 import { finishFastForward } from "./fast-forward.ts";
 import { clearStaleLocks } from "./stale-locks.ts";
-import { readWorktree, type Worktree } from "./worktree.ts";
+import { unfinishedIn } from "./unfinished.ts";
+import { isRecordFile } from "./withheld.ts";
+import { type Held, readWorktree, type Worktree } from "./worktree.ts";
 
 /**
  * Commits whatever has changed, less any file with a secret. The caller holds both locks, so that no commit
  * has half a write.
  */
-export function commitAll(ledger: Ledger, git: Git, own?: Change): Promise<Worktree> {
-  return takingChanges(ledger, own, (change) => commitAs(change, ledger, git));
-}
-
-async function commitAs(change: Credit, ledger: Ledger, git: Git): Promise<Worktree> {
+export async function commitAll(ledger: Ledger, git: Git, own?: Change): Promise<Worktree> {
   if (!git.exists) await git.init();
+  const unfinished = unfinishedIn(git.root);
+  if (unfinished) throw unfinished;
   await clearStaleLocks(git.root);
   await finishFastForward(git);
   await followHistorySync(ledger);
+  const noted = notedChanges(ledger);
   const worktree = await readWorktree(git, ledger.scope.allowedSecrets);
-  if (worktree.isMidMerge) {
-    const fix = `Finish it with git in ${git.root}, or run \`git merge --abort\` there and then \`ams sync\`.`;
-    throw new AmsError("SYNC_CONFLICT", "A merge or a rebase that was started by hand is not finished.", fix);
+  if (worktree.hasUnmerged) {
+    const fix = `Resolve what \`git status\` lists in ${git.root}, and run \`git add\` on it.`;
+    throw new AmsError("SYNC_CONFLICT", "A git command that was run by hand has left a conflict.", fix);
   }
   await ledger.clearDrafts(worktree.drafts);
-  if (worktree.ready.length === 0) return worktree;
+  if (worktree.ready.length > 0) await commitReady(ledger, git, worktree, own ? [...noted, own] : noted);
+  clearNotedChanges(ledger, noted, worktree.held);
+  return worktree.ready.length > 0 ? { ...worktree, hasCommit: true } : worktree;
+}
+
+async function commitReady(ledger: Ledger, git: Git, worktree: Worktree, changes: readonly Change[]): Promise<void> {
   const staged = worktree.held.flatMap(({ path, isStaged }) => (isStaged ? path : []));
   if (staged.length > 0) await git.run(["reset", "--", ...staged]);
 
   // Notes that were edited by hand go first and alone, so that no operation is credited with them.
-  const byHand = worktree.ready.filter(
-    (path) => markdownExtension.test(path) && !change.paths.has(path) && !/\/memory\/sessions\//.test(path),
-  );
-  const edited = new Set(byHand);
+  const credited = new Set(changes.flatMap(({ paths }) => [...paths]));
+  const isByHand = (path: string) => markdownExtension.test(path) && !credited.has(path) && !isRecordFile(path);
+  const [byHand, others] = [worktree.ready.filter(isByHand), worktree.ready.filter((path) => !isByHand(path))];
+  const own = changes.at(-1);
   const commits = [
     { paths: byHand, lines: [byHand.length === 1 ? `Edit ${byHand[0]}` : `Edit ${byHand.length} notes`] },
-    { paths: worktree.ready.filter((path) => !edited.has(path)), lines: change.lines },
+    { paths: others, lines: own?.trailers ? [own.message, "", ...own.trailers] : messageFor(changes, new Set(others)) },
   ];
-  const env = await identityFor(ledger, git);
   for (const { paths, lines } of commits.filter(({ paths }) => paths.length > 0)) {
     await stage(git, paths, worktree.deleted);
-    const input = lines.map(onOneLine).join("\n");
-    const { ok, text, problem } = await git.attempt(["commit", "--file=-"], { input, env });
-    if (!ok && !/nothing (added )?to commit|no changes added/.test(text))
-      throw new AmsError("SYNC_FAILED", `git commit failed in ${git.root}: ${problem}`, "Run `ams doctor`.");
+    await commitIndex(ledger, git, lines);
   }
-  return { ...worktree, hasCommit: true };
+}
+
+/** Commits what is staged. */
+export async function commitIndex(ledger: Ledger, git: Git, lines: readonly string[], ...flags: string[]) {
+  const options = { input: lines.map(onOneLine).join("\n"), env: await identityFor(ledger, git) };
+  const { ok, text, problem } = await git.attempt(["commit", "--file=-", ...flags], options);
+  if (!ok && !/nothing (added )?to commit|no changes added/.test(text))
+    throw new AmsError("SYNC_FAILED", `git commit failed in ${git.root}: ${problem}`, "Run `ams doctor`.");
 }
 
 async function stage(git: Git, paths: readonly string[], deleted: ReadonlySet<string>): Promise<void> {
@@ -74,18 +82,21 @@ export async function identityFor({ scope: { user } }: Ledger, git: Git): Promis
   return Object.fromEntries(variables.filter(([name = ""]) => !process.env[name]));
 }
 
-/**
- * Commits if that can be done at once. If not, the files are on disk all the same, and the next commit takes them.
- * Returns those of the change's files that no commit will take.
- */
-export async function tryToCommit(ledger: Ledger, change?: Change, waiting = { patienceMs: 3000 }): Promise<Problem[]> {
-  if (!isOwned(ledger.scope)) return [];
+export interface Commit {
+  /** Files that no commit will take. */
+  readonly held: readonly Held[];
+  readonly failure?: AmsError;
+}
+
+/** Commits if that can be done at once. If not, the files are on disk all the same, and the next commit takes them. */
+export async function tryToCommit(ledger: Ledger, change?: Change, waiting = { patienceMs: 3000 }): Promise<Commit> {
+  if (!isOwned(ledger.scope)) return { held: [] };
   try {
     const commit = () => commitAll(ledger, new Git(ledger.root), change);
-    const { held } = await ledger.holding("git", () => ledger.holding("files", commit, waiting), waiting);
-    return held.filter(({ path }) => change?.paths.has(path));
-  } catch (error) {
-    if (error instanceof AmsError) return [];
-    throw error;
+    return await ledger.holding("git", () => ledger.holding("files", commit, waiting), waiting);
+  } catch (thrown) {
+    const failure = toAmsError(thrown);
+    if (failure.code !== "BUSY") recordCommitFailure(ledger, failure);
+    return { held: [], failure };
   }
 }

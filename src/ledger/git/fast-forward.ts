@@ -17,6 +17,7 @@ import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
 import { namesIn, stepsTo } from "../../platform/paths.ts";
 import type { Ledger } from "../ledger.ts";
+import { isAmong, readWithheld } from "./withheld.ts";
 
 interface Difference {
   readonly path: string;
@@ -32,9 +33,18 @@ const receiptOf = (git: Git) => join(stagesOf(git), "placed");
  * Moves the files and the branch from one commit to another. The caller holds both locks.
  * git's own checkout empties a file before it fills it, and after a kill or a full disk the next commit would take the
  * remains for a hand edit. So git writes the files elsewhere, and each is renamed into place.
+ * Files under `kept` stay on disk though they leave the branch.
  */
-export async function fastForward(ledger: Ledger, git: Git, from: string, to: string): Promise<void> {
-  const differences = await differencesBetween(git, from, to);
+export async function fastForward(
+  ledger: Ledger,
+  git: Git,
+  from: string,
+  to: string,
+  kept: readonly string[] = [],
+): Promise<void> {
+  const differences = (await differencesBetween(git, from, to)).filter(
+    ({ path, isRemoved }) => !(isRemoved && isAmong(kept, path)),
+  );
   const incoming = differences.flatMap(({ path, isRemoved }) => (isRemoved ? [] : path));
   mkdirSync(stagesOf(git), { recursive: true });
   // A folder of its own, since the git of a process that was killed may still be writing in another.
@@ -108,7 +118,11 @@ async function requireNothingInTheWay(git: Git, differences: readonly Difference
     }
     return holdsFile(path);
   };
-  const obstacle = differences.find(({ path, isNew }) => edited.has(path) || (isNew && isTaken(path)));
+  // A withheld file gives way to a version that another of its owner's machines has sent after all.
+  const withheld = readWithheld(git.root);
+  const obstacle = differences.find(
+    ({ path, isNew }) => edited.has(path) || (isNew && !isAmong(withheld, path) && isTaken(path)),
+  );
   if (!obstacle) return;
   const message = `The remote changed ${obstacle.path}, which would overwrite a file that is not committed here.`;
   throw new AmsError("SYNC_FAILED", message, "Run `ams sync` again. If git ignores that file, move it away first.");

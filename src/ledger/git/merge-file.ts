@@ -10,13 +10,17 @@ import { mapVersions, type Versions } from "../../text/versions.ts";
 export type Content = Buffer | undefined;
 
 /** Named by their content, so two machines that both made one differ only in the time. */
-const sameOnBothMachines = /^users\/[^/]+\/memory\/(sessions|proposals\/(candidates|decisions))\//;
+const sameOnBothMachines = /^users\/[^/]+\/memory\/proposals\/(candidates|decisions)\//;
+/** Made from a chat, so of two copies that have no common version, the longer is from later in it. */
+const growsWithItsChat = /^users\/[^/]+\/memory\/(sessions|handoffs|history)\/.*\.md$/;
 /** Labels, which are not worth stopping a sync for. */
 const labels = new Set(["name", "named"]);
 
 /** Merges a file that both sides changed, by what kind of file it is. */
 export function mergeFile(path: string, versions: Versions<Content>, keep?: Keep): { content: Content } | "conflict" {
   if (!versions.base && sameOnBothMachines.test(path)) return { content: versions.theirs };
+  if (!versions.base && growsWithItsChat.test(path))
+    return { content: (versions.mine?.length ?? 0) > (versions.theirs?.length ?? 0) ? versions.mine : versions.theirs };
   const merged = attempt(() => mergeByKind(path, versions, keep));
   if (merged) return { content: merged.toString().trim() === "" ? undefined : merged };
   if (!keep) return "conflict";

@@ -5,6 +5,7 @@ import { groupBy } from "../../platform/collections.ts";
 import type { Git } from "../../platform/git.ts";
 import type { Keep } from "../../text/merge-note.ts";
 import { type Content, mergeFile } from "./merge-file.ts";
+import { isAmong } from "./withheld.ts";
 
 interface Version {
   readonly mode: string;
@@ -24,7 +25,7 @@ interface Entry extends Version {
 export async function mergeTrees(
   git: Git,
   commits: { base: string | undefined; mine: string; theirs: string },
-  keep?: Keep,
+  { keep, withheld }: { keep?: Keep; withheld: readonly string[] },
 ): Promise<{ tree: string } | { conflicts: string[] }> {
   const scratch = mkdtempSync(join(tmpdir(), "ams-merge-"));
   const env = { GIT_INDEX_FILE: join(scratch, "index") };
@@ -36,7 +37,10 @@ export async function mergeTrees(
     const conflicts: string[] = [];
     const kept = new Map<string, Version>();
     for (const [path, entries] of entriesByPath) {
-      const merged = await mergeEntries(git, path, entries, keep);
+      const merged =
+        isAmong(withheld, path) && isOnOneSide(entries)
+          ? entries.find(({ stage }) => stage === "3")
+          : await mergeEntries(git, path, entries, keep);
       if (merged === "conflict") conflicts.push(path);
       else if (merged) kept.set(path, merged);
     }
@@ -59,6 +63,9 @@ export async function mergeTrees(
     rmSync(scratch, { recursive: true, force: true });
   }
 }
+
+/** A withheld file that one side took out of the branch is no conflict with the other side's change to it. */
+const isOnOneSide = (entries: readonly Entry[]) => entries.filter(({ stage }) => stage !== "1").length < 2;
 
 function toEntry(line: string): Entry {
   const [, mode = "", blob = "", stage = "", path = ""] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(line) ?? [];

@@ -1,43 +1,94 @@
+import { unique } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
 import type { Keep } from "../../text/merge-note.ts";
 import { type Overruled, settleContested } from "../approved-items.ts";
 import type { Ledger } from "../ledger.ts";
+import { Proposals } from "../proposals.ts";
+import type { Problem } from "../walk.ts";
 import { commitAll, identityFor } from "./commit.ts";
 import { fastForward } from "./fast-forward.ts";
 import { charterAt, requireMemory } from "./memory-tree.ts";
 import { mergeTrees } from "./merge.ts";
+import { overruledHere } from "./overruled.ts";
+import { beforeRewriteRef } from "./rewritten.ts";
+import { isOwn, recoverRefused, withdrawalsIn } from "./withdraw.ts";
+import { readWithheld } from "./withheld.ts";
 
 export interface Pulled {
-  readonly how: "fast_forward" | "merge" | undefined;
+  readonly merged: boolean;
   readonly paths: readonly string[];
   readonly overruled: readonly Overruled[];
 }
 
-/** Brings in a fetched commit: by a fast-forward, else by a clean merge, else not at all. */
-export async function takeIn(
+export interface Incoming {
+  /** The remote's branch. */
+  readonly name: string;
+  readonly tip: string;
+  readonly keep?: Keep;
+  /** To follow a rewritten remote: the newest commit here that it once had. Only what came after is carried over. */
+  readonly rebaseFrom?: string;
+}
+
+/** Brings in a fetched commit: by a fast-forward, else by a clean merge, else not at all. The caller holds both locks. */
+export async function takeIn(ledger: Ledger, git: Git, incoming: Incoming): Promise<Pulled> {
+  const { tip, rebaseFrom } = incoming;
+  const { held } = await commitAll(ledger, git);
+  const before = await git.run(["rev-parse", "HEAD"]);
+  const range = `${before}..${tip}`;
+  const found = before === tip ? [] : await withdrawalsIn(git, [range]);
+  const withdrawals = found.filter((one) => isOwn(ledger, one));
+  // A rewrite is also how Records are taken out of a remote's history.
+  const ownWithheld = rebaseFrom ? readWithheld(git.root).filter((path) => path.startsWith(ledger.own(""))) : [];
+  const kept = [...withdrawals.map(({ path }) => path), ...ownWithheld];
+  const steps: Step[] = [];
+  // Withdrawn files are first brought up to date, so that this machine keeps the last that was synced of them.
+  for (const last of rebaseFrom ? [] : unique(withdrawals.map((one) => one.last)))
+    if (await git.isAncestor(last, tip)) steps.push(await advance(ledger, git, { ...incoming, tip: last }, held, []));
+  steps.push(await advance(ledger, git, incoming, held, kept));
+
+  const paths = unique(steps.flatMap((step) => step.paths));
+  if (paths.length > 0) await followRefusals(ledger, git, range, paths);
+  const [own, settled] = [overruledHere(ledger, paths), await settle(ledger, git)];
+  const overruled = [...own, ...settled.filter(({ id }) => !own.some((one) => one.id === id))];
+  return { merged: steps.some((step) => step.merged), paths, overruled };
+}
+
+type Step = Omit<Pulled, "overruled">;
+
+async function advance(
   ledger: Ledger,
   git: Git,
-  remote: { name: string; tip: string },
-  keep?: Keep,
-): Promise<Pulled> {
-  return ledger.holding("files", async () => {
-    const { held } = await commitAll(ledger, git);
-    const [mine, theirs] = [await git.run(["rev-parse", "HEAD"]), remote.tip];
-    const base = (await git.attempt(["merge-base", mine, theirs])).text || undefined;
-    if (base === theirs) return { how: undefined, paths: [], overruled: await settle(ledger, git) };
+  incoming: Incoming,
+  held: readonly Problem[],
+  kept: readonly string[],
+): Promise<Step> {
+  const [mine, theirs] = [await git.run(["rev-parse", "HEAD"]), incoming.tip];
+  const base = incoming.rebaseFrom ?? (await git.mergeBase(mine, theirs));
+  if (base === theirs) return { merged: false, paths: [] };
 
-    const target =
-      base === mine ? theirs : await commitMerge(ledger, git, { base, mine, theirs }, { branch: remote.name, keep });
-    const paths = await git.list(["diff-tree", "-r", "--name-only", "--no-renames", "-z", mine, target]);
-    const inTheWay = held.find(({ path }) => paths.includes(path));
-    if (inTheWay) {
-      const message = `The remote changed ${inTheWay.path}, which is not committed here because it ${inTheWay.reason}.`;
-      throw new AmsError("SYNC_FAILED", message, "Mend that in the file, and run `ams sync` again.");
-    }
-    await fastForward(ledger, git, mine, target);
-    return { how: base === mine ? "fast_forward" : "merge", paths, overruled: await settle(ledger, git) };
-  });
+  const target = base === mine ? theirs : await commitMerge(ledger, git, { base, mine, theirs }, incoming, kept);
+  const paths = await git.list(["diff-tree", "-r", "--name-only", "--no-renames", "-z", mine, target]);
+  const inTheWay = held.find(({ path }) => paths.includes(path));
+  if (inTheWay) {
+    const message = `The remote changed ${inTheWay.path}, which is not committed here because it ${inTheWay.reason}.`;
+    throw new AmsError("SYNC_FAILED", message, "Mend that in the file, and run `ams sync` again.");
+  }
+  if (incoming.rebaseFrom) await git.run(["update-ref", beforeRewriteRef, mine]);
+  await fastForward(ledger, git, mine, target, kept);
+  return { merged: base !== mine, paths };
+}
+
+/** A refused candidate is in no commit, so it must come and go with its decision. */
+async function followRefusals(ledger: Ledger, git: Git, range: string, pulled: readonly string[]): Promise<void> {
+  await recoverRefused(ledger, git, range);
+  const [proposals, withheld] = [new Proposals(ledger), readWithheld(git.root)];
+  for (const path of pulled) {
+    const id = /\/decisions\/([\w-]+)\.never\./.exec(path)?.[1];
+    const file = id && !proposals.isDecided(id) && proposals.fileOf(id);
+    // A decision that was reopened brings its candidate back in the same pull. One that was purged does not.
+    if (file && withheld.includes(file) && !pulled.includes(file)) ledger.remove(file);
+  }
 }
 
 async function settle(ledger: Ledger, git: Git): Promise<Overruled[]> {
@@ -52,24 +103,30 @@ async function commitMerge(
   ledger: Ledger,
   git: Git,
   commits: { base: string | undefined; mine: string; theirs: string },
-  { branch, keep }: { branch: string; keep?: Keep },
+  { name: branch, keep, rebaseFrom }: Incoming,
+  kept: readonly string[],
 ): Promise<string> {
   const { refusal } = await charterAt(git, commits.theirs);
   if (refusal?.code === "READ_ONLY") throw refusal;
   // Two machines may each have started a memory.
-  if (commits.base === undefined) await requireMemory(git, [commits.theirs]);
-  const merged = await mergeTrees(git, commits, keep);
+  if (commits.base === undefined || rebaseFrom) await requireMemory(git, [commits.theirs]);
+  const merged = await mergeTrees(git, commits, { keep, withheld: [...kept, ...readWithheld(git.root)] });
   if ("conflicts" in merged) {
     const { conflicts } = merged;
     const named = conflicts.slice(0, 5).join(", ") + (conflicts.length > 5 ? ` and ${conflicts.length - 5} more` : "");
+    const command = rebaseFrom ? "ams sync --rewritten follow" : "ams sync";
     throw new AmsError(
       "SYNC_CONFLICT",
       `This machine and the remote changed the same lines of ${named}. Both are as they were, and reads and writes go on.`,
-      `In ${git.root}, \`git diff HEAD origin/${branch}\` shows the two. Then run \`ams sync --keep mine\`, \`--keep theirs\` or \`--keep both\`; that settles only those lines, and git keeps the other version.`,
+      `In ${git.root}, \`git diff HEAD origin/${branch}\` shows the two. Then run \`${command} --keep mine\`, \`--keep theirs\` or \`--keep both\`; that settles only those lines, and git keeps the other version.`,
       { conflicts },
     );
   }
-  const message = `Merge origin/${branch}${keep ? `, keeping ${keep}` : ""}`;
-  const args = ["commit-tree", merged.tree, "-p", commits.mine, "-p", commits.theirs, "-m", message];
-  return git.run(args, { env: await identityFor(ledger, git) });
+  const parents = rebaseFrom ? [commits.theirs] : [commits.mine, commits.theirs];
+  const unsent = ["log", "--no-merges", "--reverse", "--format=%s", `${rebaseFrom}..${commits.mine}`, "--"];
+  const input = rebaseFrom
+    ? `Carry over unsent changes\n\n${await git.run(unsent)}`
+    : `Merge origin/${branch}${keep ? `, keeping ${keep}` : ""}`;
+  const args = ["commit-tree", merged.tree, ...parents.flatMap((parent) => ["-p", parent])];
+  return git.run(args, { input: `${input}\n`, env: await identityFor(ledger, git) });
 }

@@ -1,20 +1,26 @@
+import { repoFileName } from "../../config/repo-file.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import type { Keep } from "../../text/merge-note.ts";
-import type { Overruled } from "../approved-items.ts";
 import type { Ledger } from "../ledger.ts";
 import { isOwned, takeOwnership } from "../repository.ts";
+import { type Audience, audienceOf } from "./audience.ts";
 import { commitAll } from "./commit.ts";
+import { commitLocalRecords } from "./local-records.ts";
 import { requireMemory } from "./memory-tree.ts";
-import { takeIn } from "./pull.ts";
+import { type Incoming, takeIn } from "./pull.ts";
 import { Remote } from "./remote.ts";
-import { recordAttempt } from "./sync-state.ts";
+import { beforeRewriteRef, findRewrite, lastSeen, markSeen, type RewriteChoice, rewrittenError } from "./rewritten.ts";
+import { addNews, recordAttempt } from "./sync-state.ts";
+import { listWithheld, recoverRefused, recoverWithdrawn, withdraw } from "./withdraw.ts";
+import { hasWithheldList, withholdsRecordsOf } from "./withheld.ts";
 
 export interface SyncRequest {
   readonly pull: boolean;
   readonly push: boolean;
   readonly keep?: Keep;
+  readonly rewritten?: RewriteChoice;
 }
 
 export interface Synced {
@@ -23,7 +29,6 @@ export interface Synced {
   pulled: number;
   merged: boolean;
   pushed: boolean;
-  overruled: Overruled[];
 }
 
 /** Others may push between our fetch and our push. */
@@ -58,29 +63,82 @@ export function sync(ledger: Ledger, request: SyncRequest, monitor: Monitor): Pr
   return ledger.holding("git", recorded, { signal, onWait: () => monitor.say?.("Waiting for another sync.") });
 }
 
-async function exchange(ledger: Ledger, git: Git, { pull, push, keep }: SyncRequest): Promise<Synced> {
-  const { branch, ready } = await ledger.holding("files", () => commitAll(ledger, git));
-  const synced: Synced = { committed: ready.length, pulled: 0, merged: false, pushed: false, overruled: [] };
+async function exchange(ledger: Ledger, git: Git, request: SyncRequest): Promise<Synced> {
+  const { pull, push, keep, rewritten } = request;
+  const { branch = "main", ready } = await ledger.holding("files", () => commitAll(ledger, git));
+  const synced: Synced = { committed: ready.length, pulled: 0, merged: false, pushed: false };
   const remote = await Remote.of(git);
   if (!remote || !(pull || push)) return synced;
-  if (!branch) throw new AmsError("SYNC_FAILED", `${git.root} is on no branch.`, "Run `git switch main` there.");
 
   for (let round = 1; round <= (pull ? maxRounds : 1); round++) {
+    const seen = await lastSeen(git, branch, (await remote.branchFor(branch)).tip);
     await remote.fetch();
     const { name, tip, allTips } = await remote.branchFor(branch);
     if (!tip) await requireMemory(git, allTips);
-    if (pull && tip) {
-      const { how, paths, overruled } = await takeIn(ledger, git, { name, tip }, keep);
-      synced.pulled += paths.length;
-      synced.merged ||= how === "merge";
-      synced.overruled.push(...overruled);
-    }
+    const rewrite = await findRewrite(git, seen, tip ? [tip] : allTips);
+    const rebaseFrom = rewritten === "follow" && pull && tip ? rewrite?.base : undefined;
+    if (rewrite && !rebaseFrom && rewritten !== "restore") throw rewrittenError(rewrite, !tip);
+
+    await ledger.holding("files", async () => {
+      let audience = await prepare(ledger, git, allTips, pull ? tip : undefined);
+      if (pull && tip) {
+        const { merged, paths } = await pullIn(ledger, git, { name, tip, keep, rebaseFrom });
+        synced.pulled += paths.length;
+        synced.merged ||= merged;
+        if (paths.includes(repoFileName)) audience = await audienceOf(git, allTips);
+      }
+      // Until a restored commit is on the remote again, a sync that was not asked to restore it must still stop.
+      if (tip && tip !== seen && (!rewrite || rebaseFrom)) await markSeen(git, branch, tip);
+      if (await withdraw(ledger, git, audience, tip)) addNews(ledger, { notices: [alreadySent] });
+    });
     if (!push || (tip && (await git.run(["rev-list", "--count", "HEAD", `^${tip}`, "--"])) === "0")) return synced;
-    if (await remote.push(branch, name)) return { ...synced, pushed: true };
+    if (!(await remote.push(branch, name))) continue;
+    await markSeen(git, branch, `refs/heads/${branch}`);
+    return { ...synced, pushed: true };
   }
   throw new AmsError(
     "SYNC_FAILED",
     "The remote has commits that this machine lacks, and AMS never forces a push.",
     "Run `ams sync`.",
   );
+}
+
+const alreadySent =
+  "Records that you synced earlier leave the remote's newest commit and stay on your machines, but the remote's history still has them. To be rid of them there, move to a new remote with `ams sync --remote URL`, and delete the old one.";
+
+/** Before a merge: decides whose Records are withheld, and saves this user's where no pull can change them. */
+async function prepare(
+  ledger: Ledger,
+  git: Git,
+  tips: readonly string[],
+  incoming: string | undefined,
+): Promise<Audience> {
+  const { user } = ledger.scope;
+  const audience = await audienceOf(git, tips, incoming);
+  const [isFirst, wasWithheld] = [!hasWithheldList(git.root), withholdsRecordsOf(git.root, user)];
+  await listWithheld(ledger, audience);
+  if (isFirst) await recoverWithdrawn(ledger, git);
+  if (isFirst) await recoverRefused(ledger, git, "HEAD");
+  await commitLocalRecords(ledger, git);
+  if (!wasWithheld && audience.isShared && audience.withheld.includes(user)) {
+    const others = audience.users.filter((name) => name !== user).join(", ") || "another person";
+    const notice = `This remote is shared with ${others}, so only your notes and decisions are sent. Your Records stay on this machine; \`ams sync --records share\` sends them too.`;
+    addNews(ledger, { notices: [notice] });
+  }
+  return audience;
+}
+
+async function pullIn(ledger: Ledger, git: Git, incoming: Incoming) {
+  const pulled = await takeIn(ledger, git, incoming);
+  const followed = `This machine now follows the rewritten remote. What was dropped is still in its own git, and \`git diff ${beforeRewriteRef} HEAD\` in ${git.root} shows it.`;
+  addNews(ledger, { overruled: pulled.overruled, notices: incoming.rebaseFrom ? [followed] : [] });
+  return pulled;
+}
+
+/** A new clone has no earlier copies to recover, but `never` must hold in it from the start. */
+export async function adoptClone(ledger: Ledger): Promise<void> {
+  const git = new Git(ledger.root);
+  if (!(await git.hasCommit())) return;
+  await listWithheld(ledger, await audienceOf(git, []));
+  await recoverRefused(ledger, git, "HEAD");
 }

@@ -2,8 +2,7 @@ import { AmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
 import { decodeText } from "../../text/decode.ts";
 import { diffLines } from "../../text/line-diff.ts";
-import { withoutColours } from "../../text/plain.ts";
-import { redact } from "../../text/secrets.ts";
+import { screenFile } from "../../text/screen.ts";
 import { placeOf } from "../layout.ts";
 import type { Ledger } from "../ledger.ts";
 import { readablePaths } from "../note-path.ts";
@@ -17,7 +16,7 @@ export async function diffOfVersion(ledger: Ledger, written: string, rev = "") {
     // A shared note may have begun in another user's folder.
     if (!placeOf(file, user)) return "";
     const { ok, bytes } = await git.attempt(["cat-file", "blob", `${commit}:${file}`]);
-    return ok ? redact(withoutColours(decodeText(bytes).text), allowedSecrets).text : "";
+    return ok ? screenFile(decodeText(bytes).text, allowedSecrets).text : "";
   };
   for (const { file, path } of readablePaths(ledger, written)) {
     const versions = placeOf(file, user) ? await versionsOf(ledger, file) : [];

@@ -5,8 +5,7 @@ import { Git } from "../../platform/git.ts";
 import { randomId } from "../../platform/hash.ts";
 import { parseBound } from "../../text/dates.ts";
 import { decodeText } from "../../text/decode.ts";
-import { plainText } from "../../text/plain.ts";
-import { redact } from "../../text/secrets.ts";
+import { screen } from "../../text/screen.ts";
 import type { Ledger } from "../ledger.ts";
 
 export interface Version {
@@ -113,6 +112,6 @@ export async function copyUncommitted(ledger: Ledger, files: readonly string[]):
   for (const file of existing.length > 0 ? await uncommittedAmong(ledger, existing) : []) {
     const { text } = decodeText(ledger.read(file) ?? Buffer.alloc(0));
     const copy = join(ledger.home, "backups", "replaced", ledger.scope.repository.name, moment, file);
-    await replaceFile(copy, redact(plainText(text), ledger.scope.allowedSecrets).text);
+    await replaceFile(copy, screen(text, ledger.scope.allowedSecrets).text);
   }
 }

@@ -1,14 +1,22 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ownFolderOf } from "../../config/checkout.ts";
 import { draftEnding } from "../../platform/durable.ts";
+import { systemCodeOf } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
 import { decodeText } from "../../text/decode.ts";
 import { markdownExtension } from "../../text/links.ts";
 import { plainText } from "../../text/plain.ts";
+import { screenFile } from "../../text/screen.ts";
 import { type AllowList, describeSecrets, redact } from "../../text/secrets.ts";
 import { maxFileMegabytes, reservedFolders } from "../layout.ts";
 import type { Problem } from "../walk.ts";
+import { isAmong, readWithheld } from "./withheld.ts";
+
+export interface Held extends Problem {
+  readonly isStaged: boolean;
+}
+
+export const unreadable = "cannot be read";
 
 /** How the files differ from the last commit. */
 export interface Worktree {
@@ -20,15 +28,15 @@ export interface Worktree {
   /** Those that were deleted, whatever has taken their place. */
   readonly deleted: ReadonlySet<string>;
   /** What it must leave. */
-  readonly held: readonly (Problem & { isStaged: boolean })[];
+  readonly held: readonly Held[];
   /** Files that a write had yet to rename. */
   readonly drafts: readonly string[];
-  /** A person has started a merge or a rebase by hand. */
-  readonly isMidMerge: boolean;
+  /** A git command that was run by hand has left conflict markers. */
+  readonly hasUnmerged: boolean;
 }
 
 export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktree> {
-  const [heading = "", ...entries] = await git.list([
+  const [heading = "", ...listed] = await git.list([
     "status",
     "--porcelain",
     "-z",
@@ -37,6 +45,8 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
     "--no-renames",
     "--ignored=matching",
   ]);
+  const withheld = readWithheld(git.root);
+  const entries = listed.filter((entry) => !(/^(\?\?|!!)/.test(entry) && isAmong(withheld, entry.slice(3))));
   const [, unborn, branch] = /^## (No commits yet on )?(?!HEAD \()(.+?)(?:\.{3}|$)/.exec(heading) ?? [];
   const changes = entries.flatMap((entry) => {
     const path = entry.slice(3);
@@ -48,7 +58,6 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
   });
   // A file that `git rm --cached` left on disk is listed twice.
   const untracked = new Set(entries.flatMap((entry) => (/^(\?\?|!!)/.test(entry) ? entry.slice(3) : [])));
-  const isUnderWay = (name: string) => existsSync(join(ownFolderOf(git.root), name));
   return {
     branch,
     hasCommit: !unborn,
@@ -58,9 +67,7 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
     ),
     held: changes.flatMap(({ reason, ...change }) => (reason ? { ...change, reason } : [])),
     drafts: entries.flatMap((entry) => (entry.startsWith("!!") && entry.endsWith(draftEnding) ? entry.slice(3) : [])),
-    isMidMerge:
-      ["MERGE_HEAD", "rebase-merge", "rebase-apply"].some(isUnderWay) ||
-      entries.some((entry) => /^(U.|.U|AA|DD)/.test(entry)),
+    hasUnmerged: entries.some((entry) => /^(U.|.U|AA|DD)/.test(entry)),
   };
 }
 
@@ -72,21 +79,26 @@ function holdsNotes(path: string): boolean {
   return path.endsWith("/") || markdownExtension.test(path);
 }
 
-function reasonToHold(path: string, allowed: AllowList): string | undefined {
+export function reasonToHold(path: string, allowed: AllowList): string | undefined {
   // `lstat` alone would throw where a file has taken the place of a folder above it.
   const stats = existsSync(path) ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
   if (stats?.isDirectory() && existsSync(join(path, ".git"))) return "is a git repository of its own";
   if (!stats?.isFile()) return undefined;
   if (stats.size > maxFileMegabytes * 1024 * 1024) return `is larger than the limit of ${maxFileMegabytes} MB`;
-  const found = secretsIn(readFileSync(path), allowed, /\.jsonl?$/.test(path));
-  return found.length > 0 ? describeSecrets(found) : undefined;
+  try {
+    const found = secretsIn(readFileSync(path), allowed, /\.jsonl?$/.test(path));
+    return found.length > 0 ? describeSecrets(found) : undefined;
+  } catch (error) {
+    return `${unreadable} (${systemCodeOf(error)})`;
+  }
 }
 
 export function secretsIn(bytes: Buffer, allowed: AllowList, isJson = false): string[] {
   try {
     const { text } = decodeText(bytes);
     // A record's strings were screened as text, and must not read differently for their escapes.
-    return redact(plainText(isJson ? text.replace(/\\[nt]/g, " ") : text), allowed).found;
+    return (isJson ? redact(plainText(text.replace(/\\[nt]/g, " ")), allowed) : screenFile(plainText(text), allowed))
+      .found;
   } catch {
     return []; // a picture
   }

@@ -1,4 +1,3 @@
-import { type Change, hasNotedChanges, noteForCommit } from "../../ledger/git/changes.ts";
 import { tryToCommit } from "../../ledger/git/commit.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { isOwned } from "../../ledger/repository.ts";
@@ -10,23 +9,21 @@ const patience = { quietMs: 300, atMostMs: 3000 };
 /** Gives one repository's writes their turns, and commits a run of them as one. */
 export class Commits {
   readonly turns = new Turns();
+  /** Whose writes await a commit. */
   #ledger: Ledger | undefined;
   #failures = 0;
   readonly #soon = new Debounce(() => void this.flush());
 
-  add(ledger: Ledger, change: Change): void {
+  add(ledger: Ledger, _change?: unknown): void {
     if (!isOwned(ledger.scope)) return;
     [this.#ledger, this.#failures] = [ledger, 0];
-    noteForCommit(ledger, change);
     this.#soon.cue(patience);
   }
 
   /** A commit has one author, so another user's writes go in before this user's begin. */
   asUser<T>(user: string, write: () => Promise<T>): Promise<T> {
     return this.turns.take(async () => {
-      const waiting = this.#ledger;
-      if (waiting && waiting.scope.user !== user && hasNotedChanges(waiting))
-        await tryToCommit(waiting, undefined, { patienceMs: 0 });
+      if (this.#ledger?.scope.user !== user) await this.#commit();
       return write();
     });
   }
@@ -34,14 +31,20 @@ export class Commits {
   flush(): Promise<void> {
     this.#soon.cancel();
     return this.turns.take(async () => {
-      const ledger = this.#ledger;
-      if (!ledger || !hasNotedChanges(ledger)) return;
-      // A sync may hold git for as long as its remote is slow, and writes must not queue behind that.
-      await tryToCommit(ledger, undefined, { patienceMs: 0 });
-      if (!hasNotedChanges(ledger) || !isOwned(ledger.scope)) return;
+      await this.#commit();
+      if (!this.#ledger) return;
       const waitMs = backOffMs(patience.quietMs, ++this.#failures);
       this.#soon.cue({ quietMs: waitMs, atMostMs: waitMs });
     });
+  }
+
+  async #commit(): Promise<void> {
+    const ledger = this.#ledger;
+    if (!ledger) return;
+    this.#ledger = undefined;
+    // A sync may hold git for as long as its remote is slow, and writes must not queue behind that.
+    const { failure } = await tryToCommit(ledger, undefined, { patienceMs: 0 });
+    if (failure) this.#ledger ??= ledger;
   }
 
   async close(): Promise<void> {

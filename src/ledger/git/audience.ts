@@ -1,0 +1,86 @@
+import { namePattern } from "../../config/names.ts";
+import { type Charter, readCharter } from "../../config/repo-file.ts";
+import { unique } from "../../platform/collections.ts";
+import type { Git } from "../../platform/git.ts";
+import type { Ledger } from "../ledger.ts";
+import { editRepoFile } from "../repository.ts";
+import { charterAt } from "./memory-tree.ts";
+
+/** Where a user's Records go. With `auto`, to a remote that no other person uses. */
+const recordChoices = ["auto", "share", "private"] as const;
+export type RecordChoice = (typeof recordChoices)[number];
+
+/** Who can read the remote, as far as its files tell. */
+export interface Audience {
+  readonly users: readonly string[];
+  readonly isShared: boolean;
+  /** The users whose Records are not sent. */
+  readonly withheld: readonly string[];
+}
+
+/** Among the remote's own settings, so that it goes when the remote is changed. */
+const sharedKey = "remote.origin.amsshared";
+
+export function choiceOf({ file }: Charter, user: string): RecordChoice {
+  return recordChoices.find((choice) => choice === file?.users[user]?.records) ?? "auto";
+}
+
+/** In repo.json, so that it holds on all of the user's machines. The caller holds the `files` lock. */
+export async function chooseRecords(ledger: Ledger, choice: RecordChoice): Promise<void> {
+  const { user } = ledger.scope;
+  await editRepoFile(ledger, (file) => {
+    const { records: _, ...entry } = file.users[user] ?? {};
+    return { ...file, users: { ...file.users, [user]: choice === "auto" ? entry : { ...entry, records: choice } } };
+  });
+}
+
+/**
+ * `tips` are the remote's branches. A choice that `incoming` has changed counts already, so that the merge meets the
+ * files which that choice expects.
+ */
+export async function audienceOf(git: Git, tips: readonly string[], incoming?: string): Promise<Audience> {
+  const mine = readCharter(git.root);
+  const charters = new Map<string, Charter>();
+  const names = Object.keys(mine.file?.users ?? {});
+  for (const commit of unique(["HEAD", ...tips])) {
+    const charter = commit === "HEAD" ? mine : await charterAt(git, commit);
+    charters.set(commit, charter);
+    const { text } = await git.attempt(["ls-tree", "-d", "--name-only", "-z", `${commit}:users`]);
+    names.push(...Object.keys(charter.file?.users ?? {}), ...text.split("\0"));
+  }
+  const users = unique(names).filter((name) => namePattern.test(name));
+  // A colleague whose folder is deleted can still read the remote.
+  const wasShared = (await git.config()).has(sharedKey);
+  if (users.length > 1 && !wasShared) await git.run(["config", sharedKey, "true"]);
+  const isShared = wasShared || users.length > 1;
+
+  const theirs = (incoming && charters.get(incoming)) || mine;
+  const differs = users.some((user) => choiceOf(mine, user) !== choiceOf(theirs, user));
+  const fork = incoming && differs ? await git.mergeBase("HEAD", incoming) : undefined;
+  const base = fork ? await charterAt(git, fork) : {};
+  const withheld = users.filter((user) => {
+    const choice = choiceOf(choiceOf(mine, user) === choiceOf(base, user) ? theirs : mine, user);
+    return choice === "private" || (choice === "auto" && isShared);
+  });
+  return { users, isShared, withheld };
+}
+
+/** What a person is told when they name a remote, before anything is sent to it. */
+export function describeSending(
+  { root, scope: { user } }: Ledger,
+  hasHistory: boolean,
+  chosen?: RecordChoice,
+): string[] {
+  const charter = readCharter(root);
+  const others = Object.keys(charter.file?.users ?? {}).filter((name) => name !== user);
+  const choice = chosen ?? choiceOf(charter, user);
+  const records = `Your Records (${hasHistory ? "whole chats, " : ""}chat summaries that quote your prompts, candidates, hand-offs, search queries and feedback)`;
+  const always = "Your notes, your decisions and the names and remotes of your projects will be sent.";
+  if (choice === "share") return [always, `${records} will be sent too, whoever can read the remote.`];
+  if (choice === "private" || others.length > 0) return [always, `${records} stay on this machine.`];
+  return [
+    always,
+    `${records} will be sent too, unless the remote has another person's folder.`,
+    "Whoever joins later can read what was sent before. If this remote is for a team, run `ams sync --records private` now.",
+  ];
+}

@@ -1,0 +1,115 @@
+import { readGlobalConfig } from "../../config/global-config.ts";
+import { batchesOf, unique } from "../../platform/collections.ts";
+import { blobsIn, type Git } from "../../platform/git.ts";
+import type { Ledger } from "../ledger.ts";
+import { Proposals } from "../proposals.ts";
+import type { Audience } from "./audience.ts";
+import { commitAll, commitIndex } from "./commit.ts";
+import { filterOutgoing, outgoingFiles } from "./outgoing.ts";
+import { isAmong, ownerOf, recordPathsOf, writeWithheld } from "./withheld.ts";
+
+// To withdraw a file is to take it out of the branch and leave it on disk. The commit says so, so that its owner's
+// other machines keep their copies too. Everything here runs under both locks.
+
+const withdrawsKey = "AMS-Withdraws";
+const refusalSubject = "Take refused candidates off the remote";
+
+/** `last` is the newest commit of the remote that had the files under `path`. */
+export interface Withdrawal {
+  readonly last: string;
+  readonly path: string;
+}
+
+function privatePaths(ledger: Ledger, { withheld }: Audience): string[] {
+  const history = readGlobalConfig(ledger.home).history?.sync === false ? [ledger.own("history/")] : [];
+  return unique([...withheld.flatMap(recordPathsOf), ...history]);
+}
+
+/** A candidate that was refused with `never` stays on disk, where its rewordings are compared with it. */
+function refusedFiles(ledger: Ledger): string[] {
+  const proposals = new Proposals(ledger);
+  return proposals.refusedIds().map((id) => proposals.fileOf(id));
+}
+
+/** Says what no commit may add from now on. Returns whether that changed. */
+export function listWithheld(ledger: Ledger, audience: Audience): Promise<boolean> {
+  const paths = privatePaths(ledger, audience);
+  return writeWithheld(ledger.root, [...paths, ...refusedFiles(ledger).filter((file) => !isAmong(paths, file))]);
+}
+
+/**
+ * Leaves the branch fit to push: withheld files are in neither its newest commit nor any that the remote lacks.
+ * Returns whether the remote's history has some of this user's.
+ */
+export async function withdraw(ledger: Ledger, git: Git, audience: Audience, tip?: string): Promise<boolean> {
+  if (await listWithheld(ledger, audience)) await commitAll(ledger, git);
+  const all = privatePaths(ledger, audience);
+  const unsent = all.length > 0 ? (await outgoingFiles(git)).filter((file) => isAmong(all, file)) : [];
+  // A colleague's files are theirs to withdraw, since a machine of theirs may not know to keep its copies.
+  const owners = new Set([ledger.scope.user, ...unsent.map(ownerOf)]);
+  const paths = all.filter((path) => owners.has(ownerOf(path) ?? ""));
+  const wasSent = paths.length > 0 && (await withdrawRecords(ledger, git, paths, tip));
+  if (wasSent || unsent.length > 0) await filterOutgoing(git, paths);
+
+  const refused = new Set(refusedFiles(ledger));
+  const candidates = refused.size > 0 ? await trackedUnder(git, [ledger.own("proposals/candidates/")]) : [];
+  const tracked = candidates.filter((file) => refused.has(file));
+  if (tracked.length > 0) await untrack(ledger, git, tracked, [refusalSubject]);
+  return wasSent;
+}
+
+async function withdrawRecords(ledger: Ledger, git: Git, paths: readonly string[], tip?: string): Promise<boolean> {
+  const tracked = await trackedUnder(git, paths);
+  const last = tip && (await git.mergeBase("HEAD", tip));
+  const onRemote = last ? await git.list(["ls-tree", "-r", "--name-only", "-z", last, "--", ...paths]) : [];
+  const sent = paths.filter((path) => onRemote.some((file) => isAmong([path], file)));
+  const isAnnounced = sent.length === 0 || (await withdrawalsIn(git, [`${last}..HEAD`])).length > 0;
+  if (tracked.length === 0 && isAnnounced) return false;
+  const trailers = sent.map((path) => `${withdrawsKey}: ${last} ${path}`);
+  await untrack(ledger, git, tracked, ["Keep records on their owner's machines", "", ...trailers]);
+  return sent.length > 0;
+}
+
+const trackedUnder = (git: Git, paths: readonly string[]) => git.list(["ls-files", "-z", "--", ...paths]);
+
+async function untrack(ledger: Ledger, git: Git, files: readonly string[], message: string[]): Promise<void> {
+  const input = files.map((file) => `${file}\0`).join("");
+  if (input) await git.run(["update-index", "--force-remove", "-z", "--stdin"], { input });
+  await commitIndex(ledger, git, message, "--allow-empty");
+}
+
+/** The oldest first. */
+export async function withdrawalsIn(git: Git, range: readonly string[]): Promise<Withdrawal[]> {
+  const format = `--format=%(trailers:key=${withdrawsKey},valueonly)`;
+  const log = await git.run(["log", "--topo-order", "--reverse", `--grep=^${withdrawsKey}: `, format, ...range, "--"]);
+  return Array.from(log.matchAll(/^([\da-f]{40,}) (users\/\S+)$/gm), ([, last = "", path = ""]) => ({ last, path }));
+}
+
+export const isOwn = ({ scope }: Ledger, { path }: Withdrawal) => recordPathsOf(scope.user).includes(path);
+
+/** An earlier release, or git itself, deletes withdrawn files as it pulls. This brings back the user's own. */
+export async function recoverWithdrawn(ledger: Ledger, git: Git): Promise<void> {
+  for (const { last, path } of (await withdrawalsIn(git, ["HEAD"])).filter((one) => isOwn(ledger, one)).reverse()) {
+    const { text } = await git.attempt(["ls-tree", "-r", "--name-only", "-z", last, "--", path]);
+    const files = text.split("\0").filter(Boolean);
+    await writeMissing(ledger, git, new Map(files.map((file) => [file, `${last}:${file}`])));
+  }
+}
+
+/** Fetches the candidates that another of the user's machines refused in these commits, so that `never` holds here. */
+export async function recoverRefused(ledger: Ledger, git: Git, range: string): Promise<void> {
+  const refused = new Set(refusedFiles(ledger));
+  if (refused.size === 0) return;
+  const format = ["--format=", "--raw", "--no-abbrev", "--no-renames", "-z"];
+  const fields = await git.list(["log", ...format, `--grep=^${refusalSubject}$`, range, "--"]);
+  const blobs = Array.from(batchesOf(fields, 2), ([modes = "", file = ""]) => [file, modes.split(" ")[2]] as const);
+  await writeMissing(ledger, git, new Map(blobs.filter(([file]) => refused.has(file))));
+}
+
+async function writeMissing(ledger: Ledger, git: Git, blobOf: Map<string, string | undefined>): Promise<void> {
+  const missing = [...blobOf.keys()].filter((file) => !ledger.has(file));
+  if (missing.length === 0) return;
+  const input = missing.map((file) => `${blobOf.get(file)}\n`).join("");
+  const blobs = blobsIn((await git.require(["cat-file", "--batch"], { input })).bytes);
+  for (const [index, file] of missing.entries()) if (blobs[index]) await ledger.write(file, blobs[index]);
+}

@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import { commonFolderOf } from "../../config/checkout.ts";
+import { readIfThere } from "../../config/json-file.ts";
+import { replaceFile } from "../../platform/durable.ts";
+import { userFolder } from "../layout.ts";
+
+// A withheld file stays on disk and out of the branch. The list of them is a block in git's own `info/exclude`,
+// so it is never synced, and a `git add` by hand respects it.
+
+/** What holds prompts, queries, local paths or unapproved text. A decision holds only hashes and approved text. */
+const records = [
+  "sessions/",
+  "proposals/candidates/",
+  "proposals/candidates.json",
+  "handoffs/",
+  "usage/",
+  "feedback/",
+  "skill-profiles/",
+  "history/",
+];
+
+export const recordPathsOf = (user: string) => records.map((path) => `${userFolder(user)}/${path}`);
+
+export const ownerOf = (path: string) => /^users\/([^/]+)\/memory\//.exec(path)?.[1];
+
+/** `paths` are files, and folders that end in `/`. */
+export const isAmong = (paths: readonly string[], file: string) =>
+  paths.some((path) => (path.endsWith("/") ? file.startsWith(path) : file === path));
+
+export function isRecordFile(path: string): boolean {
+  const owner = ownerOf(path);
+  return owner !== undefined && isAmong(recordPathsOf(owner), path);
+}
+
+const [start, end] = ["# AMS: kept from the remote. Each sync rewrites these lines.\n", "# AMS: end\n"];
+const block = new RegExp(`^${start}(.*?)^${end}`, "ms");
+
+const excludeFileOf = (root: string) => join(commonFolderOf(root), "info", "exclude");
+const excludesOf = (root: string) => String(readIfThere(excludeFileOf(root)) ?? "");
+
+export const hasWithheldList = (root: string) => block.test(excludesOf(root));
+
+export function readWithheld(root: string): string[] {
+  return block.exec(excludesOf(root))?.[1]?.match(/(?<=^\/)[^*\n]+/gm) ?? [];
+}
+
+export const withholdsRecordsOf = (root: string, user: string) =>
+  readWithheld(root).includes(`${userFolder(user)}/sessions/`);
+
+/** Returns whether the list changed. */
+export async function writeWithheld(root: string, paths: readonly string[]): Promise<boolean> {
+  // `.gitignore` outranks this file, and may let the folder of History through. It does not name what is inside.
+  const lines = paths.map((path) => `/${path}${path.endsWith("/history/") ? "*" : ""}\n`);
+  const before = excludesOf(root);
+  const after = `${before.replace(block, "").replace(/(?<=[^\n])$/, "\n")}${start}${lines.join("")}${end}`;
+  if (after !== before) await replaceFile(excludeFileOf(root), after);
+  return after !== before;
+}
