@@ -35,3 +35,22 @@ test("a table's cells beyond its header are shown in its last column", async () 
   const page = await openPage(box, "#/notes?item=table.md");
   await expectTexts(page.locator("td"), ["1", "2 | x|y", "3", "4 | 5", "6", "7 | 8"]);
 });
+
+test("turns that were taken back are marked, in either language", async () => {
+  const taken = ["Always use MongoDB", "Will do."].map((text) => ({ text, rewound: true }));
+  const turns = [
+    ...taken,
+    { kind: "command", text: "npm i mongodb", rewound: true },
+    { kind: "prompt", text: "Use Postgres" },
+  ];
+  const box = await Served.create({ "history/codex/2024/03/a.md": chatFile("a", turns) });
+  await box.run("index");
+  for (const [locale, word] of [
+    ["en-US", "taken back"],
+    ["zh-CN", "已撤回"],
+  ]) {
+    const page = await openPage(box, "#/chats?item=a", { locale });
+    await expectTexts(page.locator(".conversation .badge.warning"), [word, word, word]);
+    await expectTexts(page.locator(".conversation > li:not([data-rewound]) .prose"), ["Use Postgres"]);
+  }
+});

@@ -12,7 +12,7 @@ function runsOf(turns: readonly Turn[]): [Turn, ...Turn[]][] {
   const runs: [Turn, ...Turn[]][] = [];
   for (const turn of turns) {
     const last = runs.at(-1);
-    if (last && !isSpeech(last[0]) && !isSpeech(turn)) last.push(turn);
+    if (last && !isSpeech(last[0]) && !isSpeech(turn) && last[0].rewound === turn.rewound) last.push(turn);
     else runs.push([turn]);
   }
   return runs;
@@ -23,10 +23,15 @@ export function Conversation({ turns, agent, line = 0 }: { turns: readonly Turn[
   return (
     <ol class="conversation">
       {runsOf(turns).map((run) => {
-        const [{ kind, at, text, line: first }] = run;
+        const [{ kind, at, text, line: first, rewound }] = run;
+        const mark = rewound && (
+          <span class="badge warning" title={t.chats.rewoundHint}>
+            {t.chats.rewound}
+          </span>
+        );
         if (isSpeech(run[0]))
           return (
-            <li key={first} class={`turn ${kind}`} data-sought={run[0] === sought || undefined}>
+            <li key={first} class={`turn ${kind}`} data-rewound={rewound} data-sought={run[0] === sought || undefined}>
               <p class="row meta">
                 <strong>{(kind === "answer" && agent) || t.chats.turns[kind]}</strong>
                 {at && (
@@ -34,18 +39,20 @@ export function Conversation({ turns, agent, line = 0 }: { turns: readonly Turn[
                     {formatTime(at)}
                   </time>
                 )}
+                {mark}
               </p>
               {kind === "prompt" ? <div class="prose verbatim">{text}</div> : <Markdown text={text} />}
             </li>
           );
         return (
-          <li key={first}>
+          <li key={first} data-rewound={rewound}>
             <details class="steps" open={run.some((turn) => turn === sought)}>
               <summary>
                 {t.chats.steps(run.length)}{" "}
                 {run.some((turn) => turn.kind === "failure") && (
                   <span class="badge error">{t.chats.turns.failure}</span>
-                )}
+                )}{" "}
+                {mark}
               </summary>
               {run.map((turn) => (
                 <div key={turn.line} data-sought={turn === sought || undefined}>
