@@ -4,6 +4,7 @@ import { selectColumn } from "../platform/sqlite.ts";
 import { type Admitted, admit } from "./admission.ts";
 import { appraise } from "./appraise.ts";
 import { leadOf } from "./conversations.ts";
+import { withCurrentHistory } from "./current-history.ts";
 import { sharedEntitiesOf } from "./entity-stream.ts";
 import { conditionsOf, type Filters } from "./filters.ts";
 import { findItem } from "./find-item.ts";
@@ -15,7 +16,7 @@ import { readQuery } from "./query-terms.ts";
 import { type Hit, rank } from "./ranking.ts";
 import { readMatch, summaryOf, toResult } from "./results.ts";
 import type { Answer } from "./search.ts";
-import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { applyStanding } from "./standing.ts";
 import { enableVectors, vectorStream } from "./vector-stream.ts";
 
@@ -28,7 +29,7 @@ export async function related(
     () => true,
     () => false,
   );
-  return withScopedSnapshot(memory, (snapshot) => {
+  const read = (snapshot: Snapshot): Answer => {
     const item = findItem(memory, target);
     const admitted = admit(snapshot, conditionsOf(filters, memory.scope));
     admitted[item] = 0;
@@ -55,7 +56,8 @@ export async function related(
     if (results.length > 0) return { results };
     const message = `Nothing links with "${title}", or shares its tags or words.`;
     return { results, why_empty: { reason: "no_match", message, suggestions: ["Try `ams search` with its subject."] } };
-  });
+  };
+  return withCurrentHistory(memory, read, ({ results }) => results);
 }
 
 function centreOf({ db }: Snapshot, item: number): Vector | undefined {

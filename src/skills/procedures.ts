@@ -3,7 +3,7 @@ import { decodeText } from "../text/decode.ts";
 import { readFrontMatter } from "../text/front-matter.ts";
 import { withFields } from "../text/item-fields.ts";
 import { escapeMarkers } from "../text/markers.ts";
-import { redact } from "../text/secrets.ts";
+import { screen } from "../text/screen.ts";
 import { mainFile, shortHash } from "./files.ts";
 import { readManifest } from "./manifest.ts";
 import { installedSkills, isReachable } from "./roster.ts";
@@ -48,5 +48,5 @@ function noteOf({ home, scope }: Ledger, skill: Skill, project: string | undefin
   const { description = "" } = readManifest(new Map([...files].filter(([path]) => path === mainFile)));
   const text = escapeMarkers([`# Skill: ${skill.name}`, description, body].filter(Boolean).join("\n\n"));
   const fields = { type: "procedure", tags: ["skill"], project, version: shortHash(skill.hash) };
-  return redact(withFields(`${text}\n`, fields), scope.allowedSecrets).text;
+  return screen(withFields(`${text}\n`, fields), scope.allowedSecrets).text;
 }

@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { redact } from "../text/secrets.ts";
+import { screen } from "../text/screen.ts";
 import type { Skill } from "./store/schema.ts";
 
 type LogEntry = Skill["log"][number];
@@ -33,6 +33,6 @@ export function requirePersonBeyondProject(warden: Warden, { project }: Pick<Ski
 export type Deed = Pick<LogEntry, "action" | "why" | "from" | "forced"> & { readonly hash?: string };
 
 export function logged({ witness }: Warden, skill: Skill, { why, hash = skill.hash, ...deed }: Deed): Skill {
-  const entry = { at: new Date().toISOString(), ...deed, ...witness, why: redact(why).text, to: skill.state, hash };
+  const entry = { at: new Date().toISOString(), ...deed, ...witness, why: screen(why).text, to: skill.state, hash };
   return { ...skill, log: [...skill.log, entry] };
 }
