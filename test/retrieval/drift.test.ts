@@ -56,7 +56,7 @@ test("renames are followed, committed or not, and the project's git is only read
   shop.commit();
   expect(await marksOf(shop, "orders")).toEqual({ drift: "drifted", drift_files: moved("b.ts", "changed") });
   await shop.run("verify", { targets: id });
-  expect(await marksOf(shop, "orders")).toEqual({ drift_files: moved("b.ts") });
+  expect(await marksOf(shop, "orders")).toEqual({});
   git(shop.folder, "rm", "b.ts");
   shop.commit();
   expect((await marksOf(shop, "orders")).drift).toBe("gone");
