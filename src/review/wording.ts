@@ -16,6 +16,7 @@ const synonyms = [
   "check|checks|checked|verify|verifies|verified",
   "change|changes|changed|modify|modifies|modified",
   "allow|allows|allowed|permit|permits|permitted",
+  ...["write|written", "send|sent", "build|built", "make|made", "give|given", "take|taken", "choose|chosen"],
   "folder|folders|directory|directories",
   "repository|repositories|repo|repos",
   "configuration|config",

@@ -73,6 +73,7 @@ export const conflicts = [
 /** The same rule in other words. */
 export const rewordings = [
   ["Run the whole test suite before pushing commits.", "Execute the full test suite prior to pushing commits."],
+  ["Write commit messages in English.", "Commit messages should be written in English."],
   ["Always use tabs for indentation.", "For indentation, use tabs!"],
   ["The gateway calls the auth service.", "The auth service is called by the gateway."],
   ["The user prefers tabs over spaces.", "User prefers tabs to spaces for indentation."],
