@@ -9,6 +9,7 @@ import { ownerOnly } from "../platform/owner-only.ts";
 import { namesIn, realPath } from "../platform/paths.ts";
 import { plainText } from "../text/plain.ts";
 import { refuseFound, screenFile, screenInput } from "../text/screen.ts";
+import { requireLasting } from "./git/unfinished.ts";
 import { userFolder } from "./layout.ts";
 import { isOwnerOnly, restrictRecords } from "./record-access.ts";
 
@@ -61,6 +62,7 @@ export class Ledger {
   /** The caller holds the `files` lock. */
   async write(path: string, content: string | Uint8Array): Promise<void> {
     this.requireWritable();
+    requireLasting(this.root, path, "write");
     this.changed.add(path);
     await replaceFile(this.absolute(path), content, {
       alone: true,
@@ -86,6 +88,7 @@ export class Ledger {
 
   remove(path: string): void {
     this.requireWritable();
+    requireLasting(this.root, path, "remove");
     this.changed.add(path);
     rmSync(this.absolute(path), { force: true });
   }
