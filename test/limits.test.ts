@@ -11,6 +11,7 @@ import { readPayload } from "../src/continuity/hook/input.ts";
 import { messages } from "../src/continuity/relay/protocol.ts";
 import { openTransport } from "../src/curation/llm/transport.ts";
 import { Safetensors } from "../src/embedding/compile/safetensors.ts";
+import { capture } from "../src/importing/chats/policy.ts";
 import { readDocument } from "../src/importing/documents/document.ts";
 import { parseInput } from "../src/operations/operation.ts";
 import { operations } from "../src/operations/registry.ts";
@@ -139,9 +140,10 @@ const turn = (add) => (limit) => {
   const isCut = (size) => {
     const list = new TurnList();
     add(list, letters(size));
-    return list.turns.at(-1).text.includes("left out");
+    return capture(list.turns, { ignorePaths: [], allowedSecrets: [] }).at(-1).text.includes("left out");
   };
-  expect([isCut(limit), isCut(limit + 1)]).toEqual([false, true]);
+  // A text is cut only if that makes it shorter, with the line that marks the cut.
+  expect([isCut(limit), isCut(limit + 61)]).toEqual([false, true]);
 };
 
 function install(path) {
@@ -194,6 +196,12 @@ const read = {
     expect([limit, limit + 1, unreadableBytes].map(isKnownBySize)).toEqual([false, true, true]);
   },
   "A project's document": (limit) => expect(() => readDocument(sparseFile("doc.md"), "doc.md")).toThrow(over(limit)),
+  "Its text, without embedded pictures"(limit) {
+    const read = (text) => readDocument(put(box.home, "doc.md", text), "doc.md", [], { isIn: () => false });
+    expect(() => read("word ".repeat(limit / 4))).toThrow(over(limit));
+    const { passages } = read(`![logo](data:image/png;base64,${"iVBO".repeat(limit / 2)}) The shop sells clams.`);
+    expect(passages[0].text).toMatch(/^.{0,20}The shop sells clams/);
+  },
   "A record of a transcript": (limit) =>
     expect(complaintsAbout(sparseFile("a.jsonl", limit + 1))).toContain(over(limit)),
   "A transcript that is not in lines of UTF-8"(limit) {

@@ -1,8 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { posix } from "node:path";
 import { withoutBlock } from "../../agents/editing/block.ts";
+import { maxFileMegabytes } from "../../ledger/layout.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
+import { withoutBlobs } from "../../text/blobs.ts";
 import { type DateText, dateInPath, parseDate } from "../../text/dates.ts";
 import { decodeText } from "../../text/decode.ts";
 import type { Fields } from "../../text/front-matter.ts";
@@ -27,13 +29,18 @@ export interface Document {
   readonly passages: readonly Passage[];
 }
 
+/** Of its text. With the pictures that are embedded in it, the file may be as large as a note. */
 const maxMegabytes = 1;
+
+const tooLarge = (megabytes: number) =>
+  new AmsError("TOO_LARGE", `it is over ${megabytes} MB`, "Split it, or add it to ignorePaths.");
 
 /** Throws if the file is too large, unreadable or not text. */
 export function readDocument(file: string, path: string, allowed: AllowList, forgotten: Forgotten): Document {
-  if (statSync(file).size > maxMegabytes * 2 ** 20)
-    throw new AmsError("TOO_LARGE", `it is over ${maxMegabytes} MB`, "Split it, or add it to ignorePaths.");
-  const text = screenText(withoutBlock(decodeText(readFileSync(file)).text), allowed).text;
+  if (statSync(file).size > maxFileMegabytes * 2 ** 20) throw tooLarge(maxFileMegabytes);
+  const prose = withoutBlobs(decodeText(readFileSync(file)).text);
+  if (Buffer.byteLength(prose) > maxMegabytes * 2 ** 20) throw tooLarge(maxMegabytes);
+  const text = screenText(withoutBlock(prose), allowed).text;
   const { lines, frontMatter } = readLines(text);
   const fields: Fields = new Map([...frontMatter.fields].filter(([, values]) => !forgotten.isIn(values.join(" "))));
   const { title, description, date } = readMetadata(fields, path, () => {});
