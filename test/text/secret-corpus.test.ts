@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { redact } from "../../src/text/secrets.ts";
@@ -28,6 +29,14 @@ test.each([
   expect(redacted(text)).toBe(expected);
 });
 
+test.each(["Password1", "admin1", "colour77pw", "root4me", "super-secret-1"])(
+  "the weak password %s is one",
+  (value) => {
+    for (const setting of ["password: §", '{"password": "§"}', "the password is §", "密码是 §", "mysql -p§ shop"])
+      expect(redacted(setting.replace("§", value))).toBe(setting.replace("§", "[REDACTED]"));
+  },
+);
+
 test("an allowed value stays, though a second rule finds a part of it", () => {
   const value = `demo:${plantedSecrets(1)[0].secret}`;
   expect(redact(`API_KEY=${value}`, [value]).found).toEqual([]);
@@ -36,6 +45,11 @@ test("an allowed value stays, though a second rule finds a part of it", () => {
 test("look-alikes are unchanged", () => {
   const texts = seeds.flatMap(lookAlikes);
   expect(texts.map(redacted)).toEqual(texts);
+});
+
+test("wrapped base64 holds no secret, though it spells words by chance", () => {
+  const bytes = Array.from({ length: 3000 }, (_, at) => createHash("sha256").update(String(at)).digest());
+  expect(redact(Buffer.concat(bytes).toString("base64").replace(/.{76}/g, "$&\n")).found).toEqual([]);
 });
 
 test("what follows a secret stays", () => {

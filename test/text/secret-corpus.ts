@@ -258,6 +258,8 @@ export function lookAlikes(seed: number): string[] {
     "docker run -p 8080:8080 app && mkdir -p build/output2",
     `Fix token refresh in ${hex(40)}`,
     `The password reset was added by commit ${hex(40)}`,
+    `title: "New token"\nsession_id: "ses_${hex(12)}${alnum(14)}"\nfork_of: "${alnum(21)}"`,
+    `opencode --session=ses_${hex(12)}${alnum(14)}, session: ${alnum(21)}`,
     `rotate the token\n\nsession_id: ${uuid()}`,
     `{"task":"rotate the api key","content_hash":"${hex(64)}","id":"${hex(16)}"}`,
     `invalid api key (request_id: req_${alnum(24)})`,

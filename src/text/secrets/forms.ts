@@ -23,7 +23,7 @@ const command = new RegExp(String.raw`\b(?:${commands.join("|")})`, "g");
 function findInCommands(text: string): Secret[] {
   return Array.from(text.matchAll(command)).flatMap(({ index, 0: { length } }) => {
     const { start, text: value } = valueAt(text, index + length);
-    const isPassword = looksChosen(value) || /^\d+$/.test(value) || !wordsOf(value).some(isStockWord);
+    const isPassword = looksChosen(value) || /\d/.test(value) || !wordsOf(value).some(isStockWord);
     if (value.length < 6 || !isPassword || isStandIn(value) || value.startsWith("-")) return [];
     return { kind: "a password in a command", start, end: start + value.length };
   });
@@ -40,7 +40,7 @@ function findInHeaders(text: string): Secret[] {
     const isNamed = /uthorization/i.test(text.slice(Math.max(0, index - 20), index) + scheme);
     const isSecret = /basic$/i.test(scheme)
       ? /^[\w.@+-]*:[ -~]*$/.test(Buffer.from(value, "base64").toString("latin1"))
-      : (looksChosen(value) || value.length >= 32) && (value.length >= 16 || isNamed);
+      : (looksChosen(value) || value.length >= 32 || (isNamed && /\d/.test(value))) && (value.length >= 16 || isNamed);
     return isSecret && !isStandIn(value) ? { kind: "an authorization header", start, end: start + value.length } : [];
   });
 }

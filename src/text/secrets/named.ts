@@ -58,9 +58,9 @@ function isSecretLiteral({ rank, isVariable, words }: Name, value: string): bool
     );
   }
   if (/[^ -~]/.test(value) && !/\d/.test(value)) return false;
-  if (rank === "password" && (looksChosen(value) || /^\d+$/.test(value))) return true;
+  if (rank === "password" && (looksChosen(value) || /\d/.test(value))) return true;
   if (value.length < 8) return false;
-  if (isToken(value)) return true;
+  if (isToken(value) || (/\d/.test(value) && /^[A-Za-z\d]+$/.test(value) && isVariable)) return true;
   const isOwnWord = (word: string) => !isStockWord(word) && !words.includes(word);
   // `TOKEN_ENV = "GITHUB_TOKEN"` names a variable.
   if (/^[A-Z]+(?:_[A-Z\d]+)+$/.test(value) || !wordsOf(value).some(isOwnWord)) return false;
@@ -71,11 +71,13 @@ const isToken = (value: string) =>
   value.length >= 8 &&
   (isLabel(value) ? value.length >= 16 && isRandom(value) : looksChosen(value) && !isNumberedName(value));
 /** `ServiceAccountV1`, `tokenizer2`. */
-const isNumberedName = (value: string) => /^[A-Za-z_]+\d[A-Za-z_]*$/.test(value) && disorderOf(value) < 0.3;
+const isNumberedName = (value: string) => /^[A-Za-z_]+\d(?:[A-Z_][A-Za-z_]*)?$/.test(value) && disorderOf(value) < 0.3;
 
 /** `password: TigerMountainBlue`, where a variable or a type could stand as well. */
 function isSecretWord(value: string, standsAlone: boolean): boolean {
-  if (/^\d+$/.test(value) || looksChosen(value)) return true;
+  if (/^\d+$|^[\w-]+-\d$/.test(value) || looksChosen(value)) return true;
+  // A form calls its two fields `password1` and `password2`.
+  if (/^[A-Za-z][a-z]+\d$/.test(value)) return standsAlone || !/^(?:pass|pw)/.test(value);
   const words = wordsOf(value);
   const isPassphrase = /^(?:[A-Z][a-z]{2,}){3,}$/.test(value);
   if (!(standsAlone || isPassphrase) || value.length < 8) return /^[a-z]{16,}$/.test(value);
@@ -83,6 +85,10 @@ function isSecretWord(value: string, standsAlone: boolean): boolean {
   if (/^[A-Z][a-z]/.test(value)) return !isStockWord(words.at(-1) ?? "") || /^(?:super|my|top)$/.test(words[0] ?? "");
   return !words.some(isStockWord) && !/^[A-Z_]+$/.test(value);
 }
+
+/** In a sentence, a word with a digit is no variable. */
+const isProsePassword = (value: string, standsAlone: boolean) =>
+  /^[\w!-]*\d[\w!-]*$/.test(value) || isSecretWord(value, standsAlone);
 
 function isSecretKey({ words, isVariable }: Name, value: string): boolean {
   if (value.length < 16 || /\s/.test(value) || !isRandom(value) || isLabel(value)) return false;
@@ -112,12 +118,17 @@ function withRestOfLine(text: string, name: Name, value: Value): { value: Value;
     : { value, isWholeLine: false };
 }
 
+/** Outside a cookie or a URL, a session's id names a chat. */
+const namesChat = ({ words }: Name, sign: string, value: string) =>
+  /(?:^| )session(?: id)?$/.test(words.join(" ")) && (sign !== "=" || /^ses(?:sion)?_/.test(value));
+
 function assignedValue(text: string, name: Name, sign: string, read: Value): Value | undefined {
   if (isStandIn(read.text) || (!name.isVariable && !read.isQuoted && isExpression(read.text))) return undefined;
   const { value, isWholeLine } = /[>|][-+]?\r?\n/.test(sign)
     ? { value: blockAt(text, read.start), isWholeLine: true }
     : withRestOfLine(text, name, read);
   if (value.text.length < 6) return undefined;
+  if (name.rank === "key" && namesChat(name, sign, value.text)) return undefined;
   if (name.rank === "key") return isSecretKey(name, value.text) ? value : undefined;
   const isShell = sign === "=" && (name.isVariable || /[?&;]$/.test(name.before));
   if (!value.isQuoted && isExpression(value.text) && (!isShell || /^(?:os|process|self)\.|\(["'`]?$/.test(value.text)))
@@ -141,7 +152,7 @@ function isStated(name: Name, verb: string, { text: value, isQuoted }: Value): b
       (isIntroduced || name.isVariable || (/^key/.test(name.words[0] ?? "") && isRandom(value)))
     );
   if (isQuoted && /\s/.test(value)) return isIntroduced && isSecretLiteral(name, value);
-  if (isIntroduced) return isSecretWord(value, isQuoted);
+  if (isIntroduced) return isProsePassword(value, isQuoted);
   return looksChosen(value) && !isLabel(value) && !isHex(value);
 }
 
@@ -193,7 +204,7 @@ function chineseValue(text: string, { index, 0: written, groups }: RegExpExecArr
   const { text: value, isQuoted } = read;
   if (value.length < 6 || /[^ -~]/.test(value) || isStandIn(value) || isExpression(value)) return undefined;
   const standsAlone = /[是为為成了:：=＝]/.test(written) && (isQuoted || value.length >= 10);
-  return (groups?.password ? isSecretWord(value, standsAlone) : isToken(value)) ? read : undefined;
+  return (groups?.password ? isProsePassword(value, standsAlone) : isToken(value)) ? read : undefined;
 }
 
 function findNearPassword(text: string): Secret[] {

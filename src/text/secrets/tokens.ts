@@ -114,7 +114,7 @@ const idPrefix =
   /^(?:sha\d*|md5|h1|blake\w*|(?:srv)?toolu|msg|req|resp|call|chatcmpl|rs|fc(?=_)|ctc|ws|run|thread|asst|file|org|proj|user|ses|session|prt|cus|sub|evt|pi|ch|cs|price|prod|acct|dpl|prj|team|pk|id|tx|txn|job|task|agent|trace|span|img|tmp|git|rev|pr|v\d+|go|npm(?=-)|pip|node|deps|build|cache|linux|test|dev|main)[_-]/i;
 /** `commit: …`, `"request_id": "…"`, a public key, an image. */
 const labelledOtherwise =
-  /(?:(?:\b|_)(?:ids?|uuid|hash|sha\d*|commit|rev|revision|version|digest|checksum|integrity|etag|fingerprint|nonce|trace|h1|ssh-\w+|nistp\d+)|[a-z](?:Id|ID|Hash|Sha))[\s\\"'`:=(]{1,6}$|base64,$|\w@$/;
+  /(?:(?:\b|_)(?:ids?|uuid|hash|sha\d*|commit|rev|revision|version|digest|checksum|integrity|etag|fingerprint|nonce|trace|h1|(?<=_)of|ssh-\w+|nistp\d+)|[a-z](?:Id|ID|Hash|Sha))[\s\\"'`:=(]{1,6}$|base64,$|\w@$/;
 const prefixed =
   /^(?<prefix>[a-z][a-z\d]{1,9}|[A-Z]{2,6})(?<kinds>(?:[_.-][a-z\d]{1,8}){0,3})[_.-](?<body>[\w+/=.-]{20,})$/;
 const secretPrefix = /(?:^|[_.-])(?:sk|sec|secret|token|tkn|pat|api)(?:$|[_.-])|key/i;
@@ -144,7 +144,10 @@ const namedAfter =
 
 function isNearCredential(value: string, before: string, after: string): boolean {
   if (namedAfter.test(after)) return true;
-  const spaced = before.replace(/(?<=[a-z])(?=[A-Z])|\\n/g, " ");
+  // Encoded data spells a word by chance, and so may a run that the reach cuts short.
+  const whole = before.length < reach ? before : before.replace(/^[\w+/]+/, "");
+  const prose = whole.replace(/[\w+/]{30,}/g, (run) => (isRandom(run) ? "…" : run));
+  const spaced = prose.replace(/(?<=[a-z])(?=[A-Z])|\\n/g, " ");
   const word = Array.from(spaced.matchAll(credentialWord)).findLast(
     ({ index }) => !harmlessKinds.has(/([a-z]+)[ _-]$/i.exec(spaced.slice(0, index))?.[1]?.toLowerCase() ?? ""),
   );

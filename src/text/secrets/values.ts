@@ -91,7 +91,7 @@ export function looksChosen(value: string): boolean {
   if (!/[a-z]/i.test(value)) return false;
   if (/[@#!&^%$*+?~=]/.test(value.replace(/[!?=]$/, "")) || /\d[!?]$/.test(value)) return true;
   if (!/\d/.test(value)) return value.length >= 10 && isRandom(value);
-  return /\d\d$/.test(value) || isRandom(value) || !wordsOf(value).some(isStockWord);
+  return /\d\d$|\d{3}[a-z]|^[^_]*\d[a-z][^_]*$/.test(value) || isRandom(value) || !wordsOf(value).some(isStockWord);
 }
 
 /** `prod/db/password-v2`, `ERR_EXPIRED_401`, `k8s-db-credentials`: a name for something, or its place. */
