@@ -8,7 +8,7 @@ const slow = [
   "test/curation/{providers,time}.test.ts",
   "test/importing/chats.test.ts",
   "test/indexing/incremental.test.ts",
-  "test/ledger/{files-and-folders,guards,sessions,sync}.test.ts",
+  "test/ledger/{files-and-folders,git-states,guards,sessions,sharing,sync}.test.ts",
   "test/skills/safety.test.ts",
 ];
 

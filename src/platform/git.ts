@@ -153,7 +153,9 @@ export function blobsIn(output: Buffer): (Buffer | undefined)[] {
 
 function gitEnvironment(): NodeJS.ProcessEnv {
   const kept = Object.entries(process.env).filter(([name]) => !steersGit.test(name) || inherited.test(name));
-  return { ...Object.fromEntries(kept), ...neverPrompt };
+  const direct = process.env.no_proxy ?? process.env.NO_PROXY;
+  const no_proxy = direct === "*" ? direct : ["localhost,127.0.0.1,::1", direct].filter(Boolean).join();
+  return { ...Object.fromEntries(kept), ...neverPrompt, no_proxy, NO_PROXY: no_proxy };
 }
 
 /** For a quick look at a repository that is not AMS's. Undefined if git fails or is missing. */

@@ -17,7 +17,10 @@ test.each([
 ])("until `git %s`, a note is refused with that remedy and a session survives", async (remedy, enter) => {
   const box = new Sandbox();
   const id = await box.suggest("Apple.");
-  const save = (text) => (box.write({ "a.md": text }), box.run("sync"));
+  const save = (text) => {
+    box.write({ "a.md": text });
+    return box.run("sync");
+  };
   await save("One\n");
   git(box.root, "switch", "-c", "side");
   await save("Two\n");

@@ -111,6 +111,18 @@ test("the first person on a team's remote can keep Records off it from the start
   expect(everSent(remote)).not.toContain("walrus");
 });
 
+test("Records under a user's former name are withheld too, and a namesake's are left alone", async () => {
+  const { remote, 0: first } = await machines("dev");
+  await work(first, "seal");
+  await first.run("sync");
+  const second = new Sandbox();
+  await work(second, "walrus");
+  await second.run("userRename", { name: "bo" });
+  await second.run("sync", { remote, pull: true, push: true });
+  expect(everSent(remote)).not.toContain("walrus");
+  expect(newest(remote)).toContain("Task seal");
+});
+
 test("a remote stays shared after the colleague's entry is deleted", async () => {
   const { remote, 0: dev } = await machines("dev", "bo");
   const { users, ...rest } = JSON.parse(dev.read("repo.json", dev.root));
@@ -137,11 +149,11 @@ test("History is not sent to a colleague, nor once history.sync is off again", a
   expect(everSent(remote)).not.toContain("narwhal");
 });
 
-test("a sweep of withheld Records is still undone byte for byte", async () => {
+test("a removal of withheld Records is still undone byte for byte", async () => {
   const { remote, 0: dev } = await machines("dev", "bo");
-  const text = "---\ndate: 2001-01-01T00:00:00Z\n---\n# Walrus\n";
+  const text = "---\ndate: 2001-01-01T00:00:00Z\n---\n# OK, thanks!\n";
   dev.write({ "sessions/2001/01/01/walrus.md": text });
-  await dev.run("forgetSweep", { apply: true }, person);
+  await dev.run("denoise", { apply: true }, person);
   expect(recordsOf(dev)).toEqual({});
   await dev.run("sync");
   await dev.run("undo", {}, person);

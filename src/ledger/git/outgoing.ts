@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { batchesOf } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
 import { markdownExtension } from "../../text/links.ts";
@@ -8,7 +9,7 @@ import { isAmong } from "./withheld.ts";
 const outgoing = ["HEAD", "--not", "--remotes=origin"];
 const scratchRef = "refs/ams/outgoing";
 
-interface Commit {
+export interface Outgoing {
   readonly rev: string;
   readonly parents: readonly string[];
   readonly tree: string;
@@ -17,25 +18,23 @@ interface Commit {
   readonly message: string;
   /** None for a merge. */
   readonly files: readonly string[];
-}
-
-/** The files of which a push would send some version. */
-export async function outgoingFiles(git: Git): Promise<string[]> {
-  const objects = await git.run(["rev-list", "--objects", ...outgoing, "--"]);
-  // The names of folders are listed too, and have no extension.
-  return objects.match(/(?<=^[\da-f]+ ).*\.[^/\n]*$/gm) ?? [];
+  /** Those of `files` that it did not remove. */
+  readonly written: readonly string[];
+  /** Whether some commit of the remote is among its ancestors. If not, all that it holds was made here. */
+  readonly buildsOnRemote: boolean;
 }
 
 /**
- * Makes the commits that the remote lacks again, without `paths`, which the newest has dropped already. Nothing that
- * was pushed changes, so no push needs force. The old commits stay on this machine, under refs/ams/unfiltered.
+ * Makes the commits that the remote lacks again, each without its `pathsOf`, which the newest has dropped already.
+ * Nothing that was pushed changes, so no push needs force. The old commits stay here, under refs/ams/unfiltered.
  */
-export async function filterOutgoing(git: Git, paths: readonly string[]): Promise<void> {
+export async function filterOutgoing(git: Git, pathsOf: (commit: Outgoing) => readonly string[]): Promise<void> {
   const head = await git.run(["rev-parse", "HEAD"]);
   const copies = new Map<string, string>();
   const copyOf = (rev: string) => copies.get(rev) ?? rev;
   const commands: string[] = [];
   for (const commit of await readOutgoing(git)) {
+    const paths = pathsOf(commit);
     const [first, ...others] = commit.parents.map(copyOf);
     const isOnlyWithheld = commit.files.length > 0 && commit.files.every((file) => isAmong(paths, file));
     if (first && isOnlyWithheld && !/^AMS-/m.test(commit.message) && commit.rev !== head) {
@@ -60,24 +59,34 @@ export async function filterOutgoing(git: Git, paths: readonly string[]): Promis
   await git.run(["update-ref", "-m", "withhold records", "HEAD", scratchRef, head]);
 }
 
-/** Parents first. */
-async function readOutgoing(git: Git): Promise<Commit[]> {
+/** The commits that a push would send, parents first. */
+export async function readOutgoing(git: Git): Promise<Outgoing[]> {
   const signatures = "author %an <%ae> %ad%ncommitter %cn <%ce> %cd";
   const format = [`--format=%x01%H%x00%P%x00%T%x00${signatures}%x00%B`, "--date=raw", "--encoding=UTF-8"];
-  const listing = ["--topo-order", "--reverse", "--root", "--name-only", "--no-renames", "-z"];
+  const listing = ["--topo-order", "--reverse", "--root", "--name-status", "--no-renames", "-z"];
   const log = await git.run(["log", ...format, ...listing, ...outgoing, "--"]);
+  const madeHere = new Set<string>();
   return log
     .split("\x01")
     .slice(1)
     .map((entry) => {
-      const [rev = "", parents = "", tree = "", signatures = "", message = "", ...names] = entry.split("\0");
-      const files = names.map((name) => name.replace(/^\n/, "")).filter(Boolean);
-      return { rev, parents: parents.split(" ").filter(Boolean), tree, signatures, message, files };
+      const [rev = "", parentList = "", tree = "", signatures = "", message = "", ...names] = entry.split("\0");
+      const changes = [
+        ...batchesOf(
+          names.filter((name) => name.trim()),
+          2,
+        ),
+      ];
+      const files = changes.map(([, file = ""]) => file);
+      const written = changes.flatMap(([status = "", file = ""]) => (status.trim() === "D" ? [] : file));
+      const parents = parentList.split(" ").filter(Boolean);
+      if (parents.every((parent) => madeHere.has(parent))) madeHere.add(rev);
+      return { rev, parents, tree, signatures, message, files, written, buildsOnRemote: !madeHere.has(rev) };
     });
 }
 
 /** Of a commit that had withheld files, only the lines that speak of its notes are kept. */
-function messageWithout(paths: readonly string[], { rev, message, files }: Commit): string {
+function messageWithout(paths: readonly string[], { rev, message, files }: Outgoing): string {
   if (/^AMS-Action: /m.test(message)) return `${message.trimEnd()}\n${rewritesTrailer(rev)}\n`;
   if (/^AMS-/m.test(message) || !files.some((file) => isAmong(paths, file))) return message;
   const notes = files.filter((file) => markdownExtension.test(file) && !isAmong(paths, file));

@@ -4,6 +4,7 @@ import { Git } from "../../platform/git.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import type { Keep } from "../../text/merge-note.ts";
 import type { Ledger } from "../ledger.ts";
+import { requireOwnUser } from "../namesakes.ts";
 import { isOwned, takeOwnership } from "../repository.ts";
 import { type Audience, audienceOf } from "./audience.ts";
 import { commitAll } from "./commit.ts";
@@ -78,6 +79,7 @@ async function exchange(ledger: Ledger, git: Git, request: SyncRequest): Promise
     const rewrite = await findRewrite(git, seen, tip ? [tip] : allTips);
     const rebaseFrom = rewritten === "follow" && pull && tip ? rewrite?.base : undefined;
     if (rewrite && !rebaseFrom && rewritten !== "restore") throw rewrittenError(rewrite, !tip);
+    if (tip && !rewrite) await requireOwnUser(ledger, git, tip);
 
     await ledger.holding("files", async () => {
       let audience = await prepare(ledger, git, allTips, pull ? tip : undefined);

@@ -5,7 +5,7 @@ import type { Ledger } from "../ledger.ts";
 import { Proposals } from "../proposals.ts";
 import type { Audience } from "./audience.ts";
 import { commitAll, commitIndex } from "./commit.ts";
-import { filterOutgoing, outgoingFiles } from "./outgoing.ts";
+import { filterOutgoing, readOutgoing } from "./outgoing.ts";
 import { isAmong, ownerOf, recordPathsOf, writeWithheld } from "./withheld.ts";
 
 // To withdraw a file is to take it out of the branch and leave it on disk. The commit says so, so that its owner's
@@ -43,14 +43,7 @@ export function listWithheld(ledger: Ledger, audience: Audience): Promise<boolea
  */
 export async function withdraw(ledger: Ledger, git: Git, audience: Audience, tip?: string): Promise<boolean> {
   if (await listWithheld(ledger, audience)) await commitAll(ledger, git);
-  const all = privatePaths(ledger, audience);
-  const unsent = all.length > 0 ? (await outgoingFiles(git)).filter((file) => isAmong(all, file)) : [];
-  // A colleague's files are theirs to withdraw, since a machine of theirs may not know to keep its copies.
-  const owners = new Set([ledger.scope.user, ...unsent.map(ownerOf)]);
-  const paths = all.filter((path) => owners.has(ownerOf(path) ?? ""));
-  const wasSent = paths.length > 0 && (await withdrawRecords(ledger, git, paths, tip));
-  if (wasSent || unsent.length > 0) await filterOutgoing(git, paths);
-
+  const wasSent = privatePaths(ledger, audience).length > 0 && (await withdrawRecords(ledger, git, audience, tip));
   const refused = new Set(refusedFiles(ledger));
   const candidates = refused.size > 0 ? await trackedUnder(git, [ledger.own("proposals/candidates/")]) : [];
   const tracked = candidates.filter((file) => refused.has(file));
@@ -58,16 +51,33 @@ export async function withdraw(ledger: Ledger, git: Git, audience: Audience, tip
   return wasSent;
 }
 
-async function withdrawRecords(ledger: Ledger, git: Git, paths: readonly string[], tip?: string): Promise<boolean> {
-  const tracked = await trackedUnder(git, paths);
-  const last = tip && (await git.mergeBase("HEAD", tip));
+async function withdrawRecords(ledger: Ledger, git: Git, audience: Audience, tip?: string): Promise<boolean> {
+  const { user } = ledger.scope;
+  const commits = await readOutgoing(git);
+  const written = commits.flatMap((commit) => commit.written);
+  // A user who was renamed has Records under the old name too.
+  const former = unique(written.flatMap((file) => ownerOf(file) ?? [])).filter((one) => !audience.users.includes(one));
+  const all = [
+    ...privatePaths(ledger, audience),
+    ...(audience.withheld.includes(user) ? former.flatMap(recordPathsOf) : []),
+  ];
+  const unsent = new Set(written.filter((file) => isAmong(all, file)));
+  const present = await trackedUnder(git, all);
+  // A colleague's files are theirs to withdraw, since a machine of theirs may not know to keep its copies.
+  const writtenHere = [...present, ...commits.flatMap((commit) => (commit.buildsOnRemote ? commit.written : []))];
+  const owners = new Set([user, ...writtenHere.filter((file) => unsent.has(file)).map(ownerOf)]);
+  const paths = all.filter((path) => owners.has(ownerOf(path)));
+  const tracked = present.filter((file) => isAmong(paths, file));
+
+  const last = tip && paths.length > 0 && (await git.mergeBase("HEAD", tip));
   const onRemote = last ? await git.list(["ls-tree", "-r", "--name-only", "-z", last, "--", ...paths]) : [];
   const sent = paths.filter((path) => onRemote.some((file) => isAmong([path], file)));
-  const isAnnounced = sent.length === 0 || (await withdrawalsIn(git, [`${last}..HEAD`])).length > 0;
-  if (tracked.length === 0 && isAnnounced) return false;
+  const isAnnounced = sent.length === 0 || commits.some(({ message }) => message.includes(withdrawsKey));
+  const withdraws = tracked.length > 0 || !isAnnounced;
   const trailers = sent.map((path) => `${withdrawsKey}: ${last} ${path}`);
-  await untrack(ledger, git, tracked, ["Keep records on their owner's machines", "", ...trailers]);
-  return sent.length > 0;
+  if (withdraws) await untrack(ledger, git, tracked, ["Keep records on their owner's machines", "", ...trailers]);
+  if (withdraws || unsent.size > 0) await filterOutgoing(git, (commit) => (commit.buildsOnRemote ? paths : all));
+  return withdraws && sent.length > 0;
 }
 
 const trackedUnder = (git: Git, paths: readonly string[]) => git.list(["ls-files", "-z", "--", ...paths]);

@@ -97,8 +97,11 @@ export function secretsIn(bytes: Buffer, allowed: AllowList, isJson = false): st
   try {
     const { text } = decodeText(bytes);
     // A record's strings were screened as text, and must not read differently for their escapes.
-    return (isJson ? redact(plainText(text.replace(/\\[nt]/g, " ")), allowed) : screenFile(plainText(text), allowed))
-      .found;
+    return (
+      isJson
+        ? redact(plainText(text.replaceAll("\\n", "\n").replaceAll("\\t", " ")), allowed)
+        : screenFile(plainText(text), allowed)
+    ).found;
   } catch {
     return []; // a picture
   }
