@@ -83,7 +83,9 @@ export class Proposals {
   record(decision: Decision): Promise<void> {
     this.#decisions = undefined;
     const name = `${decision.id}.${decision.decision}.${machineId(this.ledger.home)}.json`;
-    return this.ledger.writeJson(this.#path(`decisions/${name}`), decision);
+    // A decision is sent to colleagues, and a session's file is named after its task.
+    const target_paths = decision.target_paths.filter((path) => !path.startsWith("sessions/"));
+    return this.ledger.writeJson(this.#path(`decisions/${name}`), { ...decision, target_paths });
   }
 
   fileOf(id: string): string {
