@@ -1,6 +1,8 @@
+import { EventEmitter, once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { opencodeHooks } from "../../src/agents/opencode/hooks.ts";
 import { pluginSource } from "../../src/agents/opencode/plugin.ts";
 import { newFolder } from "../support/git.ts";
 
@@ -13,9 +15,9 @@ async function loaded(reply?: string) {
   mkdirSync(join(home, "bin"));
   const script = `#!/bin/sh\n[ $3 = session.created ] && sleep 0.2\nprintf '["%s",%s]\\n' "$3" "$(cat)" >> '${log}'\n${reply}`;
   if (reply) writeFileSync(join(home, "bin", "ams"), script, { mode: 0o755 });
-  const { Ams } = await import(`data:text/javascript,${encodeURIComponent(pluginSource(home, "user"))}`);
+  const { default: plugin } = await import(`data:text/javascript,${encodeURIComponent(pluginSource(home, "user"))}`);
   const client = { session: { get: async ({ path }) => ({ data: { parentID: path.id === "resumed child" && "a" } }) } };
-  const load = () => Ams({ directory: "/shop", client });
+  const load = () => plugin.server({ directory: "/shop", client });
   const calls = () => (existsSync(log) ? readFileSync(log, "utf8").trim().split("\n").map(JSON.parse) : []);
   const hooks = await load();
   async function prompt(sessionID) {
@@ -24,7 +26,7 @@ async function loaded(reply?: string) {
     return output.parts.slice(1);
   }
   const create = (info) => hooks.event({ event: { type: "session.created", properties: { info } } });
-  return { hooks, load, calls, prompt, create };
+  return { plugin, hooks, load, calls, prompt, create };
 }
 
 test("a session's start is told before its first prompt, which gets the context, and its end once", async () => {
@@ -57,6 +59,44 @@ test("only a failed tool starts a process, and a subagent is given nothing", asy
   create({ id: "child", parentID: "a" });
   for (const id of ["child", "resumed child"])
     expect([await prompt(id), await after(id, { exit: 1 })]).toEqual([[], "out"]);
+});
+
+test("opencode 2 gets the same, and AMS is told in the terms of version 1", async () => {
+  const { plugin, calls } = await loaded(answers);
+  const [hooks, added, ended] = [{}, [], new EventEmitter()];
+  const hook = async (name, handler) => Object.assign(hooks, { [name]: handler });
+  const get = async ({ sessionID }) => ({ parentID: sessionID === "child" ? "a" : undefined });
+  const stop = await plugin.setup({
+    location: { directory: "/bakery" },
+    session: { hook, get, synthetic: async (message) => added.push(message) },
+    tool: { hook },
+    event: {
+      async *subscribe() {
+        await once(ended, "turn");
+        for (const sessionID of ["another folder's", "a"])
+          yield { type: "session.execution.succeeded", data: { sessionID } };
+        ended.emit("events");
+      },
+    },
+  });
+  for (const sessionID of ["a", "child"]) await hooks.prompt({ sessionID, prompt: { text: "Hi" }, delivery: "steer" });
+  expect(added).toEqual([{ sessionID: "a", text: "交接", delivery: "steer", resume: false }]);
+  const result = { content: [{ type: "text", text: "out" }], metadata: { exit: 1 } };
+  const call = { sessionID: "a", tool: "shell", input: { command: "make" }, result };
+  await hooks["execute.after"](call);
+  expect(call.result.content.map(({ text }) => text)).toEqual(["out", "交接"]);
+  ended.emit("turn");
+  await once(ended, "events");
+  await stop();
+  const told = calls().map(([event, payload]) => opencodeHooks.read(payload, opencodeHooks.events[event]));
+  expect(told.filter(({ session }) => session !== "child")).toEqual(
+    [
+      { moment: "prompt", text: "Hi" },
+      { moment: "failure", text: "out", call: { name: "shell", input: { command: "make" } } },
+      { moment: "progress" },
+      { moment: "end" },
+    ].map((happening) => ({ ...happening, session: "a", folder: "/bakery" })),
+  );
 });
 
 test.each([undefined, "echo nonsense; exit 2", "exec sleep 60"])(

@@ -5,14 +5,13 @@ import { instantIn, rowOf, rowsOf, stringOf, textOf, typeName } from "../transcr
 
 interface Message {
   readonly isUser: boolean;
-  /** As the model got it. */
-  readonly text: string;
+  /** Its parts, as the model got them. */
+  readonly texts: readonly string[];
   /** As the person saw it: a slash command and not its template, `@path` and not the file. */
   readonly shown: string;
   readonly at?: string;
   readonly calls: readonly Call[];
-  /** The client's own reply to a compaction's summary, which has no mark itself. */
-  readonly followsSummary: boolean;
+  readonly hasModel: boolean;
 }
 
 interface Call {
@@ -63,13 +62,11 @@ export class Messages {
   add(row: Row): void {
     if (row.type !== "user" && row.type !== "gemini")
       return void (notices.has(row.type) || this.unknown(typeName(row.type)));
-    const text = saidIn(row.content);
-    const [shown = ""] = (row.displayContent ? saidIn(row.displayContent) : text).split(
-      "--- Content from referenced files ---",
-    );
-    const followsSummary = !row.model && text === "Got it. Thanks for the additional context!";
+    const texts = saidIn(row.content);
+    const displayed = (row.displayContent ? saidIn(row.displayContent) : texts).join("\n");
+    const [shown = ""] = displayed.split("--- Content from referenced files ---");
     const [isUser, at, calls] = [row.type === "user", instantIn(row.timestamp), rowsOf(row.toolCalls).map(callOf)];
-    this.#last = { isUser, text, shown, at, calls, followsSummary };
+    this.#last = { isUser, texts, shown, at, calls, hasModel: Boolean(row.model) };
     this.#byId.set(row.id ?? Symbol(), this.#last);
   }
 
@@ -80,27 +77,27 @@ export class Messages {
 
   /** The newest rewind was not the person's, if it took back a request that the model never finished. */
   keepUnfinished(): void {
-    if (this.#last?.isUser || !this.#last?.text || this.#last.calls.length > 0) this.#byId.delete(this.#newestRewind);
+    if (this.#last?.isUser || !this.#last?.shown || this.#last.calls.length > 0) this.#byId.delete(this.#newestRewind);
   }
 
   read(): TurnList {
     const [list, entries] = [new TurnList(), [...this.#byId]];
     const [idsByText, originals] = [new Map<string, unknown>(), new Map<unknown, unknown>()];
-    let compactedMs = Number.NaN;
+    let copiedMs = Number.NaN;
     for (const [position, [id, entry]] of entries.entries()) {
       if ("to" in entry) {
         list.rewind(originals.get(entry.to) ?? entry.to);
         continue;
       }
-      const { text, at, followsSummary } = entry;
+      const { texts, at, hasModel, isUser } = entry;
       list.record(id, at);
-      if (followsSummary) compactedMs = Date.parse(at ?? "");
-      if (followsSummary || rowOf(entries[position + 1]?.[1]).followsSummary) continue;
-      // A compaction writes the messages that it keeps again, under new ids.
-      if (text !== "" && idsByText.has(text) && Date.parse(at ?? "") - compactedMs < 1000)
-        originals.set(id, idsByText.get(text));
-      else {
-        idsByText.set(text, id);
+      const [ms, next] = [Date.parse(at ?? ""), entries[position + 1]?.[1]];
+      // A compaction writes the messages that it keeps again at once, under new ids, and joins those of one speaker.
+      const isCopy = ms - copiedMs < 1000 && (isUser ? texts.every((text) => idsByText.has(text)) : !hasModel);
+      copiedMs = isCopy || followsSummary(entry) ? ms : Number.NaN;
+      if (isCopy) originals.set(id, idsByText.get(texts.at(-1) ?? ""));
+      else if (!followsSummary(entry) && !followsSummary(next)) {
+        for (const text of texts) idsByText.set(text, id);
         readMessage(entry, list);
       }
     }
@@ -108,14 +105,20 @@ export class Messages {
   }
 }
 
-function saidIn(content: unknown): string {
+/** The client's own reply to a compaction's summary, which has no mark itself. */
+const followsSummary = (entry: Message | Rewind | undefined) =>
+  entry !== undefined &&
+  "shown" in entry &&
+  !entry.hasModel &&
+  entry.shown === "Got it. Thanks for the additional context!";
+
+function saidIn(content: unknown): string[] {
   const texts = stringOf(content)
     ? [textOf(content)]
     : rowsOf(content).flatMap((part) => (part.thought ? [] : textOf(part.text)));
   return texts
     .map((text) => withoutInjected(text).trim())
-    .filter((text) => text && !clientsOwn.some((opening) => text.startsWith(opening)) && !lastChance.test(text))
-    .join("\n");
+    .filter((text) => text && !clientsOwn.some((opening) => text.startsWith(opening)) && !lastChance.test(text));
 }
 
 function readMessage({ isUser, shown, at, calls }: Message, list: TurnList): void {
@@ -127,11 +130,18 @@ function readMessage({ isUser, shown, at, calls }: Message, list: TurnList): voi
   for (const { id, name, args, output, failure, at: endedAt = at } of calls) {
     list.call(id, name, args, at);
     list.record(undefined, endedAt);
+    if (name === "complete_task" && !failure) list.answer(reportIn(args), at);
     const feedback = planFeedback.exec(output)?.[1];
     if (feedback) list.rejected(id, feedback, endedAt);
     else if (!failure && list.isQuestion(id)) list.answered(id, output, endedAt);
     else list.result(id, failure, endedAt);
   }
+}
+
+/** A subagent ends by handing in its report, in whatever fields it was defined with. */
+function reportIn(value: unknown, depth = 3): string {
+  const fields = depth > 0 ? Object.values(Array.isArray(value) ? value : rowOf(value)) : [];
+  return stringOf(value) ?? fields.flatMap((field) => reportIn(field, depth - 1) || []).join("\n");
 }
 
 function callOf({ id, name, args, timestamp, status, result, resultDisplay }: Row): Call {

@@ -1,23 +1,24 @@
+import { realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { selectValue } from "../../platform/sqlite.ts";
 import { type Grammar, hasFlag, intentBy, listOf, unlessGiven, wordPlaces } from "../launching/arguments.ts";
 import { courierFunctions } from "../launching/courier.ts";
 import type { Launcher } from "../launching/launcher.ts";
-import { withForeignDatabase } from "../transcripts/foreign-database.ts";
+import { hasTable, withForeignDatabase } from "../transcripts/foreign-database.ts";
 
 const grammar: Grammar = {
   valued: listOf("-m --model --prompt --agent --log-level --port --hostname"),
   otherCommands: listOf(`completion acp mcp attach debug providers auth agent upgrade uninstall serve web models stats
-    export import github pr session plugin plug db`),
-  otherFlags: ["-v", "--attach"],
+    export import github pr session plugin plug db update api service reload pair`),
+  otherFlags: ["-v", "--attach", "--server"],
   naming: ["-s", "--session"],
   choosing: ["-c", "--continue", "--fork"],
 };
 
 const pluginFor = (folder: string) => `import fs from "node:fs";
 ${courierFunctions(folder)}
-export const AmsRun = async () => ({
+const server = async () => ({
   "chat.message": async ({ sessionID }, { message, parts }) => {
     note(sessionID);
     const text = take();
@@ -28,7 +29,19 @@ export const AmsRun = async () => ({
     if (event.type === "session.idle") note(event.properties.sessionID);
   },
 });
+const setup = async ({ session }) => {
+  await session.hook("prompt", async ({ sessionID, delivery }) => {
+    if ((await session.get({ sessionID })).parentID) return;
+    note(sessionID);
+    const text = take();
+    if (text) await session.synthetic({ sessionID, text, delivery, resume: false });
+  });
+};
+export default { id: "ams-run", server, setup };
 `;
+
+/** By its package, since asking the program would delay every launch. */
+const isSecondVersion = (program: string) => /[/\\]@opencode[/\\]cli/.test(realpathSync(program));
 
 export const opencodeLauncher: Launcher = {
   agent: "opencode",
@@ -38,16 +51,32 @@ export const opencodeLauncher: Launcher = {
   yolo: (args) => unlessGiven(args, "--auto"),
   command(args, { resume, flags }) {
     const [first = -1] = wordPlaces(args, [...grammar.valued, ...grammar.naming]);
-    return args.toSpliced(args[first] === "run" ? first + 1 : 0, 0, ...(resume ? ["--session", resume] : []), ...flags);
+    return args.toSpliced(
+      ["run", "mini"].includes(args[first] ?? "") ? first + 1 : 0,
+      0,
+      ...(resume ? ["--session", resume] : []),
+      ...flags,
+    );
   },
   // Its lists of plugins add up.
-  channel({ folder, args, env }) {
+  channel({ folder, args, env, program }) {
     if (env.OPENCODE_CONFIG_CONTENT || env.OPENCODE_PURE || hasFlag(args, ["--pure"])) return undefined;
-    const OPENCODE_CONFIG_CONTENT = JSON.stringify({ plugin: [pathToFileURL(join(folder, "ams-run.mjs")).href] });
-    return { proof: "courier", env: { OPENCODE_CONFIG_CONTENT }, files: { "ams-run.mjs": pluginFor(folder) } };
+    const OPENCODE_CONFIG_CONTENT = JSON.stringify({ plugin: [pathToFileURL(join(folder, "ams-run")).href] });
+    // Version 2 would else use a shared server, which has the variables of whoever started it.
+    const flags = program && isSecondVersion(program) ? unlessGiven(args, "--standalone") : [];
+    return {
+      proof: "courier",
+      flags,
+      env: { OPENCODE_CONFIG_CONTENT },
+      files: { "ams-run/index.js": pluginFor(folder) },
+    };
   },
   holds: ({ format, path }, id) =>
     format === "database"
-      ? withForeignDatabase(path, async (db) => selectValue(db, "SELECT 1 FROM session WHERE id = ?", id) !== undefined)
+      ? withForeignDatabase(path, async (db) =>
+          ["session", "session_v2"].some(
+            (table) => hasTable(db, table) && selectValue(db, `SELECT 1 FROM ${table} WHERE id = ?`, id),
+          ),
+        )
       : basename(path) === `${id}.json`,
 };

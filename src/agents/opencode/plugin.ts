@@ -22,7 +22,8 @@ const runHook = (event, payload) =>
   new Promise((answer) => {
     if (!existsSync(launcher)) return answer();
     const input = JSON.stringify(payload);
-    const options = { stdio: ["pipe", "pipe", "ignore"], shell: isWindows, windowsHide: true };
+    // Detached, since opencode 2 ends its whole process group as soon as a run has its answer.
+    const options = { stdio: ["pipe", "pipe", "ignore"], shell: isWindows, detached: !isWindows, windowsHide: true };
     const child = spawn(isWindows ? '"' + launcher + '"' : launcher, ["hook", "opencode", event], options);
     const printed = [];
     const finish = () => {
