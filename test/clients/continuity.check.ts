@@ -76,7 +76,7 @@ describe.each(realClients)("$title", (client) => {
     const first = await withModel(client, project, [finish, "hang"], { prompt: "Round the mooncake orders" });
     await project.ams("setup", "--agent", agent);
     const [opening] = await first.run();
-    expect(opening.match(/"name":"\w*memory_graph"/g)).toHaveLength(1);
+    expect(opening.match(/"name":"\w*memory_graph"|tools\.\w+\.memory_graph/g)).toHaveLength(1);
     const { candidates } = await project.ams("review");
     expect(candidates).toMatchObject([{ content: "Trays are counted at noon." }]);
     expect((await project.ams("doctor")).findings).toEqual([]);

@@ -1,6 +1,13 @@
 import { stringify as toToml } from "smol-toml";
 import { packagePath } from "../../src/platform/paths.ts";
-import { anthropicMessages, type Dialect, geminiContent, openAiChat, openAiResponses } from "./scripted-model.ts";
+import {
+  anthropicMessages,
+  type Dialect,
+  geminiContent,
+  openAiChat,
+  openAiChatWithCode,
+  openAiResponses,
+} from "./scripted-model.ts";
 
 export interface Launch {
   readonly command: readonly string[];
@@ -23,7 +30,7 @@ export const installed = (...path: string[]) => packagePath(".cache", "clients",
 const platform = `linux-${process.arch}`;
 const turnedOn = (...names: string[]) => Object.fromEntries(names.map((name) => [name, "1"]));
 
-const claude: RealClient = {
+export const claude: RealClient = {
   title: "Claude Code",
   agent: "claude",
   dialect: anthropicMessages,
@@ -43,7 +50,7 @@ const claude: RealClient = {
   }),
 };
 
-const codex: RealClient = {
+export const codex: RealClient = {
   title: "Codex",
   agent: "codex",
   dialect: openAiResponses,
@@ -71,7 +78,7 @@ const codex: RealClient = {
   }),
 };
 
-const opencode: RealClient = {
+export const opencode: RealClient = {
   title: "opencode",
   agent: "opencode",
   dialect: openAiChat,
@@ -105,7 +112,23 @@ const opencode: RealClient = {
   }),
 };
 
-const gemini: RealClient = {
+export const opencode2: RealClient = {
+  ...opencode,
+  title: "opencode 2",
+  dialect: openAiChatWithCode,
+  launch: (turn) => ({
+    ...opencode.launch(turn),
+    command: [installed("@opencode", `cli-${platform}`, "bin", "opencode"), "run", "--standalone", turn.prompt],
+    env: {
+      ...turnedOn("OPENCODE_DISABLE_AUTOUPDATE", "OPENCODE_DISABLE_MODELS_FETCH"),
+      ...(turn.permitted && {
+        OPENCODE_CONFIG_CONTENT: JSON.stringify({ permission: { [`ams_${turn.permitted}`]: "allow" } }),
+      }),
+    },
+  }),
+};
+
+export const gemini: RealClient = {
   title: "Gemini CLI",
   agent: "gemini",
   dialect: geminiContent,
@@ -132,4 +155,21 @@ const gemini: RealClient = {
   }),
 };
 
-export const realClients = [claude, codex, opencode, gemini];
+/** It has no hooks, and is run only to record its chats. */
+export const kimi: Pick<RealClient, "dialect" | "launch"> = {
+  dialect: openAiChat,
+  launch: ({ modelUrl, prompt }) => ({
+    command: [installed(".bin", "kimi"), "-p", prompt],
+    env: {},
+    files: {
+      ".kimi-code/config.toml": toToml({
+        default_model: "scripted",
+        telemetry: false,
+        providers: { scripted: { type: "openai", base_url: `${modelUrl}/v1`, api_key: "none" } },
+        models: { scripted: { provider: "scripted", model: "scripted", max_context_size: 200_000 } },
+      }),
+    },
+  }),
+};
+
+export const realClients = [claude, codex, opencode, gemini, opencode2];

@@ -1,7 +1,19 @@
 // `npm run test:clients`: installs the real coding agents, and runs the checks in this folder where they can reach
 // nothing but this machine's loopback. Linux only. Arguments go to vitest, as in `-- -t Codex`.
+// With `--record`, it writes test/fixtures/recorded anew instead. That needs tmux.
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -67,15 +79,34 @@ function isolated(command) {
   ];
 }
 
+/** The clients may run as a user who cannot write in this checkout. */
+function openFolder() {
+  const path = mkdtempSync(join(tmpdir(), "recordings-"));
+  chmodSync(path, 0o777);
+  return path;
+}
+
+function keepRecordings(from) {
+  for (const name of readdirSync(from)) {
+    const fixture = join(root, "test", "fixtures", "recorded", name);
+    rmSync(fixture, { recursive: true, force: true });
+    cpSync(join(from, name), fixture, { recursive: true });
+  }
+  rmSync(from, { recursive: true });
+}
+
 if (process.platform !== "linux") throw new Error("The clients are only run inside a Linux network namespace.");
 mkdirSync(folder, { recursive: true });
 installClients();
 const vitest = [process.execPath, join(root, "node_modules", "vitest", "vitest.mjs"), "run"];
-const options = ["--config", "test/clients/vitest.config.mjs", "--configLoader", "native", ...process.argv.slice(2)];
+const RECORDINGS = process.argv.includes("--record") ? openFolder() : undefined;
+const args = process.argv.slice(2).filter((arg) => arg !== "--record");
+const options = ["--config", "test/clients/vitest.config.mjs", "--configLoader", "native", ...args];
 const { status, error } = spawnSync("unshare", isolated([...vitest, ...options]), {
   cwd: root,
-  env: { PATH: programFolders().join(":"), LANG: "C.UTF-8", ORT_DISABLE_TELEMETRY: "1" },
+  env: { PATH: programFolders().join(":"), LANG: "C.UTF-8", ORT_DISABLE_TELEMETRY: "1", RECORDINGS },
   stdio: ["ignore", "inherit", "inherit"],
 });
+if (RECORDINGS) keepRecordings(RECORDINGS);
 if (error) throw error;
 process.exitCode = status ?? 1;

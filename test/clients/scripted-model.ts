@@ -77,9 +77,9 @@ export const openAiResponses: Dialect = {
 
 export const openAiChat: Dialect = {
   path: /^\/v1\/chat\/completions$/,
-  spell: (call, request) =>
+  spell: (call) =>
     "shell" in call
-      ? { name: /"name":"(bash|shell)"/i.exec(request)?.[1], input: { command: call.shell, description: "Run it" } }
+      ? { name: "bash", input: { command: call.shell, description: "Run it" } }
       : { ...call, name: `ams_${call.tool}` },
   reply(call, id, lastWords) {
     const invocation = call && { name: call.name, arguments: JSON.stringify(call.input) };
@@ -94,6 +94,15 @@ export const openAiChat: Dialect = {
   },
 };
 
+/** opencode 2 offers the tools of MCP servers only to the code that the model writes. */
+export const openAiChatWithCode: Dialect = {
+  ...openAiChat,
+  spell: (call) =>
+    "shell" in call
+      ? { name: "shell", input: { command: call.shell } }
+      : { name: "execute", input: { code: `return await tools.ams.${call.tool}(${JSON.stringify(call.input)})` } },
+};
+
 export const geminiContent: Dialect = {
   path: /:streamGenerateContent/,
   spell: (call) =>
@@ -102,7 +111,8 @@ export const geminiContent: Dialect = {
       : { ...call, name: `mcp_ams_${call.tool}` },
   reply(call, _id, lastWords) {
     const part = call ? { functionCall: { name: call.name, args: call.input } } : { text: lastWords };
-    const usageMetadata = { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 };
+    // Gemini CLI compacts only a chat that would get shorter.
+    const usageMetadata = { promptTokenCount: 30_000, candidatesTokenCount: 1, totalTokenCount: 30_001 };
     return [{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }], usageMetadata }];
   },
 };
@@ -112,16 +122,25 @@ function serverSentEvent(event: object | string): string {
   return `${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
 }
 
-/** A model that makes the calls in order, one a reply, and then stops. `prompts` is all that it was sent before each reply. */
-export async function scriptedModel(dialect: Dialect, script: readonly Step[]) {
+/** A model that takes the steps in order, one a reply, and then stops. `prompts` is all that it was sent before each reply. */
+export async function scriptedModel(
+  dialect: Dialect,
+  script: readonly Step[] | ((request: string) => Step | undefined),
+) {
   const hung = new AbortController();
   const prompts: string[] = [];
   const { url } = await serve(async (request, response) => {
     const body = await text(request);
+    // Gemini CLI asks for a summary without streaming.
+    if (request.url.endsWith(":generateContent"))
+      return response.end(JSON.stringify(geminiContent.reply(undefined, "", "A summary of the chat.")[0]));
     if (!dialect.path.test(request.url)) return response.writeHead(404).end();
     // A request that offers no tools is for something on the side, such as a title.
     const isTurn = JSON.parse(body).tools?.length > 0;
-    const step = (isTurn && script[prompts.push(body) - 1]) || { say: "Done." };
+    if (isTurn) prompts.push(body);
+    const step = (isTurn && (typeof script === "function" ? script(body) : script[prompts.length - 1])) || {
+      say: "Done.",
+    };
     if (step === "hang") return hung.abort();
     const call = "say" in step ? undefined : "name" in step ? step : dialect.spell(step, body);
     const events = dialect.reply(call, `reply_${prompts.length}`, "say" in step ? step.say : "");

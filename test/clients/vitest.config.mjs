@@ -2,10 +2,10 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["test/clients/*.check.ts"],
+    include: [process.env.RECORDINGS ? "test/clients/*.record.ts" : "test/clients/*.check.ts"],
     setupFiles: "test/support/setup.ts",
     reporters: "verbose",
-    testTimeout: 180_000,
+    testTimeout: process.env.RECORDINGS ? 900_000 : 180_000,
     hookTimeout: 180_000,
     // Each uses the default port, as a user would.
     fileParallelism: false,

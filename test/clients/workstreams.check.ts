@@ -4,18 +4,19 @@ import { describe, expect, test } from "vitest";
 import { packagePath } from "../../src/platform/paths.ts";
 import { newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
-import { realClients } from "./real-clients.ts";
+import { opencode2, realClients } from "./real-clients.ts";
 import { type Step, scriptedModel } from "./scripted-model.ts";
 import { freshProject, type Project, runProgram } from "./started-project.ts";
 
 /** Each call is one headless turn through `ams run`, and gives the last request that the model was sent. */
-function workstreamIn({ box, folder, HOME }: Project) {
+function workstreamIn({ box, folder, HOME }: Project, clients = realClients) {
   const TMPDIR = newFolder("tmp");
   return async (agent: string, prompt: string, flags: string[] = [], script: Step[] = []) => {
-    const client = realClients.find((one) => one.agent === agent);
+    const client = clients.find((one) => one.agent === agent);
     const model = await scriptedModel(client.dialect, script);
     const { command, env, files = {} } = client.launch({ folder, modelUrl: model.url, prompt, usesShell: false });
-    const [[program, ...args], bin] = [command, newFolder("bin")];
+    // `ams run` has to add that flag itself.
+    const [[program, ...args], bin] = [command.filter((word) => word !== "--standalone"), newFolder("bin")];
     symlinkSync(program, join(bin, agent));
     box.write(files, HOME);
     const { status, output } = await runProgram(
@@ -33,10 +34,10 @@ const tasks = ["Move orders to the queue", "Write the consumer", "Add the retry 
 const timesIn = (request: string, text: string) => request.split(text).length - 1;
 
 /** `agent`, another, and `agent` twice more: it keeps its own prompts, and hears of the other's work once. */
-async function checkTurns(project: Project, agent: string, script: Step[] = []) {
-  const run = workstreamIn(project);
+async function checkTurns(project: Project, agent: string, { script = [], clients = realClients } = {}) {
+  const run = workstreamIn(project, clients);
   await run(agent, tasks[0]);
-  const other = await run(agent === "codex" ? "claude" : "codex", tasks[1], ["--yolo"]);
+  const other = await run(agent === "claude" ? "opencode" : "claude", tasks[1], ["--yolo"]);
   expect(timesIn(other, `Goal: ${tasks[0]}`)).toBe(1);
   const resumed = await run(agent, tasks[2], agent === "codex" ? ["--sandbox", "read-only"] : ["--yolo"], script);
   const again = await run(agent, tasks[3]);
@@ -63,11 +64,20 @@ describe("a session is resumed, and told once what the other client did", () => 
     expect((await project.ams("usage")).calls).toBe(2);
   });
 
+  test.each([
+    ["nothing installed", freshProject],
+    ["hooks", started],
+  ])("opencode 2, with %s", async (_, project) => {
+    await checkTurns(await project(), "opencode", { clients: [opencode2, ...realClients] });
+  });
+
   test.each(["claude", "codex", "opencode", "gemini"])("%s, with hooks", async (agent) => {
     await checkTurns(await started(), agent);
   });
 
   test.each(["codex", "gemini"])("%s, by memory_begin_task", async (agent) => {
-    await checkTurns(await started("--no-hooks"), agent, [{ tool: "memory_begin_task", input: { task: "Go on" } }]);
+    await checkTurns(await started("--no-hooks"), agent, {
+      script: [{ tool: "memory_begin_task", input: { task: "Go on" } }],
+    });
   });
 });
