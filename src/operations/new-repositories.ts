@@ -120,8 +120,9 @@ export const repoImport = defineOperation({
     actions: z.array(z.enum(["clone", "reuse", "set_remote", "add_user", "register"])),
   }),
   async run({ name, url: written, dir, dry_run = false, force = false }, context) {
-    const [{ cloneInto, planClone }, { takeOwnership }] = await Promise.all([
+    const [{ cloneInto, planClone }, { adoptClone }, { takeOwnership }] = await Promise.all([
       import("../ledger/git/clone.ts"),
+      import("../ledger/git/sync.ts"),
       import("../ledger/repository.ts"),
     ]);
     const { home } = context.settings;
@@ -162,7 +163,11 @@ export const repoImport = defineOperation({
     if (step === "set_remote") await setRemote(ledger, url);
     const { refusal } = ledger.scope.charter;
     if (refusal) context.monitor.say?.(`${refusal.message} ${refusal.fix}`);
-    else await ledger.holding("files", () => takeOwnership(ledger));
+    else
+      await ledger.holding("files", async () => {
+        await takeOwnership(ledger);
+        if (step === "clone") await adoptClone(ledger);
+      });
     return { ...answer, user: ledger.scope.user };
   },
 });

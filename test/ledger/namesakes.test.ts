@@ -56,5 +56,10 @@ test("a memory that was begun apart is not merged into a namesake's folder", asy
   await second.run("sync");
   expect([await second.paths("walrus"), await second.paths("narwhal")]).toEqual([[], ["facts.md"]]);
   expect(git(remote, "show", "main:users/ubuntu/memory/facts.md")).not.toContain("Narwhal");
+  expect(git(remote, "log", "--all", "--author=second@", "--name-only", "--format=")).not.toMatch(
+    /proposals\/(?!decisions)|sessions/,
+  );
   await expect(second.run("userRename", { name: "third" })).rejects.toThrow("has been synced");
+  const laptop = machineOf("second@example.invalid");
+  expect((await laptop.run("repoImport", { name: "team", url: remote })).user).not.toBe("ubuntu");
 });
