@@ -32,7 +32,7 @@ export async function serverUpstream(settings: Settings, server: TeamServer, sig
           return toolReply(id, await answerHandoff(Object(params).arguments ?? {}, current, link));
         body = screenLine(line, current);
       } catch (thrown) {
-        return toolReply(id, { error: failureOf(thrown) }, { isError: true });
+        return toolReply(id, { error: failureOf(thrown) }, true);
       }
       return sendToServer(link, "/mcp", body);
     },
@@ -49,7 +49,8 @@ async function answerHandoff(input: unknown, settings: Settings, link: Link): Pr
   return laptopCommands.handoff?.(handoff, coerceArguments(handoff.input, input), context, link);
 }
 
-function toolReply(id: unknown, output: unknown, marks = {}): Reply {
+function toolReply(id: unknown, output: unknown, isError = false): Reply {
+  const marks = isError ? { isError } : { structuredContent: output };
   const result = { content: [{ type: "text", text: JSON.stringify(output) }], ...marks };
   return { status: 200, headers: {}, text: id === undefined ? "" : JSON.stringify({ jsonrpc: "2.0", id, result }) };
 }
