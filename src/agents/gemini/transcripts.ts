@@ -49,7 +49,8 @@ function readChat(path: string, rows: Iterable<Row>, reading: Reading): Chat | u
     previous = row;
   }
   const { turns, times } = messages.read();
-  return identity && { ...identity, turns, times };
+  // The older format is one document, which a rewind shortens.
+  return identity && { ...identity, turns, times, ...(path.endsWith(".json") && { deletesRewound: true }) };
 }
 
 function identityOf(path: string, header: Row, { knownFolders }: Reading): Omit<Chat, "turns"> {

@@ -10,6 +10,7 @@ import type { Message } from "./session.ts";
 const passedOver = /^(system|skill|idle|.*-switched)$/;
 /** A call that the person refuses has only their reason as its error, and so it differs from these only in its words. */
 const clientsRefusal = /^(Permission denied: |This non-interactive run cannot ask)/;
+const ownTool = /\btools\.ams\.memory_\w+/;
 const subagentPreamble = "You are a subagent spawned by another session.\n";
 
 /** When version 2 finished copying the sessions of version 1. */
@@ -77,7 +78,8 @@ function toolOf({ id, name, state, time }: Row): Row {
   return {
     type: "tool",
     callID: id,
-    tool: name,
+    // The tools of MCP servers are called from code, and what AMS printed must not come back as memory.
+    tool: ownTool.exec(textOf(rowOf(input).code))?.[0] ?? name,
     state: {
       status: status === "streaming" ? "pending" : status,
       ...{ input, output, metadata, time: { start: rowOf(time).created } },

@@ -84,6 +84,17 @@ test.each([
   expect(lines.slice(lines.findIndex((line) => line.includes("npm install"))).slice(0, 2)).toEqual(expected);
 });
 
+test("code that calls AMS leaves nothing, even if it fails", async () => {
+  const home = recordedHome("opencode-2");
+  const state = { status: "error", input: { code: "await tools.ams.memory_read({})" }, error: { message: "A note" } };
+  const content = JSON.stringify([{ type: "tool", id: "c", name: "execute", state }]);
+  change(
+    home,
+    `UPDATE session_message SET data = json_set(data, '$.content', json('${content}')) WHERE data LIKE '%npm install%'`,
+  );
+  expect((await linesIn(home)).join()).not.toMatch(/A note|npm install/);
+});
+
 test("a prompt that the agent scheduled is not the person's", async () => {
   const home = recordedHome("opencode-2");
   change(
