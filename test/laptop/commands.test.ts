@@ -119,7 +119,7 @@ test("project start points each client at the server through the bridge, and a l
   const { handoff } = await bridged("handoff", { action: "create", goal: "Feed the walrus" });
   expect((await bridged("handoff", { action: "accept" })).handoff).toMatchObject({ id: handoff.id });
   expect((await bridged("handoff", { action: "accept" })).handoff).toBeNull();
-  expect((await ams("handoff", "list")).handoffs).toMatchObject([{ id: handoff.id, status: "open" }]);
+  expect((await ams("handoff", "list")).handoffs).toMatchObject([{ id: handoff.id, status: "claimed" }]);
 
   await ams("write", "walrus.md", "--body", "# Walrus");
   const foundWithout = async () => (await exec(["search", "walrus"], noVariables)).json.results;
