@@ -83,13 +83,17 @@ test("a true conflict stops with both sides intact, work goes on, and the way ou
   expect([facts(a), (await b.run("health")).findings]).toEqual([["Port 82.", "Apple.", "Banana."], []]);
 });
 
-test.each([1, 2])("three clones converge with nothing lost, seed %i", async (seed) => {
+test.each([
+  [1, "share"],
+  [2, "auto"],
+])("three clones converge with nothing lost, seed %i, records %s", async (seed, records) => {
   const remote = bareRemote();
   const boxes = [];
   for (const user of ["dev", "dev", "bo"]) {
     const box = new Sandbox({}, { AMS_USER: user });
     await box.run("repoImport", { name: "team", url: remote });
     await box.run("repoUse", { name: "team" });
+    if (records === "share") await box.run("sync", { records });
     boxes.push(box);
   }
   const actions = [
@@ -135,7 +139,8 @@ test.each([1, 2])("three clones converge with nothing lost, seed %i", async (see
   }
   await syncAll(...boxes);
 
-  const [files, ...others] = boxes.map(({ home }) => filesUnder(join(home, "repositories", "team")));
+  const skip = records === "share" ? undefined : /(^|\/)(\.git|sessions|candidates|usage)\//;
+  const [files, ...others] = boxes.map(({ home }) => filesUnder(join(home, "repositories", "team"), skip));
   expect(others).toEqual([files, files]);
   const notes = Object.entries(files)
     .flatMap(([path, text]) => (path.endsWith(".md") ? text : []))
@@ -145,13 +150,23 @@ test.each([1, 2])("three clones converge with nothing lost, seed %i", async (see
     [...approved].sort(),
   );
   expect(notes.match(/w\d+x/g).sort()).toEqual([...written.values()].sort());
+  expect(Object.keys(JSON.parse(files["repo.json"]).users).sort()).toEqual(["bo", "dev"]);
+  if (records === "auto") {
+    expect(git(remote, "log", "--all", "--patch", "-m")).not.toMatch(
+      /users\/bo\/memory\/(sessions|usage|proposals\/cand)/,
+    );
+    const pending = await Promise.all(
+      boxes.map(async (box) => (await box.run("review")).candidates.map(({ id }) => id)),
+    );
+    expect(new Set(pending.flat()).size).toBe(proposed.size - approved.size);
+    return;
+  }
   expect(Object.keys(files).filter((path) => path.includes("/sessions/"))).toHaveLength(proposed.size);
   const ofBothUsers = async (name, field) => (await boxes[1].run(name))[field] + (await boxes[2].run(name))[field];
   expect([await ofBothUsers("review", "pending"), await ofBothUsers("usage", "calls")]).toEqual([
     proposed.size - approved.size,
     begun,
   ]);
-  expect(Object.keys(JSON.parse(files["repo.json"]).users).sort()).toEqual(["bo", "dev"]);
 });
 
 test("a dry run and a status write nothing, and History and the index stay on the machine", async () => {

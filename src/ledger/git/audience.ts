@@ -1,3 +1,6 @@
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { commonFolderOf } from "../../config/checkout.ts";
 import { namePattern } from "../../config/names.ts";
 import { type Charter, readCharter } from "../../config/repo-file.ts";
 import { unique } from "../../platform/collections.ts";
@@ -18,8 +21,11 @@ export interface Audience {
   readonly withheld: readonly string[];
 }
 
-/** Among the remote's own settings, so that it goes when the remote is changed. */
-const sharedKey = "remote.origin.amsshared";
+/** There once the remote has been seen with two users. */
+const sharedMarkOf = (git: Git) => join(commonFolderOf(git.root), "ams-shared-remote");
+
+/** What was known of one remote says nothing of the next. */
+export const forgetAudience = (git: Git) => rmSync(sharedMarkOf(git), { force: true });
 
 export function choiceOf({ file }: Charter, user: string): RecordChoice {
   return recordChoices.find((choice) => choice === file?.users[user]?.records) ?? "auto";
@@ -50,8 +56,8 @@ export async function audienceOf(git: Git, tips: readonly string[], incoming?: s
   }
   const users = unique(names).filter((name) => namePattern.test(name));
   // A colleague whose folder is deleted can still read the remote.
-  const wasShared = (await git.config()).has(sharedKey);
-  if (users.length > 1 && !wasShared) await git.run(["config", sharedKey, "true"]);
+  const wasShared = existsSync(sharedMarkOf(git));
+  if (users.length > 1 && !wasShared) writeFileSync(sharedMarkOf(git), "");
   const isShared = wasShared || users.length > 1;
 
   const theirs = (incoming && charters.get(incoming)) || mine;

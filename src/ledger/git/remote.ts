@@ -1,6 +1,7 @@
 import { AmsError } from "../../platform/errors.ts";
 import type { Git, GitResult } from "../../platform/git.ts";
 import { withoutCredentials } from "../../platform/git-url.ts";
+import { forgetAudience } from "./audience.ts";
 import { forgetSeen } from "./rewritten.ts";
 
 /** A repository's `origin`. */
@@ -29,10 +30,13 @@ export class Remote {
   /** `url` has been through `checkRemote`. */
   static async set(git: Git, url: string): Promise<Remote> {
     const earlier = (await git.config()).get("remote.origin.url");
-    // Removing it forgets its branches too, which say nothing of another remote.
-    if (earlier && earlier !== url) await git.run(["remote", "remove", "origin"]);
-    if (earlier !== url) await forgetSeen(git);
-    if (earlier !== url) await git.run(["remote", "add", "--", "origin", url]);
+    if (earlier !== url) {
+      // Removing it forgets its branches too, which say nothing of another remote.
+      if (earlier) await git.run(["remote", "remove", "origin"]);
+      await forgetSeen(git);
+      forgetAudience(git);
+      await git.run(["remote", "add", "--", "origin", url]);
+    }
     return (await Remote.of(git)) as Remote;
   }
 
