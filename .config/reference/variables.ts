@@ -10,7 +10,7 @@ const variables = {
   AMS_MODEL_DIR: "downloaded models (default: $AMS_HOME/models)",
   AMS_PORT: "overrides `daemon.port`",
   AMS_HOST: "overrides `daemon.host`",
-  AMS_REQUIRE_TOKEN: "`1` is `daemon.requireToken`",
+  AMS_REQUIRE_TOKEN: "`1` is `daemon.requireToken`, and holds for later daemons until one is started with `0`",
   "AMS_URL AMS_TOKEN": "[a team's server](laptops.md) to use instead of a local memory, and your token for it",
   AMS_HOOKS: "`off` makes hooks do nothing",
   "AMS_LLM_PROVIDER AMS_LLM_BASE_URL": "override `llm.provider` and `llm.baseUrl`",

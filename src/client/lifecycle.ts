@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { rememberTokenRequirement } from "../config/exposure.ts";
 import { AmsError, errorFrom } from "../platform/errors.ts";
 import { isLocked, withLock } from "../platform/lock.ts";
 import { ownerOnly } from "../platform/owner-only.ts";
@@ -108,6 +109,8 @@ async function stop(home: string, { port, pid }: Daemon): Promise<void> {
 async function launch({ home, port }: Address, environment = environmentOf(process.env)): Promise<Daemon> {
   const holder = await greet(checkPort(port));
   if (holder !== "nobody") throw portTaken(port, holder, daemonPortSetting);
+  // A service would not see the variable.
+  await rememberTokenRequirement(home, process.env);
   const child = (await startService(home)) ? undefined : spawnDaemon({ home, port }, environment);
   const lastWords = child && text(child.stdout).catch(() => "");
   const hasExited = () => child !== undefined && (child.exitCode ?? child.signalCode) !== null;

@@ -1,3 +1,6 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { replaceFile } from "../platform/durable.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Settings } from "./settings.ts";
 import { isValid, listTokens } from "./tokens.ts";
@@ -22,6 +25,18 @@ export function exposureOf({ home, config }: Pick<Settings, "home" | "config">, 
       `The daemon would be reachable at ${publicUrl?.host ?? host}, and there is no token to ask for.`,
       "Run `ams token create --user NAME --role admin` first.",
     );
-  const isAsked = /^(?!0$|false$|no$)./i.test(env.AMS_REQUIRE_TOKEN ?? "") || config.daemon?.requireToken === true;
-  return { host, publicUrl, requiresToken: isReachable || isAsked };
+  const isAsked = askedByVariable(env) ?? existsSync(tokenMark(home));
+  return { host, publicUrl, requiresToken: isReachable || isAsked || config.daemon?.requireToken === true };
 }
+
+/** A hook or a service starts the next daemon without this shell's variables, and that one must ask for tokens too. */
+export async function rememberTokenRequirement(home: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const isAsked = askedByVariable(env);
+  if (isAsked) await replaceFile(tokenMark(home), "");
+  else if (isAsked === false) rmSync(tokenMark(home), { force: true });
+}
+
+const tokenMark = (home: string) => join(home, "state", "require-token");
+
+const askedByVariable = ({ AMS_REQUIRE_TOKEN: value }: NodeJS.ProcessEnv) =>
+  value ? !/^(0|false|no)$/i.test(value) : undefined;

@@ -4,7 +4,7 @@ import { daemonFiles } from "../client/files.ts";
 import { checkPort } from "../client/find.ts";
 import { type Identity, loopback } from "../client/request.ts";
 import { DaemonStatus, readStatus, statusAtRest } from "../client/status.ts";
-import { exposureOf } from "../config/exposure.ts";
+import { exposureOf, rememberTokenRequirement } from "../config/exposure.ts";
 import { homeOf } from "../config/home.ts";
 import { defaultPort, type Settings } from "../config/settings.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -39,6 +39,7 @@ async function serveInForeground(settings: Settings, monitor: Monitor): Promise<
       "Run `ams daemon stop` first.",
     );
   });
+  await rememberTokenRequirement(settings.home, process.env);
   await refreshLauncher(settings);
   await loadServers().serveDaemon(settings, monitor);
 }

@@ -216,3 +216,16 @@ test("--host localhost is the loopback address, also where tokens are asked for"
   const { json } = await box.ams("daemon", "start", "--host", "localhost");
   expect(json).toMatchObject({ started: true, host: "127.0.0.1", token_required: true });
 });
+
+test("a daemon that is started without AMS_REQUIRE_TOKEN still asks for tokens, until the variable says no", async () => {
+  const box = await Served.create();
+  const restartWith = async (AMS_REQUIRE_TOKEN) =>
+    JSON.parse((await box.start(["daemon", "restart"], { AMS_REQUIRE_TOKEN }).finished).stdout).token_required;
+  for (const [value, isRequired] of [
+    ["1", true],
+    ["", true],
+    ["0", false],
+    ["", false],
+  ])
+    expect(Boolean(await restartWith(value)), value).toBe(isRequired);
+});
