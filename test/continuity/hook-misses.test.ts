@@ -11,6 +11,7 @@ import { hookTimeoutMs } from "../../src/agents/wiring/hook-timeout.ts";
 import { posixLauncher } from "../../src/agents/wiring/launcher.ts";
 import { countMiss, logKilledHooks, readMisses } from "../../src/continuity/hook/misses.ts";
 import { spooled } from "../../src/continuity/hook/spool.ts";
+import { checkCapture, summariseCapture } from "../../src/operations/doctor/capture.ts";
 import { newFolder } from "../support/git.ts";
 import { mockDaemon, withoutDaemon } from "../support/hooks.ts";
 
@@ -79,6 +80,26 @@ test.each([
     { message: expect.stringMatching(`2 hooks of claude .*${words}`), fix: expect.stringMatching(/^ams /) },
   ]);
   expect(checks.find(({ check }) => check === "capture").summary).toContain("2 missed");
+});
+
+test("doctor counts a miss for a day, but warns only while its cause is recent, frequent or not mended", async () => {
+  const box = withoutDaemon();
+  const examine = async (running) => {
+    const warnings = [];
+    const report = { warning: (message) => warnings.push(message) };
+    const capture = await checkCapture({ home: box.home, config: {}, port: 1 }, { running }, report);
+    return { warnings, summary: summariseCapture(capture) };
+  };
+  const earlier = new Date(Date.now() - 2 * 3_600_000).toISOString();
+  countMiss(box.home, "timeout", "claude", earlier);
+  countMiss(box.home, "daemon_down", "claude");
+  expect(await examine(true)).toEqual({
+    warnings: [],
+    summary: "no hooks; 2 missed in the last day (1 timed out, 1 with no daemon)",
+  });
+  expect((await examine(false)).warnings).toEqual([expect.stringContaining("was not running")]);
+  for (const agent of Array(4).fill("codex")) countMiss(box.home, "timeout", agent, earlier);
+  expect((await examine(true)).warnings).toEqual([expect.stringContaining("5 hooks of claude, codex timed out")]);
 });
 
 test("a hook that its client kills is counted, once, and not while it runs", async () => {

@@ -8,7 +8,7 @@ import { daemonFiles, readHint } from "../../client/files.ts";
 import { hasServices, serviceOf } from "../../client/service.ts";
 import type { DaemonStatus } from "../../client/status.ts";
 import type { Settings } from "../../config/settings.ts";
-import { type MissCause, readMisses } from "../../continuity/hook/misses.ts";
+import { type Miss, type MissCause, readMisses } from "../../continuity/hook/misses.ts";
 import { spooled } from "../../continuity/hook/spool.ts";
 import { groupBy, unique } from "../../platform/collections.ts";
 import { isLocked } from "../../platform/lock.ts";
@@ -20,12 +20,15 @@ import type { Reporter } from "./finding.ts";
 
 // A hook fails in silence, so this is where a person hears of it.
 
-const [recentMs, longestWaitMs] = [24 * 3_600_000, 5 * 60_000];
+const [dayMs, hourMs, longestWaitMs] = [24 * 3_600_000, 3_600_000, 5 * 60_000];
+/** So many misses of one cause in a day are a fault, even if the last is hours old. */
+const manyMisses = 5;
 
 interface Capture {
   /** The clients that have hooks, here or everywhere. */
   readonly agents: readonly string[];
-  readonly missed: number;
+  /** Those of the last day. */
+  readonly misses: readonly Miss[];
 }
 
 export async function checkCapture(settings: Settings, daemon: DaemonStatus, report: Reporter): Promise<Capture> {
@@ -53,7 +56,7 @@ export async function checkCapture(settings: Settings, daemon: DaemonStatus, rep
   checkHung(home, daemon, report);
   checkSpool(home, daemon, report);
   const agents = hooked.map(({ name }) => name).filter((name) => !checkout?.config?.withoutHooks?.includes(name));
-  return { agents, missed: checkMisses(home, report) };
+  return { agents, misses: checkMisses(home, daemon, report) };
 }
 
 /** A hook starts the daemon through its service, which names a Node by its path. */
@@ -124,15 +127,32 @@ function explain(cause: MissCause, count: number, details: string[], home: strin
   }
 }
 
-/** One warning for each cause. Returns how many there were in the last day. */
-function checkMisses(home: string, report: Reporter): number {
-  const misses = readMisses(home).filter(({ at }) => Date.now() - Date.parse(at) < recentMs);
-  for (const [cause, same] of groupBy(misses, ({ cause }) => cause))
-    report.warning(...explain(cause, same.length, unique(same.map(({ detail }) => detail)), home));
-  return misses.length;
+/** One warning for each cause that is frequent or may still hold. The summary counts the others too. */
+function checkMisses(home: string, { running }: DaemonStatus, report: Reporter): Miss[] {
+  const misses = readMisses(home).filter(({ at }) => Date.now() - Date.parse(at) < dayMs);
+  for (const [cause, same] of groupBy(misses, ({ cause }) => cause)) {
+    // The first hook after a reboot finds no daemon, and starts one.
+    const mayHold = cause === "daemon_down" ? !running : same.some(({ at }) => Date.now() - Date.parse(at) < hourMs);
+    if (mayHold || cause === "lost" || same.length >= manyMisses)
+      report.warning(...explain(cause, same.length, unique(same.map(({ detail }) => detail)), home));
+  }
+  return misses;
 }
 
-export function summariseCapture({ agents, missed }: Capture): string {
+const causeNames: Record<MissCause, string> = {
+  timeout: "timed out",
+  killed: "stopped by the client",
+  daemon_down: "with no daemon",
+  daemon_error: "failed in the daemon",
+  server: "with no server",
+  lost: "lost",
+};
+
+export function summariseCapture({ agents, misses }: Capture): string {
   const hooks = agents.length > 0 ? `hooks in ${agents.join(", ")}` : "no hooks";
-  return missed > 0 ? `${hooks}; ${missed} missed in the last day` : hooks;
+  const counts = Array.from(
+    groupBy(misses, ({ cause }) => cause),
+    ([cause, same]) => `${same.length} ${causeNames[cause]}`,
+  );
+  return misses.length > 0 ? `${hooks}; ${misses.length} missed in the last day (${counts.join(", ")})` : hooks;
 }
