@@ -16,8 +16,8 @@ export const itemIdOf = (candidate: string, position: number) =>
 
 /** What an approval adds to Knowledge. It follows from the two records alone, so every machine makes the same text. */
 export function itemsOf(ledger: Ledger, candidate: Candidate, decision: Decision): PlacedItem[] {
-  if (!isApproval(decision) || candidate.moves) return [];
-  const { title, pinned, source, details, project = everyProject } = candidate;
+  if (!isApproval(decision) || candidate.moves || candidate.rewrites) return [];
+  const { title, pinned, source, details, project = decision.project ?? everyProject } = candidate;
   const { at: date, by, supersedes, cited } = decision;
   return decision.target_paths.map((target, position) => {
     const id = itemIdOf(candidate.id, position);

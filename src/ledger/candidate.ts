@@ -41,6 +41,8 @@ export const Candidate = z.object({
   details: CandidateDetails.optional(),
   /** Approving it adds nothing, but moves this item to its target and project. */
   moves: z.object({ id: z.string(), from: z.string(), version: z.string() }).optional().catch(undefined),
+  /** Approving it adds no item, but replaces its target's own text, which had this `version`. */
+  rewrites: z.object({ version: z.string(), clears_expiry: z.boolean().optional() }).optional().catch(undefined),
   /** The item that its proposer thinks it replaces. */
   supersedes: z.string().optional(),
   project: z.string().optional(),
@@ -82,7 +84,7 @@ export const Decision = Witness.extend({
   content: z.string().optional(),
   target_paths: z.array(z.string()),
   supersedes: z.string().optional(),
-  /** Of a `never` on a cross-project candidate: the project in which it was answered. */
+  /** Where its candidate has none: the project in which a `never` was answered, or to which an approval was kept. */
   project: z.string().optional(),
   /** The project files that the text names, as they were then. */
   cited: Texts,
@@ -91,13 +93,13 @@ export type Decision = z.infer<typeof Decision>;
 
 export const hashOf = (content: string | Uint8Array) => `sha256:${sha256(content)}`;
 
-const sealedKeys = [...Object.keys(CandidateDetails.shape), "id", "from", "version"];
+const sealedKeys = [...Object.keys(CandidateDetails.shape), "id", "from", "version", "clears_expiry"];
 
 /** A hash of all that approving it would write, and where. */
 export function sealOf(candidate: Omit<Candidate, "id" | "created">): string {
-  const { content, title, type, pinned, project, supersedes, details, moves } = candidate;
-  // Keys in a fixed order, and nothing for a candidate that has neither, whose seal may be stored already.
-  const more = details || moves ? [JSON.stringify({ ...details, ...moves }, sealedKeys)] : [];
+  const { content, title, type, pinned, project, supersedes, details, moves, rewrites } = candidate;
+  // Keys in a fixed order, and nothing for a candidate that has none of these, whose seal may be stored already.
+  const more = details || moves || rewrites ? [JSON.stringify({ ...details, ...moves, ...rewrites }, sealedKeys)] : [];
   return hashOf(JSON.stringify([content, title, type, pinned, project, supersedes, targetsOf(candidate), ...more]));
 }
 

@@ -1,7 +1,7 @@
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { type EditableText, openText } from "../text/decode.ts";
 import { escapeMarkers } from "../text/markers.ts";
-import { appendItems, hasItem, joinPieces, piecesOf, setItem } from "../text/sections.ts";
+import { appendItems, hasItem, joinPieces, linesOf, piecesOf, readLines, setItem } from "../text/sections.ts";
 import { maxFileMegabytes } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
 
@@ -101,4 +101,10 @@ function requireItem(text: string, file: string, id: string | undefined): string
 /** The text outside the marked items. */
 export function ownTextOf(text: string, file: string): string {
   return joinPieces(piecesOf(text, file).filter(({ id }) => id === undefined));
+}
+
+/** The own text without its front matter and layout, for comparing. */
+export function proseOf(text: string, file: string): string {
+  const own = ownTextOf(text, file);
+  return linesOf(own).slice(readLines(own).frontMatter.lineCount).join("").replace(/\s+/g, " ").trim();
 }

@@ -44,7 +44,8 @@ export const write = defineOperation({
     candidates: z.array(Presented).optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, witnessOf, parseNotePath, reasonForReview, requireTeam, writeNote } = await load();
+    const { openLedger, withDesk, witnessOf, parseNotePath, reasonForReview, requireTeam, draftRewrite, writeNote } =
+      await load();
     const ledger = await openLedger(context, context.scope);
     const note = ledger.screen(input);
     const target = parseNotePath(ledger, note.path);
@@ -56,18 +57,8 @@ export const write = defineOperation({
     if (reason) {
       const { propose } = await import("../review/propose.ts");
       return withDesk(context, writing, async (desk) => {
-        const draft = {
-          content: note.body.trim(),
-          target_path: target.path,
-          reason,
-          ...(note.global ? { global: true } : { project: desk.memory.scope.project?.id }),
-          pinned: note.pinned,
-          ...(note.expires && { details: { expires_at: note.expires } }),
-          agent: witness.agent,
-        };
-        const { candidates, not_proposed } = await propose(desk, [
-          { ...draft, risk: "low", confidence: 1, action: "append" },
-        ]);
+        const draft = draftRewrite(desk, target, note, reason);
+        const { candidates, not_proposed } = await propose(desk, draft ? [draft] : []);
         if (not_proposed[0]?.reason === "never")
           throw new AmsError(
             "ALREADY_DECIDED",

@@ -64,17 +64,18 @@ export const approve = defineOperation({
   output: Decision.omit({ content: true }).extend({
     path: z.string().nullable(),
     repeated: z.boolean(),
-    /** Of a promotion. */
+    /** Of a promotion or a write. */
     commit: z.string().nullable().optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, decide, findMove, needsLookup, requireTeam, targetsToApprove } = await load();
+    const { openLedger, withDesk, decide, findActionCandidate, needsLookup, requireTeam, targetsToApprove } =
+      await load();
     const ledger = await openLedger(context, context.scope);
     const { channel, accepted } = context.caller;
     const ruling = { ...ledger.screen({ ...input, decision: verdictOf(input, channel === "cli") }), accepted };
     if (isApproval(ruling)) requireTeam(context, targetsToApprove(ledger, ruling.id));
     // Its commit is in the shared note's log too, so it names no path of the user's own.
-    const isMove = isApproval(ruling) && findMove(ledger, ruling.id) !== undefined;
+    const undoable = isApproval(ruling) ? findActionCandidate(ledger, ruling.id) : undefined;
     const work = async (desk: Desk) => {
       const {
         decision: { content, ...decision },
@@ -84,11 +85,14 @@ export const approve = defineOperation({
       const verb = isApproval(decision) ? "Approve" : decision.decision === "skip" ? "Skip" : "Silence";
       return {
         result: { ...decision, path, repeated },
-        message: `${verb} ${decision.id}${path && !isMove ? ` into ${path}` : ""}`,
+        message: `${verb} ${decision.id}${path && !undoable?.moves ? ` into ${path}` : ""}`,
       };
     };
     const { agent } = ruling;
-    if (isMove) return (await import("./open-action.ts")).withAction(context, { action: "promote", agent }, work);
+    if (undoable) {
+      const action = undoable.moves ? "promote" : "write";
+      return (await import("./open-action.ts")).withAction(context, { action, agent }, work);
+    }
     return withDesk(context, { agent, needsFreshIndex: needsLookup(ledger, ruling) }, async (desk) => {
       const { result, message } = await work(desk);
       return { result, message: `${message} (${describeWitness(result)})` };
@@ -109,14 +113,15 @@ export const reopen = defineOperation({
   }),
   output: z.object({ id: z.string(), undone: Decision.shape.decision.nullable() }),
   async run({ id, at, agent }, context) {
-    const { openLedger, withDesk, decisionToReopen, filesHolding, findMove, reopenCandidate } = await load();
+    const { openLedger, withDesk, decisionToReopen, filesHolding, findActionCandidate, reopenCandidate } = await load();
     const ledger = await openLedger(context, context.scope);
-    const move = findMove(ledger, id);
-    const actions = move ? await (await import("../ledger/git/actions.ts")).listActions(ledger) : [];
-    const approval = actions.find(({ message, undone }) => !undone && message.startsWith(`Approve ${move?.id} `));
-    if (move && approval && decisionToReopen(ledger, { id, at })) {
+    const undoable = findActionCandidate(ledger, id);
+    const actions = undoable ? await (await import("../ledger/git/actions.ts")).listActions(ledger) : [];
+    const approval = actions.find(({ message, undone }) => !undone && message.startsWith(`Approve ${undoable?.id} `));
+    const standing = approval && decisionToReopen(ledger, { id, at });
+    if (undoable && approval && standing) {
       await undo.run({ rev: approval.rev, agent }, context);
-      return { id: move.id, undone: "approve" as const };
+      return { id: undoable.id, undone: standing.decision };
     }
     const replaces = filesHolding(ledger, id);
     return withDesk(context, { agent, replaces }, async (desk) => {

@@ -156,7 +156,10 @@ const preview = defineOperation({
     id: z.string(),
     changes: z.array(z.object({ path: z.string(), is_new: z.boolean(), hunks: Hunks })),
   }),
-  run: async (input, context) => (await import("../review/preview.ts")).previewApproval(await opened(context), input),
+  async run(input, context) {
+    const [{ previewApproval }, ledger] = await Promise.all([import("../review/preview.ts"), opened(context)]);
+    return withMemory(context, (memory) => previewApproval({ ledger, memory }, input));
+  },
 });
 
 const usageBreakdown = defineOperation({

@@ -70,6 +70,17 @@ export function whyApprovalNeedsPerson(desk: Pick<Desk, "memory">, candidate: Ca
   return candidate.moves && `${candidate.id} changes who is told of an item`;
 }
 
+/**
+ * An item that is made outside any project would be for all of them. While the memory has only one, an agent's approval
+ * is kept to that project, which is the same today and tells no later one.
+ */
+export function onlyProjectFor({ memory: { scope } }: Pick<Desk, "memory">, candidate: Candidate): string | undefined {
+  const { project, global, moves, rewrites } = candidate;
+  if (project !== undefined || global || moves || rewrites || scope.project) return undefined;
+  const [only, ...others] = listProjects(scope.repository.root);
+  return others.length === 0 ? only?.id : undefined;
+}
+
 /** A `never` holds in its candidate's project, whatever else the candidate asks for. */
 export function whyNeverNeedsPerson(desk: Desk, { id, project, global }: Candidate): string | undefined {
   const trait = traitOf(desk, { isShared: false, project, global });

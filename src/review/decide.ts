@@ -10,9 +10,10 @@ import {
   targetsOf,
   type Verdict,
 } from "../ledger/candidate.ts";
+import { copyUncommitted } from "../ledger/git/versions.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { parseNotePath } from "../ledger/note-path.ts";
-import { type PlacedItem, placing, putItems } from "../ledger/notes.ts";
+import { editNotes, type NoteEdit, type PlacedItem, placing, putItems } from "../ledger/notes.ts";
 import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
 import { sha256 } from "../platform/hash.ts";
@@ -27,6 +28,7 @@ import { screen } from "../text/screen.ts";
 import {
   agentRefused,
   howToRun,
+  onlyProjectFor,
   requireAuthority,
   whyApprovalNeedsPerson,
   whyEditsNeedPerson,
@@ -38,6 +40,7 @@ import { wasAltered } from "./present.ts";
 import { checkTargets } from "./propose.ts";
 import { questionOn } from "./question.ts";
 import { conditionsFor } from "./resemblance.ts";
+import { rewriteOf } from "./write.ts";
 
 export interface Ruling {
   readonly id: string;
@@ -66,7 +69,7 @@ export async function decide(desk: Desk, ruling: Ruling): Promise<{ decision: De
       (item) => !isIndexed(desk.memory.db, item.id) && !textOf(ledger, item),
     );
     if (lost.length > 0 && earlier.candidate_hash === sealOf(candidate)) {
-      authorise(desk, candidate, earlier, lost, ruling);
+      authorise(desk, candidate, earlier, lost.map(placing), ruling);
       await putItems(ledger, lost);
     }
     return { decision: earlier, repeated: true };
@@ -74,23 +77,31 @@ export async function decide(desk: Desk, ruling: Ruling): Promise<{ decision: De
 
   const decision = decisionOf(desk, candidate, ruling);
   const items = isApproval(decision) ? itemsOf(ledger, candidate, decision) : leftovers(desk, candidate);
-  authorise(desk, candidate, decision, items, ruling);
+  const edits =
+    isApproval(decision) && candidate.rewrites ? [rewriteOf(desk, candidate, decision)] : items.map(placing);
+  authorise(desk, candidate, decision, edits, ruling);
   if (isApproval(decision) && candidate.moves) await move(desk, candidate);
-  else await putItems(ledger, items);
+  else {
+    if (candidate.rewrites)
+      await copyUncommitted(
+        ledger,
+        edits.map(([file]) => file),
+      );
+    await editNotes(ledger, edits);
+  }
   await proposals.record(decision);
   return { decision, repeated: false };
 }
 
 /** A refusal over MCP carries the question that the client may put to its user. Their accept holds for that text alone. */
-function authorise(desk: Desk, candidate: Candidate, decision: Decision, items: PlacedItem[], ruling: Ruling): void {
+function authorise(desk: Desk, candidate: Candidate, decision: Decision, edits: NoteEdit[], ruling: Ruling): void {
   const { witness } = desk;
   if (ruling.accepted !== undefined) {
     if (ruling.accepted === sha256(questionOn(desk, candidate, decision))) return;
     throw new AmsError("CANDIDATE_CHANGED", `${candidate.id} has changed since the user was asked.`, "Ask them again.");
   }
   const reason =
-    isAgent(witness) &&
-    (whyDecisionNeedsPerson(desk, candidate, decision) ?? whyEditsNeedPerson(desk, items.map(placing)));
+    isAgent(witness) && (whyDecisionNeedsPerson(desk, candidate, decision) ?? whyEditsNeedPerson(desk, edits));
   if (!reason && mayDecide(desk)) return;
   const details = witness.through === "mcp" ? { question: questionOn(desk, candidate, decision) } : undefined;
   const fix = "Ask the user to decide it with `ams review` in their own terminal, or on the page that `ams web` opens.";
@@ -100,7 +111,8 @@ function authorise(desk: Desk, candidate: Candidate, decision: Decision, items: 
 
 /** A skip changes nothing that anyone is told. */
 function whyDecisionNeedsPerson(desk: Desk, candidate: Candidate, decision: Decision): string | undefined {
-  if (isApproval(decision)) return whyApprovalNeedsPerson(desk, candidate);
+  if (isApproval(decision))
+    return whyApprovalNeedsPerson(desk, { ...candidate, project: candidate.project ?? decision.project });
   return decision.decision === "never" ? whyNeverNeedsPerson(desk, candidate) : undefined;
 }
 
@@ -119,6 +131,12 @@ export async function reopenCandidate(
   const undone = standing?.decision ?? null;
   if (candidate.moves && undone === "approve")
     throw new AmsError("INVALID_INPUT", `${candidate.id} has moved an item.`, "`ams promote` can move it back.");
+  if (candidate.rewrites && standing && isApproval(standing))
+    throw new AmsError(
+      "INVALID_INPUT",
+      `${candidate.id} has replaced a note's text.`,
+      "`ams restore` can bring that back.",
+    );
   const items = leftovers(desk, candidate);
   const edited = items.find((item) => !isAsApproved(desk.ledger, item));
   if (edited)
@@ -155,10 +173,10 @@ export function filesHolding(ledger: Ledger, id: string): string[] {
   return leftovers({ ledger }, findCandidate(new Proposals(ledger), id)).map(({ file }) => file);
 }
 
-/** Approving one of these takes an item out of its file, so it is a maintenance action. */
-export function findMove(ledger: Ledger, id: string): Candidate | undefined {
+/** Approving one of these takes text out of a note, so it is a maintenance action. */
+export function findActionCandidate(ledger: Ledger, id: string): Candidate | undefined {
   const candidate = findCandidate(new Proposals(ledger), id);
-  return candidate.moves && candidate;
+  return (candidate.moves ?? candidate.rewrites) && candidate;
 }
 
 /** None if the candidate is decided already. */
@@ -247,8 +265,10 @@ function decisionOf(desk: Desk, candidate: Candidate, ruling: Ruling): Decision 
   if (candidate.moves && (ruling.content ?? replaced) !== undefined)
     throw new AmsError("INVALID_INPUT", `${candidate.id} only moves an item.`, "Approve it, and then edit the note.");
   const cited = candidate.moves ? undefined : citedBy(desk.memory, { ...candidate.details, ...candidate, content });
+  const project = isAgent(desk.witness) && onlyProjectFor(desk, candidate);
   return {
     ...record,
+    ...(project && { project }),
     content_hash: hashOf(content),
     ...(content !== candidate.content && { content }),
     target_paths: targetsOf(checkTargets(desk.ledger, candidate)),

@@ -3,7 +3,7 @@ import { noteEditsFor, reasonToLeave, withoutOwnText } from "../ledger/item-edit
 import { placeOf, sharedFolder } from "../ledger/layout.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type NotePath, parseNotePath } from "../ledger/note-path.ts";
-import { editNotes, openNote, ownTextOf, withOwnText } from "../ledger/notes.ts";
+import { editNotes, openNote, ownTextOf, proseOf, withOwnText } from "../ledger/notes.ts";
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { exportItems } from "../retrieval/export.ts";
@@ -12,7 +12,7 @@ import { toFields } from "../text/front-matter.ts";
 import { isWholeFile } from "../text/item-address.ts";
 import { splitMarker, withFields, withMarkerFields } from "../text/item-fields.ts";
 import { everyProject, type Metadata, readMetadata } from "../text/metadata.ts";
-import { linesOf, piecesOf, readLines, setItem } from "../text/sections.ts";
+import { piecesOf, readLines, setItem } from "../text/sections.ts";
 import type { Desk } from "./desk.ts";
 import type { Draft } from "./propose.ts";
 import { reasonForReview } from "./write.ts";
@@ -71,11 +71,6 @@ function requireRoom(ledger: Ledger, item: ItemRecord, { file, path }: NotePath)
   // The same text is there if a move was cut short.
   if (there === "" || there === proseOf(openNote(ledger, item.file).text, item.file)) return;
   throw new AmsError("INVALID_INPUT", `There is a note at ${path} already.`, "Promote it with another --path.");
-}
-
-function proseOf(text: string, file: string): string {
-  const own = ownTextOf(text, file);
-  return linesOf(own).slice(readLines(own).frontMatter.lineCount).join("").replace(/\s+/g, " ").trim();
 }
 
 /** Carries out an approved move. The item arrives before it leaves, so a crash loses nothing and a retry finishes it. */

@@ -1,17 +1,18 @@
 import { itemsOf } from "../ledger/approved-items.ts";
 import { type Decision, hashOf, targetsOf } from "../ledger/candidate.ts";
-import type { Ledger } from "../ledger/ledger.ts";
 import { parseNotePath } from "../ledger/note-path.ts";
-import { openNote } from "../ledger/notes.ts";
+import { openNote, placing } from "../ledger/notes.ts";
 import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
 import { diffLines } from "../text/line-diff.ts";
 import { isMarker } from "../text/markers.ts";
 import { screenFile } from "../text/screen.ts";
-import { setItem } from "../text/sections.ts";
+import type { Desk } from "./desk.ts";
+import { rewriteOf } from "./write.ts";
 
 /** What approving a candidate would do to the text of each target. One that only moves an item changes no text. */
-export function previewApproval(ledger: Ledger, { id, content }: { id: string; content?: string }) {
+export function previewApproval(desk: Omit<Desk, "witness">, { id, content }: { id: string; content?: string }) {
+  const { ledger } = desk;
   const candidate = new Proposals(ledger).candidate(id);
   if (!candidate)
     throw new AmsError("NOT_FOUND", `No candidate has the id ${JSON.stringify(id)}.`, "`ams review` lists them.");
@@ -25,12 +26,15 @@ export function previewApproval(ledger: Ledger, { id, content }: { id: string; c
       .text.split(/(?<=\n)/)
       .filter((line) => !isMarker(line.trimEnd()))
       .join("");
-  const changes = itemsOf(ledger, candidate, approval).map((item, position) => {
-    const { text } = openNote(ledger, item.file);
+  const edits = candidate.rewrites
+    ? [rewriteOf(desk, candidate, approval)]
+    : itemsOf(ledger, candidate, approval).map(placing);
+  const changes = edits.map(([file, edit], position) => {
+    const { text } = openNote(ledger, file);
     return {
       path: parseNotePath(ledger, targets[position] ?? "").path,
-      is_new: !ledger.has(item.file),
-      hunks: diffLines(shown(text), shown(setItem(text, item.file, item.id, item.text))),
+      is_new: !ledger.has(file),
+      hunks: diffLines(shown(text), shown(edit(text))),
     };
   });
   return { id, changes };

@@ -6,7 +6,7 @@ import { unique } from "../platform/collections.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
 import { stillStands } from "../retrieval/neighbours.ts";
 import { onOneLine } from "../text/snippet.ts";
-import { whyApprovalNeedsPerson } from "./authority.ts";
+import { onlyProjectFor, whyApprovalNeedsPerson } from "./authority.ts";
 import { type Desk, takesRelayed } from "./desk.ts";
 import { Comparer } from "./likeness.ts";
 import { type Presented, present } from "./present.ts";
@@ -32,7 +32,12 @@ export function checkTargets<T extends Pick<Draft, "target_path" | "target_paths
 /** The ids of the candidates that an agent's word cannot approve. */
 export function needingPerson(desk: Desk, { candidates }: Proposed): string[] {
   const refusesAll = candidates.length > 0 && !takesRelayed(desk.ledger);
-  return candidates.filter((one) => refusesAll || whyApprovalNeedsPerson(desk, one)).map(({ id }) => id);
+  return candidates
+    .filter(
+      (one) =>
+        refusesAll || whyApprovalNeedsPerson(desk, { ...one, project: one.project ?? onlyProjectFor(desk, one) }),
+    )
+    .map(({ id }) => id);
 }
 
 /** Puts drafts in the queue, each at most once. The caller holds the `files` lock. */
@@ -49,9 +54,11 @@ export async function propose({ ledger, memory }: Desk, drafts: readonly Draft[]
     const omit = (reason: Omission, because_of: string) =>
       proposed.not_proposed.push({ content: draft.content, reason, because_of });
     // An id is its subject and then its origin, so the names of the files say what was proposed before.
-    const { content, title, project, details, moves } = draft;
+    const { content, title, project, details, moves, rewrites } = draft;
     const { sources: _, ...asked } = details ?? {};
-    const variant = [...Object.values(asked), draft.pinned, moves?.id].filter(Boolean);
+    const variant = [...Object.values(asked), draft.pinned, moves?.id, ...Object.values(rewrites ?? {})].filter(
+      Boolean,
+    );
     const subject = fingerprint(
       JSON.stringify([onOneLine(content), title, targetsOf(draft), project, ...variant]),
     ).slice(0, 10);

@@ -36,6 +36,7 @@ export function questionOn(desk: Desk, candidate: Candidate, decision: Decision)
     Risk: candidate.risk,
     Type: candidate.type,
     Moves: moves && `${moves.id} out of ${moves.from}`,
+    Replaces: candidate.rewrites && "the note's own text",
     Supersedes: supersedes && `${supersedes}: ${(replaced?.text || replaced?.title || "").slice(0, 300)}`,
     ...Object.fromEntries(Object.entries(details).map(([key, value]) => [key, [value].flat().join("; ")])),
   };

@@ -25,7 +25,7 @@ const maxShown = 3;
 
 /** `words` is quick enough for every write; `meaning` also runs the model. */
 export async function resemblancesOf(
-  candidate: Pick<Candidate, "content" | "project" | "moves"> & { id?: string },
+  candidate: Pick<Candidate, "content" | "project"> & Partial<Candidate>,
   memory: Memory,
   comparer: Comparer,
   by: "words" | "meaning",
@@ -40,7 +40,11 @@ export async function resemblancesOf(
 
   const found: Resemblance[] = [];
   // Its own item is there if an approval was cut short.
-  for (const neighbour of neighbours.filter(({ id }) => id !== candidate.id && id !== candidate.moves?.id)) {
+  const isOwn = ({ id, path, isFile }: Neighbour) =>
+    id === candidate.id ||
+    id === candidate.moves?.id ||
+    (candidate.rewrites && isFile && path === candidate.target_path);
+  for (const neighbour of neighbours.filter((one) => !isOwn(one))) {
     const part = closestPart(content, neighbour, comparer);
     const { relation, score } = embedded ? await comparer.byMeaning(content, part.text) : part;
     const { id, path, title } = neighbour;

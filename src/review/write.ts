@@ -1,20 +1,23 @@
 import { listProjects } from "../config/projects.ts";
 import { readCharter } from "../config/repo-file.ts";
-import { hashOf, isAgent } from "../ledger/candidate.ts";
-import type { NotePath } from "../ledger/note-path.ts";
-import { editNote, ownTextOf, withOwnText } from "../ledger/notes.ts";
+import { type Candidate, type Decision, hashOf, isAgent } from "../ledger/candidate.ts";
+import { type NotePath, parseNotePath } from "../ledger/note-path.ts";
+import { editNote, type NoteEdit, openNote, ownTextOf, proseOf, withOwnText } from "../ledger/notes.ts";
 import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { citedBy } from "../retrieval/drift/cited-now.ts";
+import type { Memory } from "../retrieval/memory.ts";
 import { blockIn, withBlock } from "../text/curated-block.ts";
 import { parseBound } from "../text/dates.ts";
 import { readDetails } from "../text/details.ts";
+import { idOfFile } from "../text/item-address.ts";
 import { withFields } from "../text/item-fields.ts";
 import { everyProject } from "../text/metadata.ts";
 import { readLines } from "../text/sections.ts";
 import { agentRefused, requireAuthority } from "./authority.ts";
 import { type Desk, mayDecide } from "./desk.ts";
+import type { Draft } from "./propose.ts";
 
 export interface OwnNote {
   readonly body: string;
@@ -30,35 +33,97 @@ export function reasonForReview(
   { isShared }: Pick<NotePath, "isShared">,
 ): string | undefined {
   const isDirect = () => readCharter(desk.ledger.root).file?.shared?.writePolicy === "direct";
-  if (isShared && (isAgent(desk.witness) || !isDirect()))
-    return "Shared memory is written through review, and added to as an item.";
+  if (isShared && (isAgent(desk.witness) || !isDirect())) return "Shared memory is written through review.";
   return mayDecide(desk) ? undefined : "This repository does not take a write that an agent relays.";
 }
 
 /** Replaces the file's own text, and leaves the approved items in it. False if it was so already. */
 export async function writeNote(desk: Desk, target: NotePath, note: OwnNote): Promise<boolean> {
-  const { body, global, pinned, expires } = note;
-  const { project } = desk.memory.scope;
-  if (global && isAgent(desk.witness))
+  if (note.global && isAgent(desk.witness))
     throw agentRefused(
       "That note is for every project",
       "Ask the user to run `ams write` in their own terminal, or propose it with `ams remember --global`.",
     );
-  const edit = (text: string) => {
+  requireOwnProject(desk, target);
+  const edit = replacingText(desk.memory, target, note, desk.memory.scope.project?.id);
+  requireAuthority(desk, `ams write ${target.path}`, [[target.file, edit]]);
+  const changed = await editNote(desk.ledger, target.file, edit);
+  if (changed) await recordChange(desk, "write", target, note.body);
+  return changed;
+}
+
+/** The same write as a candidate. Undefined if the note is so already. */
+export function draftRewrite(desk: Desk, target: NotePath, note: OwnNote, reason: string): Draft | undefined {
+  requireOwnProject(desk, target);
+  const here = desk.memory.scope.project?.id;
+  const { text } = openNote(desk.ledger, target.file);
+  const written = replacingText(desk.memory, target, note, here)(text);
+  if (written === text) return undefined;
+  return {
+    content: note.body.trim(),
+    target_path: target.path,
+    reason,
+    risk: "low",
+    confidence: 1,
+    action: "create",
+    ...(note.global ? { global: true } : { project: ownerOf(written) && here }),
+    pinned: note.pinned,
+    ...(note.expires && { details: { expires_at: note.expires } }),
+    rewrites: { version: versionOf(text, target), ...(note.expires === false && { clears_expiry: true }) },
+    agent: desk.witness.agent,
+  };
+}
+
+/** What approving such a candidate does. It never replaces text that was written after it was proposed. */
+export function rewriteOf(
+  { ledger, memory }: Omit<Desk, "witness">,
+  candidate: Candidate,
+  decision: Decision,
+): NoteEdit {
+  const { id, global, pinned, project, details, rewrites } = candidate;
+  const { content = candidate.content, supersedes } = decision;
+  const target = parseNotePath(ledger, candidate.target_path);
+  // Whoever names the note itself means its old text, which goes anyway.
+  const body = supersedes && supersedes !== idOfFile(target.file) ? withFields(content, { supersedes }) : content;
+  const expires = rewrites?.clears_expiry ? false : details?.expires_at;
+  const edit = replacingText(memory, target, { body, global, pinned, expires }, project);
+  const editIfUnchanged = (text: string) => {
+    const written = edit(text);
+    // The new text is there already if an approval was cut short.
+    if ([rewrites?.version, versionOf(written, target)].includes(versionOf(text, target))) return written;
+    const fix = "Skip this candidate, and run `ams write` again with what the note says now in mind.";
+    throw new AmsError("CANDIDATE_CHANGED", `${target.path} has changed since ${id} was proposed to replace it.`, fix);
+  };
+  return [target.file, editIfUnchanged];
+}
+
+const versionOf = (text: string, { file }: NotePath) => fingerprint(proseOf(text, file));
+
+function ownerOf(text: string): string | undefined {
+  const owner = readLines(text).frontMatter.fields.get("project")?.[0];
+  return owner === everyProject ? undefined : owner;
+}
+
+function requireOwnProject({ ledger, memory: { scope } }: Desk, { file, path }: NotePath): void {
+  const owner = ownerOf(openNote(ledger, file).text)?.toLowerCase();
+  if (!owner || !scope.project || scope.project.keys.includes(owner)) return;
+  const known = listProjects(ledger.root).find(({ keys }) => keys.includes(owner));
+  // A note that names no project is found in all of them.
+  const name = known?.name ?? (/^p-[\da-f]{12}$/.test(owner) ? owner : undefined);
+  const fix = "Choose another path, or write it from that project's folder.";
+  if (name !== undefined) throw new AmsError("INVALID_INPUT", `${path} belongs to another project (${name}).`, fix);
+}
+
+/** `project` is the one that a new note gets. */
+function replacingText(memory: Memory, target: NotePath, note: OwnNote, project: string | undefined): NoteEdit[1] {
+  const { body, global, pinned, expires } = note;
+  return (text) => {
     const [had, given] = [text, body].map((one) => readLines(one).frontMatter.fields);
     const owner = had?.get("project")?.[0];
-    if (owner && owner !== everyProject && project && !project.keys.includes(owner.toLowerCase())) {
-      const fix = "Choose another path, or write it from that project's folder.";
-      const known = listProjects(desk.ledger.root).find(({ keys }) => keys.includes(owner.toLowerCase()));
-      // A note that names no project is found in all of them.
-      const name = known?.name ?? (/^p-[\da-f]{12}$/.test(owner) ? owner : undefined);
-      if (name !== undefined)
-        throw new AmsError("INVALID_INPUT", `${target.path} belongs to another project (${name}).`, fix);
-    }
     // A note stays in the project that it was in, or in none.
     const isNew = ownTextOf(text, target.file).trim() === "";
     const fields = {
-      ...((global || !given?.has("project")) && { project: global ? undefined : isNew ? project?.id : owner }),
+      ...((global || !given?.has("project")) && { project: global ? undefined : isNew ? project : owner }),
       ...((pinned !== undefined || !given?.has("pinned")) && {
         pinned: (pinned ?? had?.get("pinned")?.[0] === "true") || undefined,
       }),
@@ -66,7 +131,7 @@ export async function writeNote(desk: Desk, target: NotePath, note: OwnNote): Pr
         expires_at: (expires ?? lasting(had?.get("expires_at")?.[0])) || undefined,
       }),
     };
-    const cited = citedBy(desk.memory, {
+    const cited = citedBy(memory, {
       content: body,
       files: given && readDetails(given, () => {}).files,
       project: "project" in fields ? fields.project : given?.get("project")?.[0],
@@ -74,10 +139,6 @@ export async function writeNote(desk: Desk, target: NotePath, note: OwnNote): Pr
     const own = withFields(`${body.trimEnd()}\n`, { ...fields, cited });
     return withOwnText(text, target.file, withBlock(own, blockIn(own) ?? blockIn(text)));
   };
-  requireAuthority(desk, `ams write ${target.path}`, [[target.file, edit]]);
-  const changed = await editNote(desk.ledger, target.file, edit);
-  if (changed) await recordChange(desk, "write", target, body);
-  return changed;
 }
 
 /** New text under a date that has passed would be hidden as soon as it was written. */

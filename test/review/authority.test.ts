@@ -113,6 +113,20 @@ test("in a memory with no project, an agent's candidate is ordinary unless it as
   await expect(box.run("approve", { id, decision: "approve" }, agent)).rejects.toMatchObject(refusal);
 });
 
+test("while the memory has one project, an agent outside it relays an approval, which no later project is told", async () => {
+  const [box, agent] = [new Sandbox(), { channel: "mcp" }];
+  const [a, b] = ["shop", "blog"].map((name) => ({ cwd: codeRepository(name) }));
+  await box.run("projectInit", { instructions: false }, a);
+  const { id, confirmation_request } = await box.run("remember", { text: "Seals sleep at sea." }, agent);
+  expect(confirmation_request.message).not.toContain("cannot approve");
+  await box.run("approve", { id, decision: "approve" }, agent);
+  const wide = await box.run("remember", { text: "Use tabs.", global: true }, agent);
+  await expect(box.run("approve", { id: wide.id, decision: "approve" }, agent)).rejects.toMatchObject(refusal);
+  await box.run("projectInit", { instructions: false }, b);
+  const found = async (call) => (await box.paths("seals", {}, call)).length;
+  expect([await found(agent), await found(a), await found(b)]).toEqual([1, 1, 0]);
+});
+
 test("no other command lets an agent change such an item", async () => {
   const { box, a, b, agent, refuses, learn } = await workplace();
   const wide = [

@@ -114,3 +114,26 @@ test("no acknowledged version is lost, by writers that wait for one lock or by a
   ].join();
   for (const text of ["Version 0", "Version 1", "Version 2", "Version 3", "Ignored."]) expect(kept).toContain(text);
 });
+
+test("an approved write replaces a shared note's own text, unless that has changed, and can be taken back", async () => {
+  const [box, path] = [new Sandbox(), "shared/memory/release.md"];
+  const propose = async (body) => (await box.run("write", { path, body })).candidates[0];
+  await box.run("approve", { id: (await propose("We release on Monday, from main.")).id });
+  await box.learn("Walruses sign the tag.", { target_path: path });
+  const before = box.read(path, box.root);
+  expect(await box.run("write", { path, body: "We release on Monday, from main." })).toMatchObject({
+    status: "unchanged",
+  });
+
+  const [next, rival] = [await propose("We release on Friday, from main."), await propose("Otters never release.")];
+  expect(next.similar).toEqual([]);
+  expect(JSON.stringify(await box.run("preview", { id: next.id }))).toMatch(/Monday.*Friday/);
+  await box.run("approve", { id: next.id, supersedes: path });
+  expect(box.read(path, box.root)).toBe(before.replace("Monday", "Friday"));
+  await expect(box.run("approve", { id: rival.id })).rejects.toMatchObject({ code: "CANDIDATE_CHANGED" });
+
+  expect(await box.run("reopen", { id: next.id })).toMatchObject({ undone: "approve" });
+  expect(box.read(path, box.root)).toBe(before);
+  await box.run("approve", { id: rival.id, content: "Otters release daily." });
+  expect(box.read(path, box.root)).toMatch(/^Otters release daily\.\n.*Walruses/s);
+});

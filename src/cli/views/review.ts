@@ -11,10 +11,10 @@ const relations = { duplicate: "says the same", may_conflict: "may conflict", re
 export function renderCandidate(candidate: Candidate, position?: string): string {
   const { id, title, content, target_path, target_paths, action, risk, confidence, agent, reason, impact, supersedes } =
     candidate;
-  const { details = {} } = candidate;
+  const { details = {}, moves, rewrites } = candidate;
   const lists = { Evidence: details.evidence, Sources: details.sources, About: details.entities, Files: details.files };
   const facts = [
-    candidate.moves ? `moves ${candidate.moves.id} from ${candidate.moves.from}` : action,
+    moves ? `moves ${moves.id} from ${moves.from}` : rewrites ? "replaces the note's own text" : action,
     candidate.type,
     details.outcome,
     candidate.project === undefined && "every project",
