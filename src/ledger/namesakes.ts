@@ -43,22 +43,49 @@ async function addressesOf(git: Git, commit: string, user: string): Promise<stri
   return all.flatMap((address) => realAddress(address) ?? []);
 }
 
-/** Whether the folder of `user` at `commit` may be another person's. With no address to go by, only a stock login may. */
-async function isAnothers(git: Git, commit: string, user: string): Promise<boolean> {
-  if (!(await hasUser(git, commit, user))) return false;
-  const [own, theirs] = [await ownAddress(git), await addressesOf(git, commit, user)];
-  if (own && theirs.length > 0) return !theirs.includes(own);
-  return isStock(user) && user === loginName() && !process.env.AMS_USER;
+/** Whether the user began this memory, and did not join it later. */
+async function isFounder(git: Git, commit: string, user: string): Promise<boolean> {
+  const first = (await git.list(["log", "-z", "--diff-filter=A", "--format=%H", commit, "--", repoFileName])).at(-1);
+  return first !== undefined && hasUser(git, first, user);
 }
 
-/** The name to use in a repository that was just cloned. It is the same on each machine that has the person's address. */
-export async function freeUserName(git: Git, home: string, user: string, wasGiven: boolean): Promise<string> {
-  if (!(await git.hasCommit()) || !(await isAnothers(git, "HEAD", user))) return user;
+/** Whose the folder of `user` at `commit` is. A stock login with no address to compare says too little to be sure. */
+async function ownerOf(git: Git, commit: string, user: string): Promise<"self" | "other" | "unsure"> {
+  if (!(await hasUser(git, commit, user))) return "self";
+  const [own, theirs] = [await ownAddress(git), await addressesOf(git, commit, user)];
+  if (own && theirs.length > 0) return theirs.includes(own) ? "self" : "other";
+  if (!isStock(user) || user !== loginName() || process.env.AMS_USER) return "self";
+  // A person's second machine meets the login that began the memory. Team mates meet one that joined it.
+  return (await isFounder(git, commit, user)) ? "unsure" : "other";
+}
+
+/** The name to use in a repository that was just cloned, and what the person should know of it. */
+export async function chooseUserName(
+  { root, home, scope: { user, repository } }: Ledger,
+  wasGiven: boolean,
+): Promise<{ name: string; notice?: string }> {
+  const git = new Git(root);
+  const owner = (await git.hasCommit()) ? await ownerOf(git, "HEAD", user) : "self";
+  const known = `${repository.name} already has a user named ${user}`;
+  if (owner === "unsure" && !wasGiven)
+    return {
+      name: user,
+      notice: `${known}, and with no user.email in git to compare, AMS takes that to be you. If it is someone else, run \`ams user use NAME\` before you go on.`,
+    };
+  if (owner !== "other") return { name: user };
   const address = await ownAddress(git);
   // One person may commit under two addresses, and says so by giving their name.
-  if (wasGiven && !(isStock(user) && address && (await addressesOf(git, "HEAD", user)).length > 0)) return user;
+  if (wasGiven && !(isStock(user) && address && (await addressesOf(git, "HEAD", user)).length > 0))
+    return { name: user };
+  const name = await freeName(git, user, address, home);
+  const notice = `${known}, and git's user.email does not show that it is you, so there you are ${name}. If it is you, run \`ams user use ${user} --claim --repo ${repository.name}\`.`;
+  return { name, notice };
+}
+
+/** It is the same on each machine that has the person's address. */
+async function freeName(git: Git, user: string, address: string | undefined, home: string): Promise<string> {
   const readable = `${user}-${address?.split("@")[0]}`;
-  if (address && namePattern.test(readable) && !(await isAnothers(git, "HEAD", readable))) return readable;
+  if (address && namePattern.test(readable) && (await ownerOf(git, "HEAD", readable)) === "self") return readable;
   return `${user.slice(0, 50)}-${fingerprint(address ?? machineId(home)).slice(0, 6)}`;
 }
 
@@ -72,7 +99,7 @@ async function isUserSynced(git: Git, tip: string, user: string): Promise<boolea
 export async function requireOwnUser({ home, scope }: Ledger, git: Git, tip: string): Promise<void> {
   const { user, repository } = scope;
   const isClaimed = registrationsIn(readGlobalConfig(home)).get(repository.name)?.users?.[user] === user;
-  if (isClaimed || (await isUserSynced(git, tip, user)) || !(await isAnothers(git, tip, user))) return;
+  if (isClaimed || (await isUserSynced(git, tip, user)) || (await ownerOf(git, tip, user)) !== "other") return;
   throw new AmsError(
     "SYNC_FAILED",
     `The remote already has a user named ${user}, and git's user.email does not show that it is you. Nothing was exchanged.`,

@@ -8,7 +8,6 @@ import { listRepositories, type Repository, registrationsIn, setUserIn } from ".
 import { askedUser, resolveScope } from "../config/scope.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
-import { Git } from "../platform/git.ts";
 import { absolutePath, shellWord } from "../platform/paths.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { Description, describe, name, requireFreeName } from "./repositories.ts";
@@ -24,17 +23,14 @@ function ledgerNamed({ settings, caller }: Context, config: GlobalConfig, reposi
 
 /** Gives the user another name in a repository where theirs is another person's. Returns the ledger to go on with. */
 async function avoidNamesake(ledger: Ledger, config: GlobalConfig, context: Context): Promise<Ledger> {
-  const { freeUserName } = await import("../ledger/namesakes.ts");
-  const { repository, user: taken } = ledger.scope;
+  const { chooseUserName } = await import("../ledger/namesakes.ts");
+  const { repository, user } = ledger.scope;
   const asked = askedUser(context.settings, context.caller);
   if (registrationsIn(config).get(repository.name)?.users?.[asked]) return ledger;
-  const user = await freeUserName(new Git(ledger.root), ledger.home, taken, context.caller.user !== undefined);
-  if (user === taken) return ledger;
-  setUserIn(config, repository, asked, user);
-  context.monitor.say?.(
-    `${repository.name} already has a user named ${taken}, and git's user.email does not show that it is you, so there you are ${user}. ` +
-      `If it is you, run \`ams user use ${taken} --claim --repo ${repository.name}\`.`,
-  );
+  const { name, notice } = await chooseUserName(ledger, context.caller.user !== undefined);
+  if (notice) context.monitor.say?.(notice);
+  if (name === user) return ledger;
+  setUserIn(config, repository, asked, name);
   return ledgerNamed(context, config, repository.name);
 }
 

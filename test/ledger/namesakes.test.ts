@@ -38,8 +38,30 @@ test("a second person gets a folder of their own, the same on each of their mach
   }
 });
 
-test("with no address, a stock login is another person's until it is named or claimed", async () => {
-  const url = await remoteOf(undefined);
+test.each([
+  ["the same address", "me@example.invalid", "me@example.invalid"],
+  ["no address", undefined, undefined],
+  ["an address that the first lacks", undefined, "me@example.invalid"],
+])("a second machine with %s stays in step, whether it imports the memory or began its own", async (_, one, other) => {
+  const remote = await remoteOf(one);
+  const [importer, beginner] = [machineOf(other), machineOf(other)];
+  expect(await importer.run("repoImport", { name: "team", url: remote })).toMatchObject({ user: "ubuntu" });
+  await beginner.learn("Narwhal.");
+  await beginner.run("sync", { remote, pull: true, push: true });
+  await importer.run("sync", {}, team);
+  expect([await beginner.paths("walrus"), await importer.paths("narwhal", {}, team)]).toEqual([
+    ["facts.md"],
+    ["facts.md"],
+  ]);
+});
+
+test("with no address, a stock login that joined a team is another person's until it is named or claimed", async () => {
+  const [founder, joiner, url] = [machineOf(undefined), machineOf(undefined), bareRemote()];
+  await founder.learn("Otter.", {}, { user: "founder" });
+  await founder.run("sync", { remote: url, pull: true, push: true }, { user: "founder" });
+  await joiner.run("repoImport", { name: "team", url });
+  await joiner.learn("Walrus.", {}, team);
+  await joiner.run("sync", {}, team);
   const [unnamed, named] = [machineOf(undefined), machineOf(undefined)];
   expect((await unnamed.run("repoImport", { name: "team", url })).user).toMatch(/^ubuntu-\w{6}$/);
   await unnamed.run("userUse", { name: "ubuntu", claim: true }, team);
