@@ -3,12 +3,14 @@ import { pauseMs } from "../text/chat-chunks.ts";
 import { isDay, parseBound } from "../text/dates.ts";
 import { conversationsOf } from "./conversations.ts";
 import { allOf, boundsOf, type Condition } from "./filters.ts";
-import { type Snapshot, timesOfChunks } from "./snapshot.ts";
+import { chunksWithIds, type Snapshot, timesOfChunks } from "./snapshot.ts";
 
 /** 1 for each item that may be returned. Every stream consults it before it keeps its best. */
 export type Admitted = Uint8Array & {
   /** 1 for each chunk of an admitted chat that is outside the dates asked for. */
   untimely?: Uint8Array;
+  /** Every chunk of the admitted items, where these are so few that a stream need not look at the others. */
+  chunks?: Int32Array;
 };
 
 export function admits(admitted: Admitted, item: number, chunk: number): boolean {
@@ -30,6 +32,22 @@ export function admit(snapshot: Snapshot, conditions: readonly Condition[]): Adm
   // `30d` is another bound at each call, so dates are not part of a mask that is kept.
   const bounds = boundsOf(conditions);
   return Object.assign(admitted, { untimely: bounds && keepWithin(snapshot, admitted, bounds.from, bounds.to) });
+}
+
+/** The same, among a few `items`. Undefined if none of them is admitted. */
+export function admitOnly(
+  snapshot: Snapshot,
+  conditions: readonly Condition[],
+  items: readonly number[],
+): Admitted | undefined {
+  const admitted = admit(snapshot, conditions);
+  const kept = items.filter((item) => admitted[item]);
+  if (kept.length === 0) return undefined;
+  admitted.fill(0);
+  for (const item of kept) admitted[item] = 1;
+  const sql = "SELECT json_group_array(chunks.id) FROM json_each(?) CROSS JOIN chunks ON item = value";
+  const [ids = []] = selectLists(snapshot.db, sql, JSON.stringify(kept));
+  return Object.assign(admitted, { chunks: chunksWithIds(snapshot, ids) });
 }
 
 /** The items that are hidden unless they are asked for. */

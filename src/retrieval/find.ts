@@ -67,7 +67,9 @@ export async function find<Extra extends object>(
     const weights = new Map(terms.map(({ term, importance }) => [term, importance]));
     const miss = { memory, snapshot, question, filters, selection, notices };
     const lacks = () =>
-      relevant.length > 0 ? omittedProcedures(snapshot, question, filters) : [explainWeakMatch(miss)];
+      relevant.length > 0
+        ? omittedProcedures(snapshot, question, filters, selection.weighed)
+        : [explainWeakMatch(miss)];
     return {
       matches: selected.slice(0, depth).map(({ ranked, step }) => ({
         ...readMatch(snapshot, ranked, weights),

@@ -1,12 +1,11 @@
 import { groupBy } from "../platform/collections.ts";
 import { selectColumn, selectValue } from "../platform/sqlite.ts";
-import { refusedBy } from "./admission.ts";
 import { appraise } from "./appraise.ts";
 import { leadOf } from "./conversations.ts";
 import { withCurrentHistory } from "./current-history.ts";
 import { allOf, boundsOf, type Condition, conditionsOf, type Filter, type Filters } from "./filters.ts";
 import type { Memory } from "./memory.ts";
-import { noticeOfProcedures } from "./omitted-procedures.ts";
+import { hiddenProcedures, noticeOfProcedures } from "./omitted-procedures.ts";
 import { readMatch, toResult } from "./results.ts";
 import type { Answer } from "./search.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -36,10 +35,8 @@ export function recent(memory: Memory, request: Filters & { limit: number }): Pr
 
 /** Those that would be listed if procedures were asked for. */
 function newestProcedures(snapshot: Snapshot, filters: readonly Filter[], limit: number): number[] {
-  const hider = filters.filter(({ name }) => name === "procedure");
-  const procedures = new Set(refusedBy(snapshot, hider));
-  const others = filters.filter((filter) => !hider.includes(filter));
-  return procedures.size > 0 ? newestItems(snapshot, others, limit).filter((item) => procedures.has(item)) : [];
+  const { procedures, others } = hiddenProcedures(snapshot, filters);
+  return procedures.length > 0 ? newestItems(snapshot, others, limit).filter((item) => procedures.includes(item)) : [];
 }
 
 /** Of a chat, the first exchange within the dates asked for. */

@@ -34,9 +34,15 @@ export async function enableVectors(db: Database): Promise<void> {
 export function vectorStream(snapshot: Snapshot, search: VectorSearch): Hit[] {
   const { db, idOfChunk } = snapshot;
   const { vector, admitted, depth, alsoMeasure = [], exact } = search;
-  const listed = shortlist(snapshot, vector, admitted, exact ? Number.POSITIVE_INFINITY : depth * shortlistFactor);
+  const count = exact ? Number.POSITIVE_INFINITY : depth * shortlistFactor;
+  const few = admitted.chunks && admitted.chunks.length <= count ? [...admitted.chunks] : undefined;
+  const listed = few ? [] : shortlist(snapshot, vector, admitted, count);
   const ofChunks = "SELECT json_group_array(vectors.id) FROM json_each(?) CROSS JOIN vectors ON chunk = value";
-  const [others = []] = selectLists(db, ofChunks, JSON.stringify(alsoMeasure.map((chunk) => idOfChunk[chunk])));
+  const [others = []] = selectLists(
+    db,
+    ofChunks,
+    JSON.stringify((few ?? alsoMeasure).map((chunk) => idOfChunk[chunk])),
+  );
   const inOrder = `[${Int32Array.from(new Set([...listed, ...others]))
     .sort()
     .join()}]`;

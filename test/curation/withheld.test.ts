@@ -5,6 +5,7 @@ import { recollect } from "../../src/continuity/recollect.ts";
 import { withMemory } from "../../src/operations/open-memory.ts";
 import { chatFile, summaryFile } from "../support/chat-files.ts";
 import { codeRepository, git } from "../support/git.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { Shop } from "../support/shop.ts";
 import { listOf, noteOf } from "./notes.ts";
 
@@ -93,6 +94,17 @@ test("an answer that has other items says which procedure it left out", async ()
   expect(lines).toContain("zoo team");
   expect(lines).toContain(`ams read ${id}`);
   expect(lines).not.toContain("make ship");
+});
+
+test("a procedure is found by its meaning among many notes, and one that matches worse than they do is not named", async () => {
+  const shop = new Shop({}, Sandbox.withModel());
+  const notes = Array.from({ length: 12 }, (_, n) => [`${n}.md`, `The okapi service has ${n} replicas in staging.`]);
+  const steps = "To deploy a new version of the okapi service, tag it and then run make ship.";
+  await shop.notes({ ...Object.fromEntries(notes), "steps.md": noteOf({ type: "procedure" }, steps) });
+  await shop.run("index");
+  const codesFor = async (query) => ((await shop.run("search", { query })).notices ?? []).map(({ code }) => code);
+  expect(await codesFor("how do I release okapi")).toEqual(["procedure_omitted"]);
+  expect(await codesFor("okapi service replicas in staging")).toEqual([]);
 });
 
 test("--last rates nothing after an empty answer, and is the project's from any of its checkouts", async () => {
