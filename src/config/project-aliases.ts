@@ -35,7 +35,19 @@ export function remoteAliases(checkout: Checkout, home: string): string[] {
   return aliases.map((alias) => alias + subfolderOf(checkout));
 }
 
-export function pathOfRemote(url: string, root: string): string {
+/** The aliases of the checkouts on this disk that this one names as its remote. */
+export function aliasesOfClonedFrom(checkout: Checkout, home: string): string[] {
+  const { git, config } = checkout;
+  if (!git || config?.separate) return [];
+  return remotesOf(git).flatMap((url) => {
+    const root = normaliseRemote(url) ? undefined : pathOfRemote(url, git.root);
+    if (!root || !existsSync(join(root, ".git"))) return [];
+    const folder = join(root, relative(git.root, checkout.folder));
+    return sourceAliases({ folder, mainFolder: folder, config, git: { root, common: commonFolderOf(root) } }, home);
+  });
+}
+
+function pathOfRemote(url: string, root: string): string {
   if (!url.startsWith("file:///")) return absolutePath(url, root);
   try {
     return fileURLToPath(url);

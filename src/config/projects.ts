@@ -5,7 +5,7 @@ import { AmsError } from "../platform/errors.ts";
 import { namesIn } from "../platform/paths.ts";
 import type { Checkout } from "./checkout.ts";
 import { readJsonFile } from "./json-file.ts";
-import { defaultNameOf, localIdentityOf, plainAliases, sourceAliases } from "./project-aliases.ts";
+import { aliasesOfClonedFrom, defaultNameOf, localIdentityOf, plainAliases, sourceAliases } from "./project-aliases.ts";
 import { identify, type NamedProject } from "./project-identity.ts";
 import { hasHome, isCloneOrOriginal, isShared } from "./project-matching.ts";
 
@@ -106,7 +106,11 @@ export function projectOf(checkout: Checkout, root: string, home: string, known 
   const others = known.filter((project) => project !== left);
   const records = recordsKnownAs(others, plainAliases(checkout, home));
   if (records.length > 0) return toProject(records);
-  return projectByFirstCommit(identify(checkout, home).aliases, others) ?? unminted(defaultNameOf(checkout));
+  return (
+    projectByFirstCommit(identify(checkout, home).aliases, others) ??
+    projectByFirstCommit(aliasesOfClonedFrom(checkout, home), others) ??
+    unminted(defaultNameOf(checkout))
+  );
 }
 
 function projectByFirstCommit(aliases: readonly string[], known: readonly Project[]): Project | undefined {

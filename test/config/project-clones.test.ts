@@ -121,3 +121,13 @@ test("a project that is moved by copying keeps its repository", async () => {
   const nameIn = async (folder) => (await box.run("repoCurrent", {}, { cwd: folder })).name;
   expect([await nameIn(cwd), await nameIn(codeRepository())]).toEqual(["work", "default_repo"]);
 });
+
+test("a local clone of a checkout that AMS has not seen is that checkout's project, until it has its own remote", async () => {
+  const [box, source] = [new Sandbox(), codeRepository()];
+  const [known, unseen] = [cloneOf(source, hosted("shop")), cloneOf(source, hosted("shop"))];
+  const copy = cloneOf(unseen);
+  await learnInEach(box, known, copy);
+  expect(await seenIn(box, known, copy)).toEqual(["walrus narwhal", "walrus narwhal"]);
+  pointAt(copy, hosted("blog"));
+  expect(await seenIn(box, copy)).toEqual([""]);
+});
