@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { redact } from "../../src/text/secrets.ts";
-import { furtherSecrets, leaks, lookAlikes, plantedSecrets } from "./secret-corpus.ts";
+import { furtherSecrets, leaks, lookAlikes, plantedSecrets, vendorTokens } from "./secret-corpus.ts";
 
 const seeds = Array.from({ length: 10 }, (_, at) => 7919 * (at + 1));
 const redacted = (text) => redact(text).text;
@@ -18,6 +18,11 @@ test("under 1% of the made-up secrets leak, and no setting leaks as a rule", () 
 test("with the further settings, some of which nothing marks as a secret, under 5% leak", () => {
   const all = seeds.flatMap((seed) => [...plantedSecrets(seed), ...furtherSecrets(seed)]);
   expect(all.filter((planted) => leaks(planted, redacted)).length / all.length).toBeLessThan(0.05);
+});
+
+test("a vendor's token is redacted whole, with no word for a credential near it", () => {
+  const kept = seeds.flatMap(vendorTokens).filter((token) => redacted(`Try ${token}.`) !== "Try [REDACTED].");
+  expect(kept).toEqual([]);
 });
 
 test.each([

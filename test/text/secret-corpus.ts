@@ -215,6 +215,25 @@ export function furtherSecrets(seed: number): Planted[] {
   ].map(plant);
 }
 
+/** Tokens that only their vendor's format gives away. */
+export function vendorTokens(seed: number): string[] {
+  const { alnum, hex, number, small, caps, base64, urlSafe, uuid } = makers(seed);
+  return [
+    ...[`glptt-${hex(40)}`, `glrt-${urlSafe(20)}`, `GR1348941${urlSafe(20)}`, `glpat-${urlSafe(34)}.01.1${small(8)}`],
+    ...[`sntryu_${hex(64)}`, `sntrys_${base64(90)}==_${base64(43)}`, `sq0atp-${alnum(22)}`, `EAAA${urlSafe(60)}`],
+    ...[`CLOJARS_${small(60)}`, `EZAK${small(54)}`, `FLWSECK_TEST-${hex(32)}-X`, `shippo_live_${hex(40)}`],
+    ...[`AKCp${alnum(69)}`, `sha256~${urlSafe(43)}`, `SK${hex(32)}`, `${alnum(3)}8Q~${urlSafe(34)}`, `${hex(32)}-us14`],
+    ...[`${alnum(14)}.atlasv1.${urlSafe(67)}`, `ABSK${base64(120)}=`, `API-${caps(26)}`, `pat${alnum(14)}.${hex(64)}`],
+    ...[
+      `1//0${urlSafe(98)}`,
+      `pat-na1-${uuid()}`,
+      `M${alnum(25)}.${urlSafe(6)}.7${urlSafe(37)}`,
+      `${hex(32)}.Q${alnum(15)}`,
+    ],
+    ...[`A3-${[6, 11, 5, 5, 5].map(caps).join("-")}`, `${number(10)}:AA${urlSafe(33)}`, `s.4${alnum(23)}`],
+  ];
+}
+
 /** Whether six characters in a row of the secret are left. A vendor's prefix may be. */
 export function leaks({ text, secret }: Planted, redact: (text: string) => string): boolean {
   const [left, setting] = [redact(text), text.replace(secret, "")];
@@ -273,6 +292,7 @@ export function lookAlikes(seed: number): string[] {
     `build-${hex(40)} and dist/assets/index-${alnum(8)}.js`,
     "the key is useAuthenticatedSessionV2Provider, and the secret is in AWS_SECRETS_MANAGER_V2_REGION",
     "密码：必填，至少 8 位；密钥：见 docs/keys2.md；令牌是 access_token，密码用 bcrypt 加密",
+    "hf_downloadSnapshotFiles, fw_updateFirmwareImage, sk-learn-pipeline-notes and the primer ACCAGTTCGATCGGATCCTA",
     `修复令牌刷新的提交 ${hex(40)}`,
   ];
 }

@@ -8,7 +8,7 @@ type Rank = "password" | "token" | "key";
 const passwordName =
   /(?:password|passwd|passphrase|passcode|(?:db|pg|ssh|root|admin|user|bind|require|store|key|smtp|mysql)(?:pass|pwd?)|^(?:pass|pwd?|psk))\d{0,2}$/;
 const tokenName = /(?:secret|token|credentials?|^creds|(?:api|access|secret|private|app|auth|master)key)\d{0,2}$/;
-const keyName = /^(?:keys?|auth|sig|signature|salt|sid|session|tokens|secrets|\w*sess(?:ion)?id)\d?$/;
+const keyName = /^(?:keys?|auth|sig|signing|signature|salt|sid|session|tokens|secrets|\w*sess(?:ion)?id)\d?$/;
 const secretKeys = setOf("api access secret private auth signing encryption master license licence app client admin");
 const accounts = setOf(
   "db database admin root user smtp mail ftp sftp ssh mysql pg redis mongo ldap proxy login wifi auth",

@@ -1,76 +1,21 @@
-import { createRequire } from "node:module";
-import { packagePath } from "../../platform/paths.ts";
 import type { Span } from "../split.ts";
 import { harmlessKinds } from "./names.ts";
 import { disorderOf, isHex, isRandom, type Secret, setOf } from "./values.ts";
+import { findByVendor } from "./vendors.ts";
 
 // Secrets that are a long random string: in a vendor's format, behind a prefix, or near a word for a credential.
-
-/** As much of secretlint's rule interface as its text rules use. Its own runner is asynchronous, and keeps a profile of every call. */
-interface Rule {
-  readonly meta: { readonly id: string };
-  create(
-    context: {
-      createTranslator(): (id: string) => string;
-      report(finding: { message: string; range: [number, number] }): void;
-    },
-    options: object,
-  ): { file(source: { content: string; filePath: string; ext: string }): void };
-}
-
-/** Comments would let a text switch the scan off. The others read files, keys or whole URLs, which are found elsewhere. */
-const unusedRules = /filter-comments|gcp|basicauth|connection-string|privatekey/;
-/** These report a range that starts at the name, and ends inside the value. */
-const misplacedFindings = /AWSSecretAccessKey|authToken|XOauth/i;
-/** Formats that neither the rule set nor the rule for prefixes finds at every length. */
-const otherFormats =
-  /(?<![A-Za-z\d])(?:A[KS]IA[A-Z\d]{16}\b|(?<![_-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}|(?:gh[pousr]_|github_pat_|glpat-|hf_|sk-|[sr]k_(?:live|test)_|whsec_|AIza|ATATT3|LTAI|AKID|GOCSPX-|hv[sb]\.|AGE-SECRET-KEY-|\d{8,10}:AA|(?<=api\/webhooks\/)\d+\/)(?=[\w-]{0,40}[A-Za-z\d]{16})[\w-]{16,}|(?<=\/bot\/v2\/hook\/|\/webhook\/send\?key=)[\w-]{20,})/g;
 
 const [shortestRun, longestRun] = [20, 2000];
 const isInRun = new Uint8Array(0x10000);
 for (let code = 0; code < 128; code++) isInRun[code] = Number(/[\w+/-]/.test(String.fromCharCode(code)));
 
-let scanners: ReturnType<Rule["create"]>[] | undefined;
-let reported: { kind: string; range: [number, number] }[] = [];
-
-function findByVendor(content: string): typeof reported {
-  scanners ??= (createRequire(import.meta.url)(packagePath("dist", "secret-rules.cjs")).rules as Rule[])
-    .filter(({ meta }) => !unusedRules.test(meta.id))
-    .map((rule) => {
-      const kind = `a token (${rule.meta.id.replace(/.*rule-/, "")})`;
-      return rule.create(
-        {
-          createTranslator: () => (id) => id,
-          report: ({ message, range }) => void (misplacedFindings.test(message) || reported.push({ kind, range })),
-        },
-        {},
-      );
-    });
-  reported = [];
-  for (const scanner of scanners) scanner.file({ content, filePath: "text", ext: "" });
-  return reported;
-}
-
 export function findByFormat(text: string): Secret[] {
   return longRunsIn(text).flatMap(({ start, end }) => {
     const run = text.slice(start, end);
     if (!/\d|[A-Z][a-z]?[A-Z]|[a-z]{16}/.test(run)) return []; // most long runs are paths and names
-    const found = findRandomStrings(text, run, start);
-    const add = (kind: string, from: number, to: number) => {
-      const whole = to + (/^[\w-]*(?:=[\w-]+)?/.exec(run.slice(to))?.[0].length ?? 0);
-      if (!/x{8}/i.test(run.slice(from, to))) found.unshift({ kind, start: start + from, end: start + whole });
-    };
-    for (const { index, 0: token } of run.matchAll(otherFormats))
-      add("an API key or token", index, index + token.length);
-    if (hasRandomPart(run)) for (const { kind, range } of findByVendor(run)) add(kind, ...range);
-    return found;
+    const tokens = findByVendor(run).map((token) => ({ ...token, start: start + token.start, end: start + token.end }));
+    return [...tokens, ...findRandomStrings(text, run, start)];
   });
-}
-
-/** A hash or a UUID alone is in no vendor's format, and a chat is full of both. */
-function hasRandomPart(run: string): boolean {
-  const parts = run.match(/[\w+-]{20,}/g) ?? [];
-  return parts.some((part) => !isHex(part) && (isRandom(part) || /[A-Za-z\d]{20}/.test(part)));
 }
 
 const randomString = /[\w+/~-]+(?:\.[\w+/~-]+)*(?:={1,2}(?![\w$=+/~-]|["']\w))?/g;
