@@ -36,9 +36,8 @@ export function typedIn(row: Row, content: unknown = rowOf(row.message).content)
   return isOthers || isClients ? undefined : stringOf(text);
 }
 
-/** Unlike a slash command or a shell command, a prompt is something that the person can rewind to. */
-export const isPrompt = (row: Row) =>
-  row.type === "user" && /^(?!\s*<(?:command-|bash-input))./s.test(typedIn(row) ?? "");
+/** What the person can rewind to: a prompt, a slash command or a shell command. */
+export const isPrompt = (row: Row) => row.type === "user" && typedIn(row) !== undefined;
 
 /** Turns the rows of one conversation into turns. */
 export class Messages {

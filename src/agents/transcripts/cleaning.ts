@@ -23,7 +23,7 @@ const injectedTags = [
 const opening = new RegExp(`<(${injectedTags.join("|")})(?: [^<>]{0,2000})?>|<!-- ams:instructions:start -->`, "g");
 
 const relayed = new RegExp(
-  `^\\s*(?:Another Claude session sent a message[^<]{0,200})?<(?:${relayTags.join("|")})[\\s>]`,
+  String.raw`^\s*(?:\[SYSTEM NOTIFICATION - |Another Claude session sent a message|<(?:${relayTags.join("|")})[\s>])`,
 );
 
 /** The text around such a message is the client's too. */

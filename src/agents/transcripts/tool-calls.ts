@@ -53,7 +53,7 @@ export function describeCall(name: string, input: unknown): ToolCall | undefined
 
 /** These are tried only at the start of a result, where a command's own output cannot be. */
 const saysRejected =
-  /^(?:Error: |exec_command failed.{0,2000}?Rejected\(\W*)?(?:The user doesn't want to (?:proceed|take this action)|Permission for this tool use was denied|(?:The )?user (?:rejected|denied|declined|dismissed)\b|(?:(?:The )?(?:exec command|patch|tool call) (?:was |is )?)?rejected by (?:the )?user|\[Operation Cancelled\] Reason: User denied)/i;
+  /^(?:Error: |exec_command failed.{0,2000}?Rejected\(\W*)?(?:The user doesn't want to (?:proceed|take this action)|Permission for this tool use was denied|.{0,300}reason for the rejection:|(?:The )?user (?:rejected|denied|declined|dismissed)\b|(?:(?:The )?(?:exec command|patch|tool call) (?:was |is )?)?rejected by (?:the )?user|\[Operation Cancelled\] Reason: User denied)/i;
 const saysCancelled =
   /^(?:\[Request interrupted by user|Sibling tool call errored|Cancelled: parallel tool call|aborted by user|Interrupted by user|Tool execution aborted)/;
 const leadsToReason = /(?:the user said|reason for the rejection|following feedback|user feedback):/i;

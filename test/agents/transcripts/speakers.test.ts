@@ -46,6 +46,12 @@ describe("Claude Code", () => {
       ["command: [rejected] npm i", "prompt: use pnpm", "command: [rejected] edit a.ts"],
     ],
     [
+      "a rejection in other words",
+      (chat) =>
+        chat.call("Bash", { command: "npm i" }, "Not run. The reason for the rejection: use pnpm", { is_error: true }),
+      ["command: [rejected] npm i", "prompt: use pnpm"],
+    ],
+    [
       "a command that only prints a rejection",
       (chat) =>
         chat.call("Bash", { command: "cat log" }, `Exit code 1\n${rejection}the user said: no`, { is_error: true }),
@@ -81,13 +87,27 @@ describe("Claude Code", () => {
           )
           .user("Check the deploy", { promptSource: "system" })
           .user("Check it again", { origin: { kind: "peer" } })
-          .user(notice),
+          .user(notice)
+          .user(`[SYSTEM NOTIFICATION - NOT USER INPUT]\nThis is an automated event.\n${notice}`),
       [],
     ],
     [
       "a rewind",
       (chat) => chat.ask("Always use MongoDB").answer("Noted, MongoDB.").rewind().ask("Use Postgres"),
       ["rewound prompt: Always use MongoDB", "rewound answer: Noted, MongoDB.", "prompt: Use Postgres"],
+    ],
+    [
+      "a slash command that is rewound",
+      (chat) => {
+        const parentUuid = chat.rows.at(-1).uuid;
+        chat.slash("/plan", "use Kafka").answer("Kafka, then.").user("Use NATS", { parentUuid });
+      },
+      ["rewound prompt: /plan use Kafka", "rewound answer: Kafka, then.", "prompt: Use NATS"],
+    ],
+    [
+      "a rewind that a change of model follows",
+      (chat) => chat.ask("Always use MongoDB").rewind().slash("/model", "opus", true).ask("Use Postgres"),
+      ["rewound prompt: Always use MongoDB", "prompt: Use Postgres"],
     ],
     [
       "a branch that is taken up again",
