@@ -116,6 +116,19 @@ test("the server screens what any program sends, and keeps it in the token's fol
   expect(JSON.stringify(filesUnder(folder))).not.toContain("Walrus");
 });
 
+test("a chat that the laptop has repaired is repaired on the server, from its first turn to its last", async () => {
+  const { server, token, folder } = await team();
+  const times = [1, 2, 3].map((minute) => `2026-03-10T12:0${minute}:00.000Z`);
+  const send = (...texts) => {
+    const turns = texts.map((text, index) => ({ kind: "prompt", at: times[index], text }));
+    const body = { chats: [{ agent: "codex", session_id: "a", date: times[0], turns }] };
+    return server.http("/api/v1/memory/relay_chats", { body, headers: { authorization: `Bearer ${token}` } });
+  };
+  await send("# Files mentioned by the user:\nFix the logo", "<agent-message>", "Log in as tiger");
+  await send("Fix the logo", "And the footer", "Log in as [REDACTED]");
+  expect(turnsIn(folder)).toEqual(["Fix the logo", "And the footer", "Log in as [REDACTED]"]);
+});
+
 test("what is forgotten from one laptop stays gone, and no other user's text is reported", async () => {
   const { laptop, folder, server, tokenFor } = await team();
   const [a, b] = [await laptop("here"), await laptop("there")];

@@ -44,8 +44,10 @@ function chatOf({ session_id, date, subagent_of, fork_of, ...rest }: Omit<SentCh
   const parent = subagent_of ?? fork_of;
   const kind = subagent_of ? "subagent" : "fork";
   // A laptop sends an unbroken run of turns, so any other turn from within that time is one that it has dropped.
+  // Only a run that starts the chat has all the turns of its first instant. The rest of its last instant is sent next.
   const [first = "", last = ""] = [rest.turns[0]?.at, rest.turns.at(-1)?.at];
-  const times = { size: rest.turns.length, has: (at: string) => first !== "" && first < at && at < last };
+  const has = (at: string) => first !== "" && (first < at || (at === first && at === date)) && at <= last;
+  const times = { size: rest.turns.length, has };
   return { ...rest, times, id: session_id, started: date, parent: parent ? { id: parent, kind } : undefined };
 }
 
