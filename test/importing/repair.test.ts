@@ -112,6 +112,18 @@ test("a person's edits of a chat outlast a reading of the whole transcript", asy
   expect(memory.box.read(file)).not.toContain("4711");
 });
 
+test("edits of a chat's last turns are kept, though the next import reads those turns again", async () => {
+  const memory = newMemory();
+  const chat = new ClaudeScript(memory.cwd).ask("Open the door").answer("Is the code 4711?");
+  const edit = (change) => memory.box.write({ [memory.fileOf(chat)]: change(memory.box.read(memory.fileOf(chat))) });
+  await memory.import(chat);
+  edit((text) => text.replace("4711", "hidden"));
+  await memory.import(chat.ask("It is 0815"));
+  edit((text) => text.slice(0, text.lastIndexOf("\n## User")));
+  await memory.import(chat.rewind().ask("Knock instead"));
+  expect(memory.textsOf(chat)).toEqual(["Open the door", "Is the code hidden?", "Knock instead"]);
+});
+
 test("a fork gains none of its parent's turns when the parent's transcript is deleted", async () => {
   const memory = newMemory();
   const chat = new ClaudeScript(memory.cwd).ask("One").answer("Two");

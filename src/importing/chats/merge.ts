@@ -6,6 +6,8 @@ import type { Turn } from "../../text/turn.ts";
 export interface MergeOptions extends Pick<Chat, "times" | "isTail" | "deletesRewound"> {
   /** A person has changed the stored turns, and none of their changes may be undone. */
   readonly isEdited?: boolean;
+  /** The time of the last turn that an import has stored, which a person may have deleted since. */
+  readonly ended?: string;
 }
 
 /** The stored turns and the read ones between two places where both agree. */
@@ -82,8 +84,12 @@ function interleave(stored: readonly Turn[], read: readonly Turn[], isLast: bool
 }
 
 /** Adds only what comes after the stored turns, and marks those that were rewound. */
-function appendTo(stored: readonly Turn[], read: readonly Turn[], { isTail }: MergeOptions): readonly Turn[] {
-  const [keys, latest = ""] = [new Set(stored.map(exactKey)), stored.findLast(isTimed)?.at];
+function appendTo(
+  stored: readonly Turn[],
+  read: readonly Turn[],
+  { isTail, ended = "" }: MergeOptions,
+): readonly Turn[] {
+  const latest = stored.findLast(isTimed)?.at ?? "";
   let added = isTail ? read : [];
   if (!isTail) {
     align(stored, read, textKey, (_unmatched, rest, isLast) => {
@@ -91,7 +97,10 @@ function appendTo(stored: readonly Turn[], read: readonly Turn[], { isTail }: Me
       return [];
     });
   }
-  const isNew = (turn: Turn) => turn.at === undefined || turn.at > latest || (isTail && !keys.has(exactKey(turn)));
+  // A prompt that waited in a queue has the time at which it was typed.
+  const isLatePrompt = ({ kind, at }: Turn) =>
+    isTail && kind === "prompt" && !stored.some((turn) => turn.kind === kind && turn.at === at);
+  const isNew = (turn: Turn) => turn.at === undefined || (turn.at > latest && turn.at > ended) || isLatePrompt(turn);
   return [...withMarksOf(read, stored), ...added.filter(isNew)];
 }
 

@@ -84,8 +84,9 @@ export class ChatStore {
       parts = await this.#moved(parts, destination);
 
     const [stored, old] = [parts.flatMap(({ turns }): readonly Turn[] => turns), parts[0]?.header];
-    const read = this.#capture(chat, destination, { stored, header: old, ended: before?.span?.ended });
-    const turns = chat.isInternal ? [] : merge(stored, read, { ...chat, isEdited: parts.some(isEdited) });
+    const ended = before?.span?.ended;
+    const read = this.#capture(chat, destination, { stored, header: old, ended });
+    const turns = chat.isInternal ? [] : merge(stored, read, { ...chat, ended, isEdited: parts.some(isEdited) });
     if (turns.length === 0) return old || chat.isInternal ? this.#remove(name, parts) : undefined;
 
     const date = turns[0]?.at ?? old?.date ?? began;
