@@ -2,10 +2,17 @@ import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ledgerOf } from "../../src/operations/context.ts";
+import { checkSync } from "../../src/operations/doctor/set-up.ts";
 import { git, machines } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const failing = (...args) => expect(() => git(...args)).toThrow();
+
+async function warningsOf(box) {
+  const messages = [];
+  await checkSync(ledgerOf(box.context()), { warning: (message) => messages.push(message) });
+  return messages.join("\n");
+}
 
 test.each([
   ["switch -", (root) => git(root, "switch", "--detach")],
@@ -36,6 +43,7 @@ test.each([
   await expect(box.run("sync")).rejects.toMatchObject(refusal);
   await box.run("addSession", { task: "Feed the walrus" });
   expect(await box.run("sync", { status: true })).toMatchObject({ state: "conflict", last: { error: refusal } });
+  expect(await warningsOf(box)).toContain(remedy);
   expect(git(box.root, "rev-parse", "HEAD")).toBe(head);
 
   git(box.root, ...remedy.split(" "));
@@ -91,6 +99,7 @@ test.each([
   await a.run("approve", { id });
   await b.run("approve", { id, content: "Edited." });
   for (const index of order) await boxes[index].run("sync", { auto: true, force: true });
+  expect(await warningsOf(b)).toContain(`Two machines decided ${id}`);
   expect((await b.run("sync")).overruled).toEqual([{ id, stands: "approve", overruled: "edit", content: "Edited." }]);
   expect((await b.run("sync")).overruled).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { GlobalConfig, globalConfigFile, readGlobalConfig } from "../../config/g
 import { ProjectConfig, projectConfigFile } from "../../config/project-config.ts";
 import { defaultRepositoryName } from "../../config/repositories.ts";
 import { resolveScope, type Scope } from "../../config/scope.ts";
-import { type SyncStatus, syncStatus } from "../../ledger/git/sync-state.ts";
+import { readNews, type SyncStatus, syncStatus } from "../../ledger/git/sync-state.ts";
 import { secretsIn } from "../../ledger/git/worktree.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { Proposals } from "../../ledger/proposals.ts";
@@ -107,13 +107,20 @@ export async function checkSync(ledger: Ledger, report: Reporter): Promise<SyncS
     report.warning(last.error.message, "ams sync --keep both   # or mine, or theirs");
   else if (state === "conflict")
     report.warning(
-      "A merge or a rebase that was started by hand is not finished.",
-      `git -C ${shellWord(ledger.root)} merge --abort`,
+      last?.error
+        ? `${last.error.message} ${last.error.fix}`
+        : "A git command that was run by hand has left a conflict.",
+      `git -C ${shellWord(ledger.root)} status`,
     );
   else if (state === "failed")
     report.warning(`The last sync failed: ${last?.error?.message} ${last?.error?.fix}`, "ams sync");
   else if (behind > 0) report.warning("The remote has changes that this machine has not taken in.", "ams sync");
   for (const { path, reason } of held)
     report.warning(`${path} ${reason}, so it is not committed.`, editCommand(join(ledger.root, path)));
+  for (const { id, stands, overruled } of readNews(ledger).overruled)
+    report.warning(
+      `Two machines decided ${id}: the earlier ${stands} stands, and the later ${overruled} was overruled.`,
+      "ams sync",
+    );
   return status;
 }
