@@ -1,4 +1,4 @@
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { readGlobalConfig } from "../config/global-config.ts";
 import { namePattern } from "../config/names.ts";
 import { repoFileName } from "../config/repo-file.ts";
@@ -8,6 +8,7 @@ import { AmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { machineId } from "../platform/state.ts";
+import { forgetAudience } from "./git/audience.ts";
 import { charterAt } from "./git/memory-tree.ts";
 import { userFolder } from "./layout.ts";
 import type { Ledger } from "./ledger.ts";
@@ -107,14 +108,34 @@ export async function requireOwnUser({ home, scope }: Ledger, git: Git, tip: str
   );
 }
 
+const remoteTips = async (git: Git) =>
+  git.exists ? (await git.run(["rev-parse", "--remotes=origin"])).split("\n").filter(Boolean) : [];
+
+/**
+ * Removes a user that AMS made up for this person, who would otherwise count as a second reader of the remote.
+ * False if it has files or has been synced. The caller holds the `files` lock.
+ */
+export async function removeUnusedUser(ledger: Ledger, user: string): Promise<boolean> {
+  const [git, folder] = [new Git(ledger.root), ledger.absolute(`users/${user}`)];
+  const entries = existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : [];
+  if (entries.some((entry) => !entry.isDirectory())) return false;
+  for (const tip of await remoteTips(git)) if (await hasUser(git, tip, user)) return false;
+  await editRepoFile(ledger, (file) => {
+    const { [user]: _, ...users } = file.users;
+    return { ...file, users };
+  });
+  rmSync(folder, { recursive: true, force: true });
+  forgetAudience(git);
+  return true;
+}
+
 /** Moves the user's folder. The caller holds the `files` lock. */
 export async function renameUser(ledger: Ledger, name: string): Promise<void> {
   const { user } = ledger.scope;
   const git = new Git(ledger.root);
   const folderOf = (one: string) => ledger.absolute(`users/${one}`);
   ledger.requireWritable();
-  const tips = git.exists ? (await git.run(["rev-parse", "--remotes=origin"])).split("\n").filter(Boolean) : [];
-  for (const tip of tips) {
+  for (const tip of await remoteTips(git)) {
     if (await isUserSynced(git, tip, user))
       throw new AmsError(
         "INVALID_INPUT",

@@ -2,10 +2,10 @@ import * as z from "zod";
 import { setProjectUser, updateGlobalConfig } from "../config/global-config.ts";
 import { checkName } from "../config/names.ts";
 import { projectUserOf, setUserIn } from "../config/repositories.ts";
-import { askedUser, loginName, placeOfMemory } from "../config/scope.ts";
+import { askedUser, loginName, placeOfMemory, resolveScope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { defineOperation } from "./operation.ts";
+import { type Context, defineOperation } from "./operation.ts";
 import { flag, text } from "./schemas.ts";
 
 const User = z.object({
@@ -32,13 +32,24 @@ export const userUse = defineOperation({
     claim: flag("the repository's folder of that name is yours, though git's e-mail address does not show it"),
   }),
   output: User,
-  async run({ name, claim }, { settings, caller }) {
-    const { repository } = placeOfMemory(settings, { repository: caller.repository, user: name });
-    await setActiveUser(settings, name);
-    if (claim) await updateGlobalConfig(settings.home, (config) => setUserIn(config, repository, name, name));
-    return { user: name, source: "configuration" as const };
+  async run({ name, claim }, context) {
+    if (claim) await claimUser(context, name);
+    return { user: await setActiveUser(context.settings, name), source: "configuration" as const };
   },
 });
+
+async function claimUser({ settings, caller, monitor }: Context, name: string): Promise<void> {
+  const scope = resolveScope(settings, { repository: caller.repository, user: name });
+  const { repository, user: former } = scope;
+  await updateGlobalConfig(settings.home, (config) => setUserIn(config, repository, name, name));
+  if (former === name || repository.server) return;
+  const { removeUnusedUser } = await import("../ledger/namesakes.ts");
+  const ledger = new Ledger({ ...scope, user: name }, settings.home);
+  if (await ledger.holding("files", () => removeUnusedUser(ledger, former))) return;
+  monitor.say?.(
+    `The folder users/${former} is in use and stays, so the remote counts as shared. If only you read it, run \`ams sync --records share --repo ${repository.name}\`.`,
+  );
+}
 
 export const userRename = defineOperation({
   name: "user_rename",

@@ -69,6 +69,17 @@ test("with no address, a stock login that joined a team is another person's unti
   for (const box of [unnamed, named]) expect(await box.paths("walrus", {}, team)).toEqual(["facts.md"]);
 });
 
+test("a second machine with another address keeps the Records in step once it claims the name", async () => {
+  const url = await remoteOf("work@example.invalid");
+  const home = machineOf("home@example.invalid");
+  await home.run("repoImport", { name: "team", url });
+  await home.run("userUse", { name: "ubuntu", claim: true }, team);
+  await home.run("addSession", { task: "Narwhal" }, team);
+  expect(await home.run("sync", {}, team)).toMatchObject({ records: "synced" });
+  expect(git(url, "ls-tree", "-r", "--name-only", "main")).toMatch(/ubuntu\/memory\/sessions\/.*narwhal/);
+  expect(Object.keys(JSON.parse(git(url, "show", "main:repo.json")).users)).toEqual(["ubuntu"]);
+});
+
 test("a memory that was begun apart is not merged into a namesake's folder", async () => {
   const remote = await remoteOf("first@example.invalid");
   const second = machineOf("second@example.invalid");
