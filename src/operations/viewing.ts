@@ -83,6 +83,8 @@ const view = defineOperation({
         rewound: z.literal(true).optional(),
       }),
     ),
+    /** Of a subagent's chat: the session of the agent that wrote its prompts. */
+    subagent_of: z.string().optional(),
     /** Of a chat or its summary: every file of that conversation. */
     conversation: z.array(Reference),
     backlinks: z.array(Reference.extend({ kind: z.enum(["link", "related", "supersedes"]) })),

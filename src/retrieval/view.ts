@@ -54,6 +54,7 @@ export function viewFile(memory: Memory, { target, from }: { target: string; fro
         ? []
         : passagesOf(text, file).map((passage) => ({ ...passage, ...marksOfPassage(passage.id ?? idOfFile(file)) })),
       turns: (chat?.turns ?? []).map(({ lines: [line], ...turn }) => ({ ...turn, line })),
+      ...(chat?.header.subagent_of && { subagent_of: chat.header.subagent_of }),
       conversation: ofSession.map((part) => referenceTo(snapshot, part)),
       backlinks: backlinksOf(snapshot, records),
     };

@@ -54,3 +54,12 @@ test("turns that were taken back are marked, in either language", async () => {
     await expectTexts(page.locator(".conversation > li:not([data-rewound]) .prose"), ["Use Postgres"]);
   }
 });
+
+test("a subagent's task is not shown as the person's", async () => {
+  const box = await Served.create({
+    "history/codex/2024/03/b.md": chatFile("b", ["Find the callers.", "Two."], { subagent_of: "a" }),
+  });
+  await box.run("index");
+  const page = await openPage(box, "#/chats?item=b");
+  await expectTexts(page.locator(".turn .meta strong"), ["The parent agent", "codex"]);
+});

@@ -18,7 +18,9 @@ function runsOf(turns: readonly Turn[]): [Turn, ...Turn[]][] {
   return runs;
 }
 
-export function Conversation({ turns, agent, line = 0 }: { turns: readonly Turn[]; agent?: string; line?: number }) {
+export function Conversation({ file, line = 0 }: { file: OutputOf<"view">; line?: number }) {
+  const { turns, source, subagent_of } = file;
+  const asker = subagent_of ? t.chats.parentAgent : t.chats.turns.prompt;
   const sought = turns.findLast((turn) => turn.line <= line);
   return (
     <ol class="conversation">
@@ -33,7 +35,7 @@ export function Conversation({ turns, agent, line = 0 }: { turns: readonly Turn[
           return (
             <li key={first} class={`turn ${kind}`} data-rewound={rewound} data-sought={run[0] === sought || undefined}>
               <p class="row meta">
-                <strong>{(kind === "answer" && agent) || t.chats.turns[kind]}</strong>
+                <strong>{kind === "prompt" ? asker : (source?.agent ?? t.chats.turns.answer)}</strong>
                 {at && (
                   <time dateTime={at} title={formatMoment(at)}>
                     {formatTime(at)}

@@ -70,7 +70,7 @@ export function Reading({ target, params, onOpen }: { target: string; params: Pa
             {showsHistory ? (
               <Versions path={file.path} />
             ) : file.turns.length > 0 ? (
-              <Conversation turns={file.turns} agent={file.source?.agent} line={line} />
+              <Conversation file={file} line={line} />
             ) : (
               <Note file={file} line={line} onChange={answer.reload} />
             )}

@@ -149,6 +149,7 @@ export const chinese: typeof english = {
     noneHint: "`ams history import` 可以导入智能体的对话。",
     turns: { prompt: "你", answer: "助手", command: "命令", edit: "编辑", failure: "失败" },
     steps: (count) => `${count} 个步骤`,
+    parentAgent: "上级智能体",
     rewound: "已撤回",
     rewoundHint: "你回退到了更早的位置，之后的对话不再包含这部分。",
     part: (number) => `第 ${number} 部分`,

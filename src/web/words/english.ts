@@ -151,6 +151,7 @@ export const english = {
     noneHint: "`ams history import` brings in your agents' conversations.",
     turns: { prompt: "You", answer: "Assistant", command: "Command", edit: "Edit", failure: "Failure" },
     steps: (count: number) => some(count, "step"),
+    parentAgent: "The parent agent",
     rewound: "taken back",
     rewoundHint: "You went back to an earlier point, and the chat went on without this.",
     part: (number: number) => `Part ${number}`,
