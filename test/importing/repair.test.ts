@@ -124,6 +124,17 @@ test("edits of a chat's last turns are kept, though the next import reads those 
   expect(memory.textsOf(chat)).toEqual(["Open the door", "Is the code hidden?", "Knock instead"]);
 });
 
+test("a new pattern in ignorePaths reaches a chat that a text was forgotten from", async () => {
+  const memory = newMemory();
+  const chat = new ClaudeScript(memory.cwd).ask("Count them").call("Bash", { command: "cat customers/a.csv" });
+  await memory.import(chat.answer("There is a walrus.").ask("Count again"));
+  await memory.run("forget", { match: "walrus", yes: true });
+  memory.box.configure({ ignorePaths: ["customers/"] });
+  await memory.run("historyReset");
+  await memory.import();
+  expect(memory.textsOf(chat)).toEqual(["Count them", "Count again"]);
+});
+
 test("a fork gains none of its parent's turns when the parent's transcript is deleted", async () => {
   const memory = newMemory();
   const chat = new ClaudeScript(memory.cwd).ask("One").answer("Two");

@@ -83,11 +83,11 @@ function interleave(stored: readonly Turn[], read: readonly Turn[], isLast: bool
   return isLast ? all : stored;
 }
 
-/** Adds only what comes after the stored turns, and marks those that were rewound. */
+/** Adds only what comes after the stored turns, marks those that were rewound, and drops the calls that are now ignored. */
 function appendTo(
   stored: readonly Turn[],
   read: readonly Turn[],
-  { isTail, ended = "" }: MergeOptions,
+  { isTail, times, ended = "" }: MergeOptions,
 ): readonly Turn[] {
   const latest = stored.findLast(isTimed)?.at ?? "";
   let added = isTail ? read : [];
@@ -101,7 +101,10 @@ function appendTo(
   const isLatePrompt = ({ kind, at }: Turn) =>
     isTail && kind === "prompt" && !stored.some((turn) => turn.kind === kind && turn.at === at);
   const isNew = (turn: Turn) => turn.at === undefined || (turn.at > latest && turn.at > ended) || isLatePrompt(turn);
-  return [...withMarksOf(read, stored), ...added.filter(isNew)];
+  const readTimes = new Set(read.map(({ at }) => at));
+  const isIgnored = ({ kind, at }: Turn) =>
+    kind !== "prompt" && kind !== "answer" && at !== undefined && times?.has(at) && !readTimes.has(at);
+  return [...withMarksOf(read, stored).filter((turn) => !isIgnored(turn)), ...added.filter(isNew)];
 }
 
 function withMarksOf(marked: readonly Turn[], turns: readonly Turn[]): readonly Turn[] {
