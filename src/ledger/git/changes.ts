@@ -1,9 +1,11 @@
-import { appendFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { ownFolderOf } from "../../config/checkout.ts";
 import { readIfThere } from "../../config/json-file.ts";
 import { unique } from "../../platform/collections.ts";
 import { Git } from "../../platform/git.ts";
+import { fingerprint } from "../../platform/hash.ts";
+import { realPath } from "../../platform/paths.ts";
 import { markdownExtension } from "../../text/links.ts";
 import type { Ledger } from "../ledger.ts";
 import { isOwned } from "../repository.ts";
@@ -17,7 +19,8 @@ export interface Change {
 }
 
 /** A file, because the commit may fall to another process, such as a sync that holds git. */
-const journalOf = ({ root }: Ledger) => join(ownFolderOf(root), "ams-changes.jsonl");
+const journalOf = ({ home, root }: Ledger) =>
+  join(home, "state", "uncommitted", `${fingerprint(realPath(root)).slice(0, 16)}.jsonl`);
 
 const failureFileOf = ({ root }: Ledger) => join(ownFolderOf(root), "ams-commit-failure");
 
@@ -26,11 +29,12 @@ const lineOf = ({ message, paths }: Change) => `\n${JSON.stringify([message, ...
 
 /** Leaves a change for whichever commit comes next. */
 export function noteForCommit(ledger: Ledger, change: Change): void {
-  if (!new Git(ledger.root).exists || !isOwned(ledger.scope)) return;
+  if (!isOwned(ledger.scope)) return;
   try {
+    mkdirSync(dirname(journalOf(ledger)), { recursive: true });
     appendFileSync(journalOf(ledger), lineOf(change));
   } catch {
-    // The write itself is on disk, and its commit reports what is wrong with the folder.
+    // The write itself is on disk, and its commit reports what is wrong with the disk.
   }
 }
 
