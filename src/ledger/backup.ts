@@ -21,6 +21,7 @@ import { isWithin } from "../platform/paths.ts";
 import { connect } from "../platform/sqlite.ts";
 import { stateFileOf } from "../platform/state.ts";
 import { Remote } from "./git/remote.ts";
+import { beforeRewriteRef } from "./git/rewritten.ts";
 import type { Ledger } from "./ledger.ts";
 import { isOwned } from "./repository.ts";
 
@@ -77,8 +78,10 @@ export function backUp(ledger: Ledger, path: string): Promise<{ path: string; fi
     const git = new Git(root);
     const hasHistory = git.exists && isOwned(scope);
     // A bundle has the commits alone: no hooks, and no remote with a password in it.
+    // AMS's own refs have the history of withheld Records, and say what the remote once had.
+    const refs = ["HEAD", `--exclude=${beforeRewriteRef}`, "--glob=refs/ams"];
     if (hasHistory && (await git.hasCommit()))
-      await git.run(["bundle", "create", join(scratch, members.history), "HEAD"]);
+      await git.run(["bundle", "create", join(scratch, members.history), ...refs]);
     const remote = hasHistory ? (await Remote.of(git))?.url : undefined;
     const label = {
       format: currentFormat,

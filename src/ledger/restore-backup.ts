@@ -3,14 +3,17 @@ import { join } from "node:path";
 import * as tar from "tar";
 import type * as z from "zod";
 import { readJsonFile } from "../config/json-file.ts";
-import { currentFormat, newerFormat } from "../config/repo-file.ts";
+import { currentFormat, newerFormat, readCharter } from "../config/repo-file.ts";
 import { replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
 import { checkRemote } from "../platform/git-url.ts";
 import { stateFileOf } from "../platform/state.ts";
 import { backUp, defaultBackupPath, filesIn, Label, members, withScratch } from "./backup.ts";
+import { keepChoices } from "./git/audience.ts";
 import { Remote } from "./git/remote.ts";
+import { forgetSeen } from "./git/rewritten.ts";
+import { adoptClone } from "./git/sync.ts";
 import type { Ledger } from "./ledger.ts";
 
 export interface Restoration {
@@ -55,6 +58,7 @@ export function restoreBackup(
       replaced.length + removed.length > 0
         ? (await backUp(ledger, defaultBackupPath(ledger, "-before-restore"))).path
         : undefined;
+    const charter = readCharter(ledger.root);
     mkdirSync(ledger.root, { recursive: true });
     for (const file of [...added, ...replaced]) {
       await ledger.write(file, readFileSync(sourceOf(file)));
@@ -62,7 +66,8 @@ export function restoreBackup(
       utimesSync(ledger.absolute(file), new Date(), statSync(sourceOf(file)).mtime);
     }
     for (const file of removed) ledger.remove(file);
-    await restoreHistory(new Git(ledger.root), join(scratch, members.history), backup.remote);
+    await keepChoices(ledger, charter);
+    await restoreHistory(ledger, join(scratch, members.history), backup.remote);
     const state = join(scratch, members.state);
     if (existsSync(state) && !existsSync(stateFileOf(ledger.home)))
       await replaceFile(stateFileOf(ledger.home), readFileSync(state));
@@ -92,10 +97,14 @@ async function unpack(archive: string, folder: string): Promise<z.output<typeof 
 }
 
 /** Only where there is none yet. Otherwise the restored files become one more commit, and nothing is rewound. */
-async function restoreHistory(git: Git, bundle: string, remote: string | undefined): Promise<void> {
+async function restoreHistory(ledger: Ledger, bundle: string, remote: string | undefined): Promise<void> {
+  const git = new Git(ledger.root);
   if (!existsSync(bundle) || (await git.hasCommit())) return;
   await git.init();
   await git.run(["fetch", "--", bundle, "HEAD"]);
   await git.run(["reset", "FETCH_HEAD", "--"]);
-  if (remote && !(await Remote.of(git))) await Remote.set(git, checkRemote(remote));
+  const origin = (await Remote.of(git)) ?? (remote ? await Remote.set(git, checkRemote(remote)) : undefined);
+  await git.run(["fetch", "--", bundle, "refs/ams/*:refs/ams/*"]);
+  if (origin?.url !== remote) await forgetSeen(git);
+  if (origin) await adoptClone(ledger);
 }

@@ -8,6 +8,7 @@ import { listRepositories, type Repository, registrationsIn, setUserIn } from ".
 import { askedUser, resolveScope } from "../config/scope.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
+import { Git } from "../platform/git.ts";
 import { absolutePath, shellWord } from "../platform/paths.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { Description, describe, name, requireFreeName } from "./repositories.ts";
@@ -116,9 +117,10 @@ export const repoImport = defineOperation({
     actions: z.array(z.enum(["clone", "reuse", "set_remote", "add_user", "register"])),
   }),
   async run({ name, url: written, dir, dry_run = false, force = false }, context) {
-    const [{ cloneInto, planClone }, { adoptClone }, { takeOwnership }] = await Promise.all([
+    const [{ cloneInto, planClone }, { adoptClone }, { describeSending }, { takeOwnership }] = await Promise.all([
       import("../ledger/git/clone.ts"),
       import("../ledger/git/sync.ts"),
+      import("../ledger/git/audience.ts"),
       import("../ledger/repository.ts"),
     ]);
     const { home } = context.settings;
@@ -158,6 +160,10 @@ export const repoImport = defineOperation({
     });
     if (step === "set_remote") await setRemote(ledger, url);
     const { refusal } = ledger.scope.charter;
+    // An empty remote looks like the user's own, as it does to `sync --remote`.
+    if (step === "clone" && !(await new Git(root).hasCommit()))
+      for (const line of describeSending(ledger, context.settings.config.history?.sync === true))
+        context.monitor.say?.(line);
     if (refusal) context.monitor.say?.(`${refusal.message} ${refusal.fix}`);
     else
       await ledger.holding("files", async () => {

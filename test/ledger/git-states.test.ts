@@ -79,6 +79,19 @@ test("a forced push stops the other machine, which can follow it and keep its un
   expect(git(remote, "log", "--all", "--patch", "-m")).not.toContain("Leak");
 });
 
+test("a forced push also stops a restored back-up, and a new clone that was fetched by hand", async () => {
+  const { remote, 0: a } = await machines("dev");
+  await a.learn("Leak.");
+  await a.run("sync");
+  const [restored, clone] = [new Sandbox(), new Sandbox()];
+  await restored.run("backupRestore", { file: (await a.run("backup")).path, yes: true });
+  await clone.run("repoImport", { name: "team", url: remote, dir: join(clone.home, "team") });
+  git(a.root, "push", "--force", "origin", "HEAD^:main");
+  git(join(clone.home, "team"), "fetch");
+  await expect(restored.run("sync")).rejects.toThrow("rewritten");
+  await expect(clone.run("sync", {}, { repository: "team" })).rejects.toThrow("rewritten");
+});
+
 test("an emptied remote stops a sync too, until its commits are restored on purpose", async () => {
   const { remote, b } = await afterForcedPush();
   git(remote, "update-ref", "-d", "refs/heads/main");

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bareRemote, git, machines } from "../support/git.ts";
@@ -177,4 +177,42 @@ test("`never` takes a candidate off the remote, holds on every machine, and can 
   await laptop.run("reopen", { id });
   for (const box of [laptop, desk]) await box.run("sync");
   expect((await desk.run("review")).candidates).toMatchObject([{ id }]);
+});
+
+test("a back-up from before Records were made private does not send them again", async () => {
+  const { remote, 0: dev } = await machines("dev");
+  const { path: file } = await dev.run("backup");
+  await dev.run("sync", { records: "private" });
+  await work(dev, "walrus");
+  await dev.run("backupRestore", { file, yes: true }, person);
+  expect(await dev.run("sync")).toMatchObject({ records: "private" });
+  expect(everSent(remote)).not.toContain("walrus");
+});
+
+test("a back-up on a new machine has the private Records as they were, and can undo their removal", async () => {
+  const [dev] = await machines("dev");
+  await work(dev, "walrus");
+  await dev.run("sync");
+  await dev.run("sync", { records: "private" });
+  rmSync(join(dev.notes, "handoffs/p/walrus.md"));
+  dev.write({ "sessions/2001/01/01/orca.md": "---\ndate: 2001-01-01T00:00:00Z\n---\n# OK, thanks!\n" });
+  await dev.run("denoise", { apply: true }, person);
+  const next = new Sandbox();
+  await next.run("backupRestore", { file: (await dev.run("backup")).path, yes: true }, person);
+  await next.run("sync");
+  expect(recordsOf(next)).toEqual(recordsOf(dev));
+  await next.run("undo", {}, person);
+  expect(next.read("sessions/2001/01/01/orca.md")).toContain("OK, thanks!");
+});
+
+test("a push alone sends Records that are shared again", async () => {
+  const { remote, 0: dev } = await machines("dev", "bo");
+  await work(dev, "walrus");
+  await dev.run("sync", { records: "share", push: true });
+  expect(newest(remote)).toContain("Task walrus");
+});
+
+test("importing an empty remote says what it will be sent", async () => {
+  const { stderr } = await new Sandbox().ams("repo", "import", "team", bareRemote());
+  expect(stderr).toMatch(/prompts.*will be sent.*--records private --repo team/s);
 });

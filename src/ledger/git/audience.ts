@@ -32,12 +32,21 @@ export function choiceOf({ file }: Charter, user: string): RecordChoice {
 }
 
 /** In repo.json, so that it holds on all of the user's machines. The caller holds the `files` lock. */
-export async function chooseRecords(ledger: Ledger, choice: RecordChoice): Promise<void> {
-  const { user } = ledger.scope;
+export async function chooseRecords(ledger: Ledger, choice: RecordChoice, user = ledger.scope.user): Promise<void> {
   await editRepoFile(ledger, (file) => {
     const { records: _, ...entry } = file.users[user] ?? {};
     return { ...file, users: { ...file.users, [user]: choice === "auto" ? entry : { ...entry, records: choice } } };
   });
+}
+
+/** After repo.json was replaced by an older one, whose choices could send what has been made private since. */
+export async function keepChoices(ledger: Ledger, before: Charter): Promise<void> {
+  const restored = readCharter(ledger.root);
+  for (const user of Object.keys(restored.file?.users ?? {})) {
+    const [choice, older] = [choiceOf(before, user), choiceOf(restored, user)];
+    const sendsMore = choice === "private" ? older !== "private" : choice === "auto" && older === "share";
+    if (sendsMore && before.file?.users[user]) await chooseRecords(ledger, choice, user);
+  }
 }
 
 /**
@@ -73,7 +82,7 @@ export async function audienceOf(git: Git, tips: readonly string[], incoming?: s
 
 /** What a person is told when they name a remote, before anything is sent to it. */
 export function describeSending(
-  { root, scope: { user } }: Ledger,
+  { root, scope: { user, repository } }: Ledger,
   hasHistory: boolean,
   chosen?: RecordChoice,
 ): string[] {
@@ -87,6 +96,6 @@ export function describeSending(
   return [
     always,
     `${records} will be sent too, unless the remote has another person's folder.`,
-    "Whoever joins later can read what was sent before. If this remote is for a team, run `ams sync --records private` now.",
+    `Whoever joins later can read what was sent before. If this remote is for a team, run \`ams sync --records private --repo ${repository.name}\` now.`,
   ];
 }

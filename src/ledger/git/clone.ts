@@ -6,6 +6,7 @@ import { Git } from "../../platform/git.ts";
 import { namesIn } from "../../platform/paths.ts";
 import { requireMemory } from "./memory-tree.ts";
 import { Remote } from "./remote.ts";
+import { markSeen } from "./rewritten.ts";
 
 /**
  * Fetched beside `root` and then moved there, so that a failure leaves nothing. Not `git clone`, which checks
@@ -21,6 +22,7 @@ export async function cloneInto(root: string, url: string, signal?: AbortSignal)
     const { name, tip, allTips } = await remote.branchFor("main");
     await requireMemory(git, tip ? [tip] : allTips);
     if (tip) await git.run(["checkout", "-B", name, "--track", `refs/remotes/origin/${name}`]);
+    if (tip) await markSeen(git, name, tip);
     if (existsSync(root)) rmdirSync(root);
     renameSync(git.root, root);
   } finally {

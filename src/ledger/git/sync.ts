@@ -118,7 +118,7 @@ async function prepare(
   const { user } = ledger.scope;
   const audience = await audienceOf(git, tips, incoming);
   const [isFirst, wasWithheld] = [!hasWithheldList(git.root), withholdsRecordsOf(git.root, user)];
-  await listWithheld(ledger, audience);
+  if (await listWithheld(ledger, audience)) await commitAll(ledger, git);
   if (isFirst) await recoverWithdrawn(ledger, git);
   if (isFirst) await recoverRefused(ledger, git, "HEAD");
   await commitLocalRecords(ledger, git);
@@ -137,7 +137,7 @@ async function pullIn(ledger: Ledger, git: Git, incoming: Incoming) {
   return pulled;
 }
 
-/** A new clone has no earlier copies to recover, but `never` must hold in it from the start. */
+/** A new clone, or a restored one, has no earlier copies to recover, but `never` must hold in it from the start. */
 export async function adoptClone(ledger: Ledger): Promise<void> {
   const git = new Git(ledger.root);
   if (!(await git.hasCommit())) return;

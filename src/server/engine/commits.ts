@@ -14,7 +14,7 @@ export class Commits {
   #failures = 0;
   readonly #soon = new Debounce(() => void this.flush());
 
-  add(ledger: Ledger, _change?: unknown): void {
+  add(ledger: Ledger): void {
     if (!isOwned(ledger.scope)) return;
     [this.#ledger, this.#failures] = [ledger, 0];
     this.#soon.cue(patience);

@@ -45,7 +45,7 @@ function contextOf(call: Call, signal = outOfTime.signal): Context {
     findScope: () => scopeOf(call),
     indexes,
     monitor: { signal },
-    onWrite: (ledger, change) => commitsOf(ledger.root).add(ledger, change),
+    onWrite: (ledger) => commitsOf(ledger.root).add(ledger),
   });
 }
 
