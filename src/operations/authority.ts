@@ -138,7 +138,7 @@ export function refuseAgent(operation: Operation, command: string, input: Input,
   if (!asOther && (typeof rule === "function" ? !rule(input, context) : rule !== "person")) return;
   const reason = asOther
     ? `That changes the memory of ${caller.user}`
-    : "That changes a policy, or what other people or projects are told";
+    : "That reaches beyond this project, or changes a policy";
   throw new AmsError(
     "PERSON_REQUIRED",
     `${reason}, so it takes a person at the command line and not an agent.`,

@@ -29,6 +29,12 @@ test.each([
   ["password: >\n  correct horse\n  battery staple\nnext: 1", "password: >\n  [REDACTED]\n\nnext: 1"],
   ["{password: TigerMountainBlue, user: ana}", "{password: [REDACTED], user: ana}"],
   ["postgres://app:123/abcDEF@db/shop", "postgres://app:[REDACTED]@db/shop"],
+  ["db.example.com:5432:shop:bob:Zq8vLm2Xk5 is the line", "db.example.com:5432:shop:bob:[REDACTED] is the line"],
+  ["log in with admin / Zq8vLm2Xk0!", "log in with admin / [REDACTED]"],
+  [
+    "| User | Password |\n|---|---|\n| bob | `Zq8vLm2Xk5` |\n| ana | required |\n\n| Id |\n|---|\n| Zq8vLm2Xk5 |",
+    "| User | Password |\n|---|---|\n| bob | `[REDACTED]` |\n| ana | required |\n\n| Id |\n|---|\n| Zq8vLm2Xk5 |",
+  ],
   [`DB_PASSWORD="it's a secret 42"`, 'DB_PASSWORD="[REDACTED]"'],
 ])("%j is redacted whole", (text, expected) => {
   expect(redacted(text)).toBe(expected);

@@ -1,7 +1,7 @@
 import { valueAt } from "./extent.ts";
 import { isRandom, isStandIn, isStockWord, looksChosen, type Secret, wordsOf } from "./values.ts";
 
-// Secrets that are known by their place in a command, a header or a URL.
+// Secrets that are known by their place in a command, a header, a URL or a table.
 
 const within = String.raw`(?: [^\n|;]{0,200}?)?`;
 /** Each ends where the secret starts. */
@@ -72,11 +72,43 @@ function findInUrls(text: string): Secret[] {
   });
 }
 
+const passwordAt = (start: number, value: string): Secret[] =>
+  looksChosen(value) && !isStandIn(value) ? [{ kind: "a password", start, end: start + value.length }] : [];
+
+/** A line of `.pgpass`, and a login that is given as `user / password`. */
+const afterUser =
+  /(?:\w:\d{4,5}:[\w*-]{1,60}:[\w.-]{1,60}:|(?:\blog ?in|\bsign ?in|\bcredentials?|\bcreds|账号|登录)[^\n/]{0,40}[\w.@-] \/ )([!-~]{6,200})/gi;
+
+function findAfterUsers(text: string): Secret[] {
+  return Array.from(text.matchAll(afterUser)).flatMap(({ index, 0: { length }, 1: value = "" }) =>
+    passwordAt(index + length - value.length, value),
+  );
+}
+
+const passwordHeading = /^\W*(?:pass(?:word|wd)?|pwd|secret|token|api[ _-]?key|密码|密钥)\W*$/i;
+
+/** The cells of a Markdown table's column of passwords. */
+function findInTables(text: string): Secret[] {
+  let column = -1;
+  let end = 0;
+  return Array.from(text.matchAll(/^ *\|.*/gm)).flatMap(({ index, 0: row }) => {
+    const cells = Array.from(row.matchAll(/(?<=\|)[^|]*/g));
+    const isHeading = index !== end + 1 || index === 0;
+    end = index + row.length;
+    if (isHeading) column = cells.findIndex(([cell]) => passwordHeading.test(cell.trim()));
+    const cell = isHeading ? undefined : cells[column];
+    const [, before = "", value] = /^([ `]*)([^\s`]{6,200})[ `]*$/.exec(cell?.[0] ?? "") ?? [];
+    return cell && value ? passwordAt(index + cell.index + before.length, value) : [];
+  });
+}
+
 /** Each pattern waits for a cheap hint, since compiling it would be most of the cost of screening a query. */
 export function findByForm(text: string): Secret[] {
   return [
     ...(/ -|\(["']|", ?"|[|]|IED |ied by|SecureS|sqlplus|mqctl|redis-cli/.test(text) ? findInCommands(text) : []),
     ...(/basic |bearer |uthorization|cookie| -b /i.test(text) ? findInHeaders(text) : []),
     ...(text.includes("@") ? findInUrls(text) : []),
+    ...(/:\d{4,5}:| \/ /.test(text) ? findAfterUsers(text) : []),
+    ...(/\|[ *`]*(?:pass|pwd|secret|token|api|密)/i.test(text) ? findInTables(text) : []),
   ];
 }
