@@ -90,7 +90,7 @@ export const sync = defineOperation({
   }),
   async run(input, context) {
     const { openLedger, keepProjectKnown, witnessOf, claim, sync, syncStatus, isDue } = await load();
-    const { chooseRecords, describeSending, readNews, clearNews } = await load();
+    const { chooseRecords, forgetAudience, describeSending, readNews, clearNews } = await load();
     const { settings, scope, caller, monitor } = context;
     const setsRemote = input.remote !== undefined || input.github === true;
     if ((setsRemote || input.adopt) && caller.channel !== "cli")
@@ -149,12 +149,17 @@ export const sync = defineOperation({
     // Before the remote is set, which the daemon may push to at once.
     const { records } = input;
     if (records) await ledger.holding("files", () => chooseRecords(ledger, records));
+    // The person asks for the remote to be judged by who is in it now.
+    if (records === "auto") forgetAudience(new Git(ledger.root));
+    const former = setsRemote ? (await syncStatus(ledger)).remote : null;
     if (setsRemote) await setRemote(ledger, url ?? (await gitHubRemote(ledger)));
     await keepProjectKnown(ledger, settings.checkout);
     const synced = await sync(ledger, request, monitor);
     const attached = request.pull ? await pullAttached(context) : [];
     if ([synced, ...attached].some(({ pulled }) => pulled > 0)) await catchUpWithEveryFile(context);
     const status = await standing();
+    if (former && former !== status.remote)
+      status.sends?.unshift(`This replaces the remote ${former}, which your other machines still use.`);
     if (!input.auto && caller.agent === undefined && caller.channel !== "mcp") clearNews(ledger);
     return { ...status, ...synced, ...(attached.length > 0 && { attached }) };
   },

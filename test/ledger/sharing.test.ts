@@ -131,6 +131,14 @@ test("a remote stays shared after the colleague's entry is deleted", async () =>
   await work(dev, "walrus");
   await dev.run("sync");
   expect(everSent(remote)).not.toContain("walrus");
+  expect(await dev.run("sync", { records: "auto" })).toMatchObject({ records: "synced" });
+  expect(newest(remote)).toContain("walrus");
+});
+
+test("naming another remote says that it replaces the first", async () => {
+  const { remote, 0: dev } = await machines("dev");
+  expect((await dev.run("sync", { remote })).sends.join()).not.toContain("replaces");
+  expect((await dev.run("sync", { remote: bareRemote() })).sends[0]).toContain(`replaces the remote ${remote}`);
 });
 
 test("History is not sent to a colleague, nor once history.sync is off again", async () => {

@@ -90,7 +90,7 @@ export function describeSending(
   const others = Object.keys(charter.file?.users ?? {}).filter((name) => name !== user);
   const choice = chosen ?? choiceOf(charter, user);
   const records = `Your Records (${hasHistory ? "whole chats, " : ""}chat summaries that quote your prompts, candidates, hand-offs, search queries and feedback)`;
-  const always = "Your notes, your decisions and the names and remotes of your projects will be sent.";
+  const always = "Your notes of every project, your decisions and the names and remotes of your projects will be sent.";
   if (choice === "share") return [always, `${records} will be sent too, whoever can read the remote.`];
   if (choice === "private" || others.length > 0) return [always, `${records} stay on this machine.`];
   return [

@@ -124,7 +124,7 @@ async function prepare(
   await commitLocalRecords(ledger, git);
   if (!wasWithheld && audience.isShared && audience.withheld.includes(user)) {
     const others = audience.users.filter((name) => name !== user).join(", ") || "another person";
-    const notice = `This remote is shared with ${others}, so only your notes and decisions are sent. Your Records stay on this machine; \`ams sync --records share\` sends them too.`;
+    const notice = `This remote is shared with ${others}, so only your notes and decisions are sent. Your Records stay on this machine; \`ams sync --records share\` sends them too. If that name was a mistake of yours, delete its folder under users/ and its entry in repo.json, sync, and then run \`ams sync --records auto\`.`;
     addNews(ledger, { notices: [notice] });
   }
   return audience;
