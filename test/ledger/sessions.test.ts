@@ -155,7 +155,9 @@ test("eight processes write 50 sessions each while the index is rebuilt over and
   isWriting = false;
   await rebuilding;
 
-  expect([results.map(({ stderr }) => stderr).join(""), rebuilds > 0]).toEqual(["", true]);
+  // A writer that finds git busy says so, and leaves its commit to the next.
+  const printed = results.map(({ stderr }) => stderr.replace(/^Saved, not committed: another command.*\n/gm, ""));
+  expect([printed.join(""), rebuilds > 0]).toEqual(["", true]);
   expect(Object.keys(filesUnder(join(box.notes, "sessions")))).toHaveLength(400);
   expect((await box.run("search", { query: "parallel", type: "session", limit: 1000 })).results).toHaveLength(400);
   expect((await box.run("review", { limit: 1 })).pending).toBe(400);

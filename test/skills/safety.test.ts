@@ -134,6 +134,7 @@ test("nothing in a skill or its repository is ever run", async () => {
   upstream.commit({ "more.sh": script });
   rmSync(join(marks, "ran"));
   for (const command of ["check", "diff", "capabilities", "run", "status"]) await box.skills(command);
+  await box.skills("accept", { names: ["tdd"] });
   await box.skills("rollback", { name: "tdd" });
   expect(readdirSync(marks)).toEqual([]);
   expect(lstatSync(join(box.folders("tdd")[0], "install.sh")).mode & 0o100).toBeTruthy();
