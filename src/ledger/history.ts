@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { sum } from "../platform/collections.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { type ChatHeader, parseChat, renderHeader, renderTurn } from "../text/chat.ts";
@@ -18,6 +19,7 @@ export interface Part {
 
 /** In characters. A long chat goes on in another file, so that a new turn costs little and no file nears the limit. */
 const partLength = 400_000;
+const longestWriteMs = 60_000;
 const dayMs = 24 * 3_600_000;
 
 export const fileNameOf = (session: string) => (/^[a-z\d][\w-]{0,79}$/i.test(session) ? session : fingerprint(session));
@@ -62,6 +64,21 @@ export class History {
   findSummary(header: ChatHeader): string | undefined {
     if (Number.isNaN(Date.parse(header.date))) return undefined;
     return [0, -1, 1].map((days) => this.summaryPathFor(header, days)).find((path) => this.ledger.has(path));
+  }
+
+  /**
+   * Parts from release 0.3.0 have no checksum. An import writes a chat together with its summary, so a part that was saved well
+   * after the summary has been edited. It is given a checksum that no turns match.
+   */
+  withEditsMarked(parts: readonly Part[]): Part[] {
+    const unchecked = parts.find(({ header }) => header.checksum === undefined);
+    const summary = unchecked && this.findSummary(unchecked.header);
+    const savedMs = (path: string) => statSync(this.ledger.absolute(path)).mtimeMs;
+    return parts.map((part) =>
+      summary && part.header.checksum === undefined && savedMs(part.path) > savedMs(summary) + longestWriteMs
+        ? { ...part, header: { ...part.header, checksum: "edited" } }
+        : part,
+    );
   }
 
   /** For a chat that has just been stored. */

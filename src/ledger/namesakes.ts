@@ -36,7 +36,7 @@ async function hasUser(git: Git, commit: string, user: string): Promise<boolean>
   return Object.hasOwn((await charterAt(git, commit)).file?.users ?? {}, user);
 }
 
-/** Those who wrote in the user's folder, or else entered the user. */
+/** The authors of the commits in the user's folder, or else of the commit that added the user. */
 async function addressesOf(git: Git, commit: string, user: string): Promise<string[]> {
   const authors = (...filter: string[]) => git.list(["log", "-z", "--no-merges", "--format=%ae", commit, ...filter]);
   const wrote = await authors("--", userFolder(user));

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { withState } from "../../src/platform/state.ts";
@@ -154,4 +154,16 @@ test("a text is forgotten in turns that were not imported yet, and kept when it 
   chat.ask("Initech has signed").rows.at(-1).timestamp = new Date(Date.now() + 1000).toISOString();
   await memory.import(chat);
   expect(memory.textsOf(chat)).toEqual(["One", "Two", "Initech has signed"]);
+});
+
+test("the repair keeps what a person edited in an older release's file", async () => {
+  const memory = newMemory();
+  const chat = new ClaudeScript(memory.cwd).ask("Open the door").answer("The code is 4711");
+  await memory.import(chat);
+  memory.age(chat, ([ask, answer]) => [ask, { ...answer, text: "The code is hidden" }]);
+  const later = new Date(Date.now() + 3_600_000);
+  utimesSync(join(memory.box.notes, memory.fileOf(chat)), later, later);
+  await memory.import(chat.ask("Three"));
+  await memory.import(chat.replay().answer("Four"));
+  expect(memory.textsOf(chat)).toEqual(["Open the door", "The code is hidden", "Three", "Four"]);
 });

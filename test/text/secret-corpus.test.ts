@@ -30,6 +30,8 @@ test.each([
   ["{password: TigerMountainBlue, user: ana}", "{password: [REDACTED], user: ana}"],
   ["postgres://app:123/abcDEF@db/shop", "postgres://app:[REDACTED]@db/shop"],
   ["db.example.com:5432:shop:bob:Zq8vLm2Xk5 is the line", "db.example.com:5432:shop:bob:[REDACTED] is the line"],
+  [`METRICS_API=${"8f3a1c9d2b7e4f6a"}0c5d8e1b3a7f9c2d`, "METRICS_API=[REDACTED]"],
+  [`-Dsonar.login=${"8f3a1c9d2b7e4f6a"}0c5d8e1b3a7f9c2d4e6a8b0c -X`, "-Dsonar.login=[REDACTED] -X"],
   ["log in with admin / Zq8vLm2Xk0!", "log in with admin / [REDACTED]"],
   [
     "| User | Password |\n|---|---|\n| bob | `Zq8vLm2Xk5` |\n| ana | required |\n\n| Id |\n|---|\n| Zq8vLm2Xk5 |",

@@ -16,7 +16,7 @@ import { askGit } from "../../platform/git.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
 import { namesIn, realPath, upwards } from "../../platform/paths.ts";
 
-/** A checkout on this machine, or with none, only the project's record. */
+/** A project that a chat may belong to. It has a checkout on this machine, or else only its record. */
 export interface Owner {
   readonly checkout?: Checkout;
   readonly project?: Project;

@@ -76,7 +76,7 @@ export class ChatStore {
     const family = [name, ...(chat.parent?.kind === "subagent" ? [{ ...name, session_id: chat.parent.id }] : [])];
     const began = chat.turns[0]?.at ?? chat.started ?? new Date(source.modifiedMs).toISOString();
     const likelyPath = this.#history.pathFor({ ...name, date: before?.span?.began ?? began });
-    let parts = this.#history.partsOf(name, before && likelyPath);
+    let parts = this.#history.withEditsMarked(this.#history.partsOf(name, before && likelyPath));
     const wasDeleted = before !== undefined && !before.isEmpty && parts.length === 0;
     if (wasDeleted || family.some((one) => this.#forgotten.has(markOfChat(one))))
       return { outcome: "removed", turns: 0, ...nothingNew };
@@ -197,7 +197,8 @@ export class ChatStore {
     if (project === parts[0]?.header.project) return [...parts];
     const summary = parts[0] && this.#history.findSummary(parts[0].header);
     if (summary) await this.ledger.writeInBulk(summary, withFields(String(this.ledger.read(summary)), { project }));
-    for (const { path, text } of parts.toReversed()) await this.ledger.writeInBulk(path, withFields(text, { project }));
+    for (const { path, text, header } of parts.toReversed())
+      await this.ledger.writeInBulk(path, withFields(text, { project, checksum: header.checksum }));
     return parts.flatMap(({ path }) => this.#history.readPart(path) ?? []);
   }
 

@@ -85,6 +85,15 @@ function findAfterUsers(text: string): Secret[] {
   );
 }
 
+/** `API` and `login` usually name an address or a user, but neither of those is a long hexadecimal number. */
+const hexKey = /(?:_API|[._]login)=["']?([\da-f]{32,64})\b/gi;
+
+function findHexKeys(text: string): Secret[] {
+  return Array.from(text.matchAll(hexKey)).flatMap(({ index, 0: { length }, 1: value = "" }) =>
+    isStandIn(value) ? [] : { kind: "a key", start: index + length - value.length, end: index + length },
+  );
+}
+
 const passwordHeading = /^\W*(?:pass(?:word|wd)?|pwd|secret|token|api[ _-]?key|密码|密钥)\W*$/i;
 
 /** The cells of a Markdown table's column of passwords. */
@@ -108,6 +117,7 @@ export function findByForm(text: string): Secret[] {
     ...(/ -|\(["']|", ?"|[|]|IED |ied by|SecureS|sqlplus|mqctl|redis-cli/.test(text) ? findInCommands(text) : []),
     ...(/basic |bearer |uthorization|cookie| -b /i.test(text) ? findInHeaders(text) : []),
     ...(text.includes("@") ? findInUrls(text) : []),
+    ...(/(?:api|login)=/i.test(text) ? findHexKeys(text) : []),
     ...(/:\d{4,5}:| \/ /.test(text) ? findAfterUsers(text) : []),
     ...(/\|[ *`]*(?:pass|pwd|secret|token|api|密)/i.test(text) ? findInTables(text) : []),
   ];

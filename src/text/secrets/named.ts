@@ -92,7 +92,7 @@ const isProsePassword = (value: string, standsAlone: boolean) =>
 
 function isSecretKey({ words, isVariable }: Name, value: string): boolean {
   if (value.length < 16 || /\s/.test(value) || !isRandom(value) || isLabel(value)) return false;
-  // A hash or a UUID is what most keys and sessions are.
+  // A value that is named `key` or `session` is often only a hash or a UUID, so those need further evidence.
   if (isHex(value)) return words.length > 1 ? isVariable || words.at(-1) === "key" : !value.includes("-");
   if (/[\da-f]{8}-[\da-f]{4}-|[\da-f]{32}/.test(value)) return isVariable && words.at(-1) === "key";
   return /^[\w+/=.%:~-]+$/.test(value) ? /[A-Za-z\d+/]{12}/.test(value) : isVariable;
