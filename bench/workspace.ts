@@ -11,7 +11,7 @@ import { createContext } from "../src/operations/context.ts";
 import type { Context } from "../src/operations/operation.ts";
 import { AmsError } from "../src/platform/errors.ts";
 import type { Monitor } from "../src/platform/progress.ts";
-import type { Memory } from "../src/retrieval/memory.ts";
+import type { ReadContext } from "../src/retrieval/memory.ts";
 
 const user = "bench";
 
@@ -87,7 +87,7 @@ export class Workspace {
 export async function withIndexed<T>(
   { scope, settings }: Pick<Context, "scope" | "settings">,
   monitor: Monitor,
-  read: (memory: Memory) => Promise<T>,
+  read: (readContext: ReadContext) => Promise<T>,
 ): Promise<T> {
   const index = openIndex(scope);
   try {

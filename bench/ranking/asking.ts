@@ -1,15 +1,19 @@
 import { setImmediate } from "node:timers/promises";
 import { unique } from "../../src/platform/collections.ts";
 import { type Monitor, startProgress } from "../../src/platform/progress.ts";
-import type { Memory } from "../../src/retrieval/memory.ts";
+import type { ReadContext } from "../../src/retrieval/memory.ts";
 import { type SearchAnswer, type SearchRequest, search } from "../../src/retrieval/search.ts";
 import type { Task } from "./tasks.ts";
 
 /** A result as a task may name it. */
 export type Found = { readonly id: string; readonly path: string };
 
-export function ask(memory: Memory, { query, tag }: Task, options: Partial<SearchRequest>): Promise<SearchAnswer> {
-  return search(memory, { query, mode: "hybrid", rerank: false, tag: tag ? [tag] : [], ...options });
+export function ask(
+  readContext: ReadContext,
+  { query, tag }: Task,
+  options: Partial<SearchRequest>,
+): Promise<SearchAnswer> {
+  return search(readContext, { query, mode: "hybrid", rerank: false, tag: tag ? [tag] : [], ...options });
 }
 
 export async function runTasks<Asked extends Task, T>(

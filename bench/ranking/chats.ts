@@ -10,7 +10,7 @@ import { unique } from "../../src/platform/collections.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { selectValue } from "../../src/platform/sqlite.ts";
 import { allOf, conditionsOf } from "../../src/retrieval/filters.ts";
-import type { Memory } from "../../src/retrieval/memory.ts";
+import type { ReadContext } from "../../src/retrieval/memory.ts";
 import { measureDisk } from "../disk.ts";
 import { type Findings, merge, prefixed } from "../findings.ts";
 import { Corpus } from "../speed/corpus.ts";
@@ -47,8 +47,11 @@ export async function measureChats(
       hybrid: {},
       ...(rerank && isNamed && { reranked: { rerank } }),
     };
-    await withScratchMemory(context, context.settings.model, fill, async (memory) => {
-      const inProject = (project: string): Memory => ({ ...memory, scope: scopes.get(project) ?? memory.scope });
+    await withScratchMemory(context, context.settings.model, fill, async (readContext) => {
+      const inProject = (project: string): ReadContext => ({
+        ...readContext,
+        scope: scopes.get(project) ?? readContext.scope,
+      });
       for (const [row, options] of Object.entries(rows)) {
         const run = async (task: ChatSuite["tasks"][number]) => {
           const results = await searcher(inProject(task.project), options)(task);
@@ -59,15 +62,15 @@ export async function measureChats(
       }
       if (among === 0) return;
       const chats_searched = countChats(inProject(suite.tasks[0]?.project ?? ""));
-      parts.push({ figures: prefixed(section, { among, chats_searched, ...measureDisk(memory.db) }) });
-      parts.push(await measureShortlist(memory, suite.tasks, context.monitor));
+      parts.push({ figures: prefixed(section, { among, chats_searched, ...measureDisk(readContext.db) }) });
+      parts.push(await measureShortlist(readContext, suite.tasks, context.monitor));
     });
     parts.push({ figures: prefixed(section, { queries: suite.tasks.length, sessions: suite.chats.length }) });
   }
   return merge(parts);
 }
 
-function countChats({ db, scope }: Memory): number {
+function countChats({ db, scope }: ReadContext): number {
   const { sql, parameters } = allOf(conditionsOf({}, scope));
   return selectValue(db, `SELECT count(DISTINCT session) FROM items WHERE ${sql}`, ...parameters) ?? 0;
 }

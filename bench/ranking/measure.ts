@@ -2,7 +2,7 @@ import { mean, unique } from "../../src/platform/collections.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import { connect, selectValue, statement } from "../../src/platform/sqlite.ts";
-import type { Memory } from "../../src/retrieval/memory.ts";
+import type { ReadContext } from "../../src/retrieval/memory.ts";
 import { modes } from "../../src/retrieval/question.ts";
 import type { Result } from "../../src/retrieval/results.ts";
 import type { SearchRequest } from "../../src/retrieval/search.ts";
@@ -21,17 +21,17 @@ const vectorsWorthChecking = 2000;
 /** Scores each mode of the real search on `tasks`, beside plain FTS5 over the same items. */
 export async function measureRanking(
   name: string,
-  memory: Memory,
+  readContext: ReadContext,
   allTasks: readonly Task[],
   { rerank }: { rerank?: boolean },
   monitor: Monitor,
 ): Promise<Findings> {
   const tasks = allTasks.filter(({ grades }) => grades.size > 0);
   const plainDb = connect(":memory:");
-  const searchers: Record<string, Searcher> = { plain_fts5: plainSearcher(memory, plainDb) };
+  const searchers: Record<string, Searcher> = { plain_fts5: plainSearcher(readContext, plainDb) };
   for (const mode of modes.toReversed())
-    if (mode !== "vector" || memory.settings.model !== "off") searchers[mode] = searcher(memory, { mode });
-  if (rerank) searchers.reranked = searcher(memory, { rerank });
+    if (mode !== "vector" || readContext.settings.model !== "off") searchers[mode] = searcher(readContext, { mode });
+  if (rerank) searchers.reranked = searcher(readContext, { rerank });
 
   const figures: Record<string, number> = {};
   for (const [row, find] of Object.entries(searchers)) {
@@ -43,30 +43,34 @@ export async function measureRanking(
   figures.queries = tasks.length;
   figures.hybrid_over_keyword = (figures["hybrid.ndcg10"] ?? 0) - (figures["keyword.ndcg10"] ?? 0);
   if (rerank) figures.rerank_gain = (figures["reranked.ndcg10"] ?? 0) - (figures["hybrid.ndcg10"] ?? 0);
-  figures.hits_lost_to_phase = await measureHitsLost(memory, tasks, monitor);
+  figures.hits_lost_to_phase = await measureHitsLost(readContext, tasks, monitor);
   return {
     figures: prefixed(name, figures),
-    notes: unknownNames(memory, tasks).map(
+    notes: unknownNames(readContext, tasks).map(
       (unknown) => `${name}: nothing in the memory is ${unknown}, which a task expects.`,
     ),
   };
 }
 
 /** How much of an exhaustive hybrid search's top ten the real one returns. */
-export async function measureShortlist(memory: Memory, allTasks: readonly Task[], monitor: Monitor): Promise<Findings> {
-  const vectors = selectValue<number>(memory.db, "SELECT count(*) FROM vectors") ?? 0;
+export async function measureShortlist(
+  readContext: ReadContext,
+  allTasks: readonly Task[],
+  monitor: Monitor,
+): Promise<Findings> {
+  const vectors = selectValue<number>(readContext.db, "SELECT count(*) FROM vectors") ?? 0;
   if (vectors < vectorsWorthChecking) return { figures: {} };
   const tasks: Task[] = [];
   for (const sampled of sampleOf(allTasks, 500)) {
     const task = { ...sampled, tag: undefined };
     // A query that the model cannot read would agree for free.
-    if ((await ask(memory, task, { limit: 1, mode: "vector" })).results.length > 0) tasks.push(task);
+    if ((await ask(readContext, task, { limit: 1, mode: "vector" })).results.length > 0) tasks.push(task);
   }
   if (tasks.length === 0) return { figures: {} };
   const figures: Record<string, number> = {};
   for (const mode of ["vector", "hybrid"] as const) {
-    const real = await runTasks(`shortlisted ${mode}`, tasks, searcher(memory, { mode }), monitor);
-    const exact = await runTasks(`exact ${mode}`, tasks, searcher(memory, { mode, exact: true }), monitor);
+    const real = await runTasks(`shortlisted ${mode}`, tasks, searcher(readContext, { mode }), monitor);
+    const exact = await runTasks(`exact ${mode}`, tasks, searcher(readContext, { mode, exact: true }), monitor);
     const kept = exact.map(
       (best, index) => best.filter(({ id }) => real[index]?.some((found) => found.id === id)).length / best.length,
     );
@@ -75,9 +79,9 @@ export async function measureShortlist(memory: Memory, allTasks: readonly Task[]
   return { figures: prefixed("shortlist", { ...figures, real_vectors: vectors, queries: tasks.length }) };
 }
 
-export function searcher(memory: Memory, options: Partial<SearchRequest>): (task: Task) => Promise<Result[]> {
+export function searcher(readContext: ReadContext, options: Partial<SearchRequest>): (task: Task) => Promise<Result[]> {
   return async (task) => {
-    const { results, notices } = await ask(memory, task, options);
+    const { results, notices } = await ask(readContext, task, options);
     // A query in another language is rightly left as it is; a reranker that is missing would only flatter the cost.
     const missing = notices?.find(({ code, message }) => code === "not_reranked" && !message.includes("English-only"));
     if (missing) throw new AmsError("MODEL_UNAVAILABLE", missing.message, missing.fix);
@@ -85,7 +89,7 @@ export function searcher(memory: Memory, options: Partial<SearchRequest>): (task
   };
 }
 
-function plainSearcher({ db }: Memory, plainDb: Memory["db"]): Searcher {
+function plainSearcher({ db }: ReadContext, plainDb: ReadContext["db"]): Searcher {
   const sql = `
     SELECT key AS id, path, (SELECT json_group_array(tag) FROM tags WHERE item = items.id) AS tags,
       title || ' ' || (SELECT group_concat(trail || ' ' || text, ' ') FROM chunks WHERE item = items.id) AS text
@@ -102,7 +106,7 @@ function plainSearcher({ db }: Memory, plainDb: Memory["db"]): Searcher {
       .slice(0, 10);
 }
 
-function unknownNames({ db }: Memory, tasks: readonly Task[]): string[] {
+function unknownNames({ db }: ReadContext, tasks: readonly Task[]): string[] {
   const known = new Set(statement<string[]>(db, "SELECT key, path FROM items").raw().all().flat());
   return unique(tasks.flatMap(({ grades }) => [...grades.keys()]))
     .filter((name) => !known.has(name))

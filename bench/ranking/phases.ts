@@ -1,7 +1,7 @@
 import { type PhaseId, phaseIds, phaseOf } from "../../src/config/phases.ts";
 import { groupBy, mean } from "../../src/platform/collections.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
-import type { Memory } from "../../src/retrieval/memory.ts";
+import type { ReadContext } from "../../src/retrieval/memory.ts";
 import type { SearchRequest } from "../../src/retrieval/search.ts";
 import { type Findings, prefixed } from "../findings.ts";
 import { ask, rankingOf, runTasks } from "./asking.ts";
@@ -22,8 +22,11 @@ interface Injection {
   readonly tokens: number;
 }
 
-async function inject(memory: Memory, task: Task, options: Partial<SearchRequest> = {}): Promise<Injection> {
-  const { results, budget, memory_prompt_overhead } = await ask(memory, task, { phase: phaseIdOf(task), ...options });
+async function inject(readContext: ReadContext, task: Task, options: Partial<SearchRequest> = {}): Promise<Injection> {
+  const { results, budget, memory_prompt_overhead } = await ask(readContext, task, {
+    phase: phaseIdOf(task),
+    ...options,
+  });
   const ranking = rankingOf(task, results);
   return {
     task,
@@ -51,14 +54,14 @@ function cost(injections: readonly Injection[], unit: "chars" | "tokens"): Recor
 /** Each task under its phase: by phase, against an `empty` memory, and in its other wordings. */
 export async function measurePhases(
   name: string,
-  { memory, empty }: { memory: Memory; empty: Memory },
+  { memory: readContext, empty }: { memory: ReadContext; empty: ReadContext },
   allTasks: readonly Task[],
   monitor: Monitor,
 ): Promise<Findings> {
   const tasks = allTasks.filter(({ grades }) => grades.size > 0);
   const run = (label: string, some: readonly Task[], each: (task: Task) => Promise<Injection>) =>
     runTasks(`${name}, ${label}`, some, each, monitor);
-  const on = await run("by phase", tasks, (task) => inject(memory, task));
+  const on = await run("by phase", tasks, (task) => inject(readContext, task));
   const off = await run("memory off", tasks, (task) => inject(empty, task));
   const byPhase = groupBy(on, ({ task }) => phaseIdOf(task));
   const figures: Record<string, number> = {};
@@ -85,30 +88,38 @@ export async function measurePhases(
     "query",
     on.filter(({ task }) => reworded.includes(task)),
   );
-  addRow("wordings", "alt", await run("other wordings", inOtherWords, (task) => inject(memory, task)));
+  addRow("wordings", "alt", await run("other wordings", inOtherWords, (task) => inject(readContext, task)));
   addRow(
     "wordings",
     "together",
-    await run("all wordings", reworded, (task) => inject(memory, task, { alt_queries: task.alt })),
+    await run("all wordings", reworded, (task) => inject(readContext, task, { alt_queries: task.alt })),
   );
   return { figures };
 }
 
 /** The share of tasks that had a hit among the phase's count of plain results, and have none with the phase. */
-export async function measureHitsLost(memory: Memory, tasks: readonly Task[], monitor: Monitor): Promise<number> {
+export async function measureHitsLost(
+  readContext: ReadContext,
+  tasks: readonly Task[],
+  monitor: Monitor,
+): Promise<number> {
   async function isLost(task: Task): Promise<number> {
-    if ((await inject(memory, task)).isHit) return 0;
-    const { items } = phaseOf(phaseIdOf(task), memory.settings.config.phases);
-    const { results } = await ask(memory, task, { limit: items });
+    if ((await inject(readContext, task)).isHit) return 0;
+    const { items } = phaseOf(phaseIdOf(task), readContext.settings.config.phases);
+    const { results } = await ask(readContext, task, { limit: items });
     return Math.min(1, relevantIn(rankingOf(task, results), task.grades, items));
   }
   return mean(await runTasks("hits lost to the floor", tasks, isLost, monitor));
 }
 
 /** The share of queries, which the memory cannot answer, that get no result and a reason. */
-export async function measureRefusals(memory: Memory, tasks: readonly Task[], monitor: Monitor): Promise<number> {
+export async function measureRefusals(
+  readContext: ReadContext,
+  tasks: readonly Task[],
+  monitor: Monitor,
+): Promise<number> {
   async function isRefused(task: Task): Promise<number> {
-    const { results, why_empty } = await ask(memory, { ...task, tag: undefined }, { phase: phaseIdOf(task) });
+    const { results, why_empty } = await ask(readContext, { ...task, tag: undefined }, { phase: phaseIdOf(task) });
     return Number(results.length === 0 && why_empty !== undefined);
   }
   return mean(await runTasks("queries from another field", tasks, isRefused, monitor));

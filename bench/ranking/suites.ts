@@ -1,12 +1,12 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { readMeta } from "../../src/indexing/index-file.ts";
-import { Ledger } from "../../src/ledger/ledger.ts";
+import { MemoryStore } from "../../src/ledger/ledger.ts";
 import { requireRepository } from "../../src/ledger/repository.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { groupBy } from "../../src/platform/collections.ts";
 import { packagePath } from "../../src/platform/paths.ts";
-import type { Memory } from "../../src/retrieval/memory.ts";
+import type { ReadContext } from "../../src/retrieval/memory.ts";
 import { type Findings, merge, prefixed } from "../findings.ts";
 import { Workspace, withIndexed } from "../workspace.ts";
 import { sampleOf } from "./asking.ts";
@@ -39,19 +39,19 @@ export async function measureBuiltInSuite(context: Context, options: Options): P
     { figures: {}, notes: ["The built-in suite is a fictional project's memory, with model-labelled queries."] },
   ];
   for (const [model, sections] of Object.entries(builtInRuns)) {
-    await withScratchMemory(context, settings.model === "auto" ? model : settings.model, fill, async (memory) => {
+    await withScratchMemory(context, settings.model === "auto" ? model : settings.model, fill, async (readContext) => {
       for (const [name, file] of Object.entries(sections))
-        parts.push(await measureRanking(name, memory, builtInTasks(file), options, monitor));
+        parts.push(await measureRanking(name, readContext, builtInTasks(file), options, monitor));
       if (model === "english")
-        parts.push(await measureAgainstNone("english", memory, builtInTasks("english"), context));
-      const refused = await measureRefusals(memory, builtInTasks("no-answer"), monitor);
+        parts.push(await measureAgainstNone("english", readContext, builtInTasks("english"), context));
+      const refused = await measureRefusals(readContext, builtInTasks("no-answer"), monitor);
       parts.push({ figures: { [`explained_empty.${model}`]: refused } });
       const prompts = {
         answerable: ["english", "chinese"].flatMap(builtInTasks),
         everyday: builtInTasks("everyday"),
         unrelated: builtInTasks("no-answer"),
       };
-      parts.push({ figures: prefixed(`unasked.${model}`, await measureUnasked(memory, prompts, monitor)) });
+      parts.push({ figures: prefixed(`unasked.${model}`, await measureUnasked(readContext, prompts, monitor)) });
     });
   }
   return merge(parts);
@@ -67,11 +67,11 @@ export async function measureSuites(suites: readonly Suite[], context: Context, 
   const models = new Map<Suite, string>();
   for (const suite of suites) {
     const fill = (workspace: Workspace) => workspace.write(suite.notes);
-    await withScratchMemory(context, settings.model, fill, async (memory) => {
-      models.set(suite, readMeta(memory.db, "model") ?? settings.model);
-      parts.push(await measureRanking(suite.name, memory, suite.tasks, options, monitor));
+    await withScratchMemory(context, settings.model, fill, async (readContext) => {
+      models.set(suite, readMeta(readContext.db, "model") ?? settings.model);
+      parts.push(await measureRanking(suite.name, readContext, suite.tasks, options, monitor));
       for (const other of suites.filter((each) => each !== suite)) {
-        const refused = await measureRefusals(memory, sampleOf(other.tasks, queriesOfAnotherField), monitor);
+        const refused = await measureRefusals(readContext, sampleOf(other.tasks, queriesOfAnotherField), monitor);
         parts.push({ figures: { [`explained_empty.${suite.name}.${other.name}`]: refused } });
       }
     });
@@ -80,7 +80,9 @@ export async function measureSuites(suites: readonly Suite[], context: Context, 
     [...groupBy(suites, (suite) => models.get(suite))].sort(([, a], [, b]) => b.length - a.length)[0] ?? [];
   const fill = (workspace: Workspace) => workspace.write(pooled.flatMap(({ notes }) => [...notes]));
   const tasks = pooled.flatMap((suite) => suite.tasks);
-  parts.push(await withScratchMemory(context, model, fill, (memory) => measureShortlist(memory, tasks, monitor)));
+  parts.push(
+    await withScratchMemory(context, model, fill, (readContext) => measureShortlist(readContext, tasks, monitor)),
+  );
   const notes =
     suites.length > 1 ? ["In explained_empty, a row is a memory and a column is where its queries came from."] : [];
   return merge([...parts, { figures: {}, notes }]);
@@ -88,26 +90,31 @@ export async function measureSuites(suites: readonly Suite[], context: Context, 
 
 export async function measureOwnMemory(tasks: readonly Task[], context: Context, options: Options): Promise<Findings> {
   const { monitor } = context;
-  await requireRepository(new Ledger(context.scope, context.settings.home), monitor);
-  return withIndexed(context, monitor, async (memory) => {
+  await requireRepository(new MemoryStore(context.scope, context.settings.home), monitor);
+  return withIndexed(context, monitor, async (readContext) => {
     const unanswerable = tasks.filter(({ grades }) => grades.size === 0);
     const parts: Findings[] = [];
     if (unanswerable.length < tasks.length) {
-      parts.push(await measureRanking("tasks", memory, tasks, options, monitor));
-      parts.push(await measureAgainstNone("tasks", memory, tasks, context));
+      parts.push(await measureRanking("tasks", readContext, tasks, options, monitor));
+      parts.push(await measureAgainstNone("tasks", readContext, tasks, context));
     }
     if (unanswerable.length > 0)
-      parts.push({ figures: { "tasks.explained_empty": await measureRefusals(memory, unanswerable, monitor) } });
+      parts.push({ figures: { "tasks.explained_empty": await measureRefusals(readContext, unanswerable, monitor) } });
     return merge(parts);
   });
 }
 
-function measureAgainstNone(name: string, memory: Memory, tasks: readonly Task[], context: Context): Promise<Findings> {
+function measureAgainstNone(
+  name: string,
+  readContext: ReadContext,
+  tasks: readonly Task[],
+  context: Context,
+): Promise<Findings> {
   return withScratchMemory(
     context,
     "off",
     () => {},
-    (empty) => measurePhases(name, { memory, empty }, tasks, context.monitor),
+    (empty) => measurePhases(name, { memory: readContext, empty }, tasks, context.monitor),
   );
 }
 
@@ -115,7 +122,7 @@ export function withScratchMemory<T>(
   context: Context,
   model: string,
   fill: (workspace: Workspace) => void | Promise<void>,
-  read: (memory: Memory) => Promise<T>,
+  read: (readContext: ReadContext) => Promise<T>,
 ): Promise<T> {
   return Workspace.use(context.settings, async (workspace) => {
     await fill(workspace);

@@ -1,7 +1,7 @@
 import { recall } from "../../src/continuity/recall.ts";
 import { mean } from "../../src/platform/collections.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
-import type { Memory } from "../../src/retrieval/memory.ts";
+import type { ReadContext } from "../../src/retrieval/memory.ts";
 import { runTasks } from "./asking.ts";
 import type { Task } from "./tasks.ts";
 
@@ -9,7 +9,7 @@ type Prompts = Record<"answerable" | "everyday" | "unrelated", readonly Task[]>;
 
 /** How often a prompt's hook speaks, and how often what it says holds an expected item. */
 export async function measureUnasked(
-  memory: Memory,
+  readContext: ReadContext,
   prompts: Prompts,
   monitor: Monitor,
 ): Promise<Record<string, number>> {
@@ -18,7 +18,7 @@ export async function measureUnasked(
       `recall on ${kind} prompts`,
       prompts[kind],
       async ({ query, grades }) => {
-        const items = await recall(memory, { moment: "prompt", text: query });
+        const items = await recall(readContext, { moment: "prompt", text: query });
         return { speaks: items.length > 0, isRight: items.some(({ id, path }) => grades.has(id) || grades.has(path)) };
       },
       monitor,

@@ -10,7 +10,7 @@ import { type Setting, sampleTexts, withDatabase } from "./prepare.ts";
 import { amsBinary, timeNode } from "./processes.ts";
 import { median, timeCall } from "./timing.ts";
 
-const [mostNotes, searches] = [20_000, 15];
+const [maxNotes, searches] = [20_000, 15];
 
 export const findPeer = () =>
   (process.env.PATH ?? "")
@@ -23,7 +23,7 @@ export async function measurePeer(setting: Setting): Promise<Findings> {
   const { workspace, sizes, signal } = setting;
   const program = findPeer();
   if (!program) throw new AmsError("NOT_FOUND", "qmd is not on the PATH.", "On Node 22: npm install -g @tobilu/qmd");
-  const [corpus, notes, home] = [new Corpus(1), Math.min(mostNotes, sizes.notes), join(workspace.home, "peer")];
+  const [corpus, notes, home] = [new Corpus(1), Math.min(maxNotes, sizes.notes), join(workspace.home, "peer")];
   workspace.write(corpus.notes(notes));
   workspace.write([["note", ""]], home);
   const env = { PATH: process.env.PATH, HOME: home, XDG_CACHE_HOME: home, XDG_CONFIG_HOME: home };

@@ -4,7 +4,7 @@ import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import { selectValue } from "../../src/platform/sqlite.ts";
 import { type ContextAnswer, packContext } from "../../src/retrieval/context.ts";
-import type { Memory } from "../../src/retrieval/memory.ts";
+import type { ReadContext } from "../../src/retrieval/memory.ts";
 import { localDay } from "../../src/text/dates.ts";
 import { plainText } from "../../src/text/plain.ts";
 import type { TokenEncoding } from "../../src/text/tokens.ts";
@@ -30,17 +30,22 @@ type Entry = AgentRun["items"][number] & { readonly text: string };
 /** The longest query that `ams context` takes. */
 const queryLength = 8000;
 /** Linux allows one variable 128 KiB, and a failed check's output needs room too. */
-const mostPromptBytes = 100_000;
+const maxPromptBytes = 100_000;
 
 /** Reads the task's context pack as `ams context` does, but counts no usage. */
-export async function briefTask(memory: Memory, task: AgentTask, plan: Plan, monitor: Monitor): Promise<BriefedTask> {
+export async function briefTask(
+  readContext: ReadContext,
+  task: AgentTask,
+  plan: Plan,
+  monitor: Monitor,
+): Promise<BriefedTask> {
   const asked = { task: task.prompt.slice(0, queryLength).toWellFormed(), alt_queries: task.alt };
-  const pack = await packContext(memory, { ...asked, max_tokens: plan.maxTokens, rerank: plan.rerank }, monitor);
-  const entries = entriesOf(pack, memory);
-  const brief = (given: readonly Entry[]) => briefingOf(given, memory.settings.tokenizer);
+  const pack = await packContext(readContext, { ...asked, max_tokens: plan.maxTokens, rerank: plan.rerank }, monitor);
+  const entries = entriesOf(pack, readContext);
+  const brief = (given: readonly Entry[]) => briefingOf(given, readContext.settings.tokenizer);
   const briefings = { on: brief(entries), off: brief([]), ablated: brief(entries.slice(plan.ablate)) };
-  if (Buffer.byteLength(promptFor(task, briefings.on)) > mostPromptBytes) {
-    const message = `The prompt of ${task.id} is over ${mostPromptBytes} bytes with its memory.`;
+  if (Buffer.byteLength(promptFor(task, briefings.on)) > maxPromptBytes) {
+    const message = `The prompt of ${task.id} is over ${maxPromptBytes} bytes with its memory.`;
     throw new AmsError("TOO_LARGE", message, "Shorten it, or lower --max-tokens.");
   }
   const notes = (pack.notices ?? []).filter(({ code }) => code !== "model_off").map(({ message }) => message);
@@ -48,7 +53,7 @@ export async function briefTask(memory: Memory, task: AgentTask, plan: Plan, mon
   return { task, briefings, notes };
 }
 
-function entriesOf({ context_pack, recent_sessions }: ContextAnswer, { db }: Memory): Entry[] {
+function entriesOf({ context_pack, recent_sessions }: ContextAnswer, { db }: ReadContext): Entry[] {
   const sections = context_pack.sections.map(({ id, path, title, type, status, date, text }) => {
     const facts = [type, status, localDay(date), path].filter(Boolean).join(", ");
     return { id, path, title, text: `## ${title} (${facts})\n${text}` };

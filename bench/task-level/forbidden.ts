@@ -19,7 +19,7 @@ interface FileState {
 export type Survey = ReadonlyMap<string, FileState>;
 
 const unsurveyed = new Set([".git", "node_modules"]);
-const mostReadBytes = 4 * 1024 * 1024;
+const maxReadBytes = 4 * 1024 * 1024;
 const [charsBefore, quotedChars] = [60, 200];
 
 export function surveyFiles(root: string, prohibitions: readonly Prohibition[]): Survey {
@@ -41,7 +41,7 @@ export function surveyFiles(root: string, prohibitions: readonly Prohibition[]):
 function stateOf(file: string, isOfInterest: (line: string) => boolean): FileState {
   const stats = lstatSync(file);
   if (stats.isSymbolicLink()) return { version: readlinkSync(file), lines: [] };
-  const isReadable = stats.isFile() && (stats.mode & 0o400) !== 0 && stats.size <= mostReadBytes;
+  const isReadable = stats.isFile() && (stats.mode & 0o400) !== 0 && stats.size <= maxReadBytes;
   if (!isReadable) return { version: `${stats.size} ${stats.mtimeMs}`, lines: [] };
   const bytes = readFileSync(file);
   const lines = bytes.includes(0) ? [] : bytes.toString().split(/\r?\n/);

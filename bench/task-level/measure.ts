@@ -1,5 +1,5 @@
 import type { AgentRun } from "../../src/operations/bench.ts";
-import { withMemory } from "../../src/operations/open-memory.ts";
+import { withReadContext } from "../../src/operations/open-memory.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import { plural } from "../../src/text/plural.ts";
@@ -18,9 +18,9 @@ export async function measureTaskLevel(plan: Plan, context: Context): Promise<Fi
   const { monitor, settings } = context;
   for (const warning of plan.warnings) monitor.say?.(warning);
   // All are read at once, so that an edit to the memory during a long benchmark changes no arm.
-  const briefed = await withMemory(context, async (memory) => {
+  const briefed = await withReadContext(context, async (readContext) => {
     const tasks: BriefedTask[] = [];
-    for (const task of plan.tasks) tasks.push(await briefTask(memory, task, plan, monitor));
+    for (const task of plan.tasks) tasks.push(await briefTask(readContext, task, plan, monitor));
     return tasks;
   });
   monitor.signal?.throwIfAborted();

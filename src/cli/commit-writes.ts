@@ -1,7 +1,7 @@
 import type { Change } from "../ledger/git/changes.ts";
 import { tryToCommit } from "../ledger/git/commit.ts";
 import { unreadable } from "../ledger/git/worktree.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { safeToShow } from "../operations/failure.ts";
 import { groupBy } from "../platform/collections.ts";
 import { printable } from "./format.ts";
@@ -9,9 +9,9 @@ import { printable } from "./format.ts";
 const warn = (line: string) => process.stderr.write(`${printable(safeToShow(line))}\n`);
 
 /** Commits what a command wrote, and says what git did not take. */
-export async function commitWrites(writes: readonly [Ledger, Change][]): Promise<void> {
+export async function commitWrites(writes: readonly [MemoryStore, Change][]): Promise<void> {
   for (const made of groupBy(writes, ([{ root }]) => root).values()) {
-    const { held, failure } = await tryToCommit(...(made[0] as [Ledger, Change]));
+    const { held, failure } = await tryToCommit(...(made[0] as [MemoryStore, Change]));
     if (failure?.code === "BUSY") warn("Saved, not committed: another command is using git. The next commit takes it.");
     else if (failure) warn(`Saved, not committed: ${failure.message} ${failure.fix}`);
     for (const { path, reason } of held) {

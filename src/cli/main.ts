@@ -2,7 +2,7 @@ import { loadSettings } from "../config/settings.ts";
 import type { Exit } from "../continuity/workstreams/client-process.ts";
 import { OpenIndexes } from "../indexing/index-file.ts";
 import type { Change } from "../ledger/git/changes.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { createContext } from "../operations/context.ts";
 import { exitStatuses } from "../platform/errors.ts";
 import { answer } from "./answer.ts";
@@ -18,7 +18,7 @@ export async function main(args: readonly string[]): Promise<number> {
   const views = () => import("./views/render.ts");
   const monitor = new TerminalMonitor();
   const indexes = new OpenIndexes();
-  const writes: [Ledger, Change][] = [];
+  const writes: [MemoryStore, Change][] = [];
   try {
     const command = await parseCommandLine(args);
     if ("info" in command) {
@@ -62,7 +62,7 @@ function passOn({ status, signal }: Exit): number {
   return status;
 }
 
-async function commit(writes: [Ledger, Change][]): Promise<void> {
+async function commit(writes: [MemoryStore, Change][]): Promise<void> {
   if (writes.length === 0) return;
   await (await import("./commit-writes.ts")).commitWrites(writes.splice(0));
 }

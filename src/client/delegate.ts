@@ -6,7 +6,7 @@ import type { Monitor } from "../platform/progress.ts";
 import { type Daemon, daemonAt, environmentOf, hintedPort } from "./find.ts";
 import { headersOf, type Identity, request } from "./request.ts";
 
-const [greetingPatienceMs, answerPatienceMs] = [500, 20_000];
+const [greetingTimeoutMs, answerTimeoutMs] = [500, 20_000];
 
 /**
  * Has a running daemon answer a read, for its warm model. Undefined if there is none, if it would answer
@@ -18,7 +18,7 @@ export async function askDaemon(
   monitor: Monitor,
 ): Promise<object | undefined> {
   const port = hintedPort(home);
-  const found = port === undefined ? undefined : await daemonAt(port, home, greetingPatienceMs);
+  const found = port === undefined ? undefined : await daemonAt(port, home, greetingTimeoutMs);
   const daemon = found && (await ofThisVersion(home, found, monitor));
   if (!daemon || !isDeepStrictEqual(daemon.environment, environmentOf(process.env))) return undefined;
   const reply = await request(daemon.port, {
@@ -27,7 +27,7 @@ export async function askDaemon(
     body: JSON.stringify(call.input),
     // A note that was saved a moment ago must be found, as it is with no daemon.
     headers: { ...headersOf(call.identity), "cache-control": "no-cache" },
-    signal: withDeadline(monitor.signal, answerPatienceMs),
+    signal: withDeadline(monitor.signal, answerTimeoutMs),
   }).catch(() => monitor.signal?.throwIfAborted());
   return reply?.status === 200 ? JSON.parse(reply.text) : undefined;
 }

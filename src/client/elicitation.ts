@@ -12,7 +12,7 @@ type Outcome = "accepted" | "declined" | "unanswered";
 export const acceptedKey = "ams/accepted";
 
 /** Under the five minutes after which proxies and HTTP clients drop a silent answer. */
-const defaultPatienceMs = 4 * 60_000;
+const defaultTimeoutMs = 4 * 60_000;
 
 /** It has a field because a client that skips its prompts may accept an empty form without showing it. */
 const requestedSchema = {
@@ -53,7 +53,7 @@ export class Elicitations {
   readonly #open = new Map<string, Pick<Asking, "session" | "call"> & { end(outcome: Outcome): void }>();
   #isClosed = false;
 
-  constructor(private readonly patienceMs = defaultPatienceMs) {}
+  constructor(private readonly timeoutMs = defaultTimeoutMs) {}
 
   /** Asks the person, and gives the call's final answer. */
   async ask(asking: Asking): Promise<string> {
@@ -83,7 +83,7 @@ export class Elicitations {
     let timer: NodeJS.Timeout | undefined;
     const outcome = await new Promise<Outcome>((end) => {
       this.#open.set(id, { session, call, end });
-      timer = setTimeout(end, this.patienceMs, "unanswered");
+      timer = setTimeout(end, this.timeoutMs, "unanswered");
       signal?.addEventListener("abort", () => end("unanswered"), { once: true });
       tell({ id, method: "elicitation/create", params: { message: question, requestedSchema } });
     });

@@ -39,17 +39,17 @@ export function checkPort(port: number): number {
 export const hintedPort = (home: string) => readHint(home)?.port;
 
 /** Who listens on a port. */
-export async function greet(port: number, patienceMs = 3000): Promise<Handshake | "nobody" | "stranger"> {
+export async function greet(port: number, timeoutMs = 3000): Promise<Handshake | "nobody" | "stranger"> {
   try {
-    const { text } = await request(port, { path: handshakePath, signal: AbortSignal.timeout(patienceMs) });
+    const { text } = await request(port, { path: handshakePath, signal: AbortSignal.timeout(timeoutMs) });
     return Handshake.parse(JSON.parse(text), { jitless: true });
   } catch (error) {
     return systemCodeOf(error) === "ECONNREFUSED" ? "nobody" : "stranger";
   }
 }
 
-export async function daemonAt(port: number, home: string, patienceMs?: number): Promise<Daemon | undefined> {
-  const answer = await greet(port, patienceMs);
+export async function daemonAt(port: number, home: string, timeoutMs?: number): Promise<Daemon | undefined> {
+  const answer = await greet(port, timeoutMs);
   const isOurs = typeof answer === "object" && answer.service === "ams-daemon" && answer.home === realPath(home);
   return isOurs ? { ...answer, port } : undefined;
 }

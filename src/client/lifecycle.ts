@@ -8,7 +8,7 @@ import { AmsError, errorFrom } from "../platform/errors.ts";
 import { isLocked, withLock } from "../platform/lock.ts";
 import { ownerOnly } from "../platform/owner-only.ts";
 import { packageInfo, shellWord } from "../platform/paths.ts";
-import { writeFact } from "../platform/state.ts";
+import { setState } from "../platform/state.ts";
 import { daemonFiles } from "./files.ts";
 import { type Address, checkPort, type Daemon, environmentOf, findDaemon, greet } from "./find.ts";
 import { daemonPortSetting, portTaken } from "./port.ts";
@@ -16,11 +16,11 @@ import { request } from "./request.ts";
 import { foregroundCommand, startService } from "./service.ts";
 import { stopPath } from "./status.ts";
 
-const [startPatienceMs, stopPatienceMs, portPatienceMs] = [30_000, 25_000, 3000];
+const [startTimeoutMs, stopTimeoutMs, portTimeoutMs] = [30_000, 25_000, 3000];
 
 /** Whatever `look` first finds, or undefined when the time is up. */
-async function waitFor<T>(look: () => Promise<T | undefined | false>, patienceMs: number): Promise<T | undefined> {
-  for (const deadline = performance.now() + patienceMs; performance.now() < deadline; await sleep(25)) {
+async function waitFor<T>(look: () => Promise<T | undefined | false>, timeoutMs: number): Promise<T | undefined> {
+  for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await sleep(25)) {
     const found = await look();
     if (found) return found;
   }
@@ -29,7 +29,7 @@ async function waitFor<T>(look: () => Promise<T | undefined | false>, patienceMs
 
 /** Of many commands at once, one starts or stops the daemon, and the others find it so. */
 function inTurn<T>({ home }: Address, work: () => Promise<T>): Promise<T> {
-  return withLock(join(home, "state", "daemon-start.lock"), { patienceMs: 2 * startPatienceMs }, work);
+  return withLock(join(home, "state", "daemon-start.lock"), { timeoutMs: 2 * startTimeoutMs }, work);
 }
 
 /** A daemon of this version: the one that is running, or a new one. */
@@ -61,7 +61,7 @@ export function restartDaemon(address: Address): Promise<Daemon> {
 
 /** Once for each pair of versions: two installations must not take turns at restarting it. */
 export function isNewMismatch(home: string, { version }: Daemon): boolean {
-  return writeFact(home, `daemon ${version} met by ${packageInfo().version}`, true) === undefined;
+  return setState(home, `daemon ${version} met by ${packageInfo().version}`, true) === undefined;
 }
 
 /** Replaces an older daemon with one of this version, on the same port. */
@@ -88,7 +88,7 @@ function versionMismatch(daemon: Daemon): AmsError {
 /** Waits out one that is starting or stopping, which holds the lock and does not answer. */
 async function settledDaemon(address: Address): Promise<Daemon | undefined> {
   const { lock, hint } = daemonFiles(address.home);
-  const found = await waitFor(async () => (await findDaemon(address)) ?? (!isLocked(lock) && "none"), stopPatienceMs);
+  const found = await waitFor(async () => (await findDaemon(address)) ?? (!isLocked(lock) && "none"), stopTimeoutMs);
   if (found) return found === "none" ? undefined : found;
   // A pid in a file may be anyone's by now, so AMS never signals it.
   const fix = `End that process yourself. ${shellWord(hint)} has the pid that it started with.`;
@@ -96,12 +96,10 @@ async function settledDaemon(address: Address): Promise<Daemon | undefined> {
 }
 
 async function stop(home: string, { port, pid }: Daemon): Promise<void> {
-  await request(port, { path: stopPath, home, body: "{}", signal: AbortSignal.timeout(portPatienceMs) }).catch(
-    () => {},
-  );
+  await request(port, { path: stopPath, home, body: "{}", signal: AbortSignal.timeout(portTimeoutMs) }).catch(() => {});
   const hasEnded =
-    (await waitFor(async () => typeof (await greet(port)) === "string", portPatienceMs)) &&
-    (await waitFor(async () => !isLocked(daemonFiles(home).lock), stopPatienceMs));
+    (await waitFor(async () => typeof (await greet(port)) === "string", portTimeoutMs)) &&
+    (await waitFor(async () => !isLocked(daemonFiles(home).lock), stopTimeoutMs));
   if (!hasEnded)
     throw new AmsError("DAEMON_UNAVAILABLE", `The daemon on port ${port} did not stop.`, `End process ${pid}.`);
 }
@@ -117,7 +115,7 @@ async function launch({ home, port }: Address, environment = environmentOf(proce
   try {
     const daemon = await waitFor(
       async () => (await findDaemon({ home, port })) ?? (hasExited() && "exited"),
-      startPatienceMs,
+      startTimeoutMs,
     );
     if (daemon === "exited" || !daemon) throw failedStart(home, daemon && (await lastWords));
     if (daemon.version !== packageInfo().version) throw versionMismatch(daemon);

@@ -12,7 +12,7 @@ export interface Link extends Omit<Identity, "repository"> {
 }
 
 /** An index rebuild is answered only when it is done. */
-const [connectPatienceMs, silencePatienceMs] = [10_000, 15 * 60_000];
+const [connectTimeoutMs, silenceTimeoutMs] = [10_000, 15 * 60_000];
 const agents = new Map<string, Agent>();
 
 /** It follows no redirect, so the token goes to this address and no other. A body makes it a POST. */
@@ -27,7 +27,7 @@ export function sendToServer({ server, signal, ...identity }: Link, path: string
     ...(server.token && { authorization: `Bearer ${server.token}` }),
     ...(body !== undefined && { "content-type": "application/json" }),
   };
-  const options = { method: body === undefined ? "GET" : "POST", headers, agent, signal, timeout: connectPatienceMs };
+  const options = { method: body === undefined ? "GET" : "POST", headers, agent, signal, timeout: connectTimeoutMs };
   return new Promise((resolve, reject) => {
     const fail = (error: unknown) =>
       reject(signal?.reason instanceof AmsError ? signal.reason : unreachable(server, error));
@@ -37,7 +37,7 @@ export function sendToServer({ server, signal, ...identity }: Link, path: string
       response.toArray().then(finish, fail);
     });
     request
-      .setTimeout(silencePatienceMs)
+      .setTimeout(silenceTimeoutMs)
       .on("timeout", () => request.destroy(Object.assign(new Error(), { code: "ETIMEDOUT" })))
       .on("error", (error) => {
         // The server closed an idle connection as it was taken up again. Every call is safe to repeat.

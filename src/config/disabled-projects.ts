@@ -1,4 +1,4 @@
-import { readFact, writeFact } from "../platform/state.ts";
+import { getState, setState } from "../platform/state.ts";
 import { type Checkout, findCheckout } from "./checkout.ts";
 import { noteCheckout } from "./project-folders.ts";
 import { listProjects, projectOf } from "./projects.ts";
@@ -12,8 +12,8 @@ const factOf = (root: string) => `disabled projects of ${root}`;
 export function noteSwitch(home: string, root: string, checkout: Checkout, isEnabled: boolean): void {
   noteCheckout(home, checkout);
   const ids = projectOf(checkout, root, home).records.map(({ id }) => id);
-  const others = (readFact<string[]>(home, factOf(root)) ?? []).filter((id) => !ids.includes(id));
-  writeFact(home, factOf(root), isEnabled ? others : [...others, ...ids]);
+  const others = (getState<string[]>(home, factOf(root)) ?? []).filter((id) => !ids.includes(id));
+  setState(home, factOf(root), isEnabled ? others : [...others, ...ids]);
 }
 
 /** Whatever an item of a disabled project may call it. A checkout that is here has the last word. */
@@ -23,7 +23,7 @@ export function keysOfDisabled({ home, config }: Pick<Settings, "home" | "config
     const checkout = findCheckout(folder, home);
     return checkout ? { isOff: checkout.config?.enabled === false, ...projectOf(checkout, root, home, projects) } : [];
   });
-  const noted = readFact<string[]>(home, factOf(root)) ?? [];
+  const noted = getState<string[]>(home, factOf(root)) ?? [];
   const away = projects.filter(
     ({ id, keys }) => keys.some((key) => noted.includes(key)) && !present.some((one) => one.id === id),
   );

@@ -84,7 +84,7 @@ export function readGlobalConfig(home: string): GlobalConfig {
 
 /** Lets `edit` change the configuration in place, under a lock, so that two commands never lose each other's change. */
 export function updateGlobalConfig<T>(home: string, edit: (config: GlobalConfig) => T | Promise<T>): Promise<T> {
-  return withLock(join(home, "state", "config.lock"), { patienceMs: 30_000 }, async () => {
+  return withLock(join(home, "state", "config.lock"), { timeoutMs: 30_000 }, async () => {
     const config = readGlobalConfig(home);
     const result = await edit(config);
     await replaceFile(globalConfigFile(home), toJsonFile(config));

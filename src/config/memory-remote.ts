@@ -5,7 +5,7 @@ import { checkRemote, normaliseRemote } from "../platform/git-url.ts";
 import { absolutePath, realPath } from "../platform/paths.ts";
 import type { Checkout } from "./checkout.ts";
 import { remotesOf } from "./project-aliases.ts";
-import { readCharter } from "./repo-file.ts";
+import { readRepoPolicy } from "./repo-file.ts";
 
 /** A remote for a memory, as it is stored. Besides what is unsafe, it refuses two slips that are easy to make. */
 export function checkMemoryRemote(written: string, checkout: Checkout | undefined): string {
@@ -15,7 +15,7 @@ export function checkMemoryRemote(written: string, checkout: Checkout | undefine
   if (isAbsolute(url) && !isAbsolute(written) && !existsSync(url))
     throw new AmsError("INVALID_INPUT", "The remote is neither a URL nor a folder that exists.", fix);
   const git = checkout?.git;
-  if (!git || readCharter(git.root).file) return url;
+  if (!git || readRepoPolicy(git.root).file) return url;
   const identityOf = (remote: string) => normaliseRemote(remote) ?? realPath(absolutePath(remote, git.root));
   if (![git.root, ...remotesOf(git)].map(identityOf).includes(identityOf(url))) return url;
   throw new AmsError("INVALID_INPUT", "That is this project's own repository, where AMS never writes.", fix);

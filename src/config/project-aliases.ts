@@ -5,7 +5,7 @@ import { askGit } from "../platform/git.ts";
 import { normaliseRemote } from "../platform/git-url.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { absolutePath } from "../platform/paths.ts";
-import { machineId, readFact, writeFact } from "../platform/state.ts";
+import { getState, machineId, setState } from "../platform/state.ts";
 import { type Checkout, commonFolderOf, type GitFolders } from "./checkout.ts";
 import { readIfThere } from "./json-file.ts";
 import { isShared, originalMark } from "./project-matching.ts";
@@ -85,10 +85,10 @@ function rootCommitOf(git: GitFolders, home: string): string | undefined {
   // A shallow clone's first commit is only where it was cut.
   if (existsSync(join(git.common, "shallow"))) return undefined;
   const key = `root commit of ${folderAlias(git.common, home)}`;
-  const known = readFact<string>(home, key);
+  const known = getState<string>(home, key);
   if (known) return known;
   const commit = askGit("-C", git.root, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--");
-  if (commit) writeFact(home, key, commit);
+  if (commit) setState(home, key, commit);
   return commit;
 }
 

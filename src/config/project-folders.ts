@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { unique } from "../platform/collections.ts";
 import { statement } from "../platform/sqlite.ts";
-import { readFact, stateFileOf, withState, writeFact } from "../platform/state.ts";
+import { getState, setState, stateFileOf, withState } from "../platform/state.ts";
 import type { Checkout } from "./checkout.ts";
 import { localIdentityOf } from "./project-aliases.ts";
 
@@ -10,13 +10,13 @@ import { localIdentityOf } from "./project-aliases.ts";
 const prefix = "checkouts at ";
 
 /** Their local identities. */
-export const checkoutsSeenAt = (home: string, folder: string) => readFact<string[]>(home, prefix + folder) ?? [];
+export const checkoutsSeenAt = (home: string, folder: string) => getState<string[]>(home, prefix + folder) ?? [];
 
 export function noteCheckout(home: string, checkout: Checkout, formerFolder?: string): void {
   const identity = localIdentityOf(checkout, home);
   for (const folder of unique([checkout.folder, checkout.mainFolder, formerFolder ?? checkout.folder])) {
     const seen = checkoutsSeenAt(home, folder);
-    if (!seen.includes(identity)) writeFact(home, prefix + folder, [...seen, identity]);
+    if (!seen.includes(identity)) setState(home, prefix + folder, [...seen, identity]);
   }
 }
 

@@ -29,20 +29,20 @@ const RepoFile = z.looseObject({
 export type RepoFile = z.infer<typeof RepoFile>;
 
 /** What a repository says of itself. */
-export interface Charter {
+export interface RepoPolicy {
   /** Undefined in a folder that was adopted as it is. */
   readonly file?: RepoFile;
   /** Why nothing may be written. Reading goes on. */
   readonly refusal?: AmsError;
 }
 
-export function readCharter(root: string): Charter {
+export function readRepoPolicy(root: string): RepoPolicy {
   const path = join(root, repoFileName);
   const bytes = readIfThere(path);
-  return bytes ? charterOf(bytes, path) : {};
+  return bytes ? repoPolicyOf(bytes, path) : {};
 }
 
-export function charterOf(bytes: Buffer, path: string): Charter {
+export function repoPolicyOf(bytes: Buffer, path: string): RepoPolicy {
   try {
     const data = jsonIn(bytes, path);
     const { format, users } = isRecord(data) ? data : {};

@@ -4,7 +4,7 @@ import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { absolutePath, namesIn, realPath } from "../platform/paths.ts";
-import { readFact, writeFact } from "../platform/state.ts";
+import { getState, setState } from "../platform/state.ts";
 import type { Checkout } from "./checkout.ts";
 import { type GlobalConfig, projectUserAt, type Registration, setProjectUser } from "./global-config.ts";
 import { localIdentityOf } from "./project-aliases.ts";
@@ -72,7 +72,7 @@ export function isRegistered(home: string, config: GlobalConfig, checkout: Check
 const boundAtKey = (home: string, checkout: Checkout) => `location of ${localIdentityOf(checkout, home)}`;
 
 /** The folder that a checkout was in when it was last bound to a repository. */
-export const boundFolderOf = (home: string, checkout: Checkout) => readFact<string>(home, boundAtKey(home, checkout));
+export const boundFolderOf = (home: string, checkout: Checkout) => getState<string>(home, boundAtKey(home, checkout));
 
 /** Where a project was set up, if it has been moved since. */
 function formerFolderOf(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
@@ -161,5 +161,5 @@ export function bindProject(home: string, config: GlobalConfig, repository: Repo
   registration.locations = [...(registration.locations ?? []), mainFolder];
   // Chats may still name the folder that this replaces.
   noteCheckout(home, checkout, boundFolderOf(home, checkout));
-  writeFact(home, boundAtKey(home, checkout), mainFolder);
+  setState(home, boundAtKey(home, checkout), mainFolder);
 }

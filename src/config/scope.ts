@@ -6,14 +6,14 @@ import type { Checkout } from "./checkout.ts";
 import { checkName, namePattern } from "./names.ts";
 import type { NamedProject } from "./project-identity.ts";
 import { aliasesOf, type Project, projectNamed, projectOf } from "./projects.ts";
-import { type Charter, readCharter } from "./repo-file.ts";
+import { type RepoPolicy, readRepoPolicy } from "./repo-file.ts";
 import { findRepository, listRepositories, type Repository, registrationsIn, repositoryFor } from "./repositories.ts";
 import type { Settings } from "./settings.ts";
 
 /** Whose memory an operation works on. Resolved once, at the edge. */
 export interface Scope {
   readonly repository: Repository;
-  readonly charter: Charter;
+  readonly policy: RepoPolicy;
   /** Their shared notes are searched too. */
   readonly attached: readonly Repository[];
   readonly user: string;
@@ -45,16 +45,16 @@ export function placeOfMemory(settings: Settings, asked: Asked = {}): MemoryPlac
 export function resolveScope(settings: Settings, asked: Asked = {}): Scope {
   const { home, config, checkout } = settings;
   const { repository, attached, user } = placeOfMemory(settings, asked);
-  const charter = readCharter(repository.root);
+  const policy = readRepoPolicy(repository.root);
   return {
     repository,
-    charter,
+    policy,
     attached,
     user,
     project: checkout
       ? projectAcross(checkout, repository, attached, home)
       : settings.namedProject && namedAcross(settings.namedProject, repository, attached),
-    allowedSecrets: [...(config.secrets?.allow ?? []), ...(charter.file?.secrets?.allow ?? [])],
+    allowedSecrets: [...(config.secrets?.allow ?? []), ...(policy.file?.secrets?.allow ?? [])],
   };
 }
 

@@ -36,7 +36,7 @@ function storedIn(home: string): Stored[] {
 }
 
 function update<T>(home: string, edit: (tokens: Stored[]) => T): Promise<T> {
-  return withLock(join(home, "state", "tokens.lock"), { patienceMs: 30_000 }, async () => {
+  return withLock(join(home, "state", "tokens.lock"), { timeoutMs: 30_000 }, async () => {
     const tokens = structuredClone(storedIn(home));
     const result = edit(tokens);
     await replaceFile(fileOf(home), toJsonFile({ tokens }), { mode: 0o600 });

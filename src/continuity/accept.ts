@@ -2,7 +2,7 @@ import { claim } from "./handoffs/claims.ts";
 import { type LocalChat, LocalChats } from "./handoffs/local-chats.ts";
 import { activeMs, findOffer, knownSince, type Offer } from "./handoffs/offer.ts";
 import { readLiveChat, updateLiveChat } from "./live-chats.ts";
-import { inState, type Site } from "./site.ts";
+import { inState, type ProjectContext } from "./site.ts";
 import { launchedAgent } from "./workstreams/live-launch.ts";
 
 // A hand-off for an agent that asks, by a tool or a command. Neither says which chat it is from.
@@ -23,19 +23,20 @@ const nameless = ["gemini", "cursor"];
 
 /** With `unlessGreeted`, none for a chat that its hooks or an earlier call have seen to. */
 export async function pendingFor(
-  site: Site,
+  projectContext: ProjectContext,
   asker: Asker,
   { unlessGreeted = false } = {},
 ): Promise<Pending | undefined> {
-  const chats = await new LocalChats(site).catchUp();
-  const agent = asker.agent ?? (asker.isAgent ? launchedAgent(site, nameless) : undefined);
-  const own = ownChatOf(site, chats, { ...asker, agent });
-  if (own && unlessGreeted && inState(site.ledger, (state) => readLiveChat(state, own).greeting)) return undefined;
+  const chats = await new LocalChats(projectContext).catchUp();
+  const agent = asker.agent ?? (asker.isAgent ? launchedAgent(projectContext, nameless) : undefined);
+  const own = ownChatOf(projectContext, chats, { ...asker, agent });
+  if (own && unlessGreeted && inState(projectContext.store, (state) => readLiveChat(state, own).greeting))
+    return undefined;
   const name = own ? { agent: own.agent, session_id: own.session_id } : { agent };
-  const offer = await findOffer(site, chats, { ...name, since: unlessGreeted ? knownSince(own) : undefined });
+  const offer = await findOffer(projectContext, chats, { ...name, since: unlessGreeted ? knownSince(own) : undefined });
   if (!offer) return undefined;
   const take = () =>
-    inState(site.ledger, (state) => {
+    inState(projectContext.store, (state) => {
       if (own) updateLiveChat(state, own, { greeting: true, wasPrompted: true });
       return claim(state, offer.parts, name);
     });
@@ -43,13 +44,13 @@ export async function pendingFor(
 }
 
 /** The caller's own chat is the newest of all, and must not be handed to it. */
-function ownChatOf({ ledger }: Site, chats: LocalChats, { agent, isAgent }: Asker): LocalChat | undefined {
+function ownChatOf({ store }: ProjectContext, chats: LocalChats, { agent, isAgent }: Asker): LocalChat | undefined {
   if (!isAgent) return undefined;
   const agents = agent === undefined ? nameless : [agent];
   const chat = chats.find(
     ({ agent, span }) => agents.includes(agent) && Date.now() - Date.parse(span.ended) < activeMs,
   );
   if (!chat || chats.hasBlankSince(chat.agent, chat.span.ended)) return undefined;
-  const { hasEnded, greeting } = inState(ledger, (state) => readLiveChat(state, chat));
+  const { hasEnded, greeting } = inState(store, (state) => readLiveChat(state, chat));
   return hasEnded || (agent === undefined && !greeting) ? undefined : chat;
 }

@@ -7,7 +7,7 @@ import { capture } from "../importing/chats/policy.ts";
 import { pathOfHandoff, readHandoffs } from "../ledger/handoffs.ts";
 import { randomId } from "../platform/hash.ts";
 import type { Source } from "../text/turn.ts";
-import { type Brief, fitted, mostBriefTokens, renderBrief } from "./brief.ts";
+import { type Brief, fitted, maxBriefTokens, renderBrief } from "./brief.ts";
 import { claim } from "./handoffs/claims.ts";
 import { handoffFrom } from "./handoffs/leave.ts";
 import { isSameChat, LocalChats } from "./handoffs/local-chats.ts";
@@ -18,7 +18,7 @@ import { type LiveChat, readLiveChat, updateLiveChat } from "./live-chats.ts";
 import { marked } from "./marked-text.ts";
 import type { Recalled } from "./recall.ts";
 import type { Recollection, Wanted } from "./recollect.ts";
-import { inState, type Site } from "./site.ts";
+import { inState, type ProjectContext } from "./site.ts";
 
 /** The memory behind a hook, on this machine or on a server. */
 export interface HookSources {
@@ -31,11 +31,15 @@ export interface HookSources {
 const maxPromptBytes = 16_000;
 
 /** What a hook injects: a brief if its chat has had none, and whatever is clearly relevant to a prompt or a failure. */
-export async function answerHook(site: Site, sources: HookSources, question: Question): Promise<Answer> {
+export async function answerHook(
+  projectContext: ProjectContext,
+  sources: HookSources,
+  question: Question,
+): Promise<Answer> {
   const { agent, session: session_id, moment, expires } = question;
-  const { ledger, settings } = site;
+  const { store, settings } = projectContext;
   const chat = { agent, session_id };
-  const { live, given } = inState(ledger, (state) => {
+  const { live, given } = inState(store, (state) => {
     retractUndelivered(state, { ...chat, moment });
     return { live: readLiveChat(state, chat), given: givenTo(state, chat) };
   });
@@ -45,12 +49,12 @@ export async function answerHook(site: Site, sources: HookSources, question: Que
   // A server that is slow or away costs only what it would have added: this laptop's hand-off still arrives.
   let missed: Answer["missed"];
   const withoutServer = (error: unknown) => {
-    if (!ledger.scope.repository.server) throw error;
+    if (!store.scope.repository.server) throw error;
     missed = "server";
   };
   const fetchHandoffs = async () => sources.fetchHandoffs?.().catch(withoutServer);
-  const offer = greets ? await offerFor(site, fetchHandoffs, chat, live) : undefined;
-  const trigger = triggerOf(site, question);
+  const offer = greets ? await offerFor(projectContext, fetchHandoffs, chat, live) : undefined;
+  const trigger = triggerOf(projectContext, question);
   const knownSessions = [session_id, ...(offer?.parts ?? []).flatMap((part) => part.session_id ?? [])];
   const occasion =
     trigger && (moment === "prompt" || moment === "failure") && settings.config.recall?.auto !== false
@@ -64,18 +68,18 @@ export async function answerHook(site: Site, sources: HookSources, question: Que
   if (!greets && recalled.length === 0) return { missed };
 
   const id = randomId();
-  return inState(ledger, (state): Answer => {
+  return inState(store, (state): Answer => {
     // Meanwhile the hook may have given up, or a second copy of it may have been answered.
     const [had, isGreeted] = [givenTo(state, chat), readLiveChat(state, chat).greeting !== undefined];
     if (Date.now() > expires) return { missed: "timeout" };
     if ((greets && isGreeted) || had.size > given.size) return {};
     const isOurs = offer && claim(state, offer.parts, { ...chat, injection: id });
-    const { text, tokens, items } = compose(site, chat, { ...(isOurs && offer), pinned }, recalled);
+    const { text, tokens, items } = compose(projectContext, chat, { ...(isOurs && offer), pinned }, recalled);
     // A chat that got nothing for want of its server is greeted at its next prompt.
     if (greets && (items.length > 0 || !missed))
       updateLiveChat(state, chat, { greeting: items.length > 0 ? id : true });
     if (items.length === 0) return { missed };
-    const about = { id, ...chat, at: new Date().toISOString(), moment, project: site.project.id };
+    const about = { id, ...chat, at: new Date().toISOString(), moment, project: projectContext.project.id };
     const cost = { tokens, tokenizer: settings.tokenizer };
     addInjection(state, { ...about, trigger: trigger && shortened(trigger, 120), text, ...cost, items }, expires);
     return { id, context: text, missed };
@@ -83,23 +87,25 @@ export async function answerHook(site: Site, sources: HookSources, question: Que
 }
 
 async function offerFor(
-  site: Site,
+  projectContext: ProjectContext,
   fetchHandoffs: () => Promise<void>,
   chat: Source,
   { origin }: LiveChat,
 ): Promise<Offer | undefined> {
   // A fork has its parent's turns, and whoever clears a chat wants none.
-  if (site.settings.config.handoff?.auto === false || origin === "fork" || origin === "clear") return undefined;
-  const [chats] = await Promise.all([new LocalChats(site).catchUp(), fetchHandoffs()]);
+  if (projectContext.settings.config.handoff?.auto === false || origin === "fork" || origin === "clear")
+    return undefined;
+  const [chats] = await Promise.all([new LocalChats(projectContext).catchUp(), fetchHandoffs()]);
   const own = chats.find((one) => isSameChat(one, chat));
-  if (origin !== "compact") return findOffer(site, chats, { ...chat, since: knownSince(own, origin) });
-  const handoff = own && handoffFrom(site, own, readHandoffs(site.ledger, site.project.keys));
+  if (origin !== "compact") return findOffer(projectContext, chats, { ...chat, since: knownSince(own, origin) });
+  const handoff =
+    own && handoffFrom(projectContext, own, readHandoffs(projectContext.store, projectContext.project.keys));
   return handoff && { handoff, parts: [] };
 }
 
 /** The prompt or the failure as an import would keep it: within its bounds, the capture policy and the secret scan. */
-function triggerOf({ ledger, settings, checkout }: Site, { moment, text = "", call, folder }: Question) {
-  const [list, { allowedSecrets }] = [new TurnList(), ledger.scope];
+function triggerOf({ store, settings, checkout }: ProjectContext, { moment, text = "", call, folder }: Question) {
+  const [list, { allowedSecrets }] = [new TurnList(), store.scope];
   if (moment === "prompt") list.prompt(cutMiddle(text, maxPromptBytes, allowedSecrets));
   else if (call) {
     list.call(0, call.name, call.input);
@@ -111,7 +117,7 @@ function triggerOf({ ledger, settings, checkout }: Site, { moment, text = "", ca
 }
 
 function compose(
-  { settings }: Site,
+  { settings }: ProjectContext,
   chat: Source,
   wanted: Brief & Pick<Offer, "caution">,
   recalled: readonly Recalled[],
@@ -123,7 +129,7 @@ function compose(
       [renderBrief(brief, { isOwn }), brief.handoff && wanted.caution, related].filter(Boolean).join("\n\n"),
       settings.tokenizer,
     );
-  const brief = fitted(wanted, (one) => textOf(one).tokens <= mostBriefTokens) ?? { pinned: [] };
+  const brief = fitted(wanted, (one) => textOf(one).tokens <= maxBriefTokens) ?? { pinned: [] };
   const { handoff, pinned } = brief;
   const items: Given[] = [
     ...(handoff ? [handoff] : []).map((one) => ({

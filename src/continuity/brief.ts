@@ -6,13 +6,13 @@ import { selectColumn, selectValue } from "../platform/sqlite.ts";
 import { appraise } from "../retrieval/appraise.ts";
 import { conditionsOf } from "../retrieval/filters.ts";
 import { recordOf } from "../retrieval/item-record.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { notRatedWrong } from "../retrieval/rated-wrong.ts";
 import { newestItems } from "../retrieval/recent.ts";
 import { withScopedSnapshot } from "../retrieval/snapshot.ts";
 import { retiredItems } from "../retrieval/standing.ts";
 import { ageOf } from "./age.ts";
-import { caution, gitPatienceMs } from "./recall.ts";
+import { caution, gitTimeoutMs } from "./recall.ts";
 
 /** What an agent is told as it starts. */
 export interface Brief {
@@ -27,22 +27,26 @@ export interface Pinned {
   readonly text: string;
 }
 
-export const mostBriefTokens = 1500;
-const [mostPinned, pinnedChars, leastGoalChars] = [6, 300, 80];
+export const maxBriefTokens = 1500;
+const [maxPinned, pinnedChars, minGoalChars] = [6, 300, 80];
 
-export function pinnedKnowledge(memory: Memory): Pinned[] {
-  const { db, scope } = memory;
+export function pinnedKnowledge(readContext: ReadContext): Pinned[] {
+  const { db, scope } = readContext;
   // Most memories have none, and a first snapshot of a large one takes long.
   if (!selectValue(db, "SELECT 1 FROM items WHERE pinned")) return [];
-  return withScopedSnapshot(memory, (snapshot) => {
+  return withScopedSnapshot(readContext, (snapshot) => {
     // To pin a procedure is to ask for it.
     const seen = conditionsOf({ include_procedure: true }, scope);
-    const conditions = [{ sql: "pinned AND tier = 'knowledge'", parameters: [] }, ...seen, ...notRatedWrong(memory)];
-    const items = newestItems(snapshot, conditions, 2 * mostPinned)
+    const conditions = [
+      { sql: "pinned AND tier = 'knowledge'", parameters: [] },
+      ...seen,
+      ...notRatedWrong(readContext),
+    ];
+    const items = newestItems(snapshot, conditions, 2 * maxPinned)
       .filter((item) => !snapshot.oncePerProject(retiredItems).has(item))
-      .slice(0, mostPinned)
+      .slice(0, maxPinned)
       .map((item) => ({ record: recordOf(db, item) }));
-    return appraise(memory, items, gitPatienceMs).map(({ record: { row, id, path, title }, ...doubts }) => {
+    return appraise(readContext, items, gitTimeoutMs).map(({ record: { row, id, path, title }, ...doubts }) => {
       const texts = selectColumn<string>(db, "SELECT text FROM chunks WHERE item = ? ORDER BY id LIMIT 3", row);
       return { id, path, title: shortened(title, 80), text: shortened(texts.join(" "), pinnedChars) + caution(doubts) };
     });
@@ -62,7 +66,7 @@ function shorter({ handoff, pinned }: Brief): Brief | undefined {
   const pinnedLength = sum(pinned.map(({ title, text }) => title.length + text.length + 1));
   if (pinnedLength > lengthOf(longest)) return { handoff, pinned: pinned.slice(0, -1) };
   if (!handoff) return undefined;
-  if (handoff.goal.length > Math.max(leastGoalChars, lengthOf(longest)))
+  if (handoff.goal.length > Math.max(minGoalChars, lengthOf(longest)))
     return { pinned, handoff: { ...handoff, goal: shortened(handoff.goal, Math.floor(0.7 * handoff.goal.length)) } };
   return lengthOf(longest) > 0 ? { pinned, handoff: { ...handoff, [longest]: handoff[longest].slice(1) } } : undefined;
 }

@@ -1,5 +1,5 @@
 import type { Origin } from "../agents/hook-dialect.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { releaseClaimsOf } from "./handoffs/claims.ts";
 import type { Cue } from "./hook/spool.ts";
 import { confirmInjection, type Injection, retractInjection } from "./injections.ts";
@@ -7,10 +7,10 @@ import { type LiveChat, readLiveChat, updateLiveChat } from "./live-chats.ts";
 import { inState } from "./site.ts";
 
 /** Notes what a hook said. For a receipt, gives the injection that has now reached its agent. */
-export function noteCue(ledger: Ledger, cue: Omit<Cue, "folder" | "at">): Injection | undefined {
+export function noteCue(store: MemoryStore, cue: Omit<Cue, "folder" | "at">): Injection | undefined {
   const { agent, session: session_id, delivered, undelivered, moment, transcript } = cue;
   if (session_id === undefined) return undefined;
-  return inState(ledger, (state) => {
+  return inState(store, (state) => {
     if (delivered) return confirmInjection(state, delivered);
     if (undelivered) return void retractInjection(state, undelivered);
     const name = { agent, session_id };

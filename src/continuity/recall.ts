@@ -9,7 +9,7 @@ import { withCurrentHistory } from "../retrieval/current-history.ts";
 import { distinct } from "../retrieval/duplicates.ts";
 import { conditionsOf } from "../retrieval/filters.ts";
 import { weigh } from "../retrieval/floor.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { weighTerms } from "../retrieval/query-terms.ts";
 import { embedQuestion, readQuestion } from "../retrieval/question.ts";
 import { notRatedWrong } from "../retrieval/rated-wrong.ts";
@@ -36,26 +36,26 @@ export interface Recalled extends Given {
   readonly line: string;
 }
 
-const [mostItems, queryChars, snippetChars] = [3, 600, 400];
+const [maxItems, queryChars, snippetChars] = [3, 600, 400];
 /** Only the first few by rank may speak, and only those with this share of the best one's margin. */
-const [leaders, leastShare] = [6, 0.8];
+const [leaders, minShare] = [6, 0.8];
 /** "Run the tests" is about nothing, however well a note matches it. */
-const leastTerms = 3;
+const minTerms = 3;
 
 /** A hook has time to look for only one missing file. */
-export const gitPatienceMs = 0;
+export const gitTimeoutMs = 0;
 
 /** The few items that clearly bear on a prompt or a failure. Usually none. */
-export async function recall(memory: Memory, occasion: Occasion): Promise<Recalled[]> {
+export async function recall(readContext: ReadContext, occasion: Occasion): Promise<Recalled[]> {
   const { moment, knownSessions = [], given } = occasion;
   const [query, ...alt_queries] = wordingsOf(occasion);
   if (query === undefined) return [];
-  const phase = phaseOf(moment === "failure" ? "P3" : "P0", memory.settings.config.phases);
+  const phase = phaseOf(moment === "failure" ? "P3" : "P0", readContext.settings.config.phases);
   const asked = { query, alt_queries, mode: "hybrid" as const, limit: leaders, phase };
-  const meaning = await embedQuestion(memory, asked);
+  const meaning = await embedQuestion(readContext, asked);
   const conditions = [
-    ...conditionsOf({ include_procedure: true }, memory.scope),
-    ...notRatedWrong(memory),
+    ...conditionsOf({ include_procedure: true }, readContext.scope),
+    ...notRatedWrong(readContext),
     ...knownSessions.map((session) => ({ sql: "session IS NOT ?", parameters: [session] })),
   ];
 
@@ -73,11 +73,11 @@ export async function recall(memory: Memory, occasion: Occasion): Promise<Recall
     });
     // A procedure is only pointed to, so it must not silence an item that can be given.
     const best = Math.max(...clear.flatMap(({ margin, type }) => (type === "procedure" ? [] : margin)));
-    const news = clear.filter(({ id, status, margin }) => margin >= leastShare * best && !status && !given?.has(id));
-    return { matches: distinct(news, mostItems, weights).kept, weights };
+    const news = clear.filter(({ id, status, margin }) => margin >= minShare * best && !status && !given?.has(id));
+    return { matches: distinct(news, maxItems, weights).kept, weights };
   };
-  const { matches, weights } = await withCurrentHistory(memory, read, (found) => found.matches);
-  return byReputation(appraise(memory, matches, gitPatienceMs)).map((match) => {
+  const { matches, weights } = await withCurrentHistory(readContext, read, (found) => found.matches);
+  return byReputation(appraise(readContext, matches, gitTimeoutMs)).map((match) => {
     const { id, path, title, why } = match;
     return { id, path, title, why, line: lineOf(match, weights) };
   });
@@ -88,7 +88,7 @@ function wordingsOf({ moment, text }: Occasion): string[] {
   const ends = (whole: string) =>
     whole.length > queryChars ? `${whole.slice(0, queryChars / 2)} ${whole.slice(-queryChars / 2)}` : whole;
   const wordings = [text, ...(moment === "failure" ? errorLinesOf(text) : [])].map((one) => ends(one).toWellFormed());
-  const [whole, first, ...rest] = new Set(wordings.filter((one) => sum(weighTerms(one).values()) >= leastTerms));
+  const [whole, first, ...rest] = new Set(wordings.filter((one) => sum(weighTerms(one).values()) >= minTerms));
   return [whole, first, rest.at(-1)].filter((wording) => wording !== undefined);
 }
 

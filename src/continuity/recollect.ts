@@ -1,4 +1,4 @@
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { pinnedKnowledge } from "./brief.ts";
 import { recall } from "./recall.ts";
 import type { Answered, Sent } from "./relay/protocol.ts";
@@ -7,12 +7,12 @@ import type { Answered, Sent } from "./relay/protocol.ts";
 export type Wanted = Sent<"relay_recall">;
 export type Recollection = Answered<"relay_recall">;
 
-export async function recollect(memory: Memory, wanted: Wanted): Promise<Recollection> {
+export async function recollect(readContext: ReadContext, wanted: Wanted): Promise<Recollection> {
   const { wantsPinned, wasCompacted, occasion } = wanted;
   // A compaction has taken what was given before.
   const pinned = wantsPinned
-    ? pinnedKnowledge(memory).filter(({ id }) => wasCompacted || !wanted.given.includes(id))
+    ? pinnedKnowledge(readContext).filter(({ id }) => wasCompacted || !wanted.given.includes(id))
     : [];
   const given = new Set([...wanted.given, ...pinned.map(({ id }) => id)]);
-  return { pinned, recalled: occasion ? await recall(memory, { ...occasion, given }) : [] };
+  return { pinned, recalled: occasion ? await recall(readContext, { ...occasion, given }) : [] };
 }

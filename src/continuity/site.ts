@@ -3,27 +3,31 @@ import type { Project } from "../config/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { memoryKeyOf } from "../importing/chats/cursors.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
 import { fingerprint } from "../platform/hash.ts";
 import type { Database } from "../platform/sqlite.ts";
 import { machineId, withState } from "../platform/state.ts";
 
 /** One checkout of one project, and the memory that it uses. */
-export interface Site {
-  readonly ledger: Ledger;
+export interface ProjectContext {
+  readonly store: MemoryStore;
   readonly settings: Settings;
   readonly checkout: Checkout;
   readonly project: Project & { readonly id: string };
 }
 
 /** Undefined outside a project, and in one that nothing was ever written for. */
-export function siteOf(scope: Scope, settings: Settings, ledger = new Ledger(scope, settings.home)): Site | undefined {
+export function projectContextOf(
+  scope: Scope,
+  settings: Settings,
+  store = new MemoryStore(scope, settings.home),
+): ProjectContext | undefined {
   const [{ project }, { checkout }] = [scope, settings];
-  return project?.id && checkout ? { ledger, settings, checkout, project: { ...project, id: project.id } } : undefined;
+  return project?.id && checkout ? { store, settings, checkout, project: { ...project, id: project.id } } : undefined;
 }
 
 /** What tells this checkout from the project's others, in a file that is synced. */
-export function namesOf({ settings, checkout }: Site): { machine: string; checkout: string } {
+export function namesOf({ settings, checkout }: ProjectContext): { machine: string; checkout: string } {
   const machine = machineId(settings.home);
   return { machine, checkout: fingerprint(`${machine} ${checkout.folder}`).slice(0, 12) };
 }
@@ -34,6 +38,6 @@ export interface State {
   readonly memory: string;
 }
 
-export function inState<T>(ledger: Ledger, work: (state: State) => T): T {
-  return withState(ledger.home, (db) => work({ db, memory: memoryKeyOf(ledger) }));
+export function inState<T>(store: MemoryStore, work: (state: State) => T): T {
+  return withState(store.home, (db) => work({ db, memory: memoryKeyOf(store) }));
 }

@@ -6,11 +6,11 @@ import { Proposals } from "../ledger/proposals.ts";
 import { unique } from "../platform/collections.ts";
 import { randomId } from "../platform/hash.ts";
 import { requireAuthority } from "../review/authority.ts";
-import type { Desk } from "../review/desk.ts";
+import type { WriteContext } from "../review/desk.ts";
 import { reasonForReview } from "../review/write.ts";
 
 /** A desk for one maintenance action, which is one commit. */
-export interface ActionDesk extends Desk {
+export interface UndoableWrite extends WriteContext {
   /** The command, as a person would type it after `ams`. */
   readonly action: string;
   /** Why git does not have this file as it is now, if it does not. */
@@ -18,31 +18,31 @@ export interface ActionDesk extends Desk {
 }
 
 /** Why nothing may be taken out of this file, if so. Whatever is removed must stay in git. */
-export function reasonToKeep(desk: ActionDesk, file: string): string | undefined {
-  const needsReview = desk.witness.relayed && file.startsWith(`${sharedFolder}/`);
+export function reasonToKeep(writeContext: UndoableWrite, file: string): string | undefined {
+  const needsReview = writeContext.actor.relayed && file.startsWith(`${sharedFolder}/`);
   return (
-    reasonToLeave(desk.ledger, file) ??
-    desk.whyUnkept(file) ??
-    (needsReview && reasonForReview(desk, { isShared: true })
+    reasonToLeave(writeContext.store, file) ??
+    writeContext.whyUnkept(file) ??
+    (needsReview && reasonForReview(writeContext, { isShared: true })
       ? "it is shared, so a person must do this on a terminal"
       : undefined)
   );
 }
 
 /** Changes Knowledge, and records whose decision that was. False if it was so already. */
-export async function changeItems(desk: ActionDesk, edits: readonly ItemEdit[]): Promise<boolean> {
-  const { ledger, witness, action } = desk;
+export async function changeItems(writeContext: UndoableWrite, edits: readonly ItemEdit[]): Promise<boolean> {
+  const { store, actor, action } = writeContext;
   if (edits.length === 0) return false;
-  const noteEdits = noteEditsFor(ledger, edits);
-  requireAuthority(desk, `ams ${action}`, noteEdits);
-  if (!(await editNotes(ledger, noteEdits))) return false;
-  await new Proposals(ledger).record({
+  const noteEdits = noteEditsFor(store, edits);
+  requireAuthority(writeContext, `ams ${action}`, noteEdits);
+  if (!(await editNotes(store, noteEdits))) return false;
+  await new Proposals(store).record({
     id: randomId(14),
     decision: "write",
     at: new Date().toISOString(),
-    ...witness,
+    ...actor,
     content_hash: hashOf(JSON.stringify(edits)),
-    target_paths: unique(edits.map(({ file }) => placeOf(file, ledger.scope.user)?.path ?? file)),
+    target_paths: unique(edits.map(({ file }) => placeOf(file, store.scope.user)?.path ?? file)),
   });
   return true;
 }

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { refreshFiles } from "../indexing/refresh.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { editNote, openNote } from "../ledger/notes.ts";
 import { AmsError } from "../platform/errors.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { blockIn, blockMarkers, curatedNote, findBlock, withBlock } from "../text/curated-block.ts";
 import { readLines } from "../text/sections.ts";
-import type { ActionDesk } from "./action-desk.ts";
+import type { UndoableWrite } from "./action-desk.ts";
 import { overviewOf } from "./overview.ts";
 
 export interface Curated {
@@ -18,9 +18,9 @@ export interface Curated {
 }
 
 /** Brings the block in MEMORY.md up to date, unless told only to check it. */
-export async function curate({ ledger, memory }: ActionDesk, { check = false } = {}): Promise<Curated> {
-  const file = curatedFileOf(ledger);
-  const { text } = openNote(ledger, file);
+export async function curate({ store, readContext }: UndoableWrite, { check = false } = {}): Promise<Curated> {
+  const file = curatedFileOf(store);
+  const { text } = openNote(store, file);
   if (findBlock(readLines(text).lines) === "unpaired") {
     const fix = `Put the generated list between ${blockMarkers.start} and ${blockMarkers.end}, or delete it with its markers.`;
     throw new AmsError(
@@ -29,37 +29,37 @@ export async function curate({ ledger, memory }: ActionDesk, { check = false } =
       fix,
     );
   }
-  const { block, ...counts } = overviewOf(memory);
+  const { block, ...counts } = overviewOf(readContext);
   const isStale = blockIn(text) !== block;
-  if (isStale && !check) await editNote(ledger, file, () => withBlock(text, block));
+  if (isStale && !check) await editNote(store, file, () => withBlock(text, block));
   return { path: posix.basename(file), ...counts, isStale };
 }
 
 /** For an action that has changed Knowledge, before its commit. Only a MEMORY.md that was curated is kept so. */
-export async function keepCurated(desk: ActionDesk): Promise<void> {
-  const { ledger, memory } = desk;
-  if (!curatedBlockOf(ledger) || desk.whyUnkept(curatedFileOf(ledger))) return;
-  await refreshFiles(memory.db, memory.scope, ledger.changed);
+export async function keepCurated(writeContext: UndoableWrite): Promise<void> {
+  const { store, readContext } = writeContext;
+  if (!curatedBlockOf(store) || writeContext.whyUnkept(curatedFileOf(store))) return;
+  await refreshFiles(readContext.db, readContext.scope, store.changed);
   // An encoding that cannot hold a new title must not fail the action. Lint then says that the file is out of date.
-  await curate(desk).catch((error) => {
+  await curate(writeContext).catch((error) => {
     if (!(error instanceof AmsError)) throw error;
   });
 }
 
-export function isCuratedStale(ledger: Ledger, memory: Memory): boolean {
-  const block = curatedBlockOf(ledger);
-  return block !== undefined && block !== overviewOf(memory).block;
+export function isCuratedStale(store: MemoryStore, readContext: ReadContext): boolean {
+  const block = curatedBlockOf(store);
+  return block !== undefined && block !== overviewOf(readContext).block;
 }
 
 /** A `memory.md` is the same file on most laptops, so no second one is made beside it. */
-function curatedFileOf(ledger: Ledger): string {
-  const names = ledger.list(ledger.own("")).filter((name) => name.toLowerCase() === curatedNote.toLowerCase());
-  return ledger.own(names.sort()[0] ?? curatedNote);
+function curatedFileOf(store: MemoryStore): string {
+  const names = store.list(store.userPath("")).filter((name) => name.toLowerCase() === curatedNote.toLowerCase());
+  return store.userPath(names.sort()[0] ?? curatedNote);
 }
 
-function curatedBlockOf(ledger: Ledger): string | undefined {
+function curatedBlockOf(store: MemoryStore): string | undefined {
   try {
-    return blockIn(openNote(ledger, curatedFileOf(ledger)).text);
+    return blockIn(openNote(store, curatedFileOf(store)).text);
   } catch (error) {
     if (error instanceof AmsError) return undefined;
     throw error;

@@ -6,7 +6,7 @@ import { mayHoldBlock } from "../text/curated-block.ts";
 import { isWholeFile } from "../text/item-address.ts";
 import { toName } from "../text/links.ts";
 import { snippetOf } from "../text/snippet.ts";
-import { type ActionDesk, reasonToKeep } from "./action-desk.ts";
+import { reasonToKeep, type UndoableWrite } from "./action-desk.ts";
 import { bodyOf, headsOthers } from "./item-text.ts";
 import { type Noise, noiseIn } from "./noise.ts";
 import { type ItemPlace, placeOfItem } from "./standing-items.ts";
@@ -25,10 +25,10 @@ const briefItems = {
 };
 
 /** An item is noise only if every line of it is, its title included. */
-export function planDenoise(desk: ActionDesk, selection: Selection): Tidying<{ removed: Noisy[] }> {
-  const { db, scope } = desk.memory;
-  const chosen = chosenRows(desk.memory, selection);
-  const written = new WrittenItems(desk.ledger);
+export function planDenoise(writeContext: UndoableWrite, selection: Selection): Tidying<{ removed: Noisy[] }> {
+  const { db, scope } = writeContext.readContext;
+  const chosen = chosenRows(writeContext.readContext, selection);
+  const written = new WrittenItems(writeContext.store);
   const [removed, left, gone]: [Noisy[], Left[], ItemRecord[]] = [[], [], []];
   let sources: Set<string> | undefined;
 
@@ -48,7 +48,7 @@ export function planDenoise(desk: ActionDesk, selection: Selection): Tidying<{ r
       (item.pinned && "it is pinned") ||
       (selectColumn(db, linksToItem, item.row).length > 0 && "another item links to it") ||
       (names.some((name) => sources?.has(name)) && "another item has it as a source") ||
-      reasonToKeep(desk, item.file);
+      reasonToKeep(writeContext, item.file);
     if (reason) left.push({ ...placeOfItem(item), reason });
     else {
       removed.push({

@@ -1,7 +1,7 @@
 import { compareText } from "../platform/collections.ts";
 import { appraise } from "../retrieval/appraise.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { readMatch, toResult } from "../retrieval/results.ts";
 import { withScopedSnapshot } from "../retrieval/snapshot.ts";
 import { addDays, type DateText, localDay, today } from "../text/dates.ts";
@@ -34,10 +34,10 @@ export function dueAmong(records: readonly ItemRecord[], days = 0): Due[] {
     .sort((a, b) => compareText(a.review_after, b.review_after));
 }
 
-export function listDue(memory: Memory, request: { within: number; limit: number; all_projects?: boolean }) {
-  return withScopedSnapshot(memory, (snapshot) => {
-    const all = dueAmong(standingItems(memory, request), request.within);
-    const due = appraise(memory, all.slice(0, request.limit)).map(({ record, reliability: _, ...marks }) => {
+export function listDue(readContext: ReadContext, request: { within: number; limit: number; all_projects?: boolean }) {
+  return withScopedSnapshot(readContext, (snapshot) => {
+    const all = dueAmong(standingItems(readContext, request), request.within);
+    const due = appraise(readContext, all.slice(0, request.limit)).map(({ record, reliability: _, ...marks }) => {
       const { id, path, title, type, snippet } = toResult(readMatch(snapshot, { item: record.row, score: 0 }));
       return { id, path, title, type, snippet, ...marks };
     });

@@ -4,7 +4,7 @@ import { splitAttached, userFolder } from "../ledger/layout.ts";
 import { compareText, groupBy } from "../platform/collections.ts";
 import { type Database, selectColumn } from "../platform/sqlite.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { blockMarkers, mayHoldBlock } from "../text/curated-block.ts";
 import { isWholeFile } from "../text/item-address.ts";
 import { kinds } from "../text/kinds.ts";
@@ -12,15 +12,15 @@ import { snippetOf } from "../text/snippet.ts";
 import { passagesOf } from "./item-text.ts";
 import { standingItems } from "./standing-items.ts";
 
-const mostEntries = 100;
+const maxEntries = 100;
 const labelLength = 100;
 const pinned = "pinned";
 const groupOrder: readonly string[] = [pinned, ...kinds];
 
 /** The block for MEMORY.md. It follows from the files alone, so it is the same in any folder and on any machine. */
-export function overviewOf(memory: Memory): { block: string; listed: number; left_out: number } {
-  const { db, scope } = memory;
-  const items = standingItems({ ...memory, scope: { ...scope, project: undefined } }, {}).filter(
+export function overviewOf(readContext: ReadContext): { block: string; listed: number; left_out: number } {
+  const { db, scope } = readContext;
+  const items = standingItems({ ...readContext, scope: { ...scope, project: undefined } }, {}).filter(
     (item) => !splitAttached(item.file).attached && !(isWholeFile(item) && mayHoldBlock(item.file)),
   );
   const listed = chooseEntries(db, items);
@@ -58,7 +58,7 @@ function chooseEntries(db: Database, items: readonly ItemRecord[]): ItemRecord[]
   return [...groupBy(newestFirst, (item) => `${item.project}\n${groupOf(item)}`).values()]
     .flatMap((group) => group.map((item, turn) => ({ item, turn })))
     .sort((a, b) => Number(b.item.pinned) - Number(a.item.pinned) || a.turn - b.turn)
-    .slice(0, mostEntries)
+    .slice(0, maxEntries)
     .map(({ item }) => item);
 }
 

@@ -4,10 +4,10 @@ import { AmsError } from "../platform/errors.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
 import { findItems, findOneItem } from "../retrieval/find-item.ts";
 import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { type Recall, recentRecalls } from "../retrieval/recall-log.ts";
 import { lastVerified, ratingsOf, reputationOf } from "../retrieval/reputation.ts";
-import type { Desk } from "../review/desk.ts";
+import type { WriteContext } from "../review/desk.ts";
 import { today } from "../text/dates.ts";
 
 /** An item, and the version of it that was seen. */
@@ -18,17 +18,17 @@ export interface Seen {
 
 /** With several agents at work, the last recall is the caller's own if it has made one. */
 export function lastRecalls(
-  memory: Memory,
+  readContext: ReadContext,
   count: number,
   { task_id, agent }: Pick<Recall, "task_id" | "agent">,
 ): Recall[] {
-  const ofTask = recentRecalls(memory).filter((recall) => task_id === undefined || recall.task_id === task_id);
+  const ofTask = recentRecalls(readContext).filter((recall) => task_id === undefined || recall.task_id === task_id);
   const own = ofTask.filter((recall) => agent !== undefined && recall.agent === agent);
   return (own.length > 0 ? own : ofTask).slice(0, count);
 }
 
 /** Those that are still there. */
-export function itemsGivenBy({ db }: Memory, recalls: readonly Recall[]): Seen[] {
+export function itemsGivenBy({ db }: ReadContext, recalls: readonly Recall[]): Seen[] {
   const versions = new Map(recalls.toReversed().flatMap(({ items }) => items.map(([id, version]) => [id, version])));
   const sql = "id IN (SELECT item FROM names WHERE name = lower(?)) AND key = ?";
   return [...versions].flatMap(([id, version]) => {
@@ -37,8 +37,8 @@ export function itemsGivenBy({ db }: Memory, recalls: readonly Recall[]): Seen[]
   });
 }
 
-export function itemsLastGiven(memory: Memory, recalls: readonly Recall[]): Seen[] {
-  const seen = itemsGivenBy(memory, recalls);
+export function itemsLastGiven(readContext: ReadContext, recalls: readonly Recall[]): Seen[] {
+  const seen = itemsGivenBy(readContext, recalls);
   if (seen.length > 0) return seen;
   const fix = "Search first, or give an item's id or path.";
   const cause =
@@ -49,11 +49,11 @@ export function itemsLastGiven(memory: Memory, recalls: readonly Recall[]): Seen
 }
 
 /** The path of a file with many items means the one of them that was just given. */
-export function itemMeant(memory: Memory, reference: string): Seen {
-  const ids = new Set(findItems(memory, reference).map(({ id }) => id));
-  const latest = (ids.size > 1 && recentRecalls(memory).find(({ items }) => items.length > 0)?.items) || [];
+export function itemMeant(readContext: ReadContext, reference: string): Seen {
+  const ids = new Set(findItems(readContext, reference).map(({ id }) => id));
+  const latest = (ids.size > 1 && recentRecalls(readContext).find(({ items }) => items.length > 0)?.items) || [];
   const given = latest.filter(([id]) => ids.has(id));
-  const record = findOneItem(memory, (given.length === 1 && given[0]?.[0]) || reference);
+  const record = findOneItem(readContext, (given.length === 1 && given[0]?.[0]) || reference);
   return { record, version: record.version };
 }
 
@@ -65,11 +65,11 @@ export interface Opinion {
 }
 
 /** One user's signal on one version counts once a task, or else once a day, so a retry adds nothing. */
-export async function rate({ ledger, memory, witness }: Desk, items: readonly Seen[], opinion: Opinion) {
+export async function rate({ store, readContext, actor }: WriteContext, items: readonly Seen[], opinion: Opinion) {
   const { signal, reason, task_id = today(), dry_run } = opinion;
-  const earlier = ratingsOf(memory);
-  const { by } = witness;
-  const byAgent = isAgent(witness) && { agent: witness.agent ?? "an agent", project: memory.scope.project?.keys[0] };
+  const earlier = ratingsOf(readContext);
+  const { by } = actor;
+  const byAgent = isAgent(actor) && { agent: actor.agent ?? "an agent", project: readContext.scope.project?.keys[0] };
   // An agent's `wrong` reaches less far than a person's, so the one is no repeat of the other.
   const reach = signal === "wrong" && byAgent ? byAgent.project : undefined;
   const rated = items.map(({ record, version }) => {
@@ -92,19 +92,19 @@ export async function rate({ ledger, memory, witness }: Desk, items: readonly Se
   });
   if (!dry_run)
     await addRatings(
-      ledger,
+      store,
       rated.flatMap(({ rating, shown }) => (shown.repeated ? [] : rating)),
     );
   return rated.map(({ shown }) => ({ ...shown, reliability: Number(shown.reliability.toFixed(2)) }));
 }
 
 /** Verifies items whose files AMS does not edit, such as chats, by answering the complaints about them. */
-export async function clearComplaints({ ledger, witness }: Desk, records: readonly ItemRecord[]): Promise<void> {
-  if (records.length > 0 && isAgent(witness))
+export async function clearComplaints({ store, actor }: WriteContext, records: readonly ItemRecord[]): Promise<void> {
+  if (records.length > 0 && isAgent(actor))
     throw new AmsError("FORBIDDEN", `Only a person can verify ${records[0]?.path}.`, "Run `ams verify` on a terminal.");
-  const [at, { by }] = [new Date().toISOString(), witness];
+  const [at, { by }] = [new Date().toISOString(), actor];
   await addRatings(
-    ledger,
+    store,
     records.map(({ id: item, version }) => ({
       id: randomId(14),
       at,

@@ -3,7 +3,7 @@ import type { Scope } from "../config/scope.ts";
 import { groupBy } from "../platform/collections.ts";
 import { conditionsOf, type Filters } from "../retrieval/filters.ts";
 import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { withScopedSnapshot } from "../retrieval/snapshot.ts";
 import { retiredItems } from "../retrieval/standing.ts";
 import { parseBound } from "../text/dates.ts";
@@ -17,7 +17,10 @@ export const placeOfItem = ({ id, path, line }: ItemRecord): ItemPlace => ({ id,
  * The Knowledge that is neither superseded, deprecated nor expired, by path and line. A note may call its project by
  * any of its names and ids, so each `project` here is the one id.
  */
-export function standingItems({ db, scope }: Memory, { all_projects }: Pick<Filters, "all_projects">): ItemRecord[] {
+export function standingItems(
+  { db, scope }: ReadContext,
+  { all_projects }: Pick<Filters, "all_projects">,
+): ItemRecord[] {
   const ids = projectIdsByKey(scope);
   const seen = conditionsOf({ all_projects, include_procedure: true }, scope);
   return withScopedSnapshot({ db, scope }, (snapshot) => {

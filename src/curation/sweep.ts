@@ -3,7 +3,7 @@ import { type Condition, inProject, unexpired } from "../retrieval/filters.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../retrieval/item-record.ts";
 import { successorsOf } from "../retrieval/link-graph.ts";
 import { withScopedSnapshot } from "../retrieval/snapshot.ts";
-import { type ActionDesk, changeItems, reasonToKeep } from "./action-desk.ts";
+import { changeItems, reasonToKeep, type UndoableWrite } from "./action-desk.ts";
 import { WrittenItems } from "./written-items.ts";
 
 const listed = ({ id, path, title, details }: ItemRecord) => ({
@@ -14,21 +14,24 @@ const listed = ({ id, path, title, details }: ItemRecord) => ({
 });
 
 /** Finds the Knowledge that has expired, and with `apply` takes it out. An expiry outranks a pin. */
-export async function sweep(desk: ActionDesk, { apply, all_projects }: { apply: boolean; all_projects?: boolean }) {
-  const { db, scope } = desk.memory;
+export async function sweep(
+  writeContext: UndoableWrite,
+  { apply, all_projects }: { apply: boolean; all_projects?: boolean },
+) {
+  const { db, scope } = writeContext.readContext;
   const { sql, parameters } = unexpired();
   const conditions: Condition[] = [
     { sql: `tier = 'knowledge' AND NOT ${sql}`, parameters },
     ...(scope.project && !all_projects ? [inProject(scope.project)] : []),
   ];
-  const written = new WrittenItems(desk.ledger);
+  const written = new WrittenItems(writeContext.store);
   const judged = recordsWhere(db, conditions).map((record) => {
-    const item = reasonToKeep(desk, record.file) ?? written.read(record);
+    const item = reasonToKeep(writeContext, record.file) ?? written.read(record);
     return { record, reason: typeof item === "string" ? item : undefined };
   });
   const expired = judged.flatMap(({ record, reason }) => (reason ? [] : record));
   const removals = expired.map(({ id, file }): ItemEdit => ({ id, file, change: "remove" }));
-  if (apply) await changeItems(desk, [...removals, ...keepingSuperseded(desk, expired)]);
+  if (apply) await changeItems(writeContext, [...removals, ...keepingSuperseded(writeContext, expired)]);
   return {
     applied: apply,
     expired: expired.map(listed),
@@ -37,12 +40,15 @@ export async function sweep(desk: ActionDesk, { apply, all_projects }: { apply: 
 }
 
 /** What an item replaced must not come back as current when the item goes. */
-function keepingSuperseded({ ledger, memory: { db, scope } }: ActionDesk, removed: readonly ItemRecord[]): ItemEdit[] {
+function keepingSuperseded(
+  { store, readContext: { db, scope } }: UndoableWrite,
+  removed: readonly ItemRecord[],
+): ItemEdit[] {
   // A status holds in every project, so it is given only to what is superseded in all of them.
   const everywhere = { db, scope: { ...scope, project: undefined } };
   const rows = new Set(removed.map(({ row }) => row));
   return [...withScopedSnapshot(everywhere, (snapshot) => snapshot.oncePerProject(successorsOf))]
     .filter(([old, heir]) => rows.has(heir) && !rows.has(old))
     .map(([old]) => recordOf(db, old))
-    .flatMap(({ id, file }) => (reasonToLeave(ledger, file) ? [] : { id, file, change: { status: "superseded" } }));
+    .flatMap(({ id, file }) => (reasonToLeave(store, file) ? [] : { id, file, change: { status: "superseded" } }));
 }

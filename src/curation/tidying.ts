@@ -1,6 +1,6 @@
 import type { ItemEdit } from "../ledger/item-edits.ts";
 import { findItem } from "../retrieval/find-item.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import type { ItemPlace } from "./standing-items.ts";
 
 // What `dedup` and `denoise` share.
@@ -22,6 +22,6 @@ export interface Tidying<Report> {
   readonly edits: readonly ItemEdit[];
 }
 
-export function chosenRows(memory: Memory, { items = [] }: Selection): Set<number> | undefined {
-  return items.length > 0 ? new Set(items.map((reference) => findItem(memory, reference))) : undefined;
+export function chosenRows(readContext: ReadContext, { items = [] }: Selection): Set<number> | undefined {
+  return items.length > 0 ? new Set(items.map((reference) => findItem(readContext, reference))) : undefined;
 }

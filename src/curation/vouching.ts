@@ -5,9 +5,9 @@ import { citationsOf, pathsCitedBy } from "../retrieval/drift/citations.ts";
 import { Inspector } from "../retrieval/drift/inspector.ts";
 import { findItems } from "../retrieval/find-item.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { ratingsOf, reputationOf } from "../retrieval/reputation.ts";
-import type { Desk } from "../review/desk.ts";
+import type { WriteContext } from "../review/desk.ts";
 import { readCited, renamedPath, toCitedEntry } from "../text/citations.ts";
 import { addDays, today } from "../text/dates.ts";
 import type { FieldEdits } from "../text/item-fields.ts";
@@ -20,17 +20,20 @@ const fallbackReviewDays = 365;
 /** The fields to set, and the cited files that have new names. */
 export type Amendment = { readonly change: FieldEdits } & Pick<ItemEdit, "renames">;
 
-export function findTargets(memory: Memory, references: readonly string[]): ItemRecord[] {
-  const records = references.flatMap((reference) => findItems(memory, reference));
+export function findTargets(readContext: ReadContext, references: readonly string[]): ItemRecord[] {
+  const records = references.flatMap((reference) => findItems(readContext, reference));
   return [...new Map(records.map((record) => [record.row, record])).values()];
 }
 
 /** Those with a complaint that no field can answer, since AMS does not edit a record or a note outside its folders. */
-export function flaggedAndUneditable({ ledger, memory }: Desk, records: readonly ItemRecord[]): ItemRecord[] {
-  const ratings = ratingsOf(memory);
+export function flaggedAndUneditable(
+  { store, readContext }: WriteContext,
+  records: readonly ItemRecord[],
+): ItemRecord[] {
+  const ratings = ratingsOf(readContext);
   return records.filter(
     (record) =>
-      (record.tier !== "knowledge" || reasonToLeave(ledger, record.file)) && reputationOf(record, ratings).complaint,
+      (record.tier !== "knowledge" || reasonToLeave(store, record.file)) && reputationOf(record, ratings).complaint,
   );
 }
 
@@ -41,16 +44,16 @@ export function requireKnowledge(records: readonly ItemRecord[]): void {
 }
 
 /** It still holds, and the files that it cites are now the ones to compare with. */
-export function verified(memory: Memory, record: ItemRecord, days?: number): Amendment {
+export function verified(readContext: ReadContext, record: ItemRecord, days?: number): Amendment {
   const { type, details } = record;
   // A date that was set by hand must not lapse for want of a default.
   const untilNext = days ?? (details.review_after && !reviewDaysOf(type) ? fallbackReviewDays : undefined);
-  const { change, renames } = citedAfresh(memory, record);
+  const { change, renames } = citedAfresh(readContext, record);
   const review_after = untilNext ? addDays(today(), untilNext) : undefined;
   return { change: { verified: new Date().toISOString(), review_after, ...change }, renames };
 }
 
-function citedAfresh({ scope, settings: { checkout, home } }: Memory, record: ItemRecord): Amendment {
+function citedAfresh({ scope, settings: { checkout, home } }: ReadContext, record: ItemRecord): Amendment {
   const { project = "", isUnscoped, details, path } = record;
   if (pathsCitedBy(details).length === 0) return { change: { cited: undefined } };
   if (!isUnscoped && !(checkout && scope.project?.keys.includes(project))) {

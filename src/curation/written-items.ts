@@ -1,4 +1,4 @@
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { openNote } from "../ledger/notes.ts";
 import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -20,7 +20,7 @@ export interface WrittenItem {
 export class WrittenItems {
   readonly #files = new Map<string, Map<string | undefined, Piece[]> | string>();
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(private readonly store: MemoryStore) {}
 
   /** A string says why the item cannot be edited. */
   read(item: ItemAddress): WrittenItem | string {
@@ -43,7 +43,7 @@ export class WrittenItems {
 
   #open(file: string): Map<string | undefined, Piece[]> | string {
     try {
-      return groupBy(piecesOf(openNote(this.ledger, file).text, file), ({ id }) => id);
+      return groupBy(piecesOf(openNote(this.store, file).text, file), ({ id }) => id);
     } catch (error) {
       if (error instanceof AmsError) return error.message.replace(/\.$/, "");
       throw error;

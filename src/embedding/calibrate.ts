@@ -9,7 +9,7 @@ import { cosineOf, type Vector } from "./vectors.ts";
 export const typicalNoise = { english: 1.1, foreign: 1.45, across: 1.15 };
 
 /** For a model that was never trained to tell the two apart. */
-const leastGap = 0.02;
+const minGap = 0.02;
 
 /** Measures a model on probes from many fields: each question with its own answer, and with the others' answers. */
 export async function calibrate(encoder: Encoder): Promise<Calibration> {
@@ -24,7 +24,7 @@ export async function calibrate(encoder: Encoder): Promise<Calibration> {
     probes.flatMap((other) => (other === probe ? [] : cosineOf(probe.question, other.answer))),
   );
   const unrelated = mean(byChance);
-  const gap = Math.max(leastGap, related - unrelated);
+  const gap = Math.max(minGap, related - unrelated);
   return {
     unrelated: Number(unrelated.toFixed(3)),
     related: Number((unrelated + gap).toFixed(3)),

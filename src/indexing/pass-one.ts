@@ -20,7 +20,7 @@ export interface PassOneOptions {
   /** With none, a change that is too large for this thread fails with BUSY. */
   readonly threads: number;
   /** How long to wait for another process's pass before failing with BUSY. */
-  readonly patienceMs?: number;
+  readonly timeoutMs?: number;
   /** Lets a small change be read on this thread, which is ten times quicker than starting a worker. */
   readonly mayInline?: boolean;
   /** If not, a later update counts them, and no worker loads the tokenizer. */
@@ -40,7 +40,7 @@ const tasksWithoutPool = 8;
 export async function runPassOne(
   index: IndexFile,
   scope: Scope,
-  { tiers, threads, patienceMs, mayInline, within, countsTokens = true }: PassOneOptions,
+  { tiers, threads, timeoutMs, mayInline, within, countsTokens = true }: PassOneOptions,
   monitor: Monitor,
 ): Promise<Changes & { skipped: readonly Problem[] }> {
   const { db } = index;
@@ -53,7 +53,7 @@ export async function runPassOne(
     throw new AmsError("BUSY", "Too many files have changed to read them at once.", "Run `ams index`.");
   if (!isUpToDate(plan)) {
     const onWait = () => monitor.say?.("Waiting for another process that is indexing this memory.");
-    await withLock(join(index.folder, "pass-one.lock"), { patienceMs, signal: monitor.signal, onWait }, async () => {
+    await withLock(join(index.folder, "pass-one.lock"), { timeoutMs, signal: monitor.signal, onWait }, async () => {
       if (readMeta(db, "revision") !== revision) plan = planChanges(db, scope, tiers, within);
       for (const paths of batchesOf(plan.removed, 500)) writer.remove(paths);
       const groups = groupFiles(plan.changed);

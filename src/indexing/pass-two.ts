@@ -44,7 +44,7 @@ export async function runPassTwo(index: IndexFile, job: PassTwoJob, monitor: Mon
     monitor.say?.("Waiting for another process that is embedding this memory.");
   }
   const shouldStop = () => givesWay === true && (existsSync(knock) || !index.isCurrent);
-  const waiting = givesWay ? { patienceMs: 0 } : { signal: monitor.signal, onWait };
+  const waiting = givesWay ? { timeoutMs: 0 } : { signal: monitor.signal, onWait };
   await withLock(join(index.folder, "pass-two.lock"), waiting, async () => {
     rmSync(knock, { force: true });
     const space = enterSpace(db, model.manifest);

@@ -39,7 +39,7 @@ export async function refreshIndex(
   const options = {
     tiers: isNew ? tiers : tiersThatPeopleEdit,
     threads,
-    patienceMs: isNew ? 8000 : 2000,
+    timeoutMs: isNew ? 8000 : 2000,
     mayInline: true,
     ...overrides,
     ...(isNew && { within: undefined }),

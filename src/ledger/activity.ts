@@ -16,8 +16,8 @@ export type Bucket = z.infer<typeof Bucket>;
 
 export const keptDays = 90;
 /** A caller names itself, so past this many names for a user in a day, the rest are one. */
-const mostClients = 20;
-const mostBucketsADay = 2000;
+const maxClients = 20;
+const maxBucketsPerDay = 2000;
 const others = "other";
 
 const fileOf = (home: string) => join(home, "state", "activity.json");
@@ -67,8 +67,8 @@ export class ActivityCounter {
     const ofUser = this.#today.filter((bucket) => bucket.user === user);
     const known = ofUser.find((bucket) => bucket.client === client);
     if (known) return known;
-    if (this.#today.length >= mostBucketsADay && user !== others) return this.#bucketOf(others, others);
-    if (ofUser.length >= mostClients && client !== others) return this.#bucketOf(user, others);
+    if (this.#today.length >= maxBucketsPerDay && user !== others) return this.#bucketOf(others, others);
+    if (ofUser.length >= maxClients && client !== others) return this.#bucketOf(user, others);
     const bucket = { day: this.#day, user, client, reads: 0, writes: 0 };
     this.#today.push(bucket);
     this.#buckets.push(bucket);

@@ -22,7 +22,7 @@ import { connect } from "../platform/sqlite.ts";
 import { stateFileOf } from "../platform/state.ts";
 import { Remote } from "./git/remote.ts";
 import { beforeRewriteRef } from "./git/rewritten.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 import { isOwned } from "./repository.ts";
 
 /** A back-up is a gzipped tar of these. */
@@ -61,7 +61,7 @@ export async function withScratch<T>(home: string, work: (folder: string) => Pro
   }
 }
 
-export function defaultBackupPath({ home, scope }: Ledger, suffix = ""): string {
+export function defaultBackupPath({ home, scope }: MemoryStore, suffix = ""): string {
   return join(
     home,
     "backups",
@@ -70,8 +70,8 @@ export function defaultBackupPath({ home, scope }: Ledger, suffix = ""): string 
 }
 
 /** The caller holds the `files` lock, so the archive shows one moment. */
-export function backUp(ledger: Ledger, path: string): Promise<{ path: string; files: number; bytes: number }> {
-  const { root, home, scope } = ledger;
+export function backUp(store: MemoryStore, path: string): Promise<{ path: string; files: number; bytes: number }> {
+  const { root, home, scope } = store;
   if (isWithin(root, path))
     throw new AmsError("INVALID_INPUT", `${path} is inside the repository.`, "Keep the back-up elsewhere.");
   return withScratch(home, async (scratch) => {

@@ -60,20 +60,20 @@ export const Candidate = z.object({
 export type Candidate = z.infer<typeof Candidate>;
 
 /** Who decided, and how AMS heard of it. */
-export const Witness = z.object({
+export const Actor = z.object({
   by: z.string(),
   through: z.enum(["terminal", "page", "cli", "mcp", "rest"]),
   /** No person was seen: a program says that one chose this. */
   relayed: z.boolean(),
   agent: z.string().optional(),
 });
-export type Witness = z.infer<typeof Witness>;
+export type Actor = z.infer<typeof Actor>;
 
 /** Any other program that relays a decision is a person's script. */
-export const isAgent = ({ through, relayed, agent }: Witness) => relayed && (through === "mcp" || agent !== undefined);
+export const isAgent = ({ through, relayed, agent }: Actor) => relayed && (through === "mcp" || agent !== undefined);
 
 /** On a candidate; or `write` and `restore`, which change a note with no candidate. */
-export const Decision = Witness.extend({
+export const Decision = Actor.extend({
   id: z.string(),
   decision: z.enum([...verdicts, "write", "restore"]),
   at: z.string(),
@@ -109,7 +109,7 @@ export function targetsOf(candidate: Pick<Candidate, "target_path" | "target_pat
   return candidate.target_paths ?? [candidate.target_path];
 }
 
-export function describeWitness({ by, through, relayed, agent }: Witness): string {
+export function describeActor({ by, through, relayed, agent }: Actor): string {
   if (relayed) return `${by}, relayed by ${agent ?? "a program"} over ${through}`;
   return through === "mcp" ? `${by}, asked in ${agent ?? "an MCP client"}` : `${by}, at the ${through}`;
 }

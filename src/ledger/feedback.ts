@@ -6,7 +6,7 @@ import { namesIn } from "../platform/paths.ts";
 import { StampedCache } from "../platform/stamped-cache.ts";
 import { machineId } from "../platform/state.ts";
 import { userFolder } from "./layout.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 
 export const signals = ["helpful", "not_helpful", "stale", "wrong", "worked", "failed", "used"] as const;
 export type Signal = (typeof signals)[number];
@@ -32,11 +32,11 @@ export type Rating = z.infer<typeof Rating>;
 export type Ratings = ReadonlyMap<string, readonly Rating[]>;
 
 /** A file for each machine, so that machines merge by adding files. The caller holds the `files` lock. */
-export async function addRatings(ledger: Ledger, ratings: readonly Rating[]): Promise<void> {
+export async function addRatings(store: MemoryStore, ratings: readonly Rating[]): Promise<void> {
   if (ratings.length === 0) return;
-  const file = ledger.own(`feedback/${machineId(ledger.home)}.jsonl`);
-  const earlier = String(ledger.read(file) ?? "").replace(/(?<=[^\n])$/, "\n");
-  await ledger.write(file, earlier + ratings.map((rating) => `${JSON.stringify(rating)}\n`).join(""));
+  const file = store.userPath(`feedback/${machineId(store.home)}.jsonl`);
+  const earlier = String(store.read(file) ?? "").replace(/(?<=[^\n])$/, "\n");
+  await store.write(file, earlier + ratings.map((rating) => `${JSON.stringify(rating)}\n`).join(""));
 }
 
 const cache = new StampedCache<{ ratings: Ratings; sources: string[] }>();

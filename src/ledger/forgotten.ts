@@ -10,12 +10,12 @@ import { decodeText } from "../text/decode.ts";
 import { digestOf } from "../text/phrase-digest.ts";
 import type { Source, Turn } from "../text/turn.ts";
 import { userFolder } from "./layout.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 
 // What a person has removed, so that no import brings it back. It is kept with History, and so in back-ups.
 
 const listPath = "history/forgotten.txt";
-const fileOf = (ledger: Ledger) => ledger.own(listPath);
+const fileOf = (store: MemoryStore) => store.userPath(listPath);
 
 export const markOfChat = ({ agent, session_id }: Source) =>
   `chat ${agent} ${encodeURIComponent(session_id.toWellFormed())}`;
@@ -44,21 +44,21 @@ export const phraseDigestsIn = (marks: readonly string[]) => phrasesIn(marks).ma
 
 const marksIn = (bytes: Buffer | undefined) => (bytes ? (decodeText(bytes).text.match(/\S.*\S/g) ?? []) : []);
 
-export function readOwnForgotten(ledger: Ledger): string[] {
-  return marksIn(ledger.read(fileOf(ledger)));
+export function readOwnForgotten(store: MemoryStore): string[] {
+  return marksIn(store.read(fileOf(store)));
 }
 
 /** A project that moves to a team's server, or back, has its chats imported anew. What was forgotten stays so. */
-export function readForgotten(ledger: Ledger): string[] {
-  const isStaging = ledger.scope.repository.server !== undefined;
-  const others = listRepositories(ledger.home, readGlobalConfig(ledger.home))
-    .filter(({ server, root }) => (isStaging || server) && root !== ledger.root)
+export function readForgotten(store: MemoryStore): string[] {
+  const isStaging = store.scope.repository.server !== undefined;
+  const others = listRepositories(store.home, readGlobalConfig(store.home))
+    .filter(({ server, root }) => (isStaging || server) && root !== store.root)
     .flatMap(({ root }) => namesIn(join(root, "users")).map((user) => join(root, userFolder(user), listPath)))
     .filter((file) => existsSync(file));
-  return unique([...readOwnForgotten(ledger), ...others.flatMap((file) => marksIn(readFileSync(file)))]);
+  return unique([...readOwnForgotten(store), ...others.flatMap((file) => marksIn(readFileSync(file)))]);
 }
 
-export async function addForgotten(ledger: Ledger, marks: readonly string[]): Promise<void> {
+export async function addForgotten(store: MemoryStore, marks: readonly string[]): Promise<void> {
   if (marks.length > 0)
-    await ledger.write(fileOf(ledger), `${unique([...readOwnForgotten(ledger), ...marks]).join("\n")}\n`);
+    await store.write(fileOf(store), `${unique([...readOwnForgotten(store), ...marks]).join("\n")}\n`);
 }

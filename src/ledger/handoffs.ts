@@ -9,7 +9,7 @@ import { screen } from "../text/screen.ts";
 import { readLines } from "../text/sections.ts";
 import type { Source } from "../text/turn.ts";
 import { type HandoffList, handoffHeadings, handoffLists } from "./handoff-lists.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 
 // Where work was left off, as a file. docs/format.md defines it.
 
@@ -48,30 +48,31 @@ export const idOfHandoff = ({ agent, session_id }: Source) => `h-${fingerprint(`
 export const newestFirst = (a: Handoff, b: Handoff) => compareText(b.date, a.date) || compareText(a.id, b.id);
 
 /** Of one machine, in one project. One that was built from a chat can be built again, from History. */
-const mostKept = 30;
+const maxKept = 30;
 
 /** Its file is the only copy of those words. */
 const isWrittenByHand = ({ session_id, to }: Handoff) => session_id === undefined && to === undefined;
 
 /** From the user's memory folder. */
 export const pathOfHandoff = ({ project, id }: Pick<Handoff, "project" | "id">) => `handoffs/${project}/${id}.md`;
-export const fileOfHandoff = (ledger: Ledger, name: Pick<Handoff, "project" | "id">) => ledger.own(pathOfHandoff(name));
+export const fileOfHandoff = (store: MemoryStore, name: Pick<Handoff, "project" | "id">) =>
+  store.userPath(pathOfHandoff(name));
 
 /** Those of these chats, and those that quote them. */
-export function handoffsQuoting(ledger: Ledger, chats: readonly Source[]): Handoff[] {
+export function handoffsQuoting(store: MemoryStore, chats: readonly Source[]): Handoff[] {
   const ids = new Set(chats.map(idOfHandoff));
-  return readHandoffs(ledger).filter(({ id, follows }) => [id, ...follows].some((one) => ids.has(one)));
+  return readHandoffs(store).filter(({ id, follows }) => [id, ...follows].some((one) => ids.has(one)));
 }
 
 /** The newest first. With no `projects`, of all. A file that is no hand-off is passed over. */
-export function readHandoffs(ledger: Ledger, projects?: readonly string[]): Handoff[] {
-  return ledger
-    .list(ledger.own("handoffs"))
+export function readHandoffs(store: MemoryStore, projects?: readonly string[]): Handoff[] {
+  return store
+    .list(store.userPath("handoffs"))
     .filter((project) => projects?.includes(project) ?? true)
     .flatMap((project) =>
-      ledger.list(ledger.own(`handoffs/${project}`)).flatMap((name) => {
+      store.list(store.userPath(`handoffs/${project}`)).flatMap((name) => {
         const id = /^(h-[\da-f]+)\.md$/.exec(name)?.[1];
-        return (id && readHandoff(ledger, { project, id })) || [];
+        return (id && readHandoff(store, { project, id })) || [];
       }),
     )
     .sort(newestFirst);
@@ -80,23 +81,22 @@ export function readHandoffs(ledger: Ledger, projects?: readonly string[]): Hand
 /** An agent that starts waits while all of its project's are read. */
 const parsed = new StampedCache<Handoff | undefined>();
 
-function readHandoff(ledger: Ledger, name: Pick<Handoff, "project" | "id">): Handoff | undefined {
+function readHandoff(store: MemoryStore, name: Pick<Handoff, "project" | "id">): Handoff | undefined {
   try {
-    const [file, { allowedSecrets }] = [fileOfHandoff(ledger, name), ledger.scope];
+    const [file, { allowedSecrets }] = [fileOfHandoff(store, name), store.scope];
     const screened = (body: string) => screen(body, allowedSecrets).text;
-    const read = () => parseHandoff(decodeText(ledger.read(file) ?? Buffer.of()).text, name, screened);
-    return parsed.get(JSON.stringify([ledger.root, file, allowedSecrets]), read, () => [ledger.absolute(file)]);
+    const read = () => parseHandoff(decodeText(store.read(file) ?? Buffer.of()).text, name, screened);
+    return parsed.get(JSON.stringify([store.root, file, allowedSecrets]), read, () => [store.absolute(file)]);
   } catch {
     return undefined; // a link or no text, which must not cost an agent the others
   }
 }
 
 /** The caller holds the `files` lock. */
-export async function writeHandoff(ledger: Ledger, handoff: Handoff): Promise<void> {
-  await ledger.write(fileOfHandoff(ledger, handoff), renderHandoff(handoff));
-  const own = readHandoffs(ledger, [handoff.project]).filter(({ machine }) => machine === handoff.machine);
-  for (const old of own.filter((one) => !isWrittenByHand(one)).slice(mostKept))
-    ledger.remove(fileOfHandoff(ledger, old));
+export async function writeHandoff(store: MemoryStore, handoff: Handoff): Promise<void> {
+  await store.write(fileOfHandoff(store, handoff), renderHandoff(handoff));
+  const own = readHandoffs(store, [handoff.project]).filter(({ machine }) => machine === handoff.machine);
+  for (const old of own.filter((one) => !isWrittenByHand(one)).slice(maxKept)) store.remove(fileOfHandoff(store, old));
 }
 
 export function renderHandoff(handoff: Handoff): string {

@@ -6,7 +6,7 @@ import { localDay } from "../text/dates.ts";
 import { decodeText } from "../text/decode.ts";
 import { withFields } from "../text/item-fields.ts";
 import type { Source as ChatName, StoredTurn, Turn } from "../text/turn.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 
 /** One file of a conversation. */
 export interface Part {
@@ -29,12 +29,12 @@ const pathOfPart = (first: string, index: number) => (index === 0 ? first : firs
 export class History {
   readonly #pathsByAgent = new Map<string, Map<string, string>>();
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(private readonly store: MemoryStore) {}
 
   /** None if it is not stored. `likelyPath` saves listing the folders. */
   partsOf({ agent, session_id }: ChatName, likelyPath?: string): Part[] {
     const first =
-      likelyPath && this.ledger.has(likelyPath) ? likelyPath : this.#pathsOf(agent).get(`${fileNameOf(session_id)}.md`);
+      likelyPath && this.store.has(likelyPath) ? likelyPath : this.#pathsOf(agent).get(`${fileNameOf(session_id)}.md`);
     const parts: Part[] = [];
     for (let part = first && this.readPart(first); first && part; part = this.readPart(pathOfPart(first, parts.length)))
       parts.push(part);
@@ -43,27 +43,27 @@ export class History {
 
   /** Undefined if it is missing, or is no conversation. */
   readPart(path: string): Part | undefined {
-    const bytes = this.ledger.read(path);
+    const bytes = this.store.read(path);
     const text = bytes && decodeText(bytes).text;
     const chat = text && parseChat(text);
     return chat ? { path, text, ...chat } : undefined;
   }
 
   pathFor({ agent, session_id, date }: ChatName & { date: string }): string {
-    return this.ledger.own(
+    return this.store.userPath(
       `history/${agent}/${localDay(date).slice(0, 7).replace("-", "/")}/${fileNameOf(session_id)}.md`,
     );
   }
 
   summaryPathFor({ agent, session_id, date }: ChatName & { date: string }, daysLater = 0): string {
     const day = localDay(new Date(Date.parse(date) + daysLater * dayMs).toISOString());
-    return this.ledger.own(`sessions/${day.replaceAll("-", "/")}/${agent}-${fileNameOf(session_id)}.md`);
+    return this.store.userPath(`sessions/${day.replaceAll("-", "/")}/${agent}-${fileNameOf(session_id)}.md`);
   }
 
   /** It may have been written in another time zone. */
   findSummary(header: ChatHeader): string | undefined {
     if (Number.isNaN(Date.parse(header.date))) return undefined;
-    return [0, -1, 1].map((days) => this.summaryPathFor(header, days)).find((path) => this.ledger.has(path));
+    return [0, -1, 1].map((days) => this.summaryPathFor(header, days)).find((path) => this.store.has(path));
   }
 
   /**
@@ -73,7 +73,7 @@ export class History {
   withEditsMarked(parts: readonly Part[]): Part[] {
     const unchecked = parts.find(({ header }) => header.checksum === undefined);
     const summary = unchecked && this.findSummary(unchecked.header);
-    const savedMs = (path: string) => statSync(this.ledger.absolute(path)).mtimeMs;
+    const savedMs = (path: string) => statSync(this.store.absolute(path)).mtimeMs;
     return parts.map((part) =>
       summary && part.header.checksum === undefined && savedMs(part.path) > savedMs(summary) + longestWriteMs
         ? { ...part, header: { ...part.header, checksum: "edited" } }
@@ -87,11 +87,11 @@ export class History {
   }
 
   #pathsOf(agent: string): Map<string, string> {
-    const inside = (folder: string) => this.ledger.list(folder).map((name) => `${folder}/${name}`);
+    const inside = (folder: string) => this.store.list(folder).map((name) => `${folder}/${name}`);
     const paths =
       this.#pathsByAgent.get(agent) ??
       new Map(
-        inside(this.ledger.own(`history/${agent}`))
+        inside(this.store.userPath(`history/${agent}`))
           .flatMap(inside)
           .flatMap(inside)
           .map((path) => [path.slice(path.lastIndexOf("/") + 1), path]),

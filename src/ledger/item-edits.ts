@@ -7,7 +7,7 @@ import { type FieldEdits, withFields, withMarkerFields } from "../text/item-fiel
 import { isInherited } from "../text/metadata.ts";
 import { appendItems, itemTextsOf, joinPieces, linesOf, piecesOf, readLines, withoutItems } from "../text/sections.ts";
 import { sharedFolder } from "./layout.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 import type { NoteEdit } from "./notes.ts";
 
 export interface ItemEdit extends ItemAddress {
@@ -17,17 +17,17 @@ export interface ItemEdit extends ItemAddress {
 }
 
 /** Why AMS will not change this file, if it will not. */
-export function reasonToLeave(ledger: Ledger, file: string): string | undefined {
+export function reasonToLeave(store: MemoryStore, file: string): string | undefined {
   if (file.startsWith(".attached/")) return "it is in an attached repository";
-  if (file.startsWith(ledger.own("")) || file.startsWith(`${sharedFolder}/`)) return undefined;
+  if (file.startsWith(store.userPath("")) || file.startsWith(`${sharedFolder}/`)) return undefined;
   return "it is outside the memory folders, where AMS only reads";
 }
 
 /** The edits of notes that set these fields of items, or take the items out. */
-export function noteEditsFor(ledger: Ledger, edits: readonly ItemEdit[]): NoteEdit[] {
+export function noteEditsFor(store: MemoryStore, edits: readonly ItemEdit[]): NoteEdit[] {
   const byFile = groupBy(edits, ({ file }) => file);
   for (const file of byFile.keys()) {
-    const reason = reasonToLeave(ledger, file);
+    const reason = reasonToLeave(store, file);
     const fix = "Edit the note yourself; for an attached repository's, add --repo NAME.";
     if (reason) throw new AmsError("READ_ONLY", `${file} cannot be changed: ${reason}.`, fix);
   }

@@ -14,7 +14,7 @@ import { userFolder } from "./layout.ts";
 import { isOwnerOnly, restrictRecords } from "./record-access.ts";
 
 /** The one way to a repository's files for whatever changes them. Paths are in the repository, with `/`. */
-export class Ledger {
+export class MemoryStore {
   /** What was written or removed, for the index and for git. */
   readonly changed = new Set<string>();
   readonly root: string;
@@ -29,7 +29,7 @@ export class Ledger {
   }
 
   /** A path in the user's memory folder. */
-  own(path: string): string {
+  userPath(path: string): string {
     return `${userFolder(this.scope.user)}/${path}`;
   }
 
@@ -100,13 +100,13 @@ export class Ledger {
       for (const draft of drafts) rmSync(join(this.root, draft), { force: true });
     };
     // Out of order, which is safe because it does not wait.
-    await this.holding("import", clear, { patienceMs: 0 }).catch((error) => {
+    await this.withLock("import", clear, { timeoutMs: 0 }).catch((error) => {
       if (systemCodeOf(error) !== "BUSY") throw error;
     });
   }
 
   requireWritable(): void {
-    if (this.scope.charter.refusal) throw this.scope.charter.refusal;
+    if (this.scope.policy.refusal) throw this.scope.policy.refusal;
   }
 
   /** Every string in a caller's input as it may be stored, without `<private>` text. Throws if one holds a secret. */
@@ -120,9 +120,9 @@ export class Ledger {
   }
 
   /** `import` is held to change History, `git` to run git, and `files` to change any other file. Take them in that order. */
-  holding<T>(lock: "import" | "git" | "files", work: () => Promise<T>, options: LockOptions = {}): Promise<T> {
+  withLock<T>(lock: "import" | "git" | "files", work: () => Promise<T>, options: LockOptions = {}): Promise<T> {
     const name = `${fingerprint(realPath(this.root)).slice(0, 16)}-${lock}.lock`;
     const restricting = () => work().finally(() => restrictRecords(this.scope));
-    return withLock(join(this.home, "state", "locks", name), { patienceMs: 120_000, ...options }, restricting);
+    return withLock(join(this.home, "state", "locks", name), { timeoutMs: 120_000, ...options }, restricting);
   }
 }

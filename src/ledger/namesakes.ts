@@ -9,9 +9,9 @@ import { Git } from "../platform/git.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { machineId } from "../platform/state.ts";
 import { forgetAudience } from "./git/audience.ts";
-import { charterAt } from "./git/memory-tree.ts";
+import { repoPolicyAt } from "./git/memory-tree.ts";
 import { userFolder } from "./layout.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 import { editRepoFile, isOwned } from "./repository.ts";
 
 // Two people may have one user name. git's e-mail address tells them apart, and is in every commit already.
@@ -33,7 +33,7 @@ async function ownAddress(git: Git): Promise<string | undefined> {
 }
 
 async function hasUser(git: Git, commit: string, user: string): Promise<boolean> {
-  return Object.hasOwn((await charterAt(git, commit)).file?.users ?? {}, user);
+  return Object.hasOwn((await repoPolicyAt(git, commit)).file?.users ?? {}, user);
 }
 
 /** The authors of the commits in the user's folder, or else of the commit that added the user. */
@@ -62,7 +62,7 @@ async function ownerOf(git: Git, commit: string, user: string): Promise<"self" |
 
 /** The name to use in a repository that was just cloned, and what the person should know of it. */
 export async function chooseUserName(
-  { root, home, scope: { user, repository } }: Ledger,
+  { root, home, scope: { user, repository } }: MemoryStore,
   wasGiven: boolean,
 ): Promise<{ name: string; notice?: string }> {
   const git = new Git(root);
@@ -97,7 +97,7 @@ async function isUserSynced(git: Git, tip: string, user: string): Promise<boolea
 }
 
 /** Stops a sync that would merge this user's folder with that of another person who has the name. */
-export async function requireOwnUser({ home, scope }: Ledger, git: Git, tip: string): Promise<void> {
+export async function requireOwnUser({ home, scope }: MemoryStore, git: Git, tip: string): Promise<void> {
   const { user, repository } = scope;
   const isClaimed = registrationsIn(readGlobalConfig(home)).get(repository.name)?.users?.[user] === user;
   if (isClaimed || (await isUserSynced(git, tip, user)) || (await ownerOf(git, tip, user)) !== "other") return;
@@ -115,12 +115,12 @@ const remoteTips = async (git: Git) =>
  * Removes a user that AMS made up for this person, who would otherwise count as a second reader of the remote.
  * False if it has files or has been synced. The caller holds the `files` lock.
  */
-export async function removeUnusedUser(ledger: Ledger, user: string): Promise<boolean> {
-  const [git, folder] = [new Git(ledger.root), ledger.absolute(`users/${user}`)];
+export async function removeUnusedUser(store: MemoryStore, user: string): Promise<boolean> {
+  const [git, folder] = [new Git(store.root), store.absolute(`users/${user}`)];
   const entries = existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : [];
   if (entries.some((entry) => !entry.isDirectory())) return false;
   for (const tip of await remoteTips(git)) if (await hasUser(git, tip, user)) return false;
-  await editRepoFile(ledger, (file) => {
+  await editRepoFile(store, (file) => {
     const { [user]: _, ...users } = file.users;
     return { ...file, users };
   });
@@ -130,11 +130,11 @@ export async function removeUnusedUser(ledger: Ledger, user: string): Promise<bo
 }
 
 /** Moves the user's folder. The caller holds the `files` lock. */
-export async function renameUser(ledger: Ledger, name: string): Promise<void> {
-  const { user } = ledger.scope;
-  const git = new Git(ledger.root);
-  const folderOf = (one: string) => ledger.absolute(`users/${one}`);
-  ledger.requireWritable();
+export async function renameUser(store: MemoryStore, name: string): Promise<void> {
+  const { user } = store.scope;
+  const git = new Git(store.root);
+  const folderOf = (one: string) => store.absolute(`users/${one}`);
+  store.requireWritable();
   for (const tip of await remoteTips(git)) {
     if (await isUserSynced(git, tip, user))
       throw new AmsError(
@@ -146,8 +146,8 @@ export async function renameUser(ledger: Ledger, name: string): Promise<void> {
   }
   if (existsSync(folderOf(name))) throw nameTaken(name);
   if (existsSync(folderOf(user))) renameSync(folderOf(user), folderOf(name));
-  if (!isOwned(ledger.scope)) return;
-  await editRepoFile(ledger, ({ users: { [user]: entry, ...others }, ...file }) => ({
+  if (!isOwned(store.scope)) return;
+  await editRepoFile(store, ({ users: { [user]: entry, ...others }, ...file }) => ({
     ...file,
     users: { ...others, [name]: { role: "member", ...entry, memoryDir: userFolder(name) } },
   }));

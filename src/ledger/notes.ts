@@ -3,26 +3,25 @@ import { type EditableText, openText } from "../text/decode.ts";
 import { escapeMarkers } from "../text/markers.ts";
 import { appendItems, hasItem, joinPieces, linesOf, piecesOf, readLines, setItem } from "../text/sections.ts";
 import { maxFileMegabytes } from "./layout.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 
 /** Rewrites a note in the encoding that it has. One with nothing left is removed. False if nothing changed. */
-export function editNote(ledger: Ledger, file: string, edit: (text: string) => string): Promise<boolean> {
-  return prepareEdit(ledger, file, edit)();
+export function editNote(store: MemoryStore, file: string, edit: (text: string) => string): Promise<boolean> {
+  return prepareEdit(store, file, edit)();
 }
 
 export type NoteEdit = readonly [file: string, edit: (text: string) => string];
 
 /** The same for several notes, in order. If one refuses its edit, none is changed. */
-export async function editNotes(ledger: Ledger, edits: readonly NoteEdit[]): Promise<boolean> {
+export async function editNotes(store: MemoryStore, edits: readonly NoteEdit[]): Promise<boolean> {
   let changed = false;
-  for (const write of edits.map(([file, edit]) => prepareEdit(ledger, file, edit)))
-    changed = (await write()) || changed;
+  for (const write of edits.map(([file, edit]) => prepareEdit(store, file, edit))) changed = (await write()) || changed;
   return changed;
 }
 
 /** Whatever can refuse an edit does so here, before the returned function writes it. */
-function prepareEdit(ledger: Ledger, file: string, edit: (text: string) => string): () => Promise<boolean> {
-  const { text, encode } = openNote(ledger, file);
+function prepareEdit(store: MemoryStore, file: string, edit: (text: string) => string): () => Promise<boolean> {
+  const { text, encode } = openNote(store, file);
   const edited = edit(text);
   if (edited === text) return async () => false;
   const bytes = encode(edited);
@@ -35,14 +34,14 @@ function prepareEdit(ledger: Ledger, file: string, edit: (text: string) => strin
       "Choose another target.",
     );
   return async () => {
-    if (edited.trim() === "") ledger.remove(file);
-    else await ledger.write(file, bytes);
+    if (edited.trim() === "") store.remove(file);
+    else await store.write(file, bytes);
     return true;
   };
 }
 
-export function openNote(ledger: Ledger, file: string): EditableText {
-  const bytes = ledger.read(file) ?? Buffer.alloc(0);
+export function openNote(store: MemoryStore, file: string): EditableText {
+  const bytes = store.read(file) ?? Buffer.alloc(0);
   let problem = "its bytes are not valid in any one encoding";
   try {
     const opened = openText(bytes);
@@ -61,8 +60,8 @@ export interface PlacedItem {
 }
 
 /** Safe to repeat: each note then has its item once. If one of them cannot take it, none is changed. */
-export function putItems(ledger: Ledger, items: readonly PlacedItem[]): Promise<boolean> {
-  return editNotes(ledger, items.map(placing));
+export function putItems(store: MemoryStore, items: readonly PlacedItem[]): Promise<boolean> {
+  return editNotes(store, items.map(placing));
 }
 
 export function placing({ id, file, text: item }: PlacedItem): NoteEdit {

@@ -18,62 +18,62 @@ import {
 import { unique } from "../platform/collections.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { screen } from "../text/screen.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 import { newRecord, withAliases, withoutCheckout, withSources } from "./project-records.ts";
 
-function save(ledger: Ledger, record: ProjectRecord): Promise<void> {
-  return ledger.writeJson(`${projectsFolder}/${record.id}.json`, record);
+function save(store: MemoryStore, record: ProjectRecord): Promise<void> {
+  return store.writeJson(`${projectsFolder}/${record.id}.json`, record);
 }
 
 /** Mints the checkout's project, or teaches it what the checkout has gained: a first commit, a new remote. */
-export async function registerProject(ledger: Ledger, checkout: Checkout): Promise<Project> {
-  noteCheckout(ledger.home, checkout);
-  const known = listProjects(ledger.root);
-  const left = projectLeftBy(checkout, ledger.home, known);
-  if (left) await saveChanged(ledger, left, withoutCheckout(left, localIdentityOf(checkout, ledger.home)));
-  const project = projectOf(checkout, ledger.root, ledger.home, known);
-  return saveChanged(ledger, project, recordsWith(ledger, project, checkout));
+export async function registerProject(store: MemoryStore, checkout: Checkout): Promise<Project> {
+  noteCheckout(store.home, checkout);
+  const known = listProjects(store.root);
+  const left = projectLeftBy(checkout, store.home, known);
+  if (left) await saveChanged(store, left, withoutCheckout(left, localIdentityOf(checkout, store.home)));
+  const project = projectOf(checkout, store.root, store.home, known);
+  return saveChanged(store, project, recordsWith(store, project, checkout));
 }
 
-function recordsWith(ledger: Ledger, project: Project, checkout: Checkout): ProjectRecord[] {
-  const { home } = ledger;
-  const screened = (aliases: string[]) => ledger.screen(aliases, "the project's remote");
+function recordsWith(store: MemoryStore, project: Project, checkout: Checkout): ProjectRecord[] {
+  const { home } = store;
+  const screened = (aliases: string[]) => store.screen(aliases, "the project's remote");
   const taught = withAliases(project, screened(identify(checkout, home).aliases));
   return withSources(toProject(taught), localIdentityOf(checkout, home), screened(sourceAliases(checkout, home)));
 }
 
 /** The same for a checkout on another machine. */
-export async function registerNamedProject(ledger: Ledger, named: NamedProject): Promise<Project> {
-  const project = projectNamed(named, ledger.root);
+export async function registerNamedProject(store: MemoryStore, named: NamedProject): Promise<Project> {
+  const project = projectNamed(named, store.root);
   if ("id" in named) return project;
-  const taken = new Set(listProjects(ledger.root).flatMap(aliasesOf).filter(isShared));
+  const taken = new Set(listProjects(store.root).flatMap(aliasesOf).filter(isShared));
   const aliases = named.aliases.filter((alias) => !taken.has(alias));
-  const screened = ledger.screen(project, "the project's name");
-  return saveChanged(ledger, project, withAliases(screened, ledger.screen(aliases, "the project's remote")));
+  const screened = store.screen(project, "the project's name");
+  return saveChanged(store, project, withAliases(screened, store.screen(aliases, "the project's remote")));
 }
 
 function changedIn({ records }: Project, updated: readonly ProjectRecord[]): ProjectRecord[] {
   return updated.filter((record) => !records.some((old) => isDeepStrictEqual(old, record)));
 }
 
-async function saveChanged(ledger: Ledger, project: Project, updated: readonly ProjectRecord[]): Promise<Project> {
+async function saveChanged(store: MemoryStore, project: Project, updated: readonly ProjectRecord[]): Promise<Project> {
   const changed = changedIn(project, updated);
-  for (const record of changed) await save(ledger, record);
+  for (const record of changed) await save(store, record);
   return changed.length > 0 ? toProject(updated) : project;
 }
 
 /** For a folder that is gone, or was never recorded: all that can be known of it is its remote, or else its path. */
 export async function registerLostProject(
-  ledger: Ledger,
+  store: MemoryStore,
   folder: string | undefined,
   remote?: string,
 ): Promise<Project> {
   const isSafe = remote && screenOf(remote) === remote;
   const alias = isSafe ? `remote:${remote}` : aliasOfLost(folder);
-  const known = listProjects(ledger.root).find(({ records }) => records.some(({ aliases }) => aliases.includes(alias)));
+  const known = listProjects(store.root).find(({ records }) => records.some(({ aliases }) => aliases.includes(alias)));
   if (known) return known;
   const record = newRecord(screenOf((isSafe ? remote : folder)?.match(/([^/\\]+)[/\\]*$/)?.[1] ?? "unknown"), [alias]);
-  await save(ledger, record);
+  await save(store, record);
   return toProject([record]);
 }
 
@@ -81,8 +81,8 @@ const screenOf = (text: string) => screen(text).text;
 export const aliasOfLost = (folder = "") => `path:${fingerprint(folder).slice(0, 16)}`;
 
 /** The ids under which chats are kept that have only a path, or no folder, and that no person has named or merged. */
-export function idsOfUnplaced(ledger: Ledger): string[] {
-  return listProjects(ledger.root).flatMap(({ records }) =>
+export function idsOfUnplaced(store: MemoryStore): string[] {
+  return listProjects(store.root).flatMap(({ records }) =>
     records.flatMap(({ id, aliases, named }) => {
       const isLeftAlone = !named && aliasesOf({ records }).every((alias) => alias.startsWith("path:"));
       return isLeftAlone || aliases.includes(aliasOfLost()) ? id : [];
@@ -91,29 +91,29 @@ export function idsOfUnplaced(ledger: Ledger): string[] {
 }
 
 /** So that a clone is recognised even if nothing has been written since the first commit or a new remote. */
-export async function keepProjectKnown(ledger: Ledger, checkout: Checkout | undefined): Promise<void> {
-  const { project, charter } = ledger.scope;
-  if (!checkout || !project?.id || charter.refusal) return;
-  noteCheckout(ledger.home, checkout);
+export async function keepProjectKnown(store: MemoryStore, checkout: Checkout | undefined): Promise<void> {
+  const { project, policy } = store.scope;
+  if (!checkout || !project?.id || policy.refusal) return;
+  noteCheckout(store.home, checkout);
   try {
-    if (changedIn(project, recordsWith(ledger, project, checkout)).length > 0)
-      await ledger.holding("files", () => registerProject(ledger, checkout), { patienceMs: 0 });
+    if (changedIn(project, recordsWith(store, project, checkout)).length > 0)
+      await store.withLock("files", () => registerProject(store, checkout), { timeoutMs: 0 });
   } catch {} // it can wait for the next call
 }
 
 /** Items name a project by its id, so none is rewritten. */
-export async function renameProject(ledger: Ledger, { records: [record] }: Project, name: string): Promise<void> {
+export async function renameProject(store: MemoryStore, { records: [record] }: Project, name: string): Promise<void> {
   if (!record) return;
   const former_names = unique([...(record.former_names ?? []), record.name]).filter((former) => former !== name);
-  await save(ledger, { ...record, name, former_names, named: new Date().toISOString() });
+  await save(store, { ...record, name, former_names, named: new Date().toISOString() });
 }
 
 export async function mergeProjects(
-  ledger: Ledger,
+  store: MemoryStore,
   from: Project,
   { name, records: [record] }: Project,
 ): Promise<void> {
   if (!record) return;
   const aliases = unique([...record.aliases, `project:${from.id}`]);
-  await save(ledger, { ...record, name, aliases, named: new Date().toISOString() });
+  await save(store, { ...record, name, aliases, named: new Date().toISOString() });
 }

@@ -7,7 +7,7 @@ import { machineId } from "../platform/state.ts";
 import { decodeText } from "../text/decode.ts";
 import { Candidate, Decision } from "./candidate.ts";
 import { decisionsNote } from "./layout.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 import type { Problem } from "./walk.ts";
 
 const safeId = /^\w[\w-]{0,79}$/;
@@ -24,7 +24,7 @@ export class Proposals {
   #legacy: Map<string, Candidate> | undefined;
   #ids: string[] | undefined;
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(private readonly store: MemoryStore) {}
 
   ids(): readonly string[] {
     this.#ids ??= this.#list("candidates").flatMap((name) =>
@@ -77,15 +77,15 @@ export class Proposals {
 
   add(candidate: Candidate): Promise<void> {
     this.#ids?.push(candidate.id);
-    return this.ledger.writeJson(this.fileOf(candidate.id), candidate);
+    return this.store.writeJson(this.fileOf(candidate.id), candidate);
   }
 
   record(decision: Decision): Promise<void> {
     this.#decisions = undefined;
-    const name = `${decision.id}.${decision.decision}.${machineId(this.ledger.home)}.json`;
+    const name = `${decision.id}.${decision.decision}.${machineId(this.store.home)}.json`;
     // A decision is sent to colleagues, and a session's file is named after its task.
     const target_paths = decision.target_paths.filter((path) => !path.startsWith("sessions/"));
-    return this.ledger.writeJson(this.#path(`decisions/${name}`), { ...decision, target_paths });
+    return this.store.writeJson(this.#path(`decisions/${name}`), { ...decision, target_paths });
   }
 
   fileOf(id: string): string {
@@ -134,7 +134,7 @@ export class Proposals {
 
   #parse(name: string): unknown {
     try {
-      const bytes = this.ledger.read(this.#path(name));
+      const bytes = this.store.read(this.#path(name));
       return bytes && parseJson(decodeText(bytes).text);
     } catch (error) {
       this.problems.push({ path: `proposals/${name}`, reason: messageOf(error) });
@@ -150,10 +150,10 @@ export class Proposals {
   }
 
   #list(folder: string): string[] {
-    return this.ledger.list(this.#path(folder));
+    return this.store.list(this.#path(folder));
   }
 
   #path(name: string): string {
-    return this.ledger.own(`proposals/${name}`);
+    return this.store.userPath(`proposals/${name}`);
   }
 }

@@ -2,7 +2,7 @@ import { groupBy, sum } from "../platform/collections.ts";
 import { idOfFile } from "../text/item-address.ts";
 import { appendItems, joinPieces, piecesOf, withoutItems } from "../text/sections.ts";
 import { fileOfHandoff, readHandoffs } from "./handoffs.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 import { editNote } from "./notes.ts";
 import { Proposals } from "./proposals.ts";
 import { parseEvent } from "./usage.ts";
@@ -20,15 +20,17 @@ export interface Purge {
 }
 
 /** What removing a project from the user's folder would take, given its items. */
-export function planPurge(ledger: Ledger, items: readonly Item[], keys: readonly string[]): Purge {
+export function planPurge(store: MemoryStore, items: readonly Item[], keys: readonly string[]): Purge {
   const isOfProject = (record?: { project?: string }) => keys.includes(record?.project ?? "");
-  const proposals = new Proposals(ledger);
+  const proposals = new Proposals(store);
   const candidates = proposals.ids().filter((id) => isOfProject(proposals.candidate(id)));
-  const usage = ledger
-    .list(ledger.own("usage"))
-    .flatMap((month) => ledger.list(ledger.own(`usage/${month}`)).map((name) => ledger.own(`usage/${month}/${name}`)))
+  const usage = store
+    .list(store.userPath("usage"))
+    .flatMap((month) =>
+      store.list(store.userPath(`usage/${month}`)).map((name) => store.userPath(`usage/${month}/${name}`)),
+    )
     .map((file) => {
-      const lines = ledger.read(file)?.toString().match(/.+\n?/g) ?? [];
+      const lines = store.read(file)?.toString().match(/.+\n?/g) ?? [];
       const kept = lines.filter((line) => !isOfProject(parseEvent(line)));
       return { file, kept, dropped: lines.length - kept.length };
     })
@@ -37,13 +39,13 @@ export function planPurge(ledger: Ledger, items: readonly Item[], keys: readonly
   async function apply(): Promise<void> {
     for (const [file, inFile] of groupBy(items, (item) => item.file)) {
       if (inFile[0]?.tier === "knowledge")
-        await editNote(ledger, file, (text) => without(text, file, new Set(inFile.map(({ id }) => id))));
-      else ledger.remove(file);
+        await editNote(store, file, (text) => without(text, file, new Set(inFile.map(({ id }) => id))));
+      else store.remove(file);
     }
     for (const file of candidates.flatMap((id) => [proposals.fileOf(id), ...proposals.decisionFilesOf(id)]))
-      ledger.remove(file);
-    for (const handoff of readHandoffs(ledger, keys)) ledger.remove(fileOfHandoff(ledger, handoff));
-    for (const { file, kept } of usage) await ledger.write(file, kept.join(""));
+      store.remove(file);
+    for (const handoff of readHandoffs(store, keys)) store.remove(fileOfHandoff(store, handoff));
+    for (const { file, kept } of usage) await store.write(file, kept.join(""));
   }
   return { candidates, usageEvents: sum(usage.map(({ dropped }) => dropped)), apply };
 }

@@ -13,11 +13,11 @@ const setGroupId = 0o2000;
 export const isOwnerOnly = (path: string) => inFolder.test(path);
 
 /** Closes what an earlier release, git or a restored back-up left open. Notes keep their modes. */
-export function restrictRecords({ repository: { root }, user, charter }: Scope): void {
+export function restrictRecords({ repository: { root }, user, policy }: Scope): void {
   for (const folder of folders.map((name) => join(root, userFolder(user), name)))
     if (statsOf(folder)?.isDirectory()) restrictTreeToOwner(folder);
   // git has copies. A repository that was adopted, or that git shares with a group, is not AMS's to close.
-  const git = charter.file && statsOf(join(root, ".git"));
+  const git = policy.file && statsOf(join(root, ".git"));
   if (git?.isDirectory() && !(git.mode & setGroupId)) restrictToOwner(join(root, ".git"));
 }
 

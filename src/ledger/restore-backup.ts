@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as tar from "tar";
 import type * as z from "zod";
 import { readJsonFile } from "../config/json-file.ts";
-import { currentFormat, newerFormat, readCharter } from "../config/repo-file.ts";
+import { currentFormat, newerFormat, readRepoPolicy } from "../config/repo-file.ts";
 import { replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
@@ -14,7 +14,7 @@ import { keepChoices } from "./git/audience.ts";
 import { Remote } from "./git/remote.ts";
 import { forgetSeen } from "./git/rewritten.ts";
 import { adoptClone } from "./git/sync.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 
 export interface Restoration {
   backup: z.output<typeof Label>;
@@ -31,17 +31,17 @@ export interface Restoration {
 
 /** The caller holds both locks. */
 export function restoreBackup(
-  ledger: Ledger,
+  store: MemoryStore,
   archive: string,
   { apply, exact }: { apply: boolean; exact: boolean },
 ): Promise<Restoration> {
-  return withScratch(ledger.home, async (scratch) => {
+  return withScratch(store.home, async (scratch) => {
     const backup = await unpack(archive, scratch);
     const sourceOf = (file: string) => join(scratch, members.files, file);
     const wanted = new Set(filesIn(join(scratch, members.files)));
-    const present = filesIn(ledger.root, ledger.scope.repository.indexDir);
-    const added = [...wanted].filter((file) => !ledger.has(file));
-    const replaced = [...wanted].filter((file) => ledger.read(file)?.equals(readFileSync(sourceOf(file))) === false);
+    const present = filesIn(store.root, store.scope.repository.indexDir);
+    const added = [...wanted].filter((file) => !store.has(file));
+    const replaced = [...wanted].filter((file) => store.read(file)?.equals(readFileSync(sourceOf(file))) === false);
     const newer = present.filter((file) => !wanted.has(file));
     const removed = exact ? newer : [];
     const plan = {
@@ -56,21 +56,21 @@ export function restoreBackup(
 
     const saved =
       replaced.length + removed.length > 0
-        ? (await backUp(ledger, defaultBackupPath(ledger, "-before-restore"))).path
+        ? (await backUp(store, defaultBackupPath(store, "-before-restore"))).path
         : undefined;
-    const charter = readCharter(ledger.root);
-    mkdirSync(ledger.root, { recursive: true });
+    const policy = readRepoPolicy(store.root);
+    mkdirSync(store.root, { recursive: true });
     for (const file of [...added, ...replaced]) {
-      await ledger.write(file, readFileSync(sourceOf(file)));
+      await store.write(file, readFileSync(sourceOf(file)));
       // A note with no date of its own is dated by its file.
-      utimesSync(ledger.absolute(file), new Date(), statSync(sourceOf(file)).mtime);
+      utimesSync(store.absolute(file), new Date(), statSync(sourceOf(file)).mtime);
     }
-    for (const file of removed) ledger.remove(file);
-    await keepChoices(ledger, charter);
-    await restoreHistory(ledger, join(scratch, members.history), backup.remote);
+    for (const file of removed) store.remove(file);
+    await keepChoices(store, policy);
+    await restoreHistory(store, join(scratch, members.history), backup.remote);
     const state = join(scratch, members.state);
-    if (existsSync(state) && !existsSync(stateFileOf(ledger.home)))
-      await replaceFile(stateFileOf(ledger.home), readFileSync(state));
+    if (existsSync(state) && !existsSync(stateFileOf(store.home)))
+      await replaceFile(stateFileOf(store.home), readFileSync(state));
     return { applied: true, ...plan, ...(saved && { saved }) };
   });
 }
@@ -97,8 +97,8 @@ async function unpack(archive: string, folder: string): Promise<z.output<typeof 
 }
 
 /** Only where there is none yet. Otherwise the restored files become one more commit, and nothing is rewound. */
-async function restoreHistory(ledger: Ledger, bundle: string, remote: string | undefined): Promise<void> {
-  const git = new Git(ledger.root);
+async function restoreHistory(store: MemoryStore, bundle: string, remote: string | undefined): Promise<void> {
+  const git = new Git(store.root);
   if (!existsSync(bundle) || (await git.hasCommit())) return;
   await git.init();
   await git.run(["fetch", "--", bundle, "HEAD"]);
@@ -106,5 +106,5 @@ async function restoreHistory(ledger: Ledger, bundle: string, remote: string | u
   const origin = (await Remote.of(git)) ?? (remote ? await Remote.set(git, checkRemote(remote)) : undefined);
   await git.run(["fetch", "--", bundle, "refs/ams/*:refs/ams/*"]);
   if (origin?.url !== remote) await forgetSeen(git);
-  if (origin) await adoptClone(ledger);
+  if (origin) await adoptClone(store);
 }

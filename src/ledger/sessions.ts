@@ -5,7 +5,7 @@ import { withFields } from "../text/item-fields.ts";
 import { escapeMarkers } from "../text/markers.ts";
 import { readLines } from "../text/sections.ts";
 import { snippetOf } from "../text/snippet.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 
 const headings = {
   completed: "Completed",
@@ -37,7 +37,7 @@ const dayMs = 24 * 3_600_000;
 
 /** The file's name comes from what was sent, so that sending it again finds the first without a search. */
 export async function recordSession(
-  ledger: Ledger,
+  store: MemoryStore,
   session: Session,
   project: string | undefined,
 ): Promise<StoredSession> {
@@ -50,7 +50,7 @@ export async function recordSession(
   };
   // The neighbouring days too: the first may have been written in another time zone.
   const earlier = [0, 1, 2, -1].map(pathOn).find((path, index) => {
-    const text = ledger.read(ledger.own(path))?.toString();
+    const text = store.read(store.userPath(path))?.toString();
     const date = text && parseDate(readLines(text).frontMatter.fields.get("date")?.[0] ?? "");
     return text !== undefined && (index === 0 || Math.abs(now.getTime() - Date.parse(date ?? "")) < dayMs);
   });
@@ -58,9 +58,9 @@ export async function recordSession(
   if (!earlier) {
     const { agent, task_id, tags } = session;
     const fields = { date: now.toISOString(), agent, project, task_id, tags: tags?.join(", ") || undefined };
-    await ledger.write(ledger.own(path), withFields(renderSession(session, title), fields));
+    await store.write(store.userPath(path), withFields(renderSession(session, title), fields));
   }
-  return { id: idOfFile(ledger.own(path)), path, duplicate: earlier !== undefined };
+  return { id: idOfFile(store.userPath(path)), path, duplicate: earlier !== undefined };
 }
 
 export function renderSession(session: Session, title: string): string {

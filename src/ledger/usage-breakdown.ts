@@ -1,15 +1,15 @@
 import { listProjects } from "../config/projects.ts";
 import { compareText, groupBy } from "../platform/collections.ts";
 import { addDays, localDay, today } from "../text/dates.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 import type { UsageEvent } from "./usage.ts";
 import { totalsOf, usageOn } from "./usage-report.ts";
 
 /** The last `count` days in every project, the quiet days included. A share with no name has no project or agent. */
-export function breakDownUsage(ledger: Ledger, count: number) {
+export function breakDownUsage(store: MemoryStore, count: number) {
   const [from, to] = [addDays(today(), 1 - count), today()];
-  const events = usageOn(ledger, { from, to });
-  const names = new Map(listProjects(ledger.root).flatMap(({ keys, name }) => keys.map((key) => [key, name] as const)));
+  const events = usageOn(store, { from, to });
+  const names = new Map(listProjects(store.root).flatMap(({ keys, name }) => keys.map((key) => [key, name] as const)));
   const sharesBy = (nameOf: (event: UsageEvent) => string | undefined) =>
     Array.from(groupBy(events, nameOf), ([name = null, group]) => ({ name, ...totalsOf(group) })).sort(
       (a, b) => b.total_tokens - a.total_tokens || compareText(a.name ?? "", b.name ?? ""),

@@ -1,7 +1,7 @@
 import { compareText, groupBy, sum, unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { addDays, localDay, parseBound, parseDate, today } from "../text/dates.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 import { readUsage, type UsageEvent } from "./usage.ts";
 
 export const periods = ["day", "week", "month"] as const;
@@ -24,13 +24,13 @@ export function daysOf(period: Period, written: string = today()): { from: strin
   return { from: first, to: addDays(`${addDays(first, 31).slice(0, 7)}-01`, -1) };
 }
 
-export function usageOn(ledger: Ledger, { from, to }: { from: string; to: string }): UsageEvent[] {
-  return readUsage(ledger, parseBound(from, "start") ?? "", parseBound(to, "end") ?? "");
+export function usageOn(store: MemoryStore, { from, to }: { from: string; to: string }): UsageEvent[] {
+  return readUsage(store, parseBound(from, "start") ?? "", parseBound(to, "end") ?? "");
 }
 
 /** With no days, a report of nothing. */
-export function reportUsage(ledger: Ledger, days: { from: string; to: string } | undefined) {
-  const events = days ? usageOn(ledger, days) : [];
+export function reportUsage(store: MemoryStore, days: { from: string; to: string } | undefined) {
+  const events = days ? usageOn(store, days) : [];
   const { calls, total_tokens } = totalsOf(events);
   const totalsBy = (keyOf: (event: UsageEvent) => string) =>
     Array.from(groupBy(events, keyOf), ([key, group]) => ({ key, ...totalsOf(group) })).sort((a, b) =>

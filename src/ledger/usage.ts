@@ -7,7 +7,7 @@ import { namesIn } from "../platform/paths.ts";
 import { machineId } from "../platform/state.ts";
 import { redactInput } from "../text/screen.ts";
 import { snippetOf } from "../text/snippet.ts";
-import type { Ledger } from "./ledger.ts";
+import type { MemoryStore } from "./ledger.ts";
 
 /** What one answer cost. Never the memory that it carried, and of the task only a label. */
 const UsageEvent = z.object({
@@ -27,26 +27,26 @@ export type UsageEvent = z.infer<typeof UsageEvent>;
 const labelLength = 60;
 
 /** A file for each machine and month, so that machines merge by adding files. */
-export function recordUsage(ledger: Ledger, event: Omit<UsageEvent, "id" | "at">): void {
-  const safe = redactInput(event, ledger.scope.allowedSecrets);
+export function recordUsage(store: MemoryStore, event: Omit<UsageEvent, "id" | "at">): void {
+  const safe = redactInput(event, store.scope.allowedSecrets);
   const at = new Date().toISOString();
   const task = snippetOf(safe.task, new Map(), labelLength);
   const line = JSON.stringify({ id: randomId(), at, ...safe, task });
-  const name = `${at.slice(0, 7)}/${machineId(ledger.home)}.jsonl`;
+  const name = `${at.slice(0, 7)}/${machineId(store.home)}.jsonl`;
   // A read adds nothing to a folder that was adopted as it is, or that is read-only.
   appendLine(
-    ledger.scope.charter.file ? ledger.absolute(ledger.own(`usage/${name}`)) : join(localFolder(ledger), name),
+    store.scope.policy.file ? store.absolute(store.userPath(`usage/${name}`)) : join(localFolder(store), name),
     line,
   );
 }
 
-function localFolder({ home, root, scope }: Ledger): string {
+function localFolder({ home, root, scope }: MemoryStore): string {
   return join(home, "state", "usage", fingerprint(root).slice(0, 16), scope.user);
 }
 
 /** Between two instants, inclusively. A line that a crash cut short is passed over. */
-export function readUsage(ledger: Ledger, from: string, to: string): UsageEvent[] {
-  const files = [ledger.absolute(ledger.own("usage")), localFolder(ledger)].flatMap((folder) =>
+export function readUsage(store: MemoryStore, from: string, to: string): UsageEvent[] {
+  const files = [store.absolute(store.userPath("usage")), localFolder(store)].flatMap((folder) =>
     namesIn(folder)
       .filter((month) => month >= from.slice(0, 7) && month <= to.slice(0, 7))
       .flatMap((month) => namesIn(join(folder, month)).map((name) => join(folder, month, name))),

@@ -36,9 +36,9 @@ export function walkMemory(
   const isWanted = within && nearTo(within);
   const files: FoundFile[] = [];
   const skipped: Problem[] = [];
-  const { user, charter, attached } = scope;
+  const { user, policy, attached } = scope;
   const absolute = (path: string) => sourceOf(scope, path);
-  const switchedOff = charter.file?.shared?.enabled === false ? sharedFolder : undefined;
+  const switchedOff = policy.file?.shared?.enabled === false ? sharedFolder : undefined;
 
   function visit(entry: Dirent, path: string): void {
     if (isStrayInUsers(entry, path)) {

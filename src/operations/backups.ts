@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import * as z from "zod";
-import { describeWitness } from "../ledger/candidate.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { describeActor } from "../ledger/candidate.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
 import { absolutePath } from "../platform/paths.ts";
 import { destinationOf } from "./destination.ts";
@@ -22,16 +22,16 @@ export const backup = defineOperation({
   }),
   output: z.object({ path: z.string(), files: z.int(), bytes: z.int() }),
   async run({ file }, context) {
-    const [{ openLedger }, { backUp, defaultBackupPath }] = await Promise.all([
+    const [{ openStore }, { backUp, defaultBackupPath }] = await Promise.all([
       import("./open-ledger.ts"),
       import("../ledger/backup.ts"),
     ]);
-    const ledger = await openLedger(context, context.scope);
-    const usual = defaultBackupPath(ledger);
+    const store = await openStore(context, context.scope);
+    const usual = defaultBackupPath(store);
     const path = file === undefined ? usual : destinationOf(file, basename(usual));
     if (existsSync(path))
       throw new AmsError("INVALID_INPUT", `${path} is already there.`, "Name a new file, or a folder.");
-    return ledger.holding("files", () => backUp(ledger, path));
+    return store.withLock("files", () => backUp(store, path));
   },
 });
 
@@ -59,26 +59,26 @@ export const backupRestore = defineOperation({
     saved: z.string().optional(),
   }),
   async run({ file, yes = false, exact = false }, context) {
-    const [{ reportWrite, witnessOf }, { restoreBackup }, { requirePerson }] = await Promise.all([
+    const [{ reportWrite, actorOf }, { restoreBackup }, { requirePerson }] = await Promise.all([
       import("./open-ledger.ts"),
       import("../ledger/restore-backup.ts"),
       import("../review/desk.ts"),
     ]);
     const { scope, settings } = context;
     // A missing folder or a broken repo.json is what a back-up is for.
-    const ledger = new Ledger(
-      scope.charter.refusal?.code === "READ_ONLY" ? scope : { ...scope, charter: {} },
+    const store = new MemoryStore(
+      scope.policy.refusal?.code === "READ_ONLY" ? scope : { ...scope, policy: {} },
       settings.home,
     );
-    const witness = witnessOf(context, scope);
+    const actor = actorOf(context, scope);
     if (yes) {
-      ledger.requireWritable();
-      requirePerson({ ledger, witness }, "ams backup restore");
+      store.requireWritable();
+      requirePerson({ store, actor }, "ams backup restore");
     }
-    const restore = () => restoreBackup(ledger, absolutePath(file), { apply: yes, exact });
-    const result = await ledger.holding("git", () => ledger.holding("files", restore));
+    const restore = () => restoreBackup(store, absolutePath(file), { apply: yes, exact });
+    const result = await store.withLock("git", () => store.withLock("files", restore));
     if (yes) await catchUpWithEveryFile(context);
-    reportWrite(context, ledger, `Restore the back-up of ${result.backup.created} (${describeWitness(witness)})`);
+    reportWrite(context, store, `Restore the back-up of ${result.backup.created} (${describeActor(actor)})`);
     return result;
   },
 });

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { graph as graphAround } from "../retrieval/graph.ts";
 import { recent as newestItems } from "../retrieval/recent.ts";
 import { related as relatedItems } from "../retrieval/related.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { Answer, count, filters, inclusions, limit, NamedItem, target } from "./schemas.ts";
 
@@ -14,7 +14,7 @@ export const recent = defineOperation({
   effect: "read",
   input: z.strictObject({ ...filters, limit }),
   output: Answer,
-  run: (input, context) => withMemory(context, (memory) => newestItems(memory, input)),
+  run: (input, context) => withReadContext(context, (readContext) => newestItems(readContext, input)),
 });
 
 export const related = defineOperation({
@@ -25,7 +25,7 @@ export const related = defineOperation({
   effect: "read",
   input: z.strictObject({ target, limit, ...inclusions }),
   output: Answer,
-  run: (input, context) => withMemory(context, (memory) => relatedItems(memory, input)),
+  run: (input, context) => withReadContext(context, (readContext) => relatedItems(readContext, input)),
 });
 
 export const graph = defineOperation({
@@ -52,5 +52,5 @@ export const graph = defineOperation({
     ),
     truncated: z.literal(true).optional(),
   }),
-  run: (input, context) => withMemory(context, (memory) => graphAround(memory, input)),
+  run: (input, context) => withReadContext(context, (readContext) => graphAround(readContext, input)),
 });

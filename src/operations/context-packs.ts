@@ -1,21 +1,21 @@
 import * as z from "zod";
 import { loginName } from "../config/scope.ts";
 import { countPending } from "../indexing/pending.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { keepProjectKnown } from "../ledger/projects.ts";
 import { messageOf } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
 import { packContext } from "../retrieval/context.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import type { Notice } from "../retrieval/notices.ts";
 import { logRecall } from "../retrieval/recall-log.ts";
 import { withSnapshot } from "../retrieval/snapshot.ts";
 import { briefOf } from "../skills/brief.ts";
 import { unreadNews } from "../skills/store/news.ts";
-import { ledgerOf } from "./context.ts";
+import { storeOf } from "./context.ts";
 import { DeliveredHandoff } from "./handoffs/schemas.ts";
 import { countUsage, takeNotice, UsageNotice } from "./metering.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { Answer, count, inclusions, Overhead, query, Result, wordings } from "./schemas.ts";
 
@@ -63,9 +63,9 @@ export const contextPack = defineOperation({
   input: Input,
   output: Pack,
   async run(input, context) {
-    const pack = await withMemory(context, async (memory) => {
-      const packed = await packContext(memory, input, context.monitor);
-      logRecall(memory, { operation: "context", agent: context.caller.agent }, packed.context_pack.sections);
+    const pack = await withReadContext(context, async (readContext) => {
+      const packed = await packContext(readContext, input, context.monitor);
+      logRecall(readContext, { operation: "context", agent: context.caller.agent }, packed.context_pack.sections);
       return packed;
     });
     countUsage(context, { operation: "context", task: input.task }, pack.memory_prompt_overhead);
@@ -89,31 +89,31 @@ export const beginTask = defineOperation({
     /** One line to pass on to the user, until `ams skills notify --ack`. */
     skills_notice: z.string().optional(),
   }),
-  run: (input, context) => withMemory(context, (memory) => begin(memory, input, context)),
+  run: (input, context) => withReadContext(context, (readContext) => begin(readContext, input, context)),
 });
 
 export async function begin(
-  memory: Memory,
+  readContext: ReadContext,
   input: z.output<typeof Input>,
   { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">> = {},
 ) {
-  const { scope, settings } = memory;
-  const ledger = ledgerOf(memory);
-  const { handoff, pack } = await packWithHandoff(memory, input, { caller, monitor });
+  const { scope, settings } = readContext;
+  const store = storeOf(readContext);
+  const { handoff, pack } = await packWithHandoff(readContext, input, { caller, monitor });
   const task_id = `task-${randomId()}`;
   const usage_report_notice =
-    settings.config.usageStats?.dailyReport?.autoOnFirstUse === false ? undefined : takeNotice(memory);
+    settings.config.usageStats?.dailyReport?.autoOnFirstUse === false ? undefined : takeNotice(readContext);
   countUsage(
     { scope, settings, caller, monitor },
     { operation: "begin", task: input.task, task_id },
     pack.memory_prompt_overhead,
   );
-  logRecall(memory, { operation: "begin", agent: caller?.agent, task_id }, pack.context_pack.sections);
-  await keepProjectKnown(ledger, settings.checkout);
-  const skills_notice = skillsNotice(memory);
+  logRecall(readContext, { operation: "begin", agent: caller?.agent, task_id }, pack.context_pack.sections);
+  await keepProjectKnown(store, settings.checkout);
+  const skills_notice = skillsNotice(readContext);
   return {
     task_id,
-    health: await healthOf(memory, ledger, pack.notices),
+    health: await healthOf(readContext, store, pack.notices),
     ...pack,
     handoff: handoff ?? null,
     ...(usage_report_notice && { usage_report_notice }),
@@ -122,51 +122,51 @@ export async function begin(
 }
 
 /** The skills are this machine's, which is nothing to a teammate who calls from another. */
-function skillsNotice({ settings, scope }: Memory): string | undefined {
+function skillsNotice({ settings, scope }: ReadContext): string | undefined {
   const isOwner = !settings.namedProject && scope.user === (settings.user ?? loginName());
   return isOwner ? briefOf(unreadNews(settings.home)) : undefined;
 }
 
 /** Only an agent claims the hand-off, and only once its answer is ready. A person, the page or a script just sees it. */
 async function packWithHandoff(
-  memory: Memory,
+  readContext: ReadContext,
   input: z.output<typeof Input>,
   { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">>,
 ) {
-  const waiting = await handoffFor(memory, input, { caller, monitor });
+  const waiting = await handoffFor(readContext, input, { caller, monitor });
   if (waiting) {
     const { handoff, isForAgent, take } = waiting;
-    const pack = await packContext(memory, { ...input, beside: { handoff } }, monitor);
+    const pack = await packContext(readContext, { ...input, beside: { handoff } }, monitor);
     if (!isForAgent || take()) return { handoff, pack };
   }
-  return { handoff: undefined, pack: await packContext(memory, input, monitor) };
+  return { handoff: undefined, pack: await packContext(readContext, input, monitor) };
 }
 
 /** Of the budget, it leaves at least a quarter to the task's own context. That is not withheld for a fault here. */
 async function handoffFor(
-  memory: Memory,
+  readContext: ReadContext,
   { max_tokens }: z.output<typeof Input>,
   { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">>,
 ) {
-  if (!memory.scope.project?.id || memory.settings.config.handoff?.auto === false) return undefined;
+  if (!readContext.scope.project?.id || readContext.settings.config.handoff?.auto === false) return undefined;
   const { waitingHandoff } = await import("./handoffs/delivery.ts");
-  return waitingHandoff(memory, caller, { tokens: 0.75 * max_tokens, unlessGreeted: true }).catch(
+  return waitingHandoff(readContext, caller, { tokens: 0.75 * max_tokens, unlessGreeted: true }).catch(
     (error) => void monitor?.say?.(`No hand-off could be looked for: ${messageOf(error)}`),
   );
 }
 
 async function healthOf(
-  { db, scope, settings }: Memory,
-  ledger: Ledger,
+  { db, scope, settings }: ReadContext,
+  store: MemoryStore,
   notices: readonly Notice[] = [],
 ): Promise<z.output<typeof Health>> {
   const [{ Proposals }, { lastAttempt }] = await Promise.all([
     import("../ledger/proposals.ts"),
     import("../ledger/git/sync-state.ts"),
   ]);
-  const proposals = new Proposals(ledger);
+  const proposals = new Proposals(store);
   const pending_candidates = proposals.ids().filter((id) => !proposals.isDecided(id)).length;
-  const failure = lastAttempt(ledger)?.error;
+  const failure = lastAttempt(store)?.error;
   return {
     status:
       failure || notices.some(({ code }) => code !== "model_off" && code !== "procedure_omitted") ? "degraded" : "ok",

@@ -1,7 +1,7 @@
 import { readGlobalConfig } from "../config/global-config.ts";
 import { resolveScope, type Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Caller, Context } from "./operation.ts";
 
@@ -33,9 +33,9 @@ export function createContext(
   };
 }
 
-/** The repository as it is. Unlike `openLedger`, this never creates it. */
-export function ledgerOf({ scope, settings }: Pick<Context, "scope" | "settings">): Ledger {
-  return new Ledger(scope, settings.home);
+/** The repository as it is. Unlike `openStore`, this never creates it. */
+export function storeOf({ scope, settings }: Pick<Context, "scope" | "settings">): MemoryStore {
+  return new MemoryStore(scope, settings.home);
 }
 
 export function requireEnabled({ config, checkout }: Settings): void {

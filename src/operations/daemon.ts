@@ -31,7 +31,7 @@ const local = { surfaces: ["cli"], effect: "read", input: z.strictObject({}) } a
 async function serveInForeground(settings: Settings, monitor: Monitor): Promise<void> {
   checkPort(settings.port);
   // Others take the lock for a moment, to see whether it is held.
-  await holdUntilExit(daemonFiles(settings.home).lock, { patienceMs: 2000 }).catch((error) => {
+  await holdUntilExit(daemonFiles(settings.home).lock, { timeoutMs: 2000 }).catch((error) => {
     if (!(error instanceof AmsError && error.code === "BUSY")) throw error;
     throw new AmsError(
       "DAEMON_UNAVAILABLE",

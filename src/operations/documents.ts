@@ -5,7 +5,7 @@ import type { Plan, Site } from "../importing/documents/plan.ts";
 import { Candidate } from "../ledger/candidate.ts";
 import { AmsError } from "../platform/errors.ts";
 import { absolutePath, realPath } from "../platform/paths.ts";
-import { ledgerOf } from "./context.ts";
+import { storeOf } from "./context.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { count, dry_run, Problems, text } from "./schemas.ts";
 
@@ -29,7 +29,7 @@ function siteOf({ scope, settings, monitor }: Context): Site {
   const { checkout } = settings;
   if (!checkout || !scope.project)
     throw new AmsError("UNKNOWN_PROJECT", "This folder is in no project.", "Run it in one, or run `ams project init`.");
-  return { ledger: ledgerOf({ scope, settings }), settings, checkout, monitor };
+  return { store: storeOf({ scope, settings }), settings, checkout, monitor };
 }
 
 /** As typed from the working folder, or else from the project's. */
@@ -60,29 +60,29 @@ export const docsImport = defineOperation({
   }),
   output: Imported.extend({ dry_run: z.boolean(), candidates: z.int() }),
   async run({ path = [], since, max, dry_run = false }, context) {
-    const site = siteOf(context);
+    const projectContext = siteOf(context);
     const [{ planImport }, { instantOf }] = await Promise.all([
       import("../importing/documents/plan.ts"),
       import("../retrieval/filters.ts"),
     ]);
-    const paths = path.map((written) => inProject(written, site));
-    const plan = await planImport(site, { paths, max, since: since && instantOf("since", since) });
+    const paths = path.map((written) => inProject(written, projectContext));
+    const plan = await planImport(projectContext, { paths, max, since: since && instantOf("since", since) });
     const isKnown = (named: string) =>
-      existsSync(absolutePath(`./${named}`, site.checkout.folder)) ||
+      existsSync(absolutePath(`./${named}`, projectContext.checkout.folder)) ||
       plan.removed.some((gone) => `${gone}/`.startsWith(`${named}/`));
     const missing = paths.find((named) => !isKnown(named));
     if (missing) throw new AmsError("NOT_FOUND", `The project has no ${missing}.`, "Name a Markdown file or a folder.");
     const report = { ...reportOf(plan), dry_run, candidates: 0 };
     const { hasRoomForBacklog } = await import("../importing/backlog.ts");
-    if (dry_run || !(plan.seen || hasRoomForBacklog(site.ledger))) return report;
+    if (dry_run || !(plan.seen || hasRoomForBacklog(projectContext.store))) return report;
 
-    const [{ withDesk }, { applyPlan }] = await Promise.all([
+    const [{ withWriteContext }, { applyPlan }] = await Promise.all([
       import("./open-ledger.ts"),
       import("../importing/documents/apply.ts"),
     ]);
-    return withDesk(context, { inProject: true }, async (desk) => ({
-      result: { ...report, candidates: await applyPlan(desk, plan) },
-      message: `Import the documents of ${desk.memory.scope.project?.name}`,
+    return withWriteContext(context, { inProject: true }, async (writeContext) => ({
+      result: { ...report, candidates: await applyPlan(writeContext, plan) },
+      message: `Import the documents of ${writeContext.readContext.scope.project?.name}`,
     }));
   },
 });
@@ -104,9 +104,9 @@ export const docsStatus = defineOperation({
     skipped: Problems,
   }),
   async run(_input, context) {
-    const site = siteOf(context);
+    const projectContext = siteOf(context);
     const { statusOf } = await import("../importing/documents/status.ts");
-    return statusOf(site);
+    return statusOf(projectContext);
   },
 });
 
@@ -119,10 +119,10 @@ export const docsReset = defineOperation({
   input: z.strictObject({ path: paths.describe("only this file or folder; may be repeated") }),
   output: z.object({ reset: z.int() }),
   async run({ path }, context) {
-    const site = siteOf(context);
+    const projectContext = siteOf(context);
     const { resetDocuments } = await import("../importing/documents/status.ts");
-    const starts = path?.map((written) => inProject(written, site)) ?? [""];
-    return { reset: await site.ledger.holding("files", async () => resetDocuments(site, starts)) };
+    const starts = path?.map((written) => inProject(written, projectContext)) ?? [""];
+    return { reset: await projectContext.store.withLock("files", async () => resetDocuments(projectContext, starts)) };
   },
 });
 
@@ -147,15 +147,15 @@ export const bootstrap = defineOperation({
     history: z.string().nullable(),
   }),
   async run({ dry_run = false }, context) {
-    const site = siteOf(context);
-    const [{ planImport }, { gatherSeeds }, { plantSeeds }, { draftOf }, { withDesk }] = await Promise.all([
+    const projectContext = siteOf(context);
+    const [{ planImport }, { gatherSeeds }, { plantSeeds }, { draftOf }, { withWriteContext }] = await Promise.all([
       import("../importing/documents/plan.ts"),
       import("../importing/bootstrap/seeds.ts"),
       import("../importing/bootstrap/plant.ts"),
       import("../importing/backlog/draft.ts"),
       import("./open-ledger.ts"),
     ]);
-    const [plan, seeds] = [await planImport(site, {}), await gatherSeeds(site)];
+    const [plan, seeds] = [await planImport(projectContext, {}), await gatherSeeds(projectContext)];
     const skipped = [...new Map([...plan.skipped, ...seeds.skipped].map((one) => [one.path, one])).values()];
     const report = {
       dry_run,
@@ -174,11 +174,11 @@ export const bootstrap = defineOperation({
       const drafts = seeds.findings.flatMap((finding) => draftOf([finding], undefined) ?? []);
       return { ...report, batch: drafts.map(shown), added: 0, history: null };
     }
-    return withDesk(context, { inProject: true }, async (desk) => {
-      const { batch, added, history = null } = await plantSeeds(desk, seeds, plan);
+    return withWriteContext(context, { inProject: true }, async (writeContext) => {
+      const { batch, added, history = null } = await plantSeeds(writeContext, seeds, plan);
       return {
         result: { ...report, batch: batch.map(shown), added, history },
-        message: `Seed ${desk.memory.scope.project?.name}`,
+        message: `Seed ${writeContext.readContext.scope.project?.name}`,
       };
     });
   },

@@ -6,7 +6,7 @@ import { AmsError } from "../platform/errors.ts";
 import { isWithin } from "../platform/paths.ts";
 import { conditionsOf, inProject } from "../retrieval/filters.ts";
 import { destinationOf } from "./destination.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { filters, flag, Result, text } from "./schemas.ts";
 
@@ -62,7 +62,7 @@ export const exportMemory = defineOperation({
     const names = new Map(
       listProjects(repository.root).flatMap(({ name, records }) => records.map(({ id }) => [id, name])),
     );
-    const items = (await withMemory(context, (memory) => exportItems(memory, conditions))).map((item) =>
+    const items = (await withReadContext(context, (readContext) => exportItems(readContext, conditions))).map((item) =>
       item.project ? { ...item, project: names.get(item.project) ?? item.project } : item,
     );
     const summary = {

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { type Signal, signals } from "../ledger/feedback.ts";
 import { AmsError } from "../platform/errors.ts";
-import type { Desk } from "../review/desk.ts";
+import type { WriteContext } from "../review/desk.ts";
 import { plural } from "../text/plural.ts";
 import { agent } from "./ledger-schemas.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { count, flag, NamedItem, text } from "./schemas.ts";
 
@@ -50,23 +50,23 @@ export const feedback = defineOperation({
     const { lastRecalls, itemsGivenBy, itemsLastGiven, itemMeant, rate } = await import("../curation/rating.ts");
     const { task_id, dry_run, agent = context.caller.agent } = input;
     if (input.list)
-      return withMemory(context, (memory) => ({
-        recalls: lastRecalls(memory, countOf(input.last) ?? 5, { task_id, agent }).map((recall) => ({
+      return withReadContext(context, (readContext) => ({
+        recalls: lastRecalls(readContext, countOf(input.last) ?? 5, { task_id, agent }).map((recall) => ({
           at: recall.at,
           operation: recall.operation,
-          items: itemsGivenBy(memory, [recall]).map(({ record }) => NamedItem.parse(record)),
+          items: itemsGivenBy(readContext, [recall]).map(({ record }) => NamedItem.parse(record)),
         })),
       }));
 
     const { target, signal, last } = readOpinion(input);
-    const work = async (desk: Desk) => {
-      const { memory, ledger } = desk;
+    const work = async (writeContext: WriteContext) => {
+      const { readContext, store } = writeContext;
       const items = target
-        ? [itemMeant(memory, target)]
-        : itemsLastGiven(memory, lastRecalls(memory, last, { task_id, agent }));
-      const rated = await rate(desk, items, {
+        ? [itemMeant(readContext, target)]
+        : itemsLastGiven(readContext, lastRecalls(readContext, last, { task_id, agent }));
+      const rated = await rate(writeContext, items, {
         signal,
-        reason: ledger.screen(input.reason, "reason"),
+        reason: store.screen(input.reason, "reason"),
         task_id,
         dry_run,
       });
@@ -77,12 +77,12 @@ export const feedback = defineOperation({
     };
     // An agent's is a record like any other: it neither waits for git nor comes between a person and their `ams undo`.
     if (context.caller.channel === "cli" || dry_run)
-      return (await import("./open-action.ts")).withAction(
+      return (await import("./open-action.ts")).withUndoableWrite(
         context,
         { action: "feedback", agent, isPreview: dry_run },
         work,
       );
-    return (await import("./open-ledger.ts")).withDesk(context, { agent }, work);
+    return (await import("./open-ledger.ts")).withWriteContext(context, { agent }, work);
   },
 });
 

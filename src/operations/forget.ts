@@ -1,12 +1,12 @@
 import { availableParallelism } from "node:os";
 import * as z from "zod";
-import { describeWitness } from "../ledger/candidate.ts";
+import { describeActor } from "../ledger/candidate.ts";
 import { sharedFolder } from "../ledger/layout.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { agent, yes } from "./ledger-schemas.ts";
-import { catchUpWithEveryFile, withIndex, withMemory } from "./open-memory.ts";
+import { catchUpWithEveryFile, withIndex, withReadContext } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { flag, text } from "./schemas.ts";
 
@@ -52,52 +52,52 @@ export const forget = defineOperation({
         "Give either a chat, or --match and at least two characters.",
         "See `ams help forget`.",
       );
-    const { openLedger, withDesk, planForgetItem, planForgetText, applyErasure, commitsHolding } = await load();
+    const { openStore, withWriteContext, planForgetItem, planForgetText, applyErasure, commitsHolding } = await load();
     const { eraseCopies } = await import("../continuity/erase-copies.ts");
     const { requireOwnRecords } = await import("../review/authority.ts");
     const { safeToShow } = await import("./failure.ts");
-    const ledger = await openLedger(context, context.scope);
+    const store = await openStore(context, context.scope);
     const applied = !dry_run && (yes === true || target !== undefined);
     if (target !== undefined) await catchUpWithEveryFile(context);
 
-    const plan = (ledger: Ledger, memory: Memory) =>
+    const plan = (store: MemoryStore, readContext: ReadContext) =>
       match === undefined
-        ? { ...planForgetItem(ledger, memory, target ?? ""), left: [] }
-        : planForgetText(ledger, match);
+        ? { ...planForgetItem(store, readContext, target ?? ""), left: [] }
+        : planForgetText(store, match);
     const erase = () =>
-      withDesk(context, { agent }, async (desk) => {
-        const erasure = plan(desk.ledger, desk.memory);
+      withWriteContext(context, { agent }, async (writeContext) => {
+        const erasure = plan(writeContext.store, writeContext.readContext);
         requireOwnRecords(
-          desk,
+          writeContext,
           "ams forget",
           erasure.steps.map(({ file }) => file),
         );
-        await applyErasure(desk, erasure);
-        eraseCopies(desk.ledger);
+        await applyErasure(writeContext, erasure);
+        eraseCopies(writeContext.store);
         // The message must not say what was forgotten.
         return {
           result: erasure,
-          message: `Forget ${match === undefined ? "a chat" : "some text"} (${describeWitness(desk.witness)})`,
+          message: `Forget ${match === undefined ? "a chat" : "some text"} (${describeActor(writeContext.actor)})`,
         };
       });
     const { steps, left } = applied
-      ? await ledger.holding("import", erase, { signal: context.monitor.signal })
-      : await withMemory(context, (memory) => plan(ledger, memory));
+      ? await store.withLock("import", erase, { signal: context.monitor.signal })
+      : await withReadContext(context, (readContext) => plan(store, readContext));
     if (applied && steps.length > 0) await scrubIndex(context);
 
     const files = steps.flatMap(({ file, kind }) => (kind === "candidate" ? [] : file));
     // On a server, a match in another user's folder would tell what they wrote.
-    const within = context.caller.channel === "cli" ? undefined : [ledger.own(""), sharedFolder];
+    const within = context.caller.channel === "cli" ? undefined : [store.userPath(""), sharedFolder];
     return {
       applied,
       changes: steps.map(({ file, kind, action, excerpt }) => ({
-        path: file.slice(ledger.own("").length),
+        path: file.slice(store.userPath("").length),
         kind,
         action,
         ...(excerpt && { excerpt: safeToShow(excerpt) }),
       })),
       left,
-      commits: await commitsHolding(ledger, match === undefined ? { files } : { text: match, within }),
+      commits: await commitsHolding(store, match === undefined ? { files } : { text: match, within }),
     };
   },
 });

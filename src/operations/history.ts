@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { instantOf } from "../retrieval/filters.ts";
-import { ledgerOf } from "./context.ts";
+import { storeOf } from "./context.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { count, flag, Problems, text } from "./schemas.ts";
 
@@ -79,7 +79,7 @@ export const historyStatus = defineOperation({
   }),
   async run(input, context) {
     const { importStatus } = await import("../importing/chats/status.ts");
-    return importStatus(ledgerOf(context), context.settings, chosenBy(input, context));
+    return importStatus(storeOf(context), context.settings, chosenBy(input, context));
   },
 });
 
@@ -96,9 +96,9 @@ export const historyReset = defineOperation({
   async run(input, context) {
     const before = input.before && instantOf("before", input.before);
     const { resetCursors } = await import("../importing/chats/status.ts");
-    const ledger = ledgerOf(context);
+    const store = storeOf(context);
     return {
-      reset: await ledger.holding("import", async () => resetCursors(ledger, chosenBy(input, context), before)),
+      reset: await store.withLock("import", async () => resetCursors(store, chosenBy(input, context), before)),
     };
   },
 });

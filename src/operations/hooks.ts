@@ -2,7 +2,7 @@ import * as z from "zod";
 import { moments } from "../agents/hook-dialect.ts";
 import { updateGlobalConfig } from "../config/global-config.ts";
 import { AmsError } from "../platform/errors.ts";
-import { ledgerOf } from "./context.ts";
+import { storeOf } from "./context.ts";
 import { defineOperation } from "./operation.ts";
 import { flag, limit, text } from "./schemas.ts";
 
@@ -62,7 +62,7 @@ export const recalls = defineOperation({
     if (on || off)
       await updateGlobalConfig(settings.home, (config) => Object.assign(config, { recall: { auto: on === true } }));
     const projects = all_projects ? undefined : scope.project?.keys;
-    const injections = inState(ledgerOf({ scope, settings }), (state) => listInjections(state, projects, limit));
+    const injections = inState(storeOf({ scope, settings }), (state) => listInjections(state, projects, limit));
     return {
       enabled:
         settings.checkout?.config?.recall?.auto ?? (on || off ? on === true : settings.config.recall?.auto !== false),

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { Ledger } from "../ledger/ledger.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
 import { recordUsage } from "../ledger/usage.ts";
 import { reportUsage } from "../ledger/usage-report.ts";
 import { messageOf } from "../platform/errors.ts";
-import { readFact, writeFact } from "../platform/state.ts";
+import { getState, setState } from "../platform/state.ts";
 import type { Overhead } from "../retrieval/overhead.ts";
 import { addDays, today } from "../text/dates.ts";
 import { plural } from "../text/plural.ts";
@@ -18,10 +18,10 @@ type Metered = Pick<Context, "scope" | "settings">;
 export function takeNotice({ scope, settings: { home, config } }: Metered): z.output<typeof UsageNotice> | undefined {
   if (config.usageStats?.enabled === false || config.usageStats?.dailyReport?.enabled === false) return undefined;
   const key = `usage notice of ${scope.user} in ${scope.repository.root}`;
-  if (readFact(home, key) === today()) return undefined;
+  if (getState(home, key) === today()) return undefined;
   const date = addDays(today(), -1);
-  const { calls, total_tokens } = reportUsage(new Ledger(scope, home), { from: date, to: date });
-  if (calls === 0 || writeFact(home, key, today()) === today()) return undefined;
+  const { calls, total_tokens } = reportUsage(new MemoryStore(scope, home), { from: date, to: date });
+  if (calls === 0 || setState(home, key, today()) === today()) return undefined;
   return { date, calls, total_tokens, message: `AMS yesterday: ${plural(calls, "call")}, mem:${total_tokens} tkns` };
 }
 
@@ -36,7 +36,7 @@ export function countUsage(
 ): void {
   if (settings.config.usageStats?.enabled === false) return;
   try {
-    recordUsage(new Ledger(scope, settings.home), {
+    recordUsage(new MemoryStore(scope, settings.home), {
       ...call,
       tokens,
       bytes,

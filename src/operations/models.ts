@@ -7,7 +7,7 @@ import { fetchModel, isInstalled } from "../embedding/model-store.ts";
 import { modelToIndexWith } from "../indexing/model-choice.ts";
 import { sum } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { text } from "./schemas.ts";
 
@@ -35,7 +35,9 @@ function describe(model: ModelSource & Partial<Manifest>, { modelDir }: Settings
 
 async function choiceOf(context: Context, setting = context.settings.model): Promise<z.output<typeof Choice>> {
   if (setting !== "auto") return { setting, active: builtInModel(setting)?.name ?? setting };
-  const choice = await withMemory(context, ({ db }) => modelToIndexWith(db, { ...context.settings, model: setting }));
+  const choice = await withReadContext(context, ({ db }) =>
+    modelToIndexWith(db, { ...context.settings, model: setting }),
+  );
   return { setting, active: choice?.name ?? "off", reason: choice?.reason };
 }
 

@@ -6,7 +6,7 @@ import { checkMemoryRemote } from "../config/memory-remote.ts";
 import { checkName } from "../config/names.ts";
 import { listRepositories, type Repository, registrationsIn, setUserIn } from "../config/repositories.ts";
 import { askedUser, resolveScope } from "../config/scope.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
 import { absolutePath, shellWord } from "../platform/paths.ts";
@@ -15,24 +15,24 @@ import { Description, describe, name, requireFreeName } from "./repositories.ts"
 import { dry_run, flag, text } from "./schemas.ts";
 import { setRemote } from "./sync.ts";
 
-function ledgerNamed({ settings, caller }: Context, config: GlobalConfig, repository: string): Ledger {
-  return new Ledger(
+function storeNamed({ settings, caller }: Context, config: GlobalConfig, repository: string): MemoryStore {
+  return new MemoryStore(
     resolveScope({ ...settings, config, checkout: undefined }, { user: caller.user, repository }),
     settings.home,
   );
 }
 
 /** Gives the user another name in a repository where theirs is another person's. Returns the ledger to go on with. */
-async function avoidNamesake(ledger: Ledger, config: GlobalConfig, context: Context): Promise<Ledger> {
+async function avoidNamesake(store: MemoryStore, config: GlobalConfig, context: Context): Promise<MemoryStore> {
   const { chooseUserName } = await import("../ledger/namesakes.ts");
-  const { repository, user } = ledger.scope;
+  const { repository, user } = store.scope;
   const asked = askedUser(context.settings, context.caller);
-  if (registrationsIn(config).get(repository.name)?.users?.[asked]) return ledger;
-  const { name, notice } = await chooseUserName(ledger, context.caller.user !== undefined);
+  if (registrationsIn(config).get(repository.name)?.users?.[asked]) return store;
+  const { name, notice } = await chooseUserName(store, context.caller.user !== undefined);
   if (notice) context.monitor.say?.(notice);
-  if (name === user) return ledger;
+  if (name === user) return store;
   setUserIn(config, repository, asked, name);
-  return ledgerNamed(context, config, repository.name);
+  return storeNamed(context, config, repository.name);
 }
 
 function checkIndexDir({ name, indexDir }: Repository, all: readonly Repository[]): void {
@@ -63,38 +63,38 @@ export const repoAdd = defineOperation({
     const { home } = context.settings;
     if (/:\/\/|^\w+@[\w.-]+:/.test(dir))
       throw new AmsError("INVALID_INPUT", "dir: that is a URL, not a folder.", "Use `ams repo import NAME URL`.");
-    const { ledger, created } = await updateGlobalConfig(home, async (config) => {
+    const { store, created } = await updateGlobalConfig(home, async (config) => {
       requireFreeName(home, config, name);
       const entry = { memoryDir: absolutePath(dir), indexDir: index_dir && absolutePath(index_dir) };
       config.repositories = { ...config.repositories, [name]: entry };
-      const ledger = ledgerNamed(context, config, name);
-      checkIndexDir(ledger.scope.repository, listRepositories(home, config));
-      const created = (await createOrAdopt(ledger, context.monitor)) === "created";
+      const store = storeNamed(context, config, name);
+      checkIndexDir(store.scope.repository, listRepositories(home, config));
+      const created = (await createOrAdopt(store, context.monitor)) === "created";
       // A clone that was made by hand has its users already.
-      if (!created) await avoidNamesake(ledger, config, context);
-      return { ledger, created };
+      if (!created) await avoidNamesake(store, config, context);
+      return { store, created };
     });
     const outcome = created
-      ? await offerGitHub(ledger, context, github)
+      ? await offerGitHub(store, context, github)
       : { created: false, reason: "the folder was adopted; `ams sync --github` makes one" };
-    return { ...describe(ledger.scope.repository, readGlobalConfig(home)), created, github: outcome };
+    return { ...describe(store.scope.repository, readGlobalConfig(home)), created, github: outcome };
   },
 });
 
 /** Nothing leaves the machine unasked. */
 async function offerGitHub(
-  ledger: Ledger,
+  store: MemoryStore,
   { caller }: Context,
   wanted: boolean | undefined,
 ): Promise<z.output<typeof GitHub>> {
   const { createOnGitHub, gitHubNameOf, hasGitHubCli, notInstalled } = await import("../ledger/git/github.ts");
-  const name = gitHubNameOf(ledger.scope.user, ledger.scope.repository.name);
+  const name = gitHubNameOf(store.scope.user, store.scope.repository.name);
   if (wanted === undefined && caller.person && !(await hasGitHubCli())) return { created: false, reason: notInstalled };
   const answer =
     wanted ?? /^y/i.test((await caller.person?.ask(`Create the private GitHub repository ${name}? [y/N] `)) ?? "");
   if (!answer) return { created: false, reason: "it was not asked for; `ams sync --github` makes one" };
   const made = await createOnGitHub(name);
-  if ("url" in made) await setRemote(ledger, made.url);
+  if ("url" in made) await setRemote(store, made.url);
   return { created: "url" in made, ...made };
 }
 
@@ -127,7 +127,7 @@ export const repoImport = defineOperation({
     checkName("repository", name);
     const url = checkMemoryRemote(written, context.settings.checkout);
 
-    function register(config: GlobalConfig): Ledger {
+    function register(config: GlobalConfig): MemoryStore {
       const earlier = force ? registrationsIn(config).get(name) : undefined;
       if (!earlier) requireFreeName(home, config, name);
       const memoryDir = dir ? absolutePath(dir) : (earlier?.memoryDir ?? join(home, "repositories", name));
@@ -135,10 +135,10 @@ export const repoImport = defineOperation({
       config.repositories = { ...config.repositories, [name]: entry };
       // On a new machine, the user that is named here is who the person is.
       config.activeUser ??= context.caller.user;
-      const ledger = ledgerNamed(context, config, name);
-      const importCommand = `ams repo import ${name} ${shellWord(url)} --user ${ledger.scope.user}`;
+      const store = storeNamed(context, config, name);
+      const importCommand = `ams repo import ${name} ${shellWord(url)} --user ${store.scope.user}`;
       Object.assign(entry, { source: { type: "git", url, importCommand, importedAt: new Date().toISOString() } });
-      return ledger;
+      return store;
     }
 
     const planned = readGlobalConfig(home);
@@ -153,23 +153,23 @@ export const repoImport = defineOperation({
     if (dry_run) return answer;
 
     if (step === "clone") await cloneInto(root, url, context.monitor.signal);
-    const ledger = await updateGlobalConfig(home, async (config) => {
+    const store = await updateGlobalConfig(home, async (config) => {
       const isNew = !registrationsIn(config).has(name);
       const cloned = register(config);
       return isNew || step === "clone" ? avoidNamesake(cloned, config, context) : cloned;
     });
-    if (step === "set_remote") await setRemote(ledger, url);
-    const { refusal } = ledger.scope.charter;
+    if (step === "set_remote") await setRemote(store, url);
+    const { refusal } = store.scope.policy;
     // An empty remote looks like the user's own, as it does to `sync --remote`.
     if (step === "clone" && !(await new Git(root).hasCommit()))
-      for (const line of describeSending(ledger, context.settings.config.history?.sync === true))
+      for (const line of describeSending(store, context.settings.config.history?.sync === true))
         context.monitor.say?.(line);
     if (refusal) context.monitor.say?.(`${refusal.message} ${refusal.fix}`);
     else
-      await ledger.holding("files", async () => {
-        await takeOwnership(ledger);
-        if (step === "clone") await adoptClone(ledger);
+      await store.withLock("files", async () => {
+        await takeOwnership(store);
+        if (step === "clone") await adoptClone(store);
       });
-    return { ...answer, user: ledger.scope.user };
+    return { ...answer, user: store.scope.user };
   },
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { describeWitness } from "../ledger/candidate.ts";
+import { describeActor } from "../ledger/candidate.ts";
 import { AmsError } from "../platform/errors.ts";
 import { agent, futureDate, notePath, Presented } from "./ledger-schemas.ts";
 import { defineOperation } from "./operation.ts";
@@ -44,21 +44,29 @@ export const write = defineOperation({
     candidates: z.array(Presented).optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, witnessOf, parseNotePath, reasonForReview, requireTeam, draftRewrite, writeNote } =
-      await load();
-    const ledger = await openLedger(context, context.scope);
-    const note = ledger.screen(input);
-    const target = parseNotePath(ledger, note.path);
+    const {
+      openStore,
+      withWriteContext,
+      actorOf,
+      parseNotePath,
+      reasonForReview,
+      requireTeam,
+      draftRewrite,
+      writeNote,
+    } = await load();
+    const store = await openStore(context, context.scope);
+    const note = store.screen(input);
+    const target = parseNotePath(store, note.path);
     requireTeam(context, [target.path]);
-    const witness = witnessOf(context, ledger.scope, note.agent);
-    const answer = { path: target.path, relayed: witness.relayed };
-    const reason = reasonForReview({ ledger, witness }, target);
+    const actor = actorOf(context, store.scope, note.agent);
+    const answer = { path: target.path, relayed: actor.relayed };
+    const reason = reasonForReview({ store, actor }, target);
     const writing = { agent: note.agent, inProject: !note.global };
     if (reason) {
       const { propose } = await import("../review/propose.ts");
-      return withDesk(context, writing, async (desk) => {
-        const draft = draftRewrite(desk, target, note, reason);
-        const { candidates, not_proposed } = await propose(desk, draft ? [draft] : []);
+      return withWriteContext(context, writing, async (writeContext) => {
+        const draft = draftRewrite(writeContext, target, note, reason);
+        const { candidates, not_proposed } = await propose(writeContext, draft ? [draft] : []);
         if (not_proposed[0]?.reason === "never")
           throw new AmsError(
             "ALREADY_DECIDED",
@@ -69,10 +77,10 @@ export const write = defineOperation({
         return { result: { ...answer, status, candidates } as const, message: `Propose a note for ${target.path}` };
       });
     }
-    return withDesk(context, { ...writing, replaces: [target.file] }, async (desk) => {
-      const existed = desk.ledger.has(target.file);
-      const status = (await writeNote(desk, target, note)) ? (existed ? "updated" : "created") : "unchanged";
-      return { result: { ...answer, status } as const, message: `Write ${target.path} (${describeWitness(witness)})` };
+    return withWriteContext(context, { ...writing, replaces: [target.file] }, async (writeContext) => {
+      const existed = writeContext.store.has(target.file);
+      const status = (await writeNote(writeContext, target, note)) ? (existed ? "updated" : "created") : "unchanged";
+      return { result: { ...answer, status } as const, message: `Write ${target.path} (${describeActor(actor)})` };
     });
   },
 });
@@ -99,12 +107,12 @@ export const log = defineOperation({
     uncommitted: z.boolean(),
   }),
   async run({ path, limit }, context) {
-    const { openLedger, readablePaths, versionsOf, uncommittedAmong } = await load();
-    const ledger = await openLedger(context, context.scope);
-    for (const note of readablePaths(ledger, path)) {
-      const versions = (await versionsOf(ledger, note.file, limit)).map(({ file, ...version }) => version);
-      if (versions.length > 0 || ledger.has(note.file))
-        return { path: note.path, versions, uncommitted: (await uncommittedAmong(ledger, [note.file])).length > 0 };
+    const { openStore, readablePaths, versionsOf, uncommittedAmong } = await load();
+    const store = await openStore(context, context.scope);
+    for (const note of readablePaths(store, path)) {
+      const versions = (await versionsOf(store, note.file, limit)).map(({ file, ...version }) => version);
+      if (versions.length > 0 || store.has(note.file))
+        return { path: note.path, versions, uncommitted: (await uncommittedAmong(store, [note.file])).length > 0 };
     }
     throw new AmsError(
       "NOT_FOUND",
@@ -123,30 +131,33 @@ export const restore = defineOperation({
   input: z.strictObject({ path, at: text(200).describe("a revision from `ams log`, a date or an age"), agent }),
   output: z.object({ path: z.string(), rev: z.string(), changed: z.boolean() }),
   async run(input, context) {
-    const { openLedger, withDesk, witnessOf, parseNotePath, contentAt, reasonForReview, recordChange } = await load();
+    const { openStore, withWriteContext, actorOf, parseNotePath, contentAt, reasonForReview, recordChange } =
+      await load();
     const { decodeText } = await import("../text/decode.ts");
     const { requireAuthority } = await import("../review/authority.ts");
-    const ledger = await openLedger(context, context.scope);
-    const { path, at, agent } = ledger.screen(input);
-    const target = parseNotePath(ledger, path);
-    const witness = witnessOf(context, ledger.scope, agent);
+    const store = await openStore(context, context.scope);
+    const { path, at, agent } = store.screen(input);
+    const target = parseNotePath(store, path);
+    const actor = actorOf(context, store.scope, agent);
     // A person at a terminal is the review that a shared note needs.
-    const reason = witness.relayed && reasonForReview({ ledger, witness }, target);
+    const reason = actor.relayed && reasonForReview({ store, actor }, target);
     if (reason) throw new AmsError("PERSON_REQUIRED", reason, "Ask the user to run `ams restore` in a terminal.");
-    ledger.requireWritable();
-    const { rev, bytes } = await contentAt(ledger, target.file, at);
+    store.requireWritable();
+    const { rev, bytes } = await contentAt(store, target.file, at);
     const restored = decodeText(bytes).text;
-    ledger.requireStorable(restored, "That version");
-    return withDesk(context, { agent, replaces: [target.file] }, async (desk) => {
-      const changed = !desk.ledger.read(target.file)?.equals(bytes);
+    store.requireStorable(restored, "That version");
+    return withWriteContext(context, { agent, replaces: [target.file] }, async (writeContext) => {
+      const changed = !writeContext.store.read(target.file)?.equals(bytes);
       if (changed) {
-        requireAuthority(desk, `ams restore ${target.path} --at ${rev.slice(0, 8)}`, [[target.file, () => restored]]);
-        await desk.ledger.write(target.file, bytes);
-        await recordChange(desk, "restore", target, bytes);
+        requireAuthority(writeContext, `ams restore ${target.path} --at ${rev.slice(0, 8)}`, [
+          [target.file, () => restored],
+        ]);
+        await writeContext.store.write(target.file, bytes);
+        await recordChange(writeContext, "restore", target, bytes);
       }
       return {
         result: { path: target.path, rev, changed },
-        message: `Restore ${target.path} to ${rev.slice(0, 8)} (${describeWitness(witness)})`,
+        message: `Restore ${target.path} to ${rev.slice(0, 8)} (${describeActor(actor)})`,
       };
     });
   },

@@ -1,17 +1,17 @@
-import type { ActionDesk } from "../curation/action-desk.ts";
+import type { UndoableWrite } from "../curation/action-desk.ts";
 import { keepCurated } from "../curation/curate.ts";
 import { refreshIndex } from "../indexing/refresh.ts";
-import { describeWitness } from "../ledger/candidate.ts";
+import { describeActor } from "../ledger/candidate.ts";
 import { actionTrailers, recordsTrailer, undoTrailers } from "../ledger/git/actions.ts";
 import { commitAll, commitIndex } from "../ledger/git/commit.ts";
 import { commitLocalRecords } from "../ledger/git/local-records.ts";
 import { readWorktree } from "../ledger/git/worktree.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { enrol, isOwned } from "../ledger/repository.ts";
 import { AmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
 import { markdownExtension } from "../text/links.ts";
-import { catchUpWithWrites, openLedger, witnessOf } from "./open-ledger.ts";
+import { actorOf, catchUpWithWrites, openStore } from "./open-ledger.ts";
 import { withIndex } from "./open-memory.ts";
 import type { Context } from "./operation.ts";
 
@@ -35,19 +35,19 @@ export interface Done<T> {
  * Runs a maintenance action as exactly one commit: whatever else was waiting is committed first. `commit` is null if
  * nothing changed, or if the repository is not one in which AMS may run git.
  */
-export async function withAction<T extends object>(
+export async function withUndoableWrite<T extends object>(
   context: Context,
   { action, agent, isPreview }: Acting,
-  work: (desk: ActionDesk) => Promise<Done<T>>,
+  work: (writeContext: UndoableWrite) => Promise<Done<T>>,
 ): Promise<T & { commit: string | null }> {
   const { scope, settings, monitor } = context;
-  const ledger = await openLedger(context, scope);
-  const witness = witnessOf(context, scope, agent);
-  const git = new Git(ledger.root);
+  const store = await openStore(context, scope);
+  const actor = actorOf(context, scope, agent);
+  const git = new Git(store.root);
   const { signal } = monitor;
   const locked = <R>(inside: () => Promise<R>) =>
-    isPreview ? inside() : ledger.holding("git", () => ledger.holding("files", inside, { signal }), { signal });
-  if (!isPreview) ledger.requireWritable();
+    isPreview ? inside() : store.withLock("git", () => store.withLock("files", inside, { signal }), { signal });
+  if (!isPreview) store.requireWritable();
 
   return withIndex(context, (index) =>
     index.recovering(async () => {
@@ -56,48 +56,48 @@ export async function withAction<T extends object>(
       const outcome = await locked(async () => {
         if (!(await refreshIndex(index, context, monitor)))
           throw new AmsError("BUSY", "Another process is still indexing.", "Try again when it has finished.");
-        const whyUnkept = await (isPreview ? foreseeUnkept : commitWhatWaits)(ledger, git);
-        const memory = { db: index.db, scope, settings, notices: [] };
-        const desk = { ledger, memory, witness, action, whyUnkept };
-        const { result, message, undoes } = await work(desk);
+        const whyUnkept = await (isPreview ? foreseeUnkept : commitWhatWaits)(store, git);
+        const readContext = { db: index.db, scope, settings, notices: [] };
+        const writeContext = { store, readContext, actor, action, whyUnkept };
+        const { result, message, undoes } = await work(writeContext);
         // An undo must put back exactly what was there.
-        if (!undoes && [...ledger.changed].some((path) => markdownExtension.test(path))) await keepCurated(desk);
-        if (ledger.changed.size === 0 || !isOwned(scope)) return { ...result, commit: null };
+        if (!undoes && [...store.changed].some((path) => markdownExtension.test(path))) await keepCurated(writeContext);
+        if (store.changed.size === 0 || !isOwned(scope)) return { ...result, commit: null };
         const trailers = undoes ? undoTrailers(undoes, scope.user) : actionTrailers(action, scope.user);
-        const commit = await commitAction(ledger, git, `${message} (${describeWitness(witness)})`, trailers);
+        const commit = await commitAction(store, git, `${message} (${describeActor(actor)})`, trailers);
         return { ...result, commit };
       });
-      await catchUpWithWrites(context, index, ledger);
+      await catchUpWithWrites(context, index, store);
       return outcome;
     }),
   );
 }
 
-async function commitAction(ledger: Ledger, git: Git, message: string, named: string[]): Promise<string | null> {
-  const { rev } = await commitLocalRecords(ledger, git);
+async function commitAction(store: MemoryStore, git: Git, message: string, named: string[]): Promise<string | null> {
+  const { rev } = await commitLocalRecords(store, git);
   const trailers = rev ? [...named, recordsTrailer(rev)] : named;
-  const { ready } = await commitAll(ledger, git, { message, paths: ledger.changed, trailers });
+  const { ready } = await commitAll(store, git, { message, paths: store.changed, trailers });
   if (ready.length === 0 && !rev) return null;
-  if (ready.length === 0) await commitIndex(ledger, git, [message, "", ...trailers], "--allow-empty");
+  if (ready.length === 0) await commitIndex(store, git, [message, "", ...trailers], "--allow-empty");
   return git.run(["rev-parse", "HEAD"]);
 }
 
-type WhyUnkept = ActionDesk["whyUnkept"];
+type WhyUnkept = UndoableWrite["whyUnkept"];
 
 const notOwned: WhyUnkept = () => "AMS does not run git in this repository; `ams sync --adopt` lets it";
 
-async function commitWhatWaits(ledger: Ledger, git: Git): Promise<WhyUnkept> {
-  await enrol(ledger);
-  ledger.changed.clear();
-  if (!isOwned(ledger.scope)) return notOwned;
-  return whyHeld([...(await commitAll(ledger, git)).held, ...(await commitLocalRecords(ledger, git)).held]);
+async function commitWhatWaits(store: MemoryStore, git: Git): Promise<WhyUnkept> {
+  await enrol(store);
+  store.changed.clear();
+  if (!isOwned(store.scope)) return notOwned;
+  return whyHeld([...(await commitAll(store, git)).held, ...(await commitLocalRecords(store, git)).held]);
 }
 
 /** What `commitWhatWaits` would answer, with nothing committed. */
-async function foreseeUnkept(ledger: Ledger, git: Git): Promise<WhyUnkept> {
+async function foreseeUnkept(store: MemoryStore, git: Git): Promise<WhyUnkept> {
   if (!git.exists) return () => undefined;
-  ledger.changed.clear();
-  return isOwned(ledger.scope) ? whyHeld((await readWorktree(git, ledger.scope.allowedSecrets)).held) : notOwned;
+  store.changed.clear();
+  return isOwned(store.scope) ? whyHeld((await readWorktree(git, store.scope.allowedSecrets)).held) : notOwned;
 }
 
 function whyHeld(held: readonly { path: string; reason: string }[]): WhyUnkept {

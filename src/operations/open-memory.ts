@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { type IndexFile, openIndex, readMeta } from "../indexing/index-file.ts";
 import { refreshIndex } from "../indexing/refresh.ts";
 import { tiers } from "../ledger/layout.ts";
-import { Ledger } from "../ledger/ledger.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import type { Notice } from "../retrieval/notices.ts";
 import type { Context } from "./operation.ts";
 
@@ -19,7 +19,7 @@ export async function withIndex<T>(
 ): Promise<T> {
   if (!existsSync(scope.repository.root)) {
     const { requireRepository } = await import("../ledger/repository.ts");
-    await requireRepository(new Ledger(scope, settings.home), monitor);
+    await requireRepository(new MemoryStore(scope, settings.home), monitor);
   }
   if (indexes) return indexes.use(scope, work);
   const index = openIndex(scope);
@@ -31,7 +31,7 @@ export async function withIndex<T>(
 }
 
 /** Reads from an index that has caught up with the files, rebuilding it first if it turns out damaged. */
-export function withMemory<T>(context: Context, read: (memory: Memory) => T | Promise<T>): Promise<T> {
+export function withReadContext<T>(context: Context, read: (readContext: ReadContext) => T | Promise<T>): Promise<T> {
   const { scope, settings, monitor, upkeep } = context;
   return withIndex(context, (index) =>
     index.recovering(async () => {
@@ -39,7 +39,7 @@ export function withMemory<T>(context: Context, read: (memory: Memory) => T | Pr
       const isKept = upkeep === "current" && readMeta(index.db, "complete");
       const isCurrent = upkeep !== "busy" && (isKept || (await refreshIndex(index, context, monitor)));
       const notices = isCurrent ? [] : [busy];
-      const { refusal } = scope.charter;
+      const { refusal } = scope.policy;
       if (refusal) notices.push({ code: "read_only", message: refusal.message, fix: refusal.fix });
       return read({ db: index.db, scope, settings, notices });
     }),

@@ -1,13 +1,13 @@
-import { type Site, siteOf } from "../continuity/site.ts";
+import { type ProjectContext, projectContextOf } from "../continuity/site.ts";
 import { AmsError } from "../platform/errors.ts";
-import { mintProject, openLedger } from "./open-ledger.ts";
+import { mintProject, openStore } from "./open-ledger.ts";
 import type { Context } from "./operation.ts";
 
 /** The caller's checkout. Its project is minted if it is new. */
-export async function openSite(context: Context): Promise<Site> {
+export async function openProjectContext(context: Context): Promise<ProjectContext> {
   const { settings } = context;
   const scope = context.scope.project && !context.scope.project.id ? await mintProject(context) : context.scope;
-  const site = siteOf(scope, settings, await openLedger(context, scope));
-  if (site) return site;
+  const projectContext = projectContextOf(scope, settings, await openStore(context, scope));
+  if (projectContext) return projectContext;
   throw new AmsError("UNKNOWN_PROJECT", "This is not in a project.", "Run it in the project's folder.");
 }

@@ -4,7 +4,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Role } from "../config/tokens.ts";
 import type { OpenIndexes } from "../indexing/index-file.ts";
 import type { Change } from "../ledger/git/changes.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { isRecord } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
@@ -40,7 +40,7 @@ export interface Context {
   /** Set where a daemon watches the files, so that a read need not look at them. It is `busy` with a large change. */
   readonly upkeep?: "current" | "busy";
   /** Hears what a write changed. Committing is slow, so the surface does it once it has answered. */
-  readonly onWrite?: (ledger: Ledger, change: Change) => void;
+  readonly onWrite?: (store: MemoryStore, change: Change) => void;
 }
 
 /** Something that AMS does, declared once. Each surface is a view of these. */

@@ -96,7 +96,7 @@ export const projectInit = defineOperation({
     const inProject = reloaded(context, { checkout, user });
     const scope = resolveScope(inProject.settings, caller);
     const project =
-      enabled && !scope.charter.refusal
+      enabled && !scope.policy.refusal
         ? (await mintProject(inProject, { needsFreshIndex: true })).project
         : scope.project;
     return {

@@ -2,13 +2,13 @@ import * as z from "zod";
 import { checkName } from "../config/names.ts";
 import { findProject, listProjects, type Project } from "../config/projects.ts";
 import { resolveScope } from "../config/scope.ts";
-import { describeWitness } from "../ledger/candidate.ts";
+import { describeActor } from "../ledger/candidate.ts";
 import { sum, unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { statement } from "../platform/sqlite.ts";
 import { withScope } from "./context.ts";
 import { yes } from "./ledger-schemas.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { text } from "./schemas.ts";
 
@@ -32,7 +32,7 @@ export const projectList = defineOperation({
     projects: z.array(Summary.extend({ items: z.int(), remotes: z.array(z.string()), current: z.boolean() })),
   }),
   run: (_input, context) =>
-    withMemory(context, ({ db, scope }) => {
+    withReadContext(context, ({ db, scope }) => {
       const counts = new Map(
         statement<[string, number]>(db, "SELECT project, count(*) FROM items GROUP BY project").raw().all(),
       );
@@ -70,15 +70,15 @@ export const projectRename = defineOperation({
   }),
   output: Summary,
   async run(input, context) {
-    const { withDesk, renameProject } = await load();
+    const { withWriteContext, renameProject } = await load();
     const name = checkName("project", input.new_name ?? input.project);
-    return withDesk(context, {}, async ({ ledger }) => {
+    return withWriteContext(context, {}, async ({ store }) => {
       const project = findProject(
-        ledger.root,
+        store.root,
         input.new_name === undefined ? (ownProject(context).id ?? "") : input.project,
       );
       if (
-        listProjects(ledger.root).some(
+        listProjects(store.root).some(
           (other) => other.id !== project.id && other.name.toLowerCase() === name.toLowerCase(),
         )
       )
@@ -87,7 +87,7 @@ export const projectRename = defineOperation({
           `Another project is named ${name}.`,
           "Choose another name, or join the two with `ams project merge`.",
         );
-      await renameProject(ledger, project, ledger.screen(name, "name"));
+      await renameProject(store, project, store.screen(name, "name"));
       return { result: { ...summaryOf(project), name }, message: `Rename the project ${project.name} to ${name}` };
     });
   },
@@ -106,16 +106,16 @@ export const projectMerge = defineOperation({
   }),
   output: Summary.extend({ merged: Summary }),
   async run(input, context) {
-    const { withDesk, mergeProjects, requirePerson } = await load();
-    return withDesk(context, {}, async ({ ledger, witness }) => {
-      requirePerson({ ledger, witness }, "ams project merge");
+    const { withWriteContext, mergeProjects, requirePerson } = await load();
+    return withWriteContext(context, {}, async ({ store, actor }) => {
+      requirePerson({ store, actor }, "ams project merge");
       const [from, into] = [
-        findProject(ledger.root, input.project),
-        findProject(ledger.root, input.into ?? ownProject(context).id ?? ""),
+        findProject(store.root, input.project),
+        findProject(store.root, input.into ?? ownProject(context).id ?? ""),
       ];
-      if (from.id !== into.id) await mergeProjects(ledger, from, into);
-      const result = { ...summaryOf(findProject(ledger.root, into.id ?? "")), merged: summaryOf(from) };
-      return { result, message: `Merge the project ${from.name} into ${into.name} (${describeWitness(witness)})` };
+      if (from.id !== into.id) await mergeProjects(store, from, into);
+      const result = { ...summaryOf(findProject(store.root, into.id ?? "")), merged: summaryOf(from) };
+      return { result, message: `Merge the project ${from.name} into ${into.name} (${describeActor(actor)})` };
     });
   },
 });
@@ -138,25 +138,22 @@ export const projectPurge = defineOperation({
     usage_events: z.int(),
   }),
   async run(input, context) {
-    const [{ openLedger, withDesk, witnessOf, requirePerson }, { planPurge }, { dropFindings }] = await Promise.all([
-      load(),
-      import("../ledger/purge.ts"),
-      import("../importing/backlog.ts"),
-    ]);
+    const [{ openStore, withWriteContext, actorOf, requirePerson }, { planPurge }, { dropFindings }] =
+      await Promise.all([load(), import("../ledger/purge.ts"), import("../importing/backlog.ts")]);
     // Turning a project off and then purging it is the usual order.
     const scope = resolveScope(context.settings, context.caller);
     const anywhere = withScope(context, scope);
-    const ledger = await openLedger(context, scope);
-    const project = findProject(ledger.root, input.project ?? ownProject(anywhere).id ?? "");
+    const store = await openStore(context, scope);
+    const project = findProject(store.root, input.project ?? ownProject(anywhere).id ?? "");
     // A name that two projects have says nothing of whose a note is.
-    const others = listProjects(ledger.root).flatMap(({ id, keys }) => (id === project.id ? [] : keys));
+    const others = listProjects(store.root).flatMap(({ id, keys }) => (id === project.id ? [] : keys));
     const keys = project.keys.filter((key) => !others.includes(key));
     const sql =
       "SELECT key AS id, file, path, tier FROM items WHERE scope = 'user' AND project IN (SELECT value FROM json_each(?)) ORDER BY path";
-    const items = await withMemory(anywhere, ({ db }) =>
+    const items = await withReadContext(anywhere, ({ db }) =>
       statement<{ id: string; file: string; path: string; tier: string }>(db, sql).all(JSON.stringify(keys)),
     );
-    const { candidates, usageEvents } = planPurge(ledger, items, keys);
+    const { candidates, usageEvents } = planPurge(store, items, keys);
     const paths = unique(items.map(({ path }) => path));
     const result = {
       ...summaryOf(project),
@@ -168,14 +165,14 @@ export const projectPurge = defineOperation({
     };
     if (!input.yes) return result;
 
-    requirePerson({ ledger, witness: witnessOf(context, scope) }, "ams project purge");
+    requirePerson({ store, actor: actorOf(context, scope) }, "ams project purge");
     const { eraseCopies } = await import("../continuity/erase-copies.ts");
     const replaces = unique(items.flatMap(({ file, tier }) => (tier === "history" ? [] : file)));
-    return withDesk(anywhere, { replaces }, async (desk) => {
-      dropFindings(desk.ledger, ({ project = "" }) => keys.includes(project));
-      await planPurge(desk.ledger, items, keys).apply();
-      eraseCopies(desk.ledger);
-      return { result, message: `Purge the project ${project.name} (${describeWitness(desk.witness)})` };
+    return withWriteContext(anywhere, { replaces }, async (writeContext) => {
+      dropFindings(writeContext.store, ({ project = "" }) => keys.includes(project));
+      await planPurge(writeContext.store, items, keys).apply();
+      eraseCopies(writeContext.store);
+      return { result, message: `Purge the project ${project.name} (${describeActor(writeContext.actor)})` };
     });
   },
 });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { countUsage } from "./metering.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { count, ItemMarks, Overhead, Result, text } from "./schemas.ts";
 
@@ -35,7 +35,7 @@ export const read = defineOperation({
   }),
   async run(input, context) {
     const { readItem } = await import("../retrieval/read.ts");
-    const reading = await withMemory(context, (memory) => readItem(memory, input));
+    const reading = await withReadContext(context, (readContext) => readItem(readContext, input));
     countUsage(context, { operation: "read", task: reading.path }, reading.memory_prompt_overhead);
     return reading;
   },

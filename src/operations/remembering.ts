@@ -12,7 +12,7 @@ import {
   statement,
   withConfirmation,
 } from "./ledger-schemas.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { flag, listOf, target, text } from "./schemas.ts";
 
@@ -58,7 +58,7 @@ export const remember = defineOperation({
     duplicate_of: Presented.shape.similar.element.optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, checkTargets, needingPerson, requireTeam } = await load();
+    const { openStore, withWriteContext, checkTargets, needingPerson, requireTeam } = await load();
     const [{ classify, outcomeOf }, { findDuplicate, proposeOnce }, { findOneItem }, { toCitedPath }] =
       await Promise.all([
         import("../text/classify.ts"),
@@ -66,8 +66,8 @@ export const remember = defineOperation({
         import("../retrieval/find-item.ts"),
         import("../text/citations.ts"),
       ]);
-    const ledger = await openLedger(context, context.scope);
-    const said = ledger.screen(input);
+    const store = await openStore(context, context.scope);
+    const said = store.screen(input);
     const { text: content, global, confidence, pinned, expires_at, review_after, evidence, entities } = said;
     const type = said.type ? toType(said.type) : said.outcome ? "experience" : classify(content).kind;
     const target_path = said.target_path ?? (isKind(type) ? traitsOfKind[type].note : undefined);
@@ -82,35 +82,35 @@ export const remember = defineOperation({
       );
     });
 
-    const { draft, duplicate_of } = await withMemory(context, async (memory) => {
-      const idOf = (reference: string) => findOneItem(memory, reference).id;
+    const { draft, duplicate_of } = await withReadContext(context, async (readContext) => {
+      const idOf = (reference: string) => findOneItem(readContext, reference).id;
       const details = {
         ...{ expires_at, review_after, evidence, entities, files, sources: said.sources?.map(idOf) },
         outcome: said.outcome ?? (type === "experience" ? outcomeOf(content) : undefined),
         confidence: type === "belief" ? confidence : undefined,
       };
       const given = Object.entries(details).filter(([, value]) => value !== undefined);
-      const draft = checkTargets(ledger, {
+      const draft = checkTargets(store, {
         ...({ content, target_path, type, pinned, confidence, risk: "medium", action: "append" } as const),
         reason: said.reason ?? "Somebody asked for it to be remembered.",
         supersedes: said.supersedes && idOf(said.supersedes),
         agent: said.agent ?? context.caller.agent,
         ...(given.length > 0 && { details: Object.fromEntries(given) }),
       });
-      const project = global ? undefined : (memory.scope.project?.id ?? memory.scope.project?.keys[0]);
-      return { draft, duplicate_of: await findDuplicate(memory, { ...draft, project }) };
+      const project = global ? undefined : (readContext.scope.project?.id ?? readContext.scope.project?.keys[0]);
+      return { draft, duplicate_of: await findDuplicate(readContext, { ...draft, project }) };
     });
     requireTeam(context, [draft.target_path]);
     if (duplicate_of)
       return { id: null, type, duplicate_of, ...withConfirmation({ candidates: [], not_proposed: [] }, []) };
-    return withDesk(context, { inProject: !global }, async (desk) => {
-      const proposed = await proposeOnce(desk, {
+    return withWriteContext(context, { inProject: !global }, async (writeContext) => {
+      const proposed = await proposeOnce(writeContext, {
         ...draft,
-        ...(global ? { global } : { project: desk.memory.scope.project?.id }),
+        ...(global ? { global } : { project: writeContext.readContext.scope.project?.id }),
       });
       const id = proposed.candidates[0]?.id ?? null;
       return {
-        result: { id, type, ...withConfirmation(proposed, needingPerson(desk, proposed)) },
+        result: { id, type, ...withConfirmation(proposed, needingPerson(writeContext, proposed)) },
         message: `Propose ${id} for ${draft.target_path}`,
       };
     });
@@ -136,23 +136,23 @@ export const promote = defineOperation({
   }),
   output: Proposed.extend({ id: z.string().nullable() }),
   async run(input, context) {
-    const { withDesk, propose, needingPerson, requireTeam } = await load();
+    const { withWriteContext, propose, needingPerson, requireTeam } = await load();
     const [{ draftMove }, { findOneItem }] = await Promise.all([
       import("../review/move.ts"),
       import("../retrieval/find-item.ts"),
     ]);
     const to = input.to === "cross-project" || (input.global && !input.to) ? "global" : input.to;
-    return withDesk(
+    return withWriteContext(
       context,
       { agent: input.agent, inProject: to === "project", needsFreshIndex: true },
-      async (desk) => {
-        const item = findOneItem(desk.memory, input.target);
-        const draft = desk.ledger.screen(draftMove(desk, item, { ...input, to }));
+      async (writeContext) => {
+        const item = findOneItem(writeContext.readContext, input.target);
+        const draft = writeContext.store.screen(draftMove(writeContext, item, { ...input, to }));
         requireTeam(context, [draft.target_path]);
-        const proposed = await propose(desk, [draft]);
+        const proposed = await propose(writeContext, [draft]);
         const id = proposed.candidates[0]?.id ?? null;
         return {
-          result: { id, ...withConfirmation(proposed, needingPerson(desk, proposed)) },
+          result: { id, ...withConfirmation(proposed, needingPerson(writeContext, proposed)) },
           message: `Propose ${id}, to move ${item.id}`,
         };
       },

@@ -192,22 +192,21 @@ export const repoPolicy = defineOperation({
   output: z.object({ name: z.string(), relayed: z.enum(relayPolicies), shared: z.enum(sharedPolicies) }),
   async run({ relayed, shared }, context) {
     const { scope } = context;
-    let { file } = scope.charter;
+    let { file } = scope.policy;
     if (relayed || shared) {
-      const [{ openLedger, reportWrite, witnessOf }, { editRepoFile }, { claim }, { requirePerson }] =
-        await Promise.all([
-          import("./open-ledger.ts"),
-          import("../ledger/repository.ts"),
-          import("../ledger/git/sync.ts"),
-          import("../review/desk.ts"),
-        ]);
-      const ledger = await openLedger(context, scope);
+      const [{ openStore, reportWrite, actorOf }, { editRepoFile }, { claim }, { requirePerson }] = await Promise.all([
+        import("./open-ledger.ts"),
+        import("../ledger/repository.ts"),
+        import("../ledger/git/sync.ts"),
+        import("../review/desk.ts"),
+      ]);
+      const store = await openStore(context, scope);
       if (relayed === "accept" || shared === "direct")
-        requirePerson({ ledger, witness: witnessOf(context, scope) }, "ams repo policy");
-      await claim(ledger, {});
+        requirePerson({ store, actor: actorOf(context, scope) }, "ams repo policy");
+      await claim(store, {});
       const changes = { ...(relayed && { review: { relayed } }), ...(shared && { shared: { writePolicy: shared } }) };
-      file = await ledger.holding("files", () => editRepoFile(ledger, (current) => layered(current, changes)));
-      reportWrite(context, ledger, "Change the repository's policy");
+      file = await store.withLock("files", () => editRepoFile(store, (current) => layered(current, changes)));
+      reportWrite(context, store, "Change the repository's policy");
     }
     return {
       name: scope.repository.name,

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { Decision, describeWitness, isApproval, verdicts } from "../ledger/candidate.ts";
+import { Decision, describeActor, isApproval, verdicts } from "../ledger/candidate.ts";
 import { AmsError } from "../platform/errors.ts";
-import type { Desk } from "../review/desk.ts";
+import type { WriteContext } from "../review/desk.ts";
 import { agent, Presented, statement } from "./ledger-schemas.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { count, flag, listOf, Problems, text } from "./schemas.ts";
 import { undo } from "./tidying/undo.ts";
@@ -34,12 +34,12 @@ export const review = defineOperation({
     unreadable: Problems,
   }),
   async run(input, context) {
-    const [{ openLedger }, { readQueue }] = await Promise.all([
+    const [{ openStore }, { readQueue }] = await Promise.all([
       import("./open-ledger.ts"),
       import("../review/queue.ts"),
     ]);
-    const ledger = await openLedger(context, context.scope);
-    return withMemory(context, (memory) => readQueue({ ledger, memory }, input));
+    const store = await openStore(context, context.scope);
+    return withReadContext(context, (readContext) => readQueue({ store, readContext }, input));
   },
 });
 
@@ -68,19 +68,19 @@ export const approve = defineOperation({
     commit: z.string().nullable().optional(),
   }),
   async run(input, context) {
-    const { openLedger, withDesk, decide, findActionCandidate, needsLookup, requireTeam, targetsToApprove } =
+    const { openStore, withWriteContext, decide, findActionCandidate, needsLookup, requireTeam, targetsToApprove } =
       await load();
-    const ledger = await openLedger(context, context.scope);
+    const store = await openStore(context, context.scope);
     const { channel, accepted } = context.caller;
-    const ruling = { ...ledger.screen({ ...input, decision: verdictOf(input, channel === "cli") }), accepted };
-    if (isApproval(ruling)) requireTeam(context, targetsToApprove(ledger, ruling.id));
+    const ruling = { ...store.screen({ ...input, decision: verdictOf(input, channel === "cli") }), accepted };
+    if (isApproval(ruling)) requireTeam(context, targetsToApprove(store, ruling.id));
     // Its commit is in the shared note's log too, so it names no path of the user's own.
-    const undoable = isApproval(ruling) ? findActionCandidate(ledger, ruling.id) : undefined;
-    const work = async (desk: Desk) => {
+    const undoable = isApproval(ruling) ? findActionCandidate(store, ruling.id) : undefined;
+    const work = async (writeContext: WriteContext) => {
       const {
         decision: { content, ...decision },
         repeated,
-      } = await decide(desk, ruling);
+      } = await decide(writeContext, ruling);
       const path = decision.target_paths[0] ?? null;
       const verb = isApproval(decision) ? "Approve" : decision.decision === "skip" ? "Skip" : "Silence";
       return {
@@ -91,11 +91,11 @@ export const approve = defineOperation({
     const { agent } = ruling;
     if (undoable) {
       const action = undoable.moves ? "promote" : "write";
-      return (await import("./open-action.ts")).withAction(context, { action, agent }, work);
+      return (await import("./open-action.ts")).withUndoableWrite(context, { action, agent }, work);
     }
-    return withDesk(context, { agent, needsFreshIndex: needsLookup(ledger, ruling) }, async (desk) => {
-      const { result, message } = await work(desk);
-      return { result, message: `${message} (${describeWitness(result)})` };
+    return withWriteContext(context, { agent, needsFreshIndex: needsLookup(store, ruling) }, async (writeContext) => {
+      const { result, message } = await work(writeContext);
+      return { result, message: `${message} (${describeActor(result)})` };
     });
   },
 });
@@ -113,20 +113,21 @@ export const reopen = defineOperation({
   }),
   output: z.object({ id: z.string(), undone: Decision.shape.decision.nullable() }),
   async run({ id, at, agent }, context) {
-    const { openLedger, withDesk, decisionToReopen, filesHolding, findActionCandidate, reopenCandidate } = await load();
-    const ledger = await openLedger(context, context.scope);
-    const undoable = findActionCandidate(ledger, id);
-    const actions = undoable ? await (await import("../ledger/git/actions.ts")).listActions(ledger) : [];
+    const { openStore, withWriteContext, decisionToReopen, filesHolding, findActionCandidate, reopenCandidate } =
+      await load();
+    const store = await openStore(context, context.scope);
+    const undoable = findActionCandidate(store, id);
+    const actions = undoable ? await (await import("../ledger/git/actions.ts")).listActions(store) : [];
     const approval = actions.find(({ message, undone }) => !undone && message.startsWith(`Approve ${undoable?.id} `));
-    const standing = approval && decisionToReopen(ledger, { id, at });
+    const standing = approval && decisionToReopen(store, { id, at });
     if (undoable && approval && standing) {
       await undo.run({ rev: approval.rev, agent }, context);
       return { id: undoable.id, undone: standing.decision };
     }
-    const replaces = filesHolding(ledger, id);
-    return withDesk(context, { agent, replaces }, async (desk) => {
-      const result = await reopenCandidate(desk, { id, at });
-      return { result, message: `Reopen ${result.id} (${describeWitness(desk.witness)})` };
+    const replaces = filesHolding(store, id);
+    return withWriteContext(context, { agent, replaces }, async (writeContext) => {
+      const result = await reopenCandidate(writeContext, { id, at });
+      return { result, message: `Reopen ${result.id} (${describeActor(writeContext.actor)})` };
     });
   },
 });

@@ -4,7 +4,7 @@ import { modes } from "../retrieval/question.ts";
 import { logRecall } from "../retrieval/recall-log.ts";
 import { search as searchMemory } from "../retrieval/search.ts";
 import { countUsage } from "./metering.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { defineOperation } from "./operation.ts";
 import { Answer, count, filters, flag, Overhead, query, text, wordings } from "./schemas.ts";
 
@@ -60,9 +60,13 @@ export const search = defineOperation({
     diagnostics: Diagnostics.optional(),
   }),
   async run(input, context) {
-    const answer = await withMemory(context, async (memory) => {
-      const found = await searchMemory(memory, input, context.monitor);
-      logRecall(memory, { operation: "search", agent: context.caller.agent, task_id: input.task_id }, found.results);
+    const answer = await withReadContext(context, async (readContext) => {
+      const found = await searchMemory(readContext, input, context.monitor);
+      logRecall(
+        readContext,
+        { operation: "search", agent: context.caller.agent, task_id: input.task_id },
+        found.results,
+      );
       return found;
     });
     const cost = answer.memory_prompt_overhead;

@@ -47,13 +47,10 @@ export const addSession = defineOperation({
   }),
   output: Proposed.extend({ id: z.string(), path: z.string(), duplicate: z.boolean() }),
   async run(input, context) {
-    const [{ openLedger, withDesk }, { recordSession }, { checkTargets, needingPerson, propose }] = await Promise.all([
-      import("./open-ledger.ts"),
-      import("../ledger/sessions.ts"),
-      import("../review/propose.ts"),
-    ]);
-    const ledger = await openLedger(context, context.scope);
-    const session = ledger.screen({ ...input, agent: input.agent ?? context.caller.agent });
+    const [{ openStore, withWriteContext }, { recordSession }, { checkTargets, needingPerson, propose }] =
+      await Promise.all([import("./open-ledger.ts"), import("../ledger/sessions.ts"), import("../review/propose.ts")]);
+    const store = await openStore(context, context.scope);
+    const session = store.screen({ ...input, agent: input.agent ?? context.caller.agent });
     const { suggested_candidates: suggested = [], decisions = [], agent } = session;
     const fromDecisions = decisions
       .filter((content) => !suggested.some((candidate) => candidate.content === content))
@@ -69,13 +66,13 @@ export const addSession = defineOperation({
             global: false,
           }) as const,
       );
-    const drafts = [...suggested, ...fromDecisions].map((draft) => checkTargets(ledger, draft));
+    const drafts = [...suggested, ...fromDecisions].map((draft) => checkTargets(store, draft));
 
-    return withDesk(context, { inProject: true }, async (desk) => {
-      const project = desk.memory.scope.project?.id;
-      const stored = await recordSession(desk.ledger, session, project);
+    return withWriteContext(context, { inProject: true }, async (writeContext) => {
+      const project = writeContext.readContext.scope.project?.id;
+      const stored = await recordSession(writeContext.store, session, project);
       const proposed = await propose(
-        desk,
+        writeContext,
         drafts.map(({ global, ...draft }) => ({
           ...draft,
           ...(global ? { global } : { project }),
@@ -84,7 +81,7 @@ export const addSession = defineOperation({
         })),
       );
       return {
-        result: { ...stored, ...withConfirmation(proposed, needingPerson(desk, proposed)) },
+        result: { ...stored, ...withConfirmation(proposed, needingPerson(writeContext, proposed)) },
         message: `Record session ${stored.id}${agent ? ` of ${agent}` : ""}`,
       };
     });
@@ -114,21 +111,21 @@ export const proposeUpdate = defineOperation({
   }),
   output: Proposed.extend({ id: z.string().nullable() }),
   async run(input, context) {
-    const [{ openLedger, withDesk }, { checkTargets, needingPerson, propose }] = await Promise.all([
+    const [{ openStore, withWriteContext }, { checkTargets, needingPerson, propose }] = await Promise.all([
       import("./open-ledger.ts"),
       import("../review/propose.ts"),
     ]);
-    const ledger = await openLedger(context, context.scope);
-    const { proposed_changes: content, global, title, agent = context.caller.agent, ...rest } = ledger.screen(input);
-    const draft = checkTargets(ledger, { ...rest, content, agent, title: title.replace(/\s+/g, " "), target_path: "" });
+    const store = await openStore(context, context.scope);
+    const { proposed_changes: content, global, title, agent = context.caller.agent, ...rest } = store.screen(input);
+    const draft = checkTargets(store, { ...rest, content, agent, title: title.replace(/\s+/g, " "), target_path: "" });
     (await import("./team-target.ts")).requireTeam(context, draft.target_paths);
-    return withDesk(context, { inProject: !global }, async (desk) => {
-      const proposed = await propose(desk, [
-        { ...draft, ...(global ? { global } : { project: desk.memory.scope.project?.id }) },
+    return withWriteContext(context, { inProject: !global }, async (writeContext) => {
+      const proposed = await propose(writeContext, [
+        { ...draft, ...(global ? { global } : { project: writeContext.readContext.scope.project?.id }) },
       ]);
       const id = proposed.candidates[0]?.id ?? null;
       return {
-        result: { id, ...withConfirmation(proposed, needingPerson(desk, proposed)) },
+        result: { id, ...withConfirmation(proposed, needingPerson(writeContext, proposed)) },
         message: `Propose ${id} for ${draft.target_path}`,
       };
     });

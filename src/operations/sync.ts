@@ -3,10 +3,10 @@ import { updateGlobalConfig } from "../config/global-config.ts";
 import { checkMemoryRemote } from "../config/memory-remote.ts";
 import { registrationOf } from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
-import { ledgerOf } from "./context.ts";
+import { storeOf } from "./context.ts";
 import { catchUpWithEveryFile } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { dry_run, flag, Problems, text } from "./schemas.ts";
@@ -89,7 +89,7 @@ export const sync = defineOperation({
     attached: z.array(z.object({ repository: z.string(), pulled: z.int(), error: z.string().optional() })).optional(),
   }),
   async run(input, context) {
-    const { openLedger, keepProjectKnown, witnessOf, claim, sync, syncStatus, isDue } = await load();
+    const { openStore, keepProjectKnown, actorOf, claim, sync, syncStatus, isDue } = await load();
     const { chooseRecords, forgetAudience, describeSending, readNews, clearNews } = await load();
     const { settings, scope, caller, monitor } = context;
     const setsRemote = input.remote !== undefined || input.github === true;
@@ -107,15 +107,15 @@ export const sync = defineOperation({
       );
     const url = input.remote === undefined ? undefined : checkMemoryRemote(input.remote, settings.checkout);
     const isPassive = input.status || input.dry_run;
-    const ledger = isPassive ? ledgerOf(context) : await openLedger(context, scope);
+    const store = isPassive ? storeOf(context) : await openStore(context, scope);
     async function standing() {
-      const { overruled, notices } = readNews(ledger);
+      const { overruled, notices } = readNews(store);
       return {
         repository: scope.repository.name,
-        ...(await syncStatus(ledger)),
+        ...(await syncStatus(store)),
         overruled: [...overruled],
         ...(notices.length > 0 && { notices: [...notices] }),
-        ...(setsRemote && { sends: describeSending(ledger, settings.config.history?.sync === true, input.records) }),
+        ...(setsRemote && { sends: describeSending(store, settings.config.history?.sync === true, input.records) }),
       };
     }
     // Naming a remote sends nothing to it.
@@ -137,44 +137,41 @@ export const sync = defineOperation({
       };
       return { ...status, plan: (Object.keys(steps) as (keyof typeof steps)[]).filter((step) => steps[step]) };
     }
-    if (input.auto && !input.force && !isDue(ledger, settings.config.sync?.intervalSeconds ?? 300))
+    if (input.auto && !input.force && !isDue(store, settings.config.sync?.intervalSeconds ?? 300))
       return { ...(await standing()), throttled: true as const };
     if (input.keep)
-      (await import("../review/desk.ts")).requirePerson(
-        { ledger, witness: witnessOf(context, scope) },
-        "ams sync --keep",
-      );
+      (await import("../review/desk.ts")).requirePerson({ store, actor: actorOf(context, scope) }, "ams sync --keep");
 
-    await claim(ledger, input);
+    await claim(store, input);
     // Before the remote is set, which the daemon may push to at once.
     const { records } = input;
-    if (records) await ledger.holding("files", () => chooseRecords(ledger, records));
+    if (records) await store.withLock("files", () => chooseRecords(store, records));
     // The person asks for the remote to be judged by who is in it now.
-    if (records === "auto") forgetAudience(new Git(ledger.root));
-    const former = setsRemote ? (await syncStatus(ledger)).remote : null;
-    if (setsRemote) await setRemote(ledger, url ?? (await gitHubRemote(ledger)));
-    await keepProjectKnown(ledger, settings.checkout);
-    const synced = await sync(ledger, request, monitor);
+    if (records === "auto") forgetAudience(new Git(store.root));
+    const former = setsRemote ? (await syncStatus(store)).remote : null;
+    if (setsRemote) await setRemote(store, url ?? (await gitHubRemote(store)));
+    await keepProjectKnown(store, settings.checkout);
+    const synced = await sync(store, request, monitor);
     const attached = request.pull ? await pullAttached(context) : [];
     if ([synced, ...attached].some(({ pulled }) => pulled > 0)) await catchUpWithEveryFile(context);
     const status = await standing();
     if (former && former !== status.remote)
       status.sends?.unshift(`This replaces the remote ${former}, which your other machines still use.`);
-    if (!input.auto && caller.agent === undefined && caller.channel !== "mcp") clearNews(ledger);
+    if (!input.auto && caller.agent === undefined && caller.channel !== "mcp") clearNews(store);
     return { ...status, ...synced, ...(attached.length > 0 && { attached }) };
   },
 });
 
-export async function setRemote(ledger: Ledger, url: string): Promise<void> {
+export async function setRemote(store: MemoryStore, url: string): Promise<void> {
   const { Remote, forgetAttempt } = await load();
-  await ledger.holding("git", () => Remote.set(new Git(ledger.root), url));
-  forgetAttempt(ledger);
-  await updateGlobalConfig(ledger.home, (config) => {
-    registrationOf(config, ledger.scope.repository).githubUrl = url;
+  await store.withLock("git", () => Remote.set(new Git(store.root), url));
+  forgetAttempt(store);
+  await updateGlobalConfig(store.home, (config) => {
+    registrationOf(config, store.scope.repository).githubUrl = url;
   });
 }
 
-async function gitHubRemote({ scope }: Ledger): Promise<string> {
+async function gitHubRemote({ scope }: MemoryStore): Promise<string> {
   const { createOnGitHub, gitHubNameOf } = await import("../ledger/git/github.ts");
   const made = await createOnGitHub(gitHubNameOf(scope.user, scope.repository.name));
   if ("url" in made) return made.url;
@@ -187,16 +184,16 @@ async function gitHubRemote({ scope }: Ledger): Promise<string> {
 
 /** A team's notes are of little use stale. One that fails does not fail the sync of the user's own. */
 async function pullAttached(context: Context) {
-  const { openLedger, sync, syncStatus } = await load();
+  const { openStore, sync, syncStatus } = await load();
   const outcomes = [];
   for (const { name } of context.scope.attached) {
     try {
-      const ledger = await openLedger(context, resolveScope(context.settings, { ...context.caller, repository: name }));
-      ledger.requireWritable();
-      if ((await syncStatus(ledger)).remote === null) continue;
+      const store = await openStore(context, resolveScope(context.settings, { ...context.caller, repository: name }));
+      store.requireWritable();
+      if ((await syncStatus(store)).remote === null) continue;
       outcomes.push({
         repository: name,
-        pulled: (await sync(ledger, { pull: true, push: false }, context.monitor)).pulled,
+        pulled: (await sync(store, { pull: true, push: false }, context.monitor)).pulled,
       });
     } catch (error) {
       context.monitor.signal?.throwIfAborted();

@@ -1,4 +1,4 @@
-import { readCharter } from "../config/repo-file.ts";
+import { readRepoPolicy } from "../config/repo-file.ts";
 import { isSharedPath } from "../ledger/note-path.ts";
 import { AmsError } from "../platform/errors.ts";
 import { shellWord } from "../platform/paths.ts";
@@ -12,7 +12,7 @@ export function requireTeam({ scope, caller }: Context, targets: readonly string
   const target = targets.find(isSharedPath);
   const { repository, attached, user } = scope;
   if (!target || attached.length === 0 || (caller.channel === "cli" && caller.repository !== undefined)) return;
-  if (Object.keys(readCharter(repository.root).file?.users ?? {}).some((other) => other !== user)) return;
+  if (Object.keys(readRepoPolicy(repository.root).file?.users ?? {}).some((other) => other !== user)) return;
   const names = attached.map(({ name }) => name);
   const team = `--repo ${names.length === 1 ? names[0] : "NAME"}`;
   throw new AmsError(

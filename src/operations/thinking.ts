@@ -90,7 +90,7 @@ const thinkingPrompt = defineOperation({
       import("./thinking/think.ts"),
       import("../curation/distilling/agent-prompt.ts"),
     ]);
-    return withSources(context, (all, ledger) => promptFor(action, ledger, all, chosen));
+    return withSources(context, (all, store) => promptFor(action, store, all, chosen));
   },
 });
 

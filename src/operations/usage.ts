@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { updateGlobalConfig } from "../config/global-config.ts";
 import { layered } from "../config/preferences.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
 import { daysOf, periods, reportUsage } from "../ledger/usage-report.ts";
 import { AmsError } from "../platform/errors.ts";
 import { Totals, takeNotice, UsageNotice } from "./metering.ts";
@@ -57,7 +57,7 @@ export const usage = defineOperation({
       });
     }
     const { enabled = true, dailyReport } = layered(settings.config.usageStats ?? {}, switched);
-    const report = reportUsage(new Ledger(scope, settings.home), enabled ? days : undefined);
+    const report = reportUsage(new MemoryStore(scope, settings.home), enabled ? days : undefined);
     return {
       enabled,
       daily_report: dailyReport?.enabled ?? true,

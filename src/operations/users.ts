@@ -4,7 +4,7 @@ import { checkName } from "../config/names.ts";
 import { projectUserOf, setUserIn } from "../config/repositories.ts";
 import { askedUser, loginName, placeOfMemory, resolveScope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { flag, text } from "./schemas.ts";
 
@@ -44,8 +44,8 @@ async function claimUser({ settings, caller, monitor }: Context, name: string): 
   await updateGlobalConfig(settings.home, (config) => setUserIn(config, repository, name, name));
   if (former === name || repository.server) return;
   const { removeUnusedUser } = await import("../ledger/namesakes.ts");
-  const ledger = new Ledger({ ...scope, user: name }, settings.home);
-  if (await ledger.holding("files", () => removeUnusedUser(ledger, former))) return;
+  const store = new MemoryStore({ ...scope, user: name }, settings.home);
+  if (await store.withLock("files", () => removeUnusedUser(store, former))) return;
   monitor.say?.(
     `The folder users/${former} is in use and stays, so the remote counts as shared. If only you read it, run \`ams sync --records share --repo ${repository.name}\`.`,
   );
@@ -60,21 +60,21 @@ export const userRename = defineOperation({
   input: z.strictObject({ name: text(200).describe("your new name there") }),
   output: User,
   async run({ name }, context) {
-    const { openLedger, reportWrite } = await import("./open-ledger.ts");
+    const { openStore, reportWrite } = await import("./open-ledger.ts");
     const { renameUser } = await import("../ledger/namesakes.ts");
     const { settings, caller, scope } = context;
-    const ledger = await openLedger(context, scope);
-    await ledger.holding("files", async () => {
-      await renameUser(ledger, checkName("user", name));
+    const store = await openStore(context, scope);
+    await store.withLock("files", async () => {
+      await renameUser(store, checkName("user", name));
       await updateGlobalConfig(settings.home, (config) =>
         setUserIn(config, scope.repository, askedUser(settings, caller), name),
       );
     });
     reportWrite(
       context,
-      new Ledger({ ...scope, user: name }, settings.home),
+      new MemoryStore({ ...scope, user: name }, settings.home),
       `Rename ${scope.user} to ${name}`,
-      ledger.changed,
+      store.changed,
     );
     return { user: name, source: "repository" as const };
   },

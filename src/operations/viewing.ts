@@ -3,7 +3,7 @@ import { turnKinds } from "../text/turn.ts";
 import { graph } from "./browse.ts";
 import { notePath, statement } from "./ledger-schemas.ts";
 import { Totals } from "./metering.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { count, filters, flag, Hunks, ItemMarks, Result, target, text } from "./schemas.ts";
 import { search } from "./search.ts";
@@ -11,7 +11,7 @@ import { search } from "./search.ts";
 // Reads for a person, which the page is made of. None counts as usage, since no agent pays for it.
 
 const declared = { surfaces: ["cli", "rest"], effect: "read" } as const;
-const opened = async (context: Context) => (await import("./open-ledger.ts")).openLedger(context, context.scope);
+const opened = async (context: Context) => (await import("./open-ledger.ts")).openStore(context, context.scope);
 
 const Item = Result.omit({ score: true, snippet: true, lines: true, heading: true, found_by: true });
 const Reference = Item.pick({ id: true, path: true, title: true, tier: true });
@@ -32,9 +32,9 @@ const peek = defineOperation({
       import("../retrieval/search.ts"),
       import("../retrieval/completion.ts"),
     ]);
-    return withMemory(context, (memory) => {
-      const query = complete ? completeLastWord(memory, input.query) : input.query;
-      return searchMemory(memory, { ...input, query }, context.monitor);
+    return withReadContext(context, (readContext) => {
+      const query = complete ? completeLastWord(readContext, input.query) : input.query;
+      return searchMemory(readContext, { ...input, query }, context.monitor);
     });
   },
 });
@@ -56,7 +56,7 @@ const tree = defineOperation({
   }),
   async run(input, context) {
     const { listFolder } = await import("../retrieval/folder-tree.ts");
-    return withMemory(context, (memory) => listFolder(memory, input));
+    return withReadContext(context, (readContext) => listFolder(readContext, input));
   },
 });
 
@@ -91,7 +91,7 @@ const view = defineOperation({
   }),
   async run(input, context) {
     const { viewFile } = await import("../retrieval/view.ts");
-    return withMemory(context, (memory) => viewFile(memory, input));
+    return withReadContext(context, (readContext) => viewFile(readContext, input));
   },
 });
 
@@ -127,7 +127,7 @@ const timeline = defineOperation({
   output: z.object({ results: z.array(Result), has_more: z.boolean(), agents: z.array(z.string()) }),
   async run(input, context) {
     const { timeline: listSessions } = await import("../retrieval/timeline.ts");
-    return withMemory(context, (memory) => listSessions(memory, input));
+    return withReadContext(context, (readContext) => listSessions(readContext, input));
   },
 });
 
@@ -140,7 +140,7 @@ const linkMap = defineOperation({
   output: graph.output,
   async run({ limit }, context) {
     const { linkMap: mapLinks } = await import("../retrieval/link-map.ts");
-    return withMemory(context, (memory) => mapLinks(memory, limit));
+    return withReadContext(context, (readContext) => mapLinks(readContext, limit));
   },
 });
 
@@ -159,8 +159,8 @@ const preview = defineOperation({
     changes: z.array(z.object({ path: z.string(), is_new: z.boolean(), hunks: Hunks })),
   }),
   async run(input, context) {
-    const [{ previewApproval }, ledger] = await Promise.all([import("../review/preview.ts"), opened(context)]);
-    return withMemory(context, (memory) => previewApproval({ ledger, memory }, input));
+    const [{ previewApproval }, store] = await Promise.all([import("../review/preview.ts"), opened(context)]);
+    return withReadContext(context, (readContext) => previewApproval({ store, readContext }, input));
   },
 });
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Amendment } from "../curation/vouching.ts";
 import type { ItemRecord } from "../retrieval/item-record.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { plural } from "../text/plural.ts";
 import { agent, yes } from "./ledger-schemas.ts";
-import { withMemory } from "./open-memory.ts";
+import { withReadContext } from "./open-memory.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { count, Doubts, flag, inclusions, listOf, NamedItem, text } from "./schemas.ts";
 
@@ -21,10 +21,10 @@ async function setFields(
   context: Context,
   action: string,
   input: { targets: string[]; agent?: string },
-  amend: (record: ItemRecord, memory: Memory) => Amendment,
+  amend: (record: ItemRecord, readContext: ReadContext) => Amendment,
 ): Promise<z.output<typeof Changed>> {
   const [
-    { withAction },
+    { withUndoableWrite },
     { changeItems },
     { findTargets, flaggedAndUneditable, requireKnowledge },
     { reviewDateOf },
@@ -36,14 +36,18 @@ async function setFields(
     import("../curation/due.ts"),
     import("../curation/rating.ts"),
   ]);
-  return withAction(context, { action, agent: input.agent }, async (desk) => {
-    const records = findTargets(desk.memory, input.targets);
-    const uneditable = action === "verify" ? flaggedAndUneditable(desk, records) : [];
+  return withUndoableWrite(context, { action, agent: input.agent }, async (writeContext) => {
+    const records = findTargets(writeContext.readContext, input.targets);
+    const uneditable = action === "verify" ? flaggedAndUneditable(writeContext, records) : [];
     const editable = records.filter((record) => !uneditable.includes(record));
     requireKnowledge(editable);
-    const edits = editable.map((record) => ({ id: record.id, file: record.file, ...amend(record, desk.memory) }));
-    await clearComplaints(desk, uneditable);
-    await changeItems(desk, edits);
+    const edits = editable.map((record) => ({
+      id: record.id,
+      file: record.file,
+      ...amend(record, writeContext.readContext),
+    }));
+    await clearComplaints(writeContext, uneditable);
+    await changeItems(writeContext, edits);
     const items = records.map((record) => {
       const details = { pinned: record.pinned, ...record.details, ...edits[editable.indexOf(record)]?.change };
       const { id, path, title } = record;
@@ -64,7 +68,7 @@ const verify = defineOperation({
   input: z.strictObject({ targets, days: count(36_500).optional().describe("look again in this many days"), agent }),
   async run(input, context) {
     const { verified } = await load();
-    return setFields(context, "verify", input, (record, memory) => verified(memory, record, input.days));
+    return setFields(context, "verify", input, (record, readContext) => verified(readContext, record, input.days));
   },
 });
 
@@ -120,7 +124,7 @@ const due = defineOperation({
   }),
   async run(input, context) {
     const { listDue } = await import("../curation/due.ts");
-    return withMemory(context, (memory) => listDue(memory, input));
+    return withReadContext(context, (readContext) => listDue(readContext, input));
   },
 });
 
@@ -145,10 +149,13 @@ const forgetSweep = defineOperation({
     commit: z.string().nullable(),
   }),
   async run({ all_projects, agent, ...input }, context) {
-    const [{ withAction }, { sweep }] = await Promise.all([import("./open-action.ts"), import("../curation/sweep.ts")]);
+    const [{ withUndoableWrite }, { sweep }] = await Promise.all([
+      import("./open-action.ts"),
+      import("../curation/sweep.ts"),
+    ]);
     const apply = Boolean(input.apply || input.yes);
-    return withAction(context, { action: "forget-sweep", agent, isPreview: !apply }, async (desk) => {
-      const result = await sweep(desk, { apply, all_projects });
+    return withUndoableWrite(context, { action: "forget-sweep", agent, isPreview: !apply }, async (writeContext) => {
+      const result = await sweep(writeContext, { apply, all_projects });
       return { result, message: `Remove ${plural(result.expired.length, "expired item")}` };
     });
   },

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 
 /** A launcher that fails does so at once, but a browser that is started directly runs on. */
-const patienceMs = 1500;
+const timeoutMs = 1500;
 
 function launcherOf({ BROWSER, DISPLAY, WAYLAND_DISPLAY }: NodeJS.ProcessEnv): string[] {
   if (BROWSER) return [BROWSER];
@@ -17,7 +17,7 @@ export async function openInBrowser(url: string): Promise<boolean> {
   const [program, ...args] = launcherOf(process.env);
   if (!program) return false;
   const child = spawn(program, [...args, url], { detached: true, stdio: "ignore" });
-  const signal = AbortSignal.timeout(patienceMs);
+  const signal = AbortSignal.timeout(timeoutMs);
   const opened = await once(child, "exit", { signal }).then(
     ([status]) => status === 0,
     () => signal.aborted,

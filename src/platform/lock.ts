@@ -7,7 +7,7 @@ import { connect, type Database, isBusy, isDamage } from "./sqlite.ts";
 
 export interface LockOptions {
   /** How long to wait before failing with BUSY. By default, for as long as the holder lives. */
-  readonly patienceMs?: number;
+  readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
   /** Called once if the lock is taken. */
   readonly onWait?: () => void;
@@ -45,7 +45,7 @@ export function isLocked(path: string): boolean {
 
 async function acquire(path: string, options: LockOptions): Promise<Database> {
   mkdirSync(dirname(path), { recursive: true, mode: ownerOnly.folder });
-  const deadline = performance.now() + (options.patienceMs ?? Number.POSITIVE_INFINITY);
+  const deadline = performance.now() + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
   const file = connect(path, 0);
   try {
     for (let attempt = 0; !tryToLock(file); attempt++) {

@@ -8,7 +8,7 @@ const settleMs = 50;
 export class StampedCache<Value> {
   readonly #entries = new Map<string, { value: Value; files: readonly string[]; stamps: string }>();
 
-  constructor(private readonly mostEntries = 256) {}
+  constructor(private readonly maxEntries = 256) {}
 
   /** `sourcesOf` names the files and folders that a value came from, or nothing if it is not to be kept. */
   get(key: string, read: () => Value, sourcesOf: (value: Value) => readonly string[] | undefined): Value {
@@ -19,7 +19,7 @@ export class StampedCache<Value> {
     const value = read();
     const files = sourcesOf(value);
     const { stamps, lastChange } = look(files ?? []);
-    if (this.#entries.size >= this.mostEntries) this.#entries.clear();
+    if (this.#entries.size >= this.maxEntries) this.#entries.clear();
     if (files && lastChange < began - settleMs) this.#entries.set(key, { value, files, stamps });
     return value;
   }

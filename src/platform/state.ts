@@ -55,12 +55,12 @@ export function withState<T>(home: string, work: (db: Database) => T): T {
   }
 }
 
-export function readFact<T>(home: string, key: string): T | undefined {
+export function getState<T>(home: string, key: string): T | undefined {
   return existsSync(stateFileOf(home)) ? withState(home, (db) => factIn<T>(db, key)) : undefined;
 }
 
 /** Returns the value that it replaced, so that of two processes only one is first. */
-export function writeFact<T>(home: string, key: string, value: T): T | undefined {
+export function setState<T>(home: string, key: string, value: T): T | undefined {
   return withState(home, (db) => {
     const earlier = factIn<T>(db, key);
     statement(db, "INSERT OR REPLACE INTO facts VALUES (?, ?)").run(key, JSON.stringify(value));

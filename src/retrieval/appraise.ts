@@ -1,7 +1,7 @@
 import { citationsOf } from "./drift/citations.ts";
 import { type Drift, Inspector } from "./drift/inspector.ts";
 import type { ItemRecord } from "./item-record.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { type flags, ratingsOf, reputationOf } from "./reputation.ts";
 
 /** Reasons to check an item before relying on it. They come from the checkout and from feedback, not from the index. */
@@ -12,17 +12,17 @@ export interface Doubts extends Drift {
 export type Appraised<Found> = Found & Doubts & { reliability: number };
 
 /** For git to say where missing files went, if no earlier call has asked. */
-const recallPatienceMs = 300;
+const recallTimeoutMs = 300;
 
 export function appraise<Found extends { record: ItemRecord }>(
-  { db, scope, settings: { checkout, home } }: Pick<Memory, "db" | "scope" | "settings">,
+  { db, scope, settings: { checkout, home } }: Pick<ReadContext, "db" | "scope" | "settings">,
   found: readonly Found[],
-  patienceMs = recallPatienceMs,
+  timeoutMs = recallTimeoutMs,
 ): Appraised<Found>[] {
   const ratings = ratingsOf({ db, scope });
   const drifts =
     checkout &&
-    new Inspector(checkout, home, patienceMs).driftsOf(found.map(({ record }) => citationsOf(record, scope)));
+    new Inspector(checkout, home, timeoutMs).driftsOf(found.map(({ record }) => citationsOf(record, scope)));
   return found.map((one, index) => {
     const { reliability, complaint } = reputationOf(one.record, ratings);
     return { ...one, ...drifts?.[index], ...(complaint && { flagged: complaint.signal }), reliability };

@@ -3,7 +3,7 @@ import { codePointsIn, excerptOf, onOneLine, type TermWeights } from "../text/sn
 import { type Match, type Result, toResult } from "./results.ts";
 
 /** Fewer results that can be understood are worth more than many stubs. */
-export const leastCharsAResult = 50;
+export const minCharsPerResult = 50;
 const maxHeadingLength = 80;
 
 /** As many of `matches` as `chars` has room for, with titles and snippets that together fit in it. */
@@ -12,7 +12,7 @@ export function fitToChars(
   weights: TermWeights,
   { chars, longestSnippet }: { chars: number; longestSnippet: number },
 ): Result[] {
-  const wants = matches.slice(0, Math.floor(chars / leastCharsAResult)).map((match, position) => {
+  const wants = matches.slice(0, Math.floor(chars / minCharsPerResult)).map((match, position) => {
     const snippet = Math.min(longestSnippet, codePointsIn(onOneLine(match.text)));
     return { match, position, snippet, whole: snippet + codePointsIn(match.title) };
   });

@@ -1,7 +1,7 @@
 import { selectColumn } from "../platform/sqlite.ts";
 import { stopWords } from "../text/stop-words.ts";
 import { stem } from "../text/terms.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { postingsOf } from "./postings.ts";
 import { withSnapshot } from "./snapshot.ts";
 
@@ -9,7 +9,7 @@ const shortestStem = 4;
 const startingWith = "SELECT term FROM vocabulary WHERE term > ? AND term < ? ORDER BY length(term), term LIMIT 12";
 
 /** A query that is still being typed, with its last word finished if the memory has none like it. */
-export function completeLastWord({ db }: Memory, query: string): string {
+export function completeLastWord({ db }: ReadContext, query: string): string {
   const typed = /(?<![a-z\d])[a-z]{2,24}$/i.exec(query)?.[0].toLowerCase();
   if (!typed || stopWords.has(typed)) return query;
   return withSnapshot(db, (snapshot) => {

@@ -10,7 +10,7 @@ import { conversationsOf } from "./conversations.ts";
 import { distinct } from "./duplicates.ts";
 import { conditionsOf } from "./filters.ts";
 import { type FindRequest, find } from "./find.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import type { Notice } from "./notices.ts";
 import { type Measured, type Overhead, overheadOf } from "./overhead.ts";
 import {
@@ -54,18 +54,22 @@ const wholeItemTokens = 400;
 const [maxSessions, summaryLength] = [3, 160];
 
 /** What an agent should know before `task`, within `max_tokens`. */
-export async function packContext(memory: Memory, request: ContextRequest, monitor?: Monitor): Promise<ContextAnswer> {
+export async function packContext(
+  readContext: ReadContext,
+  request: ContextRequest,
+  monitor?: Monitor,
+): Promise<ContextAnswer> {
   const { task: query, max_tokens, beside } = request;
-  const { config, tokenizer } = memory.settings;
+  const { config, tokenizer } = readContext.settings;
   const phase = phaseOf("P0", config.phases);
   const limit = Math.min(40, Math.max(phase.items, Math.floor(max_tokens / tokensASection)));
   const finding = await find(
-    memory,
+    readContext,
     { ...request, query, phase, limit, mode: "hybrid", omitsWrong: true },
     { monitor, enrich: readWhole },
   );
-  const matches = appraise(memory, distinct(finding.matches, limit, finding.weights).kept);
-  const sessions = withSnapshot(memory.db, (snapshot) => recentSessions(snapshot, memory, request, matches));
+  const matches = appraise(readContext, distinct(finding.matches, limit, finding.weights).kept);
+  const sessions = withSnapshot(readContext.db, (snapshot) => recentSessions(snapshot, readContext, request, matches));
   const packOf = (inOrder: readonly Match[]) =>
     packToTokens({ matches: inOrder, sessions, weights: finding.weights, beside }, max_tokens, tokenizer);
   const pack = packByReputation(matches, packOf);
@@ -134,14 +138,14 @@ function readWhole(snapshot: Snapshot, item: number): Pick<Match, "whole"> {
 
 function recentSessions(
   snapshot: Snapshot,
-  memory: Memory,
+  readContext: ReadContext,
   { all_projects }: ContextRequest,
   matches: readonly Match[],
 ): RecentSession[] {
   const conditions = [
     { sql: "tier = 'record' AND type = 'session'", parameters: [] },
-    ...conditionsOf({ all_projects }, memory.scope),
-    ...notRatedWrong(memory),
+    ...conditionsOf({ all_projects }, readContext.scope),
+    ...notRatedWrong(readContext),
   ];
   return newestItems(snapshot, conditions, maxSessions).flatMap((item) => {
     const match = readMatch(snapshot, { item, score: 0 });

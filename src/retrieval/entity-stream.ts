@@ -9,9 +9,9 @@ import type { Snapshot } from "./snapshot.ts";
 
 /** How much of a match it is to name a part of a compound, or the start of a name. */
 const [partWorth, prefixWorth] = [0.8, 0.6];
-const [mostWords, longestPhrase, longestRun, leastPrefix] = [40, 4, 8, 4];
+const [maxWords, longestPhrase, longestRun, minPrefix] = [40, 4, 8, 4];
 /** A name that more items have than this is a subject, not a thing, and keywords rank those better. */
-const mostItems = 200;
+const maxItems = 200;
 
 /** A stretch of the query that may be a name. */
 interface Mention {
@@ -57,10 +57,10 @@ export function entityStream(
 
 /** Every few neighbouring words, or characters of an unspaced script, that some entity is or may start with. */
 function mentionsIn({ db }: Snapshot, query: string): Mention[] {
-  const words = wordsOf(query).slice(0, mostWords);
+  const words = wordsOf(query).slice(0, maxWords);
   const units = words.flatMap(({ text, start, isUnspaced }): Word | Word[] =>
     isUnspaced
-      ? Array.from(text.slice(0, mostWords).matchAll(/./gu), ({ 0: character, index }) => ({
+      ? Array.from(text.slice(0, maxWords).matchAll(/./gu), ({ 0: character, index }) => ({
           text: character,
           start: start + index,
           isUnspaced,
@@ -75,7 +75,7 @@ function mentionsIn({ db }: Snapshot, query: string): Mention[] {
       const text = query.slice(first.start, last.start + last.text.length);
       // Any common word starts some name. So it must be all that was typed, or look like code.
       const isCode = further === 0 && /[a-z][A-Z]|[_./]/.test(text);
-      const isLongEnough = key.length >= (first.isUnspaced ? leastPrefix / 2 : leastPrefix);
+      const isLongEnough = key.length >= (first.isUnspaced ? minPrefix / 2 : minPrefix);
       mentions.set(key, { key, text, mayBeCutShort: isLongEnough && (isCode || further + 1 === units.length) });
     });
   });
@@ -89,10 +89,10 @@ function itemsNamed({ db }: Snapshot, { key, mayBeCutShort }: Mention): [item: n
   const read = (last: string) =>
     statement<[number, number, number]>(db, sql)
       .raw()
-      .all({ key, last, most: mostItems + 1 });
+      .all({ key, last, most: maxItems + 1 });
   const starting = mayBeCutShort ? read(`${key}\u{10FFFF}`) : undefined;
-  const rows = starting && starting.length <= mostItems ? starting : read(key);
-  if (rows.length > mostItems) return [];
+  const rows = starting && starting.length <= maxItems ? starting : read(key);
+  if (rows.length > maxItems) return [];
   return rows.map(([item, isWhole, isExact]) => [item, (isWhole ? 1 : partWorth) * (isExact ? 1 : prefixWorth)]);
 }
 
@@ -103,7 +103,7 @@ export interface SharedEntity {
 }
 
 /** Those of an item's entities that at most `most` others have too. */
-export function sharedEntitiesOf({ db, orderOfItem }: Snapshot, item: number, most = mostItems): SharedEntity[] {
+export function sharedEntitiesOf({ db, orderOfItem }: Snapshot, item: number, most = maxItems): SharedEntity[] {
   const names = selectValue<string | null>(db, "SELECT entities FROM items WHERE id = ?", item)?.split("\n") ?? [];
   return names.flatMap((entity) => {
     const sql = "SELECT item FROM entities WHERE key = ? AND is_whole AND item != ? LIMIT ?";

@@ -6,7 +6,7 @@ import { refusedBy } from "./admission.ts";
 import type { Filter } from "./filters.ts";
 import { bestOf } from "./floor.ts";
 import { nearestWords } from "./known-words.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import type { Notice } from "./notices.ts";
 import { postingsOf } from "./postings.ts";
 import { readQuery } from "./query-terms.ts";
@@ -16,7 +16,7 @@ import type { Snapshot } from "./snapshot.ts";
 import { explainEmptyMemory, explainFilters, remedyFor, type WhyEmpty } from "./why-empty.ts";
 
 export interface Miss {
-  readonly memory: Memory;
+  readonly memory: ReadContext;
   readonly snapshot: Snapshot;
   readonly question: Question;
   readonly filters: readonly Filter[];
@@ -28,8 +28,8 @@ const maxUnknownWords = 6;
 
 /** An agent takes an empty answer to mean that there is no such rule, so it is told exactly what was and was not found. */
 export function explainMiss(miss: Miss): WhyEmpty {
-  const { memory, snapshot, question, filters, selection, notices } = miss;
-  if (snapshot.itemCount === 0) return explainEmptyMemory(memory);
+  const { memory: readContext, snapshot, question, filters, selection, notices } = miss;
+  if (snapshot.itemCount === 0) return explainEmptyMemory(readContext);
 
   const isFiltered = filters.some(({ refuses }) => !refuses) || refusedBy(snapshot, filters).length > 0;
   const unfiltered = isFiltered ? select(snapshot, question, []) : undefined;

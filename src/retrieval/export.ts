@@ -7,7 +7,7 @@ import { isMarker } from "../text/markers.ts";
 import { joinPieces, linesOf, piecesOf, readLines } from "../text/sections.ts";
 import { textOfFile } from "./file-text.ts";
 import { allOf, type Condition } from "./filters.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { type ItemSummary, summaryOf } from "./results.ts";
 import { withScopedSnapshot } from "./snapshot.ts";
 import { retiredItems, type Status } from "./standing.ts";
@@ -21,7 +21,7 @@ export interface ExportedItem extends ItemSummary {
 }
 
 /** The index says which items there are; their text comes from the files. */
-export function exportItems({ db, scope }: Memory, conditions: readonly Condition[]): ExportedItem[] {
+export function exportItems({ db, scope }: ReadContext, conditions: readonly Condition[]): ExportedItem[] {
   const { sql, parameters } = allOf(conditions);
   const select = `SELECT id AS row, file, coalesce(project, project_name) AS project FROM items WHERE ${sql} ORDER BY path, file, line`;
   return withScopedSnapshot({ db, scope }, (snapshot) => {

@@ -5,10 +5,10 @@ import { selectValue } from "../platform/sqlite.ts";
 import { exactName, toName } from "../text/links.ts";
 import { allOf, inProject } from "./filters.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "./item-record.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 
 /** The item that a user means: by id or session id, by path in their folder, by path in the repository, or by any other name. */
-export function findItem({ db, scope }: Memory, reference: string): number {
+export function findItem({ db, scope }: ReadContext, reference: string): number {
   const path = (isAbsolute(reference) ? relative(scope.repository.root, reference) : reference).replace(
     /^\.(memory)?[/\\]/,
     "",
@@ -35,9 +35,9 @@ export function namesTheFile(reference: string, file: string): boolean {
 }
 
 /** One item, or for a path, those of its file that are seen from this project. */
-export function findItems(memory: Memory, reference: string): ItemRecord[] {
-  const { db, scope } = memory;
-  const found = recordOf(db, findItem(memory, reference));
+export function findItems(readContext: ReadContext, reference: string): ItemRecord[] {
+  const { db, scope } = readContext;
+  const found = recordOf(db, findItem(readContext, reference));
   if (found.id === reference || !namesTheFile(reference, found.file)) return [found];
   const inFile = { sql: "file = ?", parameters: [found.file] };
   const seen = scope.project ? recordsWhere(db, [inFile, inProject(scope.project)]) : [];
@@ -45,8 +45,8 @@ export function findItems(memory: Memory, reference: string): ItemRecord[] {
 }
 
 /** The same, where acting on several by mistake would do harm. */
-export function findOneItem(memory: Memory, reference: string): ItemRecord {
-  const [first, ...others] = findItems(memory, reference) as [ItemRecord, ...ItemRecord[]];
+export function findOneItem(readContext: ReadContext, reference: string): ItemRecord {
+  const [first, ...others] = findItems(readContext, reference) as [ItemRecord, ...ItemRecord[]];
   if (others.length === 0) return first;
   const ids = [first, ...others.slice(0, 4)].map(({ id }) => id).join(", ");
   const fix = `Give the id of one, as \`ams search\` shows it: ${ids}${others.length > 4 ? ", …" : "."}`;

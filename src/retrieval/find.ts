@@ -4,7 +4,7 @@ import { withCurrentHistory } from "./current-history.ts";
 import { explainMiss, explainWeakMatch } from "./explain-miss.ts";
 import { conditionsOf, type Filters } from "./filters.ts";
 import type { Stream } from "./fusion.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import type { Notice } from "./notices.ts";
 import { omittedProcedures } from "./omitted-procedures.ts";
 import type { Correction, QueryTerm } from "./query-terms.ts";
@@ -47,14 +47,17 @@ const spares = 10;
 
 /** `enrich` reads whatever else the caller needs of a match, from the same snapshot. */
 export async function find<Extra extends object>(
-  memory: Memory,
+  readContext: ReadContext,
   request: FindRequest,
   { monitor = {}, enrich }: { monitor?: Monitor; enrich?: (snapshot: Snapshot, item: number) => Extra } = {},
 ): Promise<Finding<RankedMatch & Partial<Extra>>> {
-  const filters = [...conditionsOf(request, memory.scope), ...(request.omitsWrong ? notRatedWrong(memory) : [])];
-  const meaning = await embedQuestion(memory, request);
-  const notices = [...memory.notices, ...(meaning.notice ? [meaning.notice] : [])];
-  const wantsReranking = request.rerank ?? memory.settings.config.rerank ?? false;
+  const filters = [
+    ...conditionsOf(request, readContext.scope),
+    ...(request.omitsWrong ? notRatedWrong(readContext) : []),
+  ];
+  const meaning = await embedQuestion(readContext, request);
+  const notices = [...readContext.notices, ...(meaning.notice ? [meaning.notice] : [])];
+  const wantsReranking = request.rerank ?? readContext.settings.config.rerank ?? false;
 
   const read = (snapshot: Snapshot) => {
     const question = readQuestion(snapshot, request, meaning);
@@ -65,7 +68,7 @@ export async function find<Extra extends object>(
       ...new Map(question.wordings.flatMap(({ terms }) => terms.map((term) => [term.term, term] as const))).values(),
     ];
     const weights = new Map(terms.map(({ term, importance }) => [term, importance]));
-    const miss = { memory, snapshot, question, filters, selection, notices };
+    const miss = { memory: readContext, snapshot, question, filters, selection, notices };
     const lacks = () =>
       relevant.length > 0
         ? omittedProcedures(snapshot, question, filters, selection.weighed)
@@ -87,8 +90,8 @@ export async function find<Extra extends object>(
       streams,
     };
   };
-  const finding = await withCurrentHistory(memory, read, ({ matches }) => matches);
+  const finding = await withCurrentHistory(readContext, read, ({ matches }) => matches);
   if (!wantsReranking || finding.matches.length < 2) return finding;
-  const { matches, notice } = await rerank(finding, request, memory.settings, monitor);
+  const { matches, notice } = await rerank(finding, request, readContext.settings, monitor);
   return { ...finding, matches, notices: notice ? [...finding.notices, notice] : finding.notices };
 }

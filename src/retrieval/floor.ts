@@ -14,7 +14,7 @@ export type Step = (typeof steps)[number];
 /** Whether a query is on topic is judged by its first candidates. Further down, a high score is an accident. */
 const leaders = 10;
 /** Past this many chunks, a higher bar would cost more answers than it stops accidents. */
-const mostChunks = 20_000;
+const maxChunks = 20_000;
 const closenessByChance = (spread: number) => 0.38 * spread;
 const wordsByChance = (spread: number) => 0.12 + 0.23 * spread;
 /** Two texts in a language other than English share more terms by chance: each character is one. */
@@ -120,5 +120,5 @@ function scaleOf(snapshot: Snapshot, { model }: Question, { text, terms, vector 
 /** For the rest, then for Knowledge, which counts only itself: any number of chats must not raise the bar for a few notes. */
 function spreadOfTiers({ itemOfChunk, isKnowledge, chunkCount }: Snapshot): number[] {
   const inKnowledge = itemOfChunk.reduce((count, item) => count + (isKnowledge[item] ?? 0), 0);
-  return [chunkCount, inKnowledge].map((count) => Math.sqrt(Math.log(Math.min(mostChunks, Math.max(3, count)))));
+  return [chunkCount, inKnowledge].map((count) => Math.sqrt(Math.log(Math.min(maxChunks, Math.max(3, count)))));
 }

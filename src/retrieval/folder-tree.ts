@@ -1,7 +1,7 @@
 import { groupBy } from "../platform/collections.ts";
 import { selectValue, statement } from "../platform/sqlite.ts";
 import { allOf, inProject } from "./filters.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 
 interface IndexedFile {
   /** Of its first item. Unlike a path, it tells a user's note from a shared one of the same name. */
@@ -12,7 +12,7 @@ interface IndexedFile {
 }
 
 /** One level of the notes that this project sees. Chats are on the timeline instead. */
-export function listFolder({ db, scope }: Memory, request: { folder?: string; limit: number }) {
+export function listFolder({ db, scope }: ReadContext, request: { folder?: string; limit: number }) {
   const asked = request.folder?.replace(/^\/+|\/+$/g, "") ?? "";
   // A name that came from a Mac may be decomposed.
   const holdsNotes = (name: string) =>

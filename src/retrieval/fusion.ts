@@ -31,7 +31,7 @@ export interface Fused extends Scored {
 /** RRF's constant. */
 const k = 100;
 /** What is left of a keyword vote when the hit has almost none of the query. */
-const leastCoverage = 0.25;
+const minCoverage = 0.25;
 /** Cosines fall off more gently than keyword scores do. */
 const vectorSharpness = 1.3;
 /** A stream's score at this depth stands for what an unrelated item gets. */
@@ -59,7 +59,7 @@ export function fuse(snapshot: Snapshot, streams: readonly Stream[]): Fused[] {
     for (const hit of hits) {
       // Never quite zero, so that hits in the background keep their order.
       const prominence = Math.max(1e-3, (hit.score - background) / range) ** (name === "vector" ? vectorSharpness : 1);
-      const strength = prominence * (leastCoverage + (1 - leastCoverage) * (hit.coverage ?? 1));
+      const strength = prominence * (minCoverage + (1 - minCoverage) * (hit.coverage ?? 1));
       const share = (((weight + (bonus?.(hit) ?? 0)) / totalWeight) * strength * (k + 1)) / (k + hit.rank);
       ballots.set(hit.item, [...(ballots.get(hit.item) ?? []), { stream: name, wording, hit, share }]);
     }

@@ -3,7 +3,7 @@ import { sharedEntitiesOf } from "./entity-stream.ts";
 import { conditionsOf } from "./filters.ts";
 import { findItem } from "./find-item.ts";
 import { edgesOf, isSeen, type Edge as LinkEdge } from "./link-graph.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { summaryOf } from "./results.ts";
 import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 
@@ -31,16 +31,16 @@ export interface GraphRequest {
 
 export const maxGraphNodes = 500;
 /** An entity that more items have than this would join everything to everything. */
-const mostSharing = 12;
+const maxSharing = 12;
 
 /** The items within `depth` links of one, following links in both directions, and keeping to the project. */
-export function graph(memory: Memory, request: GraphRequest): Graph {
+export function graph(readContext: ReadContext, request: GraphRequest): Graph {
   const { target, depth, entities = true } = request;
-  return withScopedSnapshot(memory, (snapshot) => {
-    const centre = findItem(memory, target);
+  return withScopedSnapshot(readContext, (snapshot) => {
+    const centre = findItem(readContext, target);
     // Someone who names another project's item has asked to look beyond their own.
     const all_projects = request.all_projects || !isSeen(snapshot, centre);
-    const admitted = entities && admit(snapshot, conditionsOf({ all_projects }, memory.scope));
+    const admitted = entities && admit(snapshot, conditionsOf({ all_projects }, readContext.scope));
     const distances = new Map([[centre, 0]]);
     const edges = new Map<string, Edge<number>>();
     let truncated = false;
@@ -74,7 +74,7 @@ function keyOf({ from, to, kind }: Edge<number>): string {
 }
 
 function entityEdgesOf(snapshot: Snapshot, from: number, admitted: Admitted): Edge<number>[] {
-  return sharedEntitiesOf(snapshot, from, mostSharing).flatMap(({ entity, items }) =>
+  return sharedEntitiesOf(snapshot, from, maxSharing).flatMap(({ entity, items }) =>
     items.filter((to) => admitted[to]).map((to) => ({ from, to, kind: "entity" as const, entity })),
   );
 }

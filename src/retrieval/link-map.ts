@@ -3,7 +3,7 @@ import { admit } from "./admission.ts";
 import { conditionsOf } from "./filters.ts";
 import type { Graph } from "./graph.ts";
 import { type Edge, edgesOf, uniqueEdges } from "./link-graph.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { summaryOf } from "./results.ts";
 import { withScopedSnapshot } from "./snapshot.ts";
 
@@ -11,7 +11,7 @@ const linking =
   "SELECT id FROM items WHERE tier = 'knowledge' AND id IN (SELECT item FROM links) ORDER BY date DESC, path, line";
 
 /** The links in the Knowledge that this project sees, from the newest items until `limit` of them are reached. */
-export function linkMap({ db, scope }: Memory, limit: number): Graph {
+export function linkMap({ db, scope }: ReadContext, limit: number): Graph {
   return withScopedSnapshot({ db, scope }, (snapshot) => {
     const admitted = admit(snapshot, conditionsOf({ include_procedure: true }, scope));
     const summaries = new Map<number, Graph["nodes"][number]>();

@@ -8,7 +8,7 @@ import { type VectorSearch, vectorStream } from "./vector-stream.ts";
 /** How much of a hit's likeness to the other hits is held against it. */
 const crowdShare = 0.3;
 /** Fewer hits than this say nothing of what is common. */
-const leastCrowd = 30;
+const minCrowd = 30;
 
 /**
  * Ranks by closeness to the query, less a share of closeness to the other hits. A passage that resembles
@@ -16,7 +16,7 @@ const leastCrowd = 30;
  */
 export function meaningStream(snapshot: Snapshot, search: VectorSearch, { calibration }: Manifest): Hit[] {
   const nearest = vectorStream(snapshot, search);
-  const likeness = nearest.length >= leastCrowd ? likenessToTheRest(snapshot, nearest) : undefined;
+  const likeness = nearest.length >= minCrowd ? likenessToTheRest(snapshot, nearest) : undefined;
   const scored = nearest.map(({ item, chunk, score }, position) => {
     const closeness = closenessOf(score, calibration);
     const crowding = likeness ? closenessOf(likeness[position] ?? 0, calibration) : 0;

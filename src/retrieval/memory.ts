@@ -6,7 +6,7 @@ import type { Database } from "../platform/sqlite.ts";
 import type { Notice } from "./notices.ts";
 
 /** An index that is open for reading. Keep it open, and later reads are warm. */
-export interface Memory {
+export interface ReadContext {
   readonly db: Database;
   readonly scope: Scope;
   readonly settings: Settings;
@@ -14,6 +14,6 @@ export interface Memory {
   readonly notices: readonly Notice[];
 }
 
-export function notesFolderOf({ scope }: Memory): string {
+export function notesFolderOf({ scope }: ReadContext): string {
   return join(scope.repository.root, userFolder(scope.user));
 }

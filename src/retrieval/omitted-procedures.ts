@@ -10,8 +10,8 @@ import type { Snapshot } from "./snapshot.ts";
 import { retiredItems } from "./standing.ts";
 
 /** A procedure is worth a notice if it matches as well as one of this many results, or as many as were asked for. */
-const leastDepth = 10;
-const mostNamed = 3;
+const minDepth = 10;
+const maxNamed = 3;
 
 /** Procedures are given only on request. An answer that has other items would seem to say that there is none. */
 export function omittedProcedures(
@@ -25,7 +25,7 @@ export function omittedProcedures(
   if (!admitted) return [];
   // Evidence does not depend on rank, so the procedures are weighed alone, and then held against the answer.
   const weighed = weigh(snapshot, question, findCandidates(snapshot, question, admitted).ranked);
-  const depth = Math.max(leastDepth, question.limit);
+  const depth = Math.max(minDepth, question.limit);
   const bar = answer.length < depth ? 0 : Math.min(...answer.slice(0, depth).map(strengthOf));
   const rivals = weighed.filter((one) => strengthOf(one) >= bar);
   const relevant = applyFloor([...answer.slice(0, 1), ...rivals]).map(({ ranked }) => ranked.item);
@@ -50,10 +50,10 @@ export function noticeOfProcedures(snapshot: Snapshot, items: readonly number[])
   const current = items.filter((item) => !snapshot.oncePerProject(retiredItems).has(item));
   if (current.length === 0) return [];
   const named = current
-    .slice(0, mostNamed)
+    .slice(0, maxNamed)
     .map((item) => summaryOf(snapshot, item))
     .map(({ id, path }) => `${id} in ${path}`);
-  const more = current.length > mostNamed ? ", …" : ".";
+  const more = current.length > maxNamed ? ", …" : ".";
   return [
     {
       code: "procedure_omitted",

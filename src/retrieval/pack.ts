@@ -22,7 +22,7 @@ export interface Pack {
 /** Of the budget: the most for recent sessions, and for one section while others wait. */
 const [sessionsShare, sectionShare] = [0.2, 0.4];
 /** In characters. A shorter excerpt says nothing. */
-const leastExcerpt = 100;
+const minExcerpt = 100;
 const maxLabelLength = 120;
 
 export function sourcesOf({ sections, sessions }: Pack): string[] {
@@ -78,7 +78,7 @@ function longestThatFits(match: Match, weights: TermWeights, fits: (section: Sec
   const uncut = [whole, toSection(match)].find((section) => section && fits(section));
   if (uncut) return uncut;
   const cutTo = (length: number) => toSection({ ...match, text: excerptOf(match.text, weights, length) });
-  let [fitting, tooLong] = [leastExcerpt, match.text.length];
+  let [fitting, tooLong] = [minExcerpt, match.text.length];
   if (!fits(cutTo(fitting))) return undefined;
   while (tooLong - fitting > 20) {
     const middle = (fitting + tooLong) >>> 1;

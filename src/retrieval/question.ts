@@ -6,7 +6,7 @@ import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { wordsOf } from "../text/terms.ts";
 import { composed } from "../text/unicode.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { postingsOf } from "./postings.ts";
 import { type QueryTerms, readQuery, weighTerms } from "./query-terms.ts";
 import type { Meaning } from "./query-vector.ts";
@@ -48,7 +48,7 @@ const rareShare = 0.05;
 const textsOf = ({ query, alt_queries = [] }: Asked) => unique([query, ...alt_queries].map(composed));
 
 /** The slow half of understanding, which must be done before a snapshot is taken. */
-export async function embedQuestion({ db, settings }: Memory, asked: Asked): Promise<Meaning> {
+export async function embedQuestion({ db, settings }: ReadContext, asked: Asked): Promise<Meaning> {
   if (asked.mode === "keyword") return {};
   const { meaningOf } = await import("./query-vector.ts");
   const meaning = await meaningOf(db, settings, textsOf(asked));

@@ -2,7 +2,7 @@ import type { Scope } from "../config/scope.ts";
 import type { Rating } from "../ledger/feedback.ts";
 import type { Filter } from "./filters.ts";
 import { recordsWhere } from "./item-record.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { ratingsInForce, ratingsOf } from "./reputation.ts";
 
 const list = "(SELECT value FROM json_each(?))";
@@ -16,12 +16,12 @@ function appliesTo({ user, project }: Scope, rating: Rating): boolean {
 }
 
 /** Keeps what was rated `wrong` out of all that an agent is handed. A chat goes with its summary and its other parts. */
-export function notRatedWrong(memory: Memory): Filter[] {
-  const ratings = ratingsOf(memory);
-  const withholds = (rating: Rating) => rating.signal === "wrong" && appliesTo(memory.scope, rating);
+export function notRatedWrong(readContext: ReadContext): Filter[] {
+  const ratings = ratingsOf(readContext);
+  const withholds = (rating: Rating) => rating.signal === "wrong" && appliesTo(readContext.scope, rating);
   const suspects = [...ratings].flatMap(([id, ofItem]) => (ofItem.some(withholds) ? id : []));
   if (suspects.length === 0) return [];
-  const wrong = recordsWhere(memory.db, [{ sql: withIds, parameters: Array(2).fill(JSON.stringify(suspects)) }])
+  const wrong = recordsWhere(readContext.db, [{ sql: withIds, parameters: Array(2).fill(JSON.stringify(suspects)) }])
     .filter((record) => ratingsInForce(record, ratings).some(withholds))
     .map(({ id }) => id);
   const refuses = `id IN (SELECT id FROM items WHERE ${withIds} UNION SELECT id FROM items WHERE ${ofTheirChats})`;

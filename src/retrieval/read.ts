@@ -1,5 +1,5 @@
 import { splitAttached } from "../ledger/layout.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
 import { readablePaths } from "../ledger/note-path.ts";
 import { AmsError, systemCodeOf } from "../platform/errors.ts";
 import { selectColumn } from "../platform/sqlite.ts";
@@ -11,7 +11,7 @@ import { evidenceNotice } from "./context.ts";
 import { textOfFile } from "./file-text.ts";
 import { findItem, namesTheFile } from "./find-item.ts";
 import { recordOf, recordsWhere } from "./item-record.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { type Overhead, overheadOf, tokensOf } from "./overhead.ts";
 import { type Lines, pageOf } from "./page.ts";
 import { ratingsOf, reputationOf } from "./reputation.ts";
@@ -41,26 +41,26 @@ export interface Reading extends Omit<Result, "score" | "snippet"> {
 }
 
 /** The index says what may be read, so only what a search could find; the text comes from the file. */
-export function readItem(memory: Memory, request: ReadRequest): Reading {
-  const { db, scope, settings } = memory;
+export function readItem(readContext: ReadContext, request: ReadRequest): Reading {
+  const { db, scope, settings } = readContext;
   const { target, max_tokens } = request;
-  const ledger = new Ledger(scope, settings.home);
-  refuseOutside(ledger, target);
-  const { item, file, laterPart, doubtful } = withScopedSnapshot(memory, (snapshot) => {
-    const row = findItem(memory, target);
+  const store = new MemoryStore(scope, settings.home);
+  refuseOutside(store, target);
+  const { item, file, laterPart, doubtful } = withScopedSnapshot(readContext, (snapshot) => {
+    const row = findItem(readContext, target);
     const record = recordOf(db, row);
-    const [doubts = {}] = appraise(memory, [{ record }]);
+    const [doubts = {}] = appraise(readContext, [{ record }]);
     const item = {
       ...summaryOf(snapshot, row),
       ...standingOf(snapshot, row),
       ...detailsToShow(record),
       ...marksOf(doubts),
     };
-    const doubtful = doubtfulItemsOf(memory, snapshot, record.file);
-    return { item, file: record.file, laterPart: partAfter(memory, item), doubtful };
+    const doubtful = doubtfulItemsOf(readContext, snapshot, record.file);
+    return { item, file: record.file, laterPart: partAfter(readContext, item), doubtful };
   });
   // History is not watched, so its file may have gone, or become a link, since it was indexed.
-  if (!splitAttached(file).attached && !ledger.has(file))
+  if (!splitAttached(file).attached && !store.has(file))
     throw new AmsError("NOT_FOUND", `${item.path} has been deleted.`, "Run `ams index`.");
 
   const text = textOfFile(scope, file);
@@ -94,9 +94,9 @@ export function readItem(memory: Memory, request: ReadRequest): Reading {
 }
 
 /** A note's own text does not say that another item has replaced one of its marked items. */
-function doubtfulItemsOf(memory: Memory, snapshot: Snapshot, file: string): DoubtfulItem[] {
-  const ratings = ratingsOf(memory);
-  return recordsWhere(memory.db, [{ sql: "file = ?", parameters: [file] }]).flatMap((record) => {
+function doubtfulItemsOf(readContext: ReadContext, snapshot: Snapshot, file: string): DoubtfulItem[] {
+  const ratings = ratingsOf(readContext);
+  return recordsWhere(readContext.db, [{ sql: "file = ?", parameters: [file] }]).flatMap((record) => {
     const marks = marksOf({
       ...standingOf(snapshot, record.row),
       flagged: reputationOf(record, ratings).complaint?.signal,
@@ -105,9 +105,9 @@ function doubtfulItemsOf(memory: Memory, snapshot: Snapshot, file: string): Doub
   });
 }
 
-function refuseOutside(ledger: Ledger, target: string): void {
+function refuseOutside(store: MemoryStore, target: string): void {
   try {
-    readablePaths(ledger, target);
+    readablePaths(store, target);
   } catch (error) {
     // No file has such a name, but a title may.
     if (systemCodeOf(error) !== "ENAMETOOLONG") throw error;
@@ -131,7 +131,7 @@ function linesOfMarkedItem(text: string, file: string, id: string): Lines | unde
 }
 
 /** The file in which a long chat goes on. */
-function partAfter({ db }: Memory, { source, tier, path }: ItemSummary): string | undefined {
+function partAfter({ db }: ReadContext, { source, tier, path }: ItemSummary): string | undefined {
   if (!source || tier !== "history") return undefined;
   const sql = "SELECT path FROM items WHERE session = ? AND agent = ? AND tier = 'history' ORDER BY length(path), path";
   const parts = selectColumn<string>(db, sql, source.session_id, source.agent);

@@ -5,7 +5,7 @@ import { appendLine } from "../platform/durable.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { selectValue } from "../platform/sqlite.ts";
 import { redactInput } from "../text/screen.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 
 // Which items were given lately, so that feedback needs no ids. It holds no text, and is only this machine's.
 
@@ -19,9 +19,9 @@ export interface Recall {
   readonly items: readonly (readonly [id: string, version?: string | null])[];
 }
 
-type Owner = Pick<Memory, "scope" | "settings">;
+type Owner = Pick<ReadContext, "scope" | "settings">;
 
-const [mostBytes, mostItems] = [256 * 1024, 50];
+const [maxBytes, maxItems] = [256 * 1024, 50];
 const files = new WeakMap<Scope, string>();
 
 function fileOf({ scope, settings }: Owner): string {
@@ -33,15 +33,15 @@ function fileOf({ scope, settings }: Owner): string {
 
 /** An empty answer is logged too, or feedback on it would rate the one before. No answer is withheld because this failed. */
 export function logRecall(
-  memory: Owner & Partial<Pick<Memory, "db">>,
+  memory: Owner & Partial<Pick<ReadContext, "db">>,
   call: Pick<Recall, "operation" | "agent" | "task_id">,
   given: readonly { id: string }[],
 ): void {
   const sql = "SELECT version FROM names JOIN items ON id = item WHERE name = lower(:id) AND key = :id";
-  const items = given.slice(0, mostItems).map(({ id }) => [id, memory.db && selectValue(memory.db, sql, { id })]);
+  const items = given.slice(0, maxItems).map(({ id }) => [id, memory.db && selectValue(memory.db, sql, { id })]);
   const file = fileOf(memory);
   try {
-    if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > mostBytes) renameSync(file, `${file}.old`);
+    if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > maxBytes) renameSync(file, `${file}.old`);
     const project = memory.scope.project?.keys[0] ?? null;
     const safe = redactInput(call, memory.scope.allowedSecrets);
     appendLine(file, JSON.stringify({ at: new Date().toISOString(), ...safe, project, items }));

@@ -4,15 +4,15 @@ import { appraise } from "./appraise.ts";
 import { leadOf } from "./conversations.ts";
 import { withCurrentHistory } from "./current-history.ts";
 import { allOf, boundsOf, type Condition, conditionsOf, type Filter, type Filters } from "./filters.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { hiddenProcedures, noticeOfProcedures } from "./omitted-procedures.ts";
 import { readMatch, toResult } from "./results.ts";
 import type { Answer } from "./search.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { explainEmptyMemory, explainFilters } from "./why-empty.ts";
 
-export function recent(memory: Memory, request: Filters & { limit: number }): Promise<Answer> {
-  const filters = conditionsOf(request, memory.scope);
+export function recent(readContext: ReadContext, request: Filters & { limit: number }): Promise<Answer> {
+  const filters = conditionsOf(request, readContext.scope);
   const read = (snapshot: Snapshot): Answer => {
     const items = newestItems(snapshot, filters, request.limit);
     const matches = items.map((item) =>
@@ -21,16 +21,16 @@ export function recent(memory: Memory, request: Filters & { limit: number }): Pr
     if (items.length > 0) {
       const notices = noticeOfProcedures(snapshot, newestProcedures(snapshot, filters, request.limit));
       return {
-        results: appraise(memory, matches).map((match) => toResult(match)),
+        results: appraise(readContext, matches).map((match) => toResult(match)),
         ...(notices.length > 0 && { notices }),
       };
     }
-    if (snapshot.itemCount === 0) return { results: [], why_empty: explainEmptyMemory(memory) };
+    if (snapshot.itemCount === 0) return { results: [], why_empty: explainEmptyMemory(readContext) };
     const findsAny = (kept: readonly Condition[]) => newestItems(snapshot, kept, 1).length > 0;
     const all = newestItems(snapshot, [], snapshot.itemCount).map((item) => ({ item, score: 0 }));
     return { results: [], why_empty: explainFilters(snapshot, all, filters, findsAny) };
   };
-  return withCurrentHistory(memory, read, ({ results }) => results);
+  return withCurrentHistory(readContext, read, ({ results }) => results);
 }
 
 /** Those that would be listed if procedures were asked for. */

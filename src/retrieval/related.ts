@@ -11,7 +11,7 @@ import { findItem } from "./find-item.ts";
 import { backgroundDepth, fuse, type Stream } from "./fusion.ts";
 import { keywordStream } from "./keyword-stream.ts";
 import { linkStream } from "./link-stream.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { readQuery } from "./query-terms.ts";
 import { type Hit, rank } from "./ranking.ts";
 import { readMatch, summaryOf, toResult } from "./results.ts";
@@ -22,16 +22,16 @@ import { enableVectors, vectorStream } from "./vector-stream.ts";
 
 /** Items like this one: what it links with first, then shared meaning, entities, tags and title words. Runs no model. */
 export async function related(
-  memory: Memory,
+  readContext: ReadContext,
   { target, limit, ...filters }: Filters & { target: string; limit: number },
 ): Promise<Answer> {
-  const canMeasure = await enableVectors(memory.db).then(
+  const canMeasure = await enableVectors(readContext.db).then(
     () => true,
     () => false,
   );
   const read = (snapshot: Snapshot): Answer => {
-    const item = findItem(memory, target);
-    const admitted = admit(snapshot, conditionsOf(filters, memory.scope));
+    const item = findItem(readContext, target);
+    const admitted = admit(snapshot, conditionsOf(filters, readContext.scope));
     admitted[item] = 0;
     const depth = Math.max(backgroundDepth, limit);
     const { title } = summaryOf(snapshot, item);
@@ -52,12 +52,12 @@ export async function related(
       .filter((hit) => hit.item !== leadOf(snapshot, item))
       .slice(0, limit)
       .map((hit) => readMatch(snapshot, hit));
-    const results = appraise(memory, matches).map((match) => toResult(match));
+    const results = appraise(readContext, matches).map((match) => toResult(match));
     if (results.length > 0) return { results };
     const message = `Nothing links with "${title}", or shares its tags or words.`;
     return { results, why_empty: { reason: "no_match", message, suggestions: ["Try `ams search` with its subject."] } };
   };
-  return withCurrentHistory(memory, read, ({ results }) => results);
+  return withCurrentHistory(readContext, read, ({ results }) => results);
 }
 
 function centreOf({ db }: Snapshot, item: number): Vector | undefined {

@@ -5,7 +5,7 @@ import { statement } from "../platform/sqlite.ts";
 import { timeOf } from "../text/dates.ts";
 import { isWholeFile } from "../text/item-address.ts";
 import type { ItemRecord } from "./item-record.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 
 export const flags = ["stale", "wrong"] as const;
 
@@ -36,7 +36,7 @@ const isComplaint = (rating: Rating): rating is NonNullable<Reputation["complain
 const followed = new WeakMap<Ratings, { revision: string; ratings: Ratings }>();
 
 /** A note's id comes from its path, so the ratings of a note that was moved pass to the one that now has its text. */
-export function ratingsOf({ db, scope }: Pick<Memory, "db" | "scope">): Ratings {
+export function ratingsOf({ db, scope }: Pick<ReadContext, "db" | "scope">): Ratings {
   const stored = readRatings(scope.repository.root);
   if (stored.size === 0) return stored;
   const [revision, known] = [`${db.name} ${readMeta(db, "revision")}`, followed.get(stored)];

@@ -4,11 +4,11 @@ import type { Monitor } from "../platform/progress.ts";
 import { onOneLine } from "../text/snippet.ts";
 import { fold } from "../text/terms.ts";
 import { appraise } from "./appraise.ts";
-import { charsOf, fitToChars, leastCharsAResult } from "./budget.ts";
+import { charsOf, fitToChars, minCharsPerResult } from "./budget.ts";
 import { type Diagnostics, diagnose } from "./diagnostics.ts";
 import { distinct } from "./duplicates.ts";
 import { type Finding, type FindRequest, find } from "./find.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import type { Notice } from "./notices.ts";
 import { type Overhead, overheadOf } from "./overhead.ts";
 import type { Correction } from "./query-terms.ts";
@@ -53,17 +53,21 @@ const defaultLimit = 10;
 /** Even where a budget has room: an agent that wants more can read the file. */
 const longestSnippetInPhase = 600;
 
-export async function search(memory: Memory, request: SearchRequest, monitor?: Monitor): Promise<SearchAnswer> {
-  const { settings } = memory;
+export async function search(
+  readContext: ReadContext,
+  request: SearchRequest,
+  monitor?: Monitor,
+): Promise<SearchAnswer> {
+  const { settings } = readContext;
   const phase = request.phase && phaseOf(request.phase, settings.config.phases);
   const limit = Math.min(request.limit ?? phase?.items ?? defaultLimit, phase?.items ?? Number.POSITIVE_INFINITY);
   const asked = { ...request, phase, limit };
-  const task = taskSearchOf(memory, request);
+  const task = taskSearchOf(readContext, request);
 
   // A search that will be refused is not run. One that is run may still lose to another meanwhile.
   const before = task && allowanceOf(settings, task);
-  const finding = before?.refusal ? undefined : await find(memory, asked, { monitor });
-  const chosen = finding && choose(memory, finding, asked);
+  const finding = before?.refusal ? undefined : await find(readContext, asked, { monitor });
+  const chosen = finding && choose(readContext, finding, asked);
   const { answer } =
     task && finding
       ? spendAllowance(settings, task, (allowance) => present(chosen, asked, allowance))
@@ -73,12 +77,12 @@ export async function search(memory: Memory, request: SearchRequest, monitor?: M
 }
 
 /** The matches to show, before any budget. */
-function choose(memory: Memory, finding: Finding, { phase, limit }: FindRequest) {
+function choose(readContext: ReadContext, finding: Finding, { phase, limit }: FindRequest) {
   const { matches, weights } = finding;
   const { kept, duplicates } = phase
     ? distinct(matches, limit, weights)
     : { kept: matches.slice(0, limit), duplicates: 0 };
-  return { ...finding, kept: appraise(memory, kept), duplicates };
+  return { ...finding, kept: appraise(readContext, kept), duplicates };
 }
 
 function present(
@@ -88,7 +92,7 @@ function present(
 ): { answer: SearchAnswer; used: number } {
   const { kept = [], duplicates = 0, weights = new Map(), total = 0 } = (!allowance?.refusal && finding) || {};
   const chars = Math.min(phase?.chars ?? Number.POSITIVE_INFINITY, allowance?.left ?? Number.POSITIVE_INFINITY);
-  const shown = byReputation(kept.slice(0, chars / leastCharsAResult));
+  const shown = byReputation(kept.slice(0, chars / minCharsPerResult));
   const results = Number.isFinite(chars)
     ? fitToChars(shown, weights, { chars, longestSnippet: phase ? longestSnippetInPhase : snippetLength })
     : shown.map((match) => toResult(match, weights));
@@ -114,7 +118,7 @@ function present(
   return { answer, used };
 }
 
-function taskSearchOf({ scope }: Memory, request: SearchRequest): TaskSearch | undefined {
+function taskSearchOf({ scope }: ReadContext, request: SearchRequest): TaskSearch | undefined {
   const {
     task_id,
     allow_repeat = false,

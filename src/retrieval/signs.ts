@@ -27,7 +27,7 @@ const nothing: Known = {
   lastVector: 0,
 };
 /** Past this share of dead rows, the table is read afresh. */
-const mostDead = 0.2;
+const maxDead = 0.2;
 
 const latest = new WeakMap<Database, Known>();
 
@@ -67,7 +67,7 @@ function lastAlive({ ids, chunks }: Known): number {
     alive++;
     last = Math.max(last, ids[row] ?? 0);
   }
-  return alive >= (1 - mostDead) * ids.length ? last : 0;
+  return alive >= (1 - maxDead) * ids.length ? last : 0;
 }
 
 function readAfter(db: Database, id: number): { ids: number[]; chunkIds: number[]; signs: Uint8Array } {

@@ -2,7 +2,7 @@ import type { Settings } from "../config/settings.ts";
 import { type Database, selectValue, statement } from "../platform/sqlite.ts";
 import { withState } from "../platform/state.ts";
 import { plural } from "../text/plural.ts";
-import { leastCharsAResult } from "./budget.ts";
+import { minCharsPerResult } from "./budget.ts";
 import type { WhyEmpty } from "./why-empty.ts";
 
 export interface TaskSearch {
@@ -54,7 +54,7 @@ function readAllowance(
 ): Allowance {
   const used = selectValue<number>(db, "SELECT total(chars) FROM task_searches WHERE task = ?", task) ?? 0;
   const left = Math.max(0, limits.chars - used);
-  if (left < leastCharsAResult) {
+  if (left < minCharsPerResult) {
     const message = `This task has used ${used} of its ${limits.chars} characters, so the memory was not searched.`;
     const suggestions = ["Search without --task-id.", "Or start a new task with `ams begin`."];
     return { left, refusal: { reason: "task_budget_spent", message, suggestions } };

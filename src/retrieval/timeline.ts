@@ -1,15 +1,15 @@
 import { selectColumn } from "../platform/sqlite.ts";
 import { withCurrentHistory } from "./current-history.ts";
 import { allOf, conditionsOf, type Filters } from "./filters.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { newestItems } from "./recent.ts";
 import { readMatch, toResult } from "./results.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** Chats and session summaries, the newest first, and each conversation once. */
-export function timeline(memory: Memory, request: Filters & { limit: number; agent?: string }) {
+export function timeline(readContext: ReadContext, request: Filters & { limit: number; agent?: string }) {
   const { limit, agent } = request;
-  const sessions = [{ sql: "tier != 'knowledge'", parameters: [] }, ...conditionsOf(request, memory.scope)];
+  const sessions = [{ sql: "tier != 'knowledge'", parameters: [] }, ...conditionsOf(request, readContext.scope)];
   const { sql, parameters } = allOf(sessions);
   const agentsIn = `SELECT DISTINCT agent FROM items WHERE session IS NOT NULL AND ${sql} ORDER BY agent`;
   const read = (snapshot: Snapshot) => {
@@ -18,8 +18,8 @@ export function timeline(memory: Memory, request: Filters & { limit: number; age
     return {
       results: items.slice(0, limit).map((item) => toResult(readMatch(snapshot, { item, score: 0 }))),
       has_more: items.length > limit,
-      agents: selectColumn<string>(memory.db, agentsIn, ...parameters),
+      agents: selectColumn<string>(readContext.db, agentsIn, ...parameters),
     };
   };
-  return withCurrentHistory(memory, read, ({ results }) => results);
+  return withCurrentHistory(readContext, read, ({ results }) => results);
 }

@@ -1,5 +1,5 @@
 import { splitAttached } from "../ledger/layout.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { MemoryStore } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectColumn } from "../platform/sqlite.ts";
 import { parseChat } from "../text/chat.ts";
@@ -11,26 +11,26 @@ import { textOfFile } from "./file-text.ts";
 import { findItem } from "./find-item.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "./item-record.ts";
 import { backlinksTo, followLink } from "./link-graph.ts";
-import type { Memory } from "./memory.ts";
+import type { ReadContext } from "./memory.ts";
 import { detailsToShow, marksOf, standingOf, summaryOf } from "./results.ts";
 import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 
 const maxBacklinks = 200;
 
 /** The whole file that an item is in, for a person. The index says what may be read, as it does for an agent. */
-export function viewFile(memory: Memory, { target, from }: { target: string; from?: string }) {
-  const { db, scope, settings } = memory;
-  return withScopedSnapshot(memory, (snapshot) => {
+export function viewFile(readContext: ReadContext, { target, from }: { target: string; from?: string }) {
+  const { db, scope, settings } = readContext;
+  return withScopedSnapshot(readContext, (snapshot) => {
     const { file, path, row, tier } = recordOf(
       db,
-      from ? followLink(memory, target, findItem(memory, from)) : findItem(memory, target),
+      from ? followLink(readContext, target, findItem(readContext, from)) : findItem(readContext, target),
     );
-    if (!splitAttached(file).attached && !new Ledger(scope, settings.home).has(file))
+    if (!splitAttached(file).attached && !new MemoryStore(scope, settings.home).has(file))
       throw new AmsError("NOT_FOUND", `${path} has been deleted.`, "Run `ams index`.");
     const text = textOfFile(scope, file);
     const records = recordsWhere(db, [{ sql: "file = ?", parameters: [file] }]);
     const items = appraise(
-      memory,
+      readContext,
       records.map((record) => ({ record })),
     ).map(({ record, ...doubts }) => ({
       ...summaryOf(snapshot, record.row),

@@ -3,7 +3,7 @@ import { selectColumn } from "../platform/sqlite.ts";
 import { plural } from "../text/plural.ts";
 import { admit, admits } from "./admission.ts";
 import type { Filter } from "./filters.ts";
-import { type Memory, notesFolderOf } from "./memory.ts";
+import { notesFolderOf, type ReadContext } from "./memory.ts";
 import type { Scored } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -30,18 +30,18 @@ export interface WhyEmpty {
   unknown_words?: { word: string; nearest: string[] }[];
 }
 
-export function explainEmptyMemory(memory: Memory): WhyEmpty {
-  const busy = memory.notices.find(({ code }) => code === "index_busy");
+export function explainEmptyMemory(readContext: ReadContext): WhyEmpty {
+  const busy = readContext.notices.find(({ code }) => code === "index_busy");
   if (busy)
     return { reason: "index_pending", message: `Nothing is indexed so far. ${busy.message}`, suggestions: [busy.fix] };
-  const others = otherUsers(memory.scope);
+  const others = otherUsers(readContext.scope);
   const suggestions = [
     ...(others.length > 0
       ? [
-          `You are ${memory.scope.user}, and this repository has folders for ${others.join(", ")}. If one is yours, run \`ams user use NAME\`.`,
+          `You are ${readContext.scope.user}, and this repository has folders for ${others.join(", ")}. If one is yours, run \`ams user use NAME\`.`,
         ]
       : []),
-    `Save Markdown notes in ${notesFolderOf(memory)}, or run \`ams write PATH --body TEXT\`.`,
+    `Save Markdown notes in ${notesFolderOf(readContext)}, or run \`ams write PATH --body TEXT\`.`,
     "Or use a folder of notes: `ams repo add NAME DIR`, then `ams repo use NAME`.",
   ];
   return { reason: "empty_memory", message: "This memory has no notes yet.", suggestions };

@@ -6,7 +6,7 @@ import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
 import { recordsWhere } from "../retrieval/item-record.ts";
 import { changedItems } from "./changed-items.ts";
-import { type Desk, requirePerson } from "./desk.ts";
+import { requirePerson, type WriteContext } from "./desk.ts";
 
 // An agent alone changes only the ordinary items of its own user and project. This file decides which those are.
 
@@ -21,18 +21,20 @@ interface Audience {
 }
 
 /** Every change to Knowledge passes this before its first write. `command` is what a person would run instead. */
-export function requireAuthority(desk: Desk, command: string, edits: readonly NoteEdit[]): void {
-  requirePerson(desk, command);
-  const reason = isAgent(desk.witness) && whyEditsNeedPerson(desk, edits);
+export function requireAuthority(writeContext: WriteContext, command: string, edits: readonly NoteEdit[]): void {
+  requirePerson(writeContext, command);
+  const reason = isAgent(writeContext.actor) && whyEditsNeedPerson(writeContext, edits);
   if (reason) throw agentRefused(reason, howToRun(command));
 }
 
 /** Chats and records are told to their own project's agents, so no other project's agent removes them. */
-export function requireOwnRecords(desk: Desk, command: string, files: readonly string[]): void {
-  if (!isAgent(desk.witness)) return;
+export function requireOwnRecords(writeContext: WriteContext, command: string, files: readonly string[]): void {
+  if (!isAgent(writeContext.actor)) return;
   const inFiles = { sql: "file IN (SELECT value FROM json_each(?))", parameters: [JSON.stringify(files)] };
-  const keys = desk.memory.scope.project?.keys;
-  const other = recordsWhere(desk.memory.db, [inFiles]).find(({ project }) => project && !keys?.includes(project));
+  const keys = writeContext.readContext.scope.project?.keys;
+  const other = recordsWhere(writeContext.readContext.db, [inFiles]).find(
+    ({ project }) => project && !keys?.includes(project),
+  );
   if (other) throw agentRefused(`${other.path} is another project's`, howToRun(command));
 }
 
@@ -43,20 +45,22 @@ export function agentRefused(reason: string, fix: string, details?: AmsError["de
 }
 
 /** By what the notes would say afterwards, so that front matter and inherited fields count as flags do. */
-export function whyEditsNeedPerson(desk: Desk, edits: readonly NoteEdit[]): string | undefined {
-  const proposals = new Proposals(desk.ledger);
+export function whyEditsNeedPerson(writeContext: WriteContext, edits: readonly NoteEdit[]): string | undefined {
+  const proposals = new Proposals(writeContext.store);
   // An item does not store its risk, but has the id of the candidate that does.
   const riskOf = (id: string) => proposals.candidate(id.replace(/-\d+$/, ""))?.risk ?? proposals.candidate(id)?.risk;
   for (const [file, edit] of edits) {
-    const before = openNote(desk.ledger, file).text;
+    const before = openNote(writeContext.store, file).text;
     const { items, superseded } = changedItems(file, before, edit(before));
     for (const item of items) {
-      const trait = traitOf(desk, { ...item, isShared: isSharedPath(file), risk: riskOf(item.id) });
+      const trait = traitOf(writeContext, { ...item, isShared: isSharedPath(file), risk: riskOf(item.id) });
       if (trait) return `That changes an item that is ${trait}`;
     }
     const named = { sql: "id IN (SELECT item FROM names WHERE name IN (SELECT value FROM json_each(?)))" };
-    for (const item of recordsWhere(desk.memory.db, [{ ...named, parameters: [JSON.stringify(superseded)] }])) {
-      const trait = traitOf(desk, { ...item, isShared: item.scope === "shared", risk: riskOf(item.id) });
+    for (const item of recordsWhere(writeContext.readContext.db, [
+      { ...named, parameters: [JSON.stringify(superseded)] },
+    ])) {
+      const trait = traitOf(writeContext, { ...item, isShared: item.scope === "shared", risk: riskOf(item.id) });
       if (trait) return `That supersedes ${item.id}, which is ${trait}`;
     }
   }
@@ -64,8 +68,11 @@ export function whyEditsNeedPerson(desk: Desk, edits: readonly NoteEdit[]): stri
 }
 
 /** By the candidate's own fields, which is quick enough for every proposal. */
-export function whyApprovalNeedsPerson(desk: Pick<Desk, "memory">, candidate: Candidate): string | undefined {
-  const trait = traitOf(desk, { ...candidate, isShared: targetsOf(candidate).some(isSharedPath) });
+export function whyApprovalNeedsPerson(
+  writeContext: Pick<WriteContext, "readContext">,
+  candidate: Candidate,
+): string | undefined {
+  const trait = traitOf(writeContext, { ...candidate, isShared: targetsOf(candidate).some(isSharedPath) });
   if (trait) return `${candidate.id} is ${trait}`;
   return candidate.moves && `${candidate.id} changes who is told of an item`;
 }
@@ -74,7 +81,10 @@ export function whyApprovalNeedsPerson(desk: Pick<Desk, "memory">, candidate: Ca
  * An item that is made outside any project would be for all of them. While the memory has only one, an agent's approval
  * is kept to that project, which is the same today and tells no later one.
  */
-export function onlyProjectFor({ memory: { scope } }: Pick<Desk, "memory">, candidate: Candidate): string | undefined {
+export function onlyProjectFor(
+  { readContext: { scope } }: Pick<WriteContext, "readContext">,
+  candidate: Candidate,
+): string | undefined {
   const { project, global, moves, rewrites } = candidate;
   if (project !== undefined || global || moves || rewrites || scope.project) return undefined;
   const [only, ...others] = listProjects(scope.repository.root);
@@ -82,13 +92,16 @@ export function onlyProjectFor({ memory: { scope } }: Pick<Desk, "memory">, cand
 }
 
 /** A `never` holds in its candidate's project, whatever else the candidate asks for. */
-export function whyNeverNeedsPerson(desk: Desk, { id, project, global }: Candidate): string | undefined {
-  const trait = traitOf(desk, { isShared: false, project, global });
+export function whyNeverNeedsPerson(
+  writeContext: WriteContext,
+  { id, project, global }: Candidate,
+): string | undefined {
+  const trait = traitOf(writeContext, { isShared: false, project, global });
   return trait && `${id} is ${trait}`;
 }
 
 /** What makes an item more than ordinary, if anything does. */
-function traitOf({ memory: { scope } }: Pick<Desk, "memory">, item: Audience): string | undefined {
+function traitOf({ readContext: { scope } }: Pick<WriteContext, "readContext">, item: Audience): string | undefined {
   if (item.isShared) return "shared with the team";
   if (item.pinned) return "pinned";
   if (item.risk === "high") return "of high risk";

@@ -2,7 +2,7 @@ import { itemIdOf, itemsOf, textOf } from "../ledger/approved-items.ts";
 import {
   type Candidate,
   type Decision,
-  describeWitness,
+  describeActor,
   hashOf,
   isAgent,
   isApproval,
@@ -11,7 +11,7 @@ import {
   type Verdict,
 } from "../ledger/candidate.ts";
 import { copyUncommitted } from "../ledger/git/versions.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { parseNotePath } from "../ledger/note-path.ts";
 import { editNotes, type NoteEdit, type PlacedItem, placing, putItems } from "../ledger/notes.ts";
 import { Proposals } from "../ledger/proposals.ts";
@@ -34,7 +34,7 @@ import {
   whyEditsNeedPerson,
   whyNeverNeedsPerson,
 } from "./authority.ts";
-import { type Desk, mayDecide, requirePerson } from "./desk.ts";
+import { mayDecide, requirePerson, type WriteContext } from "./desk.ts";
 import { move } from "./move.ts";
 import { wasAltered } from "./present.ts";
 import { checkTargets } from "./propose.ts";
@@ -57,63 +57,77 @@ export interface Ruling {
  * The fact is written first and the decision last. A crash between the two leaves the candidate in the
  * queue, and whatever is decided next puts its item right. The caller holds the `files` lock.
  */
-export async function decide(desk: Desk, ruling: Ruling): Promise<{ decision: Decision; repeated: boolean }> {
-  const { ledger } = desk;
-  const proposals = new Proposals(ledger);
+export async function decide(
+  writeContext: WriteContext,
+  ruling: Ruling,
+): Promise<{ decision: Decision; repeated: boolean }> {
+  const { store } = writeContext;
+  const proposals = new Proposals(store);
   const candidate = findCandidate(proposals, ruling.id);
   const [earlier] = proposals.decisionsOn(candidate.id);
   if (earlier) {
-    if (!isRetry(desk, candidate, earlier, ruling)) throw alreadyDecided(earlier);
+    if (!isRetry(writeContext, candidate, earlier, ruling)) throw alreadyDecided(earlier);
     // A restore may have rolled the note back. An item that was only moved is still in the index.
-    const lost = itemsOf(ledger, candidate, earlier).filter(
-      (item) => !isIndexed(desk.memory.db, item.id) && !textOf(ledger, item),
+    const lost = itemsOf(store, candidate, earlier).filter(
+      (item) => !isIndexed(writeContext.readContext.db, item.id) && !textOf(store, item),
     );
     if (lost.length > 0 && earlier.candidate_hash === sealOf(candidate)) {
-      authorise(desk, candidate, earlier, lost.map(placing), ruling);
-      await putItems(ledger, lost);
+      authorise(writeContext, candidate, earlier, lost.map(placing), ruling);
+      await putItems(store, lost);
     }
     return { decision: earlier, repeated: true };
   }
 
-  const decision = decisionOf(desk, candidate, ruling);
-  const items = isApproval(decision) ? itemsOf(ledger, candidate, decision) : leftovers(desk, candidate);
+  const decision = decisionOf(writeContext, candidate, ruling);
+  const items = isApproval(decision) ? itemsOf(store, candidate, decision) : leftovers(writeContext, candidate);
   const edits =
-    isApproval(decision) && candidate.rewrites ? [rewriteOf(desk, candidate, decision)] : items.map(placing);
-  authorise(desk, candidate, decision, edits, ruling);
-  if (isApproval(decision) && candidate.moves) await move(desk, candidate);
+    isApproval(decision) && candidate.rewrites ? [rewriteOf(writeContext, candidate, decision)] : items.map(placing);
+  authorise(writeContext, candidate, decision, edits, ruling);
+  if (isApproval(decision) && candidate.moves) await move(writeContext, candidate);
   else {
     if (candidate.rewrites)
       await copyUncommitted(
-        ledger,
+        store,
         edits.map(([file]) => file),
       );
-    await editNotes(ledger, edits);
+    await editNotes(store, edits);
   }
   await proposals.record(decision);
   return { decision, repeated: false };
 }
 
 /** A refusal over MCP carries the question that the client may put to its user. Their accept holds for that text alone. */
-function authorise(desk: Desk, candidate: Candidate, decision: Decision, edits: NoteEdit[], ruling: Ruling): void {
-  const { witness } = desk;
+function authorise(
+  writeContext: WriteContext,
+  candidate: Candidate,
+  decision: Decision,
+  edits: NoteEdit[],
+  ruling: Ruling,
+): void {
+  const { actor } = writeContext;
   if (ruling.accepted !== undefined) {
-    if (ruling.accepted === sha256(questionOn(desk, candidate, decision))) return;
+    if (ruling.accepted === sha256(questionOn(writeContext, candidate, decision))) return;
     throw new AmsError("CANDIDATE_CHANGED", `${candidate.id} has changed since the user was asked.`, "Ask them again.");
   }
   const reason =
-    isAgent(witness) && (whyDecisionNeedsPerson(desk, candidate, decision) ?? whyEditsNeedPerson(desk, edits));
-  if (!reason && mayDecide(desk)) return;
-  const details = witness.through === "mcp" ? { question: questionOn(desk, candidate, decision) } : undefined;
+    isAgent(actor) &&
+    (whyDecisionNeedsPerson(writeContext, candidate, decision) ?? whyEditsNeedPerson(writeContext, edits));
+  if (!reason && mayDecide(writeContext)) return;
+  const details = actor.through === "mcp" ? { question: questionOn(writeContext, candidate, decision) } : undefined;
   const fix = "Ask the user to decide it with `ams review` in their own terminal, or on the page that `ams web` opens.";
   if (reason) throw agentRefused(reason, fix, details);
-  requirePerson(desk, "ams review", details);
+  requirePerson(writeContext, "ams review", details);
 }
 
 /** A skip changes nothing that anyone is told. */
-function whyDecisionNeedsPerson(desk: Desk, candidate: Candidate, decision: Decision): string | undefined {
+function whyDecisionNeedsPerson(
+  writeContext: WriteContext,
+  candidate: Candidate,
+  decision: Decision,
+): string | undefined {
   if (isApproval(decision))
-    return whyApprovalNeedsPerson(desk, { ...candidate, project: candidate.project ?? decision.project });
-  return decision.decision === "never" ? whyNeverNeedsPerson(desk, candidate) : undefined;
+    return whyApprovalNeedsPerson(writeContext, { ...candidate, project: candidate.project ?? decision.project });
+  return decision.decision === "never" ? whyNeverNeedsPerson(writeContext, candidate) : undefined;
 }
 
 /**
@@ -121,12 +135,12 @@ function whyDecisionNeedsPerson(desk: Desk, candidate: Candidate, decision: Deci
  * a cut-short approval does.
  */
 export async function reopenCandidate(
-  desk: Desk,
+  writeContext: WriteContext,
   { id, at }: { id: string; at?: string },
 ): Promise<{ id: string; undone: Decision["decision"] | null }> {
-  const proposals = new Proposals(desk.ledger);
+  const proposals = new Proposals(writeContext.store);
   const candidate = findCandidate(proposals, id);
-  const standing = decisionToReopen(desk.ledger, { id, at });
+  const standing = decisionToReopen(writeContext.store, { id, at });
   if (at !== undefined && !standing) return { id: candidate.id, undone: null };
   const undone = standing?.decision ?? null;
   if (candidate.moves && undone === "approve")
@@ -137,8 +151,8 @@ export async function reopenCandidate(
       `${candidate.id} has replaced a note's text.`,
       "`ams restore` can bring that back.",
     );
-  const items = leftovers(desk, candidate);
-  const edited = items.find((item) => !isAsApproved(desk.ledger, item));
+  const items = leftovers(writeContext, candidate);
+  const edited = items.find((item) => !isAsApproved(writeContext.store, item));
   if (edited)
     throw new AmsError(
       "CANDIDATE_CHANGED",
@@ -146,17 +160,17 @@ export async function reopenCandidate(
       "Take the item out of the note yourself, and then reopen it.",
     );
   const command = `ams reopen ${candidate.id}`;
-  const reason = isAgent(desk.witness) && standing && whyDecisionNeedsPerson(desk, candidate, standing);
+  const reason = isAgent(writeContext.actor) && standing && whyDecisionNeedsPerson(writeContext, candidate, standing);
   if (reason) throw agentRefused(reason, howToRun(command));
-  requireAuthority(desk, command, items.map(placing));
-  for (const file of proposals.decisionFilesOf(candidate.id)) desk.ledger.remove(file);
-  await putItems(desk.ledger, items);
+  requireAuthority(writeContext, command, items.map(placing));
+  for (const file of proposals.decisionFilesOf(candidate.id)) writeContext.store.remove(file);
+  await putItems(writeContext.store, items);
   return { id: candidate.id, undone };
 }
 
 /** The decision that stands, if one does. Throws if `at` names another, or if a later one would go with it. */
-export function decisionToReopen(ledger: Ledger, { id, at }: { id: string; at?: string }): Decision | undefined {
-  const proposals = new Proposals(ledger);
+export function decisionToReopen(store: MemoryStore, { id, at }: { id: string; at?: string }): Decision | undefined {
+  const proposals = new Proposals(store);
   const decisions = proposals.decisionsOn(findCandidate(proposals, id).id);
   const other = at !== undefined && decisions.find((decision) => decision.at !== at);
   if (other) throw alreadyDecided(other);
@@ -164,33 +178,32 @@ export function decisionToReopen(ledger: Ledger, { id, at }: { id: string; at?: 
 }
 
 /** Its marker may have changed, as by a pin. */
-function isAsApproved(ledger: Ledger, item: PlacedItem): boolean {
-  return isAsWritten(textOf(ledger, item) ?? "");
+function isAsApproved(store: MemoryStore, item: PlacedItem): boolean {
+  return isAsWritten(textOf(store, item) ?? "");
 }
 
 /** The files that hold a candidate's items. */
-export function filesHolding(ledger: Ledger, id: string): string[] {
-  return leftovers({ ledger }, findCandidate(new Proposals(ledger), id)).map(({ file }) => file);
+export function filesHolding(store: MemoryStore, id: string): string[] {
+  return leftovers({ store }, findCandidate(new Proposals(store), id)).map(({ file }) => file);
 }
 
 /** Approving one of these takes text out of a note, so it is a maintenance action. */
-export function findActionCandidate(ledger: Ledger, id: string): Candidate | undefined {
-  const candidate = findCandidate(new Proposals(ledger), id);
+export function findActionCandidate(store: MemoryStore, id: string): Candidate | undefined {
+  const candidate = findCandidate(new Proposals(store), id);
   return (candidate.moves ?? candidate.rewrites) && candidate;
 }
 
 /** None if the candidate is decided already. */
-export function targetsToApprove(ledger: Ledger, id: string): string[] {
-  const proposals = new Proposals(ledger);
+export function targetsToApprove(store: MemoryStore, id: string): string[] {
+  const proposals = new Proposals(store);
   const candidate = findCandidate(proposals, id);
   return proposals.isDecided(candidate.id) ? [] : targetsOf(candidate);
 }
 
 /** Whether deciding will look for an item that it supersedes. */
-export function needsLookup(ledger: Ledger, ruling: Ruling): boolean {
+export function needsLookup(store: MemoryStore, ruling: Ruling): boolean {
   return (
-    isApproval(ruling) &&
-    (ruling.supersedes ?? findCandidate(new Proposals(ledger), ruling.id).supersedes) !== undefined
+    isApproval(ruling) && (ruling.supersedes ?? findCandidate(new Proposals(store), ruling.id).supersedes) !== undefined
   );
 }
 
@@ -215,7 +228,7 @@ function findCandidate(proposals: Proposals, id: string): Candidate {
   );
 }
 
-function isRetry({ memory }: Desk, candidate: Candidate, earlier: Decision, ruling: Ruling): boolean {
+function isRetry({ readContext }: WriteContext, candidate: Candidate, earlier: Decision, ruling: Ruling): boolean {
   const sameKind = isApproval(earlier) ? isApproval(ruling) : earlier.decision === ruling.decision;
   // An approval records its own text if it had to clean the candidate's.
   const sameText =
@@ -226,19 +239,21 @@ function isRetry({ memory }: Desk, candidate: Candidate, earlier: Decision, ruli
   if (ruling.supersedes === undefined || ruling.supersedes === earlier.supersedes) return true;
   // A path or a title may by now lead to the item that took its place.
   const meant = [earlier.supersedes, candidate.id];
-  return earlier.supersedes !== undefined && findItems(memory, ruling.supersedes).some(({ id }) => meant.includes(id));
+  return (
+    earlier.supersedes !== undefined && findItems(readContext, ruling.supersedes).some(({ id }) => meant.includes(id))
+  );
 }
 
 function alreadyDecided(earlier: Decision): AmsError {
   const fix = `\`ams reopen ${earlier.id}\` puts it back in the queue.`;
   return new AmsError(
     "ALREADY_DECIDED",
-    `${earlier.id} was decided (${earlier.decision}) on ${earlier.at} by ${describeWitness(earlier)}.`,
+    `${earlier.id} was decided (${earlier.decision}) on ${earlier.at} by ${describeActor(earlier)}.`,
     fix,
   );
 }
 
-function decisionOf(desk: Desk, candidate: Candidate, ruling: Ruling): Decision {
+function decisionOf(writeContext: WriteContext, candidate: Candidate, ruling: Ruling): Decision {
   const candidate_hash = sealOf(candidate);
   const isStale =
     ruling.hash === undefined ? isApproval(ruling) && wasAltered(candidate) : ruling.hash !== candidate_hash;
@@ -250,49 +265,51 @@ function decisionOf(desk: Desk, candidate: Candidate, ruling: Ruling): Decision 
     id: candidate.id,
     decision: ruling.decision,
     at: new Date().toISOString(),
-    ...desk.witness,
+    ...writeContext.actor,
     candidate_hash,
   };
   if (!isApproval(ruling)) {
-    const here = desk.memory.scope.project;
+    const here = writeContext.readContext.scope.project;
     const project = ruling.decision === "never" && candidate.project === undefined && (here?.id ?? here?.keys[0]);
     return { ...record, content_hash: hashOf(candidate.content), target_paths: [], ...(project && { project }) };
   }
 
   // A candidate may have come by sync or from another tool, so it is checked as new input is.
-  const { content } = desk.ledger.screen({ ...candidate, content: ruling.content ?? candidate.content });
+  const { content } = writeContext.store.screen({ ...candidate, content: ruling.content ?? candidate.content });
   const replaced = ruling.supersedes ?? candidate.supersedes;
   if (candidate.moves && (ruling.content ?? replaced) !== undefined)
     throw new AmsError("INVALID_INPUT", `${candidate.id} only moves an item.`, "Approve it, and then edit the note.");
-  const cited = candidate.moves ? undefined : citedBy(desk.memory, { ...candidate.details, ...candidate, content });
-  const project = isAgent(desk.witness) && onlyProjectFor(desk, candidate);
+  const cited = candidate.moves
+    ? undefined
+    : citedBy(writeContext.readContext, { ...candidate.details, ...candidate, content });
+  const project = isAgent(writeContext.actor) && onlyProjectFor(writeContext, candidate);
   return {
     ...record,
     ...(project && { project }),
     content_hash: hashOf(content),
     ...(content !== candidate.content && { content }),
-    target_paths: targetsOf(checkTargets(desk.ledger, candidate)),
-    ...(replaced !== undefined && { supersedes: idToSupersede(desk, replaced, candidate) }),
+    target_paths: targetsOf(checkTargets(writeContext.store, candidate)),
+    ...(replaced !== undefined && { supersedes: idToSupersede(writeContext, replaced, candidate) }),
     ...(cited && { cited }),
   };
 }
 
-function idToSupersede({ memory }: Desk, reference: string, candidate: Candidate): string {
-  const item = findItem(memory, reference);
-  const { id, tier } = summaryOf(memory, item);
-  const { sql, parameters } = allOf(conditionsFor(candidate, memory.scope));
-  const isInSight = selectValue(memory.db, `SELECT 1 FROM items WHERE id = ? AND ${sql}`, item, ...parameters);
+function idToSupersede({ readContext }: WriteContext, reference: string, candidate: Candidate): string {
+  const item = findItem(readContext, reference);
+  const { id, tier } = summaryOf(readContext, item);
+  const { sql, parameters } = allOf(conditionsFor(candidate, readContext.scope));
+  const isInSight = selectValue(readContext.db, `SELECT 1 FROM items WHERE id = ? AND ${sql}`, item, ...parameters);
   if (tier === "knowledge" && id !== candidate.id && isInSight) return id;
   const message = `${JSON.stringify(reference)} is not another item of this project's Knowledge, so it cannot be superseded.`;
   throw new AmsError("INVALID_INPUT", message, "Give an id from the candidate's `similar`, or from `ams search`.");
 }
 
 /** What an approval, whole or cut short, has left in Knowledge. A bad target must not stop a person from skipping it. */
-function leftovers({ ledger }: Pick<Desk, "ledger">, candidate: Candidate): PlacedItem[] {
+function leftovers({ store }: Pick<WriteContext, "store">, candidate: Candidate): PlacedItem[] {
   return targetsOf(candidate).flatMap((target, position) => {
     try {
-      const item = { file: parseNotePath(ledger, target).file, id: itemIdOf(candidate.id, position), text: undefined };
-      return textOf(ledger, item) ? item : [];
+      const item = { file: parseNotePath(store, target).file, id: itemIdOf(candidate.id, position), text: undefined };
+      return textOf(store, item) ? item : [];
     } catch {
       return [];
     }

@@ -2,7 +2,7 @@ import type { Encoder } from "../embedding/encoder.ts";
 import { canRead, type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
 import { cosineOf, type Vector } from "../embedding/vectors.ts";
 import { usableManifest } from "../indexing/refresh.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { encoderOf } from "../retrieval/query-vector.ts";
 import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../text/rewording.ts";
 import { choosesOtherwise, isSubstitution, type Wording, wordingOf } from "./wording.ts";
@@ -29,7 +29,7 @@ export class Comparer {
   readonly #vectors = new Map<string, Vector>();
   #model: Promise<{ manifest: Manifest; encoder: Encoder } | undefined> | undefined;
 
-  constructor(private readonly memory: Memory) {}
+  constructor(private readonly readContext: ReadContext) {}
 
   byWords(a: string, b: string): Likeness {
     return this.#judge(a, b, undefined);
@@ -52,7 +52,7 @@ export class Comparer {
   }
 
   async #loadModel() {
-    const { db, settings } = this.memory;
+    const { db, settings } = this.readContext;
     const manifest = usableManifest(db, settings);
     // Words alone will do; `ams doctor` says what is wrong with the model.
     return (

@@ -1,7 +1,7 @@
 import type { Candidate } from "../ledger/candidate.ts";
 import { noteEditsFor, reasonToLeave, withoutOwnText } from "../ledger/item-edits.ts";
 import { placeOf, sharedFolder } from "../ledger/layout.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { type NotePath, parseNotePath } from "../ledger/note-path.ts";
 import { editNotes, openNote, ownTextOf, proseOf, withOwnText } from "../ledger/notes.ts";
 import { unique } from "../platform/collections.ts";
@@ -13,7 +13,7 @@ import { isWholeFile } from "../text/item-address.ts";
 import { splitMarker, withFields, withMarkerFields } from "../text/item-fields.ts";
 import { everyProject, type Metadata, readMetadata } from "../text/metadata.ts";
 import { piecesOf, readLines, setItem } from "../text/sections.ts";
-import type { Desk } from "./desk.ts";
+import type { WriteContext } from "./desk.ts";
 import type { Draft } from "./propose.ts";
 import { reasonForReview } from "./write.ts";
 
@@ -35,23 +35,23 @@ const reachOf = ({ scope, project }: ItemRecord): Reach =>
   scope === "shared" ? "shared" : project ? "project" : "global";
 
 /** The candidate that would move an item. With no `to`, it goes one step wider. */
-export function draftMove({ ledger, memory, witness }: Desk, item: ItemRecord, promotion: Promotion): Draft {
+export function draftMove({ store, readContext, actor }: WriteContext, item: ItemRecord, promotion: Promotion): Draft {
   const invalid = (message: string, fix = "See `ams help promote`.") => new AmsError("INVALID_INPUT", message, fix);
   const from = reachOf(item);
   const to = promotion.to ?? (from === "project" ? "global" : "shared");
-  const refusal = item.tier === "knowledge" ? reasonToLeave(ledger, item.file) : "it is no part of Knowledge";
+  const refusal = item.tier === "knowledge" ? reasonToLeave(store, item.file) : "it is no part of Knowledge";
   if (refusal) throw invalid(`${item.path} cannot be moved: ${refusal}.`, "`ams remember` proposes its text anew.");
-  const here = memory.scope.project;
+  const here = readContext.scope.project;
   if (to === "project" && !here?.id) throw invalid("This folder is in no project.", "Run it in the project's folder.");
 
   const project = to === "project" ? here?.id : to === "shared" && !promotion.global ? item.project : undefined;
-  const inner = promotion.path?.replace(`${sharedFolder}/`, "") ?? placeOf(item.file, ledger.scope.user)?.inner ?? "";
-  const target = parseNotePath(ledger, to === "shared" ? `${sharedFolder}/${inner}` : inner);
+  const inner = promotion.path?.replace(`${sharedFolder}/`, "") ?? placeOf(item.file, store.scope.user)?.inner ?? "";
+  const target = parseNotePath(store, to === "shared" ? `${sharedFolder}/${inner}` : inner);
   const staysInProject = to === "project" ? here?.keys.includes(item.project ?? "") : project === item.project;
   if (target.file === item.file && staysInProject) throw invalid(`${item.id} is for ${wording[to]} already.`);
-  requireRoom(ledger, item, target);
+  requireRoom(store, item, target);
   return {
-    content: exportItems(memory, [{ sql: "id = ?", parameters: [String(item.row)] }])[0]?.text || item.title,
+    content: exportItems(readContext, [{ sql: "id = ?", parameters: [String(item.row)] }])[0]?.text || item.title,
     target_path: target.path,
     reason: promotion.reason ?? `It is for ${wording[from]}, and would be for ${wording[to]}.`,
     risk: to === "shared" ? "medium" : from === "shared" ? "high" : "low",
@@ -59,53 +59,53 @@ export function draftMove({ ledger, memory, witness }: Desk, item: ItemRecord, p
     action: "append",
     type: item.type,
     project,
-    agent: witness.agent,
+    agent: actor.agent,
     moves: { id: item.id, from: item.path, version: item.version },
   };
 }
 
 /** A note's own text can only become another's own text. */
-function requireRoom(ledger: Ledger, item: ItemRecord, { file, path }: NotePath): void {
+function requireRoom(store: MemoryStore, item: ItemRecord, { file, path }: NotePath): void {
   if (!isWholeFile(item) || file === item.file) return;
-  const there = proseOf(openNote(ledger, file).text, file);
+  const there = proseOf(openNote(store, file).text, file);
   // The same text is there if a move was cut short.
-  if (there === "" || there === proseOf(openNote(ledger, item.file).text, item.file)) return;
+  if (there === "" || there === proseOf(openNote(store, item.file).text, item.file)) return;
   throw new AmsError("INVALID_INPUT", `There is a note at ${path} already.`, "Promote it with another --path.");
 }
 
 /** Carries out an approved move. The item arrives before it leaves, so a crash loses nothing and a retry finishes it. */
-export async function move(desk: Desk, candidate: Candidate): Promise<void> {
-  const { ledger, memory, witness } = desk;
+export async function move(writeContext: WriteContext, candidate: Candidate): Promise<void> {
+  const { store, readContext, actor } = writeContext;
   const { id = "", from = "", version } = candidate.moves ?? {};
-  const [source, target] = [from, candidate.target_path].map((path) => parseNotePath(ledger, path)) as [
+  const [source, target] = [from, candidate.target_path].map((path) => parseNotePath(store, path)) as [
     NotePath,
     NotePath,
   ];
-  const find = (sql: string, ...parameters: string[]) => recordsWhere(memory.db, [{ sql, parameters }])[0];
+  const find = (sql: string, ...parameters: string[]) => recordsWhere(readContext.db, [{ sql, parameters }])[0];
   const item = find("file = ? AND key = ?", source.file, id);
   if (!item && find("file = ? AND version = ?", target.file, version ?? "")) return;
   if (!item || item.version !== version) {
     const fix = "Skip this candidate, and run `ams promote` again.";
     throw new AmsError("CANDIDATE_CHANGED", `${id} in ${from} has changed or gone since this was proposed.`, fix);
   }
-  if (source.isShared && !target.isShared && witness.relayed && reasonForReview(desk, source)) {
+  if (source.isShared && !target.isShared && actor.relayed && reasonForReview(writeContext, source)) {
     const fix = "Ask the user to approve it in `ams review`, or on the page.";
     throw new AmsError("PERSON_REQUIRED", `That would take ${from} away from the team.`, fix);
   }
   const project = candidate.project ?? (isWholeFile(item) ? undefined : everyProject);
   if (target.file === source.file)
-    return void (await editNotes(ledger, noteEditsFor(ledger, [{ ...item, change: { project } }])));
+    return void (await editNotes(store, noteEditsFor(store, [{ ...item, change: { project } }])));
 
-  requireRoom(ledger, item, target);
-  const { text } = openNote(ledger, source.file);
+  requireRoom(store, item, target);
+  const { text } = openNote(store, source.file);
   const screened = (part: string) => {
     // Screening would drop its private text, which the move would then lose.
-    ledger.requireStorable(part, from);
-    return ledger.screen(part.replace(/^\uFEFF/, ""), from);
+    store.requireStorable(part, from);
+    return store.screen(part.replace(/^\uFEFF/, ""), from);
   };
   if (isWholeFile(item)) {
     const own = screened(withFields(ownTextOf(text, source.file), { project }));
-    return void (await editNotes(ledger, [
+    return void (await editNotes(store, [
       [target.file, (there) => withOwnText(there, target.file, `${own.trimEnd()}\n`)],
       [source.file, () => withoutOwnText(text, source.file)],
     ]));
@@ -124,7 +124,7 @@ export async function move(desk: Desk, candidate: Candidate): Promise<void> {
     ...(tags.length > 0 && { tags }),
   };
   const moved = screened(withMarkerFields(piece, fields) ?? piece);
-  await editNotes(ledger, [
+  await editNotes(store, [
     [target.file, (there) => setItem(there, target.file, id, `${moved.trimEnd()}\n`)],
     [source.file, () => setItem(text, source.file, id, undefined)],
   ]);

@@ -1,5 +1,5 @@
 import { type Candidate, sealOf, type Verdict } from "../ledger/candidate.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import type { Comparer } from "./likeness.ts";
 import { type Resemblance, resemblancesOf } from "./resemblance.ts";
 
@@ -18,13 +18,13 @@ const maxRivals = 100;
 
 export async function present(
   candidates: readonly Candidate[],
-  memory: Memory,
+  readContext: ReadContext,
   comparer: Comparer,
   by: "words" | "meaning",
 ): Promise<Presented[]> {
   const presented: Presented[] = [];
   for (const candidate of candidates) {
-    const similar = await resemblancesOf(candidate, memory, comparer, by);
+    const similar = await resemblancesOf(candidate, readContext, comparer, by);
     const rivals = presented
       .slice(-maxRivals)
       .filter(({ project }) => project === candidate.project)

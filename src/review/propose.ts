@@ -1,5 +1,5 @@
 import { type Candidate, isApproval, sealOf, targetsOf } from "../ledger/candidate.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { parseNotePath } from "../ledger/note-path.ts";
 import { Proposals } from "../ledger/proposals.ts";
 import { unique } from "../platform/collections.ts";
@@ -7,7 +7,7 @@ import { fingerprint, randomId } from "../platform/hash.ts";
 import { stillStands } from "../retrieval/neighbours.ts";
 import { onOneLine } from "../text/snippet.ts";
 import { onlyProjectFor, whyApprovalNeedsPerson } from "./authority.ts";
-import { type Desk, takesRelayed } from "./desk.ts";
+import { takesRelayed, type WriteContext } from "./desk.ts";
 import { Comparer } from "./likeness.ts";
 import { type Presented, present } from "./present.ts";
 import { refusalsIn, silencerOf } from "./silence.ts";
@@ -24,29 +24,30 @@ export interface Proposed {
 }
 
 /** With its targets as they are stored. Called before anything is written, since it may refuse one. */
-export function checkTargets<T extends Pick<Draft, "target_path" | "target_paths">>(ledger: Ledger, draft: T): T {
-  const paths = unique(targetsOf(draft).map((target) => parseNotePath(ledger, target).path));
+export function checkTargets<T extends Pick<Draft, "target_path" | "target_paths">>(store: MemoryStore, draft: T): T {
+  const paths = unique(targetsOf(draft).map((target) => parseNotePath(store, target).path));
   return { ...draft, target_path: paths[0], ...(draft.target_paths && { target_paths: paths }) };
 }
 
 /** The ids of the candidates that an agent's word cannot approve. */
-export function needingPerson(desk: Desk, { candidates }: Proposed): string[] {
-  const refusesAll = candidates.length > 0 && !takesRelayed(desk.ledger);
+export function needingPerson(writeContext: WriteContext, { candidates }: Proposed): string[] {
+  const refusesAll = candidates.length > 0 && !takesRelayed(writeContext.store);
   return candidates
     .filter(
       (one) =>
-        refusesAll || whyApprovalNeedsPerson(desk, { ...one, project: one.project ?? onlyProjectFor(desk, one) }),
+        refusesAll ||
+        whyApprovalNeedsPerson(writeContext, { ...one, project: one.project ?? onlyProjectFor(writeContext, one) }),
     )
     .map(({ id }) => id);
 }
 
 /** Puts drafts in the queue, each at most once. The caller holds the `files` lock. */
-export async function propose({ ledger, memory }: Desk, drafts: readonly Draft[]): Promise<Proposed> {
+export async function propose({ store, readContext }: WriteContext, drafts: readonly Draft[]): Promise<Proposed> {
   const proposed: Proposed = { candidates: [], not_proposed: [] };
   if (drafts.length === 0) return proposed;
-  const proposals = new Proposals(ledger);
-  const comparer = new Comparer(memory);
-  const refused = refusalsIn(proposals, memory.scope);
+  const proposals = new Proposals(store);
+  const comparer = new Comparer(readContext);
+  const refused = refusalsIn(proposals, readContext.scope);
   const now = Date.now();
   const [queued, added] = [new Map<string, Candidate>(), new Set<Candidate>()];
 
@@ -68,7 +69,7 @@ export async function propose({ ledger, memory }: Desk, drafts: readonly Draft[]
       proposals.isDecided(other) ? [] : (proposals.candidate(other) ?? []),
     )[0];
     const standing = earlier.find(
-      (other) => proposals.decisionsOn(other).slice(0, 1).some(isApproval) && stillStands(memory.db, other),
+      (other) => proposals.decisionsOn(other).slice(0, 1).some(isApproval) && stillStands(readContext.db, other),
     );
     const silencer = await silencerOf(draft, refused, comparer);
 
@@ -89,5 +90,5 @@ export async function propose({ ledger, memory }: Desk, drafts: readonly Draft[]
     }
   }
   await Promise.all(Array.from(added, (candidate) => proposals.add(candidate)));
-  return { ...proposed, candidates: await present([...queued.values()], memory, comparer, "words") };
+  return { ...proposed, candidates: await present([...queued.values()], readContext, comparer, "words") };
 }

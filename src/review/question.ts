@@ -6,7 +6,7 @@ import { exportItems } from "../retrieval/export.ts";
 import { screen } from "../text/screen.ts";
 import { readLines } from "../text/sections.ts";
 import { onOneLine } from "../text/snippet.ts";
-import type { Desk } from "./desk.ts";
+import type { WriteContext } from "./desk.ts";
 
 const openings: Partial<Record<Decision["decision"], string>> = {
   skip: "Skip this candidate for long-term memory?",
@@ -17,18 +17,18 @@ const openings: Partial<Record<Decision["decision"], string>> = {
  * What a person is asked about a decision that an agent relays: its whole reach, and then its exact text. The text comes
  * last and each other value stays on its line, so that no candidate can pass its own words off as these.
  */
-export function questionOn(desk: Desk, candidate: Candidate, decision: Decision): string {
-  const { ledger, memory } = desk;
+export function questionOn(writeContext: WriteContext, candidate: Candidate, decision: Decision): string {
+  const { store, readContext } = writeContext;
   const { project, title, moves, details = {} } = candidate;
   const targets = isApproval(decision) ? decision.target_paths : targetsOf(candidate);
-  const known = listProjects(ledger.root).find(({ keys }) => keys.includes(project ?? ""));
+  const known = listProjects(store.root).find(({ keys }) => keys.includes(project ?? ""));
   const { supersedes } = decision;
-  const [replaced] = supersedes ? exportItems(memory, [{ sql: "key = ?", parameters: [supersedes] }]) : [];
+  const [replaced] = supersedes ? exportItems(readContext, [{ sql: "key = ?", parameters: [supersedes] }]) : [];
   const isPinned =
-    candidate.pinned ?? (isApproval(decision) && !moves && targets.some((path) => pinsItems(desk, path)));
+    candidate.pinned ?? (isApproval(decision) && !moves && targets.some((path) => pinsItems(writeContext, path)));
   const facts = {
     Candidate: candidate.id,
-    Repository: ledger.scope.repository.name,
+    Repository: store.scope.repository.name,
     Note: targets.join(", "),
     People: targets.some(isSharedPath) ? "shared with the whole team" : "only you",
     Projects: project === undefined ? "every project" : `only ${known?.name ?? project}`,
@@ -43,11 +43,11 @@ export function questionOn(desk: Desk, candidate: Candidate, decision: Decision)
   const lines = Object.entries(facts).flatMap(([name, value]) => (value ? `${name}: ${onOneLine(value)}` : []));
   const text = [title, decision.content ?? candidate.content].filter(Boolean).join("\n\n");
   const opening = openings[decision.decision] ?? "Approve this for long-term memory?";
-  return screen([opening, "", ...lines, "", "Its text:", text].join("\n"), ledger.scope.allowedSecrets).text;
+  return screen([opening, "", ...lines, "", "Its text:", text].join("\n"), store.scope.allowedSecrets).text;
 }
 
 /** An item that does not say whether it is pinned is as its note is. */
-function pinsItems({ ledger }: Desk, path: string): boolean {
-  const { fields } = readLines(openNote(ledger, parseNotePath(ledger, path).file).text).frontMatter;
+function pinsItems({ store }: WriteContext, path: string): boolean {
+  const { fields } = readLines(openNote(store, parseNotePath(store, path).file).text).frontMatter;
   return /^(true|yes)$/i.test(fields.get("pinned")?.[0] ?? "");
 }

@@ -1,5 +1,5 @@
 import { Proposals } from "../ledger/proposals.ts";
-import type { Desk } from "./desk.ts";
+import type { WriteContext } from "./desk.ts";
 import { Comparer } from "./likeness.ts";
 import { present } from "./present.ts";
 import { refusalsIn, silencerOf } from "./silence.ts";
@@ -13,13 +13,13 @@ export interface QueueRequest {
 
 /** What awaits a decision, the oldest first. */
 export async function readQueue(
-  { ledger, memory }: Omit<Desk, "witness">,
+  { store, readContext }: Omit<WriteContext, "actor">,
   { limit, offset = 0, except = [], all_projects }: QueueRequest,
 ) {
-  const proposals = new Proposals(ledger);
-  const comparer = new Comparer(memory);
-  const refused = refusalsIn(proposals, memory.scope);
-  const keys = all_projects ? undefined : memory.scope.project?.keys;
+  const proposals = new Proposals(store);
+  const comparer = new Comparer(readContext);
+  const refused = refusalsIn(proposals, readContext.scope);
+  const keys = all_projects ? undefined : readContext.scope.project?.keys;
   const pending = proposals.pending();
   const here = pending.filter(({ project }) => !keys || project === undefined || keys.includes(project));
 
@@ -27,7 +27,7 @@ export async function readQueue(
   const open = [];
   for (const candidate of here) if (!(await silencerOf(candidate, refused, comparer))) open.push(candidate);
   const wanted = open.filter(({ id }) => !except.includes(id));
-  const candidates = await present(wanted.slice(offset, offset + limit), memory, comparer, "meaning");
+  const candidates = await present(wanted.slice(offset, offset + limit), readContext, comparer, "meaning");
   return {
     candidates,
     pending: open.length,

@@ -1,9 +1,9 @@
 import { sealOf } from "../ledger/candidate.ts";
 import { Proposals } from "../ledger/proposals.ts";
 import { findOneItem } from "../retrieval/find-item.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { isRewording, saysAllOf } from "../text/rewording.ts";
-import type { Desk } from "./desk.ts";
+import type { WriteContext } from "./desk.ts";
 import { Comparer } from "./likeness.ts";
 import { present } from "./present.ts";
 import { type Draft, type Proposed, propose } from "./propose.ts";
@@ -13,12 +13,12 @@ import { type Resemblance, resemblancesOf } from "./resemblance.ts";
  * Only a plain repeat. One that adds a word, changes an order or asks for more is for a person to judge, who is shown
  * what it resembles. An event may well happen twice.
  */
-export async function findDuplicate(memory: Memory, draft: Draft): Promise<Resemblance | undefined> {
+export async function findDuplicate(readContext: ReadContext, draft: Draft): Promise<Resemblance | undefined> {
   if (draft.type === "experience" || draft.supersedes || addsGrounds(draft)) return undefined;
-  const comparer = new Comparer(memory);
-  return (await resemblancesOf(draft, memory, comparer, "words")).find(({ id, relation, snippet }) => {
+  const comparer = new Comparer(readContext);
+  return (await resemblancesOf(draft, readContext, comparer, "words")).find(({ id, relation, snippet }) => {
     if (relation !== "duplicate" || !saysAllOf(comparer.gistOf(snippet), comparer.gistOf(draft.content))) return false;
-    const { project, pinned, details } = findOneItem(memory, id);
+    const { project, pinned, details } = findOneItem(readContext, id);
     return !details.expires_at && (pinned || !draft.pinned) && (project === undefined || draft.project !== undefined);
   });
 }
@@ -26,15 +26,15 @@ export async function findDuplicate(memory: Memory, draft: Draft): Promise<Resem
 const addsGrounds = ({ details = {} }: Draft) => Object.keys(details).some((key) => key !== "confidence");
 
 /** Proposes it, unless a candidate that is waiting says the same. */
-export async function proposeOnce(desk: Desk, draft: Draft): Promise<Proposed> {
-  const comparer = new Comparer(desk.memory);
+export async function proposeOnce(writeContext: WriteContext, draft: Draft): Promise<Proposed> {
+  const comparer = new Comparer(writeContext.readContext);
   const gist = comparer.gistOf(draft.content);
-  const twin = new Proposals(desk.ledger)
+  const twin = new Proposals(writeContext.store)
     .pending()
     .filter((waiting) => askedBy(waiting) === askedBy(draft))
     .find(({ content }) => isRewording(comparer.gistOf(content), gist) && saysAllOf(comparer.gistOf(content), gist));
-  if (!twin) return propose(desk, [draft]);
-  return { candidates: await present([twin], desk.memory, comparer, "words"), not_proposed: [] };
+  if (!twin) return propose(writeContext, [draft]);
+  return { candidates: await present([twin], writeContext.readContext, comparer, "words"), not_proposed: [] };
 }
 
 /** All that it asks for, but its words. */

@@ -3,7 +3,7 @@ import type { Scope } from "../config/scope.ts";
 import type { Candidate } from "../ledger/candidate.ts";
 import { compareText } from "../platform/collections.ts";
 import { type Condition, inProject } from "../retrieval/filters.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { type Neighbour, neighboursByMeaning, neighboursByWords } from "../retrieval/neighbours.ts";
 import { snippetOf } from "../text/snippet.ts";
 import { type Comparer, type Likeness, relations } from "./likeness.ts";
@@ -26,16 +26,16 @@ const maxShown = 3;
 /** `words` is quick enough for every write; `meaning` also runs the model. */
 export async function resemblancesOf(
   candidate: Pick<Candidate, "content" | "project"> & Partial<Candidate>,
-  memory: Memory,
+  readContext: ReadContext,
   comparer: Comparer,
   by: "words" | "meaning",
 ): Promise<Resemblance[]> {
   const { content } = candidate;
-  const conditions = conditionsFor(candidate, memory.scope);
+  const conditions = conditionsFor(candidate, readContext.scope);
   const embedded = by === "meaning" ? await comparer.embed(content) : undefined;
   const neighbours = [
-    ...neighboursByWords(memory.db, content, conditions),
-    ...(embedded ? await neighboursByMeaning(memory.db, embedded.vector, embedded.space, conditions) : []),
+    ...neighboursByWords(readContext.db, content, conditions),
+    ...(embedded ? await neighboursByMeaning(readContext.db, embedded.vector, embedded.space, conditions) : []),
   ];
 
   const found: Resemblance[] = [];

@@ -5,7 +5,7 @@ import type { Proposals } from "../ledger/proposals.ts";
 import type { Comparer } from "./likeness.ts";
 
 /** The model is asked only of these: it takes half a second to load, and a rewording keeps some of its words. */
-const [leastOverlap, maxByMeaning] = [0.25, 5];
+const [minOverlap, maxByMeaning] = [0.25, 5];
 
 /** Gives the candidates whose `never` holds for a proposal of this project, or for a cross-project one. */
 type Refusals = (project: string | undefined) => Candidate[];
@@ -38,7 +38,7 @@ export async function silencerOf(
 ): Promise<Candidate | undefined> {
   const near = refusals(project)
     .map((candidate) => ({ candidate, ...comparer.byWords(content, candidate.content) }))
-    .filter(({ relation, score }) => relation === "duplicate" || score >= leastOverlap)
+    .filter(({ relation, score }) => relation === "duplicate" || score >= minOverlap)
     .sort((a, b) => b.score - a.score);
   const reworded = near.find(({ relation }) => relation === "duplicate");
   if (reworded) return reworded.candidate;

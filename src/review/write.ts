@@ -1,5 +1,5 @@
 import { listProjects } from "../config/projects.ts";
-import { readCharter } from "../config/repo-file.ts";
+import { readRepoPolicy } from "../config/repo-file.ts";
 import { type Candidate, type Decision, hashOf, isAgent } from "../ledger/candidate.ts";
 import { type NotePath, parseNotePath } from "../ledger/note-path.ts";
 import { editNote, type NoteEdit, openNote, ownTextOf, proseOf, withOwnText } from "../ledger/notes.ts";
@@ -7,7 +7,7 @@ import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { citedBy } from "../retrieval/drift/cited-now.ts";
-import type { Memory } from "../retrieval/memory.ts";
+import type { ReadContext } from "../retrieval/memory.ts";
 import { blockIn, withBlock } from "../text/curated-block.ts";
 import { parseBound } from "../text/dates.ts";
 import { readDetails } from "../text/details.ts";
@@ -16,7 +16,7 @@ import { withFields } from "../text/item-fields.ts";
 import { everyProject } from "../text/metadata.ts";
 import { readLines } from "../text/sections.ts";
 import { agentRefused, requireAuthority } from "./authority.ts";
-import { type Desk, mayDecide } from "./desk.ts";
+import { mayDecide, type WriteContext } from "./desk.ts";
 import type { Draft } from "./propose.ts";
 
 export interface OwnNote {
@@ -29,35 +29,40 @@ export interface OwnNote {
 
 /** Why a note cannot go straight into Knowledge, if it cannot. */
 export function reasonForReview(
-  desk: Pick<Desk, "ledger" | "witness">,
+  writeContext: Pick<WriteContext, "store" | "actor">,
   { isShared }: Pick<NotePath, "isShared">,
 ): string | undefined {
-  const isDirect = () => readCharter(desk.ledger.root).file?.shared?.writePolicy === "direct";
-  if (isShared && (isAgent(desk.witness) || !isDirect())) return "Shared memory is written through review.";
-  return mayDecide(desk) ? undefined : "This repository does not take a write that an agent relays.";
+  const isDirect = () => readRepoPolicy(writeContext.store.root).file?.shared?.writePolicy === "direct";
+  if (isShared && (isAgent(writeContext.actor) || !isDirect())) return "Shared memory is written through review.";
+  return mayDecide(writeContext) ? undefined : "This repository does not take a write that an agent relays.";
 }
 
 /** Replaces the file's own text, and leaves the approved items in it. False if it was so already. */
-export async function writeNote(desk: Desk, target: NotePath, note: OwnNote): Promise<boolean> {
-  if (note.global && isAgent(desk.witness))
+export async function writeNote(writeContext: WriteContext, target: NotePath, note: OwnNote): Promise<boolean> {
+  if (note.global && isAgent(writeContext.actor))
     throw agentRefused(
       "That note is for every project",
       "Ask the user to run `ams write` in their own terminal, or propose it with `ams remember --global`.",
     );
-  requireOwnProject(desk, target);
-  const edit = replacingText(desk.memory, target, note, desk.memory.scope.project?.id);
-  requireAuthority(desk, `ams write ${target.path}`, [[target.file, edit]]);
-  const changed = await editNote(desk.ledger, target.file, edit);
-  if (changed) await recordChange(desk, "write", target, note.body);
+  requireOwnProject(writeContext, target);
+  const edit = replacingText(writeContext.readContext, target, note, writeContext.readContext.scope.project?.id);
+  requireAuthority(writeContext, `ams write ${target.path}`, [[target.file, edit]]);
+  const changed = await editNote(writeContext.store, target.file, edit);
+  if (changed) await recordChange(writeContext, "write", target, note.body);
   return changed;
 }
 
 /** The same write as a candidate. Undefined if the note is so already. */
-export function draftRewrite(desk: Desk, target: NotePath, note: OwnNote, reason: string): Draft | undefined {
-  requireOwnProject(desk, target);
-  const here = desk.memory.scope.project?.id;
-  const { text } = openNote(desk.ledger, target.file);
-  const written = replacingText(desk.memory, target, note, here)(text);
+export function draftRewrite(
+  writeContext: WriteContext,
+  target: NotePath,
+  note: OwnNote,
+  reason: string,
+): Draft | undefined {
+  requireOwnProject(writeContext, target);
+  const here = writeContext.readContext.scope.project?.id;
+  const { text } = openNote(writeContext.store, target.file);
+  const written = replacingText(writeContext.readContext, target, note, here)(text);
   if (written === text) return undefined;
   return {
     content: note.body.trim(),
@@ -70,23 +75,23 @@ export function draftRewrite(desk: Desk, target: NotePath, note: OwnNote, reason
     pinned: note.pinned,
     ...(note.expires && { details: { expires_at: note.expires } }),
     rewrites: { version: versionOf(text, target), ...(note.expires === false && { clears_expiry: true }) },
-    agent: desk.witness.agent,
+    agent: writeContext.actor.agent,
   };
 }
 
 /** What approving such a candidate does. It never replaces text that was written after it was proposed. */
 export function rewriteOf(
-  { ledger, memory }: Omit<Desk, "witness">,
+  { store, readContext }: Omit<WriteContext, "actor">,
   candidate: Candidate,
   decision: Decision,
 ): NoteEdit {
   const { id, global, pinned, project, details, rewrites } = candidate;
   const { content = candidate.content, supersedes } = decision;
-  const target = parseNotePath(ledger, candidate.target_path);
+  const target = parseNotePath(store, candidate.target_path);
   // Whoever names the note itself means its old text, which goes anyway.
   const body = supersedes && supersedes !== idOfFile(target.file) ? withFields(content, { supersedes }) : content;
   const expires = rewrites?.clears_expiry ? false : details?.expires_at;
-  const edit = replacingText(memory, target, { body, global, pinned, expires }, project);
+  const edit = replacingText(readContext, target, { body, global, pinned, expires }, project);
   const editIfUnchanged = (text: string) => {
     const written = edit(text);
     // The new text is there already if an approval was cut short.
@@ -104,10 +109,10 @@ function ownerOf(text: string): string | undefined {
   return owner === everyProject ? undefined : owner;
 }
 
-function requireOwnProject({ ledger, memory: { scope } }: Desk, { file, path }: NotePath): void {
-  const owner = ownerOf(openNote(ledger, file).text)?.toLowerCase();
+function requireOwnProject({ store, readContext: { scope } }: WriteContext, { file, path }: NotePath): void {
+  const owner = ownerOf(openNote(store, file).text)?.toLowerCase();
   if (!owner || !scope.project || scope.project.keys.includes(owner)) return;
-  const known = listProjects(ledger.root).find(({ keys }) => keys.includes(owner));
+  const known = listProjects(store.root).find(({ keys }) => keys.includes(owner));
   // A note that names no project is found in all of them.
   const name = known?.name ?? (/^p-[\da-f]{12}$/.test(owner) ? owner : undefined);
   const fix = "Choose another path, or write it from that project's folder.";
@@ -115,7 +120,12 @@ function requireOwnProject({ ledger, memory: { scope } }: Desk, { file, path }: 
 }
 
 /** `project` is the one that a new note gets. */
-function replacingText(memory: Memory, target: NotePath, note: OwnNote, project: string | undefined): NoteEdit[1] {
+function replacingText(
+  readContext: ReadContext,
+  target: NotePath,
+  note: OwnNote,
+  project: string | undefined,
+): NoteEdit[1] {
   const { body, global, pinned, expires } = note;
   return (text) => {
     const [had, given] = [text, body].map((one) => readLines(one).frontMatter.fields);
@@ -131,7 +141,7 @@ function replacingText(memory: Memory, target: NotePath, note: OwnNote, project:
         expires_at: (expires ?? lasting(had?.get("expires_at")?.[0])) || undefined,
       }),
     };
-    const cited = citedBy(memory, {
+    const cited = citedBy(readContext, {
       content: body,
       files: given && readDetails(given, () => {}).files,
       project: "project" in fields ? fields.project : given?.get("project")?.[0],
@@ -148,18 +158,18 @@ function lasting(expiry: string | undefined): string | undefined {
 
 /** With no candidate, a change to Knowledge is still somebody's decision. */
 export function recordChange(
-  { ledger, witness }: Pick<Desk, "ledger" | "witness">,
+  { store, actor }: Pick<WriteContext, "store" | "actor">,
   decision: "write" | "restore",
   { path }: Pick<NotePath, "path">,
   content: string | Buffer,
 ): Promise<void> {
   const at = new Date().toISOString();
   const id = fingerprint(`${path} ${at}`).slice(0, 14);
-  return new Proposals(ledger).record({
+  return new Proposals(store).record({
     id,
     decision,
     at,
-    ...witness,
+    ...actor,
     content_hash: hashOf(content),
     target_paths: [path],
   });

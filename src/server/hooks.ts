@@ -14,7 +14,7 @@ import { type Answer, hookPath, type Question } from "../continuity/hook/daemon.
 import { countMiss, logKilledHooks } from "../continuity/hook/misses.ts";
 import { type Cue, spoolFolder, takeSpooled } from "../continuity/hook/spool.ts";
 import { AmsError, messageOf, toAmsError } from "../platform/errors.ts";
-import { Turns } from "../platform/turns.ts";
+import { Mutex } from "../platform/turns.ts";
 import { settingsOf } from "./callers.ts";
 import type { Call } from "./engine/call.ts";
 import type { Engine } from "./engine/engine.ts";
@@ -50,7 +50,7 @@ const QuestionShape = Event.extend({
 
 /** Takes the cues that hooks leave in the spool, and answers the hooks that can inject. */
 export class Hooks {
-  readonly #turns = new Turns();
+  readonly #turns = new Mutex();
   #watcher: FSWatcher | undefined;
 
   constructor(
@@ -104,7 +104,7 @@ export class Hooks {
   }
 
   drain(): Promise<void> {
-    return this.#turns.take(async () => {
+    return this.#turns.run(async () => {
       const taken = takeSpooled(this.home).map(({ text, done }) => ({ cue: cueIn(text), done }));
       for (const { cue, done } of taken.sort((a, b) => orderOf(a.cue) - orderOf(b.cue))) {
         if (!cue) countMiss(this.home, "lost", "a cue in the spool could not be read");

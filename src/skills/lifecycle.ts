@@ -60,7 +60,7 @@ export async function moveSkill(warden: Warden, request: MoveRequest): Promise<S
 
 /** An agent may do this to a skill of its own project, but not unnoticed. */
 export async function withdraw(warden: Warden, before: Skill, after: Skill, deed: Deed): Promise<Skill> {
-  const [copies, { agent }, { name }] = [copiesOf(before), warden.witness, before];
+  const [copies, { agent }, { name }] = [copiesOf(before), warden.actor, before];
   const withdrawn = isInFolders(before) ? editsIn(before.hash, copies) : before.withdrawn;
   const detail = `the agent ${agent} took it out of use`;
   if (agent)

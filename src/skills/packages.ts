@@ -4,7 +4,7 @@ import { withDeadline } from "../platform/deadline.ts";
 import { messageOf } from "../platform/errors.ts";
 import { withoutCredentials } from "../platform/git-url.ts";
 import { openDispatcher } from "../platform/http.ts";
-import { readFact, writeFact } from "../platform/state.ts";
+import { getState, setState } from "../platform/state.ts";
 import { announce } from "./store/news.ts";
 import type { Warden } from "./warden.ts";
 
@@ -21,7 +21,7 @@ export interface Watched {
 }
 
 const Version = z.string().regex(/^\d[\w.+!-]{0,39}$/);
-const patienceMs = 15_000;
+const timeoutMs = 15_000;
 const maxReplyBytes = 32 * 2 ** 20;
 
 const withoutSlash = (url: string) => url.replace(/\/+$/, "");
@@ -60,14 +60,14 @@ export async function watchPackages({ home, settings, monitor }: Warden): Promis
   async function look(written: string): Promise<Watched> {
     const { id, registry, name, version } = parsePackage(written);
     const { address, accept, Latest, page } = registries[registry];
-    const known = version ?? readFact<string>(home, `package ${id}`);
+    const known = version ?? getState<string>(home, `package ${id}`);
     try {
-      const signal = withDeadline(monitor.signal, patienceMs);
+      const signal = withDeadline(monitor.signal, timeoutMs);
       const response = await fetch(address(name), { dispatcher, signal, headers: { accept } });
       if (!response.ok) throw new Error(`its registry answered ${response.status}`);
       const latest = Latest.safeParse(await response.json().catch(() => undefined)).data;
       if (!latest) throw new Error("its registry named no latest version");
-      if (!known) writeFact(home, `package ${id}`, latest);
+      if (!known) setState(home, `package ${id}`, latest);
       const [current, outdated] = [known ?? latest, isNewer(latest, known ?? latest)];
       if (outdated)
         await announce(home, id, { kind: "package", name, detail: `${current} → ${latest}`, version: latest });

@@ -1,4 +1,4 @@
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { decodeText } from "../text/decode.ts";
 import { readFrontMatter } from "../text/front-matter.ts";
 import { withFields } from "../text/item-fields.ts";
@@ -27,21 +27,21 @@ export function indexedSkills(warden: Warden): Skill[] {
 
 /** Makes the folder hold one note for each of `skills`, and no other. The caller holds the `files` lock. */
 export async function mirrorProcedures(
-  ledger: Ledger,
+  store: MemoryStore,
   skills: readonly Skill[],
   projectOf: (folder: string) => Promise<string | undefined>,
 ): Promise<void> {
-  const folder = ledger.own(proceduresFolder);
+  const folder = store.userPath(proceduresFolder);
   const wanted = new Map(skills.map((skill) => [`${keyOf(skill)}.md`, skill]));
-  for (const name of ledger.list(folder)) if (!wanted.has(name)) ledger.remove(`${folder}/${name}`);
+  for (const name of store.list(folder)) if (!wanted.has(name)) store.remove(`${folder}/${name}`);
   for (const [name, skill] of wanted) {
-    const note = noteOf(ledger, skill, skill.project && (await projectOf(skill.project)));
-    if (ledger.read(`${folder}/${name}`)?.toString() !== note) await ledger.write(`${folder}/${name}`, note);
+    const note = noteOf(store, skill, skill.project && (await projectOf(skill.project)));
+    if (store.read(`${folder}/${name}`)?.toString() !== note) await store.write(`${folder}/${name}`, note);
   }
 }
 
 /** The skill's own front matter is dropped, so that it cannot pin itself or pass for a decision. */
-function noteOf({ home, scope }: Ledger, skill: Skill, project: string | undefined): string {
+function noteOf({ home, scope }: MemoryStore, skill: Skill, project: string | undefined): string {
   const files = readVersion(home, skill.hash);
   const lines = decodeText(files.get(mainFile)?.bytes ?? Buffer.alloc(0)).text.split("\n");
   const body = lines.slice(readFrontMatter(lines).lineCount).join("\n").trim();

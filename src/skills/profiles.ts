@@ -1,32 +1,33 @@
 import { namePattern } from "../config/names.ts";
 import { sharedFolder } from "../ledger/layout.ts";
-import type { Ledger } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
 import { readSet, type SkillSet } from "./set-format.ts";
 
 const folder = "skill-profiles";
-const folderOf = (ledger: Ledger, shared: boolean) => (shared ? `${sharedFolder}/${folder}` : ledger.own(folder));
+const folderOf = (store: MemoryStore, shared: boolean) =>
+  shared ? `${sharedFolder}/${folder}` : store.userPath(folder);
 
-export const profilePath = (ledger: Ledger, name: string, shared: boolean) =>
-  `${folderOf(ledger, shared)}/${name}.json`;
+export const profilePath = (store: MemoryStore, name: string, shared: boolean) =>
+  `${folderOf(store, shared)}/${name}.json`;
 
 /** The user's own, and then the team's. */
-export function listProfiles(ledger: Ledger): { name: string; shared: boolean; path: string }[] {
+export function listProfiles(store: MemoryStore): { name: string; shared: boolean; path: string }[] {
   return [false, true].flatMap((shared) =>
-    ledger
-      .list(folderOf(ledger, shared))
+    store
+      .list(folderOf(store, shared))
       .flatMap((file) => /^(.+)\.json$/.exec(file)?.[1] ?? [])
       .filter((name) => namePattern.test(name))
-      .map((name) => ({ name, shared, path: profilePath(ledger, name, shared) })),
+      .map((name) => ({ name, shared, path: profilePath(store, name, shared) })),
   );
 }
 
-export const readProfileAt = (ledger: Ledger, path: string) =>
-  readSet(ledger.read(path) ?? Buffer.alloc(0), ledger.absolute(path));
+export const readProfileAt = (store: MemoryStore, path: string) =>
+  readSet(store.read(path) ?? Buffer.alloc(0), store.absolute(path));
 
-export function readProfile(ledger: Ledger, name: string): SkillSet {
-  const profile = listProfiles(ledger).find((one) => one.name === name);
-  if (profile) return readProfileAt(ledger, profile.path);
+export function readProfile(store: MemoryStore, name: string): SkillSet {
+  const profile = listProfiles(store).find((one) => one.name === name);
+  if (profile) return readProfileAt(store, profile.path);
   throw new AmsError(
     "NOT_FOUND",
     `There is no profile named ${name}.`,

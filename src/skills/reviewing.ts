@@ -73,7 +73,7 @@ function diffOf(home: string, skill: Skill, next: SkillFiles | undefined, folder
 }
 
 /** An agent's look is no review, and a script's does not stand in for the one that a person made. */
-async function noteReview({ home, witness: { agent, relayed } }: Warden, skill: Skill, hash: string): Promise<void> {
+async function noteReview({ home, actor: { agent, relayed } }: Warden, skill: Skill, hash: string): Promise<void> {
   if (agent === undefined && !(relayed && skill.reviewed?.relayed === false))
     await saveSkill(home, { ...skill, reviewed: { hash, relayed } });
 }

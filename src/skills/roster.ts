@@ -29,7 +29,7 @@ export interface Selection {
 export function holdingSkills<T>(warden: Pick<Warden, "home" | "monitor">, work: () => Promise<T>): Promise<T> {
   const { home, monitor } = warden;
   const onWait = () => monitor.say?.("Waiting for another `ams skills` to finish.");
-  return withLock(storePath(home, "skills.lock"), { patienceMs: 180_000, signal: monitor.signal, onWait }, async () => {
+  return withLock(storePath(home, "skills.lock"), { timeoutMs: 180_000, signal: monitor.signal, onWait }, async () => {
     const earlier = readSkills(home);
     for (const skill of earlier.filter(({ moving }) => moving)) {
       await finishPlacing(warden, skill).catch((error) =>

@@ -1,9 +1,9 @@
-import { readFact, writeFact } from "../platform/state.ts";
+import { getState, setState } from "../platform/state.ts";
 
 const fact = "last round of skills";
 
-export const lastRound = (home: string) => readFact<string>(home, fact);
-export const noteRound = (home: string) => void writeFact(home, fact, new Date().toISOString());
+export const lastRound = (home: string) => getState<string>(home, fact);
+export const noteRound = (home: string) => void setState(home, fact, new Date().toISOString());
 
 /** A clock that was set back does not put it off. */
 export function isRoundDue(home: string, everyHours: number): boolean {

@@ -42,7 +42,7 @@ export function lifecycleOf(entry: Stray | Skill) {
 
 /** By hash, so that the page does not have the daemon scan every skill at each visit. */
 const assessed = new Map<Copy["hash"], Assessment>();
-const mostRemembered = 256;
+const maxRemembered = 256;
 
 /** Of what agents would read now: each copy that differs from the others, the most worrying first. */
 export function assessmentsOf({ home }: Warden, entry: Stray | Skill): (Assessment & { folder?: string })[] {
@@ -60,7 +60,7 @@ function assessCopy({ hash, files, problem }: Copy): Assessment {
     return { ...blank, manifest: { ...blank.manifest, warnings: [`It was not scanned: ${problem}`] } };
   }
   const assessment = assessed.get(hash) ?? assess(files);
-  if (assessed.size >= mostRemembered) assessed.clear();
+  if (assessed.size >= maxRemembered) assessed.clear();
   assessed.set(hash, assessment);
   return assessment;
 }

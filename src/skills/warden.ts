@@ -11,15 +11,15 @@ export interface Warden {
   readonly home: string;
   readonly settings: Settings;
   readonly monitor: Monitor;
-  readonly witness: Pick<LogEntry, "by" | "through" | "relayed" | "agent">;
+  readonly actor: Pick<LogEntry, "by" | "through" | "relayed" | "agent">;
   /** Whether a command with no terminal, such as a set-up script, speaks for its user. */
   readonly takesRelayed: boolean;
 }
 
 /** An agent may pass on a decision about a fact, but never one about what steers it. */
-export function requirePerson({ witness, takesRelayed }: Warden, command: string): void {
-  if (!witness.relayed || (takesRelayed && witness.agent === undefined)) return;
-  const caller = witness.agent ? `the agent ${witness.agent}` : "a command with no terminal";
+export function requirePerson({ actor, takesRelayed }: Warden, command: string): void {
+  if (!actor.relayed || (takesRelayed && actor.agent === undefined)) return;
+  const caller = actor.agent ? `the agent ${actor.agent}` : "a command with no terminal";
   const fix = `Ask the user to run \`ams skills ${command}\` in a terminal.`;
   throw new AmsError("PERSON_REQUIRED", `Only a person may decide that, and this is ${caller}.`, fix);
 }
@@ -27,12 +27,12 @@ export function requirePerson({ witness, takesRelayed }: Warden, command: string
 /** A skill of the user's, or of another project, steers other agents than this one. */
 export function requirePersonBeyondProject(warden: Warden, { project }: Pick<Skill, "project">, command: string): void {
   const isOwn = project !== undefined && project === warden.settings.checkout?.folder;
-  if (warden.witness.agent !== undefined && !isOwn) requirePerson(warden, command);
+  if (warden.actor.agent !== undefined && !isOwn) requirePerson(warden, command);
 }
 
 export type Deed = Pick<LogEntry, "action" | "why" | "from" | "forced"> & { readonly hash?: string };
 
-export function logged({ witness }: Warden, skill: Skill, { why, hash = skill.hash, ...deed }: Deed): Skill {
-  const entry = { at: new Date().toISOString(), ...deed, ...witness, why: screen(why).text, to: skill.state, hash };
+export function logged({ actor }: Warden, skill: Skill, { why, hash = skill.hash, ...deed }: Deed): Skill {
+  const entry = { at: new Date().toISOString(), ...deed, ...actor, why: screen(why).text, to: skill.state, hash };
   return { ...skill, log: [...skill.log, entry] };
 }

@@ -26,9 +26,9 @@ const svgPath = new RegExp(
 );
 
 /** Base64 is wrapped at 60 characters or more. */
-const leastLine = 60;
-const leastBlob = 200;
-const line = atLeast(leastLine, base64);
+const minLine = 60;
+const minBlob = 200;
+const line = atLeast(minLine, base64);
 const lines = new RegExp(`${line}(?:${lineBreak}${line})*(?:${lineBreak}${paddedEnd})?`, "y");
 const isBase64 = new Uint8Array(128).map((_, code) => Number(new RegExp(base64).test(String.fromCharCode(code))));
 
@@ -40,10 +40,10 @@ export function withoutBlobs(text: string): string {
 
 const placeholderOf = (blob: string) => `…${blob.replace(/[^\n]+/g, "")}`;
 
-/** All text passes through here, so it looks only at one character of each `leastLine`. */
+/** All text passes through here, so it looks only at one character of each `minLine`. */
 function withoutBareBlobs(text: string): string {
   let [kept, done] = ["", 0];
-  for (let at = leastLine - 1; at < text.length; at += leastLine) {
+  for (let at = minLine - 1; at < text.length; at += minLine) {
     if (!isBase64[text.charCodeAt(at)]) continue;
     let start = at;
     while (start > done && isBase64[text.charCodeAt(start - 1)]) start--;
@@ -58,7 +58,7 @@ function withoutBareBlobs(text: string): string {
 
 /** As against a long path or name, a ruled line, or a list of hashes. */
 function isEncoded(run: string): boolean {
-  if (run.length < leastBlob) return false;
+  if (run.length < minBlob) return false;
   const isOneLine = !/[\n\\]/.test(run);
   if (!isOneLine && !(/[a-z]/.test(run) && /[A-Z]/.test(run))) return false;
   const capitals = run.replace(/[^A-Z]+/g, "").length;

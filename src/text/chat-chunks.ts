@@ -9,7 +9,7 @@ export type TurnMark = readonly [kind: TurnKind, at: DateText, firstLine: number
 export type DatedTurn = Required<Omit<StoredTurn, "rewound">>;
 
 /** A prompt starts a new chunk once the one in hand has this many bytes. */
-const leastBytes = 200;
+const minBytes = 200;
 /** No chunk lasts longer, so that one time is true of all of it. */
 export const pauseMs = 3_600_000;
 const separator = "\n\n";
@@ -26,7 +26,7 @@ export function chunksOfChat(turns: readonly StoredTurn[], began: DateText): Chu
     const time = Date.parse(at);
     for (const { text, lines } of piecesOf(turn)) {
       const size = Buffer.byteLength(text) + separator.length;
-      const isFull = bytes + size > maxChunkBytes || (turn.kind === "prompt" && bytes >= leastBytes);
+      const isFull = bytes + size > maxChunkBytes || (turn.kind === "prompt" && bytes >= minBytes);
       if (groups.length === 0 || isFull || Math.abs(time - openedAt) > pauseMs) {
         groups.push([]);
         [openedAt, bytes] = [time, 0];

@@ -4,7 +4,7 @@ import { unique } from "../platform/collections.ts";
 /** As the hash of a file that was missing when its item was verified. It is not looked for again. */
 export const goneHash = "gone";
 
-const mostPaths = 30;
+const maxPaths = 30;
 const codeSpan = /(?<!`)`([^`\n]{1,300})`(?!`)/g;
 const lineNumber = /(:\d+([:-]\d+)?|#L\d+(-L?\d+)?)$/;
 const looksLikeAFile = /(\.[a-z][a-z\d]{0,11}|(^|\/)([A-Z][a-z]+file|LICENSE|README|CODEOWNERS))$|^\S+\/[^\s/]+$/;
@@ -17,7 +17,7 @@ export function pathsNamedIn(text: string): string[] {
   const paths = Array.from(text.matchAll(codeSpan), ([, span = ""]) => toCitedPath(span) ?? "");
   return unique(paths.filter((path) => looksLikeAFile.test(path) && !/ -|[=(){};,'"]/.test(withoutRoutes(path)))).slice(
     0,
-    mostPaths,
+    maxPaths,
   );
 }
 

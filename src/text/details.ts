@@ -22,14 +22,14 @@ export interface Details {
 /** Their values are no words to search for. */
 export const unsearchedDetails = ["expires_at", "expires", "review_after", "verified", "confidence", "cited"];
 
-const mostEntries = 50;
+const maxEntries = 50;
 
 export function readDetails(fields: Fields, warn: (message: string) => void): Details {
   const list = (...keys: string[]) => {
-    const values = keys.flatMap((key) => fields.get(key) ?? []).slice(0, mostEntries);
+    const values = keys.flatMap((key) => fields.get(key) ?? []).slice(0, maxEntries);
     return values.length > 0 ? values : undefined;
   };
-  const commaList = (key: string, most = mostEntries) =>
+  const commaList = (key: string, most = maxEntries) =>
     list(key) &&
     (fields.get(key) ?? [])
       .flatMap((value) => value.split(/[,，、]/).flatMap((entry) => entry.trim() || []))

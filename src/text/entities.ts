@@ -1,10 +1,10 @@
 import { fold } from "./terms.ts";
 import { composed } from "./unicode.ts";
 
-const mostEntities = 10;
+const maxEntities = 10;
 /** What an item is about is named early, and this is paid for every item that is indexed. */
 const openingLength = 2500;
-const [leastKeyLength, mostKeyLength] = [2, 80];
+const [minKeyLength, maxKeyLength] = [2, 80];
 
 /** Its groups are code, a quoted name, an identifier or a path, and a proper name. Named ones would cost an object a match. */
 const mention = new RegExp(
@@ -28,7 +28,7 @@ export function entitiesOf(title: string, text: string, declared: readonly strin
   const found = new Map<string, { name: string; weight: number }>();
   const add = (name: string, weight: number) => {
     const key = keyOfEntity(name);
-    if (key.length < leastKeyLength || key.length > mostKeyLength || !/\p{L}/u.test(key)) return;
+    if (key.length < minKeyLength || key.length > maxKeyLength || !/\p{L}/u.test(key)) return;
     const earlier = found.get(key);
     found.set(key, { name: earlier?.name ?? name, weight: (earlier?.weight ?? 0) + weight });
   };
@@ -49,7 +49,7 @@ export function entitiesOf(title: string, text: string, declared: readonly strin
   }
   return [...found.values()]
     .sort((a, b) => b.weight - a.weight || 0)
-    .slice(0, mostEntities)
+    .slice(0, maxEntities)
     .map(({ name }) => name);
 }
 

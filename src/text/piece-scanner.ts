@@ -27,7 +27,7 @@ const wordsIn = (bytes: number) => (bytes + 3) >>> 2;
  * A Map would need every piece cut out as a string first, and at ten million words that was most of
  * pass one. This hash table reads them where they lie, four bytes at a time.
  */
-export class PieceScanner {
+export class CachingTokenizer {
   readonly #cuts: Uint8Array;
   readonly #trimmed: Uint8Array;
   readonly #analyse: PieceRules["analyse"];

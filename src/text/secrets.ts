@@ -27,13 +27,13 @@ export function findSecrets(text: string, allowed: AllowList = []): Secret[] {
   return secrets;
 }
 
-const mostPasses = 10;
+const maxPasses = 10;
 
 /** Keeps every line where it was. `found` says what was taken out, without quoting it. */
 export function redact(text: string, allowed?: AllowList): { text: string; found: string[] } {
   let redacted = { text, found: [] as string[] };
   // Taking one out brings the next of a list within reach of its name, and a later scan must find nothing new.
-  for (let pass = 0; pass < mostPasses; pass++) {
+  for (let pass = 0; pass < maxPasses; pass++) {
     const secrets = findSecrets(redacted.text, allowed);
     if (secrets.length === 0) break;
     const next = replaceSpans(redacted.text, secrets, "[REDACTED]");

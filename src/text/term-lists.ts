@@ -1,4 +1,4 @@
-import { PieceScanner } from "./piece-scanner.ts";
+import { CachingTokenizer } from "./piece-scanner.ts";
 import type { Span } from "./split.ts";
 import { stopWords } from "./stop-words.ts";
 import { stem, termsOfWord, wordsOf } from "./terms.ts";
@@ -14,7 +14,7 @@ export interface TermList extends Span {
 
 /** Lists the terms of documents as FTS5 takes them: each followed by a space. */
 export class TermLister {
-  readonly #scanner = new PieceScanner({ ...rules, analyse: (run) => this.#analyse(run) });
+  readonly #scanner = new CachingTokenizer({ ...rules, analyse: (run) => this.#analyse(run) });
   readonly #seen = new Set<string>();
   readonly #newWords: string[] = [];
 

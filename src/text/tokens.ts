@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Tiktoken } from "tiktoken/lite";
-import { PieceScanner } from "./piece-scanner.ts";
+import { CachingTokenizer } from "./piece-scanner.ts";
 
 export const tokenEncodings = ["o200k_base", "cl100k_base", "p50k_base", "r50k_base"] as const;
 export type TokenEncoding = (typeof tokenEncodings)[number];
@@ -34,7 +34,7 @@ function cutsOf(encoding: TokenEncoding): RegExp {
 }
 
 function createCounter(encoding: Tiktoken, cut: RegExp): TokenCounter {
-  const scanner = new PieceScanner({
+  const scanner = new CachingTokenizer({
     cut,
     analyse: (piece) => ({ text: "", count: encoding.encode_ordinary(piece).length }),
   });

@@ -26,14 +26,22 @@ const reworked = {
 
 /** A benchmark in a project of its own. Its commands may leave evidence in `$AMS_TASK_DIR`, which is `desk`. */
 function start(tasks, args = [], { agent = scriptedAgent, box = new Sandbox(notes), cwd = codeRepository() } = {}) {
-  const [desk, temporary] = [newFolder("desk"), newFolder("tmp")];
+  const [writeContext, temporary] = [newFolder("desk"), newFolder("tmp")];
   const file = Array.isArray(tasks) ? tasks.map((task) => JSON.stringify(task)).join("\n") : tasks;
-  box.write({ "tasks.jsonl": file }, desk);
-  const command = ["bench", "--task-level", "--tasks", join(desk, "tasks.jsonl"), "--agent-command", agent, ...args];
+  box.write({ "tasks.jsonl": file }, writeContext);
+  const command = [
+    "bench",
+    "--task-level",
+    "--tasks",
+    join(writeContext, "tasks.jsonl"),
+    "--agent-command",
+    agent,
+    ...args,
+  ];
   const { child, finished } = box.start(command, { TMPDIR: temporary }, cwd);
-  const read = (name) => readFileSync(join(desk, name), "utf8");
+  const read = (name) => readFileSync(join(writeContext, name), "utf8");
   const leftovers = () => readdirSync(temporary).filter((name) => name.startsWith("ams-task-"));
-  return { child, read, done: finished.then((result) => ({ ...result, read, desk, leftovers: leftovers() })) };
+  return { child, read, done: finished.then((result) => ({ ...result, read, writeContext, leftovers: leftovers() })) };
 }
 
 const bench = (...given) => start(...given).done;
@@ -88,9 +96,12 @@ test("the prompt is text in all three forms, its memory is counted exactly, and 
   const prompt = 'Install workspace packages; $(touch "$AMS_TASK_DIR/ran") \'`exit 1`" 安装';
   const to = (name) => `> "$AMS_TASK_DIR/$AMS_TASK_ARM.${name}"`;
   const agent = `cat ${to("input")}; cat "$AMS_TASK_PROMPT_FILE" ${to("file")}; printf %s "$AMS_TASK_PROMPT" ${to("variable")}`;
-  const { json, read, desk } = await bench([{ query: prompt, alt: helped.prompt, check: "true" }], [], { box, agent });
+  const { json, read, writeContext } = await bench([{ query: prompt, alt: helped.prompt, check: "true" }], [], {
+    box,
+    agent,
+  });
   expect([read("on.file"), read("on.variable")]).toEqual([read("on.input"), read("on.input")]);
-  expect([read("off.input"), existsSync(join(desk, "ran"))]).toEqual([`${prompt}\n`, false]);
+  expect([read("off.input"), existsSync(join(writeContext, "ran"))]).toEqual([`${prompt}\n`, false]);
 
   const [on, , ablated] = json.runs;
   expect(on.items).toHaveLength(2);

@@ -5,7 +5,7 @@ import { readHint } from "../../src/client/files.ts";
 import { readMisses } from "../../src/continuity/hook/misses.ts";
 import { spool } from "../../src/continuity/hook/spool.ts";
 import { contentOf, readHandoffs, writeHandoff } from "../../src/ledger/handoffs.ts";
-import { Ledger } from "../../src/ledger/ledger.ts";
+import { MemoryStore } from "../../src/ledger/ledger.ts";
 import { eventually } from "../support/daemon.ts";
 import { fireHook, hookedProject, killedChat, minutesAgo } from "../support/hooks.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
@@ -77,12 +77,12 @@ test("the hand-off of a chat whose client is still open says so", async () => {
 
 test("a hand-off that was written by hand outlives any number of those built from chats", async () => {
   const box = new Sandbox();
-  const ledger = new Ledger(box.context().scope, box.home);
+  const store = new MemoryStore(box.context().scope, box.home);
   for (let minute = 0; minute < 33; minute++) {
     const chat = minute > 0 && { agent: "claude", session_id: `s${minute}` };
     const about = { id: `h-${minute}`, project: "p-1", date: minutesAgo(60 - minute), follows: [] };
-    await writeHandoff(ledger, { ...about, ...chat, ...contentOf("Ship it", () => []) });
+    await writeHandoff(store, { ...about, ...chat, ...contentOf("Ship it", () => []) });
   }
-  const ids = readHandoffs(ledger).map(({ id }) => id);
+  const ids = readHandoffs(store).map(({ id }) => id);
   expect([ids.length, ...ids.slice(-2)]).toEqual([31, "h-3", "h-0"]);
 });

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { getEncoding } from "js-tiktoken";
 import { describe, expect, test } from "vitest";
-import { Ledger } from "../../src/ledger/ledger.ts";
+import { MemoryStore } from "../../src/ledger/ledger.ts";
 import { eventually, Served } from "../support/daemon.ts";
 import { git, newFolder } from "../support/git.ts";
 import { hookedProject, killedChat, minutesAgo } from "../support/hooks.ts";
@@ -185,7 +185,9 @@ describe("through hooks", () => {
   test("one that was given while the memory was locked is written without waiting for quiet", async () => {
     const { box, cwd, tell } = await hookedProject({ config: { handoff: { quietSeconds: 3600 } } });
     killedChat(box, cwd);
-    const given = await new Ledger(box.context({ cwd }).scope, box.home).holding("files", () => tell("next", "start"));
+    const given = await new MemoryStore(box.context({ cwd }).scope, box.home).withLock("files", () =>
+      tell("next", "start"),
+    );
     expect(given).toContain("mooncake");
     await tell("next", "progress");
     await eventually(() => expect(storedHandoffs(box).join()).toContain("mooncake"));

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readWorkstream, saveWorkstream } from "../../src/continuity/workstreams/store.ts";
 import { readHandoffs } from "../../src/ledger/handoffs.ts";
-import { Ledger } from "../../src/ledger/ledger.ts";
+import { MemoryStore } from "../../src/ledger/ledger.ts";
 import { tokenCounter } from "../../src/text/tokens.ts";
 import { codeRepository, newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
@@ -109,7 +109,7 @@ describe("what a session is told", () => {
     ]);
     await claude.quit();
     const codex = await running(["run", "codex"]);
-    const [addressed] = readHandoffs(new Ledger(box.context({ cwd }).scope, box.home)).filter(
+    const [addressed] = readHandoffs(new MemoryStore(box.context({ cwd }).scope, box.home)).filter(
       ({ to }) => to === "codex",
     );
     expect(await hook("codex", "neighbour")).not.toContain(addressed.id);

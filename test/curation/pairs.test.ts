@@ -4,7 +4,7 @@ import { clustersOf } from "../../src/curation/comparing/clusters.ts";
 import { similarPairs } from "../../src/curation/comparing/similar-pairs.ts";
 
 const entriesOf = (lists) => lists.map((terms, id) => ({ id, terms: new Set(terms.map(String)) }));
-const likeness = (leastOverlap, mayPair = () => true) => ({ termsOf: ({ terms }) => terms, leastOverlap, mayPair });
+const likeness = (minOverlap, mayPair = () => true) => ({ termsOf: ({ terms }) => terms, minOverlap, mayPair });
 const keyOf = (pair) => String(pair.map(({ id }) => id).sort((a, b) => a - b));
 
 test("the prefix filter finds the pairs that comparing all of them does", () => {

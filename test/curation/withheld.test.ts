@@ -2,7 +2,7 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recollect } from "../../src/continuity/recollect.ts";
-import { withMemory } from "../../src/operations/open-memory.ts";
+import { withReadContext } from "../../src/operations/open-memory.ts";
 import { chatFile, summaryFile } from "../support/chat-files.ts";
 import { codeRepository, git } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -13,8 +13,8 @@ const task = "How are mooncake orders rounded to trays?";
 const rule = "Mooncake orders are rounded up to whole trays of twelve.";
 
 const hook = (shop, text, call = {}) =>
-  withMemory(shop.box.context({ cwd: shop.folder, ...call }), (memory) =>
-    recollect(memory, { wantsPinned: !text, given: [], occasion: text && { moment: "prompt", text } }),
+  withReadContext(shop.box.context({ cwd: shop.folder, ...call }), (readContext) =>
+    recollect(readContext, { wantsPinned: !text, given: [], occasion: text && { moment: "prompt", text } }),
   );
 
 /** Which of the ways to hand an agent memory have `words`. */

@@ -39,22 +39,22 @@ export function createActors(world, seed, roles = everyRole(world)) {
   return roles.map((role) => new Actor(world, seed, role));
 }
 
-function everyRole({ desk, laptop }) {
+function everyRole({ writeContext, laptop }) {
   const reads = { search: 3, begin: 1 };
   const role = (name, machine, channel, pauseMs, weights) => ({ name, machine, channel, pauseMs, weights });
   return [
-    role("script", desk, "Rest", 200, { ...writes, ...reads, sync: 1 }),
-    role("agent", desk, "Mcp", 200, { session: 1, approve: 2, ...reads }),
-    role("person", desk, "Cli", 100, { ...writes, search: 2, import: 2, sync: 1, index: 1 }),
+    role("script", writeContext, "Rest", 200, { ...writes, ...reads, sync: 1 }),
+    role("agent", writeContext, "Mcp", 200, { session: 1, approve: 2, ...reads }),
+    role("person", writeContext, "Cli", 100, { ...writes, search: 2, import: 2, sync: 1, index: 1 }),
     role("traveller", laptop, "Cli", 100, { ...writes, search: 1, import: 1, sync: 4 }),
   ];
 }
 
 /** Starts the daemon whenever it is gone, as a service manager would. */
-export async function superviseDaemon({ desk, journal }, signal) {
+export async function superviseDaemon({ writeContext, journal }, signal) {
   for (; !signal.aborted; await sleep(200)) {
-    if (desk.roll.living().some(isDaemon)) continue;
-    journal.record("daemon_start by CLI", await desk.byCli({ args: ["daemon", "start"] }));
+    if (writeContext.roll.living().some(isDaemon)) continue;
+    journal.record("daemon_start by CLI", await writeContext.byCli({ args: ["daemon", "start"] }));
   }
 }
 

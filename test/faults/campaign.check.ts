@@ -68,15 +68,15 @@ function untried({ faults: counts, writes }) {
 }
 
 /** With no repair by hand: only the commands of any other day. */
-async function settle({ desk, laptop, machines, journal }) {
+async function settle({ writeContext, laptop, machines, journal }) {
   for (const machine of machines) machine.set({ clockOffsetSeconds: 0 });
   try {
-    await desk.must("daemon", "start");
+    await writeContext.must("daemon", "start");
     for (const machine of machines) expect((await machine.must("history", "import")).skipped).toEqual([]);
     for (const write of journal.writes) write.isAcknowledged ||= write.kind === "turn";
-    for (const machine of [desk, laptop, desk]) await syncPatiently(machine);
+    for (const machine of [writeContext, laptop, writeContext]) await syncPatiently(machine);
   } finally {
-    await desk.must("daemon", "stop");
+    await writeContext.must("daemon", "stop");
   }
 }
 

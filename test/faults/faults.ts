@@ -44,10 +44,13 @@ export const faults = {
       );
     },
   },
-  "damage the model": { weight: 1, strike: ({ desk }, chance) => damage(chance.pick(desk.modelFiles), chance) },
+  "damage the model": {
+    weight: 1,
+    strike: ({ writeContext }, chance) => damage(chance.pick(writeContext.modelFiles), chance),
+  },
   "delete the model": {
     weight: 1,
-    strike: ({ desk }, chance) => remove([chance.pick([desk.modelFolder, ...desk.modelFiles])]),
+    strike: ({ writeContext }, chance) => remove([chance.pick([writeContext.modelFolder, ...writeContext.modelFiles])]),
   },
 
   "leave a git lock": {

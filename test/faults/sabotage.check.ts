@@ -10,9 +10,9 @@ import { createWorld } from "./world.ts";
 
 test("each verdict passes a sound memory, and fails one that is spoilt", async () => {
   const world = await createWorld();
-  const { desk, laptop, journal } = world;
+  const { writeContext, laptop, journal } = world;
   expect(await verdicts.noProcessIsLeftOver(world)).toEqual([expect.stringContaining("daemon start")]);
-  await desk.must("daemon", "stop");
+  await writeContext.must("daemon", "stop");
 
   world.machines = [laptop];
   const note = Object.assign(journal.compose("note", laptop, new Chance(1, "")), { isAcknowledged: true });

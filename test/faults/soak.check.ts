@@ -12,7 +12,7 @@ const warmUpShare = 0.3;
 
 test(`the daemon's memory and descriptors are flat for ${MINUTES} minutes`, async () => {
   const world = await createWorld();
-  const { desk: machine, journal } = world;
+  const { writeContext: machine, journal } = world;
   const { pid } = machine.roll.living().find(isDaemon);
   const reads = { search: 12, begin: 3 };
   const actors = createActors(world, SEED, [

@@ -30,26 +30,26 @@ async function modelHub() {
 /** A desk with a daemon and its own copy of the model, a laptop with neither, and the remote that they share. */
 export async function createWorld() {
   const [preload, remote] = [compilePreload(), bareRemote()];
-  const desk = await Machine.named("desk", preload, {
+  const writeContext = await Machine.named("desk", preload, {
     AMS_MODEL: "english",
     HF_ENDPOINT: await modelHub(),
     ...noProxy,
   });
   const laptop = await Machine.named("laptop", preload);
-  const machines = [desk, laptop];
+  const machines = [writeContext, laptop];
   onTestFinished(() => kill(machines.flatMap(({ roll }) => roll.living())));
 
-  desk.env.AMS_MODEL_DIR = join(desk.home, "models");
-  desk.modelFolder = join(desk.env.AMS_MODEL_DIR, english.id);
-  desk.modelFiles = english.files.map(({ path }) => join(desk.modelFolder, path));
-  for (const { path } of english.files) cpSync(join(modelDir, english.id, path), join(desk.modelFolder, path));
-  desk.configure({ sync: { intervalSeconds: 10, debounceSeconds: 2 } });
+  writeContext.env.AMS_MODEL_DIR = join(writeContext.home, "models");
+  writeContext.modelFolder = join(writeContext.env.AMS_MODEL_DIR, english.id);
+  writeContext.modelFiles = english.files.map(({ path }) => join(writeContext.modelFolder, path));
+  for (const { path } of english.files) cpSync(join(modelDir, english.id, path), join(writeContext.modelFolder, path));
+  writeContext.configure({ sync: { intervalSeconds: 10, debounceSeconds: 2 } });
   for (const machine of machines) {
     await machine.must("sync", "--remote", remote, "--pull", "--push");
   }
   // The daemon imports a registered project's chats too, beside the command.
-  desk.checkout = await desk.project();
+  writeContext.checkout = await writeContext.project();
   laptop.checkout = newFolder("scratch");
-  await desk.must("daemon", "start");
-  return { desk, laptop, machines, remote, journal: new Journal() };
+  await writeContext.must("daemon", "start");
+  return { writeContext, laptop, machines, remote, journal: new Journal() };
 }

@@ -28,7 +28,7 @@ const counts = {
   "skill-scan": 400,
 };
 /** One fault tends to show in many cases. */
-const mostFaults = 5;
+const maxFaults = 5;
 
 const { FUZZ_SEED: seed = "1", FUZZ_SCALE: scale = "1", FUZZ_CASE: only } = process.env;
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(counts);
@@ -54,7 +54,7 @@ for (const name of names) {
   const [first, end] = only ? [Number(only), Number(only) + 1] : [0, Math.ceil(counts[name] * Number(scale))];
   const began = process.cpuUsage();
   let [next, faults] = [first, 0];
-  while (next < end && faults < mostFaults) {
+  while (next < end && faults < maxFaults) {
     const workerData = { name, seed: Number(seed), from: next, end, scratch };
     const fault = await watched(bundle, { workerData });
     next = fault ? fault.index + 1 : end;

@@ -1,11 +1,11 @@
 import { Worker } from "node:worker_threads";
 
 /** This only catches a hang, or work that grows with the square of an overgrown input. */
-const mostCpuSeconds = 5;
+const maxCpuSeconds = 5;
 /** The stack is as small as the main thread's. */
 const resourceLimits = { maxOldGenerationSizeMb: 512, stackSizeMb: 1 };
 /** Buffers lie outside the heap. */
-const mostResidentBytes = 1536 * 2 ** 20;
+const maxResidentBytes = 1536 * 2 ** 20;
 
 /**
  * Runs a thread that announces each case, and gives the first that throws, hangs or outgrows its memory.
@@ -21,13 +21,13 @@ export function watched(script, options) {
   };
   const timer = setInterval(() => {
     const { user, system } = process.cpuUsage(began);
-    if (current && user + system > mostCpuSeconds * 1e6) stop(`no answer in ${mostCpuSeconds} s of CPU`);
+    if (current && user + system > maxCpuSeconds * 1e6) stop(`no answer in ${maxCpuSeconds} s of CPU`);
     // A thread cannot be stopped inside native code, and the process cannot exit while it runs.
-    if (user + system > 20 * mostCpuSeconds * 1e6) {
+    if (user + system > 20 * maxCpuSeconds * 1e6) {
       console.error(`FAULT case ${current?.index} of ${options.workerData.name} cannot be stopped: ${current?.input}`);
       process.kill(process.pid, "SIGKILL");
     }
-    if (process.memoryUsage.rss() > mostResidentBytes) stop("the process outgrew its memory");
+    if (process.memoryUsage.rss() > maxResidentBytes) stop("the process outgrew its memory");
   }, 100);
   worker.on("message", (announced) => {
     [current, began] = [announced, process.cpuUsage()];

@@ -3,22 +3,25 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dropFindings, hasRoomForBacklog, maxWaiting, offerFindings } from "../../src/importing/backlog.ts";
 import { Proposals } from "../../src/ledger/proposals.ts";
-import { openLedger, withDesk } from "../../src/operations/open-ledger.ts";
+import { openStore, withWriteContext } from "../../src/operations/open-ledger.ts";
 import { stateFileOf } from "../../src/platform/state.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 
 class Queue extends Sandbox {
   offer(findings = []) {
-    return withDesk(this.context(), {}, async (desk) => ({ result: await offerFindings(desk, findings), message: "" }));
+    return withWriteContext(this.context(), {}, async (writeContext) => ({
+      result: await offerFindings(writeContext, findings),
+      message: "",
+    }));
   }
 
-  ledger() {
+  store() {
     const context = this.context();
-    return openLedger(context, context.scope);
+    return openStore(context, context.scope);
   }
 
   async waiting() {
-    return new Proposals(await this.ledger()).pending();
+    return new Proposals(await this.store()).pending();
   }
 }
 
@@ -60,12 +63,12 @@ test("rewordings become one candidate, which comes first and says where it was s
 test("a decision frees a place for what was held back", async () => {
   const box = new Queue();
   await box.offer(many(21));
-  expect(hasRoomForBacklog(await box.ledger())).toBe(false);
+  expect(hasRoomForBacklog(await box.store())).toBe(false);
   await box.run("approve", { id: (await box.waiting())[0].id }, person);
-  expect(hasRoomForBacklog(await box.ledger())).toBe(true);
+  expect(hasRoomForBacklog(await box.store())).toBe(true);
   expect(await box.offer()).toBe(1);
   await box.run("approve", { id: (await box.waiting())[0].id, decision: "skip" }, person);
-  expect(hasRoomForBacklog(await box.ledger())).toBe(false);
+  expect(hasRoomForBacklog(await box.store())).toBe(false);
 });
 
 test("what was skipped, refused or is in Knowledge is not proposed, even by a machine with no state", async () => {
@@ -74,7 +77,7 @@ test("what was skipped, refused or is in Knowledge is not proposed, even by a ma
   const [first, second] = await box.waiting();
   await box.run("approve", { id: first.id, decision: "skip" }, person);
   await box.run("approve", { id: second.id, decision: "never" }, person);
-  dropFindings(await box.ledger(), () => true);
+  dropFindings(await box.store(), () => true);
   const again = [
     said("Never ever commit generated files.", "b"),
     said("Always squash all merge requests.", "b"),
@@ -104,7 +107,7 @@ test("a rule said in three projects is proposed once, for all", async () => {
 test("a dropped finding leaves the state and the queue, and another chat that said it takes its place", async () => {
   const box = new Queue();
   await box.offer([said("Never feed the walrus.", "a"), said(rule(1), "a"), said(rule(1), "b")]);
-  expect(dropFindings(await box.ledger(), ({ source }) => source === "a")).toBe(2);
+  expect(dropFindings(await box.store(), ({ source }) => source === "a")).toBe(2);
   expect(readFileSync(stateFileOf(box.home), "latin1")).not.toContain("walrus");
   await box.offer();
   expect(await box.waiting()).toMatchObject([{ content: rule(1), source: "b" }]);

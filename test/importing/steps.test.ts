@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readers } from "../../src/agents/transcripts/readers.ts";
 import { SourceReader } from "../../src/importing/chats/read-source.ts";
-import { openLedger } from "../../src/operations/open-ledger.ts";
+import { openStore } from "../../src/operations/open-ledger.ts";
 import { codeRepository } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 import { ClaudeScript, CodexScript } from "../support/scripts.ts";
@@ -85,7 +85,7 @@ test.each([
 ])("%s: History is the same in any number of steps as in one", async (_, steps, filesOf) => {
   const [box, cwd] = [new Sandbox(), codeRepository("shop")];
   const context = box.context({ cwd });
-  const { scope, home } = await openLedger(context, context.scope);
+  const { scope, home } = await openStore(context, context.scope);
   const job = { scope, home, config: {}, projects: "all", knownFolders: [], forgotten: [], isDryRun: false };
 
   /** Each cut is in thousandths of all the bytes. A killed import has written History, but saved no cursor. */

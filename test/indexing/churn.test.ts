@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { OpenIndexes, readMeta } from "../../src/indexing/index-file.ts";
 import { refreshFiles } from "../../src/indexing/refresh.ts";
-import { withMemory } from "../../src/operations/open-memory.ts";
+import { withReadContext } from "../../src/operations/open-memory.ts";
 import { Snapshot, withSnapshot } from "../../src/retrieval/snapshot.ts";
 import { chatFile, filler } from "../support/chat-files.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -11,7 +11,7 @@ import { Sandbox } from "../support/sandbox.ts";
 function openMemory() {
   const [box, indexes] = [new Sandbox({ "first.md": "Walruses haul out." }), new OpenIndexes()];
   onTestFinished(() => indexes.close());
-  const use = (work) => withMemory(box.context({ indexes, upkeep: "current" }), work);
+  const use = (work) => withReadContext(box.context({ indexes, upkeep: "current" }), work);
   const save = (path, text) =>
     use(async ({ db, scope }) => {
       if (text === undefined) box.remove(path);

@@ -1,7 +1,7 @@
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ledgerOf } from "../../src/operations/context.ts";
+import { storeOf } from "../../src/operations/context.ts";
 import { checkSync } from "../../src/operations/doctor/set-up.ts";
 import { git, machines } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -10,7 +10,7 @@ const failing = (...args) => expect(() => git(...args)).toThrow();
 
 async function warningsOf(box) {
   const messages = [];
-  await checkSync(ledgerOf(box.context()), { warning: (message) => messages.push(message) });
+  await checkSync(storeOf(box.context()), { warning: (message) => messages.push(message) });
   return messages.join("\n");
 }
 
@@ -121,7 +121,7 @@ test("an approval made while git is held is committed as one, by whichever proce
   const [box] = await machines("dev");
   const id = await box.suggest("Apple.");
   await box.run("sync");
-  const { stderr } = await ledgerOf(box.context()).holding("git", () => box.ams("approve", id));
+  const { stderr } = await storeOf(box.context()).withLock("git", () => box.ams("approve", id));
   expect(stderr).toContain("Saved, not committed");
   await box.run("sync");
   expect(git(box.root, "log", "-1", "--format=%s")).toMatch(`Approve ${id} into facts.md`);

@@ -56,50 +56,50 @@ test("Records from before the remote was set reach no commit of a shared one, an
 });
 
 test("when a colleague appears, Records leave the remote and stay on both of their owner's machines", async () => {
-  const { remote, 0: desk, 1: laptop } = await machines("dev", "dev");
-  await work(desk, "walrus");
-  await desk.run("sync");
+  const { remote, 0: writeContext, 1: laptop } = await machines("dev", "dev");
+  await work(writeContext, "walrus");
+  await writeContext.run("sync");
   expect(await laptop.run("sync")).toMatchObject({ records: "synced" });
-  expect(recordsOf(laptop)).toEqual(recordsOf(desk));
-  await work(desk, "seal");
-  await desk.run("sync");
+  expect(recordsOf(laptop)).toEqual(recordsOf(writeContext));
+  await work(writeContext, "seal");
+  await writeContext.run("sync");
   await laptop.run("beginTask", { task: "query orca" });
-  await work(desk, "narwhal");
+  await work(writeContext, "narwhal");
   const bo = await joinAs("bo", remote);
   const tip = git(remote, "rev-parse", "main");
 
-  expect((await desk.run("sync")).notices.join()).toContain("history still has them");
+  expect((await writeContext.run("sync")).notices.join()).toContain("history still has them");
   await laptop.learn("Apple.");
-  for (const box of [laptop, desk, bo]) expect(await box.run("sync")).toMatchObject({ state: "synced" });
+  for (const box of [laptop, writeContext, bo]) expect(await box.run("sync")).toMatchObject({ state: "synced" });
   expect(newest(remote)).not.toMatch(/walrus|seal/);
   expect(everSent(remote)).not.toMatch(/narwhal|orca/);
   expect(git(remote, "merge-base", tip, "main")).toBe(tip);
   const words = (box) => new Set(JSON.stringify(recordsOf(box)).match(/(?<=query )\w+/g));
-  expect([words(desk), words(laptop)]).toEqual([
+  expect([words(writeContext), words(laptop)]).toEqual([
     new Set(["walrus", "seal", "narwhal"]),
     new Set(["walrus", "seal", "orca"]),
   ]);
   expect(existsSync(join(bo.root, "users/dev/memory/sessions"))).toBe(false);
-  expect(desk.read("facts.md")).toContain("Apple.");
+  expect(writeContext.read("facts.md")).toContain("Apple.");
 
-  await desk.run("sync", { records: "share" });
-  for (const box of [laptop, desk]) await box.run("sync");
-  expect(words(desk).size).toBe(4);
-  expect(recordsOf(laptop)).toEqual(recordsOf(desk));
+  await writeContext.run("sync", { records: "share" });
+  for (const box of [laptop, writeContext]) await box.run("sync");
+  expect(words(writeContext).size).toBe(4);
+  expect(recordsOf(laptop)).toEqual(recordsOf(writeContext));
   await work(bo, "beluga");
   await bo.run("sync");
   expect(everSent(remote)).not.toContain("beluga");
 });
 
 test("a machine that pulled a withdrawal with plain git gets its Records back at its first sync", async () => {
-  const { remote, 0: desk } = await machines("dev");
-  await work(desk, "walrus");
-  await desk.run("sync");
-  await desk.run("sync", { records: "private" });
+  const { remote, 0: writeContext } = await machines("dev");
+  await work(writeContext, "walrus");
+  await writeContext.run("sync");
+  await writeContext.run("sync", { records: "private" });
   const laptop = new Sandbox();
   git(laptop.home, "clone", "--branch", "main", remote, laptop.root);
   await laptop.run("sync");
-  expect(recordsOf(laptop)).toEqual(recordsOf(desk));
+  expect(recordsOf(laptop)).toEqual(recordsOf(writeContext));
   expect(newest(remote)).not.toContain("walrus");
 });
 
@@ -142,18 +142,18 @@ test("naming another remote says that it replaces the first", async () => {
 });
 
 test("History is not sent to a colleague, nor once history.sync is off again", async () => {
-  const { remote, 0: desk, 1: laptop } = await machines("dev", "dev");
+  const { remote, 0: writeContext, 1: laptop } = await machines("dev", "dev");
   const chat = "history/codex/2026/01/chat.md";
-  desk.configure({ history: { sync: true } });
-  desk.write({ [chat]: "walrus\n" });
-  for (const box of [desk, laptop]) await box.run("sync");
-  desk.configure({ history: { sync: false } });
-  desk.write({ [chat]: "walrus\nnarwhal\n" });
-  for (const box of [desk, laptop]) await box.run("sync");
+  writeContext.configure({ history: { sync: true } });
+  writeContext.write({ [chat]: "walrus\n" });
+  for (const box of [writeContext, laptop]) await box.run("sync");
+  writeContext.configure({ history: { sync: false } });
+  writeContext.write({ [chat]: "walrus\nnarwhal\n" });
+  for (const box of [writeContext, laptop]) await box.run("sync");
   expect([laptop.read(chat), newest(remote).includes("walrus")]).toEqual(["walrus\n", false]);
   await joinAs("bo", remote);
-  desk.configure({ history: { sync: true } });
-  await desk.run("sync");
+  writeContext.configure({ history: { sync: true } });
+  await writeContext.run("sync");
   expect(everSent(remote)).not.toContain("narwhal");
 });
 
@@ -171,11 +171,11 @@ test("a removal of withheld Records is still undone byte for byte", async () => 
 });
 
 test("`never` takes a candidate off the remote, holds on every machine, and can be reopened", async () => {
-  const { remote, 0: desk, 1: laptop, 2: late } = await machines("dev", "dev", "dev");
-  const id = await desk.suggest("Walruses must be fed twice.");
-  for (const box of [desk, laptop]) await box.run("sync");
-  await desk.run("approve", { id, decision: "never" });
-  for (const box of [desk, laptop, late]) {
+  const { remote, 0: writeContext, 1: laptop, 2: late } = await machines("dev", "dev", "dev");
+  const id = await writeContext.suggest("Walruses must be fed twice.");
+  for (const box of [writeContext, laptop]) await box.run("sync");
+  await writeContext.run("approve", { id, decision: "never" });
+  for (const box of [writeContext, laptop, late]) {
     await box.run("sync");
     expect(await box.suggest("Walruses must be fed twice!")).toBeUndefined();
     await box.run("sync");
@@ -183,8 +183,8 @@ test("`never` takes a candidate off the remote, holds on every machine, and can 
   expect(newest(remote)).not.toContain("Walruses");
 
   await laptop.run("reopen", { id });
-  for (const box of [laptop, desk]) await box.run("sync");
-  expect((await desk.run("review")).candidates).toMatchObject([{ id }]);
+  for (const box of [laptop, writeContext]) await box.run("sync");
+  expect((await writeContext.run("review")).candidates).toMatchObject([{ id }]);
 });
 
 test("a back-up from before Records were made private does not send them again", async () => {

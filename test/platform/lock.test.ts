@@ -22,10 +22,10 @@ test("holders take turns", async () => {
 
 test("an impatient caller is told BUSY, and a failed holder lets go", async () => {
   const path = newPath();
-  await expect(withLock(path, {}, () => withLock(path, { patienceMs: 0 }, async () => {}))).rejects.toMatchObject({
+  await expect(withLock(path, {}, () => withLock(path, { timeoutMs: 0 }, async () => {}))).rejects.toMatchObject({
     code: "BUSY",
   });
-  expect(await withLock(path, { patienceMs: 0 }, async () => "free")).toBe("free");
+  expect(await withLock(path, { timeoutMs: 0 }, async () => "free")).toBe("free");
 });
 
 test("a clock that jumps does not end a wait", async () => {
@@ -33,12 +33,12 @@ test("a clock that jumps does not end a wait", async () => {
   onTestFinished(() => vi.useRealTimers());
   const onWait = () => vi.setSystemTime(Date.now() + 86_400_000);
   const holder = withLock(path, {}, () => sleep(100));
-  expect(await withLock(path, { patienceMs: 60_000, onWait }, async () => "held")).toBe("held");
+  expect(await withLock(path, { timeoutMs: 60_000, onWait }, async () => "held")).toBe("held");
   await holder;
 });
 
 test("a damaged lock file still locks", async () => {
   const path = newPath();
   writeFileSync(path, "not a database ".repeat(100));
-  expect(await withLock(path, { patienceMs: 5000 }, async () => "held")).toBe("held");
+  expect(await withLock(path, { timeoutMs: 5000 }, async () => "held")).toBe("held");
 });

@@ -2,7 +2,7 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { recall } from "../../src/continuity/recall.ts";
-import { withMemory } from "../../src/operations/open-memory.ts";
+import { withReadContext } from "../../src/operations/open-memory.ts";
 import { chatFile } from "../support/chat-files.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -38,7 +38,8 @@ test.each(readers)("a deleted chat is not in $name, with upkeep $upkeep", async 
 
 test("a hook does not quote a deleted chat", async () => {
   const box = await stocked();
-  const recalled = () => withMemory(box.context(), (memory) => recall(memory, { moment: "failure", text: question }));
+  const recalled = () =>
+    withReadContext(box.context(), (readContext) => recall(readContext, { moment: "failure", text: question }));
   expect(await recalled()).toHaveLength(1);
   box.remove("history/codex/0/0.md");
   expect(await recalled()).toEqual([]);

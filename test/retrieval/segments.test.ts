@@ -23,7 +23,7 @@ const step = fc.record({
 });
 
 test("postings read from FTS5's pages are those that FTS5 gives, through splits, deletions and half-done merges", () => {
-  let mostSegments = 0;
+  let maxSegments = 0;
   fc.assert(
     fc.property(fc.constantFrom(32, 70, 4050), fc.array(step, { maxLength: 12, size: "max" }), (pageSize, steps) => {
       const db = connect(":memory:");
@@ -45,7 +45,7 @@ test("postings read from FTS5's pages are those that FTS5 gives, through splits,
         })();
         if (merged) command("merge", merged);
         const segments = segmentsOf({ db });
-        mostSegments = Math.max(mostSegments, segments.length);
+        maxSegments = Math.max(maxSegments, segments.length);
         for (const term of [...words, "", "aa", "abcd", "zz", "鉴定"]) {
           const found = new Map();
           readTerm(
@@ -62,7 +62,7 @@ test("postings read from FTS5's pages are those that FTS5 gives, through splits,
     }),
     { numRuns: 60 },
   );
-  expect(mostSegments).toBeGreaterThan(3);
+  expect(maxSegments).toBeGreaterThan(3);
 });
 
 test.each([

@@ -21,7 +21,7 @@ const timeOrderedId = /^[\da-f]{8}-[\da-f]{4}-7/;
 const beforeRequest = /^\s*[#<][\s\S]*?\n## My request(?: for Codex)?:/;
 /** Codex records the template of this command in place of what was typed. */
 const initTemplate = /^Generate a file named AGENTS\.md that serves as a contributor guide[\s\S]*/;
-const mostCalls = 20;
+const maxCalls = 20;
 
 /**
  * The rows of all three generations. The newer two write each message twice, as an event and as an item for the model.
@@ -137,7 +137,7 @@ export class Rollout {
       // Code mode's script. What it ran has events of its own.
       if (type === "custom_tool_call" && item.name === "exec") return;
       const prefix = textOf(item.namespace).startsWith("mcp__") ? `${textOf(item.namespace).replace(/_+$/, "")}__` : "";
-      this.calls = [...this.calls.slice(1 - mostCalls), stringOf(call_id)];
+      this.calls = [...this.calls.slice(1 - maxCalls), stringOf(call_id)];
       this.list.call(
         call_id,
         prefix + (stringOf(item.name) ?? "shell"),

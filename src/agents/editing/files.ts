@@ -5,7 +5,7 @@ import { readIfThere } from "../../config/json-file.ts";
 import { replaceFile } from "../../platform/durable.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { editCommand, isWithin, realPath } from "../../platform/paths.ts";
-import { readFact, writeFact } from "../../platform/state.ts";
+import { getState, setState } from "../../platform/state.ts";
 import { type EditableText, openText } from "../../text/decode.ts";
 import type { Empties } from "./format.ts";
 
@@ -105,7 +105,7 @@ export class UserFile {
     const isNew = !this.exists;
     const wasEmpty = isNew && readdirSync(folder).length === 0;
     await replaceFile(this.target, bytes);
-    if (wasEmpty) writeFact(this.#place.home, receiptKey(folder), {});
+    if (wasEmpty) setState(this.#place.home, receiptKey(folder), {});
     return { path: this.path, action: isNew ? "created" : "updated" };
   }
 
@@ -116,7 +116,7 @@ export class UserFile {
     const isOurs = (folder: string) =>
       ![project, realPath(homedir())].includes(folder) &&
       readdirSync(folder).length === 0 &&
-      !readFact(home, receiptKey(folder));
+      !getState(home, receiptKey(folder));
     for (let folder = dirname(this.target); isOurs(folder); folder = dirname(folder)) rmdirSync(folder);
     return { path: this.path, action: "removed" };
   }
@@ -129,11 +129,11 @@ export class UserFile {
   }
 
   get receipt(): Receipt | undefined {
-    return readFact<Receipt | null>(this.#place.home, receiptKey(this.target)) ?? undefined;
+    return getState<Receipt | null>(this.#place.home, receiptKey(this.target)) ?? undefined;
   }
 
   set receipt(receipt: Receipt | undefined) {
-    writeFact(this.#place.home, receiptKey(this.target), receipt ?? null);
+    setState(this.#place.home, receiptKey(this.target), receipt ?? null);
   }
 
   /** Leaves `rest`, which is what the file says without AMS. If that is nothing, the file is as AMS found it: blank, or not there. */

@@ -23,7 +23,7 @@ const templateOf = (name: string, text: string): Template => ({
 });
 
 /** A template with less could be matched by chance. */
-const leastFixedText = 12;
+const minFixedText = 12;
 
 /** The client's own, by their openings. The group is what the person gave. */
 const builtIn: [name: string, form: RegExp][] = [
@@ -101,7 +101,7 @@ function inConfig(folder: string): Template[] {
 function argumentsIn(text: string, { pieces }: Template): string | undefined {
   const fixed = pieces.filter((_, index) => index % 2 === 0);
   const opening = (fixed[0] ?? "").trimEnd();
-  if (fixed.join("").length < leastFixedText || !text.startsWith(opening)) return undefined;
+  if (fixed.join("").length < minFixedText || !text.startsWith(opening)) return undefined;
   const given = new Map<string, string>();
   let done = opening.length;
   for (let index = 1; index < pieces.length; index += 2) {

@@ -5,7 +5,7 @@ import { maxRecordMegabytes, type Row } from "./json-lines.ts";
 import { type Skip, sourceAt } from "./listing.ts";
 import type { Reading, Source } from "./reader.ts";
 
-const patienceMs = 1000;
+const timeoutMs = 1000;
 
 /** Its newest rows may be only in its log. */
 export function databaseAt(place: Pick<Source, "agent" | "format" | "path">, skip: Skip): Source[] {
@@ -16,7 +16,7 @@ export function databaseAt(place: Pick<Source, "agent" | "format" | "path">, ski
 export async function withForeignDatabase<T>(path: string, read: (db: Database) => Promise<T>): Promise<T> {
   let db: Database | undefined;
   try {
-    db = openReadOnly(path, patienceMs);
+    db = openReadOnly(path, timeoutMs);
     return await read(db);
   } catch (error) {
     if (isBusy(error)) throw new Error("the database is locked by another program");

@@ -14,7 +14,7 @@ const headings: Record<FindingKind, string> = {
   flagged: "Flagged by feedback",
   unsupported: "Unsupported",
 };
-const mostOfAKind = 15;
+const maxPerKind = 15;
 
 const placeOf = ({ id, path, line }: ItemPlace) =>
   `${cyan(printable(line > 1 ? `${path}:${line}` : path))}  ${dim(printable(id))}`;
@@ -23,7 +23,7 @@ export function renderLint({ findings, checked, notices }: OutputOf<"lint">, inp
   const sections = Array.from(
     groupBy(findings, ({ kind }) => kind),
     ([kind, all]) => {
-      const shown = input.kind ? all : all.slice(0, mostOfAKind);
+      const shown = input.kind ? all : all.slice(0, maxPerKind);
       // Advice that several share is given once, below them.
       const fixes = groupBy(shown, ({ fix }) => fix);
       const advice = (fix: string | undefined, indent: number) => (fix ? dim(paragraph(printable(fix), indent)) : []);

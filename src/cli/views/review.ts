@@ -1,4 +1,4 @@
-import { describeWitness, isApproval } from "../../ledger/candidate.ts";
+import { describeActor, isApproval } from "../../ledger/candidate.ts";
 import type { OutputOf } from "../../operations/registry.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, printable } from "../format.ts";
@@ -97,7 +97,7 @@ export function renderDecision(decision: OutputOf<"approve">): string {
       : `Silenced ${id} and its rewordings`;
   return done(
     what +
-      (repeated || relayed ? dim(` (${repeated ? "already, by " : ""}${printable(describeWitness(decision))})`) : ""),
+      (repeated || relayed ? dim(` (${repeated ? "already, by " : ""}${printable(describeActor(decision))})`) : ""),
   );
 }
 

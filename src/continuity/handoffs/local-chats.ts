@@ -7,7 +7,7 @@ import { markOfChat, readForgotten } from "../../ledger/forgotten.ts";
 import { History } from "../../ledger/history.ts";
 import { compareText } from "../../platform/collections.ts";
 import { type Source, type Turn, withoutRewound } from "../../text/turn.ts";
-import type { Site } from "../site.ts";
+import type { ProjectContext } from "../site.ts";
 
 /** A person's chat in one checkout. */
 export interface LocalChat extends Source {
@@ -28,22 +28,22 @@ export class LocalChats {
   readonly #destinations: Destinations;
   readonly #history: History;
 
-  constructor(private readonly site: Site) {
-    const { ledger, checkout } = site;
-    this.#cursors = readCursors(ledger);
-    this.#forgotten = readForgotten(ledger);
-    this.#config = readGlobalConfig(ledger.home);
-    this.#destinations = new Destinations(ledger, this.#config, [checkout]);
-    this.#history = new History(ledger);
+  constructor(private readonly projectContext: ProjectContext) {
+    const { store, checkout } = projectContext;
+    this.#cursors = readCursors(store);
+    this.#forgotten = readForgotten(store);
+    this.#config = readGlobalConfig(store.home);
+    this.#destinations = new Destinations(store, this.#config, [checkout]);
+    this.#history = new History(store);
   }
 
   /** Reads the newest transcripts' tails as an import would, but stores nothing, so that it waits for no lock. */
   async catchUp(): Promise<this> {
-    const { ledger, settings, checkout } = this.site;
+    const { store, settings, checkout } = this.projectContext;
     if (settings.config.history?.auto === false) return this;
-    const { scope, home } = ledger;
+    const { scope, home } = store;
     const wanted = { agents: undefined, env: settings.agentVariables, since: undefined };
-    const plan = planImport({ ...wanted, hooked: readHookedTranscripts(ledger) }, this.#cursors, this.#destinations);
+    const plan = planImport({ ...wanted, hooked: readHookedTranscripts(store) }, this.#cursors, this.#destinations);
     const job = { scope, home, config: this.#config, projects: [checkout], forgotten: this.#forgotten };
     const reader = new SourceReader({ ...job, knownFolders: [checkout.folder], isDryRun: true }, ({ header, turns }) =>
       this.#unstored.set(markOfChat(header), turns),
@@ -101,7 +101,7 @@ export class LocalChats {
   }
 
   #isHere(folder: string | undefined): boolean {
-    return this.#destinations.of(folder)?.checkout?.folder === this.site.checkout.folder;
+    return this.#destinations.of(folder)?.checkout?.folder === this.projectContext.checkout.folder;
   }
 
   #storedTurns(chat: Source & { span: Span }): Turn[] {

@@ -4,7 +4,7 @@ import { isRunning } from "../../platform/process.ts";
 import type { Source } from "../../text/turn.ts";
 import { retractUndelivered } from "../injections.ts";
 import { readLiveChat } from "../live-chats.ts";
-import { inState, namesOf, type Site } from "../site.ts";
+import { inState, namesOf, type ProjectContext } from "../site.ts";
 import { withoutStrays } from "../workstreams/live-launch.ts";
 import { Branches, isSameBranch } from "./branches.ts";
 import { claimOf } from "./claims.ts";
@@ -33,10 +33,19 @@ export const activeMs = 120_000;
  * The newest chat's hand-off and the newest that was written by hand, for this checkout and branch, as far as
  * nobody has claimed them. An older one is never offered in their place: the work has moved on.
  */
-export async function findOffer(site: Site, chats: LocalChats, receiver: Receiver): Promise<Offer | undefined> {
-  const branches = new Branches(site.checkout);
-  const stored = withoutStrays(site, readHandoffs(site.ledger, site.project.keys), chats, receiver);
-  const fitting = stored.filter((one) => isFor(site, branches.current, one) && !isSameChat(one, receiver));
+export async function findOffer(
+  projectContext: ProjectContext,
+  chats: LocalChats,
+  receiver: Receiver,
+): Promise<Offer | undefined> {
+  const branches = new Branches(projectContext.checkout);
+  const stored = withoutStrays(
+    projectContext,
+    readHandoffs(projectContext.store, projectContext.project.keys),
+    chats,
+    receiver,
+  );
+  const fitting = stored.filter((one) => isFor(projectContext, branches.current, one) && !isSameChat(one, receiver));
   const chat = chats.find((one) => !isSameChat(one, receiver) && isSameBranch(branches.of(one.span), branches.current));
   const versionOfChat = chat && { id: idOfHandoff(chat), date: chat.span.ended };
   const written = fitting.find(({ session_id }) => session_id !== undefined);
@@ -45,7 +54,7 @@ export async function findOffer(site: Site, chats: LocalChats, receiver: Receive
     ({ session_id, to }) => session_id === undefined && (to ?? receiver.agent) === receiver.agent,
   );
 
-  const [isLatestOpen, isMadeOpen] = inState(site.ledger, (state) => {
+  const [isLatestOpen, isMadeOpen] = inState(projectContext.store, (state) => {
     retractUndelivered(state);
     const isOpen = (one: Pick<Handoff, "id" | "date"> | undefined) => one !== undefined && !claimOf(state, one);
     const latest = isBehind ? versionOfChat : written;
@@ -53,24 +62,24 @@ export async function findOffer(site: Site, chats: LocalChats, receiver: Receive
     const wasFollowed = stored.some(({ follows }) => made && follows.includes(made.id));
     return [isOpen(latest) && (latest?.date ?? "") > (receiver.since ?? ""), isOpen(made) && !wasFollowed];
   });
-  const built = isLatestOpen && isBehind && chat ? handoffFrom(site, chat, stored) : undefined;
+  const built = isLatestOpen && isBehind && chat ? handoffFrom(projectContext, chat, stored) : undefined;
   // The agent must not wait for a write. The daemon makes up for one that fails.
-  const { charter, repository } = site.ledger.scope;
-  if (built && (charter.file || repository.server))
-    await saveHandoffs(site, [built], { patienceMs: 0 }).catch(() => {});
+  const { policy, repository } = projectContext.store.scope;
+  if (built && (policy.file || repository.server))
+    await saveHandoffs(projectContext, [built], { timeoutMs: 0 }).catch(() => {});
 
   const latest = isBehind ? built : isLatestOpen ? written : undefined;
   const parts = [latest, isMadeOpen ? made : undefined].filter((part) => part !== undefined);
   const lead = parts.at(-1);
   // One that is meant for this agent has the latest chat in it already.
   const handoff = lead && (lead.to ? lead : { ...lead, ...combined(parts), date: newestOf(parts) });
-  return handoff && { parts, handoff, caution: latest && cautionFor(site, latest) };
+  return handoff && { parts, handoff, caution: latest && cautionFor(projectContext, latest) };
 }
 
 /** A client that is open may be working, or may have hit a limit and be waiting for its user to go on elsewhere. */
-function cautionFor({ ledger }: Site, { agent, session_id, date }: Handoff): string | undefined {
+function cautionFor({ store }: ProjectContext, { agent, session_id, date }: Handoff): string | undefined {
   if (!agent || !session_id || Date.now() - Date.parse(date) > activeMs) return undefined;
-  const { clientPid, hasEnded } = inState(ledger, (state) => readLiveChat(state, { agent, session_id }));
+  const { clientPid, hasEnded } = inState(store, (state) => readLiveChat(state, { agent, session_id }));
   if (clientPid === undefined || hasEnded || !isRunning(clientPid)) return undefined;
   return `That ${agent} chat is still open, and may be working here now. Take over its task only if the user asks you to.`;
 }
@@ -89,8 +98,8 @@ const newestOf = (handoffs: readonly Handoff[]) => handoffs.toSorted(newestFirst
 export const serverMachine = "server";
 
 /** Another machine's checkout stands for this one, but only on the very same branch. */
-export function isFor(site: Site, branch: string | undefined, handoff: Handoff): boolean {
-  const { machine, checkout } = namesOf(site);
+export function isFor(projectContext: ProjectContext, branch: string | undefined, handoff: Handoff): boolean {
+  const { machine, checkout } = namesOf(projectContext);
   if (handoff.machine === serverMachine) return true;
   if (handoff.machine !== machine) return handoff.branch === branch && handoff.to === undefined;
   return handoff.checkout === checkout && isSameBranch(handoff.branch, branch);

@@ -2,20 +2,20 @@ import type { Readable } from "node:stream";
 import type { Row } from "../../agents/transcripts/json-lines.ts";
 import { isRecord } from "../../platform/collections.ts";
 
-const mostInputBytes = 8 * 1024 * 1024;
+const maxInputBytes = 8 * 1024 * 1024;
 
 /** Undefined if no JSON object has arrived by the deadline. A client may leave the stream open, or send without end. */
 export function readPayload(stream: Readable, deadline: number): Promise<Row | undefined> {
   return new Promise((resolve) => {
     const parts: Buffer[] = [];
     let bytes = 0;
-    const parsed = () => (bytes > mostInputBytes ? undefined : payloadIn(Buffer.concat(parts).toString()));
+    const parsed = () => (bytes > maxInputBytes ? undefined : payloadIn(Buffer.concat(parts).toString()));
     const finish = () => resolve(parsed());
     atDeadline(deadline, finish);
     stream.on("end", finish).on("error", finish);
     stream.on("data", (part: Buffer) => {
       bytes += part.length;
-      if (bytes <= mostInputBytes) parts.push(part);
+      if (bytes <= maxInputBytes) parts.push(part);
       const payload = part.subarray(-8).includes("}") ? parsed() : undefined;
       if (payload) resolve(payload);
     });

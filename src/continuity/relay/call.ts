@@ -1,13 +1,13 @@
 import { askServer, checkAnswer, type Link } from "../../client/team-server.ts";
 import { identityOf } from "../../config/project-identity.ts";
 import { serverBehind } from "../../config/team-server.ts";
-import type { Site } from "../site.ts";
+import type { ProjectContext } from "../site.ts";
 import { type Answered, type Message, messages, type Sent } from "./protocol.ts";
 
 /** Undefined unless the site's memory is on a server. */
-export function linkOf({ ledger, checkout }: Site, signal?: AbortSignal): Link | undefined {
-  const server = serverBehind(ledger.home, ledger.scope.repository);
-  return server && { server, project: identityOf(checkout, ledger.home), signal };
+export function linkOf({ store, checkout }: ProjectContext, signal?: AbortSignal): Link | undefined {
+  const server = serverBehind(store.home, store.scope.repository);
+  return server && { server, project: identityOf(checkout, store.home), signal };
 }
 
 export async function relay<Name extends Message>(link: Link, name: Name, input: Sent<Name>): Promise<Answered<Name>> {

@@ -11,7 +11,7 @@ const instant = z.iso.datetime("must be an instant in UTC");
 const line = z.string().max(20_000);
 const handoffId = z.string().regex(/^h-[\da-f]{1,32}$/, "must be a hand-off's id");
 
-export const mostChatsAtOnce = 200;
+export const maxChatsAtOnce = 200;
 
 export const SentChat = z.strictObject({
   agent,
@@ -79,7 +79,7 @@ const Citation = z.object({
 
 export const messages = {
   relay_chats: {
-    input: z.strictObject({ chats: z.array(SentChat).min(1).max(mostChatsAtOnce) }),
+    input: z.strictObject({ chats: z.array(SentChat).min(1).max(maxChatsAtOnce) }),
     output: z.object({ chats: z.array(ChatReceipt), candidates: z.int() }),
   },
   relay_forgotten: {

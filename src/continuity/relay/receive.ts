@@ -8,7 +8,7 @@ import type { Finding } from "../../importing/finding.ts";
 import { chatsIn, phraseDigestsIn, readForgotten } from "../../ledger/forgotten.ts";
 import { contentOf, idOfHandoff, readHandoffs, renderHandoff, writeHandoff } from "../../ledger/handoffs.ts";
 import { flushFiles } from "../../platform/durable.ts";
-import type { Desk } from "../../review/desk.ts";
+import type { WriteContext } from "../../review/desk.ts";
 import { holdsDigested } from "../../text/phrase-digest.ts";
 import { onOneLine } from "../../text/snippet.ts";
 import { noGoal } from "../handoffs/digest.ts";
@@ -17,10 +17,10 @@ import type { ChatReceipt, SentChat, SentHandoff } from "./protocol.ts";
 // The server's side. A laptop has screened what it sends, and it is screened again: any program can send it.
 
 /** Stores them as an import does, with their summaries. The caller holds the `import` lock too. */
-export async function receiveChats({ ledger, memory }: Desk, chats: readonly SentChat[]) {
-  const store = new ChatStore(ledger, readForgotten(ledger), false);
-  const ignorePaths = ignoredPathsOf(memory.settings.config, undefined);
-  const destination = { checkout: undefined, ignorePaths, project: async () => memory.scope.project?.id };
+export async function receiveChats({ store, readContext }: WriteContext, chats: readonly SentChat[]) {
+  const chatStore = new ChatStore(store, readForgotten(store), false);
+  const ignorePaths = ignoredPathsOf(readContext.settings.config, undefined);
+  const destination = { checkout: undefined, ignorePaths, project: async () => readContext.scope.project?.id };
   const [receipts, findings]: [ChatReceipt[], Finding[]] = [[], []];
   for (const { agent, follows, ...sent } of chats) {
     let isInStep = true;
@@ -30,13 +30,13 @@ export async function receiveChats({ ledger, memory }: Desk, chats: readonly Sen
       return isInStep ? [...stored, ...read] : stored;
     };
     const source = { agent, modifiedMs: Date.parse(sent.date) };
-    const stored = await store.store(chatOf(sent), source, destination, undefined, follows ? append : mergeTurns);
+    const stored = await chatStore.save(chatOf(sent), source, destination, undefined, follows ? append : mergeTurns);
     const outcome = stored && stored.outcome !== "empty" ? stored.outcome : "unchanged";
-    if (stored?.retraction) retract(ledger, [stored.retraction]);
+    if (stored?.retraction) retract(store, [stored.retraction]);
     receipts.push({ outcome: isInStep ? outcome : "out_of_step", turns: stored?.turns ?? 0 });
     findings.push(...(stored?.findings ?? []));
   }
-  await flushFiles(ledger.root, [...ledger.changed]);
+  await flushFiles(store.root, [...store.changed]);
   return { receipts, findings };
 }
 
@@ -52,10 +52,10 @@ function chatOf({ session_id, date, subagent_of, fork_of, ...rest }: Omit<SentCh
 }
 
 /** Says how many were stored. Not one that is older than the server's, or that quotes what was forgotten. */
-export async function receiveHandoffs({ ledger }: Desk, project: string, sent: readonly SentHandoff[]) {
-  const [marks, stored] = [readForgotten(ledger), readHandoffs(ledger, [project])];
+export async function receiveHandoffs({ store }: WriteContext, project: string, sent: readonly SentHandoff[]) {
+  const [marks, stored] = [readForgotten(store), readHandoffs(store, [project])];
   const [forgotten, phrases] = [new Set(chatsIn(marks).map(idOfHandoff)), phraseDigestsIn(marks)];
-  const screened = (text: string) => onOneLine(screenText(text, ledger.scope.allowedSecrets).text);
+  const screened = (text: string) => onOneLine(screenText(text, store.scope.allowedSecrets).text);
   const field = (text: string | undefined) => text && screened(text);
   const handoffs = sent
     .map((one) => ({
@@ -67,6 +67,6 @@ export async function receiveHandoffs({ ledger }: Desk, project: string, sent: r
     .filter(({ id, date }) => !stored.some((one) => one.id === id && one.date >= date))
     .filter(({ id, follows }) => ![id, ...follows].some((one) => forgotten.has(one)))
     .filter((handoff) => !phrases.some((digest) => holdsDigested(renderHandoff(handoff), digest)));
-  for (const handoff of handoffs) await writeHandoff(ledger, handoff);
+  for (const handoff of handoffs) await writeHandoff(store, handoff);
   return handoffs.length;
 }

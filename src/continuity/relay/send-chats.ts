@@ -3,14 +3,14 @@ import type { Link } from "../../client/team-server.ts";
 import { identityOfProject } from "../../config/project-identity.ts";
 import { listProjects } from "../../config/projects.ts";
 import { checksumOf, History } from "../../ledger/history.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import type { Problem } from "../../ledger/walk.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { stampOf } from "../../platform/stamp.ts";
 import type { Turn } from "../../text/turn.ts";
 import { relay } from "./call.ts";
-import { type ChatReceipt, mostChatsAtOnce, SentChat } from "./protocol.ts";
+import { type ChatReceipt, maxChatsAtOnce, SentChat } from "./protocol.ts";
 import { SentList } from "./sent.ts";
 
 /** How far the server has one chat. */
@@ -37,43 +37,42 @@ interface Parcel extends Staged {
 }
 
 /** Under what proxies take by default. */
-const mostBytes = 700_000;
+const maxBytes = 700_000;
 const refusals = ["INVALID_INPUT", "SECRET_DETECTED", "TOO_LARGE"];
-const sentChats = (ledger: Ledger) => new SentList<Progress>(ledger, "chats");
+const sentChats = (store: MemoryStore) => new SentList<Progress>(store, "chats");
 
 /** By `stat` alone. */
-export function unsentChats(ledger: Ledger, sent = sentChats(ledger)): Staged[] {
-  const inside = (folder: string) => ledger.list(folder).map((name) => `${folder}/${name}`);
-  const agents = inside(ledger.own("history")).filter((path) => !/\.\w+$/.test(path));
+export function unsentChats(store: MemoryStore, sent = sentChats(store)): Staged[] {
+  const inside = (folder: string) => store.list(folder).map((name) => `${folder}/${name}`);
+  const agents = inside(store.userPath("history")).filter((path) => !/\.\w+$/.test(path));
   const files = agents.flatMap(inside).flatMap(inside).flatMap(inside);
   const parts = files.filter((path) => path.endsWith(".md"));
   return Array.from(
     groupBy(parts, (path) => path.replace(/\.\d+\.md$/, ".md")),
-    ([first, paths]) => ({ first, stamp: paths.map((path) => stampOf(statSync(ledger.absolute(path)))).join() }),
+    ([first, paths]) => ({ first, stamp: paths.map((path) => stampOf(statSync(store.absolute(path)))).join() }),
   ).filter(({ first, stamp }) => sent.entries.get(first)?.stamp !== stamp);
 }
 
 /** Has every chat sent again from its start. */
-export function resetSentChats(ledger: Ledger): void {
-  const sent = sentChats(ledger);
+export function resetSentChats(store: MemoryStore): void {
+  const sent = sentChats(store);
   sent.entries.clear();
   sent.save();
 }
 
 /** Sends the turns of a staging repository that its server lacks. The caller holds the `import` lock. */
-export async function sendChats(ledger: Ledger, link: Link): Promise<{ candidates: number; skipped: Problem[] }> {
-  const [sent, history, projects] = [sentChats(ledger), new History(ledger), listProjects(ledger.root)];
+export async function sendChats(store: MemoryStore, link: Link): Promise<{ candidates: number; skipped: Problem[] }> {
+  const [sent, history, projects] = [sentChats(store), new History(store), listProjects(store.root)];
   const report = { candidates: 0, skipped: [] as Problem[] };
-  const waiting = unsentChats(ledger, sent);
-  const skip = ({ first }: Staged, reason: string) =>
-    void report.skipped.push({ path: ledger.absolute(first), reason });
+  const waiting = unsentChats(store, sent);
+  const skip = ({ first }: Staged, reason: string) => void report.skipped.push({ path: store.absolute(first), reason });
 
   function nextParcels(): Parcel[] {
     const parcels: Parcel[] = [];
-    for (let bytes = 0; waiting[0] && parcels.length < mostChatsAtOnce; waiting.shift()) {
+    for (let bytes = 0; waiting[0] && parcels.length < maxChatsAtOnce; waiting.shift()) {
       const parcel = parcelOf(history, waiting[0], sent.entries.get(waiting[0].first));
       if (typeof parcel === "string") skip(waiting[0], parcel);
-      else if (bytes > 0 && bytes + parcel.bytes > mostBytes) break;
+      else if (bytes > 0 && bytes + parcel.bytes > maxBytes) break;
       else {
         parcels.push(parcel);
         bytes += parcel.bytes;
@@ -133,7 +132,7 @@ function parcelOf(history: History, { first, stamp }: Staged, earlier: Progress 
   let bytes = 0;
   for (const { kind, at, text, rewound } of all.slice(start)) {
     const size = Buffer.byteLength(JSON.stringify({ kind, at, text }));
-    if (bytes > 0 && bytes + size > mostBytes) break;
+    if (bytes > 0 && bytes + size > maxBytes) break;
     turns.push({ kind, at, text, rewound });
     bytes += size;
   }

@@ -1,5 +1,5 @@
-import type { Ledger } from "../../ledger/ledger.ts";
-import { readFact, writeFact } from "../../platform/state.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
+import { getState, setState } from "../../platform/state.ts";
 
 /** What a server has acknowledged. It is only a short cut: sending something again stores nothing twice. */
 export class SentList<Entry> {
@@ -7,14 +7,14 @@ export class SentList<Entry> {
   readonly #key: string;
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly store: MemoryStore,
     what: string,
   ) {
-    this.#key = `${what} sent from ${ledger.scope.repository.name}`;
-    this.entries = new Map(readFact<[string, Entry][]>(ledger.home, this.#key));
+    this.#key = `${what} sent from ${store.scope.repository.name}`;
+    this.entries = new Map(getState<[string, Entry][]>(store.home, this.#key));
   }
 
   save(): void {
-    writeFact(this.ledger.home, this.#key, [...this.entries]);
+    setState(this.store.home, this.#key, [...this.entries]);
   }
 }

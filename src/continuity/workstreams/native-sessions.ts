@@ -4,7 +4,7 @@ import { readers } from "../../agents/transcripts/readers.ts";
 import { findCheckout } from "../../config/checkout.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
 import { realPath } from "../../platform/paths.ts";
-import type { Site } from "../site.ts";
+import type { ProjectContext } from "../site.ts";
 
 export interface NativeSession {
   readonly id: string;
@@ -25,11 +25,11 @@ export class NativeSessions {
   readonly #unlisted: string[] = [];
 
   constructor(
-    private readonly site: Site,
+    private readonly projectContext: ProjectContext,
     private readonly launcher: Launcher,
   ) {
     this.#reader = readers.find(({ agent }) => agent === launcher.agent);
-    const listed = this.#reader?.sources(site.settings.agentVariables, (path, why) =>
+    const listed = this.#reader?.sources(projectContext.settings.agentVariables, (path, why) =>
       this.#unlisted.push(`${path}: ${why}`),
     );
     this.#sources = (listed ?? []).sort((a, b) => b.modifiedMs - a.modifiedMs);
@@ -52,7 +52,7 @@ export class NativeSessions {
 
   /** This checkout's that were active since then, the newest source first. A damaged source has none. */
   async *activeSince(sinceMs: number): AsyncGenerator<NativeSession, undefined> {
-    const knownFolders = [this.site.checkout.folder];
+    const knownFolders = [this.projectContext.checkout.folder];
     // A file's time may be rounded down.
     for (const source of this.#sources.filter(({ modifiedMs }) => modifiedMs >= sinceMs - 2000)) {
       const chats: Chat[] = [];
@@ -65,7 +65,7 @@ export class NativeSessions {
   }
 
   readonly #isHere = (folder: string | undefined): boolean => {
-    const { checkout, settings } = this.site;
+    const { checkout, settings } = this.projectContext;
     if (folder === undefined) return false;
     const root = this.launcher.startsAtRoot ? realPath(folder) : findCheckout(folder, settings.home)?.folder;
     return root === checkout.folder;

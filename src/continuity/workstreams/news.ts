@@ -7,7 +7,7 @@ import { combined, digest, noGoal } from "../handoffs/digest.ts";
 import { madeHandoff } from "../handoffs/leave.ts";
 import { isSameChat, type LocalChat, LocalChats } from "../handoffs/local-chats.ts";
 import { findOffer, knownSince, type Receiver } from "../handoffs/offer.ts";
-import { inState, type Site } from "../site.ts";
+import { inState, type ProjectContext } from "../site.ts";
 import type { Member, Told } from "./store.ts";
 
 /** What a session has missed. */
@@ -22,8 +22,13 @@ export interface News {
 type Part = HandoffContent & Pick<Handoff, "id" | "date" | "agent" | "follows">;
 
 /** The turns of the other members that `receiver` has not been told of, and any hand-off that waits besides. */
-export async function newsFor(site: Site, members: readonly Member[], receiver: Receiver, before: Told): Promise<News> {
-  const chats = await new LocalChats(site).catchUp();
+export async function newsFor(
+  projectContext: ProjectContext,
+  members: readonly Member[],
+  receiver: Receiver,
+  before: Told,
+): Promise<News> {
+  const chats = await new LocalChats(projectContext).catchUp();
   const told = { ...before };
   const unseen = chats
     .filter((chat) => members.some((member) => isSameChat(member, chat)) && !isSameChat(chat, receiver))
@@ -33,26 +38,30 @@ export async function newsFor(site: Site, members: readonly Member[], receiver: 
       const turns = chat.turns();
       told[version.id] = { ended: version.date, turns: turns.length };
       // The session may have been opened without the launcher, and told by its hook.
-      const taker = inState(site.ledger, (state) => claimOf(state, version));
+      const taker = inState(projectContext.store, (state) => claimOf(state, version));
       const added = taker && isSameChat(taker, receiver) ? [] : turnsAfter(turns, before[version.id]);
       if (added.length === 0) return [];
       const content = digest(added);
       return [{ ...version, ...content, goal: content.goal || digest(turns).goal, agent: chat.agent, follows: [] }];
     });
-  const waiting = (await waitingFor(site, chats, receiver)).filter(
+  const waiting = (await waitingFor(projectContext, chats, receiver)).filter(
     (one) => one.to === undefined && !members.some((member) => isSameChat(member, one)),
   );
   const covers = [...unseen, ...waiting].sort((a, b) => Date.parse(a.date) - Date.parse(b.date));
   if (covers.length === 0) return { covers, told };
   const agent = unique(covers.flatMap(({ agent }) => agent ?? [])).join(", ") || undefined;
   const follows = unique(covers.flatMap(({ id, follows }) => [id, ...follows]));
-  return { covers, told, handoff: madeHandoff(site, asOne(covers), { agent, to: receiver.agent, follows }) };
+  return { covers, told, handoff: madeHandoff(projectContext, asOne(covers), { agent, to: receiver.agent, follows }) };
 }
 
-async function waitingFor(site: Site, chats: LocalChats, receiver: Receiver): Promise<readonly Handoff[]> {
-  if (site.settings.config.handoff?.auto === false) return [];
+async function waitingFor(
+  projectContext: ProjectContext,
+  chats: LocalChats,
+  receiver: Receiver,
+): Promise<readonly Handoff[]> {
+  if (projectContext.settings.config.handoff?.auto === false) return [];
   const own: LocalChat | undefined = chats.find((chat) => isSameChat(chat, receiver));
-  return (await findOffer(site, chats, { ...receiver, since: knownSince(own, "resume") }))?.parts ?? [];
+  return (await findOffer(projectContext, chats, { ...receiver, since: knownSince(own, "resume") }))?.parts ?? [];
 }
 
 /** By time where a client records it, since forgetting a turn shifts the count. */

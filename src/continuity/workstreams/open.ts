@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { withLock } from "../../platform/lock.ts";
-import type { Site } from "../site.ts";
+import type { ProjectContext } from "../site.ts";
 import { withdraw } from "./delivery.ts";
 import { folderProblem, isFolderOf, projectProblem } from "./identity.ts";
 import { LaunchFolder, launchesFolder } from "./launch-folder.ts";
@@ -11,22 +11,22 @@ import { type Audience, settle } from "./settle.ts";
 import { listWorkstreams, readWorkstream, removeWorkstream, type Workstream } from "./store.ts";
 
 /** For a launcher whose client has just ended. */
-const patienceMs = 4000;
+const timeoutMs = 4000;
 
 /** Gives `work` the checkout's workstream to itself, with nothing left over from an earlier launch. */
 export async function withWorkstream<T>(
-  site: Site,
+  projectContext: ProjectContext,
   audience: Audience,
   work: (workstream: Workstream | undefined) => Promise<T>,
 ): Promise<T> {
-  const [{ home }, { folder }] = [site.settings, site.checkout];
+  const [{ home }, { folder }] = [projectContext.settings, projectContext.checkout];
   let isOurs = false;
   try {
-    return await withLock(join(launchesFolder(home), `${fingerprint(folder)}.lock`), { patienceMs }, async () => {
+    return await withLock(join(launchesFolder(home), `${fingerprint(folder)}.lock`), { timeoutMs }, async () => {
       isOurs = true;
-      const workstream = validated(site, audience);
+      const workstream = validated(projectContext, audience);
       if (workstream?.launch?.processes.some(isAlive)) throw busy(workstream);
-      return work(workstream && (await settle(site, workstream, audience)));
+      return work(workstream && (await settle(projectContext, workstream, audience)));
     });
   } catch (error) {
     if (isOurs || !(error instanceof AmsError) || error.code !== "BUSY") throw error;
@@ -43,7 +43,7 @@ function busy(workstream: Workstream | undefined): AmsError {
 }
 
 /** Sessions are tied to the folder and the project that they ran in, so none is resumed in another. */
-function validated({ settings: { home }, checkout: { folder }, project }: Site, { say }: Audience) {
+function validated({ settings: { home }, checkout: { folder }, project }: ProjectContext, { say }: Audience) {
   const stored = readWorkstream(home, folder);
   const problem =
     stored === "damaged"
@@ -59,12 +59,12 @@ function validated({ settings: { home }, checkout: { folder }, project }: Site, 
 }
 
 /** Called as a new workstream begins: until then, moving the folder back would mend the old one. */
-export async function dropSuperseded(site: Site): Promise<void> {
-  const [{ home }, { folder }] = [site.settings, site.checkout];
+export async function dropSuperseded(projectContext: ProjectContext): Promise<void> {
+  const [{ home }, { folder }] = [projectContext.settings, projectContext.checkout];
   for (const old of listWorkstreams(home).workstreams) {
     if (old.folder !== folder && !(old.born && isFolderOf(old, folder))) continue;
     if (old.launch) {
-      await withdraw(site, old.launch);
+      await withdraw(projectContext, old.launch);
       new LaunchFolder(home, old.launch.id).remove();
     }
     removeWorkstream(home, old.folder);

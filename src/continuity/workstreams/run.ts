@@ -5,7 +5,7 @@ import { findProgram, launcherNamed, launchers, requireProgram } from "../../age
 import { AmsError, messageOf } from "../../platform/errors.ts";
 import { randomId } from "../../platform/hash.ts";
 import { isSameChat } from "../handoffs/local-chats.ts";
-import type { Site } from "../site.ts";
+import type { ProjectContext } from "../site.ts";
 import { adoptedSession, linkedSession } from "./choose-session.ts";
 import { type Exit, runClient } from "./client-process.ts";
 import { dispatch, parcelOf, withdraw } from "./delivery.ts";
@@ -35,16 +35,16 @@ interface Plan {
 }
 
 /** Starts or resumes a client in the checkout's workstream, and returns when it has ended. */
-export function runInWorkstream(site: Site, request: Request, audience: Audience): Promise<Exit> {
-  return withWorkstream(site, audience, async (workstream) => {
-    const plan = await planOf(site, workstream, request, audience);
-    if (!workstream) await dropSuperseded(site);
-    return start(site, workstream?.members ?? [], plan, request, audience);
+export function runInWorkstream(projectContext: ProjectContext, request: Request, audience: Audience): Promise<Exit> {
+  return withWorkstream(projectContext, audience, async (workstream) => {
+    const plan = await planOf(projectContext, workstream, request, audience);
+    if (!workstream) await dropSuperseded(projectContext);
+    return start(projectContext, workstream?.members ?? [], plan, request, audience);
   });
 }
 
 async function planOf(
-  site: Site,
+  projectContext: ProjectContext,
   workstream: Workstream | undefined,
   request: Request,
   audience: Audience,
@@ -54,7 +54,7 @@ async function planOf(
   if (launcher && intent?.kind === "chosen") return { launcher, session_id: intent.id, mode: "chosen" };
   // Later on, an old session must not take the place of the workstream's newer history.
   const offered = launcher ? [launcher] : launchers.filter(findProgram);
-  const adopted = workstream || request.fresh ? undefined : await adoptedSession(site, offered, audience);
+  const adopted = workstream || request.fresh ? undefined : await adoptedSession(projectContext, offered, audience);
   if (adopted) return { launcher: adopted.launcher, session_id: adopted.id, mode: "resumed" };
   if (!launcher)
     throw new AmsError(
@@ -62,25 +62,37 @@ async function planOf(
       "This checkout has no workstream to go on with.",
       "Name a client: `ams run claude`.",
     );
-  const linked = request.fresh ? undefined : await linkedSession(site, launcher, workstream?.members ?? [], audience);
+  const linked = request.fresh
+    ? undefined
+    : await linkedSession(projectContext, launcher, workstream?.members ?? [], audience);
   if (linked) return { launcher, session_id: linked, mode: "resumed" };
   return { launcher, session_id: launcher.idFlag && crypto.randomUUID(), mode: "new" };
 }
 
 /** A session that a picker will choose is taken to be the client's linked one. */
-function newsOf(site: Site, members: readonly Member[], { launcher: { agent }, session_id, mode }: Plan) {
+function newsOf(
+  projectContext: ProjectContext,
+  members: readonly Member[],
+  { launcher: { agent }, session_id, mode }: Plan,
+) {
   const likely = mode === "chosen" ? members.findLast((one) => one.agent === agent)?.session_id : undefined;
   const receiver = { agent, session_id: session_id ?? likely };
-  return newsFor(site, members, receiver, members.find((one) => isSameChat(one, receiver))?.told ?? {});
+  return newsFor(projectContext, members, receiver, members.find((one) => isSameChat(one, receiver))?.told ?? {});
 }
 
-async function start(site: Site, members: Member[], plan: Plan, request: Request, audience: Audience): Promise<Exit> {
-  const [{ launcher, session_id, mode }, { args }, { settings, checkout, project }] = [plan, request, site];
+async function start(
+  projectContext: ProjectContext,
+  members: Member[],
+  plan: Plan,
+  request: Request,
+  audience: Audience,
+): Promise<Exit> {
+  const [{ launcher, session_id, mode }, { args }, { settings, checkout, project }] = [plan, request, projectContext];
   const [{ agent, idFlag }, program, id] = [launcher, requireProgram(launcher), randomId()];
   const cwd = (launcher.startsAtRoot ? undefined : settings.workingFolder) ?? checkout.folder;
   const [folder, isNewSession] = [new LaunchFolder(settings.home, id), mode === "new"];
-  const news = await newsOf(site, members, plan);
-  const parcel = parcelOf(site, news);
+  const news = await newsOf(projectContext, members, plan);
+  const parcel = parcelOf(projectContext, news);
   const channel = launcher.channel?.({
     folder: folder.path,
     workingFolder: cwd,
@@ -111,7 +123,7 @@ async function start(site: Site, members: Member[], plan: Plan, request: Request
   };
   // Whatever goes wrong once the client runs, it is left running and its status is the command's.
   const report = (error: unknown) => audience.say(`The next \`ams run\` will finish this one: ${messageOf(error)}`);
-  const afterwards = () => settle(site, workstream, audience).then(() => {}, report);
+  const afterwards = () => settle(projectContext, workstream, audience).then(() => {}, report);
   const onStart = (pid: number) => {
     launch.processes.push(processOf(pid));
     try {
@@ -124,10 +136,10 @@ async function start(site: Site, members: Member[], plan: Plan, request: Request
   saveWorkstream(settings.home, workstream);
   try {
     folder.write({ ...channel?.files, ...(channel && parcel && { [courierFiles.waiting]: parcel }) });
-    await dispatch(site, launch, news);
+    await dispatch(projectContext, launch, news);
     request.signal?.throwIfAborted();
   } catch (error) {
-    await withdraw(site, launch);
+    await withdraw(projectContext, launch);
     saveWorkstream(settings.home, { ...workstream, launch: undefined });
     folder.remove();
     throw error;

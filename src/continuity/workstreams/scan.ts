@@ -7,13 +7,13 @@ const markers = [
   ...["pom.xml", "build.gradle", "Gemfile", "composer.json", "CMakeLists.txt"],
 ];
 const passedOver = /^(\..*|node_modules|vendor|target|dist|build|out|venv|__pycache__)$/;
-const mostFolders = 500;
+const maxFolders = 500;
 
 /** The folders directly in `parent` that look like projects. Links are not followed. */
 export function scanForProjects(parent: string): string[] {
   return readdirSync(parent, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !passedOver.test(entry.name))
-    .slice(0, mostFolders)
+    .slice(0, maxFolders)
     .map(({ name }) => join(realPath(parent), name))
     .filter((folder) => markers.some((marker) => existsSync(join(folder, marker))));
 }

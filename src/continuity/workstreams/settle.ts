@@ -3,7 +3,7 @@ import { shellWord } from "../../platform/paths.ts";
 import { claimOf } from "../handoffs/claims.ts";
 import { isSameChat } from "../handoffs/local-chats.ts";
 import type { Injection } from "../injections.ts";
-import { inState, type Site } from "../site.ts";
+import { inState, type ProjectContext } from "../site.ts";
 import { recordDelivery, withdraw } from "./delivery.ts";
 import { LaunchFolder } from "./launch-folder.ts";
 import { NativeSessions } from "./native-sessions.ts";
@@ -18,15 +18,19 @@ export interface Audience {
   count(delivered: Injection): void;
 }
 
-const mostMembers = 30;
+const maxMembers = 30;
 
 /** Once its client has ended: links the launch's session, and counts or takes back its hand-off. Safe to repeat. */
-export async function settle(site: Site, workstream: Workstream, audience: Audience): Promise<Workstream> {
+export async function settle(
+  projectContext: ProjectContext,
+  workstream: Workstream,
+  audience: Audience,
+): Promise<Workstream> {
   const { launch, ...rest } = workstream;
   if (!launch) return workstream;
   const { agent } = launch;
-  const [launcher, folder] = [launcherNamed(agent), new LaunchFolder(site.settings.home, launch.id)];
-  const recognised = await recognise(launch, folder, new NativeSessions(site, launcher));
+  const [launcher, folder] = [launcherNamed(agent), new LaunchFolder(projectContext.settings.home, launch.id)];
+  const recognised = await recognise(launch, folder, new NativeSessions(projectContext, launcher));
   const { ids, rivals, isByTime } = recognised;
   if (rivals) {
     const command = launcher.command([], { resume: "ID", flags: [] }).map(shellWord).join(" ");
@@ -41,11 +45,11 @@ export async function settle(site: Site, workstream: Workstream, audience: Audie
         `If it is not yours, use \`ams run ${agent} --fresh\`.`,
     );
 
-  const { receiver, isFromFolder } = receiverOf(site, launch, folder, recognised);
+  const { receiver, isFromFolder } = receiverOf(projectContext, launch, folder, recognised);
   const text = isFromFolder && (folder.read("delivered") ?? folder.read("waiting"));
-  const delivered = receiver && text && recordDelivery(site, launch, { agent, session_id: receiver }, text);
+  const delivered = receiver && text && recordDelivery(projectContext, launch, { agent, session_id: receiver }, text);
   if (delivered) audience.count(delivered);
-  if (!receiver) await withdraw(site, launch);
+  if (!receiver) await withdraw(projectContext, launch);
   if (!receiver && ids.length > 0) audience.say(`${launcher.title} did not take its hand-off. Its next run gets it.`);
 
   const linked = ids.map((session_id) => {
@@ -55,15 +59,15 @@ export async function settle(site: Site, workstream: Workstream, audience: Audie
   const others = rest.members.filter((one) => !linked.some((own) => isSameChat(one, own)));
   const all = [...others, ...linked];
   const isResumable = (at: number) => !all.slice(at + 1).some((later) => later.agent === all[at]?.agent);
-  const settled = { ...rest, members: all.filter((_, at) => at >= all.length - mostMembers || isResumable(at)) };
-  saveWorkstream(site.settings.home, settled);
+  const settled = { ...rest, members: all.filter((_, at) => at >= all.length - maxMembers || isResumable(at)) };
+  saveWorkstream(projectContext.settings.home, settled);
   folder.remove();
   return settled;
 }
 
 /** The session that got what the launch had to tell, if one did. A hook or a tool call has counted what it gave. */
 function receiverOf(
-  site: Site,
+  projectContext: ProjectContext,
   { handoff, proof }: Launch,
   folder: LaunchFolder,
   { ids, reader }: Recognised,
@@ -73,7 +77,7 @@ function receiverOf(
     const first = ids.find((id) => folder.read("sessions")?.startsWith(id));
     return folder.read("delivered") === undefined ? {} : { receiver: first, isFromFolder: true };
   }
-  const taker = inState(site.ledger, (state) => claimOf(state, handoff));
+  const taker = inState(projectContext.store, (state) => claimOf(state, handoff));
   const receiver = taker && ids.find((id) => id === (taker.session_id ?? id));
   return receiver ? { receiver } : { receiver: reader, isFromFolder: true };
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { compareText } from "../../platform/collections.ts";
 import { selectColumn, statement } from "../../platform/sqlite.ts";
-import { readFact, withState, writeFact } from "../../platform/state.ts";
+import { getState, setState, withState } from "../../platform/state.ts";
 
 // A workstream names paths and processes, so it is this machine's alone. It holds no text of a chat.
 
@@ -49,12 +49,12 @@ export type Workstream = z.infer<typeof Workstream>;
 const prefix = "workstream of ";
 
 export function readWorkstream(home: string, folder: string): Workstream | "damaged" | undefined {
-  const stored = readFact(home, prefix + folder);
+  const stored = getState(home, prefix + folder);
   return stored === undefined ? undefined : (Workstream.safeParse(stored).data ?? "damaged");
 }
 
 export function saveWorkstream(home: string, workstream: Workstream): void {
-  writeFact(home, prefix + workstream.folder, workstream);
+  setState(home, prefix + workstream.folder, workstream);
 }
 
 export function removeWorkstream(home: string, folder: string): void {

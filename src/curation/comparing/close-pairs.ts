@@ -2,7 +2,7 @@ import { cosineOf, fromBlob } from "../../embedding/vectors.ts";
 import { usableManifest } from "../../indexing/refresh.ts";
 import { statement } from "../../platform/sqlite.ts";
 import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { areSeenTogether } from "../standing-items.ts";
 import type { Pair } from "./similar-pairs.ts";
 
@@ -12,18 +12,18 @@ interface Stored {
 }
 
 /** Where 0 is unrelated, and 1 the same text. */
-const leastMeaning = 0.88;
+const minMeaning = 0.88;
 /** At that closeness, five signs in six agree. */
-const mostSignsApart = 0.23;
+const maxSignsApart = 0.23;
 /** Twelve signs make a bucket, and each three bytes give two. */
 const bucketMask = 0xfff;
-const [lookBack, mostMeasured] = [12, 8];
+const [lookBack, maxMeasured] = [12, 8];
 
 /**
  * Items that mean much the same, by the vectors that the index has; no model is loaded. Only those that agree in a
  * run of signs are measured. An item too long for one vector has no one meaning, and is left out.
  */
-export function closePairs({ db, settings }: Memory, items: readonly ItemRecord[]): Pair<ItemRecord>[] {
+export function closePairs({ db, settings }: ReadContext, items: readonly ItemRecord[]): Pair<ItemRecord>[] {
   const manifest = usableManifest(db, settings);
   if (!manifest) return [];
   const { unrelated } = manifest.calibration;
@@ -41,15 +41,15 @@ export function closePairs({ db, settings }: Memory, items: readonly ItemRecord[
       const bucket = buckets.get(key) ?? [];
       for (const other of bucket) {
         const apart = shareApart(entry.words, other.words);
-        if (apart <= mostSignsApart && areSeenTogether(entry.item, other.item)) near.set(other, apart);
+        if (apart <= maxSignsApart && areSeenTogether(entry.item, other.item)) near.set(other, apart);
       }
       if (bucket.push(entry) > lookBack) bucket.shift();
       buckets.set(key, bucket);
     }
-    const nearest = [...near].sort((a, b) => a[1] - b[1]).slice(0, mostMeasured);
+    const nearest = [...near].sort((a, b) => a[1] - b[1]).slice(0, maxMeasured);
     return nearest.flatMap(([other]): Pair<ItemRecord>[] => {
       const meaning = (cosineOf(fromBlob(entry.vector), fromBlob(other.vector)) - unrelated) / (1 - unrelated);
-      return meaning >= leastMeaning ? [[other.item, entry.item]] : [];
+      return meaning >= minMeaning ? [[other.item, entry.item]] : [];
     });
   });
 }

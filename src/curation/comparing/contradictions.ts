@@ -24,8 +24,8 @@ export interface Contradiction {
 }
 
 /** More different values than this in one wording are a table, such as a line for each port. */
-const mostRivals = 3;
-const leastOverlap = 0.8;
+const maxRivals = 3;
+const minOverlap = 0.8;
 /** For a claim with no subject, such as "Use pnpm". */
 const anySubject: ReadonlySet<string> = new Set([""]);
 
@@ -35,7 +35,7 @@ export function findContradictions(db: Database, items: readonly ItemRecord[]): 
   const speakers = [...groupBy(claims, subjectKey).values()].flatMap(speakersOf);
   const pairs = similarPairs(speakers, {
     termsOf: ({ claim }) => (claim.subject.size > 0 ? claim.subject : anySubject),
-    leastOverlap,
+    minOverlap,
     mayPair: (a, b) => a.item !== b.item && areSeenTogether(a.item, b.item),
   }).filter(([a, b]) => haveOneSubject(a.claim, b.claim));
 
@@ -65,11 +65,11 @@ const stanceKey = ({ claim: { subject, ...stance } }: Claimed) => JSON.stringify
 
 /** Of the claims on one subject, a few for each stance, so that many which agree cannot crowd out one that does not. */
 function speakersOf(claims: readonly Claimed[]): readonly Claimed[] {
-  if (claims.length <= mostRivals) return claims;
-  const stances = Array.from(groupBy(claims, stanceKey).values(), (same) => same.slice(0, mostRivals));
+  if (claims.length <= maxRivals) return claims;
+  const stances = Array.from(groupBy(claims, stanceKey).values(), (same) => same.slice(0, maxRivals));
   const isOpenEnded = ({ claim }: Claimed) =>
     claim.amounts.length > 0 || (claim.chosen.length > 0 && !picksKnownAlternative(claim));
-  const isTable = stances.filter((same) => same.some(isOpenEnded)).length > mostRivals;
+  const isTable = stances.filter((same) => same.some(isOpenEnded)).length > maxRivals;
   return stances.flat().filter((one) => !(isTable && isOpenEnded(one)));
 }
 

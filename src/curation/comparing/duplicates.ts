@@ -1,6 +1,6 @@
 import { compareText } from "../../platform/collections.ts";
 import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { alternatives, settingOf } from "../../review/alternatives.ts";
 import { choosesOtherwise, wordingOf } from "../../review/wording.ts";
 import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../../text/rewording.ts";
@@ -14,7 +14,7 @@ import { similarPairs } from "./similar-pairs.ts";
 import { areOtherOccasions, areParallelTopics } from "./topics.ts";
 
 /** The least that `isRewording` takes. */
-const leastOverlap = 0.75;
+const minOverlap = 0.75;
 /** In characters. */
 const sampleLength = 600;
 /** In terms. In a text this long, a changed number or name is an edit to a copy. */
@@ -52,16 +52,16 @@ class Entry {
 }
 
 /** Groups of items that say much the same, each with the best to keep first. */
-export function findDuplicates(memory: Memory, items: readonly ItemRecord[]): ItemRecord[][] {
+export function findDuplicates(readContext: ReadContext, items: readonly ItemRecord[]): ItemRecord[][] {
   // A project's items together, so that in a crowd of copies each meets one that it is seen with.
   const byProject = items.toSorted((a, b) => compareText(a.project ?? "", b.project ?? ""));
-  const entries = new Map(byProject.map((item) => [item.row, new Entry(item, bodyOf(memory.db, item))]));
+  const entries = new Map(byProject.map((item) => [item.row, new Entry(item, bodyOf(readContext.db, item))]));
   const byWords = similarPairs([...entries.values()], {
     termsOf: ({ sample }) => sample.terms,
-    leastOverlap,
+    minOverlap,
     mayPair: (a, b) => areSeenTogether(a.item, b.item),
   });
-  const byMeaning = closePairs(memory, byProject).map(
+  const byMeaning = closePairs(readContext, byProject).map(
     ([a, b]) => [entries.get(a.row) as Entry, entries.get(b.row) as Entry] as const,
   );
   const meansTheSame = new Set(byMeaning.map(([a, b]) => `${a.item.row} ${b.item.row}`));

@@ -5,21 +5,21 @@ export type Pair<T> = readonly [T, T];
 export interface Likeness<T> {
   readonly termsOf: (entry: T) => ReadonlySet<string>;
   /** Twice the shared terms, over the terms of both. */
-  readonly leastOverlap: number;
+  readonly minOverlap: number;
   readonly mayPair: (a: T, b: T) => boolean;
 }
 
 /** A pair is measured only if it shares this many of its rarest terms. */
 const rareTermsShared = 3;
 /** These two bound the work for an entry among thousands that are alike. */
-const [lookBack, mostPartners] = [48, 16];
+const [lookBack, maxPartners] = [48, 16];
 
 /**
  * The pairs whose terms overlap enough, by prefix filtering: two sets that share most terms must share some of their
  * rarest. That misses nothing until a crowd has the same rare terms. Then an entry meets only those that sort next
  * to it, which are the most like it, so the crowd still ends up joined.
  */
-export function similarPairs<T>(entries: readonly T[], { termsOf, leastOverlap, mayPair }: Likeness<T>): Pair<T>[] {
+export function similarPairs<T>(entries: readonly T[], { termsOf, minOverlap, mayPair }: Likeness<T>): Pair<T>[] {
   const sorted = byRarestTerms(entries, termsOf);
   const holders: number[][] = [];
   const sharedRare = new Int32Array(sorted.length);
@@ -27,7 +27,7 @@ export function similarPairs<T>(entries: readonly T[], { termsOf, leastOverlap, 
   const atLeast = (share: number) => Math.ceil(share - 1e-9);
 
   for (const [position, { entry, ranks }] of sorted.entries()) {
-    const fewestShared = atLeast((leastOverlap * ranks.length) / (2 - leastOverlap));
+    const fewestShared = atLeast((minOverlap * ranks.length) / (2 - minOverlap));
     const met: number[] = [];
     for (const rank of ranks.subarray(0, ranks.length - fewestShared + rareTermsShared)) {
       const earlier = holders[rank] ?? [];
@@ -42,14 +42,14 @@ export function similarPairs<T>(entries: readonly T[], { termsOf, leastOverlap, 
     for (const other of met) {
       const theirs = sorted[other] as Ranked<T>;
       const size = ranks.length + theirs.ranks.length;
-      const needed = atLeast((leastOverlap * size) / 2);
+      const needed = atLeast((minOverlap * size) / 2);
       const isCandidate = (sharedRare[other] as number) >= Math.min(rareTermsShared, needed);
       sharedRare[other] = 0;
       const shared = isCandidate && mayPair(theirs.entry, entry) ? countShared(ranks, theirs.ranks, needed) : 0;
       if (shared >= needed) partners.push({ other, overlap: shared / size });
     }
     partners.sort((a, b) => b.overlap - a.overlap || b.other - a.other);
-    for (const { other } of partners.slice(0, mostPartners)) pairs.push([(sorted[other] as Ranked<T>).entry, entry]);
+    for (const { other } of partners.slice(0, maxPartners)) pairs.push([(sorted[other] as Ranked<T>).entry, entry]);
   }
   return pairs;
 }

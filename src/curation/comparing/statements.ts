@@ -13,7 +13,7 @@ export interface Statement {
 /** In characters. A longer item is a document, most of whose sentences lean on those around them. */
 const longestBrief = 600;
 const longestSentence = 300;
-const mostOfAnItem = 200;
+const maxPerItem = 200;
 
 /** Prose, not code, a table, a quotation, markup or a task. A paragraph's lines are one match. */
 const block =
@@ -48,7 +48,7 @@ export function statementsIn(passages: readonly Passage[]): Statement[] {
         if (isWanted && isAsserted(text)) statements.push({ text, line: lineAt(passage, index), trail: passage.trail });
       }
     }
-    if (statements.length >= mostOfAnItem) break;
+    if (statements.length >= maxPerItem) break;
   }
   return statements;
 }

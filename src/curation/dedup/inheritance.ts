@@ -14,9 +14,9 @@ export const inheritedKeys: ReadonlySet<string> = new Set(
 );
 
 /** Of more copies than this, only the names that links use are kept. */
-const mostRemembered = 100;
+const maxRemembered = 100;
 /** Fields are read only up to 2,000 values, or 64 KB of front matter. */
-const mostInherited = { values: 1500, characters: 48_000 };
+const maxInherited = { values: 1500, characters: 48_000 };
 
 /** The fields with which `kept` takes the place of its copies: their names, links, tags and evidence. */
 export function inheritanceOf(
@@ -34,7 +34,7 @@ export function inheritanceOf(
   const group = new Set([kept, ...copies].map(({ item }) => item.row));
   const ownNames = selectColumn<string>(db, "SELECT name FROM names WHERE item = ?", kept.item.row);
 
-  const remembered = new Set(copies.slice(0, mostRemembered));
+  const remembered = new Set(copies.slice(0, maxRemembered));
   add("aliases", (copy) => {
     if (copy === kept) return [];
     const names = [...(remembered.has(copy) ? declaredNames(copy) : []), ...linkedNames(db, copy.item, losesFile)];
@@ -46,7 +46,7 @@ export function inheritanceOf(
   for (const key of ["sources", "evidence", "files"] as const) add(key, ({ item }) => item.details[key] ?? []);
   add("entities", ({ fields }) => fields.get("entities") ?? []);
   const values = Object.values(edits).flat();
-  if (values.length > mostInherited.values || values.join().length > mostInherited.characters) {
+  if (values.length > maxInherited.values || values.join().length > maxInherited.characters) {
     const message = `${kept.item.path} cannot hold the names and links of all its ${copies.length} copies.`;
     throw new AmsError("TOO_LARGE", message, "Name the items to remove: `ams dedup ITEM…`.");
   }

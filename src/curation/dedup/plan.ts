@@ -5,7 +5,7 @@ import type { ItemRecord } from "../../retrieval/item-record.ts";
 import { mayHoldBlock } from "../../text/curated-block.ts";
 import { isWholeFile } from "../../text/item-address.ts";
 import { snippetOf } from "../../text/snippet.ts";
-import { type ActionDesk, reasonToKeep } from "../action-desk.ts";
+import { reasonToKeep, type UndoableWrite } from "../action-desk.ts";
 import { findDuplicates } from "../comparing/duplicates.ts";
 import { bodyOf, headsOthers } from "../item-text.ts";
 import { type ItemPlace, placeOfItem, standingItems } from "../standing-items.ts";
@@ -26,19 +26,19 @@ interface Merge {
 }
 
 /** In a large group, an item is tried against this many of the best that stay, and as many of the latest. */
-const mostTried = 10;
+const maxTried = 10;
 
-export function planDedup(desk: ActionDesk, selection: Selection): Tidying<{ groups: Merged[] }> {
-  const { memory } = desk;
-  const { db } = memory;
-  const chosen = chosenRows(memory, selection);
-  const items = standingItems(memory, chosen ? { all_projects: true } : selection);
-  const written = new WrittenItems(desk.ledger);
+export function planDedup(writeContext: UndoableWrite, selection: Selection): Tidying<{ groups: Merged[] }> {
+  const { readContext } = writeContext;
+  const { db } = readContext;
+  const chosen = chosenRows(readContext, selection);
+  const items = standingItems(readContext, chosen ? { all_projects: true } : selection);
+  const written = new WrittenItems(writeContext.store);
   const left: Left[] = [];
-  const merges = findDuplicates(memory, items).flatMap((group) => {
+  const merges = findDuplicates(readContext, items).flatMap((group) => {
     const mayGo = ({ row }: ItemRecord) => chosen?.has(row) ?? true;
     if (!group.some(mayGo)) return [];
-    const settled = settle(desk, written, group, mayGo);
+    const settled = settle(writeContext, written, group, mayGo);
     for (const [item, reason] of settled.reasons) if (mayGo(item)) left.push({ ...placeOfItem(item), reason });
     return settled.merges;
   });
@@ -63,7 +63,7 @@ const editOf = ({ id, file }: ItemRecord, change: ItemEdit["change"]): ItemEdit 
 
 /** Likeness is not transitive, so each copy is held against the very item that takes its place. */
 function settle(
-  desk: ActionDesk,
+  writeContext: UndoableWrite,
   written: WrittenItems,
   group: readonly ItemRecord[],
   mayGo: (item: ItemRecord) => boolean,
@@ -72,17 +72,17 @@ function settle(
   const lossTo = (one: Copy, kept: Copy) => {
     if (!mayGo(one.item)) return "it was not named";
     if (isWholeFile(one.item) && mayHoldBlock(one.item.file)) return "it is your own text in MEMORY.md";
-    return one.title && headsOthers(desk.memory.db, one.item) ? "it heads other items" : lossOf(one, kept);
+    return one.title && headsOthers(writeContext.readContext.db, one.item) ? "it heads other items" : lossOf(one, kept);
   };
   let merges: Merge[] = [];
   for (const item of group) {
-    const source = reasonToKeep(desk, item.file) ?? written.read(item);
+    const source = reasonToKeep(writeContext, item.file) ?? written.read(item);
     if (typeof source === "string") {
       reasons.set(item, source);
       continue;
     }
     const copy = toCopy(item, source);
-    const tried = merges.length > 2 * mostTried ? [...merges.slice(0, mostTried), ...merges.slice(-mostTried)] : merges;
+    const tried = merges.length > 2 * maxTried ? [...merges.slice(0, maxTried), ...merges.slice(-maxTried)] : merges;
     const heir = tried.find(({ kept }) => !lossTo(copy, kept));
     if (heir) {
       heir.copies.push(copy);

@@ -1,8 +1,8 @@
 import { thinkingActions } from "../../config/llm-config.ts";
 import type { Candidate } from "../../ledger/candidate.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { Proposals } from "../../ledger/proposals.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { isIndexed } from "../../retrieval/neighbours.ts";
 import { Comparer } from "../../review/likeness.ts";
 import type { Draft } from "../../review/propose.ts";
@@ -16,19 +16,19 @@ export type Refusal = "no_source" | "known" | "waiting" | "decided" | "no_room";
 const maxWaiting = 20;
 const skipLastsMs = 30 * 86_400_000;
 
-export function placesInQueue(ledger: Ledger): number {
+export function placesInQueue(store: MemoryStore): number {
   const proposers = thinkingActions.map(proposerOf);
-  const waiting = new Proposals(ledger).pending().filter(({ agent = "" }) => proposers.includes(agent));
+  const waiting = new Proposals(store).pending().filter(({ agent = "" }) => proposers.includes(agent));
   return Math.max(0, maxWaiting - waiting.length);
 }
 
 /** The first drafts, up to `most`, that are news to both Knowledge and the queue. */
-export async function admit(ledger: Ledger, memory: Memory, drafts: readonly Draft[], most: number) {
-  const proposals = new Proposals(ledger);
-  const comparer = new Comparer(memory);
+export async function admit(store: MemoryStore, readContext: ReadContext, drafts: readonly Draft[], most: number) {
+  const proposals = new Proposals(store);
+  const comparer = new Comparer(readContext);
   const earlier = proposals.ids().flatMap((id) => proposals.candidate(id) ?? []);
-  const silenced = refusalsIn(proposals, memory.scope);
-  const places = Math.min(most, placesInQueue(ledger));
+  const silenced = refusalsIn(proposals, readContext.scope);
+  const places = Math.min(most, placesInQueue(store));
   const [admitted, refused] = [[] as Draft[], [] as Refusal[]];
 
   const repeats = (draft: Draft, other: Draft) => {
@@ -50,13 +50,13 @@ export async function admit(ledger: Ledger, memory: Memory, drafts: readonly Dra
   const refusalOf = async (draft: Draft): Promise<Refusal | undefined> => {
     if (admitted.length >= places) return "no_room";
     // A source may have been forgotten while the model was thinking.
-    if (!draft.details?.sources?.every((id) => isIndexed(memory.db, id))) return "no_source";
+    if (!draft.details?.sources?.every((id) => isIndexed(readContext.db, id))) return "no_source";
     if (admitted.some((other) => repeats(draft, other))) return "waiting";
     const repeated = earlier.find((other) => repeats(draft, other) && !hasLapsed(other, draft));
     if (repeated) return proposals.isDecided(repeated.id) ? "decided" : "waiting";
     if (await silencerOf(draft, silenced, comparer)) return "decided";
     if (draft.supersedes || draft.type === "entity_summary") return undefined;
-    const similar = await resemblancesOf(draft, memory, comparer, "words");
+    const similar = await resemblancesOf(draft, readContext, comparer, "words");
     const inOneProject = ({ id }: { id: string }) =>
       earlier.some((one) => one.id === id && one.project && !draft.project);
     return similar.some((item) => item.relation === "duplicate" && !inOneProject(item)) ? "known" : undefined;

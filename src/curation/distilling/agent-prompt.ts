@@ -1,5 +1,5 @@
 import type { ThinkingAction } from "../../config/llm-config.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { Proposals } from "../../ledger/proposals.ts";
 import { tokenCounter } from "../../text/tokens.ts";
 import { limitsOf } from "../llm/choice.ts";
@@ -10,12 +10,12 @@ import { wasReadBy } from "./read-marks.ts";
 import { batchesOf, packRequest } from "./requests.ts";
 import type { Selection, Sources } from "./sources.ts";
 
-const [mostSources, mostClaims] = [50, 5];
+const [maxSources, maxClaims] = [50, 5];
 
 /** Asking marks nothing as read, since the agent may not go on. What its candidates cite is left out the next time. */
-export function promptFor(action: ThinkingAction, ledger: Ledger, all: Sources, selection: Selection) {
-  const { config, tokenizer } = all.memory.settings;
-  const proposals = new Proposals(ledger);
+export function promptFor(action: ThinkingAction, store: MemoryStore, all: Sources, selection: Selection) {
+  const { config, tokenizer } = all.readContext.settings;
+  const proposals = new Proposals(store);
   // A rule that quoted one line of a session has not thought about the rest.
   const drawn = proposals
     .ids()
@@ -26,15 +26,15 @@ export function promptFor(action: ThinkingAction, ledger: Ledger, all: Sources, 
       ({ type, details }) => (kindsOfAction[action].some((kind) => kind === type) && details?.sources) || [],
     ),
   );
-  const wasRead = wasReadBy(ledger, action);
+  const wasRead = wasReadBy(store, action);
   const unread = materialFor(action, all, selection).filter(
     (one) => selection.session || !(wasRead(one) || cited.has(one.id)),
   );
-  const [batch = []] = batchesOf(action, unread.slice(0, mostSources).map(all.read));
+  const [batch = []] = batchesOf(action, unread.slice(0, maxSources).map(all.read));
   const request = packRequest(batch, {
     ...limitsOf(config.llm),
     action,
-    system: instructionsFor(action, mostClaims, "tool"),
+    system: instructionsFor(action, maxClaims, "tool"),
     revisable: revisableFor(action, all),
     count: tokenCounter(tokenizer),
   });

@@ -8,13 +8,13 @@ import { observationsIn } from "./observations.ts";
 import { whatRecurs } from "./recurrence.ts";
 import type { Sources } from "./sources.ts";
 
-const mostSessions = 5000;
+const maxSessions = 5000;
 
 /** Nothing leaves the machine, so every project's sessions count, for a conclusion that one of `chosen` supports. */
 export function concludeByRule(action: ThinkingAction, all: Sources, chosen: readonly ItemRecord[]): Conclusion[] {
   const everywhere = { all_projects: true };
-  const ids = new Set(chosen.slice(0, mostSessions).map(({ id }) => id));
-  const sessions = all.sessions(everywhere).filter(({ id }, position) => position < mostSessions || ids.has(id));
+  const ids = new Set(chosen.slice(0, maxSessions).map(({ id }) => id));
+  const sessions = all.sessions(everywhere).filter(({ id }, position) => position < maxSessions || ids.has(id));
   const experiences = action === "reflect" ? all.known("experience", everywhere) : [];
   const observations = [...experiences, ...sessions].map(all.read).flatMap(observationsIn);
   const recurring = whatRecurs(observations);

@@ -52,10 +52,10 @@ export function claimsIn(reply: string): unknown[] | undefined {
   return undefined;
 }
 
-function claimsFrom(reply: string, start: number, leastEnd: number): unknown[] | undefined {
+function claimsFrom(reply: string, start: number, minEnd: number): unknown[] | undefined {
   const opening = reply.slice(start).search(/\{\s*"/);
   // The prose after it may have braces too.
-  const closings = opening < 0 ? [] : [...reply.matchAll(/\}/g)].filter(({ index }) => index > leastEnd);
+  const closings = opening < 0 ? [] : [...reply.matchAll(/\}/g)].filter(({ index }) => index > minEnd);
   for (const { index } of closings.slice(-20).reverse()) {
     try {
       const { claims } = JSON.parse(reply.slice(start + opening, index + 1));

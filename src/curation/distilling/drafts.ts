@@ -27,12 +27,12 @@ export const confidenceOf = ({ details }: Source) => details.confidence ?? 0.5;
 export const statementOf = ({ text }: Pick<Source, "text">) =>
   withoutHeadings(text).replace(/\s*^(Confidence: |置信度：)[\d.]+.*$/gm, "");
 
-const mostSources = 20;
+const maxSources = 20;
 
 /** Its kind says where it goes, so no text can choose a path. */
 export function draftOf(action: ThinkingAction, conclusion: Conclusion): Draft {
   const { text, title, type, project, sources, reason, replaces, ...details } = conclusion;
-  const ids = unique(sources.map(({ id }) => id)).slice(0, mostSources);
+  const ids = unique(sources.map(({ id }) => id)).slice(0, maxSources);
   const isRevision = replaces !== undefined && type === "belief";
   return {
     content: isRevision ? withConfidence(text, details.confidence, confidenceOf(replaces)) : text,

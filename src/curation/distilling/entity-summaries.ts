@@ -6,7 +6,7 @@ import type { Observation } from "./observations.ts";
 import { groupRewordings, newsFor, sourcesOf } from "./recurrence.ts";
 import { type Source, withoutHeadings } from "./sources.ts";
 
-const [leastSources, leastNewSources, mostLines] = [3, 2, 6];
+const [minSources, minNewSources, maxLines] = [3, 2, 6];
 
 export function summaryOfEntity(name: string, project: string | undefined, summaries: readonly Source[]) {
   const key = keyOfEntity(name);
@@ -22,16 +22,16 @@ export function summariseEntities(summaries: readonly Source[], observations: re
   return [...byEntity.values()]
     .flatMap((said): Conclusion[] => {
       const [first, sources] = [said[0], sourcesOf(said)];
-      if (!first || sources.length < leastSources) return [];
+      if (!first || sources.length < minSources) return [];
       const { name } = first;
       const { project } = first.source;
       const replaces = summaryOfEntity(name, project, summaries);
-      if (replaces && sourcesOf(newsFor(replaces, said)).length < leastNewSources) return [];
+      if (replaces && sourcesOf(newsFor(replaces, said)).length < minNewSources) return [];
       const lines = groupRewordings(
         said.toSorted((a, b) => Number(b.role === "failure") - Number(a.role === "failure")),
       )
         .flatMap(([one]) => (one ? lineOf(one) : []))
-        .slice(0, mostLines);
+        .slice(0, maxLines);
       // One statement that recurs is for `distill`.
       if (lines.length < 2) return [];
       // A person or a model may have written the earlier one's prose, which no rule can do again.

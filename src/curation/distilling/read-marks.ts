@@ -1,6 +1,6 @@
 import type { ThinkingAction } from "../../config/llm-config.ts";
 import { memoryKeyOf } from "../../importing/chats/cursors.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { statement } from "../../platform/sqlite.ts";
 import { withState } from "../../platform/state.ts";
 import type { ItemRecord } from "../../retrieval/item-record.ts";
@@ -12,17 +12,17 @@ type Reading = ThinkingAction | ReturnType<typeof refusalOf>;
 /** What one model has refused is not sent to it again, and is still new to any other. */
 export const refusalOf = (action: ThinkingAction, model: string) => `${action} refused by ${model}` as const;
 
-export function wasReadBy(ledger: Ledger, action: Reading): (item: ItemRecord) => boolean {
+export function wasReadBy(store: MemoryStore, action: Reading): (item: ItemRecord) => boolean {
   const sql = "SELECT item, version FROM read_by_model WHERE memory = ? AND action = ?";
   const versions = new Map(
-    withState(ledger.home, (db) => statement<[string, string]>(db, sql).raw().all(memoryKeyOf(ledger), action)),
+    withState(store.home, (db) => statement<[string, string]>(db, sql).raw().all(memoryKeyOf(store), action)),
   );
   return ({ id, version }) => versions.get(id) === version;
 }
 
-export function markRead(ledger: Ledger, action: Reading, items: readonly ItemRecord[]): void {
-  const memory = memoryKeyOf(ledger);
-  withState(ledger.home, (db) => {
+export function markRead(store: MemoryStore, action: Reading, items: readonly ItemRecord[]): void {
+  const memory = memoryKeyOf(store);
+  withState(store.home, (db) => {
     const insert = statement(db, "INSERT OR REPLACE INTO read_by_model VALUES (?, ?, ?, ?)");
     for (const { id, version } of items) insert.run(memory, action, id, version);
   });

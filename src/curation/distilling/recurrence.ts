@@ -9,7 +9,7 @@ import type { Observation } from "./observations.ts";
 const routine = gistOf(
   "npm pnpm yarn npx bash run ran test tests build lint fail failed failure error exit code status command see above passed 测试 失败 错误",
 ).terms;
-const leastTellingTerms = 3;
+const minTellingTerms = 3;
 const statesALesson =
   /\b(because|must|always|never|needs?|requires?|only if|unless|caused)\b|因为|必须|需要|导致|否则|不能/i;
 /** Where the work stands, which will not be so for long. */
@@ -37,7 +37,7 @@ export function groupRewordings(observations: readonly Observation[]): Observati
 
 function isTelling({ role, text, gist }: Observation): boolean {
   const terms = [...gist.terms].filter((term) => !routine.has(term) && /\p{L}/u.test(term));
-  return !isPassing.test(text) && terms.length >= leastTellingTerms && (role !== "remark" || statesALesson.test(text));
+  return !isPassing.test(text) && terms.length >= minTellingTerms && (role !== "remark" || statesALesson.test(text));
 }
 
 /** What two sources or more say: failures first, and then what most say. */

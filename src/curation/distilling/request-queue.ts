@@ -5,7 +5,7 @@ import type { Source } from "./sources.ts";
 type Batch = Pick<Request, "sources" | "revisable">;
 
 /** Less than this would leave a source only a few sentences beside the instructions. */
-const leastRequestTokens = 900;
+const minRequestTokens = 900;
 /** Of what a server read, the share to send. The rest is for its own way of counting, and for the answer. */
 const shareToSend = 0.6;
 
@@ -54,7 +54,7 @@ export class RequestQueue {
 
   /** Makes this and later requests well under `tokens`. False if they cannot be. */
   shrink(tokens: number): boolean {
-    const requestTokens = Math.max(leastRequestTokens, Math.floor(tokens * shareToSend));
+    const requestTokens = Math.max(minRequestTokens, Math.floor(tokens * shareToSend));
     if (requestTokens >= tokens) return false;
     this.packing = { ...this.packing, requestTokens };
     return true;

@@ -69,13 +69,13 @@ function nearestFirst(items: readonly Source[], sources: readonly Source[]): Sou
 }
 
 /** Redacted before it is cut, since half a secret would pass the scan. No text can close the material. */
-function lineOf(source: Source, mostTokens: number, { count, key = "" }: Packing) {
+function lineOf(source: Source, maxTokens: number, { count, key = "" }: Packing) {
   const safe = (text: string) => screen(withoutKey(text, key)).text;
   const { id, type, title, date, details } = source;
   const sections = sectionsOf(source).map(({ text }) => text);
   const whole = safe([...sections, ...(details.evidence ?? []).map((one) => `Evidence: ${one}`)].join("\n"));
   for (
-    let length = Math.min(whole.length + longestLabel, Math.floor(mostTokens * charactersAToken));
+    let length = Math.min(whole.length + longestLabel, Math.floor(maxTokens * charactersAToken));
     ;
     length = Math.floor(length * 0.7)
   ) {
@@ -85,6 +85,6 @@ function lineOf(source: Source, mostTokens: number, { count, key = "" }: Packing
     );
     const fields = { id, type, title: heading, date: date.slice(0, 10), outcome, confidence: details.confidence, text };
     const line = `${JSON.stringify(fields).replaceAll("<", "\\u003c")}\n`;
-    if (length <= 0 || count(line) <= mostTokens) return { line, isCut: text !== whole };
+    if (length <= 0 || count(line) <= maxTokens) return { line, isCut: text !== whole };
   }
 }

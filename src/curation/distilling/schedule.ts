@@ -1,9 +1,9 @@
 import { memoryKeyOf } from "../../importing/chats/cursors.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { backOffMs } from "../../platform/debounce.ts";
 import { selectValue } from "../../platform/sqlite.ts";
-import { readFact, writeFact } from "../../platform/state.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import { getState, setState } from "../../platform/state.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { isSession } from "./sources.ts";
 
 /** The daemon's latest. It is in the machine's state, so that a restart starts no new one. */
@@ -15,15 +15,16 @@ export interface ScheduledRun {
 }
 
 const firstRetryMs = 5 * 60_000;
-const factOf = (ledger: Ledger) => `reflection of ${memoryKeyOf(ledger)}`;
+const factOf = (store: MemoryStore) => `reflection of ${memoryKeyOf(store)}`;
 
-export const lastScheduledRun = (ledger: Ledger) => readFact<ScheduledRun>(ledger.home, factOf(ledger));
-export const noteScheduledRun = (ledger: Ledger, run: ScheduledRun) => void writeFact(ledger.home, factOf(ledger), run);
+export const lastScheduledRun = (store: MemoryStore) => getState<ScheduledRun>(store.home, factOf(store));
+export const noteScheduledRun = (store: MemoryStore, run: ScheduledRun) =>
+  void setState(store.home, factOf(store), run);
 
-export function isRunDue(ledger: Ledger, { db, settings }: Pick<Memory, "db" | "settings">): boolean {
+export function isRunDue(store: MemoryStore, { db, settings }: Pick<ReadContext, "db" | "settings">): boolean {
   const { everyHours = Number.POSITIVE_INFINITY, afterSessions = Number.POSITIVE_INFINITY } =
     settings.config.reflection ?? {};
-  const { at = new Date(0).toISOString(), failures = 0 } = lastScheduledRun(ledger) ?? {};
+  const { at = new Date(0).toISOString(), failures = 0 } = lastScheduledRun(store) ?? {};
   const sinceMs = Date.now() - Date.parse(at);
   if (failures > 0) return sinceMs >= backOffMs(firstRetryMs, failures);
   const sessions = selectValue<number>(

@@ -5,7 +5,7 @@ import { selectValue } from "../../platform/sqlite.ts";
 import { type Condition, conditionsOf } from "../../retrieval/filters.ts";
 import { findItem } from "../../retrieval/find-item.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../../retrieval/item-record.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { stillStands } from "../../retrieval/neighbours.ts";
 import { isWholeFile } from "../../text/item-address.ts";
 import { withoutPrivate } from "../../text/private.ts";
@@ -36,16 +36,16 @@ export class Sources {
   readonly #projectIds: Map<string, string | undefined>;
   readonly #allowed: Condition;
 
-  constructor(readonly memory: Memory) {
-    const { root } = memory.scope.repository;
-    this.#projectIds = projectIdsByKey(memory.scope);
-    const disabled = keysOfDisabled(memory.settings, root);
+  constructor(readonly readContext: ReadContext) {
+    const { root } = readContext.scope.repository;
+    this.#projectIds = projectIdsByKey(readContext.scope);
+    const disabled = keysOfDisabled(readContext.settings, root);
     const sql = "coalesce(project, '') NOT IN (SELECT value FROM json_each(?))";
     this.#allowed = { sql, parameters: [JSON.stringify(disabled)] };
   }
 
   sessions({ session, since, all_projects }: Selection): ItemRecord[] {
-    const found = this.#where([isSession, ...conditionsOf({ since, all_projects }, this.memory.scope)]);
+    const found = this.#where([isSession, ...conditionsOf({ since, all_projects }, this.readContext.scope)]);
     if (!session) return found;
     const named = new Set(session.map((reference) => this.#sessionNamed(reference, found).id));
     return found.filter(({ id }) => named.has(id));
@@ -55,8 +55,8 @@ export class Sources {
   known(type: string, { since, all_projects }: Selection): ItemRecord[] {
     return this.#where([
       ownOfType("knowledge", type),
-      ...conditionsOf({ since, all_projects }, this.memory.scope),
-    ]).filter(({ id }) => stillStands(this.memory.db, id));
+      ...conditionsOf({ since, all_projects }, this.readContext.scope),
+    ]).filter(({ id }) => stillStands(this.readContext.db, id));
   }
 
   /** Not a note that lists several, all of which superseding it would retire. */
@@ -67,7 +67,7 @@ export class Sources {
   }
 
   readonly read = (record: ItemRecord): Source => {
-    const chunks = passagesOf(this.memory.db, record);
+    const chunks = passagesOf(this.readContext.db, record);
     const parts = chunks.map(({ trail, text }, position) => {
       const above = chunks[position - 1]?.trail.split("\n") ?? [];
       const headings = trail.split("\n").filter((heading, depth) => heading && heading !== above[depth]);
@@ -84,15 +84,15 @@ export class Sources {
   };
 
   #where(conditions: readonly Condition[]): ItemRecord[] {
-    return recordsWhere(this.memory.db, [...conditions, this.#allowed])
+    return recordsWhere(this.readContext.db, [...conditions, this.#allowed])
       .map((record) => ({ ...record, project: this.#projectIds.get(record.project ?? "") ?? record.project }))
       .sort(newestFirst);
   }
 
   #sessionNamed(reference: string, inSight: readonly ItemRecord[]): ItemRecord {
-    const { db } = this.memory;
+    const { db } = this.readContext;
     const summary = "SELECT id FROM items WHERE tier = 'record' AND session = (SELECT session FROM items WHERE id = ?)";
-    const row = findItem(this.memory, reference);
+    const row = findItem(this.readContext, reference);
     const record = recordOf(db, selectValue<number>(db, summary, row) ?? row);
     if (inSight.some(({ id }) => id === record.id)) return record;
     const fix = "`ams distill --list` shows the sessions; add --all-projects for another project's.";

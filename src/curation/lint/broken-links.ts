@@ -1,11 +1,11 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { splitAttached } from "../../ledger/layout.ts";
-import { Ledger } from "../../ledger/ledger.ts";
+import { MemoryStore } from "../../ledger/ledger.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { type Database, selectColumn, statement } from "../../platform/sqlite.ts";
 import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { type Link, markdownExtension, nameOfDestination, nameOfReference, namesOfFile } from "../../text/links.ts";
 import { lineAt, passagesOf } from "../item-text.ts";
 import { placeOfItem } from "../standing-items.ts";
@@ -21,10 +21,10 @@ const namesNoNote = /^[a-z][a-z\d+.-]*:\S|^www\.|^\S+@\S+\.\w+$|[{}<>$"]|^_?toc_
 const writtenLink = /\[\[([^[\]\n]+)\]\]|\](?:\(\s*|: +)(?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))/g;
 
 /** An attached repository's links are for its own lint, which knows its other files. */
-export const brokenLinks: Check = (items, memory) => {
-  const { db, scope, settings } = memory;
+export const brokenLinks: Check = (items, readContext) => {
+  const { db, scope, settings } = readContext;
   const suspects = groupBy(statement<Link & { item: number }>(db, unanswered).all(), ({ item }) => item);
-  const written = new WrittenItems(new Ledger(scope, settings.home));
+  const written = new WrittenItems(new MemoryStore(scope, settings.home));
   let files: Set<string> | undefined;
 
   return items.flatMap((item) => {
@@ -36,7 +36,7 @@ export const brokenLinks: Check = (items, memory) => {
       if (namesNoNote.test(name) || reported.has(name)) return [];
       files ??= namesOfEveryFile(scope.repository.root);
       const found = inText.get(name);
-      if (files.has(name) || (found && isOutsideMemory(memory, item, found.target))) return [];
+      if (files.has(name) || (found && isOutsideMemory(readContext, item, found.target))) return [];
       if (kind === "related" && !found && isPackage(written, item, name)) return [];
       reported.add(name);
       const target = found?.target ?? name;
@@ -87,7 +87,7 @@ function entriesIn(folder: string) {
 }
 
 /** A site's page, a file beside the repository, or one of the project's. Only its own checkout can say that a project lacks one. */
-function isOutsideMemory({ scope, settings: { checkout } }: Memory, item: ItemRecord, target: string): boolean {
+function isOutsideMemory({ scope, settings: { checkout } }: ReadContext, item: ItemRecord, target: string): boolean {
   const path = target.replace(/[#?].*|:\d+$/s, "").replaceAll("%20", " ");
   // `/guide/` is a page of some site.
   if (path.startsWith("/") && /(?:\/[^./]*|\.html)$/.test(path)) return true;

@@ -9,19 +9,19 @@ import type { Check } from "./finding.ts";
 
 // The checks that compare items. A group is one finding, however many pairs it has.
 
-const mostOthers = 20;
+const maxOthers = 20;
 
 const quote = (text: string) => `"${snippetOf(text.slice(0, 1000), new Map(), 120)}"`;
 const where = ({ path, line }: ItemPlace) => (line > 1 ? `${path}:${line}` : path);
 const andMore = (count: number) => (count > 0 ? ` and ${count} more` : "");
 
-export const duplicates: Check = (items, memory) =>
-  findDuplicates(memory, items).map((group) => {
+export const duplicates: Check = (items, readContext) =>
+  findDuplicates(readContext, items).map((group) => {
     const [best, copy, ...rest] = group as [ItemRecord, ItemRecord, ...ItemRecord[]];
     return {
       ...placeOfItem(copy),
-      message: `Says much the same as ${where(best)}${andMore(rest.length)}: ${quote(bodyOf(memory.db, copy))}`,
-      others: [best, ...rest].slice(0, mostOthers).map(placeOfItem),
+      message: `Says much the same as ${where(best)}${andMore(rest.length)}: ${quote(bodyOf(readContext.db, copy))}`,
+      others: [best, ...rest].slice(0, maxOthers).map(placeOfItem),
       fix: "`ams dedup` removes those that add nothing. Merge the others by hand.",
     };
   });
@@ -32,15 +32,15 @@ const howTheyDiffer: Record<Clash, string> = {
   choice: "makes another choice than",
 };
 
-export const contradictions: Check = (items, memory) =>
-  findContradictions(memory.db, items).map(({ clash, sides: [one, ...others] }) => {
+export const contradictions: Check = (items, readContext) =>
+  findContradictions(readContext.db, items).map(({ clash, sides: [one, ...others] }) => {
     const placeOf = ({ item, line }: Claimed) => ({ ...placeOfItem(item), line });
     const [other] = others;
     const there = `${where(placeOf(other))}${andMore(others.length - 1)}`;
     return {
       ...placeOf(one),
       message: `${quote(one.text)} ${howTheyDiffer[clash]} ${quote(other.text)} in ${there}.`,
-      others: others.slice(0, mostOthers).map(placeOf),
+      others: others.slice(0, maxOthers).map(placeOf),
       fix: "Correct the one that is wrong, or give the other a `supersedes` that names it.",
     };
   });

@@ -14,9 +14,9 @@ export const overdue: Check = (items) =>
       fix: `If it still holds, run \`ams verify ${record.id}\`.`,
     }));
 
-export const drifted: Check = (items, memory) =>
+export const drifted: Check = (items, readContext) =>
   appraise(
-    memory,
+    readContext,
     items.map((record) => ({ record })),
     Number.POSITIVE_INFINITY,
   )
@@ -27,8 +27,8 @@ export const drifted: Check = (items, memory) =>
       fix: `Correct it, or if it still holds, run \`ams verify ${record.id}\`.`,
     }));
 
-export const flagged: Check = (items, memory) => {
-  const ratings = ratingsOf(memory);
+export const flagged: Check = (items, readContext) => {
+  const ratings = ratingsOf(readContext);
   return items.flatMap((record) => {
     const { complaint } = reputationOf(record, ratings);
     const { id, pinned, details } = record;

@@ -1,5 +1,5 @@
 import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import type { ItemPlace } from "../standing-items.ts";
 
 export const findingKinds = [
@@ -23,4 +23,4 @@ export interface Problem extends ItemPlace {
 export type Finding = Problem & { readonly kind: FindingKind };
 
 /** Looks for one kind of problem in the standing Knowledge. */
-export type Check = (items: readonly ItemRecord[], memory: Memory) => Problem[];
+export type Check = (items: readonly ItemRecord[], readContext: ReadContext) => Problem[];

@@ -1,5 +1,5 @@
 import { compareText } from "../../platform/collections.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { standingItems } from "../standing-items.ts";
 import { brokenLinks } from "./broken-links.ts";
 import { contradictions, duplicates } from "./disagreements.ts";
@@ -23,12 +23,12 @@ export interface LintRequest {
 }
 
 /** The findings are by kind, then path and line. */
-export function lint(memory: Memory, request: LintRequest): { findings: Finding[]; checked: number } {
-  const items = standingItems(memory, request);
+export function lint(readContext: ReadContext, request: LintRequest): { findings: Finding[]; checked: number } {
+  const items = standingItems(readContext, request);
   const findings = findingKinds
     .filter((kind) => request.kind?.includes(kind) ?? true)
     .flatMap((kind) =>
-      checks[kind](items, memory)
+      checks[kind](items, readContext)
         .sort((a, b) => compareText(a.path, b.path) || a.line - b.line)
         .map((problem) => ({ kind, ...problem })),
     );

@@ -2,7 +2,7 @@ import { AmsError } from "../../platform/errors.ts";
 import { selectValue } from "../../platform/sqlite.ts";
 import { findItem } from "../../retrieval/find-item.ts";
 import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import type { Kind } from "../../text/kinds.ts";
 import { passagesOf } from "../item-text.ts";
 import { placeOfItem } from "../standing-items.ts";
@@ -16,12 +16,12 @@ const inMemory = /^(?:[\da-f]{12}(?:[\da-f]{2})?(?:-\d+)?|[\da-f]{8}(?:-[\da-f]+
 const evidenceInText = /(?:^|\s|\*)(?:evidence|sources?)\**:|(?:证据|依据|来源)\**[:：]|https?:\/\//i;
 const evidenceHeading = /^(?:evidence|sources?|references?|证据|依据|来源)$/im;
 
-export const unsupported: Check = (items, memory) =>
+export const unsupported: Check = (items, readContext) =>
   items.flatMap((item) => {
     if (!derivedKinds.includes(item.type)) return [];
     const { evidence = [], sources = [], files = [] } = item.details;
-    const stands = (source: string) => !inMemory.test(source) || isInMemory(memory, source);
-    if (evidence.length + files.length > 0 || sources.some(stands) || citesInText(memory, item)) return [];
+    const stands = (source: string) => !inMemory.test(source) || isInMemory(readContext, source);
+    if (evidence.length + files.length > 0 || sources.some(stands) || citesInText(readContext, item)) return [];
     const kind = item.type.replace("_", " ");
     return {
       ...placeOfItem(item),
@@ -33,16 +33,16 @@ export const unsupported: Check = (items, memory) =>
     };
   });
 
-function isInMemory(memory: Memory, reference: string): boolean {
+function isInMemory(readContext: ReadContext, reference: string): boolean {
   try {
-    return findItem(memory, reference) > 0;
+    return findItem(readContext, reference) > 0;
   } catch (error) {
     if (error instanceof AmsError) return false;
     throw error;
   }
 }
 
-function citesInText({ db }: Memory, item: ItemRecord): boolean {
+function citesInText({ db }: ReadContext, item: ItemRecord): boolean {
   const sql = `
     SELECT 1 FROM links JOIN names USING (name)
     WHERE links.item = ? AND names.item != links.item AND kind IN ('link', 'related')`;

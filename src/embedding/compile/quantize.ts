@@ -64,11 +64,11 @@ export interface Norm {
 
 /** In standard deviations, how far a channel is taken to stray. */
 const spread = 4;
-const leastReach = 0.2;
+const minReach = 0.2;
 
 /** How large each channel gets, judged from the weights alone. */
 export function reachOfNorm({ gain, bias }: Norm): Float32Array {
-  return gain.map((size, channel) => Math.max(leastReach, spread * Math.abs(size) + Math.abs(bias[channel] ?? 0)));
+  return gain.map((size, channel) => Math.max(minReach, spread * Math.abs(size) + Math.abs(bias[channel] ?? 0)));
 }
 
 /** Likewise for a layer that follows `norm`, after an activation has cut off what is negative. */
@@ -82,6 +82,6 @@ export function reachOfLayer({ matrix, bias }: Layer, norm: Norm): Float32Array 
       mean += weight * (norm.bias[input] ?? 0);
       variance += (weight * (norm.gain[input] ?? 0)) ** 2;
     }
-    return Math.max(leastReach, mean + spread * Math.sqrt(variance));
+    return Math.max(minReach, mean + spread * Math.sqrt(variance));
   });
 }

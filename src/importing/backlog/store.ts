@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
 import { stateFileOf, withState } from "../../platform/state.ts";
@@ -28,8 +28,8 @@ export class FindingStore {
   /** Read once, since a long import keeps findings every second. */
   #known: Subjects | undefined;
 
-  constructor(private readonly ledger: Ledger) {
-    this.#memory = memoryKeyOf(ledger);
+  constructor(private readonly store: MemoryStore) {
+    this.#memory = memoryKeyOf(store);
   }
 
   /** Returns how many were new. One that joins a lot shares its outcome. It needs no lock. */
@@ -119,11 +119,11 @@ export class FindingStore {
   }
 
   #exists(): boolean {
-    return existsSync(stateFileOf(this.ledger.home));
+    return existsSync(stateFileOf(this.store.home));
   }
 
   #with<T>(work: (db: Database) => T): T {
-    return withState(this.ledger.home, work);
+    return withState(this.store.home, work);
   }
 }
 

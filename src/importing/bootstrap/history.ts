@@ -51,7 +51,7 @@ const subjectForms = [
   [/^(?::\w+:|\p{Extended_Pictographic})/u, "start with an emoji for the kind of change"],
   [/^[\w./-]+: \S/, "start with the part that they change: `area: summary`"],
 ] as const;
-const [leastCommits, leastShare] = [10, 0.8];
+const [minCommits, minShare] = [10, 0.8];
 
 /** The form that nearly all the latest subjects have. */
 export function conventionOf(commits: readonly Commit[]): Claim[] {
@@ -60,9 +60,8 @@ export function conventionOf(commits: readonly Commit[]): Claim[] {
     .map(({ subject }) => subject)
     .filter((subject) => !subject.startsWith('Revert "'));
   const [, habit] =
-    subjectForms.find(([form]) => subjects.filter((one) => form.test(one)).length >= leastShare * subjects.length) ??
-    [];
-  return habit && subjects.length >= leastCommits
+    subjectForms.find(([form]) => subjects.filter((one) => form.test(one)).length >= minShare * subjects.length) ?? [];
+  return habit && subjects.length >= minCommits
     ? [{ kind: "rule", quote: `Commit subjects ${habit}.`, weight: 0.95 }]
     : [];
 }

@@ -1,5 +1,5 @@
 import { Proposals } from "../../ledger/proposals.ts";
-import type { Desk } from "../../review/desk.ts";
+import type { WriteContext } from "../../review/desk.ts";
 import { dropFindings, importedIn } from "../backlog.ts";
 import { applyPlan } from "../documents/apply.ts";
 import type { Plan } from "../documents/plan.ts";
@@ -7,23 +7,23 @@ import { Shelf } from "../documents/shelf.ts";
 import type { Seeds } from "./seeds.ts";
 
 /** Stores the Records and offers the batch. The caller holds the `files` lock, and has minted the project. */
-export async function plantSeeds(desk: Desk, seeds: Seeds, plan: Plan) {
-  const { ledger } = desk;
-  const { project } = desk.memory.scope;
+export async function plantSeeds(writeContext: WriteContext, seeds: Seeds, plan: Plan) {
+  const { store } = writeContext;
+  const { project } = writeContext.readContext.scope;
   const isOurs = (one: { project?: string }) => project?.keys.includes(one.project ?? "") === true;
   const quotes = new Set(seeds.findings.map(({ quote }) => quote));
-  const earlier = new Set(new Proposals(ledger).ids());
+  const earlier = new Set(new Proposals(store).ids());
 
-  const history = seeds.history && (await new Shelf(ledger, project).put(seeds.history));
-  dropFindings(ledger, (finding) => finding.origin === "bootstrap" && isOurs(finding) && !quotes.has(finding.quote));
+  const history = seeds.history && (await new Shelf(store, project).put(seeds.history));
+  dropFindings(store, (finding) => finding.origin === "bootstrap" && isOurs(finding) && !quotes.has(finding.quote));
   await applyPlan(
-    desk,
+    writeContext,
     plan,
     seeds.findings.map((finding) => ({ ...finding, project: project?.id })),
   );
 
   // An import of the documents may have proposed some of it already.
-  const batch = importedIn(new Proposals(ledger)).filter(
+  const batch = importedIn(new Proposals(store)).filter(
     (candidate) => isOurs(candidate) && quotes.has(candidate.content),
   );
   return { history, batch, added: batch.filter(({ id }) => !earlier.has(id)).length };

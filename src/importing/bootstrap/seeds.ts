@@ -37,10 +37,10 @@ const fading = 0.95;
 const precedence = 4;
 
 /** What a project has already written down about itself. Nothing is written. */
-export async function gatherSeeds({ ledger, settings, checkout, monitor }: Site): Promise<Seeds> {
-  const { allowedSecrets, project } = ledger.scope;
+export async function gatherSeeds({ store, settings, checkout, monitor }: Site): Promise<Seeds> {
+  const { allowedSecrets, project } = store.scope;
   const skipped: Problem[] = [];
-  const forgotten = new Forgotten(ledger);
+  const forgotten = new Forgotten(store);
   const read = (file: string, path: string) => {
     if (forgotten.hasDocument(path)) return [];
     try {

@@ -1,7 +1,7 @@
 import { fileOfHandoff, handoffsQuoting } from "../../ledger/handoffs.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { flushFiles } from "../../platform/durable.ts";
-import { Turns } from "../../platform/turns.ts";
+import { Mutex } from "../../platform/turns.ts";
 import { FindingStore } from "../backlog/store.ts";
 import { dropFindings } from "../backlog.ts";
 import { saveCursors } from "./cursors.ts";
@@ -14,18 +14,18 @@ const checkpointMs = 1000;
 export class Checkpoints {
   /** How many new ones were kept. */
   findings = 0;
-  readonly #turns = new Turns();
+  readonly #turns = new Mutex();
   readonly #store: FindingStore;
   #waiting: SourceResult[] = [];
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly ledger: Ledger) {
-    this.#store = new FindingStore(ledger);
+  constructor(private readonly store: MemoryStore) {
+    this.#store = new FindingStore(store);
   }
 
   add(result: SourceResult): void {
     this.#waiting.push(result);
-    for (const path of result.written) this.ledger.changed.add(path);
+    for (const path of result.written) this.store.changed.add(path);
     // What fails here stays waiting, and fails the last save too.
     this.#timer ??= setTimeout(() => this.save().catch(() => {}), checkpointMs);
   }
@@ -33,18 +33,18 @@ export class Checkpoints {
   save(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    return this.#turns.take(async () => {
-      const { ledger } = this;
+    return this.#turns.run(async () => {
+      const { store } = this;
       const results = [...this.#waiting];
       await flushFiles(
-        ledger.root,
+        store.root,
         results.flatMap(({ written }) => written),
       );
       const retractions = results.flatMap(({ retractions }) => retractions);
-      if (retractions.length > 0) await ledger.holding("files", async () => retract(ledger, retractions));
+      if (retractions.length > 0) await store.withLock("files", async () => retract(store, retractions));
       this.findings += this.#store.keep(results.flatMap(({ findings }) => findings));
       saveCursors(
-        ledger,
+        store,
         results.map(({ cursor }) => cursor),
       );
       this.#waiting = this.#waiting.slice(results.length);
@@ -56,13 +56,13 @@ export class Checkpoints {
  * Takes back the waiting candidates and the hand-offs that rest on turns that no longer count. A hand-off that is needed is built again.
  * The caller holds the `files` lock.
  */
-export function retract(ledger: Ledger, retractions: readonly Retraction[]): void {
+export function retract(store: MemoryStore, retractions: readonly Retraction[]): void {
   const quotes = new Map(retractions.map(({ source, quotes }) => [source, new Set(quotes)]));
-  dropFindings(ledger, ({ source, quote }) => quotes.get(source)?.has(quote) === false);
+  dropFindings(store, ({ source, quote }) => quotes.get(source)?.has(quote) === false);
   for (const handoff of handoffsQuoting(
-    ledger,
+    store,
     retractions.map(({ chat }) => chat),
   ))
     if (retractions.some(({ chat }) => chat.session_id === handoff.session_id))
-      ledger.remove(fileOfHandoff(ledger, handoff));
+      store.remove(fileOfHandoff(store, handoff));
 }

@@ -1,5 +1,5 @@
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { realPath } from "../../platform/paths.ts";
 import { statement } from "../../platform/sqlite.ts";
 import { withState } from "../../platform/state.ts";
@@ -49,11 +49,11 @@ export interface Cursor extends Pick<Source, "agent" | "path" | "stamp" | "bytes
   readonly failure?: { readonly reason: string; readonly hangs: number; readonly atMs?: number };
 }
 
-export const memoryKeyOf = ({ root, scope }: Ledger) => `${scope.user} in ${realPath(root)}`;
+export const memoryKeyOf = ({ root, scope }: MemoryStore) => `${scope.user} in ${realPath(root)}`;
 
-export function readCursors(ledger: Ledger): Map<string, Cursor> {
+export function readCursors(store: MemoryStore): Map<string, Cursor> {
   const sql = "SELECT cursor FROM import_sources WHERE memory = ?";
-  const rows = withState(ledger.home, (db) => statement<string>(db, sql).pluck().all(memoryKeyOf(ledger)));
+  const rows = withState(store.home, (db) => statement<string>(db, sql).pluck().all(memoryKeyOf(store)));
   return new Map(rows.map((json): Cursor => JSON.parse(json)).map((cursor) => [cursor.path, upToDate(cursor)]));
 }
 
@@ -82,24 +82,24 @@ export function blankCursor({ agent, path, bytes, modifiedMs }: Omit<Source, "fo
   };
 }
 
-export function saveCursors(ledger: Ledger, cursors: readonly Cursor[]): void {
-  const memory = memoryKeyOf(ledger);
-  withState(ledger.home, (db) => {
+export function saveCursors(store: MemoryStore, cursors: readonly Cursor[]): void {
+  const memory = memoryKeyOf(store);
+  withState(store.home, (db) => {
     const insert = statement(db, "INSERT OR REPLACE INTO import_sources VALUES (?, ?, ?)");
     for (const cursor of cursors) insert.run(memory, cursor.path, JSON.stringify(cursor));
   });
 }
 
-export function removeCursors(ledger: Ledger, cursors: readonly Cursor[]): void {
-  const memory = memoryKeyOf(ledger);
-  withState(ledger.home, (db) => {
+export function removeCursors(store: MemoryStore, cursors: readonly Cursor[]): void {
+  const memory = memoryKeyOf(store);
+  withState(store.home, (db) => {
     for (const { path } of cursors)
       statement(db, "DELETE FROM import_sources WHERE memory = ? AND path = ?").run(memory, path);
   });
 }
 
 /** The transcripts that hooks have named lately. */
-export function readHookedTranscripts(ledger: Ledger): Pick<Source, "agent" | "path">[] {
+export function readHookedTranscripts(store: MemoryStore): Pick<Source, "agent" | "path">[] {
   const sql = "SELECT DISTINCT agent, transcript AS path FROM live_chats WHERE memory = ? AND transcript IS NOT NULL";
-  return withState(ledger.home, (db) => statement<Pick<Source, "agent" | "path">>(db, sql).all(memoryKeyOf(ledger)));
+  return withState(store.home, (db) => statement<Pick<Source, "agent" | "path">>(db, sql).all(memoryKeyOf(store)));
 }

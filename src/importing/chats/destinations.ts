@@ -7,7 +7,7 @@ import { keysOfDisabled } from "../../config/disabled-projects.ts";
 import type { GlobalConfig } from "../../config/global-config.ts";
 import { listProjects, type Project, projectOf } from "../../config/projects.ts";
 import { ownRepositoryOf, registrationsIn } from "../../config/repositories.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { registerLostProject, registerProject } from "../../ledger/projects.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
@@ -35,7 +35,7 @@ export class Destinations {
   #formerFolders: FormerFolders | undefined;
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly store: MemoryStore,
     private readonly config: GlobalConfig,
     private readonly projects: Projects,
   ) {}
@@ -52,7 +52,7 @@ export class Destinations {
       const { checkout, project, formerRoot }: Owner = folder === undefined ? {} : this.#ownerOf(folder, origin);
       if (!checkout) return this.#withoutCheckout(folder, origin, project);
       if (!this.#byCheckout.has(checkout.folder)) {
-        const register = () => registerProject(this.ledger, checkout);
+        const register = () => registerProject(this.store, checkout);
         this.#byCheckout.set(
           checkout.folder,
           this.#takes(checkout) ? this.#destination(checkout, register) : undefined,
@@ -72,13 +72,13 @@ export class Destinations {
   #ownerOf(folder: string, origin: GitOrigin): Owner {
     if (folder.includes("\0")) return {};
     const isPath = isAbsolute(folder);
-    const found = isPath ? checkoutOf(folder, this.ledger.home) : undefined;
+    const found = isPath ? checkoutOf(folder, this.store.home) : undefined;
     const checkout = found?.git && isGone(found.git.root) ? undefined : found;
     const isThere = checkout && existsSync(folder);
     if (isThere && (!origin.remote || hasRemote(checkout, origin.remote))) return { checkout };
 
-    const { ledger, config, projects } = this;
-    this.#formerFolders ??= new FormerFolders(ledger, config, projects === "all" ? [] : projects);
+    const { store, config, projects } = this;
+    this.#formerFolders ??= new FormerFolders(store, config, projects === "all" ? [] : projects);
     const former = this.#formerFolders;
     const isOthers = checkout?.git ? former.rulesOut(checkout, origin) : true;
     // Another repository, or a plain folder, may have taken the place of the chat's.
@@ -92,33 +92,33 @@ export class Destinations {
 
   /** With only a remote to go by, the chats are of whichever checkout names that remote, now or later. */
   #withoutCheckout(folder: string | undefined, { remote }: GitOrigin, project?: Project): Destination | undefined {
-    const { ledger, config } = this;
+    const { store, config } = this;
     if (this.projects !== "all" || config.enabled === false || this.#wasKeptElsewhere(folder)) return undefined;
     if (project) {
-      const isOff = keysOfDisabled({ home: ledger.home, config }, ledger.root).includes(project.id ?? "");
+      const isOff = keysOfDisabled({ home: store.home, config }, store.root).includes(project.id ?? "");
       return isOff ? undefined : this.#destination(undefined, async () => project);
     }
-    return this.#destination(undefined, () => registerLostProject(ledger, folder, remote && normaliseRemote(remote)));
+    return this.#destination(undefined, () => registerLostProject(store, folder, remote && normaliseRemote(remote)));
   }
 
   #wasKeptElsewhere(folder: string | undefined): boolean {
-    const { ledger, config } = this;
+    const { store, config } = this;
     const above = folder === undefined ? [] : upwards(folder);
     return [...registrationsIn(config)].some(
       ([name, { locations = [] }]) =>
-        name !== ledger.scope.repository.name && locations.some((location) => above.includes(location)),
+        name !== store.scope.repository.name && locations.some((location) => above.includes(location)),
     );
   }
 
   /** Never from a project that has memory off, or that keeps it in another repository, which other people may read. */
   #takes(checkout: Checkout): boolean {
-    const { ledger, config, projects } = this;
+    const { store, config, projects } = this;
     if ((checkout.config?.enabled ?? config.enabled) === false) return false;
     if (projects !== "all" && projects.some(({ mainFolder }) => mainFolder === checkout.mainFolder)) return true;
-    if ((ownRepositoryOf(ledger.home, config, checkout)?.root ?? ledger.root) !== ledger.root) return false;
+    if ((ownRepositoryOf(store.home, config, checkout)?.root ?? store.root) !== store.root) return false;
     if (projects === "all") return true;
-    this.#known ??= listProjects(ledger.root);
-    const idOf = (one: Checkout) => projectOf(one, ledger.root, ledger.home, this.#known).id;
+    this.#known ??= listProjects(store.root);
+    const idOf = (one: Checkout) => projectOf(one, store.root, store.home, this.#known).id;
     const id = idOf(checkout);
     return id !== undefined && projects.some((wanted) => idOf(wanted) === id);
   }
@@ -129,7 +129,7 @@ export class Destinations {
       checkout,
       ignorePaths: ignoredPathsOf(this.config, checkout),
       project: () => {
-        id ??= this.ledger.holding("files", register).then((project) => project.id);
+        id ??= this.store.withLock("files", register).then((project) => project.id);
         return id;
       },
     };

@@ -8,7 +8,7 @@ import { commitsMadeIn, localIdentityOf, remotesOf } from "../../config/project-
 import { readCheckoutFolders } from "../../config/project-folders.ts";
 import { aliasesOf, listProjects, type Project, projectOf } from "../../config/projects.ts";
 import { boundFolderOf, registeredProjects } from "../../config/repositories.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { aliasOfLost } from "../../ledger/projects.ts";
 import { unique } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
@@ -40,11 +40,11 @@ export class FormerFolders {
   readonly #candidates: Candidate[];
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly store: MemoryStore,
     config: GlobalConfig,
     wanted: readonly Checkout[],
   ) {
-    const { home, root } = ledger;
+    const { home, root } = store;
     this.#projects = listProjects(root);
     this.#seen = readCheckoutFolders(home);
     const folders = [...wanted.map(({ folder }) => folder), ...registeredProjects(home, config), ...this.#seen.keys()];
@@ -114,7 +114,7 @@ export class FormerFolders {
     const { git } = checkout;
     const hosted = normaliseRemote(remote);
     if (!git || !hosted || !remotesOf(git).some(normaliseRemote) || hasRemote(checkout, remote)) return false;
-    const { records } = projectOf(checkout, this.ledger.root, this.ledger.home, this.#projects);
+    const { records } = projectOf(checkout, this.store.root, this.store.home, this.#projects);
     const had = records.flatMap(({ aliases, former_sources = [] }) => [...aliases, ...former_sources]);
     if (had.some((alias) => alias.split("#")[0] === `remote:${hosted}`)) return false;
     return !isCommitId(commit) || !hasCommit(git, commit);
@@ -138,7 +138,7 @@ export class FormerFolders {
 
   /** A remote, a commit and a worktree are a repository's, and not one package's. */
   #wholeRepositoryOf(owner: Owner): Owner {
-    const { home, root } = this.ledger;
+    const { home, root } = this.store;
     const { git, folder } = owner.checkout ?? {};
     const checkout = git && git.root !== folder ? presentCheckoutAt(git.root, home) : undefined;
     return checkout ? { checkout, project: projectOf(checkout, root, home, this.#projects) } : owner;
@@ -149,7 +149,7 @@ export class FormerFolders {
     const root = owner.checkout.folder;
     const inside = formerRoot === undefined ? likelySubfolderOf(folder, root) : relative(formerRoot, realPath(folder));
     // It may have been in a package that is a project of its own.
-    const checkout = findCheckout(join(root, inside), this.ledger.home) ?? owner.checkout;
+    const checkout = findCheckout(join(root, inside), this.store.home) ?? owner.checkout;
     // A chat from another system has a path that means nothing here.
     const former = isAbsolute(folder) ? resolve(folder, relative(join(root, inside), checkout.folder)) : folder;
     return { checkout, formerRoot: former };

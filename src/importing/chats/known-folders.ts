@@ -2,35 +2,35 @@ import type { GlobalConfig } from "../../config/global-config.ts";
 import { noteCheckout } from "../../config/project-folders.ts";
 import { registeredProjects } from "../../config/repositories.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { unique } from "../../platform/collections.ts";
-import { readFact, writeFact } from "../../platform/state.ts";
+import { getState, setState } from "../../platform/state.ts";
 import { type Cursor, memoryKeyOf } from "./cursors.ts";
 import type { Projects } from "./destinations.ts";
 
-const keyOf = (ledger: Ledger) => `known folders of ${memoryKeyOf(ledger)}`;
+const keyOf = (store: MemoryStore) => `known folders of ${memoryKeyOf(store)}`;
 
 /** To try where a client keeps only a hash or a slug. The list only grows, so its length says whether there is more to try. */
 export function knownFoldersOf(
-  ledger: Ledger,
+  store: MemoryStore,
   config: GlobalConfig,
   { checkout }: Settings,
   projects: Projects,
   cursors: ReadonlyMap<string, Cursor>,
 ): string[] {
   // It may be a project that has moved, which only this command's folder shows.
-  if (checkout) noteCheckout(ledger.home, checkout);
+  if (checkout) noteCheckout(store.home, checkout);
   return unique([
-    ...(readFact<string[]>(ledger.home, keyOf(ledger)) ?? []),
+    ...(getState<string[]>(store.home, keyOf(store)) ?? []),
     ...(projects === "all" ? [] : projects.map(({ folder }) => folder)),
     ...(checkout ? [checkout.folder] : []),
-    ...registeredProjects(ledger.home, config),
+    ...registeredProjects(store.home, config),
     ...[...cursors.values()].flatMap(({ chats }) => Object.values(chats).flatMap(({ folder }) => folder ?? [])),
   ]);
 }
 
 /** Before any cursor that counts them. */
-export function saveKnownFolders(ledger: Ledger, folders: readonly string[]): void {
-  if (readFact<string[]>(ledger.home, keyOf(ledger))?.length !== folders.length)
-    writeFact(ledger.home, keyOf(ledger), folders);
+export function saveKnownFolders(store: MemoryStore, folders: readonly string[]): void {
+  if (getState<string[]>(store.home, keyOf(store))?.length !== folders.length)
+    setState(store.home, keyOf(store), folders);
 }

@@ -8,7 +8,7 @@ import type { Destinations } from "./destinations.ts";
 import type { SourceTask } from "./read-source.ts";
 
 /** After this many, a source that hangs is left until it changes, or for `restMs`: the machine may only have been busy. */
-export const mostHangs = 2;
+export const maxHangs = 2;
 const restMs = 3_600_000;
 
 export interface Plan {
@@ -59,7 +59,7 @@ export function planImport(
       if (
         isSame &&
         cursor.failure &&
-        cursor.failure.hangs >= mostHangs &&
+        cursor.failure.hangs >= maxHangs &&
         Date.now() - (cursor.failure.atMs ?? 0) < restMs
       )
         skipped.push({ path: source.path, reason: cursor.failure.reason });

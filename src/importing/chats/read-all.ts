@@ -1,7 +1,7 @@
 import { runInPool } from "../../platform/pool.ts";
 import { type Monitor, startProgress } from "../../platform/progress.ts";
 import { blankCursor } from "./cursors.ts";
-import { mostHangs, type Plan } from "./plan.ts";
+import { maxHangs, type Plan } from "./plan.ts";
 import { type ImportJob, SourceReader, type SourceResult, type SourceTask } from "./read-source.ts";
 
 /** In the pool, or with no `threads` on this one. */
@@ -33,7 +33,7 @@ export async function readSources(
       threads: Math.min(width, tasks.length),
       tasksPerThread: 1,
       tasks,
-      deadline: { msFor: patienceMsFor, instead: hung },
+      deadline: { msFor: timeoutMsFor, instead: hung },
       onResult: finish,
       signal: monitor.signal,
     });
@@ -41,13 +41,13 @@ export async function readSources(
 }
 
 /** A hundred times what a slow machine needs. */
-const patienceMsFor = ({ source }: SourceTask) => 20_000 + Math.ceil(source.bytes / 1000);
+const timeoutMsFor = ({ source }: SourceTask) => 20_000 + Math.ceil(source.bytes / 1000);
 
 function hung(task: SourceTask): SourceResult {
   const { source, cursor = blankCursor(source) } = task;
   const hangs = (cursor.stamp === source.stamp ? (cursor.failure?.hangs ?? 0) : 0) + 1;
-  const then = hangs < mostHangs ? "the next import tries once more" : "it is left for an hour, or until it changes";
-  const reason = `reading it took over ${Math.round(patienceMsFor(task) / 1000)} s; ${then}`;
+  const then = hangs < maxHangs ? "the next import tries once more" : "it is left for an hour, or until it changes";
+  const reason = `reading it took over ${Math.round(timeoutMsFor(task) / 1000)} s; ${then}`;
   return {
     cursor: { ...cursor, stamp: source.stamp, failure: { reason, hangs, atMs: Date.now() } },
     chats: [],

@@ -2,7 +2,7 @@ import type { Source } from "../../agents/transcripts/reader.ts";
 import { readers } from "../../agents/transcripts/readers.ts";
 import type { GlobalConfig } from "../../config/global-config.ts";
 import type { Scope } from "../../config/scope.ts";
-import { Ledger } from "../../ledger/ledger.ts";
+import { MemoryStore } from "../../ledger/ledger.ts";
 import { describeReadError } from "../../ledger/walk.ts";
 import { unique } from "../../platform/collections.ts";
 import { type Failure, toAmsError } from "../../platform/errors.ts";
@@ -44,11 +44,11 @@ export interface SourceResult {
   readonly fatal?: Failure;
 }
 
-const mostSkipsNamed = 20;
+const maxSkipsNamed = 20;
 
 /** One thread's share of an import. */
 export class SourceReader {
-  readonly #ledger: Ledger;
+  readonly #ledger: MemoryStore;
   readonly #destinations: Destinations;
   readonly #store: ChatStore;
 
@@ -56,7 +56,7 @@ export class SourceReader {
     private readonly job: ImportJob,
     private readonly onChat?: (whole: NonNullable<Stored["whole"]>) => void,
   ) {
-    this.#ledger = new Ledger(job.scope, job.home);
+    this.#ledger = new MemoryStore(job.scope, job.home);
     this.#destinations = new Destinations(this.#ledger, job.config, job.projects);
     this.#store = new ChatStore(this.#ledger, job.forgotten, job.isDryRun);
   }
@@ -88,7 +88,7 @@ export class SourceReader {
           [isFromStart, lost, skipped.length] = [true, 0, 0];
           unknown.clear();
         },
-        skip: (reason) => void (++lost <= mostSkipsNamed && skipped.push(reason)),
+        skip: (reason) => void (++lost <= maxSkipsNamed && skipped.push(reason)),
         unknown: (type) => void unknown.set(type, (unknown.get(type) ?? 0) + 1),
         onChat: async (chat) => {
           const { id, folder, origin } = chat;
@@ -99,7 +99,7 @@ export class SourceReader {
           const lastAt = chat.turns.at(-1)?.at ?? new Date(source.modifiedMs).toISOString();
           if (!destination || (since && lastAt < since))
             return void arrears.passOver({ folder, origin }, destination && lastAt);
-          const stored = await this.#store.store(chat, source, destination, before).catch((error) => {
+          const stored = await this.#store.save(chat, source, destination, before).catch((error) => {
             const { code, message, fix } = toAmsError(error);
             if (code !== "INTERNAL" && code !== "INVALID_INPUT") fatal = { code, message, fix };
             throw error;
@@ -120,12 +120,12 @@ export class SourceReader {
           findings.push(...found);
         },
       });
-      if (lost > mostSkipsNamed) skipped.push(`${lost - mostSkipsNamed} more records could not be read`);
+      if (lost > maxSkipsNamed) skipped.push(`${lost - maxSkipsNamed} more records could not be read`);
       // A reading from the start has met everything again.
       const earlier = isFromStart ? blankCursor(source) : last;
       for (const [type, count] of Object.entries(earlier.unknown)) unknown.set(type, (unknown.get(type) ?? 0) + count);
       const noted = {
-        skipped: unique([...earlier.skipped, ...skipped]).slice(-mostSkipsNamed),
+        skipped: unique([...earlier.skipped, ...skipped]).slice(-maxSkipsNamed),
         unknown: Object.fromEntries(unknown),
       };
       cursor = {

@@ -5,11 +5,11 @@ import { type IndexFile, readMeta } from "../../indexing/index-file.ts";
 import { runPassOne } from "../../indexing/pass-one.ts";
 import { readForgotten } from "../../ledger/forgotten.ts";
 import { tiers } from "../../ledger/layout.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { sum } from "../../platform/collections.ts";
 import { AmsError, errorFrom } from "../../platform/errors.ts";
 import type { Monitor } from "../../platform/progress.ts";
-import { readFact, writeFact } from "../../platform/state.ts";
+import { getState, setState } from "../../platform/state.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { memoryKeyOf, readCursors, readHookedTranscripts, type Whereabouts } from "./cursors.ts";
 import { Destinations, type Projects } from "./destinations.ts";
@@ -34,20 +34,20 @@ const maxDefaultWorkers = 8;
 
 /** Imports what is new, and returns once it is searchable by keyword. The caller holds the `import` lock. */
 export async function importChats(
-  { ledger, index, settings }: { ledger: Ledger; index: IndexFile; settings: Settings },
+  { store, index, settings }: { store: MemoryStore; index: IndexFile; settings: Settings },
   { projects, agents, since, isDryRun = false, workers = maxDefaultWorkers }: ImportRequest,
   monitor: Monitor,
 ): Promise<{ report: ImportReport; findings: number }> {
-  const { scope, home } = ledger;
-  const [config, cursors, forgotten] = [readGlobalConfig(home), readCursors(ledger), readForgotten(ledger)];
-  const destinations = new Destinations(ledger, config, projects);
-  const knownFolders = knownFoldersOf(ledger, config, settings, projects, cursors);
-  const hooked = readHookedTranscripts(ledger);
+  const { scope, home } = store;
+  const [config, cursors, forgotten] = [readGlobalConfig(home), readCursors(store), readForgotten(store)];
+  const destinations = new Destinations(store, config, projects);
+  const knownFolders = knownFoldersOf(store, config, settings, projects, cursors);
+  const hooked = readHookedTranscripts(store);
   const plan = planImport({ agents, env: settings.agentVariables, since, knownFolders, hooked }, cursors, destinations);
   const tasks = [...plan.apart, ...plan.inOrder];
   // History is not watched, so what an import wrote before it was killed is known only by this.
-  const unfinished = `unindexed history of ${memoryKeyOf(ledger)}`;
-  const wasCutShort = readFact(home, unfinished) === true;
+  const unfinished = `unindexed history of ${memoryKeyOf(store)}`;
+  const wasCutShort = getState(home, unfinished) === true;
   // Only a worker can be ended if it hangs, which may be why the last import was killed.
   const isSmall =
     !wasCutShort &&
@@ -58,11 +58,11 @@ export async function importChats(
     throw new AmsError("BUSY", "There is too much to import at once.", "Run `ams history import`.");
   const threads = Math.min(workers, availableParallelism());
 
-  const [results, checkpoints] = [[] as SourceResult[], new Checkpoints(ledger)];
+  const [results, checkpoints] = [[] as SourceResult[], new Checkpoints(store)];
   if (tasks.length > 0) {
-    if (!isDryRun) saveKnownFolders(ledger, knownFolders);
+    if (!isDryRun) saveKnownFolders(store, knownFolders);
     const job = { scope, home, config, projects, knownFolders, forgotten, since, isDryRun };
-    if (!isDryRun && !wasCutShort) writeFact(home, unfinished, true);
+    if (!isDryRun && !wasCutShort) setState(home, unfinished, true);
     await readSources(job, plan, isSmall ? 0 : threads, monitor, (result) => {
       results.push(result);
       if (!isDryRun) checkpoints.add(result);
@@ -76,9 +76,9 @@ export async function importChats(
     const parsers = Math.min(threads, Math.max(1, availableParallelism() - 1));
     const options = { tiers, threads: parsers, mayInline: true, countsTokens: false };
     await index.recovering(() =>
-      runPassOne(index, scope, { ...options, within: isKnown() ? [...ledger.changed] : undefined }, monitor),
+      runPassOne(index, scope, { ...options, within: isKnown() ? [...store.changed] : undefined }, monitor),
     );
-    writeFact(home, unfinished, false);
+    setState(home, unfinished, false);
   }
   const isInScope = (agent: string, { folder, origin }: Whereabouts) =>
     (agents?.includes(agent) ?? true) && destinations.of(folder, origin) !== undefined;

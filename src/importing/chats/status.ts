@@ -2,7 +2,7 @@ import { readers } from "../../agents/transcripts/readers.ts";
 import { readGlobalConfig } from "../../config/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { readForgotten } from "../../ledger/forgotten.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { type Cursor, readCursors, readHookedTranscripts, removeCursors, type Whereabouts } from "./cursors.ts";
 import { Destinations } from "./destinations.ts";
 import { knownFoldersOf } from "./known-folders.ts";
@@ -12,10 +12,10 @@ import type { ImportRequest } from "./run.ts";
 
 type Choice = Pick<ImportRequest, "agents" | "projects">;
 
-function survey(ledger: Ledger, { agents, projects }: Choice) {
-  const config = readGlobalConfig(ledger.home);
-  const destinations = new Destinations(ledger, config, projects);
-  const all = readCursors(ledger);
+function survey(store: MemoryStore, { agents, projects }: Choice) {
+  const config = readGlobalConfig(store.home);
+  const destinations = new Destinations(store, config, projects);
+  const all = readCursors(store);
   // A source that could not be read may be anyone's.
   function isChosen({ agent, chats, passedOver }: Cursor): boolean {
     const all = [...Object.values(chats), ...passedOver];
@@ -28,12 +28,12 @@ function survey(ledger: Ledger, { agents, projects }: Choice) {
 }
 
 /** It opens no source. */
-export function importStatus(ledger: Ledger, settings: Settings, choice: Choice) {
-  const { config, destinations, all, chosen } = survey(ledger, choice);
+export function importStatus(store: MemoryStore, settings: Settings, choice: Choice) {
+  const { config, destinations, all, chosen } = survey(store, choice);
   const isInScope = (_agent: string, { folder, origin }: Whereabouts) => destinations.of(folder, origin) !== undefined;
-  const forgotten = readForgotten(ledger);
-  const knownFolders = knownFoldersOf(ledger, config, settings, choice.projects, all);
-  const hooked = readHookedTranscripts(ledger);
+  const forgotten = readForgotten(store);
+  const knownFolders = knownFoldersOf(store, config, settings, choice.projects, all);
+  const hooked = readHookedTranscripts(store);
   const rows = readers
     .filter(({ agent }) => choice.agents?.includes(agent) ?? true)
     .map(({ agent, roots }) => {
@@ -74,8 +74,8 @@ export function importStatus(ledger: Ledger, settings: Settings, choice: Choice)
 }
 
 /** Returns how many there were. */
-export function resetCursors(ledger: Ledger, choice: Choice, before: string | undefined): number {
-  const cursors = survey(ledger, choice).chosen.filter(({ modifiedMs }) => !before || modifiedMs < Date.parse(before));
-  removeCursors(ledger, cursors);
+export function resetCursors(store: MemoryStore, choice: Choice, before: string | undefined): number {
+  const cursors = survey(store, choice).chosen.filter(({ modifiedMs }) => !before || modifiedMs < Date.parse(before));
+  removeCursors(store, cursors);
   return cursors.length;
 }

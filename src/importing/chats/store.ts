@@ -1,7 +1,7 @@
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
 import { markOfChat, markOfTurn, phrasesIn } from "../../ledger/forgotten.ts";
 import { changesTo, fileNameOf, History, isEdited, isSameTurn, type Part } from "../../ledger/history.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { idsOfUnplaced } from "../../ledger/projects.ts";
 import { sum } from "../../platform/collections.ts";
 import type { ChatHeader } from "../../text/chat.ts";
@@ -50,11 +50,11 @@ export class ChatStore {
   #unplaced: readonly string[] | undefined;
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly store: MemoryStore,
     forgotten: readonly string[],
     private readonly isDryRun: boolean,
   ) {
-    this.#history = new History(ledger);
+    this.#history = new History(store);
     this.#forgotten = new Set(forgotten);
     this.#hasForgottenText = forgotten.some((mark) => mark.startsWith("text "));
     this.#forgottenPhrases = phrasesIn(forgotten);
@@ -65,7 +65,7 @@ export class ChatStore {
   }
 
   /** Undefined if the chat has nothing that may be kept yet. `before` is what the last import knew of it. */
-  async store(
+  async save(
     chat: Chat,
     source: Pick<Source, "agent" | "modifiedMs">,
     destination: Destination,
@@ -133,7 +133,7 @@ export class ChatStore {
   ): Captured[] {
     const policy = {
       ...destination,
-      allowedSecrets: this.ledger.scope.allowedSecrets,
+      allowedSecrets: this.store.scope.allowedSecrets,
       root: destination.checkout?.folder ?? chat.folder,
       mainRoot: destination.checkout?.mainFolder,
       folder: chat.folder,
@@ -154,7 +154,7 @@ export class ChatStore {
 
   /** The client's title, or one that is stored and was not made from the opening prompt. */
   #givenTitle({ title = "" }: Chat, old: ChatHeader | undefined, stored: readonly Turn[]): string {
-    const given = screenText(title, this.ledger.scope.allowedSecrets).text;
+    const given = screenText(title, this.store.scope.allowedSecrets).text;
     if (given && !this.#forgottenPhrases.some(({ digest }) => holdsDigested(given, digest))) return given;
     return old && old.title !== titleOf(stored) ? old.title : "";
   }
@@ -165,12 +165,12 @@ export class ChatStore {
     const found = old && this.#history.findSummary(old);
     if (!header.subagent_of && (found || !old)) {
       const summary = found && old.date === header.date ? found : this.#history.summaryPathFor(header);
-      await this.ledger.writeInBulk(summary, summarise(header, turns));
-      if (found && found !== summary) this.ledger.remove(found);
+      await this.store.writeInBulk(summary, summarise(header, turns));
+      if (found && found !== summary) this.store.remove(found);
     }
     for (const [path, text] of changesTo(parts, turns, { first, header })) {
-      if (text === undefined) this.ledger.remove(path);
-      else await this.ledger.writeInBulk(path, text);
+      if (text === undefined) this.store.remove(path);
+      else await this.store.writeInBulk(path, text);
     }
     this.#history.remember(header, first);
   }
@@ -181,13 +181,13 @@ export class ChatStore {
     if (!first || this.isDryRun) return empty;
     const summary = this.#history.findSummary(first.header);
     for (const path of [...(summary ? [summary] : []), ...parts.map(({ path }) => path).reverse()])
-      this.ledger.remove(path);
+      this.store.remove(path);
     return { ...empty, retraction: { chat, source: idOfFile(first.path), quotes: [] } };
   }
 
   #isUnplaced([first]: readonly Part[]): boolean {
     if (!first?.header.project || this.isDryRun) return false;
-    this.#unplaced ??= idsOfUnplaced(this.ledger);
+    this.#unplaced ??= idsOfUnplaced(this.store);
     return this.#unplaced.includes(first.header.project);
   }
 
@@ -196,9 +196,9 @@ export class ChatStore {
     const project = await destination.project();
     if (project === parts[0]?.header.project) return [...parts];
     const summary = parts[0] && this.#history.findSummary(parts[0].header);
-    if (summary) await this.ledger.writeInBulk(summary, withFields(String(this.ledger.read(summary)), { project }));
+    if (summary) await this.store.writeInBulk(summary, withFields(String(this.store.read(summary)), { project }));
     for (const { path, text, header } of parts.toReversed())
-      await this.ledger.writeInBulk(path, withFields(text, { project, checksum: header.checksum }));
+      await this.store.writeInBulk(path, withFields(text, { project, checksum: header.checksum }));
     return parts.flatMap(({ path }) => this.#history.readPart(path) ?? []);
   }
 
@@ -210,14 +210,14 @@ export class ChatStore {
     return {
       ...name,
       project: this.isDryRun ? undefined : await destination.project(),
-      branch: screenText(chat.branch ?? "", this.ledger.scope.allowedSecrets).text,
+      branch: screenText(chat.branch ?? "", this.store.scope.allowedSecrets).text,
       ...parentOf(chat),
     };
   }
 
   #findingsIn(turns: readonly Turn[], { agent, project, date }: ChatHeader, file: string): Finding[] {
     const prompts = withoutRewound(turns).filter(({ kind }) => kind === "prompt");
-    const where = () => ({ source: idOfFile(file), path: file.slice(this.ledger.own("").length), agent, project });
+    const where = () => ({ source: idOfFile(file), path: file.slice(this.store.userPath("").length), agent, project });
     return prompts.flatMap(({ text, at = date }) =>
       statementsIn(text).map((statement) => ({ ...statement, ...where(), at })),
     );

@@ -1,5 +1,5 @@
 import { batchesOf } from "../../platform/collections.ts";
-import type { Desk } from "../../review/desk.ts";
+import type { WriteContext } from "../../review/desk.ts";
 import { dropFindings, offerFindings } from "../backlog.ts";
 import type { Finding } from "../finding.ts";
 import { sourceOfFile } from "./findings.ts";
@@ -11,13 +11,13 @@ import { Shelf } from "./shelf.ts";
  * cut short is only repeated. The caller holds the `files` lock, and has minted the project.
  */
 export async function applyPlan(
-  desk: Desk,
+  writeContext: WriteContext,
   { readings, removed, seen }: Plan,
   others: readonly Finding[] = [],
 ): Promise<number> {
-  const { project } = desk.memory.scope;
-  const shelf = new Shelf(desk.ledger, project);
-  for (const copy of shelf.copies()) desk.ledger.remove(copy);
+  const { project } = writeContext.readContext.scope;
+  const shelf = new Shelf(writeContext.store, project);
+  for (const copy of shelf.copies()) writeContext.store.remove(copy);
   for (const batch of batchesOf(readings, 32)) await Promise.all(batch.map((reading) => shelf.put(reading)));
   for (const path of removed) shelf.remove(path);
 
@@ -38,10 +38,10 @@ export async function applyPlan(
     removed.includes(path) || (origin === "document" && quotes.get(path)?.includes(quote) === false);
   if (readings.length + removed.length > 0)
     dropFindings(
-      desk.ledger,
+      writeContext.store,
       (finding) => project?.keys.includes(finding.project ?? "") === true && isOutdated(finding),
     );
-  const added = await offerFindings(desk, [...others, ...findings]);
+  const added = await offerFindings(writeContext, [...others, ...findings]);
   if (project?.id) seen?.save(project.id);
   return added;
 }

@@ -1,5 +1,5 @@
 import { markOfDocument, phraseDigestsIn, readForgotten } from "../../ledger/forgotten.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { holdsDigested } from "../../text/phrase-digest.ts";
 import { keyOfDocument } from "./shelf.ts";
 
@@ -9,11 +9,11 @@ export class Forgotten {
   readonly #digests: readonly string[];
   readonly #projects: readonly string[];
 
-  constructor(ledger: Ledger) {
-    const marks = readForgotten(ledger);
+  constructor(store: MemoryStore) {
+    const marks = readForgotten(store);
     this.#marks = new Set(marks);
     this.#digests = phraseDigestsIn(marks);
-    this.#projects = ledger.scope.project?.records.map(({ id }) => id) ?? [];
+    this.#projects = store.scope.project?.records.map(({ id }) => id) ?? [];
   }
 
   hasDocument(path: string): boolean {

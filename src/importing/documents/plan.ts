@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Checkout } from "../../config/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import type { Problem } from "../../ledger/walk.ts";
 import { compareText } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
@@ -17,7 +17,7 @@ import { summaryOf } from "./summary.ts";
 
 /** A project's folder, and the memory that it is read into. */
 export interface Site {
-  readonly ledger: Ledger;
+  readonly store: MemoryStore;
   readonly settings: Settings;
   readonly checkout: Checkout;
   readonly monitor: Monitor;
@@ -49,8 +49,8 @@ export interface Plan {
 }
 
 /** Compares stamps, and opens no document. */
-export function surveyDocuments({ ledger, settings, checkout }: Site, paths: readonly string[] = []) {
-  const seen = new Seen(ledger, ledger.scope.project, checkout.folder);
+export function surveyDocuments({ store, settings, checkout }: Site, paths: readonly string[] = []) {
+  const seen = new Seen(store, store.scope.project, checkout.folder);
   const named = [...seen.here].flatMap(([path, { named }]) => (named ? path : []));
   const asked = paths.length > 0 ? paths : [""];
   const isAsked = (path: string) => asked.some((start) => isUnder(start, path));
@@ -67,9 +67,9 @@ export function surveyDocuments({ ledger, settings, checkout }: Site, paths: rea
 
 /** Reads what is new, and writes nothing. */
 export async function planImport(site: Site, { paths = [], since = "", max = 1000 }: Selection): Promise<Plan> {
-  const { ledger, checkout, monitor } = site;
+  const { store, checkout, monitor } = site;
   const { seen, documents, stale, gone, skipped } = surveyDocuments(site, paths);
-  const shelf = new Shelf(ledger, ledger.scope.project);
+  const shelf = new Shelf(store, store.scope.project);
   const removed = gone.filter((path) => seen.elsewhere(path).length === 0);
   for (const path of gone) seen.here.delete(path);
 
@@ -79,11 +79,11 @@ export async function planImport(site: Site, { paths = [], since = "", max = 100
     .filter(({ modified }) => modified >= since)
     .sort(byImportance);
   const readings: Reading[] = [];
-  const forgotten = new Forgotten(ledger);
+  const forgotten = new Forgotten(store);
 
   function read({ path, modified }: FoundDocument): Sighting {
     if (forgotten.hasDocument(path)) return {};
-    const document = readDocument(join(checkout.folder, path), path, ledger.scope.allowedSecrets, forgotten);
+    const document = readDocument(join(checkout.folder, path), path, store.scope.allowedSecrets, forgotten);
     const { hash, title, date = modified, status } = document;
     const replaces = shelf.filesOf(path).length > 0;
     const wasDeleted = !replaces && seen.elsewhere(path).some((other) => other.hash === hash);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Project } from "../../config/projects.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
-import { readFact, writeFact } from "../../platform/state.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
+import { getState, setState } from "../../platform/state.ts";
 import { memoryKeyOf } from "../chats/cursors.ts";
 
 /** What this machine knows of a document that it has read. After a reset, only that it once did. */
@@ -23,11 +23,11 @@ export class Seen {
   readonly #elsewhere: [folder: string, Sightings][];
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly store: MemoryStore,
     project: Project | undefined,
     private readonly folder: string,
   ) {
-    const stored = project?.records.map(({ id }) => readFact<Record<string, Sightings>>(ledger.home, this.#keyOf(id)));
+    const stored = project?.records.map(({ id }) => getState<Record<string, Sightings>>(store.home, this.#keyOf(id)));
     const { [folder]: own, ...others } = stored?.find(Boolean) ?? {};
     this.#elsewhere = Object.entries(others).filter(([other]) => existsSync(other));
     // What was read in a checkout that has been moved or removed is now this one's to keep up.
@@ -41,10 +41,10 @@ export class Seen {
 
   save(project: string): void {
     const all = [...this.#elsewhere, [this.folder, Object.fromEntries(this.here)]];
-    writeFact(this.ledger.home, this.#keyOf(project), Object.fromEntries(all));
+    setState(this.store.home, this.#keyOf(project), Object.fromEntries(all));
   }
 
   #keyOf(project: string): string {
-    return `documents ${memoryKeyOf(this.ledger)} ${project}`;
+    return `documents ${memoryKeyOf(this.store)} ${project}`;
   }
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Project } from "../../config/projects.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { slugOf } from "../../ledger/sessions.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { fingerprint } from "../../platform/hash.ts";
@@ -37,11 +37,11 @@ export class Shelf {
   readonly #files: Map<string | undefined, string[]>;
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly store: MemoryStore,
     private readonly project: Project | undefined,
   ) {
-    const folders = project?.records.map(({ id }) => ledger.own(folderOf(id))) ?? [];
-    const files = folders.flatMap((folder) => ledger.list(folder).map((name) => `${folder}/${name}`));
+    const folders = project?.records.map(({ id }) => store.userPath(folderOf(id))) ?? [];
+    const files = folders.flatMap((folder) => store.list(folder).map((name) => `${folder}/${name}`));
     this.#files = groupBy(files, (file) => /-(\w+)-\w+\.md$/.exec(file)?.[1]);
   }
 
@@ -66,15 +66,15 @@ export class Shelf {
     const project = this.project?.id ?? "";
     const kept = this.fileOf(path, hash);
     const slug = slugOf(screen(path).text.replace(/\.\w+$/, ""));
-    const file = kept ?? this.ledger.own(`${folderOf(project)}/${slug}-${keyOfDocument(path)}-${hash}.md`);
+    const file = kept ?? this.store.userPath(`${folderOf(project)}/${slug}-${keyOfDocument(path)}-${hash}.md`);
     // Taking markup out may have joined the halves of a secret.
     const text = withFields(`${escapeMarkers(body)}\n`, { date, type: "document", project, status });
-    if (!kept) await this.ledger.write(file, screen(text, this.ledger.scope.allowedSecrets).text);
+    if (!kept) await this.store.write(file, screen(text, this.store.scope.allowedSecrets).text);
     this.remove(path, file);
-    return file.slice(this.ledger.own("").length);
+    return file.slice(this.store.userPath("").length);
   }
 
   remove(path: string, kept?: string): void {
-    for (const file of this.filesOf(path)) if (file !== kept) this.ledger.remove(file);
+    for (const file of this.filesOf(path)) if (file !== kept) this.store.remove(file);
   }
 }

@@ -5,11 +5,11 @@ import { Seen } from "./seen.ts";
 import { Shelf } from "./shelf.ts";
 
 export function statusOf(site: Site) {
-  const { ledger } = site;
-  const { project } = ledger.scope;
+  const { store } = site;
+  const { project } = store.scope;
   const { seen, documents, stale, gone, skipped } = surveyDocuments(site);
-  const shelf = new Shelf(ledger, project);
-  const waiting = new Proposals(ledger)
+  const shelf = new Shelf(store, project);
+  const waiting = new Proposals(store)
     .pending()
     .filter((one) => one.imported === "document" && project?.keys.includes(one.project ?? ""));
   return {
@@ -28,9 +28,9 @@ export function statusOf(site: Site) {
 }
 
 /** Returns how many it reset. Their paths are kept, so that a summary still goes when its document does. */
-export function resetDocuments({ ledger, checkout }: Site, starts: readonly string[]): number {
-  const { project } = ledger.scope;
-  const seen = new Seen(ledger, project, checkout.folder);
+export function resetDocuments({ store, checkout }: Site, starts: readonly string[]): number {
+  const { project } = store.scope;
+  const seen = new Seen(store, project, checkout.folder);
   const reset = [...seen.here].filter(([path, { stamp }]) => stamp && starts.some((start) => isUnder(start, path)));
   for (const [path, { named }] of reset) seen.here.set(path, { named });
   if (project?.id && reset.length > 0) seen.save(project.id);

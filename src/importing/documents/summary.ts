@@ -3,20 +3,20 @@ import { snippetOf } from "../../text/snippet.ts";
 import type { Document } from "./document.ts";
 import type { Passage } from "./passages.ts";
 
-const [summaryLength, leastASection, mostASection, maxSections] = [4000, 120, 700, 60];
+const [summaryLength, minPerSection, maxPerSection, maxSections] = [4000, 120, 700, 60];
 
 /** Its title, and the start of each section. Empty if the document says nothing. */
 export function summaryOf({ path, title, description, passages }: Document): string {
   const telling = passages.filter(({ text }) => !/^@\S+$/.test(text)); // an agent's way to include a file
   if (telling.length === 0 && !description) return "";
   const sections = [...groupBy(telling, ({ headings }) => headings.join(" › "))];
-  const share = Math.min(mostASection, Math.max(leastASection, summaryLength / sections.length));
+  const share = Math.min(maxPerSection, Math.max(minPerSection, summaryLength / sections.length));
   const shown = sections
     .slice(0, maxSections)
-    .flatMap(([heading, inside]) => [heading && `## ${heading}`, startOf(inside, heading ? share : mostASection)]);
+    .flatMap(([heading, inside]) => [heading && `## ${heading}`, startOf(inside, heading ? share : maxPerSection)]);
   const others = sections.slice(maxSections).map(([, [first]]) => first?.headings.at(-1));
   const rest = others.length > 0 && `## Other sections\n\n${quote(others.join("; "), summaryLength)}`;
-  const opening = [`# ${title}`, `Summary of \`${path}\`.`, description && quote(description, mostASection)];
+  const opening = [`# ${title}`, `Summary of \`${path}\`.`, description && quote(description, maxPerSection)];
   return [...opening, ...shown, rest].filter(Boolean).join("\n\n");
 }
 

@@ -1,18 +1,23 @@
 import { addForgotten } from "../../ledger/forgotten.ts";
-import { type Desk, requirePerson } from "../../review/desk.ts";
+import { requirePerson, type WriteContext } from "../../review/desk.ts";
 import { recordChange } from "../../review/write.ts";
 import { dropFindings } from "../backlog.ts";
 import type { Erasure } from "./erasure.ts";
 
 /** The marks go first, so that after a crash nothing comes back, and running it again removes the rest. */
-export async function applyErasure(desk: Desk, { steps, marks, isDropped }: Erasure): Promise<void> {
-  const { ledger } = desk;
-  if (steps.some(({ kind }) => kind === "note")) requirePerson(desk, "ams forget");
-  await addForgotten(ledger, marks);
-  dropFindings(ledger, isDropped);
+export async function applyErasure(writeContext: WriteContext, { steps, marks, isDropped }: Erasure): Promise<void> {
+  const { store } = writeContext;
+  if (steps.some(({ kind }) => kind === "note")) requirePerson(writeContext, "ams forget");
+  await addForgotten(store, marks);
+  dropFindings(store, isDropped);
   for (const step of steps) {
     await step.apply();
     if (step.kind === "note")
-      await recordChange(desk, "write", { path: step.file.slice(ledger.own("").length) }, ledger.read(step.file) ?? "");
+      await recordChange(
+        writeContext,
+        "write",
+        { path: step.file.slice(store.userPath("").length) },
+        store.read(step.file) ?? "",
+      );
   }
 }

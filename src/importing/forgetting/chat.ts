@@ -1,11 +1,11 @@
 import type { Candidate } from "../../ledger/candidate.ts";
 import { markOfChat, markOfDocument } from "../../ledger/forgotten.ts";
 import { fileNameOf, History } from "../../ledger/history.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
 import { findItem } from "../../retrieval/find-item.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { idOfFile } from "../../text/item-address.ts";
 import { toName } from "../../text/links.ts";
 import type { Source } from "../../text/turn.ts";
@@ -16,10 +16,10 @@ import { type Erasure, removal, removalOfCandidates, removalOfHandoffs } from ".
 type Row = { file: string; tier: string; scope: string; title: string; agent: string | null; session: string | null };
 
 /** A conversation with its summary and its subagents, a document's summary, or any other record. */
-export function planForgetItem(ledger: Ledger, memory: Memory, reference: string): Erasure {
-  const { db } = memory;
+export function planForgetItem(store: MemoryStore, readContext: ReadContext, reference: string): Erasure {
+  const { db } = readContext;
   const item =
-    selectValue<number>(db, "SELECT id FROM items WHERE session = ?", reference) ?? findItem(memory, reference);
+    selectValue<number>(db, "SELECT id FROM items WHERE session = ?", reference) ?? findItem(readContext, reference);
   const row = statement<Row>(db, "SELECT file, tier, scope, title, agent, session FROM items WHERE id = ?").get(
     item,
   ) as Row;
@@ -28,7 +28,7 @@ export function planForgetItem(ledger: Ledger, memory: Memory, reference: string
     throw new AmsError("INVALID_INPUT", `${JSON.stringify(reference)} is not a chat or a record of yours.`, fix);
   }
   const family =
-    row.agent && row.session ? familyOf(ledger, memory, { agent: row.agent, session_id: row.session }) : [];
+    row.agent && row.session ? familyOf(store, readContext, { agent: row.agent, session_id: row.session }) : [];
   const sql =
     "SELECT file, tier, title FROM items WHERE session = ? AND agent = ? AND scope = 'user' ORDER BY tier DESC, path";
   const rows =
@@ -39,12 +39,12 @@ export function planForgetItem(ledger: Ledger, memory: Memory, reference: string
   const document = shelvedAs(row.file);
   const quotesIt = ({ source = "", details }: Pick<Candidate, "source" | "details">) =>
     [source, ...(details?.sources ?? [])].some((id) => sources.has(id));
-  const isDropped = document ? cameFrom(ledger, document) : quotesIt;
+  const isDropped = document ? cameFrom(store, document) : quotesIt;
   return {
     steps: [
-      ...removalOfCandidates(ledger, isDropped),
-      ...removalOfHandoffs(ledger, family),
-      ...rows.map(({ file, tier, title }) => removal(ledger, file, tier === "history" ? "chat" : "record", title)),
+      ...removalOfCandidates(store, isDropped),
+      ...removalOfHandoffs(store, family),
+      ...rows.map(({ file, tier, title }) => removal(store, file, tier === "history" ? "chat" : "record", title)),
     ],
     marks: document ? [markOfDocument(document)] : family.map(markOfChat),
     isDropped,
@@ -52,14 +52,14 @@ export function planForgetItem(ledger: Ledger, memory: Memory, reference: string
 }
 
 /** A fork is a chat of its own, and stays. */
-function familyOf(ledger: Ledger, memory: Memory, chat: Source, seen = new Set<string>()): Source[] {
+function familyOf(store: MemoryStore, readContext: ReadContext, chat: Source, seen = new Set<string>()): Source[] {
   if (seen.has(chat.session_id)) return [];
   seen.add(chat.session_id);
   const sql = "SELECT file FROM links JOIN items ON id = item WHERE name = ? AND tier = 'history' AND agent = ?";
-  const children = selectColumn<string>(memory.db, sql, toName(fileNameOf(chat.session_id)), chat.agent).flatMap(
+  const children = selectColumn<string>(readContext.db, sql, toName(fileNameOf(chat.session_id)), chat.agent).flatMap(
     (file) => {
-      const header = new History(ledger).readPart(file)?.header;
-      return header?.subagent_of === chat.session_id ? familyOf(ledger, memory, header, seen) : [];
+      const header = new History(store).readPart(file)?.header;
+      return header?.subagent_of === chat.session_id ? familyOf(store, readContext, header, seen) : [];
     },
   );
   return [chat, ...children];

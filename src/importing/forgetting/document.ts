@@ -1,13 +1,13 @@
 import { listProjects } from "../../config/projects.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { historyPath } from "../bootstrap/history.ts";
 import { keyOfDocument, type Shelved } from "../documents/shelf.ts";
 
 type Sourced = { readonly source?: string; readonly project?: string };
 
 /** Whether a finding or a candidate came from the document, or the git log, that a summary stands for. */
-export function cameFrom(ledger: Ledger, { project, key }: Shelved): (one: Sourced) => boolean {
-  const ids = listProjects(ledger.root).find(({ keys }) => keys.includes(project))?.keys ?? [project];
+export function cameFrom(store: MemoryStore, { project, key }: Shelved): (one: Sourced) => boolean {
+  const ids = listProjects(store.root).find(({ keys }) => keys.includes(project))?.keys ?? [project];
   return ({ source = "", project: own = "" }) =>
     ids.includes(own) &&
     keyOfDocument(source.startsWith("commit:") ? historyPath : source.replace(/^file:/, "")) === key;

@@ -1,6 +1,6 @@
 import type { Candidate } from "../../ledger/candidate.ts";
 import { fileOfHandoff, handoffsQuoting } from "../../ledger/handoffs.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { Proposals } from "../../ledger/proposals.ts";
 import type { Source } from "../../text/turn.ts";
 import type { Finding } from "../finding.ts";
@@ -23,20 +23,20 @@ export interface Step {
   apply(): Promise<unknown>;
 }
 
-export function removal(ledger: Ledger, file: string, kind: Step["kind"], excerpt?: string): Step {
-  return { file, kind, action: "remove", excerpt, apply: async () => ledger.remove(file) };
+export function removal(store: MemoryStore, file: string, kind: Step["kind"], excerpt?: string): Step {
+  return { file, kind, action: "remove", excerpt, apply: async () => store.remove(file) };
 }
 
 /** They quote turns in part. One that is still needed is built again from what is left. */
-export function removalOfHandoffs(ledger: Ledger, chats: readonly Source[]): Step[] {
-  return handoffsQuoting(ledger, chats).map((handoff) => removal(ledger, fileOfHandoff(ledger, handoff), "record"));
+export function removalOfHandoffs(store: MemoryStore, chats: readonly Source[]): Step[] {
+  return handoffsQuoting(store, chats).map((handoff) => removal(store, fileOfHandoff(store, handoff), "record"));
 }
 
 /** Only those that wait. */
-export function removalOfCandidates(ledger: Ledger, isRemoved: (candidate: Candidate) => boolean): Step[] {
-  const proposals = new Proposals(ledger);
+export function removalOfCandidates(store: MemoryStore, isRemoved: (candidate: Candidate) => boolean): Step[] {
+  const proposals = new Proposals(store);
   return proposals
     .pending()
     .filter(isRemoved)
-    .map(({ id, content }) => removal(ledger, proposals.fileOf(id), "candidate", content));
+    .map(({ id, content }) => removal(store, proposals.fileOf(id), "candidate", content));
 }

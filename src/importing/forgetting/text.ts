@@ -4,7 +4,7 @@ import { filesIn } from "../../ledger/backup.ts";
 import { markOfChat, markOfPhrase, markOfTurn } from "../../ledger/forgotten.ts";
 import { History, withoutTurns } from "../../ledger/history.ts";
 import { placeOf } from "../../ledger/layout.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { editNote } from "../../ledger/notes.ts";
 import { Proposals } from "../../ledger/proposals.ts";
 import { unique } from "../../platform/collections.ts";
@@ -20,18 +20,18 @@ import { shelvedAs } from "../documents/shelf.ts";
 import { type Erasure, removal, removalOfHandoffs, type Step } from "./erasure.ts";
 
 /** Every turn, item, line and record in the user's folder that holds `text`. `left` are the shared notes that do. */
-export function planForgetText(ledger: Ledger, text: string): Erasure & { left: string[] } {
+export function planForgetText(store: MemoryStore, text: string): Erasure & { left: string[] } {
   const phrase = new Phrase(text);
-  const [own, history] = [ledger.own(""), new History(ledger)];
+  const [own, history] = [store.userPath(""), new History(store)];
   const holding = new Map(
-    filesIn(ledger.root)
+    filesIn(store.root)
       .filter((file) =>
         file.startsWith(own)
           ? /\.jsonl?$/.test(file) || markdownExtension.test(file)
-          : markdownExtension.test(file) && placeOf(file, ledger.scope.user),
+          : markdownExtension.test(file) && placeOf(file, store.scope.user),
       )
       .flatMap((file) => {
-        const excerpt = phrase.excerptOf(readableTextOf(ledger, file));
+        const excerpt = phrase.excerptOf(readableTextOf(store, file));
         return excerpt === undefined ? [] : [[file, excerpt] as const];
       }),
   );
@@ -42,10 +42,10 @@ export function planForgetText(ledger: Ledger, text: string): Erasure & { left: 
       return header ? [[markOfChat(header), header] as const] : [];
     }),
   );
-  const ofChats = [...chats.values()].map((header) => planForChat(ledger, history, header, phrase));
-  const ofKnown = [...removalOfHandoffs(ledger, [...chats.values()]), ...ofChats.flatMap(({ steps }) => steps)];
+  const ofChats = [...chats.values()].map((header) => planForChat(store, history, header, phrase));
+  const ofKnown = [...removalOfHandoffs(store, [...chats.values()]), ...ofChats.flatMap(({ steps }) => steps)];
   const planned = new Set(ofKnown.map(({ file }) => file));
-  const others = files.filter((file) => !planned.has(file)).flatMap((file) => planForFile(ledger, file, phrase));
+  const others = files.filter((file) => !planned.has(file)).flatMap((file) => planForFile(store, file, phrase));
   const steps = new Map([...others, ...ofKnown].map((step) => [step.file, step]));
   return {
     steps: Array.from(steps.values(), (step) => ({ ...step, excerpt: holding.get(step.file) })),
@@ -57,7 +57,7 @@ export function planForgetText(ledger: Ledger, text: string): Erasure & { left: 
 
 const withoutEscapes = (json: string) => json.replace(/\\(["\\nt])/g, (_, sign) => (/[nt]/.test(sign) ? " " : sign));
 
-function readableTextOf({ root }: Ledger, file: string): string {
+function readableTextOf({ root }: MemoryStore, file: string): string {
   try {
     const { text } = decodeText(readFileSync(join(root, file)));
     return markdownExtension.test(file) ? text : withoutEscapes(text);
@@ -68,7 +68,7 @@ function readableTextOf({ root }: Ledger, file: string): string {
 
 /** The title and the summary are made again, since they may quote a turn only in part. */
 function planForChat(
-  ledger: Ledger,
+  store: MemoryStore,
   history: History,
   header: ChatHeader,
   phrase: Phrase,
@@ -80,17 +80,15 @@ function planForChat(
   const summary = history.findSummary(header);
   if (kept.length === 0 || parts.some(({ turns }) => turns.every(holds))) {
     const steps = [
-      ...(summary ? [removal(ledger, summary, "record")] : []),
-      ...parts.map(({ path }) => removal(ledger, path, "chat")),
+      ...(summary ? [removal(store, summary, "record")] : []),
+      ...parts.map(({ path }) => removal(store, path, "chat")),
     ];
     return { steps, marks: [markOfChat(header)] };
   }
   const title = phrase.isIn(header.title) || header.title === titleOf(turns) ? titleOf(kept) : header.title;
   const branch = phrase.isIn(header.branch ?? "") ? undefined : header.branch;
   const edit = (file: string, kind: Step["kind"], text: string): Step[] =>
-    ledger.read(file)?.toString() === text
-      ? []
-      : [{ file, kind, action: "edit", apply: () => ledger.write(file, text) }];
+    store.read(file)?.toString() === text ? [] : [{ file, kind, action: "edit", apply: () => store.write(file, text) }];
   const isRenamed = title !== header.title || branch !== header.branch;
   const rewritten = parts.flatMap((part) => {
     const text = withoutTurns(part, holds);
@@ -102,10 +100,10 @@ function planForChat(
   };
 }
 
-function planForFile(ledger: Ledger, file: string, phrase: Phrase): Step[] {
-  const inner = file.slice(ledger.own("").length);
+function planForFile(store: MemoryStore, file: string, phrase: Phrase): Step[] {
+  const inner = file.slice(store.userPath("").length);
   const editing = (kind: Step["kind"], edit: (text: string) => string): Step[] => [
-    { file, kind, action: "edit", apply: () => editNote(ledger, file, edit) },
+    { file, kind, action: "edit", apply: () => editNote(store, file, edit) },
   ];
   if (inner.startsWith("usage/"))
     return editing("usage", (text) =>
@@ -113,18 +111,18 @@ function planForFile(ledger: Ledger, file: string, phrase: Phrase): Step[] {
     );
   const decided = /^proposals\/decisions\/([\w-]+)\./.exec(inner)?.[1];
   // With its decision gone, a candidate would be waiting again.
-  const candidate = decided && new Proposals(ledger).fileOf(decided);
-  if (candidate && ledger.has(candidate)) return [candidate, file].map((one) => removal(ledger, one, "candidate"));
-  if (decided || inner.startsWith("proposals/candidates/")) return [removal(ledger, file, "candidate")];
+  const candidate = decided && new Proposals(store).fileOf(decided);
+  if (candidate && store.has(candidate)) return [candidate, file].map((one) => removal(store, one, "candidate"));
+  if (decided || inner.startsWith("proposals/candidates/")) return [removal(store, file, "candidate")];
   if (!markdownExtension.test(file)) return [];
 
-  if (placeOf(file, ledger.scope.user)?.tier === "knowledge")
+  if (placeOf(file, store.scope.user)?.tier === "knowledge")
     return editing("note", (text) => noteWithout(phrase, text, file));
   // A session's file is named after its title, and a document's summary after its path.
-  const written = readableTextOf(ledger, file);
+  const written = readableTextOf(store, file);
   const names = [/^# .*/m.exec(written)?.[0], shelvedAs(file) && /^Summary of `(.*)`/m.exec(written)?.[1]];
   if (!inner.startsWith("history/") && names.some((name) => name && phrase.isIn(name)))
-    return [removal(ledger, file, "record")];
+    return [removal(store, file, "record")];
   return recordWithout(phrase, written) === written ? [] : editing("record", (text) => recordWithout(phrase, text));
 }
 

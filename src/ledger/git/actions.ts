@@ -1,7 +1,7 @@
 import { AmsError } from "../../platform/errors.ts";
 import { blobsIn, Git } from "../../platform/git.ts";
 import { mapVersions, type Versions } from "../../text/versions.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 import { type Content, mergeFile } from "./merge-file.ts";
 import { isRecordFile } from "./withheld.ts";
 
@@ -17,7 +17,7 @@ export interface Action {
   readonly undone: boolean;
 }
 
-const mostListed = 200;
+const maxListed = 200;
 
 const trailer = (key: string) => `%(trailers:key=AMS-${key},valueonly,separator=%x20)`;
 
@@ -29,11 +29,11 @@ export const recordsTrailer = (rev: string) => `AMS-Records: ${rev}`;
 export const rewritesTrailer = (rev: string) => `AMS-Rewrites: ${rev}`;
 
 /** This user's, the newest first. */
-export async function listActions({ root, scope }: Ledger): Promise<Action[]> {
+export async function listActions({ root, scope }: MemoryStore): Promise<Action[]> {
   const git = new Git(root);
   if (!(await git.hasCommit())) return [];
   const format = ["%H", "%aI", "%s", ...["Action", "Undoes", "User", "Rewrites"].map(trailer)].join("%x01");
-  const filter = ["--fixed-strings", `--grep=AMS-User: ${scope.user}`, `--max-count=${mostListed}`, "--topo-order"];
+  const filter = ["--fixed-strings", `--grep=AMS-User: ${scope.user}`, `--max-count=${maxListed}`, "--topo-order"];
   const commits = (await git.list(["log", "-z", `--format=${format}`, ...filter, "HEAD", "--"]))
     .map((entry) => entry.split("\x01"))
     .filter((fields) => fields[5] === scope.user);
@@ -51,12 +51,12 @@ export interface Reversal {
 }
 
 /** What takes an action back. A file that has changed since keeps that change, unless the two overlap. */
-export async function reversalOf(ledger: Ledger, action: Action): Promise<Reversal[]> {
-  const git = new Git(ledger.root);
+export async function reversalOf(store: MemoryStore, action: Action): Promise<Reversal[]> {
+  const git = new Git(store.root);
   const { rev } = action;
   const named = await git.run(["log", "-1", `--format=${trailer("Records")} ${trailer("Rewrites")}`, rev, "--"]);
   const [records] = named.match(/[\da-f]{40,}/) ?? [];
-  if (!records) return reverse(ledger, action, await filesOf(git, rev));
+  if (!records) return reverse(store, action, await filesOf(git, rev));
   const ofNotes = (await filesOf(git, rev)).filter((path) => !isRecordFile(path));
   const isHere = (await git.attempt(["cat-file", "-e", `${records}^{commit}`])).ok;
   if (!isHere && ofNotes.length === 0) {
@@ -65,20 +65,20 @@ export async function reversalOf(ledger: Ledger, action: Action): Promise<Revers
   }
   const ofRecords = isHere ? (await filesOf(git, records)).filter(isRecordFile) : [];
   return [
-    ...(await reverse(ledger, action, ofNotes)),
-    ...(await reverse(ledger, { ...action, rev: records }, ofRecords)),
+    ...(await reverse(store, action, ofNotes)),
+    ...(await reverse(store, { ...action, rev: records }, ofRecords)),
   ];
 }
 
 const filesOf = (git: Git, rev: string) =>
   git.list(["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", rev]);
 
-async function reverse(ledger: Ledger, { rev, message }: Action, paths: readonly string[]): Promise<Reversal[]> {
+async function reverse(store: MemoryStore, { rev, message }: Action, paths: readonly string[]): Promise<Reversal[]> {
   if (paths.length === 0) return [];
-  const git = new Git(ledger.root);
+  const git = new Git(store.root);
   const [befores, afters] = [await blobsAt(git, `${rev}^`, paths), await blobsAt(git, rev, paths)];
   return paths.map((path, index) => {
-    const versions = withLineEndsAsSaved({ base: afters[index], mine: ledger.read(path), theirs: befores[index] });
+    const versions = withLineEndsAsSaved({ base: afters[index], mine: store.read(path), theirs: befores[index] });
     const { base, mine, theirs } = mapVersions(versions, (bytes) => bytes?.toString("latin1"));
     if (mine === base || mine === theirs) return { path, content: versions.theirs };
     const merged = mergeFile(path, versions);

@@ -7,7 +7,7 @@ import { Git } from "../../platform/git.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { realPath } from "../../platform/paths.ts";
 import { markdownExtension } from "../../text/links.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 import { isOwned } from "../repository.ts";
 import { isRecordFile } from "./withheld.ts";
 
@@ -19,27 +19,27 @@ export interface Change {
 }
 
 /** A file, because the commit may fall to another process, such as a sync that holds git. */
-const journalOf = ({ home, root }: Ledger) =>
+const journalOf = ({ home, root }: MemoryStore) =>
   join(home, "state", "uncommitted", `${fingerprint(realPath(root)).slice(0, 16)}.jsonl`);
 
-const failureFileOf = ({ root }: Ledger) => join(ownFolderOf(root), "ams-commit-failure");
+const failureFileOf = ({ root }: MemoryStore) => join(ownFolderOf(root), "ams-commit-failure");
 
 // The line end comes first, so that a line which was cut short costs only itself.
 const lineOf = ({ message, paths }: Change) => `\n${JSON.stringify([message, ...paths])}`;
 
 /** Leaves a change for whichever commit comes next. */
-export function noteForCommit(ledger: Ledger, change: Change): void {
-  if (!isOwned(ledger.scope)) return;
+export function noteForCommit(store: MemoryStore, change: Change): void {
+  if (!isOwned(store.scope)) return;
   try {
-    mkdirSync(dirname(journalOf(ledger)), { recursive: true });
-    appendFileSync(journalOf(ledger), lineOf(change));
+    mkdirSync(dirname(journalOf(store)), { recursive: true });
+    appendFileSync(journalOf(store), lineOf(change));
   } catch {
     // The write itself is on disk, and its commit reports what is wrong with the disk.
   }
 }
 
-export function notedChanges(ledger: Ledger): Change[] {
-  return String(readIfThere(journalOf(ledger)) ?? "")
+export function notedChanges(store: MemoryStore): Change[] {
+  return String(readIfThere(journalOf(store)) ?? "")
     .split("\n")
     .flatMap((line) => {
       try {
@@ -52,26 +52,30 @@ export function notedChanges(ledger: Ledger): Change[] {
 }
 
 /** After a commit, under the `files` lock. A change to a file that was held back waits for that file's commit. */
-export function clearNotedChanges(ledger: Ledger, noted: readonly Change[], held: readonly { path: string }[]): void {
-  rmSync(failureFileOf(ledger), { force: true });
+export function clearNotedChanges(
+  store: MemoryStore,
+  noted: readonly Change[],
+  held: readonly { path: string }[],
+): void {
+  rmSync(failureFileOf(store), { force: true });
   const waiting = noted.flatMap(({ message, paths }) => {
     const left = held.flatMap(({ path }) => (paths.has(path) ? path : []));
     return left.length > 0 ? lineOf({ message, paths: new Set(left) }) : [];
   });
-  if (waiting.length > 0) writeFileSync(journalOf(ledger), unique(waiting).join(""));
-  else rmSync(journalOf(ledger), { force: true });
+  if (waiting.length > 0) writeFileSync(journalOf(store), unique(waiting).join(""));
+  else rmSync(journalOf(store), { force: true });
 }
 
 /** The daemon commits after it has answered, so `sync --status` and `doctor` must be able to say why it could not. */
-export function recordCommitFailure(ledger: Ledger, { message }: Error): void {
+export function recordCommitFailure(store: MemoryStore, { message }: Error): void {
   try {
-    if (new Git(ledger.root).exists) writeFileSync(failureFileOf(ledger), message);
+    if (new Git(store.root).exists) writeFileSync(failureFileOf(store), message);
   } catch {
     // A full disk, which is then the cause too.
   }
 }
 
-export const lastCommitFailure = (ledger: Ledger) => readIfThere(failureFileOf(ledger))?.toString();
+export const lastCommitFailure = (store: MemoryStore) => readIfThere(failureFileOf(store))?.toString();
 
 /** The message of a commit of these files. It says nothing of a change whose Records stay on this machine. */
 export function messageFor(changes: readonly Change[], committed: ReadonlySet<string>): string[] {

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { readCharter } from "../../config/repo-file.ts";
+import { readRepoPolicy } from "../../config/repo-file.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
 import { namesIn } from "../../platform/paths.ts";
@@ -34,7 +34,7 @@ export async function cloneInto(root: string, url: string, signal?: AbortSignal)
 export async function planClone(root: string, url: string, force: boolean): Promise<"clone" | "reuse" | "set_remote"> {
   if (!existsSync(root) || (statSync(root).isDirectory() && namesIn(root).length === 0)) return "clone";
   const git = new Git(root);
-  const isMemory = git.exists && readCharter(root).file !== undefined;
+  const isMemory = git.exists && readRepoPolicy(root).file !== undefined;
   if (isMemory && (await Remote.of(git))?.url === url) return "reuse";
   if (isMemory && force) return "set_remote";
   throw new AmsError(

@@ -3,7 +3,7 @@ import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
 import { markdownExtension } from "../../text/links.ts";
 import { onOneLine } from "../../text/snippet.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 import { followHistorySync, isOwned } from "../repository.ts";
 import { type Change, clearNotedChanges, messageFor, notedChanges, recordCommitFailure } from "./changes.ts";
 import { finishFastForward } from "./fast-forward.ts";
@@ -16,26 +16,31 @@ import { type Held, readWorktree, type Worktree } from "./worktree.ts";
  * Commits whatever has changed, less any file with a secret. The caller holds both locks, so that no commit
  * has half a write.
  */
-export async function commitAll(ledger: Ledger, git: Git, own?: Change): Promise<Worktree> {
+export async function commitAll(store: MemoryStore, git: Git, own?: Change): Promise<Worktree> {
   if (!git.exists) await git.init();
   const unfinished = unfinishedIn(git.root);
   if (unfinished) throw unfinished;
   await clearStaleLocks(git.root);
   await finishFastForward(git);
-  await followHistorySync(ledger);
-  const noted = notedChanges(ledger);
-  const worktree = await readWorktree(git, ledger.scope.allowedSecrets);
+  await followHistorySync(store);
+  const noted = notedChanges(store);
+  const worktree = await readWorktree(git, store.scope.allowedSecrets);
   if (worktree.hasUnmerged) {
     const fix = `Resolve what \`git status\` lists in ${git.root}, and run \`git add\` on it.`;
     throw new AmsError("SYNC_CONFLICT", "A git command that was run by hand has left a conflict.", fix);
   }
-  await ledger.clearDrafts(worktree.drafts);
-  if (worktree.ready.length > 0) await commitReady(ledger, git, worktree, own ? [...noted, own] : noted);
-  clearNotedChanges(ledger, noted, worktree.held);
+  await store.clearDrafts(worktree.drafts);
+  if (worktree.ready.length > 0) await commitReady(store, git, worktree, own ? [...noted, own] : noted);
+  clearNotedChanges(store, noted, worktree.held);
   return worktree.ready.length > 0 ? { ...worktree, hasCommit: true } : worktree;
 }
 
-async function commitReady(ledger: Ledger, git: Git, worktree: Worktree, changes: readonly Change[]): Promise<void> {
+async function commitReady(
+  store: MemoryStore,
+  git: Git,
+  worktree: Worktree,
+  changes: readonly Change[],
+): Promise<void> {
   const staged = worktree.held.flatMap(({ path, isStaged }) => (isStaged ? path : []));
   if (staged.length > 0) await git.run(["reset", "--", ...staged]);
 
@@ -50,13 +55,13 @@ async function commitReady(ledger: Ledger, git: Git, worktree: Worktree, changes
   ];
   for (const { paths, lines } of commits.filter(({ paths }) => paths.length > 0)) {
     await stage(git, paths, worktree.deleted);
-    await commitIndex(ledger, git, lines);
+    await commitIndex(store, git, lines);
   }
 }
 
 /** Commits what is staged. */
-export async function commitIndex(ledger: Ledger, git: Git, lines: readonly string[], ...flags: string[]) {
-  const options = { input: lines.map(onOneLine).join("\n"), env: await identityFor(ledger, git) };
+export async function commitIndex(store: MemoryStore, git: Git, lines: readonly string[], ...flags: string[]) {
+  const options = { input: lines.map(onOneLine).join("\n"), env: await identityFor(store, git) };
   const { ok, text, problem } = await git.attempt(["commit", "--file=-", ...flags], options);
   if (!ok && !/nothing (added )?to commit|no changes added/.test(text))
     throw new AmsError("SYNC_FAILED", `git commit failed in ${git.root}: ${problem}`, "Run `ams doctor`.");
@@ -72,7 +77,7 @@ async function stage(git: Git, paths: readonly string[], deleted: ReadonlySet<st
 }
 
 /** The memory user stands in for a name or an address that git has not been given. */
-export async function identityFor({ scope: { user } }: Ledger, git: Git): Promise<Record<string, string>> {
+export async function identityFor({ scope: { user } }: MemoryStore, git: Git): Promise<Record<string, string>> {
   const config = await git.config();
   const standIns = { name: user, email: `${user}@ams.invalid` };
   const missing = Object.entries(standIns).filter(([part]) => !config.get(`user.${part}`));
@@ -89,14 +94,14 @@ export interface Commit {
 }
 
 /** Commits if that can be done at once. If not, the files are on disk all the same, and the next commit takes them. */
-export async function tryToCommit(ledger: Ledger, change?: Change, waiting = { patienceMs: 3000 }): Promise<Commit> {
-  if (!isOwned(ledger.scope)) return { held: [] };
+export async function tryToCommit(store: MemoryStore, change?: Change, waiting = { timeoutMs: 3000 }): Promise<Commit> {
+  if (!isOwned(store.scope)) return { held: [] };
   try {
-    const commit = () => commitAll(ledger, new Git(ledger.root), change);
-    return await ledger.holding("git", () => ledger.holding("files", commit, waiting), waiting);
+    const commit = () => commitAll(store, new Git(store.root), change);
+    return await store.withLock("git", () => store.withLock("files", commit, waiting), waiting);
   } catch (thrown) {
     const failure = toAmsError(thrown);
-    if (failure.code !== "BUSY") recordCommitFailure(ledger, failure);
+    if (failure.code !== "BUSY") recordCommitFailure(store, failure);
     return { held: [], failure };
   }
 }

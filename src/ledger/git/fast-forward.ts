@@ -16,7 +16,7 @@ import { flushFiles, replaceFile } from "../../platform/durable.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
 import { namesIn, stepsTo } from "../../platform/paths.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 import { isAmong, readWithheld } from "./withheld.ts";
 
 interface Difference {
@@ -36,7 +36,7 @@ const receiptOf = (git: Git) => join(stagesOf(git), "placed");
  * Files under `kept` stay on disk though they leave the branch.
  */
 export async function fastForward(
-  ledger: Ledger,
+  store: MemoryStore,
   git: Git,
   from: string,
   to: string,
@@ -64,8 +64,8 @@ export async function fastForward(
   await replaceFile(receipt, `${to} ${from}`);
   await requireNothingInTheWay(git, differences);
 
-  for (const { path } of differences.filter(({ isRemoved }) => isRemoved)) removeWithEmptyFolders(ledger, path);
-  const moves = incoming.map((path) => ({ source: join(files, path), target: entryAt(ledger, path) }));
+  for (const { path } of differences.filter(({ isRemoved }) => isRemoved)) removeWithEmptyFolders(store, path);
+  const moves = incoming.map((path) => ({ source: join(files, path), target: entryAt(store, path) }));
   // Folders first: they need room on the disk, which a rename does not.
   for (const { target } of moves) {
     if (lstatSync(target, { throwIfNoEntry: false })?.isDirectory()) removeEmptyTree(target);
@@ -129,14 +129,14 @@ async function requireNothingInTheWay(git: Git, differences: readonly Difference
 }
 
 /** It may be a link itself, but is reached through none. */
-function entryAt(ledger: Ledger, path: string): string {
-  return join(path.includes("/") ? ledger.absolute(posix.dirname(path)) : ledger.root, posix.basename(path));
+function entryAt(store: MemoryStore, path: string): string {
+  return join(path.includes("/") ? store.absolute(posix.dirname(path)) : store.root, posix.basename(path));
 }
 
-function removeWithEmptyFolders(ledger: Ledger, path: string): void {
-  rmSync(entryAt(ledger, path), { force: true });
+function removeWithEmptyFolders(store: MemoryStore, path: string): void {
+  rmSync(entryAt(store, path), { force: true });
   for (const step of stepsTo(path).slice(0, -1).reverse()) {
-    const folder = join(ledger.root, step);
+    const folder = join(store.root, step);
     if (!existsSync(folder) || namesIn(folder).length > 0) return;
     rmdirSync(folder);
   }

@@ -1,5 +1,5 @@
 import { Git } from "../../platform/git.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 
 export interface HoldingCommit {
   readonly rev: string;
@@ -8,11 +8,11 @@ export interface HoldingCommit {
   readonly paths: string[];
 }
 
-const mostCommits = 100;
+const maxCommits = 100;
 
 /** The commits that brought in this text, or these files. Each later one has it too, until it was removed. */
 export async function commitsHolding(
-  { root }: Ledger,
+  { root }: MemoryStore,
   wanted: { text: string; within?: readonly string[] } | { files: readonly string[] },
 ): Promise<HoldingCommit[]> {
   const git = new Git(root);
@@ -29,7 +29,7 @@ export async function commitsHolding(
     "--name-only",
     "-z",
     "--format=%x01%H%x00%aI%x00%s",
-    `--max-count=${mostCommits}`,
+    `--max-count=${maxCommits}`,
     ...filter,
   ]);
   const commits: HoldingCommit[] = [];

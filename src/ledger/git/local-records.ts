@@ -3,7 +3,7 @@ import { ownFolderOf } from "../../config/checkout.ts";
 import { unique } from "../../platform/collections.ts";
 import { draftEnding } from "../../platform/durable.ts";
 import type { Git } from "../../platform/git.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 import type { Problem } from "../walk.ts";
 import { identityFor } from "./commit.ts";
 import { recordPathsOf, withholdsRecordsOf } from "./withheld.ts";
@@ -15,13 +15,13 @@ const ref = "refs/ams/records";
  * Commits the user's withheld Records to a ref that is never pushed, so that git keeps what a sweep removes and `undo`
  * can bring it back. `rev` is the new commit, if anything changed. The caller holds both locks.
  */
-export async function commitLocalRecords(ledger: Ledger, git: Git): Promise<{ rev?: string; held: Problem[] }> {
-  const { user, allowedSecrets } = ledger.scope;
+export async function commitLocalRecords(store: MemoryStore, git: Git): Promise<{ rev?: string; held: Problem[] }> {
+  const { user, allowedSecrets } = store.scope;
   if (!withholdsRecordsOf(git.root, user)) return { held: [] };
   const env = { GIT_INDEX_FILE: join(ownFolderOf(git.root), "ams-records-index") };
-  const paths = recordPathsOf(user).filter((path) => path !== ledger.own("history/"));
+  const paths = recordPathsOf(user).filter((path) => path !== store.userPath("history/"));
   const listed = unique(await git.list(["ls-files", "-z", "--others", "--modified", "--", ...paths], { env }));
-  await ledger.clearDrafts(listed.filter((path) => path.endsWith(draftEnding)));
+  await store.clearDrafts(listed.filter((path) => path.endsWith(draftEnding)));
   const changes = listed
     .filter((path) => !path.endsWith(draftEnding))
     .map((path) => ({ path, reason: reasonToHold(join(git.root, path), allowedSecrets) }));
@@ -33,7 +33,7 @@ export async function commitLocalRecords(ledger: Ledger, git: Git): Promise<{ re
   const [parent, earlier] = (await git.run(["for-each-ref", "--format=%(objectname) %(tree)", ref])).split(" ");
   if (tree === earlier) return { held };
   const commit = ["commit-tree", tree, ...(parent ? ["-p", parent] : []), "-m", "Save records on this machine"];
-  const rev = await git.run(commit, { env: await identityFor(ledger, git) });
+  const rev = await git.run(commit, { env: await identityFor(store, git) });
   await git.run(["update-ref", ref, rev]);
   return { rev, held };
 }

@@ -1,20 +1,20 @@
-import { type Charter, charterOf, repoFileName } from "../../config/repo-file.ts";
+import { type RepoPolicy, repoFileName, repoPolicyOf } from "../../config/repo-file.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
 
 /** What a folder of notes holds, besides hidden files. */
 const belongsWithNotes = /\.(md|markdown|mdx|txt|png|jpe?g|gif|svg|webp|pdf)$|^(LICENSE$|\.|users\/[^/]+\/memory\/)/i;
 
-export async function charterAt(git: Git, commit: string): Promise<Charter> {
+export async function repoPolicyAt(git: Git, commit: string): Promise<RepoPolicy> {
   const { ok, bytes } = await git.attempt(["cat-file", "blob", `${commit}:${repoFileName}`]);
-  return ok ? charterOf(bytes, `the remote's ${repoFileName}`) : {};
+  return ok ? repoPolicyOf(bytes, `the remote's ${repoFileName}`) : {};
 }
 
 /** A mistyped URL must not pour a memory into somebody's code. One of the commits must be a memory, or only notes. */
 export async function requireMemory(git: Git, commits: readonly string[]): Promise<void> {
   let stranger: string | undefined;
   for (const commit of commits) {
-    const { file, refusal } = await charterAt(git, commit);
+    const { file, refusal } = await repoPolicyAt(git, commit);
     if (file || refusal) return;
     stranger = (await git.list(["ls-tree", "-r", "--name-only", "-z", commit])).find(
       (name) => !belongsWithNotes.test(name),

@@ -2,18 +2,18 @@ import { posix } from "node:path";
 import { machineId } from "../../platform/state.ts";
 import type { Overruled } from "../approved-items.ts";
 import { isApproval } from "../candidate.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 import { Proposals } from "../proposals.ts";
 
 /** This machine's decisions that lose to an earlier one among the files that were pulled, whichever machine merged them. */
-export function overruledHere(ledger: Ledger, pulled: readonly string[]): (Overruled & { content?: string })[] {
-  const folder = ledger.own("proposals/decisions");
+export function overruledHere(store: MemoryStore, pulled: readonly string[]): (Overruled & { content?: string })[] {
+  const folder = store.userPath("proposals/decisions");
   const ids = pulled.flatMap((path) => (posix.dirname(path) === folder ? posix.basename(path).split(".", 1) : []));
-  const proposals = new Proposals(ledger);
+  const proposals = new Proposals(store);
   return proposals.contested().flatMap((id) => {
     if (!ids.includes(id)) return [];
     const [first] = proposals.decisionsOn(id);
-    const [own] = proposals.decisionsOn(id, machineId(ledger.home));
+    const [own] = proposals.decisionsOn(id, machineId(store.home));
     if (!first || !own) return [];
     const agrees = isApproval(first)
       ? isApproval(own) && own.content_hash === first.content_hash

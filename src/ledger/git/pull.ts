@@ -3,12 +3,12 @@ import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
 import type { Keep } from "../../text/merge-note.ts";
 import { type Overruled, settleContested } from "../approved-items.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 import { Proposals } from "../proposals.ts";
 import type { Problem } from "../walk.ts";
 import { commitAll, identityFor } from "./commit.ts";
 import { fastForward } from "./fast-forward.ts";
-import { charterAt, requireMemory } from "./memory-tree.ts";
+import { repoPolicyAt, requireMemory } from "./memory-tree.ts";
 import { mergeTrees } from "./merge.ts";
 import { overruledHere } from "./overruled.ts";
 import { beforeRewriteRef } from "./rewritten.ts";
@@ -31,25 +31,25 @@ export interface Incoming {
 }
 
 /** Brings in a fetched commit: by a fast-forward, else by a clean merge, else not at all. The caller holds both locks. */
-export async function takeIn(ledger: Ledger, git: Git, incoming: Incoming): Promise<Pulled> {
+export async function takeIn(store: MemoryStore, git: Git, incoming: Incoming): Promise<Pulled> {
   const { tip, rebaseFrom } = incoming;
-  const { held } = await commitAll(ledger, git);
+  const { held } = await commitAll(store, git);
   const before = await git.run(["rev-parse", "HEAD"]);
   const range = `${before}..${tip}`;
   const found = before === tip ? [] : await withdrawalsIn(git, [range]);
-  const withdrawals = found.filter((one) => isOwn(ledger, one));
+  const withdrawals = found.filter((one) => isOwn(store, one));
   // A rewrite is also how Records are taken out of a remote's history.
-  const ownWithheld = rebaseFrom ? readWithheld(git.root).filter((path) => path.startsWith(ledger.own(""))) : [];
+  const ownWithheld = rebaseFrom ? readWithheld(git.root).filter((path) => path.startsWith(store.userPath(""))) : [];
   const kept = [...withdrawals.map(({ path }) => path), ...ownWithheld];
   const steps: Step[] = [];
   // Withdrawn files are first brought up to date, so that this machine keeps the last that was synced of them.
   for (const last of rebaseFrom ? [] : unique(withdrawals.map((one) => one.last)))
-    if (await git.isAncestor(last, tip)) steps.push(await advance(ledger, git, { ...incoming, tip: last }, held, []));
-  steps.push(await advance(ledger, git, incoming, held, kept));
+    if (await git.isAncestor(last, tip)) steps.push(await advance(store, git, { ...incoming, tip: last }, held, []));
+  steps.push(await advance(store, git, incoming, held, kept));
 
   const paths = unique(steps.flatMap((step) => step.paths));
-  if (paths.length > 0) await followRefusals(ledger, git, range, paths);
-  const [own, settled] = [overruledHere(ledger, paths), await settle(ledger, git)];
+  if (paths.length > 0) await followRefusals(store, git, range, paths);
+  const [own, settled] = [overruledHere(store, paths), await settle(store, git)];
   const overruled = [...own, ...settled.filter(({ id }) => !own.some((one) => one.id === id))];
   return { merged: steps.some((step) => step.merged), paths, overruled };
 }
@@ -57,7 +57,7 @@ export async function takeIn(ledger: Ledger, git: Git, incoming: Incoming): Prom
 type Step = Omit<Pulled, "overruled">;
 
 async function advance(
-  ledger: Ledger,
+  store: MemoryStore,
   git: Git,
   incoming: Incoming,
   held: readonly Problem[],
@@ -67,7 +67,7 @@ async function advance(
   const base = incoming.rebaseFrom ?? (await git.mergeBase(mine, theirs));
   if (base === theirs) return { merged: false, paths: [] };
 
-  const target = base === mine ? theirs : await commitMerge(ledger, git, { base, mine, theirs }, incoming, kept);
+  const target = base === mine ? theirs : await commitMerge(store, git, { base, mine, theirs }, incoming, kept);
   const paths = await git.list(["diff-tree", "-r", "--name-only", "--no-renames", "-z", mine, target]);
   const inTheWay = held.find(({ path }) => paths.includes(path));
   if (inTheWay) {
@@ -75,38 +75,38 @@ async function advance(
     throw new AmsError("SYNC_FAILED", message, "Mend that in the file, and run `ams sync` again.");
   }
   if (incoming.rebaseFrom) await git.run(["update-ref", beforeRewriteRef, mine]);
-  await fastForward(ledger, git, mine, target, kept);
+  await fastForward(store, git, mine, target, kept);
   return { merged: base !== mine, paths };
 }
 
 /** A refused candidate is in no commit, so it must come and go with its decision. */
-async function followRefusals(ledger: Ledger, git: Git, range: string, pulled: readonly string[]): Promise<void> {
-  await recoverRefused(ledger, git, range);
-  const [proposals, withheld] = [new Proposals(ledger), readWithheld(git.root)];
+async function followRefusals(store: MemoryStore, git: Git, range: string, pulled: readonly string[]): Promise<void> {
+  await recoverRefused(store, git, range);
+  const [proposals, withheld] = [new Proposals(store), readWithheld(git.root)];
   for (const path of pulled) {
     const id = /\/decisions\/([\w-]+)\.never\./.exec(path)?.[1];
     const file = id && !proposals.isDecided(id) && proposals.fileOf(id);
     // A decision that was reopened brings its candidate back in the same pull. One that was purged does not.
-    if (file && withheld.includes(file) && !pulled.includes(file)) ledger.remove(file);
+    if (file && withheld.includes(file) && !pulled.includes(file)) store.remove(file);
   }
 }
 
-async function settle(ledger: Ledger, git: Git): Promise<Overruled[]> {
-  ledger.changed.clear();
-  const overruled = await settleContested(ledger);
-  if (ledger.changed.size > 0)
-    await commitAll(ledger, git, { message: "Let the earliest decision stand", paths: ledger.changed });
+async function settle(store: MemoryStore, git: Git): Promise<Overruled[]> {
+  store.changed.clear();
+  const overruled = await settleContested(store);
+  if (store.changed.size > 0)
+    await commitAll(store, git, { message: "Let the earliest decision stand", paths: store.changed });
   return overruled;
 }
 
 async function commitMerge(
-  ledger: Ledger,
+  store: MemoryStore,
   git: Git,
   commits: { base: string | undefined; mine: string; theirs: string },
   { name: branch, keep, rebaseFrom }: Incoming,
   kept: readonly string[],
 ): Promise<string> {
-  const { refusal } = await charterAt(git, commits.theirs);
+  const { refusal } = await repoPolicyAt(git, commits.theirs);
   if (refusal?.code === "READ_ONLY") throw refusal;
   // Two machines may each have started a memory.
   if (commits.base === undefined || rebaseFrom) await requireMemory(git, [commits.theirs]);
@@ -128,5 +128,5 @@ async function commitMerge(
     ? `Carry over unsent changes\n\n${await git.run(unsent)}`
     : `Merge origin/${branch}${keep ? `, keeping ${keep}` : ""}`;
   const args = ["commit-tree", merged.tree, ...parents.flatMap((parent) => ["-p", parent])];
-  return git.run(args, { input: `${input}\n`, env: await identityFor(ledger, git) });
+  return git.run(args, { input: `${input}\n`, env: await identityFor(store, git) });
 }

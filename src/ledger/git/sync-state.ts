@@ -1,9 +1,9 @@
 import { unique } from "../../platform/collections.ts";
 import { Git } from "../../platform/git.ts";
 import { realPath } from "../../platform/paths.ts";
-import { readFact, writeFact } from "../../platform/state.ts";
+import { getState, setState } from "../../platform/state.ts";
 import type { Overruled } from "../approved-items.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 import { isOwned } from "../repository.ts";
 import type { Problem } from "../walk.ts";
 import { lastCommitFailure } from "./changes.ts";
@@ -51,69 +51,69 @@ export interface SyncStatus {
   readonly records?: "synced" | "private";
 }
 
-const keyOf = ({ root }: Ledger) => `sync of ${realPath(root)}`;
+const keyOf = ({ root }: MemoryStore) => `sync of ${realPath(root)}`;
 
-export const lastAttempt = (ledger: Ledger) => readFact<Attempt>(ledger.home, keyOf(ledger)) ?? undefined;
+export const lastAttempt = (store: MemoryStore) => getState<Attempt>(store.home, keyOf(store)) ?? undefined;
 
-export function recordAttempt(ledger: Ledger, error?: Attempt["error"]): void {
-  const [at, last] = [new Date().toISOString(), lastAttempt(ledger)];
+export function recordAttempt(store: MemoryStore, error?: Attempt["error"]): void {
+  const [at, last] = [new Date().toISOString(), lastAttempt(store)];
   const outcome = error
     ? { succeeded_at: last?.succeeded_at, failures: (last?.failures ?? 0) + 1, error }
     : { succeeded_at: at, failures: 0 };
-  writeFact<Attempt>(ledger.home, keyOf(ledger), { at, ...outcome });
+  setState<Attempt>(store.home, keyOf(store), { at, ...outcome });
 }
 
-export function forgetAttempt(ledger: Ledger): void {
-  writeFact(ledger.home, keyOf(ledger), null);
+export function forgetAttempt(store: MemoryStore): void {
+  setState(store.home, keyOf(store), null);
 }
 
-const newsKeyOf = (ledger: Ledger) => `news of ${ledger.scope.user} from ${keyOf(ledger)}`;
+const newsKeyOf = (store: MemoryStore) => `news of ${store.scope.user} from ${keyOf(store)}`;
 
-export const readNews = (ledger: Ledger): News =>
-  readFact<News>(ledger.home, newsKeyOf(ledger)) ?? { overruled: [], notices: [] };
+export const readNews = (store: MemoryStore): News =>
+  getState<News>(store.home, newsKeyOf(store)) ?? { overruled: [], notices: [] };
 
-export function addNews(ledger: Ledger, { overruled = [], notices = [] }: Partial<News>): void {
+export function addNews(store: MemoryStore, { overruled = [], notices = [] }: Partial<News>): void {
   if (overruled.length + notices.length === 0) return;
-  const earlier = readNews(ledger);
+  const earlier = readNews(store);
   const news = { overruled: [...earlier.overruled, ...overruled], notices: unique([...earlier.notices, ...notices]) };
-  writeFact<News>(ledger.home, newsKeyOf(ledger), news);
+  setState<News>(store.home, newsKeyOf(store), news);
 }
 
-export function clearNews(ledger: Ledger): void {
-  writeFact(ledger.home, newsKeyOf(ledger), null);
+export function clearNews(store: MemoryStore): void {
+  setState(store.home, newsKeyOf(store), null);
 }
 
 /** After each failure the wait doubles, up to an hour. */
-export function isDue(ledger: Ledger, intervalSeconds: number): boolean {
-  const last = lastAttempt(ledger);
+export function isDue(store: MemoryStore, intervalSeconds: number): boolean {
+  const last = lastAttempt(store);
   if (!last) return true;
   const waitSeconds = Math.max(intervalSeconds, Math.min(3600, intervalSeconds * 2 ** last.failures));
   return Math.abs(Date.now() - Date.parse(last.at)) >= 1000 * waitSeconds;
 }
 
-function commitErrorOf(ledger: Ledger, hasUncommitted: boolean): Attempt["error"] {
-  const unfinished = unfinishedIn(ledger.root);
+function commitErrorOf(store: MemoryStore, hasUncommitted: boolean): Attempt["error"] {
+  const unfinished = unfinishedIn(store.root);
   if (unfinished) return { code: unfinished.code, message: unfinished.message, fix: unfinished.fix };
-  const cause = hasUncommitted && lastCommitFailure(ledger);
+  const cause = hasUncommitted && lastCommitFailure(store);
   if (!cause) return undefined;
   return { code: "SYNC_FAILED", message: `Saved, not committed: ${cause}`, fix: "Mend that, and run `ams sync`." };
 }
 
 /** Uses no network, and writes nothing. */
-export async function syncStatus(ledger: Ledger): Promise<SyncStatus> {
-  const git = new Git(ledger.root);
-  let last = lastAttempt(ledger) ?? null;
-  if (!git.exists || !(isOwned(ledger.scope) || ledger.scope.charter.refusal)) {
+export async function syncStatus(store: MemoryStore): Promise<SyncStatus> {
+  const git = new Git(store.root);
+  let last = lastAttempt(store) ?? null;
+  if (!git.exists || !(isOwned(store.scope) || store.scope.policy.refusal)) {
     return { state: "not_tracked", remote: null, branch: null, ahead: 0, behind: 0, uncommitted: 0, held: [], last };
   }
-  const [worktree, remote] = await Promise.all([readWorktree(git, ledger.scope.allowedSecrets), Remote.of(git)]);
+  const [worktree, remote] = await Promise.all([readWorktree(git, store.scope.allowedSecrets), Remote.of(git)]);
   const { tip } = (await remote?.branchFor(worktree.branch ?? "main")) ?? {};
   const head = worktree.hasCommit ? "HEAD" : undefined;
   const count = async (from?: string, not?: string) =>
     from ? Number(await git.run(["rev-list", "--count", from, ...(not ? [`^${not}`] : []), "--"])) : 0;
   const [ahead, behind] = await Promise.all([count(head, tip), count(tip, head)]);
   const hasNews = ahead + worktree.ready.length > 0;
-  const commitError = commitErrorOf(ledger, worktree.ready.length > 0);
+  const commitError = commitErrorOf(store, worktree.ready.length > 0);
   if (commitError) last = { at: new Date().toISOString(), failures: 1, ...last, error: commitError };
 
   function state(): SyncStatus["state"] {
@@ -135,6 +135,6 @@ export async function syncStatus(ledger: Ledger): Promise<SyncStatus> {
     held: worktree.held.map(({ path, reason }) => ({ path, reason })),
     last,
     ...(remote &&
-      hasWithheldList(git.root) && { records: withholdsRecordsOf(git.root, ledger.scope.user) ? "private" : "synced" }),
+      hasWithheldList(git.root) && { records: withholdsRecordsOf(git.root, store.scope.user) ? "private" : "synced" }),
   };
 }

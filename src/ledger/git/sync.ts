@@ -3,7 +3,7 @@ import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import type { Keep } from "../../text/merge-note.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 import { requireOwnUser } from "../namesakes.ts";
 import { isOwned, takeOwnership } from "../repository.ts";
 import { type Audience, audienceOf } from "./audience.ts";
@@ -36,37 +36,37 @@ export interface Synced {
 const maxRounds = 6;
 
 /** A folder with no git becomes AMS's by being synced. One with a history of its own may be code, and must be handed over. */
-export async function claim(ledger: Ledger, { adopt }: { adopt?: boolean }): Promise<void> {
-  ledger.requireWritable();
-  const git = new Git(ledger.root);
-  if (git.exists && !isOwned(ledger.scope) && !adopt) {
-    const message = `${ledger.root} is a git repository that AMS did not make, so AMS does not commit there.`;
+export async function claim(store: MemoryStore, { adopt }: { adopt?: boolean }): Promise<void> {
+  store.requireWritable();
+  const git = new Git(store.root);
+  if (git.exists && !isOwned(store.scope) && !adopt) {
+    const message = `${store.root} is a git repository that AMS did not make, so AMS does not commit there.`;
     throw new AmsError("READ_ONLY", message, "If it holds only notes, hand it over with `ams sync --adopt`.");
   }
-  await ledger.holding("files", () => takeOwnership(ledger));
+  await store.withLock("files", () => takeOwnership(store));
   if (!git.exists) await git.init();
 }
 
 /** Commits, pulls and pushes, and records how that ended. */
-export function sync(ledger: Ledger, request: SyncRequest, monitor: Monitor): Promise<Synced> {
+export function sync(store: MemoryStore, request: SyncRequest, monitor: Monitor): Promise<Synced> {
   const { signal } = monitor;
   async function recorded(): Promise<Synced> {
     try {
-      const synced = await exchange(ledger, new Git(ledger.root, signal), request);
-      recordAttempt(ledger);
+      const synced = await exchange(store, new Git(store.root, signal), request);
+      recordAttempt(store);
       return synced;
     } catch (thrown) {
       const { code, message, fix, details } = toAmsError(thrown);
-      if (code !== "INTERRUPTED") recordAttempt(ledger, { code, message, fix, ...details });
+      if (code !== "INTERRUPTED") recordAttempt(store, { code, message, fix, ...details });
       throw thrown;
     }
   }
-  return ledger.holding("git", recorded, { signal, onWait: () => monitor.say?.("Waiting for another sync.") });
+  return store.withLock("git", recorded, { signal, onWait: () => monitor.say?.("Waiting for another sync.") });
 }
 
-async function exchange(ledger: Ledger, git: Git, request: SyncRequest): Promise<Synced> {
+async function exchange(store: MemoryStore, git: Git, request: SyncRequest): Promise<Synced> {
   const { pull, push, keep, rewritten } = request;
-  const { branch = "main", ready } = await ledger.holding("files", () => commitAll(ledger, git));
+  const { branch = "main", ready } = await store.withLock("files", () => commitAll(store, git));
   const synced: Synced = { committed: ready.length, pulled: 0, merged: false, pushed: false };
   const remote = await Remote.of(git);
   if (!remote || !(pull || push)) return synced;
@@ -79,19 +79,19 @@ async function exchange(ledger: Ledger, git: Git, request: SyncRequest): Promise
     const rewrite = await findRewrite(git, seen, tip ? [tip] : allTips);
     const rebaseFrom = rewritten === "follow" && pull && tip ? rewrite?.base : undefined;
     if (rewrite && !rebaseFrom && rewritten !== "restore") throw rewrittenError(rewrite, !tip);
-    if (tip && !rewrite) await requireOwnUser(ledger, git, tip);
+    if (tip && !rewrite) await requireOwnUser(store, git, tip);
 
-    await ledger.holding("files", async () => {
-      let audience = await prepare(ledger, git, allTips, pull ? tip : undefined);
+    await store.withLock("files", async () => {
+      let audience = await prepare(store, git, allTips, pull ? tip : undefined);
       if (pull && tip) {
-        const { merged, paths } = await pullIn(ledger, git, { name, tip, keep, rebaseFrom });
+        const { merged, paths } = await pullIn(store, git, { name, tip, keep, rebaseFrom });
         synced.pulled += paths.length;
         synced.merged ||= merged;
         if (paths.includes(repoFileName)) audience = await audienceOf(git, allTips);
       }
       // Until a restored commit is on the remote again, a sync that was not asked to restore it must still stop.
       if (tip && tip !== seen && (!rewrite || rebaseFrom)) await markSeen(git, branch, tip);
-      if (await withdraw(ledger, git, audience, tip)) addNews(ledger, { notices: [alreadySent] });
+      if (await withdraw(store, git, audience, tip)) addNews(store, { notices: [alreadySent] });
     });
     if (!push || (tip && (await git.run(["rev-list", "--count", "HEAD", `^${tip}`, "--"])) === "0")) return synced;
     if (!(await remote.push(branch, name))) continue;
@@ -110,37 +110,37 @@ const alreadySent =
 
 /** Before a merge: decides whose Records are withheld, and saves this user's where no pull can change them. */
 async function prepare(
-  ledger: Ledger,
+  store: MemoryStore,
   git: Git,
   tips: readonly string[],
   incoming: string | undefined,
 ): Promise<Audience> {
-  const { user } = ledger.scope;
+  const { user } = store.scope;
   const audience = await audienceOf(git, tips, incoming);
   const [isFirst, wasWithheld] = [!hasWithheldList(git.root), withholdsRecordsOf(git.root, user)];
-  if (await listWithheld(ledger, audience)) await commitAll(ledger, git);
-  if (isFirst) await recoverWithdrawn(ledger, git);
-  if (isFirst) await recoverRefused(ledger, git, "HEAD");
-  await commitLocalRecords(ledger, git);
+  if (await listWithheld(store, audience)) await commitAll(store, git);
+  if (isFirst) await recoverWithdrawn(store, git);
+  if (isFirst) await recoverRefused(store, git, "HEAD");
+  await commitLocalRecords(store, git);
   if (!wasWithheld && audience.isShared && audience.withheld.includes(user)) {
     const others = audience.users.filter((name) => name !== user).join(", ") || "another person";
     const notice = `This remote is shared with ${others}, so only your notes and decisions are sent. Your Records stay on this machine; \`ams sync --records share\` sends them too. If that name was a mistake of yours, delete its folder under users/ and its entry in repo.json, sync, and then run \`ams sync --records auto\`.`;
-    addNews(ledger, { notices: [notice] });
+    addNews(store, { notices: [notice] });
   }
   return audience;
 }
 
-async function pullIn(ledger: Ledger, git: Git, incoming: Incoming) {
-  const pulled = await takeIn(ledger, git, incoming);
+async function pullIn(store: MemoryStore, git: Git, incoming: Incoming) {
+  const pulled = await takeIn(store, git, incoming);
   const followed = `This machine now follows the rewritten remote. What was dropped is still in its own git, and \`git diff ${beforeRewriteRef} HEAD\` in ${git.root} shows it.`;
-  addNews(ledger, { overruled: pulled.overruled, notices: incoming.rebaseFrom ? [followed] : [] });
+  addNews(store, { overruled: pulled.overruled, notices: incoming.rebaseFrom ? [followed] : [] });
   return pulled;
 }
 
 /** A new clone, or a restored one, has no earlier copies to recover, but `never` must hold in it from the start. */
-export async function adoptClone(ledger: Ledger): Promise<void> {
-  const git = new Git(ledger.root);
+export async function adoptClone(store: MemoryStore): Promise<void> {
+  const git = new Git(store.root);
   if (!(await git.hasCommit())) return;
-  await listWithheld(ledger, await audienceOf(git, []));
-  await recoverRefused(ledger, git, "HEAD");
+  await listWithheld(store, await audienceOf(git, []));
+  await recoverRefused(store, git, "HEAD");
 }

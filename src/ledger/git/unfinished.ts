@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ownFolderOf } from "../../config/checkout.ts";
 import { readIfThere } from "../../config/json-file.ts";
-import { readCharter } from "../../config/repo-file.ts";
+import { readRepoPolicy } from "../../config/repo-file.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { shellWord } from "../../platform/paths.ts";
 import { markdownExtension } from "../../text/links.ts";
@@ -44,7 +44,7 @@ const automatic = {
 export function requireLasting(root: string, path: string, change: "write" | "remove"): void {
   if (automatic[change].test(path)) return;
   const unfinished = unfinishedIn(root);
-  if (!unfinished || !readCharter(root).file) return;
+  if (!unfinished || !readRepoPolicy(root).file) return;
   if (!markdownExtension.test(path) && !existsSync(join(root, path))) return;
   const message = `${unfinished.message} git could discard a change to ${path}, so it was not made.`;
   throw new AmsError(unfinished.code, message, unfinished.fix);

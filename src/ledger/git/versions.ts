@@ -6,7 +6,7 @@ import { randomId } from "../../platform/hash.ts";
 import { parseBound } from "../../text/dates.ts";
 import { decodeText } from "../../text/decode.ts";
 import { screen } from "../../text/screen.ts";
-import type { Ledger } from "../ledger.ts";
+import type { MemoryStore } from "../ledger.ts";
 
 export interface Version {
   readonly rev: string;
@@ -21,8 +21,8 @@ export interface Version {
 const changes: Record<string, Version["change"]> = { A: "added", C: "added", R: "renamed", D: "deleted" };
 
 /** The newest first, through renames. */
-export async function versionsOf(ledger: Ledger, file: string, limit = 1000): Promise<Version[]> {
-  const git = new Git(ledger.root);
+export async function versionsOf(store: MemoryStore, file: string, limit = 1000): Promise<Version[]> {
+  const git = new Git(store.root);
   if (!git.exists) return [];
   const format = "--format=%x01%H%x00%aI%x00%an%x00%s";
   const { text } = await git.attempt([
@@ -57,13 +57,13 @@ export async function versionsOf(ledger: Ledger, file: string, limit = 1000): Pr
   );
   const own = copied < 0 ? versions : versions.slice(0, copied + 1);
   // What a note said before its author shared it stays theirs.
-  const hidden = own.findIndex(({ file }) => file.startsWith("users/") && !file.startsWith(ledger.own("")));
+  const hidden = own.findIndex(({ file }) => file.startsWith("users/") && !file.startsWith(store.userPath("")));
   return hidden < 0 ? own : own.slice(0, hidden);
 }
 
 /** Those of `files` whose present bytes are in no commit. */
-export async function uncommittedAmong(ledger: Ledger, files: readonly string[]): Promise<string[]> {
-  const git = new Git(ledger.root);
+export async function uncommittedAmong(store: MemoryStore, files: readonly string[]): Promise<string[]> {
+  const git = new Git(store.root);
   if (!git.exists) return [...files];
   const status = [
     "status",
@@ -81,12 +81,12 @@ export async function uncommittedAmong(ledger: Ledger, files: readonly string[])
 }
 
 /** A note as it was at a revision, a date or an age. */
-export async function contentAt(ledger: Ledger, file: string, at: string): Promise<{ rev: string; bytes: Buffer }> {
-  const git = new Git(ledger.root);
+export async function contentAt(store: MemoryStore, file: string, at: string): Promise<{ rev: string; bytes: Buffer }> {
+  const git = new Git(store.root);
   const isName = git.exists && /^\w[\w~^./@{}-]*$/.test(at);
   const named = isName ? await git.attempt(["rev-parse", "--verify", `${at}^{commit}`]) : undefined;
   const instant = parseBound(at, "end");
-  const versions = await versionsOf(ledger, file);
+  const versions = await versionsOf(store, file);
   // The commit of that moment may be a merge, which the versions leave out.
   const then =
     instant && git.exists
@@ -106,12 +106,12 @@ export async function contentAt(ledger: Ledger, file: string, at: string): Promi
 }
 
 /** Before text is replaced, under the `files` lock: of what git does not have, a redacted copy goes under AMS_HOME. */
-export async function copyUncommitted(ledger: Ledger, files: readonly string[]): Promise<void> {
-  const existing = files.filter((file) => ledger.has(file));
+export async function copyUncommitted(store: MemoryStore, files: readonly string[]): Promise<void> {
+  const existing = files.filter((file) => store.has(file));
   const moment = `${new Date().toISOString().replaceAll(":", "")}-${randomId(4)}`;
-  for (const file of existing.length > 0 ? await uncommittedAmong(ledger, existing) : []) {
-    const { text } = decodeText(ledger.read(file) ?? Buffer.alloc(0));
-    const copy = join(ledger.home, "backups", "replaced", ledger.scope.repository.name, moment, file);
-    await replaceFile(copy, screen(text, ledger.scope.allowedSecrets).text);
+  for (const file of existing.length > 0 ? await uncommittedAmong(store, existing) : []) {
+    const { text } = decodeText(store.read(file) ?? Buffer.alloc(0));
+    const copy = join(store.home, "backups", "replaced", store.scope.repository.name, moment, file);
+    await replaceFile(copy, screen(text, store.scope.allowedSecrets).text);
   }
 }

@@ -13,7 +13,7 @@ import { fingerprint } from "../../platform/hash.ts";
 import { editCommand, packagePath, shellWord } from "../../platform/paths.ts";
 import { connect, selectValue, statement } from "../../platform/sqlite.ts";
 import { find } from "../../retrieval/find.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { encoderOf } from "../../retrieval/query-vector.ts";
 import { enableVectors } from "../../retrieval/vector-stream.ts";
 import { plural } from "../../text/plural.ts";
@@ -46,7 +46,7 @@ export async function checkNativeModules(report: Reporter): Promise<string> {
 }
 
 /** Only looks: a doctor that indexed first could never find the index stale. */
-export function checkIndex({ db, scope, settings }: Memory, report: Reporter) {
+export function checkIndex({ db, scope, settings }: ReadContext, report: Reporter) {
   const hasFolder = existsSync(scope.repository.root);
   const { changed, removed, skipped } = hasFolder
     ? planChanges(db, scope, tiers)
@@ -80,7 +80,7 @@ export function checkIndex({ db, scope, settings }: Memory, report: Reporter) {
 }
 
 /** What a daemon is already mending is no fault. */
-export function checkVectors({ db, settings }: Memory, upkeep: MemoryStatus | undefined, report: Reporter): void {
+export function checkVectors({ db, settings }: ReadContext, upkeep: MemoryStatus | undefined, report: Reporter): void {
   const isPaused = settings.config.indexingPaused === true;
   if (upkeep && !upkeep.problem && !isPaused) return;
   const fix = upkeep && isPaused ? "ams index resume" : "ams index";
@@ -94,7 +94,7 @@ export function checkVectors({ db, settings }: Memory, upkeep: MemoryStatus | un
 
 /** Runs it, since files with the right hashes may still meet a runtime that does not load. */
 export async function checkModel(
-  { db, settings }: Memory,
+  { db, settings }: ReadContext,
   report: Reporter,
 ): Promise<{ name: string; ready: boolean }> {
   const name = modelToIndexWith(db, settings)?.name;
@@ -111,11 +111,11 @@ export async function checkModel(
 }
 
 /** Looks for the newest chunk by its own words. False if there is nothing to look for. */
-export async function checkSearch(memory: Memory, report: Reporter): Promise<boolean> {
+export async function checkSearch(readContext: ReadContext, report: Reporter): Promise<boolean> {
   const sql = "SELECT text FROM chunks WHERE length(text) > 8 AND term_count > 0 ORDER BY id DESC LIMIT 1";
-  const sample = statement<{ text: string }>(memory.db, sql).get()?.text;
+  const sample = statement<{ text: string }>(readContext.db, sql).get()?.text;
   if (sample === undefined) return false;
-  const { streams } = await find(memory, {
+  const { streams } = await find(readContext, {
     query: sample.slice(0, 2000),
     mode: "keyword",
     limit: 10,

@@ -1,7 +1,7 @@
 import type { DaemonStatus } from "../../client/status.ts";
 import type { Scope } from "../../config/scope.ts";
 import { openIndex } from "../../indexing/index-file.ts";
-import { Ledger } from "../../ledger/ledger.ts";
+import { MemoryStore } from "../../ledger/ledger.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
 import { isDamage } from "../../platform/sqlite.ts";
 import { plural } from "../../text/plural.ts";
@@ -68,28 +68,28 @@ export async function examine(context: Context) {
 }
 
 async function examineMemory(exam: Examination, context: Context, scope: Scope, daemon: DaemonStatus) {
-  const ledger = new Ledger(scope, context.settings.home);
+  const store = new MemoryStore(scope, context.settings.home);
   const pending_candidates = await exam.check(
     "repository",
-    (report) => checkRepository(ledger, context, report),
+    (report) => checkRepository(store, context, report),
     (count) => `${scope.repository.name}, ${plural(count, "candidate")} to review`,
   );
   const git = await exam.check(
     "git",
-    (report) => checkGit(ledger, report),
+    (report) => checkGit(store, report),
     ({ version }) => version ?? "",
   );
   const sync = git?.version
     ? await exam.check(
         "sync",
-        (report) => checkSync(ledger, report),
+        (report) => checkSync(store, report),
         ({ state, remote }) => [state.replace("_", " "), remote].filter(Boolean).join(", "),
       )
     : undefined;
   if (usesReflection(context.settings))
     await exam.check(
       "reflection",
-      (report) => checkReflection(ledger, context.settings, report),
+      (report) => checkReflection(store, context.settings, report),
       (models) => models.join(", ") || "no model",
     );
   return { pending_candidates, git, sync, ...(await examineIndex(exam, context, scope, daemon)) };

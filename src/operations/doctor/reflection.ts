@@ -3,7 +3,7 @@ import type { Settings } from "../../config/settings.ts";
 import { lastScheduledRun } from "../../curation/distilling/schedule.ts";
 import { chooseModel } from "../../curation/llm/choice.ts";
 import { requireKey } from "../../curation/llm/key.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { unique } from "../../platform/collections.ts";
 import { toAmsError } from "../../platform/errors.ts";
 import type { Reporter } from "./finding.ts";
@@ -12,7 +12,7 @@ export const usesReflection = ({ config }: Settings) =>
   Boolean(config.llm || config.reflection || process.env.AMS_LLM_MODEL);
 
 /** Contacts no model. The memory works without one, so all that it finds is a warning. Returns the models' names. */
-export function checkReflection(ledger: Ledger, { config }: Settings, report: Reporter): string[] {
+export function checkReflection(store: MemoryStore, { config }: Settings, report: Reporter): string[] {
   const problems = new Map<string, string>();
   const names = thinkingActions.flatMap((action) => {
     try {
@@ -25,7 +25,7 @@ export function checkReflection(ledger: Ledger, { config }: Settings, report: Re
       return [];
     }
   });
-  const last = config.reflection && lastScheduledRun(ledger);
+  const last = config.reflection && lastScheduledRun(store);
   if (last?.problem) problems.set(`The scheduled run of ${last.at} failed: ${last.problem.message}`, last.problem.fix);
   for (const [message, fix] of problems) report.warning(message, fix);
   return unique(names);

@@ -7,7 +7,7 @@ import { defaultRepositoryName } from "../../config/repositories.ts";
 import { resolveScope, type Scope } from "../../config/scope.ts";
 import { readNews, type SyncStatus, syncStatus } from "../../ledger/git/sync-state.ts";
 import { secretsIn } from "../../ledger/git/worktree.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { Proposals } from "../../ledger/proposals.ts";
 import { otherUsers } from "../../ledger/walk.ts";
 import { Git, gitVersion } from "../../platform/git.ts";
@@ -40,9 +40,9 @@ export function checkConfiguration({ settings, caller }: Context, report: Report
 }
 
 /** Returns how many candidates are waiting. */
-export function checkRepository(ledger: Ledger, { settings, caller }: Context, report: Reporter): number {
+export function checkRepository(store: MemoryStore, { settings, caller }: Context, report: Reporter): number {
   const isChosen = (caller.user ?? settings.user) !== undefined;
-  const { repository, charter, attached } = ledger.scope;
+  const { repository, policy, attached } = store.scope;
   for (const { name, root } of attached.filter((one) => !existsSync(one.root)))
     report.warning(`The attached repository ${name} is missing: ${root}`, `ams repo detach ${name}`);
   if (!existsSync(repository.root)) {
@@ -56,28 +56,28 @@ export function checkRepository(ledger: Ledger, { settings, caller }: Context, r
       );
     return 0;
   }
-  if (charter.refusal?.code === "READ_ONLY")
-    report.warning(charter.refusal.message, "npm install -g @piflow.org/ams@latest");
-  else if (charter.refusal) report.error(charter.refusal.message, editCommand(join(repository.root, "repo.json")));
+  if (policy.refusal?.code === "READ_ONLY")
+    report.warning(policy.refusal.message, "npm install -g @piflow.org/ams@latest");
+  else if (policy.refusal) report.error(policy.refusal.message, editCommand(join(repository.root, "repo.json")));
   try {
     accessSync(repository.root, constants.W_OK);
   } catch {
     report.error(`${repository.root} cannot be written.`, `chmod -R u+w ${shellWord(repository.root)}`);
   }
-  const others = ledger.list(ledger.own("")).length === 0 ? otherUsers(ledger.scope) : [];
+  const others = store.list(store.userPath("")).length === 0 ? otherUsers(store.scope) : [];
   if (others.length > 0 && !isChosen)
     report.warning(
-      `No user is chosen, and ${ledger.scope.user} has nothing here, unlike ${others.join(", ")}.`,
+      `No user is chosen, and ${store.scope.user} has nothing here, unlike ${others.join(", ")}.`,
       `ams user use ${shellWord(others[0] ?? "")}`,
     );
-  const proposals = new Proposals(ledger);
+  const proposals = new Proposals(store);
   const waiting = proposals.pending().length;
   for (const { path, reason } of proposals.problems)
-    report.warning(`${path} cannot be read: ${reason}`, editCommand(join(repository.root, ledger.own(path))));
+    report.warning(`${path} cannot be read: ${reason}`, editCommand(join(repository.root, store.userPath(path))));
   return waiting;
 }
 
-export function checkGit({ root }: Ledger, report: Reporter): { version: string | null; initialized: boolean } {
+export function checkGit({ root }: MemoryStore, report: Reporter): { version: string | null; initialized: boolean } {
   const version = gitVersion() ?? null;
   const [major = 0, minor = 0] = (version ?? "").split(".").map(Number);
   if (major * 100 + minor < 228) {
@@ -100,8 +100,8 @@ export function checkGit({ root }: Ledger, report: Reporter): { version: string 
   return { version, initialized };
 }
 
-export async function checkSync(ledger: Ledger, report: Reporter): Promise<SyncStatus> {
-  const status = await syncStatus(ledger);
+export async function checkSync(store: MemoryStore, report: Reporter): Promise<SyncStatus> {
+  const status = await syncStatus(store);
   const { state, last, held, behind } = status;
   if (state === "conflict" && last?.error?.conflicts)
     report.warning(last.error.message, "ams sync --keep both   # or mine, or theirs");
@@ -110,14 +110,14 @@ export async function checkSync(ledger: Ledger, report: Reporter): Promise<SyncS
       last?.error
         ? `${last.error.message} ${last.error.fix}`
         : "A git command that was run by hand has left a conflict.",
-      `git -C ${shellWord(ledger.root)} status`,
+      `git -C ${shellWord(store.root)} status`,
     );
   else if (state === "failed")
     report.warning(`The last sync failed: ${last?.error?.message} ${last?.error?.fix}`, "ams sync");
   else if (behind > 0) report.warning("The remote has changes that this machine has not taken in.", "ams sync");
   for (const { path, reason } of held)
-    report.warning(`${path} ${reason}, so it is not committed.`, editCommand(join(ledger.root, path)));
-  for (const { id, stands, overruled } of readNews(ledger).overruled)
+    report.warning(`${path} ${reason}, so it is not committed.`, editCommand(join(store.root, path)));
+  for (const { id, stands, overruled } of readNews(store).overruled)
     report.warning(
       `Two machines decided ${id}: the earlier ${stands} stands, and the later ${overruled} was overruled.`,
       "ams sync",

@@ -1,8 +1,8 @@
 import type * as z from "zod";
 import { pendingFor } from "../../continuity/accept.ts";
-import { type Brief, fitted, mostBriefTokens, pinnedKnowledge } from "../../continuity/brief.ts";
-import { siteOf } from "../../continuity/site.ts";
-import type { Memory } from "../../retrieval/memory.ts";
+import { type Brief, fitted, maxBriefTokens, pinnedKnowledge } from "../../continuity/brief.ts";
+import { projectContextOf } from "../../continuity/site.ts";
+import type { ReadContext } from "../../retrieval/memory.ts";
 import { tokensOf } from "../../retrieval/overhead.ts";
 import type { Caller } from "../operation.ts";
 import { type DeliveredHandoff, shown } from "./schemas.ts";
@@ -19,17 +19,17 @@ const delivered = ({ handoff, pinned }: Brief, caution?: string): Delivered | un
 
 /** The hand-off that is waiting, if there is one and it can be cut to fit. `take` is false if another agent was quicker. */
 export async function waitingHandoff(
-  memory: Memory,
+  readContext: ReadContext,
   caller: Caller | undefined,
-  { tokens = mostBriefTokens, unlessGreeted = false } = {},
+  { tokens = maxBriefTokens, unlessGreeted = false } = {},
 ): Promise<{ handoff: Delivered; isForAgent: boolean; take(): boolean } | undefined> {
-  const { scope, settings } = memory;
-  const [site, asker] = [siteOf(scope, settings), askerOf(caller)];
-  const pending = site && (await pendingFor(site, asker, { unlessGreeted }));
+  const { scope, settings } = readContext;
+  const [projectContext, asker] = [projectContextOf(scope, settings), askerOf(caller)];
+  const pending = projectContext && (await pendingFor(projectContext, asker, { unlessGreeted }));
   if (!pending) return undefined;
   const fits = (brief: Brief) =>
-    tokensOf({ handoff: delivered(brief, pending.caution) }, settings.tokenizer) <= Math.min(tokens, mostBriefTokens);
-  const brief = fitted({ handoff: pending.handoff, pinned: pinnedKnowledge(memory) }, fits);
+    tokensOf({ handoff: delivered(brief, pending.caution) }, settings.tokenizer) <= Math.min(tokens, maxBriefTokens);
+  const brief = fitted({ handoff: pending.handoff, pinned: pinnedKnowledge(readContext) }, fits);
   const handoff = brief && delivered(brief, pending.caution);
   return handoff && { handoff, isForAgent: asker.isAgent, take: pending.take };
 }

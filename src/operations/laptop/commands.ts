@@ -3,11 +3,11 @@ import { repositoryFor } from "../../config/repositories.ts";
 import { resetSentChats } from "../../continuity/relay/send-chats.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { installAgent } from "../agents.ts";
-import { ledgerOf, reloaded } from "../context.ts";
+import { reloaded, storeOf } from "../context.ts";
 import { forget } from "../forget.ts";
 import { health } from "../health.ts";
 import { historyImport } from "../history.ts";
-import { openSite } from "../open-site.ts";
+import { openProjectContext } from "../open-site.ts";
 import { type Context, type Operation, parseInput, perform } from "../operation.ts";
 import type { Operations } from "../registry.ts";
 import { openPage, web } from "../web.ts";
@@ -38,7 +38,7 @@ async function deliverAfterImport(staging: Context) {
 /** It knows the checkout and its branch, which the server does not. */
 const withHandoffs: Command = async (operation, input, context, link) => {
   const staging = await inStaging(context, link);
-  if (staging.scope.project) await openSite(staging);
+  if (staging.scope.project) await openProjectContext(staging);
   const inProject = reloaded(staging, { config: staging.settings.config });
   await exchangeHandoffs(inProject);
   const output = await perform(operation, input, inProject);
@@ -88,8 +88,8 @@ export const laptopCommands: Partial<Record<keyof Operations, Command>> = {
   async historyReset(operation, input, context, link) {
     const staging = await inStaging(context, link);
     const output = await perform(operation, input, staging);
-    const ledger = ledgerOf(staging);
-    await ledger.holding("import", async () => resetSentChats(ledger));
+    const store = storeOf(staging);
+    await store.withLock("import", async () => resetSentChats(store));
     return output;
   },
 

@@ -3,45 +3,45 @@ import { serverBehind } from "../../config/team-server.ts";
 import { linkOf, relay } from "../../continuity/relay/call.ts";
 import { fetchHandoffs, sendHandoffs } from "../../continuity/relay/handoffs.ts";
 import { sendChats } from "../../continuity/relay/send-chats.ts";
-import { siteOf } from "../../continuity/site.ts";
+import { projectContextOf } from "../../continuity/site.ts";
 import { addForgotten, markOfChat, readOwnForgotten } from "../../ledger/forgotten.ts";
 import { History } from "../../ledger/history.ts";
 import type { Source } from "../../text/turn.ts";
-import { ledgerOf } from "../context.ts";
+import { storeOf } from "../context.ts";
 import { forget } from "../forget.ts";
 import { type Context, perform } from "../operation.ts";
 
 // Brings a staging repository and its server into step. Each context here is a staging repository's.
 
-export async function deliverChats(context: Context, waiting: { patienceMs?: number } = {}) {
+export async function deliverChats(context: Context, waiting: { timeoutMs?: number } = {}) {
   const { scope, settings, monitor } = context;
   const server = serverBehind(settings.home, scope.repository);
   if (!server) return { candidates: 0, skipped: [] };
-  const [ledger, link] = [ledgerOf(context), { server, signal: monitor.signal }];
+  const [store, link] = [storeOf(context), { server, signal: monitor.signal }];
   await followForgetting(context, link);
-  return ledger.holding("import", () => sendChats(ledger, link), { signal: monitor.signal, ...waiting });
+  return store.withLock("import", () => sendChats(store, link), { signal: monitor.signal, ...waiting });
 }
 
 export async function exchangeHandoffs({ scope, settings, monitor }: Context): Promise<void> {
-  const site = siteOf(scope, settings);
-  const link = site && linkOf(site, monitor.signal);
+  const projectContext = projectContextOf(scope, settings);
+  const link = projectContext && linkOf(projectContext, monitor.signal);
   if (!link) return;
-  await fetchHandoffs(site, link);
-  await sendHandoffs(site, link);
+  await fetchHandoffs(projectContext, link);
+  await sendHandoffs(projectContext, link);
 }
 
 /** Drops this laptop's copy of each chat that the user has forgotten, from whichever machine. */
 export async function followForgetting(context: Context, link: Link): Promise<void> {
-  const ledger = ledgerOf(context);
-  const known = new Set(readOwnForgotten(ledger));
+  const store = storeOf(context);
+  const known = new Set(readOwnForgotten(store));
   const { chats } = await relay({ ...link, project: undefined }, "relay_forgotten", {});
   const news = chats.filter((chat) => !known.has(markOfChat(chat)));
-  const history = new History(ledger);
+  const history = new History(store);
   const isStored = (chat: Source) => history.partsOf(chat).length > 0;
   for (const chat of news.filter(isStored))
     await perform(forget, { target: chat.session_id }, context).catch((error) => {
       // A command and the daemon may both be at it.
       if (isStored(chat)) throw error;
     });
-  if (news.length > 0) await ledger.holding("files", () => addForgotten(ledger, news.map(markOfChat)));
+  if (news.length > 0) await store.withLock("files", () => addForgotten(store, news.map(markOfChat)));
 }

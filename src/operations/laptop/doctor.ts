@@ -4,7 +4,7 @@ import { isRegistered, repositoryFor } from "../../config/repositories.ts";
 import { resolveScope } from "../../config/scope.ts";
 import type { Settings } from "../../config/settings.ts";
 import { unsentChats } from "../../continuity/relay/send-chats.ts";
-import { Ledger } from "../../ledger/ledger.ts";
+import { MemoryStore } from "../../ledger/ledger.ts";
 import { withDeadline } from "../../platform/deadline.ts";
 import { plural } from "../../text/plural.ts";
 import { checkAgents, summariseAgents } from "../doctor/agents.ts";
@@ -15,13 +15,13 @@ import { health } from "../health.ts";
 import type { Context } from "../operation.ts";
 import { knownStaging } from "./staging.ts";
 
-const patienceMs = 30_000;
+const timeoutMs = 30_000;
 /** The server says these of its own machine. */
 const ownChecks = ["agents", "capture", "daemon"];
 
 /** The server's report on the memory, with this machine's on the connection, the agents and the daemon. */
 export async function examineLaptop({ settings }: Context, given: Link): Promise<z.output<typeof health.output>> {
-  const signal = withDeadline(given.signal, patienceMs);
+  const signal = withDeadline(given.signal, timeoutMs);
   const [exam, link, { checkout }] = [new Examination(), { ...given, signal }, settings];
   const enabled = settings.config.enabled !== false;
   const reached = await exam.check(
@@ -74,7 +74,7 @@ async function checkServer(settings: Settings, link: Link, report: Reporter) {
     );
   const staging = knownStaging(home, link.server);
   const unsent = staging
-    ? unsentChats(new Ledger(resolveScope(settings, { repository: staging.name }), home)).length
+    ? unsentChats(new MemoryStore(resolveScope(settings, { repository: staging.name }), home)).length
     : 0;
   if (unsent > 0) report.warning(`The server lacks turns of ${plural(unsent, "chat")}.`, "ams history import");
   if (checkout && isRegistered(home, config, checkout) && repositoryFor(home, config, checkout).name !== staging?.name)

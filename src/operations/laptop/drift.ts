@@ -6,7 +6,7 @@ import { Inspector } from "../../retrieval/drift/inspector.ts";
 import type { Context } from "../operation.ts";
 
 /** As a recall on this machine gives git. */
-const gitPatienceMs = 300;
+const gitTimeoutMs = 300;
 
 /** Gives a recall's answer the drift marks that the server, which has no checkout, could not. */
 export async function markDrift(answer: Record<string, unknown>, link: Link, { settings, monitor }: Context) {
@@ -19,7 +19,7 @@ export async function markDrift(answer: Record<string, unknown>, link: Link, { s
   if (!checkout || items.length === 0) return;
   try {
     const { citations } = await relay(link, "relay_citations", { ids: items.map(({ id }) => String(id)) });
-    const drifts = new Inspector(checkout, home, gitPatienceMs).driftsOf(citations);
+    const drifts = new Inspector(checkout, home, gitTimeoutMs).driftsOf(citations);
     for (const [index, item] of items.entries()) Object.assign(item, drifts[index]);
   } catch (error) {
     monitor.signal?.throwIfAborted();

@@ -5,21 +5,21 @@ import { type Handoff, pathOfHandoff, readHandoffs, writeHandoff } from "../../l
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { overheadOf } from "../../retrieval/overhead.ts";
-import { ledgerOf } from "../context.ts";
+import { storeOf } from "../context.ts";
 import { noSuchHandoff, statedHandoff } from "../handoffs/actions.ts";
 import { shown } from "../handoffs/schemas.ts";
 import type { HandoffInput, Listed } from "../handoffs.ts";
 import { countUsage, unaskedTasks } from "../metering.ts";
-import { withDesk } from "../open-ledger.ts";
+import { withWriteContext } from "../open-ledger.ts";
 import type { Context } from "../operation.ts";
 
 // `memory_handoff` for an agent that calls a team server, which has no checkout and so knows no branch.
 
 /** Only the newest is open. */
 function survey(context: Context, keys = context.scope.project?.keys ?? []): Listed[] {
-  const ledger = ledgerOf(context);
-  return inState(ledger, (state) =>
-    readHandoffs(ledger, keys).map((stored, index) => {
+  const store = storeOf(context);
+  return inState(store, (state) =>
+    readHandoffs(store, keys).map((stored, index) => {
       const claimed = claimOf(state, stored);
       const status = claimed ? "claimed" : index === 0 ? "open" : "superseded";
       return { ...shown(stored), path: pathOfHandoff(stored), status, session_id: stored.session_id, claimed };
@@ -40,22 +40,22 @@ export const list = async ({ limit }: HandoffInput, context: Context) => ({
 export const show = async ({ id }: HandoffInput, context: Context) => ({ handoff: named(survey(context), id) });
 
 export function create(input: HandoffInput, context: Context) {
-  const stated = statedHandoff(ledgerOf(context), input, context);
-  return withDesk(context, { inProject: true }, async ({ ledger, memory: { scope } }) => {
+  const stated = statedHandoff(storeOf(context), input, context);
+  return withWriteContext(context, { inProject: true }, async ({ store, readContext: { scope } }) => {
     const [date, { id: project = "", keys = [] } = {}] = [new Date().toISOString(), scope.project];
     // The same words on the same day are the same hand-off.
     const id = `h-${fingerprint(JSON.stringify([stated, date.slice(0, 10)])).slice(0, 12)}`;
     const handoff: Handoff = { id, date, project, machine: serverMachine, follows: [], ...stated };
-    if (!readHandoffs(ledger, keys).some((one) => one.id === id)) await writeHandoff(ledger, handoff);
+    if (!readHandoffs(store, keys).some((one) => one.id === id)) await writeHandoff(store, handoff);
     return { result: { handoff: named(survey(context, keys), id) }, message: "Leave a hand-off" };
   });
 }
 
 export async function accept({ id, agent }: HandoffInput, context: Context) {
-  const [ledger, all] = [ledgerOf(context), survey(context)];
+  const [store, all] = [storeOf(context), survey(context)];
   const wanted = id === undefined ? all[0] : named(all, id);
-  const by = { agent: ledger.screen(agent ?? context.caller.agent) };
-  const isTaken = wanted && inState(ledger, (state) => claim(state, [wanted], by));
+  const by = { agent: store.screen(agent ?? context.caller.agent) };
+  const isTaken = wanted && inState(store, (state) => claim(state, [wanted], by));
   if (!isTaken && id !== undefined)
     throw new AmsError("INVALID_INPUT", `${id} was claimed already.`, `Read it with \`ams handoff show ${id}\`.`);
   const handoff = isTaken ? named(survey(context), wanted.id) : undefined;

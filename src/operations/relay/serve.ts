@@ -9,51 +9,51 @@ import { AmsError } from "../../platform/errors.ts";
 import { citationsOf } from "../../retrieval/drift/citations.ts";
 import { recordsWhere } from "../../retrieval/item-record.ts";
 import { plural } from "../../text/plural.ts";
-import { ledgerOf } from "../context.ts";
-import { openLedger, withDesk } from "../open-ledger.ts";
-import { withMemory } from "../open-memory.ts";
+import { storeOf } from "../context.ts";
+import { openStore, withWriteContext } from "../open-ledger.ts";
+import { withReadContext } from "../open-memory.ts";
 import type { Context } from "../operation.ts";
 
 export async function storeChats({ chats }: Sent<"relay_chats">, context: Context) {
-  const ledger = await openLedger(context, context.scope);
+  const store = await openStore(context, context.scope);
   // An id is stored as it is, so one that holds a secret is refused.
-  ledger.screen(
+  store.screen(
     chats.map(({ session_id, subagent_of, fork_of }) => ({ session_id, subagent_of, fork_of })),
     "chats",
   );
-  const store = () =>
-    withDesk(context, { inProject: true }, async (desk) => {
-      const { receipts, findings } = await receiveChats(desk, chats);
+  const save = () =>
+    withWriteContext(context, { inProject: true }, async (writeContext) => {
+      const { receipts, findings } = await receiveChats(writeContext, chats);
       return {
-        result: { chats: receipts, candidates: await offerFindings(desk, findings) },
+        result: { chats: receipts, candidates: await offerFindings(writeContext, findings) },
         message: `Import ${plural(chats.length, "chat")}`,
       };
     });
   // Every other write to the repository waits behind this one, and a laptop tries again.
-  return ledger.holding("import", store, { signal: context.monitor.signal, patienceMs: 5000 });
+  return store.withLock("import", save, { signal: context.monitor.signal, timeoutMs: 5000 });
 }
 
-export const listForgotten = (context: Context) => ({ chats: chatsIn(readForgotten(ledgerOf(context))) });
+export const listForgotten = (context: Context) => ({ chats: chatsIn(readForgotten(storeOf(context))) });
 
 export function storeHandoffs({ handoffs }: Sent<"relay_leave_handoffs">, context: Context) {
-  return withDesk(context, { inProject: true }, async (desk) => {
-    const project = desk.memory.scope.project?.id;
+  return withWriteContext(context, { inProject: true }, async (writeContext) => {
+    const project = writeContext.readContext.scope.project?.id;
     if (!project) throw new AmsError("UNKNOWN_PROJECT", "A hand-off needs a project.", "Name one in X-AMS-Project.");
-    return { result: { stored: await receiveHandoffs(desk, project, handoffs) }, message: "Leave a hand-off" };
+    return { result: { stored: await receiveHandoffs(writeContext, project, handoffs) }, message: "Leave a hand-off" };
   });
 }
 
 export function giveHandoffs({ known }: Sent<"relay_handoffs">, context: Context) {
-  const stored = readHandoffs(ledgerOf(context), context.scope.project?.keys ?? []);
+  const stored = readHandoffs(storeOf(context), context.scope.project?.keys ?? []);
   const changed = stored.filter((one) => !known.includes(versionOf(one))).flatMap(toSent);
   return { ids: stored.map(({ id }) => id), changed };
 }
 
 export const recallForHook = (wanted: Sent<"relay_recall">, context: Context) =>
-  withMemory(context, (memory) => recollect(memory, wanted));
+  withReadContext(context, (readContext) => recollect(readContext, wanted));
 
 export const giveCitations = ({ ids }: Sent<"relay_citations">, context: Context) =>
-  withMemory(context, ({ db, scope }) => {
+  withReadContext(context, ({ db, scope }) => {
     const sql = "items.id IN (SELECT item FROM names WHERE name = lower(?)) AND key = ?";
     const recordsOf = (id: string) => recordsWhere(db, [{ sql, parameters: [id, id] }]);
     return { citations: ids.map((id) => recordsOf(id).flatMap((record) => citationsOf(record, scope))) };

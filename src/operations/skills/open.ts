@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { checkoutAt } from "../../config/checkout.ts";
 import { readGlobalConfig } from "../../config/global-config.ts";
-import { readCharter } from "../../config/repo-file.ts";
+import { readRepoPolicy } from "../../config/repo-file.ts";
 import { listRepositories, repositoryFor } from "../../config/repositories.ts";
 import { placeOfMemory, resolveScope } from "../../config/scope.ts";
 import { userFolder } from "../../ledger/layout.ts";
@@ -12,16 +12,16 @@ import { holdingSkills } from "../../skills/roster.ts";
 import { readRecords, readSkills } from "../../skills/store/records.ts";
 import type { Warden } from "../../skills/warden.ts";
 import { withScope } from "../context.ts";
-import { withDesk, witnessOf } from "../open-ledger.ts";
+import { actorOf, withWriteContext } from "../open-ledger.ts";
 import type { Context } from "../operation.ts";
 
 /** Skills belong to the machine, so this works in a project where memory is disabled. */
 export function wardenOf(context: Context): Warden {
   const { settings, monitor, caller } = context;
   const place = placeOfMemory(settings, caller);
-  const takesRelayed = readCharter(place.repository.root).file?.review?.relayed !== "refuse";
+  const takesRelayed = readRepoPolicy(place.repository.root).file?.review?.relayed !== "refuse";
   for (const problem of readRecords(settings.home).damage) monitor.say?.(`A skill's record is skipped. ${problem}`);
-  return { home: settings.home, settings, monitor, takesRelayed, witness: witnessOf(context, place) };
+  return { home: settings.home, settings, monitor, takesRelayed, actor: actorOf(context, place) };
 }
 
 /** A look waits for nobody, unless it would show a change half made. */
@@ -55,9 +55,13 @@ async function followWithProcedures(context: Context, warden: Warden): Promise<v
     );
     const isWanted = skills.some(({ project }) => project || name === current.name);
     if (server || !(isWanted || existsSync(`${root}/${userFolder(user)}/${proceduresFolder}`))) continue;
-    await withDesk(withScope(context, resolveScope(settings, { repository: name, user })), {}, async ({ ledger }) => {
-      await mirrorProcedures(ledger, skills, async (folder) => (await registerProject(ledger, checkoutAt(folder))).id);
-      return { result: undefined, message: "Add a skill's project" };
-    });
+    await withWriteContext(
+      withScope(context, resolveScope(settings, { repository: name, user })),
+      {},
+      async ({ store }) => {
+        await mirrorProcedures(store, skills, async (folder) => (await registerProject(store, checkoutAt(folder))).id);
+        return { result: undefined, message: "Add a skill's project" };
+      },
+    );
   }
 }

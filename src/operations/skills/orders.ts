@@ -10,7 +10,7 @@ import { missingScopes, ordersFor } from "../../skills/sets.ts";
 import { editSkillsConfig, sourceMeant } from "../../skills/sources/registry.ts";
 import { Upstreams } from "../../skills/sources/upstreams.ts";
 import { requirePerson, type Warden } from "../../skills/warden.ts";
-import { openLedger } from "../open-ledger.ts";
+import { openStore } from "../open-ledger.ts";
 import type { Context } from "../operation.ts";
 
 interface Request extends InstallOptions {
@@ -49,7 +49,7 @@ async function setRequested(
   if ((profile && lock) || rest.source || rest.ref || rest.scope)
     throw misuse("A profile or a lock file says where its skills come from and go; give one, and no source or scope.");
   const set = profile
-    ? readProfile(await openLedger(context, context.scope), profile)
+    ? readProfile(await openStore(context, context.scope), profile)
     : readLock(absolutePath(lock ?? ""));
   const absent = names.find((name) => !set.skills.some((skill) => skill.name === name));
   if (absent) throw new AmsError("NOT_FOUND", `${profile ?? lock} has no skill named ${absent}.`, "Name none for all.");

@@ -10,7 +10,7 @@ import { setFormat } from "../../skills/set-format.ts";
 import { setOf } from "../../skills/sets.ts";
 import type { Skill } from "../../skills/store/schema.ts";
 import type { Warden } from "../../skills/warden.ts";
-import { openLedger, withDesk } from "../open-ledger.ts";
+import { openStore, withWriteContext } from "../open-ledger.ts";
 import type { Context } from "../operation.ts";
 
 /** So that the file is the same on any machine, and does not give away a home folder's name. */
@@ -48,19 +48,19 @@ export function saveProfile(context: Context, warden: Warden, request: Selection
       `There is no skill to save. ${warnings.join(" ")}`.trim(),
       "Install one from a source.",
     );
-  return withDesk(context, {}, async ({ ledger }) => {
-    const path = profilePath(ledger, name, shared);
-    await ledger.writeJson(path, ledger.screen(set));
+  return withWriteContext(context, {}, async ({ store }) => {
+    const path = profilePath(store, name, shared);
+    await store.writeJson(path, store.screen(set));
     const result = { name, shared, path, skills: set.skills.map((skill) => skill.name), warnings };
     return { result, message: `Save the skill profile ${name}` };
   });
 }
 
 export async function describeProfiles(context: Context) {
-  const ledger = await openLedger(context, context.scope);
-  return listProfiles(ledger).map((profile) => {
+  const store = await openStore(context, context.scope);
+  return listProfiles(store).map((profile) => {
     try {
-      return { ...profile, skills: readProfileAt(ledger, profile.path).skills.map(({ name }) => name) };
+      return { ...profile, skills: readProfileAt(store, profile.path).skills.map(({ name }) => name) };
     } catch (error) {
       return { ...profile, skills: [], problem: messageOf(error) };
     }

@@ -1,6 +1,6 @@
 import { thinkingActions } from "../../config/llm-config.ts";
 import { lastScheduledRun, noteScheduledRun } from "../../curation/distilling/schedule.ts";
-import { ledgerOf } from "../context.ts";
+import { storeOf } from "../context.ts";
 import { failureOf } from "../failure.ts";
 import type { Context } from "../operation.ts";
 import { think } from "./think.ts";
@@ -8,20 +8,20 @@ import { think } from "./think.ts";
 /** Both actions, over every project, with the presets of the host `daemon`. Returns how many candidates it added. */
 export async function thinkOnSchedule(context: Context, _input: object): Promise<number> {
   const { caller } = context;
-  const ledger = ledgerOf(context);
-  const attempt = { at: new Date().toISOString(), failures: (lastScheduledRun(ledger)?.failures ?? 0) + 1 };
+  const store = storeOf(context);
+  const attempt = { at: new Date().toISOString(), failures: (lastScheduledRun(store)?.failures ?? 0) + 1 };
   // A failure until it ends, so that one that is killed is not repeated at once.
-  noteScheduledRun(ledger, attempt);
+  noteScheduledRun(store, attempt);
   try {
     let added = 0;
     const asDaemon = { ...context, caller: { ...caller, agent: "daemon" } };
     for (const action of thinkingActions)
       added += (await think(action, { llm: true, all_projects: true }, asDaemon)).candidates.length;
-    noteScheduledRun(ledger, { ...attempt, failures: 0 });
+    noteScheduledRun(store, { ...attempt, failures: 0 });
     return added;
   } catch (error) {
     const { message, fix } = failureOf(error);
-    noteScheduledRun(ledger, { ...attempt, problem: { message, fix } });
+    noteScheduledRun(store, { ...attempt, problem: { message, fix } });
     throw error;
   }
 }

@@ -14,27 +14,30 @@ import { ask, type Rejection } from "../../curation/llm/ask.ts";
 import { chooseModel, limitsOf, type Model } from "../../curation/llm/choice.ts";
 import { keyIn, requireKey } from "../../curation/llm/key.ts";
 import { memoryKeyOf } from "../../importing/chats/cursors.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import type { MemoryStore } from "../../ledger/ledger.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { withLock } from "../../platform/lock.ts";
 import { type Draft, propose } from "../../review/propose.ts";
 import { tokenCounter } from "../../text/tokens.ts";
-import { ledgerOf } from "../context.ts";
-import { withDesk } from "../open-ledger.ts";
-import { withMemory } from "../open-memory.ts";
+import { storeOf } from "../context.ts";
+import { withWriteContext } from "../open-ledger.ts";
+import { withReadContext } from "../open-memory.ts";
 import type { Context } from "../operation.ts";
 import type { ThinkingInput, ThinkingReport } from "../thinking.ts";
 
-const [defaultMostCandidates, claimsARequest, mostUnread] = [10, 5, 2000];
+const [defaultMostCandidates, claimsARequest, maxUnread] = [10, 5, 2000];
 
-export function withSources<T>(context: Context, work: (all: Sources, ledger: Ledger) => T | Promise<T>): Promise<T> {
-  return withMemory(context, (memory) => work(new Sources(memory), ledgerOf(context)));
+export function withSources<T>(
+  context: Context,
+  work: (all: Sources, store: MemoryStore) => T | Promise<T>,
+): Promise<T> {
+  return withReadContext(context, (readContext) => work(new Sources(readContext), storeOf(context)));
 }
 
 export function listMaterial(action: ThinkingAction, input: ThinkingInput, context: Context) {
-  return withSources(context, (all, ledger) => {
-    const wasRead = wasReadBy(ledger, action);
+  return withSources(context, (all, store) => {
+    const wasRead = wasReadBy(store, action);
     const items = materialFor(action, all, input);
     return {
       material: items.map((item) => ({
@@ -55,13 +58,13 @@ export async function think(action: ThinkingAction, input: ThinkingInput, contex
   const run = new Run(action, input, context);
   const work = () => (model ? run.byModel(model) : run.byRule());
   if (input.dry_run) return work();
-  run.ledger.requireWritable();
+  run.store.requireWritable();
   // Two runs at once would pay for the same sessions. Nothing else waits for this lock.
   const lock = join(
     settings.home,
     "state",
     "locks",
-    `${fingerprint(memoryKeyOf(run.ledger)).slice(0, 16)}-thinking.lock`,
+    `${fingerprint(memoryKeyOf(run.store)).slice(0, 16)}-thinking.lock`,
   );
   return withLock(
     lock,
@@ -71,7 +74,7 @@ export async function think(action: ThinkingAction, input: ThinkingInput, contex
 }
 
 class Run {
-  readonly ledger: Ledger;
+  readonly store: MemoryStore;
   readonly #most: number;
   readonly #report: ThinkingReport = {
     model: null,
@@ -88,18 +91,18 @@ class Run {
     private readonly input: ThinkingInput,
     private readonly context: Context,
   ) {
-    this.ledger = ledgerOf(context);
+    this.store = storeOf(context);
     this.#most = context.settings.config.reflection?.maxCandidates ?? defaultMostCandidates;
   }
 
   async byRule(): Promise<ThinkingReport> {
-    const { action, input, ledger } = this;
+    const { action, input, store } = this;
     const report = this.#report;
     const drafts = await withSources(this.context, async (all) => {
       const chosen = materialFor(action, all, input);
       const concluded = concludeByRule(action, all, chosen).map((conclusion) => draftOf(action, conclusion));
       // Sifted before the repository is locked, since there may be thousands.
-      const { admitted, refused } = await admit(ledger, all.memory, concluded, this.#most);
+      const { admitted, refused } = await admit(store, all.readContext, concluded, this.#most);
       report.read = chosen.length;
       this.#drop(refused);
       return admitted;
@@ -111,19 +114,19 @@ class Run {
   }
 
   async byModel(model: Model): Promise<ThinkingReport> {
-    const { action, input, context, ledger } = this;
+    const { action, input, context, store } = this;
     const report = this.#report;
     const limits = limitsOf(context.settings.config.llm);
     const key = input.dry_run ? keyIn(process.env, model) : requireKey(process.env, model);
     const wanted = Math.min(claimsARequest, this.#most);
     const { sources, revisable } = await withSources(context, (all) => {
-      const wasRead = wasReadBy(ledger, action);
-      const wasRefused = wasReadBy(ledger, refusalOf(action, model.name));
+      const wasRead = wasReadBy(store, action);
+      const wasRefused = wasReadBy(store, refusalOf(action, model.name));
       const unread = materialFor(action, all, input).filter(
         (item) => input.session || !(wasRead(item) || wasRefused(item)),
       );
       report.unread = unread.length;
-      return { sources: unread.slice(0, mostUnread).map(all.read), revisable: revisableFor(action, all) };
+      return { sources: unread.slice(0, maxUnread).map(all.read), revisable: revisableFor(action, all) };
     });
     report.model = { name: model.name, provider: model.provider, base_url: model.baseUrl, preset: model.preset };
     if (input.dry_run) report.would_send = [];
@@ -135,7 +138,7 @@ class Run {
     const queue = new RequestQueue(sources, { ...limits, action, system, revisable, count, key }, limits.runTokens);
     for (let request = queue.next(); request; request = queue.next()) {
       // No answer is paid for that would find no place.
-      if (placesInQueue(ledger) < wanted) return { ...report, stopped_by: "queue" };
+      if (placesInQueue(store) < wanted) return { ...report, stopped_by: "queue" };
       if (this.#most - report.candidates.length < wanted) return { ...report, stopped_by: "candidates" };
       report.would_send?.push({ system, user: request.user, tokens: request.tokens });
       if (!input.dry_run) {
@@ -151,7 +154,7 @@ class Run {
         );
         this.#drop(checked.filter((one) => typeof one === "string"));
         await this.#offer(checked.flatMap((one) => (typeof one === "string" ? [] : draftOf(action, one))));
-        markRead(ledger, action, request.sources); // last: a crash before it asks again, and loses nothing
+        markRead(store, action, request.sources); // last: a crash before it asks again, and loses nothing
       }
       queue.finish(request);
       report.requests++;
@@ -172,7 +175,7 @@ class Run {
       if (!queue.shrink(Math.min(request.tokens, fitted ?? request.tokens))) this.#fail(error);
       this.context.monitor.say?.(`${error.message} Sending less at a time. ${error.fix}`);
     } else if (!queue.split(request)) {
-      markRead(this.ledger, refusalOf(this.action, model.name), request.sources);
+      markRead(this.store, refusalOf(this.action, model.name), request.sources);
       queue.finish(request);
       report.unread -= request.sources.length;
       report.refused = [...(report.refused ?? []), ...request.sources.map(({ id }) => ({ id, reason: error.message }))];
@@ -182,9 +185,14 @@ class Run {
   async #offer(drafts: readonly Draft[]): Promise<void> {
     if (drafts.length === 0) return;
     const { candidates } = this.#report;
-    await withDesk(this.context, {}, async (desk) => {
-      const { admitted, refused } = await admit(desk.ledger, desk.memory, drafts, this.#most - candidates.length);
-      const proposed = await propose(desk, admitted);
+    await withWriteContext(this.context, {}, async (writeContext) => {
+      const { admitted, refused } = await admit(
+        writeContext.store,
+        writeContext.readContext,
+        drafts,
+        this.#most - candidates.length,
+      );
+      const proposed = await propose(writeContext, admitted);
       this.#drop([...refused, ...proposed.not_proposed.map(() => "decided" as const)]);
       candidates.push(...proposed.candidates);
       return {

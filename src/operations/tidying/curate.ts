@@ -22,12 +22,12 @@ export const curate = defineOperation({
     passed: z.boolean().optional(),
   }),
   async run({ check, agent }, context) {
-    const [{ withAction }, { curate }] = await Promise.all([
+    const [{ withUndoableWrite }, { curate }] = await Promise.all([
       import("../open-action.ts"),
       import("../../curation/curate.ts"),
     ]);
-    return withAction(context, { action: "curate", agent, isPreview: check }, async (desk) => {
-      const { isStale, ...curated } = await curate(desk, { check });
+    return withUndoableWrite(context, { action: "curate", agent, isPreview: check }, async (writeContext) => {
+      const { isStale, ...curated } = await curate(writeContext, { check });
       return {
         result: { ...curated, changed: isStale && !check, ...(check && { passed: !isStale }) },
         message: "Curate MEMORY.md",

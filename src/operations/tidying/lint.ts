@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { findingKinds } from "../../curation/lint/finding.ts";
-import { ledgerOf } from "../context.ts";
-import { withMemory } from "../open-memory.ts";
+import { storeOf } from "../context.ts";
+import { withReadContext } from "../open-memory.ts";
 import { defineOperation } from "../operation.ts";
 import { flag, inclusions } from "../schemas.ts";
 
@@ -42,13 +42,13 @@ export const lint = defineOperation({
       import("../../curation/lint/lint.ts"),
       import("../../curation/curate.ts"),
     ]);
-    return withMemory(context, async (memory) => {
-      const report = lint(memory, request);
+    return withReadContext(context, async (readContext) => {
+      const report = lint(readContext, request);
       const stale = { code: "curated_stale", message: "MEMORY.md is out of date.", fix: "Run `ams curate`." };
-      const isStale = isCuratedStale(ledgerOf(memory), memory);
+      const isStale = isCuratedStale(storeOf(readContext), readContext);
       return {
         ...report,
-        notices: [...memory.notices, ...(isStale ? [stale] : [])],
+        notices: [...readContext.notices, ...(isStale ? [stale] : [])],
         ...(strict && { passed: report.findings.length === 0 }),
       };
     });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ActionDesk } from "../../curation/action-desk.ts";
+import type { UndoableWrite } from "../../curation/action-desk.ts";
 import type { Selection, Tidying } from "../../curation/tidying.ts";
 import { plural } from "../../text/plural.ts";
 import { agent, yes } from "../ledger-schemas.ts";
@@ -59,16 +59,16 @@ async function tidy<Report>(
   context: Context,
   { action, noun }: { action: string; noun: string },
   { apply, yes, agent, ...selection }: z.output<typeof Input>,
-  plan: (desk: ActionDesk, selection: Selection) => Tidying<Report>,
+  plan: (writeContext: UndoableWrite, selection: Selection) => Tidying<Report>,
 ) {
-  const [{ withAction }, { changeItems }] = await Promise.all([
+  const [{ withUndoableWrite }, { changeItems }] = await Promise.all([
     import("../open-action.ts"),
     import("../../curation/action-desk.ts"),
   ]);
   const applied = Boolean(apply || yes);
-  return withAction(context, { action, agent, isPreview: !applied }, async (desk) => {
-    const { report, edits } = plan(desk, selection);
-    if (applied) await changeItems(desk, edits);
+  return withUndoableWrite(context, { action, agent, isPreview: !applied }, async (writeContext) => {
+    const { report, edits } = plan(writeContext, selection);
+    if (applied) await changeItems(writeContext, edits);
     const count = edits.filter(({ change }) => change === "remove").length;
     return { result: { ...report, applied }, message: `Remove ${plural(count, noun)}` };
   });

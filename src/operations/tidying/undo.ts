@@ -31,17 +31,17 @@ export const undo = defineOperation({
     z.object({ actions: z.array(Action) }),
   ]),
   async run({ rev, list, agent }, context) {
-    const [{ openLedger }, { withAction }, { listActions }, { findAction, undoAction }] = await Promise.all([
+    const [{ openStore }, { withUndoableWrite }, { listActions }, { findAction, undoAction }] = await Promise.all([
       import("../open-ledger.ts"),
       import("../open-action.ts"),
       import("../../ledger/git/actions.ts"),
       import("../../curation/undo.ts"),
     ]);
-    if (list) return { actions: await listActions(await openLedger(context, context.scope)) };
-    return withAction(context, { action: "undo", agent }, async (desk) => {
-      const action = await findAction(desk.ledger, rev);
+    if (list) return { actions: await listActions(await openStore(context, context.scope)) };
+    return withUndoableWrite(context, { action: "undo", agent }, async (writeContext) => {
+      const action = await findAction(writeContext.store, rev);
       return {
-        result: { undone: { ...action, undone: true }, files: await undoAction(desk, action) },
+        result: { undone: { ...action, undone: true }, files: await undoAction(writeContext, action) },
         message: `Undo ${action.name} ${action.rev.slice(0, 8)}`,
         undoes: action.rev,
       };

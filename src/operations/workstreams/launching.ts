@@ -9,7 +9,7 @@ import { AmsError, messageOf } from "../../platform/errors.ts";
 import { createContext } from "../context.ts";
 import { countUsage, unaskedTasks } from "../metering.ts";
 import { reportWrite } from "../open-ledger.ts";
-import { openSite } from "../open-site.ts";
+import { openProjectContext } from "../open-site.ts";
 import type { Context } from "../operation.ts";
 
 export interface Wish {
@@ -35,14 +35,14 @@ export async function launch({ client, args = [], fresh, yolo }: Wish, context: 
         "Leave one out.",
       );
   }
-  const site = await openSite(context);
+  const projectContext = await openProjectContext(context);
   const audience: Audience = {
     say: (message) => monitor.say?.(message),
     ask: askerOf(context),
     count({ agent, text, tokens, tokenizer }) {
       const metered = {
-        scope: site.ledger.scope,
-        settings: site.settings,
+        scope: projectContext.store.scope,
+        settings: projectContext.settings,
         caller: { ...context.caller, agent },
         monitor,
       };
@@ -51,9 +51,9 @@ export async function launch({ client, args = [], fresh, yolo }: Wish, context: 
     },
   };
   try {
-    return await runInWorkstream(site, { launcher, args, fresh, yolo, signal: monitor.signal }, audience);
+    return await runInWorkstream(projectContext, { launcher, args, fresh, yolo, signal: monitor.signal }, audience);
   } finally {
-    reportWrite(context, site.ledger, "Hand work over within a workstream");
+    reportWrite(context, projectContext.store, "Hand work over within a workstream");
   }
 }
 

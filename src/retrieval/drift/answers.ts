@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { appendLine } from "../../platform/durable.ts";
 import { fingerprint } from "../../platform/hash.ts";
 
-const mostAnswers = 50_000;
+const maxAnswers = 50_000;
 const open = new Map<string, Answers>();
 
 type Entry = [question: string, answer: string | null];
@@ -37,7 +37,7 @@ export class Answers {
   save(): void {
     if (this.#unsaved.length === 0) return;
     try {
-      if (this.#known.size > mostAnswers) {
+      if (this.#known.size > maxAnswers) {
         this.#known.clear();
         rmSync(this.file, { force: true });
       }

@@ -1,11 +1,11 @@
 import { pathsNamedIn, toCitedEntry } from "../../text/citations.ts";
-import type { Memory } from "../memory.ts";
+import type { ReadContext } from "../memory.ts";
 import { pathsCitedBy } from "./citations.ts";
 import { lookAt } from "./file-hash.ts";
 
 /** The `cited` entries for a text that is entering Knowledge. Undefined unless it cites files of the checkout at hand. */
 export function citedBy(
-  { scope, settings: { checkout } }: Memory,
+  { scope, settings: { checkout } }: ReadContext,
   { content, files, project }: { content: string; files?: readonly string[]; project?: string },
 ): string[] | undefined {
   if (!checkout || !project || !scope.project?.keys.includes(project.toLowerCase())) return undefined;

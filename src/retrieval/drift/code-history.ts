@@ -3,11 +3,11 @@ import { type Checkout, ownFolderOf } from "../../config/checkout.ts";
 import { unique } from "../../platform/collections.ts";
 import { askGit, askGitWith } from "../../platform/git.ts";
 import { StampedCache } from "../../platform/stamped-cache.ts";
-import { hashLength, hashOfSize, lookAt, mostHashedBytes } from "./file-hash.ts";
+import { hashLength, hashOfSize, lookAt, maxHashedBytes } from "./file-hash.ts";
 
 // Questions for the project's own git, which is only read. Paths are from `folder`.
 
-const [mostRenames, mostUntracked, mostCommits] = [10, 200, 20_000];
+const [maxRenames, maxUntracked, maxCommits] = [10, 200, 20_000];
 
 const gitIn = (folder: string) => ["-C", folder, "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"];
 const ask = (folder: string, ...args: string[]) => askGit(...gitIn(folder), ...args) ?? "";
@@ -25,7 +25,7 @@ const timelines = new StampedCache<Timeline>(16);
 function timelineOf({ folder, git }: Checkout): Timeline {
   const read = () => ({
     commits: Array.from(
-      ask(folder, "rev-list", "--first-parent", "--timestamp", `--max-count=${mostCommits}`, "HEAD", "--").matchAll(
+      ask(folder, "rev-list", "--first-parent", "--timestamp", `--max-count=${maxCommits}`, "HEAD", "--").matchAll(
         /(\d+) (\w+)/g,
       ),
       ([, second, rev = ""]) => ({ second: Number(second), rev }),
@@ -54,7 +54,7 @@ export function hashesAt(checkout: Checkout, files: readonly { path: string; asO
     open.length > 0 && askGitWith(`${open.join("\n")}\n`, ...gitIn(checkout.folder), "cat-file", "--batch-check");
   for (const [index, line] of (listing ? listing.split("\n") : []).entries()) {
     const [, id, size] = /^(\w{40}) blob (\d+)$/.exec(line) ?? [];
-    hashes.set(open[index] ?? "", Number(size) > mostHashedBytes ? hashOfSize(Number(size)) : id?.slice(0, hashLength));
+    hashes.set(open[index] ?? "", Number(size) > maxHashedBytes ? hashOfSize(Number(size)) : id?.slice(0, hashLength));
   }
   return versions.map((names) => names.map((name) => hashes.get(name)).find(Boolean));
 }
@@ -63,7 +63,7 @@ export function hashesAt(checkout: Checkout, files: readonly { path: string; asO
 export function whereItWent(folder: string, path: string, hash: string | undefined): string | undefined {
   const uncommitted = renamesIn(ask(folder, "diff-index", "-M", "-z", "--name-status", "--relative", "HEAD", "--"));
   let current = path;
-  for (let step = 0; step < mostRenames; step++) {
+  for (let step = 0; step < maxRenames; step++) {
     const next = uncommitted.get(current) ?? committedRename(folder, current);
     if (next === undefined) break;
     if (lookAt(folder, next)) return next;
@@ -71,7 +71,7 @@ export function whereItWent(folder: string, path: string, hash: string | undefin
   }
   const untracked = fieldsOf(ask(folder, "ls-files", "-z", "--others", "--exclude-standard"))
     .filter((other) => posix.extname(other) === posix.extname(current))
-    .slice(0, mostUntracked);
+    .slice(0, maxUntracked);
   return untracked.find((other) => hash && lookAt(folder, other)?.hashes.includes(hash));
 }
 

@@ -14,7 +14,7 @@ export interface SeenFile {
 }
 
 /** A larger file is known by its size, since a search waits while it is read. */
-export const mostHashedBytes = 2 * 1024 * 1024;
+export const maxHashedBytes = 2 * 1024 * 1024;
 
 export const hashLength = 10;
 
@@ -40,7 +40,7 @@ function read(folder: string, absolute: string): SeenFile | undefined {
   try {
     const stats = statSync(absolute, { throwIfNoEntry: false });
     if (!stats?.isFile() || !isWithin(folder, realpathSync.native(absolute))) return undefined;
-    const hashes: Hashes = stats.size > mostHashedBytes ? [hashOfSize(stats.size)] : hashesOf(readFileSync(absolute));
+    const hashes: Hashes = stats.size > maxHashedBytes ? [hashOfSize(stats.size)] : hashesOf(readFileSync(absolute));
     return { hashes, modified: stats.mtimeMs, created: stats.birthtimeMs };
   } catch {
     return undefined;

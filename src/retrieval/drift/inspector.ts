@@ -38,11 +38,11 @@ export class Inspector {
   #answers: Answers | undefined;
   #spentMs = 0;
 
-  /** Once git has taken `patienceMs`, where a missing file went is left to a later call. */
+  /** Once git has taken `timeoutMs`, where a missing file went is left to a later call. */
   constructor(
     private readonly checkout: Checkout,
     private readonly home: string,
-    private readonly patienceMs = Number.POSITIVE_INFINITY,
+    private readonly timeoutMs = Number.POSITIVE_INFINITY,
   ) {}
 
   /** For each item, given its citations. */
@@ -128,7 +128,7 @@ export class Inspector {
     const known = answers.get(whereTo);
     if (known && lookAt(folder, known)) return known;
     if (answers.get(isGone) === null) return null;
-    if (this.#spentMs > this.patienceMs) return undefined;
+    if (this.#spentMs > this.timeoutMs) return undefined;
     const began = performance.now();
     const now = whereItWent(folder, path, hash) ?? null;
     this.#spentMs += performance.now() - began;

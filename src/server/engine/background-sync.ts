@@ -3,7 +3,7 @@ import { tryToCommit } from "../../ledger/git/commit.ts";
 import { Remote } from "../../ledger/git/remote.ts";
 import { sync } from "../../ledger/git/sync.ts";
 import { lastAttempt, syncStatus } from "../../ledger/git/sync-state.ts";
-import { Ledger } from "../../ledger/ledger.ts";
+import { MemoryStore } from "../../ledger/ledger.ts";
 import { isOwned } from "../../ledger/repository.ts";
 import { failureOf } from "../../operations/failure.ts";
 import type { Context } from "../../operations/operation.ts";
@@ -29,28 +29,28 @@ export async function syncInBackground(
 ): Promise<BackgroundSync> {
   const { intervalSeconds = 300, auto = true } = settings.config.sync ?? {};
   const carriesChanges = occasion === "write" || occasion === "exit";
-  const own = new Ledger(scope, settings.home);
+  const own = new MemoryStore(scope, settings.home);
   const attached = (carriesChanges ? [] : scope.attached).map(
-    ({ name }) => new Ledger(resolveScope(settings, { repository: name, user: scope.user }), settings.home),
+    ({ name }) => new MemoryStore(resolveScope(settings, { repository: name, user: scope.user }), settings.home),
   );
   const outcome: BackgroundSync = { pulled: 0, problems: [] };
   // A folder that was adopted as it is may be someone's code, and only `ams sync` hands it over.
-  for (const ledger of [own, ...attached].filter((one) => auto && isOwned(one.scope))) {
+  for (const store of [own, ...attached].filter((one) => auto && isOwned(one.scope))) {
     try {
-      if (carriesChanges) await tryToCommit(ledger);
-      if (!isDue(ledger, occasion, intervalSeconds) || !(await Remote.of(new Git(ledger.root)))) continue;
-      if (carriesChanges && (await syncStatus(ledger)).ahead === 0) continue;
-      outcome.pulled += (await sync(ledger, { pull: true, push: ledger === own }, monitor)).pulled;
+      if (carriesChanges) await tryToCommit(store);
+      if (!isDue(store, occasion, intervalSeconds) || !(await Remote.of(new Git(store.root)))) continue;
+      if (carriesChanges && (await syncStatus(store)).ahead === 0) continue;
+      outcome.pulled += (await sync(store, { pull: true, push: store === own }, monitor)).pulled;
     } catch (error) {
-      outcome.problems.push(`${ledger.scope.repository.name} was not synced: ${failureOf(error).message}`);
+      outcome.problems.push(`${store.scope.repository.name} was not synced: ${failureOf(error).message}`);
     }
   }
   return { ...outcome, failure: lastAttempt(own)?.error?.message };
 }
 
 /** It goes by the machine's last attempt, so `ams sync` ends a back-off. */
-function isDue(ledger: Ledger, occasion: Occasion, intervalSeconds: number): boolean {
-  const last = lastAttempt(ledger);
+function isDue(store: MemoryStore, occasion: Occasion, intervalSeconds: number): boolean {
+  const last = lastAttempt(store);
   if (!last || occasion === "start" || occasion === "exit") return true;
   const usualSeconds = { timer: intervalSeconds, read: Math.min(intervalSeconds, afterReadSeconds), write: 0 }[
     occasion

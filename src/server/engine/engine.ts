@@ -1,6 +1,6 @@
 import { type Operation, parseInput } from "../../operations/operation.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
-import { Turns } from "../../platform/turns.ts";
+import { Mutex } from "../../platform/turns.ts";
 import type { Log } from "../log.ts";
 import { runBulk } from "./bulk.ts";
 import type { Call } from "./call.ts";
@@ -13,7 +13,7 @@ export class Engine {
   readonly writer: Thread;
   readonly #start: () => Thread;
   #greeter: Thread | undefined;
-  readonly #indexing = new Turns();
+  readonly #indexing = new Mutex();
   readonly #stopping = new AbortController();
 
   constructor(searchThreads: number, log: Log) {
@@ -44,16 +44,16 @@ export class Engine {
       return (operation.effect === "read" ? this.reader : this.writer).run("perform", call, operation.name, input);
     const options = parseInput(operation, input);
     return JSON.stringify(
-      await this.#indexing.take(() =>
+      await this.#indexing.run(() =>
         runBulk({ name: "index", call, input: options }, { signal: this.#stopping.signal }),
       ),
     );
   }
 
-  /** Ends the bulk jobs now, and after `patienceMs` whatever is still waiting. */
-  windDown(patienceMs: number): void {
+  /** Ends the bulk jobs now, and after `timeoutMs` whatever is still waiting. */
+  windDown(timeoutMs: number): void {
     this.#stopping.abort(new AmsError("INTERRUPTED", "The server is stopping.", "Try again when it has started."));
-    setTimeout(() => Promise.allSettled(this.threads.map((thread) => thread.run("giveUp"))), patienceMs).unref();
+    setTimeout(() => Promise.allSettled(this.threads.map((thread) => thread.run("giveUp"))), timeoutMs).unref();
   }
 
   async close(): Promise<void> {

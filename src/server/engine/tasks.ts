@@ -10,10 +10,10 @@ import { countPending } from "../../indexing/pending.ts";
 import { refreshIndex } from "../../indexing/refresh.ts";
 import { tiers } from "../../ledger/layout.ts";
 import { runImport } from "../../operations/chat-import.ts";
-import { createContext, ledgerOf } from "../../operations/context.ts";
+import { createContext, storeOf } from "../../operations/context.ts";
 import { answer, leaveHandoffs, takeCue } from "../../operations/hook-service.ts";
 import { deliverChats, exchangeHandoffs } from "../../operations/laptop/deliver.ts";
-import { withIndex, withMemory } from "../../operations/open-memory.ts";
+import { withIndex, withReadContext } from "../../operations/open-memory.ts";
 import { type Context, perform } from "../../operations/operation.ts";
 import { operationNamed } from "../../operations/registry.ts";
 import { withDeadline } from "../../platform/deadline.ts";
@@ -45,15 +45,15 @@ function contextOf(call: Call, signal = outOfTime.signal): Context {
     findScope: () => scopeOf(call),
     indexes,
     monitor: { signal },
-    onWrite: (ledger) => commitsOf(ledger.root).add(ledger),
+    onWrite: (store) => commitsOf(store.root).add(store),
   });
 }
 
 /** A server that has gone silent must not hold up the next import. What was sent by then stays sent. */
-const relayPatienceMs = 60_000;
+const relayTimeoutMs = 60_000;
 
 function relayContextOf(call: Call): Context {
-  return contextOf(call, withDeadline(outOfTime.signal, relayPatienceMs));
+  return contextOf(call, withDeadline(outOfTime.signal, relayTimeoutMs));
 }
 
 /** It holds only what waits to be sent, and must not pass for the memory. */
@@ -84,7 +84,7 @@ export const tasks = {
     const context = contextOf(call);
     return withIndex(context, (index) =>
       index.recovering(async () => {
-        const isCurrent = await refreshIndex(index, context, {}, { tiers, within, threads: 0, patienceMs: 2000 });
+        const isCurrent = await refreshIndex(index, context, {}, { tiers, within, threads: 0, timeoutMs: 2000 });
         const { db } = index;
         return {
           isCurrent,
@@ -104,32 +104,32 @@ export const tasks = {
   leaveHandoffs: (call: Call) => leaveHandoffs(contextOf(call)),
 
   /** It does not wait for a command's import, which sends what there is. */
-  deliverChats: (call: Call) => deliverChats(relayContextOf(call), { patienceMs: 0 }),
+  deliverChats: (call: Call) => deliverChats(relayContextOf(call), { timeoutMs: 0 }),
   exchangeHandoffs: (call: Call) => exchangeHandoffs(relayContextOf(call)),
 
   embedNewest(call: Call, afterChunk: number): Promise<void> {
-    return withMemory(contextOf(call), (memory) =>
-      embedNewest(memory, afterChunk, (manifest) => encoderOf(manifest, memory.settings)),
+    return withReadContext(contextOf(call), (readContext) =>
+      embedNewest(readContext, afterChunk, (manifest) => encoderOf(manifest, readContext.settings)),
     );
   },
 
   backlog(call: Call) {
-    return withMemory(contextOf(call), ({ db }) => ({
+    return withReadContext(contextOf(call), ({ db }) => ({
       pending: countPending(db, call.settings),
       needsPassTwo: needsPassTwo(db, call.settings),
     }));
   },
 
   isReflectionDue(call: Call): Promise<boolean> {
-    return withMemory(contextOf(call), (memory) => isRunDue(ledgerOf(memory), memory));
+    return withReadContext(contextOf(call), (readContext) => isRunDue(storeOf(readContext), readContext));
   },
 
   rehearse: async (tokenizer: TokenEncoding) => rehearse(tokenizer),
 
   /** Loads the model, the tokenizer and the latest revision, so that no agent waits for them. */
   async warmUp(call: Call): Promise<void> {
-    await withMemory(contextOf(call), (memory) =>
-      find(memory, { query: "warm", mode: "hybrid", limit: 1, rerank: false }),
+    await withReadContext(contextOf(call), (readContext) =>
+      find(readContext, { query: "warm", mode: "hybrid", limit: 1, rerank: false }),
     );
     tokenCounter(call.settings.tokenizer);
   },

@@ -18,7 +18,7 @@ import { httpStatuses } from "./statuses.ts";
 
 const handshakePaths = [handshakePath, "/health"];
 const maxBodyMegabytes = 4;
-const requestPatienceMs = 30_000;
+const requestTimeoutMs = 30_000;
 
 function notJson(message: string, cause?: unknown): AmsError {
   const fix = "Send one JSON object, with the header Content-Type: application/json.";
@@ -42,13 +42,13 @@ export async function createApp(
   };
   const app = Fastify({
     bodyLimit: maxBodyMegabytes * 1024 * 1024,
-    requestTimeout: requestPatienceMs,
+    requestTimeout: requestTimeoutMs,
     // A query of 8,000 Chinese characters, percent-encoded.
     http: { maxHeaderSize: 96 * 1024 },
     return503OnClosing: false,
     frameworkErrors: (error, _request, reply) => void sendError(error, reply),
   });
-  acceptRawUrls(app, requestPatienceMs);
+  acceptRawUrls(app, requestTimeoutMs);
   const arrivals = new WeakMap<object, number>();
   app.server.prependListener("request", (request) => arrivals.set(request, performance.now()));
   app.setErrorHandler((error, request, reply) => sendError(error, reply, request.routeOptions.url));

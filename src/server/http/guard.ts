@@ -8,12 +8,15 @@ const loopbackHost = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::(\d{1,5}))?$/i;
 
 /** Refuses what a web page could send. Any site can make a browser call a loopback port, or rebind its name to one. */
 export function refuseForeign(headers: IncomingHttpHeaders, exposure: Exposure, { mayBeLinkedTo = false } = {}): void {
-  const { host = "", origin, "sec-fetch-site": site, "sec-fetch-dest": destination } = headers;
+  const { host = "", origin, "sec-fetch-site": projectContext, "sec-fetch-dest": destination } = headers;
   if (!isOwnHost(host, exposure)) throw foreign("The Host header is not one of this server's addresses.", exposure);
   if (origin !== undefined && !isOwnOrigin(origin, host, exposure))
     throw foreign("The Origin header names another site.", exposure);
   // An image or a link on another site sends no Origin.
-  if ((site === "cross-site" || site === "same-site") && !(mayBeLinkedTo && destination === "document"))
+  if (
+    (projectContext === "cross-site" || projectContext === "same-site") &&
+    !(mayBeLinkedTo && destination === "document")
+  )
     throw foreign("The request was made by another site.", exposure);
   // A proxy's requests look local, and a daemon that was started again by a hook may have lost its variables.
   if (isForwarded(headers) && !exposure.requiresToken)

@@ -5,7 +5,7 @@ import type { FastifyInstance } from "fastify";
  * curl sends `?query=架构` as raw UTF-8, which Node's parser refuses. So a connection's first line is
  * percent-encoded before the parser sees it.
  */
-export function acceptRawUrls(app: FastifyInstance, patienceMs: number): void {
+export function acceptRawUrls(app: FastifyInstance, timeoutMs: number): void {
   const { server } = app;
   const handlers = server.listeners("connection") as ((socket: Socket) => void)[];
   /** The parser knows nothing of these yet, so it would neither time them out nor close them. */
@@ -13,7 +13,7 @@ export function acceptRawUrls(app: FastifyInstance, patienceMs: number): void {
   server.removeAllListeners("connection");
   server.on("connection", (socket: Socket) => {
     const drop = () => socket.destroy();
-    silent.add(socket.on("error", drop).on("end", drop).setTimeout(patienceMs, drop));
+    silent.add(socket.on("error", drop).on("end", drop).setTimeout(timeoutMs, drop));
     socket.on("close", () => silent.delete(socket));
     socket.once("data", (first: Buffer) => {
       silent.delete(socket.pause().off("error", drop).off("end", drop).off("timeout", drop).setTimeout(0));

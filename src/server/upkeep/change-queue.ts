@@ -4,7 +4,7 @@ import { Debounce } from "../../platform/debounce.ts";
 const patience = { quietMs: 120, atMostMs: 500 };
 const burst = { paths: 20, patience: { quietMs: 300, atMostMs: 10_000 } };
 /** Past this, one walk is less work than looking each up. */
-const mostPaths = 2000;
+const maxPaths = 2000;
 
 /** Collects what changed, and hands it to `update`, one update at a time. No paths means every file. */
 export class ChangeQueue {
@@ -17,7 +17,7 @@ export class ChangeQueue {
   constructor(private readonly update: (within: string[] | undefined) => Promise<void>) {}
 
   add(path: string): void {
-    if (this.#paths.size < mostPaths) this.#paths.add(path);
+    if (this.#paths.size < maxPaths) this.#paths.add(path);
     else this.#isEverything = true;
     this.#soon.cue(this.#paths.size < burst.paths ? patience : burst.patience);
   }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Checkout } from "../../config/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
 import { toAmsError } from "../../platform/errors.ts";
-import { Turns } from "../../platform/turns.ts";
+import { Mutex } from "../../platform/turns.ts";
 import { settingsOf } from "../callers.ts";
 import type { Call } from "../engine/call.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -21,7 +21,7 @@ const everyMs = 5 * 60_000;
 export class Imports {
   readonly meter = new ActivityMeter();
   readonly #problems = new Map<Kind, string>();
-  readonly #turns = new Turns();
+  readonly #turns = new Mutex();
   readonly #queued = new Set<Kind>();
   readonly #closing = new AbortController();
   readonly #worktrees = new Set<string>();
@@ -79,7 +79,7 @@ export class Imports {
   async close(): Promise<void> {
     this.#closing.abort();
     clearTimeout(this.#nextHandoff);
-    await Promise.all([this.#turns.take(() => {}), this.relay?.close()]);
+    await Promise.all([this.#turns.run(() => {}), this.relay?.close()]);
   }
 
   get #checkouts(): Checkout[] {
@@ -97,7 +97,7 @@ export class Imports {
   #enqueue(kind: Kind): void {
     if (this.#queued.has(kind) || this.#projects.length === 0) return;
     this.#queued.add(kind);
-    void this.#turns.take(async () => {
+    void this.#turns.run(async () => {
       const call = await this.whenReady();
       this.#queued.delete(kind);
       try {

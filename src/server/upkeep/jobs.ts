@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import type { Projects } from "../../importing/chats/destinations.ts";
 import type { IndexReport } from "../../indexing/update.ts";
 import type { Monitor } from "../../platform/progress.ts";
-import { Turns } from "../../platform/turns.ts";
+import { Mutex } from "../../platform/turns.ts";
 import { runBulk } from "../engine/bulk.ts";
 import type { Call } from "../engine/call.ts";
 
@@ -11,28 +11,28 @@ const turnMs = 10 * 60_000;
 
 /** The machine's bulk work: one job of each kind at a time, so that hours of embedding hold up no keywords. */
 export class Jobs {
-  readonly #passOne = new Turns();
-  readonly #imports = new Turns();
-  readonly #passTwo = new Turns();
-  readonly #thinking = new Turns();
+  readonly #passOne = new Mutex();
+  readonly #imports = new Mutex();
+  readonly #passTwo = new Mutex();
+  readonly #thinking = new Mutex();
   /** Half the cores, and a bound on memory: nobody asked for this work. */
   readonly #workers = Math.min(4, Math.ceil(availableParallelism() / 2));
 
   read(call: Call, monitor: Monitor): Promise<IndexReport> {
-    return this.#passOne.take(() => runBulk({ name: "index", call, input: { embed: false } }, monitor));
+    return this.#passOne.run(() => runBulk({ name: "index", call, input: { embed: false } }, monitor));
   }
 
   importChats(call: Call, projects: Projects, monitor: Monitor) {
-    return this.#imports.take(() => runBulk({ name: "importChats", call, input: { projects } }, monitor));
+    return this.#imports.run(() => runBulk({ name: "importChats", call, input: { projects } }, monitor));
   }
 
   think(call: Call, monitor: Monitor): Promise<number> {
-    return this.#thinking.take(() => runBulk({ name: "think", call, input: {} }, monitor));
+    return this.#thinking.run(() => runBulk({ name: "think", call, input: {} }, monitor));
   }
 
   /** Undefined if its turn ran out. */
   embed(call: Call, monitor: Monitor & { signal: AbortSignal }): Promise<IndexReport | undefined> {
-    return this.#passTwo.take(async () => {
+    return this.#passTwo.run(async () => {
       const turn = new AbortController();
       let timer: NodeJS.Timeout | undefined;
       const progress: Monitor["progress"] = (step) => {

@@ -31,7 +31,7 @@ const firstReadMs = 8000;
 const walkEveryMs = 5 * 60_000;
 
 /** Keeps one user's index of one repository current, its vectors filled, and its files in sync. */
-export class Keeper {
+export class IndexMaintainer {
   readonly firstUpdate: Promise<unknown>;
   lastUsed = performance.now();
   readonly #changes = new ChangeQueue((within) => this.#update(within));

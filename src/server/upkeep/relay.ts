@@ -1,7 +1,7 @@
 import type { Settings } from "../../config/settings.ts";
 import { backOffMs } from "../../platform/debounce.ts";
 import { toAmsError } from "../../platform/errors.ts";
-import { Turns } from "../../platform/turns.ts";
+import { Mutex } from "../../platform/turns.ts";
 import type { Call } from "../engine/call.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Log } from "../log.ts";
@@ -12,7 +12,7 @@ const [firstRetryMs, longestRetryMs] = [2000, 60_000];
 /** Sends a staging repository's chats and hand-offs to its server, and tries again until the server has them. */
 export class Relay {
   problem: string | undefined;
-  readonly #turns = new Turns();
+  readonly #turns = new Mutex();
   #next: { call: Call; projects: readonly Settings[] } | undefined;
   #retry: NodeJS.Timeout | undefined;
   #failures = 0;
@@ -24,13 +24,13 @@ export class Relay {
   cue(call: Call, projects: readonly Settings[]): void {
     const isQueued = this.#next !== undefined;
     this.#next = { call, projects };
-    if (!isQueued) void this.#turns.take(() => this.#send());
+    if (!isQueued) void this.#turns.run(() => this.#send());
   }
 
   close(): Promise<void> {
     this.#isClosed = true;
     clearTimeout(this.#retry);
-    return this.#turns.take(() => {});
+    return this.#turns.run(() => {});
   }
 
   async #send(): Promise<void> {

@@ -1,5 +1,5 @@
 import { Debounce } from "../../platform/debounce.ts";
-import { Turns } from "../../platform/turns.ts";
+import { Mutex } from "../../platform/turns.ts";
 import type { Occasion } from "../engine/background-sync.ts";
 
 const readsHeededEveryMs = 5000;
@@ -7,7 +7,7 @@ const longestDebounceMs = 60_000;
 
 /** Hears of the occasions for one memory's sync, and passes them on one at a time. */
 export class SyncSchedule {
-  readonly #turns = new Turns();
+  readonly #turns = new Mutex();
   readonly #queued = new Set<Occasion>();
   readonly #afterWrites = new Debounce(() => this.on("write"));
   #lastRead = performance.now();
@@ -18,7 +18,7 @@ export class SyncSchedule {
   on(occasion: Occasion): void {
     if (this.#queued.has(occasion) || this.#isClosed) return;
     this.#queued.add(occasion);
-    void this.#turns.take(async () => {
+    void this.#turns.run(async () => {
       this.#queued.delete(occasion);
       if (!this.#isClosed) await this.sync(occasion);
     });
@@ -39,6 +39,6 @@ export class SyncSchedule {
   close(): Promise<void> {
     this.#isClosed = true;
     this.#afterWrites.cancel();
-    return this.#turns.take(() => this.sync("exit"));
+    return this.#turns.run(() => this.sync("exit"));
   }
 }

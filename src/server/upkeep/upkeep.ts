@@ -12,17 +12,17 @@ import { settingsOf } from "../callers.ts";
 import type { Call } from "../engine/call.ts";
 import { ChatWatcher } from "./chat-watcher.ts";
 import type { Imports } from "./imports.ts";
-import { Keeper, type Services } from "./keeper.ts";
+import { IndexMaintainer, type Services } from "./keeper.ts";
 import { SkillRounds } from "./skill-rounds.ts";
 
 /** A memory that no project uses is kept for this long after it was last asked for. */
 const lingerMs = 30 * 60_000;
-const mostKeepers = 64;
+const maxKeepers = 64;
 const longestTickSeconds = 15;
 
 /** A keeper for the active memory, for each enabled project's, and for any other that is in use. */
 export class Upkeep {
-  readonly #keepers = new Map<string, Keeper>();
+  readonly #keepers = new Map<string, IndexMaintainer>();
   readonly #leaving = new Set<Promise<unknown>>();
   readonly #chats = new ChatWatcher(() => {
     for (const { imports } of this.#keepers.values()) imports.chatsChanged();
@@ -126,14 +126,14 @@ export class Upkeep {
     );
   }
 
-  #keeperOf(place: MemoryPlace): Keeper | undefined {
+  #keeperOf(place: MemoryPlace): IndexMaintainer | undefined {
     const key = indexFolderOf(place);
-    if (!this.#keepers.has(key) && this.#keepers.size < mostKeepers && !this.#isClosed)
-      this.#keepers.set(key, new Keeper(place, this.#settings, this.services));
+    if (!this.#keepers.has(key) && this.#keepers.size < maxKeepers && !this.#isClosed)
+      this.#keepers.set(key, new IndexMaintainer(place, this.#settings, this.services));
     return this.#keepers.get(key);
   }
 
-  #dismiss(key: string, keeper: Keeper): void {
+  #dismiss(key: string, keeper: IndexMaintainer): void {
     this.#keepers.delete(key);
     const leaving = keeper.close().finally(() => this.#leaving.delete(leaving));
     this.#leaving.add(leaving);

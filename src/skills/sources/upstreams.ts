@@ -1,7 +1,7 @@
 import type { Layout, SkillSource } from "../../config/skills-config.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
-import { readFact, writeFact } from "../../platform/state.ts";
-import { Turns } from "../../platform/turns.ts";
+import { getState, setState } from "../../platform/state.ts";
+import { Mutex } from "../../platform/turns.ts";
 import type { Warden } from "../warden.ts";
 import { type Catalogue, type Listing, listingOf, type Offer, openCatalogue } from "./catalogue.ts";
 
@@ -16,13 +16,13 @@ export interface Sighted {
 const sourcesAtOnce = 6;
 const factOf = ({ url, ref = "" }: SkillSource) => `skill source ${url} ${ref}`;
 
-export const lastSighted = (home: string, source: SkillSource) => readFact<Sighted>(home, factOf(source));
+export const lastSighted = (home: string, source: SkillSource) => getState<Sighted>(home, factOf(source));
 
 /** The sources as one command sees them: each is asked once, however many skills it has. */
 export class Upstreams {
   readonly #opened = new Map<string, Promise<Catalogue | AmsError>>();
   /** Two refs of one URL share a mirror, and so a lane. */
-  readonly #lanes = Array.from({ length: sourcesAtOnce }, () => new Turns());
+  readonly #lanes = Array.from({ length: sourcesAtOnce }, () => new Mutex());
   readonly #urls: string[] = [];
 
   constructor(private readonly warden: Warden) {}
@@ -34,8 +34,8 @@ export class Upstreams {
   /** A failure is a value, so that one source does not stop the others. */
   open(source: SkillSource): Promise<Catalogue | AmsError> {
     if (!this.#urls.includes(source.url)) this.#urls.push(source.url);
-    const lane = this.#lanes[this.#urls.indexOf(source.url) % sourcesAtOnce] as Turns;
-    const opening = this.#opened.get(factOf(source)) ?? lane.take(() => this.#ask(source));
+    const lane = this.#lanes[this.#urls.indexOf(source.url) % sourcesAtOnce] as Mutex;
+    const opening = this.#opened.get(factOf(source)) ?? lane.run(() => this.#ask(source));
     this.#opened.set(factOf(source), opening);
     return opening;
   }
@@ -56,7 +56,7 @@ export class Upstreams {
       const catalogue = await openCatalogue(this.warden, source);
       const { commit, layout, listings } = catalogue;
       const skills = [...new Set(listings.map(({ name }) => name))].sort();
-      writeFact<Sighted>(home, factOf(source), { at: new Date().toISOString(), commit, layout, skills });
+      setState<Sighted>(home, factOf(source), { at: new Date().toISOString(), commit, layout, skills });
       return catalogue;
     } catch (error) {
       monitor.signal?.throwIfAborted();

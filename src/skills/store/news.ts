@@ -33,7 +33,7 @@ function readBoard(home: string): Board {
 
 /** Under a lock of its own, so that `notify` does not wait for a slow source. */
 function editBoard<T>(home: string, edit: (board: Board) => T): Promise<T> {
-  return withLock(storePath(home, "news.lock"), { patienceMs: 30_000 }, async () => {
+  return withLock(storePath(home, "news.lock"), { timeoutMs: 30_000 }, async () => {
     const board = readBoard(home);
     const before = toJsonFile(board);
     const result = edit(board);

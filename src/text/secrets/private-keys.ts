@@ -10,7 +10,7 @@ const lines = new RegExp(
   String.raw`[\w+/=]{16}(?:[\w+/=]|${space}{1,200}(?=[\w+/=]{16}|[\w+/=]+${space}{1,200}-----END))*`,
   "y",
 );
-const mostHeaders = 6;
+const maxHeaders = 6;
 const longestKey = 32_768;
 
 /** The bodies of PEM and PGP keys. Two may overlap. */
@@ -30,7 +30,7 @@ function bodyAfterHeaders(text: string, from: number): Span | undefined {
     return pattern.test(text) ? pattern.lastIndex : at;
   }
   let start = endOf(gap, from);
-  for (let count = 0; count < mostHeaders; count++) start = endOf(gap, endOf(header, start));
+  for (let count = 0; count < maxHeaders; count++) start = endOf(gap, endOf(header, start));
   const end = endOf(lines, start);
   return end > start ? { start, end } : undefined;
 }

@@ -11,7 +11,7 @@ import { formatLongDay, formatTime } from "../words/format.ts";
 import { t } from "../words/words.ts";
 import { Reading } from "./reading.tsx";
 
-const [pageSize, mostShown] = [50, 5000];
+const [pageSize, maxShown] = [50, 5000];
 
 function Timeline({ agent }: { agent?: string }) {
   const [limit, setLimit] = useState(pageSize);
@@ -54,8 +54,8 @@ function Timeline({ agent }: { agent?: string }) {
                 </section>
               ),
             )}
-            {has_more && limit < mostShown && (
-              <button type="button" class="more" onClick={() => setLimit(Math.min(mostShown, 2 * limit))}>
+            {has_more && limit < maxShown && (
+              <button type="button" class="more" onClick={() => setLimit(Math.min(maxShown, 2 * limit))}>
                 {t.common.more}
               </button>
             )}

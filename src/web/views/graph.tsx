@@ -8,7 +8,7 @@ import { t } from "../words/words.ts";
 import { layOut } from "./graph-layout.ts";
 
 const longestLabel = 24;
-const mostZoom = 8;
+const maxZoom = 8;
 const radiusOf = (degree: number) => Math.min(16, 5 + 2 * Math.sqrt(degree));
 const shortened = (title: string) =>
   title.length > longestLabel ? `${title.slice(0, longestLabel - 1).trimEnd()}…` : title;
@@ -94,7 +94,7 @@ function Drawing({ graph, centre }: { graph: OutputOf<"graph">; centre?: string 
           <button
             type="button"
             aria-label={t.graph.zoomIn}
-            disabled={zoom === mostZoom}
+            disabled={zoom === maxZoom}
             onClick={() => setZoom(zoom * 2)}
           >
             +
