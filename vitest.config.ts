@@ -2,13 +2,13 @@ import { defineConfig } from "vitest/config";
 
 /** They start daemons, a browser or process after process, and take over four fifths of the time. */
 const slow = [
-  "test/{client,continuity,e2e,laptop,server,web}/**/*.test.ts",
+  "test/{client,hooks,e2e,team,server,web}/**/*.test.ts",
   "test/agents/doctor.test.ts",
   "test/bench/{gates,task-level}.test.ts",
   "test/curation/{providers,time}.test.ts",
   "test/importing/chats.test.ts",
   "test/indexing/incremental.test.ts",
-  "test/ledger/{files-and-folders,git-states,guards,sessions,sharing,sync}.test.ts",
+  "test/store/{files-and-folders,git-states,guards,sessions,sharing,sync}.test.ts",
   "test/skills/safety.test.ts",
 ];
 

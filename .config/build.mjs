@@ -65,7 +65,7 @@ await Promise.all([
   }),
 ]);
 
-const kernel = "src/retrieval/sign-scan.wat";
+const kernel = "src/search/sign-scan.wat";
 writeFileSync(
   "dist/sign-scan.wasm",
   (await loadWabt()).parseWat(kernel, readFileSync(kernel, "utf8")).toBinary({}).buffer,

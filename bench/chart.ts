@@ -1,4 +1,4 @@
-import type { BenchReport } from "../src/operations/bench.ts";
+import type { BenchReport } from "../src/bench/operations.ts";
 
 /** A figure of AMS's beside its baseline's, from one run. */
 type Pair = readonly [title: string, unit: string, ams: string, baseline: string, baselineName: string];

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { BenchReport } from "../src/operations/bench.ts";
+import type { BenchReport } from "../src/bench/operations.ts";
 import { parseJson, readText } from "./input-files.ts";
 
 const Gate = z

@@ -1,5 +1,5 @@
 import { availableParallelism, cpus } from "node:os";
-import type { RunBench } from "../src/operations/bench.ts";
+import type { RunBench } from "../src/bench/operations.ts";
 import { replaceFile } from "../src/platform/durable.ts";
 import { AmsError, messageOf } from "../src/platform/errors.ts";
 import { absolutePath, packagePath } from "../src/platform/paths.ts";

@@ -1,8 +1,8 @@
 // The entry point of the processes that the benchmark starts: `trial.js NAME INPUT` prints one JSON object.
 import { existsSync, readFileSync } from "node:fs";
 import { loadSettings } from "../src/config/settings.ts";
+import { index } from "../src/indexing/operations.ts";
 import { createContext } from "../src/operations/context.ts";
-import { index } from "../src/operations/indexing.ts";
 import { perform } from "../src/operations/operation.ts";
 import type { Progress } from "../src/platform/progress.ts";
 import { bareInsert, bareRuntime, bareWalk, defaultTransformers } from "./speed/baselines.ts";

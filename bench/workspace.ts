@@ -6,12 +6,12 @@ import type { Scope } from "../src/config/scope.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { openIndex } from "../src/indexing/index-file.ts";
 import { updateIndex } from "../src/indexing/update.ts";
-import { userFolder } from "../src/ledger/layout.ts";
 import { createContext } from "../src/operations/context.ts";
 import type { Context } from "../src/operations/operation.ts";
 import { AmsError } from "../src/platform/errors.ts";
 import type { Monitor } from "../src/platform/progress.ts";
-import type { ReadContext } from "../src/retrieval/memory.ts";
+import { userFolder } from "../src/store/layout.ts";
+import type { ReadContext } from "../src/transactions/read-context.ts";
 
 const user = "bench";
 

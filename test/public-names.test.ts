@@ -5,7 +5,7 @@ import { reference } from "../.config/reference/reference.ts";
 import { addCompletion } from "../src/cli/completion/command.ts";
 import { createProgram, pathOf } from "../src/cli/program.ts";
 import { indexSchema } from "../src/indexing/schema.ts";
-import { operations } from "../src/operations/registry.ts";
+import { operations } from "../src/registry/operations.ts";
 import { routes } from "../src/server/http/routes.ts";
 import { prompts } from "../src/server/mcp/prompts.ts";
 import { listTools } from "../src/server/mcp/tool-list.ts";

@@ -1,1 +1,1 @@
-export { runTask as default } from "../src/server/engine/tasks.ts";
+export { runTask as default } from "../src/server/workers/tasks.ts";

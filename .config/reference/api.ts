@@ -1,7 +1,7 @@
 import { fieldsOf } from "../../src/operations/fields.ts";
 import { commandNameOf, type Operation } from "../../src/operations/operation.ts";
-import { tools } from "../../src/operations/tools.ts";
-import { roleFor } from "../../src/server/access/gate.ts";
+import { tools } from "../../src/registry/tools.ts";
+import { roleFor } from "../../src/server/auth/gate.ts";
 import { routes } from "../../src/server/http/routes.ts";
 import { code, table } from "./markdown.ts";
 

@@ -4,7 +4,7 @@ import { topics } from "../../src/cli/help.ts";
 import { childOf, createProgram, pathOf } from "../../src/cli/program.ts";
 import { fieldsOf } from "../../src/operations/fields.ts";
 import { commandNameOf, type Operation } from "../../src/operations/operation.ts";
-import { operations } from "../../src/operations/registry.ts";
+import { operations } from "../../src/registry/operations.ts";
 import { code, table } from "./markdown.ts";
 
 const declared = Object.values<Operation>(operations).filter(({ surfaces }) => surfaces.includes("cli"));

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { unique } from "../../src/platform/collections.ts";
 import { type Monitor, startProgress } from "../../src/platform/progress.ts";
-import type { ReadContext } from "../../src/retrieval/memory.ts";
-import { type SearchAnswer, type SearchRequest, search } from "../../src/retrieval/search.ts";
+import { type SearchAnswer, type SearchRequest, search } from "../../src/search/search.ts";
+import type { ReadContext } from "../../src/transactions/read-context.ts";
 import type { Task } from "./tasks.ts";
 
 /** A result as a task may name it. */

@@ -1,8 +1,8 @@
 import { type PhaseId, phaseIds, phaseOf } from "../../src/config/phases.ts";
 import { groupBy, mean } from "../../src/platform/collections.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
-import type { ReadContext } from "../../src/retrieval/memory.ts";
-import type { SearchRequest } from "../../src/retrieval/search.ts";
+import type { SearchRequest } from "../../src/search/search.ts";
+import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { type Findings, prefixed } from "../findings.ts";
 import { ask, rankingOf, runTasks } from "./asking.ts";
 import { percentile, relevantIn } from "./metrics.ts";

@@ -1,12 +1,12 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { readMeta } from "../../src/indexing/index-file.ts";
-import { MemoryStore } from "../../src/ledger/ledger.ts";
-import { requireRepository } from "../../src/ledger/repository.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { groupBy } from "../../src/platform/collections.ts";
 import { packagePath } from "../../src/platform/paths.ts";
-import type { ReadContext } from "../../src/retrieval/memory.ts";
+import { MemoryStore } from "../../src/store/memory-store.ts";
+import { requireRepository } from "../../src/store/repository.ts";
+import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { type Findings, merge, prefixed } from "../findings.ts";
 import { Workspace, withIndexed } from "../workspace.ts";
 import { sampleOf } from "./asking.ts";

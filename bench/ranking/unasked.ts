@@ -1,7 +1,7 @@
-import { recall } from "../../src/continuity/recall.ts";
+import { recall } from "../../src/hooks/recall.ts";
 import { mean } from "../../src/platform/collections.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
-import type { ReadContext } from "../../src/retrieval/memory.ts";
+import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { runTasks } from "./asking.ts";
 import type { Task } from "./tasks.ts";
 

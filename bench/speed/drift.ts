@@ -1,13 +1,13 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Checkout, checkoutAt } from "../../src/config/checkout.ts";
+import { hashOfContent } from "../../src/drift/file-hash.ts";
 import { createContext } from "../../src/operations/context.ts";
-import { mintProject } from "../../src/operations/open-ledger.ts";
 import { realPath } from "../../src/platform/paths.ts";
-import { hashOfContent } from "../../src/retrieval/drift/file-hash.ts";
-import { search } from "../../src/retrieval/search.ts";
+import { search } from "../../src/search/search.ts";
 import { toCitedEntry } from "../../src/text/citations.ts";
 import { withFields } from "../../src/text/item-fields.ts";
+import { mintProject } from "../../src/transactions/write-context.ts";
 import { type Findings, prefixed } from "../findings.ts";
 import { Corpus } from "./corpus.ts";
 import { passagesOf, type Setting, wholeText, withDatabase } from "./prepare.ts";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { begin } from "../../src/context-packs/operations.ts";
 import { Encoder } from "../../src/embedding/encoder.ts";
-import { begin } from "../../src/operations/context-packs.ts";
 import { mean } from "../../src/platform/collections.ts";
 import { type Database, selectValue } from "../../src/platform/sqlite.ts";
-import { search } from "../../src/retrieval/search.ts";
+import { search } from "../../src/search/search.ts";
 import { type Findings, prefixed } from "../findings.ts";
 import { type Corpus, dayOfNote, daysOfNotes } from "./corpus.ts";
 import { PlainIndex } from "./plain-index.ts";

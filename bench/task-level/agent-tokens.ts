@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { AgentRun } from "../../src/operations/bench.ts";
+import type { AgentRun } from "../../src/bench/operations.ts";
 import { sum } from "../../src/platform/collections.ts";
 
 /** `input` includes what was read from a cache, and `output` includes reasoning. */

@@ -1,13 +1,13 @@
-import { marked } from "../../src/continuity/marked-text.ts";
-import type { AgentRun } from "../../src/operations/bench.ts";
+import type { AgentRun } from "../../src/bench/operations.ts";
+import { type ContextAnswer, packContext } from "../../src/context-packs/context.ts";
+import { marked } from "../../src/handoffs/marked-text.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import { selectValue } from "../../src/platform/sqlite.ts";
-import { type ContextAnswer, packContext } from "../../src/retrieval/context.ts";
-import type { ReadContext } from "../../src/retrieval/memory.ts";
 import { localDay } from "../../src/text/dates.ts";
 import { plainText } from "../../src/text/plain.ts";
 import type { TokenEncoding } from "../../src/text/tokens.ts";
+import type { ReadContext } from "../../src/transactions/read-context.ts";
 import type { Arm, Plan } from "./plan.ts";
 import type { AgentTask } from "./tasks.ts";
 

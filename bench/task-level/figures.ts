@@ -1,4 +1,4 @@
-import type { AgentRun } from "../../src/operations/bench.ts";
+import type { AgentRun } from "../../src/bench/operations.ts";
 import { groupBy, mean, unique } from "../../src/platform/collections.ts";
 import { type Findings, prefixed } from "../findings.ts";
 import type { Gates } from "../gates.ts";

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { AgentRun } from "../../src/operations/bench.ts";
+import type { AgentRun } from "../../src/bench/operations.ts";
 import { unique } from "../../src/platform/collections.ts";
 import { sha256 } from "../../src/platform/hash.ts";
 import { plainText } from "../../src/text/plain.ts";

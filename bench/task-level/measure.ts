@@ -1,8 +1,8 @@
-import type { AgentRun } from "../../src/operations/bench.ts";
-import { withReadContext } from "../../src/operations/open-memory.ts";
+import type { AgentRun } from "../../src/bench/operations.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import { plural } from "../../src/text/plural.ts";
+import { withReadContext } from "../../src/transactions/read-context.ts";
 import { type Findings, merge } from "../findings.ts";
 import { type BriefedTask, briefTask } from "./briefing.ts";
 import { compareArms, summarise } from "./figures.ts";

@@ -1,7 +1,7 @@
 import { homedir, tmpdir } from "node:os";
 import { relative, resolve } from "node:path";
+import { type AgentRun, arms, type BenchInput } from "../../src/bench/operations.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { type AgentRun, arms, type BenchInput } from "../../src/operations/bench.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import { isWithin } from "../../src/platform/paths.ts";
 import { type AgentTask, readAgentTasks } from "./tasks.ts";

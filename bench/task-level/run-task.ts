@@ -1,4 +1,4 @@
-import type { AgentRun } from "../../src/operations/bench.ts";
+import type { AgentRun } from "../../src/bench/operations.ts";
 import { groupBy, sum } from "../../src/platform/collections.ts";
 import { plainText } from "../../src/text/plain.ts";
 import { redact } from "../../src/text/secrets.ts";

@@ -1,13 +1,13 @@
 import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
+import { connectionFor } from "../../src/agents/connection.ts";
 import { hintedPort } from "../../src/client/find.ts";
 import { stopDaemon } from "../../src/client/lifecycle.ts";
 import { globalConfigFile } from "../../src/config/global-config.ts";
 import { projectConfigFile } from "../../src/config/project-config.ts";
 import { listRepositories } from "../../src/config/repositories.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { connectionFor } from "../../src/operations/agent-connection.ts";
 import { Git } from "../../src/platform/git.ts";
 import { isWithin, realPath } from "../../src/platform/paths.ts";
 import { copyProject } from "./copy.ts";

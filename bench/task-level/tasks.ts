@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { seconds, traces } from "../../src/operations/bench.ts";
+import { seconds, traces } from "../../src/bench/operations.ts";
 import { listOf, query, text } from "../../src/operations/schemas.ts";
 import { isRecord } from "../../src/platform/collections.ts";
 import { messageOf } from "../../src/platform/errors.ts";

@@ -5,7 +5,7 @@ import { askedUser } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { type TeamServer, teamServerOf } from "../config/team-server.ts";
 import { type Context, perform } from "../operations/operation.ts";
-import { recallOperations } from "../operations/recall.ts";
+import { recallOperations } from "../registry/recall.ts";
 import type { Invocation } from "./program.ts";
 
 /** About this machine's processes and files, wherever the memory is. `mcp-proxy` finds the server itself. */

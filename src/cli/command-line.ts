@@ -1,7 +1,7 @@
 import { type Command, CommanderError } from "commander";
 import type { Operation } from "../operations/operation.ts";
-import { recallOperations } from "../operations/recall.ts";
 import { AmsError } from "../platform/errors.ts";
+import { recallOperations } from "../registry/recall.ts";
 import { childOf, createProgram, type Invocation, pathOf } from "./program.ts";
 
 /** What is only printed, and is text even in a pipe. */
@@ -13,7 +13,7 @@ export async function parseCommandLine(args: readonly string[]): Promise<Invocat
   let printed = "";
   const word = args[commandAt(args)];
   const isRecall = Object.values(recallOperations).some(({ command }) => command.split(" ")[0] === word);
-  const operations = isRecall ? recallOperations : (await import("../operations/registry.ts")).operations;
+  const operations = isRecall ? recallOperations : (await import("../registry/operations.ts")).operations;
   const program = createProgram(operations, {
     onCall: (invocation) => {
       asked = invocation;

@@ -1,9 +1,9 @@
-import type { Change } from "../ledger/git/changes.ts";
-import { tryToCommit } from "../ledger/git/commit.ts";
-import { unreadable } from "../ledger/git/worktree.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
 import { safeToShow } from "../operations/failure.ts";
 import { groupBy } from "../platform/collections.ts";
+import type { Change } from "../store/git/changes.ts";
+import { tryToCommit } from "../store/git/commit.ts";
+import { unreadable } from "../store/git/worktree.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
 import { printable } from "./format.ts";
 
 const warn = (line: string) => process.stderr.write(`${printable(safeToShow(line))}\n`);

@@ -2,8 +2,8 @@
 import { writeSync } from "node:fs";
 import { projectMark } from "../agents/wiring/hook-command.ts";
 import { homeOf } from "../config/home.ts";
-import { countMiss, markEnded } from "../continuity/hook/misses.ts";
-import { runHook } from "../continuity/hook/run.ts";
+import { countMiss, markEnded } from "../hooks/process/misses.ts";
+import { runHook } from "../hooks/process/run.ts";
 import { systemCodeOf } from "../platform/errors.ts";
 
 async function main([agent = "", event = "", mark]: readonly string[]): Promise<void> {

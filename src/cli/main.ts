@@ -1,10 +1,10 @@
 import { loadSettings } from "../config/settings.ts";
-import type { Exit } from "../continuity/workstreams/client-process.ts";
 import { OpenIndexes } from "../indexing/index-file.ts";
-import type { Change } from "../ledger/git/changes.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
 import { createContext } from "../operations/context.ts";
 import { exitStatuses } from "../platform/errors.ts";
+import type { Change } from "../store/git/changes.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import type { Exit } from "../workstreams/client-process.ts";
 import { answer } from "./answer.ts";
 import { isTerminal, whoIsCalling } from "./caller.ts";
 import { parseCommandLine } from "./command-line.ts";

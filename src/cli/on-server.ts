@@ -1,12 +1,12 @@
 import { askServer } from "../client/team-server.ts";
 import type { TeamServer } from "../config/team-server.ts";
 import { requireEnabled } from "../operations/context.ts";
-import { markDrift } from "../operations/laptop/drift.ts";
-import { linkFor } from "../operations/laptop/link.ts";
-import { screenArguments } from "../operations/laptop/screen.ts";
 import { type Context, commandNameOf, parseInput, perform } from "../operations/operation.ts";
-import { recallOperations } from "../operations/recall.ts";
 import { AmsError } from "../platform/errors.ts";
+import { recallOperations } from "../registry/recall.ts";
+import { markDrift } from "../team/client/drift.ts";
+import { linkFor } from "../team/client/link.ts";
+import { screenArguments } from "../team/client/screen.ts";
 import type { Invocation } from "./program.ts";
 
 /** About this machine's own repositories, users and models, whichever project they are run in. */
@@ -21,7 +21,7 @@ export async function answerOnServer(
 ): Promise<unknown> {
   const link = linkFor(context, server);
   const command =
-    key in recallOperations ? undefined : (await import("../operations/laptop/commands.ts")).laptopCommands[key];
+    key in recallOperations ? undefined : (await import("../team/client/commands.ts")).laptopCommands[key];
   if (!command && !operation.surfaces.includes("rest")) {
     if (!process.env.AMS_URL && aboutThisMachine.test(key)) return perform(operation, input, context);
     throw new AmsError(

@@ -1,8 +1,8 @@
 import { Command, Option } from "commander";
 import { type Field, fieldsOf, inputFrom } from "../operations/fields.ts";
 import { commandNameOf, type Operation } from "../operations/operation.ts";
-import type { Operations } from "../operations/registry.ts";
 import { packageInfo } from "../platform/paths.ts";
+import type { Operations } from "../registry/operations.ts";
 import { isTerminal } from "./caller.ts";
 import { groupSummaries, helpStyle } from "./help.ts";
 

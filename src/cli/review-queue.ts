@@ -1,7 +1,7 @@
 import type { Context } from "../operations/operation.ts";
-import type { OutputOf } from "../operations/registry.ts";
-import { approve, reopen, review } from "../operations/review.ts";
 import { toAmsError } from "../platform/errors.ts";
+import type { OutputOf } from "../registry/operations.ts";
+import { approve, reopen, review } from "../review/operations.ts";
 import { answer } from "./answer.ts";
 import { formatCount, printable } from "./format.ts";
 import { discardKeys, editText, readKey } from "./keys.ts";

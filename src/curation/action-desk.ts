@@ -1,21 +1,13 @@
-import { hashOf } from "../ledger/candidate.ts";
-import { type ItemEdit, noteEditsFor, reasonToLeave } from "../ledger/item-edits.ts";
-import { placeOf, sharedFolder } from "../ledger/layout.ts";
-import { editNotes } from "../ledger/notes.ts";
-import { Proposals } from "../ledger/proposals.ts";
 import { unique } from "../platform/collections.ts";
 import { randomId } from "../platform/hash.ts";
 import { requireAuthority } from "../review/authority.ts";
-import type { WriteContext } from "../review/desk.ts";
 import { reasonForReview } from "../review/write.ts";
-
-/** A desk for one maintenance action, which is one commit. */
-export interface UndoableWrite extends WriteContext {
-  /** The command, as a person would type it after `ams`. */
-  readonly action: string;
-  /** Why git does not have this file as it is now, if it does not. */
-  readonly whyUnkept: (file: string) => string | undefined;
-}
+import { hashOf } from "../store/candidate.ts";
+import { type ItemEdit, noteEditsFor, reasonToLeave } from "../store/item-edits.ts";
+import { placeOf, sharedFolder } from "../store/layout.ts";
+import { editNotes } from "../store/notes.ts";
+import { Proposals } from "../store/proposals.ts";
+import type { UndoableWrite } from "../transactions/undoable-write.ts";
 
 /** Why nothing may be taken out of this file, if so. Whatever is removed must stay in git. */
 export function reasonToKeep(writeContext: UndoableWrite, file: string): string | undefined {

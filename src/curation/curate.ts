@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { refreshFiles } from "../indexing/refresh.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
-import { editNote, openNote } from "../ledger/notes.ts";
 import { AmsError } from "../platform/errors.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { editNote, openNote } from "../store/notes.ts";
 import { blockIn, blockMarkers, curatedNote, findBlock, withBlock } from "../text/curated-block.ts";
 import { readLines } from "../text/sections.ts";
-import type { UndoableWrite } from "./action-desk.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { UndoableWrite } from "../transactions/undoable-write.ts";
 import { overviewOf } from "./overview.ts";
 
 export interface Curated {

@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import { type Database, selectColumn } from "../platform/sqlite.ts";
-import { conditionsOf } from "../retrieval/filters.ts";
-import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
+import { conditionsOf } from "../search/filters.ts";
+import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
 import { mayHoldBlock } from "../text/curated-block.ts";
 import { isWholeFile } from "../text/item-address.ts";
 import { toName } from "../text/links.ts";
 import { snippetOf } from "../text/snippet.ts";
-import { reasonToKeep, type UndoableWrite } from "./action-desk.ts";
+import type { UndoableWrite } from "../transactions/undoable-write.ts";
+import { reasonToKeep } from "./action-desk.ts";
 import { bodyOf, headsOthers } from "./item-text.ts";
 import { type Noise, noiseIn } from "./noise.ts";
 import { type ItemPlace, placeOfItem } from "./standing-items.ts";

@@ -1,11 +1,11 @@
 import { compareText } from "../platform/collections.ts";
-import { appraise } from "../retrieval/appraise.ts";
-import type { ItemRecord } from "../retrieval/item-record.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
-import { readMatch, toResult } from "../retrieval/results.ts";
-import { withScopedSnapshot } from "../retrieval/snapshot.ts";
+import { appraise } from "../search/appraise.ts";
+import type { ItemRecord } from "../search/item-record.ts";
+import { readMatch, toResult } from "../search/results.ts";
+import { withScopedSnapshot } from "../search/snapshot.ts";
 import { addDays, type DateText, localDay, today } from "../text/dates.ts";
 import { isKind, traitsOfKind } from "../text/kinds.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
 import { standingItems } from "./standing-items.ts";
 
 export interface Due {

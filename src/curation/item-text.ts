@@ -1,5 +1,5 @@
 import { type Database, selectValue, statement } from "../platform/sqlite.ts";
-import type { ItemRecord } from "../retrieval/item-record.ts";
+import type { ItemRecord } from "../search/item-record.ts";
 import { isWholeFile } from "../text/item-address.ts";
 
 /** A chunk as the index has it, so without secrets. */

@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import { listProjects } from "../config/projects.ts";
-import { splitAttached, userFolder } from "../ledger/layout.ts";
 import { compareText, groupBy } from "../platform/collections.ts";
 import { type Database, selectColumn } from "../platform/sqlite.ts";
-import type { ItemRecord } from "../retrieval/item-record.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
+import type { ItemRecord } from "../search/item-record.ts";
+import { splitAttached, userFolder } from "../store/layout.ts";
 import { blockMarkers, mayHoldBlock } from "../text/curated-block.ts";
 import { isWholeFile } from "../text/item-address.ts";
 import { kinds } from "../text/kinds.ts";
 import { snippetOf } from "../text/snippet.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
 import { passagesOf } from "./item-text.ts";
 import { standingItems } from "./standing-items.ts";
 

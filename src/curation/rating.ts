@@ -1,14 +1,14 @@
-import { isAgent } from "../ledger/candidate.ts";
-import { addRatings, type Rating, type Signal } from "../ledger/feedback.ts";
+import { findItems, findOneItem } from "../browse/find-item.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
-import { findItems, findOneItem } from "../retrieval/find-item.ts";
-import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
-import { type Recall, recentRecalls } from "../retrieval/recall-log.ts";
-import { lastVerified, ratingsOf, reputationOf } from "../retrieval/reputation.ts";
-import type { WriteContext } from "../review/desk.ts";
+import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
+import { type Recall, recentRecalls } from "../search/recall-log.ts";
+import { lastVerified, ratingsOf, reputationOf } from "../search/reputation.ts";
+import { isAgent } from "../store/candidate.ts";
+import { addRatings, type Rating, type Signal } from "../store/feedback.ts";
 import { today } from "../text/dates.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 
 /** An item, and the version of it that was seen. */
 export interface Seen {

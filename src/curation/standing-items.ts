@@ -1,12 +1,12 @@
 import { listProjects } from "../config/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import { groupBy } from "../platform/collections.ts";
-import { conditionsOf, type Filters } from "../retrieval/filters.ts";
-import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
-import { withScopedSnapshot } from "../retrieval/snapshot.ts";
-import { retiredItems } from "../retrieval/standing.ts";
+import { conditionsOf, type Filters } from "../search/filters.ts";
+import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
+import { withScopedSnapshot } from "../search/snapshot.ts";
+import { retiredItems } from "../search/standing.ts";
 import { parseBound } from "../text/dates.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
 
 /** Where a report points. */
 export type ItemPlace = Pick<ItemRecord, "id" | "path" | "line">;

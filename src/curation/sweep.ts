@@ -1,9 +1,10 @@
-import { type ItemEdit, reasonToLeave } from "../ledger/item-edits.ts";
-import { type Condition, inProject, unexpired } from "../retrieval/filters.ts";
-import { type ItemRecord, recordOf, recordsWhere } from "../retrieval/item-record.ts";
-import { successorsOf } from "../retrieval/link-graph.ts";
-import { withScopedSnapshot } from "../retrieval/snapshot.ts";
-import { changeItems, reasonToKeep, type UndoableWrite } from "./action-desk.ts";
+import { type Condition, inProject, unexpired } from "../search/filters.ts";
+import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
+import { successorsOf } from "../search/link-graph.ts";
+import { withScopedSnapshot } from "../search/snapshot.ts";
+import { type ItemEdit, reasonToLeave } from "../store/item-edits.ts";
+import type { UndoableWrite } from "../transactions/undoable-write.ts";
+import { changeItems, reasonToKeep } from "./action-desk.ts";
 import { WrittenItems } from "./written-items.ts";
 
 const listed = ({ id, path, title, details }: ItemRecord) => ({

@@ -1,6 +1,6 @@
-import type { ItemEdit } from "../ledger/item-edits.ts";
-import { findItem } from "../retrieval/find-item.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
+import { findItem } from "../browse/find-item.ts";
+import type { ItemEdit } from "../store/item-edits.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
 import type { ItemPlace } from "./standing-items.ts";
 
 // What `dedup` and `denoise` share.

@@ -1,11 +1,11 @@
-import { type Action, listActions, reversalOf } from "../ledger/git/actions.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
-import type { NoteEdit } from "../ledger/notes.ts";
 import { AmsError } from "../platform/errors.ts";
 import { requireAuthority } from "../review/authority.ts";
+import { type Action, listActions, reversalOf } from "../store/git/actions.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import type { NoteEdit } from "../store/notes.ts";
 import { decodeText } from "../text/decode.ts";
 import { markdownExtension } from "../text/links.ts";
-import type { UndoableWrite } from "./action-desk.ts";
+import type { UndoableWrite } from "../transactions/undoable-write.ts";
 
 /** The one that `rev` starts, or else the latest that still stands. */
 export async function findAction(store: MemoryStore, rev?: string): Promise<Action> {

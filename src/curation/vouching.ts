@@ -1,16 +1,16 @@
-import { type ItemEdit, reasonToLeave } from "../ledger/item-edits.ts";
+import { findItems } from "../browse/find-item.ts";
+import { citationsOf, pathsCitedBy } from "../drift/citations.ts";
+import { Inspector } from "../drift/inspector.ts";
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { citationsOf, pathsCitedBy } from "../retrieval/drift/citations.ts";
-import { Inspector } from "../retrieval/drift/inspector.ts";
-import { findItems } from "../retrieval/find-item.ts";
-import type { ItemRecord } from "../retrieval/item-record.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
-import { ratingsOf, reputationOf } from "../retrieval/reputation.ts";
-import type { WriteContext } from "../review/desk.ts";
+import type { ItemRecord } from "../search/item-record.ts";
+import { ratingsOf, reputationOf } from "../search/reputation.ts";
+import { type ItemEdit, reasonToLeave } from "../store/item-edits.ts";
 import { readCited, renamedPath, toCitedEntry } from "../text/citations.ts";
 import { addDays, today } from "../text/dates.ts";
 import type { FieldEdits } from "../text/item-fields.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import { reviewDateOf, reviewDaysOf } from "./due.ts";
 
 // What a person says of an item without changing its meaning.

@@ -1,7 +1,7 @@
-import type { MemoryStore } from "../ledger/ledger.ts";
-import { openNote } from "../ledger/notes.ts";
 import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { openNote } from "../store/notes.ts";
 import { withBlock } from "../text/curated-block.ts";
 import { type Fields, toFields } from "../text/front-matter.ts";
 import { type ItemAddress, isWholeFile } from "../text/item-address.ts";

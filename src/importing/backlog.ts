@@ -1,13 +1,13 @@
 import { listProjects } from "../config/projects.ts";
-import type { Candidate } from "../ledger/candidate.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
-import { Proposals } from "../ledger/proposals.ts";
 import { unique } from "../platform/collections.ts";
-import type { WriteContext } from "../review/desk.ts";
 import { Comparer } from "../review/likeness.ts";
 import { type Draft, propose } from "../review/propose.ts";
 import { resemblancesOf } from "../review/resemblance.ts";
 import { refusalsIn, silencerOf } from "../review/silence.ts";
+import type { Candidate } from "../store/candidate.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { Proposals } from "../store/proposals.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import { draftOf } from "./backlog/draft.ts";
 import { Seating } from "./backlog/seating.ts";
 import { FindingStore, type Lot, passedOver } from "./backlog/store.ts";

@@ -1,5 +1,5 @@
-import type { Place } from "../ledger/layout.ts";
 import { fingerprint } from "../platform/hash.ts";
+import type { Place } from "../store/layout.ts";
 import { packMarks } from "../text/chat-chunks.ts";
 import { pathsNamedIn } from "../text/citations.ts";
 import { type DateText, timeOf } from "../text/dates.ts";

@@ -1,9 +1,9 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from "node:fs";
-import { maxFileMegabytes, type Place, placeOf } from "../ledger/layout.ts";
-import { describeReadError } from "../ledger/walk.ts";
 import { messageOf } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { stampOf } from "../platform/stamp.ts";
+import { maxFileMegabytes, type Place, placeOf } from "../store/layout.ts";
+import { describeReadError } from "../store/walk.ts";
 import { parseChatNote } from "../text/chat-note.ts";
 import { decodeText } from "../text/decode.ts";
 import { parseNote } from "../text/note.ts";

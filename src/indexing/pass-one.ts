@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import type { Scope } from "../config/scope.ts";
-import { tiers as allTiers, type Tier } from "../ledger/layout.ts";
-import type { FoundFile, Problem } from "../ledger/walk.ts";
 import { batchesOf, sum } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { withLock } from "../platform/lock.ts";
 import { runInPool } from "../platform/pool.ts";
 import { type Monitor, startProgress } from "../platform/progress.ts";
 import type { Database } from "../platform/sqlite.ts";
+import { tiers as allTiers, type Tier } from "../store/layout.ts";
+import type { FoundFile, Problem } from "../store/walk.ts";
 import { type IndexFile, readMeta, writeMeta } from "./index-file.ts";
 import { indexOnThisThread } from "./inline.ts";
 import { followAllowList, isUpToDate, planChanges, taskFor } from "./plan.ts";

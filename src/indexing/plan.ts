@@ -1,8 +1,8 @@
 import type { Scope } from "../config/scope.ts";
-import { sourceOf, type Tier } from "../ledger/layout.ts";
-import { type FoundFile, type Problem, walkMemory } from "../ledger/walk.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { type Database, selectValue, statement } from "../platform/sqlite.ts";
+import { sourceOf, type Tier } from "../store/layout.ts";
+import { type FoundFile, type Problem, walkMemory } from "../store/walk.ts";
 import type { AllowList } from "../text/secrets.ts";
 import { commit, readMeta, writeMeta } from "./index-file.ts";
 import type { ParseTask } from "./rows.ts";

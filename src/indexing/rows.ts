@@ -1,4 +1,4 @@
-import type { Place } from "../ledger/layout.ts";
+import type { Place } from "../store/layout.ts";
 import type { DateText } from "../text/dates.ts";
 import type { Details } from "../text/details.ts";
 import type { Link } from "../text/links.ts";

@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { placeOf, tiers } from "../ledger/layout.ts";
-import type { Problem } from "../ledger/walk.ts";
 import { compareText } from "../platform/collections.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { type Database, statement } from "../platform/sqlite.ts";
+import { placeOf, tiers } from "../store/layout.ts";
+import type { Problem } from "../store/walk.ts";
 import { tokenCounter } from "../text/tokens.ts";
 import { fillVectors, type VectorReport } from "./fill-vectors.ts";
 import type { IndexFile } from "./index-file.ts";

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
 import { type Passage, passageHash } from "../embedding/passage.ts";
-import { sourceOf } from "../ledger/layout.ts";
 import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
 import { stampOf } from "../platform/stamp.ts";
+import { sourceOf } from "../store/layout.ts";
 import type { TermList } from "../text/term-lists.ts";
 import { entityKeysOf } from "./entity-keys.ts";
 import { commit, readMeta, writeMeta } from "./index-file.ts";

@@ -1,7 +1,7 @@
 import { placeOfMemory } from "../config/scope.ts";
 import { AmsError } from "../platform/errors.ts";
-import { agent } from "./ledger-schemas.ts";
 import type { Context, Operation } from "./operation.ts";
+import { agent } from "./schemas.ts";
 
 type Input = Readonly<Record<string, unknown>>;
 

@@ -1,8 +1,8 @@
 import { readGlobalConfig } from "../config/global-config.ts";
 import { resolveScope, type Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { MemoryStore } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
+import { MemoryStore } from "../store/memory-store.ts";
 import type { Caller, Context } from "./operation.ts";
 
 export type Call = Partial<Pick<Context, "monitor" | "indexes" | "upkeep" | "onWrite">> &

@@ -3,11 +3,11 @@ import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Role } from "../config/tokens.ts";
 import type { OpenIndexes } from "../indexing/index-file.ts";
-import type { Change } from "../ledger/git/changes.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
 import { isRecord } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
+import type { Change } from "../store/git/changes.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
 
 export type Surface = "cli" | "mcp" | "rest";
 

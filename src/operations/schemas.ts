@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { tiers } from "../ledger/layout.ts";
-import { drifts, fileStates } from "../retrieval/drift/inspector.ts";
-import { steps } from "../retrieval/floor.ts";
-import { noticeCodes } from "../retrieval/notices.ts";
-import { flags } from "../retrieval/reputation.ts";
-import { statuses } from "../retrieval/standing.ts";
-import { emptyReasons } from "../retrieval/why-empty.ts";
+import { drifts, fileStates } from "../drift/inspector.ts";
+import { steps } from "../search/floor.ts";
+import { flags } from "../search/reputation.ts";
+import { statuses } from "../search/standing.ts";
+import { emptyReasons } from "../search/why-empty.ts";
+import { tiers } from "../store/layout.ts";
 import { tokenEncodings } from "../text/tokens.ts";
+import { noticeCodes } from "../transactions/read-context.ts";
 
 // Shapes that several operations share.
 
@@ -124,3 +124,10 @@ export const Hunks = z.array(
     lines: z.array(z.object({ change: z.enum(["same", "added", "removed"]), text: z.string() })),
   }),
 );
+
+// Shapes that the writing operations share.
+
+export const notePath = text(1000);
+export const statement = text(20_000);
+export const agent = text(100).optional().describe("the agent that is speaking for the user");
+export const yes = flag("do it; without this, only show what would be done");

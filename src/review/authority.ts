@@ -1,12 +1,13 @@
 import { listProjects } from "../config/projects.ts";
-import { type Candidate, isAgent, targetsOf } from "../ledger/candidate.ts";
-import { isSharedPath } from "../ledger/note-path.ts";
-import { type NoteEdit, openNote } from "../ledger/notes.ts";
-import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
-import { recordsWhere } from "../retrieval/item-record.ts";
+import { recordsWhere } from "../search/item-record.ts";
+import { type Candidate, isAgent, targetsOf } from "../store/candidate.ts";
+import { isSharedPath } from "../store/note-path.ts";
+import { type NoteEdit, openNote } from "../store/notes.ts";
+import { Proposals } from "../store/proposals.ts";
+import { requirePerson } from "../transactions/person-required.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import { changedItems } from "./changed-items.ts";
-import { requirePerson, type WriteContext } from "./desk.ts";
 
 // An agent alone changes only the ordinary items of its own user and project. This file decides which those are.
 

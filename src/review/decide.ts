@@ -1,4 +1,11 @@
-import { itemIdOf, itemsOf, textOf } from "../ledger/approved-items.ts";
+import { findItem, findItems } from "../browse/find-item.ts";
+import { citedBy } from "../drift/cited-now.ts";
+import { AmsError } from "../platform/errors.ts";
+import { sha256 } from "../platform/hash.ts";
+import { selectValue } from "../platform/sqlite.ts";
+import { allOf } from "../search/filters.ts";
+import { summaryOf } from "../search/results.ts";
+import { itemIdOf, itemsOf, textOf } from "../store/approved-items.ts";
 import {
   type Candidate,
   type Decision,
@@ -9,22 +16,16 @@ import {
   sealOf,
   targetsOf,
   type Verdict,
-} from "../ledger/candidate.ts";
-import { copyUncommitted } from "../ledger/git/versions.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
-import { parseNotePath } from "../ledger/note-path.ts";
-import { editNotes, type NoteEdit, type PlacedItem, placing, putItems } from "../ledger/notes.ts";
-import { Proposals } from "../ledger/proposals.ts";
-import { AmsError } from "../platform/errors.ts";
-import { sha256 } from "../platform/hash.ts";
-import { selectValue } from "../platform/sqlite.ts";
-import { citedBy } from "../retrieval/drift/cited-now.ts";
-import { allOf } from "../retrieval/filters.ts";
-import { findItem, findItems } from "../retrieval/find-item.ts";
-import { isIndexed } from "../retrieval/neighbours.ts";
-import { summaryOf } from "../retrieval/results.ts";
+} from "../store/candidate.ts";
+import { copyUncommitted } from "../store/git/versions.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { parseNotePath } from "../store/note-path.ts";
+import { editNotes, type NoteEdit, type PlacedItem, placing, putItems } from "../store/notes.ts";
+import { Proposals } from "../store/proposals.ts";
 import { isAsWritten } from "../text/markers.ts";
 import { screen } from "../text/screen.ts";
+import { mayDecide, requirePerson } from "../transactions/person-required.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import {
   agentRefused,
   howToRun,
@@ -34,8 +35,8 @@ import {
   whyEditsNeedPerson,
   whyNeverNeedsPerson,
 } from "./authority.ts";
-import { mayDecide, requirePerson, type WriteContext } from "./desk.ts";
 import { move } from "./move.ts";
+import { isIndexed } from "./neighbours.ts";
 import { wasAltered } from "./present.ts";
 import { checkTargets } from "./propose.ts";
 import { questionOn } from "./question.ts";

@@ -2,9 +2,9 @@ import type { Encoder } from "../embedding/encoder.ts";
 import { canRead, type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
 import { cosineOf, type Vector } from "../embedding/vectors.ts";
 import { usableManifest } from "../indexing/refresh.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
-import { encoderOf } from "../retrieval/query-vector.ts";
+import { encoderOf } from "../search/query-vector.ts";
 import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../text/rewording.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
 import { choosesOtherwise, isSubstitution, type Wording, wordingOf } from "./wording.ts";
 
 export const relations = ["duplicate", "may_conflict", "related"] as const;

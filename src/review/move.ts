@@ -1,19 +1,19 @@
-import type { Candidate } from "../ledger/candidate.ts";
-import { noteEditsFor, reasonToLeave, withoutOwnText } from "../ledger/item-edits.ts";
-import { placeOf, sharedFolder } from "../ledger/layout.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
-import { type NotePath, parseNotePath } from "../ledger/note-path.ts";
-import { editNotes, openNote, ownTextOf, proseOf, withOwnText } from "../ledger/notes.ts";
+import { exportItems } from "../browse/export.ts";
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { exportItems } from "../retrieval/export.ts";
-import { type ItemRecord, recordsWhere } from "../retrieval/item-record.ts";
+import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
+import type { Candidate } from "../store/candidate.ts";
+import { noteEditsFor, reasonToLeave, withoutOwnText } from "../store/item-edits.ts";
+import { placeOf, sharedFolder } from "../store/layout.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { type NotePath, parseNotePath } from "../store/note-path.ts";
+import { editNotes, openNote, ownTextOf, proseOf, withOwnText } from "../store/notes.ts";
 import { toFields } from "../text/front-matter.ts";
 import { isWholeFile } from "../text/item-address.ts";
 import { splitMarker, withFields, withMarkerFields } from "../text/item-fields.ts";
 import { everyProject, type Metadata, readMetadata } from "../text/metadata.ts";
 import { piecesOf, readLines, setItem } from "../text/sections.ts";
-import type { WriteContext } from "./desk.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import type { Draft } from "./propose.ts";
 import { reasonForReview } from "./write.ts";
 

@@ -1,5 +1,5 @@
-import { type Candidate, sealOf, type Verdict } from "../ledger/candidate.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
+import { type Candidate, sealOf, type Verdict } from "../store/candidate.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
 import type { Comparer } from "./likeness.ts";
 import { type Resemblance, resemblancesOf } from "./resemblance.ts";
 

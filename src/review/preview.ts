@@ -1,13 +1,13 @@
-import { itemsOf } from "../ledger/approved-items.ts";
-import { type Decision, hashOf, targetsOf } from "../ledger/candidate.ts";
-import { parseNotePath } from "../ledger/note-path.ts";
-import { openNote, placing } from "../ledger/notes.ts";
-import { Proposals } from "../ledger/proposals.ts";
 import { AmsError } from "../platform/errors.ts";
+import { itemsOf } from "../store/approved-items.ts";
+import { type Decision, hashOf, targetsOf } from "../store/candidate.ts";
+import { parseNotePath } from "../store/note-path.ts";
+import { openNote, placing } from "../store/notes.ts";
+import { Proposals } from "../store/proposals.ts";
 import { diffLines } from "../text/line-diff.ts";
 import { isMarker } from "../text/markers.ts";
 import { screenFile } from "../text/screen.ts";
-import type { WriteContext } from "./desk.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import { rewriteOf } from "./write.ts";
 
 /** What approving a candidate would do to the text of each target. One that only moves an item changes no text. */

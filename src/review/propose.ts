@@ -1,14 +1,15 @@
-import { type Candidate, isApproval, sealOf, targetsOf } from "../ledger/candidate.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
-import { parseNotePath } from "../ledger/note-path.ts";
-import { Proposals } from "../ledger/proposals.ts";
 import { unique } from "../platform/collections.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
-import { stillStands } from "../retrieval/neighbours.ts";
+import { type Candidate, isApproval, sealOf, targetsOf } from "../store/candidate.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { parseNotePath } from "../store/note-path.ts";
+import { Proposals } from "../store/proposals.ts";
 import { onOneLine } from "../text/snippet.ts";
+import { takesRelayed } from "../transactions/person-required.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import { onlyProjectFor, whyApprovalNeedsPerson } from "./authority.ts";
-import { takesRelayed, type WriteContext } from "./desk.ts";
 import { Comparer } from "./likeness.ts";
+import { stillStands } from "./neighbours.ts";
 import { type Presented, present } from "./present.ts";
 import { refusalsIn, silencerOf } from "./silence.ts";
 

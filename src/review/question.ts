@@ -1,12 +1,12 @@
+import { exportItems } from "../browse/export.ts";
 import { listProjects } from "../config/projects.ts";
-import { type Candidate, type Decision, isApproval, targetsOf } from "../ledger/candidate.ts";
-import { isSharedPath, parseNotePath } from "../ledger/note-path.ts";
-import { openNote } from "../ledger/notes.ts";
-import { exportItems } from "../retrieval/export.ts";
+import { type Candidate, type Decision, isApproval, targetsOf } from "../store/candidate.ts";
+import { isSharedPath, parseNotePath } from "../store/note-path.ts";
+import { openNote } from "../store/notes.ts";
 import { screen } from "../text/screen.ts";
 import { readLines } from "../text/sections.ts";
 import { onOneLine } from "../text/snippet.ts";
-import type { WriteContext } from "./desk.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 
 const openings: Partial<Record<Decision["decision"], string>> = {
   skip: "Skip this candidate for long-term memory?",

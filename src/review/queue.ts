@@ -1,5 +1,5 @@
-import { Proposals } from "../ledger/proposals.ts";
-import type { WriteContext } from "./desk.ts";
+import { Proposals } from "../store/proposals.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import { Comparer } from "./likeness.ts";
 import { present } from "./present.ts";
 import { refusalsIn, silencerOf } from "./silence.ts";

@@ -1,9 +1,9 @@
-import { sealOf } from "../ledger/candidate.ts";
-import { Proposals } from "../ledger/proposals.ts";
-import { findOneItem } from "../retrieval/find-item.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
+import { findOneItem } from "../browse/find-item.ts";
+import { sealOf } from "../store/candidate.ts";
+import { Proposals } from "../store/proposals.ts";
 import { isRewording, saysAllOf } from "../text/rewording.ts";
-import type { WriteContext } from "./desk.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import { Comparer } from "./likeness.ts";
 import { present } from "./present.ts";
 import { type Draft, type Proposed, propose } from "./propose.ts";

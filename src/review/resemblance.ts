@@ -1,12 +1,12 @@
 import { listProjects } from "../config/projects.ts";
 import type { Scope } from "../config/scope.ts";
-import type { Candidate } from "../ledger/candidate.ts";
 import { compareText } from "../platform/collections.ts";
-import { type Condition, inProject } from "../retrieval/filters.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
-import { type Neighbour, neighboursByMeaning, neighboursByWords } from "../retrieval/neighbours.ts";
+import { type Condition, inProject } from "../search/filters.ts";
+import type { Candidate } from "../store/candidate.ts";
 import { snippetOf } from "../text/snippet.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
 import { type Comparer, type Likeness, relations } from "./likeness.ts";
+import { type Neighbour, neighboursByMeaning, neighboursByWords } from "./neighbours.ts";
 
 /** An item that a candidate resembles. */
 export interface Resemblance {

@@ -1,7 +1,7 @@
 import { listProjects } from "../config/projects.ts";
 import type { Scope } from "../config/scope.ts";
-import type { Candidate } from "../ledger/candidate.ts";
-import type { Proposals } from "../ledger/proposals.ts";
+import type { Candidate } from "../store/candidate.ts";
+import type { Proposals } from "../store/proposals.ts";
 import type { Comparer } from "./likeness.ts";
 
 /** The model is asked only of these: it takes half a second to load, and a rewording keeps some of its words. */

@@ -1,13 +1,12 @@
 import { listProjects } from "../config/projects.ts";
 import { readRepoPolicy } from "../config/repo-file.ts";
-import { type Candidate, type Decision, hashOf, isAgent } from "../ledger/candidate.ts";
-import { type NotePath, parseNotePath } from "../ledger/note-path.ts";
-import { editNote, type NoteEdit, openNote, ownTextOf, proseOf, withOwnText } from "../ledger/notes.ts";
-import { Proposals } from "../ledger/proposals.ts";
+import { citedBy } from "../drift/cited-now.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { citedBy } from "../retrieval/drift/cited-now.ts";
-import type { ReadContext } from "../retrieval/memory.ts";
+import { type Candidate, type Decision, hashOf, isAgent } from "../store/candidate.ts";
+import { type NotePath, parseNotePath } from "../store/note-path.ts";
+import { editNote, type NoteEdit, openNote, ownTextOf, proseOf, withOwnText } from "../store/notes.ts";
+import { Proposals } from "../store/proposals.ts";
 import { blockIn, withBlock } from "../text/curated-block.ts";
 import { parseBound } from "../text/dates.ts";
 import { readDetails } from "../text/details.ts";
@@ -15,8 +14,10 @@ import { idOfFile } from "../text/item-address.ts";
 import { withFields } from "../text/item-fields.ts";
 import { everyProject } from "../text/metadata.ts";
 import { readLines } from "../text/sections.ts";
+import { mayDecide } from "../transactions/person-required.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import { agentRefused, requireAuthority } from "./authority.ts";
-import { mayDecide, type WriteContext } from "./desk.ts";
 import type { Draft } from "./propose.ts";
 
 export interface OwnNote {

@@ -12,8 +12,8 @@ import type { Token } from "../config/tokens.ts";
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { StampedCache } from "../platform/stamped-cache.ts";
-import type { Call } from "./engine/call.ts";
-import { scopeOf } from "./engine/scopes.ts";
+import type { Call } from "./workers/call.ts";
+import { scopeOf } from "./workers/scopes.ts";
 
 const agentsByProduct = {
   "claude-code": "claude",

@@ -1,16 +1,16 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { askedUser } from "../config/scope.ts";
-import type { ActivityCounter } from "../ledger/activity.ts";
 import { failureOf } from "../operations/failure.ts";
 import type { Caller, Operation } from "../operations/operation.ts";
 import { isRecord } from "../platform/collections.ts";
 import { AmsError, errorFrom, toAmsError } from "../platform/errors.ts";
-import { withoutOthers } from "./access/discretion.ts";
-import { requireRole, roleFor } from "./access/gate.ts";
+import type { ActivityCounter } from "../usage/activity.ts";
+import { withoutOthers } from "./auth/discretion.ts";
+import { requireRole, roleFor } from "./auth/gate.ts";
+import type { Upkeep } from "./background/upkeep.ts";
 import { callOf } from "./callers.ts";
 import type { Log } from "./log.ts";
 import type { RunningServer } from "./running-server.ts";
-import type { Upkeep } from "./upkeep/upkeep.ts";
 
 export interface Asked {
   readonly operation: Operation;

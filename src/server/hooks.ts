@@ -10,16 +10,16 @@ import { adoptProject } from "../config/adoption.ts";
 import { placeOfMemory } from "../config/scope.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { checkServerUrl } from "../config/team-server.ts";
-import { type Answer, hookPath, type Question } from "../continuity/hook/daemon.ts";
-import { countMiss, logKilledHooks } from "../continuity/hook/misses.ts";
-import { type Cue, spoolFolder, takeSpooled } from "../continuity/hook/spool.ts";
+import { type Answer, hookPath, type Question } from "../hooks/process/daemon.ts";
+import { countMiss, logKilledHooks } from "../hooks/process/misses.ts";
+import { type Cue, spoolFolder, takeSpooled } from "../hooks/process/spool.ts";
 import { AmsError, messageOf, toAmsError } from "../platform/errors.ts";
-import { Mutex } from "../platform/turns.ts";
+import { Mutex } from "../platform/mutex.ts";
+import type { Upkeep } from "./background/upkeep.ts";
 import { settingsOf } from "./callers.ts";
-import type { Call } from "./engine/call.ts";
-import type { Engine } from "./engine/engine.ts";
 import type { Log } from "./log.ts";
-import type { Upkeep } from "./upkeep/upkeep.ts";
+import type { Call } from "./workers/call.ts";
+import type { Engine } from "./workers/engine.ts";
 
 /** Of a hook's time, for a memory that the daemon has only just taken up. After that, the index is used as it is. */
 const firstUpdateShare = 0.1;

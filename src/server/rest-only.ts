@@ -1,5 +1,5 @@
 import { headersOf, loopback } from "../client/request.ts";
-import type { Servers } from "../operations/daemon.ts";
+import type { Servers } from "../daemon/operations.ts";
 import { dispatcher } from "./dispatch.ts";
 import { listen } from "./http/listen.ts";
 import { addRest } from "./http/rest.ts";

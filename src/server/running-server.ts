@@ -4,10 +4,10 @@ import { environmentOf, type Handshake } from "../client/find.ts";
 import { exposureOf } from "../config/exposure.ts";
 import type { Settings } from "../config/settings.ts";
 import { packageInfo, realPath } from "../platform/paths.ts";
-import { Gate } from "./access/gate.ts";
-import { Engine } from "./engine/engine.ts";
+import { Gate } from "./auth/gate.ts";
 import { createApp } from "./http/app.ts";
 import type { Log } from "./log.ts";
+import { Engine } from "./workers/engine.ts";
 
 /** How long the calls in hand and the last push may take. */
 const windDownMs = 10_000;

@@ -1,4 +1,4 @@
-import type { MemoryStore } from "../ledger/ledger.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
 import { decodeText } from "../text/decode.ts";
 import { readFrontMatter } from "../text/front-matter.ts";
 import { withFields } from "../text/item-fields.ts";

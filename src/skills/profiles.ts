@@ -1,7 +1,7 @@
 import { namePattern } from "../config/names.ts";
-import { sharedFolder } from "../ledger/layout.ts";
-import type { MemoryStore } from "../ledger/ledger.ts";
 import { AmsError } from "../platform/errors.ts";
+import { sharedFolder } from "../store/layout.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
 import { readSet, type SkillSet } from "./set-format.ts";
 
 const folder = "skill-profiles";

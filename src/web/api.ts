@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { DaemonStatus } from "../client/status.ts";
-import type { Operations, OutputOf } from "../operations/registry.ts";
+import type { Operations, OutputOf } from "../registry/operations.ts";
 import { currentPlace } from "./route.ts";
 
 export type { OutputOf };

@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { hookDialects } from "../../src/agents/hook-dialects.ts";
 import { hookCommand, isHookCommand, launcherOf } from "../../src/agents/wiring/hook-command.ts";
 import { faultOfLauncher, posixLauncher, windowsLauncher } from "../../src/agents/wiring/launcher.ts";
-import { countMiss } from "../../src/continuity/hook/misses.ts";
-import { spool, spooled } from "../../src/continuity/hook/spool.ts";
+import { countMiss } from "../../src/hooks/process/misses.ts";
+import { spool, spooled } from "../../src/hooks/process/spool.ts";
 import { newFolder } from "../support/git.ts";
 import { Project } from "./project.ts";
 

@@ -2,8 +2,8 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symli
 import { join } from "node:path";
 import iconv from "iconv-lite";
 import { expect, test, vi } from "vitest";
-import { tools } from "../../src/operations/tools.ts";
 import { packagePath } from "../../src/platform/paths.ts";
+import { tools } from "../../src/registry/tools.ts";
 import { newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { everyAgent, Project } from "./project.ts";

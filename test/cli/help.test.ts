@@ -2,7 +2,7 @@ import { expect, test, vi } from "vitest";
 import { parseCommandLine } from "../../src/cli/command-line.ts";
 import { topics } from "../../src/cli/help.ts";
 import { commandNameOf } from "../../src/operations/operation.ts";
-import { operations } from "../../src/operations/registry.ts";
+import { operations } from "../../src/registry/operations.ts";
 
 const commands = Object.values(operations).filter(({ surfaces }) => surfaces.includes("cli"));
 const help = async (...words) => (await parseCommandLine(["help", ...words])).info.help;

@@ -2,7 +2,7 @@ import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { byReputation } from "../../src/retrieval/reputation.ts";
+import { byReputation } from "../../src/search/reputation.ts";
 import { Shop } from "../support/shop.ts";
 
 async function stocked() {

@@ -1,8 +1,8 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { recollect } from "../../src/continuity/recollect.ts";
-import { withReadContext } from "../../src/operations/open-memory.ts";
+import { recollect } from "../../src/hooks/recollect.ts";
+import { withReadContext } from "../../src/transactions/read-context.ts";
 import { chatFile, summaryFile } from "../support/chat-files.ts";
 import { codeRepository, git } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";

@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { reference } from "../../.config/reference/reference.ts";
 import { addCompletion } from "../../src/cli/completion/command.ts";
 import { childOf, createProgram } from "../../src/cli/program.ts";
-import { operations } from "../../src/operations/registry.ts";
 import { packagePath } from "../../src/platform/paths.ts";
+import { operations } from "../../src/registry/operations.ts";
 
 const filesIn = (folder, pattern) =>
   readdirSync(packagePath(folder), { recursive: true })

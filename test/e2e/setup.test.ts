@@ -5,7 +5,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { parse as parseToml } from "smol-toml";
 import { expect, onTestFinished, test } from "vitest";
-import { spooled } from "../../src/continuity/hook/spool.ts";
+import { spooled } from "../../src/hooks/process/spool.ts";
 import { callTool, Served } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
 import { hookedProject, killedChat } from "../support/hooks.ts";

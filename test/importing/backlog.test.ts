@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dropFindings, hasRoomForBacklog, maxWaiting, offerFindings } from "../../src/importing/backlog.ts";
-import { Proposals } from "../../src/ledger/proposals.ts";
-import { openStore, withWriteContext } from "../../src/operations/open-ledger.ts";
 import { stateFileOf } from "../../src/platform/state.ts";
+import { Proposals } from "../../src/store/proposals.ts";
+import { openStore, withWriteContext } from "../../src/transactions/write-context.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 
 class Queue extends Sandbox {

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readers } from "../../src/agents/transcripts/readers.ts";
 import { SourceReader } from "../../src/importing/chats/read-source.ts";
-import { openStore } from "../../src/operations/open-ledger.ts";
+import { openStore } from "../../src/transactions/write-context.ts";
 import { codeRepository } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 import { ClaudeScript, CodexScript } from "../support/scripts.ts";

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { OpenIndexes, readMeta } from "../../src/indexing/index-file.ts";
 import { refreshFiles } from "../../src/indexing/refresh.ts";
-import { withReadContext } from "../../src/operations/open-memory.ts";
-import { Snapshot, withSnapshot } from "../../src/retrieval/snapshot.ts";
+import { Snapshot, withSnapshot } from "../../src/search/snapshot.ts";
+import { withReadContext } from "../../src/transactions/read-context.ts";
 import { chatFile, filler } from "../support/chat-files.ts";
 import { Sandbox } from "../support/sandbox.ts";
 

@@ -6,8 +6,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { OpenIndexes } from "../../src/indexing/index-file.ts";
 import { planChanges } from "../../src/indexing/plan.ts";
-import { tiers } from "../../src/ledger/layout.ts";
 import { StampedCache } from "../../src/platform/stamped-cache.ts";
+import { tiers } from "../../src/store/layout.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 test("a plan within some paths is the whole plan's part under them", async () => {

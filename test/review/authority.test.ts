@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { authorityRules } from "../../src/operations/authority.ts";
 import { mayWrite } from "../../src/operations/operation.ts";
-import { operations } from "../../src/operations/registry.ts";
+import { operations } from "../../src/registry/operations.ts";
 import { codeRepository } from "../support/git.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { coerceArguments } from "../../src/operations/coerce.ts";
-import { operations } from "../../src/operations/registry.ts";
-import { tools } from "../../src/operations/tools.ts";
+import { operations } from "../../src/registry/operations.ts";
+import { tools } from "../../src/registry/tools.ts";
 import { Served } from "../support/daemon.ts";
 
 test("each tool takes its numbers, flags and lists as strings of JSON", () => {

@@ -4,7 +4,7 @@ import { Validator } from "@seriousme/openapi-schema-validator";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { inputFromQuery } from "../../src/operations/fields.ts";
-import { operations } from "../../src/operations/registry.ts";
+import { operations } from "../../src/registry/operations.ts";
 import { refuseForeign } from "../../src/server/http/guard.ts";
 import { Served } from "../support/daemon.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { AmsError } from "../../src/platform/errors.ts";
-import { tryEach } from "../../src/server/upkeep/try-each.ts";
+import { tryEach } from "../../src/server/background/try-each.ts";
 
 test.each([
   ["a project's own failure lets the later ones have their turn", "UNKNOWN_PROJECT", ["first", "last"]],

@@ -2,7 +2,7 @@ import { mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { getPriority } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ChangeQueue } from "../../src/server/upkeep/change-queue.ts";
+import { ChangeQueue } from "../../src/server/background/change-queue.ts";
 import { eventually, living, Served } from "../support/daemon.ts";
 import { git, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { SkillRounds } from "../../src/server/upkeep/skill-rounds.ts";
+import { SkillRounds } from "../../src/server/background/skill-rounds.ts";
 import { readSkills, saveSkill } from "../../src/skills/store/records.ts";
 import { eventually } from "../support/daemon.ts";
 import { Workstation } from "../support/skills.ts";

@@ -2,7 +2,7 @@ import { utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { daemonFiles } from "../../src/client/files.ts";
-import { spool, spooled } from "../../src/continuity/hook/spool.ts";
+import { spool, spooled } from "../../src/hooks/process/spool.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { eventually, Served } from "./daemon.ts";
 import { Sandbox } from "./sandbox.ts";

@@ -6,8 +6,8 @@ import { expect } from "vitest";
 import { loadSettings } from "../../src/config/settings.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
-import { operations } from "../../src/operations/registry.ts";
 import { packagePath, shellWord } from "../../src/platform/paths.ts";
+import { operations } from "../../src/registry/operations.ts";
 import { modelDir } from "./fetch-model.ts";
 
 /** A scratch AMS_HOME whose default repository holds `notes`. The model is off unless `env` says otherwise. */

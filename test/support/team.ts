@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { expect, onTestFinished } from "vitest";
-import { spool, spooled } from "../../src/continuity/hook/spool.ts";
+import { spool, spooled } from "../../src/hooks/process/spool.ts";
 import { eventually, Served } from "./daemon.ts";
 import { codeRepository, git, newFolder } from "./git.ts";
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { request } from "../../../src/client/request.ts";
 import { sum } from "../../../src/platform/collections.ts";
-import type { SearchAnswer } from "../../../src/retrieval/search.ts";
+import type { SearchAnswer } from "../../../src/search/search.ts";
 import { type Findings, prefixed } from "../../findings.ts";
 import { percentile } from "../../ranking/metrics.ts";
 import { timeCall } from "../timing.ts";

@@ -4,7 +4,7 @@ import { headersOf, request } from "../../../src/client/request.ts";
 import { loadSettings } from "../../../src/config/settings.ts";
 import { createContext } from "../../../src/operations/context.ts";
 import { messageOf } from "../../../src/platform/errors.ts";
-import { type SearchAnswer, search } from "../../../src/retrieval/search.ts";
+import { type SearchAnswer, search } from "../../../src/search/search.ts";
 import { tokenCounter } from "../../../src/text/tokens.ts";
 import { type Findings, prefixed } from "../../findings.ts";
 import { withDatabase } from "../prepare.ts";

@@ -1,8 +1,8 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { historyImport } from "../../../src/importing/chats/operations.ts";
 import { OpenIndexes } from "../../../src/indexing/index-file.ts";
 import { createContext } from "../../../src/operations/context.ts";
-import { historyImport } from "../../../src/operations/history.ts";
 import { perform } from "../../../src/operations/operation.ts";
 import { sum } from "../../../src/platform/collections.ts";
 import { askGit } from "../../../src/platform/git.ts";

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../../../src/config/settings.ts";
-import { tryToCommit } from "../../../src/ledger/git/commit.ts";
+import { historyImport } from "../../../src/importing/chats/operations.ts";
 import { createContext } from "../../../src/operations/context.ts";
-import { historyImport } from "../../../src/operations/history.ts";
 import { perform } from "../../../src/operations/operation.ts";
+import { tryToCommit } from "../../../src/store/git/commit.ts";
 
 /** Of every thread, and on Linux of the child processes that have ended. */
 function cpuMs(): number {

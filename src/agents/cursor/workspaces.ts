@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { describeReadError } from "../../ledger/walk.ts";
 import { type Database, selectValue } from "../../platform/sqlite.ts";
+import { describeReadError } from "../../store/walk.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { bounded, cellRow, withForeignDatabase } from "../transcripts/foreign-database.ts";
 import type { Row } from "../transcripts/json-lines.ts";

@@ -1,5 +1,5 @@
 import { basename, dirname, join, relative } from "node:path";
-import { describeReadError } from "../../ledger/walk.ts";
+import { describeReadError } from "../../store/walk.ts";
 import { type Row, readDocument } from "../transcripts/json-lines.ts";
 import { filesUnder } from "../transcripts/listing.ts";
 import type { Chat, Reading } from "../transcripts/reader.ts";

@@ -1,9 +1,9 @@
 import { type Dirent, readdirSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import { describeReadError } from "../../ledger/walk.ts";
 import { sum } from "../../platform/collections.ts";
 import { systemCodeOf } from "../../platform/errors.ts";
 import { stampOf } from "../../platform/stamp.ts";
+import { describeReadError } from "../../store/walk.ts";
 import type { Source } from "./reader.ts";
 
 export type Skip = (path: string, reason: string) => void;

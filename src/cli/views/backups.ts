@@ -1,4 +1,4 @@
-import type { OutputOf } from "../../operations/registry.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, printable, printableLines } from "../format.ts";
 import { listPaths } from "./lists.ts";
 import { bold, dim, done, preview, shortPath } from "./style.ts";

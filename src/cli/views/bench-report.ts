@@ -1,4 +1,4 @@
-import type { BenchReport } from "../../operations/bench.ts";
+import type { BenchReport } from "../../bench/operations.ts";
 import { groupBy, unique } from "../../platform/collections.ts";
 import { formatCount, formatDuration, printable } from "../format.ts";
 import { bold, dim, green, paragraph, red, table } from "./style.ts";

@@ -1,5 +1,5 @@
-import { handoffHeadings, handoffLists } from "../../ledger/handoff-lists.ts";
-import type { OutputOf } from "../../operations/registry.ts";
+import type { OutputOf } from "../../registry/operations.ts";
+import { handoffHeadings, handoffLists } from "../../store/handoff-lists.ts";
 import { formatTime, printable } from "../format.ts";
 import { bold, cyan, dim, done, green, next, paragraph, quoted } from "./style.ts";
 

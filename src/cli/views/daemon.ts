@@ -1,6 +1,6 @@
 import type { DaemonStatus, MemoryStatus } from "../../client/status.ts";
-import type { OutputOf } from "../../operations/registry.ts";
 import { packageInfo } from "../../platform/paths.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, formatDuration, printable } from "../format.ts";
 import { bold, caution, dim, done, next, shortPath, table, yellow } from "./style.ts";
 

@@ -1,7 +1,7 @@
 import type { FindingKind } from "../../curation/lint/finding.ts";
 import type { ItemPlace } from "../../curation/standing-items.ts";
-import type { OutputOf } from "../../operations/registry.ts";
 import { groupBy, sum } from "../../platform/collections.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, printable } from "../format.ts";
 import { bold, cyan, dim, done, green, next, paragraph, preview, red, yellow } from "./style.ts";
 

@@ -1,5 +1,5 @@
+import { type Graph, maxGraphNodes } from "../../browse/graph.ts";
 import { groupBy } from "../../platform/collections.ts";
-import { type Graph, maxGraphNodes } from "../../retrieval/graph.ts";
 import { printable } from "../format.ts";
 import { bold, cyan, dim } from "./style.ts";
 

@@ -1,4 +1,4 @@
-import type { OutputOf } from "../../operations/registry.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { printable } from "../format.ts";
 import { describeWork } from "./daemon.ts";
 import { bold, dim, green, next, paragraph, red, shortPath, table, yellow } from "./style.ts";

@@ -1,5 +1,5 @@
-import type { OutputOf } from "../../operations/registry.ts";
 import { sum } from "../../platform/collections.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, formatDuration, printable } from "../format.ts";
 import { listProblems } from "./lists.ts";
 import { bold, caution, cyan, dim, done, next, paragraph, preview, shortPath, table, yellow } from "./style.ts";

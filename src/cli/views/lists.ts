@@ -1,4 +1,4 @@
-import type { Problem } from "../../ledger/walk.ts";
+import type { Problem } from "../../store/walk.ts";
 import { formatCount, printable } from "../format.ts";
 import { cyan, dim, paragraph, yellow } from "./style.ts";
 

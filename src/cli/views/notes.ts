@@ -1,4 +1,4 @@
-import type { OutputOf } from "../../operations/registry.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { formatTime, printable } from "../format.ts";
 import { howToDecide, renderCandidate } from "./review.ts";
 import { cyan, dim, done, table, yellow } from "./style.ts";

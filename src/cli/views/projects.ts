@@ -1,4 +1,4 @@
-import type { OutputOf } from "../../operations/registry.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, printable } from "../format.ts";
 import { renderAgents, renderFiles } from "./agents.ts";
 import { listPaths } from "./lists.ts";

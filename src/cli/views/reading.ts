@@ -1,5 +1,5 @@
-import type { OutputOf } from "../../operations/registry.ts";
 import { shellWord } from "../../platform/paths.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { printable } from "../format.ts";
 import { describe, describeWarnings } from "./results.ts";
 import { dim, quoted } from "./style.ts";

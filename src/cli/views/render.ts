@@ -1,6 +1,6 @@
-import type { Operations, OutputOf } from "../../operations/registry.ts";
-import type { relayOperations } from "../../operations/relay.ts";
 import type { AmsError } from "../../platform/errors.ts";
+import type { Operations, OutputOf } from "../../registry/operations.ts";
+import type { relayOperations } from "../../team/relay/operations.ts";
 import { formatCount, printable } from "../format.ts";
 import { renderInstallation, renderRemoval } from "./agents.ts";
 import { renderBackup, renderExport, renderRestoration } from "./backups.ts";

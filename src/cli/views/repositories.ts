@@ -1,4 +1,4 @@
-import type { OutputOf } from "../../operations/registry.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { printable } from "../format.ts";
 import { bold, dim, done, green, next, paragraph, shortPath, table } from "./style.ts";
 

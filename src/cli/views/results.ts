@@ -1,8 +1,8 @@
-import { type Doubts, describeDoubts } from "../../retrieval/appraise.ts";
-import type { Diagnostics } from "../../retrieval/diagnostics.ts";
-import { weighTerms } from "../../retrieval/query-terms.ts";
-import type { Result } from "../../retrieval/results.ts";
-import type { Answer, Budget, SearchAnswer } from "../../retrieval/search.ts";
+import { type Doubts, describeDoubts } from "../../search/appraise.ts";
+import type { Diagnostics } from "../../search/diagnostics.ts";
+import { weighTerms } from "../../search/query-terms.ts";
+import type { Result } from "../../search/results.ts";
+import type { Answer, Budget, SearchAnswer } from "../../search/search.ts";
 import { localDay } from "../../text/dates.ts";
 import { findMatches, type TermWeights } from "../../text/snippet.ts";
 import { formatCount, printable } from "../format.ts";

@@ -1,5 +1,5 @@
-import { describeActor, isApproval } from "../../ledger/candidate.ts";
-import type { OutputOf } from "../../operations/registry.ts";
+import type { OutputOf } from "../../registry/operations.ts";
+import { describeActor, isApproval } from "../../store/candidate.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, printable } from "../format.ts";
 import { bold, cyan, dim, done, next, paragraph, quoted, yellow } from "./style.ts";

@@ -1,6 +1,6 @@
-import type { OutputOf } from "../../operations/registry.ts";
 import { shellWord } from "../../platform/paths.ts";
-import { weighTerms } from "../../retrieval/query-terms.ts";
+import type { OutputOf } from "../../registry/operations.ts";
+import { weighTerms } from "../../search/query-terms.ts";
 import { formatCount, printable } from "../format.ts";
 import { renderAgents, renderFiles } from "./agents.ts";
 import { listProblems } from "./lists.ts";

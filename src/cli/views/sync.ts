@@ -1,4 +1,4 @@
-import type { OutputOf } from "../../operations/registry.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, printable } from "../format.ts";
 import { bold, caution, dim, done, next, shortPath, yellow } from "./style.ts";
 

@@ -1,4 +1,4 @@
-import type { AgentRun, BenchReport } from "../../operations/bench.ts";
+import type { AgentRun, BenchReport } from "../../bench/operations.ts";
 import { groupBy, unique } from "../../platform/collections.ts";
 import { formatCount, formatDuration, printable } from "../format.ts";
 import { bold, cyan, dim, green, quoted, red, table, yellow } from "./style.ts";

@@ -1,5 +1,5 @@
-import type { OutputOf } from "../../operations/registry.ts";
-import type { ThinkingReport } from "../../operations/thinking.ts";
+import type { ThinkingReport } from "../../curation/reflection-operations.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, printable, printableLines } from "../format.ts";
 import { renderProposed } from "./review.ts";

@@ -1,4 +1,4 @@
-import type { OutputOf } from "../../operations/registry.ts";
+import type { OutputOf } from "../../registry/operations.ts";
 import { turnLabels } from "../../text/turn.ts";
 import { formatCount, printable } from "../format.ts";
 import { renderHunks } from "./hunks.ts";

@@ -1,5 +1,5 @@
-import type { OutputOf } from "../../operations/registry.ts";
-import { describeDoubts } from "../../retrieval/appraise.ts";
+import type { OutputOf } from "../../registry/operations.ts";
+import { describeDoubts } from "../../search/appraise.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, formatTime, printable } from "../format.ts";
 import { renderProposed } from "./review.ts";

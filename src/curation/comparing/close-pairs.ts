@@ -1,8 +1,8 @@
 import { cosineOf, fromBlob } from "../../embedding/vectors.ts";
 import { usableManifest } from "../../indexing/refresh.ts";
 import { statement } from "../../platform/sqlite.ts";
-import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { ReadContext } from "../../retrieval/memory.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
 import { areSeenTogether } from "../standing-items.ts";
 import type { Pair } from "./similar-pairs.ts";
 

@@ -1,6 +1,6 @@
 import { groupBy } from "../../platform/collections.ts";
 import type { Database } from "../../platform/sqlite.ts";
-import type { ItemRecord } from "../../retrieval/item-record.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
 import { isWholeFile } from "../../text/item-address.ts";
 import { passagesOf } from "../item-text.ts";
 import { areSeenTogether } from "../standing-items.ts";

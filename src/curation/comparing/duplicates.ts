@@ -1,10 +1,10 @@
 import { compareText } from "../../platform/collections.ts";
-import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { ReadContext } from "../../retrieval/memory.ts";
 import { alternatives, settingOf } from "../../review/alternatives.ts";
 import { choosesOtherwise, wordingOf } from "../../review/wording.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
 import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../../text/rewording.ts";
 import { fold } from "../../text/terms.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
 import { bodyOf } from "../item-text.ts";
 import { areSeenTogether, lastMomentOf } from "../standing-items.ts";
 import { denies } from "./claims.ts";

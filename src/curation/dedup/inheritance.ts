@@ -1,8 +1,8 @@
 import { unique } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { type Database, selectColumn, statement } from "../../platform/sqlite.ts";
-import { type ItemRecord, recordOf } from "../../retrieval/item-record.ts";
-import { resolveName } from "../../retrieval/link-graph.ts";
+import { type ItemRecord, recordOf } from "../../search/item-record.ts";
+import { resolveName } from "../../search/link-graph.ts";
 import { isWholeFile } from "../../text/item-address.ts";
 import type { FieldEdits } from "../../text/item-fields.ts";
 import { exactName, type Link, namesOfFile, toName } from "../../text/links.ts";

@@ -1,11 +1,12 @@
-import type { ItemEdit } from "../../ledger/item-edits.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { selectValue } from "../../platform/sqlite.ts";
-import type { ItemRecord } from "../../retrieval/item-record.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemEdit } from "../../store/item-edits.ts";
 import { mayHoldBlock } from "../../text/curated-block.ts";
 import { isWholeFile } from "../../text/item-address.ts";
 import { snippetOf } from "../../text/snippet.ts";
-import { reasonToKeep, type UndoableWrite } from "../action-desk.ts";
+import type { UndoableWrite } from "../../transactions/undoable-write.ts";
+import { reasonToKeep } from "../action-desk.ts";
 import { findDuplicates } from "../comparing/duplicates.ts";
 import { bodyOf, headsOthers } from "../item-text.ts";
 import { type ItemPlace, placeOfItem, standingItems } from "../standing-items.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { sharedFolder } from "../../ledger/layout.ts";
-import type { ItemRecord } from "../../retrieval/item-record.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
+import { sharedFolder } from "../../store/layout.ts";
 import { isKind, kinds } from "../../text/kinds.ts";
 import { forbids, gistOf } from "../../text/rewording.ts";
 import { areParallelTopics } from "../comparing/topics.ts";

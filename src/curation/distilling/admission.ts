@@ -1,13 +1,13 @@
 import { thinkingActions } from "../../config/llm-config.ts";
-import type { Candidate } from "../../ledger/candidate.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
-import { Proposals } from "../../ledger/proposals.ts";
-import type { ReadContext } from "../../retrieval/memory.ts";
-import { isIndexed } from "../../retrieval/neighbours.ts";
 import { Comparer } from "../../review/likeness.ts";
+import { isIndexed } from "../../review/neighbours.ts";
 import type { Draft } from "../../review/propose.ts";
 import { resemblancesOf } from "../../review/resemblance.ts";
 import { refusalsIn, silencerOf } from "../../review/silence.ts";
+import type { Candidate } from "../../store/candidate.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import { Proposals } from "../../store/proposals.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
 import { proposerOf } from "./drafts.ts";
 
 export type Refusal = "no_source" | "known" | "waiting" | "decided" | "no_room";

@@ -1,6 +1,6 @@
 import type { ThinkingAction } from "../../config/llm-config.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
-import { Proposals } from "../../ledger/proposals.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import { Proposals } from "../../store/proposals.ts";
 import { tokenCounter } from "../../text/tokens.ts";
 import { limitsOf } from "../llm/choice.ts";
 import { kindsOfAction, proposerOf } from "./drafts.ts";

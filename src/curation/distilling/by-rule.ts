@@ -1,6 +1,6 @@
 import type { ThinkingAction } from "../../config/llm-config.ts";
 import { hasChinese } from "../../importing/sentences.ts";
-import type { ItemRecord } from "../../retrieval/item-record.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
 import { reviseBeliefs } from "./beliefs.ts";
 import type { Conclusion } from "./drafts.ts";
 import { summariseEntities } from "./entity-summaries.ts";

@@ -1,8 +1,8 @@
 import type { ThinkingAction } from "../../config/llm-config.ts";
 import { hasChinese } from "../../importing/sentences.ts";
-import type { CandidateDetails } from "../../ledger/candidate.ts";
 import { unique } from "../../platform/collections.ts";
 import type { Draft } from "../../review/propose.ts";
+import type { CandidateDetails } from "../../store/candidate.ts";
 import { type Kind, traitsOfKind } from "../../text/kinds.ts";
 import { type Source, withoutHeadings } from "./sources.ts";
 

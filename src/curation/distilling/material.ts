@@ -1,5 +1,5 @@
 import type { ThinkingAction } from "../../config/llm-config.ts";
-import type { ItemRecord } from "../../retrieval/item-record.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
 import type { Selection, Source, Sources } from "./sources.ts";
 
 /** What an action draws its conclusions from. */

@@ -1,9 +1,9 @@
 import { memoryKeyOf } from "../../importing/chats/cursors.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
 import { backOffMs } from "../../platform/debounce.ts";
 import { selectValue } from "../../platform/sqlite.ts";
 import { getState, setState } from "../../platform/state.ts";
-import type { ReadContext } from "../../retrieval/memory.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
 import { isSession } from "./sources.ts";
 
 /** The daemon's latest. It is in the machine's state, so that a restart starts no new one. */

@@ -1,14 +1,14 @@
+import { findItem } from "../../browse/find-item.ts";
 import { keysOfDisabled } from "../../config/disabled-projects.ts";
 import { compareText } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { selectValue } from "../../platform/sqlite.ts";
-import { type Condition, conditionsOf } from "../../retrieval/filters.ts";
-import { findItem } from "../../retrieval/find-item.ts";
-import { type ItemRecord, recordOf, recordsWhere } from "../../retrieval/item-record.ts";
-import type { ReadContext } from "../../retrieval/memory.ts";
-import { stillStands } from "../../retrieval/neighbours.ts";
+import { stillStands } from "../../review/neighbours.ts";
+import { type Condition, conditionsOf } from "../../search/filters.ts";
+import { type ItemRecord, recordOf, recordsWhere } from "../../search/item-record.ts";
 import { isWholeFile } from "../../text/item-address.ts";
 import { withoutPrivate } from "../../text/private.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
 import { passagesOf } from "../item-text.ts";
 import { projectIdsByKey } from "../standing-items.ts";
 

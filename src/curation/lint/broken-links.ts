@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
-import { splitAttached } from "../../ledger/layout.ts";
-import { MemoryStore } from "../../ledger/ledger.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { type Database, selectColumn, statement } from "../../platform/sqlite.ts";
-import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { ReadContext } from "../../retrieval/memory.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
+import { splitAttached } from "../../store/layout.ts";
+import { MemoryStore } from "../../store/memory-store.ts";
 import { type Link, markdownExtension, nameOfDestination, nameOfReference, namesOfFile } from "../../text/links.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
 import { lineAt, passagesOf } from "../item-text.ts";
 import { placeOfItem } from "../standing-items.ts";
 import { WrittenItems } from "../written-items.ts";

@@ -1,4 +1,4 @@
-import type { ItemRecord } from "../../retrieval/item-record.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
 import { snippetOf } from "../../text/snippet.ts";
 import type { Clash } from "../comparing/claims.ts";
 import { type Claimed, findContradictions } from "../comparing/contradictions.ts";

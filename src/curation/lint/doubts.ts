@@ -1,5 +1,5 @@
-import { appraise, describeDoubts } from "../../retrieval/appraise.ts";
-import { ratingsOf, reputationOf } from "../../retrieval/reputation.ts";
+import { appraise, describeDoubts } from "../../search/appraise.ts";
+import { ratingsOf, reputationOf } from "../../search/reputation.ts";
 import { localDay } from "../../text/dates.ts";
 import { dueAmong } from "../due.ts";
 import { placeOfItem } from "../standing-items.ts";

@@ -1,5 +1,5 @@
-import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { ReadContext } from "../../retrieval/memory.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
 import type { ItemPlace } from "../standing-items.ts";
 
 export const findingKinds = [

@@ -1,5 +1,5 @@
 import { compareText } from "../../platform/collections.ts";
-import type { ReadContext } from "../../retrieval/memory.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
 import { standingItems } from "../standing-items.ts";
 import { brokenLinks } from "./broken-links.ts";
 import { contradictions, duplicates } from "./disagreements.ts";

@@ -1,9 +1,9 @@
+import { findItem } from "../../browse/find-item.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { selectValue } from "../../platform/sqlite.ts";
-import { findItem } from "../../retrieval/find-item.ts";
-import type { ItemRecord } from "../../retrieval/item-record.ts";
-import type { ReadContext } from "../../retrieval/memory.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
 import type { Kind } from "../../text/kinds.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
 import { passagesOf } from "../item-text.ts";
 import { placeOfItem } from "../standing-items.ts";
 import type { Check } from "./finding.ts";

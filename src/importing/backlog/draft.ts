@@ -1,6 +1,6 @@
-import { decisionsNote } from "../../ledger/layout.ts";
 import { unique } from "../../platform/collections.ts";
 import type { Draft } from "../../review/propose.ts";
+import { decisionsNote } from "../../store/layout.ts";
 import { screen } from "../../text/screen.ts";
 import type { Finding } from "../finding.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import type { MemoryStore } from "../../ledger/ledger.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
 import { stateFileOf, withState } from "../../platform/state.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
 import { type Gist, gistOf } from "../../text/rewording.ts";
 import { memoryKeyOf } from "../chats/cursors.ts";
 import type { Finding } from "../finding.ts";

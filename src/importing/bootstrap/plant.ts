@@ -1,5 +1,5 @@
-import { Proposals } from "../../ledger/proposals.ts";
-import type { WriteContext } from "../../review/desk.ts";
+import { Proposals } from "../../store/proposals.ts";
+import type { WriteContext } from "../../transactions/write-context.ts";
 import { dropFindings, importedIn } from "../backlog.ts";
 import { applyPlan } from "../documents/apply.ts";
 import type { Plan } from "../documents/plan.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Problem } from "../../ledger/walk.ts";
 import { compareText, groupBy } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
+import type { Problem } from "../../store/walk.ts";
 import { gistOf } from "../../text/rewording.ts";
 import { Subjects } from "../backlog/subjects.ts";
 import { maxWaiting } from "../backlog.ts";

@@ -1,7 +1,7 @@
-import { fileOfHandoff, handoffsQuoting } from "../../ledger/handoffs.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
 import { flushFiles } from "../../platform/durable.ts";
-import { Mutex } from "../../platform/turns.ts";
+import { Mutex } from "../../platform/mutex.ts";
+import { fileOfHandoff, handoffsQuoting } from "../../store/handoffs.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
 import { FindingStore } from "../backlog/store.ts";
 import { dropFindings } from "../backlog.ts";
 import { saveCursors } from "./cursors.ts";

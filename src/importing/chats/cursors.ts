@@ -1,8 +1,8 @@
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
 import { realPath } from "../../platform/paths.ts";
 import { statement } from "../../platform/sqlite.ts";
 import { withState } from "../../platform/state.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
 
 /** What says which project a chat is of. */
 export type Whereabouts = Pick<Chat, "folder" | "origin">;

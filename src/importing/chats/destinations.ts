@@ -7,11 +7,11 @@ import { keysOfDisabled } from "../../config/disabled-projects.ts";
 import type { GlobalConfig } from "../../config/global-config.ts";
 import { listProjects, type Project, projectOf } from "../../config/projects.ts";
 import { ownRepositoryOf, registrationsIn } from "../../config/repositories.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
-import { registerLostProject, registerProject } from "../../ledger/projects.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
 import { realPath, upwards } from "../../platform/paths.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import { registerLostProject, registerProject } from "../../store/projects.ts";
 import { FormerFolders, hasRemote, isGone, type Owner } from "./former-folders.ts";
 import type { Policy } from "./policy.ts";
 

@@ -8,13 +8,13 @@ import { commitsMadeIn, localIdentityOf, remotesOf } from "../../config/project-
 import { readCheckoutFolders } from "../../config/project-folders.ts";
 import { aliasesOf, listProjects, type Project, projectOf } from "../../config/projects.ts";
 import { boundFolderOf, registeredProjects } from "../../config/repositories.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
-import { aliasOfLost } from "../../ledger/projects.ts";
 import { unique } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { askGit } from "../../platform/git.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
 import { namesIn, realPath, upwards } from "../../platform/paths.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import { aliasOfLost } from "../../store/projects.ts";
 
 /** A project that a chat may belong to. It has a checkout on this machine, or else only its record. */
 export interface Owner {

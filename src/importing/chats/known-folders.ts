@@ -2,9 +2,9 @@ import type { GlobalConfig } from "../../config/global-config.ts";
 import { noteCheckout } from "../../config/project-folders.ts";
 import { registeredProjects } from "../../config/repositories.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
 import { unique } from "../../platform/collections.ts";
 import { getState, setState } from "../../platform/state.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
 import { type Cursor, memoryKeyOf } from "./cursors.ts";
 import type { Projects } from "./destinations.ts";
 

@@ -1,8 +1,8 @@
 import { sourceAt } from "../../agents/transcripts/listing.ts";
 import type { Environment, Source, TranscriptReader } from "../../agents/transcripts/reader.ts";
 import { readers } from "../../agents/transcripts/readers.ts";
-import type { Problem } from "../../ledger/walk.ts";
 import { isWithin } from "../../platform/paths.ts";
+import type { Problem } from "../../store/walk.ts";
 import type { Cursor } from "./cursors.ts";
 import type { Destinations } from "./destinations.ts";
 import type { SourceTask } from "./read-source.ts";

@@ -1,6 +1,6 @@
-import { markOfChat } from "../../ledger/forgotten.ts";
-import type { Problem } from "../../ledger/walk.ts";
 import { compareText, sum } from "../../platform/collections.ts";
+import { markOfChat } from "../../store/forgotten.ts";
+import type { Problem } from "../../store/walk.ts";
 import type { Cursor, Whereabouts } from "./cursors.ts";
 import type { SourceResult } from "./read-source.ts";
 

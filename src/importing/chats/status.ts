@@ -1,8 +1,8 @@
 import { readers } from "../../agents/transcripts/readers.ts";
 import { readGlobalConfig } from "../../config/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
-import { readForgotten } from "../../ledger/forgotten.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
+import { readForgotten } from "../../store/forgotten.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
 import { type Cursor, readCursors, readHookedTranscripts, removeCursors, type Whereabouts } from "./cursors.ts";
 import { Destinations } from "./destinations.ts";
 import { knownFoldersOf } from "./known-folders.ts";

@@ -1,9 +1,9 @@
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
-import { markOfChat, markOfTurn, phrasesIn } from "../../ledger/forgotten.ts";
-import { changesTo, fileNameOf, History, isEdited, isSameTurn, type Part } from "../../ledger/history.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
-import { idsOfUnplaced } from "../../ledger/projects.ts";
 import { sum } from "../../platform/collections.ts";
+import { markOfChat, markOfTurn, phrasesIn } from "../../store/forgotten.ts";
+import { changesTo, fileNameOf, History, isEdited, isSameTurn, type Part } from "../../store/history.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import { idsOfUnplaced } from "../../store/projects.ts";
 import type { ChatHeader } from "../../text/chat.ts";
 import { idOfFile } from "../../text/item-address.ts";
 import { withFields } from "../../text/item-fields.ts";

@@ -1,5 +1,5 @@
-import { renderSession } from "../../ledger/sessions.ts";
 import { unique } from "../../platform/collections.ts";
+import { renderSession } from "../../store/sessions.ts";
 import type { ChatHeader } from "../../text/chat.ts";
 import { withFields } from "../../text/item-fields.ts";
 import { type Turn, type TurnKind, withoutRewound } from "../../text/turn.ts";

@@ -1,5 +1,5 @@
 import { batchesOf } from "../../platform/collections.ts";
-import type { WriteContext } from "../../review/desk.ts";
+import type { WriteContext } from "../../transactions/write-context.ts";
 import { dropFindings, offerFindings } from "../backlog.ts";
 import type { Finding } from "../finding.ts";
 import { sourceOfFile } from "./findings.ts";

@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { posix } from "node:path";
 import { withoutBlock } from "../../agents/editing/block.ts";
-import { maxFileMegabytes } from "../../ledger/layout.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
+import { maxFileMegabytes } from "../../store/layout.ts";
 import { withoutBlobs } from "../../text/blobs.ts";
 import { type DateText, dateInPath, parseDate } from "../../text/dates.ts";
 import { decodeText } from "../../text/decode.ts";

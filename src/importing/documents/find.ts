@@ -4,10 +4,10 @@ import type { Checkout } from "../../config/checkout.ts";
 import { projectConfigFile } from "../../config/project-config.ts";
 import { listRepositories } from "../../config/repositories.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Problem } from "../../ledger/walk.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { isWithin, realPath } from "../../platform/paths.ts";
 import { stampOf } from "../../platform/stamp.ts";
+import type { Problem } from "../../store/walk.ts";
 import { markdownExtension } from "../../text/links.ts";
 import { GitIgnores, ignorePathsOf, matcherOf } from "./ignored.ts";
 

@@ -1,5 +1,5 @@
-import { markOfDocument, phraseDigestsIn, readForgotten } from "../../ledger/forgotten.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
+import { markOfDocument, phraseDigestsIn, readForgotten } from "../../store/forgotten.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
 import { holdsDigested } from "../../text/phrase-digest.ts";
 import { keyOfDocument } from "./shelf.ts";
 

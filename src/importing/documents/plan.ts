@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { Checkout } from "../../config/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
-import type { Problem } from "../../ledger/walk.ts";
 import { compareText } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { type Monitor, startProgress } from "../../platform/progress.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import type { Problem } from "../../store/walk.ts";
 import { commitDatesIn } from "./commits.ts";
 import { readDocument } from "./document.ts";
 import { type FoundDocument, findDocuments, isUnder } from "./find.ts";

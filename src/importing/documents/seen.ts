@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Project } from "../../config/projects.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
 import { getState, setState } from "../../platform/state.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
 import { memoryKeyOf } from "../chats/cursors.ts";
 
 /** What this machine knows of a document that it has read. After a reset, only that it once did. */

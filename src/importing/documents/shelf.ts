@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Project } from "../../config/projects.ts";
-import type { MemoryStore } from "../../ledger/ledger.ts";
-import { slugOf } from "../../ledger/sessions.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { fingerprint } from "../../platform/hash.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import { slugOf } from "../../store/sessions.ts";
 import { withFields } from "../../text/item-fields.ts";
 import { escapeMarkers } from "../../text/markers.ts";
 import { screen } from "../../text/screen.ts";

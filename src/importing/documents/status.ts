@@ -1,4 +1,4 @@
-import { Proposals } from "../../ledger/proposals.ts";
+import { Proposals } from "../../store/proposals.ts";
 import { isUnder } from "./find.ts";
 import { type Site, surveyDocuments } from "./plan.ts";
 import { Seen } from "./seen.ts";

@@ -3,7 +3,7 @@ import { handshakePath } from "../../client/files.ts";
 import { Handshake } from "../../client/find.ts";
 import { DaemonStatus, statusPath, stopPath } from "../../client/status.ts";
 import { packageInfo } from "../../platform/paths.ts";
-import { Session, sessionPath } from "../access/session.ts";
+import { Session, sessionPath } from "../auth/session.ts";
 import { type Route, routes } from "./routes.ts";
 import { httpStatuses } from "./statuses.ts";
 

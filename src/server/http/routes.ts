@@ -1,6 +1,6 @@
 import type { Operation } from "../../operations/operation.ts";
-import { operations } from "../../operations/registry.ts";
-import { type Tool, tools } from "../../operations/tools.ts";
+import { operations } from "../../registry/operations.ts";
+import { type Tool, tools } from "../../registry/tools.ts";
 
 export interface Route extends Pick<Tool, "operation" | "preset"> {
   readonly name: string;

@@ -12,9 +12,9 @@ import {
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { acceptedKey } from "../../client/elicitation.ts";
 import { failureOf } from "../../operations/failure.ts";
-import { tools } from "../../operations/tools.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { packageInfo } from "../../platform/paths.ts";
+import { tools } from "../../registry/tools.ts";
 import { Exchange } from "./exchange.ts";
 import { type CallTool, getPrompt, prompts } from "./prompts.ts";
 import { instructions, listTools } from "./tool-list.ts";

@@ -6,9 +6,9 @@ import {
   type Prompt,
 } from "@modelcontextprotocol/sdk/types.js";
 import { thinkingActions } from "../../config/llm-config.ts";
+import { thinkingOperations } from "../../curation/reflection-operations.ts";
 import { failureOf } from "../../operations/failure.ts";
-import { thinkingOperations } from "../../operations/thinking.ts";
-import type { Tool } from "../../operations/tools.ts";
+import type { Tool } from "../../registry/tools.ts";
 import { httpStatuses } from "../http/statuses.ts";
 
 /** Gives the output as JSON. */

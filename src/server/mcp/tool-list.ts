@@ -1,6 +1,6 @@
 import type { Tool as Listed, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import { type Tool, tools } from "../../operations/tools.ts";
+import { type Tool, tools } from "../../registry/tools.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 

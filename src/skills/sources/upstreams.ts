@@ -1,7 +1,7 @@
 import type { Layout, SkillSource } from "../../config/skills-config.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
+import { Mutex } from "../../platform/mutex.ts";
 import { getState, setState } from "../../platform/state.ts";
-import { Mutex } from "../../platform/turns.ts";
 import type { Warden } from "../warden.ts";
 import { type Catalogue, type Listing, listingOf, type Offer, openCatalogue } from "./catalogue.ts";
 

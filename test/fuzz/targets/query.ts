@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { loadSettings } from "../../../src/config/settings.ts";
 import { createContext } from "../../../src/operations/context.ts";
 import { perform } from "../../../src/operations/operation.ts";
-import { operations } from "../../../src/operations/registry.ts";
+import { operations } from "../../../src/registry/operations.ts";
 import { parseBound, parseDeadline } from "../../../src/text/dates.ts";
 import { periodIn } from "../../../src/text/period.ts";
 import { put } from "../../support/transcripts.ts";

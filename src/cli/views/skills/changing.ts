@@ -1,5 +1,5 @@
-import type { OutputOf } from "../../../operations/registry.ts";
 import { unique } from "../../../platform/collections.ts";
+import type { OutputOf } from "../../../registry/operations.ts";
 import { formatCount, printable } from "../../format.ts";
 import { renderHunks } from "../hunks.ts";
 import { bold, dim, done, next, red, shortPath, yellow } from "../style.ts";

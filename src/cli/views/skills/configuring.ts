@@ -1,4 +1,4 @@
-import type { OutputOf } from "../../../operations/registry.ts";
+import type { OutputOf } from "../../../registry/operations.ts";
 import { formatCount, printable } from "../../format.ts";
 import { bold, cyan, dim, done, next, paragraph, red, shortPath, table, yellow } from "../style.ts";
 import { renderSync } from "../sync.ts";

@@ -1,4 +1,4 @@
-import type { OutputOf } from "../../../operations/registry.ts";
+import type { OutputOf } from "../../../registry/operations.ts";
 import { type Capability, isRisky } from "../../../skills/capabilities/names.ts";
 import { type Hold, holds } from "../../../skills/states.ts";
 import { printable } from "../../format.ts";

@@ -1,0 +1,54 @@
+import { homedir } from "node:os";
+import { daemonPort, mcpUrl } from "../client/find.ts";
+import { checkoutAt } from "../config/checkout.ts";
+import { readGlobalConfig } from "../config/global-config.ts";
+import { homeOf } from "../config/home.ts";
+import { listRepositories, repositoryFor } from "../config/repositories.ts";
+import { defaultPort, type Settings } from "../config/settings.ts";
+import { serverBehind } from "../config/team-server.ts";
+import { toolNames, traitsOf } from "../operations/tool-effects.ts";
+import { packagePath } from "../platform/paths.ts";
+import type { Connection } from "./client.ts";
+import { launcherCommand, writeLauncher } from "./wiring/launcher.ts";
+
+/** How an agent in `folder` reaches this home's daemon, or the team server that the project is set up with. */
+export async function connectionFor(settings: Settings, folder: string, repository?: string): Promise<Connection> {
+  const { home } = settings;
+  const port = await daemonPort(settings);
+  // A desktop application has neither the shell's PATH nor its variables.
+  const env = { ...(home !== homeOf({}) && { AMS_HOME: home }), ...(port !== defaultPort && { AMS_PORT: `${port}` }) };
+  return {
+    home,
+    folder,
+    url: mcpUrl(port),
+    ...teamConnection(home, folder, repository),
+    proxy: {
+      command: process.execPath,
+      args: [packagePath("dist", "ams.cjs"), "mcp-proxy", "--project", folder],
+      ...(Object.keys(env).length > 0 && { env }),
+    },
+    userProxy: launcherCommand(home, "mcp-proxy"),
+    userAgents: settings.config.setup?.agents ?? [],
+    tools: {
+      preAllowed: toolNames.filter((name) => traitsOf(name).isPreAllowed),
+      asking: toolNames.filter((name) => !traitsOf(name).isPreAllowed),
+      approving: toolNames.filter((name) => traitsOf(name).approves),
+    },
+  };
+}
+
+function teamConnection(home: string, folder: string, asked?: string): Pick<Connection, "url" | "team"> | undefined {
+  // Read again: the project may have been bound since the settings were loaded.
+  const config = readGlobalConfig(home);
+  const stagings = listRepositories(home, config).filter(({ server }) => server);
+  const checkout = stagings.length > 0 && folder !== homedir() ? checkoutAt(folder) : undefined;
+  const name = checkout && (asked ?? repositoryFor(home, config, checkout).name);
+  const staging = stagings.find((one) => one.name === name);
+  const server = staging && serverBehind(home, staging);
+  return server && { url: `${server.url}/mcp`, team: true };
+}
+
+/** For the daemon that is running, else the next. */
+export async function provideLauncher(settings: Settings): Promise<void> {
+  await writeLauncher({ ...settings, port: await daemonPort(settings) });
+}

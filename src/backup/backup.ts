@@ -1,0 +1,114 @@
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import * as tar from "tar";
+import * as z from "zod";
+import { globalConfigFile } from "../config/global-config.ts";
+import { currentFormat } from "../config/repo-file.ts";
+import { replaceFile, toJsonFile } from "../platform/durable.ts";
+import { AmsError } from "../platform/errors.ts";
+import { Git } from "../platform/git.ts";
+import { isWithin } from "../platform/paths.ts";
+import { connect } from "../platform/sqlite.ts";
+import { stateFileOf } from "../platform/state.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { isOwned } from "../store/repository.ts";
+import { Remote } from "../sync/remote.ts";
+import { beforeRewriteRef } from "../sync/rewritten.ts";
+
+/** A back-up is a gzipped tar of these. */
+export const members = {
+  label: "ams-backup.json",
+  files: "files",
+  history: "history.bundle",
+  state: "state.sqlite",
+  config: "config.json",
+};
+
+export const Label = z.object({
+  format: z.int(),
+  repository: z.string(),
+  created: z.string(),
+  remote: z.string().optional(),
+});
+
+/** Every regular file but git's own and the index. Unlike a clone, that includes History. */
+export function filesIn(root: string, except?: string, folder = ""): string[] {
+  const entries = existsSync(root) ? readdirSync(join(root, folder), { withFileTypes: true }) : [];
+  return entries.flatMap((entry) => {
+    const path = folder + entry.name;
+    if (/^(\.git|node_modules)$|\.ams\.tmp$/i.test(entry.name) || join(root, path) === except) return [];
+    return entry.isDirectory() ? filesIn(root, except, `${path}/`) : entry.isFile() ? path : [];
+  });
+}
+
+export async function withScratch<T>(home: string, work: (folder: string) => Promise<T>): Promise<T> {
+  mkdirSync(join(home, "backups"), { recursive: true });
+  const folder = mkdtempSync(join(home, "backups", ".scratch-"));
+  try {
+    return await work(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+export function defaultBackupPath({ home, scope }: MemoryStore, suffix = ""): string {
+  return join(
+    home,
+    "backups",
+    `${scope.repository.name}-${new Date().toISOString().replace(/[:.]/g, "")}${suffix}.tar.gz`,
+  );
+}
+
+/** The caller holds the `files` lock, so the archive shows one moment. */
+export function backUp(store: MemoryStore, path: string): Promise<{ path: string; files: number; bytes: number }> {
+  const { root, home, scope } = store;
+  if (isWithin(root, path))
+    throw new AmsError("INVALID_INPUT", `${path} is inside the repository.`, "Keep the back-up elsewhere.");
+  return withScratch(home, async (scratch) => {
+    const git = new Git(root);
+    const hasHistory = git.exists && isOwned(scope);
+    // A bundle has the commits alone: no hooks, and no remote with a password in it.
+    // AMS's own refs have the history of withheld Records, and say what the remote once had.
+    const refs = ["HEAD", `--exclude=${beforeRewriteRef}`, "--glob=refs/ams"];
+    if (hasHistory && (await git.hasCommit()))
+      await git.run(["bundle", "create", join(scratch, members.history), ...refs]);
+    const remote = hasHistory ? (await Remote.of(git))?.url : undefined;
+    const label = {
+      format: currentFormat,
+      repository: scope.repository.name,
+      created: new Date().toISOString(),
+      remote,
+    };
+    writeFileSync(join(scratch, members.label), toJsonFile(label));
+    if (existsSync(globalConfigFile(home))) copyFileSync(globalConfigFile(home), join(scratch, members.config));
+    copyState(home, join(scratch, members.state));
+
+    const files = filesIn(root, scope.repository.indexDir);
+    const names = [...readdirSync(scratch), ...files.map((file) => `${members.files}/${file}`)];
+    symlinkSync(root, join(scratch, members.files), "junction");
+    await replaceFile(path, tar.create({ cwd: scratch, gzip: true, portable: true, strict: true }, names), {
+      mode: 0o600,
+    });
+    return { path, files: files.length, bytes: statSync(path).size };
+  });
+}
+
+function copyState(home: string, destination: string): void {
+  if (!existsSync(stateFileOf(home))) return;
+  const db = connect(stateFileOf(home));
+  try {
+    db.prepare("VACUUM INTO ?").run(destination);
+  } finally {
+    db.close();
+  }
+}

@@ -1,0 +1,110 @@
+import { existsSync, mkdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import * as tar from "tar";
+import type * as z from "zod";
+import { readJsonFile } from "../config/json-file.ts";
+import { currentFormat, newerFormat, readRepoPolicy } from "../config/repo-file.ts";
+import { replaceFile } from "../platform/durable.ts";
+import { AmsError, messageOf } from "../platform/errors.ts";
+import { Git } from "../platform/git.ts";
+import { checkRemote } from "../platform/git-url.ts";
+import { stateFileOf } from "../platform/state.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { keepChoices } from "../sync/audience.ts";
+import { Remote } from "../sync/remote.ts";
+import { forgetSeen } from "../sync/rewritten.ts";
+import { adoptClone } from "../sync/sync.ts";
+import { backUp, defaultBackupPath, filesIn, Label, members, withScratch } from "./backup.ts";
+
+export interface Restoration {
+  backup: z.output<typeof Label>;
+  applied: boolean;
+  added: string[];
+  replaced: string[];
+  /** Files that are newer than the back-up: removed if it is to be matched exactly, and otherwise kept. */
+  removed: string[];
+  kept: number;
+  unchanged: number;
+  /** A back-up of what was there before. */
+  saved?: string;
+}
+
+/** The caller holds both locks. */
+export function restoreBackup(
+  store: MemoryStore,
+  archive: string,
+  { apply, exact }: { apply: boolean; exact: boolean },
+): Promise<Restoration> {
+  return withScratch(store.home, async (scratch) => {
+    const backup = await unpack(archive, scratch);
+    const sourceOf = (file: string) => join(scratch, members.files, file);
+    const wanted = new Set(filesIn(join(scratch, members.files)));
+    const present = filesIn(store.root, store.scope.repository.indexDir);
+    const added = [...wanted].filter((file) => !store.has(file));
+    const replaced = [...wanted].filter((file) => store.read(file)?.equals(readFileSync(sourceOf(file))) === false);
+    const newer = present.filter((file) => !wanted.has(file));
+    const removed = exact ? newer : [];
+    const plan = {
+      backup,
+      added,
+      replaced,
+      removed,
+      kept: newer.length - removed.length,
+      unchanged: wanted.size - added.length - replaced.length,
+    };
+    if (!apply) return { applied: false, ...plan };
+
+    const saved =
+      replaced.length + removed.length > 0
+        ? (await backUp(store, defaultBackupPath(store, "-before-restore"))).path
+        : undefined;
+    const policy = readRepoPolicy(store.root);
+    mkdirSync(store.root, { recursive: true });
+    for (const file of [...added, ...replaced]) {
+      await store.write(file, readFileSync(sourceOf(file)));
+      // A note with no date of its own is dated by its file.
+      utimesSync(store.absolute(file), new Date(), statSync(sourceOf(file)).mtime);
+    }
+    for (const file of removed) store.remove(file);
+    await keepChoices(store, policy);
+    await restoreHistory(store, join(scratch, members.history), backup.remote);
+    const state = join(scratch, members.state);
+    if (existsSync(state) && !existsSync(stateFileOf(store.home)))
+      await replaceFile(stateFileOf(store.home), readFileSync(state));
+    return { applied: true, ...plan, ...(saved && { saved }) };
+  });
+}
+
+async function unpack(archive: string, folder: string): Promise<z.output<typeof Label>> {
+  if (!existsSync(archive))
+    throw new AmsError("NOT_FOUND", `There is no file ${archive}.`, "Name a file that `ams backup` made.");
+  const notABackup = (why: string) =>
+    new AmsError(
+      "INVALID_INPUT",
+      `${archive} is not a whole AMS back-up: ${why}.`,
+      "Name a file that `ams backup` made.",
+    );
+  const isFile = (_: string, entry: object) => "type" in entry && (entry.type === "File" || entry.type === "Link");
+  try {
+    tar.extract({ file: archive, cwd: folder, filter: isFile, strict: true, preserveOwner: false, sync: true });
+  } catch (error) {
+    throw notABackup(messageOf(error));
+  }
+  const label = readJsonFile(join(folder, members.label), Label);
+  if (!label) throw notABackup(`it has no ${members.label}`);
+  if (label.format > currentFormat) throw newerFormat(label.format);
+  return label;
+}
+
+/** Only where there is none yet. Otherwise the restored files become one more commit, and nothing is rewound. */
+async function restoreHistory(store: MemoryStore, bundle: string, remote: string | undefined): Promise<void> {
+  const git = new Git(store.root);
+  if (!existsSync(bundle) || (await git.hasCommit())) return;
+  await git.init();
+  await git.run(["fetch", "--", bundle, "HEAD"]);
+  await git.run(["reset", "FETCH_HEAD", "--"]);
+  const origin = (await Remote.of(git)) ?? (remote ? await Remote.set(git, checkRemote(remote)) : undefined);
+  await git.run(["fetch", "--", bundle, "refs/ams/*:refs/ams/*"]);
+  if (origin?.url !== remote) await forgetSeen(git);
+  if (origin) await adoptClone(store);
+}

@@ -1,0 +1,43 @@
+import { selectColumn } from "../platform/sqlite.ts";
+import { admit } from "../search/admission.ts";
+import { conditionsOf } from "../search/filters.ts";
+import { type Edge, edgesOf, uniqueEdges } from "../search/link-graph.ts";
+import { summaryOf } from "../search/results.ts";
+import { withScopedSnapshot } from "../search/snapshot.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { Graph } from "./graph.ts";
+
+const linking =
+  "SELECT id FROM items WHERE tier = 'knowledge' AND id IN (SELECT item FROM links) ORDER BY date DESC, path, line";
+
+/** The links in the Knowledge that this project sees, from the newest items until `limit` of them are reached. */
+export function linkMap({ db, scope }: ReadContext, limit: number): Graph {
+  return withScopedSnapshot({ db, scope }, (snapshot) => {
+    const admitted = admit(snapshot, conditionsOf({ include_procedure: true }, scope));
+    const summaries = new Map<number, Graph["nodes"][number]>();
+    const edges: Edge[] = [];
+    let truncated = false;
+    for (const item of selectColumn<number>(db, linking)) {
+      if (truncated) break;
+      for (const edge of admitted[item] ? edgesOf(snapshot, item) : []) {
+        if (!admitted[edge.from] || !admitted[edge.to]) continue;
+        const unseen = [edge.from, edge.to].filter((end) => !summaries.has(end));
+        if (summaries.size + unseen.length > limit) {
+          truncated = true;
+          continue;
+        }
+        for (const end of unseen) {
+          const { id, path, title } = summaryOf(snapshot, end);
+          summaries.set(end, { id, path, title });
+        }
+        edges.push(edge);
+      }
+    }
+    const idOf = (item: number) => summaries.get(item)?.id ?? "";
+    return {
+      nodes: [...summaries.values()],
+      edges: uniqueEdges(edges).map(({ from, to, kind }) => ({ from: idOf(from), to: idOf(to), kind })),
+      ...(truncated && { truncated }),
+    };
+  });
+}

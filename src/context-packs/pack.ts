@@ -1,0 +1,103 @@
+import { unique } from "../platform/collections.ts";
+import { type Measured, tokensOf } from "../search/overhead.ts";
+import { type Match, marksOf, type Result } from "../search/results.ts";
+import { excerptOf, type TermWeights } from "../text/snippet.ts";
+import type { TokenEncoding } from "../text/tokens.ts";
+
+export interface Section extends Omit<Result, "scope" | "score" | "snippet"> {
+  /** Only if it is not the user's own. */
+  scope?: "shared";
+  text: string;
+}
+
+export interface RecentSession extends Pick<Result, "path" | "title" | "date"> {
+  summary: string;
+}
+
+export interface Pack {
+  readonly sections: Section[];
+  readonly sessions: RecentSession[];
+}
+
+/** Of the budget: the most for recent sessions, and for one section while others wait. */
+const [sessionsShare, sectionShare] = [0.2, 0.4];
+/** In characters. A shorter excerpt says nothing. */
+const minExcerpt = 100;
+const maxLabelLength = 120;
+
+export function sourcesOf({ sections, sessions }: Pack): string[] {
+  return unique([...sections, ...sessions].map(({ path }) => path));
+}
+
+/** `beside` is whatever else the reply carries. */
+export function measuredFieldsOf(pack: Pack, beside: Measured = {}): Measured {
+  return {
+    "context_pack.sections": pack.sections,
+    recent_sessions: pack.sessions,
+    sources: sourcesOf(pack),
+    ...beside,
+  };
+}
+
+/** Nothing is added without counting the very text that would be reported, so the budget holds exactly. */
+export function packToTokens(
+  {
+    matches,
+    sessions,
+    weights,
+    beside,
+  }: { matches: readonly Match[]; sessions: readonly RecentSession[]; weights: TermWeights; beside?: Measured },
+  maxTokens: number,
+  tokenizer: TokenEncoding,
+): Pack {
+  const costOf = (pack: Pack) => tokensOf(measuredFieldsOf(pack, beside), tokenizer);
+  let pack: Pack = { sections: [], sessions: [] };
+  const forSessions = matches.length > 0 ? costOf(pack) + sessionsShare * (maxTokens - costOf(pack)) : maxTokens;
+  for (const session of sessions) {
+    const larger = { ...pack, sessions: [...pack.sessions, session] };
+    if (costOf(larger) <= forSessions) pack = larger;
+  }
+
+  for (const [position, match] of matches.entries()) {
+    const withSection = (section: Section) => ({
+      sections: [...pack.sections, section],
+      sessions: pack.sessions.filter(({ path }) => path !== section.path),
+    });
+    const fairLimit =
+      position < matches.length - 1 ? costOf(pack) + Math.max(250, sectionShare * maxTokens) : maxTokens;
+    const fits = (section: Section) => costOf(withSection(section)) <= Math.min(maxTokens, fairLimit);
+    const section = longestThatFits(match, weights, fits);
+    if (section) pack = withSection(section);
+  }
+  return pack;
+}
+
+/** The whole item, else its best chunk, else the longest excerpt of that. */
+function longestThatFits(match: Match, weights: TermWeights, fits: (section: Section) => boolean): Section | undefined {
+  const whole = match.whole && toSection({ ...match, ...match.whole, heading: undefined });
+  const uncut = [whole, toSection(match)].find((section) => section && fits(section));
+  if (uncut) return uncut;
+  const cutTo = (length: number) => toSection({ ...match, text: excerptOf(match.text, weights, length) });
+  let [fitting, tooLong] = [minExcerpt, match.text.length];
+  if (!fits(cutTo(fitting))) return undefined;
+  while (tooLong - fitting > 20) {
+    const middle = (fitting + tooLong) >>> 1;
+    if (fits(cutTo(middle))) fitting = middle;
+    else tooLong = middle;
+  }
+  return cutTo(fitting);
+}
+
+export function shortLabel(label: string): string {
+  return excerptOf(label, new Map(), maxLabelLength);
+}
+
+function toSection(match: Match): Section {
+  const { id, path, scope, tier, type, title, date, lines, heading, text } = match;
+  return {
+    ...{ id, path, ...(scope === "shared" && { scope }), tier, type, title: shortLabel(title), date, lines },
+    ...(heading && { heading: shortLabel(heading) }),
+    ...marksOf(match),
+    text,
+  };
+}

@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { clients } from "../agents/clients.ts";
+import { connectionFor } from "../agents/connection.ts";
+import { hasEntry, hasUserHooks, isSetUp, type Problem, problemsOf, problemsOfHooks } from "../agents/survey.ts";
+import type { Checkout } from "../config/checkout.ts";
+import { isRegistered } from "../config/repositories.ts";
+import type { Settings } from "../config/settings.ts";
+import { editCommand } from "../platform/paths.ts";
+import type { Reporter } from "./finding.ts";
+
+function fixFor({ kind, path }: Problem, agent: string, { folder }: Checkout): string {
+  if (kind === "unreadable") return editCommand(resolve(folder, path));
+  return kind === "duplicate"
+    ? `ams project uninstall-agent --agent ${agent} --duplicates`
+    : `ams project install-agent --agent ${agent}`;
+}
+
+/** One row for each client that is always set up, or that has something of AMS in its files. */
+export async function checkAgents(settings: Settings, checkout: Checkout, report: Reporter) {
+  const connection = await connectionFor(settings, checkout.folder);
+  const rows = clients.flatMap((client) => {
+    // A worktree may hold the main one's files, which name the same project.
+    const problems = problemsOf(client, connection, [checkout.folder, checkout.mainFolder]);
+    const hooks = client.hooks?.(connection, "project");
+    // Mending the entry mends the hooks too.
+    if (hooks && problems.length === 0 && isSetUp(client, connection)) {
+      const isOptedOut = checkout.config?.withoutHooks?.includes(client.name) === true;
+      problems.push(...problemsOfHooks(hooks, !isOptedOut && !hasUserHooks(client, connection)));
+    }
+    for (const problem of problems)
+      report.warning(`${problem.path} ${problem.message}.`, fixFor(problem, client.name, checkout));
+    const [config] = client.configs(connection);
+    const has_ams_server = hasEntry(connection, config);
+    const status = problems[0]?.kind ?? (has_ams_server ? ("ok" as const) : ("missing" as const));
+    if (status === "missing" && client.chosen !== "always") return [];
+    const exists = existsSync(resolve(checkout.folder, config.path));
+    return [{ agent: client.name, path: config.path, exists, has_ams_server, status }];
+  });
+  if (!isRegistered(settings.home, settings.config, checkout) && rows.some(({ has_ams_server }) => has_ams_server))
+    report.warning(
+      "Agents are set up here, but the daemon will refuse them: this folder is not registered.",
+      "ams project init --no-instructions",
+    );
+  return rows;
+}
+
+export function summariseAgents(rows: Awaited<ReturnType<typeof checkAgents>>, { config }: Settings): string {
+  const own = rows.flatMap(({ agent, has_ams_server }) => (has_ams_server ? agent : [])).join(", ");
+  return own || (config.everyProject ? "those of ams setup" : "none is set up");
+}

@@ -1,0 +1,32 @@
+import { thinkingActions } from "../config/llm-config.ts";
+import type { Settings } from "../config/settings.ts";
+import { lastScheduledRun } from "../curation/distilling/schedule.ts";
+import { chooseModel } from "../curation/llm/choice.ts";
+import { requireKey } from "../curation/llm/key.ts";
+import { unique } from "../platform/collections.ts";
+import { toAmsError } from "../platform/errors.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import type { Reporter } from "./finding.ts";
+
+export const usesReflection = ({ config }: Settings) =>
+  Boolean(config.llm || config.reflection || process.env.AMS_LLM_MODEL);
+
+/** Contacts no model. The memory works without one, so all that it finds is a warning. Returns the models' names. */
+export function checkReflection(store: MemoryStore, { config }: Settings, report: Reporter): string[] {
+  const problems = new Map<string, string>();
+  const names = thinkingActions.flatMap((action) => {
+    try {
+      const model = chooseModel(config.llm, { action }, process.env);
+      if (model) requireKey(process.env, model);
+      return model?.name ?? [];
+    } catch (error) {
+      const { message, fix } = toAmsError(error);
+      problems.set(message, fix);
+      return [];
+    }
+  });
+  const last = config.reflection && lastScheduledRun(store);
+  if (last?.problem) problems.set(`The scheduled run of ${last.at} failed: ${last.problem.message}`, last.problem.fix);
+  for (const [message, fix] of problems) report.warning(message, fix);
+  return unique(names);
+}

@@ -1,0 +1,126 @@
+import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ownFolderOf } from "../config/checkout.ts";
+import { GlobalConfig, globalConfigFile, readGlobalConfig } from "../config/global-config.ts";
+import { ProjectConfig, projectConfigFile } from "../config/project-config.ts";
+import { defaultRepositoryName } from "../config/repositories.ts";
+import { resolveScope, type Scope } from "../config/scope.ts";
+import type { Context } from "../operations/operation.ts";
+import { Git, gitVersion } from "../platform/git.ts";
+import { withoutCredentials } from "../platform/git-url.ts";
+import { editCommand, shellWord } from "../platform/paths.ts";
+import { secretsIn } from "../store/git/worktree.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { Proposals } from "../store/proposals.ts";
+import { otherUsers } from "../store/walk.ts";
+import { readNews, type SyncStatus, syncStatus } from "../sync/sync-state.ts";
+import { describeSecrets } from "../text/secrets.ts";
+import type { Reporter } from "./finding.ts";
+
+export function checkConfiguration({ settings, caller }: Context, report: Reporter): Scope {
+  const { home, checkout } = settings;
+  const files = [
+    { path: globalConfigFile(home), config: readGlobalConfig(home), known: GlobalConfig.shape },
+    ...(checkout?.config
+      ? [{ path: projectConfigFile(checkout.folder), config: checkout.config, known: ProjectConfig.shape }]
+      : []),
+  ];
+  for (const { path, config, known } of files.filter((file) => existsSync(file.path))) {
+    const edit = editCommand(path);
+    for (const key of Object.keys(config).filter((one) => !Object.hasOwn(known, one))) {
+      const why = Object.hasOwn(GlobalConfig.shape, key)
+        ? "counts only in the global configuration"
+        : "is not a key that this AMS knows";
+      report.warning(`${path}: ${key} ${why}.`, edit);
+    }
+    const found = secretsIn(readFileSync(path), settings.config.secrets?.allow ?? []);
+    if (found.length > 0) report.warning(`${path} ${describeSecrets(found)}.`, edit);
+  }
+  return resolveScope(settings, caller);
+}
+
+/** Returns how many candidates are waiting. */
+export function checkRepository(store: MemoryStore, { settings, caller }: Context, report: Reporter): number {
+  const isChosen = (caller.user ?? settings.user) !== undefined;
+  const { repository, policy, attached } = store.scope;
+  for (const { name, root } of attached.filter((one) => !existsSync(one.root)))
+    report.warning(`The attached repository ${name} is missing: ${root}`, `ams repo detach ${name}`);
+  if (!existsSync(repository.root)) {
+    const remote = settings.config.repositories?.[repository.name]?.githubUrl;
+    if (repository.name !== defaultRepositoryName)
+      report.error(
+        `The folder of repository ${repository.name} is missing: ${repository.root}`,
+        remote
+          ? `ams repo import ${repository.name} ${shellWord(withoutCredentials(remote))} --force`
+          : `ams --repo ${repository.name} backup restore ARCHIVE`,
+      );
+    return 0;
+  }
+  if (policy.refusal?.code === "READ_ONLY")
+    report.warning(policy.refusal.message, "npm install -g @piflow.org/ams@latest");
+  else if (policy.refusal) report.error(policy.refusal.message, editCommand(join(repository.root, "repo.json")));
+  try {
+    accessSync(repository.root, constants.W_OK);
+  } catch {
+    report.error(`${repository.root} cannot be written.`, `chmod -R u+w ${shellWord(repository.root)}`);
+  }
+  const others = store.list(store.userPath("")).length === 0 ? otherUsers(store.scope) : [];
+  if (others.length > 0 && !isChosen)
+    report.warning(
+      `No user is chosen, and ${store.scope.user} has nothing here, unlike ${others.join(", ")}.`,
+      `ams user use ${shellWord(others[0] ?? "")}`,
+    );
+  const proposals = new Proposals(store);
+  const waiting = proposals.pending().length;
+  for (const { path, reason } of proposals.problems)
+    report.warning(`${path} cannot be read: ${reason}`, editCommand(join(repository.root, store.userPath(path))));
+  return waiting;
+}
+
+export function checkGit({ root }: MemoryStore, report: Reporter): { version: string | null; initialized: boolean } {
+  const version = gitVersion() ?? null;
+  const [major = 0, minor = 0] = (version ?? "").split(".").map(Number);
+  if (major * 100 + minor < 228) {
+    const install =
+      process.platform === "darwin"
+        ? "brew install git"
+        : process.platform === "win32"
+          ? "winget install Git.Git"
+          : "sudo apt install git";
+    report.error(
+      `Sync and history need git 2.28 or later, and ${version ? `this is ${version}` : "none is installed"}.`,
+      install,
+    );
+  }
+  const initialized = new Git(root).exists;
+  const lock = initialized && join(ownFolderOf(root), "index.lock");
+  // A younger one is likely some running git's.
+  if (lock && Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > 5000)
+    report.error(`${lock} stops every commit. If no git is running there, one was killed.`, `rm ${shellWord(lock)}`);
+  return { version, initialized };
+}
+
+export async function checkSync(store: MemoryStore, report: Reporter): Promise<SyncStatus> {
+  const status = await syncStatus(store);
+  const { state, last, held, behind } = status;
+  if (state === "conflict" && last?.error?.conflicts)
+    report.warning(last.error.message, "ams sync --keep both   # or mine, or theirs");
+  else if (state === "conflict")
+    report.warning(
+      last?.error
+        ? `${last.error.message} ${last.error.fix}`
+        : "A git command that was run by hand has left a conflict.",
+      `git -C ${shellWord(store.root)} status`,
+    );
+  else if (state === "failed")
+    report.warning(`The last sync failed: ${last?.error?.message} ${last?.error?.fix}`, "ams sync");
+  else if (behind > 0) report.warning("The remote has changes that this machine has not taken in.", "ams sync");
+  for (const { path, reason } of held)
+    report.warning(`${path} ${reason}, so it is not committed.`, editCommand(join(store.root, path)));
+  for (const { id, stands, overruled } of readNews(store).overruled)
+    report.warning(
+      `Two machines decided ${id}: the earlier ${stands} stands, and the later ${overruled} was overruled.`,
+      "ams sync",
+    );
+  return status;
+}

@@ -1,0 +1,133 @@
+import { runImport } from "../importing/chats/import.ts";
+import type { Caller, Context } from "../operations/operation.ts";
+import { AmsError } from "../platform/errors.ts";
+import { overheadOf } from "../search/overhead.ts";
+import type { HandoffList } from "../store/handoff-lists.ts";
+import { contentOf, type Handoff, pathOfHandoff, readHandoffs } from "../store/handoffs.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { onOneLine } from "../text/snippet.ts";
+import { openProjectContext } from "../transactions/open-project.ts";
+import { inState, type ProjectContext, projectContextOf } from "../transactions/project-context.ts";
+import { withReadContext } from "../transactions/read-context.ts";
+import { reportWrite } from "../transactions/write-context.ts";
+import { countUsage, unaskedTasks } from "../usage/metering.ts";
+import { Branches } from "./branches.ts";
+import { claim, claimOf } from "./claims.ts";
+import { waitingHandoff } from "./delivery.ts";
+import { freshMs, handoffFrom, madeHandoff, saveHandoffs } from "./leave.ts";
+import { readLiveChat, updateLiveChat } from "./live-chats.ts";
+import { LocalChats } from "./local-chats.ts";
+import { findOffer, isFor } from "./offer.ts";
+import type { HandoffInput, Listed } from "./operations.ts";
+import { shown } from "./schemas.ts";
+
+/** All of the project's, the newest chat's among them even if it has not yet gone quiet. */
+async function survey(projectContext: ProjectContext): Promise<(Listed & { stored: Handoff })[]> {
+  const { parts = [] } = (await findOffer(projectContext, await new LocalChats(projectContext).catchUp(), {})) ?? {};
+  const isOpen = ({ id }: Handoff) => parts.some((part) => part.id === id);
+  const others = readHandoffs(projectContext.store, projectContext.project.keys).filter((one) => !isOpen(one));
+  const { current } = new Branches(projectContext.checkout);
+  const all = [...parts.toReversed(), ...others].map((stored) => ({
+    stored,
+    fits: isFor(projectContext, current, stored),
+  }));
+  return inState(projectContext.store, (state) =>
+    all.map(({ stored, fits }) => {
+      const claimed = claimOf(state, stored);
+      const status = claimed ? "claimed" : isOpen(stored) ? "open" : fits && !stored.to ? "superseded" : "elsewhere";
+      return { ...shown(stored), path: pathOfHandoff(stored), status, session_id: stored.session_id, claimed, stored };
+    }),
+  );
+}
+
+const listed = ({ stored: _stored, ...shape }: Listed & { stored: Handoff }): Listed => shape;
+
+async function named(projectContext: ProjectContext, id: string | undefined) {
+  const found = (await survey(projectContext)).find((one) => id === undefined || one.id === id);
+  if (found) return found;
+  throw noSuchHandoff(id);
+}
+
+export function noSuchHandoff(id: string | undefined): AmsError {
+  const problem =
+    id === undefined ? "This project has no hand-off yet." : `There is no hand-off ${JSON.stringify(id)} here.`;
+  return new AmsError("NOT_FOUND", problem, "See `ams handoff list`.");
+}
+
+export async function list({ limit }: HandoffInput, context: Context) {
+  const projectContext = projectContextOf(context.scope, context.settings);
+  return { handoffs: projectContext ? (await survey(projectContext)).slice(0, limit).map(listed) : [] };
+}
+
+export async function show({ id }: HandoffInput, context: Context) {
+  return { handoff: listed(await named(await openProjectContext(context), id)) };
+}
+
+/** As it may be stored. */
+export function statedHandoff(store: MemoryStore, input: HandoffInput, { caller }: Context) {
+  const { goal = "", agent, ...lists } = store.screen({ ...input, agent: input.agent ?? caller.agent });
+  const given: Partial<Record<HandoffList, string[]>> = lists;
+  const content = contentOf(onOneLine(goal), (list) => given[list]?.map(onOneLine).filter(Boolean));
+  if (!content.goal) throw new AmsError("INVALID_INPUT", "goal: is all private", "State one that may be stored.");
+  return { ...content, agent };
+}
+
+export async function create(input: HandoffInput, context: Context) {
+  const projectContext = await openProjectContext(context);
+  const { agent, ...screened } = statedHandoff(projectContext.store, input, context);
+  const handoff = madeHandoff(projectContext, screened, { agent });
+  const isRepeat = readHandoffs(projectContext.store, projectContext.project.keys).some(({ id }) => id === handoff.id);
+  await saveHandoffs(projectContext, isRepeat ? [] : [handoff]);
+  reportWrite(context, projectContext.store, "Leave a hand-off");
+  return { handoff: listed(await named(projectContext, handoff.id)) };
+}
+
+/** By its id, one of any branch or checkout. */
+export async function accept({ id, agent }: HandoffInput, context: Context) {
+  const projectContext = await openProjectContext(context);
+  const caller = { ...context.caller, agent: projectContext.store.screen(agent ?? context.caller.agent) };
+  const handoff =
+    id === undefined ? await takeWaiting(context, caller) : await takeNamed(projectContext, id, caller.agent);
+  const overhead = overheadOf({ handoff }, context.settings.tokenizer);
+  if (handoff) countUsage(context, { operation: "handoff", task: unaskedTasks.handoff }, overhead);
+  return { handoff: handoff ?? null, memory_prompt_overhead: overhead };
+}
+
+async function takeWaiting(context: Context, caller: Caller) {
+  const waiting = await withReadContext(context, (readContext) => waitingHandoff(readContext, caller));
+  return waiting?.take() ? waiting.handoff : undefined;
+}
+
+async function takeNamed(projectContext: ProjectContext, id: string, agent: string | undefined) {
+  const { stored } = await named(projectContext, id);
+  const earlier = inState(projectContext.store, (state) =>
+    claim(state, [stored], { agent }) ? undefined : claimOf(state, stored),
+  );
+  if (!earlier) return shown(stored);
+  const problem = `${id} was claimed${earlier.agent ? ` by ${earlier.agent}` : ""} at ${earlier.at}.`;
+  throw new AmsError("INVALID_INPUT", problem, `Read it with \`ams handoff show ${id}\`.`);
+}
+
+export async function finalize(wanted: { agent?: string; session_id?: string; all?: boolean }, context: Context) {
+  const projectContext = await openProjectContext(context);
+  await runImport(context, { projects: [projectContext.checkout] });
+  const matching = new LocalChats(projectContext).filter(
+    ({ agent, session_id }) => agent === (wanted.agent ?? agent) && session_id === (wanted.session_id ?? session_id),
+  );
+  if (matching.length === 0 && !wanted.all)
+    throw new AmsError("NOT_FOUND", "No such chat was found in this checkout.", "See `ams history status`.");
+  const chats = inState(projectContext.store, (state) => {
+    const isOpen = (chat: (typeof matching)[number]) =>
+      Date.now() - Date.parse(chat.span.ended) < freshMs && !readLiveChat(state, chat).hasEnded;
+    const chosen = wanted.all ? matching.filter(isOpen) : matching.slice(0, 1);
+    for (const chat of chosen) updateLiveChat(state, chat, { isAtRest: true, hasEnded: true });
+    return chosen;
+  });
+  const stored = readHandoffs(projectContext.store, projectContext.project.keys);
+  const written = chats.flatMap((chat) => handoffFrom(projectContext, chat, stored) ?? []);
+  await saveHandoffs(projectContext, written);
+  reportWrite(context, projectContext.store, "Leave a hand-off");
+  return {
+    handoffs: (await survey(projectContext)).filter(({ id }) => written.some((one) => one.id === id)).map(listed),
+  };
+}

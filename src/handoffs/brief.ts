@@ -1,0 +1,100 @@
+import { newestItems } from "../browse/recent.ts";
+import { caution, gitTimeoutMs } from "../hooks/recall.ts";
+import { shortened } from "../importing/chats/gists.ts";
+import { sum } from "../platform/collections.ts";
+import { selectColumn, selectValue } from "../platform/sqlite.ts";
+import { appraise } from "../search/appraise.ts";
+import { conditionsOf } from "../search/filters.ts";
+import { recordOf } from "../search/item-record.ts";
+import { notRatedWrong } from "../search/rated-wrong.ts";
+import { withScopedSnapshot } from "../search/snapshot.ts";
+import { retiredItems } from "../search/standing.ts";
+import { type HandoffList, handoffHeadings, handoffLists } from "../store/handoff-lists.ts";
+import type { Handoff } from "../store/handoffs.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import { ageOf } from "./age.ts";
+
+/** What an agent is told as it starts. */
+export interface Brief {
+  readonly handoff?: Handoff;
+  readonly pinned: readonly Pinned[];
+}
+
+export interface Pinned {
+  readonly id: string;
+  readonly path: string;
+  readonly title: string;
+  readonly text: string;
+}
+
+export const maxBriefTokens = 1500;
+const [maxPinned, pinnedChars, minGoalChars] = [6, 300, 80];
+
+export function pinnedKnowledge(readContext: ReadContext): Pinned[] {
+  const { db, scope } = readContext;
+  // Most memories have none, and a first snapshot of a large one takes long.
+  if (!selectValue(db, "SELECT 1 FROM items WHERE pinned")) return [];
+  return withScopedSnapshot(readContext, (snapshot) => {
+    // To pin a procedure is to ask for it.
+    const seen = conditionsOf({ include_procedure: true }, scope);
+    const conditions = [
+      { sql: "pinned AND tier = 'knowledge'", parameters: [] },
+      ...seen,
+      ...notRatedWrong(readContext),
+    ];
+    const items = newestItems(snapshot, conditions, 2 * maxPinned)
+      .filter((item) => !snapshot.oncePerProject(retiredItems).has(item))
+      .slice(0, maxPinned)
+      .map((item) => ({ record: recordOf(db, item) }));
+    return appraise(readContext, items, gitTimeoutMs).map(({ record: { row, id, path, title }, ...doubts }) => {
+      const texts = selectColumn<string>(db, "SELECT text FROM chunks WHERE item = ? ORDER BY id LIMIT 3", row);
+      return { id, path, title: shortened(title, 80), text: shortened(texts.join(" "), pinnedChars) + caution(doubts) };
+    });
+  });
+}
+
+/** Takes from the longest part until it fits, so that each keeps its newest. Undefined if not even a goal does. */
+export function fitted(brief: Brief, fits: (brief: Brief) => boolean): Brief | undefined {
+  let current: Brief | undefined = brief;
+  while (current && !fits(current)) current = shorter(current);
+  return current;
+}
+
+function shorter({ handoff, pinned }: Brief): Brief | undefined {
+  const lengthOf = (list: HandoffList) => sum((handoff?.[list] ?? []).map(({ length }) => length + 1));
+  const longest = handoffLists.reduce((best, list) => (lengthOf(list) > lengthOf(best) ? list : best));
+  const pinnedLength = sum(pinned.map(({ title, text }) => title.length + text.length + 1));
+  if (pinnedLength > lengthOf(longest)) return { handoff, pinned: pinned.slice(0, -1) };
+  if (!handoff) return undefined;
+  if (handoff.goal.length > Math.max(minGoalChars, lengthOf(longest)))
+    return { pinned, handoff: { ...handoff, goal: shortened(handoff.goal, Math.floor(0.7 * handoff.goal.length)) } };
+  return lengthOf(longest) > 0 ? { pinned, handoff: { ...handoff, [longest]: handoff[longest].slice(1) } } : undefined;
+}
+
+/** `isOwn` is for a chat that gets its own back, after a compaction. */
+export function renderBrief({ handoff, pinned }: Brief, { isOwn = false } = {}): string {
+  const notes = pinned.map(
+    ({ path, title, text }) => `- ${text.startsWith(title) ? "" : `${title}: `}${text} (${path})`,
+  );
+  return [
+    ...(handoff ? [renderOpening(handoff, isOwn), ...renderContent(handoff)] : []),
+    ...(notes.length > 0 ? [["## Pinned knowledge", ...notes].join("\n")] : []),
+  ].join("\n\n");
+}
+
+function renderOpening({ id, agent, date, branch }: Handoff, isOwn: boolean): string {
+  const about = [agent && `from ${agent}`, ageOf(date), branch && `on branch ${branch}`].filter(Boolean).join(", ");
+  if (isOwn) return `## Where this chat stood before it was compacted (${id})`;
+  return `## Hand-off ${id}: ${about}\nThis is where work here left off. Carry on from it unless the user asks for something else.`;
+}
+
+function renderContent(handoff: Handoff): string[] {
+  const lists = handoffLists
+    .filter((list) => handoff[list].length > 0)
+    .map((list) =>
+      list === "files"
+        ? `${handoffHeadings[list]}: ${handoff[list].join(", ")}`
+        : [`${handoffHeadings[list]}:`, ...handoff[list].map((entry) => `- ${entry}`)].join("\n"),
+    );
+  return [`Goal: ${handoff.goal}`, ...lists];
+}

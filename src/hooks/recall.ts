@@ -1,0 +1,110 @@
+import { phaseOf } from "../config/phases.ts";
+import type { Given } from "../handoffs/injections.ts";
+import { errorLinesOf } from "../importing/chats/gists.ts";
+import { sum } from "../platform/collections.ts";
+import { shellWord } from "../platform/paths.ts";
+import { admit } from "../search/admission.ts";
+import { appraise, type Doubts, describeDoubts } from "../search/appraise.ts";
+import { findCandidates } from "../search/candidates.ts";
+import { withCurrentHistory } from "../search/current-history.ts";
+import { distinct } from "../search/duplicates.ts";
+import { conditionsOf } from "../search/filters.ts";
+import { weigh } from "../search/floor.ts";
+import { weighTerms } from "../search/query-terms.ts";
+import { embedQuestion, readQuestion } from "../search/question.ts";
+import { notRatedWrong } from "../search/rated-wrong.ts";
+import { byReputation } from "../search/reputation.ts";
+import { type Match, readMatch } from "../search/results.ts";
+import type { Snapshot } from "../search/snapshot.ts";
+import { localDay } from "../text/dates.ts";
+import { snippetOf, type TermWeights } from "../text/snippet.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import { verdictOn } from "./relevance.ts";
+
+export interface Occasion {
+  readonly moment: "prompt" | "failure";
+  /** Redacted. */
+  readonly text: string;
+  /** The chats that it knows already: its own, and the one that it was handed. */
+  readonly knownSessions?: readonly string[];
+  /** The ids of the items that it has had. */
+  readonly given?: ReadonlySet<string>;
+}
+
+export interface Recalled extends Given {
+  /** As the model reads it. */
+  readonly line: string;
+}
+
+const [maxItems, queryChars, snippetChars] = [3, 600, 400];
+/** Only the first few by rank may speak, and only those with this share of the best one's margin. */
+const [leaders, minShare] = [6, 0.8];
+/** "Run the tests" is about nothing, however well a note matches it. */
+const minTerms = 3;
+
+/** A hook has time to look for only one missing file. */
+export const gitTimeoutMs = 0;
+
+/** The few items that clearly bear on a prompt or a failure. Usually none. */
+export async function recall(readContext: ReadContext, occasion: Occasion): Promise<Recalled[]> {
+  const { moment, knownSessions = [], given } = occasion;
+  const [query, ...alt_queries] = wordingsOf(occasion);
+  if (query === undefined) return [];
+  const phase = phaseOf(moment === "failure" ? "P3" : "P0", readContext.settings.config.phases);
+  const asked = { query, alt_queries, mode: "hybrid" as const, limit: leaders, phase };
+  const meaning = await embedQuestion(readContext, asked);
+  const conditions = [
+    ...conditionsOf({ include_procedure: true }, readContext.scope),
+    ...notRatedWrong(readContext),
+    ...knownSessions.map((session) => ({ sql: "session IS NOT ?", parameters: [session] })),
+  ];
+
+  const read = (snapshot: Snapshot) => {
+    const question = readQuestion(snapshot, asked, meaning);
+    const { ranked } = findCandidates(snapshot, question, admit(snapshot, conditions));
+    const terms = question.wordings.flatMap((wording) => wording.terms);
+    const weights = new Map(terms.map(({ term, importance }) => [term, importance]));
+    const clear = weigh(snapshot, question, ranked.slice(0, leaders)).flatMap(({ ranked, evidence }) => {
+      const match = readMatch(snapshot, ranked, weights);
+      // A search adds wordings of its own, which are too short to be trusted here.
+      const verdicts = [query, ...alt_queries].flatMap((text, index) => verdictOn(match, text, evidence[index]) ?? []);
+      const [verdict] = verdicts.sort((a, b) => b.margin - a.margin);
+      return verdict ? { ...match, ...verdict } : [];
+    });
+    // A procedure is only pointed to, so it must not silence an item that can be given.
+    const best = Math.max(...clear.flatMap(({ margin, type }) => (type === "procedure" ? [] : margin)));
+    const news = clear.filter(({ id, status, margin }) => margin >= minShare * best && !status && !given?.has(id));
+    return { matches: distinct(news, maxItems, weights).kept, weights };
+  };
+  const { matches, weights } = await withCurrentHistory(readContext, read, (found) => found.matches);
+  return byReputation(appraise(readContext, matches, gitTimeoutMs)).map((match) => {
+    const { id, path, title, why } = match;
+    return { id, path, title, why, line: lineOf(match, weights) };
+  });
+}
+
+/** Most of a failure's output is noise, so the lines that say what went wrong are searched for by themselves. */
+function wordingsOf({ moment, text }: Occasion): string[] {
+  const ends = (whole: string) =>
+    whole.length > queryChars ? `${whole.slice(0, queryChars / 2)} ${whole.slice(-queryChars / 2)}` : whole;
+  const wordings = [text, ...(moment === "failure" ? errorLinesOf(text) : [])].map((one) => ends(one).toWellFormed());
+  const [whole, first, ...rest] = new Set(wordings.filter((one) => sum(weighTerms(one).values()) >= minTerms));
+  return [whole, first, rest.at(-1)].filter((wording) => wording !== undefined);
+}
+
+export function caution(doubts: Doubts): string {
+  const words = describeDoubts(doubts);
+  return words && ` [check it: ${words}]`;
+}
+
+function lineOf(match: Match, weights: TermWeights): string {
+  const { id, path, type, title, date, tier } = match;
+  const { text, lines } = match.whole ?? match;
+  const [label, snippet] = [snippetOf(title, new Map(), 80), snippetOf(text, weights, snippetChars)];
+  const where = tier === "knowledge" ? path : `${path}, lines ${lines.join("-")}`;
+  const said =
+    type === "procedure"
+      ? `A procedure matches, and was left out. For its steps, run \`ams read ${shellWord(id)}\`.`
+      : snippet;
+  return `- ${said.startsWith(label) ? "" : `${label}: `}${said} (${type}, ${localDay(date)}, ${where})${caution(match)}`;
+}

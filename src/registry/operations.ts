@@ -1,0 +1,143 @@
+import type * as z from "zod";
+import { backup, backupRestore } from "../backup/operations.ts";
+import { bench } from "../bench/operations.ts";
+import { exportMemory } from "../browse/export-operation.ts";
+import { viewingOperations } from "../browse/view-operations.ts";
+import { tidyingOperations } from "../curation/cleanup-operations.ts";
+import { feedback } from "../curation/feedback-operations.ts";
+import { thinkingOperations } from "../curation/reflection-operations.ts";
+import { vouchingOperations } from "../curation/review-date-operations.ts";
+import { daemonRestart, daemonStart, daemonStatus, daemonStop, rest } from "../daemon/operations.ts";
+import { daemonInstall, daemonUninstall } from "../daemon/service-operations.ts";
+import { mcp, mcpProxy } from "../daemon/stdio-operations.ts";
+import { web } from "../daemon/web-operation.ts";
+import { health } from "../doctor/operations.ts";
+import { forget } from "../forget/operations.ts";
+import { finalizeSession, handoff } from "../handoffs/operations.ts";
+import { hook, recalls } from "../hooks/operations.ts";
+import { historyImport, historyReset, historyStatus } from "../importing/chats/operations.ts";
+import { bootstrap, docsImport, docsReset, docsStatus } from "../importing/documents/operations.ts";
+import { modelsList, modelsPull, modelsUse } from "../indexing/model-operations.ts";
+import { index, indexPause, indexResume } from "../indexing/operations.ts";
+import { log, restore, write } from "../notes/operations.ts";
+import type { Operation } from "../operations/operation.ts";
+import { AmsError } from "../platform/errors.ts";
+import { projectDisable, projectEnable, projectInit } from "../projects/enable-operations.ts";
+import { repoAdd, repoImport } from "../projects/new-repositories.ts";
+import { projectList, projectMerge, projectPurge, projectRename } from "../projects/operations.ts";
+import {
+  repoAttach,
+  repoCurrent,
+  repoDetach,
+  repoList,
+  repoPolicy,
+  repoRename,
+  repoUse,
+} from "../projects/repository-operations.ts";
+import { userCurrent, userRename, userUse } from "../projects/user-operations.ts";
+import { approve, reopen, review } from "../review/operations.ts";
+import { promote, remember } from "../review/remember-operations.ts";
+import { addSession, proposeUpdate } from "../review/session-operations.ts";
+import { installAgent, uninstallAgent } from "../setup/agent-operations.ts";
+import { setup, uninstall } from "../setup/operations.ts";
+import { projectStart } from "../setup/project-start.ts";
+import { skillOperations } from "../skills/operations/all.ts";
+import { sync } from "../sync/operations.ts";
+import { teamOperations } from "../team/operations.ts";
+import { usage, usageNotice } from "../usage/operations.ts";
+import { continueWork, run, show } from "../workstreams/operations.ts";
+import { recallOperations } from "./recall.ts";
+
+/** Everything that AMS does. Help lists subcommands in this order. */
+export const operations = {
+  ...recallOperations,
+  addSession,
+  proposeUpdate,
+  run,
+  continueWork,
+  show,
+  handoff,
+  finalizeSession,
+  recalls,
+  remember,
+  review,
+  approve,
+  reopen,
+  promote,
+  feedback,
+  ...vouchingOperations,
+  write,
+  log,
+  restore,
+  web,
+  ...viewingOperations,
+  ...tidyingOperations,
+  ...thinkingOperations,
+  ...skillOperations,
+  historyImport,
+  historyStatus,
+  historyReset,
+  forget,
+  bootstrap,
+  docsImport,
+  docsStatus,
+  docsReset,
+  sync,
+  usage,
+  usageNotice,
+  index,
+  indexPause,
+  indexResume,
+  modelsList,
+  modelsPull,
+  modelsUse,
+  setup,
+  uninstall,
+  projectStart,
+  projectInit,
+  installAgent,
+  uninstallAgent,
+  projectEnable,
+  projectDisable,
+  health,
+  projectList,
+  projectRename,
+  projectMerge,
+  projectPurge,
+  daemonStart,
+  daemonStatus,
+  daemonStop,
+  daemonRestart,
+  daemonInstall,
+  daemonUninstall,
+  hook,
+  mcpProxy,
+  mcp,
+  rest,
+  ...teamOperations,
+  repoList,
+  repoCurrent,
+  repoAdd,
+  repoImport,
+  repoUse,
+  repoRename,
+  repoAttach,
+  repoDetach,
+  repoPolicy,
+  userUse,
+  userRename,
+  userCurrent,
+  backup,
+  backupRestore,
+  exportMemory,
+  bench,
+};
+
+export function operationNamed(name: string): Operation {
+  const operation = Object.values<Operation>(operations).find((one) => one.name === name);
+  if (operation) return operation;
+  throw new AmsError("NOT_FOUND", `There is no operation named ${name}.`, "Run `ams daemon restart`.");
+}
+
+export type Operations = typeof operations;
+export type OutputOf<Key extends keyof Operations> = z.output<Operations[Key]["output"]>;

@@ -1,0 +1,82 @@
+import * as z from "zod";
+import { flag, text } from "../operations/schemas.ts";
+import { actions, Candidate, risks, verdicts } from "../store/candidate.ts";
+import { parseDeadline } from "../text/dates.ts";
+
+export const futureDate = text(100).transform((written, context) => {
+  const date = parseDeadline(written);
+  if (!date) context.addIssue("must be a date (2026-07-02), a time or a span (14d), and not ambiguous");
+  return date ?? z.NEVER;
+});
+
+export const assessment = {
+  risk: z.enum(risks).default("medium").describe("low, medium or high: the harm if it is wrong"),
+  confidence: z
+    .number()
+    .min(0, "must be from 0 to 1")
+    .max(1, "must be from 0 to 1")
+    .default(0.7)
+    .describe("from 0 to 1"),
+  action: z.enum(actions).default("append").describe("append or create; neither replaces any text"),
+  type: text(100).optional().describe("such as decision, convention or pitfall"),
+  supersedes: text(1000).optional().describe("the id or path of an item that it replaces"),
+  global: flag("for every project, not only this one"),
+};
+
+export const Presented = Candidate.extend({
+  hash: z.string(),
+  recommended_decision: z.enum(verdicts),
+  recommendation_reason: z.string(),
+  similar: z.array(
+    z.object({
+      id: z.string(),
+      path: z.string(),
+      title: z.string(),
+      snippet: z.string(),
+      partial: z.boolean(),
+      relation: z.enum(["duplicate", "may_conflict", "related"]),
+      score: z.number(),
+    }),
+  ),
+});
+
+export const Proposed = z.object({
+  candidates: z.array(Presented),
+  not_proposed: z.array(
+    z.object({ content: z.string(), reason: z.enum(["never", "approved", "decided"]), because_of: z.string() }),
+  ),
+  confirmation_request: z.object({
+    required: z.boolean(),
+    message: z.string(),
+    allowed_decisions: z.array(z.enum(verdicts)).readonly(),
+    candidates: z.array(
+      Presented.pick({
+        id: true,
+        content: true,
+        target_path: true,
+        reason: true,
+        risk: true,
+        confidence: true,
+        action: true,
+        recommended_decision: true,
+        recommendation_reason: true,
+      }),
+    ),
+  }),
+});
+
+/** Adds what an agent needs to put the question to its user. */
+export function withConfirmation(
+  proposed: Omit<z.output<typeof Proposed>, "confirmation_request">,
+  needingPerson: readonly string[],
+): z.output<typeof Proposed> {
+  const required = proposed.candidates.length > 0;
+  const relay = "Show each candidate to the user with your advice, and pass on only what they choose.";
+  const next =
+    needingPerson.length === 0
+      ? relay
+      : `${relay} Your word cannot approve ${needingPerson.join(", ")}: the user is asked by your client if it can, or else runs \`ams review\` in a terminal.`;
+  const candidates = Proposed.shape.confirmation_request.shape.candidates.parse(proposed.candidates, { jitless: true });
+  const message = required ? next : "There is nothing to confirm.";
+  return { ...proposed, confirmation_request: { required, message, allowed_decisions: verdicts, candidates } };
+}

@@ -1,0 +1,39 @@
+import { citationsOf } from "../drift/citations.ts";
+import { type Drift, Inspector } from "../drift/inspector.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { ItemRecord } from "./item-record.ts";
+import { type flags, ratingsOf, reputationOf } from "./reputation.ts";
+
+/** Reasons to check an item before relying on it. They come from the checkout and from feedback, not from the index. */
+export interface Doubts extends Drift {
+  flagged?: (typeof flags)[number];
+}
+
+export type Appraised<Found> = Found & Doubts & { reliability: number };
+
+/** For git to say where missing files went, if no earlier call has asked. */
+const recallTimeoutMs = 300;
+
+export function appraise<Found extends { record: ItemRecord }>(
+  { db, scope, settings: { checkout, home } }: Pick<ReadContext, "db" | "scope" | "settings">,
+  found: readonly Found[],
+  timeoutMs = recallTimeoutMs,
+): Appraised<Found>[] {
+  const ratings = ratingsOf({ db, scope });
+  const drifts =
+    checkout &&
+    new Inspector(checkout, home, timeoutMs).driftsOf(found.map(({ record }) => citationsOf(record, scope)));
+  return found.map((one, index) => {
+    const { reliability, complaint } = reputationOf(one.record, ratings);
+    return { ...one, ...drifts?.[index], ...(complaint && { flagged: complaint.signal }), reliability };
+  });
+}
+
+/** In words, for text that has no fields. Empty if there are none. */
+export function describeDoubts({ drift_files = [], flagged }: Doubts): string {
+  const files = drift_files.map(({ path, state, now }) => {
+    if (state === "gone" || state === "missing") return `${path} is ${state}`;
+    return state === "moved" ? `${path} is now ${now}` : `${path} has changed${now ? ` and is now ${now}` : ""}`;
+  });
+  return [...files, ...(flagged ? [`reported as ${flagged}`] : [])].join("; ");
+}

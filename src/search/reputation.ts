@@ -1,0 +1,97 @@
+import { readMeta } from "../indexing/index-file.ts";
+import { groupBy, sum, unique } from "../platform/collections.ts";
+import { statement } from "../platform/sqlite.ts";
+import { type Rating, type Ratings, readRatings, type Signal } from "../store/feedback.ts";
+import { timeOf } from "../text/dates.ts";
+import { isWholeFile } from "../text/item-address.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { ItemRecord } from "./item-record.ts";
+
+export const flags = ["stale", "wrong"] as const;
+
+/** What feedback says of an item as it is now. */
+export interface Reputation {
+  /** The smoothed share of good outcomes. With no feedback it is a half. */
+  readonly reliability: number;
+  /** The gravest complaint since a person last verified it. */
+  readonly complaint?: Rating & { signal: (typeof flags)[number] };
+}
+
+/** Being used says nothing of being useful. */
+const worthOf: Record<Signal, number> = {
+  helpful: 1,
+  worked: 1,
+  used: 0,
+  not_helpful: -1,
+  failed: -1,
+  stale: -2,
+  wrong: -2,
+};
+/** Results with this share of one's score are about as relevant as it is. */
+const bandShare = 0.8;
+
+const isComplaint = (rating: Rating): rating is NonNullable<Reputation["complaint"]> =>
+  rating.signal === "stale" || rating.signal === "wrong";
+
+const followed = new WeakMap<Ratings, { revision: string; ratings: Ratings }>();
+
+/** A note's id comes from its path, so the ratings of a note that was moved pass to the one that now has its text. */
+export function ratingsOf({ db, scope }: Pick<ReadContext, "db" | "scope">): Ratings {
+  const stored = readRatings(scope.repository.root);
+  if (stored.size === 0) return stored;
+  const [revision, known] = [`${db.name} ${readMeta(db, "revision")}`, followed.get(stored)];
+  if (known?.revision === revision) return known.ratings;
+  const all = [...stored.values()].flat();
+  const rated = unique(all.map(({ item, version }) => JSON.stringify([item, version])));
+  const sql = `
+    SELECT value ->> 0 AS former, items.key AS id, file FROM json_each(?) CROSS JOIN items ON version = value ->> 1
+    WHERE tier = 'knowledge' AND NOT EXISTS (SELECT 1 FROM names WHERE name = lower(value ->> 0))`;
+  const moves = statement<Record<"former" | "id" | "file", string>>(db, sql).all(`[${rated}]`);
+  const newIds = new Map(moves.filter(isWholeFile).map(({ former, id }) => [former, id]));
+  const ratings = groupBy(all, ({ item }) => newIds.get(item) ?? item);
+  followed.set(stored, { revision, ratings });
+  return ratings;
+}
+
+/** When the item was last verified, in milliseconds; 0 if it never was. */
+export function lastVerified({ id, details }: ItemRecord, ratings: Ratings): number {
+  const recorded = (ratings.get(id) ?? []).flatMap(({ verifies, at }) => (verifies ? Date.parse(at) : []));
+  return Math.max(timeOf(details.verified) ?? 0, ...recorded);
+}
+
+/** The ratings of its present text, less the complaints that a verification has answered. */
+export function ratingsInForce(record: ItemRecord, ratings: Ratings): Rating[] {
+  const verified = lastVerified(record, ratings);
+  return (ratings.get(record.id) ?? []).filter(
+    (rating) => rating.version === record.version && !(isComplaint(rating) && Date.parse(rating.at) <= verified),
+  );
+}
+
+export function reputationOf(record: ItemRecord, ratings: Ratings): Reputation {
+  const standing = ratingsInForce(record, ratings);
+  const worths = standing.map(({ signal }) => worthOf[signal]);
+  const [good, all] = [sum(worths.filter((worth) => worth > 0)), sum(worths.map(Math.abs))];
+  const complaints = standing.filter(isComplaint);
+  return {
+    reliability: (good + 1) / (all + 2),
+    complaint: complaints.findLast(({ signal }) => signal === "wrong") ?? complaints.at(-1),
+  };
+}
+
+/**
+ * Orders each band of about equal relevance by reliability. It is given the results that were already chosen, so
+ * feedback can neither drop an item nor crowd a new one out. The scores stay where they were, and so still fall.
+ */
+export function byReputation<Found extends { score: number; reliability: number }>(results: readonly Found[]): Found[] {
+  const bands: Found[][] = [];
+  for (const result of results) {
+    const band = bands.at(-1);
+    if (band && result.score >= bandShare * (band[0]?.score ?? 0)) band.push(result);
+    else bands.push([result]);
+  }
+  return bands.flatMap((band) =>
+    band
+      .toSorted((a, b) => b.reliability - a.reliability)
+      .map((result, place) => (result === band[place] ? result : { ...result, score: band[place]?.score })),
+  );
+}

@@ -1,0 +1,173 @@
+import { statement } from "../platform/sqlite.ts";
+import { type Place, splitAttached, type Tier } from "../store/layout.ts";
+import { turnsOfChunk } from "../text/chat-chunks.ts";
+import type { Details } from "../text/details.ts";
+import { snippetOf, type TermWeights } from "../text/snippet.ts";
+import { type Source, turnLabels } from "../text/turn.ts";
+import { composed } from "../text/unicode.ts";
+import type { Doubts } from "./appraise.ts";
+import type { Step } from "./floor.ts";
+import { type ItemRecord, recordOf } from "./item-record.ts";
+import { successorsOf } from "./link-graph.ts";
+import { matchingTurn, transcriptOf } from "./matching-turn.ts";
+import type { Scored } from "./ranking.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { retiredItems, type Status } from "./standing.ts";
+
+export interface Result extends Doubts, Pick<Details, "expires_at" | "outcome" | "confidence"> {
+  id: string;
+  path: string;
+  scope: Place["scope"];
+  tier: Tier;
+  type: string;
+  title: string;
+  date: string;
+  score: number;
+  snippet: string;
+  lines: [number, number];
+  /** The trail of headings above the snippet; in a chat, whose turn it is. */
+  heading?: string;
+  /** Of an imported chat or its summary. */
+  source?: Source;
+  status?: Status;
+  /** The id of the item that replaced it. */
+  superseded_by?: string;
+  pinned?: true;
+  /** The attached repository that it is in. */
+  repository?: string;
+  /** The step of the cascade that accepted it. */
+  found_by?: Step;
+}
+
+export type ItemSummary = Pick<
+  Result,
+  "id" | "path" | "scope" | "tier" | "type" | "title" | "date" | "pinned" | "repository" | "source"
+>;
+
+interface StoredChunk {
+  item: number;
+  first_line: number;
+  last_line: number;
+  trail: string;
+  lead: string;
+  text: string;
+  turns: string | null;
+}
+
+/** All that is needed to show an item, once its snapshot has closed. */
+export interface Match extends Omit<Result, "snippet"> {
+  readonly record: ItemRecord;
+  /** Of its best chunk. */
+  readonly text: string;
+  /** The title and headings that a model reads before the text. */
+  readonly lead: string;
+  /** More than `text`, to be given where there is room: the exchange around a turn, or all of a short item. */
+  readonly whole?: Pick<Match, "text" | "lines">;
+}
+
+export const snippetLength = 240;
+
+export function summaryOf({ db }: Pick<Snapshot, "db">, item: number): ItemSummary {
+  type Row = Omit<ItemSummary, "pinned"> & { pinned: number; file: string; agent: string; session: string | null };
+  const sql =
+    "SELECT key AS id, path, scope, tier, type, title, date, pinned, file, agent, session FROM items WHERE id = ?";
+  const { pinned, file, agent, session, ...summary } = statement<Row>(db, sql).get(item) as Row;
+  const repository = splitAttached(file).attached;
+  return {
+    ...summary,
+    ...(pinned ? { pinned: true } : {}),
+    ...(repository && { repository }),
+    ...(session && { source: { agent, session_id: session } }),
+  };
+}
+
+/** The chunk that matched; the item's opening if none did, or if that one is a bare heading. */
+function chunkOf({ db, idOfChunk }: Snapshot, { item, chunk }: Scored): StoredChunk {
+  const select = "SELECT item, first_line, last_line, trail, lead, text, turns FROM chunks";
+  const matched =
+    chunk === undefined ? undefined : statement<StoredChunk>(db, `${select} WHERE id = ?`).get(idOfChunk[chunk]);
+  if (matched?.text || matched?.trail) return matched;
+  return statement<StoredChunk>(db, `${select} WHERE item = ? ORDER BY tokens IS 0, id LIMIT 1`).get(
+    item,
+  ) as StoredChunk;
+}
+
+/** In a chat, `weights` choose the turn to show. */
+export function readMatch(snapshot: Snapshot, hit: Scored, weights: TermWeights = new Map()): Match {
+  const chunk = chunkOf(snapshot, hit);
+  const { item, first_line, last_line, trail, lead, text } = chunk;
+  const record = recordOf(snapshot.db, item);
+  return {
+    ...summaryOf(snapshot, item),
+    ...detailsToShow(record),
+    record,
+    score: hit.score,
+    text: text || (lead.split("\n").at(-1) ?? ""),
+    lead: text && lead,
+    lines: [first_line, last_line],
+    ...(trail && { heading: trail.replaceAll("\n", " › ") }),
+    ...standingOf(snapshot, hit.item),
+    ...turnToShow(chunk, weights, hit),
+  };
+}
+
+export function detailsToShow({ details: { expires_at, outcome, confidence } }: ItemRecord): Marks {
+  return marksOf({ expires_at, outcome, confidence });
+}
+
+export function standingOf(snapshot: Snapshot, item: number): Pick<Result, "status" | "superseded_by"> {
+  const status = snapshot.oncePerProject(retiredItems).get(item);
+  const successor = snapshot.oncePerProject(successorsOf).get(item);
+  return { ...(status && { status }), ...(successor && { superseded_by: summaryOf(snapshot, successor).id }) };
+}
+
+function turnToShow(chunk: StoredChunk, weights: TermWeights, { literal }: Scored): Partial<Match> {
+  const turns = chunk.turns ? turnsOfChunk(chunk.text, chunk.turns) : [];
+  const quoting = literal && turns.find(({ text }) => composed(text).toLowerCase().includes(literal.toLowerCase()));
+  const turn = quoting || matchingTurn(turns, weights);
+  if (!turn) return {};
+  return {
+    text: turn.text,
+    lines: [...turn.lines],
+    heading: turnLabels[turn.kind],
+    ...(turn.at && { date: turn.at }),
+    ...(turns.length > 1 && { whole: { text: transcriptOf(turns), lines: [chunk.first_line, chunk.last_line] } }),
+  };
+}
+
+export function toResult(match: Match, weights: TermWeights = new Map(), length = snippetLength): Result {
+  const { id, path, scope, tier, type, title, date, score, text, lines, heading } = match;
+  return {
+    ...{ id, path, scope, tier, type, title, date },
+    score: rounded(score),
+    snippet: snippetOf(text, weights, length),
+    lines,
+    ...(heading && { heading }),
+    ...marksOf(match),
+  };
+}
+
+const markNames = [
+  "source",
+  "status",
+  "superseded_by",
+  "pinned",
+  "repository",
+  "outcome",
+  "confidence",
+  "expires_at",
+  "drift",
+  "drift_files",
+  "flagged",
+  "found_by",
+] as const;
+type Marks = Pick<Result, (typeof markNames)[number]>;
+
+/** Only those that it has. */
+export function marksOf(marks: Marks): Marks {
+  return Object.fromEntries(markNames.flatMap((name) => (marks[name] === undefined ? [] : [[name, marks[name]]])));
+}
+
+export function rounded(score: number): number {
+  return Number(score.toPrecision(4));
+}

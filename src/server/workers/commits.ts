@@ -1,0 +1,54 @@
+import { backOffMs, Debounce } from "../../platform/debounce.ts";
+import { Mutex } from "../../platform/mutex.ts";
+import { tryToCommit } from "../../store/git/commit.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import { isOwned } from "../../store/repository.ts";
+
+const patience = { quietMs: 300, atMostMs: 3000 };
+
+/** Gives one repository's writes their turns, and commits a run of them as one. */
+export class Commits {
+  readonly turns = new Mutex();
+  /** Whose writes await a commit. */
+  #ledger: MemoryStore | undefined;
+  #failures = 0;
+  readonly #soon = new Debounce(() => void this.flush());
+
+  add(store: MemoryStore): void {
+    if (!isOwned(store.scope)) return;
+    [this.#ledger, this.#failures] = [store, 0];
+    this.#soon.cue(patience);
+  }
+
+  /** A commit has one author, so another user's writes go in before this user's begin. */
+  asUser<T>(user: string, write: () => Promise<T>): Promise<T> {
+    return this.turns.run(async () => {
+      if (this.#ledger?.scope.user !== user) await this.#commit();
+      return write();
+    });
+  }
+
+  flush(): Promise<void> {
+    this.#soon.cancel();
+    return this.turns.run(async () => {
+      await this.#commit();
+      if (!this.#ledger) return;
+      const waitMs = backOffMs(patience.quietMs, ++this.#failures);
+      this.#soon.cue({ quietMs: waitMs, atMostMs: waitMs });
+    });
+  }
+
+  async #commit(): Promise<void> {
+    const store = this.#ledger;
+    if (!store) return;
+    this.#ledger = undefined;
+    // A sync may hold git for as long as its remote is slow, and writes must not queue behind that.
+    const { failure } = await tryToCommit(store, undefined, { timeoutMs: 0 });
+    if (failure) this.#ledger ??= store;
+  }
+
+  async close(): Promise<void> {
+    await this.flush();
+    this.#soon.cancel();
+  }
+}

@@ -1,0 +1,114 @@
+import * as z from "zod";
+import { httpServer, serverName } from "../agents/client.ts";
+import { clients, isChosenByDefault } from "../agents/clients.ts";
+import { checkoutAt } from "../config/checkout.ts";
+import { readGlobalConfig } from "../config/global-config.ts";
+import { updateProjectConfig } from "../config/project-config.ts";
+import { isRegistered, repositoryFor } from "../config/repositories.ts";
+import { defineOperation, perform } from "../operations/operation.ts";
+import { FileChange, flag } from "../operations/schemas.ts";
+import { checkoutToSetUp, projectInit } from "../projects/enable-operations.ts";
+import {
+  AgentFiles,
+  agentAmong,
+  agentNames,
+  clientsNamed,
+  hooks,
+  isComplete,
+  WiredAgent,
+  withoutHooksAfter,
+} from "./agent-choice.ts";
+
+const agent = agentAmong(clients);
+
+export const installAgent = defineOperation({
+  name: "project_install_agent",
+  summary: "Connect coding agents to this project's memory",
+  command: "project install-agent",
+  suggests: agentNames(clients),
+  aliases: ["install-agent"],
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    agent,
+    hooks,
+    shared: flag("also write .mcp.json, which several clients read"),
+    transport: z.enum(["http"]).optional().describe("how agents reach the daemon"),
+    print: flag("write nothing; show the entry for any other client"),
+  }),
+  output: z.object({
+    /** False if a client's file had to be skipped. */
+    passed: z.boolean(),
+    folder: z.string(),
+    url: z.string(),
+    agents: z.array(WiredAgent),
+    instructions: z.array(FileChange),
+    pre_allowed: z.array(z.string()),
+    /** With `print`. */
+    mcpServers: z.record(z.string(), z.unknown()).optional(),
+    stdio: z.record(z.string(), z.unknown()).optional(),
+    registered: z.boolean().optional(),
+  }),
+  async run({ agent, hooks, shared, print }, context) {
+    const { connectionFor, provideLauncher } = await import("../agents/connection.ts");
+    const { install } = await import("../agents/install.ts");
+    const { isSetUp } = await import("../agents/survey.ts");
+    const { settings, caller } = context;
+    const checkout = checkoutToSetUp(context);
+    const connection = await connectionFor(settings, checkout.folder, caller.repository);
+    const { folder, url, proxy, tools } = connection;
+    const named = clientsNamed(clients, agent, (one) => one.chosen !== "on request" || isSetUp(one, connection));
+    const chosen = named ?? clients.filter((client) => isChosenByDefault(client) || isSetUp(client, connection));
+    // Read again: `project start` has bound the project since the settings were loaded.
+    const config = readGlobalConfig(settings.home);
+    const registered = isRegistered(settings.home, config, checkout);
+    const about = { folder, url, pre_allowed: [...tools.preAllowed] };
+    if (print) {
+      const mcpServers = { [serverName]: httpServer("mcpServers", connection, { type: "http" }).entry };
+      return { passed: true, ...about, agents: [], instructions: [], mcpServers, stdio: proxy, registered };
+    }
+    // The daemon serves only projects that are bound to a repository.
+    if (!registered || (caller.repository && caller.repository !== repositoryFor(settings.home, config, checkout).name))
+      await perform(projectInit, { instructions: false }, context);
+    const own = checkoutAt(folder).config;
+    const withoutHooks = withoutHooksAfter(own?.withoutHooks, hooks, named);
+    if (withoutHooks.length !== (own?.withoutHooks?.length ?? 0))
+      await updateProjectConfig(folder, { ...own, withoutHooks: withoutHooks.length > 0 ? withoutHooks : undefined });
+    if (chosen.some((client) => client.hooks && !withoutHooks.includes(client.name))) await provideLauncher(settings);
+    const { agents, instructions } = await install(chosen, connection, { shared, withoutHooks });
+    return { passed: isComplete(agents), ...about, agents, instructions };
+  },
+});
+
+export const uninstallAgent = defineOperation({
+  name: "project_uninstall_agent",
+  summary: "Take AMS out of the agents' files; the memory stays",
+  command: "project uninstall-agent",
+  suggests: agentNames(clients),
+  aliases: ["uninstall-agent"],
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    agent,
+    duplicates: flag("keep the project's entry, and remove the others for AMS, in per-user files too"),
+  }),
+  output: z.object({
+    passed: z.boolean(),
+    folder: z.string(),
+    agents: z.array(AgentFiles),
+    instructions: z.array(FileChange),
+  }),
+  async run({ agent, duplicates }, context) {
+    const { connectionFor } = await import("../agents/connection.ts");
+    const { removeDuplicates, uninstall } = await import("../agents/install.ts");
+    const chosen = clientsNamed(clients, agent, () => true) ?? clients;
+    const connection = await connectionFor(context.settings, checkoutToSetUp(context).folder);
+    const { agents, instructions } = await (duplicates ? removeDuplicates : uninstall)(chosen, connection);
+    return {
+      passed: isComplete(agents),
+      folder: connection.folder,
+      agents: agents.filter(({ files }) => files.length > 0),
+      instructions,
+    };
+  },
+});

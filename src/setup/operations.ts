@@ -1,0 +1,68 @@
+import * as z from "zod";
+import { clients } from "../agents/clients.ts";
+import { DaemonStatus } from "../client/status.ts";
+import { defineOperation } from "../operations/operation.ts";
+import { FileChange, flag, Problems, Result } from "../operations/schemas.ts";
+import { AgentFiles, agentAmong, agentNames, hooks, oneOrMore, WiredAgent } from "./agent-choice.ts";
+
+const userLevelClients = clients.filter(({ userLevel }) => userLevel);
+
+const SetupInput = z.strictObject({
+  agent: agentAmong(userLevelClients),
+  hooks,
+  yes: flag("import every project that is found in the chats, without asking"),
+  project: oneOrMore.describe("import only the project in this folder; may be repeated"),
+  import: z.boolean().default(true).describe("only connect the clients; look at no chats"),
+});
+export type SetupInput = z.output<typeof SetupInput>;
+
+export const setup = defineOperation({
+  name: "setup",
+  summary: "Connect this machine's coding agents in every project, and import their chats",
+  command: "setup",
+  suggests: agentNames(userLevelClients),
+  surfaces: ["cli"],
+  effect: "write",
+  input: SetupInput,
+  output: z.object({
+    /** False if a client's file had to be skipped. */
+    passed: z.boolean(),
+    user: z.string(),
+    repository: z.string(),
+    memory_dir: z.string(),
+    agents: z.array(WiredAgent),
+    /** Files of projects with wiring of their own, changed so that no client loads two servers. */
+    project_files: z.array(FileChange),
+    projects: z.array(
+      z.object({ folder: z.string(), chats: z.int(), agents: z.array(z.string()), chosen: z.boolean() }),
+    ),
+    /** Those whose folder is gone, or is in no project. */
+    other_chats: z.int(),
+    conversations: z.int(),
+    candidates: z.int(),
+    skipped: Problems,
+    daemon: DaemonStatus,
+    /** A search that finds something of what was imported. */
+    search: z.object({ folder: z.string(), query: z.string(), result: Result }).nullable(),
+  }),
+  run: async (input, context) => (await import("./run.ts")).runSetup(input, context),
+});
+
+export const uninstall = defineOperation({
+  name: "uninstall",
+  summary: "Take AMS out of every agent and project, and stop it; the notes stay",
+  command: "uninstall",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({}),
+  output: z.object({
+    passed: z.boolean(),
+    agents: z.array(AgentFiles),
+    projects: z.array(z.object({ folder: z.string(), files: z.array(FileChange) })),
+    launcher_removed: z.boolean(),
+    service_removed: z.boolean(),
+    daemon_stopped: z.boolean(),
+    kept: z.object({ home: z.string(), repositories: z.array(z.object({ name: z.string(), memory_dir: z.string() })) }),
+  }),
+  run: async (_input, context) => (await import("./uninstall.ts")).runUninstall(context),
+});

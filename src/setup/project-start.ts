@@ -1,0 +1,62 @@
+import * as z from "zod";
+import { DaemonStatus, readStatus } from "../client/status.ts";
+import { type Checkout, checkoutAt } from "../config/checkout.ts";
+import { setProjectUser, updateGlobalConfig } from "../config/global-config.ts";
+import { placeOfMemory } from "../config/scope.ts";
+import { reloaded } from "../operations/context.ts";
+import { type Context, defineOperation, perform } from "../operations/operation.ts";
+import { flag } from "../operations/schemas.ts";
+import { checkoutToSetUp, projectInit, userFor } from "../projects/enable-operations.ts";
+import { installAgent } from "./agent-operations.ts";
+
+export const projectStart = defineOperation({
+  name: "project_start",
+  summary: "Set up this project, start the daemon and connect the coding agents",
+  command: "project start",
+  suggests: installAgent.suggests,
+  aliases: ["start"],
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    ...installAgent.input.omit({ print: true }).shape,
+    ...projectInit.input.omit({ instructions: true }).shape,
+    github: flag("give a new repository a private remote; --no-github skips the question"),
+  }),
+  output: projectInit.output.extend({
+    ...installAgent.output.pick({ passed: true, url: true, agents: true, pre_allowed: true }).shape,
+    daemon: DaemonStatus,
+  }),
+  async run({ agent, hooks, shared, transport, github, ...init }, given) {
+    const [{ chooseRepository }, { startDaemon }] = await Promise.all([
+      import("./choose-repository.ts"),
+      import("../client/lifecycle.ts"),
+    ]);
+    const checkout = checkoutToSetUp(given, init.here);
+    // It writes nothing, and refuses an unknown agent before anything else is done.
+    await perform(installAgent, { agent, print: true }, reloaded(given, { checkout }));
+    const asUser = reloaded(given, { user: await userFor(given) });
+    const repository = await chooseRepository(asUser, checkout, github);
+    const inRepository = reloaded(asUser, {}, { repository });
+    const project = await perform(projectInit, { ...init, instructions: false }, inRepository);
+    await pinUser(inRepository, checkout);
+
+    // First, since the agents are given the port that it listens on.
+    const context = reloaded(inRepository, { checkout: checkoutAt(checkout.folder) });
+    await startDaemon(context.settings);
+    const { passed, url, agents, instructions, pre_allowed } = await perform(
+      installAgent,
+      { agent, hooks, shared, transport },
+      context,
+    );
+    return { ...project, passed, url, agents, instructions, pre_allowed, daemon: await readStatus(context.settings) };
+  },
+});
+
+/** The daemon has neither this command's flags nor its variables, so a user that they name is remembered. */
+async function pinUser({ settings, caller }: Context, { mainFolder }: Checkout): Promise<void> {
+  if (placeOfMemory(settings, caller).repository.server) return; // its token decides
+  const user = caller.user ?? settings.user;
+  await updateGlobalConfig(settings.home, (config) =>
+    setProjectUser(config, mainFolder, user === config.activeUser ? undefined : user),
+  );
+}

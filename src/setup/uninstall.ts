@@ -1,0 +1,49 @@
+import { existsSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { clients } from "../agents/clients.ts";
+import { connectionFor } from "../agents/connection.ts";
+import { uninstall } from "../agents/install.ts";
+import { removeLauncher } from "../agents/wiring/launcher.ts";
+import { uninstallForUser } from "../agents/wiring/user-level.ts";
+import { stopDaemon } from "../client/lifecycle.ts";
+import { hasServices } from "../client/service.ts";
+import { updateGlobalConfig } from "../config/global-config.ts";
+import { listRepositories } from "../config/repositories.ts";
+import { daemonUninstall } from "../daemon/service-operations.ts";
+import { spooled } from "../hooks/process/spool.ts";
+import { type Context, perform } from "../operations/operation.ts";
+import { isComplete } from "./agent-choice.ts";
+import { wiredFolders } from "./wired-folders.ts";
+
+/** What could start the daemon goes before the daemon does. */
+export async function runUninstall(context: Context) {
+  const { settings } = context;
+  const { home, config } = settings;
+  const connection = await connectionFor(settings, homedir());
+  const agents = (await uninstallForUser(connection)).filter(({ files }) => files.length > 0);
+  const projects = [];
+  for (const folder of wiredFolders(settings)) {
+    const removed = await uninstall(clients, { ...connection, folder });
+    const files = [...removed.agents.flatMap((agent) => agent.files), ...removed.instructions];
+    if (files.length > 0) projects.push({ folder, files });
+  }
+  if (config.everyProject !== undefined || config.setup)
+    await updateGlobalConfig(home, (latest) => Object.assign(latest, { everyProject: undefined, setup: undefined }));
+  const launcher_removed = removeLauncher(home);
+  const service_removed = hasServices && (await perform(daemonUninstall, {}, context)).removed;
+  const daemon_stopped = await stopDaemon(settings);
+  // No daemon will come for these. They hold no text, and their chats can still be imported.
+  for (const cue of spooled(home)) rmSync(cue, { force: true });
+  const repositories = listRepositories(home, config)
+    .filter(({ root }) => existsSync(root))
+    .map(({ name, root }) => ({ name, memory_dir: root }));
+  return {
+    passed: isComplete([...agents, ...projects]),
+    agents,
+    projects,
+    launcher_removed,
+    service_removed,
+    daemon_stopped,
+    kept: { home, repositories },
+  };
+}

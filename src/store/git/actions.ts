@@ -1,0 +1,102 @@
+import { AmsError } from "../../platform/errors.ts";
+import { blobsIn, Git } from "../../platform/git.ts";
+import { mapVersions, type Versions } from "../../text/versions.ts";
+import type { MemoryStore } from "../memory-store.ts";
+import { type Content, mergeFile } from "./merge-file.ts";
+import { isRecordFile } from "./withheld.ts";
+
+// An action is a commit of its own that says so in a trailer. git is thus the only record of what can be undone,
+// and it holds on every machine.
+
+export interface Action {
+  readonly rev: string;
+  /** The command that made it. */
+  readonly name: string;
+  readonly date: string;
+  readonly message: string;
+  readonly undone: boolean;
+}
+
+const maxListed = 200;
+
+const trailer = (key: string) => `%(trailers:key=AMS-${key},valueonly,separator=%x20)`;
+
+export const actionTrailers = (name: string, user: string) => [`AMS-Action: ${name}`, `AMS-User: ${user}`];
+export const undoTrailers = (rev: string, user: string) => [`AMS-Undoes: ${rev}`, `AMS-User: ${user}`];
+/** Names a commit that only the action's own machine has, with what it did to withheld Records. */
+export const recordsTrailer = (rev: string) => `AMS-Records: ${rev}`;
+/** On the copy of an action that was made without its Records. An undo may still name the original. */
+export const rewritesTrailer = (rev: string) => `AMS-Rewrites: ${rev}`;
+
+/** This user's, the newest first. */
+export async function listActions({ root, scope }: MemoryStore): Promise<Action[]> {
+  const git = new Git(root);
+  if (!(await git.hasCommit())) return [];
+  const format = ["%H", "%aI", "%s", ...["Action", "Undoes", "User", "Rewrites"].map(trailer)].join("%x01");
+  const filter = ["--fixed-strings", `--grep=AMS-User: ${scope.user}`, `--max-count=${maxListed}`, "--topo-order"];
+  const commits = (await git.list(["log", "-z", `--format=${format}`, ...filter, "HEAD", "--"]))
+    .map((entry) => entry.split("\x01"))
+    .filter((fields) => fields[5] === scope.user);
+  const undone = new Set(commits.map((fields) => fields[4]));
+  return commits.flatMap(([rev = "", date = "", message = "", name, , , originals = ""]) => {
+    const isUndone = [rev, ...(originals.match(/\w+/g) ?? [])].some((one) => undone.has(one));
+    return name ? { rev, name, date: new Date(date).toISOString(), message, undone: isUndone } : [];
+  });
+}
+
+export interface Reversal {
+  readonly path: string;
+  /** Undefined to remove the file. */
+  readonly content: Content;
+}
+
+/** What takes an action back. A file that has changed since keeps that change, unless the two overlap. */
+export async function reversalOf(store: MemoryStore, action: Action): Promise<Reversal[]> {
+  const git = new Git(store.root);
+  const { rev } = action;
+  const named = await git.run(["log", "-1", `--format=${trailer("Records")} ${trailer("Rewrites")}`, rev, "--"]);
+  const [records] = named.match(/[\da-f]{40,}/) ?? [];
+  if (!records) return reverse(store, action, await filesOf(git, rev));
+  const ofNotes = (await filesOf(git, rev)).filter((path) => !isRecordFile(path));
+  const isHere = (await git.attempt(["cat-file", "-e", `${records}^{commit}`])).ok;
+  if (!isHere && ofNotes.length === 0) {
+    const message = `"${action.message}" changed only Records, which stay on the machine where it was run.`;
+    throw new AmsError("NOT_FOUND", message, "Run `ams undo` on that machine.");
+  }
+  const ofRecords = isHere ? (await filesOf(git, records)).filter(isRecordFile) : [];
+  return [
+    ...(await reverse(store, action, ofNotes)),
+    ...(await reverse(store, { ...action, rev: records }, ofRecords)),
+  ];
+}
+
+const filesOf = (git: Git, rev: string) =>
+  git.list(["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", rev]);
+
+async function reverse(store: MemoryStore, { rev, message }: Action, paths: readonly string[]): Promise<Reversal[]> {
+  if (paths.length === 0) return [];
+  const git = new Git(store.root);
+  const [befores, afters] = [await blobsAt(git, `${rev}^`, paths), await blobsAt(git, rev, paths)];
+  return paths.map((path, index) => {
+    const versions = withLineEndsAsSaved({ base: afters[index], mine: store.read(path), theirs: befores[index] });
+    const { base, mine, theirs } = mapVersions(versions, (bytes) => bytes?.toString("latin1"));
+    if (mine === base || mine === theirs) return { path, content: versions.theirs };
+    const merged = mergeFile(path, versions);
+    if (merged !== "conflict") return { path, content: merged.content };
+    const fix = `Undo the later change first, or run \`ams restore ${path} --at ${rev.slice(0, 8)}^\`.`;
+    throw new AmsError("SYNC_CONFLICT", `"${message}" cannot be undone: ${path} has changed there since.`, fix);
+  });
+}
+
+/** With core.autocrlf, git holds a file without the carriage returns that it has on disk. */
+function withLineEndsAsSaved(versions: Versions<Content>): Versions<Content> {
+  const { base, mine, theirs } = versions;
+  if (!base || !mine?.includes("\r\n") || base.includes("\r") || theirs?.includes("\r")) return versions;
+  const asSaved = (bytes: Buffer) => Buffer.from(bytes.toString("latin1").replaceAll("\n", "\r\n"), "latin1");
+  return { base: asSaved(base), mine, theirs: theirs && asSaved(theirs) };
+}
+
+async function blobsAt(git: Git, rev: string, paths: readonly string[]): Promise<Content[]> {
+  const input = paths.map((path) => `${rev}:${path}\n`).join("");
+  return blobsIn((await git.require(["cat-file", "--batch"], { input })).bytes);
+}

@@ -1,0 +1,74 @@
+import { groupBy } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { type Renames, withPathsRenamed } from "../text/citations.ts";
+import { blockIn, withBlock } from "../text/curated-block.ts";
+import { type ItemAddress, idOfFile } from "../text/item-address.ts";
+import { type FieldEdits, withFields, withMarkerFields } from "../text/item-fields.ts";
+import { isInherited } from "../text/metadata.ts";
+import { appendItems, itemTextsOf, joinPieces, linesOf, piecesOf, readLines, withoutItems } from "../text/sections.ts";
+import { sharedFolder } from "./layout.ts";
+import type { MemoryStore } from "./memory-store.ts";
+import type { NoteEdit } from "./notes.ts";
+
+export interface ItemEdit extends ItemAddress {
+  readonly change: FieldEdits | "remove";
+  /** Of files that its text cites. */
+  readonly renames?: Renames;
+}
+
+/** Why AMS will not change this file, if it will not. */
+export function reasonToLeave(store: MemoryStore, file: string): string | undefined {
+  if (file.startsWith(".attached/")) return "it is in an attached repository";
+  if (file.startsWith(store.userPath("")) || file.startsWith(`${sharedFolder}/`)) return undefined;
+  return "it is outside the memory folders, where AMS only reads";
+}
+
+/** The edits of notes that set these fields of items, or take the items out. */
+export function noteEditsFor(store: MemoryStore, edits: readonly ItemEdit[]): NoteEdit[] {
+  const byFile = groupBy(edits, ({ file }) => file);
+  for (const file of byFile.keys()) {
+    const reason = reasonToLeave(store, file);
+    const fix = "Edit the note yourself; for an attached repository's, add --repo NAME.";
+    if (reason) throw new AmsError("READ_ONLY", `${file} cannot be changed: ${reason}.`, fix);
+  }
+  return Array.from(byFile, ([file, ofFile]) => [file, (text) => withEdits(text, file, ofFile)]);
+}
+
+function withEdits(text: string, file: string, edits: readonly ItemEdit[]): string {
+  const changes = new Map(edits.map(({ id, change }) => [id, change]));
+  const renamesById = new Map(edits.map(({ id, renames }) => [id, renames]));
+  const pieces = piecesOf(text, file).map((written) => {
+    const renames = renamesById.get(written.id ?? idOfFile(file));
+    const piece = renames ? { ...written, text: withPathsRenamed(written.text, renames) } : written;
+    const change = changes.get(piece.id ?? "");
+    if (change === undefined || change === "remove") return piece;
+    const edited = withMarkerFields(piece.text, change);
+    if (edited !== undefined) return { ...piece, text: edited };
+    throw new AmsError("INVALID_INPUT", `The marker of ${piece.id} in ${file} is not a JSON object.`, "Correct it.");
+  });
+  const rest = joinPieces(withoutItems(pieces, (id) => changes.get(id) === "remove"));
+  const own = changes.get(idOfFile(file));
+  if (own === undefined) return rest;
+  return own === "remove" ? withoutOwnText(rest, file) : withOnlyTheseFields(rest, file, own);
+}
+
+/** Front matter is edited line by line, which YAML that is indented or in braces would not survive. */
+function withOnlyTheseFields(text: string, file: string, fields: FieldEdits): string {
+  const edited = withFields(text, fields);
+  const [before, after] = [text, edited].map((version) => {
+    const { fields: all, warning } = readLines(version).frontMatter;
+    return JSON.stringify([Boolean(warning), [...all].filter(([key]) => !Object.hasOwn(fields, key))]);
+  });
+  if (before === after) return edited;
+  const fix = "Write it as one unindented `key: value` a line, and try again.";
+  throw new AmsError("INVALID_INPUT", `The front matter of ${file} cannot be edited safely.`, fix);
+}
+
+/** The marked items stay, with whatever they inherit from the front matter; and so does a curated list. */
+export function withoutOwnText(text: string, file: string): string {
+  const items = itemTextsOf(text, file);
+  const { fields, lineCount } = readLines(text).frontMatter;
+  const own = [...fields.keys()].filter((key) => !isInherited(key)).map((key) => [key, undefined]);
+  const frontMatter = withFields(linesOf(text).slice(0, lineCount).join(""), Object.fromEntries(own));
+  return withBlock(items.length === 0 ? "" : appendItems(frontMatter, items), blockIn(text));
+}

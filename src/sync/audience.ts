@@ -1,0 +1,101 @@
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { commonFolderOf } from "../config/checkout.ts";
+import { namePattern } from "../config/names.ts";
+import { type RepoPolicy, readRepoPolicy } from "../config/repo-file.ts";
+import { unique } from "../platform/collections.ts";
+import type { Git } from "../platform/git.ts";
+import { repoPolicyAt } from "../store/git/memory-tree.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { editRepoFile } from "../store/repository.ts";
+
+/** Where a user's Records go. With `auto`, to a remote that no other person uses. */
+const recordChoices = ["auto", "share", "private"] as const;
+export type RecordChoice = (typeof recordChoices)[number];
+
+/** Who can read the remote, as far as its files tell. */
+export interface Audience {
+  readonly users: readonly string[];
+  readonly isShared: boolean;
+  /** The users whose Records are not sent. */
+  readonly withheld: readonly string[];
+}
+
+/** There once the remote has been seen with two users. */
+const sharedMarkOf = (git: Git) => join(commonFolderOf(git.root), "ams-shared-remote");
+
+/** What was known of one remote says nothing of the next. */
+export const forgetAudience = (git: Git) => rmSync(sharedMarkOf(git), { force: true });
+
+export function choiceOf({ file }: RepoPolicy, user: string): RecordChoice {
+  return recordChoices.find((choice) => choice === file?.users[user]?.records) ?? "auto";
+}
+
+/** In repo.json, so that it holds on all of the user's machines. The caller holds the `files` lock. */
+export async function chooseRecords(store: MemoryStore, choice: RecordChoice, user = store.scope.user): Promise<void> {
+  await editRepoFile(store, (file) => {
+    const { records: _, ...entry } = file.users[user] ?? {};
+    return { ...file, users: { ...file.users, [user]: choice === "auto" ? entry : { ...entry, records: choice } } };
+  });
+}
+
+/** After repo.json was replaced by an older one, whose choices could send what has been made private since. */
+export async function keepChoices(store: MemoryStore, before: RepoPolicy): Promise<void> {
+  const restored = readRepoPolicy(store.root);
+  for (const user of Object.keys(restored.file?.users ?? {})) {
+    const [choice, older] = [choiceOf(before, user), choiceOf(restored, user)];
+    const sendsMore = choice === "private" ? older !== "private" : choice === "auto" && older === "share";
+    if (sendsMore && before.file?.users[user]) await chooseRecords(store, choice, user);
+  }
+}
+
+/**
+ * `tips` are the remote's branches. A choice that `incoming` has changed counts already, so that the merge meets the
+ * files which that choice expects.
+ */
+export async function audienceOf(git: Git, tips: readonly string[], incoming?: string): Promise<Audience> {
+  const mine = readRepoPolicy(git.root);
+  const policies = new Map<string, RepoPolicy>();
+  const names = Object.keys(mine.file?.users ?? {});
+  for (const commit of unique(["HEAD", ...tips])) {
+    const policy = commit === "HEAD" ? mine : await repoPolicyAt(git, commit);
+    policies.set(commit, policy);
+    const { text } = await git.attempt(["ls-tree", "-d", "--name-only", "-z", `${commit}:users`]);
+    names.push(...Object.keys(policy.file?.users ?? {}), ...text.split("\0"));
+  }
+  const users = unique(names).filter((name) => namePattern.test(name));
+  // A colleague whose folder is deleted can still read the remote.
+  const wasShared = existsSync(sharedMarkOf(git));
+  if (users.length > 1 && !wasShared) writeFileSync(sharedMarkOf(git), "");
+  const isShared = wasShared || users.length > 1;
+
+  const theirs = (incoming && policies.get(incoming)) || mine;
+  const differs = users.some((user) => choiceOf(mine, user) !== choiceOf(theirs, user));
+  const fork = incoming && differs ? await git.mergeBase("HEAD", incoming) : undefined;
+  const base = fork ? await repoPolicyAt(git, fork) : {};
+  const withheld = users.filter((user) => {
+    const choice = choiceOf(choiceOf(mine, user) === choiceOf(base, user) ? theirs : mine, user);
+    return choice === "private" || (choice === "auto" && isShared);
+  });
+  return { users, isShared, withheld };
+}
+
+/** What a person is told when they name a remote, before anything is sent to it. */
+export function describeSending(
+  { root, scope: { user, repository } }: MemoryStore,
+  hasHistory: boolean,
+  chosen?: RecordChoice,
+): string[] {
+  const policy = readRepoPolicy(root);
+  const others = Object.keys(policy.file?.users ?? {}).filter((name) => name !== user);
+  const choice = chosen ?? choiceOf(policy, user);
+  const records = `Your Records (${hasHistory ? "whole chats, " : ""}chat summaries that quote your prompts, candidates, hand-offs, search queries and feedback)`;
+  const always = "Your notes of every project, your decisions and the names and remotes of your projects will be sent.";
+  if (choice === "share") return [always, `${records} will be sent too, whoever can read the remote.`];
+  if (choice === "private" || others.length > 0) return [always, `${records} stay on this machine.`];
+  return [
+    always,
+    `${records} will be sent too, unless the remote has another person's folder.`,
+    `Whoever joins later can read what was sent before. If this remote is for a team, run \`ams sync --records private --repo ${repository.name}\` now.`,
+  ];
+}

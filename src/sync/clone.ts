@@ -1,0 +1,45 @@
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { readRepoPolicy } from "../config/repo-file.ts";
+import { AmsError } from "../platform/errors.ts";
+import { Git } from "../platform/git.ts";
+import { namesIn } from "../platform/paths.ts";
+import { requireMemory } from "../store/git/memory-tree.ts";
+import { Remote } from "./remote.ts";
+import { markSeen } from "./rewritten.ts";
+
+/**
+ * Fetched beside `root` and then moved there, so that a failure leaves nothing. Not `git clone`, which checks
+ * out no files where a bare remote's HEAD names a branch that nobody pushed.
+ */
+export async function cloneInto(root: string, url: string, signal?: AbortSignal): Promise<void> {
+  mkdirSync(dirname(root), { recursive: true });
+  const git = new Git(mkdtempSync(join(dirname(root), `.${basename(root)}-`)), signal);
+  try {
+    await git.init();
+    const remote = await Remote.set(git, url);
+    await remote.fetch();
+    const { name, tip, allTips } = await remote.branchFor("main");
+    await requireMemory(git, tip ? [tip] : allTips);
+    if (tip) await git.run(["checkout", "-B", name, "--track", `refs/remotes/origin/${name}`]);
+    if (tip) await markSeen(git, name, tip);
+    if (existsSync(root)) rmdirSync(root);
+    renameSync(git.root, root);
+  } finally {
+    rmSync(git.root, { recursive: true, force: true });
+  }
+}
+
+/** What importing `url` at `root` takes. A folder with anything else in it is never replaced. */
+export async function planClone(root: string, url: string, force: boolean): Promise<"clone" | "reuse" | "set_remote"> {
+  if (!existsSync(root) || (statSync(root).isDirectory() && namesIn(root).length === 0)) return "clone";
+  const git = new Git(root);
+  const isMemory = git.exists && readRepoPolicy(root).file !== undefined;
+  if (isMemory && (await Remote.of(git))?.url === url) return "reuse";
+  if (isMemory && force) return "set_remote";
+  throw new AmsError(
+    "INVALID_INPUT",
+    `${root} is not empty, and is not a memory cloned from that remote.`,
+    "Choose another folder with --dir.",
+  );
+}

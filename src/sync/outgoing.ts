@@ -1,0 +1,97 @@
+import { posix } from "node:path";
+import { batchesOf } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import type { Git } from "../platform/git.ts";
+import { rewritesTrailer } from "../store/git/actions.ts";
+import { isAmong } from "../store/git/withheld.ts";
+import { markdownExtension } from "../text/links.ts";
+
+const outgoing = ["HEAD", "--not", "--remotes=origin"];
+const scratchRef = "refs/ams/outgoing";
+
+export interface Outgoing {
+  readonly rev: string;
+  readonly parents: readonly string[];
+  readonly tree: string;
+  /** The author's and the committer's lines. */
+  readonly signatures: string;
+  readonly message: string;
+  /** None for a merge. */
+  readonly files: readonly string[];
+  /** Those of `files` that it did not remove. */
+  readonly written: readonly string[];
+  /** Whether some commit of the remote is among its ancestors. If not, all that it holds was made here. */
+  readonly buildsOnRemote: boolean;
+}
+
+/**
+ * Makes the commits that the remote lacks again, each without its `pathsOf`, which the newest has dropped already.
+ * Nothing that was pushed changes, so no push needs force. The old commits stay here, under refs/ams/unfiltered.
+ */
+export async function filterOutgoing(git: Git, pathsOf: (commit: Outgoing) => readonly string[]): Promise<void> {
+  const head = await git.run(["rev-parse", "HEAD"]);
+  const copies = new Map<string, string>();
+  const copyOf = (rev: string) => copies.get(rev) ?? rev;
+  const commands: string[] = [];
+  for (const commit of await readOutgoing(git)) {
+    const paths = pathsOf(commit);
+    const [first, ...others] = commit.parents.map(copyOf);
+    const isOnlyWithheld = commit.files.length > 0 && commit.files.every((file) => isAmong(paths, file));
+    if (first && isOnlyWithheld && !/^AMS-/m.test(commit.message) && commit.rev !== head) {
+      copies.set(commit.rev, first);
+      continue;
+    }
+    const [mark, message] = [`:${copies.size + 1}`, messageWithout(paths, commit)];
+    copies.set(commit.rev, mark);
+    commands.push(`reset ${scratchRef}`, `commit ${scratchRef}`, `mark ${mark}`, commit.signatures);
+    commands.push(`data ${Buffer.byteLength(message)}`, message);
+    commands.push(...(first ? [`from ${first}`] : []), ...others.map((parent) => `merge ${parent}`));
+    commands.push(`M 040000 ${commit.tree} ""`, ...paths.map((path) => `D ${path.replace(/\/$/, "")}`), "");
+  }
+  await git.run(["fast-import", "--quiet", "--force", "--done"], { input: [...commands, "done", ""].join("\n") });
+  if (!(await git.attempt(["diff-tree", "-r", "--quiet", head, scratchRef])).ok)
+    throw new AmsError(
+      "SYNC_FAILED",
+      "Records could not be taken out of the commits to push.",
+      "Run `ams sync` again.",
+    );
+  await git.run(["update-ref", `refs/ams/unfiltered/${head}`, head]);
+  await git.run(["update-ref", "-m", "withhold records", "HEAD", scratchRef, head]);
+}
+
+/** The commits that a push would send, parents first. */
+export async function readOutgoing(git: Git): Promise<Outgoing[]> {
+  const signatures = "author %an <%ae> %ad%ncommitter %cn <%ce> %cd";
+  const format = [`--format=%x01%H%x00%P%x00%T%x00${signatures}%x00%B`, "--date=raw", "--encoding=UTF-8"];
+  const listing = ["--topo-order", "--reverse", "--root", "--name-status", "--no-renames", "-z"];
+  const log = await git.run(["log", ...format, ...listing, ...outgoing, "--"]);
+  const madeHere = new Set<string>();
+  return log
+    .split("\x01")
+    .slice(1)
+    .map((entry) => {
+      const [rev = "", parentList = "", tree = "", signatures = "", message = "", ...names] = entry.split("\0");
+      const changes = [
+        ...batchesOf(
+          names.filter((name) => name.trim()),
+          2,
+        ),
+      ];
+      const files = changes.map(([, file = ""]) => file);
+      const written = changes.flatMap(([status = "", file = ""]) => (status.trim() === "D" ? [] : file));
+      const parents = parentList.split(" ").filter(Boolean);
+      if (parents.every((parent) => madeHere.has(parent))) madeHere.add(rev);
+      return { rev, parents, tree, signatures, message, files, written, buildsOnRemote: !madeHere.has(rev) };
+    });
+}
+
+/** Of a commit that had withheld files, only the lines that speak of its notes are kept. */
+function messageWithout(paths: readonly string[], { rev, message, files }: Outgoing): string {
+  if (/^AMS-Action: /m.test(message)) return `${message.trimEnd()}\n${rewritesTrailer(rev)}\n`;
+  if (/^AMS-/m.test(message) || !files.some((file) => isAmong(paths, file))) return message;
+  const notes = files.filter((file) => markdownExtension.test(file) && !isAmong(paths, file));
+  const all = message.trim().split("\n");
+  const isOfNote = (line: string) => all.length === 1 || notes.some((note) => line.includes(posix.basename(note)));
+  const lines = notes.length > 0 ? all.filter(isOfNote) : [];
+  return `${lines.length > 1 ? [`Save ${lines.length} changes`, "", ...lines].join("\n") : (lines[0] ?? "Save records")}\n`;
+}

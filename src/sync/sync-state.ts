@@ -1,0 +1,140 @@
+import { unique } from "../platform/collections.ts";
+import { Git } from "../platform/git.ts";
+import { realPath } from "../platform/paths.ts";
+import { getState, setState } from "../platform/state.ts";
+import type { Overruled } from "../store/approved-items.ts";
+import { lastCommitFailure } from "../store/git/changes.ts";
+import { unfinishedIn } from "../store/git/unfinished.ts";
+import { hasWithheldList, withholdsRecordsOf } from "../store/git/withheld.ts";
+import { readWorktree } from "../store/git/worktree.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { isOwned } from "../store/repository.ts";
+import type { Problem } from "../store/walk.ts";
+import { Remote } from "./remote.ts";
+
+/** How the last sync on this machine ended. */
+export interface Attempt {
+  readonly at: string;
+  readonly succeeded_at?: string;
+  /** In a row. */
+  readonly failures: number;
+  readonly error?: { code: string; message: string; fix: string; conflicts?: string[] };
+}
+
+/** What a person should hear of, whether they or the daemon ran the sync. It is kept until their own sync has shown it. */
+export interface News {
+  readonly overruled: readonly Overruled[];
+  readonly notices: readonly string[];
+}
+
+export interface SyncStatus {
+  readonly state:
+    | "synced"
+    | "held"
+    | "ahead"
+    | "behind"
+    | "diverged"
+    | "conflict"
+    | "failed"
+    | "no_remote"
+    | "not_tracked";
+  readonly remote: string | null;
+  readonly branch: string | null;
+  /** In commits, as of the last fetch. */
+  readonly ahead: number;
+  readonly behind: number;
+  readonly uncommitted: number;
+  /** Files that no commit will take. */
+  readonly held: Problem[];
+  readonly last: Attempt | null;
+  /** Whether the user's Records go to the remote, as of the last sync. */
+  readonly records?: "synced" | "private";
+}
+
+const keyOf = ({ root }: MemoryStore) => `sync of ${realPath(root)}`;
+
+export const lastAttempt = (store: MemoryStore) => getState<Attempt>(store.home, keyOf(store)) ?? undefined;
+
+export function recordAttempt(store: MemoryStore, error?: Attempt["error"]): void {
+  const [at, last] = [new Date().toISOString(), lastAttempt(store)];
+  const outcome = error
+    ? { succeeded_at: last?.succeeded_at, failures: (last?.failures ?? 0) + 1, error }
+    : { succeeded_at: at, failures: 0 };
+  setState<Attempt>(store.home, keyOf(store), { at, ...outcome });
+}
+
+export function forgetAttempt(store: MemoryStore): void {
+  setState(store.home, keyOf(store), null);
+}
+
+const newsKeyOf = (store: MemoryStore) => `news of ${store.scope.user} from ${keyOf(store)}`;
+
+export const readNews = (store: MemoryStore): News =>
+  getState<News>(store.home, newsKeyOf(store)) ?? { overruled: [], notices: [] };
+
+export function addNews(store: MemoryStore, { overruled = [], notices = [] }: Partial<News>): void {
+  if (overruled.length + notices.length === 0) return;
+  const earlier = readNews(store);
+  const news = { overruled: [...earlier.overruled, ...overruled], notices: unique([...earlier.notices, ...notices]) };
+  setState<News>(store.home, newsKeyOf(store), news);
+}
+
+export function clearNews(store: MemoryStore): void {
+  setState(store.home, newsKeyOf(store), null);
+}
+
+/** After each failure the wait doubles, up to an hour. */
+export function isDue(store: MemoryStore, intervalSeconds: number): boolean {
+  const last = lastAttempt(store);
+  if (!last) return true;
+  const waitSeconds = Math.max(intervalSeconds, Math.min(3600, intervalSeconds * 2 ** last.failures));
+  return Math.abs(Date.now() - Date.parse(last.at)) >= 1000 * waitSeconds;
+}
+
+function commitErrorOf(store: MemoryStore, hasUncommitted: boolean): Attempt["error"] {
+  const unfinished = unfinishedIn(store.root);
+  if (unfinished) return { code: unfinished.code, message: unfinished.message, fix: unfinished.fix };
+  const cause = hasUncommitted && lastCommitFailure(store);
+  if (!cause) return undefined;
+  return { code: "SYNC_FAILED", message: `Saved, not committed: ${cause}`, fix: "Mend that, and run `ams sync`." };
+}
+
+/** Uses no network, and writes nothing. */
+export async function syncStatus(store: MemoryStore): Promise<SyncStatus> {
+  const git = new Git(store.root);
+  let last = lastAttempt(store) ?? null;
+  if (!git.exists || !(isOwned(store.scope) || store.scope.policy.refusal)) {
+    return { state: "not_tracked", remote: null, branch: null, ahead: 0, behind: 0, uncommitted: 0, held: [], last };
+  }
+  const [worktree, remote] = await Promise.all([readWorktree(git, store.scope.allowedSecrets), Remote.of(git)]);
+  const { tip } = (await remote?.branchFor(worktree.branch ?? "main")) ?? {};
+  const head = worktree.hasCommit ? "HEAD" : undefined;
+  const count = async (from?: string, not?: string) =>
+    from ? Number(await git.run(["rev-list", "--count", from, ...(not ? [`^${not}`] : []), "--"])) : 0;
+  const [ahead, behind] = await Promise.all([count(head, tip), count(tip, head)]);
+  const hasNews = ahead + worktree.ready.length > 0;
+  const commitError = commitErrorOf(store, worktree.ready.length > 0);
+  if (commitError) last = { at: new Date().toISOString(), failures: 1, ...last, error: commitError };
+
+  function state(): SyncStatus["state"] {
+    if (commitError) return commitError.code === "SYNC_CONFLICT" ? "conflict" : "failed";
+    if (worktree.hasUnmerged || (last?.error?.code === "SYNC_CONFLICT" && behind > 0)) return "conflict";
+    if (last?.error && last.error.code !== "SYNC_CONFLICT") return "failed";
+    if (!remote) return "no_remote";
+    if (behind > 0) return hasNews ? "diverged" : "behind";
+    if (hasNews) return "ahead";
+    return worktree.held.length > 0 ? "held" : "synced";
+  }
+  return {
+    state: state(),
+    remote: remote?.url ?? null,
+    branch: worktree.branch ?? null,
+    ahead,
+    behind,
+    uncommitted: worktree.ready.length,
+    held: worktree.held.map(({ path, reason }) => ({ path, reason })),
+    last,
+    ...(remote &&
+      hasWithheldList(git.root) && { records: withholdsRecordsOf(git.root, store.scope.user) ? "private" : "synced" }),
+  };
+}

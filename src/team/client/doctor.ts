@@ -1,0 +1,88 @@
+import type * as z from "zod";
+import { askServer, checkAnswer, type Link, sessionAt } from "../../client/team-server.ts";
+import { isRegistered, repositoryFor } from "../../config/repositories.ts";
+import { resolveScope } from "../../config/scope.ts";
+import type { Settings } from "../../config/settings.ts";
+import { checkAgents, summariseAgents } from "../../doctor/agents.ts";
+import { checkCapture, summariseCapture } from "../../doctor/capture.ts";
+import { checkDaemon, lookForDaemon } from "../../doctor/daemon.ts";
+import { Examination, type Reporter, worstOf } from "../../doctor/finding.ts";
+import { health } from "../../doctor/operations.ts";
+import type { Context } from "../../operations/operation.ts";
+import { withDeadline } from "../../platform/deadline.ts";
+import { MemoryStore } from "../../store/memory-store.ts";
+import { plural } from "../../text/plural.ts";
+import { unsentChats } from "../relay/send-chats.ts";
+import { knownStaging } from "./staging.ts";
+
+const timeoutMs = 30_000;
+/** The server says these of its own machine. */
+const ownChecks = ["agents", "capture", "daemon"];
+
+/** The server's report on the memory, with this machine's on the connection, the agents and the daemon. */
+export async function examineLaptop({ settings }: Context, given: Link): Promise<z.output<typeof health.output>> {
+  const signal = withDeadline(given.signal, timeoutMs);
+  const [exam, link, { checkout }] = [new Examination(), { ...given, signal }, settings];
+  const enabled = settings.config.enabled !== false;
+  const reached = await exam.check(
+    "server",
+    (report) => checkServer(settings, link, report),
+    ({ user, role }) => `${link.server.url}, as ${user} (${role})`,
+  );
+  const remote = reached?.memory;
+  exam.checks.push(...(remote?.checks ?? []).filter(({ check }) => !ownChecks.includes(check)));
+  for (const finding of remote?.findings ?? [])
+    if (!ownChecks.includes(finding.check))
+      exam.findings.push({ ...finding, message: `On the server: ${finding.message}` });
+
+  const agents =
+    checkout &&
+    (await exam.check(
+      "agents",
+      (report) => checkAgents(settings, checkout, report),
+      (rows) => summariseAgents(rows, settings),
+    ));
+  const daemon = await lookForDaemon(settings);
+  await exam.check("capture", (report) => checkCapture(settings, daemon, report), summariseCapture);
+  await exam.check(
+    "daemon",
+    (report) => checkDaemon(daemon, false, report),
+    ({ running, port }) => (running ? `relaying, on port ${port}` : "not running"),
+  );
+  const status = worstOf(exam.findings);
+  return {
+    ...remote,
+    status: status !== "error" && !enabled ? "disabled" : status,
+    passed: status !== "error",
+    enabled,
+    user: reached?.user ?? null,
+    project: remote?.project ? { ...remote.project, folder: checkout?.folder ?? "" } : null,
+    repository: reached ? { name: reached.repository, memory_dir: link.server.url, index_dir: link.server.url } : null,
+    daemon,
+    agent_mcp_configs: agents ?? [],
+    checks: exam.checks,
+    findings: exam.findings,
+  };
+}
+
+async function checkServer(settings: Settings, link: Link, report: Reporter) {
+  const [{ home, config, checkout }, { url }] = [settings, link.server];
+  if (/^http:\/\/(?!(127(\.\d+){3}|localhost|\[::1\])(:|\/|$))/.test(url))
+    report.warning(
+      `The token and the memory travel to ${url} unencrypted.`,
+      "Put the server behind TLS, and use https://.",
+    );
+  const staging = knownStaging(home, link.server);
+  const unsent = staging
+    ? unsentChats(new MemoryStore(resolveScope(settings, { repository: staging.name }), home)).length
+    : 0;
+  if (unsent > 0) report.warning(`The server lacks turns of ${plural(unsent, "chat")}.`, "ams history import");
+  if (checkout && isRegistered(home, config, checkout) && repositoryFor(home, config, checkout).name !== staging?.name)
+    report.warning("This project's hooks are not set up with this server and this token.", "ams project start");
+
+  const session = await sessionAt(link);
+  if (session.role === "reader")
+    report.warning("This token may only read, so no chat or hand-off is sent.", "Ask for a member's token.");
+  if (config.enabled === false) return { ...session, memory: undefined };
+  return { ...session, memory: checkAnswer(link, health.output, await askServer(link, health.name, {})) };
+}

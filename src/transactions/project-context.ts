@@ -1,0 +1,43 @@
+import type { Checkout } from "../config/checkout.ts";
+import type { Project } from "../config/projects.ts";
+import type { Scope } from "../config/scope.ts";
+import type { Settings } from "../config/settings.ts";
+import { memoryKeyOf } from "../importing/chats/cursors.ts";
+import { fingerprint } from "../platform/hash.ts";
+import type { Database } from "../platform/sqlite.ts";
+import { machineId, withState } from "../platform/state.ts";
+import { MemoryStore } from "../store/memory-store.ts";
+
+/** One checkout of one project, and the memory that it uses. */
+export interface ProjectContext {
+  readonly store: MemoryStore;
+  readonly settings: Settings;
+  readonly checkout: Checkout;
+  readonly project: Project & { readonly id: string };
+}
+
+/** Undefined outside a project, and in one that nothing was ever written for. */
+export function projectContextOf(
+  scope: Scope,
+  settings: Settings,
+  store = new MemoryStore(scope, settings.home),
+): ProjectContext | undefined {
+  const [{ project }, { checkout }] = [scope, settings];
+  return project?.id && checkout ? { store, settings, checkout, project: { ...project, id: project.id } } : undefined;
+}
+
+/** What tells this checkout from the project's others, in a file that is synced. */
+export function namesOf({ settings, checkout }: ProjectContext): { machine: string; checkout: string } {
+  const machine = machineId(settings.home);
+  return { machine, checkout: fingerprint(`${machine} ${checkout.folder}`).slice(0, 12) };
+}
+
+/** The machine's state, within a transaction, and the key of one memory in it. */
+export interface State {
+  readonly db: Database;
+  readonly memory: string;
+}
+
+export function inState<T>(store: MemoryStore, work: (state: State) => T): T {
+  return withState(store.home, (db) => work({ db, memory: memoryKeyOf(store) }));
+}

@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import type { Scope } from "../config/scope.ts";
+import type { Settings } from "../config/settings.ts";
+import { readMeta } from "../indexing/index-file.ts";
+import { refreshIndex } from "../indexing/refresh.ts";
+import { withIndex } from "../indexing/with-index.ts";
+import type { Context } from "../operations/operation.ts";
+import type { Database } from "../platform/sqlite.ts";
+import { userFolder } from "../store/layout.ts";
+
+export const noticeCodes = [
+  "model_unavailable",
+  "model_off",
+  "query_unreadable",
+  "vectors_pending",
+  "index_busy",
+  "not_reranked",
+  "weak_match",
+  "read_only",
+  "procedure_omitted",
+] as const;
+
+/** Something that the answer had to do without. */
+export interface Notice {
+  code: (typeof noticeCodes)[number];
+  message: string;
+  fix: string;
+}
+
+/** An index that is open for reading. Keep it open, and later reads are warm. */
+export interface ReadContext {
+  readonly db: Database;
+  readonly scope: Scope;
+  readonly settings: Settings;
+  /** What went wrong in bringing it up to date. */
+  readonly notices: readonly Notice[];
+}
+
+export function notesFolderOf({ scope }: ReadContext): string {
+  return join(scope.repository.root, userFolder(scope.user));
+}
+
+const busy: Notice = {
+  code: "index_busy",
+  message: "Another process is still indexing, so the newest changes may be missing.",
+  fix: "Search again when it has finished.",
+};
+
+/** Reads from an index that has caught up with the files, rebuilding it first if it turns out damaged. */
+export function withReadContext<T>(context: Context, read: (readContext: ReadContext) => T | Promise<T>): Promise<T> {
+  const { scope, settings, monitor, upkeep } = context;
+  return withIndex(context, (index) =>
+    index.recovering(async () => {
+      if (index.replacedBecause) monitor.say?.(`The index was ${index.replacedBecause}, so it is being rebuilt.`);
+      const isKept = upkeep === "current" && readMeta(index.db, "complete");
+      const isCurrent = upkeep !== "busy" && (isKept || (await refreshIndex(index, context, monitor)));
+      const notices = isCurrent ? [] : [busy];
+      const { refusal } = scope.policy;
+      if (refusal) notices.push({ code: "read_only", message: refusal.message, fix: refusal.fix });
+      return read({ db: index.db, scope, settings, notices });
+    }),
+  );
+}

@@ -1,0 +1,127 @@
+import type { Scope } from "../config/scope.ts";
+import { type IndexFile, readMeta } from "../indexing/index-file.ts";
+import { refreshFiles, refreshIndex } from "../indexing/refresh.ts";
+import { withIndex } from "../indexing/with-index.ts";
+import type { Context } from "../operations/operation.ts";
+import { unique } from "../platform/collections.ts";
+import { messageOf } from "../platform/errors.ts";
+import type { Actor } from "../store/candidate.ts";
+import { noteForCommit } from "../store/git/changes.ts";
+import { tryToCommit } from "../store/git/commit.ts";
+import { copyUncommitted } from "../store/git/versions.ts";
+import { MemoryStore } from "../store/memory-store.ts";
+import { registerNamedProject, registerProject } from "../store/projects.ts";
+import { enrol, requireRepository } from "../store/repository.ts";
+import { screen } from "../text/screen.ts";
+import type { ReadContext } from "./read-context.ts";
+
+export async function openStore({ settings, monitor }: Context, scope: Scope): Promise<MemoryStore> {
+  const store = new MemoryStore(scope, settings.home);
+  await requireRepository(store, monitor);
+  return store;
+}
+
+export function actorOf({ caller }: Context, { user }: Pick<Scope, "user">, agent = caller.agent): Actor {
+  if (caller.accepted) return { by: user, through: "mcp", relayed: false, ...(agent && { agent: screen(agent).text }) };
+  // An agent's shell may well have a terminal.
+  if (caller.person && agent === undefined) return { by: user, through: "terminal", relayed: false };
+  if (caller.isPage && agent === undefined) return { by: user, through: "page", relayed: false };
+  return { by: user, through: caller.channel, relayed: true, ...(agent && { agent: screen(agent).text }) };
+}
+
+export interface Writing {
+  readonly agent?: string;
+  /** The work is about the caller's project, which is minted if it is new. */
+  readonly inProject?: boolean;
+  /** The work looks items up by name, so the index must have the latest hand edits. That costs a walk. */
+  readonly needsFreshIndex?: boolean;
+  /** Files whose text the work may replace. Their present versions are kept first. */
+  readonly replaces?: readonly string[];
+  /** Files that the caller has written and indexed already, for the same commit. */
+  readonly written?: ReadonlySet<string>;
+}
+
+/** Runs a write under the repository's lock, makes its files searchable, and reports them for a commit. */
+export async function withWriteContext<T>(
+  context: Context,
+  { agent, inProject, needsFreshIndex, replaces = [], written = new Set() }: Writing,
+  work: (writeContext: WriteContext) => Promise<{ result: T; message: string }>,
+): Promise<T> {
+  const { settings, monitor } = context;
+  const store = await openStore(context, context.scope);
+  store.requireWritable();
+  if (replaces.some((file) => store.has(file))) await tryToCommit(store);
+  return withIndex(context, async (index) => {
+    const result = await index.recovering(async () => {
+      if (needsFreshIndex) await refreshIndex(index, context, monitor);
+      // A new index gets the Knowledge to compare with. A write waits for neither History nor another's rebuild.
+      else if (!readMeta(index.db, "complete"))
+        await refreshIndex(index, context, {}, { tiers: ["knowledge"], timeoutMs: 0 });
+      return store.withLock(
+        "files",
+        async () => {
+          await copyUncommitted(store, replaces);
+          const scope = inProject ? await withProject(store, context) : context.scope;
+          const done = await work({
+            store,
+            readContext: { db: index.db, scope, settings, notices: [] },
+            actor: actorOf(context, scope, agent),
+          });
+          if (store.changed.size + written.size > 0) await enrol(store);
+          reportWrite(context, store, done.message, written);
+          return done.result;
+        },
+        { signal: monitor.signal },
+      );
+    });
+    await catchUpWithWrites(context, index, store);
+    return result;
+  });
+}
+
+/** A failure is no failure of the write: the files are the truth, and the next read catches up with them. */
+export async function catchUpWithWrites(
+  { scope, monitor }: Context,
+  { db }: IndexFile,
+  store: MemoryStore,
+): Promise<void> {
+  await refreshFiles(db, scope, store.changed).catch((error) =>
+    monitor.say?.(`Saved, but not yet indexed: ${messageOf(error)}`),
+  );
+}
+
+/** Enters the caller's project in the repository, and returns the scope that has its id. */
+export function mintProject(context: Context, writing: Pick<Writing, "needsFreshIndex"> = {}): Promise<Scope> {
+  return withWriteContext(context, { ...writing, inProject: true }, async ({ readContext: { scope } }) => ({
+    result: scope,
+    message: `Add the project ${scope.project?.name}`,
+  }));
+}
+
+export function reportWrite(
+  { onWrite }: Context,
+  store: MemoryStore,
+  message: string,
+  others: Iterable<string> = [],
+): void {
+  const paths = new Set([...store.changed, ...others]);
+  if (paths.size === 0) return;
+  noteForCommit(store, { message, paths });
+  onWrite?.(store, { message, paths });
+}
+
+async function withProject(store: MemoryStore, { scope, settings }: Context): Promise<Scope> {
+  const { checkout, namedProject } = settings;
+  const project =
+    scope.project &&
+    (await (checkout ? registerProject(store, checkout) : namedProject && registerNamedProject(store, namedProject)));
+  if (!project || !scope.project) return scope;
+  return { ...scope, project: { ...project, keys: unique([...project.keys, ...scope.project.keys]) } };
+}
+
+/** What a review works with: the files, their index, and who is there. */
+export interface WriteContext {
+  readonly store: MemoryStore;
+  readonly readContext: ReadContext;
+  readonly actor: Actor;
+}

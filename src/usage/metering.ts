@@ -1,0 +1,50 @@
+import * as z from "zod";
+import type { Context } from "../operations/operation.ts";
+import { messageOf } from "../platform/errors.ts";
+import { getState, setState } from "../platform/state.ts";
+import type { Overhead } from "../search/overhead.ts";
+import { MemoryStore } from "../store/memory-store.ts";
+import { addDays, today } from "../text/dates.ts";
+import { plural } from "../text/plural.ts";
+import { reportUsage } from "./report.ts";
+import { recordUsage } from "./usage.ts";
+
+export const Totals = { calls: z.int(), total_tokens: z.int() };
+export const UsageNotice = z.object({ date: z.string(), ...Totals, message: z.string() });
+
+type Metered = Pick<Context, "scope" | "settings">;
+
+/** Only the day's first caller gets it. */
+export function takeNotice({ scope, settings: { home, config } }: Metered): z.output<typeof UsageNotice> | undefined {
+  if (config.usageStats?.enabled === false || config.usageStats?.dailyReport?.enabled === false) return undefined;
+  const key = `usage notice of ${scope.user} in ${scope.repository.root}`;
+  if (getState(home, key) === today()) return undefined;
+  const date = addDays(today(), -1);
+  const { calls, total_tokens } = reportUsage(new MemoryStore(scope, home), { from: date, to: date });
+  if (calls === 0 || setState(home, key, today()) === today()) return undefined;
+  return { date, calls, total_tokens, message: `AMS yesterday: ${plural(calls, "call")}, mem:${total_tokens} tkns` };
+}
+
+/** Usage is synced and outlives a forgotten chat, so what is given unasked is counted under these and never its words. */
+export const unaskedTasks = { handoff: "(hand-off)", recall: "(recall)" };
+
+/** An answer is not withheld because its cost could not be written down. */
+export function countUsage(
+  { scope, settings, caller, monitor }: Metered & Partial<Context>,
+  call: { operation: string; task: string; task_id?: string },
+  { token_count: tokens, bytes, tokenizer }: Pick<Overhead, "token_count" | "bytes" | "tokenizer">,
+): void {
+  if (settings.config.usageStats?.enabled === false) return;
+  try {
+    recordUsage(new MemoryStore(scope, settings.home), {
+      ...call,
+      tokens,
+      bytes,
+      tokenizer,
+      project: scope.project?.id,
+      agent: caller?.agent,
+    });
+  } catch (error) {
+    monitor?.say?.(`The cost of this answer was not recorded: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { updateGlobalConfig } from "../config/global-config.ts";
+import { layered } from "../config/preferences.ts";
+import { defineOperation } from "../operations/operation.ts";
+import { flag, text } from "../operations/schemas.ts";
+import { AmsError } from "../platform/errors.ts";
+import { MemoryStore } from "../store/memory-store.ts";
+import { Totals, takeNotice, UsageNotice } from "./metering.ts";
+import { daysOf, periods, reportUsage } from "./report.ts";
+
+const period = (description: string) =>
+  z
+    .union([z.boolean(), text(100)])
+    .optional()
+    .describe(description);
+
+export const usage = defineOperation({
+  name: "usage_report",
+  summary: "Sum up the tokens that memory has cost",
+  command: "usage",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "read",
+  switches: ["enable_report", "disable_report"],
+  input: z.strictObject({
+    day: period("one day (the default), such as 2026-07-02"),
+    week: period("the week, from Monday, that a day is in"),
+    month: period("one month, such as 2026-07"),
+    period: z.enum(periods).optional().describe("the same as one of those three"),
+    date: text(100).optional().describe("a day in the period (default: today)"),
+    enable_report: flag("mention yesterday's cost at the day's first `ams begin`"),
+    disable_report: flag("stop mentioning it"),
+  }),
+  output: z.object({
+    enabled: z.boolean(),
+    daily_report: z.boolean(),
+    period: z.enum(periods),
+    from: z.string(),
+    to: z.string(),
+    ...Totals,
+    average_tokens: z.int(),
+    max_tokens: z.int(),
+    total_bytes: z.int(),
+    tokenizer: z.string(),
+    top_tasks: z.array(z.object({ task: z.string(), ...Totals })),
+    days: z.array(z.object({ date: z.string(), ...Totals })),
+  }),
+  async run(input, { settings, scope }) {
+    const [period = "day", ...others] = periods.filter((name) => input[name] || input.period === name);
+    if (others.length > 0 || (input.enable_report && input.disable_report))
+      throw new AmsError("INVALID_INPUT", "Give one period, and at most one report switch.", "See `ams help usage`.");
+    const days = daysOf(period, typeof input[period] === "string" ? input[period] : input.date);
+    const switched =
+      input.enable_report || input.disable_report ? { dailyReport: { enabled: !input.disable_report } } : undefined;
+    if (switched) {
+      await updateGlobalConfig(settings.home, (config) => {
+        config.usageStats = layered(config.usageStats ?? {}, switched);
+      });
+    }
+    const { enabled = true, dailyReport } = layered(settings.config.usageStats ?? {}, switched);
+    const report = reportUsage(new MemoryStore(scope, settings.home), enabled ? days : undefined);
+    return {
+      enabled,
+      daily_report: dailyReport?.enabled ?? true,
+      period,
+      ...days,
+      ...report,
+      tokenizer: report.tokenizer || settings.tokenizer,
+    };
+  },
+});
+
+export const usageNotice = defineOperation({
+  name: "usage_report_notice",
+  summary: "Give yesterday's cost in one line, once a day",
+  command: "usage notice",
+  surfaces: ["cli", "mcp", "rest"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: z.object({ usage_report_notice: UsageNotice.nullable() }),
+  run: async (_input, context) => ({ usage_report_notice: takeNotice(context) ?? null }),
+});

@@ -1,0 +1,69 @@
+import * as z from "zod";
+import { defineOperation } from "../operations/operation.ts";
+import { flag } from "../operations/schemas.ts";
+
+const switches = {
+  fresh: flag("start a new session of the client, in the same workstream"),
+  yolo: flag("give the client its own flag for skipping approvals"),
+};
+const args = z.array(z.string()).optional().describe("the client's own arguments");
+const Exit = z.object({ status: z.int(), signal: z.string().optional() });
+
+export const run = defineOperation({
+  name: "run",
+  summary: "Start or resume a coding agent in this checkout's workstream",
+  command: "run [client] [args...]",
+  suggests: { client: ["claude", "codex", "opencode", "gemini", "cursor", "kimi"] },
+  ownsOutput: true,
+  keepsOnly: ["--fresh", "--yolo"],
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    client: z.string().optional().describe("claude, codex, opencode, gemini, cursor or kimi (default: the latest)"),
+    args,
+    ...switches,
+  }),
+  output: z.object({ exit: Exit }),
+  run: async (input, context) => ({ exit: await (await import("./launching.ts")).launch(input, context) }),
+});
+
+export const continueWork = defineOperation({
+  name: "continue",
+  summary: "Resume the latest workstream, from any folder",
+  command: "continue",
+  ownsOutput: true,
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject(switches),
+  output: run.output,
+  run: async (input, context) => ({
+    exit: await (await import("./launching.ts")).launchLatest(input, context),
+  }),
+});
+
+export const ListedCheckout = z.object({
+  name: z.string(),
+  folder: z.string(),
+  source: z.enum(["workstream", "scan"]),
+  project: z.string().optional(),
+  last_run: z.string().optional(),
+  last_client: z.string().optional(),
+  sessions: z.array(z.object({ agent: z.string(), session_id: z.string() })),
+  running: z.boolean(),
+  problem: z.string().optional(),
+});
+
+export const show = defineOperation({
+  name: "show",
+  summary: "Pick a project and a coding agent to run in it",
+  command: "show [args...]",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    args,
+    scan: z.boolean().default(true).describe("list only the checkouts that have a workstream"),
+    ...switches,
+  }),
+  output: z.object({ projects: z.array(ListedCheckout), clients: z.array(z.string()), exit: Exit.optional() }),
+  run: async (input, context) => (await import("./project-picker.ts")).showProjects(input, context),
+});

@@ -1,0 +1,107 @@
+import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import type * as z from "zod";
+import { findProgram, launchers } from "../agents/launching/launchers.ts";
+import { type Context, perform } from "../operations/operation.ts";
+import { unique } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { projectStart } from "../setup/project-start.ts";
+import { askerOf, contextIn, launch, problemOf, type Wish } from "./launching.ts";
+import type { ListedCheckout } from "./operations.ts";
+import { isAlive } from "./processes.ts";
+import { scanForProjects } from "./scan.ts";
+import { listWorkstreams } from "./store.ts";
+
+type Listed = z.output<typeof ListedCheckout>;
+
+/** With nobody to ask, it only lists. */
+export async function showProjects({ scan, ...wish }: Wish & { scan: boolean }, context: Context) {
+  const clients = launchers.filter(findProgram).map(({ agent }) => agent);
+  const listing = { projects: listCheckouts(context, scan), clients };
+  if (!askerOf(context)) return listing;
+  if (clients.length === 0)
+    throw new AmsError("NOT_FOUND", "No coding agent is installed.", "Put one that `ams help run` names on the PATH.");
+
+  for (const { folder, problem } of listing.projects)
+    if (problem) context.monitor.say?.(`Skipped ${folder}, which ${problem}.`);
+  const usable = listing.projects.filter(({ problem }) => !problem);
+  const labels = usable.map(({ name, folder, last_client }) => [name, folder, last_client].filter(Boolean).join("  "));
+  const project =
+    usable[(await choose(context, "Project", ["+ New project", ...labels], Math.min(1, usable.length))) - 1];
+  const folder = project?.folder ?? (await askForFolder(context));
+  const usual = Math.max(0, clients.indexOf(project?.last_client ?? ""));
+  const client = clients[clients.length > 1 ? await choose(context, "Client", clients, usual) : 0] ?? "";
+  if (!project) await createProject(folder, client, context);
+  // A folder that only looks like a project is made one, or it would count as part of whatever is around it.
+  else if (contextIn(folder, context).settings.checkout?.folder !== folder) await setUp(folder, client, context);
+  return { ...listing, exit: await launch({ ...wish, client }, contextIn(folder, context)) };
+}
+
+function listCheckouts(context: Context, scans: boolean): Listed[] {
+  const { home, workingFolder, checkout } = context.settings;
+  const { workstreams, damaged } = listWorkstreams(home);
+  const saved = workstreams.map((workstream): Listed => {
+    const { folder, project, lastRun, lastAgent, members, launch } = workstream;
+    const linked = new Map(members.map(({ agent, session_id }) => [agent, { agent, session_id }]));
+    return {
+      ...{ name: project.name, folder, source: "workstream", project: project.id },
+      ...{ last_run: lastRun, last_client: lastAgent, sessions: [...linked.values()] },
+      running: launch?.processes.some(isAlive) ?? false,
+      problem: problemOf(workstream, context),
+    };
+  });
+  const bare = (folder: string) => ({ name: basename(folder), folder, sessions: [], running: false });
+  const found =
+    scans && workingFolder ? [...(checkout ? [checkout.folder] : []), ...scanForProjects(workingFolder)] : [];
+  return [
+    ...saved,
+    ...damaged.map((folder): Listed => ({ ...bare(folder), source: "workstream", problem: "has a damaged record" })),
+    ...unique(found)
+      .filter((folder) => !saved.some((one) => one.folder === folder && !one.problem))
+      .map((folder): Listed => ({ ...bare(folder), source: "scan" })),
+  ];
+}
+
+async function answerTo(context: Context, question: string): Promise<string> {
+  const answer = await askerOf(context)?.(question);
+  if (answer === undefined) throw new AmsError("INTERRUPTED", "Nothing was started.", "Run the command again.");
+  return answer.trim();
+}
+
+async function choose(context: Context, what: string, labels: readonly string[], usual: number): Promise<number> {
+  for (const [position, label] of labels.entries()) context.monitor.say?.(`  ${position + 1}. ${label}`);
+  for (;;) {
+    const answer = await answerTo(context, `${what} [${usual + 1}]: `);
+    const position = answer === "" ? usual : /^\d+$/.test(answer) ? Number(answer) - 1 : labels.indexOf(answer);
+    if (labels[position] !== undefined) return position;
+    context.monitor.say?.(`Give a number from 1 to ${labels.length}.`);
+  }
+}
+
+/** A name that any system can give a folder. */
+const isPortable = (name: string) =>
+  /^[\p{L}\p{N}][\p{L}\p{N}._-]{0,63}$/u.test(name) && !/\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name);
+
+async function askForFolder(context: Context): Promise<string> {
+  for (;;) {
+    const name = await answerTo(context, "Name: ");
+    const folder = join(context.settings.workingFolder ?? process.cwd(), name);
+    if (!isPortable(name))
+      context.monitor.say?.("Use letters, digits, dots, dashes and underscores, in a name that Windows allows too.");
+    else if (existsSync(folder)) context.monitor.say?.(`${folder} exists already.`);
+    else return folder;
+  }
+}
+
+async function createProject(folder: string, client: string, context: Context): Promise<void> {
+  mkdirSync(folder);
+  try {
+    await setUp(folder, client, context);
+  } catch (error) {
+    rmSync(folder, { recursive: true, force: true });
+    throw error;
+  }
+}
+
+const setUp = (folder: string, client: string, context: Context) =>
+  perform(projectStart, { agent: [client], here: true }, contextIn(folder, context));

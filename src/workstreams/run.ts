@@ -1,0 +1,152 @@
+import { join } from "node:path";
+import { courierFiles } from "../agents/launching/courier.ts";
+import type { Launcher } from "../agents/launching/launcher.ts";
+import { findProgram, launcherNamed, launchers, requireProgram } from "../agents/launching/launchers.ts";
+import { isSameChat } from "../handoffs/local-chats.ts";
+import { AmsError, messageOf } from "../platform/errors.ts";
+import { randomId } from "../platform/hash.ts";
+import type { ProjectContext } from "../transactions/project-context.ts";
+import { adoptedSession, linkedSession } from "./choose-session.ts";
+import { type Exit, runClient } from "./client-process.ts";
+import { dispatch, parcelOf, withdraw } from "./delivery.ts";
+import { identityOf } from "./identity.ts";
+import { LaunchFolder } from "./launch-folder.ts";
+import { newsFor } from "./news.ts";
+import { dropSuperseded, withWorkstream } from "./open.ts";
+import { processOf } from "./processes.ts";
+import { fingerprintOf } from "./recognise.ts";
+import { type Audience, settle } from "./settle.ts";
+import { type Launch, type Member, saveWorkstream, type Workstream } from "./store.ts";
+
+export interface Request {
+  /** By default, the one that ran last. */
+  readonly launcher?: Launcher;
+  readonly args: readonly string[];
+  readonly fresh?: boolean;
+  readonly yolo?: boolean;
+  /** Stops a launch whose client has not started yet. */
+  readonly signal?: AbortSignal;
+}
+
+interface Plan {
+  readonly launcher: Launcher;
+  readonly session_id?: string;
+  readonly mode: "new" | "resumed" | "chosen";
+}
+
+/** Starts or resumes a client in the checkout's workstream, and returns when it has ended. */
+export function runInWorkstream(projectContext: ProjectContext, request: Request, audience: Audience): Promise<Exit> {
+  return withWorkstream(projectContext, audience, async (workstream) => {
+    const plan = await planOf(projectContext, workstream, request, audience);
+    if (!workstream) await dropSuperseded(projectContext);
+    return start(projectContext, workstream?.members ?? [], plan, request, audience);
+  });
+}
+
+async function planOf(
+  projectContext: ProjectContext,
+  workstream: Workstream | undefined,
+  request: Request,
+  audience: Audience,
+): Promise<Plan> {
+  const launcher = request.launcher ?? (workstream && launcherNamed(workstream.lastAgent));
+  const intent = launcher?.intentOf(request.args);
+  if (launcher && intent?.kind === "chosen") return { launcher, session_id: intent.id, mode: "chosen" };
+  // Later on, an old session must not take the place of the workstream's newer history.
+  const offered = launcher ? [launcher] : launchers.filter(findProgram);
+  const adopted = workstream || request.fresh ? undefined : await adoptedSession(projectContext, offered, audience);
+  if (adopted) return { launcher: adopted.launcher, session_id: adopted.id, mode: "resumed" };
+  if (!launcher)
+    throw new AmsError(
+      "NOT_FOUND",
+      "This checkout has no workstream to go on with.",
+      "Name a client: `ams run claude`.",
+    );
+  const linked = request.fresh
+    ? undefined
+    : await linkedSession(projectContext, launcher, workstream?.members ?? [], audience);
+  if (linked) return { launcher, session_id: linked, mode: "resumed" };
+  return { launcher, session_id: launcher.idFlag && crypto.randomUUID(), mode: "new" };
+}
+
+/** A session that a picker will choose is taken to be the client's linked one. */
+function newsOf(
+  projectContext: ProjectContext,
+  members: readonly Member[],
+  { launcher: { agent }, session_id, mode }: Plan,
+) {
+  const likely = mode === "chosen" ? members.findLast((one) => one.agent === agent)?.session_id : undefined;
+  const receiver = { agent, session_id: session_id ?? likely };
+  return newsFor(projectContext, members, receiver, members.find((one) => isSameChat(one, receiver))?.told ?? {});
+}
+
+async function start(
+  projectContext: ProjectContext,
+  members: Member[],
+  plan: Plan,
+  request: Request,
+  audience: Audience,
+): Promise<Exit> {
+  const [{ launcher, session_id, mode }, { args }, { settings, checkout, project }] = [plan, request, projectContext];
+  const [{ agent, idFlag }, program, id] = [launcher, requireProgram(launcher), randomId()];
+  const cwd = (launcher.startsAtRoot ? undefined : settings.workingFolder) ?? checkout.folder;
+  const [folder, isNewSession] = [new LaunchFolder(settings.home, id), mode === "new"];
+  const news = await newsOf(projectContext, members, plan);
+  const parcel = parcelOf(projectContext, news);
+  const channel = launcher.channel?.({
+    folder: folder.path,
+    workingFolder: cwd,
+    program,
+    args,
+    env: process.env,
+    isNewSession,
+    label: folder.label,
+    parcelFile: parcel && join(folder.path, courierFiles.waiting),
+  });
+  const flags = [
+    ...(isNewSession && idFlag && session_id ? [idFlag, session_id] : []),
+    ...(request.yolo ? launcher.yolo(args) : []),
+    ...(channel?.flags ?? []),
+  ];
+  const command = launcher.command(args, { resume: mode === "resumed" ? session_id : undefined, flags });
+
+  const launch: Launch = {
+    ...{ id, agent, session_id, isNewSession, proof: channel?.proof, told: news.told },
+    began: new Date().toISOString(),
+    processes: [processOf(process.pid)],
+    fingerprints: channel ? [] : args.map(fingerprintOf),
+    handoff: news.handoff && { id: news.handoff.id, date: news.handoff.date, project: news.handoff.project },
+  };
+  const workstream: Workstream = {
+    ...{ folder: checkout.folder, ...identityOf(checkout.folder), project: { id: project.id, name: project.name } },
+    ...{ lastRun: launch.began, lastAgent: agent, members, launch },
+  };
+  // Whatever goes wrong once the client runs, it is left running and its status is the command's.
+  const report = (error: unknown) => audience.say(`The next \`ams run\` will finish this one: ${messageOf(error)}`);
+  const afterwards = () => settle(projectContext, workstream, audience).then(() => {}, report);
+  const onStart = (pid: number) => {
+    launch.processes.push(processOf(pid));
+    try {
+      saveWorkstream(settings.home, workstream);
+    } catch (error) {
+      report(error);
+    }
+  };
+
+  saveWorkstream(settings.home, workstream);
+  try {
+    folder.write({ ...channel?.files, ...(channel && parcel && { [courierFiles.waiting]: parcel }) });
+    await dispatch(projectContext, launch, news);
+    request.signal?.throwIfAborted();
+  } catch (error) {
+    await withdraw(projectContext, launch);
+    saveWorkstream(settings.home, { ...workstream, launch: undefined });
+    folder.remove();
+    throw error;
+  }
+  const from = news.handoff && `, with a hand-off${news.handoff.agent ? ` from ${news.handoff.agent}` : ""}`;
+  const by = from && channel?.proof !== "courier" ? " for its hook or memory_begin_task" : "";
+  const where = cwd === process.cwd() ? "" : ` in ${cwd}`;
+  audience.say(`${isNewSession ? "Starting" : "Resuming"} ${launcher.title}${where}${from ?? ""}${by}.`);
+  return folder.pulsing(() => runClient({ program, args: command, cwd, env: channel?.env }, { onStart, afterwards }));
+}
