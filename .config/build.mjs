@@ -5,7 +5,17 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import loadWabt from "wabt";
 
-const inlined = new Set(["commander", "get-east-asian-width", "node-diff3", "picocolors", "stemmer", "zod"]);
+const inlined = new Set([
+  "commander",
+  "es-toolkit",
+  "fastest-levenshtein",
+  "get-east-asian-width",
+  "lru-cache",
+  "node-diff3",
+  "picocolors",
+  "stemmer",
+  "zod",
+]);
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = Object.keys({ ...dependencies, ...optionalDependencies }).filter((name) => !inlined.has(name));
 const common = { bundle: true, platform: "node", target: "node20.19", external, logLevel: "warning" };
