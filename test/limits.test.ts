@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { installConfig } from "../src/agents/configure.ts";
 import { JsonLines, readDocument as readTranscript } from "../src/agents/transcripts/json-lines.ts";
 import { TurnList } from "../src/agents/transcripts/turn-list.ts";
-import { completeInput } from "../src/cli/input.ts";
+import { completeInput } from "../src/cli/arguments/input.ts";
 import { loadSettings } from "../src/config/settings.ts";
 import { openTransport } from "../src/curation/llm/transport.ts";
 import { hashOfSize, lookAt } from "../src/drift/file-hash.ts";

@@ -2,8 +2,8 @@ import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { reference } from "../.config/reference/reference.ts";
-import { addCompletion } from "../src/cli/completion/command.ts";
-import { createProgram, pathOf } from "../src/cli/program.ts";
+import { addCompletion } from "../src/cli/arguments/completion.ts";
+import { commandPath, createProgram } from "../src/cli/arguments/program.ts";
 import { indexSchema } from "../src/indexing/schema.ts";
 import { operations } from "../src/registry/operations.ts";
 import { routes } from "../src/server/http/routes.ts";
@@ -31,7 +31,7 @@ function outline(schema) {
 test("the commands keep their names, aliases, arguments and flags", async () => {
   const describe = (command) => [
     [
-      ...["ams", ...pathOf(command)],
+      ...["ams", ...commandPath(command)],
       ...command.aliases().map((alias) => `(${alias})`),
       ...command.registeredArguments.map((argument) => `<${argument.name()}>`),
       ...command.options.map(({ long }) => long).toSorted(),

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { addCompletion } from "../../src/cli/completion/command.ts";
-import { topics } from "../../src/cli/help.ts";
-import { childOf, createProgram, pathOf } from "../../src/cli/program.ts";
+import { addCompletion } from "../../src/cli/arguments/completion.ts";
+import { topics } from "../../src/cli/arguments/help.ts";
+import { commandPath, createProgram, findSubcommand } from "../../src/cli/arguments/program.ts";
 import { fieldsOf } from "../../src/operations/fields.ts";
 import { commandNameOf, type Operation } from "../../src/operations/operation.ts";
 import { operations } from "../../src/registry/operations.ts";
@@ -18,13 +18,13 @@ export function commandsSection(): string[] {
     table(["Flag", "Meaning"], flagsOf(program)),
     ...Object.entries(topics).flatMap(([topic, names]) => [
       `### ${topic}`,
-      ...names.flatMap((name) => childOf(program, name) ?? []).flatMap(describeTree),
+      ...names.flatMap((name) => findSubcommand(program, name) ?? []).flatMap(describeTree),
     ]),
   ];
 }
 
 function describeTree(command: Command): string[] {
-  const name = pathOf(command).join(" ");
+  const name = commandPath(command).join(" ");
   const operation = declared.find((one) => namesOf(one).includes(name));
   const isGroup = !operation && command.commands.length > 0;
   const isAlias = operation !== undefined && commandNameOf(operation) !== name;
@@ -35,7 +35,7 @@ function describeTree(command: Command): string[] {
 }
 
 function describe(command: Command, operation: Operation | undefined): string[] {
-  const name = pathOf(command).join(" ");
+  const name = commandPath(command).join(" ");
   const others = [...(operation ? namesOf(operation) : []), operation?.asFlag ?? name].filter((one) => one !== name);
   const also = others.length > 0 ? ` Also ${others.map((other) => code(`ams ${other}`)).join(", ")}.` : "";
   const heading = `#### ams ${name}`;

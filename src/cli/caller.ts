@@ -12,7 +12,7 @@ const agentsByVariable = {
 };
 
 /** A terminal means a person, unless an agent is known to be driving it. */
-export function whoIsCalling(): Pick<Caller, "agent" | "person"> {
+export function detectCaller(): Pick<Caller, "agent" | "person"> {
   const { env } = process;
   const named = env.AI_AGENT && (env.AI_AGENT.match(/[\w.@-]{1,40}/)?.[0] ?? "agent");
   const agent = Object.entries(agentsByVariable).find(([name]) => env[name])?.[1] ?? named;

@@ -4,7 +4,7 @@ import type { Change } from "../store/git/changes.ts";
 import { tryToCommit } from "../store/git/commit.ts";
 import { unreadable } from "../store/git/worktree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { printable } from "./format.ts";
+import { printable } from "./output/format.ts";
 
 const warn = (line: string) => process.stderr.write(`${printable(safeToShow(line))}\n`);
 

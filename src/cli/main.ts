@@ -5,17 +5,17 @@ import { exitStatuses } from "../platform/errors.ts";
 import type { Change } from "../store/git/changes.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import type { Exit } from "../workstreams/client-process.ts";
-import { answer } from "./answer.ts";
-import { isTerminal, whoIsCalling } from "./caller.ts";
-import { parseCommandLine } from "./command-line.ts";
-import { completeInput } from "./input.ts";
-import { TerminalMonitor } from "./monitor.ts";
+import { completeInput } from "./arguments/input.ts";
+import { parseCommandLine } from "./arguments/parse.ts";
+import { detectCaller, isTerminal } from "./caller.ts";
+import { execute } from "./execute.ts";
+import { TerminalMonitor } from "./output/progress.ts";
 
 /** Runs one command and returns its exit status. */
 export async function main(args: readonly string[]): Promise<number> {
   const flags = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined);
   let asText = !flags.includes("--json") && (flags.includes("--text") || process.stdout.isTTY);
-  const views = () => import("./views/render.ts");
+  const views = () => import("./views/all.ts");
   const monitor = new TerminalMonitor();
   const indexes = new OpenIndexes();
   const writes: [MemoryStore, Change][] = [];
@@ -29,16 +29,18 @@ export async function main(args: readonly string[]): Promise<number> {
     asText ||= operation.ownsOutput || (command.input[operation.plainWith ?? ""] === true && !flags.includes("--json"));
     const context = createContext(() => loadSettings(process.env, process.cwd()), {
       ...{ channel: "cli", repository, user, monitor, indexes },
-      ...whoIsCalling(),
+      ...detectCaller(),
       ...(key === "show" && !asText && { person: undefined }),
       onWrite: (...write) => writes.push(write),
     });
     const input = await completeInput(command, monitor.signal);
     if (key === "review" && asText && !flags.includes("--text") && context.caller.person && isTerminal(0)) {
-      await (await import("./review-queue.ts")).runQueue(command.input, context, () => commit(writes));
+      await (await import("./interactive-review.ts")).runInteractiveReview(command.input, context, () =>
+        commit(writes),
+      );
       return 0;
     }
-    const output = await answer(command, input, context).finally(() => monitor.close());
+    const output = await execute(command, input, context).finally(() => monitor.close());
     const { exit } = output as { exit?: Exit };
     if (exit) return passOn(exit);
     if (operation.ownsOutput) return 0;
@@ -46,7 +48,7 @@ export async function main(args: readonly string[]): Promise<number> {
     return (output as { passed?: boolean }).passed === false ? 1 : 0;
   } catch (thrown) {
     const error = (await import("../operations/failure.ts")).failureOf(thrown);
-    if (asText) process.stderr.write(`${(await views()).renderError(error)}\n`);
+    if (asText) process.stderr.write(`${(await import("./output/style.ts")).renderError(error)}\n`);
     else print(JSON.stringify({ error }));
     return exitStatuses[error.code];
   } finally {

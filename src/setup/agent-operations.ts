@@ -10,28 +10,28 @@ import { FileChange, flag } from "../operations/schemas.ts";
 import { checkoutToSetUp, projectInit } from "../projects/enable-operations.ts";
 import {
   AgentFiles,
-  agentAmong,
-  agentNames,
-  clientsNamed,
-  hooks,
-  isComplete,
-  WiredAgent,
-  withoutHooksAfter,
-} from "./agent-choice.ts";
+  agentField,
+  agentSuggestions,
+  applyHooksFlag,
+  ConnectedAgent,
+  hooksField,
+  noFileSkipped,
+  selectClients,
+} from "./select-agents.ts";
 
-const agent = agentAmong(clients);
+const agent = agentField(clients);
 
 export const installAgent = defineOperation({
   name: "project_install_agent",
   summary: "Connect coding agents to this project's memory",
   command: "project install-agent",
-  suggests: agentNames(clients),
+  suggests: agentSuggestions(clients),
   aliases: ["install-agent"],
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
     agent,
-    hooks,
+    hooks: hooksField,
     shared: flag("also write .mcp.json, which several clients read"),
     transport: z.enum(["http"]).optional().describe("how agents reach the daemon"),
     print: flag("write nothing; show the entry for any other client"),
@@ -41,7 +41,7 @@ export const installAgent = defineOperation({
     passed: z.boolean(),
     folder: z.string(),
     url: z.string(),
-    agents: z.array(WiredAgent),
+    agents: z.array(ConnectedAgent),
     instructions: z.array(FileChange),
     pre_allowed: z.array(z.string()),
     /** With `print`. */
@@ -57,7 +57,7 @@ export const installAgent = defineOperation({
     const checkout = checkoutToSetUp(context);
     const connection = await connectionFor(settings, checkout.folder, caller.repository);
     const { folder, url, proxy, tools } = connection;
-    const named = clientsNamed(clients, agent, (one) => one.chosen !== "on request" || isSetUp(one, connection));
+    const named = selectClients(clients, agent, (one) => one.chosen !== "on request" || isSetUp(one, connection));
     const chosen = named ?? clients.filter((client) => isChosenByDefault(client) || isSetUp(client, connection));
     // Read again: `project start` has bound the project since the settings were loaded.
     const config = readGlobalConfig(settings.home);
@@ -71,12 +71,12 @@ export const installAgent = defineOperation({
     if (!registered || (caller.repository && caller.repository !== repositoryFor(settings.home, config, checkout).name))
       await perform(projectInit, { instructions: false }, context);
     const own = checkoutAt(folder).config;
-    const withoutHooks = withoutHooksAfter(own?.withoutHooks, hooks, named);
+    const withoutHooks = applyHooksFlag(own?.withoutHooks, hooks, named);
     if (withoutHooks.length !== (own?.withoutHooks?.length ?? 0))
       await updateProjectConfig(folder, { ...own, withoutHooks: withoutHooks.length > 0 ? withoutHooks : undefined });
     if (chosen.some((client) => client.hooks && !withoutHooks.includes(client.name))) await provideLauncher(settings);
     const { agents, instructions } = await install(chosen, connection, { shared, withoutHooks });
-    return { passed: isComplete(agents), ...about, agents, instructions };
+    return { passed: noFileSkipped(agents), ...about, agents, instructions };
   },
 });
 
@@ -84,7 +84,7 @@ export const uninstallAgent = defineOperation({
   name: "project_uninstall_agent",
   summary: "Take AMS out of the agents' files; the memory stays",
   command: "project uninstall-agent",
-  suggests: agentNames(clients),
+  suggests: agentSuggestions(clients),
   aliases: ["uninstall-agent"],
   surfaces: ["cli"],
   effect: "write",
@@ -101,11 +101,11 @@ export const uninstallAgent = defineOperation({
   async run({ agent, duplicates }, context) {
     const { connectionFor } = await import("../agents/connection.ts");
     const { removeDuplicates, uninstall } = await import("../agents/install.ts");
-    const chosen = clientsNamed(clients, agent, () => true) ?? clients;
+    const chosen = selectClients(clients, agent, () => true) ?? clients;
     const connection = await connectionFor(context.settings, checkoutToSetUp(context).folder);
     const { agents, instructions } = await (duplicates ? removeDuplicates : uninstall)(chosen, connection);
     return {
-      passed: isComplete(agents),
+      passed: noFileSkipped(agents),
       folder: connection.folder,
       agents: agents.filter(({ files }) => files.length > 0),
       instructions,

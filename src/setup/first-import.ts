@@ -10,7 +10,7 @@ import { search } from "../search/operations.ts";
 import { mintProject } from "../transactions/write-context.ts";
 
 /** As a command in that folder would run: a project that was set up keeps its own repository and user. */
-function inProject(context: Context, checkout: Checkout): Context {
+function contextInProject(context: Context, checkout: Checkout): Context {
   const { home, config, user } = context.settings;
   const changes = { checkout, workingFolder: checkout.folder, user: projectUserOf(home, config, checkout) ?? user };
   return reloaded(context, changes, { repository: undefined, user: undefined });
@@ -19,18 +19,18 @@ function inProject(context: Context, checkout: Checkout): Context {
 /** Registers the projects, writing nothing into them, and imports their chats. */
 export async function importProjects(checkouts: readonly Checkout[], context: Context) {
   for (const checkout of checkouts) {
-    await adoptProject(inProject(context, checkout).settings);
-    const here = inProject(context, checkout);
+    await adoptProject(contextInProject(context, checkout).settings);
+    const here = contextInProject(context, checkout);
     // The chats of its other clones are known for this project's by its id.
     if (!here.scope.project?.id) await mintProject(here);
   }
   const byMemory = groupBy(checkouts, (checkout) => {
-    const { repository, user } = inProject(context, checkout).scope;
+    const { repository, user } = contextInProject(context, checkout).scope;
     return `${user} in ${repository.name}`;
   });
   const reports = [];
   for (const projects of byMemory.values())
-    if (projects[0]) reports.push(await runImport(inProject(context, projects[0]), { projects }));
+    if (projects[0]) reports.push(await runImport(contextInProject(context, projects[0]), { projects }));
   return {
     conversations: sum(reports.map(({ conversations }) => conversations)),
     candidates: sum(reports.map(({ candidates }) => candidates)),
@@ -39,9 +39,9 @@ export async function importProjects(checkouts: readonly Checkout[], context: Co
 }
 
 /** Searches for the first words of a recent chat. By keyword, so that it waits for no model. */
-export async function firstHit(checkouts: readonly Checkout[], context: Context) {
+export async function findSampleHit(checkouts: readonly Checkout[], context: Context) {
   for (const checkout of checkouts) {
-    const here = inProject(context, checkout);
+    const here = contextInProject(context, checkout);
     const { results: chats } = await perform(recent, { type: "session", limit: 10 }, here);
     for (const { title } of chats.filter(({ source }) => source)) {
       const query = (title.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}_./-]{0,23}/gu) ?? []).slice(0, 6).join(" ");

@@ -3,13 +3,13 @@ import { clients } from "../agents/clients.ts";
 import { DaemonStatus } from "../client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { FileChange, flag, Problems, Result } from "../operations/schemas.ts";
-import { AgentFiles, agentAmong, agentNames, hooks, oneOrMore, WiredAgent } from "./agent-choice.ts";
+import { AgentFiles, agentField, agentSuggestions, ConnectedAgent, hooksField, oneOrMore } from "./select-agents.ts";
 
 const userLevelClients = clients.filter(({ userLevel }) => userLevel);
 
 const SetupInput = z.strictObject({
-  agent: agentAmong(userLevelClients),
-  hooks,
+  agent: agentField(userLevelClients),
+  hooks: hooksField,
   yes: flag("import every project that is found in the chats, without asking"),
   project: oneOrMore.describe("import only the project in this folder; may be repeated"),
   import: z.boolean().default(true).describe("only connect the clients; look at no chats"),
@@ -20,7 +20,7 @@ export const setup = defineOperation({
   name: "setup",
   summary: "Connect this machine's coding agents in every project, and import their chats",
   command: "setup",
-  suggests: agentNames(userLevelClients),
+  suggests: agentSuggestions(userLevelClients),
   surfaces: ["cli"],
   effect: "write",
   input: SetupInput,
@@ -30,7 +30,7 @@ export const setup = defineOperation({
     user: z.string(),
     repository: z.string(),
     memory_dir: z.string(),
-    agents: z.array(WiredAgent),
+    agents: z.array(ConnectedAgent),
     /** Files of projects with wiring of their own, changed so that no client loads two servers. */
     project_files: z.array(FileChange),
     projects: z.array(
@@ -45,7 +45,7 @@ export const setup = defineOperation({
     /** A search that finds something of what was imported. */
     search: z.object({ folder: z.string(), query: z.string(), result: Result }).nullable(),
   }),
-  run: async (input, context) => (await import("./run.ts")).runSetup(input, context),
+  run: async (input, context) => (await import("./setup.ts")).runSetup(input, context),
 });
 
 export const uninstall = defineOperation({

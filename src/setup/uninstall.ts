@@ -12,8 +12,8 @@ import { listRepositories } from "../config/repositories.ts";
 import { daemonUninstall } from "../daemon/service-operations.ts";
 import { spooled } from "../hooks/process/spool.ts";
 import { type Context, perform } from "../operations/operation.ts";
-import { isComplete } from "./agent-choice.ts";
-import { wiredFolders } from "./wired-folders.ts";
+import { connectedFolders } from "./connected-folders.ts";
+import { noFileSkipped } from "./select-agents.ts";
 
 /** What could start the daemon goes before the daemon does. */
 export async function runUninstall(context: Context) {
@@ -22,7 +22,7 @@ export async function runUninstall(context: Context) {
   const connection = await connectionFor(settings, homedir());
   const agents = (await uninstallForUser(connection)).filter(({ files }) => files.length > 0);
   const projects = [];
-  for (const folder of wiredFolders(settings)) {
+  for (const folder of connectedFolders(settings)) {
     const removed = await uninstall(clients, { ...connection, folder });
     const files = [...removed.agents.flatMap((agent) => agent.files), ...removed.instructions];
     if (files.length > 0) projects.push({ folder, files });
@@ -38,7 +38,7 @@ export async function runUninstall(context: Context) {
     .filter(({ root }) => existsSync(root))
     .map(({ name, root }) => ({ name, memory_dir: root }));
   return {
-    passed: isComplete([...agents, ...projects]),
+    passed: noFileSkipped([...agents, ...projects]),
     agents,
     projects,
     launcher_removed,

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseCommandLine } from "../../src/cli/command-line.ts";
+import { parseCommandLine } from "../../src/cli/arguments/parse.ts";
 import { codeRepository } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 

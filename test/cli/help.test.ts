@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { parseCommandLine } from "../../src/cli/command-line.ts";
-import { topics } from "../../src/cli/help.ts";
+import { topics } from "../../src/cli/arguments/help.ts";
+import { parseCommandLine } from "../../src/cli/arguments/parse.ts";
 import { commandNameOf } from "../../src/operations/operation.ts";
 import { operations } from "../../src/registry/operations.ts";
 

@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { reference } from "../../.config/reference/reference.ts";
-import { addCompletion } from "../../src/cli/completion/command.ts";
-import { childOf, createProgram } from "../../src/cli/program.ts";
+import { addCompletion } from "../../src/cli/arguments/completion.ts";
+import { createProgram, findSubcommand } from "../../src/cli/arguments/program.ts";
 import { packagePath } from "../../src/platform/paths.ts";
 import { operations } from "../../src/registry/operations.ts";
 
@@ -65,7 +65,7 @@ test("every `ams` command that the docs show exists, and has the flags that they
     // The rest of these is not theirs.
     if (/^(help|run|project search)\b/.test(words.join(" "))) return false;
     let command = program;
-    while (childOf(command, words[0])) command = childOf(command, words.shift());
+    while (findSubcommand(command, words[0])) command = findSubcommand(command, words.shift());
     if (command === program) return /^[a-z]/.test(words[0]);
     return (words.join(" ").match(/(?<![\w-])--[a-z-]+/g) ?? []).some((flag) => !flagsOf(command).includes(flag));
   };

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { render } from "../../src/cli/views/render.ts";
+import { render } from "../../src/cli/views/all.ts";
 import { chatFile, summaryFile } from "../support/chat-files.ts";
 import { eventually, Served } from "../support/daemon.ts";
 import { git } from "../support/git.ts";

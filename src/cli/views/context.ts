@@ -1,18 +1,18 @@
 import type { OutputOf } from "../../registry/operations.ts";
 import { localDay } from "../../text/dates.ts";
-import { formatCount, printable } from "../format.ts";
-import { renderOneHandoff } from "./continuity.ts";
-import { describe, renderCaveats } from "./results.ts";
-import { bold, cyan, dim, paragraph, quoted, table } from "./style.ts";
+import { formatCount, printable } from "../output/format.ts";
+import { blockQuote, bold, cyan, dim, paragraph, table } from "../output/style.ts";
+import { renderOneHandoff } from "./handoffs.ts";
+import { describeResult, renderCaveats } from "./search.ts";
 
 export function renderContext(pack: OutputOf<"contextPack"> & Partial<OutputOf<"beginTask">>): string {
   const { context_pack, recent_sessions, memory_prompt_overhead, task_id } = pack;
   const sections = context_pack.sections.map((section) =>
-    [...describe({ ...section, snippet: "" }, new Map()), quoted(section.text)].join("\n"),
+    [...describeResult({ ...section, snippet: "" }, new Map()), blockQuote(section.text)].join("\n"),
   );
   const sessions = recent_sessions.map(
     ({ date, title, path, summary }) =>
-      `${dim(localDay(date))} ${printable(title)}  ${cyan(printable(path))}\n${quoted(summary)}`,
+      `${dim(localDay(date))} ${printable(title)}  ${cyan(printable(path))}\n${blockQuote(summary)}`,
   );
   const footer = [task_id, context_pack.omitted > 0 && `${formatCount(context_pack.omitted)} left out`].filter(Boolean);
   return [

@@ -1,8 +1,20 @@
 import type { DaemonStatus, MemoryStatus } from "../../client/status.ts";
 import { packageInfo } from "../../platform/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";
-import { formatCount, formatDuration, printable } from "../format.ts";
-import { bold, caution, dim, done, next, shortPath, table, yellow } from "./style.ts";
+import { formatCount, formatDuration, printable } from "../output/format.ts";
+import {
+  bold,
+  dim,
+  green,
+  nextStep,
+  paragraph,
+  red,
+  shortPath,
+  success,
+  table,
+  warningParagraph,
+  yellow,
+} from "../output/style.ts";
 
 export function describeWork({ activity, pending_vectors, problem }: MemoryStatus, isPaused: boolean): string {
   if (activity) {
@@ -18,7 +30,7 @@ export function describeWork({ activity, pending_vectors, problem }: MemoryStatu
 
 export function renderDaemon(status: DaemonStatus): string {
   const { running, pid, port, version, projects, memories = [], indexing_paused, log } = status;
-  if (!running) return `The daemon is not running.\n${next("ams daemon start")}`;
+  if (!running) return `The daemon is not running.\n${nextStep("ams daemon start")}`;
   const rows = [
     ...projects.map((folder) => [dim("project"), shortPath(folder)]),
     ...memories.map((memory) => [
@@ -29,17 +41,54 @@ export function renderDaemon(status: DaemonStatus): string {
   ];
   const own = packageInfo().version;
   return [
-    done(
+    success(
       `The daemon is running at ${bold(`http://127.0.0.1:${port}`)} ${dim(`(AMS ${printable(version)}, pid ${pid})`)}`,
     ),
     table(rows, 2),
-    ...(version === own ? [] : [`${yellow("!")} This command is AMS ${own}.`, next("ams daemon restart")]),
+    ...(version === own ? [] : [`${yellow("!")} This command is AMS ${own}.`, nextStep("ams daemon restart")]),
   ].join("\n");
 }
 
 export function renderService({ path, content, written, problem }: OutputOf<"daemonInstall">): string {
   if (!written) return content.trimEnd();
-  if (!problem) return done(`The daemon is running, and starts at log-in ${dim(`(${shortPath(path)})`)}`);
-  const warning = caution(`It is not enabled yet. ${problem.message}`);
-  return [done(`Wrote ${shortPath(path)}`), warning, next(printable(problem.fix))].join("\n");
+  if (!problem) return success(`The daemon is running, and starts at log-in ${dim(`(${shortPath(path)})`)}`);
+  const warning = warningParagraph(`It is not enabled yet. ${problem.message}`);
+  return [success(`Wrote ${shortPath(path)}`), warning, nextStep(printable(problem.fix))].join("\n");
+}
+
+const marks = { ok: green("✓"), warning: yellow("!"), error: red("✗") };
+
+export function renderHealth({
+  enabled,
+  project,
+  repository,
+  user,
+  daemon,
+  checks,
+  findings,
+}: OutputOf<"health">): string {
+  const upkeep = daemon?.memories?.find((memory) => memory.repository === repository?.name && memory.user === user);
+  const work = upkeep && describeWork(upkeep, daemon?.indexing_paused === true);
+  const heading = [
+    project && `${bold(printable(project.name))} in ${shortPath(project.folder)}`,
+    repository && `memory ${bold(repository.name)} at ${shortPath(repository.memory_dir)}`,
+  ];
+  return [
+    heading.filter(Boolean).join(dim(" · ")),
+    table(
+      checks.map(({ check, status, summary }) => [
+        marks[status],
+        check.replace("_", " "),
+        dim(printable(check === "daemon" && work ? `${summary}; ${work}` : summary)),
+      ]),
+      3,
+    ),
+    enabled === false && `Memory is off here.\n${nextStep("ams project enable")}`,
+    ...findings.map(
+      ({ level, message, fix }) =>
+        `${marks[level]} ${paragraph(printable(message), 2).trimStart()}\n  ${dim("→")} ${printable(fix)}`,
+    ),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }

@@ -1,12 +1,12 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { formatTime, printable } from "../format.ts";
+import { formatTime, printable } from "../output/format.ts";
+import { cyan, dim, success, table, yellow } from "../output/style.ts";
 import { howToDecide, renderCandidate } from "./review.ts";
-import { cyan, dim, done, table, yellow } from "./style.ts";
 
 export function renderWrite({ path, status, candidates = [] }: OutputOf<"write">): string {
   const words = { created: "Created", updated: "Updated", unchanged: "No change to", pending_review: "Proposed for" };
   return [
-    done(`${words[status]} ${cyan(printable(path))}`),
+    success(`${words[status]} ${cyan(printable(path))}`),
     ...candidates.flatMap((candidate) => [renderCandidate(candidate), howToDecide]),
   ].join("\n\n");
 }

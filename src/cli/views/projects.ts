@@ -1,8 +1,8 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { formatCount, printable } from "../format.ts";
-import { renderAgents, renderFiles } from "./agents.ts";
-import { listPaths } from "./lists.ts";
-import { bold, dim, done, green, next, preview, shortPath, table } from "./style.ts";
+import { formatCount, printable } from "../output/format.ts";
+import { listPaths } from "../output/lists.ts";
+import { bold, dim, green, nextStep, previewNotice, shortPath, success, table } from "../output/style.ts";
+import { renderAgents, renderFiles } from "./setup.ts";
 
 function renderProject({ enabled, project, repository, memory_dir, user }: OutputOf<"projectInit">): string {
   const rows = [
@@ -10,14 +10,14 @@ function renderProject({ enabled, project, repository, memory_dir, user }: Outpu
     [dim("user"), user],
   ];
   const where = `${shortPath(project.folder)}${enabled ? "" : ", where memory is still off"}`;
-  return `${done(`Set up ${bold(printable(project.name))} in ${where}`)}\n${table(rows, 2)}`;
+  return `${success(`Set up ${bold(printable(project.name))} in ${where}`)}\n${table(rows, 2)}`;
 }
 
 export function renderInit(output: OutputOf<"projectInit">): string {
   return [
     renderProject(output),
     ...renderFiles("Instructions", output.instructions),
-    next(
+    nextStep(
       output.enabled
         ? 'ams project start, to connect your agents; or ams begin "what you are about to do"'
         : "ams project enable",
@@ -28,9 +28,9 @@ export function renderInit(output: OutputOf<"projectInit">): string {
 export function renderStart(output: OutputOf<"projectStart">): string {
   return [
     renderProject(output),
-    done(`The daemon serves ${bold(output.url)}`),
+    success(`The daemon serves ${bold(output.url)}`),
     renderAgents(output),
-    next(
+    nextStep(
       output.enabled
         ? "restart your agent here. `ams daemon install` keeps the daemon after a reboot."
         : "ams project enable",
@@ -39,7 +39,7 @@ export function renderStart(output: OutputOf<"projectStart">): string {
 }
 
 export function renderSwitch({ enabled, folder }: OutputOf<"projectEnable">): string {
-  return done(`Memory is ${enabled ? "on" : "off"} in ${shortPath(folder)}`);
+  return success(`Memory is ${enabled ? "on" : "off"} in ${shortPath(folder)}`);
 }
 
 export function renderProjects({ projects }: OutputOf<"projectList">): string {
@@ -50,7 +50,7 @@ export function renderProjects({ projects }: OutputOf<"projectList">): string {
     formatCount(items, "item"),
     dim(printable(remotes.join(", "))),
   ]);
-  return rows.length > 0 ? table(rows, 5) : `No project has a memory here yet.\n${next("ams project init")}`;
+  return rows.length > 0 ? table(rows, 5) : `No project has a memory here yet.\n${nextStep("ams project init")}`;
 }
 
 export function renderPurge({
@@ -63,6 +63,6 @@ export function renderPurge({
 }: OutputOf<"projectPurge">): string {
   const what = `${formatCount(items, "item")}, ${formatCount(candidates, "candidate")} and ${formatCount(usage_events, "usage event")} of ${bold(printable(name))}`;
   return applied
-    ? `${done(`Removed ${what}`)}\n${dim("  What was committed is still in git's history.")}`
-    : [`Would remove ${what}`, ...listPaths("", paths), preview].join("\n");
+    ? `${success(`Removed ${what}`)}\n${dim("  What was committed is still in git's history.")}`
+    : [`Would remove ${what}`, ...listPaths("", paths), previewNotice].join("\n");
 }

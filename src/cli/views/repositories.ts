@@ -1,12 +1,12 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { printable } from "../format.ts";
-import { bold, dim, done, green, next, paragraph, shortPath, table } from "./style.ts";
+import { printable } from "../output/format.ts";
+import { bold, dim, green, nextStep, paragraph, shortPath, success, table } from "../output/style.ts";
 
 type Repository = OutputOf<"repoCurrent">;
 
 const place = ({ name, memory_dir }: Repository) => `${bold(name)} at ${shortPath(memory_dir)}`;
 
-export const renderRepositoryAs = (verb: string) => (repository: Repository) => done(`${verb} ${place(repository)}`);
+export const renderRepositoryAs = (verb: string) => (repository: Repository) => success(`${verb} ${place(repository)}`);
 
 export function renderRepository(repository: Repository): string {
   const { github_url, attached, locations } = repository;
@@ -37,19 +37,19 @@ export function renderAdded(added: OutputOf<"repoAdd">, input: Record<string, un
       ? [paragraph(`No GitHub remote was made: ${printable(reason)}.`, 2)]
       : [];
   return [
-    done(`${added.created ? "Created" : "Adopted"} ${place(added)}`),
+    success(`${added.created ? "Created" : "Adopted"} ${place(added)}`),
     ...remote,
-    next(`ams repo use ${added.name} && ams index`),
+    nextStep(`ams repo use ${added.name} && ams index`),
   ].join("\n");
 }
 
 export function renderImported(imported: OutputOf<"repoImport">): string {
   if (imported.dry_run) return `Would ${imported.actions.join(", ").replaceAll("_", " ")}: ${place(imported)}`;
-  return `${done(`Imported ${place(imported)}`)}\n${next(`ams repo use ${imported.name}, or ams repo attach ${imported.name}`)}`;
+  return `${success(`Imported ${place(imported)}`)}\n${nextStep(`ams repo use ${imported.name}, or ams repo attach ${imported.name}`)}`;
 }
 
 export function renderAttached({ name, attached }: Repository): string {
-  return done(
+  return success(
     `${bold(name)} is searched ${attached.length > 0 ? `with the shared notes of ${attached.join(", ")}` : "alone"}`,
   );
 }

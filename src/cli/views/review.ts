@@ -1,14 +1,14 @@
 import type { OutputOf } from "../../registry/operations.ts";
 import { describeActor, isApproval } from "../../store/candidate.ts";
 import { localDay } from "../../text/dates.ts";
-import { formatCount, printable } from "../format.ts";
-import { bold, cyan, dim, done, next, paragraph, quoted, yellow } from "./style.ts";
+import { formatCount, printable } from "../output/format.ts";
+import { blockQuote, bold, cyan, dim, nextStep, paragraph, success, yellow } from "../output/style.ts";
 
-export type Candidate = OutputOf<"review">["candidates"][number];
+export type QueuedCandidate = OutputOf<"review">["candidates"][number];
 
 const relations = { duplicate: "says the same", may_conflict: "may conflict", related: "is related" };
 
-export function renderCandidate(candidate: Candidate, position?: string): string {
+export function renderCandidate(candidate: QueuedCandidate, position?: string): string {
   const { id, title, content, target_path, target_paths, action, risk, confidence, agent, reason, impact, supersedes } =
     candidate;
   const { details = {}, moves, rewrites } = candidate;
@@ -32,7 +32,7 @@ export function renderCandidate(candidate: Candidate, position?: string): string
   );
   return [
     `${position ? `${dim(position)} ` : ""}${bold(id)} → ${cyan(printable((target_paths ?? [target_path]).join(", ")))}`,
-    quoted(title ? `${title}\n\n${content}` : content),
+    blockQuote(title ? `${title}\n\n${content}` : content),
     paragraph(dim(printable(facts.filter(Boolean).join(" · "))), 2),
     ...[
       reason && `Why: ${reason}`,
@@ -45,13 +45,13 @@ export function renderCandidate(candidate: Candidate, position?: string): string
 }
 
 const decideOne = "ams approve ID [approve|edit|skip|never]";
-export const howToDecide = next(`ams review, or ${decideOne}`);
+export const howToDecide = nextStep(`ams review, or ${decideOne}`);
 
 export function renderQueue({ candidates, pending, in_other_projects, unreadable }: OutputOf<"review">): string {
   const notes = [
     pending === 0
       ? "Nothing awaits a decision."
-      : `${candidates.length} of ${formatCount(pending, "candidate")}.\n${next(decideOne)}`,
+      : `${candidates.length} of ${formatCount(pending, "candidate")}.\n${nextStep(decideOne)}`,
     ...(in_other_projects > 0
       ? [dim(`${formatCount(in_other_projects)} more in other projects; --all-projects shows them.`)]
       : []),
@@ -73,7 +73,7 @@ export function renderProposed({
     ...candidates.map((candidate) => renderCandidate(candidate)),
     ...not_proposed.map(
       ({ content, reason, because_of }) =>
-        `${dim(`Not proposed, because ${because[reason]} (\`ams reopen ${because_of}\` undoes that):`)}\n${quoted(content)}`,
+        `${dim(`Not proposed, because ${because[reason]} (\`ams reopen ${because_of}\` undoes that):`)}\n${blockQuote(content)}`,
     ),
     ...(candidates.length > 0 ? [howToDecide] : []),
   ].join("\n\n");
@@ -81,7 +81,7 @@ export function renderProposed({
 
 export function renderSession(session: OutputOf<"addSession">): string {
   return [
-    done(`${session.duplicate ? "Already recorded as" : "Recorded"} ${cyan(printable(session.path))}`),
+    success(`${session.duplicate ? "Already recorded as" : "Recorded"} ${cyan(printable(session.path))}`),
     renderProposed(session),
   ]
     .filter(Boolean)
@@ -95,12 +95,12 @@ export function renderDecision(decision: OutputOf<"approve">): string {
     : decision.decision === "skip"
       ? `Skipped ${id}`
       : `Silenced ${id} and its rewordings`;
-  return done(
+  return success(
     what +
       (repeated || relayed ? dim(` (${repeated ? "already, by " : ""}${printable(describeActor(decision))})`) : ""),
   );
 }
 
 export function renderReopened({ id, undone }: OutputOf<"reopen">): string {
-  return done(`${id} is in the queue${undone ? ` again, and its ${undone} is undone` : ""}`);
+  return success(`${id} is in the queue${undone ? ` again, and its ${undone} is undone` : ""}`);
 }

@@ -1,6 +1,7 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { formatCount, printable } from "../format.ts";
-import { bold, caution, dim, done, next, shortPath, yellow } from "./style.ts";
+import { formatCount, printable, printableLines } from "../output/format.ts";
+import { listPaths } from "../output/lists.ts";
+import { bold, dim, nextStep, previewNotice, shortPath, success, warningParagraph, yellow } from "../output/style.ts";
 
 export function renderSync(sync: OutputOf<"sync">): string {
   const { repository, state, remote, ahead, behind, uncommitted, last, plan, committed, pulled = 0 } = sync;
@@ -23,27 +24,64 @@ export function renderSync(sync: OutputOf<"sync">): string {
   ];
   const headline = `${bold(repository)} ${standing}${remote ? dim(` (${shortPath(remote)})`) : ""}`;
   return [
-    committed === undefined ? headline : done(headline),
+    committed === undefined ? headline : success(headline),
     did.some(Boolean) && dim(`  ${did.filter(Boolean).join(", ")}`),
     plan && `  Would ${plan.join(", ").replaceAll("_", " ") || "do nothing"}.`,
     sync.throttled && dim("  No sync is due yet; --force runs one anyway."),
     last?.error &&
       (state === "conflict" || state === "failed") &&
-      `${caution(last.error.message)}\n  ${dim("→")} ${printable(last.error.fix)}`,
-    ...sync.held.map(({ path, reason }) => caution(`${path} ${reason}, so it is not committed.`)),
+      `${warningParagraph(last.error.message)}\n  ${dim("→")} ${printable(last.error.fix)}`,
+    ...sync.held.map(({ path, reason }) => warningParagraph(`${path} ${reason}, so it is not committed.`)),
     ...(sync.overruled ?? []).map(({ id, stands, overruled, content }) =>
-      caution(
+      warningParagraph(
         `Two machines decided ${id}. The earlier ${stands} stands, and the later ${overruled} was overruled.${content ? ` Your text was: ${content}` : ""}`,
       ),
     ),
-    ...(sync.notices ?? []).map((notice) => caution(notice)),
+    ...(sync.notices ?? []).map((notice) => warningParagraph(notice)),
     ...(sync.sends ?? []).map((sentence) => `  ${sentence}`),
     sync.records === "private" && !sync.notices && !sync.sends && dim("  Your Records stay on this machine."),
     ...(sync.attached ?? []).map(({ repository, pulled, error }) =>
-      error ? caution(`${repository}: ${error}`) : dim(`  pulled ${formatCount(pulled, "file")} of ${repository}`),
+      error
+        ? warningParagraph(`${repository}: ${error}`)
+        : dim(`  pulled ${formatCount(pulled, "file")} of ${repository}`),
     ),
-    state === "no_remote" && !plan && next("ams sync --remote URL, or ams sync --github"),
+    state === "no_remote" && !plan && nextStep("ams sync --remote URL, or ams sync --github"),
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+export function renderBackup({ path, files, bytes }: OutputOf<"backup">): string {
+  return success(
+    `Saved ${formatCount(files, "file")} in ${shortPath(path)} ${dim(`(${formatCount(Math.ceil(bytes / 1000))} kB)`)}`,
+  );
+}
+
+export function renderRestoration({
+  backup,
+  applied,
+  added,
+  replaced,
+  removed,
+  kept,
+  unchanged,
+  saved,
+}: OutputOf<"backupRestore">): string {
+  const source = `the back-up of ${bold(printable(backup.repository))} from ${printable(backup.created)}`;
+  return [
+    applied ? success(`Restored ${source}`) : `Would restore ${source}`,
+    ...listPaths("add    ", added),
+    ...listPaths("replace", replaced),
+    ...listPaths("remove ", removed),
+    dim(
+      `  ${formatCount(unchanged)} unchanged${kept > 0 ? `; ${formatCount(kept, "newer file")} kept, which --exact would remove` : ""}`,
+    ),
+    ...(saved ? [`  What it replaced is in ${shortPath(saved)}`] : []),
+    ...(applied ? [] : [previewNotice]),
+  ].join("\n");
+}
+
+export function renderExport({ path, count, markdown, ...rest }: OutputOf<"exportMemory">): string {
+  if (path) return success(`Exported ${formatCount(count, "item")} to ${shortPath(path)}`);
+  return printableLines((markdown ?? JSON.stringify({ count, ...rest }, null, 2)).trimEnd());
 }

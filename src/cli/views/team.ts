@@ -1,13 +1,13 @@
 import type { OutputOf } from "../../registry/operations.ts";
 import { localDay } from "../../text/dates.ts";
-import { formatCount, printable } from "../format.ts";
-import { bold, dim, done, table } from "./style.ts";
+import { formatCount, printable } from "../output/format.ts";
+import { bold, dim, success, table } from "../output/style.ts";
 
 export const teamViews = {
   tokenCreate: ({ id, user, role, token }: OutputOf<"tokenCreate">) =>
-    [done(`Token ${id}, for ${bold(user)} as ${role}. It is shown only this once:`), "", `  ${token}`].join("\n"),
+    [success(`Token ${id}, for ${bold(user)} as ${role}. It is shown only this once:`), "", `  ${token}`].join("\n"),
   tokenList: renderTokens,
-  tokenRevoke: ({ id, user }: OutputOf<"tokenRevoke">) => done(`Token ${id} of ${bold(user)} is revoked`),
+  tokenRevoke: ({ id, user }: OutputOf<"tokenRevoke">) => success(`Token ${id} of ${bold(user)} is revoked`),
   activity: renderActivity,
 };
 

@@ -1,11 +1,11 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { formatCount, printable } from "../format.ts";
-import { bold, cyan, dim, done, table } from "./style.ts";
+import { formatCount, printable } from "../output/format.ts";
+import { bold, cyan, dim, success, table } from "../output/style.ts";
 
 export function renderUsage(usage: OutputOf<"usage">, input: Record<string, unknown>): string {
   const { from, to, calls, total_tokens, average_tokens, max_tokens, tokenizer, days, top_tasks } = usage;
   if (input.enable_report || input.disable_report)
-    return done(`The daily report is ${usage.daily_report ? "on" : "off"}`);
+    return success(`The daily report is ${usage.daily_report ? "on" : "off"}`);
   if (!usage.enabled) return "Usage is not recorded: usageStats.enabled is false.";
   const row = (label: string, totals: { calls: number; total_tokens: number }) => [
     label,

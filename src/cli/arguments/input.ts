@@ -1,0 +1,51 @@
+import { createReadStream } from "node:fs";
+import { addAbortSignal, type Readable } from "node:stream";
+import { parseJson } from "../../config/json-file.ts";
+import { maxDocumentBytes, tooLarge } from "../../operations/operation.ts";
+import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
+import { absolutePath } from "../../platform/paths.ts";
+import { decodeText } from "../../text/decode.ts";
+import type { Invocation } from "./program.ts";
+
+/** An operation's input, with whatever the command line left to a file or to standard input. */
+export async function completeInput(
+  { operation: { piped }, input, document }: Invocation,
+  signal: AbortSignal,
+): Promise<unknown> {
+  if (document !== undefined) return readDocument(document, signal);
+  return piped && input[piped] === "-" ? { ...input, [piped]: await readText(process.stdin, signal) } : input;
+}
+
+async function readDocument(source: string, signal: AbortSignal): Promise<unknown> {
+  const isInline = /^\s*[{[]/.test(source);
+  const name = isInline ? "The argument" : source === "-" ? "Standard input" : source.slice(0, 200);
+  const fix = "Give a JSON file, a JSON object in quotes, or - for standard input.";
+  try {
+    const text = isInline
+      ? source
+      : await readText(source === "-" ? process.stdin : createReadStream(absolutePath(source)), signal);
+    return parseJson(text);
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof SyntaxError) throw new AmsError("INVALID_INPUT", `${name} is ${error.message}.`, fix);
+    if (error instanceof AmsError) throw error;
+    const isMissing = /^(ENOENT|ENAMETOOLONG)$/.test(systemCodeOf(error));
+    throw new AmsError(
+      "INVALID_INPUT",
+      isMissing ? `${name} is neither a file nor a JSON object.` : `${name} cannot be read: ${messageOf(error)}`,
+      fix,
+    );
+  }
+}
+
+/** Stops reading at the limit, with room for UTF-16 and indentation. The operation applies the exact one. */
+async function readText(stream: Readable, signal: AbortSignal): Promise<string> {
+  const parts: Buffer[] = [];
+  let bytes = 0;
+  for await (const part of addAbortSignal(signal, stream)) {
+    bytes += part.length;
+    if (bytes > 4 * maxDocumentBytes) throw tooLarge();
+    parts.push(part);
+  }
+  return decodeText(Buffer.concat(parts)).text;
+}

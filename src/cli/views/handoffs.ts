@@ -1,0 +1,86 @@
+import type { OutputOf } from "../../registry/operations.ts";
+import { handoffHeadings, handoffLists } from "../../store/handoff-lists.ts";
+import { localDay } from "../../text/dates.ts";
+import { formatTime, printable } from "../output/format.ts";
+import {
+  blockQuote,
+  bold,
+  cyan,
+  dim,
+  green,
+  nextStep,
+  paragraph,
+  shortPath,
+  success,
+  table,
+  yellow,
+} from "../output/style.ts";
+
+type Output = OutputOf<"handoff">;
+type Handoff = NonNullable<Output["handoff"]>;
+
+function headlineOf(handoff: Handoff): string {
+  const { id, agent, age, branch } = handoff;
+  const claimant = "claimed" in handoff && handoff.claimed?.agent ? ` by ${handoff.claimed.agent}` : "";
+  const status =
+    "status" in handoff ? (handoff.status === "open" ? green : dim)(printable(handoff.status + claimant)) : "";
+  return `${cyan(id)}  ${dim(printable([agent, age, branch].filter(Boolean).join(" · ")))}  ${status}`.trimEnd();
+}
+
+export function renderOneHandoff(handoff: Handoff): string {
+  const bullets = (entries: readonly string[]) => blockQuote(entries.map((entry) => `- ${entry}`).join("\n"));
+  const lists = handoffLists.flatMap((list) =>
+    handoff[list].length > 0 ? `${bold(handoffHeadings[list])}\n${bullets(handoff[list])}` : [],
+  );
+  const pinned = "pinned" in handoff ? handoff.pinned?.map(({ path, text }) => `${text} (${path})`) : undefined;
+  return [
+    headlineOf(handoff),
+    `${bold("Goal")}\n${blockQuote(handoff.goal)}`,
+    ...lists,
+    ...(pinned ? [`${bold("Pinned knowledge")}\n${bullets(pinned)}`] : []),
+  ].join("\n");
+}
+
+export function renderHandoff({ handoffs, handoff, memory_prompt_overhead }: Output): string {
+  if (handoff) return [renderOneHandoff(handoff), memory_prompt_overhead?.report].filter(Boolean).join("\n\n");
+  if (!handoffs) return `No hand-off is waiting for this checkout and branch.\n${nextStep("ams handoff list")}`;
+  if (handoffs.length === 0) return "There is no hand-off yet. One is written when a chat here ends or goes quiet.";
+  return handoffs
+    .map((one) => `${headlineOf(one)}\n${blockQuote(Array.from(one.goal).slice(0, 160).join(""))}`)
+    .join("\n");
+}
+
+export function renderFinalized({ handoffs }: OutputOf<"finalizeSession">): string {
+  return handoffs.length > 0 ? handoffs.map((one) => success(headlineOf(one))).join("\n") : "No chat was open.";
+}
+
+export function renderRecalls({ enabled, recalls }: OutputOf<"recalls">): string {
+  const occasions = { start: "as it started", prompt: "at a prompt", failure: "after a failure" };
+  const entries = recalls.toReversed().map(({ at, agent, moment, trigger, text, tokens, items }) => {
+    const occasion = occasions[moment as keyof typeof occasions] ?? moment;
+    return [
+      `${bold(printable(agent))} ${dim(`${occasion} · ${formatTime(at)} · mem:${tokens} tkns`)}`,
+      ...(trigger ? [paragraph(dim(printable(`For: ${trigger}`)), 2)] : []),
+      ...items.map(({ path, why }) => `  ${cyan(printable(path))} ${dim(`because ${why}`)}`),
+      blockQuote(text),
+    ].join("\n");
+  });
+  return [
+    ...(entries.length > 0 ? entries : ["The hooks have injected nothing lately."]),
+    ...(enabled ? [] : [dim("Recall on prompts and failures is off. `ams recalls --on` turns it on.")]),
+  ].join("\n\n");
+}
+
+export function renderCheckouts({ projects, clients }: OutputOf<"show">): string {
+  const rows = projects.map(({ name, folder, last_run, last_client, running, problem }) => [
+    bold(printable(name)),
+    shortPath(folder),
+    problem
+      ? yellow(printable(problem))
+      : last_run
+        ? `${last_client}, ${running ? "running" : localDay(last_run)}`
+        : "",
+  ]);
+  const installed = dim(`Installed clients: ${clients.join(", ") || "none"}`);
+  return `${rows.length > 0 ? table(rows, 3) : "No project was found here."}\n${installed}`;
+}

@@ -1,0 +1,119 @@
+import { type Doubts, describeDoubts } from "../../search/appraise.ts";
+import type { Diagnostics } from "../../search/diagnostics.ts";
+import { weighTerms } from "../../search/query-terms.ts";
+import type { Result } from "../../search/results.ts";
+import type { Answer, Budget, SearchAnswer } from "../../search/search.ts";
+import { localDay } from "../../text/dates.ts";
+import { findMatches, type TermWeights } from "../../text/snippet.ts";
+import { formatCount, printable } from "../output/format.ts";
+import { bold, cyan, dim, paragraph, yellow } from "../output/style.ts";
+
+export function renderAnswer(answer: SearchAnswer, input: Record<string, unknown>): string {
+  const { results, corrections = [], diagnostics, budget, memory_prompt_overhead } = answer;
+  const weights = weighTerms(
+    [input.query ?? "", input.alt_queries ?? "", ...corrections.map(({ to }) => to)].join(" "),
+  );
+  const blocks: string[] = [];
+  if (corrections.length > 0) {
+    blocks.push(dim(`Also searched for ${corrections.map(({ from, to }) => `${to} (for ${from})`).join(", ")}.`));
+  }
+  const numberWidth = String(results.length).length;
+  results.forEach((result, index) => {
+    const number = `${String(index + 1).padStart(numberWidth)}. `;
+    const explanation = diagnostics?.results[index];
+    const body = [...describeResult(result, weights), ...(explanation ? [dim(explainScore(result, explanation))] : [])];
+    blocks.push(dim(number) + paragraph(body.join("\n"), number.length).trimStart());
+  });
+  if (diagnostics) blocks.push(paragraph(dim(describeDiagnostics(diagnostics))));
+  blocks.push(...renderCaveats(answer));
+  if (budget) blocks.push(`${dim(`${describeBudget(budget, results.length)} ·`)} ${memory_prompt_overhead?.report}`);
+  return blocks.join("\n\n");
+}
+
+/** Why an answer is empty, and what it had to do without. */
+export function renderCaveats({ why_empty, notices = [] }: Omit<Answer, "results">): string[] {
+  const blocks = notices
+    .filter(({ message }) => !why_empty?.message.includes(message))
+    .map(({ message, fix }) =>
+      paragraph(`${yellow("!")} ${dim(printable(why_empty ? message : `${message} ${fix}`))}`),
+    );
+  if (!why_empty) return blocks;
+  const nearby = (why_empty.unknown_words ?? []).flatMap(({ word, nearest }) =>
+    nearest.length > 0 ? dim(printable(`  Near ${word}: ${nearest.join(", ")}`)) : [],
+  );
+  const suggestions = why_empty.suggestions.map((suggestion) => `  ${dim("→")} ${printable(suggestion)}`);
+  return [[paragraph(printable(why_empty.message)), ...nearby, ...suggestions].join("\n"), ...blocks];
+}
+
+function describeBudget({ phase, items, chars, used_chars, omitted, task_chars_left }: Budget, shown: number): string {
+  return [
+    phase,
+    `${shown}/${items} items`,
+    `${formatCount(used_chars)}/${formatCount(chars)} characters`,
+    omitted > 0 && `${formatCount(omitted)} left out`,
+    task_chars_left !== undefined && `${formatCount(task_chars_left)} left in the task`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** Its path names it. An item within a file needs its id shown. */
+const idOfWholeFile = /^[\da-f]{12}$/;
+
+export function describeResult(result: Omit<Result, "score" | "scope">, weights: TermWeights): string[] {
+  const { id, title, heading, status, path, lines, type, date, snippet, superseded_by, pinned, repository } = result;
+  const { outcome, confidence, expires_at, found_by, drift } = result;
+  const place = `${repository ? dim(`${repository}: `) : ""}${cyan(printable(path))}${dim(`:${lines[0]}${lines[1] > lines[0] ? `-${lines[1]}` : ""}`)}`;
+  const facts = [
+    type,
+    outcome,
+    confidence !== undefined && `confidence ${confidence}`,
+    localDay(date),
+    expires_at && `until ${localDay(expires_at)}`,
+    !idOfWholeFile.test(id) && id,
+    found_by && `by ${found_by.replace("_", " ")}`,
+  ];
+  const doubts = describeDoubts(result);
+  return [
+    bold(highlight(title, weights)) +
+      (heading ? ` ${dim("›")} ${highlight(heading, weights)}` : "") +
+      (status ? yellow(` (${status}${superseded_by ? ` by ${printable(superseded_by)}` : ""})`) : "") +
+      (drift ? yellow(` (${drift})`) : "") +
+      (pinned ? dim(" (pinned)") : ""),
+    place + dim(printable(["", ...facts.filter(Boolean)].join(" · "))),
+    ...(snippet && snippet !== title ? [highlight(snippet, weights)] : []),
+    ...(doubts ? [`${yellow("!")} ${printable(doubts)}`] : []),
+  ];
+}
+
+/** A line for an item inside a note that no longer holds, or may not. None if there is no such reason. */
+export function describeWarnings(item: Doubts & Pick<Result, "status" | "superseded_by">, subject = ""): string[] {
+  const { status, superseded_by } = item;
+  const reasons = [status && `${status}${superseded_by ? ` by ${superseded_by}` : ""}`, describeDoubts(item)];
+  const said = reasons.filter(Boolean).join("; ");
+  return said ? [yellow(`! ${subject}${printable(said)}`)] : [];
+}
+
+function highlight(raw: string, weights: TermWeights): string {
+  const text = printable(raw);
+  let done = 0;
+  let marked = "";
+  for (const { start, end } of findMatches(text, weights)) {
+    marked += text.slice(done, start) + yellow(text.slice(start, end));
+    done = end;
+  }
+  return marked + text.slice(done);
+}
+
+function explainScore({ score }: Result, { streams, lifts, reliability }: Diagnostics["results"][number]): string {
+  const votes = Object.entries(streams).map(([name, vote]) => `${name} #${vote.rank} (${vote.score.toFixed(2)})`);
+  const factors = Object.entries(lifts).map(([name, factor]) => ` × ${factor} ${name}`);
+  return `${score.toFixed(3)} from ${votes.join(" + ") || "a substring"}${factors.join("")}${reliability ? `; reliability ${reliability}` : ""}`;
+}
+
+function describeDiagnostics({ terms, streams }: Diagnostics): string {
+  return [
+    `Terms: ${terms.map(({ term, chunks }) => `${term} (${formatCount(chunks)})`).join(", ") || "none"}`,
+    `Streams: ${streams.map(({ name, weight, hits }) => `${name} (weight ${weight.toFixed(2)}, ${formatCount(hits, "hit")})`).join(", ")}`,
+  ].join("\n");
+}

@@ -1,0 +1,23 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { commonFolderOf } from "../config/checkout.ts";
+import { registeredProjects } from "../config/repositories.ts";
+import type { Settings } from "../config/settings.ts";
+import { unique } from "../platform/collections.ts";
+import { namesIn } from "../platform/paths.ts";
+
+/** The same folder in each linked working tree of its repository. */
+function inWorktrees(folder: string, root = folder): string[] {
+  if (!existsSync(join(root, ".git"))) return dirname(root) === root ? [] : inWorktrees(folder, dirname(root));
+  const list = join(commonFolderOf(root), "worktrees");
+  return namesIn(list)
+    .map((name) => join(list, name, "gitdir"))
+    .filter((pointer) => existsSync(pointer))
+    .map((pointer) => resolve(dirname(pointer), readFileSync(pointer, "utf8").trim(), "..", relative(root, folder)))
+    .filter((one) => existsSync(one));
+}
+
+/** Wherever `project start` may have written. One that is gone may still have an entry in a per-user file. */
+export function connectedFolders({ home, config }: Settings): string[] {
+  return unique(registeredProjects(home, config).flatMap((folder) => [folder, ...inWorktrees(folder)]));
+}

@@ -1,0 +1,117 @@
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { setImmediate as yieldToSignals } from "node:timers/promises";
+import { readers } from "../agents/transcripts/readers.ts";
+import { type Checkout, findCheckout } from "../config/checkout.ts";
+import { registeredProjects } from "../config/repositories.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Context } from "../operations/operation.ts";
+import { compareText, groupBy, unique } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { absolutePath } from "../platform/paths.ts";
+import type { Monitor } from "../platform/progress.ts";
+import { plural } from "../text/plural.ts";
+
+export interface FoundProject {
+  readonly checkout: Checkout;
+  readonly chats: number;
+  readonly agents: string[];
+}
+
+/** The agent and the working folder of each chat, which is read no further than that. */
+async function chatFolders({ home, config, agentVariables }: Settings, { signal }: Monitor) {
+  const chats: { agent: string; folder: string | undefined }[] = [];
+  // The import names what cannot be read.
+  const ignore = () => {};
+  for (const reader of readers) {
+    const knownFolders = unique([...registeredProjects(home, config), ...chats.flatMap(({ folder }) => folder ?? [])]);
+    const wants = (folder: string | undefined) => {
+      chats.push({ agent: reader.agent, folder });
+      return false;
+    };
+    for (const source of reader.sources(agentVariables, ignore)) {
+      await yieldToSignals();
+      signal?.throwIfAborted();
+      await reader
+        .read(source, { knownFolders, wants, onChat: async () => {}, skip: ignore, unknown: ignore })
+        .catch(ignore);
+    }
+  }
+  return chats;
+}
+
+function checkoutOf(folder: string | undefined, home: string): Checkout | undefined {
+  try {
+    if (folder === undefined || !isAbsolute(folder) || !existsSync(folder)) return undefined;
+    const found = findCheckout(folder, home);
+    // A worktree is offered as its project.
+    return found && existsSync(found.mainFolder) ? findCheckout(found.mainFolder, home) : found;
+  } catch (error) {
+    // A project whose configuration cannot be read may be one that has turned memory off.
+    if (error instanceof AmsError) return undefined;
+    throw error;
+  }
+}
+
+/** The busiest first. One that has memory off is not among them. */
+export async function findProjects(settings: Settings, monitor: Monitor) {
+  const byFolder = groupBy(await chatFolders(settings, monitor), ({ folder }) => folder);
+  const chats = [...byFolder].flatMap(([folder, those]) => {
+    const checkout = checkoutOf(folder, settings.home);
+    return those.map(({ agent }) => ({ agent, checkout }));
+  });
+  const projects = [...groupBy(chats, ({ checkout }) => checkout?.folder).values()].flatMap((those): FoundProject[] => {
+    const checkout = those[0]?.checkout;
+    if (!checkout || checkout.config?.enabled === false) return [];
+    return [{ checkout, chats: those.length, agents: unique(those.map(({ agent }) => agent)) }];
+  });
+  return {
+    projects: projects.sort((a, b) => b.chats - a.chats || compareText(a.checkout.folder, b.checkout.folder)),
+    otherChats: chats.filter(({ checkout }) => !checkout).length,
+  };
+}
+
+// Which projects `ams setup` imports.
+
+export function checkoutNamed(name: string, { home, workingFolder }: Settings): Checkout {
+  const folder = absolutePath(name, workingFolder);
+  const checkout = existsSync(folder) ? findCheckout(folder, home) : undefined;
+  if (checkout?.config?.enabled === false)
+    throw new AmsError("MEMORY_DISABLED", `AMS is disabled in ${checkout.folder}.`, "Run `ams project enable` there.");
+  if (checkout) return checkout;
+  throw new AmsError(
+    "UNKNOWN_PROJECT",
+    `${folder} is in no git repository, and no project that was set up.`,
+    "Give --project a project's folder, or run `ams project init` in this one first.",
+  );
+}
+
+/** Numbers and ranges, from 1. Undefined if the answer is anything else. */
+function numbersIn(answer: string, most: number): number[] | undefined {
+  const ranges = answer.split(/[\s,，]+/).map((word) => {
+    const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(word) ?? [];
+    return [Number(first), Number(last)] as const;
+  });
+  if (!ranges.every(([first, last]) => first >= 1 && first <= last && last <= most)) return undefined;
+  return ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, index) => first + index));
+}
+
+/** None where nobody can be asked. */
+export async function askWhichProjects(
+  found: readonly FoundProject[],
+  { caller, monitor }: Context,
+): Promise<FoundProject[]> {
+  if (found.length === 0 || !caller.person) return [];
+  const menu = found.map(
+    ({ checkout, chats, agents }, index) =>
+      `  ${index + 1}. ${checkout.folder.replace(/\p{Cc}/gu, " ")} (${plural(chats, "chat")}: ${agents.join(", ")})\n`,
+  );
+  for (let lead = `Your agents have worked in:\n${menu.join("")}`; ; lead = "") {
+    const answer = (await caller.person.ask(`${lead}Import which? all, none, or numbers [all]: `))?.trim();
+    if (answer === undefined || /^(none|no?)$/i.test(answer)) return [];
+    if (/^(all|a|y|yes|)$/i.test(answer)) return [...found];
+    const numbers = numbersIn(answer, found.length);
+    if (numbers) return found.filter((_, index) => numbers.includes(index + 1));
+    monitor.say?.(`Give numbers from 1 to ${found.length}, such as 1 3-5.`);
+  }
+}

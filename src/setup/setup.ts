@@ -1,0 +1,88 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { connectionFor, provideLauncher } from "../agents/connection.ts";
+import { shadowUserServers } from "../agents/install.ts";
+import { installedClients, installForUser, userClients } from "../agents/wiring/user-level.ts";
+import { startDaemon } from "../client/lifecycle.ts";
+import { readStatus } from "../client/status.ts";
+import { readGlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
+import { projectUserOf } from "../config/repositories.ts";
+import { askedUser } from "../config/scope.ts";
+import { createContext } from "../operations/context.ts";
+import type { Context } from "../operations/operation.ts";
+import { unique } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { userFor } from "../projects/enable-operations.ts";
+import { connectedFolders } from "./connected-folders.ts";
+import { askWhichProjects, checkoutNamed, findProjects } from "./find-projects.ts";
+import { findSampleHit, importProjects } from "./first-import.ts";
+import type { SetupInput } from "./operations.ts";
+import { applyHooksFlag, noFileSkipped, selectClients } from "./select-agents.ts";
+
+/** With the configuration as it is now, and nothing of the project that the command happens to be run in. */
+function machineContext({ settings, caller, monitor, indexes, onWrite }: Context): Context {
+  const { home, checkout } = settings;
+  const config = readGlobalConfig(home);
+  const isProjects = checkout && settings.user === projectUserOf(home, config, checkout);
+  const user = caller.user ?? (isProjects ? undefined : settings.user) ?? config.activeUser;
+  return createContext({ ...settings, config, user, checkout: undefined }, { ...caller, monitor, indexes, onWrite });
+}
+
+/** Every step can be repeated, so a run that fails is mended by another. */
+export async function runSetup(input: SetupInput, given: Context) {
+  if (!input.import && input.project)
+    throw new AmsError("INVALID_INPUT", "--project names what --no-import refuses.", "Give one of the two.");
+  const namedClients = selectClients(userClients, input.agent, () => true);
+  const namedProjects = input.project?.map((name) => checkoutNamed(name, given.settings));
+  await userFor(machineContext(given));
+  const { user, repository } = machineContext(given).scope;
+  const machineUser = askedUser(machineContext(given).settings, given.caller);
+
+  const { home, config } = given.settings;
+  const earlier = config.setup?.agents ?? [];
+  const installed = installedClients();
+  const chosen = namedClients ?? userClients.filter((one) => installed.includes(one) || earlier.includes(one.name));
+  const withoutHooks = applyHooksFlag(config.setup?.withoutHooks, input.hooks, namedClients);
+  await updateGlobalConfig(home, (latest) => {
+    // A client's hook has neither this command's flags nor its variables.
+    Object.assign(latest, { everyProject: true, activeRepository: repository.name });
+    // A token's user is not the user of this machine's own repositories.
+    if (!repository.server) latest.activeUser = machineUser;
+    latest.setup = { agents: unique([...earlier, ...chosen.map(({ name }) => name)]), withoutHooks };
+  });
+  const context = machineContext(given);
+  const { settings, monitor } = context;
+  await provideLauncher(settings);
+  const connection = await connectionFor(settings, homedir());
+  const project_files = [];
+  for (const folder of connectedFolders(settings))
+    for (const change of await shadowUserServers({ ...connection, folder }))
+      if (change.action !== "unchanged") project_files.push({ ...change, path: join(folder, change.path) });
+  const agents = await installForUser(chosen, connection, withoutHooks);
+
+  const { projects, otherChats } = input.import
+    ? await findProjects(settings, monitor)
+    : { projects: [], otherChats: 0 };
+  const taken =
+    namedProjects ?? (input.yes ? projects : await askWhichProjects(projects, context)).map((one) => one.checkout);
+  const imported = await importProjects(taken, context);
+  // Only now, or it would race this command for the import.
+  await startDaemon(settings);
+  return {
+    passed: noFileSkipped([...agents, { files: project_files }]),
+    user,
+    repository: repository.name,
+    memory_dir: repository.root,
+    agents,
+    project_files,
+    projects: projects.map(({ checkout: { folder, mainFolder }, ...found }) => ({
+      folder,
+      ...found,
+      chosen: taken.some((one) => one.mainFolder === mainFolder),
+    })),
+    other_chats: otherChats,
+    ...imported,
+    daemon: await readStatus(machineContext(given).settings),
+    search: await findSampleHit(taken, context),
+  };
+}
