@@ -6,7 +6,7 @@ import { packagePath } from "../src/platform/paths.ts";
 /** The folders of src/. Each imports only from those before it. */
 const layers = [
   ...["platform", "text", "config", "client", "embedding", "store", "operations", "indexing", "transactions"],
-  ...["usage", "drift", "search", "browse", "agents", "sync", "backup", "review", "notes", "importing"],
+  ...["models", "usage", "drift", "search", "browse", "agents", "sync", "backup", "review", "notes", "importing"],
   ...["handoffs", "workstreams", "curation", "daemon", "skills", "context-packs", "hooks", "forget", "projects"],
   ...["doctor", "setup", "team", "bench", "registry", "web", "server", "cli"],
 ];

@@ -2,8 +2,8 @@ import type * as z from "zod";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Role } from "../config/tokens.ts";
-import type { OpenIndexes } from "../indexing/index-file.ts";
 import { isRecord } from "../platform/collections.ts";
+import type { DisposableDatabase } from "../platform/disposable-database.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import type { Change } from "../store/git/changes.ts";
@@ -26,6 +26,11 @@ export interface Caller {
   readonly person?: { ask(question: string): Promise<string | undefined> };
 }
 
+/** Lends an operation the open index of a scope. `OpenIndexes` in indexing/ implements it. */
+export interface IndexProvider {
+  use<T>(scope: Scope, work: (index: DisposableDatabase) => Promise<T>): Promise<T>;
+}
+
 export interface Context {
   readonly settings: Settings;
   readonly caller: Caller;
@@ -36,7 +41,7 @@ export interface Context {
   readonly scope: Scope;
   readonly monitor: Monitor;
   /** Owned by the surface. Without it, each operation opens the index and closes it. */
-  readonly indexes?: OpenIndexes;
+  readonly indexes?: IndexProvider;
   /** Set where a daemon watches the files, so that a read need not look at them. It is `busy` with a large change. */
   readonly upkeep?: "current" | "busy";
   /** Hears what a write changed. Committing is slow, so the surface does it once it has answered. */

@@ -4,12 +4,12 @@ import type { Settings } from "../config/settings.ts";
 import { addedManifests, builtInModel, builtInModels, canonicalName } from "../embedding/catalogue.ts";
 import type { Manifest, ModelSource } from "../embedding/manifest.ts";
 import { fetchModel, isInstalled } from "../embedding/model-store.ts";
+import { modelToIndexWith } from "../indexing/model-choice.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { text } from "../operations/schemas.ts";
 import { sum } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { withReadContext } from "../transactions/read-context.ts";
-import { modelToIndexWith } from "./model-choice.ts";
 
 const Model = z.object({
   name: z.string(),
