@@ -50,7 +50,7 @@ await Promise.all([
   // Each is one file, so that a daemon goes on working while an upgrade replaces the package under it.
   build({
     ...common,
-    entryPoints: { server: "src/server/serve.ts", "workers/engine": "workers/engine.ts" },
+    entryPoints: { server: "src/daemon-server/serve.ts", "workers/engine": "workers/engine.ts" },
     outdir: "dist",
     format: "esm",
   }),

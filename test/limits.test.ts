@@ -8,23 +8,23 @@ import { TurnList } from "../src/agents/transcripts/turn-list.ts";
 import { completeInput } from "../src/cli/arguments/input.ts";
 import { loadSettings } from "../src/config/settings.ts";
 import { openTransport } from "../src/curation/llm/transport.ts";
+import { Authenticator } from "../src/daemon-server/auth.ts";
+import { createDispatcher } from "../src/daemon-server/dispatch.ts";
+import { createApp } from "../src/daemon-server/http/app.ts";
+import { addMcpRoutes } from "../src/daemon-server/mcp/route.ts";
 import { hashOfSize, lookAt } from "../src/drift/file-hash.ts";
 import { Safetensors } from "../src/embedding/compile/safetensors.ts";
-import { readPayload } from "../src/hooks/process/input.ts";
+import { readPayload } from "../src/hooks/process/run.ts";
 import { capture } from "../src/importing/chats/policy.ts";
 import { readDocument } from "../src/importing/documents/document.ts";
 import { parseInput } from "../src/operations/operation.ts";
 import { packagePath } from "../src/platform/paths.ts";
 import { operations } from "../src/registry/operations.ts";
 import { likelySpellings } from "../src/search/known-words.ts";
-import { Gate } from "../src/server/auth/gate.ts";
-import { dispatcher } from "../src/server/dispatch.ts";
-import { createApp } from "../src/server/http/app.ts";
-import { addMcp } from "../src/server/mcp/route.ts";
 import { contained } from "../src/skills/containment.ts";
 import { readManifest } from "../src/skills/manifest.ts";
 import { watchPackages } from "../src/skills/packages.ts";
-import { messages } from "../src/team/relay/protocol.ts";
+import { relayMessages } from "../src/team/protocol.ts";
 import { pathsNamedIn } from "../src/text/citations.ts";
 import { readFrontMatter, toFields } from "../src/text/front-matter.ts";
 import { outlineOf } from "../src/text/markdown.ts";
@@ -260,12 +260,12 @@ const read = {
   },
 };
 
-const gate = new Gate(box.home, { requiresToken: false });
+const gate = new Authenticator(box.home, { requiresToken: false });
 
 /** The daemon's HTTP server in this process, with no engine behind it. */
 async function listening() {
   const app = await createApp(loadSettings(box.env), {}, gate, () => {});
-  addMcp(app, async () => "{}");
+  addMcpRoutes(app, async () => "{}");
   await app.listen({ host: "127.0.0.1", port: 0 });
   onTestFinished(() => app.close());
   return { app, port: app.server.address().port, http: Served.prototype.http };
@@ -308,7 +308,7 @@ const networked = {
   },
   async "Calls at once"(limit) {
     const neverAnswers = { perform: () => new Promise(() => {}) };
-    const dispatch = dispatcher({ engine: neverAnswers, gate }, () => {});
+    const dispatch = createDispatcher({ engine: neverAnswers, gate }, () => {});
     const call = () => dispatch({ operation: operations.search, channel: "rest", headers: {} });
     many(limit, call);
     await expect(call()).rejects.toMatchObject({ code: "BUSY", message: expect.stringContaining(`${limit} calls`) });
@@ -318,7 +318,7 @@ const networked = {
     expect((await listening()).app.server.requestTimeout).toBe(limit);
   },
   "Chats that a laptop sends at once"(limit) {
-    const { issues } = messages.relay_chats.input.safeParse({ chats: many(limit + 1, () => ({})) }).error;
+    const { issues } = relayMessages.relay_chats.input.safeParse({ chats: many(limit + 1, () => ({})) }).error;
     expect(issues).toContainEqual(expect.objectContaining({ path: ["chats"], maximum: limit }));
   },
   async "A language model's reply"(limit) {

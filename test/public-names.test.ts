@@ -4,11 +4,11 @@ import * as z from "zod";
 import { reference } from "../.config/reference/reference.ts";
 import { addCompletion } from "../src/cli/arguments/completion.ts";
 import { commandPath, createProgram } from "../src/cli/arguments/program.ts";
+import { restRoutes } from "../src/daemon-server/http/rest.ts";
+import { prompts } from "../src/daemon-server/mcp/prompts.ts";
+import { listTools } from "../src/daemon-server/mcp/tool-list.ts";
 import { indexSchema } from "../src/indexing/schema.ts";
 import { operations } from "../src/registry/operations.ts";
-import { routes } from "../src/server/http/routes.ts";
-import { prompts } from "../src/server/mcp/prompts.ts";
-import { listTools } from "../src/server/mcp/tool-list.ts";
 
 // Scripts and agents rely on these names. A snapshot may gain a name; losing one needs an upgrade step in CHANGELOG.md.
 const expectNames = (file, lines) =>
@@ -56,7 +56,7 @@ test("the MCP tools and prompts keep their names and arguments", async () => {
 });
 
 test("the REST routes keep their paths and methods", async () => {
-  const lines = routes.map(
+  const lines = restRoutes.map(
     ({ path, isRead, operation }) => `${path} ${isRead ? "GET,POST" : "POST"} ${operation.name}`,
   );
   await expectNames("routes.txt", lines);

@@ -1,3 +1,3 @@
-import { awaitBulkJob } from "../src/server/workers/bulk-process.ts";
+import { awaitBulkJob } from "../src/daemon-server/workers/bulk-process.ts";
 
 awaitBulkJob();

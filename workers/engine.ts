@@ -1,1 +1,1 @@
-export { runTask as default } from "../src/server/workers/tasks.ts";
+export { runTask as default } from "../src/daemon-server/workers/tasks.ts";

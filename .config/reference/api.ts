@@ -1,8 +1,8 @@
+import { requiredRole } from "../../src/daemon-server/auth.ts";
+import { restRoutes } from "../../src/daemon-server/http/rest.ts";
 import { fieldsOf } from "../../src/operations/fields.ts";
 import { commandNameOf, type Operation } from "../../src/operations/operation.ts";
 import { tools } from "../../src/registry/tools.ts";
-import { roleFor } from "../../src/server/auth/gate.ts";
-import { routes } from "../../src/server/http/routes.ts";
 import { code, table } from "./markdown.ts";
 
 function linkToCommand(operation: Operation): string {
@@ -27,10 +27,10 @@ export function toolsSection(): string[] {
 }
 
 export function routesSection(): string[] {
-  const rows = routes.map(({ name, operation, preset, isRead, summary }) => [
+  const rows = restRoutes.map(({ name, operation, preset, isRead, summary }) => [
     code(name),
     isRead ? "GET, POST" : "POST",
-    roleFor(operation, preset ?? {}, isRead),
+    requiredRole(operation, preset ?? {}, isRead),
     operation.surfaces.includes("cli") && !preset ? linkToCommand(operation) : summary,
   ]);
   return [

@@ -1,5 +1,5 @@
+import { httpStatuses } from "../../src/daemon-server/http/statuses.ts";
 import { exitStatuses } from "../../src/platform/errors.ts";
-import { httpStatuses } from "../../src/server/http/statuses.ts";
 import { routesSection, toolsSection } from "./api.ts";
 import { commandsSection } from "./commands.ts";
 import { configurationSection } from "./configuration.ts";

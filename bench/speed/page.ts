@@ -1,5 +1,5 @@
 import type { Page } from "playwright-core";
-import { loopback } from "../../src/client/request.ts";
+import { loopback } from "../../src/daemon-client/request.ts";
 import { launchBrowser } from "../browser.ts";
 import type { Findings } from "../findings.ts";
 import { Served } from "./daemon/served.ts";

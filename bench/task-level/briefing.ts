@@ -1,6 +1,6 @@
 import type { AgentRun } from "../../src/bench/operations.ts";
 import { type ContextAnswer, packContext } from "../../src/context-packs/context.ts";
-import { marked } from "../../src/handoffs/marked-text.ts";
+import { wrapInjection } from "../../src/handoffs/brief.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import { selectValue } from "../../src/platform/sqlite.ts";
@@ -70,7 +70,7 @@ function entriesOf({ context_pack, recent_sessions }: ContextAnswer, { db }: Rea
 function briefingOf(entries: readonly Entry[], tokenizer: TokenEncoding): Briefing {
   if (entries.length === 0) return { items: [], text: "", tokens: 0 };
   const body = plainText(entries.map(({ text }) => text).join("\n\n"));
-  return { items: entries.map(({ id, path, title }) => ({ id, path, title })), ...marked(body, tokenizer) };
+  return { items: entries.map(({ id, path, title }) => ({ id, path, title })), ...wrapInjection(body, tokenizer) };
 }
 
 /** Each attempt is a new process, so a further one is told everything again, and then what the check said. */

@@ -2,12 +2,12 @@ import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync }
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import { connectionFor } from "../../src/agents/connection.ts";
-import { hintedPort } from "../../src/client/find.ts";
-import { stopDaemon } from "../../src/client/lifecycle.ts";
 import { globalConfigFile } from "../../src/config/global-config.ts";
 import { projectConfigFile } from "../../src/config/project-config.ts";
 import { listRepositories } from "../../src/config/repositories.ts";
 import type { Settings } from "../../src/config/settings.ts";
+import { lastKnownPort } from "../../src/daemon-client/discovery.ts";
+import { stopDaemon } from "../../src/daemon-client/lifecycle.ts";
 import { Git } from "../../src/platform/git.ts";
 import { isWithin, realPath } from "../../src/platform/paths.ts";
 import { copyProject } from "./copy.ts";
@@ -115,7 +115,7 @@ export class Scratch {
 
   async #remove(): Promise<void> {
     // `ams mcp-proxy` starts a daemon for whichever home it is given, outside the agent's process group.
-    const port = hintedPort(this.#home);
+    const port = lastKnownPort(this.#home);
     try {
       if (port !== undefined) await stopDaemon({ home: this.#home, port });
     } finally {

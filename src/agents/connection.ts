@@ -1,11 +1,11 @@
 import { homedir } from "node:os";
-import { daemonPort, mcpUrl } from "../client/find.ts";
 import { checkoutAt } from "../config/checkout.ts";
 import { readGlobalConfig } from "../config/global-config.ts";
 import { homeOf } from "../config/home.ts";
 import { listRepositories, repositoryFor } from "../config/repositories.ts";
 import { defaultPort, type Settings } from "../config/settings.ts";
 import { serverBehind } from "../config/team-server.ts";
+import { daemonPort, mcpUrl } from "../daemon-client/discovery.ts";
 import { toolNames, traitsOf } from "../operations/tool-effects.ts";
 import { packagePath } from "../platform/paths.ts";
 import type { Connection } from "./client.ts";

@@ -1,11 +1,10 @@
-import { askServer } from "../client/team-server.ts";
 import type { TeamServer } from "../config/team-server.ts";
 import { requireEnabled } from "../operations/context.ts";
 import { type Context, commandNameOf, parseInput, perform } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { recallOperations } from "../registry/recall.ts";
+import { callServer, connectionForCommand } from "../team/client/connection.ts";
 import { markDrift } from "../team/client/drift.ts";
-import { linkFor } from "../team/client/link.ts";
 import { screenArguments } from "../team/client/screen.ts";
 import type { Invocation } from "./arguments/program.ts";
 
@@ -19,9 +18,9 @@ export async function executeOnTeamServer(
   context: Context,
   server: TeamServer,
 ): Promise<unknown> {
-  const link = linkFor(context, server);
+  const link = connectionForCommand(context, server);
   const command =
-    key in recallOperations ? undefined : (await import("../team/client/commands.ts")).laptopCommands[key];
+    key in recallOperations ? undefined : (await import("../team/client/commands.ts")).teamClientCommands[key];
   if (!command && !operation.surfaces.includes("rest")) {
     if (!process.env.AMS_URL && aboutThisMachine.test(key)) return perform(operation, input, context);
     throw new AmsError(
@@ -36,7 +35,7 @@ export async function executeOnTeamServer(
   // A typed `approve` is the decision, which REST wants spelled out.
   const spelledOut = key === "approve" ? { ...Object(input), decision: Object(input).decision ?? "approve" } : input;
   const screened = screenArguments(spelledOut, operation.effect === "write", context.settings);
-  const answer = await askServer(link, operation.name, screened);
+  const answer = await callServer(link, operation.name, screened);
   if (key in recallOperations) await markDrift(answer, link, context);
   return answer;
 }

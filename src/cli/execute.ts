@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { constants, getPriority, setPriority } from "node:os";
-import { daemonFiles } from "../client/files.ts";
 import { askedUser } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { type TeamServer, teamServerOf } from "../config/team-server.ts";
+import { daemonFiles } from "../daemon-client/files.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { recallOperations } from "../registry/recall.ts";
 import type { Invocation } from "./arguments/program.ts";
@@ -46,7 +46,7 @@ export async function execute(
   const delegated =
     mayHaveDaemon() &&
     (await (
-      await import("../client/delegate.ts")
-    ).askDaemon(settings.home, { operation: operation.name, input, identity }, monitor));
+      await import("../daemon-client/delegate.ts")
+    ).delegateToDaemon(settings.home, { operation: operation.name, input, identity }, monitor));
   return delegated || perform(operation, input, context);
 }

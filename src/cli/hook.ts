@@ -2,7 +2,7 @@
 import { writeSync } from "node:fs";
 import { projectMark } from "../agents/wiring/hook-command.ts";
 import { homeOf } from "../config/home.ts";
-import { countMiss, markEnded } from "../hooks/process/misses.ts";
+import { logMiss, markEnded } from "../hooks/process/misses.ts";
 import { runHook } from "../hooks/process/run.ts";
 import { systemCodeOf } from "../platform/errors.ts";
 
@@ -31,7 +31,7 @@ function exit(error?: unknown): void {
   try {
     const home = homeOf(process.env);
     markEnded(home);
-    if (error) countMiss(home, "lost", `a hook failed (${systemCodeOf(error) || "internal error"})`);
+    if (error) logMiss(home, "lost", `a hook failed (${systemCodeOf(error) || "internal error"})`);
   } finally {
     process.exit(0);
   }

@@ -4,7 +4,7 @@ import { createContext } from "../operations/context.ts";
 import { exitStatuses } from "../platform/errors.ts";
 import type { Change } from "../store/git/changes.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import type { Exit } from "../workstreams/client-process.ts";
+import type { ClientExit } from "../workstreams/client-process.ts";
 import { completeInput } from "./arguments/input.ts";
 import { parseCommandLine } from "./arguments/parse.ts";
 import { detectCaller, isTerminal } from "./caller.ts";
@@ -41,7 +41,7 @@ export async function main(args: readonly string[]): Promise<number> {
       return 0;
     }
     const output = await execute(command, input, context).finally(() => monitor.close());
-    const { exit } = output as { exit?: Exit };
+    const { exit } = output as { exit?: ClientExit };
     if (exit) return passOn(exit);
     if (operation.ownsOutput) return 0;
     print(asText ? (await views()).render(key, output, command.input) : JSON.stringify(output));
@@ -59,7 +59,7 @@ export async function main(args: readonly string[]): Promise<number> {
 }
 
 /** Ends as a client did, once all else is done. Node keeps SIGUSR1 for its debugger. */
-function passOn({ status, signal }: Exit): number {
+function passOn({ status, signal }: ClientExit): number {
   if (signal && signal !== "SIGUSR1") process.once("exit", () => process.kill(process.pid, signal));
   return status;
 }

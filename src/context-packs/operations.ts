@@ -147,8 +147,8 @@ async function handoffFor(
   { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">>,
 ) {
   if (!readContext.scope.project?.id || readContext.settings.config.handoff?.auto === false) return undefined;
-  const { waitingHandoff } = await import("../handoffs/delivery.ts");
-  return waitingHandoff(readContext, caller, { tokens: 0.75 * max_tokens, unlessGreeted: true }).catch(
+  const { prepareHandoff } = await import("../handoffs/delivery.ts");
+  return prepareHandoff(readContext, caller, { tokens: 0.75 * max_tokens, unlessGreeted: true }).catch(
     (error) => void monitor?.say?.(`No hand-off could be looked for: ${messageOf(error)}`),
   );
 }

@@ -5,12 +5,12 @@ import { connectionFor } from "../agents/connection.ts";
 import { userProblemsOf } from "../agents/survey.ts";
 import { launcherOf } from "../agents/wiring/hook-command.ts";
 import { faultOfLauncher } from "../agents/wiring/launcher.ts";
-import { daemonFiles, readHint } from "../client/files.ts";
-import { hasServices, serviceOf } from "../client/service.ts";
-import type { DaemonStatus } from "../client/status.ts";
 import type { Settings } from "../config/settings.ts";
-import { type Miss, type MissCause, readMisses } from "../hooks/process/misses.ts";
-import { spooled } from "../hooks/process/spool.ts";
+import { daemonFiles, readDaemonInfo } from "../daemon-client/files.ts";
+import { describeService, supportsServices } from "../daemon-client/service.ts";
+import type { DaemonStatus } from "../daemon-client/status.ts";
+import { type HookMiss, type MissCause, readMisses } from "../hooks/process/misses.ts";
+import { listSpooled } from "../hooks/process/spool.ts";
 import { groupBy, unique } from "../platform/collections.ts";
 import { isLocked } from "../platform/lock.ts";
 import { editCommand } from "../platform/paths.ts";
@@ -28,7 +28,7 @@ interface Capture {
   /** The clients that have hooks, here or everywhere. */
   readonly agents: readonly string[];
   /** Those of the last day. */
-  readonly misses: readonly Miss[];
+  readonly misses: readonly HookMiss[];
 }
 
 export async function checkCapture(settings: Settings, daemon: DaemonStatus, report: Reporter): Promise<Capture> {
@@ -61,7 +61,7 @@ export async function checkCapture(settings: Settings, daemon: DaemonStatus, rep
 
 /** A hook starts the daemon through its service, which names a Node by its path. */
 function checkService(home: string, report: Reporter): void {
-  const service = hasServices ? serviceOf(home) : undefined;
+  const service = supportsServices ? describeService(home) : undefined;
   if (!service || !existsSync(service.path)) return;
   const installed = readFileSync(service.path, "utf8");
   const commandLines = service.text.split("\n").filter((line) => /[/\\](node|ams\.cjs)["<]/.test(line));
@@ -71,7 +71,7 @@ function checkService(home: string, report: Reporter): void {
 
 /** Such a daemon costs every prompt its hook's whole time, and `ams daemon restart` cannot reach it. */
 function checkHung(home: string, { running }: DaemonStatus, report: Reporter): void {
-  const pid = running ? undefined : readHint(home)?.pid;
+  const pid = running ? undefined : readDaemonInfo(home)?.pid;
   if (pid === undefined || !isRunning(pid) || !isLocked(daemonFiles(home).lock)) return;
   report.warning(
     `The daemon, which started as process ${pid}, does not answer, so hooks wait for it in vain. Unless the machine is only busy, end that process first.`,
@@ -81,7 +81,7 @@ function checkHung(home: string, { running }: DaemonStatus, report: Reporter): v
 
 function checkSpool(home: string, { running }: DaemonStatus, report: Reporter): void {
   const now = Date.now();
-  const stuck = spooled(home).filter(
+  const stuck = listSpooled(home).filter(
     (path) => now - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? now) > longestWaitMs,
   );
   if (stuck.length > 0)
@@ -107,7 +107,7 @@ function explain(cause: MissCause, count: number, details: string[], home: strin
     case "daemon_down":
       return [
         `${hooks} missed recall, because the daemon was not running. ${outcome}`,
-        hasServices ? "ams daemon install" : "ams daemon start",
+        supportsServices ? "ams daemon install" : "ams daemon start",
       ];
     case "daemon_error":
       return [
@@ -128,7 +128,7 @@ function explain(cause: MissCause, count: number, details: string[], home: strin
 }
 
 /** One warning for each cause that is frequent or may still hold. The summary counts the others too. */
-function checkMisses(home: string, { running }: DaemonStatus, report: Reporter): Miss[] {
+function checkMisses(home: string, { running }: DaemonStatus, report: Reporter): HookMiss[] {
   const misses = readMisses(home).filter(({ at }) => Date.now() - Date.parse(at) < dayMs);
   for (const [cause, same] of groupBy(misses, ({ cause }) => cause)) {
     // The first hook after a reboot finds no daemon, and starts one.

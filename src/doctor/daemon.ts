@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
-import { daemonFiles } from "../client/files.ts";
-import { type DaemonStatus, type MemoryStatus, readStatus, statusAtRest } from "../client/status.ts";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
+import { daemonFiles } from "../daemon-client/files.ts";
+import { type DaemonStatus, type MemoryStatus, readDaemonStatus, stoppedStatus } from "../daemon-client/status.ts";
 import { packageInfo } from "../platform/paths.ts";
 import type { Reporter } from "./finding.ts";
 
 /** It greets no port on a machine that has never had a daemon. */
 export async function lookForDaemon(settings: Settings): Promise<DaemonStatus> {
-  return existsSync(daemonFiles(settings.home).lock) ? readStatus(settings) : statusAtRest(settings);
+  return existsSync(daemonFiles(settings.home).lock) ? readDaemonStatus(settings) : stoppedStatus(settings);
 }
 
 /** What the daemon is doing for this memory, if it has taken it up. */

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { MemoryStatus } from "../client/status.ts";
+import type { MemoryStatus } from "../daemon-client/status.ts";
 import { knownManifest } from "../embedding/catalogue.ts";
 import { vectorSpaceOf } from "../embedding/manifest.ts";
 import { readMeta } from "../indexing/index-file.ts";

@@ -1,5 +1,5 @@
-import type { DaemonStatus } from "../client/status.ts";
 import type { Scope } from "../config/scope.ts";
+import type { DaemonStatus } from "../daemon-client/status.ts";
 import { openIndex } from "../indexing/index-file.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { DaemonStatus } from "../client/status.ts";
+import { DaemonStatus } from "../daemon-client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { SyncStatus } from "../sync/operations.ts";
 import { checkNames } from "./finding.ts";

@@ -12,43 +12,51 @@ import { withReadContext } from "../transactions/read-context.ts";
 import { reportWrite } from "../transactions/write-context.ts";
 import { countUsage, unaskedTasks } from "../usage/metering.ts";
 import { Branches } from "./branches.ts";
-import { claim, claimOf } from "./claims.ts";
-import { waitingHandoff } from "./delivery.ts";
-import { freshMs, handoffFrom, madeHandoff, saveHandoffs } from "./leave.ts";
-import { readLiveChat, updateLiveChat } from "./live-chats.ts";
+import { buildChatHandoff, buildManualHandoff, recentChatMs, saveHandoffs } from "./build.ts";
+import { prepareHandoff } from "./delivery.ts";
 import { LocalChats } from "./local-chats.ts";
-import { findOffer, isFor } from "./offer.ts";
-import type { HandoffInput, Listed } from "./operations.ts";
-import { shown } from "./schemas.ts";
+import { appliesToCheckout, findOffer } from "./offer.ts";
+import type { HandoffInput, ListedHandoff } from "./operations.ts";
+import { toHandoffOutput } from "./schemas.ts";
+import { claimHandoffs, findClaim } from "./state/claims.ts";
+import { readLiveChat, updateLiveChat } from "./state/live-chats.ts";
 
 /** All of the project's, the newest chat's among them even if it has not yet gone quiet. */
-async function survey(projectContext: ProjectContext): Promise<(Listed & { stored: Handoff })[]> {
-  const { parts = [] } = (await findOffer(projectContext, await new LocalChats(projectContext).catchUp(), {})) ?? {};
+async function survey(projectContext: ProjectContext): Promise<(ListedHandoff & { stored: Handoff })[]> {
+  const { parts = [] } =
+    (await findOffer(projectContext, await new LocalChats(projectContext).readNewTurns(), {})) ?? {};
   const isOpen = ({ id }: Handoff) => parts.some((part) => part.id === id);
   const others = readHandoffs(projectContext.store, projectContext.project.keys).filter((one) => !isOpen(one));
   const { current } = new Branches(projectContext.checkout);
   const all = [...parts.toReversed(), ...others].map((stored) => ({
     stored,
-    fits: isFor(projectContext, current, stored),
+    fits: appliesToCheckout(projectContext, current, stored),
   }));
   return inState(projectContext.store, (state) =>
     all.map(({ stored, fits }) => {
-      const claimed = claimOf(state, stored);
+      const claimed = findClaim(state, stored);
       const status = claimed ? "claimed" : isOpen(stored) ? "open" : fits && !stored.to ? "superseded" : "elsewhere";
-      return { ...shown(stored), path: pathOfHandoff(stored), status, session_id: stored.session_id, claimed, stored };
+      return {
+        ...toHandoffOutput(stored),
+        path: pathOfHandoff(stored),
+        status,
+        session_id: stored.session_id,
+        claimed,
+        stored,
+      };
     }),
   );
 }
 
-const listed = ({ stored: _stored, ...shape }: Listed & { stored: Handoff }): Listed => shape;
+const listed = ({ stored: _stored, ...shape }: ListedHandoff & { stored: Handoff }): ListedHandoff => shape;
 
 async function named(projectContext: ProjectContext, id: string | undefined) {
   const found = (await survey(projectContext)).find((one) => id === undefined || one.id === id);
   if (found) return found;
-  throw noSuchHandoff(id);
+  throw handoffNotFoundError(id);
 }
 
-export function noSuchHandoff(id: string | undefined): AmsError {
+export function handoffNotFoundError(id: string | undefined): AmsError {
   const problem =
     id === undefined ? "This project has no hand-off yet." : `There is no hand-off ${JSON.stringify(id)} here.`;
   return new AmsError("NOT_FOUND", problem, "See `ams handoff list`.");
@@ -64,7 +72,7 @@ export async function show({ id }: HandoffInput, context: Context) {
 }
 
 /** As it may be stored. */
-export function statedHandoff(store: MemoryStore, input: HandoffInput, { caller }: Context) {
+export function screenHandoffInput(store: MemoryStore, input: HandoffInput, { caller }: Context) {
   const { goal = "", agent, ...lists } = store.screen({ ...input, agent: input.agent ?? caller.agent });
   const given: Partial<Record<HandoffList, string[]>> = lists;
   const content = contentOf(onOneLine(goal), (list) => given[list]?.map(onOneLine).filter(Boolean));
@@ -74,8 +82,8 @@ export function statedHandoff(store: MemoryStore, input: HandoffInput, { caller 
 
 export async function create(input: HandoffInput, context: Context) {
   const projectContext = await openProjectContext(context);
-  const { agent, ...screened } = statedHandoff(projectContext.store, input, context);
-  const handoff = madeHandoff(projectContext, screened, { agent });
+  const { agent, ...screened } = screenHandoffInput(projectContext.store, input, context);
+  const handoff = buildManualHandoff(projectContext, screened, { agent });
   const isRepeat = readHandoffs(projectContext.store, projectContext.project.keys).some(({ id }) => id === handoff.id);
   await saveHandoffs(projectContext, isRepeat ? [] : [handoff]);
   reportWrite(context, projectContext.store, "Leave a hand-off");
@@ -94,16 +102,16 @@ export async function accept({ id, agent }: HandoffInput, context: Context) {
 }
 
 async function takeWaiting(context: Context, caller: Caller) {
-  const waiting = await withReadContext(context, (readContext) => waitingHandoff(readContext, caller));
+  const waiting = await withReadContext(context, (readContext) => prepareHandoff(readContext, caller));
   return waiting?.take() ? waiting.handoff : undefined;
 }
 
 async function takeNamed(projectContext: ProjectContext, id: string, agent: string | undefined) {
   const { stored } = await named(projectContext, id);
   const earlier = inState(projectContext.store, (state) =>
-    claim(state, [stored], { agent }) ? undefined : claimOf(state, stored),
+    claimHandoffs(state, [stored], { agent }) ? undefined : findClaim(state, stored),
   );
-  if (!earlier) return shown(stored);
+  if (!earlier) return toHandoffOutput(stored);
   const problem = `${id} was claimed${earlier.agent ? ` by ${earlier.agent}` : ""} at ${earlier.at}.`;
   throw new AmsError("INVALID_INPUT", problem, `Read it with \`ams handoff show ${id}\`.`);
 }
@@ -118,13 +126,13 @@ export async function finalize(wanted: { agent?: string; session_id?: string; al
     throw new AmsError("NOT_FOUND", "No such chat was found in this checkout.", "See `ams history status`.");
   const chats = inState(projectContext.store, (state) => {
     const isOpen = (chat: (typeof matching)[number]) =>
-      Date.now() - Date.parse(chat.span.ended) < freshMs && !readLiveChat(state, chat).hasEnded;
+      Date.now() - Date.parse(chat.span.ended) < recentChatMs && !readLiveChat(state, chat).hasEnded;
     const chosen = wanted.all ? matching.filter(isOpen) : matching.slice(0, 1);
     for (const chat of chosen) updateLiveChat(state, chat, { isAtRest: true, hasEnded: true });
     return chosen;
   });
   const stored = readHandoffs(projectContext.store, projectContext.project.keys);
-  const written = chats.flatMap((chat) => handoffFrom(projectContext, chat, stored) ?? []);
+  const written = chats.flatMap((chat) => buildChatHandoff(projectContext, chat, stored) ?? []);
   await saveHandoffs(projectContext, written);
   reportWrite(context, projectContext.store, "Leave a hand-off");
   return {

@@ -1,9 +1,9 @@
 import { newestItems } from "../browse/recent.ts";
-import { caution, gitTimeoutMs } from "../hooks/recall.ts";
+import { evidenceNotice } from "../context-packs/context.ts";
 import { shortened } from "../importing/chats/gists.ts";
 import { sum } from "../platform/collections.ts";
 import { selectColumn, selectValue } from "../platform/sqlite.ts";
-import { appraise } from "../search/appraise.ts";
+import { appraise, type Doubts, describeDoubts } from "../search/appraise.ts";
 import { conditionsOf } from "../search/filters.ts";
 import { recordOf } from "../search/item-record.ts";
 import { notRatedWrong } from "../search/rated-wrong.ts";
@@ -11,16 +11,17 @@ import { withScopedSnapshot } from "../search/snapshot.ts";
 import { retiredItems } from "../search/standing.ts";
 import { type HandoffList, handoffHeadings, handoffLists } from "../store/handoff-lists.ts";
 import type { Handoff } from "../store/handoffs.ts";
+import { type TokenEncoding, tokenCounter } from "../text/tokens.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
-import { ageOf } from "./age.ts";
+import { formatAge } from "./schemas.ts";
 
 /** What an agent is told as it starts. */
 export interface Brief {
   readonly handoff?: Handoff;
-  readonly pinned: readonly Pinned[];
+  readonly pinned: readonly PinnedItem[];
 }
 
-export interface Pinned {
+export interface PinnedItem {
   readonly id: string;
   readonly path: string;
   readonly title: string;
@@ -30,7 +31,7 @@ export interface Pinned {
 export const maxBriefTokens = 1500;
 const [maxPinned, pinnedChars, minGoalChars] = [6, 300, 80];
 
-export function pinnedKnowledge(readContext: ReadContext): Pinned[] {
+export function readPinnedItems(readContext: ReadContext): PinnedItem[] {
   const { db, scope } = readContext;
   // Most memories have none, and a first snapshot of a large one takes long.
   if (!selectValue(db, "SELECT 1 FROM items WHERE pinned")) return [];
@@ -48,13 +49,18 @@ export function pinnedKnowledge(readContext: ReadContext): Pinned[] {
       .map((item) => ({ record: recordOf(db, item) }));
     return appraise(readContext, items, gitTimeoutMs).map(({ record: { row, id, path, title }, ...doubts }) => {
       const texts = selectColumn<string>(db, "SELECT text FROM chunks WHERE item = ? ORDER BY id LIMIT 3", row);
-      return { id, path, title: shortened(title, 80), text: shortened(texts.join(" "), pinnedChars) + caution(doubts) };
+      return {
+        id,
+        path,
+        title: shortened(title, 80),
+        text: shortened(texts.join(" "), pinnedChars) + formatWarnings(doubts),
+      };
     });
   });
 }
 
 /** Takes from the longest part until it fits, so that each keeps its newest. Undefined if not even a goal does. */
-export function fitted(brief: Brief, fits: (brief: Brief) => boolean): Brief | undefined {
+export function fitBrief(brief: Brief, fits: (brief: Brief) => boolean): Brief | undefined {
   let current: Brief | undefined = brief;
   while (current && !fits(current)) current = shorter(current);
   return current;
@@ -83,7 +89,7 @@ export function renderBrief({ handoff, pinned }: Brief, { isOwn = false } = {}):
 }
 
 function renderOpening({ id, agent, date, branch }: Handoff, isOwn: boolean): string {
-  const about = [agent && `from ${agent}`, ageOf(date), branch && `on branch ${branch}`].filter(Boolean).join(", ");
+  const about = [agent && `from ${agent}`, formatAge(date), branch && `on branch ${branch}`].filter(Boolean).join(", ");
   if (isOwn) return `## Where this chat stood before it was compacted (${id})`;
   return `## Hand-off ${id}: ${about}\nThis is where work here left off. Carry on from it unless the user asks for something else.`;
 }
@@ -97,4 +103,32 @@ function renderContent(handoff: Handoff): string[] {
         : [`${handoffHeadings[list]}:`, ...handoff[list].map((entry) => `- ${entry}`)].join("\n"),
     );
   return [`Goal: ${handoff.goal}`, ...lists];
+}
+
+/** A hook has time to look for only one missing file. */
+export const gitTimeoutMs = 0;
+
+export function formatWarnings(doubts: Doubts): string {
+  const words = describeDoubts(doubts);
+  return words && ` [check it: ${words}]`;
+}
+
+export interface WrappedText {
+  readonly text: string;
+  /** Of the whole text, its own report included. */
+  readonly tokens: number;
+}
+
+/** Wraps what a hook injects, so that a model knows whose it is and an import leaves it out. */
+export function wrapInjection(body: string, tokenizer: TokenEncoding): WrappedText {
+  // No stored text may close the wrapper, or a client's own around it.
+  const safe = body.replace(/<(?=\/?(ams-context|system-reminder|hook_context))/gi, "&lt;");
+  const reporting = (tokens: number) =>
+    `<ams-context>\n${evidenceNotice}\n\n${safe}\n\nmem:${tokens} tkns\n</ams-context>`;
+  // A larger number never takes fewer tokens, so counting again ends within a few rounds.
+  for (let tokens = 0; ; ) {
+    const counted = tokenCounter(tokenizer)(reporting(tokens));
+    if (counted === tokens) return { text: reporting(tokens), tokens };
+    tokens = counted;
+  }
 }

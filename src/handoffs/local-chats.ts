@@ -38,7 +38,7 @@ export class LocalChats {
   }
 
   /** Reads the newest transcripts' tails as an import would, but stores nothing, so that it waits for no lock. */
-  async catchUp(): Promise<this> {
+  async readNewTurns(): Promise<this> {
     const { store, settings, checkout } = this.projectContext;
     if (settings.config.history?.auto === false) return this;
     const { scope, home } = store;
@@ -72,7 +72,7 @@ export class LocalChats {
   }
 
   /** The agent has begun a chat since `instant` in which nothing worth keeping has been said, such as only "go on". */
-  hasBlankSince(agent: string, instant: string): boolean {
+  hasEmptyChatSince(agent: string, instant: string): boolean {
     return [...this.#cursors.values()].some(
       (cursor) =>
         cursor.agent === agent &&

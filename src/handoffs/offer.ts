@@ -3,22 +3,22 @@ import { isRunning } from "../platform/process.ts";
 import { type Handoff, idOfHandoff, newestFirst, readHandoffs } from "../store/handoffs.ts";
 import type { Source } from "../text/turn.ts";
 import { inState, namesOf, type ProjectContext } from "../transactions/project-context.ts";
-import { withoutStrays } from "../workstreams/live-launch.ts";
 import { Branches, isSameBranch } from "./branches.ts";
-import { claimOf } from "./claims.ts";
-import { combined } from "./digest.ts";
-import { retractUndelivered } from "./injections.ts";
-import { handoffFrom, saveHandoffs } from "./leave.ts";
-import { readLiveChat } from "./live-chats.ts";
+import { buildChatHandoff, saveHandoffs } from "./build.ts";
 import { isSameChat, type LocalChat, type LocalChats } from "./local-chats.ts";
+import { findClaim, releaseClaims } from "./state/claims.ts";
+import { retractUndelivered } from "./state/injections.ts";
+import { readLiveChat } from "./state/live-chats.ts";
+import { isAlive, type Launch, readWorkstream } from "./state/workstreams.ts";
+import { combineContents } from "./summarize.ts";
 
 /** Who would get a hand-off. */
-export interface Receiver extends Partial<Source> {
+export interface HandoffReceiver extends Partial<Source> {
   /** An instant. It knows what happened before. */
   readonly since?: string;
 }
 
-export interface Offer {
+export interface HandoffOffer {
   readonly handoff: Handoff;
   /** What it is made of, and so what is to be claimed. */
   readonly parts: readonly Handoff[];
@@ -27,7 +27,7 @@ export interface Offer {
 }
 
 /** An agent writes to its transcript before every call. */
-export const activeMs = 120_000;
+export const activeChatMs = 120_000;
 
 /**
  * The newest chat's hand-off and the newest that was written by hand, for this checkout and branch, as far as
@@ -36,16 +36,18 @@ export const activeMs = 120_000;
 export async function findOffer(
   projectContext: ProjectContext,
   chats: LocalChats,
-  receiver: Receiver,
-): Promise<Offer | undefined> {
+  receiver: HandoffReceiver,
+): Promise<HandoffOffer | undefined> {
   const branches = new Branches(projectContext.checkout);
-  const stored = withoutStrays(
+  const stored = excludeLaunchHandoff(
     projectContext,
     readHandoffs(projectContext.store, projectContext.project.keys),
     chats,
     receiver,
   );
-  const fitting = stored.filter((one) => isFor(projectContext, branches.current, one) && !isSameChat(one, receiver));
+  const fitting = stored.filter(
+    (one) => appliesToCheckout(projectContext, branches.current, one) && !isSameChat(one, receiver),
+  );
   const chat = chats.find((one) => !isSameChat(one, receiver) && isSameBranch(branches.of(one.span), branches.current));
   const versionOfChat = chat && { id: idOfHandoff(chat), date: chat.span.ended };
   const written = fitting.find(({ session_id }) => session_id !== undefined);
@@ -56,13 +58,13 @@ export async function findOffer(
 
   const [isLatestOpen, isMadeOpen] = inState(projectContext.store, (state) => {
     retractUndelivered(state);
-    const isOpen = (one: Pick<Handoff, "id" | "date"> | undefined) => one !== undefined && !claimOf(state, one);
+    const isOpen = (one: Pick<Handoff, "id" | "date"> | undefined) => one !== undefined && !findClaim(state, one);
     const latest = isBehind ? versionOfChat : written;
     // Claims stay on their machine, but a hand-off that follows one shows that it was taken.
     const wasFollowed = stored.some(({ follows }) => made && follows.includes(made.id));
     return [isOpen(latest) && (latest?.date ?? "") > (receiver.since ?? ""), isOpen(made) && !wasFollowed];
   });
-  const built = isLatestOpen && isBehind && chat ? handoffFrom(projectContext, chat, stored) : undefined;
+  const built = isLatestOpen && isBehind && chat ? buildChatHandoff(projectContext, chat, stored) : undefined;
   // The agent must not wait for a write. The daemon makes up for one that fails.
   const { policy, repository } = projectContext.store.scope;
   if (built && (policy.file || repository.server))
@@ -72,13 +74,13 @@ export async function findOffer(
   const parts = [latest, isMadeOpen ? made : undefined].filter((part) => part !== undefined);
   const lead = parts.at(-1);
   // One that is meant for this agent has the latest chat in it already.
-  const handoff = lead && (lead.to ? lead : { ...lead, ...combined(parts), date: newestOf(parts) });
+  const handoff = lead && (lead.to ? lead : { ...lead, ...combineContents(parts), date: newestOf(parts) });
   return handoff && { parts, handoff, caution: latest && cautionFor(projectContext, latest) };
 }
 
 /** A client that is open may be working, or may have hit a limit and be waiting for its user to go on elsewhere. */
 function cautionFor({ store }: ProjectContext, { agent, session_id, date }: Handoff): string | undefined {
-  if (!agent || !session_id || Date.now() - Date.parse(date) > activeMs) return undefined;
+  if (!agent || !session_id || Date.now() - Date.parse(date) > activeChatMs) return undefined;
   const { clientPid, hasEnded } = inState(store, (state) => readLiveChat(state, { agent, session_id }));
   if (clientPid === undefined || hasEnded || !isRunning(clientPid)) return undefined;
   return `That ${agent} chat is still open, and may be working here now. Take over its task only if the user asks you to.`;
@@ -87,7 +89,7 @@ function cautionFor({ store }: ProjectContext, { agent, session_id, date }: Hand
 /** A chat that has been under way for this long needs nothing from before it. */
 const settledMs = 10 * 60_000;
 
-export function knownSince(own: LocalChat | undefined, origin?: Origin): string | undefined {
+export function knownUntil(own: LocalChat | undefined, origin?: Origin): string | undefined {
   const { began = "", ended = "" } = own?.span ?? {};
   return own && (origin === "resume" || Date.parse(ended) - Date.parse(began) > settledMs) ? ended : undefined;
 }
@@ -98,9 +100,44 @@ const newestOf = (handoffs: readonly Handoff[]) => handoffs.toSorted(newestFirst
 export const serverMachine = "server";
 
 /** Another machine's checkout stands for this one, but only on the very same branch. */
-export function isFor(projectContext: ProjectContext, branch: string | undefined, handoff: Handoff): boolean {
+export function appliesToCheckout(
+  projectContext: ProjectContext,
+  branch: string | undefined,
+  handoff: Handoff,
+): boolean {
   const { machine, checkout } = namesOf(projectContext);
   if (handoff.machine === serverMachine) return true;
   if (handoff.machine !== machine) return handoff.branch === branch && handoff.to === undefined;
   return handoff.checkout === checkout && isSameBranch(handoff.branch, branch);
+}
+
+// What the ordinary hand-offs need to know of a launch.
+
+function launchIn({ settings, checkout }: ProjectContext): Launch | undefined {
+  const workstream = readWorkstream(settings.home, checkout.folder);
+  return typeof workstream === "object" ? workstream.launch : undefined;
+}
+
+/** A launch's hand-off is for its own session while it runs. One that was killed could not withdraw it. */
+export function excludeLaunchHandoff(
+  projectContext: ProjectContext,
+  stored: Handoff[],
+  chats: LocalChats,
+  receiver: Partial<Source>,
+): Handoff[] {
+  const launch = stored.some(({ to }) => to !== undefined) ? launchIn(projectContext) : undefined;
+  if (!launch?.handoff) return stored;
+  const isRunning = launch.processes.some(isAlive);
+  const isAnother = receiver.session_id && launch.session_id && receiver.session_id !== launch.session_id;
+  if (isRunning && !isAnother) return stored;
+  // Killed before anything was said, it must not keep the hand-offs that it took.
+  if (!isRunning && !chats.find(({ agent, span }) => agent === launch.agent && span.ended > launch.began))
+    inState(projectContext.store, (state) => releaseClaims(state, { injection: launch.id }));
+  return stored.filter(({ id }) => id !== launch.handoff?.id);
+}
+
+/** The agent that runs in this checkout's workstream, if it is one of these. */
+export function findLaunchedAgent(projectContext: ProjectContext, among: readonly string[]): string | undefined {
+  const launch = launchIn(projectContext);
+  return launch && among.includes(launch.agent) && launch.processes.some(isAlive) ? launch.agent : undefined;
 }

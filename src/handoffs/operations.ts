@@ -2,18 +2,18 @@ import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
 import { agent, count, flag, listOf, Overhead, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
-import { DeliveredHandoff, HandoffShape } from "./schemas.ts";
+import { DeliveredHandoff, HandoffOutput } from "./schemas.ts";
 
 const entries = (what: string) => listOf(text(2000), 30).optional().describe(`for create: ${what}; may be repeated`);
 
-const Listed = HandoffShape.extend({
+const ListedHandoff = HandoffOutput.extend({
   path: z.string(),
   /** `open` is what the next agent here gets. `superseded` has a newer one, and `elsewhere` is another branch's or checkout's. */
   status: z.enum(["open", "claimed", "superseded", "elsewhere"]),
   session_id: z.string().optional(),
   claimed: z.object({ at: z.string(), agent: z.string().optional(), session_id: z.string().optional() }).optional(),
 });
-export type Listed = z.output<typeof Listed>;
+export type ListedHandoff = z.output<typeof ListedHandoff>;
 
 const Input = z.strictObject({
   action: z.enum(["list", "show", "create", "accept"]).default("list").describe("list, show, create or accept"),
@@ -38,15 +38,15 @@ export const handoff = defineOperation({
   effect: "write",
   input: Input,
   output: z.object({
-    handoffs: z.array(Listed).optional(),
+    handoffs: z.array(ListedHandoff).optional(),
     /** Null if there is none to accept. */
-    handoff: z.union([Listed, DeliveredHandoff]).nullable().optional(),
+    handoff: z.union([ListedHandoff, DeliveredHandoff]).nullable().optional(),
     memory_prompt_overhead: Overhead.optional(),
   }),
   async run(input, context) {
     if (input.action === "create" && input.goal === undefined)
       throw new AmsError("INVALID_INPUT", "goal: must be given", "See `ams help handoff`.");
-    const actions = context.settings.namedProject ? import("../team/relay/handoff-actions.ts") : import("./actions.ts");
+    const actions = context.settings.namedProject ? import("./server-actions.ts") : import("./actions.ts");
     return (await actions)[input.action](input, context);
   },
 });
@@ -62,7 +62,7 @@ export const finalizeSession = defineOperation({
     session_id: text(200).optional().describe("this very chat (default: the latest in this checkout)"),
     all: flag("every chat of the last day that has not ended"),
   }),
-  output: z.object({ handoffs: z.array(Listed) }),
+  output: z.object({ handoffs: z.array(ListedHandoff) }),
   async run(input, context) {
     if (input.all && input.session_id)
       throw new AmsError("INVALID_INPUT", "Give --session-id or --all, not both.", "See `ams help finalize-session`.");

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Handoff } from "../store/handoffs.ts";
-import { ageOf } from "./age.ts";
+import { plural } from "../text/plural.ts";
 
 const lines = z.array(z.string());
 
-export const HandoffShape = z.object({
+export const HandoffOutput = z.object({
   id: z.string(),
   date: z.string(),
   age: z.string(),
@@ -22,15 +22,22 @@ export const HandoffShape = z.object({
   files: lines,
 });
 
-export const DeliveredHandoff = HandoffShape.extend({
+export const DeliveredHandoff = HandoffOutput.extend({
   /** Set if the chat that it is from may still be working. */
   caution: z.string().optional(),
   pinned: z.array(z.object({ id: z.string(), path: z.string(), title: z.string(), text: z.string() })).optional(),
 });
 
-export function shown(handoff: Handoff): z.output<typeof HandoffShape> {
+export function toHandoffOutput(handoff: Handoff): z.output<typeof HandoffOutput> {
   const { id, date, agent, branch, goal, earlier, requests, done, failed, open_questions, next_steps, files } = handoff;
   const lists = { earlier, requests, done, failed, open_questions, next_steps, files };
   const copies = Object.fromEntries(Object.entries(lists).map(([name, list]) => [name, [...list]]));
-  return { id, date, age: ageOf(date), agent, branch, goal, ...(copies as Record<keyof typeof lists, string[]>) };
+  return { id, date, age: formatAge(date), agent, branch, goal, ...(copies as Record<keyof typeof lists, string[]>) };
+}
+
+export function formatAge(date: string, now = Date.now()): string {
+  const minutes = Math.floor((now - Date.parse(date)) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 120) return `${plural(minutes, "minute")} ago`;
+  return `${minutes < 48 * 60 ? plural(Math.floor(minutes / 60), "hour") : plural(Math.floor(minutes / 1440), "day")} ago`;
 }

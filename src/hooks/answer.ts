@@ -1,28 +1,28 @@
 import { cutMiddle } from "../agents/transcripts/cleaning.ts";
 import { TurnList } from "../agents/transcripts/turn-list.ts";
 import { readGlobalConfig } from "../config/global-config.ts";
-import { type Brief, fitted, maxBriefTokens, renderBrief } from "../handoffs/brief.ts";
-import { claim } from "../handoffs/claims.ts";
-import { addInjection, type Given, givenTo, retractUndelivered } from "../handoffs/injections.ts";
-import { handoffFrom } from "../handoffs/leave.ts";
-import { type LiveChat, readLiveChat, updateLiveChat } from "../handoffs/live-chats.ts";
+import { type Brief, fitBrief, maxBriefTokens, renderBrief, wrapInjection } from "../handoffs/brief.ts";
+import { buildChatHandoff } from "../handoffs/build.ts";
 import { isSameChat, LocalChats } from "../handoffs/local-chats.ts";
-import { marked } from "../handoffs/marked-text.ts";
-import { findOffer, knownSince, type Offer } from "../handoffs/offer.ts";
+import { findOffer, type HandoffOffer, knownUntil } from "../handoffs/offer.ts";
+import { claimHandoffs } from "../handoffs/state/claims.ts";
+import { addInjection, type InjectedItem, injectedItemIds, retractUndelivered } from "../handoffs/state/injections.ts";
+import { type LiveChat, readLiveChat, updateLiveChat } from "../handoffs/state/live-chats.ts";
+import { summarizeTurns } from "../handoffs/summarize.ts";
 import { ignoredPathsOf } from "../importing/chats/destinations.ts";
 import { shortened } from "../importing/chats/gists.ts";
-import { capture } from "../importing/chats/policy.ts";
+import { capture, screenText } from "../importing/chats/policy.ts";
 import { randomId } from "../platform/hash.ts";
-import { pathOfHandoff, readHandoffs } from "../store/handoffs.ts";
-import type { Source } from "../text/turn.ts";
+import { parseHandoff, pathOfHandoff, readHandoffs, renderHandoff } from "../store/handoffs.ts";
+import type { TokenEncoding } from "../text/tokens.ts";
+import { type Source, turnKinds } from "../text/turn.ts";
 import { inState, type ProjectContext } from "../transactions/project-context.ts";
-import type { Answer, Question } from "./process/daemon.ts";
-import type { Recalled } from "./recall.ts";
-import type { Recollection, Wanted } from "./recollect.ts";
+import type { HookRequest, HookResponse } from "./process/ask-daemon.ts";
+import type { HookLookup, HookLookupResult, RecalledItem } from "./recall.ts";
 
 /** The memory behind a hook, on this machine or on a server. */
-export interface HookSources {
-  recollect(wanted: Wanted): Promise<Recollection>;
+export interface HookMemory {
+  lookUp(wanted: HookLookup): Promise<HookLookupResult>;
   /** Brings those of the user's other machines. */
   fetchHandoffs?(): Promise<void>;
 }
@@ -33,21 +33,21 @@ const maxPromptBytes = 16_000;
 /** What a hook injects: a brief if its chat has had none, and whatever is clearly relevant to a prompt or a failure. */
 export async function answerHook(
   projectContext: ProjectContext,
-  sources: HookSources,
-  question: Question,
-): Promise<Answer> {
+  sources: HookMemory,
+  question: HookRequest,
+): Promise<HookResponse> {
   const { agent, session: session_id, moment, expires } = question;
   const { store, settings } = projectContext;
   const chat = { agent, session_id };
   const { live, given } = inState(store, (state) => {
     retractUndelivered(state, { ...chat, moment });
-    return { live: readLiveChat(state, chat), given: givenTo(state, chat) };
+    return { live: readLiveChat(state, chat), given: injectedItemIds(state, chat) };
   });
   if (live.origin === "subagent") return {};
 
   const greets = live.greeting === undefined && moment !== "failure";
   // A server that is slow or away costs only what it would have added: this laptop's hand-off still arrives.
-  let missed: Answer["missed"];
+  let missed: HookResponse["missed"];
   const withoutServer = (error: unknown) => {
     if (!store.scope.repository.server) throw error;
     missed = "server";
@@ -63,17 +63,17 @@ export async function answerHook(
   if (!greets && !occasion) return {};
   const wanted = { wantsPinned: greets, wasCompacted: live.origin === "compact", occasion, given: [...given] };
   // A second wait for it would put that hand-off at risk.
-  const recollection = missed && offer ? undefined : await sources.recollect(wanted).catch(withoutServer);
+  const recollection = missed && offer ? undefined : await sources.lookUp(wanted).catch(withoutServer);
   const { pinned = [], recalled = [] } = recollection ?? {};
   if (!greets && recalled.length === 0) return { missed };
 
   const id = randomId();
-  return inState(store, (state): Answer => {
+  return inState(store, (state): HookResponse => {
     // Meanwhile the hook may have given up, or a second copy of it may have been answered.
-    const [had, isGreeted] = [givenTo(state, chat), readLiveChat(state, chat).greeting !== undefined];
+    const [had, isGreeted] = [injectedItemIds(state, chat), readLiveChat(state, chat).greeting !== undefined];
     if (Date.now() > expires) return { missed: "timeout" };
     if ((greets && isGreeted) || had.size > given.size) return {};
-    const isOurs = offer && claim(state, offer.parts, { ...chat, injection: id });
+    const isOurs = offer && claimHandoffs(state, offer.parts, { ...chat, injection: id });
     const { text, tokens, items } = compose(projectContext, chat, { ...(isOurs && offer), pinned }, recalled);
     // A chat that got nothing for want of its server is greeted at its next prompt.
     if (greets && (items.length > 0 || !missed))
@@ -91,20 +91,20 @@ async function offerFor(
   fetchHandoffs: () => Promise<void>,
   chat: Source,
   { origin }: LiveChat,
-): Promise<Offer | undefined> {
+): Promise<HandoffOffer | undefined> {
   // A fork has its parent's turns, and whoever clears a chat wants none.
   if (projectContext.settings.config.handoff?.auto === false || origin === "fork" || origin === "clear")
     return undefined;
-  const [chats] = await Promise.all([new LocalChats(projectContext).catchUp(), fetchHandoffs()]);
+  const [chats] = await Promise.all([new LocalChats(projectContext).readNewTurns(), fetchHandoffs()]);
   const own = chats.find((one) => isSameChat(one, chat));
-  if (origin !== "compact") return findOffer(projectContext, chats, { ...chat, since: knownSince(own, origin) });
+  if (origin !== "compact") return findOffer(projectContext, chats, { ...chat, since: knownUntil(own, origin) });
   const handoff =
-    own && handoffFrom(projectContext, own, readHandoffs(projectContext.store, projectContext.project.keys));
+    own && buildChatHandoff(projectContext, own, readHandoffs(projectContext.store, projectContext.project.keys));
   return handoff && { handoff, parts: [] };
 }
 
 /** The prompt or the failure as an import would keep it: within its bounds, the capture policy and the secret scan. */
-function triggerOf({ store, settings, checkout }: ProjectContext, { moment, text = "", call, folder }: Question) {
+function triggerOf({ store, settings, checkout }: ProjectContext, { moment, text = "", call, folder }: HookRequest) {
   const [list, { allowedSecrets }] = [new TurnList(), store.scope];
   if (moment === "prompt") list.prompt(cutMiddle(text, maxPromptBytes, allowedSecrets));
   else if (call) {
@@ -119,19 +119,19 @@ function triggerOf({ store, settings, checkout }: ProjectContext, { moment, text
 function compose(
   { settings }: ProjectContext,
   chat: Source,
-  wanted: Brief & Pick<Offer, "caution">,
-  recalled: readonly Recalled[],
+  wanted: Brief & Pick<HandoffOffer, "caution">,
+  recalled: readonly RecalledItem[],
 ) {
   const related = recalled.length > 0 ? ["## From memory", ...recalled.map(({ line }) => line)].join("\n") : "";
   const isOwn = isSameChat(wanted.handoff ?? {}, chat);
   const textOf = (brief: Brief) =>
-    marked(
+    wrapInjection(
       [renderBrief(brief, { isOwn }), brief.handoff && wanted.caution, related].filter(Boolean).join("\n\n"),
       settings.tokenizer,
     );
-  const brief = fitted(wanted, (one) => textOf(one).tokens <= maxBriefTokens) ?? { pinned: [] };
+  const brief = fitBrief(wanted, (one) => textOf(one).tokens <= maxBriefTokens) ?? { pinned: [] };
   const { handoff, pinned } = brief;
-  const items: Given[] = [
+  const items: InjectedItem[] = [
     ...(handoff ? [handoff] : []).map((one) => ({
       id: one.id,
       path: pathOfHandoff(one),
@@ -142,4 +142,17 @@ function compose(
     ...recalled.map(({ line: _line, ...item }) => item),
   ];
   return { ...textOf(brief), items };
+}
+
+const samples = [
+  "Error: the token of a_name_long_enough_to_be_scanned failed. Next steps:\n- retry?",
+  "试过了，但是密码不行。",
+];
+
+/** Builds a hand-off for nobody. A first one loads the tokenizer and the secret rules, which takes longer than a hook waits. */
+export function warmUpHooks(tokenizer: TokenEncoding): void {
+  const turns = samples.flatMap((sample) => turnKinds.map((kind) => ({ kind, text: screenText(sample, []).text })));
+  const name = { id: "h-0", project: "p-0" };
+  const stored = renderHandoff({ ...name, date: new Date().toISOString(), follows: [], ...summarizeTurns(turns) });
+  wrapInjection(renderBrief({ handoff: parseHandoff(stored, name), pinned: [] }), tokenizer);
 }

@@ -57,7 +57,7 @@ export const recalls = defineOperation({
     if (on && off) throw new AmsError("INVALID_INPUT", "Give --on or --off, not both.", "See `ams help recalls`.");
     const [{ inState }, { listInjections }] = await Promise.all([
       import("../transactions/project-context.ts"),
-      import("../handoffs/injections.ts"),
+      import("../handoffs/state/injections.ts"),
     ]);
     if (on || off)
       await updateGlobalConfig(settings.home, (config) => Object.assign(config, { recall: { auto: on === true } }));

@@ -1,10 +1,11 @@
 import { phaseOf } from "../config/phases.ts";
-import type { Given } from "../handoffs/injections.ts";
+import { formatWarnings, gitTimeoutMs, readPinnedItems } from "../handoffs/brief.ts";
+import type { InjectedItem } from "../handoffs/state/injections.ts";
 import { errorLinesOf } from "../importing/chats/gists.ts";
 import { sum } from "../platform/collections.ts";
 import { shellWord } from "../platform/paths.ts";
 import { admit } from "../search/admission.ts";
-import { appraise, type Doubts, describeDoubts } from "../search/appraise.ts";
+import { appraise } from "../search/appraise.ts";
 import { findCandidates } from "../search/candidates.ts";
 import { withCurrentHistory } from "../search/current-history.ts";
 import { distinct } from "../search/duplicates.ts";
@@ -16,12 +17,13 @@ import { notRatedWrong } from "../search/rated-wrong.ts";
 import { byReputation } from "../search/reputation.ts";
 import { type Match, readMatch } from "../search/results.ts";
 import type { Snapshot } from "../search/snapshot.ts";
+import type { RelayInput, RelayOutput } from "../team/protocol.ts";
 import { localDay } from "../text/dates.ts";
 import { snippetOf, type TermWeights } from "../text/snippet.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
-import { verdictOn } from "./relevance.ts";
+import { judgeRelevance } from "./relevance.ts";
 
-export interface Occasion {
+export interface RecallTrigger {
   readonly moment: "prompt" | "failure";
   /** Redacted. */
   readonly text: string;
@@ -31,7 +33,7 @@ export interface Occasion {
   readonly given?: ReadonlySet<string>;
 }
 
-export interface Recalled extends Given {
+export interface RecalledItem extends InjectedItem {
   /** As the model reads it. */
   readonly line: string;
 }
@@ -42,11 +44,8 @@ const [leaders, minShare] = [6, 0.8];
 /** "Run the tests" is about nothing, however well a note matches it. */
 const minTerms = 3;
 
-/** A hook has time to look for only one missing file. */
-export const gitTimeoutMs = 0;
-
 /** The few items that clearly bear on a prompt or a failure. Usually none. */
-export async function recall(readContext: ReadContext, occasion: Occasion): Promise<Recalled[]> {
+export async function recall(readContext: ReadContext, occasion: RecallTrigger): Promise<RecalledItem[]> {
   const { moment, knownSessions = [], given } = occasion;
   const [query, ...alt_queries] = wordingsOf(occasion);
   if (query === undefined) return [];
@@ -67,7 +66,9 @@ export async function recall(readContext: ReadContext, occasion: Occasion): Prom
     const clear = weigh(snapshot, question, ranked.slice(0, leaders)).flatMap(({ ranked, evidence }) => {
       const match = readMatch(snapshot, ranked, weights);
       // A search adds wordings of its own, which are too short to be trusted here.
-      const verdicts = [query, ...alt_queries].flatMap((text, index) => verdictOn(match, text, evidence[index]) ?? []);
+      const verdicts = [query, ...alt_queries].flatMap(
+        (text, index) => judgeRelevance(match, text, evidence[index]) ?? [],
+      );
       const [verdict] = verdicts.sort((a, b) => b.margin - a.margin);
       return verdict ? { ...match, ...verdict } : [];
     });
@@ -84,17 +85,12 @@ export async function recall(readContext: ReadContext, occasion: Occasion): Prom
 }
 
 /** Most of a failure's output is noise, so the lines that say what went wrong are searched for by themselves. */
-function wordingsOf({ moment, text }: Occasion): string[] {
+function wordingsOf({ moment, text }: RecallTrigger): string[] {
   const ends = (whole: string) =>
     whole.length > queryChars ? `${whole.slice(0, queryChars / 2)} ${whole.slice(-queryChars / 2)}` : whole;
   const wordings = [text, ...(moment === "failure" ? errorLinesOf(text) : [])].map((one) => ends(one).toWellFormed());
   const [whole, first, ...rest] = new Set(wordings.filter((one) => sum(weighTerms(one).values()) >= minTerms));
   return [whole, first, rest.at(-1)].filter((wording) => wording !== undefined);
-}
-
-export function caution(doubts: Doubts): string {
-  const words = describeDoubts(doubts);
-  return words && ` [check it: ${words}]`;
 }
 
 function lineOf(match: Match, weights: TermWeights): string {
@@ -106,5 +102,19 @@ function lineOf(match: Match, weights: TermWeights): string {
     type === "procedure"
       ? `A procedure matches, and was left out. For its steps, run \`ams read ${shellWord(id)}\`.`
       : snippet;
-  return `- ${said.startsWith(label) ? "" : `${label}: `}${said} (${type}, ${localDay(date)}, ${where})${caution(match)}`;
+  return `- ${said.startsWith(label) ? "" : `${label}: `}${said} (${type}, ${localDay(date)}, ${where})${formatWarnings(match)}`;
+}
+
+/** What a hook wants of the searchable memory, as plain data: that memory may be on a server. */
+export type HookLookup = RelayInput<"relay_recall">;
+export type HookLookupResult = RelayOutput<"relay_recall">;
+
+export async function lookUpForHook(readContext: ReadContext, wanted: HookLookup): Promise<HookLookupResult> {
+  const { wantsPinned, wasCompacted, occasion } = wanted;
+  // A compaction has taken what was given before.
+  const pinned = wantsPinned
+    ? readPinnedItems(readContext).filter(({ id }) => wasCompacted || !wanted.given.includes(id))
+    : [];
+  const given = new Set([...wanted.given, ...pinned.map(({ id }) => id)]);
+  return { pinned, recalled: occasion ? await recall(readContext, { ...occasion, given }) : [] };
 }

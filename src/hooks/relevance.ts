@@ -3,7 +3,7 @@ import type { Match } from "../search/results.ts";
 
 // Nobody asked for a recall, so it takes far more evidence than a search does.
 
-export interface Verdict {
+export interface RecallRelevance {
   /** 1 at the bar. */
   readonly margin: number;
   readonly why: string;
@@ -18,7 +18,11 @@ const looksLikeName = /[A-Z]{4}|[a-z][A-Z]|[A-Za-z]\d\d|[A-Za-z\d][_./][A-Za-z]/
 const isShouting = /^(ERROR|FAIL(ED|URE)?|FATAL|WARN(ING)?|INFO|DEBUG|PASS(ED)?|TODO|NOTE)$/;
 
 /** Undefined unless the item is clearly relevant to the text. */
-export function verdictOn(match: Match, text: string, evidence: Evidence | undefined): Verdict | undefined {
+export function judgeRelevance(
+  match: Match,
+  text: string,
+  evidence: Evidence | undefined,
+): RecallRelevance | undefined {
   if (!evidence) return undefined;
   const { meaningAndWords, words, wordsAlone, wasMeasured } = evidence;
   const times = (factor: number) => `${factor.toFixed(1)} times as well as by chance`;

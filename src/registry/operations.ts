@@ -7,10 +7,16 @@ import { tidyingOperations } from "../curation/cleanup-operations.ts";
 import { feedback } from "../curation/feedback-operations.ts";
 import { thinkingOperations } from "../curation/reflection-operations.ts";
 import { vouchingOperations } from "../curation/review-date-operations.ts";
-import { daemonRestart, daemonStart, daemonStatus, daemonStop, rest } from "../daemon/operations.ts";
-import { daemonInstall, daemonUninstall } from "../daemon/service-operations.ts";
-import { mcp, mcpProxy } from "../daemon/stdio-operations.ts";
-import { web } from "../daemon/web-operation.ts";
+import {
+  daemonInstall,
+  daemonRestart,
+  daemonStart,
+  daemonStatus,
+  daemonStop,
+  daemonUninstall,
+  rest,
+  web,
+} from "../daemon-commands/operations.ts";
 import { health } from "../doctor/operations.ts";
 import { forget } from "../forget/operations.ts";
 import { finalizeSession, handoff } from "../handoffs/operations.ts";
@@ -18,6 +24,7 @@ import { hook, recalls } from "../hooks/operations.ts";
 import { historyImport, historyReset, historyStatus } from "../importing/chats/operations.ts";
 import { bootstrap, docsImport, docsReset, docsStatus } from "../importing/documents/operations.ts";
 import { index, indexPause, indexResume } from "../indexing/operations.ts";
+import { mcp, mcpProxy } from "../mcp-proxy/operations.ts";
 import { modelsList, modelsPull, modelsUse } from "../models/operations.ts";
 import { log, restore, write } from "../notes/operations.ts";
 import type { Operation } from "../operations/operation.ts";

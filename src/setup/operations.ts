@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clients } from "../agents/clients.ts";
-import { DaemonStatus } from "../client/status.ts";
+import { DaemonStatus } from "../daemon-client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { FileChange, flag, Problems, Result } from "../operations/schemas.ts";
 import { AgentFiles, agentField, agentSuggestions, ConnectedAgent, hooksField, oneOrMore } from "./select-agents.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { DaemonStatus, readStatus } from "../client/status.ts";
 import { type Checkout, checkoutAt } from "../config/checkout.ts";
 import { setProjectUser, updateGlobalConfig } from "../config/global-config.ts";
 import { placeOfMemory } from "../config/scope.ts";
+import { DaemonStatus, readDaemonStatus } from "../daemon-client/status.ts";
 import { reloaded } from "../operations/context.ts";
 import { type Context, defineOperation, perform } from "../operations/operation.ts";
 import { flag } from "../operations/schemas.ts";
@@ -29,7 +29,7 @@ export const projectStart = defineOperation({
   async run({ agent, hooks, shared, transport, github, ...init }, given) {
     const [{ chooseRepository }, { startDaemon }] = await Promise.all([
       import("./choose-repository.ts"),
-      import("../client/lifecycle.ts"),
+      import("../daemon-client/lifecycle.ts"),
     ]);
     const checkout = checkoutToSetUp(given, init.here);
     // It writes nothing, and refuses an unknown agent before anything else is done.
@@ -48,7 +48,15 @@ export const projectStart = defineOperation({
       { agent, hooks, shared, transport },
       context,
     );
-    return { ...project, passed, url, agents, instructions, pre_allowed, daemon: await readStatus(context.settings) };
+    return {
+      ...project,
+      passed,
+      url,
+      agents,
+      instructions,
+      pre_allowed,
+      daemon: await readDaemonStatus(context.settings),
+    };
   },
 });
 

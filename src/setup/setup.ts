@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { connectionFor, provideLauncher } from "../agents/connection.ts";
 import { shadowUserServers } from "../agents/install.ts";
 import { installedClients, installForUser, userClients } from "../agents/wiring/user-level.ts";
-import { startDaemon } from "../client/lifecycle.ts";
-import { readStatus } from "../client/status.ts";
 import { readGlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
 import { projectUserOf } from "../config/repositories.ts";
 import { askedUser } from "../config/scope.ts";
+import { startDaemon } from "../daemon-client/lifecycle.ts";
+import { readDaemonStatus } from "../daemon-client/status.ts";
 import { createContext } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
 import { unique } from "../platform/collections.ts";
@@ -82,7 +82,7 @@ export async function runSetup(input: SetupInput, given: Context) {
     })),
     other_chats: otherChats,
     ...imported,
-    daemon: await readStatus(machineContext(given).settings),
+    daemon: await readDaemonStatus(machineContext(given).settings),
     search: await findSampleHit(taken, context),
   };
 }

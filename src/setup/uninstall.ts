@@ -5,12 +5,12 @@ import { connectionFor } from "../agents/connection.ts";
 import { uninstall } from "../agents/install.ts";
 import { removeLauncher } from "../agents/wiring/launcher.ts";
 import { uninstallForUser } from "../agents/wiring/user-level.ts";
-import { stopDaemon } from "../client/lifecycle.ts";
-import { hasServices } from "../client/service.ts";
 import { updateGlobalConfig } from "../config/global-config.ts";
 import { listRepositories } from "../config/repositories.ts";
-import { daemonUninstall } from "../daemon/service-operations.ts";
-import { spooled } from "../hooks/process/spool.ts";
+import { stopDaemon } from "../daemon-client/lifecycle.ts";
+import { supportsServices } from "../daemon-client/service.ts";
+import { daemonUninstall } from "../daemon-commands/operations.ts";
+import { listSpooled } from "../hooks/process/spool.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { connectedFolders } from "./connected-folders.ts";
 import { noFileSkipped } from "./select-agents.ts";
@@ -30,10 +30,10 @@ export async function runUninstall(context: Context) {
   if (config.everyProject !== undefined || config.setup)
     await updateGlobalConfig(home, (latest) => Object.assign(latest, { everyProject: undefined, setup: undefined }));
   const launcher_removed = removeLauncher(home);
-  const service_removed = hasServices && (await perform(daemonUninstall, {}, context)).removed;
+  const service_removed = supportsServices && (await perform(daemonUninstall, {}, context)).removed;
   const daemon_stopped = await stopDaemon(settings);
   // No daemon will come for these. They hold no text, and their chats can still be imported.
-  for (const cue of spooled(home)) rmSync(cue, { force: true });
+  for (const cue of listSpooled(home)) rmSync(cue, { force: true });
   const repositories = listRepositories(home, config)
     .filter(({ root }) => existsSync(root))
     .map(({ name, root }) => ({ name, memory_dir: root }));

@@ -1,9 +1,61 @@
 import * as z from "zod";
+import { createToken, isValid, listTokens, revokeToken, roles, Token } from "../config/tokens.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { count } from "../operations/schemas.ts";
+import { count, text } from "../operations/schemas.ts";
+import { AmsError } from "../platform/errors.ts";
+import { futureDate } from "../review/schemas.ts";
+import { parseBound } from "../text/dates.ts";
 import { Bucket, keptDays, readActivity } from "../usage/activity.ts";
-import { relayOperations } from "./relay/operations.ts";
-import { tokenCreate, tokenList, tokenRevoke } from "./token-operations.ts";
+import { relayOperations } from "./server/operations.ts";
+
+// Tokens are made where the server runs, so one that is stolen cannot make more.
+
+export const tokenCreate = defineOperation({
+  name: "token_create",
+  summary: "Make a token for the user that --user names; it is shown only this once",
+  command: "token create",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    role: z
+      .enum(roles, `must be one of ${roles.join(", ")}`)
+      .default("member")
+      .describe("what it may do"),
+    label: text(100).optional().describe("what it is for, such as a laptop's name"),
+    expires: futureDate.optional().describe("its last day, or a span such as 90d"),
+  }),
+  output: Token.extend({ token: z.string() }),
+  async run({ role, label, expires }, { settings, caller: { user } }) {
+    if (user === undefined) throw new AmsError("INVALID_INPUT", "A token is for one user.", "Add --user NAME.");
+    return createToken(settings.home, { user, role, label, expires: expires && parseBound(expires, "end") });
+  },
+});
+
+export const tokenList = defineOperation({
+  name: "token_list",
+  summary: "List the tokens, without their secrets",
+  command: "token list",
+  surfaces: ["cli"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: z.object({ tokens: z.array(Token.extend({ valid: z.boolean() })) }),
+  run: async (_input, { settings, caller }) => ({
+    tokens: listTokens(settings.home)
+      .filter(({ user }) => user === (caller.user ?? user))
+      .map((token) => ({ ...token, valid: isValid(token) })),
+  }),
+});
+
+export const tokenRevoke = defineOperation({
+  name: "token_revoke",
+  summary: "End a token, from its next call on",
+  command: "token revoke <id>",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({ id: text(200).describe("its id, or the token itself") }),
+  output: Token,
+  run: ({ id }, { settings }) => revokeToken(settings.home, id),
+});
 
 const activity = defineOperation({
   name: "activity",

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { DaemonStatus } from "../client/status.ts";
+import type { DaemonStatus } from "../daemon-client/status.ts";
 import type { Operations, OutputOf } from "../registry/operations.ts";
 import { currentPlace } from "./route.ts";
 

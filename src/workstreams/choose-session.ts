@@ -1,21 +1,21 @@
 import type { Launcher } from "../agents/launching/launcher.ts";
-import { ageOf } from "../handoffs/age.ts";
+import { formatAge } from "../handoffs/schemas.ts";
+import type { LinkedSession } from "../handoffs/state/workstreams.ts";
 import { shortened } from "../importing/chats/gists.ts";
 import { AmsError } from "../platform/errors.ts";
 import { screen } from "../text/screen.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
+import type { LaunchReporter } from "./finish-launch.ts";
 import { type NativeSession, NativeSessions } from "./native-sessions.ts";
-import type { Audience } from "./settle.ts";
-import type { Member } from "./store.ts";
 
 const offeredMs = 30 * 24 * 3_600_000;
 
 /** The one that the client last ran in, if it still has it. */
-export async function linkedSession(
+export async function findLinkedSession(
   projectContext: ProjectContext,
   launcher: Launcher,
-  members: readonly Member[],
-  { say }: Audience,
+  members: readonly LinkedSession[],
+  { say }: LaunchReporter,
 ) {
   const id = members.findLast(({ agent }) => agent === launcher.agent)?.session_id;
   if (id === undefined || (await new NativeSessions(projectContext, launcher).has(id))) return id;
@@ -24,10 +24,10 @@ export async function linkedSession(
 }
 
 /** Asks whether a new workstream should begin with the checkout's newest session of one of these clients. */
-export async function adoptedSession(
+export async function offerRecentSession(
   projectContext: ProjectContext,
   launchers: readonly Launcher[],
-  { ask }: Audience,
+  { ask }: LaunchReporter,
 ) {
   if (!ask) return undefined;
   let newest: { launcher: Launcher; session: NativeSession } | undefined;
@@ -39,7 +39,7 @@ export async function adoptedSession(
   if (!newest) return undefined;
   const { launcher, session } = newest;
   const about = JSON.stringify(shortened(screen(session.prompts[0] ?? session.id).text, 60));
-  const age = ageOf(new Date(session.ended).toISOString());
+  const age = formatAge(new Date(session.ended).toISOString());
   const answer = await ask(`Go on with the ${launcher.title} session ${about} (${age})? [Y/n] `);
   if (answer === undefined) throw new AmsError("INTERRUPTED", "Nothing was started.", "Run the command again.");
   return /^\s*(y(es)?)?\s*$/i.test(answer) ? { launcher, id: session.id } : undefined;

@@ -3,14 +3,14 @@ import { constants } from "node:os";
 import { isatty } from "node:tty";
 import { AmsError, messageOf } from "../platform/errors.ts";
 
-export interface Command {
+export interface ClientCommand {
   readonly program: string;
   readonly args: readonly string[];
   readonly cwd: string;
   readonly env?: Readonly<Record<string, string>>;
 }
 
-export interface Exit {
+export interface ClientExit {
   /** As a shell would give it. */
   readonly status: number;
   readonly signal?: string;
@@ -21,9 +21,9 @@ const passedOn: readonly NodeJS.Signals[] = [...fromKeys, "SIGTERM", "SIGHUP"];
 
 /** Runs a client on this process's own streams. No signal ends this process before `afterwards` is done. */
 export async function runClient(
-  { program, args, cwd, env }: Command,
+  { program, args, cwd, env }: ClientCommand,
   { onStart, afterwards }: { onStart?(pid: number): void; afterwards?(): Promise<void> } = {},
-): Promise<Exit> {
+): Promise<ClientExit> {
   // A terminal sends its keys' signals to the client too, and a second Ctrl-C means "quit" to most.
   const isOnTerminal = [0, 1, 2].some(isatty);
   let child: ReturnType<typeof spawn> | undefined;
@@ -32,7 +32,7 @@ export async function runClient(
   };
   for (const signal of passedOn) process.on(signal, passOn);
   try {
-    return await new Promise<Exit>((resolve, reject) => {
+    return await new Promise<ClientExit>((resolve, reject) => {
       // opencode believes PWD.
       const moved = cwd === process.cwd() ? {} : { PWD: cwd };
       child = spawn(program, args, { cwd, env: { ...process.env, ...moved, ...env }, stdio: "inherit" });

@@ -1,14 +1,21 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
+import type { Project } from "../config/projects.ts";
+import { LaunchFolder, launchesFolder } from "../handoffs/state/launch-folder.ts";
+import {
+  isAlive,
+  listWorkstreams,
+  readWorkstream,
+  removeWorkstream,
+  type Workstream,
+} from "../handoffs/state/workstreams.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { withLock } from "../platform/lock.ts";
+import { realPath } from "../platform/paths.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
-import { withdraw } from "./delivery.ts";
-import { folderProblem, isFolderOf, projectProblem } from "./identity.ts";
-import { LaunchFolder, launchesFolder } from "./launch-folder.ts";
-import { isAlive } from "./processes.ts";
-import { type Audience, settle } from "./settle.ts";
-import { listWorkstreams, readWorkstream, removeWorkstream, type Workstream } from "./store.ts";
+import { withdrawCatchUp } from "./catch-up.ts";
+import { finishLaunch, type LaunchReporter } from "./finish-launch.ts";
 
 /** For a launcher whose client has just ended. */
 const timeoutMs = 4000;
@@ -16,7 +23,7 @@ const timeoutMs = 4000;
 /** Gives `work` the checkout's workstream to itself, with nothing left over from an earlier launch. */
 export async function withWorkstream<T>(
   projectContext: ProjectContext,
-  audience: Audience,
+  audience: LaunchReporter,
   work: (workstream: Workstream | undefined) => Promise<T>,
 ): Promise<T> {
   const [{ home }, { folder }] = [projectContext.settings, projectContext.checkout];
@@ -26,7 +33,7 @@ export async function withWorkstream<T>(
       isOurs = true;
       const workstream = validated(projectContext, audience);
       if (workstream?.launch?.processes.some(isAlive)) throw busy(workstream);
-      return work(workstream && (await settle(projectContext, workstream, audience)));
+      return work(workstream && (await finishLaunch(projectContext, workstream, audience)));
     });
   } catch (error) {
     if (isOurs || !(error instanceof AmsError) || error.code !== "BUSY") throw error;
@@ -43,7 +50,7 @@ function busy(workstream: Workstream | undefined): AmsError {
 }
 
 /** Sessions are tied to the folder and the project that they ran in, so none is resumed in another. */
-function validated({ settings: { home }, checkout: { folder }, project }: ProjectContext, { say }: Audience) {
+function validated({ settings: { home }, checkout: { folder }, project }: ProjectContext, { say }: LaunchReporter) {
   const stored = readWorkstream(home, folder);
   const problem =
     stored === "damaged"
@@ -59,14 +66,37 @@ function validated({ settings: { home }, checkout: { folder }, project }: Projec
 }
 
 /** Called as a new workstream begins: until then, moving the folder back would mend the old one. */
-export async function dropSuperseded(projectContext: ProjectContext): Promise<void> {
+export async function removeReplacedWorkstreams(projectContext: ProjectContext): Promise<void> {
   const [{ home }, { folder }] = [projectContext.settings, projectContext.checkout];
   for (const old of listWorkstreams(home).workstreams) {
     if (old.folder !== folder && !(old.born && isFolderOf(old, folder))) continue;
     if (old.launch) {
-      await withdraw(projectContext, old.launch);
+      await withdrawCatchUp(projectContext, old.launch);
       new LaunchFolder(home, old.launch.id).remove();
     }
     removeWorkstream(home, old.folder);
   }
+}
+
+/** What a folder keeps when it is renamed and loses when it is made again. Inode numbers alone are reused. */
+export function folderIdentity(folder: string): Pick<Workstream, "inode" | "born"> {
+  const { ino, birthtimeNs, ctimeNs } = statSync(folder, { bigint: true });
+  // Where no time of birth is kept, that of the last change is given in its place.
+  return { inode: `${ino}`, born: birthtimeNs === ctimeNs ? undefined : `${birthtimeNs}` };
+}
+
+export function isFolderOf({ inode, born }: Workstream, folder: string): boolean {
+  const { ino, birthtimeNs } = statSync(folder, { bigint: true });
+  return `${ino}` === inode && (born === undefined || born === `${birthtimeNs}`);
+}
+
+/** Why its folder is no longer the checkout that it ran in. */
+export function folderProblem(workstream: Workstream): string | undefined {
+  const { folder } = workstream;
+  if (!statSync(folder, { throwIfNoEntry: false }) || realPath(folder) !== folder) return "has been moved or deleted";
+  return isFolderOf(workstream, folder) ? undefined : "has been replaced by another folder";
+}
+
+export function projectProblem({ project }: Workstream, now: Project | undefined): string | undefined {
+  return now?.keys.includes(project.id) ? undefined : `is no longer the project ${project.name} (${project.id})`;
 }

@@ -24,7 +24,7 @@ export const run = defineOperation({
     ...switches,
   }),
   output: z.object({ exit: Exit }),
-  run: async (input, context) => ({ exit: await (await import("./launching.ts")).launch(input, context) }),
+  run: async (input, context) => ({ exit: await (await import("./commands.ts")).launchClient(input, context) }),
 });
 
 export const continueWork = defineOperation({
@@ -37,7 +37,7 @@ export const continueWork = defineOperation({
   input: z.strictObject(switches),
   output: run.output,
   run: async (input, context) => ({
-    exit: await (await import("./launching.ts")).launchLatest(input, context),
+    exit: await (await import("./commands.ts")).launchLatest(input, context),
   }),
 });
 

@@ -1,24 +1,23 @@
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type * as z from "zod";
 import { findProgram, launchers } from "../agents/launching/launchers.ts";
+import { isAlive, listWorkstreams } from "../handoffs/state/workstreams.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
+import { realPath } from "../platform/paths.ts";
 import { projectStart } from "../setup/project-start.ts";
-import { askerOf, contextIn, launch, problemOf, type Wish } from "./launching.ts";
+import { contextForFolder, findResumeProblem, type LaunchOptions, launchClient, terminalPrompt } from "./commands.ts";
 import type { ListedCheckout } from "./operations.ts";
-import { isAlive } from "./processes.ts";
-import { scanForProjects } from "./scan.ts";
-import { listWorkstreams } from "./store.ts";
 
 type Listed = z.output<typeof ListedCheckout>;
 
 /** With nobody to ask, it only lists. */
-export async function showProjects({ scan, ...wish }: Wish & { scan: boolean }, context: Context) {
+export async function showProjects({ scan, ...wish }: LaunchOptions & { scan: boolean }, context: Context) {
   const clients = launchers.filter(findProgram).map(({ agent }) => agent);
   const listing = { projects: listCheckouts(context, scan), clients };
-  if (!askerOf(context)) return listing;
+  if (!terminalPrompt(context)) return listing;
   if (clients.length === 0)
     throw new AmsError("NOT_FOUND", "No coding agent is installed.", "Put one that `ams help run` names on the PATH.");
 
@@ -33,8 +32,8 @@ export async function showProjects({ scan, ...wish }: Wish & { scan: boolean }, 
   const client = clients[clients.length > 1 ? await choose(context, "Client", clients, usual) : 0] ?? "";
   if (!project) await createProject(folder, client, context);
   // A folder that only looks like a project is made one, or it would count as part of whatever is around it.
-  else if (contextIn(folder, context).settings.checkout?.folder !== folder) await setUp(folder, client, context);
-  return { ...listing, exit: await launch({ ...wish, client }, contextIn(folder, context)) };
+  else if (contextForFolder(folder, context).settings.checkout?.folder !== folder) await setUp(folder, client, context);
+  return { ...listing, exit: await launchClient({ ...wish, client }, contextForFolder(folder, context)) };
 }
 
 function listCheckouts(context: Context, scans: boolean): Listed[] {
@@ -47,7 +46,7 @@ function listCheckouts(context: Context, scans: boolean): Listed[] {
       ...{ name: project.name, folder, source: "workstream", project: project.id },
       ...{ last_run: lastRun, last_client: lastAgent, sessions: [...linked.values()] },
       running: launch?.processes.some(isAlive) ?? false,
-      problem: problemOf(workstream, context),
+      problem: findResumeProblem(workstream, context),
     };
   });
   const bare = (folder: string) => ({ name: basename(folder), folder, sessions: [], running: false });
@@ -63,7 +62,7 @@ function listCheckouts(context: Context, scans: boolean): Listed[] {
 }
 
 async function answerTo(context: Context, question: string): Promise<string> {
-  const answer = await askerOf(context)?.(question);
+  const answer = await terminalPrompt(context)?.(question);
   if (answer === undefined) throw new AmsError("INTERRUPTED", "Nothing was started.", "Run the command again.");
   return answer.trim();
 }
@@ -104,4 +103,20 @@ async function createProject(folder: string, client: string, context: Context): 
 }
 
 const setUp = (folder: string, client: string, context: Context) =>
-  perform(projectStart, { agent: [client], here: true }, contextIn(folder, context));
+  perform(projectStart, { agent: [client], here: true }, contextForFolder(folder, context));
+
+const markers = [
+  ...[".git", ".ams/config.json", "Cargo.toml", "package.json", "go.mod", "pyproject.toml"],
+  ...["pom.xml", "build.gradle", "Gemfile", "composer.json", "CMakeLists.txt"],
+];
+const passedOver = /^(\..*|node_modules|vendor|target|dist|build|out|venv|__pycache__)$/;
+const maxFolders = 500;
+
+/** The folders directly in `parent` that look like projects. Links are not followed. */
+export function scanForProjects(parent: string): string[] {
+  return readdirSync(parent, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && !passedOver.test(entry.name))
+    .slice(0, maxFolders)
+    .map(({ name }) => join(realPath(parent), name))
+    .filter((folder) => markers.some((marker) => existsSync(join(folder, marker))));
+}

@@ -3,22 +3,24 @@ import { courierFiles } from "../agents/launching/courier.ts";
 import type { Launcher } from "../agents/launching/launcher.ts";
 import { findProgram, launcherNamed, launchers, requireProgram } from "../agents/launching/launchers.ts";
 import { isSameChat } from "../handoffs/local-chats.ts";
+import { LaunchFolder } from "../handoffs/state/launch-folder.ts";
+import {
+  identifyProcess,
+  type Launch,
+  type LinkedSession,
+  saveWorkstream,
+  type Workstream,
+} from "../handoffs/state/workstreams.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
-import { adoptedSession, linkedSession } from "./choose-session.ts";
-import { type Exit, runClient } from "./client-process.ts";
-import { dispatch, parcelOf, withdraw } from "./delivery.ts";
-import { identityOf } from "./identity.ts";
-import { LaunchFolder } from "./launch-folder.ts";
-import { newsFor } from "./news.ts";
-import { dropSuperseded, withWorkstream } from "./open.ts";
-import { processOf } from "./processes.ts";
-import { fingerprintOf } from "./recognise.ts";
-import { type Audience, settle } from "./settle.ts";
-import { type Launch, type Member, saveWorkstream, type Workstream } from "./store.ts";
+import { buildCatchUp, publishCatchUp, renderCatchUp, withdrawCatchUp } from "./catch-up.ts";
+import { findLinkedSession, offerRecentSession } from "./choose-session.ts";
+import { type ClientExit, runClient } from "./client-process.ts";
+import { finishLaunch, type LaunchReporter, promptFingerprint } from "./finish-launch.ts";
+import { folderIdentity, removeReplacedWorkstreams, withWorkstream } from "./open.ts";
 
-export interface Request {
+export interface LaunchRequest {
   /** By default, the one that ran last. */
   readonly launcher?: Launcher;
   readonly args: readonly string[];
@@ -28,17 +30,21 @@ export interface Request {
   readonly signal?: AbortSignal;
 }
 
-interface Plan {
+interface SessionChoice {
   readonly launcher: Launcher;
   readonly session_id?: string;
   readonly mode: "new" | "resumed" | "chosen";
 }
 
 /** Starts or resumes a client in the checkout's workstream, and returns when it has ended. */
-export function runInWorkstream(projectContext: ProjectContext, request: Request, audience: Audience): Promise<Exit> {
+export function runInWorkstream(
+  projectContext: ProjectContext,
+  request: LaunchRequest,
+  audience: LaunchReporter,
+): Promise<ClientExit> {
   return withWorkstream(projectContext, audience, async (workstream) => {
     const plan = await planOf(projectContext, workstream, request, audience);
-    if (!workstream) await dropSuperseded(projectContext);
+    if (!workstream) await removeReplacedWorkstreams(projectContext);
     return start(projectContext, workstream?.members ?? [], plan, request, audience);
   });
 }
@@ -46,15 +52,15 @@ export function runInWorkstream(projectContext: ProjectContext, request: Request
 async function planOf(
   projectContext: ProjectContext,
   workstream: Workstream | undefined,
-  request: Request,
-  audience: Audience,
-): Promise<Plan> {
+  request: LaunchRequest,
+  audience: LaunchReporter,
+): Promise<SessionChoice> {
   const launcher = request.launcher ?? (workstream && launcherNamed(workstream.lastAgent));
   const intent = launcher?.intentOf(request.args);
   if (launcher && intent?.kind === "chosen") return { launcher, session_id: intent.id, mode: "chosen" };
   // Later on, an old session must not take the place of the workstream's newer history.
   const offered = launcher ? [launcher] : launchers.filter(findProgram);
-  const adopted = workstream || request.fresh ? undefined : await adoptedSession(projectContext, offered, audience);
+  const adopted = workstream || request.fresh ? undefined : await offerRecentSession(projectContext, offered, audience);
   if (adopted) return { launcher: adopted.launcher, session_id: adopted.id, mode: "resumed" };
   if (!launcher)
     throw new AmsError(
@@ -64,7 +70,7 @@ async function planOf(
     );
   const linked = request.fresh
     ? undefined
-    : await linkedSession(projectContext, launcher, workstream?.members ?? [], audience);
+    : await findLinkedSession(projectContext, launcher, workstream?.members ?? [], audience);
   if (linked) return { launcher, session_id: linked, mode: "resumed" };
   return { launcher, session_id: launcher.idFlag && crypto.randomUUID(), mode: "new" };
 }
@@ -72,27 +78,27 @@ async function planOf(
 /** A session that a picker will choose is taken to be the client's linked one. */
 function newsOf(
   projectContext: ProjectContext,
-  members: readonly Member[],
-  { launcher: { agent }, session_id, mode }: Plan,
+  members: readonly LinkedSession[],
+  { launcher: { agent }, session_id, mode }: SessionChoice,
 ) {
   const likely = mode === "chosen" ? members.findLast((one) => one.agent === agent)?.session_id : undefined;
   const receiver = { agent, session_id: session_id ?? likely };
-  return newsFor(projectContext, members, receiver, members.find((one) => isSameChat(one, receiver))?.told ?? {});
+  return buildCatchUp(projectContext, members, receiver, members.find((one) => isSameChat(one, receiver))?.told ?? {});
 }
 
 async function start(
   projectContext: ProjectContext,
-  members: Member[],
-  plan: Plan,
-  request: Request,
-  audience: Audience,
-): Promise<Exit> {
+  members: LinkedSession[],
+  plan: SessionChoice,
+  request: LaunchRequest,
+  audience: LaunchReporter,
+): Promise<ClientExit> {
   const [{ launcher, session_id, mode }, { args }, { settings, checkout, project }] = [plan, request, projectContext];
   const [{ agent, idFlag }, program, id] = [launcher, requireProgram(launcher), randomId()];
   const cwd = (launcher.startsAtRoot ? undefined : settings.workingFolder) ?? checkout.folder;
   const [folder, isNewSession] = [new LaunchFolder(settings.home, id), mode === "new"];
   const news = await newsOf(projectContext, members, plan);
-  const parcel = parcelOf(projectContext, news);
+  const parcel = renderCatchUp(projectContext, news);
   const channel = launcher.channel?.({
     folder: folder.path,
     workingFolder: cwd,
@@ -113,19 +119,19 @@ async function start(
   const launch: Launch = {
     ...{ id, agent, session_id, isNewSession, proof: channel?.proof, told: news.told },
     began: new Date().toISOString(),
-    processes: [processOf(process.pid)],
-    fingerprints: channel ? [] : args.map(fingerprintOf),
+    processes: [identifyProcess(process.pid)],
+    fingerprints: channel ? [] : args.map(promptFingerprint),
     handoff: news.handoff && { id: news.handoff.id, date: news.handoff.date, project: news.handoff.project },
   };
   const workstream: Workstream = {
-    ...{ folder: checkout.folder, ...identityOf(checkout.folder), project: { id: project.id, name: project.name } },
+    ...{ folder: checkout.folder, ...folderIdentity(checkout.folder), project: { id: project.id, name: project.name } },
     ...{ lastRun: launch.began, lastAgent: agent, members, launch },
   };
   // Whatever goes wrong once the client runs, it is left running and its status is the command's.
   const report = (error: unknown) => audience.say(`The next \`ams run\` will finish this one: ${messageOf(error)}`);
-  const afterwards = () => settle(projectContext, workstream, audience).then(() => {}, report);
+  const afterwards = () => finishLaunch(projectContext, workstream, audience).then(() => {}, report);
   const onStart = (pid: number) => {
-    launch.processes.push(processOf(pid));
+    launch.processes.push(identifyProcess(pid));
     try {
       saveWorkstream(settings.home, workstream);
     } catch (error) {
@@ -136,10 +142,10 @@ async function start(
   saveWorkstream(settings.home, workstream);
   try {
     folder.write({ ...channel?.files, ...(channel && parcel && { [courierFiles.waiting]: parcel }) });
-    await dispatch(projectContext, launch, news);
+    await publishCatchUp(projectContext, launch, news);
     request.signal?.throwIfAborted();
   } catch (error) {
-    await withdraw(projectContext, launch);
+    await withdrawCatchUp(projectContext, launch);
     saveWorkstream(settings.home, { ...workstream, launch: undefined });
     folder.remove();
     throw error;
@@ -148,5 +154,7 @@ async function start(
   const by = from && channel?.proof !== "courier" ? " for its hook or memory_begin_task" : "";
   const where = cwd === process.cwd() ? "" : ` in ${cwd}`;
   audience.say(`${isNewSession ? "Starting" : "Resuming"} ${launcher.title}${where}${from ?? ""}${by}.`);
-  return folder.pulsing(() => runClient({ program, args: command, cwd, env: channel?.env }, { onStart, afterwards }));
+  return folder.withHeartbeat(() =>
+    runClient({ program, args: command, cwd, env: channel?.env }, { onStart, afterwards }),
+  );
 }

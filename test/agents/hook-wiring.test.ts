@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { hookDialects } from "../../src/agents/hook-dialects.ts";
 import { hookCommand, isHookCommand, launcherOf } from "../../src/agents/wiring/hook-command.ts";
 import { faultOfLauncher, posixLauncher, windowsLauncher } from "../../src/agents/wiring/launcher.ts";
-import { countMiss } from "../../src/hooks/process/misses.ts";
-import { spool, spooled } from "../../src/hooks/process/spool.ts";
+import { logMiss } from "../../src/hooks/process/misses.ts";
+import { listSpooled, spoolEvent } from "../../src/hooks/process/spool.ts";
 import { newFolder } from "../support/git.ts";
 import { Project } from "./project.ts";
 
@@ -168,10 +168,10 @@ test("doctor tells of events that were lost in the last day, and of cues that no
   const { home } = project.box;
   mkdirSync(join(home, "state", "hooks"), { recursive: true });
   project.write({ "state/hooks/lost.log": "2020-01-01T00:00:00.000Z long ago\n" }, home);
-  spool(home, { agent: "codex", moment: "end", folder: project.folder, at: Date.now() });
+  spoolEvent(home, { agent: "codex", moment: "end", folder: project.folder, at: Date.now() });
   expect(await findingsOf(project)).toEqual([]);
-  countMiss(home, "lost", "codex sent a payload that could not be read");
-  utimesSync(spooled(home)[0], 1, 1);
+  logMiss(home, "lost", "codex sent a payload that could not be read");
+  utimesSync(listSpooled(home)[0], 1, 1);
   expect(await findingsOf(project)).toMatchObject([
     { check: "capture", message: expect.stringContaining("not taken up 1 hook event"), fix: "ams daemon start" },
     { check: "capture", message: expect.stringContaining("lost 1 hook event: codex sent") },

@@ -1,7 +1,7 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { recollect } from "../../src/hooks/recollect.ts";
+import { lookUpForHook } from "../../src/hooks/recall.ts";
 import { withReadContext } from "../../src/transactions/read-context.ts";
 import { chatFile, summaryFile } from "../support/chat-files.ts";
 import { codeRepository, git } from "../support/git.ts";
@@ -14,7 +14,7 @@ const rule = "Mooncake orders are rounded up to whole trays of twelve.";
 
 const hook = (shop, text, call = {}) =>
   withReadContext(shop.box.context({ cwd: shop.folder, ...call }), (readContext) =>
-    recollect(readContext, { wantsPinned: !text, given: [], occasion: text && { moment: "prompt", text } }),
+    lookUpForHook(readContext, { wantsPinned: !text, given: [], occasion: text && { moment: "prompt", text } }),
   );
 
 /** Which of the ways to hand an agent memory have `words`. */

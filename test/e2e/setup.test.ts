@@ -5,7 +5,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { parse as parseToml } from "smol-toml";
 import { expect, onTestFinished, test } from "vitest";
-import { spooled } from "../../src/hooks/process/spool.ts";
+import { listSpooled } from "../../src/hooks/process/spool.ts";
 import { callTool, Served } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
 import { hookedProject, killedChat } from "../support/hooks.ts";
@@ -152,10 +152,10 @@ test.each(["before", "after"])(
     const fire = (command, session_id, env = {}) =>
       spawnSync("/bin/sh", ["-c", command], { env: { HOME: box.HOME, ...env }, input: JSON.stringify({ session_id }) });
     for (const [index, command] of commands.entries()) fire(command, `chat${index}`);
-    expect([commands.length, spooled(box.home).length]).toEqual([order === "before" ? 2 : 1, 1]);
+    expect([commands.length, listSpooled(box.home).length]).toEqual([order === "before" ? 2 : 1, 1]);
     // Started with another settings folder, the client runs the project's hook alone.
     fire(commands.at(-1), "other", { CLAUDE_CONFIG_DIR: newFolder("other") });
-    expect(spooled(box.home)).toHaveLength(2);
+    expect(listSpooled(box.home)).toHaveLength(2);
 
     await box.startDaemon();
     await box.in(project, "write", "kept.md", "--body", "Walrus.");

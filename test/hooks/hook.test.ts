@@ -4,14 +4,14 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { hookDialects } from "../../src/agents/hook-dialects.ts";
 import { readMisses } from "../../src/hooks/process/misses.ts";
-import { spooled } from "../../src/hooks/process/spool.ts";
+import { listSpooled } from "../../src/hooks/process/spool.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { eventually, Served } from "../support/daemon.ts";
 import { codeRepository } from "../support/git.ts";
 import { fireHook, hookedProject, killedChat, mockDaemon, withoutDaemon } from "../support/hooks.ts";
 import { filesUnder } from "../support/sandbox.ts";
 
-const cuesIn = (box) => spooled(box.home).map((path) => JSON.parse(readFileSync(path, "utf8")));
+const cuesIn = (box) => listSpooled(box.home).map((path) => JSON.parse(readFileSync(path, "utf8")));
 const promptOf = (cwd, session_id = "chat") => ({ session_id, cwd, prompt: "数据库密码是 fakepw9911" });
 
 test("with no daemon, a hundred prompts each exit 0 and leave one cue, with none of their text", async () => {

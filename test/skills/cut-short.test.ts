@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { SkillRounds } from "../../src/server/background/skill-rounds.ts";
+import { SkillUpdateScheduler } from "../../src/daemon-server/background/schedulers.ts";
 import { readSkills, saveSkill } from "../../src/skills/store/records.ts";
 import { eventually } from "../support/daemon.ts";
 import { Workstation } from "../support/skills.ts";
@@ -13,7 +13,7 @@ test("the daemon puts back a folder that a crash in mid-swap left out, though no
   await saveSkill(settings.home, { ...skill, moving: [{ folder, from: skill.hash, to: skill.hash }] });
   rmSync(folder, { recursive: true });
 
-  const rounds = new SkillRounds(() => {});
+  const rounds = new SkillUpdateScheduler(() => {});
   rounds.tick(settings);
   await eventually(() => expect(box.bodies("tdd")).toEqual(["Write the test first.", "Write the test first."]));
   await rounds.close();

@@ -1,8 +1,8 @@
 import { utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { daemonFiles } from "../../src/client/files.ts";
-import { spool, spooled } from "../../src/hooks/process/spool.ts";
+import { daemonFiles } from "../../src/daemon-client/files.ts";
+import { listSpooled, spoolEvent } from "../../src/hooks/process/spool.ts";
 import { realPath } from "../../src/platform/paths.ts";
 import { eventually, Served } from "./daemon.ts";
 import { Sandbox } from "./sandbox.ts";
@@ -50,16 +50,16 @@ export async function hookedProject({ notes, config, env } = {}) {
   if (env?.AMS_MODEL) await box.run("index");
   await box.startDaemon();
   await box.rest("begin_task", { task: "warm up" }, cwd);
-  const drained = () => eventually(() => expect(spooled(box.home)).toEqual([]));
+  const drained = () => eventually(() => expect(listSpooled(box.home)).toEqual([]));
 
   /** What a hook does, but with time enough on any machine. */
   async function tell(session, moment, { agent = "codex", folder = cwd, isLost = false, text, call, ...more } = {}) {
     const cue = { agent, session, folder, moment, at: Date.now(), ...more };
-    spool(box.home, cue);
+    spoolEvent(box.home, cue);
     const asks = ["start", "prompt", "failure"].includes(moment);
     const body = { ...cue, text, call, expires: Date.now() + 60_000 };
     const { id, context } = asks ? (await box.http("/api/v1/hook", { body })).json : {};
-    if (id && !isLost) spool(box.home, { ...cue, delivered: id });
+    if (id && !isLost) spoolEvent(box.home, { ...cue, delivered: id });
     await drained();
     return context;
   }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { expect, onTestFinished } from "vitest";
-import { spool, spooled } from "../../src/hooks/process/spool.ts";
+import { listSpooled, spoolEvent } from "../../src/hooks/process/spool.ts";
 import { eventually, Served } from "./daemon.ts";
 import { codeRepository, git, newFolder } from "./git.ts";
 
@@ -50,17 +50,17 @@ export async function team() {
     git(cwd, "clone", origin, ".");
     git(cwd, "remote", "set-url", "origin", "https://git.example.invalid/team/shop.git");
     const exec = (args, more = {}) => box.start(args, more, cwd).finished;
-    const drained = () => eventually(() => expect(spooled(box.home)).toEqual([]));
+    const drained = () => eventually(() => expect(listSpooled(box.home)).toEqual([]));
 
     /** What a hook does, but with time enough on any machine. */
     async function tell(session, moment, { agent = "codex", text } = {}) {
       const cue = { agent, session, folder: cwd, moment, at: Date.now(), server: box.env.AMS_URL };
-      spool(box.home, cue);
+      spoolEvent(box.home, cue);
       const body = { ...cue, text, expires: Date.now() + 60_000 };
       const { id, context } = ["start", "prompt"].includes(moment)
         ? (await box.http("/api/v1/hook", { body })).json
         : {};
-      if (id) spool(box.home, { ...cue, delivered: id });
+      if (id) spoolEvent(box.home, { ...cue, delivered: id });
       await drained();
       return context;
     }

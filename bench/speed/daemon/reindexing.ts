@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { request } from "../../../src/client/request.ts";
+import { requestDaemon } from "../../../src/daemon-client/request.ts";
 import { sum } from "../../../src/platform/collections.ts";
 import type { SearchAnswer } from "../../../src/search/search.ts";
 import { type Findings, prefixed } from "../../findings.ts";
@@ -36,7 +36,7 @@ async function latenciesDuring(served: Served, draw: () => string, work: () => P
   const [started, working] = [performance.now(), work()];
   const [searches, pings] = await Promise.all([
     during(working, 50, () => timeCall(ask)),
-    during(working, 20, () => timeCall(() => request(served.port, { path: "/health" }))),
+    during(working, 20, () => timeCall(() => requestDaemon(served.port, { path: "/health" }))),
   ]);
   return {
     seconds: (performance.now() - started) / 1000,
@@ -64,7 +64,7 @@ export async function measureReindex(
   const before_mb = await familyMegabytes(pid);
   let peak_mb = 0;
   async function asJob(): Promise<void> {
-    const job = request(served.port, { path: "/api/v1/memory/index", body: '{"rebuild":true}' });
+    const job = requestDaemon(served.port, { path: "/api/v1/memory/index", body: '{"rebuild":true}' });
     peak_mb = Math.max(...(await during(job, 1000, () => familyMegabytes(pid))));
     if ((await job).status !== 200) throw new Error((await job).text);
   }

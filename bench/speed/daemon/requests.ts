@@ -1,7 +1,7 @@
 import { Agent } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { headersOf, request } from "../../../src/client/request.ts";
 import { loadSettings } from "../../../src/config/settings.ts";
+import { requestDaemon, toIdentityHeaders } from "../../../src/daemon-client/request.ts";
 import { createContext } from "../../../src/operations/context.ts";
 import { messageOf } from "../../../src/platform/errors.ts";
 import { type SearchAnswer, search } from "../../../src/search/search.ts";
@@ -31,7 +31,7 @@ export async function measureOverhead(served: Served, draw: () => string, querie
   const { settings, scope } = createContext(loadSettings(served.stage.workspace.env, served.project), {
     channel: "cli",
   });
-  const [agent, headers] = [new Agent({ keepAlive: true }), headersOf({ project: served.project })];
+  const [agent, headers] = [new Agent({ keepAlive: true }), toIdentityHeaders({ project: served.project })];
   /** Gives the time that the daemon says it took. */
   async function post(query: string): Promise<number> {
     const body = JSON.stringify({
@@ -40,7 +40,7 @@ export async function measureOverhead(served: Served, draw: () => string, querie
       method: "tools/call",
       params: { name: "memory_search", arguments: { query } },
     });
-    const { text, headers: said } = await request(served.port, { path: "/mcp", body, headers, agent });
+    const { text, headers: said } = await requestDaemon(served.port, { path: "/mcp", body, headers, agent });
     if (!JSON.parse(text).result.structuredContent) throw new Error(text);
     return Number(/dur=([\d.]+)/.exec(String(said["server-timing"]))?.[1]);
   }

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { mcpUrl } from "../../../src/client/find.ts";
-import { headersOf, loopback } from "../../../src/client/request.ts";
-import { type DaemonStatus, readStatus } from "../../../src/client/status.ts";
+import { mcpUrl } from "../../../src/daemon-client/discovery.ts";
+import { loopback, toIdentityHeaders } from "../../../src/daemon-client/request.ts";
+import { type DaemonStatus, readDaemonStatus } from "../../../src/daemon-client/status.ts";
 import { AmsError } from "../../../src/platform/errors.ts";
 import { askGit } from "../../../src/platform/git.ts";
 import { amsBinary, type Stage, timeNode } from "../processes.ts";
@@ -45,7 +45,7 @@ export class Served {
   }
 
   status(): Promise<DaemonStatus> {
-    return readStatus({ ...this.stage.workspace.settings, port: this.port });
+    return readDaemonStatus({ ...this.stage.workspace.settings, port: this.port });
   }
 
   /** Until the daemon has nothing left to do. */
@@ -65,7 +65,7 @@ export class Served {
   /** The SDK's own client, as an agent in the project has it. A call that is answered with an error throws. */
   async connect(): Promise<{ client: Client; call: Tools }> {
     const client = new Client({ name: "bench", version: "1" });
-    const requestInit = { headers: headersOf({ project: this.project }) };
+    const requestInit = { headers: toIdentityHeaders({ project: this.project }) };
     await client.connect(new StreamableHTTPClientTransport(new URL(mcpUrl(this.port)), { requestInit }));
     this.#clients.push(client);
     const call: Tools = async <Answer>(name: string, args: Record<string, unknown>) => {

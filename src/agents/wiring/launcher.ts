@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { environmentOf } from "../../client/find.ts";
 import { defaultPort, type Settings } from "../../config/settings.ts";
+import { daemonEnvironment } from "../../daemon-client/discovery.ts";
 import { replaceFile } from "../../platform/durable.ts";
 import { packagePath } from "../../platform/paths.ts";
 import { launcherOf, posixWord, runningFolder } from "./hook-command.ts";
@@ -86,7 +86,7 @@ function launchersFor(target: Target): [path: string, text: string][] {
 
 /** Makes it start this very Node and AMS. `port` is the one that the daemon listens on. */
 export async function writeLauncher({ home, config, port }: Pick<Settings, "home" | "config" | "port">): Promise<void> {
-  const { TZ: _zone, ...model } = environmentOf(process.env);
+  const { TZ: _zone, ...model } = daemonEnvironment(process.env);
   const defaults = { ...(port !== (config.daemon?.port ?? defaultPort) && { AMS_PORT: `${port}` }), ...model };
   const target = { home, node: process.execPath, script: packagePath("dist", "ams.cjs"), defaults };
   for (const [path, text] of launchersFor(target)) {

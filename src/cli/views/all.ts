@@ -1,5 +1,5 @@
 import type { Operations, OutputOf } from "../../registry/operations.ts";
-import type { relayOperations } from "../../team/relay/operations.ts";
+import type { relayOperations } from "../../team/server/operations.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { bold, dim, shortPath, success } from "../output/style.ts";
 import { renderBenchReport } from "./bench.ts";

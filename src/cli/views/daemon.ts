@@ -1,4 +1,4 @@
-import type { DaemonStatus, MemoryStatus } from "../../client/status.ts";
+import type { DaemonStatus, MemoryStatus } from "../../daemon-client/status.ts";
 import { packageInfo } from "../../platform/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, formatDuration, printable } from "../output/format.ts";

@@ -10,7 +10,7 @@ import { isRunning } from "../../platform/process.ts";
 export const missCauses = ["timeout", "killed", "daemon_down", "daemon_error", "server", "lost"] as const;
 export type MissCause = (typeof missCauses)[number];
 
-export interface Miss {
+export interface HookMiss {
   readonly at: string;
   readonly cause: MissCause;
   /** The agent or, for an event that was `lost`, the reason. It quotes nothing of the event. */
@@ -22,7 +22,7 @@ const maxLogBytes = 1024 * 1024;
 /** No hook runs for this long, so its process id is by now another's. */
 const maxRunMs = 60_000;
 
-export function countMiss(home: string, cause: MissCause, detail: string, at = new Date().toISOString()): void {
+export function logMiss(home: string, cause: MissCause, detail: string, at = new Date().toISOString()): void {
   const path = logFile(home);
   mkdirSync(join(path, ".."), { recursive: true, mode: 0o700 });
   if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > maxLogBytes)
@@ -36,7 +36,7 @@ export function countMiss(home: string, cause: MissCause, detail: string, at = n
 }
 
 /** Oldest first. */
-export function readMisses(home: string): Miss[] {
+export function readMisses(home: string): HookMiss[] {
   const lines = textOf(logFile(home)).matchAll(new RegExp(`^(\\S+) (?:(${missCauses.join("|")}): )?(.+)$`, "gm"));
   const logged = Array.from(lines, ([, at = "", cause = "lost", detail = ""]) => ({
     at,
@@ -57,12 +57,12 @@ export const markEnded = (home: string) => rmSync(join(runningFolder(home), `${p
 /** Moves the files of killed hooks to the log, which is bounded. */
 export function logKilledHooks(home: string): void {
   for (const { path, miss } of killedHooks(home)) {
-    countMiss(home, miss.cause, miss.detail, miss.at);
+    logMiss(home, miss.cause, miss.detail, miss.at);
     rmSync(path, { force: true });
   }
 }
 
-function killedHooks(home: string): { path: string; miss: Miss }[] {
+function killedHooks(home: string): { path: string; miss: HookMiss }[] {
   return namesIn(runningFolder(home)).flatMap((pid) => {
     // In this order: a hook that ends meanwhile has removed its file before its process is gone.
     const [path, isAlive] = [join(runningFolder(home), pid), isRunning(Number(pid))];

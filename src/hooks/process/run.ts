@@ -1,14 +1,15 @@
 import type { Readable } from "node:stream";
 import type { Happening, HookDialect } from "../../agents/hook-dialect.ts";
 import { hookDialects } from "../../agents/hook-dialects.ts";
+import type { Row } from "../../agents/transcripts/json-lines.ts";
 import { hookTimeoutMs } from "../../agents/wiring/hook-timeout.ts";
 import { runsAtUserLevel } from "../../agents/wiring/yielding.ts";
-import { type Answer, ask, likelyPort, wake } from "./daemon.ts";
-import { atDeadline, readPayload } from "./input.ts";
-import { countMiss, markRunning } from "./misses.ts";
-import { type Cue, spool } from "./spool.ts";
+import { isRecord } from "../../platform/collections.ts";
+import { askDaemon, type HookResponse, runningDaemonPort, wakeDaemon } from "./ask-daemon.ts";
+import { logMiss, markRunning } from "./misses.ts";
+import { type HookEvent, spoolEvent } from "./spool.ts";
 
-export interface HookCall {
+export interface HookInvocation {
   readonly home: string;
   readonly agent: string;
   readonly event: string;
@@ -29,10 +30,10 @@ const [longestText, longestInput] = [256_000, 16_000];
 const marginMs = process.platform === "win32" ? 1200 : 300;
 
 /** Leaves a cue for the daemon and, where the model would read it, prints what the daemon has to say. */
-export async function runHook(call: HookCall): Promise<void> {
+export async function runHook(call: HookInvocation): Promise<void> {
   const { home, agent, event, env, began } = call;
   const dialect = hookDialects.find((one) => one.agent === agent);
-  if (!dialect) return countMiss(home, "lost", "a hook named an unknown agent");
+  if (!dialect) return logMiss(home, "lost", "a hook named an unknown agent");
   markRunning(home, agent);
   const timeoutMs = hookTimeoutMs(dialect, event, call);
   // A machine that was slow to start the process will be slow to end it.
@@ -40,7 +41,7 @@ export async function runHook(call: HookCall): Promise<void> {
   const payload = await readPayload(call.input, deadline);
   if (dialect.isOtherClient?.(payload ?? {}, env)) return;
   if (call.isProjectLevel && runsAtUserLevel(home, dialect, event)) return;
-  if (!payload) countMiss(home, "lost", `${agent} sent a payload that could not be read`);
+  if (!payload) logMiss(home, "lost", `${agent} sent a payload that could not be read`);
 
   const moment = Object.hasOwn(dialect.events, event) ? dialect.events[event] : undefined;
   // With no payload there may still be a transcript to read.
@@ -48,33 +49,33 @@ export async function runHook(call: HookCall): Promise<void> {
   const { cue, id, context, missed } = happening ? await tell(call, dialect, happening, deadline) : ({} as Told);
   const reply = dialect.reply(event, context);
   const isDelivered = (!reply || call.print(JSON.stringify(reply))) && Date.now() < began + timeoutMs;
-  if (cue && id) spool(home, { ...cue, ...(isDelivered ? { delivered: id } : { undelivered: id }) });
+  if (cue && id) spoolEvent(home, { ...cue, ...(isDelivered ? { delivered: id } : { undelivered: id }) });
   const cause = id && !isDelivered ? "killed" : missed;
-  if (cause) countMiss(home, cause, agent);
+  if (cause) logMiss(home, cause, agent);
 }
 
-type Told = Answer & { readonly cue?: Cue };
+type Told = HookResponse & { readonly cue?: HookEvent };
 
 async function tell(
-  { home, agent, workingFolder, env }: HookCall,
+  { home, agent, workingFolder, env }: HookInvocation,
   { injectsAt }: HookDialect,
   { text, call, folder = workingFolder, ...happening }: Happening,
   deadline: number,
 ): Promise<Told> {
   const server = env.AMS_URL || undefined;
   const cue = { ...happening, agent, folder, server, clientPid: process.ppid, at: Date.now() };
-  spool(home, cue);
+  spoolEvent(home, cue);
   const { moment, session, origin } = happening;
   const asks = session !== undefined && injectsAt.includes(moment);
-  const port = likelyPort(home);
-  if (port === undefined) wake(home);
+  const port = runningDaemonPort(home);
+  if (port === undefined) wakeDaemon(home);
   if (!asks) return {};
   if (port === undefined) return { missed: "daemon_down" };
 
   const question = { agent, session, folder, moment, origin, server, expires: deadline, ...withinLimits(text, call) };
-  const timeUp = new Promise<Answer>((resolve) => atDeadline(deadline, () => resolve({ missed: "timeout" })));
-  const answer = await Promise.race([ask(home, port, question), timeUp]);
-  if (answer.missed === "daemon_down") wake(home);
+  const timeUp = new Promise<HookResponse>((resolve) => atDeadline(deadline, () => resolve({ missed: "timeout" })));
+  const answer = await Promise.race([askDaemon(home, port, question), timeUp]);
+  if (answer.missed === "daemon_down") wakeDaemon(home);
   return { ...answer, cue };
 }
 
@@ -82,4 +83,37 @@ async function tell(
 function withinLimits(text: string | undefined, call: Happening["call"]): Pick<Happening, "text" | "call"> {
   const fits = (text?.length ?? 0) <= longestText && JSON.stringify(call ?? null).length <= longestInput;
   return fits ? { text, call } : {};
+}
+
+const maxInputBytes = 8 * 1024 * 1024;
+
+/** Undefined if no JSON object has arrived by the deadline. A client may leave the stream open, or send without end. */
+export function readPayload(stream: Readable, deadline: number): Promise<Row | undefined> {
+  return new Promise((resolve) => {
+    const parts: Buffer[] = [];
+    let bytes = 0;
+    const parsed = () => (bytes > maxInputBytes ? undefined : payloadIn(Buffer.concat(parts).toString()));
+    const finish = () => resolve(parsed());
+    atDeadline(deadline, finish);
+    stream.on("end", finish).on("error", finish);
+    stream.on("data", (part: Buffer) => {
+      bytes += part.length;
+      if (bytes <= maxInputBytes) parts.push(part);
+      const payload = part.subarray(-8).includes("}") ? parsed() : undefined;
+      if (payload) resolve(payload);
+    });
+  });
+}
+
+/** After one more look at the streams: on a busy machine, what was waited for may be there unread. */
+export const atDeadline = (deadline: number, giveUp: () => void) =>
+  setTimeout(() => setImmediate(giveUp), Math.max(0, deadline - Date.now()));
+
+function payloadIn(input: string): Row | undefined {
+  try {
+    const payload = JSON.parse(input.trimStart());
+    return isRecord(payload) ? payload : undefined;
+  } catch {
+    return undefined;
+  }
 }

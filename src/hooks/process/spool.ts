@@ -4,7 +4,7 @@ import type { Happening } from "../../agents/hook-dialect.ts";
 import { namesIn } from "../../platform/paths.ts";
 
 /** Says that something happened in a chat, and never what was said: text reaches a disk only through an import. */
-export interface Cue extends Omit<Happening, "text" | "call" | "folder"> {
+export interface HookEvent extends Omit<Happening, "text" | "call" | "folder"> {
   readonly agent: string;
   readonly folder: string;
   /** In milliseconds. */
@@ -22,7 +22,7 @@ export interface Cue extends Omit<Happening, "text" | "call" | "folder"> {
 export const spoolFolder = (home: string) => join(home, "state", "hooks", "spool");
 
 /** It replaces the chat's last cue of the same kind, so the spool grows with chats and not with events. */
-export function spool(home: string, cue: Cue): void {
+export function spoolEvent(home: string, cue: HookEvent): void {
   const name = [cue.agent, cue.session ?? cue.folder, cue.delivered ?? cue.undelivered ?? cue.moment].map((part) =>
     part.replace(/[^\w-]/g, "_").slice(-80),
   );
@@ -34,7 +34,7 @@ export function spool(home: string, cue: Cue): void {
 }
 
 /** Those that are waiting, by the file of each. */
-export function spooled(home: string): string[] {
+export function listSpooled(home: string): string[] {
   return namesIn(spoolFolder(home))
     .filter((name) => /\.(json|taken)$/.test(name))
     .map((name) => join(spoolFolder(home), name));
@@ -42,7 +42,7 @@ export function spooled(home: string): string[] {
 
 /** Each stays on the disk until it is `done`, under a name that no hook writes over. */
 export function takeSpooled(home: string): { text: string; done(): void }[] {
-  const taken = spooled(home).map((path) => {
+  const taken = listSpooled(home).map((path) => {
     const aside = path.replace(/\.json$/, ".taken");
     if (aside !== path) renameSync(path, aside);
     return aside;

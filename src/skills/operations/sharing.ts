@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Name } from "../../config/skills-config.ts";
-import { openPage, web } from "../../daemon/web-operation.ts";
+import { openPage, web } from "../../daemon-commands/operations.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { flag, text } from "../../operations/schemas.ts";
 import { sync } from "../../sync/operations.ts";

@@ -1,5 +1,4 @@
 import type * as z from "zod";
-import { askServer, checkAnswer, type Link, sessionAt } from "../../client/team-server.ts";
 import { isRegistered, repositoryFor } from "../../config/repositories.ts";
 import { resolveScope } from "../../config/scope.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -12,15 +11,19 @@ import type { Context } from "../../operations/operation.ts";
 import { withDeadline } from "../../platform/deadline.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
 import { plural } from "../../text/plural.ts";
-import { unsentChats } from "../relay/send-chats.ts";
-import { knownStaging } from "./staging.ts";
+import { callServer, fetchSession, parseServerReply, type TeamConnection } from "./connection.ts";
+import { listUnsentChats } from "./send-chats.ts";
+import { findStaging } from "./staging.ts";
 
 const timeoutMs = 30_000;
 /** The server says these of its own machine. */
 const ownChecks = ["agents", "capture", "daemon"];
 
 /** The server's report on the memory, with this machine's on the connection, the agents and the daemon. */
-export async function examineLaptop({ settings }: Context, given: Link): Promise<z.output<typeof health.output>> {
+export async function checkTeamClient(
+  { settings }: Context,
+  given: TeamConnection,
+): Promise<z.output<typeof health.output>> {
   const signal = withDeadline(given.signal, timeoutMs);
   const [exam, link, { checkout }] = [new Examination(), { ...given, signal }, settings];
   const enabled = settings.config.enabled !== false;
@@ -65,24 +68,24 @@ export async function examineLaptop({ settings }: Context, given: Link): Promise
   };
 }
 
-async function checkServer(settings: Settings, link: Link, report: Reporter) {
+async function checkServer(settings: Settings, link: TeamConnection, report: Reporter) {
   const [{ home, config, checkout }, { url }] = [settings, link.server];
   if (/^http:\/\/(?!(127(\.\d+){3}|localhost|\[::1\])(:|\/|$))/.test(url))
     report.warning(
       `The token and the memory travel to ${url} unencrypted.`,
       "Put the server behind TLS, and use https://.",
     );
-  const staging = knownStaging(home, link.server);
+  const staging = findStaging(home, link.server);
   const unsent = staging
-    ? unsentChats(new MemoryStore(resolveScope(settings, { repository: staging.name }), home)).length
+    ? listUnsentChats(new MemoryStore(resolveScope(settings, { repository: staging.name }), home)).length
     : 0;
   if (unsent > 0) report.warning(`The server lacks turns of ${plural(unsent, "chat")}.`, "ams history import");
   if (checkout && isRegistered(home, config, checkout) && repositoryFor(home, config, checkout).name !== staging?.name)
     report.warning("This project's hooks are not set up with this server and this token.", "ams project start");
 
-  const session = await sessionAt(link);
+  const session = await fetchSession(link);
   if (session.role === "reader")
     report.warning("This token may only read, so no chat or hand-off is sent.", "Ask for a member's token.");
   if (config.enabled === false) return { ...session, memory: undefined };
-  return { ...session, memory: checkAnswer(link, health.output, await askServer(link, health.name, {})) };
+  return { ...session, memory: parseServerReply(link, health.output, await callServer(link, health.name, {})) };
 }

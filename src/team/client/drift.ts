@@ -1,15 +1,14 @@
-import type { Link } from "../../client/team-server.ts";
 import { Inspector } from "../../drift/inspector.ts";
 import type { Context } from "../../operations/operation.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
-import { relay } from "../relay/call.ts";
+import { callRelay, type TeamConnection } from "./connection.ts";
 
 /** As a recall on this machine gives git. */
 const gitTimeoutMs = 300;
 
 /** Gives a recall's answer the drift marks that the server, which has no checkout, could not. */
-export async function markDrift(answer: Record<string, unknown>, link: Link, { settings, monitor }: Context) {
+export async function markDrift(answer: Record<string, unknown>, link: TeamConnection, { settings, monitor }: Context) {
   const { checkout, home } = settings;
   const listed = answer.results ?? Object(answer.context_pack).sections ?? [answer];
   const items = [listed]
@@ -18,7 +17,7 @@ export async function markDrift(answer: Record<string, unknown>, link: Link, { s
     .filter(({ id, tier }) => typeof id === "string" && tier === "knowledge");
   if (!checkout || items.length === 0) return;
   try {
-    const { citations } = await relay(link, "relay_citations", { ids: items.map(({ id }) => String(id)) });
+    const { citations } = await callRelay(link, "relay_citations", { ids: items.map(({ id }) => String(id)) });
     const drifts = new Inspector(checkout, home, gitTimeoutMs).driftsOf(citations);
     for (const [index, item] of items.entries()) Object.assign(item, drifts[index]);
   } catch (error) {

@@ -1,6 +1,5 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Link, sessionAt } from "../../client/team-server.ts";
 import { readGlobalConfig, updateGlobalConfig } from "../../config/global-config.ts";
 import { checkName } from "../../config/names.ts";
 import { findRepository, listRepositories, type Repository } from "../../config/repositories.ts";
@@ -9,20 +8,23 @@ import { createContext } from "../../operations/context.ts";
 import type { Context } from "../../operations/operation.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
+import { getState, setState } from "../../platform/state.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import { fetchSession, type TeamConnection } from "./connection.ts";
 
 // A staging repository holds a laptop's redacted chats and its hand-offs for one user of one server. It has no git.
 
 /** The one that was last used with this very token, so that it is found while the server is away. */
-export function knownStaging(home: string, { url, token, repository }: TeamServer): Repository | undefined {
+export function findStaging(home: string, { url, token, repository }: TeamServer): Repository | undefined {
   return listRepositories(home, readGlobalConfig(home)).find(
     (one) =>
       one.server?.url === url && one.server.repository === repository && serverBehind(home, one)?.token === token,
   );
 }
 
-async function createStaging(home: string, link: Link): Promise<Repository> {
+async function createStaging(home: string, link: TeamConnection): Promise<Repository> {
   const { url, repository, token } = link.server;
-  const server = { url, repository, user: checkName("user", (await sessionAt(link)).user) };
+  const server = { url, repository, user: checkName("user", (await fetchSession(link)).user) };
   const name = `server-${fingerprint(JSON.stringify(server)).slice(0, 12)}`;
   const staging = await updateGlobalConfig(home, (config) => {
     const registration = { memoryDir: join("staging", name), ...config.repositories?.[name], server };
@@ -34,13 +36,31 @@ async function createStaging(home: string, link: Link): Promise<Repository> {
 }
 
 /** The same call, on the staging repository of the token's user. */
-export async function inStaging(context: Context, link: Link): Promise<Context> {
+export async function openStaging(context: Context, link: TeamConnection): Promise<Context> {
   const { settings, caller, monitor, indexes } = context;
-  const staging = knownStaging(settings.home, link.server) ?? (await createStaging(settings.home, link));
+  const staging = findStaging(settings.home, link.server) ?? (await createStaging(settings.home, link));
   const user = staging.server?.user;
   if (caller.user !== undefined && caller.user !== user)
     throw new AmsError("FORBIDDEN", `The token is ${user}'s, and it decides the user.`, "Leave --user out.");
   mkdirSync(staging.root, { recursive: true });
   const config = { ...settings.config, repositories: readGlobalConfig(settings.home).repositories };
   return createContext({ ...settings, config }, { ...caller, repository: staging.name, user, monitor, indexes });
+}
+
+/** What a server has acknowledged. It is only a short cut: sending something again stores nothing twice. */
+export class SentLog<Entry> {
+  readonly entries: Map<string, Entry>;
+  readonly #key: string;
+
+  constructor(
+    private readonly store: MemoryStore,
+    what: string,
+  ) {
+    this.#key = `${what} sent from ${store.scope.repository.name}`;
+    this.entries = new Map(getState<[string, Entry][]>(store.home, this.#key));
+  }
+
+  save(): void {
+    setState(this.store.home, this.#key, [...this.entries]);
+  }
 }

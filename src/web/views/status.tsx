@@ -1,5 +1,5 @@
 import { useContext, useState } from "preact/hooks";
-import type { DaemonStatus } from "../../client/status.ts";
+import type { DaemonStatus } from "../../daemon-client/status.ts";
 import { call, type Failure, fetchDaemon, type OutputOf, toFailure } from "../api.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Loaded, Sentence, Trouble } from "../parts/states.tsx";

@@ -1,0 +1,103 @@
+import { timingSafeEqual } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import type { FastifyInstance } from "fastify";
+import * as z from "zod";
+import type { Exposure } from "../config/exposure.ts";
+import { listRepositories } from "../config/repositories.ts";
+import { placeOfMemory } from "../config/scope.ts";
+import { findToken, newSecret, type Role, roles, type Token } from "../config/tokens.ts";
+import { DaemonStatus } from "../daemon-client/status.ts";
+import type { Operation } from "../operations/operation.ts";
+import { isRecord } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { sha256 } from "../platform/hash.ts";
+import { identifyCall } from "./callers.ts";
+
+/** Says whose a request is. With no token it is the machine's owner's, who may do anything, as any user. */
+export class Authenticator {
+  /** For this home's own commands and hooks. They read it from a file that only its owner can. */
+  readonly localKey: string | undefined;
+
+  constructor(
+    private readonly home: string,
+    readonly exposure: Exposure,
+  ) {
+    this.localKey = exposure.requiresToken ? newSecret() : undefined;
+  }
+
+  /** A token counts even where none is needed, so that one which is tried out on loopback behaves as it will. */
+  authenticate({ authorization = "" }: IncomingHttpHeaders): Token | undefined {
+    const secret = /^Bearer +(\S+) *$/i.exec(authorization)?.[1] ?? "";
+    if (this.localKey === undefined ? !secret.startsWith("ams_") : isSame(secret, this.localKey)) return undefined;
+    const token = findToken(this.home, secret);
+    if (token) return token;
+    const message = secret ? "That token is unknown, revoked or expired." : "This server needs a token.";
+    const fix = "Send Authorization: Bearer TOKEN, or set AMS_TOKEN. `ams token create` on the server makes one.";
+    throw new AmsError("UNAUTHORIZED", message, fix);
+  }
+}
+
+const isSame = (a: string, b: string) => timingSafeEqual(Buffer.from(sha256(a)), Buffer.from(sha256(b)));
+
+const roleByEffect = { read: "reader", write: "member", index: "admin" } as const;
+
+/** A field that changes a setting changes it for everyone. */
+export function requiredRole(operation: Operation, input: object, onlyReads = false): Role {
+  const isForAdmins = [...(operation.switches ?? []), ...(operation.adminFields ?? [])].some((field) => field in input);
+  return isForAdmins ? "admin" : (operation.role ?? roleByEffect[onlyReads ? "read" : operation.effect]);
+}
+
+export function requireRole(token: Token | undefined, needed: Role): void {
+  if (!token || roles.indexOf(token.role) >= roles.indexOf(needed)) return;
+  const message = `That takes the role ${needed}, and this token's is ${token.role}.`;
+  throw new AmsError("FORBIDDEN", message, "Ask whoever runs the server.");
+}
+
+/** For reports on a whole repository, such as a sync's. Even the name of another user's note is theirs. */
+export function filterOtherUsers<T>(report: T, token: Token): T {
+  if (typeof report === "string") {
+    const folders = [...report.matchAll(/\busers[/\\]([^/\\]+)[/\\]memory[/\\]/g)];
+    const other = folders.find(([, user]) => user !== token.user);
+    return (other ? `${report.slice(0, other.index)}(another user's file)` : report) as T;
+  }
+  if (Array.isArray(report)) return report.map((entry) => filterOtherUsers(entry, token)) as T;
+  if (!isRecord(report)) return report;
+  const status = DaemonStatus.safeParse(report).data;
+  const own = status ? statusFor(status, token) : report;
+  return Object.fromEntries(Object.entries(own).map(([key, value]) => [key, filterOtherUsers(value, token)])) as T;
+}
+
+function statusFor(status: DaemonStatus, { user, role }: Token): DaemonStatus {
+  return {
+    ...status,
+    projects: role === "admin" ? status.projects : [],
+    memories: status.memories?.filter((memory) => memory.user === user),
+  };
+}
+
+export const sessionPath = "/api/v1/session";
+
+export const SessionInfo = z.object({
+  user: z.string(),
+  role: z.enum(roles),
+  token_required: z.boolean(),
+  repository: z.string(),
+  repositories: z.array(z.string()),
+});
+export type SessionInfo = z.infer<typeof SessionInfo>;
+
+/** Tells a caller who the server takes it for. */
+export function addSessionRoute(app: FastifyInstance, gate: Authenticator): void {
+  app.get(sessionPath, async ({ headers }): Promise<SessionInfo> => {
+    const token = gate.authenticate(headers);
+    const { settings, ...caller } = identifyCall("rest", headers, undefined, token);
+    const { user, repository } = placeOfMemory(settings, caller);
+    return {
+      user,
+      role: token?.role ?? "admin",
+      token_required: gate.exposure.requiresToken,
+      repository: repository.name,
+      repositories: listRepositories(settings.home, settings.config).map(({ name }) => name),
+    };
+  });
+}

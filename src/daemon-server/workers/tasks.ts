@@ -1,0 +1,159 @@
+import { type MemoryPlace, placeOfMemory } from "../../config/scope.ts";
+import { isRunDue } from "../../curation/distilling/schedule.ts";
+import { warmUpHooks } from "../../hooks/answer.ts";
+import type { HookRequest } from "../../hooks/process/ask-daemon.ts";
+import type { HookEvent } from "../../hooks/process/spool.ts";
+import type { Projects } from "../../importing/chats/destinations.ts";
+import { runImport } from "../../importing/chats/import.ts";
+import { indexFolderOf, OpenIndexes, readMeta } from "../../indexing/index-file.ts";
+import { embedNewest, needsPassTwo } from "../../indexing/newest-vectors.ts";
+import { countPending } from "../../indexing/pending.ts";
+import { refreshIndex } from "../../indexing/refresh.ts";
+import { withIndex } from "../../indexing/with-index.ts";
+import { createContext, storeOf } from "../../operations/context.ts";
+import { type Context, perform } from "../../operations/operation.ts";
+import { withDeadline } from "../../platform/deadline.ts";
+import { AmsError } from "../../platform/errors.ts";
+import { operationNamed } from "../../registry/operations.ts";
+import { find } from "../../search/find.ts";
+import { encoderOf } from "../../search/query-vector.ts";
+import { tiers } from "../../store/layout.ts";
+import { syncChats, syncHandoffs } from "../../team/client/sync.ts";
+import { type TokenEncoding, tokenCounter } from "../../text/tokens.ts";
+import { withReadContext } from "../../transactions/read-context.ts";
+import { type SyncTrigger, syncInBackground } from "./background-sync.ts";
+import { cachedScope, captureResult, type WorkerCall, type WorkerResult } from "./call.ts";
+import { Commits } from "./commits.ts";
+import { answerHookRequest, processHookEvent, writeHandoffs } from "./hook-tasks.ts";
+
+// What the server's long-lived threads do. Each has its own copy of this state.
+
+const indexes = new OpenIndexes();
+const commitsByRoot = new Map<string, Commits>();
+const outOfTime = new AbortController();
+
+function commitsOf(root: string): Commits {
+  const commits = commitsByRoot.get(root) ?? new Commits();
+  commitsByRoot.set(root, commits);
+  return commits;
+}
+
+function contextOf(call: WorkerCall, signal = outOfTime.signal): Context {
+  const { settings, ...caller } = call;
+  return createContext(settings, {
+    ...caller,
+    findScope: () => cachedScope(call),
+    indexes,
+    monitor: { signal },
+    onWrite: (store) => commitsOf(store.root).add(store),
+  });
+}
+
+/** A server that has gone silent must not hold up the next import. What was sent by then stays sent. */
+const relayTimeoutMs = 60_000;
+
+function relayContextOf(call: WorkerCall): Context {
+  return contextOf(call, withDeadline(outOfTime.signal, relayTimeoutMs));
+}
+
+/** It holds only what waits to be sent, and must not pass for the memory. */
+function refuseStaging({ settings, ...caller }: WorkerCall): void {
+  if (!Object.values(settings.config.repositories ?? {}).some(({ server }) => server)) return;
+  const { server } = placeOfMemory(settings, caller).repository;
+  if (server)
+    throw new AmsError(
+      "UNKNOWN_PROJECT",
+      `This memory is at ${server.url}.`,
+      "Call that server; `ams project install-agent` points the agents at it.",
+    );
+}
+
+export const tasks = {
+  /** Gives JSON, which is what is sent, and crosses to another thread faster than an object does. */
+  async perform(call: WorkerCall, name: string, input: unknown): Promise<string> {
+    const [operation, context] = [operationNamed(name), contextOf(call)];
+    refuseStaging(call);
+    const run = async () => JSON.stringify(await perform(operation, input, context));
+    // A sync waits for a remote, and no write may wait for that.
+    const takesTurn = operation.effect === "write" && name !== "sync";
+    return takesTurn ? commitsOf(context.scope.repository.root).asUser(context.scope.user, run) : run();
+  },
+
+  /** Pass one, unless there is so much to read that it takes a pool. */
+  catchUp(call: WorkerCall, within: readonly string[] | undefined) {
+    const context = contextOf(call);
+    return withIndex(context, (index) =>
+      index.recovering(async () => {
+        const isCurrent = await refreshIndex(index, context, {}, { tiers, within, threads: 0, timeoutMs: 2000 });
+        const { db } = index;
+        return {
+          isCurrent,
+          revision: `${db.name} ${readMeta(db, "revision")}`,
+          lastChunk: readMeta(db, "lastChunk") ?? 0,
+        };
+      }),
+    );
+  },
+
+  /** Fails with BUSY if there is so much that it takes a pool. */
+  importChats: (call: WorkerCall, projects: Projects) => runImport(contextOf(call), { projects, workers: 0 }),
+
+  takeCue: async (call: WorkerCall, cue: HookEvent) => processHookEvent(contextOf(call), cue),
+  greet: (call: WorkerCall, question: HookRequest) =>
+    answerHookRequest(contextOf(call), { ...question, text: undefined }),
+  answerHook: (call: WorkerCall, question: HookRequest) => answerHookRequest(contextOf(call), question),
+  leaveHandoffs: (call: WorkerCall) => writeHandoffs(contextOf(call)),
+
+  /** It does not wait for a command's import, which sends what there is. */
+  deliverChats: (call: WorkerCall) => syncChats(relayContextOf(call), { timeoutMs: 0 }),
+  exchangeHandoffs: (call: WorkerCall) => syncHandoffs(relayContextOf(call)),
+
+  embedNewest(call: WorkerCall, afterChunk: number): Promise<void> {
+    return withReadContext(contextOf(call), (readContext) =>
+      embedNewest(readContext, afterChunk, (manifest) => encoderOf(manifest, readContext.settings)),
+    );
+  },
+
+  backlog(call: WorkerCall) {
+    return withReadContext(contextOf(call), ({ db }) => ({
+      pending: countPending(db, call.settings),
+      needsPassTwo: needsPassTwo(db, call.settings),
+    }));
+  },
+
+  isReflectionDue(call: WorkerCall): Promise<boolean> {
+    return withReadContext(contextOf(call), (readContext) => isRunDue(storeOf(readContext), readContext));
+  },
+
+  rehearse: async (tokenizer: TokenEncoding) => warmUpHooks(tokenizer),
+
+  /** Loads the model, the tokenizer and the latest revision, so that no agent waits for them. */
+  async warmUp(call: WorkerCall): Promise<void> {
+    await withReadContext(contextOf(call), (readContext) =>
+      find(readContext, { query: "warm", mode: "hybrid", limit: 1, rerank: false }),
+    );
+    tokenCounter(call.settings.tokenizer);
+  },
+
+  sync: (call: WorkerCall, occasion: SyncTrigger) => syncInBackground(contextOf(call), occasion),
+
+  async release(memory: MemoryPlace): Promise<void> {
+    indexes.release(indexFolderOf(memory));
+  },
+
+  /** Ends whatever is waiting for a remote, a download or a lock. */
+  async giveUp(): Promise<void> {
+    outOfTime.abort(new AmsError("INTERRUPTED", "The daemon is stopping.", "Try again when it has started."));
+  },
+
+  async close(): Promise<void> {
+    await Promise.allSettled(Array.from(commitsByRoot.values(), (commits) => commits.close()));
+    indexes.close();
+  },
+};
+
+export type Tasks = typeof tasks;
+
+export function runTask({ name, args }: { name: keyof Tasks; args: unknown[] }): Promise<WorkerResult<unknown>> {
+  return captureResult(() => (tasks[name] as (...given: unknown[]) => Promise<unknown>)(...args));
+}

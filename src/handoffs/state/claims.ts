@@ -1,0 +1,58 @@
+import type { Span } from "../../importing/chats/cursors.ts";
+import { selectColumn, statement } from "../../platform/sqlite.ts";
+import type { Handoff } from "../../store/handoffs.ts";
+import type { Source } from "../../text/turn.ts";
+import type { State } from "../../transactions/project-context.ts";
+
+/** Who took a hand-off, as far as is known. */
+export interface Claimant extends Partial<Source> {
+  /** The injection that carries it. */
+  readonly injection?: string;
+}
+
+export interface Claim extends Partial<Source> {
+  readonly at: string;
+}
+
+type Version = Pick<Handoff, "id" | "date">;
+
+/** A chat's first turn may be written this long before or after its agent asks. */
+const slackMs = 120_000;
+
+export function findClaim({ db, memory }: State, { id, date }: Version): Claim | undefined {
+  const sql = "SELECT at, agent, session FROM claims WHERE memory = ? AND handoff = ? AND version = ?";
+  const row = statement<{ at: number; agent?: string; session?: string }>(db, sql).get(memory, id, date);
+  return (
+    row && { at: new Date(row.at).toISOString(), agent: row.agent ?? undefined, session_id: row.session ?? undefined }
+  );
+}
+
+/** All of them or, if any is taken, none. The state's transaction lets only one of two agents win. */
+export function claimHandoffs(state: State, handoffs: readonly Version[], by: Claimant): boolean {
+  if (handoffs.some((handoff) => findClaim(state, handoff))) return false;
+  const insert = statement(state.db, "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?)");
+  for (const { id, date } of handoffs)
+    insert.run(state.memory, id, date, Date.now(), by.agent ?? null, by.session_id ?? null, by.injection ?? null);
+  return true;
+}
+
+export function releaseClaims({ db, memory }: State, by: Source | { injection: string }): void {
+  if ("injection" in by) statement(db, "DELETE FROM claims WHERE injection = ?").run(by.injection);
+  else
+    statement(db, "DELETE FROM claims WHERE memory = ? AND agent = ? AND session = ?").run(
+      memory,
+      by.agent,
+      by.session_id,
+    );
+}
+
+/** The ids of the hand-offs that a chat received. A tool call does not say which chat it is from, so time does. */
+export function listReceivedHandoffs(
+  { db, memory }: State,
+  { agent, session_id }: Source,
+  { began, ended }: Span,
+): string[] {
+  const sql = `SELECT DISTINCT handoff FROM claims WHERE memory = ? AND agent = ?
+    AND (session = ? OR (session IS NULL AND at BETWEEN ? AND ?))`;
+  return selectColumn(db, sql, memory, agent, session_id, Date.parse(began) - slackMs, Date.parse(ended) + slackMs);
+}

@@ -1,0 +1,62 @@
+import { adoptProject } from "../config/adoption.ts";
+import { identityOf } from "../config/project-identity.ts";
+import { repositoryFor } from "../config/repositories.ts";
+import { loadSettings, type Settings } from "../config/settings.ts";
+import type { TeamServer } from "../config/team-server.ts";
+import { startDaemon } from "../daemon-client/lifecycle.ts";
+import { type HttpReply, parseJsonObject } from "../daemon-client/request.ts";
+import { coerceArguments } from "../operations/coerce.ts";
+import { createContext, requireEnabled } from "../operations/context.ts";
+import { failureOf } from "../operations/failure.ts";
+import { sendToServer, type TeamConnection, toServerError } from "../team/client/connection.ts";
+import { screenLine } from "../team/client/screen.ts";
+import type { McpUpstream } from "./bridge.ts";
+
+/** A team server behind `mcp-proxy`. This machine's daemon is started too, since it is what sends the chats. */
+export async function teamServerUpstream(
+  settings: Settings,
+  server: TeamServer,
+  signal?: AbortSignal,
+): Promise<McpUpstream> {
+  const { home, config, checkout } = settings;
+  const isSetUp = repositoryFor(home, config, checkout).server?.url === server.url;
+  if (isSetUp) await adoptProject(settings);
+  const relaying = isSetUp ? startDaemon(settings).catch(() => {}) : undefined; // `doctor` says why
+  return {
+    async post(line, identity) {
+      // The server cannot know that a project has turned memory off.
+      const current = loadSettings(process.env, checkout?.folder);
+      requireEnabled(current);
+      const link = { ...identity, project: checkout && identityOf(checkout, home), server, signal };
+      const { id, method, params } = parseJsonObject(line) ?? {};
+      let body: string;
+      try {
+        if (isSetUp && method === "tools/call" && Object(params).name === "memory_handoff")
+          return toolReply(id, await answerHandoff(Object(params).arguments ?? {}, current, link));
+        body = screenLine(line, current);
+      } catch (thrown) {
+        return toolReply(id, { error: failureOf(thrown) }, true);
+      }
+      return sendToServer(link, "/mcp", body);
+    },
+    toError: (reply) => toServerError(server, reply),
+    settled: async () => relaying,
+  };
+}
+
+/** As `ams handoff` does, since the server knows neither the branch nor what this laptop's hooks have given. */
+async function answerHandoff(input: unknown, settings: Settings, link: TeamConnection): Promise<unknown> {
+  const [{ teamClientCommands }, { handoff }] = await Promise.all([
+    import("../team/client/commands.ts"),
+    import("../handoffs/operations.ts"),
+  ]);
+  const { user, agent, signal } = link;
+  const context = createContext(settings, { channel: "mcp", user, agent, monitor: { signal } });
+  return teamClientCommands.handoff?.(handoff, coerceArguments(handoff.input, input), context, link);
+}
+
+function toolReply(id: unknown, output: unknown, isError = false): HttpReply {
+  const marks = isError ? { isError } : { structuredContent: output };
+  const result = { content: [{ type: "text", text: JSON.stringify(output) }], ...marks };
+  return { status: 200, headers: {}, text: id === undefined ? "" : JSON.stringify({ jsonrpc: "2.0", id, result }) };
+}

@@ -1,0 +1,141 @@
+import type { Agent } from "node:http";
+import * as z from "zod";
+import { identityOf } from "../../config/project-identity.ts";
+import { serverBehind, type TeamServer } from "../../config/team-server.ts";
+import {
+  type CallerIdentity,
+  type HttpReply,
+  parseErrorReply,
+  parseJsonObject,
+  toIdentityHeaders,
+} from "../../daemon-client/request.ts";
+import type { Context } from "../../operations/operation.ts";
+import { AmsError, systemCodeOf } from "../../platform/errors.ts";
+import type { ProjectContext } from "../../transactions/project-context.ts";
+import { type RelayInput, type RelayMessage, type RelayOutput, relayMessages } from "../protocol.ts";
+
+/** A server, and who is asking it about which project. */
+export interface TeamConnection extends Omit<CallerIdentity, "repository"> {
+  readonly server: TeamServer;
+  readonly signal?: AbortSignal;
+}
+
+/** An index rebuild is answered only when it is done. */
+const [connectTimeoutMs, silenceTimeoutMs] = [10_000, 15 * 60_000];
+const agents = new Map<string, Agent>();
+
+/** It follows no redirect, so the token goes to this address and no other. A body makes it a POST. */
+export function sendToServer(
+  { server, signal, ...identity }: TeamConnection,
+  path: string,
+  body?: string,
+): Promise<HttpReply> {
+  const url = new URL(server.url + path);
+  const client = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http");
+  // A hook has no time for a TLS handshake at every call.
+  const agent = agents.get(url.protocol) ?? new client.Agent({ keepAlive: true });
+  agents.set(url.protocol, agent);
+  const headers = {
+    ...toIdentityHeaders({ ...identity, repository: server.repository }),
+    ...(server.token && { authorization: `Bearer ${server.token}` }),
+    ...(body !== undefined && { "content-type": "application/json" }),
+  };
+  const options = { method: body === undefined ? "GET" : "POST", headers, agent, signal, timeout: connectTimeoutMs };
+  return new Promise((resolve, reject) => {
+    const fail = (error: unknown) =>
+      reject(signal?.reason instanceof AmsError ? signal.reason : unreachable(server, error));
+    const request = client.request(url, options, (response) => {
+      const { statusCode: status = 0, headers } = response;
+      const finish = (parts: Buffer[]) => resolve({ status, headers, text: Buffer.concat(parts).toString() });
+      response.toArray().then(finish, fail);
+    });
+    request
+      .setTimeout(silenceTimeoutMs)
+      .on("timeout", () => request.destroy(Object.assign(new Error(), { code: "ETIMEDOUT" })))
+      .on("error", (error) => {
+        // The server closed an idle connection as it was taken up again. Every call is safe to repeat.
+        if (request.reusedSocket && systemCodeOf(error) === "ECONNRESET")
+          resolve(sendToServer({ server, signal, ...identity }, path, body));
+        else fail(error);
+      })
+      .end(body);
+  });
+}
+
+function unreachable({ url }: TeamServer, error: unknown): AmsError {
+  const cause = systemCodeOf(error).replace("ABORT_ERR", "ETIMEDOUT") || "no answer";
+  const fix = /CERT|SELF_SIGNED|UNABLE_TO/.test(cause)
+    ? "If your own authority signed its certificate, name that one's file in NODE_EXTRA_CA_CERTS."
+    : "Check AMS_URL, the network, and that the server's daemon is running.";
+  return new AmsError("DAEMON_UNAVAILABLE", `The server at ${url} cannot be reached (${cause}).`, fix);
+}
+
+/** The server's own error, or else what stands in its way. Nothing is quoted of a page that AMS did not write. */
+export function toServerError({ url }: TeamServer, { status, text }: HttpReply): AmsError {
+  const error = parseErrorReply(text);
+  if (error) return error;
+  if (status >= 300 && status < 400)
+    return new AmsError(
+      "INVALID_CONFIG",
+      `${url} answers with a redirect, which AMS does not follow.`,
+      "Set AMS_URL to the address that it leads to.",
+    );
+  return new AmsError(
+    status === 413 ? "TOO_LARGE" : "DAEMON_UNAVAILABLE",
+    `${url} answered with status ${status}, and not as AMS does.`,
+    "Check AMS_URL, and any proxy in front of the server.",
+  );
+}
+
+async function objectFrom(link: TeamConnection, path: string, body?: string): Promise<Record<string, unknown>> {
+  const reply = await sendToServer(link, path, body);
+  const answer = reply.status === 200 ? parseJsonObject(reply.text) : undefined;
+  if (answer) return answer;
+  throw toServerError(link.server, reply);
+}
+
+/** Performs an operation on the server. */
+export function callServer(link: TeamConnection, operation: string, input: unknown): Promise<Record<string, unknown>> {
+  return objectFrom(link, `/api/v1/memory/${operation}`, JSON.stringify(input));
+}
+
+/** For an answer that this machine acts on, and does not merely print. */
+export function parseServerReply<Shape extends z.ZodType>(
+  { server }: TeamConnection,
+  shape: Shape,
+  answer: unknown,
+): z.output<Shape> {
+  const result = shape.safeParse(answer, { jitless: true });
+  if (result.success) return result.data;
+  const fix = "Run the same version of AMS on both machines.";
+  throw new AmsError("VERSION_MISMATCH", `${server.url} gave an answer that this AMS cannot read.`, fix);
+}
+
+export async function fetchSession(link: TeamConnection) {
+  const Session = z.object({ user: z.string(), role: z.string(), repository: z.string() });
+  return parseServerReply(link, Session, await objectFrom(link, "/api/v1/session"));
+}
+
+/** AMS_USER is not sent: the token decides the user. Nor is anything of a project that has memory off. */
+export function connectionForCommand({ settings, caller, monitor }: Context, server: TeamServer): TeamConnection {
+  const { checkout, home, config } = settings;
+  const project = checkout && config.enabled !== false ? identityOf(checkout, home) : undefined;
+  return { server, project, user: caller.user, agent: caller.agent, signal: monitor.signal };
+}
+
+/** Undefined unless the site's memory is on a server. */
+export function connectionForProject(
+  { store, checkout }: ProjectContext,
+  signal?: AbortSignal,
+): TeamConnection | undefined {
+  const server = serverBehind(store.home, store.scope.repository);
+  return server && { server, project: identityOf(checkout, store.home), signal };
+}
+
+export async function callRelay<Name extends RelayMessage>(
+  link: TeamConnection,
+  name: Name,
+  input: RelayInput<Name>,
+): Promise<RelayOutput<Name>> {
+  return parseServerReply(link, relayMessages[name].output, await callServer(link, name, input)) as RelayOutput<Name>;
+}

@@ -1,0 +1,127 @@
+import * as z from "zod";
+import { type HandoffList, handoffLists } from "../store/handoff-lists.ts";
+import type { Handoff } from "../store/handoffs.ts";
+import { toCitedPath } from "../text/citations.ts";
+import { turnKinds } from "../text/turn.ts";
+
+// What a laptop and its server say to each other. Each side checks what it gets.
+
+const agent = z.string().regex(/^[a-z][a-z\d-]{0,39}$/, "must be an agent's name");
+const session = z.string().min(1).max(1000);
+const instant = z.iso.datetime("must be an instant in UTC");
+const line = z.string().max(20_000);
+const handoffId = z.string().regex(/^h-[\da-f]{1,32}$/, "must be a hand-off's id");
+
+export const maxChatsAtOnce = 200;
+
+export const SentChat = z.strictObject({
+  agent,
+  session_id: session,
+  date: instant,
+  title: line.optional(),
+  branch: line.optional(),
+  subagent_of: session.optional(),
+  fork_of: session.optional(),
+  turns: z
+    .array(
+      z.strictObject({
+        kind: z.enum(turnKinds),
+        at: instant.optional(),
+        text: z.string().max(200_000),
+        rewound: z.literal(true).optional(),
+      }),
+    )
+    .min(1),
+  /** How many turns the server said that it had, if these come after them. Without it, they are merged with those. */
+  follows: z.int().min(1).optional(),
+});
+export type SentChat = z.output<typeof SentChat>;
+
+const ChatReceipt = z.object({
+  /** With `out_of_step`, nothing was stored, and the laptop sends the chat from its start. */
+  outcome: z.enum(["imported", "updated", "unchanged", "removed", "out_of_step"]),
+  turns: z.int(),
+});
+export type ChatReceipt = z.output<typeof ChatReceipt>;
+
+const entries = z.array(line).max(1000).readonly();
+
+export const SentHandoff = z.strictObject({
+  id: handoffId,
+  date: instant,
+  agent: z.string().max(100).optional(),
+  session_id: session.optional(),
+  branch: line.optional(),
+  machine: z
+    .string()
+    .regex(/^\w{1,64}$/)
+    .optional(),
+  checkout: z
+    .string()
+    .regex(/^\w{1,64}$/)
+    .optional(),
+  to: z.string().max(100).optional(),
+  follows: z.array(handoffId).max(2000).readonly(),
+  goal: line.min(1),
+  ...(Object.fromEntries(handoffLists.map((list) => [list, entries])) as Record<HandoffList, typeof entries>),
+});
+export type SentHandoff = z.output<typeof SentHandoff>;
+
+const ids = z.array(z.string().max(1000)).max(5000).readonly();
+const item = { id: z.string(), path: z.string(), title: z.string() };
+
+const Citation = z.object({
+  path: z.string().refine((path) => toCitedPath(path) === path, "must be inside the project"),
+  hash: z.string().optional(),
+  edition: z.string(),
+  ...{ written: z.number(), verified: z.number() },
+  ...{ isForAnyProject: z.boolean(), wasAbsent: z.boolean(), isListed: z.boolean() },
+});
+
+export const relayMessages = {
+  relay_chats: {
+    input: z.strictObject({ chats: z.array(SentChat).min(1).max(maxChatsAtOnce) }),
+    output: z.object({ chats: z.array(ChatReceipt), candidates: z.int() }),
+  },
+  relay_forgotten: {
+    input: z.strictObject({}),
+    output: z.object({ chats: z.array(z.object({ agent, session_id: session })) }),
+  },
+  relay_leave_handoffs: {
+    input: z.strictObject({ handoffs: z.array(SentHandoff).min(1).max(100) }),
+    output: z.object({ stored: z.int() }),
+  },
+  relay_handoffs: {
+    input: z.strictObject({ known: ids.describe("the id and date of each that the caller has, with a space between") }),
+    output: z.object({ ids: z.array(z.string()), changed: z.array(SentHandoff) }),
+  },
+  relay_citations: {
+    input: z.strictObject({ ids }),
+    output: z.object({ citations: z.array(z.array(Citation)).describe("for each id") }),
+  },
+  relay_recall: {
+    input: z.strictObject({
+      wantsPinned: z.boolean(),
+      occasion: z
+        .strictObject({ moment: z.enum(["prompt", "failure"]), text: z.string().max(200_000), knownSessions: ids })
+        .optional(),
+      given: ids,
+      wasCompacted: z.boolean(),
+    }),
+    output: z.object({
+      pinned: z.array(z.object({ ...item, text: z.string() })),
+      recalled: z.array(z.object({ ...item, why: z.string(), line: z.string() })),
+    }),
+  },
+};
+
+export type RelayMessage = keyof typeof relayMessages;
+export type RelayInput<Name extends RelayMessage> = z.output<(typeof relayMessages)[Name]["input"]>;
+export type RelayOutput<Name extends RelayMessage> = z.output<(typeof relayMessages)[Name]["output"]>;
+
+// A laptop's own hand-offs go to the server, and it keeps a copy of those that the user left elsewhere.
+
+export const handoffVersion = ({ id, date }: Pick<Handoff, "id" | "date">) => `${id} ${date}`;
+
+/** Each side has its own id for the project. None for a file that was edited into something else. */
+export const toSentHandoff = ({ project: _project, ...handoff }: Handoff) => SentHandoff.safeParse(handoff).data ?? [];

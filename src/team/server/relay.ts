@@ -1,0 +1,133 @@
+import type { Chat } from "../../agents/transcripts/reader.ts";
+import { citationsOf } from "../../drift/citations.ts";
+import { noGoal } from "../../handoffs/summarize.ts";
+import { lookUpForHook } from "../../hooks/recall.ts";
+import { offerFindings } from "../../importing/backlog.ts";
+import { retract } from "../../importing/chats/checkpoints.ts";
+import { ignoredPathsOf } from "../../importing/chats/destinations.ts";
+import { mergeTurns } from "../../importing/chats/merge.ts";
+import { screenText } from "../../importing/chats/policy.ts";
+import { ChatStore } from "../../importing/chats/store.ts";
+import type { Finding } from "../../importing/finding.ts";
+import { storeOf } from "../../operations/context.ts";
+import type { Context } from "../../operations/operation.ts";
+import { flushFiles } from "../../platform/durable.ts";
+import { AmsError } from "../../platform/errors.ts";
+import { recordsWhere } from "../../search/item-record.ts";
+import { chatsIn, phraseDigestsIn, readForgotten } from "../../store/forgotten.ts";
+import { contentOf, idOfHandoff, readHandoffs, renderHandoff, writeHandoff } from "../../store/handoffs.ts";
+import { holdsDigested } from "../../text/phrase-digest.ts";
+import { plural } from "../../text/plural.ts";
+import { onOneLine } from "../../text/snippet.ts";
+import { withReadContext } from "../../transactions/read-context.ts";
+import { openStore, type WriteContext, withWriteContext } from "../../transactions/write-context.ts";
+import {
+  type ChatReceipt,
+  handoffVersion,
+  type RelayInput,
+  type SentChat,
+  type SentHandoff,
+  toSentHandoff,
+} from "../protocol.ts";
+
+export async function storeChats({ chats }: RelayInput<"relay_chats">, context: Context) {
+  const store = await openStore(context, context.scope);
+  // An id is stored as it is, so one that holds a secret is refused.
+  store.screen(
+    chats.map(({ session_id, subagent_of, fork_of }) => ({ session_id, subagent_of, fork_of })),
+    "chats",
+  );
+  const save = () =>
+    withWriteContext(context, { inProject: true }, async (writeContext) => {
+      const { receipts, findings } = await receiveChats(writeContext, chats);
+      return {
+        result: { chats: receipts, candidates: await offerFindings(writeContext, findings) },
+        message: `Import ${plural(chats.length, "chat")}`,
+      };
+    });
+  // Every other write to the repository waits behind this one, and a laptop tries again.
+  return store.withLock("import", save, { signal: context.monitor.signal, timeoutMs: 5000 });
+}
+
+export const listForgotten = (context: Context) => ({ chats: chatsIn(readForgotten(storeOf(context))) });
+
+export function storeHandoffs({ handoffs }: RelayInput<"relay_leave_handoffs">, context: Context) {
+  return withWriteContext(context, { inProject: true }, async (writeContext) => {
+    const project = writeContext.readContext.scope.project?.id;
+    if (!project) throw new AmsError("UNKNOWN_PROJECT", "A hand-off needs a project.", "Name one in X-AMS-Project.");
+    return { result: { stored: await receiveHandoffs(writeContext, project, handoffs) }, message: "Leave a hand-off" };
+  });
+}
+
+export function listChangedHandoffs({ known }: RelayInput<"relay_handoffs">, context: Context) {
+  const stored = readHandoffs(storeOf(context), context.scope.project?.keys ?? []);
+  const changed = stored.filter((one) => !known.includes(handoffVersion(one))).flatMap(toSentHandoff);
+  return { ids: stored.map(({ id }) => id), changed };
+}
+
+export const recallForHook = (wanted: RelayInput<"relay_recall">, context: Context) =>
+  withReadContext(context, (readContext) => lookUpForHook(readContext, wanted));
+
+export const listCitations = ({ ids }: RelayInput<"relay_citations">, context: Context) =>
+  withReadContext(context, ({ db, scope }) => {
+    const sql = "items.id IN (SELECT item FROM names WHERE name = lower(?)) AND key = ?";
+    const recordsOf = (id: string) => recordsWhere(db, [{ sql, parameters: [id, id] }]);
+    return { citations: ids.map((id) => recordsOf(id).flatMap((record) => citationsOf(record, scope))) };
+  });
+
+// The server's side. A laptop has screened what it sends, and it is screened again: any program can send it.
+
+/** Stores them as an import does, with their summaries. The caller holds the `import` lock too. */
+export async function receiveChats({ store, readContext }: WriteContext, chats: readonly SentChat[]) {
+  const chatStore = new ChatStore(store, readForgotten(store), false);
+  const ignorePaths = ignoredPathsOf(readContext.settings.config, undefined);
+  const destination = { checkout: undefined, ignorePaths, project: async () => readContext.scope.project?.id };
+  const [receipts, findings]: [ChatReceipt[], Finding[]] = [[], []];
+  for (const { agent, follows, ...sent } of chats) {
+    let isInStep = true;
+    // By position, since a turn that has no time may say just what an earlier one said.
+    const append: typeof mergeTurns = (stored, read) => {
+      isInStep = stored.length === follows;
+      return isInStep ? [...stored, ...read] : stored;
+    };
+    const source = { agent, modifiedMs: Date.parse(sent.date) };
+    const stored = await chatStore.save(chatOf(sent), source, destination, undefined, follows ? append : mergeTurns);
+    const outcome = stored && stored.outcome !== "empty" ? stored.outcome : "unchanged";
+    if (stored?.retraction) retract(store, [stored.retraction]);
+    receipts.push({ outcome: isInStep ? outcome : "out_of_step", turns: stored?.turns ?? 0 });
+    findings.push(...(stored?.findings ?? []));
+  }
+  await flushFiles(store.root, [...store.changed]);
+  return { receipts, findings };
+}
+
+function chatOf({ session_id, date, subagent_of, fork_of, ...rest }: Omit<SentChat, "agent" | "follows">): Chat {
+  const parent = subagent_of ?? fork_of;
+  const kind = subagent_of ? "subagent" : "fork";
+  // A laptop sends an unbroken run of turns, so any other turn from within that time is one that it has dropped.
+  // Only a run that starts the chat has all the turns of its first instant. The rest of its last instant is sent next.
+  const [first = "", last = ""] = [rest.turns[0]?.at, rest.turns.at(-1)?.at];
+  const has = (at: string) => first !== "" && (first < at || (at === first && at === date)) && at <= last;
+  const times = { size: rest.turns.length, has };
+  return { ...rest, times, id: session_id, started: date, parent: parent ? { id: parent, kind } : undefined };
+}
+
+/** Says how many were stored. Not one that is older than the server's, or that quotes what was forgotten. */
+export async function receiveHandoffs({ store }: WriteContext, project: string, sent: readonly SentHandoff[]) {
+  const [marks, stored] = [readForgotten(store), readHandoffs(store, [project])];
+  const [forgotten, phrases] = [new Set(chatsIn(marks).map(idOfHandoff)), phraseDigestsIn(marks)];
+  const screened = (text: string) => onOneLine(screenText(text, store.scope.allowedSecrets).text);
+  const field = (text: string | undefined) => text && screened(text);
+  const handoffs = sent
+    .map((one) => ({
+      ...one,
+      ...{ project, agent: field(one.agent), session_id: field(one.session_id) },
+      ...{ branch: field(one.branch), to: field(one.to) },
+      ...contentOf(screened(one.goal) || noGoal, (list) => one[list].map(screened).filter(Boolean)),
+    }))
+    .filter(({ id, date }) => !stored.some((one) => one.id === id && one.date >= date))
+    .filter(({ id, follows }) => ![id, ...follows].some((one) => forgotten.has(one)))
+    .filter((handoff) => !phrases.some((digest) => holdsDigested(renderHandoff(handoff), digest)));
+  for (const handoff of handoffs) await writeHandoff(store, handoff);
+  return handoffs.length;
+}

@@ -1,0 +1,98 @@
+import { launcherNamed, requireProgram } from "../agents/launching/launchers.ts";
+import { loadSettings } from "../config/settings.ts";
+import { listWorkstreams, type Workstream } from "../handoffs/state/workstreams.ts";
+import { createContext } from "../operations/context.ts";
+import type { Context } from "../operations/operation.ts";
+import { AmsError, messageOf } from "../platform/errors.ts";
+import { openProjectContext } from "../transactions/open-project.ts";
+import { reportWrite } from "../transactions/write-context.ts";
+import { countUsage, unaskedTasks } from "../usage/metering.ts";
+import { type ClientExit, runClient } from "./client-process.ts";
+import type { LaunchReporter } from "./finish-launch.ts";
+import { folderProblem, projectProblem } from "./open.ts";
+import { runInWorkstream } from "./run.ts";
+
+export interface LaunchOptions {
+  readonly client?: string;
+  readonly args?: readonly string[];
+  readonly fresh?: boolean;
+  readonly yolo?: boolean;
+}
+
+export async function launchClient(
+  { client, args = [], fresh, yolo }: LaunchOptions,
+  context: Context,
+): Promise<ClientExit> {
+  const { monitor } = context;
+  const launcher = client ? launcherNamed(client) : undefined;
+  if (launcher) {
+    const [program, { kind }] = [requireProgram(launcher), launcher.intentOf(args)];
+    if (kind === "other") {
+      const command = launcher.command(args, { flags: yolo ? launcher.yolo(args) : [] });
+      return runClient({ program, args: command, cwd: context.settings.workingFolder ?? process.cwd() });
+    }
+    if (kind === "chosen" && fresh)
+      throw new AmsError(
+        "INVALID_INPUT",
+        "--fresh starts a new session, but the arguments choose one.",
+        "Leave one out.",
+      );
+  }
+  const projectContext = await openProjectContext(context);
+  const audience: LaunchReporter = {
+    say: (message) => monitor.say?.(message),
+    ask: terminalPrompt(context),
+    count({ agent, text, tokens, tokenizer }) {
+      const metered = {
+        scope: projectContext.store.scope,
+        settings: projectContext.settings,
+        caller: { ...context.caller, agent },
+        monitor,
+      };
+      const cost = { token_count: tokens, tokenizer, bytes: Buffer.byteLength(text) };
+      countUsage(metered, { operation: "run", task: unaskedTasks.handoff }, cost);
+    },
+  };
+  try {
+    return await runInWorkstream(projectContext, { launcher, args, fresh, yolo, signal: monitor.signal }, audience);
+  } finally {
+    reportWrite(context, projectContext.store, "Hand work over within a workstream");
+  }
+}
+
+/** Input that is piped in is the client's, and a script that reads the output cannot answer. */
+export function terminalPrompt({ caller }: Context): LaunchReporter["ask"] {
+  return process.stdin.isTTY && process.stdout.isTTY ? caller.person?.ask : undefined;
+}
+
+export async function launchLatest(wish: LaunchOptions, context: Context): Promise<ClientExit> {
+  const { workstreams, damaged } = listWorkstreams(context.settings.home);
+  for (const folder of damaged) context.monitor.say?.(`Skipped ${folder}, which has a damaged record.`);
+  for (const workstream of workstreams) {
+    const problem = findResumeProblem(workstream, context);
+    if (!problem) return launchClient(wish, contextForFolder(workstream.folder, context));
+    context.monitor.say?.(`Skipped ${workstream.folder}, which ${problem}.`);
+  }
+  throw new AmsError(
+    "NOT_FOUND",
+    "There is no workstream to go on with.",
+    "Start one with `ams run CLIENT` or `ams show`.",
+  );
+}
+
+/** Why a workstream cannot be resumed where it ran. */
+export function findResumeProblem(workstream: Workstream, context: Context): string | undefined {
+  try {
+    const problem = folderProblem(workstream);
+    if (problem) return problem;
+    const { settings, scope } = contextForFolder(workstream.folder, context);
+    return projectProblem(workstream, settings.checkout?.folder === workstream.folder ? scope.project : undefined);
+  } catch (error) {
+    return `cannot be used (${messageOf(error)})`;
+  }
+}
+
+/** As if the command had been given there. */
+export function contextForFolder(folder: string, { caller, monitor, indexes, onWrite }: Context): Context {
+  return createContext(loadSettings(process.env, folder), { ...caller, monitor, indexes, onWrite });
+}
