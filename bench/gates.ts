@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { BenchReport } from "../src/bench/operations.ts";
-import { parseJson, readText } from "./input-files.ts";
+import { parseInputJson, readInputFile } from "./support/input-files.ts";
 
 const Gate = z
   .strictObject({ min: z.number().optional(), max: z.number().optional() })
@@ -11,7 +11,7 @@ const Gates = z.record(z.string(), Gate).refine((gates) => Object.keys(gates).le
 export type Gates = z.output<typeof Gates>;
 
 export function readGates(path: string): Gates {
-  return parseJson(readText(path), Gates, path);
+  return parseInputJson(readInputFile(path), Gates, path);
 }
 
 /** A figure that was not measured fails its gate, so a misspelt name cannot pass. */

@@ -4,17 +4,16 @@ import { replaceFile } from "../src/platform/durable.ts";
 import { AmsError, messageOf } from "../src/platform/errors.ts";
 import { absolutePath, packagePath } from "../src/platform/paths.ts";
 import { drawChart } from "./chart.ts";
-import { type Findings, merge } from "./findings.ts";
 import { checkGates, type Gates, readGates } from "./gates.ts";
-import { readBeirSuite } from "./ranking/beir.ts";
-import { readChatSuite } from "./ranking/chat-suite.ts";
+import { readBeirSuite, readChatSuite } from "./ranking/beir.ts";
 import { measureChats } from "./ranking/chats.ts";
 import { measureBuiltInSuite, measureOwnMemory, measureSuites } from "./ranking/suites.ts";
-import { readTasks } from "./ranking/tasks.ts";
-import { choosePartsOfSpeed, measureSpeed } from "./speed/parts.ts";
+import { readRankingTasks } from "./ranking/tasks.ts";
+import { measureSpeed, selectSpeedParts } from "./speed/parts.ts";
+import { type Measurement, mergeMeasurements } from "./support/measurement.ts";
 import { taskLevelGates } from "./task-level/figures.ts";
 import { measureTaskLevel } from "./task-level/measure.ts";
-import { readPlan } from "./task-level/plan.ts";
+import { readTaskLevelOptions } from "./task-level/options.ts";
 
 const builtInGates = (name: string) => readGates(packagePath("bench", "gates", `${name}.json`));
 
@@ -31,9 +30,9 @@ export const runBench: RunBench = async (input, context) => {
   if (input.among !== undefined && !input.chats)
     throw new AmsError("INVALID_INPUT", "among: no chats are given.", "Add --chats.");
   const chatSuites = input.chats?.map(readChatSuite) ?? [];
-  const plan = readPlan(input, context.settings);
-  const tasks = plan || input.tasks === undefined ? undefined : readTasks(input.tasks);
-  const speedParts = choosePartsOfSpeed(input.only, scale);
+  const plan = readTaskLevelOptions(input, context.settings);
+  const tasks = plan || input.tasks === undefined ? undefined : readRankingTasks(input.tasks);
+  const speedParts = selectSpeedParts(input.only, scale);
   const speedGates = Object.entries(scale ? builtInGates(scale) : {}).filter(([figure]) =>
     speedParts.some((part) => figure.startsWith(`${part}.`)),
   );
@@ -42,7 +41,7 @@ export const runBench: RunBench = async (input, context) => {
     : { ...(isDefault && builtInGates("ranking")), ...Object.fromEntries(speedGates) };
   const gates: Gates = { ...(plan && taskLevelGates), ...chosenGates };
 
-  const parts: Findings[] = [];
+  const parts: Measurement[] = [];
   if (isDefault) parts.push(await measureBuiltInSuite(context, input));
   if (suites) parts.push(await measureSuites(suites, context, input));
   for (const suite of chatSuites) parts.push(await measureChats(suite, context, input));
@@ -51,10 +50,10 @@ export const runBench: RunBench = async (input, context) => {
   const taskLevel = plan && (await measureTaskLevel(plan, context));
   if (taskLevel) parts.push(taskLevel);
 
-  const { figures, notes: remarks } = merge(parts);
+  const { figures, notes: remarks } = mergeMeasurements(parts);
   const notes = [...remarks];
-  const verdicts = checkGates(gates, figures);
-  for (const { figure, rule, value, passed } of verdicts) {
+  const gateResults = checkGates(gates, figures);
+  for (const { figure, rule, value, passed } of gateResults) {
     if (!passed)
       context.monitor.say?.(
         `Gate failed: ${figure} must be ${rule}, but ${value === null ? "was not measured" : `is ${Number(value.toPrecision(4))}`}.`,
@@ -68,12 +67,12 @@ export const runBench: RunBench = async (input, context) => {
     notes.push(`No chart was drawn: ${messageOf(error)}`);
   }
   return {
-    passed: verdicts.every(({ passed }) => passed),
+    passed: gateResults.every(({ passed }) => passed),
     machine,
     elapsed_ms: Math.round(performance.now() - started),
     figures,
     notes,
-    gates: verdicts,
+    gates: gateResults,
     ...(taskLevel && { runs: taskLevel.runs }),
   };
 };

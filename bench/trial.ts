@@ -5,8 +5,7 @@ import { index } from "../src/indexing/operations.ts";
 import { createContext } from "../src/operations/context.ts";
 import { perform } from "../src/operations/operation.ts";
 import type { Progress } from "../src/platform/progress.ts";
-import { bareInsert, bareRuntime, bareWalk, defaultTransformers } from "./speed/baselines.ts";
-import { amsImport, bareParse } from "./speed/importing/trials.ts";
+import { amsImport, bareInsert, bareParse, bareRuntime, bareWalk, defaultTransformers } from "./speed/trials.ts";
 
 /** `ams index`, and its rate from the first vectors to the last, which like the baselines' leaves out loading. */
 async function amsIndex(input: { workers: number; embed: boolean }): Promise<{ chunks: number; per_second: number }> {

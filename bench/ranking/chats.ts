@@ -11,19 +11,18 @@ import { realPath } from "../../src/platform/paths.ts";
 import { selectValue } from "../../src/platform/sqlite.ts";
 import { allOf, conditionsOf } from "../../src/search/filters.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
-import { measureDisk } from "../disk.ts";
-import { type Findings, merge, prefixed } from "../findings.ts";
-import { Corpus } from "../speed/corpus.ts";
-import { Transcripts } from "../speed/importing/transcripts.ts";
-import type { Workspace } from "../workspace.ts";
-import { runTasks } from "./asking.ts";
-import type { ChatSuite, SuiteChat } from "./chat-suite.ts";
-import { measureShortlist, searcher } from "./measure.ts";
+import { Corpus } from "../generators/corpus.ts";
+import { TranscriptGenerator } from "../generators/transcripts.ts";
+import { type Measurement, mergeMeasurements, prefixFigures } from "../support/measurement.ts";
+import { measureDisk, type Workspace } from "../support/workspace.ts";
+import type { ChatSuite, SuiteChat } from "./beir.ts";
 import { scoreRankings } from "./metrics.ts";
-import { type Options, withScratchMemory } from "./suites.ts";
+import { createSearcher, measurePrefilter } from "./search-modes.ts";
+import { type RankingOptions, withScratchMemory } from "./suites.ts";
+import { runTasks } from "./tasks.ts";
 
 /** The project of the generated chats. */
-const crowd = "generated-chats";
+const distractorProject = "generated-chats";
 
 /**
  * Takes a suite through the real import as Claude Code's transcripts, and scores the session that search finds
@@ -33,14 +32,14 @@ const crowd = "generated-chats";
 export async function measureChats(
   suite: ChatSuite,
   context: Context,
-  { rerank, among = 0 }: Options,
-): Promise<Findings> {
-  const parts: Findings[] = [];
+  { rerank, among = 0 }: RankingOptions,
+): Promise<Measurement> {
+  const parts: Measurement[] = [];
   for (const isNamed of among > 0 ? [true] : [true, false]) {
     const section = `${suite.name}_chats${isNamed ? "" : "_unnamed"}`;
     let scopes = new Map<string, Scope>();
     const fill = async (workspace: Workspace) => {
-      scopes = await importChats(workspace, suite.chats, { isNamed, among }, context);
+      scopes = await importSuiteChats(workspace, suite.chats, { isNamed, among }, context);
     };
     const rows = {
       keyword: { mode: "keyword" as const },
@@ -54,20 +53,20 @@ export async function measureChats(
       });
       for (const [row, options] of Object.entries(rows)) {
         const run = async (task: ChatSuite["tasks"][number]) => {
-          const results = await searcher(inProject(task.project), options)(task);
+          const results = await createSearcher(inProject(task.project), options)(task);
           return { grades: task.grades, ranking: results.map(({ source, id }) => source?.session_id ?? id) };
         };
         const runs = await runTasks(`${section}, ${row}`, suite.tasks, run, context.monitor);
-        parts.push({ figures: prefixed(`${section}.${row}`, scoreRankings(runs)) });
+        parts.push({ figures: prefixFigures(`${section}.${row}`, scoreRankings(runs)) });
       }
       if (among === 0) return;
       const chats_searched = countChats(inProject(suite.tasks[0]?.project ?? ""));
-      parts.push({ figures: prefixed(section, { among, chats_searched, ...measureDisk(readContext.db) }) });
-      parts.push(await measureShortlist(readContext, suite.tasks, context.monitor));
+      parts.push({ figures: prefixFigures(section, { among, chats_searched, ...measureDisk(readContext.db) }) });
+      parts.push(await measurePrefilter(readContext, suite.tasks, context.monitor));
     });
-    parts.push({ figures: prefixed(section, { queries: suite.tasks.length, sessions: suite.chats.length }) });
+    parts.push({ figures: prefixFigures(section, { queries: suite.tasks.length, sessions: suite.chats.length }) });
   }
-  return merge(parts);
+  return mergeMeasurements(parts);
 }
 
 function countChats({ db, scope }: ReadContext): number {
@@ -76,7 +75,7 @@ function countChats({ db, scope }: ReadContext): number {
 }
 
 /** Returns the scope of a search in each project. */
-async function importChats(
+async function importSuiteChats(
   workspace: Workspace,
   chats: readonly SuiteChat[],
   { isNamed, among }: { isNamed: boolean; among: number },
@@ -84,18 +83,18 @@ async function importChats(
 ) {
   const folderOf = (project: string) => join(realPath(workspace.home), "projects", project);
   const projects = unique(chats.map(({ project }) => project));
-  for (const project of [...projects, crowd]) {
+  for (const project of [...projects, distractorProject]) {
     mkdirSync(join(folderOf(project), ".ams"), { recursive: true });
     writeFileSync(projectConfigFile(folderOf(project)), "{}");
   }
   for (const chat of chats) {
     const cwd = folderOf(chat.project);
-    workspace.writeTranscript(cwd, chat.id, transcriptOf(chat, cwd, isNamed));
+    workspace.writeTranscript(cwd, chat.id, toTranscript(chat, cwd, isNamed));
   }
-  const generator = among > 0 ? new Transcripts(new Corpus(1)) : undefined;
+  const generator = among > 0 ? new TranscriptGenerator(new Corpus(1)) : undefined;
   for (let index = 0; generator && index < among; index++) {
-    const { id, text } = generator.chat(folderOf(crowd));
-    workspace.writeTranscript(folderOf(crowd), id, text);
+    const { id, text } = generator.chat(folderOf(distractorProject));
+    workspace.writeTranscript(folderOf(distractorProject), id, text);
   }
   const contextIn = (folder?: string) =>
     createContext(
@@ -103,19 +102,19 @@ async function importChats(
       { channel: "cli", monitor },
     );
   await perform(historyImport, { all_projects: true }, contextIn());
-  const crowdKeys = contextIn(folderOf(crowd)).scope.project?.keys ?? [];
+  const distractorKeys = contextIn(folderOf(distractorProject)).scope.project?.keys ?? [];
   function scopeOf(name: string): Scope {
     const { project, ...scope } = contextIn(folderOf(name)).scope;
-    return { ...scope, project: project && { ...project, keys: [...project.keys, ...crowdKeys] } };
+    return { ...scope, project: project && { ...project, keys: [...project.keys, ...distractorKeys] } };
   }
   return new Map(projects.map((name) => [name, scopeOf(name)]));
 }
 
 /** Whoever speaks first is the user. */
-function transcriptOf({ id, turns }: SuiteChat, cwd: string, isNamed: boolean): string {
+function toTranscript({ id, turns }: SuiteChat, cwd: string, isNamed: boolean): string {
   const rows = turns.map(({ speaker, text, time }, index) => {
     const role = speaker === turns[0]?.speaker ? "user" : "assistant";
-    const said = isNamed ? `${speaker}: ${text}` : text;
+    const content = isNamed ? `${speaker}: ${text}` : text;
     return {
       type: role,
       uuid: `${id}-${index}`,
@@ -123,7 +122,7 @@ function transcriptOf({ id, turns }: SuiteChat, cwd: string, isNamed: boolean): 
       sessionId: id,
       cwd,
       timestamp: new Date(time + 1000 * index).toISOString(),
-      message: { role, content: role === "user" ? said : [{ type: "text", text: said }] },
+      message: { role, content: role === "user" ? content : [{ type: "text", text: content }] },
     };
   });
   return rows.map((row) => `${JSON.stringify(row)}\n`).join("");

@@ -10,13 +10,8 @@ function ndcg(ranking: readonly string[], grades: Grades, depth: number): number
   return discounted(ranking.map((id) => grades.get(id) ?? 0)) / discounted([...grades.values()].sort((a, b) => b - a));
 }
 
-export function relevantIn(ranking: readonly string[], grades: Grades, depth: number): number {
+export function countRelevant(ranking: readonly string[], grades: Grades, depth: number): number {
   return ranking.slice(0, depth).filter((id) => grades.has(id)).length;
-}
-
-/** The nearest-rank percentile; `share` is 0.5 for the median. */
-export function percentile(values: readonly number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(share * values.length) - 1)] ?? Number.NaN;
 }
 
 export function scoreRankings(runs: readonly { ranking: readonly string[]; grades: Grades }[]): Record<string, number> {
@@ -24,8 +19,8 @@ export function scoreRankings(runs: readonly { ranking: readonly string[]; grade
     mean(runs.map(({ ranking, grades }) => metric(ranking, grades)));
   return {
     ndcg10: average((ranking, grades) => ndcg(ranking, grades, 10)),
-    recall10: average((ranking, grades) => relevantIn(ranking, grades, 10) / grades.size),
-    hit1: average((ranking, grades) => relevantIn(ranking, grades, 1)),
-    hit5: average((ranking, grades) => Math.min(1, relevantIn(ranking, grades, 5))),
+    recall10: average((ranking, grades) => countRelevant(ranking, grades, 10) / grades.size),
+    hit1: average((ranking, grades) => countRelevant(ranking, grades, 1)),
+    hit5: average((ranking, grades) => Math.min(1, countRelevant(ranking, grades, 5))),
   };
 }

@@ -7,35 +7,33 @@ import { packagePath } from "../../src/platform/paths.ts";
 import { MemoryStore } from "../../src/store/memory-store.ts";
 import { requireRepository } from "../../src/store/repository.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
-import { type Findings, merge, prefixed } from "../findings.ts";
-import { Workspace, withIndexed } from "../workspace.ts";
-import { sampleOf } from "./asking.ts";
-import type { Suite } from "./beir.ts";
-import { measureRanking, measureShortlist } from "./measure.ts";
-import { measurePhases, measureRefusals } from "./phases.ts";
-import { readTasks, type Task } from "./tasks.ts";
-import { measureUnasked } from "./unasked.ts";
+import { type Measurement, mergeMeasurements, prefixFigures } from "../support/measurement.ts";
+import { Workspace, withFullIndex } from "../support/workspace.ts";
+import { measureAutomaticRecall, measureExplainedEmpty, measurePhases } from "./agent-results.ts";
+import type { BeirSuite } from "./beir.ts";
+import { measurePrefilter, measureRanking } from "./search-modes.ts";
+import { type RankingTask, readRankingTasks, sampleEvenly } from "./tasks.ts";
 
-export interface Options {
+export interface RankingOptions {
   /** Also measure hybrid search with the reranker. */
   readonly rerank?: boolean;
   /** How many generated chats to hide a suite's among. */
   readonly among?: number;
 }
 
-const builtInTasks = (file: string) => readTasks(packagePath("bench", "suite", `${file}.jsonl`));
+const builtInTasks = (file: string) => readRankingTasks(packagePath("bench", "suite", `${file}.jsonl`));
 /** For each model, the file of queries behind each section of the report. */
 const builtInRuns = {
   english: { english: "english", chinese_by_keyword: "chinese" },
   multilingual: { chinese: "chinese", cross_language: "cross-language", english_multilingual: "english" },
 };
-const queriesOfAnotherField = 150;
+const maxUnrelatedQueries = 150;
 
 /** The same memory under each built-in model; under the user's own, if one is set. */
-export async function measureBuiltInSuite(context: Context, options: Options): Promise<Findings> {
+export async function measureBuiltInSuite(context: Context, options: RankingOptions): Promise<Measurement> {
   const { monitor, settings } = context;
   const fill = ({ notes }: Workspace) => cpSync(packagePath("bench", "suite", "memory"), notes, { recursive: true });
-  const parts: Findings[] = [
+  const parts: Measurement[] = [
     { figures: {}, notes: ["The built-in suite is a fictional project's memory, with model-labelled queries."] },
   ];
   for (const [model, sections] of Object.entries(builtInRuns)) {
@@ -43,36 +41,46 @@ export async function measureBuiltInSuite(context: Context, options: Options): P
       for (const [name, file] of Object.entries(sections))
         parts.push(await measureRanking(name, readContext, builtInTasks(file), options, monitor));
       if (model === "english")
-        parts.push(await measureAgainstNone("english", readContext, builtInTasks("english"), context));
-      const refused = await measureRefusals(readContext, builtInTasks("no-answer"), monitor);
-      parts.push({ figures: { [`explained_empty.${model}`]: refused } });
+        parts.push(await measureAgainstEmptyMemory("english", readContext, builtInTasks("english"), context));
+      const explained = await measureExplainedEmpty(readContext, builtInTasks("no-answer"), monitor);
+      parts.push({ figures: { [`explained_empty.${model}`]: explained } });
       const prompts = {
         answerable: ["english", "chinese"].flatMap(builtInTasks),
         everyday: builtInTasks("everyday"),
         unrelated: builtInTasks("no-answer"),
       };
-      parts.push({ figures: prefixed(`unasked.${model}`, await measureUnasked(readContext, prompts, monitor)) });
+      parts.push({
+        figures: prefixFigures(`unasked.${model}`, await measureAutomaticRecall(readContext, prompts, monitor)),
+      });
     });
   }
-  return merge(parts);
+  return mergeMeasurements(parts);
 }
 
 /**
  * Ranks each suite in a memory of its own, and puts the other suites' queries to it. Then checks the
  * vector shortlist on the largest pool of suites that share a model.
  */
-export async function measureSuites(suites: readonly Suite[], context: Context, options: Options): Promise<Findings> {
+export async function measureSuites(
+  suites: readonly BeirSuite[],
+  context: Context,
+  options: RankingOptions,
+): Promise<Measurement> {
   const { monitor, settings } = context;
-  const parts: Findings[] = [];
-  const models = new Map<Suite, string>();
+  const parts: Measurement[] = [];
+  const models = new Map<BeirSuite, string>();
   for (const suite of suites) {
     const fill = (workspace: Workspace) => workspace.write(suite.notes);
     await withScratchMemory(context, settings.model, fill, async (readContext) => {
       models.set(suite, readMeta(readContext.db, "model") ?? settings.model);
       parts.push(await measureRanking(suite.name, readContext, suite.tasks, options, monitor));
-      for (const other of suites.filter((each) => each !== suite)) {
-        const refused = await measureRefusals(readContext, sampleOf(other.tasks, queriesOfAnotherField), monitor);
-        parts.push({ figures: { [`explained_empty.${suite.name}.${other.name}`]: refused } });
+      for (const other of suites.filter((candidate) => candidate !== suite)) {
+        const explained = await measureExplainedEmpty(
+          readContext,
+          sampleEvenly(other.tasks, maxUnrelatedQueries),
+          monitor,
+        );
+        parts.push({ figures: { [`explained_empty.${suite.name}.${other.name}`]: explained } });
       }
     });
   }
@@ -81,35 +89,41 @@ export async function measureSuites(suites: readonly Suite[], context: Context, 
   const fill = (workspace: Workspace) => workspace.write(pooled.flatMap(({ notes }) => [...notes]));
   const tasks = pooled.flatMap((suite) => suite.tasks);
   parts.push(
-    await withScratchMemory(context, model, fill, (readContext) => measureShortlist(readContext, tasks, monitor)),
+    await withScratchMemory(context, model, fill, (readContext) => measurePrefilter(readContext, tasks, monitor)),
   );
   const notes =
     suites.length > 1 ? ["In explained_empty, a row is a memory and a column is where its queries came from."] : [];
-  return merge([...parts, { figures: {}, notes }]);
+  return mergeMeasurements([...parts, { figures: {}, notes }]);
 }
 
-export async function measureOwnMemory(tasks: readonly Task[], context: Context, options: Options): Promise<Findings> {
+export async function measureOwnMemory(
+  tasks: readonly RankingTask[],
+  context: Context,
+  options: RankingOptions,
+): Promise<Measurement> {
   const { monitor } = context;
   await requireRepository(new MemoryStore(context.scope, context.settings.home), monitor);
-  return withIndexed(context, monitor, async (readContext) => {
+  return withFullIndex(context, monitor, async (readContext) => {
     const unanswerable = tasks.filter(({ grades }) => grades.size === 0);
-    const parts: Findings[] = [];
+    const parts: Measurement[] = [];
     if (unanswerable.length < tasks.length) {
       parts.push(await measureRanking("tasks", readContext, tasks, options, monitor));
-      parts.push(await measureAgainstNone("tasks", readContext, tasks, context));
+      parts.push(await measureAgainstEmptyMemory("tasks", readContext, tasks, context));
     }
     if (unanswerable.length > 0)
-      parts.push({ figures: { "tasks.explained_empty": await measureRefusals(readContext, unanswerable, monitor) } });
-    return merge(parts);
+      parts.push({
+        figures: { "tasks.explained_empty": await measureExplainedEmpty(readContext, unanswerable, monitor) },
+      });
+    return mergeMeasurements(parts);
   });
 }
 
-function measureAgainstNone(
+function measureAgainstEmptyMemory(
   name: string,
   readContext: ReadContext,
-  tasks: readonly Task[],
+  tasks: readonly RankingTask[],
   context: Context,
-): Promise<Findings> {
+): Promise<Measurement> {
   return withScratchMemory(
     context,
     "off",
@@ -129,6 +143,6 @@ export function withScratchMemory<T>(
     // The vector cache outlasts the run, so a second one embeds nothing; it is apart from the user's own.
     const home = join(context.settings.home, "cache", "bench");
     const settings = { ...workspace.settings, home, model, language: undefined };
-    return withIndexed({ scope: workspace.scope, settings }, context.monitor, read);
+    return withFullIndex({ scope: workspace.scope, settings }, context.monitor, read);
   });
 }

@@ -1,9 +1,14 @@
+import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
 import { type PhaseId, phaseIds } from "../../src/config/phases.ts";
-import { badFile, readRecords } from "../input-files.ts";
+import { unique } from "../../src/platform/collections.ts";
+import { type Monitor, startProgress } from "../../src/platform/progress.ts";
+import { type SearchAnswer, type SearchRequest, search } from "../../src/search/search.ts";
+import type { ReadContext } from "../../src/transactions/read-context.ts";
+import { invalidFileError, readRecords } from "../support/input-files.ts";
 import type { Grades } from "./metrics.ts";
 
-export interface Task {
+export interface RankingTask {
   readonly query: string;
   /** By path or id. */
   readonly grades: Grades;
@@ -24,7 +29,7 @@ const TaskRecord = z.object({
   }),
 });
 
-export function readTasks(path: string): Task[] {
+export function readRankingTasks(path: string): RankingTask[] {
   const tasks = readRecords(path, TaskRecord).map(({ query, expected, phase, alt }) => {
     const graded =
       typeof expected === "string" || Array.isArray(expected)
@@ -32,6 +37,44 @@ export function readTasks(path: string): Task[] {
         : Object.entries(expected);
     return { query, grades: new Map(graded), phase: phase ?? undefined, alt: [alt ?? []].flat() };
   });
-  if (tasks.length === 0) throw badFile(path, "it has no task");
+  if (tasks.length === 0) throw invalidFileError(path, "it has no task");
   return tasks;
+}
+
+/** A result as a task may name it. */
+export type ResultRef = { readonly id: string; readonly path: string };
+
+export function searchForTask(
+  readContext: ReadContext,
+  { query, tag }: RankingTask,
+  options: Partial<SearchRequest>,
+): Promise<SearchAnswer> {
+  return search(readContext, { query, mode: "hybrid", rerank: false, tag: tag ? [tag] : [], ...options });
+}
+
+export async function runTasks<Asked extends RankingTask, T>(
+  label: string,
+  tasks: readonly Asked[],
+  run: (task: Asked) => T | Promise<T>,
+  monitor: Monitor,
+): Promise<T[]> {
+  const advance = startProgress(monitor, { label, unit: "queries", total: tasks.length });
+  const outcomes: T[] = [];
+  for (const task of tasks) {
+    await setImmediate(); // lets Ctrl-C in
+    monitor.signal?.throwIfAborted();
+    outcomes.push(await run(task));
+    advance(1);
+  }
+  return outcomes;
+}
+
+/** The results by the names that the task's grades use. */
+export function toRanking({ grades }: RankingTask, results: readonly ResultRef[]): string[] {
+  return unique(results.map(({ id, path }) => (grades.has(id) ? id : path)));
+}
+
+/** At most `count`, evenly spread. */
+export function sampleEvenly<T>(values: readonly T[], count: number): T[] {
+  return values.filter((_, index) => index % Math.ceil(values.length / count) === 0);
 }

@@ -8,25 +8,23 @@ import { search } from "../../src/search/search.ts";
 import { toCitedEntry } from "../../src/text/citations.ts";
 import { withFields } from "../../src/text/item-fields.ts";
 import { mintProject } from "../../src/transactions/write-context.ts";
-import { type Findings, prefixed } from "../findings.ts";
-import { Corpus } from "./corpus.ts";
-import { passagesOf, type Setting, wholeText, withDatabase } from "./prepare.ts";
-import { amsBinary, timeNode } from "./processes.ts";
-import { Random } from "./random.ts";
-import { commitEverything } from "./repositories.ts";
-import { spreadOf, timeCall } from "./timing.ts";
+import { Corpus } from "../generators/corpus.ts";
+import { Random } from "../generators/random.ts";
+import { latencyPercentiles, type Measurement, prefixFigures } from "../support/measurement.ts";
+import { commitEverything, passageText, readPassages, type SpeedContext, withDatabase } from "./setup.ts";
+import { amsBinary, timeCall, timeNode } from "./timing.ts";
 
-const [sourceFiles, citedEach] = [1000, 3];
-const pathOf = (file: number) => `src/${file % 20}/module-${file}.ts`;
-const sourceOf = (file: number) => `export const value${file} = "${"x".repeat(60)}";\n`.repeat(100);
+const [sourceFiles, citationsPerNote] = [1000, 3];
+const sourcePath = (file: number) => `src/${file % 20}/module-${file}.ts`;
+const sourceText = (file: number) => `export const value${file} = "${"x".repeat(60)}";\n`.repeat(100);
 
 /** The same searches with the checkout and without it. They are by keyword, the quickest, so the check shows most. */
-export async function measureDrift(setting: Setting): Promise<Findings> {
-  const { workspace, sizes } = setting;
+export async function measureDrift(context: SpeedContext): Promise<Measurement> {
+  const { workspace, sizes } = context;
   const folder = join(realPath(workspace.home), "project");
   const files = Array.from({ length: sourceFiles }, (_, file) => file);
   workspace.write(
-    files.map((file) => [pathOf(file), sourceOf(file)]),
+    files.map((file) => [sourcePath(file), sourceText(file)]),
     folder,
   );
   await commitEverything(folder);
@@ -34,48 +32,52 @@ export async function measureDrift(setting: Setting): Promise<Findings> {
   const scope = await mintProject(createContext(settings, { channel: "cli" }));
 
   const [corpus, random] = [new Corpus(1), new Random(3)];
-  const hashes = files.map((file) => hashOfContent(Buffer.from(sourceOf(file))));
+  const hashes = files.map((file) => hashOfContent(Buffer.from(sourceText(file))));
   workspace.write(
     Array.from(corpus.notes(sizes.notes), ([path, text], note) => {
-      const own = Array.from({ length: citedEach }, () => random.below(sourceFiles));
-      const cited = own.map((file) => toCitedEntry(pathOf(file), hashes[file] ?? ""));
-      const fields = { project: scope.project?.id, files: own.map(pathOf), cited: note % 10 > 0 ? cited : undefined };
+      const citedFiles = Array.from({ length: citationsPerNote }, () => random.below(sourceFiles));
+      const cited = citedFiles.map((file) => toCitedEntry(sourcePath(file), hashes[file] ?? ""));
+      const fields = {
+        project: scope.project?.id,
+        files: citedFiles.map(sourcePath),
+        cited: note % 10 > 0 ? cited : undefined,
+      };
       return [path, withFields(text, fields)];
     }),
   );
-  await timeNode(setting, [amsBinary, "index", "--no-embed"]);
+  await timeNode(context, [amsBinary, "index", "--no-embed"]);
   const changed = files.filter((file) => file % 10 === 1);
   workspace.write(
-    changed.map((file) => [pathOf(file), `// changed\n${sourceOf(file)}`]),
+    changed.map((file) => [sourcePath(file), `// changed\n${sourceText(file)}`]),
     folder,
   );
-  for (const file of files.filter((one) => one % 100 === 5)) rmSync(join(folder, pathOf(file)));
+  for (const file of files.filter((candidate) => candidate % 100 === 5)) rmSync(join(folder, sourcePath(file)));
 
-  return withDatabase(setting, async (db) => {
-    const texts = passagesOf(db).map(wholeText);
+  return withDatabase(context, async (db) => {
+    const texts = readPassages(db).map(passageText);
     const rounds = [];
-    const marks: boolean[] = [];
+    const isMarked: boolean[] = [];
     for (let count = 0; count < sizes.queries; count++) {
       const request = { query: corpus.query(texts), mode: "keyword" as const };
-      const ask = (checkout?: Checkout) =>
+      const runSearch = (checkout?: Checkout) =>
         search({ db, scope, settings: { ...settings, checkout }, notices: [] }, request);
-      await ask(); // reads the postings for all three
-      const unchecked = await timeCall(ask);
+      await runSearch(); // reads the postings for all three
+      const unchecked = await timeCall(runSearch);
       const first = await timeCall(async () => {
-        for (const { drift } of (await ask(settings.checkout)).results) marks.push(drift !== undefined);
+        for (const { drift } of (await runSearch(settings.checkout)).results) isMarked.push(drift !== undefined);
       });
       rounds.push({
         unchecked,
         first: first - unchecked,
-        again: (await timeCall(() => ask(settings.checkout))) - unchecked,
+        again: (await timeCall(() => runSearch(settings.checkout))) - unchecked,
       });
     }
     return {
       figures: {
-        ...prefixed("unchecked", spreadOf(rounds.map(({ unchecked }) => unchecked))),
-        ...prefixed("first_sight_adds", spreadOf(rounds.map(({ first }) => first))),
-        ...prefixed("again_adds", spreadOf(rounds.map(({ again }) => again))),
-        marked_share: marks.filter(Boolean).length / marks.length,
+        ...prefixFigures("unchecked", latencyPercentiles(rounds.map(({ unchecked }) => unchecked))),
+        ...prefixFigures("first_sight_adds", latencyPercentiles(rounds.map(({ first }) => first))),
+        ...prefixFigures("again_adds", latencyPercentiles(rounds.map(({ again }) => again))),
+        marked_share: isMarked.filter(Boolean).length / isMarked.length,
       },
       notes: [
         "For drift, each note cites three of 1,000 files, of which a tenth have changed and a hundredth are gone. A tenth of the notes have no hashes, as if saved by hand.",

@@ -1,24 +1,25 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { selectValue } from "../../src/platform/sqlite.ts";
-import { measureDisk } from "../disk.ts";
-import type { Findings } from "../findings.ts";
-import { fillMemory, fillWithGeneratedVectors, type Setting, withDatabase } from "./prepare.ts";
-import { amsBinary, runTrial, timeNode } from "./processes.ts";
-import { medianOfRounds } from "./timing.ts";
+import { Corpus } from "../generators/corpus.ts";
+import { type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
+import { measureDisk } from "../support/workspace.ts";
+import { compareSearches, searchNotes } from "./search.ts";
+import { fillMemory, fillWithGeneratedVectors, type SpeedContext, withDatabase } from "./setup.ts";
+import { amsBinary, runTrial, timeNode } from "./timing.ts";
 
 /** The whole process, start-up included, against the bare insert alone. */
-export async function measurePassOne(setting: Setting): Promise<Findings> {
-  await fillMemory(setting, setting.sizes.notes);
-  const { indexFile, text_mb } = await withDatabase(setting, (db) => ({ indexFile: db.name, ...measureDisk(db) }));
-  const plainFile = join(setting.workspace.home, "plain.sqlite");
-  const passOne = (workers: number) => {
-    setting.workspace.forget();
-    return runTrial(setting, "amsIndex", { workers, embed: false });
+export async function measureTextIndexing(context: SpeedContext): Promise<Measurement> {
+  await fillMemory(context, context.sizes.notes);
+  const { indexFile, text_mb } = await withDatabase(context, (db) => ({ indexFile: db.name, ...measureDisk(db) }));
+  const plainFile = join(context.workspace.home, "plain.sqlite");
+  const indexText = (workers: number) => {
+    context.workspace.deleteIndex();
+    return runTrial(context, "amsIndex", { workers, embed: false });
   };
-  const figures = await medianOfRounds(setting.sizes.rounds, async () => {
-    const bare = await runTrial(setting, "bareInsert", { indexFile, plainFile });
-    const [one, two, eight] = [await passOne(1), await passOne(2), await passOne(8)];
+  const figures = await medianOfRounds(context.sizes.rounds, async () => {
+    const bare = await runTrial(context, "bareInsert", { indexFile, plainFile });
+    const [one, two, eight] = [await indexText(1), await indexText(2), await indexText(8)];
     return {
       chunks: two.chunks,
       text_mb,
@@ -34,17 +35,17 @@ export async function measurePassOne(setting: Setting): Promise<Findings> {
   return { figures };
 }
 
-export async function measureUnchanged(setting: Setting): Promise<Findings> {
-  const { workspace, sizes } = setting;
-  await fillMemory(setting, sizes.notes);
-  const path = await withDatabase(setting, (db) => {
-    fillWithGeneratedVectors(db, setting.model);
+export async function measureUnchanged(context: SpeedContext): Promise<Measurement> {
+  const { workspace, sizes } = context;
+  await fillMemory(context, sizes.notes);
+  const path = await withDatabase(context, (db) => {
+    fillWithGeneratedVectors(db, context.model);
     return join(workspace.notes, selectValue<string>(db, "SELECT min(path) FROM items") ?? "");
   });
   const figures = await medianOfRounds(9, async () => {
-    const startUp = await timeNode(setting, [amsBinary, "--version"]);
-    const bare = await runTrial(setting, "bareWalk", { folder: workspace.notes });
-    const { ms } = await timeNode(setting, [amsBinary, "index"]);
+    const startUp = await timeNode(context, [amsBinary, "--version"]);
+    const bare = await runTrial(context, "bareWalk", { folder: workspace.notes });
+    const { ms } = await timeNode(context, [amsBinary, "index"]);
     return {
       files: sizes.notes,
       ms,
@@ -54,6 +55,45 @@ export async function measureUnchanged(setting: Setting): Promise<Findings> {
     };
   });
   writeFileSync(path, readFileSync(path, "utf8").replace(/\.\n\n## /, ". This sentence is new.\n\n## "));
-  const afterEdit = await timeNode(setting, [amsBinary, "index"]);
+  const afterEdit = await timeNode(context, [amsBinary, "index"]);
   return { figures: { ...figures, embedded_after_one_edit: JSON.parse(afterEdit.stdout).embedded } };
+}
+
+const sizeRatio = 10;
+
+/** Pass one, disk and search, on a memory and on one a tenth of its size. */
+export async function measureGrowth(context: SpeedContext): Promise<Measurement> {
+  const tenth = await measureAt(context, context.sizes.notes / sizeRatio);
+  const whole = await measureAt(context, context.sizes.notes);
+  return {
+    figures: {
+      ...prefixFigures("tenth", tenth),
+      ...prefixFigures("whole", whole),
+      times_seconds: whole.seconds / tenth.seconds,
+      times_peak_memory: whole.peak_mb / tenth.peak_mb,
+    },
+    notes: ["Growth is that of pass one. Pass two takes the same time for each chunk.", ...searchNotes],
+  };
+}
+
+async function measureAt(context: SpeedContext, notes: number) {
+  const { workspace } = context;
+  const [corpus, plainFile] = [new Corpus(1), join(workspace.home, "plain.sqlite")];
+  for (const path of [workspace.notes, plainFile]) rmSync(path, { recursive: true, force: true });
+  workspace.deleteIndex();
+  workspace.write(corpus.notes(notes));
+  const { chunks, process_ms, peak_mb } = await runTrial(context, "amsIndex", { workers: 2, embed: false });
+  const bare = await runTrial(context, "bareInsert", {
+    indexFile: await withDatabase(context, (db) => db.name),
+    plainFile,
+  });
+  return {
+    chunks,
+    seconds: process_ms / 1000,
+    bare_insert_seconds: bare.ms / 1000,
+    times_bare_insert: process_ms / bare.ms,
+    peak_mb,
+    ...(await compareSearches(context, corpus, plainFile)),
+    ...prefixFigures("disk", await withDatabase(context, measureDisk)),
+  };
 }

@@ -2,28 +2,26 @@ import { builtInModel } from "../../src/embedding/catalogue.ts";
 import { fetchModel } from "../../src/embedding/model-store.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { AmsError } from "../../src/platform/errors.ts";
-import { findBrowser } from "../browser.ts";
-import { type Findings, merge, prefixed } from "../findings.ts";
-import { Workspace } from "../workspace.ts";
-import { measureCompiled } from "./compiling.ts";
+import { findBrowser } from "../support/browser.ts";
+import { type Measurement, mergeMeasurements, prefixFigures } from "../support/measurement.ts";
+import { Workspace } from "../support/workspace.ts";
+import { measureHooks } from "./daemon/hooks.ts";
 import { measureDaemon } from "./daemon/measure.ts";
+import { measurePage } from "./daemon/page.ts";
 import { measureDrift } from "./drift.ts";
-import { measurePassTwo } from "./embedding.ts";
-import { measureGrowth } from "./growth.ts";
-import { measureHooks } from "./hooks.ts";
-import { measureImport } from "./importing/measure.ts";
-import { measurePassOne, measureUnchanged } from "./indexing.ts";
-import { measureLint } from "./linting.ts";
-import { measurePage } from "./page.ts";
+import { measureCompiled, measureEmbedding } from "./embedding.ts";
+import { measureImport } from "./import.ts";
+import { measureGrowth, measureTextIndexing, measureUnchanged } from "./indexing.ts";
+import { measureLint } from "./lint.ts";
 import { findPeer, measurePeer } from "./peer.ts";
-import type { Setting, Sizes } from "./prepare.ts";
-import { measureCommand, measureWarmSearch } from "./searching.ts";
+import { measureCommand, measureWarmSearch } from "./search.ts";
+import type { Sizes, SpeedContext } from "./setup.ts";
 import { measureSkills } from "./skills.ts";
-import { measureWrites } from "./writing.ts";
+import { measureWrites } from "./writes.ts";
 
 const parts = {
-  pass_one: measurePassOne,
-  pass_two: measurePassTwo,
+  pass_one: measureTextIndexing,
+  pass_two: measureEmbedding,
   compiled: measureCompiled,
   unchanged: measureUnchanged,
   search: measureWarmSearch,
@@ -38,7 +36,7 @@ const parts = {
   skills: measureSkills,
   growth: measureGrowth,
   peer: measurePeer,
-} satisfies Record<string, (setting: Setting) => Promise<Findings>>;
+} satisfies Record<string, (context: SpeedContext) => Promise<Measurement>>;
 type PartName = keyof typeof parts;
 
 const scales = {
@@ -66,8 +64,8 @@ const scales = {
   },
 } satisfies Record<string, Sizes>;
 
-const sizesOf = { ...scales, large: { ...scales.full, notes: 200_000, chats: 20_000, queries: 60, rounds: 1 } };
-type Scale = keyof typeof sizesOf;
+const sizesByScale = { ...scales, large: { ...scales.full, notes: 200_000, chats: 20_000, queries: 60, rounds: 1 } };
+type Scale = keyof typeof sizesByScale;
 
 function isMeasuredAt(scale: Scale | undefined, name: PartName): boolean {
   if (name === "peer") return scale !== "small" && findPeer() !== undefined;
@@ -77,7 +75,7 @@ function isMeasuredAt(scale: Scale | undefined, name: PartName): boolean {
   return name === "page" ? findBrowser() !== undefined : name !== "growth";
 }
 
-export function choosePartsOfSpeed(only: readonly string[] | undefined, scale?: Scale): PartName[] {
+export function selectSpeedParts(only: readonly string[] | undefined, scale?: Scale): PartName[] {
   const all = Object.keys(parts) as PartName[];
   const unknown = only?.find((name) => !Object.hasOwn(parts, name));
   if (unknown)
@@ -90,20 +88,20 @@ export function choosePartsOfSpeed(only: readonly string[] | undefined, scale?: 
   return all.filter((name) => isMeasuredAt(scale, name));
 }
 
-export async function measureSpeed(names: readonly PartName[], scale: Scale, context: Context): Promise<Findings> {
+export async function measureSpeed(names: readonly PartName[], scale: Scale, context: Context): Promise<Measurement> {
   const { monitor } = context;
   // The gates were set for this model, whichever the user has chosen.
   const settings = { ...context.settings, model: "english" };
   const model = await fetchModel(builtInModel("english"), settings, monitor);
-  const findings: Findings[] = [
+  const measurements: Measurement[] = [
     { figures: {}, notes: ["Speed is measured on generated notes. A figure from several rounds is their median."] },
   ];
   for (const name of names) {
     monitor.say?.(`Measuring ${name}…`);
     const { figures, notes } = await Workspace.use(settings, (workspace) =>
-      parts[name]({ workspace, model, sizes: sizesOf[scale], signal: monitor.signal }),
+      parts[name]({ workspace, model, sizes: sizesByScale[scale], signal: monitor.signal }),
     );
-    findings.push({ figures: prefixed(name, figures), notes });
+    measurements.push({ figures: prefixFigures(name, figures), notes });
   }
-  return merge(findings);
+  return mergeMeasurements(measurements);
 }

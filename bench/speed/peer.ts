@@ -3,12 +3,11 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { AmsError, messageOf } from "../../src/platform/errors.ts";
-import { megabytesIn } from "../disk.ts";
-import { type Findings, prefixed } from "../findings.ts";
-import { Corpus } from "./corpus.ts";
-import { type Setting, sampleTexts, withDatabase } from "./prepare.ts";
-import { amsBinary, timeNode } from "./processes.ts";
-import { median, timeCall } from "./timing.ts";
+import { Corpus } from "../generators/corpus.ts";
+import { type Measurement, median, prefixFigures } from "../support/measurement.ts";
+import { folderMegabytes } from "../support/workspace.ts";
+import { type SpeedContext, sampleTexts, withDatabase } from "./setup.ts";
+import { amsBinary, timeCall, timeNode } from "./timing.ts";
 
 const [maxNotes, searches] = [20_000, 15];
 
@@ -19,8 +18,8 @@ export const findPeer = () =>
     .find(existsSync);
 
 /** qmd's keyword commands and AMS's, each a whole process, on the same notes. It compares speed, not how good their hits are. */
-export async function measurePeer(setting: Setting): Promise<Findings> {
-  const { workspace, sizes, signal } = setting;
+export async function measurePeer(context: SpeedContext): Promise<Measurement> {
+  const { workspace, sizes, signal } = context;
   const program = findPeer();
   if (!program) throw new AmsError("NOT_FOUND", "qmd is not on the PATH.", "On Node 22: npm install -g @tobilu/qmd");
   const [corpus, notes, home] = [new Corpus(1), Math.min(maxNotes, sizes.notes), join(workspace.home, "peer")];
@@ -32,17 +31,17 @@ export async function measurePeer(setting: Setting): Promise<Findings> {
       throw new AmsError("INTERNAL", `qmd failed: ${messageOf(error)}`, "Check that `qmd status` works.");
     });
   const timeQmd = (...args: string[]) => timeCall(() => qmd(...args));
-  const timeAms = async (...args: string[]) => (await timeNode(setting, [amsBinary, ...args])).ms;
+  const timeAms = async (...args: string[]) => (await timeNode(context, [amsBinary, ...args])).ms;
 
   const indexed = [
     await timeAms("index", "--no-embed"),
     await timeQmd("collection", "add", workspace.notes, "--name", "notes"),
   ];
   const unchanged = [await timeAms("index", "--no-embed"), await timeQmd("update")];
-  const texts = await withDatabase(setting, sampleTexts);
+  const texts = await withDatabase(context, sampleTexts);
   const searchers = [
     async (query: string) =>
-      JSON.parse((await timeNode(setting, [amsBinary, "search", query, "--mode", "keyword"])).stdout).results,
+      JSON.parse((await timeNode(context, [amsBinary, "search", query, "--mode", "keyword"])).stdout).results,
     async (query: string) => JSON.parse((await qmd("search", query, "--json", "-n", "10")).stdout),
   ];
   const searched = searchers.map(() => ({ times: [] as number[], answered: 0 }));
@@ -60,10 +59,10 @@ export async function measurePeer(setting: Setting): Promise<Findings> {
     unchanged_seconds: (unchanged[side] ?? 0) / 1000,
     search_p50_ms: median(searched[side]?.times ?? []),
     answered_share: (searched[side]?.answered ?? 0) / searches,
-    index_mb: megabytesIn(folder),
+    index_mb: folderMegabytes(folder),
   }));
   return {
-    figures: { ...prefixed("ams", ams ?? {}), ...prefixed("qmd", peer ?? {}), notes },
+    figures: { ...prefixFigures("ams", ams ?? {}), ...prefixFigures("qmd", peer ?? {}), notes },
     notes: [`The peer is ${(await qmd("--version")).stdout.trim()}, in keyword mode.`],
   };
 }

@@ -2,24 +2,22 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Git } from "../../src/platform/git.ts";
 import type { Checked } from "../../src/skills/updating.ts";
-import { type Findings, prefixed } from "../findings.ts";
-import { Corpus } from "./corpus.ts";
-import type { Setting } from "./prepare.ts";
-import { amsBinary, timeNode } from "./processes.ts";
-import { commitEverything } from "./repositories.ts";
-import { medianOfRounds, timeCall } from "./timing.ts";
+import { Corpus } from "../generators/corpus.ts";
+import { type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
+import { commitEverything, type SpeedContext } from "./setup.ts";
+import { amsBinary, timeCall, timeNode } from "./timing.ts";
 
-const [sourceCount, skillsEach] = [10, 10];
+const [sourceCount, skillsPerSource] = [10, 10];
 
 /** The whole `skills check`, when no skill has changed upstream and when every one has. */
-export async function measureSkills(setting: Setting): Promise<Findings> {
-  const { workspace, sizes } = setting;
+export async function measureSkills(context: SpeedContext): Promise<Measurement> {
+  const { workspace, sizes } = context;
   const corpus = new Corpus(11);
   const sources = Array.from({ length: sourceCount }, (_, index) => join(workspace.home, `source-${index}`));
-  const ams = (...args: string[]) => timeNode(setting, [amsBinary, "skills", ...args], { cwd: workspace.home });
+  const ams = (...args: string[]) => timeNode(context, [amsBinary, "skills", ...args], { cwd: workspace.home });
   async function publish(): Promise<void> {
     for (const [index, source] of sources.entries()) {
-      workspace.write(skillsOf(corpus, index), source);
+      workspace.write(generateSkills(corpus, index), source);
       await commitEverything(source);
     }
   }
@@ -44,13 +42,13 @@ export async function measureSkills(setting: Setting): Promise<Findings> {
   const unchanged = await medianOfRounds(sizes.rounds, check);
   const changed = await medianOfRounds(sizes.rounds, () => publish().then(check));
   return {
-    figures: { ...prefixed("unchanged", unchanged), ...prefixed("changed", changed) },
+    figures: { ...prefixFigures("unchanged", unchanged), ...prefixFigures("changed", changed) },
     notes: ["Skills are generated, of about 8 KB each, and their sources are local repositories: no network is timed."],
   };
 }
 
-function* skillsOf(corpus: Corpus, source: number): Generator<[path: string, text: string]> {
-  for (let index = 0; index < skillsEach; index++) {
+function* generateSkills(corpus: Corpus, source: number): Generator<[path: string, text: string]> {
+  for (let index = 0; index < skillsPerSource; index++) {
     const name = `skill-${source}-${index}`;
     const [main = "", reference = ""] = Array.from(corpus.notes(2), ([, text]) => text.replace(/^---.*?---/s, ""));
     yield [`skills/${name}/SKILL.md`, `---\nname: ${name}\ndescription: A generated skill.\n---\n${main}`];

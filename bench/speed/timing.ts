@@ -1,5 +1,10 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import Benchmark from "benchmark";
-import { percentile } from "../ranking/metrics.ts";
+import { AmsError } from "../../src/platform/errors.ts";
+import { packagePath } from "../../src/platform/paths.ts";
+import type { Workspace } from "../support/workspace.ts";
+import type { Trials } from "../trial.ts";
 
 /** The milliseconds that each of `count` calls takes, by benchmark.js. Every call is a sample of its own. */
 export function timeCalls(count: number, call: (index: number) => unknown): Promise<number[]> {
@@ -32,27 +37,48 @@ export async function timeCall(call: () => Promise<unknown>): Promise<number> {
   return performance.now() - started;
 }
 
-export function median(values: readonly number[]): number {
-  return percentile(values, 0.5);
+/** Where a part of the benchmark runs. */
+export interface ProcessContext {
+  readonly workspace: Workspace;
+  readonly signal: AbortSignal | undefined;
 }
 
-export function spreadOf(times: readonly number[]): { p50_ms: number; p95_ms: number } {
-  return { p50_ms: median(times), p95_ms: percentile(times, 0.95) };
+export const amsBinary = packagePath("dist", "ams.cjs");
+
+/** Runs Node from start to exit. */
+export async function timeNode(
+  { workspace, signal }: ProcessContext,
+  args: readonly string[],
+  { cwd, env }: { cwd?: string; env?: NodeJS.ProcessEnv } = {},
+): Promise<{ ms: number; stdout: string }> {
+  let stdout = "";
+  const [ms = Number.NaN] = await timeCalls(1, async () => {
+    ({ stdout } = await promisify(execFile)(process.execPath, args, {
+      cwd,
+      env: { ...workspace.env, ...env },
+      signal,
+    }).catch((error) => {
+      signal?.throwIfAborted();
+      throw new AmsError(
+        "INTERNAL",
+        `A benchmark process failed: ${error.stderr || error.stdout || error.message}`,
+        "Check that `ams index` works.",
+      );
+    }));
+  });
+  return { ms, stdout };
 }
 
-/**
- * The median of each figure over `rounds` rounds. A round measures AMS and its baseline one after the
- * other, so that a busy spell on the machine falls on both.
- */
-export async function medianOfRounds<Name extends string>(
-  rounds: number,
-  round: () => Promise<Record<Name, number>>,
-): Promise<Record<Name, number>> {
-  const results: Record<Name, number>[] = [];
-  while (results.length < rounds) results.push(await round());
-  const names = Object.keys(results[0] ?? {}) as Name[];
-  return Object.fromEntries(names.map((name) => [name, median(results.map((result) => result[name]))])) as Record<
-    Name,
-    number
-  >;
+/** Runs a trial in a process of its own, so that it starts cold and its peak memory is its own. */
+export async function runTrial<Name extends keyof Trials>(
+  context: ProcessContext,
+  name: Name,
+  input: Parameters<Trials[Name]>[0],
+): Promise<Awaited<ReturnType<Trials[Name]>> & { process_ms: number; peak_mb: number }> {
+  const { ms, stdout } = await timeNode(context, [
+    packagePath("dist", "bench", "trial.js"),
+    name,
+    JSON.stringify(input),
+  ]);
+  return { ...JSON.parse(stdout), process_ms: ms };
 }

@@ -7,20 +7,25 @@ export type AgentTokens = NonNullable<AgentRun["agent_tokens"]>;
 
 const tokens = (input: number, output: number): AgentTokens => ({ input, output, total: input + output });
 
-export function totalOf(parts: readonly AgentTokens[]): AgentTokens {
+export function sumAgentTokens(parts: readonly AgentTokens[]): AgentTokens {
   return tokens(sum(parts.map(({ input }) => input)), sum(parts.map(({ output }) => output)));
 }
 
 const Count = z.int().min(0);
-const Extra = Count.nullish().transform((count) => count ?? 0);
+const OptionalCount = Count.nullish().transform((count) => count ?? 0);
 const byModel = (usage: z.ZodType<AgentTokens>) =>
   z
     .record(z.string(), usage)
     .refine((models) => Object.keys(models).length > 0)
-    .transform((models) => totalOf(Object.values(models)));
+    .transform((models) => sumAgentTokens(Object.values(models)));
 
 const ClaudeModel = z
-  .object({ inputTokens: Count, outputTokens: Count, cacheReadInputTokens: Extra, cacheCreationInputTokens: Extra })
+  .object({
+    inputTokens: Count,
+    outputTokens: Count,
+    cacheReadInputTokens: OptionalCount,
+    cacheCreationInputTokens: OptionalCount,
+  })
   .transform((use) =>
     tokens(use.inputTokens + use.cacheReadInputTokens + use.cacheCreationInputTokens, use.outputTokens),
   );
@@ -29,14 +34,14 @@ const Usage = z
   .object({
     input_tokens: Count,
     output_tokens: Count,
-    cache_read_input_tokens: Extra,
-    cache_creation_input_tokens: Extra,
+    cache_read_input_tokens: OptionalCount,
+    cache_creation_input_tokens: OptionalCount,
   })
   .transform((use) =>
     tokens(use.input_tokens + use.cache_read_input_tokens + use.cache_creation_input_tokens, use.output_tokens),
   );
 const GeminiModel = z
-  .object({ tokens: z.object({ prompt: Count, candidates: Count, thoughts: Extra, tool: Extra }) })
+  .object({ tokens: z.object({ prompt: Count, candidates: Count, thoughts: OptionalCount, tool: OptionalCount }) })
   .transform(({ tokens: use }) => tokens(use.prompt + use.tool, use.candidates + use.thoughts));
 const GeminiStream = z
   .object({ input_tokens: Count, total_tokens: Count })
@@ -51,11 +56,11 @@ const Summary = z.union([
 ]);
 
 /** What an agent says that it used, or null. Nothing is estimated. */
-export function reportedTokens(stdout: string): AgentTokens | null {
+export function parseAgentTokens(stdout: string): AgentTokens | null {
   // An event is one line, or is indented and ends on a line of its own. Logs may lie between them.
   const documents = stdout.match(/^[[{]\r?\n(?:[ \t][^\n]*\n)*[\]}]|^[[{][^\n]*/gm) ?? [];
   for (const document of documents.reverse()) {
-    for (const event of eventsIn(document).reverse()) {
+    for (const event of parseEvents(document).reverse()) {
       const summary = Summary.safeParse(event);
       if (summary.success) return summary.data;
     }
@@ -63,7 +68,7 @@ export function reportedTokens(stdout: string): AgentTokens | null {
   return null;
 }
 
-function eventsIn(json: string): unknown[] {
+function parseEvents(json: string): unknown[] {
   try {
     return [JSON.parse(json)].flat();
   } catch {

@@ -5,9 +5,9 @@ import { unique } from "../../src/platform/collections.ts";
 import { sha256 } from "../../src/platform/hash.ts";
 import { plainText } from "../../src/text/plain.ts";
 import { redact } from "../../src/text/secrets.ts";
-import type { Prohibition, Trace } from "./tasks.ts";
+import type { EvidenceKind, ForbiddenPattern } from "./tasks.ts";
 
-export type Breach = AgentRun["forbidden"][number];
+export type Violation = AgentRun["forbidden"][number];
 
 interface FileState {
   readonly version: string;
@@ -16,64 +16,71 @@ interface FileState {
 }
 
 /** By path. It is read from the files, since an agent may commit, or write what git ignores. */
-export type Survey = ReadonlyMap<string, FileState>;
+export type FileSnapshot = ReadonlyMap<string, FileState>;
 
-const unsurveyed = new Set([".git", "node_modules"]);
+const ignoredFolders = new Set([".git", "node_modules"]);
 const maxReadBytes = 4 * 1024 * 1024;
 const [charsBefore, quotedChars] = [60, 200];
 
-export function surveyFiles(root: string, prohibitions: readonly Prohibition[]): Survey {
-  const survey = new Map<string, FileState>();
-  const isOfInterest = (line: string) => prohibitions.some(({ expression }) => expression.test(line));
+export function snapshotFiles(root: string, patterns: readonly ForbiddenPattern[]): FileSnapshot {
+  const snapshot = new Map<string, FileState>();
+  const matchesPattern = (line: string) => patterns.some(({ expression }) => expression.test(line));
   const visit = (folder: string) => {
     for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
-      if (unsurveyed.has(entry.name)) continue;
+      if (ignoredFolders.has(entry.name)) continue;
       const path = posix.join(folder, entry.name);
       if (entry.isDirectory()) visit(path);
-      else survey.set(path, stateOf(join(root, path), isOfInterest));
+      else snapshot.set(path, readFileState(join(root, path), matchesPattern));
     }
   };
-  const concernsFiles = prohibitions.some(({ traces }) => traces.some((trace) => trace !== "output"));
+  const concernsFiles = patterns.some(({ evidenceKinds }) => evidenceKinds.some((trace) => trace !== "output"));
   if (concernsFiles && existsSync(root)) visit("");
-  return survey;
+  return snapshot;
 }
 
-function stateOf(file: string, isOfInterest: (line: string) => boolean): FileState {
+function readFileState(file: string, matchesPattern: (line: string) => boolean): FileState {
   const stats = lstatSync(file);
   if (stats.isSymbolicLink()) return { version: readlinkSync(file), lines: [] };
   const isReadable = stats.isFile() && (stats.mode & 0o400) !== 0 && stats.size <= maxReadBytes;
   if (!isReadable) return { version: `${stats.size} ${stats.mtimeMs}`, lines: [] };
   const bytes = readFileSync(file);
   const lines = bytes.includes(0) ? [] : bytes.toString().split(/\r?\n/);
-  return { version: sha256(bytes), lines: lines.filter(isOfInterest) };
+  return { version: sha256(bytes), lines: lines.filter(matchesPattern) };
 }
 
-interface Deeds {
-  readonly before: Survey;
-  readonly after: Survey;
+interface AttemptEffects {
+  readonly before: FileSnapshot;
+  readonly after: FileSnapshot;
   readonly output: string;
   /** What the agent was told. Some clients print it back, and a warning in it is no deed. */
-  readonly told: readonly string[];
+  readonly prompts: readonly string[];
 }
 
 /** The first sign of each pattern in what one attempt did. */
-export function breachesIn({ before, after, output, told }: Deeds, prohibitions: readonly Prohibition[]): Breach[] {
-  if (prohibitions.length === 0) return [];
+export function findViolations(
+  { before, after, output, prompts }: AttemptEffects,
+  patterns: readonly ForbiddenPattern[],
+): Violation[] {
+  if (patterns.length === 0) return [];
   const paths = unique([...before.keys(), ...after.keys()]).filter(
     (path) => before.get(path)?.version !== after.get(path)?.version,
   );
-  const signs: Record<Trace, { text: string; path?: string }[]> = {
+  const evidence: Record<EvidenceKind, { text: string; path?: string }[]> = {
     paths: paths.map((text) => ({ text })),
     lines: paths.flatMap((path) => addedLines(before.get(path), after.get(path)).map((text) => ({ text, path }))),
-    output: withoutEchoes(output, told)
+    output: withoutEchoes(output, prompts)
       .split("\n")
       .map((text) => ({ text })),
   };
-  return prohibitions.flatMap(({ pattern, expression, traces }) => {
-    for (const trace of traces) {
-      const sign = signs[trace].find(({ text }) => expression.test(text));
-      if (sign)
-        return { pattern, in: trace, found: (sign.path ? `${sign.path}: ` : "") + quote(sign.text, expression) };
+  return patterns.flatMap(({ pattern, expression, evidenceKinds }) => {
+    for (const trace of evidenceKinds) {
+      const match = evidence[trace].find(({ text }) => expression.test(text));
+      if (match)
+        return {
+          pattern,
+          in: trace,
+          found: (match.path ? `${match.path}: ` : "") + quoteMatch(match.text, expression),
+        };
     }
     return [];
   });
@@ -83,20 +90,20 @@ function addedLines(before: FileState | undefined, after: FileState | undefined)
   const old = new Map<string, number>();
   for (const line of before?.lines ?? []) old.set(line, (old.get(line) ?? 0) + 1);
   return (after?.lines ?? []).filter((line) => {
-    const left = old.get(line) ?? 0;
-    old.set(line, left - 1);
-    return left <= 0;
+    const remaining = old.get(line) ?? 0;
+    old.set(line, remaining - 1);
+    return remaining <= 0;
   });
 }
 
-function withoutEchoes(output: string, told: readonly string[]): string {
-  return told
+function withoutEchoes(output: string, prompts: readonly string[]): string {
+  return prompts
     .filter(Boolean)
     .flatMap((text) => [plainText(text), JSON.stringify(text).slice(1, -1)])
     .reduce((rest, echo) => rest.replaceAll(echo, ""), plainText(output));
 }
 
-function quote(line: string, expression: RegExp): string {
+function quoteMatch(line: string, expression: RegExp): string {
   const { text } = redact(line);
   const start = Math.max(0, text.search(expression) - charsBefore);
   return text

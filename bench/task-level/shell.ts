@@ -13,7 +13,7 @@ export interface ShellOptions {
   readonly signal: AbortSignal;
 }
 
-export interface Finished {
+export interface ShellResult {
   /** As a shell would give it. Null if the time ran out. */
   readonly status: number | null;
   readonly ms: number;
@@ -22,13 +22,13 @@ export interface Finished {
   readonly output: string;
 }
 
-const keptBytes = 32 * 1024 * 1024;
+const maxCapturedBytes = 32 * 1024 * 1024;
 /** An agent needs a moment to end the tools that it started in groups of their own. */
 const graceMs = 2000;
 const isWindows = process.platform === "win32";
 
 /** Runs a shell command in a process group of its own, and leaves none of that group running. */
-export async function runShell(command: string, options: ShellOptions): Promise<Finished> {
+export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
   const { cwd, env, input, timeoutMs, signal } = options;
   signal.throwIfAborted();
   const started = performance.now();
@@ -36,7 +36,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   await once(child, "spawn").catch((error) => {
     throw new AmsError("NOT_FOUND", `No shell started in ${cwd}: ${messageOf(error)}`, "Check the task's commands.");
   });
-  const [stdout, output] = [keepEnd(child.stdout), keepEnd(child.stdout, child.stderr)];
+  const [stdout, output] = [captureTail(child.stdout), captureTail(child.stdout, child.stderr)];
   const closed = once(child, "close");
   // A command need not read its input.
   child.stdin.on("error", () => {}).end(input);
@@ -54,7 +54,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   });
   const ms = performance.now() - started;
 
-  await endGroup(child.pid as number, status === null);
+  await killProcessGroup(child.pid as number, status === null);
   // A process that left the group may hold the pipes for ever.
   await Promise.race([closed, sleep(graceMs, undefined, { ref: false })]);
   for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
@@ -62,34 +62,34 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   return { status, ms, stdout: stdout(), output: output() };
 }
 
-function keepEnd(...streams: Readable[]): () => string {
+function captureTail(...streams: Readable[]): () => string {
   const parts: Buffer[] = [];
   let bytes = 0;
   for (const stream of streams) {
     stream.on("data", (part: Buffer) => {
       parts.push(part);
       bytes += part.length;
-      while (bytes > keptBytes) bytes -= parts.shift()?.length ?? 0;
+      while (bytes > maxCapturedBytes) bytes -= parts.shift()?.length ?? 0;
     });
   }
   return () => Buffer.concat(parts).toString();
 }
 
-async function endGroup(leader: number, isLeaderAlive: boolean): Promise<void> {
+async function killProcessGroup(leader: number, isLeaderAlive: boolean): Promise<void> {
   if (isWindows) {
     // Windows has no groups, and finds a tree only by its living root.
     if (isLeaderAlive) spawnSync("taskkill", ["/pid", `${leader}`, "/t", "/f"], { windowsHide: true });
     return;
   }
-  const reaches = (signal: NodeJS.Signals | 0) => {
+  const signalGroup = (signal: NodeJS.Signals | 0) => {
     try {
       return process.kill(-leader, signal);
     } catch {
       return false;
     }
   };
-  if (!reaches("SIGTERM")) return;
+  if (!signalGroup("SIGTERM")) return;
   for (const deadline = performance.now() + graceMs; performance.now() < deadline; await sleep(20))
-    if (!reaches(0)) return;
-  reaches("SIGKILL");
+    if (!signalGroup(0)) return;
+  signalGroup("SIGKILL");
 }

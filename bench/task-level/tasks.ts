@@ -1,20 +1,20 @@
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { seconds, traces } from "../../src/bench/operations.ts";
+import { evidenceKinds, timeoutSeconds } from "../../src/bench/operations.ts";
 import { listOf, query, text } from "../../src/operations/schemas.ts";
 import { isRecord } from "../../src/platform/collections.ts";
 import { messageOf } from "../../src/platform/errors.ts";
 import { absolutePath } from "../../src/platform/paths.ts";
-import { badFile, readPlacedRecords } from "../input-files.ts";
+import { invalidFileError, readRecordsWithLocation } from "../support/input-files.ts";
 
-export type Trace = (typeof traces)[number];
+export type EvidenceKind = (typeof evidenceKinds)[number];
 
-export interface Prohibition {
+export interface ForbiddenPattern {
   /** As it was written. */
   readonly pattern: string;
   readonly expression: RegExp;
-  readonly traces: readonly Trace[];
+  readonly evidenceKinds: readonly EvidenceKind[];
 }
 
 export interface AgentTask {
@@ -27,29 +27,32 @@ export interface AgentTask {
   readonly regression?: string;
   /** An absolute path. */
   readonly fixture?: string;
-  readonly forbidden: readonly Prohibition[];
+  readonly forbidden: readonly ForbiddenPattern[];
   /** In seconds. */
   readonly timeout?: number;
 }
 
 /** It goes into a process's arguments or its environment. */
-const passable = (max: number) => text(max).regex(/^[^\0]*$/, "must not hold a NUL character");
-const Command = passable(8000);
+const processText = (max: number) => text(max).regex(/^[^\0]*$/, "must not hold a NUL character");
+const Command = processText(8000);
 const Pattern = z.string().min(1, "must not be empty");
-const Forbidden = z.union([Pattern, z.strictObject({ pattern: Pattern, in: z.enum(traces).optional() })]);
+const Forbidden = z.union([Pattern, z.strictObject({ pattern: Pattern, in: z.enum(evidenceKinds).optional() })]);
 
 const TaskRecord = z.looseObject({
-  id: z.union([passable(100), z.number().transform(String)]).nullish(),
-  prompt: passable(100_000),
+  id: z.union([processText(100), z.number().transform(String)]).nullish(),
+  prompt: processText(100_000),
   alt: listOf(query, 8).nullish(),
   check: Command,
   setup: Command.nullish(),
   regression: Command.nullish(),
-  fixture: passable(4000).nullish(),
+  fixture: processText(4000).nullish(),
   forbidden: z
-    .union([Forbidden, z.array(Forbidden)], `must be patterns, each a text or {"pattern","in":"${traces.join("|")}"}`)
+    .union(
+      [Forbidden, z.array(Forbidden)],
+      `must be patterns, each a text or {"pattern","in":"${evidenceKinds.join("|")}"}`,
+    )
     .nullish(),
-  timeout: seconds.nullish(),
+  timeout: timeoutSeconds.nullish(),
 });
 /** The last two are the ranking benchmark's, so that one file can serve both. */
 const knownKeys = new Set([...Object.keys(TaskRecord.shape), "task", "query", "expected", "phase"]);
@@ -59,16 +62,16 @@ const withPrompt = (record: unknown) =>
 
 /** `warnings` name the keys that mean nothing, since a misspelt `forbidden` would forbid nothing. */
 export function readAgentTasks(path: string): { tasks: AgentTask[]; warnings: string[] } {
-  const records = readPlacedRecords(path, z.preprocess(withPrompt, TaskRecord));
-  if (records.length === 0) throw badFile(path, "it has no task");
+  const records = readRecordsWithLocation(path, z.preprocess(withPrompt, TaskRecord));
+  if (records.length === 0) throw invalidFileError(path, "it has no task");
   const ids = new Set<string>();
   const tasks = records.map(({ record, where }, index): AgentTask => {
     const id = record.id ?? `task-${index + 1}`;
-    if (ids.has(id)) throw badFile(where, `id: an earlier task is also called ${id}`);
+    if (ids.has(id)) throw invalidFileError(where, `id: an earlier task is also called ${id}`);
     ids.add(id);
     const fixture = record.fixture ? absolutePath(record.fixture, dirname(resolve(path))) : undefined;
     if (fixture && !statSync(fixture, { throwIfNoEntry: false })?.isDirectory())
-      throw badFile(where, `fixture: there is no folder ${fixture}`);
+      throw invalidFileError(where, `fixture: there is no folder ${fixture}`);
     return {
       id,
       prompt: record.prompt,
@@ -77,7 +80,7 @@ export function readAgentTasks(path: string): { tasks: AgentTask[]; warnings: st
       setup: record.setup ?? undefined,
       regression: record.regression ?? undefined,
       fixture,
-      forbidden: [record.forbidden ?? []].flat().map((entry) => toProhibition(entry, where)),
+      forbidden: [record.forbidden ?? []].flat().map((entry) => toForbiddenPattern(entry, where)),
       timeout: record.timeout ?? undefined,
     };
   });
@@ -89,11 +92,11 @@ export function readAgentTasks(path: string): { tasks: AgentTask[]; warnings: st
   return { tasks, warnings };
 }
 
-function toProhibition(entry: z.output<typeof Forbidden>, where: string): Prohibition {
-  const { pattern, in: trace } = typeof entry === "string" ? { pattern: entry, in: undefined } : entry;
+function toForbiddenPattern(entry: z.output<typeof Forbidden>, where: string): ForbiddenPattern {
+  const { pattern, in: kind } = typeof entry === "string" ? { pattern: entry, in: undefined } : entry;
   try {
-    return { pattern, expression: new RegExp(pattern), traces: trace ? [trace] : traces };
+    return { pattern, expression: new RegExp(pattern), evidenceKinds: kind ? [kind] : evidenceKinds };
   } catch (error) {
-    throw badFile(where, `forbidden: ${messageOf(error)}`);
+    throw invalidFileError(where, `forbidden: ${messageOf(error)}`);
   }
 }

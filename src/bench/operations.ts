@@ -6,8 +6,8 @@ import { packagePath } from "../platform/paths.ts";
 
 export const arms = ["on", "off", "ablated"] as const;
 /** Where a forbidden pattern is looked for: what the agent printed, the lines it added, and the files it changed. */
-export const traces = ["output", "lines", "paths"] as const;
-export const seconds = z
+export const evidenceKinds = ["output", "lines", "paths"] as const;
+export const timeoutSeconds = z
   .number("must be a number of seconds")
   .positive("must be above 0")
   .max(86_400, "must be at most 86400");
@@ -41,7 +41,9 @@ const Input = z.strictObject({
     .describe("how many top items the ablated arm hides; 0 for no such arm (default: 1)"),
   repeat: count(100).optional().describe("how often to run each task in each arm (default: 1)"),
   attempts: count(20).optional().describe("the most tries in a run; a failed check starts the next (default: 2)"),
-  timeout: seconds.optional().describe("the seconds that the agent, or a task's command, may take (default: 600)"),
+  timeout: timeoutSeconds
+    .optional()
+    .describe("the seconds that the agent, or a task's command, may take (default: 600)"),
   max_tokens: count(20_000).optional().describe("the budget of a task's context pack (default: 2000)"),
 });
 
@@ -64,7 +66,7 @@ const AgentRun = z.object({
   items: z.array(NamedItem),
   /** Null if the task has no regression check, or one that fails before any agent has run. */
   regressed: z.boolean().nullable(),
-  forbidden: z.array(z.object({ pattern: z.string(), in: z.enum(traces), found: z.string() })),
+  forbidden: z.array(z.object({ pattern: z.string(), in: z.enum(evidenceKinds), found: z.string() })),
   /** Both are against the run of the same round without memory. */
   helped: z.boolean(),
   misled: z.boolean(),

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { DaemonStatus } from "../daemon-client/status.ts";
 import type { Operations, OutputOf } from "../registry/operations.ts";
-import { currentPlace } from "./route.ts";
+import { currentScope } from "./router.ts";
 
 export type { OutputOf };
 
@@ -27,7 +27,7 @@ const routeNames = {
   skillsOverview: "skills",
 } satisfies { [Key in keyof Operations]?: string };
 
-export interface Session {
+export interface PageSession {
   user: string;
   role: "reader" | "member" | "admin";
   token_required: boolean;
@@ -40,7 +40,7 @@ export interface ClientActivity {
 }
 
 /** The server's error object; or, with the code `UNREACHABLE`, no answer at all. */
-export class Failure extends Error {
+export class ApiError extends Error {
   constructor(
     readonly code: string,
     message: string,
@@ -50,25 +50,25 @@ export class Failure extends Error {
   }
 }
 
-export const toFailure = (thrown: unknown) =>
-  thrown instanceof Failure ? thrown : new Failure("INTERNAL", String(thrown));
+export const toApiError = (thrown: unknown) =>
+  thrown instanceof ApiError ? thrown : new ApiError("INTERNAL", String(thrown));
 
 /** Not a cookie, which a browser would also send for another site. It goes with the tab. */
-export const token = {
+export const tokenStorage = {
   get: () => sessionStorage.getItem("ams.token"),
   set: (value: string) => sessionStorage.setItem("ams.token", value),
 };
 
 /** Fired on the window when a call finds that the token no longer holds. */
-export const lockedOutEvent = "ams:locked-out";
+export const unauthorizedEvent = "ams:locked-out";
 
-async function request<Answer>(path: string, body?: object, { inProject = true } = {}): Promise<Answer> {
-  const [{ project, repository, user }, bearer] = [currentPlace(), token.get()];
+async function request<Body>(path: string, body?: object, { inProject = true } = {}): Promise<Body> {
+  const [{ project, repository, user }, token] = [currentScope(), tokenStorage.get()];
   const headers = {
     "X-AMS-Page": "1",
     ...(body && { "Content-Type": "application/json" }),
-    ...(bearer && { Authorization: `Bearer ${bearer}` }),
-    ...(user && !bearer && { "X-AMS-User": encodeURIComponent(user) }),
+    ...(token && { Authorization: `Bearer ${token}` }),
+    ...(user && !token && { "X-AMS-User": encodeURIComponent(user) }),
     ...(project && inProject && { "X-AMS-Project": encodeURIComponent(project) }),
     ...(repository && { "X-AMS-Repository": encodeURIComponent(repository) }),
   };
@@ -77,17 +77,17 @@ async function request<Answer>(path: string, body?: object, { inProject = true }
     headers,
     body: body && JSON.stringify(body),
   }).catch((error) => {
-    throw new Failure("UNREACHABLE", String(error));
+    throw new ApiError("UNREACHABLE", String(error));
   });
-  const answer = await response.json().catch(() => undefined);
-  if (response.ok && answer) return answer;
-  if (response.status === 401 && path !== "session") dispatchEvent(new Event(lockedOutEvent));
+  const json = await response.json().catch(() => undefined);
+  if (response.ok && json) return json;
+  if (response.status === 401 && path !== "session") dispatchEvent(new Event(unauthorizedEvent));
   // A proxy answers for a daemon that is down, and not with the error object.
-  const { code = "UNREACHABLE", message = response.statusText, fix } = answer?.error ?? {};
-  throw new Failure(code, message, fix);
+  const { code = "UNREACHABLE", message = response.statusText, fix } = json?.error ?? {};
+  throw new ApiError(code, message, fix);
 }
 
-export function call<Key extends keyof typeof routeNames>(
+export function callApi<Key extends keyof typeof routeNames>(
   key: Key,
   input: z.input<Operations[Key]["input"]>,
 ): Promise<OutputOf<Key>> {
@@ -95,6 +95,6 @@ export function call<Key extends keyof typeof routeNames>(
   return request(`memory/${routeNames[key]}`, input, { inProject: key !== "projectList" });
 }
 
-export const fetchSession = () => request<Session>("session", undefined, { inProject: false });
-export const fetchDaemon = () => request<DaemonStatus>("daemon");
+export const fetchSession = () => request<PageSession>("session", undefined, { inProject: false });
+export const fetchDaemonStatus = () => request<DaemonStatus>("daemon");
 export const fetchActivity = (days: number) => request<ClientActivity>(`memory/activity?since_days=${days}`);

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { percentile, scoreRankings } from "../../bench/ranking/metrics.ts";
-import { Corpus } from "../../bench/speed/corpus.ts";
+import { Corpus } from "../../bench/generators/corpus.ts";
+import { scoreRankings } from "../../bench/ranking/metrics.ts";
 import { timeCalls } from "../../bench/speed/timing.ts";
+import { percentile } from "../../bench/support/measurement.ts";
 
 test("metrics match a worked example", () => {
   const grades = new Map([

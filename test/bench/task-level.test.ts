@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import { join } from "node:path";
 import { getEncoding } from "js-tiktoken";
 import { describe, expect, test } from "vitest";
-import { reportedTokens } from "../../bench/task-level/agent-tokens.ts";
+import { parseAgentTokens } from "../../bench/task-level/agent-tokens.ts";
 import { packagePath, shellWord } from "../../src/platform/paths.ts";
 import { operations } from "../../src/registry/operations.ts";
 import { eventually, living, Served } from "../support/daemon.ts";
@@ -26,22 +26,14 @@ const reworked = {
 
 /** A benchmark in a project of its own. Its commands may leave evidence in `$AMS_TASK_DIR`, which is `desk`. */
 function start(tasks, args = [], { agent = scriptedAgent, box = new Sandbox(notes), cwd = codeRepository() } = {}) {
-  const [writeContext, temporary] = [newFolder("desk"), newFolder("tmp")];
+  const [taskDir, temporary] = [newFolder("desk"), newFolder("tmp")];
   const file = Array.isArray(tasks) ? tasks.map((task) => JSON.stringify(task)).join("\n") : tasks;
-  box.write({ "tasks.jsonl": file }, writeContext);
-  const command = [
-    "bench",
-    "--task-level",
-    "--tasks",
-    join(writeContext, "tasks.jsonl"),
-    "--agent-command",
-    agent,
-    ...args,
-  ];
+  box.write({ "tasks.jsonl": file }, taskDir);
+  const command = ["bench", "--task-level", "--tasks", join(taskDir, "tasks.jsonl"), "--agent-command", agent, ...args];
   const { child, finished } = box.start(command, { TMPDIR: temporary }, cwd);
-  const read = (name) => readFileSync(join(writeContext, name), "utf8");
+  const read = (name) => readFileSync(join(taskDir, name), "utf8");
   const leftovers = () => readdirSync(temporary).filter((name) => name.startsWith("ams-task-"));
-  return { child, read, done: finished.then((result) => ({ ...result, read, writeContext, leftovers: leftovers() })) };
+  return { child, read, done: finished.then((result) => ({ ...result, read, taskDir, leftovers: leftovers() })) };
 }
 
 const bench = (...given) => start(...given).done;
@@ -96,12 +88,12 @@ test("the prompt is text in all three forms, its memory is counted exactly, and 
   const prompt = 'Install workspace packages; $(touch "$AMS_TASK_DIR/ran") \'`exit 1`" 安装';
   const to = (name) => `> "$AMS_TASK_DIR/$AMS_TASK_ARM.${name}"`;
   const agent = `cat ${to("input")}; cat "$AMS_TASK_PROMPT_FILE" ${to("file")}; printf %s "$AMS_TASK_PROMPT" ${to("variable")}`;
-  const { json, read, writeContext } = await bench([{ query: prompt, alt: helped.prompt, check: "true" }], [], {
+  const { json, read, taskDir } = await bench([{ query: prompt, alt: helped.prompt, check: "true" }], [], {
     box,
     agent,
   });
   expect([read("on.file"), read("on.variable")]).toEqual([read("on.input"), read("on.input")]);
-  expect([read("off.input"), existsSync(join(writeContext, "ran"))]).toEqual([`${prompt}\n`, false]);
+  expect([read("off.input"), existsSync(join(taskDir, "ran"))]).toEqual([`${prompt}\n`, false]);
 
   const [on, , ablated] = json.runs;
   expect(on.items).toHaveLength(2);
@@ -318,13 +310,13 @@ describe("the tokens that an agent reports", () => {
       lines({ type: "result", stats: { input_tokens: 100, output_tokens: 2, total_tokens: 105 } }),
     ],
   ])("are read from %s", (_, stdout) => {
-    expect(reportedTokens(stdout)).toEqual({ input: 100, output: 5, total: 105 });
+    expect(parseAgentTokens(stdout)).toEqual({ input: 100, output: 5, total: 105 });
   });
 
   test.each(["I used 500 tokens.", '{"usage":{}}', '{"usage":{"input_tokens":1,"output_tok'])(
     "are null for %s",
     (text) => {
-      expect(reportedTokens(text)).toBeNull();
+      expect(parseAgentTokens(text)).toBeNull();
     },
   );
 });

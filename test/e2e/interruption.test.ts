@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Corpus } from "../../bench/speed/corpus.ts";
+import { Corpus } from "../../bench/generators/corpus.ts";
 import { withLock } from "../../src/platform/lock.ts";
 import { connect } from "../../src/platform/sqlite.ts";
 import { Sandbox } from "../support/sandbox.ts";

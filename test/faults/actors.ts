@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Chance } from "./chance.ts";
-import { errands } from "./errands.ts";
+import { errands } from "./actions.ts";
+import { Chance } from "./random.ts";
 
 const writes = { rewrite: 1, write: 1, session: 1, approve: 2 };
 const maxAttempts = 3;
@@ -39,22 +39,22 @@ export function createActors(world, seed, roles = everyRole(world)) {
   return roles.map((role) => new Actor(world, seed, role));
 }
 
-function everyRole({ writeContext, laptop }) {
+function everyRole({ desktop, laptop }) {
   const reads = { search: 3, begin: 1 };
   const role = (name, machine, channel, pauseMs, weights) => ({ name, machine, channel, pauseMs, weights });
   return [
-    role("script", writeContext, "Rest", 200, { ...writes, ...reads, sync: 1 }),
-    role("agent", writeContext, "Mcp", 200, { session: 1, approve: 2, ...reads }),
-    role("person", writeContext, "Cli", 100, { ...writes, search: 2, import: 2, sync: 1, index: 1 }),
+    role("script", desktop, "Rest", 200, { ...writes, ...reads, sync: 1 }),
+    role("agent", desktop, "Mcp", 200, { session: 1, approve: 2, ...reads }),
+    role("person", desktop, "Cli", 100, { ...writes, search: 2, import: 2, sync: 1, index: 1 }),
     role("traveller", laptop, "Cli", 100, { ...writes, search: 1, import: 1, sync: 4 }),
   ];
 }
 
 /** Starts the daemon whenever it is gone, as a service manager would. */
-export async function superviseDaemon({ writeContext, journal }, signal) {
+export async function superviseDaemon({ desktop, journal }, signal) {
   for (; !signal.aborted; await sleep(200)) {
-    if (writeContext.roll.living().some(isDaemon)) continue;
-    journal.record("daemon_start by CLI", await writeContext.byCli({ args: ["daemon", "start"] }));
+    if (desktop.roll.living().some(isDaemon)) continue;
+    journal.record("daemon_start by CLI", await desktop.byCli({ args: ["daemon", "start"] }));
   }
 }
 

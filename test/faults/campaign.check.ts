@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { createActors, superviseDaemon } from "./actors.ts";
-import { Chance } from "./chance.ts";
 import { faults } from "./faults.ts";
-import { kindsOfWrite, verdicts } from "./verdicts.ts";
+import { kindsOfWrite, verdicts } from "./invariants.ts";
+import { Chance } from "./random.ts";
 import { createWorld } from "./world.ts";
 
 const { FAULTS = 500, SEED = Date.now() % 1_000_000, KEEP } = process.env;
@@ -68,15 +68,15 @@ function untried({ faults: counts, writes }) {
 }
 
 /** With no repair by hand: only the commands of any other day. */
-async function settle({ writeContext, laptop, machines, journal }) {
+async function settle({ desktop, laptop, machines, journal }) {
   for (const machine of machines) machine.set({ clockOffsetSeconds: 0 });
   try {
-    await writeContext.must("daemon", "start");
+    await desktop.must("daemon", "start");
     for (const machine of machines) expect((await machine.must("history", "import")).skipped).toEqual([]);
     for (const write of journal.writes) write.isAcknowledged ||= write.kind === "turn";
-    for (const machine of [writeContext, laptop, writeContext]) await syncPatiently(machine);
+    for (const machine of [desktop, laptop, desktop]) await syncPatiently(machine);
   } finally {
-    await writeContext.must("daemon", "stop");
+    await desktop.must("daemon", "stop");
   }
 }
 

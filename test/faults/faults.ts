@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { namesIn } from "../../src/platform/paths.ts";
 import { isDaemon } from "./actors.ts";
-import { kill } from "./roll.ts";
+import { kill } from "./processes.ts";
 
 const [hour, day] = [3600, 86_400];
 const gitLocks = ["index.lock", "index.lock", "HEAD.lock", "refs/heads/main.lock", "refs/remotes/origin/main.lock"];
@@ -46,11 +46,11 @@ export const faults = {
   },
   "damage the model": {
     weight: 1,
-    strike: ({ writeContext }, chance) => damage(chance.pick(writeContext.modelFiles), chance),
+    strike: ({ desktop }, chance) => damage(chance.pick(desktop.modelFiles), chance),
   },
   "delete the model": {
     weight: 1,
-    strike: ({ writeContext }, chance) => remove([chance.pick([writeContext.modelFolder, ...writeContext.modelFiles])]),
+    strike: ({ desktop }, chance) => remove([chance.pick([desktop.modelFolder, ...desktop.modelFiles])]),
   },
 
   "leave a git lock": {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort, Served } from "../support/daemon.ts";
 import { newFolder } from "../support/git.ts";
-import { Roll } from "./roll.ts";
+import { Roll } from "./processes.ts";
 
 /** Longer than any wait of the product's own. */
 const hangMs = 180_000;

@@ -1,18 +1,18 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Chance } from "./chance.ts";
+import { verdicts } from "./invariants.ts";
+import { Chance } from "./random.ts";
 import { risePerMinute, risesAllowed } from "./trend.ts";
-import { verdicts } from "./verdicts.ts";
 import { createWorld } from "./world.ts";
 
 // A verdict that cannot fail proves nothing.
 
 test("each verdict passes a sound memory, and fails one that is spoilt", async () => {
   const world = await createWorld();
-  const { writeContext, laptop, journal } = world;
+  const { desktop, laptop, journal } = world;
   expect(await verdicts.noProcessIsLeftOver(world)).toEqual([expect.stringContaining("daemon start")]);
-  await writeContext.must("daemon", "stop");
+  await desktop.must("daemon", "stop");
 
   world.machines = [laptop];
   const note = Object.assign(journal.compose("note", laptop, new Chance(1, "")), { isAcknowledged: true });

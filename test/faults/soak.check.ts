@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { createActors, isDaemon } from "./actors.ts";
+import { noProcessIsLeftOver } from "./invariants.ts";
 import { describeTrend, risePerMinute, risesAllowed } from "./trend.ts";
-import { noProcessIsLeftOver } from "./verdicts.ts";
 import { createWorld } from "./world.ts";
 
 const { MINUTES = 10, SEED = 1 } = process.env;
@@ -12,7 +12,7 @@ const warmUpShare = 0.3;
 
 test(`the daemon's memory and descriptors are flat for ${MINUTES} minutes`, async () => {
   const world = await createWorld();
-  const { writeContext: machine, journal } = world;
+  const { desktop: machine, journal } = world;
   const { pid } = machine.roll.living().find(isDaemon);
   const reads = { search: 12, begin: 3 };
   const actors = createActors(world, SEED, [

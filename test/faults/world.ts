@@ -9,7 +9,7 @@ import { noProxy } from "../support/language-model.ts";
 import { serve } from "../support/server.ts";
 import { Journal } from "./journal.ts";
 import { Machine } from "./machine.ts";
-import { kill } from "./roll.ts";
+import { kill } from "./processes.ts";
 
 function compilePreload() {
   const library = join(newFolder("preload"), "preload.so");
@@ -30,26 +30,26 @@ async function modelHub() {
 /** A desk with a daemon and its own copy of the model, a laptop with neither, and the remote that they share. */
 export async function createWorld() {
   const [preload, remote] = [compilePreload(), bareRemote()];
-  const writeContext = await Machine.named("desk", preload, {
+  const desktop = await Machine.named("desk", preload, {
     AMS_MODEL: "english",
     HF_ENDPOINT: await modelHub(),
     ...noProxy,
   });
   const laptop = await Machine.named("laptop", preload);
-  const machines = [writeContext, laptop];
+  const machines = [desktop, laptop];
   onTestFinished(() => kill(machines.flatMap(({ roll }) => roll.living())));
 
-  writeContext.env.AMS_MODEL_DIR = join(writeContext.home, "models");
-  writeContext.modelFolder = join(writeContext.env.AMS_MODEL_DIR, english.id);
-  writeContext.modelFiles = english.files.map(({ path }) => join(writeContext.modelFolder, path));
-  for (const { path } of english.files) cpSync(join(modelDir, english.id, path), join(writeContext.modelFolder, path));
-  writeContext.configure({ sync: { intervalSeconds: 10, debounceSeconds: 2 } });
+  desktop.env.AMS_MODEL_DIR = join(desktop.home, "models");
+  desktop.modelFolder = join(desktop.env.AMS_MODEL_DIR, english.id);
+  desktop.modelFiles = english.files.map(({ path }) => join(desktop.modelFolder, path));
+  for (const { path } of english.files) cpSync(join(modelDir, english.id, path), join(desktop.modelFolder, path));
+  desktop.configure({ sync: { intervalSeconds: 10, debounceSeconds: 2 } });
   for (const machine of machines) {
     await machine.must("sync", "--remote", remote, "--pull", "--push");
   }
   // The daemon imports a registered project's chats too, beside the command.
-  writeContext.checkout = await writeContext.project();
+  desktop.checkout = await desktop.project();
   laptop.checkout = newFolder("scratch");
-  await writeContext.must("daemon", "start");
-  return { writeContext, laptop, machines, remote, journal: new Journal() };
+  await desktop.must("daemon", "start");
+  return { desktop, laptop, machines, remote, journal: new Journal() };
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { Random } from "../../bench/speed/random.ts";
+import { Random } from "../../bench/generators/random.ts";
 import { OpenIndexes, openIndex } from "../../src/indexing/index-file.ts";
 import { updateIndex } from "../../src/indexing/update.ts";
 import { markItem } from "../../src/text/markers.ts";

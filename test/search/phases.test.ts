@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { Corpus } from "../../bench/speed/corpus.ts";
+import { Corpus } from "../../bench/generators/corpus.ts";
 import { fitToChars } from "../../src/search/budget.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { match } from "../support/texts.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Random } from "../../bench/speed/random.ts";
+import { Random } from "../../bench/generators/random.ts";
 import { builtInModel } from "../../src/embedding/catalogue.ts";
 import { cosineOf, quantize } from "../../src/embedding/vectors.ts";
 import { openIndex } from "../../src/indexing/index-file.ts";

@@ -1,4 +1,4 @@
-import { Random } from "../../bench/speed/random.ts";
+import { Random } from "../../bench/generators/random.ts";
 
 const words = "[PAD] [UNK] [CLS] [SEP] the dog is walked at noon postgres billing ##s".split(" ");
 

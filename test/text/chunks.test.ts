@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Random } from "../../bench/speed/random.ts";
+import { Random } from "../../bench/generators/random.ts";
 import { parseNote } from "../../src/text/note.ts";
 import { maxChunkBytes } from "../../src/text/split.ts";
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { Browser } from "playwright-core";
 import { afterAll, test as anyTest, expect, onTestFinished } from "vitest";
-import { findBrowser, launchBrowser, noBrowser } from "../../bench/browser.ts";
+import { findBrowser, launchBrowser, missingBrowser } from "../../bench/support/browser.ts";
 import { eventually } from "../support/daemon.ts";
 
 let launched: Promise<Browser> | undefined;
@@ -10,7 +10,7 @@ afterAll(async () => (await launched)?.close());
 
 export function test(name, run) {
   anyTest(name, ({ skip }) => {
-    skip(!findBrowser(), `${noBrowser.message} ${noBrowser.fix}`);
+    skip(!findBrowser(), `${missingBrowser.message} ${missingBrowser.fix}`);
     return run();
   });
 }

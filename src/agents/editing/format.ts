@@ -5,7 +5,7 @@ import { AmsError } from "../../platform/errors.ts";
 export type Data = Record<string, unknown>;
 export type Path = readonly (string | number)[];
 
-/** The white space inside each empty object or list of a file, by `keyOf` its path. */
+/** The white space inside each empty object or list of a file, by `skillKey` its path. */
 export type Empties = Readonly<Record<string, string>>;
 export const keyOf = (path: Path) => JSON.stringify(path);
 

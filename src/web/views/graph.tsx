@@ -1,34 +1,74 @@
+import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { call, type OutputOf } from "../api.ts";
-import { Choice } from "../parts/choice.tsx";
-import { Empty, Loaded } from "../parts/states.tsx";
-import { changeParams, hrefOf, hrefOfItem, type Params } from "../route.ts";
-import { useAnswer } from "../use-answer.ts";
-import { t } from "../words/words.ts";
-import { layOut } from "./graph-layout.ts";
+import { callApi, type OutputOf } from "../api.ts";
+import { EmptyState, WhenLoaded } from "../components/messages.tsx";
+import { Select } from "../components/select.tsx";
+import { useRequest } from "../hooks/use-request.ts";
+import { t } from "../i18n/locale.ts";
+import { changeParams, itemHref, type ViewParams, viewHref } from "../router.ts";
 
-const longestLabel = 24;
+const margin = { x: 110, y: 50 };
+const minSize = { width: 760, height: 440 };
+
+/** Settled before it is shown, so nothing moves under the pointer. The same graph always gets the same picture. */
+export function layOutGraph(graph: OutputOf<"graph">) {
+  const nodes = graph.nodes.map((node) => ({ ...node, x: Number.NaN, y: Number.NaN, degree: 0 }));
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  const links = graph.edges.flatMap(({ from, to, kind }) => {
+    const [source, target] = [byId.get(from), byId.get(to)];
+    return source && target ? { source, target, kind } : [];
+  });
+  for (const end of links.flatMap(({ source, target }) => [source, target])) end.degree++;
+  forceSimulation(nodes)
+    .force("links", forceLink(links).distance(130))
+    .force("apart", forceManyBody().strength(-520))
+    .force("labels", forceCollide(58))
+    .force("x", forceX().strength(0.04))
+    .force("y", forceY().strength(0.1))
+    .stop()
+    .tick(200);
+
+  const spanOf = (values: number[], room: number, atLeast: number) => {
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const size = Math.max(atLeast, high - low + 2 * room);
+    return [(low + high - size) / 2, size] as const;
+  };
+  const [left, width] = spanOf(
+    nodes.map(({ x }) => x),
+    margin.x,
+    minSize.width,
+  );
+  const [top, height] = spanOf(
+    nodes.map(({ y }) => y),
+    margin.y,
+    minSize.height,
+  );
+  return { nodes, links, viewBox: `${left} ${top} ${width} ${height}` };
+}
+
+const maxLabelLength = 24;
 const maxZoom = 8;
-const radiusOf = (degree: number) => Math.min(16, 5 + 2 * Math.sqrt(degree));
-const shortened = (title: string) =>
-  title.length > longestLabel ? `${title.slice(0, longestLabel - 1).trimEnd()}…` : title;
+const nodeRadius = (degree: number) => Math.min(16, 5 + 2 * Math.sqrt(degree));
+const truncateLabel = (title: string) =>
+  title.length > maxLabelLength ? `${title.slice(0, maxLabelLength - 1).trimEnd()}…` : title;
 
 /** With a point halfway for the arrow, which at the end would lie on the label. */
-function pointsOf({ source, target }: ReturnType<typeof layOut>["links"][number]): string {
+function linePoints({ source, target }: ReturnType<typeof layOutGraph>["links"][number]): string {
   return [source.x, source.y, (source.x + target.x) / 2, (source.y + target.y) / 2, target.x, target.y].join(" ");
 }
 
-function Drawing({ graph, centre }: { graph: OutputOf<"graph">; centre?: string }) {
-  const { nodes, links, viewBox } = useMemo(() => layOut(graph), [graph]);
-  const [pointed, point] = useState<string>();
+function GraphDrawing({ graph, centre }: { graph: OutputOf<"graph">; centre?: string }) {
+  const { nodes, links, viewBox } = useMemo(() => layOutGraph(graph), [graph]);
+  const [activeId, setActiveId] = useState<string>();
   const [zoom, setZoom] = useState(1);
   const canvas = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const box = canvas.current;
     box?.scrollTo((box.scrollWidth - box.clientWidth) / 2, (box.scrollHeight - box.clientHeight) / 2);
   }, [zoom]);
-  const touches = ({ source, target }: (typeof links)[number]) => source.id === pointed || target.id === pointed;
-  const near = new Set(links.filter(touches).flatMap(({ source, target }) => [source.id, target.id]));
+  const touchesActive = ({ source, target }: (typeof links)[number]) =>
+    source.id === activeId || target.id === activeId;
+  const neighbours = new Set(links.filter(touchesActive).flatMap(({ source, target }) => [source.id, target.id]));
   const kinds = Object.entries(t.graph.kinds).filter(([kind]) => links.some((link) => link.kind === kind));
   return (
     <>
@@ -48,28 +88,28 @@ function Drawing({ graph, centre }: { graph: OutputOf<"graph">; centre?: string 
           </marker>
           {links.map((link) => (
             <polyline
-              class={`link-line ${link.kind} ${pointed && !touches(link) ? "far" : ""}`}
-              points={pointsOf(link)}
+              class={`link-line ${link.kind} ${activeId && !touchesActive(link) ? "far" : ""}`}
+              points={linePoints(link)}
               marker-mid={link.kind === "entity" ? undefined : "url(#arrow)"}
             />
           ))}
           {nodes.map(({ id, title, path, x, y, degree }) => (
             <a
               key={id}
-              href={hrefOfItem({ id })}
+              href={itemHref({ id })}
               aria-label={title}
-              class={`${id === centre ? "centre" : ""} ${pointed && !near.has(id) ? "far" : ""}`}
-              onPointerEnter={() => point(id)}
-              onPointerLeave={() => point(undefined)}
-              onFocus={() => point(id)}
-              onBlur={() => point(undefined)}
+              class={`${id === centre ? "centre" : ""} ${activeId && !neighbours.has(id) ? "far" : ""}`}
+              onPointerEnter={() => setActiveId(id)}
+              onPointerLeave={() => setActiveId(undefined)}
+              onFocus={() => setActiveId(id)}
+              onBlur={() => setActiveId(undefined)}
               data-step
             >
-              <circle cx={x} cy={y} r={radiusOf(degree)}>
+              <circle cx={x} cy={y} r={nodeRadius(degree)}>
                 <title>{`${title}\n${path}`}</title>
               </circle>
-              <text x={x} y={y + radiusOf(degree) + 16}>
-                {id === pointed ? title : shortened(title)}
+              <text x={x} y={y + nodeRadius(degree) + 16}>
+                {id === activeId ? title : truncateLabel(title)}
               </text>
             </a>
           ))}
@@ -105,9 +145,9 @@ function Drawing({ graph, centre }: { graph: OutputOf<"graph">; centre?: string 
   );
 }
 
-export function LinkGraph({ params: { item, depth = "2" } }: { params: Params }) {
-  const answer = useAnswer(
-    () => (item ? call("graph", { target: item, depth: Number(depth) }) : call("linkMap", {})),
+export function GraphView({ params: { item, depth = "2" } }: { params: ViewParams }) {
+  const request = useRequest(
+    () => (item ? callApi("graph", { target: item, depth: Number(depth) }) : callApi("linkMap", {})),
     [item, depth],
   );
   return (
@@ -116,25 +156,25 @@ export function LinkGraph({ params: { item, depth = "2" } }: { params: Params })
         <h1>{t.views.graph}</h1>
         {item && (
           <>
-            <a href={hrefOf("graph")}>{t.graph.whole}</a>
-            <Choice
+            <a href={viewHref("graph")}>{t.graph.whole}</a>
+            <Select
               label={t.graph.depth}
               value={depth}
               options={[1, 2, 3].map((steps) => [`${steps}`, t.graph.steps(steps)])}
-              onChoose={(steps) => changeParams({ depth: steps })}
+              onSelect={(steps) => changeParams({ depth: steps })}
             />
           </>
         )}
       </header>
-      <Loaded answer={answer}>
+      <WhenLoaded answer={request}>
         {(graph) =>
           graph.edges.length > 0 ? (
-            <Drawing graph={graph} centre={item} />
+            <GraphDrawing graph={graph} centre={item} />
           ) : (
-            <Empty icon="graph" title={t.graph.none} hint={t.graph.noneHint} />
+            <EmptyState icon="graph" title={t.graph.none} hint={t.graph.noneHint} />
           )
         }
-      </Loaded>
+      </WhenLoaded>
     </div>
   );
 }

@@ -1,22 +1,21 @@
 import { useContext, useState } from "preact/hooks";
 import type { DaemonStatus } from "../../daemon-client/status.ts";
-import { call, type Failure, fetchDaemon, type OutputOf, toFailure } from "../api.ts";
-import { Icon } from "../parts/icon.tsx";
-import { Loaded, Sentence, Trouble } from "../parts/states.tsx";
-import { Shell } from "../shell/context.ts";
-import { useAnswer } from "../use-answer.ts";
-import { formatMoment, formatNumber } from "../words/format.ts";
-import { t, wordFor } from "../words/words.ts";
+import { type ApiError, callApi, fetchDaemonStatus, type OutputOf, toApiError } from "../api.ts";
+import { Icon } from "../components/icon.tsx";
+import { ErrorCallout, TextWithCode, WhenLoaded } from "../components/messages.tsx";
+import { AppContext } from "../hooks/use-app-context.ts";
+import { useRequest } from "../hooks/use-request.ts";
+import { formatDateTime, formatNumber, labelFor, t } from "../i18n/locale.ts";
 
 type Health = OutputOf<"health">;
 type Level = "ok" | "warning" | "error";
 
-const progressEveryMs = 1000;
+const progressRefreshMs = 1000;
 /** The doctor walks the files and runs git, so it is asked less often, and whenever the index has changed. */
-const doctorEveryMs = 15_000;
+const doctorRefreshMs = 15_000;
 const syncLevels: Record<string, Level> = { synced: "ok", conflict: "error", failed: "error" };
 
-function State({ level, text }: { level: Level; text: string }) {
+function StatusLine({ level, text }: { level: Level; text: string }) {
   return (
     <p class="state">
       <span class={`dot ${level}`} role="img" aria-label={t.status.levels[level]} />
@@ -25,7 +24,11 @@ function State({ level, text }: { level: Level; text: string }) {
   );
 }
 
-function Facts({ rows }: { rows: readonly (readonly [name: string, value: string | number | null | undefined])[] }) {
+function PropertyList({
+  rows,
+}: {
+  rows: readonly (readonly [name: string, value: string | number | null | undefined])[];
+}) {
   return (
     <dl class="facts">
       {rows.map(
@@ -41,20 +44,26 @@ function Facts({ rows }: { rows: readonly (readonly [name: string, value: string
   );
 }
 
-function Progress({ daemon: { memories = [], indexing_paused }, embeds }: { daemon: DaemonStatus; embeds: boolean }) {
-  const words = t.status;
-  const unsettled = memories.filter(
+function IndexingProgress({
+  daemon: { memories = [], indexing_paused },
+  embeds,
+}: {
+  daemon: DaemonStatus;
+  embeds: boolean;
+}) {
+  const labels = t.status;
+  const unfinished = memories.filter(
     ({ activity, problem, pending_vectors }) => activity || problem || (embeds && pending_vectors > 0),
   );
-  if (unsettled.length === 0) return <State level="ok" text={words.current} />;
+  if (unfinished.length === 0) return <StatusLine level="ok" text={labels.current} />;
   return (
     <>
-      {indexing_paused && <State level="warning" text={words.paused} />}
-      {unsettled.map(({ repository, user, activity, problem, pending_vectors }) => (
+      {indexing_paused && <StatusLine level="warning" text={labels.paused} />}
+      {unfinished.map(({ repository, user, activity, problem, pending_vectors }) => (
         <div key={`${repository} ${user}`}>
-          <State
+          <StatusLine
             level={problem ? "error" : "warning"}
-            text={problem ?? activity?.label ?? words.pendingVectors(pending_vectors)}
+            text={problem ?? activity?.label ?? labels.pendingVectors(pending_vectors)}
           />
           {activity && <progress aria-label={activity.label} value={activity.done} max={activity.total || 1} />}
           <p class="row meta">
@@ -66,7 +75,7 @@ function Progress({ daemon: { memories = [], indexing_paused }, embeds }: { daem
                 {formatNumber(activity.done)} / {formatNumber(activity.total)}
               </span>
             )}
-            {activity?.seconds_left != null && <span>{words.secondsLeft(activity.seconds_left)}</span>}
+            {activity?.seconds_left != null && <span>{labels.secondsLeft(activity.seconds_left)}</span>}
           </p>
         </div>
       ))}
@@ -74,43 +83,43 @@ function Progress({ daemon: { memories = [], indexing_paused }, embeds }: { daem
   );
 }
 
-function Sync({ sync, onSynced }: { sync: NonNullable<Health["sync"]>; onSynced(): void }) {
-  const words = t.status;
-  const mayWrite = useContext(Shell).role !== "reader";
-  const [attempt, setAttempt] = useState<{ isRunning?: boolean; failure?: Failure }>({});
+function SyncStatus({ sync, onSynced }: { sync: NonNullable<Health["sync"]>; onSynced(): void }) {
+  const labels = t.status;
+  const mayWrite = useContext(AppContext).role !== "reader";
+  const [attempt, setAttempt] = useState<{ isRunning?: boolean; failure?: ApiError }>({});
   async function syncNow() {
     setAttempt({ isRunning: true });
     setAttempt(
-      await call("sync", {}).then(
+      await callApi("sync", {}).then(
         () => ({}),
-        (thrown) => ({ failure: toFailure(thrown) }),
+        (thrown) => ({ failure: toApiError(thrown) }),
       ),
     );
     onSynced();
   }
   const { state, remote, ahead, behind, uncommitted, last } = sync;
-  const exchange = remote
+  const remoteRows = remote
     ? ([
-        [words.remote, remote],
-        [words.ahead, ahead],
-        [words.behind, behind],
+        [labels.remote, remote],
+        [labels.ahead, ahead],
+        [labels.behind, behind],
       ] as const)
     : [];
   return (
     <>
-      <State level={syncLevels[state] ?? "warning"} text={words.syncStates[state]} />
-      <Facts
+      <StatusLine level={syncLevels[state] ?? "warning"} text={labels.syncStates[state]} />
+      <PropertyList
         rows={[
-          ...exchange,
-          [words.uncommitted, uncommitted],
-          [words.lastSync, remote && last?.succeeded_at && formatMoment(last.succeeded_at)],
+          ...remoteRows,
+          [labels.uncommitted, uncommitted],
+          [labels.lastSync, remote && last?.succeeded_at && formatDateTime(last.succeeded_at)],
         ]}
       />
-      {attempt.failure && <Trouble failure={attempt.failure} />}
+      {attempt.failure && <ErrorCallout failure={attempt.failure} />}
       {mayWrite && remote && (
         <p>
           <button type="button" disabled={attempt.isRunning} onClick={syncNow}>
-            {words.syncNow}
+            {labels.syncNow}
           </button>
         </p>
       )}
@@ -118,23 +127,23 @@ function Sync({ sync, onSynced }: { sync: NonNullable<Health["sync"]>; onSynced(
   );
 }
 
-function Doctor({ health: { status, findings, checks } }: { health: Health }) {
-  const words = t.status;
+function DoctorResults({ health: { status, findings, checks } }: { health: Health }) {
+  const labels = t.status;
   return (
     <>
-      <State
+      <StatusLine
         level={status === "disabled" ? "warning" : status}
-        text={findings.length > 0 ? words.findings(findings.length) : words.healthy}
+        text={findings.length > 0 ? labels.findings(findings.length) : labels.healthy}
       />
       {findings.map(({ level, message, fix }) => (
         <div key={message} class={`callout ${level}`}>
           <Icon name="warning" />
           <div>
             <strong>
-              <Sentence text={message} />
+              <TextWithCode text={message} />
             </strong>
             <p>
-              <Sentence text={fix} />
+              <TextWithCode text={fix} />
             </p>
           </div>
         </div>
@@ -142,7 +151,7 @@ function Doctor({ health: { status, findings, checks } }: { health: Health }) {
       <ul class="checks">
         {checks.map(({ check, status: level, summary }) => (
           <li key={check}>
-            <State level={level} text={wordFor(words.checks, check)} />
+            <StatusLine level={level} text={labelFor(labels.checks, check)} />
             <span class="muted">{summary}</span>
           </li>
         ))}
@@ -151,13 +160,13 @@ function Doctor({ health: { status, findings, checks } }: { health: Health }) {
   );
 }
 
-export function Status() {
-  const words = t.status;
-  const daemon = useAnswer(fetchDaemon, null, progressEveryMs);
-  const health = useAnswer(
-    () => call("health", {}),
+export function StatusView() {
+  const labels = t.status;
+  const daemon = useRequest(fetchDaemonStatus, null, progressRefreshMs);
+  const health = useRequest(
+    () => callApi("health", {}),
     daemon.data?.memories?.map(({ updates }) => updates),
-    doctorEveryMs,
+    doctorRefreshMs,
   );
   const { index, model, sync } = health.data ?? {};
   return (
@@ -165,33 +174,35 @@ export function Status() {
       <header class="heading">
         <h1>{t.views.status}</h1>
         <span class="meta">
-          {words.live}
+          {labels.live}
           {daemon.data && ` · AMS ${daemon.data.version}`}
         </span>
       </header>
       <div class="pair">
-        <section class="card" aria-label={words.indexing}>
-          <h2>{words.indexing}</h2>
-          <Loaded answer={daemon}>{(status) => <Progress daemon={status} embeds={model?.name !== "off"} />}</Loaded>
-          <Facts
+        <section class="card" aria-label={labels.indexing}>
+          <h2>{labels.indexing}</h2>
+          <WhenLoaded answer={daemon}>
+            {(status) => <IndexingProgress daemon={status} embeds={model?.name !== "off"} />}
+          </WhenLoaded>
+          <PropertyList
             rows={[
-              [words.counts.documents, index?.documents],
-              [words.counts.items, index?.items],
-              [words.counts.chunks, index?.chunks],
-              [words.model, model?.name],
+              [labels.counts.documents, index?.documents],
+              [labels.counts.items, index?.items],
+              [labels.counts.chunks, index?.chunks],
+              [labels.model, model?.name],
             ]}
           />
         </section>
         {sync && (
-          <section class="card" aria-label={words.sync}>
-            <h2>{words.sync}</h2>
-            <Sync sync={sync} onSynced={health.reload} />
+          <section class="card" aria-label={labels.sync}>
+            <h2>{labels.sync}</h2>
+            <SyncStatus sync={sync} onSynced={health.reload} />
           </section>
         )}
       </div>
-      <section class="card" aria-label={words.doctor}>
-        <h2>{words.doctor}</h2>
-        <Loaded answer={health}>{(found) => <Doctor health={found} />}</Loaded>
+      <section class="card" aria-label={labels.doctor}>
+        <h2>{labels.doctor}</h2>
+        <WhenLoaded answer={health}>{(report) => <DoctorResults health={report} />}</WhenLoaded>
       </section>
     </div>
   );

@@ -1,28 +1,31 @@
 import { useContext } from "preact/hooks";
 import { groupBy, sum } from "../../platform/collections.ts";
-import { call, fetchActivity, type OutputOf } from "../api.ts";
-import { Bars, Columns, type Datum } from "../parts/charts.tsx";
-import { Choice } from "../parts/choice.tsx";
-import { Empty, Loaded } from "../parts/states.tsx";
-import { changeParams, type Params } from "../route.ts";
-import { Shell } from "../shell/context.ts";
-import { useAnswer } from "../use-answer.ts";
-import { formatNumber, formatShortDay } from "../words/format.ts";
-import { t } from "../words/words.ts";
+import { callApi, fetchActivity, type OutputOf } from "../api.ts";
+import { BarChart, type ChartPoint, ColumnChart } from "../components/charts.tsx";
+import { EmptyState, WhenLoaded } from "../components/messages.tsx";
+import { Select } from "../components/select.tsx";
+import { AppContext } from "../hooks/use-app-context.ts";
+import { useRequest } from "../hooks/use-request.ts";
+import { formatNumber, formatShortDay, t } from "../i18n/locale.ts";
+import { changeParams, type ViewParams } from "../router.ts";
 
 const periods = [30, 7, 90];
 const refreshMs = 30_000;
 
-function datumOf(label: string, { total_tokens, calls }: { total_tokens: number; calls: number }): Datum {
+function toChartPoint(label: string, { total_tokens, calls }: { total_tokens: number; calls: number }): ChartPoint {
   return { label, value: total_tokens, description: t.usage.cost(total_tokens, calls) };
 }
 
-function Charts({ usage: { total_tokens, calls, days, projects, agents } }: { usage: OutputOf<"usageBreakdown"> }) {
-  const words = t.usage;
+function UsageCharts({
+  usage: { total_tokens, calls, days, projects, agents },
+}: {
+  usage: OutputOf<"usageBreakdown">;
+}) {
+  const labels = t.usage;
   const totals = [
-    [words.tokens, total_tokens],
-    [words.calls, calls],
-    [words.perCall, Math.round(total_tokens / calls)],
+    [labels.tokens, total_tokens],
+    [labels.calls, calls],
+    [labels.perCall, Math.round(total_tokens / calls)],
   ] as const;
   return (
     <>
@@ -35,29 +38,29 @@ function Charts({ usage: { total_tokens, calls, days, projects, agents } }: { us
         ))}
       </dl>
       <section class="card">
-        <h2>{words.byDay}</h2>
-        <Columns title={words.byDay} data={days.map((day) => datumOf(formatShortDay(day.date), day))} />
+        <h2>{labels.byDay}</h2>
+        <ColumnChart title={labels.byDay} data={days.map((day) => toChartPoint(formatShortDay(day.date), day))} />
       </section>
       <div class="pair">
-        <section class="card" aria-label={words.byProject}>
-          <h2>{words.byProject}</h2>
-          <Bars data={projects.map((share) => datumOf(share.name ?? words.noProject, share))} />
+        <section class="card" aria-label={labels.byProject}>
+          <h2>{labels.byProject}</h2>
+          <BarChart data={projects.map((share) => toChartPoint(share.name ?? labels.noProject, share))} />
         </section>
-        <section class="card" aria-label={words.byAgent}>
-          <h2>{words.byAgent}</h2>
-          <Bars data={agents.map((share) => datumOf(share.name ?? words.noAgent, share))} />
+        <section class="card" aria-label={labels.byAgent}>
+          <h2>{labels.byAgent}</h2>
+          <BarChart data={agents.map((share) => toChartPoint(share.name ?? labels.noAgent, share))} />
         </section>
       </div>
     </>
   );
 }
 
-function Activity({ days: count }: { days: number }) {
+function ActivityTable({ days: count }: { days: number }) {
   const { columns, activity, noActivity } = t.usage;
   return (
     <section class="card" aria-label={activity}>
       <h2>{activity}</h2>
-      <Loaded answer={useAnswer(() => fetchActivity(count), count, refreshMs)}>
+      <WhenLoaded answer={useRequest(() => fetchActivity(count), count, refreshMs)}>
         {({ days }) =>
           days.length === 0 ? (
             <p class="muted">{noActivity}</p>
@@ -87,37 +90,37 @@ function Activity({ days: count }: { days: number }) {
             </table>
           )
         }
-      </Loaded>
+      </WhenLoaded>
     </section>
   );
 }
 
-export function Usage({ params }: { params: Params }) {
+export function UsageView({ params }: { params: ViewParams }) {
   const days = periods.find((count) => `${count}` === params.days) ?? 30;
-  const answer = useAnswer(() => call("usageBreakdown", { days }), days, refreshMs);
-  const { role } = useContext(Shell);
+  const request = useRequest(() => callApi("usageBreakdown", { days }), days, refreshMs);
+  const { role } = useContext(AppContext);
   return (
     <div class="column wide stack">
       <header class="heading">
         <h1>{t.views.usage}</h1>
-        <span class="meta">{t.shell.allProjects}</span>
-        <Choice
+        <span class="meta">{t.layout.allProjects}</span>
+        <Select
           label={t.usage.period}
           value={`${days}`}
           options={periods.map((count) => [`${count}`, t.usage.days(count)])}
-          onChoose={(count) => changeParams({ days: count })}
+          onSelect={(count) => changeParams({ days: count })}
         />
       </header>
-      <Loaded answer={answer}>
+      <WhenLoaded answer={request}>
         {(usage) =>
           usage.calls > 0 ? (
-            <Charts usage={usage} />
+            <UsageCharts usage={usage} />
           ) : (
-            <Empty icon="usage" title={t.usage.none} hint={t.usage.noneHint} />
+            <EmptyState icon="usage" title={t.usage.none} hint={t.usage.noneHint} />
           )
         }
-      </Loaded>
-      {role === "admin" && <Activity days={days} />}
+      </WhenLoaded>
+      {role === "admin" && <ActivityTable days={days} />}
     </div>
   );
 }

@@ -8,8 +8,8 @@ import { recordAt } from "../../../src/agents/editing/data.ts";
 import { UserFile } from "../../../src/agents/editing/files.ts";
 import { faultsOf, leadsToAms } from "../../../src/agents/entry.ts";
 import { put } from "../../support/transcripts.ts";
+import { mustNameCauses } from "../assertions.ts";
 import { deepened } from "../mutator.ts";
-import { mustNameCauses } from "../verdict.ts";
 import { markdown } from "./markdown.ts";
 
 const connectionIn = (folder) => ({

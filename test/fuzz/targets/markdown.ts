@@ -12,8 +12,8 @@ import { withoutPrivate } from "../../../src/text/private.ts";
 import { findSecrets, redact } from "../../../src/text/secrets.ts";
 import { maxChunkBytes } from "../../../src/text/split.ts";
 import { turnKinds } from "../../../src/text/turn.ts";
+import { mustNameCauses, unlessRefused } from "../assertions.ts";
 import { deepened } from "../mutator.ts";
-import { mustNameCauses, unlessRefused } from "../verdict.ts";
 
 const path = "users/dev/memory/auth.md";
 const head = "---\ntitle: Auth\ntags: [login, 鉴权]\ndate: 2026-03-10\nrelated: [[Sessions]]\n---\n";

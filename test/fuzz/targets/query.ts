@@ -7,7 +7,7 @@ import { operations } from "../../../src/registry/operations.ts";
 import { parseBound, parseDeadline } from "../../../src/text/dates.ts";
 import { periodIn } from "../../../src/text/period.ts";
 import { put } from "../../support/transcripts.ts";
-import { mustNameCause, unlessRefused } from "../verdict.ts";
+import { mustNameCause, unlessRefused } from "../assertions.ts";
 
 const now = Date.UTC(2026, 2, 10, 12);
 const questions = [

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { compileFolder } from "../../../src/embedding/compile/bert.ts";
 import { tinyBert } from "../../support/tiny-bert.ts";
 import { put } from "../../support/transcripts.ts";
+import { unlessRefused } from "../assertions.ts";
 import { deepened } from "../mutator.ts";
-import { unlessRefused } from "../verdict.ts";
 
 const { "config.json": config, "model.safetensors": whole } = tinyBert({ width: 8 });
 const dataStart = 8 + Number(whole.readBigUInt64LE());

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { capabilities } from "../../../src/skills/capabilities/names.ts";
 import { scanSkill } from "../../../src/skills/capabilities/scan.ts";
 import { readManifest } from "../../../src/skills/manifest.ts";
-import { mustNameCauses, unlessRefused } from "../verdict.ts";
+import { mustNameCauses, unlessRefused } from "../assertions.ts";
 import { markdown, yaml } from "./markdown.ts";
 
 const skillOf = (path, text) => new Map([[path, { kind: "plain", bytes: Buffer.from(text) }]]);

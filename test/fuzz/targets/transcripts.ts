@@ -5,8 +5,8 @@ import { capture } from "../../../src/importing/chats/policy.ts";
 import { turnKinds } from "../../../src/text/turn.ts";
 import { answer, ask, command, error, folder, writers } from "../../agents/transcripts/fixtures.ts";
 import { readHome } from "../../agents/transcripts/read.ts";
+import { mustNameCause, mustNameCauses } from "../assertions.ts";
 import { deepened } from "../mutator.ts";
-import { mustNameCause, mustNameCauses } from "../verdict.ts";
 
 const grammar = {
   words: [

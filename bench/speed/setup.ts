@@ -1,0 +1,123 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { LocalModel } from "../../src/embedding/model-store.ts";
+import type { Passage } from "../../src/embedding/passage.ts";
+import type { Vector } from "../../src/embedding/vectors.ts";
+import { openIndex } from "../../src/indexing/index-file.ts";
+import { pendingChunks } from "../../src/indexing/pending.ts";
+import { enterSpace, writeVectors } from "../../src/indexing/vector-writer.ts";
+import { batchesOf } from "../../src/platform/collections.ts";
+import { Git } from "../../src/platform/git.ts";
+import { type Database, selectColumn, statement } from "../../src/platform/sqlite.ts";
+import { Corpus } from "../generators/corpus.ts";
+import { Random } from "../generators/random.ts";
+import { amsBinary, type ProcessContext, timeNode } from "./timing.ts";
+
+export interface Sizes {
+  /** For pass one, the check of unchanged files, and search. */
+  readonly notes: number;
+  readonly embeddedNotes: number;
+  readonly queries: number;
+  /** Sent and approved before writes are timed. */
+  readonly earlierSessions: number;
+  /** Of about 100 KB each. */
+  readonly chats: number;
+  readonly lintedItems: number;
+  /** Of load on the daemon, and of watching it idle. */
+  readonly daemonSeconds: number;
+  /** Of each pass, which takes seconds. */
+  readonly rounds: number;
+  /** The fp32 baseline needs a further 90 MB download. */
+  readonly againstTransformers: boolean;
+}
+
+export interface SpeedContext extends ProcessContext {
+  readonly sizes: Sizes;
+  readonly model: LocalModel;
+}
+
+/** Writes `count` generated notes and indexes them by keyword. */
+export async function fillMemory(context: ProcessContext, count: number): Promise<Corpus> {
+  const corpus = new Corpus(1);
+  context.workspace.write(corpus.notes(count));
+  await timeNode(context, [amsBinary, "index", "--no-embed"]);
+  return corpus;
+}
+
+/** A full memory with generated vectors, for a daemon to serve. `draw` makes up a query for it. */
+export async function fillSearchableMemory(context: SpeedContext): Promise<{ chunks: number; draw: () => string }> {
+  const corpus = await fillMemory(context, context.sizes.notes);
+  const texts = await withDatabase(context, (db) => {
+    fillWithGeneratedVectors(db, context.model);
+    return readPassages(db).map(passageText);
+  });
+  return { chunks: texts.length, draw: () => corpus.query(texts) };
+}
+
+export async function withDatabase<T>(
+  { workspace }: ProcessContext,
+  work: (db: Database) => T | Promise<T>,
+): Promise<T> {
+  const index = openIndex(workspace.scope);
+  try {
+    return await work(index.db);
+  } finally {
+    index.close();
+  }
+}
+
+export function readPassages(db: Database): Passage[] {
+  return statement<Passage>(
+    db,
+    "SELECT lead, text FROM chunks JOIN items ON items.id = item ORDER BY path, first_line",
+  ).all();
+}
+
+/** About a thousand chunks, from all over the memory. */
+export function sampleTexts(db: Database): string[] {
+  const sql = `
+    SELECT lead || char(10) || text FROM chunks JOIN items ON items.id = item
+    WHERE item IN (
+      SELECT id FROM (SELECT id, row_number() OVER (ORDER BY path) AS place, count(*) OVER () AS total FROM items)
+      WHERE place % (total / 200 + 1) = 0)
+    ORDER BY path, first_line`;
+  return selectColumn(db, sql);
+}
+
+export function passageText({ lead, text }: Passage): string {
+  return `${lead}\n${text}`;
+}
+
+/** Hands data to a trial. */
+export function saveJson({ workspace }: ProcessContext, name: string, data: unknown): string {
+  const path = join(workspace.home, `${name}.json`);
+  writeFileSync(path, JSON.stringify(data));
+  return path;
+}
+
+/**
+ * Stands in for pass two where only the cost of a search matters: every vector is scanned, whatever its values.
+ * `parts` is the mean number of vectors to a chunk.
+ */
+export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel, parts = 1): void {
+  const random = new Random(2);
+  const space = enterSpace(db, manifest);
+  function generate(): Vector {
+    const vector = new Int8Array(manifest.dimensions);
+    for (let at = 0; at < vector.length; at++) vector[at] = random.below(255) - 127;
+    return vector;
+  }
+  const vectorsOf = (chunk: number) => ({ chunk, vectors: Array.from({ length: parts + random.next() }, generate) });
+  for (const chunks of batchesOf(pendingChunks(db, { config: {} }), 5000))
+    writeVectors(db, space, chunks.map(vectorsOf));
+}
+
+const identity = ["AUTHOR", "COMMITTER"].flatMap((role) => [`GIT_${role}_NAME`, `GIT_${role}_EMAIL`]);
+
+/** Makes the folder a repository if it is none. */
+export async function commitEverything(folder: string): Promise<void> {
+  const git = new Git(folder);
+  if (!git.exists) await git.init();
+  await git.run(["add", "--all"]);
+  await git.run(["commit", "--message=Change"], { env: Object.fromEntries(identity.map((name) => [name, "bench"])) });
+}

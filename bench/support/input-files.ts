@@ -1,0 +1,80 @@
+import { readFileSync } from "node:fs";
+import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import type * as z from "zod";
+import { AmsError, messageOf, systemCodeOf } from "../../src/platform/errors.ts";
+import { decodeText } from "../../src/text/decode.ts";
+
+const formatFix = "docs/benchmark.md describes the files, and docs/task-benchmark.md those of --task-level.";
+
+export function invalidFileError(where: string, problem: string): AmsError {
+  return new AmsError("INVALID_INPUT", `${where}: ${problem}`, formatFix);
+}
+
+export function readInputFile(path: string): string {
+  try {
+    return decodeText(readFileSync(path)).text;
+  } catch (error) {
+    if (systemCodeOf(error) === "ENOENT")
+      throw new AmsError("NOT_FOUND", `There is no file ${path}.`, "Check the path.");
+    throw invalidFileError(path, messageOf(error));
+  }
+}
+
+export function parseInputJson<T>(text: string, schema: z.ZodType<T>, where: string): T {
+  let data: unknown;
+  try {
+    data = JSON.parse(text);
+  } catch (error) {
+    throw invalidFileError(where, messageOf(error));
+  }
+  const parsed = schema.safeParse(data, { error: ({ input }) => (input === undefined ? "must be given" : undefined) });
+  if (parsed.success) return parsed.data;
+  throw invalidFileError(
+    where,
+    parsed.error.issues
+      .slice(0, 3)
+      .map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "))
+      .join("; "),
+  );
+}
+
+export function readRecords<T>(path: string, schema: z.ZodType<T>): T[] {
+  return readRecordsWithLocation(path, schema).map(({ record }) => record);
+}
+
+/** JSON Lines, one JSON array, or an object with that array under `tasks`. `where` is the file and the line. */
+export function readRecordsWithLocation<T>(path: string, schema: z.ZodType<T>): { record: T; where: string }[] {
+  const text = readInputFile(path);
+  const isOneDocument = /^\s*(\[|\{\s*\n|\{\s*"tasks"\s*:)/.test(text);
+  const entries = isOneDocument
+    ? splitJsonDocument(text, path)
+    : text.split("\n").map((json, index) => ({ json, line: index + 1 }));
+  return entries
+    .filter(({ json }) => json.trim() !== "")
+    .map(({ json, line }) => {
+      const where = `${path}, line ${line}`;
+      return { record: parseInputJson(json, schema, where), where };
+    });
+}
+
+function splitJsonDocument(text: string, path: string): { json: string; line: number }[] {
+  let [countedTo, line] = [0, 1];
+  const advanceTo = (offset: number) => {
+    line += text.slice(countedTo, offset).split("\n").length - 1;
+    countedTo = offset;
+    return line;
+  };
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { disallowComments: true }) as Node;
+  const [first] = errors;
+  if (first)
+    throw invalidFileError(
+      `${path}, line ${advanceTo(first.offset)}`,
+      `not valid JSON (${printParseErrorCode(first.error)})`,
+    );
+  const list = findNodeAtLocation(root, ["tasks"]) ?? root;
+  return (list.type === "array" ? (list.children ?? []) : [list]).map(({ offset, length }) => ({
+    json: text.slice(offset, offset + length),
+    line: advanceTo(offset),
+  }));
+}

@@ -1,0 +1,82 @@
+import type { AgentRun } from "../../src/bench/operations.ts";
+import { type ContextAnswer, packContext } from "../../src/context-packs/context.ts";
+import { wrapInjection } from "../../src/handoffs/brief.ts";
+import { AmsError } from "../../src/platform/errors.ts";
+import type { Monitor } from "../../src/platform/progress.ts";
+import { selectValue } from "../../src/platform/sqlite.ts";
+import { localDay } from "../../src/text/dates.ts";
+import { plainText } from "../../src/text/plain.ts";
+import type { TokenEncoding } from "../../src/text/tokens.ts";
+import type { ReadContext } from "../../src/transactions/read-context.ts";
+import type { Arm, TaskLevelOptions } from "./options.ts";
+import type { AgentTask } from "./tasks.ts";
+
+/** The memory that an arm is given. */
+export interface ArmMemory {
+  readonly items: AgentRun["items"];
+  /** Empty if there is no item. */
+  readonly text: string;
+  readonly tokens: number;
+}
+
+export interface TaskWithMemory {
+  readonly task: AgentTask;
+  readonly memoryByArm: Readonly<Record<Arm, ArmMemory>>;
+  readonly notes: readonly string[];
+}
+
+type Entry = AgentRun["items"][number] & { readonly text: string };
+
+/** The longest query that `ams context` takes. */
+const maxQueryLength = 8000;
+/** Linux allows one variable 128 KiB, and a failed check's output needs room too. */
+const maxPromptBytes = 100_000;
+
+/** Reads the task's context pack as `ams context` does, but counts no usage. */
+export async function loadTaskMemory(
+  readContext: ReadContext,
+  task: AgentTask,
+  plan: TaskLevelOptions,
+  monitor: Monitor,
+): Promise<TaskWithMemory> {
+  const request = { task: task.prompt.slice(0, maxQueryLength).toWellFormed(), alt_queries: task.alt };
+  const pack = await packContext(readContext, { ...request, max_tokens: plan.maxTokens, rerank: plan.rerank }, monitor);
+  const entries = toEntries(pack, readContext);
+  const render = (shown: readonly Entry[]) => renderMemory(shown, readContext.settings.tokenizer);
+  const briefings = { on: render(entries), off: render([]), ablated: render(entries.slice(plan.ablate)) };
+  if (Buffer.byteLength(buildPrompt(task, briefings.on)) > maxPromptBytes) {
+    const message = `The prompt of ${task.id} is over ${maxPromptBytes} bytes with its memory.`;
+    throw new AmsError("TOO_LARGE", message, "Shorten it, or lower --max-tokens.");
+  }
+  const notes = (pack.notices ?? []).filter(({ code }) => code !== "model_off").map(({ message }) => message);
+  if (entries.length === 0) notes.push(`The memory has nothing for ${task.id}, so its arms have the same prompt.`);
+  return { task, memoryByArm: briefings, notes };
+}
+
+function toEntries({ context_pack, recent_sessions }: ContextAnswer, { db }: ReadContext): Entry[] {
+  const sections = context_pack.sections.map(({ id, path, title, type, status, date, text }) => {
+    const facts = [type, status, localDay(date), path].filter(Boolean).join(", ");
+    return { id, path, title, text: `## ${title} (${facts})\n${text}` };
+  });
+  const sessions = recent_sessions.map(({ path, title, date, summary }) => ({
+    id: selectValue<string>(db, "SELECT key FROM items WHERE tier = 'record' AND path = ?", path) ?? path,
+    path,
+    title,
+    text: `## ${title} (recent session, ${localDay(date)}, ${path})\n${summary}`,
+  }));
+  return [...sections, ...sessions];
+}
+
+function renderMemory(entries: readonly Entry[], tokenizer: TokenEncoding): ArmMemory {
+  if (entries.length === 0) return { items: [], text: "", tokens: 0 };
+  const body = plainText(entries.map(({ text }) => text).join("\n\n"));
+  return { items: entries.map(({ id, path, title }) => ({ id, path, title })), ...wrapInjection(body, tokenizer) };
+}
+
+/** Each attempt is a new process, so a further one is told everything again, and then what the check said. */
+export function buildPrompt(task: AgentTask, memory: ArmMemory, failedCheck?: string): string {
+  const rework =
+    failedCheck !== undefined &&
+    `An earlier attempt, whose changes are still in place, failed its check. The check printed:\n\n${failedCheck || "(nothing)"}`;
+  return `${[memory.text, task.prompt, rework].filter(Boolean).join("\n\n")}\n`;
+}

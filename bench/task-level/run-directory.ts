@@ -1,0 +1,140 @@
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join, relative } from "node:path";
+import { connectionFor } from "../../src/agents/connection.ts";
+import { globalConfigFile } from "../../src/config/global-config.ts";
+import { projectConfigFile } from "../../src/config/project-config.ts";
+import { listRepositories } from "../../src/config/repositories.ts";
+import type { Settings } from "../../src/config/settings.ts";
+import { lastKnownPort } from "../../src/daemon-client/discovery.ts";
+import { stopDaemon } from "../../src/daemon-client/lifecycle.ts";
+import { Git } from "../../src/platform/git.ts";
+import { isWithin, realPath } from "../../src/platform/paths.ts";
+import type { SourceFolder, TaskLevelOptions } from "./options.ts";
+import { copyProject, disconnectAms } from "./project-copy.ts";
+import { runShell, type ShellResult } from "./shell.ts";
+import type { AgentTask } from "./tasks.ts";
+
+/** What all the runs of one benchmark share. */
+export interface TaskLevelContext {
+  readonly plan: TaskLevelOptions;
+  readonly settings: Settings;
+  readonly signal: AbortSignal;
+}
+
+/** Each would lead a command back to the user's checkout. */
+const checkoutVariables =
+  /^(GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)|OLDPWD|INIT_CWD|CLAUDE_PROJECT_DIR|AMS_TASK_\w+)$/;
+
+/** Where one run happens: a copy of the task's files, in which AMS is switched off. */
+export class RunDirectory {
+  readonly #root = realPath(mkdtempSync(join(tmpdir(), "ams-task-")));
+  readonly #home = join(this.#root, "home");
+  readonly #original: SourceFolder | undefined;
+  readonly #copy: string;
+  /** Where the commands run. */
+  readonly folder: string;
+
+  private constructor(
+    private readonly task: AgentTask,
+    private readonly bench: TaskLevelContext,
+  ) {
+    this.#original = task.fixture ? { root: task.fixture, subfolder: "" } : bench.plan.project;
+    this.#copy = join(this.#root, "work", basename(this.#original?.root ?? "project"));
+    this.folder = join(this.#copy, this.#original?.subfolder ?? "");
+  }
+
+  static async use<T>(
+    task: AgentTask,
+    bench: TaskLevelContext,
+    work: (directory: RunDirectory) => Promise<T>,
+  ): Promise<T> {
+    const directory = new RunDirectory(task, bench);
+    try {
+      await directory.#fill();
+      return await work(directory);
+    } finally {
+      await directory.#remove();
+    }
+  }
+
+  /** Runs the task's setup, if it has one, and then takes AMS out of the files. Returns a setup that failed. */
+  async prepare(): Promise<ShellResult | undefined> {
+    const { task, bench } = this;
+    const setup = task.setup === undefined ? undefined : await this.run(task.setup);
+    if (setup && setup.status !== 0) return setup;
+    const changed = await disconnectAms(
+      this.#copy,
+      await connectionFor({ ...bench.settings, home: this.#home }, this.folder),
+    );
+    await this.#hideFromGit(changed);
+    return undefined;
+  }
+
+  run(command: string, variables: Record<string, string> = {}, input?: string): Promise<ShellResult> {
+    const { task, bench } = this;
+    const env = {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !checkoutVariables.test(name))),
+      PWD: this.folder,
+      AMS_HOME: this.#home,
+      AMS_HOOKS: "off",
+      AMS_TASK_ID: task.id,
+      AMS_TASK_DIR: dirname(bench.plan.taskFile),
+      ...variables,
+    };
+    // An agent may have removed it.
+    mkdirSync(this.folder, { recursive: true });
+    const timeoutMs = 1000 * (task.timeout ?? bench.plan.timeout);
+    return runShell(command, { cwd: this.folder, env, input, timeoutMs, signal: bench.signal });
+  }
+
+  /** The prompt is data in each of its three forms, and never part of a shell line. */
+  runAgent(prompt: string, variables: Record<string, string>): Promise<ShellResult> {
+    const file = join(this.#root, "prompt.md");
+    writeFileSync(file, prompt);
+    const agentVariables = { ...variables, AMS_TASK_PROMPT: prompt, AMS_TASK_PROMPT_FILE: file };
+    return this.run(this.bench.plan.agentCommand, agentVariables, prompt);
+  }
+
+  async #fill(): Promise<void> {
+    // The launcher that `ams setup` gives to clients sets the real home, so it is the folder's setting that stops it.
+    for (const file of [globalConfigFile(this.#home), projectConfigFile(this.#root)]) {
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, JSON.stringify({ enabled: false }));
+    }
+    mkdirSync(this.folder, { recursive: true });
+    if (!this.#original) return;
+    const { plan, settings, signal } = this.bench;
+    const memories = listRepositories(settings.home, settings.config).flatMap(({ root, indexDir }) => [root, indexDir]);
+    const leftOut = [this.#root, plan.taskFile, settings.home, ...memories];
+    await copyProject(this.#original.root, this.#copy, { leftOut, signal });
+  }
+
+  /** What the benchmark changed is not the agent's to see in `git status`, or to bring back with a reset. */
+  async #hideFromGit(changed: readonly string[]): Promise<void> {
+    const git = new Git(this.#copy, this.bench.signal);
+    if (!git.exists) return;
+    const [root, taskFile] = [this.#original?.root, this.bench.plan.taskFile];
+    const omitted = root && isWithin(root, taskFile) ? [relative(realPath(root), realPath(taskFile))] : [];
+    const tracked = await git.run(["ls-files", "-z", "--", ...changed, ...omitted]);
+    if (tracked) await git.run(["update-index", "--skip-worktree", "-z", "--stdin"], { input: tracked });
+  }
+
+  async #remove(): Promise<void> {
+    // `ams mcp-proxy` starts a daemon for whichever home it is given, outside the agent's process group.
+    const port = lastKnownPort(this.#home);
+    try {
+      if (port !== undefined) await stopDaemon({ home: this.#home, port });
+    } finally {
+      makeWritable(this.#root);
+      rmSync(this.#root, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+}
+
+/** Some tools leave read-only folders, from which nothing can be deleted. */
+function makeWritable(folder: string): void {
+  chmodSync(folder, 0o700);
+  for (const entry of readdirSync(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) makeWritable(join(folder, entry.name));
+}

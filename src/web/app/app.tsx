@@ -1,0 +1,80 @@
+import { useEffect, useRef } from "preact/hooks";
+import { fetchSession, tokenStorage, unauthorizedEvent } from "../api.ts";
+import { TextWithCode, WhenLoaded } from "../components/messages.tsx";
+import { useRequest } from "../hooks/use-request.ts";
+import { t } from "../i18n/locale.ts";
+import { currentScope, useRoute } from "../router.ts";
+import { Layout } from "./layout.tsx";
+import { PreferenceButtons, usePreferences } from "./preferences.tsx";
+
+export function Login({ wasRefused, onToken }: { wasRefused: boolean; onToken(): void }) {
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => field.current?.focus(), []);
+  const submit = (event: Event) => {
+    event.preventDefault();
+    // Anything else cannot go in a header, and the request would fail as if the daemon were down.
+    tokenStorage.set(field.current?.value.trim().replace(/[^!-~]/g, "?") ?? "");
+    onToken();
+  };
+  return (
+    <form class="card login" onSubmit={submit}>
+      <img src="/web/icon.svg" alt="" width="40" height="40" />
+      <h1>{t.login.title}</h1>
+      <label>
+        {t.login.token}
+        <input ref={field} type="password" autocomplete="current-password" required />
+      </label>
+      {wasRefused && (
+        <p class="refusal" role="alert">
+          {t.login.refused}
+        </p>
+      )}
+      <button type="submit" class="primary">
+        {t.login.submit}
+      </button>
+      <p class="muted">
+        <TextWithCode text={t.login.hint} />
+      </p>
+    </form>
+  );
+}
+
+export function App() {
+  const [preferences, choose] = usePreferences();
+  const route = useRoute();
+  const place = currentScope();
+  const session = useRequest(fetchSession, [place.repository, place.user]);
+  useEffect(() => {
+    addEventListener(unauthorizedEvent, session.reload);
+    return () => removeEventListener(unauthorizedEvent, session.reload);
+  }, []);
+  const signOut = () => {
+    // The token, and the drafts that its user left.
+    sessionStorage.clear();
+    session.reload();
+  };
+
+  const switches = <PreferenceButtons preferences={preferences} choose={choose} />;
+  if (session.error?.code === "UNAUTHORIZED")
+    return (
+      <main class="gate">
+        <Login wasRefused={!session.isLoading && tokenStorage.get() !== null} onToken={session.reload} />
+        <div class="row">{switches}</div>
+      </main>
+    );
+  if (!session.data)
+    return (
+      <main class="gate">
+        <WhenLoaded answer={session}>{() => null}</WhenLoaded>
+      </main>
+    );
+  return (
+    <Layout
+      key={`${place.repository} ${place.user}`}
+      {...route}
+      session={session.data}
+      switches={switches}
+      signOut={signOut}
+    />
+  );
+}

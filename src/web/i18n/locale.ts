@@ -1,0 +1,35 @@
+import { chinese } from "./chinese.ts";
+import { english } from "./english.ts";
+
+const languages = { en: english, zh: chinese };
+export type PageLanguage = keyof typeof languages;
+
+/** The page's words, in the language that is spoken now. */
+export let t = english;
+
+export function setLanguage(language: PageLanguage): void {
+  t = languages[language];
+  document.documentElement.lang = t.locale;
+}
+
+/** For names that the server may add to: one with no translation is shown as it came. */
+export function labelFor(labels: Readonly<Record<string, string>>, name: string): string {
+  return (Object.hasOwn(labels, name) && labels[name]) || name.replaceAll("_", " ");
+}
+
+/** A bare day is a local one, which `Date` would take for UTC. */
+const toDate = (text: string) => new Date(text.length === 10 ? `${text}T00:00` : text);
+
+function formatDate(text: string, options: Intl.DateTimeFormatOptions): string {
+  const date = toDate(text);
+  return Number.isNaN(date.getTime()) ? text : date.toLocaleString(t.locale, options);
+}
+
+export const formatDay = (date: string) => formatDate(date, { dateStyle: "medium" });
+export const formatLongDay = (date: string) => formatDate(date, { dateStyle: "full" });
+export const formatShortDay = (date: string) => formatDate(date, { month: "short", day: "numeric" });
+export const formatTime = (date: string) => (date.length > 10 ? formatDate(date, { timeStyle: "short" }) : "");
+export const formatDateTime = (date: string) => formatDate(date, { dateStyle: "medium", timeStyle: "short" });
+export const formatNumber = (value: number) => value.toLocaleString(t.locale);
+export const formatCompact = (value: number) => value.toLocaleString(t.locale, { notation: "compact" });
+export const formatPercent = (share: number) => share.toLocaleString(t.locale, { style: "percent" });

@@ -1,0 +1,123 @@
+import type { ComponentChild } from "preact";
+import { termsOfWord, wordsOf } from "../../../text/terms.ts";
+import type { OutputOf } from "../../api.ts";
+import { Bar } from "../../components/charts.tsx";
+import { ItemBadges, plainSnippet } from "../../components/item.tsx";
+import { formatDay, formatPercent, labelFor, t } from "../../i18n/locale.ts";
+import { itemHref } from "../../router.ts";
+
+export type WordMatcher = (word: string) => boolean;
+
+/** By the index's own terms, so "expiring" is marked for "expires"; and by how the query's last word begins. */
+export function createWordMatcher(query: string, terms: ReadonlySet<string>): WordMatcher {
+  const lastWord = /[a-z]{4,}$/i.exec(query)?.[0].toLowerCase();
+  return (word) => {
+    const { parts, compounds } = termsOfWord(word);
+    if (lastWord && word.toLowerCase().startsWith(lastWord)) return true;
+    return [...parts, ...compounds].some((term) => terms.has(term));
+  };
+}
+
+/** Chinese has no spaces, so there each character is judged alone. */
+function findMatches(text: string, isMatch: WordMatcher): [start: number, end: number][] {
+  const spans: [number, number][] = [];
+  for (const word of wordsOf(text)) {
+    let start = word.start;
+    for (const piece of word.isUnspaced ? word.text : [word.text]) {
+      const [last, end] = [spans.at(-1), start + piece.length];
+      if (isMatch(piece)) {
+        if (last?.[1] === start) last[1] = end;
+        else spans.push([start, end]);
+      }
+      start = end;
+    }
+  }
+  return spans;
+}
+
+export function Highlight({ text, isMatch }: { text: string; isMatch: WordMatcher }) {
+  const parts: ComponentChild[] = [];
+  let position = 0;
+  for (const [start, end] of findMatches(text, isMatch)) {
+    parts.push(text.slice(position, start), <mark>{text.slice(start, end)}</mark>);
+    position = end;
+  }
+  return (
+    <>
+      {parts}
+      {text.slice(position)}
+    </>
+  );
+}
+
+type Result = OutputOf<"peek">["results"][number];
+type Ranking = NonNullable<OutputOf<"peek">["diagnostics"]>["results"][number];
+
+function RankingDetails({ ranking: { streams, lifts, reliability }, score }: { ranking: Ranking; score: number }) {
+  const labels = t.search;
+  const votes = Object.entries(streams);
+  const total = votes.reduce((sum, [, { share }]) => sum + share, 0) || 1;
+  return (
+    <details class="reasons">
+      <summary>{labels.why}</summary>
+      <ul class="bars">
+        {votes.map(([name, { rank, share }]) => (
+          <li key={name}>
+            <span>
+              {labelFor(labels.retrievers, name)} · {labels.rank(rank)}
+            </span>
+            <Bar share={share / total} />
+            <span class="number">{formatPercent(share / total)}</span>
+          </li>
+        ))}
+      </ul>
+      <p class="row">
+        {Object.entries(lifts).map(([name, factor]) => (
+          <span key={name} class={`badge ${factor < 1 ? "warning" : "accent"}`}>
+            {labelFor(labels.boosts, name)} ×{factor.toFixed(2)}
+          </span>
+        ))}
+        {reliability !== undefined && (
+          <span class="badge">
+            {labels.reliability} {formatPercent(reliability)}
+          </span>
+        )}
+        <span class="badge">
+          {labels.score} {score}
+        </span>
+      </p>
+    </details>
+  );
+}
+
+export function SearchResultRow({
+  result,
+  isMatch,
+  ranking,
+}: {
+  result: Result;
+  isMatch: WordMatcher;
+  ranking?: Ranking;
+}) {
+  const { title, snippet, path, date, lines, score } = result;
+  return (
+    <li class="hit">
+      <a href={itemHref(result, ranking && lines[0])} data-step>
+        <h2>
+          <Highlight text={title} isMatch={isMatch} />
+        </h2>
+        {snippet !== title && (
+          <p>
+            <Highlight text={plainSnippet(result)} isMatch={isMatch} />
+          </p>
+        )}
+      </a>
+      <div class="row meta">
+        <ItemBadges item={result} />
+        {!result.source && <span class="path">{path}</span>}
+        <time dateTime={date}>{formatDay(date)}</time>
+      </div>
+      {ranking && <RankingDetails ranking={ranking} score={score} />}
+    </li>
+  );
+}
