@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 /** They start daemons, a browser or process after process, and take over four fifths of the time. */
 const slow = [
-  "test/{client,hooks,e2e,team,server,web}/**/*.test.ts",
+  "test/{daemon-client,daemon-server,e2e,handoffs,hooks,mcp-proxy,team,web,workstreams}/**/*.test.ts",
   "test/agents/doctor.test.ts",
   "test/bench/{gates,task-level}.test.ts",
   "test/curation/{providers,time}.test.ts",

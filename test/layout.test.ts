@@ -5,10 +5,10 @@ import { packagePath } from "../src/platform/paths.ts";
 
 /** The folders of src/. Each imports only from those before it. */
 const layers = [
-  ...["platform", "text", "config", "client", "embedding", "store", "operations", "indexing", "transactions"],
+  ...["platform", "text", "config", "daemon-client", "embedding", "store", "operations", "indexing", "transactions"],
   ...["models", "usage", "drift", "search", "browse", "agents", "sync", "backup", "review", "notes", "importing"],
-  ...["handoffs", "workstreams", "curation", "daemon", "skills", "context-packs", "hooks", "forget", "projects"],
-  ...["doctor", "setup", "team", "bench", "registry", "web", "server", "cli"],
+  ...["handoffs", "curation", "daemon-commands", "skills", "context-packs", "hooks", "forget", "projects"],
+  ...["doctor", "setup", "workstreams", "team", "mcp-proxy", "bench", "registry", "web", "daemon-server", "cli"],
 ];
 const maxFilesPerFolder = 25;
 

@@ -64,10 +64,10 @@ export function createDispatcher(
       const client = call.agent ?? (headers["x-ams-page"] ? "page" : channel);
       const counted = isRead || operation.effect === "read" ? "reads" : "writes";
       activity?.count(askedUser(call.settings, call).slice(0, 64), client, counted);
-      if (operation.name === "activity") await activity?.save();
-      // `health` must answer when the memory is what is broken.
-      const kept =
-        operation.name === "health" ? undefined : await upkeep?.attend(call, { isRead: operation.effect === "read" });
+      if (operation.readsActivity) await activity?.save();
+      const kept = operation.diagnosesMemory
+        ? undefined
+        : await upkeep?.attend(call, { isRead: operation.effect === "read" });
       const wantsFresh = kept === "current" && /\bno-cache\b/.test(headers["cache-control"] ?? "");
       const json = await engine.perform(operation, preset ?? input, {
         ...call,

@@ -14,6 +14,7 @@ export const health = defineOperation({
   surfaces: ["cli", "mcp", "rest"],
   effect: "read",
   spansUsers: true,
+  diagnosesMemory: true,
   input: z.strictObject({}),
   output: z.object({
     status: z.enum(["ok", "warning", "error", "disabled"]),

@@ -84,6 +84,12 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly adminFields?: readonly string[];
   /** It reports on the whole repository, so other users' files are taken out of what a token is told. */
   readonly spansUsers?: true;
+  /** The operation must answer when the memory is broken, so the daemon does not open or index the memory first. */
+  readonly diagnosesMemory?: true;
+  /** The operation reads the daemon's activity counts, so the daemon saves them first. */
+  readonly readsActivity?: true;
+  /** The operation waits for a git remote, so the daemon runs it outside the queue of other writes. */
+  readonly waitsForRemote?: true;
   readonly input: Input;
   readonly output: Output;
   /** Imports what it needs when called: every command loads every declaration. */

@@ -48,6 +48,7 @@ export const sync = defineOperation({
   surfaces: ["cli", "mcp", "rest"],
   effect: "write",
   adminFields: ["keep", "rewritten"],
+  waitsForRemote: true,
   spansUsers: true,
   input: z.strictObject({
     status: flag("only say how things stand, without the network"),

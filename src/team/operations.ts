@@ -64,6 +64,7 @@ const activity = defineOperation({
   surfaces: ["cli", "rest"],
   effect: "read",
   role: "admin",
+  readsActivity: true,
   input: z.strictObject({ since_days: count(keptDays).default(7).describe("how many days, today included") }),
   output: z.object({ days: z.array(Bucket) }),
   run: async ({ since_days }, { settings }) => ({ days: readActivity(settings.home, since_days) }),

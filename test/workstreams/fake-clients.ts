@@ -10,7 +10,7 @@ import { codeRepository, newFolder } from "../support/git.ts";
 /** A checkout on a machine whose PATH has the stand-in clients, and no real one. */
 export async function withStandIns(agents = ["claude", "codex", "kimi"]) {
   const bin = newFolder("bin");
-  const program = `#!${process.execPath}\nrequire(${JSON.stringify(packagePath("test", "continuity", "stand-in.cjs"))});`;
+  const program = `#!${process.execPath}\nrequire(${JSON.stringify(packagePath("test", "workstreams", "fake-client.cjs"))});`;
   for (const agent of agents) writeFileSync(join(bin, agent), program, { mode: 0o755 });
   for (const tool of ["git", "script"])
     symlinkSync(execFileSync("sh", ["-c", `command -v ${tool}`], { encoding: "utf8" }).trim(), join(bin, tool));

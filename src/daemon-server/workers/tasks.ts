@@ -74,8 +74,7 @@ export const tasks = {
     const [operation, context] = [operationNamed(name), contextOf(call)];
     refuseStaging(call);
     const run = async () => JSON.stringify(await perform(operation, input, context));
-    // A sync waits for a remote, and no write may wait for that.
-    const takesTurn = operation.effect === "write" && name !== "sync";
+    const takesTurn = operation.effect === "write" && !operation.waitsForRemote;
     return takesTurn ? commitsOf(context.scope.repository.root).asUser(context.scope.user, run) : run();
   },
 
