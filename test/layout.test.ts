@@ -6,8 +6,33 @@ import { packagePath } from "../src/platform/paths.ts";
 /** The folders of src/. Each imports only from those before it. */
 const layers = [
   ...["platform", "text", "config", "daemon-client", "embedding", "store", "operations", "indexing", "transactions"],
-  ...["models", "usage", "drift", "search", "browse", "agents", "sync", "backup", "review", "notes", "importing"],
-  ...["handoffs", "curation", "daemon-commands", "skills", "context-packs", "hooks", "forget", "projects"],
+  ...[
+    "models",
+    "usage",
+    "drift",
+    "search",
+    "browse",
+    "knowledge",
+    "undo",
+    "agents",
+    "sync",
+    "backup",
+    "review",
+    "notes",
+    "importing",
+  ],
+  ...[
+    "handoffs",
+    "feedback",
+    "curation",
+    "reflection",
+    "daemon-commands",
+    "skills",
+    "context-packs",
+    "hooks",
+    "forget",
+    "projects",
+  ],
   ...["doctor", "setup", "workstreams", "team", "mcp-proxy", "bench", "registry", "web", "daemon-server", "cli"],
 ];
 const maxFilesPerFolder = 25;

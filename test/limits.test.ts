@@ -7,7 +7,6 @@ import { JsonLines, readDocument as readTranscript } from "../src/agents/transcr
 import { TurnList } from "../src/agents/transcripts/turn-list.ts";
 import { completeInput } from "../src/cli/arguments/input.ts";
 import { loadSettings } from "../src/config/settings.ts";
-import { openTransport } from "../src/curation/llm/transport.ts";
 import { Authenticator } from "../src/daemon-server/auth.ts";
 import { createDispatcher } from "../src/daemon-server/dispatch.ts";
 import { createApp } from "../src/daemon-server/http/app.ts";
@@ -19,11 +18,12 @@ import { capture } from "../src/importing/chats/policy.ts";
 import { readDocument } from "../src/importing/documents/document.ts";
 import { parseInput } from "../src/operations/operation.ts";
 import { packagePath } from "../src/platform/paths.ts";
+import { openTransport } from "../src/reflection/llm/protocols.ts";
 import { operations } from "../src/registry/operations.ts";
 import { likelySpellings } from "../src/search/known-words.ts";
-import { contained } from "../src/skills/containment.ts";
-import { readManifest } from "../src/skills/manifest.ts";
-import { watchPackages } from "../src/skills/packages.ts";
+import { toSafeFiles } from "../src/skills/files.ts";
+import { readSkillManifest } from "../src/skills/manifest.ts";
+import { checkPackages } from "../src/skills/updates/packages.ts";
 import { relayMessages } from "../src/team/protocol.ts";
 import { pathsNamedIn } from "../src/text/citations.ts";
 import { readFrontMatter, toFields } from "../src/text/front-matter.ts";
@@ -235,24 +235,24 @@ const read = {
     await expectSkipped("many.toml", `[servers.ams.env]\n${pairs.join("\n")}`, `${limit} entries`);
   },
   "Files of a skill"(limit) {
-    expect(() => contained("a", skillOf(many(limit + 1, (index) => [`f${index}`, ""])))).toThrow(`${limit} files`);
+    expect(() => toSafeFiles("a", skillOf(many(limit + 1, (index) => [`f${index}`, ""])))).toThrow(`${limit} files`);
   },
-  "A whole skill": (limit) => expect(() => contained("a", skillOf([["f", letters(limit + 1)]]))).toThrow(over(limit)),
+  "A whole skill": (limit) => expect(() => toSafeFiles("a", skillOf([["f", letters(limit + 1)]]))).toThrow(over(limit)),
   "Links in a row inside a skill"(limit) {
     const chain = (links) =>
       skillOf([...many(links, (index) => [`f${index}`, `f${index + 1}`, "link"]), [`f${links}`, ""]]);
-    contained("a", chain(limit));
-    expect(() => contained("a", chain(limit + 1))).toThrow("circle");
+    toSafeFiles("a", chain(limit));
+    expect(() => toSafeFiles("a", chain(limit + 1))).toThrow("circle");
   },
   "A `skill.yaml`"(limit) {
-    expect(() => readManifest(skillOf([["skill.yaml", letters(limit + 1)]]))).toThrow(`${limit / units.KB} KB`);
+    expect(() => readSkillManifest(skillOf([["skill.yaml", letters(limit + 1)]]))).toThrow(`${limit / units.KB} KB`);
   },
   "What its aliases expand to"(limit) {
     // A character counts once for each level above it.
     const expandedTo = (size) =>
       skillOf([["skill.yaml", `a: &a ${letters(1000)}\nb: [${many(size / 1000, () => "*a")}]`]]);
-    readManifest(expandedTo(limit / 10));
-    expect(() => readManifest(expandedTo(limit))).toThrow("aliases");
+    readSkillManifest(expandedTo(limit / 10));
+    expect(() => readSkillManifest(expandedTo(limit))).toThrow("aliases");
   },
   "The header of a model's weights"(limit) {
     const announced = Buffer.from(BigUint64Array.of(BigInt(unreadableBytes - 8)).buffer);
@@ -332,7 +332,7 @@ const networked = {
     const warden = { home: box.home, settings: { config: { skills: { packages: ["npm:a@1.0"] } } }, monitor: {} };
     const latestAt = async (size) => {
       vi.stubEnv("npm_config_registry", await replying(size));
-      return (await watchPackages(warden))[0].latest;
+      return (await checkPackages(warden))[0].latest;
     };
     expect([await latestAt(limit), await latestAt(limit + 1)]).toEqual(["1.0", undefined]);
   },

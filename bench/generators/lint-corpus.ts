@@ -1,11 +1,11 @@
-import type { FindingKind } from "../../src/curation/lint/finding.ts";
+import type { LintKind } from "../../src/curation/lint/issue.ts";
 import { batchesOf, unique } from "../../src/platform/collections.ts";
 import { markItem } from "../../src/text/markers.ts";
 import { Corpus } from "./corpus.ts";
 
 /** A fault, and the ids or paths of the items that a finding must name. */
 export interface PlantedIssue {
-  readonly kind: FindingKind;
+  readonly kind: LintKind;
   readonly items: readonly string[];
 }
 
@@ -18,7 +18,7 @@ type IssueTemplate = (words: string[], prose: string) => ItemDraft[];
 
 const toDrafts = (...texts: string[]) => texts.map((text) => ({ text }));
 
-const issueTemplates: [FindingKind, IssueTemplate][] = [
+const issueTemplates: [LintKind, IssueTemplate][] = [
   ["broken_link", ([a], prose) => toDrafts(`${prose} See [the notes](../${a}.md).`)],
   ["broken_link", ([a, b], prose) => toDrafts(`${prose} See [[${a} ${b}]].`)],
   ["duplicate", (_, prose) => toDrafts(prose, prose)],

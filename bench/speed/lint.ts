@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import type { Finding } from "../../src/curation/lint/finding.ts";
+import type { LintIssue } from "../../src/curation/lint/issue.ts";
 import { generateLintCorpus } from "../generators/lint-corpus.ts";
 import { type Measurement, medianOfRounds } from "../support/measurement.ts";
 import { fillWithGeneratedVectors, type SpeedContext, withDatabase } from "./setup.ts";
@@ -39,7 +39,7 @@ async function measureLintAt(context: SpeedContext, count: number) {
 
   return medianOfRounds(sizes.rounds, async () => {
     const { ms, stdout } = await timeNode(context, [amsBinary, "lint"]);
-    const { findings, checked }: { findings: Finding[]; checked: number } = JSON.parse(stdout);
+    const { findings, checked }: { findings: LintIssue[]; checked: number } = JSON.parse(stdout);
     const reports = planted.map((issue) =>
       findings.find(
         ({ kind, id, others = [] }) =>

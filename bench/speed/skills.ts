@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Git } from "../../src/platform/git.ts";
-import type { Checked } from "../../src/skills/updating.ts";
+import type { UpdateResult } from "../../src/skills/updates/update.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
 import { commitEverything, type SpeedContext } from "./setup.ts";
@@ -28,7 +28,7 @@ export async function measureSkills(context: SpeedContext): Promise<Measurement>
   async function check() {
     writeFileSync(trace, "");
     const { ms, stdout } = await ams("check");
-    const { skills }: { skills: Checked[] } = JSON.parse(stdout);
+    const { skills }: { skills: UpdateResult[] } = JSON.parse(stdout);
     const lookups = readFileSync(trace, "utf8").match(/cmd_name upload-pack/g)?.length ?? 0;
     const bare = await timeCall(async () => {
       for (const source of sources) await new Git(source).run(["ls-remote", source]);

@@ -9,8 +9,7 @@ import { messageOf } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
 import { logRecall } from "../search/recall-log.ts";
 import { withSnapshot } from "../search/snapshot.ts";
-import { briefOf } from "../skills/brief.ts";
-import { unreadNews } from "../skills/store/news.ts";
+import { summarizeNews, unreadNews } from "../skills/store/news.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { keepProjectKnown } from "../store/projects.ts";
 import { type Notice, type ReadContext, withReadContext } from "../transactions/read-context.ts";
@@ -122,7 +121,7 @@ export async function begin(
 /** The skills are this machine's, which is nothing to a teammate who calls from another. */
 function skillsNotice({ settings, scope }: ReadContext): string | undefined {
   const isOwner = !settings.namedProject && scope.user === (settings.user ?? loginName());
-  return isOwner ? briefOf(unreadNews(settings.home)) : undefined;
+  return isOwner ? summarizeNews(unreadNews(settings.home)) : undefined;
 }
 
 /** Only an agent claims the hand-off, and only once its answer is ready. A person, the page or a script just sees it. */

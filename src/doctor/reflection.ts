@@ -1,10 +1,9 @@
 import { thinkingActions } from "../config/llm-config.ts";
 import type { Settings } from "../config/settings.ts";
-import { lastScheduledRun } from "../curation/distilling/schedule.ts";
-import { chooseModel } from "../curation/llm/choice.ts";
-import { requireKey } from "../curation/llm/key.ts";
 import { unique } from "../platform/collections.ts";
 import { toAmsError } from "../platform/errors.ts";
+import { chooseLanguageModel, requireApiKey } from "../reflection/llm/model.ts";
+import { lastScheduledRun } from "../reflection/schedule.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import type { Reporter } from "./finding.ts";
 
@@ -16,8 +15,8 @@ export function checkReflection(store: MemoryStore, { config }: Settings, report
   const problems = new Map<string, string>();
   const names = thinkingActions.flatMap((action) => {
     try {
-      const model = chooseModel(config.llm, { action }, process.env);
-      if (model) requireKey(process.env, model);
+      const model = chooseLanguageModel(config.llm, { action }, process.env);
+      if (model) requireApiKey(process.env, model);
       return model?.name ?? [];
     } catch (error) {
       const { message, fix } = toAmsError(error);

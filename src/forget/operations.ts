@@ -53,7 +53,7 @@ export const forget = defineOperation({
       );
     const { openStore, withWriteContext, planForgetItem, planForgetText, applyErasure, commitsHolding } = await load();
     const { eraseCopies } = await import("./erase-copies.ts");
-    const { requireOwnRecords } = await import("../review/authority.ts");
+    const { requireOwnRecords } = await import("../knowledge/authority.ts");
     const { safeToShow } = await import("../operations/failure.ts");
     const store = await openStore(context, context.scope);
     const applied = !dry_run && (yes === true || target !== undefined);

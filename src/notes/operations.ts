@@ -134,7 +134,7 @@ export const restore = defineOperation({
     const { openStore, withWriteContext, actorOf, parseNotePath, contentAt, reasonForReview, recordChange } =
       await load();
     const { decodeText } = await import("../text/decode.ts");
-    const { requireAuthority } = await import("../review/authority.ts");
+    const { requireAuthority } = await import("../knowledge/authority.ts");
     const store = await openStore(context, context.scope);
     const { path, at, agent } = store.screen(input);
     const target = parseNotePath(store, path);

@@ -10,7 +10,7 @@ export class StampedCache<Value> {
 
   constructor(private readonly maxEntries = 256) {}
 
-  /** `sourcesOf` names the files and folders that a value came from, or nothing if it is not to be kept. */
+  /** `distinctSources` names the files and folders that a value came from, or nothing if it is not to be kept. */
   get(key: string, read: () => Value, sourcesOf: (value: Value) => readonly string[] | undefined): Value {
     const kept = this.#entries.get(key);
     if (kept && look(kept.files).stamps === kept.stamps) return kept.value;

@@ -3,10 +3,8 @@ import { backup, backupRestore } from "../backup/operations.ts";
 import { bench } from "../bench/operations.ts";
 import { exportMemory } from "../browse/export-operation.ts";
 import { viewingOperations } from "../browse/view-operations.ts";
-import { tidyingOperations } from "../curation/cleanup-operations.ts";
-import { feedback } from "../curation/feedback-operations.ts";
-import { thinkingOperations } from "../curation/reflection-operations.ts";
-import { vouchingOperations } from "../curation/review-date-operations.ts";
+import { cleanupOperations } from "../curation/operations.ts";
+import { reviewDateOperations } from "../curation/review-dates/operations.ts";
 import {
   daemonInstall,
   daemonRestart,
@@ -18,6 +16,7 @@ import {
   web,
 } from "../daemon-commands/operations.ts";
 import { health } from "../doctor/operations.ts";
+import { feedback } from "../feedback/operations.ts";
 import { forget } from "../forget/operations.ts";
 import { finalizeSession, handoff } from "../handoffs/operations.ts";
 import { hook, recalls } from "../hooks/operations.ts";
@@ -42,6 +41,7 @@ import {
   repoUse,
 } from "../projects/repository-operations.ts";
 import { userCurrent, userRename, userUse } from "../projects/user-operations.ts";
+import { reflectionOperations } from "../reflection/operations.ts";
 import { approve, reopen, review } from "../review/operations.ts";
 import { promote, remember } from "../review/remember-operations.ts";
 import { addSession, proposeUpdate } from "../review/session-operations.ts";
@@ -72,14 +72,14 @@ export const operations = {
   reopen,
   promote,
   feedback,
-  ...vouchingOperations,
+  ...reviewDateOperations,
   write,
   log,
   restore,
   web,
   ...viewingOperations,
-  ...tidyingOperations,
-  ...thinkingOperations,
+  ...cleanupOperations,
+  ...reflectionOperations,
   ...skillOperations,
   historyImport,
   historyStatus,

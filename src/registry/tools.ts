@@ -1,8 +1,8 @@
 import { graph, recent, related } from "../browse/operations.ts";
 import { read } from "../browse/read-operation.ts";
 import { beginTask, contextPack } from "../context-packs/operations.ts";
-import { feedback } from "../curation/feedback-operations.ts";
 import { health } from "../doctor/operations.ts";
+import { feedback } from "../feedback/operations.ts";
 import { handoff } from "../handoffs/operations.ts";
 import type { Operation } from "../operations/operation.ts";
 import { type ToolEffect, type ToolName, traitsOf } from "../operations/tool-effects.ts";

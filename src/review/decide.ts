@@ -1,5 +1,14 @@
 import { findItem, findItems } from "../browse/find-item.ts";
 import { citedBy } from "../drift/cited-now.ts";
+import {
+  agentRefused,
+  howToRun,
+  onlyProjectFor,
+  requireAuthority,
+  whyApprovalNeedsPerson,
+  whyEditsNeedPerson,
+  whyNeverNeedsPerson,
+} from "../knowledge/authority.ts";
 import { AmsError } from "../platform/errors.ts";
 import { sha256 } from "../platform/hash.ts";
 import { selectValue } from "../platform/sqlite.ts";
@@ -26,15 +35,6 @@ import { isAsWritten } from "../text/markers.ts";
 import { screen } from "../text/screen.ts";
 import { mayDecide, requirePerson } from "../transactions/person-required.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
-import {
-  agentRefused,
-  howToRun,
-  onlyProjectFor,
-  requireAuthority,
-  whyApprovalNeedsPerson,
-  whyEditsNeedPerson,
-  whyNeverNeedsPerson,
-} from "./authority.ts";
 import { move } from "./move.ts";
 import { isIndexed } from "./neighbours.ts";
 import { wasAltered } from "./present.ts";

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { undo } from "../curation/tidying/undo.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { agent, count, flag, listOf, Problems, statement, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { Decision, describeActor, isApproval, verdicts } from "../store/candidate.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
+import { undo } from "../undo/operations.ts";
 import { Presented } from "./schemas.ts";
 
 const load = async () => ({
@@ -91,7 +91,7 @@ export const approve = defineOperation({
     const { agent } = ruling;
     if (undoable) {
       const action = undoable.moves ? "promote" : "write";
-      return (await import("../transactions/undoable-write.ts")).withUndoableWrite(context, { action, agent }, work);
+      return (await import("../undo/undoable-write.ts")).withUndoableWrite(context, { action, agent }, work);
     }
     return withWriteContext(context, { agent, needsFreshIndex: needsLookup(store, ruling) }, async (writeContext) => {
       const { result, message } = await work(writeContext);

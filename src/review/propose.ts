@@ -1,3 +1,4 @@
+import { onlyProjectFor, whyApprovalNeedsPerson } from "../knowledge/authority.ts";
 import { unique } from "../platform/collections.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
 import { type Candidate, isApproval, sealOf, targetsOf } from "../store/candidate.ts";
@@ -7,7 +8,6 @@ import { Proposals } from "../store/proposals.ts";
 import { onOneLine } from "../text/snippet.ts";
 import { takesRelayed } from "../transactions/person-required.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
-import { onlyProjectFor, whyApprovalNeedsPerson } from "./authority.ts";
 import { Comparer } from "./likeness.ts";
 import { stillStands } from "./neighbours.ts";
 import { type Presented, present } from "./present.ts";

@@ -1,6 +1,7 @@
 import { listProjects } from "../config/projects.ts";
 import { readRepoPolicy } from "../config/repo-file.ts";
 import { citedBy } from "../drift/cited-now.ts";
+import { agentRefused, requireAuthority } from "../knowledge/authority.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { type Candidate, type Decision, hashOf, isAgent } from "../store/candidate.ts";
@@ -17,7 +18,6 @@ import { readLines } from "../text/sections.ts";
 import { mayDecide } from "../transactions/person-required.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
-import { agentRefused, requireAuthority } from "./authority.ts";
 import type { Draft } from "./propose.ts";
 
 export interface OwnNote {

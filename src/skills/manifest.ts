@@ -3,17 +3,17 @@ import { isRecord } from "../platform/collections.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { decodeText } from "../text/decode.ts";
 import { readFrontMatter, toKey } from "../text/front-matter.ts";
-import { type Authority, authorities, type Capability, capabilities } from "./capabilities/names.ts";
+import { authorities, type Capability, capabilities, type SkillAuthority } from "./capabilities.ts";
 import type { SkillFiles } from "./files.ts";
 
 /** What a skill says about itself, in the front matter of SKILL.md and in skill.yaml. */
-export interface Manifest {
+export interface SkillManifest {
   name?: string;
   description?: string;
   capabilities: Capability[];
   scope?: string;
   requiresApproval: boolean;
-  authority?: Authority;
+  authority?: SkillAuthority;
   warnings: string[];
 }
 
@@ -30,7 +30,7 @@ const maxNameLength = 64;
 const maxDescriptionLength = 1024;
 
 /** Throws only if skill.yaml cannot be parsed, since what it declares is then unknown. */
-export function readManifest(files: SkillFiles): Manifest {
+export function readSkillManifest(files: SkillFiles): SkillManifest {
   const warnings: string[] = [];
   const warnAbout = (path: string) => (problem: string) => warnings.push(`${path}: ${problem}`);
   const identity = readIdentity(files, warnAbout("SKILL.md"));
@@ -50,7 +50,7 @@ export function readManifest(files: SkillFiles): Manifest {
   };
 }
 
-function readIdentity(files: SkillFiles, warn: Warn): Pick<Manifest, "name" | "description"> {
+function readIdentity(files: SkillFiles, warn: Warn): Pick<SkillManifest, "name" | "description"> {
   const fields = readSkillFields(files, warn);
   if (!fields) return {};
   const [name, description] = ["name", "description"].map((key) => fields.get(key)?.join(", "));
@@ -142,7 +142,7 @@ function readSwitch(field: string, value: unknown, warn: Warn): boolean {
   return true;
 }
 
-function readAuthority(value: unknown, warn: Warn): Authority | undefined {
+function readAuthority(value: unknown, warn: Warn): SkillAuthority | undefined {
   const written = readText("authority", value, warn);
   const known = authorities.find((authority) => authority === written?.toLowerCase());
   if (written && !known) warn(`unknown authority ${quote(written)}; the known ones are ${authorities.join(", ")}`);

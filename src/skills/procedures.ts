@@ -4,23 +4,23 @@ import { readFrontMatter } from "../text/front-matter.ts";
 import { withFields } from "../text/item-fields.ts";
 import { escapeMarkers } from "../text/markers.ts";
 import { screen } from "../text/screen.ts";
+import type { SkillContext } from "./context.ts";
 import { mainFile, shortHash } from "./files.ts";
-import { readManifest } from "./manifest.ts";
-import { installedSkills, isReachable } from "./roster.ts";
-import { scopesOf } from "./scopes.ts";
+import { isReachable, listInstalledSkills } from "./folders/inventory.ts";
+import { listSkillScopes } from "./folders/scopes.ts";
+import { readSkillManifest } from "./manifest.ts";
 import { isTrusted } from "./states.ts";
-import { keyOf } from "./store/records.ts";
+import { skillKey } from "./store/records.ts";
 import type { Skill } from "./store/schema.ts";
-import { readVersion } from "./store/versions.ts";
-import type { Warden } from "./warden.ts";
+import { readSkillVersion } from "./store/versions.ts";
 
 /** Searched, but left out by git: another machine has other skills. */
 export const proceduresFolder = "cache/skills";
 
 /** Only text that a person has approved may be searched. */
-export function indexedSkills(warden: Warden): Skill[] {
-  const scopes = scopesOf(warden.settings);
-  return installedSkills(warden).filter(
+export function indexedSkills(skillContext: SkillContext): Skill[] {
+  const scopes = listSkillScopes(skillContext.settings);
+  return listInstalledSkills(skillContext).filter(
     (skill) => scopes.get(skill.scope)?.index && isTrusted(skill.state) && isReachable(skill),
   );
 }
@@ -32,20 +32,20 @@ export async function mirrorProcedures(
   projectOf: (folder: string) => Promise<string | undefined>,
 ): Promise<void> {
   const folder = store.userPath(proceduresFolder);
-  const wanted = new Map(skills.map((skill) => [`${keyOf(skill)}.md`, skill]));
+  const wanted = new Map(skills.map((skill) => [`${skillKey(skill)}.md`, skill]));
   for (const name of store.list(folder)) if (!wanted.has(name)) store.remove(`${folder}/${name}`);
   for (const [name, skill] of wanted) {
-    const note = noteOf(store, skill, skill.project && (await projectOf(skill.project)));
+    const note = renderProcedure(store, skill, skill.project && (await projectOf(skill.project)));
     if (store.read(`${folder}/${name}`)?.toString() !== note) await store.write(`${folder}/${name}`, note);
   }
 }
 
 /** The skill's own front matter is dropped, so that it cannot pin itself or pass for a decision. */
-function noteOf({ home, scope }: MemoryStore, skill: Skill, project: string | undefined): string {
-  const files = readVersion(home, skill.hash);
+function renderProcedure({ home, scope }: MemoryStore, skill: Skill, project: string | undefined): string {
+  const files = readSkillVersion(home, skill.hash);
   const lines = decodeText(files.get(mainFile)?.bytes ?? Buffer.alloc(0)).text.split("\n");
   const body = lines.slice(readFrontMatter(lines).lineCount).join("\n").trim();
-  const { description = "" } = readManifest(new Map([...files].filter(([path]) => path === mainFile)));
+  const { description = "" } = readSkillManifest(new Map([...files].filter(([path]) => path === mainFile)));
   const text = escapeMarkers([`# Skill: ${skill.name}`, description, body].filter(Boolean).join("\n\n"));
   const fields = { type: "procedure", tags: ["skill"], project, version: shortHash(skill.hash) };
   return screen(withFields(`${text}\n`, fields), scope.allowedSecrets).text;

@@ -1,27 +1,26 @@
-import { adopt } from "./adopting.ts";
-import { watchPackages } from "./packages.ts";
-import { noteRound } from "./schedule.ts";
-import { sourcesOf } from "./sources/registry.ts";
-import { Upstreams } from "./sources/upstreams.ts";
-import { announce } from "./store/news.ts";
-import { keyOf } from "./store/records.ts";
-import { updateSkills } from "./updating.ts";
-import type { Warden } from "./warden.ts";
+import type { SkillContext } from "./context.ts";
+import { adoptSkills } from "./install/adopt.ts";
+import { SourceReader } from "./sources/reader.ts";
+import { listSources } from "./sources/registry.ts";
+import { addNews } from "./store/news.ts";
+import { recordRound, skillKey } from "./store/records.ts";
+import { checkPackages } from "./updates/packages.ts";
+import { updateSkills } from "./updates/update.ts";
 
 /** Adopts, updates and looks at packages, asking each source once. It approves nothing. */
-export async function makeRound(warden: Warden, { deep }: { deep?: boolean }) {
-  const { home } = warden;
+export async function runRound(skillContext: SkillContext, { deep }: { deep?: boolean }) {
+  const { home } = skillContext;
   // First, so that a round that fails or is killed is not repeated at once.
-  noteRound(home);
-  const upstreams = new Upstreams(warden);
-  const adoption = await adopt(warden, upstreams, {});
+  recordRound(home);
+  const reader = new SourceReader(skillContext);
+  const adoption = await adoptSkills(skillContext, reader, {});
   for (const skill of adoption.adopted) {
-    const source = sourcesOf(warden.settings).find(({ name }) => name === skill.source);
+    const source = listSources(skillContext.settings).find(({ name }) => name === skill.source);
     const detail = `it was put in an agent's folder, and is now tracked${source ? `, from ${source.url}` : ""}`;
-    await announce(home, keyOf(skill), { kind: "discovered", name: skill.name, detail, version: skill.hash });
+    await addNews(home, skillKey(skill), { kind: "discovered", name: skill.name, detail, version: skill.hash });
   }
   for (const { name, reason } of adoption.skipped)
-    await announce(home, name, { kind: "failed", name, detail: reason, version: reason });
-  const updates = await updateSkills(warden, { deep }, upstreams);
-  return { ...updates, ...adoption, packages: await watchPackages(warden) };
+    await addNews(home, name, { kind: "failed", name, detail: reason, version: reason });
+  const updates = await updateSkills(skillContext, { deep }, reader);
+  return { ...updates, ...adoption, packages: await checkPackages(skillContext) };
 }

@@ -1,4 +1,4 @@
-export const states = [
+export const skillStates = [
   "discovered",
   "tracked",
   "candidate",
@@ -9,9 +9,9 @@ export const states = [
   "disabled",
   "retired",
 ] as const;
-export type State = (typeof states)[number];
+export type SkillState = (typeof skillStates)[number];
 
-const ways: Record<State, readonly State[]> = {
+const transitions: Record<SkillState, readonly SkillState[]> = {
   discovered: ["tracked"],
   tracked: ["candidate", "scanned", "approved", "deprecated"],
   candidate: ["scanned", "approved"],
@@ -24,18 +24,19 @@ const ways: Record<State, readonly State[]> = {
 };
 
 /** Where a skill may go without `--force`. */
-export const nextStates = (state: State): State[] => (state === "retired" ? [] : [...ways[state], "retired"]);
+export const nextStates = (state: SkillState): SkillState[] =>
+  state === "retired" ? [] : [...transitions[state], "retired"];
 
 /** Only these update by themselves. */
-export const isTrusted = (state: State) => state === "approved" || state === "active";
+export const isTrusted = (state: SkillState) => state === "approved" || state === "active";
 
-export const awaitsApproval = (state: State) => states.indexOf(state) < states.indexOf("approved");
+export const awaitsApproval = (state: SkillState) => skillStates.indexOf(state) < skillStates.indexOf("approved");
 
 /** These are kept out of the agents' folders. */
-export const isWithdrawn = (state: State) => state === "disabled" || state === "retired";
+export const isWithdrawn = (state: SkillState) => state === "disabled" || state === "retired";
 
 /** Why a new version waits for a person. */
-export const holds = {
+export const holdReasons = {
   edited: "it was edited here",
   patched: "it is marked as patched",
   gains_risk: "it gains a risky capability",
@@ -44,5 +45,5 @@ export const holds = {
   not_approved: "the skill is not approved or active",
   rolled_back: "this version was rolled back",
 } as const;
-export type Hold = keyof typeof holds;
-export const holdNames = Object.keys(holds) as [Hold, ...Hold[]];
+export type Hold = keyof typeof holdReasons;
+export const holdNames = Object.keys(holdReasons) as [Hold, ...Hold[]];

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { nextStates, states } from "../../src/skills/states.ts";
+import { nextStates, skillStates } from "../../src/skills/states.ts";
 import { codeRepository, git } from "../support/git.ts";
 import { filesUnder, person } from "../support/sandbox.ts";
 import { skillText, Upstream, Workstation } from "../support/skills.ts";
@@ -10,7 +10,7 @@ const first = "Write the test first.";
 const move = (box, state, rest = {}, call = {}) => box.skills("lifecycle", { name: "tdd", state, ...rest }, call);
 
 test("the usual moves are these", () => {
-  expect(Object.fromEntries(states.map((state) => [state, nextStates(state).join(" ")]))).toEqual({
+  expect(Object.fromEntries(skillStates.map((state) => [state, nextStates(state).join(" ")]))).toEqual({
     discovered: "tracked retired",
     tracked: "candidate scanned approved deprecated retired",
     candidate: "scanned approved retired",

@@ -2,13 +2,13 @@ import fc from "fast-check";
 import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
 import { AmsError } from "../../src/platform/errors.ts";
-import { readManifest } from "../../src/skills/manifest.ts";
+import { readSkillManifest } from "../../src/skills/manifest.ts";
 
 const skillMd = "---\nname: release-notes\ndescription: 根据提交记录撰写发布说明\n---\n# Notes\n";
 
 function read(files: Record<string, string | Buffer>) {
   const entries = Object.entries({ "SKILL.md": skillMd, ...files });
-  return readManifest(new Map(entries.map(([path, text]) => [path, { kind: "plain", bytes: Buffer.from(text) }])));
+  return readSkillManifest(new Map(entries.map(([path, text]) => [path, { kind: "plain", bytes: Buffer.from(text) }])));
 }
 
 describe("SKILL.md", () => {

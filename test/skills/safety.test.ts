@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/platform/paths.ts";
-import { contained } from "../../src/skills/containment.ts";
+import { toSafeFiles } from "../../src/skills/files.ts";
 import { git, newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { skillText, Upstream, Workstation } from "../support/skills.ts";
@@ -83,7 +83,7 @@ test("whatever is let through is plain files, inside", () => {
     fc.property(fc.array(fc.tuple(inner, file), { minLength: 1, maxLength: 4 }), (entries) => {
       let files = new Map();
       try {
-        files = contained("x", new Map(entries));
+        files = toSafeFiles("x", new Map(entries));
       } catch (error) {
         expect(error.name).toBe("AmsError");
         return;

@@ -1,5 +1,5 @@
-import type { FindingKind } from "../../curation/lint/finding.ts";
-import type { ItemPlace } from "../../curation/standing-items.ts";
+import type { LintKind } from "../../curation/lint/issue.ts";
+import type { ItemLocation } from "../../knowledge/active-items.ts";
 import { groupBy, sum } from "../../platform/collections.ts";
 import type { OutputOf } from "../../registry/operations.ts";
 import { localDay } from "../../text/dates.ts";
@@ -18,7 +18,7 @@ import {
   yellow,
 } from "../output/style.ts";
 
-const headings: Record<FindingKind, string> = {
+const headings: Record<LintKind, string> = {
   broken_link: "Broken links",
   duplicate: "Near-duplicates",
   contradiction: "Likely contradictions",
@@ -29,7 +29,7 @@ const headings: Record<FindingKind, string> = {
 };
 const maxPerKind = 15;
 
-const formatLocation = ({ id, path, line }: ItemPlace) =>
+const formatLocation = ({ id, path, line }: ItemLocation) =>
   `${cyan(printable(line > 1 ? `${path}:${line}` : path))}  ${dim(printable(id))}`;
 
 export function renderLint({ findings, checked, notices }: OutputOf<"lint">, input: Record<string, unknown>): string {

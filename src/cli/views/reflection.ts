@@ -1,4 +1,4 @@
-import type { ThinkingReport } from "../../curation/reflection-operations.ts";
+import type { ReflectionReport } from "../../reflection/operations.ts";
 import type { OutputOf } from "../../registry/operations.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, printable, printableLines } from "../output/format.ts";
@@ -28,7 +28,7 @@ function renderReflection(output: OutputOf<"distill">): string {
   return rows.length > 0 ? table(rows, 4) : "There are no sessions here.";
 }
 
-function renderReport(report: ThinkingReport): string {
+function renderReport(report: ReflectionReport): string {
   const { model, read, unread, requests, input_tokens, candidates, stopped_by, would_send, would_propose } = report;
   const how = model
     ? `with ${printable(model.name)} (${formatCount(requests, "request")}, ${formatCount(input_tokens, "token")})`

@@ -1,5 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
+import { locationOf } from "../../knowledge/active-items.ts";
+import { lineAt, readItemChunks } from "../../knowledge/item-text.ts";
+import { RawItemReader } from "../../notes/raw-items.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { type Database, selectColumn, statement } from "../../platform/sqlite.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
@@ -7,24 +10,21 @@ import { splitAttached } from "../../store/layout.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
 import { type Link, markdownExtension, nameOfDestination, nameOfReference, namesOfFile } from "../../text/links.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
-import { lineAt, passagesOf } from "../item-text.ts";
-import { placeOfItem } from "../standing-items.ts";
-import { WrittenItems } from "../written-items.ts";
-import type { Check } from "./finding.ts";
+import type { LintCheck } from "./issue.ts";
 
 /** What is superseded may well have been removed since, so `supersedes` is not followed. */
-const unanswered = `
+const unresolvedLinks = `
   SELECT item, kind, name FROM links
   WHERE kind != 'supersedes' AND NOT EXISTS (SELECT 1 FROM names WHERE names.name = links.name) ORDER BY item, name`;
 /** A URL, a template's placeholder, a table of contents, or an array that was written in prose. */
-const namesNoNote = /^[a-z][a-z\d+.-]*:\S|^www\.|^\S+@\S+\.\w+$|[{}<>$"]|^_?toc_?$|^[\d\s.-]*,[\d\s,.-]*$|^$/;
+const notANoteName = /^[a-z][a-z\d+.-]*:\S|^www\.|^\S+@\S+\.\w+$|[{}<>$"]|^_?toc_?$|^[\d\s.-]*,[\d\s,.-]*$|^$/;
 const writtenLink = /\[\[([^[\]\n]+)\]\]|\](?:\(\s*|: +)(?:<([^<>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))/g;
 
 /** An attached repository's links are for its own lint, which knows its other files. */
-export const brokenLinks: Check = (items, readContext) => {
+export const checkLinks: LintCheck = (items, readContext) => {
   const { db, scope, settings } = readContext;
-  const suspects = groupBy(statement<Link & { item: number }>(db, unanswered).all(), ({ item }) => item);
-  const written = new WrittenItems(new MemoryStore(scope, settings.home));
+  const suspects = groupBy(statement<Link & { item: number }>(db, unresolvedLinks).all(), ({ item }) => item);
+  const rawItems = new RawItemReader(new MemoryStore(scope, settings.home));
   let files: Set<string> | undefined;
 
   return items.flatMap((item) => {
@@ -33,18 +33,18 @@ export const brokenLinks: Check = (items, readContext) => {
     const inText = linksInText(db, item);
     const reported = new Set<string>();
     return links.flatMap(({ kind, name }) => {
-      if (namesNoNote.test(name) || reported.has(name)) return [];
+      if (notANoteName.test(name) || reported.has(name)) return [];
       files ??= namesOfEveryFile(scope.repository.root);
       const found = inText.get(name);
       if (files.has(name) || (found && isOutsideMemory(readContext, item, found.target))) return [];
-      if (kind === "related" && !found && isPackage(written, item, name)) return [];
+      if (kind === "related" && !found && isPackage(rawItems, item, name)) return [];
       reported.add(name);
       const target = found?.target ?? name;
       return {
-        ...placeOfItem(item),
+        ...locationOf(item),
         line: found?.line ?? item.line,
         message: `The link to ${JSON.stringify(target)}${found ? "" : " in its fields"} leads nowhere.`,
-        fix: suggestionFor(db, item, name) ?? "Correct the link, or write the note that it names.",
+        fix: suggestTarget(db, item, name) ?? "Correct the link, or write the note that it names.",
       };
     });
   });
@@ -52,7 +52,7 @@ export const brokenLinks: Check = (items, readContext) => {
 
 /** The index keeps only a link's name. This is how and where each was first written. */
 function linksInText(db: Database, item: ItemRecord): Map<string | undefined, { target: string; line: number }> {
-  const links = passagesOf(db, item).flatMap((passage) =>
+  const links = readItemChunks(db, item).flatMap((passage) =>
     Array.from(passage.text.matchAll(writtenLink), ({ 1: wiki, 2: bracketed, 3: bare = "", index }) => {
       const target = wiki ?? bracketed ?? bare;
       const name = wiki ? nameOfReference(wiki, item.file) : nameOfDestination(target, item.file);
@@ -98,8 +98,8 @@ function isOutsideMemory({ scope, settings: { checkout } }: ReadContext, item: I
 }
 
 /** `dependencies` may list other notes, but more often libraries. */
-function isPackage(written: WrittenItems, item: ItemRecord, name: string): boolean {
-  const source = written.read(item);
+function isPackage(rawItems: RawItemReader, item: ItemRecord, name: string): boolean {
+  const source = rawItems.read(item);
   const entries = typeof source === "string" ? [] : (source.fields.get("dependencies") ?? []);
   return entries
     .flatMap((entry) => entry.split(/,\s*/))
@@ -107,7 +107,7 @@ function isPackage(written: WrittenItems, item: ItemRecord, name: string): boole
 }
 
 /** A note that was moved keeps its file name. */
-function suggestionFor(db: Database, from: ItemRecord, name: string): string | undefined {
+function suggestTarget(db: Database, from: ItemRecord, name: string): string | undefined {
   const sql = "SELECT DISTINCT file FROM names JOIN items ON id = item WHERE name = ? AND id != ? LIMIT 2";
   const [file, another] = selectColumn<string>(db, sql, posix.basename(name), from.row);
   if (!file || another || splitAttached(file).attached) return undefined;

@@ -1,31 +1,32 @@
+import { listActiveItems } from "../../knowledge/active-items.ts";
 import { compareText } from "../../platform/collections.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
-import { standingItems } from "../standing-items.ts";
-import { brokenLinks } from "./broken-links.ts";
-import { contradictions, duplicates } from "./disagreements.ts";
-import { drifted, flagged, overdue } from "./doubts.ts";
-import { type Check, type Finding, type FindingKind, findingKinds } from "./finding.ts";
-import { unsupported } from "./unsupported.ts";
+import { checkLinks } from "./broken-links.ts";
+import { checkContradictions, checkDrift, checkDuplicates, checkEvidence, checkFlags, checkOverdue } from "./checks.ts";
+import { type LintCheck, type LintIssue, type LintKind, lintKinds } from "./issue.ts";
 
-const checks: Record<FindingKind, Check> = {
-  broken_link: brokenLinks,
-  duplicate: duplicates,
-  contradiction: contradictions,
-  overdue,
-  drifted,
-  flagged,
-  unsupported,
+const checks: Record<LintKind, LintCheck> = {
+  broken_link: checkLinks,
+  duplicate: checkDuplicates,
+  contradiction: checkContradictions,
+  overdue: checkOverdue,
+  drifted: checkDrift,
+  flagged: checkFlags,
+  unsupported: checkEvidence,
 };
 
 export interface LintRequest {
-  readonly kind?: readonly FindingKind[];
+  readonly kind?: readonly LintKind[];
   readonly all_projects?: boolean;
 }
 
 /** The findings are by kind, then path and line. */
-export function lint(readContext: ReadContext, request: LintRequest): { findings: Finding[]; checked: number } {
-  const items = standingItems(readContext, request);
-  const findings = findingKinds
+export function findLintIssues(
+  readContext: ReadContext,
+  request: LintRequest,
+): { findings: LintIssue[]; checked: number } {
+  const items = listActiveItems(readContext, request);
+  const findings = lintKinds
     .filter((kind) => request.kind?.includes(kind) ?? true)
     .flatMap((kind) =>
       checks[kind](items, readContext)

@@ -2,9 +2,8 @@ import type { Settings } from "../../config/settings.ts";
 import { Debounce } from "../../platform/debounce.ts";
 import { messageOf, toAmsError } from "../../platform/errors.ts";
 import { Mutex } from "../../platform/mutex.ts";
-import { holdingSkills } from "../../skills/roster.ts";
-import { isRoundDue } from "../../skills/schedule.ts";
-import { readSkills } from "../../skills/store/records.ts";
+import { withSkillsLock } from "../../skills/folders/inventory.ts";
+import { isRoundDue, readSkills } from "../../skills/store/records.ts";
 import type { Log } from "../log.ts";
 import type { SyncTrigger } from "../workers/background-sync.ts";
 import { runBulkJob } from "../workers/bulk.ts";
@@ -123,7 +122,7 @@ export class SkillUpdateScheduler {
   async #finishChanges(home: string): Promise<void> {
     try {
       if (!readSkills(home).some(({ moving }) => moving)) return;
-      await holdingSkills({ home, monitor: { signal: this.#closing.signal, say: this.log } }, async () => {});
+      await withSkillsLock({ home, monitor: { signal: this.#closing.signal, say: this.log } }, async () => {});
     } catch (error) {
       this.log(`A change to a skill could not be finished: ${messageOf(error)}`);
     }

@@ -6,8 +6,8 @@ import {
   type Prompt,
 } from "@modelcontextprotocol/sdk/types.js";
 import { thinkingActions } from "../../config/llm-config.ts";
-import { thinkingOperations } from "../../curation/reflection-operations.ts";
 import { failureOf } from "../../operations/failure.ts";
+import { reflectionOperations } from "../../reflection/operations.ts";
 import type { Tool } from "../../registry/tools.ts";
 import { httpStatuses } from "../http/statuses.ts";
 
@@ -20,7 +20,7 @@ export type CallTool = (
 
 export const prompts: Prompt[] = thinkingActions.map((name) => ({
   name,
-  description: thinkingOperations[name].summary,
+  description: reflectionOperations[name].summary,
   arguments: [
     { name: "since", description: "only from this date or age (30d)" },
     { name: "session", description: "only this session" },
@@ -36,7 +36,7 @@ export async function getPrompt(
   // A client sends a field that its user left blank as empty.
   const args = { action: name, since: given?.since || undefined, session: given?.session || undefined };
   try {
-    const { text } = JSON.parse(await call({ operation: thinkingOperations.thinkingPrompt, does: "reads" }, args));
+    const { text } = JSON.parse(await call({ operation: reflectionOperations.thinkingPrompt, does: "reads" }, args));
     return { description: prompt.description, messages: [{ role: "user", content: { type: "text", text } }] };
   } catch (thrown) {
     const { code, message, fix } = failureOf(thrown);

@@ -1,12 +1,12 @@
 import { constants, setPriority } from "node:os";
-import { thinkOnSchedule } from "../../curation/thinking/scheduled.ts";
 import { runImport } from "../../importing/chats/import.ts";
 import { type UpdateOptions, updateIndex } from "../../indexing/update.ts";
 import { withIndex } from "../../indexing/with-index.ts";
 import { createContext } from "../../operations/context.ts";
 import type { Context } from "../../operations/operation.ts";
 import type { Monitor } from "../../platform/progress.ts";
-import { skillsRun } from "../../skills/operations/updating.ts";
+import { runScheduledReflection } from "../../reflection/run.ts";
+import { skillsRun } from "../../skills/operations/update.ts";
 import { tryToCommit } from "../../store/git/commit.ts";
 import { type BulkMessage, captureResult, type WorkerCall } from "./call.ts";
 
@@ -14,7 +14,7 @@ const jobs = {
   index: (context: Context, options: UpdateOptions) =>
     withIndex(context, (index) => updateIndex(index, context, options, context.monitor)),
   importChats: runImport,
-  think: thinkOnSchedule,
+  think: runScheduledReflection,
   skills: (context: Context, input: object) => skillsRun.run(input, context),
 };
 export type BulkJobs = typeof jobs;

@@ -1,5 +1,4 @@
 import { type MemoryPlace, placeOfMemory } from "../../config/scope.ts";
-import { isRunDue } from "../../curation/distilling/schedule.ts";
 import { warmUpHooks } from "../../hooks/answer.ts";
 import type { HookRequest } from "../../hooks/process/ask-daemon.ts";
 import type { HookEvent } from "../../hooks/process/spool.ts";
@@ -14,6 +13,7 @@ import { createContext, storeOf } from "../../operations/context.ts";
 import { type Context, perform } from "../../operations/operation.ts";
 import { withDeadline } from "../../platform/deadline.ts";
 import { AmsError } from "../../platform/errors.ts";
+import { isReflectionDue } from "../../reflection/schedule.ts";
 import { operationNamed } from "../../registry/operations.ts";
 import { find } from "../../search/find.ts";
 import { encoderOf } from "../../search/query-vector.ts";
@@ -121,7 +121,7 @@ export const tasks = {
   },
 
   isReflectionDue(call: WorkerCall): Promise<boolean> {
-    return withReadContext(contextOf(call), (readContext) => isRunDue(storeOf(readContext), readContext));
+    return withReadContext(contextOf(call), (readContext) => isReflectionDue(storeOf(readContext), readContext));
   },
 
   rehearse: async (tokenizer: TokenEncoding) => warmUpHooks(tokenizer),

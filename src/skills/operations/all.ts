@@ -1,14 +1,14 @@
-import { configuringOperations } from "./configuring.ts";
-import { inspectingOperations } from "./inspecting.ts";
-import { installingOperations } from "./installing.ts";
-import { sharingOperations } from "./sharing.ts";
-import { updatingOperations } from "./updating.ts";
+import { configureOperations } from "./configure.ts";
+import { inspectOperations } from "./inspect.ts";
+import { installOperations } from "./install.ts";
+import { shareOperations } from "./share.ts";
+import { updateOperations } from "./update.ts";
 
 /** Those that change a skill are commands only: no tool or route lets an agent steer itself. */
 export const skillOperations = {
-  ...installingOperations,
-  ...inspectingOperations,
-  ...updatingOperations,
-  ...configuringOperations,
-  ...sharingOperations,
+  ...installOperations,
+  ...inspectOperations,
+  ...updateOperations,
+  ...configureOperations,
+  ...shareOperations,
 };

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { Name } from "../../config/skills-config.ts";
 import { flag, listOf, text } from "../../operations/schemas.ts";
-import { capabilities } from "../capabilities/names.ts";
-import { holdNames, states } from "../states.ts";
-import { Backup } from "../store/schema.ts";
+import { capabilities } from "../capabilities.ts";
+import { holdNames, skillStates } from "../states.ts";
+import { SkillBackup } from "../store/schema.ts";
 
 export const name = text(200).describe("the skill");
 export const names = listOf(text(200), 1000).default([]).describe("the skills");
@@ -12,7 +12,7 @@ export const why = text(500).optional().describe("the reason, for the log");
 export const deep = flag("compare the content even where git says that nothing changed");
 export const hashPrefix = z.string().regex(/^[\da-f]{8,64}$/i, "must be a version's hash, or 8 digits of it");
 
-export const Identity = z.object({ name: z.string(), scope: z.string(), project: z.string().optional() });
+export const SkillIdentity = z.object({ name: z.string(), scope: z.string(), project: z.string().optional() });
 export const Capabilities = z.array(z.enum(capabilities));
 export const Holds = z.array(z.enum(holdNames));
 
@@ -23,7 +23,7 @@ export const CapabilityChange = z.object({
   undeclared: Capabilities,
 });
 
-export const Sighting = z.object({
+export const CapabilityEvidence = z.object({
   capability: z.enum(capabilities),
   kind: z.enum(["instruction", "mention"]),
   path: z.string(),
@@ -31,8 +31,8 @@ export const Sighting = z.object({
   text: z.string(),
 });
 
-export const Status = Identity.extend({
-  state: z.enum(states),
+export const SkillStatus = SkillIdentity.extend({
+  state: z.enum(skillStates),
   folders: z.array(z.string()),
   source: z.string().optional(),
   hash: z.string().optional(),
@@ -41,12 +41,12 @@ export const Status = Identity.extend({
   patched: z.boolean(),
   staged: z.object({ hash: z.string(), commit: z.string(), holds: Holds }).optional(),
   /** The newest first. */
-  backups: z.array(Backup.pick({ hash: true, at: true, before: true, local: true })),
+  backups: z.array(SkillBackup.pick({ hash: true, at: true, before: true, local: true })),
 });
 
-export const Skipped = z.array(z.object({ name: z.string(), reason: z.string() }));
+export const SkippedSkills = z.array(z.object({ name: z.string(), reason: z.string() }));
 
-export const Packages = z.array(
+export const PackageStatuses = z.array(
   z.object({
     package: z.string(),
     current: z.string().optional(),

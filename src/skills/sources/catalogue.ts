@@ -1,25 +1,33 @@
 import { posix } from "node:path";
-import type { Layout, SkillSource } from "../../config/skills-config.ts";
+import { type Layout, layouts, type SkillSource } from "../../config/skills-config.ts";
+import { compareText } from "../../platform/collections.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { namesIn, packageInfo, packagePath } from "../../platform/paths.ts";
-import { checkSkillName, contained } from "../containment.ts";
-import { readCopy } from "../copies.ts";
-import { hashOf, isLitter, mainFile, type SkillFile, type SkillFiles, sizeGuard } from "../files.ts";
-import { readManifest } from "../manifest.ts";
-import type { Origin } from "../store/schema.ts";
-import type { Warden } from "../warden.ts";
-import { isNamedByFolder, layoutOf, type Spot, spotsIn } from "./layout.ts";
-import { Mirror, modes, type TreeEntry } from "./mirror.ts";
+import type { SkillContext } from "../context.ts";
+import {
+  checkSkillName,
+  createSizeGuard,
+  hashSkillFiles,
+  isIgnoredFile,
+  mainFile,
+  readCopy,
+  type SkillFile,
+  type SkillFiles,
+  toSafeFiles,
+} from "../files.ts";
+import { readSkillManifest } from "../manifest.ts";
+import type { SkillOrigin } from "../store/schema.ts";
+import { gitModes, SourceMirror, type TreeEntry } from "./mirror.ts";
 import { builtInSource, nameOfUrl } from "./registry.ts";
 
 /** A skill that a source has. Its tree changes when any of its files does. */
-export interface Listing extends Pick<Origin, "commit" | "path" | "tree"> {
+export interface SkillListing extends Pick<SkillOrigin, "commit" | "path" | "tree"> {
   readonly name: string;
 }
 
 /** The same, read and found safe to write. */
-export interface Offer {
-  readonly origin: Origin;
+export interface SourceVersion {
+  readonly origin: SkillOrigin;
   readonly files: SkillFiles;
 }
 
@@ -27,23 +35,23 @@ export interface Offer {
 export interface Catalogue {
   readonly commit: string;
   readonly layout: Layout | undefined;
-  readonly listings: readonly Listing[];
+  readonly listings: readonly SkillListing[];
   /** All at once, in order. A skill that is refused does not stop the others. */
-  read(listings: readonly Listing[]): Promise<(Offer | AmsError)[]>;
+  read(listings: readonly SkillListing[]): Promise<(SourceVersion | AmsError)[]>;
 }
 
-export function openCatalogue({ home, monitor }: Warden, { url, ref }: SkillSource): Promise<Catalogue> {
+export function openCatalogue({ home, monitor }: SkillContext, { url, ref }: SkillSource): Promise<Catalogue> {
   if (url === builtInSource.url) return Promise.resolve(builtInCatalogue());
-  return gitCatalogue(new Mirror(home, url, monitor.signal), { url, ref });
+  return gitCatalogue(new SourceMirror(home, url, monitor.signal), { url, ref });
 }
 
 /** By its name, and of several the one that has not moved. */
-export function listingOf({ listings }: Catalogue, name: string, path?: string): Listing | undefined {
+export function findListing({ listings }: Catalogue, name: string, path?: string): SkillListing | undefined {
   const named = listings.filter((listing) => listing.name === name);
   return named.find((listing) => listing.path === path) ?? named[0];
 }
 
-function attempt<T>(work: () => T): T | AmsError {
+function catchAsError<T>(work: () => T): T | AmsError {
   try {
     return work();
   } catch (error) {
@@ -51,12 +59,12 @@ function attempt<T>(work: () => T): T | AmsError {
   }
 }
 
-function offerOf({ name, ...found }: Listing, written: SkillFiles): Offer {
-  const files = contained(checkSkillName(name), written);
+function toSourceVersion({ name, ...found }: SkillListing, written: SkillFiles): SourceVersion {
+  const files = toSafeFiles(checkSkillName(name), written);
   // An agent or another installer may make a path of the name that a skill gives itself.
-  const { name: ownName = "" } = readManifest(files);
+  const { name: ownName = "" } = readSkillManifest(files);
   if (/[/\\]|^\.\.$/.test(ownName)) checkSkillName(ownName);
-  return { origin: { ...found, hash: hashOf(files) }, files };
+  return { origin: { ...found, hash: hashSkillFiles(files) }, files };
 }
 
 function builtInCatalogue(): Catalogue {
@@ -66,57 +74,104 @@ function builtInCatalogue(): Catalogue {
   return {
     commit,
     layout: "flat",
-    listings: names.map((name) => ({ name, path: name, commit, tree: hashOf(filesOf(name)) })),
-    read: async (listings) => listings.map((listing) => offerOf(listing, filesOf(listing.name))),
+    listings: names.map((name) => ({ name, path: name, commit, tree: hashSkillFiles(filesOf(name)) })),
+    read: async (listings) => listings.map((listing) => toSourceVersion(listing, filesOf(listing.name))),
   };
 }
 
-async function gitCatalogue(mirror: Mirror, { url, ref }: SkillSource): Promise<Catalogue> {
+async function gitCatalogue(mirror: SourceMirror, { url, ref }: SkillSource): Promise<Catalogue> {
   const commit = await mirror.fetch(ref);
   const entries = await mirror.list(commit);
   const byPath = new Map(entries.map((entry) => [entry.path, entry]));
-  const spots = spotsIn(entries.flatMap(({ mode, path }) => (mode === modes.folder ? [] : path)));
+  const locations = findSkillLocations(entries.flatMap(({ mode, path }) => (mode === gitModes.folder ? [] : path)));
 
-  async function nameOf(spot: Spot): Promise<string> {
-    if (isNamedByFolder(spot)) return posix.basename(spot.path);
-    const main = byPath.get(posix.join(spot.path, mainFile));
+  async function nameOf(location: SkillLocation): Promise<string> {
+    if (isNamedByFolder(location)) return posix.basename(location.path);
+    const main = byPath.get(posix.join(location.path, mainFile));
     const [bytes] = main && main.size < 2 ** 20 ? (await mirror.blobs([main])).values() : [];
-    return (bytes && readManifest(new Map([[mainFile, { kind: "plain", bytes }]])).name) || nameOfUrl(url);
+    return (bytes && readSkillManifest(new Map([[mainFile, { kind: "plain", bytes }]])).name) || nameOfUrl(url);
   }
 
-  const listings: Listing[] = [];
-  for (const spot of spots)
-    listings.push({ name: await nameOf(spot), path: spot.path, commit, tree: byPath.get(spot.path)?.id ?? commit });
+  const listings: SkillListing[] = [];
+  for (const location of locations)
+    listings.push({
+      name: await nameOf(location),
+      path: location.path,
+      commit,
+      tree: byPath.get(location.path)?.id ?? commit,
+    });
 
   return {
     commit,
-    layout: layoutOf(spots),
+    layout: commonestLayout(locations),
     listings,
     async read(wanted) {
-      const parts = wanted.map((listing) => ({ listing, inside: attempt(() => entriesOf(listing, entries)) }));
+      const parts = wanted.map((listing) => ({
+        listing,
+        inside: catchAsError(() => listSkillEntries(listing, entries)),
+      }));
       const blobs = await mirror.blobs(parts.flatMap(({ inside }) => (inside instanceof AmsError ? [] : inside)));
       const fileOf = ({ mode, id, path }: TreeEntry): [string, SkillFile] => {
-        const kind = mode === modes.link ? "link" : mode === modes.executable ? "executable" : "plain";
+        const kind = mode === gitModes.link ? "link" : mode === gitModes.executable ? "executable" : "plain";
         return [path, { kind, bytes: blobs.get(id) as Buffer }];
       };
       return parts.map(({ listing, inside }) =>
-        inside instanceof AmsError ? inside : attempt(() => offerOf(listing, new Map(inside.map(fileOf)))),
+        inside instanceof AmsError ? inside : catchAsError(() => toSourceVersion(listing, new Map(inside.map(fileOf)))),
       );
     },
   };
 }
 
 /** A skill's files, by their paths in it. One that is too large is refused before any is read. */
-function entriesOf({ name, path }: Listing, entries: readonly TreeEntry[]): TreeEntry[] {
-  const [prefix, admit] = [path && `${path}/`, sizeGuard(name)];
+function listSkillEntries({ name, path }: SkillListing, entries: readonly TreeEntry[]): TreeEntry[] {
+  const [prefix, countFile] = [path && `${path}/`, createSizeGuard(name)];
   return entries.flatMap((entry) => {
     const inner = entry.path.slice(prefix.length);
-    if (!entry.path.startsWith(prefix) || entry.mode === modes.folder || inner.split("/").some(isLitter)) return [];
-    if (entry.mode === modes.submodule) {
+    if (!entry.path.startsWith(prefix) || entry.mode === gitModes.folder || inner.split("/").some(isIgnoredFile))
+      return [];
+    if (entry.mode === gitModes.submodule) {
       const message = `The skill ${name} is refused: ${JSON.stringify(inner)} is a submodule, which could not be reviewed.`;
       throw new AmsError("INVALID_INPUT", message, "Ask its author to commit the files themselves.");
     }
-    admit(entry.size);
+    countFile(entry.size);
     return { ...entry, path: inner };
   });
 }
+
+export interface SkillLocation {
+  /** The skill's folder in the repository; "" for the root. */
+  readonly path: string;
+  readonly layout: Layout;
+}
+
+function layoutAt(path: string): Layout {
+  if (path === "") return "root";
+  if (/^(\.[^/]+\/)?skills\/[^/]+$/.test(path)) return "standard";
+  if (/^templates?(\/|$)/.test(path)) return "template";
+  return path.includes("/") ? "nested" : "flat";
+}
+
+/** The folders that are skills, the more usual places first. One inside another is part of it, unless that is the root. */
+export function findSkillLocations(files: readonly string[]): SkillLocation[] {
+  const folders = new Set(
+    files
+      .filter((file) => posix.basename(file) === mainFile && !/(^|\/)node_modules\//.test(file))
+      .map((file) => file.slice(0, -mainFile.length - 1)),
+  );
+  const isInsideAnother = (path: string) =>
+    path.split("/").some((_, depth, names) => depth > 0 && folders.has(names.slice(0, depth).join("/")));
+  const rank = ({ layout, path }: SkillLocation) => 1000 * layouts.indexOf(layout) + path.split("/").length;
+  return [...folders]
+    .filter((path) => !isInsideAnother(path))
+    .map((path) => ({ path, layout: layoutAt(path) }))
+    .sort((a, b) => rank(a) - rank(b) || compareText(a.path, b.path));
+}
+
+/** The one that most of its skills have. */
+export function commonestLayout(locations: readonly SkillLocation[]): Layout | undefined {
+  const count = (layout: Layout) => locations.filter((location) => location.layout === layout).length;
+  return layouts.filter(count).sort((a, b) => count(b) - count(a))[0];
+}
+
+/** A folder that is named for its role says nothing of the skill in it. */
+export const isNamedByFolder = ({ path }: SkillLocation) => !/^(|skills?|templates?)$/.test(path);

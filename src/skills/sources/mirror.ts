@@ -13,7 +13,7 @@ export interface TreeEntry {
   readonly path: string;
 }
 
-export const modes = { folder: "040000", executable: "100755", link: "120000", submodule: "160000" };
+export const gitModes = { folder: "040000", executable: "100755", link: "120000", submodule: "160000" };
 
 const isCommit = (ref: string) => /^[\da-f]{7,64}$/.test(ref);
 
@@ -21,7 +21,7 @@ const isCommit = (ref: string) => /^[\da-f]{7,64}$/.test(ref);
  * A source's objects, with no working tree: no filter, hook or submodule of it can run. It is safe to delete.
  * The caller holds the skills' lock.
  */
-export class Mirror {
+export class SourceMirror {
   readonly #git: Git;
   readonly #url: string;
   /** Absent while git is at work, so that whatever a kill left is thrown away. */

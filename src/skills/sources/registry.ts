@@ -5,20 +5,20 @@ import type { SkillSource, SkillsConfig } from "../../config/skills-config.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { checkRemote } from "../../platform/git-url.ts";
 
-export interface Source extends SkillSource {
+export interface NamedSource extends SkillSource {
   readonly name: string;
 }
 
 /** AMS's own skill, which comes and is upgraded with the package. */
-export const builtInSource: Source = { name: "ams", url: "built-in" };
+export const builtInSource: NamedSource = { name: "ams", url: "built-in" };
 
-export function sourcesOf({ config }: Pick<Settings, "config">): Source[] {
+export function listSources({ config }: Pick<Settings, "config">): NamedSource[] {
   const own = Object.entries(config.skills?.sources ?? {}).map(([name, source]) => ({ name, ...source }));
   return [builtInSource, ...own.filter(({ name }) => name !== builtInSource.name)];
 }
 
-export function sourceNamed(settings: Settings, name: string): Source {
-  const source = sourcesOf(settings).find((one) => one.name === name);
+export function requireSource(settings: Settings, name: string): NamedSource {
+  const source = listSources(settings).find((one) => one.name === name);
   if (source) return source;
   throw new AmsError("NOT_FOUND", `There is no source named ${name}.`, "Add it with `ams skills sources add`.");
 }
@@ -29,12 +29,12 @@ export function nameOfUrl(url: string): string {
 }
 
 /** What someone meant by a source's name, a URL or a path. It is not registered until it has been read. */
-export function sourceMeant(settings: Settings, written: string, ref?: string): SkillSource {
-  const named = sourcesOf(settings).find(({ name }) => name === written);
-  return { url: named?.url ?? checkUrl(written), ref: ref ?? named?.ref };
+export function resolveSource(settings: Settings, written: string, ref?: string): SkillSource {
+  const named = listSources(settings).find(({ name }) => name === written);
+  return { url: named?.url ?? checkSourceUrl(written), ref: ref ?? named?.ref };
 }
 
-export const checkUrl = (url: string) => (url === builtInSource.url ? url : checkRemote(url));
+export const checkSourceUrl = (url: string) => (url === builtInSource.url ? url : checkRemote(url));
 
 export function editSkillsConfig<T>(home: string, edit: (skills: SkillsConfig) => T): Promise<T> {
   return updateGlobalConfig(home, (config) => {
@@ -44,10 +44,14 @@ export function editSkillsConfig<T>(home: string, edit: (skills: SkillsConfig) =
 }
 
 /** Returns its name: the one that it has, or else a free one. */
-export async function register(home: string, { url, ref }: SkillSource, wanted = nameOfUrl(url)): Promise<string> {
+export async function registerSource(
+  home: string,
+  { url, ref }: SkillSource,
+  wanted = nameOfUrl(url),
+): Promise<string> {
   if (url === builtInSource.url) return builtInSource.name;
   return editSkillsConfig(home, (skills) => {
-    const known = sourcesOf({ config: { skills } });
+    const known = listSources({ config: { skills } });
     const same = known.find((source) => source.url === url && source.ref === ref);
     if (same) return same.name;
     let name = wanted;

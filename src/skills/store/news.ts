@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { readJsonFile } from "../../config/json-file.ts";
+import { unique } from "../../platform/collections.ts";
 import { replaceFile, toJsonFile } from "../../platform/durable.ts";
 import { withLock } from "../../platform/lock.ts";
-import { storePath } from "./paths.ts";
+import { skillStorePath } from "./paths.ts";
 
 /** The most pressing first. */
 export const newsKinds = ["staged", "edited", "removed", "updated", "failed", "discovered", "package"] as const;
@@ -17,69 +18,99 @@ export const NewsItem = z.object({
 export type NewsItem = z.infer<typeof NewsItem>;
 
 /** The latest of each kind about each subject. One that was acknowledged stays, so that it is not told again. */
-const Board = z.record(z.string(), NewsItem.extend({ version: z.string() }));
-type Board = z.infer<typeof Board>;
+const NewsLog = z.record(z.string(), NewsItem.extend({ version: z.string() }));
+type NewsLog = z.infer<typeof NewsLog>;
 
-const fileOf = (home: string) => storePath(home, "news.json");
+const newsPath = (home: string) => skillStorePath(home, "news.json");
 
 /** News is not worth failing for: a damaged file is an empty one. */
-function readBoard(home: string): Board {
+function readNewsLog(home: string): NewsLog {
   try {
-    return readJsonFile(fileOf(home), Board) ?? {};
+    return readJsonFile(newsPath(home), NewsLog) ?? {};
   } catch {
     return {};
   }
 }
 
 /** Under a lock of its own, so that `notify` does not wait for a slow source. */
-function editBoard<T>(home: string, edit: (board: Board) => T): Promise<T> {
-  return withLock(storePath(home, "news.lock"), { timeoutMs: 30_000 }, async () => {
-    const board = readBoard(home);
-    const before = toJsonFile(board);
-    const result = edit(board);
-    if (toJsonFile(board) !== before) await replaceFile(fileOf(home), toJsonFile(board), { alone: true });
+function editNewsLog<T>(home: string, edit: (newsLog: NewsLog) => T): Promise<T> {
+  return withLock(skillStorePath(home, "news.lock"), { timeoutMs: 30_000 }, async () => {
+    const newsLog = readNewsLog(home);
+    const before = toJsonFile(newsLog);
+    const result = edit(newsLog);
+    if (toJsonFile(newsLog) !== before) await replaceFile(newsPath(home), toJsonFile(newsLog), { alone: true });
     return result;
   });
 }
 
-const unreadIn = (board: Board) => Object.values(board).filter(({ status }) => status !== "acknowledged");
-const withoutVersion = ({ version: _, ...item }: Board[string]): NewsItem => item;
+const unreadIn = (newsLog: NewsLog) => Object.values(newsLog).filter(({ status }) => status !== "acknowledged");
+const withoutVersion = ({ version: _, ...item }: NewsLog[string]): NewsItem => item;
 
-export const unreadNews = (home: string) => unreadIn(readBoard(home)).map(withoutVersion);
+export const unreadNews = (home: string) => unreadIn(readNewsLog(home)).map(withoutVersion);
 
 /** It is told once for each `version`. */
-export function announce(
+export function addNews(
   home: string,
   subject: string,
-  item: Pick<Board[string], "kind" | "name" | "detail" | "version">,
+  item: Pick<NewsLog[string], "kind" | "name" | "detail" | "version">,
 ): Promise<void> {
-  return editBoard(home, (board) => {
+  return editNewsLog(home, (newsLog) => {
     const key = `${item.kind} ${subject}`;
-    if (board[key]?.version !== item.version) board[key] = { ...item, at: new Date().toISOString(), status: "new" };
+    if (newsLog[key]?.version !== item.version) newsLog[key] = { ...item, at: new Date().toISOString(), status: "new" };
   });
 }
 
 /** For news that is no longer true. */
-export async function retract(home: string, subject: string, kinds: readonly NewsItem["kind"][]): Promise<void> {
-  const [keys, current] = [kinds.map((kind) => `${kind} ${subject}`), readBoard(home)];
+export async function removeNews(home: string, subject: string, kinds: readonly NewsItem["kind"][]): Promise<void> {
+  const [keys, current] = [kinds.map((kind) => `${kind} ${subject}`), readNewsLog(home)];
   if (!keys.some((key) => key in current)) return;
-  await editBoard(home, (board) => {
-    for (const key of keys) delete board[key];
+  await editNewsLog(home, (newsLog) => {
+    for (const key of keys) delete newsLog[key];
   });
 }
 
 export function showNews(home: string): Promise<NewsItem[]> {
-  return editBoard(home, (board) => mark(unreadIn(board), "shown"));
+  return editNewsLog(home, (newsLog) => setStatus(unreadIn(newsLog), "shown"));
 }
 
 /** What came after the last showing stays unread, or it would never be seen. */
 export function acknowledgeNews(home: string, all = false): Promise<NewsItem[]> {
-  return editBoard(home, (board) => {
-    const shown = unreadIn(board).filter(({ status }) => status === "shown");
-    return mark(all || shown.length === 0 ? unreadIn(board) : shown, "acknowledged");
+  return editNewsLog(home, (newsLog) => {
+    const shown = unreadIn(newsLog).filter(({ status }) => status === "shown");
+    return setStatus(all || shown.length === 0 ? unreadIn(newsLog) : shown, "acknowledged");
   });
 }
 
-function mark(items: Board[string][], status: NewsItem["status"]): NewsItem[] {
+function setStatus(items: NewsLog[string][], status: NewsItem["status"]): NewsItem[] {
   return items.map((item) => withoutVersion(Object.assign(item, { status })));
+}
+
+const maxSummaryChars = 100;
+
+const labels: Record<NewsItem["kind"], string> = {
+  staged: "to review",
+  edited: "edited",
+  removed: "removed",
+  updated: "updated",
+  failed: "failed",
+  discovered: "found",
+  package: "released",
+};
+
+/** One line, with as many names as fit. Counts alone always do. */
+export function summarizeNews(news: readonly Pick<NewsItem, "kind" | "name">[]): string {
+  const groups = newsKinds
+    .map((kind) => ({ kind, names: unique(news.filter((item) => item.kind === kind).map(({ name }) => name)) }))
+    .filter(({ names }) => names.length > 0);
+  const lineWith = (namesEach: number, groupsNamed: number) => {
+    const parts = groups.map(({ kind, names }, index) => {
+      const named = [...names.slice(0, namesEach), ...(names.length > namesEach ? ["…"] : [])];
+      const count = names.length > 99 ? "99+" : names.length;
+      return `${count} ${labels[kind]}${index < groupsNamed ? ` (${named.join(", ")})` : ""}`;
+    });
+    return `Skills: ${parts.join(", ")}`;
+  };
+  if (groups.length === 0) return "";
+  const lines = [5, 3, 2, 1].map((names) => lineWith(names, groups.length));
+  return [...lines, lineWith(1, 1)].find((line) => line.length <= maxSummaryChars) ?? lineWith(0, 0);
 }

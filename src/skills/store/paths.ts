@@ -1,4 +1,4 @@
 import { join } from "node:path";
 
 /** What is installed is this machine's own affair. Only profiles travel. */
-export const storePath = (home: string, ...inside: string[]) => join(home, "state", "skills", ...inside);
+export const skillStorePath = (home: string, ...inside: string[]) => join(home, "state", "skills", ...inside);

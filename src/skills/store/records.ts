@@ -3,23 +3,24 @@ import { replaceFile, toJsonFile } from "../../platform/durable.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { namesIn } from "../../platform/paths.ts";
-import { storePath } from "./paths.ts";
+import { getState, setState } from "../../platform/state.ts";
+import { skillStorePath } from "./paths.ts";
 import { Skill } from "./schema.ts";
 
-export type Identity = Pick<Skill, "name" | "scope" | "project">;
+export type SkillIdentity = Pick<Skill, "name" | "scope" | "project">;
 
 /** No name has an `@`. */
-export const keyOf = ({ name, scope, project }: Identity) =>
+export const skillKey = ({ name, scope, project }: SkillIdentity) =>
   [name, scope, ...(project ? [fingerprint(project).slice(0, 10)] : [])].join("@");
 
-const fileOf = (home: string, skill: Identity) => storePath(home, "records", `${keyOf(skill)}.json`);
+const recordPath = (home: string, skill: SkillIdentity) => skillStorePath(home, "records", `${skillKey(skill)}.json`);
 
 /** A damaged record costs only its own skill. */
-export function readRecords(home: string): { skills: Skill[]; damage: string[] } {
+export function readSkillRecords(home: string): { skills: Skill[]; damage: string[] } {
   const [skills, damage] = [[], []] as [Skill[], string[]];
-  for (const name of namesIn(storePath(home, "records")).filter((name) => name.endsWith(".json"))) {
+  for (const name of namesIn(skillStorePath(home, "records")).filter((name) => name.endsWith(".json"))) {
     try {
-      skills.push(...[readJsonFile(storePath(home, "records", name), Skill) ?? []].flat());
+      skills.push(...[readJsonFile(skillStorePath(home, "records", name), Skill) ?? []].flat());
     } catch (error) {
       damage.push(messageOf(error));
     }
@@ -27,12 +28,22 @@ export function readRecords(home: string): { skills: Skill[]; damage: string[] }
   return { skills, damage };
 }
 
-export const readSkills = (home: string) => readRecords(home).skills;
+export const readSkills = (home: string) => readSkillRecords(home).skills;
 
-export const readSkill = (home: string, skill: Identity) => readJsonFile(fileOf(home, skill), Skill);
+export const readSkill = (home: string, skill: SkillIdentity) => readJsonFile(recordPath(home, skill), Skill);
 
 /** The caller holds the lock. */
 export async function saveSkill(home: string, skill: Skill): Promise<Skill> {
-  await replaceFile(fileOf(home, skill), toJsonFile(skill), { alone: true });
+  await replaceFile(recordPath(home, skill), toJsonFile(skill), { alone: true });
   return skill;
+}
+
+const lastRoundKey = "last round of skills";
+
+export const lastRound = (home: string) => getState<string>(home, lastRoundKey);
+export const recordRound = (home: string) => void setState(home, lastRoundKey, new Date().toISOString());
+
+/** A clock that was set back does not put it off. */
+export function isRoundDue(home: string, everyHours: number): boolean {
+  return Math.abs(Date.now() - new Date(lastRound(home) ?? 0).getTime()) >= everyHours * 3_600_000;
 }

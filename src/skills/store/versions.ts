@@ -4,13 +4,13 @@ import * as z from "zod";
 import { readJsonFile } from "../../config/json-file.ts";
 import { replaceFile, toJsonFile } from "../../platform/durable.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { hashOf, type SkillFiles, shortHash } from "../files.ts";
-import { storePath } from "./paths.ts";
+import { hashSkillFiles, type SkillFiles, shortHash } from "../files.ts";
+import { skillStorePath } from "./paths.ts";
 import type { Skill } from "./schema.ts";
 
 // A version is one file, named by its hash: it is written at a stroke, and no agent can find or run what is in it.
 
-const Stored = z.array(
+const StoredVersion = z.array(
   z.object({
     path: z.string(),
     kind: z.enum(["plain", "executable", "link"]),
@@ -19,26 +19,26 @@ const Stored = z.array(
   }),
 );
 
-const fileOf = (home: string, hash: string) => storePath(home, "versions", `${hash}.json`);
+const versionPath = (home: string, hash: string) => skillStorePath(home, "versions", `${hash}.json`);
 
-export async function keepVersion(home: string, files: SkillFiles): Promise<string> {
+export async function saveVersion(home: string, files: SkillFiles): Promise<string> {
   const stored = [...files].map(([path, { kind, bytes }]) => {
     const encoding = isUtf8(bytes) ? "utf8" : "base64";
     return { path, kind, encoding, content: bytes.toString(encoding) };
   });
-  const hash = hashOf(files);
-  await replaceFile(fileOf(home, hash), toJsonFile(stored), { alone: true, mode: 0o600 });
+  const hash = hashSkillFiles(files);
+  await replaceFile(versionPath(home, hash), toJsonFile(stored), { alone: true, mode: 0o600 });
   return hash;
 }
 
 /** Exactly the content that the hash names, or an error. */
-export function readVersion(home: string, hash: string): SkillFiles {
-  const stored = readJsonFile(fileOf(home, hash), Stored.catch([])) ?? [];
+export function readSkillVersion(home: string, hash: string): SkillFiles {
+  const stored = readJsonFile(versionPath(home, hash), StoredVersion.catch([])) ?? [];
   const files = new Map(
     stored.map(({ path, kind, encoding, content }) => [path, { kind, bytes: Buffer.from(content, encoding) }]),
   );
-  if (hashOf(files) === hash) return files;
-  const message = `The stored version ${shortHash(hash)} is missing or was altered: ${fileOf(home, hash)}`;
+  if (hashSkillFiles(files) === hash) return files;
+  const message = `The stored version ${shortHash(hash)} is missing or was altered: ${versionPath(home, hash)}`;
   throw new AmsError("STORAGE_FAILED", message, "Install the skill again with --force.");
 }
 
@@ -49,8 +49,8 @@ export function publishedVersions(skills: readonly Skill[]): string[] {
   );
 }
 
-export function dropUnused(home: string, versions: readonly string[], skills: readonly Skill[]): void {
+export function deleteUnusedVersions(home: string, versions: readonly string[], skills: readonly Skill[]): void {
   const onRecord = JSON.stringify(skills.map(({ log: _, ...skill }) => skill));
   const used = new Set(onRecord.match(/[\da-f]{64}/g));
-  for (const hash of versions) if (!used.has(hash)) rmSync(fileOf(home, hash), { force: true });
+  for (const hash of versions) if (!used.has(hash)) rmSync(versionPath(home, hash), { force: true });
 }

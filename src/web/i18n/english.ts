@@ -1,4 +1,4 @@
-import { holds } from "../../skills/states.ts";
+import { holdReasons } from "../../skills/states.ts";
 
 const countOf = (count: number, noun: string) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -226,7 +226,7 @@ export const english = {
     nothingWaits: "Nothing waits for review",
     staged: (version: string) => `Version \`${version}\` is staged.`,
     heldBecause: (reasons: string[]) => `Held because ${reasons.join("; ")}.`,
-    holds: holds as Record<keyof typeof holds, string>,
+    holds: holdReasons as Record<keyof typeof holdReasons, string>,
     editedHere: "Its files were edited here.",
     runIn: (folder: string) => `in ${folder}`,
     news: "News",

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { capabilities } from "../../../src/skills/capabilities/names.ts";
-import { scanSkill } from "../../../src/skills/capabilities/scan.ts";
-import { readManifest } from "../../../src/skills/manifest.ts";
+import { capabilities } from "../../../src/skills/capabilities.ts";
+import { readSkillManifest } from "../../../src/skills/manifest.ts";
+import { scanSkill } from "../../../src/skills/scan/scan.ts";
 import { mustNameCauses, unlessRefused } from "../assertions.ts";
 import { markdown, yaml } from "./markdown.ts";
 
@@ -19,7 +19,7 @@ export const skillManifest = {
     return skillOf(path, mutator.text(manifests[path], yaml));
   },
   check(files) {
-    const manifest = unlessRefused(() => readManifest(files));
+    const manifest = unlessRefused(() => readSkillManifest(files));
     mustNameCauses(manifest?.warnings ?? []);
     for (const name of manifest?.capabilities ?? []) assert.ok(capabilities.includes(name), `${name} is a capability`);
   },

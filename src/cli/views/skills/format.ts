@@ -1,6 +1,6 @@
 import type { OutputOf } from "../../../registry/operations.ts";
-import { type Capability, isRisky } from "../../../skills/capabilities/names.ts";
-import { type Hold, holds } from "../../../skills/states.ts";
+import { type Capability, isRisky } from "../../../skills/capabilities.ts";
+import { type Hold, holdReasons } from "../../../skills/states.ts";
 import { printable } from "../../output/format.ts";
 import { bold, cyan, dim, red, shortPath, table, yellow } from "../../output/style.ts";
 
@@ -15,7 +15,7 @@ export const titleOf = ({ name, scope, project }: Pick<SkillStatusOutput, "name"
 export const listCapabilities = (capabilities: readonly Capability[]) =>
   capabilities.map((one) => (isRisky(one) ? red(one) : one)).join(", ");
 
-export const describeHolds = (reasons: readonly Hold[] = []) => reasons.map((hold) => holds[hold]).join("; ");
+export const describeHolds = (reasons: readonly Hold[] = []) => reasons.map((hold) => holdReasons[hold]).join("; ");
 
 /** A reviewer must see all that an agent will read, so what is invisible is spelt out. */
 export const revealInvisible = (text: string) =>

@@ -1,4 +1,4 @@
-import { type Capability, isRisky } from "../../../skills/capabilities/names.ts";
+import { type Capability, isRisky } from "../../../skills/capabilities.ts";
 import { isTrusted } from "../../../skills/states.ts";
 import { Icon } from "../../components/icon.tsx";
 import { formatDateTime, labelFor, t } from "../../i18n/locale.ts";

@@ -1,0 +1,46 @@
+import { listActiveItems } from "../../knowledge/active-items.ts";
+import { compareText } from "../../platform/collections.ts";
+import { appraise } from "../../search/appraise.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
+import { readMatch, toResult } from "../../search/results.ts";
+import { withScopedSnapshot } from "../../search/snapshot.ts";
+import { addDays, type DateText, localDay, today } from "../../text/dates.ts";
+import { isKind, traitsOfKind } from "../../text/kinds.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
+
+export interface DueItem {
+  readonly record: ItemRecord;
+  readonly review_after: DateText;
+  readonly overdue: boolean;
+}
+
+export const reviewDaysOf = (type: string) => (isKind(type) ? traitsOfKind[type].reviewDays : undefined);
+
+/** The last day on which it is trusted without another look. */
+export function reviewDateOf({ type, date, details: { review_after, verified } }: ItemRecord): DateText | undefined {
+  if (review_after) return localDay(review_after);
+  const days = reviewDaysOf(type);
+  return days ? addDays(localDay(verified && verified > date ? verified : date), days) : undefined;
+}
+
+/** Those whose day has passed, or comes within `days`. The longest overdue is first. */
+export function findDue(records: readonly ItemRecord[], days = 0): DueItem[] {
+  const [now, horizon] = [today(), addDays(today(), days)];
+  return records
+    .flatMap((record) => {
+      const review_after = reviewDateOf(record);
+      return review_after && review_after <= horizon ? { record, review_after, overdue: review_after < now } : [];
+    })
+    .sort((a, b) => compareText(a.review_after, b.review_after));
+}
+
+export function listDue(readContext: ReadContext, request: { within: number; limit: number; all_projects?: boolean }) {
+  return withScopedSnapshot(readContext, (snapshot) => {
+    const all = findDue(listActiveItems(readContext, request), request.within);
+    const due = appraise(readContext, all.slice(0, request.limit)).map(({ record, reliability: _, ...marks }) => {
+      const { id, path, title, type, snippet } = toResult(readMatch(snapshot, { item: record.row, score: 0 }));
+      return { id, path, title, type, snippet, ...marks };
+    });
+    return { due, total: all.length };
+  });
+}

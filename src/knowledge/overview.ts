@@ -1,0 +1,155 @@
+import { posix } from "node:path";
+import { listProjects } from "../config/projects.ts";
+import { refreshFiles } from "../indexing/refresh.ts";
+import { compareText, groupBy } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { type Database, selectColumn } from "../platform/sqlite.ts";
+import type { ItemRecord } from "../search/item-record.ts";
+import { splitAttached, userFolder } from "../store/layout.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { editNote, openNote } from "../store/notes.ts";
+import { blockIn, blockMarkers, curatedNote, findBlock, mayHoldBlock, withBlock } from "../text/curated-block.ts";
+import { isWholeFile } from "../text/item-address.ts";
+import { kinds } from "../text/kinds.ts";
+import { readLines } from "../text/sections.ts";
+import { snippetOf } from "../text/snippet.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { UndoableWrite } from "../undo/undoable-write.ts";
+import { listActiveItems } from "./active-items.ts";
+import { readItemChunks } from "./item-text.ts";
+
+export interface OverviewStatus {
+  readonly path: string;
+  readonly listed: number;
+  readonly left_out: number;
+  /** The file was not up to date. */
+  readonly isStale: boolean;
+}
+
+/** Brings the block in MEMORY.md up to date, unless told only to check it. */
+export async function updateOverview(
+  { store, readContext }: UndoableWrite,
+  { check = false } = {},
+): Promise<OverviewStatus> {
+  const file = overviewPath(store);
+  const { text } = openNote(store, file);
+  if (findBlock(readLines(text).lines) === "unpaired") {
+    const fix = `Put the generated list between ${blockMarkers.start} and ${blockMarkers.end}, or delete it with its markers.`;
+    throw new AmsError(
+      "INVALID_INPUT",
+      `${curatedNote} has lost a marker, so your own text cannot be told apart.`,
+      fix,
+    );
+  }
+  const { block, ...counts } = renderOverview(readContext);
+  const isStale = blockIn(text) !== block;
+  if (isStale && !check) await editNote(store, file, () => withBlock(text, block));
+  return { path: posix.basename(file), ...counts, isStale };
+}
+
+/** For an action that has changed Knowledge, before its commit. Only a MEMORY.md that was curated is kept so. */
+export async function refreshOverview(writeContext: UndoableWrite): Promise<void> {
+  const { store, readContext } = writeContext;
+  if (!readOverviewBlock(store) || writeContext.whyUnkept(overviewPath(store))) return;
+  await refreshFiles(readContext.db, readContext.scope, store.changed);
+  // An encoding that cannot hold a new title must not fail the action. Lint then says that the file is out of date.
+  await updateOverview(writeContext).catch((error) => {
+    if (!(error instanceof AmsError)) throw error;
+  });
+}
+
+export function isOverviewStale(store: MemoryStore, readContext: ReadContext): boolean {
+  const block = readOverviewBlock(store);
+  return block !== undefined && block !== renderOverview(readContext).block;
+}
+
+/** A `memory.md` is the same file on most laptops, so no second one is made beside it. */
+function overviewPath(store: MemoryStore): string {
+  const names = store.list(store.userPath("")).filter((name) => name.toLowerCase() === curatedNote.toLowerCase());
+  return store.userPath(names.sort()[0] ?? curatedNote);
+}
+
+function readOverviewBlock(store: MemoryStore): string | undefined {
+  try {
+    return blockIn(openNote(store, overviewPath(store)).text);
+  } catch (error) {
+    if (error instanceof AmsError) return undefined;
+    throw error;
+  }
+}
+
+const maxEntries = 100;
+const maxLabelChars = 100;
+const pinnedGroup = "pinned";
+const groupOrder: readonly string[] = [pinnedGroup, ...kinds];
+
+/** The block for MEMORY.md. It follows from the files alone, so it is the same in any folder and on any machine. */
+export function renderOverview(readContext: ReadContext): { block: string; listed: number; left_out: number } {
+  const { db, scope } = readContext;
+  const items = listActiveItems({ ...readContext, scope: { ...scope, project: undefined } }, {}).filter(
+    (item) => !splitAttached(item.file).attached && !(isWholeFile(item) && mayHoldBlock(item.file)),
+  );
+  const listed = chooseEntries(db, items);
+  const names = new Map(listProjects(scope.repository.root).map(({ id, name }) => [id, name]));
+  const nameOf = ({ project }: ItemRecord) => (project === undefined ? "" : (names.get(project) ?? project));
+  const rankOf = (item: ItemRecord) => groupOrder.indexOf(groupOf(item)) + 1 || groupOrder.length + 1;
+  listed.sort(
+    (a, b) => compareText(nameOf(a), nameOf(b)) || rankOf(a) - rankOf(b) || compareText(groupOf(a), groupOf(b)),
+  );
+
+  const sections = [...groupBy(listed, ({ project }) => project).values()].flatMap((ofProject) => [
+    `## ${escapeLabel(nameOf(ofProject[0] as ItemRecord)) || "Every project"}`,
+    ...Array.from(groupBy(ofProject, groupOf), ([group, entries]) => {
+      const lines = entries.map((item) => renderEntry(db, item, userFolder(scope.user)));
+      return `### ${escapeLabel(group.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase()))}\n\n${lines.join("\n")}`;
+    }),
+  ]);
+  const left_out = items.length - listed.length;
+  const paragraphs = [
+    `${blockMarkers.start}\n# Memory index`,
+    "`ams curate` writes this list. Your own text outside its markers stays.",
+    ...sections,
+    ...(left_out > 0 ? ["There is more, which `ams search` finds."] : []),
+  ];
+  return { block: `${paragraphs.join("\n\n")}\n${blockMarkers.end}\n`, listed: listed.length, left_out };
+}
+
+const groupOf = (item: ItemRecord) => (item.pinned ? pinnedGroup : item.type);
+
+/** The pinned, and then the newest of each project's kinds in turn, so that no large group crowds out a small one. */
+function chooseEntries(db: Database, items: readonly ItemRecord[]): ItemRecord[] {
+  const undated = new Set(selectColumn<number>(db, "SELECT id FROM items WHERE NOT dated"));
+  const dateOf = ({ row, date }: ItemRecord) => (undated.has(row) ? "" : date);
+  const newestFirst = items.toSorted((a, b) => compareText(dateOf(b), dateOf(a)));
+  return [...groupBy(newestFirst, (item) => `${item.project}\n${groupOf(item)}`).values()]
+    .flatMap((group) => group.map((item, turn) => ({ item, turn })))
+    .sort((a, b) => Number(b.item.pinned) - Number(a.item.pinned) || a.turn - b.turn)
+    .slice(0, maxEntries)
+    .map(({ item }) => item);
+}
+
+function renderEntry(db: Database, item: ItemRecord, folder: string): string {
+  const target = posix
+    .relative(folder, item.file)
+    .replace(/[\s"#%&()<>?[\\\]:]/g, (sign) =>
+      /[()]/.test(sign) ? `%${sign.charCodeAt(0).toString(16)}` : encodeURIComponent(sign),
+    );
+  const id = isWholeFile(item) || !/^[\w.-]{1,40}$/.test(item.id) ? "" : ` \`${item.id}\``;
+  return `- [${escapeLabel(labelOf(db, item))}](${target})${id}`;
+}
+
+/** Its own title, or else how it starts. A procedure's steps are given only on request. */
+function labelOf(db: Database, item: ItemRecord): string {
+  const [first] = readItemChunks(db, item);
+  if (!first?.text || item.type === "procedure") return item.title;
+  const hasTitle = isWholeFile(item)
+    ? item.title !== posix.parse(item.file).name.normalize("NFC")
+    : first.trail === "" && first.lastLine - first.firstLine >= first.text.split("\n").length;
+  const opening = first.text.replace(/^\s*(?:[-*+>]|\d+\.) +/gm, "").replace(/!?\[([^[\]]*)\]\([^()]*\)/g, "$1");
+  return hasTitle ? item.title : opening.trim() || item.title;
+}
+
+/** On one line, and unable to open a link, a tag or a marker. */
+function escapeLabel(text: string): string {
+  return snippetOf(text.slice(0, 1000).replace(/`|\*\*/g, ""), new Map(), maxLabelChars).replace(/[\\[\]<>*]/g, "\\$&");
+}

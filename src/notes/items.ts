@@ -1,0 +1,55 @@
+import { findItems } from "../browse/find-item.ts";
+import { requireAuthority } from "../knowledge/authority.ts";
+import { unique } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { randomId } from "../platform/hash.ts";
+import { reasonForReview } from "../review/write.ts";
+import type { ItemRecord } from "../search/item-record.ts";
+import { hashOf } from "../store/candidate.ts";
+import { type ItemEdit, noteEditsFor, reasonToLeave } from "../store/item-edits.ts";
+import { placeOf, sharedFolder } from "../store/layout.ts";
+import { editNotes } from "../store/notes.ts";
+import { Proposals } from "../store/proposals.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { UndoableWrite } from "../undo/undoable-write.ts";
+
+/** Why nothing may be taken out of this file, if so. Whatever is removed must stay in git. */
+export function whyNotRemovable(writeContext: UndoableWrite, file: string): string | undefined {
+  const needsReview = writeContext.actor.relayed && file.startsWith(`${sharedFolder}/`);
+  return (
+    reasonToLeave(writeContext.store, file) ??
+    writeContext.whyUnkept(file) ??
+    (needsReview && reasonForReview(writeContext, { isShared: true })
+      ? "it is shared, so a person must do this on a terminal"
+      : undefined)
+  );
+}
+
+/** Changes Knowledge, and records whose decision that was. False if it was so already. */
+export async function applyItemEdits(writeContext: UndoableWrite, edits: readonly ItemEdit[]): Promise<boolean> {
+  const { store, actor, action } = writeContext;
+  if (edits.length === 0) return false;
+  const noteEdits = noteEditsFor(store, edits);
+  requireAuthority(writeContext, `ams ${action}`, noteEdits);
+  if (!(await editNotes(store, noteEdits))) return false;
+  await new Proposals(store).record({
+    id: randomId(14),
+    decision: "write",
+    at: new Date().toISOString(),
+    ...actor,
+    content_hash: hashOf(JSON.stringify(edits)),
+    target_paths: unique(edits.map(({ file }) => placeOf(file, store.scope.user)?.path ?? file)),
+  });
+  return true;
+}
+
+export function findTargets(readContext: ReadContext, references: readonly string[]): ItemRecord[] {
+  const records = references.flatMap((reference) => findItems(readContext, reference));
+  return [...new Map(records.map((record) => [record.row, record])).values()];
+}
+
+export function requireKnowledge(records: readonly ItemRecord[]): void {
+  const other = records.find(({ tier }) => tier !== "knowledge");
+  const fix = "Give a note or an approved item; `ams remember` proposes one.";
+  if (other) throw new AmsError("INVALID_INPUT", `${other.path} is a record of what happened, not Knowledge.`, fix);
+}

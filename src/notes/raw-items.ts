@@ -1,0 +1,58 @@
+import { groupBy } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { openNote } from "../store/notes.ts";
+import { withBlock } from "../text/curated-block.ts";
+import { type Fields, toFields } from "../text/front-matter.ts";
+import { type ItemAddress, isWholeFile } from "../text/item-address.ts";
+import { splitMarker } from "../text/item-fields.ts";
+import { isMarker } from "../text/markers.ts";
+import { joinPieces, type Piece, piecesOf, readLines } from "../text/sections.ts";
+
+export interface RawItem {
+  /** Its front matter, or its marker's. */
+  readonly fields: Fields;
+  /** With its headings. */
+  readonly body: string;
+}
+
+/** Items as their files have them. The index drops too much to decide that something may go. */
+export class RawItemReader {
+  readonly #files = new Map<string, Map<string | undefined, Piece[]> | string>();
+
+  constructor(private readonly store: MemoryStore) {}
+
+  /** A string says why the item cannot be edited. */
+  read(item: ItemAddress): RawItem | string {
+    const pieces = this.#files.get(item.file) ?? this.#open(item.file);
+    this.#files.set(item.file, pieces);
+    if (typeof pieces === "string") return pieces;
+    if (isWholeFile(item)) {
+      const { lines, frontMatter } = readLines(withBlock(joinPieces(pieces.get(undefined) ?? []), undefined));
+      if (frontMatter.warning) return "its front matter is broken";
+      return { fields: frontMatter.fields, body: lines.slice(frontMatter.lineCount).join("\n") };
+    }
+    const [piece, namesake] = pieces.get(item.id) ?? [];
+    if (!piece) return "its file has just changed";
+    if (namesake) return "another item in its file has the same id";
+    const marker = splitMarker(piece.text);
+    if (!marker) return "its marker is not a JSON object";
+    const lines = readLines(piece.text).lines.filter((line) => !isMarker(line));
+    return { fields: toFields(marker.fields), body: lines.join("\n") };
+  }
+
+  #open(file: string): Map<string | undefined, Piece[]> | string {
+    try {
+      return groupBy(piecesOf(openNote(this.store, file).text, file), ({ id }) => id);
+    } catch (error) {
+      if (error instanceof AmsError) return error.message.replace(/\.$/, "");
+      throw error;
+    }
+  }
+}
+
+/** They say when, where and by whom an item was written, and nothing of its subject. */
+export const bookkeepingKeys: ReadonlySet<string> = new Set(
+  `id sum by date created created_at created_date updated updated_at updated_date modified type kind project pinned
+  agent session_id task_id source sources expires expires_at review_after verified confidence cited`.split(/\s+/),
+);

@@ -1,0 +1,72 @@
+import type { ThinkingAction } from "../config/llm-config.ts";
+import { hasChinese } from "../importing/sentences.ts";
+import { unique } from "../platform/collections.ts";
+import type { Draft } from "../review/propose.ts";
+import type { CandidateDetails } from "../store/candidate.ts";
+import { keyOfEntity } from "../text/entities.ts";
+import { type Kind, traitsOfKind } from "../text/kinds.ts";
+import { type SourceItem, withoutHeadings } from "./sources.ts";
+
+/** What a rule or a model has concluded. */
+export interface Conclusion extends Omit<CandidateDetails, "sources"> {
+  readonly text: string;
+  readonly title?: string;
+  readonly type: Kind;
+  readonly project: string | undefined;
+  readonly sources: readonly SourceItem[];
+  readonly reason: string;
+  readonly replaces?: SourceItem;
+}
+
+export const kindsOfAction = {
+  distill: ["pitfall", "convention", "decision", "pattern", "checklist", "procedure", "world_knowledge", "experience"],
+  reflect: ["belief", "reflection", "entity_summary"],
+} as const satisfies Record<ThinkingAction, readonly Kind[]>;
+
+export const proposerOf = (action: ThinkingAction) => `ams ${action}`;
+export const confidenceOf = ({ details }: SourceItem) => details.confidence ?? 0.5;
+export const statementOf = ({ text }: Pick<SourceItem, "text">) =>
+  withoutHeadings(text).replace(/\s*^(Confidence: |置信度：)[\d.]+.*$/gm, "");
+
+const maxSources = 20;
+
+/** Its kind says where it goes, so no text can choose a path. */
+export function toCandidateDraft(action: ThinkingAction, conclusion: Conclusion): Draft {
+  const { text, title, type, project, sources, reason, replaces, ...details } = conclusion;
+  const ids = unique(sources.map(({ id }) => id)).slice(0, maxSources);
+  const isRevision = replaces !== undefined && type === "belief";
+  return {
+    content: isRevision ? withConfidence(text, details.confidence, confidenceOf(replaces)) : text,
+    title,
+    target_path: traitsOfKind[type].note,
+    type,
+    reason,
+    risk: "medium",
+    confidence: Math.min(5 + ids.length, 9) / 10,
+    action: "append",
+    project: replaces ? replaces.project : project,
+    supersedes: replaces?.id,
+    source: ids[0],
+    agent: proposerOf(action),
+    details: { ...details, sources: ids },
+  };
+}
+
+/** A marker is invisible, and a revision may change nothing else. */
+function withConfidence(text: string, now: number | undefined, before: number): string {
+  const line = hasChinese(text) ? `置信度：${now}（原为 ${before}）` : `Confidence: ${now} (was ${before}).`;
+  return `${statementOf({ text })}\n\n${line}`;
+}
+
+/** The one project that they are all of. What holds in two is taken to hold in all. */
+export function commonProjectOf(sources: readonly SourceItem[]): string | undefined {
+  const projects = unique(sources.map(({ project }) => project));
+  return projects.length === 1 ? projects[0] : undefined;
+}
+
+export function findEntitySummary(name: string, project: string | undefined, summaries: readonly SourceItem[]) {
+  const key = keyOfEntity(name);
+  return summaries.find(
+    (one) => one.project === project && [one.title, one.entities[0] ?? ""].some((named) => keyOfEntity(named) === key),
+  );
+}

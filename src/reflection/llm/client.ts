@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { shortened } from "../../importing/chats/gists.ts";
+import { backOffMs } from "../../platform/debounce.ts";
+import { AmsError } from "../../platform/errors.ts";
+import type { Monitor } from "../../platform/progress.ts";
+import { screen } from "../../text/screen.ts";
+import {
+  checkReply,
+  classifyError,
+  classifyUnreadableReply,
+  type ModelFailure,
+  malformedReply,
+  timedOut,
+} from "./failures.ts";
+import { type LanguageModel, type ModelLimits, redactApiKey } from "./model.ts";
+import { type Complete, type ModelPrompt, openTransport, protocols } from "./protocols.ts";
+
+export interface ModelQuery<Answer> {
+  readonly model: LanguageModel;
+  readonly key: string;
+  readonly limits: ModelLimits;
+  readonly prompt: ModelPrompt;
+  /** Undefined if the text is no answer. */
+  readonly read: (text: string) => Answer | undefined;
+}
+
+const [firstWaitMs, maxWaitMs] = [500, 60_000];
+
+/** The model would not or could not take this prompt, and may take another. */
+export interface PromptRejection extends Pick<ModelFailure, "blames" | "tokensRead"> {
+  readonly error: AmsError;
+}
+
+/** Tries again after whatever may pass, at most `limits.retries` times. */
+export async function askModel<Answer>(
+  query: ModelQuery<Answer>,
+  monitor: Monitor,
+): Promise<{ answer: Answer } | PromptRejection> {
+  const { model, key, limits } = query;
+  const transport = await openTransport(model, key);
+  try {
+    const complete = await protocols[model.provider](model, transport, limits);
+    for (let attempts = 1; ; attempts++) {
+      const outcome = await attempt(complete, query, monitor.signal);
+      monitor.signal?.throwIfAborted();
+      if ("answer" in outcome) return outcome;
+      const { blames, tokensRead } = outcome;
+      if (blames) return { blames, tokensRead, error: toModelError(outcome, query, attempts) };
+      const waitMs = outcome.retryAfterMs ?? Math.min(maxWaitMs, backOffMs(firstWaitMs, attempts));
+      if (!outcome.isRetryable || attempts > limits.retries || waitMs > maxWaitMs)
+        throw toModelError(outcome, query, attempts);
+      monitor.say?.(`${model.name} ${outcome.summary}; trying again.`);
+      await sleep(waitMs, undefined, { signal: monitor.signal }).catch(() => monitor.signal?.throwIfAborted());
+    }
+  } finally {
+    await transport.close();
+  }
+}
+
+async function attempt<Answer>(
+  complete: Complete,
+  { prompt, limits, read }: ModelQuery<Answer>,
+  stop: AbortSignal | undefined,
+): Promise<{ answer: Answer } | ModelFailure> {
+  const deadline = AbortSignal.timeout(Math.ceil(1000 * limits.timeoutSeconds));
+  try {
+    const reply = await complete(prompt, stop ? AbortSignal.any([stop, deadline]) : deadline);
+    if (!reply) return malformedReply;
+    const fault = checkReply(reply, prompt);
+    if (fault) return fault;
+    const answer = read(reply.text);
+    return answer === undefined ? classifyUnreadableReply(reply) : { answer };
+  } catch (error) {
+    return deadline.aborted ? timedOut(limits.timeoutSeconds) : classifyError(error);
+  }
+}
+
+function toModelError(
+  { code, summary, detail, fix }: ModelFailure,
+  { model, key }: ModelQuery<unknown>,
+  attempts: number,
+): AmsError {
+  const tried = attempts > 1 ? `, in ${attempts} attempts` : "";
+  const said = detail ? `: ${shortened(screen(redactApiKey(detail, key)).text, 200)}` : ".";
+  return new AmsError(code, `The model ${model.name} at ${new URL(model.baseUrl).host} ${summary}${tried}${said}`, fix);
+}

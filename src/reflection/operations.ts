@@ -1,0 +1,101 @@
+import * as z from "zod";
+import { providers, type ThinkingAction, thinkingActions } from "../config/llm-config.ts";
+import { defineOperation } from "../operations/operation.ts";
+import { filters, flag, listOf, text } from "../operations/schemas.ts";
+import { Presented } from "../review/schemas.ts";
+import { Candidate } from "../store/candidate.ts";
+
+const selection = {
+  session: listOf(text(1000), 100)
+    .optional()
+    .describe("only this session, even if it was read before; may be repeated"),
+  since: filters.since,
+  all_projects: filters.all_projects,
+};
+
+const input = z.strictObject({
+  ...selection,
+  list: flag("only list the material, and what a model has read of it"),
+  dry_run: flag("only show what would be sent, or with no model proposed"),
+  llm: z.boolean().default(true).describe("use no language model, even if one is configured"),
+  host: text(100).optional().describe("use this host's presets"),
+  preset: text(100).optional().describe("use this preset's model"),
+});
+export type ReflectionInput = z.output<typeof input>;
+
+const dropReasons = [
+  "malformed",
+  "unknown_kind",
+  "no_source",
+  "unknown_target",
+  "secret",
+  "known",
+  "waiting",
+  "decided",
+  "no_room",
+] as const;
+
+const Report = z.object({
+  model: z
+    .object({ name: z.string(), provider: z.enum(providers), base_url: z.string(), preset: z.string().optional() })
+    .nullable(),
+  read: z.int(),
+  unread: z.int(),
+  requests: z.int(),
+  input_tokens: z.int(),
+  candidates: z.array(Presented),
+  dropped: z.partialRecord(z.enum(dropReasons), z.int()),
+  /** Sources that the model would not read. They are not sent to it again unless `--session` names them. */
+  refused: z.array(z.object({ id: z.string(), reason: z.string() })).optional(),
+  /** Sources that were longer than half a request, so that only their most telling sections were read. */
+  shortened: z.array(z.string()).optional(),
+  stopped_by: z.enum(["queue", "candidates", "tokens"]).optional(),
+  would_send: z.array(z.object({ system: z.string(), user: z.string(), tokens: z.int() })).optional(),
+  would_propose: z.array(Candidate.omit({ id: true, created: true, hash: true })).optional(),
+});
+export type ReflectionReport = z.output<typeof Report>;
+
+const MaterialList = z.object({
+  material: z.array(
+    z.object({ id: z.string(), type: z.string(), title: z.string(), date: z.string(), read: z.boolean() }),
+  ),
+});
+
+/** For the command line alone: it may spend the user's money, and take minutes. */
+const defineReflection = (action: ThinkingAction, summary: string) =>
+  defineOperation({
+    name: action,
+    summary,
+    command: action,
+    surfaces: ["cli"],
+    effect: "write",
+    input,
+    output: z.union([Report, MaterialList]),
+    async run(asked, context) {
+      const { listMaterial, runReflection } = await import("./run.ts");
+      return asked.list ? listMaterial(action, asked, context) : runReflection(action, asked, context);
+    },
+  });
+
+const thinkingPrompt = defineOperation({
+  name: "prompt",
+  summary: "Give an agent the material to distill or reflect on by itself",
+  command: "prompt <action>",
+  surfaces: ["cli", "rest"],
+  effect: "read",
+  input: z.strictObject({ action: z.enum(thinkingActions).describe("distill or reflect"), ...selection }),
+  output: z.object({ text: z.string(), sources: z.array(z.string()) }),
+  async run({ action, ...chosen }, context) {
+    const [{ withSourceItems }, { buildAgentPrompt }] = await Promise.all([
+      import("./run.ts"),
+      import("./prompts/instructions.ts"),
+    ]);
+    return withSourceItems(context, (sourceItems, store) => buildAgentPrompt(action, store, sourceItems, chosen));
+  },
+});
+
+export const reflectionOperations = {
+  distill: defineReflection("distill", "Propose lasting knowledge from sessions"),
+  reflect: defineReflection("reflect", "Propose revised beliefs, reflections and entity summaries"),
+  thinkingPrompt,
+};

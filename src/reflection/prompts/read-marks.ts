@@ -1,0 +1,29 @@
+import type { ThinkingAction } from "../../config/llm-config.ts";
+import { memoryKeyOf } from "../../importing/chats/cursors.ts";
+import { statement } from "../../platform/sqlite.ts";
+import { withState } from "../../platform/state.ts";
+import type { ItemRecord } from "../../search/item-record.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+
+// What a model has read on this machine, so that no text is paid for twice. An item that changes is new again.
+
+type MarkKind = ThinkingAction | ReturnType<typeof refusalMark>;
+
+/** What one model has refused is not sent to it again, and is still new to any other. */
+export const refusalMark = (action: ThinkingAction, model: string) => `${action} refused by ${model}` as const;
+
+export function loadReadMarks(store: MemoryStore, action: MarkKind): (item: ItemRecord) => boolean {
+  const sql = "SELECT item, version FROM read_by_model WHERE memory = ? AND action = ?";
+  const versions = new Map(
+    withState(store.home, (db) => statement<[string, string]>(db, sql).raw().all(memoryKeyOf(store), action)),
+  );
+  return ({ id, version }) => versions.get(id) === version;
+}
+
+export function markRead(store: MemoryStore, action: MarkKind, items: readonly ItemRecord[]): void {
+  const memory = memoryKeyOf(store);
+  withState(store.home, (db) => {
+    const insert = statement(db, "INSERT OR REPLACE INTO read_by_model VALUES (?, ?, ?, ?)");
+    for (const { id, version } of items) insert.run(memory, action, id, version);
+  });
+}

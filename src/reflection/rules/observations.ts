@@ -1,0 +1,105 @@
+import { Subjects } from "../../importing/backlog/subjects.ts";
+import { isProse, sentencesOf, standsAlone } from "../../importing/sentences.ts";
+import { groupBy, unique } from "../../platform/collections.ts";
+import type { Kind } from "../../text/kinds.ts";
+import { type Gist, gistOf } from "../../text/rewording.ts";
+import { onOneLine } from "../../text/snippet.ts";
+import { type Conclusion, commonProjectOf } from "../conclusions.ts";
+import { type SectionRole, type SourceItem, splitSections, withoutHeadings } from "../sources.ts";
+
+/** One thing that a session or an experience says. */
+export interface Observation {
+  readonly text: string;
+  readonly role: SectionRole;
+  readonly gist: Gist;
+  readonly source: SourceItem;
+}
+const maxObservationChars = 400;
+
+/** Only what can be quoted whole, and understood alone. */
+export function extractObservations(source: SourceItem): Observation[] {
+  return splitSections(source).flatMap(({ role, text: section }) => {
+    if (role === "chore") return [];
+    const entries = withoutHeadings(section)
+      .split(/^(?:[-*] |> ?)/m)
+      .map(onOneLine);
+    const texts = role === "remark" ? entries.flatMap(sentencesOf).filter(isProse) : entries;
+    return texts
+      .filter((text) => text && text.length <= maxObservationChars && !text.includes("[REDACTED]") && standsAlone(text))
+      .map((text) => ({ text, role, gist: gistOf(text), source }));
+  });
+}
+
+/** "npm test: 2 tests failed" recurs everywhere, and teaches nothing. */
+const routineTerms = gistOf(
+  "npm pnpm yarn npx bash run ran test tests build lint fail failed failure error exit code status command see above passed 测试 失败 错误",
+).terms;
+const minInformativeTerms = 3;
+const lessonWords =
+  /\b(because|must|always|never|needs?|requires?|only if|unless|caused)\b|因为|必须|需要|导致|否则|不能/i;
+/** Where the work stands, which will not be so for long. */
+const temporaryState = /\b(not\b.*\byet|untested|not tested|todo)\b|尚未|还没|未测试/i;
+const kindsByRole: Partial<Record<Observation["role"], Kind>> = {
+  failure: "pitfall",
+  risk: "pitfall",
+  decision: "decision",
+};
+
+export const distinctSources = (observations: readonly Observation[]) =>
+  unique(observations.map(({ source }) => source));
+
+/** Rewordings together, in the order that they first come. */
+export function groupRewordings(observations: readonly Observation[]): Observation[][] {
+  const subjects = new Subjects();
+  let count = 0;
+  const groups = groupBy(observations, ({ gist }) => {
+    const earlier = subjects.find(gist);
+    if (earlier) return earlier;
+    subjects.add(String(++count), gist);
+    return String(count);
+  });
+  return [...groups.values()];
+}
+
+function isInformative({ role, text, gist }: Observation): boolean {
+  const terms = [...gist.terms].filter((term) => !routineTerms.has(term) && /\p{L}/u.test(term));
+  return (
+    !temporaryState.test(text) && terms.length >= minInformativeTerms && (role !== "remark" || lessonWords.test(text))
+  );
+}
+
+/** What two sources or more say: failures first, and then what most say. */
+export function findRecurring(observations: readonly Observation[]): Conclusion[] {
+  return groupRewordings(observations.filter(isInformative))
+    .flatMap((group): Conclusion[] => {
+      const quoted = group.find(({ role }) => role === "failure") ?? group[0];
+      const sources = distinctSources(group);
+      if (!quoted || sources.length < 2) return [];
+      const projects = unique(sources.flatMap(({ project }) => project ?? [])).length;
+      const where = `${sources.length} sessions${projects > 1 ? ` in ${projects} projects` : ""}`;
+      const failed = quoted.role === "failure";
+      return [
+        {
+          text: quoted.text,
+          type: kindsByRole[quoted.role] ?? "world_knowledge",
+          project: commonProjectOf(sources),
+          sources,
+          reason: failed ? `It failed in ${where}.` : `It came up in ${where}.`,
+          ...(failed && { outcome: "failure" }),
+        },
+      ];
+    })
+    .sort((a, b) => Number(!a.outcome) - Number(!b.outcome) || b.sources.length - a.sources.length);
+}
+
+/** Of those given, what an item can see and has not yet taken into account. */
+export function observationsNewTo(item: Observation["source"], observations: readonly Observation[]): Observation[] {
+  const cited = new Set(item.details.sources);
+  const latest = observations.reduce(
+    (at, { source }) => (cited.has(source.id) && source.date > at ? source.date : at),
+    "",
+  );
+  return observations.filter(
+    ({ source }) => source.date > latest && (item.project === undefined || item.project === source.project),
+  );
+}

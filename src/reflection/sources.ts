@@ -1,0 +1,146 @@
+import { findItem } from "../browse/find-item.ts";
+import { keysOfDisabled } from "../config/disabled-projects.ts";
+import type { ThinkingAction } from "../config/llm-config.ts";
+import { projectIdsByKey } from "../knowledge/active-items.ts";
+import { readItemChunks } from "../knowledge/item-text.ts";
+import { compareText } from "../platform/collections.ts";
+import { AmsError } from "../platform/errors.ts";
+import { selectValue } from "../platform/sqlite.ts";
+import { stillStands } from "../review/neighbours.ts";
+import { type Condition, conditionsOf } from "../search/filters.ts";
+import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
+import { isWholeFile } from "../text/item-address.ts";
+import { withoutPrivate } from "../text/private.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+
+export interface MaterialSelection {
+  readonly session?: readonly string[];
+  readonly since?: string;
+  readonly all_projects?: boolean;
+}
+
+/** An item with its text. Its `project` is the one id that a merged or renamed project has now. */
+export interface SourceItem extends ItemRecord {
+  /** With its headings, and without what is private. */
+  readonly text: string;
+}
+
+const ownOfType = (tier: string, type: string): Condition => ({
+  sql: "scope = 'user' AND tier = ? AND type = ?",
+  parameters: [tier, type],
+});
+export const isSession = { sql: "scope = 'user' AND tier = 'record' AND type = 'session'", parameters: [] };
+const newestFirst = (a: ItemRecord, b: ItemRecord) => compareText(b.date, a.date) || compareText(a.id, b.id);
+
+/** The user's own items that there are to think about, the newest first. A project that is disabled here has none. */
+export class SourceItems {
+  readonly #projectIds: Map<string, string | undefined>;
+  readonly #allowed: Condition;
+
+  constructor(readonly readContext: ReadContext) {
+    const { root } = readContext.scope.repository;
+    this.#projectIds = projectIdsByKey(readContext.scope);
+    const disabled = keysOfDisabled(readContext.settings, root);
+    const sql = "coalesce(project, '') NOT IN (SELECT value FROM json_each(?))";
+    this.#allowed = { sql, parameters: [JSON.stringify(disabled)] };
+  }
+
+  sessions({ session, since, all_projects }: MaterialSelection): ItemRecord[] {
+    const found = this.#where([isSession, ...conditionsOf({ since, all_projects }, this.readContext.scope)]);
+    if (!session) return found;
+    const named = new Set(session.map((reference) => this.#sessionNamed(reference, found).id));
+    return found.filter(({ id }) => named.has(id));
+  }
+
+  /** Only Knowledge that still stands. */
+  knowledge(type: string, { since, all_projects }: MaterialSelection): ItemRecord[] {
+    return this.#where([
+      ownOfType("knowledge", type),
+      ...conditionsOf({ since, all_projects }, this.readContext.scope),
+    ]).filter(({ id }) => stillStands(this.readContext.db, id));
+  }
+
+  /** Not a note that lists several, all of which superseding it would retire. */
+  revisable(type: "belief" | "entity_summary"): SourceItem[] {
+    return this.knowledge(type, { all_projects: true })
+      .map(this.read)
+      .filter((item) => !isWholeFile(item) || !withoutHeadings(item.text).includes("\n"));
+  }
+
+  readonly read = (record: ItemRecord): SourceItem => {
+    const chunks = readItemChunks(this.readContext.db, record);
+    const parts = chunks.map(({ trail, text }, position) => {
+      const above = chunks[position - 1]?.trail.split("\n") ?? [];
+      const headings = trail.split("\n").filter((heading, depth) => heading && heading !== above[depth]);
+      return [...headings.map((heading) => `## ${heading}`), text].join("\n");
+    });
+    const whole = parts.join("\n").trim();
+    if (withoutPrivate(record.title + whole) === record.title + whole) return { ...record, text: whole };
+    // The title and the entities were taken from the text, perhaps from its private part.
+    const opensInTitle = withoutPrivate(`${record.title}.`) === withoutPrivate(record.title);
+    const text = withoutPrivate(`${opensInTitle ? "<private>" : ""}${whole}`).trim();
+    const isTitlePublic = record.tier === "record" || withoutPrivate(record.title) !== record.title;
+    const title = isTitlePublic && !/^\s*<private/i.test(whole) ? withoutPrivate(record.title) : record.type;
+    return { ...record, title, text, entities: record.entities.filter((entity) => text.includes(entity)) };
+  };
+
+  #where(conditions: readonly Condition[]): ItemRecord[] {
+    return recordsWhere(this.readContext.db, [...conditions, this.#allowed])
+      .map((record) => ({ ...record, project: this.#projectIds.get(record.project ?? "") ?? record.project }))
+      .sort(newestFirst);
+  }
+
+  #sessionNamed(reference: string, inSight: readonly ItemRecord[]): ItemRecord {
+    const { db } = this.readContext;
+    const summary = "SELECT id FROM items WHERE tier = 'record' AND session = (SELECT session FROM items WHERE id = ?)";
+    const row = findItem(this.readContext, reference);
+    const record = recordOf(db, selectValue<number>(db, summary, row) ?? row);
+    if (inSight.some(({ id }) => id === record.id)) return record;
+    const fix = "`ams distill --list` shows the sessions; add --all-projects for another project's.";
+    throw new AmsError("INVALID_INPUT", `${JSON.stringify(reference)} is not one of the sessions in sight.`, fix);
+  }
+}
+
+export const withoutHeadings = (text: string) => text.replace(/^## .*\n?/gm, "").trim();
+
+/** In the order of what they teach. */
+const sectionRoles = ["failure", "decision", "risk", "remark", "chore"] as const;
+export type SectionRole = (typeof sectionRoles)[number];
+
+const rolesByHeading: [RegExp, SectionRole][] = [
+  [/^## (Failed attempts|失败的?尝试)\n/i, "failure"],
+  [/^## (Decisions|决定|决策)\n/i, "decision"],
+  [/^## (Risks|风险)\n/i, "risk"],
+  [/^## (To do|Next actions|Changed files|待办|下一步)\n/i, "chore"],
+];
+
+/** The most telling first, so that what is cut from a long session is its list of files. */
+export function splitSections({ text, type, details }: SourceItem): { role: SectionRole; text: string }[] {
+  if (type !== "session") return [{ role: /^(fail|失败)/i.test(details.outcome ?? "") ? "failure" : "remark", text }];
+  return text
+    .split(/\n(?=## )/)
+    .map((section) => ({ role: rolesByHeading.find(([one]) => one.test(section))?.[1] ?? "remark", text: section }))
+    .sort((a, b) => sectionRoles.indexOf(a.role) - sectionRoles.indexOf(b.role));
+}
+
+const hasFailure = (source: SourceItem) => splitSections(source)[0]?.role === "failure";
+
+export const sortFailuresFirst = (sources: readonly SourceItem[]) => [
+  ...sources.filter(hasFailure),
+  ...sources.filter((source) => !hasFailure(source)),
+];
+
+/** What an action draws its conclusions from. */
+export function selectMaterial(
+  action: ThinkingAction,
+  sourceItems: SourceItems,
+  selection: MaterialSelection,
+): ItemRecord[] {
+  const experiences = action === "reflect" && !selection.session ? sourceItems.knowledge("experience", selection) : [];
+  return [...experiences, ...sourceItems.sessions(selection)];
+}
+
+/** What its conclusions may replace. */
+export function selectRevisable(action: ThinkingAction, sourceItems: SourceItems): SourceItem[] {
+  return action === "reflect" ? [...sourceItems.revisable("belief"), ...sourceItems.revisable("entity_summary")] : [];
+}

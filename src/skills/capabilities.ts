@@ -1,0 +1,12 @@
+/** An update that gains one of these is held for a person. */
+const riskyCapabilities = ["shell", "network", "secrets", "filesystem-write", "git-write"] as const;
+export const capabilities = [...riskyCapabilities, "install", "browser", "url"] as const;
+export type Capability = (typeof capabilities)[number];
+
+export function isRisky(capability: Capability): boolean {
+  return riskyCapabilities.some((risky) => risky === capability);
+}
+
+/** Who wrote a skill. */
+export const authorities = ["human", "upstream", "generated", "mixed"] as const;
+export type SkillAuthority = (typeof authorities)[number];

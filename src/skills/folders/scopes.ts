@@ -1,0 +1,85 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { clients } from "../../agents/clients.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { SkillScope } from "../../config/skills-config.ts";
+import { unique } from "../../platform/collections.ts";
+import { AmsError } from "../../platform/errors.ts";
+import { absolutePath, isWithin, realPath } from "../../platform/paths.ts";
+
+export const defaultScope = "user";
+
+/** Cursor, Gemini CLI and opencode read Codex's folder too. */
+const everyAgent = ["claude", "codex"];
+export const builtInScopes: Record<string, SkillScope> = {
+  user: { agents: everyAgent },
+  project: { agents: everyAgent, inProject: true },
+};
+
+/** A scope as it is here and now. */
+export interface ResolvedScope {
+  readonly scope: string;
+  readonly project?: string;
+  /** Those that hold a folder for each skill. */
+  readonly folders: string[];
+}
+
+export function listSkillScopes({ config }: Settings): Map<string, SkillScope> {
+  const own = Object.entries(config.skills?.scopes ?? {});
+  return new Map([
+    ...Object.entries(builtInScopes),
+    ...own.map(([name, scope]): [string, SkillScope] => [name, { ...builtInScopes[name], ...scope }]),
+  ]);
+}
+
+export function requireSkillScope(settings: Settings, name: string): SkillScope {
+  const scope = listSkillScopes(settings).get(name);
+  if (scope) return scope;
+  throw new AmsError("NOT_FOUND", `There is no scope named ${name}.`, "`ams skills scopes` lists them.");
+}
+
+export function skillFoldersOf(agent: string) {
+  const folders = clients.find(({ name }) => name === agent)?.skills;
+  if (folders) return folders;
+  const known = clients.flatMap(({ name, skills }) => (skills ? name : []));
+  throw new AmsError(
+    "INVALID_INPUT",
+    `AMS does not know where ${JSON.stringify(agent)} keeps skills.`,
+    `Name one of ${known.join(", ")}, or give its --folder.`,
+  );
+}
+
+export function resolveSkillScope(
+  settings: Settings,
+  scope: string,
+  { agents = [], folders = [], inProject }: SkillScope = requireSkillScope(settings, scope),
+  project = settings.checkout?.folder,
+): ResolvedScope {
+  const ofAgents = agents.map(skillFoldersOf);
+  if (!inProject) {
+    const own = folders.map((folder) => absolutePath(folder, homedir()));
+    return { scope, folders: unique([...ofAgents.map(({ user }) => user()), ...own].map(realPath)) };
+  }
+  if (project === undefined)
+    throw new AmsError("UNKNOWN_PROJECT", `The scope ${scope} is in a project, and this is none.`, "Run it in one.");
+  const inside = [...ofAgents.map((agent) => join(project, agent.project)), ...folders.map((f) => resolve(project, f))];
+  // A checkout is someone else's code, and so are its links.
+  const outside = inside.find((folder) => !isWithin(project, folder));
+  if (outside)
+    throw new AmsError("PATH_OUTSIDE_MEMORY", `${outside} leads out of the project.`, "Make it a real folder.");
+  return { scope, project, folders: unique(inside.map(realPath)) };
+}
+
+/** Undefined where it cannot be used. A command that names it says why. */
+export function tryResolveSkillScope(settings: Settings, scope: string, project?: string): ResolvedScope | undefined {
+  try {
+    return resolveSkillScope(settings, scope, requireSkillScope(settings, scope), project);
+  } catch {
+    return undefined;
+  }
+}
+
+export const resolveUsableScopes = (settings: Settings) =>
+  [...listSkillScopes(settings).keys()].flatMap((scope) => tryResolveSkillScope(settings, scope) ?? []);
+
+export const foldersFor = ({ folders }: ResolvedScope, name: string) => folders.map((folder) => join(folder, name));

@@ -1,0 +1,130 @@
+import { AmsError } from "../../platform/errors.ts";
+import {
+  appendLog,
+  requirePersonForSkill,
+  requirePersonOutsideProject,
+  type SkillContext,
+  type SkillEvent,
+} from "../context.ts";
+import { applyChange, findEditedCopies } from "../folders/apply-change.ts";
+import {
+  isEdited,
+  isInFolders,
+  isTracked,
+  listAllSkills,
+  readCopies,
+  type SkillSelection,
+  selectSkill,
+  selectSkills,
+} from "../folders/inventory.ts";
+import { listSources } from "../sources/registry.ts";
+import { isTrusted, isWithdrawn, nextStates, type SkillState } from "../states.ts";
+import { addNews, newsKinds, removeNews } from "../store/news.ts";
+import { saveSkill, skillKey } from "../store/records.ts";
+import type { Skill } from "../store/schema.ts";
+import { trackSkill } from "./adopt.ts";
+
+export interface StateChangeRequest {
+  readonly name: string;
+  readonly scope?: string;
+  readonly state: SkillState;
+  readonly force?: boolean;
+  readonly why?: string;
+}
+
+export async function changeSkillState(skillContext: SkillContext, request: StateChangeRequest): Promise<Skill> {
+  const { name, state: to, force, why = "no reason was given" } = request;
+  const entry = selectSkill(skillContext, listAllSkills(skillContext), request);
+  if (isWithdrawn(to)) requirePersonOutsideProject(skillContext, entry, `lifecycle ${name} ${to}`);
+  const known = isTracked(entry) ? entry : undefined;
+  const from = known?.state ?? "discovered";
+  const skill = known ?? { ...(await trackSkill(skillContext, entry, why, from === to)), state: from };
+  const hasReturned = isWithdrawn(from) && readCopies(skill).some(({ hash }) => hash !== null);
+  if (from === to)
+    return hasReturned ? withdrawSkill(skillContext, skill, skill, { action: "move", from, why }) : skill;
+
+  const isUsual = nextStates(from).includes(to);
+  if (from === "retired")
+    throw new AmsError("INVALID_INPUT", `${name} is retired, which is final.`, "Nothing moves it.");
+  if (!isUsual && !force) {
+    const message = `${name} is ${from}, and from there it can become ${nextStates(from).join(", ")}; not ${to}.`;
+    throw new AmsError("INVALID_INPUT", message, "Go by those steps, or add --force, which is logged.");
+  }
+  const comesBack = isWithdrawn(from) && !isWithdrawn(to);
+  if (isTrusted(to) || comesBack || to === "retired") requirePersonForSkill(skillContext, `lifecycle ${name} ${to}`);
+  const source = listSources(skillContext.settings).find((one) => one.name === skill.source);
+  if (source && isTrusted(to) && !isTrusted(from))
+    skillContext.monitor.say?.(`${name} now takes updates from ${source.url}.`);
+
+  const event = { action: "move", from, why, forced: !isUsual || undefined };
+  // A stray's first entry is this move, not the adoption that it implies.
+  const moved = { ...skill, state: to, log: known ? skill.log : skill.log.slice(0, -1) };
+  await removeNews(
+    skillContext.home,
+    skillKey(skill),
+    to === "retired" ? ["staged", "edited", "failed", "discovered"] : ["discovered"],
+  );
+  if (isWithdrawn(to))
+    return withdrawSkill(skillContext, skill, to === "retired" ? { ...moved, staged: undefined } : moved, event);
+  if (comesBack) return restoreSkill(skillContext, skill, moved, event);
+  if (isTrusted(to) && isEdited(skill))
+    skillContext.monitor.say?.(
+      `${name} was edited here. That is not approved by this; \`ams skills patch ${name}\` keeps it.`,
+    );
+  return saveSkill(skillContext.home, appendLog(skillContext, moved, event));
+}
+
+/** An agent may do this to a skill of its own project, but not unnoticed. */
+export async function withdrawSkill(
+  skillContext: SkillContext,
+  before: Skill,
+  after: Skill,
+  event: SkillEvent,
+): Promise<Skill> {
+  const [copies, { agent }, { name }] = [readCopies(before), skillContext.actor, before];
+  const withdrawn = isInFolders(before) ? findEditedCopies(before.hash, copies) : before.withdrawn;
+  const detail = `the agent ${agent} took it out of use`;
+  if (agent)
+    await addNews(skillContext.home, skillKey(before), {
+      kind: "removed",
+      name,
+      detail,
+      version: `${before.log.length}`,
+    });
+  return applyChange(skillContext, { before, after: { ...after, withdrawn }, copies, wanted: () => null, ...event });
+}
+
+/** Each folder gets back what it held, edits and all. */
+async function restoreSkill(
+  skillContext: SkillContext,
+  before: Skill,
+  after: Skill,
+  event: SkillEvent,
+): Promise<Skill> {
+  const wanted = (folder: string) => before.withdrawn?.[folder] ?? before.hash;
+  await removeNews(skillContext.home, skillKey(before), ["removed"]);
+  return applyChange(skillContext, {
+    before,
+    after: { ...after, withdrawn: undefined },
+    copies: readCopies(before),
+    wanted,
+    ...event,
+  });
+}
+
+export async function uninstallSkills(
+  skillContext: SkillContext,
+  request: SkillSelection & { why?: string; dry_run?: boolean },
+) {
+  const { why = "it was not wanted", dry_run } = request;
+  const removed: Skill[] = [];
+  const chosen = selectSkills(skillContext, listAllSkills(skillContext), request);
+  if (!dry_run) for (const entry of chosen) requirePersonOutsideProject(skillContext, entry, `uninstall ${entry.name}`);
+  for (const entry of chosen) {
+    const skill = isTracked(entry) ? entry : await trackSkill(skillContext, entry, why, dry_run);
+    const after = { ...skill, uninstalled: true, staged: undefined, reviewed: undefined };
+    if (!dry_run) await removeNews(skillContext.home, skillKey(skill), newsKinds);
+    removed.push(dry_run ? skill : await withdrawSkill(skillContext, skill, after, { action: "uninstall", why }));
+  }
+  return removed;
+}

@@ -1,0 +1,29 @@
+import * as z from "zod";
+import { checkJson, jsonIn } from "../../config/json-file.ts";
+import { Name, Ref, SkillScope, SkillSource } from "../../config/skills-config.ts";
+import { VersionHash } from "../store/schema.ts";
+
+export const setFormat = "ams-skills/1";
+
+/** A lock file or a profile. It has no time in it, so that the same set is the same bytes. */
+export const SkillSet = z.object({
+  format: z.literal(setFormat, `must be ${setFormat}: this is another tool's file, or a newer AMS's`),
+  skills: z
+    .array(
+      z.object({
+        name: Name,
+        scope: Name,
+        source: SkillSource.extend({ name: Name }),
+        commit: Ref,
+        path: z.string(),
+        hash: VersionHash,
+        /** Where it was installed. Only for a reader: the scope says where it goes. */
+        folders: z.array(z.string()).optional(),
+      }),
+    )
+    .max(1000),
+  scopes: z.record(Name, SkillScope),
+});
+export type SkillSet = z.infer<typeof SkillSet>;
+
+export const readSet = (bytes: Buffer, path: string) => checkJson(jsonIn(bytes, path), SkillSet, path);

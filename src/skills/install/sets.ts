@@ -1,0 +1,185 @@
+import { homedir } from "node:os";
+import { join, relative, sep } from "node:path";
+import { readIfThere } from "../../config/json-file.ts";
+import { namePattern } from "../../config/names.ts";
+import type { SkillScope, SkillSource } from "../../config/skills-config.ts";
+import type { Context } from "../../operations/operation.ts";
+import { unique } from "../../platform/collections.ts";
+import { replaceFile, toJsonFile } from "../../platform/durable.ts";
+import { AmsError, messageOf } from "../../platform/errors.ts";
+import { absolutePath, isWithin, realPath } from "../../platform/paths.ts";
+import { sharedFolder } from "../../store/layout.ts";
+import type { MemoryStore } from "../../store/memory-store.ts";
+import { openStore, withWriteContext } from "../../transactions/write-context.ts";
+import type { SkillContext } from "../context.ts";
+import { shortHash } from "../files.ts";
+import { isInFolders, listInstalledSkills, type SkillSelection, selectSkills } from "../folders/inventory.ts";
+import { listSkillScopes, type ResolvedScope, requireSkillScope, resolveSkillScope } from "../folders/scopes.ts";
+import type { SourceVersion } from "../sources/catalogue.ts";
+import type { SourceReader } from "../sources/reader.ts";
+import { builtInSource, checkSourceUrl, requireSource } from "../sources/registry.ts";
+import { isTrusted } from "../states.ts";
+import type { Skill } from "../store/schema.ts";
+import { readSet, type SkillSet, setFormat } from "./set-format.ts";
+
+function whyLeftOut(skill: Skill): string | undefined {
+  if (!skill.source || !skill.origin) return "it is no version of a source";
+  if (!isInFolders(skill) || !isTrusted(skill.state)) return `it is ${skill.state}`;
+  return undefined;
+}
+
+/** What can be installed again from a source. A local change cannot, so it is named in a warning. */
+export function buildSkillSet(
+  { settings }: SkillContext,
+  skills: readonly Skill[],
+  shorten: (skill: Skill, folder: string) => string,
+) {
+  const warnings: string[] = [];
+  const pinned = skills.flatMap((skill) => {
+    const [{ name, scope, source, origin }, reason] = [skill, whyLeftOut(skill)];
+    if (reason || skill.hash !== origin?.hash)
+      warnings.push(reason ? `${name} is left out: ${reason}.` : `${name} is pinned without its local patch.`);
+    if (reason || !source || !origin) return [];
+    const { commit, path, hash } = origin;
+    const folders = skill.folders.map((folder) => shorten(skill, folder));
+    return { name, scope, source: requireSource(settings, source), commit, path, hash, folders };
+  });
+  const scopes = unique(pinned.map(({ scope }) => scope)).map((name) => [name, requireSkillScope(settings, name)]);
+  const set: SkillSet = { format: setFormat, skills: pinned, scopes: Object.fromEntries(scopes) };
+  return { set, warnings };
+}
+
+/** The set's scopes that this machine lacks. A file from elsewhere may name agents, but never a folder to write in. */
+export function findMissingScopes({ settings }: SkillContext, set: SkillSet): Record<string, SkillScope> {
+  const missing = unique(set.skills.map(({ scope }) => scope)).filter((name) => !listSkillScopes(settings).has(name));
+  return Object.fromEntries(
+    missing.map((name) => {
+      const scope = Object.hasOwn(set.scopes, name) ? set.scopes[name] : undefined;
+      if (scope && !scope.folders?.length) return [name, scope];
+      if (!scope)
+        throw new AmsError("INVALID_INPUT", `The set uses the scope ${name}, and lacks it.`, "Save it again.");
+      const fix = `Say where it is on this machine: ams skills scopes add ${name} --folder DIR`;
+      throw new AmsError("NOT_FOUND", `The set uses the scope ${name}, which has folders of its own.`, fix);
+    }),
+  );
+}
+
+/** Each at its pinned commit and with its pinned content, unless `latest`. */
+export function resolveSetTargets(
+  skillContext: SkillContext,
+  reader: SourceReader,
+  set: SkillSet,
+  latest = false,
+): Promise<InstallTarget>[] {
+  const scopes = new Map(Object.entries(findMissingScopes(skillContext, set)));
+  return set.skills.map(async ({ name, scope, commit, path, hash, ...pinned }) => {
+    const source = { ...pinned.source, url: checkSourceUrl(pinned.source.url) };
+    const resolvedScope = resolveSkillScope(skillContext.settings, scope, scopes.get(scope));
+    // AMS's own skill goes with the AMS that is installed.
+    const isPinned = !latest && source.url !== builtInSource.url;
+    const sourceVersion = await reader.readSkill(isPinned ? { url: source.url, ref: commit } : source, name, path);
+    if (!isPinned || sourceVersion.origin.hash === hash) return { name, source, resolvedScope, offer: sourceVersion };
+    const message = `${name} at ${shortHash(commit)} is not what was pinned: ${shortHash(sourceVersion.origin.hash)}, not ${shortHash(hash)}.`;
+    throw new AmsError("CANDIDATE_CHANGED", message, "Ask whoever saved the set to save it again.");
+  });
+}
+
+/** A skill, read from its source, and where it is to go. */
+export interface InstallTarget {
+  readonly name: string;
+  readonly source: SkillSource & { readonly name?: string };
+  readonly resolvedScope: ResolvedScope;
+  readonly offer: SourceVersion;
+}
+
+const profilesFolder = "skill-profiles";
+const profilesFolderOf = (store: MemoryStore, shared: boolean) =>
+  shared ? `${sharedFolder}/${profilesFolder}` : store.userPath(profilesFolder);
+
+export const profilePath = (store: MemoryStore, name: string, shared: boolean) =>
+  `${profilesFolderOf(store, shared)}/${name}.json`;
+
+/** The user's own, and then the team's. */
+export function listProfiles(store: MemoryStore): { name: string; shared: boolean; path: string }[] {
+  return [false, true].flatMap((shared) =>
+    store
+      .list(profilesFolderOf(store, shared))
+      .flatMap((file) => /^(.+)\.json$/.exec(file)?.[1] ?? [])
+      .filter((name) => namePattern.test(name))
+      .map((name) => ({ name, shared, path: profilePath(store, name, shared) })),
+  );
+}
+
+export const readProfileAt = (store: MemoryStore, path: string) =>
+  readSet(store.read(path) ?? Buffer.alloc(0), store.absolute(path));
+
+export function readProfile(store: MemoryStore, name: string): SkillSet {
+  const profile = listProfiles(store).find((one) => one.name === name);
+  if (profile) return readProfileAt(store, profile.path);
+  throw new AmsError(
+    "NOT_FOUND",
+    `There is no profile named ${name}.`,
+    "Run `ams sync`, then `ams skills profile list`.",
+  );
+}
+
+/** So that the file is the same on any machine, and does not give away a home folder's name. */
+function toPortablePath({ project }: Skill, folder: string): string {
+  const [base, prefix] = project ? [project, ""] : [realPath(homedir()), "~/"];
+  return isWithin(base, folder) ? prefix + relative(base, folder).replaceAll(sep, "/") : folder;
+}
+
+/** The user's skills and this project's. */
+function buildLocalSet(skillContext: SkillContext, selection: SkillSelection) {
+  const here = listInstalledSkills(skillContext).filter(
+    ({ project }) => !project || project === skillContext.settings.checkout?.folder,
+  );
+  return buildSkillSet(skillContext, selectSkills(skillContext, here, selection), toPortablePath);
+}
+
+export async function lockSkills(
+  skillContext: SkillContext,
+  request: SkillSelection & { write?: boolean; out?: string },
+) {
+  const { set, warnings } = buildLocalSet(skillContext, request);
+  const { checkout, workingFolder = process.cwd() } = skillContext.settings;
+  if (!request.write && !request.out) return { ...set, warnings };
+  const path = request.out ? absolutePath(request.out) : join(checkout?.folder ?? workingFolder, "skills-lock.json");
+  // Other installers use the same name.
+  if (readIfThere(path)?.includes(setFormat) === false)
+    throw new AmsError("INVALID_INPUT", `${path} is not AMS's, so it was left alone.`, "Name another file with --out.");
+  await replaceFile(path, toJsonFile(set));
+  return { ...set, warnings, path };
+}
+
+export function saveProfile(
+  context: Context,
+  skillContext: SkillContext,
+  request: SkillSelection & { name: string; shared?: boolean },
+) {
+  const { name, shared = false } = request;
+  const { set, warnings } = buildLocalSet(skillContext, request);
+  if (set.skills.length === 0)
+    throw new AmsError(
+      "NOT_FOUND",
+      `There is no skill to save. ${warnings.join(" ")}`.trim(),
+      "Install one from a source.",
+    );
+  return withWriteContext(context, {}, async ({ store }) => {
+    const path = profilePath(store, name, shared);
+    await store.writeJson(path, store.screen(set));
+    const result = { name, shared, path, skills: set.skills.map((skill) => skill.name), warnings };
+    return { result, message: `Save the skill profile ${name}` };
+  });
+}
+
+export async function describeProfiles(context: Context) {
+  const store = await openStore(context, context.scope);
+  return listProfiles(store).map((profile) => {
+    try {
+      return { ...profile, skills: readProfileAt(store, profile.path).skills.map(({ name }) => name) };
+    } catch (error) {
+      return { ...profile, skills: [], problem: messageOf(error) };
+    }
+  });
+}

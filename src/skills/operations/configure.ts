@@ -1,0 +1,165 @@
+import * as z from "zod";
+import { layouts, Name, Ref, WatchedPackage } from "../../config/skills-config.ts";
+import { defineOperation } from "../../operations/operation.ts";
+import { flag, text } from "../../operations/schemas.ts";
+import { AmsError } from "../../platform/errors.ts";
+import { PackageStatuses } from "./schemas.ts";
+
+export const SourceSummary = z.object({
+  name: z.string(),
+  url: z.string(),
+  ref: z.string().optional(),
+  layout: z.enum(layouts).optional(),
+  commit: z.string().optional(),
+  checked: z.string().optional(),
+  skills: z.array(z.string()),
+  installed: z.array(z.string()),
+});
+
+export const ScopeSummary = z.object({
+  name: z.string(),
+  agents: z.array(z.string()),
+  folders: z.array(z.string()),
+  in_project: z.boolean(),
+  index: z.boolean(),
+  skills: z.int(),
+  problem: z.string().optional(),
+});
+
+const Removed = z.object({ removed: z.string() });
+
+const skillsSources = defineOperation({
+  name: "skills_sources",
+  summary: "List the sources, with their layouts and skills",
+  command: "skills sources",
+  aliases: ["skills sources list"],
+  surfaces: ["cli"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: z.object({ sources: z.array(SourceSummary) }),
+  async run(_input, context) {
+    const { describeSources, openSkillContext } = await import("./handlers.ts");
+    return { sources: await describeSources(openSkillContext(context)) };
+  },
+});
+
+const skillsSourcesAdd = defineOperation({
+  name: "skills_sources_add",
+  summary: "Add a git repository as a source, or point a source at another",
+  command: "skills sources add <url>",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    url: text(2000).describe("https, ssh or a local path"),
+    name: Name.optional().describe("by default, the repository's"),
+    ref: Ref.optional().describe("the branch, tag or commit to follow"),
+  }),
+  output: SourceSummary,
+  async run(input, context) {
+    const { withSkillsWrite, addSource } = await import("./handlers.ts");
+    return withSkillsWrite(context, (skillContext) => addSource(skillContext, input));
+  },
+});
+
+const skillsSourcesRemove = defineOperation({
+  name: "skills_sources_remove",
+  summary: "Remove a source that no skill uses",
+  command: "skills sources remove <name>",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({ name: Name.describe("the source") }),
+  output: Removed,
+  async run({ name }, context) {
+    const { withSkillsWrite, removeSource } = await import("./handlers.ts");
+    await withSkillsWrite(context, (skillContext) => removeSource(skillContext, name));
+    return { removed: name };
+  },
+});
+
+const skillsScopes = defineOperation({
+  name: "skills_scopes",
+  summary: "List the scopes: which folders get a skill, and whether its text is indexed",
+  command: "skills scopes",
+  aliases: ["skills scopes list"],
+  surfaces: ["cli"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: z.object({ scopes: z.array(ScopeSummary) }),
+  async run(_input, context) {
+    const { describeScopes, openSkillContext } = await import("./handlers.ts");
+    return { scopes: describeScopes(openSkillContext(context)) };
+  },
+});
+
+const skillsScopesAdd = defineOperation({
+  name: "skills_scopes_add",
+  summary: "Make a scope, or change one",
+  command: "skills scopes add <name>",
+  aliases: ["skills scopes set <name>"],
+  flags: { agents: "agent", folders: "folder" },
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    name: Name.describe("the scope"),
+    agents: z.array(text(40)).optional().describe("claude, codex, cursor, gemini or opencode; may be repeated"),
+    folders: z.array(text(4000)).optional().describe("another folder of skills; may be repeated"),
+    in_project: flag("the folders are in the project"),
+    index: flag("make its skills' text searchable, as procedures; --no-index stops that"),
+  }),
+  output: ScopeSummary,
+  async run({ name, in_project: inProject, ...scope }, context) {
+    const { withSkillsWrite, addScope } = await import("./handlers.ts");
+    return withSkillsWrite(context, (skillContext) => addScope(skillContext, name, { ...scope, inProject }));
+  },
+});
+
+const skillsScopesRemove = defineOperation({
+  name: "skills_scopes_remove",
+  summary: "Remove an empty scope, or reset a built-in one",
+  command: "skills scopes remove <name>",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({ name: Name.describe("the scope") }),
+  output: Removed,
+  async run({ name }, context) {
+    const { withSkillsWrite, removeScope } = await import("./handlers.ts");
+    await withSkillsWrite(context, (skillContext) => removeScope(skillContext, name));
+    return { removed: name };
+  },
+});
+
+const skillsPackages = defineOperation({
+  name: "skills_packages",
+  summary: "Say which watched packages have a newer release; it never upgrades one",
+  command: "skills packages",
+  surfaces: ["cli"],
+  effect: "write",
+  input: z.strictObject({
+    add: z.array(WatchedPackage).optional().describe("watch npm:NAME or pypi:NAME, perhaps with your @VERSION"),
+    remove: z.array(WatchedPackage).optional().describe("stop watching one"),
+  }),
+  output: z.object({ packages: PackageStatuses, passed: z.boolean() }),
+  async run({ add = [], remove = [] }, context) {
+    const [{ editSkillsConfig, parsePackage, openSkillContext, checkPackages }, { reloaded }] = await Promise.all([
+      import("./handlers.ts"),
+      import("../../operations/context.ts"),
+    ]);
+    const isAmong = (list: readonly string[], one: string) =>
+      list.some((other) => parsePackage(other).id === parsePackage(one).id);
+    if (add.length + remove.length > 0) {
+      await editSkillsConfig(context.settings.home, (skills) => {
+        const { packages = [] } = skills;
+        const unknown = remove.find((one) => !isAmong(packages, one));
+        if (unknown) throw new AmsError("NOT_FOUND", `${unknown} is not watched.`, "`ams skills packages` lists them.");
+        skills.packages = [...packages.filter((one) => !isAmong([...add, ...remove], one)), ...new Set(add)];
+      });
+    }
+    const packages = await checkPackages(openSkillContext(reloaded(context, {})));
+    return { packages, passed: packages.every(({ error }) => !error) };
+  },
+});
+
+export const configureOperations = {
+  ...{ skillsSources, skillsSourcesAdd, skillsSourcesRemove },
+  ...{ skillsScopes, skillsScopesAdd, skillsScopesRemove, skillsPackages },
+};

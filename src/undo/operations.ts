@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { defineOperation } from "../operations/operation.ts";
+import { agent, flag } from "../operations/schemas.ts";
+
+const ActionSummary = z.object({
+  rev: z.string(),
+  name: z.string(),
+  date: z.string(),
+  message: z.string(),
+  undone: z.boolean(),
+});
+
+export const undo = defineOperation({
+  name: "undo",
+  summary: "Take back your latest maintenance action",
+  command: "undo [rev]",
+  surfaces: ["cli", "rest"],
+  effect: "write",
+  input: z.strictObject({
+    rev: z
+      .string()
+      .regex(/^[\da-f]{4,64}$/i, "must be a commit's id")
+      .optional()
+      .describe("an earlier action's commit, from --list"),
+    list: flag("only list the actions"),
+    agent,
+  }),
+  output: z.union([
+    z.object({ undone: ActionSummary, files: z.array(z.string()), commit: z.string().nullable() }),
+    z.object({ actions: z.array(ActionSummary) }),
+  ]),
+  async run({ rev, list, agent }, context) {
+    const [{ openStore }, { withUndoableWrite }, { listActions }, { findAction, undoAction }] = await Promise.all([
+      import("../transactions/write-context.ts"),
+      import("./undoable-write.ts"),
+      import("../store/git/actions.ts"),
+      import("./undo.ts"),
+    ]);
+    if (list) return { actions: await listActions(await openStore(context, context.scope)) };
+    return withUndoableWrite(context, { action: "undo", agent }, async (writeContext) => {
+      const action = await findAction(writeContext.store, rev);
+      return {
+        result: { undone: { ...action, undone: true }, files: await undoAction(writeContext, action) },
+        message: `Undo ${action.name} ${action.rev.slice(0, 8)}`,
+        undoes: action.rev,
+      };
+    });
+  },
+});

@@ -1,0 +1,116 @@
+import { refreshIndex } from "../indexing/refresh.ts";
+import { withIndex } from "../indexing/with-index.ts";
+import { refreshOverview } from "../knowledge/overview.ts";
+import type { Context } from "../operations/operation.ts";
+import { AmsError } from "../platform/errors.ts";
+import { Git } from "../platform/git.ts";
+import { describeActor } from "../store/candidate.ts";
+import { actionTrailers, recordsTrailer, undoTrailers } from "../store/git/actions.ts";
+import { commitAll, commitIndex } from "../store/git/commit.ts";
+import { commitLocalRecords } from "../store/git/local-records.ts";
+import { readWorktree } from "../store/git/worktree.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
+import { enrol, isOwned } from "../store/repository.ts";
+import { markdownExtension } from "../text/links.ts";
+import { actorOf, catchUpWithWrites, openStore, type WriteContext } from "../transactions/write-context.ts";
+
+export interface Acting {
+  /** The command, such as `forget-sweep`. */
+  readonly action: string;
+  readonly agent?: string;
+  /** The work only says what it would do, so nothing is committed. */
+  readonly isPreview?: boolean;
+}
+
+export interface Done<T> {
+  readonly result: T;
+  /** The commit's subject. */
+  readonly message: string;
+  /** The commit that the work took back, if it is an undo. */
+  readonly undoes?: string;
+}
+
+/**
+ * Runs a maintenance action as exactly one commit: whatever else was waiting is committed first. `commit` is null if
+ * nothing changed, or if the repository is not one in which AMS may run git.
+ */
+export async function withUndoableWrite<T extends object>(
+  context: Context,
+  { action, agent, isPreview }: Acting,
+  work: (writeContext: UndoableWrite) => Promise<Done<T>>,
+): Promise<T & { commit: string | null }> {
+  const { scope, settings, monitor } = context;
+  const store = await openStore(context, scope);
+  const actor = actorOf(context, scope, agent);
+  const git = new Git(store.root);
+  const { signal } = monitor;
+  const locked = <R>(inside: () => Promise<R>) =>
+    isPreview ? inside() : store.withLock("git", () => store.withLock("files", inside, { signal }), { signal });
+  if (!isPreview) store.requireWritable();
+
+  return withIndex(context, (index) =>
+    index.recovering(async () => {
+      // Once to do any bulk of it before other writers must wait, and again for what they wrote meanwhile.
+      if (!isPreview) await refreshIndex(index, context, monitor);
+      const outcome = await locked(async () => {
+        if (!(await refreshIndex(index, context, monitor)))
+          throw new AmsError("BUSY", "Another process is still indexing.", "Try again when it has finished.");
+        const whyUnkept = await (isPreview ? foreseeUnkept : commitWhatWaits)(store, git);
+        const readContext = { db: index.db, scope, settings, notices: [] };
+        const writeContext = { store, readContext, actor, action, whyUnkept };
+        const { result, message, undoes } = await work(writeContext);
+        // An undo must put back exactly what was there.
+        if (!undoes && [...store.changed].some((path) => markdownExtension.test(path)))
+          await refreshOverview(writeContext);
+        if (store.changed.size === 0 || !isOwned(scope)) return { ...result, commit: null };
+        const trailers = undoes ? undoTrailers(undoes, scope.user) : actionTrailers(action, scope.user);
+        const commit = await commitAction(store, git, `${message} (${describeActor(actor)})`, trailers);
+        return { ...result, commit };
+      });
+      await catchUpWithWrites(context, index, store);
+      return outcome;
+    }),
+  );
+}
+
+async function commitAction(store: MemoryStore, git: Git, message: string, named: string[]): Promise<string | null> {
+  const { rev } = await commitLocalRecords(store, git);
+  const trailers = rev ? [...named, recordsTrailer(rev)] : named;
+  const { ready } = await commitAll(store, git, { message, paths: store.changed, trailers });
+  if (ready.length === 0 && !rev) return null;
+  if (ready.length === 0) await commitIndex(store, git, [message, "", ...trailers], "--allow-empty");
+  return git.run(["rev-parse", "HEAD"]);
+}
+
+type WhyUnkept = UndoableWrite["whyUnkept"];
+
+const notOwned: WhyUnkept = () => "AMS does not run git in this repository; `ams sync --adopt` lets it";
+
+async function commitWhatWaits(store: MemoryStore, git: Git): Promise<WhyUnkept> {
+  await enrol(store);
+  store.changed.clear();
+  if (!isOwned(store.scope)) return notOwned;
+  return whyHeld([...(await commitAll(store, git)).held, ...(await commitLocalRecords(store, git)).held]);
+}
+
+/** What `commitWhatWaits` would answer, with nothing committed. */
+async function foreseeUnkept(store: MemoryStore, git: Git): Promise<WhyUnkept> {
+  if (!git.exists) return () => undefined;
+  store.changed.clear();
+  return isOwned(store.scope) ? whyHeld((await readWorktree(git, store.scope.allowedSecrets)).held) : notOwned;
+}
+
+function whyHeld(held: readonly { path: string; reason: string }[]): WhyUnkept {
+  return (file) => {
+    const reason = held.find(({ path }) => path === file || (path.endsWith("/") && file.startsWith(path)))?.reason;
+    return reason && `git does not have it, because it ${reason}`;
+  };
+}
+
+/** A desk for one maintenance action, which is one commit. */
+export interface UndoableWrite extends WriteContext {
+  /** The command, as a person would type it after `ams`. */
+  readonly action: string;
+  /** Why git does not have this file as it is now, if it does not. */
+  readonly whyUnkept: (file: string) => string | undefined;
+}
