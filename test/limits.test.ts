@@ -14,7 +14,7 @@ import { addMcpRoutes } from "../src/daemon-server/mcp/route.ts";
 import { hashOfSize, lookAt } from "../src/drift/file-hash.ts";
 import { Safetensors } from "../src/embedding/compile/safetensors.ts";
 import { readPayload } from "../src/hooks/process/run.ts";
-import { capture } from "../src/importing/chats/policy.ts";
+import { screenTurns } from "../src/importing/chats/screen-turns.ts";
 import { readDocument } from "../src/importing/documents/document.ts";
 import { parseInput } from "../src/operations/operation.ts";
 import { packagePath } from "../src/platform/paths.ts";
@@ -140,7 +140,7 @@ const turn = (add) => (limit) => {
   const isCut = (size) => {
     const list = new TurnList();
     add(list, letters(size));
-    return capture(list.turns, { ignorePaths: [], allowedSecrets: [] }).at(-1).text.includes("left out");
+    return screenTurns(list.turns, { ignorePaths: [], allowedSecrets: [] }).at(-1).text.includes("left out");
   };
   // A text is cut only if that makes it shorter, with the line that marks the cut.
   expect([isCut(limit), isCut(limit + 61)]).toEqual([false, true]);

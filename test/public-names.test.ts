@@ -7,7 +7,7 @@ import { commandPath, createProgram } from "../src/cli/arguments/program.ts";
 import { restRoutes } from "../src/daemon-server/http/rest.ts";
 import { prompts } from "../src/daemon-server/mcp/prompts.ts";
 import { listTools } from "../src/daemon-server/mcp/tool-list.ts";
-import { indexSchema } from "../src/indexing/schema.ts";
+import { indexSchema } from "../src/indexing/db/schema.ts";
 import { operations } from "../src/registry/operations.ts";
 
 // Scripts and agents rely on these names. A snapshot may gain a name; losing one needs an upgrade step in CHANGELOG.md.

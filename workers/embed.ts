@@ -1,1 +1,1 @@
-export { embedPassages as default } from "../src/indexing/embed-passages.ts";
+export { embedPassages as default } from "../src/indexing/vectors/embed-passages.ts";

@@ -1,6 +1,6 @@
 import { workerData } from "piscina";
-import { SourceReader, type SourceTask } from "../src/importing/chats/read-source.ts";
+import { SourceImporter, type SourceTask } from "../src/importing/chats/source-importer.ts";
 
-const reader = new SourceReader(workerData);
+const reader = new SourceImporter(workerData);
 
-export default (task: SourceTask) => reader.read(task);
+export default (task: SourceTask) => reader.importSource(task);

@@ -1,1 +1,1 @@
-export { parseInWorker as default } from "../src/indexing/parse-files.ts";
+export { parseInWorker as default } from "../src/indexing/text/parse-files.ts";

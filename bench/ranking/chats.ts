@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { checkoutAt } from "../../src/config/checkout.ts";
 import { projectConfigFile } from "../../src/config/project-config.ts";
 import type { Scope } from "../../src/config/scope.ts";
-import { historyImport } from "../../src/importing/chats/operations.ts";
+import { historyImport } from "../../src/importing/operations.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { type Context, perform } from "../../src/operations/operation.ts";
 import { unique } from "../../src/platform/collections.ts";

@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { readMeta } from "../../src/indexing/index-file.ts";
+import { readMeta } from "../../src/indexing/db/index-file.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { groupBy } from "../../src/platform/collections.ts";
 import { packagePath } from "../../src/platform/paths.ts";

@@ -1,7 +1,7 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { historyImport } from "../../src/importing/chats/operations.ts";
-import { OpenIndexes } from "../../src/indexing/index-file.ts";
+import { historyImport } from "../../src/importing/operations.ts";
+import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
 import { sum } from "../../src/platform/collections.ts";

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { LocalModel } from "../../src/embedding/model-store.ts";
 import type { Passage } from "../../src/embedding/passage.ts";
 import type { Vector } from "../../src/embedding/vectors.ts";
-import { openIndex } from "../../src/indexing/index-file.ts";
-import { pendingChunks } from "../../src/indexing/pending.ts";
-import { enterSpace, writeVectors } from "../../src/indexing/vector-writer.ts";
+import { listPendingChunks } from "../../src/indexing/db/embedding-queue.ts";
+import { openIndex } from "../../src/indexing/db/index-file.ts";
+import { switchVectorSpace, writeVectors } from "../../src/indexing/vectors/vector-writer.ts";
 import { batchesOf } from "../../src/platform/collections.ts";
 import { Git } from "../../src/platform/git.ts";
 import { type Database, selectColumn, statement } from "../../src/platform/sqlite.ts";
@@ -101,14 +101,14 @@ export function saveJson({ workspace }: ProcessContext, name: string, data: unkn
  */
 export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel, parts = 1): void {
   const random = new Random(2);
-  const space = enterSpace(db, manifest);
+  const space = switchVectorSpace(db, manifest);
   function generate(): Vector {
     const vector = new Int8Array(manifest.dimensions);
     for (let at = 0; at < vector.length; at++) vector[at] = random.below(255) - 127;
     return vector;
   }
   const vectorsOf = (chunk: number) => ({ chunk, vectors: Array.from({ length: parts + random.next() }, generate) });
-  for (const chunks of batchesOf(pendingChunks(db, { config: {} }), 5000))
+  for (const chunks of batchesOf(listPendingChunks(db, { config: {} }), 5000))
     writeVectors(db, space, chunks.map(vectorsOf));
 }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { loadSettings } from "../../src/config/settings.ts";
 import type { LocalModel } from "../../src/embedding/model-store.ts";
 import { loadRuntime } from "../../src/embedding/runtime.ts";
-import { historyImport } from "../../src/importing/chats/operations.ts";
+import { historyImport } from "../../src/importing/operations.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
 import { batchesOf } from "../../src/platform/collections.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { findCheckout } from "../../src/config/checkout.ts";
-import { OpenIndexes } from "../../src/indexing/index-file.ts";
+import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
 import { replaceFile } from "../../src/platform/durable.ts";

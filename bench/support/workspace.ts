@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { agentVariables } from "../../src/config/agent-variables.ts";
 import type { Scope } from "../../src/config/scope.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { openIndex } from "../../src/indexing/index-file.ts";
+import { openIndex } from "../../src/indexing/db/index-file.ts";
 import { updateIndex } from "../../src/indexing/update.ts";
 import { createContext } from "../../src/operations/context.ts";
 import type { Context } from "../../src/operations/operation.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import * as z from "zod";
-import { catchUpWithEveryFile } from "../indexing/with-index.ts";
+import { refreshAllTiers } from "../indexing/refresh.ts";
 import { destinationOf } from "../operations/destination.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { flag, text, yes } from "../operations/schemas.ts";
@@ -76,7 +76,7 @@ export const backupRestore = defineOperation({
     }
     const restore = () => restoreBackup(store, absolutePath(file), { apply: yes, exact });
     const result = await store.withLock("git", () => store.withLock("files", restore));
-    if (yes) await catchUpWithEveryFile(context);
+    if (yes) await refreshAllTiers(context);
     reportWrite(context, store, `Restore the back-up of ${result.backup.created} (${describeActor(actor)})`);
     return result;
   },

@@ -1,5 +1,5 @@
 import { loadSettings } from "../config/settings.ts";
-import { OpenIndexes } from "../indexing/index-file.ts";
+import { OpenIndexes } from "../indexing/open-indexes.ts";
 import { createContext } from "../operations/context.ts";
 import { exitStatuses } from "../platform/errors.ts";
 import type { Change } from "../store/git/changes.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { loginName } from "../config/scope.ts";
 import { DeliveredHandoff } from "../handoffs/schemas.ts";
-import { countPending } from "../indexing/pending.ts";
+import { countPending } from "../indexing/db/embedding-queue.ts";
 import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { Answer, count, inclusions, Overhead, query, Result, wordings } from "../operations/schemas.ts";

@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import type { MemoryStatus } from "../daemon-client/status.ts";
 import { knownManifest } from "../embedding/catalogue.ts";
 import { vectorSpaceOf } from "../embedding/manifest.ts";
-import { readMeta } from "../indexing/index-file.ts";
-import { modelToIndexWith } from "../indexing/model-choice.ts";
-import { countPending } from "../indexing/pending.ts";
-import { planChanges, taskFor } from "../indexing/plan.ts";
-import { recordedProblems } from "../indexing/update.ts";
+import { countPending } from "../indexing/db/embedding-queue.ts";
+import { readMeta } from "../indexing/db/index-file.ts";
+import { buildParseTask, findChanges } from "../indexing/text/changes.ts";
+import { readRecordedProblems } from "../indexing/update.ts";
+import { chooseIndexModel } from "../indexing/vectors/model-choice.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { editCommand, packagePath, shellWord } from "../platform/paths.ts";
@@ -49,17 +49,17 @@ export async function checkNativeModules(report: Reporter): Promise<string> {
 export function checkIndex({ db, scope, settings }: ReadContext, report: Reporter) {
   const hasFolder = existsSync(scope.repository.root);
   const { changed, removed, skipped } = hasFolder
-    ? planChanges(db, scope, tiers)
+    ? findChanges(db, scope, tiers)
     : { changed: [], removed: [], skipped: [] };
   // A file that was only touched, or indexed within a tick of being saved, is not stale.
   const small = changed.filter(({ bytes }) => bytes <= maxFileMegabytes * 1024 * 1024).map(({ path }) => path);
-  const edited = taskFor(db, scope, small).files.filter(
+  const edited = buildParseTask(db, scope, small).files.filter(
     ({ source, knownHash }) => !knownHash || knownHash !== fingerprint(readFileSync(source)),
   );
   const stale = edited.length + removed.length;
   if (stale > 0) report.warning(`The index is behind by ${plural(stale, "file")}.`, "ams index");
 
-  const recorded = recordedProblems(db);
+  const recorded = readRecordedProblems(db);
   const problems = [...skipped, ...recorded.skipped, ...recorded.warnings];
   for (const { path, reason } of problems.slice(0, maxProblems))
     report.warning(`${placeOf(path, scope.user)?.path ?? path}: ${reason}`, editCommand(sourceOf(scope, path)));
@@ -84,7 +84,7 @@ export function checkVectors({ db, settings }: ReadContext, upkeep: MemoryStatus
   const isPaused = settings.config.indexingPaused === true;
   if (upkeep && !upkeep.problem && !isPaused) return;
   const fix = upkeep && isPaused ? "ams index resume" : "ams index";
-  const choice = modelToIndexWith(db, settings);
+  const choice = chooseIndexModel(db, settings);
   const manifest = choice && knownManifest(choice.name, settings.modelDir);
   const [space, pending] = [readMeta(db, "space"), countPending(db, settings)];
   if (manifest && space && space !== vectorSpaceOf(manifest))
@@ -97,7 +97,7 @@ export async function checkModel(
   { db, settings }: ReadContext,
   report: Reporter,
 ): Promise<{ name: string; ready: boolean }> {
-  const name = modelToIndexWith(db, settings)?.name;
+  const name = chooseIndexModel(db, settings)?.name;
   if (name === undefined) return { name: "off", ready: false };
   try {
     const manifest = knownManifest(name, settings.modelDir);

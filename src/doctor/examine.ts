@@ -1,6 +1,6 @@
 import type { Scope } from "../config/scope.ts";
 import type { DaemonStatus } from "../daemon-client/status.ts";
-import { openIndex } from "../indexing/index-file.ts";
+import { openIndex } from "../indexing/db/index-file.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { isDamage } from "../platform/sqlite.ts";

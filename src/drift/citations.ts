@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
-import type { IndexedDetails } from "../indexing/rows.ts";
+import type { IndexedDetails } from "../indexing/db/rows.ts";
 import { unique } from "../platform/collections.ts";
 import type { ItemRecord } from "../search/item-record.ts";
 import { sourceOf } from "../store/layout.ts";

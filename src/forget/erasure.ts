@@ -1,19 +1,27 @@
-import type { Finding } from "../importing/finding.ts";
+import { eraseInjections } from "../handoffs/state/injections.ts";
+import { eraseLaunchHandoffs } from "../handoffs/state/launch-folder.ts";
+import { dropFacts } from "../importing/backlog/backlog.ts";
+import type { ExtractedFact } from "../importing/facts/fact.ts";
+import { recordChange } from "../review/write.ts";
 import type { Candidate } from "../store/candidate.ts";
+import { addForgotten } from "../store/forgotten.ts";
 import { fileOfHandoff, handoffsQuoting } from "../store/handoffs.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { Proposals } from "../store/proposals.ts";
 import type { Source } from "../text/turn.ts";
+import { requirePerson } from "../transactions/person-required.ts";
+import { inState } from "../transactions/project-context.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 
 /** What a `forget` would do. Nothing is changed until `apply`. */
 export interface Erasure {
-  readonly steps: readonly Step[];
+  readonly steps: readonly ErasureStep[];
   /** For the list that keeps an import from bringing it back. */
   readonly marks: readonly string[];
-  isDropped(finding: Finding): boolean;
+  isDropped(finding: ExtractedFact): boolean;
 }
 
-export interface Step {
+export interface ErasureStep {
   /** In the repository. */
   readonly file: string;
   readonly kind: "chat" | "record" | "note" | "candidate" | "usage";
@@ -23,20 +31,44 @@ export interface Step {
   apply(): Promise<unknown>;
 }
 
-export function removal(store: MemoryStore, file: string, kind: Step["kind"], excerpt?: string): Step {
+export function removal(store: MemoryStore, file: string, kind: ErasureStep["kind"], excerpt?: string): ErasureStep {
   return { file, kind, action: "remove", excerpt, apply: async () => store.remove(file) };
 }
 
 /** They quote turns in part. One that is still needed is built again from what is left. */
-export function removalOfHandoffs(store: MemoryStore, chats: readonly Source[]): Step[] {
+export function removalOfHandoffs(store: MemoryStore, chats: readonly Source[]): ErasureStep[] {
   return handoffsQuoting(store, chats).map((handoff) => removal(store, fileOfHandoff(store, handoff), "record"));
 }
 
 /** Only those that wait. */
-export function removalOfCandidates(store: MemoryStore, isRemoved: (candidate: Candidate) => boolean): Step[] {
+export function removalOfCandidates(store: MemoryStore, isRemoved: (candidate: Candidate) => boolean): ErasureStep[] {
   const proposals = new Proposals(store);
   return proposals
     .pending()
     .filter(isRemoved)
     .map(({ id, content }) => removal(store, proposals.fileOf(id), "candidate", content));
+}
+
+/** The marks go first, so that after a crash nothing comes back, and running it again removes the rest. */
+export async function applyErasure(writeContext: WriteContext, { steps, marks, isDropped }: Erasure): Promise<void> {
+  const { store } = writeContext;
+  if (steps.some(({ kind }) => kind === "note")) requirePerson(writeContext, "ams forget");
+  await addForgotten(store, marks);
+  dropFacts(store, isDropped);
+  for (const step of steps) {
+    await step.apply();
+    if (step.kind === "note")
+      await recordChange(
+        writeContext,
+        "write",
+        { path: step.file.slice(store.userPath("").length) },
+        store.read(step.file) ?? "",
+      );
+  }
+}
+
+/** Whatever this machine keeps of the texts that agents were given, or were about to be. */
+export function eraseCopies(store: MemoryStore): void {
+  inState(store, eraseInjections);
+  eraseLaunchHandoffs(store.home);
 }

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import * as z from "zod";
-import { catchUpWithEveryFile, withIndex } from "../indexing/with-index.ts";
+import { withIndex } from "../indexing/open-indexes.ts";
+import { refreshAllTiers } from "../indexing/refresh.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { agent, flag, text, yes } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -11,9 +12,9 @@ import { type ReadContext, withReadContext } from "../transactions/read-context.
 
 const load = async () => ({
   ...(await import("../transactions/write-context.ts")),
-  ...(await import("./chat.ts")),
+  ...(await import("./item.ts")),
   ...(await import("./text.ts")),
-  ...(await import("./apply.ts")),
+  ...(await import("./erasure.ts")),
   ...(await import("../store/git/holding-commits.ts")),
 });
 
@@ -52,12 +53,12 @@ export const forget = defineOperation({
         "See `ams help forget`.",
       );
     const { openStore, withWriteContext, planForgetItem, planForgetText, applyErasure, commitsHolding } = await load();
-    const { eraseCopies } = await import("./erase-copies.ts");
+    const { eraseCopies } = await import("./erasure.ts");
     const { requireOwnRecords } = await import("../knowledge/authority.ts");
     const { safeToShow } = await import("../operations/failure.ts");
     const store = await openStore(context, context.scope);
     const applied = !dry_run && (yes === true || target !== undefined);
-    if (target !== undefined) await catchUpWithEveryFile(context);
+    if (target !== undefined) await refreshAllTiers(context);
 
     const plan = (store: MemoryStore, readContext: ReadContext) =>
       match === undefined

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { filesIn } from "../backup/backup.ts";
-import { summarise, titleOf } from "../importing/chats/summary.ts";
-import { shelvedAs } from "../importing/documents/shelf.ts";
+import { chooseTitle, summarizeChat } from "../importing/chats/summary.ts";
+import { parseSummaryPath } from "../importing/documents/summary-store.ts";
 import { unique } from "../platform/collections.ts";
 import { markOfChat, markOfPhrase, markOfTurn } from "../store/forgotten.ts";
 import { History, withoutTurns } from "../store/history.ts";
@@ -17,7 +17,7 @@ import { markdownExtension } from "../text/links.ts";
 import { Phrase } from "../text/phrase.ts";
 import { joinPieces, piecesOf, withoutItems } from "../text/sections.ts";
 import type { Turn } from "../text/turn.ts";
-import { type Erasure, removal, removalOfHandoffs, type Step } from "./erasure.ts";
+import { type Erasure, type ErasureStep, removal, removalOfHandoffs } from "./erasure.ts";
 
 /** Every turn, item, line and record in the user's folder that holds `text`. `left` are the shared notes that do. */
 export function planForgetText(store: MemoryStore, text: string): Erasure & { left: string[] } {
@@ -85,9 +85,9 @@ function planForChat(
     ];
     return { steps, marks: [markOfChat(header)] };
   }
-  const title = phrase.isIn(header.title) || header.title === titleOf(turns) ? titleOf(kept) : header.title;
+  const title = phrase.isIn(header.title) || header.title === chooseTitle(turns) ? chooseTitle(kept) : header.title;
   const branch = phrase.isIn(header.branch ?? "") ? undefined : header.branch;
-  const edit = (file: string, kind: Step["kind"], text: string): Step[] =>
+  const edit = (file: string, kind: ErasureStep["kind"], text: string): ErasureStep[] =>
     store.read(file)?.toString() === text ? [] : [{ file, kind, action: "edit", apply: () => store.write(file, text) }];
   const isRenamed = title !== header.title || branch !== header.branch;
   const rewritten = parts.flatMap((part) => {
@@ -95,14 +95,14 @@ function planForChat(
     return edit(part.path, "chat", isRenamed ? withFields(text, { title, branch }) : text);
   });
   return {
-    steps: [...(summary ? edit(summary, "record", summarise({ ...header, title }, kept)) : []), ...rewritten],
+    steps: [...(summary ? edit(summary, "record", summarizeChat({ ...header, title }, kept)) : []), ...rewritten],
     marks: turns.filter(holds).map(markOfTurn),
   };
 }
 
-function planForFile(store: MemoryStore, file: string, phrase: Phrase): Step[] {
+function planForFile(store: MemoryStore, file: string, phrase: Phrase): ErasureStep[] {
   const inner = file.slice(store.userPath("").length);
-  const editing = (kind: Step["kind"], edit: (text: string) => string): Step[] => [
+  const editing = (kind: ErasureStep["kind"], edit: (text: string) => string): ErasureStep[] => [
     { file, kind, action: "edit", apply: () => editNote(store, file, edit) },
   ];
   if (inner.startsWith("usage/"))
@@ -120,7 +120,7 @@ function planForFile(store: MemoryStore, file: string, phrase: Phrase): Step[] {
     return editing("note", (text) => noteWithout(phrase, text, file));
   // A session's file is named after its title, and a document's summary after its path.
   const written = readableTextOf(store, file);
-  const names = [/^# .*/m.exec(written)?.[0], shelvedAs(file) && /^Summary of `(.*)`/m.exec(written)?.[1]];
+  const names = [/^# .*/m.exec(written)?.[0], parseSummaryPath(file) && /^Summary of `(.*)`/m.exec(written)?.[1]];
   if (!inner.startsWith("history/") && names.some((name) => name && phrase.isIn(name)))
     return [removal(store, file, "record")];
   return recordWithout(phrase, written) === written ? [] : editing("record", (text) => recordWithout(phrase, text));

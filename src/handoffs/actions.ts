@@ -1,4 +1,4 @@
-import { runImport } from "../importing/chats/import.ts";
+import { importChats } from "../importing/chats/import.ts";
 import type { Caller, Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { overheadOf } from "../search/overhead.ts";
@@ -118,7 +118,7 @@ async function takeNamed(projectContext: ProjectContext, id: string, agent: stri
 
 export async function finalize(wanted: { agent?: string; session_id?: string; all?: boolean }, context: Context) {
   const projectContext = await openProjectContext(context);
-  await runImport(context, { projects: [projectContext.checkout] });
+  await importChats(context, { projects: [projectContext.checkout] });
   const matching = new LocalChats(projectContext).filter(
     ({ agent, session_id }) => agent === (wanted.agent ?? agent) && session_id === (wanted.session_id ?? session_id),
   );

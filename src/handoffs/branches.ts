@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Checkout, ownFolderOf } from "../config/checkout.ts";
-import type { Span } from "../importing/chats/cursors.ts";
+import type { ChatSpan } from "../importing/chats/cursors.ts";
 
 interface Move {
   /** In milliseconds; git keeps only the second. */
@@ -23,7 +23,7 @@ export class Branches {
   }
 
   /** The one that a chat ended on. */
-  of({ began, ended, branch }: Span): string | undefined {
+  of({ began, ended, branch }: ChatSpan): string | undefined {
     this.#moves ??= Array.from(
       this.#read("logs/HEAD").matchAll(/> (\d+) [+-]\d{4}\tcheckout: moving from (\S+) to (\S+)$/gm),
       ([, seconds, from = "", to = ""]) => ({ at: 1000 * Number(seconds) + 999, from, to }),

@@ -1,6 +1,6 @@
 import { newestItems } from "../browse/recent.ts";
 import { evidenceNotice } from "../context-packs/context.ts";
-import { shortened } from "../importing/chats/gists.ts";
+import { shorten } from "../importing/chats/excerpts.ts";
 import { sum } from "../platform/collections.ts";
 import { selectColumn, selectValue } from "../platform/sqlite.ts";
 import { appraise, type Doubts, describeDoubts } from "../search/appraise.ts";
@@ -52,8 +52,8 @@ export function readPinnedItems(readContext: ReadContext): PinnedItem[] {
       return {
         id,
         path,
-        title: shortened(title, 80),
-        text: shortened(texts.join(" "), pinnedChars) + formatWarnings(doubts),
+        title: shorten(title, 80),
+        text: shorten(texts.join(" "), pinnedChars) + formatWarnings(doubts),
       };
     });
   });
@@ -73,7 +73,7 @@ function shorter({ handoff, pinned }: Brief): Brief | undefined {
   if (pinnedLength > lengthOf(longest)) return { handoff, pinned: pinned.slice(0, -1) };
   if (!handoff) return undefined;
   if (handoff.goal.length > Math.max(minGoalChars, lengthOf(longest)))
-    return { pinned, handoff: { ...handoff, goal: shortened(handoff.goal, Math.floor(0.7 * handoff.goal.length)) } };
+    return { pinned, handoff: { ...handoff, goal: shorten(handoff.goal, Math.floor(0.7 * handoff.goal.length)) } };
   return lengthOf(longest) > 0 ? { pinned, handoff: { ...handoff, [longest]: handoff[longest].slice(1) } } : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { screenText } from "../importing/chats/policy.ts";
+import { screenText } from "../importing/chats/screen-turns.ts";
 import { unique } from "../platform/collections.ts";
 import { fingerprint } from "../platform/hash.ts";
 import type { LockOptions } from "../platform/lock.ts";

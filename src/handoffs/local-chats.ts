@@ -1,8 +1,8 @@
 import { type GlobalConfig, readGlobalConfig } from "../config/global-config.ts";
-import { type Cursor, readCursors, readHookedTranscripts, type Span } from "../importing/chats/cursors.ts";
-import { Destinations } from "../importing/chats/destinations.ts";
-import { newBytesOf, planImport } from "../importing/chats/plan.ts";
-import { SourceReader } from "../importing/chats/read-source.ts";
+import { type ChatSpan, type ImportCursor, readCursors, readHookedTranscripts } from "../importing/chats/cursors.ts";
+import { DestinationResolver } from "../importing/chats/destinations.ts";
+import { estimateNewBytes, planChatImport } from "../importing/chats/plan.ts";
+import { SourceImporter } from "../importing/chats/source-importer.ts";
 import { compareText } from "../platform/collections.ts";
 import { markOfChat, readForgotten } from "../store/forgotten.ts";
 import { History } from "../store/history.ts";
@@ -11,7 +11,7 @@ import type { ProjectContext } from "../transactions/project-context.ts";
 
 /** A person's chat in one checkout. */
 export interface LocalChat extends Source {
-  readonly span: Span;
+  readonly span: ChatSpan;
   /** Redacted, and without those that were rewound. None if it has been removed. */
   turns(): readonly Turn[];
 }
@@ -21,11 +21,11 @@ const most = { sources: 12, bytes: 64 * 1024 * 1024 };
 
 /** The chats of a checkout, as the import knows them and as their transcripts have gone on since. */
 export class LocalChats {
-  readonly #cursors: Map<string, Cursor>;
+  readonly #cursors: Map<string, ImportCursor>;
   readonly #unstored = new Map<string, readonly Turn[]>();
   readonly #forgotten: string[];
   readonly #config: GlobalConfig;
-  readonly #destinations: Destinations;
+  readonly #destinations: DestinationResolver;
   readonly #history: History;
 
   constructor(private readonly projectContext: ProjectContext) {
@@ -33,7 +33,7 @@ export class LocalChats {
     this.#cursors = readCursors(store);
     this.#forgotten = readForgotten(store);
     this.#config = readGlobalConfig(store.home);
-    this.#destinations = new Destinations(store, this.#config, [checkout]);
+    this.#destinations = new DestinationResolver(store, this.#config, [checkout]);
     this.#history = new History(store);
   }
 
@@ -43,18 +43,21 @@ export class LocalChats {
     if (settings.config.history?.auto === false) return this;
     const { scope, home } = store;
     const wanted = { agents: undefined, env: settings.agentVariables, since: undefined };
-    const plan = planImport({ ...wanted, hooked: readHookedTranscripts(store) }, this.#cursors, this.#destinations);
+    const plan = planChatImport({ ...wanted, hooked: readHookedTranscripts(store) }, this.#cursors, this.#destinations);
     const job = { scope, home, config: this.#config, projects: [checkout], forgotten: this.#forgotten };
-    const reader = new SourceReader({ ...job, knownFolders: [checkout.folder], isDryRun: true }, ({ header, turns }) =>
-      this.#unstored.set(markOfChat(header), turns),
+    const reader = new SourceImporter(
+      { ...job, knownFolders: [checkout.folder], isDryRun: true },
+      ({ header, turns }) => this.#unstored.set(markOfChat(header), turns),
     );
     let [sources, bytes] = [0, 0];
-    for (const task of [...plan.apart, ...plan.inOrder].sort((a, b) => b.source.modifiedMs - a.source.modifiedMs)) {
-      if (task.cursor?.failure?.hangs || bytes + newBytesOf(task) > most.bytes) continue;
-      const { cursor, chats } = await reader.read(task);
+    for (const task of [...plan.parallel, ...plan.sequential].sort(
+      (a, b) => b.source.modifiedMs - a.source.modifiedMs,
+    )) {
+      if (task.cursor?.failure?.hangs || bytes + estimateNewBytes(task) > most.bytes) continue;
+      const { cursor, chats } = await reader.importSource(task);
       this.#cursors.set(cursor.path, cursor);
       // Another project's is put down after its first line.
-      if (chats.length > 0) bytes += newBytesOf(task);
+      if (chats.length > 0) bytes += estimateNewBytes(task);
       sources += chats.length > 0 ? 1 : 0.1;
       if (sources >= most.sources) break;
     }
@@ -101,10 +104,10 @@ export class LocalChats {
   }
 
   #isHere(folder: string | undefined): boolean {
-    return this.#destinations.of(folder)?.checkout?.folder === this.projectContext.checkout.folder;
+    return this.#destinations.resolve(folder)?.checkout?.folder === this.projectContext.checkout.folder;
   }
 
-  #storedTurns(chat: Source & { span: Span }): Turn[] {
+  #storedTurns(chat: Source & { span: ChatSpan }): Turn[] {
     const likelyPath = this.#history.pathFor({ ...chat, date: chat.span.began });
     return this.#history.partsOf(chat, likelyPath).flatMap(({ turns }) => turns);
   }

@@ -1,4 +1,4 @@
-import { gistOfFailure, listedUnder, sentencesIn, shortened, unfinishedIn } from "../importing/chats/gists.ts";
+import { findListEntries, findSentences, findTodos, shorten, summarizeFailure } from "../importing/chats/excerpts.ts";
 import { unique } from "../platform/collections.ts";
 import { weighTerms } from "../search/query-terms.ts";
 import { contentOf, type HandoffContent } from "../store/handoffs.ts";
@@ -32,8 +32,8 @@ const saysGoOn = /\b(continue|carry on|go on|resume|pick up|take over|keep going
 
 const textsOf = (turns: readonly Turn[], kind: TurnKind) =>
   turns.flatMap((turn) => (turn.kind === kind ? turn.text : []));
-const entry = (text: string) => shortened(text, most.entryChars);
-const code = (command: string) => `\`${shortened(command, most.commandChars)}\``;
+const entry = (text: string) => shorten(text, most.entryChars);
+const code = (command: string) => `\`${shorten(command, most.commandChars)}\``;
 const newest = (entries: readonly string[], count: number = most.entries) =>
   unique(entries.filter(Boolean).toReversed()).slice(0, count).reverse();
 
@@ -58,7 +58,7 @@ export function summarizeTurns(all: readonly Turn[]): HandoffContent {
     ),
   );
   return {
-    goal: shortened(goal, most.goalChars),
+    goal: shorten(goal, most.goalChars),
     earlier: [],
     requests: newest(requests.slice(-most.entries).map(entry), most.requests),
     done: doneIn(turns, lastExchange),
@@ -96,31 +96,31 @@ function doneIn(turns: readonly Turn[], lastExchange: readonly Turn[]): string[]
   const report = textsOf([...conclusions, ...lastExchange.slice(-1)], "answer").at(-1);
   const told = said
     .slice(-most.entries)
-    .map((text) => (text === report ? shortened(text, most.reportChars) : entry(text)));
+    .map((text) => (text === report ? shorten(text, most.reportChars) : entry(text)));
   return newest([...told, ...commands.map((command) => `Ran ${code(command)}`)]);
 }
 
 function failuresIn(turn: Turn, later: readonly Turn[]): string[] {
   if (turn.kind === "prompt" || turn.kind === "answer")
-    return sentencesIn(turn.text, (sentence) => saysDeadEnd.test(sentence));
+    return findSentences(turn.text, (sentence) => saysDeadEnd.test(sentence));
   if (isRejected(turn)) return [`The user rejected ${code(turn.text.slice(rejectedPrefix.length))}`];
   if (turn.kind !== "failure") return [];
   const wasMended = commandsThatPassed(later).some((command) => isFailureOf(command, turn));
-  return [`${gistOfFailure(turn.text)}${wasMended ? " (passed later)" : ""}`];
+  return [`${summarizeFailure(turn.text)}${wasMended ? " (passed later)" : ""}`];
 }
 
 /** Those that anyone called open, and those that the agent asked last and got no answer to. */
 function questionsIn(turns: readonly Turn[], lastExchange: readonly Turn[]): string[] {
   const prose = turns.filter(({ kind }) => kind === "prompt" || kind === "answer").slice(-2 * most.entries);
   const declared = prose.flatMap(({ text }) => [
-    ...listedUnder(namesQuestions, text),
-    ...sentencesIn(text, (sentence) => namesQuestions.test(sentence) || saysUndecided.test(sentence)),
+    ...findListEntries(namesQuestions, text),
+    ...findSentences(text, (sentence) => namesQuestions.test(sentence) || saysUndecided.test(sentence)),
   ]);
-  const asked = sentencesIn(textsOf(lastExchange, "answer").at(-1) ?? "", (sentence) => /[?？]\s*$/.test(sentence));
+  const asked = findSentences(textsOf(lastExchange, "answer").at(-1) ?? "", (sentence) => /[?？]\s*$/.test(sentence));
   return newest([...declared, ...asked]);
 }
 
-const plansIn = (answer: string) => unique([...listedUnder(namesPlan, answer), ...unfinishedIn(answer)]);
+const plansIn = (answer: string) => unique([...findListEntries(namesPlan, answer), ...findTodos(answer)]);
 
 /** An agent that is cut off has mostly said only what it is about to do. Its plan came before, perhaps as its last report. */
 function earlierPlanIn(turns: readonly Turn[], lastExchange: readonly Turn[]): string[] {
@@ -133,7 +133,7 @@ function nextStepsIn(turns: readonly Turn[], lastExchange: readonly Turn[]): str
   const answer = textsOf(turns, "answer").at(-1) ?? "";
   const [last, stated] = [lastExchange.at(-1), plansIn(answer)];
   const plan = stated.length > 0 || last?.kind === "answer" ? stated : earlierPlanIn(turns, lastExchange);
-  const planned = unique([...plan, ...sentencesIn(answer, (sentence) => saysNext.test(sentence))]);
+  const planned = unique([...plan, ...findSentences(answer, (sentence) => saysNext.test(sentence))]);
   const stops: Record<TurnKind, (text: string) => string> = {
     answer: () => "",
     // An import drops an answer that is only "Done."

@@ -9,9 +9,9 @@ import { claimHandoffs } from "../handoffs/state/claims.ts";
 import { addInjection, type InjectedItem, injectedItemIds, retractUndelivered } from "../handoffs/state/injections.ts";
 import { type LiveChat, readLiveChat, updateLiveChat } from "../handoffs/state/live-chats.ts";
 import { summarizeTurns } from "../handoffs/summarize.ts";
-import { ignoredPathsOf } from "../importing/chats/destinations.ts";
-import { shortened } from "../importing/chats/gists.ts";
-import { capture, screenText } from "../importing/chats/policy.ts";
+import { ignorePatternsOf } from "../importing/chats/destinations.ts";
+import { shorten } from "../importing/chats/excerpts.ts";
+import { screenText, screenTurns } from "../importing/chats/screen-turns.ts";
 import { randomId } from "../platform/hash.ts";
 import { parseHandoff, pathOfHandoff, readHandoffs, renderHandoff } from "../store/handoffs.ts";
 import type { TokenEncoding } from "../text/tokens.ts";
@@ -81,7 +81,7 @@ export async function answerHook(
     if (items.length === 0) return { missed };
     const about = { id, ...chat, at: new Date().toISOString(), moment, project: projectContext.project.id };
     const cost = { tokens, tokenizer: settings.tokenizer };
-    addInjection(state, { ...about, trigger: trigger && shortened(trigger, 120), text, ...cost, items }, expires);
+    addInjection(state, { ...about, trigger: trigger && shorten(trigger, 120), text, ...cost, items }, expires);
     return { id, context: text, missed };
   });
 }
@@ -112,8 +112,8 @@ function triggerOf({ store, settings, checkout }: ProjectContext, { moment, text
     list.result(0, text);
   }
   const policy = { allowedSecrets, root: checkout.folder, mainRoot: checkout.mainFolder, folder };
-  const ignorePaths = ignoredPathsOf(readGlobalConfig(settings.home), checkout);
-  return capture(list.turns, { ...policy, ignorePaths }).find(({ kind }) => kind === moment)?.text;
+  const ignorePaths = ignorePatternsOf(readGlobalConfig(settings.home), checkout);
+  return screenTurns(list.turns, { ...policy, ignorePaths }).find(({ kind }) => kind === moment)?.text;
 }
 
 function compose(
@@ -135,7 +135,7 @@ function compose(
     ...(handoff ? [handoff] : []).map((one) => ({
       id: one.id,
       path: pathOfHandoff(one),
-      title: shortened(one.goal, 80),
+      title: shorten(one.goal, 80),
       why: isOwn ? "this chat was compacted" : "the latest hand-off of this checkout and branch",
     })),
     ...pinned.map(({ id, path, title }) => ({ id, path, title, why: "it is pinned" })),

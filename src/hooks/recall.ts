@@ -1,7 +1,7 @@
 import { phaseOf } from "../config/phases.ts";
 import { formatWarnings, gitTimeoutMs, readPinnedItems } from "../handoffs/brief.ts";
 import type { InjectedItem } from "../handoffs/state/injections.ts";
-import { errorLinesOf } from "../importing/chats/gists.ts";
+import { findErrorLines } from "../importing/chats/excerpts.ts";
 import { sum } from "../platform/collections.ts";
 import { shellWord } from "../platform/paths.ts";
 import { admit } from "../search/admission.ts";
@@ -88,7 +88,7 @@ export async function recall(readContext: ReadContext, occasion: RecallTrigger):
 function wordingsOf({ moment, text }: RecallTrigger): string[] {
   const ends = (whole: string) =>
     whole.length > queryChars ? `${whole.slice(0, queryChars / 2)} ${whole.slice(-queryChars / 2)}` : whole;
-  const wordings = [text, ...(moment === "failure" ? errorLinesOf(text) : [])].map((one) => ends(one).toWellFormed());
+  const wordings = [text, ...(moment === "failure" ? findErrorLines(text) : [])].map((one) => ends(one).toWellFormed());
   const [whole, first, ...rest] = new Set(wordings.filter((one) => sum(weighTerms(one).values()) >= minTerms));
   return [whole, first, rest.at(-1)].filter((wording) => wording !== undefined);
 }

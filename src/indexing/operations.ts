@@ -2,7 +2,7 @@ import * as z from "zod";
 import { updateGlobalConfig } from "../config/global-config.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { count, flag, Problems } from "../operations/schemas.ts";
-import { withIndex } from "./with-index.ts";
+import { withIndex } from "./open-indexes.ts";
 
 export const index = defineOperation({
   name: "index",

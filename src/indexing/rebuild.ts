@@ -5,9 +5,9 @@ import type { Settings } from "../config/settings.ts";
 import { withLock } from "../platform/lock.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { tiers } from "../store/layout.ts";
-import { type IndexFile, openIndexIn } from "./index-file.ts";
-import { runPassOne } from "./pass-one.ts";
+import { type IndexFile, openIndexIn } from "./db/index-file.ts";
 import { reuseVectors } from "./refresh.ts";
+import { indexText } from "./text/index-text.ts";
 
 /** Builds an index beside the one in use, which answers searches until the new one has its terms and cached vectors. */
 export function rebuildIndex(
@@ -23,10 +23,10 @@ export function rebuildIndex(
     clear();
     const draft = openIndexIn(folder);
     try {
-      const { added } = await runPassOne(draft, scope, { tiers, threads }, monitor);
+      const { added } = await indexText(draft, scope, { tiers, threads }, monitor);
       const reused = reuseVectors(draft.db, settings);
       // The old index has what was saved meanwhile, and a search must not lose it.
-      const meanwhile = await runPassOne(draft, scope, { tiers, threads, mayInline: true }, monitor);
+      const meanwhile = await indexText(draft, scope, { tiers, threads, mayInline: true }, monitor);
       index.takeOver(draft);
       return { added: added + meanwhile.added, reused };
     } finally {

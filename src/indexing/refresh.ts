@@ -3,22 +3,21 @@ import { availableParallelism } from "node:os";
 import { projectsFolder } from "../config/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { knownManifest } from "../embedding/catalogue.ts";
-import type { Manifest } from "../embedding/manifest.ts";
+import type { Context } from "../operations/operation.ts";
 import { batchesOf, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import type { Database } from "../platform/sqlite.ts";
 import { placeOf, sourceOf, type Tier, tiers } from "../store/layout.ts";
 import { markdownExtension } from "../text/links.ts";
-import { type IndexFile, readMeta } from "./index-file.ts";
-import { indexOnThisThread } from "./inline.ts";
-import { modelToSearchWith } from "./model-choice.ts";
-import { type PassOneOptions, runPassOne } from "./pass-one.ts";
-import { followAllowList } from "./plan.ts";
-import { catchUpWithProjects } from "./project-names.ts";
-import { restoreVectors } from "./vector-writer.ts";
-import { IndexWriter } from "./writer.ts";
+import { type IndexFile, readMeta } from "./db/index-file.ts";
+import { catchUpWithProjects } from "./db/project-names.ts";
+import { IndexWriter } from "./db/writer.ts";
+import { withIndex } from "./open-indexes.ts";
+import { followAllowList } from "./text/changes.ts";
+import { indexOnThisThread, indexText, type TextIndexingOptions } from "./text/index-text.ts";
+import { findQueryManifest } from "./vectors/model-choice.ts";
+import { restoreVectors } from "./vectors/vector-writer.ts";
 
 /** History is large, and changes only when its importer says so. */
 const tiersThatPeopleEdit: Tier[] = ["knowledge", "record"];
@@ -31,7 +30,7 @@ export async function refreshIndex(
   index: IndexFile,
   { scope, settings }: { scope: Scope; settings: Settings },
   monitor: Monitor,
-  overrides: Partial<PassOneOptions> = {},
+  overrides: Partial<TextIndexingOptions> = {},
 ): Promise<boolean> {
   followAllowList(index.db, scope.allowedSecrets);
   const isNew = !readMeta(index.db, "complete");
@@ -46,7 +45,7 @@ export async function refreshIndex(
   };
   const lastChunk = readMeta(index.db, "lastChunk");
   try {
-    await runPassOne(index, scope, options, monitor);
+    await indexText(index, scope, options, monitor);
   } catch (error) {
     if (error instanceof AmsError && error.code === "BUSY") return false;
     throw error;
@@ -69,17 +68,13 @@ export async function refreshFiles(db: Database, scope: Scope, paths: Iterable<s
 
 /** The cache still has the vectors of a note that was moved, or of an index that was lost. */
 export function reuseVectors(db: Database, settings: Settings, afterChunk?: number): number {
-  const manifest = usableManifest(db, settings);
+  const manifest = findQueryManifest(db, settings);
   return manifest ? restoreVectors(db, manifest, settings.home, afterChunk) : 0;
 }
 
-/** A wrong model setting must not stop a keyword search. Whatever needs the model reports it. */
-export function usableManifest(db: Database, settings: Settings): Manifest | undefined {
-  try {
-    const name = modelToSearchWith(db, settings);
-    return name === undefined ? undefined : knownManifest(name, settings.modelDir);
-  } catch (error) {
-    if (error instanceof AmsError) return undefined;
-    throw error;
-  }
+/** After a pull or a restore, which unlike a person's edit may touch History too. */
+export function refreshAllTiers(context: Context): Promise<unknown> {
+  return withIndex(context, (index) =>
+    index.recovering(() => refreshIndex(index, context, context.monitor, { tiers })),
+  );
 }

@@ -7,12 +7,12 @@ import { type Database, statement } from "../platform/sqlite.ts";
 import { placeOf, tiers } from "../store/layout.ts";
 import type { Problem } from "../store/walk.ts";
 import { tokenCounter } from "../text/tokens.ts";
-import { fillVectors, type VectorReport } from "./fill-vectors.ts";
-import type { IndexFile } from "./index-file.ts";
-import { runPassOne } from "./pass-one.ts";
-import { countPending } from "./pending.ts";
+import { countPending } from "./db/embedding-queue.ts";
+import type { IndexFile } from "./db/index-file.ts";
+import type { ChangeCounts } from "./db/writer.ts";
 import { rebuildIndex } from "./rebuild.ts";
-import type { Changes } from "./writer.ts";
+import { indexText } from "./text/index-text.ts";
+import { fillVectors, type VectorReport } from "./vectors/index-vectors.ts";
 
 export interface UpdateOptions {
   readonly workers?: number;
@@ -24,7 +24,7 @@ export interface UpdateOptions {
   readonly givesWay?: boolean;
 }
 
-export interface IndexReport extends Changes, VectorReport {
+export interface IndexReport extends ChangeCounts, VectorReport {
   documents: number;
   chunks: number;
   tokens: number;
@@ -55,7 +55,7 @@ export async function updateIndex(
     const warnings: Problem[] = [];
     if (index.replacedBecause)
       warnings.push({ path: index.folder, reason: `the index was ${index.replacedBecause}, so it was rebuilt` });
-    const { skipped: unreached, ...changes } = await runPassOne(
+    const { skipped: unreached, ...changes } = await indexText(
       index,
       scope,
       { tiers, threads, mayInline: !asked },
@@ -69,7 +69,7 @@ export async function updateIndex(
       monitor,
     );
     const { documents, chunks, tokens } = measure(index.db);
-    const problems = recordedProblems(index.db);
+    const problems = readRecordedProblems(index.db);
     const shown = (list: Problem[]) =>
       list
         .map(({ path, reason }) => ({ path: placeOf(path, scope.user)?.path ?? path, reason }))
@@ -116,7 +116,7 @@ function measure(db: Database): Size {
 }
 
 /** Kept in the index, so that a run which reads no file still reports them. */
-export function recordedProblems(db: Database): { skipped: Problem[]; warnings: Problem[] } {
+export function readRecordedProblems(db: Database): { skipped: Problem[]; warnings: Problem[] } {
   const select = (sql: string) => statement<Problem>(db, sql).all();
   return {
     skipped: select("SELECT path, skipped AS reason FROM files WHERE skipped IS NOT NULL"),

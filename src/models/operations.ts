@@ -4,7 +4,7 @@ import type { Settings } from "../config/settings.ts";
 import { addedManifests, builtInModel, builtInModels, canonicalName } from "../embedding/catalogue.ts";
 import type { Manifest, ModelSource } from "../embedding/manifest.ts";
 import { fetchModel, isInstalled } from "../embedding/model-store.ts";
-import { modelToIndexWith } from "../indexing/model-choice.ts";
+import { chooseIndexModel } from "../indexing/vectors/model-choice.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { text } from "../operations/schemas.ts";
 import { sum } from "../platform/collections.ts";
@@ -36,7 +36,7 @@ function describe(model: ModelSource & Partial<Manifest>, { modelDir }: Settings
 async function choiceOf(context: Context, setting = context.settings.model): Promise<z.output<typeof Choice>> {
   if (setting !== "auto") return { setting, active: builtInModel(setting)?.name ?? setting };
   const choice = await withReadContext(context, ({ db }) =>
-    modelToIndexWith(db, { ...context.settings, model: setting }),
+    chooseIndexModel(db, { ...context.settings, model: setting }),
   );
   return { setting, active: choice?.name ?? "off", reason: choice?.reason };
 }

@@ -137,8 +137,11 @@ export const projectPurge = defineOperation({
     usage_events: z.int(),
   }),
   async run(input, context) {
-    const [{ openStore, withWriteContext, actorOf, requirePerson }, { planPurge }, { dropFindings }] =
-      await Promise.all([load(), import("./purge.ts"), import("../importing/backlog.ts")]);
+    const [{ openStore, withWriteContext, actorOf, requirePerson }, { planPurge }, { dropFacts }] = await Promise.all([
+      load(),
+      import("./purge.ts"),
+      import("../importing/backlog/backlog.ts"),
+    ]);
     // Turning a project off and then purging it is the usual order.
     const scope = resolveScope(context.settings, context.caller);
     const anywhere = withScope(context, scope);
@@ -165,10 +168,10 @@ export const projectPurge = defineOperation({
     if (!input.yes) return result;
 
     requirePerson({ store, actor: actorOf(context, scope) }, "ams project purge");
-    const { eraseCopies } = await import("../forget/erase-copies.ts");
+    const { eraseCopies } = await import("../forget/erasure.ts");
     const replaces = unique(items.flatMap(({ file, tier }) => (tier === "history" ? [] : file)));
     return withWriteContext(anywhere, { replaces }, async (writeContext) => {
-      dropFindings(writeContext.store, ({ project = "" }) => keys.includes(project));
+      dropFacts(writeContext.store, ({ project = "" }) => keys.includes(project));
       await planPurge(writeContext.store, items, keys).apply();
       eraseCopies(writeContext.store);
       return { result, message: `Purge the project ${project.name} (${describeActor(writeContext.actor)})` };

@@ -1,5 +1,5 @@
 import type { ThinkingAction } from "../config/llm-config.ts";
-import { hasChinese } from "../importing/sentences.ts";
+import { hasChinese } from "../importing/facts/sentences.ts";
 import { unique } from "../platform/collections.ts";
 import type { Draft } from "../review/propose.ts";
 import type { CandidateDetails } from "../store/candidate.ts";

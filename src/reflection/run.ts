@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { type ThinkingAction, thinkingActions } from "../config/llm-config.ts";
-import { memoryKeyOf } from "../importing/chats/cursors.ts";
 import { storeOf } from "../operations/context.ts";
 import { failureOf } from "../operations/failure.ts";
 import type { Context } from "../operations/operation.ts";
@@ -8,7 +7,7 @@ import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { withLock } from "../platform/lock.ts";
 import { type Draft, propose } from "../review/propose.ts";
-import type { MemoryStore } from "../store/memory-store.ts";
+import { type MemoryStore, memoryKeyOf } from "../store/memory-store.ts";
 import { tokenCounter } from "../text/tokens.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { withWriteContext } from "../transactions/write-context.ts";

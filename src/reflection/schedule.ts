@@ -1,8 +1,7 @@
-import { memoryKeyOf } from "../importing/chats/cursors.ts";
 import { backOffMs } from "../platform/debounce.ts";
 import { selectValue } from "../platform/sqlite.ts";
 import { getState, setState } from "../platform/state.ts";
-import type { MemoryStore } from "../store/memory-store.ts";
+import { type MemoryStore, memoryKeyOf } from "../store/memory-store.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { isSession } from "./sources.ts";
 

@@ -20,8 +20,15 @@ import { feedback } from "../feedback/operations.ts";
 import { forget } from "../forget/operations.ts";
 import { finalizeSession, handoff } from "../handoffs/operations.ts";
 import { hook, recalls } from "../hooks/operations.ts";
-import { historyImport, historyReset, historyStatus } from "../importing/chats/operations.ts";
-import { bootstrap, docsImport, docsReset, docsStatus } from "../importing/documents/operations.ts";
+import {
+  bootstrap,
+  docsImport,
+  docsReset,
+  docsStatus,
+  historyImport,
+  historyReset,
+  historyStatus,
+} from "../importing/operations.ts";
 import { index, indexPause, indexResume } from "../indexing/operations.ts";
 import { mcp, mcpProxy } from "../mcp-proxy/operations.ts";
 import { modelsList, modelsPull, modelsUse } from "../models/operations.ts";

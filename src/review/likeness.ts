@@ -1,7 +1,7 @@
 import type { Encoder } from "../embedding/encoder.ts";
 import { canRead, type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
 import { cosineOf, type Vector } from "../embedding/vectors.ts";
-import { usableManifest } from "../indexing/refresh.ts";
+import { findQueryManifest } from "../indexing/vectors/model-choice.ts";
 import { encoderOf } from "../search/query-vector.ts";
 import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../text/rewording.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
@@ -53,7 +53,7 @@ export class Comparer {
 
   async #loadModel() {
     const { db, settings } = this.readContext;
-    const manifest = usableManifest(db, settings);
+    const manifest = findQueryManifest(db, settings);
     // Words alone will do; `ams doctor` says what is wrong with the model.
     return (
       manifest &&

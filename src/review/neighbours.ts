@@ -1,5 +1,5 @@
 import type { Vector } from "../embedding/vectors.ts";
-import { readMeta } from "../indexing/index-file.ts";
+import { readMeta } from "../indexing/db/index-file.ts";
 import { batchesOf } from "../platform/collections.ts";
 import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
 import { admit } from "../search/admission.ts";

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
-import { planChanges } from "../indexing/plan.ts";
 import { refreshFiles } from "../indexing/refresh.ts";
+import { findChanges } from "../indexing/text/changes.ts";
 import { unique } from "../platform/collections.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { statement } from "../platform/sqlite.ts";
@@ -36,7 +36,7 @@ export async function withCurrentHistory<T>(
     if (stale.length === 0) return answer;
     for (const file of stale) refreshed.add(file);
     // Whoever deletes one chat may well have deleted those beside it.
-    const { removed, changed } = planChanges(
+    const { removed, changed } = findChanges(
       db,
       scope,
       tiers,

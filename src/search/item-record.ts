@@ -1,4 +1,4 @@
-import type { IndexedDetails } from "../indexing/rows.ts";
+import type { IndexedDetails } from "../indexing/db/rows.ts";
 import { type Database, statement } from "../platform/sqlite.ts";
 import type { DateText } from "../text/dates.ts";
 import { allOf, type Condition } from "./filters.ts";

@@ -4,9 +4,9 @@ import type { Encoder } from "../embedding/encoder.ts";
 import { canRead, type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
 import { findModel } from "../embedding/model-store.ts";
 import type { Vector } from "../embedding/vectors.ts";
-import { readMeta } from "../indexing/index-file.ts";
-import { modelToSearchWith } from "../indexing/model-choice.ts";
-import { countPending } from "../indexing/pending.ts";
+import { countPending } from "../indexing/db/embedding-queue.ts";
+import { readMeta } from "../indexing/db/index-file.ts";
+import { chooseQueryModel } from "../indexing/vectors/model-choice.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { type Database, isDamage, selectValue } from "../platform/sqlite.ts";
 import type { Notice } from "../transactions/read-context.ts";
@@ -32,7 +32,7 @@ export async function meaningOf(db: Database, settings: Settings, wordings: read
   const inWords = wordings.filter((text) => /\p{L}/u.test(text));
   if (inWords.length === 0 || !selectValue(db, "SELECT 1 FROM chunks")) return {};
   try {
-    const name = modelToSearchWith(db, settings) ?? settings.model;
+    const name = chooseQueryModel(db, settings) ?? settings.model;
     const manifest = knownManifest(name, settings.modelDir);
     if (!manifest) throw new AmsError("MODEL_UNAVAILABLE", `The model ${name} is not pulled yet.`, "Run `ams index`.");
     const readable = inWords.filter((text) => canRead(manifest, text));

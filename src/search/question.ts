@@ -1,7 +1,7 @@
 import type { Phase } from "../config/phases.ts";
 import type { Manifest } from "../embedding/manifest.ts";
 import type { Vector } from "../embedding/vectors.ts";
-import { readMeta } from "../indexing/index-file.ts";
+import { readMeta } from "../indexing/db/index-file.ts";
 import { unique } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { wordsOf } from "../text/terms.ts";

@@ -1,4 +1,4 @@
-import { readMeta } from "../indexing/index-file.ts";
+import { readMeta } from "../indexing/db/index-file.ts";
 import { groupBy, sum, unique } from "../platform/collections.ts";
 import { statement } from "../platform/sqlite.ts";
 import { type Rating, type Ratings, readRatings, type Signal } from "../store/feedback.ts";

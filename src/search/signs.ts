@@ -1,4 +1,4 @@
-import { readMeta } from "../indexing/index-file.ts";
+import { readMeta } from "../indexing/db/index-file.ts";
 import { type Database, selectValue, statement } from "../platform/sqlite.ts";
 import { SignScan } from "./sign-scan.ts";
 import { chunksWithIds, type Snapshot } from "./snapshot.ts";

@@ -1,5 +1,5 @@
 import type { Scope } from "../config/scope.ts";
-import { readMeta } from "../indexing/index-file.ts";
+import { readMeta } from "../indexing/db/index-file.ts";
 import { type Database, selectLists, selectValue } from "../platform/sqlite.ts";
 
 /**

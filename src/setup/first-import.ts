@@ -2,7 +2,7 @@ import { recent } from "../browse/operations.ts";
 import { adoptProject } from "../config/adoption.ts";
 import type { Checkout } from "../config/checkout.ts";
 import { projectUserOf } from "../config/repositories.ts";
-import { runImport } from "../importing/chats/import.ts";
+import { importChats } from "../importing/chats/import.ts";
 import { reloaded } from "../operations/context.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { groupBy, sum } from "../platform/collections.ts";
@@ -30,7 +30,7 @@ export async function importProjects(checkouts: readonly Checkout[], context: Co
   });
   const reports = [];
   for (const projects of byMemory.values())
-    if (projects[0]) reports.push(await runImport(contextInProject(context, projects[0]), { projects }));
+    if (projects[0]) reports.push(await importChats(contextInProject(context, projects[0]), { projects }));
   return {
     conversations: sum(reports.map(({ conversations }) => conversations)),
     candidates: sum(reports.map(({ candidates }) => candidates)),

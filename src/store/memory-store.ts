@@ -126,3 +126,5 @@ export class MemoryStore {
     return withLock(join(this.home, "state", "locks", name), { timeoutMs: 120_000, ...options }, restricting);
   }
 }
+
+export const memoryKeyOf = ({ root, scope }: MemoryStore) => `${scope.user} in ${realPath(root)}`;

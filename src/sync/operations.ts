@@ -3,7 +3,7 @@ import { updateGlobalConfig } from "../config/global-config.ts";
 import { checkMemoryRemote } from "../config/memory-remote.ts";
 import { registrationOf } from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";
-import { catchUpWithEveryFile } from "../indexing/with-index.ts";
+import { refreshAllTiers } from "../indexing/refresh.ts";
 import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { dry_run, flag, Problems, text } from "../operations/schemas.ts";
@@ -157,7 +157,7 @@ export const sync = defineOperation({
     await keepProjectKnown(store, settings.checkout);
     const synced = await sync(store, request, monitor);
     const attached = request.pull ? await pullAttached(context) : [];
-    if ([synced, ...attached].some(({ pulled }) => pulled > 0)) await catchUpWithEveryFile(context);
+    if ([synced, ...attached].some(({ pulled }) => pulled > 0)) await refreshAllTiers(context);
     const status = await standing();
     if (former && former !== status.remote)
       status.sends?.unshift(`This replaces the remote ${former}, which your other machines still use.`);

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { readMeta } from "../indexing/index-file.ts";
+import { readMeta } from "../indexing/db/index-file.ts";
+import { withIndex } from "../indexing/open-indexes.ts";
 import { refreshIndex } from "../indexing/refresh.ts";
-import { withIndex } from "../indexing/with-index.ts";
 import type { Context } from "../operations/operation.ts";
 import type { Database } from "../platform/sqlite.ts";
 import { userFolder } from "../store/layout.ts";

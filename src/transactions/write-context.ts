@@ -1,7 +1,7 @@
 import type { Scope } from "../config/scope.ts";
-import { type IndexFile, readMeta } from "../indexing/index-file.ts";
+import { type IndexFile, readMeta } from "../indexing/db/index-file.ts";
+import { withIndex } from "../indexing/open-indexes.ts";
 import { refreshFiles, refreshIndex } from "../indexing/refresh.ts";
-import { withIndex } from "../indexing/with-index.ts";
 import type { Context } from "../operations/operation.ts";
 import { unique } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";

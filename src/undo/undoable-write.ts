@@ -1,5 +1,5 @@
+import { withIndex } from "../indexing/open-indexes.ts";
 import { refreshIndex } from "../indexing/refresh.ts";
-import { withIndex } from "../indexing/with-index.ts";
 import { refreshOverview } from "../knowledge/overview.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";

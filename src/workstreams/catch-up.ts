@@ -7,7 +7,7 @@ import { addDeliveredInjection } from "../handoffs/state/injections.ts";
 import { updateLiveChat } from "../handoffs/state/live-chats.ts";
 import type { Launch, LinkedSession, SeenChats } from "../handoffs/state/workstreams.ts";
 import { combineContents, noGoal, summarizeTurns } from "../handoffs/summarize.ts";
-import { shortened } from "../importing/chats/gists.ts";
+import { shorten } from "../importing/chats/excerpts.ts";
 import { unique } from "../platform/collections.ts";
 import { fileOfHandoff, type Handoff, type HandoffContent, idOfHandoff, pathOfHandoff } from "../store/handoffs.ts";
 import type { Source, Turn } from "../text/turn.ts";
@@ -85,7 +85,7 @@ function asOne(parts: readonly Part[]): HandoffContent {
     const sign = (entry: string) => (part.agent && parts.length > 1 ? `${part.agent}: ${entry}` : entry);
     const [done, goal] = [part.done.map(sign), part.goal || noGoal];
     if (position === parts.length - 1) return { ...part, done, goal };
-    return { ...part, done, earlier: [...part.earlier, sign(shortened(goal, 300))], next_steps: [] };
+    return { ...part, done, earlier: [...part.earlier, sign(shorten(goal, 300))], next_steps: [] };
   });
   return combineContents(signed);
 }
@@ -134,7 +134,7 @@ export function recordDelivery(
 ) {
   if (!handoff) return undefined;
   const tokens = Number(/mem:(\d+) tkns\n[^\n]*$/.exec(text)?.[1]);
-  const title = shortened(/^Goal: (.*)/m.exec(text)?.[1] ?? "", 80);
+  const title = shorten(/^Goal: (.*)/m.exec(text)?.[1] ?? "", 80);
   const items = [{ id: handoff.id, path: pathOfHandoff(handoff), title, why: "the workstream went on meanwhile" }];
   const injection = {
     id,

@@ -1,7 +1,7 @@
 import type { Launcher } from "../agents/launching/launcher.ts";
 import { formatAge } from "../handoffs/schemas.ts";
 import type { LinkedSession } from "../handoffs/state/workstreams.ts";
-import { shortened } from "../importing/chats/gists.ts";
+import { shorten } from "../importing/chats/excerpts.ts";
 import { AmsError } from "../platform/errors.ts";
 import { screen } from "../text/screen.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
@@ -38,7 +38,7 @@ export async function offerRecentSession(
   }
   if (!newest) return undefined;
   const { launcher, session } = newest;
-  const about = JSON.stringify(shortened(screen(session.prompts[0] ?? session.id).text, 60));
+  const about = JSON.stringify(shorten(screen(session.prompts[0] ?? session.id).text, 60));
   const age = formatAge(new Date(session.ended).toISOString());
   const answer = await ask(`Go on with the ${launcher.title} session ${about} (${age})? [Y/n] `);
   if (answer === undefined) throw new AmsError("INTERRUPTED", "Nothing was started.", "Run the command again.");

@@ -1,7 +1,12 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { dropFindings, hasRoomForBacklog, maxWaiting, offerFindings } from "../../src/importing/backlog.ts";
+import {
+  canProposeFromBacklog,
+  dropFacts,
+  maxImportedCandidates,
+  proposeFacts,
+} from "../../src/importing/backlog/backlog.ts";
 import { stateFileOf } from "../../src/platform/state.ts";
 import { Proposals } from "../../src/store/proposals.ts";
 import { openStore, withWriteContext } from "../../src/transactions/write-context.ts";
@@ -10,7 +15,7 @@ import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 class Queue extends Sandbox {
   offer(findings = []) {
     return withWriteContext(this.context(), {}, async (writeContext) => ({
-      result: await offerFindings(writeContext, findings),
+      result: await proposeFacts(writeContext, findings),
       message: "",
     }));
   }
@@ -46,7 +51,7 @@ test("rewordings become one candidate, which comes first and says where it was s
     said("Run the linter before committing, always.", "b"),
     said("Never run the linter before committing.", "c"),
   ];
-  expect(await box.offer(findings)).toBe(maxWaiting);
+  expect(await box.offer(findings)).toBe(maxImportedCandidates);
   expect((await box.waiting())[0]).toMatchObject({
     content: "Always run the linter before committing.",
     reason: "Said in a chat with codex on 2026-03-04 (history/codex/a.md). 2 chats say it.",
@@ -63,12 +68,12 @@ test("rewordings become one candidate, which comes first and says where it was s
 test("a decision frees a place for what was held back", async () => {
   const box = new Queue();
   await box.offer(many(21));
-  expect(hasRoomForBacklog(await box.store())).toBe(false);
+  expect(canProposeFromBacklog(await box.store())).toBe(false);
   await box.run("approve", { id: (await box.waiting())[0].id }, person);
-  expect(hasRoomForBacklog(await box.store())).toBe(true);
+  expect(canProposeFromBacklog(await box.store())).toBe(true);
   expect(await box.offer()).toBe(1);
   await box.run("approve", { id: (await box.waiting())[0].id, decision: "skip" }, person);
-  expect(hasRoomForBacklog(await box.store())).toBe(false);
+  expect(canProposeFromBacklog(await box.store())).toBe(false);
 });
 
 test("what was skipped, refused or is in Knowledge is not proposed, even by a machine with no state", async () => {
@@ -77,7 +82,7 @@ test("what was skipped, refused or is in Knowledge is not proposed, even by a ma
   const [first, second] = await box.waiting();
   await box.run("approve", { id: first.id, decision: "skip" }, person);
   await box.run("approve", { id: second.id, decision: "never" }, person);
-  dropFindings(await box.store(), () => true);
+  dropFacts(await box.store(), () => true);
   const again = [
     said("Never ever commit generated files.", "b"),
     said("Always squash all merge requests.", "b"),
@@ -107,7 +112,7 @@ test("a rule said in three projects is proposed once, for all", async () => {
 test("a dropped finding leaves the state and the queue, and another chat that said it takes its place", async () => {
   const box = new Queue();
   await box.offer([said("Never feed the walrus.", "a"), said(rule(1), "a"), said(rule(1), "b")]);
-  expect(dropFindings(await box.store(), ({ source }) => source === "a")).toBe(2);
+  expect(dropFacts(await box.store(), ({ source }) => source === "a")).toBe(2);
   expect(readFileSync(stateFileOf(box.home), "latin1")).not.toContain("walrus");
   await box.offer();
   expect(await box.waiting()).toMatchObject([{ content: rule(1), source: "b" }]);
@@ -121,7 +126,7 @@ test("whatever is offered and decided, the cap holds and every subject is asked 
     const [offered, asked] = [new Set(), []];
     const skip = async (count) => {
       const waiting = await box.waiting();
-      expect(waiting.length).toBe(Math.min(maxWaiting, offered.size - asked.length));
+      expect(waiting.length).toBe(Math.min(maxImportedCandidates, offered.size - asked.length));
       for (const { id, project, content } of waiting.slice(0, count)) {
         await box.run("approve", { id, decision: "skip" }, person);
         asked.push(project + content);
@@ -132,7 +137,7 @@ test("whatever is offered and decided, the cap holds and every subject is asked 
       await box.offer(findings.map(([number, chat, project]) => said(rule(number), `chat-${chat}`, project)));
       await skip(decided);
     }
-    while (asked.length < offered.size) await box.offer().then(() => skip(maxWaiting));
+    while (asked.length < offered.size) await box.offer().then(() => skip(maxImportedCandidates));
     expect(asked.sort()).toEqual([...offered].sort());
   });
   await fc.assert(property, { seed: 7, numRuns: 6 });

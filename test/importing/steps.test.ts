@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readers } from "../../src/agents/transcripts/readers.ts";
-import { SourceReader } from "../../src/importing/chats/read-source.ts";
+import { SourceImporter } from "../../src/importing/chats/source-importer.ts";
 import { openStore } from "../../src/transactions/write-context.ts";
 import { codeRepository } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
@@ -100,9 +100,9 @@ test.each([
         if (left > 0) put(box.home, path, bytes.subarray(0, left));
         left -= bytes.length;
       }
-      const reader = new SourceReader(job);
+      const reader = new SourceImporter(job);
       for (const source of readers.flatMap(({ sources }) => sources({ HOME: box.home }, () => {}))) {
-        const { cursor } = await reader.read({ source, cursor: cursors.get(source.path) });
+        const { cursor } = await reader.importSource({ source, cursor: cursors.get(source.path) });
         expect(cursor.failure).toBeUndefined();
         if (!isKilled) cursors.set(source.path, JSON.parse(JSON.stringify(cursor)));
       }

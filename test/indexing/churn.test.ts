@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { OpenIndexes, readMeta } from "../../src/indexing/index-file.ts";
+import { readMeta } from "../../src/indexing/db/index-file.ts";
+import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { refreshFiles } from "../../src/indexing/refresh.ts";
 import { Snapshot, withSnapshot } from "../../src/search/snapshot.ts";
 import { withReadContext } from "../../src/transactions/read-context.ts";

@@ -2,9 +2,9 @@ import { readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { builtInModel } from "../../src/embedding/catalogue.ts";
-import { openIndex } from "../../src/indexing/index-file.ts";
-import { pendingChunks } from "../../src/indexing/pending.ts";
-import { enterSpace } from "../../src/indexing/vector-writer.ts";
+import { listPendingChunks } from "../../src/indexing/db/embedding-queue.ts";
+import { openIndex } from "../../src/indexing/db/index-file.ts";
+import { switchVectorSpace } from "../../src/indexing/vectors/vector-writer.ts";
 import { codeRepository } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { LiveChat } from "../support/transcripts.ts";
@@ -47,7 +47,7 @@ test("Knowledge is embedded first, then the newest History", async () => {
   await box.run("index");
   const index = openIndex(box.context().scope);
   const textOf = index.db.prepare("SELECT text FROM chunks WHERE id = ?").pluck();
-  expect(pendingChunks(index.db, box.context().settings).map((chunk) => textOf.get(chunk))).toEqual([
+  expect(listPendingChunks(index.db, box.context().settings).map((chunk) => textOf.get(chunk))).toEqual([
     "note",
     "new",
     "old",
@@ -64,7 +64,7 @@ test("vectors of another model are never compared with the query's", async () =>
     results: [],
     why_empty: { reason: "index_pending" },
   });
-  enterSpace(index.db, builtInModel("multilingual"));
+  switchVectorSpace(index.db, builtInModel("multilingual"));
   expect(index.db.prepare("SELECT count(*) FROM vectors").pluck().get()).toBe(0);
   index.close();
   await box.run("index");

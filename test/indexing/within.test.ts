@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { OpenIndexes } from "../../src/indexing/index-file.ts";
-import { planChanges } from "../../src/indexing/plan.ts";
+import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
+import { findChanges } from "../../src/indexing/text/changes.ts";
 import { StampedCache } from "../../src/platform/stamped-cache.ts";
 import { tiers } from "../../src/store/layout.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -20,12 +20,12 @@ test("a plan within some paths is the whole plan's part under them", async () =>
   const indexes = new OpenIndexes();
   await indexes.use(scope, async ({ db }) => {
     const pathsIn = ({ changed, removed }) => [...changed.map(({ path }) => path), ...removed].sort();
-    const whole = pathsIn(planChanges(db, scope, tiers));
+    const whole = pathsIn(findChanges(db, scope, tiers));
     const named = [...paths, "a", "a/c", "a-b", "a0", "a/.hidden.md", "nope"].map((path) => `users/dev/memory/${path}`);
     fc.assert(
       fc.property(fc.subarray(named), (within) => {
         const under = whole.filter((path) => within.some((one) => path === one || path.startsWith(`${one}/`)));
-        expect(pathsIn(planChanges(db, scope, tiers, within))).toEqual(under);
+        expect(pathsIn(findChanges(db, scope, tiers, within))).toEqual(under);
       }),
     );
   });

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { Random } from "../../bench/generators/random.ts";
 import { builtInModel } from "../../src/embedding/catalogue.ts";
 import { cosineOf, quantize } from "../../src/embedding/vectors.ts";
-import { openIndex } from "../../src/indexing/index-file.ts";
-import { pendingChunks } from "../../src/indexing/pending.ts";
-import { enterSpace, writeVectors } from "../../src/indexing/vector-writer.ts";
+import { listPendingChunks } from "../../src/indexing/db/embedding-queue.ts";
+import { openIndex } from "../../src/indexing/db/index-file.ts";
+import { switchVectorSpace, writeVectors } from "../../src/indexing/vectors/vector-writer.ts";
 import { admit } from "../../src/search/admission.ts";
 import { bestRows, excluded } from "../../src/search/best-rows.ts";
 import { withSnapshot } from "../../src/search/snapshot.ts";
@@ -35,11 +35,11 @@ test("the shortlist of signs finds the nearest of many more vectors than it hold
   await box.run("index");
   const index = openIndex(box.context().scope);
   const noise = () => Array.from({ length: 384 }, () => random.normal());
-  const rows = pendingChunks(index.db, box.context().settings).map((chunk) => ({
+  const rows = listPendingChunks(index.db, box.context().settings).map((chunk) => ({
     chunk,
     vectors: [quantize(noise())],
   }));
-  writeVectors(index.db, enterSpace(index.db, builtInModel("english")), rows);
+  writeVectors(index.db, switchVectorSpace(index.db, builtInModel("english")), rows);
   await enableVectors(index.db);
 
   for (let trial = 0; trial < 20; trial++) {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { signsOf } from "../../src/embedding/vectors.ts";
-import { indexSchema } from "../../src/indexing/schema.ts";
+import { indexSchema } from "../../src/indexing/db/schema.ts";
 import { connect } from "../../src/platform/sqlite.ts";
 import { readTerm, segmentsOf } from "../../src/search/segments.ts";
 import { createKernel, plainKernel } from "../../src/search/sign-kernel.ts";

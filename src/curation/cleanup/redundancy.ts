@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { sentencesOf } from "../../importing/sentences.ts";
+import { splitSentences } from "../../importing/facts/sentences.ts";
 import { expiryTimeOf } from "../../knowledge/active-items.ts";
 import { bookkeepingKeys, type RawItem } from "../../notes/raw-items.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
@@ -100,7 +100,7 @@ export function normalizeSentences(text: string): string[] {
     if (at % 2 === 1) return part.trimEnd();
     return part
       .split(/\n\s*\n|\n(?=\s*(?:[-*+#]|\d+\.))|(?<=^#.*)\n/m)
-      .flatMap((block) => sentencesOf(block.replace(/^\s*(?:[-*+]|\d+\.|#+) +/, "").replace(/\s+/g, " ")))
+      .flatMap((block) => splitSentences(block.replace(/^\s*(?:[-*+]|\d+\.|#+) +/, "").replace(/\s+/g, " ")))
       .flatMap((sentence) => sentence.split(/,? (?=because )|[,，](?=因为)/))
       .map(normalizeSentence)
       .filter(Boolean);

@@ -1,4 +1,4 @@
-import { sentencesOf, standsAlone } from "../../importing/sentences.ts";
+import { isSelfContained, splitSentences } from "../../importing/facts/sentences.ts";
 import { areVisibleTogether } from "../../knowledge/active-items.ts";
 import { lineAt, readItemChunks, type StoredChunk } from "../../knowledge/item-text.ts";
 import { groupBy, sum } from "../../platform/collections.ts";
@@ -139,7 +139,7 @@ export function extractStatements(passages: readonly StoredChunk[]): Statement[]
       if (prose === undefined || notProse.test(prose)) continue;
       const isEntry = whole.length > prose.length && prose.length <= maxSentenceChars / 2;
       if (!takesAll && !isEntry && !ruleWord.test(prose)) continue;
-      const sentences = sentencesOf(prose.replace(/\s*\n\s*/g, " "));
+      const sentences = splitSentences(prose.replace(/\s*\n\s*/g, " "));
       for (const text of sentences.flatMap((sentence) => sentence.split(/; |；/))) {
         const isWanted = takesAll || (isEntry && sentences.length === 1) || isRule(text);
         if (isWanted && isAsserted(text)) statements.push({ text, line: lineAt(passage, index), trail: passage.trail });
@@ -151,5 +151,5 @@ export function extractStatements(passages: readonly StoredChunk[]): Statement[]
 }
 
 function isAsserted(sentence: string): boolean {
-  return sentence.length <= maxSentenceChars && !notAsserted.test(sentence) && standsAlone(sentence);
+  return sentence.length <= maxSentenceChars && !notAsserted.test(sentence) && isSelfContained(sentence);
 }

@@ -1,5 +1,5 @@
 import { cosineOf, fromBlob } from "../../embedding/vectors.ts";
-import { usableManifest } from "../../indexing/refresh.ts";
+import { findQueryManifest } from "../../indexing/vectors/model-choice.ts";
 import { areVisibleTogether } from "../../knowledge/active-items.ts";
 import { statement } from "../../platform/sqlite.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
@@ -24,7 +24,7 @@ const [maxBucketSize, maxCosinesPerItem] = [12, 8];
  * run of signs are measured. An item too long for one vector has no one meaning, and is left out.
  */
 export function findPairsByVector({ db, settings }: ReadContext, items: readonly ItemRecord[]): Pair<ItemRecord>[] {
-  const manifest = usableManifest(db, settings);
+  const manifest = findQueryManifest(db, settings);
   if (!manifest) return [];
   const { unrelated } = manifest.calibration;
   const sql = "SELECT signs, vector FROM chunks LEFT JOIN vectors ON chunk = chunks.id WHERE item = ? LIMIT 2";

@@ -5,7 +5,7 @@ import { presentProjects } from "../../config/repositories.ts";
 import { type MemoryPlace, placeOfMemory } from "../../config/scope.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import type { MemoryStatus } from "../../daemon-client/status.ts";
-import { indexFolderOf } from "../../indexing/index-file.ts";
+import { indexFolderOf } from "../../indexing/db/index-file.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { cachedSettings } from "../callers.ts";

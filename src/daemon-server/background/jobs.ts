@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { JobProgress } from "../../daemon-client/status.ts";
-import type { Projects } from "../../importing/chats/destinations.ts";
+import type { ProjectFilter } from "../../importing/chats/destinations.ts";
 import type { IndexReport } from "../../indexing/update.ts";
 import { Mutex } from "../../platform/mutex.ts";
 import type { Monitor, Progress } from "../../platform/progress.ts";
@@ -23,7 +23,7 @@ export class BulkJobQueue {
     return this.#passOne.run(() => runBulkJob({ name: "index", call, input: { embed: false } }, monitor));
   }
 
-  importChats(call: WorkerCall, projects: Projects, monitor: Monitor) {
+  importChats(call: WorkerCall, projects: ProjectFilter, monitor: Monitor) {
     return this.#imports.run(() => runBulkJob({ name: "importChats", call, input: { projects } }, monitor));
   }
 

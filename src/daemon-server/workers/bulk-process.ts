@@ -1,7 +1,7 @@
 import { constants, setPriority } from "node:os";
-import { runImport } from "../../importing/chats/import.ts";
+import { importChats } from "../../importing/chats/import.ts";
+import { withIndex } from "../../indexing/open-indexes.ts";
 import { type UpdateOptions, updateIndex } from "../../indexing/update.ts";
-import { withIndex } from "../../indexing/with-index.ts";
 import { createContext } from "../../operations/context.ts";
 import type { Context } from "../../operations/operation.ts";
 import type { Monitor } from "../../platform/progress.ts";
@@ -13,7 +13,7 @@ import { type BulkMessage, captureResult, type WorkerCall } from "./call.ts";
 const jobs = {
   index: (context: Context, options: UpdateOptions) =>
     withIndex(context, (index) => updateIndex(index, context, options, context.monitor)),
-  importChats: runImport,
+  importChats: importChats,
   think: runScheduledReflection,
   skills: (context: Context, input: object) => skillsRun.run(input, context),
 };

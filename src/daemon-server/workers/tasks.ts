@@ -2,13 +2,13 @@ import { type MemoryPlace, placeOfMemory } from "../../config/scope.ts";
 import { warmUpHooks } from "../../hooks/answer.ts";
 import type { HookRequest } from "../../hooks/process/ask-daemon.ts";
 import type { HookEvent } from "../../hooks/process/spool.ts";
-import type { Projects } from "../../importing/chats/destinations.ts";
-import { runImport } from "../../importing/chats/import.ts";
-import { indexFolderOf, OpenIndexes, readMeta } from "../../indexing/index-file.ts";
-import { embedNewest, needsPassTwo } from "../../indexing/newest-vectors.ts";
-import { countPending } from "../../indexing/pending.ts";
+import type { ProjectFilter } from "../../importing/chats/destinations.ts";
+import { importChats } from "../../importing/chats/import.ts";
+import { countPending } from "../../indexing/db/embedding-queue.ts";
+import { indexFolderOf, readMeta } from "../../indexing/db/index-file.ts";
+import { OpenIndexes, withIndex } from "../../indexing/open-indexes.ts";
 import { refreshIndex } from "../../indexing/refresh.ts";
-import { withIndex } from "../../indexing/with-index.ts";
+import { embedNewChunks, needsEmbedding } from "../../indexing/vectors/new-chunks.ts";
 import { createContext, storeOf } from "../../operations/context.ts";
 import { type Context, perform } from "../../operations/operation.ts";
 import { withDeadline } from "../../platform/deadline.ts";
@@ -95,7 +95,7 @@ export const tasks = {
   },
 
   /** Fails with BUSY if there is so much that it takes a pool. */
-  importChats: (call: WorkerCall, projects: Projects) => runImport(contextOf(call), { projects, workers: 0 }),
+  importChats: (call: WorkerCall, projects: ProjectFilter) => importChats(contextOf(call), { projects, workers: 0 }),
 
   takeCue: async (call: WorkerCall, cue: HookEvent) => processHookEvent(contextOf(call), cue),
   greet: (call: WorkerCall, question: HookRequest) =>
@@ -109,14 +109,14 @@ export const tasks = {
 
   embedNewest(call: WorkerCall, afterChunk: number): Promise<void> {
     return withReadContext(contextOf(call), (readContext) =>
-      embedNewest(readContext, afterChunk, (manifest) => encoderOf(manifest, readContext.settings)),
+      embedNewChunks(readContext, afterChunk, (manifest) => encoderOf(manifest, readContext.settings)),
     );
   },
 
   backlog(call: WorkerCall) {
     return withReadContext(contextOf(call), ({ db }) => ({
       pending: countPending(db, call.settings),
-      needsPassTwo: needsPassTwo(db, call.settings),
+      needsPassTwo: needsEmbedding(db, call.settings),
     }));
   },
 

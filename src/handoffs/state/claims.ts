@@ -1,4 +1,4 @@
-import type { Span } from "../../importing/chats/cursors.ts";
+import type { ChatSpan } from "../../importing/chats/cursors.ts";
 import { selectColumn, statement } from "../../platform/sqlite.ts";
 import type { Handoff } from "../../store/handoffs.ts";
 import type { Source } from "../../text/turn.ts";
@@ -50,7 +50,7 @@ export function releaseClaims({ db, memory }: State, by: Source | { injection: s
 export function listReceivedHandoffs(
   { db, memory }: State,
   { agent, session_id }: Source,
-  { began, ended }: Span,
+  { began, ended }: ChatSpan,
 ): string[] {
   const sql = `SELECT DISTINCT handoff FROM claims WHERE memory = ? AND agent = ?
     AND (session = ? OR (session IS NULL AND at BETWEEN ? AND ?))`;

@@ -2,10 +2,10 @@ import { unique } from "../../platform/collections.ts";
 import type { Draft } from "../../review/propose.ts";
 import { decisionsNote } from "../../store/layout.ts";
 import { screen } from "../../text/screen.ts";
-import type { Finding } from "../finding.ts";
+import type { ExtractedFact } from "../facts/fact.ts";
 
 const convention = { target_path: "conventions.md", type: "convention" };
-const places: Record<Finding["kind"], Pick<Draft, "target_path" | "type">> = {
+const places: Record<ExtractedFact["kind"], Pick<Draft, "target_path" | "type">> = {
   rule: convention,
   correction: convention,
   decision: { target_path: decisionsNote, type: "decision" },
@@ -18,7 +18,7 @@ const places: Record<Finding["kind"], Pick<Draft, "target_path" | "type">> = {
 const projectsOfAHabit = 3;
 
 /** The candidate for one project, given all the findings on a subject. */
-export function draftOf(findings: readonly Finding[], project: string | undefined): Draft | undefined {
+export function draftCandidate(findings: readonly ExtractedFact[], project: string | undefined): Draft | undefined {
   const projects = unique(findings.flatMap((finding) => (finding.origin ? [] : (finding.project ?? []))));
   const isHabit = projects.length >= projectsOfAHabit;
   const said = isHabit ? findings : findings.filter((finding) => finding.project === project);
@@ -41,12 +41,12 @@ export function draftOf(findings: readonly Finding[], project: string | undefine
   };
 }
 
-function whereFrom({ origin, path, at, agent }: Finding): string {
+function whereFrom({ origin, path, at, agent }: ExtractedFact): string {
   if (origin) return `From ${path}.`;
   return `Said in a chat${agent ? ` with ${agent}` : ""}${at ? ` on ${at.slice(0, 10)}` : ""} (${path}).`;
 }
 
-function howOften(said: readonly Finding[], sources: number): string {
+function howOften(said: readonly ExtractedFact[], sources: number): string {
   if (sources === 1) return "";
   return ` ${sources} ${said.some(({ origin }) => origin) ? "sources" : "chats"} say it.`;
 }

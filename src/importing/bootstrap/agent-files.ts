@@ -4,7 +4,7 @@ import { userFolder } from "../../agents/claude/folder.ts";
 import type { Checkout } from "../../config/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
 import { isWithin, namesIn, realPath } from "../../platform/paths.ts";
-import type { Document } from "../documents/document.ts";
+import type { ProjectDocument } from "../documents/document.ts";
 import type { Claim } from "../documents/findings.ts";
 import { ignorePathsOf } from "../documents/ignored.ts";
 import { rulesIn } from "../documents/rules.ts";
@@ -81,7 +81,7 @@ function workingFolderIn(transcript: string): string | undefined {
 const maxMemoryLength = 700;
 const weights = { firm: 0.8, advice: 0.55, fact: 0.4 };
 
-export function claimsOfAgentFile(document: Document, { isMemory, isNested }: AgentFile): Claim[] {
+export function claimsOfAgentFile(document: ProjectDocument, { isMemory, isNested }: AgentFile): Claim[] {
   const { fields, passages, description, path } = document;
   const name = fields.get("name")?.[0];
   if (isMemory && name) {

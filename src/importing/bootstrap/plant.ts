@@ -1,9 +1,9 @@
 import { Proposals } from "../../store/proposals.ts";
 import type { WriteContext } from "../../transactions/write-context.ts";
-import { dropFindings, importedIn } from "../backlog.ts";
+import { dropFacts, listImportedCandidates } from "../backlog/backlog.ts";
 import { applyPlan } from "../documents/apply.ts";
 import type { Plan } from "../documents/plan.ts";
-import { Shelf } from "../documents/shelf.ts";
+import { SummaryStore } from "../documents/summary-store.ts";
 import type { Seeds } from "./seeds.ts";
 
 /** Stores the Records and offers the batch. The caller holds the `files` lock, and has minted the project. */
@@ -14,8 +14,8 @@ export async function plantSeeds(writeContext: WriteContext, seeds: Seeds, plan:
   const quotes = new Set(seeds.findings.map(({ quote }) => quote));
   const earlier = new Set(new Proposals(store).ids());
 
-  const history = seeds.history && (await new Shelf(store, project).put(seeds.history));
-  dropFindings(store, (finding) => finding.origin === "bootstrap" && isOurs(finding) && !quotes.has(finding.quote));
+  const history = seeds.history && (await new SummaryStore(store, project).put(seeds.history));
+  dropFacts(store, (finding) => finding.origin === "bootstrap" && isOurs(finding) && !quotes.has(finding.quote));
   await applyPlan(
     writeContext,
     plan,
@@ -23,7 +23,7 @@ export async function plantSeeds(writeContext: WriteContext, seeds: Seeds, plan:
   );
 
   // An import of the documents may have proposed some of it already.
-  const batch = importedIn(new Proposals(store)).filter(
+  const batch = listImportedCandidates(new Proposals(store)).filter(
     (candidate) => isOurs(candidate) && quotes.has(candidate.content),
   );
   return { history, batch, added: batch.filter(({ id }) => !earlier.has(id)).length };

@@ -1,15 +1,15 @@
 import { unique } from "../../platform/collections.ts";
-import type { Document } from "../documents/document.ts";
+import type { Passage } from "../documents/blocks.ts";
+import type { ProjectDocument } from "../documents/document.ts";
 import { type Claim, openingOf } from "../documents/findings.ts";
-import type { Passage } from "../documents/passages.ts";
-import { hasChinese } from "../sentences.ts";
+import { hasChinese } from "../facts/sentences.ts";
 
 const headsOverview = /^(?:about|overview|introduction|description|what is|why|简介|介绍|项目简介|项目介绍|概述)/i;
 const isAside =
   /^(?:for|requires|see) |\b(?:sponsor|donat|badge|discord|translation|documentation (?:is|at)|click|star us|warning|note:|looking for|please|copyright|table of contents)|[|·•].*[|·•]/i;
 
 /** What the project is: where its README says "NAME is a", or else in its first words. */
-export function overviewOf({ passages, title }: Document, name: string): Claim[] {
+export function overviewOf({ passages, title }: ProjectDocument, name: string): Claim[] {
   const opening = passages.filter(
     ({ headings: [heading] }, index) => !heading || headsOverview.test(heading) || (index === 0 && heading === name),
   );
@@ -38,7 +38,7 @@ const headsDevelopment =
 const maxCommands = 8;
 
 /** How to build and test it. */
-export function commandsOf({ passages }: Document): Claim[] {
+export function commandsOf({ passages }: ProjectDocument): Claim[] {
   const linesOf = ({ kind, text }: Passage) =>
     kind === "code" ? text.split("\n") : Array.from(text.matchAll(/`([^`]+)`/g), ([, code = ""]) => code);
   const commandsIn = (passage: Passage) =>

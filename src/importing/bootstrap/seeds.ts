@@ -3,27 +3,27 @@ import { compareText, groupBy } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
 import type { Problem } from "../../store/walk.ts";
 import { gistOf } from "../../text/rewording.ts";
-import { Subjects } from "../backlog/subjects.ts";
-import { maxWaiting } from "../backlog.ts";
-import { screenText } from "../chats/policy.ts";
-import { readCommits } from "../documents/commits.ts";
-import { type Document, readDocument } from "../documents/document.ts";
+import { maxImportedCandidates } from "../backlog/backlog.ts";
+import { SubjectIndex } from "../backlog/subject-index.ts";
+import { screenText } from "../chats/screen-turns.ts";
+import { type ProjectDocument, readDocument } from "../documents/document.ts";
 import { findDocuments } from "../documents/find.ts";
 import { type Claim, claimsOf, sourceOfFile } from "../documents/findings.ts";
 import { Forgotten } from "../documents/forgotten.ts";
+import { readCommits } from "../documents/git-log.ts";
 import { ignorePathsOf } from "../documents/ignored.ts";
 import type { Site } from "../documents/plan.ts";
-import type { Summary } from "../documents/shelf.ts";
-import type { Finding } from "../finding.ts";
+import type { Summary } from "../documents/summary-store.ts";
+import type { ExtractedFact } from "../facts/fact.ts";
 import { claimsOfAgentFile, findAgentFiles } from "./agent-files.ts";
-import { conventionOf, historyPath, lessonsOf, recordOf } from "./history.ts";
+import { conventionOf, gitLogPath, lessonsOf, recordOf } from "./git-history.ts";
 import { commandsOf, overviewOf } from "./readme.ts";
 
-type Seed = Claim & Pick<Finding, "source" | "path"> & { readonly group: string };
+type Seed = Claim & Pick<ExtractedFact, "source" | "path"> & { readonly group: string };
 
 export interface Seeds {
   /** The best first, and no more than may wait at once. */
-  readonly findings: Finding[];
+  readonly findings: ExtractedFact[];
   readonly history: Summary | undefined;
   readonly commits: number;
   readonly agentFiles: string[];
@@ -50,7 +50,7 @@ export async function gatherSeeds({ store, settings, checkout, monitor }: Site):
       return [];
     }
   };
-  const from = ({ path }: Document, group: string, claims: readonly Claim[]) =>
+  const from = ({ path }: ProjectDocument, group: string, claims: readonly Claim[]) =>
     claims.map((claim): Seed => ({ ...claim, source: sourceOfFile(path), path, group }));
 
   const paths = findDocuments(settings, checkout, [""])
@@ -69,7 +69,7 @@ export async function gatherSeeds({ store, settings, checkout, monitor }: Site):
   ];
 
   const isPrivate = ignorePathsOf(settings, checkout);
-  const commits = (forgotten.hasDocument(historyPath) ? [] : await readCommits(checkout, maxCommits, monitor.signal))
+  const commits = (forgotten.hasDocument(gitLogPath) ? [] : await readCommits(checkout, maxCommits, monitor.signal))
     .filter(({ paths }) => !paths.some(isPrivate))
     .map((commit) => {
       const screened = (text: string) => screenText(text, allowedSecrets).text;
@@ -82,7 +82,7 @@ export async function gatherSeeds({ store, settings, checkout, monitor }: Site):
       .flatMap((readme) => from(readme, "overview", overviewOf(readme, project?.name ?? "the project")))
       .slice(0, 1),
     ...guides.flatMap((guide) => from(guide, "commands", commandsOf(guide))).slice(0, 1),
-    ...conventionOf(commits).map((claim) => ({ ...claim, source: historyPath, path: historyPath, group: "commits" })),
+    ...conventionOf(commits).map((claim) => ({ ...claim, source: gitLogPath, path: gitLogPath, group: "commits" })),
     ...agentFiles.flatMap(({ found, document }) =>
       from(document, found.isMemory ? "memories" : "rules", claimsOfAgentFile(document, found)),
     ),
@@ -113,7 +113,7 @@ export async function gatherSeeds({ store, settings, checkout, monitor }: Site):
 
 function bestOf(seeds: readonly Seed[]): Seed[] {
   const heaviestFirst = (a: Seed, b: Seed) => b.weight - a.weight;
-  const subjects = new Subjects();
+  const subjects = new SubjectIndex();
   const distinct = seeds.toSorted(heaviestFirst).filter(({ quote }) => {
     const gist = gistOf(quote);
     if (quote.includes("[REDACTED]") || subjects.find(gist)) return false;
@@ -123,5 +123,5 @@ function bestOf(seeds: readonly Seed[]): Seed[] {
   return [...groupBy(distinct, ({ group }) => group).values()]
     .flatMap((group) => group.map((seed, position) => ({ ...seed, weight: seed.weight * fading ** position })))
     .sort(heaviestFirst)
-    .slice(0, maxWaiting);
+    .slice(0, maxImportedCandidates);
 }

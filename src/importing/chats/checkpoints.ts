@@ -2,11 +2,11 @@ import { flushFiles } from "../../platform/durable.ts";
 import { Mutex } from "../../platform/mutex.ts";
 import { fileOfHandoff, handoffsQuoting } from "../../store/handoffs.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { FindingStore } from "../backlog/store.ts";
-import { dropFindings } from "../backlog.ts";
+import { dropFacts } from "../backlog/backlog.ts";
+import { BacklogStore } from "../backlog/backlog-store.ts";
+import type { Retraction } from "./chat-store.ts";
 import { saveCursors } from "./cursors.ts";
-import type { SourceResult } from "./read-source.ts";
-import type { Retraction } from "./store.ts";
+import type { SourceResult } from "./source-importer.ts";
 
 const checkpointMs = 1000;
 
@@ -15,12 +15,12 @@ export class Checkpoints {
   /** How many new ones were kept. */
   findings = 0;
   readonly #turns = new Mutex();
-  readonly #store: FindingStore;
+  readonly #store: BacklogStore;
   #waiting: SourceResult[] = [];
   #timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly store: MemoryStore) {
-    this.#store = new FindingStore(store);
+    this.#store = new BacklogStore(store);
   }
 
   add(result: SourceResult): void {
@@ -41,7 +41,7 @@ export class Checkpoints {
         results.flatMap(({ written }) => written),
       );
       const retractions = results.flatMap(({ retractions }) => retractions);
-      if (retractions.length > 0) await store.withLock("files", async () => retract(store, retractions));
+      if (retractions.length > 0) await store.withLock("files", async () => applyRetractions(store, retractions));
       this.findings += this.#store.keep(results.flatMap(({ findings }) => findings));
       saveCursors(
         store,
@@ -56,9 +56,9 @@ export class Checkpoints {
  * Takes back the waiting candidates and the hand-offs that rest on turns that no longer count. A hand-off that is needed is built again.
  * The caller holds the `files` lock.
  */
-export function retract(store: MemoryStore, retractions: readonly Retraction[]): void {
+export function applyRetractions(store: MemoryStore, retractions: readonly Retraction[]): void {
   const quotes = new Map(retractions.map(({ source, quotes }) => [source, new Set(quotes)]));
-  dropFindings(store, ({ source, quote }) => quotes.get(source)?.has(quote) === false);
+  dropFacts(store, ({ source, quote }) => quotes.get(source)?.has(quote) === false);
   for (const handoff of handoffsQuoting(
     store,
     retractions.map(({ chat }) => chat),

@@ -1,33 +1,32 @@
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
-import { realPath } from "../../platform/paths.ts";
 import { statement } from "../../platform/sqlite.ts";
 import { withState } from "../../platform/state.ts";
-import type { MemoryStore } from "../../store/memory-store.ts";
+import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 
 /** What says which project a chat is of. */
-export type Whereabouts = Pick<Chat, "folder" | "origin">;
+export type ChatLocation = Pick<Chat, "folder" | "origin">;
 
 /** Raised whenever the readers would take something else from the same transcript. Every source is then read again, which repairs its chats. */
 export const readersVersion = 2;
 
 /** A chat that has been imported. If its file is gone, a person removed it. */
-export interface KnownChat extends Whereabouts {
+export interface ImportedChat extends ChatLocation {
   readonly turns: number;
   /** It has no file because nothing in it was to be kept, and not because a person removed it. */
   readonly isEmpty?: true;
   /** Not for a subagent's, which nobody carries on. */
-  readonly span?: Span;
+  readonly span?: ChatSpan;
 }
 
 /** Two instants, and the branch that the client says it began on. */
-export interface Span {
+export interface ChatSpan {
   readonly began: string;
   readonly ended: string;
   readonly branch?: string;
 }
 
 /** A folder whose chats were seen and left, as another project's or as too old. */
-export interface PassedOver extends Whereabouts {
+export interface SkippedFolder extends ChatLocation {
   /** From where they have not been read. */
   readonly resume?: unknown;
   /** The newest of them, if they were left for their age. */
@@ -35,11 +34,11 @@ export interface PassedOver extends Whereabouts {
 }
 
 /** How far this machine has read one source into one memory. */
-export interface Cursor extends Pick<Source, "agent" | "path" | "stamp" | "bytes" | "modifiedMs"> {
+export interface ImportCursor extends Pick<Source, "agent" | "path" | "stamp" | "bytes" | "modifiedMs"> {
   readonly version?: number;
   readonly resume?: unknown;
-  readonly chats: Readonly<Record<string, KnownChat>>;
-  readonly passedOver: readonly PassedOver[];
+  readonly chats: Readonly<Record<string, ImportedChat>>;
+  readonly passedOver: readonly SkippedFolder[];
   /** How many folders were known, if none of them fitted its hash or slug. */
   readonly foldersTried?: number;
   readonly skipped: readonly string[];
@@ -49,16 +48,14 @@ export interface Cursor extends Pick<Source, "agent" | "path" | "stamp" | "bytes
   readonly failure?: { readonly reason: string; readonly hangs: number; readonly atMs?: number };
 }
 
-export const memoryKeyOf = ({ root, scope }: MemoryStore) => `${scope.user} in ${realPath(root)}`;
-
-export function readCursors(store: MemoryStore): Map<string, Cursor> {
+export function readCursors(store: MemoryStore): Map<string, ImportCursor> {
   const sql = "SELECT cursor FROM import_sources WHERE memory = ?";
   const rows = withState(store.home, (db) => statement<string>(db, sql).pluck().all(memoryKeyOf(store)));
-  return new Map(rows.map((json): Cursor => JSON.parse(json)).map((cursor) => [cursor.path, upToDate(cursor)]));
+  return new Map(rows.map((json): ImportCursor => JSON.parse(json)).map((cursor) => [cursor.path, upToDate(cursor)]));
 }
 
 /** Of a cursor that other readers left, only which chats it imported still holds. */
-function upToDate(cursor: Cursor): Cursor {
+function upToDate(cursor: ImportCursor): ImportCursor {
   if (cursor.version === readersVersion) return cursor;
   return {
     ...blankCursor(cursor),
@@ -67,7 +64,7 @@ function upToDate(cursor: Cursor): Cursor {
   };
 }
 
-export function blankCursor({ agent, path, bytes, modifiedMs }: Omit<Source, "format">): Cursor {
+export function blankCursor({ agent, path, bytes, modifiedMs }: Omit<Source, "format">): ImportCursor {
   return {
     version: readersVersion,
     agent,
@@ -82,7 +79,7 @@ export function blankCursor({ agent, path, bytes, modifiedMs }: Omit<Source, "fo
   };
 }
 
-export function saveCursors(store: MemoryStore, cursors: readonly Cursor[]): void {
+export function saveCursors(store: MemoryStore, cursors: readonly ImportCursor[]): void {
   const memory = memoryKeyOf(store);
   withState(store.home, (db) => {
     const insert = statement(db, "INSERT OR REPLACE INTO import_sources VALUES (?, ?, ?)");
@@ -90,7 +87,7 @@ export function saveCursors(store: MemoryStore, cursors: readonly Cursor[]): voi
   });
 }
 
-export function removeCursors(store: MemoryStore, cursors: readonly Cursor[]): void {
+export function removeCursors(store: MemoryStore, cursors: readonly ImportCursor[]): void {
   const memory = memoryKeyOf(store);
   withState(store.home, (db) => {
     for (const { path } of cursors)

@@ -12,44 +12,44 @@ import { normaliseRemote } from "../../platform/git-url.ts";
 import { realPath, upwards } from "../../platform/paths.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { registerLostProject, registerProject } from "../../store/projects.ts";
-import { FormerFolders, hasRemote, isGone, type Owner } from "./former-folders.ts";
-import type { Policy } from "./policy.ts";
+import { type FolderOwner, FormerFolders, hasRemote, isGone } from "./former-folders.ts";
+import type { TurnPolicy } from "./screen-turns.ts";
 
 /** Whose chats to take: those of these checkouts' projects, or of any. */
-export type Projects = readonly Checkout[] | "all";
+export type ProjectFilter = readonly Checkout[] | "all";
 
 /** Where the chats of one working folder belong. */
-export interface Destination {
+export interface ChatDestination {
   /** Undefined if no checkout is known. For a folder that is gone, its `folder` is where the project's root then was. */
   readonly checkout: Checkout | undefined;
-  readonly ignorePaths: Policy["ignorePaths"];
+  readonly ignorePaths: TurnPolicy["ignorePaths"];
   /** The project's id. It is minted if it is new. */
-  project(): Promise<string | undefined>;
+  projectId(): Promise<string | undefined>;
 }
 
 /** Maps working folders to projects, each once. */
-export class Destinations {
-  readonly #byFolder = new Map<string, Destination | undefined>();
-  readonly #byCheckout = new Map<string, Destination | undefined>();
+export class DestinationResolver {
+  readonly #byFolder = new Map<string, ChatDestination | undefined>();
+  readonly #byCheckout = new Map<string, ChatDestination | undefined>();
   #known: Project[] | undefined;
   #formerFolders: FormerFolders | undefined;
 
   constructor(
     private readonly store: MemoryStore,
     private readonly config: GlobalConfig,
-    private readonly projects: Projects,
+    private readonly projects: ProjectFilter,
   ) {}
 
   /** Undefined if its chats are not to be taken. */
-  of(folder: string | undefined, origin: GitOrigin = {}): Destination | undefined {
+  resolve(folder: string | undefined, origin: GitOrigin = {}): ChatDestination | undefined {
     const key = JSON.stringify([folder, origin.remote, origin.commit]);
     if (!this.#byFolder.has(key)) this.#byFolder.set(key, this.#find(folder, origin));
     return this.#byFolder.get(key);
   }
 
-  #find(folder: string | undefined, origin: GitOrigin): Destination | undefined {
+  #find(folder: string | undefined, origin: GitOrigin): ChatDestination | undefined {
     try {
-      const { checkout, project, formerRoot }: Owner = folder === undefined ? {} : this.#ownerOf(folder, origin);
+      const { checkout, project, formerRoot }: FolderOwner = folder === undefined ? {} : this.#ownerOf(folder, origin);
       if (!checkout) return this.#withoutCheckout(folder, origin, project);
       if (!this.#byCheckout.has(checkout.folder)) {
         const register = () => registerProject(this.store, checkout);
@@ -69,7 +69,7 @@ export class Destinations {
     }
   }
 
-  #ownerOf(folder: string, origin: GitOrigin): Owner {
+  #ownerOf(folder: string, origin: GitOrigin): FolderOwner {
     if (folder.includes("\0")) return {};
     const isPath = isAbsolute(folder);
     const found = isPath ? checkoutOf(folder, this.store.home) : undefined;
@@ -91,7 +91,7 @@ export class Destinations {
   }
 
   /** With only a remote to go by, the chats are of whichever checkout names that remote, now or later. */
-  #withoutCheckout(folder: string | undefined, { remote }: GitOrigin, project?: Project): Destination | undefined {
+  #withoutCheckout(folder: string | undefined, { remote }: GitOrigin, project?: Project): ChatDestination | undefined {
     const { store, config } = this;
     if (this.projects !== "all" || config.enabled === false || this.#wasKeptElsewhere(folder)) return undefined;
     if (project) {
@@ -123,12 +123,12 @@ export class Destinations {
     return id !== undefined && projects.some((wanted) => idOf(wanted) === id);
   }
 
-  #destination(checkout: Checkout | undefined, register: () => Promise<Project>): Destination {
+  #destination(checkout: Checkout | undefined, register: () => Promise<Project>): ChatDestination {
     let id: Promise<string | undefined> | undefined;
     return {
       checkout,
-      ignorePaths: ignoredPathsOf(this.config, checkout),
-      project: () => {
+      ignorePaths: ignorePatternsOf(this.config, checkout),
+      projectId: () => {
         id ??= this.store.withLock("files", register).then((project) => project.id);
         return id;
       },
@@ -137,7 +137,7 @@ export class Destinations {
 }
 
 /** A project adds to the machine's patterns, and cannot drop them. */
-export function ignoredPathsOf(config: GlobalConfig, checkout: Checkout | undefined): string[][] {
+export function ignorePatternsOf(config: GlobalConfig, checkout: Checkout | undefined): string[][] {
   return [config.ignorePaths ?? [], checkout?.config?.ignorePaths ?? []];
 }
 

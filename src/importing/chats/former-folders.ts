@@ -17,14 +17,14 @@ import type { MemoryStore } from "../../store/memory-store.ts";
 import { aliasOfLost } from "../../store/projects.ts";
 
 /** A project that a chat may belong to. It has a checkout on this machine, or else only its record. */
-export interface Owner {
+export interface FolderOwner {
   readonly checkout?: Checkout;
   readonly project?: Project;
   /** Where the checkout's folder was for the chat, whose paths are relative to that. */
   readonly formerRoot?: string;
 }
 
-interface Candidate extends Owner {
+interface Candidate extends FolderOwner {
   readonly checkout: Checkout;
   readonly project: Project;
   readonly identity: string;
@@ -62,7 +62,7 @@ export class FormerFolders {
   }
 
   /** By what this machine and git have recorded of the folder, or of one above it that is gone too. */
-  byPlace(folder: string, origin: GitOrigin): Owner | undefined {
+  byPlace(folder: string, origin: GitOrigin): FolderOwner | undefined {
     for (const former of upwards(realPath(folder)).filter(isGone)) {
       const owners = this.#ownersOf(former).filter(({ checkout }) => !checkout || !this.rulesOut(checkout, origin));
       if (owners.length > 0) return this.#placed(onlyOne(owners), folder, former);
@@ -70,7 +70,7 @@ export class FormerFolders {
     return undefined;
   }
 
-  byRemote(folder: string, { remote }: GitOrigin): Owner | undefined {
+  byRemote(folder: string, { remote }: GitOrigin): FolderOwner | undefined {
     if (!remote) return undefined;
     const hosted = normaliseRemote(remote);
     const named = this.#candidates.filter(({ checkout }) => hasRemote(checkout, remote));
@@ -91,7 +91,7 @@ export class FormerFolders {
    * Every clone of a starter has its commits, so having one is not enough. The checkout must have made it, or have the
    * name of the chat's folder or remote; and both, if the two name different remotes.
    */
-  byCommit(folder: string, { remote, commit = "" }: GitOrigin): Owner | undefined {
+  byCommit(folder: string, { remote, commit = "" }: GitOrigin): FolderOwner | undefined {
     if (!isCommitId(commit)) return undefined;
     const names = [...folder.toLowerCase().split(sep), basename(normaliseRemote(remote ?? "") ?? "")];
     const owners = this.#candidates.filter(({ checkout: { git, mainFolder } }) => {
@@ -104,7 +104,7 @@ export class FormerFolders {
   }
 
   /** By the project that a person has merged this folder's earlier chats into. */
-  byMerge(folder: string): Owner | undefined {
+  byMerge(folder: string): FolderOwner | undefined {
     const [owner] = this.#knownAs(aliasOfLost(folder));
     return owner?.project && owner.project.records.length > 1 ? this.#placed(owner, folder) : undefined;
   }
@@ -120,8 +120,8 @@ export class FormerFolders {
     return !isCommitId(commit) || !hasCommit(git, commit);
   }
 
-  #ownersOf(former: string): Owner[] {
-    const seen = (this.#seen.get(former) ?? []).flatMap((identity): Owner[] => {
+  #ownersOf(former: string): FolderOwner[] {
+    const seen = (this.#seen.get(former) ?? []).flatMap((identity): FolderOwner[] => {
       const moved = this.#candidates.find((candidate) => candidate.identity === identity);
       return moved ? [moved] : this.#knownAs(identity);
     });
@@ -130,21 +130,21 @@ export class FormerFolders {
     return [...seen, ...bound, ...linked.map((owner) => this.#wholeRepositoryOf(owner))];
   }
 
-  #knownAs(alias: string): Owner[] {
+  #knownAs(alias: string): FolderOwner[] {
     return this.#projects
       .filter((project) => aliasesOf(project).includes(alias))
       .map((project) => this.#candidates.find((candidate) => candidate.project.id === project.id) ?? { project });
   }
 
   /** A remote, a commit and a worktree are a repository's, and not one package's. */
-  #wholeRepositoryOf(owner: Owner): Owner {
+  #wholeRepositoryOf(owner: FolderOwner): FolderOwner {
     const { home, root } = this.store;
     const { git, folder } = owner.checkout ?? {};
     const checkout = git && git.root !== folder ? presentCheckoutAt(git.root, home) : undefined;
     return checkout ? { checkout, project: projectOf(checkout, root, home, this.#projects) } : owner;
   }
 
-  #placed(owner: Owner | undefined, folder: string, formerRoot?: string): Owner | undefined {
+  #placed(owner: FolderOwner | undefined, folder: string, formerRoot?: string): FolderOwner | undefined {
     if (!owner?.checkout) return owner;
     const root = owner.checkout.folder;
     const inside = formerRoot === undefined ? likelySubfolderOf(folder, root) : relative(formerRoot, realPath(folder));
@@ -171,7 +171,7 @@ function presentCheckoutAt(folder: string, home: string): Checkout | undefined {
 }
 
 /** Checkouts that have no record yet are one project if they share `remote`. */
-function onlyOne(owners: readonly Owner[], remote?: string): Owner | undefined {
+function onlyOne(owners: readonly FolderOwner[], remote?: string): FolderOwner | undefined {
   const keys = owners.map(({ project, checkout }) => project?.id ?? remote ?? checkout?.mainFolder);
   return unique(keys).length === 1 ? owners[0] : undefined;
 }

@@ -1,12 +1,12 @@
-import { withIndex } from "../../indexing/with-index.ts";
+import { withIndex } from "../../indexing/open-indexes.ts";
 import type { Context } from "../../operations/operation.ts";
 import { plural } from "../../text/plural.ts";
 import { mintProject, openStore, withWriteContext } from "../../transactions/write-context.ts";
-import { hasRoomForBacklog, offerFindings } from "../backlog.ts";
-import { type ImportRequest, importChats } from "./run.ts";
+import { canProposeFromBacklog, proposeFacts } from "../backlog/backlog.ts";
+import { type ImportRequest, importAndIndex } from "./run.ts";
 
 /** An import as a command or the daemon runs it: the chats, then the review queue, then the commit. */
-export async function runImport(context: Context, request: ImportRequest) {
+export async function importChats(context: Context, request: ImportRequest) {
   const { settings, monitor } = context;
   const started = performance.now();
   const store = await openStore(context, context.scope);
@@ -21,13 +21,13 @@ export async function runImport(context: Context, request: ImportRequest) {
     "import",
     async () => {
       const { report, findings } = await withIndex(context, (index) =>
-        importChats({ store, index, settings }, request, monitor),
+        importAndIndex({ store, index, settings }, request, monitor),
       );
-      const needsWriteContext = !request.isDryRun && (store.changed.size > 0 || hasRoomForBacklog(store));
+      const needsWriteContext = !request.isDryRun && (store.changed.size > 0 || canProposeFromBacklog(store));
       const chats = report.imported + report.updated;
       const candidates = needsWriteContext
         ? await withWriteContext(context, { written: store.changed }, async (writeContext) => ({
-            result: await offerFindings(writeContext, [], findings),
+            result: await proposeFacts(writeContext, [], findings),
             message: chats > 0 ? `Import ${plural(chats, "chat")}` : "Propose what imported chats say",
           }))
         : 0;

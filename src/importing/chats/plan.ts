@@ -3,19 +3,19 @@ import type { Environment, Source, TranscriptReader } from "../../agents/transcr
 import { readers } from "../../agents/transcripts/readers.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { Problem } from "../../store/walk.ts";
-import type { Cursor } from "./cursors.ts";
-import type { Destinations } from "./destinations.ts";
-import type { SourceTask } from "./read-source.ts";
+import type { ImportCursor } from "./cursors.ts";
+import type { DestinationResolver } from "./destinations.ts";
+import type { SourceTask } from "./source-importer.ts";
 
 /** After this many, a source that hangs is left until it changes, or for `restMs`: the machine may only have been busy. */
 export const maxHangs = 2;
 const restMs = 3_600_000;
 
-export interface Plan {
+export interface ChatImportPlan {
   /** Sources that can be read side by side. */
-  readonly apart: readonly SourceTask[];
+  readonly parallel: readonly SourceTask[];
   /** Those that may hold the same chat, to be read in order. */
-  readonly inOrder: readonly SourceTask[];
+  readonly sequential: readonly SourceTask[];
   /** How many there are in all. */
   readonly sources: number;
   readonly skipped: readonly Problem[];
@@ -31,20 +31,20 @@ interface Wanted {
 }
 
 /** The sources that have something new. It opens none. */
-export function planImport(
+export function planChatImport(
   { agents, env, since, knownFolders = [], hooked = [] }: Wanted,
-  cursors: ReadonlyMap<string, Cursor>,
-  destinations: Destinations,
-): Plan {
+  cursors: ReadonlyMap<string, ImportCursor>,
+  destinations: DestinationResolver,
+): ChatImportPlan {
   const [apart, inOrder, skipped]: [SourceTask[], SourceTask[], Problem[]] = [[], [], []];
   let sources = 0;
   const sinceMs = since ? Date.parse(since) : Number.NEGATIVE_INFINITY;
-  const hasBacklog = ({ passedOver, foldersTried = knownFolders.length }: Cursor) =>
+  const hasBacklog = ({ passedOver, foldersTried = knownFolders.length }: ImportCursor) =>
     foldersTried < knownFolders.length ||
     passedOver.some(
-      ({ folder, origin, lastAt }) => !(since && lastAt && lastAt < since) && destinations.of(folder, origin),
+      ({ folder, origin, lastAt }) => !(since && lastAt && lastAt < since) && destinations.resolve(folder, origin),
     );
-  const isOthers = (cursor: Cursor | undefined) =>
+  const isOthers = (cursor: ImportCursor | undefined) =>
     cursor !== undefined &&
     cursor.passedOver.length > 0 &&
     Object.keys(cursor.chats).length === 0 &&
@@ -68,7 +68,12 @@ export function planImport(
     }
   }
   // The newest are the likeliest to be asked for, if the import is cut short.
-  return { apart: apart.sort((a, b) => b.source.modifiedMs - a.source.modifiedMs), inOrder, sources, skipped };
+  return {
+    parallel: apart.sort((a, b) => b.source.modifiedMs - a.source.modifiedMs),
+    sequential: inOrder,
+    sources,
+    skipped,
+  };
 }
 
 /** An agent may have been started with another home than this process knows of. */
@@ -88,7 +93,7 @@ function strays(
 }
 
 /** About how much there is to read. */
-export function newBytesOf({ source, cursor, isOthers }: SourceTask): number {
+export function estimateNewBytes({ source, cursor, isOthers }: SourceTask): number {
   // Its first line says whose it is.
   if (isOthers && source.path.endsWith(".jsonl")) return 0;
   const hasGrown = cursor?.resume !== undefined && cursor.passedOver.length === 0 && source.path.endsWith(".jsonl");

@@ -1,10 +1,10 @@
 import { compareText, sum } from "../../platform/collections.ts";
 import { markOfChat } from "../../store/forgotten.ts";
 import type { Problem } from "../../store/walk.ts";
-import type { Cursor, Whereabouts } from "./cursors.ts";
-import type { SourceResult } from "./read-source.ts";
+import type { ChatLocation, ImportCursor } from "./cursors.ts";
+import type { SourceResult } from "./source-importer.ts";
 
-type InScope = (agent: string, chat: Whereabouts) => boolean;
+type InScope = (agent: string, chat: ChatLocation) => boolean;
 
 /** What a memory holds, as far as this machine's cursors know. */
 export interface Holdings {
@@ -24,7 +24,11 @@ export interface ImportReport extends Holdings {
   skipped: Problem[];
 }
 
-export function holdingsOf(cursors: Iterable<Cursor>, isInScope: InScope, forgotten: readonly string[]): Holdings {
+export function holdingsOf(
+  cursors: Iterable<ImportCursor>,
+  isInScope: InScope,
+  forgotten: readonly string[],
+): Holdings {
   const gone = new Set(forgotten);
   const [turnsByChat, unknown] = [new Map<string, number>(), new Map<string, number>()];
   // One chat may be in several sources. The one that changed last knows best, unless it is still to be read again.
@@ -49,7 +53,7 @@ export function holdingsOf(cursors: Iterable<Cursor>, isInScope: InScope, forgot
 
 export function reportOn(run: {
   results: readonly SourceResult[];
-  cursors: ReadonlyMap<string, Cursor>;
+  cursors: ReadonlyMap<string, ImportCursor>;
   skipped: readonly Problem[];
   isInScope: InScope;
   forgotten: readonly string[];

@@ -1,26 +1,26 @@
 import { availableParallelism } from "node:os";
 import { readGlobalConfig } from "../../config/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
-import { type IndexFile, readMeta } from "../../indexing/index-file.ts";
-import { runPassOne } from "../../indexing/pass-one.ts";
+import { type IndexFile, readMeta } from "../../indexing/db/index-file.ts";
+import { indexText } from "../../indexing/text/index-text.ts";
 import { sum } from "../../platform/collections.ts";
 import { AmsError, errorFrom } from "../../platform/errors.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import { getState, setState } from "../../platform/state.ts";
 import { readForgotten } from "../../store/forgotten.ts";
 import { tiers } from "../../store/layout.ts";
-import type { MemoryStore } from "../../store/memory-store.ts";
+import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 import { Checkpoints } from "./checkpoints.ts";
-import { memoryKeyOf, readCursors, readHookedTranscripts, type Whereabouts } from "./cursors.ts";
-import { Destinations, type Projects } from "./destinations.ts";
-import { knownFoldersOf, saveKnownFolders } from "./known-folders.ts";
-import { newBytesOf, planImport } from "./plan.ts";
-import { readSources } from "./read-all.ts";
-import type { SourceResult } from "./read-source.ts";
+import { type ChatLocation, readCursors, readHookedTranscripts } from "./cursors.ts";
+import { DestinationResolver, type ProjectFilter } from "./destinations.ts";
+import { estimateNewBytes, planChatImport } from "./plan.ts";
 import { type ImportReport, reportOn } from "./report.ts";
+import { knownFoldersOf, saveKnownFolders } from "./skip-lists.ts";
+import type { SourceResult } from "./source-importer.ts";
+import { readSources } from "./worker-pool.ts";
 
 export interface ImportRequest {
-  readonly projects: Projects;
+  readonly projects: ProjectFilter;
   readonly agents?: readonly string[];
   readonly since?: string;
   readonly isDryRun?: boolean;
@@ -33,18 +33,22 @@ const withoutPool = { sources: 8, bytes: 2 * 1024 * 1024 };
 const maxDefaultWorkers = 8;
 
 /** Imports what is new, and returns once it is searchable by keyword. The caller holds the `import` lock. */
-export async function importChats(
+export async function importAndIndex(
   { store, index, settings }: { store: MemoryStore; index: IndexFile; settings: Settings },
   { projects, agents, since, isDryRun = false, workers = maxDefaultWorkers }: ImportRequest,
   monitor: Monitor,
 ): Promise<{ report: ImportReport; findings: number }> {
   const { scope, home } = store;
   const [config, cursors, forgotten] = [readGlobalConfig(home), readCursors(store), readForgotten(store)];
-  const destinations = new Destinations(store, config, projects);
+  const destinations = new DestinationResolver(store, config, projects);
   const knownFolders = knownFoldersOf(store, config, settings, projects, cursors);
   const hooked = readHookedTranscripts(store);
-  const plan = planImport({ agents, env: settings.agentVariables, since, knownFolders, hooked }, cursors, destinations);
-  const tasks = [...plan.apart, ...plan.inOrder];
+  const plan = planChatImport(
+    { agents, env: settings.agentVariables, since, knownFolders, hooked },
+    cursors,
+    destinations,
+  );
+  const tasks = [...plan.parallel, ...plan.sequential];
   // History is not watched, so what an import wrote before it was killed is known only by this.
   const unfinished = `unindexed history of ${memoryKeyOf(store)}`;
   const wasCutShort = getState(home, unfinished) === true;
@@ -52,7 +56,7 @@ export async function importChats(
   const isSmall =
     !wasCutShort &&
     tasks.length <= withoutPool.sources &&
-    sum(tasks.map(newBytesOf)) <= withoutPool.bytes &&
+    sum(tasks.map(estimateNewBytes)) <= withoutPool.bytes &&
     !tasks.some(({ cursor }) => cursor?.failure?.hangs);
   if (workers === 0 && !isSmall)
     throw new AmsError("BUSY", "There is too much to import at once.", "Run `ams history import`.");
@@ -76,12 +80,12 @@ export async function importChats(
     const parsers = Math.min(threads, Math.max(1, availableParallelism() - 1));
     const options = { tiers, threads: parsers, mayInline: true, countsTokens: false };
     await index.recovering(() =>
-      runPassOne(index, scope, { ...options, within: isKnown() ? [...store.changed] : undefined }, monitor),
+      indexText(index, scope, { ...options, within: isKnown() ? [...store.changed] : undefined }, monitor),
     );
     setState(home, unfinished, false);
   }
-  const isInScope = (agent: string, { folder, origin }: Whereabouts) =>
-    (agents?.includes(agent) ?? true) && destinations.of(folder, origin) !== undefined;
+  const isInScope = (agent: string, { folder, origin }: ChatLocation) =>
+    (agents?.includes(agent) ?? true) && destinations.resolve(folder, origin) !== undefined;
   return {
     report: reportOn({ results, cursors, skipped: plan.skipped, isInScope, forgotten }),
     findings: checkpoints.findings,

@@ -3,25 +3,25 @@ import { readGlobalConfig } from "../../config/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { readForgotten } from "../../store/forgotten.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { type Cursor, readCursors, readHookedTranscripts, removeCursors, type Whereabouts } from "./cursors.ts";
-import { Destinations } from "./destinations.ts";
-import { knownFoldersOf } from "./known-folders.ts";
-import { planImport } from "./plan.ts";
+import { type ChatLocation, type ImportCursor, readCursors, readHookedTranscripts, removeCursors } from "./cursors.ts";
+import { DestinationResolver } from "./destinations.ts";
+import { planChatImport } from "./plan.ts";
 import { holdingsOf } from "./report.ts";
 import type { ImportRequest } from "./run.ts";
+import { knownFoldersOf } from "./skip-lists.ts";
 
 type Choice = Pick<ImportRequest, "agents" | "projects">;
 
 function survey(store: MemoryStore, { agents, projects }: Choice) {
   const config = readGlobalConfig(store.home);
-  const destinations = new Destinations(store, config, projects);
+  const destinations = new DestinationResolver(store, config, projects);
   const all = readCursors(store);
   // A source that could not be read may be anyone's.
-  function isChosen({ agent, chats, passedOver }: Cursor): boolean {
+  function isChosen({ agent, chats, passedOver }: ImportCursor): boolean {
     const all = [...Object.values(chats), ...passedOver];
     return (
       (agents?.includes(agent) ?? true) &&
-      (all.length === 0 || all.some(({ folder, origin }) => destinations.of(folder, origin)))
+      (all.length === 0 || all.some(({ folder, origin }) => destinations.resolve(folder, origin)))
     );
   }
   return { config, destinations, all, chosen: [...all.values()].filter(isChosen) };
@@ -30,14 +30,15 @@ function survey(store: MemoryStore, { agents, projects }: Choice) {
 /** It opens no source. */
 export function importStatus(store: MemoryStore, settings: Settings, choice: Choice) {
   const { config, destinations, all, chosen } = survey(store, choice);
-  const isInScope = (_agent: string, { folder, origin }: Whereabouts) => destinations.of(folder, origin) !== undefined;
+  const isInScope = (_agent: string, { folder, origin }: ChatLocation) =>
+    destinations.resolve(folder, origin) !== undefined;
   const forgotten = readForgotten(store);
   const knownFolders = knownFoldersOf(store, config, settings, choice.projects, all);
   const hooked = readHookedTranscripts(store);
   const rows = readers
     .filter(({ agent }) => choice.agents?.includes(agent) ?? true)
     .map(({ agent, roots }) => {
-      const { apart, inOrder, sources, skipped } = planImport(
+      const { parallel, sequential, sources, skipped } = planChatImport(
         { agents: [agent], env: settings.agentVariables, since: undefined, knownFolders, hooked },
         all,
         destinations,
@@ -52,7 +53,7 @@ export function importStatus(store: MemoryStore, settings: Settings, choice: Cho
         row: {
           agent,
           sources,
-          waiting: apart.length + inOrder.length,
+          waiting: parallel.length + sequential.length,
           conversations,
           turns,
           folders: roots(settings.agentVariables),

@@ -3,7 +3,7 @@ import { renderSession } from "../../store/sessions.ts";
 import type { ChatHeader } from "../../text/chat.ts";
 import { withFields } from "../../text/item-fields.ts";
 import { type Turn, type TurnKind, withoutRewound } from "../../text/turn.ts";
-import { gistOfFailure, openEndsOf, shortened } from "./gists.ts";
+import { openEndsOf, shorten, summarizeFailure } from "./excerpts.ts";
 
 const most = {
   titleChars: 80,
@@ -13,23 +13,23 @@ const most = {
   failures: 5,
 };
 /** The one that the client gave it, else how it opens. */
-export function titleOf(turns: readonly Turn[], given = ""): string {
+export function chooseTitle(turns: readonly Turn[], given = ""): string {
   const opening = turns.find(({ kind, rewound }) => kind === "prompt" && !rewound) ?? withoutRewound(turns)[0];
-  return shortened(given || (opening?.text ?? ""), most.titleChars) || "Untitled";
+  return shorten(given || (opening?.text ?? ""), most.titleChars) || "Untitled";
 }
 
 /** What is synced of a chat: its task, outcome, files, failures and open ends, chosen by rule. */
-export function summarise({ title, date, agent, session_id, project }: ChatHeader, all: readonly Turn[]): string {
+export function summarizeChat({ title, date, agent, session_id, project }: ChatHeader, all: readonly Turn[]): string {
   const turns = withoutRewound(all);
   const textsOf = (kind: TurnKind) => turns.flatMap((turn) => (turn.kind === kind ? turn.text : []));
   const [[task = title], answer] = [textsOf("prompt"), textsOf("answer").at(-1)];
   const session = {
-    task: shortened(task, most.taskChars),
-    summary: answer && shortened(answer, most.outcomeChars),
+    task: shorten(task, most.taskChars),
+    summary: answer && shorten(answer, most.outcomeChars),
     failed_attempts: unique(
       textsOf("failure")
         .slice(-4 * most.failures)
-        .map(gistOfFailure),
+        .map(summarizeFailure),
     ).slice(-most.failures),
     todos: openEndsOf(turns),
     changed_files: unique(textsOf("edit")).slice(0, most.files),

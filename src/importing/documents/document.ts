@@ -11,12 +11,12 @@ import type { Fields } from "../../text/front-matter.ts";
 import { readMetadata } from "../../text/metadata.ts";
 import type { AllowList } from "../../text/secrets.ts";
 import { readLines } from "../../text/sections.ts";
-import { screenText } from "../chats/policy.ts";
+import { screenText } from "../chats/screen-turns.ts";
+import { type Passage, passagesOf } from "./blocks.ts";
 import type { Forgotten } from "./forgotten.ts";
-import { type Passage, passagesOf } from "./passages.ts";
 
 /** A project's Markdown file, with nothing private, secret or forgotten left in it. */
-export interface Document {
+export interface ProjectDocument {
   readonly path: string;
   /** The same however the file is encoded, and whatever changes in the text that was taken out. */
   readonly hash: string;
@@ -36,7 +36,7 @@ const tooLarge = (megabytes: number) =>
   new AmsError("TOO_LARGE", `it is over ${megabytes} MB`, "Split it, or add it to ignorePaths.");
 
 /** Throws if the file is too large, unreadable or not text. */
-export function readDocument(file: string, path: string, allowed: AllowList, forgotten: Forgotten): Document {
+export function readDocument(file: string, path: string, allowed: AllowList, forgotten: Forgotten): ProjectDocument {
   if (statSync(file).size > maxFileMegabytes * 2 ** 20) throw tooLarge(maxFileMegabytes);
   const prose = withoutBlobs(decodeText(readFileSync(file)).text);
   if (Buffer.byteLength(prose) > maxMegabytes * 2 ** 20) throw tooLarge(maxMegabytes);

@@ -1,11 +1,11 @@
 import { snippetOf } from "../../text/snippet.ts";
-import type { Finding } from "../finding.ts";
-import type { Document } from "./document.ts";
-import type { Passage } from "./passages.ts";
+import type { ExtractedFact } from "../facts/fact.ts";
+import type { Passage } from "./blocks.ts";
+import type { ProjectDocument } from "./document.ts";
 import { rulesIn } from "./rules.ts";
 
 /** A finding, less where it is from. Its weight is from 0 to 1. */
-export type Claim = Pick<Finding, "kind" | "quote" | "title"> & { readonly weight: number };
+export type Claim = Pick<ExtractedFact, "kind" | "quote" | "title"> & { readonly weight: number };
 
 export const sourceOfFile = (path: string) => `file:${path}`;
 
@@ -21,7 +21,7 @@ const pointsAtTheRest = /,? because (?:it )?comes out best[^.]*| \(see below\)/g
 const isNotInForce = /template|模板|(?:^|\/)(?:archived?|drafts?|examples?|deprecated)\//i;
 
 /** What a decision record decided, and the firm rules of a guide for contributors. Most documents have neither. */
-export function claimsOf(document: Document): Claim[] {
+export function claimsOf(document: ProjectDocument): Claim[] {
   const { path, passages, status } = document;
   if (isNotInForce.test(path) || (status && !isSettled.test(status))) return [];
   const decided = passages.filter(({ headings }) => headsDecision.test(headings.at(-1) ?? ""));

@@ -1,7 +1,7 @@
 import { markOfDocument, phraseDigestsIn, readForgotten } from "../../store/forgotten.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { holdsDigested } from "../../text/phrase-digest.ts";
-import { keyOfDocument } from "./shelf.ts";
+import { keyOfDocument } from "./summary-store.ts";
 
 /** What `ams forget` took out of the project's documents and git log. */
 export class Forgotten {

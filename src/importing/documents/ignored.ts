@@ -6,13 +6,13 @@ import { readGlobalConfig } from "../../config/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { askGit } from "../../platform/git.ts";
 import { decodeText } from "../../text/decode.ts";
-import { ignoredPathsOf } from "../chats/destinations.ts";
+import { ignorePatternsOf } from "../chats/destinations.ts";
 
 export const matcherOf = (patterns: string | readonly string[]) => ignore({ allowRelativePaths: true }).add(patterns);
 
 /** A project's list adds to the user's: a clone must not be able to undo it. */
 export function ignorePathsOf({ home }: Settings, checkout: Checkout): (path: string) => boolean {
-  const lists = ignoredPathsOf(readGlobalConfig(home), checkout).map((list) => matcherOf(list));
+  const lists = ignorePatternsOf(readGlobalConfig(home), checkout).map((list) => matcherOf(list));
   return (path) => lists.some((list) => list.ignores(path));
 }
 

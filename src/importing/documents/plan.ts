@@ -6,14 +6,14 @@ import { messageOf } from "../../platform/errors.ts";
 import { type Monitor, startProgress } from "../../platform/progress.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import type { Problem } from "../../store/walk.ts";
-import { commitDatesIn } from "./commits.ts";
 import { readDocument } from "./document.ts";
 import { type FoundDocument, findDocuments, isUnder } from "./find.ts";
 import { type Claim, claimsOf } from "./findings.ts";
 import { Forgotten } from "./forgotten.ts";
-import { Seen, type Sighting } from "./seen.ts";
-import { Shelf, type Summary } from "./shelf.ts";
+import { commitDatesIn } from "./git-log.ts";
+import { Seen, type Sighting } from "./read-log.ts";
 import { summaryOf } from "./summary.ts";
+import { type Summary, SummaryStore } from "./summary-store.ts";
 
 /** A project's folder, and the memory that it is read into. */
 export interface Site {
@@ -69,7 +69,7 @@ export function surveyDocuments({ store, settings, checkout }: Site, paths: read
 export async function planImport(site: Site, { paths = [], since = "", max = 1000 }: Selection): Promise<Plan> {
   const { store, checkout, monitor } = site;
   const { seen, documents, stale, gone, skipped } = surveyDocuments(site, paths);
-  const shelf = new Shelf(store, store.scope.project);
+  const shelf = new SummaryStore(store, store.scope.project);
   const removed = gone.filter((path) => seen.elsewhere(path).length === 0);
   for (const path of gone) seen.here.delete(path);
 

@@ -1,6 +1,6 @@
-import { hasChinese, isProse, sentencesOf, standsAlone, withoutCode } from "../sentences.ts";
-import { verb } from "../statement-forms.ts";
-import type { Passage } from "./passages.ts";
+import { hasChinese, isProse, isSelfContained, maskCodeSpans, splitSentences } from "../facts/sentences.ts";
+import { verb } from "../facts/statement-patterns.ts";
+import type { Passage } from "./blocks.ts";
 
 export interface Rule {
   readonly quote: string;
@@ -50,11 +50,11 @@ function entriesOf({ kind, text, lines }: Passage): string[] {
 
 function rulesOfEntry(text: string, isListed: boolean): Omit<Rule, "title">[] {
   const holds = (part: string) =>
-    isProse(part) && standsAlone(part) && (hasChinese(part) || part.split(" ").length >= 3);
-  const sentences = sentencesOf(text);
+    isProse(part) && isSelfContained(part) && (hasChinese(part) || part.split(" ").length >= 3);
+  const sentences = splitSentences(text);
   const [first = ""] = sentences;
   const quote = [text, first].find(holds);
-  const says = (form: RegExp, sentence: string) => form.test(withoutCode(sentence));
+  const says = (form: RegExp, sentence: string) => form.test(maskCodeSpans(sentence));
   const commands = sentences.filter((sentence) => says(command, sentence));
   if (quote && (says(demand, first) || commands.some((sentence) => quote.includes(sentence))))
     return [{ quote, force: "firm" }];

@@ -1,14 +1,14 @@
 import { Proposals } from "../../store/proposals.ts";
 import { isUnder } from "./find.ts";
 import { type Site, surveyDocuments } from "./plan.ts";
-import { Seen } from "./seen.ts";
-import { Shelf } from "./shelf.ts";
+import { Seen } from "./read-log.ts";
+import { SummaryStore } from "./summary-store.ts";
 
 export function statusOf(site: Site) {
   const { store } = site;
   const { project } = store.scope;
   const { seen, documents, stale, gone, skipped } = surveyDocuments(site);
-  const shelf = new Shelf(store, project);
+  const shelf = new SummaryStore(store, project);
   const waiting = new Proposals(store)
     .pending()
     .filter((one) => one.imported === "document" && project?.keys.includes(one.project ?? ""));

@@ -1,12 +1,12 @@
 import { groupBy } from "../../platform/collections.ts";
 import { snippetOf } from "../../text/snippet.ts";
-import type { Document } from "./document.ts";
-import type { Passage } from "./passages.ts";
+import type { Passage } from "./blocks.ts";
+import type { ProjectDocument } from "./document.ts";
 
 const [summaryLength, minPerSection, maxPerSection, maxSections] = [4000, 120, 700, 60];
 
 /** Its title, and the start of each section. Empty if the document says nothing. */
-export function summaryOf({ path, title, description, passages }: Document): string {
+export function summaryOf({ path, title, description, passages }: ProjectDocument): string {
   const telling = passages.filter(({ text }) => !/^@\S+$/.test(text)); // an agent's way to include a file
   if (telling.length === 0 && !description) return "";
   const sections = [...groupBy(telling, ({ headings }) => headings.join(" › "))];

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { shortened } from "../../importing/chats/gists.ts";
+import { shorten } from "../../importing/chats/excerpts.ts";
 import { backOffMs } from "../../platform/debounce.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Monitor } from "../../platform/progress.ts";
@@ -81,6 +81,6 @@ function toModelError(
   attempts: number,
 ): AmsError {
   const tried = attempts > 1 ? `, in ${attempts} attempts` : "";
-  const said = detail ? `: ${shortened(screen(redactApiKey(detail, key)).text, 200)}` : ".";
+  const said = detail ? `: ${shorten(screen(redactApiKey(detail, key)).text, 200)}` : ".";
   return new AmsError(code, `The model ${model.name} at ${new URL(model.baseUrl).host} ${summary}${tried}${said}`, fix);
 }

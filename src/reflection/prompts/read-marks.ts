@@ -1,9 +1,8 @@
 import type { ThinkingAction } from "../../config/llm-config.ts";
-import { memoryKeyOf } from "../../importing/chats/cursors.ts";
 import { statement } from "../../platform/sqlite.ts";
 import { withState } from "../../platform/state.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
-import type { MemoryStore } from "../../store/memory-store.ts";
+import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 
 // What a model has read on this machine, so that no text is paid for twice. An item that changes is new again.
 

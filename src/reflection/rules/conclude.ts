@@ -1,5 +1,5 @@
 import type { ThinkingAction } from "../../config/llm-config.ts";
-import { hasChinese } from "../../importing/sentences.ts";
+import { hasChinese } from "../../importing/facts/sentences.ts";
 import { groupBy } from "../../platform/collections.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { entitiesOf, keyOfEntity } from "../../text/entities.ts";

@@ -1,5 +1,5 @@
-import { Subjects } from "../../importing/backlog/subjects.ts";
-import { isProse, sentencesOf, standsAlone } from "../../importing/sentences.ts";
+import { SubjectIndex } from "../../importing/backlog/subject-index.ts";
+import { isProse, isSelfContained, splitSentences } from "../../importing/facts/sentences.ts";
 import { groupBy, unique } from "../../platform/collections.ts";
 import type { Kind } from "../../text/kinds.ts";
 import { type Gist, gistOf } from "../../text/rewording.ts";
@@ -23,9 +23,11 @@ export function extractObservations(source: SourceItem): Observation[] {
     const entries = withoutHeadings(section)
       .split(/^(?:[-*] |> ?)/m)
       .map(onOneLine);
-    const texts = role === "remark" ? entries.flatMap(sentencesOf).filter(isProse) : entries;
+    const texts = role === "remark" ? entries.flatMap(splitSentences).filter(isProse) : entries;
     return texts
-      .filter((text) => text && text.length <= maxObservationChars && !text.includes("[REDACTED]") && standsAlone(text))
+      .filter(
+        (text) => text && text.length <= maxObservationChars && !text.includes("[REDACTED]") && isSelfContained(text),
+      )
       .map((text) => ({ text, role, gist: gistOf(text), source }));
   });
 }
@@ -50,7 +52,7 @@ export const distinctSources = (observations: readonly Observation[]) =>
 
 /** Rewordings together, in the order that they first come. */
 export function groupRewordings(observations: readonly Observation[]): Observation[][] {
-  const subjects = new Subjects();
+  const subjects = new SubjectIndex();
   let count = 0;
   const groups = groupBy(observations, ({ gist }) => {
     const earlier = subjects.find(gist);

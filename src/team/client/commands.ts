@@ -2,7 +2,7 @@ import { repositoryFor } from "../../config/repositories.ts";
 import { openPage, web } from "../../daemon-commands/operations.ts";
 import { health } from "../../doctor/operations.ts";
 import { forget } from "../../forget/operations.ts";
-import { historyImport } from "../../importing/chats/operations.ts";
+import { historyImport } from "../../importing/operations.ts";
 import { reloaded, storeOf } from "../../operations/context.ts";
 import { type Context, type Operation, parseInput, perform } from "../../operations/operation.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";

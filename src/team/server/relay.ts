@@ -2,13 +2,13 @@ import type { Chat } from "../../agents/transcripts/reader.ts";
 import { citationsOf } from "../../drift/citations.ts";
 import { noGoal } from "../../handoffs/summarize.ts";
 import { lookUpForHook } from "../../hooks/recall.ts";
-import { offerFindings } from "../../importing/backlog.ts";
-import { retract } from "../../importing/chats/checkpoints.ts";
-import { ignoredPathsOf } from "../../importing/chats/destinations.ts";
+import { proposeFacts } from "../../importing/backlog/backlog.ts";
+import { ChatStore } from "../../importing/chats/chat-store.ts";
+import { applyRetractions } from "../../importing/chats/checkpoints.ts";
+import { ignorePatternsOf } from "../../importing/chats/destinations.ts";
 import { mergeTurns } from "../../importing/chats/merge.ts";
-import { screenText } from "../../importing/chats/policy.ts";
-import { ChatStore } from "../../importing/chats/store.ts";
-import type { Finding } from "../../importing/finding.ts";
+import { screenText } from "../../importing/chats/screen-turns.ts";
+import type { ExtractedFact } from "../../importing/facts/fact.ts";
 import { storeOf } from "../../operations/context.ts";
 import type { Context } from "../../operations/operation.ts";
 import { flushFiles } from "../../platform/durable.ts";
@@ -41,7 +41,7 @@ export async function storeChats({ chats }: RelayInput<"relay_chats">, context: 
     withWriteContext(context, { inProject: true }, async (writeContext) => {
       const { receipts, findings } = await receiveChats(writeContext, chats);
       return {
-        result: { chats: receipts, candidates: await offerFindings(writeContext, findings) },
+        result: { chats: receipts, candidates: await proposeFacts(writeContext, findings) },
         message: `Import ${plural(chats.length, "chat")}`,
       };
     });
@@ -80,9 +80,9 @@ export const listCitations = ({ ids }: RelayInput<"relay_citations">, context: C
 /** Stores them as an import does, with their summaries. The caller holds the `import` lock too. */
 export async function receiveChats({ store, readContext }: WriteContext, chats: readonly SentChat[]) {
   const chatStore = new ChatStore(store, readForgotten(store), false);
-  const ignorePaths = ignoredPathsOf(readContext.settings.config, undefined);
-  const destination = { checkout: undefined, ignorePaths, project: async () => readContext.scope.project?.id };
-  const [receipts, findings]: [ChatReceipt[], Finding[]] = [[], []];
+  const ignorePaths = ignorePatternsOf(readContext.settings.config, undefined);
+  const destination = { checkout: undefined, ignorePaths, projectId: async () => readContext.scope.project?.id };
+  const [receipts, findings]: [ChatReceipt[], ExtractedFact[]] = [[], []];
   for (const { agent, follows, ...sent } of chats) {
     let isInStep = true;
     // By position, since a turn that has no time may say just what an earlier one said.
@@ -93,9 +93,9 @@ export async function receiveChats({ store, readContext }: WriteContext, chats: 
     const source = { agent, modifiedMs: Date.parse(sent.date) };
     const stored = await chatStore.save(chatOf(sent), source, destination, undefined, follows ? append : mergeTurns);
     const outcome = stored && stored.outcome !== "empty" ? stored.outcome : "unchanged";
-    if (stored?.retraction) retract(store, [stored.retraction]);
+    if (stored?.retraction) applyRetractions(store, [stored.retraction]);
     receipts.push({ outcome: isInStep ? outcome : "out_of_step", turns: stored?.turns ?? 0 });
-    findings.push(...(stored?.findings ?? []));
+    findings.push(...(stored?.facts ?? []));
   }
   await flushFiles(store.root, [...store.changed]);
   return { receipts, findings };

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { TurnList } from "../../../src/agents/transcripts/turn-list.ts";
-import { capture } from "../../../src/importing/chats/policy.ts";
+import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
 import { redact } from "../../../src/text/secrets.ts";
 import { linesOf } from "./read.ts";
 
-const captured = (list, allowedSecrets = []) => capture(list.turns, { ignorePaths: [], allowedSecrets });
+const captured = (list, allowedSecrets = []) => screenTurns(list.turns, { ignorePaths: [], allowedSecrets });
 const secret = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"].join("_");
 
 function keptOf(text) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { capture } from "../../../src/importing/chats/policy.ts";
+import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
 import { turnKinds } from "../../../src/text/turn.ts";
 import { answer, ask, command, error, folder, writers } from "../../agents/transcripts/fixtures.ts";
 import { readHome } from "../../agents/transcripts/read.ts";
@@ -64,7 +64,7 @@ export const transcripts = {
 
 function mustBeSound({ id, folder = "", branch = "", title = "", turns }) {
   assert.ok(id && [id, folder, branch, title].every((field) => typeof field === "string"), "a chat's fields are text");
-  for (const { kind, text, at } of capture(turns, { ignorePaths: [], allowedSecrets: [], folder })) {
+  for (const { kind, text, at } of screenTurns(turns, { ignorePaths: [], allowedSecrets: [], folder })) {
     assert.ok(turnKinds.includes(kind) && text && text === text.trim(), "a turn has a kind and trimmed text");
     assert.ok(Buffer.byteLength(text) <= longestTurnBytes, "a long turn is cut");
     assert.ok(at === undefined || new Date(at).toISOString() === at, "a turn's time is an instant");
