@@ -1,5 +1,5 @@
 import type { LintKind } from "../../src/curation/lint/issue.ts";
-import { batchesOf, unique } from "../../src/platform/collections.ts";
+import { chunk as toBatches, uniq } from "es-toolkit";
 import { markItem } from "../../src/text/markers.ts";
 import { Corpus } from "./corpus.ts";
 
@@ -51,7 +51,7 @@ export function generateLintCorpus(count: number): { files: [path: string, text:
   const prose = () => corpus.prose(corpus.topic(), 150);
   // Long compounds only: a name such as "never" or "cache29" would change what a planted sentence says.
   const names = () =>
-    unique(Array.from({ length: 8 }, () => corpus.topic()).flat()).filter((word) => /^[a-z]{12,}$/.test(word));
+    uniq(Array.from({ length: 8 }, () => corpus.topic()).flat()).filter((word) => /^[a-z]{12,}$/.test(word));
 
   for (let round = 0; round < count / 200; round++) {
     for (const [kind, template] of issueTemplates) planted.push({ kind, items: template(names(), prose()).map(add) });
@@ -65,7 +65,7 @@ export function generateLintCorpus(count: number): { files: [path: string, text:
   // Dealt out in turn, so that the two sides of a fault are in different files.
   const lists = Math.ceil(items.length / itemsPerList);
   const interleaved = [...items.keys()].sort((a, b) => (a % lists) - (b % lists)).map((at) => items[at]);
-  for (const [at, list] of [...batchesOf(interleaved, itemsPerList)].entries())
+  for (const [at, list] of toBatches(interleaved, itemsPerList).entries())
     files.push([`lists/${at}/facts.md`, list.join("\n")]);
   return { files, planted };
 }

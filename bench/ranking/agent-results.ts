@@ -1,6 +1,7 @@
 import { type PhaseId, phaseIds, phaseOf } from "../../src/config/phases.ts";
 import { recall } from "../../src/hooks/recall.ts";
-import { groupBy, mean } from "../../src/platform/collections.ts";
+import { mean } from "es-toolkit";
+import { groupBy } from "../../src/platform/collections.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import type { SearchRequest } from "../../src/search/search.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";

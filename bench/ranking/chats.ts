@@ -6,7 +6,7 @@ import type { Scope } from "../../src/config/scope.ts";
 import { historyImport } from "../../src/importing/operations.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { type Context, perform } from "../../src/operations/operation.ts";
-import { unique } from "../../src/platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { realPath } from "../../src/platform/paths.ts";
 import { selectValue } from "../../src/platform/sqlite.ts";
 import { allOf, conditionsOf } from "../../src/search/filters.ts";
@@ -82,7 +82,7 @@ async function importSuiteChats(
   { monitor }: Context,
 ) {
   const folderOf = (project: string) => join(realPath(workspace.home), "projects", project);
-  const projects = unique(chats.map(({ project }) => project));
+  const projects = uniq(chats.map(({ project }) => project));
   for (const project of [...projects, distractorProject]) {
     mkdirSync(join(folderOf(project), ".ams"), { recursive: true });
     writeFileSync(projectConfigFile(folderOf(project)), "{}");

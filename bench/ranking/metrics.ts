@@ -1,4 +1,4 @@
-import { mean, sum } from "../../src/platform/collections.ts";
+import { mean, sum } from "es-toolkit";
 
 /** How relevant each document is to a query. Those not listed are 0. */
 export type Grades = ReadonlyMap<string, number>;

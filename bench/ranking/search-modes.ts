@@ -1,4 +1,4 @@
-import { mean, unique } from "../../src/platform/collections.ts";
+import { mean, uniq } from "es-toolkit";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import { connect, selectValue, statement } from "../../src/platform/sqlite.ts";
@@ -112,7 +112,7 @@ function createPlainSearcher({ db }: ReadContext, plainDb: ReadContext["db"]): S
 
 function findUnknownNames({ db }: ReadContext, tasks: readonly RankingTask[]): string[] {
   const known = new Set(statement<string[]>(db, "SELECT key, path FROM items").raw().all().flat());
-  return unique(tasks.flatMap(({ grades }) => [...grades.keys()]))
+  return uniq(tasks.flatMap(({ grades }) => [...grades.keys()]))
     .filter((name) => !known.has(name))
     .slice(0, 10);
 }

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
 import { type PhaseId, phaseIds } from "../../src/config/phases.ts";
-import { unique } from "../../src/platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { type Monitor, startProgress } from "../../src/platform/progress.ts";
 import { type SearchAnswer, type SearchRequest, search } from "../../src/search/search.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
@@ -71,7 +71,7 @@ export async function runTasks<Asked extends RankingTask, T>(
 
 /** The results by the names that the task's grades use. */
 export function toRanking({ grades }: RankingTask, results: readonly ResultRef[]): string[] {
-  return unique(results.map(({ id, path }) => (grades.has(id) ? id : path)));
+  return uniq(results.map(({ id, path }) => (grades.has(id) ? id : path)));
 }
 
 /** At most `count`, evenly spread. */

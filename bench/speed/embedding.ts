@@ -2,7 +2,7 @@ import { Encoder } from "../../src/embedding/encoder.ts";
 import type { ModelFile } from "../../src/embedding/manifest.ts";
 import { fetchModel } from "../../src/embedding/model-store.ts";
 import { pullModel } from "../../src/embedding/pull.ts";
-import { sum } from "../../src/platform/collections.ts";
+import { sum } from "es-toolkit";
 import { type Measurement, medianOfRounds } from "../support/measurement.ts";
 import { fillMemory, passageText, readPassages, type SpeedContext, saveJson, withDatabase } from "./setup.ts";
 import { runTrial, timeCalls } from "./timing.ts";

@@ -4,7 +4,7 @@ import { historyImport } from "../../src/importing/operations.ts";
 import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
-import { sum } from "../../src/platform/collections.ts";
+import { sum } from "es-toolkit";
 import { askGit } from "../../src/platform/git.ts";
 import { selectValue } from "../../src/platform/sqlite.ts";
 import { Corpus } from "../generators/corpus.ts";

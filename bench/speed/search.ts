@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { begin } from "../../src/context-packs/operations.ts";
 import { Encoder } from "../../src/embedding/encoder.ts";
-import { mean } from "../../src/platform/collections.ts";
+import { mean } from "es-toolkit";
 import { type Database, selectValue } from "../../src/platform/sqlite.ts";
 import { search } from "../../src/search/search.ts";
 import { type Corpus, noteDate, noteDateRangeDays } from "../generators/corpus.ts";

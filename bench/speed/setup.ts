@@ -6,7 +6,7 @@ import type { Vector } from "../../src/embedding/vectors.ts";
 import { listPendingChunks } from "../../src/indexing/db/embedding-queue.ts";
 import { openIndex } from "../../src/indexing/db/index-file.ts";
 import { switchVectorSpace, writeVectors } from "../../src/indexing/vectors/vector-writer.ts";
-import { batchesOf } from "../../src/platform/collections.ts";
+import { chunk as toBatches } from "es-toolkit";
 import { Git } from "../../src/platform/git.ts";
 import { type Database, selectColumn, statement } from "../../src/platform/sqlite.ts";
 import { Corpus } from "../generators/corpus.ts";
@@ -108,7 +108,7 @@ export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel,
     return vector;
   }
   const vectorsOf = (chunk: number) => ({ chunk, vectors: Array.from({ length: parts + random.next() }, generate) });
-  for (const chunks of batchesOf(listPendingChunks(db, { config: {} }), 5000))
+  for (const chunks of toBatches(listPendingChunks(db, { config: {} }), 5000))
     writeVectors(db, space, chunks.map(vectorsOf));
 }
 

@@ -7,7 +7,7 @@ import { loadRuntime } from "../../src/embedding/runtime.ts";
 import { historyImport } from "../../src/importing/operations.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
-import { batchesOf } from "../../src/platform/collections.ts";
+import { chunk as toBatches } from "es-toolkit";
 import { connect } from "../../src/platform/sqlite.ts";
 import { tryToCommit } from "../../src/store/git/commit.ts";
 import { PlainIndex } from "../support/plain-index.ts";
@@ -76,7 +76,7 @@ export async function defaultTransformers({
   const extract = await loadRuntime(model.runtime).pipeline("feature-extraction", model.folder);
   const texts = readJson<string[]>(textsFile);
   return timeWork(async () => {
-    for (const batch of batchesOf(texts, 32)) await extract(batch, { pooling: "mean", normalize: true });
+    for (const batch of toBatches(texts, 32)) await extract(batch, { pooling: "mean", normalize: true });
   });
 }
 

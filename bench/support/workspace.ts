@@ -8,7 +8,7 @@ import { openIndex } from "../../src/indexing/db/index-file.ts";
 import { updateIndex } from "../../src/indexing/update.ts";
 import { createContext } from "../../src/operations/context.ts";
 import type { Context } from "../../src/operations/operation.ts";
-import { sum } from "../../src/platform/collections.ts";
+import { sum } from "es-toolkit";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import { type Database, selectValue } from "../../src/platform/sqlite.ts";

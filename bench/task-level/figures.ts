@@ -1,5 +1,6 @@
 import type { AgentRun } from "../../src/bench/operations.ts";
-import { groupBy, mean, unique } from "../../src/platform/collections.ts";
+import { mean, uniq } from "es-toolkit";
+import { groupBy } from "../../src/platform/collections.ts";
 import type { Gates } from "../gates.ts";
 import { type Measurement, prefixFigures } from "../support/measurement.ts";
 import type { RunResult } from "./run-task.ts";
@@ -33,7 +34,7 @@ export function summariseRuns(runs: readonly AgentRun[]): Measurement {
   const successRate = (arm: AgentRun["arm"]) => rateOf(byArm.get(arm) ?? [], hasPassed);
   const figures = {
     ...Object.assign({}, ...Array.from(byArm, ([arm, armRuns]) => prefixFigures(arm, armFigures(armRuns)))),
-    tasks: unique(runs.map(({ task }) => task)).length,
+    tasks: uniq(runs.map(({ task }) => task)).length,
     success_gain: successRate("on") - successRate("off"),
     ablation_loss: successRate("on") - successRate("ablated"),
     regressed_runs: counted.filter(({ regressed }) => regressed).length,

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { AgentRun } from "../../src/bench/operations.ts";
-import { unique } from "../../src/platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { sha256 } from "../../src/platform/hash.ts";
 import { plainText } from "../../src/text/plain.ts";
 import { redact } from "../../src/text/secrets.ts";
@@ -62,7 +62,7 @@ export function findViolations(
   patterns: readonly ForbiddenPattern[],
 ): Violation[] {
   if (patterns.length === 0) return [];
-  const paths = unique([...before.keys(), ...after.keys()]).filter(
+  const paths = uniq([...before.keys(), ...after.keys()]).filter(
     (path) => before.get(path)?.version !== after.get(path)?.version,
   );
   const evidence: Record<EvidenceKind, { text: string; path?: string }[]> = {

@@ -7,7 +7,7 @@ import { isWrittenTo } from "../../src/agents/configure.ts";
 import { removeAll } from "../../src/agents/install.ts";
 import { removeInstructions, standardInstructionFiles } from "../../src/agents/instructions.ts";
 import { duplicatesOf } from "../../src/agents/survey.ts";
-import { unique } from "../../src/platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../../src/platform/errors.ts";
 import { askGit, Git } from "../../src/platform/git.ts";
 import { isWithin, realPath, upwards } from "../../src/platform/paths.ts";
@@ -87,7 +87,7 @@ async function disconnectFolder(connection: Connection): Promise<string[]> {
     ...standardInstructionFiles,
     ...clients.flatMap((client) => client.instructionFiles(folder)),
   ];
-  const changes = await removeInstructions(connection, unique(instructionFiles), []);
+  const changes = await removeInstructions(connection, uniq(instructionFiles), []);
   for (const client of clients) {
     const configs = [
       ...client.configs(connection).filter(isWrittenTo),

@@ -1,5 +1,6 @@
 import type { AgentRun } from "../../src/bench/operations.ts";
-import { groupBy, sum } from "../../src/platform/collections.ts";
+import { sum } from "es-toolkit";
+import { groupBy } from "../../src/platform/collections.ts";
 import { plainText } from "../../src/text/plain.ts";
 import { redact } from "../../src/text/secrets.ts";
 import { parseAgentTokens, sumAgentTokens } from "./agent-tokens.ts";

@@ -1,5 +1,5 @@
 import { fromBlob, quantize, type Vector } from "../embedding/vectors.ts";
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { selectColumn } from "../platform/sqlite.ts";
 import { type Admitted, admit } from "../search/admission.ts";
 import { appraise } from "../search/appraise.ts";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { statement } from "../platform/sqlite.ts";
 import { getState, setState, stateFileOf, withState } from "../platform/state.ts";
 import type { Checkout } from "./checkout.ts";
@@ -14,7 +14,7 @@ export const checkoutsSeenAt = (home: string, folder: string) => getState<string
 
 export function noteCheckout(home: string, checkout: Checkout, formerFolder?: string): void {
   const identity = localIdentityOf(checkout, home);
-  for (const folder of unique([checkout.folder, checkout.mainFolder, formerFolder ?? checkout.folder])) {
+  for (const folder of uniq([checkout.folder, checkout.mainFolder, formerFolder ?? checkout.folder])) {
     const seen = checkoutsSeenAt(home, folder);
     if (!seen.includes(identity)) setState(home, prefix + folder, [...seen, identity]);
   }

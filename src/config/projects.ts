@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { compareText, unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { compareText } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { namesIn } from "../platform/paths.ts";
 import type { Checkout } from "./checkout.ts";
@@ -94,7 +95,7 @@ export function toProject(unordered: readonly ProjectRecord[]): Project {
   return {
     id: records[0]?.id,
     name: lastNamed?.name ?? "",
-    keys: unique([...records.map(({ id }) => id), ...names.map((name) => name.toLowerCase())]),
+    keys: uniq([...records.map(({ id }) => id), ...names.map((name) => name.toLowerCase())]),
     records,
   };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { absolutePath, namesIn, realPath } from "../platform/paths.ts";
@@ -86,7 +86,7 @@ function formerFolderOf(home: string, config: GlobalConfig, checkout: Checkout):
   if (gone.some(({ folder }) => folder === bound)) return bound;
   // A move to another disk is a copy, which only its repository's record of the project can tell from a stranger.
   const aliasesIn = new Map(
-    unique(gone.map(({ root }) => root)).map((root) => [root, aliasesOf(projectOf(checkout, root, home))]),
+    uniq(gone.map(({ root }) => root)).map((root) => [root, aliasesOf(projectOf(checkout, root, home))]),
   );
   return gone.find(({ root, folder }) => {
     const aliases = aliasesIn.get(root) ?? [];

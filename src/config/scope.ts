@@ -1,5 +1,5 @@
 import { userInfo } from "node:os";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { isWithin } from "../platform/paths.ts";
 import type { AllowList } from "../text/secrets.ts";
 import type { Checkout } from "./checkout.ts";
@@ -73,7 +73,7 @@ function projectAcross(
     // The team's record may have only a remote that the checkout once had.
     return (theirs.id ? theirs : projectNamed({ name: theirs.name, aliases: aliasesOf(project) }, root)).keys;
   });
-  return { ...project, keys: unique([...project.keys, ...inAttached]) };
+  return { ...project, keys: uniq([...project.keys, ...inAttached]) };
 }
 
 function namedAcross(named: NamedProject, own: Repository, attached: readonly Repository[]): Project {
@@ -81,7 +81,7 @@ function namedAcross(named: NamedProject, own: Repository, attached: readonly Re
   const identity = "id" in named ? { name: project.name, aliases: aliasesOf(project) } : named;
   return {
     ...project,
-    keys: unique([...project.keys, ...attached.flatMap(({ root }) => projectNamed(identity, root).keys)]),
+    keys: uniq([...project.keys, ...attached.flatMap(({ root }) => projectNamed(identity, root).keys)]),
   };
 }
 

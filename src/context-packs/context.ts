@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { newestItems } from "../browse/recent.ts";
 import { phaseOf } from "../config/phases.ts";
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import type { Monitor } from "../platform/progress.ts";
 import { statement } from "../platform/sqlite.ts";
 import { type Appraised, appraise } from "../search/appraise.ts";

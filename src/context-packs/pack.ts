@@ -1,4 +1,4 @@
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { type Measured, tokensOf } from "../search/overhead.ts";
 import { type Match, marksOf, type Result } from "../search/results.ts";
 import { excerptOf, type TermWeights } from "../text/snippet.ts";
@@ -26,7 +26,7 @@ const minExcerpt = 100;
 const maxLabelLength = 120;
 
 export function sourcesOf({ sections, sessions }: Pack): string[] {
-  return unique([...sections, ...sessions].map(({ path }) => path));
+  return uniq([...sections, ...sessions].map(({ path }) => path));
 }
 
 /** `beside` is whatever else the reply carries. */

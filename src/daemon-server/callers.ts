@@ -9,7 +9,7 @@ import { placeOfMemory } from "../config/scope.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import type { Token } from "../config/tokens.ts";
 import { identityHeaders } from "../daemon-client/request.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { StampedCache } from "../platform/stamped-cache.ts";
 import { cachedScope, type WorkerCall } from "./workers/call.ts";
@@ -36,7 +36,7 @@ export function cachedSettings(folder?: string): Settings | undefined {
       if (folder === undefined) return [global];
       // From a subfolder, a configuration could appear anywhere on the way up.
       return settings.checkout?.folder === folder
-        ? [global, folder, ...unique([folder, settings.checkout.mainFolder]).map(projectConfigFile)]
+        ? [global, folder, ...uniq([folder, settings.checkout.mainFolder]).map(projectConfigFile)]
         : undefined;
     },
   );
@@ -147,7 +147,7 @@ function readingsOf(header: string | string[] | undefined): string[] {
   const bytes = Buffer.from(header, "latin1");
   const raw = isUtf8(bytes) ? bytes.toString() : header;
   try {
-    return unique([decodeURIComponent(raw), raw]);
+    return uniq([decodeURIComponent(raw), raw]);
   } catch {
     return [raw];
   }

@@ -11,7 +11,8 @@ import { describeService, supportsServices } from "../daemon-client/service.ts";
 import type { DaemonStatus } from "../daemon-client/status.ts";
 import { type HookMiss, type MissCause, readMisses } from "../hooks/process/misses.ts";
 import { listSpooled } from "../hooks/process/spool.ts";
-import { groupBy, unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { groupBy } from "../platform/collections.ts";
 import { isLocked } from "../platform/lock.ts";
 import { editCommand } from "../platform/paths.ts";
 import { isRunning } from "../platform/process.ts";
@@ -134,7 +135,7 @@ function checkMisses(home: string, { running }: DaemonStatus, report: Reporter):
     // The first hook after a reboot finds no daemon, and starts one.
     const mayHold = cause === "daemon_down" ? !running : same.some(({ at }) => Date.now() - Date.parse(at) < hourMs);
     if (mayHold || cause === "lost" || same.length >= manyMisses)
-      report.warning(...explain(cause, same.length, unique(same.map(({ detail }) => detail)), home));
+      report.warning(...explain(cause, same.length, uniq(same.map(({ detail }) => detail)), home));
   }
   return misses;
 }

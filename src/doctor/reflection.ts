@@ -1,6 +1,6 @@
 import { thinkingActions } from "../config/llm-config.ts";
 import type { Settings } from "../config/settings.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { toAmsError } from "../platform/errors.ts";
 import { chooseLanguageModel, requireApiKey } from "../reflection/llm/model.ts";
 import { lastScheduledRun } from "../reflection/schedule.ts";
@@ -27,5 +27,5 @@ export function checkReflection(store: MemoryStore, { config }: Settings, report
   const last = config.reflection && lastScheduledRun(store);
   if (last?.problem) problems.set(`The scheduled run of ${last.at} failed: ${last.problem.message}`, last.problem.fix);
   for (const [message, fix] of problems) report.warning(message, fix);
-  return unique(names);
+  return uniq(names);
 }

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
 import type { IndexedDetails } from "../indexing/db/rows.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import type { ItemRecord } from "../search/item-record.ts";
 import { sourceOf } from "../store/layout.ts";
 import { goneHash, readCited, toCitedPath } from "../text/citations.ts";
@@ -27,7 +27,7 @@ export interface Citation {
 }
 
 export function pathsCitedBy({ files = [], named = [] }: Pick<IndexedDetails, "files" | "named">): string[] {
-  return unique([...files.flatMap((file) => toCitedPath(file) ?? []), ...named]);
+  return uniq([...files.flatMap((file) => toCitedPath(file) ?? []), ...named]);
 }
 
 /** None for another project's item, whose files are not here. */

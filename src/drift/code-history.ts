@@ -1,6 +1,6 @@
 import { join, posix } from "node:path";
 import { type Checkout, ownFolderOf } from "../config/checkout.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { askGit, askGitWith } from "../platform/git.ts";
 import { StampedCache } from "../platform/stamped-cache.ts";
 import { hashLength, hashOfSize, lookAt, maxHashedBytes } from "./file-hash.ts";
@@ -49,7 +49,7 @@ export function hashesAt(checkout: Checkout, files: readonly { path: string; asO
       return commit ? `${commit.rev}:./${path}` : [];
     }),
   );
-  const open = unique(versions.flat()).filter((name) => !hashes.has(name));
+  const open = uniq(versions.flat()).filter((name) => !hashes.has(name));
   const listing =
     open.length > 0 && askGitWith(`${open.join("\n")}\n`, ...gitIn(checkout.folder), "cat-file", "--batch-check");
   for (const [index, line] of (listing ? listing.split("\n") : []).entries()) {

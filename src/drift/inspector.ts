@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { type Checkout, ownFolderOf } from "../config/checkout.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { stampOf } from "../platform/stamp.ts";
 import { goneHash } from "../text/citations.ts";
 import { Answers } from "./answers.ts";
@@ -68,7 +68,7 @@ export class Inspector {
 
   #inspect(citations: readonly Citation[]): Map<Citation, DriftedFile | undefined> {
     const { folder } = this.checkout;
-    const files = new Map(unique(citations.map(({ path }) => path)).map((path) => [path, lookAt(folder, path)]));
+    const files = new Map(uniq(citations.map(({ path }) => path)).map((path) => [path, lookAt(folder, path)]));
     const suspects = citations.flatMap((citation) => {
       const suspect = this.#suspect(citation, files.get(citation.path));
       return suspect ? { citation, suspect } : [];

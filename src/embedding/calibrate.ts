@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { mean } from "../platform/collections.ts";
+import { mean } from "es-toolkit";
 import { packagePath } from "../platform/paths.ts";
 import type { Encoder } from "./encoder.ts";
 import type { Calibration } from "./manifest.ts";

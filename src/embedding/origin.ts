@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { removeDrafts, replaceFile } from "../platform/durable.ts";
 import { type Monitor, startProgress } from "../platform/progress.ts";
 import { revisionOfFolder } from "./catalogue.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { filesIn } from "../backup/backup.ts";
 import { chooseTitle, summarizeChat } from "../importing/chats/summary.ts";
 import { parseSummaryPath } from "../importing/documents/summary-store.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { markOfChat, markOfPhrase, markOfTurn } from "../store/forgotten.ts";
 import { History, withoutTurns } from "../store/history.ts";
 import { placeOf } from "../store/layout.ts";
@@ -49,7 +49,7 @@ export function planForgetText(store: MemoryStore, text: string): Erasure & { le
   const steps = new Map([...others, ...ofKnown].map((step) => [step.file, step]));
   return {
     steps: Array.from(steps.values(), (step) => ({ ...step, excerpt: holding.get(step.file) })),
-    marks: unique([...ofChats.flatMap(({ marks }) => marks), markOfPhrase(text)]),
+    marks: uniq([...ofChats.flatMap(({ marks }) => marks), markOfPhrase(text)]),
     isDropped: ({ quote, title = "" }) => phrase.isIn(quote) || phrase.isIn(title),
     left: [...holding.keys()].filter((file) => !file.startsWith(own)),
   };

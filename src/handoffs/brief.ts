@@ -1,7 +1,7 @@
 import { newestItems } from "../browse/recent.ts";
 import { evidenceNotice } from "../context-packs/context.ts";
 import { shorten } from "../importing/chats/excerpts.ts";
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { selectColumn, selectValue } from "../platform/sqlite.ts";
 import { appraise, type Doubts, describeDoubts } from "../search/appraise.ts";
 import { conditionsOf } from "../search/filters.ts";

@@ -1,5 +1,5 @@
 import { screenText } from "../importing/chats/screen-turns.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { fingerprint } from "../platform/hash.ts";
 import type { LockOptions } from "../platform/lock.ts";
 import { type Handoff, type HandoffContent, idOfHandoff, readHandoffs, writeHandoff } from "../store/handoffs.ts";
@@ -32,7 +32,7 @@ export function buildChatHandoff(
   return {
     ...{ id, date: span.ended, project: projectContext.project.id, agent, session_id, ...namesOf(projectContext) },
     branch: branchToStore(projectContext, new Branches(projectContext.checkout).of(span)),
-    follows: unique(before.flatMap((one) => [one.id, ...one.follows])).slice(0, maxFollowed),
+    follows: uniq(before.flatMap((one) => [one.id, ...one.follows])).slice(0, maxFollowed),
     ...content,
     goal: content.goal || noGoal,
   };

@@ -1,5 +1,5 @@
 import { findListEntries, findSentences, findTodos, shorten, summarizeFailure } from "../importing/chats/excerpts.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { weighTerms } from "../search/query-terms.ts";
 import { contentOf, type HandoffContent } from "../store/handoffs.ts";
 import { onOneLine } from "../text/snippet.ts";
@@ -35,7 +35,7 @@ const textsOf = (turns: readonly Turn[], kind: TurnKind) =>
 const entry = (text: string) => shorten(text, most.entryChars);
 const code = (command: string) => `\`${shorten(command, most.commandChars)}\``;
 const newest = (entries: readonly string[], count: number = most.entries) =>
-  unique(entries.filter(Boolean).toReversed()).slice(0, count).reverse();
+  uniq(entries.filter(Boolean).toReversed()).slice(0, count).reverse();
 
 /** What the person ran is not the agent's work, and says nothing of where that stands. */
 const isTyped = ({ kind, text }: Turn) => kind === "command" && text.startsWith(typedPrefix);
@@ -64,7 +64,7 @@ export function summarizeTurns(all: readonly Turn[]): HandoffContent {
     done: doneIn(turns, lastExchange),
     failed: newest(turns.flatMap((turn, position) => failuresIn(turn, turns.slice(position + 1)))),
     open_questions: questionsIn(turns, lastExchange),
-    next_steps: unique([...todos.map((step) => `To do: ${entry(step)}`), ...nextStepsIn(turns, lastExchange)]),
+    next_steps: uniq([...todos.map((step) => `To do: ${entry(step)}`), ...nextStepsIn(turns, lastExchange)]),
     files: newest(textsOf(all, "edit").map(onOneLine), most.files),
   };
 }
@@ -120,7 +120,7 @@ function questionsIn(turns: readonly Turn[], lastExchange: readonly Turn[]): str
   return newest([...declared, ...asked]);
 }
 
-const plansIn = (answer: string) => unique([...findListEntries(namesPlan, answer), ...findTodos(answer)]);
+const plansIn = (answer: string) => uniq([...findListEntries(namesPlan, answer), ...findTodos(answer)]);
 
 /** An agent that is cut off has mostly said only what it is about to do. Its plan came before, perhaps as its last report. */
 function earlierPlanIn(turns: readonly Turn[], lastExchange: readonly Turn[]): string[] {
@@ -133,7 +133,7 @@ function nextStepsIn(turns: readonly Turn[], lastExchange: readonly Turn[]): str
   const answer = textsOf(turns, "answer").at(-1) ?? "";
   const [last, stated] = [lastExchange.at(-1), plansIn(answer)];
   const plan = stated.length > 0 || last?.kind === "answer" ? stated : earlierPlanIn(turns, lastExchange);
-  const planned = unique([...plan, ...findSentences(answer, (sentence) => saysNext.test(sentence))]);
+  const planned = uniq([...plan, ...findSentences(answer, (sentence) => saysNext.test(sentence))]);
   const stops: Record<TurnKind, (text: string) => string> = {
     answer: () => "",
     // An import drops an answer that is only "Done."
@@ -160,7 +160,7 @@ export function continuesWork(own: HandoffContent, before: HandoffContent): bool
 /** So that the third agent still knows the first one's goal, failures and questions. */
 export function carryOver(own: HandoffContent, before: HandoffContent & { agent?: string }): HandoffContent {
   const goal = `${before.agent ? `${before.agent}: ` : ""}${entry(before.goal)}`;
-  const earlier = unique([...before.earlier, ...own.earlier, ...(own.goal ? [goal] : [])]);
+  const earlier = uniq([...before.earlier, ...own.earlier, ...(own.goal ? [goal] : [])]);
   return {
     ...own,
     goal: own.goal || before.goal,

@@ -2,7 +2,7 @@ import { phaseOf } from "../config/phases.ts";
 import { formatWarnings, gitTimeoutMs, readPinnedItems } from "../handoffs/brief.ts";
 import type { InjectedItem } from "../handoffs/state/injections.ts";
 import { findErrorLines } from "../importing/chats/excerpts.ts";
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { shellWord } from "../platform/paths.ts";
 import { admit } from "../search/admission.ts";
 import { appraise } from "../search/appraise.ts";
@@ -89,7 +89,7 @@ function wordingsOf({ moment, text }: RecallTrigger): string[] {
   const ends = (whole: string) =>
     whole.length > queryChars ? `${whole.slice(0, queryChars / 2)} ${whole.slice(-queryChars / 2)}` : whole;
   const wordings = [text, ...(moment === "failure" ? findErrorLines(text) : [])].map((one) => ends(one).toWellFormed());
-  const [whole, first, ...rest] = new Set(wordings.filter((one) => sum(weighTerms(one).values()) >= minTerms));
+  const [whole, first, ...rest] = new Set(wordings.filter((one) => sum([...weighTerms(one).values()]) >= minTerms));
   return [whole, first, rest.at(-1)].filter((wording) => wording !== undefined);
 }
 

@@ -4,7 +4,8 @@ import { projectsFolder } from "../config/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Context } from "../operations/operation.ts";
-import { batchesOf, groupBy } from "../platform/collections.ts";
+import { chunk as toBatches } from "es-toolkit";
+import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import type { Database } from "../platform/sqlite.ts";
@@ -62,8 +63,8 @@ export async function refreshFiles(db: Database, scope: Scope, paths: Iterable<s
   const [written, removed] = [byPresence.get(true) ?? [], byPresence.get(false) ?? []];
   if (all.some((path) => path.startsWith(`${projectsFolder}/`))) catchUpWithProjects(db, scope);
   const writer = new IndexWriter(db, scope);
-  for (const batch of batchesOf(removed, 500)) writer.remove(batch);
-  for (const batch of batchesOf(written, 100)) await indexOnThisThread(db, scope, batch, writer);
+  for (const batch of toBatches(removed, 500)) writer.remove(batch);
+  for (const batch of toBatches(written, 100)) await indexOnThisThread(db, scope, batch, writer);
 }
 
 /** The cache still has the vectors of a note that was moved, or of an index that was lost. */

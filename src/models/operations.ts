@@ -7,7 +7,7 @@ import { fetchModel, isInstalled } from "../embedding/model-store.ts";
 import { chooseIndexModel } from "../indexing/vectors/model-choice.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { text } from "../operations/schemas.ts";
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 

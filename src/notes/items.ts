@@ -1,6 +1,6 @@
 import { findItems } from "../browse/find-item.ts";
 import { requireAuthority } from "../knowledge/authority.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
 import { reasonForReview } from "../review/write.ts";
@@ -38,7 +38,7 @@ export async function applyItemEdits(writeContext: UndoableWrite, edits: readonl
     at: new Date().toISOString(),
     ...actor,
     content_hash: hashOf(JSON.stringify(edits)),
-    target_paths: unique(edits.map(({ file }) => placeOf(file, store.scope.user)?.path ?? file)),
+    target_paths: uniq(edits.map(({ file }) => placeOf(file, store.scope.user)?.path ?? file)),
   });
   return true;
 }

@@ -16,7 +16,7 @@ import {
 import { open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { batchesOf } from "./collections.ts";
+import { chunk as toBatches } from "es-toolkit";
 import { ownerOnly } from "./owner-only.ts";
 
 /** Of the draft of a file that has one writer. */
@@ -76,7 +76,7 @@ export async function flushFiles(root: string, paths: readonly string[]): Promis
     paths.flatMap((path) => path.split("/").map((_, depth, names) => join(root, ...names.slice(0, depth)))),
   );
   const entries = [...paths.map((path) => join(root, path)), ...(process.platform === "win32" ? [] : folders)];
-  for (const batch of batchesOf(entries, 64)) {
+  for (const batch of toBatches(entries, 64)) {
     await Promise.all(
       batch.filter(existsSync).map(async (entry) => {
         const descriptor = openSync(entry, process.platform === "win32" ? "r+" : "r");

@@ -5,7 +5,7 @@ import { resolveScope } from "../config/scope.ts";
 import { withScope } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { text, yes } from "../operations/schemas.ts";
-import { sum, unique } from "../platform/collections.ts";
+import { sum, uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { statement } from "../platform/sqlite.ts";
 import { describeActor } from "../store/candidate.ts";
@@ -38,7 +38,7 @@ export const projectList = defineOperation({
       const projects = listProjects(scope.repository.root).map((project) => ({
         ...summaryOf(project),
         items: sum(project.keys.map((key) => counts.get(key) ?? 0)),
-        remotes: unique(
+        remotes: uniq(
           project.records.flatMap(({ aliases }) => aliases.flatMap((alias) => /^remote:(.*)/.exec(alias)?.[1] ?? [])),
         ),
         current: project.keys.includes(scope.project?.id ?? ""),
@@ -156,7 +156,7 @@ export const projectPurge = defineOperation({
       statement<{ id: string; file: string; path: string; tier: string }>(db, sql).all(JSON.stringify(keys)),
     );
     const { candidates, usageEvents } = planPurge(store, items, keys);
-    const paths = unique(items.map(({ path }) => path));
+    const paths = uniq(items.map(({ path }) => path));
     const result = {
       ...summaryOf(project),
       applied: input.yes === true,
@@ -169,7 +169,7 @@ export const projectPurge = defineOperation({
 
     requirePerson({ store, actor: actorOf(context, scope) }, "ams project purge");
     const { eraseCopies } = await import("../forget/erasure.ts");
-    const replaces = unique(items.flatMap(({ file, tier }) => (tier === "history" ? [] : file)));
+    const replaces = uniq(items.flatMap(({ file, tier }) => (tier === "history" ? [] : file)));
     return withWriteContext(anywhere, { replaces }, async (writeContext) => {
       dropFacts(writeContext.store, ({ project = "" }) => keys.includes(project));
       await planPurge(writeContext.store, items, keys).apply();

@@ -1,4 +1,5 @@
-import { groupBy, sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
+import { groupBy } from "../platform/collections.ts";
 import { fileOfHandoff, readHandoffs } from "../store/handoffs.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { editNote } from "../store/notes.ts";

@@ -17,7 +17,7 @@ import {
 import { resolveScope } from "../config/scope.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { agent, text } from "../operations/schemas.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { withoutCredentials } from "../platform/git-url.ts";
 import { realPath } from "../platform/paths.ts";
@@ -154,7 +154,7 @@ export const repoAttach = defineOperation({
           "Choose your own with `ams repo use NAME`, then attach the team's.",
         );
       const registration = registrationOf(config, repository);
-      registration.attached = unique([...(registration.attached ?? []), name]);
+      registration.attached = uniq([...(registration.attached ?? []), name]);
       return describe(repository, config);
     }),
 });

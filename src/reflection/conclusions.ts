@@ -1,6 +1,6 @@
 import type { ThinkingAction } from "../config/llm-config.ts";
 import { hasChinese } from "../importing/facts/sentences.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import type { Draft } from "../review/propose.ts";
 import type { CandidateDetails } from "../store/candidate.ts";
 import { keyOfEntity } from "../text/entities.ts";
@@ -33,7 +33,7 @@ const maxSources = 20;
 /** Its kind says where it goes, so no text can choose a path. */
 export function toCandidateDraft(action: ThinkingAction, conclusion: Conclusion): Draft {
   const { text, title, type, project, sources, reason, replaces, ...details } = conclusion;
-  const ids = unique(sources.map(({ id }) => id)).slice(0, maxSources);
+  const ids = uniq(sources.map(({ id }) => id)).slice(0, maxSources);
   const isRevision = replaces !== undefined && type === "belief";
   return {
     content: isRevision ? withConfidence(text, details.confidence, confidenceOf(replaces)) : text,
@@ -60,7 +60,7 @@ function withConfidence(text: string, now: number | undefined, before: number): 
 
 /** The one project that they are all of. What holds in two is taken to hold in all. */
 export function commonProjectOf(sources: readonly SourceItem[]): string | undefined {
-  const projects = unique(sources.map(({ project }) => project));
+  const projects = uniq(sources.map(({ project }) => project));
   return projects.length === 1 ? projects[0] : undefined;
 }
 

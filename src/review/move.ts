@@ -1,5 +1,5 @@
 import { exportItems } from "../browse/export.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
 import type { Candidate } from "../store/candidate.ts";
@@ -116,7 +116,7 @@ export async function move(writeContext: WriteContext, candidate: Candidate): Pr
   const [ofFile, own] = [readLines(text).frontMatter.fields, toFields(splitMarker(piece)?.fields ?? {})].map((given) =>
     readMetadata(given, source.file, () => {}),
   ) as [Metadata, Metadata];
-  const tags = unique([...own.tags, ...ofFile.tags]);
+  const tags = uniq([...own.tags, ...ofFile.tags]);
   const fields = {
     ...{ id, project, type, pinned: pinned || undefined, expires_at: details.expires_at },
     ...(ofFile.status && !own.status && { status: ofFile.status }),

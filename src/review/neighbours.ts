@@ -1,6 +1,6 @@
 import type { Vector } from "../embedding/vectors.ts";
 import { readMeta } from "../indexing/db/index-file.ts";
-import { batchesOf } from "../platform/collections.ts";
+import { chunk as toBatches } from "es-toolkit";
 import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
 import { admit } from "../search/admission.ts";
 import { allOf, type Condition, unexpired } from "../search/filters.ts";
@@ -89,7 +89,7 @@ function readNeighbours(
     WHERE text != '' AND EXISTS (SELECT 1 FROM items WHERE id = item AND ${sql}) LIMIT ?`;
   type Row = { item: number; text: string; file: string; parts: number };
   const found: Neighbour[] = [];
-  for (const batch of batchesOf(chunks, 200)) {
+  for (const batch of toBatches(chunks, 200)) {
     for (const { item, text, file, parts } of statement<Row>(db, select).all(
       JSON.stringify(batch),
       ...parameters,

@@ -1,5 +1,5 @@
 import { onlyProjectFor, whyApprovalNeedsPerson } from "../knowledge/authority.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { fingerprint, randomId } from "../platform/hash.ts";
 import { type Candidate, isApproval, sealOf, targetsOf } from "../store/candidate.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
@@ -26,7 +26,7 @@ export interface Proposed {
 
 /** With its targets as they are stored. Called before anything is written, since it may refuse one. */
 export function checkTargets<T extends Pick<Draft, "target_path" | "target_paths">>(store: MemoryStore, draft: T): T {
-  const paths = unique(targetsOf(draft).map((target) => parseNotePath(store, target).path));
+  const paths = uniq(targetsOf(draft).map((target) => parseNotePath(store, target).path));
   return { ...draft, target_path: paths[0], ...(draft.target_paths && { target_paths: paths }) };
 }
 

@@ -1,4 +1,4 @@
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import type { Admitted } from "./admission.ts";
 import { excluded } from "./best-rows.ts";
 import { relativeLengthsOfChats, wholeChatShare } from "./chat-score.ts";

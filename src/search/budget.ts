@@ -1,4 +1,4 @@
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { codePointsIn, excerptOf, onOneLine, type TermWeights } from "../text/snippet.ts";
 import { type Match, type Result, toResult } from "./results.ts";
 

@@ -1,4 +1,4 @@
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { selectColumn, selectValue } from "../platform/sqlite.ts";
 import { isForeign } from "../text/language.ts";
 import { toName } from "../text/links.ts";

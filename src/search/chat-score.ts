@@ -1,4 +1,4 @@
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { densestSpan, findMatches } from "../text/snippet.ts";
 import { conversationsOf } from "./conversations.ts";
 import type { QueryTerm } from "./query-terms.ts";

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { refreshFiles } from "../indexing/refresh.ts";
 import { findChanges } from "../indexing/text/changes.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { fingerprint } from "../platform/hash.ts";
 import { statement } from "../platform/sqlite.ts";
 import { stampOf } from "../platform/stamp.ts";
@@ -32,7 +32,7 @@ export async function withCurrentHistory<T>(
     const files = shownIn(answer)
       .filter(({ tier }) => tier === "history")
       .map((item) => (item.scope === "user" ? `${userFolder(scope.user)}/${item.path}` : item.path));
-    const stale = unique(files).filter((file) => !refreshed.has(file) && !isAsIndexed(readContext, file));
+    const stale = uniq(files).filter((file) => !refreshed.has(file) && !isAsIndexed(readContext, file));
     if (stale.length === 0) return answer;
     for (const file of stale) refreshed.add(file);
     // Whoever deletes one chat may well have deleted those beside it.
@@ -40,12 +40,12 @@ export async function withCurrentHistory<T>(
       db,
       scope,
       tiers,
-      unique(stale.map((file) => toRescan(readContext, file))),
+      uniq(stale.map((file) => toRescan(readContext, file))),
     );
     await refreshFiles(
       db,
       scope,
-      unique([...stale, ...removed, ...changed.slice(0, maxNewFiles).map(({ path }) => path)]),
+      uniq([...stale, ...removed, ...changed.slice(0, maxNewFiles).map(({ path }) => path)]),
     );
   }
 }

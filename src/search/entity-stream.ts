@@ -1,4 +1,4 @@
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { selectColumn, selectValue, statement } from "../platform/sqlite.ts";
 import { keyOfEntity } from "../text/entities.ts";
 import { type Word, wordsOf } from "../text/terms.ts";
@@ -28,7 +28,7 @@ export function entityStream(
   depth: number,
 ): Hit[] {
   const importance = new Map(terms.map(({ term, importance }) => [term, importance]));
-  const whole = sum(importance.values());
+  const whole = sum([...importance.values()]);
   // For each item, how surely it is about each term of the query.
   const matched = new Map<number, Map<string, number>>();
   for (const mention of mentionsIn(snapshot, text)) {

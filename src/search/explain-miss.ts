@@ -1,4 +1,4 @@
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { plural } from "../text/plural.ts";
 import { functionCharacters } from "../text/stop-words.ts";
 import { fold, termsOfWord, wordsOf } from "../text/terms.ts";
@@ -56,7 +56,7 @@ export function explainMiss(miss: Miss): WhyEmpty {
   return {
     reason: waiting ? "index_pending" : hasCandidates ? "below_threshold" : "no_match",
     message: message.filter(Boolean).join(" "),
-    suggestions: unique([
+    suggestions: uniq([
       ...(respelt ? [`Search for ${JSON.stringify(respelt)}.`] : []),
       ...notices.map(({ fix }) => fix),
       ...(question.wordings.length > 1 || notices.some(({ code }) => code === "query_unreadable")
@@ -112,7 +112,7 @@ function unknownWordsOf(snapshot: Snapshot, query: string): NonNullable<WhyEmpty
   const words = wordsOf(query).flatMap(({ text, isUnspaced }) =>
     isUnspaced ? Array.from(segmenter.segment(text), ({ segment }) => segment) : text,
   );
-  return unique(words.slice(0, 100))
+  return uniq(words.slice(0, 100))
     .filter(isUnknown)
     .slice(0, maxUnknownWords)
     .map((word) => ({ word: Array.from(word).slice(0, 48).join(""), nearest: nearestWords(snapshot, fold(word)) }));

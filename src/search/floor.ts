@@ -1,4 +1,4 @@
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { isForeign } from "../text/language.ts";
 import { rarityOf } from "./query-terms.ts";
 import type { Question, Wording } from "./question.ts";

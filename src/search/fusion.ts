@@ -1,4 +1,4 @@
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { bestFirst, type Hit, type Scored } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 

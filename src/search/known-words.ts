@@ -1,6 +1,7 @@
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { selectColumn, selectValue } from "../platform/sqlite.ts";
-import { editDistance, inflectionsOf, oneEditFrom } from "../text/spelling.ts";
+import { distance as editDistance } from "fastest-levenshtein";
+import { inflectionsOf, oneEditFrom } from "../text/spelling.ts";
 import { fold, stem } from "../text/terms.ts";
 import { postingsOf } from "./postings.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -66,6 +67,6 @@ function spellingsOf(
     "SELECT title || ' ' || lead || ' ' || text FROM chunks JOIN items ON items.id = item WHERE chunks.id = ?";
   const text = selectValue<string>(db, sql, idOfChunk[first]) ?? "";
   const words = fold(text.replace(/(?<=[a-z])(?=[A-Z])/g, " ")).match(/[a-z]+/g) ?? [];
-  const spellings = unique(words.filter((written) => written[0] === term[0] && stem(written) === term));
+  const spellings = uniq(words.filter((written) => written[0] === term[0] && stem(written) === term));
   return spellings.length > 0 ? spellings : [term]; // only a tag or a file name has it
 }

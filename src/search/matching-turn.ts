@@ -1,4 +1,4 @@
-import { sum, unique } from "../platform/collections.ts";
+import { sum, uniq } from "es-toolkit";
 import type { DatedTurn as Turn } from "../text/chat-chunks.ts";
 import { findMatches, type TermWeights } from "../text/snippet.ts";
 import { turnLabels } from "../text/turn.ts";
@@ -7,7 +7,7 @@ import { turnLabels } from "../text/turn.ts";
 export function matchingTurn(turns: readonly Turn[], weights: TermWeights): Turn | undefined {
   if (turns.length < 2 || weights.size === 0) return turns[0];
   const matched = turns.map(({ text }) =>
-    sum(unique(findMatches(text, weights).flatMap(({ terms }) => terms)).map((term) => weights.get(term) ?? 0)),
+    sum(uniq(findMatches(text, weights).flatMap(({ terms }) => terms)).map((term) => weights.get(term) ?? 0)),
   );
   return turns[matched.indexOf(Math.max(...matched))];
 }

@@ -2,7 +2,7 @@ import type { Phase } from "../config/phases.ts";
 import type { Manifest } from "../embedding/manifest.ts";
 import type { Vector } from "../embedding/vectors.ts";
 import { readMeta } from "../indexing/db/index-file.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { wordsOf } from "../text/terms.ts";
 import { composed } from "../text/unicode.ts";
@@ -45,7 +45,7 @@ export interface Question extends Omit<Asked, "query" | "alt_queries"> {
 /** A word in more of the chunks than this, such as `API`, names nothing in particular. */
 const rareShare = 0.05;
 
-const textsOf = ({ query, alt_queries = [] }: Asked) => unique([query, ...alt_queries].map(composed));
+const textsOf = ({ query, alt_queries = [] }: Asked) => uniq([query, ...alt_queries].map(composed));
 
 /** The slow half of understanding, which must be done before a snapshot is taken. */
 export async function embedQuestion({ db, settings }: ReadContext, asked: Asked): Promise<Meaning> {
@@ -67,7 +67,7 @@ export function readQuestion(snapshot: Snapshot, asked: Asked, meaning: Meaning)
   return {
     wordings: [
       read(composed(asked.query)),
-      ...unique([...textsOf(asked).slice(1), ...namesIn(snapshot, asked)]).map(read),
+      ...uniq([...textsOf(asked).slice(1), ...namesIn(snapshot, asked)]).map(read),
     ],
     model: meaning.model,
     timing: textsOf(asked).reduce<Timing | undefined>((found, text) => found ?? timingOf(snapshot, text), undefined),

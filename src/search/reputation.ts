@@ -1,5 +1,6 @@
 import { readMeta } from "../indexing/db/index-file.ts";
-import { groupBy, sum, unique } from "../platform/collections.ts";
+import { sum, uniq } from "es-toolkit";
+import { groupBy } from "../platform/collections.ts";
 import { statement } from "../platform/sqlite.ts";
 import { type Rating, type Ratings, readRatings, type Signal } from "../store/feedback.ts";
 import { timeOf } from "../text/dates.ts";
@@ -42,7 +43,7 @@ export function ratingsOf({ db, scope }: Pick<ReadContext, "db" | "scope">): Rat
   const [revision, known] = [`${db.name} ${readMeta(db, "revision")}`, followed.get(stored)];
   if (known?.revision === revision) return known.ratings;
   const all = [...stored.values()].flat();
-  const rated = unique(all.map(({ item, version }) => JSON.stringify([item, version])));
+  const rated = uniq(all.map(({ item, version }) => JSON.stringify([item, version])));
   const sql = `
     SELECT value ->> 0 AS former, items.key AS id, file FROM json_each(?) CROSS JOIN items ON version = value ->> 1
     WHERE tier = 'knowledge' AND NOT EXISTS (SELECT 1 FROM names WHERE name = lower(value ->> 0))`;

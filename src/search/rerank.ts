@@ -1,6 +1,6 @@
 import type { Settings } from "../config/settings.ts";
 import type { Reranker } from "../embedding/reranker.ts";
-import { mean, unique } from "../platform/collections.ts";
+import { mean, uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { selectValue } from "../platform/sqlite.ts";
@@ -87,7 +87,7 @@ function firstPassages<Match extends RankedMatch>(matches: readonly Match[]): Ma
 
 /** A turn alone is often a bare reply, so a chat is judged by its best exchange for words, and that for meaning. */
 export function exchangesOf({ db, idOfChunk }: Snapshot, { chunk, votes }: Ranked): string[] | undefined {
-  const chunks = unique([chunk, ...votes.map(({ hit }) => hit.chunk)]);
+  const chunks = uniq([chunk, ...votes.map(({ hit }) => hit.chunk)]);
   const sql = "SELECT text FROM chunks WHERE id = ? AND turns IS NOT NULL";
   const exchanges = chunks.flatMap((one = 0) => selectValue<string>(db, sql, idOfChunk[one]) ?? []).slice(0, 2);
   return exchanges.length > 0 ? exchanges : undefined;

@@ -1,4 +1,4 @@
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { statement } from "../platform/sqlite.ts";
 import { wordsOf } from "../text/terms.ts";
 import { type Admitted, admits } from "./admission.ts";
@@ -18,7 +18,7 @@ function isWorthScanning(text: string): boolean {
 /** The last resort, which reads every chunk: items that have `text` inside a word, or where it is no word at all. */
 export function findSubstring(snapshot: Snapshot, text: string, admitted: Admitted): Ranked[] {
   if (!isWorthScanning(text) || text.includes("\0")) return [];
-  const patterns = unique([text, text.normalize("NFD")]).map((form) => `%${form.replace(/[%_\\]/g, "\\$&")}%`);
+  const patterns = uniq([text, text.normalize("NFD")]).map((form) => `%${form.replace(/[%_\\]/g, "\\$&")}%`);
   const tests = patterns.map(() => "text LIKE ? ESCAPE '\\' OR lead LIKE ? ESCAPE '\\'");
   const sql = `SELECT item, json_group_array(id) FROM chunks NOT INDEXED WHERE ${tests.join(" OR ")} GROUP BY item`;
   const found = statement<[number, string]>(snapshot.db, sql)

@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { commonFolderOf } from "../config/checkout.ts";
 import { registeredProjects } from "../config/repositories.ts";
 import type { Settings } from "../config/settings.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { namesIn } from "../platform/paths.ts";
 
 /** The same folder in each linked working tree of its repository. */
@@ -19,5 +19,5 @@ function inWorktrees(folder: string, root = folder): string[] {
 
 /** Wherever `project start` may have written. One that is gone may still have an entry in a per-user file. */
 export function connectedFolders({ home, config }: Settings): string[] {
-  return unique(registeredProjects(home, config).flatMap((folder) => [folder, ...inWorktrees(folder)]));
+  return uniq(registeredProjects(home, config).flatMap((folder) => [folder, ...inWorktrees(folder)]));
 }

@@ -6,7 +6,8 @@ import { type Checkout, findCheckout } from "../config/checkout.ts";
 import { registeredProjects } from "../config/repositories.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Context } from "../operations/operation.ts";
-import { compareText, groupBy, unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { compareText, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { absolutePath } from "../platform/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
@@ -24,7 +25,7 @@ async function chatFolders({ home, config, agentVariables }: Settings, { signal 
   // The import names what cannot be read.
   const ignore = () => {};
   for (const reader of readers) {
-    const knownFolders = unique([...registeredProjects(home, config), ...chats.flatMap(({ folder }) => folder ?? [])]);
+    const knownFolders = uniq([...registeredProjects(home, config), ...chats.flatMap(({ folder }) => folder ?? [])]);
     const wants = (folder: string | undefined) => {
       chats.push({ agent: reader.agent, folder });
       return false;
@@ -63,7 +64,7 @@ export async function findProjects(settings: Settings, monitor: Monitor) {
   const projects = [...groupBy(chats, ({ checkout }) => checkout?.folder).values()].flatMap((those): FoundProject[] => {
     const checkout = those[0]?.checkout;
     if (!checkout || checkout.config?.enabled === false) return [];
-    return [{ checkout, chats: those.length, agents: unique(those.map(({ agent }) => agent)) }];
+    return [{ checkout, chats: those.length, agents: uniq(those.map(({ agent }) => agent)) }];
   });
   return {
     projects: projects.sort((a, b) => b.chats - a.chats || compareText(a.checkout.folder, b.checkout.folder)),

@@ -5,7 +5,8 @@ import { projectUserOf } from "../config/repositories.ts";
 import { importChats } from "../importing/chats/import.ts";
 import { reloaded } from "../operations/context.ts";
 import { type Context, perform } from "../operations/operation.ts";
-import { groupBy, sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
+import { groupBy } from "../platform/collections.ts";
 import { search } from "../search/operations.ts";
 import { mintProject } from "../transactions/write-context.ts";
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Client } from "../agents/client.ts";
 import { clients } from "../agents/clients.ts";
 import { FileChange, flag } from "../operations/schemas.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 
 // What the operations that wire clients take and give.
@@ -47,7 +47,7 @@ export function applyHooksFlag(
 ): string[] {
   if (flag === undefined) return [...earlier];
   const meant = namesOf(named.filter((client) => client.hooks));
-  return flag ? earlier.filter((name) => !meant.includes(name)) : unique([...earlier, ...meant]);
+  return flag ? earlier.filter((name) => !meant.includes(name)) : uniq([...earlier, ...meant]);
 }
 
 export const noFileSkipped = (agents: readonly Pick<z.infer<typeof AgentFiles>, "files">[]) =>

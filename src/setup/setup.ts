@@ -10,7 +10,7 @@ import { startDaemon } from "../daemon-client/lifecycle.ts";
 import { readDaemonStatus } from "../daemon-client/status.ts";
 import { createContext } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { userFor } from "../projects/enable-operations.ts";
 import { connectedFolders } from "./connected-folders.ts";
@@ -48,7 +48,7 @@ export async function runSetup(input: SetupInput, given: Context) {
     Object.assign(latest, { everyProject: true, activeRepository: repository.name });
     // A token's user is not the user of this machine's own repositories.
     if (!repository.server) latest.activeUser = machineUser;
-    latest.setup = { agents: unique([...earlier, ...chosen.map(({ name }) => name)]), withoutHooks };
+    latest.setup = { agents: uniq([...earlier, ...chosen.map(({ name }) => name)]), withoutHooks };
   });
   const context = machineContext(given);
   const { settings, monitor } = context;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { unescape as unescapeQuery } from "node:querystring";
 import { readGlobalConfig } from "../config/global-config.ts";
 import { listRepositories } from "../config/repositories.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { fingerprint } from "../platform/hash.ts";
 import { namesIn } from "../platform/paths.ts";
 import { decodeText } from "../text/decode.ts";
@@ -55,10 +55,10 @@ export function readForgotten(store: MemoryStore): string[] {
     .filter(({ server, root }) => (isStaging || server) && root !== store.root)
     .flatMap(({ root }) => namesIn(join(root, "users")).map((user) => join(root, userFolder(user), listPath)))
     .filter((file) => existsSync(file));
-  return unique([...readOwnForgotten(store), ...others.flatMap((file) => marksIn(readFileSync(file)))]);
+  return uniq([...readOwnForgotten(store), ...others.flatMap((file) => marksIn(readFileSync(file)))]);
 }
 
 export async function addForgotten(store: MemoryStore, marks: readonly string[]): Promise<void> {
   if (marks.length > 0)
-    await store.write(fileOf(store), `${unique([...readOwnForgotten(store), ...marks]).join("\n")}\n`);
+    await store.write(fileOf(store), `${uniq([...readOwnForgotten(store), ...marks]).join("\n")}\n`);
 }

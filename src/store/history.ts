@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { sum } from "../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { fingerprint } from "../platform/hash.ts";
 import { type ChatHeader, parseChat, renderHeader, renderTurn } from "../text/chat.ts";
 import { localDay } from "../text/dates.ts";

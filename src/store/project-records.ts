@@ -1,6 +1,6 @@
 import { hasHome, hasOriginal, shareFirstCommit } from "../config/project-matching.ts";
 import { aliasesOf, lastSourcesOf, type Project, type ProjectRecord } from "../config/projects.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { randomId } from "../platform/hash.ts";
 
 // How a project's records change with its checkouts. Each function returns all the records, the oldest first.
@@ -13,7 +13,7 @@ export function withAliases(project: Project, aliases: readonly string[]): Proje
   // A checkout may be all that two records of one history have in common, as after a rename.
   const links = others.filter((other) => shareFirstCommit(oldest.aliases, other.aliases)).map(linkTo);
   const known = aliasesOf(project);
-  const learnt = unique([...aliases, ...links]).filter((alias) => !known.includes(alias));
+  const learnt = uniq([...aliases, ...links]).filter((alias) => !known.includes(alias));
   return [{ ...oldest, aliases: [...oldest.aliases, ...learnt] }, ...others];
 }
 
@@ -28,7 +28,7 @@ export function withSources(project: Project, folder: string, sources: readonly 
   const isSame = before.join() === sources.join();
   // A remote that was only removed is still the last that the checkout had.
   if (!oldest || isSame || sources.length === 0 || (hasHome(before) && !hasHome(sources))) return [...project.records];
-  const former = unique([...(oldest.former_sources ?? []), ...before]).filter((alias) => !sources.includes(alias));
+  const former = uniq([...(oldest.former_sources ?? []), ...before]).filter((alias) => !sources.includes(alias));
   const updated = {
     ...oldest,
     checkouts: { ...oldest.checkouts, [folder]: [...sources] },
@@ -59,6 +59,6 @@ function withoutAliases(records: ProjectRecord[], dropped: readonly string[]): P
   if (!aliasesOf({ records }).some((alias) => dropped.includes(alias))) return records;
   return records.map((record, index) => {
     const links = index === 0 ? records.slice(1).map(linkTo) : [];
-    return { ...record, aliases: unique([...record.aliases, ...links]).filter((alias) => !dropped.includes(alias)) };
+    return { ...record, aliases: uniq([...record.aliases, ...links]).filter((alias) => !dropped.includes(alias)) };
   });
 }

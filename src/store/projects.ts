@@ -15,7 +15,7 @@ import {
   projectsFolder,
   toProject,
 } from "../config/projects.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { fingerprint } from "../platform/hash.ts";
 import { screen } from "../text/screen.ts";
 import type { MemoryStore } from "./memory-store.ts";
@@ -104,7 +104,7 @@ export async function keepProjectKnown(store: MemoryStore, checkout: Checkout | 
 /** Items name a project by its id, so none is rewritten. */
 export async function renameProject(store: MemoryStore, { records: [record] }: Project, name: string): Promise<void> {
   if (!record) return;
-  const former_names = unique([...(record.former_names ?? []), record.name]).filter((former) => former !== name);
+  const former_names = uniq([...(record.former_names ?? []), record.name]).filter((former) => former !== name);
   await save(store, { ...record, name, former_names, named: new Date().toISOString() });
 }
 
@@ -114,6 +114,6 @@ export async function mergeProjects(
   { name, records: [record] }: Project,
 ): Promise<void> {
   if (!record) return;
-  const aliases = unique([...record.aliases, `project:${from.id}`]);
+  const aliases = uniq([...record.aliases, `project:${from.id}`]);
   await save(store, { ...record, name, aliases, named: new Date().toISOString() });
 }

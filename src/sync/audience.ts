@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { commonFolderOf } from "../config/checkout.ts";
 import { namePattern } from "../config/names.ts";
 import { type RepoPolicy, readRepoPolicy } from "../config/repo-file.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import type { Git } from "../platform/git.ts";
 import { repoPolicyAt } from "../store/git/memory-tree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
@@ -57,13 +57,13 @@ export async function audienceOf(git: Git, tips: readonly string[], incoming?: s
   const mine = readRepoPolicy(git.root);
   const policies = new Map<string, RepoPolicy>();
   const names = Object.keys(mine.file?.users ?? {});
-  for (const commit of unique(["HEAD", ...tips])) {
+  for (const commit of uniq(["HEAD", ...tips])) {
     const policy = commit === "HEAD" ? mine : await repoPolicyAt(git, commit);
     policies.set(commit, policy);
     const { text } = await git.attempt(["ls-tree", "-d", "--name-only", "-z", `${commit}:users`]);
     names.push(...Object.keys(policy.file?.users ?? {}), ...text.split("\0"));
   }
-  const users = unique(names).filter((name) => namePattern.test(name));
+  const users = uniq(names).filter((name) => namePattern.test(name));
   // A colleague whose folder is deleted can still read the remote.
   const wasShared = existsSync(sharedMarkOf(git));
   if (users.length > 1 && !wasShared) writeFileSync(sharedMarkOf(git), "");

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { batchesOf } from "../platform/collections.ts";
+import { chunk as toBatches } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import type { Git } from "../platform/git.ts";
 import { rewritesTrailer } from "../store/git/actions.ts";
@@ -72,7 +72,7 @@ export async function readOutgoing(git: Git): Promise<Outgoing[]> {
     .map((entry) => {
       const [rev = "", parentList = "", tree = "", signatures = "", message = "", ...names] = entry.split("\0");
       const changes = [
-        ...batchesOf(
+        ...toBatches(
           names.filter((name) => name.trim()),
           2,
         ),

@@ -1,4 +1,4 @@
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import type { Git } from "../platform/git.ts";
 import { type Overruled, settleContested } from "../store/approved-items.ts";
@@ -43,11 +43,11 @@ export async function takeIn(store: MemoryStore, git: Git, incoming: Incoming): 
   const kept = [...withdrawals.map(({ path }) => path), ...ownWithheld];
   const steps: Step[] = [];
   // Withdrawn files are first brought up to date, so that this machine keeps the last that was synced of them.
-  for (const last of rebaseFrom ? [] : unique(withdrawals.map((one) => one.last)))
+  for (const last of rebaseFrom ? [] : uniq(withdrawals.map((one) => one.last)))
     if (await git.isAncestor(last, tip)) steps.push(await advance(store, git, { ...incoming, tip: last }, held, []));
   steps.push(await advance(store, git, incoming, held, kept));
 
-  const paths = unique(steps.flatMap((step) => step.paths));
+  const paths = uniq(steps.flatMap((step) => step.paths));
   if (paths.length > 0) await followRefusals(store, git, range, paths);
   const [own, settled] = [overruledHere(store, paths), await settle(store, git)];
   const overruled = [...own, ...settled.filter(({ id }) => !own.some((one) => one.id === id))];

@@ -1,4 +1,4 @@
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { Git } from "../platform/git.ts";
 import { realPath } from "../platform/paths.ts";
 import { getState, setState } from "../platform/state.ts";
@@ -75,7 +75,7 @@ export const readNews = (store: MemoryStore): News =>
 export function addNews(store: MemoryStore, { overruled = [], notices = [] }: Partial<News>): void {
   if (overruled.length + notices.length === 0) return;
   const earlier = readNews(store);
-  const news = { overruled: [...earlier.overruled, ...overruled], notices: unique([...earlier.notices, ...notices]) };
+  const news = { overruled: [...earlier.overruled, ...overruled], notices: uniq([...earlier.notices, ...notices]) };
   setState<News>(store.home, newsKeyOf(store), news);
 }
 

@@ -1,5 +1,5 @@
 import { readGlobalConfig } from "../config/global-config.ts";
-import { batchesOf, unique } from "../platform/collections.ts";
+import { chunk as toBatches, uniq } from "es-toolkit";
 import { blobsIn, type Git } from "../platform/git.ts";
 import { commitAll, commitIndex } from "../store/git/commit.ts";
 import { isAmong, ownerOf, recordPathsOf, writeWithheld } from "../store/git/withheld.ts";
@@ -22,7 +22,7 @@ export interface Withdrawal {
 
 function privatePaths(store: MemoryStore, { withheld }: Audience): string[] {
   const history = readGlobalConfig(store.home).history?.sync === false ? [store.userPath("history/")] : [];
-  return unique([...withheld.flatMap(recordPathsOf), ...history]);
+  return uniq([...withheld.flatMap(recordPathsOf), ...history]);
 }
 
 /** A candidate that was refused with `never` stays on disk, where its rewordings are compared with it. */
@@ -56,7 +56,7 @@ async function withdrawRecords(store: MemoryStore, git: Git, audience: Audience,
   const commits = await readOutgoing(git);
   const written = commits.flatMap((commit) => commit.written);
   // A user who was renamed has Records under the old name too.
-  const former = unique(written.flatMap((file) => ownerOf(file) ?? [])).filter((one) => !audience.users.includes(one));
+  const former = uniq(written.flatMap((file) => ownerOf(file) ?? [])).filter((one) => !audience.users.includes(one));
   const all = [
     ...privatePaths(store, audience),
     ...(audience.withheld.includes(user) ? former.flatMap(recordPathsOf) : []),
@@ -112,7 +112,7 @@ export async function recoverRefused(store: MemoryStore, git: Git, range: string
   if (refused.size === 0) return;
   const format = ["--format=", "--raw", "--no-abbrev", "--no-renames", "-z"];
   const fields = await git.list(["log", ...format, `--grep=^${refusalSubject}$`, range, "--"]);
-  const blobs = Array.from(batchesOf(fields, 2), ([modes = "", file = ""]) => [file, modes.split(" ")[2]] as const);
+  const blobs = toBatches(fields, 2).map(([modes = "", file = ""]) => [file, modes.split(" ")[2]] as const);
   await writeMissing(store, git, new Map(blobs.filter(([file]) => refused.has(file))));
 }
 

@@ -1,4 +1,4 @@
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { withoutBlobs } from "./blobs.ts";
 import { parseChat } from "./chat.ts";
 import { chunksOfChat } from "./chat-chunks.ts";
@@ -21,6 +21,6 @@ export function parseChatNote(text: string, path: string): Note | undefined {
   );
   const date = metadata.date ?? (chunks[0]?.turns?.[0]?.[1] || undefined);
   const item = fileItem({ heading: undefined, chunks, links: [], tags: [] }, { ...metadata, date }, path);
-  const names = unique([...item.names, toName(chat.header.session_id)]);
+  const names = uniq([...item.names, toName(chat.header.session_id)]);
   return { items: [{ ...item, names, properties: [] }], unchanged: [], warnings };
 }

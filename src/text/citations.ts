@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 
 /** As the hash of a file that was missing when its item was verified. It is not looked for again. */
 export const goneHash = "gone";
@@ -15,7 +15,7 @@ const holdsSecrets = /(^|\/)\.env(\.(?!example$|sample$)[^/]*)?$|\.(pem|key)$/;
 export function pathsNamedIn(text: string): string[] {
   if (!text.includes("`")) return [];
   const paths = Array.from(text.matchAll(codeSpan), ([, span = ""]) => toCitedPath(span) ?? "");
-  return unique(paths.filter((path) => looksLikeAFile.test(path) && !/ -|[=(){};,'"]/.test(withoutRoutes(path)))).slice(
+  return uniq(paths.filter((path) => looksLikeAFile.test(path) && !/ -|[=(){};,'"]/.test(withoutRoutes(path)))).slice(
     0,
     maxPaths,
   );

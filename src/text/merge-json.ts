@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { isRecord, unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { isRecord } from "../platform/collections.ts";
 import type { Side } from "./merge-note.ts";
 import { mapVersions, type Versions } from "./versions.ts";
 
@@ -15,7 +16,7 @@ export function mergeJson(versions: Versions<unknown>, prefer: (key: string) => 
     return mergeSets(sets).map((one) => JSON.parse(one));
   }
   if (isRecord(mine) && isRecord(theirs)) {
-    const entries = unique([...Object.keys(theirs), ...Object.keys(mine)]).map((name) => {
+    const entries = uniq([...Object.keys(theirs), ...Object.keys(mine)]).map((name) => {
       const values = mapVersions(versions, (one) =>
         isRecord(one) && Object.hasOwn(one, name) ? one[name] : undefined,
       );
@@ -31,5 +32,5 @@ export function mergeJson(versions: Versions<unknown>, prefer: (key: string) => 
 /** What either side added, less what either removed. */
 export function mergeSets(versions: Versions<readonly string[]>): string[] {
   const { base, mine, theirs } = mapVersions(versions, (list) => new Set(list));
-  return unique([...theirs, ...mine]).filter((one) => !base.has(one) || (mine.has(one) && theirs.has(one)));
+  return uniq([...theirs, ...mine]).filter((one) => !base.has(one) || (mine.has(one) && theirs.has(one)));
 }

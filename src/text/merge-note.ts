@@ -1,5 +1,5 @@
 import { diff3Merge } from "node-diff3";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { fingerprint } from "../platform/hash.ts";
 import { mayHoldBlock, mergeAroundBlock } from "./curated-block.ts";
 import { isAsWritten, markItem } from "./markers.ts";
@@ -78,7 +78,7 @@ function piecesWithUniqueIds(text: string, path: string): Piece[] {
 function mergePieces(pieces: Versions<Piece[]>, prefer: Keep | undefined): string {
   const items = mapVersions(pieces, (all) => new Map(all.flatMap(({ id, text }) => (id ? [[id, text]] : []))));
   const merged = new Map<string, string>();
-  for (const id of unique([...items.theirs.keys(), ...items.mine.keys()])) {
+  for (const id of uniq([...items.theirs.keys(), ...items.mine.keys()])) {
     const text = mergeItem(
       mapVersions(items, (side) => side.get(id)),
       prefer,

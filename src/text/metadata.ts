@@ -1,4 +1,4 @@
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { withoutBlobs } from "./blobs.ts";
 import { type DateText, parseDate } from "./dates.ts";
 import { type Details, readDetails, unsearchedDetails } from "./details.ts";
@@ -103,7 +103,7 @@ export function readMetadata(fields: Fields, path: string, warn: (message: strin
     project: first("project"),
     pinned: fields.has("pinned") ? /^(true|yes)$/i.test(first("pinned") ?? "") : undefined,
     details: readDetails(fields, warn),
-    tags: unique(all("tags").flatMap(splitTags)),
+    tags: uniq(all("tags").flatMap(splitTags)),
     aliases: all("aliases"),
     links,
     ...(agent && session_id && { source: { agent, session_id } }),

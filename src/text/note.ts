@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { fingerprint } from "../platform/hash.ts";
 import { withoutBlobs } from "./blobs.ts";
 import { type Chunk, chunksOf } from "./chunks.ts";
@@ -84,7 +84,7 @@ export function parseNote(text: string, path: string, { markers, known }: NoteOp
     const item = markedItem(lines, section, { file, path, warn });
     note.items.push({
       ...item,
-      ...(standsForFile && { names: unique([...item.names, ...file.names]), links: [...item.links, ...file.links] }),
+      ...(standsForFile && { names: uniq([...item.names, ...file.names]), links: [...item.links, ...file.links] }),
       // One with a warning is read each time, so that the warning is too.
       ...(warnings.length === earlier && { digest }),
     });
@@ -150,8 +150,8 @@ export function fileItem(body: Body, metadata: Metadata, path: string): Item {
     pinned: metadata.pinned ?? false,
     details: metadata.details,
     date: metadata.date ?? dateInPath(path),
-    tags: unique([...metadata.tags, ...body.tags]),
-    names: unique([...namesOfFile(path), ...otherNames]).filter(Boolean),
+    tags: uniq([...metadata.tags, ...body.tags]),
+    names: uniq([...namesOfFile(path), ...otherNames]).filter(Boolean),
     links: [...metadata.links, ...body.links],
     line: 1,
     chunks: body.chunks.length > 0 ? body.chunks : [{ trail: [], text: "", lines: [1, 1] }],
@@ -185,8 +185,8 @@ function markedItem(
     project: metadata.project === everyProject ? undefined : (metadata.project ?? file.project),
     pinned: metadata.pinned ?? file.pinned,
     details: { ...(expires_at && { expires_at }), ...metadata.details },
-    tags: unique([...file.tags, ...metadata.tags, ...body.tags]),
-    names: unique([id, title ?? "", ...metadata.aliases].map(toName)).filter(Boolean),
+    tags: uniq([...file.tags, ...metadata.tags, ...body.tags]),
+    names: uniq([id, title ?? "", ...metadata.aliases].map(toName)).filter(Boolean),
     links: [...metadata.links, ...body.links],
     line: start + 1,
     chunks: body.chunks.length > 0 ? body.chunks : [{ trail: [], text: "", lines: [start + 1, end] }],

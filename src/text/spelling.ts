@@ -22,21 +22,6 @@ export function oneEditFrom(word: string): string[] {
   return [...swapped, ...others].filter((edit) => edit !== word && edit.length >= 4);
 }
 
-/** How many letters must be added, removed or changed to turn one word into the other. */
-export function editDistance(a: string, b: string): number {
-  const row = Array.from({ length: b.length + 1 }, (_, column) => column);
-  for (let line = 1; line <= a.length; line++) {
-    let diagonal = line - 1;
-    row[0] = line;
-    for (let column = 1; column <= b.length; column++) {
-      const above = row[column] ?? 0;
-      row[column] = Math.min(above + 1, (row[column - 1] ?? 0) + 1, diagonal + Number(a[line - 1] !== b[column - 1]));
-      diagonal = above;
-    }
-  }
-  return row[b.length] ?? 0;
-}
-
 /** The word, and its likely other forms: `timeuots` means `timeouts` even where only `timeout` is written. */
 export function inflectionsOf(word: string): string[] {
   const root = word.replace(/(ing|ed|es|s|e)$/, "");

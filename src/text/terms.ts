@@ -1,5 +1,5 @@
 import { stemmer } from "stemmer";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { stopWords } from "./stop-words.ts";
 
 // Documents and queries both pass through this file, and FTS5 only stores what it yields.
@@ -122,7 +122,7 @@ function termsOfSpaced(written: string): WordTerms {
   const parts = pieces.filter((piece) => !stopWords.has(piece)).map(stem);
   if (pieces.length < 2) return { parts, compounds: [] };
   // Joined without separators, so that `user_id`, `userId` and `user-id` meet.
-  const forms = word.includes(".") || pieces.length > 2 ? unique(compoundForms(word.toLowerCase())) : [pieces.join("")];
+  const forms = word.includes(".") || pieces.length > 2 ? uniq(compoundForms(word.toLowerCase())) : [pieces.join("")];
   return { parts, compounds: forms.filter((form) => form !== "" && !pieces.includes(form)).map(stemOnce) };
 }
 

@@ -3,7 +3,7 @@ import { type IndexFile, readMeta } from "../indexing/db/index-file.ts";
 import { withIndex } from "../indexing/open-indexes.ts";
 import { refreshFiles, refreshIndex } from "../indexing/refresh.ts";
 import type { Context } from "../operations/operation.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { messageOf } from "../platform/errors.ts";
 import type { Actor } from "../store/candidate.ts";
 import { noteForCommit } from "../store/git/changes.ts";
@@ -116,7 +116,7 @@ async function withProject(store: MemoryStore, { scope, settings }: Context): Pr
     scope.project &&
     (await (checkout ? registerProject(store, checkout) : namedProject && registerNamedProject(store, namedProject)));
   if (!project || !scope.project) return scope;
-  return { ...scope, project: { ...project, keys: unique([...project.keys, ...scope.project.keys]) } };
+  return { ...scope, project: { ...project, keys: uniq([...project.keys, ...scope.project.keys]) } };
 }
 
 /** What a review works with: the files, their index, and who is there. */

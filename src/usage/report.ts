@@ -1,4 +1,5 @@
-import { compareText, groupBy, sum, unique } from "../platform/collections.ts";
+import { sum, uniq } from "es-toolkit";
+import { compareText, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { addDays, localDay, parseBound, parseDate, today } from "../text/dates.ts";
@@ -42,7 +43,7 @@ export function reportUsage(store: MemoryStore, days: { from: string; to: string
     average_tokens: calls > 0 ? Math.round(total_tokens / calls) : 0,
     max_tokens: events.reduce((most, { tokens }) => Math.max(most, tokens), 0),
     total_bytes: sum(events.map(({ bytes }) => bytes)),
-    tokenizer: unique(events.map(({ tokenizer }) => tokenizer))
+    tokenizer: uniq(events.map(({ tokenizer }) => tokenizer))
       .sort()
       .join(", "),
     top_tasks: totalsBy(({ task }) => task)

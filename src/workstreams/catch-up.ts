@@ -8,7 +8,7 @@ import { updateLiveChat } from "../handoffs/state/live-chats.ts";
 import type { Launch, LinkedSession, SeenChats } from "../handoffs/state/workstreams.ts";
 import { combineContents, noGoal, summarizeTurns } from "../handoffs/summarize.ts";
 import { shorten } from "../importing/chats/excerpts.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { fileOfHandoff, type Handoff, type HandoffContent, idOfHandoff, pathOfHandoff } from "../store/handoffs.ts";
 import type { Source, Turn } from "../text/turn.ts";
 import { inState, type ProjectContext } from "../transactions/project-context.ts";
@@ -54,8 +54,8 @@ export async function buildCatchUp(
   );
   const covers = [...unseen, ...waiting].sort((a, b) => Date.parse(a.date) - Date.parse(b.date));
   if (covers.length === 0) return { covers, told };
-  const agent = unique(covers.flatMap(({ agent }) => agent ?? [])).join(", ") || undefined;
-  const follows = unique(covers.flatMap(({ id, follows }) => [id, ...follows]));
+  const agent = uniq(covers.flatMap(({ agent }) => agent ?? [])).join(", ") || undefined;
+  const follows = uniq(covers.flatMap(({ id, follows }) => [id, ...follows]));
   return {
     covers,
     told,

@@ -4,7 +4,7 @@ import type * as z from "zod";
 import { findProgram, launchers } from "../agents/launching/launchers.ts";
 import { isAlive, listWorkstreams } from "../handoffs/state/workstreams.ts";
 import { type Context, perform } from "../operations/operation.ts";
-import { unique } from "../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { realPath } from "../platform/paths.ts";
 import { projectStart } from "../setup/project-start.ts";
@@ -55,7 +55,7 @@ function listCheckouts(context: Context, scans: boolean): Listed[] {
   return [
     ...saved,
     ...damaged.map((folder): Listed => ({ ...bare(folder), source: "workstream", problem: "has a damaged record" })),
-    ...unique(found)
+    ...uniq(found)
       .filter((folder) => !saved.some((one) => one.folder === folder && !one.problem))
       .map((folder): Listed => ({ ...bare(folder), source: "scan" })),
   ];

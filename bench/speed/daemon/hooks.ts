@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { mean } from "../../../src/platform/collections.ts";
+import { mean } from "es-toolkit";
 import { latencyPercentiles, type Measurement, median, prefixFigures } from "../../support/measurement.ts";
 import { fillSearchableMemory, type SpeedContext } from "../setup.ts";
 import { amsBinary, timeCall } from "../timing.ts";

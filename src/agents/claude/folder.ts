@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { folderOf, ownEnvironment, xdgConfigHome } from "../folders.ts";
 
 export const userFolder = (env = ownEnvironment()) => folderOf(env, "CLAUDE_CONFIG_DIR", ".claude");
 
 /** Some versions kept their chats under `~/.config`. */
 export const chatFolders = (env = ownEnvironment()) =>
-  unique([userFolder(env), ...(env.CLAUDE_CONFIG_DIR ? [] : [join(xdgConfigHome(env), "claude")])]).map((folder) =>
+  uniq([userFolder(env), ...(env.CLAUDE_CONFIG_DIR ? [] : [join(xdgConfigHome(env), "claude")])]).map((folder) =>
     join(folder, "projects"),
   );
 

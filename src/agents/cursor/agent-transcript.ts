@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { basename, extname, join } from "node:path";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { JsonLines, type Row, readText } from "../transcripts/json-lines.ts";
 import type { Chat, Reading } from "../transcripts/reader.ts";
 import { Messages } from "./messages.ts";
@@ -10,7 +10,7 @@ export const transcriptPath = /([^/\\]+)[/\\]agent-transcripts[/\\](?:([^/\\]+)[
 
 export function readAgentTranscript(path: string, reading: Reading): Chat | undefined {
   const [, slug = "", parent] = transcriptPath.exec(path) ?? [];
-  const fitting = unique(reading.knownFolders.flatMap((known) => foldersWithSlug(slugOf(slug), known)));
+  const fitting = uniq(reading.knownFolders.flatMap((known) => foldersWithSlug(slugOf(slug), known)));
   // The slug is lossy, and a guess could put a chat in another project's memory.
   const folder = fitting.length === 1 ? fitting[0] : undefined;
   if (!reading.wants(folder)) return undefined;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { isRecord, unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { isRecord } from "../../platform/collections.ts";
 import { type Data, type Empties, keyOf, membersOf, type Path } from "./format.ts";
 
 // A client says what it wants by changing parsed data with these. `rewrite` then carries that over to the text.
@@ -30,7 +31,7 @@ export function ensureRecord(data: Data, ...path: Path): Data {
 export function addToList(parent: Data, key: string, items: readonly string[]): void {
   const list = parent[key] ?? [];
   if (!Array.isArray(list)) throw new SyntaxError(`not valid (${key} must be a list)`);
-  parent[key] = [...list, ...unique(items).filter((item) => !list.includes(item))];
+  parent[key] = [...list, ...uniq(items).filter((item) => !list.includes(item))];
 }
 
 export function dropFromList(parent: Data, key: string, isDropped: (item: string) => boolean): void {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { folderOf } from "../folders.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { JsonLines } from "../transcripts/json-lines.ts";
@@ -10,7 +10,7 @@ import { readOlderWire } from "./older-wire.ts";
 import { readWire } from "./wire.ts";
 
 const roots = (env: Environment) =>
-  unique([folderOf(env, "KIMI_SHARE_DIR", ".kimi"), userFolder(env)]).map((home) => join(home, "sessions"));
+  uniq([folderOf(env, "KIMI_SHARE_DIR", ".kimi"), userFolder(env)]).map((home) => join(home, "sessions"));
 const formatOf = (path: string) => (/[/\\]agents[/\\][^/\\]+[/\\]wire\.jsonl$/.test(path) ? "wire" : "older-wire");
 
 export const kimiTranscripts: TranscriptReader = {

@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from "node:path";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { folderOf } from "../folders.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { databaseAt } from "../transcripts/foreign-database.ts";
@@ -15,13 +15,13 @@ export const opencodeTranscripts: TranscriptReader = {
   agent: "opencode",
   // The move to the database leaves the files behind.
   overlaps: true,
-  roots: (env) => unique([dataFolder(env), dirname(databaseOf(env))]),
+  roots: (env) => uniq([dataFolder(env), dirname(databaseOf(env))]),
   sources: (env, skip) => [
     ...filesUnder(join(dataFolder(env), "storage", "session"), /\.json$/, 1, skip).flatMap((path) =>
       sourceAt({ agent: "opencode", format: "files", path }, skip, [messageFolderOf(path)]),
     ),
     // A build from another release channel has a database of its own.
-    ...unique([...filesUnder(dataFolder(env), /^opencode(-.+)?\.db$/, 0, skip), databaseOf(env)]).flatMap((path) =>
+    ...uniq([...filesUnder(dataFolder(env), /^opencode(-.+)?\.db$/, 0, skip), databaseOf(env)]).flatMap((path) =>
       databaseAt({ agent: "opencode", format: "database", path }, skip),
     ),
   ],

@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import { sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { systemCodeOf } from "../../platform/errors.ts";
 import { stampOf } from "../../platform/stamp.ts";
 import { describeReadError } from "../../store/walk.ts";

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { stripVTControlCharacters } from "node:util";
 import { eastAsianWidth } from "get-east-asian-width";
 import picocolors from "picocolors";
-import { sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
 import type { AmsError } from "../../platform/errors.ts";
 import { printable, printableLines } from "./format.ts";
 

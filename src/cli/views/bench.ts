@@ -1,5 +1,6 @@
 import type { AgentRun, BenchReport } from "../../bench/operations.ts";
-import { groupBy, unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { groupBy } from "../../platform/collections.ts";
 import { formatCount, formatDuration, printable } from "../output/format.ts";
 import { blockQuote, bold, cyan, dim, green, paragraph, red, table, yellow } from "../output/style.ts";
 
@@ -7,7 +8,7 @@ import { blockQuote, bold, cyan, dim, green, paragraph, red, table, yellow } fro
 export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms, runs }: BenchReport): string {
   const plainFigures = Object.entries(figures).filter(([name]) => !(runs && name.startsWith("task_level.")));
   // A row that has a table of its own is a section.
-  const subsections = unique(plainFigures.flatMap(([name]) => /^[^.]+\.[^.]+(?=\.[^.]+\.)/.exec(name) ?? []));
+  const subsections = uniq(plainFigures.flatMap(([name]) => /^[^.]+\.[^.]+(?=\.[^.]+\.)/.exec(name) ?? []));
   const cells = plainFigures.map(([name, value]) => {
     const section = subsections.find((one) => name.startsWith(`${one}.`)) ?? name.replace(/\..*/s, "");
     const [row = "", column] = printable(name.slice(section.length + 1)).split(".");
@@ -17,7 +18,7 @@ export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms, 
     groupBy(cells, ({ section }) => section),
     ([section, own]) => {
       const inTable = own.filter(({ column }) => column !== undefined);
-      const columns = unique(inTable.map(({ column }) => column ?? ""));
+      const columns = uniq(inTable.map(({ column }) => column ?? ""));
       const rows = Array.from(
         groupBy(inTable, ({ row }) => row),
         ([row, line]) => [
@@ -76,7 +77,7 @@ const shownLines = 4;
 
 /** The arms side by side, then each task, then the runs that need a look. */
 export function renderTaskLevel(runs: readonly AgentRun[], figures: BenchReport["figures"]): string {
-  const arms = unique(runs.map(({ arm }) => arm));
+  const arms = uniq(runs.map(({ arm }) => arm));
   const totals = measures.map(([figure, label, format]) => [
     label,
     ...arms.map((arm) => {

@@ -1,6 +1,7 @@
 import type { LintKind } from "../../curation/lint/issue.ts";
 import type { ItemLocation } from "../../knowledge/active-items.ts";
-import { groupBy, sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
+import { groupBy } from "../../platform/collections.ts";
 import type { OutputOf } from "../../registry/operations.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, printable } from "../output/format.ts";

@@ -1,4 +1,4 @@
-import { sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
 import type { OutputOf } from "../../registry/operations.ts";
 import { localDay } from "../../text/dates.ts";
 import { formatCount, formatDuration, printable } from "../output/format.ts";

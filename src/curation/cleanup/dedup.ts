@@ -2,7 +2,8 @@ import { type ItemLocation, listActiveItems, locationOf } from "../../knowledge/
 import { isParentOfItems, readItemBody } from "../../knowledge/item-text.ts";
 import { whyNotRemovable } from "../../notes/items.ts";
 import { RawItemReader } from "../../notes/raw-items.ts";
-import { groupBy, unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { groupBy } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
 import { type ItemRecord, recordOf } from "../../search/item-record.ts";
@@ -126,8 +127,8 @@ export function inheritFields(
   const edits: Record<string, readonly string[]> = {};
   const add = (key: string, of: (copy: ItemCopy) => readonly string[]) => {
     const own = new Set(of(kept));
-    const added = unique(copies.flatMap(of)).filter((value) => !own.has(value));
-    if (added.length > 0) edits[key] = unique([...(kept.fields.get(key) ?? []), ...added]);
+    const added = uniq(copies.flatMap(of)).filter((value) => !own.has(value));
+    if (added.length > 0) edits[key] = uniq([...(kept.fields.get(key) ?? []), ...added]);
   };
   const group = new Set([kept, ...copies].map(({ item }) => item.row));
   const ownNames = selectColumn<string>(db, "SELECT name FROM names WHERE item = ?", kept.item.row);

@@ -1,6 +1,6 @@
 import { citationsOf, pathsCitedBy } from "../../drift/citations.ts";
 import { Inspector } from "../../drift/inspector.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { ratingsOf, reputationOf } from "../../search/reputation.ts";
@@ -57,7 +57,7 @@ function refreshCitations({ scope, settings: { checkout, home } }: ReadContext, 
     .map(([file, hash]) => toCitedEntry(renames.get(file) ?? file, hash));
   const files = details.files?.map((file) => renamedPath(file, renames));
   const hasNewFiles = files?.some((file, position) => file !== details.files?.[position]);
-  return { change: { cited: cited.length > 0 ? unique(cited) : undefined, ...(hasNewFiles && { files }) }, renames };
+  return { change: { cited: cited.length > 0 ? uniq(cited) : undefined, ...(hasNewFiles && { files }) }, renames };
 }
 
 /** From today, or from its present date if that is still to come. */

@@ -1,7 +1,8 @@
 import { isSelfContained, splitSentences } from "../../importing/facts/sentences.ts";
 import { areVisibleTogether } from "../../knowledge/active-items.ts";
 import { lineAt, readItemChunks, type StoredChunk } from "../../knowledge/item-text.ts";
-import { groupBy, sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
+import { groupBy } from "../../platform/collections.ts";
 import type { Database } from "../../platform/sqlite.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { isWholeFile } from "../../text/item-address.ts";

@@ -1,5 +1,6 @@
 import { listProjects } from "../../config/projects.ts";
-import { groupBy, unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { groupBy } from "../../platform/collections.ts";
 import { Comparer } from "../../review/likeness.ts";
 import { type Draft, propose } from "../../review/propose.ts";
 import { resemblancesOf } from "../../review/resemblance.ts";
@@ -55,7 +56,7 @@ export function dropFacts(store: MemoryStore, isDropped: (finding: ExtractedFact
   const quoting = dropped.flatMap(({ finding, outcome }) =>
     outcome && !proposals.isDecided(outcome) && proposals.candidate(outcome)?.source === finding.source ? outcome : [],
   );
-  withdraw(store, unique(quoting));
+  withdraw(store, uniq(quoting));
   return dropped.length;
 }
 

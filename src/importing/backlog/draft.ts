@@ -1,4 +1,4 @@
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import type { Draft } from "../../review/propose.ts";
 import { decisionsNote } from "../../store/layout.ts";
 import { screen } from "../../text/screen.ts";
@@ -19,12 +19,12 @@ const projectsOfAHabit = 3;
 
 /** The candidate for one project, given all the findings on a subject. */
 export function draftCandidate(findings: readonly ExtractedFact[], project: string | undefined): Draft | undefined {
-  const projects = unique(findings.flatMap((finding) => (finding.origin ? [] : (finding.project ?? []))));
+  const projects = uniq(findings.flatMap((finding) => (finding.origin ? [] : (finding.project ?? []))));
   const isHabit = projects.length >= projectsOfAHabit;
   const said = isHabit ? findings : findings.filter((finding) => finding.project === project);
   const [quoted] = said.toSorted((a, b) => (b.weight ?? 1) - (a.weight ?? 1));
   if (!quoted) return undefined;
-  const sources = unique(said.map(({ source }) => source)).length;
+  const sources = uniq(said.map(({ source }) => source)).length;
   const everywhere = isHabit ? ` It came up in ${projects.length} projects, so it is proposed for all.` : "";
   return {
     content: quoted.quote,

@@ -1,4 +1,4 @@
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import type { Passage } from "../documents/blocks.ts";
 import type { ProjectDocument } from "../documents/document.ts";
 import { type Claim, openingOf } from "../documents/findings.ts";
@@ -53,7 +53,7 @@ export function commandsOf({ passages }: ProjectDocument): Claim[] {
     ({ headings, kind }) =>
       headings.some((one) => headsDevelopment.test(one)) || (kind === "code" && headings.length === 0),
   );
-  const commands = unique(meant.flatMap(commandsIn)).slice(0, maxCommands);
+  const commands = uniq(meant.flatMap(commandsIn)).slice(0, maxCommands);
   if (commands.every((line) => setsUp.test(line))) return [];
   return [
     { kind: "procedure", title: "How to build and test", quote: ["```sh", ...commands, "```"].join("\n"), weight: 1 },

@@ -1,5 +1,5 @@
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
-import { sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { markOfChat, markOfTurn, phrasesIn } from "../../store/forgotten.ts";
 import { changesTo, fileNameOf, History, isEdited, isSameTurn, type Part } from "../../store/history.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";

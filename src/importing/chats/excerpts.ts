@@ -1,4 +1,4 @@
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { onOneLine } from "../../text/snippet.ts";
 import type { Turn } from "../../text/turn.ts";
 
@@ -54,7 +54,7 @@ export function findListEntries(lead: RegExp, text: string): string[] {
 /** What a text says is still to do. */
 export function findTodos(text: string): string[] {
   const sentences = findSentences(text, (sentence) => saysUnfinished.test(sentence) && !saysFinished.test(sentence));
-  return unique([...findListEntries(saysUnfinished, text), ...sentences]).slice(0, most.openEnds);
+  return uniq([...findListEntries(saysUnfinished, text), ...sentences]).slice(0, most.openEnds);
 }
 
 export function openEndsOf(turns: readonly Turn[]): string[] {

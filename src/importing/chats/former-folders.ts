@@ -8,7 +8,7 @@ import { commitsMadeIn, localIdentityOf, remotesOf } from "../../config/project-
 import { readCheckoutFolders } from "../../config/project-folders.ts";
 import { aliasesOf, listProjects, type Project, projectOf } from "../../config/projects.ts";
 import { boundFolderOf, registeredProjects } from "../../config/repositories.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
 import { askGit } from "../../platform/git.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
@@ -48,7 +48,7 @@ export class FormerFolders {
     this.#projects = listProjects(root);
     this.#seen = readCheckoutFolders(home);
     const folders = [...wanted.map(({ folder }) => folder), ...registeredProjects(home, config), ...this.#seen.keys()];
-    this.#candidates = unique(folders).flatMap((folder) => {
+    this.#candidates = uniq(folders).flatMap((folder) => {
       const checkout = presentCheckoutAt(folder, home);
       if (!checkout) return [];
       return {
@@ -173,7 +173,7 @@ function presentCheckoutAt(folder: string, home: string): Checkout | undefined {
 /** Checkouts that have no record yet are one project if they share `remote`. */
 function onlyOne(owners: readonly FolderOwner[], remote?: string): FolderOwner | undefined {
   const keys = owners.map(({ project, checkout }) => project?.id ?? remote ?? checkout?.mainFolder);
-  return unique(keys).length === 1 ? owners[0] : undefined;
+  return uniq(keys).length === 1 ? owners[0] : undefined;
 }
 
 /** git keeps a worktree's path until it is pruned. */

@@ -1,6 +1,7 @@
 import { diffIndices } from "node-diff3";
 import type { Chat } from "../../agents/transcripts/reader.ts";
-import { compareText, sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
+import { compareText } from "../../platform/collections.ts";
 import type { Turn } from "../../text/turn.ts";
 
 export interface MergeOptions extends Pick<Chat, "times" | "isTail" | "deletesRewound"> {

@@ -1,4 +1,5 @@
-import { compareText, sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
+import { compareText } from "../../platform/collections.ts";
 import { markOfChat } from "../../store/forgotten.ts";
 import type { Problem } from "../../store/walk.ts";
 import type { ChatLocation, ImportCursor } from "./cursors.ts";
@@ -46,7 +47,7 @@ export function holdingsOf(
   }
   return {
     conversations: [...turnsByChat.values()].filter((turns) => turns > 0).length,
-    turns: sum(turnsByChat.values()),
+    turns: sum([...turnsByChat.values()]),
     unknown_records: Object.fromEntries(unknown),
   };
 }

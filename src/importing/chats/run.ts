@@ -3,7 +3,7 @@ import { readGlobalConfig } from "../../config/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { type IndexFile, readMeta } from "../../indexing/db/index-file.ts";
 import { indexText } from "../../indexing/text/index-text.ts";
-import { sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
 import { AmsError, errorFrom } from "../../platform/errors.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import { getState, setState } from "../../platform/state.ts";

@@ -2,7 +2,7 @@ import type { GlobalConfig } from "../../config/global-config.ts";
 import { noteCheckout } from "../../config/project-folders.ts";
 import { registeredProjects } from "../../config/repositories.ts";
 import type { Settings } from "../../config/settings.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { getState, setState } from "../../platform/state.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 import type { ImportCursor } from "./cursors.ts";
@@ -20,7 +20,7 @@ export function knownFoldersOf(
 ): string[] {
   // It may be a project that has moved, which only this command's folder shows.
   if (checkout) noteCheckout(store.home, checkout);
-  return unique([
+  return uniq([
     ...(getState<string[]>(store.home, keyOf(store)) ?? []),
     ...(projects === "all" ? [] : projects.map(({ folder }) => folder)),
     ...(checkout ? [checkout.folder] : []),

@@ -2,7 +2,7 @@ import type { Source } from "../../agents/transcripts/reader.ts";
 import { readers } from "../../agents/transcripts/readers.ts";
 import type { GlobalConfig } from "../../config/global-config.ts";
 import type { Scope } from "../../config/scope.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { type Failure, toAmsError } from "../../platform/errors.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
 import { describeReadError } from "../../store/walk.ts";
@@ -125,7 +125,7 @@ export class SourceImporter {
       const earlier = isFromStart ? blankCursor(source) : last;
       for (const [type, count] of Object.entries(earlier.unknown)) unknown.set(type, (unknown.get(type) ?? 0) + count);
       const noted = {
-        skipped: unique([...earlier.skipped, ...skipped]).slice(-maxSkipsNamed),
+        skipped: uniq([...earlier.skipped, ...skipped]).slice(-maxSkipsNamed),
         unknown: Object.fromEntries(unknown),
       };
       cursor = {
@@ -176,7 +176,7 @@ class Arrears {
     const due = cursor.passedOver.filter(
       (one) => isWanted(one) || (one.folder === undefined && cursor.foldersTried !== undefined),
     );
-    const places = unique(due.map(({ resume }) => JSON.stringify(resume)));
+    const places = uniq(due.map(({ resume }) => JSON.stringify(resume)));
     this.resume = due.length === 0 ? cursor.resume : places.length === 1 ? due[0]?.resume : undefined;
     this.#left = new Map(cursor.passedOver.filter((one) => !due.includes(one)).map((one) => [one.folder, one]));
   }

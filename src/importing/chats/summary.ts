@@ -1,4 +1,4 @@
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { renderSession } from "../../store/sessions.ts";
 import type { ChatHeader } from "../../text/chat.ts";
 import { withFields } from "../../text/item-fields.ts";
@@ -26,13 +26,13 @@ export function summarizeChat({ title, date, agent, session_id, project }: ChatH
   const session = {
     task: shorten(task, most.taskChars),
     summary: answer && shorten(answer, most.outcomeChars),
-    failed_attempts: unique(
+    failed_attempts: uniq(
       textsOf("failure")
         .slice(-4 * most.failures)
         .map(summarizeFailure),
     ).slice(-most.failures),
     todos: openEndsOf(turns),
-    changed_files: unique(textsOf("edit")).slice(0, most.files),
+    changed_files: uniq(textsOf("edit")).slice(0, most.files),
   };
   return withFields(renderSession(session, title), { date, agent, session_id, project });
 }

@@ -1,4 +1,4 @@
-import { batchesOf } from "../../platform/collections.ts";
+import { chunk as toBatches } from "es-toolkit";
 import type { WriteContext } from "../../transactions/write-context.ts";
 import { dropFacts, proposeFacts } from "../backlog/backlog.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
@@ -18,7 +18,7 @@ export async function applyPlan(
   const { project } = writeContext.readContext.scope;
   const shelf = new SummaryStore(writeContext.store, project);
   for (const copy of shelf.copies()) writeContext.store.remove(copy);
-  for (const batch of batchesOf(readings, 32)) await Promise.all(batch.map((reading) => shelf.put(reading)));
+  for (const batch of toBatches(readings, 32)) await Promise.all(batch.map((reading) => shelf.put(reading)));
   for (const path of removed) shelf.remove(path);
 
   const findings = readings.flatMap(({ path, date, claims }) =>

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Scope } from "../../config/scope.ts";
-import { batchesOf, sum } from "../../platform/collections.ts";
+import { chunk as toBatches, sum } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
 import { withLock } from "../../platform/lock.ts";
 import { runInPool } from "../../platform/pool.ts";
@@ -54,7 +54,7 @@ export async function indexText(
     const onWait = () => monitor.say?.("Waiting for another process that is indexing this memory.");
     await withLock(join(index.folder, "pass-one.lock"), { timeoutMs, signal: monitor.signal, onWait }, async () => {
       if (readMeta(db, "revision") !== revision) plan = findChanges(db, scope, tiers, within);
-      for (const paths of batchesOf(plan.removed, 500)) writer.remove(paths);
+      for (const paths of toBatches(plan.removed, 500)) writer.remove(paths);
       const groups = groupFiles(plan.changed);
       if (threads === 0 || (mayInline && groups.length === 1))
         for (const paths of groups) await indexOnThisThread(db, scope, paths, writer);

@@ -2,7 +2,7 @@ import { type Manifest, vectorSpaceOf } from "../../embedding/manifest.ts";
 import { type Passage, passageHash } from "../../embedding/passage.ts";
 import { VectorCache } from "../../embedding/vector-cache.ts";
 import { signsOf, toBlob, type Vector } from "../../embedding/vectors.ts";
-import { batchesOf } from "../../platform/collections.ts";
+import { chunk as toBatches } from "es-toolkit";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
 import { queueChunks } from "../db/embedding-queue.ts";
 import { commitRevision, readMeta, writeMeta } from "../db/index-file.ts";
@@ -48,7 +48,7 @@ export function readPassage(db: Database, chunk: number): (Passage & { hash: str
 /** Gives pending chunks the vectors that were made for the same text before. Returns how many got some. */
 function reuseCachedVectors(db: Database, space: string, cache: VectorCache, afterChunk: number): number {
   let reused = 0;
-  for (const chunks of batchesOf(
+  for (const chunks of toBatches(
     selectColumn<number>(db, "SELECT chunk FROM pending WHERE chunk > ?", afterChunk),
     2000,
   )) {

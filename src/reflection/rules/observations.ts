@@ -1,6 +1,7 @@
 import { SubjectIndex } from "../../importing/backlog/subject-index.ts";
 import { isProse, isSelfContained, splitSentences } from "../../importing/facts/sentences.ts";
-import { groupBy, unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { groupBy } from "../../platform/collections.ts";
 import type { Kind } from "../../text/kinds.ts";
 import { type Gist, gistOf } from "../../text/rewording.ts";
 import { onOneLine } from "../../text/snippet.ts";
@@ -48,7 +49,7 @@ const kindsByRole: Partial<Record<Observation["role"], Kind>> = {
 };
 
 export const distinctSources = (observations: readonly Observation[]) =>
-  unique(observations.map(({ source }) => source));
+  uniq(observations.map(({ source }) => source));
 
 /** Rewordings together, in the order that they first come. */
 export function groupRewordings(observations: readonly Observation[]): Observation[][] {
@@ -77,7 +78,7 @@ export function findRecurring(observations: readonly Observation[]): Conclusion[
       const quoted = group.find(({ role }) => role === "failure") ?? group[0];
       const sources = distinctSources(group);
       if (!quoted || sources.length < 2) return [];
-      const projects = unique(sources.flatMap(({ project }) => project ?? [])).length;
+      const projects = uniq(sources.flatMap(({ project }) => project ?? [])).length;
       const where = `${sources.length} sessions${projects > 1 ? ` in ${projects} projects` : ""}`;
       const failed = quoted.role === "failure";
       return [

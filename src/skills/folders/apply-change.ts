@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { syncFolder } from "../../platform/durable.ts";
 import { randomId } from "../../platform/hash.ts";
 import { appendLog, type SkillContext, type SkillEvent } from "../context.ts";
@@ -115,7 +115,7 @@ async function swapFolders(
 function removeWorkDirs(moving: readonly FolderChange[]): void {
   const folders = moving.map(({ folder }) => folder).filter((folder) => existsSync(dirname(folder)));
   for (const folder of folders) rmSync(workDirOf(folder), { recursive: true, force: true });
-  for (const workRoot of unique(folders.map(workRootOf))) {
+  for (const workRoot of uniq(folders.map(workRootOf))) {
     try {
       rmdirSync(workRoot);
     } catch {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { namePattern } from "../../config/names.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError, messageOf } from "../../platform/errors.ts";
 import { withLock } from "../../platform/lock.ts";
 import { namesIn } from "../../platform/paths.ts";
@@ -103,7 +103,7 @@ export function isEdited(skill: Skill, copies: readonly SkillCopy[] = readCopies
 export function findUntrackedSkills(skillContext: SkillContext): UntrackedSkill[] {
   const taken = new Set(listInstalledSkills(skillContext).flatMap(({ folders }) => folders));
   return resolveUsableScopes(skillContext.settings).flatMap((resolvedScope) => {
-    const names = unique(resolvedScope.folders.flatMap(namesIn)).filter((name) => namePattern.test(name));
+    const names = uniq(resolvedScope.folders.flatMap(namesIn)).filter((name) => namePattern.test(name));
     return names.sort().flatMap((name) => {
       const folders = foldersFor(resolvedScope, name).filter((one) => !taken.has(one) && containsSkill(one));
       for (const folder of folders) taken.add(folder);
@@ -134,7 +134,7 @@ export function selectSkills<Entry extends SkillIdentity>(
   if (scope !== undefined && !entries.some((entry) => entry.scope === scope)) requireSkillScope(settings, scope);
   const inScope = entries.filter((entry) => scope === undefined || entry.scope === scope);
   if (names.length === 0) return inScope;
-  return unique(names).map((name) => {
+  return uniq(names).map((name) => {
     const named = inScope.filter((entry) => entry.name === checkSkillName(name));
     const here = named.filter(({ project }) => project === undefined || project === settings.checkout?.folder);
     const [found, ...others] = here.length > 0 ? here : named;

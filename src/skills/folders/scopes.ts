@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { clients } from "../../agents/clients.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { SkillScope } from "../../config/skills-config.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
 import { absolutePath, isWithin, realPath } from "../../platform/paths.ts";
 
@@ -58,7 +58,7 @@ export function resolveSkillScope(
   const ofAgents = agents.map(skillFoldersOf);
   if (!inProject) {
     const own = folders.map((folder) => absolutePath(folder, homedir()));
-    return { scope, folders: unique([...ofAgents.map(({ user }) => user()), ...own].map(realPath)) };
+    return { scope, folders: uniq([...ofAgents.map(({ user }) => user()), ...own].map(realPath)) };
   }
   if (project === undefined)
     throw new AmsError("UNKNOWN_PROJECT", `The scope ${scope} is in a project, and this is none.`, "Run it in one.");
@@ -67,7 +67,7 @@ export function resolveSkillScope(
   const outside = inside.find((folder) => !isWithin(project, folder));
   if (outside)
     throw new AmsError("PATH_OUTSIDE_MEMORY", `${outside} leads out of the project.`, "Make it a real folder.");
-  return { scope, project, folders: unique(inside.map(realPath)) };
+  return { scope, project, folders: uniq(inside.map(realPath)) };
 }
 
 /** Undefined where it cannot be used. A command that names it says why. */

@@ -1,5 +1,5 @@
 import type { SkillSource } from "../../config/skills-config.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { appendLog, requirePersonForSkill, type SkillContext } from "../context.ts";
 import { toSafeFiles } from "../files.ts";
@@ -94,7 +94,7 @@ async function guessSource(
     if (!catalogue || catalogue instanceof AmsError || !findListing(catalogue, skill.name)) continue;
     const sourceVersion = await reader.readSkill(source, skill.name).catch(() => undefined);
     if (sourceVersion?.origin.hash === skill.hash) return { source, offer: sourceVersion };
-    const shared = unique(found.map(({ name }) => name)).filter((name) => findListing(catalogue, name));
+    const shared = uniq(found.map(({ name }) => name)).filter((name) => findListing(catalogue, name));
     if (sourceVersion && shared.length >= minSharedNames) likely.push({ source, offer: sourceVersion });
   }
   return likely.length === 1 ? likely[0] : undefined;

@@ -1,7 +1,7 @@
 import { readIfThere } from "../../config/json-file.ts";
 import type { SkillSource } from "../../config/skills-config.ts";
 import type { Context } from "../../operations/operation.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
 import { absolutePath } from "../../platform/paths.ts";
 import { openStore } from "../../transactions/write-context.ts";
@@ -180,7 +180,7 @@ function planInstall(
     { ...blank, ...before, folders, state: "active", uninstalled: undefined },
     sourceVersion.origin,
   );
-  return { target, before, after, copies: unique([...folders, ...(present?.folders ?? [])]).map(readCopy) };
+  return { target, before, after, copies: uniq([...folders, ...(present?.folders ?? [])]).map(readCopy) };
 }
 
 /** Installing again is no way round the gates of an update. */

@@ -4,7 +4,7 @@ import { readIfThere } from "../../config/json-file.ts";
 import { namePattern } from "../../config/names.ts";
 import type { SkillScope, SkillSource } from "../../config/skills-config.ts";
 import type { Context } from "../../operations/operation.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { replaceFile, toJsonFile } from "../../platform/durable.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
 import { absolutePath, isWithin, realPath } from "../../platform/paths.ts";
@@ -44,14 +44,14 @@ export function buildSkillSet(
     const folders = skill.folders.map((folder) => shorten(skill, folder));
     return { name, scope, source: requireSource(settings, source), commit, path, hash, folders };
   });
-  const scopes = unique(pinned.map(({ scope }) => scope)).map((name) => [name, requireSkillScope(settings, name)]);
+  const scopes = uniq(pinned.map(({ scope }) => scope)).map((name) => [name, requireSkillScope(settings, name)]);
   const set: SkillSet = { format: setFormat, skills: pinned, scopes: Object.fromEntries(scopes) };
   return { set, warnings };
 }
 
 /** The set's scopes that this machine lacks. A file from elsewhere may name agents, but never a folder to write in. */
 export function findMissingScopes({ settings }: SkillContext, set: SkillSet): Record<string, SkillScope> {
-  const missing = unique(set.skills.map(({ scope }) => scope)).filter((name) => !listSkillScopes(settings).has(name));
+  const missing = uniq(set.skills.map(({ scope }) => scope)).filter((name) => !listSkillScopes(settings).has(name));
   return Object.fromEntries(
     missing.map((name) => {
       const scope = Object.hasOwn(set.scopes, name) ? set.scopes[name] : undefined;

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
 import { blobsIn, Git } from "../../platform/git.ts";
 import { checkRemote } from "../../platform/git-url.ts";
@@ -74,7 +74,7 @@ export class SourceMirror {
 
   async blobs(entries: readonly TreeEntry[]): Promise<Map<string, Buffer>> {
     const blobs = new Map<string, Buffer>();
-    const ids = unique(entries.map(({ id }) => id));
+    const ids = uniq(entries.map(({ id }) => id));
     if (ids.length === 0) return blobs;
     const found = blobsIn(await this.#read(["cat-file", "--batch"], `${ids.join("\n")}\n`));
     for (const [index, id] of ids.entries()) {

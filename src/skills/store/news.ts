@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { readJsonFile } from "../../config/json-file.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { replaceFile, toJsonFile } from "../../platform/durable.ts";
 import { withLock } from "../../platform/lock.ts";
 import { skillStorePath } from "./paths.ts";
@@ -100,7 +100,7 @@ const labels: Record<NewsItem["kind"], string> = {
 /** One line, with as many names as fit. Counts alone always do. */
 export function summarizeNews(news: readonly Pick<NewsItem, "kind" | "name">[]): string {
   const groups = newsKinds
-    .map((kind) => ({ kind, names: unique(news.filter((item) => item.kind === kind).map(({ name }) => name)) }))
+    .map((kind) => ({ kind, names: uniq(news.filter((item) => item.kind === kind).map(({ name }) => name)) }))
     .filter(({ names }) => names.length > 0);
   const lineWith = (namesEach: number, groupsNamed: number) => {
     const parts = groups.map(({ kind, names }, index) => {

@@ -1,4 +1,5 @@
-import { compareText, unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
+import { compareText } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { decodeText } from "../../text/decode.ts";
 import { diffLines, type Hunk } from "../../text/line-diff.ts";
@@ -148,7 +149,7 @@ export interface FileDiff {
 }
 
 export function diffFiles(before: SkillFiles, after: SkillFiles): FileDiff[] {
-  return unique([...before.keys(), ...after.keys()])
+  return uniq([...before.keys(), ...after.keys()])
     .sort()
     .flatMap((path) => {
       const [earlier, later] = [before.get(path), after.get(path)];

@@ -1,4 +1,4 @@
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
 import { requirePersonForSkill, type SkillContext } from "../context.ts";
 import { readCopy, type SkillCopy, shortHash, toSafeFiles } from "../files.ts";
@@ -34,13 +34,13 @@ export async function rollBackSkill(
   if (skill.state === "retired") throw new AmsError("INVALID_INPUT", `${name} is retired.`, "That is final.");
   const { recorded, edits, origin, source, patched, hash, unapproved } = chooseBackup(skill, readCopies(skill), to);
   // An edit may come from a folder that the scope has given up since.
-  const folders = unique([...skill.folders, ...Object.keys(edits)]);
+  const folders = uniq([...skill.folders, ...Object.keys(edits)]);
   requireUnclaimed({ ...skill, folders }, installed);
   const isOut = isWithdrawn(skill.state);
   const after: Skill = {
     ...{ ...skill, folders, hash: recorded ?? hash, origin, source, patched },
     // Or the next update would bring it straight back.
-    declined: unique([...(skill.declined ?? []), ...(skill.origin ? [skill.origin.hash] : [])]),
+    declined: uniq([...(skill.declined ?? []), ...(skill.origin ? [skill.origin.hash] : [])]),
     ...{ uninstalled: undefined, staged: undefined, reviewed: undefined, withdrawn: isOut ? edits : undefined },
     ...(unapproved && isTrusted(skill.state) && { state: "tracked" }),
     // What was there before AMS was never approved, and was in those folders alone.
@@ -93,7 +93,7 @@ export async function markPatched(
   const copies = readCopies(skill);
   const edits = copies.filter(({ hash }) => hash !== null && hash !== skill.hash);
   const [edit] = edits;
-  if (unique(edits.map(({ hash }) => hash)).length > 1) {
+  if (uniq(edits.map(({ hash }) => hash)).length > 1) {
     const message = `${edits.map(({ folder }) => folder).join(" and ")} were edited differently.`;
     throw new AmsError("INVALID_INPUT", message, "Make them alike, or delete the one that you do not want.");
   }

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ownFolderOf } from "../../config/checkout.ts";
 import { readIfThere } from "../../config/json-file.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { Git } from "../../platform/git.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { realPath } from "../../platform/paths.ts";
@@ -62,7 +62,7 @@ export function clearNotedChanges(
     const left = held.flatMap(({ path }) => (paths.has(path) ? path : []));
     return left.length > 0 ? lineOf({ message, paths: new Set(left) }) : [];
   });
-  if (waiting.length > 0) writeFileSync(journalOf(store), unique(waiting).join(""));
+  if (waiting.length > 0) writeFileSync(journalOf(store), uniq(waiting).join(""));
   else rmSync(journalOf(store), { force: true });
 }
 
@@ -84,6 +84,6 @@ export function messageFor(changes: readonly Change[], committed: ReadonlySet<st
     const hasWithheld = [...paths].some((path) => isRecordFile(path) && !committed.has(path));
     return taken.some((path) => !hasWithheld || markdownExtension.test(path));
   };
-  const messages = unique(changes.filter(isShown).map(({ message }) => message));
+  const messages = uniq(changes.filter(isShown).map(({ message }) => message));
   return messages.length > 1 ? [`Save ${messages.length} changes`, "", ...messages] : [messages[0] ?? "Save records"];
 }

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { ownFolderOf } from "../../config/checkout.ts";
-import { batchesOf, unique } from "../../platform/collections.ts";
+import { chunk as toBatches, uniq } from "es-toolkit";
 import { flushFiles, replaceFile } from "../../platform/durable.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
@@ -73,7 +73,7 @@ export async function fastForward(
   }
   for (const { source, target } of moves) renameSync(source, target);
   renameSync(receipt, receiptOf(git));
-  await flushFiles(git.root, unique(differences.map(({ path }) => posix.dirname(path))));
+  await flushFiles(git.root, uniq(differences.map(({ path }) => posix.dirname(path))));
   await finishFastForward(git);
 }
 
@@ -92,7 +92,7 @@ export async function finishFastForward(git: Git): Promise<void> {
 /** Less submodules, of which a checkout has no files. */
 async function differencesBetween(git: Git, from: string, to: string): Promise<Difference[]> {
   const fields = await git.list(["diff-tree", "-r", "--no-renames", "-z", from, to]);
-  return [...batchesOf(fields, 2)].flatMap(([modes = "", path = ""]) => {
+  return toBatches(fields, 2).flatMap(([modes = "", path = ""]) => {
     const [was, is] = modes
       .slice(1)
       .split(" ", 2)

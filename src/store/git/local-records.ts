@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { ownFolderOf } from "../../config/checkout.ts";
-import { unique } from "../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import { draftEnding } from "../../platform/durable.ts";
 import type { Git } from "../../platform/git.ts";
 import type { MemoryStore } from "../memory-store.ts";
@@ -20,7 +20,7 @@ export async function commitLocalRecords(store: MemoryStore, git: Git): Promise<
   if (!withholdsRecordsOf(git.root, user)) return { held: [] };
   const env = { GIT_INDEX_FILE: join(ownFolderOf(git.root), "ams-records-index") };
   const paths = recordPathsOf(user).filter((path) => path !== store.userPath("history/"));
-  const listed = unique(await git.list(["ls-files", "-z", "--others", "--modified", "--", ...paths], { env }));
+  const listed = uniq(await git.list(["ls-files", "-z", "--others", "--modified", "--", ...paths], { env }));
   await store.clearDrafts(listed.filter((path) => path.endsWith(draftEnding)));
   const changes = listed
     .filter((path) => !path.endsWith(draftEnding))

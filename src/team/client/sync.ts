@@ -3,7 +3,7 @@ import { forget } from "../../forget/operations.ts";
 import type { HookMemory } from "../../hooks/answer.ts";
 import { storeOf } from "../../operations/context.ts";
 import { type Context, perform } from "../../operations/operation.ts";
-import { batchesOf } from "../../platform/collections.ts";
+import { chunk as toBatches } from "es-toolkit";
 import { addForgotten, markOfChat, readOwnForgotten } from "../../store/forgotten.ts";
 import { fileOfHandoff, type Handoff, readHandoffs, writeHandoff } from "../../store/handoffs.ts";
 import { History } from "../../store/history.ts";
@@ -62,7 +62,7 @@ export async function sendHandoffs(projectContext: ProjectContext, link: TeamCon
   ];
   const unsent = own.filter(({ id, date }) => sent.entries.get(id) !== date);
   if (unsent.length === 0) return;
-  for (const handoffs of batchesOf(unsent.flatMap(toSentHandoff), 10))
+  for (const handoffs of toBatches(unsent.flatMap(toSentHandoff), 10))
     await callRelay(link, "relay_leave_handoffs", { handoffs });
   sent.entries.clear();
   for (const { id, date } of own) sent.entries.set(id, date);

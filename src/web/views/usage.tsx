@@ -1,5 +1,6 @@
 import { useContext } from "preact/hooks";
-import { groupBy, sum } from "../../platform/collections.ts";
+import { sum } from "es-toolkit";
+import { groupBy } from "../../platform/collections.ts";
 import { callApi, fetchActivity, type OutputOf } from "../api.ts";
 import { BarChart, type ChartPoint, ColumnChart } from "../components/charts.tsx";
 import { EmptyState, WhenLoaded } from "../components/messages.tsx";

@@ -1,4 +1,4 @@
-import { unique } from "../../../platform/collections.ts";
+import { uniq } from "es-toolkit";
 import type { OutputOf } from "../../../registry/operations.ts";
 import { formatCount, printable } from "../../output/format.ts";
 import { renderHunks } from "../../output/lists.ts";
@@ -63,7 +63,7 @@ function renderUpdates({ skills }: OutputOf<"skillsCheck">): string {
         : `${outcome === "staged" ? "is staged" : "needs a review"}: ${describeHolds(holds)}`;
     return `${yellow("↑")} ${what} ${fate}\n  ${describeChange(capabilities)}`;
   });
-  const failures = unique(having("failed").map(({ error }) => error?.message)).map((message = "") => {
+  const failures = uniq(having("failed").map(({ error }) => error?.message)).map((message = "") => {
     const names = skills.flatMap(({ name, error }) => (error?.message === message ? name : []));
     return `${red("✗")} ${bold(names.join(", "))}: ${printable(message)}`;
   });
@@ -101,7 +101,7 @@ function renderDiffs({ skills, problems }: OutputOf<"skillsDiff">): string {
       ),
     );
   });
-  const warnings = unique(problems.map(({ message }) => warningLine(message)));
+  const warnings = uniq(problems.map(({ message }) => warningLine(message)));
   return [...blocks, ...warnings].join("\n\n") || "There is nothing to review.";
 }
 
