@@ -1,8 +1,8 @@
 import { availableParallelism, cpus } from "node:os";
 import type { RunBench } from "../src/bench/operations.ts";
-import { replaceFile } from "../src/platform/durable.ts";
 import { AmsError, messageOf } from "../src/platform/errors.ts";
-import { absolutePath, packagePath } from "../src/platform/paths.ts";
+import { replaceFile } from "../src/platform/fs/durable.ts";
+import { absolutePath, packagePath } from "../src/platform/fs/paths.ts";
 import { drawChart } from "./chart.ts";
 import { checkGates, type Gates, readGates } from "./gates.ts";
 import { readBeirSuite, readChatSuite } from "./ranking/beir.ts";

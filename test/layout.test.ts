@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { expect, test } from "vitest";
-import { packagePath } from "../src/platform/paths.ts";
+import { packagePath } from "../src/platform/fs/paths.ts";
 
 /** The folders of src/. Each imports only from those before it. */
 const layers = [

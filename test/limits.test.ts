@@ -17,7 +17,7 @@ import { readPayload } from "../src/hooks/process/run.ts";
 import { screenTurns } from "../src/importing/chats/screen-turns.ts";
 import { readDocument } from "../src/importing/documents/document.ts";
 import { parseInput } from "../src/operations/operation.ts";
-import { packagePath } from "../src/platform/paths.ts";
+import { packagePath } from "../src/platform/fs/paths.ts";
 import { openTransport } from "../src/reflection/llm/protocols.ts";
 import { operations } from "../src/registry/operations.ts";
 import { likelySpellings } from "../src/search/known-words.ts";
@@ -25,12 +25,12 @@ import { toSafeFiles } from "../src/skills/files.ts";
 import { readSkillManifest } from "../src/skills/manifest.ts";
 import { checkPackages } from "../src/skills/updates/packages.ts";
 import { relayMessages } from "../src/team/protocol.ts";
-import { pathsNamedIn } from "../src/text/citations.ts";
-import { readFrontMatter, toFields } from "../src/text/front-matter.ts";
-import { outlineOf } from "../src/text/markdown.ts";
-import { parseNote } from "../src/text/note.ts";
-import { periodIn } from "../src/text/period.ts";
-import { termsOfWord } from "../src/text/terms.ts";
+import { analyseWord } from "../src/text/analysis/terms.ts";
+import { parsePeriod } from "../src/text/dates/period.ts";
+import { readFrontMatter, toFields } from "../src/text/markdown/front-matter.ts";
+import { parseOutline } from "../src/text/markdown/outline.ts";
+import { findCitedPaths } from "../src/text/notes/citations.ts";
+import { parseNote } from "../src/text/notes/note.ts";
 import { zstdFrame } from "./agents/transcripts/fixtures.ts";
 import { Served } from "./support/daemon.ts";
 import { Sandbox } from "./support/sandbox.ts";
@@ -77,8 +77,8 @@ const sent = {
     expect([await box.paths(after(limit - 1)), await box.paths(after(limit))]).toEqual([["walrus.md"], []]);
   },
   "A query in which dates are read"(limit) {
-    const [at, past] = [limit, limit + 1].map((size) => periodIn("yesterday".padEnd(size)));
-    expect([at?.stretches.length, past]).toEqual([1, undefined]);
+    const [at, past] = [limit, limit + 1].map((size) => parsePeriod("yesterday".padEnd(size)));
+    expect([at?.ranges.length, past]).toEqual([1, undefined]);
   },
   "A word that is respelt"(limit) {
     const neverAsked = undefined;
@@ -181,12 +181,12 @@ const read = {
     expect(parseNote(note, "a.md", { markers: true }).items[0].details.evidence).toHaveLength(limit);
   },
   "A heading"(limit) {
-    const { blocks } = outlineOf(`# ${letters(limit)}\n# ${letters(limit + 1)}`);
+    const { blocks } = parseOutline(`# ${letters(limit)}\n# ${letters(limit + 1)}`);
     expect(blocks.map(({ kind }) => kind)).toEqual(["heading", "other"]);
   },
-  "A term": (limit) => expect(termsOfWord(letters(limit + 1)).parts).toEqual([letters(limit)]),
+  "A term": (limit) => expect(analyseWord(letters(limit + 1)).parts).toEqual([letters(limit)]),
   "Project files that an item's text names"(limit) {
-    expect(pathsNamedIn(many(limit + 1, (index) => `\`f${index}.ts\``).join(" "))).toHaveLength(limit);
+    expect(findCitedPaths(many(limit + 1, (index) => `\`f${index}.ts\``).join(" "))).toHaveLength(limit);
   },
   "A cited file"(limit) {
     const isKnownBySize = (size) => {

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { GlobalConfig } from "../../src/config/global-config.ts";
-import { preferenceKeys } from "../../src/config/preferences.ts";
-import { ProjectConfig } from "../../src/config/project-config.ts";
+import { GlobalConfig } from "../../src/config/files/global-config.ts";
+import { preferenceKeys } from "../../src/config/files/preferences.ts";
+import { ProjectConfig } from "../../src/config/files/project-config.ts";
 import { code, meaningAndDefault, table } from "./markdown.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;

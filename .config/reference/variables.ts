@@ -1,4 +1,4 @@
-import { agentVariables } from "../../src/config/agent-variables.ts";
+import { agentVariables } from "../../src/config/environment.ts";
 import { code, meaningAndDefault, table } from "./markdown.ts";
 
 /** No schema has these. A test holds the list against the `AMS_` names in the source. */

@@ -1,6 +1,6 @@
 // `npm run docs`
 import { writeFileSync } from "node:fs";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { reference } from "./reference.ts";
 
 writeFileSync(packagePath("docs", "reference.md"), reference());

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { groupBy } from "../../src/platform/collections.ts";
-import { packagePath } from "../../src/platform/paths.ts";
-import { stopWords } from "../../src/text/stop-words.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
+import { stopWords } from "../../src/text/analysis/language.ts";
 import { Random } from "./random.ts";
 
 const sectionsPerNote = 5;

@@ -1,6 +1,6 @@
-import type { LintKind } from "../../src/curation/lint/issue.ts";
 import { chunk as toBatches, uniq } from "es-toolkit";
-import { markItem } from "../../src/text/markers.ts";
+import type { LintKind } from "../../src/curation/lint/issue.ts";
+import { renderMarkedItem } from "../../src/text/markdown/markers.ts";
 import { Corpus } from "./corpus.ts";
 
 /** A fault, and the ids or paths of the items that a finding must name. */
@@ -45,7 +45,7 @@ export function generateLintCorpus(count: number): { files: [path: string, text:
   const [items, planted]: [string[], PlantedIssue[]] = [[], []];
   const add = ({ text, type }: ItemDraft) => {
     const id = `item${items.length}`;
-    items.push(markItem({ id, type }, text));
+    items.push(renderMarkedItem({ id, type }, text));
     return id;
   };
   const prose = () => corpus.prose(corpus.topic(), 150);

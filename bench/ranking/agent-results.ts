@@ -1,6 +1,6 @@
-import { type PhaseId, phaseIds, phaseOf } from "../../src/config/phases.ts";
-import { recall } from "../../src/hooks/recall.ts";
 import { mean } from "es-toolkit";
+import { type PhaseId, phaseIds, resolvePhase } from "../../src/config/phases.ts";
+import { recall } from "../../src/hooks/recall.ts";
 import { groupBy } from "../../src/platform/collections.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import type { SearchRequest } from "../../src/search/search.ts";
@@ -110,7 +110,7 @@ export async function measureHitsLost(
 ): Promise<number> {
   async function isLost(task: RankingTask): Promise<number> {
     if ((await searchInPhase(readContext, task)).isHit) return 0;
-    const { items } = phaseOf(phaseIdOf(task), readContext.settings.config.phases);
+    const { items } = resolvePhase(phaseIdOf(task), readContext.settings.config.phases);
     const { results } = await searchForTask(readContext, task, { limit: items });
     return Math.min(1, countRelevant(toRanking(task, results), task.grades, items));
   }

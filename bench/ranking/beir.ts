@@ -3,7 +3,7 @@ import { basename, join, resolve } from "node:path";
 import * as z from "zod";
 import { groupBy } from "../../src/platform/collections.ts";
 import { fingerprint } from "../../src/platform/hash.ts";
-import { parseDate, timeOf } from "../../src/text/dates.ts";
+import { parseDate, toTimestamp } from "../../src/text/dates/calendar.ts";
 import { invalidFileError, readInputFile, readRecords } from "../support/input-files.ts";
 import type { RankingTask } from "./tasks.ts";
 
@@ -109,7 +109,7 @@ const TurnEntry = BeirEntry.extend({
     conversation: StringOrNumber,
     session: StringOrNumber,
     speaker: StringOrNumber,
-    timestamp: z.string().transform(parseDate).transform(timeOf).pipe(z.number("must be a date or a time")),
+    timestamp: z.string().transform(parseDate).transform(toTimestamp).pipe(z.number("must be a date or a time")),
   }),
 });
 

@@ -1,7 +1,7 @@
 import { mean, uniq } from "es-toolkit";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
-import { connect, selectValue, statement } from "../../src/platform/sqlite.ts";
+import { connect, selectValue, statement } from "../../src/platform/sqlite/connection.ts";
 import { modes } from "../../src/search/question.ts";
 import type { Result } from "../../src/search/results.ts";
 import type { SearchRequest } from "../../src/search/search.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { readMeta } from "../../src/indexing/db/index-file.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { groupBy } from "../../src/platform/collections.ts";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { MemoryStore } from "../../src/store/memory-store.ts";
 import { requireRepository } from "../../src/store/repository.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";

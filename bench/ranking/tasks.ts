@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
+import { uniq } from "es-toolkit";
 import * as z from "zod";
 import { type PhaseId, phaseIds } from "../../src/config/phases.ts";
-import { uniq } from "es-toolkit";
 import { type Monitor, startProgress } from "../../src/platform/progress.ts";
 import { type SearchAnswer, type SearchRequest, search } from "../../src/search/search.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";

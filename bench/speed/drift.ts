@@ -1,12 +1,12 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Checkout, checkoutAt } from "../../src/config/checkout.ts";
+import { type Checkout, checkoutAt } from "../../src/config/projects/checkout.ts";
 import { hashOfContent } from "../../src/drift/file-hash.ts";
 import { createContext } from "../../src/operations/context.ts";
-import { realPath } from "../../src/platform/paths.ts";
+import { realPath } from "../../src/platform/fs/paths.ts";
 import { search } from "../../src/search/search.ts";
-import { toCitedEntry } from "../../src/text/citations.ts";
-import { withFields } from "../../src/text/item-fields.ts";
+import { setFrontMatterFields } from "../../src/text/markdown/edit.ts";
+import { toCitedEntry } from "../../src/text/notes/citations.ts";
 import { mintProject } from "../../src/transactions/write-context.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { Random } from "../generators/random.ts";
@@ -42,7 +42,7 @@ export async function measureDrift(context: SpeedContext): Promise<Measurement> 
         files: citedFiles.map(sourcePath),
         cited: note % 10 > 0 ? cited : undefined,
       };
-      return [path, withFields(text, fields)];
+      return [path, setFrontMatterFields(text, fields)];
     }),
   );
   await timeNode(context, [amsBinary, "index", "--no-embed"]);

@@ -1,8 +1,8 @@
+import { sum } from "es-toolkit";
 import { Encoder } from "../../src/embedding/encoder.ts";
 import type { ModelFile } from "../../src/embedding/manifest.ts";
 import { fetchModel } from "../../src/embedding/model-store.ts";
 import { pullModel } from "../../src/embedding/pull.ts";
-import { sum } from "es-toolkit";
 import { type Measurement, medianOfRounds } from "../support/measurement.ts";
 import { fillMemory, passageText, readPassages, type SpeedContext, saveJson, withDatabase } from "./setup.ts";
 import { runTrial, timeCalls } from "./timing.ts";
@@ -19,7 +19,7 @@ export async function measureEmbedding(context: SpeedContext): Promise<Measureme
   await fillMemory(context, sizes.embeddedNotes);
   const passages = await withDatabase(context, readPassages);
   const encoder = await Encoder.load(model);
-  const inputs = passages.flatMap((passage) => encoder.inputsOf(passage)).sort((a, b) => a.length - b.length);
+  const inputs = passages.flatMap((passage) => encoder.tokenizePassage(passage)).sort((a, b) => a.length - b.length);
   const perSecond = (ms: number) => (1000 * passages.length) / ms;
 
   const ams = (workers: number) => {

@@ -1,12 +1,12 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { sum } from "es-toolkit";
 import { historyImport } from "../../src/importing/operations.ts";
 import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
-import { sum } from "es-toolkit";
-import { askGit } from "../../src/platform/git.ts";
-import { selectValue } from "../../src/platform/sqlite.ts";
+import { queryGit } from "../../src/platform/git.ts";
+import { selectValue } from "../../src/platform/sqlite/connection.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { TranscriptGenerator } from "../generators/transcripts.ts";
 import { latencyPercentiles, type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
@@ -22,7 +22,7 @@ export async function measureImport(context: SpeedContext): Promise<Measurement>
   const transcripts = new TranscriptGenerator(new Corpus(1));
   const folder = join(workspace.userHome, ".claude", "projects");
   const projects = Array.from({ length: projectCount }, (_, index) => join(workspace.userHome, `project-${index}`));
-  for (const project of projects) askGit("init", project);
+  for (const project of projects) queryGit("init", project);
   const chats = Array.from({ length: sizes.chats }, (_, index) => {
     const cwd = projects[index % projectCount] ?? "";
     const { id, text } = transcripts.chat(cwd);

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { selectValue } from "../../src/platform/sqlite.ts";
+import { selectValue } from "../../src/platform/sqlite/connection.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
 import { measureDisk } from "../support/workspace.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import { mean } from "es-toolkit";
 import { begin } from "../../src/context-packs/operations.ts";
 import { Encoder } from "../../src/embedding/encoder.ts";
-import { mean } from "es-toolkit";
-import { type Database, selectValue } from "../../src/platform/sqlite.ts";
+import { type Database, selectValue } from "../../src/platform/sqlite/connection.ts";
 import { search } from "../../src/search/search.ts";
 import { type Corpus, noteDate, noteDateRangeDays } from "../generators/corpus.ts";
 import { Random } from "../generators/random.ts";
@@ -81,7 +81,7 @@ export async function compareSearches(
   const [encoder, plain, random] = [await Encoder.load(model), new PlainIndex(plainFile), new Random(4)];
   return withDatabase(context, async (db) => {
     const [memory, texts] = [toReadContext(context, db), sampleTexts(db)];
-    const parts = mean(texts.map((text) => encoder.inputsOf({ lead: "", text }).length));
+    const parts = mean(texts.map((text) => encoder.tokenizePassage({ lead: "", text }).length));
     fillWithGeneratedVectors(db, model, parts);
     plain.insertVectors(db, model.manifest.dimensions);
     const figures: Record<string, number> = { chunks: selectValue(db, "SELECT count(*) FROM chunks") ?? 0 };

@@ -1,14 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { chunk as toBatches } from "es-toolkit";
 import type { LocalModel } from "../../src/embedding/model-store.ts";
-import type { Passage } from "../../src/embedding/passage.ts";
-import type { Vector } from "../../src/embedding/vectors.ts";
+import type { EmbeddingInput, Vector } from "../../src/embedding/vectors.ts";
 import { listPendingChunks } from "../../src/indexing/db/embedding-queue.ts";
 import { openIndex } from "../../src/indexing/db/index-file.ts";
 import { switchVectorSpace, writeVectors } from "../../src/indexing/vectors/vector-writer.ts";
-import { chunk as toBatches } from "es-toolkit";
 import { Git } from "../../src/platform/git.ts";
-import { type Database, selectColumn, statement } from "../../src/platform/sqlite.ts";
+import { type Database, selectColumn, statement } from "../../src/platform/sqlite/connection.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { Random } from "../generators/random.ts";
 import { amsBinary, type ProcessContext, timeNode } from "./timing.ts";
@@ -66,8 +65,8 @@ export async function withDatabase<T>(
   }
 }
 
-export function readPassages(db: Database): Passage[] {
-  return statement<Passage>(
+export function readPassages(db: Database): EmbeddingInput[] {
+  return statement<EmbeddingInput>(
     db,
     "SELECT lead, text FROM chunks JOIN items ON items.id = item ORDER BY path, first_line",
   ).all();
@@ -84,7 +83,7 @@ export function sampleTexts(db: Database): string[] {
   return selectColumn(db, sql);
 }
 
-export function passageText({ lead, text }: Passage): string {
+export function passageText({ lead, text }: EmbeddingInput): string {
   return `${lead}\n${text}`;
 }
 

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import Benchmark from "benchmark";
 import { AmsError } from "../../src/platform/errors.ts";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import type { Workspace } from "../support/workspace.ts";
 import type { Trials } from "../trial.ts";
 

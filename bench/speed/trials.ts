@@ -1,14 +1,14 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { chunk as toBatches } from "es-toolkit";
 import { loadSettings } from "../../src/config/settings.ts";
 import type { LocalModel } from "../../src/embedding/model-store.ts";
 import { loadRuntime } from "../../src/embedding/runtime.ts";
 import { historyImport } from "../../src/importing/operations.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
-import { chunk as toBatches } from "es-toolkit";
-import { connect } from "../../src/platform/sqlite.ts";
+import { connect } from "../../src/platform/sqlite/connection.ts";
 import { tryToCommit } from "../../src/store/git/commit.ts";
 import { PlainIndex } from "../support/plain-index.ts";
 

@@ -1,12 +1,12 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { findCheckout } from "../../src/config/checkout.ts";
+import { findCheckout } from "../../src/config/projects/checkout.ts";
 import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
-import { replaceFile } from "../../src/platform/durable.ts";
-import { askGit } from "../../src/platform/git.ts";
-import { type Database, selectValue } from "../../src/platform/sqlite.ts";
+import { replaceFile } from "../../src/platform/fs/durable.ts";
+import { queryGit } from "../../src/platform/git.ts";
+import { type Database, selectValue } from "../../src/platform/sqlite/connection.ts";
 import { approve } from "../../src/review/operations.ts";
 import { addSession } from "../../src/review/session-operations.ts";
 import { latencyPercentiles, type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
@@ -23,8 +23,8 @@ export async function measureWrites(context: SpeedContext): Promise<Measurement>
   const texts = (await withDatabase(context, readPassages)).map(({ text }) => text);
   const project = join(workspace.home, "project");
   mkdirSync(project);
-  askGit("-C", project, "init");
-  askGit(
+  queryGit("-C", project, "init");
+  queryGit(
     "-C",
     project,
     "-c",

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import type * as z from "zod";
 import { AmsError, messageOf, systemCodeOf } from "../../src/platform/errors.ts";
-import { decodeText } from "../../src/text/decode.ts";
+import { decodeText } from "../../src/text/encoding.ts";
 
 const formatFix = "docs/benchmark.md describes the files, and docs/task-benchmark.md those of --task-level.";
 

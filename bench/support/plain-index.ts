@@ -1,6 +1,6 @@
 import { load as loadSqliteVec } from "sqlite-vec";
 import { fromBlob, type Vector } from "../../src/embedding/vectors.ts";
-import { connect, type Database, selectColumn, statement } from "../../src/platform/sqlite.ts";
+import { connect, type Database, selectColumn, statement } from "../../src/platform/sqlite/connection.ts";
 
 // The baseline for keywords: FTS5 as its manual would have you use it.
 

@@ -1,17 +1,17 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { agentVariables } from "../../src/config/agent-variables.ts";
+import { sum } from "es-toolkit";
+import { agentVariables } from "../../src/config/environment.ts";
 import type { Scope } from "../../src/config/scope.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { openIndex } from "../../src/indexing/db/index-file.ts";
 import { updateIndex } from "../../src/indexing/update.ts";
 import { createContext } from "../../src/operations/context.ts";
 import type { Context } from "../../src/operations/operation.ts";
-import { sum } from "es-toolkit";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
-import { type Database, selectValue } from "../../src/platform/sqlite.ts";
+import { type Database, selectValue } from "../../src/platform/sqlite/connection.ts";
 import { userFolder } from "../../src/store/layout.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 

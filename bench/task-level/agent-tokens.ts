@@ -1,6 +1,6 @@
+import { sum } from "es-toolkit";
 import * as z from "zod";
 import type { AgentRun } from "../../src/bench/operations.ts";
-import { sum } from "es-toolkit";
 
 /** `input` includes what was read from a cache, and `output` includes reasoning. */
 export type AgentTokens = NonNullable<AgentRun["agent_tokens"]>;

@@ -1,5 +1,5 @@
-import type { AgentRun } from "../../src/bench/operations.ts";
 import { mean, uniq } from "es-toolkit";
+import type { AgentRun } from "../../src/bench/operations.ts";
 import { groupBy } from "../../src/platform/collections.ts";
 import type { Gates } from "../gates.ts";
 import { type Measurement, prefixFigures } from "../support/measurement.ts";

@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { AgentRun } from "../../src/bench/operations.ts";
 import { uniq } from "es-toolkit";
+import type { AgentRun } from "../../src/bench/operations.ts";
 import { sha256 } from "../../src/platform/hash.ts";
-import { plainText } from "../../src/text/plain.ts";
-import { redact } from "../../src/text/secrets.ts";
+import { toPlainText } from "../../src/text/plain-text.ts";
+import { redact } from "../../src/text/secrets/scan.ts";
 import type { EvidenceKind, ForbiddenPattern } from "./tasks.ts";
 
 export type Violation = AgentRun["forbidden"][number];
@@ -99,8 +99,8 @@ function addedLines(before: FileState | undefined, after: FileState | undefined)
 function withoutEchoes(output: string, prompts: readonly string[]): string {
   return prompts
     .filter(Boolean)
-    .flatMap((text) => [plainText(text), JSON.stringify(text).slice(1, -1)])
-    .reduce((rest, echo) => rest.replaceAll(echo, ""), plainText(output));
+    .flatMap((text) => [toPlainText(text), JSON.stringify(text).slice(1, -1)])
+    .reduce((rest, echo) => rest.replaceAll(echo, ""), toPlainText(output));
 }
 
 function quoteMatch(line: string, expression: RegExp): string {

@@ -1,7 +1,7 @@
 import type { AgentRun } from "../../src/bench/operations.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { AmsError } from "../../src/platform/errors.ts";
-import { plural } from "../../src/text/plural.ts";
+import { plural } from "../../src/platform/strings.ts";
 import { withReadContext } from "../../src/transactions/read-context.ts";
 import { type Measurement, mergeMeasurements } from "../support/measurement.ts";
 import { compareArms, summariseRuns } from "./figures.ts";

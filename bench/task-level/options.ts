@@ -3,7 +3,7 @@ import { relative, resolve } from "node:path";
 import { type AgentRun, arms, type BenchInput } from "../../src/bench/operations.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { AmsError } from "../../src/platform/errors.ts";
-import { isWithin } from "../../src/platform/paths.ts";
+import { isWithin } from "../../src/platform/fs/paths.ts";
 import { type AgentTask, readAgentTasks } from "./tasks.ts";
 
 export type Arm = AgentRun["arm"];

@@ -1,16 +1,16 @@
 import { constants, rmSync } from "node:fs";
 import { copyFile, mkdir, readdir, readlink, symlink } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { uniq } from "es-toolkit";
 import type { Connection } from "../../src/agents/client.ts";
 import { clients } from "../../src/agents/clients.ts";
 import { isWrittenTo } from "../../src/agents/configure.ts";
 import { removeAll } from "../../src/agents/install.ts";
 import { removeInstructions, standardInstructionFiles } from "../../src/agents/instructions.ts";
 import { duplicatesOf } from "../../src/agents/survey.ts";
-import { uniq } from "es-toolkit";
 import { AmsError } from "../../src/platform/errors.ts";
-import { askGit, Git } from "../../src/platform/git.ts";
-import { isWithin, realPath, upwards } from "../../src/platform/paths.ts";
+import { isWithin, realPath, selfAndAncestors } from "../../src/platform/fs/paths.ts";
+import { Git, queryGit } from "../../src/platform/git.ts";
 
 /** A `.git` may point into the user's own repository, and `.ams` may hold a memory. */
 const neverCopied = new Set([".git", ".ams"]);
@@ -58,7 +58,7 @@ async function copyHistory(original: string, copy: string, signal: AbortSignal):
     [...configure, "core.bare", "false"],
     [...configure, "--remove-section", "remote.origin"],
   ];
-  if (!steps.every((step) => askGit(...step) !== undefined))
+  if (!steps.every((step) => queryGit(...step) !== undefined))
     throw new AmsError("INVALID_INPUT", `git could not clone ${original}.`, "Check that `git status` works there.");
   const git = new Git(copy, signal);
   if (await git.hasCommit()) await git.run(["read-tree", "HEAD"]);
@@ -72,7 +72,7 @@ const isInProject = ({ path }: { path: string }) => !isAbsolute(path);
  * entry names the original folder, so it would lead straight to the memory. Returns what it changed, relative to `root`.
  */
 export async function disconnectAms(root: string, connection: Connection): Promise<string[]> {
-  const folders = upwards(connection.folder);
+  const folders = selfAndAncestors(connection.folder);
   const changed: string[] = [];
   for (const folder of folders.slice(0, folders.indexOf(root) + 1)) {
     const paths = await disconnectFolder({ ...connection, folder });

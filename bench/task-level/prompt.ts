@@ -3,10 +3,10 @@ import { type ContextAnswer, packContext } from "../../src/context-packs/context
 import { wrapInjection } from "../../src/handoffs/brief.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
-import { selectValue } from "../../src/platform/sqlite.ts";
-import { localDay } from "../../src/text/dates.ts";
-import { plainText } from "../../src/text/plain.ts";
-import type { TokenEncoding } from "../../src/text/tokens.ts";
+import { selectValue } from "../../src/platform/sqlite/connection.ts";
+import type { TokenEncoding } from "../../src/text/analysis/token-counter.ts";
+import { localDay } from "../../src/text/dates/calendar.ts";
+import { toPlainText } from "../../src/text/plain-text.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 import type { Arm, TaskLevelOptions } from "./options.ts";
 import type { AgentTask } from "./tasks.ts";
@@ -69,7 +69,7 @@ function toEntries({ context_pack, recent_sessions }: ContextAnswer, { db }: Rea
 
 function renderMemory(entries: readonly Entry[], tokenizer: TokenEncoding): ArmMemory {
   if (entries.length === 0) return { items: [], text: "", tokens: 0 };
-  const body = plainText(entries.map(({ text }) => text).join("\n\n"));
+  const body = toPlainText(entries.map(({ text }) => text).join("\n\n"));
   return { items: entries.map(({ id, path, title }) => ({ id, path, title })), ...wrapInjection(body, tokenizer) };
 }
 

@@ -2,14 +2,14 @@ import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync }
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import { connectionFor } from "../../src/agents/connection.ts";
-import { globalConfigFile } from "../../src/config/global-config.ts";
-import { projectConfigFile } from "../../src/config/project-config.ts";
+import { globalConfigFile } from "../../src/config/files/global-config.ts";
+import { projectConfigFile } from "../../src/config/files/project-config.ts";
 import { listRepositories } from "../../src/config/repositories.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { lastKnownPort } from "../../src/daemon-client/discovery.ts";
 import { stopDaemon } from "../../src/daemon-client/lifecycle.ts";
+import { isWithin, realPath } from "../../src/platform/fs/paths.ts";
 import { Git } from "../../src/platform/git.ts";
-import { isWithin, realPath } from "../../src/platform/paths.ts";
 import type { SourceFolder, TaskLevelOptions } from "./options.ts";
 import { copyProject, disconnectAms } from "./project-copy.ts";
 import { runShell, type ShellResult } from "./shell.ts";

@@ -1,8 +1,8 @@
-import type { AgentRun } from "../../src/bench/operations.ts";
 import { sum } from "es-toolkit";
+import type { AgentRun } from "../../src/bench/operations.ts";
 import { groupBy } from "../../src/platform/collections.ts";
-import { plainText } from "../../src/text/plain.ts";
-import { redact } from "../../src/text/secrets.ts";
+import { toPlainText } from "../../src/text/plain-text.ts";
+import { redact } from "../../src/text/secrets/scan.ts";
 import { parseAgentTokens, sumAgentTokens } from "./agent-tokens.ts";
 import { findViolations, snapshotFiles, type Violation } from "./forbidden.ts";
 import type { Arm } from "./options.ts";
@@ -111,7 +111,7 @@ function outputTails(steps: Partial<Record<keyof RunResult["output"], ShellResul
 
 /** Redacted before it is cut, which could part a secret from what marks it. */
 function outputTail({ output, status }: ShellResult, length: number): string {
-  const { text } = redact(plainText(output.slice(-scannedChars)));
+  const { text } = redact(toPlainText(output.slice(-scannedChars)));
   const end = text.trim().slice(-length).toWellFormed();
   return status === null ? `${end}\n(stopped at the time limit)`.trim() : end;
 }

@@ -5,7 +5,7 @@ import { evidenceKinds, timeoutSeconds } from "../../src/bench/operations.ts";
 import { listOf, query, text } from "../../src/operations/schemas.ts";
 import { isRecord } from "../../src/platform/collections.ts";
 import { messageOf } from "../../src/platform/errors.ts";
-import { absolutePath } from "../../src/platform/paths.ts";
+import { absolutePath } from "../../src/platform/fs/paths.ts";
 import { invalidFileError, readRecordsWithLocation } from "../support/input-files.ts";
 
 export type EvidenceKind = (typeof evidenceKinds)[number];

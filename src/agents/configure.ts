@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { toJsonFile } from "../platform/durable.ts";
 import { AmsError } from "../platform/errors.ts";
-import { editCommand } from "../platform/paths.ts";
+import { formatJsonFile } from "../platform/fs/durable.ts";
+import { editCommand } from "../platform/fs/paths.ts";
 import type { ConfigFile } from "./client.ts";
 import { ensureRecord, prune, recordAt } from "./editing/data.ts";
 import { type FileChange, isFaultOfFile, type Place, UserFile } from "./editing/files.ts";
@@ -84,7 +84,7 @@ function checked(file: UserFile, edit: () => string, isRight: (data: Data) => bo
 async function writeInto(file: UserFile, config: ConfigFile): Promise<FileChange | undefined> {
   const format = formatOf(file.path);
   const found = file.read();
-  const text = found ?? (config.boilerplate ? toJsonFile(config.boilerplate) : "");
+  const text = found ?? (config.boilerplate ? formatJsonFile(config.boilerplate) : "");
   const data = format.parse(text);
   const wanted = changed(data, (copy) => connect(config, copy));
   const edited = checked(

@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
-import { checkoutAt } from "../config/checkout.ts";
-import { readGlobalConfig } from "../config/global-config.ts";
-import { homeOf } from "../config/home.ts";
-import { listRepositories, repositoryFor } from "../config/repositories.ts";
+import { resolveAmsHome } from "../config/environment.ts";
+import { readGlobalConfig } from "../config/files/global-config.ts";
+import { checkoutAt } from "../config/projects/checkout.ts";
+import { listRepositories, resolveRepository } from "../config/repositories.ts";
 import { defaultPort, type Settings } from "../config/settings.ts";
-import { serverBehind } from "../config/team-server.ts";
+import { findStagingServer } from "../config/team-server.ts";
 import { daemonPort, mcpUrl } from "../daemon-client/discovery.ts";
 import { toolNames, traitsOf } from "../operations/tool-effects.ts";
-import { packagePath } from "../platform/paths.ts";
+import { packagePath } from "../platform/fs/paths.ts";
 import type { Connection } from "./client.ts";
 import { launcherCommand, writeLauncher } from "./wiring/launcher.ts";
 
@@ -16,7 +16,10 @@ export async function connectionFor(settings: Settings, folder: string, reposito
   const { home } = settings;
   const port = await daemonPort(settings);
   // A desktop application has neither the shell's PATH nor its variables.
-  const env = { ...(home !== homeOf({}) && { AMS_HOME: home }), ...(port !== defaultPort && { AMS_PORT: `${port}` }) };
+  const env = {
+    ...(home !== resolveAmsHome({}) && { AMS_HOME: home }),
+    ...(port !== defaultPort && { AMS_PORT: `${port}` }),
+  };
   return {
     home,
     folder,
@@ -42,9 +45,9 @@ function teamConnection(home: string, folder: string, asked?: string): Pick<Conn
   const config = readGlobalConfig(home);
   const stagings = listRepositories(home, config).filter(({ server }) => server);
   const checkout = stagings.length > 0 && folder !== homedir() ? checkoutAt(folder) : undefined;
-  const name = checkout && (asked ?? repositoryFor(home, config, checkout).name);
+  const name = checkout && (asked ?? resolveRepository(home, config, checkout).name);
   const staging = stagings.find((one) => one.name === name);
-  const server = staging && serverBehind(home, staging);
+  const server = staging && findStagingServer(home, staging);
   return server && { url: `${server.url}/mcp`, team: true };
 }
 

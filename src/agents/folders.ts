@@ -1,11 +1,11 @@
 import { join, resolve } from "node:path";
-import { agentVariablesIn } from "../config/agent-variables.ts";
+import { readAgentVariables } from "../config/environment.ts";
 import type { Environment } from "./transcripts/reader.ts";
 
 // Where clients keep their files, for wiring, launching and importing alike. A hook loads this.
 
 /** The default wherever a client's folder is asked for. An import passes that of its settings. */
-export const ownEnvironment = (): Environment => agentVariablesIn(process.env);
+export const ownEnvironment = (): Environment => readAgentVariables(process.env);
 
 export const inHome = (env: Environment, ...segments: string[]) => join(env.HOME ?? "", ...segments);
 

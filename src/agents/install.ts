@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { groupBy } from "../platform/collections.ts";
-import { withLock } from "../platform/lock.ts";
+import { withLock } from "../platform/sqlite/lock.ts";
 import { sharedConfig } from "./claude/client.ts";
 import type { Client, ConfigFile, Connection, HookFile } from "./client.ts";
 import { clients } from "./clients.ts";

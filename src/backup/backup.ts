@@ -12,14 +12,14 @@ import {
 import { join } from "node:path";
 import * as tar from "tar";
 import * as z from "zod";
-import { globalConfigFile } from "../config/global-config.ts";
-import { currentFormat } from "../config/repo-file.ts";
-import { replaceFile, toJsonFile } from "../platform/durable.ts";
+import { globalConfigFile } from "../config/files/global-config.ts";
+import { currentFormat } from "../config/files/repo-file.ts";
 import { AmsError } from "../platform/errors.ts";
+import { formatJsonFile, replaceFile } from "../platform/fs/durable.ts";
+import { isWithin } from "../platform/fs/paths.ts";
 import { Git } from "../platform/git.ts";
-import { isWithin } from "../platform/paths.ts";
-import { connect } from "../platform/sqlite.ts";
-import { stateFileOf } from "../platform/state.ts";
+import { connect } from "../platform/sqlite/connection.ts";
+import { stateFilePath } from "../platform/sqlite/state.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { isOwned } from "../store/repository.ts";
 import { Remote } from "../sync/remote.ts";
@@ -89,7 +89,7 @@ export function backUp(store: MemoryStore, path: string): Promise<{ path: string
       created: new Date().toISOString(),
       remote,
     };
-    writeFileSync(join(scratch, members.label), toJsonFile(label));
+    writeFileSync(join(scratch, members.label), formatJsonFile(label));
     if (existsSync(globalConfigFile(home))) copyFileSync(globalConfigFile(home), join(scratch, members.config));
     copyState(home, join(scratch, members.state));
 
@@ -104,8 +104,8 @@ export function backUp(store: MemoryStore, path: string): Promise<{ path: string
 }
 
 function copyState(home: string, destination: string): void {
-  if (!existsSync(stateFileOf(home))) return;
-  const db = connect(stateFileOf(home));
+  if (!existsSync(stateFilePath(home))) return;
+  const db = connect(stateFilePath(home));
   try {
     db.prepare("VACUUM INTO ?").run(destination);
   } finally {

@@ -6,7 +6,7 @@ import { destinationOf } from "../operations/destination.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { flag, text, yes } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
-import { absolutePath } from "../platform/paths.ts";
+import { absolutePath } from "../platform/fs/paths.ts";
 import { describeActor } from "../store/candidate.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 

@@ -2,13 +2,13 @@ import { existsSync, mkdirSync, readFileSync, statSync, utimesSync } from "node:
 import { join } from "node:path";
 import * as tar from "tar";
 import type * as z from "zod";
-import { readJsonFile } from "../config/json-file.ts";
-import { currentFormat, newerFormat, readRepoPolicy } from "../config/repo-file.ts";
-import { replaceFile } from "../platform/durable.ts";
+import { readJsonFile } from "../config/files/json-file.ts";
+import { currentFormat, newerFormatError, readRepoPolicy } from "../config/files/repo-file.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
+import { replaceFile } from "../platform/fs/durable.ts";
 import { Git } from "../platform/git.ts";
 import { checkRemote } from "../platform/git-url.ts";
-import { stateFileOf } from "../platform/state.ts";
+import { stateFilePath } from "../platform/sqlite/state.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { keepChoices } from "../sync/audience.ts";
 import { Remote } from "../sync/remote.ts";
@@ -69,8 +69,8 @@ export function restoreBackup(
     await keepChoices(store, policy);
     await restoreHistory(store, join(scratch, members.history), backup.remote);
     const state = join(scratch, members.state);
-    if (existsSync(state) && !existsSync(stateFileOf(store.home)))
-      await replaceFile(stateFileOf(store.home), readFileSync(state));
+    if (existsSync(state) && !existsSync(stateFilePath(store.home)))
+      await replaceFile(stateFilePath(store.home), readFileSync(state));
     return { applied: true, ...plan, ...(saved && { saved }) };
   });
 }
@@ -92,7 +92,7 @@ async function unpack(archive: string, folder: string): Promise<z.output<typeof 
   }
   const label = readJsonFile(join(folder, members.label), Label);
   if (!label) throw notABackup(`it has no ${members.label}`);
-  if (label.format > currentFormat) throw newerFormat(label.format);
+  if (label.format > currentFormat) throw newerFormatError(label.format);
   return label;
 }
 

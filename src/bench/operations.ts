@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import * as z from "zod";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { count, NamedItem, text } from "../operations/schemas.ts";
-import { packagePath } from "../platform/paths.ts";
+import { packagePath } from "../platform/fs/paths.ts";
 
 export const arms = ["on", "off", "ablated"] as const;
 /** Where a forbidden pattern is looked for: what the agent printed, the lines it added, and the files it changed. */

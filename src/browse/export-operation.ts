@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { findProject, listProjects } from "../config/projects.ts";
+import { findProject, listProjects } from "../config/projects/projects.ts";
 import { destinationOf } from "../operations/destination.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { filters, flag, Result, text } from "../operations/schemas.ts";
-import { replaceFile, toJsonFile } from "../platform/durable.ts";
 import { AmsError } from "../platform/errors.ts";
-import { isWithin } from "../platform/paths.ts";
+import { formatJsonFile, replaceFile } from "../platform/fs/durable.ts";
+import { isWithin } from "../platform/fs/paths.ts";
 import { conditionsOf, inProject } from "../search/filters.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 
@@ -73,7 +73,7 @@ export const exportMemory = defineOperation({
     };
     const markdown = asJson ? undefined : toMarkdown(`The memory of ${user} in ${repository.name}`, items);
     if (!path) return { ...summary, ...(asJson ? { items } : { markdown }) };
-    await replaceFile(path, markdown ?? toJsonFile({ ...summary, items }));
+    await replaceFile(path, markdown ?? formatJsonFile({ ...summary, items }));
     return { ...summary, path };
   },
 });

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { groupBy } from "../platform/collections.ts";
-import { selectColumn, statement } from "../platform/sqlite.ts";
+import { selectColumn, statement } from "../platform/sqlite/connection.ts";
 import { allOf, type Condition } from "../search/filters.ts";
 import { type ItemSummary, summaryOf } from "../search/results.ts";
 import { withScopedSnapshot } from "../search/snapshot.ts";
 import { retiredItems, type Status } from "../search/standing.ts";
 import { sourceOf, type Tier } from "../store/layout.ts";
-import { localDay } from "../text/dates.ts";
-import { isMarker } from "../text/markers.ts";
-import { joinPieces, linesOf, piecesOf, readLines } from "../text/sections.ts";
+import { localDay } from "../text/dates/calendar.ts";
+import { joinPieces, readLines, splitIntoPieces, splitKeepingLineEnds } from "../text/markdown/edit.ts";
+import { isMarker } from "../text/markdown/markers.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { textOfFile } from "./file-text.ts";
 
@@ -49,13 +49,15 @@ export function exportItems({ db, scope }: ReadContext, conditions: readonly Con
 
 /** By id; the file's own text has none. */
 function textsOf(text: string, file: string, tier: Tier): Map<string | undefined, string> {
-  const pieces = tier === "knowledge" ? piecesOf(text, file) : [{ text }];
-  const own = linesOf(joinPieces(pieces.filter(({ id }) => !id))).slice(readLines(text).frontMatter.lineCount);
+  const pieces = tier === "knowledge" ? splitIntoPieces(text, file) : [{ text }];
+  const own = splitKeepingLineEnds(joinPieces(pieces.filter(({ id }) => !id))).slice(
+    readLines(text).frontMatter.lineCount,
+  );
   const marked = pieces.map(
     ({ id, text }) =>
       [
         id,
-        linesOf(text)
+        splitKeepingLineEnds(text)
           .filter((line) => !isMarker(line))
           .join(""),
       ] as const,

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
 import { sourceOf } from "../store/layout.ts";
-import { decodeText } from "../text/decode.ts";
-import { screenFile } from "../text/screen.ts";
+import { decodeText } from "../text/encoding.ts";
+import { screenFile } from "../text/secrets/screen.ts";
 
 /** A file of the index as the index read it: redacted, and with the same line numbers. */
 export function textOfFile(scope: Scope, file: string): string {

@@ -1,10 +1,10 @@
 import { isAbsolute, relative } from "node:path";
 import { AmsError } from "../platform/errors.ts";
-import { selectValue } from "../platform/sqlite.ts";
+import { selectValue } from "../platform/sqlite/connection.ts";
 import { allOf, inProject } from "../search/filters.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
 import { userFolder } from "../store/layout.ts";
-import { exactName, toName } from "../text/links.ts";
+import { exactLinkName, toLinkName } from "../text/markdown/links.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
 /** The item that a user means: by id or session id, by path in their folder, by path in the repository, or by any other name. */
@@ -20,7 +20,7 @@ export function findItem({ db, scope }: ReadContext, reference: string): number 
   const byName = `
     SELECT id FROM names JOIN items ON id = item WHERE name = ?
     ORDER BY key != ?, NOT (${seen.sql}), scope DESC, path != ?, path, line`;
-  for (const name of [exactName(`${userFolder(scope.user)}/${path}`), exactName(path), toName(path)]) {
+  for (const name of [exactLinkName(`${userFolder(scope.user)}/${path}`), exactLinkName(path), toLinkName(path)]) {
     const item = selectValue<number>(db, byName, name, reference, ...seen.parameters, path);
     if (item !== undefined) return item;
   }
@@ -30,8 +30,8 @@ export function findItem({ db, scope }: ReadContext, reference: string): number 
 
 /** As against one item in it. */
 export function namesTheFile(reference: string, file: string): boolean {
-  const name = toName(reference).replace(/^\.(memory)?\//, "");
-  return toName(`/${file}`).endsWith(`/${name}`) || name.endsWith(toName(`/${file}`));
+  const name = toLinkName(reference).replace(/^\.(memory)?\//, "");
+  return toLinkName(`/${file}`).endsWith(`/${name}`) || name.endsWith(toLinkName(`/${file}`));
 }
 
 /** One item, or for a path, those of its file that are seen from this project. */

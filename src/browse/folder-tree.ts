@@ -1,5 +1,5 @@
 import { groupBy } from "../platform/collections.ts";
-import { selectValue, statement } from "../platform/sqlite.ts";
+import { selectValue, statement } from "../platform/sqlite/connection.ts";
 import { allOf, inProject } from "../search/filters.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 

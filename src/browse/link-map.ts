@@ -1,4 +1,4 @@
-import { selectColumn } from "../platform/sqlite.ts";
+import { selectColumn } from "../platform/sqlite/connection.ts";
 import { admit } from "../search/admission.ts";
 import { conditionsOf } from "../search/filters.ts";
 import { type Edge, edgesOf, uniqueEdges } from "../search/link-graph.ts";

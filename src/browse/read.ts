@@ -1,6 +1,6 @@
 import { evidenceNotice } from "../context-packs/context.ts";
 import { AmsError, systemCodeOf } from "../platform/errors.ts";
-import { selectColumn } from "../platform/sqlite.ts";
+import { selectColumn } from "../platform/sqlite/connection.ts";
 import { appraise } from "../search/appraise.ts";
 import { recordOf, recordsWhere } from "../search/item-record.ts";
 import { type Overhead, overheadOf, tokensOf } from "../search/overhead.ts";
@@ -10,9 +10,9 @@ import { type Snapshot, withScopedSnapshot } from "../search/snapshot.ts";
 import { splitAttached } from "../store/layout.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { readablePaths } from "../store/note-path.ts";
-import { parseChat } from "../text/chat.ts";
-import { isWholeFile } from "../text/item-address.ts";
-import { linesOf, piecesOf } from "../text/sections.ts";
+import { parseChat } from "../text/chat/chat-file.ts";
+import { splitIntoPieces, splitKeepingLineEnds } from "../text/markdown/edit.ts";
+import { isWholeFile } from "../text/notes/item-address.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { textOfFile } from "./file-text.ts";
 import { findItem, namesTheFile } from "./find-item.ts";
@@ -122,8 +122,8 @@ function toLines(range: string): Lines {
 
 function linesOfMarkedItem(text: string, file: string, id: string): Lines | undefined {
   let first = 1;
-  for (const piece of piecesOf(text, file)) {
-    const count = linesOf(piece.text).length;
+  for (const piece of splitIntoPieces(text, file)) {
+    const count = splitKeepingLineEnds(piece.text).length;
     if (piece.id === id) return [first, first + count - 1];
     first += count;
   }

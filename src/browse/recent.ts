@@ -1,5 +1,5 @@
 import { groupBy } from "../platform/collections.ts";
-import { selectColumn, selectValue } from "../platform/sqlite.ts";
+import { selectColumn, selectValue } from "../platform/sqlite/connection.ts";
 import { appraise } from "../search/appraise.ts";
 import { leadOf } from "../search/conversations.ts";
 import { withCurrentHistory } from "../search/current-history.ts";

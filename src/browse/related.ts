@@ -1,6 +1,6 @@
-import { fromBlob, quantize, type Vector } from "../embedding/vectors.ts";
 import { sum } from "es-toolkit";
-import { selectColumn } from "../platform/sqlite.ts";
+import { fromBlob, quantize, type Vector } from "../embedding/vectors.ts";
+import { selectColumn } from "../platform/sqlite/connection.ts";
 import { type Admitted, admit } from "../search/admission.ts";
 import { appraise } from "../search/appraise.ts";
 import { leadOf } from "../search/conversations.ts";

@@ -1,4 +1,4 @@
-import { selectColumn } from "../platform/sqlite.ts";
+import { selectColumn } from "../platform/sqlite/connection.ts";
 import { withCurrentHistory } from "../search/current-history.ts";
 import { allOf, conditionsOf, type Filters } from "../search/filters.ts";
 import { readMatch, toResult } from "../search/results.ts";

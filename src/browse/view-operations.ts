@@ -13,7 +13,7 @@ import {
   text,
 } from "../operations/schemas.ts";
 import { search } from "../search/operations.ts";
-import { turnKinds } from "../text/turn.ts";
+import { turnKinds } from "../text/chat/turn.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { Totals } from "../usage/metering.ts";
 import { graph } from "./operations.ts";

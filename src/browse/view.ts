@@ -1,5 +1,5 @@
 import { AmsError } from "../platform/errors.ts";
-import { selectColumn } from "../platform/sqlite.ts";
+import { selectColumn } from "../platform/sqlite/connection.ts";
 import { appraise } from "../search/appraise.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
 import { backlinksTo, followLink } from "../search/link-graph.ts";
@@ -7,10 +7,10 @@ import { detailsToShow, marksOf, standingOf, summaryOf } from "../search/results
 import { type Snapshot, withScopedSnapshot } from "../search/snapshot.ts";
 import { splitAttached } from "../store/layout.ts";
 import { MemoryStore } from "../store/memory-store.ts";
-import { parseChat } from "../text/chat.ts";
-import { idOfFile } from "../text/item-address.ts";
-import { isMarker } from "../text/markers.ts";
-import { linesOf, piecesOf, readLines } from "../text/sections.ts";
+import { parseChat } from "../text/chat/chat-file.ts";
+import { readLines, splitIntoPieces, splitKeepingLineEnds } from "../text/markdown/edit.ts";
+import { isMarker } from "../text/markdown/markers.ts";
+import { fileItemId } from "../text/notes/item-address.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { textOfFile } from "./file-text.ts";
 import { findItem } from "./find-item.ts";
@@ -52,7 +52,7 @@ export function viewFile(readContext: ReadContext, { target, from }: { target: s
       items,
       passages: chat
         ? []
-        : passagesOf(text, file).map((passage) => ({ ...passage, ...marksOfPassage(passage.id ?? idOfFile(file)) })),
+        : passagesOf(text, file).map((passage) => ({ ...passage, ...marksOfPassage(passage.id ?? fileItemId(file)) })),
       turns: (chat?.turns ?? []).map(({ lines: [line], ...turn }) => ({ ...turn, line })),
       ...(chat?.header.subagent_of && { subagent_of: chat.header.subagent_of }),
       conversation: ofSession.map((part) => referenceTo(snapshot, part)),
@@ -65,8 +65,8 @@ export function viewFile(readContext: ReadContext, { target, from }: { target: s
 function passagesOf(text: string, file: string) {
   const frontMatterLines = readLines(text).frontMatter.lineCount;
   let next = 1;
-  return piecesOf(text, file).flatMap(({ id, text: piece }) => {
-    const [line, lines] = [next, linesOf(piece)];
+  return splitIntoPieces(text, file).flatMap(({ id, text: piece }) => {
+    const [line, lines] = [next, splitKeepingLineEnds(piece)];
     next += lines.length;
     const isHidden = (one: string, index: number) =>
       line + index <= frontMatterLines || (id && isMarker(one.trimEnd()));

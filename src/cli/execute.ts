@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { constants, getPriority, setPriority } from "node:os";
-import { askedUser } from "../config/scope.ts";
+import { requestedUser } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { type TeamServer, teamServerOf } from "../config/team-server.ts";
+import { resolveTeamServer, type TeamServer } from "../config/team-server.ts";
 import { daemonFiles } from "../daemon-client/files.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { recallOperations } from "../registry/recall.ts";
@@ -19,7 +19,7 @@ function serverFor(context: Context): TeamServer | undefined {
     if (process.env.AMS_URL) throw error;
     return undefined; // the command meets it again, and `doctor` explains it
   }
-  return teamServerOf(settings, context.caller.repository);
+  return resolveTeamServer(settings, context.caller.repository);
 }
 
 /** Performs a command. A recall goes to the daemon where one is running, for its warm model and index. */
@@ -40,7 +40,7 @@ export async function execute(
   const identity = {
     project: settings.checkout?.folder,
     repository: caller.repository,
-    user: askedUser(settings, caller),
+    user: requestedUser(settings, caller),
     agent: caller.agent,
   };
   const delegated =

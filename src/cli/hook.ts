@@ -1,7 +1,7 @@
 // `ams hook AGENT EVENT`. It is a bundle of its own, since an agent waits for it at every turn.
 import { writeSync } from "node:fs";
 import { projectMark } from "../agents/wiring/hook-command.ts";
-import { homeOf } from "../config/home.ts";
+import { resolveAmsHome } from "../config/environment.ts";
 import { logMiss, markEnded } from "../hooks/process/misses.ts";
 import { runHook } from "../hooks/process/run.ts";
 import { systemCodeOf } from "../platform/errors.ts";
@@ -10,7 +10,7 @@ async function main([agent = "", event = "", mark]: readonly string[]): Promise<
   const { env } = process;
   if (env.AMS_HOOKS === "off") return;
   await runHook({
-    ...{ home: homeOf(env), agent, event, env, isProjectLevel: mark === projectMark },
+    ...{ home: resolveAmsHome(env), agent, event, env, isProjectLevel: mark === projectMark },
     workingFolder: process.cwd(),
     input: process.stdin,
     began: Date.now() - 1000 * process.uptime(),
@@ -29,7 +29,7 @@ function print(text: string): boolean {
 /** To a client, any status but 0 is an error to show, or an order to stop. */
 function exit(error?: unknown): void {
   try {
-    const home = homeOf(process.env);
+    const home = resolveAmsHome(process.env);
     markEnded(home);
     if (error) logMiss(home, "lost", `a hook failed (${systemCodeOf(error) || "internal error"})`);
   } finally {

@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { decodeText } from "../text/decode.ts";
+import { decodeText } from "../text/encoding.ts";
 import { ask } from "./caller.ts";
 
 /** Long enough for the terminal to hand over what it has kept. */

@@ -1,9 +1,9 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile } from "../platform/durable.ts";
 import { AmsError } from "../platform/errors.ts";
+import { replaceFile } from "../platform/fs/durable.ts";
+import { isTokenValid, listTokens } from "./access-tokens.ts";
 import type { Settings } from "./settings.ts";
-import { isValid, listTokens } from "./tokens.ts";
 
 /** Who can reach the daemon. It is fixed when the daemon starts. */
 export interface Exposure {
@@ -14,12 +14,12 @@ export interface Exposure {
   readonly requiresToken: boolean;
 }
 
-export function exposureOf({ home, config }: Pick<Settings, "home" | "config">, env: NodeJS.ProcessEnv): Exposure {
+export function resolveExposure({ home, config }: Pick<Settings, "home" | "config">, env: NodeJS.ProcessEnv): Exposure {
   const given = env.AMS_HOST || config.daemon?.host;
   const host = given === "127.0.0.1" || given === "localhost" ? undefined : given;
   const publicUrl = config.daemon?.publicUrl === undefined ? undefined : new URL(config.daemon.publicUrl);
   const isReachable = (host !== undefined && host !== "::1") || publicUrl !== undefined;
-  if (isReachable && !listTokens(home).some(isValid))
+  if (isReachable && !listTokens(home).some(isTokenValid))
     throw new AmsError(
       "INVALID_CONFIG",
       `The daemon would be reachable at ${publicUrl?.host ?? host}, and there is no token to ask for.`,

@@ -25,7 +25,7 @@ const defaults: Record<PhaseId, [name: string, when: string, favours: string, it
 
 export type PhaseOverrides = Partial<Record<PhaseId, Partial<Pick<Phase, "favours" | "items" | "chars">>>>;
 
-export function phaseOf(phase: PhaseId, overrides: PhaseOverrides = {}): Phase {
+export function resolvePhase(phase: PhaseId, overrides: PhaseOverrides = {}): Phase {
   const [name, when, favours, items, chars] = defaults[phase];
   return { phase, name, when, favours: favours.split(" "), items, chars, ...overrides[phase] };
 }

@@ -1,16 +1,17 @@
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
+import { absolutePath, listFolder, realPath } from "../platform/fs/paths.ts";
+import { checkRemote, normaliseRemote } from "../platform/git-url.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { absolutePath, namesIn, realPath } from "../platform/paths.ts";
-import { getState, setState } from "../platform/state.ts";
-import type { Checkout } from "./checkout.ts";
-import { type GlobalConfig, projectUserAt, type Registration, setProjectUser } from "./global-config.ts";
-import { localIdentityOf } from "./project-aliases.ts";
-import { checkoutsSeenAt, noteCheckout } from "./project-folders.ts";
-import { aliasesOf, projectOf } from "./projects.ts";
-import { repoFileName } from "./repo-file.ts";
+import { getState, setState } from "../platform/sqlite/state.ts";
+import { type GlobalConfig, projectUserAt, type Registration, setProjectUser } from "./files/global-config.ts";
+import { readRepoPolicy, repoFileName } from "./files/repo-file.ts";
+import { localCheckoutId, readRemotes } from "./projects/aliases.ts";
+import type { Checkout } from "./projects/checkout.ts";
+import { checkoutsSeenAt, recordCheckout } from "./projects/identity.ts";
+import { projectAliases, resolveCheckoutProject } from "./projects/projects.ts";
 
 export interface Repository {
   readonly name: string;
@@ -24,13 +25,13 @@ export interface Repository {
 /** Exists on every machine, registered or not. */
 export const defaultRepositoryName = "default_repo";
 
-export function registrationsIn({ repositories, memoryDir, indexDir }: GlobalConfig): Map<string, Registration> {
+export function listRegistrations({ repositories, memoryDir, indexDir }: GlobalConfig): Map<string, Registration> {
   const builtIn = { memoryDir: memoryDir ?? join("repositories", "default"), ...(indexDir && { indexDir }) };
   return new Map(Object.entries({ [defaultRepositoryName]: builtIn, ...repositories }));
 }
 
 export function listRepositories(home: string, config: GlobalConfig): Repository[] {
-  return Array.from(registrationsIn(config), ([name, { memoryDir, indexDir, server }]) => ({
+  return Array.from(listRegistrations(config), ([name, { memoryDir, indexDir, server }]) => ({
     name,
     root: absolutePath(memoryDir, home),
     indexDir: absolutePath(indexDir || join("index", name), home),
@@ -50,15 +51,15 @@ export function findRepository(home: string, config: GlobalConfig, name: string)
 }
 
 /** The folders of the projects that a person has set up on this machine. */
-export function registeredProjects(home: string, config: GlobalConfig): string[] {
-  return [...registrationsIn(config).values()].flatMap(({ locations = [] }) =>
+export function listProjectFolders(home: string, config: GlobalConfig): string[] {
+  return [...listRegistrations(config).values()].flatMap(({ locations = [] }) =>
     locations.map((one) => absolutePath(one, home)),
   );
 }
 
 /** Less those that were moved or deleted, or whose disk is away. */
-export function presentProjects(home: string, config: GlobalConfig): string[] {
-  return registeredProjects(home, config).filter((folder) => existsSync(folder));
+export function listExistingProjectFolders(home: string, config: GlobalConfig): string[] {
+  return listProjectFolders(home, config).filter((folder) => existsSync(folder));
 }
 
 function isFolderOf({ folder, mainFolder }: Checkout, location: string): boolean {
@@ -66,27 +67,30 @@ function isFolderOf({ folder, mainFolder }: Checkout, location: string): boolean
 }
 
 export function isRegistered(home: string, config: GlobalConfig, checkout: Checkout): boolean {
-  return registeredProjects(home, config).some((location) => isFolderOf(checkout, location));
+  return listProjectFolders(home, config).some((location) => isFolderOf(checkout, location));
 }
 
-const boundAtKey = (home: string, checkout: Checkout) => `location of ${localIdentityOf(checkout, home)}`;
+const boundAtKey = (home: string, checkout: Checkout) => `location of ${localCheckoutId(checkout, home)}`;
 
 /** The folder that a checkout was in when it was last bound to a repository. */
-export const boundFolderOf = (home: string, checkout: Checkout) => getState<string>(home, boundAtKey(home, checkout));
+export const lastBoundFolder = (home: string, checkout: Checkout) => getState<string>(home, boundAtKey(home, checkout));
 
 /** Where a project was set up, if it has been moved since. */
 function formerFolderOf(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
   if (isRegistered(home, config, checkout)) return undefined;
   const gone = listRepositories(home, config).flatMap(({ name, root }) =>
-    (registrationsIn(config).get(name)?.locations ?? [])
+    (listRegistrations(config).get(name)?.locations ?? [])
       .map((location) => ({ root, folder: absolutePath(location, home) }))
       .filter(({ folder }) => !existsSync(folder)),
   );
-  const bound = gone.length > 0 ? boundFolderOf(home, checkout) : undefined;
+  const bound = gone.length > 0 ? lastBoundFolder(home, checkout) : undefined;
   if (gone.some(({ folder }) => folder === bound)) return bound;
   // A move to another disk is a copy, which only its repository's record of the project can tell from a stranger.
   const aliasesIn = new Map(
-    uniq(gone.map(({ root }) => root)).map((root) => [root, aliasesOf(projectOf(checkout, root, home))]),
+    uniq(gone.map(({ root }) => root)).map((root) => [
+      root,
+      projectAliases(resolveCheckoutProject(checkout, root, home)),
+    ]),
   );
   return gone.find(({ root, folder }) => {
     const aliases = aliasesIn.get(root) ?? [];
@@ -95,20 +99,20 @@ function formerFolderOf(home: string, config: GlobalConfig, checkout: Checkout):
 }
 
 /** The user that `project start` was given for this project. */
-export function projectUserOf(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
+export function findProjectUser(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
   return projectUserAt(config, formerFolderOf(home, config, checkout) ?? checkout.mainFolder);
 }
 
 /** The one that last bound this project, else one inside the project, else the active one. */
-export function repositoryFor(home: string, config: GlobalConfig, checkout: Checkout | undefined): Repository {
-  const own = checkout && ownRepositoryOf(home, config, checkout);
+export function resolveRepository(home: string, config: GlobalConfig, checkout: Checkout | undefined): Repository {
+  const own = checkout && findProjectRepository(home, config, checkout);
   return own ?? findRepository(home, config, config.activeRepository ?? defaultRepositoryName);
 }
 
-export function ownRepositoryOf(home: string, config: GlobalConfig, checkout: Checkout): Repository | undefined {
+export function findProjectRepository(home: string, config: GlobalConfig, checkout: Checkout): Repository | undefined {
   const boundAt = (isIt: (folder: string) => boolean) => {
     const [name] =
-      [...registrationsIn(config)].find(([, { locations }]) =>
+      [...listRegistrations(config)].find(([, { locations }]) =>
         locations?.some((one) => isIt(absolutePath(one, home))),
       ) ?? [];
     return name === undefined ? undefined : findRepository(home, config, name);
@@ -127,7 +131,7 @@ function repositoryInside(
   home: string,
 ): Repository | undefined {
   const folder = join(mainFolder, ".ams", "repositories");
-  const root = namesIn(folder)
+  const root = listFolder(folder)
     .map((name) => join(folder, name))
     .find((one) => realPath(one) === one && [repoFileName, "users"].some((name) => existsSync(join(one, name))));
   if (root === undefined) return undefined;
@@ -136,15 +140,15 @@ function repositoryInside(
 }
 
 /** The entry in `config` itself, to change. The default repository gets one when it first needs it. */
-export function registrationOf(config: GlobalConfig, { name, root }: Repository): Registration {
-  const registration = registrationsIn(config).get(name) ?? { memoryDir: root };
+export function ensureRegistration(config: GlobalConfig, { name, root }: Repository): Registration {
+  const registration = listRegistrations(config).get(name) ?? { memoryDir: root };
   config.repositories = { ...config.repositories, [name]: registration };
   return registration;
 }
 
 /** Has this machine's user `asked` go by the name `user` in one repository. */
-export function setUserIn(config: GlobalConfig, repository: Repository, asked: string, user: string): void {
-  const registration = registrationOf(config, repository);
+export function setRepositoryUser(config: GlobalConfig, repository: Repository, asked: string, user: string): void {
+  const registration = ensureRegistration(config, repository);
   registration.users = { ...registration.users, [asked]: user };
 }
 
@@ -157,9 +161,23 @@ export function bindProject(home: string, config: GlobalConfig, repository: Repo
   const isAnothers = (location: string) => location !== former && !isFolderOf(checkout, location);
   for (const other of Object.values(config.repositories ?? {}))
     other.locations &&= other.locations.filter((location) => isAnothers(absolutePath(location, home)));
-  const registration = registrationOf(config, repository);
+  const registration = ensureRegistration(config, repository);
   registration.locations = [...(registration.locations ?? []), mainFolder];
   // Chats may still name the folder that this replaces.
-  noteCheckout(home, checkout, boundFolderOf(home, checkout));
+  recordCheckout(home, checkout, lastBoundFolder(home, checkout));
   setState(home, boundAtKey(home, checkout), mainFolder);
+}
+
+/** A remote for a memory, as it is stored. Besides what is unsafe, it refuses two slips that are easy to make. */
+export function checkMemoryRemote(written: string, checkout: Checkout | undefined): string {
+  const url = checkRemote(written);
+  const fix = "Give the URL of a repository that is only for memory, such as git@github.com:you/memory.git.";
+  // `origin`, or `owner/name`.
+  if (isAbsolute(url) && !isAbsolute(written) && !existsSync(url))
+    throw new AmsError("INVALID_INPUT", "The remote is neither a URL nor a folder that exists.", fix);
+  const git = checkout?.git;
+  if (!git || readRepoPolicy(git.root).file) return url;
+  const identityOf = (remote: string) => normaliseRemote(remote) ?? realPath(absolutePath(remote, git.root));
+  if (![git.root, ...readRemotes(git)].map(identityOf).includes(identityOf(url))) return url;
+  throw new AmsError("INVALID_INPUT", "That is this project's own repository, where AMS never writes.", fix);
 }

@@ -1,13 +1,19 @@
 import { userInfo } from "node:os";
 import { uniq } from "es-toolkit";
-import { isWithin } from "../platform/paths.ts";
-import type { AllowList } from "../text/secrets.ts";
-import type { Checkout } from "./checkout.ts";
+import { isWithin } from "../platform/fs/paths.ts";
+import type { AllowList } from "../text/secrets/scan.ts";
+import { type RepoPolicy, readRepoPolicy } from "./files/repo-file.ts";
 import { checkName, namePattern } from "./names.ts";
-import type { NamedProject } from "./project-identity.ts";
-import { aliasesOf, type Project, projectNamed, projectOf } from "./projects.ts";
-import { type RepoPolicy, readRepoPolicy } from "./repo-file.ts";
-import { findRepository, listRepositories, type Repository, registrationsIn, repositoryFor } from "./repositories.ts";
+import type { Checkout } from "./projects/checkout.ts";
+import type { NamedProject } from "./projects/identity.ts";
+import { type Project, projectAliases, resolveCheckoutProject, resolveNamedProject } from "./projects/projects.ts";
+import {
+  findRepository,
+  listRegistrations,
+  listRepositories,
+  type Repository,
+  resolveRepository,
+} from "./repositories.ts";
 import type { Settings } from "./settings.ts";
 
 /** Whose memory an operation works on. Resolved once, at the edge. */
@@ -23,28 +29,28 @@ export interface Scope {
 }
 
 /** The part of a scope that the configuration alone decides. */
-export type MemoryPlace = Pick<Scope, "repository" | "attached" | "user">;
-type Asked = { readonly repository?: string; readonly user?: string };
+export type MemoryTarget = Pick<Scope, "repository" | "attached" | "user">;
+type ScopeRequest = { readonly repository?: string; readonly user?: string };
 
-/** Unchecked, and whatever the repository, so that it can be had where `placeOfMemory` fails. */
-export const askedUser = (settings: Settings, asked: Asked) => asked.user ?? settings.user ?? loginName();
+/** Unchecked, and whatever the repository, so that it can be had where `resolveMemoryTarget` fails. */
+export const requestedUser = (settings: Settings, asked: ScopeRequest) => asked.user ?? settings.user ?? loginName();
 
-export function placeOfMemory(settings: Settings, asked: Asked = {}): MemoryPlace {
+export function resolveMemoryTarget(settings: Settings, asked: ScopeRequest = {}): MemoryTarget {
   const { home, config, checkout } = settings;
   const repository =
     asked.repository === undefined
-      ? repositoryFor(home, config, checkout)
+      ? resolveRepository(home, config, checkout)
       : findRepository(home, config, asked.repository);
-  const { attached: attachedNames = [], users = {} } = registrationsIn(config).get(repository.name) ?? {};
+  const { attached: attachedNames = [], users = {} } = listRegistrations(config).get(repository.name) ?? {};
   const attached = listRepositories(home, config).filter(({ name }) => attachedNames.includes(name));
-  const named = askedUser(settings, asked);
+  const named = requestedUser(settings, asked);
   const user = repository.server?.user ?? new Map(Object.entries(users)).get(named) ?? named;
   return { repository, attached, user: checkName("user", user) };
 }
 
-export function resolveScope(settings: Settings, asked: Asked = {}): Scope {
+export function resolveScope(settings: Settings, asked: ScopeRequest = {}): Scope {
   const { home, config, checkout } = settings;
-  const { repository, attached, user } = placeOfMemory(settings, asked);
+  const { repository, attached, user } = resolveMemoryTarget(settings, asked);
   const policy = readRepoPolicy(repository.root);
   return {
     repository,
@@ -67,21 +73,22 @@ function projectAcross(
 ): Project | undefined {
   // A memory is under git too, but a person who stands in it is in no project.
   if (!checkout.config && [own, ...attached].some(({ root }) => isWithin(root, checkout.folder))) return undefined;
-  const project = projectOf(checkout, own.root, home);
+  const project = resolveCheckoutProject(checkout, own.root, home);
   const inAttached = attached.flatMap(({ root }) => {
-    const theirs = projectOf(checkout, root, home);
+    const theirs = resolveCheckoutProject(checkout, root, home);
     // The team's record may have only a remote that the checkout once had.
-    return (theirs.id ? theirs : projectNamed({ name: theirs.name, aliases: aliasesOf(project) }, root)).keys;
+    return (theirs.id ? theirs : resolveNamedProject({ name: theirs.name, aliases: projectAliases(project) }, root))
+      .keys;
   });
   return { ...project, keys: uniq([...project.keys, ...inAttached]) };
 }
 
 function namedAcross(named: NamedProject, own: Repository, attached: readonly Repository[]): Project {
-  const project = projectNamed(named, own.root);
-  const identity = "id" in named ? { name: project.name, aliases: aliasesOf(project) } : named;
+  const project = resolveNamedProject(named, own.root);
+  const identity = "id" in named ? { name: project.name, aliases: projectAliases(project) } : named;
   return {
     ...project,
-    keys: uniq([...project.keys, ...attached.flatMap(({ root }) => projectNamed(identity, root).keys)]),
+    keys: uniq([...project.keys, ...attached.flatMap(({ root }) => resolveNamedProject(identity, root).keys)]),
   };
 }
 

@@ -1,16 +1,15 @@
 import { join } from "node:path";
-import { restrictToOwner } from "../platform/owner-only.ts";
-import { absolutePath } from "../platform/paths.ts";
-import { languageOfLocale } from "../text/language.ts";
-import type { TokenEncoding } from "../text/tokens.ts";
-import { agentVariablesIn } from "./agent-variables.ts";
-import { type Checkout, findCheckout } from "./checkout.ts";
-import { type GlobalConfig, readGlobalConfig } from "./global-config.ts";
-import { homeOf } from "./home.ts";
-import { layered } from "./preferences.ts";
-import { preferencesIn } from "./project-config.ts";
-import type { NamedProject } from "./project-identity.ts";
-import { projectUserOf } from "./repositories.ts";
+import { absolutePath } from "../platform/fs/paths.ts";
+import { restrictToOwner } from "../platform/fs/permissions.ts";
+import { readLocaleLanguage } from "../text/analysis/language.ts";
+import type { TokenEncoding } from "../text/analysis/token-counter.ts";
+import { readAgentVariables, resolveAmsHome } from "./environment.ts";
+import { type GlobalConfig, readGlobalConfig } from "./files/global-config.ts";
+import { mergeConfig } from "./files/preferences.ts";
+import { pickPreferences } from "./files/project-config.ts";
+import { type Checkout, findCheckout } from "./projects/checkout.ts";
+import type { NamedProject } from "./projects/identity.ts";
+import { findProjectUser } from "./repositories.ts";
 
 /** The environment over the project's configuration, over the global one, over the defaults. */
 export interface Settings {
@@ -39,21 +38,21 @@ export interface Settings {
 export const defaultPort = 8765;
 
 export function loadSettings(env: NodeJS.ProcessEnv = process.env, workingFolder?: string): Settings {
-  const home = homeOf(env);
+  const home = resolveAmsHome(env);
   restrictToOwner(home); // it may be from an earlier release, or made by hand
   const checkout = workingFolder === undefined ? undefined : findCheckout(workingFolder, home);
-  const config = layered(readGlobalConfig(home), preferencesIn(checkout?.config ?? {}));
+  const config = mergeConfig(readGlobalConfig(home), pickPreferences(checkout?.config ?? {}));
   return {
     home,
     config,
     workingFolder,
     checkout,
-    user: env.AMS_USER || (checkout && projectUserOf(home, config, checkout)) || config.activeUser,
+    user: env.AMS_USER || (checkout && findProjectUser(home, config, checkout)) || config.activeUser,
     model: env.AMS_MODEL || config.model || "auto",
-    language: languageOfLocale(env),
+    language: readLocaleLanguage(env),
     modelDir: absolutePath(env.AMS_MODEL_DIR || join(home, "models")),
     port: Number(env.AMS_PORT || (config.daemon?.port ?? defaultPort)),
-    agentVariables: agentVariablesIn(env),
+    agentVariables: readAgentVariables(env),
     tokenizer: config.tokenizer ?? "o200k_base",
     task: { chars: 6000, cooldownMinutes: 10, ...config.task },
     hubUrl: (env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, ""),

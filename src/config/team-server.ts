@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile } from "../platform/durable.ts";
 import { AmsError } from "../platform/errors.ts";
-import { type Repository, repositoryFor } from "./repositories.ts";
+import { replaceFile } from "../platform/fs/durable.ts";
+import { type Repository, resolveRepository } from "./repositories.ts";
 import type { Settings } from "./settings.ts";
 
 // Which team server a laptop uses. Only the environment and the global configuration say, never a project's own file.
@@ -41,7 +41,7 @@ export function saveToken(home: string, staging: Repository, token = ""): Promis
 }
 
 /** The server that a staging repository stands for. Undefined for any other repository. */
-export function serverBehind(home: string, repository: Repository): TeamServer | undefined {
+export function findStagingServer(home: string, repository: Repository): TeamServer | undefined {
   if (!repository.server) return undefined;
   const file = tokenFile(home, repository);
   const token = existsSync(file) ? checkToken(readFileSync(file, "utf8")) : undefined;
@@ -52,13 +52,13 @@ export function serverBehind(home: string, repository: Repository): TeamServer |
  * The one in AMS_URL, else the one that the project was set up with: a shell without the variable must not get the
  * staging repository for an answer. With AMS_URL, `repository` is one of the server's; without, of this machine's.
  */
-export function teamServerOf(
+export function resolveTeamServer(
   { home, config, checkout }: Settings,
   repository?: string,
   env: NodeJS.ProcessEnv = process.env,
 ): TeamServer | undefined {
   const hasStaging = Object.values(config.repositories ?? {}).some(({ server }) => server);
-  const bound = hasStaging ? serverBehind(home, repositoryFor(home, config, checkout)) : undefined;
+  const bound = hasStaging ? findStagingServer(home, resolveRepository(home, config, checkout)) : undefined;
   if (!env.AMS_URL) return repository === undefined ? bound : undefined;
   const url = checkServerUrl(env.AMS_URL);
   // A saved token goes only to the address that it was saved for.

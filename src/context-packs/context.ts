@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { newestItems } from "../browse/recent.ts";
-import { phaseOf } from "../config/phases.ts";
 import { sum } from "es-toolkit";
+import { newestItems } from "../browse/recent.ts";
+import { resolvePhase } from "../config/phases.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { statement } from "../platform/sqlite.ts";
+import { statement } from "../platform/sqlite/connection.ts";
+import { plural } from "../platform/strings.ts";
 import { type Appraised, appraise } from "../search/appraise.ts";
 import { conversationsOf } from "../search/conversations.ts";
 import { distinct } from "../search/duplicates.ts";
@@ -15,8 +16,7 @@ import { byReputation } from "../search/reputation.ts";
 import { type Match, readMatch, toResult } from "../search/results.ts";
 import { type Snapshot, withSnapshot } from "../search/snapshot.ts";
 import type { WhyEmpty } from "../search/why-empty.ts";
-import { plural } from "../text/plural.ts";
-import { tokenCounter } from "../text/tokens.ts";
+import { loadTokenCounter } from "../text/analysis/token-counter.ts";
 import type { Notice, ReadContext } from "../transactions/read-context.ts";
 import {
   measuredFieldsOf,
@@ -60,7 +60,7 @@ export async function packContext(
 ): Promise<ContextAnswer> {
   const { task: query, max_tokens, beside } = request;
   const { config, tokenizer } = readContext.settings;
-  const phase = phaseOf("P0", config.phases);
+  const phase = resolvePhase("P0", config.phases);
   const limit = Math.min(40, Math.max(phase.items, Math.floor(max_tokens / tokensASection)));
   const finding = await find(
     readContext,
@@ -126,7 +126,7 @@ function readWhole(snapshot: Snapshot, item: number): Pick<Match, "whole"> {
   if (
     parts.length < 2 ||
     parts.length > 12 ||
-    sum(parts.map(({ tokens, text }) => tokens ?? tokenCounter()(text))) > wholeItemTokens
+    sum(parts.map(({ tokens, text }) => tokens ?? loadTokenCounter()(text))) > wholeItemTokens
   )
     return {};
   const blocks = parts.map(({ trail, text }, index) =>

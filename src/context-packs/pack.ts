@@ -1,8 +1,8 @@
 import { uniq } from "es-toolkit";
 import { type Measured, tokensOf } from "../search/overhead.ts";
 import { type Match, marksOf, type Result } from "../search/results.ts";
-import { excerptOf, type TermWeights } from "../text/snippet.ts";
-import type { TokenEncoding } from "../text/tokens.ts";
+import { makeExcerpt, type TermWeights } from "../text/analysis/snippet.ts";
+import type { TokenEncoding } from "../text/analysis/token-counter.ts";
 
 export interface Section extends Omit<Result, "scope" | "score" | "snippet"> {
   /** Only if it is not the user's own. */
@@ -77,7 +77,7 @@ function longestThatFits(match: Match, weights: TermWeights, fits: (section: Sec
   const whole = match.whole && toSection({ ...match, ...match.whole, heading: undefined });
   const uncut = [whole, toSection(match)].find((section) => section && fits(section));
   if (uncut) return uncut;
-  const cutTo = (length: number) => toSection({ ...match, text: excerptOf(match.text, weights, length) });
+  const cutTo = (length: number) => toSection({ ...match, text: makeExcerpt(match.text, weights, length) });
   let [fitting, tooLong] = [minExcerpt, match.text.length];
   if (!fits(cutTo(fitting))) return undefined;
   while (tooLong - fitting > 20) {
@@ -89,7 +89,7 @@ function longestThatFits(match: Match, weights: TermWeights, fits: (section: Sec
 }
 
 export function shortLabel(label: string): string {
-  return excerptOf(label, new Map(), maxLabelLength);
+  return makeExcerpt(label, new Map(), maxLabelLength);
 }
 
 function toSection(match: Match): Section {

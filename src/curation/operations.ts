@@ -2,7 +2,7 @@ import * as z from "zod";
 import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { agent, flag, inclusions, listOf, target, yes } from "../operations/schemas.ts";
-import { plural } from "../text/plural.ts";
+import { plural } from "../platform/strings.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { undo } from "../undo/operations.ts";
 import type { UndoableWrite } from "../undo/undoable-write.ts";

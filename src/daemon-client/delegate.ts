@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { withDeadline } from "../platform/deadline.ts";
+import { withDeadline } from "../platform/async.ts";
 import { toAmsError } from "../platform/errors.ts";
-import { packageInfo } from "../platform/paths.ts";
+import { packageInfo } from "../platform/fs/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { daemonEnvironment, findDaemonOnPort, lastKnownPort, type RunningDaemon } from "./discovery.ts";
 import { type CallerIdentity, requestDaemon, toIdentityHeaders } from "./request.ts";

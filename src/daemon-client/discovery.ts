@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { Settings } from "../config/settings.ts";
 import { AmsError, systemCodeOf } from "../platform/errors.ts";
-import { absolutePath, realPath } from "../platform/paths.ts";
+import { absolutePath, realPath } from "../platform/fs/paths.ts";
 import { handshakePath, isPort, readDaemonInfo } from "./files.ts";
 import { loopback, requestDaemon } from "./request.ts";
 

@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { rememberTokenRequirement } from "../config/exposure.ts";
-import { AmsError, errorFrom } from "../platform/errors.ts";
-import { isLocked, withLock } from "../platform/lock.ts";
-import { ownerOnly } from "../platform/owner-only.ts";
-import { packageInfo, shellWord } from "../platform/paths.ts";
-import { setState } from "../platform/state.ts";
+import { AmsError, deserializeError } from "../platform/errors.ts";
+import { packageInfo, quoteForShell } from "../platform/fs/paths.ts";
+import { ownerOnly } from "../platform/fs/permissions.ts";
+import { isLocked, withLock } from "../platform/sqlite/lock.ts";
+import { setState } from "../platform/sqlite/state.ts";
 import {
   checkPort,
   type DaemonAddress,
@@ -100,7 +100,7 @@ async function findSettledDaemon(address: DaemonAddress): Promise<RunningDaemon 
   const found = await waitFor(async () => (await findDaemon(address)) ?? (!isLocked(lock) && "none"), stopTimeoutMs);
   if (found) return found === "none" ? undefined : found;
   // A pid in a file may be anyone's by now, so AMS never signals it.
-  const fix = `End that process yourself. ${shellWord(hint)} has the pid that it started with.`;
+  const fix = `End that process yourself. ${quoteForShell(hint)} has the pid that it started with.`;
   throw new AmsError("DAEMON_UNAVAILABLE", `A daemon holds ${lock}, but does not answer.`, fix);
 }
 
@@ -154,7 +154,7 @@ function spawnDaemon({ home, port }: DaemonAddress, environment: Record<string, 
 }
 
 function startFailureError(home: string, printed = ""): AmsError {
-  if (printed.startsWith('{"error":')) return errorFrom(JSON.parse(printed).error);
-  const fix = `Run \`ams daemon start --foreground\` to see why, or read ${shellWord(daemonFiles(home).log)}.`;
+  if (printed.startsWith('{"error":')) return deserializeError(JSON.parse(printed).error);
+  const fix = `Run \`ams daemon start --foreground\` to see why, or read ${quoteForShell(daemonFiles(home).log)}.`;
   return new AmsError("DAEMON_UNAVAILABLE", "The daemon did not start.", fix);
 }

@@ -1,6 +1,6 @@
 import type { Agent, IncomingHttpHeaders } from "node:http";
 import { isRecord } from "../platform/collections.ts";
-import { type AmsError, errorFrom, exitStatuses } from "../platform/errors.ts";
+import { type AmsError, deserializeError, exitStatuses } from "../platform/errors.ts";
 import { readDaemonInfo } from "./files.ts";
 
 export const loopback = "127.0.0.1";
@@ -92,5 +92,5 @@ export function parseJsonObject(json: string): Record<string, unknown> | undefin
 export function parseErrorReply(json: string): AmsError | undefined {
   const { code, message, fix, ...details } = Object(parseJsonObject(json)?.error);
   if (![code, message, fix].every((field) => typeof field === "string")) return undefined;
-  return errorFrom({ ...details, code: Object.hasOwn(exitStatuses, code) ? code : "INTERNAL", message, fix });
+  return deserializeError({ ...details, code: Object.hasOwn(exitStatuses, code) ? code : "INTERNAL", message, fix });
 }

@@ -3,10 +3,10 @@ import { existsSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { agentVariables } from "../config/agent-variables.ts";
+import { agentVariables } from "../config/environment.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
+import { packagePath, realPath } from "../platform/fs/paths.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { packagePath, realPath } from "../platform/paths.ts";
 import { daemonEnvironment } from "./discovery.ts";
 
 type Manager = "systemd" | "launchd";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { presentProjects } from "../config/repositories.ts";
+import { listExistingProjectFolders } from "../config/repositories.ts";
 import type { Settings } from "../config/settings.ts";
-import { packageInfo } from "../platform/paths.ts";
+import { packageInfo } from "../platform/fs/paths.ts";
 import { findDaemon } from "./discovery.ts";
 import { daemonFiles } from "./files.ts";
 import { requestDaemon } from "./request.ts";
@@ -59,7 +59,7 @@ export function stoppedStatus({ home, port, config }: Machine): DaemonStatus {
     pid: null,
     port: Number.isInteger(port) ? port : 0,
     version: packageInfo().version,
-    projects: presentProjects(home, config),
+    projects: listExistingProjectFolders(home, config),
     indexing_paused: config.indexingPaused === true,
     log: daemonFiles(home).log,
   };

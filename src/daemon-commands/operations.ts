@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import * as z from "zod";
-import { exposureOf, rememberTokenRequirement } from "../config/exposure.ts";
-import { homeOf } from "../config/home.ts";
+import { resolveAmsHome } from "../config/environment.ts";
+import { rememberTokenRequirement, resolveExposure } from "../config/exposure.ts";
 import { defaultPort, type Settings } from "../config/settings.ts";
 import { checkPort } from "../daemon-client/discovery.ts";
 import { daemonFiles } from "../daemon-client/files.ts";
@@ -10,11 +10,11 @@ import { type CallerIdentity, loopback } from "../daemon-client/request.ts";
 import { DaemonStatus, readDaemonStatus, stoppedStatus } from "../daemon-client/status.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { flag } from "../operations/schemas.ts";
-import { replaceFile } from "../platform/durable.ts";
 import { AmsError } from "../platform/errors.ts";
-import { holdUntilExit } from "../platform/lock.ts";
-import { packagePath, shellWord } from "../platform/paths.ts";
+import { replaceFile } from "../platform/fs/durable.ts";
+import { packagePath, quoteForShell } from "../platform/fs/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
+import { holdUntilExit } from "../platform/sqlite/lock.ts";
 
 /** Each serves on `settings.port` until the monitor says to stop. */
 export interface Servers {
@@ -58,7 +58,7 @@ export const daemonStart = defineOperation({
   output: DaemonStatus.extend({ started: z.boolean() }),
   async run({ foreground, host }, { settings, monitor }) {
     if (host) process.env.AMS_HOST = host;
-    const { requiresToken, host: wanted = loopback } = exposureOf(settings, process.env);
+    const { requiresToken, host: wanted = loopback } = resolveExposure(settings, process.env);
     if (foreground) {
       await serveInForeground(settings, monitor);
       return { ...stoppedStatus(settings), started: true };
@@ -128,7 +128,7 @@ function evenIfMisconfigured(context: Context): Pick<Settings, "home" | "port" |
   try {
     return context.settings;
   } catch {
-    return { home: homeOf(process.env), port: Number(process.env.AMS_PORT || defaultPort), config: {} };
+    return { home: resolveAmsHome(process.env), port: Number(process.env.AMS_PORT || defaultPort), config: {} };
   }
 }
 
@@ -166,7 +166,7 @@ export const daemonInstall = defineOperation({
     await replaceFile(path, text);
     const message = await runManagerCommands(enable);
     if (wasRunning || !message) await startDaemon(settings);
-    const fix = [...enable, start].map((command) => command.map(shellWord).join(" ")).join(" && ");
+    const fix = [...enable, start].map((command) => command.map(quoteForShell).join(" ")).join(" && ");
     return { ...file, written: true, enabled: !message, ...(message && { problem: { message, fix } }) };
   },
 });

@@ -2,10 +2,10 @@ import { timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import type { FastifyInstance } from "fastify";
 import * as z from "zod";
+import { type AccessToken, findToken, generateSecret, type Role, roles } from "../config/access-tokens.ts";
 import type { Exposure } from "../config/exposure.ts";
 import { listRepositories } from "../config/repositories.ts";
-import { placeOfMemory } from "../config/scope.ts";
-import { findToken, newSecret, type Role, roles, type Token } from "../config/tokens.ts";
+import { resolveMemoryTarget } from "../config/scope.ts";
 import { DaemonStatus } from "../daemon-client/status.ts";
 import type { Operation } from "../operations/operation.ts";
 import { isRecord } from "../platform/collections.ts";
@@ -22,11 +22,11 @@ export class Authenticator {
     private readonly home: string,
     readonly exposure: Exposure,
   ) {
-    this.localKey = exposure.requiresToken ? newSecret() : undefined;
+    this.localKey = exposure.requiresToken ? generateSecret() : undefined;
   }
 
   /** A token counts even where none is needed, so that one which is tried out on loopback behaves as it will. */
-  authenticate({ authorization = "" }: IncomingHttpHeaders): Token | undefined {
+  authenticate({ authorization = "" }: IncomingHttpHeaders): AccessToken | undefined {
     const secret = /^Bearer +(\S+) *$/i.exec(authorization)?.[1] ?? "";
     if (this.localKey === undefined ? !secret.startsWith("ams_") : isSame(secret, this.localKey)) return undefined;
     const token = findToken(this.home, secret);
@@ -47,14 +47,14 @@ export function requiredRole(operation: Operation, input: object, onlyReads = fa
   return isForAdmins ? "admin" : (operation.role ?? roleByEffect[onlyReads ? "read" : operation.effect]);
 }
 
-export function requireRole(token: Token | undefined, needed: Role): void {
+export function requireRole(token: AccessToken | undefined, needed: Role): void {
   if (!token || roles.indexOf(token.role) >= roles.indexOf(needed)) return;
   const message = `That takes the role ${needed}, and this token's is ${token.role}.`;
   throw new AmsError("FORBIDDEN", message, "Ask whoever runs the server.");
 }
 
 /** For reports on a whole repository, such as a sync's. Even the name of another user's note is theirs. */
-export function filterOtherUsers<T>(report: T, token: Token): T {
+export function filterOtherUsers<T>(report: T, token: AccessToken): T {
   if (typeof report === "string") {
     const folders = [...report.matchAll(/\busers[/\\]([^/\\]+)[/\\]memory[/\\]/g)];
     const other = folders.find(([, user]) => user !== token.user);
@@ -67,7 +67,7 @@ export function filterOtherUsers<T>(report: T, token: Token): T {
   return Object.fromEntries(Object.entries(own).map(([key, value]) => [key, filterOtherUsers(value, token)])) as T;
 }
 
-function statusFor(status: DaemonStatus, { user, role }: Token): DaemonStatus {
+function statusFor(status: DaemonStatus, { user, role }: AccessToken): DaemonStatus {
   return {
     ...status,
     projects: role === "admin" ? status.projects : [],
@@ -91,7 +91,7 @@ export function addSessionRoute(app: FastifyInstance, gate: Authenticator): void
   app.get(sessionPath, async ({ headers }): Promise<SessionInfo> => {
     const token = gate.authenticate(headers);
     const { settings, ...caller } = identifyCall("rest", headers, undefined, token);
-    const { user, repository } = placeOfMemory(settings, caller);
+    const { user, repository } = resolveMemoryTarget(settings, caller);
     return {
       user,
       role: token?.role ?? "admin",

@@ -1,17 +1,17 @@
 import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import { isAbsolute } from "node:path";
-import { globalConfigFile, projectUserAt } from "../config/global-config.ts";
-import { projectConfigFile } from "../config/project-config.ts";
-import { identify, readNamedProject } from "../config/project-identity.ts";
-import { isRegistered, presentProjects } from "../config/repositories.ts";
-import { placeOfMemory } from "../config/scope.ts";
-import { loadSettings, type Settings } from "../config/settings.ts";
-import type { Token } from "../config/tokens.ts";
-import { identityHeaders } from "../daemon-client/request.ts";
 import { uniq } from "es-toolkit";
+import type { AccessToken } from "../config/access-tokens.ts";
+import { globalConfigFile, projectUserAt } from "../config/files/global-config.ts";
+import { projectConfigFile } from "../config/files/project-config.ts";
+import { identifyCheckout, parseProjectHeader } from "../config/projects/identity.ts";
+import { isRegistered, listExistingProjectFolders } from "../config/repositories.ts";
+import { resolveMemoryTarget } from "../config/scope.ts";
+import { loadSettings, type Settings } from "../config/settings.ts";
+import { identityHeaders } from "../daemon-client/request.ts";
 import { AmsError } from "../platform/errors.ts";
-import { StampedCache } from "../platform/stamped-cache.ts";
+import { StampedCache } from "../platform/fs/stamp.ts";
 import { cachedScope, type WorkerCall } from "./workers/call.ts";
 
 const agentsByProduct = {
@@ -62,7 +62,7 @@ export function identifyCall(
   channel: WorkerCall["channel"],
   headers: IncomingHttpHeaders,
   repository: unknown,
-  token?: Token,
+  token?: AccessToken,
 ): WorkerCall {
   if (repository != null && typeof repository !== "string")
     throw new AmsError("INVALID_INPUT", "repository: must be a name", "Give a name from `ams repo list`.");
@@ -93,10 +93,10 @@ type Asked = Pick<WorkerCall, "repository" | "user">;
 function inProject(
   readings: readonly string[],
   asked: Asked,
-  token: Token | undefined,
+  token: AccessToken | undefined,
 ): Asked & Pick<WorkerCall, "settings"> {
-  const isOwn = (settings: Settings) => !token || token.user === placeOfMemory(settings).user;
-  const [machine, named] = [() => settingsOfEither([]), readNamedProject(readings[0] ?? "")];
+  const isOwn = (settings: Settings) => !token || token.user === resolveMemoryTarget(settings).user;
+  const [machine, named] = [() => settingsOfEither([]), parseProjectHeader(readings[0] ?? "")];
   if (named) {
     const local = "id" in named ? checkoutOf(named.id, machine(), asked) : undefined;
     return { ...asked, settings: local && isOwn(local) ? local : { ...machine(), namedProject: named } };
@@ -104,17 +104,17 @@ function inProject(
   const settings = settingsOfEither(readings);
   const { checkout, home } = settings;
   if (!checkout || isOwn(settings)) return { ...asked, settings };
-  const repository = asked.repository ?? placeOfMemory(settings).repository.name;
+  const repository = asked.repository ?? resolveMemoryTarget(settings).repository.name;
   return {
     ...asked,
     repository,
-    settings: { ...settings, checkout: undefined, namedProject: identify(checkout, home) },
+    settings: { ...settings, checkout: undefined, namedProject: identifyCheckout(checkout, home) },
   };
 }
 
 /** With it, results have their drift marks. */
 function checkoutOf(id: string, { home, config }: Settings, asked: Asked): Settings | undefined {
-  for (const folder of presentProjects(home, config)) {
+  for (const folder of listExistingProjectFolders(home, config)) {
     try {
       const settings = cachedSettings(folder);
       if (settings && cachedScope({ channel: "rest", settings, ...asked }).project?.keys.includes(id)) return settings;

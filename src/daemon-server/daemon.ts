@@ -4,9 +4,9 @@ import { daemonFiles } from "../daemon-client/files.ts";
 import { loopback, toIdentityHeaders } from "../daemon-client/request.ts";
 import { type DaemonStatus, statusPath, stopPath, stoppedStatus } from "../daemon-client/status.ts";
 import type { Servers } from "../daemon-commands/operations.ts";
-import { replaceFile, toJsonFile } from "../platform/durable.ts";
 import { messageOf } from "../platform/errors.ts";
-import { packageInfo } from "../platform/paths.ts";
+import { formatJsonFile, replaceFile } from "../platform/fs/durable.ts";
+import { packageInfo } from "../platform/fs/paths.ts";
 import { ActivityCounter } from "../usage/activity.ts";
 import { addSessionRoute, filterOtherUsers, requireRole } from "./auth.ts";
 import { BackgroundWork } from "./background/background-work.ts";
@@ -66,7 +66,7 @@ export const serveDaemon: Servers["serveDaemon"] = async (settings, monitor) => 
   });
 
   const leaveHint = () =>
-    replaceFile(files.hint, toJsonFile({ pid, port, key: gate.localKey }), { alone: true, mode: 0o600 });
+    replaceFile(files.hint, formatJsonFile({ pid, port, key: gate.localKey }), { isOnlyWriter: true, mode: 0o600 });
   let selfCheck: NodeJS.Timeout | undefined;
   try {
     await hooks.prepare(settings);

@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { askedUser } from "../config/scope.ts";
+import { requestedUser } from "../config/scope.ts";
 import { failureOf } from "../operations/failure.ts";
 import type { Caller, Operation } from "../operations/operation.ts";
 import { isRecord } from "../platform/collections.ts";
-import { AmsError, errorFrom, toAmsError } from "../platform/errors.ts";
+import { AmsError, deserializeError, toAmsError } from "../platform/errors.ts";
 import type { ActivityCounter } from "../usage/activity.ts";
 import { filterOtherUsers, requiredRole, requireRole } from "./auth.ts";
 import type { BackgroundWork } from "./background/background-work.ts";
@@ -63,7 +63,7 @@ export function createDispatcher(
       const call = identifyCall(channel, headers, repository, token);
       const client = call.agent ?? (headers["x-ams-page"] ? "page" : channel);
       const counted = isRead || operation.effect === "read" ? "reads" : "writes";
-      activity?.count(askedUser(call.settings, call).slice(0, 64), client, counted);
+      activity?.count(requestedUser(call.settings, call).slice(0, 64), client, counted);
       if (operation.readsActivity) await activity?.save();
       const kept = operation.diagnosesMemory
         ? undefined
@@ -78,7 +78,7 @@ export function createDispatcher(
     } catch (thrown) {
       const error = toAmsError(thrown);
       if (faults.includes(error.code)) log(`${operation.name} failed: ${error.message}`);
-      throw token && operation.spansUsers ? errorFrom(filterOtherUsers(failureOf(error), token)) : error;
+      throw token && operation.spansUsers ? deserializeError(filterOtherUsers(failureOf(error), token)) : error;
     } finally {
       inHand--;
     }

@@ -6,15 +6,15 @@ import * as z from "zod";
 import { moments, origins } from "../agents/hook-dialect.ts";
 import { hookDialects } from "../agents/hook-dialects.ts";
 import { runningFolder } from "../agents/wiring/hook-command.ts";
-import { adoptProject } from "../config/adoption.ts";
-import { placeOfMemory } from "../config/scope.ts";
+import { adoptProject } from "../config/enabled-projects.ts";
+import { resolveMemoryTarget } from "../config/scope.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { checkServerUrl } from "../config/team-server.ts";
 import { type HookRequest, type HookResponse, hookPath } from "../hooks/process/ask-daemon.ts";
 import { logKilledHooks, logMiss } from "../hooks/process/misses.ts";
 import { type HookEvent, spoolFolder, takeSpooled } from "../hooks/process/spool.ts";
+import { Mutex } from "../platform/async.ts";
 import { AmsError, messageOf, toAmsError } from "../platform/errors.ts";
-import { Mutex } from "../platform/mutex.ts";
 import type { BackgroundWork } from "./background/background-work.ts";
 import { cachedSettings } from "./callers.ts";
 import type { Log } from "./log.ts";
@@ -160,7 +160,7 @@ function callFor({ folder, agent }: Pick<HookEvent, "folder" | "agent">): Worker
 function isAsPointed({ settings }: Pick<WorkerCall, "settings">, { server }: Pick<HookEvent, "server">): boolean {
   return (
     server === undefined ||
-    (URL.canParse(server) && placeOfMemory(settings).repository.server?.url === checkServerUrl(server))
+    (URL.canParse(server) && resolveMemoryTarget(settings).repository.server?.url === checkServerUrl(server))
   );
 }
 

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { FastifyInstance } from "fastify";
-import { exposureOf } from "../config/exposure.ts";
+import { resolveExposure } from "../config/exposure.ts";
 import type { Settings } from "../config/settings.ts";
 import { daemonEnvironment, type Handshake } from "../daemon-client/discovery.ts";
-import { packageInfo, realPath } from "../platform/paths.ts";
+import { packageInfo, realPath } from "../platform/fs/paths.ts";
 import { Authenticator } from "./auth.ts";
 import { createApp } from "./http/app.ts";
 import type { Log } from "./log.ts";
@@ -21,7 +21,7 @@ export class RunningServer {
   ) {}
 
   static async create(service: Handshake["service"], settings: Settings, log: Log): Promise<RunningServer> {
-    const gate = new Authenticator(settings.home, exposureOf(settings, process.env));
+    const gate = new Authenticator(settings.home, resolveExposure(settings, process.env));
     const engine = new Workers(settings.config.daemon?.searchThreads ?? 1, log);
     const self = { version: packageInfo().version, pid: process.pid, home: realPath(settings.home) };
     const handshake = { service, ...self, environment: daemonEnvironment(process.env) };

@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import { clients } from "../agents/clients.ts";
 import { connectionFor } from "../agents/connection.ts";
 import { hasEntry, hasUserHooks, isSetUp, type Problem, problemsOf, problemsOfHooks } from "../agents/survey.ts";
-import type { Checkout } from "../config/checkout.ts";
+import type { Checkout } from "../config/projects/checkout.ts";
 import { isRegistered } from "../config/repositories.ts";
 import type { Settings } from "../config/settings.ts";
-import { editCommand } from "../platform/paths.ts";
+import { editCommand } from "../platform/fs/paths.ts";
 import type { Reporter } from "./finding.ts";
 
 function fixFor({ kind, path }: Problem, agent: string, { folder }: Checkout): string {

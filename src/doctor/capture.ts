@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
+import { uniq } from "es-toolkit";
 import { clients } from "../agents/clients.ts";
 import { connectionFor } from "../agents/connection.ts";
 import { userProblemsOf } from "../agents/survey.ts";
@@ -11,12 +12,11 @@ import { describeService, supportsServices } from "../daemon-client/service.ts";
 import type { DaemonStatus } from "../daemon-client/status.ts";
 import { type HookMiss, type MissCause, readMisses } from "../hooks/process/misses.ts";
 import { listSpooled } from "../hooks/process/spool.ts";
-import { uniq } from "es-toolkit";
 import { groupBy } from "../platform/collections.ts";
-import { isLocked } from "../platform/lock.ts";
-import { editCommand } from "../platform/paths.ts";
+import { editCommand } from "../platform/fs/paths.ts";
 import { isRunning } from "../platform/process.ts";
-import { plural } from "../text/plural.ts";
+import { isLocked } from "../platform/sqlite/lock.ts";
+import { plural } from "../platform/strings.ts";
 import type { Reporter } from "./finding.ts";
 
 // A hook fails in silence, so this is where a person hears of it.

@@ -3,7 +3,7 @@ import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { daemonFiles } from "../daemon-client/files.ts";
 import { type DaemonStatus, type MemoryStatus, readDaemonStatus, stoppedStatus } from "../daemon-client/status.ts";
-import { packageInfo } from "../platform/paths.ts";
+import { packageInfo } from "../platform/fs/paths.ts";
 import type { Reporter } from "./finding.ts";
 
 /** It greets no port on a machine that has never had a daemon. */

@@ -1,21 +1,21 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { MemoryStatus } from "../daemon-client/status.ts";
-import { knownManifest } from "../embedding/catalogue.ts";
-import { vectorSpaceOf } from "../embedding/manifest.ts";
+import { findManifest } from "../embedding/catalogue.ts";
+import { vectorSpaceId } from "../embedding/manifest.ts";
 import { countPending } from "../indexing/db/embedding-queue.ts";
 import { readMeta } from "../indexing/db/index-file.ts";
 import { buildParseTask, findChanges } from "../indexing/text/changes.ts";
 import { readRecordedProblems } from "../indexing/update.ts";
 import { chooseIndexModel } from "../indexing/vectors/model-choice.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
+import { editCommand, packagePath, quoteForShell } from "../platform/fs/paths.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { editCommand, packagePath, shellWord } from "../platform/paths.ts";
-import { connect, selectValue, statement } from "../platform/sqlite.ts";
+import { connect, selectValue, statement } from "../platform/sqlite/connection.ts";
+import { plural } from "../platform/strings.ts";
 import { find } from "../search/find.ts";
 import { encoderOf } from "../search/query-vector.ts";
 import { enableVectors } from "../search/vector-stream.ts";
 import { maxFileMegabytes, placeOf, sourceOf, tiers } from "../store/layout.ts";
-import { plural } from "../text/plural.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { Reporter } from "./finding.ts";
 
@@ -23,7 +23,7 @@ const maxProblems = 10;
 
 /** Returns SQLite's version. */
 export async function checkNativeModules(report: Reporter): Promise<string> {
-  const rebuild = `npm rebuild --prefix ${shellWord(packagePath())}`;
+  const rebuild = `npm rebuild --prefix ${quoteForShell(packagePath())}`;
   const firstLine = (error: unknown) => messageOf(error).replace(/\s+/g, " ").slice(0, 300);
   let db: ReturnType<typeof connect>;
   try {
@@ -85,9 +85,9 @@ export function checkVectors({ db, settings }: ReadContext, upkeep: MemoryStatus
   if (upkeep && !upkeep.problem && !isPaused) return;
   const fix = upkeep && isPaused ? "ams index resume" : "ams index";
   const choice = chooseIndexModel(db, settings);
-  const manifest = choice && knownManifest(choice.name, settings.modelDir);
+  const manifest = choice && findManifest(choice.name, settings.modelDir);
   const [space, pending] = [readMeta(db, "space"), countPending(db, settings)];
-  if (manifest && space && space !== vectorSpaceOf(manifest))
+  if (manifest && space && space !== vectorSpaceId(manifest))
     report.warning(`The vectors are not from the model ${manifest.name}.`, fix);
   else if (choice && pending > 0) report.warning(`${plural(pending, "chunk")} can be found by keyword only.`, fix);
 }
@@ -100,12 +100,12 @@ export async function checkModel(
   const name = chooseIndexModel(db, settings)?.name;
   if (name === undefined) return { name: "off", ready: false };
   try {
-    const manifest = knownManifest(name, settings.modelDir);
+    const manifest = findManifest(name, settings.modelDir);
     if (!manifest) throw new Error(`The model ${name} is not pulled yet.`);
     await (await encoderOf(manifest, settings)).embedQuery("self-test");
     return { name, ready: true };
   } catch (error) {
-    report.warning(`${messageOf(error)} Search is by keyword until then.`, `ams models pull ${shellWord(name)}`);
+    report.warning(`${messageOf(error)} Search is by keyword until then.`, `ams models pull ${quoteForShell(name)}`);
     return { name, ready: false };
   }
 }

@@ -3,9 +3,9 @@ import type { DaemonStatus } from "../daemon-client/status.ts";
 import { openIndex } from "../indexing/db/index-file.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
-import { isDamage } from "../platform/sqlite.ts";
+import { isCorruptionError } from "../platform/sqlite/connection.ts";
+import { plural } from "../platform/strings.ts";
 import { MemoryStore } from "../store/memory-store.ts";
-import { plural } from "../text/plural.ts";
 import { checkAgents, summariseAgents } from "./agents.ts";
 import { checkCapture, summariseCapture } from "./capture.ts";
 import { checkDaemon, lookForDaemon, upkeepOf } from "./daemon.ts";
@@ -105,7 +105,7 @@ async function examineIndex(exam: Examination, { settings }: Context, scope: Sco
     try {
       return await work();
     } catch (error) {
-      throw isDamage(error)
+      throw isCorruptionError(error)
         ? new AmsError("STORAGE_FAILED", `The index is damaged: ${messageOf(error)}`, "ams index --rebuild")
         : error;
     }

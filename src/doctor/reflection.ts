@@ -1,6 +1,6 @@
-import { thinkingActions } from "../config/llm-config.ts";
-import type { Settings } from "../config/settings.ts";
 import { uniq } from "es-toolkit";
+import { llmActions } from "../config/files/llm-config.ts";
+import type { Settings } from "../config/settings.ts";
 import { toAmsError } from "../platform/errors.ts";
 import { chooseLanguageModel, requireApiKey } from "../reflection/llm/model.ts";
 import { lastScheduledRun } from "../reflection/schedule.ts";
@@ -13,7 +13,7 @@ export const usesReflection = ({ config }: Settings) =>
 /** Contacts no model. The memory works without one, so all that it finds is a warning. Returns the models' names. */
 export function checkReflection(store: MemoryStore, { config }: Settings, report: Reporter): string[] {
   const problems = new Map<string, string>();
-  const names = thinkingActions.flatMap((action) => {
+  const names = llmActions.flatMap((action) => {
     try {
       const model = chooseLanguageModel(config.llm, { action }, process.env);
       if (model) requireApiKey(process.env, model);

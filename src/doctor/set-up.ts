@@ -1,20 +1,20 @@
 import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { ownFolderOf } from "../config/checkout.ts";
-import { GlobalConfig, globalConfigFile, readGlobalConfig } from "../config/global-config.ts";
-import { ProjectConfig, projectConfigFile } from "../config/project-config.ts";
+import { GlobalConfig, globalConfigFile, readGlobalConfig } from "../config/files/global-config.ts";
+import { ProjectConfig, projectConfigFile } from "../config/files/project-config.ts";
+import { resolveGitDir } from "../config/projects/checkout.ts";
 import { defaultRepositoryName } from "../config/repositories.ts";
 import { resolveScope, type Scope } from "../config/scope.ts";
 import type { Context } from "../operations/operation.ts";
+import { editCommand, quoteForShell } from "../platform/fs/paths.ts";
 import { Git, gitVersion } from "../platform/git.ts";
-import { withoutCredentials } from "../platform/git-url.ts";
-import { editCommand, shellWord } from "../platform/paths.ts";
+import { stripCredentials } from "../platform/git-url.ts";
 import { secretsIn } from "../store/git/worktree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { Proposals } from "../store/proposals.ts";
 import { otherUsers } from "../store/walk.ts";
 import { readNews, type SyncStatus, syncStatus } from "../sync/sync-state.ts";
-import { describeSecrets } from "../text/secrets.ts";
+import { describeSecrets } from "../text/secrets/scan.ts";
 import type { Reporter } from "./finding.ts";
 
 export function checkConfiguration({ settings, caller }: Context, report: Reporter): Scope {
@@ -51,7 +51,7 @@ export function checkRepository(store: MemoryStore, { settings, caller }: Contex
       report.error(
         `The folder of repository ${repository.name} is missing: ${repository.root}`,
         remote
-          ? `ams repo import ${repository.name} ${shellWord(withoutCredentials(remote))} --force`
+          ? `ams repo import ${repository.name} ${quoteForShell(stripCredentials(remote))} --force`
           : `ams --repo ${repository.name} backup restore ARCHIVE`,
       );
     return 0;
@@ -62,13 +62,13 @@ export function checkRepository(store: MemoryStore, { settings, caller }: Contex
   try {
     accessSync(repository.root, constants.W_OK);
   } catch {
-    report.error(`${repository.root} cannot be written.`, `chmod -R u+w ${shellWord(repository.root)}`);
+    report.error(`${repository.root} cannot be written.`, `chmod -R u+w ${quoteForShell(repository.root)}`);
   }
   const others = store.list(store.userPath("")).length === 0 ? otherUsers(store.scope) : [];
   if (others.length > 0 && !isChosen)
     report.warning(
       `No user is chosen, and ${store.scope.user} has nothing here, unlike ${others.join(", ")}.`,
-      `ams user use ${shellWord(others[0] ?? "")}`,
+      `ams user use ${quoteForShell(others[0] ?? "")}`,
     );
   const proposals = new Proposals(store);
   const waiting = proposals.pending().length;
@@ -93,10 +93,13 @@ export function checkGit({ root }: MemoryStore, report: Reporter): { version: st
     );
   }
   const initialized = new Git(root).exists;
-  const lock = initialized && join(ownFolderOf(root), "index.lock");
+  const lock = initialized && join(resolveGitDir(root), "index.lock");
   // A younger one is likely some running git's.
   if (lock && Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > 5000)
-    report.error(`${lock} stops every commit. If no git is running there, one was killed.`, `rm ${shellWord(lock)}`);
+    report.error(
+      `${lock} stops every commit. If no git is running there, one was killed.`,
+      `rm ${quoteForShell(lock)}`,
+    );
   return { version, initialized };
 }
 
@@ -110,7 +113,7 @@ export async function checkSync(store: MemoryStore, report: Reporter): Promise<S
       last?.error
         ? `${last.error.message} ${last.error.fix}`
         : "A git command that was run by hand has left a conflict.",
-      `git -C ${shellWord(store.root)} status`,
+      `git -C ${quoteForShell(store.root)} status`,
     );
   else if (state === "failed")
     report.warning(`The last sync failed: ${last?.error?.message} ${last?.error?.fix}`, "ams sync");

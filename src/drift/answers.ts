@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { appendLine } from "../platform/durable.ts";
+import { appendLine } from "../platform/fs/durable.ts";
 import { fingerprint } from "../platform/hash.ts";
 
 const maxAnswers = 50_000;

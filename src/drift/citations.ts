@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
+import { uniq } from "es-toolkit";
 import type { Scope } from "../config/scope.ts";
 import type { IndexedDetails } from "../indexing/db/rows.ts";
-import { uniq } from "es-toolkit";
 import type { ItemRecord } from "../search/item-record.ts";
 import { sourceOf } from "../store/layout.ts";
-import { goneHash, readCited, toCitedPath } from "../text/citations.ts";
-import { timeOf } from "../text/dates.ts";
-import { isWholeFile } from "../text/item-address.ts";
+import { toTimestamp } from "../text/dates/calendar.ts";
+import { missingFileHash, parseCitedEntries, toCitedPath } from "../text/notes/citations.ts";
+import { isWholeFile } from "../text/notes/item-address.ts";
 
 /** A project file that an item names. Plain data, for whichever machine has the checkout. */
 export interface Citation {
@@ -37,15 +37,15 @@ export function citationsOf(record: ItemRecord, scope: Scope): Citation[] {
   if (paths.length === 0 || tier !== "knowledge" || !scope.project) return [];
   const isOfThisProject = scope.project.keys.includes(record.project ?? "");
   if (!isOfThisProject && !record.isUnscoped) return [];
-  const [hashes, listed] = [readCited(details.cited), pathsCitedBy({ files: details.files })];
+  const [hashes, listed] = [parseCitedEntries(details.cited), pathsCitedBy({ files: details.files })];
   const written = isWholeFile(record)
     ? statSync(sourceOf(scope, record.file), { throwIfNoEntry: false })?.mtimeMs
-    : timeOf(record.date);
+    : toTimestamp(record.date);
   const isForAnyProject = !isOfThisProject;
-  const times = { written: written ?? Date.now(), verified: timeOf(details.verified) ?? 0 };
+  const times = { written: written ?? Date.now(), verified: toTimestamp(details.verified) ?? 0 };
   return (
     paths
-      .filter((path) => hashes.get(path) !== goneHash)
+      .filter((path) => hashes.get(path) !== missingFileHash)
       // What holds for every project is not about this one's `package.json`.
       .filter((path) => !isForAnyProject || path.includes("/") || listed.includes(path))
       .map((path) => ({

@@ -1,4 +1,4 @@
-import { pathsNamedIn, toCitedEntry } from "../text/citations.ts";
+import { findCitedPaths, toCitedEntry } from "../text/notes/citations.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { pathsCitedBy } from "./citations.ts";
 import { lookAt } from "./file-hash.ts";
@@ -9,7 +9,7 @@ export function citedBy(
   { content, files, project }: { content: string; files?: readonly string[]; project?: string },
 ): string[] | undefined {
   if (!checkout || !project || !scope.project?.keys.includes(project.toLowerCase())) return undefined;
-  const entries = pathsCitedBy({ files, named: pathsNamedIn(content) }).flatMap((path) => {
+  const entries = pathsCitedBy({ files, named: findCitedPaths(content) }).flatMap((path) => {
     const file = lookAt(checkout.folder, path);
     return file ? toCitedEntry(path, file.hashes[0]) : [];
   });

@@ -1,8 +1,8 @@
 import { join, posix } from "node:path";
-import { type Checkout, ownFolderOf } from "../config/checkout.ts";
 import { uniq } from "es-toolkit";
-import { askGit, askGitWith } from "../platform/git.ts";
-import { StampedCache } from "../platform/stamped-cache.ts";
+import { type Checkout, resolveGitDir } from "../config/projects/checkout.ts";
+import { StampedCache } from "../platform/fs/stamp.ts";
+import { queryGit, queryGitWithInput } from "../platform/git.ts";
 import { hashLength, hashOfSize, lookAt, maxHashedBytes } from "./file-hash.ts";
 
 // Questions for the project's own git, which is only read. Paths are from `folder`.
@@ -10,7 +10,7 @@ import { hashLength, hashOfSize, lookAt, maxHashedBytes } from "./file-hash.ts";
 const [maxRenames, maxUntracked, maxCommits] = [10, 200, 20_000];
 
 const gitIn = (folder: string) => ["-C", folder, "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"];
-const ask = (folder: string, ...args: string[]) => askGit(...gitIn(folder), ...args) ?? "";
+const ask = (folder: string, ...args: string[]) => queryGit(...gitIn(folder), ...args) ?? "";
 const fieldsOf = (listing: string) => listing.split("\0").filter(Boolean);
 
 interface Timeline {
@@ -35,7 +35,7 @@ function timelineOf({ folder, git }: Checkout): Timeline {
   return timelines.get(
     folder,
     read,
-    () => git && ["index", "logs/HEAD"].map((name) => join(ownFolderOf(git.root), name)),
+    () => git && ["index", "logs/HEAD"].map((name) => join(resolveGitDir(git.root), name)),
   );
 }
 
@@ -51,7 +51,8 @@ export function hashesAt(checkout: Checkout, files: readonly { path: string; asO
   );
   const open = uniq(versions.flat()).filter((name) => !hashes.has(name));
   const listing =
-    open.length > 0 && askGitWith(`${open.join("\n")}\n`, ...gitIn(checkout.folder), "cat-file", "--batch-check");
+    open.length > 0 &&
+    queryGitWithInput(`${open.join("\n")}\n`, ...gitIn(checkout.folder), "cat-file", "--batch-check");
   for (const [index, line] of (listing ? listing.split("\n") : []).entries()) {
     const [, id, size] = /^(\w{40}) blob (\d+)$/.exec(line) ?? [];
     hashes.set(open[index] ?? "", Number(size) > maxHashedBytes ? hashOfSize(Number(size)) : id?.slice(0, hashLength));

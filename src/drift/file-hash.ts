@@ -1,8 +1,8 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isWithin } from "../platform/fs/paths.ts";
+import { StampedCache } from "../platform/fs/stamp.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { isWithin } from "../platform/paths.ts";
-import { StampedCache } from "../platform/stamped-cache.ts";
 
 /** With LF, as it is stored whichever line ends a team mate checks out; and as it is, if that differs. */
 type Hashes = readonly [string, ...string[]];

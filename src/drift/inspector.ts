@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { type Checkout, ownFolderOf } from "../config/checkout.ts";
 import { uniq } from "es-toolkit";
-import { stampOf } from "../platform/stamp.ts";
-import { goneHash } from "../text/citations.ts";
+import { type Checkout, resolveGitDir } from "../config/projects/checkout.ts";
+import { stampFromStats } from "../platform/fs/stamp.ts";
+import { missingFileHash } from "../text/notes/citations.ts";
 import { Answers } from "./answers.ts";
 import type { Citation } from "./citations.ts";
 import { hashesAt, whereItWent } from "./code-history.ts";
@@ -61,7 +61,7 @@ export class Inspector {
     const found = this.#inspect(citations);
     return citations.flatMap((citation) => {
       const { state, now = citation.path } = found.get(citation) ?? {};
-      const hash = state === "gone" ? goneHash : lookAt(this.checkout.folder, now)?.hashes[0];
+      const hash = state === "gone" ? missingFileHash : lookAt(this.checkout.folder, now)?.hashes[0];
       return hash ? { path: citation.path, now, hash } : [];
     });
   }
@@ -122,9 +122,9 @@ export class Inspector {
     const { folder, git } = this.checkout;
     if (!git) return null;
     // A commit, a checkout or a `git mv` each rewrite git's index.
-    const index = statSync(join(ownFolderOf(git.root), "index"), { throwIfNoEntry: false });
+    const index = statSync(join(resolveGitDir(git.root), "index"), { throwIfNoEntry: false });
     const answers = this.#openAnswers();
-    const [whereTo, isGone] = [`${hash} ${path}`, `${index && stampOf(index)} ${hash} ${path}`];
+    const [whereTo, isGone] = [`${hash} ${path}`, `${index && stampFromStats(index)} ${hash} ${path}`];
     const known = answers.get(whereTo);
     if (known && lookAt(folder, known)) return known;
     if (answers.get(isGone) === null) return null;

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { AmsError, unusableModel } from "../platform/errors.ts";
+import { AmsError, unusableModelError } from "../platform/errors.ts";
+import { absolutePath, packagePath } from "../platform/fs/paths.ts";
+import { stampFromStats } from "../platform/fs/stamp.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { absolutePath, packagePath } from "../platform/paths.ts";
-import { stampOf } from "../platform/stamp.ts";
-import type { Manifest, ModelSource } from "./manifest.ts";
+import type { EncoderManifest, ModelManifest } from "./manifest.ts";
 
 // Which model a name means, and where it is kept. Nothing here uses the network.
 
@@ -12,30 +12,30 @@ import type { Manifest, ModelSource } from "./manifest.ts";
 export const manifestFile = "ams-manifest.json";
 const hubId = /^[A-Za-z\d][\w.-]{0,95}\/[A-Za-z\d][\w.-]{0,95}$/;
 
-let builtIn: ModelSource[] | undefined;
+let builtIn: ModelManifest[] | undefined;
 
-export function builtInModels(): ModelSource[] {
+export function builtInModels(): ModelManifest[] {
   builtIn ??= readdirSync(packagePath("models"))
     .filter((file) => file.endsWith(".json"))
     .map((file) => JSON.parse(readFileSync(packagePath("models", file), "utf8")));
   return builtIn;
 }
 
-export function builtInModel(name: "english" | "multilingual"): Manifest;
-export function builtInModel(name: "reranker"): ModelSource;
-export function builtInModel(name: string): ModelSource | undefined;
-export function builtInModel(name: string): ModelSource | undefined {
+export function builtInModel(name: "english" | "multilingual"): EncoderManifest;
+export function builtInModel(name: "reranker"): ModelManifest;
+export function builtInModel(name: string): ModelManifest | undefined;
+export function builtInModel(name: string): ModelManifest | undefined {
   return builtInModels().find((model) => model.name === name || model.id === name);
 }
 
 /** A built-in model's name, a hub id, or a folder's absolute path. */
-export function canonicalName(written: string): string {
+export function canonicalModelName(written: string): string {
   const known = builtInModel(written);
   if (known) return known.name;
   const folder = absolutePath(written);
   if (existsSync(join(folder, "config.json"))) return folder;
   if (hubId.test(written)) return written;
-  if (existsSync(folder)) throw unusableModel(folder, "it is not a folder with a config.json");
+  if (existsSync(folder)) throw unusableModelError(folder, "it is not a folder with a config.json");
   throw new AmsError(
     "MODEL_UNAVAILABLE",
     `AMS has no model named ${JSON.stringify(written)}, and there is no such folder.`,
@@ -44,32 +44,32 @@ export function canonicalName(written: string): string {
 }
 
 /** A user's own folder is only read, so a model from one is copied here too. */
-export function folderOf(id: string, modelDir: string): string {
+export function modelFolder(id: string, modelDir: string): string {
   return isAbsolute(id) ? join(modelDir, "local", fingerprint(id).slice(0, 16)) : join(modelDir, id);
 }
 
 /** Changes when any file at the top of the folder does, or in its subfolders for ONNX and pooling. */
-export function revisionOfFolder(folder: string): string {
+export function folderRevision(folder: string): string {
   const stamps = ["", "onnx", "1_Pooling"].flatMap((inner) =>
     (existsSync(join(folder, inner)) ? readdirSync(join(folder, inner)).sort() : []).flatMap((name) => {
       const stats = statSync(join(folder, inner, name), { throwIfNoEntry: false });
-      return stats?.isFile() && !name.startsWith(".") ? `${inner}/${name} ${stampOf(stats)}` : [];
+      return stats?.isFile() && !name.startsWith(".") ? `${inner}/${name} ${stampFromStats(stats)}` : [];
     }),
   );
   return fingerprint(stamps.join("\n"));
 }
 
 /** The embedding model with this canonical name; undefined if its files have yet to be read. */
-export function knownManifest(name: string, modelDir: string): Manifest | undefined {
+export function findManifest(name: string, modelDir: string): EncoderManifest | undefined {
   const known = builtInModel(name);
-  if (known?.role === "reranker") throw unusableModel(name, "it is the reranker, which makes no vectors");
-  if (known) return known as Manifest;
-  const saved = readManifest(folderOf(name, modelDir));
-  return saved && isAbsolute(name) && saved.revision !== revisionOfFolder(name) ? undefined : saved;
+  if (known?.role === "reranker") throw unusableModelError(name, "it is the reranker, which makes no vectors");
+  if (known) return known as EncoderManifest;
+  const saved = readManifest(modelFolder(name, modelDir));
+  return saved && isAbsolute(name) && saved.revision !== folderRevision(name) ? undefined : saved;
 }
 
 /** The models that were pulled from the hub or a folder. */
-export function addedManifests(modelDir: string): Manifest[] {
+export function listPulledManifests(modelDir: string): EncoderManifest[] {
   const foldersIn = (folder: string) =>
     readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
       entry.isDirectory() ? join(folder, entry.name) : [],
@@ -81,7 +81,7 @@ export function addedManifests(modelDir: string): Manifest[] {
     : [];
 }
 
-function readManifest(folder: string): Manifest | undefined {
+function readManifest(folder: string): EncoderManifest | undefined {
   try {
     return JSON.parse(readFileSync(join(folder, manifestFile), "utf8"));
   } catch {

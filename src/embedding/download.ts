@@ -1,16 +1,85 @@
 import { createHash } from "node:crypto";
+import { createReadStream, statSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { sum } from "es-toolkit";
 import type { RequestInit, Response } from "undici";
-import { replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf, systemCodeOf } from "../platform/errors.ts";
+import { removeTempFiles, replaceFile } from "../platform/fs/durable.ts";
 import { openDispatcher } from "../platform/http.ts";
+import { type Monitor, startProgress } from "../platform/progress.ts";
+import { folderRevision } from "./catalogue.ts";
 import type { ModelFile } from "./manifest.ts";
 
+/** Where a model's files come from: a repository on the hub, or a folder. */
+export interface ModelOrigin {
+  /** Undefined if it has no such file. */
+  lookUp(path: string): Promise<(ExpectedFile & { readonly revision: string }) | undefined>;
+  /** Copies these files of one revision into `folder`, each whole or not at all. */
+  fetch(files: readonly ExpectedFile[], revision: string, folder: string): Promise<ModelFile[]>;
+}
+
+export function openOrigin(id: string, hubUrl: string, monitor: Monitor): ModelOrigin {
+  return isAbsolute(id) ? folderOrigin(id) : hubOrigin(id, hubUrl, monitor);
+}
+
+function hubOrigin(id: string, hubUrl: string, monitor: Monitor): ModelOrigin {
+  const { signal } = monitor;
+  const urlOf = (revision: string, path: string) => `${hubUrl}/${id}/resolve/${revision}/${path}`;
+  return {
+    lookUp: (path) => lookUpOnHub(urlOf("main", path), path, signal),
+    fetch(files, revision, folder) {
+      const total = sum(files.map(({ bytes = 0 }) => bytes));
+      const onBytes = startProgress(monitor, { label: `Downloading ${id}`, unit: "bytes", total });
+      return fetchEach(files, folder, (expected, destination) =>
+        download({ url: urlOf(revision, expected.path), expected, destination, onBytes, signal }),
+      );
+    },
+  };
+}
+
+function folderOrigin(source: string): ModelOrigin {
+  return {
+    lookUp: async (path) =>
+      statSync(join(source, path), { throwIfNoEntry: false })?.isFile()
+        ? { path, revision: folderRevision(source) }
+        : undefined,
+    fetch: (files, _revision, folder) =>
+      fetchEach(files, folder, ({ path }, destination) =>
+        replaceFile(destination, createReadStream(join(source, path))),
+      ),
+  };
+}
+
+async function fetchEach(
+  files: readonly ExpectedFile[],
+  folder: string,
+  fetchOne: (file: ExpectedFile, destination: string) => Promise<void>,
+): Promise<ModelFile[]> {
+  const fetched: ModelFile[] = [];
+  for (const file of files) {
+    await removeTempFiles(join(folder, file.path));
+    await fetchOne(file, join(folder, file.path));
+    fetched.push(await hashModelFile(folder, file.path));
+  }
+  return fetched;
+}
+
+export async function hashModelFile(folder: string, path: string): Promise<ModelFile> {
+  const hash = createHash("sha256");
+  let bytes = 0;
+  for await (const piece of createReadStream(join(folder, path), { highWaterMark: 1 << 20 })) {
+    hash.update(piece);
+    bytes += piece.length;
+  }
+  return { path, bytes, sha256: hash.digest("hex") };
+}
+
 /** A file, with as much as is known of it beforehand. */
-export type Expected = Pick<ModelFile, "path"> & Partial<ModelFile>;
+export type ExpectedFile = Pick<ModelFile, "path"> & Partial<ModelFile>;
 
 export interface Download {
   readonly url: string;
-  readonly expected: Expected;
+  readonly expected: ExpectedFile;
   readonly destination: string;
   readonly onBytes: (count: number) => void;
   readonly signal?: AbortSignal;
@@ -48,7 +117,7 @@ export async function lookUpOnHub(
   url: string,
   path: string,
   signal?: AbortSignal,
-): Promise<(Expected & { revision: string }) | undefined> {
+): Promise<(ExpectedFile & { revision: string }) | undefined> {
   // A large file is a redirect, which carries the size and the hash.
   return request(url, { method: "HEAD", redirect: "manual", signal }, async ({ status, headers }) => {
     // The hub answers 401 for a model that does not exist, since it might be a private one.

@@ -1,14 +1,16 @@
-import type { Manifest } from "./manifest.ts";
+import { readFileSync } from "node:fs";
+import { mean } from "es-toolkit";
+import { packagePath } from "../platform/fs/paths.ts";
+import type { Calibration, EncoderManifest } from "./manifest.ts";
 import type { LocalModel } from "./model-store.ts";
-import { Network } from "./network.ts";
-import type { Passage } from "./passage.ts";
-import { quantize, type Vector } from "./vectors.ts";
+import { OnnxModel } from "./onnx-model.ts";
+import { cosineSimilarity, type EmbeddingInput, quantize, type Vector } from "./vectors.ts";
 
 /** Tokens that neighbouring parts share, so that a phrase on the border is whole in one of them. */
 const overlap = 16;
 
 /** Cuts `tokens` into the fewest parts of about equal length that each fit in `room`. */
-export function partsOf(tokens: readonly number[], room: number): number[][] {
+export function splitIntoWindows(tokens: readonly number[], room: number): number[][] {
   const count = Math.max(1, Math.ceil((tokens.length - overlap) / (room - overlap)));
   const step = Math.ceil((tokens.length - overlap) / count);
   return Array.from({ length: count }, (_, part) => tokens.slice(part * step, (part + 1) * step + overlap));
@@ -17,12 +19,12 @@ export function partsOf(tokens: readonly number[], room: number): number[][] {
 /** Turns text into vectors. */
 export class Encoder {
   private constructor(
-    private readonly manifest: Manifest,
-    private readonly network: Network,
+    private readonly manifest: EncoderManifest,
+    private readonly network: OnnxModel,
   ) {}
 
   static async load(model: LocalModel): Promise<Encoder> {
-    return new Encoder(model.manifest, await Network.load(model));
+    return new Encoder(model.manifest, await OnnxModel.load(model));
   }
 
   embedQuery(query: string): Promise<Vector> {
@@ -30,18 +32,18 @@ export class Encoder {
   }
 
   /** A vector for each part of the passage. */
-  async embedPassage(passage: Passage): Promise<Vector[]> {
+  async embedPassage(passage: EmbeddingInput): Promise<Vector[]> {
     const vectors: Vector[] = [];
-    for (const input of this.inputsOf(passage)) vectors.push(await this.#embed(input));
+    for (const input of this.tokenizePassage(passage)) vectors.push(await this.#embed(input));
     return vectors;
   }
 
   /** The token ids that the model is given: between them, every token of the passage. */
-  inputsOf({ lead, text }: Passage): number[][] {
+  tokenizePassage({ lead, text }: EmbeddingInput): number[][] {
     const leadTokens = this.network.tokenize(this.manifest.prefixes.passage + lead);
     const repeated = leadTokens.slice(0, this.#room >>> 2);
     const rest = [...leadTokens.slice(repeated.length), ...this.network.tokenize(text)];
-    return partsOf(rest, this.#room - repeated.length).map((part) => this.#frame([...repeated, ...part]));
+    return splitIntoWindows(rest, this.#room - repeated.length).map((part) => this.#frame([...repeated, ...part]));
   }
 
   get #room(): number {
@@ -68,4 +70,31 @@ function sumOfRows(matrix: Float32Array, width: number, rows: number): Float32Ar
       total[column] = (total[column] ?? 0) + (matrix[offset + column] ?? 0);
   }
   return total;
+}
+
+/** A few probes cannot show a model's rare accidents, so this is what the measured ones have. */
+export const typicalNoise = { english: 1.1, foreign: 1.45, across: 1.15 };
+
+/** For a model that was never trained to tell the two apart. */
+const minGap = 0.02;
+
+/** Measures a model on probes from many fields: each question with its own answer, and with the others' answers. */
+export async function calibrate(encoder: Encoder): Promise<Calibration> {
+  const lines = readFileSync(packagePath("models", "probes.tsv"), "utf8").trim().split("\n");
+  const probes: { question: Vector; answer: Vector }[] = [];
+  for (const [question = "", text = ""] of lines.map((line) => line.split("\t"))) {
+    const [answer] = await encoder.embedPassage({ lead: "", text });
+    probes.push({ question: await encoder.embedQuery(question), answer: answer as Vector });
+  }
+  const related = mean(probes.map(({ question, answer }) => cosineSimilarity(question, answer)));
+  const byChance = probes.flatMap((probe) =>
+    probes.flatMap((other) => (other === probe ? [] : cosineSimilarity(probe.question, other.answer))),
+  );
+  const unrelated = mean(byChance);
+  const gap = Math.max(minGap, related - unrelated);
+  return {
+    unrelated: Number(unrelated.toFixed(3)),
+    related: Number((unrelated + gap).toFixed(3)),
+    noise: typicalNoise,
+  };
 }

@@ -7,7 +7,7 @@ export interface ModelFile {
 }
 
 /** What is needed to fetch a model and to run it. */
-export interface ModelSource {
+export interface ModelManifest {
   /** As the `model` setting names it. */
   readonly name: string;
   /** On the Hugging Face hub; or the absolute path of a folder. */
@@ -33,7 +33,7 @@ export interface Calibration {
 }
 
 /** An embedding model: one file in models/, or what AMS read from a model's own files. */
-export interface Manifest extends ModelSource {
+export interface EncoderManifest extends ModelManifest {
   readonly dimensions: number;
   readonly pooling: "mean" | "cls";
   readonly prefixes: { readonly query: string; readonly passage: string };
@@ -46,24 +46,24 @@ export const compilerVersion = 1;
 /** Raise it when the same model would give other vectors for the same passage. */
 const encoderVersion = 1;
 
-export function needsCompiling({ files }: ModelSource): boolean {
+export function needsCompiling({ files }: ModelManifest): boolean {
   return files.some(({ path }) => path === safetensorsFile);
 }
 
 /** Vectors can be compared only if this is the same for both. */
-export function vectorSpaceOf(manifest: Manifest): string {
+export function vectorSpaceId(manifest: EncoderManifest): string {
   const { files, maxTokens, pooling, prefixes } = manifest;
   const versions = needsCompiling(manifest) ? [encoderVersion, compilerVersion] : [encoderVersion];
   return fingerprint(JSON.stringify([...versions, files.map(({ sha256 }) => sha256), maxTokens, pooling, prefixes]));
 }
 
 /** A cosine on a scale that all models share: 0 is an unrelated passage, and 1 a typical answer. */
-export function closenessOf(cosine: number, { unrelated, related }: Calibration): number {
+export function calibrateCosine(cosine: number, { unrelated, related }: Calibration): number {
   return (cosine - unrelated) / (related - unrelated);
 }
 
 /** A model turns a script that it does not know into noise, which would outvote good keyword matches. */
-export function canRead({ scripts }: ModelSource, text: string): boolean {
+export function canRead({ scripts }: ModelManifest, text: string): boolean {
   const known = scripts.map((script) => `\\p{scx=${script}}`).join("");
   const count = (pattern: string) => text.normalize("NFKC").match(new RegExp(pattern, "gv"))?.length ?? 0;
   const readable = count(`[\\p{L}&&[${known}]]`);

@@ -1,15 +1,14 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile, toJsonFile } from "../platform/durable.ts";
-import { messageOf, toAmsError, unusableModel } from "../platform/errors.ts";
+import { messageOf, toAmsError, unusableModelError } from "../platform/errors.ts";
+import { formatJsonFile, replaceFile } from "../platform/fs/durable.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { calibrate, typicalNoise } from "./calibrate.ts";
-import { folderOf, knownManifest, manifestFile } from "./catalogue.ts";
-import { Encoder } from "./encoder.ts";
-import { type Manifest, safetensorsFile } from "./manifest.ts";
-import { fetchModel, install, type LocalModel, type Location, whileAloneInStore } from "./model-store.ts";
-import { type Origin, originOf } from "./origin.ts";
-import { readUsage, usageFiles } from "./own-files.ts";
+import { findManifest, manifestFile, modelFolder } from "./catalogue.ts";
+import { type ModelOrigin, openOrigin } from "./download.ts";
+import { calibrate, Encoder, typicalNoise } from "./encoder.ts";
+import { type EncoderManifest, safetensorsFile } from "./manifest.ts";
+import { modelConfigFiles, readModelConfig } from "./model-config.ts";
+import { fetchModel, installModel, type LocalModel, type ModelLocations, withDownloadLock } from "./model-store.ts";
 
 /** The first that a model has is used: what is int8 already, what AMS can make int8, then anything that runs. */
 const weightFiles = [
@@ -21,20 +20,20 @@ const weightFiles = [
 ];
 
 /** Makes the embedding model with this canonical name ready to run, whatever that takes. */
-export async function pullModel(name: string, location: Location, monitor: Monitor): Promise<LocalModel> {
-  const known = () => knownManifest(name, location.modelDir);
+export async function pullModel(name: string, location: ModelLocations, monitor: Monitor): Promise<LocalModel> {
+  const known = () => findManifest(name, location.modelDir);
   const manifest =
-    known() ?? (await whileAloneInStore(location, monitor, async () => known() ?? add(name, location, monitor)));
+    known() ?? (await withDownloadLock(location, monitor, async () => known() ?? add(name, location, monitor)));
   return fetchModel(manifest, location, monitor);
 }
 
 /** Writes a manifest for a model that has none, from its own files and from how it scores the probes. */
-async function add(id: string, location: Location, monitor: Monitor): Promise<Manifest> {
-  const folder = folderOf(id, location.modelDir);
+async function add(id: string, location: ModelLocations, monitor: Monitor): Promise<EncoderManifest> {
+  const folder = modelFolder(id, location.modelDir);
   const isNewFolder = !existsSync(folder);
-  const origin = originOf(id, location.hubUrl, monitor);
+  const origin = openOrigin(id, location.hubUrl, monitor);
   const config = await origin.lookUp("config.json");
-  if (!config) throw unusableModel(id, "the hub has no such model, or it is private");
+  if (!config) throw unusableModelError(id, "the hub has no such model, or it is private");
   const { revision } = config;
   const tokenizer = [
     await firstOf(origin, ["tokenizer.json", "vocab.txt"]),
@@ -44,9 +43,13 @@ async function add(id: string, location: Location, monitor: Monitor): Promise<Ma
 
   // The small files come first, so that a model that will not do is refused before its weights are fetched.
   const files = await origin.fetch(present([config, ...tokenizer]), revision, folder);
-  const described = await origin.fetch(present(await Promise.all(usageFiles.map(origin.lookUp))), revision, folder);
+  const described = await origin.fetch(
+    present(await Promise.all(modelConfigFiles.map(origin.lookUp))),
+    revision,
+    folder,
+  );
   try {
-    const usage = readUsage(
+    const usage = readModelConfig(
       folder,
       [...files, ...described].map(({ path }) => path),
     );
@@ -56,21 +59,21 @@ async function add(id: string, location: Location, monitor: Monitor): Promise<Ma
     files.push(...(await origin.fetch([weights], revision, folder)));
 
     const calibration = { unrelated: 0, related: 1, noise: typicalNoise };
-    const draft: Manifest = { name: id, id, revision, role: "encoder", files, ...usage, calibration };
-    const encoder = await Encoder.load(await install(draft, location, monitor));
+    const draft: EncoderManifest = { name: id, id, revision, role: "encoder", files, ...usage, calibration };
+    const encoder = await Encoder.load(await installModel(draft, location, monitor));
     const manifest = { ...draft, calibration: await calibrate(encoder) };
-    await replaceFile(join(folder, manifestFile), toJsonFile(manifest));
+    await replaceFile(join(folder, manifestFile), formatJsonFile(manifest));
     return manifest;
   } catch (error) {
     if (isNewFolder) rmSync(folder, { recursive: true, force: true });
     if (/protobuf parsing failed/i.test(messageOf(error)))
-      throw unusableModel(id, "its ONNX file is damaged (a Git LFS pointer, perhaps)");
+      throw unusableModelError(id, "its ONNX file is damaged (a Git LFS pointer, perhaps)");
     // A full disk, say, is no fault of the model's.
-    throw toAmsError(error).code === "INTERNAL" ? unusableModel(id, messageOf(error)) : error;
+    throw toAmsError(error).code === "INTERNAL" ? unusableModelError(id, messageOf(error)) : error;
   }
 }
 
-async function firstOf(origin: Origin, paths: readonly string[]): ReturnType<Origin["lookUp"]> {
+async function firstOf(origin: ModelOrigin, paths: readonly string[]): ReturnType<ModelOrigin["lookUp"]> {
   for (const path of paths) {
     const found = await origin.lookUp(path);
     if (found) return found;

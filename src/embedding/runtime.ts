@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { AmsError, messageOf } from "../platform/errors.ts";
-import { packageInfo, packagePath } from "../platform/paths.ts";
+import { packageInfo, packagePath } from "../platform/fs/paths.ts";
 
 export type Transformers = typeof import("@huggingface/transformers");
 

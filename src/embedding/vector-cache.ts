@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { DisposableDatabase } from "../platform/disposable-database.ts";
-import { type Database, isDamage, statement } from "../platform/sqlite.ts";
+import { type Database, isCorruptionError, statement } from "../platform/sqlite/connection.ts";
+import { DisposableDatabase } from "../platform/sqlite/disposable-database.ts";
 import { fromBlob, toBlob, type Vector } from "./vectors.ts";
 
 /** The vectors of the passage with this hash. */
@@ -51,7 +51,7 @@ export class VectorCache {
     try {
       return work(this.#file.db);
     } catch (error) {
-      if (!isDamage(error)) throw error;
+      if (!isCorruptionError(error)) throw error;
       this.#file.replace();
       return work(this.#file.db);
     }

@@ -1,3 +1,5 @@
+import { fingerprint } from "../platform/hash.ts";
+
 /** A direction in the model's space, scaled so that its largest component is ±127. Cosine ignores the scale. */
 export type Vector = Int8Array;
 
@@ -17,7 +19,7 @@ export function fromBlob(blob: Buffer): Vector {
 }
 
 /** The sign of each component, eight to a byte with the first lowest, in whole 32-bit words. */
-export function signsOf(vector: Vector): Buffer {
+export function toBinaryCode(vector: Vector): Buffer {
   const signs = Buffer.alloc(Math.ceil(vector.length / 32) * 4);
   vector.forEach((value, index) => {
     if (value > 0) signs[index >>> 3] = (signs[index >>> 3] ?? 0) | (1 << (index & 7));
@@ -31,6 +33,18 @@ export function dot(a: Vector, b: Vector): number {
   return total;
 }
 
-export function cosineOf(a: Vector, b: Vector): number {
+export function cosineSimilarity(a: Vector, b: Vector): number {
   return dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
+}
+
+/** A chunk as the model reads it. */
+export interface EmbeddingInput {
+  /** What the text is about (title, headings). Each part of a long text repeats it. */
+  readonly lead: string;
+  readonly text: string;
+}
+
+/** What its vectors are cached under. */
+export function passageHash({ lead, text }: EmbeddingInput): string {
+  return fingerprint(`${lead}\0${text}`);
 }

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
 import { agent, count, flag, NamedItem, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
+import { plural } from "../platform/strings.ts";
 import { type Signal, signals } from "../store/feedback.ts";
-import { plural } from "../text/plural.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 

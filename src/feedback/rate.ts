@@ -6,7 +6,7 @@ import { type Recall, recentRecalls } from "../search/recall-log.ts";
 import { lastVerified, ratingsOf, reputationOf } from "../search/reputation.ts";
 import { isAgent } from "../store/candidate.ts";
 import { addRatings, type Rating, type Signal } from "../store/feedback.ts";
-import { today } from "../text/dates.ts";
+import { today } from "../text/dates/calendar.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 

@@ -8,7 +8,7 @@ import { addForgotten } from "../store/forgotten.ts";
 import { fileOfHandoff, handoffsQuoting } from "../store/handoffs.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { Proposals } from "../store/proposals.ts";
-import type { Source } from "../text/turn.ts";
+import type { ChatRef } from "../text/chat/turn.ts";
 import { requirePerson } from "../transactions/person-required.ts";
 import { inState } from "../transactions/project-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
@@ -36,7 +36,7 @@ export function removal(store: MemoryStore, file: string, kind: ErasureStep["kin
 }
 
 /** They quote turns in part. One that is still needed is built again from what is left. */
-export function removalOfHandoffs(store: MemoryStore, chats: readonly Source[]): ErasureStep[] {
+export function removalOfHandoffs(store: MemoryStore, chats: readonly ChatRef[]): ErasureStep[] {
   return handoffsQuoting(store, chats).map((handoff) => removal(store, fileOfHandoff(store, handoff), "record"));
 }
 

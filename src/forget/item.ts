@@ -1,16 +1,16 @@
 import { findItem } from "../browse/find-item.ts";
-import { listProjects } from "../config/projects.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import { gitLogPath } from "../importing/bootstrap/git-history.ts";
 import { type DocumentId, keyOfDocument, parseSummaryPath } from "../importing/documents/summary-store.ts";
 import { AmsError } from "../platform/errors.ts";
-import { selectColumn, selectValue, statement } from "../platform/sqlite.ts";
+import { selectColumn, selectValue, statement } from "../platform/sqlite/connection.ts";
 import type { Candidate } from "../store/candidate.ts";
 import { markOfChat, markOfDocument } from "../store/forgotten.ts";
 import { fileNameOf, History } from "../store/history.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { idOfFile } from "../text/item-address.ts";
-import { toName } from "../text/links.ts";
-import type { Source } from "../text/turn.ts";
+import type { ChatRef } from "../text/chat/turn.ts";
+import { toLinkName } from "../text/markdown/links.ts";
+import { fileItemId } from "../text/notes/item-address.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { type Erasure, removal, removalOfCandidates, removalOfHandoffs } from "./erasure.ts";
 
@@ -36,7 +36,7 @@ export function planForgetItem(store: MemoryStore, readContext: ReadContext, ref
     family.length > 0
       ? family.flatMap(({ session_id, agent }) => statement<Row>(db, sql).all(session_id, agent))
       : [row];
-  const sources = new Set(rows.map(({ file }) => idOfFile(file)));
+  const sources = new Set(rows.map(({ file }) => fileItemId(file)));
   const document = parseSummaryPath(row.file);
   const quotesIt = ({ source = "", details }: Pick<Candidate, "source" | "details">) =>
     [source, ...(details?.sources ?? [])].some((id) => sources.has(id));
@@ -53,16 +53,19 @@ export function planForgetItem(store: MemoryStore, readContext: ReadContext, ref
 }
 
 /** A fork is a chat of its own, and stays. */
-function familyOf(store: MemoryStore, readContext: ReadContext, chat: Source, seen = new Set<string>()): Source[] {
+function familyOf(store: MemoryStore, readContext: ReadContext, chat: ChatRef, seen = new Set<string>()): ChatRef[] {
   if (seen.has(chat.session_id)) return [];
   seen.add(chat.session_id);
   const sql = "SELECT file FROM links JOIN items ON id = item WHERE name = ? AND tier = 'history' AND agent = ?";
-  const children = selectColumn<string>(readContext.db, sql, toName(fileNameOf(chat.session_id)), chat.agent).flatMap(
-    (file) => {
-      const header = new History(store).readPart(file)?.header;
-      return header?.subagent_of === chat.session_id ? familyOf(store, readContext, header, seen) : [];
-    },
-  );
+  const children = selectColumn<string>(
+    readContext.db,
+    sql,
+    toLinkName(fileNameOf(chat.session_id)),
+    chat.agent,
+  ).flatMap((file) => {
+    const header = new History(store).readPart(file)?.header;
+    return header?.subagent_of === chat.session_id ? familyOf(store, readContext, header, seen) : [];
+  });
   return [chat, ...children];
 }
 

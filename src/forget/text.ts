@@ -1,22 +1,21 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { uniq } from "es-toolkit";
 import { filesIn } from "../backup/backup.ts";
 import { chooseTitle, summarizeChat } from "../importing/chats/summary.ts";
 import { parseSummaryPath } from "../importing/documents/summary-store.ts";
-import { uniq } from "es-toolkit";
 import { markOfChat, markOfPhrase, markOfTurn } from "../store/forgotten.ts";
 import { History, withoutTurns } from "../store/history.ts";
 import { placeOf } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { editNote } from "../store/notes.ts";
 import { Proposals } from "../store/proposals.ts";
-import type { ChatHeader } from "../text/chat.ts";
-import { decodeText } from "../text/decode.ts";
-import { withFields } from "../text/item-fields.ts";
-import { markdownExtension } from "../text/links.ts";
-import { Phrase } from "../text/phrase.ts";
-import { joinPieces, piecesOf, withoutItems } from "../text/sections.ts";
-import type { Turn } from "../text/turn.ts";
+import { Phrase } from "../text/analysis/phrase.ts";
+import type { ChatHeader } from "../text/chat/chat-file.ts";
+import type { Turn } from "../text/chat/turn.ts";
+import { decodeText } from "../text/encoding.ts";
+import { joinPieces, removeItemPieces, setFrontMatterFields, splitIntoPieces } from "../text/markdown/edit.ts";
+import { markdownExtension } from "../text/markdown/links.ts";
 import { type Erasure, type ErasureStep, removal, removalOfHandoffs } from "./erasure.ts";
 
 /** Every turn, item, line and record in the user's folder that holds `text`. `left` are the shared notes that do. */
@@ -31,7 +30,7 @@ export function planForgetText(store: MemoryStore, text: string): Erasure & { le
           : markdownExtension.test(file) && placeOf(file, store.scope.user),
       )
       .flatMap((file) => {
-        const excerpt = phrase.excerptOf(readableTextOf(store, file));
+        const excerpt = phrase.findExcerpt(readableTextOf(store, file));
         return excerpt === undefined ? [] : [[file, excerpt] as const];
       }),
   );
@@ -92,7 +91,7 @@ function planForChat(
   const isRenamed = title !== header.title || branch !== header.branch;
   const rewritten = parts.flatMap((part) => {
     const text = withoutTurns(part, holds);
-    return edit(part.path, "chat", isRenamed ? withFields(text, { title, branch }) : text);
+    return edit(part.path, "chat", isRenamed ? setFrontMatterFields(text, { title, branch }) : text);
   });
   return {
     steps: [...(summary ? edit(summary, "record", summarizeChat({ ...header, title }, kept)) : []), ...rewritten],
@@ -133,16 +132,16 @@ const frame =
 function recordWithout(phrase: Phrase, text: string): string {
   return text
     .split(frame)
-    .map((piece, index) => (index % 2 === 1 ? piece : phrase.withoutItsLines(piece)))
+    .map((piece, index) => (index % 2 === 1 ? piece : phrase.removeMatchingLines(piece)))
     .join("");
 }
 
 /** An approved item goes whole. Of a person's own text, only the lines go. */
 function noteWithout(phrase: Phrase, text: string, file: string): string {
-  const pieces = piecesOf(text, file);
+  const pieces = splitIntoPieces(text, file);
   const ids = new Set(pieces.flatMap(({ id, text }) => (id !== undefined && phrase.isIn(text) ? id : [])));
-  const kept = withoutItems(pieces, (id) => ids.has(id));
+  const kept = removeItemPieces(pieces, (id) => ids.has(id));
   return joinPieces(
-    kept.map((piece) => (piece.id === undefined ? { text: phrase.withoutItsLines(piece.text) } : piece)),
+    kept.map((piece) => (piece.id === undefined ? { text: phrase.removeMatchingLines(piece.text) } : piece)),
   );
 }

@@ -5,7 +5,7 @@ import { overheadOf } from "../search/overhead.ts";
 import type { HandoffList } from "../store/handoff-lists.ts";
 import { contentOf, type Handoff, pathOfHandoff, readHandoffs } from "../store/handoffs.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { onOneLine } from "../text/snippet.ts";
+import { toOneLine } from "../text/analysis/snippet.ts";
 import { openProjectContext } from "../transactions/open-project.ts";
 import { inState, type ProjectContext, projectContextOf } from "../transactions/project-context.ts";
 import { withReadContext } from "../transactions/read-context.ts";
@@ -75,7 +75,7 @@ export async function show({ id }: HandoffInput, context: Context) {
 export function screenHandoffInput(store: MemoryStore, input: HandoffInput, { caller }: Context) {
   const { goal = "", agent, ...lists } = store.screen({ ...input, agent: input.agent ?? caller.agent });
   const given: Partial<Record<HandoffList, string[]>> = lists;
-  const content = contentOf(onOneLine(goal), (list) => given[list]?.map(onOneLine).filter(Boolean));
+  const content = contentOf(toOneLine(goal), (list) => given[list]?.map(toOneLine).filter(Boolean));
   if (!content.goal) throw new AmsError("INVALID_INPUT", "goal: is all private", "State one that may be stored.");
   return { ...content, agent };
 }

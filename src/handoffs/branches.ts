@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Checkout, ownFolderOf } from "../config/checkout.ts";
+import { type Checkout, resolveGitDir } from "../config/projects/checkout.ts";
 import type { ChatSpan } from "../importing/chats/cursors.ts";
 
 interface Move {
@@ -18,7 +18,7 @@ export class Branches {
   #moves: Move[] | undefined;
 
   constructor({ git }: Checkout) {
-    this.#folder = git && ownFolderOf(git.root);
+    this.#folder = git && resolveGitDir(git.root);
     this.current = named(/^ref: refs\/heads\/(.+)$/m.exec(this.#read("HEAD"))?.[1]);
   }
 

@@ -1,8 +1,8 @@
+import { sum } from "es-toolkit";
 import { newestItems } from "../browse/recent.ts";
 import { evidenceNotice } from "../context-packs/context.ts";
 import { shorten } from "../importing/chats/excerpts.ts";
-import { sum } from "es-toolkit";
-import { selectColumn, selectValue } from "../platform/sqlite.ts";
+import { selectColumn, selectValue } from "../platform/sqlite/connection.ts";
 import { appraise, type Doubts, describeDoubts } from "../search/appraise.ts";
 import { conditionsOf } from "../search/filters.ts";
 import { recordOf } from "../search/item-record.ts";
@@ -11,7 +11,7 @@ import { withScopedSnapshot } from "../search/snapshot.ts";
 import { retiredItems } from "../search/standing.ts";
 import { type HandoffList, handoffHeadings, handoffLists } from "../store/handoff-lists.ts";
 import type { Handoff } from "../store/handoffs.ts";
-import { type TokenEncoding, tokenCounter } from "../text/tokens.ts";
+import { loadTokenCounter, type TokenEncoding } from "../text/analysis/token-counter.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { formatAge } from "./schemas.ts";
 
@@ -127,7 +127,7 @@ export function wrapInjection(body: string, tokenizer: TokenEncoding): WrappedTe
     `<ams-context>\n${evidenceNotice}\n\n${safe}\n\nmem:${tokens} tkns\n</ams-context>`;
   // A larger number never takes fewer tokens, so counting again ends within a few rounds.
   for (let tokens = 0; ; ) {
-    const counted = tokenCounter(tokenizer)(reporting(tokens));
+    const counted = loadTokenCounter(tokenizer)(reporting(tokens));
     if (counted === tokens) return { text: reporting(tokens), tokens };
     tokens = counted;
   }

@@ -1,7 +1,7 @@
-import { screenText } from "../importing/chats/screen-turns.ts";
 import { uniq } from "es-toolkit";
+import { screenText } from "../importing/chats/screen-turns.ts";
 import { fingerprint } from "../platform/hash.ts";
-import type { LockOptions } from "../platform/lock.ts";
+import type { LockOptions } from "../platform/sqlite/lock.ts";
 import { type Handoff, type HandoffContent, idOfHandoff, readHandoffs, writeHandoff } from "../store/handoffs.ts";
 import { inState, namesOf, type ProjectContext } from "../transactions/project-context.ts";
 import { Branches } from "./branches.ts";

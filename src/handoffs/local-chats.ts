@@ -1,4 +1,4 @@
-import { type GlobalConfig, readGlobalConfig } from "../config/global-config.ts";
+import { type GlobalConfig, readGlobalConfig } from "../config/files/global-config.ts";
 import { type ChatSpan, type ImportCursor, readCursors, readHookedTranscripts } from "../importing/chats/cursors.ts";
 import { DestinationResolver } from "../importing/chats/destinations.ts";
 import { estimateNewBytes, planChatImport } from "../importing/chats/plan.ts";
@@ -6,11 +6,11 @@ import { SourceImporter } from "../importing/chats/source-importer.ts";
 import { compareText } from "../platform/collections.ts";
 import { markOfChat, readForgotten } from "../store/forgotten.ts";
 import { History } from "../store/history.ts";
-import { type Source, type Turn, withoutRewound } from "../text/turn.ts";
+import { type ChatRef, type Turn, withoutRewound } from "../text/chat/turn.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
 
 /** A person's chat in one checkout. */
-export interface LocalChat extends Source {
+export interface LocalChat extends ChatRef {
   readonly span: ChatSpan;
   /** Redacted, and without those that were rewound. None if it has been removed. */
   turns(): readonly Turn[];
@@ -107,11 +107,11 @@ export class LocalChats {
     return this.#destinations.resolve(folder)?.checkout?.folder === this.projectContext.checkout.folder;
   }
 
-  #storedTurns(chat: Source & { span: ChatSpan }): Turn[] {
+  #storedTurns(chat: ChatRef & { span: ChatSpan }): Turn[] {
     const likelyPath = this.#history.pathFor({ ...chat, date: chat.span.began });
     return this.#history.partsOf(chat, likelyPath).flatMap(({ turns }) => turns);
   }
 }
 
-export const isSameChat = (a: Partial<Source>, b: Partial<Source>) =>
+export const isSameChat = (a: Partial<ChatRef>, b: Partial<ChatRef>) =>
   a.session_id !== undefined && a.session_id === b.session_id && a.agent === b.agent;

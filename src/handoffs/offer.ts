@@ -1,7 +1,7 @@
 import type { Origin } from "../agents/hook-dialect.ts";
 import { isRunning } from "../platform/process.ts";
 import { type Handoff, idOfHandoff, newestFirst, readHandoffs } from "../store/handoffs.ts";
-import type { Source } from "../text/turn.ts";
+import type { ChatRef } from "../text/chat/turn.ts";
 import { inState, namesOf, type ProjectContext } from "../transactions/project-context.ts";
 import { Branches, isSameBranch } from "./branches.ts";
 import { buildChatHandoff, saveHandoffs } from "./build.ts";
@@ -13,7 +13,7 @@ import { isAlive, type Launch, readWorkstream } from "./state/workstreams.ts";
 import { combineContents } from "./summarize.ts";
 
 /** Who would get a hand-off. */
-export interface HandoffReceiver extends Partial<Source> {
+export interface HandoffReceiver extends Partial<ChatRef> {
   /** An instant. It knows what happened before. */
   readonly since?: string;
 }
@@ -123,7 +123,7 @@ export function excludeLaunchHandoff(
   projectContext: ProjectContext,
   stored: Handoff[],
   chats: LocalChats,
-  receiver: Partial<Source>,
+  receiver: Partial<ChatRef>,
 ): Handoff[] {
   const launch = stored.some(({ to }) => to !== undefined) ? launchIn(projectContext) : undefined;
   if (!launch?.handoff) return stored;

@@ -1,9 +1,9 @@
-import { findListEntries, findSentences, findTodos, shorten, summarizeFailure } from "../importing/chats/excerpts.ts";
 import { uniq } from "es-toolkit";
+import { findListEntries, findSentences, findTodos, shorten, summarizeFailure } from "../importing/chats/excerpts.ts";
 import { weighTerms } from "../search/query-terms.ts";
 import { contentOf, type HandoffContent } from "../store/handoffs.ts";
-import { onOneLine } from "../text/snippet.ts";
-import { rejectedPrefix, type Turn, type TurnKind, todoCommand, typedPrefix } from "../text/turn.ts";
+import { toOneLine } from "../text/analysis/snippet.ts";
+import { rejectedPrefix, type Turn, type TurnKind, todoCommand, typedPrefix } from "../text/chat/turn.ts";
 
 // Where a chat left off, by rule. Within each list the newest entry is last.
 
@@ -65,13 +65,13 @@ export function summarizeTurns(all: readonly Turn[]): HandoffContent {
     failed: newest(turns.flatMap((turn, position) => failuresIn(turn, turns.slice(position + 1)))),
     open_questions: questionsIn(turns, lastExchange),
     next_steps: uniq([...todos.map((step) => `To do: ${entry(step)}`), ...nextStepsIn(turns, lastExchange)]),
-    files: newest(textsOf(all, "edit").map(onOneLine), most.files),
+    files: newest(textsOf(all, "edit").map(toOneLine), most.files),
   };
 }
 
 /** A failure starts with its command, cut short. */
 function isFailureOf(command: string, { kind, text }: Turn): boolean {
-  return kind === "failure" && onOneLine(text.split("\n", 1)[0] ?? "").slice(0, 80) === onOneLine(command).slice(0, 80);
+  return kind === "failure" && toOneLine(text.split("\n", 1)[0] ?? "").slice(0, 80) === toOneLine(command).slice(0, 80);
 }
 
 function commandsThatPassed(turns: readonly Turn[]): string[] {

@@ -1,6 +1,6 @@
 import { cutMiddle } from "../agents/transcripts/cleaning.ts";
 import { TurnList } from "../agents/transcripts/turn-list.ts";
-import { readGlobalConfig } from "../config/global-config.ts";
+import { readGlobalConfig } from "../config/files/global-config.ts";
 import { type Brief, fitBrief, maxBriefTokens, renderBrief, wrapInjection } from "../handoffs/brief.ts";
 import { buildChatHandoff } from "../handoffs/build.ts";
 import { isSameChat, LocalChats } from "../handoffs/local-chats.ts";
@@ -14,8 +14,8 @@ import { shorten } from "../importing/chats/excerpts.ts";
 import { screenText, screenTurns } from "../importing/chats/screen-turns.ts";
 import { randomId } from "../platform/hash.ts";
 import { parseHandoff, pathOfHandoff, readHandoffs, renderHandoff } from "../store/handoffs.ts";
-import type { TokenEncoding } from "../text/tokens.ts";
-import { type Source, turnKinds } from "../text/turn.ts";
+import type { TokenEncoding } from "../text/analysis/token-counter.ts";
+import { type ChatRef, turnKinds } from "../text/chat/turn.ts";
 import { inState, type ProjectContext } from "../transactions/project-context.ts";
 import type { HookRequest, HookResponse } from "./process/ask-daemon.ts";
 import type { HookLookup, HookLookupResult, RecalledItem } from "./recall.ts";
@@ -89,7 +89,7 @@ export async function answerHook(
 async function offerFor(
   projectContext: ProjectContext,
   fetchHandoffs: () => Promise<void>,
-  chat: Source,
+  chat: ChatRef,
   { origin }: LiveChat,
 ): Promise<HandoffOffer | undefined> {
   // A fork has its parent's turns, and whoever clears a chat wants none.
@@ -118,7 +118,7 @@ function triggerOf({ store, settings, checkout }: ProjectContext, { moment, text
 
 function compose(
   { settings }: ProjectContext,
-  chat: Source,
+  chat: ChatRef,
   wanted: Brief & Pick<HandoffOffer, "caution">,
   recalled: readonly RecalledItem[],
 ) {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { moments } from "../agents/hook-dialect.ts";
-import { updateGlobalConfig } from "../config/global-config.ts";
+import { updateGlobalConfig } from "../config/files/global-config.ts";
 import { storeOf } from "../operations/context.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { flag, limit, text } from "../operations/schemas.ts";

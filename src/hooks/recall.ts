@@ -1,9 +1,9 @@
-import { phaseOf } from "../config/phases.ts";
+import { sum } from "es-toolkit";
+import { resolvePhase } from "../config/phases.ts";
 import { formatWarnings, gitTimeoutMs, readPinnedItems } from "../handoffs/brief.ts";
 import type { InjectedItem } from "../handoffs/state/injections.ts";
 import { findErrorLines } from "../importing/chats/excerpts.ts";
-import { sum } from "es-toolkit";
-import { shellWord } from "../platform/paths.ts";
+import { quoteForShell } from "../platform/fs/paths.ts";
 import { admit } from "../search/admission.ts";
 import { appraise } from "../search/appraise.ts";
 import { findCandidates } from "../search/candidates.ts";
@@ -18,8 +18,8 @@ import { byReputation } from "../search/reputation.ts";
 import { type Match, readMatch } from "../search/results.ts";
 import type { Snapshot } from "../search/snapshot.ts";
 import type { RelayInput, RelayOutput } from "../team/protocol.ts";
-import { localDay } from "../text/dates.ts";
-import { snippetOf, type TermWeights } from "../text/snippet.ts";
+import { makeSnippet, type TermWeights } from "../text/analysis/snippet.ts";
+import { localDay } from "../text/dates/calendar.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { judgeRelevance } from "./relevance.ts";
 
@@ -49,7 +49,7 @@ export async function recall(readContext: ReadContext, occasion: RecallTrigger):
   const { moment, knownSessions = [], given } = occasion;
   const [query, ...alt_queries] = wordingsOf(occasion);
   if (query === undefined) return [];
-  const phase = phaseOf(moment === "failure" ? "P3" : "P0", readContext.settings.config.phases);
+  const phase = resolvePhase(moment === "failure" ? "P3" : "P0", readContext.settings.config.phases);
   const asked = { query, alt_queries, mode: "hybrid" as const, limit: leaders, phase };
   const meaning = await embedQuestion(readContext, asked);
   const conditions = [
@@ -96,11 +96,11 @@ function wordingsOf({ moment, text }: RecallTrigger): string[] {
 function lineOf(match: Match, weights: TermWeights): string {
   const { id, path, type, title, date, tier } = match;
   const { text, lines } = match.whole ?? match;
-  const [label, snippet] = [snippetOf(title, new Map(), 80), snippetOf(text, weights, snippetChars)];
+  const [label, snippet] = [makeSnippet(title, new Map(), 80), makeSnippet(text, weights, snippetChars)];
   const where = tier === "knowledge" ? path : `${path}, lines ${lines.join("-")}`;
   const said =
     type === "procedure"
-      ? `A procedure matches, and was left out. For its steps, run \`ams read ${shellWord(id)}\`.`
+      ? `A procedure matches, and was left out. For its steps, run \`ams read ${quoteForShell(id)}\`.`
       : snippet;
   return `- ${said.startsWith(label) ? "" : `${label}: `}${said} (${type}, ${localDay(date)}, ${where})${formatWarnings(match)}`;
 }

@@ -5,7 +5,7 @@ import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { count, dry_run, flag, Problems, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
-import { absolutePath, realPath } from "../platform/paths.ts";
+import { absolutePath, realPath } from "../platform/fs/paths.ts";
 import { instantOf } from "../search/filters.ts";
 import { Candidate } from "../store/candidate.ts";
 import type { Plan, Site } from "./documents/plan.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { updateGlobalConfig } from "../config/global-config.ts";
+import { updateGlobalConfig } from "../config/files/global-config.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { count, flag, Problems } from "../operations/schemas.ts";
 import { withIndex } from "./open-indexes.ts";

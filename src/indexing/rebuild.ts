@@ -2,8 +2,8 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { withLock } from "../platform/lock.ts";
 import type { Monitor } from "../platform/progress.ts";
+import { withLock } from "../platform/sqlite/lock.ts";
 import { tiers } from "../store/layout.ts";
 import { type IndexFile, openIndexIn } from "./db/index-file.ts";
 import { reuseVectors } from "./refresh.ts";
@@ -27,7 +27,7 @@ export function rebuildIndex(
       const reused = reuseVectors(draft.db, settings);
       // The old index has what was saved meanwhile, and a search must not lose it.
       const meanwhile = await indexText(draft, scope, { tiers, threads, mayInline: true }, monitor);
-      index.takeOver(draft);
+      index.replaceWith(draft);
       return { added: added + meanwhile.added, reused };
     } finally {
       draft.close();

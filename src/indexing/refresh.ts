@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { projectsFolder } from "../config/projects.ts";
+import { chunk as toBatches } from "es-toolkit";
+import { projectsFolder } from "../config/projects/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Context } from "../operations/operation.ts";
-import { chunk as toBatches } from "es-toolkit";
 import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
-import type { Database } from "../platform/sqlite.ts";
+import type { Database } from "../platform/sqlite/connection.ts";
 import { placeOf, sourceOf, type Tier, tiers } from "../store/layout.ts";
-import { markdownExtension } from "../text/links.ts";
+import { markdownExtension } from "../text/markdown/links.ts";
 import { type IndexFile, readMeta } from "./db/index-file.ts";
 import { catchUpWithProjects } from "./db/project-names.ts";
 import { IndexWriter } from "./db/writer.ts";
@@ -76,6 +76,6 @@ export function reuseVectors(db: Database, settings: Settings, afterChunk?: numb
 /** After a pull or a restore, which unlike a person's edit may touch History too. */
 export function refreshAllTiers(context: Context): Promise<unknown> {
   return withIndex(context, (index) =>
-    index.recovering(() => refreshIndex(index, context, context.monitor, { tiers })),
+    index.withRecovery(() => refreshIndex(index, context, context.monitor, { tiers })),
   );
 }

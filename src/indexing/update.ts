@@ -3,10 +3,10 @@ import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { compareText } from "../platform/collections.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { type Database, statement } from "../platform/sqlite.ts";
+import { type Database, statement } from "../platform/sqlite/connection.ts";
 import { placeOf, tiers } from "../store/layout.ts";
 import type { Problem } from "../store/walk.ts";
-import { tokenCounter } from "../text/tokens.ts";
+import { loadTokenCounter } from "../text/analysis/token-counter.ts";
 import { countPending } from "./db/embedding-queue.ts";
 import type { IndexFile } from "./db/index-file.ts";
 import type { ChangeCounts } from "./db/writer.ts";
@@ -51,7 +51,7 @@ export async function updateIndex(
   const threads = Math.min(workers, cores);
   const rebuilt = rebuild ? await rebuildIndex(index, { scope, settings }, threads, monitor) : undefined;
 
-  return index.recovering(async () => {
+  return index.withRecovery(async () => {
     const warnings: Problem[] = [];
     if (index.replacedBecause)
       warnings.push({ path: index.folder, reason: `the index was ${index.replacedBecause}, so it was rebuilt` });
@@ -99,7 +99,7 @@ function countMissingTokens(db: Database): void {
     "SELECT id, text FROM chunks WHERE tokens IS NULL LIMIT 2000",
   ).raw();
   for (let chunks = uncounted.all(); chunks.length > 0; chunks = uncounted.all()) {
-    const counts = chunks.map(([id, text]) => [tokenCounter()(text), id]);
+    const counts = chunks.map(([id, text]) => [loadTokenCounter()(text), id]);
     db.transaction(() => {
       for (const row of counts) statement(db, "UPDATE chunks SET tokens = ? WHERE id = ?").run(row);
     }).immediate();

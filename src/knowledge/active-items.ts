@@ -1,11 +1,11 @@
-import { listProjects } from "../config/projects.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import { groupBy } from "../platform/collections.ts";
 import { conditionsOf, type Filters } from "../search/filters.ts";
 import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
 import { withScopedSnapshot } from "../search/snapshot.ts";
 import { retiredItems } from "../search/standing.ts";
-import { parseBound } from "../text/dates.ts";
+import { parseBound } from "../text/dates/calendar.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
 /** Where a report points. */

@@ -1,4 +1,4 @@
-import { listProjects } from "../config/projects.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import { AmsError } from "../platform/errors.ts";
 import { recordsWhere } from "../search/item-record.ts";
 import { type Candidate, isAgent, targetsOf } from "../store/candidate.ts";

@@ -1,6 +1,6 @@
-import { idOfFile } from "../text/item-address.ts";
-import { type Item, parseNote } from "../text/note.ts";
-import { joinPieces, type Piece, piecesOf } from "../text/sections.ts";
+import { joinPieces, type NotePiece, splitIntoPieces } from "../text/markdown/edit.ts";
+import { fileItemId } from "../text/notes/item-address.ts";
+import { type Item, parseNote } from "../text/notes/note.ts";
 
 export interface ItemChanges {
   /** Each item that is added, removed or altered: as it was, and as it would be. */
@@ -11,10 +11,10 @@ export interface ItemChanges {
 
 /** What two versions of a note differ in, as the index would read them. */
 export function changedItems(file: string, before: string, after: string): ItemChanges {
-  const [old, next] = [piecesOf(before, file), piecesOf(after, file)];
+  const [old, next] = [splitIntoPieces(before, file), splitIntoPieces(after, file)];
   const keepsOwnText = ownWordsOf(old) === ownWordsOf(next);
   // Items inherit only from the note's own text. While that stays, a long list costs only the items that differ.
-  const read = (pieces: Piece[], others: Piece[]) => {
+  const read = (pieces: NotePiece[], others: NotePiece[]) => {
     const same = new Set(keepsOwnText ? others.map(({ text }) => text.trimEnd()) : []);
     const differing = pieces.filter(({ id, text }) => id === undefined || !same.has(text.trimEnd()));
     const { items } = parseNote(
@@ -28,7 +28,7 @@ export function changedItems(file: string, before: string, after: string): ItemC
     );
     // A note that does not exist is read as an empty item.
     const ignoresOwnText = keepsOwnText || ownWordsOf(pieces) === "";
-    return items.filter(({ id, digest }) => !(ignoresOwnText && id === idOfFile(file) && digest === undefined));
+    return items.filter(({ id, digest }) => !(ignoresOwnText && id === fileItemId(file) && digest === undefined));
   };
   const [was, is] = [read(old, next), read(next, old)];
   return {
@@ -37,14 +37,14 @@ export function changedItems(file: string, before: string, after: string): ItemC
   };
 }
 
-const ownWordsOf = (pieces: readonly Piece[]) =>
+const ownWordsOf = (pieces: readonly NotePiece[]) =>
   joinPieces(pieces.filter(({ id }) => id === undefined))
     .replace(/[\r\n]+/g, "\n")
     .trimEnd();
 
 /** All but its place in the file. */
 const meaningOf = ({ line, digest, names, chunks, ...fields }: Item) =>
-  JSON.stringify([fields, chunks.map(({ trail, text }) => [trail, text])]);
+  JSON.stringify([fields, chunks.map(({ headingPath, text }) => [headingPath, text])]);
 
 const supersededBy = (items: readonly Item[]) =>
   items.flatMap(({ links }) => links.flatMap(({ kind, name }) => (kind === "supersedes" ? name : [])));

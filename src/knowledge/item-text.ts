@@ -1,6 +1,6 @@
-import { type Database, selectValue, statement } from "../platform/sqlite.ts";
+import { type Database, selectValue, statement } from "../platform/sqlite/connection.ts";
 import type { ItemRecord } from "../search/item-record.ts";
-import { isWholeFile } from "../text/item-address.ts";
+import { isWholeFile } from "../text/notes/item-address.ts";
 
 /** A chunk as the index has it, so without secrets. */
 export interface StoredChunk {

@@ -1,18 +1,25 @@
 import { posix } from "node:path";
-import { listProjects } from "../config/projects.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import { refreshFiles } from "../indexing/refresh.ts";
 import { compareText, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { type Database, selectColumn } from "../platform/sqlite.ts";
+import { type Database, selectColumn } from "../platform/sqlite/connection.ts";
 import type { ItemRecord } from "../search/item-record.ts";
 import { splitAttached, userFolder } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { editNote, openNote } from "../store/notes.ts";
-import { blockIn, blockMarkers, curatedNote, findBlock, mayHoldBlock, withBlock } from "../text/curated-block.ts";
-import { isWholeFile } from "../text/item-address.ts";
-import { kinds } from "../text/kinds.ts";
-import { readLines } from "../text/sections.ts";
-import { snippetOf } from "../text/snippet.ts";
+import { makeSnippet } from "../text/analysis/snippet.ts";
+import {
+  blockMarkers,
+  curatedNote,
+  findCuratedBlock,
+  mayHoldCuratedBlock,
+  readCuratedBlock,
+  setCuratedBlock,
+} from "../text/markdown/curated-block.ts";
+import { readLines } from "../text/markdown/edit.ts";
+import { isWholeFile } from "../text/notes/item-address.ts";
+import { kinds } from "../text/notes/kinds.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { UndoableWrite } from "../undo/undoable-write.ts";
 import { listActiveItems } from "./active-items.ts";
@@ -33,7 +40,7 @@ export async function updateOverview(
 ): Promise<OverviewStatus> {
   const file = overviewPath(store);
   const { text } = openNote(store, file);
-  if (findBlock(readLines(text).lines) === "unpaired") {
+  if (findCuratedBlock(readLines(text).lines) === "unpaired") {
     const fix = `Put the generated list between ${blockMarkers.start} and ${blockMarkers.end}, or delete it with its markers.`;
     throw new AmsError(
       "INVALID_INPUT",
@@ -42,8 +49,8 @@ export async function updateOverview(
     );
   }
   const { block, ...counts } = renderOverview(readContext);
-  const isStale = blockIn(text) !== block;
-  if (isStale && !check) await editNote(store, file, () => withBlock(text, block));
+  const isStale = readCuratedBlock(text) !== block;
+  if (isStale && !check) await editNote(store, file, () => setCuratedBlock(text, block));
   return { path: posix.basename(file), ...counts, isStale };
 }
 
@@ -71,7 +78,7 @@ function overviewPath(store: MemoryStore): string {
 
 function readOverviewBlock(store: MemoryStore): string | undefined {
   try {
-    return blockIn(openNote(store, overviewPath(store)).text);
+    return readCuratedBlock(openNote(store, overviewPath(store)).text);
   } catch (error) {
     if (error instanceof AmsError) return undefined;
     throw error;
@@ -87,7 +94,7 @@ const groupOrder: readonly string[] = [pinnedGroup, ...kinds];
 export function renderOverview(readContext: ReadContext): { block: string; listed: number; left_out: number } {
   const { db, scope } = readContext;
   const items = listActiveItems({ ...readContext, scope: { ...scope, project: undefined } }, {}).filter(
-    (item) => !splitAttached(item.file).attached && !(isWholeFile(item) && mayHoldBlock(item.file)),
+    (item) => !splitAttached(item.file).attached && !(isWholeFile(item) && mayHoldCuratedBlock(item.file)),
   );
   const listed = chooseEntries(db, items);
   const names = new Map(listProjects(scope.repository.root).map(({ id, name }) => [id, name]));
@@ -151,5 +158,8 @@ function labelOf(db: Database, item: ItemRecord): string {
 
 /** On one line, and unable to open a link, a tag or a marker. */
 function escapeLabel(text: string): string {
-  return snippetOf(text.slice(0, 1000).replace(/`|\*\*/g, ""), new Map(), maxLabelChars).replace(/[\\[\]<>*]/g, "\\$&");
+  return makeSnippet(text.slice(0, 1000).replace(/`|\*\*/g, ""), new Map(), maxLabelChars).replace(
+    /[\\[\]<>*]/g,
+    "\\$&",
+  );
 }

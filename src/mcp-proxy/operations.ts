@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { adoptProject } from "../config/adoption.ts";
+import { adoptProject } from "../config/enabled-projects.ts";
 import { loadSettings } from "../config/settings.ts";
-import { teamServerOf } from "../config/team-server.ts";
+import { resolveTeamServer } from "../config/team-server.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
-import { absolutePath } from "../platform/paths.ts";
+import { absolutePath } from "../platform/fs/paths.ts";
 
 const input = z.strictObject({ project: text(4000).optional().describe("the project's folder (default: this one)") });
 
@@ -29,7 +29,7 @@ export const mcpProxy = defineOperation({
     const elsewhere = folder ?? (settings.checkout || !workspace ? undefined : workspace);
     const inProject = elsewhere ? loadSettings(process.env, elsewhere) : settings;
     const streams = { input: process.stdin, output: process.stdout, signal };
-    const server = teamServerOf(inProject, repository);
+    const server = resolveTeamServer(inProject, repository);
     if (server) {
       const { teamServerUpstream } = await import("./team-upstream.ts");
       await bridgeStdio(await teamServerUpstream(inProject, server, signal), { user, agent }, streams);

@@ -1,6 +1,6 @@
-import { adoptProject } from "../config/adoption.ts";
-import { identityOf } from "../config/project-identity.ts";
-import { repositoryFor } from "../config/repositories.ts";
+import { adoptProject } from "../config/enabled-projects.ts";
+import { checkoutIdentityHeader } from "../config/projects/identity.ts";
+import { resolveRepository } from "../config/repositories.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import type { TeamServer } from "../config/team-server.ts";
 import { startDaemon } from "../daemon-client/lifecycle.ts";
@@ -19,7 +19,7 @@ export async function teamServerUpstream(
   signal?: AbortSignal,
 ): Promise<McpUpstream> {
   const { home, config, checkout } = settings;
-  const isSetUp = repositoryFor(home, config, checkout).server?.url === server.url;
+  const isSetUp = resolveRepository(home, config, checkout).server?.url === server.url;
   if (isSetUp) await adoptProject(settings);
   const relaying = isSetUp ? startDaemon(settings).catch(() => {}) : undefined; // `doctor` says why
   return {
@@ -27,7 +27,7 @@ export async function teamServerUpstream(
       // The server cannot know that a project has turned memory off.
       const current = loadSettings(process.env, checkout?.folder);
       requireEnabled(current);
-      const link = { ...identity, project: checkout && identityOf(checkout, home), server, signal };
+      const link = { ...identity, project: checkout && checkoutIdentityHeader(checkout, home), server, signal };
       const { id, method, params } = parseJsonObject(line) ?? {};
       let body: string;
       try {

@@ -1,13 +1,13 @@
+import { sum } from "es-toolkit";
 import * as z from "zod";
-import { updateGlobalConfig } from "../config/global-config.ts";
+import { updateGlobalConfig } from "../config/files/global-config.ts";
 import type { Settings } from "../config/settings.ts";
-import { addedManifests, builtInModel, builtInModels, canonicalName } from "../embedding/catalogue.ts";
-import type { Manifest, ModelSource } from "../embedding/manifest.ts";
-import { fetchModel, isInstalled } from "../embedding/model-store.ts";
+import { builtInModel, builtInModels, canonicalModelName, listPulledManifests } from "../embedding/catalogue.ts";
+import type { EncoderManifest, ModelManifest } from "../embedding/manifest.ts";
+import { fetchModel, isModelInstalled } from "../embedding/model-store.ts";
 import { chooseIndexModel } from "../indexing/vectors/model-choice.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { text } from "../operations/schemas.ts";
-import { sum } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 
@@ -26,10 +26,10 @@ const Model = z.object({
 /** The `model` setting, the model that it comes to for this memory, and why if it is `auto`. */
 const Choice = z.object({ setting: z.string(), active: z.string(), reason: z.string().optional() });
 
-function describe(model: ModelSource & Partial<Manifest>, { modelDir }: Settings): z.output<typeof Model> {
+function describe(model: ModelManifest & Partial<EncoderManifest>, { modelDir }: Settings): z.output<typeof Model> {
   const { name, id, role, files, maxTokens, scripts, dimensions, pooling, prefixes } = model;
   const download_bytes = sum(files.map(({ bytes }) => bytes));
-  const installed = isInstalled(model, modelDir);
+  const installed = isModelInstalled(model, modelDir);
   return { name, id, role, installed, download_bytes, max_tokens: maxTokens, scripts, dimensions, pooling, prefixes };
 }
 
@@ -41,9 +41,9 @@ async function choiceOf(context: Context, setting = context.settings.model): Pro
   return { setting, active: choice?.name ?? "off", reason: choice?.reason };
 }
 
-async function pull(name: string, { settings, monitor }: Context): Promise<ModelSource> {
+async function pull(name: string, { settings, monitor }: Context): Promise<ModelManifest> {
   const { pullModel } = await import("../embedding/pull.ts");
-  return (await pullModel(canonicalName(name), settings, monitor)).manifest;
+  return (await pullModel(canonicalModelName(name), settings, monitor)).manifest;
 }
 
 export const modelsList = defineOperation({
@@ -56,7 +56,9 @@ export const modelsList = defineOperation({
   output: Choice.extend({ models: z.array(Model) }),
   async run(_input, context) {
     const { settings } = context;
-    const models = [...builtInModels(), ...addedManifests(settings.modelDir)].map((model) => describe(model, settings));
+    const models = [...builtInModels(), ...listPulledManifests(settings.modelDir)].map((model) =>
+      describe(model, settings),
+    );
     return { ...(await choiceOf(context)), models };
   },
 });

@@ -1,6 +1,6 @@
+import { uniq } from "es-toolkit";
 import { findItems } from "../browse/find-item.ts";
 import { requireAuthority } from "../knowledge/authority.ts";
-import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
 import { reasonForReview } from "../review/write.ts";

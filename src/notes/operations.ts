@@ -133,7 +133,7 @@ export const restore = defineOperation({
   async run(input, context) {
     const { openStore, withWriteContext, actorOf, parseNotePath, contentAt, reasonForReview, recordChange } =
       await load();
-    const { decodeText } = await import("../text/decode.ts");
+    const { decodeText } = await import("../text/encoding.ts");
     const { requireAuthority } = await import("../knowledge/authority.ts");
     const store = await openStore(context, context.scope);
     const { path, at, agent } = store.screen(input);

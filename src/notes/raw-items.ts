@@ -2,12 +2,11 @@ import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { openNote } from "../store/notes.ts";
-import { withBlock } from "../text/curated-block.ts";
-import { type Fields, toFields } from "../text/front-matter.ts";
-import { type ItemAddress, isWholeFile } from "../text/item-address.ts";
-import { splitMarker } from "../text/item-fields.ts";
-import { isMarker } from "../text/markers.ts";
-import { joinPieces, type Piece, piecesOf, readLines } from "../text/sections.ts";
+import { setCuratedBlock } from "../text/markdown/curated-block.ts";
+import { joinPieces, type NotePiece, readLines, splitIntoPieces, splitMarker } from "../text/markdown/edit.ts";
+import { type Fields, toFields } from "../text/markdown/front-matter.ts";
+import { isMarker } from "../text/markdown/markers.ts";
+import { type ItemAddress, isWholeFile } from "../text/notes/item-address.ts";
 
 export interface RawItem {
   /** Its front matter, or its marker's. */
@@ -18,7 +17,7 @@ export interface RawItem {
 
 /** Items as their files have them. The index drops too much to decide that something may go. */
 export class RawItemReader {
-  readonly #files = new Map<string, Map<string | undefined, Piece[]> | string>();
+  readonly #files = new Map<string, Map<string | undefined, NotePiece[]> | string>();
 
   constructor(private readonly store: MemoryStore) {}
 
@@ -28,7 +27,7 @@ export class RawItemReader {
     this.#files.set(item.file, pieces);
     if (typeof pieces === "string") return pieces;
     if (isWholeFile(item)) {
-      const { lines, frontMatter } = readLines(withBlock(joinPieces(pieces.get(undefined) ?? []), undefined));
+      const { lines, frontMatter } = readLines(setCuratedBlock(joinPieces(pieces.get(undefined) ?? []), undefined));
       if (frontMatter.warning) return "its front matter is broken";
       return { fields: frontMatter.fields, body: lines.slice(frontMatter.lineCount).join("\n") };
     }
@@ -41,9 +40,9 @@ export class RawItemReader {
     return { fields: toFields(marker.fields), body: lines.join("\n") };
   }
 
-  #open(file: string): Map<string | undefined, Piece[]> | string {
+  #open(file: string): Map<string | undefined, NotePiece[]> | string {
     try {
-      return groupBy(piecesOf(openNote(this.store, file).text, file), ({ id }) => id);
+      return groupBy(splitIntoPieces(openNote(this.store, file).text, file), ({ id }) => id);
     } catch (error) {
       if (error instanceof AmsError) return error.message.replace(/\.$/, "");
       throw error;

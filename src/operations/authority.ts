@@ -1,4 +1,4 @@
-import { placeOfMemory } from "../config/scope.ts";
+import { resolveMemoryTarget } from "../config/scope.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Context, Operation } from "./operation.ts";
 import { agent } from "./schemas.ts";
@@ -29,7 +29,8 @@ const changesSync = (input: Input) =>
 const changesMemory = (input: Input, context: Context) =>
   Boolean(input.name || input.separate || input.github) ||
   isAnotherUser(context) ||
-  placeOfMemory(context.settings, context.caller).repository.name !== placeOfMemory(context.settings).repository.name;
+  resolveMemoryTarget(context.settings, context.caller).repository.name !==
+    resolveMemoryTarget(context.settings).repository.name;
 
 const erasesText = ({ match, yes, dry_run }: Input) => isGiven(match) && yes === true && !dry_run;
 

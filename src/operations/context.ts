@@ -1,4 +1,4 @@
-import { readGlobalConfig } from "../config/global-config.ts";
+import { readGlobalConfig } from "../config/files/global-config.ts";
 import { resolveScope, type Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { AmsError } from "../platform/errors.ts";

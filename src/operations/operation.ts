@@ -1,11 +1,11 @@
 import type * as z from "zod";
+import type { Role } from "../config/access-tokens.ts";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Role } from "../config/tokens.ts";
 import { isRecord } from "../platform/collections.ts";
-import type { DisposableDatabase } from "../platform/disposable-database.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
+import type { DisposableDatabase } from "../platform/sqlite/disposable-database.ts";
 import type { Change } from "../store/git/changes.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 

@@ -5,7 +5,7 @@ import { flags } from "../search/reputation.ts";
 import { statuses } from "../search/standing.ts";
 import { emptyReasons } from "../search/why-empty.ts";
 import { tiers } from "../store/layout.ts";
-import { tokenEncodings } from "../text/tokens.ts";
+import { tokenEncodings } from "../text/analysis/token-counter.ts";
 import { noticeCodes } from "../transactions/read-context.ts";
 
 // Shapes that several operations share.

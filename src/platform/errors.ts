@@ -56,19 +56,19 @@ export class AmsError extends Error {
 }
 
 /** An error as every surface reports it, and as it crosses to another thread or process. */
-export interface Failure {
+export interface SerializedError {
   readonly code: ErrorCode;
   readonly message: string;
   readonly fix: string;
   readonly [detail: string]: unknown;
 }
 
-export function errorFrom({ code, message, fix, ...details }: Failure): AmsError {
+export function deserializeError({ code, message, fix, ...details }: SerializedError): AmsError {
   return new AmsError(code, message, fix, details);
 }
 
 /** A model that AMS will never run, unlike one that it cannot fetch just now. */
-export function unusableModel(name: string, reason: string): AmsError {
+export function unusableModelError(name: string, reason: string): AmsError {
   const fix = "Choose a BERT-family embedding model; `ams models list` shows the built-in ones.";
   const error = new AmsError("MODEL_UNAVAILABLE", `The model ${name} cannot be used: ${reason}.`, fix);
   return Object.assign(error, { isPermanent: true });

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { AmsError } from "./errors.ts";
-import { absolutePath } from "./paths.ts";
+import { absolutePath } from "./fs/paths.ts";
 
 const withScheme = /^([a-z][a-z\d+.-]*):\/\/(?:([^/]*)@)?([^/]*)(.*)$/is;
 /** `git@host:path`. One letter before the colon is a drive. */
@@ -31,7 +31,7 @@ export function checkRemote(written: string): string {
 }
 
 /** For any text that may quote a URL which someone else stored. */
-export function withoutCredentials(text: string): string {
+export function stripCredentials(text: string): string {
   return text.replace(/(?<=:\/\/)(?!git@)[^\s/]*@/g, "").replace(/(?<=:\/\/[^\s?]{1,500})\?[^\s'"]*/g, "");
 }
 

@@ -3,7 +3,7 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { AmsError, messageOf } from "./errors.ts";
-import { withoutCredentials } from "./git-url.ts";
+import { stripCredentials } from "./git-url.ts";
 
 export interface GitOptions {
   readonly input?: Buffer | string;
@@ -60,15 +60,15 @@ export class Git {
   }
 
   async hasCommit(): Promise<boolean> {
-    return this.exists && (await this.attempt(["rev-parse", "--verify", "HEAD"])).ok;
+    return this.exists && (await this.tryRun(["rev-parse", "--verify", "HEAD"])).ok;
   }
 
   async mergeBase(one: string, other: string): Promise<string | undefined> {
-    return (await this.attempt(["merge-base", one, other])).text || undefined;
+    return (await this.tryRun(["merge-base", one, other])).text || undefined;
   }
 
   async isAncestor(older: string, newer: string): Promise<boolean> {
-    return (await this.attempt(["merge-base", "--is-ancestor", older, newer])).ok;
+    return (await this.tryRun(["merge-base", "--is-ancestor", older, newer])).ok;
   }
 
   async init(): Promise<void> {
@@ -77,7 +77,7 @@ export class Git {
 
   /** The output, less its last line end. */
   async run(args: readonly string[], options?: GitOptions): Promise<string> {
-    return (await this.require(args, options)).text;
+    return (await this.runOrThrow(args, options)).text;
   }
 
   /** The fields of a `-z` listing. */
@@ -85,13 +85,13 @@ export class Git {
     return (await this.run(args, options)).split("\0").filter(Boolean);
   }
 
-  async require(args: readonly string[], options?: GitOptions): Promise<GitResult> {
-    const result = await this.attempt(args, options);
+  async runOrThrow(args: readonly string[], options?: GitOptions): Promise<GitResult> {
+    const result = await this.tryRun(args, options);
     if (result.ok) return result;
     throw new AmsError("SYNC_FAILED", `git ${args[0]} failed in ${this.root}: ${result.problem}`, "Run `ams doctor`.");
   }
 
-  async attempt(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitResult> {
+  async tryRun(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitResult> {
     const { simpleGit } = await import("simple-git");
     const own = { ...gitEnvironment(), ...env, GIT_DIR: join(this.root, ".git"), GIT_WORK_TREE: this.root };
     let output = { exitCode: -1 as number | null, stdOut: [] as Buffer[], stdErr: [] as Buffer[] };
@@ -140,7 +140,7 @@ export class Git {
 }
 
 /** From the output of `cat-file --batch`, one for each name that it was given. Undefined where that is no blob. */
-export function blobsIn(output: Buffer): (Buffer | undefined)[] {
+export function parseBatchBlobs(output: Buffer): (Buffer | undefined)[] {
   const blobs: (Buffer | undefined)[] = [];
   for (let at = 0; at < output.length; ) {
     const start = output.indexOf("\n", at) + 1 || output.length;
@@ -159,18 +159,18 @@ function gitEnvironment(): NodeJS.ProcessEnv {
 }
 
 /** For a quick look at a repository that is not AMS's. Undefined if git fails or is missing. */
-export function askGit(...args: string[]): string | undefined {
-  return askGitWith(undefined, ...args);
+export function queryGit(...args: string[]): string | undefined {
+  return queryGitWithInput(undefined, ...args);
 }
 
-export function askGitWith(input: string | undefined, ...args: string[]): string | undefined {
+export function queryGitWithInput(input: string | undefined, ...args: string[]): string | undefined {
   const options = { input, env: gitEnvironment(), encoding: "utf8", timeout: 20_000, maxBuffer: 2 ** 25 } as const;
   const { status, stdout } = process.getBuiltinModule("node:child_process").spawnSync("git", args, options);
   return status === 0 ? stdout.trim() : undefined;
 }
 
 export function gitVersion(): string | undefined {
-  return /\d+\.\d+(\.\d+)?/.exec(askGit("--version") ?? "")?.[0];
+  return /\d+\.\d+(\.\d+)?/.exec(queryGit("--version") ?? "")?.[0];
 }
 
 function describe(stderr: string): string {
@@ -180,5 +180,5 @@ function describe(stderr: string): string {
     .split(/[\r\n]+/)
     .map((line) => line.replace(/^(fatal|error): /, "").trim())
     .filter((line) => line && !/^(hint|warning):|objects: |^Total |^Delta |^Please make sure|^and the repo/.test(line));
-  return withoutCredentials(lines.slice(0, 4).join(" ")).slice(0, 600);
+  return stripCredentials(lines.slice(0, 4).join(" ")).slice(0, 600);
 }

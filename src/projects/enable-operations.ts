@@ -1,18 +1,18 @@
 import { homedir } from "node:os";
 import * as z from "zod";
-import { type Checkout, checkoutAt } from "../config/checkout.ts";
-import { noteSwitch } from "../config/disabled-projects.ts";
-import { globalConfigFile, updateGlobalConfig } from "../config/global-config.ts";
+import { recordProjectEnabled } from "../config/enabled-projects.ts";
+import { globalConfigFile, updateGlobalConfig } from "../config/files/global-config.ts";
+import { projectConfigFile, updateProjectConfig } from "../config/files/project-config.ts";
 import { checkName, namePattern, nameRule } from "../config/names.ts";
-import { projectConfigFile, updateProjectConfig } from "../config/project-config.ts";
+import { type Checkout, checkoutAt } from "../config/projects/checkout.ts";
 import { bindProject } from "../config/repositories.ts";
-import { loginName, placeOfMemory, resolveScope } from "../config/scope.ts";
+import { loginName, resolveMemoryTarget, resolveScope } from "../config/scope.ts";
 import { reloaded } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { FileChange, flag, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
+import { realPath } from "../platform/fs/paths.ts";
 import { randomId } from "../platform/hash.ts";
-import { realPath } from "../platform/paths.ts";
 import { setActiveUser } from "./user-operations.ts";
 
 /** The project that the caller is in; else, or if asked, their folder itself. */
@@ -130,7 +130,7 @@ function defineSwitch(verb: "enable" | "disable", summary: string) {
       const enabled = verb === "enable";
       await updateProjectConfig(folder, { ...config, enabled });
       const { settings, caller } = context;
-      noteSwitch(settings.home, placeOfMemory(settings, caller).repository.root, checkout, enabled);
+      recordProjectEnabled(settings.home, resolveMemoryTarget(settings, caller).repository.root, checkout, enabled);
       return { enabled, folder, config: projectConfigFile(folder) };
     },
   });

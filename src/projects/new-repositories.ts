@@ -1,16 +1,21 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { type GlobalConfig, readGlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
-import { checkMemoryRemote } from "../config/memory-remote.ts";
+import { type GlobalConfig, readGlobalConfig, updateGlobalConfig } from "../config/files/global-config.ts";
 import { checkName } from "../config/names.ts";
-import { listRepositories, type Repository, registrationsIn, setUserIn } from "../config/repositories.ts";
-import { askedUser, resolveScope } from "../config/scope.ts";
+import {
+  checkMemoryRemote,
+  listRegistrations,
+  listRepositories,
+  type Repository,
+  setRepositoryUser,
+} from "../config/repositories.ts";
+import { requestedUser, resolveScope } from "../config/scope.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { dry_run, flag, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
+import { absolutePath, quoteForShell } from "../platform/fs/paths.ts";
 import { Git } from "../platform/git.ts";
-import { absolutePath, shellWord } from "../platform/paths.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { setRemote } from "../sync/operations.ts";
 import { Description, describe, name, requireFreeName } from "./repository-operations.ts";
@@ -26,12 +31,12 @@ function storeNamed({ settings, caller }: Context, config: GlobalConfig, reposit
 async function avoidNamesake(store: MemoryStore, config: GlobalConfig, context: Context): Promise<MemoryStore> {
   const { chooseUserName } = await import("../store/namesakes.ts");
   const { repository, user } = store.scope;
-  const asked = askedUser(context.settings, context.caller);
-  if (registrationsIn(config).get(repository.name)?.users?.[asked]) return store;
+  const asked = requestedUser(context.settings, context.caller);
+  if (listRegistrations(config).get(repository.name)?.users?.[asked]) return store;
   const { name, notice } = await chooseUserName(store, context.caller.user !== undefined);
   if (notice) context.monitor.say?.(notice);
   if (name === user) return store;
-  setUserIn(config, repository, asked, name);
+  setRepositoryUser(config, repository, asked, name);
   return storeNamed(context, config, repository.name);
 }
 
@@ -128,7 +133,7 @@ export const repoImport = defineOperation({
     const url = checkMemoryRemote(written, context.settings.checkout);
 
     function register(config: GlobalConfig): MemoryStore {
-      const earlier = force ? registrationsIn(config).get(name) : undefined;
+      const earlier = force ? listRegistrations(config).get(name) : undefined;
       if (!earlier) requireFreeName(home, config, name);
       const memoryDir = dir ? absolutePath(dir) : (earlier?.memoryDir ?? join(home, "repositories", name));
       const entry = { ...earlier, memoryDir, githubUrl: url };
@@ -136,7 +141,7 @@ export const repoImport = defineOperation({
       // On a new machine, the user that is named here is who the person is.
       config.activeUser ??= context.caller.user;
       const store = storeNamed(context, config, name);
-      const importCommand = `ams repo import ${name} ${shellWord(url)} --user ${store.scope.user}`;
+      const importCommand = `ams repo import ${name} ${quoteForShell(url)} --user ${store.scope.user}`;
       Object.assign(entry, { source: { type: "git", url, importCommand, importedAt: new Date().toISOString() } });
       return store;
     }
@@ -154,7 +159,7 @@ export const repoImport = defineOperation({
 
     if (step === "clone") await cloneInto(root, url, context.monitor.signal);
     const store = await updateGlobalConfig(home, async (config) => {
-      const isNew = !registrationsIn(config).has(name);
+      const isNew = !listRegistrations(config).has(name);
       const cloned = register(config);
       return isNew || step === "clone" ? avoidNamesake(cloned, config, context) : cloned;
     });

@@ -1,13 +1,13 @@
+import { sum, uniq } from "es-toolkit";
 import * as z from "zod";
 import { checkName } from "../config/names.ts";
-import { findProject, listProjects, type Project } from "../config/projects.ts";
+import { findProject, listProjects, type Project } from "../config/projects/projects.ts";
 import { resolveScope } from "../config/scope.ts";
 import { withScope } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { text, yes } from "../operations/schemas.ts";
-import { sum, uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
-import { statement } from "../platform/sqlite.ts";
+import { statement } from "../platform/sqlite/connection.ts";
 import { describeActor } from "../store/candidate.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 

@@ -4,8 +4,8 @@ import { fileOfHandoff, readHandoffs } from "../store/handoffs.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { editNote } from "../store/notes.ts";
 import { Proposals } from "../store/proposals.ts";
-import { idOfFile } from "../text/item-address.ts";
-import { appendItems, joinPieces, piecesOf, withoutItems } from "../text/sections.ts";
+import { appendItems, joinPieces, removeItemPieces, splitIntoPieces } from "../text/markdown/edit.ts";
+import { fileItemId } from "../text/notes/item-address.ts";
 import { parseEvent } from "../usage/usage.ts";
 
 interface Item {
@@ -53,8 +53,8 @@ export function planPurge(store: MemoryStore, items: readonly Item[], keys: read
 
 /** Other projects' items in the same file stay. */
 function without(text: string, file: string, ids: ReadonlySet<string>): string {
-  const pieces = withoutItems(piecesOf(text, file), (id) => ids.has(id));
-  return ids.has(idOfFile(file))
+  const pieces = removeItemPieces(splitIntoPieces(text, file), (id) => ids.has(id));
+  return ids.has(fileItemId(file))
     ? appendItems(
         "",
         pieces.flatMap(({ id, text }) => (id ? text : [])),

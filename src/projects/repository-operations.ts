@@ -1,26 +1,26 @@
 import { existsSync, renameSync } from "node:fs";
+import { uniq } from "es-toolkit";
 import * as z from "zod";
-import { type GlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
+import { type GlobalConfig, updateGlobalConfig } from "../config/files/global-config.ts";
+import { mergeConfig } from "../config/files/preferences.ts";
+import { relayPolicies, sharedPolicies } from "../config/files/repo-file.ts";
 import { checkName } from "../config/names.ts";
-import { layered } from "../config/preferences.ts";
-import { relayPolicies, sharedPolicies } from "../config/repo-file.ts";
 import {
   bindProject,
   defaultRepositoryName,
+  ensureRegistration,
   findRepository,
+  listRegistrations,
   listRepositories,
   type Repository,
-  registrationOf,
-  registrationsIn,
-  repositoryFor,
+  resolveRepository,
 } from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { agent, text } from "../operations/schemas.ts";
-import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
-import { withoutCredentials } from "../platform/git-url.ts";
-import { realPath } from "../platform/paths.ts";
+import { realPath } from "../platform/fs/paths.ts";
+import { stripCredentials } from "../platform/git-url.ts";
 
 export const name = text(200).describe("the repository's name");
 export const Description = z.object({
@@ -33,12 +33,12 @@ export const Description = z.object({
 });
 
 export function describe({ name, root, indexDir }: Repository, config: GlobalConfig): z.output<typeof Description> {
-  const { githubUrl, locations = [], attached = [] } = registrationsIn(config).get(name) ?? {};
+  const { githubUrl, locations = [], attached = [] } = listRegistrations(config).get(name) ?? {};
   return {
     name,
     memory_dir: root,
     index_dir: indexDir,
-    github_url: githubUrl ? withoutCredentials(githubUrl) : null,
+    github_url: githubUrl ? stripCredentials(githubUrl) : null,
     locations,
     attached,
   };
@@ -99,7 +99,7 @@ export const repoUse = defineOperation({
       const repository = findRepository(home, config, name);
       config.activeRepository = name;
       // A folder that was never set up follows the default, and goes on doing so.
-      if (checkout && (checkout.config || repositoryFor(home, config, checkout).name !== name))
+      if (checkout && (checkout.config || resolveRepository(home, config, checkout).name !== name))
         bindProject(home, config, repository, checkout);
       return describe(repository, config);
     }),
@@ -153,7 +153,7 @@ export const repoAttach = defineOperation({
           `${name} is the repository in use.`,
           "Choose your own with `ams repo use NAME`, then attach the team's.",
         );
-      const registration = registrationOf(config, repository);
+      const registration = ensureRegistration(config, repository);
       registration.attached = uniq([...(registration.attached ?? []), name]);
       return describe(repository, config);
     }),
@@ -170,7 +170,7 @@ export const repoDetach = defineOperation({
   run: ({ name }, { settings, caller }) =>
     updateGlobalConfig(settings.home, (config) => {
       const { repository } = resolveScope(settings, caller);
-      const registration = registrationOf(config, repository);
+      const registration = ensureRegistration(config, repository);
       if (!registration.attached?.includes(name)) findRepository(settings.home, config, name);
       registration.attached = registration.attached?.filter((other) => other !== name);
       return describe(repository, config);
@@ -204,7 +204,7 @@ export const repoPolicy = defineOperation({
         requirePerson({ store, actor: actorOf(context, scope) }, "ams repo policy");
       await claim(store, {});
       const changes = { ...(relayed && { review: { relayed } }), ...(shared && { shared: { writePolicy: shared } }) };
-      file = await store.withLock("files", () => editRepoFile(store, (current) => layered(current, changes)));
+      file = await store.withLock("files", () => editRepoFile(store, (current) => mergeConfig(current, changes)));
       reportWrite(context, store, "Change the repository's policy");
     }
     return {

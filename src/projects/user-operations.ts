@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { setProjectUser, updateGlobalConfig } from "../config/global-config.ts";
+import { setProjectUser, updateGlobalConfig } from "../config/files/global-config.ts";
 import { checkName } from "../config/names.ts";
-import { projectUserOf, setUserIn } from "../config/repositories.ts";
-import { askedUser, loginName, placeOfMemory, resolveScope } from "../config/scope.ts";
+import { findProjectUser, setRepositoryUser } from "../config/repositories.ts";
+import { loginName, requestedUser, resolveMemoryTarget, resolveScope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { flag, text } from "../operations/schemas.ts";
@@ -41,7 +41,7 @@ export const userUse = defineOperation({
 async function claimUser({ settings, caller, monitor }: Context, name: string): Promise<void> {
   const scope = resolveScope(settings, { repository: caller.repository, user: name });
   const { repository, user: former } = scope;
-  await updateGlobalConfig(settings.home, (config) => setUserIn(config, repository, name, name));
+  await updateGlobalConfig(settings.home, (config) => setRepositoryUser(config, repository, name, name));
   if (former === name || repository.server) return;
   const { removeUnusedUser } = await import("../store/namesakes.ts");
   const store = new MemoryStore({ ...scope, user: name }, settings.home);
@@ -67,7 +67,7 @@ export const userRename = defineOperation({
     await store.withLock("files", async () => {
       await renameUser(store, checkName("user", name));
       await updateGlobalConfig(settings.home, (config) =>
-        setUserIn(config, scope.repository, askedUser(settings, caller), name),
+        setRepositoryUser(config, scope.repository, requestedUser(settings, caller), name),
       );
     });
     reportWrite(
@@ -90,12 +90,12 @@ export const userCurrent = defineOperation({
   output: User,
   async run(_input, { settings, caller }): Promise<z.output<typeof User>> {
     const { home, user, config, checkout } = settings;
-    const place = placeOfMemory(settings, caller);
-    if (!place.repository.server && place.user !== askedUser(settings, caller))
+    const place = resolveMemoryTarget(settings, caller);
+    if (!place.repository.server && place.user !== requestedUser(settings, caller))
       return { user: place.user, source: "repository" };
     if (caller.user !== undefined) return { user: checkName("user", caller.user), source: "flag" };
     if (user === undefined) return { user: loginName(), source: "login" };
-    if (checkout && user === projectUserOf(home, config, checkout)) return { user, source: "project" };
+    if (checkout && user === findProjectUser(home, config, checkout)) return { user, source: "project" };
     return { user: checkName("user", user), source: user === config.activeUser ? "configuration" : "environment" };
   },
 });

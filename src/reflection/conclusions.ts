@@ -1,10 +1,10 @@
-import type { ThinkingAction } from "../config/llm-config.ts";
-import { hasChinese } from "../importing/facts/sentences.ts";
 import { uniq } from "es-toolkit";
+import type { LlmAction } from "../config/files/llm-config.ts";
+import { hasChinese } from "../importing/facts/sentences.ts";
 import type { Draft } from "../review/propose.ts";
 import type { CandidateDetails } from "../store/candidate.ts";
-import { keyOfEntity } from "../text/entities.ts";
-import { type Kind, traitsOfKind } from "../text/kinds.ts";
+import { toEntityKey } from "../text/analysis/entities.ts";
+import { type Kind, kindTraits } from "../text/notes/kinds.ts";
 import { type SourceItem, withoutHeadings } from "./sources.ts";
 
 /** What a rule or a model has concluded. */
@@ -21,9 +21,9 @@ export interface Conclusion extends Omit<CandidateDetails, "sources"> {
 export const kindsOfAction = {
   distill: ["pitfall", "convention", "decision", "pattern", "checklist", "procedure", "world_knowledge", "experience"],
   reflect: ["belief", "reflection", "entity_summary"],
-} as const satisfies Record<ThinkingAction, readonly Kind[]>;
+} as const satisfies Record<LlmAction, readonly Kind[]>;
 
-export const proposerOf = (action: ThinkingAction) => `ams ${action}`;
+export const proposerOf = (action: LlmAction) => `ams ${action}`;
 export const confidenceOf = ({ details }: SourceItem) => details.confidence ?? 0.5;
 export const statementOf = ({ text }: Pick<SourceItem, "text">) =>
   withoutHeadings(text).replace(/\s*^(Confidence: |置信度：)[\d.]+.*$/gm, "");
@@ -31,14 +31,14 @@ export const statementOf = ({ text }: Pick<SourceItem, "text">) =>
 const maxSources = 20;
 
 /** Its kind says where it goes, so no text can choose a path. */
-export function toCandidateDraft(action: ThinkingAction, conclusion: Conclusion): Draft {
+export function toCandidateDraft(action: LlmAction, conclusion: Conclusion): Draft {
   const { text, title, type, project, sources, reason, replaces, ...details } = conclusion;
   const ids = uniq(sources.map(({ id }) => id)).slice(0, maxSources);
   const isRevision = replaces !== undefined && type === "belief";
   return {
     content: isRevision ? withConfidence(text, details.confidence, confidenceOf(replaces)) : text,
     title,
-    target_path: traitsOfKind[type].note,
+    target_path: kindTraits[type].note,
     type,
     reason,
     risk: "medium",
@@ -65,8 +65,8 @@ export function commonProjectOf(sources: readonly SourceItem[]): string | undefi
 }
 
 export function findEntitySummary(name: string, project: string | undefined, summaries: readonly SourceItem[]) {
-  const key = keyOfEntity(name);
+  const key = toEntityKey(name);
   return summaries.find(
-    (one) => one.project === project && [one.title, one.entities[0] ?? ""].some((named) => keyOfEntity(named) === key),
+    (one) => one.project === project && [one.title, one.entities[0] ?? ""].some((named) => toEntityKey(named) === key),
   );
 }

@@ -1,4 +1,4 @@
-import { thinkingActions } from "../config/llm-config.ts";
+import { llmActions } from "../config/files/llm-config.ts";
 import { Comparer } from "../review/likeness.ts";
 import { isIndexed } from "../review/neighbours.ts";
 import type { Draft } from "../review/propose.ts";
@@ -17,7 +17,7 @@ const maxWaiting = 20;
 const skipLifetimeMs = 30 * 86_400_000;
 
 export function freeQueueSlots(store: MemoryStore): number {
-  const proposers = thinkingActions.map(proposerOf);
+  const proposers = llmActions.map(proposerOf);
   const waiting = new Proposals(store).pending().filter(({ agent = "" }) => proposers.includes(agent));
   return Math.max(0, maxWaiting - waiting.length);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { providers, type ThinkingAction, thinkingActions } from "../config/llm-config.ts";
+import { type LlmAction, llmActions, providers } from "../config/files/llm-config.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { filters, flag, listOf, text } from "../operations/schemas.ts";
 import { Presented } from "../review/schemas.ts";
@@ -62,7 +62,7 @@ const MaterialList = z.object({
 });
 
 /** For the command line alone: it may spend the user's money, and take minutes. */
-const defineReflection = (action: ThinkingAction, summary: string) =>
+const defineReflection = (action: LlmAction, summary: string) =>
   defineOperation({
     name: action,
     summary,
@@ -83,7 +83,7 @@ const thinkingPrompt = defineOperation({
   command: "prompt <action>",
   surfaces: ["cli", "rest"],
   effect: "read",
-  input: z.strictObject({ action: z.enum(thinkingActions).describe("distill or reflect"), ...selection }),
+  input: z.strictObject({ action: z.enum(llmActions).describe("distill or reflect"), ...selection }),
   output: z.object({ text: z.string(), sources: z.array(z.string()) }),
   async run({ action, ...chosen }, context) {
     const [{ withSourceItems }, { buildAgentPrompt }] = await Promise.all([

@@ -1,14 +1,14 @@
 import { join } from "node:path";
-import { type ThinkingAction, thinkingActions } from "../config/llm-config.ts";
+import { type LlmAction, llmActions } from "../config/files/llm-config.ts";
 import { storeOf } from "../operations/context.ts";
 import { failureOf } from "../operations/failure.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { withLock } from "../platform/lock.ts";
+import { withLock } from "../platform/sqlite/lock.ts";
 import { type Draft, propose } from "../review/propose.ts";
 import { type MemoryStore, memoryKeyOf } from "../store/memory-store.ts";
-import { tokenCounter } from "../text/tokens.ts";
+import { loadTokenCounter } from "../text/analysis/token-counter.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { withWriteContext } from "../transactions/write-context.ts";
 import { toCandidateDraft } from "./conclusions.ts";
@@ -33,7 +33,7 @@ export function withSourceItems<T>(
   return withReadContext(context, (readContext) => work(new SourceItems(readContext), storeOf(context)));
 }
 
-export function listMaterial(action: ThinkingAction, input: ReflectionInput, context: Context) {
+export function listMaterial(action: LlmAction, input: ReflectionInput, context: Context) {
   return withSourceItems(context, (sourceItems, store) => {
     const wasRead = loadReadMarks(store, action);
     const items = selectMaterial(action, sourceItems, input);
@@ -50,7 +50,7 @@ export function listMaterial(action: ThinkingAction, input: ReflectionInput, con
 }
 
 export async function runReflection(
-  action: ThinkingAction,
+  action: LlmAction,
   input: ReflectionInput,
   context: Context,
 ): Promise<ReflectionReport> {
@@ -89,7 +89,7 @@ class ReflectionRun {
   };
 
   constructor(
-    private readonly action: ThinkingAction,
+    private readonly action: LlmAction,
     private readonly input: ReflectionInput,
     private readonly context: Context,
   ) {
@@ -140,7 +140,7 @@ class ReflectionRun {
     if (sources.length === 0) return report;
 
     const system = buildInstructions(action, wanted, "json");
-    const count = tokenCounter(context.settings.tokenizer);
+    const count = loadTokenCounter(context.settings.tokenizer);
     const summaries = revisable.filter(({ type }) => type === "entity_summary");
     const queue = new RequestQueue(sources, { ...limits, action, system, revisable, count, key }, limits.runTokens);
     for (let request = queue.next(); request; request = queue.next()) {
@@ -239,7 +239,7 @@ export async function runScheduledReflection(context: Context, _input: object): 
   try {
     let added = 0;
     const asDaemon = { ...context, caller: { ...caller, agent: "daemon" } };
-    for (const action of thinkingActions)
+    for (const action of llmActions)
       added += (await runReflection(action, { llm: true, all_projects: true }, asDaemon)).candidates.length;
     recordScheduledRun(store, { ...attempt, failures: 0 });
     return added;

@@ -1,6 +1,6 @@
-import { backOffMs } from "../platform/debounce.ts";
-import { selectValue } from "../platform/sqlite.ts";
-import { getState, setState } from "../platform/state.ts";
+import { backOffMs } from "../platform/async.ts";
+import { selectValue } from "../platform/sqlite/connection.ts";
+import { getState, setState } from "../platform/sqlite/state.ts";
 import { type MemoryStore, memoryKeyOf } from "../store/memory-store.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { isSession } from "./sources.ts";

@@ -1,16 +1,16 @@
 import { findItem } from "../browse/find-item.ts";
-import { keysOfDisabled } from "../config/disabled-projects.ts";
-import type { ThinkingAction } from "../config/llm-config.ts";
+import { listDisabledProjectKeys } from "../config/enabled-projects.ts";
+import type { LlmAction } from "../config/files/llm-config.ts";
 import { projectIdsByKey } from "../knowledge/active-items.ts";
 import { readItemChunks } from "../knowledge/item-text.ts";
 import { compareText } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { selectValue } from "../platform/sqlite.ts";
+import { selectValue } from "../platform/sqlite/connection.ts";
 import { stillStands } from "../review/neighbours.ts";
 import { type Condition, conditionsOf } from "../search/filters.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
-import { isWholeFile } from "../text/item-address.ts";
-import { withoutPrivate } from "../text/private.ts";
+import { isWholeFile } from "../text/notes/item-address.ts";
+import { stripPrivate } from "../text/secrets/screen.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
 export interface MaterialSelection {
@@ -40,7 +40,7 @@ export class SourceItems {
   constructor(readonly readContext: ReadContext) {
     const { root } = readContext.scope.repository;
     this.#projectIds = projectIdsByKey(readContext.scope);
-    const disabled = keysOfDisabled(readContext.settings, root);
+    const disabled = listDisabledProjectKeys(readContext.settings, root);
     const sql = "coalesce(project, '') NOT IN (SELECT value FROM json_each(?))";
     this.#allowed = { sql, parameters: [JSON.stringify(disabled)] };
   }
@@ -75,12 +75,12 @@ export class SourceItems {
       return [...headings.map((heading) => `## ${heading}`), text].join("\n");
     });
     const whole = parts.join("\n").trim();
-    if (withoutPrivate(record.title + whole) === record.title + whole) return { ...record, text: whole };
+    if (stripPrivate(record.title + whole) === record.title + whole) return { ...record, text: whole };
     // The title and the entities were taken from the text, perhaps from its private part.
-    const opensInTitle = withoutPrivate(`${record.title}.`) === withoutPrivate(record.title);
-    const text = withoutPrivate(`${opensInTitle ? "<private>" : ""}${whole}`).trim();
-    const isTitlePublic = record.tier === "record" || withoutPrivate(record.title) !== record.title;
-    const title = isTitlePublic && !/^\s*<private/i.test(whole) ? withoutPrivate(record.title) : record.type;
+    const opensInTitle = stripPrivate(`${record.title}.`) === stripPrivate(record.title);
+    const text = stripPrivate(`${opensInTitle ? "<private>" : ""}${whole}`).trim();
+    const isTitlePublic = record.tier === "record" || stripPrivate(record.title) !== record.title;
+    const title = isTitlePublic && !/^\s*<private/i.test(whole) ? stripPrivate(record.title) : record.type;
     return { ...record, title, text, entities: record.entities.filter((entity) => text.includes(entity)) };
   };
 
@@ -132,7 +132,7 @@ export const sortFailuresFirst = (sources: readonly SourceItem[]) => [
 
 /** What an action draws its conclusions from. */
 export function selectMaterial(
-  action: ThinkingAction,
+  action: LlmAction,
   sourceItems: SourceItems,
   selection: MaterialSelection,
 ): ItemRecord[] {
@@ -141,6 +141,6 @@ export function selectMaterial(
 }
 
 /** What its conclusions may replace. */
-export function selectRevisable(action: ThinkingAction, sourceItems: SourceItems): SourceItem[] {
+export function selectRevisable(action: LlmAction, sourceItems: SourceItems): SourceItem[] {
   return action === "reflect" ? [...sourceItems.revisable("belief"), ...sourceItems.revisable("entity_summary")] : [];
 }

@@ -12,7 +12,7 @@ import { addSession, proposeUpdate } from "../review/session-operations.ts";
 import { search } from "../search/operations.ts";
 import { signals } from "../store/feedback.ts";
 import { sync } from "../sync/operations.ts";
-import { kinds } from "../text/kinds.ts";
+import { kinds } from "../text/notes/kinds.ts";
 import { usage, usageNotice } from "../usage/operations.ts";
 
 /** An operation as a model is offered it. Every word here is paid for in every chat. */

@@ -11,7 +11,7 @@ import {
 } from "../knowledge/authority.ts";
 import { AmsError } from "../platform/errors.ts";
 import { sha256 } from "../platform/hash.ts";
-import { selectValue } from "../platform/sqlite.ts";
+import { selectValue } from "../platform/sqlite/connection.ts";
 import { allOf } from "../search/filters.ts";
 import { summaryOf } from "../search/results.ts";
 import { itemIdOf, itemsOf, textOf } from "../store/approved-items.ts";
@@ -31,8 +31,8 @@ import type { MemoryStore } from "../store/memory-store.ts";
 import { parseNotePath } from "../store/note-path.ts";
 import { editNotes, type NoteEdit, type PlacedItem, placing, putItems } from "../store/notes.ts";
 import { Proposals } from "../store/proposals.ts";
-import { isAsWritten } from "../text/markers.ts";
-import { screen } from "../text/screen.ts";
+import { matchesChecksum } from "../text/markdown/markers.ts";
+import { screen } from "../text/secrets/screen.ts";
 import { mayDecide, requirePerson } from "../transactions/person-required.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 import { move } from "./move.ts";
@@ -180,7 +180,7 @@ export function decisionToReopen(store: MemoryStore, { id, at }: { id: string; a
 
 /** Its marker may have changed, as by a pin. */
 function isAsApproved(store: MemoryStore, item: PlacedItem): boolean {
-  return isAsWritten(textOf(store, item) ?? "");
+  return matchesChecksum(textOf(store, item) ?? "");
 }
 
 /** The files that hold a candidate's items. */

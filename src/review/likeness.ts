@@ -1,9 +1,9 @@
 import type { Encoder } from "../embedding/encoder.ts";
-import { canRead, type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
-import { cosineOf, type Vector } from "../embedding/vectors.ts";
+import { canRead, type EncoderManifest, vectorSpaceId } from "../embedding/manifest.ts";
+import { cosineSimilarity, type Vector } from "../embedding/vectors.ts";
 import { findQueryManifest } from "../indexing/vectors/model-choice.ts";
 import { encoderOf } from "../search/query-vector.ts";
-import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../text/rewording.ts";
+import { extractGist, type Gist, isRewording, mayAgree, measureOverlap } from "../text/analysis/rewording.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { choosesOtherwise, isSubstitution, type Wording, wordingOf } from "./wording.ts";
 
@@ -27,7 +27,7 @@ export class Comparer {
   readonly #gists = new Map<string, Gist>();
   readonly #wordings = new Map<string, Wording>();
   readonly #vectors = new Map<string, Vector>();
-  #model: Promise<{ manifest: Manifest; encoder: Encoder } | undefined> | undefined;
+  #model: Promise<{ manifest: EncoderManifest; encoder: Encoder } | undefined> | undefined;
 
   constructor(private readonly readContext: ReadContext) {}
 
@@ -39,16 +39,16 @@ export class Comparer {
     const [first, second] = [await this.embed(a), await this.embed(b)];
     if (!first || !second) return this.byWords(a, b);
     const { unrelated } = first.manifest.calibration;
-    return this.#judge(a, b, (cosineOf(first.vector, second.vector) - unrelated) / (1 - unrelated));
+    return this.#judge(a, b, (cosineSimilarity(first.vector, second.vector) - unrelated) / (1 - unrelated));
   }
 
-  async embed(text: string): Promise<{ vector: Vector; space: string; manifest: Manifest } | undefined> {
+  async embed(text: string): Promise<{ vector: Vector; space: string; manifest: EncoderManifest } | undefined> {
     this.#model ??= this.#loadModel();
     const model = await this.#model;
     if (!model || !canRead(model.manifest, text)) return undefined;
     const vector = this.#vectors.get(text) ?? (await model.encoder.embedQuery(text));
     this.#vectors.set(text, vector);
-    return { vector, space: vectorSpaceOf(model.manifest), manifest: model.manifest };
+    return { vector, space: vectorSpaceId(model.manifest), manifest: model.manifest };
   }
 
   async #loadModel() {
@@ -66,7 +66,7 @@ export class Comparer {
 
   #judge(a: string, b: string, meaning: number | undefined): Likeness {
     const [first, second] = [this.gistOf(a), this.gistOf(b)];
-    const { ofBoth, shared } = overlapOf(first, second);
+    const { ofBoth, shared } = measureOverlap(first, second);
     const [added, dropped] = [first.terms.size - shared.length, second.terms.size - shared.length];
     const agree = mayAgree(first, second);
     const score = meaning === undefined ? ofBoth : (ofBoth + Math.max(0, meaning)) / 2;
@@ -98,7 +98,7 @@ export class Comparer {
   }
 
   gistOf(text: string): Gist {
-    const gist = this.#gists.get(text) ?? gistOf(text);
+    const gist = this.#gists.get(text) ?? extractGist(text);
     this.#gists.set(text, gist);
     return gist;
   }

@@ -1,5 +1,5 @@
-import { exportItems } from "../browse/export.ts";
 import { uniq } from "es-toolkit";
+import { exportItems } from "../browse/export.ts";
 import { AmsError } from "../platform/errors.ts";
 import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
 import type { Candidate } from "../store/candidate.ts";
@@ -8,11 +8,17 @@ import { placeOf, sharedFolder } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { type NotePath, parseNotePath } from "../store/note-path.ts";
 import { editNotes, openNote, ownTextOf, proseOf, withOwnText } from "../store/notes.ts";
-import { toFields } from "../text/front-matter.ts";
-import { isWholeFile } from "../text/item-address.ts";
-import { splitMarker, withFields, withMarkerFields } from "../text/item-fields.ts";
-import { everyProject, type Metadata, readMetadata } from "../text/metadata.ts";
-import { piecesOf, readLines, setItem } from "../text/sections.ts";
+import {
+  readLines,
+  setFrontMatterFields,
+  setItem,
+  setMarkerFields,
+  splitIntoPieces,
+  splitMarker,
+} from "../text/markdown/edit.ts";
+import { toFields } from "../text/markdown/front-matter.ts";
+import { isWholeFile } from "../text/notes/item-address.ts";
+import { everyProject, type Metadata, readMetadata } from "../text/notes/metadata.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 import type { Draft } from "./propose.ts";
 import { reasonForReview } from "./write.ts";
@@ -104,7 +110,7 @@ export async function move(writeContext: WriteContext, candidate: Candidate): Pr
     return store.screen(part.replace(/^\uFEFF/, ""), from);
   };
   if (isWholeFile(item)) {
-    const own = screened(withFields(ownTextOf(text, source.file), { project }));
+    const own = screened(setFrontMatterFields(ownTextOf(text, source.file), { project }));
     return void (await editNotes(store, [
       [target.file, (there) => withOwnText(there, target.file, `${own.trimEnd()}\n`)],
       [source.file, () => withoutOwnText(text, source.file)],
@@ -112,7 +118,7 @@ export async function move(writeContext: WriteContext, candidate: Candidate): Pr
   }
   // What it inherited from its file goes with it.
   const { type, pinned, details } = item;
-  const piece = piecesOf(text, source.file).find((one) => one.id === id)?.text ?? "";
+  const piece = splitIntoPieces(text, source.file).find((one) => one.id === id)?.text ?? "";
   const [ofFile, own] = [readLines(text).frontMatter.fields, toFields(splitMarker(piece)?.fields ?? {})].map((given) =>
     readMetadata(given, source.file, () => {}),
   ) as [Metadata, Metadata];
@@ -123,7 +129,7 @@ export async function move(writeContext: WriteContext, candidate: Candidate): Pr
     ...(item.title === ofFile.title && { title: item.title }),
     ...(tags.length > 0 && { tags }),
   };
-  const moved = screened(withMarkerFields(piece, fields) ?? piece);
+  const moved = screened(setMarkerFields(piece, fields) ?? piece);
   await editNotes(store, [
     [target.file, (there) => setItem(there, target.file, id, `${moved.trimEnd()}\n`)],
     [source.file, () => setItem(text, source.file, id, undefined)],

@@ -1,14 +1,14 @@
+import { chunk as toBatches } from "es-toolkit";
 import type { Vector } from "../embedding/vectors.ts";
 import { readMeta } from "../indexing/db/index-file.ts";
-import { chunk as toBatches } from "es-toolkit";
-import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite.ts";
+import { type Database, selectColumn, selectValue, statement } from "../platform/sqlite/connection.ts";
 import { admit } from "../search/admission.ts";
 import { allOf, type Condition, unexpired } from "../search/filters.ts";
 import { weighTerms } from "../search/query-terms.ts";
 import { type ItemSummary, summaryOf } from "../search/results.ts";
 import { withSnapshot } from "../search/snapshot.ts";
 import { enableVectors, vectorStream } from "../search/vector-stream.ts";
-import { isWholeFile } from "../text/item-address.ts";
+import { isWholeFile } from "../text/notes/item-address.ts";
 
 // The Knowledge that a new statement may repeat or contradict. These are shortlists: the caller compares the texts.
 

@@ -4,9 +4,9 @@ import { type Decision, hashOf, targetsOf } from "../store/candidate.ts";
 import { parseNotePath } from "../store/note-path.ts";
 import { openNote, placing } from "../store/notes.ts";
 import { Proposals } from "../store/proposals.ts";
-import { diffLines } from "../text/line-diff.ts";
-import { isMarker } from "../text/markers.ts";
-import { screenFile } from "../text/screen.ts";
+import { isMarker } from "../text/markdown/markers.ts";
+import { diffLines } from "../text/merge/line-diff.ts";
+import { screenFile } from "../text/secrets/screen.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 import { rewriteOf } from "./write.ts";
 

@@ -1,11 +1,11 @@
-import { onlyProjectFor, whyApprovalNeedsPerson } from "../knowledge/authority.ts";
 import { uniq } from "es-toolkit";
+import { onlyProjectFor, whyApprovalNeedsPerson } from "../knowledge/authority.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
 import { type Candidate, isApproval, sealOf, targetsOf } from "../store/candidate.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { parseNotePath } from "../store/note-path.ts";
 import { Proposals } from "../store/proposals.ts";
-import { onOneLine } from "../text/snippet.ts";
+import { toOneLine } from "../text/analysis/snippet.ts";
 import { takesRelayed } from "../transactions/person-required.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 import { Comparer } from "./likeness.ts";
@@ -62,7 +62,7 @@ export async function propose({ store, readContext }: WriteContext, drafts: read
       Boolean,
     );
     const subject = fingerprint(
-      JSON.stringify([onOneLine(content), title, targetsOf(draft), project, ...variant]),
+      JSON.stringify([toOneLine(content), title, targetsOf(draft), project, ...variant]),
     ).slice(0, 10);
     const id = subject + (draft.source ? fingerprint(draft.source) : randomId()).slice(0, 4);
     const earlier = proposals.ids().filter((other) => other.startsWith(subject));

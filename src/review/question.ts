@@ -1,11 +1,11 @@
 import { exportItems } from "../browse/export.ts";
-import { listProjects } from "../config/projects.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import { type Candidate, type Decision, isApproval, targetsOf } from "../store/candidate.ts";
 import { isSharedPath, parseNotePath } from "../store/note-path.ts";
 import { openNote } from "../store/notes.ts";
-import { screen } from "../text/screen.ts";
-import { readLines } from "../text/sections.ts";
-import { onOneLine } from "../text/snippet.ts";
+import { toOneLine } from "../text/analysis/snippet.ts";
+import { readLines } from "../text/markdown/edit.ts";
+import { screen } from "../text/secrets/screen.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 
 const openings: Partial<Record<Decision["decision"], string>> = {
@@ -40,7 +40,7 @@ export function questionOn(writeContext: WriteContext, candidate: Candidate, dec
     Supersedes: supersedes && `${supersedes}: ${(replaced?.text || replaced?.title || "").slice(0, 300)}`,
     ...Object.fromEntries(Object.entries(details).map(([key, value]) => [key, [value].flat().join("; ")])),
   };
-  const lines = Object.entries(facts).flatMap(([name, value]) => (value ? `${name}: ${onOneLine(value)}` : []));
+  const lines = Object.entries(facts).flatMap(([name, value]) => (value ? `${name}: ${toOneLine(value)}` : []));
   const text = [title, decision.content ?? candidate.content].filter(Boolean).join("\n\n");
   const opening = openings[decision.decision] ?? "Approve this for long-term memory?";
   return screen([opening, "", ...lines, "", "Its text:", text].join("\n"), store.scope.allowedSecrets).text;

@@ -2,8 +2,7 @@ import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
 import { agent, flag, listOf, notePath, statement, target, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
-import { toType } from "../text/item-types.ts";
-import { isKind, kinds, traitsOfKind } from "../text/kinds.ts";
+import { isKind, kinds, kindTraits, normaliseType } from "../text/notes/kinds.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { assessment, futureDate, Presented, Proposed, withConfirmation } from "./schemas.ts";
 
@@ -50,18 +49,18 @@ export const remember = defineOperation({
   }),
   async run(input, context) {
     const { openStore, withWriteContext, checkTargets, needingPerson, requireTeam } = await load();
-    const [{ classify, outcomeOf }, { findDuplicate, proposeOnce }, { findOneItem }, { toCitedPath }] =
+    const [{ classify, detectOutcome }, { findDuplicate, proposeOnce }, { findOneItem }, { toCitedPath }] =
       await Promise.all([
-        import("../text/classify.ts"),
+        import("../text/notes/classify.ts"),
         import("./remember.ts"),
         import("../browse/find-item.ts"),
-        import("../text/citations.ts"),
+        import("../text/notes/citations.ts"),
       ]);
     const store = await openStore(context, context.scope);
     const said = store.screen(input);
     const { text: content, global, confidence, pinned, expires_at, review_after, evidence, entities } = said;
-    const type = said.type ? toType(said.type) : said.outcome ? "experience" : classify(content).kind;
-    const target_path = said.target_path ?? (isKind(type) ? traitsOfKind[type].note : undefined);
+    const type = said.type ? normaliseType(said.type) : said.outcome ? "experience" : classify(content).kind;
+    const target_path = said.target_path ?? (isKind(type) ? kindTraits[type].note : undefined);
     const invalid = (message: string, fix: string) => new AmsError("INVALID_INPUT", message, fix);
     if (!target_path) throw invalid(`type: must be one of ${kinds.join(", ")}`, "For any other, give --path too.");
     const files = said.files?.map((file) => {
@@ -77,7 +76,7 @@ export const remember = defineOperation({
       const idOf = (reference: string) => findOneItem(readContext, reference).id;
       const details = {
         ...{ expires_at, review_after, evidence, entities, files, sources: said.sources?.map(idOf) },
-        outcome: said.outcome ?? (type === "experience" ? outcomeOf(content) : undefined),
+        outcome: said.outcome ?? (type === "experience" ? detectOutcome(content) : undefined),
         confidence: type === "belief" ? confidence : undefined,
       };
       const given = Object.entries(details).filter(([, value]) => value !== undefined);

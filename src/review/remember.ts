@@ -1,7 +1,7 @@
 import { findOneItem } from "../browse/find-item.ts";
 import { sealOf } from "../store/candidate.ts";
 import { Proposals } from "../store/proposals.ts";
-import { isRewording, saysAllOf } from "../text/rewording.ts";
+import { isRewording, subsumes } from "../text/analysis/rewording.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 import { Comparer } from "./likeness.ts";
@@ -17,7 +17,7 @@ export async function findDuplicate(readContext: ReadContext, draft: Draft): Pro
   if (draft.type === "experience" || draft.supersedes || addsGrounds(draft)) return undefined;
   const comparer = new Comparer(readContext);
   return (await resemblancesOf(draft, readContext, comparer, "words")).find(({ id, relation, snippet }) => {
-    if (relation !== "duplicate" || !saysAllOf(comparer.gistOf(snippet), comparer.gistOf(draft.content))) return false;
+    if (relation !== "duplicate" || !subsumes(comparer.gistOf(snippet), comparer.gistOf(draft.content))) return false;
     const { project, pinned, details } = findOneItem(readContext, id);
     return !details.expires_at && (pinned || !draft.pinned) && (project === undefined || draft.project !== undefined);
   });
@@ -32,7 +32,7 @@ export async function proposeOnce(writeContext: WriteContext, draft: Draft): Pro
   const twin = new Proposals(writeContext.store)
     .pending()
     .filter((waiting) => askedBy(waiting) === askedBy(draft))
-    .find(({ content }) => isRewording(comparer.gistOf(content), gist) && saysAllOf(comparer.gistOf(content), gist));
+    .find(({ content }) => isRewording(comparer.gistOf(content), gist) && subsumes(comparer.gistOf(content), gist));
   if (!twin) return propose(writeContext, [draft]);
   return { candidates: await present([twin], writeContext.readContext, comparer, "words"), not_proposed: [] };
 }

@@ -1,9 +1,9 @@
-import { listProjects } from "../config/projects.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import { compareText } from "../platform/collections.ts";
 import { type Condition, inProject } from "../search/filters.ts";
 import type { Candidate } from "../store/candidate.ts";
-import { snippetOf } from "../text/snippet.ts";
+import { makeSnippet } from "../text/analysis/snippet.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { type Comparer, type Likeness, relations } from "./likeness.ts";
 import { type Neighbour, neighboursByMeaning, neighboursByWords } from "./neighbours.ts";
@@ -53,7 +53,7 @@ export async function resemblancesOf(
         id,
         path,
         title,
-        snippet: snippetOf(part.text, new Map(), 200),
+        snippet: makeSnippet(part.text, new Map(), 200),
         partial: neighbour.isFile && (neighbour.hasMore || neighbour.text.length > part.text.length + 10),
         relation,
         score: Number(score.toFixed(2)),

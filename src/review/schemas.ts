@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { flag, text } from "../operations/schemas.ts";
 import { actions, Candidate, risks, verdicts } from "../store/candidate.ts";
-import { parseDeadline } from "../text/dates.ts";
+import { parseDeadline } from "../text/dates/calendar.ts";
 
 export const futureDate = text(100).transform((written, context) => {
   const date = parseDeadline(written);

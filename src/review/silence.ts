@@ -1,4 +1,4 @@
-import { listProjects } from "../config/projects.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import type { Candidate } from "../store/candidate.ts";
 import type { Proposals } from "../store/proposals.ts";

@@ -1,7 +1,7 @@
-import { readRepoPolicy } from "../config/repo-file.ts";
+import { readRepoPolicy } from "../config/files/repo-file.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
-import { shellWord } from "../platform/paths.ts";
+import { quoteForShell } from "../platform/fs/paths.ts";
 import { isSharedPath } from "../store/note-path.ts";
 
 /**
@@ -18,6 +18,6 @@ export function requireTeam({ scope, caller }: Context, targets: readonly string
   throw new AmsError(
     "READ_ONLY",
     `${target} would stay in ${repository.name}, which no one else uses, and not reach the team: what is attached (${names.join(", ")}) is only read from here.`,
-    `Propose it there with \`ams remember TEXT --path ${shellWord(target)} ${team}\`, then run \`ams review ${team}\` and \`ams sync ${team}\`.`,
+    `Propose it there with \`ams remember TEXT --path ${quoteForShell(target)} ${team}\`, then run \`ams review ${team}\` and \`ams sync ${team}\`.`,
   );
 }

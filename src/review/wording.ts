@@ -1,5 +1,5 @@
-import { type Gist, gistOf } from "../text/rewording.ts";
-import { fold } from "../text/terms.ts";
+import { extractGist, type Gist } from "../text/analysis/rewording.ts";
+import { foldText } from "../text/analysis/terms.ts";
 import { alternatives } from "./alternatives.ts";
 
 // Two statements can share nearly every word, and all their meaning to a model, and still give different rules. A model
@@ -48,11 +48,11 @@ export interface Wording {
 }
 
 export function wordingOf(statement: string): Wording {
-  const lower = fold(statement).toLowerCase();
+  const lower = foldText(statement).toLowerCase();
   const text = synonyms.reduce((so, { usual, pattern }) => so.replace(pattern, usual), lower);
   const choices = (text.match(alternatives.pattern) ?? []).flatMap((word) => alternatives.lookUp.get(word) ?? []);
   return {
-    gist: gistOf(text),
+    gist: extractGist(text),
     qualifiers: [...new Set(text.match(qualifier))].sort().join(),
     choices: new Map(choices.map(({ name, family }) => [name, family])),
   };

@@ -1,5 +1,5 @@
-import { listProjects } from "../config/projects.ts";
-import { readRepoPolicy } from "../config/repo-file.ts";
+import { readRepoPolicy } from "../config/files/repo-file.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import { citedBy } from "../drift/cited-now.ts";
 import { agentRefused, requireAuthority } from "../knowledge/authority.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -8,13 +8,11 @@ import { type Candidate, type Decision, hashOf, isAgent } from "../store/candida
 import { type NotePath, parseNotePath } from "../store/note-path.ts";
 import { editNote, type NoteEdit, openNote, ownTextOf, proseOf, withOwnText } from "../store/notes.ts";
 import { Proposals } from "../store/proposals.ts";
-import { blockIn, withBlock } from "../text/curated-block.ts";
-import { parseBound } from "../text/dates.ts";
-import { readDetails } from "../text/details.ts";
-import { idOfFile } from "../text/item-address.ts";
-import { withFields } from "../text/item-fields.ts";
-import { everyProject } from "../text/metadata.ts";
-import { readLines } from "../text/sections.ts";
+import { parseBound } from "../text/dates/calendar.ts";
+import { readCuratedBlock, setCuratedBlock } from "../text/markdown/curated-block.ts";
+import { readLines, setFrontMatterFields } from "../text/markdown/edit.ts";
+import { fileItemId } from "../text/notes/item-address.ts";
+import { everyProject, readDetails } from "../text/notes/metadata.ts";
 import { mayDecide } from "../transactions/person-required.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
@@ -90,7 +88,8 @@ export function rewriteOf(
   const { content = candidate.content, supersedes } = decision;
   const target = parseNotePath(store, candidate.target_path);
   // Whoever names the note itself means its old text, which goes anyway.
-  const body = supersedes && supersedes !== idOfFile(target.file) ? withFields(content, { supersedes }) : content;
+  const body =
+    supersedes && supersedes !== fileItemId(target.file) ? setFrontMatterFields(content, { supersedes }) : content;
   const expires = rewrites?.clears_expiry ? false : details?.expires_at;
   const edit = replacingText(readContext, target, { body, global, pinned, expires }, project);
   const editIfUnchanged = (text: string) => {
@@ -147,8 +146,8 @@ function replacingText(
       files: given && readDetails(given, () => {}).files,
       project: "project" in fields ? fields.project : given?.get("project")?.[0],
     });
-    const own = withFields(`${body.trimEnd()}\n`, { ...fields, cited });
-    return withOwnText(text, target.file, withBlock(own, blockIn(own) ?? blockIn(text)));
+    const own = setFrontMatterFields(`${body.trimEnd()}\n`, { ...fields, cited });
+    return withOwnText(text, target.file, setCuratedBlock(own, readCuratedBlock(own) ?? readCuratedBlock(text)));
   };
 }
 

@@ -1,6 +1,6 @@
-import { selectColumn, selectLists } from "../platform/sqlite.ts";
-import { pauseMs } from "../text/chat-chunks.ts";
-import { isDay, parseBound } from "../text/dates.ts";
+import { selectColumn, selectLists } from "../platform/sqlite/connection.ts";
+import { maxChunkDurationMs } from "../text/chat/chat-chunks.ts";
+import { isDay, parseBound } from "../text/dates/calendar.ts";
 import { conversationsOf } from "./conversations.ts";
 import { allOf, boundsOf, type Condition } from "./filters.ts";
 import { chunksWithIds, type Snapshot, timesOfChunks } from "./snapshot.ts";
@@ -78,7 +78,7 @@ function keepWithin(snapshot: Snapshot, admitted: Uint8Array, from: number, to: 
   for (let chunk = 0; chunk < times.length; chunk++) {
     const [time, item] = [times[chunk] ?? 0, itemOfChunk[chunk] ?? 0];
     // Its last turn may be this much later than its first.
-    if (!admitted[item] || !isChat[item] || !time || (time + pauseMs >= from && time <= to)) continue;
+    if (!admitted[item] || !isChat[item] || !time || (time + maxChunkDurationMs >= from && time <= to)) continue;
     untimely ??= new Uint8Array(times.length);
     untimely[chunk] = 1;
   }

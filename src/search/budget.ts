@@ -1,5 +1,5 @@
 import { sum } from "es-toolkit";
-import { codePointsIn, excerptOf, onOneLine, type TermWeights } from "../text/snippet.ts";
+import { countCodePoints, makeExcerpt, type TermWeights, toOneLine } from "../text/analysis/snippet.ts";
 import { type Match, type Result, toResult } from "./results.ts";
 
 /** Fewer results that can be understood are worth more than many stubs. */
@@ -13,17 +13,17 @@ export function fitToChars(
   { chars, longestSnippet }: { chars: number; longestSnippet: number },
 ): Result[] {
   const wants = matches.slice(0, Math.floor(chars / minCharsPerResult)).map((match, position) => {
-    const snippet = Math.min(longestSnippet, codePointsIn(onOneLine(match.text)));
-    return { match, position, snippet, whole: snippet + codePointsIn(match.title) };
+    const snippet = Math.min(longestSnippet, countCodePoints(toOneLine(match.text)));
+    return { match, position, snippet, whole: snippet + countCodePoints(match.title) };
   });
   const results: Result[] = [];
   let left = chars;
   // The shortest first, so that what they leave of an even share goes to the longer ones.
   for (const [served, { match, position, snippet }] of wants.toSorted((a, b) => a.whole - b.whole).entries()) {
     const share = Math.floor(left / (wants.length - served));
-    const title = excerptOf(match.title, new Map(), Math.max(share >>> 1, share - snippet));
-    const heading = match.heading && excerptOf(match.heading, weights, maxHeadingLength);
-    const result = toResult({ ...match, title, heading }, weights, Math.min(snippet, share - codePointsIn(title)));
+    const title = makeExcerpt(match.title, new Map(), Math.max(share >>> 1, share - snippet));
+    const heading = match.heading && makeExcerpt(match.heading, weights, maxHeadingLength);
+    const result = toResult({ ...match, title, heading }, weights, Math.min(snippet, share - countCodePoints(title)));
     results[position] = result;
     left -= charsOf([result]);
   }
@@ -31,5 +31,5 @@ export function fitToChars(
 }
 
 export function charsOf(results: readonly Result[]): number {
-  return sum(results.map(({ title, snippet }) => codePointsIn(title) + codePointsIn(snippet)));
+  return sum(results.map(({ title, snippet }) => countCodePoints(title) + countCodePoints(snippet)));
 }

@@ -1,7 +1,7 @@
 import { sum } from "es-toolkit";
-import { selectColumn, selectValue } from "../platform/sqlite.ts";
-import { isForeign } from "../text/language.ts";
-import { toName } from "../text/links.ts";
+import { selectColumn, selectValue } from "../platform/sqlite/connection.ts";
+import { isForeign } from "../text/analysis/language.ts";
+import { toLinkName } from "../text/markdown/links.ts";
 import type { Admitted } from "./admission.ts";
 import { entityStream } from "./entity-stream.ts";
 import { favourOf } from "./favour.ts";
@@ -116,7 +116,7 @@ function weightOfMeaning(byMeaning: readonly Hit[], byWords: readonly Hit[]): nu
 }
 
 function itemsNamed({ db }: Snapshot, query: string): number[] {
-  return selectColumn(db, "SELECT item FROM names WHERE name = ?", toName(query));
+  return selectColumn(db, "SELECT item FROM names WHERE name = ?", toLinkName(query));
 }
 
 /** An item that the query names is the best keyword match, however common its words are. */

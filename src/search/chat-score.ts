@@ -1,5 +1,5 @@
 import { sum } from "es-toolkit";
-import { densestSpan, findMatches } from "../text/snippet.ts";
+import { findDensestSpan, findMatches } from "../text/analysis/snippet.ts";
 import { conversationsOf } from "./conversations.ts";
 import type { QueryTerm } from "./query-terms.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -29,6 +29,6 @@ export function relativeLengthsOfChats(snapshot: Snapshot): Float64Array {
 export function togetherness(text: string | undefined, terms: readonly QueryTerm[]): number {
   if (text === undefined) return 0.5;
   const weights = new Map(terms.map(({ term, importance }) => [term, importance]));
-  const { weight } = densestSpan(findMatches(text, weights), weights, togetherWithin);
+  const { weight } = findDensestSpan(findMatches(text, weights), weights, togetherWithin);
   return 0.5 + (0.5 * weight) / sum([...weights.values()]);
 }

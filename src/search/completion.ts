@@ -1,6 +1,6 @@
-import { selectColumn } from "../platform/sqlite.ts";
-import { stopWords } from "../text/stop-words.ts";
-import { stem } from "../text/terms.ts";
+import { selectColumn } from "../platform/sqlite/connection.ts";
+import { stopWords } from "../text/analysis/language.ts";
+import { stem } from "../text/analysis/terms.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { postingsOf } from "./postings.ts";
 import { withSnapshot } from "./snapshot.ts";

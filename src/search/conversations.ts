@@ -1,4 +1,4 @@
-import { selectLists } from "../platform/sqlite.ts";
+import { selectLists } from "../platform/sqlite/connection.ts";
 import { bestRows } from "./best-rows.ts";
 import type { Snapshot } from "./snapshot.ts";
 

@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
+import { uniq } from "es-toolkit";
 import { refreshFiles } from "../indexing/refresh.ts";
 import { findChanges } from "../indexing/text/changes.ts";
-import { uniq } from "es-toolkit";
+import { stampFromStats } from "../platform/fs/stamp.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { statement } from "../platform/sqlite.ts";
-import { stampOf } from "../platform/stamp.ts";
+import { statement } from "../platform/sqlite/connection.ts";
 import { sourceOf, tiers, userFolder } from "../store/layout.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { ItemSummary } from "./results.ts";
@@ -36,12 +36,7 @@ export async function withCurrentHistory<T>(
     if (stale.length === 0) return answer;
     for (const file of stale) refreshed.add(file);
     // Whoever deletes one chat may well have deleted those beside it.
-    const { removed, changed } = findChanges(
-      db,
-      scope,
-      tiers,
-      uniq(stale.map((file) => toRescan(readContext, file))),
-    );
+    const { removed, changed } = findChanges(db, scope, tiers, uniq(stale.map((file) => toRescan(readContext, file))));
     await refreshFiles(
       db,
       scope,
@@ -58,7 +53,10 @@ function isAsIndexed({ db, scope }: ReadContext, file: string): boolean {
     const source = sourceOf(scope, file);
     const stats = lstatSync(source);
     // A file that was indexed as soon as it was written has no stamp.
-    return stats.isFile() && (stampOf(stats) === indexed?.stamp || fingerprint(readFileSync(source)) === indexed?.hash);
+    return (
+      stats.isFile() &&
+      (stampFromStats(stats) === indexed?.stamp || fingerprint(readFileSync(source)) === indexed?.hash)
+    );
   } catch {
     return false;
   }

@@ -1,6 +1,6 @@
-import type { TermWeights } from "../text/snippet.ts";
-import { stopWords } from "../text/stop-words.ts";
-import { fold, stem, wordsOf } from "../text/terms.ts";
+import { stopWords } from "../text/analysis/language.ts";
+import type { TermWeights } from "../text/analysis/snippet.ts";
+import { foldText, splitWords, stem } from "../text/analysis/terms.ts";
 import type { Match } from "./results.ts";
 
 /** Of their word pairs, titles included. */
@@ -45,7 +45,7 @@ function repeats(later: Wording, better: Wording, weights: TermWeights): boolean
 
 function wordingOf({ path, title, lead, text }: Match): Wording {
   const split = (written: string) =>
-    wordsOf(fold(written)).flatMap((word) => (word.isUnspaced ? Array.from(word.text) : word.text));
+    splitWords(foldText(written)).flatMap((word) => (word.isUnspaced ? Array.from(word.text) : word.text));
   const all = split(`${lead} ${text}`);
   const serials = new Set<string>(`${path} ${title}`.match(/\d+/g));
   return {

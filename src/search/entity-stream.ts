@@ -1,7 +1,7 @@
 import { sum } from "es-toolkit";
-import { selectColumn, selectValue, statement } from "../platform/sqlite.ts";
-import { keyOfEntity } from "../text/entities.ts";
-import { type Word, wordsOf } from "../text/terms.ts";
+import { selectColumn, selectValue, statement } from "../platform/sqlite/connection.ts";
+import { toEntityKey } from "../text/analysis/entities.ts";
+import { splitWords, type Word } from "../text/analysis/terms.ts";
 import type { Admitted } from "./admission.ts";
 import { type QueryTerm, weighTerms } from "./query-terms.ts";
 import { type Hit, rank } from "./ranking.ts";
@@ -57,7 +57,7 @@ export function entityStream(
 
 /** Every few neighbouring words, or characters of an unspaced script, that some entity is or may start with. */
 function mentionsIn({ db }: Snapshot, query: string): Mention[] {
-  const words = wordsOf(query).slice(0, maxWords);
+  const words = splitWords(query).slice(0, maxWords);
   const units = words.flatMap(({ text, start, isUnspaced }): Word | Word[] =>
     isUnspaced
       ? Array.from(text.slice(0, maxWords).matchAll(/./gu), ({ 0: character, index }) => ({
@@ -67,7 +67,7 @@ function mentionsIn({ db }: Snapshot, query: string): Mention[] {
         }))
       : { text, start, isUnspaced },
   );
-  const keys = units.map(({ text }) => keyOfEntity(text));
+  const keys = units.map(({ text }) => toEntityKey(text));
   const mentions = new Map<string, Mention>();
   units.forEach((first, from) => {
     units.slice(from, from + (first.isUnspaced ? longestRun : longestPhrase)).forEach((last, further) => {
@@ -107,7 +107,7 @@ export function sharedEntitiesOf({ db, orderOfItem }: Snapshot, item: number, mo
   const names = selectValue<string | null>(db, "SELECT entities FROM items WHERE id = ?", item)?.split("\n") ?? [];
   return names.flatMap((entity) => {
     const sql = "SELECT item FROM entities WHERE key = ? AND is_whole AND item != ? LIMIT ?";
-    const items = selectColumn<number>(db, sql, keyOfEntity(entity), item, most + 1);
+    const items = selectColumn<number>(db, sql, toEntityKey(entity), item, most + 1);
     items.sort((a, b) => (orderOfItem[a] ?? 0) - (orderOfItem[b] ?? 0));
     return items.length > 0 && items.length <= most ? { entity, items } : [];
   });

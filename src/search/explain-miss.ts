@@ -1,7 +1,7 @@
 import { uniq } from "es-toolkit";
-import { plural } from "../text/plural.ts";
-import { functionCharacters } from "../text/stop-words.ts";
-import { fold, termsOfWord, wordsOf } from "../text/terms.ts";
+import { plural } from "../platform/strings.ts";
+import { functionCharacters } from "../text/analysis/language.ts";
+import { analyseWord, foldText, splitWords } from "../text/analysis/terms.ts";
 import type { Notice, ReadContext } from "../transactions/read-context.ts";
 import { refusedBy } from "./admission.ts";
 import type { Filter } from "./filters.ts";
@@ -103,19 +103,19 @@ function bestScoresOf({
 function unknownWordsOf(snapshot: Snapshot, query: string): NonNullable<WhyEmpty["unknown_words"]> {
   const isKnown = (term: string) => postingsOf(snapshot, term).chunks.length > 0;
   const isUnknown = (word: string) => {
-    const { parts, compounds } = termsOfWord(word);
+    const { parts, compounds } = analyseWord(word);
     // A word of an unspaced script is its pairs: each character alone may be in many others.
-    const terms = wordsOf(word)[0]?.isUnspaced && compounds.length > 0 ? compounds : parts;
+    const terms = splitWords(word)[0]?.isUnspaced && compounds.length > 0 ? compounds : parts;
     return !terms.every(isKnown) && !Array.from(word).every((character) => functionCharacters.has(character));
   };
   const segmenter = new Intl.Segmenter("zh", { granularity: "word" });
-  const words = wordsOf(query).flatMap(({ text, isUnspaced }) =>
+  const words = splitWords(query).flatMap(({ text, isUnspaced }) =>
     isUnspaced ? Array.from(segmenter.segment(text), ({ segment }) => segment) : text,
   );
   return uniq(words.slice(0, 100))
     .filter(isUnknown)
     .slice(0, maxUnknownWords)
-    .map((word) => ({ word: Array.from(word).slice(0, 48).join(""), nearest: nearestWords(snapshot, fold(word)) }));
+    .map((word) => ({ word: Array.from(word).slice(0, 48).join(""), nearest: nearestWords(snapshot, foldText(word)) }));
 }
 
 /** The query with its nearest known words, if its keywords alone would then find something. */

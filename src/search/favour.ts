@@ -1,6 +1,6 @@
 import type { Phase } from "../config/phases.ts";
-import { statement } from "../platform/sqlite.ts";
-import { toType } from "../text/item-types.ts";
+import { statement } from "../platform/sqlite/connection.ts";
+import { normaliseType } from "../text/notes/kinds.ts";
 import type { Fused } from "./fusion.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { Lifts } from "./standing.ts";
@@ -15,6 +15,6 @@ export function favourOf({ db }: Snapshot, { favours }: Phase, { item, votes }: 
   const { type, tier, date = "" } = statement<Record<string, string>>(db, sql).get(item) ?? {};
   const isRecent = tier !== "knowledge" && Date.now() - Date.parse(date) < recentDays * 86_400_000;
   const kinds = [type, tier, isRecent && "recent", votes.some(({ hit }) => hit.quotes) && "exact"];
-  const matches = favours.filter((favoured) => kinds.includes(toType(favoured))).length;
+  const matches = favours.filter((favoured) => kinds.includes(normaliseType(favoured))).length;
   return matches > 0 ? { phase: phaseLift ** Math.min(2, matches) } : {};
 }

@@ -1,8 +1,8 @@
-import type { Project } from "../config/projects.ts";
+import type { Project } from "../config/projects/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import { AmsError } from "../platform/errors.ts";
-import { localDay, parseBound } from "../text/dates.ts";
-import { toLabel, toType } from "../text/item-types.ts";
+import { localDay, parseBound } from "../text/dates/calendar.ts";
+import { normaliseLabel, normaliseType } from "../text/notes/kinds.ts";
 
 export interface Filters {
   readonly type?: string;
@@ -34,7 +34,7 @@ export interface Filter extends Condition {
 export function conditionsOf(filters: Filters, scope: Scope): Filter[] {
   const { type = "", include_expired, include_procedure } = filters;
   // A wrong fact misinforms, but a wrong procedure steers. So nobody gets one unasked.
-  const wantsProcedures = include_procedure || toType(type) === "procedure";
+  const wantsProcedures = include_procedure || normaliseType(type) === "procedure";
   return [
     ...conditionsAskedFor(filters, scope),
     ...(include_expired ? [] : [unexpired()]),
@@ -53,13 +53,14 @@ function allBut(name: Filter["name"], refuses: string, parameters: string[] = []
 }
 
 function conditionsAskedFor({ type, tag = [], since, until, all_projects }: Filters, { project }: Scope): Filter[] {
-  const conditions: Filter[] = tag.map(toLabel).map((label) => ({
+  const conditions: Filter[] = tag.map(normaliseLabel).map((label) => ({
     name: "tag",
     value: label,
     sql: "id IN (SELECT item FROM tags WHERE tag = ? OR (tag > ? AND tag < ?))",
     parameters: [label, `${label}/`, `${label}0`], // "0" is the character after "/"
   }));
-  if (type !== undefined) conditions.push({ name: "type", value: type, sql: "type = ?", parameters: [toType(type)] });
+  if (type !== undefined)
+    conditions.push({ name: "type", value: type, sql: "type = ?", parameters: [normaliseType(type)] });
   if (project !== undefined && !all_projects) conditions.push(inProject(project));
   if (since !== undefined) conditions.push(dateCondition("since", since));
   if (until !== undefined) conditions.push(dateCondition("until", until));

@@ -1,5 +1,5 @@
 import type { Monitor } from "../platform/progress.ts";
-import type { TermWeights } from "../text/snippet.ts";
+import type { TermWeights } from "../text/analysis/snippet.ts";
 import type { Notice, ReadContext } from "../transactions/read-context.ts";
 import { withCurrentHistory } from "./current-history.ts";
 import { explainMiss, explainWeakMatch } from "./explain-miss.ts";

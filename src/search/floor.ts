@@ -1,5 +1,5 @@
 import { sum } from "es-toolkit";
-import { isForeign } from "../text/language.ts";
+import { isForeign } from "../text/analysis/language.ts";
 import { rarityOf } from "./query-terms.ts";
 import type { Question, Wording } from "./question.ts";
 import { foreignChunks, type Snapshot } from "./snapshot.ts";

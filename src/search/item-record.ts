@@ -1,6 +1,6 @@
 import type { IndexedDetails } from "../indexing/db/rows.ts";
-import { type Database, statement } from "../platform/sqlite.ts";
-import type { DateText } from "../text/dates.ts";
+import { type Database, statement } from "../platform/sqlite/connection.ts";
+import type { DateText } from "../text/dates/calendar.ts";
 import { allOf, type Condition } from "./filters.ts";
 
 /** What the index knows of an item, apart from its text. */

@@ -1,6 +1,6 @@
-import { selectValue } from "../platform/sqlite.ts";
-import { wordsOf } from "../text/terms.ts";
-import { composed } from "../text/unicode.ts";
+import { selectValue } from "../platform/sqlite/connection.ts";
+import { splitWords } from "../text/analysis/terms.ts";
+import { toNfc } from "../text/plain-text.ts";
 import type { Admitted } from "./admission.ts";
 import { scoreItems } from "./bm25.ts";
 import { togetherness } from "./chat-score.ts";
@@ -48,13 +48,13 @@ export function keywordStream(
 
 /** Whether a text has the query's words side by side, stop words included, as in a pasted error message. */
 function phraseTest(query: string): ((text: string) => boolean) | undefined {
-  const words = wordsOf(composed(query));
+  const words = splitWords(toNfc(query));
   if (words.length > 40 || (words.length < 2 && !words[0]?.isUnspaced)) return undefined;
   const lowered = words.map(({ text }) => text.toLowerCase());
   const pattern = new RegExp(lowered.map((word) => word.replace(/[.+]/g, "\\$&")).join("[\\s!-/:-@[-`{-~]{0,8}"));
   // A pattern is compiled when it is first used, and most searches have no hit with all of the words.
   return (text) => {
-    const lower = composed(text).toLowerCase();
+    const lower = toNfc(text).toLowerCase();
     return lowered.every((word) => lower.includes(word)) && pattern.test(lower);
   };
 }

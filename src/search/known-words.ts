@@ -1,8 +1,8 @@
 import { uniq } from "es-toolkit";
-import { selectColumn, selectValue } from "../platform/sqlite.ts";
 import { distance as editDistance } from "fastest-levenshtein";
-import { inflectionsOf, oneEditFrom } from "../text/spelling.ts";
-import { fold, stem } from "../text/terms.ts";
+import { selectColumn, selectValue } from "../platform/sqlite/connection.ts";
+import { generateEdits, generateInflections } from "../text/analysis/spelling.ts";
+import { foldText, stem } from "../text/analysis/terms.ts";
 import { postingsOf } from "./postings.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -15,7 +15,7 @@ const maxWordLength = 48;
 export function likelySpellings(snapshot: Snapshot, word: string): string[] {
   if (word.length > maxWordLength) return [];
   const { db } = snapshot;
-  const edits = new Map(oneEditFrom(word).map((edit) => [edit, stem(edit)]));
+  const edits = new Map(generateEdits(word).map((edit) => [edit, stem(edit)]));
   const known = "SELECT term FROM vocabulary WHERE term IN (SELECT value FROM json_each(?)) ORDER BY term";
   const near = asWritten(snapshot, selectColumn(db, known, JSON.stringify([...edits.values()])));
   const corrected = near.filter((written) => edits.has(written));
@@ -26,7 +26,9 @@ export function likelySpellings(snapshot: Snapshot, word: string): string[] {
   const shorter = [word.slice(0, -1), word.slice(0, -2)].filter((start) => start.length >= 4);
   const completed = asWritten(snapshot, [...longer, ...shorter]).filter((written) => written.startsWith(word));
   if (completed.length > 0) return completed;
-  return near.flatMap((written) => inflectionsOf(written).find((form) => edits.get(form) === stem(written)) ?? []);
+  return near.flatMap(
+    (written) => generateInflections(written).find((form) => edits.get(form) === stem(written)) ?? [],
+  );
 }
 
 /** Known words that resemble `word`, the closest first. Looser than `likelySpellings`: these are only suggested. */
@@ -66,7 +68,7 @@ function spellingsOf(
   const sql =
     "SELECT title || ' ' || lead || ' ' || text FROM chunks JOIN items ON items.id = item WHERE chunks.id = ?";
   const text = selectValue<string>(db, sql, idOfChunk[first]) ?? "";
-  const words = fold(text.replace(/(?<=[a-z])(?=[A-Z])/g, " ")).match(/[a-z]+/g) ?? [];
+  const words = foldText(text.replace(/(?<=[a-z])(?=[A-Z])/g, " ")).match(/[a-z]+/g) ?? [];
   const spellings = uniq(words.filter((written) => written[0] === term[0] && stem(written) === term));
   return spellings.length > 0 ? spellings : [term]; // only a tag or a file name has it
 }

@@ -1,9 +1,9 @@
-import { listProjects } from "../config/projects.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import { compareText } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { type Database, statement } from "../platform/sqlite.ts";
-import { type LinkKind, nameOfDestination, nameOfReference, namesOfFile } from "../text/links.ts";
+import { type Database, statement } from "../platform/sqlite/connection.ts";
+import { fileLinkNames, type LinkKind, resolveDestination, resolveReference } from "../text/markdown/links.ts";
 import { allOf, inProject } from "./filters.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -74,7 +74,7 @@ export function backlinksTo(snapshot: Snapshot, items: readonly number[]): Map<n
 /** Where a link in the item `from` leads. `link` is a destination, or a wiki-link in its brackets. */
 export function followLink(reader: Reader, link: string, from: number): number {
   const source = endOf(reader, from);
-  const name = link.startsWith("[[") ? nameOfReference(link, source.file) : nameOfDestination(link, source.file);
+  const name = link.startsWith("[[") ? resolveReference(link, source.file) : resolveDestination(link, source.file);
   const target = name === undefined ? undefined : targetOf(reader, name, source);
   const quoted = JSON.stringify(link);
   if (!target) throw new AmsError("NOT_FOUND", `The link ${quoted} leads to no note.`, "`ams lint` lists such links.");
@@ -82,7 +82,7 @@ export function followLink(reader: Reader, link: string, from: number): number {
   if (target.seen || !source.seen || name?.startsWith("/") || name === target.key.toLowerCase()) return target.id;
   // A file of marked items answers to its name through the first, which may be another project's.
   const beside = selectEnds(reader, "FROM items WHERE file = ? ORDER BY seen DESC, line LIMIT 1", target.file)[0];
-  if (beside?.seen && namesOfFile(target.file).includes(name ?? "")) return beside.id;
+  if (beside?.seen && fileLinkNames(target.file).includes(name ?? "")) return beside.id;
   const fix = "Look in all projects, or write that note in this one.";
   throw new AmsError("NOT_FOUND", `The link ${quoted} leads to no note of this project.`, fix);
 }

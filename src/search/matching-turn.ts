@@ -1,7 +1,7 @@
 import { sum, uniq } from "es-toolkit";
-import type { DatedTurn as Turn } from "../text/chat-chunks.ts";
-import { findMatches, type TermWeights } from "../text/snippet.ts";
-import { turnLabels } from "../text/turn.ts";
+import { findMatches, type TermWeights } from "../text/analysis/snippet.ts";
+import type { DatedTurn as Turn } from "../text/chat/chat-chunks.ts";
+import { turnLabels } from "../text/chat/turn.ts";
 
 /** The turn that has the most of the query; of equals, the first. */
 export function matchingTurn(turns: readonly Turn[], weights: TermWeights): Turn | undefined {

@@ -1,6 +1,6 @@
-import { closenessOf, type Manifest } from "../embedding/manifest.ts";
+import { calibrateCosine, type EncoderManifest } from "../embedding/manifest.ts";
 import { dot, fromBlob } from "../embedding/vectors.ts";
-import { selectValue } from "../platform/sqlite.ts";
+import { selectValue } from "../platform/sqlite/connection.ts";
 import { type Hit, rank } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { type VectorSearch, vectorStream } from "./vector-stream.ts";
@@ -14,12 +14,12 @@ const minCrowd = 30;
  * Ranks by closeness to the query, less a share of closeness to the other hits. A passage that resembles
  * everything nearby, by its genre or its language, is near many queries and answers few.
  */
-export function meaningStream(snapshot: Snapshot, search: VectorSearch, { calibration }: Manifest): Hit[] {
+export function meaningStream(snapshot: Snapshot, search: VectorSearch, { calibration }: EncoderManifest): Hit[] {
   const nearest = vectorStream(snapshot, search);
   const likeness = nearest.length >= minCrowd ? likenessToTheRest(snapshot, nearest) : undefined;
   const scored = nearest.map(({ item, chunk, score }, position) => {
-    const closeness = closenessOf(score, calibration);
-    const crowding = likeness ? closenessOf(likeness[position] ?? 0, calibration) : 0;
+    const closeness = calibrateCosine(score, calibration);
+    const crowding = likeness ? calibrateCosine(likeness[position] ?? 0, calibration) : 0;
     return { item, chunk, closeness, score: closeness - crowdShare * crowding };
   });
   return rank(snapshot, scored, search.depth);

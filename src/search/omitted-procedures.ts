@@ -1,4 +1,4 @@
-import { plural } from "../text/plural.ts";
+import { plural } from "../platform/strings.ts";
 import type { Notice } from "../transactions/read-context.ts";
 import { admitOnly, refusedBy } from "./admission.ts";
 import { findCandidates } from "./candidates.ts";

@@ -1,4 +1,4 @@
-import { type TokenEncoding, tokenCounter } from "../text/tokens.ts";
+import { loadTokenCounter, type TokenEncoding } from "../text/analysis/token-counter.ts";
 
 /** What a reply's memory costs an agent. Anyone can check it: see `payloadOf`. */
 export interface Overhead {
@@ -24,7 +24,7 @@ function payloadOf(fields: Measured): string {
 
 export function tokensOf(fields: Measured, tokenizer: TokenEncoding): number {
   const payload = payloadOf(fields);
-  return payload === "" ? 0 : tokenCounter(tokenizer)(payload);
+  return payload === "" ? 0 : loadTokenCounter(tokenizer)(payload);
 }
 
 export function overheadOf(fields: Measured, tokenizer: TokenEncoding): Overhead {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { phaseIds, phaseOf } from "../config/phases.ts";
+import { phaseIds, resolvePhase } from "../config/phases.ts";
 import { defineOperation } from "../operations/operation.ts";
 
 export const phases = defineOperation({
@@ -23,7 +23,7 @@ export const phases = defineOperation({
     task: z.object({ chars: z.int(), cooldown_minutes: z.number() }),
   }),
   run: async (_input, { settings: { config, task } }) => ({
-    phases: phaseIds.map((phase) => phaseOf(phase, config.phases)),
+    phases: phaseIds.map((phase) => resolvePhase(phase, config.phases)),
     task: { chars: task.chars, cooldown_minutes: task.cooldownMinutes },
   }),
 });

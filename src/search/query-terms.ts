@@ -1,5 +1,5 @@
-import { fold, stem, termsOfWord, wordsOf } from "../text/terms.ts";
-import { composed } from "../text/unicode.ts";
+import { analyseWord, foldText, splitWords, stem } from "../text/analysis/terms.ts";
+import { toNfc } from "../text/plain-text.ts";
 import { likelySpellings } from "./known-words.ts";
 import { type Postings, postingsOf } from "./postings.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -32,7 +32,7 @@ const maxMendedWords = 5;
 export function readQuery(snapshot: Snapshot, query: string): QueryTerms {
   const terms = [...weighTerms(query)].slice(0, maxTerms).map(([term, weight]) => lookUp(snapshot, term, weight));
   const unknown = new Set(terms.filter(({ frequency }) => frequency === 0).map(({ term }) => term));
-  const suspects = new Set(fold(query).match(/(?<![a-z\d])[a-z]{4,24}(?![a-z\d])/g));
+  const suspects = new Set(foldText(query).match(/(?<![a-z\d])[a-z]{4,24}(?![a-z\d])/g));
   const corrections: Correction[] = [];
   for (const word of [...suspects].filter((word) => unknown.has(stem(word))).slice(0, maxMendedWords)) {
     const [spelling] = likelySpellings(snapshot, word);
@@ -50,16 +50,16 @@ export function weighTerms(query: string): Map<string, number> {
   const add = (terms: readonly string[], weight: number) => {
     for (const term of terms) weights.set(term, Math.max(weight, weights.get(term) ?? 0));
   };
-  const words = wordsOf(composed(query));
+  const words = splitWords(toNfc(query));
   for (const { text, isUnspaced } of words) {
-    const { parts, compounds } = termsOfWord(text);
+    const { parts, compounds } = analyseWord(text);
     add(parts, isUnspaced ? termWeights.character : termWeights.part);
     add(compounds, isUnspaced ? termWeights.pair : termWeights.compound);
   }
   // Only stop words, then, which titles keep.
   if (weights.size === 0)
     add(
-      words.map(({ text }) => stem(fold(text))),
+      words.map(({ text }) => stem(foldText(text))),
       termWeights.part,
     );
   return weights;

@@ -1,14 +1,14 @@
 import type { Settings } from "../config/settings.ts";
-import { builtInModel, knownManifest } from "../embedding/catalogue.ts";
+import { builtInModel, findManifest } from "../embedding/catalogue.ts";
 import type { Encoder } from "../embedding/encoder.ts";
-import { canRead, type Manifest, vectorSpaceOf } from "../embedding/manifest.ts";
+import { canRead, type EncoderManifest, vectorSpaceId } from "../embedding/manifest.ts";
 import { findModel } from "../embedding/model-store.ts";
 import type { Vector } from "../embedding/vectors.ts";
 import { countPending } from "../indexing/db/embedding-queue.ts";
 import { readMeta } from "../indexing/db/index-file.ts";
 import { chooseQueryModel } from "../indexing/vectors/model-choice.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
-import { type Database, isDamage, selectValue } from "../platform/sqlite.ts";
+import { type Database, isCorruptionError, selectValue } from "../platform/sqlite/connection.ts";
 import type { Notice } from "../transactions/read-context.ts";
 import { enableVectors } from "./vector-stream.ts";
 
@@ -17,7 +17,7 @@ export interface Meaning {
   /** By wording; one that the model cannot read has none. */
   readonly vectors?: ReadonlyMap<string, Vector>;
   readonly space?: string;
-  readonly model?: Manifest;
+  readonly model?: EncoderManifest;
   readonly notice?: Notice;
 }
 
@@ -33,21 +33,26 @@ export async function meaningOf(db: Database, settings: Settings, wordings: read
   if (inWords.length === 0 || !selectValue(db, "SELECT 1 FROM chunks")) return {};
   try {
     const name = chooseQueryModel(db, settings) ?? settings.model;
-    const manifest = knownManifest(name, settings.modelDir);
+    const manifest = findManifest(name, settings.modelDir);
     if (!manifest) throw new AmsError("MODEL_UNAVAILABLE", `The model ${name} is not pulled yet.`, "Run `ams index`.");
     const readable = inWords.filter((text) => canRead(manifest, text));
     return readable.length > 0
       ? await embed(db, settings, manifest, readable)
       : { notice: unreadable(manifest, inWords) };
   } catch (error) {
-    if (isDamage(error)) throw error;
+    if (isCorruptionError(error)) throw error;
     const fix = error instanceof AmsError ? error.fix : "Set AMS_MODEL=off to search by keyword alone.";
     return { notice: { code: "model_unavailable", message: `${messageOf(error)} Meaning was not searched.`, fix } };
   }
 }
 
-async function embed(db: Database, settings: Settings, manifest: Manifest, texts: readonly string[]): Promise<Meaning> {
-  const space = vectorSpaceOf(manifest);
+async function embed(
+  db: Database,
+  settings: Settings,
+  manifest: EncoderManifest,
+  texts: readonly string[],
+): Promise<Meaning> {
+  const space = vectorSpaceId(manifest);
   if (readMeta(db, "space") !== space || !selectValue(db, "SELECT 1 FROM vectors")) {
     if (!selectValue(db, "SELECT 1 FROM vectors") && countPending(db, settings) === 0) return {};
     await findModel(manifest, settings); // if it is missing, that is the better reason
@@ -68,8 +73,8 @@ async function embed(db: Database, settings: Settings, manifest: Manifest, texts
 }
 
 /** Loaded once a process, and never downloaded. */
-export async function encoderOf(manifest: Manifest, settings: Settings): Promise<Encoder> {
-  const space = vectorSpaceOf(manifest);
+export async function encoderOf(manifest: EncoderManifest, settings: Settings): Promise<Encoder> {
+  const space = vectorSpaceId(manifest);
   const { Encoder } = await import("../embedding/encoder.ts");
   const encoder = encoders.get(space) ?? findModel(manifest, settings).then(Encoder.load);
   encoders.set(space, encoder);
@@ -81,7 +86,7 @@ function pendingNotice(message: string): Notice {
   return { code: "vectors_pending", message, fix: "Run `ams index`." };
 }
 
-function unreadable({ id, scripts }: Manifest, wordings: readonly string[]): Notice {
+function unreadable({ id, scripts }: EncoderManifest, wordings: readonly string[]): Notice {
   const isEnglishOnly = scripts.length === 1;
   const canSwitch = wordings.some((text) => canRead(builtInModel("multilingual"), text));
   return {

@@ -1,11 +1,11 @@
+import { uniq } from "es-toolkit";
 import type { Phase } from "../config/phases.ts";
-import type { Manifest } from "../embedding/manifest.ts";
+import type { EncoderManifest } from "../embedding/manifest.ts";
 import type { Vector } from "../embedding/vectors.ts";
 import { readMeta } from "../indexing/db/index-file.ts";
-import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
-import { wordsOf } from "../text/terms.ts";
-import { composed } from "../text/unicode.ts";
+import { splitWords } from "../text/analysis/terms.ts";
+import { toNfc } from "../text/plain-text.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { postingsOf } from "./postings.ts";
 import { type QueryTerms, readQuery, weighTerms } from "./query-terms.ts";
@@ -38,14 +38,14 @@ export interface Question extends Omit<Asked, "query" | "alt_queries"> {
   /** The query itself is first. */
   readonly wordings: readonly [Wording, ...Wording[]];
   /** What made the vectors. */
-  readonly model: Manifest | undefined;
+  readonly model: EncoderManifest | undefined;
   readonly timing: Timing | undefined;
 }
 
 /** A word in more of the chunks than this, such as `API`, names nothing in particular. */
 const rareShare = 0.05;
 
-const textsOf = ({ query, alt_queries = [] }: Asked) => uniq([query, ...alt_queries].map(composed));
+const textsOf = ({ query, alt_queries = [] }: Asked) => uniq([query, ...alt_queries].map(toNfc));
 
 /** The slow half of understanding, which must be done before a snapshot is taken. */
 export async function embedQuestion({ db, settings }: ReadContext, asked: Asked): Promise<Meaning> {
@@ -65,10 +65,7 @@ export function readQuestion(snapshot: Snapshot, asked: Asked, meaning: Meaning)
   const read = (text: string): Wording => ({ text, ...readQuery(snapshot, text), vector: vectors?.get(text) });
   const { mode, limit, phase, exact } = asked;
   return {
-    wordings: [
-      read(composed(asked.query)),
-      ...uniq([...textsOf(asked).slice(1), ...namesIn(snapshot, asked)]).map(read),
-    ],
+    wordings: [read(toNfc(asked.query)), ...uniq([...textsOf(asked).slice(1), ...namesIn(snapshot, asked)]).map(read)],
     model: meaning.model,
     timing: textsOf(asked).reduce<Timing | undefined>((found, text) => found ?? timingOf(snapshot, text), undefined),
     mode,
@@ -83,7 +80,7 @@ export function readQuestion(snapshot: Snapshot, asked: Asked, meaning: Meaning)
  * know the name. So the rare names in a query of unspaced script are a wording of their own.
  */
 function namesIn(snapshot: Snapshot, { query, mode }: Asked): string[] {
-  const words = wordsOf(query);
+  const words = splitWords(query);
   if (mode === "vector" || !words.some(({ isUnspaced }) => isUnspaced)) return [];
   const isRare = (word: string) => {
     const frequencies = Array.from(weighTerms(word).keys(), (term) => postingsOf(snapshot, term).chunks.length);

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Scope } from "../config/scope.ts";
-import { appendLine } from "../platform/durable.ts";
+import { appendLine } from "../platform/fs/durable.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { selectValue } from "../platform/sqlite.ts";
-import { redactInput } from "../text/screen.ts";
+import { selectValue } from "../platform/sqlite/connection.ts";
+import { redactInput } from "../text/secrets/screen.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
 // Which items were given lately, so that feedback needs no ids. It holds no text, and is only this machine's.

@@ -1,10 +1,10 @@
-import { readMeta } from "../indexing/db/index-file.ts";
 import { sum, uniq } from "es-toolkit";
+import { readMeta } from "../indexing/db/index-file.ts";
 import { groupBy } from "../platform/collections.ts";
-import { statement } from "../platform/sqlite.ts";
+import { statement } from "../platform/sqlite/connection.ts";
 import { type Rating, type Ratings, readRatings, type Signal } from "../store/feedback.ts";
-import { timeOf } from "../text/dates.ts";
-import { isWholeFile } from "../text/item-address.ts";
+import { toTimestamp } from "../text/dates/calendar.ts";
+import { isWholeFile } from "../text/notes/item-address.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { ItemRecord } from "./item-record.ts";
 
@@ -57,7 +57,7 @@ export function ratingsOf({ db, scope }: Pick<ReadContext, "db" | "scope">): Rat
 /** When the item was last verified, in milliseconds; 0 if it never was. */
 export function lastVerified({ id, details }: ItemRecord, ratings: Ratings): number {
   const recorded = (ratings.get(id) ?? []).flatMap(({ verifies, at }) => (verifies ? Date.parse(at) : []));
-  return Math.max(timeOf(details.verified) ?? 0, ...recorded);
+  return Math.max(toTimestamp(details.verified) ?? 0, ...recorded);
 }
 
 /** The ratings of its present text, less the complaints that a verification has answered. */

@@ -1,11 +1,11 @@
+import { mean, uniq } from "es-toolkit";
 import type { Settings } from "../config/settings.ts";
 import type { Reranker } from "../embedding/reranker.ts";
-import { mean, uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { selectValue } from "../platform/sqlite.ts";
-import { isForeign, proseShareOf } from "../text/language.ts";
-import { snippetOf } from "../text/snippet.ts";
+import { selectValue } from "../platform/sqlite/connection.ts";
+import { isForeign, measureProseShare } from "../text/analysis/language.ts";
+import { makeSnippet } from "../text/analysis/snippet.ts";
 import type { Notice } from "../transactions/read-context.ts";
 import type { Finding, RankedMatch } from "./find.ts";
 import type { Asked } from "./question.ts";
@@ -55,10 +55,10 @@ export async function rerank<Match extends RankedMatch>(
   const readable = firstPassages(matches).filter(({ text }) => !isForeign(text));
   const logits: number[] = [];
   for (const { lead, text, exchanges } of readable) {
-    const passages = (exchanges ?? [text]).map((one) => `${lead}\n${snippetOf(one, weights, passageLength)}`);
-    logits.push(Math.max(...(await crossEncoder.judge(english, passages))));
+    const passages = (exchanges ?? [text]).map((one) => `${lead}\n${makeSnippet(one, weights, passageLength)}`);
+    logits.push(Math.max(...(await crossEncoder.score(english, passages))));
   }
-  const proseShare = proseShareOf(readable.map(({ text }) => text).join(" "));
+  const proseShare = measureProseShare(readable.map(({ text }) => text).join(" "));
   const lifts = liftsOf(
     logits,
     proseShare ** 4 * mean(readable.map(({ exchanges }) => (exchanges ? trustInChats : 1))),

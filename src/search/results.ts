@@ -1,10 +1,10 @@
-import { statement } from "../platform/sqlite.ts";
+import { statement } from "../platform/sqlite/connection.ts";
 import { type Place, splitAttached, type Tier } from "../store/layout.ts";
-import { turnsOfChunk } from "../text/chat-chunks.ts";
-import type { Details } from "../text/details.ts";
-import { snippetOf, type TermWeights } from "../text/snippet.ts";
-import { type Source, turnLabels } from "../text/turn.ts";
-import { composed } from "../text/unicode.ts";
+import { makeSnippet, type TermWeights } from "../text/analysis/snippet.ts";
+import { unpackTurns } from "../text/chat/chat-chunks.ts";
+import { type ChatRef, turnLabels } from "../text/chat/turn.ts";
+import type { ItemDetails } from "../text/notes/metadata.ts";
+import { toNfc } from "../text/plain-text.ts";
 import type { Doubts } from "./appraise.ts";
 import type { Step } from "./floor.ts";
 import { type ItemRecord, recordOf } from "./item-record.ts";
@@ -14,7 +14,7 @@ import type { Scored } from "./ranking.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { retiredItems, type Status } from "./standing.ts";
 
-export interface Result extends Doubts, Pick<Details, "expires_at" | "outcome" | "confidence"> {
+export interface Result extends Doubts, Pick<ItemDetails, "expires_at" | "outcome" | "confidence"> {
   id: string;
   path: string;
   scope: Place["scope"];
@@ -28,7 +28,7 @@ export interface Result extends Doubts, Pick<Details, "expires_at" | "outcome" |
   /** The trail of headings above the snippet; in a chat, whose turn it is. */
   heading?: string;
   /** Of an imported chat or its summary. */
-  source?: Source;
+  source?: ChatRef;
   status?: Status;
   /** The id of the item that replaced it. */
   superseded_by?: string;
@@ -122,8 +122,8 @@ export function standingOf(snapshot: Snapshot, item: number): Pick<Result, "stat
 }
 
 function turnToShow(chunk: StoredChunk, weights: TermWeights, { literal }: Scored): Partial<Match> {
-  const turns = chunk.turns ? turnsOfChunk(chunk.text, chunk.turns) : [];
-  const quoting = literal && turns.find(({ text }) => composed(text).toLowerCase().includes(literal.toLowerCase()));
+  const turns = chunk.turns ? unpackTurns(chunk.text, chunk.turns) : [];
+  const quoting = literal && turns.find(({ text }) => toNfc(text).toLowerCase().includes(literal.toLowerCase()));
   const turn = quoting || matchingTurn(turns, weights);
   if (!turn) return {};
   return {
@@ -140,7 +140,7 @@ export function toResult(match: Match, weights: TermWeights = new Map(), length 
   return {
     ...{ id, path, scope, tier, type, title, date },
     score: rounded(score),
-    snippet: snippetOf(text, weights, length),
+    snippet: makeSnippet(text, weights, length),
     lines,
     ...(heading && { heading }),
     ...marksOf(match),

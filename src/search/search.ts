@@ -1,8 +1,8 @@
-import { type PhaseId, phaseOf } from "../config/phases.ts";
+import { type PhaseId, resolvePhase } from "../config/phases.ts";
 import { fingerprint } from "../platform/hash.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { onOneLine } from "../text/snippet.ts";
-import { fold } from "../text/terms.ts";
+import { toOneLine } from "../text/analysis/snippet.ts";
+import { foldText } from "../text/analysis/terms.ts";
 import type { Notice, ReadContext } from "../transactions/read-context.ts";
 import { appraise } from "./appraise.ts";
 import { charsOf, fitToChars, minCharsPerResult } from "./budget.ts";
@@ -58,7 +58,7 @@ export async function search(
   monitor?: Monitor,
 ): Promise<SearchAnswer> {
   const { settings } = readContext;
-  const phase = request.phase && phaseOf(request.phase, settings.config.phases);
+  const phase = request.phase && resolvePhase(request.phase, settings.config.phases);
   const limit = Math.min(request.limit ?? phase?.items ?? defaultLimit, phase?.items ?? Number.POSITIVE_INFINITY);
   const asked = { ...request, phase, limit };
   const task = taskSearchOf(readContext, request);
@@ -131,7 +131,7 @@ function taskSearchOf({ scope }: ReadContext, request: SearchRequest): TaskSearc
     all_projects,
   } = request;
   if (task_id === undefined) return undefined;
-  const wordings = [query, ...alt_queries].map((text) => onOneLine(fold(text)));
+  const wordings = [query, ...alt_queries].map((text) => toOneLine(foldText(text)));
   const asked = [
     scope.repository.name,
     scope.user,

@@ -1,4 +1,4 @@
-import { type Database, selectValue, statement } from "../platform/sqlite.ts";
+import { type Database, selectValue, statement } from "../platform/sqlite/connection.ts";
 
 // Reads a term's postings from FTS5's own tables, in the format that its manual gives under "FTS5 Data Structures".
 // Through SQL, each occurrence of a word is a row, and a common word in a large memory took most of a search.

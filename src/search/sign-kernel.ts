@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { packagePath } from "../platform/paths.ts";
+import { packagePath } from "../platform/fs/paths.ts";
 
 /** What `sign-scan.wat` exports. */
 export interface Kernel {

@@ -1,5 +1,5 @@
 import { readMeta } from "../indexing/db/index-file.ts";
-import { type Database, selectValue, statement } from "../platform/sqlite.ts";
+import { type Database, selectValue, statement } from "../platform/sqlite/connection.ts";
 import { SignScan } from "./sign-scan.ts";
 import { chunksWithIds, type Snapshot } from "./snapshot.ts";
 

@@ -1,6 +1,6 @@
 import type { Scope } from "../config/scope.ts";
 import { readMeta } from "../indexing/db/index-file.ts";
-import { type Database, selectLists, selectValue } from "../platform/sqlite.ts";
+import { type Database, selectLists, selectValue } from "../platform/sqlite/connection.ts";
 
 /**
  * One revision of the index, with the few numbers about each chunk and item that ranking reads for

@@ -1,4 +1,4 @@
-import { selectColumn, statement } from "../platform/sqlite.ts";
+import { selectColumn, statement } from "../platform/sqlite/connection.ts";
 import type { Fused } from "./fusion.ts";
 import { successorsOf } from "./link-graph.ts";
 import { bestFirst } from "./ranking.ts";

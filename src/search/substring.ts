@@ -1,6 +1,6 @@
 import { uniq } from "es-toolkit";
-import { statement } from "../platform/sqlite.ts";
-import { wordsOf } from "../text/terms.ts";
+import { statement } from "../platform/sqlite/connection.ts";
+import { splitWords } from "../text/analysis/terms.ts";
 import { type Admitted, admits } from "./admission.ts";
 import { onePerConversation } from "./conversations.ts";
 import { bestFirst } from "./ranking.ts";
@@ -12,7 +12,7 @@ const score = 0.1;
 
 /** A short word is inside many others by chance: `tide` in `peptide`. A longer query has whole words to go by. */
 function isWorthScanning(text: string): boolean {
-  return text.length >= (/^\p{L}+$/u.test(text) ? 5 : /\p{L}/u.test(text) ? 4 : 2) && wordsOf(text).length <= 2;
+  return text.length >= (/^\p{L}+$/u.test(text) ? 5 : /\p{L}/u.test(text) ? 4 : 2) && splitWords(text).length <= 2;
 }
 
 /** The last resort, which reads every chunk: items that have `text` inside a word, or where it is no word at all. */

@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings.ts";
-import { type Database, selectValue, statement } from "../platform/sqlite.ts";
-import { withState } from "../platform/state.ts";
-import { plural } from "../text/plural.ts";
+import { type Database, selectValue, statement } from "../platform/sqlite/connection.ts";
+import { withState } from "../platform/sqlite/state.ts";
+import { plural } from "../platform/strings.ts";
 import { minCharsPerResult } from "./budget.ts";
 import type { WhyEmpty } from "./why-empty.ts";
 

@@ -1,8 +1,8 @@
-import { selectValue } from "../platform/sqlite.ts";
-import type { Stretch } from "../text/calendar.ts";
-import { periodIn } from "../text/period.ts";
-import { functionCharacters } from "../text/stop-words.ts";
-import { stem, termsOfWord, wordsOf } from "../text/terms.ts";
+import { selectValue } from "../platform/sqlite/connection.ts";
+import { functionCharacters } from "../text/analysis/language.ts";
+import { analyseWord, splitWords, stem } from "../text/analysis/terms.ts";
+import type { TimeRange } from "../text/dates/calendar.ts";
+import { parsePeriod } from "../text/dates/period.ts";
 import { type Admitted, admits } from "./admission.ts";
 import { excluded } from "./best-rows.ts";
 import { bestItems } from "./conversations.ts";
@@ -32,12 +32,12 @@ const emptyWords = `work worked working happen happened done discuss talk say sa
 const emptyCharacters = "做干聊说谈讨论过发生事情工作忙啥话对到至之前后来总结内容";
 
 export function timingOf(snapshot: Snapshot, question: string): Timing | undefined {
-  const period = snapshot.once(hasTimes) ? periodIn(question) : undefined;
+  const period = snapshot.once(hasTimes) ? parsePeriod(question) : undefined;
   if (!period) return undefined;
   const times = snapshot.once(timesOfChunks);
   const timeliness = new Float32Array(times.length);
   times.forEach((time, chunk) => {
-    if (time) timeliness[chunk] = nearness(time, period.stretches);
+    if (time) timeliness[chunk] = nearness(time, period.ranges);
   });
   const subject = weighTerms(period.rest);
   const terms = new Set([...weighTerms(question).keys()].filter((term) => !subject.has(term)));
@@ -52,7 +52,7 @@ export function liftOfTime(timing: Timing | undefined, chunk = 0): number {
   return timing ? 1 + timelyLift * (timing.timeliness[chunk] ?? 0) : 1;
 }
 
-function nearness(time: number, stretches: readonly Stretch[]): number {
+function nearness(time: number, stretches: readonly TimeRange[]): number {
   let distance = Number.POSITIVE_INFINITY;
   for (const { from, to } of stretches) {
     if (time >= from && time < to) return 1;
@@ -63,7 +63,7 @@ function nearness(time: number, stretches: readonly Stretch[]): number {
 
 function namesASubject(text: string): boolean {
   const empty = new Set([...emptyWords.split(/\s+/).map(stem), ...emptyCharacters, ...functionCharacters]);
-  return wordsOf(text).some((word) => termsOfWord(word.text).parts.some((term) => !empty.has(term)));
+  return splitWords(text).some((word) => analyseWord(word.text).parts.some((term) => !empty.has(term)));
 }
 
 /** What went on in the period, newest first, each at its first chunk there. */

@@ -1,5 +1,5 @@
 import { toBlob, type Vector } from "../embedding/vectors.ts";
-import { type Database, selectLists } from "../platform/sqlite.ts";
+import { type Database, selectLists } from "../platform/sqlite/connection.ts";
 import type { Admitted } from "./admission.ts";
 import { type Hit, rank, type Scored } from "./ranking.ts";
 import { shortlist } from "./shortlist.ts";

@@ -1,6 +1,6 @@
-import { selectColumn } from "../platform/sqlite.ts";
+import { selectColumn } from "../platform/sqlite/connection.ts";
+import { plural } from "../platform/strings.ts";
 import { otherUsers } from "../store/walk.ts";
-import { plural } from "../text/plural.ts";
 import { notesFolderOf, type ReadContext } from "../transactions/read-context.ts";
 import { admit, admits } from "./admission.ts";
 import type { Filter } from "./filters.ts";

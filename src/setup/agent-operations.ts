@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { httpServer, serverName } from "../agents/client.ts";
 import { clients, isChosenByDefault } from "../agents/clients.ts";
-import { checkoutAt } from "../config/checkout.ts";
-import { readGlobalConfig } from "../config/global-config.ts";
-import { updateProjectConfig } from "../config/project-config.ts";
-import { isRegistered, repositoryFor } from "../config/repositories.ts";
+import { readGlobalConfig } from "../config/files/global-config.ts";
+import { updateProjectConfig } from "../config/files/project-config.ts";
+import { checkoutAt } from "../config/projects/checkout.ts";
+import { isRegistered, resolveRepository } from "../config/repositories.ts";
 import { defineOperation, perform } from "../operations/operation.ts";
 import { FileChange, flag } from "../operations/schemas.ts";
 import { checkoutToSetUp, projectInit } from "../projects/enable-operations.ts";
@@ -68,7 +68,10 @@ export const installAgent = defineOperation({
       return { passed: true, ...about, agents: [], instructions: [], mcpServers, stdio: proxy, registered };
     }
     // The daemon serves only projects that are bound to a repository.
-    if (!registered || (caller.repository && caller.repository !== repositoryFor(settings.home, config, checkout).name))
+    if (
+      !registered ||
+      (caller.repository && caller.repository !== resolveRepository(settings.home, config, checkout).name)
+    )
       await perform(projectInit, { instructions: false }, context);
     const own = checkoutAt(folder).config;
     const withoutHooks = applyHooksFlag(own?.withoutHooks, hooks, named);

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import type { Checkout } from "../config/checkout.ts";
 import { namePattern } from "../config/names.ts";
-import { defaultNameOf } from "../config/project-aliases.ts";
-import { listRepositories, ownRepositoryOf } from "../config/repositories.ts";
+import { defaultProjectName } from "../config/projects/aliases.ts";
+import type { Checkout } from "../config/projects/checkout.ts";
+import { findProjectRepository, listRepositories } from "../config/repositories.ts";
 import { failureOf } from "../operations/failure.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
@@ -18,7 +18,7 @@ export async function chooseRepository(
   github?: boolean,
 ): Promise<string | undefined> {
   const { settings, caller, monitor } = context;
-  if (caller.repository !== undefined || ownRepositoryOf(settings.home, settings.config, checkout))
+  if (caller.repository !== undefined || findProjectRepository(settings.home, settings.config, checkout))
     return caller.repository;
   const known = listRepositories(settings.home, settings.config).map(({ name }) => name);
   const required = new AmsError(
@@ -37,7 +37,7 @@ export async function chooseRepository(
     return choices[Number(answer) - 1] ?? choices.find((choice) => choice === answer) ?? pick(question, choices);
   }
 
-  const suggested = namePattern.test(defaultNameOf(checkout)) ? defaultNameOf(checkout) : undefined;
+  const suggested = namePattern.test(defaultProjectName(checkout)) ? defaultProjectName(checkout) : undefined;
   const ways = {
     async "Create a new memory repository"() {
       const name = await ask("Its name", suggested);

@@ -1,16 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { commonFolderOf } from "../config/checkout.ts";
-import { registeredProjects } from "../config/repositories.ts";
-import type { Settings } from "../config/settings.ts";
 import { uniq } from "es-toolkit";
-import { namesIn } from "../platform/paths.ts";
+import { resolveGitCommonDir } from "../config/projects/checkout.ts";
+import { listProjectFolders } from "../config/repositories.ts";
+import type { Settings } from "../config/settings.ts";
+import { listFolder } from "../platform/fs/paths.ts";
 
 /** The same folder in each linked working tree of its repository. */
 function inWorktrees(folder: string, root = folder): string[] {
   if (!existsSync(join(root, ".git"))) return dirname(root) === root ? [] : inWorktrees(folder, dirname(root));
-  const list = join(commonFolderOf(root), "worktrees");
-  return namesIn(list)
+  const list = join(resolveGitCommonDir(root), "worktrees");
+  return listFolder(list)
     .map((name) => join(list, name, "gitdir"))
     .filter((pointer) => existsSync(pointer))
     .map((pointer) => resolve(dirname(pointer), readFileSync(pointer, "utf8").trim(), "..", relative(root, folder)))
@@ -19,5 +19,5 @@ function inWorktrees(folder: string, root = folder): string[] {
 
 /** Wherever `project start` may have written. One that is gone may still have an entry in a per-user file. */
 export function connectedFolders({ home, config }: Settings): string[] {
-  return uniq(registeredProjects(home, config).flatMap((folder) => [folder, ...inWorktrees(folder)]));
+  return uniq(listProjectFolders(home, config).flatMap((folder) => [folder, ...inWorktrees(folder)]));
 }

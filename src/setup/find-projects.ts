@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { setImmediate as yieldToSignals } from "node:timers/promises";
+import { uniq } from "es-toolkit";
 import { readers } from "../agents/transcripts/readers.ts";
-import { type Checkout, findCheckout } from "../config/checkout.ts";
-import { registeredProjects } from "../config/repositories.ts";
+import { type Checkout, findCheckout } from "../config/projects/checkout.ts";
+import { listProjectFolders } from "../config/repositories.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Context } from "../operations/operation.ts";
-import { uniq } from "es-toolkit";
 import { compareText, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { absolutePath } from "../platform/paths.ts";
+import { absolutePath } from "../platform/fs/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { plural } from "../text/plural.ts";
+import { plural } from "../platform/strings.ts";
 
 export interface FoundProject {
   readonly checkout: Checkout;
@@ -25,7 +25,7 @@ async function chatFolders({ home, config, agentVariables }: Settings, { signal 
   // The import names what cannot be read.
   const ignore = () => {};
   for (const reader of readers) {
-    const knownFolders = uniq([...registeredProjects(home, config), ...chats.flatMap(({ folder }) => folder ?? [])]);
+    const knownFolders = uniq([...listProjectFolders(home, config), ...chats.flatMap(({ folder }) => folder ?? [])]);
     const wants = (folder: string | undefined) => {
       chats.push({ agent: reader.agent, folder });
       return false;

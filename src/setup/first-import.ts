@@ -1,11 +1,11 @@
+import { sum } from "es-toolkit";
 import { recent } from "../browse/operations.ts";
-import { adoptProject } from "../config/adoption.ts";
-import type { Checkout } from "../config/checkout.ts";
-import { projectUserOf } from "../config/repositories.ts";
+import { adoptProject } from "../config/enabled-projects.ts";
+import type { Checkout } from "../config/projects/checkout.ts";
+import { findProjectUser } from "../config/repositories.ts";
 import { importChats } from "../importing/chats/import.ts";
 import { reloaded } from "../operations/context.ts";
 import { type Context, perform } from "../operations/operation.ts";
-import { sum } from "es-toolkit";
 import { groupBy } from "../platform/collections.ts";
 import { search } from "../search/operations.ts";
 import { mintProject } from "../transactions/write-context.ts";
@@ -13,7 +13,7 @@ import { mintProject } from "../transactions/write-context.ts";
 /** As a command in that folder would run: a project that was set up keeps its own repository and user. */
 function contextInProject(context: Context, checkout: Checkout): Context {
   const { home, config, user } = context.settings;
-  const changes = { checkout, workingFolder: checkout.folder, user: projectUserOf(home, config, checkout) ?? user };
+  const changes = { checkout, workingFolder: checkout.folder, user: findProjectUser(home, config, checkout) ?? user };
   return reloaded(context, changes, { repository: undefined, user: undefined });
 }
 

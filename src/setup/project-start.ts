@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { type Checkout, checkoutAt } from "../config/checkout.ts";
-import { setProjectUser, updateGlobalConfig } from "../config/global-config.ts";
-import { placeOfMemory } from "../config/scope.ts";
+import { setProjectUser, updateGlobalConfig } from "../config/files/global-config.ts";
+import { type Checkout, checkoutAt } from "../config/projects/checkout.ts";
+import { resolveMemoryTarget } from "../config/scope.ts";
 import { DaemonStatus, readDaemonStatus } from "../daemon-client/status.ts";
 import { reloaded } from "../operations/context.ts";
 import { type Context, defineOperation, perform } from "../operations/operation.ts";
@@ -62,7 +62,7 @@ export const projectStart = defineOperation({
 
 /** The daemon has neither this command's flags nor its variables, so a user that they name is remembered. */
 async function pinUser({ settings, caller }: Context, { mainFolder }: Checkout): Promise<void> {
-  if (placeOfMemory(settings, caller).repository.server) return; // its token decides
+  if (resolveMemoryTarget(settings, caller).repository.server) return; // its token decides
   const user = caller.user ?? settings.user;
   await updateGlobalConfig(settings.home, (config) =>
     setProjectUser(config, mainFolder, user === config.activeUser ? undefined : user),

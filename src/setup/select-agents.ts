@@ -1,8 +1,8 @@
+import { uniq } from "es-toolkit";
 import * as z from "zod";
 import type { Client } from "../agents/client.ts";
 import { clients } from "../agents/clients.ts";
 import { FileChange, flag } from "../operations/schemas.ts";
-import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 
 // What the operations that wire clients take and give.

@@ -1,16 +1,16 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { uniq } from "es-toolkit";
 import { connectionFor, provideLauncher } from "../agents/connection.ts";
 import { shadowUserServers } from "../agents/install.ts";
 import { installedClients, installForUser, userClients } from "../agents/wiring/user-level.ts";
-import { readGlobalConfig, updateGlobalConfig } from "../config/global-config.ts";
-import { projectUserOf } from "../config/repositories.ts";
-import { askedUser } from "../config/scope.ts";
+import { readGlobalConfig, updateGlobalConfig } from "../config/files/global-config.ts";
+import { findProjectUser } from "../config/repositories.ts";
+import { requestedUser } from "../config/scope.ts";
 import { startDaemon } from "../daemon-client/lifecycle.ts";
 import { readDaemonStatus } from "../daemon-client/status.ts";
 import { createContext } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
-import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import { userFor } from "../projects/enable-operations.ts";
 import { connectedFolders } from "./connected-folders.ts";
@@ -23,7 +23,7 @@ import { applyHooksFlag, noFileSkipped, selectClients } from "./select-agents.ts
 function machineContext({ settings, caller, monitor, indexes, onWrite }: Context): Context {
   const { home, checkout } = settings;
   const config = readGlobalConfig(home);
-  const isProjects = checkout && settings.user === projectUserOf(home, config, checkout);
+  const isProjects = checkout && settings.user === findProjectUser(home, config, checkout);
   const user = caller.user ?? (isProjects ? undefined : settings.user) ?? config.activeUser;
   return createContext({ ...settings, config, user, checkout: undefined }, { ...caller, monitor, indexes, onWrite });
 }
@@ -36,7 +36,7 @@ export async function runSetup(input: SetupInput, given: Context) {
   const namedProjects = input.project?.map((name) => checkoutNamed(name, given.settings));
   await userFor(machineContext(given));
   const { user, repository } = machineContext(given).scope;
-  const machineUser = askedUser(machineContext(given).settings, given.caller);
+  const machineUser = requestedUser(machineContext(given).settings, given.caller);
 
   const { home, config } = given.settings;
   const earlier = config.setup?.agents ?? [];

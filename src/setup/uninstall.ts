@@ -5,7 +5,7 @@ import { connectionFor } from "../agents/connection.ts";
 import { uninstall } from "../agents/install.ts";
 import { removeLauncher } from "../agents/wiring/launcher.ts";
 import { uninstallForUser } from "../agents/wiring/user-level.ts";
-import { updateGlobalConfig } from "../config/global-config.ts";
+import { updateGlobalConfig } from "../config/files/global-config.ts";
 import { listRepositories } from "../config/repositories.ts";
 import { stopDaemon } from "../daemon-client/lifecycle.ts";
 import { supportsServices } from "../daemon-client/service.ts";

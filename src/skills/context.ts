@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { screen } from "../text/screen.ts";
+import { screen } from "../text/secrets/screen.ts";
 import type { Skill } from "./store/schema.ts";
 
 type LogEntry = Skill["log"][number];

@@ -11,8 +11,8 @@ import {
 import { basename, dirname, join } from "node:path";
 import { namePattern, nameRule } from "../config/names.ts";
 import { compareText } from "../platform/collections.ts";
-import { flushFiles } from "../platform/durable.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
+import { flushFiles } from "../platform/fs/durable.ts";
 import { sha256 } from "../platform/hash.ts";
 
 export interface SkillFile {

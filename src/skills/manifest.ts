@@ -1,8 +1,8 @@
 import { FAILSAFE_SCHEMA, load, YAMLException } from "js-yaml";
 import { isRecord } from "../platform/collections.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
-import { decodeText } from "../text/decode.ts";
-import { readFrontMatter, toKey } from "../text/front-matter.ts";
+import { decodeText } from "../text/encoding.ts";
+import { readFrontMatter, toFieldKey } from "../text/markdown/front-matter.ts";
 import { authorities, type Capability, capabilities, type SkillAuthority } from "./capabilities.ts";
 import type { SkillFiles } from "./files.ts";
 
@@ -82,7 +82,7 @@ function parseFields(files: SkillFiles, path: string): Map<string, unknown> {
     if (file.bytes.length > maxBytes) throw new Error(`it is over ${maxBytes / 1024} KB`);
     const data = parseYaml(decodeText(file.bytes).text) ?? {};
     if (!isRecord(data)) throw new Error("line 1: expected fields of the form `key: value`");
-    return new Map(Object.entries(data).map(([key, value]) => [toKey(key), value]));
+    return new Map(Object.entries(data).map(([key, value]) => [toFieldKey(key), value]));
   } catch (error) {
     const cause =
       error instanceof YAMLException && error.mark ? `line ${error.mark.line + 1}: ${error.reason}` : messageOf(error);

@@ -1,9 +1,9 @@
 import type { MemoryStore } from "../store/memory-store.ts";
-import { decodeText } from "../text/decode.ts";
-import { readFrontMatter } from "../text/front-matter.ts";
-import { withFields } from "../text/item-fields.ts";
-import { escapeMarkers } from "../text/markers.ts";
-import { screen } from "../text/screen.ts";
+import { decodeText } from "../text/encoding.ts";
+import { setFrontMatterFields } from "../text/markdown/edit.ts";
+import { readFrontMatter } from "../text/markdown/front-matter.ts";
+import { escapeMarkers } from "../text/markdown/markers.ts";
+import { screen } from "../text/secrets/screen.ts";
 import type { SkillContext } from "./context.ts";
 import { mainFile, shortHash } from "./files.ts";
 import { isReachable, listInstalledSkills } from "./folders/inventory.ts";
@@ -48,5 +48,5 @@ function renderProcedure({ home, scope }: MemoryStore, skill: Skill, project: st
   const { description = "" } = readSkillManifest(new Map([...files].filter(([path]) => path === mainFile)));
   const text = escapeMarkers([`# Skill: ${skill.name}`, description, body].filter(Boolean).join("\n\n"));
   const fields = { type: "procedure", tags: ["skill"], project, version: shortHash(skill.hash) };
-  return screen(withFields(`${text}\n`, fields), scope.allowedSecrets).text;
+  return screen(setFrontMatterFields(`${text}\n`, fields), scope.allowedSecrets).text;
 }

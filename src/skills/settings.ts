@@ -1,7 +1,7 @@
-import type { SkillScope, SkillSource } from "../config/skills-config.ts";
+import type { SkillScope, SkillSource } from "../config/files/skills-config.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
+import { absolutePath } from "../platform/fs/paths.ts";
 import { checkRemote } from "../platform/git-url.ts";
-import { absolutePath } from "../platform/paths.ts";
 import { requirePersonForSkill, type SkillContext } from "./context.ts";
 import { listInstalledSkills } from "./folders/inventory.ts";
 import {

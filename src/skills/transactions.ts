@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { checkoutAt } from "../config/checkout.ts";
-import { readGlobalConfig } from "../config/global-config.ts";
-import { readRepoPolicy } from "../config/repo-file.ts";
-import { listRepositories, repositoryFor } from "../config/repositories.ts";
-import { placeOfMemory, resolveScope } from "../config/scope.ts";
+import { readGlobalConfig } from "../config/files/global-config.ts";
+import { readRepoPolicy } from "../config/files/repo-file.ts";
+import { checkoutAt } from "../config/projects/checkout.ts";
+import { listRepositories, resolveRepository } from "../config/repositories.ts";
+import { resolveMemoryTarget, resolveScope } from "../config/scope.ts";
 import { withScope } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
 import { messageOf } from "../platform/errors.ts";
@@ -18,7 +18,7 @@ import { readSkillRecords, readSkills } from "./store/records.ts";
 /** Skills belong to the machine, so this works in a project where memory is disabled. */
 export function openSkillContext(context: Context): SkillContext {
   const { settings, monitor, caller } = context;
-  const place = placeOfMemory(settings, caller);
+  const place = resolveMemoryTarget(settings, caller);
   const allowsRelayed = readRepoPolicy(place.repository.root).file?.review?.relayed !== "refuse";
   for (const problem of readSkillRecords(settings.home).damage)
     monitor.say?.(`A skill's record is skipped. ${problem}`);
@@ -49,10 +49,10 @@ async function syncProcedures(context: Context, skillContext: SkillContext): Pro
   const { home } = skillContext;
   const settings = { ...skillContext.settings, config: readGlobalConfig(home) };
   const indexed = indexedSkills({ ...skillContext, settings });
-  const { repository: current, user } = placeOfMemory(settings, context.caller);
+  const { repository: current, user } = resolveMemoryTarget(settings, context.caller);
   for (const { name, root, server } of listRepositories(home, settings.config)) {
     const skills = indexed.filter(
-      ({ project }) => !project || repositoryFor(home, settings.config, checkoutAt(project)).name === name,
+      ({ project }) => !project || resolveRepository(home, settings.config, checkoutAt(project)).name === name,
     );
     const isWanted = skills.some(({ project }) => project || name === current.name);
     if (server || !(isWanted || existsSync(`${root}/${userFolder(user)}/${proceduresFolder}`))) continue;

@@ -1,10 +1,10 @@
+import { readRepoPolicy } from "../config/files/repo-file.ts";
 import { namePattern } from "../config/names.ts";
-import { readRepoPolicy } from "../config/repo-file.ts";
 import { AmsError } from "../platform/errors.ts";
-import { typeOfFileName } from "../text/item-types.ts";
-import { markItem } from "../text/markers.ts";
-import { everyProject } from "../text/metadata.ts";
-import { piecesOf } from "../text/sections.ts";
+import { splitIntoPieces } from "../text/markdown/edit.ts";
+import { renderMarkedItem } from "../text/markdown/markers.ts";
+import { inferTypeFromFileName } from "../text/notes/kinds.ts";
+import { everyProject } from "../text/notes/metadata.ts";
 import { type Candidate, type Decision, isApproval } from "./candidate.ts";
 import { MemoryStore } from "./memory-store.ts";
 import { parseNotePath } from "./note-path.ts";
@@ -21,9 +21,9 @@ export function itemsOf(store: MemoryStore, candidate: Candidate, decision: Deci
   const { at: date, by, supersedes, cited } = decision;
   return decision.target_paths.map((target, position) => {
     const id = itemIdOf(candidate.id, position);
-    const type = candidate.type ?? typeOfFileName(target);
+    const type = candidate.type ?? inferTypeFromFileName(target);
     const content = decision.content ?? candidate.content;
-    const text = markItem(
+    const text = renderMarkedItem(
       { id, date, project, type, source, supersedes, pinned, by, ...details, cited },
       title ? `## ${title}\n\n${content}` : content,
     );
@@ -82,6 +82,6 @@ async function overrule(
 
 /** The item as its file has it now. */
 export function textOf(store: MemoryStore, { id, file }: PlacedItem): string | undefined {
-  const pieces = piecesOf(openNote(store, file).text, file);
+  const pieces = splitIntoPieces(openNote(store, file).text, file);
   return pieces.find((piece) => piece.id === id)?.text.replaceAll("\r", "");
 }

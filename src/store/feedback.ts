@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { groupBy } from "../platform/collections.ts";
-import { namesIn } from "../platform/paths.ts";
-import { StampedCache } from "../platform/stamped-cache.ts";
-import { machineId } from "../platform/state.ts";
+import { listFolder } from "../platform/fs/paths.ts";
+import { StampedCache } from "../platform/fs/stamp.ts";
+import { machineId } from "../platform/sqlite/state.ts";
 import { userFolder } from "./layout.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
@@ -52,9 +52,9 @@ export function readRatings(root: string): Ratings {
 
 function readAll(root: string) {
   const users = join(root, "users");
-  const folders = namesIn(users).map((user) => join(root, userFolder(user), "feedback"));
+  const folders = listFolder(users).map((user) => join(root, userFolder(user), "feedback"));
   const files = folders.flatMap((folder) =>
-    namesIn(folder).flatMap((name) => (name.endsWith(".jsonl") ? join(folder, name) : [])),
+    listFolder(folder).flatMap((name) => (name.endsWith(".jsonl") ? join(folder, name) : [])),
   );
   const all = new Map(files.flatMap(ratingsIn).map((rating) => [rating.id, rating]));
   return { ratings: groupBy(all.values(), ({ item }) => item), sources: [users, ...folders, ...files] };

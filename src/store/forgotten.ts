@@ -1,14 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unescape as unescapeQuery } from "node:querystring";
-import { readGlobalConfig } from "../config/global-config.ts";
-import { listRepositories } from "../config/repositories.ts";
 import { uniq } from "es-toolkit";
+import { readGlobalConfig } from "../config/files/global-config.ts";
+import { listRepositories } from "../config/repositories.ts";
+import { listFolder } from "../platform/fs/paths.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { namesIn } from "../platform/paths.ts";
-import { decodeText } from "../text/decode.ts";
-import { digestOf } from "../text/phrase-digest.ts";
-import type { Source, Turn } from "../text/turn.ts";
+import { digestPhrase } from "../text/analysis/phrase.ts";
+import type { ChatRef, Turn } from "../text/chat/turn.ts";
+import { decodeText } from "../text/encoding.ts";
 import { userFolder } from "./layout.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
@@ -17,10 +17,10 @@ import type { MemoryStore } from "./memory-store.ts";
 const listPath = "history/forgotten.txt";
 const fileOf = (store: MemoryStore) => store.userPath(listPath);
 
-export const markOfChat = ({ agent, session_id }: Source) =>
+export const markOfChat = ({ agent, session_id }: ChatRef) =>
   `chat ${agent} ${encodeURIComponent(session_id.toWellFormed())}`;
 
-export const chatsIn = (marks: readonly string[]): Source[] =>
+export const chatsIn = (marks: readonly string[]): ChatRef[] =>
   marks.flatMap((mark) => {
     const [, agent, session] = /^chat ([a-z][a-z\d-]*) (\S+)$/.exec(mark) ?? [];
     return agent && session ? { agent, session_id: unescapeQuery(session) } : [];
@@ -32,7 +32,7 @@ export const markOfTurn = ({ text }: Turn) => `text ${fingerprint(text).slice(0,
 export const markOfDocument = ({ project, key }: { project: string; key: string }) => `document ${project} ${key}`;
 
 /** For documents and commits, and for turns said until now that are still to be read, or are read again in other words. */
-export const markOfPhrase = (text: string) => `phrase ${digestOf(text)} ${new Date().toISOString()}`;
+export const markOfPhrase = (text: string) => `phrase ${digestPhrase(text)} ${new Date().toISOString()}`;
 
 export const phrasesIn = (marks: readonly string[]): { digest: string; until?: string }[] =>
   marks.flatMap((mark) => {
@@ -53,7 +53,7 @@ export function readForgotten(store: MemoryStore): string[] {
   const isStaging = store.scope.repository.server !== undefined;
   const others = listRepositories(store.home, readGlobalConfig(store.home))
     .filter(({ server, root }) => (isStaging || server) && root !== store.root)
-    .flatMap(({ root }) => namesIn(join(root, "users")).map((user) => join(root, userFolder(user), listPath)))
+    .flatMap(({ root }) => listFolder(join(root, "users")).map((user) => join(root, userFolder(user), listPath)))
     .filter((file) => existsSync(file));
   return uniq([...readOwnForgotten(store), ...others.flatMap((file) => marksIn(readFileSync(file)))]);
 }

@@ -1,13 +1,12 @@
 import { compareText } from "../platform/collections.ts";
+import { StampedCache } from "../platform/fs/stamp.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { StampedCache } from "../platform/stamped-cache.ts";
-import { parseDate } from "../text/dates.ts";
-import { decodeText } from "../text/decode.ts";
-import { withFields } from "../text/item-fields.ts";
-import { escapeMarkers } from "../text/markers.ts";
-import { screen } from "../text/screen.ts";
-import { readLines } from "../text/sections.ts";
-import type { Source } from "../text/turn.ts";
+import type { ChatRef } from "../text/chat/turn.ts";
+import { parseDate } from "../text/dates/calendar.ts";
+import { decodeText } from "../text/encoding.ts";
+import { readLines, setFrontMatterFields } from "../text/markdown/edit.ts";
+import { escapeMarkers } from "../text/markdown/markers.ts";
+import { screen } from "../text/secrets/screen.ts";
 import { type HandoffList, handoffHeadings, handoffLists } from "./handoff-lists.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
@@ -43,7 +42,8 @@ export function contentOf(
   return { goal, ...Object.fromEntries(handoffLists.map((list) => [list, entriesOf(list) ?? []])) } as HandoffContent;
 }
 
-export const idOfHandoff = ({ agent, session_id }: Source) => `h-${fingerprint(`${agent} ${session_id}`).slice(0, 12)}`;
+export const idOfHandoff = ({ agent, session_id }: ChatRef) =>
+  `h-${fingerprint(`${agent} ${session_id}`).slice(0, 12)}`;
 
 export const newestFirst = (a: Handoff, b: Handoff) => compareText(b.date, a.date) || compareText(a.id, b.id);
 
@@ -59,7 +59,7 @@ export const fileOfHandoff = (store: MemoryStore, name: Pick<Handoff, "project" 
   store.userPath(pathOfHandoff(name));
 
 /** Those of these chats, and those that quote them. */
-export function handoffsQuoting(store: MemoryStore, chats: readonly Source[]): Handoff[] {
+export function handoffsQuoting(store: MemoryStore, chats: readonly ChatRef[]): Handoff[] {
   const ids = new Set(chats.map(idOfHandoff));
   return readHandoffs(store).filter(({ id, follows }) => [id, ...follows].some((one) => ids.has(one)));
 }
@@ -108,7 +108,7 @@ export function renderHandoff(handoff: Handoff): string {
   );
   const body = escapeMarkers([`# ${handoff.goal}`, ...sections].join("\n\n"));
   const fields = { date, agent, session_id, branch, machine, checkout, to, follows: follows.join(" ") || undefined };
-  return withFields(`${body}\n`, fields);
+  return setFrontMatterFields(`${body}\n`, fields);
 }
 
 /** `screened` is applied to the body, where a person may have typed anything. */

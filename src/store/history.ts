@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { sum } from "es-toolkit";
 import { fingerprint } from "../platform/hash.ts";
-import { type ChatHeader, parseChat, renderHeader, renderTurn } from "../text/chat.ts";
-import { localDay } from "../text/dates.ts";
-import { decodeText } from "../text/decode.ts";
-import { withFields } from "../text/item-fields.ts";
-import type { Source as ChatName, StoredTurn, Turn } from "../text/turn.ts";
+import { type ChatHeader, parseChat, renderHeader, renderTurn } from "../text/chat/chat-file.ts";
+import type { ChatRef as ChatName, StoredTurn, Turn } from "../text/chat/turn.ts";
+import { localDay } from "../text/dates/calendar.ts";
+import { decodeText } from "../text/encoding.ts";
+import { setFrontMatterFields } from "../text/markdown/edit.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
 /** One file of a conversation. */
@@ -159,7 +159,7 @@ function renderPart(old: Part | undefined, turns: readonly Turn[], header: ChatH
   const head = old.text.split("\n", (old.turns[0]?.lines[0] ?? 1) - 1).join("\n");
   const { fork_of, related } = header;
   const parent = fork_of === old.header.fork_of ? {} : { fork_of, related };
-  return `${withFields(head, { title, date, checksum, ...parent }).trimEnd()}\n${body}`;
+  return `${setFrontMatterFields(head, { title, date, checksum, ...parent }).trimEnd()}\n${body}`;
 }
 
 /** A part's text without some of its turns. */

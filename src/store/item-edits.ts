@@ -1,11 +1,21 @@
 import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
-import { type Renames, withPathsRenamed } from "../text/citations.ts";
-import { blockIn, withBlock } from "../text/curated-block.ts";
-import { type ItemAddress, idOfFile } from "../text/item-address.ts";
-import { type FieldEdits, withFields, withMarkerFields } from "../text/item-fields.ts";
-import { isInherited } from "../text/metadata.ts";
-import { appendItems, itemTextsOf, joinPieces, linesOf, piecesOf, readLines, withoutItems } from "../text/sections.ts";
+import { readCuratedBlock, setCuratedBlock } from "../text/markdown/curated-block.ts";
+import {
+  appendItems,
+  type FieldEdits,
+  joinPieces,
+  listItemTexts,
+  readLines,
+  removeItemPieces,
+  setFrontMatterFields,
+  setMarkerFields,
+  splitIntoPieces,
+  splitKeepingLineEnds,
+} from "../text/markdown/edit.ts";
+import { type Renames, renameCitedPaths } from "../text/notes/citations.ts";
+import { fileItemId, type ItemAddress } from "../text/notes/item-address.ts";
+import { isInheritedKey } from "../text/notes/metadata.ts";
 import { sharedFolder } from "./layout.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import type { NoteEdit } from "./notes.ts";
@@ -37,24 +47,24 @@ export function noteEditsFor(store: MemoryStore, edits: readonly ItemEdit[]): No
 function withEdits(text: string, file: string, edits: readonly ItemEdit[]): string {
   const changes = new Map(edits.map(({ id, change }) => [id, change]));
   const renamesById = new Map(edits.map(({ id, renames }) => [id, renames]));
-  const pieces = piecesOf(text, file).map((written) => {
-    const renames = renamesById.get(written.id ?? idOfFile(file));
-    const piece = renames ? { ...written, text: withPathsRenamed(written.text, renames) } : written;
+  const pieces = splitIntoPieces(text, file).map((written) => {
+    const renames = renamesById.get(written.id ?? fileItemId(file));
+    const piece = renames ? { ...written, text: renameCitedPaths(written.text, renames) } : written;
     const change = changes.get(piece.id ?? "");
     if (change === undefined || change === "remove") return piece;
-    const edited = withMarkerFields(piece.text, change);
+    const edited = setMarkerFields(piece.text, change);
     if (edited !== undefined) return { ...piece, text: edited };
     throw new AmsError("INVALID_INPUT", `The marker of ${piece.id} in ${file} is not a JSON object.`, "Correct it.");
   });
-  const rest = joinPieces(withoutItems(pieces, (id) => changes.get(id) === "remove"));
-  const own = changes.get(idOfFile(file));
+  const rest = joinPieces(removeItemPieces(pieces, (id) => changes.get(id) === "remove"));
+  const own = changes.get(fileItemId(file));
   if (own === undefined) return rest;
   return own === "remove" ? withoutOwnText(rest, file) : withOnlyTheseFields(rest, file, own);
 }
 
 /** Front matter is edited line by line, which YAML that is indented or in braces would not survive. */
 function withOnlyTheseFields(text: string, file: string, fields: FieldEdits): string {
-  const edited = withFields(text, fields);
+  const edited = setFrontMatterFields(text, fields);
   const [before, after] = [text, edited].map((version) => {
     const { fields: all, warning } = readLines(version).frontMatter;
     return JSON.stringify([Boolean(warning), [...all].filter(([key]) => !Object.hasOwn(fields, key))]);
@@ -66,9 +76,12 @@ function withOnlyTheseFields(text: string, file: string, fields: FieldEdits): st
 
 /** The marked items stay, with whatever they inherit from the front matter; and so does a curated list. */
 export function withoutOwnText(text: string, file: string): string {
-  const items = itemTextsOf(text, file);
+  const items = listItemTexts(text, file);
   const { fields, lineCount } = readLines(text).frontMatter;
-  const own = [...fields.keys()].filter((key) => !isInherited(key)).map((key) => [key, undefined]);
-  const frontMatter = withFields(linesOf(text).slice(0, lineCount).join(""), Object.fromEntries(own));
-  return withBlock(items.length === 0 ? "" : appendItems(frontMatter, items), blockIn(text));
+  const own = [...fields.keys()].filter((key) => !isInheritedKey(key)).map((key) => [key, undefined]);
+  const frontMatter = setFrontMatterFields(
+    splitKeepingLineEnds(text).slice(0, lineCount).join(""),
+    Object.fromEntries(own),
+  );
+  return setCuratedBlock(items.length === 0 ? "" : appendItems(frontMatter, items), readCuratedBlock(text));
 }

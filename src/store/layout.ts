@@ -1,5 +1,5 @@
 import type { Scope } from "../config/scope.ts";
-import { traitsOfKind } from "../text/kinds.ts";
+import { kindTraits } from "../text/notes/kinds.ts";
 
 export const tiers = ["knowledge", "record", "history"] as const;
 export type Tier = (typeof tiers)[number];
@@ -9,7 +9,7 @@ export const maxFileMegabytes = 10;
 export const sharedFolder = "shared/memory";
 
 /** Where a decision goes when no note is named for it. */
-export const decisionsNote = traitsOfKind.decision.note;
+export const decisionsNote = kindTraits.decision.note;
 
 export function userFolder(user: string): string {
   return `users/${user}/memory`;

@@ -1,14 +1,14 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Scope } from "../config/scope.ts";
-import { placeFile, replaceFile, toJsonFile } from "../platform/durable.ts";
 import { AmsError, systemCodeOf } from "../platform/errors.ts";
+import { createFileUnflushed, formatJsonFile, replaceFile } from "../platform/fs/durable.ts";
+import { listFolder, realPath } from "../platform/fs/paths.ts";
+import { ownerOnly } from "../platform/fs/permissions.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { type LockOptions, withLock } from "../platform/lock.ts";
-import { ownerOnly } from "../platform/owner-only.ts";
-import { namesIn, realPath } from "../platform/paths.ts";
-import { plainText } from "../text/plain.ts";
-import { refuseFound, screenFile, screenInput } from "../text/screen.ts";
+import { type LockOptions, withLock } from "../platform/sqlite/lock.ts";
+import { toPlainText } from "../text/plain-text.ts";
+import { rejectFoundSecrets, screenFile, screenInput } from "../text/secrets/screen.ts";
 import { requireLasting } from "./git/unfinished.ts";
 import { userFolder } from "./layout.ts";
 import { isOwnerOnly, restrictRecords } from "./record-access.ts";
@@ -56,7 +56,7 @@ export class MemoryStore {
   }
 
   list(folder: string): string[] {
-    return namesIn(this.absolute(folder));
+    return listFolder(this.absolute(folder));
   }
 
   /** The caller holds the `files` lock. */
@@ -65,7 +65,7 @@ export class MemoryStore {
     requireLasting(this.root, path, "write");
     this.changed.add(path);
     await replaceFile(this.absolute(path), content, {
-      alone: true,
+      isOnlyWriter: true,
       mode: isOwnerOnly(path) ? ownerOnly.file : undefined,
     });
   }
@@ -79,11 +79,11 @@ export class MemoryStore {
     this.#bulkFolders.add(folder);
     if (lstatSync(absolute, { throwIfNoEntry: false })) return this.write(path, content);
     this.changed.add(path);
-    placeFile(absolute, content, modes?.file);
+    createFileUnflushed(absolute, content, modes?.file);
   }
 
   writeJson(path: string, data: unknown): Promise<void> {
-    return this.write(path, toJsonFile(data));
+    return this.write(path, formatJsonFile(data));
   }
 
   remove(path: string): void {
@@ -116,7 +116,7 @@ export class MemoryStore {
 
   /** For a user's own text that is moved or restored as it is. Private text is refused too, since removing it would lose it. */
   requireStorable(text: string, field: string): void {
-    refuseFound(field, screenFile(plainText(text), this.scope.allowedSecrets).found);
+    rejectFoundSecrets(field, screenFile(toPlainText(text), this.scope.allowedSecrets).found);
   }
 
   /** `import` is held to change History, `git` to run git, and `files` to change any other file. Take them in that order. */

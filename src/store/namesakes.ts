@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { readGlobalConfig } from "../config/global-config.ts";
+import { readGlobalConfig } from "../config/files/global-config.ts";
+import { repoFileName } from "../config/files/repo-file.ts";
 import { namePattern } from "../config/names.ts";
-import { repoFileName } from "../config/repo-file.ts";
-import { registrationsIn } from "../config/repositories.ts";
+import { listRegistrations } from "../config/repositories.ts";
 import { loginName } from "../config/scope.ts";
 import { AmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { machineId } from "../platform/state.ts";
+import { machineId } from "../platform/sqlite/state.ts";
 import { forgetAudience } from "../sync/audience.ts";
 import { repoPolicyAt } from "./git/memory-tree.ts";
 import { userFolder } from "./layout.ts";
@@ -92,14 +92,14 @@ async function freeName(git: Git, user: string, address: string | undefined, hom
 
 /** Whether the folder of `user` has been exchanged with the remote whose newest commit is `tip`. */
 async function isUserSynced(git: Git, tip: string, user: string): Promise<boolean> {
-  const { ok, text: base } = await git.attempt(["merge-base", "HEAD", tip]);
+  const { ok, text: base } = await git.tryRun(["merge-base", "HEAD", tip]);
   return ok && hasUser(git, base, user);
 }
 
 /** Stops a sync that would merge this user's folder with that of another person who has the name. */
 export async function requireOwnUser({ home, scope }: MemoryStore, git: Git, tip: string): Promise<void> {
   const { user, repository } = scope;
-  const isClaimed = registrationsIn(readGlobalConfig(home)).get(repository.name)?.users?.[user] === user;
+  const isClaimed = listRegistrations(readGlobalConfig(home)).get(repository.name)?.users?.[user] === user;
   if (isClaimed || (await isUserSynced(git, tip, user)) || (await ownerOf(git, tip, user)) !== "other") return;
   throw new AmsError(
     "SYNC_FAILED",

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { posix } from "node:path";
 import { AmsError } from "../platform/errors.ts";
-import { markdownExtension } from "../text/links.ts";
+import { markdownExtension } from "../text/markdown/links.ts";
 import { reservedFolders, sharedFolder, userFolder } from "./layout.ts";
 import type { MemoryStore } from "./memory-store.ts";
 

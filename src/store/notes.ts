@@ -1,7 +1,15 @@
 import { AmsError, messageOf } from "../platform/errors.ts";
-import { type EditableText, openText } from "../text/decode.ts";
-import { escapeMarkers } from "../text/markers.ts";
-import { appendItems, hasItem, joinPieces, linesOf, piecesOf, readLines, setItem } from "../text/sections.ts";
+import { decodeForEditing, type EditableText } from "../text/encoding.ts";
+import {
+  appendItems,
+  hasItem,
+  joinPieces,
+  readLines,
+  setItem,
+  splitIntoPieces,
+  splitKeepingLineEnds,
+} from "../text/markdown/edit.ts";
+import { escapeMarkers } from "../text/markdown/markers.ts";
 import { maxFileMegabytes } from "./layout.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
@@ -44,7 +52,7 @@ export function openNote(store: MemoryStore, file: string): EditableText {
   const bytes = store.read(file) ?? Buffer.alloc(0);
   let problem = "its bytes are not valid in any one encoding";
   try {
-    const opened = openText(bytes);
+    const opened = decodeForEditing(bytes);
     if (opened) return opened;
   } catch (error) {
     problem = messageOf(error);
@@ -73,9 +81,11 @@ export function placing({ id, file, text: item }: PlacedItem): NoteEdit {
  * editing the note has them too, and then its versions stand; any other marker in it is only text.
  */
 export function withOwnText(text: string, file: string, body: string): string {
-  const items = piecesOf(text, file).filter(({ id }) => id !== undefined);
+  const items = splitIntoPieces(text, file).filter(({ id }) => id !== undefined);
   const ids = new Set(items.map(({ id }) => id));
-  const own = piecesOf(body, file).map((piece) => (ids.has(piece.id) ? piece : { text: escapeMarkers(piece.text) }));
+  const own = splitIntoPieces(body, file).map((piece) =>
+    ids.has(piece.id) ? piece : { text: escapeMarkers(piece.text) },
+  );
   const given = new Set(own.map(({ id }) => id));
   const others = items.filter(({ id }) => !given.has(id));
   return requireItem(
@@ -99,11 +109,11 @@ function requireItem(text: string, file: string, id: string | undefined): string
 
 /** The text outside the marked items. */
 export function ownTextOf(text: string, file: string): string {
-  return joinPieces(piecesOf(text, file).filter(({ id }) => id === undefined));
+  return joinPieces(splitIntoPieces(text, file).filter(({ id }) => id === undefined));
 }
 
 /** The own text without its front matter and layout, for comparing. */
 export function proseOf(text: string, file: string): string {
   const own = ownTextOf(text, file);
-  return linesOf(own).slice(readLines(own).frontMatter.lineCount).join("").replace(/\s+/g, " ").trim();
+  return splitKeepingLineEnds(own).slice(readLines(own).frontMatter.lineCount).join("").replace(/\s+/g, " ").trim();
 }

@@ -1,23 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Checkout } from "../config/checkout.ts";
-import { localIdentityOf, sourceAliases } from "../config/project-aliases.ts";
-import { noteCheckout } from "../config/project-folders.ts";
-import { identify, type NamedProject } from "../config/project-identity.ts";
-import { isShared } from "../config/project-matching.ts";
+import { uniq } from "es-toolkit";
+import { isIdentifyingAlias, localCheckoutId, sourceAliases } from "../config/projects/aliases.ts";
+import type { Checkout } from "../config/projects/checkout.ts";
+import { identifyCheckout, type NamedProject, recordCheckout } from "../config/projects/identity.ts";
 import {
-  aliasesOf,
+  findFormerProject,
   listProjects,
   type Project,
   type ProjectRecord,
-  projectLeftBy,
-  projectNamed,
-  projectOf,
+  projectAliases,
   projectsFolder,
+  resolveCheckoutProject,
+  resolveNamedProject,
   toProject,
-} from "../config/projects.ts";
-import { uniq } from "es-toolkit";
+} from "../config/projects/projects.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { screen } from "../text/screen.ts";
+import { screen } from "../text/secrets/screen.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import { newRecord, withAliases, withoutCheckout, withSources } from "./project-records.ts";
 
@@ -27,26 +25,26 @@ function save(store: MemoryStore, record: ProjectRecord): Promise<void> {
 
 /** Mints the checkout's project, or teaches it what the checkout has gained: a first commit, a new remote. */
 export async function registerProject(store: MemoryStore, checkout: Checkout): Promise<Project> {
-  noteCheckout(store.home, checkout);
+  recordCheckout(store.home, checkout);
   const known = listProjects(store.root);
-  const left = projectLeftBy(checkout, store.home, known);
-  if (left) await saveChanged(store, left, withoutCheckout(left, localIdentityOf(checkout, store.home)));
-  const project = projectOf(checkout, store.root, store.home, known);
+  const left = findFormerProject(checkout, store.home, known);
+  if (left) await saveChanged(store, left, withoutCheckout(left, localCheckoutId(checkout, store.home)));
+  const project = resolveCheckoutProject(checkout, store.root, store.home, known);
   return saveChanged(store, project, recordsWith(store, project, checkout));
 }
 
 function recordsWith(store: MemoryStore, project: Project, checkout: Checkout): ProjectRecord[] {
   const { home } = store;
   const screened = (aliases: string[]) => store.screen(aliases, "the project's remote");
-  const taught = withAliases(project, screened(identify(checkout, home).aliases));
-  return withSources(toProject(taught), localIdentityOf(checkout, home), screened(sourceAliases(checkout, home)));
+  const taught = withAliases(project, screened(identifyCheckout(checkout, home).aliases));
+  return withSources(toProject(taught), localCheckoutId(checkout, home), screened(sourceAliases(checkout, home)));
 }
 
 /** The same for a checkout on another machine. */
 export async function registerNamedProject(store: MemoryStore, named: NamedProject): Promise<Project> {
-  const project = projectNamed(named, store.root);
+  const project = resolveNamedProject(named, store.root);
   if ("id" in named) return project;
-  const taken = new Set(listProjects(store.root).flatMap(aliasesOf).filter(isShared));
+  const taken = new Set(listProjects(store.root).flatMap(projectAliases).filter(isIdentifyingAlias));
   const aliases = named.aliases.filter((alias) => !taken.has(alias));
   const screened = store.screen(project, "the project's name");
   return saveChanged(store, project, withAliases(screened, store.screen(aliases, "the project's remote")));
@@ -84,7 +82,7 @@ export const aliasOfLost = (folder = "") => `path:${fingerprint(folder).slice(0,
 export function idsOfUnplaced(store: MemoryStore): string[] {
   return listProjects(store.root).flatMap(({ records }) =>
     records.flatMap(({ id, aliases, named }) => {
-      const isLeftAlone = !named && aliasesOf({ records }).every((alias) => alias.startsWith("path:"));
+      const isLeftAlone = !named && projectAliases({ records }).every((alias) => alias.startsWith("path:"));
       return isLeftAlone || aliases.includes(aliasOfLost()) ? id : [];
     }),
   );
@@ -94,7 +92,7 @@ export function idsOfUnplaced(store: MemoryStore): string[] {
 export async function keepProjectKnown(store: MemoryStore, checkout: Checkout | undefined): Promise<void> {
   const { project, policy } = store.scope;
   if (!checkout || !project?.id || policy.refusal) return;
-  noteCheckout(store.home, checkout);
+  recordCheckout(store.home, checkout);
   try {
     if (changedIn(project, recordsWith(store, project, checkout)).length > 0)
       await store.withLock("files", () => registerProject(store, checkout), { timeoutMs: 0 });

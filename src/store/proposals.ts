@@ -1,10 +1,10 @@
 import type * as z from "zod";
-import { parseJson } from "../config/json-file.ts";
+import { parseJson } from "../config/files/json-file.ts";
 import { compareText, groupBy, isRecord } from "../platform/collections.ts";
 import { messageOf } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { machineId } from "../platform/state.ts";
-import { decodeText } from "../text/decode.ts";
+import { machineId } from "../platform/sqlite/state.ts";
+import { decodeText } from "../text/encoding.ts";
 import { Candidate, Decision } from "./candidate.ts";
 import { decisionsNote } from "./layout.ts";
 import type { MemoryStore } from "./memory-store.ts";

@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Scope } from "../config/scope.ts";
-import { restrictToOwner, restrictTreeToOwner } from "../platform/owner-only.ts";
+import { restrictToOwner, restrictTreeToOwner } from "../platform/fs/permissions.ts";
 import { userFolder } from "./layout.ts";
 
 // History and Records hold a person's own words. A repository may lie outside $AMS_HOME, so they are closed by themselves.

@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { readGlobalConfig } from "../config/global-config.ts";
-import { currentFormat, type RepoFile, readRepoPolicy, repoFileName } from "../config/repo-file.ts";
+import { readGlobalConfig } from "../config/files/global-config.ts";
+import { currentFormat, type RepoFile, readRepoPolicy, repoFileName } from "../config/files/repo-file.ts";
 import { defaultRepositoryName } from "../config/repositories.ts";
 import type { Scope } from "../config/scope.ts";
-import { replaceFile } from "../platform/durable.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
+import { replaceFile } from "../platform/fs/durable.ts";
+import { isWithin, listFolder } from "../platform/fs/paths.ts";
 import { Git } from "../platform/git.ts";
-import { isWithin, namesIn } from "../platform/paths.ts";
 import type { Monitor } from "../platform/progress.ts";
-import { linesOf } from "../text/sections.ts";
+import { splitKeepingLineEnds } from "../text/markdown/edit.ts";
 import { runtimeFolders, sharedFolder, userFolder } from "./layout.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import { editNote } from "./notes.ts";
@@ -38,7 +38,7 @@ export async function createOrAdopt(store: MemoryStore, monitor: Monitor): Promi
   }
   return store.withLock("files", async () => {
     const git = new Git(root);
-    if (namesIn(root).some((name) => name !== ".git")) return "adopted";
+    if (listFolder(root).some((name) => name !== ".git")) return "adopted";
     if (await git.hasCommit()) return "adopted";
     await takeOwnership(store);
     mkdirSync(join(root, sharedFolder), { recursive: true });
@@ -96,7 +96,7 @@ export async function followHistorySync(store: MemoryStore): Promise<void> {
   if (wanted === undefined || !isOwned(store.scope)) return;
   const exception = `!/${userFolder(store.scope.user)}/history/`;
   await editNote(store, ".gitignore", (text) => {
-    const lines = linesOf(text);
+    const lines = splitKeepingLineEnds(text);
     const others = lines.filter((line) => line.trim() !== exception);
     if (!wanted) return others.join("");
     return others.length < lines.length ? text : `${text.replace(/(?<=[^\n])$/, "\n")}${exception}\n`;

@@ -1,10 +1,9 @@
 import { fingerprint } from "../platform/hash.ts";
-import { localDay, parseDate } from "../text/dates.ts";
-import { idOfFile } from "../text/item-address.ts";
-import { withFields } from "../text/item-fields.ts";
-import { escapeMarkers } from "../text/markers.ts";
-import { readLines } from "../text/sections.ts";
-import { snippetOf } from "../text/snippet.ts";
+import { makeSnippet } from "../text/analysis/snippet.ts";
+import { localDay, parseDate } from "../text/dates/calendar.ts";
+import { readLines, setFrontMatterFields } from "../text/markdown/edit.ts";
+import { escapeMarkers } from "../text/markdown/markers.ts";
+import { fileItemId } from "../text/notes/item-address.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
 const headings = {
@@ -42,7 +41,7 @@ export async function recordSession(
   project: string | undefined,
 ): Promise<StoredSession> {
   const now = new Date();
-  const title = snippetOf(session.task, new Map(), 120);
+  const title = makeSnippet(session.task, new Map(), 120);
   const name = `${slugOf(title)}-${fingerprint(JSON.stringify([project, session])).slice(0, 10)}.md`;
   const pathOn = (daysAgo: number) => {
     const day = localDay(new Date(now.getTime() - daysAgo * dayMs).toISOString());
@@ -58,9 +57,9 @@ export async function recordSession(
   if (!earlier) {
     const { agent, task_id, tags } = session;
     const fields = { date: now.toISOString(), agent, project, task_id, tags: tags?.join(", ") || undefined };
-    await store.write(store.userPath(path), withFields(renderSession(session, title), fields));
+    await store.write(store.userPath(path), setFrontMatterFields(renderSession(session, title), fields));
   }
-  return { id: idOfFile(store.userPath(path)), path, duplicate: earlier !== undefined };
+  return { id: fileItemId(store.userPath(path)), path, duplicate: earlier !== undefined };
 }
 
 export function renderSession(session: Session, title: string): string {

@@ -1,9 +1,9 @@
 import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import type { Scope } from "../config/scope.ts";
 import { messageOf, systemCodeOf } from "../platform/errors.ts";
-import { namesIn, stepsTo } from "../platform/paths.ts";
-import { stampOf } from "../platform/stamp.ts";
-import { markdownExtension } from "../text/links.ts";
+import { listFolder, pathPrefixes } from "../platform/fs/paths.ts";
+import { stampFromStats } from "../platform/fs/stamp.ts";
+import { markdownExtension } from "../text/markdown/links.ts";
 import { attachedPrefix, placeOf, sharedFolder, sourceOf, type Tier, userFolder } from "./layout.ts";
 
 export interface FoundFile {
@@ -20,8 +20,8 @@ export interface Problem {
 
 /** Whether a path is one of `paths`, lies in one, or leads to one. */
 function nearTo(paths: readonly string[]): (path: string) => boolean {
-  const [named, onTheWay] = [new Set(paths), new Set(paths.flatMap(stepsTo))];
-  return (path) => onTheWay.has(path) || stepsTo(path).some((step) => named.has(step));
+  const [named, onTheWay] = [new Set(paths), new Set(paths.flatMap(pathPrefixes))];
+  return (path) => onTheWay.has(path) || pathPrefixes(path).some((step) => named.has(step));
 }
 
 /**
@@ -53,7 +53,7 @@ export function walkMemory(
       if (mayHideNotes && placeOf(path, user)) skipped.push({ path, reason: "symbolic links are not followed" });
     } else if (markdownExtension.test(path) && placeOf(path, user)) {
       const stats = statSync(absolute(path));
-      if (stats.isFile()) files.push({ path, bytes: stats.size, stamp: stampOf(stats) });
+      if (stats.isFile()) files.push({ path, bytes: stats.size, stamp: stampFromStats(stats) });
       else skipped.push({ path, reason: "not a regular file" });
     }
   }
@@ -87,8 +87,8 @@ export function walkMemory(
 
 /** Those who have something in their folder. */
 export function otherUsers({ repository: { root }, user }: Scope): string[] {
-  return namesIn(`${root}/users`)
-    .filter((name) => name !== user && namesIn(`${root}/${userFolder(name)}`).length > 0)
+  return listFolder(`${root}/users`)
+    .filter((name) => name !== user && listFolder(`${root}/${userFolder(name)}`).length > 0)
     .slice(0, 10);
 }
 

@@ -1,9 +1,9 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { commonFolderOf } from "../config/checkout.ts";
-import { namePattern } from "../config/names.ts";
-import { type RepoPolicy, readRepoPolicy } from "../config/repo-file.ts";
 import { uniq } from "es-toolkit";
+import { type RepoPolicy, readRepoPolicy } from "../config/files/repo-file.ts";
+import { namePattern } from "../config/names.ts";
+import { resolveGitCommonDir } from "../config/projects/checkout.ts";
 import type { Git } from "../platform/git.ts";
 import { repoPolicyAt } from "../store/git/memory-tree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
@@ -22,7 +22,7 @@ export interface Audience {
 }
 
 /** There once the remote has been seen with two users. */
-const sharedMarkOf = (git: Git) => join(commonFolderOf(git.root), "ams-shared-remote");
+const sharedMarkOf = (git: Git) => join(resolveGitCommonDir(git.root), "ams-shared-remote");
 
 /** What was known of one remote says nothing of the next. */
 export const forgetAudience = (git: Git) => rmSync(sharedMarkOf(git), { force: true });
@@ -60,7 +60,7 @@ export async function audienceOf(git: Git, tips: readonly string[], incoming?: s
   for (const commit of uniq(["HEAD", ...tips])) {
     const policy = commit === "HEAD" ? mine : await repoPolicyAt(git, commit);
     policies.set(commit, policy);
-    const { text } = await git.attempt(["ls-tree", "-d", "--name-only", "-z", `${commit}:users`]);
+    const { text } = await git.tryRun(["ls-tree", "-d", "--name-only", "-z", `${commit}:users`]);
     names.push(...Object.keys(policy.file?.users ?? {}), ...text.split("\0"));
   }
   const users = uniq(names).filter((name) => namePattern.test(name));

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { readRepoPolicy } from "../config/repo-file.ts";
+import { readRepoPolicy } from "../config/files/repo-file.ts";
 import { AmsError } from "../platform/errors.ts";
+import { listFolder } from "../platform/fs/paths.ts";
 import { Git } from "../platform/git.ts";
-import { namesIn } from "../platform/paths.ts";
 import { requireMemory } from "../store/git/memory-tree.ts";
 import { Remote } from "./remote.ts";
 import { markSeen } from "./rewritten.ts";
@@ -32,7 +32,7 @@ export async function cloneInto(root: string, url: string, signal?: AbortSignal)
 
 /** What importing `url` at `root` takes. A folder with anything else in it is never replaced. */
 export async function planClone(root: string, url: string, force: boolean): Promise<"clone" | "reuse" | "set_remote"> {
-  if (!existsSync(root) || (statSync(root).isDirectory() && namesIn(root).length === 0)) return "clone";
+  if (!existsSync(root) || (statSync(root).isDirectory() && listFolder(root).length === 0)) return "clone";
   const git = new Git(root);
   const isMemory = git.exists && readRepoPolicy(root).file !== undefined;
   if (isMemory && (await Remote.of(git))?.url === url) return "reuse";

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { tmpdir } from "node:os";
 import { promisify } from "node:util";
 import { messageOf, systemCodeOf } from "../platform/errors.ts";
-import { checkRemote, withoutCredentials } from "../platform/git-url.ts";
+import { checkRemote, stripCredentials } from "../platform/git-url.ts";
 
 async function gh(...args: string[]): Promise<string> {
   // Away from the user's code, which gh would otherwise take as the repository in question.
@@ -38,6 +38,6 @@ export async function createOnGitHub(name: string): Promise<{ url: string } | { 
   } catch (error) {
     if (systemCodeOf(error) === "ENOENT") return { reason: notInstalled };
     const said = (error as { stderr?: string }).stderr?.trim() || messageOf(error);
-    return { reason: `gh failed: ${withoutCredentials(said).split("\n")[0]}` };
+    return { reason: `gh failed: ${stripCredentials(said).split("\n")[0]}` };
   }
 }

@@ -5,7 +5,7 @@ import { groupBy } from "../platform/collections.ts";
 import type { Git } from "../platform/git.ts";
 import { type Content, mergeFile } from "../store/git/merge-file.ts";
 import { isAmong } from "../store/git/withheld.ts";
-import type { Keep } from "../text/merge-note.ts";
+import type { ConflictPreference } from "../text/merge/merge-note.ts";
 
 interface Version {
   readonly mode: string;
@@ -25,7 +25,7 @@ interface Entry extends Version {
 export async function mergeTrees(
   git: Git,
   commits: { base: string | undefined; mine: string; theirs: string },
-  { keep, withheld }: { keep?: Keep; withheld: readonly string[] },
+  { keep, withheld }: { keep?: ConflictPreference; withheld: readonly string[] },
 ): Promise<{ tree: string } | { conflicts: string[] }> {
   const scratch = mkdtempSync(join(tmpdir(), "ams-merge-"));
   const env = { GIT_INDEX_FILE: join(scratch, "index") };
@@ -76,7 +76,7 @@ async function mergeEntries(
   git: Git,
   path: string,
   entries: readonly Entry[],
-  keep?: Keep,
+  keep?: ConflictPreference,
 ): Promise<Version | undefined | "conflict"> {
   const [base, mine, theirs] = ["1", "2", "3"].map((stage) => entries.find((entry) => entry.stage === stage));
   // git also leaves unmerged what only one side changed, if it is in the way of a file or a folder.
@@ -86,7 +86,7 @@ async function mergeEntries(
   const isLinkOrSubmodule = entries.some(({ mode }) => !mode.startsWith("100"));
   if (isLinkOrSubmodule) return keep ? { mine, theirs, both: mine ?? theirs }[keep] : "conflict";
   const read = async (entry?: Entry): Promise<Content> =>
-    entry && (await git.require(["cat-file", "blob", entry.blob])).bytes;
+    entry && (await git.runOrThrow(["cat-file", "blob", entry.blob])).bytes;
   const merged = mergeFile(path, { base: await read(base), mine: await read(mine), theirs: await read(theirs) }, keep);
   if (merged === "conflict") return merged;
   if (!merged.content?.length) return undefined;

@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { updateGlobalConfig } from "../config/global-config.ts";
-import { checkMemoryRemote } from "../config/memory-remote.ts";
-import { registrationOf } from "../config/repositories.ts";
+import { updateGlobalConfig } from "../config/files/global-config.ts";
+import { checkMemoryRemote, ensureRegistration } from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";
 import { refreshAllTiers } from "../indexing/refresh.ts";
 import { storeOf } from "../operations/context.ts";
@@ -171,7 +170,7 @@ export async function setRemote(store: MemoryStore, url: string): Promise<void> 
   await store.withLock("git", () => Remote.set(new Git(store.root), url));
   forgetAttempt(store);
   await updateGlobalConfig(store.home, (config) => {
-    registrationOf(config, store.scope.repository).githubUrl = url;
+    ensureRegistration(config, store.scope.repository).githubUrl = url;
   });
 }
 

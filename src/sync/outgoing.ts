@@ -4,7 +4,7 @@ import { AmsError } from "../platform/errors.ts";
 import type { Git } from "../platform/git.ts";
 import { rewritesTrailer } from "../store/git/actions.ts";
 import { isAmong } from "../store/git/withheld.ts";
-import { markdownExtension } from "../text/links.ts";
+import { markdownExtension } from "../text/markdown/links.ts";
 
 const outgoing = ["HEAD", "--not", "--remotes=origin"];
 const scratchRef = "refs/ams/outgoing";
@@ -49,7 +49,7 @@ export async function filterOutgoing(git: Git, pathsOf: (commit: Outgoing) => re
     commands.push(`M 040000 ${commit.tree} ""`, ...paths.map((path) => `D ${path.replace(/\/$/, "")}`), "");
   }
   await git.run(["fast-import", "--quiet", "--force", "--done"], { input: [...commands, "done", ""].join("\n") });
-  if (!(await git.attempt(["diff-tree", "-r", "--quiet", head, scratchRef])).ok)
+  if (!(await git.tryRun(["diff-tree", "-r", "--quiet", head, scratchRef])).ok)
     throw new AmsError(
       "SYNC_FAILED",
       "Records could not be taken out of the commits to push.",

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { machineId } from "../platform/state.ts";
+import { machineId } from "../platform/sqlite/state.ts";
 import type { Overruled } from "../store/approved-items.ts";
 import { isApproval } from "../store/candidate.ts";
 import type { MemoryStore } from "../store/memory-store.ts";

@@ -9,7 +9,7 @@ import { readWithheld } from "../store/git/withheld.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { Proposals } from "../store/proposals.ts";
 import type { Problem } from "../store/walk.ts";
-import type { Keep } from "../text/merge-note.ts";
+import type { ConflictPreference } from "../text/merge/merge-note.ts";
 import { mergeTrees } from "./merge.ts";
 import { overruledHere } from "./overruled.ts";
 import { beforeRewriteRef } from "./rewritten.ts";
@@ -25,7 +25,7 @@ export interface Incoming {
   /** The remote's branch. */
   readonly name: string;
   readonly tip: string;
-  readonly keep?: Keep;
+  readonly keep?: ConflictPreference;
   /** To follow a rewritten remote: the newest commit here that it once had. Only what came after is carried over. */
   readonly rebaseFrom?: string;
 }

@@ -1,6 +1,6 @@
 import { AmsError } from "../platform/errors.ts";
 import type { Git, GitResult } from "../platform/git.ts";
-import { withoutCredentials } from "../platform/git-url.ts";
+import { stripCredentials } from "../platform/git-url.ts";
 import { forgetAudience } from "./audience.ts";
 import { forgetSeen } from "./rewritten.ts";
 
@@ -22,7 +22,7 @@ export class Remote {
       process.env.GIT_SSH_COMMAND ?? config?.get("core.sshcommand") ?? (process.env.GIT_SSH ? undefined : "ssh");
     return new Remote(
       git,
-      withoutCredentials(url),
+      stripCredentials(url),
       ssh ? { GIT_SSH_COMMAND: `${ssh} -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=20` } : {},
     );
   }
@@ -42,7 +42,7 @@ export class Remote {
 
   async fetch(): Promise<void> {
     const args = ["fetch", "--verbose", "--progress", "--prune", "--no-tags", "--no-recurse-submodules", "origin"];
-    const result = await this.git.attempt(args, { env: this.env });
+    const result = await this.git.tryRun(args, { env: this.env });
     if (!result.ok) throw this.#failure("fetched from", result);
   }
 
@@ -56,7 +56,7 @@ export class Remote {
       "origin",
       `refs/heads/${local}:refs/heads/${branch}`,
     ];
-    const result = await this.git.attempt(args, { env: this.env });
+    const result = await this.git.tryRun(args, { env: this.env });
     if (result.ok) return true;
     if (
       /fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old value/.test(

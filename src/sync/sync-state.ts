@@ -1,7 +1,7 @@
 import { uniq } from "es-toolkit";
+import { realPath } from "../platform/fs/paths.ts";
 import { Git } from "../platform/git.ts";
-import { realPath } from "../platform/paths.ts";
-import { getState, setState } from "../platform/state.ts";
+import { getState, setState } from "../platform/sqlite/state.ts";
 import type { Overruled } from "../store/approved-items.ts";
 import { lastCommitFailure } from "../store/git/changes.ts";
 import { unfinishedIn } from "../store/git/unfinished.ts";

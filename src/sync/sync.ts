@@ -1,4 +1,4 @@
-import { repoFileName } from "../config/repo-file.ts";
+import { repoFileName } from "../config/files/repo-file.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
 import type { Monitor } from "../platform/progress.ts";
@@ -9,7 +9,7 @@ import { hasWithheldList, withholdsRecordsOf } from "../store/git/withheld.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { requireOwnUser } from "../store/namesakes.ts";
 import { isOwned, takeOwnership } from "../store/repository.ts";
-import type { Keep } from "../text/merge-note.ts";
+import type { ConflictPreference } from "../text/merge/merge-note.ts";
 import { type Audience, audienceOf } from "./audience.ts";
 import { type Incoming, takeIn } from "./pull.ts";
 import { Remote } from "./remote.ts";
@@ -20,7 +20,7 @@ import { listWithheld, recoverRefused, recoverWithdrawn, withdraw } from "./with
 export interface SyncRequest {
   readonly pull: boolean;
   readonly push: boolean;
-  readonly keep?: Keep;
+  readonly keep?: ConflictPreference;
   readonly rewritten?: RewriteChoice;
 }
 

@@ -1,6 +1,6 @@
-import { readGlobalConfig } from "../config/global-config.ts";
 import { chunk as toBatches, uniq } from "es-toolkit";
-import { blobsIn, type Git } from "../platform/git.ts";
+import { readGlobalConfig } from "../config/files/global-config.ts";
+import { type Git, parseBatchBlobs } from "../platform/git.ts";
 import { commitAll, commitIndex } from "../store/git/commit.ts";
 import { isAmong, ownerOf, recordPathsOf, writeWithheld } from "../store/git/withheld.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
@@ -100,7 +100,7 @@ export const isOwn = ({ scope }: MemoryStore, { path }: Withdrawal) => recordPat
 /** An earlier release, or git itself, deletes withdrawn files as it pulls. This brings back the user's own. */
 export async function recoverWithdrawn(store: MemoryStore, git: Git): Promise<void> {
   for (const { last, path } of (await withdrawalsIn(git, ["HEAD"])).filter((one) => isOwn(store, one)).reverse()) {
-    const { text } = await git.attempt(["ls-tree", "-r", "--name-only", "-z", last, "--", path]);
+    const { text } = await git.tryRun(["ls-tree", "-r", "--name-only", "-z", last, "--", path]);
     const files = text.split("\0").filter(Boolean);
     await writeMissing(store, git, new Map(files.map((file) => [file, `${last}:${file}`])));
   }
@@ -120,6 +120,6 @@ async function writeMissing(store: MemoryStore, git: Git, blobOf: Map<string, st
   const missing = [...blobOf.keys()].filter((file) => !store.has(file));
   if (missing.length === 0) return;
   const input = missing.map((file) => `${blobOf.get(file)}\n`).join("");
-  const blobs = blobsIn((await git.require(["cat-file", "--batch"], { input })).bytes);
+  const blobs = parseBatchBlobs((await git.runOrThrow(["cat-file", "--batch"], { input })).bytes);
   for (const [index, file] of missing.entries()) if (blobs[index]) await store.write(file, blobs[index]);
 }

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { createToken, isValid, listTokens, revokeToken, roles, Token } from "../config/tokens.ts";
+import { AccessToken, createToken, isTokenValid, listTokens, revokeToken, roles } from "../config/access-tokens.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { count, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { futureDate } from "../review/schemas.ts";
-import { parseBound } from "../text/dates.ts";
+import { parseBound } from "../text/dates/calendar.ts";
 import { Bucket, keptDays, readActivity } from "../usage/activity.ts";
 import { relayOperations } from "./server/operations.ts";
 
@@ -24,7 +24,7 @@ export const tokenCreate = defineOperation({
     label: text(100).optional().describe("what it is for, such as a laptop's name"),
     expires: futureDate.optional().describe("its last day, or a span such as 90d"),
   }),
-  output: Token.extend({ token: z.string() }),
+  output: AccessToken.extend({ token: z.string() }),
   async run({ role, label, expires }, { settings, caller: { user } }) {
     if (user === undefined) throw new AmsError("INVALID_INPUT", "A token is for one user.", "Add --user NAME.");
     return createToken(settings.home, { user, role, label, expires: expires && parseBound(expires, "end") });
@@ -38,11 +38,11 @@ export const tokenList = defineOperation({
   surfaces: ["cli"],
   effect: "read",
   input: z.strictObject({}),
-  output: z.object({ tokens: z.array(Token.extend({ valid: z.boolean() })) }),
+  output: z.object({ tokens: z.array(AccessToken.extend({ valid: z.boolean() })) }),
   run: async (_input, { settings, caller }) => ({
     tokens: listTokens(settings.home)
       .filter(({ user }) => user === (caller.user ?? user))
-      .map((token) => ({ ...token, valid: isValid(token) })),
+      .map((token) => ({ ...token, valid: isTokenValid(token) })),
   }),
 });
 
@@ -53,7 +53,7 @@ export const tokenRevoke = defineOperation({
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({ id: text(200).describe("its id, or the token itself") }),
-  output: Token,
+  output: AccessToken,
   run: ({ id }, { settings }) => revokeToken(settings.home, id),
 });
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { type HandoffList, handoffLists } from "../store/handoff-lists.ts";
 import type { Handoff } from "../store/handoffs.ts";
-import { toCitedPath } from "../text/citations.ts";
-import { turnKinds } from "../text/turn.ts";
+import { turnKinds } from "../text/chat/turn.ts";
+import { toCitedPath } from "../text/notes/citations.ts";
 
 // What a laptop and its server say to each other. Each side checks what it gets.
 

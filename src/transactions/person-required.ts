@@ -1,4 +1,4 @@
-import { readRepoPolicy } from "../config/repo-file.ts";
+import { readRepoPolicy } from "../config/files/repo-file.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import type { WriteContext } from "./write-context.ts";

@@ -1,10 +1,10 @@
-import type { Checkout } from "../config/checkout.ts";
-import type { Project } from "../config/projects.ts";
+import type { Checkout } from "../config/projects/checkout.ts";
+import type { Project } from "../config/projects/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { fingerprint } from "../platform/hash.ts";
-import type { Database } from "../platform/sqlite.ts";
-import { machineId, withState } from "../platform/state.ts";
+import type { Database } from "../platform/sqlite/connection.ts";
+import { machineId, withState } from "../platform/sqlite/state.ts";
 import { MemoryStore, memoryKeyOf } from "../store/memory-store.ts";
 
 /** One checkout of one project, and the memory that it uses. */

@@ -5,7 +5,7 @@ import { readMeta } from "../indexing/db/index-file.ts";
 import { withIndex } from "../indexing/open-indexes.ts";
 import { refreshIndex } from "../indexing/refresh.ts";
 import type { Context } from "../operations/operation.ts";
-import type { Database } from "../platform/sqlite.ts";
+import type { Database } from "../platform/sqlite/connection.ts";
 import { userFolder } from "../store/layout.ts";
 
 export const noticeCodes = [
@@ -50,7 +50,7 @@ const busy: Notice = {
 export function withReadContext<T>(context: Context, read: (readContext: ReadContext) => T | Promise<T>): Promise<T> {
   const { scope, settings, monitor, upkeep } = context;
   return withIndex(context, (index) =>
-    index.recovering(async () => {
+    index.withRecovery(async () => {
       if (index.replacedBecause) monitor.say?.(`The index was ${index.replacedBecause}, so it is being rebuilt.`);
       const isKept = upkeep === "current" && readMeta(index.db, "complete");
       const isCurrent = upkeep !== "busy" && (isKept || (await refreshIndex(index, context, monitor)));

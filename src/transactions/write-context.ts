@@ -1,9 +1,9 @@
+import { uniq } from "es-toolkit";
 import type { Scope } from "../config/scope.ts";
 import { type IndexFile, readMeta } from "../indexing/db/index-file.ts";
 import { withIndex } from "../indexing/open-indexes.ts";
 import { refreshFiles, refreshIndex } from "../indexing/refresh.ts";
 import type { Context } from "../operations/operation.ts";
-import { uniq } from "es-toolkit";
 import { messageOf } from "../platform/errors.ts";
 import type { Actor } from "../store/candidate.ts";
 import { noteForCommit } from "../store/git/changes.ts";
@@ -12,7 +12,7 @@ import { copyUncommitted } from "../store/git/versions.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { registerNamedProject, registerProject } from "../store/projects.ts";
 import { enrol, requireRepository } from "../store/repository.ts";
-import { screen } from "../text/screen.ts";
+import { screen } from "../text/secrets/screen.ts";
 import type { ReadContext } from "./read-context.ts";
 
 export async function openStore({ settings, monitor }: Context, scope: Scope): Promise<MemoryStore> {
@@ -52,7 +52,7 @@ export async function withWriteContext<T>(
   store.requireWritable();
   if (replaces.some((file) => store.has(file))) await tryToCommit(store);
   return withIndex(context, async (index) => {
-    const result = await index.recovering(async () => {
+    const result = await index.withRecovery(async () => {
       if (needsFreshIndex) await refreshIndex(index, context, monitor);
       // A new index gets the Knowledge to compare with. A write waits for neither History nor another's rebuild.
       else if (!readMeta(index.db, "complete"))

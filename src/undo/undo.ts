@@ -3,8 +3,8 @@ import { AmsError } from "../platform/errors.ts";
 import { type Action, listActions, reversalOf } from "../store/git/actions.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import type { NoteEdit } from "../store/notes.ts";
-import { decodeText } from "../text/decode.ts";
-import { markdownExtension } from "../text/links.ts";
+import { decodeText } from "../text/encoding.ts";
+import { markdownExtension } from "../text/markdown/links.ts";
 import type { UndoableWrite } from "./undoable-write.ts";
 
 /** The one that `rev` starts, or else the latest that still stands. */

@@ -11,7 +11,7 @@ import { commitLocalRecords } from "../store/git/local-records.ts";
 import { readWorktree } from "../store/git/worktree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { enrol, isOwned } from "../store/repository.ts";
-import { markdownExtension } from "../text/links.ts";
+import { markdownExtension } from "../text/markdown/links.ts";
 import { actorOf, catchUpWithWrites, openStore, type WriteContext } from "../transactions/write-context.ts";
 
 export interface Acting {
@@ -49,7 +49,7 @@ export async function withUndoableWrite<T extends object>(
   if (!isPreview) store.requireWritable();
 
   return withIndex(context, (index) =>
-    index.recovering(async () => {
+    index.withRecovery(async () => {
       // Once to do any bulk of it before other writers must wait, and again for what they wrote meanwhile.
       if (!isPreview) await refreshIndex(index, context, monitor);
       const outcome = await locked(async () => {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { readJsonFile } from "../config/json-file.ts";
-import { replaceFile } from "../platform/durable.ts";
-import { addDays, today } from "../text/dates.ts";
+import { readJsonFile } from "../config/files/json-file.ts";
+import { replaceFile } from "../platform/fs/durable.ts";
+import { addDays, today } from "../text/dates/calendar.ts";
 
 /** One client's calls for one user on one day. */
 export const Bucket = z.object({
@@ -58,7 +58,7 @@ export class ActivityCounter {
     if (this.#isSaved) return this.#saving;
     this.#isSaved = true;
     this.#saving = this.#saving
-      .then(() => replaceFile(fileOf(this.home), JSON.stringify(this.#buckets), { alone: true }))
+      .then(() => replaceFile(fileOf(this.home), JSON.stringify(this.#buckets), { isOnlyWriter: true }))
       .catch(() => {});
     return this.#saving;
   }

@@ -1,7 +1,7 @@
-import { listProjects } from "../config/projects.ts";
+import { listProjects } from "../config/projects/projects.ts";
 import { compareText, groupBy } from "../platform/collections.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { addDays, localDay, today } from "../text/dates.ts";
+import { addDays, localDay, today } from "../text/dates/calendar.ts";
 import { totalsOf, usageOn } from "./report.ts";
 import type { UsageEvent } from "./usage.ts";
 

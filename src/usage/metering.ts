@@ -1,11 +1,11 @@
 import * as z from "zod";
 import type { Context } from "../operations/operation.ts";
 import { messageOf } from "../platform/errors.ts";
-import { getState, setState } from "../platform/state.ts";
+import { getState, setState } from "../platform/sqlite/state.ts";
+import { plural } from "../platform/strings.ts";
 import type { Overhead } from "../search/overhead.ts";
 import { MemoryStore } from "../store/memory-store.ts";
-import { addDays, today } from "../text/dates.ts";
-import { plural } from "../text/plural.ts";
+import { addDays, today } from "../text/dates/calendar.ts";
 import { reportUsage } from "./report.ts";
 import { recordUsage } from "./usage.ts";
 

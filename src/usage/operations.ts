@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { updateGlobalConfig } from "../config/global-config.ts";
-import { layered } from "../config/preferences.ts";
+import { updateGlobalConfig } from "../config/files/global-config.ts";
+import { mergeConfig } from "../config/files/preferences.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { flag, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -53,10 +53,10 @@ export const usage = defineOperation({
       input.enable_report || input.disable_report ? { dailyReport: { enabled: !input.disable_report } } : undefined;
     if (switched) {
       await updateGlobalConfig(settings.home, (config) => {
-        config.usageStats = layered(config.usageStats ?? {}, switched);
+        config.usageStats = mergeConfig(config.usageStats ?? {}, switched);
       });
     }
-    const { enabled = true, dailyReport } = layered(settings.config.usageStats ?? {}, switched);
+    const { enabled = true, dailyReport } = mergeConfig(settings.config.usageStats ?? {}, switched);
     const report = reportUsage(new MemoryStore(scope, settings.home), enabled ? days : undefined);
     return {
       enabled,

@@ -2,7 +2,7 @@ import { sum, uniq } from "es-toolkit";
 import { compareText, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { addDays, localDay, parseBound, parseDate, today } from "../text/dates.ts";
+import { addDays, localDay, parseBound, parseDate, today } from "../text/dates/calendar.ts";
 import { readUsage, type UsageEvent } from "./usage.ts";
 
 export const periods = ["day", "week", "month"] as const;

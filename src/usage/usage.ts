@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { appendLine } from "../platform/durable.ts";
+import { appendLine } from "../platform/fs/durable.ts";
+import { listFolder } from "../platform/fs/paths.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
-import { namesIn } from "../platform/paths.ts";
-import { machineId } from "../platform/state.ts";
+import { machineId } from "../platform/sqlite/state.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { redactInput } from "../text/screen.ts";
-import { snippetOf } from "../text/snippet.ts";
+import { makeSnippet } from "../text/analysis/snippet.ts";
+import { redactInput } from "../text/secrets/screen.ts";
 
 /** What one answer cost. Never the memory that it carried, and of the task only a label. */
 const UsageEvent = z.object({
@@ -30,7 +30,7 @@ const labelLength = 60;
 export function recordUsage(store: MemoryStore, event: Omit<UsageEvent, "id" | "at">): void {
   const safe = redactInput(event, store.scope.allowedSecrets);
   const at = new Date().toISOString();
-  const task = snippetOf(safe.task, new Map(), labelLength);
+  const task = makeSnippet(safe.task, new Map(), labelLength);
   const line = JSON.stringify({ id: randomId(), at, ...safe, task });
   const name = `${at.slice(0, 7)}/${machineId(store.home)}.jsonl`;
   // A read adds nothing to a folder that was adopted as it is, or that is read-only.
@@ -47,9 +47,9 @@ function localFolder({ home, root, scope }: MemoryStore): string {
 /** Between two instants, inclusively. A line that a crash cut short is passed over. */
 export function readUsage(store: MemoryStore, from: string, to: string): UsageEvent[] {
   const files = [store.absolute(store.userPath("usage")), localFolder(store)].flatMap((folder) =>
-    namesIn(folder)
+    listFolder(folder)
       .filter((month) => month >= from.slice(0, 7) && month <= to.slice(0, 7))
-      .flatMap((month) => namesIn(join(folder, month)).map((name) => join(folder, month, name))),
+      .flatMap((month) => listFolder(join(folder, month)).map((name) => join(folder, month, name))),
   );
   const events = files
     .filter((file) => file.endsWith(".jsonl"))

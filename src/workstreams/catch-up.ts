@@ -1,3 +1,4 @@
+import { uniq } from "es-toolkit";
 import { type Brief, fitBrief, maxBriefTokens, renderBrief, wrapInjection } from "../handoffs/brief.ts";
 import { buildManualHandoff, saveHandoffs } from "../handoffs/build.ts";
 import { isSameChat, type LocalChat, LocalChats } from "../handoffs/local-chats.ts";
@@ -8,9 +9,8 @@ import { updateLiveChat } from "../handoffs/state/live-chats.ts";
 import type { Launch, LinkedSession, SeenChats } from "../handoffs/state/workstreams.ts";
 import { combineContents, noGoal, summarizeTurns } from "../handoffs/summarize.ts";
 import { shorten } from "../importing/chats/excerpts.ts";
-import { uniq } from "es-toolkit";
 import { fileOfHandoff, type Handoff, type HandoffContent, idOfHandoff, pathOfHandoff } from "../store/handoffs.ts";
-import type { Source, Turn } from "../text/turn.ts";
+import type { ChatRef, Turn } from "../text/chat/turn.ts";
 import { inState, type ProjectContext } from "../transactions/project-context.ts";
 
 /** What a session has missed. */
@@ -129,7 +129,7 @@ export async function withdrawCatchUp({ store }: ProjectContext, { id, handoff }
 export function recordDelivery(
   { store, settings }: ProjectContext,
   { id, began, handoff }: Launch,
-  to: Source,
+  to: ChatRef,
   text: string,
 ) {
   if (!handoff) return undefined;

@@ -3,7 +3,7 @@ import { formatAge } from "../handoffs/schemas.ts";
 import type { LinkedSession } from "../handoffs/state/workstreams.ts";
 import { shorten } from "../importing/chats/excerpts.ts";
 import { AmsError } from "../platform/errors.ts";
-import { screen } from "../text/screen.ts";
+import { screen } from "../text/secrets/screen.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
 import type { LaunchReporter } from "./finish-launch.ts";
 import { type NativeSession, NativeSessions } from "./native-sessions.ts";

@@ -5,8 +5,8 @@ import { findClaim } from "../handoffs/state/claims.ts";
 import type { Injection } from "../handoffs/state/injections.ts";
 import { LaunchFolder } from "../handoffs/state/launch-folder.ts";
 import { type Launch, saveWorkstream, type Workstream } from "../handoffs/state/workstreams.ts";
+import { quoteForShell } from "../platform/fs/paths.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { shellWord } from "../platform/paths.ts";
 import { inState, type ProjectContext } from "../transactions/project-context.ts";
 import { recordDelivery, withdrawCatchUp } from "./catch-up.ts";
 import { type NativeSession, NativeSessions } from "./native-sessions.ts";
@@ -34,7 +34,7 @@ export async function finishLaunch(
   const recognised = await identifySessions(launch, folder, new NativeSessions(projectContext, launcher));
   const { ids, rivals, isByTime } = recognised;
   if (rivals) {
-    const command = launcher.command([], { resume: "ID", flags: [] }).map(shellWord).join(" ");
+    const command = launcher.command([], { resume: "ID", flags: [] }).map(quoteForShell).join(" ");
     audience.say(
       `Several ${launcher.title} sessions ran here at once (${rivals.join(", ")}), so none was linked. ` +
         `Link yours with \`ams run ${agent} ${command}\`.`,

@@ -1,9 +1,9 @@
 import type { Launcher } from "../agents/launching/launcher.ts";
 import type { Chat, Source, TranscriptReader } from "../agents/transcripts/reader.ts";
 import { readers } from "../agents/transcripts/readers.ts";
-import { findCheckout } from "../config/checkout.ts";
+import { findCheckout } from "../config/projects/checkout.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
-import { realPath } from "../platform/paths.ts";
+import { realPath } from "../platform/fs/paths.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
 
 export interface NativeSession {

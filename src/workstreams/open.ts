@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import type { Project } from "../config/projects.ts";
+import type { Project } from "../config/projects/projects.ts";
 import { LaunchFolder, launchesFolder } from "../handoffs/state/launch-folder.ts";
 import {
   isAlive,
@@ -10,9 +10,9 @@ import {
   type Workstream,
 } from "../handoffs/state/workstreams.ts";
 import { AmsError } from "../platform/errors.ts";
+import { realPath } from "../platform/fs/paths.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { withLock } from "../platform/lock.ts";
-import { realPath } from "../platform/paths.ts";
+import { withLock } from "../platform/sqlite/lock.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
 import { withdrawCatchUp } from "./catch-up.ts";
 import { finishLaunch, type LaunchReporter } from "./finish-launch.ts";

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { uniq } from "es-toolkit";
 import type * as z from "zod";
 import { findProgram, launchers } from "../agents/launching/launchers.ts";
 import { isAlive, listWorkstreams } from "../handoffs/state/workstreams.ts";
 import { type Context, perform } from "../operations/operation.ts";
-import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
-import { realPath } from "../platform/paths.ts";
+import { realPath } from "../platform/fs/paths.ts";
 import { projectStart } from "../setup/project-start.ts";
 import { contextForFolder, findResumeProblem, type LaunchOptions, launchClient, terminalPrompt } from "./commands.ts";
 import type { ListedCheckout } from "./operations.ts";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { clients } from "../../src/agents/clients.ts";
 import { readers } from "../../src/agents/transcripts/readers.ts";
-import { agentVariablesIn } from "../../src/config/agent-variables.ts";
+import { readAgentVariables } from "../../src/config/environment.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -18,6 +18,6 @@ test.each([
   for (const [written, folder] of Object.entries(meanings)) {
     vi.stubEnv(variable, written);
     expect(userLevel.folder()).toBe(join(folder, own));
-    expect(reader.roots(agentVariablesIn(process.env))).toContain(join(folder, own, chats));
+    expect(reader.roots(readAgentVariables(process.env))).toContain(join(folder, own, chats));
   }
 });

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symli
 import { join } from "node:path";
 import iconv from "iconv-lite";
 import { expect, test, vi } from "vitest";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { tools } from "../../src/registry/tools.ts";
 import { newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { checkGates, readGates } from "../../bench/gates.ts";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const lines = (...records) => records.map((record) => JSON.stringify(record)).join("\r\n");

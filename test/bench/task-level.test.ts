@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { getEncoding } from "js-tiktoken";
 import { describe, expect, test } from "vitest";
 import { parseAgentTokens } from "../../bench/task-level/agent-tokens.ts";
-import { packagePath, shellWord } from "../../src/platform/paths.ts";
+import { packagePath, quoteForShell } from "../../src/platform/fs/paths.ts";
 import { operations } from "../../src/registry/operations.ts";
 import { eventually, living, Served } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
-const node = (...path) => `${shellWord(process.execPath)} ${shellWord(packagePath(...path))}`;
+const node = (...path) => `${quoteForShell(process.execPath)} ${quoteForShell(packagePath(...path))}`;
 const [scriptedAgent, ams] = [node("test", "bench", "scripted-agent.cjs"), node("dist", "ams.cjs")];
 const notes = {
   "installing.md": "# Installing workspace packages\n\nTo install workspace packages, use pnpm.",
@@ -159,10 +159,10 @@ test("an agent reaches no memory by the CLI, the launcher, a hook or the project
   const files = () => [filesUnder(box.root), filesUnder(cwd), box.read("config.json", box.home)];
   const before = files();
 
-  const launcher = shellWord(join(box.home, "bin", "ams"));
+  const launcher = quoteForShell(join(box.home, "bin", "ams"));
   const params = { name: "memory_begin_task", arguments: { task: helped.prompt } };
-  const call = shellWord(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }));
-  const asked = shellWord(JSON.stringify({ session_id: "s", prompt: "How do I install workspace packages?" }));
+  const call = quoteForShell(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }));
+  const asked = quoteForShell(JSON.stringify({ session_id: "s", prompt: "How do I install workspace packages?" }));
   const agent = `exec > "$AMS_TASK_DIR/$AMS_TASK_ARM" 2>&1
     ${ams} begin install workspace packages
     ${launcher} begin install workspace packages

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { parseCommandLine } from "../../src/cli/arguments/parse.ts";
-import { packagePath, shellWord } from "../../src/platform/paths.ts";
+import { packagePath, quoteForShell } from "../../src/platform/fs/paths.ts";
 
 test.each([
   ["se", "search session setup"],
@@ -35,7 +35,7 @@ test.each([
 });
 
 const bin = mkdtempSync(join(tmpdir(), "bin-"));
-const ams = [process.execPath, packagePath("dist", "ams.cjs")].map(shellWord).join(" ");
+const ams = [process.execPath, packagePath("dist", "ams.cjs")].map(quoteForShell).join(" ");
 writeFileSync(join(bin, "ams"), `#!/bin/sh\nexec ${ams} "$@"\n`, { mode: 0o755 });
 
 const lacks = (shell) => process.platform === "win32" || spawnSync(shell, ["-c", "true"]).status !== 0;

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { filesUnder } from "../../src/agents/transcripts/listing.ts";
-import { openReadOnly } from "../../src/platform/sqlite.ts";
+import { openReadOnly } from "../../src/platform/sqlite/connection.ts";
 
 // Turns what a client wrote into a small fixture: every record stays, less this machine's paths and the vendor's own texts.
 

@@ -1,5 +1,5 @@
 import { stringify as toToml } from "smol-toml";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import {
   anthropicMessages,
   type Dialect,

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { opencode2, realClients } from "./real-clients.ts";

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, realpathSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkoutAt } from "../../src/config/checkout.ts";
-import { bindProject, findRepository, projectUserOf, repositoryFor } from "../../src/config/repositories.ts";
+import { checkoutAt } from "../../src/config/projects/checkout.ts";
+import { bindProject, findProjectUser, findRepository, resolveRepository } from "../../src/config/repositories.ts";
 import { codeRepository } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -96,9 +96,9 @@ test("a project that was moved behind a link keeps its user, and can be bound to
   const checkout = checkoutAt(realpathSync(before));
   const config = { repositories: { old: { memoryDir: "old", locations: [before] }, team: { memoryDir: "team" } } };
   config.projectUsers = { [before]: "work" };
-  expect(repositoryFor(home, config, checkout).name).toBe("old");
-  expect(projectUserOf(home, config, checkout)).toBe("work");
+  expect(resolveRepository(home, config, checkout).name).toBe("old");
+  expect(findProjectUser(home, config, checkout)).toBe("work");
   bindProject(home, config, findRepository(home, config, "team"), checkout);
-  expect(repositoryFor(home, config, checkout).name).toBe("team");
+  expect(resolveRepository(home, config, checkout).name).toBe("team");
   expect(config.projectUsers).toEqual({ [checkout.mainFolder]: "work" });
 });

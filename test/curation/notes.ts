@@ -1,11 +1,11 @@
-import { markItem } from "../../src/text/markers.ts";
+import { renderMarkedItem } from "../../src/text/markdown/markers.ts";
 
 /** A note of marked items, from their ids to their texts, or to their text and fields. */
 export const listOf = (items) =>
   Object.entries(items)
     .map(([id, item]) => {
       const { text, ...fields } = typeof item === "string" ? { text: item } : item;
-      return markItem({ id, ...fields }, text);
+      return renderMarkedItem({ id, ...fields }, text);
     })
     .join("\n");
 

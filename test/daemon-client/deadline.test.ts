@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
-import { withDeadline } from "../../src/platform/deadline.ts";
+import { withDeadline } from "../../src/platform/async.ts";
 
 test("a deadline outlives a garbage collection", async () => {
   setFlagsFromString("--expose-gc");

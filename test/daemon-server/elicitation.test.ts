@@ -5,7 +5,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, onTestFinished, test } from "vitest";
 import { Elicitations } from "../../src/mcp-proxy/elicitation.ts";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { callTool, eventually, Served } from "../support/daemon.ts";
 
 const [info, capabilities] = [{ name: "claude-code", version: "1" }, { elicitation: {} }];

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { daemonFiles } from "../../src/daemon-client/files.ts";
 import { openLog } from "../../src/daemon-server/log.ts";
-import { packageInfo, realPath } from "../../src/platform/paths.ts";
+import { packageInfo, realPath } from "../../src/platform/fs/paths.ts";
 import { eventually, freePort, living, Served } from "../support/daemon.ts";
 import { newFolder } from "../support/git.ts";
 import { serve } from "../support/server.ts";

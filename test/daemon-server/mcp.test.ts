@@ -7,7 +7,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { getEncoding } from "js-tiktoken";
 import { expect, onTestFinished, test } from "vitest";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { tools } from "../../src/registry/tools.ts";
 import { callTool, Served } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { findCheckout } from "../../src/config/checkout.ts";
-import { identityOf } from "../../src/config/project-identity.ts";
+import { findCheckout } from "../../src/config/projects/checkout.ts";
+import { checkoutIdentityHeader } from "../../src/config/projects/identity.ts";
 import { restRoutes } from "../../src/daemon-server/http/rest.ts";
 import { tools } from "../../src/registry/tools.ts";
 import { ActivityCounter, readActivity } from "../../src/usage/activity.ts";
@@ -138,7 +138,7 @@ describe("a server that asks for tokens", async () => {
     const second = join(newFolder(), "another name");
     git(first, "clone", first, second);
     const from = (folder, home = laptop.home) => ({
-      "x-ams-project": encodeURIComponent(identityOf(findCheckout(folder, home), home)),
+      "x-ams-project": encodeURIComponent(checkoutIdentityHeader(findCheckout(folder, home), home)),
     });
     const { member } = tokens;
     const { id } = (await post(box, member, "remember", { text: "Seals sleep at sea" }, from(first))).json;

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { reference } from "../../.config/reference/reference.ts";
 import { addCompletion } from "../../src/cli/arguments/completion.ts";
 import { createProgram, findSubcommand } from "../../src/cli/arguments/program.ts";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { operations } from "../../src/registry/operations.ts";
 
 const filesIn = (folder, pattern) =>

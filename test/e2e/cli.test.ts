@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { packageInfo } from "../../src/platform/paths.ts";
+import { packageInfo } from "../../src/platform/fs/paths.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const box = new Sandbox({

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { connect } from "../../src/platform/sqlite.ts";
+import { connect } from "../../src/platform/sqlite/connection.ts";
 import { newFolder } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 

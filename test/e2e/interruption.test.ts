@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Corpus } from "../../bench/generators/corpus.ts";
-import { withLock } from "../../src/platform/lock.ts";
-import { connect } from "../../src/platform/sqlite.ts";
+import { connect } from "../../src/platform/sqlite/connection.ts";
+import { withLock } from "../../src/platform/sqlite/lock.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const corpus = (count) => Object.fromEntries(new Corpus(5).notes(count));

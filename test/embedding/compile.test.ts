@@ -4,18 +4,17 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fp32File } from "../../bench/speed/embedding.ts";
-import { calibrate } from "../../src/embedding/calibrate.ts";
 import { builtInModel } from "../../src/embedding/catalogue.ts";
 import { compileFolder } from "../../src/embedding/compile/bert.ts";
 import { quantizeWeights } from "../../src/embedding/compile/quantize.ts";
 import { Safetensors } from "../../src/embedding/compile/safetensors.ts";
-import { Encoder } from "../../src/embedding/encoder.ts";
+import { openOrigin } from "../../src/embedding/download.ts";
+import { calibrate, Encoder } from "../../src/embedding/encoder.ts";
 import { fetchModel, findModel } from "../../src/embedding/model-store.ts";
-import { originOf } from "../../src/embedding/origin.ts";
 import { Reranker } from "../../src/embedding/reranker.ts";
 import { loadRuntime } from "../../src/embedding/runtime.ts";
-import { cosineOf } from "../../src/embedding/vectors.ts";
-import { packagePath } from "../../src/platform/paths.ts";
+import { cosineSimilarity } from "../../src/embedding/vectors.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { store } from "../support/fetch-model.ts";
 import { safetensorsOf } from "../support/tiny-bert.ts";
 
@@ -28,7 +27,7 @@ test("compiled all-MiniLM-L6-v2 is within cosine 0.99 of the hub's fp32 ONNX, on
   const weights = packagePath(".cache", "uncompiled");
   if (!existsSync(join(weights, "model.safetensors"))) {
     const files = [{ path: "config.json" }, { path: "model.safetensors" }];
-    await originOf("sentence-transformers/all-MiniLM-L6-v2", store.hubUrl, {}).fetch(files, "main", weights);
+    await openOrigin("sentence-transformers/all-MiniLM-L6-v2", store.hubUrl, {}).fetch(files, "main", weights);
   }
   const folder = mkdtempSync(join(tmpdir(), "compiled-"));
   for (const name of ["config.json", "tokenizer.json", "tokenizer_config.json"])
@@ -46,7 +45,7 @@ test("compiled all-MiniLM-L6-v2 is within cosine 0.99 of the hub's fp32 ONNX, on
     "const rows = await db.selectFrom('invoices').execute();",
   ]) {
     const { data } = await reference(text, { pooling: "mean" });
-    expect(cosineOf(await compiled.embedQuery(text), data), text).toBeGreaterThan(0.99);
+    expect(cosineSimilarity(await compiled.embedQuery(text), data), text).toBeGreaterThan(0.99);
   }
 });
 
@@ -61,7 +60,7 @@ test.each(["english", "multilingual"])("the %s manifest's calibration is what th
 test("the reranker tells an answer from a passage on the same subject", async () => {
   const reranker = await Reranker.load(await findModel(builtInModel("reranker"), store));
   const passages = ["Backups are kept for 35 days.", "Backups are encrypted with the platform key."];
-  const [answer, neighbour] = await reranker.judge("How long are backups kept?", passages);
+  const [answer, neighbour] = await reranker.score("How long are backups kept?", passages);
   expect(answer).toBeGreaterThan(5);
   expect(neighbour).toBeLessThan(0);
 });

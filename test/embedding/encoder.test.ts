@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { builtInModel } from "../../src/embedding/catalogue.ts";
-import { Encoder, partsOf } from "../../src/embedding/encoder.ts";
+import { Encoder, splitIntoWindows } from "../../src/embedding/encoder.ts";
 import { canRead } from "../../src/embedding/manifest.ts";
 import { findModel } from "../../src/embedding/model-store.ts";
 import { loadRuntime } from "../../src/embedding/runtime.ts";
-import { cosineOf } from "../../src/embedding/vectors.ts";
+import { cosineSimilarity } from "../../src/embedding/vectors.ts";
 import { modelDir } from "../support/fetch-model.ts";
 
 const model = await findModel(builtInModel("english"), { modelDir });
@@ -17,15 +17,17 @@ beforeAll(async () => {
 test("a vector agrees with Transformers.js's own pipeline", async () => {
   const text = "Invoices are stored in Postgres, one row for each line item.";
   const extract = await loadRuntime(model.runtime).pipeline("feature-extraction", model.folder, { dtype: "q8" });
-  expect(cosineOf(await encoder.embedQuery(text), (await extract(text, { pooling: "mean" })).data)).toBeGreaterThan(
-    0.999,
-  );
+  expect(
+    cosineSimilarity(await encoder.embedQuery(text), (await extract(text, { pooling: "mean" })).data),
+  ).toBeGreaterThan(0.999);
 });
 
 test("the end of an overlong passage is visible to the model", async () => {
   const text = `${"The build caches its dependencies between runs. ".repeat(36)}${"Elephants and giraffes roam the savanna. ".repeat(8)}`;
   const query = await encoder.embedQuery("wild animals in Africa");
-  const [first, ...others] = (await encoder.embedPassage({ lead: "Notes", text })).map((part) => cosineOf(part, query));
+  const [first, ...others] = (await encoder.embedPassage({ lead: "Notes", text })).map((part) =>
+    cosineSimilarity(part, query),
+  );
   expect(others.at(-1)).toBeGreaterThan(first + 0.15);
 });
 
@@ -33,7 +35,7 @@ test("parts fit, and hold every token in order", () => {
   fc.assert(
     fc.property(fc.nat(3000), fc.integer({ min: 64, max: 510 }), (length, room) => {
       const tokens = Array.from({ length }, (_, index) => index);
-      const parts = partsOf(tokens, room);
+      const parts = splitIntoWindows(tokens, room);
       expect(parts.every((part) => part.length <= room)).toBe(true);
       expect([...new Set(parts.flat())]).toEqual(tokens);
       expect(parts.length > 1).toBe(length > room);

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, tru
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { folderOf } from "../../src/embedding/catalogue.ts";
+import { modelFolder } from "../../src/embedding/catalogue.ts";
 import { toAmsError } from "../../src/platform/errors.ts";
 import { modelDir, store } from "../support/fetch-model.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -23,7 +23,7 @@ function withFolder(files, env = emptyStore()) {
 test("a store that cannot be written is not blamed on the model", async () => {
   const env = emptyStore();
   const { box, folder } = withFolder(tinyBert(), env);
-  box.write({ "ams-int8.onnx/in-the-way": "" }, folderOf(folder, env.AMS_MODEL_DIR));
+  box.write({ "ams-int8.onnx/in-the-way": "" }, modelFolder(folder, env.AMS_MODEL_DIR));
   expect(await box.run("modelsPull", { model: folder }).catch(toAmsError)).toMatchObject({ code: "STORAGE_FAILED" });
 });
 

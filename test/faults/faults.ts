@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, rmSync, statSync, truncateSync, utimesSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { namesIn } from "../../src/platform/paths.ts";
+import { listFolder } from "../../src/platform/fs/paths.ts";
 import { isDaemon } from "./actors.ts";
 import { kill } from "./processes.ts";
 
@@ -92,7 +92,7 @@ async function killOne({ machines, remote }, chance, isWanted) {
 }
 
 function indexFiles({ indexFolder }, pattern) {
-  return namesIn(indexFolder)
+  return listFolder(indexFolder)
     .filter((name) => pattern.test(name))
     .map((name) => join(indexFolder, name));
 }

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Phrase } from "../../src/text/phrase.ts";
-import { digestOf, holdsDigested } from "../../src/text/phrase-digest.ts";
+import { containsDigestedPhrase, digestPhrase, Phrase } from "../../src/text/analysis/phrase.ts";
 import { decisionRecord, Project } from "../importing/project.ts";
 import { codeRepository, git } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
@@ -127,7 +126,7 @@ test("a digest finds what its phrase does", () => {
     fc.boolean(),
     (before, phrase, after, isPut) => {
       const whole = before + (isPut ? phrase : "") + after;
-      expect(holdsDigested(whole, digestOf(phrase))).toBe(new Phrase(phrase).isIn(whole));
+      expect(containsDigestedPhrase(whole, digestPhrase(phrase))).toBe(new Phrase(phrase).isIn(whole));
     },
   );
   fc.assert(property);
@@ -160,7 +159,7 @@ test("a phrase is only text, and removing its lines keeps the others whole", () 
       text("aB.*(\\ ").filter((one) => one.trim()),
       (note, typed) => {
         const phrase = new Phrase(typed.slice(0, 4).trim() || typed);
-        const kept = phrase.withoutItsLines(note);
+        const kept = phrase.removeMatchingLines(note);
         expect(phrase.isIn(kept)).toBe(false);
         expect(kept === note).toBe(!phrase.isIn(note));
         for (const line of kept.split("\n").filter(Boolean)) expect(note.split("\n")).toContain(line);

@@ -5,8 +5,8 @@ import { fitBrief, renderBrief, wrapInjection } from "../../src/handoffs/brief.t
 import { formatAge } from "../../src/handoffs/schemas.ts";
 import { summarizeTurns } from "../../src/handoffs/summarize.ts";
 import { parseHandoff, renderHandoff } from "../../src/store/handoffs.ts";
-import { tokenCounter } from "../../src/text/tokens.ts";
-import { turnKinds } from "../../src/text/turn.ts";
+import { loadTokenCounter } from "../../src/text/analysis/token-counter.ts";
+import { turnKinds } from "../../src/text/chat/turn.ts";
 
 const pieces = [
   "Next steps:\n- ",
@@ -45,7 +45,7 @@ test("a brief keeps to any budget, states its own cost, and is wholly dropped by
     fc.property(handoffs, fc.integer({ min: 120, max: 1500 }), (handoff, budget) => {
       const wrap = (brief) => wrapInjection(renderBrief(brief), "o200k_base");
       const { text, tokens } = wrap(fitBrief({ handoff, pinned: [] }, (brief) => wrap(brief).tokens <= budget));
-      expect(tokenCounter()(text)).toBe(tokens);
+      expect(loadTokenCounter()(text)).toBe(tokens);
       expect(tokens).toBeLessThanOrEqual(budget);
       expect(text).toContain(`mem:${tokens} tkns`);
       expect(withoutInjected(`a${text}b`)).toBe("ab");

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { hookDialects } from "../../src/agents/hook-dialects.ts";
 import { readMisses } from "../../src/hooks/process/misses.ts";
 import { listSpooled } from "../../src/hooks/process/spool.ts";
-import { realPath } from "../../src/platform/paths.ts";
+import { realPath } from "../../src/platform/fs/paths.ts";
 import { eventually, Served } from "../support/daemon.ts";
 import { codeRepository } from "../support/git.ts";
 import { fireHook, hookedProject, killedChat, mockDaemon, withoutDaemon } from "../support/hooks.ts";

@@ -7,7 +7,7 @@ import {
   maxImportedCandidates,
   proposeFacts,
 } from "../../src/importing/backlog/backlog.ts";
-import { stateFileOf } from "../../src/platform/state.ts";
+import { stateFilePath } from "../../src/platform/sqlite/state.ts";
 import { Proposals } from "../../src/store/proposals.ts";
 import { openStore, withWriteContext } from "../../src/transactions/write-context.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
@@ -113,7 +113,7 @@ test("a dropped finding leaves the state and the queue, and another chat that sa
   const box = new Queue();
   await box.offer([said("Never feed the walrus.", "a"), said(rule(1), "a"), said(rule(1), "b")]);
   expect(dropFacts(await box.store(), ({ source }) => source === "a")).toBe(2);
-  expect(readFileSync(stateFileOf(box.home), "latin1")).not.toContain("walrus");
+  expect(readFileSync(stateFilePath(box.home), "latin1")).not.toContain("walrus");
   await box.offer();
   expect(await box.waiting()).toMatchObject([{ content: rule(1), source: "b" }]);
 });

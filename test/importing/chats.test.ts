@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseChat } from "../../src/text/chat.ts";
+import { parseChat } from "../../src/text/chat/chat-file.ts";
 import { eventually, Served } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import { withBlock } from "../../src/agents/editing/block.ts";
-import { stateFileOf } from "../../src/platform/state.ts";
+import { stateFilePath } from "../../src/platform/sqlite/state.ts";
 import { git, machines, newFolder } from "../support/git.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 import { decisionRecord, Project } from "./project.ts";
@@ -91,7 +91,7 @@ test("nothing private, secret or outside is stored, and a bad file costs only it
   const { skipped } = await project.run("docsImport");
   expect(skipped.map(({ path }) => path).sort()).toEqual(["big.md", "link.md", "picture.md"]);
   expect((await project.run("docsStatus")).skipped).toHaveLength(3);
-  expect(project.stored + readFileSync(stateFileOf(project.box.home))).not.toMatch(
+  expect(project.stored + readFileSync(stateFilePath(project.box.home))).not.toMatch(
     /narwhal|hunter2|outsider|begin_task/,
   );
   for (const word of ["walrus", "pelican", "鉴权"]) expect(await project.search(word)).toHaveLength(1);

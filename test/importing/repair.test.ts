@@ -1,8 +1,8 @@
 import { existsSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { withState } from "../../src/platform/state.ts";
-import { parseChat, renderHeader, renderTurn } from "../../src/text/chat.ts";
+import { withState } from "../../src/platform/sqlite/state.ts";
+import { parseChat, renderHeader, renderTurn } from "../../src/text/chat/chat-file.ts";
 import { codeRepository } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 import { ClaudeScript, CodexScript } from "../support/scripts.ts";

@@ -5,7 +5,7 @@ import { Random } from "../../bench/generators/random.ts";
 import { openIndex } from "../../src/indexing/db/index-file.ts";
 import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { updateIndex } from "../../src/indexing/update.ts";
-import { markItem } from "../../src/text/markers.ts";
+import { renderMarkedItem } from "../../src/text/markdown/markers.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const words =
@@ -118,7 +118,7 @@ test.each([1, 2])("a file of items that is re-read item by item answers as a reb
   let [frontMatter, prose, serial] = ["", "", 0];
   const items = [];
   const newItem = () =>
-    markItem(
+    renderMarkedItem(
       { id: `i${serial++}`, supersedes: random.pick([undefined, `i${random.below(serial)}`]) },
       `${random.pick(words)} ${random.pick(words)}`,
     );

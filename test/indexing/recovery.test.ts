@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { connect } from "../../src/platform/sqlite.ts";
+import { connect } from "../../src/platform/sqlite/connection.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const sql = (text) => (path) => connect(path).exec(text).close();

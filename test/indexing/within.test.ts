@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { findChanges } from "../../src/indexing/text/changes.ts";
-import { StampedCache } from "../../src/platform/stamped-cache.ts";
+import { StampedCache } from "../../src/platform/fs/stamp.ts";
 import { tiers } from "../../src/store/layout.ts";
 import { Sandbox } from "../support/sandbox.ts";
 

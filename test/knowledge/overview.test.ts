@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { outlineOf } from "../../src/text/markdown.ts";
+import { parseOutline } from "../../src/text/markdown/outline.ts";
 import { listOf, noteOf } from "../curation/notes.ts";
 import { codeRepository, machines } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
@@ -24,7 +24,7 @@ test("curate writes a linked index that is no hit, and a second run changes noth
   expect(text.match(/(?<=^##+ ).*/gm).join()).toBe("Every project,Pinned,Decision,Procedure,Note,web,Pitfall");
   expect(text).toContain("- [Rotate keys](facts.md) `steps`");
   expect(text).not.toMatch(/Mongo|freeze|vault/);
-  expect(outlineOf(text).links.map((link) => existsSync(join(box.notes, decodeURIComponent(link))))).toEqual(
+  expect(parseOutline(text).links.map((link) => existsSync(join(box.notes, decodeURIComponent(link))))).toEqual(
     Array(6).fill(true),
   );
   expect(await box.paths("hydration memory index")).toEqual(["web.md"]);

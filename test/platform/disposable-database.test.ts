@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { DisposableDatabase } from "../../src/platform/disposable-database.ts";
+import { DisposableDatabase } from "../../src/platform/sqlite/disposable-database.ts";
 import { newFolder } from "../support/git.ts";
 
 const schema = { version: 1, sql: "CREATE TABLE things (name TEXT)" };

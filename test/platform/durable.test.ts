@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { newFolder } from "../support/git.ts";
 
 /** Runs a script in a new folder, where no file can pass 1 kB. */

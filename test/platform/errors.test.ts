@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { toAmsError } from "../../src/platform/errors.ts";
-import { connect } from "../../src/platform/sqlite.ts";
+import { connect } from "../../src/platform/sqlite/connection.ts";
 import { newFolder } from "../support/git.ts";
 
 test.each([

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { withLock } from "../../src/platform/lock.ts";
+import { withLock } from "../../src/platform/sqlite/lock.ts";
 
 const newPath = () => join(mkdtempSync(join(tmpdir(), "lock-")), "a.lock");
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { matchesWildcards } from "../../src/platform/wildcards.ts";
+import { matchesWildcards } from "../../src/platform/strings.ts";
 
 test("two stars in a row do not excuse what comes before them", () => {
   expect(matchesWildcards("sk-test-**", "sk-live-1234")).toBe(false);

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { isLoopback } from "../../src/platform/http.ts";
 import { extractClaims } from "../../src/reflection/prompts/replies.ts";
-import { tokenCounter } from "../../src/text/tokens.ts";
+import { loadTokenCounter } from "../../src/text/analysis/token-counter.ts";
 import { mockModel, refusal } from "../support/language-model.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { serve } from "../support/server.ts";
@@ -88,7 +88,7 @@ test.each([
   ],
   ["rejects the prompt", refusal(400, "The request exceeds the available context size.")],
 ])("a server that %s is sent less at a time, until it has read every source", async (_kind, overflow) => {
-  const [count, whole] = [tokenCounter("o200k_base"), []];
+  const [count, whole] = [loadTokenCounter("o200k_base"), []];
   const model = await mockModel("openai", (request) => {
     if (count(request.body.messages.map(({ content }) => content).join("")) > 2048) return overflow(request);
     whole.push(...request.material.map(({ title }) => title));

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { beforeEach, expect, test, vi } from "vitest";
 import { extractClaims } from "../../src/reflection/prompts/replies.ts";
 import { RequestQueue } from "../../src/reflection/prompts/requests.ts";
-import { tokenCounter } from "../../src/text/tokens.ts";
+import { loadTokenCounter } from "../../src/text/analysis/token-counter.ts";
 import { summaryFile } from "../support/chat-files.ts";
 import { codeRepository } from "../support/git.ts";
 import { materialIn, mockModel, noProxy } from "../support/language-model.ts";
@@ -175,7 +175,7 @@ test("a model reflects on failures first, while the memory takes writes", async 
 });
 
 test("requests keep to both budgets, and hold no source twice", () => {
-  const count = tokenCounter();
+  const count = loadTokenCounter();
   const text = fc
     .tuple(fc.string({ unit: "grapheme", maxLength: 30 }), fc.nat(150))
     .map(([part, times]) => `${part} `.repeat(times));

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { kinds } from "../../src/text/kinds.ts";
+import { kinds } from "../../src/text/notes/kinds.ts";
 import { codeRepository } from "../support/git.ts";
 import { person, Sandbox } from "../support/sandbox.ts";
 import { Shop } from "../support/shop.ts";

@@ -3,7 +3,7 @@ import { getEncoding } from "js-tiktoken";
 import { expect, test } from "vitest";
 import { measuredFieldsOf, packToTokens } from "../../src/context-packs/pack.ts";
 import { overheadOf } from "../../src/search/overhead.ts";
-import { tokenEncodings } from "../../src/text/tokens.ts";
+import { tokenEncodings } from "../../src/text/analysis/token-counter.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { awkwardText, match } from "../support/texts.ts";
 

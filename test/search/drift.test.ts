@@ -2,7 +2,7 @@ import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pathsNamedIn, toCitedPath } from "../../src/text/citations.ts";
+import { findCitedPaths, toCitedPath } from "../../src/text/notes/citations.ts";
 import { Served } from "../support/daemon.ts";
 import { codeRepository, git } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
@@ -96,7 +96,7 @@ test("nothing outside the project is read, and no file of secrets is hashed", as
   await shop.learn("See `../outside.txt`, `link.txt`, `.env` and `a.txt`");
   expect(shop.box.read("world_knowledge.md")).toMatch(/"cited":\["a\.txt@\w+"\]/);
   expect(
-    pathsNamedIn("`app/(shop)/page.tsx` `open(a.txt)` `rm -rf a/b` `src\\b.cs#L3` `Makefile` `https://a.b/c.d`"),
+    findCitedPaths("`app/(shop)/page.tsx` `open(a.txt)` `rm -rf a/b` `src\\b.cs#L3` `Makefile` `https://a.b/c.d`"),
   ).toEqual(["app/(shop)/page.tsx", "src/b.cs", "Makefile"]);
   fc.assert(
     fc.property(fc.stringMatching(/^[./\\a~: ]{1,12}$/), (written) => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { entitiesOf, keyOfEntity } from "../../src/text/entities.ts";
+import { extractEntities, toEntityKey } from "../../src/text/analysis/entities.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const notes = {
@@ -13,7 +13,7 @@ const notes = {
 test("declared entities come first, then identifiers, paths and names; ten at most", () => {
   const text =
     "Retries live in `src/a.ts:12` and retry_budget. The queue is Redis Streams, as of Monday. Then parseOrder() reads 「订单表」 from https://example.com/Some/pathName.";
-  expect(entitiesOf("A Title In Capitals", text, ["[[Billing]]"])).toEqual([
+  expect(extractEntities("A Title In Capitals", text, ["[[Billing]]"])).toEqual([
     "Billing",
     "src/a.ts",
     "retry_budget",
@@ -23,7 +23,7 @@ test("declared entities come first, then identifiers, paths and names; ten at mo
   ]);
   fc.assert(
     fc.property(fc.array(fc.stringMatching(/^[a-zA-Z_./` \n「」]{1,12}$/), { maxLength: 80, size: "max" }), (words) => {
-      const keys = entitiesOf("", words.join(" "), words.slice(0, 3)).map(keyOfEntity);
+      const keys = extractEntities("", words.join(" "), words.slice(0, 3)).map(toEntityKey);
       expect(new Set(keys).size).toBe(keys.length);
       expect(keys.length).toBeLessThanOrEqual(10);
     }),

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isForeign } from "../../src/text/language.ts";
+import { isForeign } from "../../src/text/analysis/language.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 const notes = {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Random } from "../../bench/generators/random.ts";
 import { builtInModel } from "../../src/embedding/catalogue.ts";
-import { cosineOf, quantize } from "../../src/embedding/vectors.ts";
+import { cosineSimilarity, quantize } from "../../src/embedding/vectors.ts";
 import { listPendingChunks } from "../../src/indexing/db/embedding-queue.ts";
 import { openIndex } from "../../src/indexing/db/index-file.ts";
 import { switchVectorSpace, writeVectors } from "../../src/indexing/vectors/vector-writer.ts";
@@ -48,7 +48,7 @@ test("the shortlist of signs finds the nearest of many more vectors than it hold
     const [nearest] = withSnapshot(index.db, (snapshot) =>
       vectorStream(snapshot, { vector, admitted: admit(snapshot, []), depth: 4 }),
     );
-    expect(nearest).toMatchObject({ chunk, score: expect.closeTo(cosineOf(vector, vectors[0]), 4) });
+    expect(nearest).toMatchObject({ chunk, score: expect.closeTo(cosineSimilarity(vector, vectors[0]), 4) });
   }
   index.close();
 });

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { signsOf } from "../../src/embedding/vectors.ts";
+import { toBinaryCode } from "../../src/embedding/vectors.ts";
 import { indexSchema } from "../../src/indexing/db/schema.ts";
-import { connect } from "../../src/platform/sqlite.ts";
+import { connect } from "../../src/platform/sqlite/connection.ts";
 import { readTerm, segmentsOf } from "../../src/search/segments.ts";
 import { createKernel, plainKernel } from "../../src/search/sign-kernel.ts";
 import { SignScan } from "../../src/search/sign-scan.ts";
@@ -77,9 +77,9 @@ test.each([
     });
   fc.assert(
     fc.property(fc.constantFrom(32, 100, 384, 4096).chain(vectorsOf), fc.nat(40), ([query, ...rows], split) => {
-      const scan = new SignScan(signsOf(query).length, kernel());
+      const scan = new SignScan(toBinaryCode(query).length, kernel());
       for (const some of [rows.slice(0, split), rows.slice(split)]) {
-        scan.add(Buffer.concat(some.map(signsOf)));
+        scan.add(Buffer.concat(some.map(toBinaryCode)));
         scan.scores(query);
       }
       const magnitudes = Array.from(query, Math.abs);

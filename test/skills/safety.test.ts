@@ -3,7 +3,7 @@ import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSyn
 import { join, posix } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { toSafeFiles } from "../../src/skills/files.ts";
 import { git, newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";

@@ -1,6 +1,6 @@
 import { cpSync } from "node:fs";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { codeRepository, git, machines } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 

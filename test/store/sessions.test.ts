@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { build } from "esbuild";
 import iconv from "iconv-lite";
 import { afterEach, expect, test, vi } from "vitest";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { git } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 

@@ -1,4 +1,4 @@
-import { renderHeader, renderTurn } from "../../src/text/chat.ts";
+import { renderHeader, renderTurn } from "../../src/text/chat/chat-file.ts";
 
 export const daysAgo = (days) => new Date(Date.now() - days * 86_400_000).toISOString();
 

@@ -1,7 +1,7 @@
 import { loadSettings } from "../../src/config/settings.ts";
 import { builtInModels } from "../../src/embedding/catalogue.ts";
 import { fetchModel } from "../../src/embedding/model-store.ts";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 
 /** Shared by every test, and ignored by git. */
 export const modelDir = packagePath(".cache", "models");

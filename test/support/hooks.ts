@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { daemonFiles } from "../../src/daemon-client/files.ts";
 import { listSpooled, spoolEvent } from "../../src/hooks/process/spool.ts";
-import { realPath } from "../../src/platform/paths.ts";
+import { realPath } from "../../src/platform/fs/paths.ts";
 import { eventually, Served } from "./daemon.ts";
 import { Sandbox } from "./sandbox.ts";
 import { serve } from "./server.ts";

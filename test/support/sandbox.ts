@@ -6,7 +6,7 @@ import { expect } from "vitest";
 import { loadSettings } from "../../src/config/settings.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
-import { packagePath, shellWord } from "../../src/platform/paths.ts";
+import { packagePath, quoteForShell } from "../../src/platform/fs/paths.ts";
 import { operations } from "../../src/registry/operations.ts";
 import { modelDir } from "./fetch-model.ts";
 
@@ -114,7 +114,7 @@ export class Sandbox {
     const how =
       process.platform === "darwin"
         ? ["-q", "/dev/null", ...words]
-        : ["-qec", `exec ${words.map(shellWord).join(" ")}`, "/dev/null"];
+        : ["-qec", `exec ${words.map(quoteForShell).join(" ")}`, "/dev/null"];
     const child = spawn("script", how, { env: { ...process.env, ...this.env, NO_COLOR: "1", ...env }, cwd });
     const steps = [...dialogue];
     let [screen, seen] = ["", 0];

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll } from "vitest";
-import { agentVariables } from "../../src/config/agent-variables.ts";
+import { agentVariables } from "../../src/config/environment.ts";
 
 // Each test file gets a home and a temporary folder of its own, so none can touch the developer's.
 const scratch = mkdtempSync(join(tmpdir(), "ams-test-"));

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readMisses } from "../../src/hooks/process/misses.ts";
-import { parseChat } from "../../src/text/chat.ts";
+import { parseChat } from "../../src/text/chat/chat-file.ts";
 import { eventually } from "../support/daemon.ts";
 import { fireHook, killedChat } from "../support/hooks.ts";
 import { filesUnder } from "../support/sandbox.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withoutBlobs } from "../../src/text/blobs.ts";
+import { stripBlobs } from "../../src/text/markdown/blobs.ts";
 import { chatFile } from "../support/chat-files.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -25,7 +25,7 @@ test.each([
   ["a mail's part", `Attached:\n${wrapped(base64(190), "\n")}\nThanks`, "Attached:\n…\n\n\n\nThanks"],
   ["a notebook's output", `"image/png": "${wrapped(base64(190), "\\n")}"`, `"image/png": "…"`],
   ["hexadecimal", `code 0x${bytes(200).toString("hex")}.`, "code …."],
-])("%s is left out", (_, text, left) => expect(withoutBlobs(text)).toBe(left));
+])("%s is left out", (_, text, left) => expect(stripBlobs(text)).toBe(left));
 
 test.each([
   "Inline it as `data:image/png;base64,...`, or as data:text/plain,hello.",
@@ -34,14 +34,14 @@ test.each([
   Array.from({ length: 8 }, (_, n) => bytes(40).toString("hex", n, n + 32)).join("\n"),
   "OrderServiceImplementationFactory2ProviderForTheLegacyBillingAdapter\n".repeat(5),
   `"integrity": "sha512-${base64(64)}"`,
-])("%.40s stays", (text) => expect(withoutBlobs(text)).toBe(text));
+])("%.40s stays", (text) => expect(stripBlobs(text)).toBe(text));
 
 test("every line stays where it was", () => {
   const part = fc.constantFrom("data:image/png;base64,", base64(57), picture, "\n", "\\n", " ", '"', ")", "=", "词");
   fc.assert(
     fc.property(fc.array(part, { maxLength: 30 }), (parts) => {
       const text = parts.join("");
-      expect(withoutBlobs(text).split("\n")).toHaveLength(text.split("\n").length);
+      expect(stripBlobs(text).split("\n")).toHaveLength(text.split("\n").length);
     }),
     { seed: 17 },
   );
@@ -55,7 +55,7 @@ test("a blob as large as a file may be is one placeholder", () => {
     wrapped(huge, "\n"),
     `data:a/b;base64,${wrapped(huge, "\n")}`,
   ])
-    expect(withoutBlobs(text).trim()).toBe("…");
+    expect(stripBlobs(text).trim()).toBe("…");
 });
 
 test("of a note or a chat with a picture, only the prose is indexed", async () => {

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseChat, renderHeader, renderTurn } from "../../src/text/chat.ts";
-import { chunksOfChat, packMarks, turnsOfChunk } from "../../src/text/chat-chunks.ts";
-import { parseChatNote } from "../../src/text/chat-note.ts";
-import { plainText } from "../../src/text/plain.ts";
-import { maxChunkBytes } from "../../src/text/split.ts";
-import { turnKinds } from "../../src/text/turn.ts";
+import { chunkChat, packTurnMarks, unpackTurns } from "../../src/text/chat/chat-chunks.ts";
+import { parseChat, renderHeader, renderTurn } from "../../src/text/chat/chat-file.ts";
+import { turnKinds } from "../../src/text/chat/turn.ts";
+import { maxChunkBytes } from "../../src/text/chunks.ts";
+import { parseChatNote } from "../../src/text/notes/note.ts";
+import { toPlainText } from "../../src/text/plain-text.ts";
 import { chatFile } from "../support/chat-files.ts";
 import { awkwardText } from "../support/texts.ts";
 
@@ -17,11 +17,11 @@ const turn = fc.record({
   at: fc.nat(200).map((minutes) => new Date(Date.parse(began) + minutes * 60_000).toISOString()),
   text: fc
     .array(fc.oneof(awkwardText(80), lookalike), { maxLength: 8 })
-    .map((pieces) => plainText(pieces.join("")).trim() || "empty"),
+    .map((pieces) => toPlainText(pieces.join("")).trim() || "empty"),
 });
 const turns = fc.array(turn, { minLength: 1, maxLength: 12 });
 const fileOf = (some) => renderHeader(header) + some.map(renderTurn).join("");
-const chunksOf = (some) => chunksOfChat(parseChat(fileOf(some)).turns, began);
+const chunksOf = (some) => chunkChat(parseChat(fileOf(some)).turns, began);
 const holds = (check) => fc.assert(fc.property(turns, check), { seed: 7, numRuns: 200 });
 
 test("any turns are read back as they were written", () => {
@@ -36,7 +36,7 @@ test("chunks hold every word, within the size, on the lines that they name", () 
   const bare = (text) => text.replace(/[\s\\]/g, "");
   holds((written) => {
     const [lines, chunks] = [fileOf(written).split("\n"), chunksOf(written)];
-    const pieces = chunks.flatMap(({ text, turns }) => turnsOfChunk(text, packMarks(turns)));
+    const pieces = chunks.flatMap(({ text, turns }) => unpackTurns(text, packTurnMarks(turns)));
     expect(bare(pieces.map(({ text }) => text).join(""))).toBe(bare(written.map(({ text }) => text).join("")));
     for (const { text } of chunks) expect(Buffer.byteLength(text)).toBeLessThanOrEqual(maxChunkBytes);
     for (const piece of pieces)

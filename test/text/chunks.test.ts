@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Random } from "../../bench/generators/random.ts";
-import { parseNote } from "../../src/text/note.ts";
-import { maxChunkBytes } from "../../src/text/split.ts";
+import { maxChunkBytes } from "../../src/text/chunks.ts";
+import { parseNote } from "../../src/text/notes/note.ts";
 
 const chunksOf = (text) => parseNote(text, "a.md", { markers: false }).items[0].chunks;
 const random = new Random(7);
@@ -10,11 +10,11 @@ const paragraph = (words) => `${Array.from({ length: words }, () => random.below
 
 test("chunks follow headings, and carry their trail and lines", () => {
   expect(chunksOf("Intro\n\n# A\n\none\n\n## B\n### C\ntwo\nthree\n\n## Empty\n\n# D\n\nfour\n")).toEqual([
-    { trail: [], text: "Intro", lines: [1, 1] },
-    { trail: ["A"], text: "one", lines: [3, 5] },
-    { trail: ["A", "B", "C"], text: "two\nthree", lines: [8, 10] },
-    { trail: ["A", "Empty"], text: "", lines: [12, 12] },
-    { trail: ["D"], text: "four", lines: [14, 16] },
+    { headingPath: [], text: "Intro", lines: [1, 1] },
+    { headingPath: ["A"], text: "one", lines: [3, 5] },
+    { headingPath: ["A", "B", "C"], text: "two\nthree", lines: [8, 10] },
+    { headingPath: ["A", "Empty"], text: "", lines: [12, 12] },
+    { headingPath: ["D"], text: "four", lines: [14, 16] },
   ]);
 });
 

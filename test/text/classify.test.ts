@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { classify } from "../../src/text/classify.ts";
+import { classify } from "../../src/text/notes/classify.ts";
 
 test.each([
   ["decision", "We chose Postgres over Mongo for billing", "我们决定用 Postgres 存账单"],

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { dateInPath, localDay, parseBound, parseDate } from "../../src/text/dates.ts";
+import { dateInPath, localDay, parseBound, parseDate } from "../../src/text/dates/calendar.ts";
 
 test.each([
   "2026-07-14",

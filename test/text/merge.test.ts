@@ -1,15 +1,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { markItem } from "../../src/text/markers.ts";
-import { clash, mergeJson } from "../../src/text/merge-json.ts";
-import { mergeNote } from "../../src/text/merge-note.ts";
-import { parseNote } from "../../src/text/note.ts";
-import { joinPieces, piecesOf, setItem } from "../../src/text/sections.ts";
+import { joinPieces, setItem, splitIntoPieces } from "../../src/text/markdown/edit.ts";
+import { renderMarkedItem } from "../../src/text/markdown/markers.ts";
+import { mergeNote } from "../../src/text/merge/merge-note.ts";
+import { jsonConflict, mergeJson } from "../../src/text/merge/three-way.ts";
+import { parseNote } from "../../src/text/notes/note.ts";
 
-const put = (text, id, content = `Fact ${id}.`) => setItem(text, "a.md", id, markItem({ id }, content));
+const put = (text, id, content = `Fact ${id}.`) => setItem(text, "a.md", id, renderMarkedItem({ id }, content));
 const drop = (text, id) => setItem(text, "a.md", id, undefined);
 const itemsOf = (text) =>
-  Object.fromEntries(piecesOf(text, "a.md").flatMap(({ id, text }) => (id ? [[id, text]] : [])));
+  Object.fromEntries(splitIntoPieces(text, "a.md").flatMap(({ id, text }) => (id ? [[id, text]] : [])));
 const merge = (base, mine, theirs, keep) => mergeNote({ base, mine, theirs }, "a.md", keep);
 
 const awkward = fc
@@ -29,7 +29,7 @@ test("a file's pieces are the file, and adding an item then removing it changes 
         .reduce((all, content, index) => put(all, `i${index}`, content), "# Title\n")
         .replaceAll("\n", eol);
       const longer = put(text, "new", added);
-      expect(joinPieces(piecesOf(longer, "a.md"))).toBe(longer);
+      expect(joinPieces(splitIntoPieces(longer, "a.md"))).toBe(longer);
       expect(Object.keys(itemsOf(longer))).toEqual([...contents.map((_, index) => `i${index}`), "new"]);
       expect([longer.startsWith(text), put(longer, "new", added), drop(longer, "new")]).toEqual([true, longer, text]);
     }),
@@ -37,7 +37,7 @@ test("a file's pieces are the file, and adding an item then removing it changes 
 });
 
 test("no field can end a marker early", () => {
-  const text = markItem({ id: "a", type: "x --> <script>\n" }, "Body");
+  const text = renderMarkedItem({ id: "a", type: "x --> <script>\n" }, "Body");
   expect(text.match(/-->/g)).toHaveLength(2);
   expect(parseNote(text, "a.md", { markers: true }).items).toMatchObject([{ id: "a", type: "x --> <script>" }]);
 });
@@ -100,11 +100,11 @@ test("JSON merges by key, and lists as sets", () => {
     allow: ["x", "t", "m"],
     policy: "b",
   });
-  expect(mergeJson({ base, mine: { ...mine, policy: "c" }, theirs }, () => undefined)).toBe(clash);
+  expect(mergeJson({ base, mine: { ...mine, policy: "c" }, theirs }, () => undefined)).toBe(jsonConflict);
 });
 
 test("of one candidate approved on both sides, a hand edit stands", () => {
-  const [mine, theirs] = ["Mon", "Tue"].map((date) => markItem({ id: "a", date }, "Fact."));
+  const [mine, theirs] = ["Mon", "Tue"].map((date) => renderMarkedItem({ id: "a", date }, "Fact."));
   const [edited, alsoEdited] = [mine.replace("Fact.", "Better."), theirs.replace("Fact.", "Best.")];
   expect([merge("", edited, theirs), merge("", theirs, edited), merge("", edited, alsoEdited)]).toEqual([
     edited,

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { idOfFile } from "../../src/text/item-address.ts";
-import { parseNote } from "../../src/text/note.ts";
+import { fileItemId } from "../../src/text/notes/item-address.ts";
+import { parseNote } from "../../src/text/notes/note.ts";
 
 const parse = (text, path = "notes/a-note.md") => parseNote(text, path, { markers: true });
 const itemOf = (text, path?) => parse(text, path).items[0];
@@ -159,7 +159,7 @@ test("any text gives an item that answers for the file, and every item a chunk i
   fc.assert(
     fc.property(fc.array(fragment, { maxLength: 30 }), (lines) => {
       const { items } = parse(lines.join("\n"));
-      expect(items[0].names).toContain(idOfFile("notes/a-note.md"));
+      expect(items[0].names).toContain(fileItemId("notes/a-note.md"));
       for (const { chunks } of items) {
         expect(chunks.length).toBeGreaterThan(0);
         for (const {
@@ -203,6 +203,6 @@ test("a session's title is as it was typed, and a note's is Markdown", () => {
   const read = (path) =>
     parseNote("# Fix pkg/__init__.py\n\nDone.", `users/dev/memory/${path}`, { markers: false }).items;
   const title = "Fix pkg/__init__.py";
-  expect(read("sessions/2026/a.md")).toMatchObject([{ title, chunks: [{ trail: [title] }] }]);
+  expect(read("sessions/2026/a.md")).toMatchObject([{ title, chunks: [{ headingPath: [title] }] }]);
   expect(read("a.md")).toMatchObject([{ title: "Fix pkg/init.py" }]);
 });

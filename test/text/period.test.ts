@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { localDay } from "../../src/text/dates.ts";
-import { periodIn } from "../../src/text/period.ts";
+import { localDay } from "../../src/text/dates/calendar.ts";
+import { parsePeriod } from "../../src/text/dates/period.ts";
 
 /** A Wednesday. */
 const now = new Date(2025, 5, 18, 15).getTime();
 const dayOf = (time) => localDay(new Date(time).toISOString());
 const daysOf = (question, at = now) =>
-  periodIn(question, at)?.stretches.map(({ from, to }) => `${dayOf(from)} ${dayOf(to - 1)}`);
+  parsePeriod(question, at)?.ranges.map(({ from, to }) => `${dayOf(from)} ${dayOf(to - 1)}`);
 
 test.each([
   ["2025-06-18 2025-06-18", ["today", "this morning", "an hour ago", "今天", "三小时前"]],
@@ -43,11 +43,11 @@ test.each([
   "保留三个月",
   "目前天气",
   "线上周期任务",
-])("%s names no time", (question) => expect(periodIn(question, now)).toBeUndefined());
+])("%s names no time", (question) => expect(parsePeriod(question, now)).toBeUndefined());
 
 test("a month with no year is that month of any year, and the rest of the question is kept", () => {
   expect(daysOf("in March").slice(0, 2)).toEqual(["2025-03-01 2025-03-31", "2024-03-01 2024-03-31"]);
-  expect(periodIn("上周的鉴权 bug", now).rest).toBe("的鉴权 bug");
+  expect(parsePeriod("上周的鉴权 bug", now).rest).toBe("的鉴权 bug");
 });
 
 test("any past day is read back from each way of writing it", () => {
@@ -65,7 +65,7 @@ test("any mix of date words gives real stretches of the past, or nothing", () =>
   const words =
     "last |past |since |before |to |May |31 |0 |2024|-|week |ago |几|十|月|日|上|周|前|到|\0|constructor ".split("|");
   const check = (some) => {
-    for (const { from, to } of periodIn(some.join(""), now)?.stretches ?? [])
+    for (const { from, to } of parsePeriod(some.join(""), now)?.ranges ?? [])
       expect(from < to && from <= now).toBe(true);
   };
   fc.assert(fc.property(fc.array(fc.constantFrom(...words)), check), { seed: 7, numRuns: 2000 });

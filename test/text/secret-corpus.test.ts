@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { redact } from "../../src/text/secrets.ts";
+import { redact } from "../../src/text/secrets/scan.ts";
 import { furtherSecrets, leaks, lookAlikes, plantedSecrets, vendorTokens } from "./secret-corpus.ts";
 
 const seeds = Array.from({ length: 10 }, (_, at) => 7919 * (at + 1));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { plainText } from "../../src/text/plain.ts";
-import { findSecrets, redact } from "../../src/text/secrets.ts";
+import { toPlainText } from "../../src/text/plain-text.ts";
+import { findSecrets, redact } from "../../src/text/secrets/scan.ts";
 
 // Made here, so that no scanner takes this file for a leak.
 const noise = (length) => "q7Zk3Vb9Xw2Lm5Rt8Hd4".repeat(20).slice(0, length);
@@ -92,7 +92,7 @@ test("the allow-list takes a value or a pattern, and nothing else", () => {
 });
 
 test("what a terminal would hide is removed, so that it cannot split a secret", () => {
-  const text = plainText("\x1b[31mpass\u200bword\x1b[0m=hunter\x1b]0;t\x07" + "2xyz\r\n\u202e👩‍💻");
+  const text = toPlainText("\x1b[31mpass\u200bword\x1b[0m=hunter\x1b]0;t\x07" + "2xyz\r\n\u202e👩‍💻");
   expect(text).toBe("password=hunter2xyz\n👩‍💻");
 });
 

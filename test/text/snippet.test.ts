@@ -1,21 +1,21 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findMatches, snippetOf } from "../../src/text/snippet.ts";
-import { termsOfWord, wordsOf } from "../../src/text/terms.ts";
+import { findMatches, makeSnippet } from "../../src/text/analysis/snippet.ts";
+import { analyseWord, splitWords } from "../../src/text/analysis/terms.ts";
 
 const weights = (...terms) => new Map(terms.map((term) => [term, 1]));
 const filler = "Nothing much happens in this sentence. ".repeat(12);
 
 test("it shows the sentence with the most of the query", () => {
   const text = `${filler}A retry is cheap. ${filler}Webhooks are retried with backoff. ${filler}`;
-  expect(snippetOf(text, weights("webhook", "retri"), 80)).toBe(
+  expect(makeSnippet(text, weights("webhook", "retri"), 80)).toBe(
     "…Webhooks are retried with backoff. Nothing much happens in this sentence.…",
   );
 });
 
 test("it finds Chinese words inside a run", () => {
   const text = `${"这里没有什么要紧的内容。".repeat(30)}登录接口需要鉴权。${"这里没有什么要紧的内容。".repeat(30)}`;
-  expect(snippetOf(text, weights("鉴权"), 30)).toMatch(/^…登录接口需要鉴权。/);
+  expect(makeSnippet(text, weights("鉴权"), 30)).toMatch(/^…登录接口需要鉴权。/);
 });
 
 test("it fits, splits no character and shows a match if there is one", () => {
@@ -25,7 +25,7 @@ test("it fits, splits no character and shows a match if there is one", () => {
   });
   fc.assert(
     fc.property(words, fc.integer({ min: 10, max: 300 }), (pieces, length) => {
-      const snippet = snippetOf(pieces.join(""), weights("needl"), length);
+      const snippet = makeSnippet(pieces.join(""), weights("needl"), length);
       expect([...snippet].length).toBeLessThanOrEqual(length);
       expect(snippet.isWellFormed()).toBe(true);
       expect(snippet.includes("needle")).toBe(pieces.includes(" needle "));
@@ -58,7 +58,7 @@ test("every word is matched by each of its own terms", () => {
   );
   fc.assert(
     fc.property(word, (text) => {
-      for (const { parts, compounds } of wordsOf(text).map((one) => termsOfWord(one.text)))
+      for (const { parts, compounds } of splitWords(text).map((one) => analyseWord(one.text)))
         for (const term of [...parts, ...compounds])
           expect(findMatches(text, new Map([[term, 1]])), term).not.toEqual([]);
     }),

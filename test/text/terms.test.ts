@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { TermLister } from "../../src/text/term-lists.ts";
+import { TermLister } from "../../src/text/analysis/term-lists.ts";
 
 const lister = new TermLister();
 const termsOfText = (text) => ({

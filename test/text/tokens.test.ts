@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { get_encoding } from "tiktoken";
 import { expect, test } from "vitest";
-import { tokenCounter, tokenEncodings } from "../../src/text/tokens.ts";
+import { loadTokenCounter, tokenEncodings } from "../../src/text/analysis/token-counter.ts";
 
 const piece = fc.oneof(
   fc.constantFrom(
@@ -38,7 +38,7 @@ test.each(tokenEncodings)("counting in pieces equals %s on the whole text", (nam
   const encoding = get_encoding(name);
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 40, size: "max" }), (pieces) => {
-      expect(tokenCounter(name)(pieces.join(""))).toBe(encoding.encode_ordinary(pieces.join("")).length);
+      expect(loadTokenCounter(name)(pieces.join(""))).toBe(encoding.encode_ordinary(pieces.join("")).length);
     }),
     { numRuns: 3000 },
   );

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { packagePath } from "../../src/platform/paths.ts";
+import { packagePath } from "../../src/platform/fs/paths.ts";
 import { living, Served } from "../support/daemon.ts";
 import { codeRepository, newFolder } from "../support/git.ts";
 

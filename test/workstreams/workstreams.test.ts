@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { readWorkstream, saveWorkstream } from "../../src/handoffs/state/workstreams.ts";
 import { readHandoffs } from "../../src/store/handoffs.ts";
 import { MemoryStore } from "../../src/store/memory-store.ts";
-import { tokenCounter } from "../../src/text/tokens.ts";
+import { loadTokenCounter } from "../../src/text/analysis/token-counter.ts";
 import { codeRepository, newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { withStandIns } from "./fake-clients.ts";
@@ -32,7 +32,7 @@ describe("what a session is told", () => {
     expect(third.told).toContain("Tidy the logs");
     expect(third.told).not.toContain(consumer);
     const texts = [third.told, second.told, codex.told];
-    const counts = texts.map(tokenCounter("o200k_base"));
+    const counts = texts.map(loadTokenCounter("o200k_base"));
     expect(second.told).toContain(`mem:${counts[1]} tkns`);
     expect(await box.run("usage", {}, { cwd })).toMatchObject({
       calls: 3,
@@ -52,7 +52,7 @@ describe("what a session is told", () => {
     expect(fresh.id).not.toBe(first.id);
     expect(fresh.told).toMatch(new RegExp(`${consumer}[^]*claude: ${queue}`));
     expect(fresh.told).not.toContain(secret);
-    expect(tokenCounter("o200k_base")(fresh.told)).toBeLessThanOrEqual(1500);
+    expect(loadTokenCounter("o200k_base")(fresh.told)).toBeLessThanOrEqual(1500);
     expect((await ams(["run"])).json.resumed).toBe(fresh.id);
   });
 

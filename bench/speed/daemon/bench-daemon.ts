@@ -9,7 +9,7 @@ import { mcpUrl } from "../../../src/daemon-client/discovery.ts";
 import { loopback, toIdentityHeaders } from "../../../src/daemon-client/request.ts";
 import { type DaemonStatus, readDaemonStatus } from "../../../src/daemon-client/status.ts";
 import { AmsError } from "../../../src/platform/errors.ts";
-import { askGit } from "../../../src/platform/git.ts";
+import { queryGit } from "../../../src/platform/git.ts";
 import { amsBinary, type ProcessContext, timeNode } from "../timing.ts";
 
 export type CallTool = <Answer>(name: string, args: Record<string, unknown>) => Promise<Answer>;
@@ -27,7 +27,7 @@ export class BenchDaemon {
   static async use<T>(context: ProcessContext, work: (daemon: BenchDaemon) => Promise<T>): Promise<T> {
     const daemon = new BenchDaemon(context, await findFreePort(), join(context.workspace.home, "project"));
     mkdirSync(daemon.project);
-    askGit("-C", daemon.project, "init");
+    queryGit("-C", daemon.project, "init");
     await daemon.ams("project", "init");
     await daemon.ams("sync");
     try {

@@ -4,15 +4,14 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadSettings } from "../../../src/config/settings.ts";
 import { requestDaemon, toIdentityHeaders } from "../../../src/daemon-client/request.ts";
-import { vectorSpaceOf } from "../../../src/embedding/manifest.ts";
-import { type Passage, passageHash } from "../../../src/embedding/passage.ts";
+import { vectorSpaceId } from "../../../src/embedding/manifest.ts";
 import { VectorCache } from "../../../src/embedding/vector-cache.ts";
-import { fromBlob } from "../../../src/embedding/vectors.ts";
+import { type EmbeddingInput, fromBlob, passageHash } from "../../../src/embedding/vectors.ts";
 import { createContext } from "../../../src/operations/context.ts";
 import { messageOf } from "../../../src/platform/errors.ts";
-import { type Database, statement } from "../../../src/platform/sqlite.ts";
+import { type Database, statement } from "../../../src/platform/sqlite/connection.ts";
 import { type SearchAnswer, search } from "../../../src/search/search.ts";
-import { tokenCounter } from "../../../src/text/tokens.ts";
+import { loadTokenCounter } from "../../../src/text/analysis/token-counter.ts";
 import {
   latencyPercentiles,
   type Measurement,
@@ -46,8 +45,8 @@ export async function measureDaemon(context: SpeedContext): Promise<Measurement>
 function cacheVectorsExcept(count: number, db: Database, { workspace: { home }, model }: SpeedContext): void {
   rmSync(join(home, "cache"), { recursive: true, force: true });
   const sql = "SELECT lead, text, vector FROM chunks JOIN vectors ON chunk = chunks.id LIMIT -1 OFFSET ?";
-  const rows = statement<Passage & { vector: Buffer }>(db, sql).all(count);
-  const cache = new VectorCache(home, vectorSpaceOf(model.manifest));
+  const rows = statement<EmbeddingInput & { vector: Buffer }>(db, sql).all(count);
+  const cache = new VectorCache(home, vectorSpaceId(model.manifest));
   cache.put(rows.map((row) => ({ hash: passageHash(row), vectors: [fromBlob(row.vector)] })));
   cache.close();
 }
@@ -57,7 +56,7 @@ const clients = 32;
 
 export async function measureToolList(daemon: BenchDaemon): Promise<Measurement> {
   const { client } = await daemon.connect();
-  const [{ tools }, count] = [await client.listTools(), tokenCounter()];
+  const [{ tools }, count] = [await client.listTools(), loadTokenCounter()];
   return {
     figures: {
       tool_list_tokens: count(JSON.stringify(tools)),

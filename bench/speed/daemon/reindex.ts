@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { requestDaemon } from "../../../src/daemon-client/request.ts";
 import { sum } from "es-toolkit";
+import { requestDaemon } from "../../../src/daemon-client/request.ts";
 import type { SearchAnswer } from "../../../src/search/search.ts";
 import { type Measurement, percentile, prefixFigures } from "../../support/measurement.ts";
 import { timeCall } from "../timing.ts";

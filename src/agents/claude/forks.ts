@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { compareText, groupBy } from "../../platform/collections.ts";
-import { stampOf } from "../../platform/stamp.ts";
+import { stampFromStats } from "../../platform/fs/stamp.ts";
 import { JsonLines, type Row } from "../transcripts/json-lines.ts";
 import { filesUnder } from "../transcripts/listing.ts";
 import type { Reading } from "../transcripts/reader.ts";
@@ -62,7 +62,7 @@ function byAge(a: Opening, b: Opening): number {
 
 /** The files of a folder, by their first message. The start of each is read once. */
 function familiesIn(folder: string): Map<string, Opening[]> {
-  const [stamp, known] = [stampOf(statSync(folder)), familiesByFolder.get(folder)];
+  const [stamp, known] = [stampFromStats(statSync(folder)), familiesByFolder.get(folder)];
   if (known?.stamp === stamp) return known.families;
   const all = filesUnder(folder, /\.jsonl$/, 0, () => {}).flatMap(
     (path) => known?.openings.get(path) ?? openingOf(path) ?? [],

@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { shellWord } from "../../platform/paths.ts";
+import { quoteForShell } from "../../platform/fs/paths.ts";
 import { type Grammar, hasFlag, intentBy, listOf, resumingBy, unlessGiven } from "../launching/arguments.ts";
 import { courierFunctions } from "../launching/courier.ts";
 import type { Launcher } from "../launching/launcher.ts";
@@ -22,7 +22,7 @@ note(session_id);
 const additionalContext = take();
 if (additionalContext) console.log(JSON.stringify({ hookSpecificOutput: { hookEventName, additionalContext } }));
 `;
-  const command = [process.execPath, join(folder, "courier.cjs")].map(shellWord).join(" ");
+  const command = [process.execPath, join(folder, "courier.cjs")].map(quoteForShell).join(" ");
   const hooks = { UserPromptSubmit: [{ hooks: [{ type: "command", command }] }] };
   return {
     "courier.cjs": script,

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { agentVariables } from "../../config/agent-variables.ts";
+import { agentVariables } from "../../config/environment.ts";
 import { type Client, type ConfigFile, type Connection, headersFor, httpServer, serverName } from "../client.ts";
 import { ensureRecord, recordAt } from "../editing/data.ts";
 import { inHome, ownEnvironment } from "../folders.ts";

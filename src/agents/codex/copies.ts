@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, win32 } from "node:path";
-import { StampedCache } from "../../platform/stamped-cache.ts";
+import { StampedCache } from "../../platform/fs/stamp.ts";
 import { typedIn } from "../claude/rows.ts";
 import { withoutInjected } from "../transcripts/cleaning.ts";
 import { JsonLines } from "../transcripts/json-lines.ts";

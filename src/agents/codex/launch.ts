@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { agentVariablesIn } from "../../config/agent-variables.ts";
-import { namesIn, upwards } from "../../platform/paths.ts";
+import { readAgentVariables } from "../../config/environment.ts";
+import { listFolder, selfAndAncestors } from "../../platform/fs/paths.ts";
 import { beforeText, hasFlag, listOf, unlessGiven, wordPlaces } from "../launching/arguments.ts";
 import type { Launcher, Occasion } from "../launching/launcher.ts";
 import { userFolder } from "./folder.ts";
@@ -64,14 +64,14 @@ const isArchived = (path: string) => /[/\\]archived_sessions[/\\]/.test(path);
 
 /** The setting replaces, so it is left alone wherever the user may have it. */
 function hasOwnInstructions({ args, env, workingFolder }: Occasion): boolean {
-  const projectFolders = upwards(workingFolder).map((one) => join(one, ".codex"));
-  const settings = [userFolder(agentVariablesIn(env)), "/etc/codex", ...projectFolders].flatMap(settingsIn);
+  const projectFolders = selfAndAncestors(workingFolder).map((one) => join(one, ".codex"));
+  const settings = [userFolder(readAgentVariables(env)), "/etc/codex", ...projectFolders].flatMap(settingsIn);
   return [...args, ...settings].some((text) => text.includes("developer_instructions"));
 }
 
 function settingsIn(folder: string): string[] {
   try {
-    return namesIn(folder).flatMap((name) =>
+    return listFolder(folder).flatMap((name) =>
       name.endsWith("config.toml") ? readFileSync(join(folder, name), "utf8") : [],
     );
   } catch {

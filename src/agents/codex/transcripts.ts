@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { compareText, groupBy } from "../../platform/collections.ts";
-import { withoutCredentials } from "../../platform/git-url.ts";
+import { stripCredentials } from "../../platform/git-url.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { JsonLines, type Row } from "../transcripts/json-lines.ts";
@@ -111,7 +111,7 @@ function headerOf(path: string, lines: JsonLines): Header | undefined {
   const spawn = rowOf(rowOf(subagent).thread_spawn);
   const [spawner, forked] = [stringOf(meta.parent_thread_id ?? spawn.parent_thread_id), stringOf(meta.forked_from_id)];
   const { branch, repository_url, commit_hash } = rowOf(meta.git);
-  const [remote, commit] = [stringOf(withoutCredentials(textOf(repository_url))), stringOf(commit_hash)];
+  const [remote, commit] = [stringOf(stripCredentials(textOf(repository_url))), stringOf(commit_hash)];
   const purposes = [subagent, rowOf(subagent).other, meta.thread_source].map(textOf);
   return {
     identity: {

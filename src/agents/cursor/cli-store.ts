@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { selectValue, statement } from "../../platform/sqlite.ts";
+import { selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { bounded, cellRow, withForeignDatabase } from "../transcripts/foreign-database.ts";
 import type { Chat, Reading } from "../transcripts/reader.ts";
 import { folderWithHash, sideDocument } from "../transcripts/side-files.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { matchesWildcards } from "../../platform/wildcards.ts";
+import { matchesWildcards } from "../../platform/strings.ts";
 import { type Client, type ConfigFile, type Connection, httpServer, serverName, userServer } from "../client.ts";
 import { addToList, dropFromList, ensureRecord, recordAt } from "../editing/data.ts";
 import { timeoutSeconds } from "../wiring/hook-command.ts";

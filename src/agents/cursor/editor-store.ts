@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { compareText } from "../../platform/collections.ts";
-import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
+import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { bounded, cellRow, hasTable, withForeignDatabase } from "../transcripts/foreign-database.ts";
 import type { Row } from "../transcripts/json-lines.ts";

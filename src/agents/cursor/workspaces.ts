@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Database, selectValue } from "../../platform/sqlite.ts";
+import { type Database, selectValue } from "../../platform/sqlite/connection.ts";
 import { describeReadError } from "../../store/walk.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { bounded, cellRow, withForeignDatabase } from "../transcripts/foreign-database.ts";

@@ -1,12 +1,12 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { readIfThere } from "../../config/json-file.ts";
-import { replaceFile } from "../../platform/durable.ts";
+import { readFileIfExists } from "../../config/files/json-file.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
-import { editCommand, isWithin, realPath } from "../../platform/paths.ts";
-import { getState, setState } from "../../platform/state.ts";
-import { type EditableText, openText } from "../../text/decode.ts";
+import { replaceFile } from "../../platform/fs/durable.ts";
+import { editCommand, isWithin, realPath } from "../../platform/fs/paths.ts";
+import { getState, setState } from "../../platform/sqlite/state.ts";
+import { decodeForEditing, type EditableText } from "../../text/encoding.ts";
 import type { Empties } from "./format.ts";
 
 export interface FileChange {
@@ -80,10 +80,10 @@ export class UserFile {
       throw new AmsError("INVALID_CONFIG", "a link that leads out of the project's files", editCommand(this.target));
     if (this.exists && statSync(this.target).size > maxMegabytes * 2 ** 20)
       throw new AmsError("TOO_LARGE", `over the limit of ${maxMegabytes} MB`, editCommand(this.target));
-    const bytes = readIfThere(this.target);
+    const bytes = readFileIfExists(this.target);
     if (!bytes) return undefined;
     try {
-      this.#opened = openText(bytes);
+      this.#opened = decodeForEditing(bytes);
     } catch (error) {
       throw new SyntaxError(messageOf(error));
     }

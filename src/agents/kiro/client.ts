@@ -1,4 +1,4 @@
-import { matchesWildcards } from "../../platform/wildcards.ts";
+import { matchesWildcards } from "../../platform/strings.ts";
 import { type Client, httpServer, serverName } from "../client.ts";
 import { addToList, dropFromList, recordAt } from "../editing/data.ts";
 import { inHome, ownEnvironment } from "../folders.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { matchesWildcards } from "../../platform/wildcards.ts";
+import { matchesWildcards } from "../../platform/strings.ts";
 import { type Client, type ConfigFile, type Connection, httpServer, serverName } from "../client.ts";
 import { ensureRecord, recordAt } from "../editing/data.ts";
 import type { Data } from "../editing/format.ts";

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
-import { readFrontMatter } from "../../text/front-matter.ts";
+import { readFrontMatter } from "../../text/markdown/front-matter.ts";
 import { readText } from "../transcripts/json-lines.ts";
 import { filesUnder } from "../transcripts/listing.ts";
 import { rowOf, textOf } from "../transcripts/values.ts";

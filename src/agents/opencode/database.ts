@@ -1,4 +1,4 @@
-import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
+import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { deliver } from "../transcripts/deliver.ts";
 import { bounded, cellRow, hasTable, withForeignDatabase } from "../transcripts/foreign-database.ts";
 import type { Reading } from "../transcripts/reader.ts";

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { selectValue } from "../../platform/sqlite.ts";
+import { selectValue } from "../../platform/sqlite/connection.ts";
 import { type Grammar, hasFlag, intentBy, listOf, unlessGiven, wordPlaces } from "../launching/arguments.ts";
 import { courierFunctions } from "../launching/courier.ts";
 import type { Launcher } from "../launching/launcher.ts";

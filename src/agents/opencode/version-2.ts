@@ -1,4 +1,4 @@
-import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
+import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { bounded, cellRow, hasTable } from "../transcripts/foreign-database.ts";
 import type { Row } from "../transcripts/json-lines.ts";
 import type { Reading } from "../transcripts/reader.ts";

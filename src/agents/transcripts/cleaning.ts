@@ -1,7 +1,6 @@
-import { plainText } from "../../text/plain.ts";
-import { withoutPrivate } from "../../text/private.ts";
-import { screen } from "../../text/screen.ts";
-import type { AllowList } from "../../text/secrets.ts";
+import { toPlainText } from "../../text/plain-text.ts";
+import type { AllowList } from "../../text/secrets/scan.ts";
+import { screen, stripPrivate } from "../../text/secrets/screen.ts";
 
 /** Around what another agent or a background task said, which clients deliver as if the person had. */
 const relayTags = [
@@ -59,7 +58,7 @@ const markBytes = 60;
 /** The start and the end of a long text, `most` bytes in all. It is screened first, since half a secret would pass the screen. */
 export function cutMiddle(written: string, most: number, allowed?: AllowList): string {
   if (fitsIn(written, most + markBytes)) return written;
-  const text = withoutPrivate(plainText(written)).trim();
+  const text = stripPrivate(toPlainText(written)).trim();
   const [half, safe] = [most / 2, (part: string) => screen(part, allowed).text];
   const whole = text.length <= most + 2 * margin ? safe(text) : undefined;
   if (whole !== undefined && fitsIn(whole, most)) return whole;

@@ -1,6 +1,12 @@
 import { isRecord } from "../../platform/collections.ts";
 import { systemCodeOf } from "../../platform/errors.ts";
-import { type Database, isBusy, isDamage, openReadOnly, selectValue } from "../../platform/sqlite.ts";
+import {
+  type Database,
+  isBusyError,
+  isCorruptionError,
+  openReadOnly,
+  selectValue,
+} from "../../platform/sqlite/connection.ts";
 import { maxRecordMegabytes, type Row } from "./json-lines.ts";
 import { type Skip, sourceAt } from "./listing.ts";
 import type { Reading, Source } from "./reader.ts";
@@ -19,9 +25,9 @@ export async function withForeignDatabase<T>(path: string, read: (db: Database) 
     db = openReadOnly(path, timeoutMs);
     return await read(db);
   } catch (error) {
-    if (isBusy(error)) throw new Error("the database is locked by another program");
+    if (isBusyError(error)) throw new Error("the database is locked by another program");
     if (systemCodeOf(error).startsWith("SQLITE_IOERR")) throw new Error("the database is cut short, or its disk fails");
-    throw isDamage(error)
+    throw isCorruptionError(error)
       ? new Error(`the database is damaged, or of an unknown layout: ${(error as Error).message}`)
       : error;
   } finally {

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
-import { parseJson } from "../../config/json-file.ts";
+import { parseJson } from "../../config/files/json-file.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { decodeText } from "../../text/decode.ts";
+import { decodeText } from "../../text/encoding.ts";
 import { inflated } from "./zstd.ts";
 
 export type Row = Record<string, unknown>;

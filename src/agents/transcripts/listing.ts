@@ -2,7 +2,7 @@ import { type Dirent, readdirSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { sum } from "es-toolkit";
 import { systemCodeOf } from "../../platform/errors.ts";
-import { stampOf } from "../../platform/stamp.ts";
+import { stampFromStats } from "../../platform/fs/stamp.ts";
 import { describeReadError } from "../../store/walk.ts";
 import type { Source } from "./reader.ts";
 
@@ -43,7 +43,7 @@ export function sourceAt(
     if (own.size === 0 && others.length === 0) return [];
     const all: Stats[] = [own, ...others];
     const modifiedMs = Math.floor(Math.max(...all.map(({ mtimeMs }) => mtimeMs)));
-    const stamp = [stampOf(own), ...others.map(({ size, mtimeMs }) => `${size} ${mtimeMs}`)].join();
+    const stamp = [stampFromStats(own), ...others.map(({ size, mtimeMs }) => `${size} ${mtimeMs}`)].join();
     return [{ agent, format, path, stamp, bytes: sum(all.map(({ size }) => size)), modifiedMs }];
   } catch (error) {
     if (!isAbsent(error)) skip(path, describeReadError(error));

@@ -1,4 +1,4 @@
-import type { Source as ChatName, Turn } from "../../text/turn.ts";
+import type { ChatRef as ChatName, Turn } from "../../text/chat/turn.ts";
 
 /** `HOME`, and the variables by which clients move their folders. */
 export type Environment = Readonly<Partial<Record<string, string>>>;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { StampedCache } from "../../platform/stamped-cache.ts";
+import { StampedCache } from "../../platform/fs/stamp.ts";
 import { JsonLines, type Row, readDocument } from "./json-lines.ts";
 
 // What a client keeps beside its chats, such as titles and working folders. A chat is read without them if need be.

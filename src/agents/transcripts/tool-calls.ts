@@ -1,4 +1,4 @@
-import { todoCommand } from "../../text/turn.ts";
+import { todoCommand } from "../../text/chat/turn.ts";
 import type { Row } from "./json-lines.ts";
 import { parsedRow, rowOf, rowsOf, stringOf, textOf } from "./values.ts";
 

@@ -1,4 +1,4 @@
-import { rejectedPrefix, type TurnKind, typedPrefix } from "../../text/turn.ts";
+import { rejectedPrefix, type TurnKind, typedPrefix } from "../../text/chat/turn.ts";
 import { isAcknowledgement, isRelayed, withoutInjected } from "./cleaning.ts";
 import type { ReadTurn } from "./reader.ts";
 import { describeCall, type Reply, rejectionIn, repliesIn, type ToolCall, wasCancelled } from "./tool-calls.ts";

@@ -1,5 +1,5 @@
 import { join, posix, win32 } from "node:path";
-import { homeOf } from "../../config/home.ts";
+import { resolveAmsHome } from "../../config/environment.ts";
 
 // What a client is told to run. A hook loads this, so it must import next to nothing.
 
@@ -27,7 +27,7 @@ export const timeoutSeconds = 3;
 export const runningFolder = (home: string) => join(home, "state", "hooks", "running");
 
 export const launcherOf = (home: string) => join(home, "bin", "ams");
-export const isUsualHome = (home: string) => home === homeOf({});
+export const isUsualHome = (home: string) => home === resolveAmsHome({});
 
 /** The quotes after a `$` keep Gemini CLI, which expands variables in its settings, from seeing one. */
 export const posixWord = (word: string) => `'${word.replaceAll("'", "'\\''").replaceAll("$", () => "$''")}'`;

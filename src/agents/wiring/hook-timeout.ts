@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isRecord } from "../../platform/collections.ts";
-import { upwards } from "../../platform/paths.ts";
+import { selfAndAncestors } from "../../platform/fs/paths.ts";
 import type { HookDialect } from "../hook-dialect.ts";
 import { isHookCommand, timeoutSeconds } from "./hook-command.ts";
 
@@ -15,7 +15,7 @@ export function hookTimeoutMs(
   { workingFolder, isProjectLevel }: { workingFolder: string; isProjectLevel?: boolean },
 ): number {
   if (!files) return 1000 * timeoutSeconds;
-  const inProject = upwards(workingFolder).map((folder) => join(folder, files.project));
+  const inProject = selfAndAncestors(workingFolder).map((folder) => join(folder, files.project));
   for (const path of isProjectLevel ? inProject : [files.user(), ...inProject]) {
     const timeout = timeoutIn(path, ` hook ${agent} ${event} `);
     if (timeout !== undefined) return Math.min(maxTimeoutMs, timeout * files.timeoutUnitMs);

@@ -2,8 +2,8 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmdirSync, rmSync, st
 import { dirname } from "node:path";
 import { defaultPort, type Settings } from "../../config/settings.ts";
 import { daemonEnvironment } from "../../daemon-client/discovery.ts";
-import { replaceFile } from "../../platform/durable.ts";
-import { packagePath } from "../../platform/paths.ts";
+import { replaceFile } from "../../platform/fs/durable.ts";
+import { packagePath } from "../../platform/fs/paths.ts";
 import { launcherOf, posixWord, runningFolder } from "./hook-command.ts";
 
 // The one path that clients are given. It is rewritten when Node or AMS moves, and their files stay as they are.

@@ -1,10 +1,10 @@
 import { createReadStream } from "node:fs";
 import { addAbortSignal, type Readable } from "node:stream";
-import { parseJson } from "../../config/json-file.ts";
+import { parseJson } from "../../config/files/json-file.ts";
 import { maxDocumentBytes, tooLarge } from "../../operations/operation.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
-import { absolutePath } from "../../platform/paths.ts";
-import { decodeText } from "../../text/decode.ts";
+import { absolutePath } from "../../platform/fs/paths.ts";
+import { decodeText } from "../../text/encoding.ts";
 import type { Invocation } from "./program.ts";
 
 /** An operation's input, with whatever the command line left to a file or to standard input. */

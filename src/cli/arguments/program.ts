@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import { type Field, fieldsOf, inputFrom } from "../../operations/fields.ts";
 import { commandNameOf, type Operation } from "../../operations/operation.ts";
-import { packageInfo } from "../../platform/paths.ts";
+import { packageInfo } from "../../platform/fs/paths.ts";
 import type { Operations } from "../../registry/operations.ts";
 import { isTerminal } from "../caller.ts";
 import { groupSummaries, helpStyle } from "./help.ts";

@@ -1,4 +1,4 @@
-import { localDay } from "../../text/dates.ts";
+import { localDay } from "../../text/dates/calendar.ts";
 
 const wholeNumbers = (value: number) => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 

@@ -1,5 +1,5 @@
 import type { Problem } from "../../store/walk.ts";
-import type { Hunk } from "../../text/line-diff.ts";
+import type { Hunk } from "../../text/merge/line-diff.ts";
 import { formatCount, printable } from "./format.ts";
 import { bold, cyan, dim, green, paragraph, red, yellow } from "./style.ts";
 

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { stripVTControlCharacters } from "node:util";
+import { sum } from "es-toolkit";
 import { eastAsianWidth } from "get-east-asian-width";
 import picocolors from "picocolors";
-import { sum } from "es-toolkit";
 import type { AmsError } from "../../platform/errors.ts";
 import { printable, printableLines } from "./format.ts";
 

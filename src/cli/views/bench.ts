@@ -1,5 +1,5 @@
-import type { AgentRun, BenchReport } from "../../bench/operations.ts";
 import { uniq } from "es-toolkit";
+import type { AgentRun, BenchReport } from "../../bench/operations.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { formatCount, formatDuration, printable } from "../output/format.ts";
 import { blockQuote, bold, cyan, dim, green, paragraph, red, table, yellow } from "../output/style.ts";

@@ -1,8 +1,8 @@
 import { type Graph, maxGraphNodes } from "../../browse/graph.ts";
 import { groupBy } from "../../platform/collections.ts";
-import { shellWord } from "../../platform/paths.ts";
+import { quoteForShell } from "../../platform/fs/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";
-import { turnLabels } from "../../text/turn.ts";
+import { turnLabels } from "../../text/chat/turn.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { renderHunks } from "../output/lists.ts";
 import { blockQuote, bold, cyan, dim, success, yellow } from "../output/style.ts";
@@ -12,7 +12,7 @@ export function renderRead(reading: OutputOf<"read">): string {
   const { notice, text, next, doubtful_items = [], memory_prompt_overhead } = reading;
   const command = next && [
     "ams read",
-    shellWord(next.target),
+    quoteForShell(next.target),
     next.lines && `--lines ${next.lines}`,
     next.offset && `--offset ${next.offset}`,
   ];

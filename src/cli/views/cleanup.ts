@@ -1,9 +1,9 @@
+import { sum } from "es-toolkit";
 import type { LintKind } from "../../curation/lint/issue.ts";
 import type { ItemLocation } from "../../knowledge/active-items.ts";
-import { sum } from "es-toolkit";
 import { groupBy } from "../../platform/collections.ts";
 import type { OutputOf } from "../../registry/operations.ts";
-import { localDay } from "../../text/dates.ts";
+import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable } from "../output/format.ts";
 import {
   bold,

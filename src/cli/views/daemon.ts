@@ -1,5 +1,5 @@
 import type { DaemonStatus, MemoryStatus } from "../../daemon-client/status.ts";
-import { packageInfo } from "../../platform/paths.ts";
+import { packageInfo } from "../../platform/fs/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, formatDuration, printable } from "../output/format.ts";
 import {

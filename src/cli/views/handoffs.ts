@@ -1,6 +1,6 @@
 import type { OutputOf } from "../../registry/operations.ts";
 import { handoffHeadings, handoffLists } from "../../store/handoff-lists.ts";
-import { localDay } from "../../text/dates.ts";
+import { localDay } from "../../text/dates/calendar.ts";
 import { formatTime, printable } from "../output/format.ts";
 import {
   blockQuote,

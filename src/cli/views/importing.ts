@@ -1,6 +1,6 @@
 import { sum } from "es-toolkit";
 import type { OutputOf } from "../../registry/operations.ts";
-import { localDay } from "../../text/dates.ts";
+import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, formatDuration, printable } from "../output/format.ts";
 import { listProblems, truncateLines } from "../output/lists.ts";
 import {

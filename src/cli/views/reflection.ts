@@ -1,6 +1,6 @@
 import type { ReflectionReport } from "../../reflection/operations.ts";
 import type { OutputOf } from "../../registry/operations.ts";
-import { localDay } from "../../text/dates.ts";
+import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable, printableLines } from "../output/format.ts";
 import { blockQuote, bold, cyan, dim, success, table } from "../output/style.ts";
 import { renderProposed } from "./review.ts";

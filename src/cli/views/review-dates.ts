@@ -1,6 +1,6 @@
 import type { OutputOf } from "../../registry/operations.ts";
 import { describeDoubts } from "../../search/appraise.ts";
-import { localDay } from "../../text/dates.ts";
+import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, formatTime, printable } from "../output/format.ts";
 import { blockQuote, bold, cyan, dim, nextStep, paragraph, success, yellow } from "../output/style.ts";
 import { renderProposed } from "./review.ts";

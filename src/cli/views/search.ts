@@ -3,8 +3,8 @@ import type { Diagnostics } from "../../search/diagnostics.ts";
 import { weighTerms } from "../../search/query-terms.ts";
 import type { Result } from "../../search/results.ts";
 import type { Answer, Budget, SearchAnswer } from "../../search/search.ts";
-import { localDay } from "../../text/dates.ts";
-import { findMatches, type TermWeights } from "../../text/snippet.ts";
+import { findMatches, type TermWeights } from "../../text/analysis/snippet.ts";
+import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { bold, cyan, dim, paragraph, yellow } from "../output/style.ts";
 

@@ -1,4 +1,4 @@
-import { shellWord } from "../../platform/paths.ts";
+import { quoteForShell } from "../../platform/fs/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";
 import { weighTerms } from "../../search/query-terms.ts";
 import { formatCount, printable } from "../output/format.ts";
@@ -32,7 +32,7 @@ function describeImport({ projects, other_chats, conversations, candidates, skip
 
 function describeSearch({ folder, query, result }: NonNullable<Setup["search"]>): string[] {
   return [
-    `\n${dim(`In ${shortPath(folder)}:`)} ams search ${printable(shellWord(query))}`,
+    `\n${dim(`In ${shortPath(folder)}:`)} ams search ${printable(quoteForShell(query))}`,
     paragraph(describeResult(result, weighTerms(query)).join("\n"), 2),
   ];
 }

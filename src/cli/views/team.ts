@@ -1,5 +1,5 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { localDay } from "../../text/dates.ts";
+import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { bold, dim, success, table } from "../output/style.ts";
 

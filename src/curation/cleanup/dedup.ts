@@ -1,19 +1,19 @@
+import { uniq } from "es-toolkit";
 import { type ItemLocation, listActiveItems, locationOf } from "../../knowledge/active-items.ts";
 import { isParentOfItems, readItemBody } from "../../knowledge/item-text.ts";
 import { whyNotRemovable } from "../../notes/items.ts";
 import { RawItemReader } from "../../notes/raw-items.ts";
-import { uniq } from "es-toolkit";
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
+import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { type ItemRecord, recordOf } from "../../search/item-record.ts";
 import { resolveName } from "../../search/link-graph.ts";
 import type { ItemEdit } from "../../store/item-edits.ts";
-import { mayHoldBlock } from "../../text/curated-block.ts";
-import { isWholeFile } from "../../text/item-address.ts";
-import type { FieldEdits } from "../../text/item-fields.ts";
-import { exactName, type Link, namesOfFile, toName } from "../../text/links.ts";
-import { snippetOf } from "../../text/snippet.ts";
+import { makeSnippet } from "../../text/analysis/snippet.ts";
+import { mayHoldCuratedBlock } from "../../text/markdown/curated-block.ts";
+import type { FieldEdits } from "../../text/markdown/edit.ts";
+import { exactLinkName, fileLinkNames, type ItemLink, toLinkName } from "../../text/markdown/links.ts";
+import { isWholeFile } from "../../text/notes/item-address.ts";
 import type { UndoableWrite } from "../../undo/undoable-write.ts";
 import { findNearDuplicates } from "../similarity/near-duplicates.ts";
 import { type CleanupPlan, type CleanupSelection, findSelectedRows, type SkippedItem } from "./cleanup.ts";
@@ -62,7 +62,7 @@ export function planDedup(
   const groups = merges.map(({ kept, copies }) => ({
     kept: locationOf(kept.item),
     removed: copies.map(({ item }) => locationOf(item)),
-    text: snippetOf(readItemBody(db, kept.item).slice(0, 1000), new Map(), 120),
+    text: makeSnippet(readItemBody(db, kept.item).slice(0, 1000), new Map(), 120),
   }));
   return { report: { groups, left }, edits };
 }
@@ -79,7 +79,7 @@ function planMerges(
   const reasons = new Map<ItemRecord, string>();
   const lossTo = (one: ItemCopy, kept: ItemCopy) => {
     if (!mayGo(one.item)) return "it was not named";
-    if (isWholeFile(one.item) && mayHoldBlock(one.item.file)) return "it is your own text in MEMORY.md";
+    if (isWholeFile(one.item) && mayHoldCuratedBlock(one.item.file)) return "it is your own text in MEMORY.md";
     return one.title && isParentOfItems(writeContext.readContext.db, one.item)
       ? "it heads other items"
       : whyNotRedundant(one, kept);
@@ -138,7 +138,7 @@ export function inheritFields(
     if (copy === kept) return [];
     const names = [...(remembered.has(copy) ? declaredNames(copy) : []), ...linkedNames(db, copy.item, losesFile)];
     // A name that something supersedes would retire the item that took it.
-    return names.filter((name) => !ownNames.includes(toName(name)) && !isSuperseded(db, name));
+    return names.filter((name) => !ownNames.includes(toLinkName(name)) && !isSuperseded(db, name));
   });
   add("tags", ({ item }) => selectColumn(db, "SELECT tag FROM tags WHERE item = ?", item.row));
   for (const kind of ["supersedes", "related"] as const) add(kind, ({ item }) => linkTargetIds(db, item, kind, group));
@@ -154,14 +154,14 @@ export function inheritFields(
 }
 
 function declaredNames({ item, fields }: ItemCopy): string[] {
-  const path = isWholeFile(item) ? [exactName(item.file)] : [];
+  const path = isWholeFile(item) ? [exactLinkName(item.file)] : [];
   return [item.id, ...["id", "aliases", "alias"].flatMap((key) => fields.get(key) ?? []), ...path];
 }
 
 function linkedNames(db: Database, item: ItemRecord, losesFile: (file: string) => boolean): string[] {
   const sql = "SELECT DISTINCT name, links.item AS source FROM names JOIN links USING (name) WHERE names.item = ?";
   // While a list has other items, a link to its file goes on leading there.
-  const staying = isWholeFile(item) || losesFile(item.file) ? [] : namesOfFile(item.file);
+  const staying = isWholeFile(item) || losesFile(item.file) ? [] : fileLinkNames(item.file);
   return statement<{ name: string; source: number }>(db, sql)
     .all(item.row)
     .flatMap(({ name, source }) =>
@@ -170,11 +170,16 @@ function linkedNames(db: Database, item: ItemRecord, losesFile: (file: string) =
 }
 
 function isSuperseded(db: Database, name: string): boolean {
-  return selectColumn(db, "SELECT 1 FROM links WHERE kind = 'supersedes' AND name = ?", toName(name)).length > 0;
+  return selectColumn(db, "SELECT 1 FROM links WHERE kind = 'supersedes' AND name = ?", toLinkName(name)).length > 0;
 }
 
 /** By id, which means the same from any folder. */
-function linkTargetIds(db: Database, { row }: ItemRecord, kind: Link["kind"], group: ReadonlySet<number>): string[] {
+function linkTargetIds(
+  db: Database,
+  { row }: ItemRecord,
+  kind: ItemLink["kind"],
+  group: ReadonlySet<number>,
+): string[] {
   return selectColumn<string>(db, "SELECT name FROM links WHERE item = ? AND kind = ?", row, kind).flatMap((name) => {
     const target = resolveName({ db }, name, row);
     if (target === undefined) return kind === "related" ? name : [];

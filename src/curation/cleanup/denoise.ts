@@ -4,13 +4,13 @@ import { type ItemLocation, locationOf } from "../../knowledge/active-items.ts";
 import { isParentOfItems, readItemBody } from "../../knowledge/item-text.ts";
 import { whyNotRemovable } from "../../notes/items.ts";
 import { bookkeepingKeys, type RawItem, RawItemReader } from "../../notes/raw-items.ts";
-import { type Database, selectColumn } from "../../platform/sqlite.ts";
+import { type Database, selectColumn } from "../../platform/sqlite/connection.ts";
 import { conditionsOf } from "../../search/filters.ts";
 import { type ItemRecord, recordsWhere } from "../../search/item-record.ts";
-import { mayHoldBlock } from "../../text/curated-block.ts";
-import { isWholeFile } from "../../text/item-address.ts";
-import { toName } from "../../text/links.ts";
-import { snippetOf } from "../../text/snippet.ts";
+import { makeSnippet } from "../../text/analysis/snippet.ts";
+import { mayHoldCuratedBlock } from "../../text/markdown/curated-block.ts";
+import { toLinkName } from "../../text/markdown/links.ts";
+import { isWholeFile } from "../../text/notes/item-address.ts";
 import type { UndoableWrite } from "../../undo/undoable-write.ts";
 import { type CleanupPlan, type CleanupSelection, findSelectedRows, type SkippedItem } from "./cleanup.ts";
 
@@ -37,7 +37,7 @@ export function planDenoise(
   let sources: Set<string> | undefined;
 
   for (const item of recordsWhere(db, [shortItems, ...(selectedRows ? [] : conditionsOf(selection, scope))])) {
-    if (selectedRows?.has(item.row) === false || (isWholeFile(item) && mayHoldBlock(item.file))) continue;
+    if (selectedRows?.has(item.row) === false || (isWholeFile(item) && mayHoldCuratedBlock(item.file))) continue;
     const body = readItemBody(db, item);
     if (body === "" && isParentOfItems(db, item)) continue;
     const source = classifyText(body) && rawItems.read(item);
@@ -46,7 +46,7 @@ export function planDenoise(
     sources ??= namesCitedAsSources(db);
     const names = [
       ...selectColumn<string>(db, namesOfItem, item.row),
-      toName(source.fields.get("session_id")?.[0] ?? ""),
+      toLinkName(source.fields.get("session_id")?.[0] ?? ""),
     ];
     const reason =
       (item.pinned && "it is pinned") ||
@@ -58,7 +58,7 @@ export function planDenoise(
       removed.push({
         ...locationOf(item),
         noise,
-        text: snippetOf(body.replace(/^> /gm, "") || source.body, new Map(), 80),
+        text: makeSnippet(body.replace(/^> /gm, "") || source.body, new Map(), 80),
       });
       gone.push(item);
     }
@@ -72,7 +72,7 @@ const linksToItem =
 
 function namesCitedAsSources(db: Database): Set<string> {
   const of = (key: string) => `SELECT value FROM items, json_each(details, '$.${key}') WHERE details IS NOT NULL`;
-  return new Set(selectColumn<string>(db, `${of("sources")} UNION ${of("evidence")}`).map(toName));
+  return new Set(selectColumn<string>(db, `${of("sources")} UNION ${of("evidence")}`).map(toLinkName));
 }
 
 function classifyItem(item: ItemRecord, { fields, body }: RawItem): NoiseKind | undefined {
@@ -86,7 +86,7 @@ function classifyItem(item: ItemRecord, { fields, body }: RawItem): NoiseKind | 
     name.replace(/empty|blank|untitled|notes?|未命名|笔记/gi, "").match(/[a-z]{2,}|[\u4e00-\u9fff]{2}/gi) ?? [];
   // Under `use-pnpm.md` or `tls-enabled.md`, silence or a yes may be all that there is to say.
   if (words.length >= (/^(yes|no|是的?|否)?[.。]?$/i.test(text.trim()) ? 2 : 3)) return undefined;
-  const isOnlyItsName = /^[a-z]+$/i.test(name) && toName(text.replace(/^\s*#+/, "")) === toName(name);
+  const isOnlyItsName = /^[a-z]+$/i.test(name) && toLinkName(text.replace(/^\s*#+/, "")) === toLinkName(name);
   return isOnlyItsName ? "empty" : classifyText(text);
 }
 

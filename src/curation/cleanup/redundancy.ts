@@ -4,8 +4,8 @@ import { expiryTimeOf } from "../../knowledge/active-items.ts";
 import { bookkeepingKeys, type RawItem } from "../../notes/raw-items.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { sharedFolder } from "../../store/layout.ts";
-import { isKind, kinds } from "../../text/kinds.ts";
-import { forbids, gistOf } from "../../text/rewording.ts";
+import { extractGist, hasNegation } from "../../text/analysis/rewording.ts";
+import { isKind, kinds } from "../../text/notes/kinds.ts";
 import { areParallelTopics } from "../similarity/topics.ts";
 
 export interface ItemCopy extends RawItem {
@@ -61,7 +61,7 @@ const minSelfContainedTerms = 4;
 
 /** A heading such as "Never" turns around all that is under it. One that only repeats its text does not. */
 function forbidsInTitle({ title = "", wording }: ItemCopy): boolean {
-  return forbids(title) && !forbids(wording.join(" "));
+  return hasNegation(title) && !hasNegation(wording.join(" "));
 }
 
 const isRefuted = ({ body }: ItemCopy) =>
@@ -75,9 +75,9 @@ function isTitleCovered(copy: ItemCopy, kept: ItemCopy): boolean {
     path?.dir.replace(genericName, "").replace(/[^\p{L}]+/gu, ""),
   );
   if (own?.base === other?.base && folder && otherFolder && folder !== otherFolder) return false;
-  if (copy.title === undefined && gistOf(copy.body).terms.size >= minSelfContainedTerms) return true;
-  const { terms } = gistOf((copy.title ?? copy.item.title.replace(serialSuffix, " ")).replace(genericName, " "));
-  const said = gistOf(`${kept.item.title}\n${kept.title ?? ""}\n${kept.body}`).terms;
+  if (copy.title === undefined && extractGist(copy.body).terms.size >= minSelfContainedTerms) return true;
+  const { terms } = extractGist((copy.title ?? copy.item.title.replace(serialSuffix, " ")).replace(genericName, " "));
+  const said = extractGist(`${kept.item.title}\n${kept.title ?? ""}\n${kept.body}`).terms;
   return [...terms].every((term) => said.has(term));
 }
 

@@ -4,11 +4,17 @@ import { locationOf } from "../../knowledge/active-items.ts";
 import { lineAt, readItemChunks } from "../../knowledge/item-text.ts";
 import { RawItemReader } from "../../notes/raw-items.ts";
 import { groupBy } from "../../platform/collections.ts";
-import { type Database, selectColumn, statement } from "../../platform/sqlite.ts";
+import { type Database, selectColumn, statement } from "../../platform/sqlite/connection.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { splitAttached } from "../../store/layout.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
-import { type Link, markdownExtension, nameOfDestination, nameOfReference, namesOfFile } from "../../text/links.ts";
+import {
+  fileLinkNames,
+  type ItemLink,
+  markdownExtension,
+  resolveDestination,
+  resolveReference,
+} from "../../text/markdown/links.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import type { LintCheck } from "./issue.ts";
 
@@ -23,7 +29,7 @@ const writtenLink = /\[\[([^[\]\n]+)\]\]|\](?:\(\s*|: +)(?:<([^<>\n]+)>|((?:[^\s
 /** An attached repository's links are for its own lint, which knows its other files. */
 export const checkLinks: LintCheck = (items, readContext) => {
   const { db, scope, settings } = readContext;
-  const suspects = groupBy(statement<Link & { item: number }>(db, unresolvedLinks).all(), ({ item }) => item);
+  const suspects = groupBy(statement<ItemLink & { item: number }>(db, unresolvedLinks).all(), ({ item }) => item);
   const rawItems = new RawItemReader(new MemoryStore(scope, settings.home));
   let files: Set<string> | undefined;
 
@@ -55,7 +61,7 @@ function linksInText(db: Database, item: ItemRecord): Map<string | undefined, { 
   const links = readItemChunks(db, item).flatMap((passage) =>
     Array.from(passage.text.matchAll(writtenLink), ({ 1: wiki, 2: bracketed, 3: bare = "", index }) => {
       const target = wiki ?? bracketed ?? bare;
-      const name = wiki ? nameOfReference(wiki, item.file) : nameOfDestination(target, item.file);
+      const name = wiki ? resolveReference(wiki, item.file) : resolveDestination(target, item.file);
       return [name, { target, line: lineAt(passage, index) }] as const;
     }),
   );
@@ -69,8 +75,8 @@ function namesOfEveryFile(root: string): Set<string> {
   for (const folder of folders) {
     for (const entry of entriesIn(join(root, folder)).filter(({ name }) => name !== ".git")) {
       const path = folder + entry.name;
-      for (const name of namesOfFile(path.replace(/\.html$/, ""))) names.add(name);
-      if (path.endsWith(".html")) for (const name of namesOfFile(path)) names.add(name);
+      for (const name of fileLinkNames(path.replace(/\.html$/, ""))) names.add(name);
+      if (path.endsWith(".html")) for (const name of fileLinkNames(path)) names.add(name);
       if (entry.isDirectory()) folders.push(`${path}/`);
     }
   }
@@ -103,7 +109,7 @@ function isPackage(rawItems: RawItemReader, item: ItemRecord, name: string): boo
   const entries = typeof source === "string" ? [] : (source.fields.get("dependencies") ?? []);
   return entries
     .flatMap((entry) => entry.split(/,\s*/))
-    .some((entry) => nameOfReference(entry, item.file) === name && !/^\[\[|\.md$/i.test(entry));
+    .some((entry) => resolveReference(entry, item.file) === name && !/^\[\[|\.md$/i.test(entry));
 }
 
 /** A note that was moved keeps its file name. */

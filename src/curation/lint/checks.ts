@@ -2,13 +2,13 @@ import { findItem } from "../../browse/find-item.ts";
 import { type ItemLocation, locationOf } from "../../knowledge/active-items.ts";
 import { readItemBody, readItemChunks } from "../../knowledge/item-text.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { selectValue } from "../../platform/sqlite.ts";
+import { selectValue } from "../../platform/sqlite/connection.ts";
 import { appraise, describeDoubts } from "../../search/appraise.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { ratingsOf, reputationOf } from "../../search/reputation.ts";
-import { localDay } from "../../text/dates.ts";
-import type { Kind } from "../../text/kinds.ts";
-import { snippetOf } from "../../text/snippet.ts";
+import { makeSnippet } from "../../text/analysis/snippet.ts";
+import { localDay } from "../../text/dates/calendar.ts";
+import type { Kind } from "../../text/notes/kinds.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import { findDue } from "../review-dates/due.ts";
 import type { ConflictKind } from "../similarity/claims.ts";
@@ -20,7 +20,7 @@ import type { LintCheck } from "./issue.ts";
 
 const maxOthers = 20;
 
-const quote = (text: string) => `"${snippetOf(text.slice(0, 1000), new Map(), 120)}"`;
+const quote = (text: string) => `"${makeSnippet(text.slice(0, 1000), new Map(), 120)}"`;
 const formatLocation = ({ path, line }: ItemLocation) => (line > 1 ? `${path}:${line}` : path);
 const andMore = (count: number) => (count > 0 ? ` and ${count} more` : "");
 

@@ -1,13 +1,13 @@
+import { uniq } from "es-toolkit";
 import { citationsOf, pathsCitedBy } from "../../drift/citations.ts";
 import { Inspector } from "../../drift/inspector.ts";
-import { uniq } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { ratingsOf, reputationOf } from "../../search/reputation.ts";
 import { type ItemEdit, reasonToLeave } from "../../store/item-edits.ts";
-import { readCited, renamedPath, toCitedEntry } from "../../text/citations.ts";
-import { addDays, today } from "../../text/dates.ts";
-import type { FieldEdits } from "../../text/item-fields.ts";
+import { addDays, today } from "../../text/dates/calendar.ts";
+import type { FieldEdits } from "../../text/markdown/edit.ts";
+import { parseCitedEntries, renameCitedPath, toCitedEntry } from "../../text/notes/citations.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import type { WriteContext } from "../../transactions/write-context.ts";
 import { reviewDateOf, reviewDaysOf } from "./due.ts";
@@ -51,11 +51,14 @@ function refreshCitations({ scope, settings: { checkout, home } }: ReadContext, 
   if (!checkout) return { change: {} };
   const current = new Inspector(checkout, home).currentFiles(citationsOf(record, scope));
   const renames = new Map(current.flatMap(({ path, now }) => (now === path ? [] : [[path, now]])));
-  const hashes = new Map([...readCited(details.cited), ...current.map(({ path, hash }) => [path, hash] as const)]);
+  const hashes = new Map([
+    ...parseCitedEntries(details.cited),
+    ...current.map(({ path, hash }) => [path, hash] as const),
+  ]);
   const cited = [...hashes]
     .filter(([file]) => pathsCitedBy(details).includes(file))
     .map(([file, hash]) => toCitedEntry(renames.get(file) ?? file, hash));
-  const files = details.files?.map((file) => renamedPath(file, renames));
+  const files = details.files?.map((file) => renameCitedPath(file, renames));
   const hasNewFiles = files?.some((file, position) => file !== details.files?.[position]);
   return { change: { cited: cited.length > 0 ? uniq(cited) : undefined, ...(hasNewFiles && { files }) }, renames };
 }

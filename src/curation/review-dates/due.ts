@@ -4,8 +4,8 @@ import { appraise } from "../../search/appraise.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { readMatch, toResult } from "../../search/results.ts";
 import { withScopedSnapshot } from "../../search/snapshot.ts";
-import { addDays, type DateText, localDay, today } from "../../text/dates.ts";
-import { isKind, traitsOfKind } from "../../text/kinds.ts";
+import { addDays, type DateText, localDay, today } from "../../text/dates/calendar.ts";
+import { isKind, kindTraits } from "../../text/notes/kinds.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 
 export interface DueItem {
@@ -14,7 +14,7 @@ export interface DueItem {
   readonly overdue: boolean;
 }
 
-export const reviewDaysOf = (type: string) => (isKind(type) ? traitsOfKind[type].reviewDays : undefined);
+export const reviewDaysOf = (type: string) => (isKind(type) ? kindTraits[type].reviewDays : undefined);
 
 /** The last day on which it is trusted without another look. */
 export function reviewDateOf({ type, date, details: { review_after, verified } }: ItemRecord): DateText | undefined {

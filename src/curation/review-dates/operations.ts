@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { type Context, defineOperation } from "../../operations/operation.ts";
 import { agent, count, Doubts, flag, inclusions, listOf, NamedItem, text, yes } from "../../operations/schemas.ts";
+import { plural } from "../../platform/strings.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
-import { plural } from "../../text/plural.ts";
 import { type ReadContext, withReadContext } from "../../transactions/read-context.ts";
 import type { Amendment } from "./amend.ts";
 

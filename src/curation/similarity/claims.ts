@@ -1,6 +1,6 @@
 import { type Alternative, alternatives, settingOf } from "../../review/alternatives.ts";
-import { gistOf } from "../../text/rewording.ts";
-import { fold } from "../../text/terms.ts";
+import { extractGist } from "../../text/analysis/rewording.ts";
+import { foldText } from "../../text/analysis/terms.ts";
 import { splitQuantities } from "./quantities.ts";
 
 /** A sentence as what it is about, and what it says of that. */
@@ -40,7 +40,7 @@ const conditionWords = /\b(?:if|unless|when|except|until|while|only)\b|如果|�
 export const hasNetNegation = (text: string) => (text.match(negation)?.length ?? 0) % 2 === 1;
 
 export function parseClaim(sentence: string): Claim {
-  const plain = fold(sentence)
+  const plain = foldText(sentence)
     .replace(/\]\([^()]*\)|[`*"“”[\]]/g, "")
     .replace(/[.!。]+$/, "");
   // A label before a colon is the subject, where a clause before one is the claim.
@@ -53,7 +53,7 @@ export function parseClaim(sentence: string): Claim {
   const [ruledOut] = splitChoices(refused && `use ${refused}`);
   const subject = unpicked.replace(negation, " ").replace(fillerWords, " ").replace(packageSynonyms, "packages");
   return {
-    subject: gistOf(subject).terms,
+    subject: extractGist(subject).terms,
     isNegated,
     amounts,
     chosen: isNegated ? [] : picked,

@@ -1,11 +1,11 @@
+import { sum } from "es-toolkit";
 import { isSelfContained, splitSentences } from "../../importing/facts/sentences.ts";
 import { areVisibleTogether } from "../../knowledge/active-items.ts";
 import { lineAt, readItemChunks, type StoredChunk } from "../../knowledge/item-text.ts";
-import { sum } from "es-toolkit";
 import { groupBy } from "../../platform/collections.ts";
-import type { Database } from "../../platform/sqlite.ts";
+import type { Database } from "../../platform/sqlite/connection.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
-import { isWholeFile } from "../../text/item-address.ts";
+import { isWholeFile } from "../../text/notes/item-address.ts";
 import {
   type Claim,
   type ConflictKind,

@@ -4,8 +4,8 @@ import { compareText } from "../../platform/collections.ts";
 import { alternatives, settingOf } from "../../review/alternatives.ts";
 import { choosesOtherwise, wordingOf } from "../../review/wording.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
-import { type Gist, gistOf, isRewording, mayAgree, overlapOf } from "../../text/rewording.ts";
-import { fold } from "../../text/terms.ts";
+import { extractGist, type Gist, isRewording, mayAgree, measureOverlap } from "../../text/analysis/rewording.ts";
+import { foldText } from "../../text/analysis/terms.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import { hasNetNegation } from "./claims.ts";
 import { clusterPairs, findPairsByTerms } from "./term-pairs.ts";
@@ -32,7 +32,7 @@ class ComparedItem {
     readonly item: ItemRecord,
     readonly text: string,
   ) {
-    this.sample = gistOf(sampleSentences(text));
+    this.sample = extractGist(sampleSentences(text));
   }
 
   get heading(): string {
@@ -40,7 +40,7 @@ class ComparedItem {
   }
 
   get gist(): Gist {
-    this.#whole ??= this.text.length <= sampleLength ? this.sample : gistOf(this.text);
+    this.#whole ??= this.text.length <= sampleLength ? this.sample : extractGist(this.text);
     return this.#whole;
   }
 
@@ -83,12 +83,12 @@ function areNearDuplicates(a: ComparedItem, b: ComparedItem, meansTheSame: boole
 }
 
 function saysTheSame(a: ComparedItem, b: ComparedItem, terms: number, meansTheSame: boolean): boolean {
-  if (terms >= minDocumentTerms) return overlapOf(a.gist, b.gist).ofBoth >= 0.9;
-  if (!mayAgree(a.gist, b.gist) || hasNetNegation(fold(a.text)) !== hasNetNegation(fold(b.text))) return false;
+  if (terms >= minDocumentTerms) return measureOverlap(a.gist, b.gist).ofBoth >= 0.9;
+  if (!mayAgree(a.gist, b.gist) || hasNetNegation(foldText(a.text)) !== hasNetNegation(foldText(b.text))) return false;
   const lacks = (one: ComparedItem, other: ComparedItem) =>
     [...one.particulars].some((name) => !other.particulars.has(name));
   if (lacks(a, b) && lacks(b, a)) return false;
-  const { shared } = overlapOf(a.gist, b.gist);
+  const { shared } = measureOverlap(a.gist, b.gist);
   const isOneSwap = [a, b].every(({ gist }) => gist.terms.size === shared.length + 1);
   const seemsTheSame = isOneSwap ? terms >= 15 : meansTheSame || isRewording(a.gist, b.gist);
   return seemsTheSame && !choosesOtherwise(wordingOf(a.text), wordingOf(b.text));
@@ -98,9 +98,9 @@ const identifierPattern = /`[^`\n]+`|\b\w+(?:[_./]\w+)+|\b[a-z]+[A-Z\d]\w*|(?<=[
 
 /** What a rewording keeps: names, code, and the choices and settings that it speaks of. */
 function extractSpecifics(text: string): Set<string> {
-  const lower = fold(text);
+  const lower = foldText(text);
   const choices = lower.match(alternatives.pattern)?.map((word) => alternatives.lookUp.get(word)?.name ?? "") ?? [];
-  const names = text.match(identifierPattern)?.map((one) => fold(one).replaceAll("`", "")) ?? [];
+  const names = text.match(identifierPattern)?.map((one) => foldText(one).replaceAll("`", "")) ?? [];
   return new Set(
     [...choices, ...names.filter((one) => !alternatives.lookUp.has(one)), settingOf(lower)].filter(Boolean),
   );

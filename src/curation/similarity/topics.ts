@@ -1,6 +1,6 @@
 import { settingOf } from "../../review/alternatives.ts";
-import { gistOf } from "../../text/rewording.ts";
-import { fold } from "../../text/terms.ts";
+import { extractGist } from "../../text/analysis/rewording.ts";
+import { foldText } from "../../text/analysis/terms.ts";
 
 /** A text, and the title and headings that it stands under. */
 export interface HeadedText {
@@ -16,7 +16,7 @@ const editionWords =
 export function haveDifferentContexts(a: HeadedText, b: HeadedText): boolean {
   const versionOf = (heading: string) => heading.match(/\d+(?:[.-]\d+)+|\b(?:19|20)\d\d\b/g)?.join();
   return [settingOf, versionOf].some((occasionOf) => {
-    const [ofA, ofB] = [occasionOf(fold(a.heading)), occasionOf(fold(b.heading))];
+    const [ofA, ofB] = [occasionOf(foldText(a.heading)), occasionOf(foldText(b.heading))];
     return Boolean(ofA && ofB) && ofA !== ofB;
   });
 }
@@ -28,10 +28,10 @@ export function haveDifferentContexts(a: HeadedText, b: HeadedText): boolean {
 export function areParallelTopics(a: HeadedText, b: HeadedText): boolean {
   if (a.heading === b.heading) return false;
   if (haveDifferentContexts(a, b)) return true;
-  const termsOf = ({ heading }: HeadedText) => [...gistOf(fold(heading).replace(editionWords, " ")).terms];
+  const termsOf = ({ heading }: HeadedText) => [...extractGist(foldText(heading).replace(editionWords, " ")).terms];
   const [ofA, ofB] = [termsOf(a), termsOf(b)];
   const shared = ofA.filter((term) => ofB.includes(term));
   if (shared.length === 0 || 2 * shared.length < Math.min(ofA.length, ofB.length)) return false;
-  const said = gistOf(`${a.text.slice(0, 300)}\n${b.text.slice(0, 300)}`).terms;
+  const said = extractGist(`${a.text.slice(0, 300)}\n${b.text.slice(0, 300)}`).terms;
   return [ofA, ofB].every((terms) => terms.some((term) => !shared.includes(term) && !said.has(term)));
 }

@@ -1,7 +1,7 @@
-import { cosineOf, fromBlob } from "../../embedding/vectors.ts";
+import { cosineSimilarity, fromBlob } from "../../embedding/vectors.ts";
 import { findQueryManifest } from "../../indexing/vectors/model-choice.ts";
 import { areVisibleTogether } from "../../knowledge/active-items.ts";
-import { statement } from "../../platform/sqlite.ts";
+import { statement } from "../../platform/sqlite/connection.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import type { Pair } from "./term-pairs.ts";
@@ -48,7 +48,7 @@ export function findPairsByVector({ db, settings }: ReadContext, items: readonly
     }
     const nearest = [...near].sort((a, b) => a[1] - b[1]).slice(0, maxCosinesPerItem);
     return nearest.flatMap(([other]): Pair<ItemRecord>[] => {
-      const meaning = (cosineOf(fromBlob(entry.vector), fromBlob(other.vector)) - unrelated) / (1 - unrelated);
+      const meaning = (cosineSimilarity(fromBlob(entry.vector), fromBlob(other.vector)) - unrelated) / (1 - unrelated);
       return meaning >= minSimilarity ? [[other.item, entry.item]] : [];
     });
   });

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { type FSWatcher, watch } from "chokidar";
-import { globalConfigFile } from "../../config/global-config.ts";
-import { presentProjects } from "../../config/repositories.ts";
-import { type MemoryPlace, placeOfMemory } from "../../config/scope.ts";
+import { globalConfigFile } from "../../config/files/global-config.ts";
+import { listExistingProjectFolders } from "../../config/repositories.ts";
+import { type MemoryTarget, resolveMemoryTarget } from "../../config/scope.ts";
 import { loadSettings, type Settings } from "../../config/settings.ts";
 import type { MemoryStatus } from "../../daemon-client/status.ts";
 import { indexFolderOf } from "../../indexing/db/index-file.ts";
@@ -50,7 +50,7 @@ export class BackgroundWork {
   /** Readies the memory that a call is about, and says what the call may assume of its index. */
   async attend({ settings, ...caller }: WorkerCall, { isRead }: { isRead: boolean }): Promise<WorkerCall["upkeep"]> {
     if (settings.config.enabled === false) return undefined;
-    const place = placeOfMemory(settings, caller);
+    const place = resolveMemoryTarget(settings, caller);
     if (!this.#keepers.has(indexFolderOf(place))) this.reconcile();
     const keeper = this.#keeperOf(place);
     if (!keeper) return undefined;
@@ -65,7 +65,7 @@ export class BackgroundWork {
 
   /** Of the memory that a call is about. Its project may have been set up a moment ago. */
   importsOf({ settings }: WorkerCall): ImportScheduler | undefined {
-    const key = indexFolderOf(placeOfMemory(settings));
+    const key = indexFolderOf(resolveMemoryTarget(settings));
     if (!this.#keepers.get(key)?.imports.follows(settings)) this.reconcile();
     return this.#keepers.get(key)?.imports;
   }
@@ -126,7 +126,7 @@ export class BackgroundWork {
     );
   }
 
-  #keeperOf(place: MemoryPlace): IndexMaintainer | undefined {
+  #keeperOf(place: MemoryTarget): IndexMaintainer | undefined {
     const key = indexFolderOf(place);
     if (!this.#keepers.has(key) && this.#keepers.size < maxKeepers && !this.#isClosed)
       this.#keepers.set(key, new IndexMaintainer(place, this.#settings, this.services));
@@ -147,20 +147,23 @@ function machineSettings(): Settings {
 }
 
 /** The active memory, and each enabled project's, with the settings that it is wanted under. */
-function wantedMemories({ home, config }: Settings): { place: MemoryPlace; settings: Settings }[] {
-  return [undefined, ...presentProjects(home, config)].flatMap((folder) => {
+function wantedMemories({ home, config }: Settings): { place: MemoryTarget; settings: Settings }[] {
+  return [undefined, ...listExistingProjectFolders(home, config)].flatMap((folder) => {
     try {
       const settings = cachedSettings(folder);
-      return settings && settings.config.enabled !== false ? { place: placeOfMemory(settings), settings } : [];
+      return settings && settings.config.enabled !== false ? { place: resolveMemoryTarget(settings), settings } : [];
     } catch {
       return []; // its own calls say what is wrong with it
     }
   });
 }
 
-function isAsConfigured(place: MemoryPlace, settings: Settings): boolean {
+function isAsConfigured(place: MemoryTarget, settings: Settings): boolean {
   try {
-    return isDeepStrictEqual(place, placeOfMemory(settings, { repository: place.repository.name, user: place.user }));
+    return isDeepStrictEqual(
+      place,
+      resolveMemoryTarget(settings, { repository: place.repository.name, user: place.user }),
+    );
   } catch {
     return false; // it was renamed or removed
   }

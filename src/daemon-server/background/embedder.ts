@@ -1,4 +1,4 @@
-import { backOffMs } from "../../platform/debounce.ts";
+import { backOffMs } from "../../platform/async.ts";
 import { toAmsError } from "../../platform/errors.ts";
 import type { Log } from "../log.ts";
 import type { WorkerCall } from "../workers/call.ts";

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import type { Checkout } from "../../config/checkout.ts";
+import type { Checkout } from "../../config/projects/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
-import { backOffMs } from "../../platform/debounce.ts";
+import { backOffMs, Mutex } from "../../platform/async.ts";
 import { type ErrorCode, toAmsError } from "../../platform/errors.ts";
-import { Mutex } from "../../platform/mutex.ts";
 import { cachedSettings } from "../callers.ts";
 import type { Log } from "../log.ts";
 import type { WorkerCall } from "../workers/call.ts";

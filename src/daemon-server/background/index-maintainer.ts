@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { repoFileName } from "../../config/repo-file.ts";
-import type { MemoryPlace } from "../../config/scope.ts";
+import { repoFileName } from "../../config/files/repo-file.ts";
+import type { MemoryTarget } from "../../config/scope.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { MemoryStatus } from "../../daemon-client/status.ts";
-import { backOffMs } from "../../platform/debounce.ts";
+import { backOffMs } from "../../platform/async.ts";
 import { messageOf } from "../../platform/errors.ts";
 import type { Log } from "../log.ts";
 import type { SyncTrigger } from "../workers/background-sync.ts";
@@ -48,7 +48,7 @@ export class IndexMaintainer {
   #syncProblem: string | undefined;
 
   constructor(
-    readonly place: MemoryPlace,
+    readonly place: MemoryTarget,
     private settings: Settings,
     private readonly services: DaemonServices,
   ) {

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import type { JobProgress } from "../../daemon-client/status.ts";
 import type { ProjectFilter } from "../../importing/chats/destinations.ts";
 import type { IndexReport } from "../../indexing/update.ts";
-import { Mutex } from "../../platform/mutex.ts";
+import { Mutex } from "../../platform/async.ts";
 import type { Monitor, Progress } from "../../platform/progress.ts";
 import { runBulkJob } from "../workers/bulk.ts";
 import type { WorkerCall } from "../workers/call.ts";

@@ -1,7 +1,6 @@
 import type { Settings } from "../../config/settings.ts";
-import { Debounce } from "../../platform/debounce.ts";
+import { Debounce, Mutex } from "../../platform/async.ts";
 import { messageOf, toAmsError } from "../../platform/errors.ts";
-import { Mutex } from "../../platform/mutex.ts";
 import { withSkillsLock } from "../../skills/folders/inventory.ts";
 import { isRoundDue, readSkills } from "../../skills/store/records.ts";
 import type { Log } from "../log.ts";
@@ -41,7 +40,7 @@ export class SyncScheduler {
 
   wrote(debounceSeconds = 5): void {
     const quietMs = 1000 * debounceSeconds;
-    if (!this.#isClosed) this.#afterWrites.cue({ quietMs, atMostMs: Math.max(quietMs, longestDebounceMs) });
+    if (!this.#isClosed) this.#afterWrites.trigger({ quietMs, maxWaitMs: Math.max(quietMs, longestDebounceMs) });
   }
 
   /** Makes one last try at whatever has not been pushed. */

@@ -3,12 +3,12 @@ import { relative, sep } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import type { Environment } from "../../agents/transcripts/reader.ts";
 import { readers } from "../../agents/transcripts/readers.ts";
-import { repoFileName } from "../../config/repo-file.ts";
-import type { MemoryPlace } from "../../config/scope.ts";
-import { Debounce } from "../../platform/debounce.ts";
-import { realPath } from "../../platform/paths.ts";
+import { repoFileName } from "../../config/files/repo-file.ts";
+import type { MemoryTarget } from "../../config/scope.ts";
+import { Debounce } from "../../platform/async.ts";
+import { realPath } from "../../platform/fs/paths.ts";
 import { attachedPrefix } from "../../store/layout.ts";
-import { markdownExtension } from "../../text/links.ts";
+import { markdownExtension } from "../../text/markdown/links.ts";
 
 export interface MemoryListener {
   /** A file or a folder, named as the index names it. */
@@ -30,7 +30,7 @@ function isIgnored(path: string, user: string, stats?: Stats): boolean {
 
 /** Watches a memory and what is attached to it. Returns the way to stop. */
 export function watchMemory(
-  { repository, attached, user }: MemoryPlace,
+  { repository, attached, user }: MemoryTarget,
   listener: MemoryListener,
 ): () => Promise<unknown> {
   const folders = [
@@ -56,8 +56,8 @@ export function watchMemory(
 }
 
 /** One note is searchable within a second. A burst, as from `git pull`, is waited out. */
-const changeDebounce = { quietMs: 120, atMostMs: 500 };
-const burst = { paths: 20, patience: { quietMs: 300, atMostMs: 10_000 } };
+const changeDebounce = { quietMs: 120, maxWaitMs: 500 };
+const burst = { paths: 20, patience: { quietMs: 300, maxWaitMs: 10_000 } };
 /** Past this, one walk is less work than looking each up. */
 const maxPaths = 2000;
 
@@ -74,7 +74,7 @@ export class ChangeQueue {
   add(path: string): void {
     if (this.#paths.size < maxPaths) this.#paths.add(path);
     else this.#isEverything = true;
-    this.#soon.cue(this.#paths.size < burst.paths ? changeDebounce : burst.patience);
+    this.#soon.trigger(this.#paths.size < burst.paths ? changeDebounce : burst.patience);
   }
 
   everything(): Promise<void> {
@@ -107,7 +107,7 @@ export class ChangeQueue {
 }
 
 /** An agent writes all through a turn. One that never rests is still read twice a minute. */
-const chatDebounce = { quietMs: 2000, atMostMs: 30_000 };
+const chatDebounce = { quietMs: 2000, maxWaitMs: 30_000 };
 const deepest = 6;
 /** Reading a database touches its `-shm`, which must not look like news. */
 const mayHoldChats = /\.(jsonl?|zstd?|txt|db|vscdb)(-wal)?$/;
@@ -128,7 +128,7 @@ export class ChatWatcher {
       if (!roots.includes(root) && this.#watchers.delete(root)) void watcher.close();
     }
     for (const root of roots.filter((one) => !this.#watchers.has(one))) {
-      const cue = () => this.#quiet.cue(chatDebounce);
+      const cue = () => this.#quiet.trigger(chatDebounce);
       const watcher = watch(root, {
         ignored: (path, stats) => stats?.isFile() === true && !mayHoldChats.test(path),
         ignoreInitial: true,

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { FastifyInstance } from "fastify";
-import { packagePath } from "../../platform/paths.ts";
+import { packagePath } from "../../platform/fs/paths.ts";
 
 const files = [
   { name: "index.html", type: "text/html", paths: ["/web", "/web/"] },

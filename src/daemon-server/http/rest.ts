@@ -5,7 +5,7 @@ import { handshakePath } from "../../daemon-client/files.ts";
 import { DaemonStatus, statusPath, stopPath } from "../../daemon-client/status.ts";
 import { inputFromQuery } from "../../operations/fields.ts";
 import type { Operation } from "../../operations/operation.ts";
-import { packageInfo } from "../../platform/paths.ts";
+import { packageInfo } from "../../platform/fs/paths.ts";
 import { operations } from "../../registry/operations.ts";
 import { type Tool, tools } from "../../registry/tools.ts";
 import { SessionInfo, sessionPath } from "../auth.ts";

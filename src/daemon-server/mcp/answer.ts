@@ -15,7 +15,7 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 import { acceptedKey } from "../../mcp-proxy/elicitation.ts";
 import { failureOf } from "../../operations/failure.ts";
 import { isRecord } from "../../platform/collections.ts";
-import { packageInfo } from "../../platform/paths.ts";
+import { packageInfo } from "../../platform/fs/paths.ts";
 import { tools } from "../../registry/tools.ts";
 import { type CallTool, getPrompt, prompts } from "./prompts.ts";
 import { instructions, listTools } from "./tool-list.ts";

@@ -5,7 +5,7 @@ import {
   McpError,
   type Prompt,
 } from "@modelcontextprotocol/sdk/types.js";
-import { thinkingActions } from "../../config/llm-config.ts";
+import { llmActions } from "../../config/files/llm-config.ts";
 import { failureOf } from "../../operations/failure.ts";
 import { reflectionOperations } from "../../reflection/operations.ts";
 import type { Tool } from "../../registry/tools.ts";
@@ -18,7 +18,7 @@ export type CallTool = (
   accepted?: string,
 ) => Promise<string>;
 
-export const prompts: Prompt[] = thinkingActions.map((name) => ({
+export const prompts: Prompt[] = llmActions.map((name) => ({
   name,
   description: reflectionOperations[name].summary,
   arguments: [

@@ -1,7 +1,7 @@
 import { resolveScope } from "../../config/scope.ts";
 import { failureOf } from "../../operations/failure.ts";
 import type { Context } from "../../operations/operation.ts";
-import { backOffMs } from "../../platform/debounce.ts";
+import { backOffMs } from "../../platform/async.ts";
 import { Git } from "../../platform/git.ts";
 import { tryToCommit } from "../../store/git/commit.ts";
 import { MemoryStore } from "../../store/memory-store.ts";

@@ -1,6 +1,6 @@
 import { fork } from "node:child_process";
 import { AmsError } from "../../platform/errors.ts";
-import { packagePath } from "../../platform/paths.ts";
+import { packagePath } from "../../platform/fs/paths.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import type { BulkJobs } from "./bulk-process.ts";
 import { type BulkMessage, unwrapResult, type WorkerCall, type WorkerResult } from "./call.ts";

@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { projectsFolder } from "../../config/projects.ts";
-import { repoFileName } from "../../config/repo-file.ts";
+import { repoFileName } from "../../config/files/repo-file.ts";
+import { projectsFolder } from "../../config/projects/projects.ts";
 import { resolveScope, type Scope } from "../../config/scope.ts";
 import type { Settings } from "../../config/settings.ts";
 import { failureOf } from "../../operations/failure.ts";
 import type { Caller, Context } from "../../operations/operation.ts";
-import { errorFrom, type Failure } from "../../platform/errors.ts";
+import { deserializeError, type SerializedError } from "../../platform/errors.ts";
+import { StampedCache } from "../../platform/fs/stamp.ts";
 import type { Progress } from "../../platform/progress.ts";
-import { StampedCache } from "../../platform/stamped-cache.ts";
 
 /** What a context is made from, as plain data that can go to another thread or process. */
 export interface WorkerCall extends Omit<Caller, "person">, Pick<Context, "upkeep"> {
@@ -15,7 +15,7 @@ export interface WorkerCall extends Omit<Caller, "person">, Pick<Context, "upkee
 }
 
 /** An Error would lose its own fields on the way back. */
-export type WorkerResult<T> = { value: T } | { failure: Failure };
+export type WorkerResult<T> = { value: T } | { failure: SerializedError };
 
 /** What a bulk process tells its server. */
 export type BulkMessage<Value = unknown> = { progress: Progress } | { said: string } | { outcome: WorkerResult<Value> };
@@ -29,7 +29,7 @@ export async function captureResult<T>(work: () => Promise<T>): Promise<WorkerRe
 }
 
 export function unwrapResult<T>(outcome: WorkerResult<T>): T {
-  if ("failure" in outcome) throw errorFrom(outcome.failure);
+  if ("failure" in outcome) throw deserializeError(outcome.failure);
   return outcome.value;
 }
 

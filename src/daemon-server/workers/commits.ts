@@ -1,10 +1,9 @@
-import { backOffMs, Debounce } from "../../platform/debounce.ts";
-import { Mutex } from "../../platform/mutex.ts";
+import { backOffMs, Debounce, Mutex } from "../../platform/async.ts";
 import { tryToCommit } from "../../store/git/commit.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { isOwned } from "../../store/repository.ts";
 
-const patience = { quietMs: 300, atMostMs: 3000 };
+const patience = { quietMs: 300, maxWaitMs: 3000 };
 
 /** Gives one repository's writes their turns, and commits a run of them as one. */
 export class Commits {
@@ -17,7 +16,7 @@ export class Commits {
   add(store: MemoryStore): void {
     if (!isOwned(store.scope)) return;
     [this.#ledger, this.#failures] = [store, 0];
-    this.#soon.cue(patience);
+    this.#soon.trigger(patience);
   }
 
   /** A commit has one author, so another user's writes go in before this user's begin. */
@@ -34,7 +33,7 @@ export class Commits {
       await this.#commit();
       if (!this.#ledger) return;
       const waitMs = backOffMs(patience.quietMs, ++this.#failures);
-      this.#soon.cue({ quietMs: waitMs, atMostMs: waitMs });
+      this.#soon.trigger({ quietMs: waitMs, maxWaitMs: waitMs });
     });
   }
 

@@ -1,4 +1,4 @@
-import { type MemoryPlace, placeOfMemory } from "../../config/scope.ts";
+import { type MemoryTarget, resolveMemoryTarget } from "../../config/scope.ts";
 import { warmUpHooks } from "../../hooks/answer.ts";
 import type { HookRequest } from "../../hooks/process/ask-daemon.ts";
 import type { HookEvent } from "../../hooks/process/spool.ts";
@@ -11,7 +11,7 @@ import { refreshIndex } from "../../indexing/refresh.ts";
 import { embedNewChunks, needsEmbedding } from "../../indexing/vectors/new-chunks.ts";
 import { createContext, storeOf } from "../../operations/context.ts";
 import { type Context, perform } from "../../operations/operation.ts";
-import { withDeadline } from "../../platform/deadline.ts";
+import { withDeadline } from "../../platform/async.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { isReflectionDue } from "../../reflection/schedule.ts";
 import { operationNamed } from "../../registry/operations.ts";
@@ -19,7 +19,7 @@ import { find } from "../../search/find.ts";
 import { encoderOf } from "../../search/query-vector.ts";
 import { tiers } from "../../store/layout.ts";
 import { syncChats, syncHandoffs } from "../../team/client/sync.ts";
-import { type TokenEncoding, tokenCounter } from "../../text/tokens.ts";
+import { loadTokenCounter, type TokenEncoding } from "../../text/analysis/token-counter.ts";
 import { withReadContext } from "../../transactions/read-context.ts";
 import { type SyncTrigger, syncInBackground } from "./background-sync.ts";
 import { cachedScope, captureResult, type WorkerCall, type WorkerResult } from "./call.ts";
@@ -59,7 +59,7 @@ function relayContextOf(call: WorkerCall): Context {
 /** It holds only what waits to be sent, and must not pass for the memory. */
 function refuseStaging({ settings, ...caller }: WorkerCall): void {
   if (!Object.values(settings.config.repositories ?? {}).some(({ server }) => server)) return;
-  const { server } = placeOfMemory(settings, caller).repository;
+  const { server } = resolveMemoryTarget(settings, caller).repository;
   if (server)
     throw new AmsError(
       "UNKNOWN_PROJECT",
@@ -82,7 +82,7 @@ export const tasks = {
   catchUp(call: WorkerCall, within: readonly string[] | undefined) {
     const context = contextOf(call);
     return withIndex(context, (index) =>
-      index.recovering(async () => {
+      index.withRecovery(async () => {
         const isCurrent = await refreshIndex(index, context, {}, { tiers, within, threads: 0, timeoutMs: 2000 });
         const { db } = index;
         return {
@@ -131,12 +131,12 @@ export const tasks = {
     await withReadContext(contextOf(call), (readContext) =>
       find(readContext, { query: "warm", mode: "hybrid", limit: 1, rerank: false }),
     );
-    tokenCounter(call.settings.tokenizer);
+    loadTokenCounter(call.settings.tokenizer);
   },
 
   sync: (call: WorkerCall, occasion: SyncTrigger) => syncInBackground(contextOf(call), occasion),
 
-  async release(memory: MemoryPlace): Promise<void> {
+  async release(memory: MemoryTarget): Promise<void> {
     indexes.release(indexFolderOf(memory));
   },
 

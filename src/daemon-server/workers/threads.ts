@@ -1,8 +1,8 @@
 import { Piscina } from "piscina";
 import { type Operation, parseInput } from "../../operations/operation.ts";
+import { Mutex } from "../../platform/async.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
-import { Mutex } from "../../platform/mutex.ts";
-import { packagePath } from "../../platform/paths.ts";
+import { packagePath } from "../../platform/fs/paths.ts";
 import type { Log } from "../log.ts";
 import { runBulkJob } from "./bulk.ts";
 import { unwrapResult, type WorkerCall, type WorkerResult } from "./call.ts";

@@ -1,10 +1,17 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText } from "../../text/decode.ts";
-import { type Architecture, architectureOf } from "../architecture.ts";
-import { type ModelSource, safetensorsFile } from "../manifest.ts";
-import { elements, OnnxGraph, type Value } from "./onnx-graph.ts";
-import { type Layer, type Norm, quantizeTable, quantizeWeights, reachOfLayer, reachOfNorm } from "./quantize.ts";
+import { decodeText } from "../../text/encoding.ts";
+import { type ModelManifest, safetensorsFile } from "../manifest.ts";
+import { type Architecture, parseArchitecture } from "./architecture.ts";
+import { elements, OnnxGraph, type TensorName } from "./onnx-graph.ts";
+import {
+  estimateLayerRange,
+  estimateNormRange,
+  type Layer,
+  type Norm,
+  quantizeTable,
+  quantizeWeights,
+} from "./quantize.ts";
 import { Safetensors } from "./safetensors.ts";
 
 /** The word table of a multilingual model is 400 MB, so it is read a part at a time. */
@@ -14,8 +21,8 @@ const rowsAtOnce = 8192;
  * Compiles a BERT's weights to an int8 ONNX model for one unpadded text at a time.
  * An encoder gives `last_hidden_state`, and a reranker gives `logits`.
  */
-export function compileFolder(folder: string, role: ModelSource["role"]): Uint8Array {
-  const architecture = architectureOf(JSON.parse(decodeText(readFileSync(join(folder, "config.json"))).text));
+export function compileFolder(folder: string, role: ModelManifest["role"]): Uint8Array {
+  const architecture = parseArchitecture(JSON.parse(decodeText(readFileSync(join(folder, "config.json"))).text));
   const weights = new Safetensors(join(folder, safetensorsFile));
   try {
     const bert = new BertGraph(weights, architecture);
@@ -28,7 +35,7 @@ export function compileFolder(folder: string, role: ModelSource["role"]): Uint8A
   }
 }
 
-type Normalised = Norm & { readonly value: Value };
+type Normalised = Norm & { readonly value: TensorName };
 
 class BertGraph {
   readonly graph = new OnnxGraph();
@@ -39,28 +46,28 @@ class BertGraph {
   ) {}
 
   /** With `firstOnly`, the last layer is finished for the first token alone. */
-  encode(firstOnly: boolean): Value {
+  encode(firstOnly: boolean): TensorName {
     const { graph } = this;
     const { layers, names, activation } = this.architecture;
     let states = this.#embed();
     for (let index = 0; index < layers; index++) {
       const inLayer = (name: string) => `${names.layer}.${index}.${name}`;
-      const needed = (value: Value) =>
+      const needed = (value: TensorName) =>
         firstOnly && index === layers - 1 ? graph.apply("Gather", [value, graph.integers(0)], { axis: 1 }) : value;
       const mixed = needed(this.#attend(states, this.#layer(...names.attention.map(inLayer))));
       const attended = this.#multiply(mixed, this.#layer(inLayer(names.attended)));
       states = this.#normalise(graph.apply("Add", [attended, needed(states.value)]), inLayer(names.attendedNorm));
 
       const widen = this.#layer(inLayer(names.widen));
-      const widened = graph.apply(activation, [this.#multiply(states.value, widen, reachOfNorm(states))]);
-      const narrowed = this.#multiply(widened, this.#layer(inLayer(names.narrow)), reachOfLayer(widen, states));
+      const widened = graph.apply(activation, [this.#multiply(states.value, widen, estimateNormRange(states))]);
+      const narrowed = this.#multiply(widened, this.#layer(inLayer(names.narrow)), estimateLayerRange(widen, states));
       states = this.#normalise(graph.apply("Add", [narrowed, states.value]), inLayer(names.narrowNorm));
     }
     return states.value;
   }
 
   /** One score from the first token's state. */
-  classify(state: Value): Value {
+  classify(state: TensorName): TensorName {
     const pooled = this.graph.apply("Tanh", [this.#multiply(state, this.#layer("pooler.dense"))]);
     return this.#multiply(pooled, this.#layer("classifier"));
   }
@@ -81,7 +88,7 @@ class BertGraph {
     return this.#normalise(sum, "embeddings.LayerNorm");
   }
 
-  #lookUpWords(tokens: Value): Value {
+  #lookUpWords(tokens: TensorName): TensorName {
     const { graph } = this;
     const name = this.#find("embeddings.word_embeddings.weight");
     const [words = 0, width = 0] = this.weights.shapeOf(name);
@@ -98,9 +105,9 @@ class BertGraph {
   }
 
   /** One operator projects queries, keys and values straight into their heads, which saves copying them about. */
-  #attend(states: Normalised, projections: Layer): Value {
+  #attend(states: Normalised, projections: Layer): TensorName {
     const { graph } = this;
-    const { input, matrix, scales, bias } = this.#level(states.value, projections, reachOfNorm(states));
+    const { input, matrix, scales, bias } = this.#level(states.value, projections, estimateNormRange(states));
     const [bytes = "", scale = "", zero = ""] = graph.applyForMany(3, "DynamicQuantizeLinear", [input]);
     const inputs = [bytes, matrix, bias, scale, scales, "", zero];
     return graph.apply("QAttention", inputs, { num_heads: this.architecture.heads });
@@ -112,7 +119,7 @@ class BertGraph {
     return { matrix: joined("weight"), bias: joined("bias") };
   }
 
-  #multiply(value: Value, layer: Layer, reach?: Float32Array): Value {
+  #multiply(value: TensorName, layer: Layer, reach?: Float32Array): TensorName {
     const { input, matrix, scales, bias } = this.#level(value, layer, reach);
     return this.graph.apply("DynamicQuantizeMatMul", [input, matrix, scales, "", bias]);
   }
@@ -121,7 +128,7 @@ class BertGraph {
    * The runtime quantises a whole input on one scale, so one large channel would blur the others.
    * Each channel is therefore divided by its `reach` first, and the int8 weights make up for it.
    */
-  #level(value: Value, { matrix, bias }: Layer, reach?: Float32Array) {
+  #level(value: TensorName, { matrix, bias }: Layer, reach?: Float32Array) {
     const { graph } = this;
     const inputs = matrix.length / bias.length;
     const { values, scales } = quantizeWeights(matrix, inputs, reach);
@@ -133,7 +140,7 @@ class BertGraph {
     };
   }
 
-  #normalise(input: Value, name: string): Normalised {
+  #normalise(input: TensorName, name: string): Normalised {
     const { graph } = this;
     const { matrix: gain, bias } = this.#layer(name);
     const epsilon = { real: this.architecture.epsilon };
@@ -141,7 +148,7 @@ class BertGraph {
     return { value, gain, bias };
   }
 
-  #table(name: string, firstRow = 0): Value {
+  #table(name: string, firstRow = 0): TensorName {
     const stored = this.#find(name);
     const [rows = 0, ...rest] = this.weights.shapeOf(stored);
     return this.graph.constant(this.weights.read(stored, firstRow), [rows - firstRow, ...rest]);

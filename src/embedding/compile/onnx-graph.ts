@@ -26,7 +26,7 @@ const runtimeDomain = "com.microsoft";
 const runtimeOperators = new Set(["DynamicQuantizeMatMul", "Gelu", "FastGelu", "QAttention"]);
 
 /** The name of a tensor in a graph. */
-export type Value = string;
+export type TensorName = string;
 type Attribute = number | { readonly real: number };
 type Shape = readonly (number | string)[];
 
@@ -35,12 +35,12 @@ export class OnnxGraph {
   readonly #constants: object[] = [];
   readonly #inputs: object[] = [];
 
-  input(name: string, shape: Shape): Value {
+  input(name: string, shape: Shape): TensorName {
     this.#inputs.push(port(name, elements.int64, shape));
     return name;
   }
 
-  constant(values: Float32Array | Int8Array | BigInt64Array, shape: readonly number[] = [values.length]): Value {
+  constant(values: Float32Array | Int8Array | BigInt64Array, shape: readonly number[] = [values.length]): TensorName {
     const name = `constant${this.#constants.length}`;
     const element =
       values instanceof Float32Array ? elements.float : values instanceof Int8Array ? elements.int8 : elements.int64;
@@ -49,20 +49,20 @@ export class OnnxGraph {
     return name;
   }
 
-  integers(...values: number[]): Value {
+  integers(...values: number[]): TensorName {
     return this.constant(BigInt64Array.from(values, BigInt));
   }
 
-  apply(operator: string, inputs: readonly Value[], attributes: Record<string, Attribute> = {}): Value {
+  apply(operator: string, inputs: readonly TensorName[], attributes: Record<string, Attribute> = {}): TensorName {
     return this.applyForMany(1, operator, inputs, attributes)[0] ?? "";
   }
 
   applyForMany(
     count: number,
     operator: string,
-    inputs: readonly Value[],
+    inputs: readonly TensorName[],
     attributes: Record<string, Attribute> = {},
-  ): Value[] {
+  ): TensorName[] {
     const outputs = Array.from({ length: count }, (_, index) => `${operator}${this.#nodes.length}_${index}`);
     this.#nodes.push({
       operator,
@@ -75,7 +75,7 @@ export class OnnxGraph {
   }
 
   /** The bytes of an .onnx file that gives `value` under the name `output`. */
-  encode(output: string, value: Value, shape: Shape): Uint8Array {
+  encode(output: string, value: TensorName, shape: Shape): Uint8Array {
     const graph = {
       name: "ams",
       nodes: [...this.#nodes, { operator: "Identity", inputs: [value], outputs: [output] }],

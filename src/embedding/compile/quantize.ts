@@ -67,12 +67,12 @@ const spread = 4;
 const minReach = 0.2;
 
 /** How large each channel gets, judged from the weights alone. */
-export function reachOfNorm({ gain, bias }: Norm): Float32Array {
+export function estimateNormRange({ gain, bias }: Norm): Float32Array {
   return gain.map((size, channel) => Math.max(minReach, spread * Math.abs(size) + Math.abs(bias[channel] ?? 0)));
 }
 
 /** Likewise for a layer that follows `norm`, after an activation has cut off what is negative. */
-export function reachOfLayer({ matrix, bias }: Layer, norm: Norm): Float32Array {
+export function estimateLayerRange({ matrix, bias }: Layer, norm: Norm): Float32Array {
   const inputs = norm.gain.length;
   return bias.map((offset, output) => {
     let mean = offset;

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import * as z from "zod";
-import { parseJson } from "../../config/json-file.ts";
+import { parseJson } from "../../config/files/json-file.ts";
 import { isRecord } from "../../platform/collections.ts";
 
 /** A BERT has only vectors and matrices. */

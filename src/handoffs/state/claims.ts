@@ -1,16 +1,16 @@
 import type { ChatSpan } from "../../importing/chats/cursors.ts";
-import { selectColumn, statement } from "../../platform/sqlite.ts";
+import { selectColumn, statement } from "../../platform/sqlite/connection.ts";
 import type { Handoff } from "../../store/handoffs.ts";
-import type { Source } from "../../text/turn.ts";
+import type { ChatRef } from "../../text/chat/turn.ts";
 import type { State } from "../../transactions/project-context.ts";
 
 /** Who took a hand-off, as far as is known. */
-export interface Claimant extends Partial<Source> {
+export interface Claimant extends Partial<ChatRef> {
   /** The injection that carries it. */
   readonly injection?: string;
 }
 
-export interface Claim extends Partial<Source> {
+export interface Claim extends Partial<ChatRef> {
   readonly at: string;
 }
 
@@ -36,7 +36,7 @@ export function claimHandoffs(state: State, handoffs: readonly Version[], by: Cl
   return true;
 }
 
-export function releaseClaims({ db, memory }: State, by: Source | { injection: string }): void {
+export function releaseClaims({ db, memory }: State, by: ChatRef | { injection: string }): void {
   if ("injection" in by) statement(db, "DELETE FROM claims WHERE injection = ?").run(by.injection);
   else
     statement(db, "DELETE FROM claims WHERE memory = ? AND agent = ? AND session = ?").run(
@@ -49,7 +49,7 @@ export function releaseClaims({ db, memory }: State, by: Source | { injection: s
 /** The ids of the hand-offs that a chat received. A tool call does not say which chat it is from, so time does. */
 export function listReceivedHandoffs(
   { db, memory }: State,
-  { agent, session_id }: Source,
+  { agent, session_id }: ChatRef,
   { began, ended }: ChatSpan,
 ): string[] {
   const sql = `SELECT DISTINCT handoff FROM claims WHERE memory = ? AND agent = ?

@@ -1,7 +1,7 @@
 import type { Moment } from "../../agents/hook-dialect.ts";
-import { selectValue, statement } from "../../platform/sqlite.ts";
-import type { TokenEncoding } from "../../text/tokens.ts";
-import type { Source } from "../../text/turn.ts";
+import { selectValue, statement } from "../../platform/sqlite/connection.ts";
+import type { TokenEncoding } from "../../text/analysis/token-counter.ts";
+import type { ChatRef } from "../../text/chat/turn.ts";
 import type { State } from "../../transactions/project-context.ts";
 import { releaseClaims } from "./claims.ts";
 import { readLiveChat, updateLiveChat } from "./live-chats.ts";
@@ -9,7 +9,7 @@ import { readLiveChat, updateLiveChat } from "./live-chats.ts";
 // A hook may give up before the answer arrives. So an injection counts only once the hook has left a receipt,
 // and without one all that it took is given back.
 
-export interface Injection extends Source {
+export interface Injection extends ChatRef {
   readonly id: string;
   readonly at: string;
   readonly moment: Moment;
@@ -68,7 +68,7 @@ export function addDeliveredInjection(state: State, injection: Injection): Injec
 }
 
 /** Those whose time is up and, since a chat's hooks run one after another, those of its `later` moment's forerunners. */
-export function retractUndelivered(state: State, later?: Source & { moment: Moment }): void {
+export function retractUndelivered(state: State, later?: ChatRef & { moment: Moment }): void {
   const sql = `DELETE FROM injections WHERE memory = ? AND expires IS NOT NULL
     AND (expires < ? OR (agent = ? AND session = ? AND moment != ?)) RETURNING injection`;
   const { agent = null, session_id = null, moment = null } = later ?? {};
@@ -93,7 +93,7 @@ function giveBack(state: State, retracted: readonly string[]): void {
 }
 
 /** The ids of the items that a chat has been given, or is being given now. */
-export function injectedItemIds({ db, memory }: State, { agent, session_id }: Source): Set<string> {
+export function injectedItemIds({ db, memory }: State, { agent, session_id }: ChatRef): Set<string> {
   const sql = "SELECT injection FROM injections WHERE session = ? AND agent = ? AND memory = ?";
   const injections = statement<string>(db, sql).pluck().all(session_id, agent, memory).map(parse);
   return new Set(injections.flatMap(({ items }) => items.map(({ id }) => id)));

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { courierFiles } from "../../agents/launching/courier.ts";
-import { namesIn } from "../../platform/paths.ts";
+import { listFolder } from "../../platform/fs/paths.ts";
 
 const pulseMs = 2000;
 
@@ -9,7 +9,7 @@ export const launchesFolder = (home: string) => join(home, "state", "launches");
 
 /** A launch keeps its hand-off's text until it is settled, which for one that was killed may be never. */
 export function eraseLaunchHandoffs(home: string): void {
-  for (const id of namesIn(launchesFolder(home))) new LaunchFolder(home, id).eraseHandoff();
+  for (const id of listFolder(launchesFolder(home))) new LaunchFolder(home, id).eraseHandoff();
 }
 
 /** What one launch shares with its client, until it is settled. */

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { compareText } from "../../platform/collections.ts";
-import { selectColumn, statement } from "../../platform/sqlite.ts";
-import { getState, setState, withState } from "../../platform/state.ts";
+import { selectColumn, statement } from "../../platform/sqlite/connection.ts";
+import { getState, setState, withState } from "../../platform/sqlite/state.ts";
 
 // A workstream names paths and processes, so it is this machine's alone. It holds no text of a chat.
 

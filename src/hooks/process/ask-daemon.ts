@@ -4,7 +4,7 @@ import type { Happening } from "../../agents/hook-dialect.ts";
 import { handshakePath, readDaemonInfo } from "../../daemon-client/files.ts";
 import { requestDaemon } from "../../daemon-client/request.ts";
 import { isRecord } from "../../platform/collections.ts";
-import { packagePath, realPath } from "../../platform/paths.ts";
+import { packagePath, realPath } from "../../platform/fs/paths.ts";
 import { isRunning } from "../../platform/process.ts";
 import type { MissCause } from "./misses.ts";
 

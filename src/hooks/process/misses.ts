@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSyn
 import { join } from "node:path";
 import { runningFolder } from "../../agents/wiring/hook-command.ts";
 import { systemCodeOf } from "../../platform/errors.ts";
-import { namesIn } from "../../platform/paths.ts";
+import { listFolder } from "../../platform/fs/paths.ts";
 import { isRunning } from "../../platform/process.ts";
 
 // A hook shows its agent no error, so each time that it fails is recorded here, for `ams doctor`.
@@ -63,7 +63,7 @@ export function logKilledHooks(home: string): void {
 }
 
 function killedHooks(home: string): { path: string; miss: HookMiss }[] {
-  return namesIn(runningFolder(home)).flatMap((pid) => {
+  return listFolder(runningFolder(home)).flatMap((pid) => {
     // In this order: a hook that ends meanwhile has removed its file before its process is gone.
     const [path, isAlive] = [join(runningFolder(home), pid), isRunning(Number(pid))];
     const began = statSync(path, { throwIfNoEntry: false })?.mtime;

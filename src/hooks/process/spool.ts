@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Happening } from "../../agents/hook-dialect.ts";
-import { namesIn } from "../../platform/paths.ts";
+import { listFolder } from "../../platform/fs/paths.ts";
 
 /** Says that something happened in a chat, and never what was said: text reaches a disk only through an import. */
 export interface HookEvent extends Omit<Happening, "text" | "call" | "folder"> {
@@ -35,7 +35,7 @@ export function spoolEvent(home: string, cue: HookEvent): void {
 
 /** Those that are waiting, by the file of each. */
 export function listSpooled(home: string): string[] {
-  return namesIn(spoolFolder(home))
+  return listFolder(spoolFolder(home))
     .filter((name) => /\.(json|taken)$/.test(name))
     .map((name) => join(spoolFolder(home), name));
 }

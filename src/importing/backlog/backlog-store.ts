@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { fingerprint } from "../../platform/hash.ts";
-import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
-import { stateFileOf, withState } from "../../platform/state.ts";
+import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
+import { stateFilePath, withState } from "../../platform/sqlite/state.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
-import { type Gist, gistOf } from "../../text/rewording.ts";
+import { extractGist, type Gist } from "../../text/analysis/rewording.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
 import { SubjectIndex } from "./subject-index.ts";
 
@@ -44,7 +44,7 @@ export class BacklogStore {
     this.#known ??= this.#subjects();
     const subjects = this.#known;
     const rows = fresh.map(([id, finding]) => {
-      const gist = gistOf(finding.quote);
+      const gist = extractGist(finding.quote);
       const earlier = subjects.find(gist);
       if (!earlier) subjects.add(id, gist);
       const { project = "", source, weight = 1 } = finding;
@@ -118,7 +118,7 @@ export class BacklogStore {
   }
 
   #exists(): boolean {
-    return existsSync(stateFileOf(this.store.home));
+    return existsSync(stateFilePath(this.store.home));
   }
 
   #with<T>(work: (db: Database) => T): T {

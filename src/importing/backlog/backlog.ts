@@ -1,5 +1,5 @@
-import { listProjects } from "../../config/projects.ts";
 import { uniq } from "es-toolkit";
+import { listProjects } from "../../config/projects/projects.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { Comparer } from "../../review/likeness.ts";
 import { type Draft, propose } from "../../review/propose.ts";

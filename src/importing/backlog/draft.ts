@@ -1,7 +1,7 @@
 import { uniq } from "es-toolkit";
 import type { Draft } from "../../review/propose.ts";
 import { decisionsNote } from "../../store/layout.ts";
-import { screen } from "../../text/screen.ts";
+import { screen } from "../../text/secrets/screen.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
 
 const convention = { target_path: "conventions.md", type: "convention" };

@@ -1,4 +1,4 @@
-import { type Gist, isRewording } from "../../text/rewording.ts";
+import { type Gist, isRewording } from "../../text/analysis/rewording.ts";
 
 interface Subject {
   readonly id: string;

@@ -1,9 +1,9 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { userFolder } from "../../agents/claude/folder.ts";
-import type { Checkout } from "../../config/checkout.ts";
+import type { Checkout } from "../../config/projects/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
-import { isWithin, namesIn, realPath } from "../../platform/paths.ts";
+import { isWithin, listFolder, realPath } from "../../platform/fs/paths.ts";
 import type { ProjectDocument } from "../documents/document.ts";
 import type { Claim } from "../documents/findings.ts";
 import { ignorePathsOf } from "../documents/ignored.ts";
@@ -48,7 +48,7 @@ function filesAt(root: string, path: string, depth = 0): string[] {
   const absolute = join(realPath(root), path);
   if (!existsSync(absolute) || realPath(absolute) !== absolute || depth > maxDepth) return [];
   if (statSync(absolute).isFile()) return depth === 0 || /\.mdc?$/.test(path) ? [path] : [];
-  return namesIn(absolute).flatMap((name) => filesAt(root, `${path}/${name}`, depth + 1));
+  return listFolder(absolute).flatMap((name) => filesAt(root, `${path}/${name}`, depth + 1));
 }
 
 /** Its name drops all but ASCII letters and digits, so two projects may share it. Then neither can claim its memory. */
@@ -58,7 +58,7 @@ function claudeFolderOf({ agentVariables }: Settings, { mainFolder }: Checkout):
   if (!existsSync(join(folder, "memory"))) return undefined;
   const isAnothers = (cwd: string | undefined) =>
     cwd && nameOf(cwd) === nameOf(mainFolder) && !isWithin(mainFolder, cwd);
-  return namesIn(folder).some((name) => name.endsWith(".jsonl") && isAnothers(workingFolderIn(join(folder, name))))
+  return listFolder(folder).some((name) => name.endsWith(".jsonl") && isAnothers(workingFolderIn(join(folder, name))))
     ? undefined
     : folder;
 }

@@ -1,6 +1,6 @@
 import { groupBy } from "../../platform/collections.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { onOneLine, snippetOf } from "../../text/snippet.ts";
+import { makeSnippet, toOneLine } from "../../text/analysis/snippet.ts";
 import type { Claim } from "../documents/findings.ts";
 import type { Commit } from "../documents/git-log.ts";
 import type { Summary } from "../documents/summary-store.ts";
@@ -20,7 +20,7 @@ function reasonOf({ body }: Commit, length: number): string {
     .join("\n")
     .trim()
     .split(/\n\s*\n/, 1);
-  return snippetOf(first, new Map(), length);
+  return makeSnippet(first, new Map(), length);
 }
 
 /** A line a commit, under its month. */
@@ -29,7 +29,7 @@ export function recordOf(commits: readonly Commit[]): Summary | undefined {
   if (!newest) return undefined;
   const lineOf = (commit: Commit) =>
     [
-      `- ${commit.date.slice(0, 10)} \`${commit.id.slice(0, 8)}\` ${snippetOf(commit.subject, new Map(), 200)}`,
+      `- ${commit.date.slice(0, 10)} \`${commit.id.slice(0, 8)}\` ${makeSnippet(commit.subject, new Map(), 200)}`,
       reasonOf(commit, 240),
     ]
       .filter(Boolean)
@@ -81,7 +81,7 @@ export function lessonsOf(commit: Commit): Claim[] {
   return extractStatements(
     commit.body
       .split(/\n\s*\n/)
-      .map(onOneLine)
+      .map(toOneLine)
       .join("\n"),
   )
     .filter(({ kind, quote }) => kind === "decision" || /^(?:from now on|going forward|以后|今后)/i.test(quote))

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { compareText, groupBy } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
 import type { Problem } from "../../store/walk.ts";
-import { gistOf } from "../../text/rewording.ts";
+import { extractGist } from "../../text/analysis/rewording.ts";
 import { maxImportedCandidates } from "../backlog/backlog.ts";
 import { SubjectIndex } from "../backlog/subject-index.ts";
 import { screenText } from "../chats/screen-turns.ts";
@@ -115,7 +115,7 @@ function bestOf(seeds: readonly Seed[]): Seed[] {
   const heaviestFirst = (a: Seed, b: Seed) => b.weight - a.weight;
   const subjects = new SubjectIndex();
   const distinct = seeds.toSorted(heaviestFirst).filter(({ quote }) => {
-    const gist = gistOf(quote);
+    const gist = extractGist(quote);
     if (quote.includes("[REDACTED]") || subjects.find(gist)) return false;
     subjects.add(quote, gist);
     return true;

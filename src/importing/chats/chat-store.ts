@@ -1,14 +1,14 @@
-import type { Chat, Source } from "../../agents/transcripts/reader.ts";
 import { sum } from "es-toolkit";
+import type { Chat, Source } from "../../agents/transcripts/reader.ts";
 import { markOfChat, markOfTurn, phrasesIn } from "../../store/forgotten.ts";
 import { changesTo, fileNameOf, History, isEdited, isSameTurn, type Part } from "../../store/history.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { idsOfUnplaced } from "../../store/projects.ts";
-import type { ChatHeader } from "../../text/chat.ts";
-import { idOfFile } from "../../text/item-address.ts";
-import { withFields } from "../../text/item-fields.ts";
-import { holdsDigested } from "../../text/phrase-digest.ts";
-import { type Source as ChatName, type Turn, withoutRewound } from "../../text/turn.ts";
+import { containsDigestedPhrase } from "../../text/analysis/phrase.ts";
+import type { ChatHeader } from "../../text/chat/chat-file.ts";
+import { type ChatRef as ChatName, type Turn, withoutRewound } from "../../text/chat/turn.ts";
+import { setFrontMatterFields } from "../../text/markdown/edit.ts";
+import { fileItemId } from "../../text/notes/item-address.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
 import { extractStatements } from "../facts/statements.ts";
 import type { ImportedChat } from "./cursors.ts";
@@ -120,7 +120,7 @@ export class ChatStore {
       redactions: sum(added.map((turn: Partial<ScreenedTurn>) => turn.redactions ?? 0)),
       facts: findingsIn(added),
       ...(isRetracted && {
-        retraction: { chat: name, source: idOfFile(first), quotes: findingsIn(turns).map(({ quote }) => quote) },
+        retraction: { chat: name, source: fileItemId(first), quotes: findingsIn(turns).map(({ quote }) => quote) },
       }),
     };
   }
@@ -146,7 +146,7 @@ export class ChatStore {
       (this.#hasForgottenText && this.#forgotten.has(markOfTurn(turn))) ||
       (this.#forgottenPhrases.some(
         ({ digest, until }) =>
-          (until && turn.at ? turn.at <= until : mayBeOld(turn)) && holdsDigested(turn.text, digest),
+          (until && turn.at ? turn.at <= until : mayBeOld(turn)) && containsDigestedPhrase(turn.text, digest),
       ) &&
         !stored.some(({ text }) => text === turn.text));
     return screenTurns(chat.turns, policy).filter((turn) => !isCopied(turn) && !isForgotten(turn));
@@ -155,7 +155,7 @@ export class ChatStore {
   /** The client's title, or one that is stored and was not made from the opening prompt. */
   #givenTitle({ title = "" }: Chat, old: ChatHeader | undefined, stored: readonly Turn[]): string {
     const given = screenText(title, this.store.scope.allowedSecrets).text;
-    if (given && !this.#forgottenPhrases.some(({ digest }) => holdsDigested(given, digest))) return given;
+    if (given && !this.#forgottenPhrases.some(({ digest }) => containsDigestedPhrase(given, digest))) return given;
     return old && old.title !== chooseTitle(stored) ? old.title : "";
   }
 
@@ -186,7 +186,7 @@ export class ChatStore {
     const summary = this.#history.findSummary(first.header);
     for (const path of [...(summary ? [summary] : []), ...parts.map(({ path }) => path).reverse()])
       this.store.remove(path);
-    return { ...empty, retraction: { chat, source: idOfFile(first.path), quotes: [] } };
+    return { ...empty, retraction: { chat, source: fileItemId(first.path), quotes: [] } };
   }
 
   #isUnplaced([first]: readonly Part[]): boolean {
@@ -200,9 +200,10 @@ export class ChatStore {
     const project = await destination.projectId();
     if (project === parts[0]?.header.project) return [...parts];
     const summary = parts[0] && this.#history.findSummary(parts[0].header);
-    if (summary) await this.store.writeInBulk(summary, withFields(String(this.store.read(summary)), { project }));
+    if (summary)
+      await this.store.writeInBulk(summary, setFrontMatterFields(String(this.store.read(summary)), { project }));
     for (const { path, text, header } of parts.toReversed())
-      await this.store.writeInBulk(path, withFields(text, { project, checksum: header.checksum }));
+      await this.store.writeInBulk(path, setFrontMatterFields(text, { project, checksum: header.checksum }));
     return parts.flatMap(({ path }) => this.#history.readPart(path) ?? []);
   }
 
@@ -221,7 +222,12 @@ export class ChatStore {
 
   #findingsIn(turns: readonly Turn[], { agent, project, date }: ChatHeader, file: string): ExtractedFact[] {
     const prompts = withoutRewound(turns).filter(({ kind }) => kind === "prompt");
-    const where = () => ({ source: idOfFile(file), path: file.slice(this.store.userPath("").length), agent, project });
+    const where = () => ({
+      source: fileItemId(file),
+      path: file.slice(this.store.userPath("").length),
+      agent,
+      project,
+    });
     return prompts.flatMap(({ text, at = date }) =>
       extractStatements(text).map((statement) => ({ ...statement, ...where(), at })),
     );

@@ -1,5 +1,5 @@
-import { flushFiles } from "../../platform/durable.ts";
-import { Mutex } from "../../platform/mutex.ts";
+import { Mutex } from "../../platform/async.ts";
+import { flushFiles } from "../../platform/fs/durable.ts";
 import { fileOfHandoff, handoffsQuoting } from "../../store/handoffs.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { dropFacts } from "../backlog/backlog.ts";

@@ -1,6 +1,6 @@
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
-import { statement } from "../../platform/sqlite.ts";
-import { withState } from "../../platform/state.ts";
+import { statement } from "../../platform/sqlite/connection.ts";
+import { withState } from "../../platform/sqlite/state.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 
 /** What says which project a chat is of. */

@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import type { GitOrigin } from "../../agents/transcripts/reader.ts";
-import { type Checkout, checkoutAt, findCheckout } from "../../config/checkout.ts";
-import { keysOfDisabled } from "../../config/disabled-projects.ts";
-import type { GlobalConfig } from "../../config/global-config.ts";
-import { listProjects, type Project, projectOf } from "../../config/projects.ts";
-import { ownRepositoryOf, registrationsIn } from "../../config/repositories.ts";
+import { listDisabledProjectKeys } from "../../config/enabled-projects.ts";
+import type { GlobalConfig } from "../../config/files/global-config.ts";
+import { type Checkout, checkoutAt, findCheckout } from "../../config/projects/checkout.ts";
+import { listProjects, type Project, resolveCheckoutProject } from "../../config/projects/projects.ts";
+import { findProjectRepository, listRegistrations } from "../../config/repositories.ts";
 import { AmsError } from "../../platform/errors.ts";
+import { realPath, selfAndAncestors } from "../../platform/fs/paths.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
-import { realPath, upwards } from "../../platform/paths.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { registerLostProject, registerProject } from "../../store/projects.ts";
 import { type FolderOwner, FormerFolders, hasRemote, isGone } from "./former-folders.ts";
@@ -95,7 +95,7 @@ export class DestinationResolver {
     const { store, config } = this;
     if (this.projects !== "all" || config.enabled === false || this.#wasKeptElsewhere(folder)) return undefined;
     if (project) {
-      const isOff = keysOfDisabled({ home: store.home, config }, store.root).includes(project.id ?? "");
+      const isOff = listDisabledProjectKeys({ home: store.home, config }, store.root).includes(project.id ?? "");
       return isOff ? undefined : this.#destination(undefined, async () => project);
     }
     return this.#destination(undefined, () => registerLostProject(store, folder, remote && normaliseRemote(remote)));
@@ -103,8 +103,8 @@ export class DestinationResolver {
 
   #wasKeptElsewhere(folder: string | undefined): boolean {
     const { store, config } = this;
-    const above = folder === undefined ? [] : upwards(folder);
-    return [...registrationsIn(config)].some(
+    const above = folder === undefined ? [] : selfAndAncestors(folder);
+    return [...listRegistrations(config)].some(
       ([name, { locations = [] }]) =>
         name !== store.scope.repository.name && locations.some((location) => above.includes(location)),
     );
@@ -115,10 +115,10 @@ export class DestinationResolver {
     const { store, config, projects } = this;
     if ((checkout.config?.enabled ?? config.enabled) === false) return false;
     if (projects !== "all" && projects.some(({ mainFolder }) => mainFolder === checkout.mainFolder)) return true;
-    if ((ownRepositoryOf(store.home, config, checkout)?.root ?? store.root) !== store.root) return false;
+    if ((findProjectRepository(store.home, config, checkout)?.root ?? store.root) !== store.root) return false;
     if (projects === "all") return true;
     this.#known ??= listProjects(store.root);
-    const idOf = (one: Checkout) => projectOf(one, store.root, store.home, this.#known).id;
+    const idOf = (one: Checkout) => resolveCheckoutProject(one, store.root, store.home, this.#known).id;
     const id = idOf(checkout);
     return id !== undefined && projects.some((wanted) => idOf(wanted) === id);
   }

@@ -1,6 +1,6 @@
 import { uniq } from "es-toolkit";
-import { onOneLine } from "../../text/snippet.ts";
-import type { Turn } from "../../text/turn.ts";
+import { toOneLine } from "../../text/analysis/snippet.ts";
+import type { Turn } from "../../text/chat/turn.ts";
 
 // A line or two in place of a turn, chosen by rule.
 
@@ -13,7 +13,7 @@ const namesCause = /\b\w*(Error|Exception)\b:|\b(error|fatal)(\[\w+\]| TS\d+)?:|
 const saysError = /error|fail|exception|denied|not found|cannot|panic|fatal|错误|失败/i;
 
 export function shorten(text: string, length: number): string {
-  const line = onOneLine(text.slice(0, 4 * length));
+  const line = toOneLine(text.slice(0, 4 * length));
   if (line.length <= length) return line;
   return `${line.slice(0, length).replace(/ [!-~]{1,30}$|[\ud800-\udbff]$/, "")}…`;
 }

@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import type { GitOrigin } from "../../agents/transcripts/reader.ts";
-import { type Checkout, findCheckout, type GitFolders, ownFolderOf } from "../../config/checkout.ts";
-import type { GlobalConfig } from "../../config/global-config.ts";
-import { readIfThere } from "../../config/json-file.ts";
-import { commitsMadeIn, localIdentityOf, remotesOf } from "../../config/project-aliases.ts";
-import { readCheckoutFolders } from "../../config/project-folders.ts";
-import { aliasesOf, listProjects, type Project, projectOf } from "../../config/projects.ts";
-import { boundFolderOf, registeredProjects } from "../../config/repositories.ts";
 import { uniq } from "es-toolkit";
+import type { GitOrigin } from "../../agents/transcripts/reader.ts";
+import type { GlobalConfig } from "../../config/files/global-config.ts";
+import { readFileIfExists } from "../../config/files/json-file.ts";
+import { listLocalCommits, localCheckoutId, readRemotes } from "../../config/projects/aliases.ts";
+import { type Checkout, findCheckout, type GitFolders, resolveGitDir } from "../../config/projects/checkout.ts";
+import { readCheckoutFolders } from "../../config/projects/identity.ts";
+import { listProjects, type Project, projectAliases, resolveCheckoutProject } from "../../config/projects/projects.ts";
+import { lastBoundFolder, listProjectFolders } from "../../config/repositories.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { askGit } from "../../platform/git.ts";
+import { listFolder, realPath, selfAndAncestors } from "../../platform/fs/paths.ts";
+import { queryGit } from "../../platform/git.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
-import { namesIn, realPath, upwards } from "../../platform/paths.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { aliasOfLost } from "../../store/projects.ts";
 
@@ -47,15 +47,15 @@ export class FormerFolders {
     const { home, root } = store;
     this.#projects = listProjects(root);
     this.#seen = readCheckoutFolders(home);
-    const folders = [...wanted.map(({ folder }) => folder), ...registeredProjects(home, config), ...this.#seen.keys()];
+    const folders = [...wanted.map(({ folder }) => folder), ...listProjectFolders(home, config), ...this.#seen.keys()];
     this.#candidates = uniq(folders).flatMap((folder) => {
       const checkout = presentCheckoutAt(folder, home);
       if (!checkout) return [];
       return {
         checkout,
-        project: projectOf(checkout, root, home, this.#projects),
-        identity: localIdentityOf(checkout, home),
-        boundFolder: boundFolderOf(home, checkout),
+        project: resolveCheckoutProject(checkout, root, home, this.#projects),
+        identity: localCheckoutId(checkout, home),
+        boundFolder: lastBoundFolder(home, checkout),
         worktrees: checkout.git ? worktreesOf(checkout.git) : [],
       };
     });
@@ -63,7 +63,7 @@ export class FormerFolders {
 
   /** By what this machine and git have recorded of the folder, or of one above it that is gone too. */
   byPlace(folder: string, origin: GitOrigin): FolderOwner | undefined {
-    for (const former of upwards(realPath(folder)).filter(isGone)) {
+    for (const former of selfAndAncestors(realPath(folder)).filter(isGone)) {
       const owners = this.#ownersOf(former).filter(({ checkout }) => !checkout || !this.rulesOut(checkout, origin));
       if (owners.length > 0) return this.#placed(onlyOne(owners), folder, former);
     }
@@ -97,8 +97,8 @@ export class FormerFolders {
     const owners = this.#candidates.filter(({ checkout: { git, mainFolder } }) => {
       const isNamed = names.includes(basename(mainFolder).toLowerCase());
       if (!git || (remote && !isNamed)) return false;
-      if (commitsMadeIn(git).some((made) => made.startsWith(commit))) return true;
-      return isNamed && !(remote && remotesOf(git).some(normaliseRemote)) && hasCommit(git, commit);
+      if (listLocalCommits(git).some((made) => made.startsWith(commit))) return true;
+      return isNamed && !(remote && readRemotes(git).some(normaliseRemote)) && hasCommit(git, commit);
     });
     return this.#placed(onlyOne(owners.map((owner) => this.#wholeRepositoryOf(owner))), folder);
   }
@@ -113,8 +113,8 @@ export class FormerFolders {
   rulesOut(checkout: Checkout, { remote = "", commit = "" }: GitOrigin): boolean {
     const { git } = checkout;
     const hosted = normaliseRemote(remote);
-    if (!git || !hosted || !remotesOf(git).some(normaliseRemote) || hasRemote(checkout, remote)) return false;
-    const { records } = projectOf(checkout, this.store.root, this.store.home, this.#projects);
+    if (!git || !hosted || !readRemotes(git).some(normaliseRemote) || hasRemote(checkout, remote)) return false;
+    const { records } = resolveCheckoutProject(checkout, this.store.root, this.store.home, this.#projects);
     const had = records.flatMap(({ aliases, former_sources = [] }) => [...aliases, ...former_sources]);
     if (had.some((alias) => alias.split("#")[0] === `remote:${hosted}`)) return false;
     return !isCommitId(commit) || !hasCommit(git, commit);
@@ -132,7 +132,7 @@ export class FormerFolders {
 
   #knownAs(alias: string): FolderOwner[] {
     return this.#projects
-      .filter((project) => aliasesOf(project).includes(alias))
+      .filter((project) => projectAliases(project).includes(alias))
       .map((project) => this.#candidates.find((candidate) => candidate.project.id === project.id) ?? { project });
   }
 
@@ -141,7 +141,7 @@ export class FormerFolders {
     const { home, root } = this.store;
     const { git, folder } = owner.checkout ?? {};
     const checkout = git && git.root !== folder ? presentCheckoutAt(git.root, home) : undefined;
-    return checkout ? { checkout, project: projectOf(checkout, root, home, this.#projects) } : owner;
+    return checkout ? { checkout, project: resolveCheckoutProject(checkout, root, home, this.#projects) } : owner;
   }
 
   #placed(owner: FolderOwner | undefined, folder: string, formerRoot?: string): FolderOwner | undefined {
@@ -158,7 +158,7 @@ export class FormerFolders {
 
 /** A worktree whose main checkout has moved is still there, but no longer says whose it is. */
 export function isGone(folder: string): boolean {
-  return !existsSync(folder) || (existsSync(join(folder, ".git")) && !existsSync(ownFolderOf(folder)));
+  return !existsSync(folder) || (existsSync(join(folder, ".git")) && !existsSync(resolveGitDir(folder)));
 }
 
 function presentCheckoutAt(folder: string, home: string): Checkout | undefined {
@@ -178,9 +178,9 @@ function onlyOne(owners: readonly FolderOwner[], remote?: string): FolderOwner |
 
 /** git keeps a worktree's path until it is pruned. */
 function worktreesOf({ common }: GitFolders): string[] {
-  return namesIn(join(common, "worktrees")).flatMap((name) => {
+  return listFolder(join(common, "worktrees")).flatMap((name) => {
     const record = join(common, "worktrees", name);
-    const pointer = readIfThere(join(record, "gitdir"))?.toString().trim();
+    const pointer = readFileIfExists(join(record, "gitdir"))?.toString().trim();
     return pointer ? realPath(dirname(resolve(record, pointer))) : [];
   });
 }
@@ -188,16 +188,16 @@ function worktreesOf({ common }: GitFolders): string[] {
 /** A relative path says nothing without the folder that it was relative to. */
 export function hasRemote({ git }: Checkout, remote: string): boolean {
   const wanted = normaliseRemote(remote) ?? remote;
-  const urls = git ? [git.root, ...remotesOf(git)] : [];
+  const urls = git ? [git.root, ...readRemotes(git)] : [];
   return urls.some((url) => (normaliseRemote(url) ?? url) === wanted && (url !== wanted || isAbsolute(url)));
 }
 
 const isCommitId = (text: string) => /^[\da-f]{7,64}$/.test(text);
 const hasCommit = ({ root }: GitFolders, commit: string) =>
-  askGit("-C", root, "-c", "protocol.allow=never", "cat-file", "-e", `${commit}^{commit}`) !== undefined;
+  queryGit("-C", root, "-c", "protocol.allow=never", "cat-file", "-e", `${commit}^{commit}`) !== undefined;
 
 /** The longest end of the former path that is also a path in the checkout. */
 function likelySubfolderOf(folder: string, root: string): string {
-  const ends = upwards(folder).map((above) => relative(above, folder));
+  const ends = selfAndAncestors(folder).map((above) => relative(above, folder));
   return ends.findLast((end) => existsSync(join(root, end))) ?? "";
 }

@@ -1,6 +1,6 @@
 import { withIndex } from "../../indexing/open-indexes.ts";
 import type { Context } from "../../operations/operation.ts";
-import { plural } from "../../text/plural.ts";
+import { plural } from "../../platform/strings.ts";
 import { mintProject, openStore, withWriteContext } from "../../transactions/write-context.ts";
 import { canProposeFromBacklog, proposeFacts } from "../backlog/backlog.ts";
 import { type ImportRequest, importAndIndex } from "./run.ts";

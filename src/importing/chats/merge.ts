@@ -1,8 +1,8 @@
+import { sum } from "es-toolkit";
 import { diffIndices } from "node-diff3";
 import type { Chat } from "../../agents/transcripts/reader.ts";
-import { sum } from "es-toolkit";
 import { compareText } from "../../platform/collections.ts";
-import type { Turn } from "../../text/turn.ts";
+import type { Turn } from "../../text/chat/turn.ts";
 
 export interface MergeOptions extends Pick<Chat, "times" | "isTail" | "deletesRewound"> {
   /** A person has changed the stored turns, and none of their changes may be undone. */

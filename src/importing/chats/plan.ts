@@ -1,7 +1,7 @@
 import { sourceAt } from "../../agents/transcripts/listing.ts";
 import type { Environment, Source, TranscriptReader } from "../../agents/transcripts/reader.ts";
 import { readers } from "../../agents/transcripts/readers.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin } from "../../platform/fs/paths.ts";
 import type { Problem } from "../../store/walk.ts";
 import type { ImportCursor } from "./cursors.ts";
 import type { DestinationResolver } from "./destinations.ts";

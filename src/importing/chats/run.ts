@@ -1,12 +1,12 @@
 import { availableParallelism } from "node:os";
-import { readGlobalConfig } from "../../config/global-config.ts";
+import { sum } from "es-toolkit";
+import { readGlobalConfig } from "../../config/files/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { type IndexFile, readMeta } from "../../indexing/db/index-file.ts";
 import { indexText } from "../../indexing/text/index-text.ts";
-import { sum } from "es-toolkit";
-import { AmsError, errorFrom } from "../../platform/errors.ts";
+import { AmsError, deserializeError } from "../../platform/errors.ts";
 import type { Monitor } from "../../platform/progress.ts";
-import { getState, setState } from "../../platform/state.ts";
+import { getState, setState } from "../../platform/sqlite/state.ts";
 import { readForgotten } from "../../store/forgotten.ts";
 import { tiers } from "../../store/layout.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
@@ -70,7 +70,7 @@ export async function importAndIndex(
     await readSources(job, plan, isSmall ? 0 : threads, monitor, (result) => {
       results.push(result);
       if (!isDryRun) checkpoints.add(result);
-      if (result.fatal) throw errorFrom(result.fatal);
+      if (result.fatal) throw deserializeError(result.fatal);
     }).finally(() => checkpoints.save());
   }
 
@@ -79,7 +79,7 @@ export async function importAndIndex(
     // With no tokens to count, this thread has as much to write as a worker has to parse, and needs a core for it.
     const parsers = Math.min(threads, Math.max(1, availableParallelism() - 1));
     const options = { tiers, threads: parsers, mayInline: true, countsTokens: false };
-    await index.recovering(() =>
+    await index.withRecovery(() =>
       indexText(index, scope, { ...options, within: isKnown() ? [...store.changed] : undefined }, monitor),
     );
     setState(home, unfinished, false);

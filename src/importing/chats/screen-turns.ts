@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { cutMiddle } from "../../agents/transcripts/cleaning.ts";
 import type { ReadTurn } from "../../agents/transcripts/reader.ts";
-import { withoutBlobs } from "../../text/blobs.ts";
-import { screen } from "../../text/screen.ts";
-import type { AllowList } from "../../text/secrets.ts";
-import type { Turn, TurnKind } from "../../text/turn.ts";
+import type { Turn, TurnKind } from "../../text/chat/turn.ts";
+import { stripBlobs } from "../../text/markdown/blobs.ts";
+import type { AllowList } from "../../text/secrets/scan.ts";
+import { screen } from "../../text/secrets/screen.ts";
 
 export interface TurnPolicy {
   /** Lists apart, so that a `!` in the project's cannot undo the user's own. */
@@ -61,7 +61,7 @@ function cutToLength({ kind, text, call, paths = [] }: ReadTurn, policy: TurnPol
   const { allowedSecrets } = policy;
   // An encoded picture must not push the words around it out.
   if ((kind === "prompt" || kind === "answer") && text.length > longest[kind])
-    return cutMiddle(withoutBlobs(text), longest[kind], allowedSecrets);
+    return cutMiddle(stripBlobs(text), longest[kind], allowedSecrets);
   if (call === undefined) {
     // An edit is a path, and a rejected one ends in its path.
     const path = kind === "edit" ? text : paths.find((one) => text.endsWith(one));

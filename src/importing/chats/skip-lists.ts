@@ -1,9 +1,9 @@
-import type { GlobalConfig } from "../../config/global-config.ts";
-import { noteCheckout } from "../../config/project-folders.ts";
-import { registeredProjects } from "../../config/repositories.ts";
-import type { Settings } from "../../config/settings.ts";
 import { uniq } from "es-toolkit";
-import { getState, setState } from "../../platform/state.ts";
+import type { GlobalConfig } from "../../config/files/global-config.ts";
+import { recordCheckout } from "../../config/projects/identity.ts";
+import { listProjectFolders } from "../../config/repositories.ts";
+import type { Settings } from "../../config/settings.ts";
+import { getState, setState } from "../../platform/sqlite/state.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 import type { ImportCursor } from "./cursors.ts";
 import type { ProjectFilter } from "./destinations.ts";
@@ -19,12 +19,12 @@ export function knownFoldersOf(
   cursors: ReadonlyMap<string, ImportCursor>,
 ): string[] {
   // It may be a project that has moved, which only this command's folder shows.
-  if (checkout) noteCheckout(store.home, checkout);
+  if (checkout) recordCheckout(store.home, checkout);
   return uniq([
     ...(getState<string[]>(store.home, keyOf(store)) ?? []),
     ...(projects === "all" ? [] : projects.map(({ folder }) => folder)),
     ...(checkout ? [checkout.folder] : []),
-    ...registeredProjects(store.home, config),
+    ...listProjectFolders(store.home, config),
     ...[...cursors.values()].flatMap(({ chats }) => Object.values(chats).flatMap(({ folder }) => folder ?? [])),
   ]);
 }

@@ -1,9 +1,9 @@
+import { uniq } from "es-toolkit";
 import type { Source } from "../../agents/transcripts/reader.ts";
 import { readers } from "../../agents/transcripts/readers.ts";
-import type { GlobalConfig } from "../../config/global-config.ts";
+import type { GlobalConfig } from "../../config/files/global-config.ts";
 import type { Scope } from "../../config/scope.ts";
-import { uniq } from "es-toolkit";
-import { type Failure, toAmsError } from "../../platform/errors.ts";
+import { type SerializedError, toAmsError } from "../../platform/errors.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
 import { describeReadError } from "../../store/walk.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
@@ -41,7 +41,7 @@ export interface SourceResult {
   /** In the repository. They are not flushed yet. */
   readonly written: readonly string[];
   /** The memory could not be written, which is no fault of the source. */
-  readonly fatal?: Failure;
+  readonly fatal?: SerializedError;
 }
 
 const maxSkipsNamed = 20;
@@ -68,7 +68,7 @@ export class SourceImporter {
     const retractions: Retraction[] = [];
     const arrears = new Arrears(last, ({ folder, origin }) => this.#destinations.resolve(folder, origin) !== undefined);
     let isFromStart = arrears.resume === undefined;
-    let [lost, fatal]: [number, Failure | undefined] = [0, undefined];
+    let [lost, fatal]: [number, SerializedError | undefined] = [0, undefined];
     let [hasGuessed, isUnplaced] = [false, false];
     let cursor: ImportCursor;
     try {

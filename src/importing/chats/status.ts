@@ -1,5 +1,5 @@
 import { readers } from "../../agents/transcripts/readers.ts";
-import { readGlobalConfig } from "../../config/global-config.ts";
+import { readGlobalConfig } from "../../config/files/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { readForgotten } from "../../store/forgotten.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";

@@ -1,8 +1,8 @@
 import { uniq } from "es-toolkit";
 import { renderSession } from "../../store/sessions.ts";
-import type { ChatHeader } from "../../text/chat.ts";
-import { withFields } from "../../text/item-fields.ts";
-import { type Turn, type TurnKind, withoutRewound } from "../../text/turn.ts";
+import type { ChatHeader } from "../../text/chat/chat-file.ts";
+import { type Turn, type TurnKind, withoutRewound } from "../../text/chat/turn.ts";
+import { setFrontMatterFields } from "../../text/markdown/edit.ts";
 import { openEndsOf, shorten, summarizeFailure } from "./excerpts.ts";
 
 const most = {
@@ -34,5 +34,5 @@ export function summarizeChat({ title, date, agent, session_id, project }: ChatH
     todos: openEndsOf(turns),
     changed_files: uniq(textsOf("edit")).slice(0, most.files),
   };
-  return withFields(renderSession(session, title), { date, agent, session_id, project });
+  return setFrontMatterFields(renderSession(session, title), { date, agent, session_id, project });
 }

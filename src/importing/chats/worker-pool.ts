@@ -1,5 +1,5 @@
-import { runInPool } from "../../platform/pool.ts";
 import { type Monitor, startProgress } from "../../platform/progress.ts";
+import { runInPool } from "../../platform/worker-pool.ts";
 import { blankCursor } from "./cursors.ts";
 import { type ChatImportPlan, maxHangs } from "./plan.ts";
 import { type ImportJob, SourceImporter, type SourceResult, type SourceTask } from "./source-importer.ts";
@@ -37,7 +37,7 @@ export async function readSources(
       threads: Math.min(width, tasks.length),
       tasksPerThread: 1,
       tasks,
-      deadline: { msFor: timeoutMsFor, instead: hung },
+      deadline: { timeoutMs: timeoutMsFor, onTimeout: hung },
       onResult: finish,
       signal: monitor.signal,
     });

@@ -1,6 +1,6 @@
 import MarkdownIt from "markdown-it";
 import type Token from "markdown-it/lib/token.mjs";
-import { onOneLine } from "../../text/snippet.ts";
+import { toOneLine } from "../../text/analysis/snippet.ts";
 
 /** A paragraph, an entry of a list, a table's row or a block of code. */
 export interface Passage {
@@ -29,7 +29,7 @@ export function passagesOf(markdown: string): { heading: string | undefined; pas
 
   function add(kind: Passage["kind"], lines: string): void {
     const text =
-      kind === "code" ? lines.trimEnd() : onOneLine(lines.replace(/(?<=[\u3000-\uffef])\n(?=[\u3000-\uffef])/g, ""));
+      kind === "code" ? lines.trimEnd() : toOneLine(lines.replace(/(?<=[\u3000-\uffef])\n(?=[\u3000-\uffef])/g, ""));
     const depth = open.filter((one) => one === "bullet" || one === "step").length;
     if (/[\p{L}\p{N}]/u.test(text)) passages.push({ kind, headings: trail.filter(Boolean), text, lines, depth });
   }
@@ -44,7 +44,7 @@ export function passagesOf(markdown: string): { heading: string | undefined; pas
     else if (token.type === "inline") {
       const words = wordsOf(token.content, env);
       const level = before?.type === "heading_open" && words.length <= 200 ? Number(before.tag[1]) : 0;
-      const title = level > 0 ? onOneLine(words.replace(/\{#[^{}]*\}$/, "")) : "";
+      const title = level > 0 ? toOneLine(words.replace(/\{#[^{}]*\}$/, "")) : "";
       if (level === 1 && heading === undefined && trail.length === 0 && title) heading = title;
       else if (level > 0) trail = Object.assign(trail.slice(0, level - 1), { [level - 1]: title });
       else if (open.at(-1) === "row") cells.push(words);

@@ -4,13 +4,13 @@ import { withoutBlock } from "../../agents/editing/block.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { maxFileMegabytes } from "../../store/layout.ts";
-import { withoutBlobs } from "../../text/blobs.ts";
-import { type DateText, dateInPath, parseDate } from "../../text/dates.ts";
-import { decodeText } from "../../text/decode.ts";
-import type { Fields } from "../../text/front-matter.ts";
-import { readMetadata } from "../../text/metadata.ts";
-import type { AllowList } from "../../text/secrets.ts";
-import { readLines } from "../../text/sections.ts";
+import { type DateText, dateInPath, parseDate } from "../../text/dates/calendar.ts";
+import { decodeText } from "../../text/encoding.ts";
+import { stripBlobs } from "../../text/markdown/blobs.ts";
+import { readLines } from "../../text/markdown/edit.ts";
+import type { Fields } from "../../text/markdown/front-matter.ts";
+import { readMetadata } from "../../text/notes/metadata.ts";
+import type { AllowList } from "../../text/secrets/scan.ts";
 import { screenText } from "../chats/screen-turns.ts";
 import { type Passage, passagesOf } from "./blocks.ts";
 import type { Forgotten } from "./forgotten.ts";
@@ -38,7 +38,7 @@ const tooLarge = (megabytes: number) =>
 /** Throws if the file is too large, unreadable or not text. */
 export function readDocument(file: string, path: string, allowed: AllowList, forgotten: Forgotten): ProjectDocument {
   if (statSync(file).size > maxFileMegabytes * 2 ** 20) throw tooLarge(maxFileMegabytes);
-  const prose = withoutBlobs(decodeText(readFileSync(file)).text);
+  const prose = stripBlobs(decodeText(readFileSync(file)).text);
   if (Buffer.byteLength(prose) > maxMegabytes * 2 ** 20) throw tooLarge(maxMegabytes);
   const text = screenText(withoutBlock(prose), allowed).text;
   const { lines, frontMatter } = readLines(text);

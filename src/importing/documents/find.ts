@@ -1,14 +1,14 @@
 import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Checkout } from "../../config/checkout.ts";
-import { projectConfigFile } from "../../config/project-config.ts";
+import { projectConfigFile } from "../../config/files/project-config.ts";
+import type { Checkout } from "../../config/projects/checkout.ts";
 import { listRepositories } from "../../config/repositories.ts";
 import type { Settings } from "../../config/settings.ts";
 import { messageOf } from "../../platform/errors.ts";
-import { isWithin, realPath } from "../../platform/paths.ts";
-import { stampOf } from "../../platform/stamp.ts";
+import { isWithin, realPath } from "../../platform/fs/paths.ts";
+import { stampFromStats } from "../../platform/fs/stamp.ts";
 import type { Problem } from "../../store/walk.ts";
-import { markdownExtension } from "../../text/links.ts";
+import { markdownExtension } from "../../text/markdown/links.ts";
 import { GitIgnores, ignorePathsOf, matcherOf } from "./ignored.ts";
 
 export interface FoundDocument {
@@ -74,7 +74,7 @@ export function findDocuments(settings: Settings, checkout: Checkout, starts: re
     else if (!isDocument || !entry.isFile()) skip("not a Markdown file", true);
     else {
       const stats = statSync(absolute);
-      found.documents.push({ path, stamp: stampOf(stats), modified: stats.mtime.toISOString() });
+      found.documents.push({ path, stamp: stampFromStats(stats), modified: stats.mtime.toISOString() });
     }
   }
 

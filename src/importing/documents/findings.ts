@@ -1,4 +1,4 @@
-import { snippetOf } from "../../text/snippet.ts";
+import { makeSnippet } from "../../text/analysis/snippet.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
 import type { Passage } from "./blocks.ts";
 import type { ProjectDocument } from "./document.ts";
@@ -48,5 +48,5 @@ export function openingOf(passages: readonly Passage[], length: number): string 
   if (isOpen && list.length === 0) return undefined;
   const texts = isOpen || first.depth > 0 ? [first, ...list].map(({ text }) => text) : [first.text];
   const joined = texts.reduce((all, text) => `${all}${/(?:[.:;。：；]|because)$/.test(all) ? "" : ";"} ${text}`);
-  return snippetOf(joined, new Map(), length);
+  return makeSnippet(joined, new Map(), length);
 }

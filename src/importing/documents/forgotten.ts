@@ -1,6 +1,6 @@
 import { markOfDocument, phraseDigestsIn, readForgotten } from "../../store/forgotten.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { holdsDigested } from "../../text/phrase-digest.ts";
+import { containsDigestedPhrase } from "../../text/analysis/phrase.ts";
 import { keyOfDocument } from "./summary-store.ts";
 
 /** What `ams forget` took out of the project's documents and git log. */
@@ -22,6 +22,6 @@ export class Forgotten {
   }
 
   isIn(text: string): boolean {
-    return this.#digests.some((digest) => holdsDigested(text, digest));
+    return this.#digests.some((digest) => containsDigestedPhrase(text, digest));
   }
 }

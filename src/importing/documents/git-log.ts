@@ -1,5 +1,5 @@
 import { relative, sep } from "node:path";
-import type { Checkout } from "../../config/checkout.ts";
+import type { Checkout } from "../../config/projects/checkout.ts";
 import { Git } from "../../platform/git.ts";
 
 export interface Commit {
@@ -17,7 +17,7 @@ const offline = { env: { GIT_NO_LAZY_FETCH: "1" } };
 async function askAbout({ git, folder }: Checkout, args: readonly string[], signal?: AbortSignal) {
   if (!git) return { text: "", inProject: (path: string) => path };
   const inside = relative(git.root, folder).replaceAll(sep, "/");
-  const { text } = await new Git(git.root, signal).attempt([...args, "--", inside || "."], offline);
+  const { text } = await new Git(git.root, signal).tryRun([...args, "--", inside || "."], offline);
   return { text, inProject: (path: string) => path.slice(inside ? inside.length + 1 : 0) };
 }
 

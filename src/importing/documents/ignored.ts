@@ -1,11 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import type { Checkout } from "../../config/checkout.ts";
-import { readGlobalConfig } from "../../config/global-config.ts";
+import { readGlobalConfig } from "../../config/files/global-config.ts";
+import type { Checkout } from "../../config/projects/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
-import { askGit } from "../../platform/git.ts";
-import { decodeText } from "../../text/decode.ts";
+import { queryGit } from "../../platform/git.ts";
+import { decodeText } from "../../text/encoding.ts";
 import { ignorePatternsOf } from "../chats/destinations.ts";
 
 export const matcherOf = (patterns: string | readonly string[]) => ignore({ allowRelativePaths: true }).add(patterns);
@@ -30,7 +30,7 @@ export class GitIgnores {
     let ignores = new GitIgnores([]);
     if (!git) return ignores;
     const users =
-      askGit("-C", git.root, "config", "--path", "core.excludesFile") ??
+      queryGit("-C", git.root, "config", "--path", "core.excludesFile") ??
       join(XDG_CONFIG_HOME ?? join(HOME, ".config"), "git", "ignore");
     ignores = ignores.within(git.root, users).within(git.root, join(git.common, "info", "exclude"));
     const steps = relative(git.root, folder).split(sep).filter(Boolean);

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Checkout } from "../../config/checkout.ts";
+import type { Checkout } from "../../config/projects/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
 import { compareText } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import type { Project } from "../../config/projects.ts";
-import { getState, setState } from "../../platform/state.ts";
+import type { Project } from "../../config/projects/projects.ts";
+import { getState, setState } from "../../platform/sqlite/state.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 
 /** What this machine knows of a document that it has read. After a reset, only that it once did. */

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
-import type { Project } from "../../config/projects.ts";
+import type { Project } from "../../config/projects/projects.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { slugOf } from "../../store/sessions.ts";
-import { withFields } from "../../text/item-fields.ts";
-import { escapeMarkers } from "../../text/markers.ts";
-import { screen } from "../../text/screen.ts";
+import { setFrontMatterFields } from "../../text/markdown/edit.ts";
+import { escapeMarkers } from "../../text/markdown/markers.ts";
+import { screen } from "../../text/secrets/screen.ts";
 
 export interface Summary {
   /** Of the document, in its project. */
@@ -68,7 +68,7 @@ export class SummaryStore {
     const slug = slugOf(screen(path).text.replace(/\.\w+$/, ""));
     const file = kept ?? this.store.userPath(`${folderOf(project)}/${slug}-${keyOfDocument(path)}-${hash}.md`);
     // Taking markup out may have joined the halves of a secret.
-    const text = withFields(`${escapeMarkers(body)}\n`, { date, type: "document", project, status });
+    const text = setFrontMatterFields(`${escapeMarkers(body)}\n`, { date, type: "document", project, status });
     if (!kept) await this.store.write(file, screen(text, this.store.scope.allowedSecrets).text);
     this.remove(path, file);
     return file.slice(this.store.userPath("").length);

@@ -1,5 +1,5 @@
 import { groupBy } from "../../platform/collections.ts";
-import { snippetOf } from "../../text/snippet.ts";
+import { makeSnippet } from "../../text/analysis/snippet.ts";
 import type { Passage } from "./blocks.ts";
 import type { ProjectDocument } from "./document.ts";
 
@@ -33,4 +33,4 @@ function startOf(passages: readonly Passage[], length: number): string {
   );
 }
 
-const quote = (text: string, length: number) => `> ${snippetOf(text, new Map(), Math.floor(length))}`;
+const quote = (text: string, length: number) => `> ${makeSnippet(text, new Map(), Math.floor(length))}`;

@@ -1,5 +1,5 @@
 import type { Settings } from "../../config/settings.ts";
-import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
+import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
 
 // The queue of pass two. History that is older than `history.embedDays` stays in it, passed over,
 // so that a longer limit finds it there.

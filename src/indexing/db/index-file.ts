@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Scope } from "../../config/scope.ts";
-import { DisposableDatabase } from "../../platform/disposable-database.ts";
-import { type Database, selectValue, statement } from "../../platform/sqlite.ts";
+import { type Database, selectValue, statement } from "../../platform/sqlite/connection.ts";
+import { DisposableDatabase } from "../../platform/sqlite/disposable-database.ts";
 import { indexSchema } from "./schema.ts";
 
 export type IndexFile = DisposableDatabase;

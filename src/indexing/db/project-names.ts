@@ -1,7 +1,7 @@
-import { listProjects } from "../../config/projects.ts";
+import { listProjects } from "../../config/projects/projects.ts";
 import type { Scope } from "../../config/scope.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { type Database, selectValue, statement } from "../../platform/sqlite.ts";
+import { type Database, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { commitRevision, readMeta, writeMeta } from "./index-file.ts";
 
 // Note apps use `project:` for anything, such as "Q3 Billing Revamp". A note that names no project of this

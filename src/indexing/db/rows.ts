@@ -1,10 +1,10 @@
 import type { Place } from "../../store/layout.ts";
-import type { DateText } from "../../text/dates.ts";
-import type { Details } from "../../text/details.ts";
-import type { Link } from "../../text/links.ts";
-import type { AllowList } from "../../text/secrets.ts";
-import type { TermList } from "../../text/term-lists.ts";
-import type { Source } from "../../text/turn.ts";
+import type { TermList } from "../../text/analysis/term-lists.ts";
+import type { ChatRef } from "../../text/chat/turn.ts";
+import type { DateText } from "../../text/dates/calendar.ts";
+import type { ItemLink } from "../../text/markdown/links.ts";
+import type { ItemDetails } from "../../text/notes/metadata.ts";
+import type { AllowList } from "../../text/secrets/scan.ts";
 
 // What passes between the parse workers and the writer.
 
@@ -59,7 +59,7 @@ export interface ItemRow {
   readonly digest: string | undefined;
   readonly title: string;
   readonly date: DateText | undefined;
-  readonly source: Source | undefined;
+  readonly source: ChatRef | undefined;
   /** Of a chat: the time of its latest turn. */
   readonly ended: DateText | undefined;
   readonly version: string;
@@ -67,11 +67,11 @@ export interface ItemRow {
   readonly details: IndexedDetails;
   readonly tags: readonly string[];
   readonly names: readonly string[];
-  readonly links: readonly Link[];
+  readonly links: readonly ItemLink[];
   readonly chunks: readonly ChunkRow[];
 }
 
-export interface IndexedDetails extends Omit<Details, "entities"> {
+export interface IndexedDetails extends Omit<ItemDetails, "entities"> {
   /** The paths that its text has in backticks. */
   readonly named?: readonly string[];
 }

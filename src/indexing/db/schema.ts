@@ -1,10 +1,10 @@
-import type { Schema } from "../../platform/disposable-database.ts";
+import type { DatabaseSchema } from "../../platform/sqlite/disposable-database.ts";
 
 /**
  * Raise the version when the tables, the chunks or the terms change: an older index is then rebuilt. Raise the package's
  * with it, which is what restarts an older daemon. The two would otherwise take turns at rebuilding.
  */
-export const indexSchema: Schema = {
+export const indexSchema: DatabaseSchema = {
   version: 8,
   sql: `
     CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;

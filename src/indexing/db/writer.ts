@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import type { Scope } from "../../config/scope.ts";
-import { type Passage, passageHash } from "../../embedding/passage.ts";
-import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
-import { stampOf } from "../../platform/stamp.ts";
+import { type EmbeddingInput, passageHash } from "../../embedding/vectors.ts";
+import { stampFromStats } from "../../platform/fs/stamp.ts";
+import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { sourceOf } from "../../store/layout.ts";
-import { keyOfEntity, partsOfEntity } from "../../text/entities.ts";
-import type { TermList } from "../../text/term-lists.ts";
+import { entityPartKeys, toEntityKey } from "../../text/analysis/entities.ts";
+import type { TermList } from "../../text/analysis/term-lists.ts";
 import { queueChunks } from "./embedding-queue.ts";
 import { commitRevision, readMeta, writeMeta } from "./index-file.ts";
 import { followProjects, isProjectId } from "./project-names.ts";
@@ -99,7 +99,7 @@ export class IndexWriter {
   /** If so, the file changed again after it was parsed, and another process has indexed that. */
   #isCurrent(path: string, stamp: string): boolean {
     const absolute = sourceOf(this.scope, path);
-    return existsSync(absolute) && stamp === stampOf(statSync(absolute));
+    return existsSync(absolute) && stamp === stampFromStats(statSync(absolute));
   }
 
   #replaceContent(
@@ -230,7 +230,7 @@ export class IndexWriter {
   #embeddedChunks(ids: readonly number[]): Map<string, number> {
     const sql =
       "SELECT id, lead, text FROM chunks WHERE id = ? AND EXISTS (SELECT 1 FROM vectors WHERE chunk = chunks.id)";
-    const chunks = ids.flatMap((id) => statement<Passage & { id: number }>(this.db, sql).get(id) ?? []);
+    const chunks = ids.flatMap((id) => statement<EmbeddingInput & { id: number }>(this.db, sql).get(id) ?? []);
     return new Map(chunks.map((chunk) => [passageHash(chunk), chunk.id]));
   }
 
@@ -292,7 +292,7 @@ export class RowBuffer {
 /** The rows of the `entities` table for one item. A whole name outranks the same key as a part of another. */
 export function entityKeysOf(names: readonly string[]): Map<string, boolean> {
   const keys = new Map<string, boolean>();
-  for (const name of names) for (const key of partsOfEntity(name)) keys.set(key, false);
-  for (const name of names) keys.set(keyOfEntity(name), true);
+  for (const name of names) for (const key of entityPartKeys(name)) keys.set(key, false);
+  for (const name of names) keys.set(toEntityKey(name), true);
   return keys;
 }

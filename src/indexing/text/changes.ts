@@ -1,9 +1,9 @@
 import type { Scope } from "../../config/scope.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { type Database, selectValue, statement } from "../../platform/sqlite.ts";
+import { type Database, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { sourceOf, type Tier } from "../../store/layout.ts";
 import { type FoundFile, type Problem, walkMemory } from "../../store/walk.ts";
-import type { AllowList } from "../../text/secrets.ts";
+import type { AllowList } from "../../text/secrets/scan.ts";
 import { commitRevision, readMeta, writeMeta } from "../db/index-file.ts";
 import type { ParseTask } from "../db/rows.ts";
 

@@ -1,11 +1,11 @@
 import { join } from "node:path";
+import { sum, chunk as toBatches } from "es-toolkit";
 import type { Scope } from "../../config/scope.ts";
-import { chunk as toBatches, sum } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
-import { withLock } from "../../platform/lock.ts";
-import { runInPool } from "../../platform/pool.ts";
 import { type Monitor, startProgress } from "../../platform/progress.ts";
-import { type Database, selectColumn } from "../../platform/sqlite.ts";
+import { type Database, selectColumn } from "../../platform/sqlite/connection.ts";
+import { withLock } from "../../platform/sqlite/lock.ts";
+import { runInPool } from "../../platform/worker-pool.ts";
 import { tiers as allTiers, type Tier } from "../../store/layout.ts";
 import type { FoundFile, Problem } from "../../store/walk.ts";
 import { type IndexFile, readMeta, writeMeta } from "../db/index-file.ts";

@@ -1,17 +1,17 @@
 import { fingerprint } from "../../platform/hash.ts";
 import type { Place } from "../../store/layout.ts";
-import { packMarks } from "../../text/chat-chunks.ts";
-import { pathsNamedIn } from "../../text/citations.ts";
-import { type DateText, timeOf } from "../../text/dates.ts";
-import { entitiesOf } from "../../text/entities.ts";
-import { typeOfFolder } from "../../text/item-types.ts";
-import { isForeign } from "../../text/language.ts";
-import { markdownExtension } from "../../text/links.ts";
-import type { Item } from "../../text/note.ts";
-import { onOneLine } from "../../text/snippet.ts";
-import type { TermLister } from "../../text/term-lists.ts";
-import type { TokenCounter } from "../../text/tokens.ts";
-import { composed } from "../../text/unicode.ts";
+import { extractEntities } from "../../text/analysis/entities.ts";
+import { isForeign } from "../../text/analysis/language.ts";
+import { toOneLine } from "../../text/analysis/snippet.ts";
+import type { TermLister } from "../../text/analysis/term-lists.ts";
+import type { TokenCounter } from "../../text/analysis/token-counter.ts";
+import { packTurnMarks } from "../../text/chat/chat-chunks.ts";
+import { type DateText, toTimestamp } from "../../text/dates/calendar.ts";
+import { markdownExtension } from "../../text/markdown/links.ts";
+import { findCitedPaths } from "../../text/notes/citations.ts";
+import { inferTypeFromFolder } from "../../text/notes/kinds.ts";
+import type { Item } from "../../text/notes/note.ts";
+import { toNfc } from "../../text/plain-text.ts";
 import type { ChunkRow, ItemRow } from "../db/rows.ts";
 
 export interface Tools {
@@ -28,7 +28,7 @@ export function toItemRow(item: Item, place: Place, tools: Tools): ItemRow {
     (name) => name.startsWith("/") || !name.includes("memory/") || name.split("/").length <= depth,
   );
   const recorded = item.type === "document" ? item.type : "session";
-  const type = place.tier === "knowledge" ? item.type || typeOfFolder(place.inner) || "note" : recorded;
+  const type = place.tier === "knowledge" ? item.type || inferTypeFromFolder(place.inner) || "note" : recorded;
   const isChat = item.chunks[0]?.turns !== undefined;
   const source = place.tier === "knowledge" ? undefined : item.source;
   return {
@@ -36,7 +36,7 @@ export function toItemRow(item: Item, place: Place, tools: Tools): ItemRow {
     line,
     type,
     status,
-    project: project && composed(project).toLowerCase(),
+    project: project && toNfc(project).toLowerCase(),
     pinned,
     digest,
     title,
@@ -54,11 +54,11 @@ export function toItemRow(item: Item, place: Place, tools: Tools): ItemRow {
 function substanceOf(item: Item, { tier }: Place): Pick<ItemRow, "version" | "entities" | "details"> {
   const { entities: declared, ...details } = item.details;
   const text = item.chunks.map((chunk) => chunk.text).join("\n");
-  const headings = item.chunks.map(({ trail }) => trail.at(-1) ?? "").join("\n");
-  const named = tier === "knowledge" ? pathsNamedIn(text) : [];
+  const headings = item.chunks.map(({ headingPath }) => headingPath.at(-1) ?? "").join("\n");
+  const named = tier === "knowledge" ? findCitedPaths(text) : [];
   return {
     version: fingerprint(`${headings}\n${text}`).slice(0, 12),
-    entities: entitiesOf(item.subject, text, declared),
+    entities: extractEntities(item.subject, text, declared),
     details: named.length > 0 ? { ...details, named } : details,
   };
 }
@@ -71,7 +71,7 @@ function toChunkRows(item: Item, place: Place, { lister, countTokens }: Tools): 
 
   return item.chunks.map((chunk, position) => {
     const isFirst = position === 0;
-    const headings = chunk.trail.filter((heading) => heading !== item.title);
+    const headings = chunk.headingPath.filter((heading) => heading !== item.title);
     const lead = [item.subject, ...headings, isFirst && item.description].filter(Boolean).join("\n");
     return {
       firstLine: chunk.lines[0],
@@ -82,7 +82,7 @@ function toChunkRows(item: Item, place: Place, { lister, countTokens }: Tools): 
       tokens: chunk.text ? countTokens?.(chunk.text) : 0,
       isForeign: isForeign(chunk.text || lead),
       terms: lister.list([item.title, ...headings].join("\n"), isFirst ? `${chunk.text}\n${labels}` : chunk.text),
-      at: place.tier === "knowledge" ? undefined : timeOf(item.date),
+      at: place.tier === "knowledge" ? undefined : toTimestamp(item.date),
     };
   });
 }
@@ -93,7 +93,7 @@ function toChunkRows(item: Item, place: Place, { lister, countTokens }: Tools): 
  */
 function toExchangeRows({ title, tags, chunks }: Item, { lister, countTokens }: Tools): ChunkRow[] {
   return chunks.map(({ text, lines, turns }, position) => {
-    const lead = position === 0 && !onOneLine(text).startsWith(title.replace(/(…|\.{3})$/, "")) ? title : "";
+    const lead = position === 0 && !toOneLine(text).startsWith(title.replace(/(…|\.{3})$/, "")) ? title : "";
     return {
       firstLine: lines[0],
       lastLine: lines[1],
@@ -103,8 +103,8 @@ function toExchangeRows({ title, tags, chunks }: Item, { lister, countTokens }: 
       tokens: text ? countTokens?.(text) : 0,
       isForeign: isForeign(text),
       terms: lister.list(lead, position === 0 ? [text, ...tags].join("\n") : text),
-      at: timeOf(turns?.[0]?.[1]),
-      turns: packMarks(turns ?? []),
+      at: toTimestamp(turns?.[0]?.[1]),
+      turns: packTurnMarks(turns ?? []),
     };
   });
 }

@@ -1,16 +1,15 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from "node:fs";
 import { messageOf } from "../../platform/errors.ts";
+import { stampFromStats } from "../../platform/fs/stamp.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { stampOf } from "../../platform/stamp.ts";
 import { maxFileMegabytes, type Place, placeOf } from "../../store/layout.ts";
 import { describeReadError } from "../../store/walk.ts";
-import { parseChatNote } from "../../text/chat-note.ts";
-import { decodeText } from "../../text/decode.ts";
-import { parseNote } from "../../text/note.ts";
-import { screenFile } from "../../text/screen.ts";
-import { type AllowList, describeSecrets } from "../../text/secrets.ts";
-import { TermLister } from "../../text/term-lists.ts";
-import { tokenCounter } from "../../text/tokens.ts";
+import { TermLister } from "../../text/analysis/term-lists.ts";
+import { loadTokenCounter } from "../../text/analysis/token-counter.ts";
+import { decodeText } from "../../text/encoding.ts";
+import { parseChatNote, parseNote } from "../../text/notes/note.ts";
+import { type AllowList, describeSecrets } from "../../text/secrets/scan.ts";
+import { screenFile } from "../../text/secrets/screen.ts";
 import type { FileContent, FileToParse, ParsedBatch, ParsedFile, ParseTask } from "../db/rows.ts";
 import { type Tools, toItemRow } from "./item-rows.ts";
 
@@ -19,14 +18,14 @@ let ownLister: TermLister | undefined;
 
 /** A worker's share of pass one. It lives for one pass over one index, so it reports each word once. */
 export function parseInWorker(task: ParseTask): ParsedBatch {
-  toolsOfWorker ??= { lister: new TermLister(), countTokens: task.countsTokens ? tokenCounter() : undefined };
+  toolsOfWorker ??= { lister: new TermLister(), countTokens: task.countsTokens ? loadTokenCounter() : undefined };
   return parseFiles(task, toolsOfWorker);
 }
 
 /** Counts no tokens: loading the tokenizer takes ten times as long as a small write. */
 export function parseOnThisThread(task: ParseTask): ParsedBatch {
   ownLister ??= new TermLister();
-  return parseFiles(task, { lister: ownLister.forget() });
+  return parseFiles(task, { lister: ownLister.clearCache() });
 }
 
 /** A file that cannot be read costs only itself. */
@@ -93,5 +92,5 @@ function skip(reason: string): FileContent {
 /** A second write within one tick of the file system's clock keeps the stamp, so one that fresh proves nothing. */
 function settledStamp(stats: Stats): string {
   const tickMs = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
-  return Math.abs(Date.now() - stats.ctimeMs) < tickMs ? "" : stampOf(stats);
+  return Math.abs(Date.now() - stats.ctimeMs) < tickMs ? "" : stampFromStats(stats);
 }

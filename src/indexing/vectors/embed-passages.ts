@@ -1,13 +1,13 @@
 import { Encoder } from "../../embedding/encoder.ts";
 import type { LocalModel } from "../../embedding/model-store.ts";
-import type { Passage } from "../../embedding/passage.ts";
 import type { Embedding } from "../../embedding/vector-cache.ts";
+import type { EmbeddingInput } from "../../embedding/vectors.ts";
 
 import type { AmsError } from "../../platform/errors.ts";
 
 export interface EmbedTask {
   readonly model: LocalModel;
-  readonly passages: readonly (Passage & { readonly hash: string })[];
+  readonly passages: readonly (EmbeddingInput & { readonly hash: string })[];
 }
 
 let encoder: Promise<Encoder> | undefined;

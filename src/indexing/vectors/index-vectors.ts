@@ -1,15 +1,15 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
-import { builtInModel, knownManifest } from "../../embedding/catalogue.ts";
+import { builtInModel, findManifest } from "../../embedding/catalogue.ts";
 import { findModel, type LocalModel } from "../../embedding/model-store.ts";
 import { pullModel } from "../../embedding/pull.ts";
 import { type Embedding, VectorCache } from "../../embedding/vector-cache.ts";
 import { isModelMissing } from "../../platform/errors.ts";
-import { withLock } from "../../platform/lock.ts";
-import { runInPool } from "../../platform/pool.ts";
 import { type Monitor, startProgress } from "../../platform/progress.ts";
-import { type Database, selectValue } from "../../platform/sqlite.ts";
+import { type Database, selectValue } from "../../platform/sqlite/connection.ts";
+import { withLock } from "../../platform/sqlite/lock.ts";
+import { runInPool } from "../../platform/worker-pool.ts";
 import type { Problem } from "../../store/walk.ts";
 import { countPending, listPendingChunks } from "../db/embedding-queue.ts";
 import { type IndexFile, readMeta, writeMeta } from "../db/index-file.ts";
@@ -57,7 +57,7 @@ export async function fillVectors(
       Object.assign(report, { model: standIn.manifest.id, model_reason: `the ${choice.name} model is unavailable` });
       await embedWith(standIn);
     } else {
-      const manifest = knownManifest(choice.name, settings.modelDir);
+      const manifest = findManifest(choice.name, settings.modelDir);
       if (manifest) report.reused += restoreVectors(db, manifest, settings.home);
     }
   }

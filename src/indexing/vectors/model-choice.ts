@@ -1,8 +1,8 @@
 import type { Settings } from "../../config/settings.ts";
-import { canonicalName, knownManifest } from "../../embedding/catalogue.ts";
-import type { Manifest } from "../../embedding/manifest.ts";
+import { canonicalModelName, findManifest } from "../../embedding/catalogue.ts";
+import type { EncoderManifest } from "../../embedding/manifest.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { type Database, selectValue, statement } from "../../platform/sqlite.ts";
+import { type Database, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { readMeta } from "../db/index-file.ts";
 
 export interface ModelChoice {
@@ -18,7 +18,7 @@ const realShare = 0.1;
 /** The model to index with; undefined if it is off. */
 export function chooseIndexModel(db: Database, settings: Settings): ModelChoice | undefined {
   if (settings.model === "off") return undefined;
-  if (settings.model !== "auto") return { name: canonicalName(settings.model) };
+  if (settings.model !== "auto") return { name: canonicalModelName(settings.model) };
 
   // A job that runs with no locale must not undo the choice that the user's own locale made.
   const language = settings.language ?? readMeta(db, "language");
@@ -45,10 +45,10 @@ function foreignShare(db: Database): number {
 }
 
 /** A wrong model setting must not stop a keyword search. Whatever needs the model reports it. */
-export function findQueryManifest(db: Database, settings: Settings): Manifest | undefined {
+export function findQueryManifest(db: Database, settings: Settings): EncoderManifest | undefined {
   try {
     const name = chooseQueryModel(db, settings);
-    return name === undefined ? undefined : knownManifest(name, settings.modelDir);
+    return name === undefined ? undefined : findManifest(name, settings.modelDir);
   } catch (error) {
     if (error instanceof AmsError) return undefined;
     throw error;

@@ -1,10 +1,10 @@
 import type { Settings } from "../../config/settings.ts";
-import { knownManifest } from "../../embedding/catalogue.ts";
+import { findManifest } from "../../embedding/catalogue.ts";
 import type { Encoder } from "../../embedding/encoder.ts";
-import { type Manifest, vectorSpaceOf } from "../../embedding/manifest.ts";
-import { isInstalled } from "../../embedding/model-store.ts";
+import { type EncoderManifest, vectorSpaceId } from "../../embedding/manifest.ts";
+import { isModelInstalled } from "../../embedding/model-store.ts";
 import { VectorCache } from "../../embedding/vector-cache.ts";
-import { type Database, selectValue } from "../../platform/sqlite.ts";
+import { type Database, selectValue } from "../../platform/sqlite/connection.ts";
 import { countPending, pendingAfter } from "../db/embedding-queue.ts";
 import { readMeta } from "../db/index-file.ts";
 import { chooseIndexModel } from "./model-choice.ts";
@@ -14,9 +14,10 @@ import { readPassage, writeVectors } from "./vector-writer.ts";
 const worthAPool = 32;
 
 /** The model that pass two would use, if it is here and the index's vectors are its own. */
-function settledModel(db: Database, name: string, { modelDir }: Settings): Manifest | undefined {
-  const manifest = knownManifest(name, modelDir);
-  const isSettled = manifest && readMeta(db, "space") === vectorSpaceOf(manifest) && isInstalled(manifest, modelDir);
+function settledModel(db: Database, name: string, { modelDir }: Settings): EncoderManifest | undefined {
+  const manifest = findManifest(name, modelDir);
+  const isSettled =
+    manifest && readMeta(db, "space") === vectorSpaceId(manifest) && isModelInstalled(manifest, modelDir);
   return isSettled ? manifest : undefined;
 }
 
@@ -31,13 +32,13 @@ export function needsEmbedding(db: Database, settings: Settings): boolean {
 export async function embedNewChunks(
   { db, settings }: { db: Database; settings: Settings },
   afterChunk: number,
-  encoderOf: (manifest: Manifest) => Promise<Encoder>,
+  encoderOf: (manifest: EncoderManifest) => Promise<Encoder>,
 ): Promise<void> {
   const chunks = pendingAfter(db, settings, afterChunk, worthAPool);
   const choice = chunks.length > 0 && chunks.length < worthAPool && chooseIndexModel(db, settings);
   const manifest = choice && settledModel(db, choice.name, settings);
   if (!manifest) return;
-  const [encoder, space] = [await encoderOf(manifest), vectorSpaceOf(manifest)];
+  const [encoder, space] = [await encoderOf(manifest), vectorSpaceId(manifest)];
   const cache = new VectorCache(settings.home, space);
   try {
     for (const chunk of chunks) {

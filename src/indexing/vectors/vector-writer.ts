@@ -1,9 +1,8 @@
-import { type Manifest, vectorSpaceOf } from "../../embedding/manifest.ts";
-import { type Passage, passageHash } from "../../embedding/passage.ts";
-import { VectorCache } from "../../embedding/vector-cache.ts";
-import { signsOf, toBlob, type Vector } from "../../embedding/vectors.ts";
 import { chunk as toBatches } from "es-toolkit";
-import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite.ts";
+import { type EncoderManifest, vectorSpaceId } from "../../embedding/manifest.ts";
+import { VectorCache } from "../../embedding/vector-cache.ts";
+import { type EmbeddingInput, passageHash, toBinaryCode, toBlob, type Vector } from "../../embedding/vectors.ts";
+import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { queueChunks } from "../db/embedding-queue.ts";
 import { commitRevision, readMeta, writeMeta } from "../db/index-file.ts";
 
@@ -13,8 +12,8 @@ export interface ChunkVectors {
 }
 
 /** Makes the model's vector space the index's only one, and returns it. Other vectors are dropped and queued. */
-export function switchVectorSpace(db: Database, manifest: Manifest): string {
-  const space = vectorSpaceOf(manifest);
+export function switchVectorSpace(db: Database, manifest: EncoderManifest): string {
+  const space = vectorSpaceId(manifest);
   if (readMeta(db, "model") !== manifest.name) writeMeta(db, "model", manifest.name);
   if (readMeta(db, "space") === space) return space;
   commitRevision(db, () => {
@@ -34,14 +33,14 @@ export function writeVectors(db: Database, space: string, rows: readonly ChunkVe
       // Not pending any more means that its file changed meanwhile, or that another process was first.
       if (statement(db, "DELETE FROM pending WHERE chunk = ?").run(chunk).changes === 0) continue;
       const insert = statement(db, "INSERT INTO vectors VALUES (NULL, ?, ?, ?)");
-      for (const vector of vectors) insert.run(chunk, signsOf(vector), toBlob(vector));
+      for (const vector of vectors) insert.run(chunk, toBinaryCode(vector), toBlob(vector));
     }
   }).immediate();
 }
 
 /** Undefined if the chunk is gone. */
-export function readPassage(db: Database, chunk: number): (Passage & { hash: string }) | undefined {
-  const passage = statement<Passage>(db, "SELECT lead, text FROM chunks WHERE id = ?").get(chunk);
+export function readPassage(db: Database, chunk: number): (EmbeddingInput & { hash: string }) | undefined {
+  const passage = statement<EmbeddingInput>(db, "SELECT lead, text FROM chunks WHERE id = ?").get(chunk);
   return passage && { ...passage, hash: passageHash(passage) };
 }
 
@@ -64,9 +63,9 @@ function reuseCachedVectors(db: Database, space: string, cache: VectorCache, aft
 }
 
 /** As far as the cache allows, gives vectors to the chunks after `afterChunk`. It needs no model. */
-export function restoreVectors(db: Database, manifest: Manifest, home: string, afterChunk = 0): number {
+export function restoreVectors(db: Database, manifest: EncoderManifest, home: string, afterChunk = 0): number {
   // Changing the model is for pass two to do, once it has the new one.
-  if (readMeta(db, "space") !== vectorSpaceOf(manifest) && selectValue(db, "SELECT 1 FROM vectors")) return 0;
+  if (readMeta(db, "space") !== vectorSpaceId(manifest) && selectValue(db, "SELECT 1 FROM vectors")) return 0;
   const space = switchVectorSpace(db, manifest);
   const cache = new VectorCache(home, space);
   try {

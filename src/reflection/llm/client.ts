@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { shorten } from "../../importing/chats/excerpts.ts";
-import { backOffMs } from "../../platform/debounce.ts";
+import { backOffMs } from "../../platform/async.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Monitor } from "../../platform/progress.ts";
-import { screen } from "../../text/screen.ts";
+import { screen } from "../../text/secrets/screen.ts";
 import {
   checkReply,
   classifyError,

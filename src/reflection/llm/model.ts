@@ -1,11 +1,11 @@
 import {
   baseUrlRule,
   isBaseUrl,
+  type LlmAction,
   type LlmConfig,
   type Provider,
   providers,
-  type ThinkingAction,
-} from "../../config/llm-config.ts";
+} from "../../config/files/llm-config.ts";
 import { AmsError } from "../../platform/errors.ts";
 
 /** A model, and how to reach it. It holds no key, so it may be shown. */
@@ -19,7 +19,7 @@ export interface LanguageModel {
 }
 
 export interface ModelCriteria {
-  readonly action: ThinkingAction;
+  readonly action: LlmAction;
   readonly preset?: string;
   readonly host?: string;
   /** The host, unless one is named. */

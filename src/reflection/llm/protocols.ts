@@ -1,6 +1,6 @@
-import * as z from "zod";
-import type { Provider } from "../../config/llm-config.ts";
 import { sum } from "es-toolkit";
+import * as z from "zod";
+import type { Provider } from "../../config/files/llm-config.ts";
 import { openDispatcher } from "../../platform/http.ts";
 import type { LanguageModel, ModelLimits } from "./model.ts";
 

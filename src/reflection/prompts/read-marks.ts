@@ -1,15 +1,15 @@
-import type { ThinkingAction } from "../../config/llm-config.ts";
-import { statement } from "../../platform/sqlite.ts";
-import { withState } from "../../platform/state.ts";
+import type { LlmAction } from "../../config/files/llm-config.ts";
+import { statement } from "../../platform/sqlite/connection.ts";
+import { withState } from "../../platform/sqlite/state.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 
 // What a model has read on this machine, so that no text is paid for twice. An item that changes is new again.
 
-type MarkKind = ThinkingAction | ReturnType<typeof refusalMark>;
+type MarkKind = LlmAction | ReturnType<typeof refusalMark>;
 
 /** What one model has refused is not sent to it again, and is still new to any other. */
-export const refusalMark = (action: ThinkingAction, model: string) => `${action} refused by ${model}` as const;
+export const refusalMark = (action: LlmAction, model: string) => `${action} refused by ${model}` as const;
 
 export function loadReadMarks(store: MemoryStore, action: MarkKind): (item: ItemRecord) => boolean {
   const sql = "SELECT item, version FROM read_by_model WHERE memory = ? AND action = ?";

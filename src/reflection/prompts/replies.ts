@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { ThinkingAction } from "../../config/llm-config.ts";
-import { toType } from "../../text/item-types.ts";
-import { plainText } from "../../text/plain.ts";
-import { withoutPrivate } from "../../text/private.ts";
-import { findSecrets } from "../../text/secrets.ts";
-import { onOneLine } from "../../text/snippet.ts";
+import type { LlmAction } from "../../config/files/llm-config.ts";
+import { toOneLine } from "../../text/analysis/snippet.ts";
+import { normaliseType } from "../../text/notes/kinds.ts";
+import { toPlainText } from "../../text/plain-text.ts";
+import { findSecrets } from "../../text/secrets/scan.ts";
+import { stripPrivate } from "../../text/secrets/screen.ts";
 import {
   type Conclusion,
   commonProjectOf,
@@ -22,15 +22,15 @@ export type ClaimFault = "malformed" | "unknown_kind" | "no_source" | "unknown_t
 const text = (max: number) =>
   z
     .string()
-    .transform((written) => withoutPrivate(plainText(written)))
+    .transform((written) => stripPrivate(toPlainText(written)))
     .pipe(z.string().trim().min(1).max(max));
-const line = (max: number) => text(max).transform(onOneLine);
+const line = (max: number) => text(max).transform(toOneLine);
 /** A slip in a detail costs only that detail. */
 const optionalDetail = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 
 const ModelClaim = z.object({
   text: text(2000),
-  type: z.string().transform(toType),
+  type: z.string().transform(normaliseType),
   sources: z.array(z.string()).catch([]),
   evidence: optionalDetail(z.array(line(500)).min(1).max(10)),
   entities: optionalDetail(z.array(line(80)).min(1).max(10)),
@@ -72,7 +72,7 @@ function parseClaimsFrom(reply: string, start: number, minEnd: number): unknown[
 }
 
 export interface ClaimContext {
-  readonly action: ThinkingAction;
+  readonly action: LlmAction;
   readonly request: Pick<ReflectionRequest, "sources" | "revisable">;
   /** Also those that the request had no room for. */
   readonly summaries: readonly SourceItem[];

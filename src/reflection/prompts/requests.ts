@@ -1,8 +1,8 @@
-import type { ThinkingAction } from "../../config/llm-config.ts";
+import type { LlmAction } from "../../config/files/llm-config.ts";
 import { groupBy } from "../../platform/collections.ts";
-import { gistOf, overlapOf } from "../../text/rewording.ts";
-import { screen } from "../../text/screen.ts";
-import type { TokenCounter } from "../../text/tokens.ts";
+import { extractGist, measureOverlap } from "../../text/analysis/rewording.ts";
+import type { TokenCounter } from "../../text/analysis/token-counter.ts";
+import { screen } from "../../text/secrets/screen.ts";
 import { redactApiKey } from "../llm/model.ts";
 import type { ModelPrompt } from "../llm/protocols.ts";
 import { type SourceItem, sortFailuresFirst, splitSections } from "../sources.ts";
@@ -16,7 +16,7 @@ export interface ReflectionRequest extends ModelPrompt {
 }
 
 export interface PackingOptions {
-  readonly action: ThinkingAction;
+  readonly action: LlmAction;
   readonly system: string;
   readonly revisable: readonly SourceItem[];
   readonly requestTokens: number;
@@ -29,7 +29,7 @@ const [maxSubjectChars, maxLabelChars, maxCharsPerToken] = [3000, 120, 8];
 const enclose = (lines: readonly string[]) => `<material>\n${lines.join("")}</material>`;
 
 /** Beliefs and entities are a project's own, so a request to reflect holds one project's sources. */
-export function groupIntoBatches(action: ThinkingAction, sources: readonly SourceItem[]): (readonly SourceItem[])[] {
+export function groupIntoBatches(action: LlmAction, sources: readonly SourceItem[]): (readonly SourceItem[])[] {
   return action === "reflect" ? [...groupBy(sortFailuresFirst(sources), ({ project }) => project).values()] : [sources];
 }
 
@@ -60,9 +60,11 @@ export function packRequest(queue: readonly SourceItem[], packing: PackingOption
 }
 
 function sortByRelevance(items: readonly SourceItem[], sources: readonly SourceItem[]): SourceItem[] {
-  const subject = gistOf(items.length > 0 ? sources.map(({ text }) => text.slice(0, maxSubjectChars)).join("\n") : "");
+  const subject = extractGist(
+    items.length > 0 ? sources.map(({ text }) => text.slice(0, maxSubjectChars)).join("\n") : "",
+  );
   return items
-    .map((item) => ({ item, nearness: overlapOf(gistOf(item.text), subject).ofShorter }))
+    .map((item) => ({ item, nearness: measureOverlap(extractGist(item.text), subject).ofShorter }))
     .sort((a, b) => b.nearness - a.nearness)
     .map(({ item }) => item);
 }

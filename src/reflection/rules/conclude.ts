@@ -1,9 +1,9 @@
-import type { ThinkingAction } from "../../config/llm-config.ts";
+import type { LlmAction } from "../../config/files/llm-config.ts";
 import { hasChinese } from "../../importing/facts/sentences.ts";
 import { groupBy } from "../../platform/collections.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
-import { entitiesOf, keyOfEntity } from "../../text/entities.ts";
-import { gistOf, overlapOf } from "../../text/rewording.ts";
+import { extractEntities, toEntityKey } from "../../text/analysis/entities.ts";
+import { extractGist, measureOverlap } from "../../text/analysis/rewording.ts";
 import { type Conclusion, confidenceOf, findEntitySummary, statementOf } from "../conclusions.ts";
 import { type SourceItem, type SourceItems, withoutHeadings } from "../sources.ts";
 import {
@@ -19,7 +19,7 @@ const maxSessions = 5000;
 
 /** Nothing leaves the machine, so every project's sessions count, for a conclusion that one of `chosen` supports. */
 export function concludeByRule(
-  action: ThinkingAction,
+  action: LlmAction,
   sourceItems: SourceItems,
   chosen: readonly ItemRecord[],
 ): Conclusion[] {
@@ -69,7 +69,7 @@ export function reviseBeliefs(beliefs: readonly SourceItem[], observations: read
 /** "A is faster than B" has all the words of "B is faster than A". */
 function isReversedComparison(belief: string, statement: string): boolean {
   const [ours, theirs] = [belief, statement].map((text) =>
-    text.split(/\bthan\b|比/i, 2).map((side) => gistOf(side).terms),
+    text.split(/\bthan\b|比/i, 2).map((side) => extractGist(side).terms),
   );
   const [[winner, loser], [theirWinner, theirLoser]] = [ours ?? [], theirs ?? []];
   if (!winner || !loser || !theirWinner || !theirLoser) return false;
@@ -81,9 +81,9 @@ function isReversedComparison(belief: string, statement: string): boolean {
 
 function reviseBelief(belief: SourceItem, observations: readonly Observation[]) {
   const text = statementOf(belief);
-  const gist = gistOf(text);
+  const gist = extractGist(text);
   const bearing = observationsNewTo(belief, observations).filter((observation) => {
-    const { shared, ofShorter } = overlapOf(gist, observation.gist);
+    const { shared, ofShorter } = measureOverlap(gist, observation.gist);
     return shared.length >= 3 && ofShorter >= 0.6;
   });
   // A failure bears out a belief that warned of it.
@@ -123,8 +123,8 @@ export function summariseEntities(
   summaries: readonly SourceItem[],
   observations: readonly Observation[],
 ): Conclusion[] {
-  const mentions = observations.flatMap((one) => entitiesOf("", one.text).map((name) => ({ ...one, name })));
-  const byEntity = groupBy(mentions, ({ name, source }) => `${source.project} ${keyOfEntity(name)}`);
+  const mentions = observations.flatMap((one) => extractEntities("", one.text).map((name) => ({ ...one, name })));
+  const byEntity = groupBy(mentions, ({ name, source }) => `${source.project} ${toEntityKey(name)}`);
   return [...byEntity.values()]
     .flatMap((said): Conclusion[] => {
       const [first, sources] = [said[0], distinctSources(said)];

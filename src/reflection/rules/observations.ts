@@ -1,10 +1,10 @@
+import { uniq } from "es-toolkit";
 import { SubjectIndex } from "../../importing/backlog/subject-index.ts";
 import { isProse, isSelfContained, splitSentences } from "../../importing/facts/sentences.ts";
-import { uniq } from "es-toolkit";
 import { groupBy } from "../../platform/collections.ts";
-import type { Kind } from "../../text/kinds.ts";
-import { type Gist, gistOf } from "../../text/rewording.ts";
-import { onOneLine } from "../../text/snippet.ts";
+import { extractGist, type Gist } from "../../text/analysis/rewording.ts";
+import { toOneLine } from "../../text/analysis/snippet.ts";
+import type { Kind } from "../../text/notes/kinds.ts";
 import { type Conclusion, commonProjectOf } from "../conclusions.ts";
 import { type SectionRole, type SourceItem, splitSections, withoutHeadings } from "../sources.ts";
 
@@ -23,18 +23,18 @@ export function extractObservations(source: SourceItem): Observation[] {
     if (role === "chore") return [];
     const entries = withoutHeadings(section)
       .split(/^(?:[-*] |> ?)/m)
-      .map(onOneLine);
+      .map(toOneLine);
     const texts = role === "remark" ? entries.flatMap(splitSentences).filter(isProse) : entries;
     return texts
       .filter(
         (text) => text && text.length <= maxObservationChars && !text.includes("[REDACTED]") && isSelfContained(text),
       )
-      .map((text) => ({ text, role, gist: gistOf(text), source }));
+      .map((text) => ({ text, role, gist: extractGist(text), source }));
   });
 }
 
 /** "npm test: 2 tests failed" recurs everywhere, and teaches nothing. */
-const routineTerms = gistOf(
+const routineTerms = extractGist(
   "npm pnpm yarn npx bash run ran test tests build lint fail failed failure error exit code status command see above passed 测试 失败 错误",
 ).terms;
 const minInformativeTerms = 3;
@@ -48,8 +48,7 @@ const kindsByRole: Partial<Record<Observation["role"], Kind>> = {
   decision: "decision",
 };
 
-export const distinctSources = (observations: readonly Observation[]) =>
-  uniq(observations.map(({ source }) => source));
+export const distinctSources = (observations: readonly Observation[]) => uniq(observations.map(({ source }) => source));
 
 /** Rewordings together, in the order that they first come. */
 export function groupRewordings(observations: readonly Observation[]): Observation[][] {

@@ -13,7 +13,7 @@ import {
 import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { uniq } from "es-toolkit";
-import { syncFolder } from "../../platform/durable.ts";
+import { syncFolder } from "../../platform/fs/durable.ts";
 import { randomId } from "../../platform/hash.ts";
 import { appendLog, type SkillContext, type SkillEvent } from "../context.ts";
 import { isOccupied, readCopy, type SkillCopy, writeCopy } from "../files.ts";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { namePattern } from "../../config/names.ts";
 import { uniq } from "es-toolkit";
+import { namePattern } from "../../config/names.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
-import { withLock } from "../../platform/lock.ts";
-import { namesIn } from "../../platform/paths.ts";
+import { listFolder } from "../../platform/fs/paths.ts";
+import { withLock } from "../../platform/sqlite/lock.ts";
 import type { SkillContext } from "../context.ts";
 import { checkSkillName, mainFile, readCopy, type SkillCopy } from "../files.ts";
 import { isWithdrawn } from "../states.ts";
@@ -103,7 +103,7 @@ export function isEdited(skill: Skill, copies: readonly SkillCopy[] = readCopies
 export function findUntrackedSkills(skillContext: SkillContext): UntrackedSkill[] {
   const taken = new Set(listInstalledSkills(skillContext).flatMap(({ folders }) => folders));
   return resolveUsableScopes(skillContext.settings).flatMap((resolvedScope) => {
-    const names = uniq(resolvedScope.folders.flatMap(namesIn)).filter((name) => namePattern.test(name));
+    const names = uniq(resolvedScope.folders.flatMap(listFolder)).filter((name) => namePattern.test(name));
     return names.sort().flatMap((name) => {
       const folders = foldersFor(resolvedScope, name).filter((one) => !taken.has(one) && containsSkill(one));
       for (const folder of folders) taken.add(folder);

@@ -1,11 +1,11 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { clients } from "../../agents/clients.ts";
-import type { Settings } from "../../config/settings.ts";
-import type { SkillScope } from "../../config/skills-config.ts";
 import { uniq } from "es-toolkit";
+import { clients } from "../../agents/clients.ts";
+import type { SkillScope } from "../../config/files/skills-config.ts";
+import type { Settings } from "../../config/settings.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { absolutePath, isWithin, realPath } from "../../platform/paths.ts";
+import { absolutePath, isWithin, realPath } from "../../platform/fs/paths.ts";
 
 export const defaultScope = "user";
 

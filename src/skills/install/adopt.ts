@@ -1,5 +1,5 @@
-import type { SkillSource } from "../../config/skills-config.ts";
 import { uniq } from "es-toolkit";
+import type { SkillSource } from "../../config/files/skills-config.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { appendLog, requirePersonForSkill, type SkillContext } from "../context.ts";
 import { toSafeFiles } from "../files.ts";

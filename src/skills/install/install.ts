@@ -1,9 +1,9 @@
-import { readIfThere } from "../../config/json-file.ts";
-import type { SkillSource } from "../../config/skills-config.ts";
-import type { Context } from "../../operations/operation.ts";
 import { uniq } from "es-toolkit";
+import { readFileIfExists } from "../../config/files/json-file.ts";
+import type { SkillSource } from "../../config/files/skills-config.ts";
+import type { Context } from "../../operations/operation.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { absolutePath } from "../../platform/paths.ts";
+import { absolutePath } from "../../platform/fs/paths.ts";
 import { openStore } from "../../transactions/write-context.ts";
 import { requirePersonForSkill, type SkillContext } from "../context.ts";
 import { checkSkillName, readCopy } from "../files.ts";
@@ -71,7 +71,7 @@ async function loadRequestedSet(
 }
 
 function readLock(path: string): SkillSet {
-  const bytes = readIfThere(path);
+  const bytes = readFileIfExists(path);
   if (bytes) return readSet(bytes, path);
   throw new AmsError("NOT_FOUND", `There is no ${path}.`, "`ams skills lock --write` makes one.");
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { checkJson, jsonIn } from "../../config/json-file.ts";
-import { Name, Ref, SkillScope, SkillSource } from "../../config/skills-config.ts";
+import { parseJsonBytes, validateJson } from "../../config/files/json-file.ts";
+import { ConfigName, GitRef, SkillScope, SkillSource } from "../../config/files/skills-config.ts";
 import { VersionHash } from "../store/schema.ts";
 
 export const setFormat = "ams-skills/1";
@@ -11,10 +11,10 @@ export const SkillSet = z.object({
   skills: z
     .array(
       z.object({
-        name: Name,
-        scope: Name,
-        source: SkillSource.extend({ name: Name }),
-        commit: Ref,
+        name: ConfigName,
+        scope: ConfigName,
+        source: SkillSource.extend({ name: ConfigName }),
+        commit: GitRef,
         path: z.string(),
         hash: VersionHash,
         /** Where it was installed. Only for a reader: the scope says where it goes. */
@@ -22,8 +22,8 @@ export const SkillSet = z.object({
       }),
     )
     .max(1000),
-  scopes: z.record(Name, SkillScope),
+  scopes: z.record(ConfigName, SkillScope),
 });
 export type SkillSet = z.infer<typeof SkillSet>;
 
-export const readSet = (bytes: Buffer, path: string) => checkJson(jsonIn(bytes, path), SkillSet, path);
+export const readSet = (bytes: Buffer, path: string) => validateJson(parseJsonBytes(bytes, path), SkillSet, path);

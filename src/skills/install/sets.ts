@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { join, relative, sep } from "node:path";
-import { readIfThere } from "../../config/json-file.ts";
-import { namePattern } from "../../config/names.ts";
-import type { SkillScope, SkillSource } from "../../config/skills-config.ts";
-import type { Context } from "../../operations/operation.ts";
 import { uniq } from "es-toolkit";
-import { replaceFile, toJsonFile } from "../../platform/durable.ts";
+import { readFileIfExists } from "../../config/files/json-file.ts";
+import type { SkillScope, SkillSource } from "../../config/files/skills-config.ts";
+import { namePattern } from "../../config/names.ts";
+import type { Context } from "../../operations/operation.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
-import { absolutePath, isWithin, realPath } from "../../platform/paths.ts";
+import { formatJsonFile, replaceFile } from "../../platform/fs/durable.ts";
+import { absolutePath, isWithin, realPath } from "../../platform/fs/paths.ts";
 import { sharedFolder } from "../../store/layout.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { openStore, withWriteContext } from "../../transactions/write-context.ts";
@@ -146,9 +146,9 @@ export async function lockSkills(
   if (!request.write && !request.out) return { ...set, warnings };
   const path = request.out ? absolutePath(request.out) : join(checkout?.folder ?? workingFolder, "skills-lock.json");
   // Other installers use the same name.
-  if (readIfThere(path)?.includes(setFormat) === false)
+  if (readFileIfExists(path)?.includes(setFormat) === false)
     throw new AmsError("INVALID_INPUT", `${path} is not AMS's, so it was left alone.`, "Name another file with --out.");
-  await replaceFile(path, toJsonFile(set));
+  await replaceFile(path, formatJsonFile(set));
   return { ...set, warnings, path };
 }
 

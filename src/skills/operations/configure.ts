@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { layouts, Name, Ref, WatchedPackage } from "../../config/skills-config.ts";
+import { ConfigName, GitRef, layouts, WatchedPackage } from "../../config/files/skills-config.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { flag, text } from "../../operations/schemas.ts";
 import { AmsError } from "../../platform/errors.ts";
@@ -51,8 +51,8 @@ const skillsSourcesAdd = defineOperation({
   effect: "write",
   input: z.strictObject({
     url: text(2000).describe("https, ssh or a local path"),
-    name: Name.optional().describe("by default, the repository's"),
-    ref: Ref.optional().describe("the branch, tag or commit to follow"),
+    name: ConfigName.optional().describe("by default, the repository's"),
+    ref: GitRef.optional().describe("the branch, tag or commit to follow"),
   }),
   output: SourceSummary,
   async run(input, context) {
@@ -67,7 +67,7 @@ const skillsSourcesRemove = defineOperation({
   command: "skills sources remove <name>",
   surfaces: ["cli"],
   effect: "write",
-  input: z.strictObject({ name: Name.describe("the source") }),
+  input: z.strictObject({ name: ConfigName.describe("the source") }),
   output: Removed,
   async run({ name }, context) {
     const { withSkillsWrite, removeSource } = await import("./handlers.ts");
@@ -100,7 +100,7 @@ const skillsScopesAdd = defineOperation({
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
-    name: Name.describe("the scope"),
+    name: ConfigName.describe("the scope"),
     agents: z.array(text(40)).optional().describe("claude, codex, cursor, gemini or opencode; may be repeated"),
     folders: z.array(text(4000)).optional().describe("another folder of skills; may be repeated"),
     in_project: flag("the folders are in the project"),
@@ -119,7 +119,7 @@ const skillsScopesRemove = defineOperation({
   command: "skills scopes remove <name>",
   surfaces: ["cli"],
   effect: "write",
-  input: z.strictObject({ name: Name.describe("the scope") }),
+  input: z.strictObject({ name: ConfigName.describe("the scope") }),
   output: Removed,
   async run({ name }, context) {
     const { withSkillsWrite, removeScope } = await import("./handlers.ts");

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { Name, Ref } from "../../config/skills-config.ts";
+import { ConfigName, GitRef } from "../../config/files/skills-config.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { dry_run, flag, text } from "../../operations/schemas.ts";
 import { Capabilities, names, SkillIdentity, SkillStatus, SkippedSkills, scope, why } from "./schemas.ts";
 
 const source = text(2000).optional().describe("a source's name, a git URL or a local repository");
-const ref = Ref.optional().describe("the source's branch, tag or commit");
+const ref = GitRef.optional().describe("the source's branch, tag or commit");
 
 const skillsInstall = defineOperation({
   name: "skills_install",
@@ -15,9 +15,9 @@ const skillsInstall = defineOperation({
   effect: "write",
   input: z.strictObject({
     ...{ names, source, ref },
-    scope: Name.optional().describe("which agents' folders get it (default: user)"),
+    scope: ConfigName.optional().describe("which agents' folders get it (default: user)"),
     all: flag("every skill of the source"),
-    profile: Name.optional().describe("the skills of a saved profile"),
+    profile: ConfigName.optional().describe("the skills of a saved profile"),
     lock: text(4000).optional().describe("the skills of a skills-lock.json"),
     latest: flag("the sources' newest versions, not those that the profile or lock file pins"),
     force: flag("replace a skill whose update would be held; it is backed up"),

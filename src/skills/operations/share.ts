@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Name } from "../../config/skills-config.ts";
+import { ConfigName } from "../../config/files/skills-config.ts";
 import { openPage, web } from "../../daemon-commands/operations.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { flag, text } from "../../operations/schemas.ts";
@@ -35,7 +35,7 @@ const skillsProfileSave = defineOperation({
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
-    name: Name.describe("the profile"),
+    name: ConfigName.describe("the profile"),
     names: names.describe("only these skills"),
     scope,
     shared: flag("for everyone who uses the repository"),

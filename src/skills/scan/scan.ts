@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { compareText } from "../../platform/collections.ts";
-import { decodeText } from "../../text/decode.ts";
-import { redact } from "../../text/secrets.ts";
+import { decodeText } from "../../text/encoding.ts";
+import { redact } from "../../text/secrets/scan.ts";
 import { type Capability, capabilities } from "../capabilities.ts";
 import type { SkillFile, SkillFiles } from "../files.ts";
 import { manifestPaths } from "../manifest.ts";

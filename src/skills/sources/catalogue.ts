@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { type Layout, layouts, type SkillSource } from "../../config/skills-config.ts";
+import { type Layout, layouts, type SkillSource } from "../../config/files/skills-config.ts";
 import { compareText } from "../../platform/collections.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
-import { namesIn, packageInfo, packagePath } from "../../platform/paths.ts";
+import { listFolder, packageInfo, packagePath } from "../../platform/fs/paths.ts";
 import type { SkillContext } from "../context.ts";
 import {
   checkSkillName,
@@ -70,7 +70,7 @@ function toSourceVersion({ name, ...found }: SkillListing, written: SkillFiles):
 function builtInCatalogue(): Catalogue {
   const commit = packageInfo().version;
   const filesOf = (name: string) => readCopy(packagePath("docs", "skills", name)).files ?? new Map();
-  const names = namesIn(packagePath("docs", "skills"));
+  const names = listFolder(packagePath("docs", "skills"));
   return {
     commit,
     layout: "flat",

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { uniq } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
-import { blobsIn, Git } from "../../platform/git.ts";
+import { Git, parseBatchBlobs } from "../../platform/git.ts";
 import { checkRemote } from "../../platform/git-url.ts";
 import { fingerprint } from "../../platform/hash.ts";
 
@@ -45,13 +45,13 @@ export class SourceMirror {
     }
     const local = `refs/sources/${fingerprint(ref).slice(0, 16)}`;
     const take = (depth: number, ...refspecs: string[]) =>
-      git.attempt(["fetch", `--depth=${depth}`, "--no-tags", "--no-recurse-submodules", "--", this.#url, ...refspecs]);
+      git.tryRun(["fetch", `--depth=${depth}`, "--no-tags", "--no-recurse-submodules", "--", this.#url, ...refspecs]);
     let [result, name] = [await take(1, `+${ref}:${local}`), local];
     const isUnknown = /couldn't find remote ref|not our ref|unadvertised object/.test(result.problem);
     // A bare repository's HEAD may name a branch that was never pushed, and not every server gives a commit by its id.
     if (isUnknown && ref === "HEAD") result = await take(1, `+refs/heads/main:${local}`);
     else if (isUnknown && isCommit(ref)) [result, name] = [await take(2 ** 31 - 1, "+refs/heads/*:refs/all/*"), ref];
-    const commit = result.ok ? await git.attempt(["rev-parse", "--verify", `${name}^{commit}`]) : result;
+    const commit = result.ok ? await git.tryRun(["rev-parse", "--verify", `${name}^{commit}`]) : result;
     if (!commit.ok) {
       const problem = isUnknown ? `it has no ${ref === "HEAD" ? "commit" : ref}` : commit.problem;
       throw new AmsError(
@@ -76,7 +76,7 @@ export class SourceMirror {
     const blobs = new Map<string, Buffer>();
     const ids = uniq(entries.map(({ id }) => id));
     if (ids.length === 0) return blobs;
-    const found = blobsIn(await this.#read(["cat-file", "--batch"], `${ids.join("\n")}\n`));
+    const found = parseBatchBlobs(await this.#read(["cat-file", "--batch"], `${ids.join("\n")}\n`));
     for (const [index, id] of ids.entries()) {
       const blob = found[index];
       if (!blob) throw this.#damaged(`it lacks ${id}`);
@@ -86,7 +86,7 @@ export class SourceMirror {
   }
 
   async #read(args: readonly string[], input?: string): Promise<Buffer> {
-    const { ok, bytes, problem } = await this.#git.attempt(args, { input });
+    const { ok, bytes, problem } = await this.#git.tryRun(args, { input });
     if (ok) return bytes;
     throw this.#damaged(problem);
   }

@@ -1,7 +1,7 @@
-import type { Layout, SkillSource } from "../../config/skills-config.ts";
+import type { Layout, SkillSource } from "../../config/files/skills-config.ts";
+import { Mutex } from "../../platform/async.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
-import { Mutex } from "../../platform/mutex.ts";
-import { getState, setState } from "../../platform/state.ts";
+import { getState, setState } from "../../platform/sqlite/state.ts";
 import type { SkillContext } from "../context.ts";
 import { type Catalogue, findListing, openCatalogue, type SkillListing, type SourceVersion } from "./catalogue.ts";
 

@@ -1,7 +1,7 @@
-import { updateGlobalConfig } from "../../config/global-config.ts";
+import { updateGlobalConfig } from "../../config/files/global-config.ts";
+import type { SkillSource, SkillsConfig } from "../../config/files/skills-config.ts";
 import { namePattern } from "../../config/names.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { SkillSource, SkillsConfig } from "../../config/skills-config.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { checkRemote } from "../../platform/git-url.ts";
 

@@ -1,8 +1,8 @@
-import * as z from "zod";
-import { readJsonFile } from "../../config/json-file.ts";
 import { uniq } from "es-toolkit";
-import { replaceFile, toJsonFile } from "../../platform/durable.ts";
-import { withLock } from "../../platform/lock.ts";
+import * as z from "zod";
+import { readJsonFile } from "../../config/files/json-file.ts";
+import { formatJsonFile, replaceFile } from "../../platform/fs/durable.ts";
+import { withLock } from "../../platform/sqlite/lock.ts";
 import { skillStorePath } from "./paths.ts";
 
 /** The most pressing first. */
@@ -36,9 +36,10 @@ function readNewsLog(home: string): NewsLog {
 function editNewsLog<T>(home: string, edit: (newsLog: NewsLog) => T): Promise<T> {
   return withLock(skillStorePath(home, "news.lock"), { timeoutMs: 30_000 }, async () => {
     const newsLog = readNewsLog(home);
-    const before = toJsonFile(newsLog);
+    const before = formatJsonFile(newsLog);
     const result = edit(newsLog);
-    if (toJsonFile(newsLog) !== before) await replaceFile(newsPath(home), toJsonFile(newsLog), { alone: true });
+    if (formatJsonFile(newsLog) !== before)
+      await replaceFile(newsPath(home), formatJsonFile(newsLog), { isOnlyWriter: true });
     return result;
   });
 }

@@ -1,9 +1,9 @@
-import { readJsonFile } from "../../config/json-file.ts";
-import { replaceFile, toJsonFile } from "../../platform/durable.ts";
+import { readJsonFile } from "../../config/files/json-file.ts";
 import { messageOf } from "../../platform/errors.ts";
+import { formatJsonFile, replaceFile } from "../../platform/fs/durable.ts";
+import { listFolder } from "../../platform/fs/paths.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { namesIn } from "../../platform/paths.ts";
-import { getState, setState } from "../../platform/state.ts";
+import { getState, setState } from "../../platform/sqlite/state.ts";
 import { skillStorePath } from "./paths.ts";
 import { Skill } from "./schema.ts";
 
@@ -18,7 +18,7 @@ const recordPath = (home: string, skill: SkillIdentity) => skillStorePath(home, 
 /** A damaged record costs only its own skill. */
 export function readSkillRecords(home: string): { skills: Skill[]; damage: string[] } {
   const [skills, damage] = [[], []] as [Skill[], string[]];
-  for (const name of namesIn(skillStorePath(home, "records")).filter((name) => name.endsWith(".json"))) {
+  for (const name of listFolder(skillStorePath(home, "records")).filter((name) => name.endsWith(".json"))) {
     try {
       skills.push(...[readJsonFile(skillStorePath(home, "records", name), Skill) ?? []].flat());
     } catch (error) {
@@ -34,7 +34,7 @@ export const readSkill = (home: string, skill: SkillIdentity) => readJsonFile(re
 
 /** The caller holds the lock. */
 export async function saveSkill(home: string, skill: Skill): Promise<Skill> {
-  await replaceFile(recordPath(home, skill), toJsonFile(skill), { alone: true });
+  await replaceFile(recordPath(home, skill), formatJsonFile(skill), { isOnlyWriter: true });
   return skill;
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Name } from "../../config/skills-config.ts";
+import { ConfigName } from "../../config/files/skills-config.ts";
 import { holdNames, skillStates } from "../states.ts";
 
 export const VersionHash = z.string().regex(/^[\da-f]{64}$/, "must be a SHA-256");
@@ -36,7 +36,7 @@ export const SkillBackup = z.object({
   /** What folders held instead. */
   edits: z.record(z.string(), VersionHash),
   origin: SkillOrigin.optional(),
-  source: Name.optional(),
+  source: ConfigName.optional(),
   patched: z.boolean().optional(),
   /** It was displaced before anyone had approved it. */
   unapproved: z.boolean().optional(),
@@ -48,14 +48,14 @@ const FolderChange = z.object({ folder: z.string(), from: z.string().nullable(),
 export type FolderChange = z.infer<typeof FolderChange>;
 
 export const Skill = z.looseObject({
-  name: Name,
-  scope: Name,
+  name: ConfigName,
+  scope: ConfigName,
   /** The project's folder, for a scope that is in one. */
   project: z.string().optional(),
   state: z.enum(skillStates),
   /** Its own, one in each agent's. */
   folders: z.array(z.string()),
-  source: Name.optional(),
+  source: ConfigName.optional(),
   /** What its folders should hold. */
   hash: VersionHash,
   /** The source's version that it stems from. */

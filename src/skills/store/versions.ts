@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { rmSync } from "node:fs";
 import * as z from "zod";
-import { readJsonFile } from "../../config/json-file.ts";
-import { replaceFile, toJsonFile } from "../../platform/durable.ts";
+import { readJsonFile } from "../../config/files/json-file.ts";
 import { AmsError } from "../../platform/errors.ts";
+import { formatJsonFile, replaceFile } from "../../platform/fs/durable.ts";
 import { hashSkillFiles, type SkillFiles, shortHash } from "../files.ts";
 import { skillStorePath } from "./paths.ts";
 import type { Skill } from "./schema.ts";
@@ -27,7 +27,7 @@ export async function saveVersion(home: string, files: SkillFiles): Promise<stri
     return { path, kind, encoding, content: bytes.toString(encoding) };
   });
   const hash = hashSkillFiles(files);
-  await replaceFile(versionPath(home, hash), toJsonFile(stored), { alone: true, mode: 0o600 });
+  await replaceFile(versionPath(home, hash), formatJsonFile(stored), { isOnlyWriter: true, mode: 0o600 });
   return hash;
 }
 

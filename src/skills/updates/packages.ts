@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { packagePattern } from "../../config/skills-config.ts";
-import { withDeadline } from "../../platform/deadline.ts";
+import { packagePattern } from "../../config/files/skills-config.ts";
+import { withDeadline } from "../../platform/async.ts";
 import { messageOf } from "../../platform/errors.ts";
-import { withoutCredentials } from "../../platform/git-url.ts";
+import { stripCredentials } from "../../platform/git-url.ts";
 import { openDispatcher } from "../../platform/http.ts";
-import { getState, setState } from "../../platform/state.ts";
+import { getState, setState } from "../../platform/sqlite/state.ts";
 import type { SkillContext } from "../context.ts";
 import { addNews } from "../store/news.ts";
 
@@ -73,7 +73,7 @@ export async function checkPackages({ home, settings, monitor }: SkillContext): 
         await addNews(home, id, { kind: "package", name, detail: `${current} → ${latest}`, version: latest });
       return { package: id, current, latest, outdated, url: page(name, latest) };
     } catch (error) {
-      const cause = withoutCredentials(messageOf((error as Error).cause ?? error));
+      const cause = stripCredentials(messageOf((error as Error).cause ?? error));
       return { package: id, current: known, outdated: false, error: cause };
     }
   }

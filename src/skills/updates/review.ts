@@ -1,8 +1,8 @@
 import { uniq } from "es-toolkit";
 import { compareText } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { decodeText } from "../../text/decode.ts";
-import { diffLines, type Hunk } from "../../text/line-diff.ts";
+import { decodeText } from "../../text/encoding.ts";
+import { diffLines, type Hunk } from "../../text/merge/line-diff.ts";
 import { requirePersonForSkill, type SkillContext } from "../context.ts";
 import { type SkillFile, type SkillFiles, shortHash } from "../files.ts";
 import {

@@ -1,5 +1,5 @@
 import { groupBy } from "../../platform/collections.ts";
-import { AmsError, type Failure, toAmsError } from "../../platform/errors.ts";
+import { AmsError, type SerializedError, toAmsError } from "../../platform/errors.ts";
 import type { SkillContext } from "../context.ts";
 import { shortHash } from "../files.ts";
 import { isEdited, readCopies, type SkillSelection, selectUpdatableSkills } from "../folders/inventory.ts";
@@ -21,7 +21,7 @@ export interface UpdateResult extends SkillIdentity {
   readonly commit?: string;
   readonly holds?: Hold[];
   readonly capabilities?: CapabilityChange;
-  readonly error?: Failure;
+  readonly error?: SerializedError;
 }
 
 export interface UpdateRequest extends SkillSelection {

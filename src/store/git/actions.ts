@@ -1,6 +1,6 @@
 import { AmsError } from "../../platform/errors.ts";
-import { blobsIn, Git } from "../../platform/git.ts";
-import { mapVersions, type Versions } from "../../text/versions.ts";
+import { Git, parseBatchBlobs } from "../../platform/git.ts";
+import { type MergeVersions, mapVersions } from "../../text/merge/three-way.ts";
 import type { MemoryStore } from "../memory-store.ts";
 import { type Content, mergeFile } from "./merge-file.ts";
 import { isRecordFile } from "./withheld.ts";
@@ -58,7 +58,7 @@ export async function reversalOf(store: MemoryStore, action: Action): Promise<Re
   const [records] = named.match(/[\da-f]{40,}/) ?? [];
   if (!records) return reverse(store, action, await filesOf(git, rev));
   const ofNotes = (await filesOf(git, rev)).filter((path) => !isRecordFile(path));
-  const isHere = (await git.attempt(["cat-file", "-e", `${records}^{commit}`])).ok;
+  const isHere = (await git.tryRun(["cat-file", "-e", `${records}^{commit}`])).ok;
   if (!isHere && ofNotes.length === 0) {
     const message = `"${action.message}" changed only Records, which stay on the machine where it was run.`;
     throw new AmsError("NOT_FOUND", message, "Run `ams undo` on that machine.");
@@ -89,7 +89,7 @@ async function reverse(store: MemoryStore, { rev, message }: Action, paths: read
 }
 
 /** With core.autocrlf, git holds a file without the carriage returns that it has on disk. */
-function withLineEndsAsSaved(versions: Versions<Content>): Versions<Content> {
+function withLineEndsAsSaved(versions: MergeVersions<Content>): MergeVersions<Content> {
   const { base, mine, theirs } = versions;
   if (!base || !mine?.includes("\r\n") || base.includes("\r") || theirs?.includes("\r")) return versions;
   const asSaved = (bytes: Buffer) => Buffer.from(bytes.toString("latin1").replaceAll("\n", "\r\n"), "latin1");
@@ -98,5 +98,5 @@ function withLineEndsAsSaved(versions: Versions<Content>): Versions<Content> {
 
 async function blobsAt(git: Git, rev: string, paths: readonly string[]): Promise<Content[]> {
   const input = paths.map((path) => `${rev}:${path}\n`).join("");
-  return blobsIn((await git.require(["cat-file", "--batch"], { input })).bytes);
+  return parseBatchBlobs((await git.runOrThrow(["cat-file", "--batch"], { input })).bytes);
 }

@@ -1,12 +1,12 @@
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ownFolderOf } from "../../config/checkout.ts";
-import { readIfThere } from "../../config/json-file.ts";
 import { uniq } from "es-toolkit";
+import { readFileIfExists } from "../../config/files/json-file.ts";
+import { resolveGitDir } from "../../config/projects/checkout.ts";
+import { realPath } from "../../platform/fs/paths.ts";
 import { Git } from "../../platform/git.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { realPath } from "../../platform/paths.ts";
-import { markdownExtension } from "../../text/links.ts";
+import { markdownExtension } from "../../text/markdown/links.ts";
 import type { MemoryStore } from "../memory-store.ts";
 import { isOwned } from "../repository.ts";
 import { isRecordFile } from "./withheld.ts";
@@ -22,7 +22,7 @@ export interface Change {
 const journalOf = ({ home, root }: MemoryStore) =>
   join(home, "state", "uncommitted", `${fingerprint(realPath(root)).slice(0, 16)}.jsonl`);
 
-const failureFileOf = ({ root }: MemoryStore) => join(ownFolderOf(root), "ams-commit-failure");
+const failureFileOf = ({ root }: MemoryStore) => join(resolveGitDir(root), "ams-commit-failure");
 
 // The line end comes first, so that a line which was cut short costs only itself.
 const lineOf = ({ message, paths }: Change) => `\n${JSON.stringify([message, ...paths])}`;
@@ -39,7 +39,7 @@ export function noteForCommit(store: MemoryStore, change: Change): void {
 }
 
 export function notedChanges(store: MemoryStore): Change[] {
-  return String(readIfThere(journalOf(store)) ?? "")
+  return String(readFileIfExists(journalOf(store)) ?? "")
     .split("\n")
     .flatMap((line) => {
       try {
@@ -75,7 +75,7 @@ export function recordCommitFailure(store: MemoryStore, { message }: Error): voi
   }
 }
 
-export const lastCommitFailure = (store: MemoryStore) => readIfThere(failureFileOf(store))?.toString();
+export const lastCommitFailure = (store: MemoryStore) => readFileIfExists(failureFileOf(store))?.toString();
 
 /** The message of a commit of these files. It says nothing of a change whose Records stay on this machine. */
 export function messageFor(changes: readonly Change[], committed: ReadonlySet<string>): string[] {

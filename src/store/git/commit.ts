@@ -1,8 +1,8 @@
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
-import { markdownExtension } from "../../text/links.ts";
-import { onOneLine } from "../../text/snippet.ts";
+import { toOneLine } from "../../text/analysis/snippet.ts";
+import { markdownExtension } from "../../text/markdown/links.ts";
 import type { MemoryStore } from "../memory-store.ts";
 import { followHistorySync, isOwned } from "../repository.ts";
 import { type Change, clearNotedChanges, messageFor, notedChanges, recordCommitFailure } from "./changes.ts";
@@ -61,8 +61,8 @@ async function commitReady(
 
 /** Commits what is staged. */
 export async function commitIndex(store: MemoryStore, git: Git, lines: readonly string[], ...flags: string[]) {
-  const options = { input: lines.map(onOneLine).join("\n"), env: await identityFor(store, git) };
-  const { ok, text, problem } = await git.attempt(["commit", "--file=-", ...flags], options);
+  const options = { input: lines.map(toOneLine).join("\n"), env: await identityFor(store, git) };
+  const { ok, text, problem } = await git.tryRun(["commit", "--file=-", ...flags], options);
   if (!ok && !/nothing (added )?to commit|no changes added/.test(text))
     throw new AmsError("SYNC_FAILED", `git commit failed in ${git.root}: ${problem}`, "Run `ams doctor`.");
 }

@@ -10,12 +10,12 @@ import {
   rmSync,
 } from "node:fs";
 import { dirname, join, posix } from "node:path";
-import { ownFolderOf } from "../../config/checkout.ts";
 import { chunk as toBatches, uniq } from "es-toolkit";
-import { flushFiles, replaceFile } from "../../platform/durable.ts";
+import { resolveGitDir } from "../../config/projects/checkout.ts";
 import { AmsError } from "../../platform/errors.ts";
+import { flushFiles, replaceFile } from "../../platform/fs/durable.ts";
+import { listFolder, pathPrefixes } from "../../platform/fs/paths.ts";
 import type { Git } from "../../platform/git.ts";
-import { namesIn, stepsTo } from "../../platform/paths.ts";
 import type { MemoryStore } from "../memory-store.ts";
 import { isAmong, readWithheld } from "./withheld.ts";
 
@@ -25,7 +25,7 @@ interface Difference {
   readonly isRemoved: boolean;
 }
 
-const stagesOf = (git: Git) => join(ownFolderOf(git.root), "ams-incoming");
+const stagesOf = (git: Git) => join(resolveGitDir(git.root), "ams-incoming");
 /** Names the two commits, once every file is in place and only the branch has yet to move. */
 const receiptOf = (git: Git) => join(stagesOf(git), "placed");
 
@@ -109,10 +109,10 @@ async function requireNothingInTheWay(git: Git, differences: readonly Difference
   const removed = new Set(differences.flatMap(({ path, isRemoved }) => (isRemoved ? fold(path) : [])));
   const holdsFile = (path: string): boolean =>
     lstatSync(join(git.root, path)).isDirectory()
-      ? namesIn(join(git.root, path)).some((name) => holdsFile(`${path}/${name}`))
+      ? listFolder(join(git.root, path)).some((name) => holdsFile(`${path}/${name}`))
       : !removed.has(fold(path));
   const isTaken = (path: string): boolean => {
-    for (const step of stepsTo(path)) {
+    for (const step of pathPrefixes(path)) {
       const stats = lstatSync(join(git.root, step), { throwIfNoEntry: false });
       if (!stats?.isDirectory()) return stats !== undefined && holdsFile(step);
     }
@@ -135,9 +135,9 @@ function entryAt(store: MemoryStore, path: string): string {
 
 function removeWithEmptyFolders(store: MemoryStore, path: string): void {
   rmSync(entryAt(store, path), { force: true });
-  for (const step of stepsTo(path).slice(0, -1).reverse()) {
+  for (const step of pathPrefixes(path).slice(0, -1).reverse()) {
     const folder = join(store.root, step);
-    if (!existsSync(folder) || namesIn(folder).length > 0) return;
+    if (!existsSync(folder) || listFolder(folder).length > 0) return;
     rmdirSync(folder);
   }
 }

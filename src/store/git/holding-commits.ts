@@ -39,7 +39,7 @@ export async function commitsHolding(
     // The search finds the commit that took the text out, too.
     const holds =
       "files" in wanted ||
-      (await git.attempt(["grep", "-i", "-F", "--name-only", "-e", wanted.text, rev, "--", ...paths])).ok;
+      (await git.tryRun(["grep", "-i", "-F", "--name-only", "-e", wanted.text, rev, "--", ...paths])).ok;
     if (holds) commits.push({ rev, date: new Date(date).toISOString(), message, paths });
   }
   return commits;

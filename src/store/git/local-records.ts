@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { ownFolderOf } from "../../config/checkout.ts";
 import { uniq } from "es-toolkit";
-import { draftEnding } from "../../platform/durable.ts";
+import { resolveGitDir } from "../../config/projects/checkout.ts";
+import { tempFileSuffix } from "../../platform/fs/durable.ts";
 import type { Git } from "../../platform/git.ts";
 import type { MemoryStore } from "../memory-store.ts";
 import type { Problem } from "../walk.ts";
@@ -18,12 +18,12 @@ const ref = "refs/ams/records";
 export async function commitLocalRecords(store: MemoryStore, git: Git): Promise<{ rev?: string; held: Problem[] }> {
   const { user, allowedSecrets } = store.scope;
   if (!withholdsRecordsOf(git.root, user)) return { held: [] };
-  const env = { GIT_INDEX_FILE: join(ownFolderOf(git.root), "ams-records-index") };
+  const env = { GIT_INDEX_FILE: join(resolveGitDir(git.root), "ams-records-index") };
   const paths = recordPathsOf(user).filter((path) => path !== store.userPath("history/"));
   const listed = uniq(await git.list(["ls-files", "-z", "--others", "--modified", "--", ...paths], { env }));
-  await store.clearDrafts(listed.filter((path) => path.endsWith(draftEnding)));
+  await store.clearDrafts(listed.filter((path) => path.endsWith(tempFileSuffix)));
   const changes = listed
-    .filter((path) => !path.endsWith(draftEnding))
+    .filter((path) => !path.endsWith(tempFileSuffix))
     .map((path) => ({ path, reason: reasonToHold(join(git.root, path), allowedSecrets) }));
   const held = changes.flatMap(({ path, reason }) => (reason ? { path, reason } : []));
   const input = changes.map(({ path, reason }) => (reason ? "" : `${path}\0`)).join("");

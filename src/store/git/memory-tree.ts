@@ -1,4 +1,4 @@
-import { type RepoPolicy, repoFileName, repoPolicyOf } from "../../config/repo-file.ts";
+import { parseRepoPolicy, type RepoPolicy, repoFileName } from "../../config/files/repo-file.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git.ts";
 
@@ -6,8 +6,8 @@ import type { Git } from "../../platform/git.ts";
 const belongsWithNotes = /\.(md|markdown|mdx|txt|png|jpe?g|gif|svg|webp|pdf)$|^(LICENSE$|\.|users\/[^/]+\/memory\/)/i;
 
 export async function repoPolicyAt(git: Git, commit: string): Promise<RepoPolicy> {
-  const { ok, bytes } = await git.attempt(["cat-file", "blob", `${commit}:${repoFileName}`]);
-  return ok ? repoPolicyOf(bytes, `the remote's ${repoFileName}`) : {};
+  const { ok, bytes } = await git.tryRun(["cat-file", "blob", `${commit}:${repoFileName}`]);
+  return ok ? parseRepoPolicy(bytes, `the remote's ${repoFileName}`) : {};
 }
 
 /** A mistyped URL must not pour a memory into somebody's code. One of the commits must be a memory, or only notes. */

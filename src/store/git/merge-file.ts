@@ -1,10 +1,16 @@
-import { parseJson } from "../../config/json-file.ts";
-import { repoFileName } from "../../config/repo-file.ts";
-import { toJsonFile } from "../../platform/durable.ts";
-import { decodeText, openText } from "../../text/decode.ts";
-import { clash, mergeJson, mergeSets } from "../../text/merge-json.ts";
-import { type Keep, mergeNote, type Side } from "../../text/merge-note.ts";
-import { mapVersions, type Versions } from "../../text/versions.ts";
+import { parseJson } from "../../config/files/json-file.ts";
+import { repoFileName } from "../../config/files/repo-file.ts";
+import { formatJsonFile } from "../../platform/fs/durable.ts";
+import { decodeForEditing, decodeText } from "../../text/encoding.ts";
+import { type ConflictPreference, mergeNote } from "../../text/merge/merge-note.ts";
+import {
+  jsonConflict,
+  type MergeSide,
+  type MergeVersions,
+  mapVersions,
+  mergeJson,
+  mergeSets,
+} from "../../text/merge/three-way.ts";
 
 /** A side's bytes, or undefined where it has no such file. */
 export type Content = Buffer | undefined;
@@ -17,7 +23,11 @@ const growsWithItsChat = /^users\/[^/]+\/memory\/(sessions|handoffs|history)\/.*
 const labels = new Set(["name", "named"]);
 
 /** Merges a file that both sides changed, by what kind of file it is. */
-export function mergeFile(path: string, versions: Versions<Content>, keep?: Keep): { content: Content } | "conflict" {
+export function mergeFile(
+  path: string,
+  versions: MergeVersions<Content>,
+  keep?: ConflictPreference,
+): { content: Content } | "conflict" {
   if (!versions.base && sameOnBothMachines.test(path)) return { content: versions.theirs };
   if (!versions.base && growsWithItsChat.test(path))
     return { content: (versions.mine?.length ?? 0) > (versions.theirs?.length ?? 0) ? versions.mine : versions.theirs };
@@ -27,20 +37,25 @@ export function mergeFile(path: string, versions: Versions<Content>, keep?: Keep
   return { content: keep === "both" ? (versions.mine ?? versions.theirs) : versions[keep] };
 }
 
-function mergeByKind(path: string, versions: Versions<Content>, keep: Keep | undefined): Buffer | undefined {
+function mergeByKind(
+  path: string,
+  versions: MergeVersions<Content>,
+  keep: ConflictPreference | undefined,
+): Buffer | undefined {
   if (path.endsWith(".jsonl") || path === ".gitignore") {
     const lines = mapVersions(versions, (bytes) => bytes?.toString().split(/\r?\n/).filter(Boolean) ?? []);
     return Buffer.from(`${mergeSets(lines).join("\n")}\n`);
   }
   if (path === repoFileName || /^projects\/.*\.json$/.test(path)) {
-    const prefer = (key: string): Side | undefined => (labels.has(key) ? "theirs" : keep === "both" ? "mine" : keep);
+    const prefer = (key: string): MergeSide | undefined =>
+      labels.has(key) ? "theirs" : keep === "both" ? "mine" : keep;
     const merged = mergeJson(
       mapVersions(versions, (bytes) => bytes && parseJson(decodeText(bytes).text)),
       prefer,
     );
-    return merged === clash ? undefined : Buffer.from(merged === undefined ? "" : toJsonFile(merged));
+    return merged === jsonConflict ? undefined : Buffer.from(merged === undefined ? "" : formatJsonFile(merged));
   }
-  const { base, mine, theirs } = mapVersions(versions, (bytes) => openText(bytes ?? Buffer.alloc(0)));
+  const { base, mine, theirs } = mapVersions(versions, (bytes) => decodeForEditing(bytes ?? Buffer.alloc(0)));
   if (!base || !mine || !theirs) return undefined;
   const text = mergeNote({ base: base.text, mine: mine.text, theirs: theirs.text }, path, keep);
   return text === undefined ? undefined : (versions.mine ? mine : theirs).encode(text);

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { commonFolderOf, ownFolderOf } from "../../config/checkout.ts";
-import { namesIn } from "../../platform/paths.ts";
-import { stampOf } from "../../platform/stamp.ts";
+import { resolveGitCommonDir, resolveGitDir } from "../../config/projects/checkout.ts";
+import { listFolder } from "../../platform/fs/paths.ts";
+import { stampFromStats } from "../../platform/fs/stamp.ts";
 
 /** git holds a lock for a moment, unless it waits for a person. */
 const staleAfterMs = 10_000;
@@ -13,19 +13,22 @@ const watchMs = 500;
 /** Removes the locks of a git that was killed, which would stop every commit. The caller holds AMS's own `git` lock. */
 export async function clearStaleLocks(root: string): Promise<void> {
   // A linked worktree shares its refs, but the index and HEAD in the common folder are another tree's.
-  const [folder, refs] = [ownFolderOf(root), join(commonFolderOf(root), "refs")];
+  const [folder, refs] = [resolveGitDir(root), join(resolveGitCommonDir(root), "refs")];
   const refNames = existsSync(refs) ? readdirSync(refs, { recursive: true, encoding: "utf8" }) : [];
-  const suspects = [...namesIn(folder).map((name) => join(folder, name)), ...refNames.map((name) => join(refs, name))]
+  const suspects = [
+    ...listFolder(folder).map((name) => join(folder, name)),
+    ...refNames.map((name) => join(refs, name)),
+  ]
     .filter((path) => path.endsWith(".lock"))
     .flatMap((path) => {
       const stats = statOf(path);
       const isOld = stats && Math.abs(Date.now() - stats.mtimeMs) > staleAfterMs;
-      return isOld && !awaitsMessage(folder, stats.mtimeMs) ? { path, stamp: stampOf(stats) } : [];
+      return isOld && !awaitsMessage(folder, stats.mtimeMs) ? { path, stamp: stampFromStats(stats) } : [];
     });
   if (suspects.length > 0) await sleep(watchMs);
   for (const { path, stamp } of suspects) {
     const stats = statOf(path);
-    if (stats && stampOf(stats) === stamp) rmSync(path, { force: true });
+    if (stats && stampFromStats(stats) === stamp) rmSync(path, { force: true });
   }
 }
 

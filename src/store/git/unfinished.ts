@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ownFolderOf } from "../../config/checkout.ts";
-import { readIfThere } from "../../config/json-file.ts";
-import { readRepoPolicy } from "../../config/repo-file.ts";
+import { readFileIfExists } from "../../config/files/json-file.ts";
+import { readRepoPolicy } from "../../config/files/repo-file.ts";
+import { resolveGitDir } from "../../config/projects/checkout.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { shellWord } from "../../platform/paths.ts";
-import { markdownExtension } from "../../text/links.ts";
+import { quoteForShell } from "../../platform/fs/paths.ts";
+import { markdownExtension } from "../../text/markdown/links.ts";
 
 /** What git leaves in its folder while an operation is under way, and the command that ends it. */
 const operations = [
@@ -21,15 +21,15 @@ const operations = [
 
 /** The error for a repository that is on no branch, or in the middle of a person's git command. It starts no process. */
 export function unfinishedIn(root: string): AmsError | undefined {
-  const folder = ownFolderOf(root);
+  const folder = resolveGitDir(root);
   if (folder === root) return undefined;
-  const git = `git -C ${shellWord(root)}`;
+  const git = `git -C ${quoteForShell(root)}`;
   const [, name, ending] = operations.find(([file]) => existsSync(join(folder, file))) ?? [];
   if (name) {
     const message = `A ${name} that was started by hand in the memory is not finished.`;
     return new AmsError("SYNC_CONFLICT", message, `Finish it, or run \`${git} ${ending}\`. Then try again.`);
   }
-  if (!/^[\da-f]{40}/.test(String(readIfThere(join(folder, "HEAD"))))) return undefined;
+  if (!/^[\da-f]{40}/.test(String(readFileIfExists(join(folder, "HEAD"))))) return undefined;
   const message = "The memory is on no branch (a detached HEAD).";
   return new AmsError("SYNC_CONFLICT", message, `Run \`${git} switch -\`, or switch to its branch. Then try again.`);
 }

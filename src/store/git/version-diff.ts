@@ -1,8 +1,8 @@
 import { AmsError } from "../../platform/errors.ts";
 import { Git } from "../../platform/git.ts";
-import { decodeText } from "../../text/decode.ts";
-import { diffLines } from "../../text/line-diff.ts";
-import { screenFile } from "../../text/screen.ts";
+import { decodeText } from "../../text/encoding.ts";
+import { diffLines } from "../../text/merge/line-diff.ts";
+import { screenFile } from "../../text/secrets/screen.ts";
 import { placeOf } from "../layout.ts";
 import type { MemoryStore } from "../memory-store.ts";
 import { readablePaths } from "../note-path.ts";
@@ -15,7 +15,7 @@ export async function diffOfVersion(store: MemoryStore, written: string, rev = "
   const textAt = async (commit: string, file: string) => {
     // A shared note may have begun in another user's folder.
     if (!placeOf(file, user)) return "";
-    const { ok, bytes } = await git.attempt(["cat-file", "blob", `${commit}:${file}`]);
+    const { ok, bytes } = await git.tryRun(["cat-file", "blob", `${commit}:${file}`]);
     return ok ? screenFile(decodeText(bytes).text, allowedSecrets).text : "";
   };
   for (const { file, path } of readablePaths(store, written)) {

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { replaceFile } from "../../platform/durable.ts";
 import { AmsError } from "../../platform/errors.ts";
+import { replaceFile } from "../../platform/fs/durable.ts";
 import { Git } from "../../platform/git.ts";
 import { randomId } from "../../platform/hash.ts";
-import { parseBound } from "../../text/dates.ts";
-import { decodeText } from "../../text/decode.ts";
-import { screen } from "../../text/screen.ts";
+import { parseBound } from "../../text/dates/calendar.ts";
+import { decodeText } from "../../text/encoding.ts";
+import { screen } from "../../text/secrets/screen.ts";
 import type { MemoryStore } from "../memory-store.ts";
 
 export interface Version {
@@ -25,7 +25,7 @@ export async function versionsOf(store: MemoryStore, file: string, limit = 1000)
   const git = new Git(store.root);
   if (!git.exists) return [];
   const format = "--format=%x01%H%x00%aI%x00%an%x00%s";
-  const { text } = await git.attempt([
+  const { text } = await git.tryRun([
     "log",
     "--follow",
     "--name-status",
@@ -75,7 +75,7 @@ export async function uncommittedAmong(store: MemoryStore, files: readonly strin
     "--no-renames",
     "--",
   ];
-  const { ok, text } = await git.attempt([...status, ...(files.length < 50 ? files : [])]);
+  const { ok, text } = await git.tryRun([...status, ...(files.length < 50 ? files : [])]);
   const differing = new Set(text.split("\0").map((entry) => entry.slice(3)));
   return files.filter((file) => !ok || differing.has(file));
 }
@@ -84,18 +84,18 @@ export async function uncommittedAmong(store: MemoryStore, files: readonly strin
 export async function contentAt(store: MemoryStore, file: string, at: string): Promise<{ rev: string; bytes: Buffer }> {
   const git = new Git(store.root);
   const isName = git.exists && /^\w[\w~^./@{}-]*$/.test(at);
-  const named = isName ? await git.attempt(["rev-parse", "--verify", `${at}^{commit}`]) : undefined;
+  const named = isName ? await git.tryRun(["rev-parse", "--verify", `${at}^{commit}`]) : undefined;
   const instant = parseBound(at, "end");
   const versions = await versionsOf(store, file);
   // The commit of that moment may be a merge, which the versions leave out.
   const then =
     instant && git.exists
-      ? await git.attempt(["rev-list", "-1", "--first-parent", `--before=${instant}`, "HEAD", "--"])
+      ? await git.tryRun(["rev-list", "-1", "--first-parent", `--before=${instant}`, "HEAD", "--"])
       : undefined;
   const revs = named?.ok ? [named.text] : [then?.text, instant && versions.find(({ date }) => date <= instant)?.rev];
   for (const rev of revs.flatMap((one) => one || [])) {
     const nameThen = versions.find((version) => version.rev === rev)?.file ?? file;
-    const blob = await git.attempt(["cat-file", "blob", `${rev}:${nameThen}`]);
+    const blob = await git.tryRun(["cat-file", "blob", `${rev}:${nameThen}`]);
     if (blob.ok) return { rev, bytes: blob.bytes };
   }
   throw new AmsError(

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { commonFolderOf } from "../../config/checkout.ts";
-import { readIfThere } from "../../config/json-file.ts";
-import { replaceFile } from "../../platform/durable.ts";
+import { readFileIfExists } from "../../config/files/json-file.ts";
+import { resolveGitCommonDir } from "../../config/projects/checkout.ts";
+import { replaceFile } from "../../platform/fs/durable.ts";
 import { userFolder } from "../layout.ts";
 
 // A withheld file stays on disk and out of the branch. The list of them is a block in git's own `info/exclude`,
@@ -35,8 +35,8 @@ export function isRecordFile(path: string): boolean {
 const [start, end] = ["# AMS: kept from the remote. Each sync rewrites these lines.\n", "# AMS: end\n"];
 const block = new RegExp(`^${start}(.*?)^${end}`, "ms");
 
-const excludeFileOf = (root: string) => join(commonFolderOf(root), "info", "exclude");
-const excludesOf = (root: string) => String(readIfThere(excludeFileOf(root)) ?? "");
+const excludeFileOf = (root: string) => join(resolveGitCommonDir(root), "info", "exclude");
+const excludesOf = (root: string) => String(readFileIfExists(excludeFileOf(root)) ?? "");
 
 export const hasWithheldList = (root: string) => block.test(excludesOf(root));
 

@@ -1,13 +1,13 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { draftEnding } from "../../platform/durable.ts";
 import { systemCodeOf } from "../../platform/errors.ts";
+import { tempFileSuffix } from "../../platform/fs/durable.ts";
 import type { Git } from "../../platform/git.ts";
-import { decodeText } from "../../text/decode.ts";
-import { markdownExtension } from "../../text/links.ts";
-import { plainText } from "../../text/plain.ts";
-import { screenFile } from "../../text/screen.ts";
-import { type AllowList, describeSecrets, redact } from "../../text/secrets.ts";
+import { decodeText } from "../../text/encoding.ts";
+import { markdownExtension } from "../../text/markdown/links.ts";
+import { toPlainText } from "../../text/plain-text.ts";
+import { type AllowList, describeSecrets, redact } from "../../text/secrets/scan.ts";
+import { screenFile } from "../../text/secrets/screen.ts";
 import { maxFileMegabytes, reservedFolders } from "../layout.ts";
 import type { Problem } from "../walk.ts";
 import { isAmong, readWithheld } from "./withheld.ts";
@@ -66,7 +66,9 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
       entries.flatMap((entry) => (/^(D |.D)/.test(entry) ? entry.slice(3) : [])).filter((path) => !untracked.has(path)),
     ),
     held: changes.flatMap(({ reason, ...change }) => (reason ? { ...change, reason } : [])),
-    drafts: entries.flatMap((entry) => (entry.startsWith("!!") && entry.endsWith(draftEnding) ? entry.slice(3) : [])),
+    drafts: entries.flatMap((entry) =>
+      entry.startsWith("!!") && entry.endsWith(tempFileSuffix) ? entry.slice(3) : [],
+    ),
     hasUnmerged: entries.some((entry) => /^(U.|.U|AA|DD)/.test(entry)),
   };
 }
@@ -99,8 +101,8 @@ export function secretsIn(bytes: Buffer, allowed: AllowList, isJson = false): st
     // A record's strings were screened as text, and must not read differently for their escapes.
     return (
       isJson
-        ? redact(plainText(text.replaceAll("\\n", "\n").replaceAll("\\t", " ")), allowed)
-        : screenFile(plainText(text), allowed)
+        ? redact(toPlainText(text.replaceAll("\\n", "\n").replaceAll("\\t", " ")), allowed)
+        : screenFile(toPlainText(text), allowed)
     ).found;
   } catch {
     return []; // a picture

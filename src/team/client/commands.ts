@@ -1,4 +1,4 @@
-import { repositoryFor } from "../../config/repositories.ts";
+import { resolveRepository } from "../../config/repositories.ts";
 import { openPage, web } from "../../daemon-commands/operations.ts";
 import { health } from "../../doctor/operations.ts";
 import { forget } from "../../forget/operations.ts";
@@ -111,7 +111,7 @@ export const teamClientCommands: Partial<Record<keyof Operations, Command>> = {
   /** A client is launched while the server is away, too. The daemon sends what it leaves. */
   async run(operation, input, context, link) {
     const { home, config, checkout } = context.settings;
-    if (repositoryFor(home, config, checkout).name !== findStaging(home, link.server)?.name)
+    if (resolveRepository(home, config, checkout).name !== findStaging(home, link.server)?.name)
       throw new AmsError(
         "UNKNOWN_PROJECT",
         `This project is not set up with ${link.server.url}.`,

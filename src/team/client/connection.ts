@@ -1,7 +1,7 @@
 import type { Agent } from "node:http";
 import * as z from "zod";
-import { identityOf } from "../../config/project-identity.ts";
-import { serverBehind, type TeamServer } from "../../config/team-server.ts";
+import { checkoutIdentityHeader } from "../../config/projects/identity.ts";
+import { findStagingServer, type TeamServer } from "../../config/team-server.ts";
 import {
   type CallerIdentity,
   type HttpReply,
@@ -119,7 +119,7 @@ export async function fetchSession(link: TeamConnection) {
 /** AMS_USER is not sent: the token decides the user. Nor is anything of a project that has memory off. */
 export function connectionForCommand({ settings, caller, monitor }: Context, server: TeamServer): TeamConnection {
   const { checkout, home, config } = settings;
-  const project = checkout && config.enabled !== false ? identityOf(checkout, home) : undefined;
+  const project = checkout && config.enabled !== false ? checkoutIdentityHeader(checkout, home) : undefined;
   return { server, project, user: caller.user, agent: caller.agent, signal: monitor.signal };
 }
 
@@ -128,8 +128,8 @@ export function connectionForProject(
   { store, checkout }: ProjectContext,
   signal?: AbortSignal,
 ): TeamConnection | undefined {
-  const server = serverBehind(store.home, store.scope.repository);
-  return server && { server, project: identityOf(checkout, store.home), signal };
+  const server = findStagingServer(store.home, store.scope.repository);
+  return server && { server, project: checkoutIdentityHeader(checkout, store.home), signal };
 }
 
 export async function callRelay<Name extends RelayMessage>(

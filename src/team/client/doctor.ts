@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { isRegistered, repositoryFor } from "../../config/repositories.ts";
+import { isRegistered, resolveRepository } from "../../config/repositories.ts";
 import { resolveScope } from "../../config/scope.ts";
 import type { Settings } from "../../config/settings.ts";
 import { checkAgents, summariseAgents } from "../../doctor/agents.ts";
@@ -8,9 +8,9 @@ import { checkDaemon, lookForDaemon } from "../../doctor/daemon.ts";
 import { Examination, type Reporter, worstOf } from "../../doctor/finding.ts";
 import { health } from "../../doctor/operations.ts";
 import type { Context } from "../../operations/operation.ts";
-import { withDeadline } from "../../platform/deadline.ts";
+import { withDeadline } from "../../platform/async.ts";
+import { plural } from "../../platform/strings.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
-import { plural } from "../../text/plural.ts";
 import { callServer, fetchSession, parseServerReply, type TeamConnection } from "./connection.ts";
 import { listUnsentChats } from "./send-chats.ts";
 import { findStaging } from "./staging.ts";
@@ -80,7 +80,11 @@ async function checkServer(settings: Settings, link: TeamConnection, report: Rep
     ? listUnsentChats(new MemoryStore(resolveScope(settings, { repository: staging.name }), home)).length
     : 0;
   if (unsent > 0) report.warning(`The server lacks turns of ${plural(unsent, "chat")}.`, "ams history import");
-  if (checkout && isRegistered(home, config, checkout) && repositoryFor(home, config, checkout).name !== staging?.name)
+  if (
+    checkout &&
+    isRegistered(home, config, checkout) &&
+    resolveRepository(home, config, checkout).name !== staging?.name
+  )
     report.warning("This project's hooks are not set up with this server and this token.", "ams project start");
 
   const session = await fetchSession(link);

@@ -2,7 +2,7 @@ import type { Settings } from "../../config/settings.ts";
 import { checkNesting } from "../../operations/operation.ts";
 import { toolNames, traitsOf } from "../../operations/tool-effects.ts";
 import { isRecord } from "../../platform/collections.ts";
-import { redactInput, screenInput } from "../../text/screen.ts";
+import { redactInput, screenInput } from "../../text/secrets/screen.ts";
 
 // What a laptop sends is screened here first, as the server would screen it: a write with a secret is refused, and a question redacted.
 

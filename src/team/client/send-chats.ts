@@ -1,13 +1,13 @@
 import { statSync } from "node:fs";
-import { identityOfProject } from "../../config/project-identity.ts";
-import { listProjects } from "../../config/projects.ts";
+import { projectIdentityHeader } from "../../config/projects/identity.ts";
+import { listProjects } from "../../config/projects/projects.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
-import { stampOf } from "../../platform/stamp.ts";
+import { stampFromStats } from "../../platform/fs/stamp.ts";
 import { checksumOf, History } from "../../store/history.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import type { Problem } from "../../store/walk.ts";
-import type { Turn } from "../../text/turn.ts";
+import type { Turn } from "../../text/chat/turn.ts";
 import { type ChatReceipt, maxChatsAtOnce, SentChat } from "../protocol.ts";
 import { callRelay, type TeamConnection } from "./connection.ts";
 import { SentLog } from "./staging.ts";
@@ -48,7 +48,7 @@ export function listUnsentChats(store: MemoryStore, sent = sentChats(store)): St
   const parts = files.filter((path) => path.endsWith(".md"));
   return Array.from(
     groupBy(parts, (path) => path.replace(/\.\d+\.md$/, ".md")),
-    ([first, paths]) => ({ first, stamp: paths.map((path) => stampOf(statSync(store.absolute(path)))).join() }),
+    ([first, paths]) => ({ first, stamp: paths.map((path) => stampFromStats(statSync(store.absolute(path)))).join() }),
   ).filter(({ first, stamp }) => sent.entries.get(first)?.stamp !== stamp);
 }
 
@@ -103,7 +103,7 @@ export async function sendChats(
   while (waiting.length > 0) {
     for (const [id, parcels] of groupBy(nextParcels(), ({ project }) => project)) {
       const project = projects.find(({ keys }) => id && keys.includes(id));
-      await send(parcels, { ...link, project: project && identityOfProject(project) });
+      await send(parcels, { ...link, project: project && projectIdentityHeader(project) });
     }
   }
   return report;

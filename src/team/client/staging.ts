@@ -1,14 +1,14 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { readGlobalConfig, updateGlobalConfig } from "../../config/global-config.ts";
+import { readGlobalConfig, updateGlobalConfig } from "../../config/files/global-config.ts";
 import { checkName } from "../../config/names.ts";
 import { findRepository, listRepositories, type Repository } from "../../config/repositories.ts";
-import { saveToken, serverBehind, type TeamServer } from "../../config/team-server.ts";
+import { findStagingServer, saveToken, type TeamServer } from "../../config/team-server.ts";
 import { createContext } from "../../operations/context.ts";
 import type { Context } from "../../operations/operation.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { getState, setState } from "../../platform/state.ts";
+import { getState, setState } from "../../platform/sqlite/state.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { fetchSession, type TeamConnection } from "./connection.ts";
 
@@ -18,7 +18,7 @@ import { fetchSession, type TeamConnection } from "./connection.ts";
 export function findStaging(home: string, { url, token, repository }: TeamServer): Repository | undefined {
   return listRepositories(home, readGlobalConfig(home)).find(
     (one) =>
-      one.server?.url === url && one.server.repository === repository && serverBehind(home, one)?.token === token,
+      one.server?.url === url && one.server.repository === repository && findStagingServer(home, one)?.token === token,
   );
 }
 

@@ -1,13 +1,13 @@
-import { serverBehind } from "../../config/team-server.ts";
+import { chunk as toBatches } from "es-toolkit";
+import { findStagingServer } from "../../config/team-server.ts";
 import { forget } from "../../forget/operations.ts";
 import type { HookMemory } from "../../hooks/answer.ts";
 import { storeOf } from "../../operations/context.ts";
 import { type Context, perform } from "../../operations/operation.ts";
-import { chunk as toBatches } from "es-toolkit";
 import { addForgotten, markOfChat, readOwnForgotten } from "../../store/forgotten.ts";
 import { fileOfHandoff, type Handoff, readHandoffs, writeHandoff } from "../../store/handoffs.ts";
 import { History } from "../../store/history.ts";
-import type { Source } from "../../text/turn.ts";
+import type { ChatRef } from "../../text/chat/turn.ts";
 import { namesOf, type ProjectContext, projectContextOf } from "../../transactions/project-context.ts";
 import { handoffVersion, toSentHandoff } from "../protocol.ts";
 import { callRelay, connectionForProject, type TeamConnection } from "./connection.ts";
@@ -18,7 +18,7 @@ import { SentLog } from "./staging.ts";
 
 export async function syncChats(context: Context, waiting: { timeoutMs?: number } = {}) {
   const { scope, settings, monitor } = context;
-  const server = serverBehind(settings.home, scope.repository);
+  const server = findStagingServer(settings.home, scope.repository);
   if (!server) return { candidates: 0, skipped: [] };
   const [store, link] = [storeOf(context), { server, signal: monitor.signal }];
   await dropForgottenChats(context, link);
@@ -40,7 +40,7 @@ export async function dropForgottenChats(context: Context, link: TeamConnection)
   const { chats } = await callRelay({ ...link, project: undefined }, "relay_forgotten", {});
   const news = chats.filter((chat) => !known.has(markOfChat(chat)));
   const history = new History(store);
-  const isStored = (chat: Source) => history.partsOf(chat).length > 0;
+  const isStored = (chat: ChatRef) => history.partsOf(chat).length > 0;
   for (const chat of news.filter(isStored))
     await perform(forget, { target: chat.session_id }, context).catch((error) => {
       // A command and the daemon may both be at it.

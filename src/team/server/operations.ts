@@ -3,7 +3,7 @@ import { moments } from "../../agents/hook-dialect.ts";
 import { forget } from "../../forget/operations.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { count, text } from "../../operations/schemas.ts";
-import { tokenEncodings } from "../../text/tokens.ts";
+import { tokenEncodings } from "../../text/analysis/token-counter.ts";
 import { relayMessages } from "../protocol.ts";
 
 // What a laptop's AMS asks of a team server. No person or model calls these, so they have no command.

@@ -11,14 +11,14 @@ import { screenText } from "../../importing/chats/screen-turns.ts";
 import type { ExtractedFact } from "../../importing/facts/fact.ts";
 import { storeOf } from "../../operations/context.ts";
 import type { Context } from "../../operations/operation.ts";
-import { flushFiles } from "../../platform/durable.ts";
 import { AmsError } from "../../platform/errors.ts";
+import { flushFiles } from "../../platform/fs/durable.ts";
+import { plural } from "../../platform/strings.ts";
 import { recordsWhere } from "../../search/item-record.ts";
 import { chatsIn, phraseDigestsIn, readForgotten } from "../../store/forgotten.ts";
 import { contentOf, idOfHandoff, readHandoffs, renderHandoff, writeHandoff } from "../../store/handoffs.ts";
-import { holdsDigested } from "../../text/phrase-digest.ts";
-import { plural } from "../../text/plural.ts";
-import { onOneLine } from "../../text/snippet.ts";
+import { containsDigestedPhrase } from "../../text/analysis/phrase.ts";
+import { toOneLine } from "../../text/analysis/snippet.ts";
 import { withReadContext } from "../../transactions/read-context.ts";
 import { openStore, type WriteContext, withWriteContext } from "../../transactions/write-context.ts";
 import {
@@ -116,7 +116,7 @@ function chatOf({ session_id, date, subagent_of, fork_of, ...rest }: Omit<SentCh
 export async function receiveHandoffs({ store }: WriteContext, project: string, sent: readonly SentHandoff[]) {
   const [marks, stored] = [readForgotten(store), readHandoffs(store, [project])];
   const [forgotten, phrases] = [new Set(chatsIn(marks).map(idOfHandoff)), phraseDigestsIn(marks)];
-  const screened = (text: string) => onOneLine(screenText(text, store.scope.allowedSecrets).text);
+  const screened = (text: string) => toOneLine(screenText(text, store.scope.allowedSecrets).text);
   const field = (text: string | undefined) => text && screened(text);
   const handoffs = sent
     .map((one) => ({
@@ -127,7 +127,7 @@ export async function receiveHandoffs({ store }: WriteContext, project: string, 
     }))
     .filter(({ id, date }) => !stored.some((one) => one.id === id && one.date >= date))
     .filter(({ id, follows }) => ![id, ...follows].some((one) => forgotten.has(one)))
-    .filter((handoff) => !phrases.some((digest) => holdsDigested(renderHandoff(handoff), digest)));
+    .filter((handoff) => !phrases.some((digest) => containsDigestedPhrase(renderHandoff(handoff), digest)));
   for (const handoff of handoffs) await writeHandoff(store, handoff);
   return handoffs.length;
 }

@@ -1,4 +1,4 @@
-import type { Span } from "../split.ts";
+import type { TextSpan } from "../plain-text.ts";
 import type { Secret } from "./values.ts";
 
 /** White space, the mark of a quotation, or a line end that is escaped in a string. */
@@ -24,19 +24,19 @@ export function findPrivateKeys(text: string): Secret[] {
 }
 
 /** It needs no END line, which the output of a tool may have lost. */
-function bodyAfterHeaders(text: string, from: number): Span | undefined {
-  function endOf(pattern: RegExp, at: number): number {
+function bodyAfterHeaders(text: string, from: number): TextSpan | undefined {
+  function skipPattern(pattern: RegExp, at: number): number {
     pattern.lastIndex = at;
     return pattern.test(text) ? pattern.lastIndex : at;
   }
-  let start = endOf(gap, from);
-  for (let count = 0; count < maxHeaders; count++) start = endOf(gap, endOf(header, start));
-  const end = endOf(lines, start);
+  let start = skipPattern(gap, from);
+  for (let count = 0; count < maxHeaders; count++) start = skipPattern(gap, skipPattern(header, start));
+  const end = skipPattern(lines, start);
   return end > start ? { start, end } : undefined;
 }
 
 /** However its lines are dressed (as comments, numbered, joined in code), if base64 is most of what is there. */
-function bodyBeforeEnd(text: string, from: number): Span | undefined {
+function bodyBeforeEnd(text: string, from: number): TextSpan | undefined {
   const rest = text.slice(from, from + longestKey);
   const armour = /-----(END|BEGIN)|PRIVATE KEY/.exec(rest);
   if (armour?.[1] !== "END") return undefined;

@@ -1,8 +1,8 @@
-import type { Span } from "../split.ts";
+import type { TextSpan } from "../plain-text.ts";
 
 // What a value looks like: random, chosen by a person, or only the name of something.
 
-export interface Secret extends Span {
+export interface Secret extends TextSpan {
   /** In words, for a message that must not quote it. */
   readonly kind: string;
 }
@@ -23,7 +23,7 @@ function classOf(code: number): number {
 }
 
 /** The share of neighbouring letters and digits that no word would have: about 0.2 in a name, and 0.7 in random text. */
-export function disorderOf(value: string): number {
+export function measureRandomness(value: string): number {
   let [pairs, odd] = [0, 0];
   for (let at = 1; at < value.length; at++) {
     const [a, b] = [value.charCodeAt(at - 1), value.charCodeAt(at)];
@@ -42,17 +42,17 @@ export const isHex = (value: string) =>
   /^(?:0x)?(?:[\da-f-]{16,}|[\dA-F-]{16,})$/.test(value) && /\d/.test(value) && /[a-f]/i.test(value);
 
 export function isRandom(value: string): boolean {
-  return disorderOf(value) >= 0.42 || value.split(/[^A-Za-z\d]+/).some(isRandomPart) || isHex(value);
+  return measureRandomness(value) >= 0.42 || value.split(/[^A-Za-z\d]+/).some(isRandomPart) || isHex(value);
 }
 
-const isRandomPart = (part: string) => part.length >= 16 && (disorderOf(part) >= 0.42 || isHex(part));
+const isRandomPart = (part: string) => part.length >= 16 && (measureRandomness(part) >= 0.42 || isHex(part));
 
 /** `TokenV2Response` has `token`, `v2` and `response`. */
-export function wordsOf(name: string): string[] {
+export function splitIdentifier(name: string): string[] {
   return (name.match(/[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+/g) ?? []).map((word) => word.toLowerCase());
 }
 
-export const setOf = (words: string) => new Set(words.trim().split(/\s+/));
+export const wordSet = (words: string) => new Set(words.trim().split(/\s+/));
 
 const placeholder =
   /^(?:\[REDACTED|(?:my(?=[_-])|your|example|sample|dummy|placeholder|redacted|changeme|change|replace|insert|todo)(?:[_ -][a-z_ -]+)?$)|\b(?:your|YOUR)[_-]|x{4}|\*{3}|\.{3}|[_-]here$|^\w+:\/\/|^arn:/i;
@@ -65,9 +65,10 @@ const algorithm =
 const pathStart = /^(?:~|\.{1,2}|[A-Z]:|\$\w+)?[/\\]/;
 
 /** Whether a value stands for a secret, or says something about one, and is not one itself. */
-export function isStandIn(value: string): boolean {
+export function isPlaceholder(value: string): boolean {
   if (placeholder.test(value) || variable.test(value) || algorithm.test(value)) return true;
-  if (/^[$@*&:]\w+(?:(?:->|\.)\w+)*$/.test(value)) return disorderOf(value) < 0.25 && !/\d\d|\d[a-z]/.test(value);
+  if (/^[$@*&:]\w+(?:(?:->|\.)\w+)*$/.test(value))
+    return measureRandomness(value) < 0.25 && !/\d\d|\d[a-z]/.test(value);
   return (
     (pathStart.test(value) || /\.[a-z]{2,4}(?::\d+)*$/.test(value)) &&
     /^[\w./\\:~$@ -]+$/.test(value) &&
@@ -76,7 +77,7 @@ export function isStandIn(value: string): boolean {
 }
 
 /** Words that code and messages put where a secret would be. */
-const stockWords = setOf(`
+const stockWords = wordSet(`
   password passwd passphrase pass pwd pw secret token key apikey credential cred auth api access refresh bearer jwt session
   value val input field param arg option opt config cfg setting env var data text str string bytes buffer hash type name id
   request req response res result payload body header form user username admin db database client server root
@@ -84,14 +85,16 @@ const stockWords = setOf(`
   required optional hidden masked missing invalid unknown undefined null none nil empty blank true false boolean number integer object
   include omit inherit unchanged nullable sensitive schema error err test mock fake valid wrong incorrect the a`);
 
-export const isStockWord = (word: string) => stockWords.has(word.replace(/s?\d?$/, "")) || stockWords.has(word);
+export const isCodeWord = (word: string) => stockWords.has(word.replace(/s?\d?$/, "")) || stockWords.has(word);
 
 /** `hunter2xyz`, `Summer2024`, `p@ss`: letters with digits or signs, where a name in code would have neither. */
-export function looksChosen(value: string): boolean {
+export function looksLikePassword(value: string): boolean {
   if (!/[a-z]/i.test(value)) return false;
   if (/[@#!&^%$*+?~=]/.test(value.replace(/[!?=]$/, "")) || /\d[!?]$/.test(value)) return true;
   if (!/\d/.test(value)) return value.length >= 10 && isRandom(value);
-  return /\d\d$|\d{3}[a-z]|^[^_]*\d[a-z][^_]*$/.test(value) || isRandom(value) || !wordsOf(value).some(isStockWord);
+  return (
+    /\d\d$|\d{3}[a-z]|^[^_]*\d[a-z][^_]*$/.test(value) || isRandom(value) || !splitIdentifier(value).some(isCodeWord)
+  );
 }
 
 /** `prod/db/password-v2`, `ERR_EXPIRED_401`, `k8s-db-credentials`: a name for something, or its place. */
@@ -108,9 +111,69 @@ export function isExpression(value: string): boolean {
   if (head === undefined) return /^(?:[([{]+(?:$|["'.]|[a-z_]+\b)|\/\^)/i.test(value) && !isRandom(value);
   const rest = value.slice(head.length);
   if (rest === "") return false;
-  if (/^[A-Za-z_]{2,}$/.test(head) && wordsOf(head).every(isStockWord) && !/^.\d/.test(rest)) return true;
+  if (/^[A-Za-z_]{2,}$/.test(head) && splitIdentifier(head).every(isCodeWord) && !/^.\d/.test(rest)) return true;
   if (/[@#^%~]/.test(rest.replace(/\(["'].*/, ""))) return false;
   // `Summer.Rain2024` and `Winter(2024)!` are passwords.
   if (/^[A-Z][a-z]+\d*$/.test(head) && /^\W[A-Za-z]*\d\d/.test(rest)) return false;
-  return disorderOf(value) < 0.35 || (head.length < 4 && /^\w*(?:\.[A-Za-z]+)+(?:\(|$)/.test(value));
+  return measureRandomness(value) < 0.35 || (head.length < 4 && /^\w*(?:\.[A-Za-z]+)+(?:\(|$)/.test(value));
+}
+
+// Where a value starts and ends, so that it is redacted whole.
+
+export interface ScannedValue {
+  readonly start: number;
+  readonly text: string;
+  readonly isQuoted: boolean;
+}
+
+const longestJudged = 400;
+const quoted =
+  /(?:[bur]?(?=["']))?(\\{0,3}["'`])((?:\\[^"'`\n]|(?<!\\)\\(?!\1)["'`]|(?!\1)[^\n]){1,400}?)(?<![^\\]\\)\1|[“「‘]([^\n]{1,400}?)[”」’]/y;
+/** A bare value ends at a space, at a quote that closes something, or at the next `;Name=`. */
+const bareEnd =
+  /[^!-~]|\\*["'`](?![\w@#$%^&*!(+=-])|,\\*["']\w+\\*["']:|<\/|\)?\]\(http|[&;,](?=[A-Z]?[a-z_]{2,20}(?: ?[A-Z][A-Za-z]{1,30}| [a-z]{2,20})?=|[A-Z_]{3,30}=|[a-z]{2,20}\.[\w.]{2,60}=)/;
+
+/** The whole value that starts at `from`, without its quotes or the sentence's own punctuation. */
+export function readValueAt(text: string, from: number): ScannedValue {
+  quoted.lastIndex = from;
+  const match = quoted.exec(text);
+  const inner = match?.[2] ?? match?.[3];
+  if (match && inner)
+    return { start: quoted.lastIndex - (match[1]?.length ?? 1) - inner.length, text: inner, isQuoted: true };
+  const start = from + (/^(?:\\{0,3}["'`]|\*\*)(?=[^\s"'`*])/.exec(text.slice(from, from + 5))?.[0].length ?? 0);
+  const isInString = /["'`][^\n]*$|\\n/.test(text.slice(Math.max(0, start - 200), start));
+  const [rest = ""] = text.slice(start, start + longestJudged).split(isInString ? /\\[nr]/ : "\n", 1);
+  const end = rest.search(bareEnd);
+  let bare = end < 0 ? rest : rest.slice(0, end);
+  while (isPunctuation(bare)) bare = bare.slice(0, bare.endsWith("**") ? -2 : -1);
+  return { start, text: bare, isQuoted: false };
+}
+
+function isPunctuation(value: string): boolean {
+  const last = value.at(-1) ?? " ";
+  const opening = "([{<"[")]}>".indexOf(last)];
+  return opening ? !value.includes(opening) : ".,;:\\".includes(last) || value.endsWith("**");
+}
+
+/** Only the start of a very long value is judged, and the rest goes with it. */
+export function findValueEnd(text: string, { start, text: value }: ScannedValue): number {
+  const run = /[!-~]*/y;
+  run.lastIndex = start + value.length;
+  return value.length >= longestJudged && run.test(text) ? run.lastIndex : start + value.length;
+}
+
+/** A YAML block goes on for as long as its lines keep their indentation. */
+export function readYamlBlockAt(text: string, start: number): ScannedValue {
+  const indent = /[ \t>]*$/.exec(text.slice(Math.max(0, start - 40), start))?.[0] ?? "";
+  const lines = text.slice(start, start + 4000).split("\n");
+  const end = lines.findIndex((line, at) => at > 0 && (!line.startsWith(indent) || line.includes(": ")));
+  const block = lines.slice(0, end < 0 ? undefined : end).join("\n");
+  return { start, text: block.trimEnd(), isQuoted: true };
+}
+
+/** In `admin / S3cret!`, the password is the second. */
+export function skipUserName(text: string, from: number): number {
+  return (
+    from + (/^[A-Za-z][\w.@-]{1,40}(?: ?[/／] ?|:)(?=[!-~]{6})/.exec(text.slice(from, from + 60))?.[0].length ?? 0)
+  );
 }

@@ -1,5 +1,5 @@
-import { useContext } from "preact/hooks";
 import { sum } from "es-toolkit";
+import { useContext } from "preact/hooks";
 import { groupBy } from "../../platform/collections.ts";
 import { callApi, fetchActivity, type OutputOf } from "../api.ts";
 import { BarChart, type ChartPoint, ColumnChart } from "../components/charts.tsx";

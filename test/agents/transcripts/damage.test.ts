@@ -3,7 +3,7 @@ import { chmodSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { connect } from "../../../src/platform/sqlite.ts";
+import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { claudeRows, codexRows, jsonLines, put } from "../../support/transcripts.ts";
 import {
   claudePath,

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { connect } from "../../../src/platform/sqlite.ts";
+import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { claudeRows, codexRows, jsonLines, put, timeAt } from "../../support/transcripts.ts";
 
 // One chat in every format. Each writer passes its records through `spoil`.

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Commands } from "../../../src/agents/opencode/commands.ts";
 import { mergeTurns } from "../../../src/importing/chats/merge.ts";
-import { connect } from "../../../src/platform/sqlite.ts";
+import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { put } from "../../support/transcripts.ts";
 import { newHome, opencodePath } from "./fixtures.ts";
 import { readHome } from "./read.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { connect } from "../../../src/platform/sqlite.ts";
+import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { jsonLines, put, timeAt } from "../../support/transcripts.ts";
 import { cursorUser, newHome } from "./fixtures.ts";
 import { readHome } from "./read.ts";

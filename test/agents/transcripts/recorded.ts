@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { filesUnder } from "../../../src/agents/transcripts/listing.ts";
-import { packagePath } from "../../../src/platform/paths.ts";
-import { connect } from "../../../src/platform/sqlite.ts";
+import { packagePath } from "../../../src/platform/fs/paths.ts";
+import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { newHome } from "./fixtures.ts";
 
 /** A home with what a real client wrote for test/clients/chats.record.ts. It becomes this process's, as it holds the user's commands. */

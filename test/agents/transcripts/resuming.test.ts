@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { connect } from "../../../src/platform/sqlite.ts";
+import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { claudeRows, codexRows, jsonLines, put } from "../../support/transcripts.ts";
 import {
   claudePath,

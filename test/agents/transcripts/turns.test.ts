@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { TurnList } from "../../../src/agents/transcripts/turn-list.ts";
 import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
-import { redact } from "../../../src/text/secrets.ts";
+import { redact } from "../../../src/text/secrets/scan.ts";
 import { linesOf } from "./read.ts";
 
 const captured = (list, allowedSecrets = []) => screenTurns(list.turns, { ignorePaths: [], allowedSecrets });

@@ -1,17 +1,16 @@
 import assert from "node:assert/strict";
-import { parseChat, renderHeader, renderTurn } from "../../../src/text/chat.ts";
-import { parseChatNote } from "../../../src/text/chat-note.ts";
-import { pathsNamedIn } from "../../../src/text/citations.ts";
-import { decodeText } from "../../../src/text/decode.ts";
-import { entitiesOf } from "../../../src/text/entities.ts";
-import { findMarkedSections, markItem } from "../../../src/text/markers.ts";
-import { mergeNote } from "../../../src/text/merge-note.ts";
-import { parseNote } from "../../../src/text/note.ts";
-import { plainText } from "../../../src/text/plain.ts";
-import { withoutPrivate } from "../../../src/text/private.ts";
-import { findSecrets, redact } from "../../../src/text/secrets.ts";
-import { maxChunkBytes } from "../../../src/text/split.ts";
-import { turnKinds } from "../../../src/text/turn.ts";
+import { extractEntities } from "../../../src/text/analysis/entities.ts";
+import { parseChat, renderHeader, renderTurn } from "../../../src/text/chat/chat-file.ts";
+import { turnKinds } from "../../../src/text/chat/turn.ts";
+import { maxChunkBytes } from "../../../src/text/chunks.ts";
+import { decodeText } from "../../../src/text/encoding.ts";
+import { findMarkedSections, renderMarkedItem } from "../../../src/text/markdown/markers.ts";
+import { mergeNote } from "../../../src/text/merge/merge-note.ts";
+import { findCitedPaths } from "../../../src/text/notes/citations.ts";
+import { parseChatNote, parseNote } from "../../../src/text/notes/note.ts";
+import { toPlainText } from "../../../src/text/plain-text.ts";
+import { findSecrets, redact } from "../../../src/text/secrets/scan.ts";
+import { stripPrivate } from "../../../src/text/secrets/screen.ts";
 import { mustNameCauses, unlessRefused } from "../assertions.ts";
 import { deepened } from "../mutator.ts";
 
@@ -19,7 +18,9 @@ const path = "users/dev/memory/auth.md";
 const head = "---\ntitle: Auth\ntags: [login, 鉴权]\ndate: 2026-03-10\nrelated: [[Sessions]]\n---\n";
 const prose =
   "# Auth\n\nSee [the design](../design.md), [[Tokens|them]] and `src/auth.ts`. #security\n\n- one\n- two\n";
-const items = ["a1", "b2"].map((id) => markItem({ id, date: "2026-03-10" }, `## Rule ${id}\n\nTokens last a day.`));
+const items = ["a1", "b2"].map((id) =>
+  renderMarkedItem({ id, date: "2026-03-10" }, `## Rule ${id}\n\nTokens last a day.`),
+);
 const wholeNote = [head, prose, "```ts\nlogin();\n```\n", "| a | b |\n|---|---|\n| 1 | 2 |\n", ...items].join("\n");
 
 export const markdown = {
@@ -90,9 +91,9 @@ export const note = {
     const text = decoded(written);
     const parsed = parseNote(text, path, { markers: true });
     mustBeSound(parsed, text);
-    for (const { title, chunks } of parsed.items) entitiesOf(title, chunks[0].text);
-    pathsNamedIn(text);
-    const sections = findMarkedSections(markItem({ id: "x" }, text).split("\n"), assert.fail);
+    for (const { title, chunks } of parsed.items) extractEntities(title, chunks[0].text);
+    findCitedPaths(text);
+    const sections = findMarkedSections(renderMarkedItem({ id: "x" }, text).split("\n"), assert.fail);
     assert.equal(sections.length, 1, "no text passes for a marker");
   },
 };
@@ -158,7 +159,7 @@ export const chat = {
     const [at, kind] = ["2026-03-10T12:00:00.000Z", mutator.choose(turnKinds)];
     const fileOf = (text) => header + [text, "Yes."].map((text) => renderTurn({ kind, at, text })).join("");
     if (mutator.below(2)) return { file: mutator.text(fileOf(prose), turnGrammar) };
-    const said = plainText(mutator.text(prose, turnGrammar)).trim() || "Well?";
+    const said = toPlainText(mutator.text(prose, turnGrammar)).trim() || "Well?";
     return { file: fileOf(said), said };
   },
   check({ file, said }) {
@@ -212,6 +213,6 @@ export const secrets = {
     const redacted = redact(`${text}\n${token}\n`).text;
     assert.equal(redacted.split("\n").length, text.split("\n").length + 2, "every line stays where it was");
     assert.ok(!redacted.endsWith(`${token}\n`), "nothing before a token hides it");
-    withoutPrivate(plainText(text));
+    stripPrivate(toPlainText(text));
   },
 };

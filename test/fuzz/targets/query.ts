@@ -4,8 +4,8 @@ import { loadSettings } from "../../../src/config/settings.ts";
 import { createContext } from "../../../src/operations/context.ts";
 import { perform } from "../../../src/operations/operation.ts";
 import { operations } from "../../../src/registry/operations.ts";
-import { parseBound, parseDeadline } from "../../../src/text/dates.ts";
-import { periodIn } from "../../../src/text/period.ts";
+import { parseBound, parseDeadline } from "../../../src/text/dates/calendar.ts";
+import { parsePeriod } from "../../../src/text/dates/period.ts";
 import { put } from "../../support/transcripts.ts";
 import { mustNameCause, unlessRefused } from "../assertions.ts";
 
@@ -40,7 +40,7 @@ let newContext: ReturnType<typeof memoryBeside> | undefined;
 export const query = {
   make: (mutator) => mutator.text(mutator.pick(questions), grammar),
   async check(query, folder) {
-    for (const { from, to } of periodIn(query, now)?.stretches ?? [])
+    for (const { from, to } of parsePeriod(query, now)?.ranges ?? [])
       assert.ok(from < to && from <= now && new Date(to).toISOString(), "a period is a stretch that has begun");
     for (const read of [() => parseBound(query, "end", now), () => parseDeadline(query, now)]) {
       const date = unlessRefused(read);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
-import { turnKinds } from "../../../src/text/turn.ts";
+import { turnKinds } from "../../../src/text/chat/turn.ts";
 import { answer, ask, command, error, folder, writers } from "../../agents/transcripts/fixtures.ts";
 import { readHome } from "../../agents/transcripts/read.ts";
 import { mustNameCause, mustNameCauses } from "../assertions.ts";

@@ -1,5 +1,5 @@
 import type { OutputOf } from "../../../registry/operations.ts";
-import { localDay } from "../../../text/dates.ts";
+import { localDay } from "../../../text/dates/calendar.ts";
 import { formatCount, printable } from "../../output/format.ts";
 import { dim, green, joinLines, nextStep, shortPath, success, table, warningLine, yellow } from "../../output/style.ts";
 import {

@@ -1,5 +1,5 @@
 import type { ComponentChild } from "preact";
-import { termsOfWord, wordsOf } from "../../../text/terms.ts";
+import { analyseWord, splitWords } from "../../../text/analysis/terms.ts";
 import type { OutputOf } from "../../api.ts";
 import { Bar } from "../../components/charts.tsx";
 import { ItemBadges, plainSnippet } from "../../components/item.tsx";
@@ -12,7 +12,7 @@ export type WordMatcher = (word: string) => boolean;
 export function createWordMatcher(query: string, terms: ReadonlySet<string>): WordMatcher {
   const lastWord = /[a-z]{4,}$/i.exec(query)?.[0].toLowerCase();
   return (word) => {
-    const { parts, compounds } = termsOfWord(word);
+    const { parts, compounds } = analyseWord(word);
     if (lastWord && word.toLowerCase().startsWith(lastWord)) return true;
     return [...parts, ...compounds].some((term) => terms.has(term));
   };
@@ -21,7 +21,7 @@ export function createWordMatcher(query: string, terms: ReadonlySet<string>): Wo
 /** Chinese has no spaces, so there each character is judged alone. */
 function findMatches(text: string, isMatch: WordMatcher): [start: number, end: number][] {
   const spans: [number, number][] = [];
-  for (const word of wordsOf(text)) {
+  for (const word of splitWords(text)) {
     let start = word.start;
     for (const piece of word.isUnspaced ? word.text : [word.text]) {
       const [last, end] = [spans.at(-1), start + piece.length];

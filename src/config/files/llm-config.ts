@@ -1,0 +1,70 @@
+import * as z from "zod";
+import { optionalSection } from "./preferences.ts";
+
+export const providers = ["openai", "anthropic"] as const;
+export type Provider = (typeof providers)[number];
+
+export const llmActions = ["distill", "reflect"] as const;
+export type LlmAction = (typeof llmActions)[number];
+
+export const baseUrlRule = "must be an http or https address with no password and no query";
+
+export function isBaseUrl(written: string): boolean {
+  const url = URL.parse(written);
+  return url !== null && /^https?:$/.test(url.protocol) && !(url.username || url.password || url.search || url.hash);
+}
+
+const keyRule = "a key is never read from a file. Put it in an environment variable, and name that in apiKeyEnv";
+
+/** Whatever a key was called, the complaint says where it belongs. */
+const keyless = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z
+    .strictObject(shape, {
+      error: (issue) =>
+        issue.code === "unrecognized_keys" && issue.keys.some((key) => /(key|token|secret|password)$/i.test(key))
+          ? keyRule
+          : undefined,
+    })
+    .partial();
+
+const name = z.string().min(1);
+
+const endpoint = {
+  provider: z.enum(providers).describe("the protocol; `openai` is also any compatible server's"),
+  baseUrl: z.string().refine(isBaseUrl, baseUrlRule).describe("the server's address (default: the vendor's)"),
+  apiKeyEnv: z
+    .string()
+    .regex(/^[A-Z_][A-Z\d_]{0,79}$/, "must be a variable's name in capitals, not the key itself")
+    .describe("the variable that holds the key (default: at the vendor, OPENAI_API_KEY or ANTHROPIC_API_KEY)"),
+  model: name.describe("the language model"),
+};
+
+const choices = {
+  presets: z
+    .record(
+      name,
+      z.preprocess((preset) => (typeof preset === "string" ? { model: preset } : preset), keyless(endpoint)),
+    )
+    .describe("by name, a model at the usual endpoint, or an object with the four keys above"),
+  defaultPreset: name.describe("the preset for an action that has none"),
+  actions: z.partialRecord(z.enum(llmActions), name).describe("the presets for `distill` and `reflect`"),
+};
+
+/** The language model. It is global only: a project's configuration arrives with someone else's code. */
+export const LlmConfig = keyless({
+  ...endpoint,
+  ...choices,
+  hosts: z.record(name, keyless(choices)).describe("by host, its own `presets`, `defaultPreset` and `actions`"),
+  timeoutSeconds: z.number().positive().max(3600).describe("for each request (default: 120)"),
+  retries: z.int().min(0).max(8).describe("for each request (default: 3)"),
+  requestTokens: z.int().min(2000).describe("the input of one request, by AMS's tokenizer (default: 6000)"),
+  runTokens: z.int().min(2000).describe("the input of one run, not counting retries (default: 30000)"),
+  replyTokens: z.int().min(256).describe("the longest answer (default: 4000)"),
+}).optional();
+export type LlmConfig = NonNullable<z.infer<typeof LlmConfig>>;
+
+export const ReflectionConfig = optionalSection({
+  everyHours: z.number().positive().describe("the daemon distills and reflects this often"),
+  afterSessions: z.int().min(1).describe("or after this many new sessions"),
+  maxCandidates: z.int().min(1).max(20).describe("the most that one run proposes (default: 10)"),
+});
