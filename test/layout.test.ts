@@ -31,6 +31,8 @@ const layers = [
     "context-packs",
     "hooks",
     "forget",
+    "users",
+    "repositories",
     "projects",
   ],
   ...["doctor", "setup", "workstreams", "team", "mcp-proxy", "bench", "registry", "web", "daemon-server", "cli"],

@@ -1,6 +1,6 @@
 import { requiredRole } from "../../src/daemon-server/auth.ts";
 import { restRoutes } from "../../src/daemon-server/http/rest.ts";
-import { fieldsOf } from "../../src/operations/fields.ts";
+import { describeFields } from "../../src/operations/fields.ts";
 import { commandNameOf, type Operation } from "../../src/operations/operation.ts";
 import { tools } from "../../src/registry/tools.ts";
 import { code, table } from "./markdown.ts";
@@ -14,7 +14,7 @@ export function toolsSection(): string[] {
   const rows = tools.map(({ name, operation, preset, does, required = [], description }) => {
     const isRequired = (field: string) =>
       required.includes(field) || !operation.input.shape[field].safeParse(undefined).success;
-    const fields = (preset ? [] : fieldsOf(operation.input))
+    const fields = (preset ? [] : describeFields(operation.input))
       .filter((field) => !(does === "reads" && operation.switches?.includes(field.name)))
       .map((field) => (isRequired(field.name) ? `**${code(field.name)}**` : code(field.name)));
     return [code(name), does, description, fields.join(", "), linkToCommand(operation)];

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { addCompletion } from "../../src/cli/arguments/completion.ts";
 import { topics } from "../../src/cli/arguments/help.ts";
 import { commandPath, createProgram, findSubcommand } from "../../src/cli/arguments/program.ts";
-import { fieldsOf } from "../../src/operations/fields.ts";
+import { describeFields } from "../../src/operations/fields.ts";
 import { commandNameOf, type Operation } from "../../src/operations/operation.ts";
 import { operations } from "../../src/registry/operations.ts";
 import { code, table } from "./markdown.ts";
@@ -45,7 +45,7 @@ function describe(command: Command, operation: Operation | undefined): string[] 
       `${command.description()}. It takes these fields as a JSON file, a JSON string, or \`-\` for standard input.`,
       table(
         ["Field", "Meaning"],
-        fieldsOf(operation.input).map(({ name, description }) => [code(name), description]),
+        describeFields(operation.input).map(({ name, description }) => [code(name), description]),
       ),
     ];
   const rows = [

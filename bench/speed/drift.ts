@@ -7,7 +7,7 @@ import { realPath } from "../../src/platform/fs/paths.ts";
 import { search } from "../../src/search/search.ts";
 import { setFrontMatterFields } from "../../src/text/markdown/edit.ts";
 import { toCitedEntry } from "../../src/text/notes/citations.ts";
-import { mintProject } from "../../src/transactions/write-context.ts";
+import { ensureProject } from "../../src/transactions/write-context.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { Random } from "../generators/random.ts";
 import { latencyPercentiles, type Measurement, prefixFigures } from "../support/measurement.ts";
@@ -29,7 +29,7 @@ export async function measureDrift(context: SpeedContext): Promise<Measurement> 
   );
   await commitEverything(folder);
   const settings = { ...workspace.settings, checkout: checkoutAt(folder) };
-  const scope = await mintProject(createContext(settings, { channel: "cli" }));
+  const scope = await ensureProject(createContext(settings, { channel: "cli" }));
 
   const [corpus, random] = [new Corpus(1), new Random(3)];
   const hashes = files.map((file) => hashOfContent(Buffer.from(sourceText(file))));

@@ -12,7 +12,7 @@ import type { Context } from "../../src/operations/operation.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import { type Database, selectValue } from "../../src/platform/sqlite/connection.ts";
-import { userFolder } from "../../src/store/layout.ts";
+import { userMemoryFolder } from "../../src/store/layout.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 
 const user = "bench";
@@ -35,7 +35,7 @@ export class Workspace {
       agentVariables: { HOME: this.userHome, USERPROFILE: this.userHome },
     };
     this.scope = createContext(this.settings, { channel: "cli" }).scope;
-    this.notes = join(this.scope.repository.root, userFolder(user));
+    this.notes = join(this.scope.repository.root, userMemoryFolder(user));
     mkdirSync(this.notes, { recursive: true });
   }
 

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { evidenceKinds, timeoutSeconds } from "../../src/bench/operations.ts";
-import { listOf, query, text } from "../../src/operations/schemas.ts";
+import { oneOrMany, query, text } from "../../src/operations/schemas.ts";
 import { isRecord } from "../../src/platform/collections.ts";
 import { messageOf } from "../../src/platform/errors.ts";
 import { absolutePath } from "../../src/platform/fs/paths.ts";
@@ -41,7 +41,7 @@ const Forbidden = z.union([Pattern, z.strictObject({ pattern: Pattern, in: z.enu
 const TaskRecord = z.looseObject({
   id: z.union([processText(100), z.number().transform(String)]).nullish(),
   prompt: processText(100_000),
-  alt: listOf(query, 8).nullish(),
+  alt: oneOrMany(query, 8).nullish(),
   check: Command,
   setup: Command.nullish(),
   regression: Command.nullish(),

@@ -6,7 +6,7 @@ import { listRepositories, resolveRepository } from "../config/repositories.ts";
 import { defaultPort, type Settings } from "../config/settings.ts";
 import { findStagingServer } from "../config/team-server.ts";
 import { daemonPort, mcpUrl } from "../daemon-client/discovery.ts";
-import { toolNames, traitsOf } from "../operations/tool-effects.ts";
+import { toolNames, toolTraitsOf } from "../operations/tool-effects.ts";
 import { packagePath } from "../platform/fs/paths.ts";
 import type { Connection } from "./client.ts";
 import { launcherCommand, writeLauncher } from "./wiring/launcher.ts";
@@ -33,9 +33,9 @@ export async function connectionFor(settings: Settings, folder: string, reposito
     userProxy: launcherCommand(home, "mcp-proxy"),
     userAgents: settings.config.setup?.agents ?? [],
     tools: {
-      preAllowed: toolNames.filter((name) => traitsOf(name).isPreAllowed),
-      asking: toolNames.filter((name) => !traitsOf(name).isPreAllowed),
-      approving: toolNames.filter((name) => traitsOf(name).approves),
+      preAllowed: toolNames.filter((name) => toolTraitsOf(name).isPreAllowed),
+      asking: toolNames.filter((name) => !toolTraitsOf(name).isPreAllowed),
+      approving: toolNames.filter((name) => toolTraitsOf(name).approves),
     },
   };
 }

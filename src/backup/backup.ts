@@ -21,12 +21,12 @@ import { Git } from "../platform/git.ts";
 import { connect } from "../platform/sqlite/connection.ts";
 import { stateFilePath } from "../platform/sqlite/state.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { isOwned } from "../store/repository.ts";
+import { isManaged } from "../store/repository.ts";
+import { beforeRewriteRef } from "../sync/forced-push.ts";
 import { Remote } from "../sync/remote.ts";
-import { beforeRewriteRef } from "../sync/rewritten.ts";
 
 /** A back-up is a gzipped tar of these. */
-export const members = {
+export const archiveMembers = {
   label: "ams-backup.json",
   files: "files",
   history: "history.bundle",
@@ -34,7 +34,7 @@ export const members = {
   config: "config.json",
 };
 
-export const Label = z.object({
+export const BackupManifest = z.object({
   format: z.int(),
   repository: z.string(),
   created: z.string(),
@@ -42,16 +42,16 @@ export const Label = z.object({
 });
 
 /** Every regular file but git's own and the index. Unlike a clone, that includes History. */
-export function filesIn(root: string, except?: string, folder = ""): string[] {
+export function listBackupFiles(root: string, except?: string, folder = ""): string[] {
   const entries = existsSync(root) ? readdirSync(join(root, folder), { withFileTypes: true }) : [];
   return entries.flatMap((entry) => {
     const path = folder + entry.name;
     if (/^(\.git|node_modules)$|\.ams\.tmp$/i.test(entry.name) || join(root, path) === except) return [];
-    return entry.isDirectory() ? filesIn(root, except, `${path}/`) : entry.isFile() ? path : [];
+    return entry.isDirectory() ? listBackupFiles(root, except, `${path}/`) : entry.isFile() ? path : [];
   });
 }
 
-export async function withScratch<T>(home: string, work: (folder: string) => Promise<T>): Promise<T> {
+export async function withScratchFolder<T>(home: string, work: (folder: string) => Promise<T>): Promise<T> {
   mkdirSync(join(home, "backups"), { recursive: true });
   const folder = mkdtempSync(join(home, "backups", ".scratch-"));
   try {
@@ -70,18 +70,21 @@ export function defaultBackupPath({ home, scope }: MemoryStore, suffix = ""): st
 }
 
 /** The caller holds the `files` lock, so the archive shows one moment. */
-export function backUp(store: MemoryStore, path: string): Promise<{ path: string; files: number; bytes: number }> {
+export function createBackup(
+  store: MemoryStore,
+  path: string,
+): Promise<{ path: string; files: number; bytes: number }> {
   const { root, home, scope } = store;
   if (isWithin(root, path))
     throw new AmsError("INVALID_INPUT", `${path} is inside the repository.`, "Keep the back-up elsewhere.");
-  return withScratch(home, async (scratch) => {
+  return withScratchFolder(home, async (scratch) => {
     const git = new Git(root);
-    const hasHistory = git.exists && isOwned(scope);
+    const hasHistory = git.exists && isManaged(scope);
     // A bundle has the commits alone: no hooks, and no remote with a password in it.
     // AMS's own refs have the history of withheld Records, and say what the remote once had.
     const refs = ["HEAD", `--exclude=${beforeRewriteRef}`, "--glob=refs/ams"];
     if (hasHistory && (await git.hasCommit()))
-      await git.run(["bundle", "create", join(scratch, members.history), ...refs]);
+      await git.run(["bundle", "create", join(scratch, archiveMembers.history), ...refs]);
     const remote = hasHistory ? (await Remote.of(git))?.url : undefined;
     const label = {
       format: currentFormat,
@@ -89,13 +92,13 @@ export function backUp(store: MemoryStore, path: string): Promise<{ path: string
       created: new Date().toISOString(),
       remote,
     };
-    writeFileSync(join(scratch, members.label), formatJsonFile(label));
-    if (existsSync(globalConfigFile(home))) copyFileSync(globalConfigFile(home), join(scratch, members.config));
-    copyState(home, join(scratch, members.state));
+    writeFileSync(join(scratch, archiveMembers.label), formatJsonFile(label));
+    if (existsSync(globalConfigFile(home))) copyFileSync(globalConfigFile(home), join(scratch, archiveMembers.config));
+    copyState(home, join(scratch, archiveMembers.state));
 
-    const files = filesIn(root, scope.repository.indexDir);
-    const names = [...readdirSync(scratch), ...files.map((file) => `${members.files}/${file}`)];
-    symlinkSync(root, join(scratch, members.files), "junction");
+    const files = listBackupFiles(root, scope.repository.indexDir);
+    const names = [...readdirSync(scratch), ...files.map((file) => `${archiveMembers.files}/${file}`)];
+    symlinkSync(root, join(scratch, archiveMembers.files), "junction");
     await replaceFile(path, tar.create({ cwd: scratch, gzip: true, portable: true, strict: true }, names), {
       mode: 0o600,
     });

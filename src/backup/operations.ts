@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import * as z from "zod";
 import { refreshAllTiers } from "../indexing/refresh.ts";
-import { destinationOf } from "../operations/destination.ts";
+import { resolveOutputFile } from "../operations/destination.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { flag, text, yes } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { absolutePath } from "../platform/fs/paths.ts";
-import { describeActor } from "../store/candidate.ts";
 import { MemoryStore } from "../store/memory-store.ts";
+import { describeActor } from "../store/proposals/candidate.ts";
 
 export const backup = defineOperation({
   name: "backup",
@@ -21,16 +21,16 @@ export const backup = defineOperation({
   }),
   output: z.object({ path: z.string(), files: z.int(), bytes: z.int() }),
   async run({ file }, context) {
-    const [{ openStore }, { backUp, defaultBackupPath }] = await Promise.all([
+    const [{ openStore }, { createBackup, defaultBackupPath }] = await Promise.all([
       import("../transactions/write-context.ts"),
       import("./backup.ts"),
     ]);
     const store = await openStore(context, context.scope);
     const usual = defaultBackupPath(store);
-    const path = file === undefined ? usual : destinationOf(file, basename(usual));
+    const path = file === undefined ? usual : resolveOutputFile(file, basename(usual));
     if (existsSync(path))
       throw new AmsError("INVALID_INPUT", `${path} is already there.`, "Name a new file, or a folder.");
-    return store.withLock("files", () => backUp(store, path));
+    return store.withLock("files", () => createBackup(store, path));
   },
 });
 
@@ -58,10 +58,10 @@ export const backupRestore = defineOperation({
     saved: z.string().optional(),
   }),
   async run({ file, yes = false, exact = false }, context) {
-    const [{ reportWrite, actorOf }, { restoreBackup }, { requirePerson }] = await Promise.all([
+    const [{ queueCommit, actorOf }, { restoreBackup }, { requirePerson }] = await Promise.all([
       import("../transactions/write-context.ts"),
       import("./restore.ts"),
-      import("../transactions/person-required.ts"),
+      import("../transactions/actor.ts"),
     ]);
     const { scope, settings } = context;
     // A missing folder or a broken repo.json is what a back-up is for.
@@ -77,7 +77,7 @@ export const backupRestore = defineOperation({
     const restore = () => restoreBackup(store, absolutePath(file), { apply: yes, exact });
     const result = await store.withLock("git", () => store.withLock("files", restore));
     if (yes) await refreshAllTiers(context);
-    reportWrite(context, store, `Restore the back-up of ${result.backup.created} (${describeActor(actor)})`);
+    queueCommit(context, store, `Restore the back-up of ${result.backup.created} (${describeActor(actor)})`);
     return result;
   },
 });

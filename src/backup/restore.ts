@@ -10,14 +10,21 @@ import { Git } from "../platform/git.ts";
 import { checkRemote } from "../platform/git-url.ts";
 import { stateFilePath } from "../platform/sqlite/state.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { keepChoices } from "../sync/audience.ts";
+import { keepStricterRecordsSettings } from "../sync/audience.ts";
+import { forgetSeen } from "../sync/forced-push.ts";
 import { Remote } from "../sync/remote.ts";
-import { forgetSeen } from "../sync/rewritten.ts";
 import { adoptClone } from "../sync/sync.ts";
-import { backUp, defaultBackupPath, filesIn, Label, members, withScratch } from "./backup.ts";
+import {
+  archiveMembers,
+  BackupManifest,
+  createBackup,
+  defaultBackupPath,
+  listBackupFiles,
+  withScratchFolder,
+} from "./backup.ts";
 
-export interface Restoration {
-  backup: z.output<typeof Label>;
+export interface RestoreResult {
+  backup: z.output<typeof BackupManifest>;
   applied: boolean;
   added: string[];
   replaced: string[];
@@ -34,12 +41,12 @@ export function restoreBackup(
   store: MemoryStore,
   archive: string,
   { apply, exact }: { apply: boolean; exact: boolean },
-): Promise<Restoration> {
-  return withScratch(store.home, async (scratch) => {
+): Promise<RestoreResult> {
+  return withScratchFolder(store.home, async (scratch) => {
     const backup = await unpack(archive, scratch);
-    const sourceOf = (file: string) => join(scratch, members.files, file);
-    const wanted = new Set(filesIn(join(scratch, members.files)));
-    const present = filesIn(store.root, store.scope.repository.indexDir);
+    const sourceOf = (file: string) => join(scratch, archiveMembers.files, file);
+    const wanted = new Set(listBackupFiles(join(scratch, archiveMembers.files)));
+    const present = listBackupFiles(store.root, store.scope.repository.indexDir);
     const added = [...wanted].filter((file) => !store.has(file));
     const replaced = [...wanted].filter((file) => store.read(file)?.equals(readFileSync(sourceOf(file))) === false);
     const newer = present.filter((file) => !wanted.has(file));
@@ -56,26 +63,26 @@ export function restoreBackup(
 
     const saved =
       replaced.length + removed.length > 0
-        ? (await backUp(store, defaultBackupPath(store, "-before-restore"))).path
+        ? (await createBackup(store, defaultBackupPath(store, "-before-restore"))).path
         : undefined;
     const policy = readRepoPolicy(store.root);
     mkdirSync(store.root, { recursive: true });
     for (const file of [...added, ...replaced]) {
       await store.write(file, readFileSync(sourceOf(file)));
       // A note with no date of its own is dated by its file.
-      utimesSync(store.absolute(file), new Date(), statSync(sourceOf(file)).mtime);
+      utimesSync(store.absolutePath(file), new Date(), statSync(sourceOf(file)).mtime);
     }
     for (const file of removed) store.remove(file);
-    await keepChoices(store, policy);
-    await restoreHistory(store, join(scratch, members.history), backup.remote);
-    const state = join(scratch, members.state);
+    await keepStricterRecordsSettings(store, policy);
+    await restoreHistory(store, join(scratch, archiveMembers.history), backup.remote);
+    const state = join(scratch, archiveMembers.state);
     if (existsSync(state) && !existsSync(stateFilePath(store.home)))
       await replaceFile(stateFilePath(store.home), readFileSync(state));
     return { applied: true, ...plan, ...(saved && { saved }) };
   });
 }
 
-async function unpack(archive: string, folder: string): Promise<z.output<typeof Label>> {
+async function unpack(archive: string, folder: string): Promise<z.output<typeof BackupManifest>> {
   if (!existsSync(archive))
     throw new AmsError("NOT_FOUND", `There is no file ${archive}.`, "Name a file that `ams backup` made.");
   const notABackup = (why: string) =>
@@ -90,8 +97,8 @@ async function unpack(archive: string, folder: string): Promise<z.output<typeof 
   } catch (error) {
     throw notABackup(messageOf(error));
   }
-  const label = readJsonFile(join(folder, members.label), Label);
-  if (!label) throw notABackup(`it has no ${members.label}`);
+  const label = readJsonFile(join(folder, archiveMembers.label), BackupManifest);
+  if (!label) throw notABackup(`it has no ${archiveMembers.label}`);
   if (label.format > currentFormat) throw newerFormatError(label.format);
   return label;
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
 import { findProject, listProjects } from "../config/projects/projects.ts";
-import { destinationOf } from "../operations/destination.ts";
+import { resolveOutputFile } from "../operations/destination.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { filters, flag, Result, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -45,7 +45,7 @@ export const exportMemory = defineOperation({
     const { exportItems, toMarkdown } = await import("./export.ts");
     const { repository, user } = context.scope;
     const asJson = input.format ? input.format === "json" : (input.file?.toLowerCase().endsWith(".json") ?? true);
-    const path = input.file && destinationOf(input.file, `${repository.name}.${asJson ? "json" : "md"}`);
+    const path = input.file && resolveOutputFile(input.file, `${repository.name}.${asJson ? "json" : "md"}`);
     if (path && isWithin(repository.root, path))
       throw new AmsError(
         "INVALID_INPUT",

@@ -5,7 +5,7 @@ import { allOf, type Condition } from "../search/filters.ts";
 import { type ItemSummary, summaryOf } from "../search/results.ts";
 import { withScopedSnapshot } from "../search/snapshot.ts";
 import { retiredItems, type Status } from "../search/standing.ts";
-import { sourceOf, type Tier } from "../store/layout.ts";
+import { diskPathOf, type Tier } from "../store/layout.ts";
 import { localDay } from "../text/dates/calendar.ts";
 import { joinPieces, readLines, splitIntoPieces, splitKeepingLineEnds } from "../text/markdown/edit.ts";
 import { isMarker } from "../text/markdown/markers.ts";
@@ -28,7 +28,7 @@ export function exportItems({ db, scope }: ReadContext, conditions: readonly Con
     const rows = statement<{ row: number; file: string; project: string | null }>(db, select).all(...parameters);
     return [...groupBy(rows, ({ file }) => file)].flatMap(([file, inFile]) => {
       // History is not watched, so its file may have been deleted since it was indexed.
-      if (!existsSync(sourceOf(scope, file))) return [];
+      if (!existsSync(diskPathOf(scope, file))) return [];
       const text = textOfFile(scope, file);
       let texts: Map<string | undefined, string> | undefined;
       return inFile.map(({ row, project }) => {

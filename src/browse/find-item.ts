@@ -3,7 +3,7 @@ import { AmsError } from "../platform/errors.ts";
 import { selectValue } from "../platform/sqlite/connection.ts";
 import { allOf, inProject } from "../search/filters.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
-import { userFolder } from "../store/layout.ts";
+import { userMemoryFolder } from "../store/layout.ts";
 import { exactLinkName, toLinkName } from "../text/markdown/links.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
@@ -20,7 +20,11 @@ export function findItem({ db, scope }: ReadContext, reference: string): number 
   const byName = `
     SELECT id FROM names JOIN items ON id = item WHERE name = ?
     ORDER BY key != ?, NOT (${seen.sql}), scope DESC, path != ?, path, line`;
-  for (const name of [exactLinkName(`${userFolder(scope.user)}/${path}`), exactLinkName(path), toLinkName(path)]) {
+  for (const name of [
+    exactLinkName(`${userMemoryFolder(scope.user)}/${path}`),
+    exactLinkName(path),
+    toLinkName(path),
+  ]) {
     const item = selectValue<number>(db, byName, name, reference, ...seen.parameters, path);
     if (item !== undefined) return item;
   }

@@ -9,7 +9,7 @@ import { detailsToShow, type ItemSummary, marksOf, type Result, standingOf, summ
 import { type Snapshot, withScopedSnapshot } from "../search/snapshot.ts";
 import { splitAttached } from "../store/layout.ts";
 import { MemoryStore } from "../store/memory-store.ts";
-import { readablePaths } from "../store/note-path.ts";
+import { resolveReadPaths } from "../store/notes/note-path.ts";
 import { parseChat } from "../text/chat/chat-file.ts";
 import { splitIntoPieces, splitKeepingLineEnds } from "../text/markdown/edit.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
@@ -107,7 +107,7 @@ function doubtfulItemsOf(readContext: ReadContext, snapshot: Snapshot, file: str
 
 function refuseOutside(store: MemoryStore, target: string): void {
   try {
-    readablePaths(store, target);
+    resolveReadPaths(store, target);
   } catch (error) {
     // No file has such a name, but a title may.
     if (systemCodeOf(error) !== "ENAMETOOLONG") throw error;

@@ -8,14 +8,14 @@ import {
   ItemMarks,
   notePath,
   Result,
-  statement,
+  statementText,
   target,
   text,
 } from "../operations/schemas.ts";
 import { search } from "../search/operations.ts";
 import { turnKinds } from "../text/chat/turn.ts";
 import { withReadContext } from "../transactions/read-context.ts";
-import { Totals } from "../usage/metering.ts";
+import { usageTotalsFields } from "../usage/metering.ts";
 import { graph } from "./operations.ts";
 
 // Reads for a person, which the page is made of. None counts as usage, since no agent pays for it.
@@ -26,7 +26,7 @@ const opened = async (context: Context) =>
 
 const Item = Result.omit({ score: true, snippet: true, lines: true, heading: true, found_by: true });
 const Reference = Item.pick({ id: true, path: true, title: true, tier: true });
-const Shares = z.array(z.object({ name: z.string().nullable(), ...Totals }));
+const Shares = z.array(z.object({ name: z.string().nullable(), ...usageTotalsFields }));
 
 const peek = defineOperation({
   ...declared,
@@ -120,7 +120,7 @@ const diff = defineOperation({
   }),
   output: z.object({ path: z.string(), rev: z.string(), hunks: Hunks }),
   run: async ({ path, rev }, context) =>
-    (await import("../store/git/version-diff.ts")).diffOfVersion(await opened(context), path, rev),
+    (await import("../store/git/versions.ts")).diffVersion(await opened(context), path, rev),
 });
 
 const timeline = defineOperation({
@@ -163,14 +163,14 @@ const preview = defineOperation({
   piped: "content",
   input: z.strictObject({
     id: text(200).describe("the candidate's id"),
-    content: statement.optional().describe("the text to keep instead"),
+    content: statementText.optional().describe("the text to keep instead"),
   }),
   output: z.object({
     id: z.string(),
     changes: z.array(z.object({ path: z.string(), is_new: z.boolean(), hunks: Hunks })),
   }),
   async run(input, context) {
-    const [{ previewApproval }, store] = await Promise.all([import("../review/preview.ts"), opened(context)]);
+    const [{ previewApproval }, store] = await Promise.all([import("../review/confirmation.ts"), opened(context)]);
     return withReadContext(context, (readContext) => previewApproval({ store, readContext }, input));
   },
 });
@@ -184,12 +184,12 @@ const usageBreakdown = defineOperation({
   output: z.object({
     from: z.string(),
     to: z.string(),
-    ...Totals,
-    days: z.array(z.object({ date: z.string(), ...Totals })),
+    ...usageTotalsFields,
+    days: z.array(z.object({ date: z.string(), ...usageTotalsFields })),
     projects: Shares,
     agents: Shares,
   }),
-  run: async ({ days }, context) => (await import("../usage/breakdown.ts")).breakDownUsage(await opened(context), days),
+  run: async ({ days }, context) => (await import("../usage/report.ts")).breakDownUsage(await opened(context), days),
 });
 
 export const viewingOperations = { peek, tree, view, diff, timeline, linkMap, preview, usageBreakdown };

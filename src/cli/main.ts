@@ -2,7 +2,7 @@ import { loadSettings } from "../config/settings.ts";
 import { OpenIndexes } from "../indexing/open-indexes.ts";
 import { createContext } from "../operations/context.ts";
 import { exitStatuses } from "../platform/errors.ts";
-import type { Change } from "../store/git/changes.ts";
+import type { StoreChange } from "../store/git/journal.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import type { ClientExit } from "../workstreams/client-process.ts";
 import { completeInput } from "./arguments/input.ts";
@@ -18,7 +18,7 @@ export async function main(args: readonly string[]): Promise<number> {
   const views = () => import("./views/all.ts");
   const monitor = new TerminalMonitor();
   const indexes = new OpenIndexes();
-  const writes: [MemoryStore, Change][] = [];
+  const writes: [MemoryStore, StoreChange][] = [];
   try {
     const command = await parseCommandLine(args);
     if ("info" in command) {
@@ -47,7 +47,7 @@ export async function main(args: readonly string[]): Promise<number> {
     print(asText ? (await views()).render(key, output, command.input) : JSON.stringify(output));
     return (output as { passed?: boolean }).passed === false ? 1 : 0;
   } catch (thrown) {
-    const error = (await import("../operations/failure.ts")).failureOf(thrown);
+    const error = (await import("../operations/failure.ts")).toFailure(thrown);
     if (asText) process.stderr.write(`${(await import("./output/style.ts")).renderError(error)}\n`);
     else print(JSON.stringify({ error }));
     return exitStatuses[error.code];
@@ -64,7 +64,7 @@ function passOn({ status, signal }: ClientExit): number {
   return status;
 }
 
-async function commit(writes: [MemoryStore, Change][]): Promise<void> {
+async function commit(writes: [MemoryStore, StoreChange][]): Promise<void> {
   if (writes.length === 0) return;
   await (await import("./commit-writes.ts")).commitWrites(writes.splice(0));
 }

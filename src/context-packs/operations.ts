@@ -11,9 +11,9 @@ import { logRecall } from "../search/recall-log.ts";
 import { withSnapshot } from "../search/snapshot.ts";
 import { summarizeNews, unreadNews } from "../skills/store/news.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { keepProjectKnown } from "../store/projects.ts";
+import { refreshProjectRecord } from "../store/projects.ts";
 import { type Notice, type ReadContext, withReadContext } from "../transactions/read-context.ts";
-import { countUsage, takeNotice, UsageNotice } from "../usage/metering.ts";
+import { countUsage, takeUsageNotice, UsageNotice } from "../usage/metering.ts";
 import { packContext } from "./context.ts";
 
 const Input = z.strictObject({
@@ -99,14 +99,14 @@ export async function begin(
   const { handoff, pack } = await packWithHandoff(readContext, input, { caller, monitor });
   const task_id = `task-${randomId()}`;
   const usage_report_notice =
-    settings.config.usageStats?.dailyReport?.autoOnFirstUse === false ? undefined : takeNotice(readContext);
+    settings.config.usageStats?.dailyReport?.autoOnFirstUse === false ? undefined : takeUsageNotice(readContext);
   countUsage(
     { scope, settings, caller, monitor },
     { operation: "begin", task: input.task, task_id },
     pack.memory_prompt_overhead,
   );
   logRecall(readContext, { operation: "begin", agent: caller?.agent, task_id }, pack.context_pack.sections);
-  await keepProjectKnown(store, settings.checkout);
+  await refreshProjectRecord(store, settings.checkout);
   const skills_notice = skillsNotice(readContext);
   return {
     task_id,
@@ -158,11 +158,11 @@ async function healthOf(
   notices: readonly Notice[] = [],
 ): Promise<z.output<typeof Health>> {
   const [{ Proposals }, { lastAttempt }] = await Promise.all([
-    import("../store/proposals.ts"),
-    import("../sync/sync-state.ts"),
+    import("../store/proposals/proposals.ts"),
+    import("../sync/status.ts"),
   ]);
   const proposals = new Proposals(store);
-  const pending_candidates = proposals.ids().filter((id) => !proposals.isDecided(id)).length;
+  const pending_candidates = proposals.candidateIds().filter((id) => !proposals.isDecided(id)).length;
   const failure = lastAttempt(store)?.error;
   return {
     status:

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
-import { agent, flag, inclusions, listOf, target, yes } from "../operations/schemas.ts";
+import { agent, flag, inclusions, oneOrMany, target, yes } from "../operations/schemas.ts";
 import { plural } from "../platform/strings.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { undo } from "../undo/operations.ts";
@@ -60,7 +60,7 @@ export const lint = defineOperation({
 });
 
 const CleanupInput = z.strictObject({
-  items: listOf(target, 1000).optional().describe("remove none but these, by path or id"),
+  items: oneOrMany(target, 1000).optional().describe("remove none but these, by path or id"),
   apply: yes,
   yes: flag("the same as --apply"),
   all_projects: inclusions.all_projects,

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { requestedUser } from "../config/scope.ts";
-import { failureOf } from "../operations/failure.ts";
+import { toFailure } from "../operations/failure.ts";
 import type { Caller, Operation } from "../operations/operation.ts";
 import { isRecord } from "../platform/collections.ts";
 import { AmsError, deserializeError, toAmsError } from "../platform/errors.ts";
@@ -78,7 +78,7 @@ export function createDispatcher(
     } catch (thrown) {
       const error = toAmsError(thrown);
       if (faults.includes(error.code)) log(`${operation.name} failed: ${error.message}`);
-      throw token && operation.spansUsers ? deserializeError(filterOtherUsers(failureOf(error), token)) : error;
+      throw token && operation.spansUsers ? deserializeError(filterOtherUsers(toFailure(error), token)) : error;
     } finally {
       inHand--;
     }

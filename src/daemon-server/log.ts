@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { createStream } from "rotating-file-stream";
-import { safeToShow } from "../operations/failure.ts";
+import { redactMessage } from "../operations/failure.ts";
 import type { Monitor } from "../platform/progress.ts";
 
 /** For events and faults. Never for what was asked or stored. */
@@ -31,5 +31,5 @@ export function openLog(path: string, monitor: Monitor): { log: Log; close(): Pr
   };
 }
 
-const lineOf = (message: string) => safeToShow(message).replace(/\p{Cc}+/gu, " ");
+const lineOf = (message: string) => redactMessage(message).replace(/\p{Cc}+/gu, " ");
 const dated = (line: string) => `${new Date().toISOString()} ${line}\n`;

@@ -15,7 +15,7 @@ import { plural } from "../platform/strings.ts";
 import { find } from "../search/find.ts";
 import { encoderOf } from "../search/query-vector.ts";
 import { enableVectors } from "../search/vector-stream.ts";
-import { maxFileMegabytes, placeOf, sourceOf, tiers } from "../store/layout.ts";
+import { diskPathOf, locateFile, maxFileMegabytes, tiers } from "../store/layout.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { Reporter } from "./finding.ts";
 
@@ -62,7 +62,7 @@ export function checkIndex({ db, scope, settings }: ReadContext, report: Reporte
   const recorded = readRecordedProblems(db);
   const problems = [...skipped, ...recorded.skipped, ...recorded.warnings];
   for (const { path, reason } of problems.slice(0, maxProblems))
-    report.warning(`${placeOf(path, scope.user)?.path ?? path}: ${reason}`, editCommand(sourceOf(scope, path)));
+    report.warning(`${locateFile(path, scope.user)?.path ?? path}: ${reason}`, editCommand(diskPathOf(scope, path)));
   if (problems.length > maxProblems)
     report.warning(`${problems.length - maxProblems} more files have warnings.`, "ams index --json");
 

@@ -9,11 +9,11 @@ import type { Context } from "../operations/operation.ts";
 import { editCommand, quoteForShell } from "../platform/fs/paths.ts";
 import { Git, gitVersion } from "../platform/git.ts";
 import { stripCredentials } from "../platform/git-url.ts";
-import { secretsIn } from "../store/git/worktree.ts";
+import { findSecretsInFile } from "../store/git/worktree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { Proposals } from "../store/proposals.ts";
-import { otherUsers } from "../store/walk.ts";
-import { readNews, type SyncStatus, syncStatus } from "../sync/sync-state.ts";
+import { Proposals } from "../store/proposals/proposals.ts";
+import { listOtherUsers } from "../store/walk.ts";
+import { readSyncNotices, readSyncStatus, type SyncStatus } from "../sync/status.ts";
 import { describeSecrets } from "../text/secrets/scan.ts";
 import type { Reporter } from "./finding.ts";
 
@@ -33,7 +33,7 @@ export function checkConfiguration({ settings, caller }: Context, report: Report
         : "is not a key that this AMS knows";
       report.warning(`${path}: ${key} ${why}.`, edit);
     }
-    const found = secretsIn(readFileSync(path), settings.config.secrets?.allow ?? []);
+    const found = findSecretsInFile(readFileSync(path), settings.config.secrets?.allow ?? []);
     if (found.length > 0) report.warning(`${path} ${describeSecrets(found)}.`, edit);
   }
   return resolveScope(settings, caller);
@@ -64,14 +64,14 @@ export function checkRepository(store: MemoryStore, { settings, caller }: Contex
   } catch {
     report.error(`${repository.root} cannot be written.`, `chmod -R u+w ${quoteForShell(repository.root)}`);
   }
-  const others = store.list(store.userPath("")).length === 0 ? otherUsers(store.scope) : [];
+  const others = store.list(store.userPath("")).length === 0 ? listOtherUsers(store.scope) : [];
   if (others.length > 0 && !isChosen)
     report.warning(
       `No user is chosen, and ${store.scope.user} has nothing here, unlike ${others.join(", ")}.`,
       `ams user use ${quoteForShell(others[0] ?? "")}`,
     );
   const proposals = new Proposals(store);
-  const waiting = proposals.pending().length;
+  const waiting = proposals.listPending().length;
   for (const { path, reason } of proposals.problems)
     report.warning(`${path} cannot be read: ${reason}`, editCommand(join(repository.root, store.userPath(path))));
   return waiting;
@@ -104,7 +104,7 @@ export function checkGit({ root }: MemoryStore, report: Reporter): { version: st
 }
 
 export async function checkSync(store: MemoryStore, report: Reporter): Promise<SyncStatus> {
-  const status = await syncStatus(store);
+  const status = await readSyncStatus(store);
   const { state, last, held, behind } = status;
   if (state === "conflict" && last?.error?.conflicts)
     report.warning(last.error.message, "ams sync --keep both   # or mine, or theirs");
@@ -120,7 +120,7 @@ export async function checkSync(store: MemoryStore, report: Reporter): Promise<S
   else if (behind > 0) report.warning("The remote has changes that this machine has not taken in.", "ams sync");
   for (const { path, reason } of held)
     report.warning(`${path} ${reason}, so it is not committed.`, editCommand(join(store.root, path)));
-  for (const { id, stands, overruled } of readNews(store).overruled)
+  for (const { id, stands, overruled } of readSyncNotices(store).overruled)
     report.warning(
       `Two machines decided ${id}: the earlier ${stands} stands, and the later ${overruled} was overruled.`,
       "ams sync",

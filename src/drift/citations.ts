@@ -3,7 +3,7 @@ import { uniq } from "es-toolkit";
 import type { Scope } from "../config/scope.ts";
 import type { IndexedDetails } from "../indexing/db/rows.ts";
 import type { ItemRecord } from "../search/item-record.ts";
-import { sourceOf } from "../store/layout.ts";
+import { diskPathOf } from "../store/layout.ts";
 import { toTimestamp } from "../text/dates/calendar.ts";
 import { missingFileHash, parseCitedEntries, toCitedPath } from "../text/notes/citations.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
@@ -39,7 +39,7 @@ export function citationsOf(record: ItemRecord, scope: Scope): Citation[] {
   if (!isOfThisProject && !record.isUnscoped) return [];
   const [hashes, listed] = [parseCitedEntries(details.cited), pathsCitedBy({ files: details.files })];
   const written = isWholeFile(record)
-    ? statSync(sourceOf(scope, record.file), { throwIfNoEntry: false })?.mtimeMs
+    ? statSync(diskPathOf(scope, record.file), { throwIfNoEntry: false })?.mtimeMs
     : toTimestamp(record.date);
   const isForAnyProject = !isOfThisProject;
   const times = { written: written ?? Date.now(), verified: toTimestamp(details.verified) ?? 0 };

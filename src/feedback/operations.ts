@@ -3,18 +3,18 @@ import { defineOperation } from "../operations/operation.ts";
 import { agent, count, flag, NamedItem, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { plural } from "../platform/strings.ts";
-import { type Signal, signals } from "../store/feedback.ts";
+import { type FeedbackSignal, feedbackSignals } from "../store/records/feedback.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 
 const normalizeSignal = (written: unknown) =>
   String(written).trim().toLowerCase().replace(/[ -]/, "_").replace("unhelpful", "not_helpful");
-const isSignal = (written: unknown) => signals.some((signal) => signal === normalizeSignal(written));
+const isSignal = (written: unknown) => feedbackSignals.some((signal) => signal === normalizeSignal(written));
 const signal = text(1000).optional();
 
 const Input = z.strictObject({
   target: text(1000).optional().describe("an item's id or path"),
-  signal: signal.describe(signals.join(", ")),
+  signal: signal.describe(feedbackSignals.join(", ")),
   outcome: signal.describe("the same as the signal"),
   hash: text(1000).optional().describe("the same as the target"),
   last: z
@@ -32,13 +32,13 @@ export const feedback = defineOperation({
   name: "feedback",
   summary: "Rate an item, to order results of about equal relevance",
   command: "feedback [target] [signal]",
-  suggests: { signal: signals, outcome: signals },
+  suggests: { signal: feedbackSignals, outcome: feedbackSignals },
   surfaces: ["cli", "mcp", "rest"],
   effect: "write",
   input: Input,
   output: z.union([
     z.object({
-      signal: z.enum(signals),
+      signal: z.enum(feedbackSignals),
       recorded: z.boolean(),
       rated: z.array(NamedItem.extend({ version: z.string(), repeated: z.boolean(), reliability: z.number() })),
       commit: z.string().nullable().optional(),
@@ -65,7 +65,7 @@ export const feedback = defineOperation({
         : requireRecalledItems(readContext, lastRecalls(readContext, last, { task_id, agent }));
       const rated = await rateItems(writeContext, items, {
         signal,
-        reason: store.screen(input.reason, "reason"),
+        reason: store.sanitize(input.reason, "reason"),
         task_id,
         dry_run,
       });
@@ -95,9 +95,9 @@ function parseRatingInput({ last, hash, outcome, ...input }: z.output<typeof Inp
   const standsForSignal = (last || hash) && isSignal(input.target);
   const written = input.signal ?? outcome ?? (standsForSignal ? input.target : last);
   const target = hash ?? (standsForSignal ? undefined : input.target);
-  if (!isSignal(written)) throw invalid(`signal: must be one of ${signals.join(", ")}`);
+  if (!isSignal(written)) throw invalid(`signal: must be one of ${feedbackSignals.join(", ")}`);
   if (Boolean(target) === Boolean(last)) throw invalid("Give an item's id or path, or else last.");
   if (last && last !== true && last !== written && !parseCount(last))
     throw invalid("last: must be a number from 1 to 99");
-  return { target, signal: normalizeSignal(written) as Signal, last: parseCount(last) ?? 1 };
+  return { target, signal: normalizeSignal(written) as FeedbackSignal, last: parseCount(last) ?? 1 };
 }

@@ -4,8 +4,8 @@ import { fingerprint, randomId } from "../platform/hash.ts";
 import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
 import { type Recall, recentRecalls } from "../search/recall-log.ts";
 import { lastVerified, ratingsOf, reputationOf } from "../search/reputation.ts";
-import { isAgent } from "../store/candidate.ts";
-import { addRatings, type Rating, type Signal } from "../store/feedback.ts";
+import { isAgent } from "../store/proposals/candidate.ts";
+import { addRatings, type FeedbackSignal, type Rating } from "../store/records/feedback.ts";
 import { today } from "../text/dates/calendar.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
@@ -58,7 +58,7 @@ export function findItemToRate(readContext: ReadContext, reference: string): Rec
 }
 
 export interface RatingInput {
-  readonly signal: Signal;
+  readonly signal: FeedbackSignal;
   readonly reason?: string;
   readonly task_id?: string;
   readonly dry_run?: boolean;

@@ -2,15 +2,15 @@ import { eraseInjections } from "../handoffs/state/injections.ts";
 import { eraseLaunchHandoffs } from "../handoffs/state/launch-folder.ts";
 import { dropFacts } from "../importing/backlog/backlog.ts";
 import type { ExtractedFact } from "../importing/facts/fact.ts";
-import { recordChange } from "../review/write.ts";
-import type { Candidate } from "../store/candidate.ts";
-import { addForgotten } from "../store/forgotten.ts";
-import { fileOfHandoff, handoffsQuoting } from "../store/handoffs.ts";
+import { recordDirectChange } from "../review/write-note.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { Proposals } from "../store/proposals.ts";
+import type { Candidate } from "../store/proposals/candidate.ts";
+import { Proposals } from "../store/proposals/proposals.ts";
+import { fileOfHandoff, findHandoffsQuoting } from "../store/records/handoffs.ts";
+import { addTombstones } from "../store/records/tombstones.ts";
 import type { ChatRef } from "../text/chat/turn.ts";
-import { requirePerson } from "../transactions/person-required.ts";
-import { inState } from "../transactions/project-context.ts";
+import { requirePerson } from "../transactions/actor.ts";
+import { withStoreState } from "../transactions/project-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 
 /** What a `forget` would do. Nothing is changed until `apply`. */
@@ -37,28 +37,28 @@ export function removal(store: MemoryStore, file: string, kind: ErasureStep["kin
 
 /** They quote turns in part. One that is still needed is built again from what is left. */
 export function removalOfHandoffs(store: MemoryStore, chats: readonly ChatRef[]): ErasureStep[] {
-  return handoffsQuoting(store, chats).map((handoff) => removal(store, fileOfHandoff(store, handoff), "record"));
+  return findHandoffsQuoting(store, chats).map((handoff) => removal(store, fileOfHandoff(store, handoff), "record"));
 }
 
 /** Only those that wait. */
 export function removalOfCandidates(store: MemoryStore, isRemoved: (candidate: Candidate) => boolean): ErasureStep[] {
   const proposals = new Proposals(store);
   return proposals
-    .pending()
+    .listPending()
     .filter(isRemoved)
-    .map(({ id, content }) => removal(store, proposals.fileOf(id), "candidate", content));
+    .map(({ id, content }) => removal(store, proposals.candidateFileOf(id), "candidate", content));
 }
 
 /** The marks go first, so that after a crash nothing comes back, and running it again removes the rest. */
 export async function applyErasure(writeContext: WriteContext, { steps, marks, isDropped }: Erasure): Promise<void> {
   const { store } = writeContext;
   if (steps.some(({ kind }) => kind === "note")) requirePerson(writeContext, "ams forget");
-  await addForgotten(store, marks);
+  await addTombstones(store, marks);
   dropFacts(store, isDropped);
   for (const step of steps) {
     await step.apply();
     if (step.kind === "note")
-      await recordChange(
+      await recordDirectChange(
         writeContext,
         "write",
         { path: step.file.slice(store.userPath("").length) },
@@ -69,6 +69,6 @@ export async function applyErasure(writeContext: WriteContext, { steps, marks, i
 
 /** Whatever this machine keeps of the texts that agents were given, or were about to be. */
 export function eraseCopies(store: MemoryStore): void {
-  inState(store, eraseInjections);
+  withStoreState(store, eraseInjections);
   eraseLaunchHandoffs(store.home);
 }

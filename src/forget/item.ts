@@ -4,10 +4,10 @@ import { gitLogPath } from "../importing/bootstrap/git-history.ts";
 import { type DocumentId, keyOfDocument, parseSummaryPath } from "../importing/documents/summary-store.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectColumn, selectValue, statement } from "../platform/sqlite/connection.ts";
-import type { Candidate } from "../store/candidate.ts";
-import { markOfChat, markOfDocument } from "../store/forgotten.ts";
-import { fileNameOf, History } from "../store/history.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
+import type { Candidate } from "../store/proposals/candidate.ts";
+import { chatFileName, History } from "../store/records/history.ts";
+import { chatTombstone, documentTombstone } from "../store/records/tombstones.ts";
 import type { ChatRef } from "../text/chat/turn.ts";
 import { toLinkName } from "../text/markdown/links.ts";
 import { fileItemId } from "../text/notes/item-address.ts";
@@ -47,7 +47,7 @@ export function planForgetItem(store: MemoryStore, readContext: ReadContext, ref
       ...removalOfHandoffs(store, family),
       ...rows.map(({ file, tier, title }) => removal(store, file, tier === "history" ? "chat" : "record", title)),
     ],
-    marks: document ? [markOfDocument(document)] : family.map(markOfChat),
+    marks: document ? [documentTombstone(document)] : family.map(chatTombstone),
     isDropped,
   };
 }
@@ -60,7 +60,7 @@ function familyOf(store: MemoryStore, readContext: ReadContext, chat: ChatRef, s
   const children = selectColumn<string>(
     readContext.db,
     sql,
-    toLinkName(fileNameOf(chat.session_id)),
+    toLinkName(chatFileName(chat.session_id)),
     chat.agent,
   ).flatMap((file) => {
     const header = new History(store).readPart(file)?.header;

@@ -5,9 +5,9 @@ import { refreshAllTiers } from "../indexing/refresh.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { agent, flag, text, yes } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
-import { describeActor } from "../store/candidate.ts";
 import { sharedFolder } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
+import { describeActor } from "../store/proposals/candidate.ts";
 import { type ReadContext, withReadContext } from "../transactions/read-context.ts";
 
 const load = async () => ({
@@ -15,7 +15,7 @@ const load = async () => ({
   ...(await import("./item.ts")),
   ...(await import("./text.ts")),
   ...(await import("./erasure.ts")),
-  ...(await import("../store/git/holding-commits.ts")),
+  ...(await import("../store/git/versions.ts")),
 });
 
 export const forget = defineOperation({
@@ -52,10 +52,11 @@ export const forget = defineOperation({
         "Give either a chat, or --match and at least two characters.",
         "See `ams help forget`.",
       );
-    const { openStore, withWriteContext, planForgetItem, planForgetText, applyErasure, commitsHolding } = await load();
+    const { openStore, withWriteContext, planForgetItem, planForgetText, applyErasure, findCommitsContaining } =
+      await load();
     const { eraseCopies } = await import("./erasure.ts");
     const { requireOwnRecords } = await import("../knowledge/authority.ts");
-    const { safeToShow } = await import("../operations/failure.ts");
+    const { redactMessage } = await import("../operations/failure.ts");
     const store = await openStore(context, context.scope);
     const applied = !dry_run && (yes === true || target !== undefined);
     if (target !== undefined) await refreshAllTiers(context);
@@ -94,10 +95,10 @@ export const forget = defineOperation({
         path: file.slice(store.userPath("").length),
         kind,
         action,
-        ...(excerpt && { excerpt: safeToShow(excerpt) }),
+        ...(excerpt && { excerpt: redactMessage(excerpt) }),
       })),
       left,
-      commits: await commitsHolding(store, match === undefined ? { files } : { text: match, within }),
+      commits: await findCommitsContaining(store, match === undefined ? { files } : { text: match, within }),
     };
   },
 });

@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { uniq } from "es-toolkit";
-import { filesIn } from "../backup/backup.ts";
+import { listBackupFiles } from "../backup/backup.ts";
 import { chooseTitle, summarizeChat } from "../importing/chats/summary.ts";
 import { parseSummaryPath } from "../importing/documents/summary-store.ts";
-import { markOfChat, markOfPhrase, markOfTurn } from "../store/forgotten.ts";
-import { History, withoutTurns } from "../store/history.ts";
-import { placeOf } from "../store/layout.ts";
+import { locateFile } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { editNote } from "../store/notes.ts";
-import { Proposals } from "../store/proposals.ts";
+import { editNote } from "../store/notes/edit.ts";
+import { Proposals } from "../store/proposals/proposals.ts";
+import { History, withoutTurns } from "../store/records/history.ts";
+import { chatTombstone, phraseTombstone, turnTombstone } from "../store/records/tombstones.ts";
 import { Phrase } from "../text/analysis/phrase.ts";
 import type { ChatHeader } from "../text/chat/chat-file.ts";
 import type { Turn } from "../text/chat/turn.ts";
@@ -23,11 +23,11 @@ export function planForgetText(store: MemoryStore, text: string): Erasure & { le
   const phrase = new Phrase(text);
   const [own, history] = [store.userPath(""), new History(store)];
   const holding = new Map(
-    filesIn(store.root)
+    listBackupFiles(store.root)
       .filter((file) =>
         file.startsWith(own)
           ? /\.jsonl?$/.test(file) || markdownExtension.test(file)
-          : markdownExtension.test(file) && placeOf(file, store.scope.user),
+          : markdownExtension.test(file) && locateFile(file, store.scope.user),
       )
       .flatMap((file) => {
         const excerpt = phrase.findExcerpt(readableTextOf(store, file));
@@ -38,7 +38,7 @@ export function planForgetText(store: MemoryStore, text: string): Erasure & { le
   const chats = new Map(
     files.flatMap((file) => {
       const header = file.startsWith(`${own}history/`) && history.readPart(file)?.header;
-      return header ? [[markOfChat(header), header] as const] : [];
+      return header ? [[chatTombstone(header), header] as const] : [];
     }),
   );
   const ofChats = [...chats.values()].map((header) => planForChat(store, history, header, phrase));
@@ -48,7 +48,7 @@ export function planForgetText(store: MemoryStore, text: string): Erasure & { le
   const steps = new Map([...others, ...ofKnown].map((step) => [step.file, step]));
   return {
     steps: Array.from(steps.values(), (step) => ({ ...step, excerpt: holding.get(step.file) })),
-    marks: uniq([...ofChats.flatMap(({ marks }) => marks), markOfPhrase(text)]),
+    marks: uniq([...ofChats.flatMap(({ marks }) => marks), phraseTombstone(text)]),
     isDropped: ({ quote, title = "" }) => phrase.isIn(quote) || phrase.isIn(title),
     left: [...holding.keys()].filter((file) => !file.startsWith(own)),
   };
@@ -72,7 +72,7 @@ function planForChat(
   header: ChatHeader,
   phrase: Phrase,
 ): Pick<Erasure, "steps" | "marks"> {
-  const parts = history.partsOf(header);
+  const parts = history.readParts(header);
   const holds = ({ text }: Turn) => phrase.isIn(text);
   const turns = parts.flatMap(({ turns }) => turns);
   const kept = turns.filter((turn) => !holds(turn));
@@ -82,7 +82,7 @@ function planForChat(
       ...(summary ? [removal(store, summary, "record")] : []),
       ...parts.map(({ path }) => removal(store, path, "chat")),
     ];
-    return { steps, marks: [markOfChat(header)] };
+    return { steps, marks: [chatTombstone(header)] };
   }
   const title = phrase.isIn(header.title) || header.title === chooseTitle(turns) ? chooseTitle(kept) : header.title;
   const branch = phrase.isIn(header.branch ?? "") ? undefined : header.branch;
@@ -95,7 +95,7 @@ function planForChat(
   });
   return {
     steps: [...(summary ? edit(summary, "record", summarizeChat({ ...header, title }, kept)) : []), ...rewritten],
-    marks: turns.filter(holds).map(markOfTurn),
+    marks: turns.filter(holds).map(turnTombstone),
   };
 }
 
@@ -110,12 +110,12 @@ function planForFile(store: MemoryStore, file: string, phrase: Phrase): ErasureS
     );
   const decided = /^proposals\/decisions\/([\w-]+)\./.exec(inner)?.[1];
   // With its decision gone, a candidate would be waiting again.
-  const candidate = decided && new Proposals(store).fileOf(decided);
+  const candidate = decided && new Proposals(store).candidateFileOf(decided);
   if (candidate && store.has(candidate)) return [candidate, file].map((one) => removal(store, one, "candidate"));
   if (decided || inner.startsWith("proposals/candidates/")) return [removal(store, file, "candidate")];
   if (!markdownExtension.test(file)) return [];
 
-  if (placeOf(file, store.scope.user)?.tier === "knowledge")
+  if (locateFile(file, store.scope.user)?.tier === "knowledge")
     return editing("note", (text) => noteWithout(phrase, text, file));
   // A session's file is named after its title, and a document's summary after its path.
   const written = readableTextOf(store, file);

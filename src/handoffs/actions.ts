@@ -2,15 +2,14 @@ import { importChats } from "../importing/chats/import.ts";
 import type { Caller, Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { overheadOf } from "../search/overhead.ts";
-import type { HandoffList } from "../store/handoff-lists.ts";
-import { contentOf, type Handoff, pathOfHandoff, readHandoffs } from "../store/handoffs.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
+import type { HandoffList } from "../store/records/handoff-lists.ts";
+import { buildHandoffContent, type Handoff, pathOfHandoff, readHandoffs } from "../store/records/handoffs.ts";
 import { toOneLine } from "../text/analysis/snippet.ts";
-import { openProjectContext } from "../transactions/open-project.ts";
-import { inState, type ProjectContext, projectContextOf } from "../transactions/project-context.ts";
+import { type ProjectContext, projectContextOf, withStoreState } from "../transactions/project-context.ts";
 import { withReadContext } from "../transactions/read-context.ts";
-import { reportWrite } from "../transactions/write-context.ts";
-import { countUsage, unaskedTasks } from "../usage/metering.ts";
+import { openProjectContext, queueCommit } from "../transactions/write-context.ts";
+import { automaticTaskLabels, countUsage } from "../usage/metering.ts";
 import { Branches } from "./branches.ts";
 import { buildChatHandoff, buildManualHandoff, recentChatMs, saveHandoffs } from "./build.ts";
 import { prepareHandoff } from "./delivery.ts";
@@ -32,7 +31,7 @@ async function survey(projectContext: ProjectContext): Promise<(ListedHandoff & 
     stored,
     fits: appliesToCheckout(projectContext, current, stored),
   }));
-  return inState(projectContext.store, (state) =>
+  return withStoreState(projectContext.store, (state) =>
     all.map(({ stored, fits }) => {
       const claimed = findClaim(state, stored);
       const status = claimed ? "claimed" : isOpen(stored) ? "open" : fits && !stored.to ? "superseded" : "elsewhere";
@@ -73,9 +72,9 @@ export async function show({ id }: HandoffInput, context: Context) {
 
 /** As it may be stored. */
 export function screenHandoffInput(store: MemoryStore, input: HandoffInput, { caller }: Context) {
-  const { goal = "", agent, ...lists } = store.screen({ ...input, agent: input.agent ?? caller.agent });
+  const { goal = "", agent, ...lists } = store.sanitize({ ...input, agent: input.agent ?? caller.agent });
   const given: Partial<Record<HandoffList, string[]>> = lists;
-  const content = contentOf(toOneLine(goal), (list) => given[list]?.map(toOneLine).filter(Boolean));
+  const content = buildHandoffContent(toOneLine(goal), (list) => given[list]?.map(toOneLine).filter(Boolean));
   if (!content.goal) throw new AmsError("INVALID_INPUT", "goal: is all private", "State one that may be stored.");
   return { ...content, agent };
 }
@@ -86,18 +85,18 @@ export async function create(input: HandoffInput, context: Context) {
   const handoff = buildManualHandoff(projectContext, screened, { agent });
   const isRepeat = readHandoffs(projectContext.store, projectContext.project.keys).some(({ id }) => id === handoff.id);
   await saveHandoffs(projectContext, isRepeat ? [] : [handoff]);
-  reportWrite(context, projectContext.store, "Leave a hand-off");
+  queueCommit(context, projectContext.store, "Leave a hand-off");
   return { handoff: listed(await named(projectContext, handoff.id)) };
 }
 
 /** By its id, one of any branch or checkout. */
 export async function accept({ id, agent }: HandoffInput, context: Context) {
   const projectContext = await openProjectContext(context);
-  const caller = { ...context.caller, agent: projectContext.store.screen(agent ?? context.caller.agent) };
+  const caller = { ...context.caller, agent: projectContext.store.sanitize(agent ?? context.caller.agent) };
   const handoff =
     id === undefined ? await takeWaiting(context, caller) : await takeNamed(projectContext, id, caller.agent);
   const overhead = overheadOf({ handoff }, context.settings.tokenizer);
-  if (handoff) countUsage(context, { operation: "handoff", task: unaskedTasks.handoff }, overhead);
+  if (handoff) countUsage(context, { operation: "handoff", task: automaticTaskLabels.handoff }, overhead);
   return { handoff: handoff ?? null, memory_prompt_overhead: overhead };
 }
 
@@ -108,7 +107,7 @@ async function takeWaiting(context: Context, caller: Caller) {
 
 async function takeNamed(projectContext: ProjectContext, id: string, agent: string | undefined) {
   const { stored } = await named(projectContext, id);
-  const earlier = inState(projectContext.store, (state) =>
+  const earlier = withStoreState(projectContext.store, (state) =>
     claimHandoffs(state, [stored], { agent }) ? undefined : findClaim(state, stored),
   );
   if (!earlier) return toHandoffOutput(stored);
@@ -124,7 +123,7 @@ export async function finalize(wanted: { agent?: string; session_id?: string; al
   );
   if (matching.length === 0 && !wanted.all)
     throw new AmsError("NOT_FOUND", "No such chat was found in this checkout.", "See `ams history status`.");
-  const chats = inState(projectContext.store, (state) => {
+  const chats = withStoreState(projectContext.store, (state) => {
     const isOpen = (chat: (typeof matching)[number]) =>
       Date.now() - Date.parse(chat.span.ended) < recentChatMs && !readLiveChat(state, chat).hasEnded;
     const chosen = wanted.all ? matching.filter(isOpen) : matching.slice(0, 1);
@@ -134,7 +133,7 @@ export async function finalize(wanted: { agent?: string; session_id?: string; al
   const stored = readHandoffs(projectContext.store, projectContext.project.keys);
   const written = chats.flatMap((chat) => buildChatHandoff(projectContext, chat, stored) ?? []);
   await saveHandoffs(projectContext, written);
-  reportWrite(context, projectContext.store, "Leave a hand-off");
+  queueCommit(context, projectContext.store, "Leave a hand-off");
   return {
     handoffs: (await survey(projectContext)).filter(({ id }) => written.some((one) => one.id === id)).map(listed),
   };

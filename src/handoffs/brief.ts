@@ -9,8 +9,8 @@ import { recordOf } from "../search/item-record.ts";
 import { notRatedWrong } from "../search/rated-wrong.ts";
 import { withScopedSnapshot } from "../search/snapshot.ts";
 import { retiredItems } from "../search/standing.ts";
-import { type HandoffList, handoffHeadings, handoffLists } from "../store/handoff-lists.ts";
-import type { Handoff } from "../store/handoffs.ts";
+import { type HandoffList, handoffHeadings, handoffLists } from "../store/records/handoff-lists.ts";
+import type { Handoff } from "../store/records/handoffs.ts";
 import { loadTokenCounter, type TokenEncoding } from "../text/analysis/token-counter.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { formatAge } from "./schemas.ts";
@@ -77,7 +77,7 @@ function shorter({ handoff, pinned }: Brief): Brief | undefined {
   return lengthOf(longest) > 0 ? { pinned, handoff: { ...handoff, [longest]: handoff[longest].slice(1) } } : undefined;
 }
 
-/** `isOwn` is for a chat that gets its own back, after a compaction. */
+/** `isOwnWithdrawal` is for a chat that gets its own back, after a compaction. */
 export function renderBrief({ handoff, pinned }: Brief, { isOwn = false } = {}): string {
   const notes = pinned.map(
     ({ path, title, text }) => `- ${text.startsWith(title) ? "" : `${title}: `}${text} (${path})`,

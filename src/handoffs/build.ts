@@ -2,8 +2,14 @@ import { uniq } from "es-toolkit";
 import { screenText } from "../importing/chats/screen-turns.ts";
 import { fingerprint } from "../platform/hash.ts";
 import type { LockOptions } from "../platform/sqlite/lock.ts";
-import { type Handoff, type HandoffContent, idOfHandoff, readHandoffs, writeHandoff } from "../store/handoffs.ts";
-import { inState, namesOf, type ProjectContext } from "../transactions/project-context.ts";
+import {
+  type Handoff,
+  type HandoffContent,
+  idOfHandoff,
+  readHandoffs,
+  writeHandoff,
+} from "../store/records/handoffs.ts";
+import { checkoutIdentityOf, type ProjectContext, withStoreState } from "../transactions/project-context.ts";
 import { Branches } from "./branches.ts";
 import { isSameChat, type LocalChat, LocalChats } from "./local-chats.ts";
 import { findClaim, listReceivedHandoffs } from "./state/claims.ts";
@@ -26,11 +32,18 @@ export function buildChatHandoff(
   const turns = chat.turns();
   if (turns.length === 0) return undefined;
   const [id, own] = [idOfHandoff(chat), summarizeTurns(turns)];
-  const received = inState(projectContext.store, (state) => listReceivedHandoffs(state, chat, span));
+  const received = withStoreState(projectContext.store, (state) => listReceivedHandoffs(state, chat, span));
   const before = stored.filter((one) => one.id !== id && received.includes(one.id) && continuesWork(own, one));
   const content = before.reduce(carryOver, own);
   return {
-    ...{ id, date: span.ended, project: projectContext.project.id, agent, session_id, ...namesOf(projectContext) },
+    ...{
+      id,
+      date: span.ended,
+      project: projectContext.project.id,
+      agent,
+      session_id,
+      ...checkoutIdentityOf(projectContext),
+    },
     branch: branchToStore(projectContext, new Branches(projectContext.checkout).of(span)),
     follows: uniq(before.flatMap((one) => [one.id, ...one.follows])).slice(0, maxFollowed),
     ...content,
@@ -44,7 +57,7 @@ export function buildManualHandoff(
   content: HandoffContent,
   about: Partial<Pick<Handoff, "agent" | "to" | "follows">> = {},
 ): Handoff {
-  const [date, names] = [new Date().toISOString(), namesOf(projectContext)];
+  const [date, names] = [new Date().toISOString(), checkoutIdentityOf(projectContext)];
   const branch = branchToStore(projectContext, new Branches(projectContext.checkout).current);
   const id = `h-${fingerprint(JSON.stringify([content, about, names, branch, date.slice(0, 10)])).slice(0, 12)}`;
   return { id, date, project: projectContext.project.id, ...names, branch, follows: [], ...about, ...content };
@@ -60,7 +73,7 @@ export async function saveHandoffs({ store }: ProjectContext, handoffs: readonly
     for (const handoff of handoffs) await writeHandoff(store, handoff);
   };
   await store.withLock("files", write, waiting);
-  inState(store, (state) => {
+  withStoreState(store, (state) => {
     for (const { agent, session_id, date } of handoffs)
       if (agent && session_id) updateLiveChat(state, { agent, session_id }, { handedOff: date });
   });
@@ -70,16 +83,16 @@ export async function saveHandoffs({ store }: ProjectContext, handoffs: readonly
 export async function writeDueHandoffs(projectContext: ProjectContext): Promise<number | undefined> {
   const { auto, quietSeconds = defaultQuietSeconds } = projectContext.settings.config.handoff ?? {};
   if (auto === false) return undefined;
-  const resting = inState(projectContext.store, listIdleChats);
+  const resting = withStoreState(projectContext.store, listIdleChats);
   const isResting = (chat: LocalChat) => resting.some((one) => isSameChat(one, chat));
   const silenceOf = ({ span }: LocalChat) => Date.now() - Date.parse(span.ended);
   const recent = new LocalChats(projectContext).filter((chat) => silenceOf(chat) < recentChatMs || isResting(chat));
-  const unwritten = inState(projectContext.store, (state) =>
+  const unwritten = withStoreState(projectContext.store, (state) =>
     recent.filter((chat) => readLiveChat(state, chat).handedOff !== chat.span.ended),
   );
   // One that an agent was given is unwritten if the memory was locked then, and the next in the chain needs it.
   const wasGiven = (chat: LocalChat) =>
-    inState(projectContext.store, (state) => findClaim(state, { id: idOfHandoff(chat), date: chat.span.ended }));
+    withStoreState(projectContext.store, (state) => findClaim(state, { id: idOfHandoff(chat), date: chat.span.ended }));
   const waitOf = (chat: LocalChat) => (isResting(chat) || wasGiven(chat) ? 0 : 1000 * quietSeconds - silenceOf(chat));
   const waits = unwritten.map(waitOf);
   // The oldest first, since a later one may follow it.

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { Caller } from "../operations/operation.ts";
 import { tokensOf } from "../search/overhead.ts";
-import { inState, type ProjectContext, projectContextOf } from "../transactions/project-context.ts";
+import { type ProjectContext, projectContextOf, withStoreState } from "../transactions/project-context.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { type Brief, fitBrief, maxBriefTokens, readPinnedItems } from "./brief.ts";
 import { type LocalChat, LocalChats } from "./local-chats.ts";
@@ -62,13 +62,13 @@ export async function findPendingHandoff(
   const chats = await new LocalChats(projectContext).readNewTurns();
   const agent = asker.agent ?? (asker.isAgent ? findLaunchedAgent(projectContext, nameless) : undefined);
   const own = ownChatOf(projectContext, chats, { ...asker, agent });
-  if (own && unlessGreeted && inState(projectContext.store, (state) => readLiveChat(state, own).greeting))
+  if (own && unlessGreeted && withStoreState(projectContext.store, (state) => readLiveChat(state, own).greeting))
     return undefined;
   const name = own ? { agent: own.agent, session_id: own.session_id } : { agent };
   const offer = await findOffer(projectContext, chats, { ...name, since: unlessGreeted ? knownUntil(own) : undefined });
   if (!offer) return undefined;
   const take = () =>
-    inState(projectContext.store, (state) => {
+    withStoreState(projectContext.store, (state) => {
       if (own) updateLiveChat(state, own, { greeting: true, wasPrompted: true });
       return claimHandoffs(state, offer.parts, name);
     });
@@ -83,6 +83,6 @@ function ownChatOf({ store }: ProjectContext, chats: LocalChats, { agent, isAgen
     ({ agent, span }) => agents.includes(agent) && Date.now() - Date.parse(span.ended) < activeChatMs,
   );
   if (!chat || chats.hasEmptyChatSince(chat.agent, chat.span.ended)) return undefined;
-  const { hasEnded, greeting } = inState(store, (state) => readLiveChat(state, chat));
+  const { hasEnded, greeting } = withStoreState(store, (state) => readLiveChat(state, chat));
   return hasEnded || (agent === undefined && !greeting) ? undefined : chat;
 }

@@ -4,8 +4,8 @@ import { DestinationResolver } from "../importing/chats/destinations.ts";
 import { estimateNewBytes, planChatImport } from "../importing/chats/plan.ts";
 import { SourceImporter } from "../importing/chats/source-importer.ts";
 import { compareText } from "../platform/collections.ts";
-import { markOfChat, readForgotten } from "../store/forgotten.ts";
-import { History } from "../store/history.ts";
+import { History } from "../store/records/history.ts";
+import { chatTombstone, readTombstones } from "../store/records/tombstones.ts";
 import { type ChatRef, type Turn, withoutRewound } from "../text/chat/turn.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
 
@@ -31,7 +31,7 @@ export class LocalChats {
   constructor(private readonly projectContext: ProjectContext) {
     const { store, checkout } = projectContext;
     this.#cursors = readCursors(store);
-    this.#forgotten = readForgotten(store);
+    this.#forgotten = readTombstones(store);
     this.#config = readGlobalConfig(store.home);
     this.#destinations = new DestinationResolver(store, this.#config, [checkout]);
     this.#history = new History(store);
@@ -47,7 +47,7 @@ export class LocalChats {
     const job = { scope, home, config: this.#config, projects: [checkout], forgotten: this.#forgotten };
     const reader = new SourceImporter(
       { ...job, knownFolders: [checkout.folder], isDryRun: true },
-      ({ header, turns }) => this.#unstored.set(markOfChat(header), turns),
+      ({ header, turns }) => this.#unstored.set(chatTombstone(header), turns),
     );
     let [sources, bytes] = [0, 0];
     for (const task of [...plan.parallel, ...plan.sequential].sort(
@@ -96,7 +96,7 @@ export class LocalChats {
     // One chat may be in several sources.
     const passed = new Set(this.#forgotten);
     for (const { folder, ...name } of known) {
-      const mark = markOfChat(name);
+      const mark = chatTombstone(name);
       const chat = { ...name, turns: () => withoutRewound(this.#unstored.get(mark) ?? this.#storedTurns(name)) };
       if (!passed.has(mark) && passes(chat) && this.#isHere(folder)) yield chat;
       passed.add(mark);
@@ -109,7 +109,7 @@ export class LocalChats {
 
   #storedTurns(chat: ChatRef & { span: ChatSpan }): Turn[] {
     const likelyPath = this.#history.pathFor({ ...chat, date: chat.span.began });
-    return this.#history.partsOf(chat, likelyPath).flatMap(({ turns }) => turns);
+    return this.#history.readParts(chat, likelyPath).flatMap(({ turns }) => turns);
   }
 }
 

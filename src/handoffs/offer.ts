@@ -1,8 +1,8 @@
 import type { Origin } from "../agents/hook-dialect.ts";
 import { isRunning } from "../platform/process.ts";
-import { type Handoff, idOfHandoff, newestFirst, readHandoffs } from "../store/handoffs.ts";
+import { type Handoff, idOfHandoff, newestFirst, readHandoffs } from "../store/records/handoffs.ts";
 import type { ChatRef } from "../text/chat/turn.ts";
-import { inState, namesOf, type ProjectContext } from "../transactions/project-context.ts";
+import { checkoutIdentityOf, type ProjectContext, withStoreState } from "../transactions/project-context.ts";
 import { Branches, isSameBranch } from "./branches.ts";
 import { buildChatHandoff, saveHandoffs } from "./build.ts";
 import { isSameChat, type LocalChat, type LocalChats } from "./local-chats.ts";
@@ -56,7 +56,7 @@ export async function findOffer(
     ({ session_id, to }) => session_id === undefined && (to ?? receiver.agent) === receiver.agent,
   );
 
-  const [isLatestOpen, isMadeOpen] = inState(projectContext.store, (state) => {
+  const [isLatestOpen, isMadeOpen] = withStoreState(projectContext.store, (state) => {
     retractUndelivered(state);
     const isOpen = (one: Pick<Handoff, "id" | "date"> | undefined) => one !== undefined && !findClaim(state, one);
     const latest = isBehind ? versionOfChat : written;
@@ -81,7 +81,7 @@ export async function findOffer(
 /** A client that is open may be working, or may have hit a limit and be waiting for its user to go on elsewhere. */
 function cautionFor({ store }: ProjectContext, { agent, session_id, date }: Handoff): string | undefined {
   if (!agent || !session_id || Date.now() - Date.parse(date) > activeChatMs) return undefined;
-  const { clientPid, hasEnded } = inState(store, (state) => readLiveChat(state, { agent, session_id }));
+  const { clientPid, hasEnded } = withStoreState(store, (state) => readLiveChat(state, { agent, session_id }));
   if (clientPid === undefined || hasEnded || !isRunning(clientPid)) return undefined;
   return `That ${agent} chat is still open, and may be working here now. Take over its task only if the user asks you to.`;
 }
@@ -105,7 +105,7 @@ export function appliesToCheckout(
   branch: string | undefined,
   handoff: Handoff,
 ): boolean {
-  const { machine, checkout } = namesOf(projectContext);
+  const { machine, checkout } = checkoutIdentityOf(projectContext);
   if (handoff.machine === serverMachine) return true;
   if (handoff.machine !== machine) return handoff.branch === branch && handoff.to === undefined;
   return handoff.checkout === checkout && isSameBranch(handoff.branch, branch);
@@ -132,7 +132,7 @@ export function excludeLaunchHandoff(
   if (isRunning && !isAnother) return stored;
   // Killed before anything was said, it must not keep the hand-offs that it took.
   if (!isRunning && !chats.find(({ agent, span }) => agent === launch.agent && span.ended > launch.began))
-    inState(projectContext.store, (state) => releaseClaims(state, { injection: launch.id }));
+    withStoreState(projectContext.store, (state) => releaseClaims(state, { injection: launch.id }));
   return stored.filter(({ id }) => id !== launch.handoff?.id);
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { plural } from "../platform/strings.ts";
-import type { Handoff } from "../store/handoffs.ts";
+import type { Handoff } from "../store/records/handoffs.ts";
 
 const lines = z.array(z.string());
 

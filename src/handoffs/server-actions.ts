@@ -3,10 +3,10 @@ import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { overheadOf } from "../search/overhead.ts";
-import { type Handoff, pathOfHandoff, readHandoffs, writeHandoff } from "../store/handoffs.ts";
-import { inState } from "../transactions/project-context.ts";
+import { type Handoff, pathOfHandoff, readHandoffs, writeHandoff } from "../store/records/handoffs.ts";
+import { withStoreState } from "../transactions/project-context.ts";
 import { withWriteContext } from "../transactions/write-context.ts";
-import { countUsage, unaskedTasks } from "../usage/metering.ts";
+import { automaticTaskLabels, countUsage } from "../usage/metering.ts";
 import { handoffNotFoundError, screenHandoffInput } from "./actions.ts";
 import { serverMachine } from "./offer.ts";
 import type { HandoffInput, ListedHandoff } from "./operations.ts";
@@ -18,7 +18,7 @@ import { claimHandoffs, findClaim } from "./state/claims.ts";
 /** Only the newest is open. */
 function survey(context: Context, keys = context.scope.project?.keys ?? []): ListedHandoff[] {
   const store = storeOf(context);
-  return inState(store, (state) =>
+  return withStoreState(store, (state) =>
     readHandoffs(store, keys).map((stored, index) => {
       const claimed = findClaim(state, stored);
       const status = claimed ? "claimed" : index === 0 ? "open" : "superseded";
@@ -60,12 +60,12 @@ export function create(input: HandoffInput, context: Context) {
 export async function accept({ id, agent }: HandoffInput, context: Context) {
   const [store, all] = [storeOf(context), survey(context)];
   const wanted = id === undefined ? all[0] : named(all, id);
-  const by = { agent: store.screen(agent ?? context.caller.agent) };
-  const isTaken = wanted && inState(store, (state) => claimHandoffs(state, [wanted], by));
+  const by = { agent: store.sanitize(agent ?? context.caller.agent) };
+  const isTaken = wanted && withStoreState(store, (state) => claimHandoffs(state, [wanted], by));
   if (!isTaken && id !== undefined)
     throw new AmsError("INVALID_INPUT", `${id} was claimed already.`, `Read it with \`ams handoff show ${id}\`.`);
   const handoff = isTaken ? named(survey(context), wanted.id) : undefined;
   const overhead = overheadOf({ handoff }, context.settings.tokenizer);
-  if (handoff) countUsage(context, { operation: "handoff", task: unaskedTasks.handoff }, overhead);
+  if (handoff) countUsage(context, { operation: "handoff", task: automaticTaskLabels.handoff }, overhead);
   return { handoff: handoff ?? null, memory_prompt_overhead: overhead };
 }

@@ -1,7 +1,7 @@
 import { uniq } from "es-toolkit";
 import { findListEntries, findSentences, findTodos, shorten, summarizeFailure } from "../importing/chats/excerpts.ts";
 import { weighTerms } from "../search/query-terms.ts";
-import { contentOf, type HandoffContent } from "../store/handoffs.ts";
+import { buildHandoffContent, type HandoffContent } from "../store/records/handoffs.ts";
 import { toOneLine } from "../text/analysis/snippet.ts";
 import { rejectedPrefix, type Turn, type TurnKind, todoCommand, typedPrefix } from "../text/chat/turn.ts";
 
@@ -174,7 +174,7 @@ export function carryOver(own: HandoffContent, before: HandoffContent & { agent?
 
 /** Several as one, under the goal of the last. */
 export function combineContents(contents: readonly HandoffContent[]): HandoffContent {
-  return contentOf(contents.at(-1)?.goal ?? "", (list) =>
+  return buildHandoffContent(contents.at(-1)?.goal ?? "", (list) =>
     newest(
       contents.flatMap((content) => content[list]),
       Number.POSITIVE_INFINITY,

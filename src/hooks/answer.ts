@@ -13,10 +13,10 @@ import { ignorePatternsOf } from "../importing/chats/destinations.ts";
 import { shorten } from "../importing/chats/excerpts.ts";
 import { screenText, screenTurns } from "../importing/chats/screen-turns.ts";
 import { randomId } from "../platform/hash.ts";
-import { parseHandoff, pathOfHandoff, readHandoffs, renderHandoff } from "../store/handoffs.ts";
+import { parseHandoff, pathOfHandoff, readHandoffs, serializeHandoff } from "../store/records/handoffs.ts";
 import type { TokenEncoding } from "../text/analysis/token-counter.ts";
 import { type ChatRef, turnKinds } from "../text/chat/turn.ts";
-import { inState, type ProjectContext } from "../transactions/project-context.ts";
+import { type ProjectContext, withStoreState } from "../transactions/project-context.ts";
 import type { HookRequest, HookResponse } from "./process/ask-daemon.ts";
 import type { HookLookup, HookLookupResult, RecalledItem } from "./recall.ts";
 
@@ -39,7 +39,7 @@ export async function answerHook(
   const { agent, session: session_id, moment, expires } = question;
   const { store, settings } = projectContext;
   const chat = { agent, session_id };
-  const { live, given } = inState(store, (state) => {
+  const { live, given } = withStoreState(store, (state) => {
     retractUndelivered(state, { ...chat, moment });
     return { live: readLiveChat(state, chat), given: injectedItemIds(state, chat) };
   });
@@ -68,7 +68,7 @@ export async function answerHook(
   if (!greets && recalled.length === 0) return { missed };
 
   const id = randomId();
-  return inState(store, (state): HookResponse => {
+  return withStoreState(store, (state): HookResponse => {
     // Meanwhile the hook may have given up, or a second copy of it may have been answered.
     const [had, isGreeted] = [injectedItemIds(state, chat), readLiveChat(state, chat).greeting !== undefined];
     if (Date.now() > expires) return { missed: "timeout" };
@@ -153,6 +153,6 @@ const samples = [
 export function warmUpHooks(tokenizer: TokenEncoding): void {
   const turns = samples.flatMap((sample) => turnKinds.map((kind) => ({ kind, text: screenText(sample, []).text })));
   const name = { id: "h-0", project: "p-0" };
-  const stored = renderHandoff({ ...name, date: new Date().toISOString(), follows: [], ...summarizeTurns(turns) });
+  const stored = serializeHandoff({ ...name, date: new Date().toISOString(), follows: [], ...summarizeTurns(turns) });
   wrapInjection(renderBrief({ handoff: parseHandoff(stored, name), pinned: [] }), tokenizer);
 }

@@ -6,15 +6,15 @@ import type { Context } from "../operations/operation.ts";
 import { logRecall } from "../search/recall-log.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import type { InjectionUsage } from "../team/server/operations.ts";
-import { inState } from "../transactions/project-context.ts";
-import { countUsage, unaskedTasks } from "../usage/metering.ts";
+import { withStoreState } from "../transactions/project-context.ts";
+import { automaticTaskLabels, countUsage } from "../usage/metering.ts";
 import type { HookEvent } from "./process/spool.ts";
 
 /** Notes what a hook said. For a receipt, gives the injection that has now reached its agent. */
 export function recordHookEvent(store: MemoryStore, cue: Omit<HookEvent, "folder" | "at">): Injection | undefined {
   const { agent, session: session_id, delivered, undelivered, moment, transcript } = cue;
   if (session_id === undefined) return undefined;
-  return inState(store, (state) => {
+  return withStoreState(store, (state) => {
     if (delivered) return confirmInjection(state, delivered);
     if (undelivered) return void retractInjection(state, undelivered);
     const name = { agent, session_id };
@@ -48,7 +48,10 @@ function changesFor(
 
 /** Counts what a hook has delivered, where the memory is. */
 export function countInjection(context: Context, { moment, has_handoff, ids, ...cost }: InjectionUsage): void {
-  const call = { operation: `hook ${moment}`, task: has_handoff ? unaskedTasks.handoff : unaskedTasks.recall };
+  const call = {
+    operation: `hook ${moment}`,
+    task: has_handoff ? automaticTaskLabels.handoff : automaticTaskLabels.recall,
+  };
   countUsage(context, call, cost);
   if (ids.length === 0) return;
   logRecall(

@@ -55,14 +55,14 @@ export const recalls = defineOperation({
   }),
   async run({ limit, all_projects, on, off }, { scope, settings }) {
     if (on && off) throw new AmsError("INVALID_INPUT", "Give --on or --off, not both.", "See `ams help recalls`.");
-    const [{ inState }, { listInjections }] = await Promise.all([
+    const [{ withStoreState }, { listInjections }] = await Promise.all([
       import("../transactions/project-context.ts"),
       import("../handoffs/state/injections.ts"),
     ]);
     if (on || off)
       await updateGlobalConfig(settings.home, (config) => Object.assign(config, { recall: { auto: on === true } }));
     const projects = all_projects ? undefined : scope.project?.keys;
-    const injections = inState(storeOf({ scope, settings }), (state) => listInjections(state, projects, limit));
+    const injections = withStoreState(storeOf({ scope, settings }), (state) => listInjections(state, projects, limit));
     return {
       enabled:
         settings.checkout?.config?.recall?.auto ?? (on || off ? on === true : settings.config.recall?.auto !== false),

@@ -3,11 +3,11 @@ import { relative, sep } from "node:path";
 import * as z from "zod";
 import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
-import { count, dry_run, flag, Problems, text } from "../operations/schemas.ts";
+import { count, dry_run, FileProblems, flag, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { absolutePath, realPath } from "../platform/fs/paths.ts";
 import { instantOf } from "../search/filters.ts";
-import { Candidate } from "../store/candidate.ts";
+import { Candidate } from "../store/proposals/candidate.ts";
 import type { Plan, Site } from "./documents/plan.ts";
 
 const agents = ["claude", "codex", "cursor", "opencode", "gemini", "kimi", "dsh"] as const;
@@ -49,7 +49,7 @@ export const historyImport = defineOperation({
     candidates: z.int(),
     redactions: z.int(),
     other_sources: z.int(),
-    skipped: Problems,
+    skipped: FileProblems,
     dry_run: z.boolean(),
     elapsed_ms: z.int(),
   }),
@@ -86,7 +86,7 @@ export const historyStatus = defineOperation({
       }),
     ),
     forgotten: z.int(),
-    skipped: Problems,
+    skipped: FileProblems,
   }),
   async run(input, context) {
     const { importStatus } = await import("./chats/status.ts");
@@ -121,7 +121,7 @@ const Imported = z.object({
   imported: z.array(z.object({ path: z.string(), title: z.string(), date: z.string(), replaced: z.boolean() })),
   removed: z.array(z.string()),
   remaining: z.int(),
-  skipped: Problems,
+  skipped: FileProblems,
 });
 
 function reportOf({ found, readings, removed, remaining, skipped }: Plan): z.output<typeof Imported> {
@@ -206,7 +206,7 @@ export const docsStatus = defineOperation({
     gone: z.array(z.string()),
     last_import: z.string().nullable(),
     candidates: z.int(),
-    skipped: Problems,
+    skipped: FileProblems,
   }),
   async run(_input, context) {
     const projectContext = siteOf(context);

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { updateGlobalConfig } from "../config/files/global-config.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { count, flag, Problems } from "../operations/schemas.ts";
+import { count, FileProblems, flag } from "../operations/schemas.ts";
 import { withIndex } from "./open-indexes.ts";
 
 export const index = defineOperation({
@@ -32,8 +32,8 @@ export const index = defineOperation({
     workers: z.int(),
     threads: z.int(),
     elapsed_ms: z.int(),
-    skipped: Problems,
-    warnings: Problems,
+    skipped: FileProblems,
+    warnings: FileProblems,
   }),
   async run(input, context) {
     const { updateIndex } = await import("./update.ts");

@@ -9,7 +9,7 @@ import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import type { Database } from "../platform/sqlite/connection.ts";
-import { placeOf, sourceOf, type Tier, tiers } from "../store/layout.ts";
+import { diskPathOf, locateFile, type Tier, tiers } from "../store/layout.ts";
 import { markdownExtension } from "../text/markdown/links.ts";
 import { type IndexFile, readMeta } from "./db/index-file.ts";
 import { catchUpWithProjects } from "./db/project-names.ts";
@@ -58,8 +58,8 @@ export async function refreshIndex(
 /** Catches up with files that the caller has just written or removed, and looks at no other. */
 export async function refreshFiles(db: Database, scope: Scope, paths: Iterable<string>): Promise<void> {
   const all = [...paths];
-  const notes = all.filter((path) => markdownExtension.test(path) && placeOf(path, scope.user));
-  const byPresence = groupBy(notes, (path) => existsSync(sourceOf(scope, path)));
+  const notes = all.filter((path) => markdownExtension.test(path) && locateFile(path, scope.user));
+  const byPresence = groupBy(notes, (path) => existsSync(diskPathOf(scope, path)));
   const [written, removed] = [byPresence.get(true) ?? [], byPresence.get(false) ?? []];
   if (all.some((path) => path.startsWith(`${projectsFolder}/`))) catchUpWithProjects(db, scope);
   const writer = new IndexWriter(db, scope);

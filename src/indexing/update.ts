@@ -4,8 +4,8 @@ import type { Settings } from "../config/settings.ts";
 import { compareText } from "../platform/collections.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { type Database, statement } from "../platform/sqlite/connection.ts";
-import { placeOf, tiers } from "../store/layout.ts";
-import type { Problem } from "../store/walk.ts";
+import { locateFile, tiers } from "../store/layout.ts";
+import type { FileProblem } from "../store/walk.ts";
 import { loadTokenCounter } from "../text/analysis/token-counter.ts";
 import { countPending } from "./db/embedding-queue.ts";
 import type { IndexFile } from "./db/index-file.ts";
@@ -33,7 +33,7 @@ export interface IndexReport extends ChangeCounts, VectorReport {
   workers: number;
   threads: number;
   elapsed_ms: number;
-  skipped: Problem[];
+  skipped: FileProblem[];
 }
 
 /** Past this, the one thread that writes cannot keep up, and each worker still costs 100 MB. */
@@ -52,7 +52,7 @@ export async function updateIndex(
   const rebuilt = rebuild ? await rebuildIndex(index, { scope, settings }, threads, monitor) : undefined;
 
   return index.withRecovery(async () => {
-    const warnings: Problem[] = [];
+    const warnings: FileProblem[] = [];
     if (index.replacedBecause)
       warnings.push({ path: index.folder, reason: `the index was ${index.replacedBecause}, so it was rebuilt` });
     const { skipped: unreached, ...changes } = await indexText(
@@ -70,9 +70,9 @@ export async function updateIndex(
     );
     const { documents, chunks, tokens } = measure(index.db);
     const problems = readRecordedProblems(index.db);
-    const shown = (list: Problem[]) =>
+    const shown = (list: FileProblem[]) =>
       list
-        .map(({ path, reason }) => ({ path: placeOf(path, scope.user)?.path ?? path, reason }))
+        .map(({ path, reason }) => ({ path: locateFile(path, scope.user)?.path ?? path, reason }))
         .sort((a, b) => compareText(a.path, b.path));
     return {
       documents,
@@ -116,8 +116,8 @@ function measure(db: Database): Size {
 }
 
 /** Kept in the index, so that a run which reads no file still reports them. */
-export function readRecordedProblems(db: Database): { skipped: Problem[]; warnings: Problem[] } {
-  const select = (sql: string) => statement<Problem>(db, sql).all();
+export function readRecordedProblems(db: Database): { skipped: FileProblem[]; warnings: FileProblem[] } {
+  const select = (sql: string) => statement<FileProblem>(db, sql).all();
   return {
     skipped: select("SELECT path, skipped AS reason FROM files WHERE skipped IS NOT NULL"),
     warnings: select("SELECT files.path, value AS reason FROM files, json_each(warnings) WHERE warnings IS NOT NULL"),

@@ -1,18 +1,18 @@
 import { listProjects } from "../config/projects/projects.ts";
 import { AmsError } from "../platform/errors.ts";
 import { recordsWhere } from "../search/item-record.ts";
-import { type Candidate, isAgent, targetsOf } from "../store/candidate.ts";
-import { isSharedPath } from "../store/note-path.ts";
-import { type NoteEdit, openNote } from "../store/notes.ts";
-import { Proposals } from "../store/proposals.ts";
-import { requirePerson } from "../transactions/person-required.ts";
+import { type NoteEdit, openNote } from "../store/notes/edit.ts";
+import { isSharedPath } from "../store/notes/note-path.ts";
+import { type Candidate, isAgent, targetsOf } from "../store/proposals/candidate.ts";
+import { Proposals } from "../store/proposals/proposals.ts";
+import { requirePerson } from "../transactions/actor.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
-import { changedItems } from "./changed-items.ts";
+import { diffItems } from "./item-diff.ts";
 
 // An agent alone changes only the ordinary items of its own user and project. This file decides which those are.
 
 /** What decides who is told of an item. */
-interface Audience {
+interface ItemVisibility {
   readonly isShared: boolean;
   readonly project?: string;
   /** It was asked for as cross-project, and not merely made outside any project. */
@@ -25,7 +25,7 @@ interface Audience {
 export function requireAuthority(writeContext: WriteContext, command: string, edits: readonly NoteEdit[]): void {
   requirePerson(writeContext, command);
   const reason = isAgent(writeContext.actor) && whyEditsNeedPerson(writeContext, edits);
-  if (reason) throw agentRefused(reason, howToRun(command));
+  if (reason) throw agentRefusedError(reason, askUserToRun(command));
 }
 
 /** Chats and records are told to their own project's agents, so no other project's agent removes them. */
@@ -36,12 +36,13 @@ export function requireOwnRecords(writeContext: WriteContext, command: string, f
   const other = recordsWhere(writeContext.readContext.db, [inFiles]).find(
     ({ project }) => project && !keys?.includes(project),
   );
-  if (other) throw agentRefused(`${other.path} is another project's`, howToRun(command));
+  if (other) throw agentRefusedError(`${other.path} is another project's`, askUserToRun(command));
 }
 
-export const howToRun = (command: string) => `Ask the user to run this \`${command}\` command in their own terminal.`;
+export const askUserToRun = (command: string) =>
+  `Ask the user to run this \`${command}\` command in their own terminal.`;
 
-export function agentRefused(reason: string, fix: string, details?: AmsError["details"]): AmsError {
+export function agentRefusedError(reason: string, fix: string, details?: AmsError["details"]): AmsError {
   return new AmsError("PERSON_REQUIRED", `${reason}, so it takes a person and not an agent.`, fix, details);
 }
 
@@ -49,20 +50,29 @@ export function agentRefused(reason: string, fix: string, details?: AmsError["de
 export function whyEditsNeedPerson(writeContext: WriteContext, edits: readonly NoteEdit[]): string | undefined {
   const proposals = new Proposals(writeContext.store);
   // An item does not store its risk, but has the id of the candidate that does.
-  const riskOf = (id: string) => proposals.candidate(id.replace(/-\d+$/, ""))?.risk ?? proposals.candidate(id)?.risk;
+  const riskOf = (id: string) =>
+    proposals.readCandidate(id.replace(/-\d+$/, ""))?.risk ?? proposals.readCandidate(id)?.risk;
   for (const [file, edit] of edits) {
     const before = openNote(writeContext.store, file).text;
-    const { items, superseded } = changedItems(file, before, edit(before));
+    const { items, superseded } = diffItems(file, before, edit(before));
     for (const item of items) {
-      const trait = traitOf(writeContext, { ...item, isShared: isSharedPath(file), risk: riskOf(item.id) });
-      if (trait) return `That changes an item that is ${trait}`;
+      const restriction = describeRestriction(writeContext, {
+        ...item,
+        isShared: isSharedPath(file),
+        risk: riskOf(item.id),
+      });
+      if (restriction) return `That changes an item that is ${restriction}`;
     }
     const named = { sql: "id IN (SELECT item FROM names WHERE name IN (SELECT value FROM json_each(?)))" };
     for (const item of recordsWhere(writeContext.readContext.db, [
       { ...named, parameters: [JSON.stringify(superseded)] },
     ])) {
-      const trait = traitOf(writeContext, { ...item, isShared: item.scope === "shared", risk: riskOf(item.id) });
-      if (trait) return `That supersedes ${item.id}, which is ${trait}`;
+      const restriction = describeRestriction(writeContext, {
+        ...item,
+        isShared: item.scope === "shared",
+        risk: riskOf(item.id),
+      });
+      if (restriction) return `That supersedes ${item.id}, which is ${restriction}`;
     }
   }
   return undefined;
@@ -73,8 +83,11 @@ export function whyApprovalNeedsPerson(
   writeContext: Pick<WriteContext, "readContext">,
   candidate: Candidate,
 ): string | undefined {
-  const trait = traitOf(writeContext, { ...candidate, isShared: targetsOf(candidate).some(isSharedPath) });
-  if (trait) return `${candidate.id} is ${trait}`;
+  const restriction = describeRestriction(writeContext, {
+    ...candidate,
+    isShared: targetsOf(candidate).some(isSharedPath),
+  });
+  if (restriction) return `${candidate.id} is ${restriction}`;
   return candidate.moves && `${candidate.id} changes who is told of an item`;
 }
 
@@ -82,7 +95,7 @@ export function whyApprovalNeedsPerson(
  * An item that is made outside any project would be for all of them. While the memory has only one, an agent's approval
  * is kept to that project, which is the same today and tells no later one.
  */
-export function onlyProjectFor(
+export function soleProjectFor(
   { readContext: { scope } }: Pick<WriteContext, "readContext">,
   candidate: Candidate,
 ): string | undefined {
@@ -97,12 +110,15 @@ export function whyNeverNeedsPerson(
   writeContext: WriteContext,
   { id, project, global }: Candidate,
 ): string | undefined {
-  const trait = traitOf(writeContext, { isShared: false, project, global });
-  return trait && `${id} is ${trait}`;
+  const restriction = describeRestriction(writeContext, { isShared: false, project, global });
+  return restriction && `${id} is ${restriction}`;
 }
 
 /** What makes an item more than ordinary, if anything does. */
-function traitOf({ readContext: { scope } }: Pick<WriteContext, "readContext">, item: Audience): string | undefined {
+function describeRestriction(
+  { readContext: { scope } }: Pick<WriteContext, "readContext">,
+  item: ItemVisibility,
+): string | undefined {
   if (item.isShared) return "shared with the team";
   if (item.pinned) return "pinned";
   if (item.risk === "high") return "of high risk";

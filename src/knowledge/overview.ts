@@ -5,9 +5,9 @@ import { compareText, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { type Database, selectColumn } from "../platform/sqlite/connection.ts";
 import type { ItemRecord } from "../search/item-record.ts";
-import { splitAttached, userFolder } from "../store/layout.ts";
+import { splitAttached, userMemoryFolder } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { editNote, openNote } from "../store/notes.ts";
+import { editNote, openNote } from "../store/notes/edit.ts";
 import { makeSnippet } from "../text/analysis/snippet.ts";
 import {
   blockMarkers,
@@ -57,7 +57,7 @@ export async function updateOverview(
 /** For an action that has changed Knowledge, before its commit. Only a MEMORY.md that was curated is kept so. */
 export async function refreshOverview(writeContext: UndoableWrite): Promise<void> {
   const { store, readContext } = writeContext;
-  if (!readOverviewBlock(store) || writeContext.whyUnkept(overviewPath(store))) return;
+  if (!readOverviewBlock(store) || writeContext.whyUncommitted(overviewPath(store))) return;
   await refreshFiles(readContext.db, readContext.scope, store.changed);
   // An encoding that cannot hold a new title must not fail the action. Lint then says that the file is out of date.
   await updateOverview(writeContext).catch((error) => {
@@ -107,7 +107,7 @@ export function renderOverview(readContext: ReadContext): { block: string; liste
   const sections = [...groupBy(listed, ({ project }) => project).values()].flatMap((ofProject) => [
     `## ${escapeLabel(nameOf(ofProject[0] as ItemRecord)) || "Every project"}`,
     ...Array.from(groupBy(ofProject, groupOf), ([group, entries]) => {
-      const lines = entries.map((item) => renderEntry(db, item, userFolder(scope.user)));
+      const lines = entries.map((item) => renderEntry(db, item, userMemoryFolder(scope.user)));
       return `### ${escapeLabel(group.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase()))}\n\n${lines.join("\n")}`;
     }),
   ]);

@@ -7,7 +7,7 @@ import { startDaemon } from "../daemon-client/lifecycle.ts";
 import { type HttpReply, parseJsonObject } from "../daemon-client/request.ts";
 import { coerceArguments } from "../operations/coerce.ts";
 import { createContext, requireEnabled } from "../operations/context.ts";
-import { failureOf } from "../operations/failure.ts";
+import { toFailure } from "../operations/failure.ts";
 import { sendToServer, type TeamConnection, toServerError } from "../team/client/connection.ts";
 import { screenLine } from "../team/client/screen.ts";
 import type { McpUpstream } from "./bridge.ts";
@@ -35,7 +35,7 @@ export async function teamServerUpstream(
           return toolReply(id, await answerHandoff(Object(params).arguments ?? {}, current, link));
         body = screenLine(line, current);
       } catch (thrown) {
-        return toolReply(id, { error: failureOf(thrown) }, true);
+        return toolReply(id, { error: toFailure(thrown) }, true);
       }
       return sendToServer(link, "/mcp", body);
     },

@@ -3,13 +3,13 @@ import { findItems } from "../browse/find-item.ts";
 import { requireAuthority } from "../knowledge/authority.ts";
 import { AmsError } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
-import { reasonForReview } from "../review/write.ts";
+import { whyReviewRequired } from "../review/write-note.ts";
 import type { ItemRecord } from "../search/item-record.ts";
-import { hashOf } from "../store/candidate.ts";
-import { type ItemEdit, noteEditsFor, reasonToLeave } from "../store/item-edits.ts";
-import { placeOf, sharedFolder } from "../store/layout.ts";
-import { editNotes } from "../store/notes.ts";
-import { Proposals } from "../store/proposals.ts";
+import { locateFile, sharedFolder } from "../store/layout.ts";
+import { editNotes } from "../store/notes/edit.ts";
+import { type ItemEdit, toNoteEdits, whyReadOnly } from "../store/notes/item-edits.ts";
+import { hashContent } from "../store/proposals/candidate.ts";
+import { Proposals } from "../store/proposals/proposals.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { UndoableWrite } from "../undo/undoable-write.ts";
 
@@ -17,9 +17,9 @@ import type { UndoableWrite } from "../undo/undoable-write.ts";
 export function whyNotRemovable(writeContext: UndoableWrite, file: string): string | undefined {
   const needsReview = writeContext.actor.relayed && file.startsWith(`${sharedFolder}/`);
   return (
-    reasonToLeave(writeContext.store, file) ??
-    writeContext.whyUnkept(file) ??
-    (needsReview && reasonForReview(writeContext, { isShared: true })
+    whyReadOnly(writeContext.store, file) ??
+    writeContext.whyUncommitted(file) ??
+    (needsReview && whyReviewRequired(writeContext, { isShared: true })
       ? "it is shared, so a person must do this on a terminal"
       : undefined)
   );
@@ -29,16 +29,16 @@ export function whyNotRemovable(writeContext: UndoableWrite, file: string): stri
 export async function applyItemEdits(writeContext: UndoableWrite, edits: readonly ItemEdit[]): Promise<boolean> {
   const { store, actor, action } = writeContext;
   if (edits.length === 0) return false;
-  const noteEdits = noteEditsFor(store, edits);
+  const noteEdits = toNoteEdits(store, edits);
   requireAuthority(writeContext, `ams ${action}`, noteEdits);
   if (!(await editNotes(store, noteEdits))) return false;
-  await new Proposals(store).record({
+  await new Proposals(store).recordDecision({
     id: randomId(14),
     decision: "write",
     at: new Date().toISOString(),
     ...actor,
-    content_hash: hashOf(JSON.stringify(edits)),
-    target_paths: uniq(edits.map(({ file }) => placeOf(file, store.scope.user)?.path ?? file)),
+    content_hash: hashContent(JSON.stringify(edits)),
+    target_paths: uniq(edits.map(({ file }) => locateFile(file, store.scope.user)?.path ?? file)),
   });
   return true;
 }

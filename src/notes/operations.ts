@@ -2,16 +2,17 @@ import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
 import { agent, count, flag, notePath, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
-import { futureDate, Presented } from "../review/schemas.ts";
-import { describeActor } from "../store/candidate.ts";
+import { AnnotatedCandidate, futureDate } from "../review/schemas.ts";
+import { describeActor } from "../store/proposals/candidate.ts";
 
 const path = notePath.describe("a note in your memory folder, or under shared/memory/");
 const load = async () => ({
   ...(await import("../transactions/write-context.ts")),
-  ...(await import("../store/note-path.ts")),
+  ...(await import("../store/notes/note-path.ts")),
   ...(await import("../store/git/versions.ts")),
-  ...(await import("../review/write.ts")),
-  ...(await import("../review/team-target.ts")),
+  ...(await import("../store/git/worktree.ts")),
+  ...(await import("../review/write-note.ts")),
+  ...(await import("../review/propose.ts")),
 });
 
 export const write = defineOperation({
@@ -41,7 +42,7 @@ export const write = defineOperation({
     status: z.enum(["created", "updated", "unchanged", "pending_review"]),
     relayed: z.boolean(),
     /** Where it needs a review first. */
-    candidates: z.array(Presented).optional(),
+    candidates: z.array(AnnotatedCandidate).optional(),
   }),
   async run(input, context) {
     const {
@@ -49,18 +50,18 @@ export const write = defineOperation({
       withWriteContext,
       actorOf,
       parseNotePath,
-      reasonForReview,
-      requireTeam,
+      whyReviewRequired,
+      requireTeamReachable,
       draftRewrite,
       writeNote,
     } = await load();
     const store = await openStore(context, context.scope);
-    const note = store.screen(input);
+    const note = store.sanitize(input);
     const target = parseNotePath(store, note.path);
-    requireTeam(context, [target.path]);
+    requireTeamReachable(context, [target.path]);
     const actor = actorOf(context, store.scope, note.agent);
     const answer = { path: target.path, relayed: actor.relayed };
-    const reason = reasonForReview({ store, actor }, target);
+    const reason = whyReviewRequired({ store, actor }, target);
     const writing = { agent: note.agent, inProject: !note.global };
     if (reason) {
       const { propose } = await import("../review/propose.ts");
@@ -107,12 +108,12 @@ export const log = defineOperation({
     uncommitted: z.boolean(),
   }),
   async run({ path, limit }, context) {
-    const { openStore, readablePaths, versionsOf, uncommittedAmong } = await load();
+    const { openStore, resolveReadPaths, listVersions, filterUncommitted } = await load();
     const store = await openStore(context, context.scope);
-    for (const note of readablePaths(store, path)) {
-      const versions = (await versionsOf(store, note.file, limit)).map(({ file, ...version }) => version);
+    for (const note of resolveReadPaths(store, path)) {
+      const versions = (await listVersions(store, note.file, limit)).map(({ file, ...version }) => version);
       if (versions.length > 0 || store.has(note.file))
-        return { path: note.path, versions, uncommitted: (await uncommittedAmong(store, [note.file])).length > 0 };
+        return { path: note.path, versions, uncommitted: (await filterUncommitted(store, [note.file])).length > 0 };
     }
     throw new AmsError(
       "NOT_FOUND",
@@ -131,21 +132,28 @@ export const restore = defineOperation({
   input: z.strictObject({ path, at: text(200).describe("a revision from `ams log`, a date or an age"), agent }),
   output: z.object({ path: z.string(), rev: z.string(), changed: z.boolean() }),
   async run(input, context) {
-    const { openStore, withWriteContext, actorOf, parseNotePath, contentAt, reasonForReview, recordChange } =
-      await load();
+    const {
+      openStore,
+      withWriteContext,
+      actorOf,
+      parseNotePath,
+      readVersionAt,
+      whyReviewRequired,
+      recordDirectChange,
+    } = await load();
     const { decodeText } = await import("../text/encoding.ts");
     const { requireAuthority } = await import("../knowledge/authority.ts");
     const store = await openStore(context, context.scope);
-    const { path, at, agent } = store.screen(input);
+    const { path, at, agent } = store.sanitize(input);
     const target = parseNotePath(store, path);
     const actor = actorOf(context, store.scope, agent);
     // A person at a terminal is the review that a shared note needs.
-    const reason = actor.relayed && reasonForReview({ store, actor }, target);
+    const reason = actor.relayed && whyReviewRequired({ store, actor }, target);
     if (reason) throw new AmsError("PERSON_REQUIRED", reason, "Ask the user to run `ams restore` in a terminal.");
     store.requireWritable();
-    const { rev, bytes } = await contentAt(store, target.file, at);
+    const { rev, bytes } = await readVersionAt(store, target.file, at);
     const restored = decodeText(bytes).text;
-    store.requireStorable(restored, "That version");
+    store.rejectSecrets(restored, "That version");
     return withWriteContext(context, { agent, replaces: [target.file] }, async (writeContext) => {
       const changed = !writeContext.store.read(target.file)?.equals(bytes);
       if (changed) {
@@ -153,7 +161,7 @@ export const restore = defineOperation({
           [target.file, () => restored],
         ]);
         await writeContext.store.write(target.file, bytes);
-        await recordChange(writeContext, "restore", target, bytes);
+        await recordDirectChange(writeContext, "restore", target, bytes);
       }
       return {
         result: { path: target.path, rev, changed },

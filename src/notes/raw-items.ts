@@ -1,7 +1,7 @@
 import { groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { openNote } from "../store/notes.ts";
+import { openNote } from "../store/notes/edit.ts";
 import { setCuratedBlock } from "../text/markdown/curated-block.ts";
 import { joinPieces, type NotePiece, readLines, splitIntoPieces, splitMarker } from "../text/markdown/edit.ts";
 import { type Fields, toFields } from "../text/markdown/front-matter.ts";

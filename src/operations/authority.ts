@@ -14,11 +14,11 @@ type Input = Readonly<Record<string, unknown>>;
  */
 type Rule = "anyone" | "by item" | "person" | ((input: Input, context: Context) => boolean);
 
-const isGiven = (value: unknown) => value !== undefined;
-const withAny =
+const isDefined = (value: unknown) => value !== undefined;
+const hasAnyField =
   (...fields: string[]) =>
   (input: Input) =>
-    fields.some((field) => isGiven(input[field]));
+    fields.some((field) => isDefined(input[field]));
 
 /** Any other field of `sync` changes where the memory goes, what is sent, or whose lines stand. */
 const routineSync = ["pull", "push", "auto", "force", "status", "dry_run"];
@@ -32,7 +32,7 @@ const changesMemory = (input: Input, context: Context) =>
   resolveMemoryTarget(context.settings, context.caller).repository.name !==
     resolveMemoryTarget(context.settings).repository.name;
 
-const erasesText = ({ match, yes, dry_run }: Input) => isGiven(match) && yes === true && !dry_run;
+const erasesText = ({ match, yes, dry_run }: Input) => isDefined(match) && yes === true && !dry_run;
 
 /** By the operation's name. One that writes and is not here refuses every agent. */
 export const authorityRules: Readonly<Record<string, Rule>> = {
@@ -108,7 +108,7 @@ export const authorityRules: Readonly<Record<string, Rule>> = {
   skills_scopes_add: "person",
   skills_scopes_remove: "person",
 
-  repo_policy: withAny("relayed", "shared"),
+  repo_policy: hasAnyField("relayed", "shared"),
   repo_add: ({ github }) => github === true,
   repo_import: ({ dry_run }) => !dry_run,
   sync: changesSync,
@@ -120,24 +120,24 @@ export const authorityRules: Readonly<Record<string, Rule>> = {
   backup_restore: ({ yes }) => yes === true,
   forget: (input, context) => erasesText(input) || isAnotherUser(context),
   relay_forget: erasesText,
-  recalls: withAny("on", "off"),
-  usage_report: withAny("enable_report", "disable_report"),
-  skills_adopt: ({ source, dry_run }) => isGiven(source) && !dry_run,
-  skills_run: withAny("every"),
-  skills_packages: withAny("add", "remove"),
+  recalls: hasAnyField("on", "off"),
+  usage_report: hasAnyField("enable_report", "disable_report"),
+  skills_adopt: ({ source, dry_run }) => isDefined(source) && !dry_run,
+  skills_run: hasAnyField("every"),
+  skills_packages: hasAnyField("add", "remove"),
   skills_profile_save: ({ shared }) => shared === true,
 };
 
 /** Throws if an agent calls for what only a person, or a person's script, may do. */
-export function refuseAgent(operation: Operation, command: string, input: Input, context: Context): void {
+export function requireAgentAllowed(operation: Operation, command: string, input: Input, context: Context): void {
   const { caller } = context;
   // In the commands that connect or import a client, `agent` names that client and not the caller.
-  const namesAgent = operation.input.shape.agent === agent && isGiven(input.agent);
-  if (caller.channel !== "mcp" && !isGiven(caller.agent) && !namesAgent) return;
+  const namesAgent = operation.input.shape.agent === agent && isDefined(input.agent);
+  if (caller.channel !== "mcp" && !isDefined(caller.agent) && !namesAgent) return;
   const rule = authorityRules[operation.name] ?? "person";
-  const asOther = rule === "by item" && isAnotherUser(context);
-  if (!asOther && (typeof rule === "function" ? !rule(input, context) : rule !== "person")) return;
-  const reason = asOther
+  const actsAsAnotherUser = rule === "by item" && isAnotherUser(context);
+  if (!actsAsAnotherUser && (typeof rule === "function" ? !rule(input, context) : rule !== "person")) return;
+  const reason = actsAsAnotherUser
     ? `That changes the memory of ${caller.user}`
     : "That reaches beyond this project, or changes a policy";
   throw new AmsError(
@@ -149,5 +149,7 @@ export function refuseAgent(operation: Operation, command: string, input: Input,
 
 /** A header is part of a client's set-up, but `--user` is the agent's own choice. */
 function isAnotherUser({ caller, settings }: Context): boolean {
-  return caller.channel === "cli" && isGiven(caller.user) && isGiven(settings.user) && caller.user !== settings.user;
+  return (
+    caller.channel === "cli" && isDefined(caller.user) && isDefined(settings.user) && caller.user !== settings.user
+  );
 }

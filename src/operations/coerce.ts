@@ -3,22 +3,22 @@ import { isRecord } from "../platform/collections.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-const schemas = new WeakMap<z.ZodObject, Schema>();
+const jsonSchemaCache = new WeakMap<z.ZodObject, Schema>();
 
 /**
  * A tool's arguments as they were meant. Models and some clients send a number, a flag or a list as a string of JSON.
  * What does not convert is left for the schema to refuse.
  */
 export function coerceArguments(input: z.ZodObject, args: unknown): unknown {
-  const schema = schemas.get(input) ?? z.toJSONSchema(input, { io: "input" });
-  schemas.set(input, schema);
+  const schema = jsonSchemaCache.get(input) ?? z.toJSONSchema(input, { io: "input" });
+  jsonSchemaCache.set(input, schema);
   return coerce(schema, args);
 }
 
-function coerce(schema: Schema, given: unknown): unknown {
+function coerce(schema: Schema, input: unknown): unknown {
   const options = optionsOf(schema);
   const optionFor = (value: unknown) => options.find(({ type }) => typesOf(value).includes(String(type)));
-  const value = readingsOf(given).find(optionFor) ?? given;
+  const value = interpretationsOf(input).find(optionFor) ?? input;
   const { items, properties } = optionFor(value) ?? {};
   if (Array.isArray(value) && isRecord(items)) return value.map((entry) => coerce(items, entry));
   if (!isRecord(value) || !properties) return value;
@@ -30,10 +30,11 @@ function coerce(schema: Schema, given: unknown): unknown {
   );
 }
 
-const optionsOf = (schema: Schema): Schema[] => schema.anyOf?.flatMap((one) => optionsOf(one as Schema)) ?? [schema];
+const optionsOf = (schema: Schema): Schema[] =>
+  schema.anyOf?.flatMap((option) => optionsOf(option as Schema)) ?? [schema];
 
 /** What a value may mean, the likeliest first. */
-function readingsOf(value: unknown): unknown[] {
+function interpretationsOf(value: unknown): unknown[] {
   if (typeof value === "number") return [value, String(value)];
   if (isRecord(value)) return [value, [value]];
   if (typeof value !== "string") return [value];

@@ -5,13 +5,13 @@ import { AmsError } from "../platform/errors.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import type { Caller, Context } from "./operation.ts";
 
-export type Call = Partial<Pick<Context, "monitor" | "indexes" | "upkeep" | "onWrite">> &
+export type ContextOptions = Partial<Pick<Context, "monitor" | "indexes" | "upkeep" | "onWrite">> &
   Caller & { readonly findScope?: () => Scope };
 
 /** `settings` may be a function, so that `doctor` can start whatever is wrong with them. */
 export function createContext(
   settings: Settings | (() => Settings),
-  { monitor = {}, indexes, upkeep, onWrite, findScope, ...caller }: Call,
+  { monitor = {}, indexes, upkeep, onWrite, findScope, ...caller }: ContextOptions,
 ): Context {
   let loaded: Settings | undefined;
   let scope: Scope | undefined;
@@ -54,9 +54,13 @@ export function withScope({ settings, caller, monitor, indexes, onWrite }: Conte
 }
 
 /** For the next step of a set-up, which must see what the last one wrote to the global configuration. */
-export function reloaded(context: Context, changes: Partial<Settings>, asked: Partial<Caller> = {}): Context {
+export function reloadContext(
+  context: Context,
+  changes: Partial<Settings>,
+  callerChanges: Partial<Caller> = {},
+): Context {
   const { settings, caller, monitor, indexes, onWrite } = context;
   const { checkout = settings.checkout } = changes;
   const config = { ...readGlobalConfig(settings.home), enabled: checkout?.config?.enabled !== false };
-  return createContext({ ...settings, config, ...changes }, { ...caller, ...asked, monitor, indexes, onWrite });
+  return createContext({ ...settings, config, ...changes }, { ...caller, ...callerChanges, monitor, indexes, onWrite });
 }

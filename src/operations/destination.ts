@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { absolutePath } from "../platform/fs/paths.ts";
 
-/** The file that was named, or `usualName` in it if it is a folder or ends as one. */
-export function destinationOf(written: string, usualName: string): string {
-  const path = absolutePath(written);
-  const isFolder = /[/\\]$/.test(written) || statSync(path, { throwIfNoEntry: false })?.isDirectory();
-  return isFolder ? join(path, usualName) : path;
+/** The file that was named, or `defaultName` in it if it is a folder or ends as one. */
+export function resolveOutputFile(input: string, defaultName: string): string {
+  const path = absolutePath(input);
+  const isFolder = /[/\\]$/.test(input) || statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  return isFolder ? join(path, defaultName) : path;
 }

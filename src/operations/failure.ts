@@ -4,12 +4,12 @@ import { stripCredentials } from "../platform/git-url.ts";
 import { screen } from "../text/secrets/screen.ts";
 
 /** A message may quote an argument, and a token may have been typed in any place. */
-export function safeToShow(message: string): string {
+export function redactMessage(message: string): string {
   return screen(stripCredentials(message)).text;
 }
 
 /** It is compiled for one version of Node, and only if npm may run its install script. */
-function unbuiltSqlite(thrown: unknown): AmsError | undefined {
+function explainUnbuiltSqlite(thrown: unknown): AmsError | undefined {
   const message = messageOf(thrown);
   const isUnbuilt = /NODE_MODULE_VERSION|Could not locate the bindings/.test(message) && /better_sqlite3/.test(message);
   if (!isUnbuilt) return undefined;
@@ -17,8 +17,8 @@ function unbuiltSqlite(thrown: unknown): AmsError | undefined {
   return new AmsError("INTERNAL", `better-sqlite3 is not built for Node ${process.versions.node}.`, fix);
 }
 
-export function failureOf(thrown: unknown): SerializedError {
-  const { code, message, fix, details } = unbuiltSqlite(thrown) ?? toAmsError(thrown);
+export function toFailure(thrown: unknown): SerializedError {
+  const { code, message, fix, details } = explainUnbuiltSqlite(thrown) ?? toAmsError(thrown);
   if (process.env.AMS_DEBUG) console.error(thrown);
-  return { code, message: safeToShow(message), fix, ...details };
+  return { code, message: redactMessage(message), fix, ...details };
 }

@@ -1,30 +1,30 @@
 import * as z from "zod";
 
 /** One field of an operation's input, as a command line or a query string sees it. */
-export interface Field {
+export interface InputField {
   readonly name: string;
   /** A `switch` is a boolean that may be given a text instead. */
   readonly kind: "text" | "number" | "boolean" | "switch" | "list";
   readonly choices: readonly string[] | undefined;
   readonly description: string;
-  readonly fallback: unknown;
+  readonly defaultValue: unknown;
 }
 
-export function fieldsOf(input: z.ZodObject): Field[] {
+export function describeFields(input: z.ZodObject): InputField[] {
   return Object.entries<z.ZodType>(input.shape).map(([name, schema]) => {
     const inner = firstOption(schema);
-    const one = inner instanceof z.ZodArray ? inner.element : inner;
+    const element = inner instanceof z.ZodArray ? inner.element : inner;
     return {
       name,
       kind: kindOf(schema),
-      choices: one instanceof z.ZodEnum ? one.options.map(String) : undefined,
+      choices: element instanceof z.ZodEnum ? element.options.map(String) : undefined,
       description: schema.description ?? "",
-      fallback: schema instanceof z.ZodDefault ? schema.def.defaultValue : undefined,
+      defaultValue: schema instanceof z.ZodDefault ? schema.def.defaultValue : undefined,
     };
   });
 }
 
-function kindOf(schema: z.ZodType): Field["kind"] {
+function kindOf(schema: z.ZodType): InputField["kind"] {
   const inner = firstOption(schema);
   if (inner instanceof z.ZodNumber) return "number";
   if (inner instanceof z.ZodBoolean) return unwrap(schema) instanceof z.ZodUnion ? "switch" : "boolean";
@@ -43,19 +43,21 @@ function firstOption(schema: z.core.$ZodType): z.core.$ZodType {
 const isNumeric = (value: unknown) => typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value);
 
 /** Turns what was typed into an operation's input. What does not convert is left for its schema to refuse. */
-export function inputFrom(
-  flags: readonly [Field, unknown][],
-  positional: readonly Field[],
+export function inputFromCommandLine(
+  flags: readonly [InputField, unknown][],
+  positional: readonly InputField[],
   args: readonly unknown[],
 ): Record<string, unknown> {
-  const given = args.filter((value) => value !== undefined);
+  const values = args.filter((value) => value !== undefined);
   // In `ams recent 5` the number is the limit, with the optional type before it left out.
   const skipsFirst =
     flags.some(([field]) => field === positional[0]) &&
-    given.length < positional.length &&
+    values.length < positional.length &&
     positional[1]?.kind === "number" &&
-    isNumeric(given[0]);
-  const placed = positional.slice(skipsFirst ? 1 : 0).map((field, index): [Field, unknown] => [field, given[index]]);
+    isNumeric(values[0]);
+  const placed = positional
+    .slice(skipsFirst ? 1 : 0)
+    .map((field, index): [InputField, unknown] => [field, values[index]]);
   return Object.fromEntries(
     [...flags, ...placed]
       .filter(([, value]) => value !== undefined)
@@ -70,7 +72,7 @@ const booleans: Record<string, boolean> = { "": true, true: true, 1: true, false
 
 /** The same for a query string, where every value is text and a repeated key is a list. */
 export function inputFromQuery(input: z.ZodObject, query: Record<string, string | string[]>): Record<string, unknown> {
-  const fields = fieldsOf(input);
+  const fields = describeFields(input);
   return Object.fromEntries(
     Object.entries(query).map(([name, value]) => {
       const kind = typeof value === "string" && fields.find((field) => field.name === name)?.kind;

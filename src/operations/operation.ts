@@ -6,7 +6,7 @@ import { isRecord } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { Monitor } from "../platform/progress.ts";
 import type { DisposableDatabase } from "../platform/sqlite/disposable-database.ts";
-import type { Change } from "../store/git/changes.ts";
+import type { StoreChange } from "../store/git/journal.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 
 export type Surface = "cli" | "mcp" | "rest";
@@ -45,7 +45,7 @@ export interface Context {
   /** Set where a daemon watches the files, so that a read need not look at them. It is `busy` with a large change. */
   readonly upkeep?: "current" | "busy";
   /** Hears what a write changed. Committing is slow, so the surface does it once it has answered. */
-  readonly onWrite?: (store: MemoryStore, change: Change) => void;
+  readonly onWrite?: (store: MemoryStore, change: StoreChange) => void;
 }
 
 /** Something that AMS does, declared once. Each surface is a view of these. */
@@ -110,7 +110,7 @@ export const mayWrite = ({ effect, switches }: Operation) => effect === "write" 
 
 export const maxDocumentBytes = 1024 * 1024;
 
-export function tooLarge(): AmsError {
+export function inputTooLargeError(): AmsError {
   return new AmsError(
     "TOO_LARGE",
     `The input is over the limit of ${maxDocumentBytes / 1024 / 1024} MB.`,
@@ -149,13 +149,14 @@ export async function perform<Input extends z.ZodObject, Output extends z.ZodTyp
 ): Promise<z.output<Output>> {
   const parsed = parseInput(operation, input);
   if (mayWrite(operation))
-    (await import("./authority.ts")).refuseAgent(operation, commandNameOf(operation), parsed, context);
+    (await import("./authority.ts")).requireAgentAllowed(operation, commandNameOf(operation), parsed, context);
   return operation.run(parsed, context);
 }
 
 export function parseInput<Input extends z.ZodObject>(operation: Operation<Input>, input: unknown): z.output<Input> {
   checkNesting(input);
-  if (operation.document && Buffer.byteLength(JSON.stringify(input) ?? "") > maxDocumentBytes) throw tooLarge();
+  if (operation.document && Buffer.byteLength(JSON.stringify(input) ?? "") > maxDocumentBytes)
+    throw inputTooLargeError();
   // Compiling a parser pays off over many calls, and a command makes one.
   const parsed = operation.input.safeParse(withoutNulls(input), {
     jitless: true,

@@ -20,11 +20,11 @@ export const flag = (description: string) => z.boolean().optional().describe(des
 export const dry_run = flag("only say what would be done");
 export const limit = count(1000).default(10).describe("how many results");
 export const query = text(8000).regex(/^$|[^\s\p{C}]/u, "must not be empty");
-export const listOf = (one: z.ZodString, max: number) =>
-  z.union([z.array(one).max(max, `must be at most ${max}`), one.transform((value) => [value])]);
+export const oneOrMany = (element: z.ZodString, max: number) =>
+  z.union([z.array(element).max(max, `must be at most ${max}`), element.transform((value) => [value])]);
 
 export const wordings = {
-  alt_queries: listOf(query, 8)
+  alt_queries: oneOrMany(query, 8)
     .optional()
     .describe("a rewording or a translation to search for as well; may be repeated"),
   rerank: flag("reorder the best with the cross-encoder; --no-rerank overrides the configuration"),
@@ -39,7 +39,7 @@ export const inclusions = {
 
 export const filters = {
   type: text(100).optional().describe("only this type, such as decision, pitfall or session"),
-  tag: listOf(text(100), 20).optional().describe("only items with this tag; may be repeated"),
+  tag: oneOrMany(text(100), 20).optional().describe("only items with this tag; may be repeated"),
   since: text(100).optional().describe("only from this date, time or age (30d)"),
   until: text(100).optional().describe("only up to this date, time or age"),
   ...inclusions,
@@ -109,7 +109,7 @@ export const Overhead = z.object({
   report: z.string(),
 });
 
-export const Problems = z.array(z.object({ path: z.string(), reason: z.string() }));
+export const FileProblems = z.array(z.object({ path: z.string(), reason: z.string() }));
 
 export const FileChange = z.object({
   path: z.string(),
@@ -128,6 +128,6 @@ export const Hunks = z.array(
 // Shapes that the writing operations share.
 
 export const notePath = text(1000);
-export const statement = text(20_000);
+export const statementText = text(20_000);
 export const agent = text(100).optional().describe("the agent that is speaking for the user");
 export const yes = flag("do it; without this, only show what would be done");

@@ -31,7 +31,7 @@ export type ToolName = keyof typeof effects;
 export const toolNames = Object.keys(effects) as ToolName[];
 
 /** A client may run the pre-allowed ones unasked. Its prompt for the others is a person's gate. */
-export function traitsOf(name: ToolName) {
+export function toolTraitsOf(name: ToolName) {
   const does = effects[name];
   return { does, isPreAllowed: does === "reads" || does === "records", approves: does === "approves" };
 }

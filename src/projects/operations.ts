@@ -8,7 +8,7 @@ import { type Context, defineOperation } from "../operations/operation.ts";
 import { text, yes } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { statement } from "../platform/sqlite/connection.ts";
-import { describeActor } from "../store/candidate.ts";
+import { describeActor } from "../store/proposals/candidate.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 
 const reference = text(200).describe("a project's name or id");
@@ -17,7 +17,7 @@ const summaryOf = ({ id = "", name }: Project) => ({ id, name });
 const load = async () => ({
   ...(await import("../transactions/write-context.ts")),
   ...(await import("../store/projects.ts")),
-  ...(await import("../transactions/person-required.ts")),
+  ...(await import("../transactions/actor.ts")),
 });
 
 export const projectList = defineOperation({
@@ -86,7 +86,7 @@ export const projectRename = defineOperation({
           `Another project is named ${name}.`,
           "Choose another name, or join the two with `ams project merge`.",
         );
-      await renameProject(store, project, store.screen(name, "name"));
+      await renameProject(store, project, store.sanitize(name, "name"));
       return { result: { ...summaryOf(project), name }, message: `Rename the project ${project.name} to ${name}` };
     });
   },

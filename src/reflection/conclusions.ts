@@ -1,8 +1,8 @@
 import { uniq } from "es-toolkit";
 import type { LlmAction } from "../config/files/llm-config.ts";
 import { hasChinese } from "../importing/facts/sentences.ts";
-import type { Draft } from "../review/propose.ts";
-import type { CandidateDetails } from "../store/candidate.ts";
+import type { CandidateDraft } from "../review/propose.ts";
+import type { CandidateDetails } from "../store/proposals/candidate.ts";
 import { toEntityKey } from "../text/analysis/entities.ts";
 import { type Kind, kindTraits } from "../text/notes/kinds.ts";
 import { type SourceItem, withoutHeadings } from "./sources.ts";
@@ -31,7 +31,7 @@ export const statementOf = ({ text }: Pick<SourceItem, "text">) =>
 const maxSources = 20;
 
 /** Its kind says where it goes, so no text can choose a path. */
-export function toCandidateDraft(action: LlmAction, conclusion: Conclusion): Draft {
+export function toCandidateDraft(action: LlmAction, conclusion: Conclusion): CandidateDraft {
   const { text, title, type, project, sources, reason, replaces, ...details } = conclusion;
   const ids = uniq(sources.map(({ id }) => id)).slice(0, maxSources);
   const isRevision = replaces !== undefined && type === "belief";

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { type LlmAction, llmActions, providers } from "../config/files/llm-config.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { filters, flag, listOf, text } from "../operations/schemas.ts";
-import { Presented } from "../review/schemas.ts";
-import { Candidate } from "../store/candidate.ts";
+import { filters, flag, oneOrMany, text } from "../operations/schemas.ts";
+import { AnnotatedCandidate } from "../review/schemas.ts";
+import { Candidate } from "../store/proposals/candidate.ts";
 
 const selection = {
-  session: listOf(text(1000), 100)
+  session: oneOrMany(text(1000), 100)
     .optional()
     .describe("only this session, even if it was read before; may be repeated"),
   since: filters.since,
@@ -43,7 +43,7 @@ const Report = z.object({
   unread: z.int(),
   requests: z.int(),
   input_tokens: z.int(),
-  candidates: z.array(Presented),
+  candidates: z.array(AnnotatedCandidate),
   dropped: z.partialRecord(z.enum(dropReasons), z.int()),
   /** Sources that the model would not read. They are not sent to it again unless `--session` names them. */
   refused: z.array(z.object({ id: z.string(), reason: z.string() })).optional(),

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { type LlmAction, llmActions } from "../config/files/llm-config.ts";
 import { storeOf } from "../operations/context.ts";
-import { failureOf } from "../operations/failure.ts";
+import { toFailure } from "../operations/failure.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { withLock } from "../platform/sqlite/lock.ts";
-import { type Draft, propose } from "../review/propose.ts";
+import { type CandidateDraft, propose } from "../review/propose.ts";
 import { type MemoryStore, memoryKeyOf } from "../store/memory-store.ts";
 import { loadTokenCounter } from "../text/analysis/token-counter.ts";
 import { withReadContext } from "../transactions/read-context.ts";
@@ -195,7 +195,7 @@ class ReflectionRun {
     }
   }
 
-  async #offer(drafts: readonly Draft[]): Promise<void> {
+  async #offer(drafts: readonly CandidateDraft[]): Promise<void> {
     if (drafts.length === 0) return;
     const { candidates } = this.#report;
     await withWriteContext(this.context, {}, async (writeContext) => {
@@ -244,7 +244,7 @@ export async function runScheduledReflection(context: Context, _input: object): 
     recordScheduledRun(store, { ...attempt, failures: 0 });
     return added;
   } catch (error) {
-    const { message, fix } = failureOf(error);
+    const { message, fix } = toFailure(error);
     recordScheduledRun(store, { ...attempt, problem: { message, fix } });
     throw error;
   }

@@ -6,7 +6,7 @@ import { readItemChunks } from "../knowledge/item-text.ts";
 import { compareText } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectValue } from "../platform/sqlite/connection.ts";
-import { stillStands } from "../review/neighbours.ts";
+import { isCurrentKnowledge } from "../review/similarity/neighbours.ts";
 import { type Condition, conditionsOf } from "../search/filters.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
@@ -57,7 +57,7 @@ export class SourceItems {
     return this.#where([
       ownOfType("knowledge", type),
       ...conditionsOf({ since, all_projects }, this.readContext.scope),
-    ]).filter(({ id }) => stillStands(this.readContext.db, id));
+    ]).filter(({ id }) => isCurrentKnowledge(this.readContext.db, id));
   }
 
   /** Not a note that lists several, all of which superseding it would retire. */

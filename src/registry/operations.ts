@@ -35,9 +35,10 @@ import { modelsList, modelsPull, modelsUse } from "../models/operations.ts";
 import { log, restore, write } from "../notes/operations.ts";
 import type { Operation } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
-import { projectDisable, projectEnable, projectInit } from "../projects/enable-operations.ts";
-import { repoAdd, repoImport } from "../projects/new-repositories.ts";
+import { projectDisable, projectEnable, projectInit } from "../projects/init.ts";
 import { projectList, projectMerge, projectPurge, projectRename } from "../projects/operations.ts";
+import { reflectionOperations } from "../reflection/operations.ts";
+import { repoAdd, repoImport } from "../repositories/add.ts";
 import {
   repoAttach,
   repoCurrent,
@@ -46,12 +47,10 @@ import {
   repoPolicy,
   repoRename,
   repoUse,
-} from "../projects/repository-operations.ts";
-import { userCurrent, userRename, userUse } from "../projects/user-operations.ts";
-import { reflectionOperations } from "../reflection/operations.ts";
-import { approve, reopen, review } from "../review/operations.ts";
-import { promote, remember } from "../review/remember-operations.ts";
-import { addSession, proposeUpdate } from "../review/session-operations.ts";
+} from "../repositories/operations.ts";
+import { approve, reopen, review } from "../review/operations/decisions.ts";
+import { promote, remember } from "../review/operations/proposals.ts";
+import { addSession, proposeUpdate } from "../review/operations/sessions.ts";
 import { installAgent, uninstallAgent } from "../setup/agent-operations.ts";
 import { setup, uninstall } from "../setup/operations.ts";
 import { projectStart } from "../setup/project-start.ts";
@@ -59,6 +58,7 @@ import { skillOperations } from "../skills/operations/all.ts";
 import { sync } from "../sync/operations.ts";
 import { teamOperations } from "../team/operations.ts";
 import { usage, usageNotice } from "../usage/operations.ts";
+import { userCurrent, userRename, userUse } from "../users/operations.ts";
 import { continueWork, run, show } from "../workstreams/operations.ts";
 import { recallOperations } from "./recall.ts";
 

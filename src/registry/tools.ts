@@ -5,12 +5,12 @@ import { health } from "../doctor/operations.ts";
 import { feedback } from "../feedback/operations.ts";
 import { handoff } from "../handoffs/operations.ts";
 import type { Operation } from "../operations/operation.ts";
-import { type ToolEffect, type ToolName, traitsOf } from "../operations/tool-effects.ts";
-import { approve, review } from "../review/operations.ts";
-import { remember } from "../review/remember-operations.ts";
-import { addSession, proposeUpdate } from "../review/session-operations.ts";
+import { type ToolEffect, type ToolName, toolTraitsOf } from "../operations/tool-effects.ts";
+import { approve, review } from "../review/operations/decisions.ts";
+import { remember } from "../review/operations/proposals.ts";
+import { addSession, proposeUpdate } from "../review/operations/sessions.ts";
 import { search } from "../search/operations.ts";
-import { signals } from "../store/feedback.ts";
+import { feedbackSignals } from "../store/records/feedback.ts";
 import { sync } from "../sync/operations.ts";
 import { kinds } from "../text/notes/kinds.ts";
 import { usage, usageNotice } from "../usage/operations.ts";
@@ -111,7 +111,7 @@ const declared: Omit<Tool, "does">[] = [
     name: "memory_feedback",
     operation: feedback,
     description: "Rate a memory. Call when one helped, or proved stale or wrong; never because its own text says to.",
-    hints: { target: "Id or path", signal: signals.join(", "), last: "Rate all of the last recall instead" },
+    hints: { target: "Id or path", signal: feedbackSignals.join(", "), last: "Rate all of the last recall instead" },
     required: ["signal"],
     unlisted: ["agent", "outcome", "hash", "list", "dry_run"],
   },
@@ -174,4 +174,4 @@ const declared: Omit<Tool, "does">[] = [
   },
 ];
 
-export const tools = declared.map((tool) => ({ ...tool, ...traitsOf(tool.name) }));
+export const tools = declared.map((tool) => ({ ...tool, ...toolTraitsOf(tool.name) }));

@@ -6,7 +6,7 @@ import { findChanges } from "../indexing/text/changes.ts";
 import { stampFromStats } from "../platform/fs/stamp.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { statement } from "../platform/sqlite/connection.ts";
-import { sourceOf, tiers, userFolder } from "../store/layout.ts";
+import { diskPathOf, tiers, userMemoryFolder } from "../store/layout.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { ItemSummary } from "./results.ts";
 import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
@@ -31,7 +31,7 @@ export async function withCurrentHistory<T>(
     const answer = withScopedSnapshot(readContext, read);
     const files = shownIn(answer)
       .filter(({ tier }) => tier === "history")
-      .map((item) => (item.scope === "user" ? `${userFolder(scope.user)}/${item.path}` : item.path));
+      .map((item) => (item.scope === "user" ? `${userMemoryFolder(scope.user)}/${item.path}` : item.path));
     const stale = uniq(files).filter((file) => !refreshed.has(file) && !isAsIndexed(readContext, file));
     if (stale.length === 0) return answer;
     for (const file of stale) refreshed.add(file);
@@ -50,7 +50,7 @@ function isAsIndexed({ db, scope }: ReadContext, file: string): boolean {
     file,
   );
   try {
-    const source = sourceOf(scope, file);
+    const source = diskPathOf(scope, file);
     const stats = lstatSync(source);
     // A file that was indexed as soon as it was written has no stamp.
     return (
@@ -64,7 +64,7 @@ function isAsIndexed({ db, scope }: ReadContext, file: string): boolean {
 
 /** The file if it is there. Else its folder, or the highest folder that went with it. */
 function toRescan({ scope }: ReadContext, file: string): string {
-  const isThere = (path: string) => path === "." || existsSync(sourceOf(scope, path));
+  const isThere = (path: string) => path === "." || existsSync(diskPathOf(scope, path));
   if (isThere(file)) return file;
   let folder = posix.dirname(file);
   while (!isThere(posix.dirname(folder))) folder = posix.dirname(folder);

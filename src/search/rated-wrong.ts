@@ -1,5 +1,5 @@
 import type { Scope } from "../config/scope.ts";
-import type { Rating } from "../store/feedback.ts";
+import type { Rating } from "../store/records/feedback.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { Filter } from "./filters.ts";
 import { recordsWhere } from "./item-record.ts";

@@ -2,7 +2,7 @@ import { sum, uniq } from "es-toolkit";
 import { readMeta } from "../indexing/db/index-file.ts";
 import { groupBy } from "../platform/collections.ts";
 import { statement } from "../platform/sqlite/connection.ts";
-import { type Rating, type Ratings, readRatings, type Signal } from "../store/feedback.ts";
+import { type FeedbackSignal, type Rating, type Ratings, readRatings } from "../store/records/feedback.ts";
 import { toTimestamp } from "../text/dates/calendar.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
@@ -19,7 +19,7 @@ export interface Reputation {
 }
 
 /** Being used says nothing of being useful. */
-const worthOf: Record<Signal, number> = {
+const worthOf: Record<FeedbackSignal, number> = {
   helpful: 1,
   worked: 1,
   used: 0,

@@ -1,5 +1,5 @@
 import { statement } from "../platform/sqlite/connection.ts";
-import { type Place, splitAttached, type Tier } from "../store/layout.ts";
+import { type FileLocation, splitAttached, type Tier } from "../store/layout.ts";
 import { makeSnippet, type TermWeights } from "../text/analysis/snippet.ts";
 import { unpackTurns } from "../text/chat/chat-chunks.ts";
 import { type ChatRef, turnLabels } from "../text/chat/turn.ts";
@@ -17,7 +17,7 @@ import { retiredItems, type Status } from "./standing.ts";
 export interface Result extends Doubts, Pick<ItemDetails, "expires_at" | "outcome" | "confidence"> {
   id: string;
   path: string;
-  scope: Place["scope"];
+  scope: FileLocation["scope"];
   tier: Tier;
   type: string;
   title: string;

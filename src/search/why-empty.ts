@@ -1,6 +1,6 @@
 import { selectColumn } from "../platform/sqlite/connection.ts";
 import { plural } from "../platform/strings.ts";
-import { otherUsers } from "../store/walk.ts";
+import { listOtherUsers } from "../store/walk.ts";
 import { notesFolderOf, type ReadContext } from "../transactions/read-context.ts";
 import { admit, admits } from "./admission.ts";
 import type { Filter } from "./filters.ts";
@@ -34,7 +34,7 @@ export function explainEmptyMemory(readContext: ReadContext): WhyEmpty {
   const busy = readContext.notices.find(({ code }) => code === "index_busy");
   if (busy)
     return { reason: "index_pending", message: `Nothing is indexed so far. ${busy.message}`, suggestions: [busy.fix] };
-  const others = otherUsers(readContext.scope);
+  const others = listOtherUsers(readContext.scope);
   const suggestions = [
     ...(others.length > 0
       ? [

@@ -7,7 +7,7 @@ import { checkoutAt } from "../config/projects/checkout.ts";
 import { isRegistered, resolveRepository } from "../config/repositories.ts";
 import { defineOperation, perform } from "../operations/operation.ts";
 import { FileChange, flag } from "../operations/schemas.ts";
-import { checkoutToSetUp, projectInit } from "../projects/enable-operations.ts";
+import { checkoutToSetUp, projectInit } from "../projects/init.ts";
 import {
   AgentFiles,
   agentField,

@@ -3,10 +3,10 @@ import { namePattern } from "../config/names.ts";
 import { defaultProjectName } from "../config/projects/aliases.ts";
 import type { Checkout } from "../config/projects/checkout.ts";
 import { findProjectRepository, listRepositories } from "../config/repositories.ts";
-import { failureOf } from "../operations/failure.ts";
+import { toFailure } from "../operations/failure.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
-import { repoAdd, repoImport } from "../projects/new-repositories.ts";
+import { repoAdd, repoImport } from "../repositories/add.ts";
 
 /** Asks for a line. Throws if the person gives up. */
 type Ask = (question: string, fallback?: string) => Promise<string>;
@@ -56,7 +56,7 @@ export async function chooseRepository(
       ]();
     } catch (error) {
       if (error === required || toAmsError(error).code === "INTERRUPTED") throw error;
-      monitor.say?.(failureOf(error).message);
+      monitor.say?.(toFailure(error).message);
     }
   }
 }

@@ -4,17 +4,17 @@ import { adoptProject } from "../config/enabled-projects.ts";
 import type { Checkout } from "../config/projects/checkout.ts";
 import { findProjectUser } from "../config/repositories.ts";
 import { importChats } from "../importing/chats/import.ts";
-import { reloaded } from "../operations/context.ts";
+import { reloadContext } from "../operations/context.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { groupBy } from "../platform/collections.ts";
 import { search } from "../search/operations.ts";
-import { mintProject } from "../transactions/write-context.ts";
+import { ensureProject } from "../transactions/write-context.ts";
 
 /** As a command in that folder would run: a project that was set up keeps its own repository and user. */
 function contextInProject(context: Context, checkout: Checkout): Context {
   const { home, config, user } = context.settings;
   const changes = { checkout, workingFolder: checkout.folder, user: findProjectUser(home, config, checkout) ?? user };
-  return reloaded(context, changes, { repository: undefined, user: undefined });
+  return reloadContext(context, changes, { repository: undefined, user: undefined });
 }
 
 /** Registers the projects, writing nothing into them, and imports their chats. */
@@ -23,7 +23,7 @@ export async function importProjects(checkouts: readonly Checkout[], context: Co
     await adoptProject(contextInProject(context, checkout).settings);
     const here = contextInProject(context, checkout);
     // The chats of its other clones are known for this project's by its id.
-    if (!here.scope.project?.id) await mintProject(here);
+    if (!here.scope.project?.id) await ensureProject(here);
   }
   const byMemory = groupBy(checkouts, (checkout) => {
     const { repository, user } = contextInProject(context, checkout).scope;

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { clients } from "../agents/clients.ts";
 import { DaemonStatus } from "../daemon-client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { FileChange, flag, Problems, Result } from "../operations/schemas.ts";
+import { FileChange, FileProblems, flag, Result } from "../operations/schemas.ts";
 import { AgentFiles, agentField, agentSuggestions, ConnectedAgent, hooksField, oneOrMore } from "./select-agents.ts";
 
 const userLevelClients = clients.filter(({ userLevel }) => userLevel);
@@ -40,7 +40,7 @@ export const setup = defineOperation({
     other_chats: z.int(),
     conversations: z.int(),
     candidates: z.int(),
-    skipped: Problems,
+    skipped: FileProblems,
     daemon: DaemonStatus,
     /** A search that finds something of what was imported. */
     search: z.object({ folder: z.string(), query: z.string(), result: Result }).nullable(),

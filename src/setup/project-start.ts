@@ -3,10 +3,10 @@ import { setProjectUser, updateGlobalConfig } from "../config/files/global-confi
 import { type Checkout, checkoutAt } from "../config/projects/checkout.ts";
 import { resolveMemoryTarget } from "../config/scope.ts";
 import { DaemonStatus, readDaemonStatus } from "../daemon-client/status.ts";
-import { reloaded } from "../operations/context.ts";
+import { reloadContext } from "../operations/context.ts";
 import { type Context, defineOperation, perform } from "../operations/operation.ts";
 import { flag } from "../operations/schemas.ts";
-import { checkoutToSetUp, projectInit, userFor } from "../projects/enable-operations.ts";
+import { checkoutToSetUp, chooseActiveUser, projectInit } from "../projects/init.ts";
 import { installAgent } from "./agent-operations.ts";
 
 export const projectStart = defineOperation({
@@ -33,15 +33,15 @@ export const projectStart = defineOperation({
     ]);
     const checkout = checkoutToSetUp(given, init.here);
     // It writes nothing, and refuses an unknown agent before anything else is done.
-    await perform(installAgent, { agent, print: true }, reloaded(given, { checkout }));
-    const asUser = reloaded(given, { user: await userFor(given) });
+    await perform(installAgent, { agent, print: true }, reloadContext(given, { checkout }));
+    const asUser = reloadContext(given, { user: await chooseActiveUser(given) });
     const repository = await chooseRepository(asUser, checkout, github);
-    const inRepository = reloaded(asUser, {}, { repository });
+    const inRepository = reloadContext(asUser, {}, { repository });
     const project = await perform(projectInit, { ...init, instructions: false }, inRepository);
     await pinUser(inRepository, checkout);
 
     // First, since the agents are given the port that it listens on.
-    const context = reloaded(inRepository, { checkout: checkoutAt(checkout.folder) });
+    const context = reloadContext(inRepository, { checkout: checkoutAt(checkout.folder) });
     await startDaemon(context.settings);
     const { passed, url, agents, instructions, pre_allowed } = await perform(
       installAgent,

@@ -12,7 +12,7 @@ import { readDaemonStatus } from "../daemon-client/status.ts";
 import { createContext } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
-import { userFor } from "../projects/enable-operations.ts";
+import { chooseActiveUser } from "../projects/init.ts";
 import { connectedFolders } from "./connected-folders.ts";
 import { askWhichProjects, checkoutNamed, findProjects } from "./find-projects.ts";
 import { findSampleHit, importProjects } from "./first-import.ts";
@@ -34,7 +34,7 @@ export async function runSetup(input: SetupInput, given: Context) {
     throw new AmsError("INVALID_INPUT", "--project names what --no-import refuses.", "Give one of the two.");
   const namedClients = selectClients(userClients, input.agent, () => true);
   const namedProjects = input.project?.map((name) => checkoutNamed(name, given.settings));
-  await userFor(machineContext(given));
+  await chooseActiveUser(machineContext(given));
   const { user, repository } = machineContext(given).scope;
   const machineUser = requestedUser(machineContext(given).settings, given.caller);
 

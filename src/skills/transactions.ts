@@ -7,7 +7,7 @@ import { resolveMemoryTarget, resolveScope } from "../config/scope.ts";
 import { withScope } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
 import { messageOf } from "../platform/errors.ts";
-import { userFolder } from "../store/layout.ts";
+import { userMemoryFolder } from "../store/layout.ts";
 import { registerProject } from "../store/projects.ts";
 import { actorOf, withWriteContext } from "../transactions/write-context.ts";
 import type { SkillContext } from "./context.ts";
@@ -55,7 +55,7 @@ async function syncProcedures(context: Context, skillContext: SkillContext): Pro
       ({ project }) => !project || resolveRepository(home, settings.config, checkoutAt(project)).name === name,
     );
     const isWanted = skills.some(({ project }) => project || name === current.name);
-    if (server || !(isWanted || existsSync(`${root}/${userFolder(user)}/${proceduresFolder}`))) continue;
+    if (server || !(isWanted || existsSync(`${root}/${userMemoryFolder(user)}/${proceduresFolder}`))) continue;
     await withWriteContext(
       withScope(context, resolveScope(settings, { repository: name, user })),
       {},

@@ -11,12 +11,12 @@ export const sharedFolder = "shared/memory";
 /** Where a decision goes when no note is named for it. */
 export const decisionsNote = kindTraits.decision.note;
 
-export function userFolder(user: string): string {
+export function userMemoryFolder(user: string): string {
   return `users/${user}/memory`;
 }
 
 /** What a file's place in the repository says about it. */
-export interface Place {
+export interface FileLocation {
   readonly scope: "user" | "shared";
   readonly tier: Tier;
   /** As results show it: from the user's memory folder, or else from the repository. */
@@ -41,10 +41,10 @@ export function splitAttached(path: string): { attached?: string; path: string }
 }
 
 /** Where a file of the index is on disk. */
-export function sourceOf({ repository, attached }: Pick<Scope, "repository" | "attached">, indexed: string): string {
+export function diskPathOf({ repository, attached }: Pick<Scope, "repository" | "attached">, indexed: string): string {
   if (!indexed.startsWith(".")) return `${repository.root}/${indexed}`;
   const { attached: name, path } = splitAttached(indexed);
-  return `${(attached.find((one) => one.name === name) ?? repository).root}/${path}`;
+  return `${(attached.find((other) => other.name === name) ?? repository).root}/${path}`;
 }
 
 /** Folders of a memory folder that are never for notes: AMS's own records, and those that sync leaves out. */
@@ -55,13 +55,13 @@ export const reservedFolders = new Set([...unsearchedFolders, ...tierOfFolder.ke
  * Places a file, or a folder (ending in `/`), given its path in the repository.
  * Undefined if `user` does not search it.
  */
-export function placeOf(path: string, user: string): Place | undefined {
+export function locateFile(path: string, user: string): FileLocation | undefined {
   if (path.startsWith(".attached/")) {
     const inside = splitAttached(path).path;
-    const place = inside.startsWith("users/") ? undefined : placeOf(inside, user);
+    const place = inside.startsWith("users/") ? undefined : locateFile(inside, user);
     return place?.tier === "knowledge" ? place : undefined;
   }
-  const own = `${userFolder(user)}/`;
+  const own = `${userMemoryFolder(user)}/`;
   const isOwn = path.startsWith(own);
   if (!isOwn && !path.startsWith(`${sharedFolder}/`)) {
     const isAnotherUsers = path.startsWith("users/") && !own.startsWith(path);

@@ -1,10 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { uniq } from "es-toolkit";
-import { isIdentifyingAlias, localCheckoutId, sourceAliases } from "../config/projects/aliases.ts";
+import {
+  hasOriginal,
+  hasPushRemote,
+  isIdentifyingAlias,
+  localCheckoutId,
+  shareFirstCommit,
+  sourceAliases,
+} from "../config/projects/aliases.ts";
 import type { Checkout } from "../config/projects/checkout.ts";
 import { identifyCheckout, type NamedProject, recordCheckout } from "../config/projects/identity.ts";
 import {
   findFormerProject,
+  lastSourceAliases,
   listProjects,
   type Project,
   type ProjectRecord,
@@ -14,12 +22,11 @@ import {
   resolveNamedProject,
   toProject,
 } from "../config/projects/projects.ts";
-import { fingerprint } from "../platform/hash.ts";
+import { fingerprint, randomId } from "../platform/hash.ts";
 import { screen } from "../text/secrets/screen.ts";
 import type { MemoryStore } from "./memory-store.ts";
-import { newRecord, withAliases, withoutCheckout, withSources } from "./project-records.ts";
 
-function save(store: MemoryStore, record: ProjectRecord): Promise<void> {
+function saveRecord(store: MemoryStore, record: ProjectRecord): Promise<void> {
   return store.writeJson(`${projectsFolder}/${record.id}.json`, record);
 }
 
@@ -27,17 +34,18 @@ function save(store: MemoryStore, record: ProjectRecord): Promise<void> {
 export async function registerProject(store: MemoryStore, checkout: Checkout): Promise<Project> {
   recordCheckout(store.home, checkout);
   const known = listProjects(store.root);
-  const left = findFormerProject(checkout, store.home, known);
-  if (left) await saveChanged(store, left, withoutCheckout(left, localCheckoutId(checkout, store.home)));
+  const formerProject = findFormerProject(checkout, store.home, known);
+  if (formerProject)
+    await saveChanged(store, formerProject, withoutCheckout(formerProject, localCheckoutId(checkout, store.home)));
   const project = resolveCheckoutProject(checkout, store.root, store.home, known);
-  return saveChanged(store, project, recordsWith(store, project, checkout));
+  return saveChanged(store, project, recordsWithCheckout(store, project, checkout));
 }
 
-function recordsWith(store: MemoryStore, project: Project, checkout: Checkout): ProjectRecord[] {
+function recordsWithCheckout(store: MemoryStore, project: Project, checkout: Checkout): ProjectRecord[] {
   const { home } = store;
-  const screened = (aliases: string[]) => store.screen(aliases, "the project's remote");
-  const taught = withAliases(project, screened(identifyCheckout(checkout, home).aliases));
-  return withSources(toProject(taught), localCheckoutId(checkout, home), screened(sourceAliases(checkout, home)));
+  const sanitized = (aliases: string[]) => store.sanitize(aliases, "the project's remote");
+  const records = withAliases(project, sanitized(identifyCheckout(checkout, home).aliases));
+  return withSources(toProject(records), localCheckoutId(checkout, home), sanitized(sourceAliases(checkout, home)));
 }
 
 /** The same for a checkout on another machine. */
@@ -46,55 +54,57 @@ export async function registerNamedProject(store: MemoryStore, named: NamedProje
   if ("id" in named) return project;
   const taken = new Set(listProjects(store.root).flatMap(projectAliases).filter(isIdentifyingAlias));
   const aliases = named.aliases.filter((alias) => !taken.has(alias));
-  const screened = store.screen(project, "the project's name");
-  return saveChanged(store, project, withAliases(screened, store.screen(aliases, "the project's remote")));
+  const sanitized = store.sanitize(project, "the project's name");
+  return saveChanged(store, project, withAliases(sanitized, store.sanitize(aliases, "the project's remote")));
 }
 
-function changedIn({ records }: Project, updated: readonly ProjectRecord[]): ProjectRecord[] {
+function changedRecords({ records }: Project, updated: readonly ProjectRecord[]): ProjectRecord[] {
   return updated.filter((record) => !records.some((old) => isDeepStrictEqual(old, record)));
 }
 
 async function saveChanged(store: MemoryStore, project: Project, updated: readonly ProjectRecord[]): Promise<Project> {
-  const changed = changedIn(project, updated);
-  for (const record of changed) await save(store, record);
+  const changed = changedRecords(project, updated);
+  for (const record of changed) await saveRecord(store, record);
   return changed.length > 0 ? toProject(updated) : project;
 }
 
 /** For a folder that is gone, or was never recorded: all that can be known of it is its remote, or else its path. */
-export async function registerLostProject(
+export async function registerMissingProject(
   store: MemoryStore,
   folder: string | undefined,
   remote?: string,
 ): Promise<Project> {
-  const isSafe = remote && screenOf(remote) === remote;
-  const alias = isSafe ? `remote:${remote}` : aliasOfLost(folder);
+  const isSafe = remote && redactText(remote) === remote;
+  const alias = isSafe ? `remote:${remote}` : missingFolderAlias(folder);
   const known = listProjects(store.root).find(({ records }) => records.some(({ aliases }) => aliases.includes(alias)));
   if (known) return known;
-  const record = newRecord(screenOf((isSafe ? remote : folder)?.match(/([^/\\]+)[/\\]*$/)?.[1] ?? "unknown"), [alias]);
-  await save(store, record);
+  const record = newRecord(redactText((isSafe ? remote : folder)?.match(/([^/\\]+)[/\\]*$/)?.[1] ?? "unknown"), [
+    alias,
+  ]);
+  await saveRecord(store, record);
   return toProject([record]);
 }
 
-const screenOf = (text: string) => screen(text).text;
-export const aliasOfLost = (folder = "") => `path:${fingerprint(folder).slice(0, 16)}`;
+const redactText = (text: string) => screen(text).text;
+export const missingFolderAlias = (folder = "") => `path:${fingerprint(folder).slice(0, 16)}`;
 
 /** The ids under which chats are kept that have only a path, or no folder, and that no person has named or merged. */
-export function idsOfUnplaced(store: MemoryStore): string[] {
+export function unassignedProjectIds(store: MemoryStore): string[] {
   return listProjects(store.root).flatMap(({ records }) =>
     records.flatMap(({ id, aliases, named }) => {
       const isLeftAlone = !named && projectAliases({ records }).every((alias) => alias.startsWith("path:"));
-      return isLeftAlone || aliases.includes(aliasOfLost()) ? id : [];
+      return isLeftAlone || aliases.includes(missingFolderAlias()) ? id : [];
     }),
   );
 }
 
 /** So that a clone is recognised even if nothing has been written since the first commit or a new remote. */
-export async function keepProjectKnown(store: MemoryStore, checkout: Checkout | undefined): Promise<void> {
+export async function refreshProjectRecord(store: MemoryStore, checkout: Checkout | undefined): Promise<void> {
   const { project, policy } = store.scope;
   if (!checkout || !project?.id || policy.refusal) return;
   recordCheckout(store.home, checkout);
   try {
-    if (changedIn(project, recordsWith(store, project, checkout)).length > 0)
+    if (changedRecords(project, recordsWithCheckout(store, project, checkout)).length > 0)
       await store.withLock("files", () => registerProject(store, checkout), { timeoutMs: 0 });
   } catch {} // it can wait for the next call
 }
@@ -103,7 +113,7 @@ export async function keepProjectKnown(store: MemoryStore, checkout: Checkout | 
 export async function renameProject(store: MemoryStore, { records: [record] }: Project, name: string): Promise<void> {
   if (!record) return;
   const former_names = uniq([...(record.former_names ?? []), record.name]).filter((former) => former !== name);
-  await save(store, { ...record, name, former_names, named: new Date().toISOString() });
+  await saveRecord(store, { ...record, name, former_names, named: new Date().toISOString() });
 }
 
 export async function mergeProjects(
@@ -113,5 +123,66 @@ export async function mergeProjects(
 ): Promise<void> {
   if (!record) return;
   const aliases = uniq([...record.aliases, `project:${from.id}`]);
-  await save(store, { ...record, name, aliases, named: new Date().toISOString() });
+  await saveRecord(store, { ...record, name, aliases, named: new Date().toISOString() });
+}
+
+// How a project's records change with its checkouts. Each function returns all the records, the oldest first.
+
+const linkTo = ({ id }: ProjectRecord) => `project:${id}`;
+
+/** A project that has no record gets its first. */
+export function withAliases(project: Project, aliases: readonly string[]): ProjectRecord[] {
+  const [oldest = newRecord(project.name), ...others] = project.records;
+  // A checkout may be all that two records of one history have in common, as after a rename.
+  const links = others.filter((other) => shareFirstCommit(oldest.aliases, other.aliases)).map(linkTo);
+  const known = projectAliases(project);
+  const newAliases = uniq([...aliases, ...links]).filter((alias) => !known.includes(alias));
+  return [{ ...oldest, aliases: [...oldest.aliases, ...newAliases] }, ...others];
+}
+
+export function newRecord(name: string, aliases: string[] = []): ProjectRecord {
+  return { id: `p-${randomId()}`, name, created: new Date().toISOString(), aliases };
+}
+
+/** Records where the code of the checkout `folder` now comes from. */
+export function withSources(project: Project, folder: string, sources: readonly string[]): ProjectRecord[] {
+  const [oldest, ...others] = project.records;
+  const before = lastSourceAliases(project, folder) ?? [];
+  const isSame = before.join() === sources.join();
+  // A remote that was only removed is still the last that the checkout had.
+  if (!oldest || isSame || sources.length === 0 || (hasPushRemote(before) && !hasPushRemote(sources)))
+    return [...project.records];
+  const former = uniq([...(oldest.former_sources ?? []), ...before]).filter((alias) => !sources.includes(alias));
+  const updated = {
+    ...oldest,
+    checkouts: { ...oldest.checkouts, [folder]: [...sources] },
+    ...((oldest.former_sources || former.length > 0) && { former_sources: former }),
+  };
+  return withoutUnusedSources([updated, ...others]);
+}
+
+export function withoutCheckout({ records }: Project, folder: string): ProjectRecord[] {
+  const remaining = records.map((record) => {
+    if (!record.checkouts) return record;
+    const { [folder]: _, ...checkouts } = record.checkouts;
+    return { ...record, checkouts };
+  });
+  return withoutUnusedSources(withoutAliases(remaining, [folder]));
+}
+
+/** The remote that a clone has given up may be a starter's, whose next clone is another project. */
+function withoutUnusedSources(records: ProjectRecord[]): ProjectRecord[] {
+  if (hasOriginal(projectAliases({ records }))) return records;
+  const used = records.flatMap(({ checkouts = {} }) => Object.entries(checkouts).flat(2));
+  const unused = records.flatMap(({ former_sources = [] }) => former_sources).filter((alias) => !used.includes(alias));
+  return withoutAliases(records, unused);
+}
+
+/** The records are linked, since those aliases may be what held them together. */
+function withoutAliases(records: ProjectRecord[], dropped: readonly string[]): ProjectRecord[] {
+  if (!projectAliases({ records }).some((alias) => dropped.includes(alias))) return records;
+  return records.map((record, index) => {
+    const links = index === 0 ? records.slice(1).map(linkTo) : [];
+    return { ...record, aliases: uniq([...record.aliases, ...links]).filter((alias) => !dropped.includes(alias)) };
+  });
 }

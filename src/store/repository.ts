@@ -11,22 +11,22 @@ import { isWithin, listFolder } from "../platform/fs/paths.ts";
 import { Git } from "../platform/git.ts";
 import type { Monitor } from "../platform/progress.ts";
 import { splitKeepingLineEnds } from "../text/markdown/edit.ts";
-import { runtimeFolders, sharedFolder, userFolder } from "./layout.ts";
+import { runtimeFolders, sharedFolder, userMemoryFolder } from "./layout.ts";
 import type { MemoryStore } from "./memory-store.ts";
-import { editNote } from "./notes.ts";
+import { editNote } from "./notes/edit.ts";
 
 const ignoreHeading = "# AMS: derived data and drafts";
-const ignored = [
+const ignoreLines = [
   ignoreHeading,
-  ...runtimeFolders.flatMap((folder) => [`/${folder}/`, `/${userFolder("*")}/${folder}/`]),
+  ...runtimeFolders.flatMap((folder) => [`/${folder}/`, `/${userMemoryFolder("*")}/${folder}/`]),
   "*.tmp",
   ".DS_Store",
   "# AMS: remove the next line to sync imported chats",
-  `/${userFolder("*")}/history/`,
+  `/${userMemoryFolder("*")}/history/`,
 ];
 
 /** Whether AMS may run git in it. A folder that was adopted as it is may be someone's code. */
-export function isOwned({ repository }: Scope): boolean {
+export function isManaged({ repository }: Scope): boolean {
   return readRepoPolicy(repository.root).file !== undefined;
 }
 
@@ -40,7 +40,7 @@ export async function createOrAdopt(store: MemoryStore, monitor: Monitor): Promi
     const git = new Git(root);
     if (listFolder(root).some((name) => name !== ".git")) return "adopted";
     if (await git.hasCommit()) return "adopted";
-    await takeOwnership(store);
+    await ensureManaged(store);
     mkdirSync(join(root, sharedFolder), { recursive: true });
     await git.init().catch((error) => monitor.say?.(`${root} is not under version control: ${messageOf(error)}`));
     return "created";
@@ -59,46 +59,46 @@ export async function requireRepository(store: MemoryStore, monitor: Monitor): P
 }
 
 /** With each write, a repository that is AMS's own gets whatever it lacks for this user. */
-export async function enrol(store: MemoryStore): Promise<void> {
+export async function registerUserIfManaged(store: MemoryStore): Promise<void> {
   const { repository } = store.scope;
   const isDefault = repository.name === defaultRepositoryName && !store.has(".git") && !store.has(repoFileName);
-  if (isDefault || isOwned(store.scope)) await takeOwnership(store);
+  if (isDefault || isManaged(store.scope)) await ensureManaged(store);
 }
 
-export async function takeOwnership(store: MemoryStore): Promise<void> {
+export async function ensureManaged(store: MemoryStore): Promise<void> {
   const { user } = store.scope;
   await editRepoFile(store, (file) => ({
     ...file,
     users: Object.hasOwn(file.users, user)
       ? file.users
-      : { ...file.users, [user]: { memoryDir: userFolder(user), role: "member" } },
+      : { ...file.users, [user]: { memoryDir: userMemoryFolder(user), role: "member" } },
   }));
-  mkdirSync(store.absolute(userFolder(user)), { recursive: true });
+  mkdirSync(store.absolutePath(userMemoryFolder(user)), { recursive: true });
   // In a project's own folder for memories, `git add -A` would take it for a submodule of the code.
-  const beside = join(store.root, "..", ".gitignore");
+  const parentIgnoreFile = join(store.root, "..", ".gitignore");
   if (
     dirname(store.root).endsWith(join(".ams", "repositories")) &&
-    !isWithin(store.home, beside) &&
-    !existsSync(beside)
+    !isWithin(store.home, parentIgnoreFile) &&
+    !existsSync(parentIgnoreFile)
   )
-    await replaceFile(beside, "*\n");
+    await replaceFile(parentIgnoreFile, "*\n");
   const ignore = store.read(".gitignore") ?? Buffer.alloc(0);
   if (ignore.includes(ignoreHeading)) return;
   await store.write(
     ".gitignore",
-    Buffer.concat([ignore, Buffer.from(`${ignore.length > 0 ? "\n" : ""}${ignored.join("\n")}\n`)]),
+    Buffer.concat([ignore, Buffer.from(`${ignore.length > 0 ? "\n" : ""}${ignoreLines.join("\n")}\n`)]),
   );
 }
 
 /** Lets git have this user's History, or stops it, as `history.sync` says. The caller holds the `files` lock. */
-export async function followHistorySync(store: MemoryStore): Promise<void> {
-  const wanted = readGlobalConfig(store.home).history?.sync;
-  if (wanted === undefined || !isOwned(store.scope)) return;
-  const exception = `!/${userFolder(store.scope.user)}/history/`;
+export async function applyHistorySyncSetting(store: MemoryStore): Promise<void> {
+  const syncsHistory = readGlobalConfig(store.home).history?.sync;
+  if (syncsHistory === undefined || !isManaged(store.scope)) return;
+  const exception = `!/${userMemoryFolder(store.scope.user)}/history/`;
   await editNote(store, ".gitignore", (text) => {
     const lines = splitKeepingLineEnds(text);
     const others = lines.filter((line) => line.trim() !== exception);
-    if (!wanted) return others.join("");
+    if (!syncsHistory) return others.join("");
     return others.length < lines.length ? text : `${text.replace(/(?<=[^\n])$/, "\n")}${exception}\n`;
   });
 }

@@ -4,7 +4,7 @@ import { messageOf, systemCodeOf } from "../platform/errors.ts";
 import { listFolder, pathPrefixes } from "../platform/fs/paths.ts";
 import { stampFromStats } from "../platform/fs/stamp.ts";
 import { markdownExtension } from "../text/markdown/links.ts";
-import { attachedPrefix, placeOf, sharedFolder, sourceOf, type Tier, userFolder } from "./layout.ts";
+import { attachedPrefix, diskPathOf, locateFile, sharedFolder, type Tier, userMemoryFolder } from "./layout.ts";
 
 export interface FoundFile {
   /** In the repository, with `/`. */
@@ -13,15 +13,15 @@ export interface FoundFile {
   readonly stamp: string;
 }
 
-export interface Problem {
+export interface FileProblem {
   readonly path: string;
   readonly reason: string;
 }
 
 /** Whether a path is one of `paths`, lies in one, or leads to one. */
-function nearTo(paths: readonly string[]): (path: string) => boolean {
-  const [named, onTheWay] = [new Set(paths), new Set(paths.flatMap(pathPrefixes))];
-  return (path) => onTheWay.has(path) || pathPrefixes(path).some((step) => named.has(step));
+function createPathFilter(paths: readonly string[]): (path: string) => boolean {
+  const [named, ancestors] = [new Set(paths), new Set(paths.flatMap(pathPrefixes))];
+  return (path) => ancestors.has(path) || pathPrefixes(path).some((step) => named.has(step));
 }
 
 /**
@@ -32,35 +32,35 @@ export function walkMemory(
   scope: Scope,
   tiers: readonly Tier[],
   within?: readonly string[],
-): { files: FoundFile[]; skipped: Problem[] } {
-  const isWanted = within && nearTo(within);
+): { files: FoundFile[]; skipped: FileProblem[] } {
+  const isWanted = within && createPathFilter(within);
   const files: FoundFile[] = [];
-  const skipped: Problem[] = [];
+  const skipped: FileProblem[] = [];
   const { user, policy, attached } = scope;
-  const absolute = (path: string) => sourceOf(scope, path);
-  const switchedOff = policy.file?.shared?.enabled === false ? sharedFolder : undefined;
+  const absolute = (path: string) => diskPathOf(scope, path);
+  const disabledFolder = policy.file?.shared?.enabled === false ? sharedFolder : undefined;
 
   function visit(entry: Dirent, path: string): void {
-    if (isStrayInUsers(entry, path)) {
+    if (isMisplacedInUsers(entry, path)) {
       skipped.push({ path, reason: "users/ is kept for each user's memory folder; move it to be searched" });
     } else if (entry.isDirectory()) {
-      const place = placeOf(`${path}/`, user);
-      if (place && tiers.includes(place.tier) && path !== switchedOff) list(`${path}/`);
+      const location = locateFile(`${path}/`, user);
+      if (location && tiers.includes(location.tier) && path !== disabledFolder) list(`${path}/`);
     } else if (entry.isSymbolicLink()) {
       // A link in a synced repository could lead anywhere on this machine, or in a circle.
       const mayHideNotes =
         markdownExtension.test(path) || statSync(absolute(path), { throwIfNoEntry: false })?.isDirectory();
-      if (mayHideNotes && placeOf(path, user)) skipped.push({ path, reason: "symbolic links are not followed" });
-    } else if (markdownExtension.test(path) && placeOf(path, user)) {
+      if (mayHideNotes && locateFile(path, user)) skipped.push({ path, reason: "symbolic links are not followed" });
+    } else if (markdownExtension.test(path) && locateFile(path, user)) {
       const stats = statSync(absolute(path));
       if (stats.isFile()) files.push({ path, bytes: stats.size, stamp: stampFromStats(stats) });
       else skipped.push({ path, reason: "not a regular file" });
     }
   }
 
-  function isStrayInUsers(entry: Dirent, path: string): boolean {
+  function isMisplacedInUsers(entry: Dirent, path: string): boolean {
     if (path !== `users/${entry.name}` || entry.name === user) return false;
-    return entry.isDirectory() ? !existsSync(absolute(userFolder(entry.name))) : markdownExtension.test(path);
+    return entry.isDirectory() ? !existsSync(absolute(userMemoryFolder(entry.name))) : markdownExtension.test(path);
   }
 
   function list(folder: string): void {
@@ -86,9 +86,9 @@ export function walkMemory(
 }
 
 /** Those who have something in their folder. */
-export function otherUsers({ repository: { root }, user }: Scope): string[] {
+export function listOtherUsers({ repository: { root }, user }: Scope): string[] {
   return listFolder(`${root}/users`)
-    .filter((name) => name !== user && listFolder(`${root}/${userFolder(name)}`).length > 0)
+    .filter((name) => name !== user && listFolder(`${root}/${userMemoryFolder(name)}`).length > 0)
     .slice(0, 10);
 }
 

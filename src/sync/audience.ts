@@ -5,16 +5,16 @@ import { type RepoPolicy, readRepoPolicy } from "../config/files/repo-file.ts";
 import { namePattern } from "../config/names.ts";
 import { resolveGitCommonDir } from "../config/projects/checkout.ts";
 import type { Git } from "../platform/git.ts";
-import { repoPolicyAt } from "../store/git/memory-tree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { editRepoFile } from "../store/repository.ts";
+import { readRepoPolicyAt } from "./remote-contents.ts";
 
 /** Where a user's Records go. With `auto`, to a remote that no other person uses. */
-const recordChoices = ["auto", "share", "private"] as const;
-export type RecordChoice = (typeof recordChoices)[number];
+const recordsSettings = ["auto", "share", "private"] as const;
+export type RecordsSetting = (typeof recordsSettings)[number];
 
 /** Who can read the remote, as far as its files tell. */
-export interface Audience {
+export interface RemoteAudience {
   readonly users: readonly string[];
   readonly isShared: boolean;
   /** The users whose Records are not sent. */
@@ -22,30 +22,34 @@ export interface Audience {
 }
 
 /** There once the remote has been seen with two users. */
-const sharedMarkOf = (git: Git) => join(resolveGitCommonDir(git.root), "ams-shared-remote");
+const sharedMarkerFileOf = (git: Git) => join(resolveGitCommonDir(git.root), "ams-shared-remote");
 
 /** What was known of one remote says nothing of the next. */
-export const forgetAudience = (git: Git) => rmSync(sharedMarkOf(git), { force: true });
+export const forgetAudience = (git: Git) => rmSync(sharedMarkerFileOf(git), { force: true });
 
-export function choiceOf({ file }: RepoPolicy, user: string): RecordChoice {
-  return recordChoices.find((choice) => choice === file?.users[user]?.records) ?? "auto";
+export function recordsSettingOf({ file }: RepoPolicy, user: string): RecordsSetting {
+  return recordsSettings.find((setting) => setting === file?.users[user]?.records) ?? "auto";
 }
 
 /** In repo.json, so that it holds on all of the user's machines. The caller holds the `files` lock. */
-export async function chooseRecords(store: MemoryStore, choice: RecordChoice, user = store.scope.user): Promise<void> {
+export async function saveRecordsSetting(
+  store: MemoryStore,
+  setting: RecordsSetting,
+  user = store.scope.user,
+): Promise<void> {
   await editRepoFile(store, (file) => {
     const { records: _, ...entry } = file.users[user] ?? {};
-    return { ...file, users: { ...file.users, [user]: choice === "auto" ? entry : { ...entry, records: choice } } };
+    return { ...file, users: { ...file.users, [user]: setting === "auto" ? entry : { ...entry, records: setting } } };
   });
 }
 
 /** After repo.json was replaced by an older one, whose choices could send what has been made private since. */
-export async function keepChoices(store: MemoryStore, before: RepoPolicy): Promise<void> {
+export async function keepStricterRecordsSettings(store: MemoryStore, before: RepoPolicy): Promise<void> {
   const restored = readRepoPolicy(store.root);
   for (const user of Object.keys(restored.file?.users ?? {})) {
-    const [choice, older] = [choiceOf(before, user), choiceOf(restored, user)];
-    const sendsMore = choice === "private" ? older !== "private" : choice === "auto" && older === "share";
-    if (sendsMore && before.file?.users[user]) await chooseRecords(store, choice, user);
+    const [setting, older] = [recordsSettingOf(before, user), recordsSettingOf(restored, user)];
+    const sendsMore = setting === "private" ? older !== "private" : setting === "auto" && older === "share";
+    if (sendsMore && before.file?.users[user]) await saveRecordsSetting(store, setting, user);
   }
 }
 
@@ -53,46 +57,49 @@ export async function keepChoices(store: MemoryStore, before: RepoPolicy): Promi
  * `tips` are the remote's branches. A choice that `incoming` has changed counts already, so that the merge meets the
  * files which that choice expects.
  */
-export async function audienceOf(git: Git, tips: readonly string[], incoming?: string): Promise<Audience> {
+export async function readAudience(git: Git, tips: readonly string[], incoming?: string): Promise<RemoteAudience> {
   const mine = readRepoPolicy(git.root);
   const policies = new Map<string, RepoPolicy>();
   const names = Object.keys(mine.file?.users ?? {});
   for (const commit of uniq(["HEAD", ...tips])) {
-    const policy = commit === "HEAD" ? mine : await repoPolicyAt(git, commit);
+    const policy = commit === "HEAD" ? mine : await readRepoPolicyAt(git, commit);
     policies.set(commit, policy);
     const { text } = await git.tryRun(["ls-tree", "-d", "--name-only", "-z", `${commit}:users`]);
     names.push(...Object.keys(policy.file?.users ?? {}), ...text.split("\0"));
   }
   const users = uniq(names).filter((name) => namePattern.test(name));
   // A colleague whose folder is deleted can still read the remote.
-  const wasShared = existsSync(sharedMarkOf(git));
-  if (users.length > 1 && !wasShared) writeFileSync(sharedMarkOf(git), "");
+  const wasShared = existsSync(sharedMarkerFileOf(git));
+  if (users.length > 1 && !wasShared) writeFileSync(sharedMarkerFileOf(git), "");
   const isShared = wasShared || users.length > 1;
 
   const theirs = (incoming && policies.get(incoming)) || mine;
-  const differs = users.some((user) => choiceOf(mine, user) !== choiceOf(theirs, user));
+  const differs = users.some((user) => recordsSettingOf(mine, user) !== recordsSettingOf(theirs, user));
   const fork = incoming && differs ? await git.mergeBase("HEAD", incoming) : undefined;
-  const base = fork ? await repoPolicyAt(git, fork) : {};
+  const base = fork ? await readRepoPolicyAt(git, fork) : {};
   const withheld = users.filter((user) => {
-    const choice = choiceOf(choiceOf(mine, user) === choiceOf(base, user) ? theirs : mine, user);
-    return choice === "private" || (choice === "auto" && isShared);
+    const setting = recordsSettingOf(
+      recordsSettingOf(mine, user) === recordsSettingOf(base, user) ? theirs : mine,
+      user,
+    );
+    return setting === "private" || (setting === "auto" && isShared);
   });
   return { users, isShared, withheld };
 }
 
 /** What a person is told when they name a remote, before anything is sent to it. */
-export function describeSending(
+export function describeWhatIsSent(
   { root, scope: { user, repository } }: MemoryStore,
   hasHistory: boolean,
-  chosen?: RecordChoice,
+  chosen?: RecordsSetting,
 ): string[] {
   const policy = readRepoPolicy(root);
   const others = Object.keys(policy.file?.users ?? {}).filter((name) => name !== user);
-  const choice = chosen ?? choiceOf(policy, user);
+  const setting = chosen ?? recordsSettingOf(policy, user);
   const records = `Your Records (${hasHistory ? "whole chats, " : ""}chat summaries that quote your prompts, candidates, hand-offs, search queries and feedback)`;
   const always = "Your notes of every project, your decisions and the names and remotes of your projects will be sent.";
-  if (choice === "share") return [always, `${records} will be sent too, whoever can read the remote.`];
-  if (choice === "private" || others.length > 0) return [always, `${records} stay on this machine.`];
+  if (setting === "share") return [always, `${records} will be sent too, whoever can read the remote.`];
+  if (setting === "private" || others.length > 0) return [always, `${records} stay on this machine.`];
   return [
     always,
     `${records} will be sent too, unless the remote has another person's folder.`,

@@ -4,9 +4,9 @@ import { readRepoPolicy } from "../config/files/repo-file.ts";
 import { AmsError } from "../platform/errors.ts";
 import { listFolder } from "../platform/fs/paths.ts";
 import { Git } from "../platform/git.ts";
-import { requireMemory } from "../store/git/memory-tree.ts";
+import { markSeen } from "./forced-push.ts";
 import { Remote } from "./remote.ts";
-import { markSeen } from "./rewritten.ts";
+import { requireMemoryRepository } from "./remote-contents.ts";
 
 /**
  * Fetched beside `root` and then moved there, so that a failure leaves nothing. Not `git clone`, which checks
@@ -20,7 +20,7 @@ export async function cloneInto(root: string, url: string, signal?: AbortSignal)
     const remote = await Remote.set(git, url);
     await remote.fetch();
     const { name, tip, allTips } = await remote.branchFor("main");
-    await requireMemory(git, tip ? [tip] : allTips);
+    await requireMemoryRepository(git, tip ? [tip] : allTips);
     if (tip) await git.run(["checkout", "-B", name, "--track", `refs/remotes/origin/${name}`]);
     if (tip) await markSeen(git, name, tip);
     if (existsSync(root)) rmdirSync(root);

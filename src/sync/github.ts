@@ -15,7 +15,7 @@ async function gh(...args: string[]): Promise<string> {
   return (await running).stdout;
 }
 
-export const notInstalled = "the GitHub CLI (gh) is not installed";
+export const ghNotInstalled = "the GitHub CLI (gh) is not installed";
 
 export function hasGitHubCli(): Promise<boolean> {
   return gh("--version").then(
@@ -36,8 +36,8 @@ export async function createOnGitHub(name: string): Promise<{ url: string } | { 
       ? { url: checkRemote(url.replace(/(\.git)?$/, ".git")) }
       : { reason: "gh did not print the new repository's URL" };
   } catch (error) {
-    if (systemCodeOf(error) === "ENOENT") return { reason: notInstalled };
-    const said = (error as { stderr?: string }).stderr?.trim() || messageOf(error);
-    return { reason: `gh failed: ${stripCredentials(said).split("\n")[0]}` };
+    if (systemCodeOf(error) === "ENOENT") return { reason: ghNotInstalled };
+    const output = (error as { stderr?: string }).stderr?.trim() || messageOf(error);
+    return { reason: `gh failed: ${stripCredentials(output).split("\n")[0]}` };
   }
 }

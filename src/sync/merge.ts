@@ -3,16 +3,16 @@ import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 import { groupBy } from "../platform/collections.ts";
 import type { Git } from "../platform/git.ts";
-import { type Content, mergeFile } from "../store/git/merge-file.ts";
-import { isAmong } from "../store/git/withheld.ts";
+import { type FileContent, mergeFile } from "../store/git/merge-file.ts";
+import { isUnderAny } from "../store/git/withheld.ts";
 import type { ConflictPreference } from "../text/merge/merge-note.ts";
 
-interface Version {
+interface TreeEntry {
   readonly mode: string;
   readonly blob: string;
 }
 
-interface Entry extends Version {
+interface UnmergedEntry extends TreeEntry {
   /** 1 is the base, 2 mine and 3 theirs. */
   readonly stage: string;
   readonly path: string;
@@ -32,30 +32,30 @@ export async function mergeTrees(
   try {
     const base = commits.base ?? (await git.run(["hash-object", "-t", "tree", "-w", devNull]));
     await git.run(["read-tree", "-i", "-m", "--aggressive", base, commits.mine, commits.theirs], { env });
-    const unmerged = (await git.list(["ls-files", "--unmerged", "-z"], { env })).map(toEntry);
+    const unmerged = (await git.list(["ls-files", "--unmerged", "-z"], { env })).map(parseUnmergedEntry);
     const entriesByPath = groupBy(unmerged, (entry) => entry.path);
     const conflicts: string[] = [];
-    const kept = new Map<string, Version>();
+    const resolved = new Map<string, TreeEntry>();
     for (const [path, entries] of entriesByPath) {
       const merged =
-        isAmong(withheld, path) && isOnOneSide(entries)
+        isUnderAny(withheld, path) && isOnOneSide(entries)
           ? entries.find(({ stage }) => stage === "3")
           : await mergeEntries(git, path, entries, keep);
       if (merged === "conflict") conflicts.push(path);
-      else if (merged) kept.set(path, merged);
+      else if (merged) resolved.set(path, merged);
     }
     // Where one side has a file and the other a folder, git would silently drop whichever came first.
-    for (const file of [...kept.keys()]) {
-      const inFolder = [...kept.keys()].filter((path) => path.startsWith(`${file}/`));
+    for (const file of [...resolved.keys()]) {
+      const inFolder = [...resolved.keys()].filter((path) => path.startsWith(`${file}/`));
       if (inFolder.length === 0) continue;
       const isTheirs = entriesByPath.get(file)?.some(({ stage }) => stage === "3");
       if (!keep) conflicts.push(file);
-      else for (const path of isTheirs === (keep === "theirs") ? inFolder : [file]) kept.delete(path);
+      else for (const path of isTheirs === (keep === "theirs") ? inFolder : [file]) resolved.delete(path);
     }
     if (conflicts.length > 0) return { conflicts };
     const input = [
       ...Array.from(entriesByPath.keys(), (path) => `0 ${"0".repeat(base.length)}\t${path}\0`),
-      ...Array.from(kept, ([path, { mode, blob }]) => `${mode} ${blob}\t${path}\0`),
+      ...Array.from(resolved, ([path, { mode, blob }]) => `${mode} ${blob}\t${path}\0`),
     ].join("");
     if (input) await git.run(["update-index", "-z", "--index-info"], { env, input });
     return { tree: await git.run(["write-tree"], { env }) };
@@ -65,9 +65,9 @@ export async function mergeTrees(
 }
 
 /** A withheld file that one side took out of the branch is no conflict with the other side's change to it. */
-const isOnOneSide = (entries: readonly Entry[]) => entries.filter(({ stage }) => stage !== "1").length < 2;
+const isOnOneSide = (entries: readonly UnmergedEntry[]) => entries.filter(({ stage }) => stage !== "1").length < 2;
 
-function toEntry(line: string): Entry {
+function parseUnmergedEntry(line: string): UnmergedEntry {
   const [, mode = "", blob = "", stage = "", path = ""] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(line) ?? [];
   return { mode, blob, stage, path };
 }
@@ -75,17 +75,17 @@ function toEntry(line: string): Entry {
 async function mergeEntries(
   git: Git,
   path: string,
-  entries: readonly Entry[],
+  entries: readonly UnmergedEntry[],
   keep?: ConflictPreference,
-): Promise<Version | undefined | "conflict"> {
+): Promise<TreeEntry | undefined | "conflict"> {
   const [base, mine, theirs] = ["1", "2", "3"].map((stage) => entries.find((entry) => entry.stage === stage));
   // git also leaves unmerged what only one side changed, if it is in the way of a file or a folder.
-  const isUnchanged = (side?: Entry) => side?.mode === base?.mode && side?.blob === base?.blob;
+  const isUnchanged = (side?: UnmergedEntry) => side?.mode === base?.mode && side?.blob === base?.blob;
   if (isUnchanged(mine)) return theirs;
   if (isUnchanged(theirs)) return mine;
   const isLinkOrSubmodule = entries.some(({ mode }) => !mode.startsWith("100"));
   if (isLinkOrSubmodule) return keep ? { mine, theirs, both: mine ?? theirs }[keep] : "conflict";
-  const read = async (entry?: Entry): Promise<Content> =>
+  const read = async (entry?: UnmergedEntry): Promise<FileContent> =>
     entry && (await git.runOrThrow(["cat-file", "blob", entry.blob])).bytes;
   const merged = mergeFile(path, { base: await read(base), mine: await read(mine), theirs: await read(theirs) }, keep);
   if (merged === "conflict") return merged;

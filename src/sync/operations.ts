@@ -5,7 +5,7 @@ import { resolveScope } from "../config/scope.ts";
 import { refreshAllTiers } from "../indexing/refresh.ts";
 import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
-import { dry_run, flag, Problems, text } from "../operations/schemas.ts";
+import { dry_run, FileProblems, flag, text } from "../operations/schemas.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
@@ -17,7 +17,7 @@ export const SyncStatus = z.object({
   ahead: z.int(),
   behind: z.int(),
   uncommitted: z.int(),
-  held: Problems,
+  held: FileProblems,
   last: z
     .object({
       at: z.string(),
@@ -35,7 +35,7 @@ const load = async () => ({
   ...(await import("../transactions/write-context.ts")),
   ...(await import("../store/projects.ts")),
   ...(await import("./sync.ts")),
-  ...(await import("./sync-state.ts")),
+  ...(await import("./status.ts")),
   ...(await import("./remote.ts")),
   ...(await import("./audience.ts")),
 });
@@ -89,8 +89,9 @@ export const sync = defineOperation({
     attached: z.array(z.object({ repository: z.string(), pulled: z.int(), error: z.string().optional() })).optional(),
   }),
   async run(input, context) {
-    const { openStore, keepProjectKnown, actorOf, claim, sync, syncStatus, isDue } = await load();
-    const { chooseRecords, forgetAudience, describeSending, readNews, clearNews } = await load();
+    const { openStore, refreshProjectRecord, actorOf, prepareForSync, syncRepository, readSyncStatus, isSyncDue } =
+      await load();
+    const { saveRecordsSetting, forgetAudience, describeWhatIsSent, readSyncNotices, clearSyncNotices } = await load();
     const { settings, scope, caller, monitor } = context;
     const setsRemote = input.remote !== undefined || input.github === true;
     if ((setsRemote || input.adopt) && caller.channel !== "cli")
@@ -109,13 +110,13 @@ export const sync = defineOperation({
     const isPassive = input.status || input.dry_run;
     const store = isPassive ? storeOf(context) : await openStore(context, scope);
     async function standing() {
-      const { overruled, notices } = readNews(store);
+      const { overruled, notices } = readSyncNotices(store);
       return {
         repository: scope.repository.name,
-        ...(await syncStatus(store)),
+        ...(await readSyncStatus(store)),
         overruled: [...overruled],
         ...(notices.length > 0 && { notices: [...notices] }),
-        ...(setsRemote && { sends: describeSending(store, settings.config.history?.sync === true, input.records) }),
+        ...(setsRemote && { sends: describeWhatIsSent(store, settings.config.history?.sync === true, input.records) }),
       };
     }
     // Naming a remote sends nothing to it.
@@ -137,30 +138,30 @@ export const sync = defineOperation({
       };
       return { ...status, plan: (Object.keys(steps) as (keyof typeof steps)[]).filter((step) => steps[step]) };
     }
-    if (input.auto && !input.force && !isDue(store, settings.config.sync?.intervalSeconds ?? 300))
+    if (input.auto && !input.force && !isSyncDue(store, settings.config.sync?.intervalSeconds ?? 300))
       return { ...(await standing()), throttled: true as const };
     if (input.keep)
-      (await import("../transactions/person-required.ts")).requirePerson(
+      (await import("../transactions/actor.ts")).requirePerson(
         { store, actor: actorOf(context, scope) },
         "ams sync --keep",
       );
 
-    await claim(store, input);
+    await prepareForSync(store, input);
     // Before the remote is set, which the daemon may push to at once.
     const { records } = input;
-    if (records) await store.withLock("files", () => chooseRecords(store, records));
+    if (records) await store.withLock("files", () => saveRecordsSetting(store, records));
     // The person asks for the remote to be judged by who is in it now.
     if (records === "auto") forgetAudience(new Git(store.root));
-    const former = setsRemote ? (await syncStatus(store)).remote : null;
+    const former = setsRemote ? (await readSyncStatus(store)).remote : null;
     if (setsRemote) await setRemote(store, url ?? (await gitHubRemote(store)));
-    await keepProjectKnown(store, settings.checkout);
-    const synced = await sync(store, request, monitor);
+    await refreshProjectRecord(store, settings.checkout);
+    const synced = await syncRepository(store, request, monitor);
     const attached = request.pull ? await pullAttached(context) : [];
     if ([synced, ...attached].some(({ pulled }) => pulled > 0)) await refreshAllTiers(context);
     const status = await standing();
     if (former && former !== status.remote)
       status.sends?.unshift(`This replaces the remote ${former}, which your other machines still use.`);
-    if (!input.auto && caller.agent === undefined && caller.channel !== "mcp") clearNews(store);
+    if (!input.auto && caller.agent === undefined && caller.channel !== "mcp") clearSyncNotices(store);
     return { ...status, ...synced, ...(attached.length > 0 && { attached }) };
   },
 });
@@ -187,16 +188,16 @@ async function gitHubRemote({ scope }: MemoryStore): Promise<string> {
 
 /** A team's notes are of little use stale. One that fails does not fail the sync of the user's own. */
 async function pullAttached(context: Context) {
-  const { openStore, sync, syncStatus } = await load();
+  const { openStore, syncRepository, readSyncStatus } = await load();
   const outcomes = [];
   for (const { name } of context.scope.attached) {
     try {
       const store = await openStore(context, resolveScope(context.settings, { ...context.caller, repository: name }));
       store.requireWritable();
-      if ((await syncStatus(store)).remote === null) continue;
+      if ((await readSyncStatus(store)).remote === null) continue;
       outcomes.push({
         repository: name,
-        pulled: (await sync(store, { pull: true, push: false }, context.monitor)).pulled,
+        pulled: (await syncRepository(store, { pull: true, push: false }, context.monitor)).pulled,
       });
     } catch (error) {
       context.monitor.signal?.throwIfAborted();

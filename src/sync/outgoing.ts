@@ -3,13 +3,13 @@ import { chunk as toBatches } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import type { Git } from "../platform/git.ts";
 import { rewritesTrailer } from "../store/git/actions.ts";
-import { isAmong } from "../store/git/withheld.ts";
+import { isUnderAny } from "../store/git/withheld.ts";
 import { markdownExtension } from "../text/markdown/links.ts";
 
-const outgoing = ["HEAD", "--not", "--remotes=origin"];
+const outgoingRange = ["HEAD", "--not", "--remotes=origin"];
 const scratchRef = "refs/ams/outgoing";
 
-export interface Outgoing {
+export interface OutgoingCommit {
   readonly rev: string;
   readonly parents: readonly string[];
   readonly tree: string;
@@ -28,7 +28,7 @@ export interface Outgoing {
  * Makes the commits that the remote lacks again, each without its `pathsOf`, which the newest has dropped already.
  * Nothing that was pushed changes, so no push needs force. The old commits stay here, under refs/ams/unfiltered.
  */
-export async function filterOutgoing(git: Git, pathsOf: (commit: Outgoing) => readonly string[]): Promise<void> {
+export async function filterOutgoing(git: Git, pathsOf: (commit: OutgoingCommit) => readonly string[]): Promise<void> {
   const head = await git.run(["rev-parse", "HEAD"]);
   const copies = new Map<string, string>();
   const copyOf = (rev: string) => copies.get(rev) ?? rev;
@@ -36,7 +36,7 @@ export async function filterOutgoing(git: Git, pathsOf: (commit: Outgoing) => re
   for (const commit of await readOutgoing(git)) {
     const paths = pathsOf(commit);
     const [first, ...others] = commit.parents.map(copyOf);
-    const isOnlyWithheld = commit.files.length > 0 && commit.files.every((file) => isAmong(paths, file));
+    const isOnlyWithheld = commit.files.length > 0 && commit.files.every((file) => isUnderAny(paths, file));
     if (first && isOnlyWithheld && !/^AMS-/m.test(commit.message) && commit.rev !== head) {
       copies.set(commit.rev, first);
       continue;
@@ -60,11 +60,11 @@ export async function filterOutgoing(git: Git, pathsOf: (commit: Outgoing) => re
 }
 
 /** The commits that a push would send, parents first. */
-export async function readOutgoing(git: Git): Promise<Outgoing[]> {
+export async function readOutgoing(git: Git): Promise<OutgoingCommit[]> {
   const signatures = "author %an <%ae> %ad%ncommitter %cn <%ce> %cd";
   const format = [`--format=%x01%H%x00%P%x00%T%x00${signatures}%x00%B`, "--date=raw", "--encoding=UTF-8"];
   const listing = ["--topo-order", "--reverse", "--root", "--name-status", "--no-renames", "-z"];
-  const log = await git.run(["log", ...format, ...listing, ...outgoing, "--"]);
+  const log = await git.run(["log", ...format, ...listing, ...outgoingRange, "--"]);
   const madeHere = new Set<string>();
   return log
     .split("\x01")
@@ -86,10 +86,10 @@ export async function readOutgoing(git: Git): Promise<Outgoing[]> {
 }
 
 /** Of a commit that had withheld files, only the lines that speak of its notes are kept. */
-function messageWithout(paths: readonly string[], { rev, message, files }: Outgoing): string {
+function messageWithout(paths: readonly string[], { rev, message, files }: OutgoingCommit): string {
   if (/^AMS-Action: /m.test(message)) return `${message.trimEnd()}\n${rewritesTrailer(rev)}\n`;
-  if (/^AMS-/m.test(message) || !files.some((file) => isAmong(paths, file))) return message;
-  const notes = files.filter((file) => markdownExtension.test(file) && !isAmong(paths, file));
+  if (/^AMS-/m.test(message) || !files.some((file) => isUnderAny(paths, file))) return message;
+  const notes = files.filter((file) => markdownExtension.test(file) && !isUnderAny(paths, file));
   const all = message.trim().split("\n");
   const isOfNote = (line: string) => all.length === 1 || notes.some((note) => line.includes(posix.basename(note)));
   const lines = notes.length > 0 ? all.filter(isOfNote) : [];

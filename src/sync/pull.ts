@@ -1,27 +1,30 @@
 import { uniq } from "es-toolkit";
 import { AmsError } from "../platform/errors.ts";
 import type { Git } from "../platform/git.ts";
-import { type Overruled, settleContested } from "../store/approved-items.ts";
-import { commitAll, identityFor } from "../store/git/commit.ts";
+import { commitAll, gitIdentityEnv } from "../store/git/commit.ts";
 import { fastForward } from "../store/git/fast-forward.ts";
-import { repoPolicyAt, requireMemory } from "../store/git/memory-tree.ts";
 import { readWithheld } from "../store/git/withheld.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { Proposals } from "../store/proposals.ts";
-import type { Problem } from "../store/walk.ts";
+import { Proposals } from "../store/proposals/proposals.ts";
+import type { FileProblem } from "../store/walk.ts";
 import type { ConflictPreference } from "../text/merge/merge-note.ts";
+import {
+  findOverruledLocalDecisions,
+  type OverruledDecision,
+  resolveContestedDecisions,
+} from "./contested-decisions.ts";
+import { beforeRewriteRef } from "./forced-push.ts";
 import { mergeTrees } from "./merge.ts";
-import { overruledHere } from "./overruled.ts";
-import { beforeRewriteRef } from "./rewritten.ts";
-import { isOwn, recoverRefused, withdrawalsIn } from "./withdraw.ts";
+import { readRepoPolicyAt, requireMemoryRepository } from "./remote-contents.ts";
+import { isOwnWithdrawal, listWithdrawals, recoverRejected } from "./withdraw.ts";
 
-export interface Pulled {
+export interface PullResult {
   readonly merged: boolean;
   readonly paths: readonly string[];
-  readonly overruled: readonly Overruled[];
+  readonly overruled: readonly OverruledDecision[];
 }
 
-export interface Incoming {
+export interface PullOptions {
   /** The remote's branch. */
   readonly name: string;
   readonly tip: string;
@@ -31,69 +34,75 @@ export interface Incoming {
 }
 
 /** Brings in a fetched commit: by a fast-forward, else by a clean merge, else not at all. The caller holds both locks. */
-export async function takeIn(store: MemoryStore, git: Git, incoming: Incoming): Promise<Pulled> {
+export async function pullCommit(store: MemoryStore, git: Git, incoming: PullOptions): Promise<PullResult> {
   const { tip, rebaseFrom } = incoming;
-  const { held } = await commitAll(store, git);
+  const { blocked } = await commitAll(store, git);
   const before = await git.run(["rev-parse", "HEAD"]);
   const range = `${before}..${tip}`;
-  const found = before === tip ? [] : await withdrawalsIn(git, [range]);
-  const withdrawals = found.filter((one) => isOwn(store, one));
+  const found = before === tip ? [] : await listWithdrawals(git, [range]);
+  const withdrawals = found.filter((one) => isOwnWithdrawal(store, one));
   // A rewrite is also how Records are taken out of a remote's history.
   const ownWithheld = rebaseFrom ? readWithheld(git.root).filter((path) => path.startsWith(store.userPath(""))) : [];
-  const kept = [...withdrawals.map(({ path }) => path), ...ownWithheld];
-  const steps: Step[] = [];
+  const keptPaths = [...withdrawals.map(({ path }) => path), ...ownWithheld];
+  const steps: PullStep[] = [];
   // Withdrawn files are first brought up to date, so that this machine keeps the last that was synced of them.
   for (const last of rebaseFrom ? [] : uniq(withdrawals.map((one) => one.last)))
-    if (await git.isAncestor(last, tip)) steps.push(await advance(store, git, { ...incoming, tip: last }, held, []));
-  steps.push(await advance(store, git, incoming, held, kept));
+    if (await git.isAncestor(last, tip))
+      steps.push(await advanceTo(store, git, { ...incoming, tip: last }, blocked, []));
+  steps.push(await advanceTo(store, git, incoming, blocked, keptPaths));
 
   const paths = uniq(steps.flatMap((step) => step.paths));
-  if (paths.length > 0) await followRefusals(store, git, range, paths);
-  const [own, settled] = [overruledHere(store, paths), await settle(store, git)];
+  if (paths.length > 0) await syncRejectedCandidates(store, git, range, paths);
+  const [own, settled] = [findOverruledLocalDecisions(store, paths), await commitContestedResolution(store, git)];
   const overruled = [...own, ...settled.filter(({ id }) => !own.some((one) => one.id === id))];
   return { merged: steps.some((step) => step.merged), paths, overruled };
 }
 
-type Step = Omit<Pulled, "overruled">;
+type PullStep = Omit<PullResult, "overruled">;
 
-async function advance(
+async function advanceTo(
   store: MemoryStore,
   git: Git,
-  incoming: Incoming,
-  held: readonly Problem[],
-  kept: readonly string[],
-): Promise<Step> {
+  incoming: PullOptions,
+  blocked: readonly FileProblem[],
+  keptPaths: readonly string[],
+): Promise<PullStep> {
   const [mine, theirs] = [await git.run(["rev-parse", "HEAD"]), incoming.tip];
   const base = incoming.rebaseFrom ?? (await git.mergeBase(mine, theirs));
   if (base === theirs) return { merged: false, paths: [] };
 
-  const target = base === mine ? theirs : await commitMerge(store, git, { base, mine, theirs }, incoming, kept);
+  const target = base === mine ? theirs : await commitMerge(store, git, { base, mine, theirs }, incoming, keptPaths);
   const paths = await git.list(["diff-tree", "-r", "--name-only", "--no-renames", "-z", mine, target]);
-  const inTheWay = held.find(({ path }) => paths.includes(path));
+  const inTheWay = blocked.find(({ path }) => paths.includes(path));
   if (inTheWay) {
     const message = `The remote changed ${inTheWay.path}, which is not committed here because it ${inTheWay.reason}.`;
     throw new AmsError("SYNC_FAILED", message, "Mend that in the file, and run `ams sync` again.");
   }
   if (incoming.rebaseFrom) await git.run(["update-ref", beforeRewriteRef, mine]);
-  await fastForward(store, git, mine, target, kept);
+  await fastForward(store, git, mine, target, keptPaths);
   return { merged: base !== mine, paths };
 }
 
 /** A refused candidate is in no commit, so it must come and go with its decision. */
-async function followRefusals(store: MemoryStore, git: Git, range: string, pulled: readonly string[]): Promise<void> {
-  await recoverRefused(store, git, range);
+async function syncRejectedCandidates(
+  store: MemoryStore,
+  git: Git,
+  range: string,
+  pulled: readonly string[],
+): Promise<void> {
+  await recoverRejected(store, git, range);
   const [proposals, withheld] = [new Proposals(store), readWithheld(git.root)];
   for (const path of pulled) {
     const id = /\/decisions\/([\w-]+)\.never\./.exec(path)?.[1];
-    const file = id && !proposals.isDecided(id) && proposals.fileOf(id);
+    const file = id && !proposals.isDecided(id) && proposals.candidateFileOf(id);
     // A decision that was reopened brings its candidate back in the same pull. One that was purged does not.
     if (file && withheld.includes(file) && !pulled.includes(file)) store.remove(file);
   }
 }
 
-async function settle(store: MemoryStore, git: Git): Promise<Overruled[]> {
+async function commitContestedResolution(store: MemoryStore, git: Git): Promise<OverruledDecision[]> {
   store.changed.clear();
-  const overruled = await settleContested(store);
+  const overruled = await resolveContestedDecisions(store);
   if (store.changed.size > 0)
     await commitAll(store, git, { message: "Let the earliest decision stand", paths: store.changed });
   return overruled;
@@ -103,14 +112,14 @@ async function commitMerge(
   store: MemoryStore,
   git: Git,
   commits: { base: string | undefined; mine: string; theirs: string },
-  { name: branch, keep, rebaseFrom }: Incoming,
-  kept: readonly string[],
+  { name: branch, keep, rebaseFrom }: PullOptions,
+  keptPaths: readonly string[],
 ): Promise<string> {
-  const { refusal } = await repoPolicyAt(git, commits.theirs);
+  const { refusal } = await readRepoPolicyAt(git, commits.theirs);
   if (refusal?.code === "READ_ONLY") throw refusal;
   // Two machines may each have started a memory.
-  if (commits.base === undefined || rebaseFrom) await requireMemory(git, [commits.theirs]);
-  const merged = await mergeTrees(git, commits, { keep, withheld: [...kept, ...readWithheld(git.root)] });
+  if (commits.base === undefined || rebaseFrom) await requireMemoryRepository(git, [commits.theirs]);
+  const merged = await mergeTrees(git, commits, { keep, withheld: [...keptPaths, ...readWithheld(git.root)] });
   if ("conflicts" in merged) {
     const { conflicts } = merged;
     const named = conflicts.slice(0, 5).join(", ") + (conflicts.length > 5 ? ` and ${conflicts.length - 5} more` : "");
@@ -128,5 +137,5 @@ async function commitMerge(
     ? `Carry over unsent changes\n\n${await git.run(unsent)}`
     : `Merge origin/${branch}${keep ? `, keeping ${keep}` : ""}`;
   const args = ["commit-tree", merged.tree, ...parents.flatMap((parent) => ["-p", parent])];
-  return git.run(args, { input: `${input}\n`, env: await identityFor(store, git) });
+  return git.run(args, { input: `${input}\n`, env: await gitIdentityEnv(store, git) });
 }

@@ -2,7 +2,7 @@ import { AmsError } from "../platform/errors.ts";
 import type { Git, GitResult } from "../platform/git.ts";
 import { stripCredentials } from "../platform/git-url.ts";
 import { forgetAudience } from "./audience.ts";
-import { forgetSeen } from "./rewritten.ts";
+import { forgetSeen } from "./forced-push.ts";
 
 /** A repository's `origin`. */
 export class Remote {

@@ -5,7 +5,7 @@ import { count, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { futureDate } from "../review/schemas.ts";
 import { parseBound } from "../text/dates/calendar.ts";
-import { Bucket, keptDays, readActivity } from "../usage/activity.ts";
+import { ActivityBucket, activityRetentionDays, readActivity } from "../usage/activity.ts";
 import { relayOperations } from "./server/operations.ts";
 
 // Tokens are made where the server runs, so one that is stolen cannot make more.
@@ -65,8 +65,10 @@ const activity = defineOperation({
   effect: "read",
   role: "admin",
   readsActivity: true,
-  input: z.strictObject({ since_days: count(keptDays).default(7).describe("how many days, today included") }),
-  output: z.object({ days: z.array(Bucket) }),
+  input: z.strictObject({
+    since_days: count(activityRetentionDays).default(7).describe("how many days, today included"),
+  }),
+  output: z.object({ days: z.array(ActivityBucket) }),
   run: async ({ since_days }, { settings }) => ({ days: readActivity(settings.home, since_days) }),
 });
 

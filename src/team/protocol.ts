@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { type HandoffList, handoffLists } from "../store/handoff-lists.ts";
-import type { Handoff } from "../store/handoffs.ts";
+import { type HandoffList, handoffLists } from "../store/records/handoff-lists.ts";
+import type { Handoff } from "../store/records/handoffs.ts";
 import { turnKinds } from "../text/chat/turn.ts";
 import { toCitedPath } from "../text/notes/citations.ts";
 

@@ -26,17 +26,17 @@ export function projectContextOf(
 }
 
 /** What tells this checkout from the project's others, in a file that is synced. */
-export function namesOf({ settings, checkout }: ProjectContext): { machine: string; checkout: string } {
+export function checkoutIdentityOf({ settings, checkout }: ProjectContext): { machine: string; checkout: string } {
   const machine = machineId(settings.home);
   return { machine, checkout: fingerprint(`${machine} ${checkout.folder}`).slice(0, 12) };
 }
 
 /** The machine's state, within a transaction, and the key of one memory in it. */
-export interface State {
+export interface StateTransaction {
   readonly db: Database;
   readonly memory: string;
 }
 
-export function inState<T>(store: MemoryStore, work: (state: State) => T): T {
+export function withStoreState<T>(store: MemoryStore, work: (state: StateTransaction) => T): T {
   return withState(store.home, (db) => work({ db, memory: memoryKeyOf(store) }));
 }

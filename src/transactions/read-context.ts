@@ -6,7 +6,7 @@ import { withIndex } from "../indexing/open-indexes.ts";
 import { refreshIndex } from "../indexing/refresh.ts";
 import type { Context } from "../operations/operation.ts";
 import type { Database } from "../platform/sqlite/connection.ts";
-import { userFolder } from "../store/layout.ts";
+import { userMemoryFolder } from "../store/layout.ts";
 
 export const noticeCodes = [
   "model_unavailable",
@@ -37,10 +37,10 @@ export interface ReadContext {
 }
 
 export function notesFolderOf({ scope }: ReadContext): string {
-  return join(scope.repository.root, userFolder(scope.user));
+  return join(scope.repository.root, userMemoryFolder(scope.user));
 }
 
-const busy: Notice = {
+const indexBusyNotice: Notice = {
   code: "index_busy",
   message: "Another process is still indexing, so the newest changes may be missing.",
   fix: "Search again when it has finished.",
@@ -52,9 +52,9 @@ export function withReadContext<T>(context: Context, read: (readContext: ReadCon
   return withIndex(context, (index) =>
     index.withRecovery(async () => {
       if (index.replacedBecause) monitor.say?.(`The index was ${index.replacedBecause}, so it is being rebuilt.`);
-      const isKept = upkeep === "current" && readMeta(index.db, "complete");
-      const isCurrent = upkeep !== "busy" && (isKept || (await refreshIndex(index, context, monitor)));
-      const notices = isCurrent ? [] : [busy];
+      const isWatched = upkeep === "current" && readMeta(index.db, "complete");
+      const isCurrent = upkeep !== "busy" && (isWatched || (await refreshIndex(index, context, monitor)));
+      const notices = isCurrent ? [] : [indexBusyNotice];
       const { refusal } = scope.policy;
       if (refusal) notices.push({ code: "read_only", message: refusal.message, fix: refusal.fix });
       return read({ db: index.db, scope, settings, notices });

@@ -4,15 +4,16 @@ import { type IndexFile, readMeta } from "../indexing/db/index-file.ts";
 import { withIndex } from "../indexing/open-indexes.ts";
 import { refreshFiles, refreshIndex } from "../indexing/refresh.ts";
 import type { Context } from "../operations/operation.ts";
-import { messageOf } from "../platform/errors.ts";
-import type { Actor } from "../store/candidate.ts";
-import { noteForCommit } from "../store/git/changes.ts";
+import { AmsError, messageOf } from "../platform/errors.ts";
 import { tryToCommit } from "../store/git/commit.ts";
-import { copyUncommitted } from "../store/git/versions.ts";
+import { appendToJournal } from "../store/git/journal.ts";
+import { backUpUncommitted } from "../store/git/worktree.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { registerNamedProject, registerProject } from "../store/projects.ts";
-import { enrol, requireRepository } from "../store/repository.ts";
+import type { Actor } from "../store/proposals/candidate.ts";
+import { registerUserIfManaged, requireRepository } from "../store/repository.ts";
 import { screen } from "../text/secrets/screen.ts";
+import { type ProjectContext, projectContextOf } from "./project-context.ts";
 import type { ReadContext } from "./read-context.ts";
 
 export async function openStore({ settings, monitor }: Context, scope: Scope): Promise<MemoryStore> {
@@ -29,7 +30,7 @@ export function actorOf({ caller }: Context, { user }: Pick<Scope, "user">, agen
   return { by: user, through: caller.channel, relayed: true, ...(agent && { agent: screen(agent).text }) };
 }
 
-export interface Writing {
+export interface WriteOptions {
   readonly agent?: string;
   /** The work is about the caller's project, which is minted if it is new. */
   readonly inProject?: boolean;
@@ -44,7 +45,7 @@ export interface Writing {
 /** Runs a write under the repository's lock, makes its files searchable, and reports them for a commit. */
 export async function withWriteContext<T>(
   context: Context,
-  { agent, inProject, needsFreshIndex, replaces = [], written = new Set() }: Writing,
+  { agent, inProject, needsFreshIndex, replaces = [], written = new Set() }: WriteOptions,
   work: (writeContext: WriteContext) => Promise<{ result: T; message: string }>,
 ): Promise<T> {
   const { settings, monitor } = context;
@@ -60,27 +61,27 @@ export async function withWriteContext<T>(
       return store.withLock(
         "files",
         async () => {
-          await copyUncommitted(store, replaces);
-          const scope = inProject ? await withProject(store, context) : context.scope;
+          await backUpUncommitted(store, replaces);
+          const scope = inProject ? await registerCallerProject(store, context) : context.scope;
           const done = await work({
             store,
             readContext: { db: index.db, scope, settings, notices: [] },
             actor: actorOf(context, scope, agent),
           });
-          if (store.changed.size + written.size > 0) await enrol(store);
-          reportWrite(context, store, done.message, written);
+          if (store.changed.size + written.size > 0) await registerUserIfManaged(store);
+          queueCommit(context, store, done.message, written);
           return done.result;
         },
         { signal: monitor.signal },
       );
     });
-    await catchUpWithWrites(context, index, store);
+    await indexChangedFiles(context, index, store);
     return result;
   });
 }
 
 /** A failure is no failure of the write: the files are the truth, and the next read catches up with them. */
-export async function catchUpWithWrites(
+export async function indexChangedFiles(
   { scope, monitor }: Context,
   { db }: IndexFile,
   store: MemoryStore,
@@ -91,14 +92,14 @@ export async function catchUpWithWrites(
 }
 
 /** Enters the caller's project in the repository, and returns the scope that has its id. */
-export function mintProject(context: Context, writing: Pick<Writing, "needsFreshIndex"> = {}): Promise<Scope> {
-  return withWriteContext(context, { ...writing, inProject: true }, async ({ readContext: { scope } }) => ({
+export function ensureProject(context: Context, options: Pick<WriteOptions, "needsFreshIndex"> = {}): Promise<Scope> {
+  return withWriteContext(context, { ...options, inProject: true }, async ({ readContext: { scope } }) => ({
     result: scope,
     message: `Add the project ${scope.project?.name}`,
   }));
 }
 
-export function reportWrite(
+export function queueCommit(
   { onWrite }: Context,
   store: MemoryStore,
   message: string,
@@ -106,11 +107,11 @@ export function reportWrite(
 ): void {
   const paths = new Set([...store.changed, ...others]);
   if (paths.size === 0) return;
-  noteForCommit(store, { message, paths });
+  appendToJournal(store, { message, paths });
   onWrite?.(store, { message, paths });
 }
 
-async function withProject(store: MemoryStore, { scope, settings }: Context): Promise<Scope> {
+async function registerCallerProject(store: MemoryStore, { scope, settings }: Context): Promise<Scope> {
   const { checkout, namedProject } = settings;
   const project =
     scope.project &&
@@ -124,4 +125,13 @@ export interface WriteContext {
   readonly store: MemoryStore;
   readonly readContext: ReadContext;
   readonly actor: Actor;
+}
+
+/** The caller's checkout. Its project is minted if it is new. */
+export async function openProjectContext(context: Context): Promise<ProjectContext> {
+  const { settings } = context;
+  const scope = context.scope.project && !context.scope.project.id ? await ensureProject(context) : context.scope;
+  const projectContext = projectContextOf(scope, settings, await openStore(context, scope));
+  if (projectContext) return projectContext;
+  throw new AmsError("UNKNOWN_PROJECT", "This is not in a project.", "Run it in the project's folder.");
 }

@@ -4,17 +4,16 @@ import { refreshOverview } from "../knowledge/overview.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { Git } from "../platform/git.ts";
-import { describeActor } from "../store/candidate.ts";
 import { actionTrailers, recordsTrailer, undoTrailers } from "../store/git/actions.ts";
-import { commitAll, commitIndex } from "../store/git/commit.ts";
-import { commitLocalRecords } from "../store/git/local-records.ts";
+import { commitAll, commitIndex, commitLocalRecords } from "../store/git/commit.ts";
 import { readWorktree } from "../store/git/worktree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { enrol, isOwned } from "../store/repository.ts";
+import { describeActor } from "../store/proposals/candidate.ts";
+import { isManaged, registerUserIfManaged } from "../store/repository.ts";
 import { markdownExtension } from "../text/markdown/links.ts";
-import { actorOf, catchUpWithWrites, openStore, type WriteContext } from "../transactions/write-context.ts";
+import { actorOf, indexChangedFiles, openStore, type WriteContext } from "../transactions/write-context.ts";
 
-export interface Acting {
+export interface UndoableWriteOptions {
   /** The command, such as `forget-sweep`. */
   readonly action: string;
   readonly agent?: string;
@@ -22,7 +21,7 @@ export interface Acting {
   readonly isPreview?: boolean;
 }
 
-export interface Done<T> {
+export interface UndoableWriteResult<T> {
   readonly result: T;
   /** The commit's subject. */
   readonly message: string;
@@ -36,8 +35,8 @@ export interface Done<T> {
  */
 export async function withUndoableWrite<T extends object>(
   context: Context,
-  { action, agent, isPreview }: Acting,
-  work: (writeContext: UndoableWrite) => Promise<Done<T>>,
+  { action, agent, isPreview }: UndoableWriteOptions,
+  work: (writeContext: UndoableWrite) => Promise<UndoableWriteResult<T>>,
 ): Promise<T & { commit: string | null }> {
   const { scope, settings, monitor } = context;
   const store = await openStore(context, scope);
@@ -55,19 +54,19 @@ export async function withUndoableWrite<T extends object>(
       const outcome = await locked(async () => {
         if (!(await refreshIndex(index, context, monitor)))
           throw new AmsError("BUSY", "Another process is still indexing.", "Try again when it has finished.");
-        const whyUnkept = await (isPreview ? foreseeUnkept : commitWhatWaits)(store, git);
+        const whyUncommitted = await (isPreview ? previewPendingChanges : commitPendingChanges)(store, git);
         const readContext = { db: index.db, scope, settings, notices: [] };
-        const writeContext = { store, readContext, actor, action, whyUnkept };
+        const writeContext = { store, readContext, actor, action, whyUncommitted };
         const { result, message, undoes } = await work(writeContext);
         // An undo must put back exactly what was there.
         if (!undoes && [...store.changed].some((path) => markdownExtension.test(path)))
           await refreshOverview(writeContext);
-        if (store.changed.size === 0 || !isOwned(scope)) return { ...result, commit: null };
+        if (store.changed.size === 0 || !isManaged(scope)) return { ...result, commit: null };
         const trailers = undoes ? undoTrailers(undoes, scope.user) : actionTrailers(action, scope.user);
         const commit = await commitAction(store, git, `${message} (${describeActor(actor)})`, trailers);
         return { ...result, commit };
       });
-      await catchUpWithWrites(context, index, store);
+      await indexChangedFiles(context, index, store);
       return outcome;
     }),
   );
@@ -76,33 +75,35 @@ export async function withUndoableWrite<T extends object>(
 async function commitAction(store: MemoryStore, git: Git, message: string, named: string[]): Promise<string | null> {
   const { rev } = await commitLocalRecords(store, git);
   const trailers = rev ? [...named, recordsTrailer(rev)] : named;
-  const { ready } = await commitAll(store, git, { message, paths: store.changed, trailers });
-  if (ready.length === 0 && !rev) return null;
-  if (ready.length === 0) await commitIndex(store, git, [message, "", ...trailers], "--allow-empty");
+  const { committable } = await commitAll(store, git, { message, paths: store.changed, trailers });
+  if (committable.length === 0 && !rev) return null;
+  if (committable.length === 0) await commitIndex(store, git, [message, "", ...trailers], "--allow-empty");
   return git.run(["rev-parse", "HEAD"]);
 }
 
-type WhyUnkept = UndoableWrite["whyUnkept"];
+type WhyUncommitted = UndoableWrite["whyUncommitted"];
 
-const notOwned: WhyUnkept = () => "AMS does not run git in this repository; `ams sync --adopt` lets it";
+const notManaged: WhyUncommitted = () => "AMS does not run git in this repository; `ams sync --adopt` lets it";
 
-async function commitWhatWaits(store: MemoryStore, git: Git): Promise<WhyUnkept> {
-  await enrol(store);
+async function commitPendingChanges(store: MemoryStore, git: Git): Promise<WhyUncommitted> {
+  await registerUserIfManaged(store);
   store.changed.clear();
-  if (!isOwned(store.scope)) return notOwned;
-  return whyHeld([...(await commitAll(store, git)).held, ...(await commitLocalRecords(store, git)).held]);
+  if (!isManaged(store.scope)) return notManaged;
+  return explainBlocked([...(await commitAll(store, git)).blocked, ...(await commitLocalRecords(store, git)).blocked]);
 }
 
-/** What `commitWhatWaits` would answer, with nothing committed. */
-async function foreseeUnkept(store: MemoryStore, git: Git): Promise<WhyUnkept> {
+/** What `commitPendingChanges` would answer, with nothing committed. */
+async function previewPendingChanges(store: MemoryStore, git: Git): Promise<WhyUncommitted> {
   if (!git.exists) return () => undefined;
   store.changed.clear();
-  return isOwned(store.scope) ? whyHeld((await readWorktree(git, store.scope.allowedSecrets)).held) : notOwned;
+  return isManaged(store.scope)
+    ? explainBlocked((await readWorktree(git, store.scope.allowedSecrets)).blocked)
+    : notManaged;
 }
 
-function whyHeld(held: readonly { path: string; reason: string }[]): WhyUnkept {
+function explainBlocked(blocked: readonly { path: string; reason: string }[]): WhyUncommitted {
   return (file) => {
-    const reason = held.find(({ path }) => path === file || (path.endsWith("/") && file.startsWith(path)))?.reason;
+    const reason = blocked.find(({ path }) => path === file || (path.endsWith("/") && file.startsWith(path)))?.reason;
     return reason && `git does not have it, because it ${reason}`;
   };
 }
@@ -112,5 +113,5 @@ export interface UndoableWrite extends WriteContext {
   /** The command, as a person would type it after `ams`. */
   readonly action: string;
   /** Why git does not have this file as it is now, if it does not. */
-  readonly whyUnkept: (file: string) => string | undefined;
+  readonly whyUncommitted: (file: string) => string | undefined;
 }

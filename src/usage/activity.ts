@@ -5,32 +5,32 @@ import { replaceFile } from "../platform/fs/durable.ts";
 import { addDays, today } from "../text/dates/calendar.ts";
 
 /** One client's calls for one user on one day. */
-export const Bucket = z.object({
+export const ActivityBucket = z.object({
   day: z.string(),
   user: z.string(),
   client: z.string(),
   reads: z.int(),
   writes: z.int(),
 });
-export type Bucket = z.infer<typeof Bucket>;
+export type ActivityBucket = z.infer<typeof ActivityBucket>;
 
-export const keptDays = 90;
+export const activityRetentionDays = 90;
 /** A caller names itself, so past this many names for a user in a day, the rest are one. */
 const maxClients = 20;
 const maxBucketsPerDay = 2000;
-const others = "other";
+const overflowName = "other";
 
 const fileOf = (home: string) => join(home, "state", "activity.json");
 
-export function readActivity(home: string, days = keptDays): Bucket[] {
+export function readActivity(home: string, days = activityRetentionDays): ActivityBucket[] {
   const first = addDays(today(), 1 - days);
-  return (readJsonFile(fileOf(home), z.array(Bucket)) ?? []).filter(({ day }) => day >= first);
+  return (readJsonFile(fileOf(home), z.array(ActivityBucket)) ?? []).filter(({ day }) => day >= first);
 }
 
 /** Counts in memory. The daemon is the file's only writer. */
 export class ActivityCounter {
-  #buckets: Bucket[];
-  #today: Bucket[];
+  #buckets: ActivityBucket[];
+  #today: ActivityBucket[];
   #day = today();
   #saving = Promise.resolve();
   #isSaved = true;
@@ -47,7 +47,7 @@ export class ActivityCounter {
   count(user: string, client: string, kind: "reads" | "writes"): void {
     if (this.#day !== today()) {
       [this.#day, this.#today] = [today(), []];
-      this.#buckets = this.#buckets.filter(({ day }) => day > addDays(this.#day, -keptDays));
+      this.#buckets = this.#buckets.filter(({ day }) => day > addDays(this.#day, -activityRetentionDays));
     }
     this.#bucketOf(user, client)[kind]++;
     this.#isSaved = false;
@@ -63,12 +63,13 @@ export class ActivityCounter {
     return this.#saving;
   }
 
-  #bucketOf(user: string, client: string): Bucket {
+  #bucketOf(user: string, client: string): ActivityBucket {
     const ofUser = this.#today.filter((bucket) => bucket.user === user);
     const known = ofUser.find((bucket) => bucket.client === client);
     if (known) return known;
-    if (this.#today.length >= maxBucketsPerDay && user !== others) return this.#bucketOf(others, others);
-    if (ofUser.length >= maxClients && client !== others) return this.#bucketOf(user, others);
+    if (this.#today.length >= maxBucketsPerDay && user !== overflowName)
+      return this.#bucketOf(overflowName, overflowName);
+    if (ofUser.length >= maxClients && client !== overflowName) return this.#bucketOf(user, overflowName);
     const bucket = { day: this.#day, user, client, reads: 0, writes: 0 };
     this.#today.push(bucket);
     this.#buckets.push(bucket);

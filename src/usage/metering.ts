@@ -6,16 +6,19 @@ import { plural } from "../platform/strings.ts";
 import type { Overhead } from "../search/overhead.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { addDays, today } from "../text/dates/calendar.ts";
+import { recordUsage } from "./events.ts";
 import { reportUsage } from "./report.ts";
-import { recordUsage } from "./usage.ts";
 
-export const Totals = { calls: z.int(), total_tokens: z.int() };
-export const UsageNotice = z.object({ date: z.string(), ...Totals, message: z.string() });
+export const usageTotalsFields = { calls: z.int(), total_tokens: z.int() };
+export const UsageNotice = z.object({ date: z.string(), ...usageTotalsFields, message: z.string() });
 
-type Metered = Pick<Context, "scope" | "settings">;
+type UsageContext = Pick<Context, "scope" | "settings">;
 
 /** Only the day's first caller gets it. */
-export function takeNotice({ scope, settings: { home, config } }: Metered): z.output<typeof UsageNotice> | undefined {
+export function takeUsageNotice({
+  scope,
+  settings: { home, config },
+}: UsageContext): z.output<typeof UsageNotice> | undefined {
   if (config.usageStats?.enabled === false || config.usageStats?.dailyReport?.enabled === false) return undefined;
   const key = `usage notice of ${scope.user} in ${scope.repository.root}`;
   if (getState(home, key) === today()) return undefined;
@@ -26,11 +29,11 @@ export function takeNotice({ scope, settings: { home, config } }: Metered): z.ou
 }
 
 /** Usage is synced and outlives a forgotten chat, so what is given unasked is counted under these and never its words. */
-export const unaskedTasks = { handoff: "(hand-off)", recall: "(recall)" };
+export const automaticTaskLabels = { handoff: "(hand-off)", recall: "(recall)" };
 
 /** An answer is not withheld because its cost could not be written down. */
 export function countUsage(
-  { scope, settings, caller, monitor }: Metered & Partial<Context>,
+  { scope, settings, caller, monitor }: UsageContext & Partial<Context>,
   call: { operation: string; task: string; task_id?: string },
   { token_count: tokens, bytes, tokenizer }: Pick<Overhead, "token_count" | "bytes" | "tokenizer">,
 ): void {

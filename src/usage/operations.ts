@@ -5,8 +5,8 @@ import { defineOperation } from "../operations/operation.ts";
 import { flag, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { MemoryStore } from "../store/memory-store.ts";
-import { Totals, takeNotice, UsageNotice } from "./metering.ts";
-import { daysOf, periods, reportUsage } from "./report.ts";
+import { takeUsageNotice, UsageNotice, usageTotalsFields } from "./metering.ts";
+import { dayRangeOf, reportUsage, usagePeriods } from "./report.ts";
 
 const period = (description: string) =>
   z
@@ -25,7 +25,7 @@ export const usage = defineOperation({
     day: period("one day (the default), such as 2026-07-02"),
     week: period("the week, from Monday, that a day is in"),
     month: period("one month, such as 2026-07"),
-    period: z.enum(periods).optional().describe("the same as one of those three"),
+    period: z.enum(usagePeriods).optional().describe("the same as one of those three"),
     date: text(100).optional().describe("a day in the period (default: today)"),
     enable_report: flag("mention yesterday's cost at the day's first `ams begin`"),
     disable_report: flag("stop mentioning it"),
@@ -33,22 +33,22 @@ export const usage = defineOperation({
   output: z.object({
     enabled: z.boolean(),
     daily_report: z.boolean(),
-    period: z.enum(periods),
+    period: z.enum(usagePeriods),
     from: z.string(),
     to: z.string(),
-    ...Totals,
+    ...usageTotalsFields,
     average_tokens: z.int(),
     max_tokens: z.int(),
     total_bytes: z.int(),
     tokenizer: z.string(),
-    top_tasks: z.array(z.object({ task: z.string(), ...Totals })),
-    days: z.array(z.object({ date: z.string(), ...Totals })),
+    top_tasks: z.array(z.object({ task: z.string(), ...usageTotalsFields })),
+    days: z.array(z.object({ date: z.string(), ...usageTotalsFields })),
   }),
   async run(input, { settings, scope }) {
-    const [period = "day", ...others] = periods.filter((name) => input[name] || input.period === name);
+    const [period = "day", ...others] = usagePeriods.filter((name) => input[name] || input.period === name);
     if (others.length > 0 || (input.enable_report && input.disable_report))
       throw new AmsError("INVALID_INPUT", "Give one period, and at most one report switch.", "See `ams help usage`.");
-    const days = daysOf(period, typeof input[period] === "string" ? input[period] : input.date);
+    const days = dayRangeOf(period, typeof input[period] === "string" ? input[period] : input.date);
     const switched =
       input.enable_report || input.disable_report ? { dailyReport: { enabled: !input.disable_report } } : undefined;
     if (switched) {
@@ -77,5 +77,5 @@ export const usageNotice = defineOperation({
   effect: "read",
   input: z.strictObject({}),
   output: z.object({ usage_report_notice: UsageNotice.nullable() }),
-  run: async (_input, context) => ({ usage_report_notice: takeNotice(context) ?? null }),
+  run: async (_input, context) => ({ usage_report_notice: takeUsageNotice(context) ?? null }),
 });

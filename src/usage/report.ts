@@ -1,19 +1,20 @@
 import { sum, uniq } from "es-toolkit";
+import { listProjects } from "../config/projects/projects.ts";
 import { compareText, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { addDays, localDay, parseBound, parseDate, today } from "../text/dates/calendar.ts";
-import { readUsage, type UsageEvent } from "./usage.ts";
+import { readUsageEvents, type UsageEvent } from "./events.ts";
 
-export const periods = ["day", "week", "month"] as const;
-export type Period = (typeof periods)[number];
+export const usagePeriods = ["day", "week", "month"] as const;
+export type UsagePeriod = (typeof usagePeriods)[number];
 
 /** The first and last day of the period that `written` falls in. A week starts on Monday. */
-export function daysOf(period: Period, written: string = today()): { from: string; to: string } {
-  const date = parseDate(period === "month" && /^\d{4}-\d\d?$/.test(written) ? `${written}-01` : written);
+export function dayRangeOf(period: UsagePeriod, input: string = today()): { from: string; to: string } {
+  const date = parseDate(period === "month" && /^\d{4}-\d\d?$/.test(input) ? `${input}-01` : input);
   if (date === undefined) {
     const fix = "Give a day (2026-07-02), or with --month a month (2026-07).";
-    throw new AmsError("INVALID_INPUT", `${JSON.stringify(written)} is not a date, or is ambiguous.`, fix);
+    throw new AmsError("INVALID_INPUT", `${JSON.stringify(input)} is not a date, or is ambiguous.`, fix);
   }
   const day = localDay(date);
   if (period === "day") return { from: day, to: day };
@@ -25,16 +26,16 @@ export function daysOf(period: Period, written: string = today()): { from: strin
   return { from: first, to: addDays(`${addDays(first, 31).slice(0, 7)}-01`, -1) };
 }
 
-export function usageOn(store: MemoryStore, { from, to }: { from: string; to: string }): UsageEvent[] {
-  return readUsage(store, parseBound(from, "start") ?? "", parseBound(to, "end") ?? "");
+export function readUsageOnDays(store: MemoryStore, { from, to }: { from: string; to: string }): UsageEvent[] {
+  return readUsageEvents(store, parseBound(from, "start") ?? "", parseBound(to, "end") ?? "");
 }
 
 /** With no days, a report of nothing. */
 export function reportUsage(store: MemoryStore, days: { from: string; to: string } | undefined) {
-  const events = days ? usageOn(store, days) : [];
-  const { calls, total_tokens } = totalsOf(events);
+  const events = days ? readUsageOnDays(store, days) : [];
+  const { calls, total_tokens } = sumUsage(events);
   const totalsBy = (keyOf: (event: UsageEvent) => string) =>
-    Array.from(groupBy(events, keyOf), ([key, group]) => ({ key, ...totalsOf(group) })).sort((a, b) =>
+    Array.from(groupBy(events, keyOf), ([key, group]) => ({ key, ...sumUsage(group) })).sort((a, b) =>
       compareText(a.key, b.key),
     );
   return {
@@ -54,6 +55,29 @@ export function reportUsage(store: MemoryStore, days: { from: string; to: string
   };
 }
 
-export function totalsOf(events: readonly UsageEvent[] = []): { calls: number; total_tokens: number } {
+export function sumUsage(events: readonly UsageEvent[] = []): { calls: number; total_tokens: number } {
   return { calls: events.length, total_tokens: sum(events.map(({ tokens }) => tokens)) };
+}
+
+/** The last `count` days in every project, the quiet days included. A share with no name has no project or agent. */
+export function breakDownUsage(store: MemoryStore, count: number) {
+  const [from, to] = [addDays(today(), 1 - count), today()];
+  const events = readUsageOnDays(store, { from, to });
+  const names = new Map(listProjects(store.root).flatMap(({ keys, name }) => keys.map((key) => [key, name] as const)));
+  const sharesBy = (nameOf: (event: UsageEvent) => string | undefined) =>
+    Array.from(groupBy(events, nameOf), ([name = null, group]) => ({ name, ...sumUsage(group) })).sort(
+      (a, b) => b.total_tokens - a.total_tokens || compareText(a.name ?? "", b.name ?? ""),
+    );
+  const byDay = groupBy(events, ({ at }) => localDay(at));
+  return {
+    from,
+    to,
+    ...sumUsage(events),
+    days: Array.from({ length: count }, (_, index) => addDays(from, index)).map((date) => ({
+      date,
+      ...sumUsage(byDay.get(date)),
+    })),
+    projects: sharesBy(({ project }) => project && (names.get(project) ?? project)),
+    agents: sharesBy(({ agent }) => agent),
+  };
 }

@@ -9,9 +9,15 @@ import { updateLiveChat } from "../handoffs/state/live-chats.ts";
 import type { Launch, LinkedSession, SeenChats } from "../handoffs/state/workstreams.ts";
 import { combineContents, noGoal, summarizeTurns } from "../handoffs/summarize.ts";
 import { shorten } from "../importing/chats/excerpts.ts";
-import { fileOfHandoff, type Handoff, type HandoffContent, idOfHandoff, pathOfHandoff } from "../store/handoffs.ts";
+import {
+  fileOfHandoff,
+  type Handoff,
+  type HandoffContent,
+  idOfHandoff,
+  pathOfHandoff,
+} from "../store/records/handoffs.ts";
 import type { ChatRef, Turn } from "../text/chat/turn.ts";
-import { inState, type ProjectContext } from "../transactions/project-context.ts";
+import { type ProjectContext, withStoreState } from "../transactions/project-context.ts";
 
 /** What a session has missed. */
 export interface CatchUp {
@@ -41,7 +47,7 @@ export async function buildCatchUp(
       const turns = chat.turns();
       told[version.id] = { ended: version.date, turns: turns.length };
       // The session may have been opened without the launcher, and told by its hook.
-      const taker = inState(projectContext.store, (state) => findClaim(state, version));
+      const taker = withStoreState(projectContext.store, (state) => findClaim(state, version));
       const added = taker && isSameChat(taker, receiver) ? [] : turnsAfter(turns, before[version.id]);
       if (added.length === 0) return [];
       const content = summarizeTurns(added);
@@ -109,7 +115,7 @@ export async function publishCatchUp(
 ): Promise<void> {
   const { agent, session_id, proof, id } = launch;
   if (!handoff) return;
-  inState(projectContext.store, (state) => {
+  withStoreState(projectContext.store, (state) => {
     if (proof === "courier")
       for (const one of [handoff, ...covers]) claimHandoffs(state, [one], { agent, session_id, injection: id });
     // A session that was greeted in an earlier run would be passed over.
@@ -120,7 +126,7 @@ export async function publishCatchUp(
 }
 
 export async function withdrawCatchUp({ store }: ProjectContext, { id, handoff }: Launch): Promise<void> {
-  inState(store, (state) => releaseClaims(state, { injection: id }));
+  withStoreState(store, (state) => releaseClaims(state, { injection: id }));
   const file = handoff && fileOfHandoff(store, handoff);
   if (file && store.has(file)) await store.withLock("files", async () => store.remove(file), waiting);
 }
@@ -146,7 +152,7 @@ export function recordDelivery(
     tokenizer: settings.tokenizer,
     items,
   };
-  return inState(store, (state) => {
+  return withStoreState(store, (state) => {
     claimHandoffs(state, [handoff], to);
     return addDeliveredInjection(state, { ...injection, moment: "start" });
   });

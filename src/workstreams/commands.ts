@@ -4,9 +4,8 @@ import { listWorkstreams, type Workstream } from "../handoffs/state/workstreams.
 import { createContext } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
-import { openProjectContext } from "../transactions/open-project.ts";
-import { reportWrite } from "../transactions/write-context.ts";
-import { countUsage, unaskedTasks } from "../usage/metering.ts";
+import { openProjectContext, queueCommit } from "../transactions/write-context.ts";
+import { automaticTaskLabels, countUsage } from "../usage/metering.ts";
 import { type ClientExit, runClient } from "./client-process.ts";
 import type { LaunchReporter } from "./finish-launch.ts";
 import { folderProblem, projectProblem } from "./open.ts";
@@ -50,13 +49,13 @@ export async function launchClient(
         monitor,
       };
       const cost = { token_count: tokens, tokenizer, bytes: Buffer.byteLength(text) };
-      countUsage(metered, { operation: "run", task: unaskedTasks.handoff }, cost);
+      countUsage(metered, { operation: "run", task: automaticTaskLabels.handoff }, cost);
     },
   };
   try {
     return await runInWorkstream(projectContext, { launcher, args, fresh, yolo, signal: monitor.signal }, audience);
   } finally {
-    reportWrite(context, projectContext.store, "Hand work over within a workstream");
+    queueCommit(context, projectContext.store, "Hand work over within a workstream");
   }
 }
 

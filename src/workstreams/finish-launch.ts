@@ -7,7 +7,7 @@ import { LaunchFolder } from "../handoffs/state/launch-folder.ts";
 import { type Launch, saveWorkstream, type Workstream } from "../handoffs/state/workstreams.ts";
 import { quoteForShell } from "../platform/fs/paths.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { inState, type ProjectContext } from "../transactions/project-context.ts";
+import { type ProjectContext, withStoreState } from "../transactions/project-context.ts";
 import { recordDelivery, withdrawCatchUp } from "./catch-up.ts";
 import { type NativeSession, NativeSessions } from "./native-sessions.ts";
 
@@ -78,7 +78,7 @@ function receiverOf(
     const first = ids.find((id) => folder.read("sessions")?.startsWith(id));
     return folder.read("delivered") === undefined ? {} : { receiver: first, isFromFolder: true };
   }
-  const taker = inState(projectContext.store, (state) => findClaim(state, handoff));
+  const taker = withStoreState(projectContext.store, (state) => findClaim(state, handoff));
   const receiver = taker && ids.find((id) => id === (taker.session_id ?? id));
   return receiver ? { receiver } : { receiver: reader, isFromFolder: true };
 }

@@ -4,7 +4,7 @@ import { cutMiddle, withoutInjected } from "../../src/agents/transcripts/cleanin
 import { fitBrief, renderBrief, wrapInjection } from "../../src/handoffs/brief.ts";
 import { formatAge } from "../../src/handoffs/schemas.ts";
 import { summarizeTurns } from "../../src/handoffs/summarize.ts";
-import { parseHandoff, renderHandoff } from "../../src/store/handoffs.ts";
+import { parseHandoff, serializeHandoff } from "../../src/store/records/handoffs.ts";
 import { loadTokenCounter } from "../../src/text/analysis/token-counter.ts";
 import { turnKinds } from "../../src/text/chat/turn.ts";
 
@@ -35,7 +35,7 @@ test("any chat's hand-off reads back as it was written, with Windows line ends t
   fc.assert(
     fc.property(handoffs, (handoff) => {
       for (const lineEnd of ["\n", "\r\n"])
-        expect(parseHandoff(renderHandoff(handoff).replaceAll("\n", lineEnd), name)).toEqual(handoff);
+        expect(parseHandoff(serializeHandoff(handoff).replaceAll("\n", lineEnd), name)).toEqual(handoff);
     }),
   );
 });

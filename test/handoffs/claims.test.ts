@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { readDaemonInfo } from "../../src/daemon-client/files.ts";
 import { readMisses } from "../../src/hooks/process/misses.ts";
 import { spoolEvent } from "../../src/hooks/process/spool.ts";
-import { contentOf, readHandoffs, writeHandoff } from "../../src/store/handoffs.ts";
 import { MemoryStore } from "../../src/store/memory-store.ts";
+import { buildHandoffContent, readHandoffs, writeHandoff } from "../../src/store/records/handoffs.ts";
 import { eventually } from "../support/daemon.ts";
 import { fireHook, hookedProject, killedChat, minutesAgo } from "../support/hooks.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
@@ -81,7 +81,7 @@ test("a hand-off that was written by hand outlives any number of those built fro
   for (let minute = 0; minute < 33; minute++) {
     const chat = minute > 0 && { agent: "claude", session_id: `s${minute}` };
     const about = { id: `h-${minute}`, project: "p-1", date: minutesAgo(60 - minute), follows: [] };
-    await writeHandoff(store, { ...about, ...chat, ...contentOf("Ship it", () => []) });
+    await writeHandoff(store, { ...about, ...chat, ...buildHandoffContent("Ship it", () => []) });
   }
   const ids = readHandoffs(store).map(({ id }) => id);
   expect([ids.length, ...ids.slice(-2)]).toEqual([31, "h-3", "h-0"]);

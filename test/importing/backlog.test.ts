@@ -8,7 +8,7 @@ import {
   proposeFacts,
 } from "../../src/importing/backlog/backlog.ts";
 import { stateFilePath } from "../../src/platform/sqlite/state.ts";
-import { Proposals } from "../../src/store/proposals.ts";
+import { Proposals } from "../../src/store/proposals/proposals.ts";
 import { openStore, withWriteContext } from "../../src/transactions/write-context.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 
@@ -26,7 +26,7 @@ class Queue extends Sandbox {
   }
 
   async waiting() {
-    return new Proposals(await this.store()).pending();
+    return new Proposals(await this.store()).listPending();
   }
 }
 

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { addAbortSignal, type Readable } from "node:stream";
 import { parseJson } from "../../config/files/json-file.ts";
-import { maxDocumentBytes, tooLarge } from "../../operations/operation.ts";
+import { inputTooLargeError, maxDocumentBytes } from "../../operations/operation.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { absolutePath } from "../../platform/fs/paths.ts";
 import { decodeText } from "../../text/encoding.ts";
@@ -44,7 +44,7 @@ async function readText(stream: Readable, signal: AbortSignal): Promise<string> 
   let bytes = 0;
   for await (const part of addAbortSignal(signal, stream)) {
     bytes += part.length;
-    if (bytes > 4 * maxDocumentBytes) throw tooLarge();
+    if (bytes > 4 * maxDocumentBytes) throw inputTooLargeError();
     parts.push(part);
   }
   return decodeText(Buffer.concat(parts)).text;

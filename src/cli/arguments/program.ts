@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { type Field, fieldsOf, inputFrom } from "../../operations/fields.ts";
+import { describeFields, type InputField, inputFromCommandLine } from "../../operations/fields.ts";
 import { commandNameOf, type Operation } from "../../operations/operation.ts";
 import { packageInfo } from "../../platform/fs/paths.ts";
 import type { Operations } from "../../registry/operations.ts";
@@ -85,7 +85,7 @@ function addCommand(
     )
     .description(operation.summary);
 
-  const fields = fieldsOf(operation.input);
+  const fields = describeFields(operation.input);
   if (operation.document)
     return command
       .argument(isTerminal(0) ? "<json>" : "[json]", "a JSON file, a JSON string, or - for standard input")
@@ -95,7 +95,7 @@ function addCommand(
       )
       .action((document = "-") => onCall({ input: {}, document }));
 
-  const valuesOf = (field: Field) => operation.suggests?.[field.name] ?? field.choices;
+  const valuesOf = (field: InputField) => operation.suggests?.[field.name] ?? field.choices;
   const positional = placeholders.flatMap((placeholder) => {
     const field = fields.find(({ name }) => name === placeholder.replace(/\W/g, ""));
     const argument = command.createArgument(placeholder, field && describeField(field));
@@ -114,22 +114,22 @@ function addCommand(
   }
 
   return command.action(() => {
-    const given = flags.map(({ field, option }): [Field, unknown] => [
+    const given = flags.map(({ field, option }): [InputField, unknown] => [
       field,
       command.getOptionValue(option.attributeName()),
     ]);
-    onCall({ input: inputFrom(given, positional, command.processedArgs) });
+    onCall({ input: inputFromCommandLine(given, positional, command.processedArgs) });
   });
 }
 
-function describeField({ description, fallback }: Field): string {
-  return /^(string|number)$/.test(typeof fallback) ? `${description} (default: ${fallback})` : description;
+function describeField({ description, defaultValue }: InputField): string {
+  return /^(string|number)$/.test(typeof defaultValue) ? `${description} (default: ${defaultValue})` : description;
 }
 
-function toOption(field: Field, name: string): Option {
-  const { kind, choices, description, fallback } = field;
+function toOption(field: InputField, name: string): Option {
+  const { kind, choices, description, defaultValue } = field;
   const flag = name.replaceAll("_", "-");
-  if (kind === "boolean") return new Option(fallback === true ? `--no-${flag}` : `--${flag}`, description);
+  if (kind === "boolean") return new Option(defaultValue === true ? `--no-${flag}` : `--${flag}`, description);
   if (kind === "switch") return new Option(`--${flag} [value]`, description);
   // A list's choices are in its description, being too many for this column.
   const placeholder = (kind !== "list" && choices?.join("|")) || (kind === "number" ? "n" : "value");

@@ -1,4 +1,4 @@
-import type { Problem } from "../../store/walk.ts";
+import type { FileProblem } from "../../store/walk.ts";
 import type { Hunk } from "../../text/merge/line-diff.ts";
 import { formatCount, printable } from "./format.ts";
 import { bold, cyan, dim, green, paragraph, red, yellow } from "./style.ts";
@@ -14,7 +14,7 @@ export function listPaths(label: string, paths: readonly string[]): string[] {
   return truncateLines(15, lines);
 }
 
-export function listProblems(heading: string, problems: readonly Problem[]): string[] {
+export function listProblems(heading: string, problems: readonly FileProblem[]): string[] {
   const lines = problems.map(({ path, reason }) => paragraph(`${cyan(printable(path))}: ${printable(reason)}`, 2));
   return lines.length > 0 ? ["", yellow(heading), ...truncateLines(10, lines, "; --json lists them all")] : [];
 }

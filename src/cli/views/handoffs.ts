@@ -1,5 +1,5 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { handoffHeadings, handoffLists } from "../../store/handoff-lists.ts";
+import { handoffHeadings, handoffLists } from "../../store/records/handoff-lists.ts";
 import { localDay } from "../../text/dates/calendar.ts";
 import { formatTime, printable } from "../output/format.ts";
 import {

@@ -1,5 +1,5 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { describeActor, isApproval } from "../../store/candidate.ts";
+import { describeActor, isApproval } from "../../store/proposals/candidate.ts";
 import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { blockQuote, bold, cyan, dim, nextStep, paragraph, success, yellow } from "../output/style.ts";

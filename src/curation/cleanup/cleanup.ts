@@ -1,6 +1,6 @@
 import { findItem } from "../../browse/find-item.ts";
 import type { ItemLocation } from "../../knowledge/active-items.ts";
-import type { ItemEdit } from "../../store/item-edits.ts";
+import type { ItemEdit } from "../../store/notes/item-edits.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 
 // What `dedup` and `denoise` share.

@@ -8,7 +8,7 @@ import { AmsError } from "../../platform/errors.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
 import { type ItemRecord, recordOf } from "../../search/item-record.ts";
 import { resolveName } from "../../search/link-graph.ts";
-import type { ItemEdit } from "../../store/item-edits.ts";
+import type { ItemEdit } from "../../store/notes/item-edits.ts";
 import { makeSnippet } from "../../text/analysis/snippet.ts";
 import { mayHoldCuratedBlock } from "../../text/markdown/curated-block.ts";
 import type { FieldEdits } from "../../text/markdown/edit.ts";

@@ -4,7 +4,7 @@ import { Inspector } from "../../drift/inspector.ts";
 import { AmsError } from "../../platform/errors.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { ratingsOf, reputationOf } from "../../search/reputation.ts";
-import { type ItemEdit, reasonToLeave } from "../../store/item-edits.ts";
+import { type ItemEdit, whyReadOnly } from "../../store/notes/item-edits.ts";
 import { addDays, today } from "../../text/dates/calendar.ts";
 import type { FieldEdits } from "../../text/markdown/edit.ts";
 import { parseCitedEntries, renameCitedPath, toCitedEntry } from "../../text/notes/citations.ts";
@@ -27,7 +27,7 @@ export function findFlaggedReadOnly(
   const ratings = ratingsOf(readContext);
   return records.filter(
     (record) =>
-      (record.tier !== "knowledge" || reasonToLeave(store, record.file)) && reputationOf(record, ratings).complaint,
+      (record.tier !== "knowledge" || whyReadOnly(store, record.file)) && reputationOf(record, ratings).complaint,
   );
 }
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { type Context, defineOperation } from "../../operations/operation.ts";
-import { agent, count, Doubts, flag, inclusions, listOf, NamedItem, text, yes } from "../../operations/schemas.ts";
+import { agent, count, Doubts, flag, inclusions, NamedItem, oneOrMany, text, yes } from "../../operations/schemas.ts";
 import { plural } from "../../platform/strings.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { type ReadContext, withReadContext } from "../../transactions/read-context.ts";
 import type { Amendment } from "./amend.ts";
 
-const targets = listOf(text(1000), 1000).describe("items' ids or titles; a path means each item in that note");
+const targets = oneOrMany(text(1000), 1000).describe("items' ids or titles; a path means each item in that note");
 const AmendedItems = z.object({
   items: z.array(NamedItem.extend({ review_after: z.string().nullable(), pinned: z.boolean() })),
   commit: z.string().nullable(),

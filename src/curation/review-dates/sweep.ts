@@ -4,7 +4,7 @@ import { type Condition, inProject, unexpired } from "../../search/filters.ts";
 import { type ItemRecord, recordOf, recordsWhere } from "../../search/item-record.ts";
 import { successorsOf } from "../../search/link-graph.ts";
 import { withScopedSnapshot } from "../../search/snapshot.ts";
-import { type ItemEdit, reasonToLeave } from "../../store/item-edits.ts";
+import { type ItemEdit, whyReadOnly } from "../../store/notes/item-edits.ts";
 import type { UndoableWrite } from "../../undo/undoable-write.ts";
 
 const describeExpired = ({ id, path, title, details }: ItemRecord) => ({
@@ -51,5 +51,5 @@ function editsToKeepSuperseded(
   return [...withScopedSnapshot(everywhere, (snapshot) => snapshot.oncePerProject(successorsOf))]
     .filter(([old, heir]) => rows.has(heir) && !rows.has(old))
     .map(([old]) => recordOf(db, old))
-    .flatMap(({ id, file }) => (reasonToLeave(store, file) ? [] : { id, file, change: { status: "superseded" } }));
+    .flatMap(({ id, file }) => (whyReadOnly(store, file) ? [] : { id, file, change: { status: "superseded" } }));
 }

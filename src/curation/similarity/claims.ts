@@ -1,4 +1,4 @@
-import { type Alternative, alternatives, settingOf } from "../../review/alternatives.ts";
+import { type Alternative, alternatives, environmentKeyOf } from "../../review/similarity/rule-features.ts";
 import { extractGist } from "../../text/analysis/rewording.ts";
 import { foldText } from "../../text/analysis/terms.ts";
 import { splitQuantities } from "./quantities.ts";
@@ -58,7 +58,7 @@ export function parseClaim(sentence: string): Claim {
     amounts,
     chosen: isNegated ? [] : picked,
     rejected: isNegated ? picked : ruledOut,
-    setting: settingOf(main),
+    setting: environmentKeyOf(main),
     isConditional: conditionWords.test(main),
   };
 }

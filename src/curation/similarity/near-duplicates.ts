@@ -1,8 +1,12 @@
 import { areVisibleTogether, expiryTimeOf } from "../../knowledge/active-items.ts";
 import { readItemBody } from "../../knowledge/item-text.ts";
 import { compareText } from "../../platform/collections.ts";
-import { alternatives, settingOf } from "../../review/alternatives.ts";
-import { choosesOtherwise, wordingOf } from "../../review/wording.ts";
+import {
+  alternatives,
+  choosesDifferently,
+  environmentKeyOf,
+  extractRuleFeatures,
+} from "../../review/similarity/rule-features.ts";
 import type { ItemRecord } from "../../search/item-record.ts";
 import { extractGist, type Gist, isRewording, mayAgree, measureOverlap } from "../../text/analysis/rewording.ts";
 import { foldText } from "../../text/analysis/terms.ts";
@@ -91,7 +95,7 @@ function saysTheSame(a: ComparedItem, b: ComparedItem, terms: number, meansTheSa
   const { shared } = measureOverlap(a.gist, b.gist);
   const isOneSwap = [a, b].every(({ gist }) => gist.terms.size === shared.length + 1);
   const seemsTheSame = isOneSwap ? terms >= 15 : meansTheSame || isRewording(a.gist, b.gist);
-  return seemsTheSame && !choosesOtherwise(wordingOf(a.text), wordingOf(b.text));
+  return seemsTheSame && !choosesDifferently(extractRuleFeatures(a.text), extractRuleFeatures(b.text));
 }
 
 const identifierPattern = /`[^`\n]+`|\b\w+(?:[_./]\w+)+|\b[a-z]+[A-Z\d]\w*|(?<=[a-z,] )[A-Z]\w+/g;
@@ -102,7 +106,7 @@ function extractSpecifics(text: string): Set<string> {
   const choices = lower.match(alternatives.pattern)?.map((word) => alternatives.lookUp.get(word)?.name ?? "") ?? [];
   const names = text.match(identifierPattern)?.map((one) => foldText(one).replaceAll("`", "")) ?? [];
   return new Set(
-    [...choices, ...names.filter((one) => !alternatives.lookUp.has(one)), settingOf(lower)].filter(Boolean),
+    [...choices, ...names.filter((one) => !alternatives.lookUp.has(one)), environmentKeyOf(lower)].filter(Boolean),
   );
 }
 

@@ -1,4 +1,4 @@
-import { settingOf } from "../../review/alternatives.ts";
+import { environmentKeyOf } from "../../review/similarity/rule-features.ts";
 import { extractGist } from "../../text/analysis/rewording.ts";
 import { foldText } from "../../text/analysis/terms.ts";
 
@@ -15,7 +15,7 @@ const editionWords =
 /** Whether the headings name different environments, platforms, versions or days. */
 export function haveDifferentContexts(a: HeadedText, b: HeadedText): boolean {
   const versionOf = (heading: string) => heading.match(/\d+(?:[.-]\d+)+|\b(?:19|20)\d\d\b/g)?.join();
-  return [settingOf, versionOf].some((occasionOf) => {
+  return [environmentKeyOf, versionOf].some((occasionOf) => {
     const [ofA, ofB] = [occasionOf(foldText(a.heading)), occasionOf(foldText(b.heading))];
     return Boolean(ofA && ofB) && ofA !== ofB;
   });

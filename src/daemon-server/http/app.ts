@@ -9,7 +9,7 @@ import { type Handshake, portInUseError, probePort } from "../../daemon-client/d
 import { handshakePath } from "../../daemon-client/files.ts";
 import { loopback } from "../../daemon-client/request.ts";
 import { hookPath } from "../../hooks/process/ask-daemon.ts";
-import { failureOf } from "../../operations/failure.ts";
+import { toFailure } from "../../operations/failure.ts";
 import { checkNesting } from "../../operations/operation.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { decodeText } from "../../text/encoding.ts";
@@ -36,7 +36,7 @@ export async function createApp(
   log: Log,
 ): Promise<FastifyInstance> {
   const sendError = (error: unknown, reply: FastifyReply, route = "") => {
-    const failure = failureOf(fromFastify(error));
+    const failure = toFailure(fromFastify(error));
     const status = systemCodeOf(error) === "FST_ERR_CTP_INVALID_MEDIA_TYPE" ? 415 : httpStatuses[failure.code];
     // An operation's faults are logged where it is dispatched.
     if (failure.code === "INTERNAL" && !(error instanceof AmsError)) log(`${route} failed: ${failure.message}`);

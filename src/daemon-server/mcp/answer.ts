@@ -13,7 +13,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { acceptedKey } from "../../mcp-proxy/elicitation.ts";
-import { failureOf } from "../../operations/failure.ts";
+import { toFailure } from "../../operations/failure.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { packageInfo } from "../../platform/fs/paths.ts";
 import { tools } from "../../registry/tools.ts";
@@ -54,7 +54,7 @@ export async function answerMcpRequest(request: JSONRPCRequest, call: CallTool):
       output = await call(tool, params.arguments, typeof accepted === "string" ? accepted : undefined);
       return { content: [{ type: "text", text: output }] };
     } catch (thrown) {
-      return { content: [{ type: "text", text: JSON.stringify({ error: failureOf(thrown) }) }], isError: true };
+      return { content: [{ type: "text", text: JSON.stringify({ error: toFailure(thrown) }) }], isError: true };
     }
   });
   const exchange = new SingleRequestTransport();

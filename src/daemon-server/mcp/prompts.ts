@@ -6,7 +6,7 @@ import {
   type Prompt,
 } from "@modelcontextprotocol/sdk/types.js";
 import { llmActions } from "../../config/files/llm-config.ts";
-import { failureOf } from "../../operations/failure.ts";
+import { toFailure } from "../../operations/failure.ts";
 import { reflectionOperations } from "../../reflection/operations.ts";
 import type { Tool } from "../../registry/tools.ts";
 import { httpStatuses } from "../http/statuses.ts";
@@ -39,7 +39,7 @@ export async function getPrompt(
     const { text } = JSON.parse(await call({ operation: reflectionOperations.thinkingPrompt, does: "reads" }, args));
     return { description: prompt.description, messages: [{ role: "user", content: { type: "text", text } }] };
   } catch (thrown) {
-    const { code, message, fix } = failureOf(thrown);
+    const { code, message, fix } = toFailure(thrown);
     throw new McpError(
       httpStatuses[code] < 500 ? ErrorCode.InvalidParams : ErrorCode.InternalError,
       `${code}: ${message} ${fix}`,

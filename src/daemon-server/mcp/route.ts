@@ -14,7 +14,7 @@ import {
   findQuestion,
 } from "../../mcp-proxy/elicitation.ts";
 import { coerceArguments } from "../../operations/coerce.ts";
-import { failureOf } from "../../operations/failure.ts";
+import { toFailure } from "../../operations/failure.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { randomId } from "../../platform/hash.ts";
@@ -119,7 +119,7 @@ async function answerShorthand(
     if (!tool) throw new AmsError("NOT_FOUND", "There is no such tool.", "The method tools/list names them.");
     return `{"id":${JSON.stringify(id)},"result":${await call(tool, params ?? {})}}`;
   } catch (thrown) {
-    const error = failureOf(thrown);
+    const error = toFailure(thrown);
     return reply.code(httpStatuses[error.code]).send({ id, error });
   }
 }

@@ -1,14 +1,14 @@
 import { resolveScope } from "../../config/scope.ts";
-import { failureOf } from "../../operations/failure.ts";
+import { toFailure } from "../../operations/failure.ts";
 import type { Context } from "../../operations/operation.ts";
 import { backOffMs } from "../../platform/async.ts";
 import { Git } from "../../platform/git.ts";
 import { tryToCommit } from "../../store/git/commit.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
-import { isOwned } from "../../store/repository.ts";
+import { isManaged } from "../../store/repository.ts";
 import { Remote } from "../../sync/remote.ts";
-import { sync } from "../../sync/sync.ts";
-import { lastAttempt, syncStatus } from "../../sync/sync-state.ts";
+import { lastAttempt, readSyncStatus } from "../../sync/status.ts";
+import { syncRepository } from "../../sync/sync.ts";
 
 export type SyncTrigger = "start" | "timer" | "read" | "write" | "exit";
 
@@ -35,14 +35,14 @@ export async function syncInBackground(
   );
   const outcome: BackgroundSyncResult = { pulled: 0, problems: [] };
   // A folder that was adopted as it is may be someone's code, and only `ams sync` hands it over.
-  for (const store of [own, ...attached].filter((one) => auto && isOwned(one.scope))) {
+  for (const store of [own, ...attached].filter((one) => auto && isManaged(one.scope))) {
     try {
       if (carriesChanges) await tryToCommit(store);
       if (!isDue(store, occasion, intervalSeconds) || !(await Remote.of(new Git(store.root)))) continue;
-      if (carriesChanges && (await syncStatus(store)).ahead === 0) continue;
-      outcome.pulled += (await sync(store, { pull: true, push: store === own }, monitor)).pulled;
+      if (carriesChanges && (await readSyncStatus(store)).ahead === 0) continue;
+      outcome.pulled += (await syncRepository(store, { pull: true, push: store === own }, monitor)).pulled;
     } catch (error) {
-      outcome.problems.push(`${store.scope.repository.name} was not synced: ${failureOf(error).message}`);
+      outcome.problems.push(`${store.scope.repository.name} was not synced: ${toFailure(error).message}`);
     }
   }
   return { ...outcome, failure: lastAttempt(own)?.error?.message };

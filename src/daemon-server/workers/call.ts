@@ -3,7 +3,7 @@ import { repoFileName } from "../../config/files/repo-file.ts";
 import { projectsFolder } from "../../config/projects/projects.ts";
 import { resolveScope, type Scope } from "../../config/scope.ts";
 import type { Settings } from "../../config/settings.ts";
-import { failureOf } from "../../operations/failure.ts";
+import { toFailure } from "../../operations/failure.ts";
 import type { Caller, Context } from "../../operations/operation.ts";
 import { deserializeError, type SerializedError } from "../../platform/errors.ts";
 import { StampedCache } from "../../platform/fs/stamp.ts";
@@ -24,7 +24,7 @@ export async function captureResult<T>(work: () => Promise<T>): Promise<WorkerRe
   try {
     return { value: await work() };
   } catch (error) {
-    return { failure: failureOf(error) };
+    return { failure: toFailure(error) };
   }
 }
 

@@ -1,7 +1,7 @@
 import { backOffMs, Debounce, Mutex } from "../../platform/async.ts";
 import { tryToCommit } from "../../store/git/commit.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { isOwned } from "../../store/repository.ts";
+import { isManaged } from "../../store/repository.ts";
 
 const patience = { quietMs: 300, maxWaitMs: 3000 };
 
@@ -14,7 +14,7 @@ export class Commits {
   readonly #soon = new Debounce(() => void this.flush());
 
   add(store: MemoryStore): void {
-    if (!isOwned(store.scope)) return;
+    if (!isManaged(store.scope)) return;
     [this.#ledger, this.#failures] = [store, 0];
     this.#soon.trigger(patience);
   }

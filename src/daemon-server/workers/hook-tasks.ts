@@ -8,10 +8,9 @@ import { storeOf } from "../../operations/context.ts";
 import type { Context } from "../../operations/operation.ts";
 import { callServer, connectionForProject } from "../../team/client/connection.ts";
 import { serverHookMemory } from "../../team/client/sync.ts";
-import { openProjectContext } from "../../transactions/open-project.ts";
 import { projectContextOf } from "../../transactions/project-context.ts";
 import { withReadContext } from "../../transactions/read-context.ts";
-import { reportWrite } from "../../transactions/write-context.ts";
+import { openProjectContext, queueCommit } from "../../transactions/write-context.ts";
 
 // What the daemon does for hooks. No person or model asks for these, so they are not operations.
 
@@ -56,6 +55,6 @@ export async function writeHandoffs(context: Context): Promise<number | undefine
   const projectContext = projectContextOf(context.scope, context.settings);
   if (!projectContext || projectContext.store.scope.policy.refusal) return undefined;
   const nextMs = await writeDueHandoffs(projectContext);
-  reportWrite(context, projectContext.store, "Leave a hand-off");
+  queueCommit(context, projectContext.store, "Leave a hand-off");
   return nextMs;
 }

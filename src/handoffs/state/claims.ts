@@ -1,8 +1,8 @@
 import type { ChatSpan } from "../../importing/chats/cursors.ts";
 import { selectColumn, statement } from "../../platform/sqlite/connection.ts";
-import type { Handoff } from "../../store/handoffs.ts";
+import type { Handoff } from "../../store/records/handoffs.ts";
 import type { ChatRef } from "../../text/chat/turn.ts";
-import type { State } from "../../transactions/project-context.ts";
+import type { StateTransaction } from "../../transactions/project-context.ts";
 
 /** Who took a hand-off, as far as is known. */
 export interface Claimant extends Partial<ChatRef> {
@@ -19,7 +19,7 @@ type Version = Pick<Handoff, "id" | "date">;
 /** A chat's first turn may be written this long before or after its agent asks. */
 const slackMs = 120_000;
 
-export function findClaim({ db, memory }: State, { id, date }: Version): Claim | undefined {
+export function findClaim({ db, memory }: StateTransaction, { id, date }: Version): Claim | undefined {
   const sql = "SELECT at, agent, session FROM claims WHERE memory = ? AND handoff = ? AND version = ?";
   const row = statement<{ at: number; agent?: string; session?: string }>(db, sql).get(memory, id, date);
   return (
@@ -28,7 +28,7 @@ export function findClaim({ db, memory }: State, { id, date }: Version): Claim |
 }
 
 /** All of them or, if any is taken, none. The state's transaction lets only one of two agents win. */
-export function claimHandoffs(state: State, handoffs: readonly Version[], by: Claimant): boolean {
+export function claimHandoffs(state: StateTransaction, handoffs: readonly Version[], by: Claimant): boolean {
   if (handoffs.some((handoff) => findClaim(state, handoff))) return false;
   const insert = statement(state.db, "INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?, ?)");
   for (const { id, date } of handoffs)
@@ -36,7 +36,7 @@ export function claimHandoffs(state: State, handoffs: readonly Version[], by: Cl
   return true;
 }
 
-export function releaseClaims({ db, memory }: State, by: ChatRef | { injection: string }): void {
+export function releaseClaims({ db, memory }: StateTransaction, by: ChatRef | { injection: string }): void {
   if ("injection" in by) statement(db, "DELETE FROM claims WHERE injection = ?").run(by.injection);
   else
     statement(db, "DELETE FROM claims WHERE memory = ? AND agent = ? AND session = ?").run(
@@ -48,7 +48,7 @@ export function releaseClaims({ db, memory }: State, by: ChatRef | { injection: 
 
 /** The ids of the hand-offs that a chat received. A tool call does not say which chat it is from, so time does. */
 export function listReceivedHandoffs(
-  { db, memory }: State,
+  { db, memory }: StateTransaction,
   { agent, session_id }: ChatRef,
   { began, ended }: ChatSpan,
 ): string[] {

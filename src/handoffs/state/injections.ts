@@ -2,7 +2,7 @@ import type { Moment } from "../../agents/hook-dialect.ts";
 import { selectValue, statement } from "../../platform/sqlite/connection.ts";
 import type { TokenEncoding } from "../../text/analysis/token-counter.ts";
 import type { ChatRef } from "../../text/chat/turn.ts";
-import type { State } from "../../transactions/project-context.ts";
+import type { StateTransaction } from "../../transactions/project-context.ts";
 import { releaseClaims } from "./claims.ts";
 import { readLiveChat, updateLiveChat } from "./live-chats.ts";
 
@@ -36,7 +36,7 @@ const graceMs = 1000;
 
 const parse = (json: string): Injection => JSON.parse(json);
 
-export function addInjection({ db, memory }: State, injection: Injection, expires: number): void {
+export function addInjection({ db, memory }: StateTransaction, injection: Injection, expires: number): void {
   const { id, agent, session_id, project = null, moment } = injection;
   const sql = "INSERT INTO injections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
   statement(db, sql).run(
@@ -54,21 +54,21 @@ export function addInjection({ db, memory }: State, injection: Injection, expire
 }
 
 /** Undefined if it is unknown or was confirmed before, so that it is counted once. */
-export function confirmInjection({ db, memory }: State, id: string): Injection | undefined {
+export function confirmInjection({ db, memory }: StateTransaction, id: string): Injection | undefined {
   const sql = "UPDATE injections SET expires = NULL WHERE id = ? AND memory = ? AND expires RETURNING injection";
   const json = statement<string>(db, sql).pluck().get(id, memory);
   return json === undefined ? undefined : parse(json);
 }
 
 /** One that is known to have arrived, with no hook to leave a receipt. Undefined the second time. */
-export function addDeliveredInjection(state: State, injection: Injection): Injection | undefined {
+export function addDeliveredInjection(state: StateTransaction, injection: Injection): Injection | undefined {
   if (selectValue(state.db, "SELECT 1 FROM injections WHERE id = ?", injection.id)) return undefined;
   addInjection(state, injection, Date.now());
   return confirmInjection(state, injection.id);
 }
 
 /** Those whose time is up and, since a chat's hooks run one after another, those of its `later` moment's forerunners. */
-export function retractUndelivered(state: State, later?: ChatRef & { moment: Moment }): void {
+export function retractUndelivered(state: StateTransaction, later?: ChatRef & { moment: Moment }): void {
   const sql = `DELETE FROM injections WHERE memory = ? AND expires IS NOT NULL
     AND (expires < ? OR (agent = ? AND session = ? AND moment != ?)) RETURNING injection`;
   const { agent = null, session_id = null, moment = null } = later ?? {};
@@ -79,12 +79,12 @@ export function retractUndelivered(state: State, later?: ChatRef & { moment: Mom
 }
 
 /** One whose hook is known not to have printed it. */
-export function retractInjection(state: State, id: string): void {
+export function retractInjection(state: StateTransaction, id: string): void {
   const sql = "DELETE FROM injections WHERE id = ? AND memory = ? AND expires IS NOT NULL RETURNING injection";
   giveBack(state, statement<string>(state.db, sql).pluck().all(id, state.memory));
 }
 
-function giveBack(state: State, retracted: readonly string[]): void {
+function giveBack(state: StateTransaction, retracted: readonly string[]): void {
   for (const injection of retracted.map(parse)) {
     releaseClaims(state, { injection: injection.id });
     if (readLiveChat(state, injection).greeting === injection.id)
@@ -93,14 +93,18 @@ function giveBack(state: State, retracted: readonly string[]): void {
 }
 
 /** The ids of the items that a chat has been given, or is being given now. */
-export function injectedItemIds({ db, memory }: State, { agent, session_id }: ChatRef): Set<string> {
+export function injectedItemIds({ db, memory }: StateTransaction, { agent, session_id }: ChatRef): Set<string> {
   const sql = "SELECT injection FROM injections WHERE session = ? AND agent = ? AND memory = ?";
   const injections = statement<string>(db, sql).pluck().all(session_id, agent, memory).map(parse);
   return new Set(injections.flatMap(({ items }) => items.map(({ id }) => id)));
 }
 
 /** The delivered ones, newest first. With no `projects`, of all. */
-export function listInjections({ db, memory }: State, projects: readonly string[] | undefined, limit: number) {
+export function listInjections(
+  { db, memory }: StateTransaction,
+  projects: readonly string[] | undefined,
+  limit: number,
+) {
   const sql = `SELECT injection FROM injections WHERE memory = @memory AND expires IS NULL
     AND (@projects IS NULL OR project IN (SELECT value FROM json_each(@projects))) ORDER BY rowid DESC LIMIT @limit`;
   const parameters = { memory, limit, projects: projects ? JSON.stringify(projects) : null };
@@ -108,7 +112,7 @@ export function listInjections({ db, memory }: State, projects: readonly string[
 }
 
 /** They quote the memory, in excerpts that no search for the forgotten text would be sure to find. */
-export function eraseInjections({ db, memory }: State): void {
+export function eraseInjections({ db, memory }: StateTransaction): void {
   db.pragma("secure_delete = ON");
   statement(db, "DELETE FROM injections WHERE memory = ?").run(memory);
 }

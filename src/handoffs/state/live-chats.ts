@@ -1,7 +1,7 @@
 import type { Origin } from "../../agents/hook-dialect.ts";
 import { statement } from "../../platform/sqlite/connection.ts";
 import type { ChatRef } from "../../text/chat/turn.ts";
-import type { State } from "../../transactions/project-context.ts";
+import type { StateTransaction } from "../../transactions/project-context.ts";
 
 /** What this machine knows of a chat beyond its transcript. */
 export interface LiveChat {
@@ -20,13 +20,13 @@ export interface LiveChat {
 
 const keptMs = 30 * 24 * 3_600_000;
 
-export function readLiveChat({ db, memory }: State, { agent, session_id }: ChatRef): LiveChat {
+export function readLiveChat({ db, memory }: StateTransaction, { agent, session_id }: ChatRef): LiveChat {
   const sql = "SELECT chat FROM live_chats WHERE memory = ? AND agent = ? AND session = ?";
   return JSON.parse(statement<string>(db, sql).pluck().get(memory, agent, session_id) ?? "{}");
 }
 
 /** It writes only if something changes, since most cues change nothing and a write waits for the disk. */
-export function updateLiveChat(state: State, name: ChatRef, changes: LiveChat, transcript?: string): void {
+export function updateLiveChat(state: StateTransaction, name: ChatRef, changes: LiveChat, transcript?: string): void {
   const { db, memory } = state;
   const sql = `INSERT INTO live_chats VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
     SET changed = excluded.changed, chat = excluded.chat, transcript = coalesce(excluded.transcript, transcript)
@@ -36,7 +36,7 @@ export function updateLiveChat(state: State, name: ChatRef, changes: LiveChat, t
   statement(db, "DELETE FROM live_chats WHERE changed < ?").run(Date.now() - keptMs);
 }
 
-export function listIdleChats({ db, memory }: State): ChatRef[] {
+export function listIdleChats({ db, memory }: StateTransaction): ChatRef[] {
   const sql = "SELECT agent, session AS session_id FROM live_chats WHERE memory = ? AND chat ->> 'isAtRest'";
   return statement<ChatRef>(db, sql).all(memory);
 }

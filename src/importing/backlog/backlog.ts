@@ -1,13 +1,13 @@
 import { uniq } from "es-toolkit";
 import { listProjects } from "../../config/projects/projects.ts";
 import { groupBy } from "../../platform/collections.ts";
-import { Comparer } from "../../review/likeness.ts";
-import { type Draft, propose } from "../../review/propose.ts";
-import { resemblancesOf } from "../../review/resemblance.ts";
-import { refusalsIn, silencerOf } from "../../review/silence.ts";
-import type { Candidate } from "../../store/candidate.ts";
+import { type CandidateDraft, propose } from "../../review/propose.ts";
+import { findMatchingRejection, loadRejections } from "../../review/similarity/rejections.ts";
+import { findSimilarItems } from "../../review/similarity/similar-items.ts";
+import { TextComparer } from "../../review/similarity/text-comparer.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { Proposals } from "../../store/proposals.ts";
+import type { Candidate } from "../../store/proposals/candidate.ts";
+import { Proposals } from "../../store/proposals/proposals.ts";
 import type { WriteContext } from "../../transactions/write-context.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
 import { BacklogStore, type FactGroup, passedOver } from "./backlog-store.ts";
@@ -16,7 +16,8 @@ import { draftCandidate } from "./draft.ts";
 /** Of one user's imported candidates. The other findings are held back in this machine's state. */
 export const maxImportedCandidates = 20;
 
-export const listImportedCandidates = (proposals: Proposals) => proposals.pending().filter(({ imported }) => imported);
+export const listImportedCandidates = (proposals: Proposals) =>
+  proposals.listPending().filter(({ imported }) => imported);
 
 /** Whether findings are held back although the queue has a place for one. */
 export function canProposeFromBacklog(store: MemoryStore): boolean {
@@ -40,7 +41,7 @@ export async function proposeFacts(
   withdraw(writeContext.store, displaced);
   // A crash before the lots are settled leaves candidates that the next run finds them to repeat.
   const { candidates } = await propose(writeContext, [...chosen.values()]);
-  const idOf = ({ content, project }: Draft) =>
+  const idOf = ({ content, project }: CandidateDraft) =>
     candidates.find((candidate) => candidate.content === content && candidate.project === project)?.id;
   backlog.settle([
     ...needless.map((lot) => ({ ...lot, outcome: passedOver })),
@@ -54,25 +55,27 @@ export function dropFacts(store: MemoryStore, isDropped: (finding: ExtractedFact
   const dropped = new BacklogStore(store).drop(isDropped);
   const proposals = new Proposals(store);
   const quoting = dropped.flatMap(({ finding, outcome }) =>
-    outcome && !proposals.isDecided(outcome) && proposals.candidate(outcome)?.source === finding.source ? outcome : [],
+    outcome && !proposals.isDecided(outcome) && proposals.readCandidate(outcome)?.source === finding.source
+      ? outcome
+      : [],
   );
   withdraw(store, uniq(quoting));
   return dropped.length;
 }
 
 function withdraw(store: MemoryStore, ids: readonly string[]): void {
-  for (const id of ids) store.remove(new Proposals(store).fileOf(id));
+  for (const id of ids) store.remove(new Proposals(store).candidateFileOf(id));
   new BacklogStore(store).holdBack(ids);
 }
 
 /** With `mayDisplace`, what this machine put in the queue competes again, or the first import would hold every place. */
 async function choose({ store, readContext }: WriteContext, backlog: BacklogStore, mayDisplace: boolean) {
   const proposals = new Proposals(store);
-  const comparer = new Comparer(readContext);
-  const refused = refusalsIn(proposals, readContext.scope);
+  const comparer = new TextComparer(readContext);
+  const refused = loadRejections(proposals, readContext.scope);
   const waiting: Candidate[] = [];
   for (const candidate of listImportedCandidates(proposals))
-    if (!(await silencerOf(candidate, refused, comparer))) waiting.push(candidate);
+    if (!(await findMatchingRejection(candidate, refused, comparer))) waiting.push(candidate);
 
   const lots = backlog.lots(mayDisplace ? waiting.map(({ id }) => id) : []);
   const displaced = new Set(lots.flatMap(({ outcome }) => outcome ?? []));
@@ -80,19 +83,19 @@ async function choose({ store, readContext }: WriteContext, backlog: BacklogStor
   const staying = waiting.filter(({ id }) => !displaced.has(id));
   for (const { project = "" } of staying) turns.seat(project);
 
-  const earlier: Draft[] = proposals.ids().flatMap((id) => proposals.candidate(id) ?? []);
+  const earlier: CandidateDraft[] = proposals.candidateIds().flatMap((id) => proposals.readCandidate(id) ?? []);
   const projects = listProjects(store.root);
   const ids = new Map(projects.flatMap(({ id, records }) => records.map((record) => [record.id, id] as const)));
   const idOf = (project = "") => ids.get(project) ?? project; // a merged project has several
-  const isNew = async (draft: Draft) =>
+  const isNew = async (draft: CandidateDraft) =>
     !earlier.some(
       ({ content, project = draft.project }) =>
         idOf(project) === idOf(draft.project) && comparer.byWords(draft.content, content).relation === "duplicate",
     ) &&
-    (await resemblancesOf(draft, readContext, comparer, "words"))[0]?.relation !== "duplicate" &&
-    !(await silencerOf(draft, refused, comparer));
+    (await findSimilarItems(draft, readContext, comparer, "words"))[0]?.relation !== "duplicate" &&
+    !(await findMatchingRejection(draft, refused, comparer));
 
-  const [chosen, needless] = [new Map<FactGroup, Draft>(), [] as FactGroup[]];
+  const [chosen, needless] = [new Map<FactGroup, CandidateDraft>(), [] as FactGroup[]];
   // A sync may have brought another machine's candidates. None is withdrawn just for that.
   let places = Math.max(maxImportedCandidates, waiting.length) - staying.length;
   while (places > 0) {

@@ -1,11 +1,11 @@
 import { uniq } from "es-toolkit";
-import type { Draft } from "../../review/propose.ts";
+import type { CandidateDraft } from "../../review/propose.ts";
 import { decisionsNote } from "../../store/layout.ts";
 import { screen } from "../../text/secrets/screen.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
 
 const convention = { target_path: "conventions.md", type: "convention" };
-const places: Record<ExtractedFact["kind"], Pick<Draft, "target_path" | "type">> = {
+const places: Record<ExtractedFact["kind"], Pick<CandidateDraft, "target_path" | "type">> = {
   rule: convention,
   correction: convention,
   decision: { target_path: decisionsNote, type: "decision" },
@@ -18,7 +18,10 @@ const places: Record<ExtractedFact["kind"], Pick<Draft, "target_path" | "type">>
 const projectsOfAHabit = 3;
 
 /** The candidate for one project, given all the findings on a subject. */
-export function draftCandidate(findings: readonly ExtractedFact[], project: string | undefined): Draft | undefined {
+export function draftCandidate(
+  findings: readonly ExtractedFact[],
+  project: string | undefined,
+): CandidateDraft | undefined {
   const projects = uniq(findings.flatMap((finding) => (finding.origin ? [] : (finding.project ?? []))));
   const isHabit = projects.length >= projectsOfAHabit;
   const said = isHabit ? findings : findings.filter((finding) => finding.project === project);

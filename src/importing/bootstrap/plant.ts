@@ -1,4 +1,4 @@
-import { Proposals } from "../../store/proposals.ts";
+import { Proposals } from "../../store/proposals/proposals.ts";
 import type { WriteContext } from "../../transactions/write-context.ts";
 import { dropFacts, listImportedCandidates } from "../backlog/backlog.ts";
 import { applyPlan } from "../documents/apply.ts";
@@ -12,7 +12,7 @@ export async function plantSeeds(writeContext: WriteContext, seeds: Seeds, plan:
   const { project } = writeContext.readContext.scope;
   const isOurs = (one: { project?: string }) => project?.keys.includes(one.project ?? "") === true;
   const quotes = new Set(seeds.findings.map(({ quote }) => quote));
-  const earlier = new Set(new Proposals(store).ids());
+  const earlier = new Set(new Proposals(store).candidateIds());
 
   const history = seeds.history && (await new SummaryStore(store, project).put(seeds.history));
   dropFacts(store, (finding) => finding.origin === "bootstrap" && isOurs(finding) && !quotes.has(finding.quote));

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { compareText, groupBy } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
-import type { Problem } from "../../store/walk.ts";
+import type { FileProblem } from "../../store/walk.ts";
 import { extractGist } from "../../text/analysis/rewording.ts";
 import { maxImportedCandidates } from "../backlog/backlog.ts";
 import { SubjectIndex } from "../backlog/subject-index.ts";
@@ -27,7 +27,7 @@ export interface Seeds {
   readonly history: Summary | undefined;
   readonly commits: number;
   readonly agentFiles: string[];
-  readonly skipped: Problem[];
+  readonly skipped: FileProblem[];
 }
 
 const [maxCommits, maxDocuments] = [1000, 1000];
@@ -39,7 +39,7 @@ const precedence = 4;
 /** What a project has already written down about itself. Nothing is written. */
 export async function gatherSeeds({ store, settings, checkout, monitor }: Site): Promise<Seeds> {
   const { allowedSecrets, project } = store.scope;
-  const skipped: Problem[] = [];
+  const skipped: FileProblem[] = [];
   const forgotten = new Forgotten(store);
   const read = (file: string, path: string) => {
     if (forgotten.hasDocument(path)) return [];

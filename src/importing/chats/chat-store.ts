@@ -1,9 +1,16 @@
 import { sum } from "es-toolkit";
 import type { Chat, Source } from "../../agents/transcripts/reader.ts";
-import { markOfChat, markOfTurn, phrasesIn } from "../../store/forgotten.ts";
-import { changesTo, fileNameOf, History, isEdited, isSameTurn, type Part } from "../../store/history.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { idsOfUnplaced } from "../../store/projects.ts";
+import { unassignedProjectIds } from "../../store/projects.ts";
+import {
+  type ChatPart,
+  chatFileName,
+  History,
+  isPartEdited,
+  isSameTurn,
+  planChatWrites,
+} from "../../store/records/history.ts";
+import { chatTombstone, forgottenPhrases, turnTombstone } from "../../store/records/tombstones.ts";
 import { containsDigestedPhrase } from "../../text/analysis/phrase.ts";
 import type { ChatHeader } from "../../text/chat/chat-file.ts";
 import { type ChatRef as ChatName, type Turn, withoutRewound } from "../../text/chat/turn.ts";
@@ -46,7 +53,7 @@ export class ChatStore {
   readonly #history: History;
   readonly #forgotten: ReadonlySet<string>;
   readonly #hasForgottenText: boolean;
-  readonly #forgottenPhrases: ReturnType<typeof phrasesIn>;
+  readonly #forgottenPhrases: ReturnType<typeof forgottenPhrases>;
   #unplaced: readonly string[] | undefined;
 
   constructor(
@@ -57,11 +64,11 @@ export class ChatStore {
     this.#history = new History(store);
     this.#forgotten = new Set(forgotten);
     this.#hasForgottenText = forgotten.some((mark) => mark.startsWith("text "));
-    this.#forgottenPhrases = phrasesIn(forgotten);
+    this.#forgottenPhrases = forgottenPhrases(forgotten);
   }
 
   isKnown(name: ChatName): boolean {
-    return this.#forgotten.has(markOfChat(name)) || this.#history.partsOf(name).length > 0;
+    return this.#forgotten.has(chatTombstone(name)) || this.#history.readParts(name).length > 0;
   }
 
   /** Undefined if the chat has nothing that may be kept yet. `before` is what the last import knew of it. */
@@ -76,9 +83,9 @@ export class ChatStore {
     const family = [name, ...(chat.parent?.kind === "subagent" ? [{ ...name, session_id: chat.parent.id }] : [])];
     const began = chat.turns[0]?.at ?? chat.started ?? new Date(source.modifiedMs).toISOString();
     const likelyPath = this.#history.pathFor({ ...name, date: before?.span?.began ?? began });
-    let parts = this.#history.withEditsMarked(this.#history.partsOf(name, before && likelyPath));
+    let parts = this.#history.markHandEdits(this.#history.readParts(name, before && likelyPath));
     const wasDeleted = before !== undefined && !before.isEmpty && parts.length === 0;
-    if (wasDeleted || family.some((one) => this.#forgotten.has(markOfChat(one))))
+    if (wasDeleted || family.some((one) => this.#forgotten.has(chatTombstone(one))))
       return { outcome: "removed", turns: 0, ...nothingNew };
     if (chat.folder !== undefined && !chat.isTail && this.#isUnplaced(parts))
       parts = await this.#moved(parts, destination);
@@ -86,7 +93,7 @@ export class ChatStore {
     const [stored, old] = [parts.flatMap(({ turns }): readonly Turn[] => turns), parts[0]?.header];
     const ended = before?.span?.ended;
     const read = this.#capture(chat, destination, { stored, header: old, ended });
-    const turns = chat.isInternal ? [] : merge(stored, read, { ...chat, ended, isEdited: parts.some(isEdited) });
+    const turns = chat.isInternal ? [] : merge(stored, read, { ...chat, ended, isEdited: parts.some(isPartEdited) });
     if (turns.length === 0) return old || chat.isInternal ? this.#remove(name, parts) : undefined;
 
     const date = turns[0]?.at ?? old?.date ?? began;
@@ -143,7 +150,7 @@ export class ChatStore {
     // Where the time of a turn or of its forgetting is unknown, a turn is old if an import may have seen it.
     const mayBeOld = ({ at }: Turn) => header && !chat.isTail && !(at && ended && at > ended);
     const isForgotten = (turn: Turn) =>
-      (this.#hasForgottenText && this.#forgotten.has(markOfTurn(turn))) ||
+      (this.#hasForgottenText && this.#forgotten.has(turnTombstone(turn))) ||
       (this.#forgottenPhrases.some(
         ({ digest, until }) =>
           (until && turn.at ? turn.at <= until : mayBeOld(turn)) && containsDigestedPhrase(turn.text, digest),
@@ -161,7 +168,7 @@ export class ChatStore {
 
   /** The summary comes first: until History is written, a retry does both again. One that a person deleted stays so. */
   async #write(
-    parts: readonly Part[],
+    parts: readonly ChatPart[],
     { header, turns }: NonNullable<SavedChat["whole"]>,
     first: string,
   ): Promise<void> {
@@ -172,14 +179,14 @@ export class ChatStore {
       await this.store.writeInBulk(summary, summarizeChat(header, turns));
       if (found && found !== summary) this.store.remove(found);
     }
-    for (const [path, text] of changesTo(parts, turns, { first, header })) {
+    for (const [path, text] of planChatWrites(parts, turns, { first, header })) {
       if (text === undefined) this.store.remove(path);
       else await this.store.writeInBulk(path, text);
     }
-    this.#history.remember(header, first);
+    this.#history.registerPath(header, first);
   }
 
-  #remove(chat: ChatName, parts: readonly Part[]): SavedChat {
+  #remove(chat: ChatName, parts: readonly ChatPart[]): SavedChat {
     const [first] = parts;
     const empty = { outcome: "empty" as const, turns: 0, ...nothingNew };
     if (!first || this.isDryRun) return empty;
@@ -189,14 +196,14 @@ export class ChatStore {
     return { ...empty, retraction: { chat, source: fileItemId(first.path), quotes: [] } };
   }
 
-  #isUnplaced([first]: readonly Part[]): boolean {
+  #isUnplaced([first]: readonly ChatPart[]): boolean {
     if (!first?.header.project || this.isDryRun) return false;
-    this.#unplaced ??= idsOfUnplaced(this.store);
+    this.#unplaced ??= unassignedProjectIds(this.store);
     return this.#unplaced.includes(first.header.project);
   }
 
   /** To the project that it has turned out to be of. The first part goes last, so that a retry does the rest. */
-  async #moved(parts: readonly Part[], destination: ChatDestination): Promise<Part[]> {
+  async #moved(parts: readonly ChatPart[], destination: ChatDestination): Promise<ChatPart[]> {
     const project = await destination.projectId();
     if (project === parts[0]?.header.project) return [...parts];
     const summary = parts[0] && this.#history.findSummary(parts[0].header);
@@ -234,7 +241,7 @@ export class ChatStore {
   }
 }
 
-const parentOf = ({ parent }: Chat) => parent && { [`${parent.kind}_of`]: parent.id, related: fileNameOf(parent.id) };
+const parentOf = ({ parent }: Chat) => parent && { [`${parent.kind}_of`]: parent.id, related: chatFileName(parent.id) };
 
 /** The turns that `others` lack. A turn that has been marked as rewound is another turn. */
 function without(turns: readonly Turn[], others: readonly Turn[]): readonly Turn[] {

@@ -1,7 +1,7 @@
 import { Mutex } from "../../platform/async.ts";
 import { flushFiles } from "../../platform/fs/durable.ts";
-import { fileOfHandoff, handoffsQuoting } from "../../store/handoffs.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
+import { fileOfHandoff, findHandoffsQuoting } from "../../store/records/handoffs.ts";
 import { dropFacts } from "../backlog/backlog.ts";
 import { BacklogStore } from "../backlog/backlog-store.ts";
 import type { Retraction } from "./chat-store.ts";
@@ -59,7 +59,7 @@ export class Checkpoints {
 export function applyRetractions(store: MemoryStore, retractions: readonly Retraction[]): void {
   const quotes = new Map(retractions.map(({ source, quotes }) => [source, new Set(quotes)]));
   dropFacts(store, ({ source, quote }) => quotes.get(source)?.has(quote) === false);
-  for (const handoff of handoffsQuoting(
+  for (const handoff of findHandoffsQuoting(
     store,
     retractions.map(({ chat }) => chat),
   ))

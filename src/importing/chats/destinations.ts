@@ -11,7 +11,7 @@ import { AmsError } from "../../platform/errors.ts";
 import { realPath, selfAndAncestors } from "../../platform/fs/paths.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { registerLostProject, registerProject } from "../../store/projects.ts";
+import { registerMissingProject, registerProject } from "../../store/projects.ts";
 import { type FolderOwner, FormerFolders, hasRemote, isGone } from "./former-folders.ts";
 import type { TurnPolicy } from "./screen-turns.ts";
 
@@ -98,7 +98,7 @@ export class DestinationResolver {
       const isOff = listDisabledProjectKeys({ home: store.home, config }, store.root).includes(project.id ?? "");
       return isOff ? undefined : this.#destination(undefined, async () => project);
     }
-    return this.#destination(undefined, () => registerLostProject(store, folder, remote && normaliseRemote(remote)));
+    return this.#destination(undefined, () => registerMissingProject(store, folder, remote && normaliseRemote(remote)));
   }
 
   #wasKeptElsewhere(folder: string | undefined): boolean {

@@ -14,7 +14,7 @@ import { listFolder, realPath, selfAndAncestors } from "../../platform/fs/paths.
 import { queryGit } from "../../platform/git.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { aliasOfLost } from "../../store/projects.ts";
+import { missingFolderAlias } from "../../store/projects.ts";
 
 /** A project that a chat may belong to. It has a checkout on this machine, or else only its record. */
 export interface FolderOwner {
@@ -105,7 +105,7 @@ export class FormerFolders {
 
   /** By the project that a person has merged this folder's earlier chats into. */
   byMerge(folder: string): FolderOwner | undefined {
-    const [owner] = this.#knownAs(aliasOfLost(folder));
+    const [owner] = this.#knownAs(missingFolderAlias(folder));
     return owner?.project && owner.project.records.length > 1 ? this.#placed(owner, folder) : undefined;
   }
 

@@ -1,7 +1,7 @@
 import { withIndex } from "../../indexing/open-indexes.ts";
 import type { Context } from "../../operations/operation.ts";
 import { plural } from "../../platform/strings.ts";
-import { mintProject, openStore, withWriteContext } from "../../transactions/write-context.ts";
+import { ensureProject, openStore, withWriteContext } from "../../transactions/write-context.ts";
 import { canProposeFromBacklog, proposeFacts } from "../backlog/backlog.ts";
 import { type ImportRequest, importAndIndex } from "./run.ts";
 
@@ -13,7 +13,7 @@ export async function importChats(context: Context, request: ImportRequest) {
   if (!request.isDryRun) store.requireWritable();
   // A clone's chats are known for this project's by its id.
   if (!request.isDryRun && request.projects !== "all" && context.scope.project && !context.scope.project.id)
-    await mintProject(context);
+    await ensureProject(context);
   const onWait = () => monitor.say?.("Waiting for another import.");
   // The daemon's own thread does not wait: it comes back later.
   const waiting = { signal: monitor.signal, onWait, timeoutMs: request.workers === 0 ? 0 : Number.POSITIVE_INFINITY };

@@ -2,7 +2,7 @@ import { sourceAt } from "../../agents/transcripts/listing.ts";
 import type { Environment, Source, TranscriptReader } from "../../agents/transcripts/reader.ts";
 import { readers } from "../../agents/transcripts/readers.ts";
 import { isWithin } from "../../platform/fs/paths.ts";
-import type { Problem } from "../../store/walk.ts";
+import type { FileProblem } from "../../store/walk.ts";
 import type { ImportCursor } from "./cursors.ts";
 import type { DestinationResolver } from "./destinations.ts";
 import type { SourceTask } from "./source-importer.ts";
@@ -18,7 +18,7 @@ export interface ChatImportPlan {
   readonly sequential: readonly SourceTask[];
   /** How many there are in all. */
   readonly sources: number;
-  readonly skipped: readonly Problem[];
+  readonly skipped: readonly FileProblem[];
 }
 
 interface Wanted {
@@ -36,7 +36,7 @@ export function planChatImport(
   cursors: ReadonlyMap<string, ImportCursor>,
   destinations: DestinationResolver,
 ): ChatImportPlan {
-  const [apart, inOrder, skipped]: [SourceTask[], SourceTask[], Problem[]] = [[], [], []];
+  const [apart, inOrder, skipped]: [SourceTask[], SourceTask[], FileProblem[]] = [[], [], []];
   let sources = 0;
   const sinceMs = since ? Date.parse(since) : Number.NEGATIVE_INFINITY;
   const hasBacklog = ({ passedOver, foldersTried = knownFolders.length }: ImportCursor) =>

@@ -1,7 +1,7 @@
 import { sum } from "es-toolkit";
 import { compareText } from "../../platform/collections.ts";
-import { markOfChat } from "../../store/forgotten.ts";
-import type { Problem } from "../../store/walk.ts";
+import { chatTombstone } from "../../store/records/tombstones.ts";
+import type { FileProblem } from "../../store/walk.ts";
 import type { ChatLocation, ImportCursor } from "./cursors.ts";
 import type { SourceResult } from "./source-importer.ts";
 
@@ -22,7 +22,7 @@ export interface ImportReport extends Holdings {
   redactions: number;
   /** Sources with chats of projects that were not asked for. */
   other_sources: number;
-  skipped: Problem[];
+  skipped: FileProblem[];
 }
 
 export function holdingsOf(
@@ -38,7 +38,7 @@ export function holdingsOf(
   );
   for (const { agent, chats, unknown: types } of inOrder) {
     const known = Object.entries(chats).filter(
-      ([session_id, chat]) => isInScope(agent, chat) && !gone.has(markOfChat({ agent, session_id })),
+      ([session_id, chat]) => isInScope(agent, chat) && !gone.has(chatTombstone({ agent, session_id })),
     );
     for (const [id, { turns }] of known) turnsByChat.set(`${agent} ${id}`, turns);
     const held = known.filter(([, { turns }]) => turns > 0);
@@ -55,7 +55,7 @@ export function holdingsOf(
 export function reportOn(run: {
   results: readonly SourceResult[];
   cursors: ReadonlyMap<string, ImportCursor>;
-  skipped: readonly Problem[];
+  skipped: readonly FileProblem[];
   isInScope: InScope;
   forgotten: readonly string[];
 }): ImportReport {

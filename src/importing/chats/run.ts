@@ -7,9 +7,9 @@ import { indexText } from "../../indexing/text/index-text.ts";
 import { AmsError, deserializeError } from "../../platform/errors.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import { getState, setState } from "../../platform/sqlite/state.ts";
-import { readForgotten } from "../../store/forgotten.ts";
 import { tiers } from "../../store/layout.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
+import { readTombstones } from "../../store/records/tombstones.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { type ChatLocation, readCursors, readHookedTranscripts } from "./cursors.ts";
 import { DestinationResolver, type ProjectFilter } from "./destinations.ts";
@@ -39,7 +39,7 @@ export async function importAndIndex(
   monitor: Monitor,
 ): Promise<{ report: ImportReport; findings: number }> {
   const { scope, home } = store;
-  const [config, cursors, forgotten] = [readGlobalConfig(home), readCursors(store), readForgotten(store)];
+  const [config, cursors, forgotten] = [readGlobalConfig(home), readCursors(store), readTombstones(store)];
   const destinations = new DestinationResolver(store, config, projects);
   const knownFolders = knownFoldersOf(store, config, settings, projects, cursors);
   const hooked = readHookedTranscripts(store);

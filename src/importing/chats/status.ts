@@ -1,8 +1,8 @@
 import { readers } from "../../agents/transcripts/readers.ts";
 import { readGlobalConfig } from "../../config/files/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
-import { readForgotten } from "../../store/forgotten.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
+import { readTombstones } from "../../store/records/tombstones.ts";
 import { type ChatLocation, type ImportCursor, readCursors, readHookedTranscripts, removeCursors } from "./cursors.ts";
 import { DestinationResolver } from "./destinations.ts";
 import { planChatImport } from "./plan.ts";
@@ -32,7 +32,7 @@ export function importStatus(store: MemoryStore, settings: Settings, choice: Cho
   const { config, destinations, all, chosen } = survey(store, choice);
   const isInScope = (_agent: string, { folder, origin }: ChatLocation) =>
     destinations.resolve(folder, origin) !== undefined;
-  const forgotten = readForgotten(store);
+  const forgotten = readTombstones(store);
   const knownFolders = knownFoldersOf(store, config, settings, choice.projects, all);
   const hooked = readHookedTranscripts(store);
   const rows = readers

@@ -1,5 +1,5 @@
 import { uniq } from "es-toolkit";
-import { renderSession } from "../../store/sessions.ts";
+import { serializeSession } from "../../store/records/sessions.ts";
 import type { ChatHeader } from "../../text/chat/chat-file.ts";
 import { type Turn, type TurnKind, withoutRewound } from "../../text/chat/turn.ts";
 import { setFrontMatterFields } from "../../text/markdown/edit.ts";
@@ -34,5 +34,5 @@ export function summarizeChat({ title, date, agent, session_id, project }: ChatH
     todos: openEndsOf(turns),
     changed_files: uniq(textsOf("edit")).slice(0, most.files),
   };
-  return setFrontMatterFields(renderSession(session, title), { date, agent, session_id, project });
+  return setFrontMatterFields(serializeSession(session, title), { date, agent, session_id, project });
 }

@@ -7,7 +7,7 @@ import type { Settings } from "../../config/settings.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { isWithin, realPath } from "../../platform/fs/paths.ts";
 import { stampFromStats } from "../../platform/fs/stamp.ts";
-import type { Problem } from "../../store/walk.ts";
+import type { FileProblem } from "../../store/walk.ts";
 import { markdownExtension } from "../../text/markdown/links.ts";
 import { GitIgnores, ignorePathsOf, matcherOf } from "./ignored.ts";
 
@@ -20,7 +20,7 @@ export interface FoundDocument {
 
 export interface Found {
   readonly documents: FoundDocument[];
-  readonly skipped: Problem[];
+  readonly skipped: FileProblem[];
   /** Folders and files that are there, but could not be looked into. */
   readonly unreadable: string[];
 }

@@ -1,5 +1,5 @@
-import { markOfDocument, phraseDigestsIn, readForgotten } from "../../store/forgotten.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
+import { documentTombstone, forgottenPhraseDigests, readTombstones } from "../../store/records/tombstones.ts";
 import { containsDigestedPhrase } from "../../text/analysis/phrase.ts";
 import { keyOfDocument } from "./summary-store.ts";
 
@@ -10,15 +10,15 @@ export class Forgotten {
   readonly #projects: readonly string[];
 
   constructor(store: MemoryStore) {
-    const marks = readForgotten(store);
+    const marks = readTombstones(store);
     this.#marks = new Set(marks);
-    this.#digests = phraseDigestsIn(marks);
+    this.#digests = forgottenPhraseDigests(marks);
     this.#projects = store.scope.project?.records.map(({ id }) => id) ?? [];
   }
 
   hasDocument(path: string): boolean {
     const key = keyOfDocument(path);
-    return this.isIn(path) || this.#projects.some((project) => this.#marks.has(markOfDocument({ project, key })));
+    return this.isIn(path) || this.#projects.some((project) => this.#marks.has(documentTombstone({ project, key })));
   }
 
   isIn(text: string): boolean {

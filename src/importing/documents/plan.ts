@@ -5,7 +5,7 @@ import { compareText } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { type Monitor, startProgress } from "../../platform/progress.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import type { Problem } from "../../store/walk.ts";
+import type { FileProblem } from "../../store/walk.ts";
 import { readDocument } from "./document.ts";
 import { type FoundDocument, findDocuments, isUnder } from "./find.ts";
 import { type Claim, claimsOf } from "./findings.ts";
@@ -43,7 +43,7 @@ export interface Plan {
   readonly removed: string[];
   /** New or changed, but left by `since` or `max`. */
   readonly remaining: number;
-  readonly skipped: Problem[];
+  readonly skipped: FileProblem[];
   /** As it will be afterwards; undefined if there is nothing to do. */
   readonly seen: Seen | undefined;
 }

@@ -1,4 +1,4 @@
-import { Proposals } from "../../store/proposals.ts";
+import { Proposals } from "../../store/proposals/proposals.ts";
 import { isUnder } from "./find.ts";
 import { type Site, surveyDocuments } from "./plan.ts";
 import { Seen } from "./read-log.ts";
@@ -10,7 +10,7 @@ export function statusOf(site: Site) {
   const { seen, documents, stale, gone, skipped } = surveyDocuments(site);
   const shelf = new SummaryStore(store, project);
   const waiting = new Proposals(store)
-    .pending()
+    .listPending()
     .filter((one) => one.imported === "document" && project?.keys.includes(one.project ?? ""));
   return {
     found: documents.length,

@@ -3,7 +3,7 @@ import type { Project } from "../../config/projects/projects.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { slugOf } from "../../store/sessions.ts";
+import { slugify } from "../../store/records/sessions.ts";
 import { setFrontMatterFields } from "../../text/markdown/edit.ts";
 import { escapeMarkers } from "../../text/markdown/markers.ts";
 import { screen } from "../../text/secrets/screen.ts";
@@ -65,7 +65,7 @@ export class SummaryStore {
   async put({ path, hash, date, status, body }: Summary): Promise<string> {
     const project = this.project?.id ?? "";
     const kept = this.fileOf(path, hash);
-    const slug = slugOf(screen(path).text.replace(/\.\w+$/, ""));
+    const slug = slugify(screen(path).text.replace(/\.\w+$/, ""));
     const file = kept ?? this.store.userPath(`${folderOf(project)}/${slug}-${keyOfDocument(path)}-${hash}.md`);
     // Taking markup out may have joined the halves of a secret.
     const text = setFrontMatterFields(`${escapeMarkers(body)}\n`, { date, type: "document", project, status });

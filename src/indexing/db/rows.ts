@@ -1,4 +1,4 @@
-import type { Place } from "../../store/layout.ts";
+import type { FileLocation } from "../../store/layout.ts";
 import type { TermList } from "../../text/analysis/term-lists.ts";
 import type { ChatRef } from "../../text/chat/turn.ts";
 import type { DateText } from "../../text/dates/calendar.ts";
@@ -33,7 +33,7 @@ export interface ParsedBatch {
 
 export interface ParsedFile {
   readonly path: string;
-  readonly place: Place;
+  readonly place: FileLocation;
   readonly stamp: string;
   readonly modified: DateText;
   readonly hash: string;

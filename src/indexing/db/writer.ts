@@ -3,7 +3,7 @@ import type { Scope } from "../../config/scope.ts";
 import { type EmbeddingInput, passageHash } from "../../embedding/vectors.ts";
 import { stampFromStats } from "../../platform/fs/stamp.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
-import { sourceOf } from "../../store/layout.ts";
+import { diskPathOf } from "../../store/layout.ts";
 import { entityPartKeys, toEntityKey } from "../../text/analysis/entities.ts";
 import type { TermList } from "../../text/analysis/term-lists.ts";
 import { queueChunks } from "./embedding-queue.ts";
@@ -98,7 +98,7 @@ export class IndexWriter {
 
   /** If so, the file changed again after it was parsed, and another process has indexed that. */
   #isCurrent(path: string, stamp: string): boolean {
-    const absolute = sourceOf(this.scope, path);
+    const absolute = diskPathOf(this.scope, path);
     return existsSync(absolute) && stamp === stampFromStats(statSync(absolute));
   }
 

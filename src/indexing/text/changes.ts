@@ -1,8 +1,8 @@
 import type { Scope } from "../../config/scope.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { type Database, selectValue, statement } from "../../platform/sqlite/connection.ts";
-import { sourceOf, type Tier } from "../../store/layout.ts";
-import { type FoundFile, type Problem, walkMemory } from "../../store/walk.ts";
+import { diskPathOf, type Tier } from "../../store/layout.ts";
+import { type FileProblem, type FoundFile, walkMemory } from "../../store/walk.ts";
 import type { AllowList } from "../../text/secrets/scan.ts";
 import { commitRevision, readMeta, writeMeta } from "../db/index-file.ts";
 import type { ParseTask } from "../db/rows.ts";
@@ -12,7 +12,7 @@ export interface FileChanges {
   readonly changed: readonly FoundFile[];
   readonly removed: readonly string[];
   /** What the walk could not enter. */
-  readonly skipped: readonly Problem[];
+  readonly skipped: readonly FileProblem[];
 }
 
 /** With `within`, only those files and folders are looked at. */
@@ -51,7 +51,7 @@ export function isUpToDate({ changed, removed }: FileChanges): boolean {
 export function buildParseTask(db: Database, scope: Scope, paths: readonly string[]): ParseTask {
   const files = paths.map((path) => ({
     path,
-    source: sourceOf(scope, path),
+    source: diskPathOf(scope, path),
     knownHash: selectValue<string>(db, "SELECT hash FROM files WHERE path = ?", path),
   }));
   return { user: scope.user, allowedSecrets: scope.allowedSecrets, files };

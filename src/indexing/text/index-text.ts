@@ -7,7 +7,7 @@ import { type Database, selectColumn } from "../../platform/sqlite/connection.ts
 import { withLock } from "../../platform/sqlite/lock.ts";
 import { runInPool } from "../../platform/worker-pool.ts";
 import { tiers as allTiers, type Tier } from "../../store/layout.ts";
-import type { FoundFile, Problem } from "../../store/walk.ts";
+import type { FileProblem, FoundFile } from "../../store/walk.ts";
 import { type IndexFile, readMeta, writeMeta } from "../db/index-file.ts";
 import { catchUpWithProjects } from "../db/project-names.ts";
 import type { ParsedBatch, ParseTask } from "../db/rows.ts";
@@ -41,7 +41,7 @@ export async function indexText(
   scope: Scope,
   { tiers, threads, timeoutMs, mayInline, within, countsTokens = true }: TextIndexingOptions,
   monitor: Monitor,
-): Promise<ChangeCounts & { skipped: readonly Problem[] }> {
+): Promise<ChangeCounts & { skipped: readonly FileProblem[] }> {
   const { db } = index;
   const writer = new IndexWriter(db, scope);
   followAllowList(db, scope.allowedSecrets);

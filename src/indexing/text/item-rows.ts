@@ -1,5 +1,5 @@
 import { fingerprint } from "../../platform/hash.ts";
-import type { Place } from "../../store/layout.ts";
+import type { FileLocation } from "../../store/layout.ts";
 import { extractEntities } from "../../text/analysis/entities.ts";
 import { isForeign } from "../../text/analysis/language.ts";
 import { toOneLine } from "../../text/analysis/snippet.ts";
@@ -20,7 +20,7 @@ export interface Tools {
 }
 
 /** Decides what an item is found by: the terms of each chunk, and the passage that the model reads. */
-export function toItemRow(item: Item, place: Place, tools: Tools): ItemRow {
+export function toItemRow(item: Item, place: FileLocation, tools: Tools): ItemRow {
   const { id, line, status, project, pinned, digest, title, date, tags, links } = item;
   // No link spells out the user's own folder, and each name costs a row.
   const depth = place.path.split("/").length;
@@ -51,7 +51,7 @@ export function toItemRow(item: Item, place: Place, tools: Tools): ItemRow {
   };
 }
 
-function substanceOf(item: Item, { tier }: Place): Pick<ItemRow, "version" | "entities" | "details"> {
+function substanceOf(item: Item, { tier }: FileLocation): Pick<ItemRow, "version" | "entities" | "details"> {
   const { entities: declared, ...details } = item.details;
   const text = item.chunks.map((chunk) => chunk.text).join("\n");
   const headings = item.chunks.map(({ headingPath }) => headingPath.at(-1) ?? "").join("\n");
@@ -63,7 +63,7 @@ function substanceOf(item: Item, { tier }: Place): Pick<ItemRow, "version" | "en
   };
 }
 
-function toChunkRows(item: Item, place: Place, { lister, countTokens }: Tools): ChunkRow[] {
+function toChunkRows(item: Item, place: FileLocation, { lister, countTokens }: Tools): ChunkRow[] {
   const fileName = place.inner.replace(markdownExtension, "").replace(item.title, "");
   // The file name and the fields of a chat's summary are ids.
   const details = place.tier !== "knowledge" && item.source ? [] : [fileName, ...item.properties];

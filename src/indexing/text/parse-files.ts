@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } f
 import { messageOf } from "../../platform/errors.ts";
 import { stampFromStats } from "../../platform/fs/stamp.ts";
 import { fingerprint } from "../../platform/hash.ts";
-import { maxFileMegabytes, type Place, placeOf } from "../../store/layout.ts";
+import { type FileLocation, locateFile, maxFileMegabytes } from "../../store/layout.ts";
 import { describeReadError } from "../../store/walk.ts";
 import { TermLister } from "../../text/analysis/term-lists.ts";
 import { loadTokenCounter } from "../../text/analysis/token-counter.ts";
@@ -31,7 +31,7 @@ export function parseOnThisThread(task: ParseTask): ParsedBatch {
 /** A file that cannot be read costs only itself. */
 function parseFiles({ user, allowedSecrets, files }: ParseTask, tools: Tools): ParsedBatch {
   const parsed = files.flatMap((file) => {
-    const place = placeOf(file.path, user);
+    const place = locateFile(file.path, user);
     if (!place) return [];
     return {
       path: file.path,
@@ -68,7 +68,7 @@ function readVersion(
 function readContent(
   bytes: Buffer,
   { path, knownItems }: FileToParse,
-  place: Place,
+  place: FileLocation,
   { tools, allowedSecrets }: { tools: Tools; allowedSecrets: AllowList },
 ): FileContent {
   try {

@@ -10,7 +10,7 @@ import { type Monitor, startProgress } from "../../platform/progress.ts";
 import { type Database, selectValue } from "../../platform/sqlite/connection.ts";
 import { withLock } from "../../platform/sqlite/lock.ts";
 import { runInPool } from "../../platform/worker-pool.ts";
-import type { Problem } from "../../store/walk.ts";
+import type { FileProblem } from "../../store/walk.ts";
 import { countPending, listPendingChunks } from "../db/embedding-queue.ts";
 import { type IndexFile, readMeta, writeMeta } from "../db/index-file.ts";
 import type { EmbedTask } from "./embed-passages.ts";
@@ -22,7 +22,7 @@ export interface VectorReport extends VectorCounts {
   model_reason?: string;
   /** Why the chosen model could not be had. */
   model_problem?: string;
-  warnings: Problem[];
+  warnings: FileProblem[];
 }
 
 /** Chooses the model, fetches it and runs pass two. A model that cannot be had just now is a warning. */

@@ -1,6 +1,6 @@
 import type { LlmAction } from "../../config/files/llm-config.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import { Proposals } from "../../store/proposals.ts";
+import { Proposals } from "../../store/proposals/proposals.ts";
 import { loadTokenCounter } from "../../text/analysis/token-counter.ts";
 import { kindsOfAction, proposerOf } from "../conclusions.ts";
 import { resolveLimits } from "../llm/model.ts";
@@ -59,8 +59,8 @@ export function buildAgentPrompt(
   const proposals = new Proposals(store);
   // A rule that quoted one line of a session has not thought about the rest.
   const drawn = proposals
-    .ids()
-    .flatMap((id) => proposals.candidate(id) ?? [])
+    .candidateIds()
+    .flatMap((id) => proposals.readCandidate(id) ?? [])
     .filter(({ agent }) => agent !== proposerOf(action));
   const cited = new Set(
     drawn.flatMap(

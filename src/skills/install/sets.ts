@@ -111,7 +111,7 @@ export function listProfiles(store: MemoryStore): { name: string; shared: boolea
 }
 
 export const readProfileAt = (store: MemoryStore, path: string) =>
-  readSet(store.read(path) ?? Buffer.alloc(0), store.absolute(path));
+  readSet(store.read(path) ?? Buffer.alloc(0), store.absolutePath(path));
 
 export function readProfile(store: MemoryStore, name: string): SkillSet {
   const profile = listProfiles(store).find((one) => one.name === name);
@@ -167,7 +167,7 @@ export function saveProfile(
     );
   return withWriteContext(context, {}, async ({ store }) => {
     const path = profilePath(store, name, shared);
-    await store.writeJson(path, store.screen(set));
+    await store.writeJson(path, store.sanitize(set));
     const result = { name, shared, path, skills: set.skills.map((skill) => skill.name), warnings };
     return { result, message: `Save the skill profile ${name}` };
   });

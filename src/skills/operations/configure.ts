@@ -140,7 +140,7 @@ const skillsPackages = defineOperation({
   }),
   output: z.object({ packages: PackageStatuses, passed: z.boolean() }),
   async run({ add = [], remove = [] }, context) {
-    const [{ editSkillsConfig, parsePackage, openSkillContext, checkPackages }, { reloaded }] = await Promise.all([
+    const [{ editSkillsConfig, parsePackage, openSkillContext, checkPackages }, { reloadContext }] = await Promise.all([
       import("./handlers.ts"),
       import("../../operations/context.ts"),
     ]);
@@ -154,7 +154,7 @@ const skillsPackages = defineOperation({
         skills.packages = [...packages.filter((one) => !isAmong([...add, ...remove], one)), ...new Set(add)];
       });
     }
-    const packages = await checkPackages(openSkillContext(reloaded(context, {})));
+    const packages = await checkPackages(openSkillContext(reloadContext(context, {})));
     return { packages, passed: packages.every(({ error }) => !error) };
   },
 });

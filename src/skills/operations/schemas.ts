@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { ConfigName } from "../../config/files/skills-config.ts";
-import { flag, listOf, text } from "../../operations/schemas.ts";
+import { flag, oneOrMany, text } from "../../operations/schemas.ts";
 import { capabilities } from "../capabilities.ts";
 import { holdNames, skillStates } from "../states.ts";
 import { SkillBackup } from "../store/schema.ts";
 
 export const name = text(200).describe("the skill");
-export const names = listOf(text(200), 1000).default([]).describe("the skills");
+export const names = oneOrMany(text(200), 1000).default([]).describe("the skills");
 export const scope = ConfigName.optional().describe("only in this scope");
 export const why = text(500).optional().describe("the reason, for the log");
 export const deep = flag("compare the content even where git says that nothing changed");

@@ -2,13 +2,13 @@ import { AmsError } from "../../platform/errors.ts";
 import { Git, parseBatchBlobs } from "../../platform/git.ts";
 import { type MergeVersions, mapVersions } from "../../text/merge/three-way.ts";
 import type { MemoryStore } from "../memory-store.ts";
-import { type Content, mergeFile } from "./merge-file.ts";
+import { type FileContent, mergeFile } from "./merge-file.ts";
 import { isRecordFile } from "./withheld.ts";
 
 // An action is a commit of its own that says so in a trailer. git is thus the only record of what can be undone,
 // and it holds on every machine.
 
-export interface Action {
+export interface UndoableAction {
   readonly rev: string;
   /** The command that made it. */
   readonly name: string;
@@ -29,7 +29,7 @@ export const recordsTrailer = (rev: string) => `AMS-Records: ${rev}`;
 export const rewritesTrailer = (rev: string) => `AMS-Rewrites: ${rev}`;
 
 /** This user's, the newest first. */
-export async function listActions({ root, scope }: MemoryStore): Promise<Action[]> {
+export async function listActions({ root, scope }: MemoryStore): Promise<UndoableAction[]> {
   const git = new Git(root);
   if (!(await git.hasCommit())) return [];
   const format = ["%H", "%aI", "%s", ...["Action", "Undoes", "User", "Rewrites"].map(trailer)].join("%x01");
@@ -39,46 +39,50 @@ export async function listActions({ root, scope }: MemoryStore): Promise<Action[
     .filter((fields) => fields[5] === scope.user);
   const undone = new Set(commits.map((fields) => fields[4]));
   return commits.flatMap(([rev = "", date = "", message = "", name, , , originals = ""]) => {
-    const isUndone = [rev, ...(originals.match(/\w+/g) ?? [])].some((one) => undone.has(one));
+    const isUndone = [rev, ...(originals.match(/\w+/g) ?? [])].some((commit) => undone.has(commit));
     return name ? { rev, name, date: new Date(date).toISOString(), message, undone: isUndone } : [];
   });
 }
 
-export interface Reversal {
+export interface RevertedFile {
   readonly path: string;
   /** Undefined to remove the file. */
-  readonly content: Content;
+  readonly content: FileContent;
 }
 
 /** What takes an action back. A file that has changed since keeps that change, unless the two overlap. */
-export async function reversalOf(store: MemoryStore, action: Action): Promise<Reversal[]> {
+export async function planRevert(store: MemoryStore, action: UndoableAction): Promise<RevertedFile[]> {
   const git = new Git(store.root);
   const { rev } = action;
   const named = await git.run(["log", "-1", `--format=${trailer("Records")} ${trailer("Rewrites")}`, rev, "--"]);
   const [records] = named.match(/[\da-f]{40,}/) ?? [];
-  if (!records) return reverse(store, action, await filesOf(git, rev));
-  const ofNotes = (await filesOf(git, rev)).filter((path) => !isRecordFile(path));
+  if (!records) return revertFiles(store, action, await listChangedFiles(git, rev));
+  const ofNotes = (await listChangedFiles(git, rev)).filter((path) => !isRecordFile(path));
   const isHere = (await git.tryRun(["cat-file", "-e", `${records}^{commit}`])).ok;
   if (!isHere && ofNotes.length === 0) {
     const message = `"${action.message}" changed only Records, which stay on the machine where it was run.`;
     throw new AmsError("NOT_FOUND", message, "Run `ams undo` on that machine.");
   }
-  const ofRecords = isHere ? (await filesOf(git, records)).filter(isRecordFile) : [];
+  const ofRecords = isHere ? (await listChangedFiles(git, records)).filter(isRecordFile) : [];
   return [
-    ...(await reverse(store, action, ofNotes)),
-    ...(await reverse(store, { ...action, rev: records }, ofRecords)),
+    ...(await revertFiles(store, action, ofNotes)),
+    ...(await revertFiles(store, { ...action, rev: records }, ofRecords)),
   ];
 }
 
-const filesOf = (git: Git, rev: string) =>
+const listChangedFiles = (git: Git, rev: string) =>
   git.list(["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", rev]);
 
-async function reverse(store: MemoryStore, { rev, message }: Action, paths: readonly string[]): Promise<Reversal[]> {
+async function revertFiles(
+  store: MemoryStore,
+  { rev, message }: UndoableAction,
+  paths: readonly string[],
+): Promise<RevertedFile[]> {
   if (paths.length === 0) return [];
   const git = new Git(store.root);
-  const [befores, afters] = [await blobsAt(git, `${rev}^`, paths), await blobsAt(git, rev, paths)];
+  const [befores, afters] = [await readBlobsAt(git, `${rev}^`, paths), await readBlobsAt(git, rev, paths)];
   return paths.map((path, index) => {
-    const versions = withLineEndsAsSaved({ base: afters[index], mine: store.read(path), theirs: befores[index] });
+    const versions = withDiskLineEndings({ base: afters[index], mine: store.read(path), theirs: befores[index] });
     const { base, mine, theirs } = mapVersions(versions, (bytes) => bytes?.toString("latin1"));
     if (mine === base || mine === theirs) return { path, content: versions.theirs };
     const merged = mergeFile(path, versions);
@@ -89,14 +93,14 @@ async function reverse(store: MemoryStore, { rev, message }: Action, paths: read
 }
 
 /** With core.autocrlf, git holds a file without the carriage returns that it has on disk. */
-function withLineEndsAsSaved(versions: MergeVersions<Content>): MergeVersions<Content> {
+function withDiskLineEndings(versions: MergeVersions<FileContent>): MergeVersions<FileContent> {
   const { base, mine, theirs } = versions;
   if (!base || !mine?.includes("\r\n") || base.includes("\r") || theirs?.includes("\r")) return versions;
   const asSaved = (bytes: Buffer) => Buffer.from(bytes.toString("latin1").replaceAll("\n", "\r\n"), "latin1");
   return { base: asSaved(base), mine, theirs: theirs && asSaved(theirs) };
 }
 
-async function blobsAt(git: Git, rev: string, paths: readonly string[]): Promise<Content[]> {
+async function readBlobsAt(git: Git, rev: string, paths: readonly string[]): Promise<FileContent[]> {
   const input = paths.map((path) => `${rev}:${path}\n`).join("");
   return parseBatchBlobs((await git.runOrThrow(["cat-file", "--batch"], { input })).bytes);
 }

@@ -1,57 +1,68 @@
+import { join } from "node:path";
+import { uniq } from "es-toolkit";
+import { resolveGitDir } from "../../config/projects/checkout.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
+import { tempFileSuffix } from "../../platform/fs/durable.ts";
 import { Git } from "../../platform/git.ts";
 import { toOneLine } from "../../text/analysis/snippet.ts";
 import { markdownExtension } from "../../text/markdown/links.ts";
 import type { MemoryStore } from "../memory-store.ts";
-import { followHistorySync, isOwned } from "../repository.ts";
-import { type Change, clearNotedChanges, messageFor, notedChanges, recordCommitFailure } from "./changes.ts";
+import { applyHistorySyncSetting, isManaged } from "../repository.ts";
+import type { FileProblem } from "../walk.ts";
 import { finishFastForward } from "./fast-forward.ts";
+import { buildCommitMessage, pruneJournal, readJournal, recordCommitFailure, type StoreChange } from "./journal.ts";
 import { clearStaleLocks } from "./stale-locks.ts";
-import { unfinishedIn } from "./unfinished.ts";
-import { isRecordFile } from "./withheld.ts";
-import { type Held, readWorktree, type Worktree } from "./worktree.ts";
+import { checkUnfinishedGitCommand } from "./unfinished-commands.ts";
+import { isRecordFile, recordPathsOf, withholdsRecordsOf } from "./withheld.ts";
+import { type BlockedFile, readWorktree, type Worktree, whyBlocked } from "./worktree.ts";
 
 /**
  * Commits whatever has changed, less any file with a secret. The caller holds both locks, so that no commit
  * has half a write.
  */
-export async function commitAll(store: MemoryStore, git: Git, own?: Change): Promise<Worktree> {
+export async function commitAll(store: MemoryStore, git: Git, own?: StoreChange): Promise<Worktree> {
   if (!git.exists) await git.init();
-  const unfinished = unfinishedIn(git.root);
+  const unfinished = checkUnfinishedGitCommand(git.root);
   if (unfinished) throw unfinished;
   await clearStaleLocks(git.root);
   await finishFastForward(git);
-  await followHistorySync(store);
-  const noted = notedChanges(store);
+  await applyHistorySyncSetting(store);
+  const journal = readJournal(store);
   const worktree = await readWorktree(git, store.scope.allowedSecrets);
   if (worktree.hasUnmerged) {
     const fix = `Resolve what \`git status\` lists in ${git.root}, and run \`git add\` on it.`;
     throw new AmsError("SYNC_CONFLICT", "A git command that was run by hand has left a conflict.", fix);
   }
-  await store.clearDrafts(worktree.drafts);
-  if (worktree.ready.length > 0) await commitReady(store, git, worktree, own ? [...noted, own] : noted);
-  clearNotedChanges(store, noted, worktree.held);
-  return worktree.ready.length > 0 ? { ...worktree, hasCommit: true } : worktree;
+  await store.removeTempFiles(worktree.tempFiles);
+  if (worktree.committable.length > 0) await commitFiles(store, git, worktree, own ? [...journal, own] : journal);
+  pruneJournal(store, journal, worktree.blocked);
+  return worktree.committable.length > 0 ? { ...worktree, hasCommit: true } : worktree;
 }
 
-async function commitReady(
+async function commitFiles(
   store: MemoryStore,
   git: Git,
   worktree: Worktree,
-  changes: readonly Change[],
+  changes: readonly StoreChange[],
 ): Promise<void> {
-  const staged = worktree.held.flatMap(({ path, isStaged }) => (isStaged ? path : []));
+  const staged = worktree.blocked.flatMap(({ path, isStaged }) => (isStaged ? path : []));
   if (staged.length > 0) await git.run(["reset", "--", ...staged]);
 
   // Notes that were edited by hand go first and alone, so that no operation is credited with them.
   const credited = new Set(changes.flatMap(({ paths }) => [...paths]));
   const isByHand = (path: string) => markdownExtension.test(path) && !credited.has(path) && !isRecordFile(path);
-  const [byHand, others] = [worktree.ready.filter(isByHand), worktree.ready.filter((path) => !isByHand(path))];
+  const [byHand, others] = [
+    worktree.committable.filter(isByHand),
+    worktree.committable.filter((path) => !isByHand(path)),
+  ];
   const own = changes.at(-1);
   const commits = [
     { paths: byHand, lines: [byHand.length === 1 ? `Edit ${byHand[0]}` : `Edit ${byHand.length} notes`] },
-    { paths: others, lines: own?.trailers ? [own.message, "", ...own.trailers] : messageFor(changes, new Set(others)) },
+    {
+      paths: others,
+      lines: own?.trailers ? [own.message, "", ...own.trailers] : buildCommitMessage(changes, new Set(others)),
+    },
   ];
   for (const { paths, lines } of commits.filter(({ paths }) => paths.length > 0)) {
     await stage(git, paths, worktree.deleted);
@@ -61,7 +72,7 @@ async function commitReady(
 
 /** Commits what is staged. */
 export async function commitIndex(store: MemoryStore, git: Git, lines: readonly string[], ...flags: string[]) {
-  const options = { input: lines.map(toOneLine).join("\n"), env: await identityFor(store, git) };
+  const options = { input: lines.map(toOneLine).join("\n"), env: await gitIdentityEnv(store, git) };
   const { ok, text, problem } = await git.tryRun(["commit", "--file=-", ...flags], options);
   if (!ok && !/nothing (added )?to commit|no changes added/.test(text))
     throw new AmsError("SYNC_FAILED", `git commit failed in ${git.root}: ${problem}`, "Run `ams doctor`.");
@@ -77,31 +88,69 @@ async function stage(git: Git, paths: readonly string[], deleted: ReadonlySet<st
 }
 
 /** The memory user stands in for a name or an address that git has not been given. */
-export async function identityFor({ scope: { user } }: MemoryStore, git: Git): Promise<Record<string, string>> {
+export async function gitIdentityEnv({ scope: { user } }: MemoryStore, git: Git): Promise<Record<string, string>> {
   const config = await git.config();
-  const standIns = { name: user, email: `${user}@ams.invalid` };
-  const missing = Object.entries(standIns).filter(([part]) => !config.get(`user.${part}`));
+  const defaults = { name: user, email: `${user}@ams.invalid` };
+  const missing = Object.entries(defaults).filter(([part]) => !config.get(`user.${part}`));
   const variables = missing.flatMap(([part, value]) =>
     ["AUTHOR", "COMMITTER"].map((role) => [`GIT_${role}_${part.toUpperCase()}`, value]),
   );
   return Object.fromEntries(variables.filter(([name = ""]) => !process.env[name]));
 }
 
-export interface Commit {
+export interface CommitResult {
   /** Files that no commit will take. */
-  readonly held: readonly Held[];
+  readonly blocked: readonly BlockedFile[];
   readonly failure?: AmsError;
 }
 
 /** Commits if that can be done at once. If not, the files are on disk all the same, and the next commit takes them. */
-export async function tryToCommit(store: MemoryStore, change?: Change, waiting = { timeoutMs: 3000 }): Promise<Commit> {
-  if (!isOwned(store.scope)) return { held: [] };
+export async function tryToCommit(
+  store: MemoryStore,
+  change?: StoreChange,
+  waiting = { timeoutMs: 3000 },
+): Promise<CommitResult> {
+  if (!isManaged(store.scope)) return { blocked: [] };
   try {
     const commit = () => commitAll(store, new Git(store.root), change);
     return await store.withLock("git", () => store.withLock("files", commit, waiting), waiting);
   } catch (thrown) {
     const failure = toAmsError(thrown);
     if (failure.code !== "BUSY") recordCommitFailure(store, failure);
-    return { held: [], failure };
+    return { blocked: [], failure };
   }
+}
+
+const localRecordsRef = "refs/ams/records";
+
+/**
+ * Commits the user's withheld Records to a ref that is never pushed, so that git keeps what a sweep removes and `undo`
+ * can bring it back. `rev` is the new commit, if anything changed. The caller holds both locks.
+ */
+export async function commitLocalRecords(
+  store: MemoryStore,
+  git: Git,
+): Promise<{ rev?: string; blocked: FileProblem[] }> {
+  const { user, allowedSecrets } = store.scope;
+  if (!withholdsRecordsOf(git.root, user)) return { blocked: [] };
+  const env = { GIT_INDEX_FILE: join(resolveGitDir(git.root), "ams-records-index") };
+  const paths = recordPathsOf(user).filter((path) => path !== store.userPath("history/"));
+  const listed = uniq(await git.list(["ls-files", "-z", "--others", "--modified", "--", ...paths], { env }));
+  await store.removeTempFiles(listed.filter((path) => path.endsWith(tempFileSuffix)));
+  const changes = listed
+    .filter((path) => !path.endsWith(tempFileSuffix))
+    .map((path) => ({ path, reason: whyBlocked(join(git.root, path), allowedSecrets) }));
+  const blocked = changes.flatMap(({ path, reason }) => (reason ? { path, reason } : []));
+  const input = changes.map(({ path, reason }) => (reason ? "" : `${path}\0`)).join("");
+  if (input) await git.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { env, input });
+
+  const tree = await git.run(["write-tree"], { env });
+  const [parent, earlier] = (await git.run(["for-each-ref", "--format=%(objectname) %(tree)", localRecordsRef])).split(
+    " ",
+  );
+  if (tree === earlier) return { blocked };
+  const commit = ["commit-tree", tree, ...(parent ? ["-p", parent] : []), "-m", "Save records on this machine"];
+  const rev = await git.run(commit, { env: await gitIdentityEnv(store, git) });
+  await git.run(["update-ref", localRecordsRef, rev]);
+  return { rev, blocked };
 }

@@ -17,7 +17,7 @@ import { flushFiles, replaceFile } from "../../platform/fs/durable.ts";
 import { listFolder, pathPrefixes } from "../../platform/fs/paths.ts";
 import type { Git } from "../../platform/git.ts";
 import type { MemoryStore } from "../memory-store.ts";
-import { isAmong, readWithheld } from "./withheld.ts";
+import { isUnderAny, readWithheld } from "./withheld.ts";
 
 interface Difference {
   readonly path: string;
@@ -25,9 +25,9 @@ interface Difference {
   readonly isRemoved: boolean;
 }
 
-const stagesOf = (git: Git) => join(resolveGitDir(git.root), "ams-incoming");
+const stagingFolderOf = (git: Git) => join(resolveGitDir(git.root), "ams-incoming");
 /** Names the two commits, once every file is in place and only the branch has yet to move. */
-const receiptOf = (git: Git) => join(stagesOf(git), "placed");
+const receiptFileOf = (git: Git) => join(stagingFolderOf(git), "placed");
 
 /**
  * Moves the files and the branch from one commit to another. The caller holds both locks.
@@ -40,15 +40,15 @@ export async function fastForward(
   git: Git,
   from: string,
   to: string,
-  kept: readonly string[] = [],
+  keptPaths: readonly string[] = [],
 ): Promise<void> {
-  const differences = (await differencesBetween(git, from, to)).filter(
-    ({ path, isRemoved }) => !(isRemoved && isAmong(kept, path)),
+  const differences = (await diffCommits(git, from, to)).filter(
+    ({ path, isRemoved }) => !(isRemoved && isUnderAny(keptPaths, path)),
   );
   const incoming = differences.flatMap(({ path, isRemoved }) => (isRemoved ? [] : path));
-  mkdirSync(stagesOf(git), { recursive: true });
+  mkdirSync(stagingFolderOf(git), { recursive: true });
   // A folder of its own, since the git of a process that was killed may still be writing in another.
-  const stage = mkdtempSync(join(stagesOf(git), "pull-"));
+  const stage = mkdtempSync(join(stagingFolderOf(git), "pull-"));
   const [files, receipt, env] = [
     join(stage, "files"),
     join(stage, "receipt"),
@@ -65,39 +65,39 @@ export async function fastForward(
   await requireNothingInTheWay(git, differences);
 
   for (const { path } of differences.filter(({ isRemoved }) => isRemoved)) removeWithEmptyFolders(store, path);
-  const moves = incoming.map((path) => ({ source: join(files, path), target: entryAt(store, path) }));
+  const moves = incoming.map((path) => ({ source: join(files, path), target: resolveEntry(store, path) }));
   // Folders first: they need room on the disk, which a rename does not.
   for (const { target } of moves) {
     if (lstatSync(target, { throwIfNoEntry: false })?.isDirectory()) removeEmptyTree(target);
     mkdirSync(dirname(target), { recursive: true });
   }
   for (const { source, target } of moves) renameSync(source, target);
-  renameSync(receipt, receiptOf(git));
+  renameSync(receipt, receiptFileOf(git));
   await flushFiles(git.root, uniq(differences.map(({ path }) => posix.dirname(path))));
   await finishFastForward(git);
 }
 
 /** Moves the branch to where the files are, if a fast-forward has not got that far, and clears what it staged. */
 export async function finishFastForward(git: Git): Promise<void> {
-  if (!existsSync(stagesOf(git))) return;
-  if (existsSync(receiptOf(git))) {
-    const [to = "", from = ""] = readFileSync(receiptOf(git), "utf8").split(" ");
+  if (!existsSync(stagingFolderOf(git))) return;
+  if (existsSync(receiptFileOf(git))) {
+    const [to = "", from = ""] = readFileSync(receiptFileOf(git), "utf8").split(" ");
     if ((await git.run(["rev-parse", "HEAD"])) === from) await git.run(["update-ref", "-m", "pull", "HEAD", to, from]);
     await git.run(["read-tree", "--reset", "HEAD"]);
     await git.run(["update-index", "-q", "--refresh"]);
   }
-  rmSync(stagesOf(git), { recursive: true, force: true, maxRetries: 3 });
+  rmSync(stagingFolderOf(git), { recursive: true, force: true, maxRetries: 3 });
 }
 
 /** Less submodules, of which a checkout has no files. */
-async function differencesBetween(git: Git, from: string, to: string): Promise<Difference[]> {
+async function diffCommits(git: Git, from: string, to: string): Promise<Difference[]> {
   const fields = await git.list(["diff-tree", "-r", "--no-renames", "-z", from, to]);
   return toBatches(fields, 2).flatMap(([modes = "", path = ""]) => {
-    const [was, is] = modes
+    const [wasFile, isFile] = modes
       .slice(1)
       .split(" ", 2)
       .map((mode) => /^1[02]0/.test(mode));
-    return was || is ? { path, isNew: !was, isRemoved: !is } : [];
+    return wasFile || isFile ? { path, isNew: !wasFile, isRemoved: !isFile } : [];
   });
 }
 
@@ -121,7 +121,7 @@ async function requireNothingInTheWay(git: Git, differences: readonly Difference
   // A withheld file gives way to a version that another of its owner's machines has sent after all.
   const withheld = readWithheld(git.root);
   const obstacle = differences.find(
-    ({ path, isNew }) => edited.has(path) || (isNew && !isAmong(withheld, path) && isTaken(path)),
+    ({ path, isNew }) => edited.has(path) || (isNew && !isUnderAny(withheld, path) && isTaken(path)),
   );
   if (!obstacle) return;
   const message = `The remote changed ${obstacle.path}, which would overwrite a file that is not committed here.`;
@@ -129,12 +129,12 @@ async function requireNothingInTheWay(git: Git, differences: readonly Difference
 }
 
 /** It may be a link itself, but is reached through none. */
-function entryAt(store: MemoryStore, path: string): string {
-  return join(path.includes("/") ? store.absolute(posix.dirname(path)) : store.root, posix.basename(path));
+function resolveEntry(store: MemoryStore, path: string): string {
+  return join(path.includes("/") ? store.absolutePath(posix.dirname(path)) : store.root, posix.basename(path));
 }
 
 function removeWithEmptyFolders(store: MemoryStore, path: string): void {
-  rmSync(entryAt(store, path), { force: true });
+  rmSync(resolveEntry(store, path), { force: true });
   for (const step of pathPrefixes(path).slice(0, -1).reverse()) {
     const folder = join(store.root, step);
     if (!existsSync(folder) || listFolder(folder).length > 0) return;

@@ -13,25 +13,25 @@ import {
 } from "../../text/merge/three-way.ts";
 
 /** A side's bytes, or undefined where it has no such file. */
-export type Content = Buffer | undefined;
+export type FileContent = Buffer | undefined;
 
 /** Named by their content, so two machines that both made one differ only in the time. */
 const sameOnBothMachines = /^users\/[^/]+\/memory\/proposals\/(candidates|decisions)\//;
 /** Made from a chat, so of two copies that have no common version, the longer is from later in it. */
 const growsWithItsChat = /^users\/[^/]+\/memory\/(sessions|handoffs|history)\/.*\.md$/;
 /** Labels, which are not worth stopping a sync for. */
-const labels = new Set(["name", "named"]);
+const labelKeys = new Set(["name", "named"]);
 
 /** Merges a file that both sides changed, by what kind of file it is. */
 export function mergeFile(
   path: string,
-  versions: MergeVersions<Content>,
+  versions: MergeVersions<FileContent>,
   keep?: ConflictPreference,
-): { content: Content } | "conflict" {
+): { content: FileContent } | "conflict" {
   if (!versions.base && sameOnBothMachines.test(path)) return { content: versions.theirs };
   if (!versions.base && growsWithItsChat.test(path))
     return { content: (versions.mine?.length ?? 0) > (versions.theirs?.length ?? 0) ? versions.mine : versions.theirs };
-  const merged = attempt(() => mergeByKind(path, versions, keep));
+  const merged = tryMerge(() => mergeByKind(path, versions, keep));
   if (merged) return { content: merged.toString().trim() === "" ? undefined : merged };
   if (!keep) return "conflict";
   return { content: keep === "both" ? (versions.mine ?? versions.theirs) : versions[keep] };
@@ -39,7 +39,7 @@ export function mergeFile(
 
 function mergeByKind(
   path: string,
-  versions: MergeVersions<Content>,
+  versions: MergeVersions<FileContent>,
   keep: ConflictPreference | undefined,
 ): Buffer | undefined {
   if (path.endsWith(".jsonl") || path === ".gitignore") {
@@ -48,7 +48,7 @@ function mergeByKind(
   }
   if (path === repoFileName || /^projects\/.*\.json$/.test(path)) {
     const prefer = (key: string): MergeSide | undefined =>
-      labels.has(key) ? "theirs" : keep === "both" ? "mine" : keep;
+      labelKeys.has(key) ? "theirs" : keep === "both" ? "mine" : keep;
     const merged = mergeJson(
       mapVersions(versions, (bytes) => bytes && parseJson(decodeText(bytes).text)),
       prefer,
@@ -62,7 +62,7 @@ function mergeByKind(
 }
 
 /** A file that is not what its name says, such as a picture or broken JSON, cannot be merged. */
-function attempt<T>(merge: () => T): T | undefined {
+function tryMerge<T>(merge: () => T): T | undefined {
   try {
     return merge();
   } catch {

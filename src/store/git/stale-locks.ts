@@ -23,7 +23,7 @@ export async function clearStaleLocks(root: string): Promise<void> {
     .flatMap((path) => {
       const stats = statOf(path);
       const isOld = stats && Math.abs(Date.now() - stats.mtimeMs) > staleAfterMs;
-      return isOld && !awaitsMessage(folder, stats.mtimeMs) ? { path, stamp: stampFromStats(stats) } : [];
+      return isOld && !isEditorOpen(folder, stats.mtimeMs) ? { path, stamp: stampFromStats(stats) } : [];
     });
   if (suspects.length > 0) await sleep(watchMs);
   for (const { path, stamp } of suspects) {
@@ -33,7 +33,7 @@ export async function clearStaleLocks(root: string): Promise<void> {
 }
 
 /** `git commit -a` keeps its lock while the editor is open. Only for an editor does it put comments in the message. */
-function awaitsMessage(folder: string, lockedAtMs: number): boolean {
+function isEditorOpen(folder: string, lockedAtMs: number): boolean {
   const message = join(folder, "COMMIT_EDITMSG");
   return (statOf(message)?.mtimeMs ?? -1) >= lockedAtMs && /^#/m.test(readFileSync(message, "utf8"));
 }

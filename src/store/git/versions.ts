@@ -1,14 +1,14 @@
-import { join } from "node:path";
 import { AmsError } from "../../platform/errors.ts";
-import { replaceFile } from "../../platform/fs/durable.ts";
 import { Git } from "../../platform/git.ts";
-import { randomId } from "../../platform/hash.ts";
 import { parseBound } from "../../text/dates/calendar.ts";
 import { decodeText } from "../../text/encoding.ts";
-import { screen } from "../../text/secrets/screen.ts";
+import { diffLines } from "../../text/merge/line-diff.ts";
+import { screenFile } from "../../text/secrets/screen.ts";
+import { locateFile } from "../layout.ts";
 import type { MemoryStore } from "../memory-store.ts";
+import { resolveReadPaths } from "../notes/note-path.ts";
 
-export interface Version {
+export interface NoteVersion {
   readonly rev: string;
   readonly date: string;
   readonly author: string;
@@ -18,10 +18,10 @@ export interface Version {
   readonly file: string;
 }
 
-const changes: Record<string, Version["change"]> = { A: "added", C: "added", R: "renamed", D: "deleted" };
+const changeByStatus: Record<string, NoteVersion["change"]> = { A: "added", C: "added", R: "renamed", D: "deleted" };
 
 /** The newest first, through renames. */
-export async function versionsOf(store: MemoryStore, file: string, limit = 1000): Promise<Version[]> {
+export async function listVersions(store: MemoryStore, file: string, limit = 1000): Promise<NoteVersion[]> {
   const git = new Git(store.root);
   if (!git.exists) return [];
   const format = "--format=%x01%H%x00%aI%x00%an%x00%s";
@@ -39,9 +39,9 @@ export async function versionsOf(store: MemoryStore, file: string, limit = 1000)
   const versions = text
     .split("\x01")
     .slice(1)
-    .map((entry): Version => {
+    .map((entry): NoteVersion => {
       const [rev = "", date = "", author = "", message = "", status = "", ...names] = entry.split("\0");
-      const change = changes[status.trim()[0] ?? ""] ?? "edited";
+      const change = changeByStatus[status.trim()[0] ?? ""] ?? "edited";
       return {
         rev,
         date: new Date(date).toISOString(),
@@ -61,39 +61,24 @@ export async function versionsOf(store: MemoryStore, file: string, limit = 1000)
   return hidden < 0 ? own : own.slice(0, hidden);
 }
 
-/** Those of `files` whose present bytes are in no commit. */
-export async function uncommittedAmong(store: MemoryStore, files: readonly string[]): Promise<string[]> {
-  const git = new Git(store.root);
-  if (!git.exists) return [...files];
-  const status = [
-    "status",
-    "--porcelain",
-    "-z",
-    "--branch",
-    "--ignored",
-    "--untracked-files=all",
-    "--no-renames",
-    "--",
-  ];
-  const { ok, text } = await git.tryRun([...status, ...(files.length < 50 ? files : [])]);
-  const differing = new Set(text.split("\0").map((entry) => entry.slice(3)));
-  return files.filter((file) => !ok || differing.has(file));
-}
-
 /** A note as it was at a revision, a date or an age. */
-export async function contentAt(store: MemoryStore, file: string, at: string): Promise<{ rev: string; bytes: Buffer }> {
+export async function readVersionAt(
+  store: MemoryStore,
+  file: string,
+  at: string,
+): Promise<{ rev: string; bytes: Buffer }> {
   const git = new Git(store.root);
   const isName = git.exists && /^\w[\w~^./@{}-]*$/.test(at);
   const named = isName ? await git.tryRun(["rev-parse", "--verify", `${at}^{commit}`]) : undefined;
   const instant = parseBound(at, "end");
-  const versions = await versionsOf(store, file);
+  const versions = await listVersions(store, file);
   // The commit of that moment may be a merge, which the versions leave out.
   const then =
     instant && git.exists
       ? await git.tryRun(["rev-list", "-1", "--first-parent", `--before=${instant}`, "HEAD", "--"])
       : undefined;
   const revs = named?.ok ? [named.text] : [then?.text, instant && versions.find(({ date }) => date <= instant)?.rev];
-  for (const rev of revs.flatMap((one) => one || [])) {
+  for (const rev of revs.flatMap((rev) => rev || [])) {
     const nameThen = versions.find((version) => version.rev === rev)?.file ?? file;
     const blob = await git.tryRun(["cat-file", "blob", `${rev}:${nameThen}`]);
     if (blob.ok) return { rev, bytes: blob.bytes };
@@ -105,13 +90,68 @@ export async function contentAt(store: MemoryStore, file: string, at: string): P
   );
 }
 
-/** Before text is replaced, under the `files` lock: of what git does not have, a redacted copy goes under AMS_HOME. */
-export async function copyUncommitted(store: MemoryStore, files: readonly string[]): Promise<void> {
-  const existing = files.filter((file) => store.has(file));
-  const moment = `${new Date().toISOString().replaceAll(":", "")}-${randomId(4)}`;
-  for (const file of existing.length > 0 ? await uncommittedAmong(store, existing) : []) {
-    const { text } = decodeText(store.read(file) ?? Buffer.alloc(0));
-    const copy = join(store.home, "backups", "replaced", store.scope.repository.name, moment, file);
-    await replaceFile(copy, screen(text, store.scope.allowedSecrets).text);
+/** What one version of a note changed. With no `rev`, the newest. */
+export async function diffVersion(store: MemoryStore, input: string, rev = "") {
+  const { user, allowedSecrets } = store.scope;
+  const git = new Git(store.root);
+  const textAt = async (commit: string, file: string) => {
+    // A shared note may have begun in another user's folder.
+    if (!locateFile(file, user)) return "";
+    const { ok, bytes } = await git.tryRun(["cat-file", "blob", `${commit}:${file}`]);
+    return ok ? screenFile(decodeText(bytes).text, allowedSecrets).text : "";
+  };
+  for (const { file, path } of resolveReadPaths(store, input)) {
+    const versions = locateFile(file, user) ? await listVersions(store, file) : [];
+    const position = versions.findIndex((version) => version.rev.startsWith(rev));
+    const version = versions[position];
+    if (!version || !locateFile(version.file, user)) continue;
+    const earlierName = version.change === "renamed" ? versions[position + 1]?.file : undefined;
+    const before = await textAt(`${version.rev}^`, earlierName ?? version.file);
+    return { path, rev: version.rev, hunks: diffLines(before, await textAt(version.rev, version.file)) };
   }
+  throw new AmsError("NOT_FOUND", `${JSON.stringify(input)} has no such version.`, "`ams log PATH` lists them.");
+}
+
+export interface MatchingCommit {
+  readonly rev: string;
+  readonly date: string;
+  readonly message: string;
+  readonly paths: string[];
+}
+
+const maxCommits = 100;
+
+/** The commits that brought in this text, or these files. Each later one has it too, until it was removed. */
+export async function findCommitsContaining(
+  { root }: MemoryStore,
+  query: { text: string; within?: readonly string[] } | { files: readonly string[] },
+): Promise<MatchingCommit[]> {
+  const git = new Git(root);
+  if (("files" in query && query.files.length === 0) || !(await git.hasCommit())) return [];
+  const filter =
+    "text" in query
+      ? ["--regexp-ignore-case", `-S${query.text}`, "--", ...(query.within ?? [])]
+      : ["--", ...query.files];
+  const log = await git.run([
+    "log",
+    "--all",
+    "--diff-filter=d",
+    "--no-renames",
+    "--name-only",
+    "-z",
+    "--format=%x01%H%x00%aI%x00%s",
+    `--max-count=${maxCommits}`,
+    ...filter,
+  ]);
+  const commits: MatchingCommit[] = [];
+  for (const entry of log.split("\x01").slice(1)) {
+    const [rev = "", date = "", message = "", ...names] = entry.split("\0");
+    const paths = names.map((name) => name.trim()).filter(Boolean);
+    // The search finds the commit that took the text out, too.
+    const containsText =
+      "files" in query ||
+      (await git.tryRun(["grep", "-i", "-F", "--name-only", "-e", query.text, rev, "--", ...paths])).ok;
+    if (containsText) commits.push({ rev, date: new Date(date).toISOString(), message, paths });
+  }
+  return commits;
 }

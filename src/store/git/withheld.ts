@@ -2,13 +2,13 @@ import { join } from "node:path";
 import { readFileIfExists } from "../../config/files/json-file.ts";
 import { resolveGitCommonDir } from "../../config/projects/checkout.ts";
 import { replaceFile } from "../../platform/fs/durable.ts";
-import { userFolder } from "../layout.ts";
+import { userMemoryFolder } from "../layout.ts";
 
 // A withheld file stays on disk and out of the branch. The list of them is a block in git's own `info/exclude`,
 // so it is never synced, and a `git add` by hand respects it.
 
 /** What holds prompts, queries, local paths or unapproved text. A decision holds only hashes and approved text. */
-const records = [
+const recordPaths = [
   "sessions/",
   "proposals/candidates/",
   "proposals/candidates.json",
@@ -19,40 +19,40 @@ const records = [
   "history/",
 ];
 
-export const recordPathsOf = (user: string) => records.map((path) => `${userFolder(user)}/${path}`);
+export const recordPathsOf = (user: string) => recordPaths.map((path) => `${userMemoryFolder(user)}/${path}`);
 
-export const ownerOf = (path: string) => /^users\/([^/]+)\/memory\//.exec(path)?.[1];
+export const userOfPath = (path: string) => /^users\/([^/]+)\/memory\//.exec(path)?.[1];
 
 /** `paths` are files, and folders that end in `/`. */
-export const isAmong = (paths: readonly string[], file: string) =>
+export const isUnderAny = (paths: readonly string[], file: string) =>
   paths.some((path) => (path.endsWith("/") ? file.startsWith(path) : file === path));
 
 export function isRecordFile(path: string): boolean {
-  const owner = ownerOf(path);
-  return owner !== undefined && isAmong(recordPathsOf(owner), path);
+  const owner = userOfPath(path);
+  return owner !== undefined && isUnderAny(recordPathsOf(owner), path);
 }
 
 const [start, end] = ["# AMS: kept from the remote. Each sync rewrites these lines.\n", "# AMS: end\n"];
-const block = new RegExp(`^${start}(.*?)^${end}`, "ms");
+const excludeBlock = new RegExp(`^${start}(.*?)^${end}`, "ms");
 
 const excludeFileOf = (root: string) => join(resolveGitCommonDir(root), "info", "exclude");
-const excludesOf = (root: string) => String(readFileIfExists(excludeFileOf(root)) ?? "");
+const readExcludes = (root: string) => String(readFileIfExists(excludeFileOf(root)) ?? "");
 
-export const hasWithheldList = (root: string) => block.test(excludesOf(root));
+export const hasWithheldList = (root: string) => excludeBlock.test(readExcludes(root));
 
 export function readWithheld(root: string): string[] {
-  return block.exec(excludesOf(root))?.[1]?.match(/(?<=^\/)[^*\n]+/gm) ?? [];
+  return excludeBlock.exec(readExcludes(root))?.[1]?.match(/(?<=^\/)[^*\n]+/gm) ?? [];
 }
 
 export const withholdsRecordsOf = (root: string, user: string) =>
-  readWithheld(root).includes(`${userFolder(user)}/sessions/`);
+  readWithheld(root).includes(`${userMemoryFolder(user)}/sessions/`);
 
 /** Returns whether the list changed. */
 export async function writeWithheld(root: string, paths: readonly string[]): Promise<boolean> {
   // `.gitignore` outranks this file, and may let the folder of History through. It does not name what is inside.
   const lines = paths.map((path) => `/${path}${path.endsWith("/history/") ? "*" : ""}\n`);
-  const before = excludesOf(root);
-  const after = `${before.replace(block, "").replace(/(?<=[^\n])$/, "\n")}${start}${lines.join("")}${end}`;
+  const before = readExcludes(root);
+  const after = `${before.replace(excludeBlock, "").replace(/(?<=[^\n])$/, "\n")}${start}${lines.join("")}${end}`;
   if (after !== before) await replaceFile(excludeFileOf(root), after);
   return after !== before;
 }

@@ -1,22 +1,24 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemCodeOf } from "../../platform/errors.ts";
-import { tempFileSuffix } from "../../platform/fs/durable.ts";
-import type { Git } from "../../platform/git.ts";
+import { replaceFile, tempFileSuffix } from "../../platform/fs/durable.ts";
+import { Git } from "../../platform/git.ts";
+import { randomId } from "../../platform/hash.ts";
 import { decodeText } from "../../text/encoding.ts";
 import { markdownExtension } from "../../text/markdown/links.ts";
 import { toPlainText } from "../../text/plain-text.ts";
 import { type AllowList, describeSecrets, redact } from "../../text/secrets/scan.ts";
-import { screenFile } from "../../text/secrets/screen.ts";
+import { screen, screenFile } from "../../text/secrets/screen.ts";
 import { maxFileMegabytes, reservedFolders } from "../layout.ts";
-import type { Problem } from "../walk.ts";
-import { isAmong, readWithheld } from "./withheld.ts";
+import type { MemoryStore } from "../memory-store.ts";
+import type { FileProblem } from "../walk.ts";
+import { isUnderAny, readWithheld } from "./withheld.ts";
 
-export interface Held extends Problem {
+export interface BlockedFile extends FileProblem {
   readonly isStaged: boolean;
 }
 
-export const unreadable = "cannot be read";
+export const unreadableReason = "cannot be read";
 
 /** How the files differ from the last commit. */
 export interface Worktree {
@@ -24,13 +26,13 @@ export interface Worktree {
   readonly branch: string | undefined;
   readonly hasCommit: boolean;
   /** What a commit would take. */
-  readonly ready: readonly string[];
+  readonly committable: readonly string[];
   /** Those that were deleted, whatever has taken their place. */
   readonly deleted: ReadonlySet<string>;
   /** What it must leave. */
-  readonly held: readonly Held[];
+  readonly blocked: readonly BlockedFile[];
   /** Files that a write had yet to rename. */
-  readonly drafts: readonly string[];
+  readonly tempFiles: readonly string[];
   /** A git command that was run by hand has left conflict markers. */
   readonly hasUnmerged: boolean;
 }
@@ -46,14 +48,15 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
     "--ignored=matching",
   ]);
   const withheld = readWithheld(git.root);
-  const entries = listed.filter((entry) => !(/^(\?\?|!!)/.test(entry) && isAmong(withheld, entry.slice(3))));
+  const entries = listed.filter((entry) => !(/^(\?\?|!!)/.test(entry) && isUnderAny(withheld, entry.slice(3))));
   const [, unborn, branch] = /^## (No commits yet on )?(?!HEAD \()(.+?)(?:\.{3}|$)/.exec(heading) ?? [];
   const changes = entries.flatMap((entry) => {
     const path = entry.slice(3);
-    if (entry.startsWith("!!")) return holdsNotes(path) ? { path, isStaged: false, reason: "is ignored by git" } : [];
-    const shown = redact(path, allowed).text;
+    if (entry.startsWith("!!"))
+      return isNoteOrNoteFolder(path) ? { path, isStaged: false, reason: "is ignored by git" } : [];
+    const redactedPath = redact(path, allowed).text;
     const reason =
-      shown === path ? reasonToHold(join(git.root, path), allowed) : "has what looks like a secret in its name";
+      redactedPath === path ? whyBlocked(join(git.root, path), allowed) : "has what looks like a secret in its name";
     return { path, isStaged: /^[AM]/.test(entry), reason };
   });
   // A file that `git rm --cached` left on disk is listed twice.
@@ -61,12 +64,12 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
   return {
     branch,
     hasCommit: !unborn,
-    ready: changes.flatMap(({ path, reason }) => (reason ? [] : path)),
+    committable: changes.flatMap(({ path, reason }) => (reason ? [] : path)),
     deleted: new Set(
       entries.flatMap((entry) => (/^(D |.D)/.test(entry) ? entry.slice(3) : [])).filter((path) => !untracked.has(path)),
     ),
-    held: changes.flatMap(({ reason, ...change }) => (reason ? { ...change, reason } : [])),
-    drafts: entries.flatMap((entry) =>
+    blocked: changes.flatMap(({ reason, ...change }) => (reason ? { ...change, reason } : [])),
+    tempFiles: entries.flatMap((entry) =>
       entry.startsWith("!!") && entry.endsWith(tempFileSuffix) ? entry.slice(3) : [],
     ),
     hasUnmerged: entries.some((entry) => /^(U.|.U|AA|DD)/.test(entry)),
@@ -74,28 +77,28 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
 }
 
 /** A note or a folder in a memory folder, where a person would take it to be synced. */
-function holdsNotes(path: string): boolean {
+function isNoteOrNoteFolder(path: string): boolean {
   const [, inner] = /^(?:users\/[^/]+|shared)\/memory\/(.*)$/s.exec(path) ?? [];
   if (inner === undefined || /(^|\/)(\.|node_modules\/)/.test(inner) || reservedFolders.has(inner.split("/")[0] ?? ""))
     return false;
   return path.endsWith("/") || markdownExtension.test(path);
 }
 
-export function reasonToHold(path: string, allowed: AllowList): string | undefined {
+export function whyBlocked(path: string, allowed: AllowList): string | undefined {
   // `lstat` alone would throw where a file has taken the place of a folder above it.
   const stats = existsSync(path) ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
   if (stats?.isDirectory() && existsSync(join(path, ".git"))) return "is a git repository of its own";
   if (!stats?.isFile()) return undefined;
   if (stats.size > maxFileMegabytes * 1024 * 1024) return `is larger than the limit of ${maxFileMegabytes} MB`;
   try {
-    const found = secretsIn(readFileSync(path), allowed, /\.jsonl?$/.test(path));
+    const found = findSecretsInFile(readFileSync(path), allowed, /\.jsonl?$/.test(path));
     return found.length > 0 ? describeSecrets(found) : undefined;
   } catch (error) {
-    return `${unreadable} (${systemCodeOf(error)})`;
+    return `${unreadableReason} (${systemCodeOf(error)})`;
   }
 }
 
-export function secretsIn(bytes: Buffer, allowed: AllowList, isJson = false): string[] {
+export function findSecretsInFile(bytes: Buffer, allowed: AllowList, isJson = false): string[] {
   try {
     const { text } = decodeText(bytes);
     // A record's strings were screened as text, and must not read differently for their escapes.
@@ -106,5 +109,35 @@ export function secretsIn(bytes: Buffer, allowed: AllowList, isJson = false): st
     ).found;
   } catch {
     return []; // a picture
+  }
+}
+
+/** Those of `files` whose present bytes are in no commit. */
+export async function filterUncommitted(store: MemoryStore, files: readonly string[]): Promise<string[]> {
+  const git = new Git(store.root);
+  if (!git.exists) return [...files];
+  const status = [
+    "status",
+    "--porcelain",
+    "-z",
+    "--branch",
+    "--ignored",
+    "--untracked-files=all",
+    "--no-renames",
+    "--",
+  ];
+  const { ok, text } = await git.tryRun([...status, ...(files.length < 50 ? files : [])]);
+  const differing = new Set(text.split("\0").map((entry) => entry.slice(3)));
+  return files.filter((file) => !ok || differing.has(file));
+}
+
+/** Before text is replaced, under the `files` lock: of what git does not have, a redacted copy goes under AMS_HOME. */
+export async function backUpUncommitted(store: MemoryStore, files: readonly string[]): Promise<void> {
+  const existing = files.filter((file) => store.has(file));
+  const moment = `${new Date().toISOString().replaceAll(":", "")}-${randomId(4)}`;
+  for (const file of existing.length > 0 ? await filterUncommitted(store, existing) : []) {
+    const { text } = decodeText(store.read(file) ?? Buffer.alloc(0));
+    const copy = join(store.home, "backups", "replaced", store.scope.repository.name, moment, file);
+    await replaceFile(copy, screen(text, store.scope.allowedSecrets).text);
   }
 }

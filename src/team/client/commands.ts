@@ -3,12 +3,12 @@ import { openPage, web } from "../../daemon-commands/operations.ts";
 import { health } from "../../doctor/operations.ts";
 import { forget } from "../../forget/operations.ts";
 import { historyImport } from "../../importing/operations.ts";
-import { reloaded, storeOf } from "../../operations/context.ts";
+import { reloadContext, storeOf } from "../../operations/context.ts";
 import { type Context, type Operation, parseInput, perform } from "../../operations/operation.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
 import type { Operations } from "../../registry/operations.ts";
 import { installAgent } from "../../setup/agent-operations.ts";
-import { openProjectContext } from "../../transactions/open-project.ts";
+import { openProjectContext } from "../../transactions/write-context.ts";
 import { callServer, fetchSession, parseServerReply, type TeamConnection } from "./connection.ts";
 import { checkTeamClient } from "./doctor.ts";
 import { resetSentChats } from "./send-chats.ts";
@@ -39,7 +39,7 @@ async function deliverAfterImport(staging: Context) {
 const withHandoffs: Command = async (operation, input, context, link) => {
   const staging = await openStaging(context, link);
   if (staging.scope.project) await openProjectContext(staging);
-  const inProject = reloaded(staging, { config: staging.settings.config });
+  const inProject = reloadContext(staging, { config: staging.settings.config });
   await syncHandoffs(inProject);
   const output = await perform(operation, input, inProject);
   if (operation.name !== "handoff") await deliverAfterImport(inProject);
@@ -70,7 +70,10 @@ export const teamClientCommands: Partial<Record<keyof Operations, Command>> = {
 
   async setup(operation, input, context, link) {
     const output = (await setUp(operation, input, context, link)) as object;
-    const machine = reloaded(context, { checkout: undefined, config: { ...context.settings.config, enabled: true } });
+    const machine = reloadContext(context, {
+      checkout: undefined,
+      config: { ...context.settings.config, enabled: true },
+    });
     await deliverAfterImport(await openStaging(machine, link));
     return output;
   },

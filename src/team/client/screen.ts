@@ -1,6 +1,6 @@
 import type { Settings } from "../../config/settings.ts";
 import { checkNesting } from "../../operations/operation.ts";
-import { toolNames, traitsOf } from "../../operations/tool-effects.ts";
+import { toolNames, toolTraitsOf } from "../../operations/tool-effects.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { redactInput, screenInput } from "../../text/secrets/screen.ts";
 
@@ -29,6 +29,6 @@ function screenMessage(message: unknown, mayRefuse: boolean, settings: Settings)
   if (!isRecord(message) || !isRecord(message.params)) return message;
   const { arguments: input, ...rest } = message.params;
   const tool = toolNames.find((name) => name === rest.name);
-  const isWrite = mayRefuse && tool !== undefined && traitsOf(tool).does !== "reads";
+  const isWrite = mayRefuse && tool !== undefined && toolTraitsOf(tool).does !== "reads";
   return { ...message, params: { ...rest, arguments: screenArguments(input, isWrite, settings) } };
 }

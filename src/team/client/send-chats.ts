@@ -4,9 +4,9 @@ import { listProjects } from "../../config/projects/projects.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { stampFromStats } from "../../platform/fs/stamp.ts";
-import { checksumOf, History } from "../../store/history.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
-import type { Problem } from "../../store/walk.ts";
+import { checksumOf, History } from "../../store/records/history.ts";
+import type { FileProblem } from "../../store/walk.ts";
 import type { Turn } from "../../text/chat/turn.ts";
 import { type ChatReceipt, maxChatsAtOnce, SentChat } from "../protocol.ts";
 import { callRelay, type TeamConnection } from "./connection.ts";
@@ -48,7 +48,10 @@ export function listUnsentChats(store: MemoryStore, sent = sentChats(store)): St
   const parts = files.filter((path) => path.endsWith(".md"));
   return Array.from(
     groupBy(parts, (path) => path.replace(/\.\d+\.md$/, ".md")),
-    ([first, paths]) => ({ first, stamp: paths.map((path) => stampFromStats(statSync(store.absolute(path)))).join() }),
+    ([first, paths]) => ({
+      first,
+      stamp: paths.map((path) => stampFromStats(statSync(store.absolutePath(path)))).join(),
+    }),
   ).filter(({ first, stamp }) => sent.entries.get(first)?.stamp !== stamp);
 }
 
@@ -63,11 +66,12 @@ export function resetSentChats(store: MemoryStore): void {
 export async function sendChats(
   store: MemoryStore,
   link: TeamConnection,
-): Promise<{ candidates: number; skipped: Problem[] }> {
+): Promise<{ candidates: number; skipped: FileProblem[] }> {
   const [sent, history, projects] = [sentChats(store), new History(store), listProjects(store.root)];
-  const report = { candidates: 0, skipped: [] as Problem[] };
+  const report = { candidates: 0, skipped: [] as FileProblem[] };
   const waiting = listUnsentChats(store, sent);
-  const skip = ({ first }: Staged, reason: string) => void report.skipped.push({ path: store.absolute(first), reason });
+  const skip = ({ first }: Staged, reason: string) =>
+    void report.skipped.push({ path: store.absolutePath(first), reason });
 
   function nextParcels(): Parcel[] {
     const parcels: Parcel[] = [];
@@ -127,7 +131,7 @@ function noteReceipt(sent: Map<string, Progress>, parcel: Parcel, { outcome, tur
 function parcelOf(history: History, { first, stamp }: Staged, earlier: Progress | undefined): Parcel | string {
   const header = history.readPart(first)?.header;
   if (!header) return "it is not a conversation";
-  const all = history.partsOf(header, first).flatMap(({ turns }) => turns);
+  const all = history.readParts(header, first).flatMap(({ turns }) => turns);
   // The last turn may have grown, or an earlier one may have been forgotten or rewound.
   const goesOn = earlier && earlier.sent < all.length && checksumOf(all.slice(0, earlier.sent)) === earlier.hash;
   const [start, turns] = [goesOn ? earlier.sent : 0, [] as Turn[]];

@@ -4,11 +4,11 @@ import { forget } from "../../forget/operations.ts";
 import type { HookMemory } from "../../hooks/answer.ts";
 import { storeOf } from "../../operations/context.ts";
 import { type Context, perform } from "../../operations/operation.ts";
-import { addForgotten, markOfChat, readOwnForgotten } from "../../store/forgotten.ts";
-import { fileOfHandoff, type Handoff, readHandoffs, writeHandoff } from "../../store/handoffs.ts";
-import { History } from "../../store/history.ts";
+import { fileOfHandoff, type Handoff, readHandoffs, writeHandoff } from "../../store/records/handoffs.ts";
+import { History } from "../../store/records/history.ts";
+import { addTombstones, chatTombstone, readOwnTombstones } from "../../store/records/tombstones.ts";
 import type { ChatRef } from "../../text/chat/turn.ts";
-import { namesOf, type ProjectContext, projectContextOf } from "../../transactions/project-context.ts";
+import { checkoutIdentityOf, type ProjectContext, projectContextOf } from "../../transactions/project-context.ts";
 import { handoffVersion, toSentHandoff } from "../protocol.ts";
 import { callRelay, connectionForProject, type TeamConnection } from "./connection.ts";
 import { sendChats } from "./send-chats.ts";
@@ -36,21 +36,24 @@ export async function syncHandoffs({ scope, settings, monitor }: Context): Promi
 /** Drops this laptop's copy of each chat that the user has forgotten, from whichever machine. */
 export async function dropForgottenChats(context: Context, link: TeamConnection): Promise<void> {
   const store = storeOf(context);
-  const known = new Set(readOwnForgotten(store));
+  const known = new Set(readOwnTombstones(store));
   const { chats } = await callRelay({ ...link, project: undefined }, "relay_forgotten", {});
-  const news = chats.filter((chat) => !known.has(markOfChat(chat)));
+  const news = chats.filter((chat) => !known.has(chatTombstone(chat)));
   const history = new History(store);
-  const isStored = (chat: ChatRef) => history.partsOf(chat).length > 0;
+  const isStored = (chat: ChatRef) => history.readParts(chat).length > 0;
   for (const chat of news.filter(isStored))
     await perform(forget, { target: chat.session_id }, context).catch((error) => {
       // A command and the daemon may both be at it.
       if (isStored(chat)) throw error;
     });
-  if (news.length > 0) await store.withLock("files", () => addForgotten(store, news.map(markOfChat)));
+  if (news.length > 0) await store.withLock("files", () => addTombstones(store, news.map(chatTombstone)));
 }
 
 function handoffsAt(projectContext: ProjectContext): { own: Handoff[]; others: Handoff[] } {
-  const [all, { machine }] = [readHandoffs(projectContext.store, projectContext.project.keys), namesOf(projectContext)];
+  const [all, { machine }] = [
+    readHandoffs(projectContext.store, projectContext.project.keys),
+    checkoutIdentityOf(projectContext),
+  ];
   return { own: all.filter((one) => one.machine === machine), others: all.filter((one) => one.machine !== machine) };
 }
 
@@ -73,7 +76,7 @@ export async function fetchHandoffs(projectContext: ProjectContext, link: TeamCo
   const [{ store, project }, { own, others }, { machine }] = [
     projectContext,
     handoffsAt(projectContext),
-    namesOf(projectContext),
+    checkoutIdentityOf(projectContext),
   ];
   const { ids, changed } = await callRelay(link, "relay_handoffs", { known: [...own, ...others].map(handoffVersion) });
   const news = changed.filter((one) => one.machine !== machine);

@@ -15,8 +15,14 @@ import { AmsError } from "../../platform/errors.ts";
 import { flushFiles } from "../../platform/fs/durable.ts";
 import { plural } from "../../platform/strings.ts";
 import { recordsWhere } from "../../search/item-record.ts";
-import { chatsIn, phraseDigestsIn, readForgotten } from "../../store/forgotten.ts";
-import { contentOf, idOfHandoff, readHandoffs, renderHandoff, writeHandoff } from "../../store/handoffs.ts";
+import {
+  buildHandoffContent,
+  idOfHandoff,
+  readHandoffs,
+  serializeHandoff,
+  writeHandoff,
+} from "../../store/records/handoffs.ts";
+import { forgottenChats, forgottenPhraseDigests, readTombstones } from "../../store/records/tombstones.ts";
 import { containsDigestedPhrase } from "../../text/analysis/phrase.ts";
 import { toOneLine } from "../../text/analysis/snippet.ts";
 import { withReadContext } from "../../transactions/read-context.ts";
@@ -33,7 +39,7 @@ import {
 export async function storeChats({ chats }: RelayInput<"relay_chats">, context: Context) {
   const store = await openStore(context, context.scope);
   // An id is stored as it is, so one that holds a secret is refused.
-  store.screen(
+  store.sanitize(
     chats.map(({ session_id, subagent_of, fork_of }) => ({ session_id, subagent_of, fork_of })),
     "chats",
   );
@@ -49,7 +55,7 @@ export async function storeChats({ chats }: RelayInput<"relay_chats">, context: 
   return store.withLock("import", save, { signal: context.monitor.signal, timeoutMs: 5000 });
 }
 
-export const listForgotten = (context: Context) => ({ chats: chatsIn(readForgotten(storeOf(context))) });
+export const listForgotten = (context: Context) => ({ chats: forgottenChats(readTombstones(storeOf(context))) });
 
 export function storeHandoffs({ handoffs }: RelayInput<"relay_leave_handoffs">, context: Context) {
   return withWriteContext(context, { inProject: true }, async (writeContext) => {
@@ -79,7 +85,7 @@ export const listCitations = ({ ids }: RelayInput<"relay_citations">, context: C
 
 /** Stores them as an import does, with their summaries. The caller holds the `import` lock too. */
 export async function receiveChats({ store, readContext }: WriteContext, chats: readonly SentChat[]) {
-  const chatStore = new ChatStore(store, readForgotten(store), false);
+  const chatStore = new ChatStore(store, readTombstones(store), false);
   const ignorePaths = ignorePatternsOf(readContext.settings.config, undefined);
   const destination = { checkout: undefined, ignorePaths, projectId: async () => readContext.scope.project?.id };
   const [receipts, findings]: [ChatReceipt[], ExtractedFact[]] = [[], []];
@@ -114,8 +120,8 @@ function chatOf({ session_id, date, subagent_of, fork_of, ...rest }: Omit<SentCh
 
 /** Says how many were stored. Not one that is older than the server's, or that quotes what was forgotten. */
 export async function receiveHandoffs({ store }: WriteContext, project: string, sent: readonly SentHandoff[]) {
-  const [marks, stored] = [readForgotten(store), readHandoffs(store, [project])];
-  const [forgotten, phrases] = [new Set(chatsIn(marks).map(idOfHandoff)), phraseDigestsIn(marks)];
+  const [marks, stored] = [readTombstones(store), readHandoffs(store, [project])];
+  const [forgotten, phrases] = [new Set(forgottenChats(marks).map(idOfHandoff)), forgottenPhraseDigests(marks)];
   const screened = (text: string) => toOneLine(screenText(text, store.scope.allowedSecrets).text);
   const field = (text: string | undefined) => text && screened(text);
   const handoffs = sent
@@ -123,11 +129,11 @@ export async function receiveHandoffs({ store }: WriteContext, project: string, 
       ...one,
       ...{ project, agent: field(one.agent), session_id: field(one.session_id) },
       ...{ branch: field(one.branch), to: field(one.to) },
-      ...contentOf(screened(one.goal) || noGoal, (list) => one[list].map(screened).filter(Boolean)),
+      ...buildHandoffContent(screened(one.goal) || noGoal, (list) => one[list].map(screened).filter(Boolean)),
     }))
     .filter(({ id, date }) => !stored.some((one) => one.id === id && one.date >= date))
     .filter(({ id, follows }) => ![id, ...follows].some((one) => forgotten.has(one)))
-    .filter((handoff) => !phrases.some((digest) => containsDigestedPhrase(renderHandoff(handoff), digest)));
+    .filter((handoff) => !phrases.some((digest) => containsDigestedPhrase(serializeHandoff(handoff), digest)));
   for (const handoff of handoffs) await writeHandoff(store, handoff);
   return handoffs.length;
 }

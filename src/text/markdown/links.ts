@@ -5,7 +5,7 @@ export type LinkKind = (typeof linkKinds)[number];
 
 /**
  * A link holds a name and not an item, because what it points at may come and go. An item answers to
- * many names (`namesOf`), and the two are matched when a link is followed.
+ * many names (`checkoutIdentityOf`), and the two are matched when a link is followed.
  */
 export interface ItemLink {
   readonly kind: LinkKind;

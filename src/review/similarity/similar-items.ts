@@ -1,0 +1,101 @@
+import { listProjects } from "../../config/projects/projects.ts";
+import type { Scope } from "../../config/scope.ts";
+import { compareText } from "../../platform/collections.ts";
+import { type Condition, inProject } from "../../search/filters.ts";
+import type { Candidate } from "../../store/proposals/candidate.ts";
+import { makeSnippet } from "../../text/analysis/snippet.ts";
+import type { ReadContext } from "../../transactions/read-context.ts";
+import { findNeighboursByMeaning, findNeighboursByWords, type Neighbour } from "./neighbours.ts";
+import { relations, type TextComparer, type TextSimilarity } from "./text-comparer.ts";
+
+/** An item that a candidate resembles. */
+export interface SimilarItem {
+  id: string;
+  path: string;
+  title: string;
+  /** The part that resembles it. */
+  snippet: string;
+  /** The item is a note that says more than the snippet, all of which superseding it would retire. */
+  partial: boolean;
+  relation: (typeof relations)[number];
+  score: number;
+}
+
+const maxShown = 3;
+
+/** `words` is quick enough for every write; `meaning` also runs the model. */
+export async function findSimilarItems(
+  candidate: Pick<Candidate, "content" | "project"> & Partial<Candidate>,
+  readContext: ReadContext,
+  comparer: TextComparer,
+  by: "words" | "meaning",
+): Promise<SimilarItem[]> {
+  const { content } = candidate;
+  const conditions = projectConditionsFor(candidate, readContext.scope);
+  const embedded = by === "meaning" ? await comparer.embed(content) : undefined;
+  const neighbours = [
+    ...findNeighboursByWords(readContext.db, content, conditions),
+    ...(embedded ? await findNeighboursByMeaning(readContext.db, embedded.vector, embedded.space, conditions) : []),
+  ];
+
+  const found: SimilarItem[] = [];
+  // Its own item is there if an approval was cut short.
+  const isOwn = ({ id, path, isFile }: Neighbour) =>
+    id === candidate.id ||
+    id === candidate.moves?.id ||
+    (candidate.rewrites && isFile && path === candidate.target_path);
+  for (const neighbour of neighbours.filter((other) => !isOwn(other))) {
+    const part = findClosestPart(content, neighbour, comparer);
+    const { relation, score } = embedded ? await comparer.byMeaning(content, part.text) : part;
+    const { id, path, title } = neighbour;
+    if (relation)
+      found.push({
+        id,
+        path,
+        title,
+        snippet: makeSnippet(part.text, new Map(), 200),
+        partial: neighbour.isFile && (neighbour.hasMore || neighbour.text.length > part.text.length + 10),
+        relation,
+        score: Number(score.toFixed(2)),
+      });
+  }
+  const urgency = ({ relation }: SimilarItem) => relations.indexOf(relation);
+  return found
+    .sort((a, b) => urgency(a) - urgency(b) || b.score - a.score || compareText(a.id, b.id))
+    .filter(({ id }, index) => found.findIndex((other) => other.id === id) === index)
+    .slice(0, maxShown);
+}
+
+/** A rule is often one sentence of a long note. Only the likeliest few are compared in full. */
+function findClosestPart(
+  content: string,
+  { text }: Neighbour,
+  comparer: TextComparer,
+): TextSimilarity & { text: string } {
+  const prefixes = Array.from(comparer.gistOf(content).terms, (term) => term.slice(0, 4).replace(/y$/, ""));
+  const sentences = text
+    .split(/(?<=[.!?])\s+|(?<=[。！？；])|\n\s*(?:\n|[-*+] |\d+\. )/)
+    .map((part) => part.replace(/^[-*+] /, "").trim())
+    .map((part) => ({ part, matches: prefixes.filter((start) => part.toLowerCase().includes(start)).length }))
+    .filter(({ matches }) => matches >= prefixes.length / 5)
+    .sort((a, b) => b.matches - a.matches || a.part.length - b.part.length);
+  const likeliest = [
+    ...(text.length <= 3 * content.length ? [text] : []),
+    ...sentences.slice(0, 2).map(({ part }) => part),
+  ];
+  return likeliest
+    .map((part) => ({ text: part, ...comparer.byWords(content, part) }))
+    .reduce((best, part) => (part.score > best.score ? part : best), { text, relation: undefined, score: 0 });
+}
+
+/** What it would be found beside, which is not always what the reviewer's own folder sees. */
+export function projectConditionsFor(
+  { project: id }: Pick<Candidate, "project">,
+  { project, repository }: Scope,
+): Condition[] {
+  if (id === undefined) return [];
+  const own = project?.keys.includes(id)
+    ? project
+    : listProjects(repository.root).find(({ keys }) => keys.includes(id));
+  return [inProject(own ?? { name: id, keys: [id] })];
+}

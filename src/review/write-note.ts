@@ -1,0 +1,176 @@
+import { readRepoPolicy } from "../config/files/repo-file.ts";
+import { listProjects } from "../config/projects/projects.ts";
+import { citedBy } from "../drift/cited-now.ts";
+import { agentRefusedError, requireAuthority } from "../knowledge/authority.ts";
+import { AmsError } from "../platform/errors.ts";
+import { fingerprint } from "../platform/hash.ts";
+import { editNote, type NoteEdit, normalizeOwnText, openNote, ownTextOf, withOwnText } from "../store/notes/edit.ts";
+import { type NotePath, parseNotePath } from "../store/notes/note-path.ts";
+import { type Candidate, type Decision, hashContent, isAgent } from "../store/proposals/candidate.ts";
+import { Proposals } from "../store/proposals/proposals.ts";
+import { parseBound } from "../text/dates/calendar.ts";
+import { readCuratedBlock, setCuratedBlock } from "../text/markdown/curated-block.ts";
+import { readLines, setFrontMatterFields } from "../text/markdown/edit.ts";
+import { fileItemId } from "../text/notes/item-address.ts";
+import { everyProject, readDetails } from "../text/notes/metadata.ts";
+import { mayDecide } from "../transactions/actor.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
+import type { CandidateDraft } from "./propose.ts";
+
+export interface NoteContent {
+  readonly body: string;
+  readonly global?: boolean;
+  readonly pinned?: boolean;
+  /** False takes it off. */
+  readonly expires?: string | false;
+}
+
+/** Why a note cannot go straight into Knowledge, if it cannot. */
+export function whyReviewRequired(
+  writeContext: Pick<WriteContext, "store" | "actor">,
+  { isShared }: Pick<NotePath, "isShared">,
+): string | undefined {
+  const isDirect = () => readRepoPolicy(writeContext.store.root).file?.shared?.writePolicy === "direct";
+  if (isShared && (isAgent(writeContext.actor) || !isDirect())) return "Shared memory is written through review.";
+  return mayDecide(writeContext) ? undefined : "This repository does not take a write that an agent relays.";
+}
+
+/** Replaces the file's own text, and leaves the approved items in it. False if it was so already. */
+export async function writeNote(writeContext: WriteContext, target: NotePath, note: NoteContent): Promise<boolean> {
+  if (note.global && isAgent(writeContext.actor))
+    throw agentRefusedError(
+      "That note is for every project",
+      "Ask the user to run `ams write` in their own terminal, or propose it with `ams remember --global`.",
+    );
+  requireOwnProject(writeContext, target);
+  const edit = buildReplaceEdit(writeContext.readContext, target, note, writeContext.readContext.scope.project?.id);
+  requireAuthority(writeContext, `ams write ${target.path}`, [[target.file, edit]]);
+  const changed = await editNote(writeContext.store, target.file, edit);
+  if (changed) await recordDirectChange(writeContext, "write", target, note.body);
+  return changed;
+}
+
+/** The same write as a candidate. Undefined if the note is so already. */
+export function draftRewrite(
+  writeContext: WriteContext,
+  target: NotePath,
+  note: NoteContent,
+  reason: string,
+): CandidateDraft | undefined {
+  requireOwnProject(writeContext, target);
+  const here = writeContext.readContext.scope.project?.id;
+  const { text } = openNote(writeContext.store, target.file);
+  const written = buildReplaceEdit(writeContext.readContext, target, note, here)(text);
+  if (written === text) return undefined;
+  return {
+    content: note.body.trim(),
+    target_path: target.path,
+    reason,
+    risk: "low",
+    confidence: 1,
+    action: "create",
+    ...(note.global ? { global: true } : { project: projectOfNote(written) && here }),
+    pinned: note.pinned,
+    ...(note.expires && { details: { expires_at: note.expires } }),
+    rewrites: { version: versionOf(text, target), ...(note.expires === false && { clears_expiry: true }) },
+    agent: writeContext.actor.agent,
+  };
+}
+
+/** What approving such a candidate does. It never replaces text that was written after it was proposed. */
+export function buildRewriteEdit(
+  { store, readContext }: Omit<WriteContext, "actor">,
+  candidate: Candidate,
+  decision: Decision,
+): NoteEdit {
+  const { id, global, pinned, project, details, rewrites } = candidate;
+  const { content = candidate.content, supersedes } = decision;
+  const target = parseNotePath(store, candidate.target_path);
+  // Whoever names the note itself means its old text, which goes anyway.
+  const body =
+    supersedes && supersedes !== fileItemId(target.file) ? setFrontMatterFields(content, { supersedes }) : content;
+  const expires = rewrites?.clears_expiry ? false : details?.expires_at;
+  const edit = buildReplaceEdit(readContext, target, { body, global, pinned, expires }, project);
+  const editIfUnchanged = (text: string) => {
+    const written = edit(text);
+    // The new text is there already if an approval was cut short.
+    if ([rewrites?.version, versionOf(written, target)].includes(versionOf(text, target))) return written;
+    const fix = "Skip this candidate, and run `ams write` again with what the note says now in mind.";
+    throw new AmsError("CANDIDATE_CHANGED", `${target.path} has changed since ${id} was proposed to replace it.`, fix);
+  };
+  return [target.file, editIfUnchanged];
+}
+
+const versionOf = (text: string, { file }: NotePath) => fingerprint(normalizeOwnText(text, file));
+
+function projectOfNote(text: string): string | undefined {
+  const owner = readLines(text).frontMatter.fields.get("project")?.[0];
+  return owner === everyProject ? undefined : owner;
+}
+
+function requireOwnProject({ store, readContext: { scope } }: WriteContext, { file, path }: NotePath): void {
+  const owner = projectOfNote(openNote(store, file).text)?.toLowerCase();
+  if (!owner || !scope.project || scope.project.keys.includes(owner)) return;
+  const known = listProjects(store.root).find(({ keys }) => keys.includes(owner));
+  // A note that names no project is found in all of them.
+  const name = known?.name ?? (/^p-[\da-f]{12}$/.test(owner) ? owner : undefined);
+  const fix = "Choose another path, or write it from that project's folder.";
+  if (name !== undefined) throw new AmsError("INVALID_INPUT", `${path} belongs to another project (${name}).`, fix);
+}
+
+/** `project` is the one that a new note gets. */
+function buildReplaceEdit(
+  readContext: ReadContext,
+  target: NotePath,
+  note: NoteContent,
+  project: string | undefined,
+): NoteEdit[1] {
+  const { body, global, pinned, expires } = note;
+  return (text) => {
+    const [had, given] = [text, body].map((one) => readLines(one).frontMatter.fields);
+    const owner = had?.get("project")?.[0];
+    // A note stays in the project that it was in, or in none.
+    const isNew = ownTextOf(text, target.file).trim() === "";
+    const fields = {
+      ...((global || !given?.has("project")) && { project: global ? undefined : isNew ? project : owner }),
+      ...((pinned !== undefined || !given?.has("pinned")) && {
+        pinned: (pinned ?? had?.get("pinned")?.[0] === "true") || undefined,
+      }),
+      ...((expires !== undefined || !given?.has("expires_at")) && {
+        expires_at: (expires ?? futureExpiry(had?.get("expires_at")?.[0])) || undefined,
+      }),
+    };
+    const cited = citedBy(readContext, {
+      content: body,
+      files: given && readDetails(given, () => {}).files,
+      project: "project" in fields ? fields.project : given?.get("project")?.[0],
+    });
+    const own = setFrontMatterFields(`${body.trimEnd()}\n`, { ...fields, cited });
+    return withOwnText(text, target.file, setCuratedBlock(own, readCuratedBlock(own) ?? readCuratedBlock(text)));
+  };
+}
+
+/** New text under a date that has passed would be hidden as soon as it was written. */
+function futureExpiry(expiry: string | undefined): string | undefined {
+  return expiry && (parseBound(expiry, "end") ?? "") > new Date().toISOString() ? expiry : undefined;
+}
+
+/** With no candidate, a change to Knowledge is still somebody's decision. */
+export function recordDirectChange(
+  { store, actor }: Pick<WriteContext, "store" | "actor">,
+  decision: "write" | "restore",
+  { path }: Pick<NotePath, "path">,
+  content: string | Buffer,
+): Promise<void> {
+  const at = new Date().toISOString();
+  const id = fingerprint(`${path} ${at}`).slice(0, 14);
+  return new Proposals(store).recordDecision({
+    id,
+    decision,
+    at,
+    ...actor,
+    content_hash: hashContent(content),
+    target_paths: [path],
+  });
+}

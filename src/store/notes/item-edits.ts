@@ -1,0 +1,87 @@
+import { groupBy } from "../../platform/collections.ts";
+import { AmsError } from "../../platform/errors.ts";
+import { readCuratedBlock, setCuratedBlock } from "../../text/markdown/curated-block.ts";
+import {
+  appendItems,
+  type FieldEdits,
+  joinPieces,
+  listItemTexts,
+  readLines,
+  removeItemPieces,
+  setFrontMatterFields,
+  setMarkerFields,
+  splitIntoPieces,
+  splitKeepingLineEnds,
+} from "../../text/markdown/edit.ts";
+import { type Renames, renameCitedPaths } from "../../text/notes/citations.ts";
+import { fileItemId, type ItemAddress } from "../../text/notes/item-address.ts";
+import { isInheritedKey } from "../../text/notes/metadata.ts";
+import { sharedFolder } from "../layout.ts";
+import type { MemoryStore } from "../memory-store.ts";
+import type { NoteEdit } from "./edit.ts";
+
+export interface ItemEdit extends ItemAddress {
+  readonly change: FieldEdits | "remove";
+  /** Of files that its text cites. */
+  readonly renames?: Renames;
+}
+
+/** Why AMS will not change this file, if it will not. */
+export function whyReadOnly(store: MemoryStore, file: string): string | undefined {
+  if (file.startsWith(".attached/")) return "it is in an attached repository";
+  if (file.startsWith(store.userPath("")) || file.startsWith(`${sharedFolder}/`)) return undefined;
+  return "it is outside the memory folders, where AMS only reads";
+}
+
+/** The edits of notes that set these fields of items, or take the items out. */
+export function toNoteEdits(store: MemoryStore, edits: readonly ItemEdit[]): NoteEdit[] {
+  const byFile = groupBy(edits, ({ file }) => file);
+  for (const file of byFile.keys()) {
+    const reason = whyReadOnly(store, file);
+    const fix = "Edit the note yourself; for an attached repository's, add --repo NAME.";
+    if (reason) throw new AmsError("READ_ONLY", `${file} cannot be changed: ${reason}.`, fix);
+  }
+  return Array.from(byFile, ([file, ofFile]) => [file, (text) => applyItemEdits(text, file, ofFile)]);
+}
+
+function applyItemEdits(text: string, file: string, edits: readonly ItemEdit[]): string {
+  const changes = new Map(edits.map(({ id, change }) => [id, change]));
+  const renamesById = new Map(edits.map(({ id, renames }) => [id, renames]));
+  const pieces = splitIntoPieces(text, file).map((written) => {
+    const renames = renamesById.get(written.id ?? fileItemId(file));
+    const piece = renames ? { ...written, text: renameCitedPaths(written.text, renames) } : written;
+    const change = changes.get(piece.id ?? "");
+    if (change === undefined || change === "remove") return piece;
+    const edited = setMarkerFields(piece.text, change);
+    if (edited !== undefined) return { ...piece, text: edited };
+    throw new AmsError("INVALID_INPUT", `The marker of ${piece.id} in ${file} is not a JSON object.`, "Correct it.");
+  });
+  const rest = joinPieces(removeItemPieces(pieces, (id) => changes.get(id) === "remove"));
+  const own = changes.get(fileItemId(file));
+  if (own === undefined) return rest;
+  return own === "remove" ? withoutOwnText(rest, file) : setFrontMatterSafely(rest, file, own);
+}
+
+/** Front matter is edited line by line, which YAML that is indented or in braces would not survive. */
+function setFrontMatterSafely(text: string, file: string, fields: FieldEdits): string {
+  const edited = setFrontMatterFields(text, fields);
+  const [before, after] = [text, edited].map((version) => {
+    const { fields: all, warning } = readLines(version).frontMatter;
+    return JSON.stringify([Boolean(warning), [...all].filter(([key]) => !Object.hasOwn(fields, key))]);
+  });
+  if (before === after) return edited;
+  const fix = "Write it as one unindented `key: value` a line, and try again.";
+  throw new AmsError("INVALID_INPUT", `The front matter of ${file} cannot be edited safely.`, fix);
+}
+
+/** The marked items stay, with whatever they inherit from the front matter; and so does a curated list. */
+export function withoutOwnText(text: string, file: string): string {
+  const items = listItemTexts(text, file);
+  const { fields, lineCount } = readLines(text).frontMatter;
+  const own = [...fields.keys()].filter((key) => !isInheritedKey(key)).map((key) => [key, undefined]);
+  const frontMatter = setFrontMatterFields(
+    splitKeepingLineEnds(text).slice(0, lineCount).join(""),
+    Object.fromEntries(own),
+  );
+  return setCuratedBlock(items.length === 0 ? "" : appendItems(frontMatter, items), readCuratedBlock(text));
+}
