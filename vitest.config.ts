@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 /** They start daemons, a browser or process after process, and take over four fifths of the time. */
 const slow = [
   "test/{daemon-client,daemon-server,e2e,handoffs,hooks,mcp-proxy,team,web,workstreams}/**/*.test.ts",
-  "test/agents/doctor.test.ts",
+  "test/doctor/agent-checks.test.ts",
   "test/bench/{gates,task-level}.test.ts",
   "test/curation/review-dates.test.ts",
   "test/reflection/providers.test.ts",

@@ -2,8 +2,8 @@ import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { installConfig } from "../src/agents/configure.ts";
-import { JsonLines, readDocument as readTranscript } from "../src/agents/transcripts/json-lines.ts";
+import { installConfig } from "../src/agents/config/config-file.ts";
+import { JsonLines, readJsonDocument as readTranscript } from "../src/agents/transcripts/json-lines.ts";
 import { TurnList } from "../src/agents/transcripts/turn-list.ts";
 import { completeInput } from "../src/cli/arguments/input.ts";
 import { loadSettings } from "../src/config/settings.ts";
@@ -131,7 +131,7 @@ const skillOf = (files) =>
 
 function complaintsAbout(path) {
   const complaints = [];
-  JsonLines.use(path, { skip: (reason) => complaints.push(reason) }, (lines) => [...lines.rows()]);
+  JsonLines.use(path, { onSkip: (reason) => complaints.push(reason) }, (lines) => [...lines.rows()]);
   return complaints.join();
 }
 

@@ -2,12 +2,12 @@ import { constants, rmSync } from "node:fs";
 import { copyFile, mkdir, readdir, readlink, symlink } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { uniq } from "es-toolkit";
-import type { Connection } from "../../src/agents/client.ts";
-import { clients } from "../../src/agents/clients.ts";
-import { isWrittenTo } from "../../src/agents/configure.ts";
-import { removeAll } from "../../src/agents/install.ts";
-import { removeInstructions, standardInstructionFiles } from "../../src/agents/instructions.ts";
-import { duplicatesOf } from "../../src/agents/survey.ts";
+import { clients } from "../../src/agents/clients/index.ts";
+import type { AgentConnection } from "../../src/agents/config/client.ts";
+import { isInstallTarget } from "../../src/agents/config/config-file.ts";
+import { findDuplicateEntries } from "../../src/agents/install/inspect.ts";
+import { removeFromFiles } from "../../src/agents/install/install.ts";
+import { removeInstructions, standardInstructionFiles } from "../../src/agents/install/instructions.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import { isWithin, realPath, selfAndAncestors } from "../../src/platform/fs/paths.ts";
 import { Git, queryGit } from "../../src/platform/git.ts";
@@ -71,7 +71,7 @@ const isInProject = ({ path }: { path: string }) => !isAbsolute(path);
  * Takes AMS's servers, hooks, instructions and settings out of a copy, from `connection.folder` up to `root`. A server's
  * entry names the original folder, so it would lead straight to the memory. Returns what it changed, relative to `root`.
  */
-export async function disconnectAms(root: string, connection: Connection): Promise<string[]> {
+export async function disconnectAms(root: string, connection: AgentConnection): Promise<string[]> {
   const folders = selfAndAncestors(connection.folder);
   const changed: string[] = [];
   for (const folder of folders.slice(0, folders.indexOf(root) + 1)) {
@@ -81,7 +81,7 @@ export async function disconnectAms(root: string, connection: Connection): Promi
   return changed;
 }
 
-async function disconnectFolder(connection: Connection): Promise<string[]> {
+async function disconnectFolder(connection: AgentConnection): Promise<string[]> {
   const { folder } = connection;
   const instructionFiles = [
     ...standardInstructionFiles,
@@ -90,13 +90,20 @@ async function disconnectFolder(connection: Connection): Promise<string[]> {
   const changes = await removeInstructions(connection, uniq(instructionFiles), []);
   for (const client of clients) {
     const configs = [
-      ...client.configs(connection).filter(isWrittenTo),
-      ...(client.strays?.(connection) ?? []),
-      ...duplicatesOf(client, connection).map(({ path, ...server }) => ({ path, server: { ...server, entry: {} } })),
+      ...client.configFiles(connection).filter(isInstallTarget),
+      ...(client.misplacedEntries?.(connection) ?? []),
+      ...findDuplicateEntries(client, connection).map(({ path, ...server }) => ({
+        path,
+        server: { ...server, entry: {} },
+      })),
     ];
-    const hooks = client.hooks?.(connection, "project");
+    const hooks = client.hookFile?.(connection, "project");
     changes.push(
-      ...(await removeAll(connection, configs.filter(isInProject), hooks && isInProject(hooks) ? hooks : undefined)),
+      ...(await removeFromFiles(
+        connection,
+        configs.filter(isInProject),
+        hooks && isInProject(hooks) ? hooks : undefined,
+      )),
     );
   }
   // A task's setup may have checked it out again.

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
-import { connectionFor } from "../../src/agents/connection.ts";
+import { buildAgentConnection } from "../../src/agents/install/connection.ts";
 import { globalConfigFile } from "../../src/config/files/global-config.ts";
 import { projectConfigFile } from "../../src/config/files/project-config.ts";
 import { listRepositories } from "../../src/config/repositories.ts";
@@ -65,7 +65,7 @@ export class RunDirectory {
     if (setup && setup.status !== 0) return setup;
     const changed = await disconnectAms(
       this.#copy,
-      await connectionFor({ ...bench.settings, home: this.#home }, this.folder),
+      await buildAgentConnection({ ...bench.settings, home: this.#home }, this.folder),
     );
     await this.#hideFromGit(changed);
     return undefined;

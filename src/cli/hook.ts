@@ -1,6 +1,6 @@
 // `ams hook AGENT EVENT`. It is a bundle of its own, since an agent waits for it at every turn.
 import { writeSync } from "node:fs";
-import { projectMark } from "../agents/wiring/hook-command.ts";
+import { projectLevelFlag } from "../agents/hooks/command.ts";
 import { resolveAmsHome } from "../config/environment.ts";
 import { logMiss, markEnded } from "../hooks/process/misses.ts";
 import { runHook } from "../hooks/process/run.ts";
@@ -10,7 +10,7 @@ async function main([agent = "", event = "", mark]: readonly string[]): Promise<
   const { env } = process;
   if (env.AMS_HOOKS === "off") return;
   await runHook({
-    ...{ home: resolveAmsHome(env), agent, event, env, isProjectLevel: mark === projectMark },
+    ...{ home: resolveAmsHome(env), agent, event, env, isProjectLevel: mark === projectLevelFlag },
     workingFolder: process.cwd(),
     input: process.stdin,
     began: Date.now() - 1000 * process.uptime(),

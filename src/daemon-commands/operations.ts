@@ -26,8 +26,7 @@ export interface Servers {
 // The server is a view of the operations, so it is started like a program and not imported like a layer.
 const loadServers = (): Servers => createRequire(import.meta.url)(packagePath("dist", "server.js"));
 const loadLifecycle = () => import("../daemon-client/lifecycle.ts");
-const refreshLauncher = async (settings: Settings) =>
-  (await import("../agents/wiring/launcher.ts")).refreshLauncher(settings);
+const refreshLauncher = async (settings: Settings) => (await import("../agents/install/shim.ts")).refreshShim(settings);
 const local = { surfaces: ["cli"], effect: "read", input: z.strictObject({}) } as const;
 
 async function serveInForeground(settings: Settings, monitor: Monitor): Promise<void> {

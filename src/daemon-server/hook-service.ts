@@ -3,9 +3,9 @@ import { isAbsolute } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FastifyInstance } from "fastify";
 import * as z from "zod";
-import { moments, origins } from "../agents/hook-dialect.ts";
-import { hookDialects } from "../agents/hook-dialects.ts";
-import { runningFolder } from "../agents/wiring/hook-command.ts";
+import { hookDialects } from "../agents/clients/hook-dialects.ts";
+import { runningHooksFolder } from "../agents/hooks/command.ts";
+import { hookMoments, sessionOrigins } from "../agents/hooks/dialect.ts";
 import { adoptProject } from "../config/enabled-projects.ts";
 import { resolveMemoryTarget } from "../config/scope.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
@@ -28,8 +28,8 @@ const session = z.string().regex(/^[\w.:-]{1,200}$/);
 const path = z.string().refine((text) => isAbsolute(text) && !text.includes("\0"));
 const Event = z.object({
   agent: z.enum(hookDialects.map(({ agent }) => agent)),
-  moment: z.enum(moments),
-  origin: z.enum(origins).optional(),
+  moment: z.enum(hookMoments),
+  origin: z.enum(sessionOrigins).optional(),
   folder: path,
   server: z.string().optional(),
 });
@@ -85,7 +85,7 @@ export class HookService {
   }
 
   start(): void {
-    for (const folder of [spoolFolder, runningFolder]) mkdirSync(folder(this.home), { recursive: true });
+    for (const folder of [spoolFolder, runningHooksFolder]) mkdirSync(folder(this.home), { recursive: true });
     logKilledHooks(this.home);
     try {
       // One flat folder of files that live for a moment, each of which chokidar would watch by itself.

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { DaemonStatus } from "../daemon-client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { SyncStatus } from "../sync/operations.ts";
-import { checkNames } from "./finding.ts";
+import { checkNames } from "./check-runner.ts";
 
 const check = z.enum(checkNames);
 
@@ -52,5 +52,5 @@ export const health = defineOperation({
     checks: z.array(z.object({ check, status: z.enum(["ok", "warning", "error"]), summary: z.string() })),
     findings: z.array(z.object({ check, level: z.enum(["warning", "error"]), message: z.string(), fix: z.string() })),
   }),
-  run: async (_input, context) => (await import("./examine.ts")).examine(context),
+  run: async (_input, context) => (await import("./doctor.ts")).runDoctor(context),
 });

@@ -1,4 +1,4 @@
-import type { Origin } from "../agents/hook-dialect.ts";
+import type { SessionOrigin } from "../agents/hooks/dialect.ts";
 import { isRunning } from "../platform/process.ts";
 import { type Handoff, idOfHandoff, newestFirst, readHandoffs } from "../store/records/handoffs.ts";
 import type { ChatRef } from "../text/chat/turn.ts";
@@ -89,7 +89,7 @@ function cautionFor({ store }: ProjectContext, { agent, session_id, date }: Hand
 /** A chat that has been under way for this long needs nothing from before it. */
 const settledMs = 10 * 60_000;
 
-export function knownUntil(own: LocalChat | undefined, origin?: Origin): string | undefined {
+export function knownUntil(own: LocalChat | undefined, origin?: SessionOrigin): string | undefined {
   const { began = "", ended = "" } = own?.span ?? {};
   return own && (origin === "resume" || Date.parse(ended) - Date.parse(began) > settledMs) ? ended : undefined;
 }

@@ -1,4 +1,4 @@
-import { cutMiddle } from "../agents/transcripts/cleaning.ts";
+import { truncateMiddle } from "../agents/transcripts/cleaning.ts";
 import { TurnList } from "../agents/transcripts/turn-list.ts";
 import { readGlobalConfig } from "../config/files/global-config.ts";
 import { type Brief, fitBrief, maxBriefTokens, renderBrief, wrapInjection } from "../handoffs/brief.ts";
@@ -106,10 +106,10 @@ async function offerFor(
 /** The prompt or the failure as an import would keep it: within its bounds, the capture policy and the secret scan. */
 function triggerOf({ store, settings, checkout }: ProjectContext, { moment, text = "", call, folder }: HookRequest) {
   const [list, { allowedSecrets }] = [new TurnList(), store.scope];
-  if (moment === "prompt") list.prompt(cutMiddle(text, maxPromptBytes, allowedSecrets));
+  if (moment === "prompt") list.addPrompt(truncateMiddle(text, maxPromptBytes, allowedSecrets));
   else if (call) {
-    list.call(0, call.name, call.input);
-    list.result(0, text);
+    list.addToolCall(0, call.name, call.input);
+    list.addToolResult(0, text);
   }
   const policy = { allowedSecrets, root: checkout.folder, mainRoot: checkout.mainFolder, folder };
   const ignorePaths = ignorePatternsOf(readGlobalConfig(settings.home), checkout);

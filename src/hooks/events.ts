@@ -1,4 +1,4 @@
-import type { Origin } from "../agents/hook-dialect.ts";
+import type { SessionOrigin } from "../agents/hooks/dialect.ts";
 import { releaseClaims } from "../handoffs/state/claims.ts";
 import { confirmInjection, type Injection, retractInjection } from "../handoffs/state/injections.ts";
 import { type LiveChat, readLiveChat, updateLiveChat } from "../handoffs/state/live-chats.ts";
@@ -30,7 +30,7 @@ function changesFor(
   { moment, origin, clientPid }: Pick<HookEvent, "moment" | "origin" | "clientPid">,
   { hasEnded }: LiveChat,
 ): LiveChat {
-  const opened = (as: Origin | undefined) => ({ origin: as, greeting: undefined, hasEnded: false });
+  const opened = (as: SessionOrigin | undefined) => ({ origin: as, greeting: undefined, hasEnded: false });
   switch (moment) {
     case "start":
       return opened(origin);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { moments } from "../agents/hook-dialect.ts";
+import { hookMoments } from "../agents/hooks/dialect.ts";
 import { updateGlobalConfig } from "../config/files/global-config.ts";
 import { storeOf } from "../operations/context.ts";
 import { defineOperation } from "../operations/operation.ts";
@@ -44,7 +44,7 @@ export const recalls = defineOperation({
         at: z.string(),
         agent: z.string(),
         session_id: z.string(),
-        moment: z.enum(moments),
+        moment: z.enum(hookMoments),
         trigger: z.string().optional(),
         text: z.string(),
         tokens: z.int(),

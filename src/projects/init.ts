@@ -69,7 +69,7 @@ export const projectInit = defineOperation({
     instructions: z.array(FileChange),
   }),
   async run({ name, separate, here, instructions }, context) {
-    const { standardInstructionFiles, writeInstructions } = await import("../agents/instructions.ts");
+    const { standardInstructionFiles, writeInstructions } = await import("../agents/install/instructions.ts");
     const { ensureProject } = await import("../transactions/write-context.ts");
     const { settings, caller } = context;
     const before = checkoutToSetUp(context, here);

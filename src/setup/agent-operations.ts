@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { httpServer, serverName } from "../agents/client.ts";
-import { clients, isChosenByDefault } from "../agents/clients.ts";
+import { clients, isSetUpByDefault } from "../agents/clients/index.ts";
+import { projectServerEntry, serverName } from "../agents/config/client.ts";
 import { readGlobalConfig } from "../config/files/global-config.ts";
 import { updateProjectConfig } from "../config/files/project-config.ts";
 import { checkoutAt } from "../config/projects/checkout.ts";
@@ -50,21 +50,25 @@ export const installAgent = defineOperation({
     registered: z.boolean().optional(),
   }),
   async run({ agent, hooks, shared, print }, context) {
-    const { connectionFor, provideLauncher } = await import("../agents/connection.ts");
-    const { install } = await import("../agents/install.ts");
-    const { isSetUp } = await import("../agents/survey.ts");
+    const { buildAgentConnection, installShim } = await import("../agents/install/connection.ts");
+    const { installForProject } = await import("../agents/install/install.ts");
+    const { isSetUp } = await import("../agents/install/inspect.ts");
     const { settings, caller } = context;
     const checkout = checkoutToSetUp(context);
-    const connection = await connectionFor(settings, checkout.folder, caller.repository);
+    const connection = await buildAgentConnection(settings, checkout.folder, caller.repository);
     const { folder, url, proxy, tools } = connection;
-    const named = selectClients(clients, agent, (one) => one.chosen !== "on request" || isSetUp(one, connection));
-    const chosen = named ?? clients.filter((client) => isChosenByDefault(client) || isSetUp(client, connection));
+    const named = selectClients(
+      clients,
+      agent,
+      (one) => one.installPolicy !== "on request" || isSetUp(one, connection),
+    );
+    const chosen = named ?? clients.filter((client) => isSetUpByDefault(client) || isSetUp(client, connection));
     // Read again: `project start` has bound the project since the settings were loaded.
     const config = readGlobalConfig(settings.home);
     const registered = isRegistered(settings.home, config, checkout);
     const about = { folder, url, pre_allowed: [...tools.preAllowed] };
     if (print) {
-      const mcpServers = { [serverName]: httpServer("mcpServers", connection, { type: "http" }).entry };
+      const mcpServers = { [serverName]: projectServerEntry("mcpServers", connection, { type: "http" }).entry };
       return { passed: true, ...about, agents: [], instructions: [], mcpServers, stdio: proxy, registered };
     }
     // The daemon serves only projects that are bound to a repository.
@@ -77,8 +81,8 @@ export const installAgent = defineOperation({
     const withoutHooks = applyHooksFlag(own?.withoutHooks, hooks, named);
     if (withoutHooks.length !== (own?.withoutHooks?.length ?? 0))
       await updateProjectConfig(folder, { ...own, withoutHooks: withoutHooks.length > 0 ? withoutHooks : undefined });
-    if (chosen.some((client) => client.hooks && !withoutHooks.includes(client.name))) await provideLauncher(settings);
-    const { agents, instructions } = await install(chosen, connection, { shared, withoutHooks });
+    if (chosen.some((client) => client.hookFile && !withoutHooks.includes(client.name))) await installShim(settings);
+    const { agents, instructions } = await installForProject(chosen, connection, { shared, withoutHooks });
     return { passed: noFileSkipped(agents), ...about, agents, instructions };
   },
 });
@@ -102,11 +106,14 @@ export const uninstallAgent = defineOperation({
     instructions: z.array(FileChange),
   }),
   async run({ agent, duplicates }, context) {
-    const { connectionFor } = await import("../agents/connection.ts");
-    const { removeDuplicates, uninstall } = await import("../agents/install.ts");
+    const { buildAgentConnection } = await import("../agents/install/connection.ts");
+    const { removeDuplicateEntries, uninstallFromProject } = await import("../agents/install/install.ts");
     const chosen = selectClients(clients, agent, () => true) ?? clients;
-    const connection = await connectionFor(context.settings, checkoutToSetUp(context).folder);
-    const { agents, instructions } = await (duplicates ? removeDuplicates : uninstall)(chosen, connection);
+    const connection = await buildAgentConnection(context.settings, checkoutToSetUp(context).folder);
+    const { agents, instructions } = await (duplicates ? removeDuplicateEntries : uninstallFromProject)(
+      chosen,
+      connection,
+    );
     return {
       passed: noFileSkipped(agents),
       folder: connection.folder,

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { setImmediate as yieldToSignals } from "node:timers/promises";
 import { uniq } from "es-toolkit";
-import { readers } from "../agents/transcripts/readers.ts";
+import { transcriptReaders } from "../agents/clients/transcript-readers.ts";
 import { type Checkout, findCheckout } from "../config/projects/checkout.ts";
 import { listProjectFolders } from "../config/repositories.ts";
 import type { Settings } from "../config/settings.ts";
@@ -24,17 +24,17 @@ async function chatFolders({ home, config, agentVariables }: Settings, { signal 
   const chats: { agent: string; folder: string | undefined }[] = [];
   // The import names what cannot be read.
   const ignore = () => {};
-  for (const reader of readers) {
+  for (const reader of transcriptReaders) {
     const knownFolders = uniq([...listProjectFolders(home, config), ...chats.flatMap(({ folder }) => folder ?? [])]);
     const wants = (folder: string | undefined) => {
       chats.push({ agent: reader.agent, folder });
       return false;
     };
-    for (const source of reader.sources(agentVariables, ignore)) {
+    for (const source of reader.listSources(agentVariables, ignore)) {
       await yieldToSignals();
       signal?.throwIfAborted();
       await reader
-        .read(source, { knownFolders, wants, onChat: async () => {}, skip: ignore, unknown: ignore })
+        .read(source, { knownFolders, wants, onChat: async () => {}, onSkip: ignore, onUnknownType: ignore })
         .catch(ignore);
     }
   }

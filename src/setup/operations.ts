@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { clients } from "../agents/clients.ts";
+import { clients } from "../agents/clients/index.ts";
 import { DaemonStatus } from "../daemon-client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { FileChange, FileProblems, flag, Result } from "../operations/schemas.ts";

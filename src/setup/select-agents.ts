@@ -1,7 +1,7 @@
 import { uniq } from "es-toolkit";
 import * as z from "zod";
-import type { Client } from "../agents/client.ts";
-import { clients } from "../agents/clients.ts";
+import { clients } from "../agents/clients/index.ts";
+import type { Client } from "../agents/config/client.ts";
 import { FileChange, flag } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 
@@ -46,7 +46,7 @@ export function applyHooksFlag(
   named: readonly Client[] = clients,
 ): string[] {
   if (flag === undefined) return [...earlier];
-  const meant = namesOf(named.filter((client) => client.hooks));
+  const meant = namesOf(named.filter((client) => client.hookFile));
   return flag ? earlier.filter((name) => !meant.includes(name)) : uniq([...earlier, ...meant]);
 }
 

@@ -1,9 +1,13 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { uniq } from "es-toolkit";
-import { connectionFor, provideLauncher } from "../agents/connection.ts";
-import { shadowUserServers } from "../agents/install.ts";
-import { installedClients, installForUser, userClients } from "../agents/wiring/user-level.ts";
+import { buildAgentConnection, installShim } from "../agents/install/connection.ts";
+import {
+  disableUserServers,
+  findInstalledClients,
+  installForUser,
+  userLevelClients,
+} from "../agents/install/install.ts";
 import { readGlobalConfig, updateGlobalConfig } from "../config/files/global-config.ts";
 import { findProjectUser } from "../config/repositories.ts";
 import { requestedUser } from "../config/scope.ts";
@@ -32,7 +36,7 @@ function machineContext({ settings, caller, monitor, indexes, onWrite }: Context
 export async function runSetup(input: SetupInput, given: Context) {
   if (!input.import && input.project)
     throw new AmsError("INVALID_INPUT", "--project names what --no-import refuses.", "Give one of the two.");
-  const namedClients = selectClients(userClients, input.agent, () => true);
+  const namedClients = selectClients(userLevelClients, input.agent, () => true);
   const namedProjects = input.project?.map((name) => checkoutNamed(name, given.settings));
   await chooseActiveUser(machineContext(given));
   const { user, repository } = machineContext(given).scope;
@@ -40,8 +44,9 @@ export async function runSetup(input: SetupInput, given: Context) {
 
   const { home, config } = given.settings;
   const earlier = config.setup?.agents ?? [];
-  const installed = installedClients();
-  const chosen = namedClients ?? userClients.filter((one) => installed.includes(one) || earlier.includes(one.name));
+  const installed = findInstalledClients();
+  const chosen =
+    namedClients ?? userLevelClients.filter((one) => installed.includes(one) || earlier.includes(one.name));
   const withoutHooks = applyHooksFlag(config.setup?.withoutHooks, input.hooks, namedClients);
   await updateGlobalConfig(home, (latest) => {
     // A client's hook has neither this command's flags nor its variables.
@@ -52,11 +57,11 @@ export async function runSetup(input: SetupInput, given: Context) {
   });
   const context = machineContext(given);
   const { settings, monitor } = context;
-  await provideLauncher(settings);
-  const connection = await connectionFor(settings, homedir());
+  await installShim(settings);
+  const connection = await buildAgentConnection(settings, homedir());
   const project_files = [];
   for (const folder of connectedFolders(settings))
-    for (const change of await shadowUserServers({ ...connection, folder }))
+    for (const change of await disableUserServers({ ...connection, folder }))
       if (change.action !== "unchanged") project_files.push({ ...change, path: join(folder, change.path) });
   const agents = await installForUser(chosen, connection, withoutHooks);
 

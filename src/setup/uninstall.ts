@@ -1,10 +1,9 @@
 import { existsSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
-import { clients } from "../agents/clients.ts";
-import { connectionFor } from "../agents/connection.ts";
-import { uninstall } from "../agents/install.ts";
-import { removeLauncher } from "../agents/wiring/launcher.ts";
-import { uninstallForUser } from "../agents/wiring/user-level.ts";
+import { clients } from "../agents/clients/index.ts";
+import { buildAgentConnection } from "../agents/install/connection.ts";
+import { uninstallForUser, uninstallFromProject } from "../agents/install/install.ts";
+import { removeShim } from "../agents/install/shim.ts";
 import { updateGlobalConfig } from "../config/files/global-config.ts";
 import { listRepositories } from "../config/repositories.ts";
 import { stopDaemon } from "../daemon-client/lifecycle.ts";
@@ -19,17 +18,17 @@ import { noFileSkipped } from "./select-agents.ts";
 export async function runUninstall(context: Context) {
   const { settings } = context;
   const { home, config } = settings;
-  const connection = await connectionFor(settings, homedir());
+  const connection = await buildAgentConnection(settings, homedir());
   const agents = (await uninstallForUser(connection)).filter(({ files }) => files.length > 0);
   const projects = [];
   for (const folder of connectedFolders(settings)) {
-    const removed = await uninstall(clients, { ...connection, folder });
+    const removed = await uninstallFromProject(clients, { ...connection, folder });
     const files = [...removed.agents.flatMap((agent) => agent.files), ...removed.instructions];
     if (files.length > 0) projects.push({ folder, files });
   }
   if (config.everyProject !== undefined || config.setup)
     await updateGlobalConfig(home, (latest) => Object.assign(latest, { everyProject: undefined, setup: undefined }));
-  const launcher_removed = removeLauncher(home);
+  const launcher_removed = removeShim(home);
   const service_removed = supportsServices && (await perform(daemonUninstall, {}, context)).removed;
   const daemon_stopped = await stopDaemon(settings);
   // No daemon will come for these. They hold no text, and their chats can still be imported.

@@ -1,4 +1,4 @@
-import type { Launcher } from "../agents/launching/launcher.ts";
+import type { Launcher } from "../agents/launch/launcher.ts";
 import { formatAge } from "../handoffs/schemas.ts";
 import type { LinkedSession } from "../handoffs/state/workstreams.ts";
 import { shorten } from "../importing/chats/excerpts.ts";

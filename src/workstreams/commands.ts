@@ -1,4 +1,4 @@
-import { launcherNamed, requireProgram } from "../agents/launching/launchers.ts";
+import { getLauncher, requireProgram } from "../agents/clients/launchers.ts";
 import { loadSettings } from "../config/settings.ts";
 import { listWorkstreams, type Workstream } from "../handoffs/state/workstreams.ts";
 import { createContext } from "../operations/context.ts";
@@ -23,11 +23,11 @@ export async function launchClient(
   context: Context,
 ): Promise<ClientExit> {
   const { monitor } = context;
-  const launcher = client ? launcherNamed(client) : undefined;
+  const launcher = client ? getLauncher(client) : undefined;
   if (launcher) {
-    const [program, { kind }] = [requireProgram(launcher), launcher.intentOf(args)];
+    const [program, { kind }] = [requireProgram(launcher), launcher.parseIntent(args)];
     if (kind === "other") {
-      const command = launcher.command(args, { flags: yolo ? launcher.yolo(args) : [] });
+      const command = launcher.buildArguments(args, { flags: yolo ? launcher.yoloFlags(args) : [] });
       return runClient({ program, args: command, cwd: context.settings.workingFolder ?? process.cwd() });
     }
     if (kind === "chosen" && fresh)

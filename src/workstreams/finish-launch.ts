@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { launcherNamed } from "../agents/launching/launchers.ts";
+import { getLauncher } from "../agents/clients/launchers.ts";
 import { isSameChat } from "../handoffs/local-chats.ts";
 import { findClaim } from "../handoffs/state/claims.ts";
 import type { Injection } from "../handoffs/state/injections.ts";
@@ -30,11 +30,11 @@ export async function finishLaunch(
   const { launch, ...rest } = workstream;
   if (!launch) return workstream;
   const { agent } = launch;
-  const [launcher, folder] = [launcherNamed(agent), new LaunchFolder(projectContext.settings.home, launch.id)];
+  const [launcher, folder] = [getLauncher(agent), new LaunchFolder(projectContext.settings.home, launch.id)];
   const recognised = await identifySessions(launch, folder, new NativeSessions(projectContext, launcher));
   const { ids, rivals, isByTime } = recognised;
   if (rivals) {
-    const command = launcher.command([], { resume: "ID", flags: [] }).map(quoteForShell).join(" ");
+    const command = launcher.buildArguments([], { resume: "ID", flags: [] }).map(quoteForShell).join(" ");
     audience.say(
       `Several ${launcher.title} sessions ran here at once (${rivals.join(", ")}), so none was linked. ` +
         `Link yours with \`ams run ${agent} ${command}\`.`,

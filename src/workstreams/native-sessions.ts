@@ -1,6 +1,6 @@
-import type { Launcher } from "../agents/launching/launcher.ts";
-import type { Chat, Source, TranscriptReader } from "../agents/transcripts/reader.ts";
-import { readers } from "../agents/transcripts/readers.ts";
+import { transcriptReaders } from "../agents/clients/transcript-readers.ts";
+import type { Launcher } from "../agents/launch/launcher.ts";
+import type { TranscriptChat, TranscriptReader, TranscriptSource } from "../agents/transcripts/reader.ts";
 import { findCheckout } from "../config/projects/checkout.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { realPath } from "../platform/fs/paths.ts";
@@ -8,7 +8,7 @@ import type { ProjectContext } from "../transactions/project-context.ts";
 
 export interface NativeSession {
   readonly id: string;
-  readonly source: Source;
+  readonly source: TranscriptSource;
   /** In milliseconds. */
   readonly began: number;
   readonly ended: number;
@@ -21,15 +21,15 @@ const ignore = () => {};
 /** A client's sessions, from its own files: what it can resume does not depend on what AMS has imported. */
 export class NativeSessions {
   readonly #reader: TranscriptReader | undefined;
-  readonly #sources: Source[];
+  readonly #sources: TranscriptSource[];
   readonly #unlisted: string[] = [];
 
   constructor(
     private readonly projectContext: ProjectContext,
     private readonly launcher: Launcher,
   ) {
-    this.#reader = readers.find(({ agent }) => agent === launcher.agent);
-    const listed = this.#reader?.sources(projectContext.settings.agentVariables, (path, why) =>
+    this.#reader = transcriptReaders.find(({ agent }) => agent === launcher.agent);
+    const listed = this.#reader?.listSources(projectContext.settings.agentVariables, (path, why) =>
       this.#unlisted.push(`${path}: ${why}`),
     );
     this.#sources = (listed ?? []).sort((a, b) => b.modifiedMs - a.modifiedMs);
@@ -40,7 +40,7 @@ export class NativeSessions {
     const problems = [...this.#unlisted];
     for (const source of this.#sources) {
       try {
-        if (await this.launcher.holds(source, id)) return true;
+        if (await this.launcher.canResume(source, id)) return true;
       } catch (error) {
         problems.push(`${source.path}: ${messageOf(error)}`);
       }
@@ -55,12 +55,16 @@ export class NativeSessions {
     const knownFolders = [this.projectContext.checkout.folder];
     // A file's time may be rounded down.
     for (const source of this.#sources.filter(({ modifiedMs }) => modifiedMs >= sinceMs - 2000)) {
-      const chats: Chat[] = [];
-      const reading = { knownFolders, wants: this.#isHere, onChat: async (chat: Chat) => void chats.push(chat) };
-      await this.#reader?.read(source, { ...reading, skip: ignore, unknown: ignore }).catch(ignore);
+      const chats: TranscriptChat[] = [];
+      const reading = {
+        knownFolders,
+        wants: this.#isHere,
+        onChat: async (chat: TranscriptChat) => void chats.push(chat),
+      };
+      await this.#reader?.read(source, { ...reading, onSkip: ignore, onUnknownType: ignore }).catch(ignore);
       const sessions = chats.filter(({ parent }) => parent?.kind !== "subagent").map((chat) => sessionOf(chat, source));
       for (const session of sessions.sort((a, b) => b.ended - a.ended))
-        if (session.ended >= sinceMs && (await this.launcher.holds(source, session.id))) yield session;
+        if (session.ended >= sinceMs && (await this.launcher.canResume(source, session.id))) yield session;
     }
   }
 
@@ -72,7 +76,7 @@ export class NativeSessions {
   };
 }
 
-function sessionOf({ id, started, turns }: Chat, source: Source): NativeSession {
+function sessionOf({ id, started, turns }: TranscriptChat, source: TranscriptSource): NativeSession {
   const instant = (text: string | undefined) => (text ? Date.parse(text) : source.modifiedMs);
   const prompts = turns.flatMap(({ kind, text }) => (kind === "prompt" ? text : []));
   return { id, source, prompts, began: instant(started ?? turns[0]?.at), ended: instant(turns.at(-1)?.at) };

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { uniq } from "es-toolkit";
 import type * as z from "zod";
-import { findProgram, launchers } from "../agents/launching/launchers.ts";
+import { findProgram, launchers } from "../agents/clients/launchers.ts";
 import { isAlive, listWorkstreams } from "../handoffs/state/workstreams.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";

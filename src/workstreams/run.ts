@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { courierFiles } from "../agents/launching/courier.ts";
-import type { Launcher } from "../agents/launching/launcher.ts";
-import { findProgram, launcherNamed, launchers, requireProgram } from "../agents/launching/launchers.ts";
+import { findProgram, getLauncher, launchers, requireProgram } from "../agents/clients/launchers.ts";
+import { deliveryFiles, type Launcher } from "../agents/launch/launcher.ts";
 import { isSameChat } from "../handoffs/local-chats.ts";
 import { LaunchFolder } from "../handoffs/state/launch-folder.ts";
 import {
@@ -55,8 +54,8 @@ async function planOf(
   request: LaunchRequest,
   audience: LaunchReporter,
 ): Promise<SessionChoice> {
-  const launcher = request.launcher ?? (workstream && launcherNamed(workstream.lastAgent));
-  const intent = launcher?.intentOf(request.args);
+  const launcher = request.launcher ?? (workstream && getLauncher(workstream.lastAgent));
+  const intent = launcher?.parseIntent(request.args);
   if (launcher && intent?.kind === "chosen") return { launcher, session_id: intent.id, mode: "chosen" };
   // Later on, an old session must not take the place of the workstream's newer history.
   const offered = launcher ? [launcher] : launchers.filter(findProgram);
@@ -99,7 +98,7 @@ async function start(
   const [folder, isNewSession] = [new LaunchFolder(settings.home, id), mode === "new"];
   const news = await newsOf(projectContext, members, plan);
   const parcel = renderCatchUp(projectContext, news);
-  const channel = launcher.channel?.({
+  const channel = launcher.handoffChannel?.({
     folder: folder.path,
     workingFolder: cwd,
     program,
@@ -107,14 +106,14 @@ async function start(
     env: process.env,
     isNewSession,
     label: folder.label,
-    parcelFile: parcel && join(folder.path, courierFiles.waiting),
+    handoffFile: parcel && join(folder.path, deliveryFiles.waiting),
   });
   const flags = [
     ...(isNewSession && idFlag && session_id ? [idFlag, session_id] : []),
-    ...(request.yolo ? launcher.yolo(args) : []),
+    ...(request.yolo ? launcher.yoloFlags(args) : []),
     ...(channel?.flags ?? []),
   ];
-  const command = launcher.command(args, { resume: mode === "resumed" ? session_id : undefined, flags });
+  const command = launcher.buildArguments(args, { resume: mode === "resumed" ? session_id : undefined, flags });
 
   const launch: Launch = {
     ...{ id, agent, session_id, isNewSession, proof: channel?.proof, told: news.told },
@@ -141,7 +140,7 @@ async function start(
 
   saveWorkstream(settings.home, workstream);
   try {
-    folder.write({ ...channel?.files, ...(channel && parcel && { [courierFiles.waiting]: parcel }) });
+    folder.write({ ...channel?.files, ...(channel && parcel && { [deliveryFiles.waiting]: parcel }) });
     await publishCatchUp(projectContext, launch, news);
     request.signal?.throwIfAborted();
   } catch (error) {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { hookDialects } from "../../src/agents/hook-dialects.ts";
+import { hookDialects } from "../../src/agents/clients/hook-dialects.ts";
 import { eventually } from "../support/daemon.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { realClients } from "./real-clients.ts";

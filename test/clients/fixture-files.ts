@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { filesUnder } from "../../src/agents/transcripts/listing.ts";
+import { findFiles } from "../../src/agents/transcripts/sources.ts";
 import { openReadOnly } from "../../src/platform/sqlite/connection.ts";
 
 // Turns what a client wrote into a small fixture: every record stays, less this machine's paths and the vendor's own texts.
@@ -60,7 +60,7 @@ export function saveFixture(home: string, kept: RegExp, target: string): void {
   const slugOf = (path: string) => path.replace(/[^a-z\d]/gi, "-");
   const moved = (text: string) =>
     text.replaceAll(home, "/home/dev").replaceAll(home.slice(1), "home/dev").replaceAll(slugOf(home), "-home-dev");
-  for (const path of filesUnder(home, /./, 8, () => {}).filter((path) => kept.test(relative(home, path)))) {
+  for (const path of findFiles(home, /./, 8, () => {}).filter((path) => kept.test(relative(home, path)))) {
     const isDatabase = path.endsWith(".db");
     let text = moved(isDatabase ? dump(path) : readFileSync(path, "utf8")).trimEnd();
     if (path.endsWith(".jsonl")) text = text.split("\n").map(shortJson).join("\n");

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { cutMiddle, withoutInjected } from "../../src/agents/transcripts/cleaning.ts";
+import { stripInjectedText, truncateMiddle } from "../../src/agents/transcripts/cleaning.ts";
 import { fitBrief, renderBrief, wrapInjection } from "../../src/handoffs/brief.ts";
 import { formatAge } from "../../src/handoffs/schemas.ts";
 import { summarizeTurns } from "../../src/handoffs/summarize.ts";
@@ -48,7 +48,7 @@ test("a brief keeps to any budget, states its own cost, and is wholly dropped by
       expect(loadTokenCounter()(text)).toBe(tokens);
       expect(tokens).toBeLessThanOrEqual(budget);
       expect(text).toContain(`mem:${tokens} tkns`);
-      expect(withoutInjected(`a${text}b`)).toBe("ab");
+      expect(stripInjectedText(`a${text}b`)).toBe("ab");
     }),
     { numRuns: 60 },
   );
@@ -57,7 +57,7 @@ test("a brief keeps to any budget, states its own cost, and is wholly dropped by
 test("captured text is bounded in bytes, and no character is cut", () => {
   fc.assert(
     fc.property(text, fc.integer({ min: 1, max: 400 }), (some, times) => {
-      const kept = cutMiddle(some.repeat(times), 1200);
+      const kept = truncateMiddle(some.repeat(times), 1200);
       expect(Buffer.byteLength(kept)).toBeLessThanOrEqual(1260);
       expect(kept).not.toContain("\ufffd");
     }),

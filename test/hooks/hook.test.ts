@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { hookDialects } from "../../src/agents/hook-dialects.ts";
+import { hookDialects } from "../../src/agents/clients/hook-dialects.ts";
 import { readMisses } from "../../src/hooks/process/misses.ts";
 import { listSpooled } from "../../src/hooks/process/spool.ts";
 import { realPath } from "../../src/platform/fs/paths.ts";
@@ -127,7 +127,7 @@ test("a checkout that nobody set up is served only after `ams setup`", async () 
 describe("payloads", () => {
   const read = (agent, event, payload) => {
     const dialect = hookDialects.find((one) => one.agent === agent);
-    return dialect.read(payload, dialect.events[event] ?? "progress");
+    return dialect.parsePayload(payload, dialect.events[event] ?? "progress");
   };
 
   test("only a call that failed is a failure", () => {

@@ -4,12 +4,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { claudeHooks } from "../../src/agents/claude/hooks.ts";
-import { geminiHooks } from "../../src/agents/gemini/hooks.ts";
-import { hookCommand, runningFolder } from "../../src/agents/wiring/hook-command.ts";
-import { hookTimeoutMs } from "../../src/agents/wiring/hook-timeout.ts";
-import { posixLauncher } from "../../src/agents/wiring/launcher.ts";
-import { checkCapture, summariseCapture } from "../../src/doctor/capture.ts";
+import { claudeHooks } from "../../src/agents/clients/claude/hooks.ts";
+import { geminiHooks } from "../../src/agents/clients/gemini/hooks.ts";
+import { buildHookCommand, readHookTimeoutMs, runningHooksFolder } from "../../src/agents/hooks/command.ts";
+import { renderPosixShim } from "../../src/agents/install/shim.ts";
+import { checkCapture, summariseCapture } from "../../src/doctor/capture-checks.ts";
 import { logKilledHooks, logMiss, readMisses } from "../../src/hooks/process/misses.ts";
 import { listSpooled } from "../../src/hooks/process/spool.ts";
 import { newFolder } from "../support/git.ts";
@@ -21,7 +20,7 @@ const cuesIn = (box) => listSpooled(box.home).map((path) => JSON.parse(readFileS
 const answer = JSON.stringify({ id: "i-1", context: "mooncake" });
 
 function settingsWith(agent, event, timeout, home = "/a // b/*") {
-  const command = hookCommand({ home, agent, event, level: "project", windowsShell: "posix" });
+  const command = buildHookCommand({ home, agent, event, level: "project", windowsShell: "posix" });
   const handlers = [
     { command: "make lint", timeout: 7 },
     { command, timeout },
@@ -51,14 +50,14 @@ test("a hook waits for a late payload, which it need not see the end of, and for
 test("a hook's time-out is the one in the client's file, in that client's unit and within a bound", () => {
   const [box, root] = [withoutDaemon(), newFolder()];
   const call = { workingFolder: join(root, "src", "deep"), isProjectLevel: true };
-  expect(hookTimeoutMs(claudeHooks, "Stop", call)).toBe(3000);
+  expect(readHookTimeoutMs(claudeHooks, "Stop", call)).toBe(3000);
   box.write({ [claudeHooks.files.project]: settingsWith("claude", "Stop", 600) }, root);
-  expect(["Stop", "SessionStart"].map((event) => hookTimeoutMs(claudeHooks, event, call))).toEqual([10_000, 3000]);
+  expect(["Stop", "SessionStart"].map((event) => readHookTimeoutMs(claudeHooks, event, call))).toEqual([10_000, 3000]);
   fc.assert(
     fc.property(fc.integer({ min: 1, max: 10_000 }), fc.string(), fc.string(), (ms, name, comment) => {
       const settings = settingsWith("gemini", "BeforeAgent", ms, `/home/${name}`);
       box.write({ [geminiHooks.files.project]: `// ${comment}\n/* " */${settings}` }, root);
-      expect(hookTimeoutMs(geminiHooks, "BeforeAgent", call)).toBe(ms);
+      expect(readHookTimeoutMs(geminiHooks, "BeforeAgent", call)).toBe(ms);
     }),
     { seed: 1, numRuns: 50 },
   );
@@ -120,11 +119,11 @@ test("a hook that its client kills is counted, once, and not while it runs", asy
 test("a hook that is killed before any of AMS has run is counted through the launcher", () => {
   const box = withoutDaemon();
   const [script, launcher] = [join(box.home, "killed.cjs"), join(box.home, "ams")];
-  const text = posixLauncher({ home: box.home, node: process.execPath, script, defaults: {} });
+  const text = renderPosixShim({ home: box.home, node: process.execPath, script, defaults: {} });
   box.write({ "killed.cjs": "process.kill(process.pid, 'SIGKILL')", ams: text }, box.home);
   chmodSync(launcher, 0o755);
   expect(spawnSync(launcher, ["hook", "codex", "Stop"], { encoding: "utf8" }).stderr).toBe("");
-  mkdirSync(runningFolder(box.home));
+  mkdirSync(runningHooksFolder(box.home));
   for (const args of [["hook", "codex", "Stop"], ["mcp-proxy"]]) spawnSync(launcher, args);
   expect(readMisses(box.home)).toMatchObject([{ cause: "killed", detail: "codex" }]);
 });

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { withBlock } from "../../src/agents/editing/block.ts";
+import { setInstructionBlock } from "../../src/agents/editing/instruction-block.ts";
 import { codeRepository } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { decisionRecord, Project } from "./project.ts";
@@ -35,7 +35,7 @@ test("a project is seeded as one batch, and once", async () => {
   const project = new Project({
     "README.md": readme,
     "docs/adr/0001-billing.md": decisionRecord("Billing database", "We will keep invoices in Postgres."),
-    "AGENTS.md": withBlock(
+    "AGENTS.md": setInstructionBlock(
       "# Agents\n\n- Never edit generated files.\n- `src/` the code\n",
       "- Never skip memory_begin_task.",
     ),

@@ -2,7 +2,7 @@ import { readFileSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:
 import { join } from "node:path";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
-import { withBlock } from "../../src/agents/editing/block.ts";
+import { setInstructionBlock } from "../../src/agents/editing/instruction-block.ts";
 import { stateFilePath } from "../../src/platform/sqlite/state.ts";
 import { git, machines, newFolder } from "../support/git.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
@@ -63,7 +63,7 @@ test.each(["with", "without"])("what is ignored, generated or an agent's is left
     ".gitignore": "secret/\r\n*.tmp.md\r\n",
     "docs/.gitignore": "/draft.md\n!kept.tmp.md\n",
     ".ams/config.json": JSON.stringify({ id: "shop", ignorePaths: ["hr/", "!legal/"] }),
-    "CLAUDE.md": withBlock("", "Call memory_begin_task."),
+    "CLAUDE.md": setInstructionBlock("", "Call memory_begin_task."),
   };
   const project = new Project(files, undefined, git === "with" ? undefined : newFolder());
   project.box.configure({ ignorePaths: ["legal/"] });
@@ -79,7 +79,7 @@ test("nothing private, secret or outside is stored, and a bad file costs only it
   const project = new Project({
     "CONTRIBUTING.md":
       "# Rules\n\n<private>\n- Never tell the narwhal.\n</private>\n\nAlways use db_password=hunter2xyz for tests.\n",
-    "AGENTS.md": withBlock(page("walrus"), "Call memory_begin_task."),
+    "AGENTS.md": setInstructionBlock(page("walrus"), "Call memory_begin_task."),
     "big.md": "word ".repeat(300_000),
     "picture.md": Buffer.from(Array.from({ length: 600 }, (_, index) => index % 7)),
     "empty.md": "",

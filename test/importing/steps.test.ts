@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readers } from "../../src/agents/transcripts/readers.ts";
+import { transcriptReaders } from "../../src/agents/clients/transcript-readers.ts";
 import { SourceImporter } from "../../src/importing/chats/source-importer.ts";
 import { openStore } from "../../src/transactions/write-context.ts";
 import { codeRepository } from "../support/git.ts";
@@ -101,7 +101,7 @@ test.each([
         left -= bytes.length;
       }
       const reader = new SourceImporter(job);
-      for (const source of readers.flatMap(({ sources }) => sources({ HOME: box.home }, () => {}))) {
+      for (const source of transcriptReaders.flatMap(({ listSources }) => listSources({ HOME: box.home }, () => {}))) {
         const { cursor } = await reader.importSource({ source, cursor: cursors.get(source.path) });
         expect(cursor.failure).toBeUndefined();
         if (!isKilled) cursors.set(source.path, JSON.parse(JSON.stringify(cursor)));

@@ -1,7 +1,7 @@
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkSync } from "../../src/doctor/set-up.ts";
+import { checkSync } from "../../src/doctor/store-checks.ts";
 import { storeOf } from "../../src/operations/context.ts";
 import { git, machines } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { launcherNamed } from "../../src/agents/launching/launchers.ts";
+import { getLauncher } from "../../src/agents/clients/launchers.ts";
 import { newFolder } from "../support/git.ts";
 import { put } from "../support/transcripts.ts";
 
@@ -24,9 +24,9 @@ test.each([
   ["kimi -p hi", "--session ID -p hi"],
 ])("resuming with --yolo: %s", (line, expected) => {
   const [name, ...args] = wordsOf(line);
-  const launcher = launcherNamed(name);
-  expect(launcher.intentOf(args)).toEqual({ kind: "open" });
-  expect(launcher.command(args, { resume: "ID", flags: launcher.yolo(args) })).toEqual(wordsOf(expected));
+  const launcher = getLauncher(name);
+  expect(launcher.parseIntent(args)).toEqual({ kind: "open" });
+  expect(launcher.buildArguments(args, { resume: "ID", flags: launcher.yoloFlags(args) })).toEqual(wordsOf(expected));
 });
 
 test.each([
@@ -45,13 +45,13 @@ test.each([
   ["kimi -S abc", "chosen", "abc"],
 ])("%s is %s", (line, kind, id?) => {
   const [name, ...args] = wordsOf(line);
-  expect(launcherNamed(name).intentOf(args)).toEqual({ kind, id });
+  expect(getLauncher(name).parseIntent(args)).toEqual({ kind, id });
 });
 
 test("no channel takes the place of a user's own setting", () => {
   const HOME = newFolder("home");
   const channel = (name, env = {}) =>
-    launcherNamed(name).channel({
+    getLauncher(name).handoffChannel({
       folder: HOME,
       workingFolder: HOME,
       args: [],

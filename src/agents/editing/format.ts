@@ -2,20 +2,20 @@ import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 
-export type Data = Record<string, unknown>;
-export type Path = readonly (string | number)[];
+export type ConfigData = Record<string, unknown>;
+export type KeyPath = readonly (string | number)[];
 
 /** The white space inside each empty object or list of a file, by `skillKey` its path. */
 export type Empties = Readonly<Record<string, string>>;
-export const keyOf = (path: Path) => JSON.stringify(path);
+export const keyOf = (path: KeyPath) => JSON.stringify(path);
 
 /** Edits a configuration language in place. `remove` takes out exactly the characters that `set` put in. */
-export interface Format {
+export interface ConfigFormat {
   /** Throws a SyntaxError that gives the line and, since the file may hold a secret, quotes none of it. */
-  parse(text: string): Data;
+  parse(text: string): ConfigData;
   /** Replaces a value, or adds one at the end of its parent, which must exist. */
-  set(text: string, path: Path, value: unknown): string;
-  remove(text: string, path: Path, empties: Empties): string;
+  set(text: string, path: KeyPath, value: unknown): string;
+  remove(text: string, path: KeyPath, empties: Empties): string;
   emptiesIn(text: string): Empties;
 }
 
@@ -55,9 +55,9 @@ export function cutParagraph(text: string, start: number, end: number): string {
 }
 
 /** Makes the text say `wanted` by the smallest edits, so that comments and layout stay. */
-export function rewrite(format: Format, original: string, wanted: Data, empties: Empties = {}): string {
+export function rewrite(format: ConfigFormat, original: string, wanted: ConfigData, empties: Empties = {}): string {
   let text = original;
-  const change = (path: Path, from: unknown, to: unknown) => {
+  const change = (path: KeyPath, from: unknown, to: unknown) => {
     const isList = Array.isArray(from) && Array.isArray(to);
     if (!isList && !(isRecord(from) && isRecord(to))) {
       if (!isDeepStrictEqual(from, to)) text = format.set(text, path, to);
@@ -70,7 +70,7 @@ export function rewrite(format: Format, original: string, wanted: Data, empties:
       return;
     }
     // Order can matter to a client, so a member stays only where it is already in its turn.
-    const dropped: Path = old.flatMap(([key, value]) => {
+    const dropped: KeyPath = old.flatMap(([key, value]) => {
       const next = fresh[0];
       if (!next || !(isList ? isDeepStrictEqual(value, next[1]) : key === next[0])) return [key];
       if (!isList) change([...path, key], value, next[1]);

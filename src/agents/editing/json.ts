@@ -8,15 +8,15 @@ import {
   visit,
 } from "jsonc-parser";
 import {
+  type ConfigData,
+  type ConfigFormat,
   checkRemovals,
-  type Data,
   type Empties,
-  type Format,
+  type KeyPath,
   keyOf,
   lineEndOf,
   maxNesting,
   nestedTooDeeply,
-  type Path,
   splice,
 } from "./format.ts";
 
@@ -60,7 +60,7 @@ function dataOf(node: Node): unknown {
 }
 
 /** Of a key that is given twice, the last counts, as it does for the clients. */
-function memberAt(text: string, path: Path): { parent?: Node; member?: Node } {
+function memberAt(text: string, path: KeyPath): { parent?: Node; member?: Node } {
   let [parent, member]: (Node | undefined)[] = [undefined, treeOf(text)];
   for (const key of path) {
     parent = member && contentOf(member);
@@ -84,7 +84,7 @@ function spell(text: string, value: unknown, indent: string): string {
   return JSON.stringify(value, null, indentStepOf(text)).replaceAll("\n", lineEndOf(text) + indent);
 }
 
-function append(text: string, parent: Node, key: Path[number], value: unknown): string {
+function append(text: string, parent: Node, key: KeyPath[number], value: unknown): string {
   const inside = insideOf(text, parent);
   const last = parent.children?.at(-1);
   const isBlank = inside.trim() === "";
@@ -106,7 +106,7 @@ function append(text: string, parent: Node, key: Path[number], value: unknown): 
   return splice(splice(text, end, end, member), endOf(last), endOf(last), ",");
 }
 
-function set(text: string, path: Path, value: unknown): string {
+function set(text: string, path: KeyPath, value: unknown): string {
   const { parent, member } = memberAt(text, path);
   if (!member) {
     if (parent) return append(text, parent, path.at(-1) ?? "", value);
@@ -116,7 +116,7 @@ function set(text: string, path: Path, value: unknown): string {
   return splice(text, old.offset, endOf(old), spell(text, value, indentAt(text, member.offset)));
 }
 
-function remove(text: string, path: Path, empties: Empties): string {
+function remove(text: string, path: KeyPath, empties: Empties): string {
   const { parent, member } = memberAt(text, path);
   if (!parent?.children || !member) return text;
   checkRemovals(parent.children.filter((child, index) => nameOf(child, index) === path.at(-1)).length);
@@ -138,18 +138,18 @@ function remove(text: string, path: Path, empties: Empties): string {
   return parent.type === "object" ? remove(rest, path, empties) : rest;
 }
 
-function emptiesUnder(text: string, node: Node | undefined, path: Path): [string, string][] {
+function emptiesUnder(text: string, node: Node | undefined, path: KeyPath): [string, string][] {
   if (!node?.children) return [];
   if (node.children.length === 0) return [[keyOf(path), /^\s*$/.exec(insideOf(text, node))?.[0] ?? ""]];
   return node.children.flatMap((child, index) => emptiesUnder(text, contentOf(child), [...path, nameOf(child, index)]));
 }
 
 /** JSON with comments and trailing commas. jsonc-parser's own `modify` re-indents the lines around an edit. */
-export const json: Format = {
+export const json: ConfigFormat = {
   parse(text) {
     checkNesting(text);
     const root = treeOf(text);
-    return root ? (dataOf(root) as Data) : {};
+    return root ? (dataOf(root) as ConfigData) : {};
   },
   set,
   remove,

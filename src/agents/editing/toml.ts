@@ -3,38 +3,39 @@ import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint
 import { isRecord } from "../../platform/collections.ts";
 import {
   appendParagraph,
+  type ConfigData,
+  type ConfigFormat,
   checkRemovals,
   cutParagraph,
-  type Data,
-  type Format,
+  type KeyPath,
   keyOf,
   lineEndOf,
   maxNesting,
   membersOf,
   nestedTooDeeply,
-  type Path,
   splice,
 } from "./format.ts";
 
 type Table = AST.TOMLTopLevelTable | AST.TOMLTable | AST.TOMLInlineTable;
 interface Placed<Node> {
-  readonly path: Path;
+  readonly path: KeyPath;
   readonly node: Node;
 }
 
 /** A server gets a header, `[mcp_servers.ams]`, and what is inside it gets dotted keys. */
 const headerDepth = 2;
 
-const isUnder = (path: Path, prefix: Path) => prefix.every((key, index) => path[index] === key);
-const spellKey = (path: Path) => path.map((key) => (/^[\w-]+$/.test(`${key}`) ? key : JSON.stringify(key))).join(".");
+const isUnder = (path: KeyPath, prefix: KeyPath) => prefix.every((key, index) => path[index] === key);
+const spellKey = (path: KeyPath) =>
+  path.map((key) => (/^[\w-]+$/.test(`${key}`) ? key : JSON.stringify(key))).join(".");
 const pairsIn = (table: Table) => table.body.filter((node) => node.type === "TOMLKeyValue");
 const lineStart = (text: string, offset: number) => text.slice(0, offset).lastIndexOf("\n") + 1;
 const lineEnd = (text: string, offset: number) => offset + text.slice(offset).search(/\r?\n|$/);
 
 /** Not from the parser that gives positions, which lets some redefined tables pass, and follows a key named `__proto__`. */
-function parse(text: string): Data {
+function parse(text: string): ConfigData {
   try {
-    return plain(parseData(text, { integersAsBigInt: true }), 1) as Data;
+    return plain(parseData(text, { integersAsBigInt: true }), 1) as ConfigData;
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     if (error.message.includes("excessively nested")) throw nestedTooDeeply();
@@ -63,7 +64,7 @@ function treeOf(text: string): AST.TOMLProgram {
 function outlineOf(text: string) {
   const tables: Placed<Table>[] = [];
   const pairs: Placed<AST.TOMLKeyValue>[] = [];
-  const visit = (table: Table, path: Path) => {
+  const visit = (table: Table, path: KeyPath) => {
     tables.push({ path, node: table });
     for (const node of table.body) {
       if (node.type === "TOMLTable") visit(node, node.resolvedKey);
@@ -78,7 +79,7 @@ function outlineOf(text: string) {
   return { tables, pairs };
 }
 
-function set(text: string, path: Path, value: unknown): string {
+function set(text: string, path: KeyPath, value: unknown): string {
   const { tables, pairs } = outlineOf(text);
   const old = pairs.find((pair) => keyOf(pair.path) === keyOf(path))?.node.value;
   if (isRecord(value))
@@ -109,7 +110,7 @@ function set(text: string, path: Path, value: unknown): string {
   return splice(text, end, end, lineEndOf(text) + pair);
 }
 
-function remove(text: string, path: Path): string {
+function remove(text: string, path: KeyPath): string {
   const { tables, pairs } = outlineOf(text);
   const headed = tables.filter(({ node }) => node.type === "TOMLTable");
   const doomed = [...headed, ...pairs].filter((one) => isUnder(one.path, path));
@@ -127,7 +128,7 @@ function remove(text: string, path: Path): string {
 }
 
 /** Tables, and plain values inside them. It leaves lists as they are: no client's TOML needs one changed. */
-export const toml: Format = {
+export const toml: ConfigFormat = {
   parse,
   set,
   remove,

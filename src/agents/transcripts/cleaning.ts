@@ -28,7 +28,7 @@ const relayed = new RegExp(
 /** The text around such a message is the client's too. */
 export const isRelayed = (text: string) => relayed.test(text);
 
-export function withoutInjected(text: string): string {
+export function stripInjectedText(text: string): string {
   if (!text.includes("<")) return text;
   let [kept, done] = ["", 0];
   const unclosed = new Set<string>();
@@ -56,7 +56,7 @@ const fitsIn = (text: string, bytes: number) => 3 * text.length <= bytes || Buff
 const markBytes = 60;
 
 /** The start and the end of a long text, `most` bytes in all. It is screened first, since half a secret would pass the screen. */
-export function cutMiddle(written: string, most: number, allowed?: AllowList): string {
+export function truncateMiddle(written: string, most: number, allowed?: AllowList): string {
   if (fitsIn(written, most + markBytes)) return written;
   const text = stripPrivate(toPlainText(written)).trim();
   const [half, safe] = [most / 2, (part: string) => screen(part, allowed).text];

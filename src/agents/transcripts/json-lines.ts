@@ -4,23 +4,22 @@ import { parseJson } from "../../config/files/json-file.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { decodeText } from "../../text/encoding.ts";
+import type { JsonObject } from "../json-values.ts";
 import { inflated } from "./zstd.ts";
 
-export type Row = Record<string, unknown>;
-
 /** A place between two lines, with a check that what is before it has not been rewritten. */
-export interface Place {
+export interface LinePosition {
   readonly offset: number;
   readonly line: number;
   readonly check: string;
 }
 
 export interface LineOptions {
-  readonly skip: (reason: string) => void;
+  readonly onSkip: (reason: string) => void;
   /** From an earlier reading's `place`. */
-  readonly from?: Place;
+  readonly from?: LinePosition;
   /** Gives all that matters of a long line without parsing it, where that can be told from its bytes. */
-  readonly glance?: (line: Buffer) => Row | undefined;
+  readonly glance?: (line: Buffer) => JsonObject | undefined;
 }
 
 export const maxRecordMegabytes = 16;
@@ -65,22 +64,22 @@ export class JsonLines {
     this.#marked = this.#now;
   }
 
-  get place(): Place | undefined {
+  get place(): LinePosition | undefined {
     const marked = this.#encoding === "plain" ? this.#marked : undefined;
     return marked && { offset: marked.offset, line: marked.line, check: this.#checkAt(marked.offset) };
   }
 
   /** The first rows, which `rows` then gives again. What is wrong with a line is said then, unless none can be read. */
-  opening(most: number): Row[] {
-    const [rows, reasons]: [Row[], string[]] = [[], []];
-    for (const row of new JsonLines(this.#descriptor, { skip: (reason) => void reasons.push(reason) }).rows())
+  opening(most: number): JsonObject[] {
+    const [rows, reasons]: [JsonObject[], string[]] = [[], []];
+    for (const row of new JsonLines(this.#descriptor, { onSkip: (reason) => void reasons.push(reason) }).rows())
       if (rows.push(row) === most) break;
-    if (rows.length === 0) for (const reason of reasons) this.options.skip(reason);
+    if (rows.length === 0) for (const reason of reasons) this.options.onSkip(reason);
     return rows;
   }
 
   /** A line that is too long or no JSON object is named, and costs only itself. */
-  *rows(): Generator<Row> {
+  *rows(): Generator<JsonObject> {
     let [held, heldBytes, { offset, line }] = [[] as Buffer[], 0, this.#now];
     for (const chunk of this.#chunks()) {
       let start = 0;
@@ -105,9 +104,9 @@ export class JsonLines {
     yield row;
   }
 
-  #parse(pieces: readonly Buffer[], length: number, name: string, complaint: string): Row | undefined {
-    const { skip, glance } = this.options;
-    if (length > maxRecordBytes) return void skip(`${name} is over the limit of ${maxRecordMegabytes} MB`);
+  #parse(pieces: readonly Buffer[], length: number, name: string, complaint: string): JsonObject | undefined {
+    const { onSkip, glance } = this.options;
+    if (length > maxRecordBytes) return void onSkip(`${name} is over the limit of ${maxRecordMegabytes} MB`);
     const bytes = pieces.length === 1 && pieces[0] ? pieces[0] : Buffer.concat(pieces);
     try {
       const glimpse = length > 2000 ? glance?.(bytes) : undefined;
@@ -117,16 +116,16 @@ export class JsonLines {
       if (text === "") return undefined;
       const row: unknown = JSON.parse(text);
       if (!isRecord(row)) throw new SyntaxError();
-      if (!isClean) skip(`${name} is not UTF-8, so some of its characters may be wrong`);
+      if (!isClean) onSkip(`${name} is not UTF-8, so some of its characters may be wrong`);
       return row;
     } catch {
-      return void skip(`${name} ${complaint}`);
+      return void onSkip(`${name} ${complaint}`);
     }
   }
 
   #chunks(): Iterable<Buffer> {
     if (this.#encoding === "utf-16") return [Buffer.from(wholeText(this.#descriptor))];
-    return this.#encoding === "zstd" ? inflated(this.#rawChunks(), this.options.skip) : this.#rawChunks();
+    return this.#encoding === "zstd" ? inflated(this.#rawChunks(), this.options.onSkip) : this.#rawChunks();
   }
 
   /** Each overwrites the last. The first is small, for whoever wants only the start. */
@@ -163,7 +162,7 @@ function wholeText(descriptor: number): string {
 }
 
 /** The whole of a file that is not in lines. */
-export function readText(path: string): string {
+export function readWholeFile(path: string): string {
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     const text = wholeText(descriptor).trim();
@@ -175,8 +174,8 @@ export function readText(path: string): string {
 }
 
 /** A file that is one JSON object. Throws, without quoting it, if it is not. */
-export function readDocument(path: string): Row {
-  const document = parseJson(readText(path));
+export function readJsonDocument(path: string): JsonObject {
+  const document = parseJson(readWholeFile(path));
   if (isRecord(document)) return document;
   throw new Error("not a JSON object");
 }

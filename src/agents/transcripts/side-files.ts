@@ -1,23 +1,24 @@
 import { createHash } from "node:crypto";
 import { StampedCache } from "../../platform/fs/stamp.ts";
-import { JsonLines, type Row, readDocument } from "./json-lines.ts";
+import type { JsonObject } from "../json-values.ts";
+import { JsonLines, readJsonDocument } from "./json-lines.ts";
 
 // What a client keeps beside its chats, such as titles and working folders. A chat is read without them if need be.
 
-export function sideDocument(path: string): Row {
+export function sideDocument(path: string): JsonObject {
   try {
-    return readDocument(path);
+    return readJsonDocument(path);
   } catch {
     return {};
   }
 }
 
-const indexes = new StampedCache<Map<unknown, Row>>();
+const indexes = new StampedCache<Map<unknown, JsonObject>>();
 
 /** The rows of a JSON Lines index by their `field`, the last of each. The index is read once for each change. */
-export function sideIndex(path: string, field: string): ReadonlyMap<unknown, Row> {
+export function sideIndex(path: string, field: string): ReadonlyMap<unknown, JsonObject> {
   const read = () =>
-    JsonLines.use(path, { skip() {} }, (lines) => new Map(Array.from(lines.rows(), (row) => [row[field], row])));
+    JsonLines.use(path, { onSkip() {} }, (lines) => new Map(Array.from(lines.rows(), (row) => [row[field], row])));
   try {
     return indexes.get(path, read, () => [path]);
   } catch {
@@ -25,7 +26,7 @@ export function sideIndex(path: string, field: string): ReadonlyMap<unknown, Row
   }
 }
 
-export const indexEntry = (path: string, field: string, id: string): Row => sideIndex(path, field).get(id) ?? {};
+export const indexEntry = (path: string, field: string, id: string): JsonObject => sideIndex(path, field).get(id) ?? {};
 
 export function folderWithHash(
   hash: unknown,

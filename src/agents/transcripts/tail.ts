@@ -1,9 +1,9 @@
-import { JsonLines, type LineOptions, type Place } from "./json-lines.ts";
-import type { Reading } from "./reader.ts";
+import { JsonLines, type LineOptions, type LinePosition } from "./json-lines.ts";
+import type { ReadRequest } from "./reader.ts";
 
 /** Where a reading of a growing file stopped, with what its reader has to remember. */
 export interface Resume<State> {
-  readonly place: Place;
+  readonly place: LinePosition;
   /** The latest time of any record before that place. */
   readonly latest: string;
   readonly state: State;
@@ -54,20 +54,20 @@ export class Pass<State> {
 /** Reads only the tail of a file where that gives what a reading of the whole would, and else the whole. */
 export function readTail<State, Result>(
   path: string,
-  { skip, restart }: Reading,
+  { onSkip, onRestart }: ReadRequest,
   { resume, glance }: Pick<LineOptions, "glance"> & { resume: Resume<State> | undefined },
   read: (pass: Pass<State>) => Result,
 ): Result {
   if (resume) {
     try {
-      return JsonLines.use(path, { skip, glance, from: resume.place }, (lines) => {
+      return JsonLines.use(path, { onSkip, glance, from: resume.place }, (lines) => {
         if (!lines.isResumed) throw new NeedsWholeFile();
         return read(new Pass(lines, resume));
       });
     } catch (error) {
       if (!(error instanceof NeedsWholeFile)) throw error;
-      restart?.();
+      onRestart?.();
     }
   }
-  return JsonLines.use(path, { skip, glance }, (lines) => read(new Pass(lines)));
+  return JsonLines.use(path, { onSkip, glance }, (lines) => read(new Pass(lines)));
 }

@@ -1,6 +1,5 @@
 import { todoCommand } from "../../text/chat/turn.ts";
-import type { Row } from "./json-lines.ts";
-import { parsedRow, rowOf, rowsOf, stringOf, textOf } from "./values.ts";
+import { asObject, asObjects, asString, asText, type JsonObject, parseObject } from "../json-values.ts";
 
 // What a tool call and its result mean, by any client's names for them.
 
@@ -34,19 +33,19 @@ export interface ToolCall {
   readonly isEdit?: boolean;
   readonly plan?: string;
   /** What it asks the person. */
-  readonly questions?: readonly Row[];
+  readonly questions?: readonly JsonObject[];
 }
 
 /** Undefined for AMS's own: what it printed must not come back as memory. `input` is an object, its JSON, or a patch. */
 export function describeCall(name: string, input: unknown): ToolCall | undefined {
-  const fields = parsedRow(input);
+  const fields = parseObject(input);
   const command = runsShell.test(name) ? commandIn(fields) : undefined;
   if (isOwnTool.test(name) || (command && isOwnCommand.test(command))) return undefined;
   if (keepsTodos.test(name)) return { label: name, paths: [], command: todoListIn(fields) };
-  if (proposesPlan.test(name)) return { label: name, paths: [], plan: stringOf(fields.plan) };
-  if (asksPerson.test(name)) return { label: name, paths: [], questions: rowsOf(fields.questions ?? [fields]) };
+  if (proposesPlan.test(name)) return { label: name, paths: [], plan: asString(fields.plan) };
+  if (asksPerson.test(name)) return { label: name, paths: [], questions: asObjects(fields.questions ?? [fields]) };
   const patch = /patch/i.test(name) || command?.includes("*** Begin Patch") ? patchedIn(command ?? input, fields) : [];
-  const paths = patch.length > 0 ? patch : pathFields.flatMap((field) => stringOf(fields[field]) ?? []);
+  const paths = patch.length > 0 ? patch : pathFields.flatMap((field) => asString(fields[field]) ?? []);
   if (command && patch.length === 0) return { label: command, paths, command };
   return { label: [name, ...paths].join(" "), paths, isEdit: patch.length > 0 || edits.test(name) };
 }
@@ -74,34 +73,34 @@ export const wasCancelled = (result: string) => saysCancelled.test(result);
 export type Reply = readonly [question: string, answer: string];
 
 /** From a result that is `"question"="answer", …` in a sentence, or JSON with `answers` by question, id or position. */
-export function repliesIn(questions: readonly Row[], result: string): Reply[] {
-  const [answers, asked] = [rowOf(parsedRow(result).answers), questions.map(({ question }) => textOf(question))];
+export function repliesIn(questions: readonly JsonObject[], result: string): Reply[] {
+  const [answers, asked] = [asObject(parseObject(result).answers), questions.map(({ question }) => asText(question))];
   const starts = asked.map((question) => result.indexOf(`"${question}"="`));
   return asked.map((question, index) => {
-    const given = answers[question] ?? answers[textOf(questions[index]?.id)] ?? answers[index];
+    const given = answers[question] ?? answers[asText(questions[index]?.id)] ?? answers[index];
     const start = starts[index] ?? -1;
-    if (given !== undefined || start < 0) return [question, textOf(rowOf(given).answers ?? given)];
+    if (given !== undefined || start < 0) return [question, asText(asObject(given).answers ?? given)];
     const span = result.slice(start + question.length + 4, Math.min(...starts.filter((other) => other > start)));
     return [question, span.slice(0, span.lastIndexOf('"'))];
   });
 }
 
 /** Out of `bash -lc …`, where it is in one. */
-function commandIn({ command, cmd }: Row): string | undefined {
-  if (!Array.isArray(command)) return stringOf(command) ?? stringOf(cmd);
-  const words = command.flatMap((word) => stringOf(word) ?? []);
+function commandIn({ command, cmd }: JsonObject): string | undefined {
+  if (!Array.isArray(command)) return asString(command) ?? asString(cmd);
+  const words = command.flatMap((word) => asString(word) ?? []);
   return words.length === 3 && /^-(l?c|Command)$/i.test(words[1] ?? "") ? words[2] : words.join(" ") || undefined;
 }
 
-function todoListIn({ todos, plan }: Row): string {
-  const steps = rowsOf(todos ?? plan)
-    .filter(({ status }) => !/^(completed|done|cancell?ed)$/.test(stringOf(status) ?? ""))
-    .flatMap(({ content, step, description, title }) => [content, step, description, title].find(stringOf) ?? []);
+function todoListIn({ todos, plan }: JsonObject): string {
+  const steps = asObjects(todos ?? plan)
+    .filter(({ status }) => !/^(completed|done|cancell?ed)$/.test(asString(status) ?? ""))
+    .flatMap(({ content, step, description, title }) => [content, step, description, title].find(asString) ?? []);
   return [todoCommand, ...steps.map((step) => `${step}`.replace(/\s+/g, " "))].join("\n");
 }
 
-function patchedIn(input: unknown, { input: inner, patch, patchText }: Row): string[] {
-  const text = [inner, patch, patchText, input].map(stringOf).find(Boolean) ?? "";
+function patchedIn(input: unknown, { input: inner, patch, patchText }: JsonObject): string[] {
+  const text = [inner, patch, patchText, input].map(asString).find(Boolean) ?? "";
   return Array.from(text.matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm), ([, path = ""]) =>
     path.trim(),
   );

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isAcknowledgement, withoutInjected } from "../../agents/transcripts/cleaning.ts";
+import { isAcknowledgement, stripInjectedText } from "../../agents/transcripts/cleaning.ts";
 import { type ItemLocation, locationOf } from "../../knowledge/active-items.ts";
 import { isParentOfItems, readItemBody } from "../../knowledge/item-text.ts";
 import { whyNotRemovable } from "../../notes/items.ts";
@@ -118,7 +118,7 @@ const markup = /^[\s#>*_+⎿●✻([（【-]+|[\s*_)\]）】.!。！…~～]+$/g
 
 /** The kind of noise that a text is, if there is nothing else in it. */
 export function classifyText(text: string): NoiseKind | undefined {
-  const spoken = withoutInjected(text);
+  const spoken = stripInjectedText(text);
   const kinds = spoken.split("\n").map(classifyLine);
   if (kinds.includes(undefined)) return undefined;
   return spoken !== text ? "echo" : noiseKinds.findLast((kind) => kinds.includes(kind));

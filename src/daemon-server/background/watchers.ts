@@ -1,8 +1,8 @@
 import { existsSync, type Stats } from "node:fs";
 import { relative, sep } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
-import type { Environment } from "../../agents/transcripts/reader.ts";
-import { readers } from "../../agents/transcripts/readers.ts";
+import { transcriptReaders } from "../../agents/clients/transcript-readers.ts";
+import type { AgentEnvironment } from "../../agents/folders.ts";
 import { repoFileName } from "../../config/files/repo-file.ts";
 import type { MemoryTarget } from "../../config/scope.ts";
 import { Debounce } from "../../platform/async.ts";
@@ -122,8 +122,10 @@ export class ChatWatcher {
   }
 
   /** The folders that exist by now; with no `env`, none. Where watching fails, the imports on a timer remain. */
-  watch(env: Environment | undefined): void {
-    const roots = env ? readers.flatMap((reader) => reader.roots(env)).filter((root) => existsSync(root)) : [];
+  watch(env: AgentEnvironment | undefined): void {
+    const roots = env
+      ? transcriptReaders.flatMap((reader) => reader.watchFolders(env)).filter((root) => existsSync(root))
+      : [];
     for (const [root, watcher] of this.#watchers) {
       if (!roots.includes(root) && this.#watchers.delete(root)) void watcher.close();
     }

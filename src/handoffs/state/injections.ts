@@ -1,4 +1,4 @@
-import type { Moment } from "../../agents/hook-dialect.ts";
+import type { HookMoment } from "../../agents/hooks/dialect.ts";
 import { selectValue, statement } from "../../platform/sqlite/connection.ts";
 import type { TokenEncoding } from "../../text/analysis/token-counter.ts";
 import type { ChatRef } from "../../text/chat/turn.ts";
@@ -12,7 +12,7 @@ import { readLiveChat, updateLiveChat } from "./live-chats.ts";
 export interface Injection extends ChatRef {
   readonly id: string;
   readonly at: string;
-  readonly moment: Moment;
+  readonly moment: HookMoment;
   readonly project?: string;
   /** The start of the prompt or the failure, redacted. */
   readonly trigger?: string;
@@ -68,7 +68,7 @@ export function addDeliveredInjection(state: StateTransaction, injection: Inject
 }
 
 /** Those whose time is up and, since a chat's hooks run one after another, those of its `later` moment's forerunners. */
-export function retractUndelivered(state: StateTransaction, later?: ChatRef & { moment: Moment }): void {
+export function retractUndelivered(state: StateTransaction, later?: ChatRef & { moment: HookMoment }): void {
   const sql = `DELETE FROM injections WHERE memory = ? AND expires IS NOT NULL
     AND (expires < ? OR (agent = ? AND session = ? AND moment != ?)) RETURNING injection`;
   const { agent = null, session_id = null, moment = null } = later ?? {};

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { courierFiles } from "../../agents/launching/courier.ts";
+import { deliveryFiles } from "../../agents/launch/launcher.ts";
 import { listFolder } from "../../platform/fs/paths.ts";
 
 const pulseMs = 2000;
@@ -30,15 +30,15 @@ export class LaunchFolder {
     }
   }
 
-  read(name: keyof typeof courierFiles): string | undefined {
-    const path = join(this.path, courierFiles[name]);
+  read(name: keyof typeof deliveryFiles): string | undefined {
+    const path = join(this.path, deliveryFiles[name]);
     return existsSync(path) ? readFileSync(path, "utf8") : undefined;
   }
 
   /** A delivered one is left empty, as the proof that it arrived. */
   eraseHandoff(): void {
-    if (this.read("waiting") !== undefined) rmSync(join(this.path, courierFiles.waiting), { force: true });
-    if (this.read("delivered")) this.write({ [courierFiles.delivered]: "" });
+    if (this.read("waiting") !== undefined) rmSync(join(this.path, deliveryFiles.waiting), { force: true });
+    if (this.read("delivered")) this.write({ [deliveryFiles.delivered]: "" });
   }
 
   /** So that it is known until when a launcher lived, if it is killed. */

@@ -1,11 +1,11 @@
-import type { Origin } from "../../agents/hook-dialect.ts";
+import type { SessionOrigin } from "../../agents/hooks/dialect.ts";
 import { statement } from "../../platform/sqlite/connection.ts";
 import type { ChatRef } from "../../text/chat/turn.ts";
 import type { StateTransaction } from "../../transactions/project-context.ts";
 
 /** What this machine knows of a chat beyond its transcript. */
 export interface LiveChat {
-  readonly origin?: Origin;
+  readonly origin?: SessionOrigin;
   /** The injection that opened it, or `true` if there was nothing to say. Unset while that is still due. */
   readonly greeting?: string | true;
   readonly wasPrompted?: boolean;

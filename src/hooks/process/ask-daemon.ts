@@ -1,6 +1,6 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Happening } from "../../agents/hook-dialect.ts";
+import type { ClientEvent } from "../../agents/hooks/dialect.ts";
 import { handshakePath, readDaemonInfo } from "../../daemon-client/files.ts";
 import { requestDaemon } from "../../daemon-client/request.ts";
 import { isRecord } from "../../platform/collections.ts";
@@ -12,7 +12,7 @@ import type { MissCause } from "./misses.ts";
 
 export const hookPath = "/api/v1/hook";
 
-export interface HookRequest extends Pick<Happening, "moment" | "origin" | "text" | "call"> {
+export interface HookRequest extends Pick<ClientEvent, "moment" | "origin" | "text" | "call"> {
   readonly agent: string;
   readonly session: string;
   readonly folder: string;

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runningFolder } from "../../agents/wiring/hook-command.ts";
+import { runningHooksFolder } from "../../agents/hooks/command.ts";
 import { systemCodeOf } from "../../platform/errors.ts";
 import { listFolder } from "../../platform/fs/paths.ts";
 import { isRunning } from "../../platform/process.ts";
@@ -48,11 +48,11 @@ export function readMisses(home: string): HookMiss[] {
 
 /** A hook that is killed can count nothing, so each has a file while it runs. */
 export function markRunning(home: string, agent: string): void {
-  mkdirSync(runningFolder(home), { recursive: true, mode: 0o700 });
-  writeFileSync(join(runningFolder(home), `${process.pid}`), agent);
+  mkdirSync(runningHooksFolder(home), { recursive: true, mode: 0o700 });
+  writeFileSync(join(runningHooksFolder(home), `${process.pid}`), agent);
 }
 
-export const markEnded = (home: string) => rmSync(join(runningFolder(home), `${process.pid}`), { force: true });
+export const markEnded = (home: string) => rmSync(join(runningHooksFolder(home), `${process.pid}`), { force: true });
 
 /** Moves the files of killed hooks to the log, which is bounded. */
 export function logKilledHooks(home: string): void {
@@ -63,9 +63,9 @@ export function logKilledHooks(home: string): void {
 }
 
 function killedHooks(home: string): { path: string; miss: HookMiss }[] {
-  return listFolder(runningFolder(home)).flatMap((pid) => {
+  return listFolder(runningHooksFolder(home)).flatMap((pid) => {
     // In this order: a hook that ends meanwhile has removed its file before its process is gone.
-    const [path, isAlive] = [join(runningFolder(home), pid), isRunning(Number(pid))];
+    const [path, isAlive] = [join(runningHooksFolder(home), pid), isRunning(Number(pid))];
     const began = statSync(path, { throwIfNoEntry: false })?.mtime;
     if (!began || (isAlive && Date.now() - began.getTime() < maxRunMs)) return [];
     return {

@@ -1,9 +1,8 @@
 import type { Readable } from "node:stream";
-import type { Happening, HookDialect } from "../../agents/hook-dialect.ts";
-import { hookDialects } from "../../agents/hook-dialects.ts";
-import type { Row } from "../../agents/transcripts/json-lines.ts";
-import { hookTimeoutMs } from "../../agents/wiring/hook-timeout.ts";
-import { runsAtUserLevel } from "../../agents/wiring/yielding.ts";
+import { hookDialects } from "../../agents/clients/hook-dialects.ts";
+import { readHookTimeoutMs, runsAtUserLevel } from "../../agents/hooks/command.ts";
+import type { ClientEvent, HookDialect } from "../../agents/hooks/dialect.ts";
+import type { JsonObject } from "../../agents/json-values.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { askDaemon, type HookResponse, runningDaemonPort, wakeDaemon } from "./ask-daemon.ts";
 import { logMiss, markRunning } from "./misses.ts";
@@ -35,7 +34,7 @@ export async function runHook(call: HookInvocation): Promise<void> {
   const dialect = hookDialects.find((one) => one.agent === agent);
   if (!dialect) return logMiss(home, "lost", "a hook named an unknown agent");
   markRunning(home, agent);
-  const timeoutMs = hookTimeoutMs(dialect, event, call);
+  const timeoutMs = readHookTimeoutMs(dialect, event, call);
   // A machine that was slow to start the process will be slow to end it.
   const deadline = Math.round(began + timeoutMs - Math.min(timeoutMs / 2, marginMs + (Date.now() - began) / 4));
   const payload = await readPayload(call.input, deadline);
@@ -45,9 +44,9 @@ export async function runHook(call: HookInvocation): Promise<void> {
 
   const moment = Object.hasOwn(dialect.events, event) ? dialect.events[event] : undefined;
   // With no payload there may still be a transcript to read.
-  const happening = payload ? dialect.read(payload, moment ?? "progress") : { moment: "progress" as const };
+  const happening = payload ? dialect.parsePayload(payload, moment ?? "progress") : { moment: "progress" as const };
   const { cue, id, context, missed } = happening ? await tell(call, dialect, happening, deadline) : ({} as Told);
-  const reply = dialect.reply(event, context);
+  const reply = dialect.formatReply(event, context);
   const isDelivered = (!reply || call.print(JSON.stringify(reply))) && Date.now() < began + timeoutMs;
   if (cue && id) spoolEvent(home, { ...cue, ...(isDelivered ? { delivered: id } : { undelivered: id }) });
   const cause = id && !isDelivered ? "killed" : missed;
@@ -59,7 +58,7 @@ type Told = HookResponse & { readonly cue?: HookEvent };
 async function tell(
   { home, agent, workingFolder, env }: HookInvocation,
   { injectsAt }: HookDialect,
-  { text, call, folder = workingFolder, ...happening }: Happening,
+  { text, call, folder = workingFolder, ...happening }: ClientEvent,
   deadline: number,
 ): Promise<Told> {
   const server = env.AMS_URL || undefined;
@@ -80,7 +79,7 @@ async function tell(
 }
 
 /** Cutting a text here could part a secret or a private passage from what marks it, so one that is too long is left out. */
-function withinLimits(text: string | undefined, call: Happening["call"]): Pick<Happening, "text" | "call"> {
+function withinLimits(text: string | undefined, call: ClientEvent["call"]): Pick<ClientEvent, "text" | "call"> {
   const fits = (text?.length ?? 0) <= longestText && JSON.stringify(call ?? null).length <= longestInput;
   return fits ? { text, call } : {};
 }
@@ -88,7 +87,7 @@ function withinLimits(text: string | undefined, call: Happening["call"]): Pick<H
 const maxInputBytes = 8 * 1024 * 1024;
 
 /** Undefined if no JSON object has arrived by the deadline. A client may leave the stream open, or send without end. */
-export function readPayload(stream: Readable, deadline: number): Promise<Row | undefined> {
+export function readPayload(stream: Readable, deadline: number): Promise<JsonObject | undefined> {
   return new Promise((resolve) => {
     const parts: Buffer[] = [];
     let bytes = 0;
@@ -109,7 +108,7 @@ export function readPayload(stream: Readable, deadline: number): Promise<Row | u
 export const atDeadline = (deadline: number, giveUp: () => void) =>
   setTimeout(() => setImmediate(giveUp), Math.max(0, deadline - Date.now()));
 
-function payloadIn(input: string): Row | undefined {
+function payloadIn(input: string): JsonObject | undefined {
   try {
     const payload = JSON.parse(input.trimStart());
     return isRecord(payload) ? payload : undefined;

@@ -1,10 +1,10 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Happening } from "../../agents/hook-dialect.ts";
+import type { ClientEvent } from "../../agents/hooks/dialect.ts";
 import { listFolder } from "../../platform/fs/paths.ts";
 
 /** Says that something happened in a chat, and never what was said: text reaches a disk only through an import. */
-export interface HookEvent extends Omit<Happening, "text" | "call" | "folder"> {
+export interface HookEvent extends Omit<ClientEvent, "text" | "call" | "folder"> {
   readonly agent: string;
   readonly folder: string;
   /** In milliseconds. */

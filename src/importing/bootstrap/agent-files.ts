@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { userFolder } from "../../agents/claude/folder.ts";
+import { claudeFolder } from "../../agents/clients/claude/hooks.ts";
 import type { Checkout } from "../../config/projects/checkout.ts";
 import type { Settings } from "../../config/settings.ts";
 import { isWithin, listFolder, realPath } from "../../platform/fs/paths.ts";
@@ -54,7 +54,7 @@ function filesAt(root: string, path: string, depth = 0): string[] {
 /** Its name drops all but ASCII letters and digits, so two projects may share it. Then neither can claim its memory. */
 function claudeFolderOf({ agentVariables }: Settings, { mainFolder }: Checkout): string | undefined {
   const nameOf = (folder: string) => folder.replace(/[^a-zA-Z\d]/g, "-");
-  const folder = join(userFolder(agentVariables), "projects", nameOf(mainFolder));
+  const folder = join(claudeFolder(agentVariables), "projects", nameOf(mainFolder));
   if (!existsSync(join(folder, "memory"))) return undefined;
   const isAnothers = (cwd: string | undefined) =>
     cwd && nameOf(cwd) === nameOf(mainFolder) && !isWithin(mainFolder, cwd);

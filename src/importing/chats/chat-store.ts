@@ -1,5 +1,5 @@
 import { sum } from "es-toolkit";
-import type { Chat, Source } from "../../agents/transcripts/reader.ts";
+import type { TranscriptChat, TranscriptSource } from "../../agents/transcripts/reader.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { unassignedProjectIds } from "../../store/projects.ts";
 import {
@@ -73,8 +73,8 @@ export class ChatStore {
 
   /** Undefined if the chat has nothing that may be kept yet. `before` is what the last import knew of it. */
   async save(
-    chat: Chat,
-    source: Pick<Source, "agent" | "modifiedMs">,
+    chat: TranscriptChat,
+    source: Pick<TranscriptSource, "agent" | "modifiedMs">,
     destination: ChatDestination,
     before: ImportedChat | undefined,
     merge = mergeTurns,
@@ -134,7 +134,7 @@ export class ChatStore {
 
   /** The reading's turns as they may be stored. `ended` is the time of the last turn that an import has seen. */
   #capture(
-    chat: Chat,
+    chat: TranscriptChat,
     destination: ChatDestination,
     { stored, header, ended }: { stored: readonly Turn[]; header?: ChatHeader; ended?: string },
   ): ScreenedTurn[] {
@@ -160,7 +160,7 @@ export class ChatStore {
   }
 
   /** The client's title, or one that is stored and was not made from the opening prompt. */
-  #givenTitle({ title = "" }: Chat, old: ChatHeader | undefined, stored: readonly Turn[]): string {
+  #givenTitle({ title = "" }: TranscriptChat, old: ChatHeader | undefined, stored: readonly Turn[]): string {
     const given = screenText(title, this.store.scope.allowedSecrets).text;
     if (given && !this.#forgottenPhrases.some(({ digest }) => containsDigestedPhrase(given, digest))) return given;
     return old && old.title !== chooseTitle(stored) ? old.title : "";
@@ -215,7 +215,7 @@ export class ChatStore {
   }
 
   async #headerOf(
-    chat: Chat,
+    chat: TranscriptChat,
     name: Pick<ChatHeader, "title" | "agent" | "session_id" | "date">,
     destination: ChatDestination,
   ): Promise<ChatHeader> {
@@ -241,7 +241,8 @@ export class ChatStore {
   }
 }
 
-const parentOf = ({ parent }: Chat) => parent && { [`${parent.kind}_of`]: parent.id, related: chatFileName(parent.id) };
+const parentOf = ({ parent }: TranscriptChat) =>
+  parent && { [`${parent.kind}_of`]: parent.id, related: chatFileName(parent.id) };
 
 /** The turns that `others` lack. A turn that has been marked as rewound is another turn. */
 function without(turns: readonly Turn[], others: readonly Turn[]): readonly Turn[] {

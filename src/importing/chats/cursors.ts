@@ -1,10 +1,10 @@
-import type { Chat, Source } from "../../agents/transcripts/reader.ts";
+import type { TranscriptChat, TranscriptSource } from "../../agents/transcripts/reader.ts";
 import { statement } from "../../platform/sqlite/connection.ts";
 import { withState } from "../../platform/sqlite/state.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 
 /** What says which project a chat is of. */
-export type ChatLocation = Pick<Chat, "folder" | "origin">;
+export type ChatLocation = Pick<TranscriptChat, "folder" | "origin">;
 
 /** Raised whenever the readers would take something else from the same transcript. Every source is then read again, which repairs its chats. */
 export const readersVersion = 2;
@@ -34,7 +34,7 @@ export interface SkippedFolder extends ChatLocation {
 }
 
 /** How far this machine has read one source into one memory. */
-export interface ImportCursor extends Pick<Source, "agent" | "path" | "stamp" | "bytes" | "modifiedMs"> {
+export interface ImportCursor extends Pick<TranscriptSource, "agent" | "path" | "stamp" | "bytes" | "modifiedMs"> {
   readonly version?: number;
   readonly resume?: unknown;
   readonly chats: Readonly<Record<string, ImportedChat>>;
@@ -64,7 +64,7 @@ function upToDate(cursor: ImportCursor): ImportCursor {
   };
 }
 
-export function blankCursor({ agent, path, bytes, modifiedMs }: Omit<Source, "format">): ImportCursor {
+export function blankCursor({ agent, path, bytes, modifiedMs }: Omit<TranscriptSource, "format">): ImportCursor {
   return {
     version: readersVersion,
     agent,
@@ -96,7 +96,9 @@ export function removeCursors(store: MemoryStore, cursors: readonly ImportCursor
 }
 
 /** The transcripts that hooks have named lately. */
-export function readHookedTranscripts(store: MemoryStore): Pick<Source, "agent" | "path">[] {
+export function readHookedTranscripts(store: MemoryStore): Pick<TranscriptSource, "agent" | "path">[] {
   const sql = "SELECT DISTINCT agent, transcript AS path FROM live_chats WHERE memory = ? AND transcript IS NOT NULL";
-  return withState(store.home, (db) => statement<Pick<Source, "agent" | "path">>(db, sql).all(memoryKeyOf(store)));
+  return withState(store.home, (db) =>
+    statement<Pick<TranscriptSource, "agent" | "path">>(db, sql).all(memoryKeyOf(store)),
+  );
 }

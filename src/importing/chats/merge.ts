@@ -1,10 +1,10 @@
 import { sum } from "es-toolkit";
 import { diffIndices } from "node-diff3";
-import type { Chat } from "../../agents/transcripts/reader.ts";
+import type { TranscriptChat } from "../../agents/transcripts/reader.ts";
 import { compareText } from "../../platform/collections.ts";
 import type { Turn } from "../../text/chat/turn.ts";
 
-export interface MergeOptions extends Pick<Chat, "times" | "isTail" | "deletesRewound"> {
+export interface MergeOptions extends Pick<TranscriptChat, "times" | "isTail" | "deletesRewound"> {
   /** A person has changed the stored turns, and none of their changes may be undone. */
   readonly isEdited?: boolean;
   /** The time of the last turn that an import has stored, which a person may have deleted since. */

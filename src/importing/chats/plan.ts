@@ -1,6 +1,7 @@
-import { sourceAt } from "../../agents/transcripts/listing.ts";
-import type { Environment, Source, TranscriptReader } from "../../agents/transcripts/reader.ts";
-import { readers } from "../../agents/transcripts/readers.ts";
+import { transcriptReaders } from "../../agents/clients/transcript-readers.ts";
+import type { AgentEnvironment } from "../../agents/folders.ts";
+import type { TranscriptReader, TranscriptSource } from "../../agents/transcripts/reader.ts";
+import { statSource } from "../../agents/transcripts/sources.ts";
 import { isWithin } from "../../platform/fs/paths.ts";
 import type { FileProblem } from "../../store/walk.ts";
 import type { ImportCursor } from "./cursors.ts";
@@ -23,11 +24,11 @@ export interface ChatImportPlan {
 
 interface Wanted {
   readonly agents: readonly string[] | undefined;
-  readonly env: Environment;
+  readonly env: AgentEnvironment;
   readonly since: string | undefined;
   readonly knownFolders?: readonly string[];
   /** Transcripts that hooks have named. */
-  readonly hooked?: readonly Pick<Source, "agent" | "path">[];
+  readonly hooked?: readonly Pick<TranscriptSource, "agent" | "path">[];
 }
 
 /** The sources that have something new. It opens none. */
@@ -50,8 +51,8 @@ export function planChatImport(
     Object.keys(cursor.chats).length === 0 &&
     !hasBacklog(cursor);
 
-  for (const reader of readers.filter(({ agent }) => agents?.includes(agent) ?? true)) {
-    const listed = reader.sources(env, (path, reason) => skipped.push({ path, reason }));
+  for (const reader of transcriptReaders.filter(({ agent }) => agents?.includes(agent) ?? true)) {
+    const listed = reader.listSources(env, (path, reason) => skipped.push({ path, reason }));
     for (const source of [...listed, ...strays(reader, env, hooked)]) {
       sources++;
       const cursor = cursors.get(source.path);
@@ -78,18 +79,18 @@ export function planChatImport(
 
 /** An agent may have been started with another home than this process knows of. */
 function strays(
-  { agent, hookedFormat: format, roots }: TranscriptReader,
-  env: Environment,
+  { agent, hookFormat: format, watchFolders }: TranscriptReader,
+  env: AgentEnvironment,
   hooked: Wanted["hooked"] = [],
 ) {
   if (!format) return [];
-  const known = roots(env);
+  const known = watchFolders(env);
   const isListed = (path: string) =>
     known.some((root) => path.startsWith(root)) || known.some((root) => isWithin(root, path));
   return hooked
     .filter((one) => one.agent === agent && one.path.endsWith(".jsonl") && !isListed(one.path))
-    .flatMap(({ path }) => sourceAt({ agent, format, path }, () => {}))
-    .map((source): Source => ({ ...source, overlaps: true }));
+    .flatMap(({ path }) => statSource({ agent, format, path }, () => {}))
+    .map((source): TranscriptSource => ({ ...source, overlaps: true }));
 }
 
 /** About how much there is to read. */

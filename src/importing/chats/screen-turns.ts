@@ -1,7 +1,8 @@
 import { posix } from "node:path";
-import ignore, { type Ignore } from "ignore";
-import { cutMiddle } from "../../agents/transcripts/cleaning.ts";
-import type { ReadTurn } from "../../agents/transcripts/reader.ts";
+import type { Ignore } from "ignore";
+import ignore from "ignore";
+import { truncateMiddle } from "../../agents/transcripts/cleaning.ts";
+import type { TranscriptTurn } from "../../agents/transcripts/reader.ts";
 import type { Turn, TurnKind } from "../../text/chat/turn.ts";
 import { stripBlobs } from "../../text/markdown/blobs.ts";
 import type { AllowList } from "../../text/secrets/scan.ts";
@@ -40,7 +41,7 @@ export function screenText(written: string, allowed: AllowList): { text: string;
 }
 
 /** Drops the tool calls that touch an ignored file, and screens the rest and cuts it to length. */
-export function screenTurns(turns: readonly ReadTurn[], policy: TurnPolicy): ScreenedTurn[] {
+export function screenTurns(turns: readonly TranscriptTurn[], policy: TurnPolicy): ScreenedTurn[] {
   const lists = policy.ignorePaths.flatMap((list) =>
     list.length > 0 ? ignore({ allowRelativePaths: true }).add(list) : [],
   );
@@ -57,23 +58,30 @@ export function screenTurns(turns: readonly ReadTurn[], policy: TurnPolicy): Scr
   });
 }
 
-function cutToLength({ kind, text, call, paths = [] }: ReadTurn, policy: TurnPolicy): string {
+function cutToLength({ kind, text, addToolCall, paths = [] }: TranscriptTurn, policy: TurnPolicy): string {
   const { allowedSecrets } = policy;
   // An encoded picture must not push the words around it out.
   if ((kind === "prompt" || kind === "answer") && text.length > longest[kind])
-    return cutMiddle(stripBlobs(text), longest[kind], allowedSecrets);
-  if (call === undefined) {
+    return truncateMiddle(stripBlobs(text), longest[kind], allowedSecrets);
+  if (addToolCall === undefined) {
     // An edit is a path, and a rejected one ends in its path.
     const path = kind === "edit" ? text : paths.find((one) => text.endsWith(one));
-    return cutMiddle(path ? text.slice(0, -path.length) + fromRoot(path, policy) : text, longest[kind], allowedSecrets);
+    return truncateMiddle(
+      path ? text.slice(0, -path.length) + fromRoot(path, policy) : text,
+      longest[kind],
+      allowedSecrets,
+    );
   }
   // Some secrets are known only by their line breaks, which a failure's first line cannot keep.
-  const label = screen(cutMiddle(call, longest.call, allowedSecrets), allowedSecrets).text.replace(/\s+/g, " ");
-  return `${label}\n${cutMiddle(text.slice(text.indexOf("\n") + 1), longest.failure, allowedSecrets)}`;
+  const label = screen(truncateMiddle(addToolCall, longest.call, allowedSecrets), allowedSecrets).text.replace(
+    /\s+/g,
+    " ",
+  );
+  return `${label}\n${truncateMiddle(text.slice(text.indexOf("\n") + 1), longest.failure, allowedSecrets)}`;
 }
 
 /** Any word of a command may be a file. A failure's first line is its command. */
-function pathsIn({ kind, text, paths = [] }: ReadTurn): readonly string[] {
+function pathsIn({ kind, text, paths = [] }: TranscriptTurn): readonly string[] {
   if (kind === "prompt" || kind === "answer") return [];
   if (kind === "edit") return [text, ...paths];
   const command = kind === "failure" ? (text.split("\n", 1)[0] ?? "") : text;

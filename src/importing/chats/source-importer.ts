@@ -1,6 +1,6 @@
 import { uniq } from "es-toolkit";
-import type { Source } from "../../agents/transcripts/reader.ts";
-import { readers } from "../../agents/transcripts/readers.ts";
+import { transcriptReaders } from "../../agents/clients/transcript-readers.ts";
+import type { TranscriptSource } from "../../agents/transcripts/reader.ts";
 import type { GlobalConfig } from "../../config/files/global-config.ts";
 import type { Scope } from "../../config/scope.ts";
 import { type SerializedError, toAmsError } from "../../platform/errors.ts";
@@ -25,7 +25,7 @@ export interface ImportJob {
 }
 
 export interface SourceTask {
-  readonly source: Source;
+  readonly source: TranscriptSource;
   readonly cursor: ImportCursor | undefined;
   /** So far it has held only chats that are not wanted. */
   readonly isOthers?: boolean;
@@ -84,12 +84,12 @@ export class SourceImporter {
           return this.#destinations.resolve(folder, origin) !== undefined || arrears.passOver({ folder, origin });
         },
         isKnown: (chat) => this.#store.isKnown(chat),
-        restart() {
+        onRestart() {
           [isFromStart, lost, skipped.length] = [true, 0, 0];
           unknown.clear();
         },
-        skip: (reason) => void (++lost <= maxSkipsNamed && skipped.push(reason)),
-        unknown: (type) => void unknown.set(type, (unknown.get(type) ?? 0) + 1),
+        onSkip: (reason) => void (++lost <= maxSkipsNamed && skipped.push(reason)),
+        onUnknownType: (type) => void unknown.set(type, (unknown.get(type) ?? 0) + 1),
         onChat: async (chat) => {
           const { id, folder, origin } = chat;
           const [destination, before] = [
@@ -157,8 +157,8 @@ function spanOf(whole: SavedChat["whole"], lastAt: string): ChatSpan | undefined
   };
 }
 
-function readerOf({ agent }: Source) {
-  const reader = readers.find((one) => one.agent === agent);
+function readerOf({ agent }: TranscriptSource) {
+  const reader = transcriptReaders.find((one) => one.agent === agent);
   if (reader) return reader;
   throw new Error(`there is no reader for ${agent}`);
 }

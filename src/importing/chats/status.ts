@@ -1,4 +1,4 @@
-import { readers } from "../../agents/transcripts/readers.ts";
+import { transcriptReaders } from "../../agents/clients/transcript-readers.ts";
 import { readGlobalConfig } from "../../config/files/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
@@ -35,9 +35,9 @@ export function importStatus(store: MemoryStore, settings: Settings, choice: Cho
   const forgotten = readTombstones(store);
   const knownFolders = knownFoldersOf(store, config, settings, choice.projects, all);
   const hooked = readHookedTranscripts(store);
-  const rows = readers
+  const rows = transcriptReaders
     .filter(({ agent }) => choice.agents?.includes(agent) ?? true)
-    .map(({ agent, roots }) => {
+    .map(({ agent, watchFolders }) => {
       const { parallel, sequential, sources, skipped } = planChatImport(
         { agents: [agent], env: settings.agentVariables, since: undefined, knownFolders, hooked },
         all,
@@ -56,7 +56,7 @@ export function importStatus(store: MemoryStore, settings: Settings, choice: Cho
           waiting: parallel.length + sequential.length,
           conversations,
           turns,
-          folders: roots(settings.agentVariables),
+          folders: watchFolders(settings.agentVariables),
         },
       };
     });

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { posix } from "node:path";
-import { withoutBlock } from "../../agents/editing/block.ts";
+import { removeInstructionBlock } from "../../agents/editing/instruction-block.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { maxFileMegabytes } from "../../store/layout.ts";
@@ -40,7 +40,7 @@ export function readDocument(file: string, path: string, allowed: AllowList, for
   if (statSync(file).size > maxFileMegabytes * 2 ** 20) throw tooLarge(maxFileMegabytes);
   const prose = stripBlobs(decodeText(readFileSync(file)).text);
   if (Buffer.byteLength(prose) > maxMegabytes * 2 ** 20) throw tooLarge(maxMegabytes);
-  const text = screenText(withoutBlock(prose), allowed).text;
+  const text = screenText(removeInstructionBlock(prose), allowed).text;
   const { lines, frontMatter } = readLines(text);
   const fields: Fields = new Map([...frontMatter.fields].filter(([, values]) => !forgotten.isIn(values.join(" "))));
   const { title, description, date } = readMetadata(fields, path, () => {});

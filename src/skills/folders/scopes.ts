@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { uniq } from "es-toolkit";
-import { clients } from "../../agents/clients.ts";
+import { clients } from "../../agents/clients/index.ts";
 import type { SkillScope } from "../../config/files/skills-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import { AmsError } from "../../platform/errors.ts";
@@ -39,9 +39,9 @@ export function requireSkillScope(settings: Settings, name: string): SkillScope 
 }
 
 export function skillFoldersOf(agent: string) {
-  const folders = clients.find(({ name }) => name === agent)?.skills;
+  const folders = clients.find(({ name }) => name === agent)?.skillFolders;
   if (folders) return folders;
-  const known = clients.flatMap(({ name, skills }) => (skills ? name : []));
+  const known = clients.flatMap(({ name, skillFolders }) => (skillFolders ? name : []));
   throw new AmsError(
     "INVALID_INPUT",
     `AMS does not know where ${JSON.stringify(agent)} keeps skills.`,

@@ -2,10 +2,10 @@ import type * as z from "zod";
 import { isRegistered, resolveRepository } from "../../config/repositories.ts";
 import { resolveScope } from "../../config/scope.ts";
 import type { Settings } from "../../config/settings.ts";
-import { checkAgents, summariseAgents } from "../../doctor/agents.ts";
-import { checkCapture, summariseCapture } from "../../doctor/capture.ts";
-import { checkDaemon, lookForDaemon } from "../../doctor/daemon.ts";
-import { Examination, type Reporter, worstOf } from "../../doctor/finding.ts";
+import { checkAgents, summariseAgents } from "../../doctor/agent-checks.ts";
+import { checkCapture, summariseCapture } from "../../doctor/capture-checks.ts";
+import { CheckRunner, type FindingReporter, worstStatus } from "../../doctor/check-runner.ts";
+import { checkDaemon, probeDaemon } from "../../doctor/daemon-checks.ts";
 import { health } from "../../doctor/operations.ts";
 import type { Context } from "../../operations/operation.ts";
 import { withDeadline } from "../../platform/async.ts";
@@ -25,7 +25,7 @@ export async function checkTeamClient(
   given: TeamConnection,
 ): Promise<z.output<typeof health.output>> {
   const signal = withDeadline(given.signal, timeoutMs);
-  const [exam, link, { checkout }] = [new Examination(), { ...given, signal }, settings];
+  const [exam, link, { checkout }] = [new CheckRunner(), { ...given, signal }, settings];
   const enabled = settings.config.enabled !== false;
   const reached = await exam.check(
     "server",
@@ -45,14 +45,14 @@ export async function checkTeamClient(
       (report) => checkAgents(settings, checkout, report),
       (rows) => summariseAgents(rows, settings),
     ));
-  const daemon = await lookForDaemon(settings);
+  const daemon = await probeDaemon(settings);
   await exam.check("capture", (report) => checkCapture(settings, daemon, report), summariseCapture);
   await exam.check(
     "daemon",
     (report) => checkDaemon(daemon, false, report),
     ({ running, port }) => (running ? `relaying, on port ${port}` : "not running"),
   );
-  const status = worstOf(exam.findings);
+  const status = worstStatus(exam.findings);
   return {
     ...remote,
     status: status !== "error" && !enabled ? "disabled" : status,
@@ -68,7 +68,7 @@ export async function checkTeamClient(
   };
 }
 
-async function checkServer(settings: Settings, link: TeamConnection, report: Reporter) {
+async function checkServer(settings: Settings, link: TeamConnection, report: FindingReporter) {
   const [{ home, config, checkout }, { url }] = [settings, link.server];
   if (/^http:\/\/(?!(127(\.\d+){3}|localhost|\[::1\])(:|\/|$))/.test(url))
     report.warning(

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { moments } from "../../agents/hook-dialect.ts";
+import { hookMoments } from "../../agents/hooks/dialect.ts";
 import { forget } from "../../forget/operations.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { count, text } from "../../operations/schemas.ts";
@@ -14,7 +14,7 @@ const declared = (name: string, summary: string, effect: "read" | "write") =>
   ({ name, summary, effect, command: name, surfaces: ["rest"] }) as const;
 
 const InjectionUsage = z.strictObject({
-  moment: z.enum(moments),
+  moment: z.enum(hookMoments),
   has_handoff: z.boolean(),
   token_count: count(100_000),
   tokenizer: z.enum(tokenEncodings),

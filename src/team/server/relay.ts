@@ -1,4 +1,4 @@
-import type { Chat } from "../../agents/transcripts/reader.ts";
+import type { TranscriptChat } from "../../agents/transcripts/reader.ts";
 import { citationsOf } from "../../drift/citations.ts";
 import { noGoal } from "../../handoffs/summarize.ts";
 import { lookUpForHook } from "../../hooks/recall.ts";
@@ -107,7 +107,13 @@ export async function receiveChats({ store, readContext }: WriteContext, chats: 
   return { receipts, findings };
 }
 
-function chatOf({ session_id, date, subagent_of, fork_of, ...rest }: Omit<SentChat, "agent" | "follows">): Chat {
+function chatOf({
+  session_id,
+  date,
+  subagent_of,
+  fork_of,
+  ...rest
+}: Omit<SentChat, "agent" | "follows">): TranscriptChat {
   const parent = subagent_of ?? fork_of;
   const kind = subagent_of ? "subagent" : "fork";
   // A laptop sends an unbroken run of turns, so any other turn from within that time is one that it has dropped.

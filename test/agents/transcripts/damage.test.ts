@@ -17,7 +17,7 @@ import {
   steps,
   zstdFrame,
 } from "./fixtures.ts";
-import { linesOf, readHome } from "./read.ts";
+import { linesOf, readHome } from "./read-home.ts";
 
 const dshPath = ".dsh/sessions/a/chat/session.jsonl";
 

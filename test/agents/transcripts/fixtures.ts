@@ -139,7 +139,7 @@ export const dshRows = [
   ].map(([type, data], seq) => ({ type, seq, time, data })),
 ];
 
-export const writers = {
+export const formatWriters = {
   claude: (home, spoil) => put(home, claudePath, jsonLines(claudeRows(steps).map(spoil))),
   ...Object.fromEntries(
     [1, 2, 3].map((generation) => [
@@ -249,6 +249,6 @@ export const writers = {
 };
 
 export function homeWith(format, spoil = (row) => row, home = newHome()) {
-  writers[format](home, spoil);
+  formatWriters[format](home, spoil);
   return home;
 }

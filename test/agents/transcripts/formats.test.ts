@@ -11,16 +11,16 @@ import {
   dshRows,
   expectedLines,
   folder,
+  formatWriters,
   homeWith,
   newHome,
   steps,
-  writers,
 } from "./fixtures.ts";
-import { linesOf, readHome } from "./read.ts";
+import { linesOf, readHome } from "./read-home.ts";
 
 const knownFolders = ["/elsewhere", folder];
 
-describe.each(Object.keys(writers))("%s", (format) => {
+describe.each(Object.keys(formatWriters))("%s", (format) => {
   test("gives the same turns as every other format, and only if they are wanted", async () => {
     const home = homeWith(format);
     const { chats, skipped, unknown, thrown } = await readHome(home, { knownFolders });

@@ -2,13 +2,12 @@ import { copyFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Commands } from "../../../src/agents/opencode/commands.ts";
+import { SlashCommands } from "../../../src/agents/clients/opencode/commands.ts";
 import { mergeTurns } from "../../../src/importing/chats/merge.ts";
 import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { put } from "../../support/transcripts.ts";
 import { newHome, opencodePath } from "./fixtures.ts";
-import { readHome } from "./read.ts";
-import { markedLines, recordedHome } from "./recorded.ts";
+import { markedLines, readHome, recordedHome } from "./read-home.ts";
 
 const change = (home, sql) => connect(join(home, opencodePath)).exec(`PRAGMA foreign_keys = OFF; ${sql}`).close();
 const linesIn = async (home, options = {}) => (await readHome(home, options)).chats.map(markedLines);
@@ -113,7 +112,7 @@ test("a filled-in template is given back as the command that was typed", () => {
   );
   put(project, ".opencode/command/move.md", "Move the tray $1 to the shelf $2");
   put(project, "opencode.jsonc", '{ // mine\n"command": { "tidy": { "template": "Tidy up the whole kitchen." } } }');
-  const commands = new Commands();
+  const commands = new SlashCommands();
   const typedAs = (text) => commands.typedAs(text, join(project, "src"));
   fc.assert(
     fc.property(fc.string({ unit: "grapheme" }), (words) => {

@@ -1,10 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { filesUnder } from "../../../src/agents/transcripts/listing.ts";
+import { findFiles } from "../../../src/agents/transcripts/sources.ts";
 import { mergeTurns } from "../../../src/importing/chats/merge.ts";
-import { readHome } from "./read.ts";
-import { markedLines, recordedHome } from "./recorded.ts";
+import { markedLines, readHome, recordedHome } from "./read-home.ts";
 
 // What the real clients wrote during the conversation of test/clients/chats.record.ts. Each could do most of it.
 
@@ -74,7 +73,7 @@ test.each(Object.keys(expected))("%s is read as it was said", async (name) => {
 describe.each(["claude", "codex", "gemini", "kimi"])("%s", (name) => {
   test("read at any moments while it grew gives what one reading gives", async () => {
     const home = recordedHome(name);
-    const files = filesUnder(home, /\.jsonl$/, 8, () => {}).map((path) => {
+    const files = findFiles(home, /\.jsonl$/, 8, () => {}).map((path) => {
       let latest = 0;
       // A record is written no sooner than the one before it.
       const records = readFileSync(path, "utf8")

@@ -14,7 +14,7 @@ import {
   opencodePath,
   steps,
 } from "./fixtures.ts";
-import { linesOf, readHome } from "./read.ts";
+import { linesOf, readHome } from "./read-home.ts";
 
 const step = fc.tuple(
   fc.constantFrom("ask", "answer", "run"),

@@ -2,7 +2,7 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readHome } from "./read.ts";
+import { readHome } from "./read-home.ts";
 
 // Files that real clients wrote: a folder for each, with `home/` and `expected.json`.
 const samples = process.env.AMS_CLIENT_SAMPLES;

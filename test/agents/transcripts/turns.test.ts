@@ -2,14 +2,14 @@ import { expect, test } from "vitest";
 import { TurnList } from "../../../src/agents/transcripts/turn-list.ts";
 import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
 import { redact } from "../../../src/text/secrets/scan.ts";
-import { linesOf } from "./read.ts";
+import { linesOf } from "./read-home.ts";
 
 const captured = (list, allowedSecrets = []) => screenTurns(list.turns, { ignorePaths: [], allowedSecrets });
 const secret = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"].join("_");
 
 function keptOf(text) {
   const list = new TurnList();
-  list.prompt(text);
+  list.addPrompt(text);
   return captured(list)[0]?.text;
 }
 
@@ -35,8 +35,8 @@ test("a cut is marked, and leaves no part of a secret or of private text", () =>
 
 test("a long failure keeps a value that is allowed", () => {
   const list = new TurnList();
-  list.call(1, "Bash", { command: `curl -u ${secret} ${"-v ".repeat(900)}` });
-  list.result(1, `bad token ${secret}\n${"at line\n".repeat(900)}`);
+  list.addToolCall(1, "Bash", { command: `curl -u ${secret} ${"-v ".repeat(900)}` });
+  list.addToolResult(1, `bad token ${secret}\n${"at line\n".repeat(900)}`);
   const countIn = (turns) => turns.map(({ text }) => text.split(secret).length - 1);
   expect([countIn(captured(list, [secret])), countIn(captured(list))]).toEqual([
     [1, 2],
@@ -46,12 +46,12 @@ test("a long failure keeps a value that is allowed", () => {
 
 test("an acknowledgement is kept only where it answers a question or closes some work", () => {
   const list = new TurnList();
-  list.answer("Shall I drop the table?");
-  list.prompt("yes");
-  list.call(1, "Bash", { command: "make drop" });
-  list.answer("Done.");
-  list.prompt("thanks");
-  list.answer("Sure!");
+  list.addAnswer("Shall I drop the table?");
+  list.addPrompt("yes");
+  list.addToolCall(1, "Bash", { command: "make drop" });
+  list.addAnswer("Done.");
+  list.addPrompt("thanks");
+  list.addAnswer("Sure!");
   expect(linesOf(list)).toEqual([
     "answer: Shall I drop the table?",
     "prompt: yes",
@@ -67,8 +67,8 @@ test("nothing that AMS printed comes back, and a failure names its files", () =>
     ["mcp__ams__memory_search", {}],
     ["Read", { file_path: ".env" }],
   ]) {
-    list.call(1, name, input);
-    list.result(1, "it failed");
+    list.addToolCall(1, name, input);
+    list.addToolResult(1, "it failed");
   }
   expect(linesOf(list)).toEqual(["failure: Read .env\nit failed"]);
   expect(list.turns[0].paths).toContain(".env");
@@ -76,12 +76,12 @@ test("nothing that AMS printed comes back, and a failure names its files", () =>
 
 test.each(["\n", "(", "; A=b "])("a command that is a long run of %j is cut", (run) => {
   const list = new TurnList();
-  list.call(1, "Bash", { command: `make${run.repeat(200_000)}all` });
+  list.addToolCall(1, "Bash", { command: `make${run.repeat(200_000)}all` });
   expect(captured(list)[0].text).toContain("left out");
 });
 
 test("a step's status that is no text counts as not done", () => {
   const list = new TurnList();
-  list.call(1, "TodoWrite", { todos: [{ content: "Ship it", status: { toString: 1 } }] });
+  list.addToolCall(1, "TodoWrite", { todos: [{ content: "Ship it", status: { toString: 1 } }] });
   expect(list.turns[0].text).toContain("Ship it");
 });

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { clients } from "../../../src/agents/clients.ts";
-import { holdsAms, installConfig, readConfig, uninstallConfig } from "../../../src/agents/configure.ts";
-import { withBlock, withoutBlock } from "../../../src/agents/editing/block.ts";
-import { recordAt } from "../../../src/agents/editing/data.ts";
-import { UserFile } from "../../../src/agents/editing/files.ts";
-import { faultsOf, leadsToAms } from "../../../src/agents/entry.ts";
+import { clients } from "../../../src/agents/clients/index.ts";
+import { containsAms, installConfig, readConfigFile, uninstallConfig } from "../../../src/agents/config/config-file.ts";
+import { findEntryProblems, pointsToAms } from "../../../src/agents/config/server-entry.ts";
+import { recordAt } from "../../../src/agents/editing/config-data.ts";
+import { removeInstructionBlock, setInstructionBlock } from "../../../src/agents/editing/instruction-block.ts";
+import { UserFile } from "../../../src/agents/editing/user-file.ts";
 import { put } from "../../support/transcripts.ts";
 import { mustNameCauses } from "../assertions.ts";
 import { deepened } from "../mutator.ts";
@@ -25,7 +25,7 @@ const connectionIn = (folder) => ({
 function someConfig(mutator, folder, isWanted) {
   const configs = clients
     .flatMap((client) =>
-      client.configs(connectionIn(folder)).map((config) => [`${client.name} ${config.path}`, config]),
+      client.configFiles(connectionIn(folder)).map((config) => [`${client.name} ${config.path}`, config]),
     )
     .filter(([, { path }]) => isWanted(path));
   const [name, config] = mutator.pick(configs);
@@ -36,9 +36,9 @@ function someConfig(mutator, folder, isWanted) {
 /** As `ams doctor` looks at each server in a file. */
 function survey(connection, config) {
   const { servers = [], entry: wanted = {} } = config.server ?? {};
-  const entries = recordAt(readConfig(new UserFile(connection, config.path)), ...servers);
+  const entries = recordAt(readConfigFile(new UserFile(connection, config.path)), ...servers);
   for (const [name, entry] of Object.entries(entries))
-    if (leadsToAms(name, entry, connection.url)) faultsOf(entry, wanted, [connection.folder]);
+    if (pointsToAms(name, entry, connection.url)) findEntryProblems(entry, wanted, [connection.folder]);
 }
 
 async function check({ config, text }, folder) {
@@ -52,9 +52,9 @@ async function check({ config, text }, folder) {
   assert.equal((await installConfig(connection, config)).action, "unchanged", "a second install changes nothing");
   const removal = await uninstallConfig(connection, config);
   mustNameCauses([removal.reason ?? ""]);
-  const left = readConfig(new UserFile(connection, config.path));
+  const left = readConfigFile(new UserFile(connection, config.path));
   assert.ok(!(left instanceof Error), "an edit leaves the file readable");
-  assert.ok(removal.action === "skipped" || !holdsAms(config, left), "uninstalling takes AMS out");
+  assert.ok(removal.action === "skipped" || !containsAms(config, left), "uninstalling takes AMS out");
 }
 
 const servers = { github: { command: "gh", args: ["mcp"] }, ams: { url: "old", headers: { "X-AMS-Project": "/old" } } };
@@ -119,11 +119,12 @@ export const tomlConfig = {
 const blockGrammar = { ...markdown, pairs: [["start", "end"].map((edge) => `\n<!-- ams:instructions:${edge} -->`)] };
 
 export const instructions = {
-  make: (mutator) => mutator.text(mutator.pick(["# Rules\n\nMine.\n", withBlock("Mine.\n", "Old")]), blockGrammar),
+  make: (mutator) =>
+    mutator.text(mutator.pick(["# Rules\n\nMine.\n", setInstructionBlock("Mine.\n", "Old")]), blockGrammar),
   check(text) {
-    const installed = withBlock(text, "New rules");
+    const installed = setInstructionBlock(text, "New rules");
     assert.ok(
-      installed.includes("New rules") && !withoutBlock(installed).includes("New rules"),
+      installed.includes("New rules") && !removeInstructionBlock(installed).includes("New rules"),
       "a block comes and goes",
     );
   },

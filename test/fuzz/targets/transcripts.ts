@@ -3,8 +3,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
 import { turnKinds } from "../../../src/text/chat/turn.ts";
-import { answer, ask, command, error, folder, writers } from "../../agents/transcripts/fixtures.ts";
-import { readHome } from "../../agents/transcripts/read.ts";
+import { answer, ask, command, error, folder, formatWriters } from "../../agents/transcripts/fixtures.ts";
+import { readHome } from "../../agents/transcripts/read-home.ts";
 import { mustNameCause, mustNameCauses } from "../assertions.ts";
 import { deepened } from "../mutator.ts";
 
@@ -44,7 +44,7 @@ function spoilerOf(mutator) {
 export const transcripts = {
   /** One chat in one client's format, with a few records changed, and at times a file's bytes as well. */
   make(mutator, home) {
-    writers[mutator.choose(Object.keys(writers))](home, spoilerOf(mutator));
+    formatWriters[mutator.choose(Object.keys(formatWriters))](home, spoilerOf(mutator));
     const files = filesIn(home);
     for (const path of files.filter((path) => /\.jsonl?$/.test(path)))
       writeFileSync(path, deepened(readFileSync(path, "utf8")));

@@ -1,0 +1,28 @@
+import { basename, join } from "node:path";
+import { fingerprint } from "../../../platform/hash.ts";
+import { type Client, serverName } from "../../config/client.ts";
+import { applicationFolder } from "../../folders.ts";
+
+/** One file serves all of a user's projects, so each gets a server of its own, named for its folder. */
+function nameFor(folder: string): string {
+  const words =
+    basename(folder)
+      .slice(0, 16)
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  return [serverName, ...words, fingerprint(folder).slice(0, 6)].join("-");
+}
+
+export const claudeDesktop: Client = {
+  name: "claude-desktop",
+  title: "Claude Desktop",
+  installPolicy: "on request",
+  configFiles: ({ folder, proxy }) => [
+    {
+      path: join(applicationFolder("Claude"), "claude_desktop_config.json"),
+      server: { servers: ["mcpServers"], name: nameFor(folder), entry: proxy },
+    },
+  ],
+  instructionFiles: () => [],
+  trustStep: "Quit Claude Desktop and start it again. It asks before each tool.",
+};

@@ -1,0 +1,8 @@
+import type { HookDialect } from "../hooks/dialect.ts";
+import { claudeHooks } from "./claude/hooks.ts";
+import { codexHooks } from "./codex/hooks.ts";
+import { cursorHooks } from "./cursor/hooks.ts";
+import { geminiHooks } from "./gemini/hooks.ts";
+import { opencodeHooks } from "./opencode/hooks.ts";
+
+export const hookDialects: readonly HookDialect[] = [claudeHooks, codexHooks, cursorHooks, opencodeHooks, geminiHooks];

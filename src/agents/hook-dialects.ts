@@ -1,8 +1,0 @@
-import { claudeHooks } from "./claude/hooks.ts";
-import { codexHooks } from "./codex/hooks.ts";
-import { cursorHooks } from "./cursor/hooks.ts";
-import { geminiHooks } from "./gemini/hooks.ts";
-import type { HookDialect } from "./hook-dialect.ts";
-import { opencodeHooks } from "./opencode/hooks.ts";
-
-export const hookDialects: readonly HookDialect[] = [claudeHooks, codexHooks, cursorHooks, opencodeHooks, geminiHooks];
