@@ -75,7 +75,7 @@ await Promise.all([
   }),
 ]);
 
-const kernel = "src/search/sign-scan.wat";
+const kernel = "src/search/retrievers/vector/sign-scan.wat";
 writeFileSync(
   "dist/sign-scan.wasm",
   (await loadWabt()).parseWat(kernel, readFileSync(kernel, "utf8")).toBinary({}).buffer,

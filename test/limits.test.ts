@@ -11,7 +11,7 @@ import { Authenticator } from "../src/daemon-server/auth.ts";
 import { createDispatcher } from "../src/daemon-server/dispatch.ts";
 import { createApp } from "../src/daemon-server/http/app.ts";
 import { addMcpRoutes } from "../src/daemon-server/mcp/route.ts";
-import { hashOfSize, lookAt } from "../src/drift/file-hash.ts";
+import { hashFile, hashOfSize } from "../src/drift/file-hash.ts";
 import { Safetensors } from "../src/embedding/compile/safetensors.ts";
 import { readPayload } from "../src/hooks/process/run.ts";
 import { screenTurns } from "../src/importing/chats/screen-turns.ts";
@@ -20,7 +20,7 @@ import { parseInput } from "../src/operations/operation.ts";
 import { packagePath } from "../src/platform/fs/paths.ts";
 import { openTransport } from "../src/reflection/llm/protocols.ts";
 import { operations } from "../src/registry/operations.ts";
-import { likelySpellings } from "../src/search/known-words.ts";
+import { findLikelySpellings } from "../src/search/query/spelling.ts";
 import { toSafeFiles } from "../src/skills/files.ts";
 import { readSkillManifest } from "../src/skills/manifest.ts";
 import { checkPackages } from "../src/skills/updates/packages.ts";
@@ -82,7 +82,7 @@ const sent = {
   },
   "A word that is respelt"(limit) {
     const neverAsked = undefined;
-    for (const size of [limit + 1, 1_000_000]) expect(likelySpellings(neverAsked, letters(size))).toEqual([]);
+    for (const size of [limit + 1, 1_000_000]) expect(findLikelySpellings(neverAsked, letters(size))).toEqual([]);
   },
   Results: field("search", (limit) => ({ query: "a", limit })),
   "A budget": field("contextPack", (max_tokens) => ({ task: "a", max_tokens })),
@@ -191,7 +191,7 @@ const read = {
   "A cited file"(limit) {
     const isKnownBySize = (size) => {
       sparseFile(`cited-${size}`, size);
-      return lookAt(box.home, `cited-${size}`).hashes[0] === hashOfSize(size);
+      return hashFile(box.home, `cited-${size}`).hashes[0] === hashOfSize(size);
     };
     expect([limit, limit + 1, unreadableBytes].map(isKnownBySize)).toEqual([false, true, true]);
   },

@@ -3,7 +3,7 @@ import { type PhaseId, phaseIds, resolvePhase } from "../../src/config/phases.ts
 import { recall } from "../../src/hooks/recall.ts";
 import { groupBy } from "../../src/platform/collections.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
-import type { SearchRequest } from "../../src/search/search.ts";
+import type { SearchRequest } from "../../src/search/pipeline.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { type Measurement, percentile, prefixFigures } from "../support/measurement.ts";
 import { countRelevant } from "./metrics.ts";

@@ -9,7 +9,7 @@ import { createContext } from "../../src/operations/context.ts";
 import { type Context, perform } from "../../src/operations/operation.ts";
 import { realPath } from "../../src/platform/fs/paths.ts";
 import { selectValue } from "../../src/platform/sqlite/connection.ts";
-import { allOf, conditionsOf } from "../../src/search/filters.ts";
+import { allOf, buildFilters } from "../../src/search/filters.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { TranscriptGenerator } from "../generators/transcripts.ts";
@@ -70,7 +70,7 @@ export async function measureChats(
 }
 
 function countChats({ db, scope }: ReadContext): number {
-  const { sql, parameters } = allOf(conditionsOf({}, scope));
+  const { sql, parameters } = allOf(buildFilters({}, scope));
   return selectValue(db, `SELECT count(DISTINCT session) FROM items WHERE ${sql}`, ...parameters) ?? 0;
 }
 

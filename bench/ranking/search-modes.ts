@@ -2,9 +2,9 @@ import { mean, uniq } from "es-toolkit";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
 import { connect, selectValue, statement } from "../../src/platform/sqlite/connection.ts";
-import { modes } from "../../src/search/question.ts";
-import type { Result } from "../../src/search/results.ts";
-import type { SearchRequest } from "../../src/search/search.ts";
+import type { SearchRequest } from "../../src/search/pipeline.ts";
+import { searchModes } from "../../src/search/query/parse.ts";
+import type { SearchResult } from "../../src/search/results/passages.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { type Measurement, prefixFigures } from "../support/measurement.ts";
 import { insertPlain, searchPlain } from "../support/plain-index.ts";
@@ -28,7 +28,7 @@ export async function measureRanking(
   const tasks = allTasks.filter(({ grades }) => grades.size > 0);
   const plainDb = connect(":memory:");
   const searchers: Record<string, Searcher> = { plain_fts5: createPlainSearcher(readContext, plainDb) };
-  for (const mode of modes.toReversed())
+  for (const mode of searchModes.toReversed())
     if (mode !== "vector" || readContext.settings.model !== "off")
       searchers[mode] = createSearcher(readContext, { mode });
   if (rerank) searchers.reranked = createSearcher(readContext, { rerank });
@@ -83,7 +83,7 @@ export async function measurePrefilter(
 export function createSearcher(
   readContext: ReadContext,
   options: Partial<SearchRequest>,
-): (task: RankingTask) => Promise<Result[]> {
+): (task: RankingTask) => Promise<SearchResult[]> {
   return async (task) => {
     const { results, notices } = await searchForTask(readContext, task, options);
     // A query in another language is rightly left as it is; a reranker that is missing would only flatter the cost.

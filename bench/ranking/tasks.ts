@@ -3,7 +3,7 @@ import { uniq } from "es-toolkit";
 import * as z from "zod";
 import { type PhaseId, phaseIds } from "../../src/config/phases.ts";
 import { type Monitor, startProgress } from "../../src/platform/progress.ts";
-import { type SearchAnswer, type SearchRequest, search } from "../../src/search/search.ts";
+import { type SearchRequest, type SearchResponse, search } from "../../src/search/pipeline.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { invalidFileError, readRecords } from "../support/input-files.ts";
 import type { Grades } from "./metrics.ts";
@@ -48,7 +48,7 @@ export function searchForTask(
   readContext: ReadContext,
   { query, tag }: RankingTask,
   options: Partial<SearchRequest>,
-): Promise<SearchAnswer> {
+): Promise<SearchResponse> {
   return search(readContext, { query, mode: "hybrid", rerank: false, tag: tag ? [tag] : [], ...options });
 }
 

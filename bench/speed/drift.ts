@@ -4,7 +4,7 @@ import { type Checkout, checkoutAt } from "../../src/config/projects/checkout.ts
 import { hashOfContent } from "../../src/drift/file-hash.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { realPath } from "../../src/platform/fs/paths.ts";
-import { search } from "../../src/search/search.ts";
+import { search } from "../../src/search/pipeline.ts";
 import { setFrontMatterFields } from "../../src/text/markdown/edit.ts";
 import { toCitedEntry } from "../../src/text/notes/citations.ts";
 import { ensureProject } from "../../src/transactions/write-context.ts";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { mean } from "es-toolkit";
-import { begin } from "../../src/context-packs/operations.ts";
+import { startTask } from "../../src/context-packs/operations.ts";
 import { Encoder } from "../../src/embedding/encoder.ts";
 import { type Database, selectValue } from "../../src/platform/sqlite/connection.ts";
-import { search } from "../../src/search/search.ts";
+import { search } from "../../src/search/pipeline.ts";
 import { type Corpus, noteDate, noteDateRangeDays } from "../generators/corpus.ts";
 import { Random } from "../generators/random.ts";
 import { latencyPercentiles, type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
@@ -33,7 +33,7 @@ export async function measureWarmSearch(context: SpeedContext): Promise<Measurem
     const [memory, texts] = [toReadContext(context, db), sampleTexts(db)];
     const tasks = Array.from({ length: warmUpQueries + sizes.queries }, () => corpus.query(texts));
     return measureLatency(context, tasks, async (task) => {
-      sections += (await begin(memory, { task, max_tokens: 2000 })).context_pack.sections.length;
+      sections += (await startTask(memory, { task, max_tokens: 2000 })).context_pack.sections.length;
     });
   });
   return {

@@ -1,5 +1,5 @@
 import type { AgentRun } from "../../src/bench/operations.ts";
-import { type ContextAnswer, packContext } from "../../src/context-packs/context.ts";
+import { type ContextResponse, packContext } from "../../src/context-packs/build.ts";
 import { wrapInjection } from "../../src/handoffs/brief.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";
@@ -53,7 +53,7 @@ export async function loadTaskMemory(
   return { task, memoryByArm: briefings, notes };
 }
 
-function toEntries({ context_pack, recent_sessions }: ContextAnswer, { db }: ReadContext): Entry[] {
+function toEntries({ context_pack, recent_sessions }: ContextResponse, { db }: ReadContext): Entry[] {
   const sections = context_pack.sections.map(({ id, path, title, type, status, date, text }) => {
     const facts = [type, status, localDay(date), path].filter(Boolean).join(", ");
     return { id, path, title, text: `## ${title} (${facts})\n${text}` };

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { groupBy } from "../platform/collections.ts";
 import { selectColumn, statement } from "../platform/sqlite/connection.ts";
-import { allOf, type Condition } from "../search/filters.ts";
-import { type ItemSummary, summaryOf } from "../search/results.ts";
-import { withScopedSnapshot } from "../search/snapshot.ts";
-import { retiredItems, type Status } from "../search/standing.ts";
+import { allOf, type SqlCondition } from "../search/filters.ts";
+import type { RetiredStatus } from "../search/ranking/boosts.ts";
+import { type ItemSummary, readItemSummary } from "../search/reader/items.ts";
+import { retiredItems } from "../search/reader/link-graph.ts";
+import { withScopedSnapshot } from "../search/reader/snapshot.ts";
 import { diskPathOf, type Tier } from "../store/layout.ts";
 import { localDay } from "../text/dates/calendar.ts";
 import { joinPieces, readLines, splitIntoPieces, splitKeepingLineEnds } from "../text/markdown/edit.ts";
@@ -14,14 +15,14 @@ import { textOfFile } from "./file-text.ts";
 
 export interface ExportedItem extends ItemSummary {
   project?: string;
-  status?: Status;
+  status?: RetiredStatus;
   tags: string[];
   /** Whole, as its file has it. */
   text: string;
 }
 
 /** The index says which items there are; their text comes from the files. */
-export function exportItems({ db, scope }: ReadContext, conditions: readonly Condition[]): ExportedItem[] {
+export function exportItems({ db, scope }: ReadContext, conditions: readonly SqlCondition[]): ExportedItem[] {
   const { sql, parameters } = allOf(conditions);
   const select = `SELECT id AS row, file, coalesce(project, project_name) AS project FROM items WHERE ${sql} ORDER BY path, file, line`;
   return withScopedSnapshot({ db, scope }, (snapshot) => {
@@ -32,8 +33,8 @@ export function exportItems({ db, scope }: ReadContext, conditions: readonly Con
       const text = textOfFile(scope, file);
       let texts: Map<string | undefined, string> | undefined;
       return inFile.map(({ row, project }) => {
-        const item = summaryOf(snapshot, row);
-        const status = snapshot.oncePerProject(retiredItems).get(row);
+        const item = readItemSummary(snapshot, row);
+        const status = snapshot.cachedPerProject(retiredItems).get(row);
         texts ??= textsOf(text, file, item.tier);
         return {
           ...item,

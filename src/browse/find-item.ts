@@ -2,7 +2,7 @@ import { isAbsolute, relative } from "node:path";
 import { AmsError } from "../platform/errors.ts";
 import { selectValue } from "../platform/sqlite/connection.ts";
 import { allOf, inProject } from "../search/filters.ts";
-import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
+import { findItemRecords, type ItemRecord, readItemRecord } from "../search/reader/items.ts";
 import { userMemoryFolder } from "../store/layout.ts";
 import { exactLinkName, toLinkName } from "../text/markdown/links.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
@@ -41,11 +41,11 @@ export function namesTheFile(reference: string, file: string): boolean {
 /** One item, or for a path, those of its file that are seen from this project. */
 export function findItems(readContext: ReadContext, reference: string): ItemRecord[] {
   const { db, scope } = readContext;
-  const found = recordOf(db, findItem(readContext, reference));
+  const found = readItemRecord(db, findItem(readContext, reference));
   if (found.id === reference || !namesTheFile(reference, found.file)) return [found];
   const inFile = { sql: "file = ?", parameters: [found.file] };
-  const seen = scope.project ? recordsWhere(db, [inFile, inProject(scope.project)]) : [];
-  return seen.length > 0 ? seen : recordsWhere(db, [inFile]);
+  const seen = scope.project ? findItemRecords(db, [inFile, inProject(scope.project)]) : [];
+  return seen.length > 0 ? seen : findItemRecords(db, [inFile]);
 }
 
 /** The same, where acting on several by mistake would do harm. */

@@ -1,9 +1,8 @@
-import { type Admitted, admit } from "../search/admission.ts";
-import { sharedEntitiesOf } from "../search/entity-stream.ts";
-import { conditionsOf } from "../search/filters.ts";
-import { edgesOf, isSeen, type Edge as LinkEdge } from "../search/link-graph.ts";
-import { summaryOf } from "../search/results.ts";
-import { type Snapshot, withScopedSnapshot } from "../search/snapshot.ts";
+import { buildFilterMask, buildFilters, type FilterMask } from "../search/filters.ts";
+import { readItemSummary } from "../search/reader/items.ts";
+import { edgesOf, isSeen, type Edge as LinkEdge } from "../search/reader/link-graph.ts";
+import { type Snapshot, withScopedSnapshot } from "../search/reader/snapshot.ts";
+import { sharedEntitiesOf } from "../search/retrievers/entities.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { findItem } from "./find-item.ts";
 
@@ -15,7 +14,7 @@ interface Edge<End> {
   entity?: string;
 }
 
-export interface Graph {
+export interface ItemGraph {
   /** The item asked about, then the others by distance. */
   nodes: { id: string; path: string; title: string }[];
   edges: Edge<string>[];
@@ -34,13 +33,13 @@ export const maxGraphNodes = 500;
 const maxSharing = 12;
 
 /** The items within `depth` links of one, following links in both directions, and keeping to the project. */
-export function graph(readContext: ReadContext, request: GraphRequest): Graph {
+export function graph(readContext: ReadContext, request: GraphRequest): ItemGraph {
   const { target, depth, entities = true } = request;
   return withScopedSnapshot(readContext, (snapshot) => {
     const centre = findItem(readContext, target);
     // Someone who names another project's item has asked to look beyond their own.
     const all_projects = request.all_projects || !isSeen(snapshot, centre);
-    const admitted = entities && admit(snapshot, conditionsOf({ all_projects }, readContext.scope));
+    const admitted = entities && buildFilterMask(snapshot, buildFilters({ all_projects }, readContext.scope));
     const distances = new Map([[centre, 0]]);
     const edges = new Map<string, Edge<number>>();
     let truncated = false;
@@ -55,9 +54,9 @@ export function graph(readContext: ReadContext, request: GraphRequest): Graph {
         else if (!edges.has(keyOf(edge))) edges.set(keyOf(edge), edge);
       }
     }
-    const idOf = (item: number) => summaryOf(snapshot, item).id;
+    const idOf = (item: number) => readItemSummary(snapshot, item).id;
     return {
-      nodes: Array.from(distances.keys(), (item) => summaryOf(snapshot, item)).map(({ id, path, title }) => ({
+      nodes: Array.from(distances.keys(), (item) => readItemSummary(snapshot, item)).map(({ id, path, title }) => ({
         id,
         path,
         title,
@@ -73,7 +72,7 @@ function keyOf({ from, to, kind }: Edge<number>): string {
   return kind === "entity" ? `${Math.min(from, to)} ${Math.max(from, to)}` : `${from} ${to} ${kind}`;
 }
 
-function entityEdgesOf(snapshot: Snapshot, from: number, admitted: Admitted): Edge<number>[] {
+function entityEdgesOf(snapshot: Snapshot, from: number, admitted: FilterMask): Edge<number>[] {
   return sharedEntitiesOf(snapshot, from, maxSharing).flatMap(({ entity, items }) =>
     items.filter((to) => admitted[to]).map((to) => ({ from, to, kind: "entity" as const, entity })),
   );

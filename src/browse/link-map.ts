@@ -1,20 +1,19 @@
 import { selectColumn } from "../platform/sqlite/connection.ts";
-import { admit } from "../search/admission.ts";
-import { conditionsOf } from "../search/filters.ts";
-import { type Edge, edgesOf, uniqueEdges } from "../search/link-graph.ts";
-import { summaryOf } from "../search/results.ts";
-import { withScopedSnapshot } from "../search/snapshot.ts";
+import { buildFilterMask, buildFilters } from "../search/filters.ts";
+import { readItemSummary } from "../search/reader/items.ts";
+import { type Edge, edgesOf, uniqueEdges } from "../search/reader/link-graph.ts";
+import { withScopedSnapshot } from "../search/reader/snapshot.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
-import type { Graph } from "./graph.ts";
+import type { ItemGraph } from "./graph.ts";
 
 const linking =
   "SELECT id FROM items WHERE tier = 'knowledge' AND id IN (SELECT item FROM links) ORDER BY date DESC, path, line";
 
 /** The links in the Knowledge that this project sees, from the newest items until `limit` of them are reached. */
-export function linkMap({ db, scope }: ReadContext, limit: number): Graph {
+export function linkMap({ db, scope }: ReadContext, limit: number): ItemGraph {
   return withScopedSnapshot({ db, scope }, (snapshot) => {
-    const admitted = admit(snapshot, conditionsOf({ include_procedure: true }, scope));
-    const summaries = new Map<number, Graph["nodes"][number]>();
+    const admitted = buildFilterMask(snapshot, buildFilters({ include_procedure: true }, scope));
+    const summaries = new Map<number, ItemGraph["nodes"][number]>();
     const edges: Edge[] = [];
     let truncated = false;
     for (const item of selectColumn<number>(db, linking)) {
@@ -27,7 +26,7 @@ export function linkMap({ db, scope }: ReadContext, limit: number): Graph {
           continue;
         }
         for (const end of unseen) {
-          const { id, path, title } = summaryOf(snapshot, end);
+          const { id, path, title } = readItemSummary(snapshot, end);
           summaries.set(end, { id, path, title });
         }
         edges.push(edge);

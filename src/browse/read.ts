@@ -1,12 +1,11 @@
-import { evidenceNotice } from "../context-packs/context.ts";
 import { AmsError, systemCodeOf } from "../platform/errors.ts";
 import { selectColumn } from "../platform/sqlite/connection.ts";
-import { appraise } from "../search/appraise.ts";
-import { recordOf, recordsWhere } from "../search/item-record.ts";
-import { type Overhead, overheadOf, tokensOf } from "../search/overhead.ts";
-import { ratingsOf, reputationOf } from "../search/reputation.ts";
-import { detailsToShow, type ItemSummary, marksOf, type Result, standingOf, summaryOf } from "../search/results.ts";
-import { type Snapshot, withScopedSnapshot } from "../search/snapshot.ts";
+import { countPayloadTokens, measureOverhead, type Overhead } from "../search/budget/overhead.ts";
+import { loadRatings, summarizeFeedback } from "../search/feedback.ts";
+import { findItemRecords, type ItemSummary, readItemRecord, readItemSummary } from "../search/reader/items.ts";
+import { type Snapshot, withScopedSnapshot } from "../search/reader/snapshot.ts";
+import { annotate, evidenceNotice } from "../search/results/annotate.ts";
+import { detailsToShow, marksOf, readStatus, type SearchResult } from "../search/results/passages.ts";
 import { splitAttached } from "../store/layout.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { resolveReadPaths } from "../store/notes/note-path.ts";
@@ -16,7 +15,7 @@ import { isWholeFile } from "../text/notes/item-address.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { textOfFile } from "./file-text.ts";
 import { findItem, namesTheFile } from "./find-item.ts";
-import { type Lines, pageOf } from "./page.ts";
+import { type Lines, pageOf } from "./pagination.ts";
 
 export interface ReadRequest {
   readonly target: string;
@@ -27,9 +26,9 @@ export interface ReadRequest {
   readonly max_tokens: number;
 }
 
-type DoubtfulItem = Pick<Result, "id" | "status" | "superseded_by" | "flagged"> & { line: number };
+type DoubtfulItem = Pick<SearchResult, "id" | "status" | "superseded_by" | "flagged"> & { line: number };
 
-export interface Reading extends Omit<Result, "score" | "snippet"> {
+export interface Reading extends Omit<SearchResult, "score" | "snippet"> {
   notice: string;
   total_lines: number;
   text: string;
@@ -48,11 +47,11 @@ export function readItem(readContext: ReadContext, request: ReadRequest): Readin
   refuseOutside(store, target);
   const { item, file, laterPart, doubtful } = withScopedSnapshot(readContext, (snapshot) => {
     const row = findItem(readContext, target);
-    const record = recordOf(db, row);
-    const [doubts = {}] = appraise(readContext, [{ record }]);
+    const record = readItemRecord(db, row);
+    const [doubts = {}] = annotate(readContext, [{ record }]);
     const item = {
-      ...summaryOf(snapshot, row),
-      ...standingOf(snapshot, row),
+      ...readItemSummary(snapshot, row),
+      ...readStatus(snapshot, row),
       ...detailsToShow(record),
       ...marksOf(doubts),
     };
@@ -75,7 +74,7 @@ export function readItem(readContext: ReadContext, request: ReadRequest): Readin
     wanted: [first, Math.min(last, lines.length)],
     offset: request.offset,
     turns: item.tier === "history" ? (parseChat(text)?.turns.map((turn) => turn.lines) ?? []) : [],
-    fits: (part) => tokensOf({ text: part }, settings.tokenizer) <= max_tokens,
+    fits: (part) => countPayloadTokens({ text: part }, settings.tokenizer) <= max_tokens,
   });
   const next = rest
     ? { target, lines: rest.lines.join("-"), ...(rest.offset && { offset: rest.offset }) }
@@ -89,17 +88,17 @@ export function readItem(readContext: ReadContext, request: ReadRequest): Readin
     total_lines: lines.length,
     ...(doubtful_items.length > 0 && { doubtful_items }),
     ...(next && { next }),
-    memory_prompt_overhead: overheadOf({ text: page.text }, settings.tokenizer),
+    memory_prompt_overhead: measureOverhead({ text: page.text }, settings.tokenizer),
   };
 }
 
 /** A note's own text does not say that another item has replaced one of its marked items. */
 function doubtfulItemsOf(readContext: ReadContext, snapshot: Snapshot, file: string): DoubtfulItem[] {
-  const ratings = ratingsOf(readContext);
-  return recordsWhere(readContext.db, [{ sql: "file = ?", parameters: [file] }]).flatMap((record) => {
+  const ratings = loadRatings(readContext);
+  return findItemRecords(readContext.db, [{ sql: "file = ?", parameters: [file] }]).flatMap((record) => {
     const marks = marksOf({
-      ...standingOf(snapshot, record.row),
-      flagged: reputationOf(record, ratings).complaint?.signal,
+      ...readStatus(snapshot, record.row),
+      flagged: summarizeFeedback(record, ratings).complaint?.signal,
     });
     return !isWholeFile(record) && Object.keys(marks).length > 0 ? { id: record.id, line: record.line, ...marks } : [];
   });

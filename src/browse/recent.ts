@@ -1,32 +1,39 @@
 import { groupBy } from "../platform/collections.ts";
 import { selectColumn, selectValue } from "../platform/sqlite/connection.ts";
-import { appraise } from "../search/appraise.ts";
-import { leadOf } from "../search/conversations.ts";
-import { withCurrentHistory } from "../search/current-history.ts";
-import { allOf, boundsOf, type Condition, conditionsOf, type Filter, type Filters } from "../search/filters.ts";
-import { hiddenProcedures, noticeOfProcedures } from "../search/omitted-procedures.ts";
-import { readMatch, toResult } from "../search/results.ts";
-import type { Answer } from "../search/search.ts";
-import type { Snapshot } from "../search/snapshot.ts";
-import { explainEmptyMemory, explainFilters } from "../search/why-empty.ts";
+import {
+  allOf,
+  buildFilters,
+  dateBoundsOf,
+  type Filter,
+  type FilterOptions,
+  type SqlCondition,
+} from "../search/filters.ts";
+import type { ResultList } from "../search/pipeline.ts";
+import { leadOf } from "../search/reader/conversations.ts";
+import { withCurrentHistory } from "../search/reader/current-history.ts";
+import type { Snapshot } from "../search/reader/snapshot.ts";
+import { annotate } from "../search/results/annotate.ts";
+import { hiddenProcedures, noticeOfProcedures } from "../search/results/omitted-procedures.ts";
+import { readPassage, toResult } from "../search/results/passages.ts";
+import { explainEmptyMemory, explainFilters } from "../search/results/why-empty.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
-export function recent(readContext: ReadContext, request: Filters & { limit: number }): Promise<Answer> {
-  const filters = conditionsOf(request, readContext.scope);
-  const read = (snapshot: Snapshot): Answer => {
+export function recent(readContext: ReadContext, request: FilterOptions & { limit: number }): Promise<ResultList> {
+  const filters = buildFilters(request, readContext.scope);
+  const read = (snapshot: Snapshot): ResultList => {
     const items = newestItems(snapshot, filters, request.limit);
     const matches = items.map((item) =>
-      readMatch(snapshot, { item, score: 0, chunk: openingOf(snapshot, item, filters) }),
+      readPassage(snapshot, { item, score: 0, chunk: openingOf(snapshot, item, filters) }),
     );
     if (items.length > 0) {
       const notices = noticeOfProcedures(snapshot, newestProcedures(snapshot, filters, request.limit));
       return {
-        results: appraise(readContext, matches).map((match) => toResult(match)),
+        results: annotate(readContext, matches).map((match) => toResult(match)),
         ...(notices.length > 0 && { notices }),
       };
     }
     if (snapshot.itemCount === 0) return { results: [], why_empty: explainEmptyMemory(readContext) };
-    const findsAny = (kept: readonly Condition[]) => newestItems(snapshot, kept, 1).length > 0;
+    const findsAny = (kept: readonly SqlCondition[]) => newestItems(snapshot, kept, 1).length > 0;
     const all = newestItems(snapshot, [], snapshot.itemCount).map((item) => ({ item, score: 0 }));
     return { results: [], why_empty: explainFilters(snapshot, all, filters, findsAny) };
   };
@@ -40,15 +47,15 @@ function newestProcedures(snapshot: Snapshot, filters: readonly Filter[], limit:
 }
 
 /** Of a chat, the first exchange within the dates asked for. */
-function openingOf(snapshot: Snapshot, item: number, conditions: readonly Condition[]): number | undefined {
-  const bounds = boundsOf(conditions);
+function openingOf(snapshot: Snapshot, item: number, conditions: readonly SqlCondition[]): number | undefined {
+  const bounds = dateBoundsOf(conditions);
   const sql = "SELECT id FROM chunks WHERE item = ? AND turns IS NOT NULL AND at BETWEEN ? AND ? ORDER BY id";
   const id = bounds && selectValue<number>(snapshot.db, sql, item, bounds.from, bounds.to);
   return id && snapshot.chunkWithId(id);
 }
 
 /** Each conversation once, by its own first file where the conditions allow that. */
-export function newestItems(snapshot: Snapshot, conditions: readonly Condition[], limit: number): number[] {
+export function newestItems(snapshot: Snapshot, conditions: readonly SqlCondition[], limit: number): number[] {
   const { sql, parameters } = allOf(conditions);
   const newestFirst = `SELECT id FROM items WHERE ${sql} ORDER BY date DESC, path, line, file LIMIT ?`;
   for (let rows = 2 * limit; ; rows *= 4) {

@@ -1,10 +1,10 @@
 import { AmsError } from "../platform/errors.ts";
 import { selectColumn } from "../platform/sqlite/connection.ts";
-import { appraise } from "../search/appraise.ts";
-import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
-import { backlinksTo, followLink } from "../search/link-graph.ts";
-import { detailsToShow, marksOf, standingOf, summaryOf } from "../search/results.ts";
-import { type Snapshot, withScopedSnapshot } from "../search/snapshot.ts";
+import { findItemRecords, type ItemRecord, readItemRecord, readItemSummary } from "../search/reader/items.ts";
+import { backlinksTo, followLink } from "../search/reader/link-graph.ts";
+import { type Snapshot, withScopedSnapshot } from "../search/reader/snapshot.ts";
+import { annotate } from "../search/results/annotate.ts";
+import { detailsToShow, marksOf, readStatus } from "../search/results/passages.ts";
 import { splitAttached } from "../store/layout.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { parseChat } from "../text/chat/chat-file.ts";
@@ -21,20 +21,20 @@ const maxBacklinks = 200;
 export function viewFile(readContext: ReadContext, { target, from }: { target: string; from?: string }) {
   const { db, scope, settings } = readContext;
   return withScopedSnapshot(readContext, (snapshot) => {
-    const { file, path, row, tier } = recordOf(
+    const { file, path, row, tier } = readItemRecord(
       db,
       from ? followLink(readContext, target, findItem(readContext, from)) : findItem(readContext, target),
     );
     if (!splitAttached(file).attached && !new MemoryStore(scope, settings.home).has(file))
       throw new AmsError("NOT_FOUND", `${path} has been deleted.`, "Run `ams index`.");
     const text = textOfFile(scope, file);
-    const records = recordsWhere(db, [{ sql: "file = ?", parameters: [file] }]);
-    const items = appraise(
+    const records = findItemRecords(db, [{ sql: "file = ?", parameters: [file] }]);
+    const items = annotate(
       readContext,
       records.map((record) => ({ record })),
     ).map(({ record, ...doubts }) => ({
-      ...summaryOf(snapshot, record.row),
-      ...standingOf(snapshot, record.row),
+      ...readItemSummary(snapshot, record.row),
+      ...readStatus(snapshot, record.row),
       ...detailsToShow(record),
       ...marksOf(doubts),
     }));
@@ -43,7 +43,7 @@ export function viewFile(readContext: ReadContext, { target, from }: { target: s
       const { status, superseded_by, flagged } = itemsById.get(id) ?? {};
       return marksOf({ status, superseded_by, flagged });
     }
-    const item = summaryOf(snapshot, row);
+    const item = readItemSummary(snapshot, row);
     const chat = tier === "history" ? parseChat(text) : undefined;
     const bySession = "SELECT id FROM items WHERE session = ? AND agent = ? ORDER BY tier, length(path), path";
     const ofSession = item.source ? selectColumn<number>(db, bySession, item.source.session_id, item.source.agent) : [];
@@ -83,6 +83,6 @@ function backlinksOf(snapshot: Snapshot, records: readonly ItemRecord[]) {
 }
 
 function referenceTo(snapshot: Snapshot, item: number) {
-  const { id, path, title, tier } = summaryOf(snapshot, item);
+  const { id, path, title, tier } = readItemSummary(snapshot, item);
   return { id, path, title, tier };
 }

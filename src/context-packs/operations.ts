@@ -4,17 +4,18 @@ import { DeliveredHandoff } from "../handoffs/schemas.ts";
 import { countPending } from "../indexing/db/embedding-queue.ts";
 import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
-import { Answer, count, inclusions, Overhead, query, Result, wordings } from "../operations/schemas.ts";
+import { count, inclusions, query, wordings } from "../operations/schemas.ts";
 import { messageOf } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
+import { withSnapshot } from "../search/reader/snapshot.ts";
 import { logRecall } from "../search/recall-log.ts";
-import { withSnapshot } from "../search/snapshot.ts";
+import { Overhead, ResultList, SearchResult } from "../search/schemas.ts";
 import { summarizeNews, unreadNews } from "../skills/store/news.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { refreshProjectRecord } from "../store/projects.ts";
 import { type Notice, type ReadContext, withReadContext } from "../transactions/read-context.ts";
 import { countUsage, takeUsageNotice, UsageNotice } from "../usage/metering.ts";
-import { packContext } from "./context.ts";
+import { packContext } from "./build.ts";
 
 const Input = z.strictObject({
   task: query.describe("what you are about to do"),
@@ -23,15 +24,18 @@ const Input = z.strictObject({
   ...inclusions,
 });
 
-const Pack = Answer.omit({ results: true }).extend({
+const Pack = ResultList.omit({ results: true }).extend({
   context_pack: z.object({
     notice: z.string(),
     sections: z.array(
-      Result.omit({ score: true, snippet: true }).extend({ scope: z.literal("shared").optional(), text: z.string() }),
+      SearchResult.omit({ score: true, snippet: true }).extend({
+        scope: z.literal("shared").optional(),
+        text: z.string(),
+      }),
     ),
     omitted: z.int(),
   }),
-  recent_sessions: z.array(Result.pick({ path: true, title: true, date: true }).extend({ summary: z.string() })),
+  recent_sessions: z.array(SearchResult.pick({ path: true, title: true, date: true }).extend({ summary: z.string() })),
   sources: z.array(z.string()),
   memory_prompt_overhead: Overhead,
 });
@@ -86,10 +90,10 @@ export const beginTask = defineOperation({
     /** One line to pass on to the user, until `ams skills notify --ack`. */
     skills_notice: z.string().optional(),
   }),
-  run: (input, context) => withReadContext(context, (readContext) => begin(readContext, input, context)),
+  run: (input, context) => withReadContext(context, (readContext) => startTask(readContext, input, context)),
 });
 
-export async function begin(
+export async function startTask(
   readContext: ReadContext,
   input: z.output<typeof Input>,
   { caller, monitor }: Partial<Pick<Context, "caller" | "monitor">> = {},

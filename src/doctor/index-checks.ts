@@ -12,9 +12,9 @@ import { editCommand, packagePath, quoteForShell } from "../platform/fs/paths.ts
 import { fingerprint } from "../platform/hash.ts";
 import { connect, selectValue, statement } from "../platform/sqlite/connection.ts";
 import { plural } from "../platform/strings.ts";
-import { find } from "../search/find.ts";
-import { encoderOf } from "../search/query-vector.ts";
-import { enableVectors } from "../search/vector-stream.ts";
+import { find } from "../search/pipeline.ts";
+import { loadEncoder } from "../search/query/embed.ts";
+import { enableVectors } from "../search/reader/vectors.ts";
 import { diskPathOf, locateFile, maxFileMegabytes, tiers } from "../store/layout.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { FindingReporter } from "./check-runner.ts";
@@ -106,7 +106,7 @@ export async function checkModel(
   try {
     const manifest = findManifest(name, settings.modelDir);
     if (!manifest) throw new Error(`The model ${name} is not pulled yet.`);
-    await (await encoderOf(manifest, settings)).embedQuery("self-test");
+    await (await loadEncoder(manifest, settings)).embedQuery("self-test");
     return { name, ready: true };
   } catch (error) {
     report.warning(`${messageOf(error)} Search is by keyword until then.`, `ams models pull ${quoteForShell(name)}`);

@@ -2,11 +2,19 @@ import { statSync } from "node:fs";
 import { uniq } from "es-toolkit";
 import type { Scope } from "../config/scope.ts";
 import type { IndexedDetails } from "../indexing/db/rows.ts";
-import type { ItemRecord } from "../search/item-record.ts";
+import type { ItemRecord } from "../search/reader/items.ts";
 import { diskPathOf } from "../store/layout.ts";
 import { toTimestamp } from "../text/dates/calendar.ts";
-import { missingFileHash, parseCitedEntries, toCitedPath } from "../text/notes/citations.ts";
+import {
+  findCitedPaths,
+  missingFileHash,
+  parseCitedEntries,
+  toCitedEntry,
+  toCitedPath,
+} from "../text/notes/citations.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
+import type { ReadContext } from "../transactions/read-context.ts";
+import { hashFile } from "./file-hash.ts";
 
 /** A project file that an item names. Plain data, for whichever machine has the checkout. */
 export interface Citation {
@@ -58,4 +66,17 @@ export function citationsOf(record: ItemRecord, scope: Scope): Citation[] {
         isListed: !isForAnyProject && listed.includes(path),
       }))
   );
+}
+
+/** The `cited` entries for a text that is entering Knowledge. Undefined unless it cites files of the checkout at hand. */
+export function hashCitedFiles(
+  { scope, settings: { checkout } }: ReadContext,
+  { content, files, project }: { content: string; files?: readonly string[]; project?: string },
+): string[] | undefined {
+  if (!checkout || !project || !scope.project?.keys.includes(project.toLowerCase())) return undefined;
+  const entries = pathsCitedBy({ files, named: findCitedPaths(content) }).flatMap((path) => {
+    const file = hashFile(checkout.folder, path);
+    return file ? toCitedEntry(path, file.hashes[0]) : [];
+  });
+  return entries.length > 0 ? entries : undefined;
 }

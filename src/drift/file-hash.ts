@@ -21,7 +21,7 @@ export const hashLength = 10;
 const seen = new StampedCache<SeenFile | undefined>(4096);
 
 /** Undefined unless it is a file that can be read, inside the folder. */
-export function lookAt(folder: string, path: string): SeenFile | undefined {
+export function hashFile(folder: string, path: string): SeenFile | undefined {
   // A cited path is composed, and Linux keeps a name that came from a Mac decomposed.
   const decomposed = path.normalize("NFD");
   return lookAtName(folder, path) ?? (decomposed === path ? undefined : lookAtName(folder, decomposed));

@@ -1,9 +1,9 @@
 import { findItems, findOneItem } from "../browse/find-item.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint, randomId } from "../platform/hash.ts";
-import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
-import { type Recall, recentRecalls } from "../search/recall-log.ts";
-import { lastVerified, ratingsOf, reputationOf } from "../search/reputation.ts";
+import { lastVerifiedAt, loadRatings, summarizeFeedback } from "../search/feedback.ts";
+import { findItemRecords, type ItemRecord } from "../search/reader/items.ts";
+import { type RecallLogEntry, readRecallLog } from "../search/recall-log.ts";
 import { isAgent } from "../store/proposals/candidate.ts";
 import { addRatings, type FeedbackSignal, type Rating } from "../store/records/feedback.ts";
 import { today } from "../text/dates/calendar.ts";
@@ -20,24 +20,24 @@ export interface RecalledItem {
 export function lastRecalls(
   readContext: ReadContext,
   count: number,
-  { task_id, agent }: Pick<Recall, "task_id" | "agent">,
-): Recall[] {
-  const ofTask = recentRecalls(readContext).filter((recall) => task_id === undefined || recall.task_id === task_id);
+  { task_id, agent }: Pick<RecallLogEntry, "task_id" | "agent">,
+): RecallLogEntry[] {
+  const ofTask = readRecallLog(readContext).filter((recall) => task_id === undefined || recall.task_id === task_id);
   const own = ofTask.filter((recall) => agent !== undefined && recall.agent === agent);
   return (own.length > 0 ? own : ofTask).slice(0, count);
 }
 
 /** Those that are still there. */
-export function itemsOfRecalls({ db }: ReadContext, recalls: readonly Recall[]): RecalledItem[] {
+export function itemsOfRecalls({ db }: ReadContext, recalls: readonly RecallLogEntry[]): RecalledItem[] {
   const versions = new Map(recalls.toReversed().flatMap(({ items }) => items.map(([id, version]) => [id, version])));
   const sql = "id IN (SELECT item FROM names WHERE name = lower(?)) AND key = ?";
   return [...versions].flatMap(([id, version]) => {
-    const [record] = recordsWhere(db, [{ sql, parameters: [id, id] }]);
+    const [record] = findItemRecords(db, [{ sql, parameters: [id, id] }]);
     return record ? { record, version: version ?? record.version } : [];
   });
 }
 
-export function requireRecalledItems(readContext: ReadContext, recalls: readonly Recall[]): RecalledItem[] {
+export function requireRecalledItems(readContext: ReadContext, recalls: readonly RecallLogEntry[]): RecalledItem[] {
   const seen = itemsOfRecalls(readContext, recalls);
   if (seen.length > 0) return seen;
   const fix = "Search first, or give an item's id or path.";
@@ -51,7 +51,7 @@ export function requireRecalledItems(readContext: ReadContext, recalls: readonly
 /** The path of a file with many items means the one of them that was just given. */
 export function findItemToRate(readContext: ReadContext, reference: string): RecalledItem {
   const ids = new Set(findItems(readContext, reference).map(({ id }) => id));
-  const latest = (ids.size > 1 && recentRecalls(readContext).find(({ items }) => items.length > 0)?.items) || [];
+  const latest = (ids.size > 1 && readRecallLog(readContext).find(({ items }) => items.length > 0)?.items) || [];
   const given = latest.filter(([id]) => ids.has(id));
   const record = findOneItem(readContext, (given.length === 1 && given[0]?.[0]) || reference);
   return { record, version: record.version };
@@ -71,13 +71,13 @@ export async function rateItems(
   opinion: RatingInput,
 ) {
   const { signal, reason, task_id = today(), dry_run } = opinion;
-  const earlier = ratingsOf(readContext);
+  const earlier = loadRatings(readContext);
   const { by } = actor;
   const byAgent = isAgent(actor) && { agent: actor.agent ?? "an agent", project: readContext.scope.project?.keys[0] };
   // An agent's `wrong` reaches less far than a person's, so the one is no repeat of the other.
   const reach = signal === "wrong" && byAgent ? byAgent.project : undefined;
   const rated = items.map(({ record, version }) => {
-    const occasion = [record.id, version, lastVerified(record, earlier), signal, by, task_id, reach];
+    const occasion = [record.id, version, lastVerifiedAt(record, earlier), signal, by, task_id, reach];
     const id = fingerprint(JSON.stringify(occasion)).slice(0, 14);
     const rating: Rating = {
       id,
@@ -91,7 +91,7 @@ export async function rateItems(
     };
     const had = earlier.get(record.id) ?? [];
     const repeated = had.some((other) => other.id === id);
-    const { reliability } = reputationOf(record, new Map([[record.id, repeated ? had : [...had, rating]]]));
+    const { reliability } = summarizeFeedback(record, new Map([[record.id, repeated ? had : [...had, rating]]]));
     return { rating, shown: { id: record.id, path: record.path, title: record.title, version, repeated, reliability } };
   });
   if (!dry_run)

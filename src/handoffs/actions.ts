@@ -1,7 +1,7 @@
 import { importChats } from "../importing/chats/import.ts";
 import type { Caller, Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
-import { overheadOf } from "../search/overhead.ts";
+import { measureOverhead } from "../search/budget/overhead.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import type { HandoffList } from "../store/records/handoff-lists.ts";
 import { buildHandoffContent, type Handoff, pathOfHandoff, readHandoffs } from "../store/records/handoffs.ts";
@@ -95,7 +95,7 @@ export async function accept({ id, agent }: HandoffInput, context: Context) {
   const caller = { ...context.caller, agent: projectContext.store.sanitize(agent ?? context.caller.agent) };
   const handoff =
     id === undefined ? await takeWaiting(context, caller) : await takeNamed(projectContext, id, caller.agent);
-  const overhead = overheadOf({ handoff }, context.settings.tokenizer);
+  const overhead = measureOverhead({ handoff }, context.settings.tokenizer);
   if (handoff) countUsage(context, { operation: "handoff", task: automaticTaskLabels.handoff }, overhead);
   return { handoff: handoff ?? null, memory_prompt_overhead: overhead };
 }

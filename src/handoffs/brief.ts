@@ -1,14 +1,13 @@
 import { sum } from "es-toolkit";
 import { newestItems } from "../browse/recent.ts";
-import { evidenceNotice } from "../context-packs/context.ts";
 import { shorten } from "../importing/chats/excerpts.ts";
 import { selectColumn, selectValue } from "../platform/sqlite/connection.ts";
-import { appraise, type Doubts, describeDoubts } from "../search/appraise.ts";
-import { conditionsOf } from "../search/filters.ts";
-import { recordOf } from "../search/item-record.ts";
-import { notRatedWrong } from "../search/rated-wrong.ts";
-import { withScopedSnapshot } from "../search/snapshot.ts";
-import { retiredItems } from "../search/standing.ts";
+import { notRatedWrong } from "../search/feedback.ts";
+import { buildFilters } from "../search/filters.ts";
+import { readItemRecord } from "../search/reader/items.ts";
+import { retiredItems } from "../search/reader/link-graph.ts";
+import { withScopedSnapshot } from "../search/reader/snapshot.ts";
+import { annotate, evidenceNotice, summarizeWarnings, type Warnings } from "../search/results/annotate.ts";
 import { type HandoffList, handoffHeadings, handoffLists } from "../store/records/handoff-lists.ts";
 import type { Handoff } from "../store/records/handoffs.ts";
 import { loadTokenCounter, type TokenEncoding } from "../text/analysis/token-counter.ts";
@@ -37,17 +36,17 @@ export function readPinnedItems(readContext: ReadContext): PinnedItem[] {
   if (!selectValue(db, "SELECT 1 FROM items WHERE pinned")) return [];
   return withScopedSnapshot(readContext, (snapshot) => {
     // To pin a procedure is to ask for it.
-    const seen = conditionsOf({ include_procedure: true }, scope);
+    const seen = buildFilters({ include_procedure: true }, scope);
     const conditions = [
       { sql: "pinned AND tier = 'knowledge'", parameters: [] },
       ...seen,
       ...notRatedWrong(readContext),
     ];
     const items = newestItems(snapshot, conditions, 2 * maxPinned)
-      .filter((item) => !snapshot.oncePerProject(retiredItems).has(item))
+      .filter((item) => !snapshot.cachedPerProject(retiredItems).has(item))
       .slice(0, maxPinned)
-      .map((item) => ({ record: recordOf(db, item) }));
-    return appraise(readContext, items, gitTimeoutMs).map(({ record: { row, id, path, title }, ...doubts }) => {
+      .map((item) => ({ record: readItemRecord(db, item) }));
+    return annotate(readContext, items, gitTimeoutMs).map(({ record: { row, id, path, title }, ...doubts }) => {
       const texts = selectColumn<string>(db, "SELECT text FROM chunks WHERE item = ? ORDER BY id LIMIT 3", row);
       return {
         id,
@@ -108,8 +107,8 @@ function renderContent(handoff: Handoff): string[] {
 /** A hook has time to look for only one missing file. */
 export const gitTimeoutMs = 0;
 
-export function formatWarnings(doubts: Doubts): string {
-  const words = describeDoubts(doubts);
+export function formatWarnings(doubts: Warnings): string {
+  const words = summarizeWarnings(doubts);
   return words && ` [check it: ${words}]`;
 }
 

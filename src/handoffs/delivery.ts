@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import type { Caller } from "../operations/operation.ts";
-import { tokensOf } from "../search/overhead.ts";
+import { countPayloadTokens } from "../search/budget/overhead.ts";
 import { type ProjectContext, projectContextOf, withStoreState } from "../transactions/project-context.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { type Brief, fitBrief, maxBriefTokens, readPinnedItems } from "./brief.ts";
@@ -31,7 +31,8 @@ export async function prepareHandoff(
   const pending = projectContext && (await findPendingHandoff(projectContext, asker, { unlessGreeted }));
   if (!pending) return undefined;
   const fits = (brief: Brief) =>
-    tokensOf({ handoff: delivered(brief, pending.caution) }, settings.tokenizer) <= Math.min(tokens, maxBriefTokens);
+    countPayloadTokens({ handoff: delivered(brief, pending.caution) }, settings.tokenizer) <=
+    Math.min(tokens, maxBriefTokens);
   const brief = fitBrief({ handoff: pending.handoff, pinned: readPinnedItems(readContext) }, fits);
   const handoff = brief && delivered(brief, pending.caution);
   return handoff && { handoff, isForAgent: asker.isAgent, take: pending.take };

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
-import { agent, count, flag, Overhead, oneOrMany, text } from "../operations/schemas.ts";
+import { agent, count, flag, oneOrMany, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
+import { Overhead } from "../search/schemas.ts";
 import { DeliveredHandoff, HandoffOutput } from "./schemas.ts";
 
 const entries = (what: string) => oneOrMany(text(2000), 30).optional().describe(`for create: ${what}; may be repeated`);

@@ -2,7 +2,7 @@ import { storeOf } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
-import { overheadOf } from "../search/overhead.ts";
+import { measureOverhead } from "../search/budget/overhead.ts";
 import { type Handoff, pathOfHandoff, readHandoffs, writeHandoff } from "../store/records/handoffs.ts";
 import { withStoreState } from "../transactions/project-context.ts";
 import { withWriteContext } from "../transactions/write-context.ts";
@@ -65,7 +65,7 @@ export async function accept({ id, agent }: HandoffInput, context: Context) {
   if (!isTaken && id !== undefined)
     throw new AmsError("INVALID_INPUT", `${id} was claimed already.`, `Read it with \`ams handoff show ${id}\`.`);
   const handoff = isTaken ? named(survey(context), wanted.id) : undefined;
-  const overhead = overheadOf({ handoff }, context.settings.tokenizer);
+  const overhead = measureOverhead({ handoff }, context.settings.tokenizer);
   if (handoff) countUsage(context, { operation: "handoff", task: automaticTaskLabels.handoff }, overhead);
   return { handoff: handoff ?? null, memory_prompt_overhead: overhead };
 }

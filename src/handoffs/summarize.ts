@@ -1,6 +1,6 @@
 import { uniq } from "es-toolkit";
 import { findListEntries, findSentences, findTodos, shorten, summarizeFailure } from "../importing/chats/excerpts.ts";
-import { weighTerms } from "../search/query-terms.ts";
+import { weighTerms } from "../search/query/terms.ts";
 import { buildHandoffContent, type HandoffContent } from "../store/records/handoffs.ts";
 import { toOneLine } from "../text/analysis/snippet.ts";
 import { rejectedPrefix, type Turn, type TurnKind, todoCommand, typedPrefix } from "../text/chat/turn.ts";

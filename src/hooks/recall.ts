@@ -4,19 +4,17 @@ import { formatWarnings, gitTimeoutMs, readPinnedItems } from "../handoffs/brief
 import type { InjectedItem } from "../handoffs/state/injections.ts";
 import { findErrorLines } from "../importing/chats/excerpts.ts";
 import { quoteForShell } from "../platform/fs/paths.ts";
-import { admit } from "../search/admission.ts";
-import { appraise } from "../search/appraise.ts";
-import { findCandidates } from "../search/candidates.ts";
-import { withCurrentHistory } from "../search/current-history.ts";
-import { distinct } from "../search/duplicates.ts";
-import { conditionsOf } from "../search/filters.ts";
-import { weigh } from "../search/floor.ts";
-import { weighTerms } from "../search/query-terms.ts";
-import { embedQuestion, readQuestion } from "../search/question.ts";
-import { notRatedWrong } from "../search/rated-wrong.ts";
-import { byReputation } from "../search/reputation.ts";
-import { type Match, readMatch } from "../search/results.ts";
-import type { Snapshot } from "../search/snapshot.ts";
+import { notRatedWrong, orderByFeedback } from "../search/feedback.ts";
+import { buildFilterMask, buildFilters } from "../search/filters.ts";
+import { embedQuery, parseQuery } from "../search/query/parse.ts";
+import { weighTerms } from "../search/query/terms.ts";
+import { dropDuplicates } from "../search/ranking/dedupe.ts";
+import { scoreEvidence } from "../search/ranking/threshold.ts";
+import { withCurrentHistory } from "../search/reader/current-history.ts";
+import type { Snapshot } from "../search/reader/snapshot.ts";
+import { annotate } from "../search/results/annotate.ts";
+import { type Passage, readPassage } from "../search/results/passages.ts";
+import { rankItems } from "../search/retrievers/registry.ts";
 import type { RelayInput, RelayOutput } from "../team/protocol.ts";
 import { makeSnippet, type TermWeights } from "../text/analysis/snippet.ts";
 import { localDay } from "../text/dates/calendar.ts";
@@ -51,20 +49,20 @@ export async function recall(readContext: ReadContext, occasion: RecallTrigger):
   if (query === undefined) return [];
   const phase = resolvePhase(moment === "failure" ? "P3" : "P0", readContext.settings.config.phases);
   const asked = { query, alt_queries, mode: "hybrid" as const, limit: leaders, phase };
-  const meaning = await embedQuestion(readContext, asked);
+  const meaning = await embedQuery(readContext, asked);
   const conditions = [
-    ...conditionsOf({ include_procedure: true }, readContext.scope),
+    ...buildFilters({ include_procedure: true }, readContext.scope),
     ...notRatedWrong(readContext),
     ...knownSessions.map((session) => ({ sql: "session IS NOT ?", parameters: [session] })),
   ];
 
   const read = (snapshot: Snapshot) => {
-    const question = readQuestion(snapshot, asked, meaning);
-    const { ranked } = findCandidates(snapshot, question, admit(snapshot, conditions));
-    const terms = question.wordings.flatMap((wording) => wording.terms);
+    const question = parseQuery(snapshot, asked, meaning);
+    const { ranked } = rankItems(snapshot, question, buildFilterMask(snapshot, conditions));
+    const terms = question.variants.flatMap((wording) => wording.terms);
     const weights = new Map(terms.map(({ term, importance }) => [term, importance]));
-    const clear = weigh(snapshot, question, ranked.slice(0, leaders)).flatMap(({ ranked, evidence }) => {
-      const match = readMatch(snapshot, ranked, weights);
+    const clear = scoreEvidence(snapshot, question, ranked.slice(0, leaders)).flatMap(({ ranked, evidence }) => {
+      const match = readPassage(snapshot, ranked, weights);
       // A search adds wordings of its own, which are too short to be trusted here.
       const verdicts = [query, ...alt_queries].flatMap(
         (text, index) => judgeRelevance(match, text, evidence[index]) ?? [],
@@ -75,10 +73,10 @@ export async function recall(readContext: ReadContext, occasion: RecallTrigger):
     // A procedure is only pointed to, so it must not silence an item that can be given.
     const best = Math.max(...clear.flatMap(({ margin, type }) => (type === "procedure" ? [] : margin)));
     const news = clear.filter(({ id, status, margin }) => margin >= minShare * best && !status && !given?.has(id));
-    return { matches: distinct(news, maxItems, weights).kept, weights };
+    return { matches: dropDuplicates(news, maxItems, weights).kept, weights };
   };
   const { matches, weights } = await withCurrentHistory(readContext, read, (found) => found.matches);
-  return byReputation(appraise(readContext, matches, gitTimeoutMs)).map((match) => {
+  return orderByFeedback(annotate(readContext, matches, gitTimeoutMs)).map((match) => {
     const { id, path, title, why } = match;
     return { id, path, title, why, line: lineOf(match, weights) };
   });
@@ -93,7 +91,7 @@ function wordingsOf({ moment, text }: RecallTrigger): string[] {
   return [whole, first, rest.at(-1)].filter((wording) => wording !== undefined);
 }
 
-function lineOf(match: Match, weights: TermWeights): string {
+function lineOf(match: Passage, weights: TermWeights): string {
   const { id, path, type, title, date, tier } = match;
   const { text, lines } = match.whole ?? match;
   const [label, snippet] = [makeSnippet(title, new Map(), 80), makeSnippet(text, weights, snippetChars)];

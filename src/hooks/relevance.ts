@@ -1,5 +1,5 @@
-import type { Evidence } from "../search/floor.ts";
-import type { Match } from "../search/results.ts";
+import type { Evidence } from "../search/ranking/threshold.ts";
+import type { Passage } from "../search/results/passages.ts";
 
 // Nobody asked for a recall, so it takes far more evidence than a search does.
 
@@ -19,12 +19,12 @@ const isShouting = /^(ERROR|FAIL(ED|URE)?|FATAL|WARN(ING)?|INFO|DEBUG|PASS(ED)?|
 
 /** Undefined unless the item is clearly relevant to the text. */
 export function judgeRelevance(
-  match: Match,
+  match: Passage,
   text: string,
   evidence: Evidence | undefined,
 ): RecallRelevance | undefined {
   if (!evidence) return undefined;
-  const { meaningAndWords, words, wordsAlone, wasMeasured } = evidence;
+  const { meaningAndWords, words, wordsAlone, hasVector } = evidence;
   const times = (factor: number) => `${factor.toFixed(1)} times as well as by chance`;
   const name = text
     .match(/\w[\w./-]{3,}\w/g)
@@ -34,7 +34,7 @@ export function judgeRelevance(
   const best = [
     { margin: meaningAndWords / bars.meaningAndWords, why: `its meaning and words match ${times(meaningAndWords)}` },
     {
-      margin: words / (wasMeasured ? bars.wordsAgainstTheModel : bars.wordsUnmeasured),
+      margin: words / (hasVector ? bars.wordsAgainstTheModel : bars.wordsUnmeasured),
       why: `its words match ${times(words)}`,
     },
     {

@@ -6,7 +6,7 @@ import { type Context, defineOperation } from "../operations/operation.ts";
 import { count, dry_run, FileProblems, flag, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { absolutePath, realPath } from "../platform/fs/paths.ts";
-import { instantOf } from "../search/filters.ts";
+import { parseInstant } from "../search/filters.ts";
 import { Candidate } from "../store/proposals/candidate.ts";
 import type { Plan, Site } from "./documents/plan.ts";
 
@@ -54,7 +54,7 @@ export const historyImport = defineOperation({
     elapsed_ms: z.int(),
   }),
   async run(input, context) {
-    const since = input.since && instantOf("since", input.since);
+    const since = input.since && parseInstant("since", input.since);
     const { importChats } = await import("./chats/import.ts");
     return importChats(context, {
       ...chosenBy(input, context),
@@ -105,7 +105,7 @@ export const historyReset = defineOperation({
   }),
   output: z.object({ reset: z.int() }),
   async run(input, context) {
-    const before = input.before && instantOf("before", input.before);
+    const before = input.before && parseInstant("before", input.before);
     const { resetCursors } = await import("./chats/status.ts");
     const store = storeOf(context);
     return {
@@ -166,12 +166,12 @@ export const docsImport = defineOperation({
   output: Imported.extend({ dry_run: z.boolean(), candidates: z.int() }),
   async run({ path = [], since, max, dry_run = false }, context) {
     const projectContext = siteOf(context);
-    const [{ planImport }, { instantOf }] = await Promise.all([
+    const [{ planImport }, { parseInstant }] = await Promise.all([
       import("./documents/plan.ts"),
       import("../search/filters.ts"),
     ]);
     const paths = path.map((written) => inProject(written, projectContext));
-    const plan = await planImport(projectContext, { paths, max, since: since && instantOf("since", since) });
+    const plan = await planImport(projectContext, { paths, max, since: since && parseInstant("since", since) });
     const isKnown = (named: string) =>
       existsSync(absolutePath(`./${named}`, projectContext.checkout.folder)) ||
       plan.removed.some((gone) => `${gone}/`.startsWith(`${named}/`));

@@ -1,10 +1,10 @@
 import { listProjects } from "../config/projects/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import { groupBy } from "../platform/collections.ts";
-import { conditionsOf, type Filters } from "../search/filters.ts";
-import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
-import { withScopedSnapshot } from "../search/snapshot.ts";
-import { retiredItems } from "../search/standing.ts";
+import { buildFilters, type FilterOptions } from "../search/filters.ts";
+import { findItemRecords, type ItemRecord } from "../search/reader/items.ts";
+import { retiredItems } from "../search/reader/link-graph.ts";
+import { withScopedSnapshot } from "../search/reader/snapshot.ts";
 import { parseBound } from "../text/dates/calendar.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
@@ -19,13 +19,13 @@ export const locationOf = ({ id, path, line }: ItemRecord): ItemLocation => ({ i
  */
 export function listActiveItems(
   { db, scope }: ReadContext,
-  { all_projects }: Pick<Filters, "all_projects">,
+  { all_projects }: Pick<FilterOptions, "all_projects">,
 ): ItemRecord[] {
   const ids = projectIdsByKey(scope);
-  const seen = conditionsOf({ all_projects, include_procedure: true }, scope);
+  const seen = buildFilters({ all_projects, include_procedure: true }, scope);
   return withScopedSnapshot({ db, scope }, (snapshot) => {
-    const retired = snapshot.oncePerProject(retiredItems);
-    return recordsWhere(db, [{ sql: "tier = 'knowledge'", parameters: [] }, ...seen])
+    const retired = snapshot.cachedPerProject(retiredItems);
+    return findItemRecords(db, [{ sql: "tier = 'knowledge'", parameters: [] }, ...seen])
       .filter((item) => !retired.has(item.row))
       .map((item) => ({ ...item, project: ids.get(item.project ?? "") ?? item.project }));
   });

@@ -1,6 +1,6 @@
 import { listProjects } from "../config/projects/projects.ts";
 import { AmsError } from "../platform/errors.ts";
-import { recordsWhere } from "../search/item-record.ts";
+import { findItemRecords } from "../search/reader/items.ts";
 import { type NoteEdit, openNote } from "../store/notes/edit.ts";
 import { isSharedPath } from "../store/notes/note-path.ts";
 import { type Candidate, isAgent, targetsOf } from "../store/proposals/candidate.ts";
@@ -33,7 +33,7 @@ export function requireOwnRecords(writeContext: WriteContext, command: string, f
   if (!isAgent(writeContext.actor)) return;
   const inFiles = { sql: "file IN (SELECT value FROM json_each(?))", parameters: [JSON.stringify(files)] };
   const keys = writeContext.readContext.scope.project?.keys;
-  const other = recordsWhere(writeContext.readContext.db, [inFiles]).find(
+  const other = findItemRecords(writeContext.readContext.db, [inFiles]).find(
     ({ project }) => project && !keys?.includes(project),
   );
   if (other) throw agentRefusedError(`${other.path} is another project's`, askUserToRun(command));
@@ -64,7 +64,7 @@ export function whyEditsNeedPerson(writeContext: WriteContext, edits: readonly N
       if (restriction) return `That changes an item that is ${restriction}`;
     }
     const named = { sql: "id IN (SELECT item FROM names WHERE name IN (SELECT value FROM json_each(?)))" };
-    for (const item of recordsWhere(writeContext.readContext.db, [
+    for (const item of findItemRecords(writeContext.readContext.db, [
       { ...named, parameters: [JSON.stringify(superseded)] },
     ])) {
       const restriction = describeRestriction(writeContext, {

@@ -1,5 +1,5 @@
 import { type Database, selectValue, statement } from "../platform/sqlite/connection.ts";
-import type { ItemRecord } from "../search/item-record.ts";
+import type { ItemRecord } from "../search/reader/items.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
 
 /** A chunk as the index has it, so without secrets. */

@@ -4,7 +4,7 @@ import { refreshFiles } from "../indexing/refresh.ts";
 import { compareText, groupBy } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { type Database, selectColumn } from "../platform/sqlite/connection.ts";
-import type { ItemRecord } from "../search/item-record.ts";
+import type { ItemRecord } from "../search/reader/items.ts";
 import { splitAttached, userMemoryFolder } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { editNote, openNote } from "../store/notes/edit.ts";

@@ -4,7 +4,7 @@ import { requireAuthority } from "../knowledge/authority.ts";
 import { AmsError } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
 import { whyReviewRequired } from "../review/write-note.ts";
-import type { ItemRecord } from "../search/item-record.ts";
+import type { ItemRecord } from "../search/reader/items.ts";
 import { locateFile, sharedFolder } from "../store/layout.ts";
 import { editNotes } from "../store/notes/edit.ts";
 import { type ItemEdit, toNoteEdits, whyReadOnly } from "../store/notes/item-edits.ts";

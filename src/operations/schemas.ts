@@ -1,12 +1,4 @@
 import * as z from "zod";
-import { drifts, fileStates } from "../drift/inspector.ts";
-import { steps } from "../search/floor.ts";
-import { flags } from "../search/reputation.ts";
-import { statuses } from "../search/standing.ts";
-import { emptyReasons } from "../search/why-empty.ts";
-import { tiers } from "../store/layout.ts";
-import { tokenEncodings } from "../text/analysis/token-counter.ts";
-import { noticeCodes } from "../transactions/read-context.ts";
 
 // Shapes that several operations share.
 
@@ -46,68 +38,6 @@ export const filters = {
 };
 
 export const NamedItem = z.object({ id: z.string(), path: z.string(), title: z.string() });
-
-export const Doubts = z.object({
-  drift: z.enum(drifts).optional(),
-  drift_files: z
-    .array(z.object({ path: z.string(), state: z.enum(fileStates), now: z.string().optional() }))
-    .optional(),
-  flagged: z.enum(flags).optional(),
-});
-
-export const Result = z.object({
-  id: z.string(),
-  path: z.string(),
-  scope: z.enum(["user", "shared"]),
-  tier: z.enum(tiers),
-  type: z.string(),
-  title: z.string(),
-  date: z.string(),
-  score: z.number(),
-  snippet: z.string(),
-  lines: z.tuple([z.int(), z.int()]),
-  heading: z.string().optional(),
-  source: z.object({ agent: z.string(), session_id: z.string() }).optional(),
-  status: z.enum(statuses).optional(),
-  superseded_by: z.string().optional(),
-  pinned: z.literal(true).optional(),
-  repository: z.string().optional(),
-  outcome: z.string().optional(),
-  confidence: z.number().optional(),
-  expires_at: z.string().optional(),
-  ...Doubts.shape,
-  found_by: z.enum(steps).optional(),
-});
-
-/** Why an item in a note may not be relied on. */
-export const ItemMarks = Result.pick({ status: true, superseded_by: true, flagged: true });
-
-export const Answer = z.object({
-  results: z.array(Result),
-  why_empty: z
-    .object({
-      reason: z.enum(emptyReasons),
-      message: z.string(),
-      suggestions: z.array(z.string()),
-      best_scores: z.object({ meaning: z.number(), keywords: z.number() }).partial().optional(),
-      filters: z.array(z.object({ filter: z.string(), value: z.string(), removed: z.int() })).optional(),
-      unknown_words: z.array(z.object({ word: z.string(), nearest: z.array(z.string()) })).optional(),
-    })
-    .optional(),
-  notices: z.array(z.object({ code: z.enum(noticeCodes), message: z.string(), fix: z.string() })).optional(),
-});
-
-export const Overhead = z.object({
-  tokens: z.int(),
-  token_count: z.int(),
-  tokenizer: z.enum(tokenEncodings),
-  is_estimate: z.literal(false),
-  bytes: z.int(),
-  encoding: z.literal("utf8"),
-  included: z.boolean(),
-  measured_fields: z.array(z.string()),
-  report: z.string(),
-});
 
 export const FileProblems = z.array(z.object({ path: z.string(), reason: z.string() }));
 

@@ -7,8 +7,8 @@ import { compareText } from "../platform/collections.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectValue } from "../platform/sqlite/connection.ts";
 import { isCurrentKnowledge } from "../review/similarity/neighbours.ts";
-import { type Condition, conditionsOf } from "../search/filters.ts";
-import { type ItemRecord, recordOf, recordsWhere } from "../search/item-record.ts";
+import { buildFilters, type SqlCondition } from "../search/filters.ts";
+import { findItemRecords, type ItemRecord, readItemRecord } from "../search/reader/items.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
 import { stripPrivate } from "../text/secrets/screen.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
@@ -25,7 +25,7 @@ export interface SourceItem extends ItemRecord {
   readonly text: string;
 }
 
-const ownOfType = (tier: string, type: string): Condition => ({
+const ownOfType = (tier: string, type: string): SqlCondition => ({
   sql: "scope = 'user' AND tier = ? AND type = ?",
   parameters: [tier, type],
 });
@@ -35,7 +35,7 @@ const newestFirst = (a: ItemRecord, b: ItemRecord) => compareText(b.date, a.date
 /** The user's own items that there are to think about, the newest first. A project that is disabled here has none. */
 export class SourceItems {
   readonly #projectIds: Map<string, string | undefined>;
-  readonly #allowed: Condition;
+  readonly #allowed: SqlCondition;
 
   constructor(readonly readContext: ReadContext) {
     const { root } = readContext.scope.repository;
@@ -46,7 +46,7 @@ export class SourceItems {
   }
 
   sessions({ session, since, all_projects }: MaterialSelection): ItemRecord[] {
-    const found = this.#where([isSession, ...conditionsOf({ since, all_projects }, this.readContext.scope)]);
+    const found = this.#where([isSession, ...buildFilters({ since, all_projects }, this.readContext.scope)]);
     if (!session) return found;
     const named = new Set(session.map((reference) => this.#sessionNamed(reference, found).id));
     return found.filter(({ id }) => named.has(id));
@@ -56,7 +56,7 @@ export class SourceItems {
   knowledge(type: string, { since, all_projects }: MaterialSelection): ItemRecord[] {
     return this.#where([
       ownOfType("knowledge", type),
-      ...conditionsOf({ since, all_projects }, this.readContext.scope),
+      ...buildFilters({ since, all_projects }, this.readContext.scope),
     ]).filter(({ id }) => isCurrentKnowledge(this.readContext.db, id));
   }
 
@@ -84,8 +84,8 @@ export class SourceItems {
     return { ...record, title, text, entities: record.entities.filter((entity) => text.includes(entity)) };
   };
 
-  #where(conditions: readonly Condition[]): ItemRecord[] {
-    return recordsWhere(this.readContext.db, [...conditions, this.#allowed])
+  #where(conditions: readonly SqlCondition[]): ItemRecord[] {
+    return findItemRecords(this.readContext.db, [...conditions, this.#allowed])
       .map((record) => ({ ...record, project: this.#projectIds.get(record.project ?? "") ?? record.project }))
       .sort(newestFirst);
   }
@@ -94,7 +94,7 @@ export class SourceItems {
     const { db } = this.readContext;
     const summary = "SELECT id FROM items WHERE tier = 'record' AND session = (SELECT session FROM items WHERE id = ?)";
     const row = findItem(this.readContext, reference);
-    const record = recordOf(db, selectValue<number>(db, summary, row) ?? row);
+    const record = readItemRecord(db, selectValue<number>(db, summary, row) ?? row);
     if (inSight.some(({ id }) => id === record.id)) return record;
     const fix = "`ams distill --list` shows the sessions; add --all-projects for another project's.";
     throw new AmsError("INVALID_INPUT", `${JSON.stringify(reference)} is not one of the sessions in sight.`, fix);

@@ -1,8 +1,8 @@
 import type * as z from "zod";
 import { backup, backupRestore } from "../backup/operations.ts";
 import { bench } from "../bench/operations.ts";
-import { exportMemory } from "../browse/export-operation.ts";
-import { viewingOperations } from "../browse/view-operations.ts";
+import { exportMemory } from "../browse/operations/export.ts";
+import { viewOperations } from "../browse/operations/view.ts";
 import { cleanupOperations } from "../curation/operations.ts";
 import { reviewDateOperations } from "../curation/review-dates/operations.ts";
 import {
@@ -84,7 +84,7 @@ export const operations = {
   log,
   restore,
   web,
-  ...viewingOperations,
+  ...viewOperations,
   ...cleanupOperations,
   ...reflectionOperations,
   ...skillOperations,

@@ -1,5 +1,4 @@
-import { graph, recent, related } from "../browse/operations.ts";
-import { read } from "../browse/read-operation.ts";
+import { graph, read, recent, related } from "../browse/operations/recall.ts";
 import { beginTask, contextPack } from "../context-packs/operations.ts";
 import { health } from "../doctor/operations.ts";
 import { feedback } from "../feedback/operations.ts";

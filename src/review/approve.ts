@@ -1,5 +1,5 @@
 import { findItem, findItems } from "../browse/find-item.ts";
-import { citedBy } from "../drift/cited-now.ts";
+import { hashCitedFiles } from "../drift/citations.ts";
 import {
   agentRefusedError,
   askUserToRun,
@@ -13,7 +13,7 @@ import { AmsError } from "../platform/errors.ts";
 import { sha256 } from "../platform/hash.ts";
 import { selectValue } from "../platform/sqlite/connection.ts";
 import { allOf } from "../search/filters.ts";
-import { summaryOf } from "../search/results.ts";
+import { readItemSummary } from "../search/reader/items.ts";
 import { backUpUncommitted } from "../store/git/worktree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { editNotes, type NoteEdit, type NoteItem, toNoteEdit, writeItems } from "../store/notes/edit.ts";
@@ -291,7 +291,7 @@ function buildDecision(writeContext: WriteContext, candidate: Candidate, input: 
     throw new AmsError("INVALID_INPUT", `${candidate.id} only moves an item.`, "Approve it, and then edit the note.");
   const cited = candidate.moves
     ? undefined
-    : citedBy(writeContext.readContext, { ...candidate.details, ...candidate, content });
+    : hashCitedFiles(writeContext.readContext, { ...candidate.details, ...candidate, content });
   const project = isAgent(writeContext.actor) && soleProjectFor(writeContext, candidate);
   return {
     ...record,
@@ -306,7 +306,7 @@ function buildDecision(writeContext: WriteContext, candidate: Candidate, input: 
 
 function resolveSupersededId({ readContext }: WriteContext, reference: string, candidate: Candidate): string {
   const item = findItem(readContext, reference);
-  const { id, tier } = summaryOf(readContext, item);
+  const { id, tier } = readItemSummary(readContext, item);
   const { sql, parameters } = allOf(projectConditionsFor(candidate, readContext.scope));
   const isInSight = selectValue(readContext.db, `SELECT 1 FROM items WHERE id = ? AND ${sql}`, item, ...parameters);
   if (tier === "knowledge" && id !== candidate.id && isInSight) return id;

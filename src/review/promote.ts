@@ -1,7 +1,7 @@
 import { uniq } from "es-toolkit";
 import { exportItems } from "../browse/export.ts";
 import { AmsError } from "../platform/errors.ts";
-import { type ItemRecord, recordsWhere } from "../search/item-record.ts";
+import { findItemRecords, type ItemRecord } from "../search/reader/items.ts";
 import { locateFile, sharedFolder } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { editNotes, normalizeOwnText, openNote, ownTextOf, withOwnText } from "../store/notes/edit.ts";
@@ -95,7 +95,7 @@ export async function applyMove(writeContext: WriteContext, candidate: Candidate
     NotePath,
     NotePath,
   ];
-  const find = (sql: string, ...parameters: string[]) => recordsWhere(readContext.db, [{ sql, parameters }])[0];
+  const find = (sql: string, ...parameters: string[]) => findItemRecords(readContext.db, [{ sql, parameters }])[0];
   const item = find("file = ? AND key = ?", source.file, id);
   if (!item && find("file = ? AND version = ?", target.file, version ?? "")) return;
   if (!item || item.version !== version) {

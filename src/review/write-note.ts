@@ -1,6 +1,6 @@
 import { readRepoPolicy } from "../config/files/repo-file.ts";
 import { listProjects } from "../config/projects/projects.ts";
-import { citedBy } from "../drift/cited-now.ts";
+import { hashCitedFiles } from "../drift/citations.ts";
 import { agentRefusedError, requireAuthority } from "../knowledge/authority.ts";
 import { AmsError } from "../platform/errors.ts";
 import { fingerprint } from "../platform/hash.ts";
@@ -141,7 +141,7 @@ function buildReplaceEdit(
         expires_at: (expires ?? futureExpiry(had?.get("expires_at")?.[0])) || undefined,
       }),
     };
-    const cited = citedBy(readContext, {
+    const cited = hashCitedFiles(readContext, {
       content: body,
       files: given && readDetails(given, () => {}).files,
       project: "project" in fields ? fields.project : given?.get("project")?.[0],

@@ -1,8 +1,8 @@
 import { sum } from "es-toolkit";
 import { findDensestSpan, findMatches } from "../text/analysis/snippet.ts";
-import { conversationsOf } from "./conversations.ts";
-import type { QueryTerm } from "./query-terms.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { QueryTerm } from "./query/terms.ts";
+import { conversationsOf } from "./reader/conversations.ts";
+import type { Snapshot } from "./reader/snapshot.ts";
 
 /** How much of a chat's keyword score comes from the whole of it; the rest is its best exchange's. */
 export const wholeChatShare = 0.5;
@@ -11,7 +11,7 @@ const togetherWithin = 100;
 
 /** By item, a chat's length over that of the mean chat; 0 for any other item. */
 export function relativeLengthsOfChats(snapshot: Snapshot): Float64Array {
-  const { isChat } = snapshot.once(conversationsOf);
+  const { isChat } = snapshot.cached(conversationsOf);
   const lengths = new Float64Array(isChat.length);
   const chats = isChat.reduce((count, one) => count + one, 0);
   if (chats === 0) return lengths;

@@ -2,8 +2,8 @@ import { selectColumn } from "../platform/sqlite/connection.ts";
 import { stopWords } from "../text/analysis/language.ts";
 import { stem } from "../text/analysis/terms.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
-import { postingsOf } from "./postings.ts";
-import { withSnapshot } from "./snapshot.ts";
+import { postingsOf } from "./reader/postings.ts";
+import { withSnapshot } from "./reader/snapshot.ts";
 
 const shortestStem = 4;
 const startingWith = "SELECT term FROM vocabulary WHERE term > ? AND term < ? ORDER BY length(term), term LIMIT 12";

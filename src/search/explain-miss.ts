@@ -3,21 +3,20 @@ import { plural } from "../platform/strings.ts";
 import { functionCharacters } from "../text/analysis/language.ts";
 import { analyseWord, foldText, splitWords } from "../text/analysis/terms.ts";
 import type { Notice, ReadContext } from "../transactions/read-context.ts";
-import { refusedBy } from "./admission.ts";
-import type { Filter } from "./filters.ts";
-import { bestOf } from "./floor.ts";
-import { nearestWords } from "./known-words.ts";
-import { postingsOf } from "./postings.ts";
-import { readQuery } from "./query-terms.ts";
-import type { Question } from "./question.ts";
+import { type Filter, refusedBy } from "./filters.ts";
+import type { ParsedQuery } from "./query/parse.ts";
+import { nearestWords } from "./query/spelling.ts";
+import { readQuery } from "./query/terms.ts";
+import { bestOf } from "./ranking/threshold.ts";
+import { postingsOf } from "./reader/postings.ts";
+import type { Snapshot } from "./reader/snapshot.ts";
+import { explainEmptyMemory, explainFilters, remedyFor, type WhyEmpty } from "./results/why-empty.ts";
 import { type Selection, select } from "./select.ts";
-import type { Snapshot } from "./snapshot.ts";
-import { explainEmptyMemory, explainFilters, remedyFor, type WhyEmpty } from "./why-empty.ts";
 
 export interface Miss {
   readonly memory: ReadContext;
   readonly snapshot: Snapshot;
-  readonly question: Question;
+  readonly question: ParsedQuery;
   readonly filters: readonly Filter[];
   readonly selection: Selection;
   readonly notices: readonly Notice[];
@@ -39,7 +38,7 @@ export function explainMiss(miss: Miss): WhyEmpty {
     return explainFilters(snapshot, hits, filters, (kept) => select(snapshot, question, kept).selected.length > 0);
   }
 
-  const unknown_words = unknownWordsOf(snapshot, question.wordings[0].text);
+  const unknown_words = unknownWordsOf(snapshot, question.variants[0].text);
   const respelt = respell(miss, unknown_words);
   const hasCandidates = selection.weighed.length > 0;
   const best_scores = bestScoresOf(miss);
@@ -59,7 +58,7 @@ export function explainMiss(miss: Miss): WhyEmpty {
     suggestions: uniq([
       ...(respelt ? [`Search for ${JSON.stringify(respelt)}.`] : []),
       ...notices.map(({ fix }) => fix),
-      ...(question.wordings.length > 1 || notices.some(({ code }) => code === "query_unreadable")
+      ...(question.variants.length > 1 || notices.some(({ code }) => code === "query_unreadable")
         ? []
         : ["Add a rewording or a translation with --also."]),
       hasCandidates
@@ -89,13 +88,13 @@ export function explainWeakMatch({ snapshot, question, filters }: Miss): Notice 
 }
 
 function bestScoresOf({
-  question: { wordings, mode },
+  question: { variants, mode },
   selection: { weighed },
 }: Miss): NonNullable<WhyEmpty["best_scores"]> {
   // Rounded down, so that a miss never reads as 1.
   const shown = (score: number) => Math.floor(100 * score) / 100;
   return {
-    ...(wordings.some(({ vector }) => vector) && { meaning: shown(bestOf(weighed, "meaningAndWords")) }),
+    ...(variants.some(({ vector }) => vector) && { meaning: shown(bestOf(weighed, "meaningAndWords")) }),
     ...(mode !== "vector" && { keywords: shown(bestOf(weighed, "wordsAlone")) }),
   };
 }
@@ -123,13 +122,13 @@ function respell(
   { snapshot, question, filters }: Miss,
   unknown: NonNullable<WhyEmpty["unknown_words"]>,
 ): string | undefined {
-  const [{ text: query, vector }] = question.wordings;
+  const [{ text: query, vector }] = question.variants;
   if (query.length > 200 || question.mode === "vector") return undefined;
   const text = query.replace(/\p{L}+/gu, (word) => unknown.find((each) => each.word === word)?.nearest[0] ?? word);
   if (text === query) return undefined;
   const { selected } = select(
     snapshot,
-    { ...question, wordings: [{ text, ...readQuery(snapshot, text), vector }] },
+    { ...question, variants: [{ text, ...readQuery(snapshot, text), vector }] },
     filters,
   );
   return selected.length > 0 ? text : undefined;

@@ -1,9 +1,9 @@
 import type { Phase } from "../config/phases.ts";
 import { statement } from "../platform/sqlite/connection.ts";
 import { normaliseType } from "../text/notes/kinds.ts";
-import type { Fused } from "./fusion.ts";
-import type { Snapshot } from "./snapshot.ts";
-import type { Lifts } from "./standing.ts";
+import type { Lifts } from "./ranking/boosts.ts";
+import type { Fused } from "./ranking/fusion.ts";
+import type { Snapshot } from "./reader/snapshot.ts";
 
 /** Enough to win a close call, and too little to push a much better match out of a short list. */
 const phaseLift = 1.2;

@@ -1,14 +1,14 @@
-import type { Admitted } from "./admission.ts";
-import type { Fused } from "./fusion.ts";
-import { successorsOf } from "./link-graph.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { FilterMask } from "./filters.ts";
+import type { Fused } from "./ranking/fusion.ts";
+import { successorsOf } from "./reader/link-graph.ts";
+import type { Snapshot } from "./reader/snapshot.ts";
 
 /**
  * Whoever finds a rule that was replaced needs the new one, which may share no word with their question.
  * So an item has at least the votes of any that it supersedes.
  */
-export function withHeirs(snapshot: Snapshot, fused: readonly Fused[], admitted: Admitted): readonly Fused[] {
-  const successors = snapshot.oncePerProject(successorsOf);
+export function withHeirs(snapshot: Snapshot, fused: readonly Fused[], admitted: FilterMask): readonly Fused[] {
+  const successors = snapshot.cachedPerProject(successorsOf);
   if (successors.size === 0) return fused;
   const byItem = new Map(fused.map((candidate) => [candidate.item, candidate]));
   for (const old of fused) {

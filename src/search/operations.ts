@@ -1,12 +1,13 @@
 import * as z from "zod";
-import { phaseIds } from "../config/phases.ts";
+import { phaseIds, resolvePhase } from "../config/phases.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { Answer, count, filters, flag, Overhead, query, text, wordings } from "../operations/schemas.ts";
+import { count, filters, flag, query, text, wordings } from "../operations/schemas.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { countUsage } from "../usage/metering.ts";
-import { modes } from "./question.ts";
+import { search as searchMemory } from "./pipeline.ts";
+import { searchModes } from "./query/parse.ts";
 import { logRecall } from "./recall-log.ts";
-import { search as searchMemory } from "./search.ts";
+import { Overhead, ResultList } from "./schemas.ts";
 
 const Diagnostics = z.object({
   terms: z.array(z.object({ term: z.string(), importance: z.number(), chunks: z.int() })),
@@ -46,14 +47,14 @@ export const search = defineOperation({
       .enum(phaseIds, `must be one of ${phaseIds.join(", ")}`)
       .optional()
       .describe("return only what is relevant, within this phase's budget; see `ams phases`"),
-    mode: z.enum(modes).default("hybrid").describe("search by keyword, by meaning (vector) or by both"),
+    mode: z.enum(searchModes).default("hybrid").describe("search by keyword, by meaning (vector) or by both"),
     ...wordings,
     ...filters,
     task_id: text(200).optional().describe("from `ams begin`: share that task's budget, and skip repeats"),
     allow_repeat: flag("answer even if this task has just made the same search"),
     explain: flag("show how each result was found and ranked"),
   }),
-  output: Answer.extend({
+  output: ResultList.extend({
     budget: Budget.optional(),
     memory_prompt_overhead: Overhead.optional(),
     corrections: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
@@ -73,4 +74,30 @@ export const search = defineOperation({
     if (cost) countUsage(context, { operation: "search", task: input.query, task_id: input.task_id }, cost);
     return answer;
   },
+});
+
+export const phases = defineOperation({
+  name: "phases",
+  summary: "Show the phases P0 to P6: when each is for, what it favours, and its budget",
+  command: "phases",
+  surfaces: ["cli", "rest"],
+  effect: "read",
+  input: z.strictObject({}),
+  output: z.object({
+    phases: z.array(
+      z.object({
+        phase: z.enum(phaseIds),
+        name: z.string(),
+        when: z.string(),
+        favours: z.array(z.string()).readonly(),
+        items: z.int(),
+        chars: z.int(),
+      }),
+    ),
+    task: z.object({ chars: z.int(), cooldown_minutes: z.number() }),
+  }),
+  run: async (_input, { settings: { config, task } }) => ({
+    phases: phaseIds.map((phase) => resolvePhase(phase, config.phases)),
+    task: { chars: task.chars, cooldown_minutes: task.cooldownMinutes },
+  }),
 });

@@ -9,7 +9,7 @@ import type { ReadContext } from "../transactions/read-context.ts";
 
 // Which items were given lately, so that feedback needs no ids. It holds no text, and is only this machine's.
 
-export interface Recall {
+export interface RecallLogEntry {
   readonly at: string;
   readonly operation: string;
   /** Its id, or its name while it has none. Null outside any project. */
@@ -34,7 +34,7 @@ function fileOf({ scope, settings }: Owner): string {
 /** An empty answer is logged too, or feedback on it would rate the one before. No answer is withheld because this failed. */
 export function logRecall(
   memory: Owner & Partial<Pick<ReadContext, "db">>,
-  call: Pick<Recall, "operation" | "agent" | "task_id">,
+  call: Pick<RecallLogEntry, "operation" | "agent" | "task_id">,
   given: readonly { id: string }[],
 ): void {
   const sql = "SELECT version FROM names JOIN items ON id = item WHERE name = lower(:id) AND key = :id";
@@ -51,12 +51,12 @@ export function logRecall(
 }
 
 /** Those made in this project, from any of its checkouts, the newest first. */
-export function recentRecalls(memory: Owner): Recall[] {
+export function readRecallLog(memory: Owner): RecallLogEntry[] {
   const file = fileOf(memory);
   return [`${file}.old`, file]
     .filter(existsSync)
     .flatMap((part) => readFileSync(part, "utf8").split("\n"))
-    .flatMap((line): Recall[] => {
+    .flatMap((line): RecallLogEntry[] => {
       try {
         return [JSON.parse(line)];
       } catch {

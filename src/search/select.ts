@@ -1,12 +1,11 @@
-import { admit } from "./admission.ts";
-import { findCandidates } from "./candidates.ts";
-import type { Condition } from "./filters.ts";
-import { applyFloor, type Step, type Weighed, weigh } from "./floor.ts";
-import type { Stream } from "./fusion.ts";
-import type { Question } from "./question.ts";
-import type { Snapshot } from "./snapshot.ts";
-import type { Ranked } from "./standing.ts";
-import { findSubstring } from "./substring.ts";
+import { buildFilterMask, type SqlCondition } from "./filters.ts";
+import type { ParsedQuery } from "./query/parse.ts";
+import type { Ranked } from "./ranking/boosts.ts";
+import type { Stream } from "./ranking/fusion.ts";
+import { findSubstring } from "./ranking/substring-fallback.ts";
+import { applyFloor, type Step, scoreEvidence, type Weighed } from "./ranking/threshold.ts";
+import type { Snapshot } from "./reader/snapshot.ts";
+import { rankItems } from "./retrievers/registry.ts";
 
 export interface Selection {
   readonly streams: readonly Stream[];
@@ -23,16 +22,16 @@ interface Selected {
   readonly step?: Step;
 }
 
-export function select(snapshot: Snapshot, question: Question, conditions: readonly Condition[]): Selection {
-  const admitted = admit(snapshot, conditions);
-  const { streams, ranked } = findCandidates(snapshot, question, admitted);
-  const weighed = weigh(snapshot, question, ranked);
+export function select(snapshot: Snapshot, question: ParsedQuery, conditions: readonly SqlCondition[]): Selection {
+  const admitted = buildFilterMask(snapshot, conditions);
+  const { streams, ranked } = rankItems(snapshot, question, admitted);
+  const weighed = scoreEvidence(snapshot, question, ranked);
   const ofThePeriod = question.timing?.isAllItAsks
     ? ranked.filter(({ votes }) => votes.some(({ stream }) => stream === "date"))
     : [];
   const passed = applyFloor(weighed).filter((one) => !ofThePeriod.includes(one.ranked));
   const relevant = [...ofThePeriod.map((one): Selected => ({ ranked: one, step: "date" })), ...passed];
-  for (const { text } of relevant.length > 0 || question.mode === "vector" ? [] : question.wordings) {
+  for (const { text } of relevant.length > 0 || question.mode === "vector" ? [] : question.variants) {
     const literal = findSubstring(snapshot, text, admitted).map(
       (found): Selected => ({ ranked: found, step: "substring" }),
     );

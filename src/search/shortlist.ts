@@ -1,10 +1,10 @@
 import type { Vector } from "../embedding/vectors.ts";
-import type { Admitted } from "./admission.ts";
-import { type SignTable, signsIn } from "./signs.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { FilterMask } from "./filters.ts";
+import type { Snapshot } from "./reader/snapshot.ts";
+import { type SignTable, signsIn } from "./retrievers/vector/sign-table.ts";
 
 /** The ids of the vectors that are worth measuring: the `count` of each tier whose signs agree best, and their chunks' other parts. */
-export function shortlist(snapshot: Snapshot, query: Vector, admitted: Admitted, count: number): number[] {
+export function shortlist(snapshot: Snapshot, query: Vector, admitted: FilterMask, count: number): number[] {
   const table = signsIn(snapshot);
   const { ids, chunks, scan } = table;
   const found: number[] = [];
@@ -26,7 +26,7 @@ function highestRows(
   scores: Uint16Array,
   { chunks, isKnowledge }: SignTable,
   { itemOfChunk }: Snapshot,
-  admitted: Admitted,
+  admitted: FilterMask,
   count: number,
 ): number[] {
   const { untimely } = admitted;

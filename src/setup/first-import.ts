@@ -1,5 +1,5 @@
 import { sum } from "es-toolkit";
-import { recent } from "../browse/operations.ts";
+import { recent } from "../browse/operations/recall.ts";
 import { adoptProject } from "../config/enabled-projects.ts";
 import type { Checkout } from "../config/projects/checkout.ts";
 import { findProjectUser } from "../config/repositories.ts";

@@ -2,7 +2,8 @@ import * as z from "zod";
 import { clients } from "../agents/clients/index.ts";
 import { DaemonStatus } from "../daemon-client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { FileChange, FileProblems, flag, Result } from "../operations/schemas.ts";
+import { FileChange, FileProblems, flag } from "../operations/schemas.ts";
+import { SearchResult } from "../search/schemas.ts";
 import { AgentFiles, agentField, agentSuggestions, ConnectedAgent, hooksField, oneOrMore } from "./select-agents.ts";
 
 const userLevelClients = clients.filter(({ userLevel }) => userLevel);
@@ -43,7 +44,7 @@ export const setup = defineOperation({
     skipped: FileProblems,
     daemon: DaemonStatus,
     /** A search that finds something of what was imported. */
-    search: z.object({ folder: z.string(), query: z.string(), result: Result }).nullable(),
+    search: z.object({ folder: z.string(), query: z.string(), result: SearchResult }).nullable(),
   }),
   run: async (input, context) => (await import("./setup.ts")).runSetup(input, context),
 });

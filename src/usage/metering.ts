@@ -3,7 +3,7 @@ import type { Context } from "../operations/operation.ts";
 import { messageOf } from "../platform/errors.ts";
 import { getState, setState } from "../platform/sqlite/state.ts";
 import { plural } from "../platform/strings.ts";
-import type { Overhead } from "../search/overhead.ts";
+import type { Overhead } from "../search/budget/overhead.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { addDays, today } from "../text/dates/calendar.ts";
 import { recordUsage } from "./events.ts";

@@ -2,7 +2,7 @@ import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { byReputation } from "../../src/search/reputation.ts";
+import { orderByFeedback } from "../../src/search/feedback.ts";
 import { Shop } from "../support/shop.ts";
 
 async function stocked() {
@@ -86,7 +86,7 @@ test("whatever the feedback, the same items stay, scores still fall, and none pa
   fc.assert(
     fc.property(fc.array(found), (all) => {
       const ranked = all.toSorted((a, b) => b.score - a.score).map((one, id) => ({ ...one, id }));
-      const reordered = byReputation(ranked);
+      const reordered = orderByFeedback(ranked);
       expect(reordered.map(({ id }) => id).sort()).toEqual(ranked.map(({ id }) => id).sort());
       expect(reordered.map(({ score }) => score)).toEqual(ranked.map(({ score }) => score));
       for (const { id, score } of reordered) expect(ranked[id].score).toBeGreaterThanOrEqual(0.8 * score);

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { readMeta } from "../../src/indexing/db/index-file.ts";
 import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { refreshFiles } from "../../src/indexing/refresh.ts";
-import { Snapshot, withSnapshot } from "../../src/search/snapshot.ts";
+import { Snapshot, withSnapshot } from "../../src/search/reader/snapshot.ts";
 import { withReadContext } from "../../src/transactions/read-context.ts";
 import { chatFile, filler } from "../support/chat-files.ts";
 import { Sandbox } from "../support/sandbox.ts";

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { weighTerms } from "../../src/search/query-terms.ts";
+import { weighTerms } from "../../src/search/query/terms.ts";
 import { findMatches } from "../../src/text/analysis/snippet.ts";
 import { TermLister } from "../../src/text/analysis/term-lists.ts";
 import { chatFile, filler } from "../support/chat-files.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { Corpus } from "../../bench/generators/corpus.ts";
-import { fitToChars } from "../../src/search/budget.ts";
+import { fitToChars } from "../../src/search/budget/characters.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { match } from "../support/texts.ts";
 

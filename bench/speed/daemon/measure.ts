@@ -10,7 +10,7 @@ import { type EmbeddingInput, fromBlob, passageHash } from "../../../src/embeddi
 import { createContext } from "../../../src/operations/context.ts";
 import { messageOf } from "../../../src/platform/errors.ts";
 import { type Database, statement } from "../../../src/platform/sqlite/connection.ts";
-import { type SearchAnswer, search } from "../../../src/search/search.ts";
+import { type SearchResponse, search } from "../../../src/search/pipeline.ts";
 import { loadTokenCounter } from "../../../src/text/analysis/token-counter.ts";
 import {
   latencyPercentiles,
@@ -170,7 +170,7 @@ export async function measureSave(daemon: BenchDaemon): Promise<Measurement> {
     await daemon.waitUntilIdle();
     const path = `saved/${query}.md`;
     daemon.context.workspace.write([[path, `# Saved\n\nThis note is about ${query}.`]]);
-    const isFound = async () => (await call<SearchAnswer>("memory_search", { query })).results[0]?.path === path;
+    const isFound = async () => (await call<SearchResponse>("memory_search", { query })).results[0]?.path === path;
     const started = performance.now();
     while (!(await isFound()) && performance.now() - started < 10_000) await sleep(20);
     times.push(performance.now() - started);

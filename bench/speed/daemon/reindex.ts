@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { sum } from "es-toolkit";
 import { requestDaemon } from "../../../src/daemon-client/request.ts";
-import type { SearchAnswer } from "../../../src/search/search.ts";
+import type { SearchResponse } from "../../../src/search/pipeline.ts";
 import { type Measurement, percentile, prefixFigures } from "../../support/measurement.ts";
 import { timeCall } from "../timing.ts";
 import type { BenchDaemon } from "./bench-daemon.ts";
@@ -29,7 +29,7 @@ async function measureLatenciesDuring(daemon: BenchDaemon, nextQuery: () => stri
   const { call } = await daemon.connect();
   let unanswered = 0;
   async function searchOnce(): Promise<void> {
-    const { results, notices } = await call<SearchAnswer>("memory_search", { query: nextQuery() });
+    const { results, notices } = await call<SearchResponse>("memory_search", { query: nextQuery() });
     if (results.length === 0 || notices?.some(({ code }) => code === "index_busy")) unanswered++;
   }
   const [started, working] = [performance.now(), work()];

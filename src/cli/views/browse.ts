@@ -1,4 +1,4 @@
-import { type Graph, maxGraphNodes } from "../../browse/graph.ts";
+import { type ItemGraph, maxGraphNodes } from "../../browse/graph.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { quoteForShell } from "../../platform/fs/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";
@@ -34,7 +34,7 @@ const wording = {
 } as const;
 
 /** A tree from the first node, in which each item stands once, under the nearest item that leads to it. */
-export function renderGraph({ nodes, edges, truncated }: Graph): string {
+export function renderGraph({ nodes, edges, truncated }: ItemGraph): string {
   const [root] = nodes;
   if (!root) return "";
   const steps = edges.flatMap(({ from, to, kind, entity = "" }) => {
@@ -48,7 +48,7 @@ export function renderGraph({ nodes, edges, truncated }: Graph): string {
   const stepsTo = groupBy(steps, ({ child }) => child);
   const parentOf = (id: string) => nodes.find((node) => stepsTo.get(id)?.some(({ parent }) => parent === node.id))?.id;
   const childrenOf = groupBy(nodes.slice(1), ({ id }) => parentOf(id));
-  const label = ({ title, path }: Graph["nodes"][number]) => `${bold(printable(title))}  ${cyan(printable(path))}`;
+  const label = ({ title, path }: ItemGraph["nodes"][number]) => `${bold(printable(title))}  ${cyan(printable(path))}`;
 
   function branches(parent: string, prefix: string): string[] {
     const children = childrenOf.get(parent) ?? [];

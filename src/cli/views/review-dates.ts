@@ -1,5 +1,5 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { describeDoubts } from "../../search/appraise.ts";
+import { summarizeWarnings } from "../../search/results/annotate.ts";
 import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, formatTime, printable } from "../output/format.ts";
 import { blockQuote, bold, cyan, dim, nextStep, paragraph, success, yellow } from "../output/style.ts";
@@ -64,7 +64,7 @@ function renderFeedback(output: OutputOf<"feedback">): string {
 function renderDue({ due, total }: OutputOf<"due">): string {
   if (total === 0) return "Nothing is due for review.";
   const blocks = due.map((item) => {
-    const doubts = describeDoubts(item);
+    const doubts = summarizeWarnings(item);
     const when = item.overdue ? yellow(`overdue since ${item.review_after}`) : dim(`due ${item.review_after}`);
     return [
       `${itemLabel(item)} ${dim(`· ${printable(item.type)} ·`)} ${when}`,

@@ -1,14 +1,14 @@
-import { type Doubts, describeDoubts } from "../../search/appraise.ts";
-import type { Diagnostics } from "../../search/diagnostics.ts";
-import { weighTerms } from "../../search/query-terms.ts";
-import type { Result } from "../../search/results.ts";
-import type { Answer, Budget, SearchAnswer } from "../../search/search.ts";
+import type { BudgetReport, ResultList, SearchResponse } from "../../search/pipeline.ts";
+import { weighTerms } from "../../search/query/terms.ts";
+import { summarizeWarnings, type Warnings } from "../../search/results/annotate.ts";
+import type { Diagnostics } from "../../search/results/diagnostics.ts";
+import type { SearchResult } from "../../search/results/passages.ts";
 import { findMatches, type TermWeights } from "../../text/analysis/snippet.ts";
 import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { bold, cyan, dim, paragraph, yellow } from "../output/style.ts";
 
-export function renderAnswer(answer: SearchAnswer, input: Record<string, unknown>): string {
+export function renderAnswer(answer: SearchResponse, input: Record<string, unknown>): string {
   const { results, corrections = [], diagnostics, budget, memory_prompt_overhead } = answer;
   const weights = weighTerms(
     [input.query ?? "", input.alt_queries ?? "", ...corrections.map(({ to }) => to)].join(" "),
@@ -31,7 +31,7 @@ export function renderAnswer(answer: SearchAnswer, input: Record<string, unknown
 }
 
 /** Why an answer is empty, and what it had to do without. */
-export function renderCaveats({ why_empty, notices = [] }: Omit<Answer, "results">): string[] {
+export function renderCaveats({ why_empty, notices = [] }: Omit<ResultList, "results">): string[] {
   const blocks = notices
     .filter(({ message }) => !why_empty?.message.includes(message))
     .map(({ message, fix }) =>
@@ -45,7 +45,10 @@ export function renderCaveats({ why_empty, notices = [] }: Omit<Answer, "results
   return [[paragraph(printable(why_empty.message)), ...nearby, ...suggestions].join("\n"), ...blocks];
 }
 
-function describeBudget({ phase, items, chars, used_chars, omitted, task_chars_left }: Budget, shown: number): string {
+function describeBudget(
+  { phase, items, chars, used_chars, omitted, task_chars_left }: BudgetReport,
+  shown: number,
+): string {
   return [
     phase,
     `${shown}/${items} items`,
@@ -60,7 +63,7 @@ function describeBudget({ phase, items, chars, used_chars, omitted, task_chars_l
 /** Its path names it. An item within a file needs its id shown. */
 const idOfWholeFile = /^[\da-f]{12}$/;
 
-export function describeResult(result: Omit<Result, "score" | "scope">, weights: TermWeights): string[] {
+export function describeResult(result: Omit<SearchResult, "score" | "scope">, weights: TermWeights): string[] {
   const { id, title, heading, status, path, lines, type, date, snippet, superseded_by, pinned, repository } = result;
   const { outcome, confidence, expires_at, found_by, drift } = result;
   const place = `${repository ? dim(`${repository}: `) : ""}${cyan(printable(path))}${dim(`:${lines[0]}${lines[1] > lines[0] ? `-${lines[1]}` : ""}`)}`;
@@ -73,7 +76,7 @@ export function describeResult(result: Omit<Result, "score" | "scope">, weights:
     !idOfWholeFile.test(id) && id,
     found_by && `by ${found_by.replace("_", " ")}`,
   ];
-  const doubts = describeDoubts(result);
+  const doubts = summarizeWarnings(result);
   return [
     bold(highlight(title, weights)) +
       (heading ? ` ${dim("›")} ${highlight(heading, weights)}` : "") +
@@ -87,9 +90,12 @@ export function describeResult(result: Omit<Result, "score" | "scope">, weights:
 }
 
 /** A line for an item inside a note that no longer holds, or may not. None if there is no such reason. */
-export function describeWarnings(item: Doubts & Pick<Result, "status" | "superseded_by">, subject = ""): string[] {
+export function describeWarnings(
+  item: Warnings & Pick<SearchResult, "status" | "superseded_by">,
+  subject = "",
+): string[] {
   const { status, superseded_by } = item;
-  const reasons = [status && `${status}${superseded_by ? ` by ${superseded_by}` : ""}`, describeDoubts(item)];
+  const reasons = [status && `${status}${superseded_by ? ` by ${superseded_by}` : ""}`, summarizeWarnings(item)];
   const said = reasons.filter(Boolean).join("; ");
   return said ? [yellow(`! ${subject}${printable(said)}`)] : [];
 }
@@ -105,7 +111,10 @@ function highlight(raw: string, weights: TermWeights): string {
   return marked + text.slice(done);
 }
 
-function explainScore({ score }: Result, { streams, lifts, reliability }: Diagnostics["results"][number]): string {
+function explainScore(
+  { score }: SearchResult,
+  { streams, lifts, reliability }: Diagnostics["results"][number],
+): string {
   const votes = Object.entries(streams).map(([name, vote]) => `${name} #${vote.rank} (${vote.score.toFixed(2)})`);
   const factors = Object.entries(lifts).map(([name, factor]) => ` × ${factor} ${name}`);
   return `${score.toFixed(3)} from ${votes.join(" + ") || "a substring"}${factors.join("")}${reliability ? `; reliability ${reliability}` : ""}`;

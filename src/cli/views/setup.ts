@@ -1,6 +1,6 @@
 import { quoteForShell } from "../../platform/fs/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";
-import { weighTerms } from "../../search/query-terms.ts";
+import { weighTerms } from "../../search/query/terms.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { listProblems } from "../output/lists.ts";
 import { bold, cyan, dim, nextStep, paragraph, shortPath, success, table, yellow } from "../output/style.ts";

@@ -6,8 +6,8 @@ import { RawItemReader } from "../../notes/raw-items.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
-import { type ItemRecord, recordOf } from "../../search/item-record.ts";
-import { resolveName } from "../../search/link-graph.ts";
+import { type ItemRecord, readItemRecord } from "../../search/reader/items.ts";
+import { resolveLinkName } from "../../search/reader/link-graph.ts";
 import type { ItemEdit } from "../../store/notes/item-edits.ts";
 import { makeSnippet } from "../../text/analysis/snippet.ts";
 import { mayHoldCuratedBlock } from "../../text/markdown/curated-block.ts";
@@ -165,7 +165,7 @@ function linkedNames(db: Database, item: ItemRecord, losesFile: (file: string) =
   return statement<{ name: string; source: number }>(db, sql)
     .all(item.row)
     .flatMap(({ name, source }) =>
-      !staying.includes(name) && resolveName({ db }, name, source) === item.row ? name : [],
+      !staying.includes(name) && resolveLinkName({ db }, name, source) === item.row ? name : [],
     );
 }
 
@@ -181,8 +181,8 @@ function linkTargetIds(
   group: ReadonlySet<number>,
 ): string[] {
   return selectColumn<string>(db, "SELECT name FROM links WHERE item = ? AND kind = ?", row, kind).flatMap((name) => {
-    const target = resolveName({ db }, name, row);
+    const target = resolveLinkName({ db }, name, row);
     if (target === undefined) return kind === "related" ? name : [];
-    return group.has(target) ? [] : recordOf(db, target).id;
+    return group.has(target) ? [] : readItemRecord(db, target).id;
   });
 }

@@ -5,8 +5,8 @@ import { isParentOfItems, readItemBody } from "../../knowledge/item-text.ts";
 import { whyNotRemovable } from "../../notes/items.ts";
 import { bookkeepingKeys, type RawItem, RawItemReader } from "../../notes/raw-items.ts";
 import { type Database, selectColumn } from "../../platform/sqlite/connection.ts";
-import { conditionsOf } from "../../search/filters.ts";
-import { type ItemRecord, recordsWhere } from "../../search/item-record.ts";
+import { buildFilters } from "../../search/filters.ts";
+import { findItemRecords, type ItemRecord } from "../../search/reader/items.ts";
 import { makeSnippet } from "../../text/analysis/snippet.ts";
 import { mayHoldCuratedBlock } from "../../text/markdown/curated-block.ts";
 import { toLinkName } from "../../text/markdown/links.ts";
@@ -36,7 +36,7 @@ export function planDenoise(
   const [removed, left, gone]: [NoisyItem[], SkippedItem[], ItemRecord[]] = [[], [], []];
   let sources: Set<string> | undefined;
 
-  for (const item of recordsWhere(db, [shortItems, ...(selectedRows ? [] : conditionsOf(selection, scope))])) {
+  for (const item of findItemRecords(db, [shortItems, ...(selectedRows ? [] : buildFilters(selection, scope))])) {
     if (selectedRows?.has(item.row) === false || (isWholeFile(item) && mayHoldCuratedBlock(item.file))) continue;
     const body = readItemBody(db, item);
     if (body === "" && isParentOfItems(db, item)) continue;

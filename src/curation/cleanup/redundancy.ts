@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { splitSentences } from "../../importing/facts/sentences.ts";
 import { expiryTimeOf } from "../../knowledge/active-items.ts";
 import { bookkeepingKeys, type RawItem } from "../../notes/raw-items.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
 import { sharedFolder } from "../../store/layout.ts";
 import { extractGist, hasNegation } from "../../text/analysis/rewording.ts";
 import { isKind, kinds } from "../../text/notes/kinds.ts";

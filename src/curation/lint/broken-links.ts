@@ -5,7 +5,7 @@ import { lineAt, readItemChunks } from "../../knowledge/item-text.ts";
 import { RawItemReader } from "../../notes/raw-items.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { type Database, selectColumn, statement } from "../../platform/sqlite/connection.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
 import { splitAttached } from "../../store/layout.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
 import {

@@ -3,9 +3,9 @@ import { type ItemLocation, locationOf } from "../../knowledge/active-items.ts";
 import { readItemBody, readItemChunks } from "../../knowledge/item-text.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { selectValue } from "../../platform/sqlite/connection.ts";
-import { appraise, describeDoubts } from "../../search/appraise.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
-import { ratingsOf, reputationOf } from "../../search/reputation.ts";
+import { loadRatings, summarizeFeedback } from "../../search/feedback.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
+import { annotate, summarizeWarnings } from "../../search/results/annotate.ts";
 import { makeSnippet } from "../../text/analysis/snippet.ts";
 import { localDay } from "../../text/dates/calendar.ts";
 import type { Kind } from "../../text/notes/kinds.ts";
@@ -64,7 +64,7 @@ export const checkOverdue: LintCheck = (items) =>
     }));
 
 export const checkDrift: LintCheck = (items, readContext) =>
-  appraise(
+  annotate(
     readContext,
     items.map((record) => ({ record })),
     Number.POSITIVE_INFINITY,
@@ -72,14 +72,14 @@ export const checkDrift: LintCheck = (items, readContext) =>
     .filter(({ drift }) => drift)
     .map(({ record, drift_files }) => ({
       ...locationOf(record),
-      message: `Of the files that it cites, ${describeDoubts({ drift_files })}.`,
+      message: `Of the files that it cites, ${summarizeWarnings({ drift_files })}.`,
       fix: `Correct it, or if it still holds, run \`ams verify ${record.id}\`.`,
     }));
 
 export const checkFlags: LintCheck = (items, readContext) => {
-  const ratings = ratingsOf(readContext);
+  const ratings = loadRatings(readContext);
   return items.flatMap((record) => {
-    const { complaint } = reputationOf(record, ratings);
+    const { complaint } = summarizeFeedback(record, ratings);
     const { id, pinned, details } = record;
     const problems = [
       complaint && {

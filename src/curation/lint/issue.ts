@@ -1,5 +1,5 @@
 import type { ItemLocation } from "../../knowledge/active-items.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 
 export const lintKinds = [

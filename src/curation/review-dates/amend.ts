@@ -1,9 +1,9 @@
 import { uniq } from "es-toolkit";
+import { DriftChecker } from "../../drift/checker.ts";
 import { citationsOf, pathsCitedBy } from "../../drift/citations.ts";
-import { Inspector } from "../../drift/inspector.ts";
 import { AmsError } from "../../platform/errors.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
-import { ratingsOf, reputationOf } from "../../search/reputation.ts";
+import { loadRatings, summarizeFeedback } from "../../search/feedback.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
 import { type ItemEdit, whyReadOnly } from "../../store/notes/item-edits.ts";
 import { addDays, today } from "../../text/dates/calendar.ts";
 import type { FieldEdits } from "../../text/markdown/edit.ts";
@@ -24,10 +24,10 @@ export function findFlaggedReadOnly(
   { store, readContext }: WriteContext,
   records: readonly ItemRecord[],
 ): ItemRecord[] {
-  const ratings = ratingsOf(readContext);
+  const ratings = loadRatings(readContext);
   return records.filter(
     (record) =>
-      (record.tier !== "knowledge" || whyReadOnly(store, record.file)) && reputationOf(record, ratings).complaint,
+      (record.tier !== "knowledge" || whyReadOnly(store, record.file)) && summarizeFeedback(record, ratings).complaint,
   );
 }
 
@@ -49,7 +49,7 @@ function refreshCitations({ scope, settings: { checkout, home } }: ReadContext, 
     if (details.cited) throw new AmsError("INVALID_INPUT", message, "Verify it from that project's folder.");
   }
   if (!checkout) return { change: {} };
-  const current = new Inspector(checkout, home).currentFiles(citationsOf(record, scope));
+  const current = new DriftChecker(checkout, home).locateFiles(citationsOf(record, scope));
   const renames = new Map(current.flatMap(({ path, now }) => (now === path ? [] : [[path, now]])));
   const hashes = new Map([
     ...parseCitedEntries(details.cited),

@@ -1,9 +1,9 @@
 import { listActiveItems } from "../../knowledge/active-items.ts";
 import { compareText } from "../../platform/collections.ts";
-import { appraise } from "../../search/appraise.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
-import { readMatch, toResult } from "../../search/results.ts";
-import { withScopedSnapshot } from "../../search/snapshot.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
+import { withScopedSnapshot } from "../../search/reader/snapshot.ts";
+import { annotate } from "../../search/results/annotate.ts";
+import { readPassage, toResult } from "../../search/results/passages.ts";
 import { addDays, type DateText, localDay, today } from "../../text/dates/calendar.ts";
 import { isKind, kindTraits } from "../../text/notes/kinds.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
@@ -37,8 +37,8 @@ export function findDue(records: readonly ItemRecord[], days = 0): DueItem[] {
 export function listDue(readContext: ReadContext, request: { within: number; limit: number; all_projects?: boolean }) {
   return withScopedSnapshot(readContext, (snapshot) => {
     const all = findDue(listActiveItems(readContext, request), request.within);
-    const due = appraise(readContext, all.slice(0, request.limit)).map(({ record, reliability: _, ...marks }) => {
-      const { id, path, title, type, snippet } = toResult(readMatch(snapshot, { item: record.row, score: 0 }));
+    const due = annotate(readContext, all.slice(0, request.limit)).map(({ record, reliability: _, ...marks }) => {
+      const { id, path, title, type, snippet } = toResult(readPassage(snapshot, { item: record.row, score: 0 }));
       return { id, path, title, type, snippet, ...marks };
     });
     return { due, total: all.length };

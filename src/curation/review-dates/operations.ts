@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { type Context, defineOperation } from "../../operations/operation.ts";
-import { agent, count, Doubts, flag, inclusions, NamedItem, oneOrMany, text, yes } from "../../operations/schemas.ts";
+import { agent, count, flag, inclusions, NamedItem, oneOrMany, text, yes } from "../../operations/schemas.ts";
 import { plural } from "../../platform/strings.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
+import { Warnings } from "../../search/schemas.ts";
 import { type ReadContext, withReadContext } from "../../transactions/read-context.ts";
 import type { Amendment } from "./amend.ts";
 
@@ -115,7 +116,7 @@ const due = defineOperation({
         snippet: z.string(),
         review_after: z.string(),
         overdue: z.boolean(),
-        ...Doubts.shape,
+        ...Warnings.shape,
       }),
     ),
     total: z.int(),

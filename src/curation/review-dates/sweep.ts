@@ -1,9 +1,9 @@
 import { applyItemEdits, whyNotRemovable } from "../../notes/items.ts";
 import { RawItemReader } from "../../notes/raw-items.ts";
-import { type Condition, inProject, unexpired } from "../../search/filters.ts";
-import { type ItemRecord, recordOf, recordsWhere } from "../../search/item-record.ts";
-import { successorsOf } from "../../search/link-graph.ts";
-import { withScopedSnapshot } from "../../search/snapshot.ts";
+import { inProject, notExpired, type SqlCondition } from "../../search/filters.ts";
+import { findItemRecords, type ItemRecord, readItemRecord } from "../../search/reader/items.ts";
+import { successorsOf } from "../../search/reader/link-graph.ts";
+import { withScopedSnapshot } from "../../search/reader/snapshot.ts";
 import { type ItemEdit, whyReadOnly } from "../../store/notes/item-edits.ts";
 import type { UndoableWrite } from "../../undo/undoable-write.ts";
 
@@ -20,13 +20,13 @@ export async function sweepExpired(
   { apply, all_projects }: { apply: boolean; all_projects?: boolean },
 ) {
   const { db, scope } = writeContext.readContext;
-  const { sql, parameters } = unexpired();
-  const conditions: Condition[] = [
+  const { sql, parameters } = notExpired();
+  const conditions: SqlCondition[] = [
     { sql: `tier = 'knowledge' AND NOT ${sql}`, parameters },
     ...(scope.project && !all_projects ? [inProject(scope.project)] : []),
   ];
   const rawItems = new RawItemReader(writeContext.store);
-  const judged = recordsWhere(db, conditions).map((record) => {
+  const judged = findItemRecords(db, conditions).map((record) => {
     const item = whyNotRemovable(writeContext, record.file) ?? rawItems.read(record);
     return { record, reason: typeof item === "string" ? item : undefined };
   });
@@ -48,8 +48,8 @@ function editsToKeepSuperseded(
   // A status holds in every project, so it is given only to what is superseded in all of them.
   const everywhere = { db, scope: { ...scope, project: undefined } };
   const rows = new Set(removed.map(({ row }) => row));
-  return [...withScopedSnapshot(everywhere, (snapshot) => snapshot.oncePerProject(successorsOf))]
+  return [...withScopedSnapshot(everywhere, (snapshot) => snapshot.cachedPerProject(successorsOf))]
     .filter(([old, heir]) => rows.has(heir) && !rows.has(old))
-    .map(([old]) => recordOf(db, old))
+    .map(([old]) => readItemRecord(db, old))
     .flatMap(({ id, file }) => (whyReadOnly(store, file) ? [] : { id, file, change: { status: "superseded" } }));
 }

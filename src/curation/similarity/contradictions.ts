@@ -4,7 +4,7 @@ import { areVisibleTogether } from "../../knowledge/active-items.ts";
 import { lineAt, readItemChunks, type StoredChunk } from "../../knowledge/item-text.ts";
 import { groupBy } from "../../platform/collections.ts";
 import type { Database } from "../../platform/sqlite/connection.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
 import { isWholeFile } from "../../text/notes/item-address.ts";
 import {
   type Claim,

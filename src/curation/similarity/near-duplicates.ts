@@ -7,7 +7,7 @@ import {
   environmentKeyOf,
   extractRuleFeatures,
 } from "../../review/similarity/rule-features.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
 import { extractGist, type Gist, isRewording, mayAgree, measureOverlap } from "../../text/analysis/rewording.ts";
 import { foldText } from "../../text/analysis/terms.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";

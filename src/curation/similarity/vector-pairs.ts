@@ -2,7 +2,7 @@ import { cosineSimilarity, fromBlob } from "../../embedding/vectors.ts";
 import { findQueryManifest } from "../../indexing/vectors/model-choice.ts";
 import { areVisibleTogether } from "../../knowledge/active-items.ts";
 import { statement } from "../../platform/sqlite/connection.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import type { Pair } from "./term-pairs.ts";
 

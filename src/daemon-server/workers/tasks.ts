@@ -15,8 +15,8 @@ import { withDeadline } from "../../platform/async.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { isReflectionDue } from "../../reflection/schedule.ts";
 import { operationNamed } from "../../registry/operations.ts";
-import { find } from "../../search/find.ts";
-import { encoderOf } from "../../search/query-vector.ts";
+import { find } from "../../search/pipeline.ts";
+import { loadEncoder } from "../../search/query/embed.ts";
 import { tiers } from "../../store/layout.ts";
 import { syncChats, syncHandoffs } from "../../team/client/sync.ts";
 import { loadTokenCounter, type TokenEncoding } from "../../text/analysis/token-counter.ts";
@@ -109,7 +109,7 @@ export const tasks = {
 
   embedNewest(call: WorkerCall, afterChunk: number): Promise<void> {
     return withReadContext(contextOf(call), (readContext) =>
-      embedNewChunks(readContext, afterChunk, (manifest) => encoderOf(manifest, readContext.settings)),
+      embedNewChunks(readContext, afterChunk, (manifest) => loadEncoder(manifest, readContext.settings)),
     );
   },
 

@@ -1,7 +1,7 @@
 import type { LlmAction } from "../../config/files/llm-config.ts";
 import { statement } from "../../platform/sqlite/connection.ts";
 import { withState } from "../../platform/sqlite/state.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 
 // What a model has read on this machine, so that no text is paid for twice. An item that changes is new again.

@@ -1,7 +1,7 @@
 import type { LlmAction } from "../../config/files/llm-config.ts";
 import { hasChinese } from "../../importing/facts/sentences.ts";
 import { groupBy } from "../../platform/collections.ts";
-import type { ItemRecord } from "../../search/item-record.ts";
+import type { ItemRecord } from "../../search/reader/items.ts";
 import { extractEntities, toEntityKey } from "../../text/analysis/entities.ts";
 import { extractGist, measureOverlap } from "../../text/analysis/rewording.ts";
 import { type Conclusion, confidenceOf, findEntitySummary, statementOf } from "../conclusions.ts";

@@ -2,12 +2,12 @@ import { chunk as toBatches } from "es-toolkit";
 import type { Vector } from "../../embedding/vectors.ts";
 import { readMeta } from "../../indexing/db/index-file.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
-import { admit } from "../../search/admission.ts";
-import { allOf, type Condition, unexpired } from "../../search/filters.ts";
-import { weighTerms } from "../../search/query-terms.ts";
-import { type ItemSummary, summaryOf } from "../../search/results.ts";
-import { withSnapshot } from "../../search/snapshot.ts";
-import { enableVectors, vectorStream } from "../../search/vector-stream.ts";
+import { allOf, buildFilterMask, notExpired, type SqlCondition } from "../../search/filters.ts";
+import { weighTerms } from "../../search/query/terms.ts";
+import { type ItemSummary, readItemSummary } from "../../search/reader/items.ts";
+import { withSnapshot } from "../../search/reader/snapshot.ts";
+import { enableVectors } from "../../search/reader/vectors.ts";
+import { findNearest } from "../../search/retrievers/vector/nearest.ts";
 import { isWholeFile } from "../../text/notes/item-address.ts";
 
 // The Knowledge that a new statement may repeat or contradict. These are shortlists: the caller compares the texts.
@@ -21,7 +21,7 @@ export interface Neighbour extends ItemSummary {
 }
 
 /** Knowledge that nothing has replaced. Only a replacement that meets `conditions` counts, as another project's does not. */
-function currentKnowledge(conditions: readonly Condition[] = []): Condition {
+function currentKnowledge(conditions: readonly SqlCondition[] = []): SqlCondition {
   const seen = allOf(conditions);
   const sql = `tier = 'knowledge' AND status IS NULL AND NOT EXISTS (
     SELECT 1 FROM names CROSS JOIN links USING (name)
@@ -39,7 +39,7 @@ const [maxTerms, maxChunksPerTerm, maxNeighbours] = [10, 200, 8];
 export function findNeighboursByWords(
   db: Database,
   statementText: string,
-  conditions: readonly Condition[],
+  conditions: readonly SqlCondition[],
 ): Neighbour[] {
   // A longer word is likelier to be a rare one.
   const terms = [...weighTerms(statementText).keys()].sort((a, b) => b.length - a.length).slice(0, maxTerms);
@@ -65,13 +65,13 @@ export async function findNeighboursByMeaning(
   db: Database,
   vector: Vector,
   space: string,
-  conditions: readonly Condition[],
+  conditions: readonly SqlCondition[],
 ): Promise<Neighbour[]> {
   await enableVectors(db);
   const nearest = withSnapshot(db, (snapshot) => {
     if (readMeta(db, "space") !== space) return [];
-    const admitted = admit(snapshot, [{ sql: "tier = 'knowledge'", parameters: [] }, ...conditions]);
-    return vectorStream(snapshot, { vector, admitted, depth: maxNeighbours }).flatMap(
+    const admitted = buildFilterMask(snapshot, [{ sql: "tier = 'knowledge'", parameters: [] }, ...conditions]);
+    return findNearest(snapshot, { vector, mask: admitted, depth: maxNeighbours }).flatMap(
       ({ chunk = 0 }) => snapshot.idOfChunk[chunk] ?? [],
     );
   });
@@ -82,10 +82,10 @@ export async function findNeighboursByMeaning(
 function readNeighbours(
   db: Database,
   chunks: readonly number[],
-  conditions: readonly Condition[],
+  conditions: readonly SqlCondition[],
   count: number,
 ): Neighbour[] {
-  const { sql, parameters } = allOf([currentKnowledge(conditions), unexpired(), ...conditions]);
+  const { sql, parameters } = allOf([currentKnowledge(conditions), notExpired(), ...conditions]);
   const select = `
     SELECT item, text, (SELECT file FROM items WHERE id = item) AS file,
       (SELECT count(*) FROM chunks AS siblings WHERE siblings.item = chunks.item) AS parts
@@ -99,7 +99,7 @@ function readNeighbours(
       ...parameters,
       count - found.length,
     )) {
-      const summary = summaryOf({ db }, item);
+      const summary = readItemSummary({ db }, item);
       found.push({ ...summary, text, hasMore: parts > 1, isFile: isWholeFile({ id: summary.id, file }) });
     }
     if (found.length === count) break;
@@ -109,7 +109,7 @@ function readNeighbours(
 
 /** Whether the item with this id is in Knowledge and has not been replaced or expired. */
 export function isCurrentKnowledge(db: Database, id: string): boolean {
-  const { sql, parameters } = allOf([currentKnowledge(), unexpired()]);
+  const { sql, parameters } = allOf([currentKnowledge(), notExpired()]);
   const select = `SELECT 1 FROM items WHERE id IN (SELECT item FROM names WHERE name = ?) AND ${sql}`;
   return selectValue(db, select, id, ...parameters) !== undefined;
 }

@@ -1,7 +1,7 @@
 import { listProjects } from "../../config/projects/projects.ts";
 import type { Scope } from "../../config/scope.ts";
 import { compareText } from "../../platform/collections.ts";
-import { type Condition, inProject } from "../../search/filters.ts";
+import { inProject, type SqlCondition } from "../../search/filters.ts";
 import type { Candidate } from "../../store/proposals/candidate.ts";
 import { makeSnippet } from "../../text/analysis/snippet.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
@@ -92,7 +92,7 @@ function findClosestPart(
 export function projectConditionsFor(
   { project: id }: Pick<Candidate, "project">,
   { project, repository }: Scope,
-): Condition[] {
+): SqlCondition[] {
   if (id === undefined) return [];
   const own = project?.keys.includes(id)
     ? project

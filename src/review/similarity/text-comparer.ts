@@ -2,7 +2,7 @@ import type { Encoder } from "../../embedding/encoder.ts";
 import { canRead, type EncoderManifest, vectorSpaceId } from "../../embedding/manifest.ts";
 import { cosineSimilarity, type Vector } from "../../embedding/vectors.ts";
 import { findQueryManifest } from "../../indexing/vectors/model-choice.ts";
-import { encoderOf } from "../../search/query-vector.ts";
+import { loadEncoder } from "../../search/query/embed.ts";
 import { extractGist, type Gist, isRewording, mayAgree, measureOverlap } from "../../text/analysis/rewording.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import { choosesDifferently, extractRuleFeatures, isSubstitution, type RuleFeatures } from "./rule-features.ts";
@@ -57,7 +57,7 @@ export class TextComparer {
     // Words alone will do; `ams doctor` says what is wrong with the model.
     return (
       manifest &&
-      encoderOf(manifest, settings).then(
+      loadEncoder(manifest, settings).then(
         (encoder) => ({ manifest, encoder }),
         () => undefined,
       )

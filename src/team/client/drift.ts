@@ -1,4 +1,4 @@
-import { Inspector } from "../../drift/inspector.ts";
+import { DriftChecker } from "../../drift/checker.ts";
 import type { Context } from "../../operations/operation.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
@@ -18,7 +18,7 @@ export async function markDrift(answer: Record<string, unknown>, link: TeamConne
   if (!checkout || items.length === 0) return;
   try {
     const { citations } = await callRelay(link, "relay_citations", { ids: items.map(({ id }) => String(id)) });
-    const drifts = new Inspector(checkout, home, gitTimeoutMs).driftsOf(citations);
+    const drifts = new DriftChecker(checkout, home, gitTimeoutMs).checkItems(citations);
     for (const [index, item] of items.entries()) Object.assign(item, drifts[index]);
   } catch (error) {
     monitor.signal?.throwIfAborted();

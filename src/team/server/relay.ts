@@ -14,7 +14,7 @@ import type { Context } from "../../operations/operation.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { flushFiles } from "../../platform/fs/durable.ts";
 import { plural } from "../../platform/strings.ts";
-import { recordsWhere } from "../../search/item-record.ts";
+import { findItemRecords } from "../../search/reader/items.ts";
 import {
   buildHandoffContent,
   idOfHandoff,
@@ -77,7 +77,7 @@ export const recallForHook = (wanted: RelayInput<"relay_recall">, context: Conte
 export const listCitations = ({ ids }: RelayInput<"relay_citations">, context: Context) =>
   withReadContext(context, ({ db, scope }) => {
     const sql = "items.id IN (SELECT item FROM names WHERE name = lower(?)) AND key = ?";
-    const recordsOf = (id: string) => recordsWhere(db, [{ sql, parameters: [id, id] }]);
+    const recordsOf = (id: string) => findItemRecords(db, [{ sql, parameters: [id, id] }]);
     return { citations: ids.map((id) => recordsOf(id).flatMap((record) => citationsOf(record, scope))) };
   });
 
