@@ -9,7 +9,7 @@ import { historyImport } from "../../src/importing/operations.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
 import { connect } from "../../src/platform/sqlite/connection.ts";
-import { tryToCommit } from "../../src/store/git/commit.ts";
+import { CommitQueue } from "../../src/transactions/commit-queue.ts";
 import { PlainIndex } from "../support/plain-index.ts";
 
 // What AMS is measured against. Each times only its core work, with its input already in memory.
@@ -108,11 +108,11 @@ export function bareParse({ folder }: { folder: string }) {
 
 /** Until the chats are searchable, and then the commit, which a command makes after it has answered. */
 export async function amsImport(input: { all_projects: boolean }) {
-  const writes: Parameters<typeof tryToCommit>[] = [];
-  const context = createContext(loadSettings(), { channel: "cli", onWrite: (...write) => writes.push(write) });
+  const commits = new CommitQueue();
+  const context = createContext(loadSettings(), { channel: "cli", commits });
   const imported = await measureCpu(() => perform(historyImport, input, context));
   const { cpu_ms: commit_cpu_ms } = await measureCpu(async () => {
-    for (const write of writes) await tryToCommit(...write);
+    await commits.flush();
   });
   return { ...imported, commit_cpu_ms };
 }

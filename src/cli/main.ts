@@ -2,8 +2,7 @@ import { loadSettings } from "../config/settings.ts";
 import { OpenIndexes } from "../indexing/open-indexes.ts";
 import { createContext } from "../operations/context.ts";
 import { exitStatuses } from "../platform/errors.ts";
-import type { StoreChange } from "../store/git/journal.ts";
-import type { MemoryStore } from "../store/memory-store.ts";
+import { CommitQueue } from "../transactions/commit-queue.ts";
 import type { ClientExit } from "../workstreams/client-process.ts";
 import { completeInput } from "./arguments/input.ts";
 import { parseCommandLine } from "./arguments/parse.ts";
@@ -18,7 +17,7 @@ export async function main(args: readonly string[]): Promise<number> {
   const views = () => import("./views/all.ts");
   const monitor = new TerminalMonitor();
   const indexes = new OpenIndexes();
-  const writes: [MemoryStore, StoreChange][] = [];
+  const commits = new CommitQueue();
   try {
     const command = await parseCommandLine(args);
     if ("info" in command) {
@@ -31,12 +30,12 @@ export async function main(args: readonly string[]): Promise<number> {
       ...{ channel: "cli", repository, user, monitor, indexes },
       ...detectCaller(),
       ...(key === "show" && !asText && { person: undefined }),
-      onWrite: (...write) => writes.push(write),
+      commits,
     });
     const input = await completeInput(command, monitor.signal);
     if (key === "review" && asText && !flags.includes("--text") && context.caller.person && isTerminal(0)) {
       await (await import("./interactive-review.ts")).runInteractiveReview(command.input, context, () =>
-        commit(writes),
+        flushCommits(commits),
       );
       return 0;
     }
@@ -54,7 +53,7 @@ export async function main(args: readonly string[]): Promise<number> {
   } finally {
     monitor.close();
     indexes.close();
-    await commit(writes);
+    await flushCommits(commits);
   }
 }
 
@@ -64,9 +63,8 @@ function passOn({ status, signal }: ClientExit): number {
   return status;
 }
 
-async function commit(writes: [MemoryStore, StoreChange][]): Promise<void> {
-  if (writes.length === 0) return;
-  await (await import("./commit-writes.ts")).commitWrites(writes.splice(0));
+async function flushCommits(commits: CommitQueue): Promise<void> {
+  for (const result of await commits.flush()) (await import("./commit-warnings.ts")).warnOfUncommitted(result);
 }
 
 function print(text: string): void {

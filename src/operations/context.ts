@@ -5,13 +5,13 @@ import { AmsError } from "../platform/errors.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import type { Caller, Context } from "./operation.ts";
 
-export type ContextOptions = Partial<Pick<Context, "monitor" | "indexes" | "upkeep" | "onWrite">> &
+export type ContextOptions = Partial<Pick<Context, "monitor" | "indexes" | "upkeep" | "commits">> &
   Caller & { readonly findScope?: () => Scope };
 
 /** `settings` may be a function, so that `doctor` can start whatever is wrong with them. */
 export function createContext(
   settings: Settings | (() => Settings),
-  { monitor = {}, indexes, upkeep, onWrite, findScope, ...caller }: ContextOptions,
+  { monitor = {}, indexes, upkeep, commits, findScope, ...caller }: ContextOptions,
 ): Context {
   let loaded: Settings | undefined;
   let scope: Scope | undefined;
@@ -19,7 +19,7 @@ export function createContext(
     monitor,
     indexes,
     upkeep,
-    onWrite,
+    commits,
     caller,
     get settings() {
       loaded ??= typeof settings === "function" ? settings() : settings;
@@ -49,8 +49,8 @@ export function requireEnabled({ config, checkout }: Settings): void {
 }
 
 /** For the few operations that may look at a memory from a project where it is disabled. */
-export function withScope({ settings, caller, monitor, indexes, onWrite }: Context, scope: Scope): Context {
-  return { settings, caller, monitor, indexes, onWrite, scope };
+export function withScope({ settings, caller, monitor, indexes, commits }: Context, scope: Scope): Context {
+  return { settings, caller, monitor, indexes, commits, scope };
 }
 
 /** For the next step of a set-up, which must see what the last one wrote to the global configuration. */
@@ -59,8 +59,8 @@ export function reloadContext(
   changes: Partial<Settings>,
   callerChanges: Partial<Caller> = {},
 ): Context {
-  const { settings, caller, monitor, indexes, onWrite } = context;
+  const { settings, caller, monitor, indexes, commits } = context;
   const { checkout = settings.checkout } = changes;
   const config = { ...readGlobalConfig(settings.home), enabled: checkout?.config?.enabled !== false };
-  return createContext({ ...settings, config, ...changes }, { ...caller, ...callerChanges, monitor, indexes, onWrite });
+  return createContext({ ...settings, config, ...changes }, { ...caller, ...callerChanges, monitor, indexes, commits });
 }

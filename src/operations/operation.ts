@@ -31,6 +31,11 @@ export interface IndexProvider {
   use<T>(scope: Scope, work: (index: DisposableDatabase) => Promise<T>): Promise<T>;
 }
 
+/** Takes the writes that await a git commit. `CommitQueue` in transactions/ implements it. */
+export interface CommitScheduler {
+  add(store: MemoryStore, change: StoreChange): void;
+}
+
 export interface Context {
   readonly settings: Settings;
   readonly caller: Caller;
@@ -44,8 +49,8 @@ export interface Context {
   readonly indexes?: IndexProvider;
   /** Set where a daemon watches the files, so that a read need not look at them. It is `busy` with a large change. */
   readonly upkeep?: "current" | "busy";
-  /** Hears what a write changed. Committing is slow, so the surface does it once it has answered. */
-  readonly onWrite?: (store: MemoryStore, change: StoreChange) => void;
+  /** Collects what writes changed. Committing is slow, so the surface does it after it has answered. */
+  readonly commits?: CommitScheduler;
 }
 
 /** Something that AMS does, declared once. Each surface is a view of these. */

@@ -24,12 +24,12 @@ import type { SetupInput } from "./operations.ts";
 import { applyHooksFlag, noFileSkipped, selectClients } from "./select-agents.ts";
 
 /** With the configuration as it is now, and nothing of the project that the command happens to be run in. */
-function machineContext({ settings, caller, monitor, indexes, onWrite }: Context): Context {
+function machineContext({ settings, caller, monitor, indexes, commits }: Context): Context {
   const { home, checkout } = settings;
   const config = readGlobalConfig(home);
   const isProjects = checkout && settings.user === findProjectUser(home, config, checkout);
   const user = caller.user ?? (isProjects ? undefined : settings.user) ?? config.activeUser;
-  return createContext({ ...settings, config, user, checkout: undefined }, { ...caller, monitor, indexes, onWrite });
+  return createContext({ ...settings, config, user, checkout: undefined }, { ...caller, monitor, indexes, commits });
 }
 
 /** Every step can be repeated, so a run that fails is mended by another. */

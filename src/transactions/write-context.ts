@@ -100,7 +100,7 @@ export function ensureProject(context: Context, options: Pick<WriteOptions, "nee
 }
 
 export function queueCommit(
-  { onWrite }: Context,
+  { commits }: Context,
   store: MemoryStore,
   message: string,
   others: Iterable<string> = [],
@@ -108,7 +108,7 @@ export function queueCommit(
   const paths = new Set([...store.changed, ...others]);
   if (paths.size === 0) return;
   appendToJournal(store, { message, paths });
-  onWrite?.(store, { message, paths });
+  commits?.add(store, { message, paths });
 }
 
 async function registerCallerProject(store: MemoryStore, { scope, settings }: Context): Promise<Scope> {

@@ -92,6 +92,6 @@ export function findResumeProblem(workstream: Workstream, context: Context): str
 }
 
 /** As if the command had been given there. */
-export function contextForFolder(folder: string, { caller, monitor, indexes, onWrite }: Context): Context {
-  return createContext(loadSettings(process.env, folder), { ...caller, monitor, indexes, onWrite });
+export function contextForFolder(folder: string, { caller, monitor, indexes, commits }: Context): Context {
+  return createContext(loadSettings(process.env, folder), { ...caller, monitor, indexes, commits });
 }

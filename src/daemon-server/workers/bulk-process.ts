@@ -7,7 +7,7 @@ import type { Context } from "../../operations/operation.ts";
 import type { Monitor } from "../../platform/progress.ts";
 import { runScheduledReflection } from "../../reflection/run.ts";
 import { skillsRun } from "../../skills/operations/update.ts";
-import { tryToCommit } from "../../store/git/commit.ts";
+import { CommitQueue } from "../../transactions/commit-queue.ts";
 import { type BulkMessage, captureResult, type WorkerCall } from "./call.ts";
 
 const jobs = {
@@ -44,14 +44,14 @@ export function awaitBulkJob(): void {
       call: WorkerCall;
       input: never;
     }) => {
-      const writes: Parameters<typeof tryToCommit>[] = [];
+      const commits = new CommitQueue();
       const context = createContext(settings, {
         ...caller,
         monitor: relay(),
-        onWrite: (...write) => writes.push(write),
+        commits,
       });
       const outcome = await captureResult<unknown>(() => jobs[name](context, input));
-      for (const write of writes) await tryToCommit(...write).catch(() => {});
+      await commits.flush().catch(() => {});
       send({ outcome }, () => process.exit());
     },
   );

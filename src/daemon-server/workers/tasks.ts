@@ -20,23 +20,17 @@ import { loadEncoder } from "../../search/query/embed.ts";
 import { tiers } from "../../store/layout.ts";
 import { syncChats, syncHandoffs } from "../../team/client/sync.ts";
 import { loadTokenCounter, type TokenEncoding } from "../../text/analysis/token-counter.ts";
+import { CommitQueue } from "../../transactions/commit-queue.ts";
 import { withReadContext } from "../../transactions/read-context.ts";
 import { type SyncTrigger, syncInBackground } from "./background-sync.ts";
 import { cachedScope, captureResult, type WorkerCall, type WorkerResult } from "./call.ts";
-import { Commits } from "./commits.ts";
 import { answerHookRequest, processHookEvent, writeHandoffs } from "./hook-tasks.ts";
 
 // What the server's long-lived threads do. Each has its own copy of this state.
 
 const indexes = new OpenIndexes();
-const commitsByRoot = new Map<string, Commits>();
+const commits = new CommitQueue({ autoFlush: true });
 const outOfTime = new AbortController();
-
-function commitsOf(root: string): Commits {
-  const commits = commitsByRoot.get(root) ?? new Commits();
-  commitsByRoot.set(root, commits);
-  return commits;
-}
 
 function contextOf(call: WorkerCall, signal = outOfTime.signal): Context {
   const { settings, ...caller } = call;
@@ -45,7 +39,7 @@ function contextOf(call: WorkerCall, signal = outOfTime.signal): Context {
     findScope: () => cachedScope(call),
     indexes,
     monitor: { signal },
-    onWrite: (store) => commitsOf(store.root).add(store),
+    commits,
   });
 }
 
@@ -75,7 +69,7 @@ export const tasks = {
     refuseStaging(call);
     const run = async () => JSON.stringify(await perform(operation, input, context));
     const takesTurn = operation.effect === "write" && !operation.waitsForRemote;
-    return takesTurn ? commitsOf(context.scope.repository.root).asUser(context.scope.user, run) : run();
+    return takesTurn ? commits.runAsUser(context.scope.repository.root, context.scope.user, run) : run();
   },
 
   /** Pass one, unless there is so much to read that it takes a pool. */
@@ -146,7 +140,7 @@ export const tasks = {
   },
 
   async close(): Promise<void> {
-    await Promise.allSettled(Array.from(commitsByRoot.values(), (commits) => commits.close()));
+    await commits.close();
     indexes.close();
   },
 };
