@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { addCompletion } from "../../src/cli/arguments/completion.ts";
-import { topics } from "../../src/cli/arguments/help.ts";
+import { allTopics } from "../../src/cli/arguments/help.ts";
 import { commandPath, createProgram, findSubcommand } from "../../src/cli/arguments/program.ts";
 import { describeFields } from "../../src/operations/fields.ts";
 import { commandNameOf, type Operation } from "../../src/operations/operation.ts";
@@ -16,9 +16,12 @@ export function commandsSection(): string[] {
   return [
     "Every command takes these.",
     table(["Flag", "Meaning"], flagsOf(program)),
-    ...Object.entries(topics).flatMap(([topic, names]) => [
+    ...Object.entries(allTopics).flatMap(([topic, names]) => [
       `### ${topic}`,
-      ...names.flatMap((name) => findSubcommand(program, name) ?? []).flatMap(describeTree),
+      ...names
+        .split(" ")
+        .flatMap((name) => findSubcommand(program, name) ?? [])
+        .flatMap(describeTree),
     ]),
   ];
 }

@@ -12,10 +12,10 @@ const agentsByVariable = {
 };
 
 /** A terminal means a person, unless an agent is known to be driving it. */
-export function detectCaller(): Pick<Caller, "agent" | "person"> {
+export function detectCaller(): { agent?: string; person?: Caller["person"] } {
   const { env } = process;
-  const named = env.AI_AGENT && (env.AI_AGENT.match(/[\w.@-]{1,40}/)?.[0] ?? "agent");
-  const agent = Object.entries(agentsByVariable).find(([name]) => env[name])?.[1] ?? named;
+  const declared = env.AI_AGENT && (env.AI_AGENT.match(/[\w.@-]{1,40}/)?.[0] ?? "agent");
+  const agent = Object.entries(agentsByVariable).find(([name]) => env[name])?.[1] ?? declared;
   if (agent) return { agent };
   return isTerminal(0) || isTerminal(1) ? { person: { ask: (question) => ask(question) } } : {};
 }
@@ -24,7 +24,7 @@ export function isTerminal(descriptor: number): boolean {
   return process.getBuiltinModule("node:tty").isatty(descriptor);
 }
 
-/** One line, which starts as `draft`. Undefined if standard input is no terminal, or on Escape, Ctrl-C or Ctrl-D. */
+/** Reads one line, prefilled with `draft`. Returns undefined without a terminal, and on Escape, Ctrl-C or Ctrl-D. */
 export function ask(question: string, draft = ""): Promise<string | undefined> {
   if (!isTerminal(0)) return Promise.resolve(undefined);
   const line = process

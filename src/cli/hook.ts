@@ -10,7 +10,11 @@ async function main([agent = "", event = "", mark]: readonly string[]): Promise<
   const { env } = process;
   if (env.AMS_HOOKS === "off") return;
   await runHook({
-    ...{ home: resolveAmsHome(env), agent, event, env, isProjectLevel: mark === projectLevelFlag },
+    home: resolveAmsHome(env),
+    agent,
+    event,
+    env,
+    isProjectLevel: mark === projectLevelFlag,
     workingFolder: process.cwd(),
     input: process.stdin,
     began: Date.now() - 1000 * process.uptime(),
@@ -26,7 +30,7 @@ function print(text: string): boolean {
   }
 }
 
-/** To a client, any status but 0 is an error to show, or an order to stop. */
+/** Always exits with 0, because a client shows any other status as an error or stops its turn. */
 function exit(error?: unknown): void {
   try {
     const home = resolveAmsHome(process.env);

@@ -14,18 +14,21 @@ const print = (text: string) => process.stdout.write(`${text}\n`);
 
 const steps = { review, approve, reopen };
 
-/** Here or on the team's server. */
+/** Runs one step of the review, on this machine or on the team server. */
 const perform = <Key extends keyof typeof steps>(key: Key, input: unknown, context: Context) =>
   execute({ key, operation: steps[key] }, input, context) as Promise<OutputOf<Key>>;
 
-/** One of this queue's own decisions, and the candidates that had been left for later by then. */
+/** A decision that this review made and can undo, with the candidates that had been left for later by then. */
 interface OwnDecision {
   readonly id: string;
   readonly at: string;
-  readonly left: string[];
+  readonly deferred: string[];
 }
 
-/** A key press a candidate. The queue is read again after each, since a decision changes what the next resembles. */
+/**
+ * Shows one candidate at a time, and takes one key press for each. The queue is read again after every decision,
+ * because an approval changes which notes the next candidate resembles.
+ */
 export async function runInteractiveReview(
   input: Record<string, unknown>,
   context: Context,
@@ -33,25 +36,25 @@ export async function runInteractiveReview(
 ): Promise<void> {
   const { limit = Number.POSITIVE_INFINITY } = input as { limit?: number };
   const decided: OwnDecision[] = [];
-  let left: string[] = [];
+  let deferred: string[] = [];
   let committing = Promise.resolve();
-  for (let turn = 0; decided.length + left.length < Math.max(1, limit); turn++) {
-    const except = left.length > 0 ? left : undefined;
+  for (let round = 0; decided.length + deferred.length < Math.max(1, limit); round++) {
+    const except = deferred.length > 0 ? deferred : undefined;
     const queue = await perform("review", { ...input, limit: Math.min(1, limit), except }, context);
     const [candidate] = queue.candidates;
-    const passed = decided.length + left.length;
+    const seen = decided.length + deferred.length;
     if (!candidate) {
-      if (passed === 0) print(renderQueue(queue));
+      if (seen === 0) print(renderQueue(queue));
       break;
     }
-    if (turn > 0) await discardKeys();
-    print(`\n${renderCandidate(candidate, `${passed + 1}/${decided.length + queue.pending}`)}\n`);
+    if (round > 0) await discardKeys();
+    print(`\n${renderCandidate(candidate, `${seen + 1}/${decided.length + queue.pending}`)}\n`);
     const outcome = await decideOn(candidate, context, decided.length > 0);
     if (outcome === "quit") break;
-    if (outcome === "later") left = [...left, candidate.id];
-    if (typeof outcome === "object") decided.push({ id: candidate.id, at: outcome.at, left });
+    if (outcome === "later") deferred = [...deferred, candidate.id];
+    if (typeof outcome === "object") decided.push({ id: candidate.id, at: outcome.at, deferred });
     const undone = outcome === "undo" && decided.pop();
-    if (undone && (await undoDecision(undone, context))) left = undone.left;
+    if (undone && (await undoDecision(undone, context))) deferred = undone.deferred;
     committing = committing.then(commit);
   }
   await committing;
@@ -69,7 +72,7 @@ async function undoDecision({ id, at }: OwnDecision, context: Context): Promise<
   }
 }
 
-/** `stale` if it was changed or decided elsewhere meanwhile. */
+/** Asks for a key and carries it out. Returns `stale` if the candidate was changed or decided elsewhere meanwhile. */
 async function decideOn(
   { id, hash, content, similar }: QueuedCandidate,
   context: Context,
@@ -93,9 +96,13 @@ async function decideOn(
     }
     const decision = verdictsByKey[key as keyof typeof verdictsByKey];
     try {
-      const made = await perform("approve", { id, hash, decision, content: edited, supersedes: replaced?.id }, context);
-      print(renderDecision(made));
-      return made.repeated ? "stale" : made;
+      const result = await perform(
+        "approve",
+        { id, hash, decision, content: edited, supersedes: replaced?.id },
+        context,
+      );
+      print(renderDecision(result));
+      return result.repeated ? "stale" : result;
     } catch (thrown) {
       const error = toAmsError(thrown);
       print(renderError(error));

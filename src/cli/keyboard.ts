@@ -6,16 +6,16 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import { decodeText } from "../text/encoding.ts";
 import { ask } from "./caller.ts";
 
-/** Long enough for the terminal to hand over what it has kept. */
+/** The terminal delivers its buffered keys within this time. */
 const discardMs = 30;
 
-/** Drops the keys that were pressed while the last one was carried out, so that none decides what is still unseen. */
+/** Drops the keys that were pressed during the last decision, so that they cannot decide a candidate that is still unseen. */
 export async function discardKeys(): Promise<void> {
   const { stdin } = process;
   const drop = () => {};
   stdin.setRawMode(true).on("data", drop).resume();
   await setTimeout(discardMs);
-  await setImmediate(); // on a busy machine, the timer may be due before the input is read
+  await setImmediate(); // On a busy machine, the timer may fire before the input is read.
   stdin.off("data", drop).pause().setRawMode(false);
 }
 
@@ -23,7 +23,7 @@ export async function discardKeys(): Promise<void> {
 export async function readKey(prompt: string, keys: string): Promise<string> {
   for (;;) {
     const typed = [...(await readBurst(prompt))];
-    // Anything else among them means a word or a paste, which decides nothing.
+    // Several different keys at once are a typed word or a paste, which must decide nothing.
     if (typed.every((key) => key === typed[0] && `${keys}q`.includes(key))) return typed[0] ?? "q";
   }
 }
@@ -42,15 +42,19 @@ function readBurst(prompt: string): Promise<string> {
   });
 }
 
-/** One line is edited in place, and more in the user's editor. Undefined if they gave up. */
+/** Lets the user edit one line in place, or longer text in their editor. Returns undefined if they gave up. */
 export async function editText(text: string): Promise<string | undefined> {
-  if (!text.includes("\n")) return (await ask("  › ", text))?.trim() || undefined;
+  return text.includes("\n") ? editInEditor(text) : (await ask("  › ", text))?.trim() || undefined;
+}
+
+/** Returns undefined if the editor failed or the text was emptied. */
+export function editInEditor(text: string): string | undefined {
   const folder = mkdtempSync(join(tmpdir(), "ams-edit-"));
   try {
-    const file = join(folder, "candidate.md");
+    const file = join(folder, "note.md");
     writeFileSync(file, `${text}\n`);
     const editor = process.env.VISUAL || process.env.EDITOR || (process.platform === "win32" ? "notepad" : "vi");
-    // Through a shell, as git does it: the variable may hold flags.
+    // The variable may hold flags, so the editor is started through a shell, as git does.
     const { status } = spawnSync(`${editor} "${file}"`, { shell: true, stdio: "inherit" });
     return status === 0 ? decodeText(readFileSync(file)).text.trim() || undefined : undefined;
   } finally {

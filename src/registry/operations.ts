@@ -62,7 +62,10 @@ import { userCurrent, userRename, userUse } from "../users/operations.ts";
 import { continueWork, run, show } from "../workstreams/operations.ts";
 import { recallOperations } from "./recall.ts";
 
-/** Everything that AMS does. Help lists subcommands in this order. */
+/**
+ * Everything that AMS does. To add a command, declare it in its feature's `operations.ts`, list it here, and give it a
+ * view in cli/views and a topic in cli/arguments/help.ts. Help lists subcommands in this order.
+ */
 export const operations = {
   ...recallOperations,
   addSession,
@@ -148,7 +151,7 @@ export const operations = {
 };
 
 export function operationNamed(name: string): Operation {
-  const operation = Object.values<Operation>(operations).find((one) => one.name === name);
+  const operation = Object.values<Operation>(operations).find((declared) => declared.name === name);
   if (operation) return operation;
   throw new AmsError("NOT_FOUND", `There is no operation named ${name}.`, "Run `ams daemon restart`.");
 }

@@ -14,13 +14,13 @@ import { sync } from "../sync/operations.ts";
 import { kinds } from "../text/notes/kinds.ts";
 import { usage, usageNotice } from "../usage/operations.ts";
 
-/** An operation as a model is offered it. Every word here is paid for in every chat. */
+/** An operation as an MCP tool. An agent pays for every word here in every chat. */
 export interface Tool {
   readonly name: ToolName;
   readonly operation: Operation;
-  /** When to call it. */
+  /** Tells the agent when to call the tool. */
   readonly description: string;
-  /** For the fields whose names do not say enough. */
+  /** Descriptions of the fields whose names do not say enough. */
   readonly hints?: Readonly<Record<string, string>>;
   /** Fields that are accepted but not worth listing. */
   readonly unlisted?: readonly string[];
@@ -31,7 +31,7 @@ export interface Tool {
   readonly does: ToolEffect;
 }
 
-const rarely = ["include_expired", "include_procedure"];
+const rarelyUsed = ["include_expired", "include_procedure"];
 
 const declared: Omit<Tool, "does">[] = [
   {
@@ -39,7 +39,7 @@ const declared: Omit<Tool, "does">[] = [
     operation: beginTask,
     description: "Call first, once per task. Returns what the project's memory knows about it, and a task_id.",
     hints: { alt_queries: "Rewordings; add English if the task is not" },
-    unlisted: ["rerank", ...rarely],
+    unlisted: ["rerank", ...rarelyUsed],
   },
   {
     name: "memory_search",
@@ -62,20 +62,20 @@ const declared: Omit<Tool, "does">[] = [
     name: "memory_related",
     operation: related,
     description: "List what links to or resembles an item. Call to follow up a hit.",
-    unlisted: rarely,
+    unlisted: rarelyUsed,
     hints: { target: "Path or id" },
   },
   {
     name: "memory_recent",
     operation: recent,
     description: "List the newest items. Call with type session to see what was done lately.",
-    unlisted: rarely,
+    unlisted: rarelyUsed,
   },
   {
     name: "memory_context_pack",
     operation: contextPack,
     description: "Pack memory into a token budget. Call when a task changes direction.",
-    unlisted: ["rerank", ...rarely],
+    unlisted: ["rerank", ...rarelyUsed],
   },
   {
     name: "memory_finish_task",

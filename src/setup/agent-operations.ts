@@ -60,16 +60,16 @@ export const installAgent = defineOperation({
     const named = selectClients(
       clients,
       agent,
-      (one) => one.installPolicy !== "on request" || isSetUp(one, connection),
+      (client) => client.installPolicy !== "on request" || isSetUp(client, connection),
     );
     const chosen = named ?? clients.filter((client) => isSetUpByDefault(client) || isSetUp(client, connection));
     // Read again: `project start` has bound the project since the settings were loaded.
     const config = readGlobalConfig(settings.home);
     const registered = isRegistered(settings.home, config, checkout);
-    const about = { folder, url, pre_allowed: [...tools.preAllowed] };
+    const connectionFields = { folder, url, pre_allowed: [...tools.preAllowed] };
     if (print) {
       const mcpServers = { [serverName]: projectServerEntry("mcpServers", connection, { type: "http" }).entry };
-      return { passed: true, ...about, agents: [], instructions: [], mcpServers, stdio: proxy, registered };
+      return { passed: true, ...connectionFields, agents: [], instructions: [], mcpServers, stdio: proxy, registered };
     }
     // The daemon serves only projects that are bound to a repository.
     if (
@@ -77,13 +77,16 @@ export const installAgent = defineOperation({
       (caller.repository && caller.repository !== resolveRepository(settings.home, config, checkout).name)
     )
       await perform(projectInit, { instructions: false }, context);
-    const own = checkoutAt(folder).config;
-    const withoutHooks = applyHooksFlag(own?.withoutHooks, hooks, named);
-    if (withoutHooks.length !== (own?.withoutHooks?.length ?? 0))
-      await updateProjectConfig(folder, { ...own, withoutHooks: withoutHooks.length > 0 ? withoutHooks : undefined });
+    const projectConfig = checkoutAt(folder).config;
+    const withoutHooks = applyHooksFlag(projectConfig?.withoutHooks, hooks, named);
+    if (withoutHooks.length !== (projectConfig?.withoutHooks?.length ?? 0))
+      await updateProjectConfig(folder, {
+        ...projectConfig,
+        withoutHooks: withoutHooks.length > 0 ? withoutHooks : undefined,
+      });
     if (chosen.some((client) => client.hookFile && !withoutHooks.includes(client.name))) await installShim(settings);
     const { agents, instructions } = await installForProject(chosen, connection, { shared, withoutHooks });
-    return { passed: noFileSkipped(agents), ...about, agents, instructions };
+    return { passed: noFileSkipped(agents), ...connectionFields, agents, instructions };
   },
 });
 

@@ -11,7 +11,7 @@ import { repoAdd, repoImport } from "../repositories/add.ts";
 /** Asks for a line. Throws if the person gives up. */
 type Ask = (question: string, fallback?: string) => Promise<string>;
 
-/** Undefined where the project has one already. */
+/** Returns the repository that `--repo` names or that the user picks, or undefined if the project already has one. */
 export async function chooseRepository(
   context: Context,
   checkout: Checkout,
@@ -38,7 +38,7 @@ export async function chooseRepository(
   }
 
   const suggested = namePattern.test(defaultProjectName(checkout)) ? defaultProjectName(checkout) : undefined;
-  const ways = {
+  const options = {
     async "Create a new memory repository"() {
       const name = await ask("Its name", suggested);
       return (await perform(repoAdd, { name, dir: join(settings.home, "repositories", name), github }, context)).name;
@@ -51,8 +51,8 @@ export async function chooseRepository(
   };
   for (;;) {
     try {
-      return await ways[
-        await pick("Where should this project's memory live", Object.keys(ways) as (keyof typeof ways)[])
+      return await options[
+        await pick("Where should this project's memory live", Object.keys(options) as (keyof typeof options)[])
       ]();
     } catch (error) {
       if (error === required || toAmsError(error).code === "INTERRUPTED") throw error;

@@ -6,7 +6,7 @@ import { listProjectFolders } from "../config/repositories.ts";
 import type { Settings } from "../config/settings.ts";
 import { listFolder } from "../platform/fs/paths.ts";
 
-/** The same folder in each linked working tree of its repository. */
+/** Returns the same folder in each linked worktree of its repository. */
 function inWorktrees(folder: string, root = folder): string[] {
   if (!existsSync(join(root, ".git"))) return dirname(root) === root ? [] : inWorktrees(folder, dirname(root));
   const list = join(resolveGitCommonDir(root), "worktrees");
@@ -14,10 +14,10 @@ function inWorktrees(folder: string, root = folder): string[] {
     .map((name) => join(list, name, "gitdir"))
     .filter((pointer) => existsSync(pointer))
     .map((pointer) => resolve(dirname(pointer), readFileSync(pointer, "utf8").trim(), "..", relative(root, folder)))
-    .filter((one) => existsSync(one));
+    .filter((path) => existsSync(path));
 }
 
-/** Wherever `project start` may have written. One that is gone may still have an entry in a per-user file. */
+/** Lists the folders that `project start` may have changed. A deleted folder counts, since a per-user file may still name it. */
 export function connectedFolders({ home, config }: Settings): string[] {
   return uniq(listProjectFolders(home, config).flatMap((folder) => [folder, ...inWorktrees(folder)]));
 }

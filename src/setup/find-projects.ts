@@ -19,10 +19,10 @@ export interface FoundProject {
   readonly agents: string[];
 }
 
-/** The agent and the working folder of each chat, which is read no further than that. */
-async function chatFolders({ home, config, agentVariables }: Settings, { signal }: Monitor) {
+/** Lists the agent and the working folder of each chat. A transcript is read only as far as its folder. */
+async function listChatFolders({ home, config, agentVariables }: Settings, { signal }: Monitor) {
   const chats: { agent: string; folder: string | undefined }[] = [];
-  // The import names what cannot be read.
+  // The import that follows reports whatever cannot be read.
   const ignore = () => {};
   for (const reader of transcriptReaders) {
     const knownFolders = uniq([...listProjectFolders(home, config), ...chats.flatMap(({ folder }) => folder ?? [])]);
@@ -54,25 +54,23 @@ function checkoutOf(folder: string | undefined, home: string): Checkout | undefi
   }
 }
 
-/** The busiest first. One that has memory off is not among them. */
+/** Lists the projects that have chats, those with most chats first. A project that has memory off is left out. */
 export async function findProjects(settings: Settings, monitor: Monitor) {
-  const byFolder = groupBy(await chatFolders(settings, monitor), ({ folder }) => folder);
-  const chats = [...byFolder].flatMap(([folder, those]) => {
+  const byFolder = groupBy(await listChatFolders(settings, monitor), ({ folder }) => folder);
+  const chats = [...byFolder].flatMap(([folder, group]) => {
     const checkout = checkoutOf(folder, settings.home);
-    return those.map(({ agent }) => ({ agent, checkout }));
+    return group.map(({ agent }) => ({ agent, checkout }));
   });
-  const projects = [...groupBy(chats, ({ checkout }) => checkout?.folder).values()].flatMap((those): FoundProject[] => {
-    const checkout = those[0]?.checkout;
+  const projects = [...groupBy(chats, ({ checkout }) => checkout?.folder).values()].flatMap((group): FoundProject[] => {
+    const checkout = group[0]?.checkout;
     if (!checkout || checkout.config?.enabled === false) return [];
-    return [{ checkout, chats: those.length, agents: uniq(those.map(({ agent }) => agent)) }];
+    return [{ checkout, chats: group.length, agents: uniq(group.map(({ agent }) => agent)) }];
   });
   return {
     projects: projects.sort((a, b) => b.chats - a.chats || compareText(a.checkout.folder, b.checkout.folder)),
     otherChats: chats.filter(({ checkout }) => !checkout).length,
   };
 }
-
-// Which projects `ams setup` imports.
 
 export function checkoutNamed(name: string, { home, workingFolder }: Settings): Checkout {
   const folder = absolutePath(name, workingFolder);
@@ -87,17 +85,17 @@ export function checkoutNamed(name: string, { home, workingFolder }: Settings): 
   );
 }
 
-/** Numbers and ranges, from 1. Undefined if the answer is anything else. */
-function numbersIn(answer: string, most: number): number[] | undefined {
+/** Parses numbers and ranges such as `1 3-5`. Returns undefined for any other answer. */
+function parseNumbers(answer: string, max: number): number[] | undefined {
   const ranges = answer.split(/[\s,，]+/).map((word) => {
     const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(word) ?? [];
     return [Number(first), Number(last)] as const;
   });
-  if (!ranges.every(([first, last]) => first >= 1 && first <= last && last <= most)) return undefined;
+  if (!ranges.every(([first, last]) => first >= 1 && first <= last && last <= max)) return undefined;
   return ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, index) => first + index));
 }
 
-/** None where nobody can be asked. */
+/** Asks the user to choose among the projects. Without a terminal, none is chosen. */
 export async function askWhichProjects(
   found: readonly FoundProject[],
   { caller, monitor }: Context,
@@ -107,11 +105,11 @@ export async function askWhichProjects(
     ({ checkout, chats, agents }, index) =>
       `  ${index + 1}. ${checkout.folder.replace(/\p{Cc}/gu, " ")} (${plural(chats, "chat")}: ${agents.join(", ")})\n`,
   );
-  for (let lead = `Your agents have worked in:\n${menu.join("")}`; ; lead = "") {
-    const answer = (await caller.person.ask(`${lead}Import which? all, none, or numbers [all]: `))?.trim();
+  for (let preamble = `Your agents have worked in:\n${menu.join("")}`; ; preamble = "") {
+    const answer = (await caller.person.ask(`${preamble}Import which? all, none, or numbers [all]: `))?.trim();
     if (answer === undefined || /^(none|no?)$/i.test(answer)) return [];
     if (/^(all|a|y|yes|)$/i.test(answer)) return [...found];
-    const numbers = numbersIn(answer, found.length);
+    const numbers = parseNumbers(answer, found.length);
     if (numbers) return found.filter((_, index) => numbers.includes(index + 1));
     monitor.say?.(`Give numbers from 1 to ${found.length}, such as 1 3-5.`);
   }

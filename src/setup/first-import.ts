@@ -1,4 +1,4 @@
-import { sum } from "es-toolkit";
+import { sum, uniq } from "es-toolkit";
 import { recent } from "../browse/operations/recall.ts";
 import { adoptProject } from "../config/enabled-projects.ts";
 import type { Checkout } from "../config/projects/checkout.ts";
@@ -10,7 +10,7 @@ import { groupBy } from "../platform/collections.ts";
 import { search } from "../search/operations.ts";
 import { ensureProject } from "../transactions/write-context.ts";
 
-/** As a command in that folder would run: a project that was set up keeps its own repository and user. */
+/** Returns the context that a command in that folder would have. A project that was set up keeps its repository and user. */
 function contextInProject(context: Context, checkout: Checkout): Context {
   const { home, config, user } = context.settings;
   const changes = { checkout, workingFolder: checkout.folder, user: findProjectUser(home, config, checkout) ?? user };
@@ -22,7 +22,7 @@ export async function importProjects(checkouts: readonly Checkout[], context: Co
   for (const checkout of checkouts) {
     await adoptProject(contextInProject(context, checkout).settings);
     const here = contextInProject(context, checkout);
-    // The chats of its other clones are known for this project's by its id.
+    // The import needs the project's id to recognise the chats of its other clones.
     if (!here.scope.project?.id) await ensureProject(here);
   }
   const byMemory = groupBy(checkouts, (checkout) => {
@@ -39,18 +39,33 @@ export async function importProjects(checkouts: readonly Checkout[], context: Co
   };
 }
 
-/** Searches for the first words of a recent chat. By keyword, so that it waits for no model. */
+const maxSampleQueries = 5;
+const wordsPerSampleQuery = 3;
+
+/**
+ * Finds a search to show a new user: the main words of a recent chat's title, by keyword so that it waits for no model.
+ * A hit in an agent's answer is preferred, because a hit in the prompt only repeats the query.
+ */
 export async function findSampleHit(checkouts: readonly Checkout[], context: Context) {
   for (const checkout of checkouts) {
     const here = contextInProject(context, checkout);
-    const { results: chats } = await perform(recent, { type: "session", limit: 10 }, here);
-    for (const { title } of chats.filter(({ source }) => source)) {
-      const query = (title.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}_./-]{0,23}/gu) ?? []).slice(0, 6).join(" ");
-      if (!query) continue;
+    const { results: latest } = await perform(recent, { type: "session", limit: 10 }, here);
+    const queries = latest.flatMap(({ source, title }) => (source && mainWordsOf(title)) || []);
+    const hits = [];
+    for (const query of queries.slice(0, maxSampleQueries)) {
       const { results } = await perform(search, { query, mode: "keyword", type: "session", rerank: false }, here);
       const result = results.find(({ source }) => source);
-      if (result) return { folder: checkout.folder, query, result };
+      if (result) hits.push({ folder: checkout.folder, query, result });
     }
+    const hit = hits.find(({ result }) => result.heading === "Assistant") ?? hits[0];
+    if (hit) return hit;
   }
   return null;
+}
+
+/** Keeps the longest words in their order, since a long word is seldom a common one. */
+function mainWordsOf(title: string): string {
+  const words = uniq(title.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,23}/gu) ?? []);
+  const longest = words.toSorted((a, b) => b.length - a.length).slice(0, wordsPerSampleQuery);
+  return words.filter((word) => longest.includes(word)).join(" ");
 }

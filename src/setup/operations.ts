@@ -19,7 +19,7 @@ export type SetupInput = z.output<typeof SetupInput>;
 
 export const setup = defineOperation({
   name: "setup",
-  summary: "Connect this machine's coding agents in every project, and import their chats",
+  summary: "Connect your coding agents, and import their chats",
   command: "setup",
   suggests: agentSuggestions(userLevelClients),
   surfaces: ["cli"],
@@ -32,18 +32,18 @@ export const setup = defineOperation({
     repository: z.string(),
     memory_dir: z.string(),
     agents: z.array(ConnectedAgent),
-    /** Files of projects with wiring of their own, changed so that no client loads two servers. */
+    /** Files of projects that have agent settings of their own, changed so that no client loads two servers. */
     project_files: z.array(FileChange),
     projects: z.array(
       z.object({ folder: z.string(), chats: z.int(), agents: z.array(z.string()), chosen: z.boolean() }),
     ),
-    /** Those whose folder is gone, or is in no project. */
+    /** The number of chats whose folder is gone or is in no project. */
     other_chats: z.int(),
     conversations: z.int(),
     candidates: z.int(),
     skipped: FileProblems,
     daemon: DaemonStatus,
-    /** A search that finds something of what was imported. */
+    /** A sample search that finds one of the imported chats. */
     search: z.object({ folder: z.string(), query: z.string(), result: SearchResult }).nullable(),
   }),
   run: async (input, context) => (await import("./setup.ts")).runSetup(input, context),

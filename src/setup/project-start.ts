@@ -26,21 +26,21 @@ export const projectStart = defineOperation({
     ...installAgent.output.pick({ passed: true, url: true, agents: true, pre_allowed: true }).shape,
     daemon: DaemonStatus,
   }),
-  async run({ agent, hooks, shared, transport, github, ...init }, given) {
+  async run({ agent, hooks, shared, transport, github, ...init }, commandContext) {
     const [{ chooseRepository }, { startDaemon }] = await Promise.all([
       import("./choose-repository.ts"),
       import("../daemon-client/lifecycle.ts"),
     ]);
-    const checkout = checkoutToSetUp(given, init.here);
-    // It writes nothing, and refuses an unknown agent before anything else is done.
-    await perform(installAgent, { agent, print: true }, reloadContext(given, { checkout }));
-    const asUser = reloadContext(given, { user: await chooseActiveUser(given) });
+    const checkout = checkoutToSetUp(commandContext, init.here);
+    // With `print`, this writes nothing. It rejects an unknown agent before anything is changed.
+    await perform(installAgent, { agent, print: true }, reloadContext(commandContext, { checkout }));
+    const asUser = reloadContext(commandContext, { user: await chooseActiveUser(commandContext) });
     const repository = await chooseRepository(asUser, checkout, github);
     const inRepository = reloadContext(asUser, {}, { repository });
     const project = await perform(projectInit, { ...init, instructions: false }, inRepository);
-    await pinUser(inRepository, checkout);
+    await rememberUser(inRepository, checkout);
 
-    // First, since the agents are given the port that it listens on.
+    // The daemon starts first, because the agents' settings need its port.
     const context = reloadContext(inRepository, { checkout: checkoutAt(checkout.folder) });
     await startDaemon(context.settings);
     const { passed, url, agents, instructions, pre_allowed } = await perform(
@@ -61,8 +61,8 @@ export const projectStart = defineOperation({
 });
 
 /** The daemon has neither this command's flags nor its variables, so a user that they name is remembered. */
-async function pinUser({ settings, caller }: Context, { mainFolder }: Checkout): Promise<void> {
-  if (resolveMemoryTarget(settings, caller).repository.server) return; // its token decides
+async function rememberUser({ settings, caller }: Context, { mainFolder }: Checkout): Promise<void> {
+  if (resolveMemoryTarget(settings, caller).repository.server) return; // The server's token decides the user.
   const user = caller.user ?? settings.user;
   await updateGlobalConfig(settings.home, (config) =>
     setProjectUser(config, mainFolder, user === config.activeUser ? undefined : user),

@@ -5,11 +5,11 @@ import type { Client } from "../agents/config/client.ts";
 import { FileChange, flag } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 
-// What the operations that wire clients take and give.
+// The `--agent` and `--hooks` flags, and the output, that all commands which connect clients share.
 
-const namesOf = (some: readonly Client[]) => some.map(({ name }) => name);
+const namesOf = (list: readonly Client[]) => list.map(({ name }) => name);
 
-export const oneOrMore = z.union([z.array(z.string()), z.string().transform((one) => [one])]).optional();
+export const oneOrMore = z.union([z.array(z.string()), z.string().transform((value) => [value])]).optional();
 
 export const agentField = (known: readonly Client[]) =>
   oneOrMore.describe(`${namesOf(known).join(", ")} or all; may be repeated, or separated by commas`);
@@ -21,13 +21,13 @@ export const hooksField = flag("put the hooks back; --no-hooks takes them out, a
 export const AgentFiles = z.object({ agent: z.string(), title: z.string(), files: z.array(FileChange) });
 export const ConnectedAgent = AgentFiles.extend({ trust_step: z.string().nullable() });
 
-/** Undefined if none is named. */
+/** Returns the clients that `--agent` names, or undefined if it names none. */
 export function selectClients<Known extends Client>(
   known: readonly Known[],
-  given: readonly string[] | undefined,
+  values: readonly string[] | undefined,
   isInAll: (client: Known) => boolean,
 ) {
-  const names = given?.flatMap((list) => list.split(",")).map((name) => name.trim().toLowerCase());
+  const names = values?.flatMap((list) => list.split(",")).map((name) => name.trim().toLowerCase());
   const unknown = names?.find((name) => name !== "all" && !namesOf(known).includes(name));
   if (unknown !== undefined)
     throw new AmsError(
@@ -39,15 +39,15 @@ export function selectClients<Known extends Client>(
   return known.filter((client) => names.includes(client.name) || (names.includes("all") && isInAll(client)));
 }
 
-/** The clients that are to have no hooks from now on. With none `named`, a flag is about them all. */
+/** Returns the names of the clients that have no hooks from now on. Without `named`, the flag applies to every client. */
 export function applyHooksFlag(
   earlier: readonly string[] = [],
   flag: boolean | undefined,
   named: readonly Client[] = clients,
 ): string[] {
   if (flag === undefined) return [...earlier];
-  const meant = namesOf(named.filter((client) => client.hookFile));
-  return flag ? earlier.filter((name) => !meant.includes(name)) : uniq([...earlier, ...meant]);
+  const affected = namesOf(named.filter((client) => client.hookFile));
+  return flag ? earlier.filter((name) => !affected.includes(name)) : uniq([...earlier, ...affected]);
 }
 
 export const noFileSkipped = (agents: readonly Pick<z.infer<typeof AgentFiles>, "files">[]) =>

@@ -14,7 +14,7 @@ import { type Context, perform } from "../operations/operation.ts";
 import { connectedFolders } from "./connected-folders.ts";
 import { noFileSkipped } from "./select-agents.ts";
 
-/** What could start the daemon goes before the daemon does. */
+/** Runs `ams uninstall`. Whatever could start the daemon again is removed before the daemon is stopped. */
 export async function runUninstall(context: Context) {
   const { settings } = context;
   const { home, config } = settings;
@@ -31,7 +31,7 @@ export async function runUninstall(context: Context) {
   const launcher_removed = removeShim(home);
   const service_removed = supportsServices && (await perform(daemonUninstall, {}, context)).removed;
   const daemon_stopped = await stopDaemon(settings);
-  // No daemon will come for these. They hold no text, and their chats can still be imported.
+  // No daemon will process these hook events. They hold no text, and their chats can still be imported.
   for (const cue of listSpooled(home)) rmSync(cue, { force: true });
   const repositories = listRepositories(home, config)
     .filter(({ root }) => existsSync(root))

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { topics } from "../../src/cli/arguments/help.ts";
+import { allTopics } from "../../src/cli/arguments/help.ts";
 import { parseCommandLine } from "../../src/cli/arguments/parse.ts";
 import { commandNameOf } from "../../src/operations/operation.ts";
 import { operations } from "../../src/registry/operations.ts";
@@ -7,14 +7,22 @@ import { operations } from "../../src/registry/operations.ts";
 const commands = Object.values(operations).filter(({ surfaces }) => surfaces.includes("cli"));
 const help = async (...words) => (await parseCommandLine(["help", ...words])).info.help;
 
-test("the overview has every command under exactly one topic", async () => {
-  const listed = Object.values(topics).flat();
+test("`ams help` shows at most twenty commands, starting with setup", async () => {
+  const overview = await help();
+  const listed = overview.match(/(?<=^ {2})[a-z-]+(?= +[A-Z])/gm);
+  expect(listed.length).toBeLessThanOrEqual(20);
+  expect(listed.slice(0, 2)).toEqual(["setup", "search"]);
+  expect(listed).toEqual(expect.arrayContaining(["review", "list", "edit", "retire", "doctor"]));
+  expect((await parseCommandLine([])).info.help).toBe(overview);
+});
+
+test("`ams help --all` has every command under exactly one topic", async () => {
+  const listed = Object.values(allTopics).flatMap((names) => names.split(" "));
   const names = new Set([...commands.map(({ command }) => command.split(" ")[0]), "doctor", "completion"]);
   expect(listed.toSorted()).toEqual([...names].sort());
-  const overview = await help();
+  const overview = await help("--all");
   for (const name of listed) expect(overview).toMatch(new RegExp(`^  ${name} +[A-Z]`, "m"));
   expect(overview).toMatch(/`project` before them: start, init/);
-  expect((await parseCommandLine([])).info.help).toBe(overview);
 });
 
 test("a command's help explains each of its fields", async () => {
@@ -48,11 +56,15 @@ test.each([
   await expect(parseCommandLine(line.split(" "))).rejects.toMatchObject({ code: "INVALID_INPUT", message, fix });
 });
 
-test("an unknown command shows those that there are, unless one is near", async () => {
+test.each([
+  ["serch tabs", "Unknown command 'serch'. Did you mean search?"],
+  ["help serch", "Unknown command 'serch'. Did you mean search?"],
+  ["frobnicate --help", "Unknown command 'frobnicate'."],
+  ["repo ad", "Unknown command 'ad'. Did you mean add?"],
+  ["repo nonsense", "Unknown command 'nonsense'."],
+])("`ams %s` gets one line, and not the whole help", async (line, message) => {
   const write = vi.spyOn(process.stderr, "write").mockReturnValue(true);
-  await expect(parseCommandLine(["repo", "ad"])).rejects.toThrow("Unknown command 'ad'. Did you mean add?");
+  await expect(parseCommandLine(line.split(" "))).rejects.toMatchObject({ code: "INVALID_INPUT", message });
   expect(write).not.toHaveBeenCalled();
-  await expect(parseCommandLine(["repo", "nonsense"])).rejects.toThrow("Unknown command 'nonsense'.");
-  expect(write.mock.calls.join()).toContain("attach <name>");
   write.mockRestore();
 });

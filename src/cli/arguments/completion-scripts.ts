@@ -1,5 +1,5 @@
-// Each shell passes on the words up to the cursor, and gets a line for each candidate: the word, a tab, its meaning.
-// So a saved script stays right after an upgrade.
+// Each script asks AMS at every Tab, so a saved script stays right after an upgrade. The script passes the words up to
+// the cursor, and gets one line for each completion: the word, a tab, and its meaning.
 
 export const scripts = {
   bash: `# In ~/.bashrc: eval "$(ams completion bash)"

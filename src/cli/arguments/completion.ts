@@ -1,20 +1,20 @@
-import type { Command, Option } from "commander";
+import type { Argument, Command, Option } from "commander";
 import { AmsError } from "../../platform/errors.ts";
 import { scripts } from "./completion-scripts.ts";
 import { findSubcommand, suggestions } from "./program.ts";
 
 const shells = Object.keys(scripts);
 
-/** Like help, it is about the command line and not the memory, so it is no operation and reads no configuration. */
+/** Adds `ams completion`. Like help, it concerns only the command line, so it is no operation and reads no configuration. */
 export function addCompletion(program: Command, onText: (text: string) => void = () => {}): Command {
   const shell = program.createArgument("<shell>", "bash, zsh or fish");
   suggestions.set(shell, shells);
   program
     .command("completion")
-    .description("Print the script that has a shell complete commands and flags")
+    .description("Print a script that completes commands and flags in your shell")
     .addArgument(shell)
     .argument("[words...]", "after --, a line to complete instead, as the script asks at each Tab")
-    .addHelpText("after", `\nTo install it:\n${Object.values(scripts).map(installationOf).join("\n")}`)
+    .addHelpText("after", `\nTo install it:\n${Object.values(scripts).map(installLineOf).join("\n")}`)
     .action((name: string, words: string[]) => {
       if (!shells.includes(name))
         throw new AmsError("INVALID_INPUT", `shell: must be one of ${shells.join(", ")}`, "See `ams help completion`.");
@@ -24,49 +24,54 @@ export function addCompletion(program: Command, onText: (text: string) => void =
   return program;
 }
 
-const installationOf = (script: string) => `  ${/^# (.*)/m.exec(script)?.[1]}`;
+const installLineOf = (script: string) => `  ${/^# (.*)/m.exec(script)?.[1]}`;
 
 export interface Completion {
   readonly word: string;
   readonly meaning?: string;
 }
 
-/** What the last of `words`, which follow `ams`, may become. With none, the shell offers files. */
+/** Lists what the last of `words`, which follow `ams`, may become. For an empty list, the shell offers file names. */
 export function completionsFor(program: Command, words: readonly string[]): Completion[] {
   const typed = words.at(-1) ?? "";
   const isHelp = words.length > 1 && words[0] === "help";
   const before = words.slice(isHelp ? 1 : 0, -1);
   if (before.includes("--")) return [];
-  const { command, position, awaiting } = follow(program, before);
-  const [, flag] = /^(--[^=]+)=/.exec(typed) ?? [];
-
-  const all = (): Completion[] => {
-    if (flag) return valuesOf(optionOf(command, flag)).map(({ word }) => ({ word: `${flag}=${word}` }));
-    if (awaiting) return valuesOf(awaiting);
-    if (typed.startsWith("-")) return flagsOf(command);
-    const [argument, last] = [command.registeredArguments[position], command.registeredArguments.at(-1)];
-    return [
-      ...(position === 0 ? subcommandsOf(command) : []),
-      ...(isHelp ? [] : valuesOf(argument ?? (last?.variadic ? last : undefined))),
-    ];
-  };
-  return all().filter(({ word }) => word.startsWith(typed));
+  return completionsAt(locateCursor(program, before), typed, isHelp).filter(({ word }) => word.startsWith(typed));
 }
 
-/** Where the words lead: to a command, to which of its arguments, and perhaps to a flag that lacks its value. */
-function follow(program: Command, words: readonly string[]) {
-  let [command, position] = [program, 0];
-  let awaiting: Option | undefined;
+interface CursorContext {
+  command: Command;
+  /** The index of the command's argument that is being typed. */
+  position: number;
+  /** The flag whose value is being typed. */
+  openFlag?: Option;
+}
+
+function completionsAt({ command, position, openFlag }: CursorContext, typed: string, isHelp: boolean): Completion[] {
+  const [, flag] = /^(--[^=]+)=/.exec(typed) ?? [];
+  if (flag) return valuesOf(optionOf(command, flag)).map(({ word }) => ({ word: `${flag}=${word}` }));
+  if (openFlag) return valuesOf(openFlag);
+  if (typed.startsWith("-")) return flagsOf(command);
+  const last = command.registeredArguments.at(-1);
+  const argument = command.registeredArguments[position] ?? (last?.variadic ? last : undefined);
+  return [...(position === 0 ? subcommandsOf(command) : []), ...(isHelp ? [] : valuesOf(argument))];
+}
+
+function locateCursor(program: Command, words: readonly string[]): CursorContext {
+  const cursor: CursorContext = { command: program, position: 0 };
   for (const word of words) {
-    // `ams project search` is `ams search`.
-    const unprefixed = command === findSubcommand(program, "project") ? findSubcommand(program, word) : undefined;
-    const child = position === 0 ? (findSubcommand(command, word) ?? unprefixed) : undefined;
-    if (awaiting) awaiting = undefined;
-    else if (word.startsWith("-")) awaiting = [optionOf(command, word)].find((option) => option?.required);
-    else if (child) command = child;
-    else position++;
+    // `ams project search` means `ams search`.
+    const unprefixed =
+      cursor.command === findSubcommand(program, "project") ? findSubcommand(program, word) : undefined;
+    const child = cursor.position === 0 ? (findSubcommand(cursor.command, word) ?? unprefixed) : undefined;
+    const option = optionOf(cursor.command, word);
+    if (cursor.openFlag) cursor.openFlag = undefined;
+    else if (word.startsWith("-")) cursor.openFlag = option?.required ? option : undefined;
+    else if (child) cursor.command = child;
+    else cursor.position++;
   }
-  return { command, position, awaiting };
+  return cursor;
 }
 
 const optionsOf = (command: Command): Option[] => [
@@ -76,8 +81,8 @@ const optionsOf = (command: Command): Option[] => [
 
 const optionOf = (command: Command, flag: string) => optionsOf(command).find(({ long }) => long === flag);
 
-const valuesOf = (taker: object | undefined): Completion[] =>
-  ((taker && suggestions.get(taker)) ?? []).map((word) => ({ word }));
+const valuesOf = (target: Argument | Option | undefined): Completion[] =>
+  ((target && suggestions.get(target)) ?? []).map((word) => ({ word }));
 
 function subcommandsOf(command: Command): Completion[] {
   const children = command.commands.flatMap((child) =>
@@ -86,7 +91,7 @@ function subcommandsOf(command: Command): Completion[] {
   return command.parent ? children : [...children, { word: "help", meaning: "Show a command's arguments and flags" }];
 }
 
-/** Every boolean has a hidden `--no-` form, which is worth offering where its description speaks of it. */
+/** Every boolean has a hidden `--no-` form, which is offered only if the flag's description mentions it. */
 function flagsOf(command: Command): Completion[] {
   const help = command.createHelp();
   const shown = [...help.visibleOptions(command), ...help.visibleGlobalOptions(command)];

@@ -1,29 +1,39 @@
 import { type Command, Help, type HelpConfiguration } from "commander";
 
-/** The commands by what they are for, in the order of `ams help` and of the reference. */
-export const topics: Record<string, readonly string[]> = Object.fromEntries(
-  Object.entries({
-    "Set up": "setup project doctor repo user models completion uninstall",
-    Recall: "search read begin context recent related graph phases",
-    "Write and review": "write remember session propose review preview approve reopen promote",
-    Browse: "web peek tree view timeline links log diff",
-    Import: "history docs bootstrap forget index",
-    "Carry on in another agent": "run continue show handoff finalize-session recalls",
-    "Keep memory true": "feedback due verify postpone pin unpin forget-sweep distill reflect prompt",
-    Tidy: "lint dedup denoise curate undo",
-    "Sync and back up": "sync restore backup export",
-    Skills: "skills",
-    Serve: "daemon token mcp-proxy hook rest mcp",
-    Measure: "usage activity bench",
-  }).map(([topic, names]) => [topic, names.split(" ")]),
-);
+/** Command names, separated by spaces, under the heading that lists them. */
+export type Topics = Readonly<Record<string, string>>;
 
-/** Of the commands that only hold others. */
+/** What `ams help` shows: at most twenty commands, in the order in which a new user needs them. */
+const commonTopics: Topics = {
+  "Start here": "setup search read web",
+  "Keep notes": "review remember list edit retire undo",
+  "Work with agents": "run usage",
+  "Look after the memory": "sync index lint forget",
+  "Look after AMS": "doctor daemon uninstall",
+};
+
+/** Every command, in the order of `ams help --all` and of the reference. */
+export const allTopics: Topics = {
+  "Set up": "setup project doctor repo user models completion uninstall",
+  Search: "search read begin context recent related graph phases",
+  "Write and review": "review remember list edit retire write session propose preview approve reopen promote",
+  Browse: "web peek tree view timeline links log diff",
+  Import: "history docs bootstrap forget index",
+  "Switch agents": "run continue show handoff finalize-session recalls",
+  Maintain: "lint feedback due verify postpone pin unpin forget-sweep dedup denoise curate undo",
+  "Learn from sessions": "distill reflect prompt",
+  "Sync and back up": "sync restore backup export",
+  Skills: "skills",
+  Serve: "daemon token mcp-proxy hook rest mcp",
+  Measure: "usage activity bench",
+};
+
+/** Summaries of the commands that only hold subcommands. */
 export const groupSummaries: Record<string, string> = {
   session: "Record what a task did",
   docs: "Import the project's documents",
   project: "Set up one project, connect its agents, or manage projects",
-  daemon: "Run the server that agents connect to",
+  daemon: "Start, stop or check the server that agents connect to",
   history: "Import your agents' chats",
   repo: "Add, choose and attach memory repositories",
   token: "Manage who may call the daemon",
@@ -37,30 +47,46 @@ export const helpStyle: HelpConfiguration = {
   showGlobalOptions: true,
   subcommandTerm: (command) => `${command.name()} ${command.usage().replace("[options]", "").trim()}`,
   formatHelp: (command, helper) =>
-    command.parent ? Help.prototype.formatHelp.call(helper, command, helper) : overview(command, helper),
+    command.parent ? Help.prototype.formatHelp.call(helper, command, helper) : commonHelp(command, helper),
 };
 
-function overview(program: Command, helper: Help): string {
-  const list = (heading: string, rows: [term: string, text: string][]) =>
-    [`${heading}:`, ...rows.map(([term, text]) => helper.formatItem(term, 16, text, helper))].join("\n");
-  const named = (name: string) => program.commands.filter((command) => command.name() === name);
-  const listed = Object.values(topics).flat();
-  const shortForms = program.commands.map((command) => command.name()).filter((name) => !listed.includes(name));
-  const wrapped = (text: string) => helper.boxWrap(text, helper.helpWidth ?? 80);
-  return `${[
+function commonHelp(program: Command, helper: Help): string {
+  return joinSections([
     "Usage: ams <command> [options]",
-    wrapped(`${program.description()} Begin with \`ams setup\`.`),
-    ...Object.entries(topics).map(([topic, names]) =>
-      list(
-        topic,
-        names.flatMap(named).map((command) => [command.name(), command.description()]),
-      ),
-    ),
-    list(
-      "Options",
-      helper.visibleOptions(program).map(({ flags, description }) => [flags, description]),
-    ),
-    wrapped(`These need no \`project\` before them: ${shortForms.join(", ")}.`),
-    "`ams help COMMAND` gives a command's arguments, flags and subcommands.",
-  ].join("\n\n")}\n`;
+    program.description(),
+    ...listTopics(program, helper, commonTopics),
+    "`ams help COMMAND` explains one command, and `ams help --all` lists them all.",
+  ]);
 }
+
+/** The text of `ams help --all`. */
+export function fullHelp(program: Command): string {
+  const helper = program.createHelp();
+  helper.prepareContext({ helpWidth: process.stdout.columns });
+  const listed = Object.values(allTopics).flatMap((names) => names.split(" "));
+  const shortForms = program.commands.map((command) => command.name()).filter((name) => !listed.includes(name));
+  const options = helper.visibleOptions(program).map(({ flags, description }) => [flags, description] as const);
+  return joinSections([
+    "Usage: ams <command> [options]",
+    program.description(),
+    ...listTopics(program, helper, allTopics),
+    listRows(helper, "Options", options),
+    helper.boxWrap(`These need no \`project\` before them: ${shortForms.join(", ")}.`, helper.helpWidth ?? 80),
+    "`ams help COMMAND` gives a command's arguments, flags and subcommands.",
+  ]);
+}
+
+function listTopics(program: Command, helper: Help, topics: Topics): string[] {
+  return Object.entries(topics).map(([heading, names]) => {
+    const commands = names.split(" ").flatMap((name) => program.commands.filter((command) => command.name() === name));
+    const rows = commands.map((command) => [command.name(), command.description()] as const);
+    return listRows(helper, heading, rows);
+  });
+}
+
+function listRows(helper: Help, heading: string, rows: readonly (readonly [term: string, text: string])[]): string {
+  const termWidth = Math.max(10, ...rows.map(([term]) => term.length));
+  return [`${heading}:`, ...rows.map(([term, text]) => helper.formatItem(term, termWidth, text, helper))].join("\n");
+}
+
+const joinSections = (sections: readonly string[]) => `${sections.join("\n\n")}\n`;

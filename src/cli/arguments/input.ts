@@ -18,7 +18,7 @@ export async function completeInput(
 
 async function readDocument(source: string, signal: AbortSignal): Promise<unknown> {
   const isInline = /^\s*[{[]/.test(source);
-  const name = isInline ? "The argument" : source === "-" ? "Standard input" : source.slice(0, 200);
+  const name = isInline ? "The argument" : describeSource(source);
   const fix = "Give a JSON file, a JSON object in quotes, or - for standard input.";
   try {
     const text = isInline
@@ -38,7 +38,9 @@ async function readDocument(source: string, signal: AbortSignal): Promise<unknow
   }
 }
 
-/** Stops reading at the limit, with room for UTF-16 and indentation. The operation applies the exact one. */
+const describeSource = (source: string) => (source === "-" ? "Standard input" : source.slice(0, 200));
+
+/** Stops at four times the size limit, which leaves room for UTF-16 and indentation. The operation applies the exact limit. */
 async function readText(stream: Readable, signal: AbortSignal): Promise<string> {
   const parts: Buffer[] = [];
   let bytes = 0;

@@ -2,100 +2,117 @@ import { type Command, CommanderError } from "commander";
 import type { Operation } from "../../operations/operation.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { recallOperations } from "../../registry/recall.ts";
+import { fullHelp } from "./help.ts";
 import { commandPath, createProgram, findSubcommand, type Invocation } from "./program.ts";
 
-/** What is only printed, and is text even in a pipe. */
+/** An answer that needs no operation. It is printed as text even in a pipe. */
 type Info = { help: string } | { version: string } | { completion: string };
 
-/** What the arguments ask for. */
-export async function parseCommandLine(args: readonly string[]): Promise<Invocation | { info: Info }> {
-  let asked: Invocation | { info: Info } | undefined;
-  let printed = "";
-  const word = args[commandAt(args)];
-  const isRecall = Object.values(recallOperations).some(({ command }) => command.split(" ")[0] === word);
+type Arguments = readonly string[];
+
+/** Turns the arguments into an operation to run, or into text to print. */
+export async function parseCommandLine(args: Arguments): Promise<Invocation | { info: Info }> {
+  const name = args[commandIndex(args)];
+  // Loading every declaration costs start-up time, so the commands that agents run all day load only their own.
+  const isRecall = Object.values(recallOperations).some((operation) => firstWordOf(operation) === name);
   const operations = isRecall ? recallOperations : (await import("../../registry/operations.ts")).operations;
+
+  let parsed: Invocation | { info: Info } | undefined;
+  let printed = "";
   const program = createProgram(operations, {
     onCall: (invocation) => {
-      asked = invocation;
+      parsed = invocation;
     },
     onPrint: (text) => {
       printed += text;
     },
   });
-  if (!isRecall)
-    (await import("./completion.ts")).addCompletion(program, (completion) => {
-      asked = { info: { completion } };
+  if (!isRecall) {
+    const { addCompletion } = await import("./completion.ts");
+    addCompletion(program, (completion) => {
+      parsed = { info: { completion } };
     });
+  }
 
-  const all = Object.values<Operation>(operations);
-  const typed = word === "help" ? args.toSpliced(commandAt(args), 1) : args;
-  const spelledOut = withFlagAsCommand(withoutProjectPrefix(typed, program), all);
-  // Commander's own help command goes only one level deep. The names alone are kept, so that nothing can run.
-  const words =
-    word === "help"
-      ? [...commandPath(commandNamedBy(spelledOut, program)), "--help"]
-      : withForeignAsText(spelledOut, all);
+  const isHelp = name === "help";
+  const typed = isHelp ? args.toSpliced(commandIndex(args), 1) : args;
+  if (commandIndex(typed) < 0 && typed.includes("--all")) return { info: { help: fullHelp(program) } };
+  const words = normalizeArguments(typed, program, Object.values<Operation>(operations), isHelp);
   try {
     program.parse(words, { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.code === "commander.version") return { info: { version: printed.trim() } };
-    if (!error.code.startsWith("commander.help")) throw usageError(error, commandNamedBy(words, program));
+    if (!error.code.startsWith("commander.help")) throw usageError(error, deepestCommand(words, program));
   }
-  return asked ?? { info: { help: printed } };
+  return parsed ?? { info: { help: printed } };
 }
 
-function commandAt(args: readonly string[]): number {
+/** Rewrites the other spellings of a command into the one that commander knows. */
+function normalizeArguments(typed: Arguments, program: Command, operations: Operation[], isHelp: boolean): Arguments {
+  const args = expandFlagAlias(dropProjectPrefix(typed, program), operations);
+  const name = args[commandIndex(args)];
+  // With `--help` after an unknown name, commander would print the help and not name the mistake.
+  if (name !== undefined && !findSubcommand(program, name) && !args.includes("--version")) return [name];
+  // Commander's own help command goes only one level deep. Only the names are kept, so that nothing can run.
+  if (isHelp) return [...commandPath(deepestCommand(args, program)), "--help"];
+  return protectPassThrough(args, operations);
+}
+
+/** The position of the first word that is neither a flag nor the value of a global flag, or -1. */
+function commandIndex(args: Arguments): number {
   return args.findIndex(
     (word, index) => !word.startsWith("-") && !/^--(repo|repository|user)$/.test(args[index - 1] ?? ""),
   );
 }
 
-/** `ams project search` is `ams search`, and so for every command that `project` has not itself. */
-function withoutProjectPrefix(args: readonly string[], program: Command): readonly string[] {
-  const at = commandAt(args);
-  const isPrefix =
-    args[at] === "project" &&
-    !findSubcommand(findSubcommand(program, "project"), args[at + 1]) &&
-    findSubcommand(program, args[at + 1]);
-  return isPrefix ? args.toSpliced(at, 1) : args;
+const firstWordOf = ({ command }: Pick<Operation, "command">) => command.split(" ")[0] ?? "";
+
+/** `ams project search` means `ams search`, and likewise for every command that is no subcommand of `project`. */
+function dropProjectPrefix(args: Arguments, program: Command): Arguments {
+  const index = commandIndex(args);
+  if (args[index] !== "project") return args;
+  const next = args[index + 1];
+  const isPrefix = !findSubcommand(findSubcommand(program, "project"), next) && findSubcommand(program, next);
+  return isPrefix ? args.toSpliced(index, 1) : args;
 }
 
-function withFlagAsCommand(given: readonly string[], operations: readonly Operation[]): readonly string[] {
-  const at = commandAt(given);
-  for (const { asFlag = "", command } of operations) {
-    const [owner, flag] = asFlag.split(" ");
-    const position = given[at] === owner ? given.findIndex((word) => word.split("=")[0] === flag) : -1;
-    if (position <= at) continue;
-    const value = given[position]?.split(/=(.+)/).slice(1, 2) ?? [];
-    return given.toSpliced(position, 1, ...value).with(at, command.split(" ")[0] ?? "");
+/** `ams review --due` means `ams due`, and likewise for every operation that declares `asFlag`. */
+function expandFlagAlias(args: Arguments, operations: readonly Operation[]): Arguments {
+  const index = commandIndex(args);
+  for (const operation of operations) {
+    const [owner, flag] = operation.asFlag?.split(" ") ?? [];
+    const flagIndex = args[index] === owner ? args.findIndex((word) => word.split("=")[0] === flag) : -1;
+    if (flagIndex <= index) continue;
+    const value = args[flagIndex]?.split(/=(.+)/).slice(1, 2) ?? [];
+    return args.toSpliced(flagIndex, 1, ...value).with(index, firstWordOf(operation));
   }
-  return given;
+  return args;
 }
 
-/** Puts another program's arguments behind `--`, where no flag is taken for one of AMS's. */
-function withForeignAsText(args: readonly string[], operations: readonly Operation[]): readonly string[] {
-  const at = commandAt(args);
-  const kept = operations.find(({ command }) => command.split(" ")[0] === args[at])?.keepsOnly;
-  const start = at + 2 + commandAt(args.slice(at + 1));
-  if (!kept || start === at + 1 || args.slice(0, start).includes("--")) return args;
+/** Puts the arguments that are meant for another program behind `--`, where AMS does not read them as its own flags. */
+function protectPassThrough(args: Arguments, operations: readonly Operation[]): Arguments {
+  const index = commandIndex(args);
+  const ownFlags = operations.find((operation) => firstWordOf(operation) === args[index])?.keepsOnly;
+  const start = index + 2 + commandIndex(args.slice(index + 1));
+  if (!ownFlags || start === index + 1 || args.slice(0, start).includes("--")) return args;
   const rest = args.slice(start);
-  const isKept = (word: string, index: number) => kept.includes(word) && !rest.slice(0, index).includes("--");
-  return [...args.slice(0, start), ...rest.filter(isKept), "--", ...rest.filter((word, index) => !isKept(word, index))];
+  const isOwn = (word: string, position: number) => ownFlags.includes(word) && !rest.slice(0, position).includes("--");
+  const passedOn = rest.filter((word, position) => !isOwn(word, position));
+  return [...args.slice(0, start), ...rest.filter(isOwn), "--", ...passedOn];
 }
 
-/** The deepest command that the arguments reach. */
-function commandNamedBy(args: readonly string[], parent: Command): Command {
-  const at = commandAt(args);
-  const child = findSubcommand(parent, args[at]);
-  return child ? commandNamedBy(args.slice(at + 1), child) : parent;
+function deepestCommand(args: Arguments, parent: Command): Command {
+  const index = commandIndex(args);
+  const child = findSubcommand(parent, args[index]);
+  return child ? deepestCommand(args.slice(index + 1), child) : parent;
 }
 
 function usageError({ code, message }: CommanderError, command: Command): AmsError {
-  const see = `See \`${["ams help", ...commandPath(command)].join(" ")}\`.`;
-  const fix = code === "commander.unknownOption" ? `${see} Put \`--\` before text that starts with a dash.` : see;
+  const seeHelp = `See \`${["ams help", ...commandPath(command)].join(" ")}\`.`;
+  const fix =
+    code === "commander.unknownOption" ? `${seeHelp} Put \`--\` before text that starts with a dash.` : seeHelp;
   const [problem = "", guess] = message.replace(/^error: /, "").split("\n");
-  if (code === "commander.unknownCommand" && !guess) process.stderr.write(`${command.helpInformation()}\n`);
   const sentence = problem.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
   return new AmsError("INVALID_INPUT", guess ? `${sentence} ${guess.replace(/^\(|\)$/g, "")}` : sentence, fix);
 }

@@ -10,7 +10,7 @@ export interface Invocation {
   readonly key: keyof Operations;
   readonly operation: Operation;
   readonly input: Record<string, unknown>;
-  /** Where the input is, for an operation that takes it as JSON. */
+  /** For an operation that takes a JSON document: a file name, the JSON itself, or `-` for standard input. */
   readonly document?: string;
   readonly repository: string | undefined;
   readonly user: string | undefined;
@@ -39,13 +39,13 @@ export function createProgram(
   for (const [key, operation] of Object.entries(operations) as [keyof Operations, Operation][]) {
     if (!operation.surfaces.includes("cli")) continue;
     for (const usage of [operation.command, ...(operation.aliases ?? [])]) {
-      const command = addCommand(program, usage, operation, (given) => {
+      const command = addCommand(program, usage, operation, (parsed) => {
         const { repo, repository, user } = program.opts();
-        onCall?.({ key, operation, ...given, repository: repo ?? repository, user });
+        onCall?.({ key, operation, ...parsed, repository: repo ?? repository, user });
       });
       if (usage !== operation.command) command.summary(`The same as \`ams ${commandNameOf(operation)}\``);
     }
-    // For help and completion alone: the flag is turned into its command before parsing.
+    // Only help and completion see this flag, because parse.ts replaces it with its command.
     const [owner, flag] = operation.asFlag?.split(" ") ?? [];
     if (flag) findSubcommand(program, owner)?.option(flag, `the same as \`ams ${commandNameOf(operation)}\``);
   }
@@ -53,22 +53,27 @@ export function createProgram(
 }
 
 export function findSubcommand(parent: Command | undefined, name: string | undefined): Command | undefined {
-  return parent?.commands.find((child) => [child.name(), ...child.aliases()].some((one) => one === name));
+  return parent?.commands.find((child) => [child.name(), ...child.aliases()].includes(name ?? ""));
 }
 
-/** As it is typed after `ams`, such as `repo add`. */
+/** Whether the operation's command is one of `commands`, or a subcommand of one of them. */
+export function isUnderCommand(operation: Operation, commands: readonly string[]): boolean {
+  return commands.some((command) => `${operation.command} `.startsWith(`${command} `));
+}
+
+/** The words that are typed after `ams`, such as `repo` and `add`. */
 export function commandPath(command: Command): string[] {
   return command.parent ? [...commandPath(command.parent), command.name()] : [];
 }
 
-/** Commander's own `choices` would refuse the rest in its words, where every surface must use the schema's. */
+/** What a shell offers for an argument or a flag. Commander's `choices` would reject other values before the schema can. */
 export const suggestions = new WeakMap<object, readonly string[] | undefined>();
 
 function addCommand(
   program: Command,
   usage: string,
   operation: Operation,
-  onCall: (given: Pick<Invocation, "input" | "document">) => void,
+  onCall: (parsed: Pick<Invocation, "input" | "document">) => void,
 ): Command {
   const words = usage.split(" ");
   const placeholders = words.filter((word) => /^[<[]/.test(word));
@@ -114,11 +119,11 @@ function addCommand(
   }
 
   return command.action(() => {
-    const given = flags.map(({ field, option }): [InputField, unknown] => [
+    const values = flags.map(({ field, option }): [InputField, unknown] => [
       field,
       command.getOptionValue(option.attributeName()),
     ]);
-    onCall({ input: inputFromCommandLine(given, positional, command.processedArgs) });
+    onCall({ input: inputFromCommandLine(values, positional, command.processedArgs) });
   });
 }
 
@@ -131,7 +136,7 @@ function toOption(field: InputField, name: string): Option {
   const flag = name.replaceAll("_", "-");
   if (kind === "boolean") return new Option(defaultValue === true ? `--no-${flag}` : `--${flag}`, description);
   if (kind === "switch") return new Option(`--${flag} [value]`, description);
-  // A list's choices are in its description, being too many for this column.
+  // A list has too many choices for this column, so its description names them.
   const placeholder = (kind !== "list" && choices?.join("|")) || (kind === "number" ? "n" : "value");
   const option = new Option(`--${flag} <${placeholder}>`, describeField(field));
   return kind === "list" ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option;

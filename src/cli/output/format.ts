@@ -17,7 +17,7 @@ export function formatDuration(milliseconds: number): string {
 /** The local day and minute of an instant. */
 export const formatTime = (instant: string) => `${localDay(instant)} ${new Date(instant).toTimeString().slice(0, 5)}`;
 
-/** Users' text must not reach the terminal as an escape sequence, or reorder what stands beside it. */
+/** Removes control and bidirectional characters, so that users' text cannot command the terminal or reorder a line. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}\[[\d;?]*[A-Za-z]/gu, "").replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, " ");
 }

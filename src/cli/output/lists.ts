@@ -3,10 +3,10 @@ import type { Hunk } from "../../text/merge/line-diff.ts";
 import { formatCount, printable } from "./format.ts";
 import { bold, cyan, dim, green, paragraph, red, yellow } from "./style.ts";
 
-/** The first `most` lines, and a count of the rest. */
-export function truncateLines(most: number, lines: readonly string[], hint = ""): string[] {
-  const more = lines.length - most;
-  return [...lines.slice(0, most), ...(more > 0 ? [dim(`  and ${formatCount(more)} more${hint}`)] : [])];
+/** The first `maxLines` lines, and a count of the rest. */
+export function truncateLines(maxLines: number, lines: readonly string[], hint = ""): string[] {
+  const more = lines.length - maxLines;
+  return [...lines.slice(0, maxLines), ...(more > 0 ? [dim(`  and ${formatCount(more)} more${hint}`)] : [])];
 }
 
 export function listPaths(label: string, paths: readonly string[]): string[] {

@@ -45,15 +45,15 @@ export class TerminalMonitor implements Monitor {
   };
 }
 
-/** A job that is over sooner shows nothing. */
+/** A job that ends within this time shows no progress. */
 const quietMs = 400;
-/** In a log, a line this often. */
+/** Without a terminal, progress is printed as one line at this interval. */
 const logIntervalMs = 5000;
 
 /** One job's progress on standard error: a bar on a terminal, and a line now and then anywhere else. */
-export class ProgressLine {
+class ProgressLine {
   readonly #started = performance.now();
-  /** Rates count from the first step, which includes starting the workers. */
+  /** Rates count from the end of the first step, because that step includes starting the workers. */
   #firstStep: { at: number; done: number } | undefined;
   #lastLogged = this.#started;
   #bar: SingleBar | undefined;

@@ -17,7 +17,7 @@ function stringWidth(text: string): number {
   return sum(Array.from(stripVTControlCharacters(text), (character) => eastAsianWidth(character.codePointAt(0) ?? 0)));
 }
 
-/** What stays on one line: a word, or one character of Chinese or Japanese with the punctuation after it. */
+/** Text that is never split across lines: a word, or one character of Chinese or Japanese with the punctuation after it. */
 const unbreakable = / *(?:[\u3040-\u9fff]|[^ \u3040-\u9fff]+)[，。、；：！？）」]*/g;
 
 /** Wraps to the terminal, but no wider than is easy to read. */
@@ -36,7 +36,7 @@ export function paragraph(text: string, indent = 0): string {
   return text.split("\n").map(wrap).join("\n").replace(/^/gm, " ".repeat(indent));
 }
 
-/** The first `leftColumns` to the left and the others to the right, counting a Han character as two cells. */
+/** Aligns the first `leftColumns` columns left and the others right. A Han character counts as two cells. */
 export function table(rows: readonly (readonly string[])[], leftColumns = 1): string {
   const widths: number[] = [];
   for (const row of rows)
@@ -52,7 +52,7 @@ export function shortPath(path: string): string {
   return printable(path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path);
 }
 
-/** Behind a bar, no line of a user's text can pass for one of AMS's own. */
+/** Prints a bar before each line, so that no line of a user's text can be mistaken for AMS's own output. */
 export function blockQuote(text: string): string {
   return paragraph(printableLines(text), 2).replace(/^ /gm, dim("│"));
 }
@@ -64,6 +64,7 @@ export const previewNotice = dim("Nothing was changed. Add --yes to do it.");
 
 export const warningLine = (text: string) => `${yellow("!")} ${printable(text)}`;
 
+/** Joins the lines that are present, so that a view can write an optional line as `condition && text`. */
 export const joinLines = (...parts: (string | false | undefined | readonly string[])[]) =>
   parts.flat().filter(Boolean).join("\n");
 

@@ -10,14 +10,14 @@ export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms, 
   // A row that has a table of its own is a section.
   const subsections = uniq(plainFigures.flatMap(([name]) => /^[^.]+\.[^.]+(?=\.[^.]+\.)/.exec(name) ?? []));
   const cells = plainFigures.map(([name, value]) => {
-    const section = subsections.find((one) => name.startsWith(`${one}.`)) ?? name.replace(/\..*/s, "");
+    const section = subsections.find((prefix) => name.startsWith(`${prefix}.`)) ?? name.replace(/\..*/s, "");
     const [row = "", column] = printable(name.slice(section.length + 1)).split(".");
     return { section, row, column, value };
   });
   const sections = Array.from(
     groupBy(cells, ({ section }) => section),
-    ([section, own]) => {
-      const inTable = own.filter(({ column }) => column !== undefined);
+    ([section, sectionCells]) => {
+      const inTable = sectionCells.filter(({ column }) => column !== undefined);
       const columns = uniq(inTable.map(({ column }) => column ?? ""));
       const rows = Array.from(
         groupBy(inTable, ({ row }) => row),
@@ -26,7 +26,7 @@ export function renderBenchReport({ figures, notes, gates, machine, elapsed_ms, 
           ...columns.map((name) => formatFigure(name, line.find(({ column }) => column === name)?.value)),
         ],
       );
-      const singles = own
+      const singles = sectionCells
         .filter(({ column }) => column === undefined)
         .map(({ row, value }) => [dim(row), formatFigure(row, value)]);
       return [bold(printable(section)), rows.length > 0 && table([["", ...columns.map(dim)], ...rows]), table(singles)]
@@ -75,8 +75,8 @@ const measures: readonly [figure: string, label: string, format: (value: number)
 ];
 const shownLines = 4;
 
-/** The arms side by side, then each task, then the runs that need a look. */
-export function renderTaskLevel(runs: readonly AgentRun[], figures: BenchReport["figures"]): string {
+/** Shows the arms side by side, then each task, and then the runs that had a problem. */
+function renderTaskLevel(runs: readonly AgentRun[], figures: BenchReport["figures"]): string {
   const arms = uniq(runs.map(({ arm }) => arm));
   const totals = measures.map(([figure, label, format]) => [
     label,
@@ -87,22 +87,26 @@ export function renderTaskLevel(runs: readonly AgentRun[], figures: BenchReport[
   ]);
   const tasks = Array.from(
     groupBy(runs, ({ task }) => task),
-    ([task, own]) => [printable(task), ...arms.map((arm) => summariseRuns(own.filter((run) => run.arm === arm)))],
+    ([task, taskRuns]) => [
+      printable(task),
+      ...arms.map((arm) => summariseRuns(taskRuns.filter((run) => run.arm === arm))),
+    ],
   );
   const header = ["", ...arms.map(dim)];
   const hasRounds = runs.some(({ round }) => round > 1);
-  const troubles = runs.flatMap((run) => describeProblems(run, hasRounds) ?? []);
+  const problems = runs.flatMap((run) => describeProblems(run, hasRounds) ?? []);
   return [
     `${bold("Memory")}\n${table([header, ...totals])}`,
     `${bold("Tasks")}\n${table([header, ...tasks], header.length)}`,
-    ...troubles,
+    ...problems,
   ].join("\n\n");
 }
 
-/** The runs of one task in one arm. */
+/** Sums up the runs of one task in one arm, as a table cell. */
 function summariseRuns(runs: readonly AgentRun[]): string {
   const passed = runs.filter(({ outcome }) => outcome === "passed").length;
-  const colour = passed === runs.length ? green : passed === 0 ? red : yellow;
+  const colourIfSomeFailed = passed === 0 ? red : yellow;
+  const colour = passed === runs.length ? green : colourIfSomeFailed;
   const marks = Object.entries({
     reworked: runs.some(({ attempts, outcome }) => attempts > 1 && outcome === "passed"),
     helped: runs.some(({ helped }) => helped),
@@ -112,17 +116,21 @@ function summariseRuns(runs: readonly AgentRun[]): string {
   return [colour(`${passed}/${runs.length}`), marks.join(", ")].filter(Boolean).join(" ");
 }
 
-/** A plain failure is a result, and needs no more than its cell. */
+/** Describes what went wrong in a run. An ordinary failed check is a result, so it gets no description. */
 function describeProblems(run: AgentRun, hasRounds: boolean): string | undefined {
   const { task, arm, round, outcome, agent_status, misled, regressed, forbidden, items, output } = run;
-  const said = (what: string, text = "") =>
+  const withOutput = (what: string, text = "") =>
     [`  ${what}`, text && blockQuote(text.split("\n").slice(-shownLines).join("\n"))].filter(Boolean).join("\n");
   const lines = [
-    outcome === "setup_failed" && said("The setup failed.", output.setup),
-    outcome === "failed" && agent_status !== 0 && said(`The agent ended with status ${agent_status}.`, output.agent),
-    outcome === "failed" && misled && said("The check failed.", output.check),
-    regressed && said("The regression check failed.", output.regression),
-    ...forbidden.map((breach) => said(`Forbidden, in its ${breach.in}: ${printable(breach.pattern)}`, breach.found)),
+    outcome === "setup_failed" && withOutput("The setup failed.", output.setup),
+    outcome === "failed" &&
+      agent_status !== 0 &&
+      withOutput(`The agent ended with status ${agent_status}.`, output.agent),
+    outcome === "failed" && misled && withOutput("The check failed.", output.check),
+    regressed && withOutput("The regression check failed.", output.regression),
+    ...forbidden.map((breach) =>
+      withOutput(`Forbidden, in its ${breach.in}: ${printable(breach.pattern)}`, breach.found),
+    ),
     misled && "  Misled. It was given:",
     ...(misled ? items : []).map(
       ({ id, path, title }) => `    ${printable(title)}  ${cyan(printable(path))}  ${dim(printable(id))}`,

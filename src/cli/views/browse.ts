@@ -5,10 +5,10 @@ import type { OutputOf } from "../../registry/operations.ts";
 import { turnLabels } from "../../text/chat/turn.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { renderHunks } from "../output/lists.ts";
-import { blockQuote, bold, cyan, dim, success, yellow } from "../output/style.ts";
+import { blockQuote, bold, cyan, dim, joinLines, success, yellow } from "../output/style.ts";
 import { describeResult, describeWarnings, renderAnswer } from "./search.ts";
 
-export function renderRead(reading: OutputOf<"read">): string {
+function renderRead(reading: OutputOf<"read">): string {
   const { notice, text, next, doubtful_items = [], memory_prompt_overhead } = reading;
   const command = next && [
     "ams read",
@@ -27,22 +27,23 @@ export function renderRead(reading: OutputOf<"read">): string {
   ].join("\n\n");
 }
 
-const wording = {
+/** How an edge of each kind reads from its source, and from its target. */
+const edgeLabels = {
   link: ["links to", "linked from"],
   related: ["related to", "related to"],
   supersedes: ["supersedes", "superseded by"],
 } as const;
 
-/** A tree from the first node, in which each item stands once, under the nearest item that leads to it. */
-export function renderGraph({ nodes, edges, truncated }: ItemGraph): string {
+/** Draws a tree from the first node. Each item appears once, under the nearest item that links to it. */
+function renderGraph({ nodes, edges, truncated }: ItemGraph): string {
   const [root] = nodes;
   if (!root) return "";
   const steps = edges.flatMap(({ from, to, kind, entity = "" }) => {
     const shares = `shares ${printable(entity)} with`;
-    const [forth, back] = kind === "entity" ? [shares, shares] : wording[kind];
+    const [forward, backward] = kind === "entity" ? [shares, shares] : edgeLabels[kind];
     return [
-      { parent: from, child: to, words: forth },
-      { parent: to, child: from, words: back },
+      { parent: from, child: to, words: forward },
+      { parent: to, child: from, words: backward },
     ];
   });
   const stepsTo = groupBy(steps, ({ child }) => child);
@@ -52,7 +53,7 @@ export function renderGraph({ nodes, edges, truncated }: ItemGraph): string {
 
   function branches(parent: string, prefix: string): string[] {
     const children = childrenOf.get(parent) ?? [];
-    childrenOf.delete(parent); // ids that a user copied may repeat
+    childrenOf.delete(parent); // An id can repeat if a user copied an item.
     return children.flatMap((child, index) => {
       const isLast = index === children.length - 1;
       const words = new Set(stepsTo.get(child.id)?.flatMap((step) => (step.parent === parent ? step.words : [])));
@@ -61,12 +62,12 @@ export function renderGraph({ nodes, edges, truncated }: ItemGraph): string {
     });
   }
 
-  const footer = truncated
-    ? [dim(`Cut at ${maxGraphNodes} items.`)]
-    : edges.length === 0
-      ? [dim("Nothing links to or from it.")]
-      : [];
-  return [label(root), ...branches(root.id, ""), ...footer].join("\n");
+  return joinLines(
+    label(root),
+    branches(root.id, ""),
+    truncated && dim(`Cut at ${maxGraphNodes} items.`),
+    !truncated && edges.length === 0 && dim("Nothing links to or from it."),
+  );
 }
 
 function renderTree({ folders, files, more_files }: OutputOf<"tree">): string {
@@ -79,9 +80,9 @@ function renderTree({ folders, files, more_files }: OutputOf<"tree">): string {
 }
 
 function renderView({ title, path, items, passages, turns, backlinks }: OutputOf<"view">): string {
-  // Text with no id is that of the file's own item.
-  const own = items.find(({ id }) => !passages.some((passage) => passage.id === id));
-  const warningsOf = (id = own?.id) => describeWarnings(items.find((item) => item.id === id) ?? {});
+  // A passage without an id belongs to the item of the file as a whole.
+  const fileItem = items.find(({ id }) => !passages.some((passage) => passage.id === id));
+  const warningsOf = (id = fileItem?.id) => describeWarnings(items.find((item) => item.id === id) ?? {});
   return [
     `${bold(printable(title))}  ${cyan(printable(path))}`,
     ...passages.map(({ id, text }) => [...warningsOf(id), blockQuote(text.trim())].join("\n")),
@@ -100,6 +101,8 @@ function renderLinks({ nodes, edges, truncated }: OutputOf<"linkMap">): string {
 }
 
 export const browseViews = {
+  read: renderRead,
+  graph: renderGraph,
   web: ({ url, opened }: OutputOf<"web">) => (opened ? success(`Opened ${url}`) : url),
   peek: renderAnswer,
   tree: renderTree,

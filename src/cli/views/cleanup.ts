@@ -33,12 +33,12 @@ const maxPerKind = 15;
 const formatLocation = ({ id, path, line }: ItemLocation) =>
   `${cyan(printable(line > 1 ? `${path}:${line}` : path))}  ${dim(printable(id))}`;
 
-export function renderLint({ findings, checked, notices }: OutputOf<"lint">, input: Record<string, unknown>): string {
+function renderLint({ findings, checked, notices }: OutputOf<"lint">, input: Record<string, unknown>): string {
   const sections = Array.from(
     groupBy(findings, ({ kind }) => kind),
     ([kind, all]) => {
       const shown = input.kind ? all : all.slice(0, maxPerKind);
-      // Advice that several share is given once, below them.
+      // A fix that several findings share is printed once, below them.
       const fixes = groupBy(shown, ({ fix }) => fix);
       const advice = (fix: string | undefined, indent: number) => (fix ? dim(paragraph(printable(fix), indent)) : []);
       return [
@@ -66,7 +66,7 @@ export function renderLint({ findings, checked, notices }: OutputOf<"lint">, inp
   return [...sections, [total, ...notes].join("\n")].join("\n\n");
 }
 
-export function renderDedup(output: OutputOf<"dedup">): string {
+function renderDedup(output: OutputOf<"dedup">): string {
   const groups = output.groups.map(({ kept, removed, text }) =>
     [
       paragraph(printable(text)),
@@ -74,31 +74,31 @@ export function renderDedup(output: OutputOf<"dedup">): string {
       ...removed.map((copy) => `  ${red("remove")}  ${formatLocation(copy)}`),
     ].join("\n"),
   );
-  return withOutcome(groups, sum(output.groups.map(({ removed }) => removed.length)), "duplicate", output);
+  return renderRemoval(groups, sum(output.groups.map(({ removed }) => removed.length)), "duplicate", output);
 }
 
-export function renderDenoise(output: OutputOf<"denoise">): string {
+function renderDenoise(output: OutputOf<"denoise">): string {
   const lines = output.removed.map(
     (item) =>
       `${red("remove")}  ${formatLocation(item)}\n        ${item.noise}${item.text && `: ${printable(item.text)}`}`,
   );
-  return withOutcome(lines.length > 0 ? [lines.join("\n")] : [], lines.length, "noisy item", output);
+  return renderRemoval(lines.length > 0 ? [lines.join("\n")] : [], lines.length, "noisy item", output);
 }
 
-function withOutcome(
+function renderRemoval(
   sections: readonly string[],
   count: number,
   noun: string,
   { left, applied }: Pick<OutputOf<"dedup">, "left" | "applied">,
 ): string {
-  const stays = left.map((item) => `  ${formatLocation(item)}\n${paragraph(printable(item.reason), 4)}`);
+  const leftAlone = left.map((item) => `  ${formatLocation(item)}\n${paragraph(printable(item.reason), 4)}`);
   const removed = formatCount(count, noun);
   const outcome = applied
     ? `${success(`Removed ${removed}`)}\n${nextStep("ams undo, to take it back")}`
     : `Would remove ${removed}.\n${previewNotice}`;
   return [
     ...sections,
-    ...(stays.length > 0 ? [[bold("Left alone"), ...stays].join("\n")] : []),
+    ...(leftAlone.length > 0 ? [[bold("Left alone"), ...leftAlone].join("\n")] : []),
     count > 0 ? outcome : success(`No ${noun}s to remove`),
   ].join("\n\n");
 }

@@ -4,8 +4,9 @@ import { formatCount, printable } from "../output/format.ts";
 import { blockQuote, bold, cyan, dim, paragraph, table } from "../output/style.ts";
 import { renderOneHandoff } from "./handoffs.ts";
 import { describeResult, renderCaveats } from "./search.ts";
+import type { Views } from "./view.ts";
 
-export function renderContext(pack: OutputOf<"contextPack"> & Partial<OutputOf<"beginTask">>): string {
+function renderContext(pack: OutputOf<"contextPack"> & Partial<OutputOf<"beginTask">>): string {
   const { context_pack, recent_sessions, memory_prompt_overhead, task_id } = pack;
   const sections = context_pack.sections.map((section) =>
     [...describeResult({ ...section, snippet: "" }, new Map()), blockQuote(section.text)].join("\n"),
@@ -27,7 +28,7 @@ export function renderContext(pack: OutputOf<"contextPack"> & Partial<OutputOf<"
   ].join("\n\n");
 }
 
-export function renderPhases({ phases, task }: OutputOf<"phases">): string {
+function renderPhases({ phases, task }: OutputOf<"phases">): string {
   const rows = phases.map(({ phase, name, when, favours, items, chars }) => [
     `${bold(phase)} ${name}`,
     when,
@@ -38,3 +39,9 @@ export function renderPhases({ phases, task }: OutputOf<"phases">): string {
   const shared = `Searches with one --task-id share ${formatCount(task.chars)} characters, and a repeat within ${formatCount(task.cooldown_minutes, "minute")} is skipped.`;
   return `${table([["Phase", "When", "Favours", "Items", "Characters"].map(dim), ...rows], 3)}\n\n${paragraph(dim(shared), 2)}`;
 }
+
+export const contextViews = {
+  beginTask: renderContext,
+  contextPack: renderContext,
+  phases: renderPhases,
+} satisfies Partial<Views>;

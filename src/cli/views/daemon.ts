@@ -15,8 +15,9 @@ import {
   warningParagraph,
   yellow,
 } from "../output/style.ts";
+import type { Views } from "./view.ts";
 
-export function describeWork({ activity, pending_vectors, problem }: MemoryStatus, isPaused: boolean): string {
+function describeWork({ activity, pending_vectors, problem }: MemoryStatus, isPaused: boolean): string {
   if (activity) {
     const { label, done, total, seconds_left } = activity;
     const left = seconds_left === null ? "" : `, ${formatDuration(1000 * seconds_left)} left`;
@@ -28,7 +29,7 @@ export function describeWork({ activity, pending_vectors, problem }: MemoryStatu
     : "up to date";
 }
 
-export function renderDaemon(status: DaemonStatus): string {
+function renderDaemon(status: DaemonStatus): string {
   const { running, pid, port, version, projects, memories = [], indexing_paused, log } = status;
   if (!running) return `The daemon is not running.\n${nextStep("ams daemon start")}`;
   const rows = [
@@ -39,17 +40,19 @@ export function renderDaemon(status: DaemonStatus): string {
     ]),
     [dim("log"), shortPath(log)],
   ];
-  const own = packageInfo().version;
+  const ownVersion = packageInfo().version;
   return [
     success(
       `The daemon is running at ${bold(`http://127.0.0.1:${port}`)} ${dim(`(AMS ${printable(version)}, pid ${pid})`)}`,
     ),
     table(rows, 2),
-    ...(version === own ? [] : [`${yellow("!")} This command is AMS ${own}.`, nextStep("ams daemon restart")]),
+    ...(version === ownVersion
+      ? []
+      : [`${yellow("!")} This command is AMS ${ownVersion}.`, nextStep("ams daemon restart")]),
   ].join("\n");
 }
 
-export function renderService({ path, content, written, problem }: OutputOf<"daemonInstall">): string {
+function renderService({ path, content, written, problem }: OutputOf<"daemonInstall">): string {
   if (!written) return content.trimEnd();
   if (!problem) return success(`The daemon is running, and starts at log-in ${dim(`(${shortPath(path)})`)}`);
   const warning = warningParagraph(`It is not enabled yet. ${problem.message}`);
@@ -58,17 +61,11 @@ export function renderService({ path, content, written, problem }: OutputOf<"dae
 
 const marks = { ok: green("✓"), warning: yellow("!"), error: red("✗") };
 
-export function renderHealth({
-  enabled,
-  project,
-  repository,
-  user,
-  daemon,
-  checks,
-  findings,
-}: OutputOf<"health">): string {
-  const upkeep = daemon?.memories?.find((memory) => memory.repository === repository?.name && memory.user === user);
-  const work = upkeep && describeWork(upkeep, daemon?.indexing_paused === true);
+function renderHealth({ enabled, project, repository, user, daemon, checks, findings }: OutputOf<"health">): string {
+  const memoryStatus = daemon?.memories?.find(
+    (memory) => memory.repository === repository?.name && memory.user === user,
+  );
+  const work = memoryStatus && describeWork(memoryStatus, daemon?.indexing_paused === true);
   const heading = [
     project && `${bold(printable(project.name))} in ${shortPath(project.folder)}`,
     repository && `memory ${bold(repository.name)} at ${shortPath(repository.memory_dir)}`,
@@ -92,3 +89,14 @@ export function renderHealth({
     .filter(Boolean)
     .join("\n\n");
 }
+
+export const daemonViews = {
+  daemonStart: (status) => (status.running ? renderDaemon(status) : success("The daemon has stopped")),
+  daemonStatus: renderDaemon,
+  daemonRestart: renderDaemon,
+  daemonStop: ({ stopped }) => success(stopped ? "The daemon has stopped" : "The daemon was not running"),
+  daemonInstall: renderService,
+  daemonUninstall: ({ path, removed }) => success(removed ? `Removed ${shortPath(path)}` : "No service was installed"),
+  rest: () => success("Stopped"),
+  health: renderHealth,
+} satisfies Partial<Views>;

@@ -8,6 +8,7 @@ import {
   bold,
   cyan,
   dim,
+  joinLines,
   nextStep,
   paragraph,
   previewNotice,
@@ -17,6 +18,7 @@ import {
   warningParagraph,
   yellow,
 } from "../output/style.ts";
+import type { Views } from "./view.ts";
 
 const maxChangesListed = 20;
 
@@ -27,19 +29,18 @@ function describeUnknown(types: Record<string, number>): string[] {
     : [];
 }
 
-export function renderImport(report: OutputOf<"historyImport">, input: Record<string, unknown>): string {
+function renderImport(report: OutputOf<"historyImport">, input: Record<string, unknown>): string {
   const { conversations, imported, updated, new_turns, redactions, candidates, other_sources, dry_run } = report;
   const news = `${formatCount(imported, "new chat")} and ${formatCount(updated)} that grew (${formatCount(new_turns, "turn")})`;
+  const outcome = dry_run
+    ? `Would import ${news}`
+    : success(`${bold(`Imported ${news}`)} in ${formatDuration(report.elapsed_ms)}`);
   const nothing =
     conversations > 0
       ? `Nothing is new in ${formatCount(conversations, "chat")}`
       : "No chats were found; `ams history status` shows where AMS looks";
   return [
-    imported + updated === 0
-      ? nothing
-      : dry_run
-        ? `Would import ${news}`
-        : success(`${bold(`Imported ${news}`)} in ${formatDuration(report.elapsed_ms)}`),
+    imported + updated === 0 ? nothing : outcome,
     ...(redactions > 0 ? [`  ${formatCount(redactions, "secret")} redacted`] : []),
     ...describeUnknown(report.unknown_records),
     ...(other_sources > 0 && !input.all_projects
@@ -50,7 +51,7 @@ export function renderImport(report: OutputOf<"historyImport">, input: Record<st
   ].join("\n");
 }
 
-export function renderImportStatus(status: OutputOf<"historyStatus">): string {
+function renderImportStatus(status: OutputOf<"historyStatus">): string {
   const rows = status.agents.map(({ agent, sources, waiting, conversations, folders }) => [
     agent,
     sources + conversations > 0 ? formatCount(conversations, "chat") : dim("none"),
@@ -66,8 +67,9 @@ export function renderImportStatus(status: OutputOf<"historyStatus">): string {
   ].join("\n");
 }
 
-export function renderForget({ applied, changes, left, commits }: OutputOf<"forget">): string {
+function renderForget({ applied, changes, left, commits }: OutputOf<"forget">): string {
   const files = formatCount(changes.length, "file");
+  const outcome = applied ? success(`Forgotten, in ${files}`) : `Would change ${files}`;
   const listed = changes
     .slice(0, maxChangesListed)
     .flatMap(({ path, action, excerpt }) => [
@@ -75,11 +77,7 @@ export function renderForget({ applied, changes, left, commits }: OutputOf<"forg
       ...(excerpt && !applied ? [dim(paragraph(printable(excerpt), 9))] : []),
     ]);
   return [
-    changes.length === 0
-      ? "Nothing in your folder holds that."
-      : applied
-        ? success(`Forgotten, in ${files}`)
-        : `Would change ${files}`,
+    changes.length === 0 ? "Nothing in your folder holds that." : outcome,
     ...listed,
     ...(changes.length > maxChangesListed
       ? [dim(`  and ${changes.length - maxChangesListed} more; --json lists them all`)]
@@ -98,37 +96,36 @@ type Imported = OutputOf<"bootstrap">["documents"];
 const maxListed = 20;
 const nothingWritten = dim("Nothing was written.");
 
-const listed = (lines: readonly string[]) => truncateLines(maxListed, lines);
+const truncated = (lines: readonly string[]) => truncateLines(maxListed, lines);
 
-const problems = (skipped: Imported["skipped"]) =>
-  listed(skipped.map(({ path, reason }) => `${yellow("!")} ${printable(`${path}: ${reason}`)}`));
-const joined = (lines: readonly (string | false)[], gap = "\n") => lines.filter(Boolean).join(gap);
+const listSkipped = (skipped: Imported["skipped"]) =>
+  truncated(skipped.map(({ path, reason }) => `${yellow("!")} ${printable(`${path}: ${reason}`)}`));
 
-function headline({ found, imported }: Imported, isDry: boolean): string {
+function headline({ found, imported }: Imported, isDryRun: boolean): string {
   if (found === 0) return "Found no Markdown documents to import.";
   const share = `${formatCount(imported.length)} of ${formatCount(found, "document")}`;
   if (imported.length === 0) return success(`Nothing new to import in ${formatCount(found, "document")}`);
-  return isDry ? `Would import ${share}` : success(`Imported ${share}`);
+  return isDryRun ? `Would import ${share}` : success(`Imported ${share}`);
 }
 
-export function renderDocsImport(report: OutputOf<"docsImport">): string {
+function renderDocsImport(report: OutputOf<"docsImport">): string {
   const { imported, removed, remaining, candidates, skipped, dry_run } = report;
-  return joined([
+  return joinLines(
     headline(report, dry_run),
-    ...listed([
+    ...truncated([
       ...imported.map(
         ({ path, date, replaced }) => `  ${replaced ? "~" : "+"} ${cyan(printable(path))} ${dim(localDay(date))}`,
       ),
       ...removed.map((path) => `  - ${printable(path)} ${dim("loses its summary")}`),
     ]),
     remaining > 0 && dim(`  ${formatCount(remaining)} more left by --since or --max`),
-    ...problems(skipped),
+    ...listSkipped(skipped),
     candidates > 0 && `${success(`Proposed ${formatCount(candidates, "candidate")}`)}\n${nextStep("ams review")}`,
     dry_run && nothingWritten,
-  ]);
+  );
 }
 
-export function renderDocsStatus({
+function renderDocsStatus({
   found,
   summaries,
   pending,
@@ -137,31 +134,24 @@ export function renderDocsStatus({
   candidates,
   skipped,
 }: OutputOf<"docsStatus">): string {
-  return joined([
+  return joinLines(
     `${bold(formatCount(found, "document"))}, ${formatCount(summaries)} with a summary ${dim(last_import ? `(last import ${localDay(last_import)})` : "(never imported)")}`,
-    ...listed([
+    ...truncated([
       ...pending.map((path) => `  ${cyan(printable(path))} ${dim("is new or changed")}`),
       ...gone.map((path) => `  ${printable(path)} ${dim("is gone")}`),
     ]),
-    ...problems(skipped),
+    ...listSkipped(skipped),
     candidates > 0 && `${formatCount(candidates, "candidate")} from documents to review`,
     pending.length + gone.length > 0 && nextStep("ams docs import"),
-  ]);
+  );
 }
 
-export function renderBootstrap({
-  batch,
-  added,
-  documents,
-  agent_files,
-  commits,
-  dry_run,
-}: OutputOf<"bootstrap">): string {
+function renderBootstrap({ batch, added, documents, agent_files, commits, dry_run }: OutputOf<"bootstrap">): string {
   const entries = batch.map(({ id, title, content, target_path, reason }, index) =>
-    joined([
+    joinLines(
       `${dim(`${index + 1}.`)} ${id ? `${bold(id)} ` : ""}→ ${cyan(printable(target_path))}  ${dim(printable(reason))}`,
       blockQuote(title ? `${title}\n${content}` : content),
-    ]),
+    ),
   );
   const outcome = dry_run
     ? `Found ${formatCount(batch.length, "statement")} to propose, unless already decided or known. ${nothingWritten}`
@@ -169,9 +159,20 @@ export function renderBootstrap({
   const closing = [
     headline(documents, dry_run),
     `  Read ${formatCount(commits, "commit")}${agent_files.length > 0 ? ` and ${printable(agent_files.slice(0, maxListed).join(", "))}` : ""}`,
-    ...problems(documents.skipped),
+    ...listSkipped(documents.skipped),
     outcome,
     !dry_run && batch.length > 0 && nextStep("ams review"),
   ];
-  return joined([...entries, joined(closing)], "\n\n");
+  return [...entries, joinLines(...closing)].join("\n\n");
 }
+
+export const importViews = {
+  historyImport: renderImport,
+  historyStatus: renderImportStatus,
+  historyReset: ({ reset }) => success(`${formatCount(reset, "source")} will be read again. Nothing was removed.`),
+  forget: renderForget,
+  bootstrap: renderBootstrap,
+  docsImport: renderDocsImport,
+  docsStatus: renderDocsStatus,
+  docsReset: ({ reset }) => success(`The next import reads ${formatCount(reset, "document")} again`),
+} satisfies Partial<Views>;

@@ -3,8 +3,9 @@ import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, formatDuration, printable } from "../output/format.ts";
 import { listProblems } from "../output/lists.ts";
 import { bold, dim, green, success, table } from "../output/style.ts";
+import type { Views } from "./view.ts";
 
-export function renderIndexReport(report: IndexReport): string {
+function renderIndexReport(report: IndexReport): string {
   const { documents, chunks, tokens, workers, threads } = report;
   const counts = (labels: Record<string, number>) =>
     Object.entries(labels)
@@ -28,7 +29,7 @@ type Model = OutputOf<"modelsPull">;
 
 const languagesOf = ({ scripts }: Model) => (scripts.length > 1 ? `${scripts.length} scripts` : "English");
 
-export function renderModels({ models, setting, active, reason }: OutputOf<"modelsList">): string {
+function renderModels({ models, setting, active, reason }: OutputOf<"modelsList">): string {
   const rows = models.map((model) => [
     model.name === active ? `${green("●")} ${bold(printable(model.name))}` : `  ${printable(model.name)}`,
     dim(model.id === model.name ? "" : model.id),
@@ -38,7 +39,7 @@ export function renderModels({ models, setting, active, reason }: OutputOf<"mode
   return `${table(rows, 4)}\n\n  ${describeChoice({ setting, active, reason })}`;
 }
 
-export function renderPulled(model: Model): string {
+function renderPulled(model: Model): string {
   const { name, dimensions, max_tokens, pooling, prefixes } = model;
   const facts = [
     languagesOf(model),
@@ -49,7 +50,7 @@ export function renderPulled(model: Model): string {
   return success(`${bold(printable(name))} is ready\n  ${dim(printable(facts.filter(Boolean).join(" · ")))}`);
 }
 
-export function renderChoice(choice: OutputOf<"modelsUse">): string {
+function renderChoice(choice: OutputOf<"modelsUse">): string {
   return success(`${describeChoice(choice)}${choice.active === "off" ? "" : `\n${dim("  Next: ams index")}`}`);
 }
 
@@ -57,3 +58,12 @@ function describeChoice({ setting, active, reason }: OutputOf<"modelsUse">): str
   if (active === "off") return "The model is off, so search is by keyword.";
   return `Using ${bold(printable(active))}${setting === "auto" ? `, which auto chose because ${reason}` : ""}.`;
 }
+
+export const indexingViews = {
+  index: renderIndexReport,
+  indexPause: () => success("The daemon embeds nothing until `ams index resume`"),
+  indexResume: () => success("The daemon may embed again"),
+  modelsList: renderModels,
+  modelsPull: renderPulled,
+  modelsUse: renderChoice,
+} satisfies Partial<Views>;

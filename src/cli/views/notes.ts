@@ -2,8 +2,9 @@ import type { OutputOf } from "../../registry/operations.ts";
 import { formatTime, printable } from "../output/format.ts";
 import { cyan, dim, success, table, yellow } from "../output/style.ts";
 import { howToDecide, renderCandidate } from "./review.ts";
+import type { Views } from "./view.ts";
 
-export function renderWrite({ path, status, candidates = [] }: OutputOf<"write">): string {
+function renderWrite({ path, status, candidates = [] }: OutputOf<"write">): string {
   const words = { created: "Created", updated: "Updated", unchanged: "No change to", pending_review: "Proposed for" };
   return [
     success(`${words[status]} ${cyan(printable(path))}`),
@@ -11,7 +12,7 @@ export function renderWrite({ path, status, candidates = [] }: OutputOf<"write">
   ].join("\n\n");
 }
 
-export function renderLog({ path, versions, uncommitted }: OutputOf<"log">): string {
+function renderLog({ path, versions, uncommitted }: OutputOf<"log">): string {
   const rows = versions.map(({ rev, date, author, message }) => [
     yellow(rev.slice(0, 8)),
     dim(formatTime(date)),
@@ -24,3 +25,10 @@ export function renderLog({ path, versions, uncommitted }: OutputOf<"log">): str
     ...(rows.length > 0 ? [table(rows, 4)] : []),
   ].join("\n");
 }
+
+export const noteViews = {
+  write: renderWrite,
+  log: renderLog,
+  restore: ({ path, rev, changed }) =>
+    success(`${printable(path)} ${changed ? "is back" : "was already"} as in ${rev.slice(0, 8)}`),
+} satisfies Partial<Views>;

@@ -11,7 +11,7 @@ export const reflectionViews = {
   thinkingPrompt: ({ text }: OutputOf<"thinkingPrompt">) => printableLines(text),
 };
 
-const stops = {
+const stopReasons = {
   queue: "The queue has no room for more: `ams review` makes some.",
   candidates: "That is as many candidates as one run adds; run it again for more.",
   tokens: "That is as much as one run reads; run it again for more.",
@@ -45,7 +45,7 @@ function renderReport(report: ReflectionReport): string {
       dim(
         `  Too long to send whole: ${report.shortened.join(", ")}. Raise llm.requestTokens, and name each with --session.`,
       ),
-    stopped_by && dim(`  ${stops[stopped_by]}`),
+    stopped_by && dim(`  ${stopReasons[stopped_by]}`),
   ];
   return [
     ...(would_send ?? []).map(

@@ -1,14 +1,13 @@
 import type { OutputOf } from "../../registry/operations.ts";
 import { printable } from "../output/format.ts";
 import { bold, dim, green, nextStep, paragraph, shortPath, success, table } from "../output/style.ts";
+import type { Views } from "./view.ts";
 
 type Repository = OutputOf<"repoCurrent">;
 
-const place = ({ name, memory_dir }: Repository) => `${bold(name)} at ${shortPath(memory_dir)}`;
+const describeLocation = ({ name, memory_dir }: Repository) => `${bold(name)} at ${shortPath(memory_dir)}`;
 
-export const renderRepositoryAs = (verb: string) => (repository: Repository) => success(`${verb} ${place(repository)}`);
-
-export function renderRepository(repository: Repository): string {
+function renderRepository(repository: Repository): string {
   const { github_url, attached, locations } = repository;
   const rows = Object.entries({
     remote: github_url ?? "",
@@ -16,10 +15,10 @@ export function renderRepository(repository: Repository): string {
     projects: locations.map(shortPath).join(", "),
   });
   const shown = rows.filter(([, value]) => value).map(([label, value]) => [dim(label), printable(value)]);
-  return [place(repository), ...(shown.length > 0 ? [table(shown, 2)] : [])].join("\n");
+  return [describeLocation(repository), ...(shown.length > 0 ? [table(shown, 2)] : [])].join("\n");
 }
 
-export function renderRepositories({ repositories }: OutputOf<"repoList">): string {
+function renderRepositories({ repositories }: OutputOf<"repoList">): string {
   const rows = repositories.map(({ active, name, memory_dir, github_url }) => [
     active ? green("*") : "",
     name,
@@ -29,32 +28,30 @@ export function renderRepositories({ repositories }: OutputOf<"repoList">): stri
   return table(rows, 4);
 }
 
-export function renderAdded(added: OutputOf<"repoAdd">, input: Record<string, unknown>): string {
+function renderAdded(added: OutputOf<"repoAdd">, input: Record<string, unknown>): string {
   const { url, reason = "" } = added.github;
-  const remote = url
-    ? [`  Its remote is ${url}`]
-    : input.github
-      ? [paragraph(`No GitHub remote was made: ${printable(reason)}.`, 2)]
-      : [];
+  const refusal = input.github ? [paragraph(`No GitHub remote was made: ${printable(reason)}.`, 2)] : [];
+  const remote = url ? [`  Its remote is ${url}`] : refusal;
   return [
-    success(`${added.created ? "Created" : "Adopted"} ${place(added)}`),
+    success(`${added.created ? "Created" : "Adopted"} ${describeLocation(added)}`),
     ...remote,
     nextStep(`ams repo use ${added.name} && ams index`),
   ].join("\n");
 }
 
-export function renderImported(imported: OutputOf<"repoImport">): string {
-  if (imported.dry_run) return `Would ${imported.actions.join(", ").replaceAll("_", " ")}: ${place(imported)}`;
-  return `${success(`Imported ${place(imported)}`)}\n${nextStep(`ams repo use ${imported.name}, or ams repo attach ${imported.name}`)}`;
+function renderImported(imported: OutputOf<"repoImport">): string {
+  if (imported.dry_run)
+    return `Would ${imported.actions.join(", ").replaceAll("_", " ")}: ${describeLocation(imported)}`;
+  return `${success(`Imported ${describeLocation(imported)}`)}\n${nextStep(`ams repo use ${imported.name}, or ams repo attach ${imported.name}`)}`;
 }
 
-export function renderAttached({ name, attached }: Repository): string {
+function renderAttached({ name, attached }: Repository): string {
   return success(
     `${bold(name)} is searched ${attached.length > 0 ? `with the shared notes of ${attached.join(", ")}` : "alone"}`,
   );
 }
 
-export function renderPolicy({ name, relayed, shared }: OutputOf<"repoPolicy">): string {
+function renderPolicy({ name, relayed, shared }: OutputOf<"repoPolicy">): string {
   const rows = [
     [
       dim("relayed"),
@@ -69,3 +66,18 @@ export function renderPolicy({ name, relayed, shared }: OutputOf<"repoPolicy">):
   ];
   return `${bold(name)}\n${table(rows, 3)}`;
 }
+
+export const repositoryViews = {
+  repoList: renderRepositories,
+  repoCurrent: renderRepository,
+  repoAdd: renderAdded,
+  repoImport: renderImported,
+  repoUse: (repository) => success(`Now using ${describeLocation(repository)}`),
+  repoRename: (repository) => success(`Renamed to ${describeLocation(repository)}`),
+  repoAttach: renderAttached,
+  repoDetach: renderAttached,
+  repoPolicy: renderPolicy,
+  userUse: ({ user }) => success(`The memory user is now ${bold(user)}`),
+  userRename: ({ user }) => success(`In this repository you are now ${bold(user)}`),
+  userCurrent: ({ user, source }) => `${bold(user)} ${dim(`(from the ${source})`)}`,
+} satisfies Partial<Views>;

@@ -52,11 +52,8 @@ function renderFeedback(output: OutputOf<"feedback">): string {
   const { signal, recorded, rated, commit } = output;
   const lines = rated.map((item) => {
     const what = `${signal.replace("_", " ")}: ${itemLabel(item)}${dim(` · reliability ${item.reliability}`)}`;
-    return item.repeated
-      ? success(`Already rated ${what}`)
-      : recorded
-        ? success(`Rated ${what}`)
-        : `Would rate ${what}`;
+    if (item.repeated) return success(`Already rated ${what}`);
+    return recorded ? success(`Rated ${what}`) : `Would rate ${what}`;
   });
   return [...lines, ...howToUndo(commit)].join("\n");
 }
@@ -64,12 +61,12 @@ function renderFeedback(output: OutputOf<"feedback">): string {
 function renderDue({ due, total }: OutputOf<"due">): string {
   if (total === 0) return "Nothing is due for review.";
   const blocks = due.map((item) => {
-    const doubts = summarizeWarnings(item);
+    const warnings = summarizeWarnings(item);
     const when = item.overdue ? yellow(`overdue since ${item.review_after}`) : dim(`due ${item.review_after}`);
     return [
       `${itemLabel(item)} ${dim(`· ${printable(item.type)} ·`)} ${when}`,
       paragraph(printable(item.snippet), 2),
-      ...(doubts ? [`  ${yellow("!")} ${printable(doubts)}`] : []),
+      ...(warnings ? [`  ${yellow("!")} ${printable(warnings)}`] : []),
     ].join("\n");
   });
   const footer = `${due.length} of ${formatCount(total, "item")}.\n${nextStep("ams verify ID, or ams postpone ID [--days N]")}`;
@@ -84,7 +81,7 @@ function renderSweep({ applied, expired, kept, commit }: OutputOf<"forgetSweep">
   return [
     ...expired.map((item) => `  ${itemLabel(item)} ${dim(`· expired ${localDay(item.expires_at)}`)}`),
     ...kept.map((item) => `${yellow("!")} ${itemLabel(item)} stays: ${printable(item.reason)}.`),
-    expired.length > 0 ? outcome : kept.length > 0 ? "Nothing else has expired." : "Nothing has expired.",
+    expired.length > 0 ? outcome : `Nothing ${kept.length > 0 ? "else " : ""}has expired.`,
     ...howToUndo(commit),
   ].join("\n");
 }

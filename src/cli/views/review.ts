@@ -3,6 +3,7 @@ import { describeActor, isApproval } from "../../store/proposals/candidate.ts";
 import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { blockQuote, bold, cyan, dim, nextStep, paragraph, success, yellow } from "../output/style.ts";
+import type { Views } from "./view.ts";
 
 export type QueuedCandidate = OutputOf<"review">["candidates"][number];
 
@@ -13,8 +14,9 @@ export function renderCandidate(candidate: QueuedCandidate, position?: string): 
     candidate;
   const { details = {}, moves, rewrites } = candidate;
   const lists = { Evidence: details.evidence, Sources: details.sources, About: details.entities, Files: details.files };
+  const change = rewrites ? "replaces the note's own text" : action;
   const facts = [
-    moves ? `moves ${moves.id} from ${moves.from}` : rewrites ? "replaces the note's own text" : action,
+    moves ? `moves ${moves.id} from ${moves.from}` : change,
     candidate.type,
     details.outcome,
     candidate.project === undefined && "every project",
@@ -64,7 +66,7 @@ export function renderProposed({
   candidates,
   not_proposed,
 }: Pick<OutputOf<"proposeUpdate">, "candidates" | "not_proposed">): string {
-  const because = {
+  const explanations = {
     never: "it rewords one that was refused with never",
     approved: "it is approved already",
     decided: "it was decided already",
@@ -73,13 +75,13 @@ export function renderProposed({
     ...candidates.map((candidate) => renderCandidate(candidate)),
     ...not_proposed.map(
       ({ content, reason, because_of }) =>
-        `${dim(`Not proposed, because ${because[reason]} (\`ams reopen ${because_of}\` undoes that):`)}\n${blockQuote(content)}`,
+        `${dim(`Not proposed, because ${explanations[reason]} (\`ams reopen ${because_of}\` undoes that):`)}\n${blockQuote(content)}`,
     ),
     ...(candidates.length > 0 ? [howToDecide] : []),
   ].join("\n\n");
 }
 
-export function renderSession(session: OutputOf<"addSession">): string {
+function renderSession(session: OutputOf<"addSession">): string {
   return [
     success(`${session.duplicate ? "Already recorded as" : "Recorded"} ${cyan(printable(session.path))}`),
     renderProposed(session),
@@ -90,11 +92,10 @@ export function renderSession(session: OutputOf<"addSession">): string {
 
 export function renderDecision(decision: OutputOf<"approve">): string {
   const { id, path, supersedes, repeated, relayed } = decision;
+  const refusal = decision.decision === "skip" ? `Skipped ${id}` : `Silenced ${id} and its rewordings`;
   const what = isApproval(decision)
     ? `Approved ${id} into ${cyan(printable(path ?? ""))}${supersedes ? `, replacing ${printable(supersedes)}` : ""}`
-    : decision.decision === "skip"
-      ? `Skipped ${id}`
-      : `Silenced ${id} and its rewordings`;
+    : refusal;
   return success(
     what +
       (repeated || relayed ? dim(` (${repeated ? "already, by " : ""}${printable(describeActor(decision))})`) : ""),
@@ -104,3 +105,11 @@ export function renderDecision(decision: OutputOf<"approve">): string {
 export function renderReopened({ id, undone }: OutputOf<"reopen">): string {
   return success(`${id} is in the queue${undone ? ` again, and its ${undone} is undone` : ""}`);
 }
+
+export const reviewViews = {
+  addSession: renderSession,
+  proposeUpdate: renderProposed,
+  review: renderQueue,
+  approve: renderDecision,
+  reopen: renderReopened,
+} satisfies Partial<Views>;

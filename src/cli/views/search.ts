@@ -7,6 +7,7 @@ import { findMatches, type TermWeights } from "../../text/analysis/snippet.ts";
 import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { bold, cyan, dim, paragraph, yellow } from "../output/style.ts";
+import type { Views } from "./view.ts";
 
 export function renderAnswer(answer: SearchResponse, input: Record<string, unknown>): string {
   const { results, corrections = [], diagnostics, budget, memory_prompt_overhead } = answer;
@@ -30,7 +31,7 @@ export function renderAnswer(answer: SearchResponse, input: Record<string, unkno
   return blocks.join("\n\n");
 }
 
-/** Why an answer is empty, and what it had to do without. */
+/** Explains why an answer is empty, and lists its notices. */
 export function renderCaveats({ why_empty, notices = [] }: Omit<ResultList, "results">): string[] {
   const blocks = notices
     .filter(({ message }) => !why_empty?.message.includes(message))
@@ -60,13 +61,13 @@ function describeBudget(
     .join(" · ");
 }
 
-/** Its path names it. An item within a file needs its id shown. */
+/** The id of a whole file is not shown, because its path names it. */
 const idOfWholeFile = /^[\da-f]{12}$/;
 
 export function describeResult(result: Omit<SearchResult, "score" | "scope">, weights: TermWeights): string[] {
   const { id, title, heading, status, path, lines, type, date, snippet, superseded_by, pinned, repository } = result;
   const { outcome, confidence, expires_at, found_by, drift } = result;
-  const place = `${repository ? dim(`${repository}: `) : ""}${cyan(printable(path))}${dim(`:${lines[0]}${lines[1] > lines[0] ? `-${lines[1]}` : ""}`)}`;
+  const location = `${repository ? dim(`${repository}: `) : ""}${cyan(printable(path))}${dim(`:${lines[0]}${lines[1] > lines[0] ? `-${lines[1]}` : ""}`)}`;
   const facts = [
     type,
     outcome,
@@ -76,39 +77,39 @@ export function describeResult(result: Omit<SearchResult, "score" | "scope">, we
     !idOfWholeFile.test(id) && id,
     found_by && `by ${found_by.replace("_", " ")}`,
   ];
-  const doubts = summarizeWarnings(result);
+  const warnings = summarizeWarnings(result);
   return [
     bold(highlight(title, weights)) +
       (heading ? ` ${dim("›")} ${highlight(heading, weights)}` : "") +
       (status ? yellow(` (${status}${superseded_by ? ` by ${printable(superseded_by)}` : ""})`) : "") +
       (drift ? yellow(` (${drift})`) : "") +
       (pinned ? dim(" (pinned)") : ""),
-    place + dim(printable(["", ...facts.filter(Boolean)].join(" · "))),
+    location + dim(printable(["", ...facts.filter(Boolean)].join(" · "))),
     ...(snippet && snippet !== title ? [highlight(snippet, weights)] : []),
-    ...(doubts ? [`${yellow("!")} ${printable(doubts)}`] : []),
+    ...(warnings ? [`${yellow("!")} ${printable(warnings)}`] : []),
   ];
 }
 
-/** A line for an item inside a note that no longer holds, or may not. None if there is no such reason. */
+/** Returns a warning line if the item no longer holds or is in doubt, and otherwise no line. */
 export function describeWarnings(
   item: Warnings & Pick<SearchResult, "status" | "superseded_by">,
   subject = "",
 ): string[] {
   const { status, superseded_by } = item;
   const reasons = [status && `${status}${superseded_by ? ` by ${superseded_by}` : ""}`, summarizeWarnings(item)];
-  const said = reasons.filter(Boolean).join("; ");
-  return said ? [yellow(`! ${subject}${printable(said)}`)] : [];
+  const text = reasons.filter(Boolean).join("; ");
+  return text ? [yellow(`! ${subject}${printable(text)}`)] : [];
 }
 
 function highlight(raw: string, weights: TermWeights): string {
   const text = printable(raw);
-  let done = 0;
+  let position = 0;
   let marked = "";
   for (const { start, end } of findMatches(text, weights)) {
-    marked += text.slice(done, start) + yellow(text.slice(start, end));
-    done = end;
+    marked += text.slice(position, start) + yellow(text.slice(start, end));
+    position = end;
   }
-  return marked + text.slice(done);
+  return marked + text.slice(position);
 }
 
 function explainScore(
@@ -126,3 +127,9 @@ function describeDiagnostics({ terms, streams }: Diagnostics): string {
     `Streams: ${streams.map(({ name, weight, hits }) => `${name} (weight ${weight.toFixed(2)}, ${formatCount(hits, "hit")})`).join(", ")}`,
   ].join("\n");
 }
+
+export const searchViews = {
+  search: renderAnswer,
+  recent: renderAnswer,
+  related: renderAnswer,
+} satisfies Partial<Views>;

@@ -1,59 +1,76 @@
-import { quoteForShell } from "../../platform/fs/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";
 import { weighTerms } from "../../search/query/terms.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { listProblems } from "../output/lists.ts";
-import { bold, cyan, dim, nextStep, paragraph, shortPath, success, table, yellow } from "../output/style.ts";
+import {
+  bold,
+  cyan,
+  dim,
+  joinLines,
+  nextStep,
+  paragraph,
+  shortPath,
+  success,
+  table,
+  warningLine,
+  yellow,
+} from "../output/style.ts";
 import { describeResult } from "./search.ts";
+import type { Views } from "./view.ts";
 
 type Setup = OutputOf<"setup">;
 
-function describeImport({ projects, other_chats, conversations, candidates, skipped }: Setup): string[] {
+function describeImport({ projects, other_chats, conversations, skipped }: Setup): string {
   const rows = projects.map(({ folder, chats, agents, chosen }) => [
     cyan(shortPath(folder)),
     dim(`${formatCount(chats, "chat")}: ${agents.join(", ")}`),
     chosen ? "" : "not imported",
   ]);
-  return [
-    conversations > 0
-      ? success(bold(`Imported ${formatCount(conversations, "chat")}`))
-      : projects.length > 0
-        ? "No chat was imported, so there is nothing to search yet."
-        : "No project's chats were found, so there is nothing to search yet. The next chat will be remembered.",
-    ...(rows.length > 0 ? [table(rows, 3)] : []),
-    ...listProblems("Skipped", skipped),
-    ...(other_chats > 0
-      ? [dim(`  ${formatCount(other_chats, "chat")} in no project; \`ams history import --all-projects\` takes all.`)]
-      : []),
-    ...(projects.some(({ chosen }) => !chosen) ? [nextStep("ams setup --yes, or --project FOLDER, imports more")] : []),
-    ...(candidates > 0 ? [nextStep(`ams review, for ${formatCount(candidates, "candidate")}`)] : []),
-  ];
+  const nothing =
+    projects.length > 0 ? "No chat was imported." : "No chats were found. AMS will remember your next one.";
+  return joinLines(
+    rows.length > 0 && [bold("Projects"), table(rows, 3)],
+    other_chats > 0 &&
+      dim(`  ${formatCount(other_chats, "chat")} in no project; \`ams history import --all-projects\` takes all.`),
+    listProblems("Skipped", skipped),
+    conversations > 0 ? success(bold(`Imported ${formatCount(conversations, "chat")}`)) : nothing,
+  );
 }
 
-function describeSearch({ folder, query, result }: NonNullable<Setup["search"]>): string[] {
-  return [
-    `\n${dim(`In ${shortPath(folder)}:`)} ams search ${printable(quoteForShell(query))}`,
+function describeSampleHit({ folder, query, result }: NonNullable<Setup["search"]>): string {
+  return joinLines(
+    `In ${shortPath(folder)}, ${bold(`ams search ${printable(query)}`)} finds:`,
     paragraph(describeResult(result, weighTerms(query)).join("\n"), 2),
-  ];
+  );
 }
 
-export function renderSetup(setup: Setup, input: Record<string, unknown>): string {
+/** Picks the one step that helps most. */
+function describeNextStep({ agents, projects, candidates }: Setup): string {
+  if (agents.length === 0) return "install a coding agent and run `ams setup` again, or name one with --agent.";
+  if (projects.length > 0 && !projects.some(({ chosen }) => chosen))
+    return "run `ams setup --yes` to import these chats, and restart your agents.";
+  if (candidates === 0) return "restart your agents, and ask one about your earlier work.";
+  return `restart your agents, and run \`ams review --all-projects\` to see ${formatCount(candidates, "proposed note")}.`;
+}
+
+function renderSetup(setup: Setup, input: Record<string, unknown>): string {
   const { agents, user, memory_dir, daemon, project_files, search } = setup;
-  return [
-    agents.length > 0
-      ? renderAgents({ agents, instructions: [] })
-      : `${yellow("!")} No coding agent was found. Install one and run this again, or name it with --agent.`,
-    ...renderFiles("Projects with their own wiring", project_files),
+  const connections = joinLines(
+    agents.length > 0 ? renderAgents({ agents, instructions: [] }) : warningLine("No coding agent was found."),
+    renderFiles("Projects with their own settings", project_files),
     success(`The daemon is on port ${daemon.port}. The memory of ${bold(user)} is in ${shortPath(memory_dir)}`),
-    ...(agents.length > 0
-      ? [dim("  Restart your agents. Any git repository that they work in needs nothing more.")]
-      : []),
-    ...(input.import === false ? [] : describeImport(setup)),
-    ...(search ? describeSearch(search) : []),
-  ].join("\n");
+  );
+  return [
+    connections,
+    input.import !== false && describeImport(setup),
+    search && describeSampleHit(search),
+    `${bold("Next:")} ${describeNextStep(setup)}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
-export function renderUninstall({ agents, projects, kept, ...removal }: OutputOf<"uninstall">): string {
+function renderUninstall({ agents, projects, kept, ...removal }: OutputOf<"uninstall">): string {
   const lines = [
     ...agents.flatMap(({ title, files }) => renderFiles(title, files)),
     ...projects.flatMap(({ folder, files }) => renderFiles(shortPath(folder), files)),
@@ -77,14 +94,14 @@ function describeFileChange({ path, action, reason, set_aside }: FileChange): st
   return `${name} ${reason ? yellow(`${action}: ${printable(reason)}`) : dim(action)}`;
 }
 
-/** A heading and its files; nothing if there are none. */
+/** Lists files under a heading, or returns no lines if there are no files. */
 export function renderFiles(title: string, files: readonly FileChange[]): string[] {
   if (files.length === 0) return [];
   const heading = files.some(({ reason }) => reason) ? `${yellow("!")} ${bold(title)}` : success(bold(title));
   return [heading, ...files.map((file) => `    ${describeFileChange(file)}`)];
 }
 
-/** Each client's files, and what it still needs of the user. */
+/** Lists each client's files, and the trust step that the user still has to take. */
 export function renderAgents({ agents, instructions }: Pick<Installation, "agents" | "instructions">): string {
   return [
     ...agents.flatMap(({ title, files, trust_step }) => [
@@ -95,7 +112,7 @@ export function renderAgents({ agents, instructions }: Pick<Installation, "agent
   ].join("\n");
 }
 
-export function renderInstallation(installation: Installation): string {
+function renderInstallation(installation: Installation): string {
   const { url, mcpServers, stdio, registered } = installation;
   if (!mcpServers)
     return `${renderAgents(installation)}\n${dim(`  They connect to ${url}, which \`ams daemon start\` serves.`)}`;
@@ -109,10 +126,17 @@ export function renderInstallation(installation: Installation): string {
   ].join("\n");
 }
 
-export function renderRemoval({ agents, instructions }: OutputOf<"uninstallAgent">): string {
+function renderRemoval({ agents, instructions }: OutputOf<"uninstallAgent">): string {
   const lines = [
     ...agents.flatMap(({ title, files }) => renderFiles(title, files)),
     ...renderFiles("Instructions", instructions),
   ];
   return lines.join("\n") || "There was nothing to remove.";
 }
+
+export const setupViews = {
+  setup: renderSetup,
+  uninstall: renderUninstall,
+  installAgent: renderInstallation,
+  uninstallAgent: renderRemoval,
+} satisfies Partial<Views>;

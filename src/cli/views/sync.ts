@@ -2,11 +2,12 @@ import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, printable, printableLines } from "../output/format.ts";
 import { listPaths } from "../output/lists.ts";
 import { bold, dim, nextStep, previewNotice, shortPath, success, warningParagraph, yellow } from "../output/style.ts";
+import type { Views } from "./view.ts";
 
 export function renderSync(sync: OutputOf<"sync">): string {
   const { repository, state, remote, ahead, behind, uncommitted, last, plan, committed, pulled = 0 } = sync;
   const counts = `${formatCount(ahead, "commit")} to push, ${formatCount(behind)} to pull, ${formatCount(uncommitted, "file")} to commit`;
-  const standing = {
+  const stateLabel = {
     synced: "is in sync",
     held: "is in sync, but for what is held back",
     ahead: `has ${counts}`,
@@ -17,15 +18,15 @@ export function renderSync(sync: OutputOf<"sync">): string {
     no_remote: "has no remote",
     not_tracked: "is not kept in git by AMS",
   }[state];
-  const did = [
+  const steps = [
     committed && `committed ${formatCount(committed, "file")}`,
     pulled > 0 && `${sync.merged ? "merged" : "pulled"} ${formatCount(pulled, "file")}`,
     sync.pushed && "pushed",
   ];
-  const headline = `${bold(repository)} ${standing}${remote ? dim(` (${shortPath(remote)})`) : ""}`;
+  const headline = `${bold(repository)} ${stateLabel}${remote ? dim(` (${shortPath(remote)})`) : ""}`;
   return [
     committed === undefined ? headline : success(headline),
-    did.some(Boolean) && dim(`  ${did.filter(Boolean).join(", ")}`),
+    steps.some(Boolean) && dim(`  ${steps.filter(Boolean).join(", ")}`),
     plan && `  Would ${plan.join(", ").replaceAll("_", " ") || "do nothing"}.`,
     sync.throttled && dim("  No sync is due yet; --force runs one anyway."),
     last?.error &&
@@ -51,13 +52,13 @@ export function renderSync(sync: OutputOf<"sync">): string {
     .join("\n");
 }
 
-export function renderBackup({ path, files, bytes }: OutputOf<"backup">): string {
+function renderBackup({ path, files, bytes }: OutputOf<"backup">): string {
   return success(
     `Saved ${formatCount(files, "file")} in ${shortPath(path)} ${dim(`(${formatCount(Math.ceil(bytes / 1000))} kB)`)}`,
   );
 }
 
-export function renderRestoration({
+function renderRestoration({
   backup,
   applied,
   added,
@@ -81,7 +82,14 @@ export function renderRestoration({
   ].join("\n");
 }
 
-export function renderExport({ path, count, markdown, ...rest }: OutputOf<"exportMemory">): string {
+function renderExport({ path, count, markdown, ...rest }: OutputOf<"exportMemory">): string {
   if (path) return success(`Exported ${formatCount(count, "item")} to ${shortPath(path)}`);
   return printableLines((markdown ?? JSON.stringify({ count, ...rest }, null, 2)).trimEnd());
 }
+
+export const syncViews = {
+  sync: renderSync,
+  backup: renderBackup,
+  backupRestore: renderRestoration,
+  exportMemory: renderExport,
+} satisfies Partial<Views>;

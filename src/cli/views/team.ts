@@ -14,7 +14,9 @@ export const teamViews = {
 function renderTokens({ tokens }: OutputOf<"tokenList">): string {
   if (tokens.length === 0) return "There are no tokens. `ams token create --user NAME` makes one.";
   const rows = tokens.map(({ id, user, role, created, expires, revoked, valid, label = "" }) => {
-    const state = revoked ? "revoked" : !valid ? "expired" : expires ? `until ${localDay(expires)}` : "valid";
+    const whileValid = expires ? `until ${localDay(expires)}` : "valid";
+    const unlessRevoked = valid ? whileValid : "expired";
+    const state = revoked ? "revoked" : unlessRevoked;
     return [id, user, role, localDay(created), state, printable(label)].map((cell) => (valid ? cell : dim(cell)));
   });
   return table([["Id", "User", "Role", "Made", "State", ""].map(dim), ...rows], 6);

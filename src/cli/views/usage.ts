@@ -1,8 +1,9 @@
 import type { OutputOf } from "../../registry/operations.ts";
 import { formatCount, printable } from "../output/format.ts";
 import { bold, cyan, dim, success, table } from "../output/style.ts";
+import type { Views } from "./view.ts";
 
-export function renderUsage(usage: OutputOf<"usage">, input: Record<string, unknown>): string {
+function renderUsage(usage: OutputOf<"usage">, input: Record<string, unknown>): string {
   const { from, to, calls, total_tokens, average_tokens, max_tokens, tokenizer, days, top_tasks } = usage;
   if (input.enable_report || input.disable_report)
     return success(`The daily report is ${usage.daily_report ? "on" : "off"}`);
@@ -21,14 +22,7 @@ export function renderUsage(usage: OutputOf<"usage">, input: Record<string, unkn
   ].join("\n\n");
 }
 
-export function renderBreakdown({
-  from,
-  to,
-  total_tokens,
-  days,
-  projects,
-  agents,
-}: OutputOf<"usageBreakdown">): string {
+function renderBreakdown({ from, to, total_tokens, days, projects, agents }: OutputOf<"usageBreakdown">): string {
   const byDay = days.filter(({ calls }) => calls > 0).map((day) => ({ ...day, name: day.date }));
   const tables = Object.entries({ Day: byDay, Project: projects, Agent: agents }).map(([heading, shares]) =>
     table([
@@ -45,3 +39,9 @@ export function renderBreakdown({
     ...(byDay.length > 0 ? tables : []),
   ].join("\n\n");
 }
+
+export const usageViews = {
+  usage: renderUsage,
+  usageBreakdown: renderBreakdown,
+  usageNotice: ({ usage_report_notice }) => usage_report_notice?.message ?? "There is no notice today.",
+} satisfies Partial<Views>;

@@ -34,11 +34,14 @@ function renderScope({ name, folders, in_project, index, skills, problem }: Outp
   );
 }
 
+const describeRelease = (outdated: boolean | undefined, latest: string | undefined, url: string) =>
+  outdated ? `${yellow(`→ ${latest}`)}  ${dim(url)}` : dim("up to date");
+
 export function renderPackages({ packages }: Pick<OutputOf<"skillsPackages">, "packages">): string {
-  const rows = packages.map(({ current = "", latest, outdated, url = "", error, ...one }) => [
-    one.package,
+  const rows = packages.map(({ current = "", latest, outdated, url = "", error, ...watched }) => [
+    watched.package,
     current,
-    error ? red(printable(error)) : outdated ? `${yellow(`→ ${latest}`)}  ${dim(url)}` : dim("up to date"),
+    error ? red(printable(error)) : describeRelease(outdated, latest, url),
   ]);
   return table(rows, 3) || "No package is watched. Add one with `ams skills packages --add npm:NAME`.";
 }

@@ -13,7 +13,7 @@ export const titleOf = ({ name, scope, project }: Pick<SkillStatusOutput, "name"
   bold(name) + (scope === "user" ? "" : dim(` (${project ? `${scope}, ${shortPath(project)}` : scope})`));
 
 export const listCapabilities = (capabilities: readonly Capability[]) =>
-  capabilities.map((one) => (isRisky(one) ? red(one) : one)).join(", ");
+  capabilities.map((capability) => (isRisky(capability) ? red(capability) : capability)).join(", ");
 
 export const describeHolds = (reasons: readonly Hold[] = []) => reasons.map((hold) => holdReasons[hold]).join("; ");
 
@@ -27,8 +27,8 @@ export const revealInvisible = (text: string) =>
 
 export function describeChange({ gained, lost, undeclared }: Diff["capabilities"]): string {
   const parts = Object.entries({ gains: gained, loses: lost, "does not declare": undeclared });
-  const said = parts.flatMap(([verb, some]) => (some.length > 0 ? `${verb} ${listCapabilities(some)}` : []));
-  return said.join("; ") || "no change in capabilities";
+  const phrases = parts.flatMap(([verb, names]) => (names.length > 0 ? `${verb} ${listCapabilities(names)}` : []));
+  return phrases.join("; ") || "no change in capabilities";
 }
 
 export function renderEvidence(evidence: Diff["evidence"]): string {

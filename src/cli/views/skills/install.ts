@@ -51,29 +51,30 @@ function renderAdopted({
 }
 
 function renderUpdates({ skills }: OutputOf<"skillsCheck">): string {
-  const having = (outcome: string) => skills.filter((skill) => skill.outcome === outcome);
+  const withOutcome = (outcome: string) => skills.filter((skill) => skill.outcome === outcome);
   const changed = skills.flatMap((skill) => {
     const { outcome, holds = [], capabilities, edited } = skill;
     if (!capabilities) return edited ? `${yellow("!")} ${titleOf(skill)} was edited or deleted here` : [];
     const what = `${titleOf(skill)} ${dim(shortHash(skill.hash))}`;
     if (outcome === "updated") return success(`${what} is updated: ${describeChange(capabilities)}`);
-    const fate =
+    const state =
       holds.length === 0
         ? "can be updated"
         : `${outcome === "staged" ? "is staged" : "needs a review"}: ${describeHolds(holds)}`;
-    return `${yellow("↑")} ${what} ${fate}\n  ${describeChange(capabilities)}`;
+    return `${yellow("↑")} ${what} ${state}\n  ${describeChange(capabilities)}`;
   });
-  const failures = uniq(having("failed").map(({ error }) => error?.message)).map((message = "") => {
+  const failures = uniq(withOutcome("failed").map(({ error }) => error?.message)).map((message = "") => {
     const names = skills.flatMap(({ name, error }) => (error?.message === message ? name : []));
     return `${red("✗")} ${bold(names.join(", "))}: ${printable(message)}`;
   });
-  const [current, sourceless] = [having("current").length, having("no_source").length];
+  const current = withOutcome("current").length;
+  const sourceless = withOutcome("no_source").length;
   return (
     joinLines(
       [...changed, ...failures],
       current > 0 && success(`${formatCount(current, "skill")} up to date`),
       sourceless > 0 && dim(`${formatCount(sourceless, "skill")} with no source`),
-      having("outdated").some(({ holds }) => holds?.length === 0) && nextStep("ams skills update"),
+      withOutcome("outdated").some(({ holds }) => holds?.length === 0) && nextStep("ams skills update"),
       skills.some(({ holds, edited }) => holds?.length || edited) && nextStep("ams skills diff"),
     ) || "No skill is tracked."
   );

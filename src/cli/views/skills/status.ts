@@ -12,7 +12,7 @@ import {
 } from "./format.ts";
 
 const noSkills = "There are no skills here. `ams skills install ams` installs AMS's own.";
-const linesShownEach = 3;
+const linesPerCapability = 3;
 
 export function renderStatusRows(skills: readonly SkillStatusOutput[]): string {
   const rows = skills.map((skill) => {
@@ -62,23 +62,25 @@ function renderCapabilities({ skills }: OutputOf<"skillsCapabilities">, { names 
       "Only mentions": mentioned,
       "Declares, but not seen": unused,
     };
-    const telling = evidence.filter(
+    const instructions = evidence.filter(
       ({ capability, kind }) => kind === "instruction" && undeclared.includes(capability),
     );
     const cited = isBrief
-      ? undeclared.flatMap((one) => telling.filter(({ capability }) => capability === one).slice(0, linesShownEach))
+      ? undeclared.flatMap((name) =>
+          instructions.filter(({ capability }) => capability === name).slice(0, linesPerCapability),
+        )
       : evidence;
     const traits = [
       skill.folder && shortPath(skill.folder),
       authority && `authority: ${authority}`,
       requires_approval && "requires approval",
     ].filter(Boolean);
-    const said = Object.entries(groups).flatMap(([label, some]) =>
-      some.length > 0 ? `  ${label}: ${listCapabilities(some)}` : [],
+    const groupLines = Object.entries(groups).flatMap(([label, capabilities]) =>
+      capabilities.length > 0 ? `  ${label}: ${listCapabilities(capabilities)}` : [],
     );
     return joinLines(
       `${titleOf(skill)} ${dim(traits.join(", "))}`.trimEnd(),
-      said.length > 0 ? said : "  Declares and shows nothing.",
+      groupLines.length > 0 ? groupLines : "  Declares and shows nothing.",
       renderEvidence(cited),
       evidence.length > cited.length &&
         dim(`  ${formatCount(evidence.length - cited.length, "more line")}: ams skills capabilities ${skill.name}`),
@@ -92,10 +94,10 @@ function renderLifecycle({ skills }: OutputOf<"skillsLifecycle">, input: { name?
   const [skill] = skills;
   if (!skill) return noSkills;
   if (input.state) return success(`${titleOf(skill)} is ${skill.state}`);
-  const rows = skills.map((one) => [
-    titleOf(one),
-    one.state,
-    dim(one.next.length > 0 ? `→ ${one.next.join(", ")}` : ""),
+  const rows = skills.map((listed) => [
+    titleOf(listed),
+    listed.state,
+    dim(listed.next.length > 0 ? `→ ${listed.next.join(", ")}` : ""),
   ]);
   const log = skill.log.map(({ at, action, from, to, forced, by, agent, relayed, why }) => [
     dim(localDay(at)),
