@@ -1,27 +1,28 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
+import open from "open";
 
-/** A launcher that fails does so at once, but a browser that is started directly runs on. */
-const timeoutMs = 1500;
+/** A launcher that fails exits within this time. A browser that `BROWSER` starts directly keeps running. */
+const launchTimeoutMs = 1500;
 
-function launcherOf({ BROWSER, DISPLAY, WAYLAND_DISPLAY }: NodeJS.ProcessEnv): string[] {
-  if (BROWSER) return [BROWSER];
-  if (process.platform === "darwin") return ["open"];
-  // `start` would need a shell, which takes a URL's & for its own.
-  if (process.platform === "win32") return ["rundll32", "url.dll,FileProtocolHandler"];
-  return DISPLAY || WAYLAND_DISPLAY ? ["xdg-open"] : [];
+/** Opens `url` in the program that `BROWSER` names, or else the default browser. Returns false if none opened. */
+export async function openInBrowser(url: string): Promise<boolean> {
+  const { BROWSER } = process.env;
+  if (!BROWSER && !hasDisplay(process.env)) return false;
+  const signal = AbortSignal.timeout(launchTimeoutMs);
+  // Neither the launcher nor the signal's timer keeps the process alive while it waits.
+  const keepAlive = setTimeout(() => {}, 2 * launchTimeoutMs);
+  try {
+    const launcher = await open(url, BROWSER ? { app: { name: BROWSER } } : {});
+    if (launcher.exitCode === null) await once(launcher, "exit", { signal });
+    return launcher.exitCode === 0;
+  } catch {
+    return signal.aborted;
+  } finally {
+    clearTimeout(keepAlive);
+  }
 }
 
-/** False where there is no browser to open, as over SSH. */
-export async function openInBrowser(url: string): Promise<boolean> {
-  const [program, ...args] = launcherOf(process.env);
-  if (!program) return false;
-  const child = spawn(program, [...args, url], { detached: true, stdio: "ignore" });
-  const signal = AbortSignal.timeout(timeoutMs);
-  const opened = await once(child, "exit", { signal }).then(
-    ([status]) => status === 0,
-    () => signal.aborted,
-  );
-  child.unref();
-  return opened;
+/** False over SSH or in a container. WSL shows the page on its Windows desktop. */
+function hasDisplay({ DISPLAY, WAYLAND_DISPLAY, WSL_DISTRO_NAME }: NodeJS.ProcessEnv): boolean {
+  return ["darwin", "win32"].includes(process.platform) || Boolean(DISPLAY || WAYLAND_DISPLAY || WSL_DISTRO_NAME);
 }

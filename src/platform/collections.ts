@@ -12,7 +12,8 @@ export function groupBy<T, Key>(values: Iterable<T>, keyOf: (value: T) => Key): 
 
 /** Orders strings the same way in every locale. */
 export function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
+  if (a === b) return 0;
+  return a < b ? -1 : 1;
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

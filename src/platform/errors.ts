@@ -1,4 +1,4 @@
-/** Every failure that AMS reports, with the exit status of the command that meets it. */
+/** Every error code that AMS reports, with the exit status of a command that fails with that code. */
 export const exitStatuses = {
   INTERNAL: 1,
   INVALID_INPUT: 2,
@@ -38,7 +38,7 @@ export type ErrorCode = keyof typeof exitStatuses;
 export class AmsError extends Error {
   override readonly name = "AmsError";
 
-  /** By name, because each bundle and thread has its own copy of this class. */
+  /** `instanceof` compares names, because each bundle and each thread has its own copy of this class. */
   static override [Symbol.hasInstance](value: unknown): boolean {
     return (value as Partial<Error> | undefined)?.name === "AmsError";
   }
@@ -46,16 +46,16 @@ export class AmsError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
-    /** What the user can do about it. */
+    /** What the user can do about the error. */
     readonly fix: string,
-    /** Further fields of the error, for a program. */
+    /** Extra fields for programs that read the error. */
     readonly details?: Readonly<Record<string, unknown>>,
   ) {
     super(message);
   }
 }
 
-/** An error as every surface reports it, and as it crosses to another thread or process. */
+/** An error as the command line, REST and MCP report it, and as it is sent to another thread or process. */
 export interface SerializedError {
   readonly code: ErrorCode;
   readonly message: string;
@@ -67,14 +67,14 @@ export function deserializeError({ code, message, fix, ...details }: SerializedE
   return new AmsError(code, message, fix, details);
 }
 
-/** A model that AMS will never run, unlike one that it cannot fetch just now. */
+/** The error for a model that AMS can never run, as opposed to a model that it cannot download at the moment. */
 export function unusableModelError(name: string, reason: string): AmsError {
   const fix = "Choose a BERT-family embedding model; `ams models list` shows the built-in ones.";
   const error = new AmsError("MODEL_UNAVAILABLE", `The model ${name} cannot be used: ${reason}.`, fix);
   return Object.assign(error, { isPermanent: true });
 }
 
-/** Whether the model may be there the next time, so that the caller should go on by keyword. */
+/** Whether a model is only unavailable for now, so that the caller should continue with keyword search. */
 export function isModelMissing(error: unknown): error is AmsError {
   return error instanceof AmsError && error.code === "MODEL_UNAVAILABLE" && !("isPermanent" in error);
 }
@@ -90,8 +90,9 @@ export function systemCodeOf(error: unknown): string {
 }
 
 const storageFailure = /^(E(ACCES|PERM|ROFS|NOSPC|DQUOT|NOTDIR|ISDIR|EXIST|IO)$|SQLITE_(FULL|CANTOPEN|READONLY|IOERR))/;
-const lostUnderfoot = /^(ENOENT$|SQLITE_(CORRUPT|NOTADB|PROTOCOL))/;
+const missingOrCorruptFile = /^(ENOENT$|SQLITE_(CORRUPT|NOTADB|PROTOCOL))/;
 
+/** Gives any thrown value a code and a fix. */
 export function toAmsError(error: unknown): AmsError {
   if (error instanceof AmsError) return error;
   const code = systemCodeOf(error);
@@ -99,7 +100,7 @@ export function toAmsError(error: unknown): AmsError {
     const fix = "Check that AMS_HOME and the repository are writable folders, and that the disk has room.";
     return new AmsError("STORAGE_FAILED", messageOf(error), fix);
   }
-  if (lostUnderfoot.test(code) && !(error as NodeJS.ErrnoException).syscall?.startsWith("spawn")) {
+  if (missingOrCorruptFile.test(code) && !(error as NodeJS.ErrnoException).syscall?.startsWith("spawn")) {
     const fix = "A file was deleted or damaged while AMS was using it. Try again; if that fails too, run `ams doctor`.";
     return new AmsError("STORAGE_FAILED", messageOf(error), fix);
   }

@@ -14,15 +14,19 @@ export interface GitResult {
   readonly ok: boolean;
   readonly bytes: Buffer;
   readonly text: string;
+  /** A short account of a failure, safe to show. */
   readonly problem: string;
 }
 
-/** The user's own ways to reach a remote and to sign a name. Any other GIT_ variable could aim git at their code. */
-const inherited =
+/**
+ * These variables say how the user reaches a remote and signs commits, so git inherits them. Any other GIT_ variable
+ * could point git at the user's own code.
+ */
+const inheritedVariable =
   /^GIT_(SSH(_COMMAND|_VARIANT)?|SSL_\w+|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)|EXEC_PATH)$/;
-const steersGit = /^(GIT_\w*|EDITOR|VISUAL|PAGER|PREFIX|SSH_ASKPASS)$/i;
+const gitVariable = /^(GIT_\w*|EDITOR|VISUAL|PAGER|PREFIX|SSH_ASKPASS)$/i;
 
-const neverPrompt = {
+const fixedVariables = {
   GIT_TERMINAL_PROMPT: "0",
   GIT_ASKPASS: "",
   GCM_INTERACTIVE: "never",
@@ -32,7 +36,7 @@ const neverPrompt = {
   GIT_LITERAL_PATHSPECS: "1",
   LC_ALL: "C",
 };
-const settings = {
+const fixedSettings = {
   "core.hooksPath": devNull,
   "core.fsmonitor": "false",
   "core.fsync": "committed",
@@ -44,10 +48,10 @@ const settings = {
   "credential.interactive": "false",
   "gc.autoDetach": "false",
 };
-/** With no output for this long, git is waiting for something that will not come. */
-const silenceMs = 60_000;
+/** If git prints nothing for this long, it is waiting for input that will never come. */
+const silenceTimeoutMs = 60_000;
 
-/** git on one folder's own repository. It never finds an enclosing one, runs a hook or asks a question. */
+/** Runs git on one folder's own repository. It never uses an enclosing repository, runs a hook or prompts. */
 export class Git {
   constructor(
     readonly root: string,
@@ -63,8 +67,8 @@ export class Git {
     return this.exists && (await this.tryRun(["rev-parse", "--verify", "HEAD"])).ok;
   }
 
-  async mergeBase(one: string, other: string): Promise<string | undefined> {
-    return (await this.tryRun(["merge-base", one, other])).text || undefined;
+  async mergeBase(commit: string, otherCommit: string): Promise<string | undefined> {
+    return (await this.tryRun(["merge-base", commit, otherCommit])).text || undefined;
   }
 
   async isAncestor(older: string, newer: string): Promise<boolean> {
@@ -75,12 +79,12 @@ export class Git {
     await this.run(["init", "--initial-branch=main"]);
   }
 
-  /** The output, less its last line end. */
+  /** Returns the output without its last line end, and throws if git fails. */
   async run(args: readonly string[], options?: GitOptions): Promise<string> {
     return (await this.runOrThrow(args, options)).text;
   }
 
-  /** The fields of a `-z` listing. */
+  /** Returns the fields of a `-z` listing. */
   async list(args: readonly string[], options?: GitOptions): Promise<string[]> {
     return (await this.run(args, options)).split("\0").filter(Boolean);
   }
@@ -91,74 +95,87 @@ export class Git {
     throw new AmsError("SYNC_FAILED", `git ${args[0]} failed in ${this.root}: ${result.problem}`, "Run `ams doctor`.");
   }
 
-  async tryRun(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitResult> {
+  /** Returns a result even if git exits with an error. Throws only if git was aborted or killed. */
+  async tryRun(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    const { output, failure } = await this.#spawn(args, options);
+    this.signal?.throwIfAborted();
+    // Callers read a failed result as git's answer "no", but a git that was killed gave no answer.
+    if (output.exitCode === null && !failure?.includes("block timeout"))
+      throw new AmsError("SYNC_FAILED", `git ${args[0]} was killed in ${this.root}.`, "Run the command again.");
+    const bytes = Buffer.concat(output.stdOut);
+    const stderr = Buffer.concat(output.stdErr).toString();
+    return {
+      ok: output.exitCode === 0,
+      bytes,
+      text: bytes.toString().replace(/\n$/, ""),
+      problem: summariseFailure((Number(output.exitCode) > 0 && stderr) || (failure ?? stderr)),
+    };
+  }
+
+  async #spawn(args: readonly string[], { input, env }: GitOptions) {
     const { simpleGit } = await import("simple-git");
-    const own = { ...gitEnvironment(), ...env, GIT_DIR: join(this.root, ".git"), GIT_WORK_TREE: this.root };
+    const environment = { ...gitEnvironment(), ...env, GIT_DIR: join(this.root, ".git"), GIT_WORK_TREE: this.root };
     let output = { exitCode: -1 as number | null, stdOut: [] as Buffer[], stdErr: [] as Buffer[] };
     const pipes: unknown[] = [];
     const failure = await simpleGit({
       baseDir: this.root,
-      config: Object.entries(settings).map((entry) => entry.join("=")),
-      allowConfig: Object.keys(settings),
-      allowEnvironment: Object.keys(own),
+      config: Object.entries(fixedSettings).map((entry) => entry.join("=")),
+      allowConfig: Object.keys(fixedSettings),
+      allowEnvironment: Object.keys(environment),
       abort: this.signal,
-      timeout: { block: silenceMs },
+      timeout: { block: silenceTimeoutMs },
       input: () => input,
       errors(error, result) {
         output = result;
         return error;
       },
     })
-      .env(own)
+      .env(environment)
       .outputHandler((_command, stdout, stderr) => {
         pipes.push(stdout, stderr);
-        // simple-git waits 50 ms more for a command that printed nothing, even after its output has ended.
+        // simple-git waits another 50 ms for a command that printed nothing. This empty chunk skips that wait, and
+        // depends on simple-git's internals.
         stdout.once("end", () => stdout.emit("data", Buffer.alloc(0)));
       })
       .raw([...args])
       .then(() => undefined, messageOf);
-    // An ssh that outlives a git which was stopped would hold them open, and this process with them.
+    // An ssh process can outlive a stopped git. It would hold the pipes open, and keep this process alive.
     for (const pipe of pipes) (pipe as Readable).destroy();
-    this.signal?.throwIfAborted();
-    // A caller takes a failure for git's "no", and a git that was killed has said nothing.
-    if (output.exitCode === null && !failure?.includes("block timeout"))
-      throw new AmsError("SYNC_FAILED", `git ${args[0]} was killed in ${this.root}.`, "Run the command again.");
-    const [bytes, stderr] = [Buffer.concat(output.stdOut), Buffer.concat(output.stdErr).toString()];
-    return {
-      ok: output.exitCode === 0,
-      bytes,
-      text: bytes.toString().replace(/\n$/, ""),
-      problem: describe((Number(output.exitCode) > 0 && stderr) || (failure ?? stderr)),
-    };
+    return { output, failure };
   }
 
-  /** Every setting that applies here, by its name in lower case. */
+  /** Returns every git setting that applies to the repository, keyed by its lower-case name. */
   async config(): Promise<Map<string, string>> {
     const entries = await this.list(["config", "--list", "-z"]);
     return new Map(entries.map((entry) => [entry.split("\n", 1)[0] ?? "", entry.slice(entry.indexOf("\n") + 1)]));
   }
 }
 
-/** From the output of `cat-file --batch`, one for each name that it was given. Undefined where that is no blob. */
+/**
+ * Parses the output of `cat-file --batch` into one entry per requested name: its bytes, or undefined if it is not a
+ * blob.
+ */
 export function parseBatchBlobs(output: Buffer): (Buffer | undefined)[] {
   const blobs: (Buffer | undefined)[] = [];
-  for (let at = 0; at < output.length; ) {
-    const start = output.indexOf("\n", at) + 1 || output.length;
-    const [, type, size] = /^\w+ (\w+) (\d+)\n$/.exec(output.toString("latin1", at, start)) ?? [];
-    at = size === undefined ? start : start + Number(size) + 1;
-    blobs.push(type === "blob" ? output.subarray(start, at - 1) : undefined);
+  for (let offset = 0; offset < output.length; ) {
+    const start = output.indexOf("\n", offset) + 1 || output.length;
+    const [, type, size] = /^\w+ (\w+) (\d+)\n$/.exec(output.toString("latin1", offset, start)) ?? [];
+    offset = size === undefined ? start : start + Number(size) + 1;
+    blobs.push(type === "blob" ? output.subarray(start, offset - 1) : undefined);
   }
   return blobs;
 }
 
 function gitEnvironment(): NodeJS.ProcessEnv {
-  const kept = Object.entries(process.env).filter(([name]) => !steersGit.test(name) || inherited.test(name));
-  const direct = process.env.no_proxy ?? process.env.NO_PROXY;
-  const no_proxy = direct === "*" ? direct : ["localhost,127.0.0.1,::1", direct].filter(Boolean).join();
-  return { ...Object.fromEntries(kept), ...neverPrompt, no_proxy, NO_PROXY: no_proxy };
+  const inheritedEntries = Object.entries(process.env).filter(([name]) => !gitVariable.test(name) || inheritedVariable.test(name));
+  const userNoProxy = process.env.no_proxy ?? process.env.NO_PROXY;
+  const no_proxy = userNoProxy === "*" ? userNoProxy : ["localhost,127.0.0.1,::1", userNoProxy].filter(Boolean).join();
+  return { ...Object.fromEntries(inheritedEntries), ...fixedVariables, no_proxy, NO_PROXY: no_proxy };
 }
 
-/** For a quick look at a repository that is not AMS's. Undefined if git fails or is missing. */
+/**
+ * Runs a quick, read-only command on a repository that AMS does not own. Returns undefined if git fails or is missing.
+ */
 export function queryGit(...args: string[]): string | undefined {
   return queryGitWithInput(undefined, ...args);
 }
@@ -173,9 +190,9 @@ export function gitVersion(): string | undefined {
   return /\d+\.\d+(\.\d+)?/.exec(queryGit("--version") ?? "")?.[0];
 }
 
-function describe(stderr: string): string {
+function summariseFailure(stderr: string): string {
   if (stderr.includes("spawn git ENOENT")) return "git is not installed";
-  if (stderr.includes("block timeout")) return `no answer for ${silenceMs / 1000} s`;
+  if (stderr.includes("block timeout")) return `no answer for ${silenceTimeoutMs / 1000} s`;
   const lines = stderr
     .split(/[\r\n]+/)
     .map((line) => line.replace(/^(fatal|error): /, "").trim())

@@ -1,9 +1,9 @@
-/** Loaded on first use: a search that finds no changed file hashes nothing. */
+/** `node:crypto` is loaded on first use, because a search that finds no changed file hashes nothing. */
 export function sha256(content: string | Uint8Array): string {
   return process.getBuiltinModule("node:crypto").hash("sha256", content);
 }
 
-/** 128 bits that stand for the content. */
+/** The first 128 bits of the content's SHA-256, in hexadecimal. */
 export function fingerprint(content: string | Uint8Array): string {
   return sha256(content).slice(0, 32);
 }

@@ -1,13 +1,13 @@
 import type { Agent, Dispatcher } from "undici";
 
-/** Of a parsed URL, which has already put every way of writing an address into one form. */
+/** Whether a URL points at this machine. Parsing has already normalised the many ways to write an address. */
 export function isLoopback({ hostname }: URL): boolean {
   return /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[(::1?|::ffff:7f[\da-f]{2}:[\da-f]+)\])$/.test(hostname);
 }
 
 /**
- * Honours HTTP_PROXY, HTTPS_PROXY and NO_PROXY, which Node's own fetch ignores. What is addressed to this machine
- * never goes to the proxy, which would read it and could not deliver it.
+ * Opens an HTTP dispatcher that honours HTTP_PROXY, HTTPS_PROXY and NO_PROXY, which Node's own fetch ignores. Requests
+ * to this machine bypass the proxy, which would read them and could not deliver them.
  */
 export async function openDispatcher(options: Agent.Options): Promise<Dispatcher> {
   const { Agent, EnvHttpProxyAgent, Pool } = await import("undici");

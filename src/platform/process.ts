@@ -1,6 +1,6 @@
 import { systemCodeOf } from "./errors.ts";
 
-/** The id may by now be another process's. */
+/** Whether a process has this id. The system may have given the id to a different process since it was recorded. */
 export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);

@@ -1,4 +1,4 @@
-/** The state of a long job, for whoever is watching. */
+/** How far a long job has come. */
 export interface Progress {
   readonly label: string;
   readonly unit: "files" | "chunks" | "bytes" | "queries";
@@ -6,14 +6,14 @@ export interface Progress {
   readonly total: number;
 }
 
-/** How a long job talks to its caller, and hears that it should stop. */
+/** Lets a long job report progress and messages to its caller, and learn that it should stop. */
 export interface Monitor {
   readonly signal?: AbortSignal;
   progress?(progress: Progress): void;
   say?(message: string): void;
 }
 
-/** Announces a job, and returns the function that reports each step of it. */
+/** Reports that a job has started, and returns a function that reports completed steps. */
 export function startProgress(monitor: Monitor, job: Omit<Progress, "done">): (steps: number) => void {
   let done = 0;
   monitor.progress?.({ ...job, done });

@@ -1,22 +1,23 @@
 import { packagePath } from "./fs/paths.ts";
 
 export interface PoolJob<Task, Result> {
-  /** An entry point in workers/. */
+  /** The name of an entry point in workers/. */
   readonly worker: "parse" | "embed" | "import";
-  /** What every task needs, sent once. */
+  /** Data that every task needs. Each thread receives it once. */
   readonly workerData?: unknown;
   readonly threads: number;
-  /** Enough that a thread does not run dry while results are being stored. */
+  /** How many tasks each thread is given at once, so that it stays busy while results are being stored. */
   readonly tasksPerThread: number;
-  /** Pulled only as threads come free, so a generator keeps memory flat. */
+  /** Tasks are pulled only as threads come free, so a generator keeps memory use flat. */
   readonly tasks: Iterable<Task>;
-  /** Ends the thread of a task that takes too long. Never for one that runs a model. */
+  /** Ends the thread of a task that takes too long. Never set it for a worker that runs a model. */
   readonly deadline?: { timeoutMs(task: Task): number; onTimeout(task: Task): Result };
-  /** Runs on this thread, in the order that tasks finish. */
+  /** Runs on the calling thread, in the order in which tasks finish. */
   readonly onResult: (result: Result) => void;
   readonly signal?: AbortSignal;
 }
 
+/** Runs every task on a pool of worker threads, and stops at the first failure. */
 export async function runInPool<Task, Result>(job: PoolJob<Task, Result>): Promise<void> {
   const { Piscina } = await import("piscina");
   const pool = new Piscina<Task, Result>({
@@ -24,33 +25,33 @@ export async function runInPool<Task, Result>(job: PoolJob<Task, Result>): Promi
     workerData: job.workerData,
     minThreads: job.threads,
     maxThreads: job.threads,
-    // Garbage dies young here, and a larger nursery only costs memory.
+    // The workers' garbage is short-lived, so a larger young generation would only cost memory.
     resourceLimits: { maxYoungGenerationSizeMb: 16 },
     concurrentTasksPerWorker: job.tasksPerThread,
   });
   const tasks = job.tasks[Symbol.iterator]();
   const failures: unknown[] = [];
 
-  async function run(task: Task): Promise<Result> {
+  async function runTask(task: Task): Promise<Result> {
     if (!job.deadline) return pool.run(task);
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), job.deadline.timeoutMs(task));
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), job.deadline.timeoutMs(task));
     try {
-      return await pool.run(task, { signal: late.signal });
+      return await pool.run(task, { signal: timeout.signal });
     } catch (error) {
-      if (late.signal.aborted) return job.deadline.onTimeout(task);
+      if (timeout.signal.aborted) return job.deadline.onTimeout(task);
       throw error;
     } finally {
       clearTimeout(timer);
     }
   }
 
-  async function feed(): Promise<void> {
+  async function runRemainingTasks(): Promise<void> {
     try {
       while (failures.length === 0 && !job.signal?.aborted) {
         const task = tasks.next();
         if (task.done) return;
-        job.onResult(await run(task.value));
+        job.onResult(await runTask(task.value));
       }
     } catch (error) {
       failures.push(error);
@@ -58,7 +59,7 @@ export async function runInPool<Task, Result>(job: PoolJob<Task, Result>): Promi
   }
 
   // Running tasks are always awaited: ending a thread inside ONNX Runtime aborts the whole process.
-  await Promise.all(Array.from({ length: job.threads * job.tasksPerThread }, feed));
+  await Promise.all(Array.from({ length: job.threads * job.tasksPerThread }, runRemainingTasks));
   await pool.close();
   if (failures.length > 0) throw failures[0];
   job.signal?.throwIfAborted();

@@ -10,13 +10,13 @@ test("a database that was deleted while open does not share its log with the nex
   rmSync(first.db.name);
   const second = new DisposableDatabase(first.folder, schema);
   expect(second.db.name).not.toBe(first.db.name);
-  for (const one of [first, second]) one.close();
+  for (const database of [first, second]) database.close();
 });
 
-test("one that was replaced twice behind its back goes on with the newest", () => {
+test("a database that another process replaced twice continues with the newest file", () => {
   const folder = newFolder();
   const [slow, quick] = [1, 2].map(() => new DisposableDatabase(folder, schema));
-  for (const one of [quick, quick, slow]) one.replace();
+  for (const database of [quick, quick, slow]) database.replace();
   expect(slow.db.name).toBe(quick.db.name);
-  for (const one of [slow, quick]) one.close();
+  for (const database of [slow, quick]) database.close();
 });

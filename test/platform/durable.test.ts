@@ -7,20 +7,20 @@ import { packagePath } from "../../src/platform/fs/paths.ts";
 import { newFolder } from "../support/git.ts";
 
 /** Runs a script in a new folder, where no file can pass 1 kB. */
-function withLittleRoom(script) {
+function runWithSmallDisk(script) {
   const contents = `import * as durable from "./durable.ts"; process.on("SIGXFSZ", () => {}); ${script}`;
-  const stdin = { contents, resolveDir: packagePath("src", "platform") };
+  const stdin = { contents, resolveDir: packagePath("src", "platform", "fs") };
   const input = buildSync({ stdin, bundle: true, platform: "node", write: false }).outputFiles[0].text;
   const cwd = newFolder();
   expect(spawnSync("bash", ["-c", 'ulimit -f 1; exec "$0"', process.execPath], { cwd, input }).status).toBe(1);
   return cwd;
 }
 
-test("a line that does not fit is taken back", () => {
-  const folder = withLittleRoom('for (const line of ["first", "x".repeat(2000)]) durable.appendLine("a.jsonl", line);');
+test("a line that does not fit is removed again", () => {
+  const folder = runWithSmallDisk('for (const line of ["first", "x".repeat(2000)]) durable.appendLine("a.jsonl", line);');
   expect(readFileSync(join(folder, "a.jsonl"), "utf8")).toBe("first\n");
 });
 
-test("a file that does not fit leaves no draft", () => {
-  expect(readdirSync(withLittleRoom('durable.placeFile("a.md", "x".repeat(2000));'))).toEqual([]);
+test("a file that does not fit leaves no temporary file", () => {
+  expect(readdirSync(runWithSmallDisk('durable.createFileUnflushed("a.md", "x".repeat(2000));'))).toEqual([]);
 });

@@ -20,7 +20,7 @@ test("holders take turns", async () => {
   expect(events.join(" ")).toBe("in out in out in out");
 });
 
-test("an impatient caller is told BUSY, and a failed holder lets go", async () => {
+test("a caller that times out gets BUSY, and a holder that fails releases the lock", async () => {
   const path = newPath();
   await expect(withLock(path, {}, () => withLock(path, { timeoutMs: 0 }, async () => {}))).rejects.toMatchObject({
     code: "BUSY",

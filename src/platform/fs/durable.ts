@@ -19,58 +19,66 @@ import { promisify } from "node:util";
 import { chunk as toBatches } from "es-toolkit";
 import { ownerOnly } from "./permissions.ts";
 
-/** Of the draft of a file that has one writer. */
+// File writes that are atomic and survive a crash: write a temporary file, flush it, rename it, flush the folder.
+
+/** Ends the name of the temporary file for a file that has only one writer. */
 export const tempFileSuffix = ".ams.tmp";
 
 export interface ReplaceOptions {
-  /** By default, that of the file which is replaced. The folders that an owner-only file needs are made owner-only too. */
+  /** Defaults to the mode of the file being replaced. New folders for an owner-only file are made owner-only too. */
   readonly mode?: number;
-  /** The caller is the file's only writer, so one draft name will do, and a retry clears what a kill left. */
+  /** With only one writer, a fixed temporary name is safe, and a retry removes the file that a killed process left. */
   readonly isOnlyWriter?: boolean;
 }
 
-/** Readers see the old content or the new, and the new survives a crash once this returns. */
+/** Writes a file atomically. Readers see the old content or the new, and the new survives a crash once this returns. */
 export async function replaceFile(
   path: string,
   content: string | Uint8Array | AsyncIterable<Uint8Array>,
   { mode = statSync(path, { throwIfNoEntry: false })?.mode, isOnlyWriter }: ReplaceOptions = {},
 ): Promise<void> {
   // The asynchronous mkdir reports a full disk as a missing file.
-  const firstMade = mkdirSync(dirname(path), {
+  const firstNewFolder = mkdirSync(dirname(path), {
     recursive: true,
     mode: mode === ownerOnly.file ? ownerOnly.folder : undefined,
   });
-  const draft = isOnlyWriter ? path + tempFileSuffix : `${path}.${crypto.randomUUID()}.tmp`;
-  if (isOnlyWriter) rmSync(draft, { force: true });
+  const tempFile = isOnlyWriter ? path + tempFileSuffix : `${path}.${crypto.randomUUID()}.tmp`;
+  if (isOnlyWriter) rmSync(tempFile, { force: true });
   try {
-    await writeFile(draft, content, { flag: "wx", flush: true, mode });
-    await rename(draft, path);
+    await writeFile(tempFile, content, { flag: "wx", flush: true, mode });
+    await rename(tempFile, path);
   } catch (error) {
-    await rm(draft, { force: true });
+    await rm(tempFile, { force: true });
     throw error;
   }
-  // A new folder is itself an entry in its parent.
+  // Each new folder is an entry in its parent, so the parent must be flushed too.
   const folders = [dirname(path)];
-  for (let folder = dirname(path); firstMade && folder.length >= firstMade.length; folder = dirname(folder)) {
+  for (let folder = dirname(path); firstNewFolder && folder.length >= firstNewFolder.length; folder = dirname(folder)) {
     folders.push(dirname(folder));
   }
   await Promise.all(folders.map(syncFolder));
 }
 
-/** A new file, whole or absent, which survives a power cut only after `flushFiles`. The caller has made its folder, and is its only writer. */
+/**
+ * Creates a file atomically, but it survives a power cut only after `flushFiles`. The caller must have made the folder,
+ * and must be the file's only writer.
+ */
 export function createFileUnflushed(path: string, content: string, mode?: number): void {
-  const draft = path + tempFileSuffix;
-  if (lstatSync(draft, { throwIfNoEntry: false })) rmSync(draft);
+  const tempFile = path + tempFileSuffix;
+  if (lstatSync(tempFile, { throwIfNoEntry: false })) rmSync(tempFile);
   try {
-    writeFileSync(draft, content, { flag: "wx", mode });
-    renameSync(draft, path);
+    writeFileSync(tempFile, content, { flag: "wx", mode });
+    renameSync(tempFile, path);
   } catch (error) {
-    rmSync(draft, { force: true });
+    rmSync(tempFile, { force: true });
     throw error;
   }
 }
 
-/** Flushes files under `root` and their folders. Together they share the journal's writes, which each would wait for alone. */
+/**
+ * Flushes files under `root`, and their folders. Flushing many at once lets them share the file system's journal
+ * writes.
+ */
 export async function flushFiles(root: string, paths: readonly string[]): Promise<void> {
   const folders = new Set(
     paths.flatMap((path) => path.split("/").map((_, depth, names) => join(root, ...names.slice(0, depth)))),
@@ -90,10 +98,14 @@ export function formatJsonFile(data: unknown): string {
   return `${JSON.stringify(data, null, 2)}\n`;
 }
 
-/** One write, so that lines from several processes never mix. What a full disk cuts short is taken back. A new log is owner-only. */
+/**
+ * Appends a line in a single write, so that lines from several processes never mix. If a full disk cuts the line short,
+ * the partial line is removed. A new log is owner-only.
+ */
 export function appendLine(path: string, line: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: ownerOnly.folder });
-  const [bytes, descriptor] = [Buffer.from(`${line}\n`), openSync(path, "a", ownerOnly.file)];
+  const bytes = Buffer.from(`${line}\n`);
+  const descriptor = openSync(path, "a", ownerOnly.file);
   try {
     const { size } = fstatSync(descriptor);
     const written = writeSync(descriptor, bytes);
@@ -106,7 +118,8 @@ export function appendLine(path: string, line: string): void {
 }
 
 export async function syncFolder(folder: string): Promise<void> {
-  if (process.platform === "win32") return; // Windows cannot open a folder as a file
+  // Windows cannot open a folder as a file.
+  if (process.platform === "win32") return;
   const handle = await open(folder, "r");
   try {
     await handle.sync();
@@ -115,9 +128,9 @@ export async function syncFolder(folder: string): Promise<void> {
   }
 }
 
-/** Clears what a killed `replaceFile` left beside `path`. The caller must be its only writer. */
+/** Removes the temporary files that a killed `replaceFile` left beside `path`. The caller must be the only writer. */
 export async function removeTempFiles(path: string): Promise<void> {
   const names = await readdir(dirname(path)).catch(() => []);
-  const drafts = names.filter((name) => name.startsWith(`${basename(path)}.`) && name.endsWith(".tmp"));
-  await Promise.all(drafts.map((name) => rm(join(dirname(path), name), { force: true })));
+  const tempFiles = names.filter((name) => name.startsWith(`${basename(path)}.`) && name.endsWith(".tmp"));
+  await Promise.all(tempFiles.map((name) => rm(join(dirname(path), name), { force: true })));
 }

@@ -1,27 +1,29 @@
 import { chmodSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 
-/** Modes for what no other account of the machine may read. */
+/** The modes for files and folders that no other account on the machine may read. */
 export const ownerOnly = { file: 0o600, folder: 0o700 } as const;
 
-const [othersMay, sticky] = [0o077, 0o1000];
+const groupAndOtherBits = 0o077;
+const stickyBit = 0o1000;
 
 /**
- * Takes away other accounts' access, and says whether that changed anything. What is not this account's own is left
- * alone, as is a folder for everyone such as /tmp, and whatever lies on a disk that has no modes.
+ * Removes other accounts' access to a path, and returns whether that changed anything. It leaves alone a path that
+ * another account owns, a shared folder such as /tmp, and a path on a disk that has no modes.
  */
 export function restrictToOwner(path: string): boolean {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats || stats.uid !== process.getuid?.() || !(stats.mode & othersMay) || stats.mode & sticky) return false;
-    chmodSync(path, stats.mode & ~othersMay);
-    return !(statSync(path).mode & othersMay);
+    if (!stats || stats.uid !== process.getuid?.() || !(stats.mode & groupAndOtherBits) || stats.mode & stickyBit) return false;
+    chmodSync(path, stats.mode & ~groupAndOtherBits);
+    return !(statSync(path).mode & groupAndOtherBits);
   } catch {
-    return false; // whatever needs the path reports what is wrong with it
+    // The code that uses the path will report what is wrong with it.
+    return false;
   }
 }
 
-/** A folder that was open has its content restricted too. No link is followed. */
+/** Restricts a folder and, if it was open to others, everything in it. Symbolic links are not followed. */
 export function restrictTreeToOwner(folder: string): void {
   if (!restrictToOwner(folder)) return;
   for (const entry of readdirSync(folder, { withFileTypes: true })) {

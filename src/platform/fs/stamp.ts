@@ -1,46 +1,50 @@
 import { existsSync, type Stats, statSync } from "node:fs";
+import { LRUCache } from "lru-cache";
 
-/** Changes whenever the file does. It has ctime because a copy or an editor may keep mtime. */
+// A stamp is a cheap fingerprint of a file's metadata, which shows whether the file changed without reading it.
+
+/** The stamp includes ctime, because a copy or an editor may preserve mtime. */
 export function stampFromStats({ size, mtimeMs, ctimeMs }: Stats): string {
   return `${size} ${mtimeMs} ${ctimeMs}`;
 }
 
-/** Undefined if there is no such file. */
+/** Returns undefined if the file does not exist. */
 export function readStamp(path: string): string | undefined {
   const stats = existsSync(path) ? statSync(path, { throwIfNoEntry: false }) : undefined;
   return stats && stampFromStats(stats);
 }
 
-/** A file system's clock is coarse, so a file this young could change again and keep its stamp. */
+/** A file system's clock is coarse, so a file that changed this recently could change again and keep its stamp. */
 const settleMs = 50;
 
-/** Keeps what was read from some files for as long as none of them changes. A stat costs a tenth of a read. */
+/** Caches values that were read from files, until one of those files changes. A stat costs a tenth of a read. */
 export class StampedCache<Value> {
-  readonly #entries = new Map<string, { value: Value; files: readonly string[]; stamps: string }>();
+  readonly #entries: LRUCache<string, { value: Value; files: readonly string[]; stamps: string }>;
 
-  constructor(private readonly maxEntries = 256) {}
+  constructor(maxEntries = 256) {
+    this.#entries = new LRUCache({ max: maxEntries });
+  }
 
-  /** `distinctSources` names the files and folders that a value came from, or nothing if it is not to be kept. */
-  get(key: string, read: () => Value, sourcesOf: (value: Value) => readonly string[] | undefined): Value {
-    const kept = this.#entries.get(key);
-    if (kept && look(kept.files).stamps === kept.stamps) return kept.value;
+  /** `listSources` returns the files and folders that a value came from, or undefined to leave the value uncached. */
+  get(key: string, read: () => Value, listSources: (value: Value) => readonly string[] | undefined): Value {
+    const cached = this.#entries.get(key);
+    if (cached && stampFiles(cached.files).stamps === cached.stamps) return cached.value;
     this.#entries.delete(key);
-    const began = Date.now();
+    const readAt = Date.now();
     const value = read();
-    const files = sourcesOf(value);
-    const { stamps, lastChange } = look(files ?? []);
-    if (this.#entries.size >= this.maxEntries) this.#entries.clear();
-    if (files && lastChange < began - settleMs) this.#entries.set(key, { value, files, stamps });
+    const files = listSources(value);
+    const { stamps, lastChange } = stampFiles(files ?? []);
+    if (files && lastChange < readAt - settleMs) this.#entries.set(key, { value, files, stamps });
     return value;
   }
 }
 
-function look(files: readonly string[]): { stamps: string; lastChange: number } {
+function stampFiles(files: readonly string[]): { stamps: string; lastChange: number } {
   try {
-    const all = files.map((file) => statSync(file, { throwIfNoEntry: false }));
+    const allStats = files.map((file) => statSync(file, { throwIfNoEntry: false }));
     return {
-      stamps: all.map((stats) => stats && `${stats.ino} ${stampFromStats(stats)}`).join(),
-      lastChange: Math.max(0, ...all.map((stats) => stats?.ctimeMs ?? 0)),
+      stamps: allStats.map((stats) => stats && `${stats.ino} ${stampFromStats(stats)}`).join(),
+      lastChange: Math.max(0, ...allStats.map((stats) => stats?.ctimeMs ?? 0)),
     };
   } catch {
     return { stamps: "unreadable", lastChange: Number.POSITIVE_INFINITY };

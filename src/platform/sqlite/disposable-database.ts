@@ -17,7 +17,7 @@ export class DisposableDatabase {
   #generation: number;
   #db: Database;
   #inode: number | undefined;
-  /** Why the file was last replaced without being asked to. */
+  /** Why the file was last replaced automatically. */
   replacedBecause: "damaged" | "outdated" | undefined;
 
   constructor(
@@ -33,10 +33,10 @@ export class DisposableDatabase {
     return this.#db;
   }
 
-  /** False once another process has replaced it, or a person has deleted it. */
+  /** False once another process has replaced the file, or a person has deleted it. */
   get isCurrent(): boolean {
-    const isThere = statSync(this.#db.name, { throwIfNoEntry: false })?.ino === this.#inode;
-    return isThere && !existsSync(this.#pathOf(this.#generation + 1));
+    const isSameFile = statSync(this.#db.name, { throwIfNoEntry: false })?.ino === this.#inode;
+    return isSameFile && !existsSync(this.#generationPath(this.#generation + 1));
   }
 
   /** Starts again from an empty database. */
@@ -46,24 +46,24 @@ export class DisposableDatabase {
     this.#db = this.#openUsable();
   }
 
-  /** Goes on with a database that was built elsewhere on the same disk. */
-  replaceWith(draft: DisposableDatabase): void {
-    draft.close();
+  /** Switches to a database that was built in another folder on the same disk. */
+  replaceWith(replacement: DisposableDatabase): void {
+    replacement.close();
     const generation = this.#newestGeneration() + 1;
-    renameSync(draft.db.name, this.#pathOf(generation));
+    renameSync(replacement.db.name, this.#generationPath(generation));
     this.#db.close();
     this.#generation = generation;
     this.#db = this.#openUsable();
   }
 
-  /** Runs `work`; if that meets damage, runs it once more on an empty database. */
+  /** Runs `work`. If the database turns out to be damaged, replaces it with an empty one and runs `work` once more. */
   async withRecovery<T>(work: () => T | Promise<T>): Promise<T> {
-    const begunWith = this.#db;
+    const initialDb = this.#db;
     try {
       return await work();
     } catch (error) {
-      // Another task met the damage first, and closed the database under this one.
-      if (begunWith !== this.#db && error instanceof TypeError) return work();
+      // Another task found the damage first, and closed the database while this task was using it.
+      if (initialDb !== this.#db && error instanceof TypeError) return work();
       if (!isCorruptionError(error)) throw error;
       this.replacedBecause = "damaged";
       this.replace();
@@ -77,10 +77,10 @@ export class DisposableDatabase {
 
   #openUsable(): Database {
     for (;;) {
-      const db = connect(this.#pathOf(this.#generation));
+      const db = connect(this.#generationPath(this.#generation));
       try {
-        if (this.#prepare(db)) {
-          this.#removeOlder();
+        if (this.#initialise(db)) {
+          this.#removeOlderGenerations();
           this.#inode = statSync(db.name, { throwIfNoEntry: false })?.ino ?? -1;
           return db;
         }
@@ -97,8 +97,8 @@ export class DisposableDatabase {
     }
   }
 
-  /** Creates the tables in a new file. False if the file has another version's. */
-  #prepare(db: Database): boolean {
+  /** Creates the tables if the file is new. Returns false if the file has another version of the schema. */
+  #initialise(db: Database): boolean {
     const version = () => db.pragma("user_version", { simple: true });
     if (version() === 0) {
       db.pragma("page_size = 16384");
@@ -116,35 +116,38 @@ export class DisposableDatabase {
     return version() === this.schema.version;
   }
 
-  #pathOf(generation: number): string {
+  #generationPath(generation: number): string {
     return join(this.folder, `ams-${generation}.sqlite`);
   }
 
-  /** A log with no database is that of one which was deleted, and which some process may still have open. */
+  /**
+   * A write-ahead log without its database means that the database was deleted. Some process may still have it open, so
+   * its number is skipped.
+   */
   #newestGeneration(): number {
-    const generations = this.#files().map(({ generation }) => generation);
+    const generations = this.#listFiles().map(({ generation }) => generation);
     const newest = Math.max(1, ...generations);
-    return generations.length === 0 || existsSync(this.#pathOf(newest)) ? newest : newest + 1;
+    return generations.length === 0 || existsSync(this.#generationPath(newest)) ? newest : newest + 1;
   }
 
-  #files(): { name: string; generation: number }[] {
+  #listFiles(): { name: string; generation: number }[] {
     return readdirSync(this.folder)
       .filter((name) => /^ams-\d+\.sqlite(-wal|-shm)?$/.test(name))
       .map((name) => ({ name, generation: Number.parseInt(name.slice("ams-".length), 10) }));
   }
 
-  #removeOlder(): void {
-    for (const { name, generation } of this.#files()) {
+  #removeOlderGenerations(): void {
+    for (const { name, generation } of this.#listFiles()) {
       try {
         if (generation < this.#generation) rmSync(join(this.folder, name), { force: true });
       } catch {
-        // Windows keeps a file that is open elsewhere; a later run removes it.
+        // Windows cannot delete a file that another process has open. A later run removes it.
       }
     }
   }
 }
 
-// Processes that race to make this switch fail at once, whatever the busy timeout.
+// Switches to WAL mode, with retries: processes that race to switch fail at once, whatever the busy timeout.
 function switchToWal(db: Database): void {
   const deadline = performance.now() + busyTimeoutMs;
   for (;;) {

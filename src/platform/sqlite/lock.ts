@@ -6,10 +6,10 @@ import { ownerOnly } from "../fs/permissions.ts";
 import { connect, type Database, isBusyError, isCorruptionError } from "./connection.ts";
 
 export interface LockOptions {
-  /** How long to wait before failing with BUSY. By default, for as long as the holder lives. */
+  /** How long to wait before failing with BUSY. By default, the wait lasts as long as the holder lives. */
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
-  /** Called once if the lock is taken. */
+  /** Called once if the caller has to wait. */
   readonly onWait?: () => void;
 }
 
@@ -28,7 +28,7 @@ export async function withLock<T>(path: string, options: LockOptions, work: () =
 
 const heldUntilExit: Database[] = [];
 
-/** So that a free lock means that the process is gone. */
+/** Holds a lock for the rest of the process's life, so that a free lock shows that the process is gone. */
 export async function holdUntilExit(path: string, options: LockOptions): Promise<void> {
   heldUntilExit.push(await acquire(path, options));
 }
@@ -53,7 +53,8 @@ async function acquire(path: string, options: LockOptions): Promise<Database> {
       options.signal?.throwIfAborted();
       if (performance.now() >= deadline)
         throw new AmsError("BUSY", `Another process holds ${path}.`, "Try again in a moment.");
-      await sleep(Math.min(25, 2 + attempt) * (0.5 + Math.random())); // unevenly, so that waiters take turns
+      // The jitter lets waiters take turns.
+      await sleep(Math.min(25, 2 + attempt) * (0.5 + Math.random()));
     }
     return file;
   } catch (error) {

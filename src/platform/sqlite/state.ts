@@ -5,7 +5,9 @@ import { ownerOnly } from "../fs/permissions.ts";
 import { randomId } from "../hash.ts";
 import { connect, type Database, isCorruptionError, selectValue, statement } from "./connection.ts";
 
-/** Never edit one: add another. A database has run as many as its user_version says. */
+// The state database holds what only this machine knows, such as import cursors and hand-off claims.
+
+/** Never edit a migration: append a new one. A database's user_version counts the migrations that it has run. */
 const migrations = [
   `CREATE TABLE task_searches (task TEXT NOT NULL, question TEXT NOT NULL, at INTEGER NOT NULL, chars INTEGER NOT NULL);
    CREATE INDEX task_searches_by_task ON task_searches (task);
@@ -34,7 +36,7 @@ const migrations = [
 
 export const stateFilePath = (home: string) => join(home, "state", "state.sqlite");
 
-/** Runs `work` alone on what only this machine knows. Unlike an index, it cannot be rebuilt, so it is migrated. */
+/** Runs `work` in a write transaction. Unlike an index, the state cannot be rebuilt, so it is migrated. */
 export function withState<T>(home: string, work: (db: Database) => T): T {
   mkdirSync(join(home, "state"), { recursive: true, mode: ownerOnly.folder });
   const db = connect(stateFilePath(home));
@@ -56,36 +58,40 @@ export function withState<T>(home: string, work: (db: Database) => T): T {
 }
 
 export function getState<T>(home: string, key: string): T | undefined {
-  return existsSync(stateFilePath(home)) ? withState(home, (db) => factIn<T>(db, key)) : undefined;
+  return existsSync(stateFilePath(home)) ? withState(home, (db) => selectState<T>(db, key)) : undefined;
 }
 
-/** Returns the value that it replaced, so that of two processes only one is first. */
+/** Returns the previous value, so that only one of two racing processes sees itself as the first. */
 export function setState<T>(home: string, key: string, value: T): T | undefined {
   return withState(home, (db) => {
-    const earlier = factIn<T>(db, key);
+    const previous = selectState<T>(db, key);
     statement(db, "INSERT OR REPLACE INTO facts VALUES (?, ?)").run(key, JSON.stringify(value));
-    return earlier;
+    return previous;
   });
 }
 
-function factIn<T>(db: Database, key: string): T | undefined {
+function selectState<T>(db: Database, key: string): T | undefined {
   const json = selectValue<string>(db, "SELECT value FROM facts WHERE key = ?", key);
   return json === undefined ? undefined : JSON.parse(json);
 }
 
-/** Random, so it says nothing about the machine. It is apart from the state, which a back-up may carry to another. */
+/**
+ * A random id that reveals nothing about the machine. It has its own file, because a backup may carry the state
+ * database to another machine.
+ */
 export function machineId(home: string): string {
   const path = join(home, "state", "machine");
   if (!existsSync(path)) {
-    const draft = `${path}.${crypto.randomUUID()}.tmp`;
+    const tempFile = `${path}.${crypto.randomUUID()}.tmp`;
     mkdirSync(dirname(path), { recursive: true, mode: ownerOnly.folder });
-    writeFileSync(draft, randomId(), { flush: true });
+    writeFileSync(tempFile, randomId(), { flush: true });
     try {
-      linkSync(draft, path); // unlike a rename, it lets the first of two processes win
+      // Unlike a rename, a link lets the first of two racing processes win.
+      linkSync(tempFile, path);
     } catch {
-      if (!existsSync(path)) renameSync(draft, path);
+      if (!existsSync(path)) renameSync(tempFile, path);
     } finally {
-      rmSync(draft, { force: true });
+      rmSync(tempFile, { force: true });
     }
   }
   return readFileSync(path, "utf8").replace(/\W/g, "");

@@ -1,4 +1,7 @@
-/** English words too common to tell notes apart. Negations stay out: error messages turn on them. */
+/**
+ * English words that are too common to tell notes apart. Negations are not listed, because error messages depend on
+ * them.
+ */
 export const stopWords: ReadonlySet<string> = new Set(
   `a about also am an and any are as at be been being but by can could did do does doing for from had has have having he her
   here him his how i if in into is it its just me might my of on or our ours shall she should so some such than that the their
@@ -6,25 +9,27 @@ export const stopWords: ReadonlySet<string> = new Set(
   with would you your`.split(/\s+/),
 );
 
-/** Chinese characters that mostly build a question or a sentence. Unlike stop words, they are also parts of real words. */
+/**
+ * Chinese characters that mostly serve the grammar of a sentence. Unlike stop words, they also occur in content words.
+ */
 export const functionCharacters: ReadonlySet<string> = new Set(
   "的了吗呢吧啊呀什么怎如何为哪些这那个是在有没要需请帮我你们他它一下和与及或就都也还把被让给应该可以能会",
 );
 
-/** Anything but ASCII, typographic punctuation, symbols and emoji. */
+/** Matches anything but ASCII, typographic punctuation, symbols and emoji. */
 const mayBeForeign = /[\xc0-\u1fff\u2e80-\ud7ff]/;
 
 /**
- * Whether a passage is written in another language than English. A quoted name or a stray word does not make it so;
- * code inside a Chinese note does not make it English. Latin-script languages are told by their accents.
+ * Whether a passage is in a language other than English. A single foreign name or word is not enough, and code inside a
+ * Chinese note does not make it English. Languages in Latin script are recognised by their accents.
  */
 export function isForeign(text: string): boolean {
   if (!mayBeForeign.test(text)) return false;
   const count = (pattern: RegExp) => text.length - text.replace(pattern, "").length;
   const latin = count(/[A-Za-z\xc0-\u024f\u1e00-\u1eff]+/g);
   // A Han character, a kana or a Hangul syllable says about as much as three letters.
-  const other = count(/[\u0400-\u1dff]+/g) + 3 * count(/[\u3040-\ud7ff]+/g);
-  if (4 * other >= latin || count(/[\u0370-\u03ff]{3,}/g) > latin) return true;
+  const nonLatin = count(/[\u0400-\u1dff]+/g) + 3 * count(/[\u3040-\ud7ff]+/g);
+  if (4 * nonLatin >= latin || count(/[\u0370-\u03ff]{3,}/g) > latin) return true;
   const words = text.toLowerCase().match(/[a-z\xdf-\u024f\u1e00-\u1eff]{2,}/g) ?? [];
   const accented = words.filter((word) => /[^a-z]/.test(word)).length;
   return accented >= 0.04 * words.length && accented > words.filter((word) => stopWords.has(word)).length;

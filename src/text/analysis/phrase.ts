@@ -1,9 +1,10 @@
 import { fingerprint } from "../../platform/hash.ts";
 import { toOneLine } from "./snippet.ts";
 
-const around = 40;
+/** How many characters of context an excerpt shows on each side. */
+const contextLength = 40;
 
-/** Words to look for as they were typed, in any case, and wherever a line was wrapped or quoted between them. */
+/** Finds an exact phrase in any letter case, even if a line was wrapped or quoted between its words. */
 export class Phrase {
   readonly #pattern: RegExp;
 
@@ -19,49 +20,55 @@ export class Phrase {
     return text.search(this.#pattern) >= 0;
   }
 
-  /** Its last place, which is past any front matter, with a little of its line on each side. */
+  /**
+   * Returns the phrase with a little of its line on each side. It uses the last match, which is past any front matter.
+   */
   findExcerpt(text: string): string | undefined {
     const match = [...text.matchAll(this.#pattern)].at(-1);
     if (!match) return undefined;
-    const before = text.slice(Math.max(0, match.index - around), match.index).replace(/.*\n/s, "");
+    const before = text.slice(Math.max(0, match.index - contextLength), match.index).replace(/.*\n/s, "");
     const after = text
       .slice(match.index + match[0].length)
-      .slice(0, around)
+      .slice(0, contextLength)
       .replace(/\n.*/s, "");
     return toOneLine(before + match[0] + after).toWellFormed();
   }
 
   removeMatchingLines(text: string): string {
-    let [kept, done] = ["", 0];
-    for (const { index, 0: found } of text.matchAll(this.#pattern)) {
-      kept += text.slice(done, Math.max(done, text.lastIndexOf("\n", index) + 1));
-      done = text.indexOf("\n", index + found.length) + 1 || text.length;
+    let result = "";
+    let offset = 0;
+    for (const { index, 0: match } of text.matchAll(this.#pattern)) {
+      result += text.slice(offset, Math.max(offset, text.lastIndexOf("\n", index) + 1));
+      offset = text.indexOf("\n", index + match.length) + 1 || text.length;
     }
-    // The lines on either side of a gap may now say it between them.
-    return done === 0 ? text : this.removeMatchingLines(kept + text.slice(done));
+    // The lines on either side of a removed line may now form the phrase together.
+    return offset === 0 ? text : this.removeMatchingLines(result + text.slice(offset));
   }
 }
 
-// Knows a phrase again without keeping it. The sum of its characters spares hashing at nearly every place of a text.
+// A digest recognises a phrase without storing it. It includes the sum of the phrase's character codes, so that a
+// rolling sum can rule out nearly every position in a text without hashing.
 
-const folded = (text: string) => text.toLowerCase().replace(/\s[\s>]*/g, " ");
-const hashOf = (text: string) => fingerprint(text).slice(0, 16);
+const normalise = (text: string) => text.toLowerCase().replace(/\s[\s>]*/g, " ");
+const shortHash = (text: string) => fingerprint(text).slice(0, 16);
 
-/** Its length, its sum and its hash. */
+/** Returns the phrase's length, character sum and hash, separated by spaces. */
 export function digestPhrase(phrase: string): string {
-  const text = folded(phrase.trim());
+  const text = normalise(phrase.trim());
   const sum = text.split("").reduce((total, unit) => total + unit.charCodeAt(0), 0);
-  return `${text.length} ${sum} ${hashOf(text)}`;
+  return `${text.length} ${sum} ${shortHash(text)}`;
 }
 
-/** In any case, and wherever a line was wrapped or quoted, as `Phrase` finds it. */
-export function containsDigestedPhrase(written: string, digest: string): boolean {
-  const [text, fields] = [folded(written), digest.split(" ")];
-  const [length, sum, hash] = [Number(fields[0]), Number(fields[1]), fields[2]];
-  let running = 0;
+/** Matches as `Phrase` does: in any letter case, and across wrapped or quoted lines. */
+export function containsDigestedPhrase(original: string, digest: string): boolean {
+  const text = normalise(original);
+  const [lengthField, sumField, hash] = digest.split(" ");
+  const length = Number(lengthField);
+  const sum = Number(sumField);
+  let rollingSum = 0;
   for (let end = 1; end <= text.length; end++) {
-    running += text.charCodeAt(end - 1) - (end > length ? text.charCodeAt(end - 1 - length) : 0);
-    if (running === sum && end >= length && hashOf(text.slice(end - length, end)) === hash) return true;
+    rollingSum += text.charCodeAt(end - 1) - (end > length ? text.charCodeAt(end - 1 - length) : 0);
+    if (rollingSum === sum && end >= length && shortHash(text.slice(end - length, end)) === hash) return true;
   }
   return false;
 }

@@ -3,53 +3,56 @@ import { CachingTokenizer } from "./caching-tokenizer.ts";
 import { stopWords } from "./language.ts";
 import { analyseWord, splitWords, stem } from "./terms.ts";
 
-/** No word crosses white space, or punctuation other than what joins `a.b`, `a-b`, `a_b`, `it's` and `C++`. */
-const rules = { cut: /[^\w.'+#\x80-\xff-]/, trimmed: /[^A-Za-z\d+#\x80-\xff]/ };
+/** A word ends at white space or punctuation, except for the signs in `a.b`, `a-b`, `a_b`, `it's` and `C++`. */
+const wordBoundaries = { cut: /[^\w.'+#\x80-\xff-]/, trimmed: /[^A-Za-z\d+#\x80-\xff]/ };
 
-/** Where one document's terms lie in its lister's output. */
+const maxSeenTerms = 200_000;
+
+/** Where one document's terms lie in the output of a `TermLister`. */
 export interface TermList extends TextSpan {
   readonly count: number;
 }
 
-/** Lists the terms of documents as FTS5 takes them: each followed by a space. */
+/** Turns documents into the form that FTS5 is given: their terms, each followed by a space. */
 export class TermLister {
-  readonly #scanner = new CachingTokenizer({ ...rules, analyse: (run) => this.#analyse(run) });
+  readonly #tokenizer = new CachingTokenizer({ ...wordBoundaries, analyse: (run) => this.#analyse(run) });
   readonly #seen = new Set<string>();
   readonly #newWords: string[] = [];
 
-  /** Lists the title twice, which is what makes it weigh double. */
+  /** Adds one document. The title is listed twice, which gives it double weight. */
   list(title: string, body: string): TermList {
-    const scanner = this.#scanner;
-    const start = scanner.written;
-    // A title such as "How to" may have nothing but stop words.
-    const stops = title
+    const tokenizer = this.#tokenizer;
+    const start = tokenizer.written;
+    // A title keeps its stop words, because a title such as "How to" has nothing else.
+    const titleStopWords = title
       .toLowerCase()
       .split(/\W+/)
       .filter((word) => stopWords.has(word));
-    for (const word of stops) scanner.append(`${stem(word)} `.repeat(2));
-    const count = 2 * stops.length + scanner.scan(title) + scanner.scan(title) + scanner.scan(body);
-    return { start, end: scanner.written, count };
+    for (const word of titleStopWords) tokenizer.append(`${stem(word)} `.repeat(2));
+    const count = 2 * titleStopWords.length + tokenizer.scan(title) + tokenizer.scan(title) + tokenizer.scan(body);
+    return { start, end: tokenizer.written, count };
   }
 
   /**
-   * All that was listed since the last call: as bytes, which cross to the writer and into SQLite unconverted.
-   * The vocabulary is the plain words first met in it, to which a misspelt word could be mended.
+   * Returns everything that was listed since the last call. The terms are bytes, which reach the writer thread and
+   * SQLite without conversion. The vocabulary is the plain words that were seen for the first time; spelling correction
+   * draws on them.
    */
   take(): { terms: Uint8Array; vocabulary: string[] } {
     const vocabulary = this.#newWords.splice(0).filter((term) => /^[a-z]{3,24}$/.test(term));
-    return { terms: this.#scanner.take(), vocabulary };
+    return { terms: this.#tokenizer.take(), vocabulary };
   }
 
-  /** Before it lists for another index, whose vocabulary may lack the words that it has met. */
+  /** Call this before listing for another index, whose vocabulary may lack the words that were already seen. */
   clearCache(): this {
-    this.#scanner.clearCache();
+    this.#tokenizer.clearCache();
     this.#seen.clear();
     return this;
   }
 
-  #notice(term: string): void {
+  #addToVocabulary(term: string): void {
     if (term.length < 3 || this.#seen.has(term)) return;
-    if (this.#seen.size === 200_000) this.#seen.clear();
+    if (this.#seen.size === maxSeenTerms) this.#seen.clear();
     this.#seen.add(term);
     this.#newWords.push(term);
   }
@@ -63,7 +66,7 @@ export class TermLister {
     };
     for (const word of splitWords(toNfc(run))) {
       const { parts, compounds } = analyseWord(word.text);
-      for (const term of parts) this.#notice(term);
+      for (const term of parts) this.#addToVocabulary(term);
       add(parts);
       add(compounds);
     }

@@ -2,17 +2,17 @@ import { uniq } from "es-toolkit";
 import { stemmer } from "stemmer";
 import { stopWords } from "./language.ts";
 
-// Documents and queries both pass through this file, and FTS5 only stores what it yields.
-// Changing what it yields needs a new version in indexing/schema.ts.
+// The text analyser: splits text into words, and words into index terms. Documents and queries both pass through it,
+// and FTS5 only stores its output. Any change to that output needs a new version of the index schema.
 
-/** The patterns, built from what counts as each kind of character. */
-function patternsFor(kinds: { upper: string; lower: string; uncased: string; digit: string; unspaced?: string }) {
-  const { upper, lower, uncased, digit } = kinds;
+/** Builds the patterns from the character classes for each kind of character. */
+function buildPatterns(classes: { upper: string; lower: string; uncased: string; digit: string; unspaced?: string }) {
+  const { upper, lower, uncased, digit } = classes;
   const letter = `[${upper}${lower}${uncased}${digit}]`;
-  const unspaced = kinds.unspaced ? `[${kinds.unspaced}&&${letter}]` : "[]";
+  const unspaced = classes.unspaced ? `[${classes.unspaced}&&${letter}]` : "[]";
   const spaced = `[${letter}--${unspaced}]`;
   return {
-    /** A run of unspaced script, or a word with whatever is joined to it: `multi-agent`, `v2.1.0`, `C++`. */
+    /** A run of a script without spaces, or a word with whatever is joined to it: `multi-agent`, `v2.1.0`, `C++`. */
     word: new RegExp(String.raw`${spaced}+(?:(?:_+|[.\-'’])${spaced}+)*(?:\+\+|#)?|(${unspaced}+)`, "gv"),
     startsUnspaced: new RegExp(`^${unspaced}`, "v"),
     segment: new RegExp(`${letter}+`, "gv"),
@@ -24,15 +24,15 @@ function patternsFor(kinds: { upper: string; lower: string; uncased: string; dig
   };
 }
 
-const asciiPatterns = patternsFor({ upper: "[A-Z]", lower: "[a-z]", uncased: "", digit: "[0-9]" });
+const asciiPatterns = buildPatterns({ upper: "[A-Z]", lower: "[a-z]", uncased: "", digit: "[0-9]" });
 let unicodePatterns: typeof asciiPatterns | undefined;
 const isAscii = (text: string) => !/[\x80-\uffff]/.test(text);
 
-/** Unicode's classes take 15 ms to compile and are slow to run, and most text has no need of them. */
-function patternsOf(text: string): typeof asciiPatterns {
-  // Dashes, curly quotes and the ellipsis of a snippet are no letters, so the plain patterns read them alike.
+/** Unicode classes take 15 ms to compile and are slow to run, so they are used only for text that needs them. */
+function choosePatterns(text: string): typeof asciiPatterns {
+  // Dashes, curly quotes and ellipses are not letters, so the ASCII patterns handle them correctly.
   if (!/[\x80-\u200f\u2028-\uffff]/.test(text)) return asciiPatterns;
-  unicodePatterns ??= patternsFor({
+  unicodePatterns ??= buildPatterns({
     upper: String.raw`\p{Lu}`,
     lower: String.raw`\p{Ll}`,
     uncased: String.raw`\p{Lo}\p{Lm}\p{Lt}\p{M}`,
@@ -44,31 +44,32 @@ function patternsOf(text: string): typeof asciiPatterns {
   return unicodePatterns;
 }
 
-/** Longer words are hashes and blobs, which their start identifies. */
+/** Longer words are hashes or blobs, and their start is enough to identify them. */
 const maxTermLength = 48;
 
 export interface Word {
   readonly text: string;
   readonly start: number;
+  /** True for a run of a script that has no spaces between words, such as Chinese. */
   readonly isUnspaced: boolean;
 }
 
 export function splitWords(text: string): Word[] {
   const words: Word[] = [];
-  const pattern = patternsOf(text).word;
-  // Not matchAll, which copies this large pattern at every call.
+  const pattern = choosePatterns(text).word;
+  // `matchAll` would copy this large pattern at every call.
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     words.push({ text: match[0], start: match.index, isUnspaced: match[1] !== undefined });
   }
   return words;
 }
 
-/** Lower case, ordinary width, and no accents on Latin letters. */
+/** Converts to lower case and ordinary width, and removes the accents from Latin letters. */
 export function foldText(text: string): string {
-  return plainForm(text).toLowerCase();
+  return stripAccents(text).toLowerCase();
 }
 
-function plainForm(text: string): string {
+function stripAccents(text: string): string {
   if (isAscii(text)) return text;
   return text
     .replaceAll("ß", "ss")
@@ -78,57 +79,62 @@ function plainForm(text: string): string {
 }
 
 const stems = new Map<string, string>();
+const maxCachedStems = 50_000;
 
-/** The term for one lower-case word. */
+/** Returns the index term for one lower-case word. */
 export function stem(word: string): string {
   let term = stems.get(word);
   if (term === undefined) {
-    if (stems.size === 50_000) stems.clear();
-    term = stemOnce(word);
+    if (stems.size === maxCachedStems) stems.clear();
+    term = stemUncached(word);
     stems.set(word, term);
   }
   return term;
 }
 
-/** For words that are unlikely to come again. */
-function stemOnce(word: string): string {
+/** Bypasses the cache, for words that are unlikely to occur again. */
+function stemUncached(word: string): string {
   if (word.length > maxTermLength) return word.slice(0, maxTermLength).toWellFormed();
   return /^[a-z]+$/.test(word) ? stemmer(word) : word;
 }
 
 export interface WordTerms {
-  /** What it is made of: `get`, `user`, `id`; or each Han character. */
+  /** The word's parts: `get`, `user` and `id`, or each Han character. */
   readonly parts: readonly string[];
-  /** What only this spelling has: `getuserbyid`, `2.1.0`; or each pair of Han characters. */
+  /** Terms that join several parts: `getuserbyid`, `2.1.0`, or each pair of Han characters. */
   readonly compounds: readonly string[];
 }
 
 export function analyseWord(word: string): WordTerms {
   if (!/^[A-Z]?[a-z]+$/.test(word))
-    return patternsOf(word).startsUnspaced.test(word) ? termsOfUnspaced(word) : termsOfSpaced(word);
+    return choosePatterns(word).startsUnspaced.test(word) ? analyseUnspacedRun(word) : analyseSpacedWord(word);
   const lower = word.toLowerCase();
   return { parts: stopWords.has(lower) ? [] : [stem(lower)], compounds: [] };
 }
 
-function termsOfUnspaced(run: string): WordTerms {
+function analyseUnspacedRun(run: string): WordTerms {
   const parts = Array.from(run.normalize("NFKC")).filter((character) => /[\p{L}\p{N}\p{M}]/u.test(character));
   return { parts, compounds: parts.slice(1).map((character, index) => parts[index] + character) };
 }
 
-function termsOfSpaced(written: string): WordTerms {
-  const word = plainForm(written).replace(/['’](?:(?:s|d|m|re|ve|ll)$)?/gi, "");
-  if (/^[a-z](\+\+|#)$/i.test(word)) return { parts: [word.toLowerCase()], compounds: [] }; // C++, F#
-  const pieces = (word.match(patternsOf(word).piece) ?? []).map((piece) => piece.toLowerCase());
+function analyseSpacedWord(original: string): WordTerms {
+  const word = stripAccents(original).replace(/['’](?:(?:s|d|m|re|ve|ll)$)?/gi, "");
+  // Names such as C++ and F# stay whole.
+  if (/^[a-z](\+\+|#)$/i.test(word)) return { parts: [word.toLowerCase()], compounds: [] };
+  const pieces = (word.match(choosePatterns(word).piece) ?? []).map((piece) => piece.toLowerCase());
   const parts = pieces.filter((piece) => !stopWords.has(piece)).map(stem);
   if (pieces.length < 2) return { parts, compounds: [] };
-  // Joined without separators, so that `user_id`, `userId` and `user-id` meet.
-  const forms = word.includes(".") || pieces.length > 2 ? uniq(compoundForms(word.toLowerCase())) : [pieces.join("")];
-  return { parts, compounds: forms.filter((form) => form !== "" && !pieces.includes(form)).map(stemOnce) };
+  // Compounds have no separators, so that `user_id`, `userId` and `user-id` match one another.
+  const forms = word.includes(".") || pieces.length > 2 ? uniq(listCompounds(word.toLowerCase())) : [pieces.join("")];
+  return { parts, compounds: forms.filter((form) => form !== "" && !pieces.includes(form)).map(stemUncached) };
 }
 
-/** Each segment of `a.bC_d`, each member between dots, any version number, and the whole unless it is only that. */
-function compoundForms(word: string): string[] {
-  const segments = (text: string) => text.match(patternsOf(text).segment) ?? [];
+/**
+ * For `a.bC_d`, returns each segment, each member between dots, any version number, and the whole word unless it is
+ * only a version number.
+ */
+function listCompounds(word: string): string[] {
+  const segments = (text: string) => text.match(choosePatterns(text).segment) ?? [];
   const members = word.split(".").map((member) => segments(member).join(""));
   const versions = word.match(/(?<!\d)\d{1,9}(?:\.\d{1,9})+/g) ?? [];
   return [...segments(word), ...members, ...versions, /^v?[\d.]+$/.test(word) ? "" : members.join("")];

@@ -9,9 +9,12 @@ export type TokenCounter = (text: string) => number;
 const require = createRequire(import.meta.url);
 const counters = new Map<TokenEncoding, TokenCounter>();
 
-/** Counts exactly as tiktoken does. `<|endoftext|>` and the like are ordinary text. Takes 0.5 s to load. */
+/**
+ * Returns a function that counts tokens exactly as tiktoken does, treating `<|endoftext|>` and the like as ordinary
+ * text. The first call for an encoding takes 0.5 s.
+ */
 export function loadTokenCounter(encoding: TokenEncoding = "o200k_base"): TokenCounter {
-  const counter = counters.get(encoding) ?? createCounter(loadEncoding(encoding), cutsOf(encoding));
+  const counter = counters.get(encoding) ?? createCounter(loadEncoding(encoding), safeCutPattern(encoding));
   counters.set(encoding, counter);
   return counter;
 }
@@ -23,20 +26,20 @@ function loadEncoding(encoding: TokenEncoding): Tiktoken {
 }
 
 /**
- * Places where the encoding's own pattern always cuts: before a space that follows something visible,
- * after a line end, at the end of a word and around a number. Text cut there counts the same, and its
- * pieces repeat so often that remembering them is many times faster than encoding.
+ * Matches the places where the encoding's own pattern always cuts: before a space that follows a visible character,
+ * after a line end, at the end of a word and around a number. Cutting there does not change the count, and the pieces
+ * repeat so often that caching them is many times faster than encoding.
  */
-function cutsOf(encoding: TokenEncoding): RegExp {
+function safeCutPattern(encoding: TokenEncoding): RegExp {
   const pairs = String.raw`[!-~] |\n[!-.0-~]|[A-Za-z][^A-Za-z'\x80-\xff]|\d[^\d\x80-\xff]|[!-/:-~]\d`;
   if (encoding === "o200k_base") return new RegExp(`${pairs}|[a-z][A-Z]`);
   return encoding === "cl100k_base" ? new RegExp(pairs) : /[!-~] /;
 }
 
 function createCounter(encoding: Tiktoken, cut: RegExp): TokenCounter {
-  const scanner = new CachingTokenizer({
+  const tokenizer = new CachingTokenizer({
     cut,
     analyse: (piece) => ({ text: "", count: encoding.encode_ordinary(piece).length }),
   });
-  return (text) => scanner.scan(text);
+  return (text) => tokenizer.scan(text);
 }

@@ -4,28 +4,31 @@ import { type StoredTurn, type TurnMark, turnKinds, withoutRewound } from "./tur
 
 export type DatedTurn = Required<Omit<StoredTurn, "rewound">>;
 
-/** A prompt starts a new chunk once the one in hand has this many bytes. */
-const minBytes = 200;
-/** No chunk lasts longer, so that one time is true of all of it. */
+/** A prompt starts a new chunk once the current chunk has this many bytes. */
+const minExchangeBytes = 200;
+/** No chunk spans more time than this, so that one timestamp is right for the whole chunk. */
 export const maxChunkDurationMs = 3_600_000;
 const separator = "\n\n";
 
 /**
- * Groups turns into exchanges: a prompt with what was done and said about it. Each cut depends only on
- * the turns before it, so a chat that grows keeps all its chunks but the last.
+ * Groups turns into exchanges: a prompt together with the work and answers that follow it. Each cut depends only on the
+ * turns before it, so a growing chat keeps all its chunks but the last.
  */
-export function chunkChat(turns: readonly StoredTurn[], began: DateText): Chunk[] {
+export function chunkChat(turns: readonly StoredTurn[], startDate: DateText): Chunk[] {
   const groups: DatedTurn[][] = [];
-  let [at, openedAt, bytes] = [began, Number.NaN, 0];
+  let at = startDate;
+  let chunkStartTime = Number.NaN;
+  let bytes = 0;
   for (const turn of withoutRewound(turns)) {
-    at = instantOf(turn.at) ?? at;
+    at = normaliseTime(turn.at) ?? at;
     const time = Date.parse(at);
     for (const { text, lines } of splitLongTurn(turn)) {
       const size = Buffer.byteLength(text) + separator.length;
-      const isFull = bytes + size > maxChunkBytes || (turn.kind === "prompt" && bytes >= minBytes);
-      if (groups.length === 0 || isFull || Math.abs(time - openedAt) > maxChunkDurationMs) {
+      const isFull = bytes + size > maxChunkBytes || (turn.kind === "prompt" && bytes >= minExchangeBytes);
+      if (groups.length === 0 || isFull || Math.abs(time - chunkStartTime) > maxChunkDurationMs) {
         groups.push([]);
-        [openedAt, bytes] = [time, 0];
+        chunkStartTime = time;
+        bytes = 0;
       }
       groups.at(-1)?.push({ kind: turn.kind, at, text, lines });
       bytes += size;
@@ -39,33 +42,36 @@ export function chunkChat(turns: readonly StoredTurn[], began: DateText): Chunk[
   }));
 }
 
-/** For the index, where they would otherwise be a seventh of a chat's text. An instant after the first is an offset from it. */
+/**
+ * Packs turn marks for the index, where they would otherwise take a seventh of the space of a chat's text. Each time
+ * after the first is stored as an offset from the first.
+ */
 export function packTurnMarks(marks: readonly TurnMark[]): string {
-  const opened = marks[0]?.[1] ?? "";
-  const timeOf = (at: DateText, position: number) =>
-    position > 0 && isInstant(opened) && isInstant(at) ? Date.parse(at) - Date.parse(opened) : at;
+  const firstTime = marks[0]?.[1] ?? "";
+  const packTime = (at: DateText, position: number) =>
+    position > 0 && isInstant(firstTime) && isInstant(at) ? Date.parse(at) - Date.parse(firstTime) : at;
   return JSON.stringify(
-    marks.map(([kind, at, ...place], position) => [turnKinds.indexOf(kind), timeOf(at, position), ...place]),
+    marks.map(([kind, at, ...location], position) => [turnKinds.indexOf(kind), packTime(at, position), ...location]),
   );
 }
 
-/** The turns that a chunk was made of. */
+/** Splits a chunk's text back into its turns, given the result of `packTurnMarks`. */
 export function unpackTurns(text: string, packed: string): DatedTurn[] {
   const marks: [kind: number, at: DateText | number, first: number, last: number, length: number][] =
     JSON.parse(packed);
   let start = 0;
   return marks.map(([kind, time, firstLine, lastLine, length]) => {
     const at = typeof time === "string" ? time : new Date(Date.parse(`${marks[0]?.[1]}`) + time).toISOString();
-    const said = text.slice(start, start + length);
+    const turnText = text.slice(start, start + length);
     start += length + separator.length;
-    return { kind: turnKinds[kind] ?? "answer", at, lines: [firstLine, lastLine] as const, text: said };
+    return { kind: turnKinds[kind] ?? "answer", at, lines: [firstLine, lastLine] as const, text: turnText };
   });
 }
 
 const isInstant = (at: string) => at.length === 24 && !Number.isNaN(Date.parse(at));
 
-/** Nearly every time is already as `parseDate` would write it. */
-function instantOf(at: string | undefined): DateText | undefined {
+/** Skips parsing for a time that is already in canonical form, as nearly all are. */
+function normaliseTime(at: string | undefined): DateText | undefined {
   return at === undefined || isInstant(at) ? at : parseDate(at);
 }
 

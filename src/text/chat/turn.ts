@@ -5,20 +5,22 @@ export type TurnKind = (typeof turnKinds)[number];
 
 export interface Turn {
   readonly kind: TurnKind;
-  /** An instant in UTC. */
+  /** When the turn happened, in UTC. */
   readonly at?: string;
-  /** For an edit, the path. */
+  /** For an edit, this is the file's path. */
   readonly text: string;
-  /** The person went back to before this turn. It stays in History, and nothing is derived from it. */
+  /**
+   * Set if the person rewound the chat to before this turn. The turn stays in History, but nothing is derived from it.
+   */
   readonly rewound?: true;
 }
 
 export interface StoredTurn extends Turn {
-  /** From its heading to its last line; from 1, inclusive. */
+  /** The turn's first line (its heading) and last line in the file, counted from 1. */
   readonly lines: readonly [number, number];
 }
 
-/** Names a conversation. Its History files and its summary all carry it. */
+/** Identifies a chat. The chat's History files and its summary all carry these fields. */
 export interface ChatRef {
   readonly agent: string;
   readonly session_id: string;
@@ -35,10 +37,10 @@ export const turnLabels: Record<TurnKind, string> = {
 /** A client's to-do list is kept as a command with this first line, and a line for each step that is not done. */
 export const todoCommand = "[to-do list]";
 
-/** A command that the person ran, and not the agent, starts with this. */
+/** Starts a command that the person ran, rather than the agent. */
 export const typedPrefix = "! ";
 
-/** A tool call that the person refused, so that it never ran, is kept as a command that starts with this. */
+/** Starts a command that records a tool call which the person refused, and which therefore never ran. */
 export const rejectedPrefix = "[rejected] ";
 
 export const withoutRewound = <T extends Turn>(turns: readonly T[]): T[] => turns.filter(({ rewound }) => !rewound);

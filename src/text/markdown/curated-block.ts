@@ -1,7 +1,7 @@
 import { appendItems, readLines, splitKeepingLineEnds } from "./edit.ts";
 import { findEnclosingFence } from "./markers.ts";
 
-// The part of a MEMORY.md that `ams curate` writes. The rest of the file is a note like any other.
+// Reads and replaces the block of a MEMORY.md that `ams curate` writes. The rest of the file is an ordinary note.
 
 export const curatedNote = "MEMORY.md";
 export const blockMarkers = { start: "<!-- ams:curated:start -->", end: "<!-- ams:curated:end -->" };
@@ -9,7 +9,10 @@ export const blockMarkers = { start: "<!-- ams:curated:start -->", end: "<!-- am
 export const mayHoldCuratedBlock = (path: string) =>
   path.split("/").at(-1)?.toLowerCase() === curatedNote.toLowerCase();
 
-/** Its lines, from 0, the end excluded. With only one of its markers, nobody can say which text is a person's. */
+/**
+ * Returns the block's lines, counted from 0 with `end` exclusive. Returns "unpaired" if a marker is missing, since it
+ * is then unknown which text a person wrote.
+ */
 export function findCuratedBlock(lines: readonly string[]): { start: number; end: number } | "unpaired" | undefined {
   const [start, end] = [blockMarkers.start, blockMarkers.end].map((marker) =>
     lines.findIndex((line, at) => line.trimEnd() === marker && !findEnclosingFence(lines, 0, at)),
@@ -18,26 +21,26 @@ export function findCuratedBlock(lines: readonly string[]): { start: number; end
   return start >= 0 && end > start ? { start, end: end + 1 } : "unpaired";
 }
 
-function split(text: string): { before: string; block: string; after: string } | undefined {
-  const found = findCuratedBlock(readLines(text).lines);
-  if (typeof found !== "object") return undefined;
-  const [mark = ""] = /^\uFEFF/.exec(text) ?? [];
-  const lines = splitKeepingLineEnds(text.slice(mark.length));
+function splitAroundBlock(text: string): { before: string; block: string; after: string } | undefined {
+  const range = findCuratedBlock(readLines(text).lines);
+  if (typeof range !== "object") return undefined;
+  const [bom = ""] = /^\uFEFF/.exec(text) ?? [];
+  const lines = splitKeepingLineEnds(text.slice(bom.length));
   return {
-    before: mark + lines.slice(0, found.start).join(""),
-    block: lines.slice(found.start, found.end).join(""),
-    after: lines.slice(found.end).join(""),
+    before: bom + lines.slice(0, range.start).join(""),
+    block: lines.slice(range.start, range.end).join(""),
+    after: lines.slice(range.end).join(""),
   };
 }
 
-/** With its markers, and a line feed after each line. */
+/** Returns the block with its markers, and with a line feed after every line. */
 export function readCuratedBlock(text: string): string | undefined {
-  return split(text)?.block.replace(/\r\n?|(?<![\r\n])$/g, "\n");
+  return splitAroundBlock(text)?.block.replace(/\r\n?|(?<![\r\n])$/g, "\n");
 }
 
-/** Puts `block` where the old one is, or else at the end. With no `block`, removes it. */
+/** Replaces the block, or appends it if the file has none. If `block` is undefined, removes the block. */
 export function setCuratedBlock(text: string, block: string | undefined): string {
-  const parts = split(text);
+  const parts = splitAroundBlock(text);
   if (!parts) return block === undefined ? text : appendItems(text, [block]);
   if (block === undefined) return parts.before.replace(/(?<=\n)\r?\n$/, "") + parts.after;
   return parts.before + block.replaceAll("\n", /\r\n?|\n/.exec(text)?.[0] ?? "\n") + parts.after;

@@ -4,8 +4,8 @@ export const linkKinds = ["link", "related", "supersedes", "superseded_by"] as c
 export type LinkKind = (typeof linkKinds)[number];
 
 /**
- * A link holds a name and not an item, because what it points at may come and go. An item answers to
- * many names (`checkoutIdentityOf`), and the two are matched when a link is followed.
+ * A link holds a name rather than an item, because its target may be created or deleted later. Each item has several
+ * names (`Item.names`), and the two are matched when the link is followed.
  */
 export interface ItemLink {
   readonly kind: LinkKind;
@@ -18,31 +18,34 @@ export function toLinkName(text: string): string {
   return text.trim().normalize("NFC").replaceAll("\\", "/").replace(markdownExtension, "").toLowerCase();
 }
 
-/** The name that only the file at this path in the repository has. */
+/** Returns the name that only the file at this repository path has. */
 export function exactLinkName(path: string): string {
   return `/${toLinkName(path)}`;
 }
 
-/** `/a/b/c`, `a/b/c`, `b/c` and `c`, for a/b/c.md. A folder's index page also answers for the folder. */
+/** For a/b/c.md, returns `/a/b/c`, `a/b/c`, `b/c` and `c`. An index or README page also gets its folder's names. */
 export function fileLinkNames(path: string): string[] {
   const name = exactLinkName(path);
   const folder = /^(.+)\/(index|readme)$/.exec(name)?.[1];
-  const endings = (whole: string) => whole.split("/").map((_, index, parts) => parts.slice(index).join("/"));
-  return folder ? [...endings(name), ...endings(folder)] : endings(name);
+  const suffixes = (fullName: string) => fullName.split("/").map((_, index, parts) => parts.slice(index).join("/"));
+  return folder ? [...suffixes(name), ...suffixes(folder)] : suffixes(name);
 }
 
-/** The name behind `[text](destination)` in the file at `from`; undefined if it leads out of the memory. */
+/** Returns the name that `[text](destination)` refers to in the file `from`, or undefined for an external link. */
 export function resolveDestination(destination: string, from: string): string | undefined {
   if (/^([a-z][a-z\d+.-]*:|\/\/)/i.test(destination)) return undefined;
   const path = decodePath(destination.replace(/[#?].*/s, "")).replace(/\.html$|\/$/, "");
   if (path === "") return undefined;
-  // Nobody knows which folder a site takes as its root, so such a link matches the end of a path.
+  // The root of a published site is unknown, so an absolute link matches the end of a path.
   return path.startsWith("/") ? toLinkName(path.slice(1)) : exactLinkName(posix.join(posix.dirname(from), path));
 }
 
-/** The name behind a wiki-link or a front matter value: a path or its end, a title, an alias or an id. */
+/**
+ * Returns the name that a wiki-link or a front matter value refers to: a path or its end, a title, an alias or an id.
+ */
 export function resolveReference(reference: string, from: string): string {
-  const target = reference.replace(/^\[\[|\]\]$/g, "").replace(/(#(?=[^\s|])|\|).*/s, ""); // `C#` is a name
+  // This drops an anchor or a label, but keeps the `#` of a name such as `C#`.
+  const target = reference.replace(/^\[\[|\]\]$/g, "").replace(/(#(?=[^\s|])|\|).*/s, "");
   return /^\.\.?\//.test(target)
     ? exactLinkName(posix.join(posix.dirname(from), target))
     : toLinkName(target.replace(/^\//, ""));

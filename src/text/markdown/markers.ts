@@ -3,50 +3,53 @@ import { fingerprint } from "../../platform/hash.ts";
 import { type Fields, toFields } from "./front-matter.ts";
 import { parseOutline } from "./outline.ts";
 
-/** The lines from an opening marker to its closing one, from 0, the end excluded. */
+// Markers are the HTML comments that let one note hold several items: `<!-- ams:item {…} -->` and `<!-- /ams:item -->`.
+
+/** The lines from an opening marker to its closing marker, counted from 0 with `end` exclusive. */
 export interface MarkedSection {
   readonly start: number;
   readonly end: number;
-  /** The JSON of its opening marker. */
+  /** The JSON in the opening marker. */
   readonly attributes: string;
 }
 
-const opening = /^ {0,3}<!--\s*ams:item\b(.*)-->\s*$/;
-const closing = /^ {0,3}<!--\s*\/ams:item\s*-->\s*$/;
+const openingMarker = /^ {0,3}<!--\s*ams:item\b(.*)-->\s*$/;
+const closingMarker = /^ {0,3}<!--\s*\/ams:item\s*-->\s*$/;
 
 export function isMarker(line: string): boolean {
-  return opening.test(line) || closing.test(line);
+  return openingMarker.test(line) || closingMarker.test(line);
 }
 
-/** An item as it is stored. No text can pass for a marker. */
+/** Renders an item as it is stored. Anything in the text that looks like a marker is escaped. */
 export function renderMarkedItem(fields: Record<string, unknown>, text: string): string {
   const body = escapeMarkers(text);
-  return `${renderMarker({ ...fields, sum: sumOf(body) })}\n${body}\n<!-- /ams:item -->\n`;
+  return `${renderMarker({ ...fields, sum: checksum(body) })}\n${body}\n<!-- /ams:item -->\n`;
 }
 
-/** No value can end the comment early. */
+/** Renders an opening marker, escaped so that no value can end the comment early. */
 export function renderMarker(fields: Record<string, unknown>): string {
   const json = JSON.stringify(fields).replace(/[<>]|-(?=-)/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
   return `<!-- ams:item ${json} -->`;
 }
 
-const sumOf = (body: string) => fingerprint(body).slice(0, 8);
+const checksum = (body: string) => fingerprint(body).slice(0, 8);
 
-/** Whether an item's text is still the one that `renderMarkedItem` was given. */
+/** Whether an item's text is unchanged since `renderMarkedItem` wrote it. */
 export function matchesChecksum(item: string): boolean {
   const [marker = "", ...rest] = item.trimEnd().split(/\r?\n/);
-  return marker.includes(`"sum":"${sumOf(rest.slice(0, -1).join("\n"))}"`);
+  return marker.includes(`"sum":"${checksum(rest.slice(0, -1).join("\n"))}"`);
 }
 
 export function escapeMarkers(text: string): string {
   return text.replace(/<(?=!--\s*\/?ams:item)/g, "&lt;");
 }
 
-/** The lines of a section, with its markers blanked so that line numbers stay true. */
+/** Returns a section's lines with the markers blanked, so that line numbers do not shift. */
 export function linesInside(lines: readonly string[], { start, end }: MarkedSection): string[] {
   return lines.slice(start, end).map((line) => (isMarker(line) ? "" : line));
 }
 
+/** Returns the id in the marker. An item without one is identified by its path and text. */
 export function markedItemId(lines: readonly string[], section: MarkedSection, path: string): string {
   return (
     parseMarkerFields(section)?.get("id")?.[0] ??
@@ -55,9 +58,8 @@ export function markedItemId(lines: readonly string[], section: MarkedSection, p
 }
 
 /**
- * Finds the items that a file marks with `<!-- ams:item {"id":"…"} -->` and `<!-- /ams:item -->`.
- * An opening marker in a code block is an example, but a closing one always counts, so that an item
- * with an unclosed fence cannot swallow those after it.
+ * Finds a file's marked items. An opening marker inside a code block is only an example. A closing marker always
+ * counts, so that an item with an unclosed fence cannot swallow the items after it.
  */
 export function findMarkedSections(lines: readonly string[], warn: (message: string) => void): MarkedSection[] {
   const markers = lines.flatMap((line, index) => (line.includes("ams:item") && isMarker(line) ? [index] : []));
@@ -65,7 +67,7 @@ export function findMarkedSections(lines: readonly string[], warn: (message: str
   let proseStart = 0;
   let fenceEnd = 0;
   for (const [position, start] of markers.entries()) {
-    const attributes = opening.exec(lines[start] ?? "")?.[1];
+    const attributes = openingMarker.exec(lines[start] ?? "")?.[1];
     if (attributes === undefined || start < fenceEnd) continue;
     const fence = findEnclosingFence(lines, proseStart, start);
     if (fence) {
@@ -73,7 +75,7 @@ export function findMarkedSections(lines: readonly string[], warn: (message: str
       continue;
     }
     const next = markers[position + 1];
-    const isClosed = next !== undefined && closing.test(lines[next] ?? "");
+    const isClosed = next !== undefined && closingMarker.test(lines[next] ?? "");
     const end = isClosed ? next + 1 : (next ?? lines.length);
     if (!isClosed) warn(`line ${start + 1}: the item has no closing marker`);
     sections.push({ start, end, attributes });
@@ -82,7 +84,7 @@ export function findMarkedSections(lines: readonly string[], warn: (message: str
   return sections;
 }
 
-/** The code block that `line` is in, looking from `from` on. */
+/** Finds the code block that contains `line`, parsing from the line `from`. */
 export function findEnclosingFence(
   lines: readonly string[],
   from: number,
@@ -98,7 +100,7 @@ export function findEnclosingFence(
   return { fence, end: end + 1 };
 }
 
-/** Undefined if the marker is not a JSON object. */
+/** Returns undefined if the marker is not a JSON object. */
 export function parseMarkerFields({ attributes }: MarkedSection): Fields | undefined {
   try {
     const data: unknown = JSON.parse(attributes.trim() || "{}");

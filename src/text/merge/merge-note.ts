@@ -17,34 +17,34 @@ import { everyProject } from "../notes/metadata.ts";
 import { reconcileFrontMatter, reconcileMarker } from "./reconcile-fields.ts";
 import { type MergeSide, type MergeVersions, mapVersions } from "./three-way.ts";
 
-/** Whose lines stand where both sides changed the same ones. */
+/** Whose lines to keep where both sides changed the same lines. */
 export type ConflictPreference = MergeSide | "both";
 
 class Conflict extends Error {}
 
 /**
- * Merges item by item, so that what both sides appended is kept whole. Undefined if both changed the
- * same lines, and `prefer` is not given.
+ * Merges three versions of a note item by item, so that the items that both sides appended are kept whole. Returns
+ * undefined if both sides changed the same lines and `prefer` is not given.
  */
 export function mergeNote(
   versions: MergeVersions<string>,
   path: string,
   prefer?: ConflictPreference,
 ): string | undefined {
-  const merge = (written: MergeVersions<string>) => mergeWritten(written, path, prefer);
+  const merge = (texts: MergeVersions<string>) => mergeText(texts, path, prefer);
   return mayHoldCuratedBlock(path) ? mergeAroundBlock(versions, merge) : merge(versions);
 }
 
-function mergeWritten(
-  given: MergeVersions<string>,
+function mergeText(
+  originals: MergeVersions<string>,
   path: string,
   prefer: ConflictPreference | undefined,
 ): string | undefined {
-  const versions = reconcileFrontMatter(given);
-  if (prefer === "both" && frontMattersAllDiffer(versions)) return keepApart(versions, path);
+  const versions = reconcileFrontMatter(originals);
+  if (prefer === "both" && frontMattersAllDiffer(versions)) return keepTheirsAsItem(versions, path);
   try {
     return mergePieces(
-      mapVersions(versions, (text) => piecesWithUniqueIds(text, path)),
+      mapVersions(versions, (text) => splitWithUniqueIds(text, path)),
       prefer,
     );
   } catch (error) {
@@ -54,15 +54,19 @@ function mergeWritten(
 }
 
 function frontMattersAllDiffer(versions: MergeVersions<string>): boolean {
-  const heads = mapVersions(versions, (text) => JSON.stringify([...readLines(text).frontMatter.fields]));
-  return new Set(Object.values(heads)).size === 3;
+  const frontMatters = mapVersions(versions, (text) => JSON.stringify([...readLines(text).frontMatter.fields]));
+  return new Set(Object.values(frontMatters)).size === 3;
 }
 
-/** A note has one front matter, so their text becomes an item that keeps theirs: its project above all. */
-function keepApart(versions: MergeVersions<string>, path: string): string {
+/**
+ * A note can have only one front matter. So the other side's prose becomes an item, whose marker keeps that side's
+ * fields and, most importantly, its project.
+ */
+function keepTheirsAsItem(versions: MergeVersions<string>, path: string): string {
   const { fields, lineCount } = readLines(versions.theirs).frontMatter;
-  const proseOf = (text: string) => joinPieces(removeItemPieces(splitIntoPieces(text, path), () => true));
-  const [myProse, theirProse] = [proseOf(versions.mine), proseOf(versions.theirs)];
+  const extractProse = (text: string) => joinPieces(removeItemPieces(splitIntoPieces(text, path), () => true));
+  const myProse = extractProse(versions.mine);
+  const theirProse = extractProse(versions.theirs);
   const body = splitKeepingLineEnds(theirProse).slice(lineCount).join("").trim();
   const item = renderMarkedItem(
     { project: everyProject, ...Object.fromEntries(fields), id: fingerprint(theirProse).slice(0, 12) },
@@ -72,46 +76,56 @@ function keepApart(versions: MergeVersions<string>, path: string): string {
   return appendItems(mergeNote(mapVersions(versions, onlyMyProse), path, "both") ?? versions.mine, [item]);
 }
 
-/** A person may copy an item, marker and all. */
-function piecesWithUniqueIds(text: string, path: string): NotePiece[] {
-  const seen = new Map<string, number>();
+/** Numbers repeated ids, because a person may copy an item together with its marker. */
+function splitWithUniqueIds(text: string, path: string): NotePiece[] {
+  const counts = new Map<string, number>();
   return splitIntoPieces(text, path).map(({ id, text }) => {
     if (id === undefined) return { text };
-    seen.set(id, (seen.get(id) ?? 0) + 1);
-    return { id: JSON.stringify([id, seen.get(id)]), text: text.endsWith("\n") ? text : `${text}\n` };
+    counts.set(id, (counts.get(id) ?? 0) + 1);
+    return { id: JSON.stringify([id, counts.get(id)]), text: text.endsWith("\n") ? text : `${text}\n` };
   });
 }
 
+/** Merges the items by id, merges the prose around them by line, and then puts the items back into the prose. */
 function mergePieces(pieces: MergeVersions<NotePiece[]>, prefer: ConflictPreference | undefined): string {
-  const items = mapVersions(pieces, (all) => new Map(all.flatMap(({ id, text }) => (id ? [[id, text]] : []))));
-  const merged = new Map<string, string>();
+  const items = mapVersions(pieces, (side) => new Map(side.flatMap(({ id, text }) => (id ? [[id, text]] : []))));
+  const mergedItems = new Map<string, string>();
   for (const id of uniq([...items.theirs.keys(), ...items.mine.keys()])) {
-    const text = mergeItem(
-      mapVersions(items, (side) => side.get(id)),
-      prefer,
-    );
-    if (text !== undefined) merged.set(id, text);
+    const versions = mapVersions(items, (side) => side.get(id));
+    const text = mergeItem(versions, prefer);
+    if (text !== undefined) mergedItems.set(id, text);
   }
+  const skeletons = mapVersions(pieces, (side) => toSkeleton(side, items));
+  return fillSkeleton(mergeLines(skeletons, prefer), mergedItems);
+}
 
-  // What is left is the frame: prose, with a line for each item that has a place in it.
-  const isOnBothSides = (id: string) => items.mine.has(id) && items.theirs.has(id);
-  const frames = mapVersions(pieces, (all) => {
-    const lastProse = all.findLastIndex(({ id, text }) => !id && text.trim() !== "");
-    const trailing = new Set(all.slice(lastProse + 1).map(({ id }) => id));
-    const hasPlace = (id: string) => (items.base.has(id) ? isOnBothSides(id) : !trailing.has(id));
-    const framed = removeItemPieces(all, (id) => !hasPlace(id)).map(({ id, text }) => ({
-      text: id ? `\0${id}\n` : text,
-    }));
-    return joinPieces(framed).replace(/(?<=[^\r\n]|\r(?!\n))(?:\r?\n)*$/, (end) => /^\r?\n/.exec(end)?.[0] ?? "\n");
-  });
-  const placed = splitKeepingLineEnds(mergeLines(frames, prefer)).map((line) => {
+/**
+ * Returns the prose, with a placeholder line (`\0` and the id) for each item. An item that one side removed, and a new
+ * item after the last prose, get no placeholder: they would make the lines conflict.
+ */
+function toSkeleton(pieces: readonly NotePiece[], items: MergeVersions<Map<string, string>>): string {
+  const lastProse = pieces.findLastIndex(({ id, text }) => !id && text.trim() !== "");
+  const trailingIds = new Set(pieces.slice(lastProse + 1).map(({ id }) => id));
+  const hasPlaceholder = (id: string) =>
+    items.base.has(id) ? items.mine.has(id) && items.theirs.has(id) : !trailingIds.has(id);
+  const skeleton = removeItemPieces(pieces, (id) => !hasPlaceholder(id))
+    .map(({ id, text }) => (id ? `\0${id}\n` : text))
+    .join("");
+  // Exactly one line end is left at the end.
+  return skeleton.replace(/(?<=[^\r\n]|\r(?!\n))(?:\r?\n)*$/, (end) => /^\r?\n/.exec(end)?.[0] ?? "\n");
+}
+
+/** Replaces each placeholder with its item, and appends the items that have no placeholder. */
+function fillSkeleton(skeleton: string, items: ReadonlyMap<string, string>): string {
+  const unplaced = new Map(items);
+  const lines = splitKeepingLineEnds(skeleton).map((line) => {
     if (!line.startsWith("\0")) return line;
     const id = line.slice(1, -1);
-    const text = merged.get(id) ?? "";
-    merged.delete(id);
+    const text = unplaced.get(id) ?? "";
+    unplaced.delete(id);
     return text;
   });
-  return appendItems(placed.join(""), [...merged.values()]);
+  return appendItems(lines.join(""), [...unplaced.values()]);
 }
 
 function mergeItem(
@@ -122,37 +136,41 @@ function mergeItem(
   if (mine === base || mine === theirs) return theirs;
   if (theirs === base) return mine;
   if (mine !== undefined && theirs !== undefined) {
-    if (base !== undefined) return mergeMarked({ base, mine, theirs }, prefer);
-    // Both approved one candidate. A hand edit since then stands; otherwise its decisions settle it, once merged.
+    if (base !== undefined) return mergeMarkerAndText({ base, mine, theirs }, prefer);
+    // Both sides approved the same candidate. A side that edited it by hand since then wins. If neither did, the merged
+    // decision records settle it later.
     if (matchesChecksum(mine)) return theirs;
     if (matchesChecksum(theirs)) return mine;
     if (prefer === "both") return mine.replace(/[^\n]*\n$/, "") + theirs.replace(/^[^\n]*\n/, "");
   }
-  const agreed = reconcileMarker(mapVersions(versions, (text) => text ?? ""));
-  if (!(mine && theirs) && agreed.base === (mine ?? theirs)) return undefined;
+  const reconciled = reconcileMarker(mapVersions(versions, (text) => text ?? ""));
+  if (!(mine && theirs) && reconciled.base === (mine ?? theirs)) return undefined;
   if (!prefer) throw new Conflict();
   return prefer === "both" ? (mine ?? theirs) : versions[prefer];
 }
 
-/** The marker apart from the text, or a change to it would clash with one to the line below. */
-function mergeMarked(versions: MergeVersions<string>, prefer: ConflictPreference | undefined): string {
+/**
+ * Merges the marker separately from the text. Otherwise a change to the marker would conflict with a change to the line
+ * below it.
+ */
+function mergeMarkerAndText(versions: MergeVersions<string>, prefer: ConflictPreference | undefined): string {
   const lines = mapVersions(reconcileMarker(versions), splitKeepingLineEnds);
   const markers = mapVersions(lines, ([marker = ""]) => marker);
-  const texts = mapVersions(lines, (all) => all.slice(1).join(""));
+  const texts = mapVersions(lines, (itemLines) => itemLines.slice(1).join(""));
   return mergeLines(markers, prefer === "both" ? "mine" : prefer) + mergeLines(texts, prefer);
 }
 
 function mergeLines(versions: MergeVersions<string>, prefer: ConflictPreference | undefined): string {
   if (versions.mine === versions.base) return versions.theirs;
   if (versions.theirs === versions.base) return versions.mine;
-  // Blank lines ride with the line before: as lines of their own, they would all match one another.
+  // Blank lines are attached to the line before them. On their own, they would all match one another.
   const { base, mine, theirs } = mapVersions(versions, (text) => text.match(/[^\n]*\n(?:\r?\n)*|[^\n]+/g) ?? []);
   const regions = diff3Merge<string>(mine, base, theirs).flatMap(({ ok, conflict }) => {
     if (!conflict) return ok;
-    const finer = mapVersions({ base: conflict.o, mine: conflict.a, theirs: conflict.b }, (part) =>
+    const lines = mapVersions({ base: conflict.o, mine: conflict.a, theirs: conflict.b }, (part) =>
       splitKeepingLineEnds(part.join("")),
     );
-    return diff3Merge<string>(finer.mine, finer.base, finer.theirs).flatMap((region) => {
+    return diff3Merge<string>(lines.mine, lines.base, lines.theirs).flatMap((region) => {
       if (!region.conflict) return region.ok;
       if (!prefer) throw new Conflict();
       return [...(prefer === "theirs" ? [] : region.conflict.a), ...(prefer === "mine" ? [] : region.conflict.b)];
@@ -161,14 +179,20 @@ function mergeLines(versions: MergeVersions<string>, prefer: ConflictPreference 
   return regions.join("");
 }
 
-/** A block can be made again, so where both sides changed it one is taken whole, and only the rest is merged. */
-export function mergeAroundBlock(
+/** The curated block can be regenerated, so one side's block is taken whole and only the rest of the note is merged. */
+function mergeAroundBlock(
   versions: MergeVersions<string>,
   merge: (versions: MergeVersions<string>) => string | undefined,
 ): string | undefined {
-  const { base, mine, theirs } = mapVersions(versions, readCuratedBlock);
-  const block = mine === base ? theirs : theirs === base ? mine : (theirs ?? mine);
-  const hasItsPlace = Boolean(base && mine && theirs);
-  const merged = merge(mapVersions(versions, (text) => setCuratedBlock(text, hasItsPlace ? block : undefined)));
+  const blocks = mapVersions(versions, readCuratedBlock);
+  const block = chooseBlock(blocks);
+  const isInAllVersions = Boolean(blocks.base && blocks.mine && blocks.theirs);
+  const merged = merge(mapVersions(versions, (text) => setCuratedBlock(text, isInAllVersions ? block : undefined)));
   return merged === undefined ? undefined : setCuratedBlock(merged, block);
+}
+
+function chooseBlock({ base, mine, theirs }: MergeVersions<string | undefined>): string | undefined {
+  if (mine === base) return theirs;
+  if (theirs === base) return mine;
+  return theirs ?? mine;
 }

@@ -3,50 +3,56 @@ import { type FieldEdits, readLines, setFrontMatterFields, setMarkerFields, spli
 import { type Fields, toFields } from "../markdown/front-matter.ts";
 import { type MergeVersions, mapVersions, mergeSets } from "./three-way.ts";
 
-// Two people may well verify, pin or merge duplicates into one item between syncs, and that must not stop either's. So these
-// fields are made the same in all three versions before their lines are compared.
+// Two people may verify, pin or add aliases to the same item between syncs, and that must not cause a conflict. These
+// fields are therefore made equal in all three versions before the lines are merged.
 
-const vouchingKeys = ["verified", "review_after", "cited", "pinned"];
-const upkeepKeys = [...vouchingKeys, "aliases"];
+const reviewKeys = ["verified", "review_after", "cited", "pinned"];
+const reconciledKeys = [...reviewKeys, "aliases"];
 
 export function reconcileFrontMatter(versions: MergeVersions<string>): MergeVersions<string> {
-  return agree(versions, (text) => readLines(text).frontMatter.fields, setFrontMatterFields);
+  return reconcile(versions, (text) => readLines(text).frontMatter.fields, setFrontMatterFields);
 }
 
 export function reconcileMarker(versions: MergeVersions<string>): MergeVersions<string> {
-  return agree(
+  return reconcile(
     versions,
     (item) => toFields(splitMarker(item)?.fields ?? {}),
     (item, edits) => setMarkerFields(item, edits) ?? item,
   );
 }
 
-function agree(
+function reconcile(
   versions: MergeVersions<string>,
-  fieldsIn: (text: string) => Fields,
+  readFields: (text: string) => Fields,
   edit: (text: string, edits: FieldEdits) => string,
 ): MergeVersions<string> {
-  const { base, mine, theirs } = mapVersions(versions, fieldsIn);
-  const changes = (side: Fields, key: string) => !isDeepStrictEqual(side.get(key), base.get(key));
-  const keys = upkeepKeys.filter((key) => changes(mine, key) || changes(theirs, key));
-  // One side moved or removed it, and the other has only vouched for it.
-  const bare = (text: string) => edit(text, Object.fromEntries(vouchingKeys.map((key) => [key, undefined])));
-  const survivor = versions.mine || versions.theirs;
-  if (versions.base && survivor && !(versions.mine && versions.theirs) && bare(survivor) === bare(versions.base))
-    return { ...versions, base: survivor };
-  const isOneSided = [mine, theirs].some((side) => !keys.some((key) => changes(side, key)));
-  if (isOneSided || !versions.mine || !versions.theirs) return versions;
+  const removeFields = (text: string, keys: readonly string[]) =>
+    edit(text, Object.fromEntries(keys.map((key) => [key, undefined])));
 
+  if (!versions.mine || !versions.theirs) {
+    // One side moved or removed the item. If the other side only reviewed it, the removal wins.
+    const survivor = versions.mine || versions.theirs;
+    const wasOnlyReviewed =
+      versions.base && survivor && removeFields(survivor, reviewKeys) === removeFields(versions.base, reviewKeys);
+    return wasOnlyReviewed ? { ...versions, base: survivor } : versions;
+  }
+
+  const fields = mapVersions(versions, readFields);
+  const { base, mine, theirs } = fields;
+  const hasChanged = (side: Fields, key: string) => !isDeepStrictEqual(side.get(key), base.get(key));
+  const changedKeys = reconciledKeys.filter((key) => hasChanged(mine, key) || hasChanged(theirs, key));
+  const bothChanged = [mine, theirs].every((side) => changedKeys.some((key) => hasChanged(side, key)));
+  if (!bothChanged) return versions;
+
+  // Aliases are merged as a set. For the other fields, the side that was reviewed last wins.
   const recency = (side: Fields) => `${side.get("verified") ?? ""} ${side.get("review_after") ?? ""}`;
   const [earlier, later] = recency(mine) > recency(theirs) ? [theirs, mine] : [mine, theirs];
-  const settled = keys.map((key) => [
-    key,
+  const mergeField = (key: string) =>
     key === "aliases"
-      ? mergeSets(mapVersions({ base, mine, theirs }, (side) => [...(side.get(key) ?? [])]))
-      : toValue(key, (changes(later, key) ? later : earlier).get(key)),
-  ]);
-  const cleared = Object.fromEntries(keys.map((key) => [key, undefined]));
-  return mapVersions(versions, (text) => edit(edit(text, cleared), Object.fromEntries(settled)));
+      ? mergeSets(mapVersions(fields, (side) => side.get(key) ?? []))
+      : toValue(key, (hasChanged(later, key) ? later : earlier).get(key));
+  const mergedFields = Object.fromEntries(changedKeys.map((key) => [key, mergeField(key)]));
+  return mapVersions(versions, (text) => edit(removeFields(text, changedKeys), mergedFields));
 }
 
 function toValue(key: string, values: readonly string[] | undefined): FieldEdits[string] {

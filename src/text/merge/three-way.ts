@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { uniq } from "es-toolkit";
 import { isRecord } from "../../platform/collections.ts";
 
-/** A file as two machines last agreed on it, and as each has it now. */
+/** The three inputs of a merge: the common ancestor, this machine's version and the other machine's version. */
 export interface MergeVersions<T> {
   readonly base: T;
   readonly mine: T;
@@ -11,7 +11,7 @@ export interface MergeVersions<T> {
 
 export function mapVersions<From, To>(
   { base, mine, theirs }: MergeVersions<From>,
-  map: (one: From) => To,
+  map: (version: From) => To,
 ): MergeVersions<To> {
   return { base: map(base), mine: map(mine), theirs: map(theirs) };
 }
@@ -20,7 +20,10 @@ export type MergeSide = "mine" | "theirs";
 
 export const jsonConflict = Symbol("both sides changed one value");
 
-/** Merges objects key by key, and arrays as sets. `prefer` settles what both sides changed, given its key. */
+/**
+ * Merges objects key by key, and arrays as sets. If both sides changed a value, `prefer` chooses a side from its key;
+ * if it chooses none, the result is `jsonConflict`.
+ */
 export function mergeJson(
   versions: MergeVersions<unknown>,
   prefer: (key: string) => MergeSide | undefined,
@@ -30,13 +33,13 @@ export function mergeJson(
   if (isDeepStrictEqual(mine, base) || isDeepStrictEqual(mine, theirs)) return theirs;
   if (isDeepStrictEqual(theirs, base)) return mine;
   if (Array.isArray(mine) && Array.isArray(theirs)) {
-    const sets = mapVersions(versions, (list) => (Array.isArray(list) ? list.map((one) => JSON.stringify(one)) : []));
-    return mergeSets(sets).map((one) => JSON.parse(one));
+    const sets = mapVersions(versions, (list) => (Array.isArray(list) ? list.map((value) => JSON.stringify(value)) : []));
+    return mergeSets(sets).map((value) => JSON.parse(value));
   }
   if (isRecord(mine) && isRecord(theirs)) {
     const entries = uniq([...Object.keys(theirs), ...Object.keys(mine)]).map((name) => {
-      const values = mapVersions(versions, (one) =>
-        isRecord(one) && Object.hasOwn(one, name) ? one[name] : undefined,
+      const values = mapVersions(versions, (value) =>
+        isRecord(value) && Object.hasOwn(value, name) ? value[name] : undefined,
       );
       return [name, mergeJson(values, prefer, name)] as const;
     });
@@ -47,8 +50,8 @@ export function mergeJson(
   return side ? versions[side] : jsonConflict;
 }
 
-/** What either side added, less what either removed. */
+/** Keeps what either side added, and drops what either side removed. */
 export function mergeSets(versions: MergeVersions<readonly string[]>): string[] {
   const { base, mine, theirs } = mapVersions(versions, (list) => new Set(list));
-  return uniq([...theirs, ...mine]).filter((one) => !base.has(one) || (mine.has(one) && theirs.has(one)));
+  return uniq([...theirs, ...mine]).filter((value) => !base.has(value) || (mine.has(value) && theirs.has(value)));
 }

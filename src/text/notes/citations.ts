@@ -1,7 +1,9 @@
 import { posix } from "node:path";
 import { uniq } from "es-toolkit";
 
-/** As the hash of a file that was missing when its item was verified. It is not looked for again. */
+// Finds and rewrites the paths of project files that a note cites. Drift detection watches these files.
+
+/** Stands in for the hash of a file that was missing when its item was verified. Such a file is not checked again. */
 export const missingFileHash = "gone";
 
 const maxPaths = 30;
@@ -11,34 +13,36 @@ const looksLikeAFile = /(\.[a-z][a-z\d]{0,11}|(^|\/)([A-Z][a-z]+file|LICENSE|REA
 /** Even a short hash of a file of secrets should not be committed. */
 const holdsSecrets = /(^|\/)\.env(\.(?!example$|sample$)[^/]*)?$|\.(pem|key)$/;
 
-/** What may be project files among the spans in backticks. Only the checkout can say which are. */
+/** Lists the code spans that look like paths of project files. Only the checkout can tell which of them exist. */
 export function findCitedPaths(text: string): string[] {
   if (!text.includes("`")) return [];
   const paths = Array.from(text.matchAll(codeSpan), ([, span = ""]) => toCitedPath(span) ?? "");
-  return uniq(paths.filter((path) => looksLikeAFile.test(path) && !/ -|[=(){};,'"]/.test(withoutRoutes(path)))).slice(
-    0,
-    maxPaths,
-  );
+  return uniq(paths.filter((path) => looksLikeAFile.test(path) && !looksLikeCode(path))).slice(0, maxPaths);
 }
 
-/** `app/(shop)/page.tsx` is a path, and `open(a.txt)` is not. */
-const withoutRoutes = (path: string) => path.replace(/(?<=^|\/)\([\w-]+\)\//g, "");
+/** `open(a.txt)` is code, but a route group such as `app/(shop)/page.tsx` is a path. */
+function looksLikeCode(path: string): boolean {
+  return / -|[=(){};,'"]/.test(path.replace(/(?<=^|\/)\([\w-]+\)\//g, ""));
+}
 
-/** From the project's root, with `/` and without a line number. Undefined if it leads anywhere else. */
-export function toCitedPath(written: string): string | undefined {
-  const bare = written.trim().replace(lineNumber, "");
+/**
+ * Normalises a path to be relative to the project's root, with `/` and no line number. Returns undefined for a path
+ * outside the project, or for a file of secrets.
+ */
+export function toCitedPath(citation: string): string | undefined {
+  const bare = citation.trim().replace(lineNumber, "");
   const path = posix.normalize(bare.normalize("NFC").replaceAll("\\", "/"));
   const isOutside = /^(\/|~|\.\.?(\/|$)|\.git\/)|[:*?<>|\p{Cc}]|\/$/u.test(path);
   return isOutside || holdsSecrets.test(path) ? undefined : path;
 }
 
-/** New paths by the old. */
+/** Maps each old path to its new path. */
 export type Renames = ReadonlyMap<string, string>;
 
-/** A path as it is written, under its new name and with the same line number. */
-export function renameCitedPath(written: string, renames: Renames): string {
-  const now = renames.get(toCitedPath(written) ?? "");
-  return now === undefined ? written : now + (lineNumber.exec(written.trim())?.[0] ?? "");
+/** Applies a rename to a cited path, and keeps its line number. */
+export function renameCitedPath(citation: string, renames: Renames): string {
+  const newPath = renames.get(toCitedPath(citation) ?? "");
+  return newPath === undefined ? citation : newPath + (lineNumber.exec(citation.trim())?.[0] ?? "");
 }
 
 export function renameCitedPaths(text: string, renames: Renames): string {
@@ -49,12 +53,12 @@ export function toCitedEntry(path: string, hash: string): string {
   return `${path}@${hash}`;
 }
 
-/** The hash of each path. */
+/** Parses `path@hash` entries into a map from path to hash. */
 export function parseCitedEntries(entries: readonly string[] = []): Map<string, string> {
   return new Map(
     entries.flatMap((entry) => {
-      const [, written = "", hash = ""] = /^(.+)@(\w+)$/.exec(entry) ?? [];
-      const path = toCitedPath(written);
+      const [, citation = "", hash = ""] = /^(.+)@(\w+)$/.exec(entry) ?? [];
+      const path = toCitedPath(citation);
       return path ? [[path, hash]] : [];
     }),
   );

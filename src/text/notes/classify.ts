@@ -1,12 +1,15 @@
 import { isKind, type Kind, normaliseType } from "./kinds.ts";
 
+// Guesses a statement's kind from its wording, by rule.
+
 export interface Classification {
   readonly kind: Kind;
-  /** Of an experience, where its words say. */
+  /** How an experience ended, if its wording says so. */
   readonly outcome?: "success" | "failure";
 }
 
-const labels: Record<string, Kind> = {
+/** Labels that may open a statement, as in "Gotcha: …", besides the kinds' own names. */
+const kindsByLabel: Record<string, Kind> = {
   rule: "convention",
   gotcha: "pitfall",
   warning: "pitfall",
@@ -32,8 +35,11 @@ const labels: Record<string, Kind> = {
   实体: "entity_summary",
 };
 
-/** The first that fits wins. A procedure is hidden from searches, so only a text that plainly has steps is one. */
-const forms: [Kind, ...RegExp[]][] = [
+/**
+ * The first kind with a matching pattern wins. Procedures are hidden from searches, so their patterns need explicit
+ * steps.
+ */
+const patternsByKind: [Kind, ...RegExp[]][] = [
   [
     "checklist",
     /^\s*[-*] \[[ x]\]|\bchecklist\b/im,
@@ -88,22 +94,33 @@ const forms: [Kind, ...RegExp[]][] = [
   ],
 ];
 
-const failed =
+const failureWords =
   /\b(fail(ed|s)?|broke|crashed|reverted|rolled back|worse|no (luck|effect)|(did|does)( not|n['’]t) (work|help))\b|失败|没用|不行|回滚|更[慢差糟]|无效/gi;
-const succeeded =
+const successWords =
   /\b((?<!not |n['’]t )(worked|works|helped)|fixed|solved|succeeded|faster|passed)\b|成功|解决了|有效|更[快稳好]|通过了/gi;
 
-/** By its wording alone, in English or Chinese. A statement with no other cue is taken for a fact. */
+/** Classifies an English or Chinese statement. A statement that matches nothing is treated as a fact. */
 export function classify(statement: string): Classification {
   const text = statement.trim().slice(0, 2000);
-  const label = normaliseType(/^[#* ]{0,4}([\p{L} _]{1,20})\*{0,2}[:：]/u.exec(text)?.[1] ?? "");
-  const labelled = isKind(label) ? label : Object.hasOwn(labels, label) ? labels[label] : undefined;
-  const kind = labelled ?? forms.find(([, ...cues]) => cues.some((cue) => cue.test(text)))?.[0] ?? "world_knowledge";
+  const kind = kindFromLabel(text) ?? kindFromWording(text) ?? "world_knowledge";
   return kind === "experience" ? { kind, outcome: detectOutcome(text) } : { kind };
 }
 
-/** What it says last is how it ended. */
+function kindFromLabel(text: string): Kind | undefined {
+  const label = normaliseType(/^[#* ]{0,4}([\p{L} _]{1,20})\*{0,2}[:：]/u.exec(text)?.[1] ?? "");
+  if (isKind(label)) return label;
+  return Object.hasOwn(kindsByLabel, label) ? kindsByLabel[label] : undefined;
+}
+
+function kindFromWording(text: string): Kind | undefined {
+  return patternsByKind.find(([, ...patterns]) => patterns.some((pattern) => pattern.test(text)))?.[0];
+}
+
+/** The last word of success or failure in the text decides. */
 export function detectOutcome(text: string): Classification["outcome"] {
-  const [failure = -1, success = -1] = [failed, succeeded].map((cue) => [...text.matchAll(cue)].at(-1)?.index);
-  return failure === success ? undefined : failure > success ? "failure" : "success";
+  const findLast = (pattern: RegExp) => [...text.matchAll(pattern)].at(-1)?.index ?? -1;
+  const lastFailure = findLast(failureWords);
+  const lastSuccess = findLast(successWords);
+  if (lastFailure === lastSuccess) return undefined;
+  return lastFailure > lastSuccess ? "failure" : "success";
 }

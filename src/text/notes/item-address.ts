@@ -1,9 +1,9 @@
-// Apart from the parsers of notes, which a search would otherwise load.
+// This is separate from note.ts so that a search does not load the Markdown parser.
 import { fingerprint } from "../../platform/hash.ts";
 
 export interface ItemAddress {
   readonly id: string;
-  /** As the index has it. */
+  /** The file's path, as the index stores it. */
   readonly file: string;
 }
 

@@ -11,13 +11,13 @@ export const kinds = [
   "reflection",
   "entity_summary",
 ] as const;
-/** A type that AMS knows how to treat. An item may have any other. */
+/** An item type that AMS treats specially. An item may also have any other type. */
 export type Kind = (typeof kinds)[number];
 
 export interface KindTraits {
-  /** Where a new one goes. */
+  /** The note that new items of this kind are appended to. */
   readonly note: string;
-  /** How long it is trusted before a person should look again. What happened stays true, so an experience has none. */
+  /** Days until a person should review the item. An experience has no review date, since what happened stays true. */
   readonly reviewDays?: number;
 }
 
@@ -39,31 +39,32 @@ export function isKind(type: string): type is Kind {
   return Object.hasOwn(kindTraits, type);
 }
 
-const wellKnown = new Set([...kinds, "runbook"]);
+const wellKnownTypes = new Set([...kinds, "runbook"]);
 
-/** One spelling for a type, so that `Decisions`, `decision` and `adr` are the same filter. */
-export function normaliseType(written: string): string {
-  const word = normaliseLabel(written);
+/** Gives a type one spelling, so that `Decisions`, `decision` and `adr` match the same filter. */
+export function normaliseType(text: string): string {
+  const word = normaliseLabel(text);
   const singular = word.replace(/(?<=.{3})ies$/, "y").replace(/(?<=.{2}[^sui])(?<!new|ia|op)s$/, "");
   const joined = singular.replace(/[ -]/, "_");
-  return singular === "adr" ? "decision" : isKind(joined) ? joined : singular;
+  if (singular === "adr") return "decision";
+  return isKind(joined) ? joined : singular;
 }
 
-/** A well-known folder at any depth, else the outermost that is named in words. */
+/** Uses the innermost folder that names a well-known type, or else the outermost folder whose name is plain words. */
 export function inferTypeFromFolder(path: string): string | undefined {
   const types = path.split("/").slice(0, -1).map(normaliseType);
-  return types.findLast((type) => wellKnown.has(type)) ?? types.find((type) => /^\p{L}[\p{L} _-]*$/u.test(type));
+  return types.findLast((type) => wellKnownTypes.has(type)) ?? types.find((type) => /^\p{L}[\p{L} _-]*$/u.test(type));
 }
 
-/** `conventions.md` is a list of conventions. */
+/** For example, `conventions.md` holds conventions. */
 export function inferTypeFromFileName(path: string): string | undefined {
   const type = normaliseType(path.replace(/.*\/|\.\w+$/g, ""));
-  return wellKnown.has(type) ? type : undefined;
+  return wellKnownTypes.has(type) ? type : undefined;
 }
 
-/** A tag, type or status without the `#` or `[[ ]]` that note apps put around it. */
-export function normaliseLabel(written: string): string {
-  return written
+/** Lower-cases a tag, type or status, and removes the `#` or `[[ ]]` that note apps put around it. */
+export function normaliseLabel(text: string): string {
+  return text
     .trim()
     .replace(/^#|^\[\[|\]\]$/g, "")
     .normalize("NFC")

@@ -6,45 +6,47 @@ import type { Fields } from "../markdown/front-matter.ts";
 import { type ItemLink, resolveReference } from "../markdown/links.ts";
 import { normaliseLabel, normaliseType } from "./kinds.ts";
 
-/** What an item says of its own truth: how long it holds, and what it rests on. Named as in front matter. */
+// Interprets the fields of a note's front matter, or of an item's marker.
+
+/** How long an item stays valid, and what evidence it rests on. The keys are those of the front matter. */
 export interface ItemDetails {
   readonly expires_at?: DateText;
   readonly review_after?: DateText;
-  /** When a person last said that it still holds. */
+  /** When a person last confirmed the item. */
   readonly verified?: DateText;
   readonly outcome?: string;
   readonly confidence?: number;
   readonly evidence?: readonly string[];
-  /** The ids of the sessions and items that it was drawn from. */
+  /** The ids of the sessions and items that the item was derived from. */
   readonly sources?: readonly string[];
   readonly entities?: readonly string[];
-  /** Project files that it is about, besides those that its text names. */
+  /** Project files that the item is about, besides those that its text cites. */
   readonly files?: readonly string[];
   /** `path@hash` for each file, as it was when the item was approved or verified. */
   readonly cited?: readonly string[];
 }
 
-/** Their values are no words to search for. */
-export const unsearchedDetails = ["expires_at", "expires", "review_after", "verified", "confidence", "cited"];
+/** The values of these fields are not indexed as text. */
+const unsearchedDetails = ["expires_at", "expires", "review_after", "verified", "confidence", "cited"];
 
 const maxEntries = 50;
 
-export function readDetails(fields: Fields, warn: (message: string) => void): ItemDetails {
+function readDetails(fields: Fields, warn: (message: string) => void): ItemDetails {
   const list = (...keys: string[]) => {
     const values = keys.flatMap((key) => fields.get(key) ?? []).slice(0, maxEntries);
     return values.length > 0 ? values : undefined;
   };
-  const commaList = (key: string, most = maxEntries) =>
+  const commaList = (key: string, limit = maxEntries) =>
     list(key) &&
     (fields.get(key) ?? [])
       .flatMap((value) => value.split(/[,，、]/).flatMap((entry) => entry.trim() || []))
-      .slice(0, most);
+      .slice(0, limit);
   const date = (...keys: string[]) => {
-    const written = list(...keys)?.[0];
-    // `verified: true` is common, and says nothing of when.
-    if (written === undefined || /^(true|false|yes|no|never)$/i.test(written)) return undefined;
-    const parsed = parseDate(written);
-    if (!parsed) warn(`${keys[0]}: "${written.slice(0, 60)}" is unreadable or ambiguous; write it as YYYY-MM-DD`);
+    const text = list(...keys)?.[0];
+    // `verified: true` is common, but gives no date.
+    if (text === undefined || /^(true|false|yes|no|never)$/i.test(text)) return undefined;
+    const parsed = parseDate(text);
+    if (!parsed) warn(`${keys[0]}: "${text.slice(0, 60)}" is unreadable or ambiguous; write it as YYYY-MM-DD`);
     return parsed;
   };
   const details: ItemDetails = {
@@ -52,7 +54,7 @@ export function readDetails(fields: Fields, warn: (message: string) => void): It
     review_after: date("review_after"),
     verified: date("verified"),
     outcome: list("outcome")?.[0]?.slice(0, 100).toWellFormed(),
-    confidence: toShare(list("confidence")?.[0]),
+    confidence: parseFraction(list("confidence")?.[0]),
     evidence: list("evidence"),
     sources: list("source", "sources"),
     entities: commaList("entities"),
@@ -62,14 +64,14 @@ export function readDetails(fields: Fields, warn: (message: string) => void): It
   return Object.fromEntries(Object.entries(details).filter(([, value]) => value !== undefined));
 }
 
-/** `0.8` or `80%`. */
-function toShare(written = ""): number | undefined {
-  const [, digits, percent] = /^(\d+|\d*\.\d+)\s*(%?)$/.exec(written) ?? [];
-  const share = Number(digits) / (percent ? 100 : 1);
-  return share <= 1 ? share : undefined;
+/** Parses `0.8` or `80%`. */
+function parseFraction(text = ""): number | undefined {
+  const [, digits, percent] = /^(\d+|\d*\.\d+)\s*(%?)$/.exec(text) ?? [];
+  const fraction = Number(digits) / (percent ? 100 : 1);
+  return fraction <= 1 ? fraction : undefined;
 }
 
-/** What front matter, or an item's marker, says. */
+/** The meaning of an item's fields. */
 export interface Metadata {
   readonly id: string | undefined;
   readonly title: string | undefined;
@@ -78,7 +80,7 @@ export interface Metadata {
   readonly status: "superseded" | "deprecated" | undefined;
   readonly date: DateText | undefined;
   readonly project: string | undefined;
-  /** Undefined if it does not say. */
+  /** Undefined if the field is absent, so that a marked item can inherit it. */
   readonly pinned: boolean | undefined;
   readonly details: ItemDetails;
   readonly tags: string[];
@@ -86,12 +88,12 @@ export interface Metadata {
   readonly links: ItemLink[];
   /** The values of every other field, so that they can be searched. */
   readonly properties: string[];
-  /** The conversation that it is, or sums up. */
+  /** The chat that the item records or summarises. */
   readonly source?: ChatRef;
 }
 
-/** The keys that mean each thing, in order of precedence. */
-const keys = {
+/** The field names that are accepted for each property, in order of precedence. */
+const fieldNames = {
   id: ["id"],
   title: ["title"],
   description: ["description", "summary"],
@@ -115,73 +117,74 @@ const keys = {
   supersedes: ["supersedes", "replaces"],
   superseded_by: ["superseded_by", "replaced_by"],
 } as const;
-const knownKeys = new Set([...Object.values(keys).flat(), ...unsearchedDetails]);
-const inheritedKeys = new Set<string>([
-  ...[keys.title, keys.type, keys.date, keys.project, keys.pinned, keys.tags, keys.superseded_by].flat(),
-  ...["status", "deprecated", "expires_at", "expires"],
-]);
+const knownKeys = new Set([...Object.values(fieldNames).flat(), ...unsearchedDetails]);
+const inheritedKeys = new Set<string>(
+  [
+    fieldNames.title, fieldNames.type, fieldNames.date, fieldNames.project, fieldNames.pinned, fieldNames.tags, fieldNames.superseded_by,
+    ["status", "deprecated", "expires_at", "expires"],
+  ].flat(),
+);
 /** Whether a file's marked items take this key from its front matter. */
 export const isInheritedKey = (key: string) => inheritedKeys.has(key);
-/** As a marker's project, it undoes the file's. */
+/** In a marker's `project` field, this value overrides the file's project and makes the item apply everywhere. */
 export const everyProject = "*";
 const maxTitleLength = 300;
 const maxDescriptionLength = 500;
 
 export function readMetadata(fields: Fields, path: string, warn: (message: string) => void): Metadata {
-  const all = (meaning: keyof typeof keys) => {
+  const allValues = (property: keyof typeof fieldNames) => {
     const values: string[] = [];
-    for (const key of keys[meaning]) values.push(...(fields.get(key) ?? []));
+    for (const key of fieldNames[property]) values.push(...(fields.get(key) ?? []));
     return values;
   };
-  const first = (meaning: keyof typeof keys): string | undefined => all(meaning)[0];
-  const others = [...fields].flatMap(([key, values]) => (knownKeys.has(key) ? [] : values));
+  const firstValue = (property: keyof typeof fieldNames): string | undefined => allValues(property)[0];
+  const otherValues = [...fields].flatMap(([key, values]) => (knownKeys.has(key) ? [] : values));
 
-  const links: ItemLink[] = [
-    ...(["related", "supersedes", "superseded_by"] as const).flatMap((kind) =>
-      all(kind)
-        .flatMap((value) => wikiLinksIn(value) ?? value.split(/,\s*/))
-        .map((reference) => ({ kind, name: resolveReference(reference, path) })),
-    ),
-    ...[...others, ...all("tags"), ...all("type")]
-      .flatMap((value) => wikiLinksIn(value) ?? [])
-      .map((reference) => ({ kind: "link" as const, name: resolveReference(reference, path) })),
-  ];
-  const [title, description] = [first("title")?.replace(/\s+/g, " "), first("description")].map(
+  const typedLinks = (["related", "supersedes", "superseded_by"] as const).flatMap((kind) =>
+    allValues(kind)
+      .flatMap((value) => findWikiLinks(value) ?? value.split(/,\s*/))
+      .map((reference): ItemLink => ({ kind, name: resolveReference(reference, path) })),
+  );
+  const plainLinks = [...otherValues, ...allValues("tags"), ...allValues("type")]
+    .flatMap((value) => findWikiLinks(value) ?? [])
+    .map((reference): ItemLink => ({ kind: "link", name: resolveReference(reference, path) }));
+  const [title, description] = [firstValue("title")?.replace(/\s+/g, " "), firstValue("description")].map(
     (text) => text && stripBlobs(text),
   );
-  const type = first("type");
-  const [agent, session_id] = [fields.get("agent")?.[0], fields.get("session_id")?.[0]];
-  const dates = all("date").map(parseDate);
+  const type = firstValue("type");
+  const agent = fields.get("agent")?.[0];
+  const session_id = fields.get("session_id")?.[0];
+  const dates = allValues("date").map(parseDate);
   if (dates.length > 0 && dates[0] === undefined) {
-    warn(`the date "${first("date")?.slice(0, 60)}" is unreadable or ambiguous; write it as YYYY-MM-DD`);
+    warn(`the date "${firstValue("date")?.slice(0, 60)}" is unreadable or ambiguous; write it as YYYY-MM-DD`);
   }
   return {
-    id: first("id"),
+    id: firstValue("id"),
     title: title?.slice(0, maxTitleLength).toWellFormed(),
     description: description?.slice(0, maxDescriptionLength).toWellFormed(),
     type: type && normaliseType(type),
-    status: first("superseded_by") ? "superseded" : readStatus(fields),
+    status: firstValue("superseded_by") ? "superseded" : readStatus(fields),
     date: dates.find(Boolean),
-    project: first("project"),
-    pinned: fields.has("pinned") ? /^(true|yes)$/i.test(first("pinned") ?? "") : undefined,
+    project: firstValue("project"),
+    pinned: fields.has("pinned") ? /^(true|yes)$/i.test(firstValue("pinned") ?? "") : undefined,
     details: readDetails(fields, warn),
-    tags: uniq(all("tags").flatMap(splitTags)),
-    aliases: all("aliases"),
-    links,
+    tags: uniq(allValues("tags").flatMap(splitTags)),
+    aliases: allValues("aliases"),
+    links: [...typedLinks, ...plainLinks],
     ...(agent && session_id && { source: { agent, session_id } }),
     properties: [
-      ...all("id"),
-      ...all("project"),
+      ...allValues("id"),
+      ...allValues("project"),
       title?.slice(maxTitleLength),
       description?.slice(maxDescriptionLength),
-      ...all("title").slice(1),
-      ...all("description").slice(1),
-      ...others.map(stripBlobs),
+      ...allValues("title").slice(1),
+      ...allValues("description").slice(1),
+      ...otherValues.map(stripBlobs),
     ].filter((value): value is string => Boolean(value)),
   };
 }
 
-function wikiLinksIn(value: string): string[] | undefined {
+function findWikiLinks(value: string): string[] | undefined {
   return value.match(/\[\[[^[\]]+\]\]/g) ?? undefined;
 }
 

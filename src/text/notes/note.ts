@@ -29,44 +29,47 @@ import { fileItemId } from "./item-address.ts";
 import { normaliseLabel } from "./kinds.ts";
 import { everyProject, type Metadata, readMetadata } from "./metadata.ts";
 
+// Parses a Markdown file into the items and chunks that are indexed.
+
 /** The unit of memory: a file, or a marked section of one. */
 export interface Item extends Omit<Metadata, "id" | "title" | "pinned"> {
   readonly pinned: boolean;
   readonly id: string;
   readonly title: string;
-  /** What it is about, in words: its title, less anything that is only a file's serial number. */
+  /** The title, if the item has one. Otherwise the words of the file's name, without serial numbers. */
   readonly subject: string;
-  /** Everything that a link may call it. */
+  /** Every name by which a link may refer to the item. */
   readonly names: string[];
-  /** Where it starts, from 1. */
+  /** The item's first line, counted from 1. */
   readonly line: number;
-  /** At least one. */
+  /** An item always has at least one chunk. */
   readonly chunks: Chunk[];
-  /** Of a marked item: it stands for all that the item was made from. */
+  /** For a marked item, a hash of everything that it was parsed from. */
   readonly digest?: string;
 }
 
 export interface ParsedNote {
   readonly items: Item[];
-  /** The digests of the marked items that were left unread because they are known. */
+  /** The digests of the marked items that were skipped because they are in `NoteOptions.known`. */
   readonly unchanged: string[];
   readonly warnings: string[];
 }
 
 export interface NoteOptions {
+  /** Whether item markers count in this file. */
   readonly markers: boolean;
-  /** Digests from an earlier reading. With them, a long list of items costs only those that changed. */
+  /** Digests from an earlier parse. With them, only the changed items of a long list are parsed again. */
   readonly known?: ReadonlySet<string>;
 }
 
-/** Reads the Markdown file at `path` in its repository. The file's own item, if it has one, comes first. */
+/** Parses the Markdown file that is at `path` in its repository. The file's own item, if it has one, comes first. */
 export function parseNote(text: string, path: string, { markers, known }: NoteOptions): ParsedNote {
   const warnings: string[] = [];
   const warn = (message: string) => void warnings.push(message);
   const lines = stripColours(text).split("\n");
   const frontMatter = readFrontMatter(lines);
   if (frontMatter.warning) warn(frontMatter.warning);
-  // Lines that belong elsewhere are blanked, not removed, so that line numbers stay true.
+  // Lines that are not part of the body are blanked rather than removed, so that line numbers do not shift.
   lines.fill("", 0, frontMatter.lineCount);
   const curated = mayHoldCuratedBlock(path) ? findCuratedBlock(lines) : undefined;
   if (curated === "unpaired") warn("the block that `ams curate` writes has lost a marker; read as text");
@@ -76,32 +79,32 @@ export function parseNote(text: string, path: string, { markers, known }: NoteOp
   const unmarked = [...lines];
   for (const { start, end } of sections) unmarked.fill("", start, end);
 
-  const file = fileItem(readBody(unmarked, 1, path), readMetadata(frontMatter.fields, path, warn), path);
-  // A file that is only a list of items is no search hit itself, and its first item answers to its names.
-  const isList = sections.length > 0 || typeof curated === "object";
-  const isHollow =
-    isList &&
+  const file = buildFileItem(parseBody(unmarked, 1, path), readMetadata(frontMatter.fields, path, warn), path);
+  // A file that only lists items is not an item itself. Its first item takes over its names and links.
+  const hasItems = sections.length > 0 || typeof curated === "object";
+  const isOnlyList =
+    hasItems &&
     !file.description &&
     file.properties.every((value) => value === file.project) &&
     !file.chunks.some(({ text }) => text);
-  const note: ParsedNote = { items: isHollow ? [] : [file], unchanged: [], warnings };
-  const inherited = sections.length > 0 ? JSON.stringify({ ...file, chunks: isHollow }) : "";
+  const note: ParsedNote = { items: isOnlyList ? [] : [file], unchanged: [], warnings };
+  const inherited = sections.length > 0 ? JSON.stringify({ ...file, chunks: isOnlyList }) : "";
   for (const section of sections) {
-    const standsForFile = isHollow && section === sections[0];
+    const takesFileNames = isOnlyList && section === sections[0];
     const digest = fingerprint(
-      [inherited, standsForFile, section.start, ...lines.slice(section.start, section.end)].join("\n"),
+      [inherited, takesFileNames, section.start, ...lines.slice(section.start, section.end)].join("\n"),
     );
     if (known?.has(digest)) {
       note.unchanged.push(digest);
       continue;
     }
-    const earlier = warnings.length;
-    const item = markedItem(lines, section, { file, path, warn });
+    const warningsBefore = warnings.length;
+    const item = buildMarkedItem(lines, section, { file, path, warn });
     note.items.push({
       ...item,
-      ...(standsForFile && { names: uniq([...item.names, ...file.names]), links: [...item.links, ...file.links] }),
-      // One with a warning is read each time, so that the warning is too.
-      ...(warnings.length === earlier && { digest }),
+      ...(takesFileNames && { names: uniq([...item.names, ...file.names]), links: [...item.links, ...file.links] }),
+      // An item with a warning gets no digest, so that it is parsed, and the warning repeated, every time.
+      ...(warnings.length === warningsBefore && { digest }),
     });
   }
   return note;
@@ -116,17 +119,17 @@ interface Body {
   readonly tags: string[];
 }
 
-function readBody(lines: readonly string[], firstLine: number, path: string): Body {
+function parseBody(lines: readonly string[], firstLine: number, path: string): Body {
   const text = stripBlobs(lines.join("\n"));
   const { blocks, links, wikiLinks, hashtags } = parseOutline(text);
-  // A session's title is what a person typed, in which `__init__` is no emphasis.
+  // A session's title is the text that a person typed, so `__init__` in it is not emphasis.
   const [first] = blocks;
-  const typed =
+  const rawTitle =
     sessionSummary.test(path) && first?.level === 1 && /^# +(.*\S)/.exec(text.split("\n", first.line + 1).at(-1) ?? "");
-  if (first && typed) blocks[0] = { ...first, title: typed[1] ?? "" };
+  if (first && rawTitle) blocks[0] = { ...first, title: rawTitle[1] ?? "" };
   const heading = blocks.find(({ kind }) => kind === "heading");
-  // `## Context` is the first of several sections; a lone heading at the top names the whole.
-  const namesTheWhole =
+  // A lower-level heading is the title only if it is first and has no sibling. `## Context` is usually just a section.
+  const isTitle =
     heading?.level === 1 ||
     (heading === blocks[0] && !blocks.some((block) => block !== heading && block.level === heading?.level));
   const names = [
@@ -134,14 +137,14 @@ function readBody(lines: readonly string[], firstLine: number, path: string): Bo
     ...wikiLinks.map((reference) => resolveReference(reference, path)),
   ];
   return {
-    heading: (namesTheWhole && heading?.title) || undefined,
+    heading: (isTitle && heading?.title) || undefined,
     chunks: chunkMarkdown(text, blocks, firstLine),
     links: names.map((name) => ({ kind: "link", name })),
     tags: hashtags.map(normaliseLabel),
   };
 }
 
-export function fileItem(body: Body, metadata: Metadata, path: string): Item {
+function buildFileItem(body: Body, metadata: Metadata, path: string): Item {
   const fileName = posix.basename(path).replace(markdownExtension, "").normalize("NFC");
   const title = metadata.title ?? body.heading;
   const id = fileItemId(path);
@@ -153,12 +156,7 @@ export function fileItem(body: Body, metadata: Metadata, path: string): Item {
     ...(metadata.source && { source: metadata.source }),
     id,
     title: title ?? fileName,
-    subject:
-      title ??
-      fileName
-        .split(/[\s._-]+/)
-        .filter((word) => /^(\p{L}{3,}|[^\p{ASCII}]+)$/u.test(word))
-        .join(" "),
+    subject: title ?? extractWords(fileName),
     type: metadata.type,
     status: metadata.status,
     project: metadata.project === everyProject ? undefined : metadata.project,
@@ -173,7 +171,14 @@ export function fileItem(body: Body, metadata: Metadata, path: string): Item {
   };
 }
 
-function markedItem(
+function extractWords(fileName: string): string {
+  return fileName
+    .split(/[\s._-]+/)
+    .filter((word) => /^(\p{L}{3,}|[^\p{ASCII}]+)$/u.test(word))
+    .join(" ");
+}
+
+function buildMarkedItem(
   lines: readonly string[],
   section: MarkedSection,
   { file, path, warn }: { file: Item; path: string; warn: (message: string) => void },
@@ -181,11 +186,12 @@ function markedItem(
   const { start, end } = section;
   const fields = parseMarkerFields(section);
   if (!fields) warn(`line ${start + 1}: the item's marker is not a JSON object`);
-  const body = readBody(linesInside(lines, section), start + 1, path);
+  const body = parseBody(linesInside(lines, section), start + 1, path);
   const metadata = readMetadata(fields ?? new Map(), path, warn);
   const id = markedItemId(lines, section, path);
   const title = metadata.title ?? body.heading;
-  // The file's other details are about its own text. What was approved lasts as long as its reviewer was shown.
+  // Of the file's details, only the expiry is inherited. An approved item (one with `by`) does not inherit even that:
+  // it lasts as long as its reviewer was told.
   const { expires_at } = fields?.has("by") || fields?.has("expires_at") ? metadata.details : file.details;
   return {
     description: metadata.description,
@@ -209,8 +215,8 @@ function markedItem(
 }
 
 /**
- * Reads an imported conversation as one item; undefined for any other file. What was said is not taken
- * for Markdown, so it makes no link, tag or heading.
+ * Parses an imported chat as one item, or returns undefined for any other file. The turns are not read as Markdown, so
+ * they create no links, tags or headings.
  */
 export function parseChatNote(text: string, path: string): ParsedNote | undefined {
   const chat = parseChat(text);
@@ -222,7 +228,7 @@ export function parseChatNote(text: string, path: string): ParsedNote | undefine
     metadata.date ?? "",
   );
   const date = metadata.date ?? (chunks[0]?.turns?.[0]?.[1] || undefined);
-  const item = fileItem({ heading: undefined, chunks, links: [], tags: [] }, { ...metadata, date }, path);
+  const item = buildFileItem({ heading: undefined, chunks, links: [], tags: [] }, { ...metadata, date }, path);
   const names = uniq([...item.names, toLinkName(chat.header.session_id)]);
   return { items: [{ ...item, names, properties: [] }], unchanged: [], warnings };
 }

@@ -8,18 +8,19 @@ import {
   splitIdentifier,
 } from "./values.ts";
 
-// Secrets that are known by their place in a command, a header, a URL or a table.
+// Finds secrets by their position in a command, an HTTP header, a URL or a table.
 
-const within = String.raw`(?: [^\n|;]{0,200}?)?`;
-/** Each ends where the secret starts. */
+/** Skips a command's other arguments. */
+const otherArguments = String.raw`(?: [^\n|;]{0,200}?)?`;
+/** Each pattern ends where the secret starts. */
 const commands = [
-  `(?:mysql(?:dump|admin|sh)?|mariadb(?:-dump)?|7z)${within} -p(?! )`,
-  `(?:sshpass|(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore|export|import)?)${within} -p ?`,
-  `(?:sqlcmd|bcp|zip|mosquitto_[ps]ub|ipmitool)${within} -P ?`,
-  `redis-cli${within} (?:-a|AUTH|auth) |ldap[a-z]{3,6}${within} -w |openssl${within} (?:-k |pass:)`,
-  String.raw`(?:curl|wget|http)${within} (?:-[a-zA-Z]{0,3}u ?|-a |--user[ =]|--auth[ =])["']?[\w.@+$/{}-]{0,60}:`,
-  `(?:secrets? (?:set|put|create)|(?:put|create|update)-(?:secret(?:-value)?|parameter))${within} (?:-b|--body|--value|--secret-string)[ =]`,
-  String.raw`u(?<= -u) \S{1,60} -p (?![\d.:]{1,40}(?:/(?:tcp|udp))?(?:\s|$))|smbclient${within} -U ?[\w.-]{1,60}%|sqlplus \w{1,60}/`,
+  `(?:mysql(?:dump|admin|sh)?|mariadb(?:-dump)?|7z)${otherArguments} -p(?! )`,
+  `(?:sshpass|(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore|export|import)?)${otherArguments} -p ?`,
+  `(?:sqlcmd|bcp|zip|mosquitto_[ps]ub|ipmitool)${otherArguments} -P ?`,
+  `redis-cli${otherArguments} (?:-a|AUTH|auth) |ldap[a-z]{3,6}${otherArguments} -w |openssl${otherArguments} (?:-k |pass:)`,
+  String.raw`(?:curl|wget|http)${otherArguments} (?:-[a-zA-Z]{0,3}u ?|-a |--user[ =]|--auth[ =])["']?[\w.@+$/{}-]{0,60}:`,
+  `(?:secrets? (?:set|put|create)|(?:put|create|update)-(?:secret(?:-value)?|parameter))${otherArguments} (?:-b|--body|--value|--secret-string)[ =]`,
+  String.raw`u(?<= -u) \S{1,60} -p (?![\d.:]{1,40}(?:/(?:tcp|udp))?(?:\s|$))|smbclient${otherArguments} -U ?[\w.-]{1,60}%|sqlplus \w{1,60}/`,
   String.raw`htpasswd -\w{0,4}b\w{0,4} \S{1,100} \S{1,60} |rabbitmqctl (?:add_user|change_password) \S{1,60} `,
   String.raw`IDENTIFIED (?:WITH \w{1,40} )?BY |identified by (?=')|ConvertTo-SecureString (?:-String )?`,
   String.raw`(?:auth ?= ?|BasicAuth|\.login|NetworkCredential|\.authenticate)\(["'][^"'\n]{1,60}["'], ?(?=["'])|(?:root|sa|postgres)(?<=, ?"\w{2,8})", ?(?="[^"\n]{0,40}\d[^"\n]{0,40}"\))`,
@@ -40,10 +41,11 @@ const header =
   /(?<scheme>Basic|Bearer|uthorization\\?["']?[:=] ?\\?["']?(?:token|bearer|basic|bot|key|api-?key|ssws)) (?<value>[\w+/.~|:-]{8,}={0,2})|(?:Cookie\\?["']?: ?|--cookie |curl [^\n]{0,200}?-b )\\?["']?(?<cookies>[\w.-]{1,60}=[^\n"'`]{1,8000})/gi;
 
 function findInHeaders(text: string): Secret[] {
-  return Array.from(text.matchAll(header)).flatMap(({ index, 0: whole, groups }) => {
-    const { scheme = "", value: written = "", cookies } = groups ?? {};
-    if (cookies) return findInCookies(cookies, index + whole.length - cookies.length);
-    const [start, value] = [index + whole.length - written.length, written.slice(0, written.search(/[.:|]{0,9}$/))];
+  return Array.from(text.matchAll(header)).flatMap(({ index, 0: matchText, groups }) => {
+    const { scheme = "", value: rawValue = "", cookies } = groups ?? {};
+    if (cookies) return findInCookies(cookies, index + matchText.length - cookies.length);
+    const start = index + matchText.length - rawValue.length;
+    const value = rawValue.slice(0, rawValue.search(/[.:|]{0,9}$/));
     const isNamed = /uthorization/i.test(text.slice(Math.max(0, index - 20), index) + scheme);
     const isSecret = /basic$/i.test(scheme)
       ? /^[\w.@+-]*:[ -~]*$/.test(Buffer.from(value, "base64").toString("latin1"))
@@ -67,16 +69,19 @@ function findInCookies(cookies: string, from: number): Secret[] {
   );
 }
 
-/** A password may have `/` or `@`, so it runs to the last `@` before a host. `http://host:8080/@scope` has none. */
+/**
+ * A password may contain `/` or `@`, so it runs to the last `@` before a host. `http://host:8080/@scope` has no
+ * password.
+ */
 const userInfo =
   /:\/\/(?:(?<user>[\w.%+@-]{0,100}):(?!(?<=(?:https?|wss?):\/\/[^/]{0,101})\d{1,5}[/?#]|\d{1,5}[,)\]]|\$\{?\w*port)(?<value>[^\s"'`]{3,200}?)(?=@[\w[$<{][^\s@/"'`]{0,200}(?:[\s/"'`]|$))|(?<token>[\w-]{20,200})(?=@\w))/gi;
 const goAddress = /(?<=(?<![\w.-])(?<user>[\w.-]{1,40}):(?<value>[^\s"'`:]{3,200}))@tcp\(/g;
 
 function findInUrls(text: string): Secret[] {
   const matches = [...text.matchAll(userInfo), ...(text.includes("@tcp(") ? text.matchAll(goAddress) : [])];
-  return matches.flatMap(({ index, 0: whole, groups }) => {
+  return matches.flatMap(({ index, 0: matchText, groups }) => {
     const { user, token, value = token ?? "" } = groups ?? {};
-    const end = whole.startsWith("@") ? index : index + whole.length;
+    const end = matchText.startsWith("@") ? index : index + matchText.length;
     const isSecret = token
       ? isRandom(token)
       : value !== user && !/^(?:pass(?:word|wd)?|pwd|secret|token)$/i.test(value);
@@ -84,16 +89,16 @@ function findInUrls(text: string): Secret[] {
   });
 }
 
-const passwordAt = (start: number, value: string): Secret[] =>
+const judgePassword = (start: number, value: string): Secret[] =>
   looksLikePassword(value) && !isPlaceholder(value) ? [{ kind: "a password", start, end: start + value.length }] : [];
 
-/** A line of `.pgpass`, and a login that is given as `user / password`. */
+/** Matches a line of `.pgpass`, or a login that is written as `user / password`. */
 const afterUser =
   /(?:\w:\d{4,5}:[\w*-]{1,60}:[\w.-]{1,60}:|(?:\blog ?in|\bsign ?in|\bcredentials?|\bcreds|账号|登录)[^\n/]{0,40}[\w.@-] \/ )([!-~]{6,200})/gi;
 
 function findAfterUsers(text: string): Secret[] {
   return Array.from(text.matchAll(afterUser)).flatMap(({ index, 0: { length }, 1: value = "" }) =>
-    passwordAt(index + length - value.length, value),
+    judgePassword(index + length - value.length, value),
   );
 }
 
@@ -108,7 +113,7 @@ function findHexKeys(text: string): Secret[] {
 
 const passwordHeading = /^\W*(?:pass(?:word|wd)?|pwd|secret|token|api[ _-]?key|密码|密钥)\W*$/i;
 
-/** The cells of a Markdown table's column of passwords. */
+/** Finds the cells in a Markdown table's password column. */
 function findInTables(text: string): Secret[] {
   let column = -1;
   let end = 0;
@@ -119,11 +124,11 @@ function findInTables(text: string): Secret[] {
     if (isHeading) column = cells.findIndex(([cell]) => passwordHeading.test(cell.trim()));
     const cell = isHeading ? undefined : cells[column];
     const [, before = "", value] = /^([ `]*)([^\s`]{6,200})[ `]*$/.exec(cell?.[0] ?? "") ?? [];
-    return cell && value ? passwordAt(index + cell.index + before.length, value) : [];
+    return cell && value ? judgePassword(index + cell.index + before.length, value) : [];
   });
 }
 
-/** Each pattern waits for a cheap hint, since compiling it would be most of the cost of screening a query. */
+/** A cheap test guards each pattern, because compiling the patterns would be most of the cost of screening a query. */
 export function findByContext(text: string): Secret[] {
   return [
     ...(/ -|\(["']|", ?"|[|]|IED |ied by|SecureS|sqlplus|mqctl|redis-cli/.test(text) ? findInCommands(text) : []),

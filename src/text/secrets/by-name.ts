@@ -18,25 +18,27 @@ import {
   wordSet,
 } from "./values.ts";
 
-// Secrets that are known by the name that they are given: `DB_PASSWORD=…`, "the token is …", 密码是….
+// Finds secrets by the name that they are given: `DB_PASSWORD=…`, "the token is …", 密码是….
 
 const keyword = "pass|pw|psk|secret|token|cred|key|auth|sig|sess|sid|salt";
 const anyKeyword = new RegExp(keyword, "i");
 const quote = String.raw`\\{0,3}["'\x60]`;
-const signs = [
-  String.raw`(?:: ?[\w&[\]|]{1,20} | [a-z]{3,10} )= `, // past a type
+/** The forms of assignment that can stand between a name and its value. */
+const assignments = [
+  String.raw`(?:: ?[\w&[\]|]{1,20} | [a-z]{3,10} )= `, // after a type annotation
   String.raw`[ \t]{0,40}(?::=|\?=|=>|={1,3}|[:：＝])(?:\*\*)?(?: ?[>|][-+]?\r?\n[ \t>]{1,40}|\r?\n[ \t>]{1,40}(?=\S{6,400}(?<!:)(?:\r?\n|$))|[ \t]{0,40})`,
   String.raw`,?\s{0,40}["']?(?<=\W)[vV]alue["']?(?:: ?| ?= ?)`, // a name and a value, as two fields
   String.raw`(?<=\(["'][\w.-]{1,60}["'])(?:, ?|\) (?:or|\|\||\?\?) )(?=["'])| (?:\|\||\?\?) (?=["'])|:-`, // a default
   String.raw`(?<=(?:set|with)[A-Za-z]{3,30})\((?=["'])`, // a setter
   String.raw`>(?=[^<\n]{4,400}<\/)| {1,40}\| {1,40}`, // XML, a table
 ];
+/** The words that can stand between a name and its value in a sentence. */
 const verbs = String.raw`(?: (?:for|of|to|on) [\w .@-]{1,40}?)?(?:(?: (?:is|was|should be|will be)(?: now| still| just)?(?: (?:set|changed|reset) to)?|'s| (?:(?:set|changed|reset) )?to):? |(?<=\s\S{1,40}): )|(?<!["'])[ \t]{1,20}(?=["'\x60]|\S{0,40}[\d@#!$]|\w{16})`;
-const english = new RegExp(
-  String.raw`(?<name>(?:${keyword})[\w-]{0,40})(?:${quote}\]?|\*\*)?(?:(?<sign>${signs.join("|")})|(?<verb>${verbs}))(?=\S)`,
+const englishName = new RegExp(
+  String.raw`(?<name>(?:${keyword})[\w-]{0,40})(?:${quote}\]?|\*\*)?(?:(?<sign>${assignments.join("|")})|(?<verb>${verbs}))(?=\S)`,
   "gi",
 );
-const chinese =
+const chineseName =
   /(?:(?<password>密[码碼]|口令)|密[钥鑰匙]|[秘私]钥|金鑰|令牌|凭[证据]|授权码|(?:[kK]ey|KEY|[tT]oken|[sS]ecret|[pP]assword)(?= ?[是为改换设]))(?:[（(][^)）\n]{1,20}[)）])?(?:\*\*)? ?(?:已经|[已就都也还]|现在|统一|默认|如下){0,2}(?:(?:[修更]?改|设置?|重置|更新|换)?[是为為成用]了?)?[ \t]{0,4}[:：=＝]?(?:\*\*)?\s{0,4}(?=[!-~“「‘])/g;
 
 const functionWords = wordSet(`
@@ -52,25 +54,23 @@ const isMessage = (value: string) =>
 const isSentence = (value: string) =>
   isMessage(value) || splitIdentifier(value).some((word) => functionWords.has(word));
 
-/** `password: "…"`, or `PASSWORD=…` in a shell: the value is text, and not code. */
-function isSecretLiteral({ rank, isVariable, words }: SecretName, value: string): boolean {
+/** Judges a value that is certainly text rather than code, as in `password: "…"` or a shell's `PASSWORD=…`. */
+function isSecretLiteral({ kind, isVariable, words }: SecretName, value: string): boolean {
   if (/\s/.test(value)) {
-    const isOwnVariable = isVariable && /^(?:pass|pw|secret)/.test(words.at(-1) ?? "");
-    const isPhrase = rank === "password" || isOwnVariable;
-    return (
-      isPhrase &&
-      !/^\s|\s$|[$#]\{|%[sdv]/.test(value) &&
-      !(isOwnVariable || /\d\W?$/.test(value) ? isMessage : isSentence)(value)
-    );
+    const isPasswordVariable = isVariable && /^(?:pass|pw|secret)/.test(words.at(-1) ?? "");
+    if (kind !== "password" && !isPasswordVariable) return false;
+    const isTemplate = /^\s|\s$|[$#]\{|%[sdv]/.test(value);
+    const isProse = isPasswordVariable || /\d\W?$/.test(value) ? isMessage(value) : isSentence(value);
+    return !isTemplate && !isProse;
   }
   if (/[^ -~]/.test(value) && !/\d/.test(value)) return false;
-  if (rank === "password" && (looksLikePassword(value) || /\d/.test(value))) return true;
+  if (kind === "password" && (looksLikePassword(value) || /\d/.test(value))) return true;
   if (value.length < 8) return false;
   if (isToken(value) || (/\d/.test(value) && /^[A-Za-z\d]+$/.test(value) && isVariable)) return true;
-  const isOwnWord = (word: string) => !isCodeWord(word) && !words.includes(word);
+  const isDistinctiveWord = (word: string) => !isCodeWord(word) && !words.includes(word);
   // `TOKEN_ENV = "GITHUB_TOKEN"` names a variable.
-  if (/^[A-Z]+(?:_[A-Z\d]+)+$/.test(value) || !splitIdentifier(value).some(isOwnWord)) return false;
-  return rank === "password" || (isVariable && /[a-z]/i.test(value)) || /^[a-z]{20,}$/i.test(value);
+  if (/^[A-Z]+(?:_[A-Z\d]+)+$/.test(value) || !splitIdentifier(value).some(isDistinctiveWord)) return false;
+  return kind === "password" || (isVariable && /[a-z]/i.test(value)) || /^[a-z]{20,}$/i.test(value);
 }
 
 const isToken = (value: string) =>
@@ -80,7 +80,7 @@ const isToken = (value: string) =>
 const isNumberedName = (value: string) =>
   /^[A-Za-z_]+\d(?:[A-Z_][A-Za-z_]*)?$/.test(value) && measureRandomness(value) < 0.3;
 
-/** `password: TigerMountainBlue`, where a variable or a type could stand as well. */
+/** Judges an unquoted word where a variable or a type could also stand, as in `password: TigerMountainBlue`. */
 function isSecretWord(value: string, standsAlone: boolean): boolean {
   if (/^\d+$|^[\w-]+-\d$/.test(value) || looksLikePassword(value)) return true;
   // A form calls its two fields `password1` and `password2`.
@@ -93,7 +93,7 @@ function isSecretWord(value: string, standsAlone: boolean): boolean {
   return !words.some(isCodeWord) && !/^[A-Z_]+$/.test(value);
 }
 
-/** In a sentence, a word with a digit is no variable. */
+/** In a sentence, a word with a digit cannot be a variable, so it counts as a password. */
 const isProsePassword = (value: string, standsAlone: boolean) =>
   /^[\w!-]*\d[\w!-]*$/.test(value) || isSecretWord(value, standsAlone);
 
@@ -105,24 +105,22 @@ function isSecretKey({ words, isVariable }: SecretName, value: string): boolean 
   return /^[\w+/=.%:~-]+$/.test(value) ? /[A-Za-z\d+/]{12}/.test(value) : isVariable;
 }
 
-/** An unquoted password that fills its line may have spaces. */
-function withRestOfLine(
+/** Extends an unquoted password to the end of its line, if the line reads as a passphrase with spaces. */
+function extendToLineEnd(
   text: string,
   name: SecretName,
   value: ScannedValue,
 ): { value: ScannedValue; isWholeLine: boolean } {
   const line = /^[^\n]*?(?=\s+#|[ \t\r]*(?:\n|$))/.exec(text.slice(value.start, value.start + 200))?.[0] ?? "";
   if (value.isQuoted || !/^[\s>*+-]*(?:export |ENV )?$/.test(name.before)) return { value, isWholeLine: false };
-  const [, ...more] = line.split(" ");
-  if (more.length === 0) return { value, isWholeLine: line === value.text };
+  const [, ...laterWords] = line.split(" ");
+  if (laterWords.length === 0) return { value, isWholeLine: line === value.text };
   const isPhrase =
-    name.rank === "password" &&
-    more.length <= 7 &&
-    more.every(
-      (word) => /^[\w!@#$%^&*(][\w!@#$%^&*()?.,'-]*$/.test(word) && !programs.test(word) && !/^(?:&&|\(.*)$/.test(word),
-    ) &&
+    name.kind === "password" &&
+    laterWords.length <= 7 &&
+    laterWords.every(isPassphraseWord) &&
     !/[,;(]$|^\w+,/.test(line) &&
-    !isSentence(more.join(" ")) &&
+    !isSentence(laterWords.join(" ")) &&
     (name.isVariable ||
       looksLikePassword(value.text) ||
       !(isSentence(value.text) || splitIdentifier(value.text).every(isCodeWord)));
@@ -131,18 +129,22 @@ function withRestOfLine(
     : { value, isWholeLine: false };
 }
 
-/** Outside a cookie or a URL, a session's id names a chat. */
-const namesChat = ({ words }: SecretName, sign: string, value: string) =>
+const isPassphraseWord = (word: string) =>
+  /^[\w!@#$%^&*(][\w!@#$%^&*()?.,'-]*$/.test(word) && !programs.test(word) && !/^(?:&&|\(.*)$/.test(word);
+
+/** Outside a cookie or a URL, a session id identifies a chat and is not a secret. */
+const isChatId = ({ words }: SecretName, sign: string, value: string) =>
   /(?:^| )session(?: id)?$/.test(words.join(" ")) && (sign !== "=" || /^ses(?:sion)?_/.test(value));
 
-function assignedValue(text: string, name: SecretName, sign: string, read: ScannedValue): ScannedValue | undefined {
-  if (isPlaceholder(read.text) || (!name.isVariable && !read.isQuoted && isExpression(read.text))) return undefined;
+/** Judges the value in `name = value`, and returns its full extent if it is a secret. */
+function judgeAssignment(text: string, name: SecretName, sign: string, candidate: ScannedValue): ScannedValue | undefined {
+  if (isPlaceholder(candidate.text) || (!name.isVariable && !candidate.isQuoted && isExpression(candidate.text))) return undefined;
   const { value, isWholeLine } = /[>|][-+]?\r?\n/.test(sign)
-    ? { value: readYamlBlockAt(text, read.start), isWholeLine: true }
-    : withRestOfLine(text, name, read);
+    ? { value: readYamlBlockAt(text, candidate.start), isWholeLine: true }
+    : extendToLineEnd(text, name, candidate);
   if (value.text.length < 6) return undefined;
-  if (name.rank === "key" && namesChat(name, sign, value.text)) return undefined;
-  if (name.rank === "key") return isSecretKey(name, value.text) ? value : undefined;
+  if (name.kind === "key" && isChatId(name, sign, value.text)) return undefined;
+  if (name.kind === "key") return isSecretKey(name, value.text) ? value : undefined;
   const isShell = sign === "=" && (name.isVariable || /[?&;]$/.test(name.before));
   if (!value.isQuoted && isExpression(value.text) && (!isShell || /^(?:os|process|self)\.|\(["'`]?$/.test(value.text)))
     return undefined;
@@ -150,15 +152,15 @@ function assignedValue(text: string, name: SecretName, sign: string, read: Scann
   if (sign.startsWith(",") && !/value/i.test(sign) && !name.isVariable && !isToken(value.text)) return undefined;
   const isLiteral = value.isQuoted || isShell || sign === ">" || (name.isVariable && isWholeLine && sign.includes(":"));
   if (isLiteral) return isSecretLiteral(name, value.text.replace(/\r?\n[ \t>]*/g, "")) ? value : undefined;
-  return (name.rank === "password" ? isSecretWord(value.text, isWholeLine) : isToken(value.text)) ? value : undefined;
+  return (name.kind === "password" ? isSecretWord(value.text, isWholeLine) : isToken(value.text)) ? value : undefined;
 }
 
-/** "The password is …", `--token …`, `PASSWORD '…'`. */
-function isStated(name: SecretName, verb: string, { text: value, isQuoted }: ScannedValue): boolean {
-  if (value.length < 6 || isPlaceholder(value) || isExpression(value) || name.rank === "key") return false;
+/** Judges a value that follows its name without an assignment: "The password is …", `--token …`, `PASSWORD '…'`. */
+function isStatedSecret(name: SecretName, verb: string, { text: value, isQuoted }: ScannedValue): boolean {
+  if (value.length < 6 || isPlaceholder(value) || isExpression(value) || name.kind === "key") return false;
   if (/[$/]$/.test(name.before) || /^[A-Za-z_]+=./.test(value)) return false;
   const isIntroduced = /\S/.test(verb) || name.isFlag || /(?:ENV|setx?|login \S+) $/.test(name.before);
-  if (name.rank === "token")
+  if (name.kind === "token")
     return (
       !/\s/.test(value) &&
       isToken(value) &&
@@ -173,18 +175,19 @@ function isStated(name: SecretName, verb: string, { text: value, isQuoted }: Sca
 const closesString = ({ before }: SecretName, next: string) =>
   /^["'`][\s+,.;)]/.test(next) && before.includes(next[0] ?? "");
 
-/** In any other wording, the first word after "password" that has a capital, a digit and a sign. */
+/** A fallback for any other wording: the first word after "password" that has a capital, a digit and a sign. */
 const nearPassword =
   /(?:assword|ASSWORD|asswd|密[码碼]|口令)[\s\S]{0,50}?(?<![\w!@#$%^&*./\\:+=-])(?=[\w!@#$%^&*]{0,40}[!@#$%^&*])(?=[\w!@#$%^&*]{0,40}\d)([A-Za-z\d][\w!@#$%^&*]{7,40})(?![\w!@#$%^&*=/(-]|\.\w)/g;
 const isStrongPassword = (value: string) =>
   /[A-Z]/.test(value) && /[a-z]/.test(value) && !isPlaceholder(value) && !/\*\*$/.test(value);
 
-/** Each pattern waits for a cheap hint, since compiling it would be most of the cost of screening a query. */
+/** A cheap test guards each pattern, because compiling the patterns would be most of the cost of screening a query. */
 export function findByName(text: string): Secret[] {
-  const [isEnglish, isChinese] = [anyKeyword.test(text), /[\u4e00-\u9fff]/.test(text)];
+  const isEnglish = anyKeyword.test(text);
+  const isChinese = /[\u4e00-\u9fff]/.test(text);
   return [
-    ...(isEnglish ? findEach(text, english, englishValue) : []),
-    ...(isChinese ? findEach(text, chinese, chineseValue) : []),
+    ...(isEnglish ? findEach(text, englishName, readEnglishSecret) : []),
+    ...(isChinese ? findEach(text, chineseName, readChineseSecret) : []),
     ...(isEnglish || isChinese ? findNearPassword(text) : []),
   ];
 }
@@ -192,13 +195,13 @@ export function findByName(text: string): Secret[] {
 function findEach(
   text: string,
   pattern: RegExp,
-  read: (text: string, match: RegExpExecArray) => ScannedValue | undefined,
+  readSecret: (text: string, match: RegExpExecArray) => ScannedValue | undefined,
 ) {
   const found: Secret[] = [];
   pattern.lastIndex = 0;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    const value = read(text, match);
-    // What was passed over may hold another name: "the token for the password: …".
+    const value = readSecret(text, match);
+    // A rejected match may contain another name ("the token for the password: …"), so only its own name is skipped.
     pattern.lastIndex = value
       ? findValueEnd(text, value)
       : match.index + (match.groups?.name?.length ?? match[0].length);
@@ -207,24 +210,26 @@ function findEach(
   return found;
 }
 
-function englishValue(text: string, { index, 0: written, groups }: RegExpExecArray): ScannedValue | undefined {
+function readEnglishSecret(text: string, { index, 0: matchText, groups }: RegExpExecArray): ScannedValue | undefined {
   const { name: nameEnd = "", sign, verb = "" } = groups ?? {};
-  const [named, from] = [parseNameEndingAt(text, index + nameEnd.length), index + written.length];
-  if (!named || (!/["'`]/.test(written) && closesString(named, text.slice(from, from + 2)))) return undefined;
-  const isPair = /^cred/.test(named.words.at(-1) ?? "") || /user(?:name)? ?\/ ?$/i.test(named.before);
+  const parsedName = parseNameEndingAt(text, index + nameEnd.length);
+  const from = index + matchText.length;
+  if (!parsedName || (!/["'`]/.test(matchText) && closesString(parsedName, text.slice(from, from + 2)))) return undefined;
+  const isPair = /^cred/.test(parsedName.words.at(-1) ?? "") || /user(?:name)? ?\/ ?$/i.test(parsedName.before);
   const start = isPair ? skipUserName(text, from) : from;
-  const [name, value] = [start > from ? { ...named, rank: "password" as const } : named, readValueAt(text, start)];
-  if (sign !== undefined) return assignedValue(text, name, sign, value);
-  return isStated(name, verb, value) ? value : undefined;
+  const name: SecretName = start > from ? { ...parsedName, kind: "password" } : parsedName;
+  const value = readValueAt(text, start);
+  if (sign !== undefined) return judgeAssignment(text, name, sign, value);
+  return isStatedSecret(name, verb, value) ? value : undefined;
 }
 
-function chineseValue(text: string, { index, 0: written, groups }: RegExpExecArray): ScannedValue | undefined {
+function readChineseSecret(text: string, { index, 0: matchText, groups }: RegExpExecArray): ScannedValue | undefined {
   const isPair = /(?:[账帐][号户]|用户名)[/和与、]?$/.test(text.slice(Math.max(0, index - 4), index));
-  const read = readValueAt(text, isPair ? skipUserName(text, index + written.length) : index + written.length);
-  const { text: value, isQuoted } = read;
+  const candidate = readValueAt(text, isPair ? skipUserName(text, index + matchText.length) : index + matchText.length);
+  const { text: value, isQuoted } = candidate;
   if (value.length < 6 || /[^ -~]/.test(value) || isPlaceholder(value) || isExpression(value)) return undefined;
-  const standsAlone = /[是为為成了:：=＝]/.test(written) && (isQuoted || value.length >= 10);
-  return (groups?.password ? isProsePassword(value, standsAlone) : isToken(value)) ? read : undefined;
+  const standsAlone = /[是为為成了:：=＝]/.test(matchText) && (isQuoted || value.length >= 10);
+  return (groups?.password ? isProsePassword(value, standsAlone) : isToken(value)) ? candidate : undefined;
 }
 
 function findNearPassword(text: string): Secret[] {

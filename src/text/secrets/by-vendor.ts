@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { packagePath } from "../../platform/fs/paths.ts";
 import { isHex, isRandom, type Secret } from "./values.ts";
 
-// Tokens in a vendor's own format.
+// Finds tokens in a vendor's own format, with secretlint's rules and with further patterns that it lacks.
 
 /** The prefixes of random tokens that secretlint does not know, or knows only at one length. Most are from gitleaks' rule set. */
 const prefixes = String.raw`gh[pousr]_ github_pat_ GR1348941 hf_ sk- [sr]k_(?:live|test|prod)_ whsec_ AIza GOCSPX- 1//0 ATATT3 LTAI AKID
@@ -32,10 +32,13 @@ const formats = [
   String.raw`[\da-f]{32}\.(?=[a-z\d]{0,15}[A-Z])[A-Za-z\d]{16}\b`, // Zhipu
   String.raw`(?<=api/webhooks/)\d+/[\w-]{16,}|(?<=/bot/v2/hook/|/webhook/send\?key=|/IncomingWebhook/)[\w-]{20,}`, // webhooks
 ];
-const format = new RegExp(String.raw`(?<![A-Za-z\d])(?:${formats.join("|")})`, "g");
+const anyFormat = new RegExp(String.raw`(?<![A-Za-z\d])(?:${formats.join("|")})`, "g");
 
-/** As much of secretlint's rule interface as its text rules use. Its own runner is asynchronous, and keeps a profile of every call. */
-interface Rule {
+/**
+ * The part of secretlint's internal rule interface that its text rules use; package.json pins the version for this
+ * reason. secretlint's own runner is not used, because it is asynchronous and keeps a profile of every call.
+ */
+interface SecretlintRule {
   readonly meta: { readonly id: string };
   create(
     context: {
@@ -46,38 +49,43 @@ interface Rule {
   ): { file(source: { content: string; filePath: string; ext: string }): void };
 }
 
-/** Comments would let a text switch the scan off. The others read files, keys or whole URLs, which are found elsewhere. */
+/**
+ * `filter-comments` would let a text switch the scan off. The other rules cover files, keys and URLs, which AMS finds
+ * itself.
+ */
 const unusedRules = /filter-comments|gcp|basicauth|connection-string|privatekey/;
-/** These report a range that starts at the name, and ends inside the value. */
+/** These findings are ignored, because their range starts at the name and ends inside the value. */
 const misplacedFindings = /AWSSecretAccessKey|authToken|XOauth/i;
 
-let scanners: ReturnType<Rule["create"]>[] | undefined;
+let scanners: ReturnType<SecretlintRule["create"]>[] | undefined;
 let reported: { kind: string; range: [number, number] }[] = [];
 
-function findByRuleSet(content: string): typeof reported {
-  scanners ??= (createRequire(import.meta.url)(packagePath("dist", "secret-rules.cjs")).rules as Rule[])
-    .filter(({ meta }) => !unusedRules.test(meta.id))
-    .map((rule) => {
-      const kind = `a token (${rule.meta.id.replace(/.*rule-/, "")})`;
-      return rule.create(
-        {
-          createTranslator: () => (id) => id,
-          report: ({ message, range }) => void (misplacedFindings.test(message) || reported.push({ kind, range })),
-        },
-        {},
-      );
-    });
+function findBySecretlint(content: string): typeof reported {
+  scanners ??= loadScanners();
   reported = [];
   for (const scanner of scanners) scanner.file({ content, filePath: "text", ext: "" });
   return reported;
 }
 
-/** `run` has no white space. */
+function loadScanners(): ReturnType<SecretlintRule["create"]>[] {
+  const rules: SecretlintRule[] = createRequire(import.meta.url)(packagePath("dist", "secret-rules.cjs")).rules;
+  return rules
+    .filter(({ meta }) => !unusedRules.test(meta.id))
+    .map((rule) => {
+      const kind = `a token (${rule.meta.id.replace(/.*rule-/, "")})`;
+      const report = ({ message, range }: { message: string; range: [number, number] }) => {
+        if (!misplacedFindings.test(message)) reported.push({ kind, range });
+      };
+      return rule.create({ createTranslator: () => (id) => id, report }, {});
+    });
+}
+
+/** `run` must contain no white space. */
 export function findByVendor(run: string): Secret[] {
-  const known = Array.from(run.matchAll(format))
+  const formatMatches = Array.from(run.matchAll(anyFormat))
     .filter(({ groups: { body } = {} }) => body === undefined || isTokenBody(body))
     .map(({ index, 0: { length } }) => ({ kind: "an API key or token", range: [index, index + length] as const }));
-  return [...known, ...(hasRandomPart(run) ? findByRuleSet(run) : [])]
+  return [...formatMatches, ...(hasRandomPart(run) ? findBySecretlint(run) : [])]
     .filter(({ range }) => !/x{8}/i.test(run.slice(...range)))
     .map(({ kind, range: [start, end] }) => ({
       kind,
@@ -86,16 +94,16 @@ export function findByVendor(run: string): Secret[] {
     }));
 }
 
-/** A format may end before its token does. */
+/** A pattern may stop before the token ends, so the rest of the token is added. */
 const restOfToken = /^[\w-]*(?:=[\w-]+)?/;
 
-/** Names in code have some of the prefixes too, as in `hf_downloadSnapshotFiles`. */
+/** Tells a token from an identifier with the same prefix, such as `hf_downloadSnapshotFiles`. */
 function isTokenBody(body: string): boolean {
   if (isRandom(body)) return /[A-Z\d]|[a-z]{16}/.test(body);
   return /^[\w-]{0,40}[A-Za-z\d]{16}|\d{10}/.test(body) && !/^[a-z]+(?:[A-Z](?:[a-z]+|\d))+$/.test(body);
 }
 
-/** A hash or a UUID alone is in no vendor's format, and a chat is full of both. */
+/** Skips secretlint for a bare hash or UUID. Neither is a vendor's token, and chats are full of both. */
 function hasRandomPart(run: string): boolean {
   const parts = run.match(/[\w+-]{20,}/g) ?? [];
   return parts.some((part) => !isHex(part) && (isRandom(part) || /[A-Za-z\d]{20}/.test(part)));

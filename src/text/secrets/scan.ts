@@ -5,10 +5,12 @@ import { findByName } from "./by-name.ts";
 import { findPrivateKeys } from "./private-keys.ts";
 import type { Secret } from "./values.ts";
 
+// Finds and redacts secrets. The rules are in the files beside this one.
+
 /** Values that only look like secrets. `*` stands for any characters. */
 export type AllowList = readonly string[];
 
-/** In order, and apart. */
+/** Returns the secrets in order. Overlapping matches are joined into one. */
 export function findSecrets(text: string, allowed: AllowList = []): Secret[] {
   const secrets: Secret[] = [];
   const found = [...findByFormat(text), ...findByName(text), ...findByContext(text), ...findPrivateKeys(text)];
@@ -29,10 +31,11 @@ export function findSecrets(text: string, allowed: AllowList = []): Secret[] {
 
 const maxPasses = 10;
 
-/** Keeps every line where it was. `found` says what was taken out, without quoting it. */
+/** Replaces each secret with `[REDACTED]`, keeping line numbers. `found` describes the secrets without quoting them. */
 export function redact(text: string, allowed?: AllowList): { text: string; found: string[] } {
   let redacted = { text, found: [] as string[] };
-  // Taking one out brings the next of a list within reach of its name, and a later scan must find nothing new.
+  // Redacting one entry of a list brings the next close enough to its name to match. The passes repeat so that a later
+  // scan finds nothing new.
   for (let pass = 0; pass < maxPasses; pass++) {
     const secrets = findSecrets(redacted.text, allowed);
     if (secrets.length === 0) break;
@@ -42,19 +45,21 @@ export function redact(text: string, allowed?: AllowList): { text: string; found
   return redacted;
 }
 
-/** The spans are in order, and apart. Their line ends stay. */
-export function replaceSpans(text: string, spans: readonly Secret[], mark: string): { text: string; found: string[] } {
+/** Replaces each span with `replacement`, keeping its line ends. The spans must be in order and must not overlap. */
+export function replaceSpans(text: string, spans: readonly Secret[], replacement: string): { text: string; found: string[] } {
   const found: string[] = [];
-  let [redacted, done, line] = ["", 0, 1];
+  let redacted = "";
+  let copiedTo = 0;
+  let line = 1;
   const lineEnds = (from: number, to: number) => text.slice(from, to).replace(/[^\n]+/g, "");
   for (const { kind, start, end } of spans) {
-    line += lineEnds(done, start).length;
+    line += lineEnds(copiedTo, start).length;
     found.push(`${kind} on line ${line}`);
-    redacted += `${text.slice(done, start)}${mark}${lineEnds(start, end)}`;
+    redacted += `${text.slice(copiedTo, start)}${replacement}${lineEnds(start, end)}`;
     line += lineEnds(start, end).length;
-    done = end;
+    copiedTo = end;
   }
-  return { text: redacted + text.slice(done), found };
+  return { text: redacted + text.slice(copiedTo), found };
 }
 
 export function describeSecrets(found: readonly string[]): string {

@@ -2,51 +2,55 @@ import { AmsError } from "../../platform/errors.ts";
 import { stripColours, type TextSpan, toPlainText } from "../plain-text.ts";
 import { type AllowList, describeSecrets, redact, replaceSpans } from "./scan.ts";
 
-// The one screen for text that is stored or sent. It cleans first, so that nothing invisible can split a tag or a secret.
+// All text that AMS stores or sends is screened here: cleaned, stripped of `<private>` parts, and checked for secrets.
+// Cleaning comes first, so that an invisible character cannot split a tag or a secret.
 
 export interface Screened {
   readonly text: string;
-  /** What was taken out and on which line, without quoting it. */
+  /** Describes what was removed and on which line, without quoting it. */
   readonly found: string[];
 }
 
-/** Plain text, without its `<private>` parts and with its secrets redacted. `found` lists the secrets. */
-export function screen(written: string, allowed?: AllowList): Screened {
-  return redact(stripPrivate(toPlainText(written)), allowed);
+/** Returns plain text without its `<private>` parts and with its secrets redacted. `found` lists the secrets. */
+export function screen(original: string, allowed?: AllowList): Screened {
+  return redact(stripPrivate(toPlainText(original)), allowed);
 }
 
-/** For a file that a user saved: every line stays where it is, and `found` lists private text too. */
-export function screenFile(written: string, allowed?: AllowList): Screened {
-  const text = stripColours(written);
-  const hidden = findPrivateSpans(text).filter((span) => hidesWords(text, span));
-  const open = replaceSpans(
-    text,
-    hidden.map((span) => ({ ...span, kind: "private text" })),
-    "",
-  );
-  const redacted = redact(open.text, allowed);
-  return { text: redacted.text, found: [...redacted.found, ...open.found] };
+/** Screens a file that a user saved. Line numbers are kept, and `found` lists private text as well as secrets. */
+export function screenFile(original: string, allowed?: AllowList): Screened {
+  const text = stripColours(original);
+  const privateSpans = findPrivateSpans(text)
+    .filter((span) => containsWords(text, span))
+    .map((span) => ({ ...span, kind: "private text" }));
+  const withoutPrivate = replaceSpans(text, privateSpans, "");
+  const redacted = redact(withoutPrivate.text, allowed);
+  return { text: redacted.text, found: [...redacted.found, ...withoutPrivate.found] };
 }
 
-/** A label, such as a query in a usage event, stands for the text even if all of it is private. */
-export function screenLabel(written: string, allowed?: AllowList): string {
-  const { text } = screen(written, allowed);
-  return isAllPrivate(written, text) ? privateLabel : text;
+/** Screens a label, such as the query in a usage event. A label that is entirely private becomes "(private)". */
+export function screenLabel(original: string, allowed?: AllowList): string {
+  const { text } = screen(original, allowed);
+  return isAllPrivate(original, text) ? privateLabel : text;
 }
 
-/** Every string of a caller's input, screened. Secrets are redacted, which suits a question. */
+/**
+ * Screens every string in a caller's input, redacting secrets. Use it for input that is not stored, such as a query.
+ */
 export function redactInput<T>(input: T, allowed?: AllowList): T {
-  return mapStrings(input, "", (written) => screenLabel(written, allowed));
+  return mapStrings(input, "", (original) => screenLabel(original, allowed));
 }
 
-/** Every string of a caller's input as it may be stored. A secret is refused, since the caller can still reword it. */
+/**
+ * Screens every string in a caller's input for storage. A secret is an error, since the caller can still reword the
+ * text. An entirely private list entry is dropped, and an entirely private required field is an error.
+ */
 export function screenInput<T>(input: T, allowed: AllowList, name = ""): T {
-  return mapStrings(input, name, (written, field) => {
-    const { text, found } = screen(written, allowed);
+  return mapStrings(input, name, (original, field) => {
+    const { text, found } = screen(original, allowed);
     rejectFoundSecrets(field, found);
-    if (!isAllPrivate(written, text)) return text;
+    if (!isAllPrivate(original, text)) return text;
     if (/\.\d+(?:\.content)?$/.test(field)) return undefined;
-    if (!mainField.test(field)) return privateLabel;
+    if (!requiredField.test(field)) return privateLabel;
     throw new AmsError("INVALID_INPUT", `${field}: is all private`, "Give a text that may be stored.");
   });
 }
@@ -59,13 +63,15 @@ export function rejectFoundSecrets(field: string, found: readonly string[]): voi
 }
 
 const privateLabel = "(private)";
-/** Without one of these there is nothing to store. */
-const mainField = /^(?:text|content|body|task|goal|proposed_changes|name|(?:target_)?path)$/;
+/** The fields without which there is nothing to store. */
+const requiredField = /^(?:text|content|body|task|goal|proposed_changes|name|(?:target_)?path)$/;
 
-const isAllPrivate = (written: string, screened: string) =>
-  screened.trim() === "" && toPlainText(written).trim() !== "";
+const isAllPrivate = (original: string, screened: string) =>
+  screened.trim() === "" && toPlainText(original).trim() !== "";
 
-/** Where `change` gives undefined, the entry of the list that holds that string is left out. */
+/**
+ * Maps every string in a nested value. If `change` returns undefined, the list entry that holds the string is dropped.
+ */
 function mapStrings<T>(input: T, field: string, change: (text: string, field: string) => string | undefined): T {
   if (typeof input === "string") return change(input, field) as T;
   if (typeof input !== "object" || input === null) return input;
@@ -78,33 +84,40 @@ function mapStrings<T>(input: T, field: string, change: (text: string, field: st
   return Object.fromEntries(entries.map(({ key, changed }) => [key, changed])) as T;
 }
 
-/** `<private key>` is a placeholder in a command, so only a real attribute is taken. */
-const tag = /<(\/?)private(?:\s+[\w-]{1,40}=(?:"[^"<>]{0,200}"|'[^'<>]{0,200}')){0,4}\s*>/gi;
+/** `<private key>` is a placeholder in a command, so the tag may only have attributes of the form `name="value"`. */
+const privateTag = /<(\/?)private(?:\s+[\w-]{1,40}=(?:"[^"<>]{0,200}"|'[^'<>]{0,200}')){0,4}\s*>/gi;
 
-/** From each `<private>` through its `</private>`. They may nest, and one that is never closed runs to the end. */
+/**
+ * Finds each span from `<private>` to its `</private>`. Tags may nest, and an unclosed tag runs to the end of the text.
+ */
 export function findPrivateSpans(text: string): TextSpan[] {
   if (!text.includes("<")) return [];
   const spans: TextSpan[] = [];
-  let [start, depth] = [0, 0];
-  const tags = [...text.matchAll(tag)];
+  let start = 0;
+  let depth = 0;
+  const tags = [...text.matchAll(privateTag)];
   const lastClosing = tags.findLast(([, closes]) => closes)?.index ?? -1;
-  for (const { index, 0: written, 1: closes } of tags) {
-    // Alone in a code span and never closed, it is only being talked about.
-    if (index > lastClosing && text[index - 1] === "`" && text[index + written.length] === "`") continue;
+  for (const { index, 0: original, 1: closes } of tags) {
+    // An unclosed tag that is alone in a code span is only being mentioned.
+    if (index > lastClosing && text[index - 1] === "`" && text[index + original.length] === "`") continue;
     if (depth === 0) start = index;
     depth = closes ? Math.max(0, depth - 1) : depth + 1;
-    if (depth === 0) spans.push({ start, end: index + written.length });
+    if (depth === 0) spans.push({ start, end: index + original.length });
   }
   return depth > 0 ? [...spans, { start, end: text.length }] : spans;
 }
 
 /** False for tags with no word between them, as in a note that explains `<private>…</private>`. */
-export function hidesWords(text: string, { start, end }: TextSpan): boolean {
-  return /[\p{L}\p{N}]/u.test(text.slice(start, end).replace(tag, ""));
+function containsWords(text: string, { start, end }: TextSpan): boolean {
+  return /[\p{L}\p{N}]/u.test(text.slice(start, end).replace(privateTag, ""));
 }
 
 export function stripPrivate(text: string): string {
-  let [kept, done] = ["", 0];
-  for (const { start, end } of findPrivateSpans(text)) [kept, done] = [kept + text.slice(done, start), end];
-  return kept + text.slice(done);
+  let result = "";
+  let copiedTo = 0;
+  for (const { start, end } of findPrivateSpans(text)) {
+    result += text.slice(copiedTo, start);
+    copiedTo = end;
+  }
+  return result + text.slice(copiedTo);
 }
