@@ -6,9 +6,11 @@ import { listProjects, resolveCheckoutProject } from "./projects/projects.ts";
 import { bindProject, isRegistered, listExistingProjectFolders, resolveRepository } from "./repositories.ts";
 import type { Settings } from "./settings.ts";
 
+// Which projects have memory switched on.
+
 /**
- * After `ams setup`, a checkout becomes a project when an agent first works in it. Nothing is written into it.
- * Only for what runs as the user, never for a request: any program can send one of those.
+ * After `ams setup`, registers a checkout as a project when an agent first works in it. Nothing is written into the
+ * checkout. Call this only from a process that the user runs, never for a request, which any program can send.
  */
 export async function adoptProject({ home, config, checkout }: Settings): Promise<void> {
   if (!checkout || !config.everyProject || config.enabled === false || isRegistered(home, config, checkout)) return;
@@ -18,29 +20,33 @@ export async function adoptProject({ home, config, checkout }: Settings): Promis
   });
 }
 
-// The switch is in the checkout, which may be moved or unplugged. So this machine remembers it too.
+// `enabled` is stored in the checkout, which may be moved or on an unplugged disk. So the state database records it
+// too.
 
-const factOf = (root: string) => `disabled projects of ${root}`;
+const disabledProjectsKey = (root: string) => `disabled projects of ${root}`;
 
 export function recordProjectEnabled(home: string, root: string, checkout: Checkout, isEnabled: boolean): void {
   recordCheckout(home, checkout);
   const ids = resolveCheckoutProject(checkout, root, home).records.map(({ id }) => id);
-  const others = (getState<string[]>(home, factOf(root)) ?? []).filter((id) => !ids.includes(id));
-  setState(home, factOf(root), isEnabled ? others : [...others, ...ids]);
+  const otherIds = (getState<string[]>(home, disabledProjectsKey(root)) ?? []).filter((id) => !ids.includes(id));
+  setState(home, disabledProjectsKey(root), isEnabled ? otherIds : [...otherIds, ...ids]);
 }
 
-/** Whatever an item of a disabled project may call it. A checkout that is here has the last word. */
+/**
+ * Lists every key by which an item may name a disabled project. A checkout that is present overrides the recorded
+ * state.
+ */
 export function listDisabledProjectKeys({ home, config }: Pick<Settings, "home" | "config">, root: string): string[] {
   const projects = listProjects(root);
   const present = listExistingProjectFolders(home, config).flatMap((folder) => {
     const checkout = findCheckout(folder, home);
     return checkout
-      ? { isOff: checkout.config?.enabled === false, ...resolveCheckoutProject(checkout, root, home, projects) }
+      ? { isDisabled: checkout.config?.enabled === false, ...resolveCheckoutProject(checkout, root, home, projects) }
       : [];
   });
-  const noted = getState<string[]>(home, factOf(root)) ?? [];
-  const away = projects.filter(
-    ({ id, keys }) => keys.some((key) => noted.includes(key)) && !present.some((one) => one.id === id),
+  const recordedIds = getState<string[]>(home, disabledProjectsKey(root)) ?? [];
+  const absent = projects.filter(
+    ({ id, keys }) => keys.some((key) => recordedIds.includes(key)) && !present.some((project) => project.id === id),
   );
-  return [...present.filter(({ isOff }) => isOff), ...away].flatMap(({ keys }) => keys);
+  return [...present.filter(({ isDisabled }) => isDisabled), ...absent].flatMap(({ keys }) => keys);
 }

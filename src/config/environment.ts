@@ -1,9 +1,11 @@
 import { homedir } from "node:os";
 import { absolutePath } from "../platform/fs/paths.ts";
 
+// The environment variables that the hook process also needs. This file must stay light, since hooks load it.
+
 export const resolveAmsHome = (env: NodeJS.ProcessEnv) => absolutePath(env.AMS_HOME || "~/.ams");
 
-/** Those that say where a coding agent keeps its chats. */
+/** The variables that say where a coding agent keeps its chats. */
 export const agentVariables = [
   "HOME",
   "USERPROFILE",
@@ -19,8 +21,8 @@ export const agentVariables = [
   "DSH_HOME",
 ];
 
-/** `HOME` is always among them. */
+/** Returns the agent variables that are set. `HOME` is always included. */
 export function readAgentVariables(env: NodeJS.ProcessEnv): Record<string, string> {
-  const given = Object.fromEntries(agentVariables.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
-  return { ...given, HOME: (process.platform === "win32" ? env.USERPROFILE : env.HOME) || homedir() };
+  const variables = Object.fromEntries(agentVariables.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+  return { ...variables, HOME: (process.platform === "win32" ? env.USERPROFILE : env.HOME) || homedir() };
 }

@@ -9,14 +9,14 @@ import type { Settings } from "./settings.ts";
 export interface Exposure {
   /** An address to listen on, besides 127.0.0.1. */
   readonly host: string | undefined;
-  /** Where people reach it through a proxy or by a name. */
+  /** The address at which people reach the daemon through a proxy or a host name. */
   readonly publicUrl: URL | undefined;
   readonly requiresToken: boolean;
 }
 
 export function resolveExposure({ home, config }: Pick<Settings, "home" | "config">, env: NodeJS.ProcessEnv): Exposure {
-  const given = env.AMS_HOST || config.daemon?.host;
-  const host = given === "127.0.0.1" || given === "localhost" ? undefined : given;
+  const configuredHost = env.AMS_HOST || config.daemon?.host;
+  const host = configuredHost === "127.0.0.1" || configuredHost === "localhost" ? undefined : configuredHost;
   const publicUrl = config.daemon?.publicUrl === undefined ? undefined : new URL(config.daemon.publicUrl);
   const isReachable = (host !== undefined && host !== "::1") || publicUrl !== undefined;
   if (isReachable && !listTokens(home).some(isTokenValid))
@@ -25,18 +25,21 @@ export function resolveExposure({ home, config }: Pick<Settings, "home" | "confi
       `The daemon would be reachable at ${publicUrl?.host ?? host}, and there is no token to ask for.`,
       "Run `ams token create --user NAME --role admin` first.",
     );
-  const isAsked = askedByVariable(env) ?? existsSync(tokenMark(home));
-  return { host, publicUrl, requiresToken: isReachable || isAsked || config.daemon?.requireToken === true };
+  const isRequested = readRequireToken(env) ?? existsSync(requireTokenFile(home));
+  return { host, publicUrl, requiresToken: isReachable || isRequested || config.daemon?.requireToken === true };
 }
 
-/** A hook or a service starts the next daemon without this shell's variables, and that one must ask for tokens too. */
+/**
+ * Saves AMS_REQUIRE_TOKEN. A hook or a service may start the next daemon without this shell's variables, and that
+ * daemon must require tokens too.
+ */
 export async function rememberTokenRequirement(home: string, env: NodeJS.ProcessEnv): Promise<void> {
-  const isAsked = askedByVariable(env);
-  if (isAsked) await replaceFile(tokenMark(home), "");
-  else if (isAsked === false) rmSync(tokenMark(home), { force: true });
+  const isRequested = readRequireToken(env);
+  if (isRequested) await replaceFile(requireTokenFile(home), "");
+  else if (isRequested === false) rmSync(requireTokenFile(home), { force: true });
 }
 
-const tokenMark = (home: string) => join(home, "state", "require-token");
+const requireTokenFile = (home: string) => join(home, "state", "require-token");
 
-const askedByVariable = ({ AMS_REQUIRE_TOKEN: value }: NodeJS.ProcessEnv) =>
+const readRequireToken = ({ AMS_REQUIRE_TOKEN: value }: NodeJS.ProcessEnv) =>
   value ? !/^(0|false|no)$/i.test(value) : undefined;

@@ -1,15 +1,18 @@
 export const phaseIds = ["P0", "P1", "P2", "P3", "P4", "P5", "P6"] as const;
 export type PhaseId = (typeof phaseIds)[number];
 
-/** A moment in a task, and how much memory an agent is given at it. */
+/** A stage of a task, with the budget of memory that an agent is given at that stage. */
 export interface Phase {
   readonly phase: PhaseId;
   readonly name: string;
   readonly when: string;
-  /** Item types; and `knowledge` for that tier, `recent` for the last sessions, `exact` for a hit that quotes the query. */
+  /**
+   * What to boost: item types, `knowledge` for that tier, `recent` for the last sessions, or `exact` for a hit that
+   * quotes the query.
+   */
   readonly favours: readonly string[];
   readonly items: number;
-  /** Titles and snippets together, in code points. */
+  /** The budget for titles and snippets together, in code points. */
   readonly chars: number;
 }
 

@@ -13,16 +13,18 @@ import type { Checkout } from "./projects/checkout.ts";
 import { checkoutsSeenAt, recordCheckout } from "./projects/identity.ts";
 import { projectAliases, resolveCheckoutProject } from "./projects/projects.ts";
 
+// The memory repositories that are registered on this machine, and which repository each project uses.
+
 export interface Repository {
   readonly name: string;
   /** The folder that holds the Markdown. */
   readonly root: string;
-  /** Its indexes, a folder for each user. */
+  /** The folder of the repository's indexes, with a subfolder for each user. */
   readonly indexDir: string;
   readonly server?: Registration["server"];
 }
 
-/** Exists on every machine, registered or not. */
+/** This repository exists on every machine, whether or not it is registered. */
 export const defaultRepositoryName = "default_repo";
 
 export function listRegistrations({ repositories, memoryDir, indexDir }: GlobalConfig): Map<string, Registration> {
@@ -45,7 +47,7 @@ export function findRepository(home: string, config: GlobalConfig, name: string)
   if (repository) return repository;
   throw new AmsError(
     "UNKNOWN_REPOSITORY",
-    `No repository is named ${JSON.stringify(name)}. Known: ${known.map((one) => one.name).join(", ")}.`,
+    `No repository is named ${JSON.stringify(name)}. Known: ${known.map((candidate) => candidate.name).join(", ")}.`,
     "Register it with `ams repo add NAME DIR`, or choose another with `ams repo use NAME`.",
   );
 }
@@ -53,21 +55,21 @@ export function findRepository(home: string, config: GlobalConfig, name: string)
 /** The folders of the projects that a person has set up on this machine. */
 export function listProjectFolders(home: string, config: GlobalConfig): string[] {
   return [...listRegistrations(config).values()].flatMap(({ locations = [] }) =>
-    locations.map((one) => absolutePath(one, home)),
+    locations.map((location) => absolutePath(location, home)),
   );
 }
 
-/** Less those that were moved or deleted, or whose disk is away. */
+/** Leaves out the folders that were moved or deleted, or whose disk is not mounted. */
 export function listExistingProjectFolders(home: string, config: GlobalConfig): string[] {
   return listProjectFolders(home, config).filter((folder) => existsSync(folder));
 }
 
-function isFolderOf({ folder, mainFolder }: Checkout, location: string): boolean {
+function isCheckoutFolder({ folder, mainFolder }: Checkout, location: string): boolean {
   return [folder, mainFolder].includes(realPath(location));
 }
 
 export function isRegistered(home: string, config: GlobalConfig, checkout: Checkout): boolean {
-  return listProjectFolders(home, config).some((location) => isFolderOf(checkout, location));
+  return listProjectFolders(home, config).some((location) => isCheckoutFolder(checkout, location));
 }
 
 const boundAtKey = (home: string, checkout: Checkout) => `location of ${localCheckoutId(checkout, home)}`;
@@ -75,57 +77,58 @@ const boundAtKey = (home: string, checkout: Checkout) => `location of ${localChe
 /** The folder that a checkout was in when it was last bound to a repository. */
 export const lastBoundFolder = (home: string, checkout: Checkout) => getState<string>(home, boundAtKey(home, checkout));
 
-/** Where a project was set up, if it has been moved since. */
-function formerFolderOf(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
+/** Returns the folder in which a project was set up, if the project has moved since. */
+function findFormerFolder(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
   if (isRegistered(home, config, checkout)) return undefined;
-  const gone = listRepositories(home, config).flatMap(({ name, root }) =>
+  const missingFolders = listRepositories(home, config).flatMap(({ name, root }) =>
     (listRegistrations(config).get(name)?.locations ?? [])
       .map((location) => ({ root, folder: absolutePath(location, home) }))
       .filter(({ folder }) => !existsSync(folder)),
   );
-  const bound = gone.length > 0 ? lastBoundFolder(home, checkout) : undefined;
-  if (gone.some(({ folder }) => folder === bound)) return bound;
-  // A move to another disk is a copy, which only its repository's record of the project can tell from a stranger.
-  const aliasesIn = new Map(
-    uniq(gone.map(({ root }) => root)).map((root) => [
+  const boundFolder = missingFolders.length > 0 ? lastBoundFolder(home, checkout) : undefined;
+  if (missingFolders.some(({ folder }) => folder === boundFolder)) return boundFolder;
+  // A move to another disk is a copy, with a new local id. Only the repository's project record can recognise it.
+  const aliasesByRoot = new Map(
+    uniq(missingFolders.map(({ root }) => root)).map((root) => [
       root,
       projectAliases(resolveCheckoutProject(checkout, root, home)),
     ]),
   );
-  return gone.find(({ root, folder }) => {
-    const aliases = aliasesIn.get(root) ?? [];
+  return missingFolders.find(({ root, folder }) => {
+    const aliases = aliasesByRoot.get(root) ?? [];
     return aliases.length > 0 && checkoutsSeenAt(home, folder).some((identity) => aliases.includes(identity));
   })?.folder;
 }
 
-/** The user that `project start` was given for this project. */
+/** Returns the user that `project start` was given for this project. */
 export function findProjectUser(home: string, config: GlobalConfig, checkout: Checkout): string | undefined {
-  return projectUserAt(config, formerFolderOf(home, config, checkout) ?? checkout.mainFolder);
+  return projectUserAt(config, findFormerFolder(home, config, checkout) ?? checkout.mainFolder);
 }
 
-/** The one that last bound this project, else one inside the project, else the active one. */
+/** Returns the project's own repository, or else the active one. */
 export function resolveRepository(home: string, config: GlobalConfig, checkout: Checkout | undefined): Repository {
-  const own = checkout && findProjectRepository(home, config, checkout);
-  return own ?? findRepository(home, config, config.activeRepository ?? defaultRepositoryName);
+  const projectRepository = checkout && findProjectRepository(home, config, checkout);
+  return projectRepository ?? findRepository(home, config, config.activeRepository ?? defaultRepositoryName);
 }
 
+/** Tries the repository that the project is bound to, then one inside the project, then the one from before a move. */
 export function findProjectRepository(home: string, config: GlobalConfig, checkout: Checkout): Repository | undefined {
-  const boundAt = (isIt: (folder: string) => boolean) => {
-    const [name] =
-      [...listRegistrations(config)].find(([, { locations }]) =>
-        locations?.some((one) => isIt(absolutePath(one, home))),
-      ) ?? [];
-    return name === undefined ? undefined : findRepository(home, config, name);
+  const findBound = (matches: (folder: string) => boolean) => {
+    for (const [name, { locations = [] }] of listRegistrations(config)) {
+      if (locations.some((location) => matches(absolutePath(location, home))))
+        return findRepository(home, config, name);
+    }
+    return undefined;
   };
-  const former = formerFolderOf(home, config, checkout);
+  const former = findFormerFolder(home, config, checkout);
   return (
-    boundAt((folder) => isFolderOf(checkout, folder)) ??
-    repositoryInside(checkout, listRepositories(home, config), home) ??
-    boundAt((folder) => folder === former)
+    findBound((folder) => isCheckoutFolder(checkout, folder)) ??
+    findRepositoryInside(checkout, listRepositories(home, config), home) ??
+    findBound((folder) => folder === former)
   );
 }
 
-function repositoryInside(
+function findRepositoryInside(
   { mainFolder }: Checkout,
   known: readonly Repository[],
   home: string,
@@ -133,51 +136,56 @@ function repositoryInside(
   const folder = join(mainFolder, ".ams", "repositories");
   const root = listFolder(folder)
     .map((name) => join(folder, name))
-    .find((one) => realPath(one) === one && [repoFileName, "users"].some((name) => existsSync(join(one, name))));
+    .find((path) => realPath(path) === path && [repoFileName, "users"].some((name) => existsSync(join(path, name))));
   if (root === undefined) return undefined;
   const name = `${basename(root)}-${fingerprint(root).slice(0, 6)}`;
-  return known.find((one) => realPath(one.root) === root) ?? { name, root, indexDir: join(home, "index", name) };
+  return (
+    known.find((candidate) => realPath(candidate.root) === root) ?? { name, root, indexDir: join(home, "index", name) }
+  );
 }
 
-/** The entry in `config` itself, to change. The default repository gets one when it first needs it. */
+/** Returns the repository's entry in `config`, to be edited in place. The entry is created if it is missing. */
 export function ensureRegistration(config: GlobalConfig, { name, root }: Repository): Registration {
   const registration = listRegistrations(config).get(name) ?? { memoryDir: root };
   config.repositories = { ...config.repositories, [name]: registration };
   return registration;
 }
 
-/** Has this machine's user `asked` go by the name `user` in one repository. */
-export function setRepositoryUser(config: GlobalConfig, repository: Repository, asked: string, user: string): void {
+/** Makes this machine's user `localUser` go by the name `user` in one repository. */
+export function setRepositoryUser(config: GlobalConfig, repository: Repository, localUser: string, user: string): void {
   const registration = ensureRegistration(config, repository);
-  registration.users = { ...registration.users, [asked]: user };
+  registration.users = { ...registration.users, [localUser]: user };
 }
 
-/** A project is in one repository's `locations` at a time. */
+/** Binds a project to a repository, and unbinds it from any other. */
 export function bindProject(home: string, config: GlobalConfig, repository: Repository, checkout: Checkout): void {
   const { mainFolder } = checkout;
-  const former = formerFolderOf(home, config, checkout);
+  const former = findFormerFolder(home, config, checkout);
   setProjectUser(config, mainFolder, projectUserAt(config, former ?? mainFolder));
   if (former !== undefined) setProjectUser(config, former, undefined);
-  const isAnothers = (location: string) => location !== former && !isFolderOf(checkout, location);
+  const isOtherProject = (location: string) => location !== former && !isCheckoutFolder(checkout, location);
   for (const other of Object.values(config.repositories ?? {}))
-    other.locations &&= other.locations.filter((location) => isAnothers(absolutePath(location, home)));
+    other.locations &&= other.locations.filter((location) => isOtherProject(absolutePath(location, home)));
   const registration = ensureRegistration(config, repository);
   registration.locations = [...(registration.locations ?? []), mainFolder];
-  // Chats may still name the folder that this replaces.
+  // Chats may still name the project's previous folder.
   recordCheckout(home, checkout, lastBoundFolder(home, checkout));
   setState(home, boundAtKey(home, checkout), mainFolder);
 }
 
-/** A remote for a memory, as it is stored. Besides what is unsafe, it refuses two slips that are easy to make. */
-export function checkMemoryRemote(written: string, checkout: Checkout | undefined): string {
-  const url = checkRemote(written);
+/**
+ * Checks the remote for a memory repository, and returns it as it is stored. Besides unsafe URLs, it rejects two easy
+ * mistakes: a bare name, and the project's own code repository.
+ */
+export function checkMemoryRemote(remoteText: string, checkout: Checkout | undefined): string {
+  const url = checkRemote(remoteText);
   const fix = "Give the URL of a repository that is only for memory, such as git@github.com:you/memory.git.";
-  // `origin`, or `owner/name`.
-  if (isAbsolute(url) && !isAbsolute(written) && !existsSync(url))
+  // This catches `origin` or `owner/name`, which would be taken for a relative path.
+  if (isAbsolute(url) && !isAbsolute(remoteText) && !existsSync(url))
     throw new AmsError("INVALID_INPUT", "The remote is neither a URL nor a folder that exists.", fix);
   const git = checkout?.git;
   if (!git || readRepoPolicy(git.root).file) return url;
-  const identityOf = (remote: string) => normaliseRemote(remote) ?? realPath(absolutePath(remote, git.root));
-  if (![git.root, ...readRemotes(git)].map(identityOf).includes(identityOf(url))) return url;
+  const toComparable = (remote: string) => normaliseRemote(remote) ?? realPath(absolutePath(remote, git.root));
+  if (![git.root, ...readRemotes(git)].map(toComparable).includes(toComparable(url))) return url;
   throw new AmsError("INVALID_INPUT", "That is this project's own repository, where AMS never writes.", fix);
 }

@@ -16,14 +16,14 @@ import {
 } from "./repositories.ts";
 import type { Settings } from "./settings.ts";
 
-/** Whose memory an operation works on. Resolved once, at the edge. */
+/** Whose memory an operation works on. It is resolved once, when the operation starts. */
 export interface Scope {
   readonly repository: Repository;
   readonly policy: RepoPolicy;
-  /** Their shared notes are searched too. */
+  /** Other repositories whose shared notes are searched too. */
   readonly attached: readonly Repository[];
   readonly user: string;
-  /** Where it is set, other projects' items are left out of searches. */
+  /** If this is set, searches leave out other projects' items. */
   readonly project?: Project;
   readonly allowedSecrets: AllowList;
 }
@@ -32,25 +32,26 @@ export interface Scope {
 export type MemoryTarget = Pick<Scope, "repository" | "attached" | "user">;
 type ScopeRequest = { readonly repository?: string; readonly user?: string };
 
-/** Unchecked, and whatever the repository, so that it can be had where `resolveMemoryTarget` fails. */
-export const requestedUser = (settings: Settings, asked: ScopeRequest) => asked.user ?? settings.user ?? loginName();
+/** The user's name before it is validated or mapped for a repository. It works even if `resolveMemoryTarget` fails. */
+export const requestedUser = (settings: Settings, request: ScopeRequest) =>
+  request.user ?? settings.user ?? loginName();
 
-export function resolveMemoryTarget(settings: Settings, asked: ScopeRequest = {}): MemoryTarget {
+export function resolveMemoryTarget(settings: Settings, request: ScopeRequest = {}): MemoryTarget {
   const { home, config, checkout } = settings;
   const repository =
-    asked.repository === undefined
+    request.repository === undefined
       ? resolveRepository(home, config, checkout)
-      : findRepository(home, config, asked.repository);
+      : findRepository(home, config, request.repository);
   const { attached: attachedNames = [], users = {} } = listRegistrations(config).get(repository.name) ?? {};
   const attached = listRepositories(home, config).filter(({ name }) => attachedNames.includes(name));
-  const named = requestedUser(settings, asked);
-  const user = repository.server?.user ?? new Map(Object.entries(users)).get(named) ?? named;
+  const localUser = requestedUser(settings, request);
+  const user = repository.server?.user ?? new Map(Object.entries(users)).get(localUser) ?? localUser;
   return { repository, attached, user: checkName("user", user) };
 }
 
-export function resolveScope(settings: Settings, asked: ScopeRequest = {}): Scope {
+export function resolveScope(settings: Settings, request: ScopeRequest = {}): Scope {
   const { home, config, checkout } = settings;
-  const { repository, attached, user } = resolveMemoryTarget(settings, asked);
+  const { repository, attached, user } = resolveMemoryTarget(settings, request);
   const policy = readRepoPolicy(repository.root);
   return {
     repository,
@@ -58,46 +59,45 @@ export function resolveScope(settings: Settings, asked: ScopeRequest = {}): Scop
     attached,
     user,
     project: checkout
-      ? projectAcross(checkout, repository, attached, home)
-      : settings.namedProject && namedAcross(settings.namedProject, repository, attached),
+      ? resolveCheckoutAcross(checkout, repository, attached, home)
+      : settings.namedProject && resolveNamedAcross(settings.namedProject, repository, attached),
     allowedSecrets: [...(config.secrets?.allow ?? []), ...(policy.file?.secrets?.allow ?? [])],
   };
 }
 
-/** Each repository has its own id for the project. */
-function projectAcross(
+/** Each repository has its own id for the project, so the keys from the attached repositories are added. */
+function resolveCheckoutAcross(
   checkout: Checkout,
-  own: Repository,
+  primary: Repository,
   attached: readonly Repository[],
   home: string,
 ): Project | undefined {
-  // A memory is under git too, but a person who stands in it is in no project.
-  if (!checkout.config && [own, ...attached].some(({ root }) => isWithin(root, checkout.folder))) return undefined;
-  const project = resolveCheckoutProject(checkout, own.root, home);
-  const inAttached = attached.flatMap(({ root }) => {
-    const theirs = resolveCheckoutProject(checkout, root, home);
-    // The team's record may have only a remote that the checkout once had.
-    return (theirs.id ? theirs : resolveNamedProject({ name: theirs.name, aliases: projectAliases(project) }, root))
-      .keys;
+  // A memory repository is a git checkout too, but a person who works inside it is not in a project.
+  if (!checkout.config && [primary, ...attached].some(({ root }) => isWithin(root, checkout.folder))) return undefined;
+  const project = resolveCheckoutProject(checkout, primary.root, home);
+  const attachedKeys = attached.flatMap(({ root }) => {
+    const match = resolveCheckoutProject(checkout, root, home);
+    if (match.id) return match.keys;
+    // The attached repository may know the project only by a remote that the checkout used to have.
+    return resolveNamedProject({ name: match.name, aliases: projectAliases(project) }, root).keys;
   });
-  return { ...project, keys: uniq([...project.keys, ...inAttached]) };
+  return { ...project, keys: uniq([...project.keys, ...attachedKeys]) };
 }
 
-function namedAcross(named: NamedProject, own: Repository, attached: readonly Repository[]): Project {
-  const project = resolveNamedProject(named, own.root);
+function resolveNamedAcross(named: NamedProject, primary: Repository, attached: readonly Repository[]): Project {
+  const project = resolveNamedProject(named, primary.root);
   const identity = "id" in named ? { name: project.name, aliases: projectAliases(project) } : named;
-  return {
-    ...project,
-    keys: uniq([...project.keys, ...attached.flatMap(({ root }) => resolveNamedProject(identity, root).keys)]),
-  };
+  const attachedKeys = attached.flatMap(({ root }) => resolveNamedProject(identity, root).keys);
+  return { ...project, keys: uniq([...project.keys, ...attachedKeys]) };
 }
 
-/** The default user. Where team mates have the same, ledger/namesakes.ts tells them apart. */
+/** The default user name. Teammates may have the same one; the store detects that and asks for another. */
 export function loginName(): string {
   try {
     const name = userInfo().username.replace(/[^\p{L}\p{N}._-]+/gu, "-");
     return namePattern.test(name) ? name : "user";
   } catch {
-    return "user"; // a container may run under an id that has no name
+    // A container may run under a user id that has no name.
+    return "user";
   }
 }

@@ -11,27 +11,30 @@ import { type Checkout, findCheckout } from "./projects/checkout.ts";
 import type { NamedProject } from "./projects/identity.ts";
 import { findProjectUser } from "./repositories.ts";
 
-/** The environment over the project's configuration, over the global one, over the defaults. */
+/**
+ * The effective configuration. The environment overrides the project's file, which overrides the global file and the
+ * defaults.
+ */
 export interface Settings {
   readonly home: string;
   readonly config: GlobalConfig;
   readonly workingFolder: string | undefined;
-  /** The project that the caller is in. */
+  /** The checkout that the caller is in. */
   readonly checkout: Checkout | undefined;
-  /** The same for a caller whose checkout is on another machine, or who has none. */
+  /** The caller's project, if its checkout is on another machine or it has none. */
   readonly namedProject?: NamedProject;
   readonly user: string | undefined;
   readonly model: string;
-  /** Of the locale. */
+  /** The language of the locale. */
   readonly language: string | undefined;
   readonly modelDir: string;
   readonly hubUrl: string;
-  /** The daemon's, unchecked: only what uses it should fail for it. */
+  /** The daemon's port. It is not validated here, so that a bad value fails only the commands that use it. */
   readonly port: number;
   /** Where the coding agents keep their chats. */
   readonly agentVariables: Readonly<Record<string, string>>;
   readonly tokenizer: TokenEncoding;
-  /** What the searches of one task share, and how long a repeat is skipped. */
+  /** The characters that one task's searches share, and how long a repeated search is skipped. */
   readonly task: { readonly chars: number; readonly cooldownMinutes: number };
 }
 
@@ -39,7 +42,8 @@ export const defaultPort = 8765;
 
 export function loadSettings(env: NodeJS.ProcessEnv = process.env, workingFolder?: string): Settings {
   const home = resolveAmsHome(env);
-  restrictToOwner(home); // it may be from an earlier release, or made by hand
+  // The folder may come from an earlier release, or have been made by hand.
+  restrictToOwner(home);
   const checkout = workingFolder === undefined ? undefined : findCheckout(workingFolder, home);
   const config = mergeConfig(readGlobalConfig(home), pickPreferences(checkout?.config ?? {}));
   return {

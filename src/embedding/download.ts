@@ -10,11 +10,13 @@ import { type Monitor, startProgress } from "../platform/progress.ts";
 import { folderRevision } from "./catalogue.ts";
 import type { ModelFile } from "./manifest.ts";
 
+// Copies a model's files from the Hugging Face hub or from a local folder.
+
 /** Where a model's files come from: a repository on the hub, or a folder. */
 export interface ModelOrigin {
-  /** Undefined if it has no such file. */
+  /** Returns undefined if the origin has no such file. */
   lookUp(path: string): Promise<(ExpectedFile & { readonly revision: string }) | undefined>;
-  /** Copies these files of one revision into `folder`, each whole or not at all. */
+  /** Copies these files of one revision into `folder`, each atomically. */
   fetch(files: readonly ExpectedFile[], revision: string, folder: string): Promise<ModelFile[]>;
 }
 
@@ -24,14 +26,14 @@ export function openOrigin(id: string, hubUrl: string, monitor: Monitor): ModelO
 
 function hubOrigin(id: string, hubUrl: string, monitor: Monitor): ModelOrigin {
   const { signal } = monitor;
-  const urlOf = (revision: string, path: string) => `${hubUrl}/${id}/resolve/${revision}/${path}`;
+  const fileUrl = (revision: string, path: string) => `${hubUrl}/${id}/resolve/${revision}/${path}`;
   return {
-    lookUp: (path) => lookUpOnHub(urlOf("main", path), path, signal),
+    lookUp: (path) => lookUpOnHub(fileUrl("main", path), path, signal),
     fetch(files, revision, folder) {
       const total = sum(files.map(({ bytes = 0 }) => bytes));
       const onBytes = startProgress(monitor, { label: `Downloading ${id}`, unit: "bytes", total });
       return fetchEach(files, folder, (expected, destination) =>
-        download({ url: urlOf(revision, expected.path), expected, destination, onBytes, signal }),
+        download({ url: fileUrl(revision, expected.path), expected, destination, onBytes, signal }),
       );
     },
   };
@@ -74,10 +76,10 @@ export async function hashModelFile(folder: string, path: string): Promise<Model
   return { path, bytes, sha256: hash.digest("hex") };
 }
 
-/** A file, with as much as is known of it beforehand. */
+/** A file to fetch, with its size and hash if they are known beforehand. */
 export type ExpectedFile = Pick<ModelFile, "path"> & Partial<ModelFile>;
 
-export interface Download {
+interface Download {
   readonly url: string;
   readonly expected: ExpectedFile;
   readonly destination: string;
@@ -85,14 +87,14 @@ export interface Download {
   readonly signal?: AbortSignal;
 }
 
-const stallMs = 60_000;
-const attempts = 3;
+const stallTimeoutMs = 60_000;
+const maxAttempts = 3;
 
-/** A failure that another try will not mend. */
-class Refusal extends Error {}
+/** A failure that retrying will not fix. */
+class PermanentError extends Error {}
 
-/** The file appears at `destination` whole and verified, or not at all. */
-export async function download(job: Download): Promise<void> {
+/** The file appears at `destination` complete and verified, or not at all. */
+async function download(job: Download): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     let received = 0;
     const onBytes = (count: number) => {
@@ -100,29 +102,29 @@ export async function download(job: Download): Promise<void> {
       job.onBytes(count);
     };
     try {
-      return await fetchOnce({ ...job, onBytes });
+      return await downloadOnce({ ...job, onBytes });
     } catch (error) {
       job.signal?.throwIfAborted();
       job.onBytes(-received);
       if (systemCodeOf(error) === "ENOSPC") throw error;
-      // With no byte received the network is absent, not flaky, and the user should not wait to hear so.
-      if (received > 0 && attempt < attempts && !(error instanceof Refusal)) continue;
-      throw unreachable(job.url, job.expected.path, error);
+      // If no byte arrived, the network is down rather than flaky, and the user should hear that at once.
+      if (received > 0 && attempt < maxAttempts && !(error instanceof PermanentError)) continue;
+      throw downloadError(job.url, job.expected.path, error);
     }
   }
 }
 
-/** What the hub says of a file, without fetching it. Undefined if it has none by that name. */
-export async function lookUpOnHub(
+/** Asks the hub about a file without downloading it. Returns undefined if the hub has no such file. */
+async function lookUpOnHub(
   url: string,
   path: string,
   signal?: AbortSignal,
 ): Promise<(ExpectedFile & { revision: string }) | undefined> {
-  // A large file is a redirect, which carries the size and the hash.
+  // For a large file the hub answers with a redirect, whose headers carry the size and the hash.
   return request(url, { method: "HEAD", redirect: "manual", signal }, async ({ status, headers }) => {
     // The hub answers 401 for a model that does not exist, since it might be a private one.
     if (status === 404 || status === 401) return undefined;
-    if (status >= 400) throw new Refusal(`the server answered ${status}`);
+    if (status >= 400) throw new PermanentError(`the server answered ${status}`);
     const size = headers.get("x-linked-size") ?? (status === 200 ? headers.get("content-length") : null);
     return {
       path,
@@ -132,11 +134,11 @@ export async function lookUpOnHub(
     };
   }).catch((error) => {
     signal?.throwIfAborted();
-    throw unreachable(url, path, error);
+    throw downloadError(url, path, error);
   });
 }
 
-function unreachable(url: string, path: string, error: unknown): AmsError {
+function downloadError(url: string, path: string, error: unknown): AmsError {
   const cause = error instanceof Error && error.cause ? error.cause : error;
   return new AmsError(
     "MODEL_UNAVAILABLE",
@@ -147,7 +149,7 @@ function unreachable(url: string, path: string, error: unknown): AmsError {
 
 async function request<T>(url: string, init: RequestInit, read: (response: Response) => Promise<T>): Promise<T> {
   const { fetch } = await import("undici");
-  const dispatcher = await openDispatcher({ headersTimeout: stallMs, bodyTimeout: stallMs });
+  const dispatcher = await openDispatcher({ headersTimeout: stallTimeoutMs, bodyTimeout: stallTimeoutMs });
   try {
     return await read(await fetch(url, { ...init, dispatcher }));
   } finally {
@@ -155,13 +157,13 @@ async function request<T>(url: string, init: RequestInit, read: (response: Respo
   }
 }
 
-function fetchOnce({ url, expected, destination, onBytes, signal }: Download): Promise<void> {
-  async function* verified(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+function downloadOnce({ url, expected, destination, onBytes, signal }: Download): Promise<void> {
+  async function* verify(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     const hash = createHash("sha256");
     let size = 0;
     for await (const piece of body) {
       size += piece.length;
-      if (size > (expected.bytes ?? size)) throw new Refusal("it is larger than it should be");
+      if (size > (expected.bytes ?? size)) throw new PermanentError("it is larger than it should be");
       hash.update(piece);
       onBytes(piece.length);
       yield piece;
@@ -170,7 +172,7 @@ function fetchOnce({ url, expected, destination, onBytes, signal }: Download): P
   }
 
   return request(url, { signal }, async ({ ok, body, status }) => {
-    if (!ok || !body) throw new Refusal(`the server answered ${status}`);
-    await replaceFile(destination, verified(body));
+    if (!ok || !body) throw new PermanentError(`the server answered ${status}`);
+    await replaceFile(destination, verify(body));
   });
 }

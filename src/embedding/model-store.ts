@@ -18,35 +18,37 @@ import {
 } from "./manifest.ts";
 import { findRuntime, installRuntime } from "./runtime.ts";
 
-/** A verified model and the code that runs it. Plain data, so it can be sent to a worker. */
-export interface LocalModel<Source extends ModelManifest = EncoderManifest> {
-  readonly manifest: Source;
+// The folder of downloaded models: finds, verifies, downloads and compiles them.
+
+/** A verified model and the runtime that runs it. It is plain data, so it can be sent to a worker. */
+export interface LocalModel<Manifest extends ModelManifest = EncoderManifest> {
+  readonly manifest: Manifest;
   readonly folder: string;
-  /** The ONNX file, in the folder. */
+  /** The path of the ONNX file, relative to `folder`. */
   readonly graph: string;
   readonly runtime: string;
-  /** Of each file by its full path, from before its hash was checked. */
+  /** Each file's stamp from just before its hash was checked, by full path. */
   readonly stamps?: Readonly<Record<string, string | undefined>>;
 }
 
 export type ModelLocations = Pick<Settings, "modelDir" | "hubUrl">;
 
 const compiledFile = "ams-int8.onnx";
-/** Says what the compiled file was made from, so that the far larger weights need not be kept. */
+/** Records what the compiled file was made from, so that the much larger original weights can be deleted. */
 const receiptFile = "ams-int8.json";
 
-/** The model as it is on this machine. Never uses the network. */
-export async function findModel<Source extends ModelManifest>(
-  manifest: Source,
+/** Returns the model if it is on this machine and undamaged, and throws otherwise. It never uses the network. */
+export async function findModel<Manifest extends ModelManifest>(
+  manifest: Manifest,
   { modelDir }: ModelLocations,
-): Promise<LocalModel<Source>> {
+): Promise<LocalModel<Manifest>> {
   const folder = modelFolder(manifest.id, modelDir);
   const runtime = findRuntime(modelDir);
-  const needed = filesToRun(manifest, folder);
-  const graph = needed?.find(({ path }) => path.endsWith(".onnx"))?.path;
-  const paths = (needed ?? []).map(({ path }) => join(folder, path));
+  const files = listFilesToRun(manifest, folder);
+  const graph = files?.find(({ path }) => path.endsWith(".onnx"))?.path;
+  const paths = (files ?? []).map(({ path }) => join(folder, path));
   const stamps = Object.fromEntries(paths.map((path) => [path, readStamp(path)]));
-  if (runtime && graph && (await damagedAmong(needed ?? [], folder)).length === 0)
+  if (runtime && graph && (await findDamagedFiles(files ?? [], folder)).length === 0)
     return { manifest, folder, graph, runtime, stamps };
   const problem = runtime
     ? `The model ${manifest.id} is not downloaded, or is damaged.`
@@ -54,24 +56,24 @@ export async function findModel<Source extends ModelManifest>(
   throw new AmsError("MODEL_UNAVAILABLE", problem, "Run `ams index` with a network connection.");
 }
 
-/** A quick look, which checks no hash. */
+/** Checks only that the files exist, without hashing them. */
 export function isModelInstalled(manifest: ModelManifest, modelDir: string): boolean {
   const folder = modelFolder(manifest.id, modelDir);
-  return filesToRun(manifest, folder)?.every(({ path }) => existsSync(join(folder, path))) ?? false;
+  return listFilesToRun(manifest, folder)?.every(({ path }) => existsSync(join(folder, path))) ?? false;
 }
 
-/** Fetches whatever is missing or damaged. */
-export function fetchModel<Source extends ModelManifest>(
-  manifest: Source,
+/** Like `findModel`, but downloads whatever is missing or damaged. */
+export function fetchModel<Manifest extends ModelManifest>(
+  manifest: Manifest,
   location: ModelLocations,
   monitor: Monitor,
-): Promise<LocalModel<Source>> {
+): Promise<LocalModel<Manifest>> {
   return findModel(manifest, location).catch(() =>
     withDownloadLock(location, monitor, () => installModel(manifest, location, monitor)),
   );
 }
 
-/** Of several processes that ask at once, one downloads. */
+/** Makes sure that only one of several processes downloads. */
 export function withDownloadLock<T>(
   { modelDir }: ModelLocations,
   monitor: Monitor,
@@ -81,18 +83,18 @@ export function withDownloadLock<T>(
   return withLock(join(modelDir, "download.lock"), { signal: monitor.signal, onWait }, work);
 }
 
-/** The caller must be alone in the store. */
-export async function installModel<Source extends ModelManifest>(
-  manifest: Source,
+/** The caller must hold the download lock. */
+export async function installModel<Manifest extends ModelManifest>(
+  manifest: Manifest,
   location: ModelLocations,
   monitor: Monitor,
-): Promise<LocalModel<Source>> {
+): Promise<LocalModel<Manifest>> {
   const { modelDir, hubUrl } = location;
   const folder = modelFolder(manifest.id, modelDir);
-  const compiled = compiledFileOf(manifest, folder);
-  const isCompiled = compiled !== undefined && (await damagedAmong([compiled], folder)).length === 0;
-  const wanted = manifest.files.filter(({ path }) => !(isCompiled && path === safetensorsFile));
-  const missing = await damagedAmong(wanted, folder);
+  const compiled = readCompiledFile(manifest, folder);
+  const isCompiled = compiled !== undefined && (await findDamagedFiles([compiled], folder)).length === 0;
+  const required = manifest.files.filter(({ path }) => !(isCompiled && path === safetensorsFile));
+  const missing = await findDamagedFiles(required, folder);
   if (missing.length > 0) await openOrigin(manifest.id, hubUrl, monitor).fetch(missing, manifest.revision, folder);
   if (needsCompiling(manifest) && !isCompiled) await compile(manifest, folder, monitor);
   rmSync(join(folder, safetensorsFile), { force: true });
@@ -112,31 +114,31 @@ async function compile(manifest: ModelManifest, folder: string, monitor: Monitor
   } catch (error) {
     throw systemCodeOf(error) ? error : unusableModelError(manifest.id, `${safetensorsFile}: ${messageOf(error)}`);
   }
-  const receipt = { from: recipeOf(manifest), file: await hashModelFile(folder, compiledFile) };
+  const receipt = { from: compilerInputs(manifest), file: await hashModelFile(folder, compiledFile) };
   await replaceFile(join(folder, receiptFile), JSON.stringify(receipt));
 }
 
-function recipeOf({ files }: ModelManifest): string {
+function compilerInputs({ files }: ModelManifest): string {
   return [compilerVersion, ...files.map(({ sha256 }) => sha256)].join(" ");
 }
 
-function compiledFileOf(manifest: ModelManifest, folder: string): ModelFile | undefined {
+function readCompiledFile(manifest: ModelManifest, folder: string): ModelFile | undefined {
   try {
     const { from, file } = JSON.parse(readFileSync(join(folder, receiptFile), "utf8"));
-    return from === recipeOf(manifest) ? file : undefined;
+    return from === compilerInputs(manifest) ? file : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Undefined if it has yet to be compiled. */
-function filesToRun(manifest: ModelManifest, folder: string): readonly ModelFile[] | undefined {
+/** Returns undefined if the model still has to be compiled. */
+function listFilesToRun(manifest: ModelManifest, folder: string): readonly ModelFile[] | undefined {
   if (!needsCompiling(manifest)) return manifest.files;
-  const compiled = compiledFileOf(manifest, folder);
+  const compiled = readCompiledFile(manifest, folder);
   return compiled && [...manifest.files.filter(({ path }) => path !== safetensorsFile), compiled];
 }
 
-async function damagedAmong(files: readonly ModelFile[], folder: string): Promise<ModelFile[]> {
-  const found = await Promise.all(files.map(({ path }) => hashModelFile(folder, path).catch(() => undefined)));
-  return files.filter(({ sha256 }, index) => found[index]?.sha256 !== sha256);
+async function findDamagedFiles(files: readonly ModelFile[], folder: string): Promise<ModelFile[]> {
+  const actual = await Promise.all(files.map(({ path }) => hashModelFile(folder, path).catch(() => undefined)));
+  return files.filter(({ sha256 }, index) => actual[index]?.sha256 !== sha256);
 }

@@ -12,7 +12,7 @@ import { loadRuntime, type Transformers } from "./runtime.ts";
  * batches slower, and an int8 model's output would depend on the rest of the batch.
  */
 export class OnnxModel {
-  /** What stands before and after a text: all that an empty one encodes to. */
+  /** The special tokens that go before and after a text. They are what an empty text encodes to. */
   readonly start: number;
   readonly end: number;
 
@@ -24,9 +24,9 @@ export class OnnxModel {
     [this.start = 0, this.end = 0] = tokenizer.encode("");
   }
 
-  /** One thread by default: sharing cores out between workers scales better than within one model. */
+  /** Uses one thread by default, because cores are used better by several workers than by one model. */
   static load(model: LocalModel<ModelManifest>, threads = 1): Promise<OnnxModel> {
-    // Damaged weights may well load, and their vectors would be cached for good.
+    // Damaged weights may still load, and their wrong vectors would then be cached permanently.
     return OnnxModel.#open(model, threads).finally(() => requireUnchanged(model));
   }
 
@@ -48,7 +48,8 @@ export class OnnxModel {
         config: new runtime.PretrainedConfig(JSON.parse(read("config.json"))),
         subfolder: posix.dirname(graph),
         model_file_name: posix.basename(graph, ".onnx"),
-        dtype: "fp32", // which here means only that the file's name has no suffix
+        // Here "fp32" means only that the file's name has no suffix.
+        dtype: "fp32",
         device: "cpu",
         session_options: { intraOpNumThreads: threads, interOpNumThreads: 1 },
       });
@@ -63,13 +64,13 @@ export class OnnxModel {
     return this.tokenizer.encode(text, { add_special_tokens: false });
   }
 
-  /** The model's first output. Tokens from `secondText` on belong to the second text of a pair. */
-  async run(tokens: readonly number[], secondText = tokens.length): Promise<Float32Array> {
+  /** Returns the model's first output. Tokens from `secondTextStart` on belong to the second text of a pair. */
+  async run(tokens: readonly number[], secondTextStart = tokens.length): Promise<Float32Array> {
     const tensor = (data: BigInt64Array) => new this.runtime.Tensor("int64", data, [1, tokens.length]);
     const outputs: Record<string, Tensor> = await this.model({
       input_ids: tensor(BigInt64Array.from(tokens, BigInt)),
       attention_mask: tensor(new BigInt64Array(tokens.length).fill(1n)),
-      token_type_ids: tensor(new BigInt64Array(tokens.length).fill(1n, secondText)),
+      token_type_ids: tensor(new BigInt64Array(tokens.length).fill(1n, secondTextStart)),
     });
     return (outputs.last_hidden_state ?? outputs.token_embeddings ?? Object.values(outputs)[0])?.data as Float32Array;
   }
@@ -81,14 +82,14 @@ function requireUnchanged({ manifest, stamps = {} }: LocalModel<ModelManifest>):
   throw new AmsError("MODEL_UNAVAILABLE", message, "Run `ams index`, which fetches whatever is damaged.");
 }
 
-interface Options {
+interface WordPieceOptions {
   readonly do_lower_case?: boolean;
   readonly strip_accents?: boolean | null;
   readonly tokenize_chinese_chars?: boolean;
 }
 
-/** The tokenizer.json of an older BERT, which comes with only a list of its word pieces. */
-export function buildWordPieceTokenizer(list: string, options: Options): object {
+/** Builds a tokenizer.json for an older BERT, which comes with only a list of its word pieces. */
+function buildWordPieceTokenizer(list: string, options: WordPieceOptions): object {
   const pieces = list.replace(/\r?\n$/, "").split(/\r?\n/);
   const vocab = Object.fromEntries(pieces.map((piece, id) => [piece, id]));
   return {

@@ -3,7 +3,7 @@ import { type Database, isCorruptionError, statement } from "../platform/sqlite/
 import { DisposableDatabase } from "../platform/sqlite/disposable-database.ts";
 import { fromBlob, toBlob, type Vector } from "./vectors.ts";
 
-/** The vectors of the passage with this hash. */
+/** A passage's vectors, with the hash of the passage. */
 export interface Embedding {
   readonly hash: string;
   readonly vectors: readonly Vector[];
@@ -14,7 +14,7 @@ const schema = {
   sql: "CREATE TABLE embeddings (hash TEXT NOT NULL UNIQUE, parts INTEGER NOT NULL, vectors BLOB NOT NULL)",
 };
 
-/** Every vector that a model has made on this machine. It outlives indexes, so no text is embedded twice. */
+/** Caches every vector that a model has made on this machine. It outlives indexes, so no text is embedded twice. */
 export class VectorCache {
   readonly #file: DisposableDatabase;
 
@@ -24,7 +24,7 @@ export class VectorCache {
 
   get(hash: string): Vector[] | undefined {
     const sql = "SELECT parts, vectors FROM embeddings WHERE hash = ?";
-    const row = this.#use((db) => statement<{ parts: number; vectors: Buffer }>(db, sql).get(hash));
+    const row = this.#withRecovery((db) => statement<{ parts: number; vectors: Buffer }>(db, sql).get(hash));
     if (!row) return undefined;
     const size = row.vectors.length / row.parts;
     return Array.from({ length: row.parts }, (_, part) =>
@@ -33,7 +33,7 @@ export class VectorCache {
   }
 
   put(embeddings: readonly Embedding[]): void {
-    this.#use((db) => {
+    this.#withRecovery((db) => {
       const insert = statement(db, "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)");
       db.transaction(() => {
         for (const { hash, vectors } of embeddings)
@@ -46,8 +46,8 @@ export class VectorCache {
     this.#file.close();
   }
 
-  /** Damage is dealt with here, or the caller would take it for damage to its index. */
-  #use<T>(work: (db: Database) => T): T {
+  /** Corruption is handled here, because the caller would mistake it for corruption of its index. */
+  #withRecovery<T>(work: (db: Database) => T): T {
     try {
       return work(this.#file.db);
     } catch (error) {

@@ -18,13 +18,13 @@ export function fromBlob(blob: Buffer): Vector {
   return new Int8Array(blob.buffer, blob.byteOffset, blob.byteLength);
 }
 
-/** The sign of each component, eight to a byte with the first lowest, in whole 32-bit words. */
+/** Packs the sign of each component into one bit, lowest bit first, padded to whole 32-bit words. */
 export function toBinaryCode(vector: Vector): Buffer {
-  const signs = Buffer.alloc(Math.ceil(vector.length / 32) * 4);
+  const code = Buffer.alloc(Math.ceil(vector.length / 32) * 4);
   vector.forEach((value, index) => {
-    if (value > 0) signs[index >>> 3] = (signs[index >>> 3] ?? 0) | (1 << (index & 7));
+    if (value > 0) code[index >>> 3] = (code[index >>> 3] ?? 0) | (1 << (index & 7));
   });
-  return signs;
+  return code;
 }
 
 export function dot(a: Vector, b: Vector): number {
@@ -37,14 +37,14 @@ export function cosineSimilarity(a: Vector, b: Vector): number {
   return dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
 }
 
-/** A chunk as the model reads it. */
+/** A chunk as the model reads it. The fields are named after the columns of the `chunks` table. */
 export interface EmbeddingInput {
-  /** What the text is about (title, headings). Each part of a long text repeats it. */
+  /** The context prefix: the title and headings. It is repeated in each window of a long text. */
   readonly lead: string;
   readonly text: string;
 }
 
-/** What its vectors are cached under. */
+/** The key under which a passage's vectors are cached. */
 export function passageHash({ lead, text }: EmbeddingInput): string {
   return fingerprint(`${lead}\0${text}`);
 }

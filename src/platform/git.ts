@@ -167,7 +167,9 @@ export function parseBatchBlobs(output: Buffer): (Buffer | undefined)[] {
 }
 
 function gitEnvironment(): NodeJS.ProcessEnv {
-  const inheritedEntries = Object.entries(process.env).filter(([name]) => !gitVariable.test(name) || inheritedVariable.test(name));
+  const inheritedEntries = Object.entries(process.env).filter(
+    ([name]) => !gitVariable.test(name) || inheritedVariable.test(name),
+  );
   const userNoProxy = process.env.no_proxy ?? process.env.NO_PROXY;
   const no_proxy = userNoProxy === "*" ? userNoProxy : ["localhost,127.0.0.1,::1", userNoProxy].filter(Boolean).join();
   return { ...Object.fromEntries(inheritedEntries), ...fixedVariables, no_proxy, NO_PROXY: no_proxy };

@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { codeRepository, commitCode, git, machines, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
-const sees = async (box, cwd, word = "walrus") => (await box.paths(word, {}, { cwd })).length > 0;
+const findsNote = async (box, cwd, word = "walrus") => (await box.paths(word, {}, { cwd })).length > 0;
 
-function cloneOf(source, remote) {
+function cloneRepository(source, remote) {
   const folder = newFolder("copy");
   git(source, "clone", source, folder);
   git(folder, "remote", ...(remote ? ["set-url", "origin", remote] : ["remove", "origin"]));
@@ -23,13 +23,13 @@ test("a project keeps its memory through a move, a first commit, a remote, subfo
   git(cwd, "remote", "add", "origin", "git@example.invalid:Team/App.git");
   mkdirSync(join(cwd, "src"));
   git(cwd, "worktree", "add", "--detach", `${cwd}-tree`);
-  for (const place of [cwd, join(cwd, "src"), `${cwd}-tree`]) expect(await sees(box, place), place).toBe(true);
+  for (const place of [cwd, join(cwd, "src"), `${cwd}-tree`]) expect(await findsNote(box, place), place).toBe(true);
 
   await box.run("beginTask", { task: "x" }, { cwd });
   const sameRemote = codeRepository();
   git(sameRemote, "remote", "add", "origin", "https://ana:t0ken@example.invalid/team/app/");
-  for (const place of [cloneOf(cwd), cloneOf(cwd, "git@work-alias:team/app"), sameRemote])
-    expect(await sees(box, place)).toBe(true);
+  for (const place of [cloneRepository(cwd), cloneRepository(cwd, "git@work-alias:team/app"), sameRemote])
+    expect(await findsNote(box, place)).toBe(true);
   await box.run("addSession", { task: "t" }, { cwd: sameRemote });
   expect((await box.run("projectList")).projects).toMatchObject([
     { name: "app", remotes: ["example.invalid/team/app"] },
@@ -39,45 +39,51 @@ test("a project keeps its memory through a move, a first commit, a remote, subfo
 
 test("a folder's name or path is no identity", async () => {
   const box = new Sandbox();
-  const [cwd, namesake] = [codeRepository("api"), codeRepository("api")];
+  const cwd = codeRepository("api");
+  const sameName = codeRepository("api");
   await box.learn("Walrus.", {}, { cwd });
   await box.suggest("Narwhal.", {}, { cwd });
-  expect((await box.run("search", { query: "walrus" }, { cwd: namesake })).why_empty.reason).toBe("other_projects");
-  expect(await box.run("review", {}, { cwd: namesake })).toMatchObject({ pending: 0, in_other_projects: 1 });
-  expect((await box.run("beginTask", { task: "walrus" }, { cwd: namesake })).recent_sessions).toEqual([]);
-  expect(await box.paths("walrus", { all_projects: true }, { cwd: namesake })).toEqual(["facts.md"]);
-  expect([await sees(box, newFolder()), await sees(box, box.root)], "outside any project").toEqual([true, true]);
+  expect((await box.run("search", { query: "walrus" }, { cwd: sameName })).why_empty.reason).toBe("other_projects");
+  expect(await box.run("review", {}, { cwd: sameName })).toMatchObject({ pending: 0, in_other_projects: 1 });
+  expect((await box.run("beginTask", { task: "walrus" }, { cwd: sameName })).recent_sessions).toEqual([]);
+  expect(await box.paths("walrus", { all_projects: true }, { cwd: sameName })).toEqual(["facts.md"]);
+  expect([await findsNote(box, newFolder()), await findsNote(box, box.root)], "outside any project").toEqual([
+    true,
+    true,
+  ]);
   rmSync(cwd, { recursive: true });
   renameSync(codeRepository("api"), cwd);
-  expect(await sees(box, cwd)).toBe(false);
+  expect(await findsNote(box, cwd)).toBe(false);
 });
 
-test("a pinned name joins, and a package or a separate fork stands apart", async () => {
+test("checkouts with one pinned name are one project, but a package or a separate fork is its own", async () => {
   const box = new Sandbox();
-  const [cwd, plain] = [codeRepository(), newFolder()];
+  const cwd = codeRepository();
+  const plain = newFolder();
   for (const folder of [cwd, plain]) await box.run("projectInit", { name: "shop" }, { cwd: folder });
   await box.learn("Walrus.", {}, { cwd });
   box.write({ "by-hand.md": "---\nproject: Shop\n---\nNarwhal." });
-  const [fork, inner] = [cloneOf(cwd), join(cwd, "packages", "x")];
+  const fork = cloneRepository(cwd);
+  const inner = join(cwd, "packages", "x");
   mkdirSync(inner, { recursive: true });
   await box.run("projectInit", { separate: true }, { cwd: fork });
   await box.run("projectInit", { here: true }, { cwd: inner });
   for (const word of ["walrus", "narwhal"])
-    expect([await sees(box, plain, word), await sees(box, fork, word), await sees(box, inner, word)]).toEqual([
-      true,
-      false,
-      false,
-    ]);
+    expect([
+      await findsNote(box, plain, word),
+      await findsNote(box, fork, word),
+      await findsNote(box, inner, word),
+    ]).toEqual([true, false, false]);
 });
 
-test("two machines that each mint an id end up with one project", async () => {
+test("two machines that each create an id end up with one project", async () => {
   const [a, b] = await machines("dev", "dev");
   const here = codeRepository();
-  const there = cloneOf(here);
+  const there = cloneRepository(here);
   await a.learn("Walrus.", {}, { cwd: here });
   await b.learn("Narwhal.", {}, { cwd: there });
   for (const box of [a, b, a]) await box.run("sync");
-  expect([await sees(a, here, "narwhal"), await sees(b, there, "walrus")]).toEqual([true, true]);
+  expect([await findsNote(a, here, "narwhal"), await findsNote(b, there, "walrus")]).toEqual([true, true]);
   const { projects } = await a.run("projectList");
   expect([projects.length, (await b.run("projectList")).projects]).toEqual([1, projects]);
 });
@@ -96,11 +102,11 @@ test("rename and merge rewrite no note, and purge takes one project's alone", as
   await expect(box.run("projectRename", { project: "blog", new_name: "store" })).rejects.toThrow("Another project");
   await expect(box.run("projectMerge", { project: "nope" }, shop)).rejects.toMatchObject({ code: "UNKNOWN_PROJECT" });
   expect(await box.run("projectMerge", { project: "store", into: "blog" })).toMatchObject({ name: "blog" });
-  expect([await sees(box, blog.cwd), await sees(box, shop.cwd, "narwhal"), await sees(box, wiki.cwd)]).toEqual([
-    true,
-    true,
-    false,
-  ]);
+  expect([
+    await findsNote(box, blog.cwd),
+    await findsNote(box, shop.cwd, "narwhal"),
+    await findsNote(box, wiki.cwd),
+  ]).toEqual([true, true, false]);
   expect(await box.run("projectPurge", { project: "blog" })).toMatchObject({
     applied: false,
     items: 5,
@@ -112,7 +118,7 @@ test("rename and merge rewrite no note, and purge takes one project's alone", as
   await box.run("projectDisable", {}, shop);
   await box.run("projectPurge", { yes: true }, shop);
   expect(JSON.stringify(filesUnder(box.notes))).not.toMatch(/walrus|narwhal/i);
-  expect([await sees(box, wiki.cwd, "otter"), git(box.root, "show", "HEAD:users/dev/memory/facts.md")]).toEqual([
+  expect([await findsNote(box, wiki.cwd, "otter"), git(box.root, "show", "HEAD:users/dev/memory/facts.md")]).toEqual([
     true,
     expect.stringContaining("Walrus"),
   ]);
@@ -149,9 +155,12 @@ test("where memory is disabled, nothing is read or written until it is enabled",
 
 test("each project stays with its own repository, and one inside it is found", async () => {
   const box = new Sandbox();
-  const [a, b, c] = [codeRepository(), codeRepository(), codeRepository()];
+  const a = codeRepository();
+  const b = codeRepository();
+  const c = codeRepository();
   const current = async (cwd) => (await box.run("repoCurrent", {}, { cwd })).memory_dir;
-  const [work, home] = [newFolder(), newFolder()];
+  const work = newFolder();
+  const home = newFolder();
   await expect(box.run("projectInit", {}, { cwd: a, repository: "work" })).rejects.toMatchObject({
     code: "UNKNOWN_REPOSITORY",
   });
@@ -176,10 +185,10 @@ test("each project stays with its own repository, and one inside it is found", a
     { locations: [] },
   ]);
   box.write({ ".ams/repositories/default/users/dev/memory/a.md": "Walrus." }, c);
-  expect(await sees(box, c)).toBe(true);
+  expect(await findsNote(box, c)).toBe(true);
 });
 
-test("a project's configuration lies over the global one, and a mistake names its file and key", async () => {
+test("a project's configuration overrides the global one, and a mistake names its file and key", async () => {
   const box = new Sandbox();
   const cwd = newFolder();
   box.configure({ phases: { P2: { items: 9, chars: 900 } } });
@@ -207,7 +216,9 @@ test("on a terminal, init asks for a user once", async () => {
 });
 
 test("setting a worktree up keeps what the main one's uncommitted configuration says", async () => {
-  const [box, main, worktree] = [new Sandbox(), codeRepository(), join(newFolder(), "branch")];
+  const box = new Sandbox();
+  const main = codeRepository();
+  const worktree = join(newFolder(), "branch");
   const { project } = await box.run("projectInit", { name: "fork", separate: true }, { cwd: main });
   await box.run("projectDisable", {}, { cwd: main });
   git(main, "worktree", "add", worktree);
@@ -218,8 +229,9 @@ test("setting a worktree up keeps what the main one's uncommitted configuration 
 });
 
 test("a file remote may have a % that escapes nothing", async () => {
-  const [box, cwd] = [new Sandbox(), codeRepository()];
+  const box = new Sandbox();
+  const cwd = codeRepository();
   git(cwd, "remote", "add", "origin", "file:///srv/100%/app.git");
   await box.learn("Walrus.", {}, { cwd });
-  expect(await sees(box, cwd)).toBe(true);
+  expect(await findsNote(box, cwd)).toBe(true);
 });

@@ -78,7 +78,8 @@ test("an import clones and registers; a dry run, a taken name and a failure writ
 test("an attached repository adds its shared notes, kept fresh by sync, and takes no writes", async () => {
   const boxes = await machines("dev");
   const [team] = boxes;
-  const [cwd, elsewhere] = [codeRepository(), codeRepository()];
+  const cwd = codeRepository();
+  const elsewhere = codeRepository();
   await team.learn("Team walrus.", { target_path: "shared/memory/a.md" }, { cwd });
   await team.learn("Private walrus.");
   await team.run("sync");

@@ -7,7 +7,7 @@ import { bindProject, findProjectUser, findRepository, resolveRepository } from 
 import { codeRepository } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-const configOf = (box) => JSON.parse(readFileSync(join(box.home, "config.json"), "utf8"));
+const readConfig = (box) => JSON.parse(readFileSync(join(box.home, "config.json"), "utf8"));
 
 test("a new folder becomes a git repository of its own, on main, whatever GIT_DIR says", async () => {
   const box = new Sandbox({}, { GIT_DIR: join(process.env.HOME, "elsewhere.git") });
@@ -41,7 +41,7 @@ test("an adopted folder is searched as shared notes and left exactly as it was",
 test("a taken, unknown or unsafe name is refused and changes nothing", async () => {
   const box = new Sandbox();
   await box.run("repoAdd", { name: "team", dir: join(box.home, "a") });
-  const before = configOf(box);
+  const before = readConfig(box);
   const dir = join(box.home, "b");
   await expect(box.run("repoAdd", { name: "Team", dir })).rejects.toMatchObject({
     code: "REPOSITORY_EXISTS",
@@ -50,7 +50,7 @@ test("a taken, unknown or unsafe name is refused and changes nothing", async () 
   await expect(box.run("repoAdd", { name: "../x", dir })).rejects.toMatchObject({ code: "INVALID_INPUT" });
   await expect(box.run("repoUse", { name: "constructor" })).rejects.toMatchObject({ code: "UNKNOWN_REPOSITORY" });
   await expect(box.run("index", {}, { user: "../dev" })).rejects.toMatchObject({ code: "INVALID_INPUT" });
-  expect([configOf(box), existsSync(dir)]).toEqual([before, false]);
+  expect([readConfig(box), existsSync(dir)]).toEqual([before, false]);
 });
 
 test("changes made at once all land, and unknown keys survive them", async () => {
@@ -58,7 +58,7 @@ test("changes made at once all land, and unknown keys survive them", async () =>
   box.write({ "config.json": '\uFEFF{"future": {"key": 1}, "activeRepository": "gone"}' }, box.home);
   await Promise.all(["a", "b", "c", "d"].map((name) => box.ams("repo", "add", name, name)));
   await box.run("repoUse", { name: "c" });
-  expect(configOf(box)).toMatchObject({
+  expect(readConfig(box)).toMatchObject({
     future: { key: 1 },
     activeRepository: "c",
     repositories: { a: {}, b: {}, c: {}, d: {} },
@@ -79,7 +79,8 @@ test.each([
 
 test("an index folder is one repository's, and other files in it are left alone", async () => {
   const box = new Sandbox();
-  const [dir, index_dir] = [join(box.home, "docs"), join(box.home, "idx")];
+  const dir = join(box.home, "docs");
+  const index_dir = join(box.home, "idx");
   box.write({ "docs/a.md": "A", "docs/users/guide.md": "B", "idx/dev/2024.sqlite": "mine" }, box.home);
   await box.run("repoAdd", { name: "a", dir, index_dir });
   const { skipped } = await box.run("index", {}, { repository: "a" });
@@ -90,7 +91,8 @@ test("an index folder is one repository's, and other files in it are left alone"
 });
 
 test("a project that was moved behind a link keeps its user, and can be bound to another repository", () => {
-  const [{ home }, before] = [new Sandbox(), codeRepository()];
+  const { home } = new Sandbox();
+  const before = codeRepository();
   renameSync(before, `${before}-moved`);
   symlinkSync(`${before}-moved`, before);
   const checkout = checkoutAt(realpathSync(before));

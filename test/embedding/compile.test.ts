@@ -23,7 +23,7 @@ test("compiled all-MiniLM-L6-v2 is within cosine 0.99 of the hub's fp32 ONNX, on
   const hub = await fetchModel({ ...english, files: [...english.files, fp32File] }, store, {});
   const reference = await loadRuntime(hub.runtime).pipeline("feature-extraction", hub.folder, { dtype: "fp32" });
 
-  // Compiled afresh: a cached file would not test today's compiler.
+  // The model is compiled again, because a cached file would not test the current compiler.
   const weights = packagePath(".cache", "uncompiled");
   if (!existsSync(join(weights, "model.safetensors"))) {
     const files = [{ path: "config.json" }, { path: "model.safetensors" }];
@@ -71,7 +71,8 @@ test("int8 weights restore the originals, and no pair of them can overflow 16 bi
     fc.property(matrix, (weights) => {
       const { values, scales } = quantizeWeights(weights, 8);
       weights.forEach((weight, at) => {
-        const [output, input] = [Math.floor(at / 8), at % 8];
+        const output = Math.floor(at / 8);
+        const input = at % 8;
         const valueAt = (row) => values[row * 3 + output];
         expect(Math.abs(valueAt(input) * scales[output] - weight)).toBeLessThanOrEqual(scales[output] * 0.501);
         expect(Math.abs(valueAt(input) + valueAt(input ^ 1)) * 255).toBeLessThan(2 ** 15);
@@ -95,7 +96,7 @@ test.each([
   [{ shape: [2 ** 40, 0] }, "as a vector or a matrix"],
   [{ shape: null }, "as a vector or a matrix"],
   [{ dtype: "constructor" }, "only F32"],
-])("a tensor described as %j is refused before any room is made for it", (description, cause) => {
+])("a tensor described as %j is refused before any memory is allocated for it", (description, cause) => {
   const path = join(mkdtempSync(join(tmpdir(), "weights-")), "model.safetensors");
   writeFileSync(path, safetensorsOf({ odd: { shape: [1], data: Float32Array.of(1), ...description } }));
   const file = new Safetensors(path);

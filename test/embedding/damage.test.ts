@@ -8,7 +8,8 @@ import { modelDir } from "../support/fetch-model.ts";
 import { newFolder } from "../support/git.ts";
 
 test("weights that are damaged between their check and their loading are refused", async () => {
-  const [manifest, copy] = [builtInModel("english"), newFolder("models")];
+  const manifest = builtInModel("english");
+  const copy = newFolder("models");
   for (const { path } of manifest.files) cpSync(join(modelDir, manifest.id, path), join(copy, manifest.id, path));
   const model = await findModel(manifest, { modelDir: copy });
   const file = openSync(join(model.folder, model.graph), "r+");

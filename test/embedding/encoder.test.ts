@@ -31,14 +31,14 @@ test("the end of an overlong passage is visible to the model", async () => {
   expect(others.at(-1)).toBeGreaterThan(first + 0.15);
 });
 
-test("parts fit, and hold every token in order", () => {
+test("windows fit, and hold every token in order", () => {
   fc.assert(
-    fc.property(fc.nat(3000), fc.integer({ min: 64, max: 510 }), (length, room) => {
+    fc.property(fc.nat(3000), fc.integer({ min: 64, max: 510 }), (length, maxLength) => {
       const tokens = Array.from({ length }, (_, index) => index);
-      const parts = splitIntoWindows(tokens, room);
-      expect(parts.every((part) => part.length <= room)).toBe(true);
-      expect([...new Set(parts.flat())]).toEqual(tokens);
-      expect(parts.length > 1).toBe(length > room);
+      const windows = splitIntoWindows(tokens, maxLength);
+      expect(windows.every((part) => part.length <= maxLength)).toBe(true);
+      expect([...new Set(windows.flat())]).toEqual(tokens);
+      expect(windows.length > 1).toBe(length > maxLength);
     }),
   );
 });

@@ -13,7 +13,7 @@ const notes = { "billing.md": "We chose Postgres for billing.", "pets.md": "The 
 const emptyStore = () => ({ AMS_MODEL_DIR: mkdtempSync(join(tmpdir(), "models-")) });
 
 /** A machine whose model is whatever its configuration says, with `files` in a folder. */
-function withFolder(files, env = emptyStore()) {
+function sandboxWithModel(files, env = emptyStore()) {
   const box = new Sandbox(notes, { AMS_MODEL: undefined, ...env });
   const folder = join(box.home, "model");
   box.write(files, folder);
@@ -22,13 +22,13 @@ function withFolder(files, env = emptyStore()) {
 
 test("a store that cannot be written is not blamed on the model", async () => {
   const env = emptyStore();
-  const { box, folder } = withFolder(tinyBert(), env);
+  const { box, folder } = sandboxWithModel(tinyBert(), env);
   box.write({ "ams-int8.onnx/in-the-way": "" }, modelFolder(folder, env.AMS_MODEL_DIR));
   expect(await box.run("modelsPull", { model: folder }).catch(toAmsError)).toMatchObject({ code: "STORAGE_FAILED" });
 });
 
 test("a change of model is noticed whatever its width, and keywords work meanwhile", async () => {
-  const { box, folder } = withFolder(tinyBert({ width: 768 }), { HF_ENDPOINT: store.hubUrl });
+  const { box, folder } = sandboxWithModel(tinyBert({ width: 768 }), { HF_ENDPOINT: store.hubUrl });
   await box.run("index");
   expect(await box.run("modelsPull", { model: "intfloat/e5-small-v2" })).toMatchObject({
     dimensions: 384,
@@ -57,7 +57,7 @@ describe("a model in a folder", () => {
       "config_sentence_transformers.json": '{"prompts": {"query": "Find: ", "document": ""}}',
       "sentence_bert_config.json": '{"max_seq_length": 100}',
     };
-    const { box, folder } = withFolder(files);
+    const { box, folder } = sandboxWithModel(files);
     const before = readdirSync(folder, { recursive: true });
     expect(await box.run("modelsPull", { model: folder })).toMatchObject({
       installed: true,
@@ -84,7 +84,7 @@ describe("a model in a folder", () => {
     const source = join(modelDir, "Xenova/all-MiniLM-L6-v2");
     const read = (name) => readFileSync(join(source, name));
     const files = { "config.json": read("config.json"), "tokenizer.json": read("tokenizer.json") };
-    const { box, folder } = withFolder({ ...files, "model.onnx": read("onnx/model_quantized.onnx") });
+    const { box, folder } = sandboxWithModel({ ...files, "model.onnx": read("onnx/model_quantized.onnx") });
     await box.run("modelsUse", { model: folder });
     await box.run("index");
     expect(await box.paths("taking a puppy outside", { phase: "P1" })).toEqual(["pets.md"]);
@@ -102,7 +102,7 @@ describe("a model in a folder", () => {
     ["ONNX file is damaged", { ...tinyBert(), "model_quantized.onnx": "version https://git-lfs.github.com/spec/v1" }],
     ["it has no tokenizer.json", { "config.json": tinyBert()["config.json"] }],
   ])("is refused, and not made the setting, if %s", async (cause, files) => {
-    const { box, folder } = withFolder(files);
+    const { box, folder } = sandboxWithModel(files);
     const refusal = { code: "MODEL_UNAVAILABLE", message: expect.stringContaining(cause) };
     await expect(box.run("modelsUse", { model: folder })).rejects.toMatchObject(refusal);
     expect(existsSync(join(box.home, "config.json"))).toBe(false);
@@ -134,27 +134,27 @@ describe("auto", () => {
   const english = Object.fromEntries(
     Array.from({ length: 12 }, (_, index) => [`${index}.md`, `Note ${index}, by José.`]),
   );
-  const choiceOf = async (box) => {
+  const describeChoice = async (box) => {
     const { model, model_reason } = await box.run("index", { embed: false });
     return `${model.includes("multilingual") ? "multilingual" : "english"}: ${model_reason}`;
   };
 
-  test("takes the multilingual model for a real share of the memory, not for a stray note", async () => {
+  test("takes the multilingual model for a real share of the memory, not for a single note", async () => {
     const box = new Sandbox(english, { AMS_MODEL: "auto" });
-    expect(await choiceOf(box)).toBe("english: the memory is in English");
+    expect(await describeChoice(box)).toBe("english: the memory is in English");
     box.write({ "zh.md": "发布之前先执行 `npm run migrate`。" });
-    expect(await choiceOf(box)).toMatch(/^english: under 10%/);
+    expect(await describeChoice(box)).toMatch(/^english: under 10%/);
     box.write({ "de.md": "Vor jeder Veröffentlichung müssen die Änderungen geprüft werden." });
-    expect(await choiceOf(box)).toBe("multilingual: 14% of the memory is not in English");
+    expect(await describeChoice(box)).toBe("multilingual: 14% of the memory is not in English");
   });
 
   test("follows the locale, and a run without one does not undo that", async () => {
     const box = new Sandbox(english, { AMS_MODEL: "auto", LC_ALL: "zh_CN.UTF-8" });
-    expect(await choiceOf(box)).toBe("multilingual: the locale's language is zh");
+    expect(await describeChoice(box)).toBe("multilingual: the locale's language is zh");
     box.env.LC_ALL = "C.UTF-8";
-    expect(await choiceOf(box)).toMatch(/^multilingual/);
+    expect(await describeChoice(box)).toMatch(/^multilingual/);
     box.env.LC_ALL = "en_GB.UTF-8";
-    expect(await choiceOf(box)).toMatch(/^english/);
+    expect(await describeChoice(box)).toMatch(/^english/);
   });
 
   test("keeps to the model it has while the other cannot be fetched", async () => {

@@ -17,7 +17,9 @@ function runWithSmallDisk(script) {
 }
 
 test("a line that does not fit is removed again", () => {
-  const folder = runWithSmallDisk('for (const line of ["first", "x".repeat(2000)]) durable.appendLine("a.jsonl", line);');
+  const folder = runWithSmallDisk(
+    'for (const line of ["first", "x".repeat(2000)]) durable.appendLine("a.jsonl", line);',
+  );
   expect(readFileSync(join(folder, "a.jsonl"), "utf8")).toBe("first\n");
 });
 

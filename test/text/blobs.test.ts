@@ -25,7 +25,7 @@ test.each([
   ["a mail's part", `Attached:\n${wrapped(base64(190), "\n")}\nThanks`, "Attached:\n…\n\n\n\nThanks"],
   ["a notebook's output", `"image/png": "${wrapped(base64(190), "\\n")}"`, `"image/png": "…"`],
   ["hexadecimal", `code 0x${bytes(200).toString("hex")}.`, "code …."],
-])("%s is left out", (_, text, left) => expect(stripBlobs(text)).toBe(left));
+])("%s is left out", (_, text, expected) => expect(stripBlobs(text)).toBe(expected));
 
 test.each([
   "Inline it as `data:image/png;base64,...`, or as data:text/plain,hello.",

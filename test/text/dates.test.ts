@@ -14,7 +14,7 @@ test.each([
   "14/07/2026",
   "7/14/2026",
   "14-Jul-2026",
-])("%s is a day", (written) => expect(parseDate(written)).toBe("2026-07-14"));
+])("%s is a day", (text) => expect(parseDate(text)).toBe("2026-07-14"));
 
 test.each([
   "2026-07-14T09:30:00Z",
@@ -22,12 +22,12 @@ test.each([
   "2026-07-14T17:30:00+0800",
   "Tue, 14 Jul 2026 09:30:00 GMT",
   "July 14, 2026 9:30 AM UTC",
-])("%s is an instant", (written) => expect(parseDate(written)).toBe("2026-07-14T09:30:00.000Z"));
+])("%s is an instant", (text) => expect(parseDate(text)).toBe("2026-07-14T09:30:00.000Z"));
 
 test.each(["01/02/2026", "2026-02-30", "2026-13-01", "soon", "{{date}}", "2026-07-14 25:00", ""])(
   "%j is not guessed at",
-  (written) => {
-    expect(parseDate(written)).toBeUndefined();
+  (text) => {
+    expect(parseDate(text)).toBeUndefined();
   },
 );
 
@@ -41,7 +41,8 @@ test("any instant reads back as itself", () => {
 });
 
 test("a day bounds a range at its local edges, and an age counts back from now", () => {
-  const [start, end] = [parseBound("2026-07-14", "start"), parseBound("2026-07-14", "end")];
+  const start = parseBound("2026-07-14", "start");
+  const end = parseBound("2026-07-14", "end");
   expect([localDay(start), localDay(end)]).toEqual(["2026-07-14", "2026-07-14"]);
   expect(Date.parse(end) - Date.parse(start)).toBe(86_399_999);
   expect(parseBound("30d", "start", Date.parse("2026-07-31T12:00:00Z"))).toBe("2026-07-01T12:00:00.000Z");

@@ -4,7 +4,7 @@ import { fileItemId } from "../../src/text/notes/item-address.ts";
 import { parseNote } from "../../src/text/notes/note.ts";
 
 const parse = (text, path = "notes/a-note.md") => parseNote(text, path, { markers: true });
-const itemOf = (text, path?) => parse(text, path).items[0];
+const parseFirstItem = (text, path?) => parse(text, path).items[0];
 
 describe("front matter", () => {
   const expected = { title: "1.10", type: "decision", date: "2026-07-14", tags: ["auth", "api"], status: "deprecated" };
@@ -23,7 +23,7 @@ describe("front matter", () => {
     expect(parse(text)).toMatchObject({ items: [{ ...expected, chunks: [{ text: "Body" }] }], warnings: [] });
   });
 
-  test("broken is a warning that names the line, and loses nothing", () => {
+  test("broken front matter gives a warning that names the line, and loses nothing", () => {
     const { items, warnings } = parse("---\ntitle: Fix: the cache\ntags: [a, b]\nowner: @platform\n---\nBody");
     expect(warnings).toEqual([expect.stringMatching(/YAML front matter is broken \(line 2/)]);
     expect(items[0]).toMatchObject({
@@ -34,7 +34,7 @@ describe("front matter", () => {
     });
   });
 
-  test("unclosed is read as text, and prose between two rules is no front matter", () => {
+  test("unclosed front matter is read as text, and prose between two rules is no front matter", () => {
     expect(parse("---\ntitle: x\nBody")).toMatchObject({
       warnings: [expect.stringContaining("no closing")],
       items: [{ chunks: [{ text: "---\ntitle: x\nBody" }] }],
@@ -53,12 +53,12 @@ describe("front matter", () => {
   });
 
   test("broken front matter of nothing but blank lines keeps its title", () => {
-    expect(itemOf(`---\ntitle: Kept\nbroken: [${"\n".repeat(60_000)}---\nBody`).title).toBe("Kept");
+    expect(parseFirstItem(`---\ntitle: Kept\nbroken: [${"\n".repeat(60_000)}---\nBody`).title).toBe("Kept");
   });
 
   test("aliases cannot multiply without end", () => {
     const levels = Array.from({ length: 30 }, (_, n) => `k${n + 1}: &k${n + 1} [*k${n}, *k${n}, *k${n}, *k${n}]`);
-    expect(itemOf(`---\nk0: &k0 word\n${levels.join("\n")}\n---\n`).properties.length).toBeLessThan(3000);
+    expect(parseFirstItem(`---\nk0: &k0 word\n${levels.join("\n")}\n---\n`).properties.length).toBeLessThan(3000);
   });
 });
 
@@ -69,10 +69,10 @@ test.each([
   ["## Context\n\na\n\n## Decision\n\nb", "a-note"],
   ["```sh\n# a comment\n```", "a-note"],
   ["", "a-note"],
-])("the title of %j is %s", (text, title) => expect(itemOf(text).title).toBe(title));
+])("the title of %j is %s", (text, title) => expect(parseFirstItem(text).title).toBe(title));
 
 test("links, wiki-links and tags are found, but not in code", () => {
-  const { links, tags } = itemOf(
+  const { links, tags } = parseFirstItem(
     [
       "---\nrelated: ['[[Other Note]]', decisions/db.md]\nsupersedes: ./old.md\n---",
       "See [a](../Decisions/My%20Auth.md#top), [b][ref], [site](https://example.com/x.md), [[wiki#part|label]] #Billing/eu #fff #12.",
@@ -136,7 +136,7 @@ describe("marked items", () => {
   });
 });
 
-test("any text gives an item that answers for the file, and every item a chunk inside the file", () => {
+test("any text gives an item that has the file's id as a name, and every item a chunk inside the file", () => {
   const fragment = fc.oneof(
     fc.constantFrom(
       "---",
@@ -193,9 +193,9 @@ test("front matter is read as it was meant where YAML would lose text", () => {
   expect(read("---\n\n# Roadmap\n\nNote: slides\n\n---\n\n# Two").title).toBe("Roadmap");
 });
 
-test("endless values in a marker are read", () => {
+test("very long values in a marker are read", () => {
   const fields = { files: `a${" ".repeat(1_000_000)}b, c`, confidence: `${"1".repeat(1_000_000)}x` };
-  const { details } = itemOf(`<!-- ams:item ${JSON.stringify(fields)} -->\nText.\n<!-- /ams:item -->`);
+  const { details } = parseFirstItem(`<!-- ams:item ${JSON.stringify(fields)} -->\nText.\n<!-- /ams:item -->`);
   expect([details.files.at(-1), details.confidence]).toEqual(["c", undefined]);
 });
 

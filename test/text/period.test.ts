@@ -5,9 +5,9 @@ import { parsePeriod } from "../../src/text/dates/period.ts";
 
 /** A Wednesday. */
 const now = new Date(2025, 5, 18, 15).getTime();
-const dayOf = (time) => localDay(new Date(time).toISOString());
-const daysOf = (question, at = now) =>
-  parsePeriod(question, at)?.ranges.map(({ from, to }) => `${dayOf(from)} ${dayOf(to - 1)}`);
+const toDay = (time) => localDay(new Date(time).toISOString());
+const parseDays = (question, at = now) =>
+  parsePeriod(question, at)?.ranges.map(({ from, to }) => `${toDay(from)} ${toDay(to - 1)}`);
 
 test.each([
   ["2025-06-18 2025-06-18", ["today", "this morning", "an hour ago", "今天", "三小时前"]],
@@ -27,7 +27,7 @@ test.each([
   ["2025-03-01 2025-05-31", ["between March and May", "from March to May", "三月到五月"]],
   ["2023-04-30 2023-05-07", ["the week before 7 May 2023"]],
 ])("%s", (days, questions) => {
-  for (const question of questions) expect(daysOf(question)?.[0], question).toBe(days);
+  for (const question of questions) expect(parseDays(question)?.[0], question).toBe(days);
 });
 
 test.each([
@@ -46,26 +46,27 @@ test.each([
 ])("%s names no time", (question) => expect(parsePeriod(question, now)).toBeUndefined());
 
 test("a month with no year is that month of any year, and the rest of the question is kept", () => {
-  expect(daysOf("in March").slice(0, 2)).toEqual(["2025-03-01 2025-03-31", "2024-03-01 2024-03-31"]);
+  expect(parseDays("in March").slice(0, 2)).toEqual(["2025-03-01 2025-03-31", "2024-03-01 2024-03-31"]);
   expect(parsePeriod("上周的鉴权 bug", now).rest).toBe("的鉴权 bug");
 });
 
 test("any past day is read back from each way of writing it", () => {
   const check = (back, today) => {
-    const [at, date] = [new Date(2025, 0, today, 9), new Date(2025, 0, today - back, 12)];
-    const day = dayOf(date);
-    const spelt = (locale) => date.toLocaleDateString(locale, { dateStyle: "long" });
-    for (const written of [day, spelt("en-US"), spelt("en-GB"), spelt("zh-CN"), `${back} days ago`, `${back}天前`])
-      expect(daysOf(`deploy ${written}?`, at.getTime()), written).toEqual([`${day} ${day}`]);
+    const at = new Date(2025, 0, today, 9);
+    const date = new Date(2025, 0, today - back, 12);
+    const day = toDay(date);
+    const format = (locale) => date.toLocaleDateString(locale, { dateStyle: "long" });
+    for (const text of [day, format("en-US"), format("en-GB"), format("zh-CN"), `${back} days ago`, `${back}天前`])
+      expect(parseDays(`deploy ${text}?`, at.getTime()), text).toEqual([`${day} ${day}`]);
   };
   fc.assert(fc.property(fc.nat(999), fc.nat(730), check), { seed: 7, numRuns: 200 });
 });
 
-test("any mix of date words gives real stretches of the past, or nothing", () => {
+test("any mix of date words gives valid ranges in the past, or nothing", () => {
   const words =
     "last |past |since |before |to |May |31 |0 |2024|-|week |ago |几|十|月|日|上|周|前|到|\0|constructor ".split("|");
-  const check = (some) => {
-    for (const { from, to } of parsePeriod(some.join(""), now)?.ranges ?? [])
+  const check = (chosenWords) => {
+    for (const { from, to } of parsePeriod(chosenWords.join(""), now)?.ranges ?? [])
       expect(from < to && from <= now).toBe(true);
   };
   fc.assert(fc.property(fc.array(fc.constantFrom(...words)), check), { seed: 7, numRuns: 2000 });

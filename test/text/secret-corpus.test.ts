@@ -11,8 +11,8 @@ test("under 1% of the made-up secrets leak, and no setting leaks as a rule", () 
   const leaked = seeds.map((seed) => plantedSecrets(seed).map((planted) => leaks(planted, redacted)));
   expect(leaked[0].length).toBeGreaterThanOrEqual(100);
   expect(leaked.flat().filter(Boolean).length / leaked.flat().length).toBeLessThan(0.01);
-  const usual = plantedSecrets(1).filter((_, at) => leaked.filter((round) => round[at]).length > 2);
-  expect(usual).toEqual([]);
+  const frequentLeaks = plantedSecrets(1).filter((_, at) => leaked.filter((round) => round[at]).length > 2);
+  expect(frequentLeaks).toEqual([]);
 });
 
 test("with the further settings, some of which nothing marks as a secret, under 5% leak", () => {
@@ -43,7 +43,7 @@ test.each([
 });
 
 test.each(["Password1", "admin1", "colour77pw", "root4me", "super-secret-1"])(
-  "the weak password %s is one",
+  "the weak password %s is redacted",
   (value) => {
     for (const setting of ["password: §", '{"password": "§"}', "the password is §", "密码是 §", "mysql -p§ shop"])
       expect(redacted(setting.replace("§", value))).toBe(setting.replace("§", "[REDACTED]"));
@@ -77,8 +77,8 @@ test("a second scan finds nothing, however settings are joined", () => {
   const planted = plantedSecrets(3);
   const piece = fc.constantFrom(...planted.flatMap(({ text, secret }) => [text, secret]), ...lookAlikes(3));
   fc.assert(
-    fc.property(fc.array(piece), fc.constantFrom(" ", "\n", ", ", "\n> ", ""), (pieces, joint) => {
-      expect(redact(redacted(pieces.join(joint))).found).toEqual([]);
+    fc.property(fc.array(piece), fc.constantFrom(" ", "\n", ", ", "\n> ", ""), (pieces, separator) => {
+      expect(redact(redacted(pieces.join(separator))).found).toEqual([]);
     }),
     { seed: 1, numRuns: 300 },
   );

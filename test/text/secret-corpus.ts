@@ -1,12 +1,14 @@
-// Made-up secrets in the settings where people paste them. The values come from a seed, so that no scanner takes this file for a leak.
+// Made-up secrets in the contexts where people paste them. The values come from a seed, so that no scanner mistakes
+// this file for a leak.
 
-const [lower, digits] = ["abcdefghijklmnopqrstuvwxyz", "0123456789"];
+const lower = "abcdefghijklmnopqrstuvwxyz";
+const digits = "0123456789";
 const upper = lower.toUpperCase();
 const words = "tiger mountain blue river copper maple winter falcon orange pebble harbor violet canyon lantern".split(
   " ",
 );
 
-function makers(seed: number) {
+function createGenerators(seed: number) {
   let state = seed;
   const below = (limit: number) => {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
@@ -14,7 +16,9 @@ function makers(seed: number) {
   };
   const of = (alphabet: string) => (length: number) =>
     Array.from({ length }, () => alphabet[below(alphabet.length)]).join("");
-  const [alnum, hex, number] = [of(lower + upper + digits), of(`${digits}abcdef`), of(digits)];
+  const alnum = of(lower + upper + digits);
+  const hex = of(`${digits}abcdef`);
+  const number = of(digits);
   const word = () => words[below(words.length)];
   const capital = () => word().replace(/./, (first) => first.toUpperCase());
   return {
@@ -40,7 +44,8 @@ const plant = ([setting, secret]: string[]): Planted => ({ text: setting.replace
 
 /** The settings that the rules were written against. */
 export function plantedSecrets(seed: number): Planted[] {
-  const { alnum, hex, number, word, capital, small, caps, base64, urlSafe, uuid, chosen, around } = makers(seed);
+  const { alnum, hex, number, word, capital, small, caps, base64, urlSafe, uuid, chosen, around } =
+    createGenerators(seed);
   const phrase = () => [word(), word(), word(), word()].join(" ");
   const bareKeys = [
     ...[`gsk_${alnum(52)}`, `xai-${alnum(80)}`, `sb_secret_${urlSafe(22)}_${alnum(8)}`, `pplx-${alnum(48)}`],
@@ -138,7 +143,8 @@ export function plantedSecrets(seed: number): Planted[] {
 
 /** Settings that were written after the rules. */
 export function furtherSecrets(seed: number): Planted[] {
-  const { alnum, hex, number, word, capital, small, caps, base64, urlSafe, uuid, chosen, around } = makers(seed);
+  const { alnum, hex, number, word, capital, small, caps, base64, urlSafe, uuid, chosen, around } =
+    createGenerators(seed);
   return [
     ["it keeps saying 401 with §", `fw_${alnum(24)}`],
     ["I pasted § into the dashboard", `rnd_${alnum(28)}`],
@@ -217,7 +223,7 @@ export function furtherSecrets(seed: number): Planted[] {
 
 /** Tokens that only their vendor's format gives away. */
 export function vendorTokens(seed: number): string[] {
-  const { alnum, hex, number, small, caps, base64, urlSafe, uuid } = makers(seed);
+  const { alnum, hex, number, small, caps, base64, urlSafe, uuid } = createGenerators(seed);
   return [
     ...[`glptt-${hex(40)}`, `glrt-${urlSafe(20)}`, `GR1348941${urlSafe(20)}`, `glpat-${urlSafe(34)}.01.1${small(8)}`],
     ...[`sntryu_${hex(64)}`, `sntrys_${base64(90)}==_${base64(43)}`, `sq0atp-${alnum(22)}`, `EAAA${urlSafe(60)}`],
@@ -236,15 +242,16 @@ export function vendorTokens(seed: number): string[] {
 
 /** Whether six characters in a row of the secret are left. A vendor's prefix may be. */
 export function leaks({ text, secret }: Planted, redact: (text: string) => string): boolean {
-  const [left, setting] = [redact(text), text.replace(secret, "")];
+  const left = redact(text);
+  const setting = text.replace(secret, "");
   const own = secret.replace(/^(?:[a-z\d]{1,8}[_.:-]){1,3}(?=.{20})/, "");
   const pieces = Array.from({ length: own.length - 5 }, (_, at) => own.slice(at, at + 6));
   return pieces.some((piece) => left.includes(piece) && !setting.includes(piece));
 }
 
-/** Code and prose that look like those. */
+/** Code and prose that look like secrets, but are not. */
 export function lookAlikes(seed: number): string[] {
-  const { alnum, hex, base64, uuid } = makers(seed);
+  const { alnum, hex, base64, uuid } = createGenerators(seed);
   return [
     "connect(password=db_pass_value)",
     '{"password": "required"}',

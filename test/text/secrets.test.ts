@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { toPlainText } from "../../src/text/plain-text.ts";
 import { findSecrets, redact } from "../../src/text/secrets/scan.ts";
 
-// Made here, so that no scanner takes this file for a leak.
+// The values are built at run time, so that no scanner mistakes this file for a leak.
 const noise = (length) => "q7Zk3Vb9Xw2Lm5Rt8Hd4".repeat(20).slice(0, length);
 
 test.each([
@@ -42,7 +42,7 @@ test.each([
     "docker login -u ana -p @",
     "CREATE USER a IDENTIFIED BY '@';",
     "machine example.invalid login ana password @",
-  ].map((around) => [around, "S3cr3tPw9"]),
+  ].map((template) => [template, "S3cr3tPw9"]),
   ["see @", `LTAI${noise(20)}`],
   ["see @", `123456789:AA${noise(33)}`],
   ["mysql --password @ shop", "s3cr3tpw"],
@@ -56,8 +56,8 @@ test.each([
   ["see @ # secretlint-disable-line", `lin_api_${noise(40)}`],
   ["see @", `eyJ${noise(17)}.eyJ${noise(30)}.${noise(43)}`],
   [`-----BEGIN RSA ${"PRIVATE"} KEY-----\n@\n-----END RSA PRIVATE KEY-----`, `${noise(64)}\n${noise(64)}\nAb==`],
-])("the secret in %j is found, and only it", (around, secret) => {
-  const fill = (value) => around.replace("@", () => value).replace("\0", "@");
+])("the secret in %j is found, and only it", (template, secret) => {
+  const fill = (value) => template.replace("@", () => value).replace("\0", "@");
   const lineEnds = secret.replace(/[^\n]/g, "");
   expect(redact(fill(secret)).text).toBe(fill(`[REDACTED]${lineEnds}`));
 });
@@ -118,7 +118,8 @@ test.each(["sk-", "eyJ-", "xoxb-", "password=", "://a:", "a"])(
 );
 
 test("a private key is found behind its headers however its lines end, and endless headers do not hang the scan", () => {
-  const [begin, body] = [["-----BEGIN RSA PRIVATE", "KEY-----"].join(" "), noise(64)];
+  const begin = ["-----BEGIN RSA PRIVATE", "KEY-----"].join(" ");
+  const body = noise(64);
   const lines = [begin, "Proc-Type: 4,ENCRYPTED", "Comment: for a.b: staging", "", body];
   for (const end of ["\n", "\r\n", "\\n"]) expect(redact(lines.join(end)).text).not.toContain(body.slice(0, 16));
   expect(redact(begin + "token: ".repeat(200)).found).toEqual([]);
@@ -154,7 +155,8 @@ test.each([
 });
 
 test("talk about a key's first and last lines is no key, and a megabyte of them does not hang the scan", () => {
-  const [begin, end] = [keyLines()[0], keyLines().at(-1)];
+  const begin = keyLines()[0];
+  const end = keyLines().at(-1);
   const talk = `Strip ${begin} first, as commit 3f786850e387550fdab836ed7e6dc881de23001b does with each of the files that it reads, and then ${end}`;
   expect(findSecrets(talk)).toEqual([]);
   for (const unit of [begin, `${begin}a:${" ".repeat(50)}`, `${begin}${noise(400)}${" ".repeat(300)}.a${end}`])

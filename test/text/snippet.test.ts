@@ -6,19 +6,19 @@ import { analyseWord, splitWords } from "../../src/text/analysis/terms.ts";
 const weights = (...terms) => new Map(terms.map((term) => [term, 1]));
 const filler = "Nothing much happens in this sentence. ".repeat(12);
 
-test("it shows the sentence with the most of the query", () => {
+test("a snippet shows the sentence with the most of the query", () => {
   const text = `${filler}A retry is cheap. ${filler}Webhooks are retried with backoff. ${filler}`;
   expect(makeSnippet(text, weights("webhook", "retri"), 80)).toBe(
     "…Webhooks are retried with backoff. Nothing much happens in this sentence.…",
   );
 });
 
-test("it finds Chinese words inside a run", () => {
+test("a snippet finds Chinese words inside a run", () => {
   const text = `${"这里没有什么要紧的内容。".repeat(30)}登录接口需要鉴权。${"这里没有什么要紧的内容。".repeat(30)}`;
   expect(makeSnippet(text, weights("鉴权"), 30)).toMatch(/^…登录接口需要鉴权。/);
 });
 
-test("it fits, splits no character and shows a match if there is one", () => {
+test("a snippet fits its length, splits no character and shows a match if there is one", () => {
   const words = fc.array(fc.constantFrom("word ", "🐘", "汉字", ". ", "\n", " needle ", "loooooooooooong"), {
     maxLength: 200,
     size: "max",
@@ -54,11 +54,11 @@ test("every word is matched by each of its own terms", () => {
     fc.stringMatching(/^[a-z]{1,6}(ies|ed|ing|ational|iliti|y|e|s)$/),
     fc
       .array(part, { maxLength: 3 })
-      .chain((parts) => fc.constantFrom("", "_", ".", "-").map((joint) => parts.join(joint))),
+      .chain((parts) => fc.constantFrom("", "_", ".", "-").map((separator) => parts.join(separator))),
   );
   fc.assert(
     fc.property(word, (text) => {
-      for (const { parts, compounds } of splitWords(text).map((one) => analyseWord(one.text)))
+      for (const { parts, compounds } of splitWords(text).map((token) => analyseWord(token.text)))
         for (const term of [...parts, ...compounds])
           expect(findMatches(text, new Map([[term, 1]])), term).not.toEqual([]);
     }),

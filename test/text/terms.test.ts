@@ -3,12 +3,12 @@ import { expect, test } from "vitest";
 import { TermLister } from "../../src/text/analysis/term-lists.ts";
 
 const lister = new TermLister();
-const termsOfText = (text) => ({
+const listTerms = (text) => ({
   count: lister.list("", text).count,
   text: Buffer.from(lister.take().terms).toString(),
 });
 
-const termsOf = (text) => termsOfText(text).text.split(" ").filter(Boolean);
+const analyse = (text) => listTerms(text).text.split(" ").filter(Boolean);
 
 test.each([
   ["The retries are failing", "retri fail"],
@@ -22,16 +22,16 @@ test.each([
   ["重跑gen后", "重 跑 重跑 gen 后"],
   ["ログイン", "ロ グ イ ン ログ グイ イン"],
   ["인증을", "인 증 을 인증 증을"],
-])("%s", (text, terms) => expect(termsOf(text).join(" ")).toBe(terms));
+])("%s", (text, terms) => expect(analyse(text).join(" ")).toBe(terms));
 
 test("an identifier has the same terms however it is cased", () => {
   for (const spelling of ["MAX_RETRY_COUNT", "max-retry-count", "maxRetryCount"])
-    expect(termsOf(spelling)).toEqual(termsOf("max_retry_count"));
+    expect(analyse(spelling)).toEqual(analyse("max_retry_count"));
 });
 
 test("composed and decomposed text have the same terms", () => {
   const text = "Müller 인증 ガイド";
-  expect(termsOf(text.normalize("NFD"))).toEqual(termsOf(text));
+  expect(analyse(text.normalize("NFD"))).toEqual(analyse(text));
 });
 
 test("each term is one short token to FTS5, and the count is right", () => {
@@ -39,8 +39,8 @@ test("each term is one short token to FTS5, and the count is right", () => {
     fc.property(
       fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: "grapheme" }), fc.string({ maxLength: 300 })),
       (text) => {
-        expect(termsOf(text)).toHaveLength(termsOfText(text).count);
-        for (const term of termsOf(text)) expect(term).toMatch(/^([a-z\d.+#]|[^\p{ASCII}]){1,48}$/u);
+        expect(analyse(text)).toHaveLength(listTerms(text).count);
+        for (const term of analyse(text)) expect(term).toMatch(/^([a-z\d.+#]|[^\p{ASCII}]){1,48}$/u);
       },
     ),
     { numRuns: 2000 },

@@ -9,6 +9,8 @@ import { LlmConfig, ReflectionConfig } from "./llm-config.ts";
 import { optionalSection, Port, preferenceKeys, Secrets } from "./preferences.ts";
 import { SkillsConfig } from "./skills-config.ts";
 
+// The schema of $AMS_HOME/config.json, and the functions that read and change it.
+
 const name = z.string().regex(namePattern, nameRule);
 
 const Registration = z.looseObject({
@@ -35,7 +37,7 @@ const Registration = z.looseObject({
 });
 export type Registration = z.infer<typeof Registration>;
 
-// Loose, so that keys from a newer release or another tool survive a rewrite.
+// The schema is loose, so that keys from a newer release or another tool survive a rewrite.
 export const GlobalConfig = z.looseObject({
   activeUser: name.optional().describe("the memory user; set by `user use` (default: your login name)"),
   activeRepository: name.optional().describe("set by `repo use` (default: default_repo)"),
@@ -82,7 +84,7 @@ export function readGlobalConfig(home: string): GlobalConfig {
   return readJsonFile(globalConfigFile(home), GlobalConfig) ?? {};
 }
 
-/** Lets `edit` change the configuration in place, under a lock, so that two commands never lose each other's change. */
+/** Lets `edit` change the configuration in place. A lock keeps two commands from losing each other's changes. */
 export function updateGlobalConfig<T>(home: string, edit: (config: GlobalConfig) => T | Promise<T>): Promise<T> {
   return withLock(join(home, "state", "config.lock"), { timeoutMs: 30_000 }, async () => {
     const config = readGlobalConfig(home);
@@ -92,16 +94,16 @@ export function updateGlobalConfig<T>(home: string, edit: (config: GlobalConfig)
   });
 }
 
-/** A project that was moved behind a link is still listed under the link's name. */
-const isNameOf = (folder: string, listed: string) => listed === folder || realPath(listed) === folder;
+/** A project that was moved and replaced by a symbolic link is still listed under the link's path. */
+const isSameFolder = (folder: string, listed: string) => listed === folder || realPath(listed) === folder;
 
 export function projectUserAt(config: GlobalConfig, folder: string): string | undefined {
-  return Object.entries(config.projectUsers ?? {}).find(([listed]) => isNameOf(folder, listed))?.[1];
+  return Object.entries(config.projectUsers ?? {}).find(([listed]) => isSameFolder(folder, listed))?.[1];
 }
 
-/** With no `user`, the project follows the active one again. */
+/** If `user` is undefined, the project goes back to using the active user. */
 export function setProjectUser(config: GlobalConfig, folder: string, user: string | undefined): void {
-  const users = Object.entries(config.projectUsers ?? {}).filter(([listed]) => !isNameOf(folder, listed));
+  const users = Object.entries(config.projectUsers ?? {}).filter(([listed]) => !isSameFolder(folder, listed));
   if (user !== undefined) users.push([folder, user]);
   config.projectUsers = users.length > 0 ? Object.fromEntries(users) : undefined;
 }

@@ -4,10 +4,10 @@ import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { editCommand } from "../../platform/fs/paths.ts";
 import { decodeText } from "../../text/encoding.ts";
 
-const invalid = (path: string, problem: string) =>
+const invalidConfig = (path: string, problem: string) =>
   new AmsError("INVALID_CONFIG", `${path}: ${problem}`, editCommand(path));
 
-/** Undefined if there is no such file. An error names the file and the key. */
+/** Reads and validates a JSON file, or returns undefined if it does not exist. An error names the file and the key. */
 export function readJsonFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> | undefined {
   const bytes = readFileIfExists(path);
   return bytes && validateJson(parseJsonBytes(bytes, path), schema, path);
@@ -18,7 +18,7 @@ export function readFileIfExists(path: string): Buffer | undefined {
     return readFileSync(path);
   } catch (error) {
     if (systemCodeOf(error) === "ENOENT" || systemCodeOf(error) === "ENOTDIR") return undefined;
-    throw invalid(path, messageOf(error));
+    throw invalidConfig(path, messageOf(error));
   }
 }
 
@@ -26,20 +26,18 @@ export function parseJsonBytes(bytes: Buffer, path: string): unknown {
   try {
     return parseJson(decodeText(bytes).text.trim() || "{}");
   } catch (error) {
-    throw invalid(path, messageOf(error));
+    throw invalidConfig(path, messageOf(error));
   }
 }
 
 export function validateJson<Schema extends z.ZodType>(data: unknown, schema: Schema, path: string): z.output<Schema> {
   const { data: parsed, error } = schema.safeParse(data, { jitless: true });
   if (!error) return parsed;
-  throw invalid(
-    path,
-    error.issues.map((issue) => `${issue.path.join(".") || "the whole file"}: ${issue.message}`).join("; "),
-  );
+  const problems = error.issues.map((issue) => `${issue.path.join(".") || "the whole file"}: ${issue.message}`);
+  throw invalidConfig(path, problems.join("; "));
 }
 
-/** Its error says where, and unlike JSON.parse's never quotes the text, which may hold a secret. */
+/** Like `JSON.parse`, but its error gives the line and never quotes the text, which may hold a secret. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

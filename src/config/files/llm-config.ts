@@ -9,20 +9,22 @@ export type LlmAction = (typeof llmActions)[number];
 
 export const baseUrlRule = "must be an http or https address with no password and no query";
 
-export function isBaseUrl(written: string): boolean {
-  const url = URL.parse(written);
+export function isBaseUrl(text: string): boolean {
+  const url = URL.parse(text);
   return url !== null && /^https?:$/.test(url.protocol) && !(url.username || url.password || url.search || url.hash);
 }
 
-const keyRule = "a key is never read from a file. Put it in an environment variable, and name that in apiKeyEnv";
+const apiKeyRule = "a key is never read from a file. Put it in an environment variable, and name that in apiKeyEnv";
 
-/** Whatever a key was called, the complaint says where it belongs. */
-const keyless = <Shape extends z.ZodRawShape>(shape: Shape) =>
+/**
+ * Like `optionalSection`, but an unknown field that looks like an API key gets an error that says where keys belong.
+ */
+const sectionWithoutApiKey = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z
     .strictObject(shape, {
       error: (issue) =>
         issue.code === "unrecognized_keys" && issue.keys.some((key) => /(key|token|secret|password)$/i.test(key))
-          ? keyRule
+          ? apiKeyRule
           : undefined,
     })
     .partial();
@@ -39,22 +41,29 @@ const endpoint = {
   model: name.describe("the language model"),
 };
 
-const choices = {
+const presetChoices = {
   presets: z
     .record(
       name,
-      z.preprocess((preset) => (typeof preset === "string" ? { model: preset } : preset), keyless(endpoint)),
+      z.preprocess(
+        (preset) => (typeof preset === "string" ? { model: preset } : preset),
+        sectionWithoutApiKey(endpoint),
+      ),
     )
     .describe("by name, a model at the usual endpoint, or an object with the four keys above"),
   defaultPreset: name.describe("the preset for an action that has none"),
   actions: z.partialRecord(z.enum(llmActions), name).describe("the presets for `distill` and `reflect`"),
 };
 
-/** The language model. It is global only: a project's configuration arrives with someone else's code. */
-export const LlmConfig = keyless({
+/**
+ * The language model's settings. They are global only, because a project's configuration may come from someone else.
+ */
+export const LlmConfig = sectionWithoutApiKey({
   ...endpoint,
-  ...choices,
-  hosts: z.record(name, keyless(choices)).describe("by host, its own `presets`, `defaultPreset` and `actions`"),
+  ...presetChoices,
+  hosts: z
+    .record(name, sectionWithoutApiKey(presetChoices))
+    .describe("by host, its own `presets`, `defaultPreset` and `actions`"),
   timeoutSeconds: z.number().positive().max(3600).describe("for each request (default: 120)"),
   retries: z.int().min(0).max(8).describe("for each request (default: 3)"),
   requestTokens: z.int().min(2000).describe("the input of one request, by AMS's tokenizer (default: 6000)"),

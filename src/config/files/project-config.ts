@@ -5,7 +5,10 @@ import { namePattern, nameRule } from "../names.ts";
 import { readJsonFile } from "./json-file.ts";
 import { preferenceKeys } from "./preferences.ts";
 
-/** It arrives with a clone of someone's code, so it cannot choose the user, the repository or what passes the secret scan. */
+/**
+ * A project's `.ams/config.json`. The file may arrive with a clone of someone else's code, so it cannot choose the
+ * user, the repository or what passes the secret scan.
+ */
 export const ProjectConfig = z.looseObject({
   name: z.string().regex(namePattern, nameRule).optional().describe("checkouts that pin one name are one project"),
   id: z

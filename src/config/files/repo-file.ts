@@ -5,7 +5,7 @@ import { AmsError } from "../../platform/errors.ts";
 import { parseJsonBytes, readFileIfExists, validateJson } from "./json-file.ts";
 import { Secrets } from "./preferences.ts";
 
-/** Of the stored layout. docs/format.md defines it. */
+/** The version of the stored layout. docs/format.md defines it. */
 export const currentFormat = 1;
 export const repoFileName = "repo.json";
 export const sharedPolicies = ["review", "direct"] as const;
@@ -28,11 +28,11 @@ const RepoFile = z.looseObject({
 });
 export type RepoFile = z.infer<typeof RepoFile>;
 
-/** What a repository says of itself. */
+/** The rules that a repository sets for itself in repo.json. */
 export interface RepoPolicy {
-  /** Undefined in a folder that was adopted as it is. */
+  /** Undefined for an adopted folder of notes, which has no repo.json. */
   readonly file?: RepoFile;
-  /** Why nothing may be written. Reading goes on. */
+  /** If set, the repository is read-only, and a write fails with this error. */
   readonly refusal?: AmsError;
 }
 
@@ -47,7 +47,7 @@ export function parseRepoPolicy(bytes: Buffer, path: string): RepoPolicy {
     const data = parseJsonBytes(bytes, path);
     const { format, users } = isRecord(data) ? data : {};
     if (typeof format === "number" && format > currentFormat) return { refusal: newerFormatError(format) };
-    // Some other program's file may have this name.
+    // A file without `users` belongs to some other program.
     return users === undefined ? {} : { file: validateJson(data, RepoFile, path) };
   } catch (error) {
     if (error instanceof AmsError) return { refusal: error };

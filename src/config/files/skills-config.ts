@@ -16,11 +16,11 @@ export type SkillSource = z.infer<typeof SkillSource>;
 export const SkillScope = z
   .strictObject({
     agents: z.array(z.string()),
-    /** Besides the agents' own. */
+    /** Folders to install into, besides the agents' own. */
     folders: z.array(z.string().min(1)),
-    /** The folders are in the project, not in the home folder. */
+    /** If true, the folders are in the project rather than in the home folder. */
     inProject: z.boolean(),
-    /** The skills' text is searchable, as procedures. */
+    /** If true, the skills' text is searchable as procedures. */
     index: z.boolean(),
   })
   .partial();
@@ -32,7 +32,7 @@ export const WatchedPackage = z
   .max(250)
   .regex(packagePattern, "must be npm:NAME or pypi:NAME, perhaps with @VERSION");
 
-/** Global only: a project's configuration arrives with someone else's code. */
+/** These settings are global only, because a project's configuration may come from someone else. */
 export const SkillsConfig = optionalSection({
   sources: z.record(ConfigName, SkillSource).describe("by name, a `url` and a `ref`; set by `skills sources`"),
   scopes: z

@@ -9,37 +9,39 @@ import { getState, machineId, setState } from "../../platform/sqlite/state.ts";
 import { readFileIfExists } from "../files/json-file.ts";
 import { type Checkout, type GitFolders, resolveGitCommonDir } from "./checkout.ts";
 
-// What a checkout is known by. project-matching.ts says when two sets of aliases are one project.
+// An alias is a string that identifies a checkout: `id:` and `name:` from its configuration, `remote:` for a hosted
+// remote, `folder:` for a folder on this machine, and `root:` for its first commit. The first half of this file
+// computes aliases, and the second half compares them.
 
-/** The aliases that cost no process to learn. */
+/** The aliases that can be found without running git. */
 export function cheapAliases(checkout: Checkout, home: string): string[] {
   const { config, git, folder } = checkout;
-  const pinned = [config?.id && `id:${config.id}`, config?.name && `name:${config.name.toLowerCase()}`].flatMap(
-    (alias) => alias || [],
-  );
+  const pinned: string[] = [];
+  if (config?.id) pinned.push(`id:${config.id}`);
+  if (config?.name) pinned.push(`name:${config.name.toLowerCase()}`);
   if (config?.separate && pinned.length > 0) return pinned;
   if (!git) return [...pinned, ...folderAlias(folder, home)];
   return [...pinned, ...remoteAliases(checkout, home), localCheckoutId(checkout, home)].filter(isAlias);
 }
 
-/** A folder that is gone has no identity. */
+/** Filters out the empty id of a folder that no longer exists. */
 const isAlias = (text: string) => /^\w+:/.test(text);
 
-export function remoteAliases(checkout: Checkout, home: string): string[] {
+function remoteAliases(checkout: Checkout, home: string): string[] {
   const { git } = checkout;
   const aliases = (git ? readRemotes(git) : []).flatMap((url) => {
     const hosted = normaliseRemote(url);
-    return hosted ? `remote:${hosted}` : folderAlias(resolveGitCommonDir(pathOfRemote(url, git?.root ?? "")), home);
+    return hosted ? `remote:${hosted}` : folderAlias(resolveGitCommonDir(remoteToPath(url, git?.root ?? "")), home);
   });
-  return aliases.map((alias) => alias + subfolderOf(checkout));
+  return aliases.map((alias) => alias + subfolderSuffix(checkout));
 }
 
-/** The aliases of the checkouts on this disk that this one names as its remote. */
+/** The aliases of the local checkouts that this checkout has as remotes. */
 export function cloneSourceAliases(checkout: Checkout, home: string): string[] {
   const { git, config } = checkout;
   if (!git || config?.separate) return [];
   return readRemotes(git).flatMap((url) => {
-    const root = normaliseRemote(url) ? undefined : pathOfRemote(url, git.root);
+    const root = normaliseRemote(url) ? undefined : remoteToPath(url, git.root);
     if (!root || !existsSync(join(root, ".git"))) return [];
     const folder = join(root, relative(git.root, checkout.folder));
     return sourceAliases(
@@ -49,52 +51,55 @@ export function cloneSourceAliases(checkout: Checkout, home: string): string[] {
   });
 }
 
-function pathOfRemote(url: string, root: string): string {
+function remoteToPath(url: string, root: string): string {
   if (!url.startsWith("file:///")) return absolutePath(url, root);
   try {
     return fileURLToPath(url);
   } catch {
-    return url.slice("file://".length); // git takes a % that escapes nothing as it stands
+    // git reads a % that escapes nothing literally.
+    return url.slice("file://".length);
   }
 }
 
 /**
- * The first commit, together with what tells this checkout from others that began with it, since every clone of
- * a starter has that commit: its remotes, or with no remote the first commit that was made in it.
+ * Every clone of a starter template has the same first commit. So the alias adds a mark that tells such clones apart: a
+ * remote, or if there is none, the first commit that was made in this checkout.
  */
 export function rootCommitAliases(checkout: Checkout, home: string): string[] {
   const { git, config } = checkout;
-  const root = git && !config?.separate && rootCommitOf(git, home);
+  const root = git && !config?.separate && findRootCommit(git, home);
   if (!git || !root) return [];
-  const made = listLocalCommits(git);
-  const marks = readRemotes(git).map((url) => markOfRemote(url, git));
-  if (made.includes(root)) marks.push(originalMark);
-  else if (marks.length === 0) marks.push(`local-${made[0]?.slice(0, 12) ?? "unchanged"}`);
-  return marks.map((mark) => `root:${root}@${mark}${subfolderOf(checkout)}`);
+  const localCommits = listLocalCommits(git);
+  const marks = readRemotes(git).map((url) => remoteMark(url, git));
+  if (localCommits.includes(root)) marks.push(originalMark);
+  else if (marks.length === 0) marks.push(`local-${localCommits[0]?.slice(0, 12) ?? "unchanged"}`);
+  return marks.map((mark) => `root:${root}@${mark}${subfolderSuffix(checkout)}`);
 }
 
-/** It leaves out the host, which differs for an ssh alias or a mirror. A path is hashed, since it may name a person. */
-function markOfRemote(url: string, { root }: GitFolders): string {
+/**
+ * The mark omits the host, which differs for an ssh alias or a mirror. A path is hashed, since it may name a person.
+ */
+function remoteMark(url: string, { root }: GitFolders): string {
   const hosted = normaliseRemote(url);
   if (hosted) return hosted.slice(hosted.indexOf("/"));
-  const path = pathOfRemote(url, root);
+  const path = remoteToPath(url, root);
   const isBare = existsSync(join(path, "HEAD"));
   return (isBare ? "/" : "copy-") + fingerprint(path).slice(0, 12);
 }
 
-/** Walking to it is slow in a long history, so it is remembered. */
-function rootCommitOf(git: GitFolders, home: string): string | undefined {
-  // A shallow clone's first commit is only where it was cut.
+/** The result is saved in the state database, because finding it is slow in a long history. */
+function findRootCommit(git: GitFolders, home: string): string | undefined {
+  // A shallow clone's oldest commit is only the point where its history was cut.
   if (existsSync(join(git.common, "shallow"))) return undefined;
   const key = `root commit of ${folderAlias(git.common, home)}`;
-  const known = getState<string>(home, key);
-  if (known) return known;
+  const saved = getState<string>(home, key);
+  if (saved) return saved;
   const commit = queryGit("-C", git.root, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--");
   if (commit) setState(home, key, commit);
   return commit;
 }
 
-/** Those that were committed here and not fetched, oldest first, as far back as the reflog goes. */
+/** Lists the commits that were made here rather than fetched, oldest first, as far back as the reflog goes. */
 export function listLocalCommits({ common }: GitFolders): string[] {
   const reflog = readFileIfExists(join(common, "logs", "HEAD"))?.toString() ?? "";
   return Array.from(reflog.matchAll(/^\w+ (\w+) [^\t\n]*\tcommit\b/gm), ([, commit = ""]) => commit);
@@ -106,33 +111,41 @@ export function sourceAliases(checkout: Checkout, home: string): string[] {
   return [...remoteAliases(checkout, home), ...rootCommitAliases(checkout, home).filter(isIdentifyingAlias)];
 }
 
-/** Only a label: two projects may have the same. */
+/** The name is only a label. Two projects may share it. */
 export function defaultProjectName(checkout: Checkout): string {
   const remote =
-    checkout.git && !subfolderOf(checkout) ? readRemotes(checkout.git).map(normaliseRemote).find(Boolean) : undefined;
+    checkout.git && !subfolderSuffix(checkout)
+      ? readRemotes(checkout.git).map(normaliseRemote).find(Boolean)
+      : undefined;
   return checkout.config?.name ?? basename(remote ?? checkout.mainFolder);
 }
 
-/** Knows a folder on this machine through a move or a rename, and does not mistake a new one at its old path for it. */
+/**
+ * Identifies a folder by its inode and birth time. The alias survives a move or a rename, and a new folder at the old
+ * path gets a different one.
+ */
 function folderAlias(path: string, home: string): string[] {
-  // A remote's path may lead through a file, or into a folder that may not be read.
+  // A remote's path may be invalid or unreadable.
   if (!existsSync(path)) return [];
   const { ino, birthtimeNs } = statSync(path, { bigint: true });
   return [`folder:${fingerprint(`${machineId(home)} ${ino} ${birthtimeNs}`).slice(0, 16)}`];
 }
 
-/** What a checkout, or any worktree of it, is on this machine, wherever it is moved to. */
+/** Identifies a checkout and all its worktrees on this machine, wherever it is moved. */
 export function localCheckoutId(checkout: Checkout, home: string): string {
-  return folderAlias(checkout.git?.common ?? checkout.folder, home) + subfolderOf(checkout);
+  return folderAlias(checkout.git?.common ?? checkout.folder, home) + subfolderSuffix(checkout);
 }
 
-/** A package of a monorepo with a configuration of its own is a project of its own. */
-function subfolderOf({ folder, git }: Checkout): string {
+/** A monorepo package with its own configuration is a separate project, so its aliases end in `#<subfolder>`. */
+function subfolderSuffix({ folder, git }: Checkout): string {
   const inside = git ? relative(git.root, folder).replaceAll(sep, "/") : "";
   return inside && `#${inside}`;
 }
 
-/** Another remote is likelier a library that was merged in than this project. */
+/**
+ * Returns the URLs of `origin` and `upstream`, or else of the first remote. Other remotes are more likely to be
+ * libraries that were merged in.
+ */
 export function readRemotes({ common }: GitFolders): string[] {
   const path = join(common, "config");
   const config = existsSync(path) ? readFileSync(path, "utf8") : "";
@@ -141,37 +154,45 @@ export function readRemotes({ common }: GitFolders): string[] {
   return (main.length > 0 ? main : all.slice(0, 1)).map(([, , url = ""]) => url.replaceAll("\\\\", "\\"));
 }
 
-// When two sets of aliases are one project. Usually they have an alias in common. A first commit alone is not enough,
-// since every clone of a starter has it, so a `root:` alias ends in a mark: `root:<commit>@<mark>[#<subfolder>]`.
+// Two sets of aliases usually belong to one project if they share an alias. A first commit alone is not enough, so a
+// `root:` alias has the form `root:<commit>@<mark>[#<subfolder>]`.
 
 /** The mark of the checkout that made the first commit. */
-export const originalMark = "original";
+const originalMark = "original";
 
 const rootAlias = /^root:(\w+)(?:@([^#]*))?(#.*)?$/;
 
-/** Whether two projects that have this alias are one. Copies of a starter's folder all look like its original. */
+/**
+ * Whether sharing this alias proves that two projects are the same. Copies of a starter's folder all look like the
+ * original.
+ */
 export const isIdentifyingAlias = (alias: string) => rootAlias.exec(alias)?.[2] !== originalMark;
 
-/** Whether they name a remote that is pushed to, and not just a bundle or another checkout. */
+/** Whether the aliases include a remote that is pushed to, rather than only a bundle or another checkout. */
 export const hasPushRemote = (aliases: readonly string[]) =>
   aliases.some((alias) => /^remote:|^root:\w+@\//.test(alias));
 
-function rootsIn(aliases: readonly string[]): { root: string; isOriginal: boolean }[] {
+function parseRootAliases(aliases: readonly string[]): { root: string; isOriginal: boolean }[] {
   return aliases.flatMap((alias) => {
-    // A record that has no mark was written when the commit alone counted, and still stands for all its clones.
+    // A stored alias without a mark is from an earlier release, and still matches all clones.
     const [, commit, mark = originalMark, subfolder = ""] = rootAlias.exec(alias) ?? [];
     return commit ? { root: commit + subfolder, isOriginal: mark === originalMark } : [];
   });
 }
 
-export const hasOriginal = (aliases: readonly string[]) => rootsIn(aliases).some(({ isOriginal }) => isOriginal);
+export const hasOriginal = (aliases: readonly string[]) =>
+  parseRootAliases(aliases).some(({ isOriginal }) => isOriginal);
 
-export function shareFirstCommit(one: readonly string[], other: readonly string[]): boolean {
-  const theirs = rootsIn(other).map(({ root }) => root);
-  return rootsIn(one).some(({ root }) => theirs.includes(root));
+export function shareFirstCommit(aliases: readonly string[], otherAliases: readonly string[]): boolean {
+  const otherRoots = parseRootAliases(otherAliases).map(({ root }) => root);
+  return parseRootAliases(aliases).some(({ root }) => otherRoots.includes(root));
 }
 
 /** A clone belongs with its original, unless each has a remote of its own. */
-export function isCloneOrOriginal(one: readonly string[], other: readonly string[]): boolean {
-  return shareFirstCommit(one, other) && [one, other].some(hasOriginal) && ![one, other].every(hasPushRemote);
+export function isCloneOrOriginal(aliases: readonly string[], otherAliases: readonly string[]): boolean {
+  return (
+    shareFirstCommit(aliases, otherAliases) &&
+    [aliases, otherAliases].some(hasOriginal) &&
+    ![aliases, otherAliases].every(hasPushRemote)
+  );
 }

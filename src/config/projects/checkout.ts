@@ -4,10 +4,10 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { realPath, selfAndAncestors } from "../../platform/fs/paths.ts";
 import { type ProjectConfig, projectConfigFile, readProjectConfig } from "../files/project-config.ts";
 
-/** A project's folder on this machine. Finding one starts no process. */
+/** A project's folder on this machine. Finding it does not run git. */
 export interface Checkout {
   readonly folder: string;
-  /** The same folder in the main working tree, where `folder` is in a linked one. */
+  /** The matching folder in the main working tree. It differs from `folder` only in a linked worktree. */
   readonly mainFolder: string;
   /** Undefined until `project init`. */
   readonly config: ProjectConfig | undefined;
@@ -17,25 +17,27 @@ export interface Checkout {
 export interface GitFolders {
   /** The working tree's root. */
   readonly root: string;
-  /** What its worktrees share: `.git` of the main one. */
+  /** The git folder that all worktrees share: the main working tree's `.git`. */
   readonly common: string;
 }
 
-/** The nearest folder with `.ams/config.json`, else the git root. */
+/** Finds the nearest folder at or above `from` that has `.ams/config.json`, or else the git root. */
 export function findCheckout(from: string, home: string): Checkout | undefined {
   const start = realPath(from);
-  // `~/.ams/config.json` is the global file, and a home folder under git is no project.
-  const notProjects = [homedir(), ...(basename(home) === ".ams" ? [dirname(home)] : [])].map(realPath);
-  const git = findGit(start, notProjects);
-  const hasConfig = (folder: string) => !notProjects.includes(folder) && existsSync(projectConfigFile(folder));
-  // A worktree has no copy of a configuration that was never committed.
-  const folder = selfAndAncestors(start).find((one) => hasConfig(one) || hasConfig(inMainTree(one, git))) ?? git?.root;
-  return folder === undefined ? undefined : checkoutAt(folder, notProjects);
+  // `~/.ams/config.json` is the global file, and a home folder under git is not a project.
+  const excludedFolders = [homedir(), ...(basename(home) === ".ams" ? [dirname(home)] : [])].map(realPath);
+  const git = findGit(start, excludedFolders);
+  const hasConfig = (folder: string) => !excludedFolders.includes(folder) && existsSync(projectConfigFile(folder));
+  // A linked worktree lacks a configuration file that was never committed, so the main tree is checked too.
+  const folder =
+    selfAndAncestors(start).find((candidate) => hasConfig(candidate) || hasConfig(toMainTreePath(candidate, git))) ??
+    git?.root;
+  return folder === undefined ? undefined : checkoutAt(folder, excludedFolders);
 }
 
-export function checkoutAt(folder: string, notProjects: readonly string[] = [realPath(homedir())]): Checkout {
-  const git = findGit(folder, notProjects);
-  const mainFolder = inMainTree(folder, git);
+export function checkoutAt(folder: string, excludedFolders: readonly string[] = [realPath(homedir())]): Checkout {
+  const git = findGit(folder, excludedFolders);
+  const mainFolder = toMainTreePath(folder, git);
   return { folder, mainFolder, git, config: readProjectConfig(folder) ?? readProjectConfig(mainFolder) };
 }
 
@@ -44,7 +46,7 @@ function findGit(start: string, ignored: readonly string[]): GitFolders | undefi
   return root === undefined ? undefined : { root, common: resolveGitCommonDir(root) };
 }
 
-/** `.git` may be a file that points at a worktree's or a submodule's folder; a bare repository is its own. */
+/** Returns the git folder. `.git` may be a file that points to it, and a bare repository is its own git folder. */
 export function resolveGitDir(root: string): string {
   const dotGit = join(root, ".git");
   if (!existsSync(dotGit)) return root;
@@ -54,12 +56,12 @@ export function resolveGitDir(root: string): string {
 }
 
 export function resolveGitCommonDir(root: string): string {
-  const own = resolveGitDir(root);
-  const pointer = join(own, "commondir");
-  return existsSync(pointer) ? realPath(resolve(own, readFileSync(pointer, "utf8").trim())) : own;
+  const gitDir = resolveGitDir(root);
+  const pointer = join(gitDir, "commondir");
+  return existsSync(pointer) ? realPath(resolve(gitDir, readFileSync(pointer, "utf8").trim())) : gitDir;
 }
 
-function inMainTree(folder: string, git: GitFolders | undefined): string {
+function toMainTreePath(folder: string, git: GitFolders | undefined): string {
   const isInTree = git && folder.length >= git.root.length && basename(git.common) === ".git";
   return isInTree ? join(dirname(git.common), relative(git.root, folder)) : folder;
 }

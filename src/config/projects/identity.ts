@@ -7,7 +7,9 @@ import { getState, setState, stateFilePath, withState } from "../../platform/sql
 import { cheapAliases, defaultProjectName, localCheckoutId, rootCommitAliases } from "./aliases.ts";
 import type { Checkout } from "./checkout.ts";
 
-/** A project as a machine that does not have its folder is told of it. */
+// How a project is described to a team server, and the folders in which this machine has seen each checkout.
+
+/** Describes a project to a machine that does not have its folder. */
 const Identity = z.object({
   name: z.string().regex(/^(?!p-[\da-f]{12}$)\P{Cc}{1,200}$/iu),
   aliases: z
@@ -17,7 +19,7 @@ const Identity = z.object({
 });
 export type ProjectIdentity = z.infer<typeof Identity>;
 
-/** One that the memory has already, or one that it may be the first to hear of. */
+/** Either a project that the repository already has, or the identity of one that may be new to it. */
 export type NamedProject = { readonly id: string } | ProjectIdentity;
 
 const headerPrefix = "identity:";
@@ -29,27 +31,21 @@ export function identifyCheckout(checkout: Checkout, home: string): ProjectIdent
   };
 }
 
-/** For `X-AMS-Project`, in place of a folder. */
+/** The value of the `X-AMS-Project` header for a checkout. */
 export function checkoutIdentityHeader(checkout: Checkout, home: string): string {
   return headerPrefix + JSON.stringify(identifyCheckout(checkout, home));
 }
 
-/** The same from what a repository knows of it, which may be only the path of a folder that is gone. */
-export function projectIdentityHeader({
-  name,
-  records,
-}: {
-  name: string;
-  records: readonly { aliases: string[] }[];
-}): string {
-  const known = records.flatMap(({ aliases }) => aliases.filter((alias) => !alias.startsWith("project:")));
-  return (
-    headerPrefix +
-    JSON.stringify({ name, aliases: known.map((alias) => alias.replace(/^path:/, "folder:")).slice(-20) })
-  );
+/** The same header, built from a repository's records. They may hold only the path of a folder that no longer exists. */
+export function projectIdentityHeader(project: { name: string; records: readonly { aliases: string[] }[] }): string {
+  const aliases = project.records
+    .flatMap((record) => record.aliases)
+    .filter((alias) => !alias.startsWith("project:"))
+    .map((alias) => alias.replace(/^path:/, "folder:"));
+  return headerPrefix + JSON.stringify({ name: project.name, aliases: aliases.slice(-20) });
 }
 
-/** Undefined for anything else, such as a folder. */
+/** Parses an `X-AMS-Project` header. Returns undefined if it holds something else, such as a folder's path. */
 export function parseProjectHeader(text: string): NamedProject | undefined {
   if (/^p-[\da-f]{12}$/.test(text)) return { id: text };
   if (!text.startsWith(headerPrefix)) return undefined;
@@ -60,23 +56,23 @@ export function parseProjectHeader(text: string): NamedProject | undefined {
   }
 }
 
-// The folders that this machine has seen checkouts in. A chat names its folder long after a move or a removal.
+// Past folders are recorded because a chat still names its folder long after the checkout was moved or removed.
 
 const checkoutsKeyPrefix = "checkouts at ";
 
-/** Their local identities. */
+/** Returns the local ids of the checkouts that have been in this folder. */
 export const checkoutsSeenAt = (home: string, folder: string) =>
   getState<string[]>(home, checkoutsKeyPrefix + folder) ?? [];
 
 export function recordCheckout(home: string, checkout: Checkout, formerFolder?: string): void {
   const identity = localCheckoutId(checkout, home);
   for (const folder of uniq([checkout.folder, checkout.mainFolder, formerFolder ?? checkout.folder])) {
-    const seen = checkoutsSeenAt(home, folder);
-    if (!seen.includes(identity)) setState(home, checkoutsKeyPrefix + folder, [...seen, identity]);
+    const knownIds = checkoutsSeenAt(home, folder);
+    if (!knownIds.includes(identity)) setState(home, checkoutsKeyPrefix + folder, [...knownIds, identity]);
   }
 }
 
-/** By folder, the local identity of each checkout that has been there. */
+/** Maps each folder to the local ids of the checkouts that have been in it. */
 export function readCheckoutFolders(home: string): Map<string, string[]> {
   if (!existsSync(stateFilePath(home))) return new Map();
   const sql = "SELECT key, value FROM facts WHERE key GLOB ?";

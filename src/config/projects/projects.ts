@@ -18,17 +18,19 @@ import {
 import type { Checkout } from "./checkout.ts";
 import { identifyCheckout, type NamedProject } from "./identity.ts";
 
+// Reads a repository's project records, and finds the project that a checkout or a name refers to.
+
 export const projectsFolder = "projects";
 
-/** `projects/<id>.json`. Machines that mint apart leave several for one project. */
+/** The file `projects/<id>.json`. Machines that create records independently leave several for one project. */
 const ProjectRecord = z.looseObject({
   id: z.string().regex(/^p-[\da-f]{12}$/),
   name: z.string(),
   created: z.string(),
   aliases: z.array(z.string()),
-  /** By its `folder:` alias, the source aliases that each checkout was last seen with. */
+  /** Maps each checkout's `folder:` alias to the source aliases that it was last seen with. */
   checkouts: z.record(z.string(), z.array(z.string())).optional(),
-  /** Source aliases that a checkout has exchanged for others. */
+  /** Source aliases that a checkout has since replaced. */
   former_sources: z.array(z.string()).optional(),
   former_names: z.array(z.string()).optional(),
   /** When a person last chose the name. */
@@ -37,16 +39,18 @@ const ProjectRecord = z.looseObject({
 export type ProjectRecord = z.infer<typeof ProjectRecord>;
 
 export interface Project {
-  /** Undefined until something is written for it. */
+  /** Undefined until something is first written for the project. */
   readonly id: string | undefined;
   readonly name: string;
-  /** Whatever an item's `project` may say to belong to it: its ids, and in lower case its names. */
+  /** The values of an item's `project` field that refer to this project: its ids, and its names in lower case. */
   readonly keys: readonly string[];
-  /** The oldest first. */
+  /** The project's records, oldest first. */
   readonly records: readonly ProjectRecord[];
 }
 
-/** Records that share an alias are one project, under the oldest's id. So machines agree without being asked. */
+/**
+ * Records that share an alias form one project, under the oldest record's id. Machines thus agree without coordinating.
+ */
 export function listProjects(root: string): Project[] {
   const groups: { aliases: Set<string>; records: ProjectRecord[] }[] = [];
   for (const record of readRecords(root)) {
@@ -58,18 +62,19 @@ export function listProjects(root: string): Project[] {
       records: [record, ...joined.flatMap((group) => group.records)],
     });
   }
-  return withClonesJoined(groups.map(({ records }) => toProject(records))).sort((a, b) => compareText(a.name, b.name));
+  const projects = groups.map(({ records }) => toProject(records));
+  return mergeClones(projects).sort((a, b) => compareText(a.name, b.name));
 }
 
-/** Two machines may each have minted a record, one for an original and one for its clone. */
-function withClonesJoined(projects: readonly Project[]): Project[] {
+/** Two machines may each have created a record, one for an original and one for its clone. */
+function mergeClones(projects: readonly Project[]): Project[] {
   const joined = new Map(projects.map((project) => [project, project.records]));
-  for (const project of projects.filter((one) => !hasPushRemote(projectAliases(one)))) {
-    const others = projects.filter((other) => other !== project);
-    const relative = relativeOf(projectAliases(project), others);
-    const theirs = relative && joined.get(relative);
-    if (!theirs) continue;
-    joined.set(relative, [...theirs, ...(joined.get(project) ?? [])]);
+  for (const project of projects.filter((candidate) => !hasPushRemote(projectAliases(candidate)))) {
+    const otherProjects = projects.filter((other) => other !== project);
+    const related = findRelatedProject(projectAliases(project), otherProjects);
+    const relatedRecords = related && joined.get(related);
+    if (!relatedRecords) continue;
+    joined.set(related, [...relatedRecords, ...(joined.get(project) ?? [])]);
     joined.delete(project);
   }
   return Array.from(joined, ([project, records]) => (records === project.records ? project : toProject(records)));
@@ -77,16 +82,16 @@ function withClonesJoined(projects: readonly Project[]): Project[] {
 
 export const projectAliases = ({ records }: Pick<Project, "records">) => records.flatMap(({ aliases }) => aliases);
 
-/** The one project that these aliases are a clone or the original of. Of several, none is likelier. */
-function relativeOf(aliases: readonly string[], known: readonly Project[]): Project | undefined {
+/** Finds the project that these aliases are a clone or the original of. If several qualify, none is chosen. */
+function findRelatedProject(aliases: readonly string[], projects: readonly Project[]): Project | undefined {
   const commit = aliases.find((alias) => alias.startsWith("root:"))?.split(/[@#]/)[0];
   if (!commit) return undefined;
-  const relatives = known.filter(
+  const candidates = projects.filter(
     (project) =>
       project.records.some((record) => record.aliases.some((alias) => alias.startsWith(commit))) &&
       isCloneOrOriginal(aliases, projectAliases(project)),
   );
-  return relatives.length === 1 ? relatives[0] : undefined;
+  return candidates.length === 1 ? candidates[0] : undefined;
 }
 
 function readRecords(root: string): ProjectRecord[] {
@@ -108,80 +113,88 @@ export function toProject(unordered: readonly ProjectRecord[]): Project {
   };
 }
 
-/** The checkout's project in the repository at `root`. */
+/** Finds the checkout's project in the repository at `root`. If it has no record yet, the result has no id. */
 export function resolveCheckoutProject(
   checkout: Checkout,
   root: string,
   home: string,
-  known = listProjects(root),
+  projects = listProjects(root),
 ): Project {
-  if (known.length === 0) return unminted(defaultProjectName(checkout));
-  const left = findFormerProject(checkout, home, known);
-  const others = known.filter((project) => project !== left);
-  const records = recordsKnownAs(others, cheapAliases(checkout, home));
+  if (projects.length === 0) return unrecordedProject(defaultProjectName(checkout));
+  const formerProject = findFormerProject(checkout, home, projects);
+  const otherProjects = projects.filter((project) => project !== formerProject);
+  const records = findRecordsByAlias(otherProjects, cheapAliases(checkout, home));
   if (records.length > 0) return toProject(records);
   return (
-    projectByFirstCommit(identifyCheckout(checkout, home).aliases, others) ??
-    projectByFirstCommit(cloneSourceAliases(checkout, home), others) ??
-    unminted(defaultProjectName(checkout))
+    findByFirstCommit(identifyCheckout(checkout, home).aliases, otherProjects) ??
+    findByFirstCommit(cloneSourceAliases(checkout, home), otherProjects) ??
+    unrecordedProject(defaultProjectName(checkout))
   );
 }
 
-function projectByFirstCommit(aliases: readonly string[], known: readonly Project[]): Project | undefined {
-  return known.find((project) => recordsKnownAs([project], aliases).length > 0) ?? relativeOf(aliases, known);
+function findByFirstCommit(aliases: readonly string[], projects: readonly Project[]): Project | undefined {
+  return (
+    projects.find((project) => findRecordsByAlias([project], aliases).length > 0) ??
+    findRelatedProject(aliases, projects)
+  );
 }
 
 export const lastSourceAliases = ({ records }: Project, folder: string) =>
   records.find(({ checkouts }) => checkouts?.[folder])?.checkouts?.[folder];
 
 /**
- * A project follows a checkout to a new remote, as after a rename. But if the project has gone on from where this
- * checkout was, the new remote is another project's: the two were only clones of one starter.
+ * Finds a project that the checkout belonged to and has now left. Normally a project follows its checkout to a new
+ * remote, as after a rename. But if the project has itself moved on from the checkout's old remote, the new remote
+ * belongs to a different project: the two were only clones of one starter.
  */
-export function findFormerProject(checkout: Checkout, home: string, known: readonly Project[]): Project | undefined {
+export function findFormerProject(checkout: Checkout, home: string, projects: readonly Project[]): Project | undefined {
   const folder = localCheckoutId(checkout, home);
-  return known.find((project) => {
-    const before = lastSourceAliases(project, folder);
-    if (!before?.length) return false;
-    const former = project.records.flatMap(({ former_sources = [] }) => former_sources);
+  return projects.find((project) => {
+    const previousSources = lastSourceAliases(project, folder);
+    if (!previousSources?.length) return false;
+    const formerSources = project.records.flatMap(({ former_sources = [] }) => former_sources);
     const aliases = projectAliases(project);
-    const isOutdated = before.every((alias) => former.includes(alias));
-    if (!isOutdated && (hasPushRemote(before) || !hasPushRemote(aliases))) return false;
-    const now = sourceAliases(checkout, home);
-    const isNew = !now.some((alias) => aliases.includes(alias) || former.includes(alias));
+    const isOutdated = previousSources.every((alias) => formerSources.includes(alias));
+    if (!isOutdated && (hasPushRemote(previousSources) || !hasPushRemote(aliases))) return false;
+    const currentSources = sourceAliases(checkout, home);
+    const isNew = !currentSources.some((alias) => aliases.includes(alias) || formerSources.includes(alias));
     const isPinned = cheapAliases(checkout, home).some((alias) => /^(name|id):/.test(alias) && aliases.includes(alias));
-    return isNew && !isPinned && (hasPushRemote(now) || (isOutdated && !hasPushRemote(before) && now.length > 0));
+    return (
+      isNew &&
+      !isPinned &&
+      (hasPushRemote(currentSources) || (isOutdated && !hasPushRemote(previousSources) && currentSources.length > 0))
+    );
   });
 }
 
-/** The same for a project whose folder is not here. */
+/** Like `resolveCheckoutProject`, for a project whose folder is not on this machine. */
 export function resolveNamedProject(named: NamedProject, root: string): Project {
-  const known = listProjects(root);
+  const projects = listProjects(root);
   if ("id" in named)
-    return known.find(({ records }) => records.some(({ id }) => id === named.id)) ?? findProject(root, named.id);
-  const plain = named.aliases.filter((alias) => !alias.startsWith("root:"));
-  // Only ever one: a clone with a wrong remote must not join two of a team's projects.
-  const project = known.find((one) => recordsKnownAs([one], plain).length > 0);
-  return project ?? projectByFirstCommit(named.aliases, known) ?? unminted(named.name);
+    return projects.find(({ records }) => records.some(({ id }) => id === named.id)) ?? findProject(root, named.id);
+  const nonRootAliases = named.aliases.filter((alias) => !alias.startsWith("root:"));
+  // Only the first match counts, so that a clone with a wrong remote cannot join two of a team's projects.
+  const project = projects.find((candidate) => findRecordsByAlias([candidate], nonRootAliases).length > 0);
+  return project ?? findByFirstCommit(named.aliases, projects) ?? unrecordedProject(named.name);
 }
 
-function recordsKnownAs(known: readonly Project[], aliases: readonly string[]): ProjectRecord[] {
-  return known.flatMap(({ records }) =>
-    records.some((one) => one.aliases.some((alias) => aliases.includes(alias) && isIdentifyingAlias(alias)))
+function findRecordsByAlias(projects: readonly Project[], aliases: readonly string[]): ProjectRecord[] {
+  return projects.flatMap(({ records }) =>
+    records.some((record) => record.aliases.some((alias) => aliases.includes(alias) && isIdentifyingAlias(alias)))
       ? records
       : [],
   );
 }
 
-const unminted = (name: string): Project => ({ id: undefined, name, keys: [name.toLowerCase()], records: [] });
+const unrecordedProject = (name: string): Project => ({ id: undefined, name, keys: [name.toLowerCase()], records: [] });
 
 export function findProject(root: string, reference: string): Project {
-  const known = listProjects(root);
-  const wanted = reference.toLowerCase();
-  const named = known.filter(({ name }) => name.toLowerCase() === wanted);
-  const [project, ...others] = named.length > 0 ? named : known.filter(({ keys }) => keys.includes(wanted));
-  if (project && others.length === 0) return project;
-  const problem = project ? `${others.length + 1} projects are named` : "No project has the name or id";
+  const projects = listProjects(root);
+  const key = reference.toLowerCase();
+  const named = projects.filter(({ name }) => name.toLowerCase() === key);
+  const [project, ...otherProjects] = named.length > 0 ? named : projects.filter(({ keys }) => keys.includes(key));
+  if (project && otherProjects.length === 0) return project;
+  const problem = project ? `${otherProjects.length + 1} projects are named` : "No project has the name or id";
   throw new AmsError(
     "UNKNOWN_PROJECT",
     `${problem} ${JSON.stringify(reference)}.`,

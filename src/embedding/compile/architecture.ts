@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-/** What a family calls the parts of a layer. */
+/** The names that a model family gives to the weights of a layer. */
 const bertNames = {
   layer: "encoder.layer",
   attention: ["attention.self.query", "attention.self.key", "attention.self.value"],
@@ -21,7 +21,7 @@ const distilbertNames = {
 };
 
 const families = ["bert", "distilbert", "roberta", "xlm-roberta", "camembert"];
-/** ONNX Runtime's operator for each. */
+/** Maps each supported activation to its ONNX Runtime operator. */
 const activations: Record<string, string> = { gelu: "Gelu", gelu_new: "FastGelu", relu: "Relu" };
 
 export interface Architecture {
@@ -38,33 +38,32 @@ export interface Architecture {
   readonly names: typeof bertNames;
 }
 
-/** Reads a model's config.json. Throws, in words that follow "it cannot be used:", for anything but a BERT. */
+/** Parses a model's config.json. For an unsupported model it throws a reason that completes "it cannot be used: …". */
 export function parseArchitecture(config: Record<string, unknown>): Architecture {
   const family = String(config.model_type ?? "not named in config.json");
   if (!families.includes(family)) throw new Error(`its architecture is ${family}, and AMS runs ${families.join(", ")}`);
-  const size = (...keys: string[]) => {
-    const { data } = z
-      .int()
-      .positive()
-      .safeParse(keys.map((key) => config[key]).find(Boolean));
+  const readSize = (...keys: string[]) => {
+    const value = keys.map((key) => config[key]).find(Boolean);
+    const { data } = z.int().positive().safeParse(value);
     if (data === undefined) throw new Error(`its config.json has no ${keys[0]}`);
     return data;
   };
   const positions = config.position_embedding_type ?? "absolute";
   if (positions !== "absolute") throw new Error(`its positions are ${positions}, and AMS runs absolute ones`);
-  const written = String(config.hidden_act ?? config.activation ?? "gelu");
-  const activation = activations[written];
-  if (!activation) throw new Error(`its activation is ${written}, and AMS runs ${Object.keys(activations).join(", ")}`);
+  const activationName = String(config.hidden_act ?? config.activation ?? "gelu");
+  const activation = activations[activationName];
+  if (!activation)
+    throw new Error(`its activation is ${activationName}, and AMS runs ${Object.keys(activations).join(", ")}`);
 
   const firstPosition = ["bert", "distilbert"].includes(family) ? 0 : Number(config.pad_token_id ?? 1) + 1;
   return {
-    width: size("hidden_size", "dim"),
-    layers: size("num_hidden_layers", "n_layers"),
-    heads: size("num_attention_heads", "n_heads"),
+    width: readSize("hidden_size", "dim"),
+    layers: readSize("num_hidden_layers", "n_layers"),
+    heads: readSize("num_attention_heads", "n_heads"),
     epsilon: Number(config.layer_norm_eps ?? 1e-12),
     activation,
     firstPosition,
-    maxTokens: size("max_position_embeddings") - firstPosition,
+    maxTokens: readSize("max_position_embeddings") - firstPosition,
     hasSegments: family !== "distilbert",
     isClassifier: /Classification/.test(String(config.architectures)),
     names: family === "distilbert" ? distilbertNames : bertNames,

@@ -30,20 +30,20 @@ export type TensorName = string;
 type Attribute = number | { readonly real: number };
 type Shape = readonly (number | string)[];
 
+/** Builds an ONNX model node by node. */
 export class OnnxGraph {
   readonly #nodes: object[] = [];
   readonly #constants: object[] = [];
   readonly #inputs: object[] = [];
 
   input(name: string, shape: Shape): TensorName {
-    this.#inputs.push(port(name, elements.int64, shape));
+    this.#inputs.push(describePort(name, elements.int64, shape));
     return name;
   }
 
   constant(values: Float32Array | Int8Array | BigInt64Array, shape: readonly number[] = [values.length]): TensorName {
     const name = `constant${this.#constants.length}`;
-    const element =
-      values instanceof Float32Array ? elements.float : values instanceof Int8Array ? elements.int8 : elements.int64;
+    const element = elementType(values);
     const data = Buffer.from(values.buffer, values.byteOffset, values.byteLength);
     this.#constants.push({ name, shape, element, data });
     return name;
@@ -74,14 +74,14 @@ export class OnnxGraph {
     return outputs;
   }
 
-  /** The bytes of an .onnx file that gives `value` under the name `output`. */
+  /** Returns the bytes of an .onnx file whose output, named `output`, is `value`. */
   encode(output: string, value: TensorName, shape: Shape): Uint8Array {
     const graph = {
       name: "ams",
       nodes: [...this.#nodes, { operator: "Identity", inputs: [value], outputs: [output] }],
       constants: this.#constants,
       inputs: this.#inputs,
-      outputs: [port(output, elements.float, shape)],
+      outputs: [describePort(output, elements.float, shape)],
     };
     const opsets = [
       { domain: "", version: 17 },
@@ -91,7 +91,12 @@ export class OnnxGraph {
   }
 }
 
-function port(name: string, element: number, shape: Shape): object {
+function elementType(values: Float32Array | Int8Array | BigInt64Array): number {
+  if (values instanceof Float32Array) return elements.float;
+  return values instanceof Int8Array ? elements.int8 : elements.int64;
+}
+
+function describePort(name: string, element: number, shape: Shape): object {
   const dimensions = shape.map((size) => (typeof size === "string" ? { name: size } : { size }));
   return { name, type: { tensor: { element, shape: { dimensions } } } };
 }

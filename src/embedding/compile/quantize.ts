@@ -1,46 +1,48 @@
+// Converts float weights to int8, and estimates the range of activations from the weights alone.
+
 /** Each row of a matrix as int8, with the scale that restores it. */
 export interface Quantized {
   readonly values: Int8Array;
   readonly scales: Float32Array;
 }
 
-/** `sizeOf` gives the size that is to become 127. */
-function quantizeRows(matrix: Float32Array, width: number, sizeOf: (row: Float32Array) => number): Quantized {
+/** `measureRow` returns the magnitude that is mapped to 127. */
+function quantizeRows(matrix: Float32Array, width: number, measureRow: (row: Float32Array) => number): Quantized {
   const values = new Int8Array(matrix.length);
   const scales = new Float32Array(matrix.length / width);
   for (let start = 0; start < matrix.length; start += width) {
-    const scale = sizeOf(matrix.subarray(start, start + width)) / 127 || 1;
+    const scale = measureRow(matrix.subarray(start, start + width)) / 127 || 1;
     scales[start / width] = scale;
     for (let at = start; at < start + width; at++) values[at] = Math.round((matrix[at] ?? 0) / scale);
   }
   return { values, scales };
 }
 
-function largest(row: Float32Array): number {
-  let reach = 0;
-  for (let at = 0; at < row.length; at++) reach = Math.max(reach, Math.abs(row[at] ?? 0));
-  return reach;
+function maxMagnitude(row: Float32Array): number {
+  let max = 0;
+  for (let at = 0; at < row.length; at++) max = Math.max(max, Math.abs(row[at] ?? 0));
+  return max;
 }
 
 /**
  * x86 without VNNI sums the products of each two neighbouring weights in 16 bits, which overflow if the two add up
  * to more than 128. Scaling for the largest such sum avoids that, and keeps more precision than 7-bit weights would.
  */
-function largestAloneOrPaired(row: Float32Array): number {
-  let reach = largest(row);
-  for (let at = 0; at < row.length; at += 2) reach = Math.max(reach, Math.abs((row[at] ?? 0) + (row[at + 1] ?? 0)));
-  return reach;
+function maxMagnitudeOrPairSum(row: Float32Array): number {
+  let max = maxMagnitude(row);
+  for (let at = 0; at < row.length; at += 2) max = Math.max(max, Math.abs((row[at] ?? 0) + (row[at + 1] ?? 0)));
+  return max;
 }
 
-/** For a table whose rows are looked up. */
+/** Quantizes an embedding table, whose rows are looked up. */
 export function quantizeTable(matrix: Float32Array, width: number): Quantized {
-  return quantizeRows(matrix, width, largest);
+  return quantizeRows(matrix, width, maxMagnitude);
 }
 
-/** For a layer's weights. They come with a row for each output, and leave with a column for each. */
+/** Quantizes a layer's weights and transposes them, from a row per output to a column per output. */
 export function quantizeWeights(matrix: Float32Array, inputs: number, inputScales?: Float32Array): Quantized {
   const scaled = inputScales ? matrix.map((weight, at) => weight * (inputScales[at % inputs] ?? 1)) : matrix;
-  const { values, scales } = quantizeRows(scaled, inputs, largestAloneOrPaired);
+  const { values, scales } = quantizeRows(scaled, inputs, maxMagnitudeOrPairSum);
   const outputs = scales.length;
   const transposed = new Int8Array(values.length);
   for (let output = 0; output < outputs; output++) {
@@ -51,27 +53,29 @@ export function quantizeWeights(matrix: Float32Array, inputs: number, inputScale
 }
 
 export interface Layer {
-  /** A row for each output. */
+  /** The weights, with one row per output. */
   readonly matrix: Float32Array;
   readonly bias: Float32Array;
 }
 
-/** What a layer normalisation does to channels of mean 0 and variance 1. */
+/** The parameters that a layer normalisation applies to channels of mean 0 and variance 1. */
 export interface Norm {
   readonly gain: Float32Array;
   readonly bias: Float32Array;
 }
 
-/** In standard deviations, how far a channel is taken to stray. */
-const spread = 4;
-const minReach = 0.2;
+/** How far from its mean a channel is assumed to range, in standard deviations. */
+const rangeInDeviations = 4;
+const minRange = 0.2;
 
-/** How large each channel gets, judged from the weights alone. */
+/** Estimates the largest magnitude of each channel after a layer normalisation. */
 export function estimateNormRange({ gain, bias }: Norm): Float32Array {
-  return gain.map((size, channel) => Math.max(minReach, spread * Math.abs(size) + Math.abs(bias[channel] ?? 0)));
+  return gain.map((size, channel) =>
+    Math.max(minRange, rangeInDeviations * Math.abs(size) + Math.abs(bias[channel] ?? 0)),
+  );
 }
 
-/** Likewise for a layer that follows `norm`, after an activation has cut off what is negative. */
+/** Estimates the same for a layer that follows `norm`, after an activation has cut off negative values. */
 export function estimateLayerRange({ matrix, bias }: Layer, norm: Norm): Float32Array {
   const inputs = norm.gain.length;
   return bias.map((offset, output) => {
@@ -82,6 +86,6 @@ export function estimateLayerRange({ matrix, bias }: Layer, norm: Norm): Float32
       mean += weight * (norm.bias[input] ?? 0);
       variance += (weight * (norm.gain[input] ?? 0)) ** 2;
     }
-    return Math.max(minReach, mean + spread * Math.sqrt(variance));
+    return Math.max(minRange, mean + rangeInDeviations * Math.sqrt(variance));
   });
 }

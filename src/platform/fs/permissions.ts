@@ -14,7 +14,8 @@ const stickyBit = 0o1000;
 export function restrictToOwner(path: string): boolean {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats || stats.uid !== process.getuid?.() || !(stats.mode & groupAndOtherBits) || stats.mode & stickyBit) return false;
+    if (!stats || stats.uid !== process.getuid?.() || !(stats.mode & groupAndOtherBits) || stats.mode & stickyBit)
+      return false;
     chmodSync(path, stats.mode & ~groupAndOtherBits);
     return !(statSync(path).mode & groupAndOtherBits);
   } catch {

@@ -101,7 +101,8 @@ export class CachingTokenizer {
       let end = next;
       while (trimmed[bytes[end - 1] ?? 0]) end--;
 
-      const entry = end - start > maxPieceBytes ? this.#writeEntry(start, end, 0) : this.#findOrInsert(view, start, end);
+      const entry =
+        end - start > maxPieceBytes ? this.#writeEntry(start, end, 0) : this.#findOrInsert(view, start, end);
       count += arena[entry + 1] ?? 0;
       const size = arena[entry + 2] ?? 0;
       if (written + size > this.#output.size) this.#output = this.#output.copyWithSize(2 * (written + size));

@@ -88,7 +88,9 @@ export function makeExcerpt(text: string, weights: TermWeights, length: number):
   const focus = findDensestSpan(findMatches(text, weights), weights, maxLength);
   const start = findStartBoundary(text, Math.max(0, focus.end - maxLength), focus.start);
   const end =
-    start + maxLength >= text.length ? text.length : findEndBoundary(text, Math.max(focus.end, start + maxLength * 0.6), start + maxLength);
+    start + maxLength >= text.length
+      ? text.length
+      : findEndBoundary(text, Math.max(focus.end, start + maxLength * 0.6), start + maxLength);
   return `${start > 0 ? "…" : ""}${text.slice(start, end).trim()}${end < text.length ? "…" : ""}`;
 }
 
@@ -137,7 +139,11 @@ function findEndBoundary(text: string, earliest: number, latest: number): number
   const from = Math.min(Math.floor(earliest), latest);
   const sentence = [...text.slice(from, latest).matchAll(sentenceEnd)].at(-1);
   if (sentence) return from + sentence.index + 1;
-  const wordEnd = Math.max(text.lastIndexOf(" ", latest), text.lastIndexOf("，", latest), text.lastIndexOf("、", latest));
+  const wordEnd = Math.max(
+    text.lastIndexOf(" ", latest),
+    text.lastIndexOf("，", latest),
+    text.lastIndexOf("、", latest),
+  );
   return wordEnd >= from ? wordEnd : findGrapheme(text, latest).index;
 }
 

@@ -22,7 +22,6 @@ const kindsByLabel = new Map(turnKinds.map((kind) => [turnLabels[kind], kind]));
 const anyLabel = Object.values(turnLabels).join("|");
 const heading = new RegExp(`^## (${anyLabel})(?: · (\\d{4}-[\\d:.TZ-]+))?( · rewound)?$`);
 
-
 const looksLikeHeading = new RegExp(`^(?=\\\\*## (?:${Object.values(turnLabels).join("|")})\\b)`, "gm");
 const escapedHeading = new RegExp(`^\\\\(?=\\\\*## (?:${Object.values(turnLabels).join("|")})\\b)`, "gm");
 const isProse = (kind: TurnKind) => kind === "prompt" || kind === "answer";

@@ -94,7 +94,8 @@ export function parseDeadline(text: string, now: number = Date.now()): DateText 
 /** Parses the inclusive start or end of a range from a date, a time or an age such as `30d`, and returns an instant. */
 export function parseBound(text: string, edge: "start" | "end", now: number = Date.now()): DateText | undefined {
   const age = /^(\d{1,4})([hdwmy])$/.exec(text.trim());
-  if (age) return new Date(now - Number(age[1]) * hoursPerUnit[age[2] as keyof typeof hoursPerUnit] * 3_600_000).toISOString();
+  if (age)
+    return new Date(now - Number(age[1]) * hoursPerUnit[age[2] as keyof typeof hoursPerUnit] * 3_600_000).toISOString();
   const date = parseDate(text);
   if (date === undefined || !isDay(date)) return date;
   return new Date(`${date}T${edge === "start" ? "00:00:00.000" : "23:59:59.999"}`).toISOString();
@@ -121,7 +122,9 @@ export type CalendarUnit = "hour" | "day" | "week" | "month" | "year";
 /** Returns the hour, day, week, month or year that contains `time`, moved by `offset` such units, in local time. */
 export function calendarRange(unit: CalendarUnit, time: number, offset = 0): TimeRange {
   const date = new Date(time);
-  const [year, month, day] = [date.getFullYear(), date.getMonth(), date.getDate()];
+  const year = date.getFullYear();
+  const month = date.getMonth();
+  const day = date.getDate();
   const monday = day - ((date.getDay() + 6) % 7);
   const startOf = (count: number) =>
     ({

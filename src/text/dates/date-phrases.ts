@@ -103,7 +103,9 @@ function readDate({ year, back, month = "", day }: Parts, now: number): TimeRang
   if (year) years = [Number(year)];
   else if (back) years = [thisYear - (stepsBack[back] ?? 0)];
   const monthNumber = months.findIndex((name) => name.startsWith(month)) + 1 || toNumber(month);
-  return years.flatMap((candidate) => monthOrDayRange(candidate, monthNumber, day === undefined ? undefined : toNumber(day)));
+  return years.flatMap((candidate) =>
+    monthOrDayRange(candidate, monthNumber, day === undefined ? undefined : toNumber(day)),
+  );
 }
 
 function readLatestMonth(parts: Parts, now: number): TimeRange[] {

@@ -55,7 +55,8 @@ function applyModifiers(
 ): readonly TimeRange[] {
   const before = query.slice(0, start);
   const after = query.slice(end, next?.start);
-  const runsToNext = /^\s*(to|until|through|[-–到至])\s*$/i.test(after) || (/between $/i.test(before) && after === " and ");
+  const runsToNext =
+    /^\s*(to|until|through|[-–到至])\s*$/i.test(after) || (/between $/i.test(before) && after === " and ");
   if (next && runsToNext) {
     return next.ranges.flatMap(({ to }) => {
       const first = ranges.find(({ from }) => from < to);

@@ -29,11 +29,14 @@ export function readFrontMatter(lines: readonly string[]): FrontMatter {
   const close = lines.findIndex((line, index) => index > open && closes(line));
   const opensWithField = fieldLine.test(lines[open + 1] ?? "");
   if (close < 0)
-    return opensWithField ? { ...noFrontMatter, warning: `front matter has no closing ${fence}; read as text` } : noFrontMatter;
+    return opensWithField
+      ? { ...noFrontMatter, warning: `front matter has no closing ${fence}; read as text` }
+      : noFrontMatter;
 
   const fieldLines = lines.slice(open + 1, close);
   // A note may open with a horizontal rule, and YAML would read the heading under it as a comment.
-  if (fieldLines[0]?.trim() === "" && /^#+ /.test(fieldLines.find((line) => line.trim() !== "") ?? "")) return noFrontMatter;
+  if (fieldLines[0]?.trim() === "" && /^#+ /.test(fieldLines.find((line) => line.trim() !== "") ?? ""))
+    return noFrontMatter;
   const source = fieldLines.join("\n");
   if (source.length > maxCharacters) return { ...noFrontMatter, warning: "front matter is over 64 KB; read as text" };
   try {
@@ -46,7 +49,9 @@ export function readFrontMatter(lines: readonly string[]): FrontMatter {
     if (isRecord(data)) return { fields: toFields(data), lineCount: close + 1 };
     if (source.trim() === "") return { ...noFrontMatter, lineCount: close + 1 };
     // This is prose between two horizontal rules, unless it looks like mistyped fields (`title:No space`).
-    return opensWithField ? parseLineByLine(fieldLines, close + 1, "YAML front matter is not a list of `key: value`") : noFrontMatter;
+    return opensWithField
+      ? parseLineByLine(fieldLines, close + 1, "YAML front matter is not a list of `key: value`")
+      : noFrontMatter;
   } catch (error) {
     const problem = `${format} front matter is broken (${describeParseError(error, open + 1)})`;
     return fieldLines.some((line) => fieldLine.test(line))

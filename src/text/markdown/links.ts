@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 
-export const linkKinds = ["link", "related", "supersedes", "superseded_by"] as const;
-export type LinkKind = (typeof linkKinds)[number];
+export type LinkKind = "link" | "related" | "supersedes" | "superseded_by";
 
 /**
  * A link holds a name rather than an item, because its target may be created or deleted later. Each item has several

@@ -12,7 +12,8 @@ const maxEditLength = 2000;
 
 export function diffLines(before: string, after: string): Hunk[] {
   const patch = structuredPatch("", "", before, after, "", "", { context: 3, stripTrailingCr: true, maxEditLength });
-  const prefixLines = (sign: string, text: string) => text.match(/.*\n|.+/g)?.map((line) => sign + line.trimEnd()) ?? [];
+  const prefixLines = (sign: string, text: string) =>
+    text.match(/.*\n|.+/g)?.map((line) => sign + line.trimEnd()) ?? [];
   const hunks = patch?.hunks ?? [{ newStart: 1, lines: [...prefixLines("-", before), ...prefixLines("+", after)] }];
   return hunks.map(({ newStart, lines }) => ({
     line: newStart,

@@ -33,7 +33,9 @@ export function mergeJson(
   if (isDeepStrictEqual(mine, base) || isDeepStrictEqual(mine, theirs)) return theirs;
   if (isDeepStrictEqual(theirs, base)) return mine;
   if (Array.isArray(mine) && Array.isArray(theirs)) {
-    const sets = mapVersions(versions, (list) => (Array.isArray(list) ? list.map((value) => JSON.stringify(value)) : []));
+    const sets = mapVersions(versions, (list) =>
+      Array.isArray(list) ? list.map((value) => JSON.stringify(value)) : [],
+    );
     return mergeSets(sets).map((value) => JSON.parse(value));
   }
   if (isRecord(mine) && isRecord(theirs)) {

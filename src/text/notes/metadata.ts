@@ -31,7 +31,7 @@ const unsearchedDetails = ["expires_at", "expires", "review_after", "verified", 
 
 const maxEntries = 50;
 
-function readDetails(fields: Fields, warn: (message: string) => void): ItemDetails {
+export function readDetails(fields: Fields, warn: (message: string) => void): ItemDetails {
   const list = (...keys: string[]) => {
     const values = keys.flatMap((key) => fields.get(key) ?? []).slice(0, maxEntries);
     return values.length > 0 ? values : undefined;
@@ -120,7 +120,13 @@ const fieldNames = {
 const knownKeys = new Set([...Object.values(fieldNames).flat(), ...unsearchedDetails]);
 const inheritedKeys = new Set<string>(
   [
-    fieldNames.title, fieldNames.type, fieldNames.date, fieldNames.project, fieldNames.pinned, fieldNames.tags, fieldNames.superseded_by,
+    fieldNames.title,
+    fieldNames.type,
+    fieldNames.date,
+    fieldNames.project,
+    fieldNames.pinned,
+    fieldNames.tags,
+    fieldNames.superseded_by,
     ["status", "deprecated", "expires_at", "expires"],
   ].flat(),
 );

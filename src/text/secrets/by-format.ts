@@ -84,7 +84,6 @@ function hasVendorPrefix(value: string): boolean {
   return (isMixed ? /[A-Za-z\d]{8}/.test(body) : /[A-Za-z\d]{27}/.test(body)) && measureRandomness(body) >= 0.45;
 }
 
-
 const credentialWord =
   /(?<![a-z])(?:pass(?:word|wd|phrase)s?|secrets?|(?:auth|api|access)?tokens?|login|jwt|credentials?|creds|bearer|(?:api)?keys?|auth(?:enticate|orization)?|(?<!_)pat)(?![a-z])|密[码碼钥鑰匙]|[秘私]钥|金鑰|口令|令牌|凭[证据]|授权码|加签/gi;
 /** What may stand between a word for a credential and a value that could as well be a hash or an id. */

@@ -137,8 +137,14 @@ const isChatId = ({ words }: SecretName, sign: string, value: string) =>
   /(?:^| )session(?: id)?$/.test(words.join(" ")) && (sign !== "=" || /^ses(?:sion)?_/.test(value));
 
 /** Judges the value in `name = value`, and returns its full extent if it is a secret. */
-function judgeAssignment(text: string, name: SecretName, sign: string, candidate: ScannedValue): ScannedValue | undefined {
-  if (isPlaceholder(candidate.text) || (!name.isVariable && !candidate.isQuoted && isExpression(candidate.text))) return undefined;
+function judgeAssignment(
+  text: string,
+  name: SecretName,
+  sign: string,
+  candidate: ScannedValue,
+): ScannedValue | undefined {
+  if (isPlaceholder(candidate.text) || (!name.isVariable && !candidate.isQuoted && isExpression(candidate.text)))
+    return undefined;
   const { value, isWholeLine } = /[>|][-+]?\r?\n/.test(sign)
     ? { value: readYamlBlockAt(text, candidate.start), isWholeLine: true }
     : extendToLineEnd(text, name, candidate);
@@ -214,7 +220,8 @@ function readEnglishSecret(text: string, { index, 0: matchText, groups }: RegExp
   const { name: nameEnd = "", sign, verb = "" } = groups ?? {};
   const parsedName = parseNameEndingAt(text, index + nameEnd.length);
   const from = index + matchText.length;
-  if (!parsedName || (!/["'`]/.test(matchText) && closesString(parsedName, text.slice(from, from + 2)))) return undefined;
+  if (!parsedName || (!/["'`]/.test(matchText) && closesString(parsedName, text.slice(from, from + 2))))
+    return undefined;
   const isPair = /^cred/.test(parsedName.words.at(-1) ?? "") || /user(?:name)? ?\/ ?$/i.test(parsedName.before);
   const start = isPair ? skipUserName(text, from) : from;
   const name: SecretName = start > from ? { ...parsedName, kind: "password" } : parsedName;

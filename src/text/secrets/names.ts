@@ -13,7 +13,9 @@ const passwordName =
 const tokenName = /(?:secret|token|credentials?|^creds|(?:api|access|secret|private|app|auth|master)key)\d{0,2}$/;
 const keyName = /^(?:keys?|auth|sig|signing|signature|salt|sid|session|tokens|secrets|\w*sess(?:ion)?id)\d?$/;
 /** Before `key`, these words make the name a credential. */
-const secretKeyQualifiers = wordSet("api access secret private auth signing encryption master license licence app client admin");
+const secretKeyQualifiers = wordSet(
+  "api access secret private auth signing encryption master license licence app client admin",
+);
 /** Before `pass`, these words make the name a password. */
 const accountWords = wordSet(
   "db database admin root user smtp mail ftp sftp ssh mysql pg redis mongo ldap proxy login wifi auth",
@@ -62,7 +64,8 @@ export function parseNameEndingAt(text: string, end: number): SecretName | undef
   const before = line.slice(line.lastIndexOf("\n", start) + 1, start);
   const ownWords = splitIdentifier(name);
   // "api key" and "cache key" are names of two words.
-  const words = ownWords.length === 1 ? [...splitIdentifier(/[A-Za-z]+(?= $)/.exec(before)?.[0] ?? ""), ...ownWords] : ownWords;
+  const words =
+    ownWords.length === 1 ? [...splitIdentifier(/[A-Za-z]+(?= $)/.exec(before)?.[0] ?? ""), ...ownWords] : ownWords;
   // `PASS:` is a test's result.
   if (name === "PASS" && text[end] === ":") return undefined;
   const isVariable = name === name.toUpperCase();

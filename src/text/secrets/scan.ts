@@ -46,7 +46,11 @@ export function redact(text: string, allowed?: AllowList): { text: string; found
 }
 
 /** Replaces each span with `replacement`, keeping its line ends. The spans must be in order and must not overlap. */
-export function replaceSpans(text: string, spans: readonly Secret[], replacement: string): { text: string; found: string[] } {
+export function replaceSpans(
+  text: string,
+  spans: readonly Secret[],
+  replacement: string,
+): { text: string; found: string[] } {
   const found: string[] = [];
   let redacted = "";
   let copiedTo = 0;

@@ -28,7 +28,7 @@ export function screenFile(original: string, allowed?: AllowList): Screened {
 }
 
 /** Screens a label, such as the query in a usage event. A label that is entirely private becomes "(private)". */
-export function screenLabel(original: string, allowed?: AllowList): string {
+function screenLabel(original: string, allowed?: AllowList): string {
   const { text } = screen(original, allowed);
   return isAllPrivate(original, text) ? privateLabel : text;
 }
@@ -90,7 +90,7 @@ const privateTag = /<(\/?)private(?:\s+[\w-]{1,40}=(?:"[^"<>]{0,200}"|'[^'<>]{0,
 /**
  * Finds each span from `<private>` to its `</private>`. Tags may nest, and an unclosed tag runs to the end of the text.
  */
-export function findPrivateSpans(text: string): TextSpan[] {
+function findPrivateSpans(text: string): TextSpan[] {
   if (!text.includes("<")) return [];
   const spans: TextSpan[] = [];
   let start = 0;
