@@ -43,7 +43,6 @@ test("every line stays where it was", () => {
       const text = parts.join("");
       expect(stripBlobs(text).split("\n")).toHaveLength(text.split("\n").length);
     }),
-    { seed: 17 },
   );
 });
 

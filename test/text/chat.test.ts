@@ -22,7 +22,7 @@ const turn = fc.record({
 const turns = fc.array(turn, { minLength: 1, maxLength: 12 });
 const renderChat = (chatTurns) => renderHeader(header) + chatTurns.map(renderTurn).join("");
 const chunkTurns = (chatTurns) => chunkChat(parseChat(renderChat(chatTurns)).turns, startDate);
-const forAnyTurns = (check) => fc.assert(fc.property(turns, check), { seed: 7, numRuns: 200 });
+const forAnyTurns = (check) => fc.assert(fc.property(turns, check), { numRuns: 200 });
 
 test("any turns are read back as they were written", () => {
   forAnyTurns((original) => {

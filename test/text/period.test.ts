@@ -59,7 +59,7 @@ test("any past day is read back from each way of writing it", () => {
     for (const text of [day, format("en-US"), format("en-GB"), format("zh-CN"), `${back} days ago`, `${back}天前`])
       expect(parseDays(`deploy ${text}?`, at.getTime()), text).toEqual([`${day} ${day}`]);
   };
-  fc.assert(fc.property(fc.nat(999), fc.nat(730), check), { seed: 7, numRuns: 200 });
+  fc.assert(fc.property(fc.nat(999), fc.nat(730), check), { numRuns: 200 });
 });
 
 test("any mix of date words gives valid ranges in the past, or nothing", () => {
@@ -69,5 +69,5 @@ test("any mix of date words gives valid ranges in the past, or nothing", () => {
     for (const { from, to } of parsePeriod(chosenWords.join(""), now)?.ranges ?? [])
       expect(from < to && from <= now).toBe(true);
   };
-  fc.assert(fc.property(fc.array(fc.constantFrom(...words)), check), { seed: 7, numRuns: 2000 });
+  fc.assert(fc.property(fc.array(fc.constantFrom(...words)), check), { numRuns: 2000 });
 });

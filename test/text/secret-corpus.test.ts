@@ -80,7 +80,7 @@ test("a second scan finds nothing, however settings are joined", () => {
     fc.property(fc.array(piece), fc.constantFrom(" ", "\n", ", ", "\n> ", ""), (pieces, separator) => {
       expect(redact(redacted(pieces.join(separator))).found).toEqual([]);
     }),
-    { seed: 1, numRuns: 300 },
+    { numRuns: 300 },
   );
 });
 
