@@ -1,3 +1,4 @@
+// The page's client for the daemon's REST API. Operations are imported only as types, so no server code is bundled.
 import type * as z from "zod";
 import type { DaemonStatus } from "../daemon-client/status.ts";
 import type { Operations, OutputOf } from "../registry/operations.ts";
@@ -5,6 +6,7 @@ import { currentScope } from "./router.ts";
 
 export type { OutputOf };
 
+/** The REST route of each operation that the page calls. */
 const routeNames = {
   peek: "peek",
   recent: "recent",
@@ -39,7 +41,7 @@ export interface ClientActivity {
   days: { day: string; user: string; client: string; reads: number; writes: number }[];
 }
 
-/** The server's error object; or, with the code `UNREACHABLE`, no answer at all. */
+/** An error that the server returned. The code `UNREACHABLE` means that the server did not answer at all. */
 export class ApiError extends Error {
   constructor(
     readonly code: string,
@@ -53,17 +55,18 @@ export class ApiError extends Error {
 export const toApiError = (thrown: unknown) =>
   thrown instanceof ApiError ? thrown : new ApiError("INTERNAL", String(thrown));
 
-/** Not a cookie, which a browser would also send for another site. It goes with the tab. */
+/** The token is kept in the tab's session storage. A cookie would also be sent with another site's requests. */
 export const tokenStorage = {
   get: () => sessionStorage.getItem("ams.token"),
   set: (value: string) => sessionStorage.setItem("ams.token", value),
 };
 
-/** Fired on the window when a call finds that the token no longer holds. */
+/** This event is fired on the window when the server rejects the token. */
 export const unauthorizedEvent = "ams:locked-out";
 
 async function request<Body>(path: string, body?: object, { inProject = true } = {}): Promise<Body> {
-  const [{ project, repository, user }, token] = [currentScope(), tokenStorage.get()];
+  const { project, repository, user } = currentScope();
+  const token = tokenStorage.get();
   const headers = {
     "X-AMS-Page": "1",
     ...(body && { "Content-Type": "application/json" }),
@@ -82,7 +85,7 @@ async function request<Body>(path: string, body?: object, { inProject = true } =
   const json = await response.json().catch(() => undefined);
   if (response.ok && json) return json;
   if (response.status === 401 && path !== "session") dispatchEvent(new Event(unauthorizedEvent));
-  // A proxy answers for a daemon that is down, and not with the error object.
+  // When the daemon is down, a proxy may answer for it without AMS's error object.
   const { code = "UNREACHABLE", message = response.statusText, fix } = json?.error ?? {};
   throw new ApiError(code, message, fix);
 }
@@ -91,7 +94,7 @@ export function callApi<Key extends keyof typeof routeNames>(
   key: Key,
   input: z.input<Operations[Key]["input"]>,
 ): Promise<OutputOf<Key>> {
-  // The list of projects is the way out of one that is unknown or disabled.
+  // The project list must load even if the current project is unknown or disabled, so that the user can pick another.
   return request(`memory/${routeNames[key]}`, input, { inProject: key !== "projectList" });
 }
 

@@ -1,3 +1,4 @@
+// The entry point of the web page, a Preact app that the daemon serves at /web.
 import { render } from "preact";
 import { App } from "./app/app.tsx";
 import "./styles/theme.css";

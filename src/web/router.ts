@@ -1,6 +1,7 @@
 import { useLayoutEffect, useReducer } from "preact/hooks";
 
-// The address holds all that a bookmark needs: whose memory in its query, and the view in its fragment.
+// The URL holds all that a bookmark needs. Its query selects the repository, project and user, and its fragment selects
+// the view: /web?project=ID#/search?q=login
 
 const viewNames = ["search", "notes", "chats", "graph", "review", "skills", "usage", "status"] as const;
 export type ViewName = (typeof viewNames)[number];
@@ -8,6 +9,7 @@ export type ViewName = (typeof viewNames)[number];
 export const viewsForRole = (role: string) => viewNames.filter((name) => name !== "skills" || role === "admin");
 export type ViewParams = Readonly<Record<string, string | undefined>>;
 
+/** Whose memory the page shows. */
 export interface PageScope {
   readonly repository?: string;
   readonly project?: string;
@@ -40,7 +42,7 @@ export function navigate(href: string): void {
   notifyRouteChange();
 }
 
-/** Without a step in the browser's history. */
+/** Changes the current view's parameters without adding an entry to the browser's history. */
 export function changeParams(changes: ViewParams): void {
   const { view, params } = currentRoute();
   history.replaceState(null, "", viewHref(view, { ...params, ...changes }));

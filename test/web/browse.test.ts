@@ -67,7 +67,7 @@ test("chats are on a timeline, read as conversations, and open at the turn that 
   await page.keyboard.press("/");
   await page.getByRole("searchbox").fill("walrus");
   await page.locator(".hit mark").click();
-  await page.locator("[data-sought]").getByText("make warm-walrus").waitFor();
+  await page.locator("[data-highlighted]").getByText("make warm-walrus").waitFor();
 });
 
 test("cost is charted by project and agent, and the status follows the memory by itself", async () => {

@@ -24,7 +24,7 @@ test("a prompt is shown exactly in its chat, its summary, its title, its snippet
   expect(await page.locator(".turn.prompt .prose").innerText()).toBe(prompt);
   await page.getByRole("link", { name: "Summary" }).click();
   await expectTexts(page.locator(".prose :is(blockquote, li)"), [line, line]);
-  await expectTexts(page.locator(".reading h1"), ["pkg/__init__.py a*b*c"]);
+  await expectTexts(page.locator(".file-viewer h1"), ["pkg/__init__.py a*b*c"]);
   await page.keyboard.type("gr");
   expect(await page.locator(".candidate .prose").innerText()).toBe(prompt);
 });

@@ -31,7 +31,7 @@ test("markup in a note, a chat, a candidate or a title is only text, and fetches
   page.on("request", (request) => requested.push(request.url()));
   const script = "<script>window.ran = 1</script>";
   const views = [
-    ["notes?item=note.md", ".reading .prose", script],
+    ["notes?item=note.md", ".file-viewer .prose", script],
     ["notes?item=note.md&tab=history", ".version .diff", script],
     ["chats?item=a", ".turn", script],
     ["review", ".change .diff", script],

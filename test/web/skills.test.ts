@@ -32,7 +32,7 @@ test("a risky update and an edit wait for review, and a skill put there by hand 
   const page = await openPage(box, "#/skills");
 
   const waiting = region(page, "Waiting for review");
-  await expectTexts(waiting.locator(".to-type"), ["ams skills diff deploy", "ams skills diff style"]);
+  await expectTexts(waiting.locator(".command"), ["ams skills diff deploy", "ams skills diff style"]);
   const { staged } = await box.status("deploy");
   const [risky, edited] = await waiting.locator(".callout").allTextContents();
   expect(risky).toContain(`Version ${staged.hash.slice(0, 12)} is staged.`);
@@ -48,7 +48,7 @@ test("a risky update and an edit wait for review, and a skill put there by hand 
   expect(await stray.locator("summary").textContent()).toContain("discovered");
   expect(await stray.locator(".undeclared .error").allTextContents()).toContain("network (risky)");
   await expectTexts(stray.locator(".declared .warning"), ["shell (risky)"]);
-  await expectTexts(stray.locator(".mentioned .faint"), ["git-write"]);
+  await expectTexts(stray.locator(".mentioned .outlined"), ["git-write"]);
   await stray.locator("summary").click();
   await stray.getByText("ams skills adopt stray").waitFor();
 

@@ -7,14 +7,14 @@ import { currentScope, useRoute } from "../router.ts";
 import { Layout } from "./layout.tsx";
 import { PreferenceButtons, usePreferences } from "./preferences.tsx";
 
-export function Login({ wasRefused, onToken }: { wasRefused: boolean; onToken(): void }) {
+function Login({ wasRefused, onSubmit }: { wasRefused: boolean; onSubmit(): void }) {
   const field = useRef<HTMLInputElement>(null);
   useEffect(() => field.current?.focus(), []);
   const submit = (event: Event) => {
     event.preventDefault();
-    // Anything else cannot go in a header, and the request would fail as if the daemon were down.
+    // A header can hold only printable ASCII. Any other character would fail the request as if the daemon were down.
     tokenStorage.set(field.current?.value.trim().replace(/[^!-~]/g, "?") ?? "");
-    onToken();
+    onSubmit();
   };
   return (
     <form class="card login" onSubmit={submit}>
@@ -25,7 +25,7 @@ export function Login({ wasRefused, onToken }: { wasRefused: boolean; onToken():
         <input ref={field} type="password" autocomplete="current-password" required />
       </label>
       {wasRefused && (
-        <p class="refusal" role="alert">
+        <p class="error-text" role="alert">
           {t.login.refused}
         </p>
       )}
@@ -49,23 +49,23 @@ export function App() {
     return () => removeEventListener(unauthorizedEvent, session.reload);
   }, []);
   const signOut = () => {
-    // The token, and the drafts that its user left.
+    // This removes the token and the user's unsaved drafts.
     sessionStorage.clear();
     session.reload();
   };
 
-  const switches = <PreferenceButtons preferences={preferences} choose={choose} />;
+  const preferenceButtons = <PreferenceButtons preferences={preferences} choose={choose} />;
   if (session.error?.code === "UNAUTHORIZED")
     return (
-      <main class="gate">
-        <Login wasRefused={!session.isLoading && tokenStorage.get() !== null} onToken={session.reload} />
-        <div class="row">{switches}</div>
+      <main class="centred-page">
+        <Login wasRefused={!session.isLoading && tokenStorage.get() !== null} onSubmit={session.reload} />
+        <div class="row">{preferenceButtons}</div>
       </main>
     );
   if (!session.data)
     return (
-      <main class="gate">
-        <WhenLoaded answer={session}>{() => null}</WhenLoaded>
+      <main class="centred-page">
+        <WhenLoaded request={session}>{() => null}</WhenLoaded>
       </main>
     );
   return (
@@ -73,7 +73,7 @@ export function App() {
       key={`${place.repository} ${place.user}`}
       {...route}
       session={session.data}
-      switches={switches}
+      preferenceButtons={preferenceButtons}
       signOut={signOut}
     />
   );

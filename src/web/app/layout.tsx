@@ -26,6 +26,7 @@ import { StatusView } from "../views/status.tsx";
 import { UsageView } from "../views/usage.tsx";
 import { ShortcutsDialog, viewShortcuts } from "./shortcuts-dialog.tsx";
 
+/** To add a view, list it here, in `viewNames` (router.ts) and in `viewShortcuts`. */
 const views: Record<ViewName, FunctionComponent<{ params: ViewParams }>> = {
   search: SearchView,
   notes: NotesView,
@@ -42,14 +43,14 @@ interface Props {
   view: ViewName;
   params: ViewParams;
   session: PageSession;
-  switches: ComponentChildren;
+  preferenceButtons: ComponentChildren;
   signOut(): void;
 }
 
 function ScopePicker({ session: { repository, repositories } }: Pick<Props, "session">) {
   const projects = useRequest(() => callApi("projectList", {}), null).data?.projects ?? [];
   return (
-    <div class="place">
+    <div class="scope-picker">
       {repositories.length > 1 && (
         <Select
           label={t.layout.repository}
@@ -68,7 +69,7 @@ function ScopePicker({ session: { repository, repositories } }: Pick<Props, "ses
   );
 }
 
-export function Layout({ view, params, session, switches, signOut }: Props) {
+export function Layout({ view, params, session, preferenceButtons, signOut }: Props) {
   const { project } = currentScope();
   const availableViews = viewsForRole(session.role);
   const main = useRef<HTMLElement>(null);
@@ -87,8 +88,8 @@ export function Layout({ view, params, session, switches, signOut }: Props) {
   const View = views[view];
   return (
     <AppContext.Provider value={{ role: session.role, setPending }}>
-      <div class="frame">
-        <button type="button" class="skip" onClick={() => main.current?.focus()}>
+      <div class="app-layout">
+        <button type="button" class="skip-link" onClick={() => main.current?.focus()}>
           {t.layout.skip}
         </button>
         <header class="sidebar">
@@ -106,15 +107,15 @@ export function Layout({ view, params, session, switches, signOut }: Props) {
               </a>
             ))}
           </nav>
-          <div class="tools">
-            <p class="who wide-only">
+          <div class="sidebar-tools">
+            <p class="current-user wide-only">
               {session.user}
               {session.token_required && ` · ${t.layout.roles[session.role]}`}
             </p>
-            {switches}
+            {preferenceButtons}
             <ShortcutsDialog views={availableViews} />
             {tokenStorage.get() && (
-              <button type="button" class="quiet" onClick={signOut}>
+              <button type="button" class="subtle" onClick={signOut}>
                 {t.layout.signOut}
               </button>
             )}

@@ -7,7 +7,7 @@ export interface Preferences {
   readonly theme: "light" | "dark";
 }
 
-/** What the person has chosen here, else what their browser asks for. */
+/** Applies the saved language and theme. If none is saved, the browser's preference is used. */
 function applyPreferences(): Preferences {
   const language = (localStorage.getItem("ams.language") ?? navigator.language).startsWith("zh") ? "zh" : "en";
   const savedTheme = localStorage.getItem("ams.theme");
@@ -39,14 +39,14 @@ export function PreferenceButtons({
     <>
       <button
         type="button"
-        class="quiet"
+        class="subtle"
         aria-label={t.layout.theme[theme]}
         title={t.layout.theme[theme]}
         onClick={() => choose("theme", theme === "dark" ? "light" : "dark")}
       >
         <Icon name={theme} />
       </button>
-      <button type="button" class="quiet" onClick={() => choose("language", language === "zh" ? "en" : "zh")}>
+      <button type="button" class="subtle" onClick={() => choose("language", language === "zh" ? "en" : "zh")}>
         {t.layout.otherLanguage}
       </button>
     </>

@@ -19,7 +19,7 @@ function ShortcutList({ title, rows }: { title: string; rows: readonly (readonly
   return (
     <section>
       <h3>{title}</h3>
-      <dl class="facts">
+      <dl class="property-list">
         {rows.map(([keys, meaning]) => (
           <div key={keys}>
             <dt>{meaning}</dt>
@@ -39,10 +39,8 @@ export function ShortcutsDialog({ views }: { views: readonly ViewName[] }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const show = () => dialog.current?.showModal();
   useShortcuts({ "?": show });
-  const {
-    keys,
-    review: { decisions },
-  } = t;
+  const { keys } = t;
+  const { decisions } = t.review;
   const viewRows = views
     .filter((view) => view !== "search")
     .map((view) => [viewShortcuts[view], t.views[view]] as const);
@@ -50,7 +48,7 @@ export function ShortcutsDialog({ views }: { views: readonly ViewName[] }) {
     <>
       <button
         type="button"
-        class="quiet wide-only"
+        class="subtle wide-only"
         aria-label={t.layout.shortcuts}
         title={t.layout.shortcuts}
         onClick={show}
@@ -64,7 +62,7 @@ export function ShortcutsDialog({ views }: { views: readonly ViewName[] }) {
             {t.common.close}
           </button>
         </header>
-        <div class="pair">
+        <div class="two-columns">
           <ShortcutList
             title={keys.anywhere}
             rows={[["/", keys.search], ["j k", keys.move], ["Enter", keys.open], ...viewRows, ["?", keys.help]]}

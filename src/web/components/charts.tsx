@@ -6,7 +6,7 @@ export interface ChartPoint {
   readonly description: string;
 }
 
-/** The next round number, which also halves to one. */
+/** Rounds up to a number whose half is round too, for the chart's middle grid line. */
 function axisMaximum(value: number): number {
   const magnitude = 10 ** Math.floor(Math.log10(Math.max(value, 10)));
   return ([1, 2, 3, 4, 6, 8].find((step) => step * magnitude >= value) ?? 10) * magnitude;
@@ -20,7 +20,7 @@ export function ColumnChart({ title, data }: { title: string; data: readonly Cha
   const labelEvery = Math.ceil(data.length / 4);
   // Lengths are percentages and there is no viewBox, so text keeps its size at any width.
   return (
-    <svg class="columns" role="img" aria-label={title}>
+    <svg class="column-chart" role="img" aria-label={title}>
       {[0, 0.5, 1].map((share) => (
         <g key={share}>
           <line x1="0" x2="100%" y1={percent(1 - share)} y2={percent(1 - share)} />
@@ -61,7 +61,7 @@ export function Bar({ share }: { share: number }) {
 export function BarChart({ data }: { data: readonly ChartPoint[] }) {
   const largest = Math.max(1, ...data.map(({ value }) => value));
   return (
-    <ul class="bars">
+    <ul class="bar-chart">
       {data.map(({ label, value, description }) => (
         <li key={label} title={description}>
           <span>{label}</span>

@@ -3,7 +3,7 @@ import { formatDay, labelFor, t } from "../i18n/locale.ts";
 
 export type ViewedItem = OutputOf<"view">["items"][number];
 
-/** What kind of item it is, and any reason to doubt it. */
+/** Shows an item's type and scope, and any warning about it. */
 export function ItemBadges({ item }: { item: ViewedItem }) {
   const { type, source, scope, repository, pinned, status, drift, flagged, expires_at } = item;
   return (
@@ -26,13 +26,13 @@ export function ItemBadges({ item }: { item: ViewedItem }) {
 
 const markdownSyntax = [
   [/\[\[(?:[^[\]|]*\|)?([^[\]]*)\]\]|!?\[([^[\]]*)\]\([^()]*\)/g, "$1$2"], // links
-  [/\|(?: ?:?-{2,}:? ?\|)+/g, ""], // the rule under a table's head
+  [/\|(?: ?:?-{2,}:? ?\|)+/g, ""], // the line under a table's header
   [/\*\*(?=\S)([^*]+)\*\*|`([^`]+)`/g, "$1$2"],
 ] as const;
 
 /**
- * A note's snippet is a cut of Markdown on one line, which no parser would take, so its commonest signs are dropped.
- * A chat's or a session's holds prompts and commands, in which every sign counts.
+ * Removes the most common Markdown syntax from a note's snippet, which is a one-line fragment that no parser could
+ * read. The snippet of a chat or a session is left alone, because every character of a prompt or a command matters.
  */
 export function plainSnippet({ snippet, tier, type }: { snippet: string; tier: string; type: string }): string {
   if (tier !== "knowledge" && type !== "document") return snippet;

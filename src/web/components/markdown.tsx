@@ -1,3 +1,4 @@
+// Renders Markdown by turning markdown-it's tokens into elements and text nodes. Stored text is never parsed as HTML.
 import MarkdownIt from "markdown-it";
 import type Token from "markdown-it/lib/token.mjs";
 import { type ComponentChild, h } from "preact";
@@ -6,10 +7,10 @@ import { t } from "../i18n/locale.ts";
 import { viewHref } from "../router.ts";
 
 /** With `html` off, markup in a note is ordinary text. */
-export const parser = new MarkdownIt({ html: false, linkify: true });
+const parser = new MarkdownIt({ html: false, linkify: true });
 // Otherwise `setup.py` and `notes.md` would be taken for sites.
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
-// A link's definition is not rendered, so it could hold words that an agent reads and a reviewer does not.
+// Reference definitions are not rendered, so they could hide text that an agent reads and a reviewer does not.
 parser.disable("reference");
 
 const wikiLink = /\[\[([^[\]\n|]{1,300})(?:\|([^[\]\n]{1,300}))?\]\]/y;
@@ -27,14 +28,17 @@ parser.inline.ruler.before("link", "wiki_link", (state, silent) => {
   return true;
 });
 
-// A row's cells beyond the header's would be dropped, though an agent reads them. They join the last cell instead.
+// Markdown drops a row's cells beyond the header's, but an agent still reads them. They are added to the last cell
+// instead.
 parser.core.ruler.after("block", "surplus_cells", ({ tokens, src }) => {
   const lines = src.split("\n");
-  let [cells, column] = [[] as string[], 0];
+  let cells: string[] = [];
+  let column = 0;
   tokens.forEach((token, index) => {
     if (token.type === "tr_open") {
       const row = (lines[token.map?.[0] ?? -1] ?? "").replace(/^[\s>]*\|?|(?<!\\)\|\s*$/g, "");
-      [cells, column] = [row.split(/(?<!\\)\|/), 0];
+      cells = row.split(/(?<!\\)\|/);
+      column = 0;
     }
     if (token.type === "td_open") column++;
     const isLastCell =
@@ -48,15 +52,13 @@ parser.core.ruler.after("block", "surplus_cells", ({ tokens, src }) => {
   });
 });
 
-// Tokens become elements, and their text becomes text nodes. Nothing stored is ever parsed as HTML.
-
 interface Props {
   text: string;
-  /** The id of the item that its links start from. Without one, only links to the web are followed. */
+  /** The id of the item that relative links are resolved from. Without it, only web links are clickable. */
   from?: string;
-  /** The line to point out, from 0. */
+  /** The line to highlight, counted from 0. */
   highlightedLine?: number;
-  /** Left out as a first heading, because it is shown above. */
+  /** A first heading that repeats this title is left out. */
   title?: string;
 }
 
@@ -73,20 +75,21 @@ function renderLink(destination: string, children: ComponentChild[], from: strin
   return isInMemory ? <a href={viewHref("notes", { item: destination, from })}>{children}</a> : children;
 }
 
-function containsLine({ map }: Token, sought = -1): boolean {
-  return map !== null && map[0] <= sought && sought < map[1];
+function containsLine({ map }: Token, line = -1): boolean {
+  return map !== null && map[0] <= line && line < map[1];
 }
 
 function renderContainer(token: Token, children: ComponentChild[], { from, highlightedLine }: Props): ComponentChild {
   if (token.tag === "a") return renderLink(token.attrGet("href") ?? "", children, from);
   if (token.hidden || !plainTags.has(token.tag)) return children;
   const alignment = /right|center/.exec(token.attrGet("style") ?? "")?.[0];
-  const attributes = { class: alignment, start: token.attrGet("start") };
-  return h(
-    token.tag,
-    { ...attributes, "data-sought": (token.level === 0 && containsLine(token, highlightedLine)) || undefined },
-    children,
-  );
+  const isHighlighted = token.level === 0 && containsLine(token, highlightedLine);
+  const attributes = {
+    class: alignment,
+    start: token.attrGet("start"),
+    "data-highlighted": isHighlighted || undefined,
+  };
+  return h(token.tag, attributes, children);
 }
 
 function renderLeaf(token: Token, props: Props): ComponentChild {
@@ -98,7 +101,7 @@ function renderLeaf(token: Token, props: Props): ComponentChild {
     case "fence":
     case "code_block":
       return (
-        <pre data-sought={containsLine(token, props.highlightedLine) || undefined}>
+        <pre data-highlighted={containsLine(token, props.highlightedLine) || undefined}>
           <code>{token.content}</code>
         </pre>
       );

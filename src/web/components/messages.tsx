@@ -4,7 +4,7 @@ import type { RequestState } from "../hooks/use-request.ts";
 import { t } from "../i18n/locale.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
-/** A message in which commands stand between backticks. */
+/** Shows a message, with the parts between backticks formatted as code. */
 export function TextWithCode({ text }: { text: string }) {
   return <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
 }
@@ -24,7 +24,7 @@ export function EmptyState(props: { icon: IconName; title: string; hint?: string
   );
 }
 
-export function ErrorCallout({ failure: { code, message, fix }, retry }: { failure: ApiError; retry?: () => void }) {
+export function ErrorCallout({ error: { code, message, fix }, retry }: { error: ApiError; retry?: () => void }) {
   const titles: Record<string, string | undefined> = { ...t.common.errors, UNREACHABLE: t.common.unreachable };
   return (
     <div class="callout error" role="alert">
@@ -44,13 +44,14 @@ export function ErrorCallout({ failure: { code, message, fix }, retry }: { failu
   );
 }
 
+/** Renders `children` with a request's data, or else its error or a loading message. */
 export function WhenLoaded<Data>({
-  answer,
+  request,
   children,
 }: {
-  answer: RequestState<Data>;
+  request: RequestState<Data>;
   children: (data: Data) => ComponentChildren;
 }) {
-  if (answer.error) return <ErrorCallout failure={answer.error} retry={answer.reload} />;
-  return answer.data === undefined ? <p class="loading">{t.common.loading}</p> : children(answer.data);
+  if (request.error) return <ErrorCallout error={request.error} retry={request.reload} />;
+  return request.data === undefined ? <p class="loading">{t.common.loading}</p> : children(request.data);
 }

@@ -5,13 +5,13 @@ interface Props {
   onSelect(value: string): void;
 }
 
-/** The first option is the default. */
+/** A drop-down list whose first option is the default. A `value` that is not among the options is added to them. */
 export function Select({ label, options, value = options[0]?.[0], onSelect }: Props) {
   const isKnown = options.some(([optionValue]) => optionValue === value);
   return (
     <select
       aria-label={label}
-      class={value === options[0]?.[0] ? "" : "chosen"}
+      class={value === options[0]?.[0] ? "" : "has-value"}
       value={value}
       onChange={({ currentTarget }) => onSelect(currentTarget.value)}
     >

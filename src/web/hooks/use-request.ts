@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, toApiError } from "../api.ts";
 
 export interface RequestState<Data> {
-  /** While it loads, that of the question before. */
+  /** While a request is loading, this is still the previous request's data. */
   readonly data?: Data;
   readonly error?: ApiError;
   readonly isLoading: boolean;
@@ -10,13 +10,13 @@ export interface RequestState<Data> {
 }
 
 /**
- * Asks again whenever `question` changes. One request is out at a time, and those overtaken while they wait are never
- * sent, so fast typing builds no queue in the daemon.
+ * Calls `send` whenever `input` changes, and every `refreshMs` if that is given. Only one request is in flight at a
+ * time, and a waiting request is dropped when a newer one replaces it, so fast typing builds no queue in the daemon.
  */
 export function useRequest<Data>(send: () => Promise<Data>, input: unknown, refreshMs?: number): RequestState<Data> {
   const [reloads, setReloads] = useState(0);
   const key = JSON.stringify([input, reloads]);
-  const [outcome, setOutcome] = useState<{ key?: string; data?: Data; failure?: ApiError }>({});
+  const [outcome, setOutcome] = useState<{ key?: string; data?: Data; error?: ApiError }>({});
   const previous = useRef(Promise.resolve());
   const reload = () => setReloads((count) => count + 1);
   const isLoading = outcome.key !== key;
@@ -28,7 +28,7 @@ export function useRequest<Data>(send: () => Promise<Data>, input: unknown, refr
       try {
         setOutcome({ key, data: await send() });
       } catch (thrown) {
-        setOutcome({ key, failure: toApiError(thrown) });
+        setOutcome({ key, error: toApiError(thrown) });
       }
     });
     return () => {
@@ -42,5 +42,5 @@ export function useRequest<Data>(send: () => Promise<Data>, input: unknown, refr
     return () => clearInterval(timer);
   }, [refreshMs, isLoading]);
 
-  return { data: outcome.data, error: outcome.failure, isLoading, reload };
+  return { data: outcome.data, error: outcome.error, isLoading, reload };
 }

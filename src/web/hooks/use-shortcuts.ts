@@ -1,13 +1,14 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-type Shortcuts = Readonly<Record<string, ((event: KeyboardEvent) => unknown) | undefined>>;
+type ShortcutHandlers = Readonly<Record<string, ((event: KeyboardEvent) => unknown) | undefined>>;
 
 const keyboardInputs = "input:not([type=checkbox]), textarea, select, dialog[open]";
+/** Pressing this key first makes a two-key shortcut, such as `g s`. */
 const leader = "g";
 let followsLeader = false;
 const shortcutNames = new WeakMap<Event, string | undefined>();
 
-// Captured, so that every listener reads `g s` as one shortcut and none takes it for `s`.
+// This listener runs before all others and names each key press once, so that none mistakes `g s` for `s`.
 addEventListener(
   "keydown",
   (event) => {
@@ -21,8 +22,8 @@ addEventListener(
   { capture: true },
 );
 
-/** Keys, or `g` and a key, that are pressed outside any field. */
-export function useShortcuts(shortcuts: Shortcuts): void {
+/** Binds keyboard shortcuts while the component is mounted. Keys that are typed into a field are ignored. */
+export function useShortcuts(shortcuts: ShortcutHandlers): void {
   const latest = useRef(shortcuts);
   latest.current = shortcuts;
   useLayoutEffect(() => {
@@ -37,9 +38,9 @@ export function useShortcuts(shortcuts: Shortcuts): void {
   }, []);
 }
 
-/** Moves the focus among the links marked `data-step`. False if there is none that way. */
+/** Moves the focus to the next or previous `data-nav-item` element. Returns false if there is none. */
 export function moveFocus(direction: 1 | -1): boolean {
-  const links = [...document.querySelectorAll<HTMLElement>("[data-step]")];
+  const links = [...document.querySelectorAll<HTMLElement>("[data-nav-item]")];
   const next = links[links.indexOf(document.activeElement as HTMLElement) + direction];
   next?.focus();
   return next !== undefined;

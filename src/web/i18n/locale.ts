@@ -1,10 +1,11 @@
+// The current language: its messages, and its formats for dates and numbers.
 import { chinese } from "./chinese.ts";
 import { english } from "./english.ts";
 
 const languages = { en: english, zh: chinese };
 export type PageLanguage = keyof typeof languages;
 
-/** The page's words, in the language that is spoken now. */
+/** The messages in the current language. */
 export let t = english;
 
 export function setLanguage(language: PageLanguage): void {
@@ -12,12 +13,12 @@ export function setLanguage(language: PageLanguage): void {
   document.documentElement.lang = t.locale;
 }
 
-/** For names that the server may add to: one with no translation is shown as it came. */
+/** Translates a name that came from the server. A name with no translation is shown with spaces for underscores. */
 export function labelFor(labels: Readonly<Record<string, string>>, name: string): string {
   return (Object.hasOwn(labels, name) && labels[name]) || name.replaceAll("_", " ");
 }
 
-/** A bare day is a local one, which `Date` would take for UTC. */
+/** `Date` reads a date without a time as UTC, but here it means a local day. */
 const toDate = (text: string) => new Date(text.length === 10 ? `${text}T00:00` : text);
 
 function formatDate(text: string, options: Intl.DateTimeFormatOptions): string {

@@ -10,12 +10,16 @@ import { changeParams, itemHref, type ViewParams, viewHref } from "../router.ts"
 const margin = { x: 110, y: 50 };
 const minSize = { width: 760, height: 440 };
 
-/** Settled before it is shown, so nothing moves under the pointer. The same graph always gets the same picture. */
-export function layOutGraph(graph: OutputOf<"graph">) {
+/**
+ * Runs the force simulation to its end before anything is drawn, so no node moves under the pointer. The same graph
+ * always gets the same layout.
+ */
+function layOutGraph(graph: OutputOf<"graph">) {
   const nodes = graph.nodes.map((node) => ({ ...node, x: Number.NaN, y: Number.NaN, degree: 0 }));
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const links = graph.edges.flatMap(({ from, to, kind }) => {
-    const [source, target] = [byId.get(from), byId.get(to)];
+    const source = byId.get(from);
+    const target = byId.get(to);
     return source && target ? { source, target, kind } : [];
   });
   for (const end of links.flatMap(({ source, target }) => [source, target])) end.degree++;
@@ -28,22 +32,25 @@ export function layOutGraph(graph: OutputOf<"graph">) {
     .stop()
     .tick(200);
 
-  const spanOf = (values: number[], room: number, atLeast: number) => {
-    const [low, high] = [Math.min(...values), Math.max(...values)];
-    const size = Math.max(atLeast, high - low + 2 * room);
-    return [(low + high - size) / 2, size] as const;
-  };
-  const [left, width] = spanOf(
+  const horizontal = axisRange(
     nodes.map(({ x }) => x),
     margin.x,
     minSize.width,
   );
-  const [top, height] = spanOf(
+  const vertical = axisRange(
     nodes.map(({ y }) => y),
     margin.y,
     minSize.height,
   );
-  return { nodes, links, viewBox: `${left} ${top} ${width} ${height}` };
+  return { nodes, links, viewBox: `${horizontal.start} ${vertical.start} ${horizontal.length} ${vertical.length}` };
+}
+
+/** Returns a range that is centred on `positions` and has `padding` on both sides. */
+function axisRange(positions: readonly number[], padding: number, minLength: number) {
+  const low = Math.min(...positions);
+  const high = Math.max(...positions);
+  const length = Math.max(minLength, high - low + 2 * padding);
+  return { start: (low + high - length) / 2, length };
 }
 
 const maxLabelLength = 24;
@@ -52,7 +59,7 @@ const nodeRadius = (degree: number) => Math.min(16, 5 + 2 * Math.sqrt(degree));
 const truncateLabel = (title: string) =>
   title.length > maxLabelLength ? `${title.slice(0, maxLabelLength - 1).trimEnd()}…` : title;
 
-/** With a point halfway for the arrow, which at the end would lie on the label. */
+/** The line has a point halfway to carry the arrow, which would cover the label if it were at the end. */
 function linePoints({ source, target }: ReturnType<typeof layOutGraph>["links"][number]): string {
   return [source.x, source.y, (source.x + target.x) / 2, (source.y + target.y) / 2, target.x, target.y].join(" ");
 }
@@ -88,7 +95,7 @@ function GraphDrawing({ graph, centre }: { graph: OutputOf<"graph">; centre?: st
           </marker>
           {links.map((link) => (
             <polyline
-              class={`link-line ${link.kind} ${activeId && !touchesActive(link) ? "far" : ""}`}
+              class={`link-line ${link.kind} ${activeId && !touchesActive(link) ? "dimmed" : ""}`}
               points={linePoints(link)}
               marker-mid={link.kind === "entity" ? undefined : "url(#arrow)"}
             />
@@ -98,12 +105,12 @@ function GraphDrawing({ graph, centre }: { graph: OutputOf<"graph">; centre?: st
               key={id}
               href={itemHref({ id })}
               aria-label={title}
-              class={`${id === centre ? "centre" : ""} ${activeId && !neighbours.has(id) ? "far" : ""}`}
+              class={`${id === centre ? "centre" : ""} ${activeId && !neighbours.has(id) ? "dimmed" : ""}`}
               onPointerEnter={() => setActiveId(id)}
               onPointerLeave={() => setActiveId(undefined)}
               onFocus={() => setActiveId(id)}
               onBlur={() => setActiveId(undefined)}
-              data-step
+              data-nav-item
             >
               <circle cx={x} cy={y} r={nodeRadius(degree)}>
                 <title>{`${title}\n${path}`}</title>
@@ -166,7 +173,7 @@ export function GraphView({ params: { item, depth = "2" } }: { params: ViewParam
           </>
         )}
       </header>
-      <WhenLoaded answer={request}>
+      <WhenLoaded request={request}>
         {(graph) =>
           graph.edges.length > 0 ? (
             <GraphDrawing graph={graph} centre={item} />

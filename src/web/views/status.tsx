@@ -1,9 +1,9 @@
-import { useContext, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { DaemonStatus } from "../../daemon-client/status.ts";
 import { type ApiError, callApi, fetchDaemonStatus, type OutputOf, toApiError } from "../api.ts";
 import { Icon } from "../components/icon.tsx";
 import { ErrorCallout, TextWithCode, WhenLoaded } from "../components/messages.tsx";
-import { AppContext } from "../hooks/use-app-context.ts";
+import { useCanWrite } from "../hooks/use-app-context.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { formatDateTime, formatNumber, labelFor, t } from "../i18n/locale.ts";
 
@@ -11,13 +11,13 @@ type Health = OutputOf<"health">;
 type Level = "ok" | "warning" | "error";
 
 const progressRefreshMs = 1000;
-/** The doctor walks the files and runs git, so it is asked less often, and whenever the index has changed. */
+/** The doctor walks the files and runs git, so it is refreshed less often, and also whenever the index changes. */
 const doctorRefreshMs = 15_000;
 const syncLevels: Record<string, Level> = { synced: "ok", conflict: "error", failed: "error" };
 
 function StatusLine({ level, text }: { level: Level; text: string }) {
   return (
-    <p class="state">
+    <p class="status-line">
       <span class={`dot ${level}`} role="img" aria-label={t.status.levels[level]} />
       {text}
     </p>
@@ -30,7 +30,7 @@ function PropertyList({
   rows: readonly (readonly [name: string, value: string | number | null | undefined])[];
 }) {
   return (
-    <dl class="facts">
+    <dl class="property-list">
       {rows.map(
         ([name, value]) =>
           value != null && (
@@ -85,16 +85,14 @@ function IndexingProgress({
 
 function SyncStatus({ sync, onSynced }: { sync: NonNullable<Health["sync"]>; onSynced(): void }) {
   const labels = t.status;
-  const mayWrite = useContext(AppContext).role !== "reader";
-  const [attempt, setAttempt] = useState<{ isRunning?: boolean; failure?: ApiError }>({});
+  const canWrite = useCanWrite();
+  const [isSyncing, setSyncing] = useState(false);
+  const [error, setError] = useState<ApiError>();
   async function syncNow() {
-    setAttempt({ isRunning: true });
-    setAttempt(
-      await callApi("sync", {}).then(
-        () => ({}),
-        (thrown) => ({ failure: toApiError(thrown) }),
-      ),
-    );
+    setSyncing(true);
+    setError(undefined);
+    await callApi("sync", {}).catch((thrown) => setError(toApiError(thrown)));
+    setSyncing(false);
     onSynced();
   }
   const { state, remote, ahead, behind, uncommitted, last } = sync;
@@ -115,10 +113,10 @@ function SyncStatus({ sync, onSynced }: { sync: NonNullable<Health["sync"]>; onS
           [labels.lastSync, remote && last?.succeeded_at && formatDateTime(last.succeeded_at)],
         ]}
       />
-      {attempt.failure && <ErrorCallout failure={attempt.failure} />}
-      {mayWrite && remote && (
+      {error && <ErrorCallout error={error} />}
+      {canWrite && remote && (
         <p>
-          <button type="button" disabled={attempt.isRunning} onClick={syncNow}>
+          <button type="button" disabled={isSyncing} onClick={syncNow}>
             {labels.syncNow}
           </button>
         </p>
@@ -178,10 +176,10 @@ export function StatusView() {
           {daemon.data && ` · AMS ${daemon.data.version}`}
         </span>
       </header>
-      <div class="pair">
+      <div class="two-columns">
         <section class="card" aria-label={labels.indexing}>
           <h2>{labels.indexing}</h2>
-          <WhenLoaded answer={daemon}>
+          <WhenLoaded request={daemon}>
             {(status) => <IndexingProgress daemon={status} embeds={model?.name !== "off"} />}
           </WhenLoaded>
           <PropertyList
@@ -202,7 +200,7 @@ export function StatusView() {
       </div>
       <section class="card" aria-label={labels.doctor}>
         <h2>{labels.doctor}</h2>
-        <WhenLoaded answer={health}>{(report) => <DoctorResults health={report} />}</WhenLoaded>
+        <WhenLoaded request={health}>{(report) => <DoctorResults health={report} />}</WhenLoaded>
       </section>
     </div>
   );

@@ -1,14 +1,13 @@
-import { sum } from "es-toolkit";
-import { useContext } from "preact/hooks";
+import { sum, sumBy } from "es-toolkit";
 import { groupBy } from "../../platform/collections.ts";
-import { callApi, fetchActivity, type OutputOf } from "../api.ts";
+import { callApi, fetchActivity, type OutputOf, type ClientActivity } from "../api.ts";
 import { BarChart, type ChartPoint, ColumnChart } from "../components/charts.tsx";
 import { EmptyState, WhenLoaded } from "../components/messages.tsx";
 import { Select } from "../components/select.tsx";
-import { AppContext } from "../hooks/use-app-context.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { formatNumber, formatShortDay, t } from "../i18n/locale.ts";
 import { changeParams, type ViewParams } from "../router.ts";
+import { useAppContext } from "../hooks/use-app-context.ts";
 
 const periods = [30, 7, 90];
 const refreshMs = 30_000;
@@ -42,7 +41,7 @@ function UsageCharts({
         <h2>{labels.byDay}</h2>
         <ColumnChart title={labels.byDay} data={days.map((day) => toChartPoint(formatShortDay(day.date), day))} />
       </section>
-      <div class="pair">
+      <div class="two-columns">
         <section class="card" aria-label={labels.byProject}>
           <h2>{labels.byProject}</h2>
           <BarChart data={projects.map((share) => toChartPoint(share.name ?? labels.noProject, share))} />
@@ -56,42 +55,40 @@ function UsageCharts({
   );
 }
 
-function ActivityTable({ days: count }: { days: number }) {
-  const { columns, activity, noActivity } = t.usage;
+function ActivityTable({ days }: ClientActivity) {
+  const { columns, noActivity } = t.usage;
+  if (days.length === 0) return <p class="muted">{noActivity}</p>;
+  const byClient = groupBy(days, ({ user, client }) => `${user} ${client}`);
   return (
-    <section class="card" aria-label={activity}>
-      <h2>{activity}</h2>
-      <WhenLoaded answer={useRequest(() => fetchActivity(count), count, refreshMs)}>
-        {({ days }) =>
-          days.length === 0 ? (
-            <p class="muted">{noActivity}</p>
-          ) : (
-            <table>
-              <thead>
-                <tr>
-                  <th>{columns.user}</th>
-                  <th>{columns.client}</th>
-                  <th class="number">{columns.reads}</th>
-                  <th class="number">{columns.writes}</th>
-                </tr>
-              </thead>
-              <tbody>
-                {Array.from(
-                  groupBy(days, ({ user, client }) => `${user} ${client}`),
-                  ([key, rows]) => (
-                    <tr key={key}>
-                      <td>{rows[0]?.user}</td>
-                      <td>{rows[0]?.client}</td>
-                      <td class="number">{formatNumber(sum(rows.map(({ reads }) => reads)))}</td>
-                      <td class="number">{formatNumber(sum(rows.map(({ writes }) => writes)))}</td>
-                    </tr>
-                  ),
-                )}
-              </tbody>
-            </table>
-          )
-        }
-      </WhenLoaded>
+    <table>
+      <thead>
+        <tr>
+          <th>{columns.user}</th>
+          <th>{columns.client}</th>
+          <th class="number">{columns.reads}</th>
+          <th class="number">{columns.writes}</th>
+        </tr>
+      </thead>
+      <tbody>
+        {Array.from(byClient, ([key, rows]) => (
+          <tr key={key}>
+            <td>{rows[0]?.user}</td>
+            <td>{rows[0]?.client}</td>
+            <td class="number">{formatNumber(sumBy(rows, ({ reads }) => reads))}</td>
+            <td class="number">{formatNumber(sumBy(rows, ({ writes }) => writes))}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Activity({ days }: { days: number }) {
+  const request = useRequest(() => fetchActivity(days), days, refreshMs);
+  return (
+    <section class="card" aria-label={t.usage.activity}>
+      <h2>{t.usage.activity}</h2>
+      <WhenLoaded request={request}>{(activity) => <ActivityTable days={activity.days} />}</WhenLoaded>
     </section>
   );
 }
@@ -99,7 +96,7 @@ function ActivityTable({ days: count }: { days: number }) {
 export function UsageView({ params }: { params: ViewParams }) {
   const days = periods.find((count) => `${count}` === params.days) ?? 30;
   const request = useRequest(() => callApi("usageBreakdown", { days }), days, refreshMs);
-  const { role } = useContext(AppContext);
+  const { role } = useAppContext();
   return (
     <div class="column wide stack">
       <header class="heading">
@@ -112,7 +109,7 @@ export function UsageView({ params }: { params: ViewParams }) {
           onSelect={(count) => changeParams({ days: count })}
         />
       </header>
-      <WhenLoaded answer={request}>
+      <WhenLoaded request={request}>
         {(usage) =>
           usage.calls > 0 ? (
             <UsageCharts usage={usage} />
@@ -121,7 +118,7 @@ export function UsageView({ params }: { params: ViewParams }) {
           )
         }
       </WhenLoaded>
-      {role === "admin" && <ActivityTable days={days} />}
+      {role === "admin" && <Activity days={days} />}
     </div>
   );
 }

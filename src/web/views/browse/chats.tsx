@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { groupBy } from "../../../platform/collections.ts";
-import { callApi } from "../../api.ts";
+import { callApi, type OutputOf } from "../../api.ts";
 import { ItemBadges, plainSnippet } from "../../components/item.tsx";
 import { EmptyState, WhenLoaded } from "../../components/messages.tsx";
 import { Select } from "../../components/select.tsx";
@@ -9,7 +9,32 @@ import { formatLongDay, formatTime, t } from "../../i18n/locale.ts";
 import { changeParams, itemHref, type ViewParams } from "../../router.ts";
 import { FileViewer } from "./file-viewer.tsx";
 
-const [pageSize, maxShown] = [50, 5000];
+const pageSize = 50;
+const maxShown = 5000;
+
+type TimelineEntry = OutputOf<"timeline">["results"][number];
+
+function Day({ day, chats }: { day: string; chats: readonly TimelineEntry[] }) {
+  return (
+    <section>
+      <h2 class="section-label">{day}</h2>
+      <ol class="timeline">
+        {chats.map((chat) => (
+          <li key={chat.id}>
+            <time dateTime={chat.date}>{formatTime(chat.date)}</time>
+            <a href={itemHref(chat)} data-nav-item>
+              <span class="row">
+                <strong>{chat.title}</strong>
+                <ItemBadges item={chat} />
+              </span>
+              {chat.snippet !== chat.title && <p>{plainSnippet(chat)}</p>}
+            </a>
+          </li>
+        ))}
+      </ol>
+    </section>
+  );
+}
 
 function Timeline({ agent }: { agent?: string }) {
   const [limit, setLimit] = useState(pageSize);
@@ -26,34 +51,18 @@ function Timeline({ agent }: { agent?: string }) {
           onSelect={(name) => changeParams({ agent: name })}
         />
       </header>
-      <WhenLoaded answer={request}>
+      <WhenLoaded request={request}>
         {({ results, has_more }) => (
           <>
             {results.length === 0 && <EmptyState icon="chats" title={t.chats.none} hint={t.chats.noneHint} />}
             {Array.from(
               groupBy(results, ({ date }) => formatLongDay(date)),
               ([day, chats]) => (
-                <section key={day}>
-                  <h2 class="label">{day}</h2>
-                  <ol class="timeline">
-                    {chats.map((chat) => (
-                      <li key={chat.id}>
-                        <time dateTime={chat.date}>{formatTime(chat.date)}</time>
-                        <a href={itemHref(chat)} data-step>
-                          <span class="row">
-                            <strong>{chat.title}</strong>
-                            <ItemBadges item={chat} />
-                          </span>
-                          {chat.snippet !== chat.title && <p>{plainSnippet(chat)}</p>}
-                        </a>
-                      </li>
-                    ))}
-                  </ol>
-                </section>
+                <Day key={day} day={day} chats={chats} />
               ),
             )}
             {has_more && limit < maxShown && (
-              <button type="button" class="more" onClick={() => setLimit(Math.min(maxShown, 2 * limit))}>
+              <button type="button" class="show-more" onClick={() => setLimit(Math.min(maxShown, 2 * limit))}>
                 {t.common.more}
               </button>
             )}

@@ -7,13 +7,14 @@ import { useRequest } from "../../hooks/use-request.ts";
 import { formatDateTime, formatDay, t } from "../../i18n/locale.ts";
 import { itemHref, type ViewName, type ViewParams, viewHref } from "../../router.ts";
 import { Conversation } from "./conversation.tsx";
-import { fileLevelItem, fileTitle, NoteContent } from "./note-content.tsx";
+import { fileLevelItem, fileTitle, NoteContent, type ViewedFile } from "./note-content.tsx";
 
 const initialVersions = 30;
+const maxVersions = 1000;
 
 function VersionDiff({ path, rev }: { path: string; rev: string }) {
   return (
-    <WhenLoaded answer={useRequest(() => callApi("diff", { path, rev }), rev)}>
+    <WhenLoaded request={useRequest(() => callApi("diff", { path, rev }), rev)}>
       {({ hunks }) => <Diff hunks={hunks} />}
     </WhenLoaded>
   );
@@ -46,10 +47,10 @@ function Version({
   );
 }
 
-export function VersionHistory({ path }: { path: string }) {
+function VersionHistory({ path }: { path: string }) {
   const [limit, setLimit] = useState(initialVersions);
   return (
-    <WhenLoaded answer={useRequest(() => callApi("log", { path, limit }), limit)}>
+    <WhenLoaded request={useRequest(() => callApi("log", { path, limit }), limit)}>
       {({ versions, uncommitted }) =>
         versions.length === 0 ? (
           <EmptyState icon="notes" title={t.notes.noVersions} hint={t.notes.noVersionsHint} />
@@ -60,7 +61,7 @@ export function VersionHistory({ path }: { path: string }) {
               <Version key={version.rev} path={path} version={version} isNewest={index === 0} />
             ))}
             {versions.length === initialVersions && (
-              <button type="button" class="more" onClick={() => setLimit(1000)}>
+              <button type="button" class="show-more" onClick={() => setLimit(maxVersions)}>
                 {t.common.more}
               </button>
             )}
@@ -71,9 +72,7 @@ export function VersionHistory({ path }: { path: string }) {
   );
 }
 
-type File = OutputOf<"view">;
-
-function Tabs({ file, showsHistory }: { file: File; showsHistory: boolean }) {
+function Tabs({ file, showsHistory }: { file: ViewedFile; showsHistory: boolean }) {
   const tab = (label: string, href: string, isCurrent = false) => (
     <a href={href} aria-current={isCurrent ? "page" : undefined}>
       {label}
@@ -98,7 +97,7 @@ function Tabs({ file, showsHistory }: { file: File; showsHistory: boolean }) {
   );
 }
 
-/** A note or a chat, opened at the line that a search found. */
+/** Shows a note or a chat, scrolled to the line that a search found. */
 export function FileViewer({
   target,
   params,
@@ -110,21 +109,28 @@ export function FileViewer({
 }) {
   const request = useRequest(() => callApi("view", { target, from: params.from }), target);
   const article = useRef<HTMLElement>(null);
-  const [line, showsHistory] = [Number(params.line) || undefined, params.tab === "history"];
+  const line = Number(params.line) || undefined;
+  const showsHistory = params.tab === "history";
   const path = request.data?.path;
   useLayoutEffect(() => {
     if (path) onOpen?.(path);
     scrollTo(0, 0);
-    article.current?.querySelector("[data-sought]")?.scrollIntoView({ block: "center" });
+    article.current?.querySelector("[data-highlighted]")?.scrollIntoView({ block: "center" });
   }, [path, line]);
 
+  function renderBody(file: ViewedFile) {
+    if (showsHistory) return <VersionHistory path={file.path} />;
+    if (file.turns.length > 0) return <Conversation file={file} line={line} />;
+    return <NoteContent file={file} line={line} onChange={request.reload} />;
+  }
+
   return (
-    <WhenLoaded answer={request}>
+    <WhenLoaded request={request}>
       {(file) => {
         const fileItem = fileLevelItem(file);
         const list: ViewName = file.tier === "knowledge" ? "notes" : "chats";
         return (
-          <article ref={article} class="reading">
+          <article ref={article} class="file-viewer">
             <p class="meta">
               <a href={viewHref(list)}>{t.views[list]}</a> / <span class="path">{file.path}</span>
             </p>
@@ -136,13 +142,7 @@ export function FileViewer({
               </p>
             )}
             <Tabs file={file} showsHistory={showsHistory} />
-            {showsHistory ? (
-              <VersionHistory path={file.path} />
-            ) : file.turns.length > 0 ? (
-              <Conversation file={file} line={line} />
-            ) : (
-              <NoteContent file={file} line={line} onChange={request.reload} />
-            )}
+            {renderBody(file)}
           </article>
         );
       }}

@@ -1,16 +1,16 @@
-import { useContext, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { type ApiError, callApi, type OutputOf, toApiError } from "../../api.ts";
 import { Icon } from "../../components/icon.tsx";
 import { ItemBadges, type ViewedItem } from "../../components/item.tsx";
 import { Markdown } from "../../components/markdown.tsx";
 import { ErrorCallout } from "../../components/messages.tsx";
-import { AppContext } from "../../hooks/use-app-context.ts";
+import { useCanWrite } from "../../hooks/use-app-context.ts";
 import { formatDay, t } from "../../i18n/locale.ts";
 import { itemHref } from "../../router.ts";
 
-type ViewedFile = OutputOf<"view">;
+export type ViewedFile = OutputOf<"view">;
 
-/** The item that is the file's own text. One that holds only marked items has none. */
+/** Returns the item for the text outside any item marker. A file that holds only marked items has none. */
 export function fileLevelItem({ items, passages }: ViewedFile): ViewedItem | undefined {
   const marked = new Set(passages.map(({ id }) => id));
   return items.find(({ id }) => !marked.has(id));
@@ -25,9 +25,9 @@ function ItemWarnings({
   item: ViewedItem;
   onChange(): void;
 }) {
-  const mayWrite = useContext(AppContext).role !== "reader";
-  const [failure, setFailure] = useState<ApiError>();
-  const verify = () => callApi("verify", { targets: [id] }).then(onChange, (thrown) => setFailure(toApiError(thrown)));
+  const canWrite = useCanWrite();
+  const [error, setError] = useState<ApiError>();
+  const verify = () => callApi("verify", { targets: [id] }).then(onChange, (thrown) => setError(toApiError(thrown)));
   return (
     <>
       {drift && (
@@ -46,20 +46,36 @@ function ItemWarnings({
               </p>
             ))}
           </div>
-          {mayWrite && (
+          {canWrite && (
             <button type="button" onClick={verify}>
               {t.notes.verify}
             </button>
           )}
         </div>
       )}
-      {failure && <ErrorCallout failure={failure} />}
+      {error && <ErrorCallout error={error} />}
       {superseded_by && (
         <p class="meta">
           <a href={itemHref({ id: superseded_by })}>{t.notes.successor}</a>
         </p>
       )}
     </>
+  );
+}
+
+function Backlinks({ links }: { links: ViewedFile["backlinks"] }) {
+  return (
+    <section class="backlinks" aria-label={t.notes.backlinks}>
+      <h2 class="section-label">{t.notes.backlinks}</h2>
+      {links.length === 0 && <p class="muted">{t.notes.noBacklinks}</p>}
+      {links.map((link) => (
+        <p key={link.id} class="row">
+          <a href={itemHref(link)}>{link.title}</a>
+          <span class="path">{link.path}</span>
+          {link.kind !== "link" && <span class="badge">{t.graph.kinds[link.kind]}</span>}
+        </p>
+      ))}
+    </section>
   );
 }
 
@@ -86,7 +102,7 @@ export function NoteContent({ file, line, onChange }: { file: ViewedFile; line?:
           <section
             key={firstLine}
             class="card item"
-            data-sought={(id === file.id && (line !== undefined || index > 1)) || undefined}
+            data-highlighted={(id === file.id && (line !== undefined || index > 1)) || undefined}
           >
             <Markdown text={text} from={id} />
             <ItemWarnings item={item} onChange={onChange} />
@@ -97,30 +113,20 @@ export function NoteContent({ file, line, onChange }: { file: ViewedFile; line?:
           </section>
         );
       })}
-      <section class="backlinks" aria-label={t.notes.backlinks}>
-        <h2 class="label">{t.notes.backlinks}</h2>
-        {file.backlinks.length === 0 && <p class="muted">{t.notes.noBacklinks}</p>}
-        {file.backlinks.map((link) => (
-          <p key={link.id} class="row">
-            <a href={itemHref(link)}>{link.title}</a>
-            <span class="path">{link.path}</span>
-            {link.kind !== "link" && <span class="badge">{t.graph.kinds[link.kind]}</span>}
-          </p>
-        ))}
-      </section>
+      <Backlinks links={file.backlinks} />
     </>
   );
 }
 
-/** Whether AMS wrote this file, for an imported chat or a recorded session. */
-export const isSessionSummary = ({ tier, path }: OutputOf<"view">) =>
+/** Returns true if AMS wrote this file for an imported chat or a recorded session. */
+const isSessionSummary = ({ tier, path }: ViewedFile) =>
   tier === "record" && /^sessions\/\d{4}\/\d\d\/\d\d\//.test(path);
 
 /**
  * A summary quotes prompts and commands, so only the headings, quotes and lists that AMS put around them are read as
  * Markdown. Its title is shown above it.
  */
-export function SessionSummary({ text }: { text: string }) {
+function SessionSummary({ text }: { text: string }) {
   const blocks = text.trim().split(/\n{2,}/);
   return <div class="prose">{blocks.slice(blocks[0]?.startsWith("# ") ? 1 : 0).map(renderSummaryBlock)}</div>;
 }

@@ -15,7 +15,7 @@ function Subfolder({ path, files, openPath }: { path: string; files: number; ope
   const isOpen = toggledOpen ?? openPath.startsWith(`${path}/`);
   return (
     <li>
-      <button type="button" aria-expanded={isOpen} onClick={() => setToggledOpen(!isOpen)} data-step>
+      <button type="button" aria-expanded={isOpen} onClick={() => setToggledOpen(!isOpen)} data-nav-item>
         <Icon name="chevron" />
         <span>{baseName(path)}</span>
         <small>{formatNumber(files)}</small>
@@ -29,7 +29,7 @@ function Folder({ folder, openPath }: { folder?: string; openPath: string }) {
   const [limit, setLimit] = useState(pageSize);
   const request = useRequest(() => callApi("tree", { folder, limit }), limit);
   return (
-    <WhenLoaded answer={request}>
+    <WhenLoaded request={request}>
       {({ folders, files, more_files }) => (
         <ul>
           {folders.map((subfolder) => (
@@ -41,7 +41,7 @@ function Folder({ folder, openPath }: { folder?: string; openPath: string }) {
                 href={itemHref(file)}
                 title={file.title}
                 aria-current={file.path === openPath ? "page" : undefined}
-                data-step
+                data-nav-item
               >
                 <span>{baseName(file.path).replace(/\.md$/, "")}</span>
               </a>

@@ -11,13 +11,13 @@ const badgeColors = { low: "", medium: "", high: "error", duplicate: "warning", 
 
 interface Props {
   candidate: QueuedCandidate;
-  /** The text in the editor, if it is being edited. */
+  /** The text in the editor, or undefined if the candidate is not being edited. */
   draft: string | undefined;
   editor: Ref<HTMLTextAreaElement>;
   onDraft(text: string): void;
   onSave(content: string): void;
   onCancel(): void;
-  /** Left out for someone who may not decide. */
+  /** This is omitted for a user who may not decide. */
   onSupersede?(position: number): void;
 }
 
@@ -61,7 +61,7 @@ function ChangePreview({
   const request = useRequest(() => callApi("preview", { id, content }), [hash, content]);
   if (moves) return <p>{t.review.moves(moves.from, target_path)}</p>;
   return (
-    <WhenLoaded answer={request}>
+    <WhenLoaded request={request}>
       {({ changes }) =>
         changes.map(({ path, is_new, hunks }) => (
           <div key={path} class="change">
@@ -102,7 +102,7 @@ function SimilarItems({ candidate: { similar, moves }, onSupersede }: Pick<Props
   );
 }
 
-/** In the place of a candidate that left the queue while it was shown. */
+/** This replaces a candidate that left the queue while it was on screen. */
 export function NoLongerWaiting({ draft }: Pick<Props, "draft">) {
   return (
     <div>
@@ -137,9 +137,9 @@ export function CandidateDetail(props: Props) {
           <time dateTime={created}>{formatDay(created)}</time>
         </p>
         {title && <h2>{title}</h2>}
-        {/* An agent is given the text as it is, so the person who approves it sees every sign too. */}
+        {/* Agents get this text verbatim, so the reviewer sees it verbatim too, and not as rendered Markdown. */}
         {isEditing ? <Editor {...props} /> : <div class="prose verbatim">{content}</div>}
-        <dl class="notes">
+        <dl class="candidate-facts">
           {facts.map(
             ([name, value]) =>
               value && (
@@ -151,13 +151,13 @@ export function CandidateDetail(props: Props) {
           )}
         </dl>
       </div>
-      <div class="pair">
+      <div class="two-columns">
         <section aria-label={labels.change}>
-          <h2 class="label">{labels.change}</h2>
+          <h2 class="section-label">{labels.change}</h2>
           <ChangePreview candidate={candidate} content={draft?.trim() || undefined} />
         </section>
         <section aria-label={labels.similar}>
-          <h2 class="label">{labels.similar}</h2>
+          <h2 class="section-label">{labels.similar}</h2>
           <SimilarItems candidate={candidate} onSupersede={isEditing ? undefined : onSupersede} />
         </section>
       </div>

@@ -1,18 +1,18 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { QueuedCandidate } from "./use-queue.ts";
 
-/** The usual length of a double click, and too short to read anything in. */
+/** This is the usual limit for a double click, and too short a time to read anything. */
 const doublePressMs = 500;
 
 /**
- * Tells a press that was meant for what is shown from one that was meant for what was there a moment ago: the second
- * half of a double press, or a press just after the candidate's text or its similar items changed.
+ * Ignores a key press or click that was meant for what was on screen a moment ago: the second half of a double press,
+ * or a press just after the candidate's text or its similar items changed.
  */
 export function usePressGuard(candidate: QueuedCandidate | undefined) {
   const { id, hash } = candidate ?? {};
   const similar = candidate?.similar.map((item) => item.id).join();
   const previous = useRef({ id, hash, similar });
-  /** By action, or `any`, the time from which presses of it have been ignored. */
+  /** When each action was last blocked. The key `any` blocks all actions. */
   const blockedAt = useRef(new Map<string, number>()).current;
   const lastAction = useRef<string | undefined>(undefined);
   const block = (action: string | undefined) => action && blockedAt.set(action, performance.now());
@@ -25,7 +25,7 @@ export function usePressGuard(candidate: QueuedCandidate | undefined) {
   }, [id, hash, similar]);
 
   return {
-    /** An ignored press counts as a press, so a key that is held or hammered decides only once. */
+    /** An ignored press restarts the block, so a key that is held down or hammered decides only once. */
     accepts(action: string): boolean {
       const isBlocked = [action, "any"].some(
         (name) => performance.now() - (blockedAt.get(name) ?? -doublePressMs) < doublePressMs,
@@ -34,7 +34,7 @@ export function usePressGuard(candidate: QueuedCandidate | undefined) {
       block(action);
       return !isBlocked;
     },
-    /** For when the person has chosen what to look at. */
+    /** Lifts every block. Call this when the user moves to a candidate themselves. */
     reset(): void {
       lastAction.current = undefined;
       blockedAt.clear();

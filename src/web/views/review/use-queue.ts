@@ -1,6 +1,6 @@
-import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, callApi, type OutputOf, toApiError } from "../../api.ts";
-import { AppContext } from "../../hooks/use-app-context.ts";
+import { useAppContext } from "../../hooks/use-app-context.ts";
 import { useRequest } from "../../hooks/use-request.ts";
 
 export type QueuedCandidate = OutputOf<"review">["candidates"][number];
@@ -12,25 +12,28 @@ export interface ReviewChoice {
   readonly supersedes?: string;
 }
 
-/** One key's worth of this page's own decisions. Each is named by its candidate and its time. */
+/** The decisions that one key press made. A decision is identified by its candidate and its time. */
 interface UndoStep extends ReviewChoice {
   readonly decisions: readonly { readonly id: string; readonly at: string }[];
 }
 
-/** An undo that fails with one of these would take back someone else's work, and will never succeed. */
+/** An undo that fails with one of these codes would take back someone else's work, so it is not retried. */
 const permanentUndoErrors = ["ALREADY_DECIDED", "CANDIDATE_CHANGED", "NOT_FOUND"];
 
-/** The queue, and the decisions on it. It is read again only after one, so it never shifts under a reader's hand. */
+/**
+ * Loads the review queue, and makes and undoes decisions. The queue is reloaded only after a decision, so it never
+ * shifts while the user is reading.
+ */
 export function useQueue() {
-  const { setPending } = useContext(AppContext);
+  const { setPending } = useAppContext();
   const request = useRequest(() => callApi("review", {}), null);
-  /** The last that was read stays in view while the daemon is away. */
+  /** The last queue that loaded stays on screen while the daemon is unreachable. */
   const lastLoaded = useRef(request.data);
   lastLoaded.current = request.data ?? lastLoaded.current;
-  /** Hidden at once, since reading the queue again takes longer than a person does. */
+  /** Decided candidates are hidden at once, because the user moves on faster than the queue reloads. */
   const [decided, setDecided] = useState<readonly string[]>([]);
   const [steps, setSteps] = useState<readonly UndoStep[]>([]);
-  const [outcome, setOutcome] = useState<{ last?: UndoStep | "undone"; failure?: ApiError }>({});
+  const [outcome, setOutcome] = useState<{ last?: UndoStep | "undone"; error?: ApiError }>({});
   const [isBusy, setBusy] = useState(false);
   const isWorking = useRef(false);
 
@@ -47,26 +50,26 @@ export function useQueue() {
     if (pending !== undefined) setPending(pending);
   }, [pending]);
 
-  /** A press that comes while another is being carried out does nothing. */
+  /** Runs `work` and then reloads the queue. A call that comes while another is running does nothing. */
   async function runExclusively(work: () => Promise<void>): Promise<void> {
     if (isWorking.current) return;
     isWorking.current = true;
     setBusy(true);
     setOutcome({});
-    await work().catch((thrown) => setOutcome({ failure: toApiError(thrown) }));
+    await work().catch((thrown) => setOutcome({ error: toApiError(thrown) }));
     isWorking.current = false;
     setBusy(false);
     request.reload();
   }
 
-  /** In order, up to the first that fails. Gives the ids of those that this call decided. */
+  /** Decides the candidates in order, and stops at the first error. Returns the ids that this call decided. */
   async function decide(targets: readonly QueuedCandidate[], choice: ReviewChoice): Promise<string[]> {
     const decisions: UndoStep["decisions"][number][] = [];
     await runExclusively(async () => {
       for (const { id, hash } of targets) {
-        // The hash makes it a decision on the text that was shown, and on no other.
+        // With the hash, the server refuses the decision if the text has changed since it was shown.
         const { at, repeated } = await callApi("approve", { id, hash, ...choice });
-        // A decision that had been made elsewhere is not this page's to report or take back.
+        // If the decision had already been made elsewhere, this page must not report or undo it.
         if (!repeated) decisions.push({ id, at });
       }
     });
@@ -79,7 +82,9 @@ export function useQueue() {
     return ids;
   }
 
-  /** Takes back what still stands of the last step. Gives the ids that are in the queue again, and an edit's text. */
+  /**
+   * Undoes the last step's decisions. Returns the ids that are back in the queue, and the text if the step was an edit.
+   */
   async function undo(): Promise<{ ids: string[]; content?: string }> {
     const step = steps.at(-1);
     const ids: string[] = [];
@@ -105,16 +110,6 @@ export function useQueue() {
     return { ids, content: step.content };
   }
 
-  return {
-    answer: request,
-    data,
-    isFresh,
-    candidates,
-    pending,
-    isBusy,
-    canUndo: steps.length > 0,
-    ...outcome,
-    decide,
-    undo,
-  };
+  const canUndo = steps.length > 0;
+  return { request, data, isFresh, candidates, pending, isBusy, canUndo, ...outcome, decide, undo };
 }

@@ -1,3 +1,4 @@
+import { sumBy } from "es-toolkit";
 import type { ComponentChild } from "preact";
 import { analyseWord, splitWords } from "../../../text/analysis/terms.ts";
 import type { OutputOf } from "../../api.ts";
@@ -6,9 +7,12 @@ import { ItemBadges, plainSnippet } from "../../components/item.tsx";
 import { formatDay, formatPercent, labelFor, t } from "../../i18n/locale.ts";
 import { itemHref } from "../../router.ts";
 
-export type WordMatcher = (word: string) => boolean;
+type WordMatcher = (word: string) => boolean;
 
-/** By the index's own terms, so "expiring" is marked for "expires"; and by how the query's last word begins. */
+/**
+ * Matches a word by the index's terms, so that "expiring" is highlighted for "expires". A word also matches if it
+ * starts with the query's last word, which may be half typed.
+ */
 export function createWordMatcher(query: string, terms: ReadonlySet<string>): WordMatcher {
   const lastWord = /[a-z]{4,}$/i.exec(query)?.[0].toLowerCase();
   return (word) => {
@@ -18,13 +22,14 @@ export function createWordMatcher(query: string, terms: ReadonlySet<string>): Wo
   };
 }
 
-/** Chinese has no spaces, so there each character is judged alone. */
+/** Returns the spans to highlight. Chinese has no spaces, so its characters are matched one by one. */
 function findMatches(text: string, isMatch: WordMatcher): [start: number, end: number][] {
   const spans: [number, number][] = [];
   for (const word of splitWords(text)) {
     let start = word.start;
     for (const piece of word.isUnspaced ? word.text : [word.text]) {
-      const [last, end] = [spans.at(-1), start + piece.length];
+      const last = spans.at(-1);
+      const end = start + piece.length;
       if (isMatch(piece)) {
         if (last?.[1] === start) last[1] = end;
         else spans.push([start, end]);
@@ -35,7 +40,7 @@ function findMatches(text: string, isMatch: WordMatcher): [start: number, end: n
   return spans;
 }
 
-export function Highlight({ text, isMatch }: { text: string; isMatch: WordMatcher }) {
+function Highlight({ text, isMatch }: { text: string; isMatch: WordMatcher }) {
   const parts: ComponentChild[] = [];
   let position = 0;
   for (const [start, end] of findMatches(text, isMatch)) {
@@ -56,11 +61,11 @@ type Ranking = NonNullable<OutputOf<"peek">["diagnostics"]>["results"][number];
 function RankingDetails({ ranking: { streams, lifts, reliability }, score }: { ranking: Ranking; score: number }) {
   const labels = t.search;
   const votes = Object.entries(streams);
-  const total = votes.reduce((sum, [, { share }]) => sum + share, 0) || 1;
+  const total = sumBy(votes, ([, { share }]) => share) || 1;
   return (
-    <details class="reasons">
+    <details class="ranking-details">
       <summary>{labels.why}</summary>
-      <ul class="bars">
+      <ul class="bar-chart">
         {votes.map(([name, { rank, share }]) => (
           <li key={name}>
             <span>
@@ -102,7 +107,7 @@ export function SearchResultRow({
   const { title, snippet, path, date, lines, score } = result;
   return (
     <li class="hit">
-      <a href={itemHref(result, ranking && lines[0])} data-step>
+      <a href={itemHref(result, ranking && lines[0])} data-nav-item>
         <h2>
           <Highlight text={title} isMatch={isMatch} />
         </h2>

@@ -9,11 +9,11 @@ import { t } from "../../i18n/locale.ts";
 import { changeParams, changeScope, navigate, type ViewParams, viewHref } from "../../router.ts";
 import { createWordMatcher, SearchResultRow } from "./result-row.tsx";
 
-export function NoResults({ why, params }: { why: NonNullable<OutputOf<"peek">["why_empty"]>; params: ViewParams }) {
+function NoResults({ why, params }: { why: NonNullable<OutputOf<"peek">["why_empty"]>; params: ViewParams }) {
   const { q = "", ...filters } = params;
   const respell = (word: string, other: string) => changeParams({ q: q.replace(word, () => other) });
   const misspelt = why.unknown_words?.filter(({ nearest }) => nearest.length > 0) ?? [];
-  // Flags are the command line's way to do what the buttons below do.
+  // A suggestion that names a command-line flag is left out, because the buttons below do the same.
   const suggestions = why.suggestions.filter(
     (suggestion) => !/\s`?--[a-z]/.test(suggestion) || why.reason === "empty_memory",
   );
@@ -50,20 +50,23 @@ export function NoResults({ why, params }: { why: NonNullable<OutputOf<"peek">["
   );
 }
 
-/** With the query that it answers, which typing may have overtaken. */
+/** The results, with the query that they answer. The user may have typed more since. */
 type PageResults = OutputOf<"peek"> & { query: string };
 
 const pageSize = 15;
+const maxResults = 1000;
 
-function asKeyOf<Name extends string>(names: Record<Name, string>, written = ""): Name | undefined {
-  return Object.hasOwn(names, written) ? (written as Name) : undefined;
+function asKeyOf<Name extends string>(names: Record<Name, string>, key = ""): Name | undefined {
+  return Object.hasOwn(names, key) ? (key as Name) : undefined;
 }
 
 async function fetchResults({ q = "", type, since, tag, ...params }: ViewParams, limit: number): Promise<PageResults> {
   const filters = { type, since, tag: tag?.trim() || undefined, limit };
-  const [query, phase, mode] = [q.trim(), asKeyOf(t.search.phases, params.phase), asKeyOf(t.search.modes, params.mode)];
+  const query = q.trim();
+  const phase = asKeyOf(t.search.phases, params.phase);
+  const mode = asKeyOf(t.search.modes, params.mode);
   if (!query) return { ...(await callApi("recent", { ...filters, include_procedure: true })), query };
-  // With a phase it shows just what an agent would be given for these words.
+  // With a phase, the page shows exactly what an agent would get for this query.
   const typingOptions = !phase && { complete: !q.endsWith(" "), include_procedure: true };
   return { ...(await callApi("peek", { query, phase, mode, explain: true, ...filters, ...typingOptions })), query };
 }
@@ -121,7 +124,7 @@ function Results({ answer, params }: { answer: PageResults; params: ViewParams }
       {why_empty ? (
         <NoResults why={why_empty} params={params} />
       ) : (
-        <p class="summary" role="status">
+        <p class="result-summary" role="status">
           {summarizeResults(answer)}
         </p>
       )}
@@ -158,7 +161,7 @@ export function SearchView({ params }: { params: ViewParams }) {
   }, [params.q]);
   useShortcuts({ "/": focusField, ArrowDown: () => moveFocus(1), ArrowUp: () => moveFocus(-1) || focusField() });
 
-  // An input method's half-typed syllables are no query, and its Enter and arrows are its own.
+  // While an input method is composing, the text is not a query yet, and Enter and the arrow keys belong to it.
   const search = (event: Event) => (event as InputEvent).isComposing || changeParams({ q: field.current?.value });
   const leaveField = (event: KeyboardEvent) => {
     if (event.isComposing || !["ArrowDown", "Enter", "Escape"].includes(event.key)) return;
@@ -167,7 +170,7 @@ export function SearchView({ params }: { params: ViewParams }) {
   };
   return (
     <div class="column">
-      <h1 class="unseen">{t.views.search}</h1>
+      <h1 class="visually-hidden">{t.views.search}</h1>
       <label class="search-field">
         <Icon name="search" />
         <input
@@ -186,12 +189,12 @@ export function SearchView({ params }: { params: ViewParams }) {
       </label>
       <Filters params={params} />
       <section aria-busy={request.isLoading}>
-        <WhenLoaded answer={request}>{(answer) => <Results answer={answer} params={params} />}</WhenLoaded>
-        {request.data?.results.length === limit && limit < 1000 && (
+        <WhenLoaded request={request}>{(answer) => <Results answer={answer} params={params} />}</WhenLoaded>
+        {request.data?.results.length === limit && limit < maxResults && (
           <button
             type="button"
-            class="more"
-            onClick={() => setExpansion({ asked: paramsKey, limit: Math.min(1000, 2 * limit) })}
+            class="show-more"
+            onClick={() => setExpansion({ asked: paramsKey, limit: Math.min(maxResults, 2 * limit) })}
           >
             {t.common.more}
           </button>

@@ -1,3 +1,4 @@
+// What the skills view and its skill list both use.
 import type { OutputOf } from "../../api.ts";
 import { t } from "../../i18n/locale.ts";
 
@@ -6,7 +7,7 @@ export type ListedSkill = SkillsOverviewData["skills"][number];
 
 export const skillKey = ({ name, scope, project }: ListedSkill) => JSON.stringify([name, scope, project]);
 
-/** As long as the commands print it. */
+/** Shortens a hash to the length that the command line prints. */
 export const shortHash = (hash: string) => hash.slice(0, 12);
 
 interface Props {
@@ -15,12 +16,12 @@ interface Props {
   allSkills: readonly ListedSkill[];
 }
 
-/** What to type. It names the scope only where the name alone could mean another skill. */
+/** Shows a command to copy. It includes `--scope` only if a skill in another scope has the same name. */
 export function SkillCommand({ verb, skill: { name, scope, project }, allSkills }: Props) {
   const isAmbiguous = allSkills.some((other) => other.name === name && other.scope !== scope);
   return (
     <p class="row">
-      <code class="to-type">{`ams skills ${verb} ${name}${isAmbiguous ? ` --scope ${scope}` : ""}`}</code>
+      <code class="command">{`ams skills ${verb} ${name}${isAmbiguous ? ` --scope ${scope}` : ""}`}</code>
       {project && <span class="meta">{t.skills.runIn(project)}</span>}
     </p>
   );

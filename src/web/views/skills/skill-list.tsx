@@ -4,27 +4,27 @@ import { Icon } from "../../components/icon.tsx";
 import { formatDateTime, labelFor, t } from "../../i18n/locale.ts";
 import { type ListedSkill, SkillCommand, shortHash, skillKey } from "./shared.tsx";
 
-/** The most telling first. */
+/** These are in order of how much they should concern the user. */
 const capabilityGroups = ["undeclared", "declared", "mentioned"] as const;
 
 function CapabilityBadge({ capability, group }: { capability: Capability; group: (typeof capabilityGroups)[number] }) {
   const name = labelFor(t.skills.capabilities, capability);
-  if (group === "mentioned") return <span class="badge faint">{name}</span>;
+  if (group === "mentioned") return <span class="badge outlined">{name}</span>;
   if (!isRisky(capability)) return <span class={group === "undeclared" ? "badge warning" : "badge"}>{name}</span>;
-  // The sign says it without colour too.
+  // The icon shows the risk to those who cannot see the colour.
   return (
     <span class={`badge risky ${group === "undeclared" ? "error" : "warning"}`} title={t.skills.risky}>
       <Icon name="warning" />
       {name}
-      <span class="unseen"> ({t.skills.risky})</span>
+      <span class="visually-hidden"> ({t.skills.risky})</span>
     </span>
   );
 }
 
-export function CapabilityBadges({ skill }: { skill: ListedSkill }) {
+function CapabilityBadges({ skill }: { skill: ListedSkill }) {
   const present = capabilityGroups.filter((group) => skill[group].length > 0);
   return (
-    <span class="lines">
+    <span class="stacked-lines">
       {skill.warnings.map((warning) => (
         <span key={warning} class="meta">
           {warning}
@@ -86,16 +86,15 @@ function ActionLog({ log }: Pick<ListedSkill, "log">) {
   );
 }
 
-/** What opening a skill shows. */
-export function SkillDetails({ skill, among }: { skill: ListedSkill; among: readonly ListedSkill[] }) {
+function SkillDetails({ skill, allSkills }: { skill: ListedSkill; allSkills: readonly ListedSkill[] }) {
   const labels = t.skills;
   const { state, folders, commit, backups, log } = skill;
   return (
-    <div class="particulars">
+    <div class="skill-details">
       {state === "discovered" && (
-        <div class="lines">
+        <div class="stacked-lines">
           <p>{labels.notAdopted}</p>
-          <SkillCommand verb="adopt" skill={skill} allSkills={among} />
+          <SkillCommand verb="adopt" skill={skill} allSkills={allSkills} />
         </div>
       )}
       <section aria-label={labels.folders}>
@@ -119,7 +118,7 @@ function SkillHeading({ skill }: { skill: ListedSkill }) {
   const labels = t.skills;
   const { name, state, scope, project, source, hash } = skill;
   return (
-    <span class="lines">
+    <span class="stacked-lines">
       <span class="row">
         <strong>{name}</strong>
         <span class={isTrusted(state) ? "badge accent" : "badge"}>{labelFor(labels.states, state)}</span>
@@ -149,12 +148,12 @@ export function SkillList({ skills }: { skills: readonly ListedSkill[] }) {
       <div>
         {skills.map((skill) => (
           <details key={skillKey(skill)} class="skill">
-            <summary data-step>
+            <summary data-nav-item>
               <Icon name="chevron" />
               <SkillHeading skill={skill} />
               <CapabilityBadges skill={skill} />
             </summary>
-            <SkillDetails skill={skill} among={skills} />
+            <SkillDetails skill={skill} allSkills={skills} />
           </details>
         ))}
       </div>

@@ -1,8 +1,7 @@
-import { useContext } from "preact/hooks";
 import { callApi } from "../../api.ts";
 import { Icon } from "../../components/icon.tsx";
 import { EmptyState, TextWithCode, WhenLoaded } from "../../components/messages.tsx";
-import { AppContext } from "../../hooks/use-app-context.ts";
+import { useAppContext } from "../../hooks/use-app-context.ts";
 import { useRequest } from "../../hooks/use-request.ts";
 import { formatDateTime, labelFor, t } from "../../i18n/locale.ts";
 import { type ListedSkill, SkillCommand, type SkillsOverviewData, shortHash, skillKey } from "./shared.tsx";
@@ -24,7 +23,7 @@ function ReviewReasons({ skill: { staged, edited } }: { skill: ListedSkill }) {
   );
 }
 
-export function PendingReviews({ skills }: { skills: readonly ListedSkill[] }) {
+function PendingReviews({ skills }: { skills: readonly ListedSkill[] }) {
   const labels = t.skills;
   const waiting = skills.filter(({ staged, edited }) => staged || edited);
   return (
@@ -36,7 +35,7 @@ export function PendingReviews({ skills }: { skills: readonly ListedSkill[] }) {
           class={`callout ${skill.staged?.holds.includes("gains_risk") ? "error" : "warning"}`}
         >
           <Icon name="warning" />
-          <div class="lines">
+          <div class="stacked-lines">
             <strong>{skill.name}</strong>
             <ReviewReasons skill={skill} />
             <SkillCommand verb="diff" skill={skill} allSkills={skills} />
@@ -49,7 +48,7 @@ export function PendingReviews({ skills }: { skills: readonly ListedSkill[] }) {
 
 const newsColors: Record<string, string> = { staged: "warning", edited: "warning", failed: "error", updated: "accent" };
 
-export function News({ news }: Pick<SkillsOverviewData, "news">) {
+function News({ news }: Pick<SkillsOverviewData, "news">) {
   const labels = t.skills;
   const newestFirst = [...news].sort((a, b) => b.at.localeCompare(a.at));
   return (
@@ -74,7 +73,7 @@ export function News({ news }: Pick<SkillsOverviewData, "news">) {
   );
 }
 
-export function Sources({ sources }: Pick<SkillsOverviewData, "sources">) {
+function Sources({ sources }: Pick<SkillsOverviewData, "sources">) {
   const labels = t.skills;
   return (
     <section class="card" aria-label={labels.sources}>
@@ -99,7 +98,7 @@ export function Sources({ sources }: Pick<SkillsOverviewData, "sources">) {
   );
 }
 
-export function Scopes({ scopes }: Pick<SkillsOverviewData, "scopes">) {
+function Scopes({ scopes }: Pick<SkillsOverviewData, "scopes">) {
   const labels = t.skills;
   return (
     <section class="card" aria-label={labels.scopes}>
@@ -120,7 +119,7 @@ export function Scopes({ scopes }: Pick<SkillsOverviewData, "scopes">) {
               {labels.count(skills)}
               {in_project && ` · ${labels.inProject}`}
             </p>
-            {problem && <p class="refusal">{problem}</p>}
+            {problem && <p class="error-text">{problem}</p>}
           </li>
         ))}
       </ul>
@@ -128,7 +127,7 @@ export function Scopes({ scopes }: Pick<SkillsOverviewData, "scopes">) {
   );
 }
 
-export function UpdateSchedule({ last_round, every_hours }: Pick<SkillsOverviewData, "last_round" | "every_hours">) {
+function UpdateSchedule({ last_round, every_hours }: Pick<SkillsOverviewData, "last_round" | "every_hours">) {
   const labels = t.skills;
   return (
     <p class="meta">
@@ -138,17 +137,17 @@ export function UpdateSchedule({ last_round, every_hours }: Pick<SkillsOverviewD
   );
 }
 
-/** Each look reads every skill's folders. */
+/** The overview is refreshed rarely, because each request reads every skill's folders. */
 const refreshMs = 15_000;
 
 function Sections() {
   const labels = t.skills;
   return (
-    <WhenLoaded answer={useRequest(() => callApi("skillsOverview", {}), null, refreshMs)}>
+    <WhenLoaded request={useRequest(() => callApi("skillsOverview", {}), null, refreshMs)}>
       {({ skills, news, sources, scopes, last_round, every_hours }) => (
         <>
           {skills.length + news.length > 0 && (
-            <div class="pair">
+            <div class="two-columns">
               {skills.length > 0 && <PendingReviews skills={skills} />}
               {news.length > 0 && <News news={news} />}
             </div>
@@ -158,7 +157,7 @@ function Sections() {
           ) : (
             <EmptyState icon="skills" title={labels.none} hint={labels.noneHint} />
           )}
-          <div class="pair">
+          <div class="two-columns">
             <Sources sources={sources} />
             <Scopes scopes={scopes} />
           </div>
@@ -171,7 +170,7 @@ function Sections() {
 
 export function SkillsView() {
   const labels = t.skills;
-  const isAdmin = useContext(AppContext).role === "admin";
+  const isAdmin = useAppContext().role === "admin";
   return (
     <div class="column wide stack">
       <header class="heading">
