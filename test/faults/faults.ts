@@ -5,60 +5,61 @@ import { listFolder } from "../../src/platform/fs/paths.ts";
 import { isDaemon } from "./actors.ts";
 import { kill } from "./processes.ts";
 
-const [hour, day] = [3600, 86_400];
+const hour = 3600;
+const day = 24 * hour;
 const gitLocks = ["index.lock", "index.lock", "HEAD.lock", "refs/heads/main.lock", "refs/remotes/origin/main.lock"];
 const isGit = ({ name }) => name === "git";
 const isCommand = (entry) => entry.name === "node" && !entry.command.includes("daemon start");
 
-/** Each gives false if there was nothing to strike, and is then not counted. */
+/** `inject` returns false if it found nothing to act on, and the fault is then not counted. */
 export const faults = {
-  "kill a command or a job": { weight: 3, strike: (world, chance) => killOne(world, chance, isCommand) },
-  "kill git": { weight: 3, strike: (world, chance) => killOne(world, chance, isGit) },
+  "kill a command or a job": { weight: 3, inject: (world, random) => killOne(world, random, isCommand) },
+  "kill git": { weight: 3, inject: (world, random) => killOne(world, random, isGit) },
   "kill the caller of a running git": {
     weight: 2,
-    strike: (world, chance) =>
-      killOne(world, chance, (entry, all) => isCommand(entry) && all.some((one) => one.parent === entry.pid)),
+    inject: (world, random) =>
+      killOne(world, random, (entry, all) => isCommand(entry) && all.some((other) => other.parent === entry.pid)),
   },
-  "kill the daemon": { weight: 1, strike: (world, chance) => killOne(world, chance, isDaemon) },
+  "kill the daemon": { weight: 1, inject: (world, random) => killOne(world, random, isDaemon) },
 
   "fill the disk": {
     weight: 5,
-    async strike({ machines }, chance) {
-      const machine = chance.pick(machines);
-      machine.set({ roomBytes: chance.below(chance.pick([1, 300, 5000, 100_000])), isLimited: 1 });
-      await sleep(300 + chance.below(1200));
-      machine.set({ isLimited: 0 });
+    async inject({ machines }, random) {
+      const machine = random.pick(machines);
+      machine.setControls({ roomBytes: random.below(random.pick([1, 300, 5000, 100_000])), isLimited: 1 });
+      await sleep(300 + random.below(1200));
+      machine.setControls({ isLimited: 0 });
     },
   },
 
   "damage the index": {
     weight: 3,
-    strike: ({ machines }, chance) => damage(chance.pick(indexFiles(chance.pick(machines), /sqlite$/)), chance),
+    inject: ({ machines }, random) => damage(random.pick(indexFiles(random.pick(machines), /sqlite$/)), random),
   },
   "delete the index": {
     weight: 1,
-    strike({ machines }, chance) {
-      const machine = chance.pick(machines);
+    inject({ machines }, random) {
+      const machine = random.pick(machines);
       return remove(
-        chance.pick([[machine.indexFolder], indexFiles(machine, /sqlite/), indexFiles(machine, /sqlite$/)]),
+        random.pick([[machine.indexFolder], indexFiles(machine, /sqlite/), indexFiles(machine, /sqlite$/)]),
       );
     },
   },
   "damage the model": {
     weight: 1,
-    strike: ({ desktop }, chance) => damage(chance.pick(desktop.modelFiles), chance),
+    inject: ({ desktop }, random) => damage(random.pick(desktop.modelFiles), random),
   },
   "delete the model": {
     weight: 1,
-    strike: ({ desktop }, chance) => remove([chance.pick([desktop.modelFolder, ...desktop.modelFiles])]),
+    inject: ({ desktop }, random) => remove([random.pick([desktop.modelFolder, ...desktop.modelFiles])]),
   },
 
   "leave a git lock": {
     weight: 1,
-    strike({ machines }, chance) {
-      const lock = join(chance.pick(machines).root, ".git", chance.pick(gitLocks));
-      const leftAt = Date.now() / 1000 - chance.pick([0, hour, day]);
-      return unlessRaced(() => {
+    inject({ machines }, random) {
+      const lock = join(random.pick(machines).root, ".git", random.pick(gitLocks));
+      const leftAt = Date.now() / 1000 - random.pick([0, hour, day]);
+      return ignoreRace(() => {
         mkdirSync(dirname(lock), { recursive: true });
         closeSync(openSync(lock, "wx"));
         utimesSync(lock, leftAt, leftAt);
@@ -68,24 +69,31 @@ export const faults = {
 
   "move the clock": {
     weight: 3,
-    strike({ machines }, chance) {
-      const machine = chance.pick(machines);
+    inject({ machines }, random) {
+      const machine = random.pick(machines);
       machine.clockMoves++;
-      machine.set({ clockOffsetSeconds: chance.pick([-1, 1]) * chance.pick([0, 0, 5, hour, 2 * day, 400 * day]) });
+      machine.setControls({
+        clockOffsetSeconds: random.pick([-1, 1]) * random.pick([0, 0, 5, hour, 2 * day, 400 * day]),
+      });
     },
   },
 };
 
-/** Waits a little for such a process to be at work. The remote's own stand for another machine's, and are spared. */
-async function killOne({ machines, remote }, chance, isWanted) {
-  const [which, withChildren, signal] = [chance.below(1000), chance.below(2), chance.below(5) ? "SIGKILL" : "SIGTERM"];
-  for (let look = 0; look < 200; look++, await sleep(10)) {
+/**
+ * Kills one matching process, waiting up to two seconds for one to run. Processes that serve the git remote are spared,
+ * because they stand for another machine.
+ */
+async function killOne({ machines, remote }, random, isTarget) {
+  const choice = random.below(1000);
+  const withChildren = random.below(2);
+  const signal = random.below(5) ? "SIGKILL" : "SIGTERM";
+  for (let poll = 0; poll < 200; poll++, await sleep(10)) {
     const all = machines
-      .flatMap(({ roll }) => roll.living())
+      .flatMap(({ processes }) => processes.running())
       .filter(({ folder, command }) => !folder.startsWith(remote) && !/(receive|upload)-pack/.test(command));
-    const wanted = all.filter((entry) => isWanted(entry, all));
-    if (wanted.length === 0) continue;
-    const victim = wanted[which % wanted.length];
+    const targets = all.filter((entry) => isTarget(entry, all));
+    if (targets.length === 0) continue;
+    const victim = targets[choice % targets.length];
     return kill([victim, ...all.filter(({ parent }) => withChildren && parent === victim.pid)], signal);
   }
   return false;
@@ -98,28 +106,26 @@ function indexFiles({ indexFolder }, pattern) {
 }
 
 /** Cuts a file short, or overwrites its start or a block of it with noise. */
-function damage(path, chance) {
-  const [how, where, noise] = [
-    chance.pick(["cut", "start", "block", "block"]),
-    chance.below(1000),
-    chance.bytes(16_384),
-  ];
+function damage(path, random) {
+  const kind = random.pick(["cut", "start", "block", "block"]);
+  const thousandths = random.below(1000);
+  const noise = random.bytes(16_384);
   if (!path) return false;
-  return unlessRaced(() => {
-    const at = Math.floor((statSync(path).size * where) / 1000);
-    if (how === "cut") return truncateSync(path, at);
+  return ignoreRace(() => {
+    const at = Math.floor((statSync(path).size * thousandths) / 1000);
+    if (kind === "cut") return truncateSync(path, at);
     const file = openSync(path, "r+");
-    writeSync(file, noise, 0, noise.length, how === "start" ? 0 : at - (at % noise.length));
+    writeSync(file, noise, 0, noise.length, kind === "start" ? 0 : at - (at % noise.length));
     closeSync(file);
   });
 }
 
 function remove(paths) {
-  return paths.length > 0 && unlessRaced(() => paths.map((path) => rmSync(path, { recursive: true })));
+  return paths.length > 0 && ignoreRace(() => paths.map((path) => rmSync(path, { recursive: true })));
 }
 
-/** AMS is at work on the same files. */
-function unlessRaced(work) {
+/** Returns false if AMS, which works on the same files, got there first. */
+function ignoreRace(work) {
   try {
     work();
     return true;

@@ -1,3 +1,5 @@
+// What must hold after faults. Each invariant returns its violations, and is checked with the daemon stopped and the
+// machines in sync.
 import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
@@ -7,48 +9,46 @@ import { filesUnder } from "../support/sandbox.ts";
 import { subjects } from "./journal.ts";
 
 const countOf = (text, part) => text.split(part).length - 1;
-const textsOf = ({ root }) =>
+const readFiles = ({ root }) =>
   Object.entries(filesUnder(root)).map(([path, bytes]) => [path, Buffer.from(bytes, "latin1").toString()]);
 
 /** Where each kind of write belongs, in the user's folder. */
-const homes = { note: "notes/", version: "diaries/", session: "sessions/", fact: "facts-", turn: "history/" };
-export const kindsOfWrite = Object.keys(homes);
-
-// Each verdict lists its complaints, with the daemon stopped and the machines in sync.
+const folderOfKind = { note: "notes/", version: "diaries/", session: "sessions/", fact: "facts-", turn: "history/" };
+export const writeKinds = Object.keys(folderOfKind);
 
 export function everyWriteIsThereOnce({ machines, journal: { writes } }) {
   const isReplaced = (write) => write.path && writes.findLast(({ path }) => path === write.path) !== write;
   return machines.flatMap((machine) => {
-    const texts = textsOf(machine);
+    const texts = readFiles(machine);
     const textUnder = (start) =>
       texts.flatMap(([path, text]) => (path.startsWith(`users/dev/memory/${start}`) ? text : [])).join("\n");
-    const stored = Object.fromEntries(Object.entries(homes).map(([kind, start]) => [kind, textUnder(start)]));
+    const stored = Object.fromEntries(Object.entries(folderOfKind).map(([kind, start]) => [kind, textUnder(start)]));
     const candidates = textUnder("proposals/candidates/");
     const isStored = ({ kind, text }) => stored[kind].includes(text);
-    // A version may give way only to a later one.
-    const hasHeir = (write) =>
+    // A version of a note may be missing only if a later version is stored.
+    const hasLaterVersion = (write) =>
       isReplaced(write) &&
-      writes.slice(writes.indexOf(write) + 1).some((one) => one.path === write.path && isStored(one));
+      writes.slice(writes.indexOf(write) + 1).some((other) => other.path === write.path && isStored(other));
     return writes.flatMap((write) => {
       const { kind, mark, text, isAcknowledged, copiesAllowed = 1, candidate } = write;
       if (kind === "turn" && write.machine !== machine) return []; // History is not synced
       if (candidate && !candidates.includes(text)) return `${machine.name}: the candidate ${mark} is lost`;
       const copies = countOf(stored[kind], text);
-      const isRight = copies <= copiesAllowed && (copies > 0 || !isAcknowledged || hasHeir(write));
+      const isRight = copies <= copiesAllowed && (copies > 0 || !isAcknowledged || hasLaterVersion(write));
       return isRight ? [] : `${machine.name}: the ${kind} ${mark} is there ${copies} times`;
     });
   });
 }
 
 export function noFileIsHalfWritten({ machines, remote }) {
-  const torn = machines.flatMap((machine) =>
-    textsOf(machine).flatMap(([path, text]) => (isWhole(path, text) ? [] : `${machine.name}: ${path} is not whole`)),
+  const partial = machines.flatMap((machine) =>
+    readFiles(machine).flatMap(([path, text]) => (isWhole(path, text) ? [] : `${machine.name}: ${path} is not whole`)),
   );
   const damaged = [remote, ...machines.map(({ root }) => root)].flatMap((folder) => {
     const { status, stderr } = spawnSync("git", ["-C", folder, "fsck", "--no-dangling"], { encoding: "utf8" });
     return status === 0 ? [] : `git fsck fails in ${folder}: ${stderr}`;
   });
-  return [...torn, ...damaged];
+  return [...partial, ...damaged];
 }
 
 function isWhole(path, text) {
@@ -76,28 +76,28 @@ function isJson(text) {
 }
 
 export async function noProcessIsLeftOver({ machines }) {
-  const living = () => machines.flatMap(({ roll }) => roll.living());
-  for (let look = 0; look < 50 && living().length > 0; look++) await sleep(100);
-  return living().map(({ pid, command }) => `${pid} is still running: ${command}`);
+  const running = () => machines.flatMap(({ processes }) => processes.running());
+  for (let poll = 0; poll < 50 && running().length > 0; poll++) await sleep(100);
+  return running().map(({ pid, command }) => `${pid} is still running: ${command}`);
 }
 
-/** By the product's own answers. The rebuilt index has nothing of the old one, not even its cached vectors. */
+/** Compares the answers of the two indexes. The rebuild shares nothing with the old index, not even cached vectors. */
 export async function theIndexEqualsARebuiltOne({ machines }) {
-  const complaints = [];
+  const violations = [];
   for (const machine of machines) {
-    const kept = await answersOf(machine);
+    const incremental = await collectAnswers(machine);
     for (const folder of ["index", "cache"]) rmSync(join(machine.home, folder), { recursive: true, force: true });
-    const rebuilt = await answersOf(machine);
-    for (const [question, answer] of Object.entries(kept)) {
+    const rebuilt = await collectAnswers(machine);
+    for (const [question, answer] of Object.entries(incremental)) {
       if (isDeepStrictEqual(answer, rebuilt[question])) continue;
-      complaints.push(`${machine.name}: ${question} ${firstDifference(answer, rebuilt[question])}`);
+      violations.push(`${machine.name}: ${question} ${firstDifference(answer, rebuilt[question])}`);
     }
   }
-  return complaints;
+  return violations;
 }
 
-async function answersOf(machine) {
-  const { documents, chunks, tokens, pending_vectors, skipped } = await machine.must("index");
+async function collectAnswers(machine) {
+  const { documents, chunks, tokens, pending_vectors, skipped } = await machine.mustRun("index");
   const answers = { index: [{ documents, chunks, tokens, pending_vectors, skipped }] };
   answers.recent = (await machine.run("recent", { limit: 100 })).results;
   for (const query of subjects)
@@ -105,13 +105,13 @@ async function answersOf(machine) {
   return answers;
 }
 
-function firstDifference(kept, rebuilt) {
-  const at = [...kept, undefined].findIndex((entry, place) => !isDeepStrictEqual(entry, rebuilt[place]));
-  return `gives ${JSON.stringify(kept[at])}, and after a rebuild ${JSON.stringify(rebuilt[at])}`;
+function firstDifference(incremental, rebuilt) {
+  const at = [...incremental, undefined].findIndex((entry, position) => !isDeepStrictEqual(entry, rebuilt[position]));
+  return `gives ${JSON.stringify(incremental[at])}, and after a rebuild ${JSON.stringify(rebuilt[at])}`;
 }
 
-/** Those that a fault can explain. Any other code would blame the caller, or the other machine. */
-const fittingCodes = [
+/** The error codes that a fault can explain. Any other code would wrongly blame the caller or the other machine. */
+const expectedCodes = [
   "STORAGE_FAILED",
   "BUSY",
   "SYNC_FAILED",
@@ -121,11 +121,11 @@ const fittingCodes = [
 ];
 
 export function everyErrorIsClear({ journal }) {
-  const unclear = journal.errors.filter(({ code, message, fix }) => !(fittingCodes.includes(code) && message && fix));
+  const unclear = journal.errors.filter(({ code, message, fix }) => !(expectedCodes.includes(code) && message && fix));
   return [...new Set(unclear.map(({ operation, code, message }) => `${operation}: ${code}: ${message}`))];
 }
 
-export const verdicts = {
+export const invariants = {
   noProcessIsLeftOver,
   everyWriteIsThereOnce,
   noFileIsHalfWritten,

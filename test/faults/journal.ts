@@ -1,29 +1,29 @@
 export const subjects = `cache queue login invoice schema deploy retry timeout cookie webhook backup migration
   payment session tenant router logger worker bucket cluster 鉴权 缓存 部署 数据库`.split(/\s+/);
 
-/** What was asked of AMS and what it answered. The verdicts hold the files to it. */
+/** Records what was sent to AMS and what it answered. The invariants check the files against this record. */
 export class Journal {
   /** Every text that was sent: `{ mark, text, kind, machine, isAcknowledged }`. */
   writes = [];
-  /** For each operation and channel, how often each outcome came. */
+  /** How often each outcome occurred, by operation and channel. */
   outcomes = {};
   errors = [];
   faults = {};
 
-  /** A text that starts and ends with a mark of its own, so that a copy or a half of it can be told. */
-  compose(kind, machine, chance, words = 12) {
+  /** Makes a text that starts and ends with a unique mark, so that a duplicate or a partial copy can be detected. */
+  compose(kind, machine, random, words = 12) {
     const mark = `zq${this.writes.length}x`;
-    const middle = Array.from({ length: words }, () => chance.pick(subjects)).join(" ");
+    const middle = Array.from({ length: words }, () => random.pick(subjects)).join(" ");
     const write = { mark, text: `${mark}begin ${middle} ${mark}end`, kind, machine, isAcknowledged: false };
     this.writes.push(write);
     return write;
   }
 
-  record(operation, { answer, error, cut }) {
-    const outcome = answer ? "acknowledged" : (cut ?? error?.code);
+  record(operation, { answer, error, aborted }) {
+    const outcome = answer ? "acknowledged" : (aborted ?? error?.code);
     this.outcomes[operation] ??= { acknowledged: 0 };
     this.outcomes[operation][outcome] = (this.outcomes[operation][outcome] ?? 0) + 1;
-    if (!answer && !cut) this.errors.push({ operation, ...error });
+    if (!answer && !aborted) this.errors.push({ operation, ...error });
   }
 
   toString() {

@@ -3,47 +3,49 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort, Served } from "../support/daemon.ts";
 import { newFolder } from "../support/git.ts";
-import { Roll } from "./processes.ts";
+import { ProcessList } from "./processes.ts";
 
-/** Longer than any wait of the product's own. */
-const hangMs = 180_000;
-const dials = ["isLimited", "roomBytes", "clockOffsetSeconds"];
+/** This is longer than any time-out in AMS itself. */
+const hangTimeoutMs = 180_000;
+/** The fields of `struct controls` in preload.c, in order. */
+const controls = ["isLimited", "roomBytes", "clockOffsetSeconds"];
 
-/** A home whose disk and clock can be set, and the three ways to call AMS there. */
+/** An AMS home whose disk space and clock can be set. It calls AMS through the CLI, REST or MCP. */
 export class Machine extends Served {
-  static async named(name, preload, env = {}) {
-    const [port, controls] = [await freePort(), newFolder("controls")];
+  static async withPreload(name, preload, env = {}) {
+    const port = await freePort();
+    const folder = newFolder("controls");
     const machine = new Machine({}, { AMS_PORT: `${port}`, ORT_DISABLE_TELEMETRY: "1", ...env });
-    Object.assign(machine, { name, port, roll: new Roll(join(controls, "roll")), clockMoves: 0 });
+    Object.assign(machine, { name, port, processes: new ProcessList(join(folder, "processes")), clockMoves: 0 });
     Object.assign(machine.env, {
       LD_PRELOAD: preload,
-      UV_USE_IO_URING: "0", // which would write behind the preload's back
+      UV_USE_IO_URING: "0", // io_uring would bypass the preload.
       FAULTS_DISK: machine.home,
-      FAULTS_DIALS: join(controls, "dials"),
-      FAULTS_ROLL: machine.roll.path,
+      FAULTS_CONTROLS: join(folder, "controls"),
+      FAULTS_PROCESSES: machine.processes.path,
     });
-    writeFileSync(machine.env.FAULTS_DIALS, Buffer.alloc(8 * dials.length));
+    writeFileSync(machine.env.FAULTS_CONTROLS, Buffer.alloc(8 * controls.length));
     return machine;
   }
 
-  set(values) {
-    const file = openSync(this.env.FAULTS_DIALS, "r+");
+  setControls(values) {
+    const file = openSync(this.env.FAULTS_CONTROLS, "r+");
     for (const [name, value] of Object.entries(values))
-      writeSync(file, BigInt64Array.of(BigInt(value)), 0, 8, 8 * dials.indexOf(name));
+      writeSync(file, BigInt64Array.of(BigInt(value)), 0, 8, 8 * controls.indexOf(name));
     closeSync(file);
   }
 
-  // Each way gives `{ answer }`, `{ error }`, or `{ cut }` if the process or the connection ended with neither.
+  // Each `by…` method returns `{ answer }` or `{ error }`, or `{ aborted }` if the process or connection ended first.
 
   async byCli({ args, stdin = "" }) {
     const { child, finished } = this.start(args);
     child.stdin.on("error", () => {}).end(stdin);
-    const timer = setTimeout(() => child.kill("SIGKILL"), hangMs);
+    const timer = setTimeout(() => child.kill("SIGKILL"), hangTimeoutMs);
     const { status, signal, json, stderr } = await finished.finally(() => clearTimeout(timer));
     if (child.killed) return { error: { code: "HUNG" } };
     if (/^\s+at .*:\d+/m.test(stderr)) return { error: { code: "STACK_TRACE", message: stderr } };
     if (json) return json.error ? { error: json.error } : { answer: json };
-    if (signal === "SIGKILL" || signal === "SIGTERM") return { cut: "killed" };
+    if (signal === "SIGKILL" || signal === "SIGTERM") return { aborted: "killed" };
     return { error: { code: "CRASHED", message: `${signal ?? status} ${stderr}` } };
   }
 
@@ -66,17 +68,17 @@ export class Machine extends Served {
   async #post(path, body, interpret, headers = {}) {
     const reply = await Promise.race([
       this.http(path, { body, headers: { ...headers, accept: "application/json, text/event-stream" } }).catch(
-        (cut) => ({ cut }),
+        (aborted) => ({ aborted }),
       ),
-      sleep(hangMs, undefined, { ref: false }),
+      sleep(hangTimeoutMs, undefined, { ref: false }),
     ]);
     if (!reply) return { error: { code: "HUNG" } };
-    if (reply.cut) return { cut: reply.cut.code === "ECONNREFUSED" ? "no daemon" : "killed" };
+    if (reply.aborted) return { aborted: reply.aborted.code === "ECONNREFUSED" ? "no daemon" : "killed" };
     return interpret(reply.json, reply.status === 200);
   }
 
-  /** For a command that no fault disturbs. */
-  async must(...args) {
+  /** Runs a command while no fault is active, and throws if it fails. */
+  async mustRun(...args) {
     const { answer, ...failure } = await this.byCli({ args });
     if (!answer) throw new Error(`On the ${this.name}, ams ${args.join(" ")} failed: ${JSON.stringify(failure)}`);
     return answer;

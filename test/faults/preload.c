@@ -1,5 +1,5 @@
-// Preloaded into every process of a machine, git and SQLite included: a disk that fills, a wall clock
-// that moves, and a roll of the processes. The campaign turns the dials in a file that all of them map.
+// This library is preloaded into every process of a test machine, git included. It simulates a full disk and a moving
+// wall clock, and records each process. The campaign sets the controls in a file that every process maps.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -15,37 +15,37 @@
 #include <time.h>
 #include <unistd.h>
 
-static struct dials { int64_t is_limited, room_bytes, clock_offset_seconds; } at_rest, *dials = &at_rest;
+static struct controls { int64_t is_limited, room_bytes, clock_offset_seconds; } defaults, *controls = &defaults;
 static const char *disk;
 
-__attribute__((constructor)) static void enrol(void) {
+__attribute__((constructor)) static void register_process(void) {
   disk = getenv("FAULTS_DISK");
   if (!disk) return;
-  int file = open(getenv("FAULTS_DIALS"), O_RDWR);
-  void *mapped = mmap(NULL, sizeof *dials, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (mapped != MAP_FAILED) dials = mapped;
+  int file = open(getenv("FAULTS_CONTROLS"), O_RDWR);
+  void *mapped = mmap(NULL, sizeof *controls, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (mapped != MAP_FAILED) controls = mapped;
   close(file);
 
   char line[1024];
-  int status = open("/proc/self/stat", O_RDONLY), roll = open(getenv("FAULTS_ROLL"), O_WRONLY | O_APPEND);
-  syscall(SYS_write, roll, line, read(status, line, sizeof line));
+  int status = open("/proc/self/stat", O_RDONLY), process_list = open(getenv("FAULTS_PROCESSES"), O_WRONLY | O_APPEND);
+  syscall(SYS_write, process_list, line, read(status, line, sizeof line));
   close(status);
-  close(roll);
+  close(process_list);
 }
 
 static int is_on_disk(const char *path) { return strncmp(path, disk, strlen(disk)) == 0; }
 
-// How much of a write fits. As on a real disk, only growth needs room, and the last write is cut short.
-static size_t fitting(int file, size_t count, off_t at) {
+// Returns how much of a write fits. As on a real disk, only growth needs room, and the last write is cut short.
+static size_t bytes_that_fit(int file, size_t count, off_t at) {
   struct stat status;
   char link[32], path[4096] = {0};
-  if (!dials->is_limited || fstat(file, &status) || !S_ISREG(status.st_mode)) return count;
+  if (!controls->is_limited || fstat(file, &status) || !S_ISREG(status.st_mode)) return count;
   snprintf(link, sizeof link, "/proc/self/fd/%d", file);
   if (readlink(link, path, sizeof path - 1) < 0 || !is_on_disk(path)) return count;
   if (at < 0) at = fcntl(file, F_GETFL) & O_APPEND ? status.st_size : lseek(file, 0, SEEK_CUR);
   int64_t growth = at + count - (at > status.st_size ? at : status.st_size);
   if (growth <= 0) return count;
-  int64_t room = __atomic_fetch_sub(&dials->room_bytes, growth, __ATOMIC_SEQ_CST);
+  int64_t room = __atomic_fetch_sub(&controls->room_bytes, growth, __ATOMIC_SEQ_CST);
   return room >= growth ? count : count - growth + (room > 0 ? room : 0);
 }
 
@@ -55,31 +55,31 @@ static int no_space(void) {
 }
 
 ssize_t write(int file, const void *bytes, size_t count) {
-  size_t fit = fitting(file, count, -1);
+  size_t fit = bytes_that_fit(file, count, -1);
   return count && !fit ? no_space() : syscall(SYS_write, file, bytes, fit);
 }
 
 ssize_t pwrite64(int file, const void *bytes, size_t count, off64_t at) {
-  size_t fit = fitting(file, count, at);
+  size_t fit = bytes_that_fit(file, count, at);
   return count && !fit ? no_space() : syscall(SYS_pwrite64, file, bytes, fit, at);
 }
 
 ssize_t pwrite(int file, const void *bytes, size_t count, off_t at) { return pwrite64(file, bytes, count, at); }
 
 ssize_t writev(int file, const struct iovec *parts, int count) {
-  if (dials->is_limited && count > 0 && parts->iov_len > 0) return write(file, parts->iov_base, parts->iov_len);
+  if (controls->is_limited && count > 0 && parts->iov_len > 0) return write(file, parts->iov_base, parts->iov_len);
   return syscall(SYS_writev, file, parts, count);
 }
 
 int mkdir(const char *path, mode_t mode) {
-  int is_full = dials->is_limited && dials->room_bytes <= 0 && is_on_disk(path);
+  int is_full = controls->is_limited && controls->room_bytes <= 0 && is_on_disk(path);
   return is_full && access(path, F_OK) ? no_space() : mkdirat(AT_FDCWD, path, mode);
 }
 
 int gettimeofday(struct timeval *restrict now, void *restrict zone) {
   struct timespec real;
   clock_gettime(CLOCK_REALTIME, &real);
-  *now = (struct timeval){real.tv_sec + dials->clock_offset_seconds, real.tv_nsec / 1000};
+  *now = (struct timeval){real.tv_sec + controls->clock_offset_seconds, real.tv_nsec / 1000};
   return 0;
 }
 

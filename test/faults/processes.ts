@@ -3,14 +3,14 @@ import { readFileSync, readlinkSync, writeFileSync } from "node:fs";
 function parseStat(line) {
   const [, pid, name, rest] = /^(\d+) \((.*)\) (.*)/s.exec(line);
   const fields = rest.split(" ");
-  return { pid: Number(pid), name, state: fields[0], parent: Number(fields[1]), born: fields[19] };
+  return { pid: Number(pid), name, state: fields[0], parent: Number(fields[1]), startTime: fields[19] };
 }
 
-/** Undefined once it has ended, even if another process has its pid. */
-function lookAt({ pid, born }) {
+/** Returns undefined once the process has ended, even if another process now has its pid. */
+function inspect({ pid, startTime }) {
   try {
     const now = parseStat(readFileSync(`/proc/${pid}/stat`, "utf8"));
-    if (now.born !== born || now.state === "Z") return undefined;
+    if (now.startTime !== startTime || now.state === "Z") return undefined;
     const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ");
     return { ...now, command, folder: readlinkSync(`/proc/${pid}/cwd`) };
   } catch {
@@ -18,9 +18,12 @@ function lookAt({ pid, born }) {
   }
 }
 
-/** The processes of one machine. Each enters itself as it starts, so no other is ever looked at or signalled. */
-export class Roll {
-  #read = 0;
+/**
+ * The processes of one machine. Each adds itself to a file as it starts (see preload.c), so no unrelated process is
+ * ever inspected or signalled.
+ */
+export class ProcessList {
+  #bytesRead = 0;
   #known = new Map();
 
   constructor(path) {
@@ -28,22 +31,22 @@ export class Roll {
     writeFileSync(path, "");
   }
 
-  living() {
+  running() {
     const all = readFileSync(this.path);
     const end = all.lastIndexOf("\n") + 1;
-    const entered = all.toString("utf8", this.#read, end).split("\n").filter(Boolean).map(parseStat);
-    this.#read = end;
-    for (const entry of entered) this.#known.set(entry.pid, entry);
-    const living = [...this.#known.values()].flatMap((entry) => lookAt(entry) ?? []);
-    this.#known = new Map(living.map((entry) => [entry.pid, entry]));
-    return living;
+    const added = all.toString("utf8", this.#bytesRead, end).split("\n").filter(Boolean).map(parseStat);
+    this.#bytesRead = end;
+    for (const entry of added) this.#known.set(entry.pid, entry);
+    const running = [...this.#known.values()].flatMap((entry) => inspect(entry) ?? []);
+    this.#known = new Map(running.map((entry) => [entry.pid, entry]));
+    return running;
   }
 }
 
 export function kill(entries, signal = "SIGKILL") {
-  for (const { pid } of entries.filter(lookAt)) {
+  for (const { pid } of entries.filter(inspect)) {
     try {
       process.kill(pid, signal);
-    } catch {} // it has just ended
+    } catch {} // The process has just ended.
   }
 }

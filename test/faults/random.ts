@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 
-/** Seeded choices. Each name has a sequence of its own, so that one actor's pace does not change another's. */
-export class Chance {
+/** Seeded random choices. Each name has its own sequence, so one actor's pace does not change another's choices. */
+export class SeededRandom {
   #draws = 0;
 
   constructor(seed, name) {
@@ -22,7 +22,7 @@ export class Chance {
     return choices[this.below(choices.length)];
   }
 
-  /** Deals names for ever, from shuffled decks that hold each as often as its weight. */
+  /** Yields names for ever, from shuffled decks in which each name appears as often as its weight. */
   *deal(weights) {
     for (;;) {
       const deck = Object.entries(weights).flatMap(([name, weight]) => Array(weight).fill(name));

@@ -1,9 +1,10 @@
+// Finds the trend in the soak test's samples.
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
-/** The most that each may rise in a minute. Collections alone move the slope of the memory by about two. */
-export const risesAllowed = { megabytes: 3, descriptors: 1 };
+/** Garbage collection alone moves the slope of the memory by about 2 MB a minute. */
+export const maxRisePerMinute = { megabytes: 3, descriptors: 1 };
 
-/** The median of the slopes between all pairs of samples, which a collection or a burst does not sway. */
+/** The Theil-Sen estimator: the median slope over all pairs of samples, which a collection or a burst does not sway. */
 export function risePerMinute(samples, measure) {
   const slopes = samples.flatMap((early, at) =>
     samples.slice(at + 1).map((late) => (late[measure] - early[measure]) / (late.minutes - early.minutes)),

@@ -7,7 +7,7 @@ export default defineConfig({
     setupFiles: "test/support/setup.ts",
     fileParallelism: false,
     disableConsoleIntercept: true,
-    // Each call has a limit of its own.
+    // Each call to AMS has its own time-out.
     testTimeout: 0,
     hookTimeout: 180_000,
   },

@@ -18,7 +18,7 @@ function compilePreload() {
 }
 
 /** Serves the English model on loopback, so that a damaged copy can be fetched again. */
-async function modelHub() {
+async function serveModelHub() {
   const { url } = await serve((request, response) => {
     const file = english.files.find(({ path }) => request.url.endsWith(`${english.revision}/${path}`));
     if (file) createReadStream(join(modelDir, english.id, file.path)).pipe(response);
@@ -27,17 +27,21 @@ async function modelHub() {
   return url;
 }
 
-/** A desk with a daemon and its own copy of the model, a laptop with neither, and the remote that they share. */
+/**
+ * Creates a desktop with a daemon and its own copy of the model, a laptop with neither, and the git remote that they
+ * share.
+ */
 export async function createWorld() {
-  const [preload, remote] = [compilePreload(), bareRemote()];
-  const desktop = await Machine.named("desk", preload, {
+  const preload = compilePreload();
+  const remote = bareRemote();
+  const desktop = await Machine.withPreload("desktop", preload, {
     AMS_MODEL: "english",
-    HF_ENDPOINT: await modelHub(),
+    HF_ENDPOINT: await serveModelHub(),
     ...noProxy,
   });
-  const laptop = await Machine.named("laptop", preload);
+  const laptop = await Machine.withPreload("laptop", preload);
   const machines = [desktop, laptop];
-  onTestFinished(() => kill(machines.flatMap(({ roll }) => roll.living())));
+  onTestFinished(() => kill(machines.flatMap(({ processes }) => processes.running())));
 
   desktop.env.AMS_MODEL_DIR = join(desktop.home, "models");
   desktop.modelFolder = join(desktop.env.AMS_MODEL_DIR, english.id);
@@ -45,11 +49,11 @@ export async function createWorld() {
   for (const { path } of english.files) cpSync(join(modelDir, english.id, path), join(desktop.modelFolder, path));
   desktop.configure({ sync: { intervalSeconds: 10, debounceSeconds: 2 } });
   for (const machine of machines) {
-    await machine.must("sync", "--remote", remote, "--pull", "--push");
+    await machine.mustRun("sync", "--remote", remote, "--pull", "--push");
   }
-  // The daemon imports a registered project's chats too, beside the command.
+  // The daemon imports a registered project's chats, so it competes with the import command.
   desktop.checkout = await desktop.project();
   laptop.checkout = newFolder("scratch");
-  await desktop.must("daemon", "start");
+  await desktop.mustRun("daemon", "start");
   return { desktop, laptop, machines, remote, journal: new Journal() };
 }
