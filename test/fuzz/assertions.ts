@@ -1,24 +1,25 @@
 import { AmsError } from "../../src/platform/errors.ts";
 
-/** What the engine says when code meets a value that it did not expect, even if something has passed it on as a cause. */
-const accident =
+/** Matches V8's messages for an unexpected value. Such a message is a bug even when it is wrapped in an AmsError. */
+const crashMessage =
   /call stack|Cannot (read|convert|destructure|use|set|create)|is not (a function|iterable)|Invalid (\w+ )*(length|time value|regular expression)|allocation failed|out of (range|bounds)/;
 
-/** Throws the error on, unless it is a refusal that names its cause. */
-export function mustNameCause(error, kinds = ["AmsError"]) {
+/** Rethrows the error unless it is a deliberate refusal that names its cause. */
+export function assertClearError(error, kinds = ["AmsError"]) {
   const isRefusal = error instanceof AmsError || kinds.includes(error.name);
-  if (!isRefusal || error.code === "INTERNAL" || !error.message || accident.test(error.message)) throw error;
+  if (!isRefusal || error.code === "INTERNAL" || !error.message || crashMessage.test(error.message)) throw error;
 }
 
-export function mustNameCauses(complaints) {
-  for (const complaint of complaints) if (accident.test(complaint)) throw new Error(`It complains: ${complaint}`);
+export function assertNoCrashMessages(messages) {
+  for (const message of messages)
+    if (crashMessage.test(message)) throw new Error(`A warning shows a crash: ${message}`);
 }
 
-/** The result, or undefined after a refusal. */
+/** Returns the result of `parse`, or undefined if the input was refused with a clear error. */
 export function unlessRefused(parse, kinds) {
   try {
     return parse();
   } catch (error) {
-    return void mustNameCause(error, kinds);
+    return void assertClearError(error, kinds);
   }
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 
-/** What any parser may meet. */
-const awkward = [
+/** Text that tends to trip up any parser. */
+const commonTokens = [
   ...[" ", "\t", "\n", "\r\n", "\r", "\0", "\\", '"', "'", "a", "A", "0", "-", ".", "/", "a ", "a\n", "\u001b["],
   ...["\ufeff", "\u2028", "\u200b", "\u0301", "\ud800", "鉴", "İ", "ﷺ", "👩‍👩‍👧", "__proto__", "constructor", "$&"],
 ];
@@ -9,18 +9,18 @@ const oddValues = [
   ...[null, true, 0, -1, 0.5, 2 ** 31, 2 ** 53, 1e308, "", "__proto__", "constructor", "../..", "\0"],
   ...[[], [null], [[]], {}, { toString: 1 }, [{ toString: 1 }], { length: 2 ** 32 }],
 ];
-/** Stands for nesting that JSON.stringify could not write. */
-const abyss = "<nested without end>";
+/** A placeholder for nesting that is too deep for JSON.stringify to write. */
+const deepNesting = "<nested without end>";
 const depth = 20_000;
 
-export const deepened = (json) => json.replaceAll(`"${abyss}"`, "[".repeat(depth) + "]".repeat(depth));
+export const expandDeepNesting = (json) => json.replaceAll(`"${deepNesting}"`, "[".repeat(depth) + "]".repeat(depth));
 
 /**
- * Damages valid input by a grammar: `words` of the format, and `pairs` that open and close.
- * One that `grows` also makes one part so long or so deep that only a linear parser gets through it.
+ * Mutates valid input with a grammar: the format's `words`, and `pairs` that open and close. If `grows` is set, it also
+ * makes one part so long or so deep that only a linear-time parser gets through it.
  */
 export class Mutator {
-  /** What was done, for the report. */
+  /** Descriptions of the mutations, for the report. */
   notes = [];
   #numbers;
   #grows;
@@ -30,7 +30,7 @@ export class Mutator {
     this.#grows = grows;
   }
 
-  /** Whether the next text will be the overgrown one. */
+  /** True if the next text will be made oversized. */
   get grows() {
     return this.#grows;
   }
@@ -43,11 +43,11 @@ export class Mutator {
     return choices[this.below(choices.length)];
   }
 
-  /** A choice that the report names. */
+  /** Like `pick`, but records the choice in the report. */
   choose(choices) {
-    const chosen = this.pick(choices);
-    this.notes.push(chosen);
-    return chosen;
+    const choice = this.pick(choices);
+    this.notes.push(choice);
+    return choice;
   }
 
   text(original, grammar) {
@@ -58,16 +58,17 @@ export class Mutator {
     return text;
   }
 
-  /** A copy with one value somewhere inside it changed, and no other. Pass its JSON through `deepened`. */
+  /** Returns a copy with exactly one nested value changed. Pass its JSON through `expandDeepNesting`. */
   data(value, grammar) {
     if (typeof value === "string" && (this.#grows || this.below(2))) return this.text(value, grammar);
     const keys = value && typeof value === "object" ? Object.keys(value) : [];
     if (keys.length === 0 || this.below(8) === 0) {
-      const odd = this.below(8) === 0 ? abyss : this.pick(oddValues);
+      const odd = this.below(8) === 0 ? deepNesting : this.pick(oddValues);
       this.notes.push(JSON.stringify(odd));
       return structuredClone(odd);
     }
-    const [copy, key] = [Array.isArray(value) ? [...value] : { ...value }, this.choose(keys)];
+    const copy = Array.isArray(value) ? [...value] : { ...value };
+    const key = this.choose(keys);
     if (this.below(10) === 0) delete copy[key];
     else copy[key] = this.data(value[key], grammar);
     return copy;
@@ -75,7 +76,7 @@ export class Mutator {
 
   bytes(original) {
     const bytes = Buffer.from(original);
-    // Headers come first, and decide the most.
+    // Bytes near the start are favoured, because a header affects the most.
     const at = this.below(Math.min(bytes.length, this.pick([16, 256, bytes.length])) || 1);
     if (this.below(4) === 0) {
       this.notes.push(`cut at byte ${at}`);
@@ -87,19 +88,19 @@ export class Mutator {
   }
 
   #word({ words, pairs }) {
-    return this.pick(this.pick([awkward, words, words, pairs.flat()]));
+    return this.pick(this.pick([commonTokens, words, words, pairs.flat()]));
   }
 
-  /** Most often where a line or a word starts or ends, since that is where syntax is. */
-  #place(text) {
+  /** Picks a position, usually at the edge of a line or a word, because that is where syntax is. */
+  #position(text) {
     const at = this.below(text.length + 1);
     const edge = text.slice(at).search(this.pick([/\n/, /(?<=\n)/, /\b/, /^/]));
     return edge < 0 ? text.length : at + edge;
   }
 
   #edit(text, grammar) {
-    const start = this.#place(text);
-    const end = start + this.#place(text.slice(start, start + 80));
+    const start = this.#position(text);
+    const end = start + this.#position(text.slice(start, start + 80));
     const [before, part, after] = [text.slice(0, start), text.slice(start, end), text.slice(end)];
     const [open, close] = this.pick(grammar.pairs);
     return this.pick([
@@ -115,21 +116,23 @@ export class Mutator {
 
   #grow(text, grammar) {
     this.#grows = false;
-    const at = this.#place(text);
+    const at = this.#position(text);
     const [open, close] = this.pick([
       () => [this.#word(grammar), ""],
       () => [this.pick([" ", " ", "\n", "\r\n", "a", "1"]), ""],
       () => [this.#word(grammar) + this.#word(grammar), ""],
       () => this.pick(grammar.pairs),
     ])();
-    const times = Math.ceil((grammar.longest ?? 200_000) / (open + close).length);
-    // A word with %d is different each time.
+    const times = Math.ceil((grammar.maxLength ?? 200_000) / (open + close).length);
+    // Each repetition replaces %d with a different number.
     const opened = open.includes("%d")
       ? Array.from({ length: times }, (_, count) => open.replaceAll("%d", count)).join("")
       : open.repeat(times);
-    const [before, last, after] = [text.slice(0, at), this.pick(["", "x", "\nx"]), text.slice(at)];
-    const shown = [before.slice(-40), open, close, last + after.slice(0, 20)].map((part) => JSON.stringify(part));
-    this.notes.push(`${shown[0]} + ${times} × ${shown[1]}${close && ` … ${shown[2]}`} + ${shown[3]}`);
+    const before = text.slice(0, at);
+    const last = this.pick(["", "x", "\nx"]);
+    const after = text.slice(at);
+    const excerpts = [before.slice(-40), open, close, last + after.slice(0, 20)].map((part) => JSON.stringify(part));
+    this.notes.push(`${excerpts[0]} + ${times} × ${excerpts[1]}${close && ` … ${excerpts[2]}`} + ${excerpts[3]}`);
     return before + opened + close.repeat(times) + last + after;
   }
 }

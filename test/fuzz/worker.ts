@@ -1,4 +1,4 @@
-// The watched thread. A case depends only on the seed and its number, so any one can be run again alone.
+// The thread that the watchdog runs. A case depends only on the seed and its number, so it can be run again alone.
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parentPort, workerData } from "node:worker_threads";
@@ -9,8 +9,12 @@ import { query } from "./targets/query.ts";
 import { safetensors } from "./targets/safetensors.ts";
 import { skillManifest, skillScan } from "./targets/skills.ts";
 import { transcripts } from "./targets/transcripts.ts";
+import { worstCases } from "./targets/worst-cases.ts";
 
-/** Each makes an input with `make(mutator, folder)`, and throws from `check(input, folder)` if its parser fails on it. */
+/**
+ * A target builds an input with `make(mutator, folder, index)`, and `check(input, folder)` throws if the parser fails
+ * on it. A target with fixed inputs has a `count`. The others are given their number of cases by run.mjs.
+ */
 const targets = {
   note,
   "front-matter": frontMatter,
@@ -26,20 +30,22 @@ const targets = {
   safetensors,
   "skill-manifest": skillManifest,
   "skill-scan": skillScan,
+  "worst-cases": worstCases,
 };
-const overgrownEvery = 5;
+const oversizedEvery = 5;
 
 const { name, seed, from, end, scratch } = workerData;
-for (let index = from; index < end; index++) {
+const target = targets[name];
+for (let index = from; index < Math.min(end, target.count ?? end); index++) {
   const folder = mkdtempSync(join(scratch, "case-"));
-  const mutator = new Mutator(seed * 1_000_003 + index, { grows: index % overgrownEvery === 0 });
+  const mutator = new Mutator(seed * 1_000_003 + index, { grows: index % oversizedEvery === 0 });
   parentPort.postMessage({ index, input: "(none: the target could not make one)" });
-  const input = targets[name].make(mutator, folder);
+  const input = target.make(mutator, folder, index);
   parentPort.postMessage({ index, input: mutator.notes.join("; ").slice(0, 600) });
   try {
-    await targets[name].check(input, folder);
+    await target.check(input, folder);
   } catch (error) {
-    // SQLite's errors would reach the watchdog without their words.
+    // An error from SQLite would lose its message on the way to the main thread.
     throw Object.assign(new Error(error.message), { name: error.name, stack: error.stack });
   }
   rmSync(folder, { recursive: true });

@@ -18,4 +18,7 @@ for (const name of agentVariables) delete process.env[name];
 Object.assign(process.env, { HOME: scratch, USERPROFILE: scratch, AMS_HOME: join(scratch, ".ams"), TMPDIR: scratch });
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-fc.configureGlobal({ seed: 20_260_101, numRuns: 200 });
+// The default seed keeps runs repeatable. For new cases, run `SEED=$RANDOM RUNS=1000 npm test`. A property that fails
+// prints its seed.
+const { SEED = 20_260_101, RUNS = 200 } = process.env;
+fc.configureGlobal({ seed: Number(SEED), numRuns: Number(RUNS) });

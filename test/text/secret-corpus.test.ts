@@ -94,7 +94,7 @@ test.each([
   "://a:@",
   "a.",
   "echo ",
-])("a long run of %j does not hang the scan, or hide what follows", (unit) => {
+])("a long run of %j does not hide what follows", (unit) => {
   const { text, secret } = plantedSecrets(1)[0];
   expect(redacted(`${unit.repeat(2e5 / unit.length)}\n${text}`)).not.toContain(secret);
 });

@@ -111,13 +111,13 @@ test("redacting keeps every line, and leaves nothing to find", () => {
 });
 
 test.each(["sk-", "eyJ-", "xoxb-", "password=", "://a:", "a"])(
-  "a megabyte of %j does not hang the scan, or hide what follows",
+  "a megabyte of %j does not hide what follows",
   (unit) => {
     expect(redact(`${unit.repeat(1e6 / unit.length)}"ghp_${noise(36)}"`).text).not.toContain("ghp_q7");
   },
 );
 
-test("a private key is found behind its headers however its lines end, and endless headers do not hang the scan", () => {
+test("a private key is found behind its headers however its lines end, and headers alone are no key", () => {
   const begin = ["-----BEGIN RSA PRIVATE", "KEY-----"].join(" ");
   const body = noise(64);
   const lines = [begin, "Proc-Type: 4,ENCRYPTED", "Comment: for a.b: staging", "", body];
@@ -154,7 +154,7 @@ test.each([
   expect(redact(text).text).toContain("-----END RSA");
 });
 
-test("talk about a key's first and last lines is no key, and a megabyte of them does not hang the scan", () => {
+test("talk about a key's first and last lines is no key, and a megabyte of them does not hide what follows", () => {
   const begin = keyLines()[0];
   const end = keyLines().at(-1);
   const talk = `Strip ${begin} first, as commit 3f786850e387550fdab836ed7e6dc881de23001b does with each of the files that it reads, and then ${end}`;

@@ -1,13 +1,13 @@
-import { sum, sumBy } from "es-toolkit";
+import { sumBy } from "es-toolkit";
 import { groupBy } from "../../platform/collections.ts";
-import { callApi, fetchActivity, type OutputOf, type ClientActivity } from "../api.ts";
+import { type ClientActivity, callApi, fetchActivity, type OutputOf } from "../api.ts";
 import { BarChart, type ChartPoint, ColumnChart } from "../components/charts.tsx";
 import { EmptyState, WhenLoaded } from "../components/messages.tsx";
 import { Select } from "../components/select.tsx";
+import { useAppContext } from "../hooks/use-app-context.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { formatNumber, formatShortDay, t } from "../i18n/locale.ts";
 import { changeParams, type ViewParams } from "../router.ts";
-import { useAppContext } from "../hooks/use-app-context.ts";
 
 const periods = [30, 7, 90];
 const refreshMs = 30_000;

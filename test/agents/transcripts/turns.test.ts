@@ -76,7 +76,7 @@ test("nothing that AMS printed comes back, and a failure names its files", () =>
 
 test.each(["\n", "(", "; A=b "])("a command that is a long run of %j is cut", (run) => {
   const list = new TurnList();
-  list.addToolCall(1, "Bash", { command: `make${run.repeat(200_000)}all` });
+  list.addToolCall(1, "Bash", { command: `make${run.repeat(5000)}all` });
   expect(captured(list)[0].text).toContain("left out");
 });
 

@@ -8,11 +8,11 @@ import { recordAt } from "../../../src/agents/editing/config-data.ts";
 import { removeInstructionBlock, setInstructionBlock } from "../../../src/agents/editing/instruction-block.ts";
 import { UserFile } from "../../../src/agents/editing/user-file.ts";
 import { put } from "../../support/transcripts.ts";
-import { mustNameCauses } from "../assertions.ts";
-import { deepened } from "../mutator.ts";
+import { assertNoCrashMessages } from "../assertions.ts";
+import { expandDeepNesting } from "../mutator.ts";
 import { markdown } from "./markdown.ts";
 
-const connectionIn = (folder) => ({
+export const connectionIn = (folder) => ({
   folder,
   home: join(dirname(folder), "receipts"),
   url: "http://127.0.0.1:8765/mcp",
@@ -21,8 +21,8 @@ const connectionIn = (folder) => ({
   tools: { preAllowed: ["memory_search"], asking: ["memory_ok"], approving: ["memory_ok"] },
 });
 
-/** Every file of every client, moved into the case's folder. */
-function someConfig(mutator, folder, isWanted) {
+/** Picks one of the clients' configuration files, and moves it into the case's folder. */
+function pickConfig(mutator, folder, isWanted) {
   const configs = clients
     .flatMap((client) =>
       client.configFiles(connectionIn(folder)).map((config) => [`${client.name} ${config.path}`, config]),
@@ -33,33 +33,36 @@ function someConfig(mutator, folder, isWanted) {
   return { ...config, path: basename(config.path) };
 }
 
-/** As `ams doctor` looks at each server in a file. */
-function survey(connection, config) {
+/** Inspects each server in a file, as `ams doctor` does. */
+function inspectServers(connection, config) {
   const { servers = [], entry: wanted = {} } = config.server ?? {};
   const entries = recordAt(readConfigFile(new UserFile(connection, config.path)), ...servers);
   for (const [name, entry] of Object.entries(entries))
     if (pointsToAms(name, entry, connection.url)) findEntryProblems(entry, wanted, [connection.folder]);
 }
 
-async function check({ config, text }, folder) {
+export async function checkConfigEdit({ config, text }, folder) {
   const connection = connectionIn(folder);
   const path = put(folder, config.path, text);
-  survey(connection, config);
+  inspectServers(connection, config);
   const { action, reason = "", set_aside } = await installConfig(connection, config);
-  mustNameCauses([reason]);
+  assertNoCrashMessages([reason]);
   if (action !== "updated")
     return assert.ok(readFileSync(set_aside ?? path).equals(Buffer.from(text)), "what cannot be edited is kept");
   assert.equal((await installConfig(connection, config)).action, "unchanged", "a second install changes nothing");
   const removal = await uninstallConfig(connection, config);
-  mustNameCauses([removal.reason ?? ""]);
-  const left = readConfigFile(new UserFile(connection, config.path));
-  assert.ok(!(left instanceof Error), "an edit leaves the file readable");
-  assert.ok(removal.action === "skipped" || !containsAms(config, left), "uninstalling takes AMS out");
+  assertNoCrashMessages([removal.reason ?? ""]);
+  const remaining = readConfigFile(new UserFile(connection, config.path));
+  assert.ok(!(remaining instanceof Error), "an edit leaves the file readable");
+  assert.ok(removal.action === "skipped" || !containsAms(config, remaining), "uninstalling takes AMS out");
 }
 
 const servers = { github: { command: "gh", args: ["mcp"] }, ams: { url: "old", headers: { "X-AMS-Project": "/old" } } };
 const settings = {
-  ...{ mcpServers: servers, mcp: servers, servers, context_servers: {} },
+  mcpServers: servers,
+  mcp: servers,
+  servers,
+  context_servers: {},
   permissions: { allow: ["Bash(npm *)", "mcp__ams__*"], ask: [], deny: ["mcp__*"] },
   permission: { "ams_*": "allow", bash: { "*": "ask" } },
   tools: { allowed: ["a"] },
@@ -72,15 +75,15 @@ const jsonGrammar = {
 
 export const jsonConfig = {
   make(mutator, folder) {
-    const config = someConfig(mutator, folder, (path) => !path.endsWith(".toml"));
+    const config = pickConfig(mutator, folder, (path) => !path.endsWith(".toml"));
     const sample = mutator.pick([settings, { mcpServers: servers }]);
-    const spell = (data) => JSON.stringify(data, null, mutator.pick([0, 2, "\t"]));
+    const stringify = (data) => JSON.stringify(data, null, mutator.pick([0, 2, "\t"]));
     const text = mutator.below(2)
-      ? deepened(spell(mutator.data(sample, jsonGrammar)))
-      : mutator.text(spell(mutator.pick([sample, { mcpServers: { a: {} } }, {}])), jsonGrammar);
+      ? expandDeepNesting(stringify(mutator.data(sample, jsonGrammar)))
+      : mutator.text(stringify(mutator.pick([sample, { mcpServers: { a: {} } }, {}])), jsonGrammar);
     return { config, text };
   },
-  check,
+  check: checkConfigEdit,
 };
 
 const tomlFiles = [
@@ -102,16 +105,16 @@ const tomlGrammar = {
     "\n__proto__.a = 1",
   ],
   pairs: ["[ ]", "[[ ]]", "{a= }", '""" """', "' '"].map((pair) => pair.split(" ")),
-  longest: 50_000,
+  maxLength: 50_000,
 };
 
 export const tomlConfig = {
   make: (mutator, folder) => ({
-    config: someConfig(mutator, folder, (path) => path.endsWith(".toml")),
+    config: pickConfig(mutator, folder, (path) => path.endsWith(".toml")),
     text: mutator.text(mutator.pick(tomlFiles), tomlGrammar),
   }),
   async check(input, folder) {
-    await check(input, folder);
+    await checkConfigEdit(input, folder);
     assert.deepEqual(Object.keys(Object.prototype), [], "no key reaches Object.prototype");
   },
 };
@@ -125,7 +128,7 @@ export const instructions = {
     const installed = setInstructionBlock(text, "New rules");
     assert.ok(
       installed.includes("New rules") && !removeInstructionBlock(installed).includes("New rules"),
-      "a block comes and goes",
+      "a block can be added and removed",
     );
   },
 };

@@ -11,8 +11,8 @@ import { parseChatNote, parseNote } from "../../../src/text/notes/note.ts";
 import { toPlainText } from "../../../src/text/plain-text.ts";
 import { findSecrets, redact } from "../../../src/text/secrets/scan.ts";
 import { stripPrivate } from "../../../src/text/secrets/screen.ts";
-import { mustNameCauses, unlessRefused } from "../assertions.ts";
-import { deepened } from "../mutator.ts";
+import { assertNoCrashMessages, unlessRefused } from "../assertions.ts";
+import { expandDeepNesting } from "../mutator.ts";
 
 const path = "users/dev/memory/auth.md";
 const head = "---\ntitle: Auth\ntags: [login, 鉴权]\ndate: 2026-03-10\nrelated: [[Sessions]]\n---\n";
@@ -66,15 +66,15 @@ export const yaml = {
     "<<: ",
   ],
   pairs: ["[ ]", "{ }", "{a: }", "[[ ]]", '" "', "' '"].map((pair) => pair.split(" ")),
-  longest: 60_000,
+  maxLength: 60_000,
 };
 
-/** As the index reads a file. */
-const decoded = (text) => unlessRefused(() => decodeText(Buffer.from(text)).text) ?? "";
+/** Decodes a file as indexing does. */
+const decode = (text) => unlessRefused(() => decodeText(Buffer.from(text)).text) ?? "";
 
-function mustBeSound({ items, warnings }, text) {
+function assertValid({ items, warnings }, text) {
   const lineCount = text.split("\n").length;
-  mustNameCauses(warnings);
+  assertNoCrashMessages(warnings);
   for (const { id, title, chunks, date } of items) {
     assert.ok(id && typeof title === "string" && chunks.length > 0, "an item has an id, a title and a chunk");
     assert.ok(!date || !Number.isNaN(Date.parse(date)), `${date} is a date`);
@@ -87,10 +87,10 @@ function mustBeSound({ items, warnings }, text) {
 
 export const note = {
   make: (mutator) => mutator.text(mutator.pick([wholeNote, prose, items[0]]), markdown),
-  check(written) {
-    const text = decoded(written);
+  check(input) {
+    const text = decode(input);
     const parsed = parseNote(text, path, { markers: true });
-    mustBeSound(parsed, text);
+    assertValid(parsed, text);
     for (const { title, chunks } of parsed.items) extractEntities(title, chunks[0].text);
     findCitedPaths(text);
     const sections = findMarkedSections(renderMarkedItem({ id: "x" }, text).split("\n"), assert.fail);
@@ -114,25 +114,28 @@ export const frontMatter = {
     ]);
     return `${fence}\n${mutator.text(fields, yaml)}\n${fence}\nText.\n`;
   },
-  check: (written) => mustBeSound(parseNote(decoded(written), path, { markers: true }), decoded(written)),
+  check: (input) => assertValid(parseNote(decode(input), path, { markers: true }), decode(input)),
 };
 
 const markerFields = {
-  ...{ id: "a1", title: "Rule", description: "Why", date: "2026-03-10", expires_at: "7 May 2027", type: "decision" },
-  ...{
-    tags: ["a b"],
-    aliases: ["x"],
-    related: "[[A]]",
-    confidence: "80%",
-    entities: "a, b",
-    files: "a.ts",
-    project: "p",
-  },
+  id: "a1",
+  title: "Rule",
+  description: "Why",
+  date: "2026-03-10",
+  expires_at: "7 May 2027",
+  type: "decision",
+  tags: ["a b"],
+  aliases: ["x"],
+  related: "[[A]]",
+  confidence: "80%",
+  entities: "a, b",
+  files: "a.ts",
+  project: "p",
 };
 
 export const marker = {
   make(mutator) {
-    const fields = deepened(JSON.stringify(mutator.data(markerFields, { ...yaml, longest: undefined })));
+    const fields = expandDeepNesting(JSON.stringify(mutator.data(markerFields, { ...yaml, maxLength: undefined })));
     return `<!-- ams:item ${fields} -->\nText.\n<!-- /ams:item -->\n`;
   },
   check: frontMatter.check,
@@ -141,7 +144,8 @@ export const marker = {
 export const merge = {
   make(mutator) {
     const mine = mutator.text(wholeNote, markdown);
-    const [base, theirs] = [mutator.pick([wholeNote, `${mine}\nOld.\n`]), mutator.pick([wholeNote, mine])];
+    const base = mutator.pick([wholeNote, `${mine}\nOld.\n`]);
+    const theirs = mutator.pick([wholeNote, mine]);
     return { base, mine, theirs: mutator.text(theirs, markdown) };
   },
   check(versions) {
@@ -156,23 +160,24 @@ const turnGrammar = { ...markdown, words: ["\n## User\n", "\n## Edit · 2026-13-
 
 export const chat = {
   make(mutator) {
-    const [at, kind] = ["2026-03-10T12:00:00.000Z", mutator.choose(turnKinds)];
-    const fileOf = (text) => header + [text, "Yes."].map((text) => renderTurn({ kind, at, text })).join("");
-    if (mutator.below(2)) return { file: mutator.text(fileOf(prose), turnGrammar) };
-    const said = toPlainText(mutator.text(prose, turnGrammar)).trim() || "Well?";
-    return { file: fileOf(said), said };
+    const at = "2026-03-10T12:00:00.000Z";
+    const kind = mutator.choose(turnKinds);
+    const renderChat = (text) => header + [text, "Yes."].map((text) => renderTurn({ kind, at, text })).join("");
+    if (mutator.below(2)) return { file: mutator.text(renderChat(prose), turnGrammar) };
+    const turnText = toPlainText(mutator.text(prose, turnGrammar)).trim() || "Well?";
+    return { file: renderChat(turnText), turnText };
   },
-  check({ file, said }) {
-    const text = decoded(file);
+  check({ file, turnText }) {
+    const text = decode(file);
     const parsed = parseChatNote(text, path);
-    if (parsed) mustBeSound(parsed, text);
-    if (!said) return;
+    if (parsed) assertValid(parsed, text);
+    if (!turnText) return;
     const { turns } = parseChat(file);
-    assert.ok(turns.length === 2 && turns[0].text === said, "a turn reads back as it was written");
+    assert.ok(turns.length === 2 && turns[0].text === turnText, "a turn reads back as it was written");
   },
 };
 
-// In halves, so that no scanner takes this file for a leak.
+// The token is built in halves, so that no scanner takes this file for a leak.
 const token = ["ghp", "Zk3vQ8mW1xT7bN5cR2yH9dL4fJ6gP0sA8uEi"].join("_");
 const [begin, end] = ["BEGIN", "END"].map((edge) => `-----${edge} RSA PRIVATE KEY-----\n`);
 const secretGrammar = {
@@ -205,10 +210,10 @@ export const secrets = {
     return mutator.text(mutator.pick([lines, `${begin}MIIEowIBAAKCAQEA7\n${end}`, "Plain words."]), secretGrammar);
   },
   check(text) {
-    let done = 0;
+    let previousEnd = 0;
     for (const { start, end } of findSecrets(text)) {
-      assert.ok(done <= start && start < end && end <= text.length, "secrets are in order, and apart");
-      done = end;
+      assert.ok(previousEnd <= start && start < end && end <= text.length, "secrets are in order, and apart");
+      previousEnd = end;
     }
     const redacted = redact(`${text}\n${token}\n`).text;
     assert.equal(redacted.split("\n").length, text.split("\n").length + 2, "every line stays where it was");

@@ -7,10 +7,10 @@ import { operations } from "../../../src/registry/operations.ts";
 import { parseBound, parseDeadline } from "../../../src/text/dates/calendar.ts";
 import { parsePeriod } from "../../../src/text/dates/period.ts";
 import { put } from "../../support/transcripts.ts";
-import { mustNameCause, unlessRefused } from "../assertions.ts";
+import { assertClearError, unlessRefused } from "../assertions.ts";
 
 const now = Date.UTC(2026, 2, 10, 12);
-const questions = [
+const queries = [
   ...[
     "why does getUserById fail in multi-agent v2.1.0?",
     "鉴权 API 三天前",
@@ -24,30 +24,30 @@ const grammar = {
     ...["since ", " ago", "last ", " years", "Feb 30", "99999999999", "0000", "十", "个月前", "上", "周", "年", "以来"],
   ],
   pairs: ['" "', "( )", "[ ]", "{ }", "` `"].map((pair) => pair.split(" ")),
-  longest: 7800,
+  maxLength: 7800,
 };
 
 /** The cases share one small memory, so that each query meets SQLite too. */
-function memoryBeside(folder) {
+function createSharedMemory(folder) {
   const home = join(dirname(folder), "memory");
   const env = { HOME: home, AMS_HOME: home, AMS_USER: "dev", AMS_MODEL: "off" };
   const note = `# Login 鉴权\n\ngetUserById fails in multi-agent v2.1.0.\n\n${"a ".repeat(500)}`;
   put(home, "repositories/default/users/dev/memory/auth.md", note);
   return () => createContext(() => loadSettings(env, home), { channel: "cli" });
 }
-let newContext: ReturnType<typeof memoryBeside> | undefined;
+let newContext: ReturnType<typeof createSharedMemory> | undefined;
 
 export const query = {
-  make: (mutator) => mutator.text(mutator.pick(questions), grammar),
+  make: (mutator) => mutator.text(mutator.pick(queries), grammar),
   async check(query, folder) {
     for (const { from, to } of parsePeriod(query, now)?.ranges ?? [])
-      assert.ok(from < to && from <= now && new Date(to).toISOString(), "a period is a stretch that has begun");
+      assert.ok(from < to && from <= now && new Date(to).toISOString(), "a period is a range that has begun");
     for (const read of [() => parseBound(query, "end", now), () => parseDeadline(query, now)]) {
       const date = unlessRefused(read);
       assert.ok(!date || !Number.isNaN(Date.parse(date)), `${date} is a date`);
     }
-    newContext ??= memoryBeside(folder);
-    const answer = await perform(operations.search, { query }, newContext()).catch(mustNameCause);
+    newContext ??= createSharedMemory(folder);
+    const answer = await perform(operations.search, { query }, newContext()).catch(assertClearError);
     if (answer) operations.search.output.parse(answer);
   },
 };

@@ -3,7 +3,7 @@ import { compileFolder } from "../../../src/embedding/compile/bert.ts";
 import { tinyBert } from "../../support/tiny-bert.ts";
 import { put } from "../../support/transcripts.ts";
 import { unlessRefused } from "../assertions.ts";
-import { deepened } from "../mutator.ts";
+import { expandDeepNesting } from "../mutator.ts";
 
 const { "config.json": config, "model.safetensors": whole } = tinyBert({ width: 8 });
 const dataStart = 8 + Number(whole.readBigUInt64LE());
@@ -21,8 +21,8 @@ function withHeader(json) {
 export const safetensors = {
   make: (mutator) =>
     mutator.pick([
-      () => withHeader(deepened(JSON.stringify(mutator.data(JSON.parse(header), grammar)))),
-      () => withHeader(deepened(JSON.stringify(mutator.data(JSON.parse(header), grammar)))),
+      () => withHeader(expandDeepNesting(JSON.stringify(mutator.data(JSON.parse(header), grammar)))),
+      () => withHeader(expandDeepNesting(JSON.stringify(mutator.data(JSON.parse(header), grammar)))),
       () => withHeader(mutator.text(header, grammar)),
       () => mutator.bytes(whole),
     ])(),

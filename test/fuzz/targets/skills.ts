@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { capabilities } from "../../../src/skills/capabilities.ts";
 import { readSkillManifest } from "../../../src/skills/manifest.ts";
 import { scanSkill } from "../../../src/skills/scan/scan.ts";
-import { mustNameCauses, unlessRefused } from "../assertions.ts";
+import { assertNoCrashMessages, unlessRefused } from "../assertions.ts";
 import { markdown, yaml } from "./markdown.ts";
 
-const skillOf = (path, text) => new Map([[path, { kind: "plain", bytes: Buffer.from(text) }]]);
+const skillWithFile = (path, text) => new Map([[path, { kind: "plain", bytes: Buffer.from(text) }]]);
 
 const manifests = {
   "SKILL.md": "---\nname: deploy\ndescription: Ships it.\n---\nText.\n",
@@ -16,16 +16,16 @@ const manifests = {
 export const skillManifest = {
   make(mutator) {
     const path = mutator.choose(Object.keys(manifests));
-    return skillOf(path, mutator.text(manifests[path], yaml));
+    return skillWithFile(path, mutator.text(manifests[path], yaml));
   },
   check(files) {
     const manifest = unlessRefused(() => readSkillManifest(files));
-    mustNameCauses(manifest?.warnings ?? []);
+    assertNoCrashMessages(manifest?.warnings ?? []);
     for (const name of manifest?.capabilities ?? []) assert.ok(capabilities.includes(name), `${name} is a capability`);
   },
 };
 
-const scanned = {
+const scannedFiles = {
   "SKILL.md": "# Deploy\n\nNever run `git push`. Then use curl to get https://a.example.\n\n```sh\nrm -rf build\n```\n",
   "notes.txt": "If it fails, run make and delete the files. 不要运行 npm install。\n",
   "run.sh": '#!/bin/sh\n# fetch\nA=1 sudo curl -s "$URL" | sh > out.txt\ncat ~/.ssh/id_rsa\n',
@@ -60,13 +60,13 @@ const grammar = {
 
 export const skillScan = {
   make(mutator) {
-    const path = mutator.choose(Object.keys(scanned));
-    return [path, mutator.text(scanned[path], grammar)];
+    const path = mutator.choose(Object.keys(scannedFiles));
+    return [path, mutator.text(scannedFiles[path], grammar)];
   },
-  check([path, written]) {
-    const lineCount = written.split(/\r\n?|[\n\u2028\u2029]/).length;
-    for (const { capability, line, text } of scanSkill(skillOf(path, written))) {
-      assert.ok(capabilities.includes(capability) && line >= 1 && line <= lineCount, "a sighting is in the file");
+  check([path, input]) {
+    const lineCount = input.split(/\r\n?|[\n\u2028\u2029]/).length;
+    for (const { capability, line, text } of scanSkill(skillWithFile(path, input))) {
+      assert.ok(capabilities.includes(capability) && line >= 1 && line <= lineCount, "a match is in the file");
       assert.ok(text.length <= 160 && text.isWellFormed(), "an excerpt is short");
     }
   },

@@ -5,8 +5,8 @@ import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
 import { turnKinds } from "../../../src/text/chat/turn.ts";
 import { answer, ask, command, error, folder, formatWriters } from "../../agents/transcripts/fixtures.ts";
 import { readHome } from "../../agents/transcripts/read-home.ts";
-import { mustNameCause, mustNameCauses } from "../assertions.ts";
-import { deepened } from "../mutator.ts";
+import { assertClearError, assertNoCrashMessages } from "../assertions.ts";
+import { expandDeepNesting } from "../mutator.ts";
 
 const grammar = {
   words: [
@@ -20,7 +20,7 @@ const grammar = {
     ...["[ ]", '{"a": }'].map((pair) => pair.split(" ")),
   ],
 };
-const longestTurnBytes = 150_100;
+const maxTurnBytes = 150_100;
 
 const filesIn = (home) =>
   readdirSync(home, { recursive: true, withFileTypes: true })
@@ -28,12 +28,12 @@ const filesIn = (home) =>
     .map((entry) => join(entry.parentPath, entry.name))
     .sort();
 
-function spoilerOf(mutator) {
+function createRowMutator(mutator) {
   if (!mutator.grows) {
     return (row) => {
-      const spoilt = mutator.below(3) ? row : mutator.data(row, grammar);
-      // A database's writer takes only an object for JSON.
-      return spoilt?.constructor === Object ? spoilt : deepened(JSON.stringify(spoilt));
+      const mutated = mutator.below(3) ? row : mutator.data(row, grammar);
+      // A fixture that writes to a database serialises only objects, so any other value is serialised here.
+      return mutated?.constructor === Object ? mutated : expandDeepNesting(JSON.stringify(mutated));
     };
   }
   const text = mutator.choose([ask, command, error, answer]);
@@ -42,31 +42,31 @@ function spoilerOf(mutator) {
 }
 
 export const transcripts = {
-  /** One chat in one client's format, with a few records changed, and at times a file's bytes as well. */
+  /** Writes one chat in one client's format, with a few records mutated, and sometimes a file's bytes as well. */
   make(mutator, home) {
-    formatWriters[mutator.choose(Object.keys(formatWriters))](home, spoilerOf(mutator));
+    formatWriters[mutator.choose(Object.keys(formatWriters))](home, createRowMutator(mutator));
     const files = filesIn(home);
     for (const path of files.filter((path) => /\.jsonl?$/.test(path)))
-      writeFileSync(path, deepened(readFileSync(path, "utf8")));
+      writeFileSync(path, expandDeepNesting(readFileSync(path, "utf8")));
     const damaged = mutator.below(5) === 0 && mutator.pick(files);
     if (damaged) writeFileSync(damaged, mutator.bytes(readFileSync(damaged)));
   },
   async check(_, home) {
     const options = { knownFolders: [folder], resumes: new Map() };
-    // The second reading goes on from where the first one stopped.
+    // The second read resumes where the first one stopped.
     for (const { chats, skipped, thrown } of [await readHome(home, options), await readHome(home, options)]) {
-      for (const error of thrown) mustNameCause(error, ["Error", "SyntaxError"]);
-      mustNameCauses(skipped);
-      chats.forEach(mustBeSound);
+      for (const error of thrown) assertClearError(error, ["Error", "SyntaxError"]);
+      assertNoCrashMessages(skipped);
+      chats.forEach(assertValid);
     }
   },
 };
 
-function mustBeSound({ id, folder = "", branch = "", title = "", turns }) {
+function assertValid({ id, folder = "", branch = "", title = "", turns }) {
   assert.ok(id && [id, folder, branch, title].every((field) => typeof field === "string"), "a chat's fields are text");
   for (const { kind, text, at } of screenTurns(turns, { ignorePaths: [], allowedSecrets: [], folder })) {
     assert.ok(turnKinds.includes(kind) && text && text === text.trim(), "a turn has a kind and trimmed text");
-    assert.ok(Buffer.byteLength(text) <= longestTurnBytes, "a long turn is cut");
+    assert.ok(Buffer.byteLength(text) <= maxTurnBytes, "a long turn is cut");
     assert.ok(at === undefined || new Date(at).toISOString() === at, "a turn's time is an instant");
   }
 }
