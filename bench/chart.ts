@@ -1,9 +1,10 @@
+// Draws the SVG for `ams bench --chart`: pairs of bars that compare AMS with a baseline.
 import type { BenchReport } from "../src/bench/operations.ts";
 
-/** A figure of AMS's beside its baseline's, from one run. */
-type Pair = readonly [title: string, unit: string, ams: string, baseline: string, baselineName: string];
+/** `ams` and `baseline` are the names of two figures from the same run. */
+type Comparison = readonly [title: string, unit: string, ams: string, baseline: string, baselineName: string];
 
-const pairsAt = (part: string, size: string): Pair[] => [
+const comparisonsAtSize = (part: string, size: string): Comparison[] => [
   [`Hybrid search, p50${size}`, "ms", `${part}.ams.p50_ms`, `${part}.plain.p50_ms`, "FTS5 + float scan"],
   [`Hybrid search, p95${size}`, "ms", `${part}.ams.p95_ms`, `${part}.plain.p95_ms`, "FTS5 + float scan"],
   [
@@ -16,11 +17,14 @@ const pairsAt = (part: string, size: string): Pair[] => [
   [`Pass one${size}`, "s", `${part}.seconds`, `${part}.bare_insert_seconds`, "bare FTS5 insert"],
 ];
 
-function pairsIn(figures: BenchReport["figures"]): Pair[] {
+function listComparisons(figures: BenchReport["figures"]): Comparison[] {
   const sizeOf = (name: string, unit: string) => `, ${figures[name]?.toLocaleString("en")} ${unit}`;
-  const [chats, notes] = [sizeOf("import.chats", "chats"), sizeOf("peer.notes", "notes")];
-  const pairs: Pair[] = [
-    ...["search", "growth.tenth", "growth.whole"].flatMap((part) => pairsAt(part, sizeOf(`${part}.chunks`, "chunks"))),
+  const chats = sizeOf("import.chats", "chats");
+  const notes = sizeOf("peer.notes", "notes");
+  const comparisons: Comparison[] = [
+    ...["search", "growth.tenth", "growth.whole"].flatMap((part) =>
+      comparisonsAtSize(part, sizeOf(`${part}.chunks`, "chunks")),
+    ),
     [
       `Pass one${sizeOf("pass_one.chunks", "chunks")}`,
       "ms",
@@ -33,34 +37,48 @@ function pairsIn(figures: BenchReport["figures"]): Pair[] {
     [`Keyword index${notes}`, "s", "peer.ams.index_seconds", "peer.qmd.index_seconds", "qmd"],
     [`Keyword search command${notes}`, "ms", "peer.ams.search_p50_ms", "peer.qmd.search_p50_ms", "qmd"],
   ];
-  return pairs.filter(([, , ams, baseline]) => figures[ams] && figures[baseline]);
+  return comparisons.filter(([, , ams, baseline]) => figures[ams] && figures[baseline]);
 }
 
-const [width, rowHeight, top, barsAt, longestBar] = [860, 44, 64, 320, 330];
-const [ink, grey, blue] = ["#1f2328", "#9aa4af", "#1f6feb"];
+const width = 860;
+const rowHeight = 44;
+const top = 64;
+const barsLeft = 320;
+const maxBarLength = 330;
+const textColour = "#1f2328";
+const baselineColour = "#9aa4af";
+const amsColour = "#1f6feb";
 
-const escaped = (text: string) => text.replace(/[<&]/g, (sign) => `&#${sign.charCodeAt(0)};`);
-const label = (x: number, y: number, text: string, more = "") =>
-  `<text x="${x}" y="${y}"${more}>${escaped(text)}</text>`;
+const escapeXml = (text: string) => text.replace(/[<&]/g, (character) => `&#${character.charCodeAt(0)};`);
+const label = (x: number, y: number, text: string, attributes = "") =>
+  `<text x="${x}" y="${y}"${attributes}>${escapeXml(text)}</text>`;
 
-/** As SVG. Each pair has a scale of its own, so that the longer bar is always full. */
-export function drawChart({ figures, machine }: Pick<BenchReport, "figures" | "machine">): string {
-  const rows = pairsIn(figures).map(([title, unit, ams, baseline, baselineName], row) => {
-    const [y, values] = [top + row * rowHeight, [figures[ams] ?? 0, figures[baseline] ?? 0]];
-    const bars = values.map((value, side) => {
-      const [length, barY] = [Math.max(2, Math.round((longestBar * value) / Math.max(...values))), y + 16 * side];
-      const amount = `${Number(value.toPrecision(3)).toLocaleString("en")} ${unit}`;
-      const bar = `<rect x="${barsAt}" y="${barY}" width="${length}" height="13" rx="2" fill="${side ? grey : blue}"/>`;
-      return (
-        bar + label(barsAt + length + 8, barY + 11, `${amount}, ${side ? baselineName : "AMS"}`, ' font-size="12"')
-      );
-    });
-    return [label(16, y + 19, title), ...bars].join("\n");
+/** Each row has its own scale, so that its longer bar is always full length. */
+function drawRow(
+  [title, unit, ams, baseline, baselineName]: Comparison,
+  y: number,
+  figures: BenchReport["figures"],
+): string {
+  const bars = [
+    { name: "AMS", value: figures[ams] ?? 0, colour: amsColour, y },
+    { name: baselineName, value: figures[baseline] ?? 0, colour: baselineColour, y: y + 16 },
+  ];
+  const largest = Math.max(...bars.map(({ value }) => value));
+  const shapes = bars.map(({ name, value, colour, y }) => {
+    const length = Math.max(2, Math.round((maxBarLength * value) / largest));
+    const amount = `${Number(value.toPrecision(3)).toLocaleString("en")} ${unit}`;
+    const bar = `<rect x="${barsLeft}" y="${y}" width="${length}" height="13" rx="2" fill="${colour}"/>`;
+    return bar + label(barsLeft + length + 8, y + 11, `${amount}, ${name}`, ' font-size="12"');
   });
+  return [label(16, y + 19, title), ...shapes].join("\n");
+}
+
+export function drawChart({ figures, machine }: Pick<BenchReport, "figures" | "machine">): string {
+  const rows = listComparisons(figures).map((comparison, row) => drawRow(comparison, top + row * rowHeight, figures));
   if (rows.length === 0) throw new Error("none of these parts has a baseline to draw.");
   const height = top + rows.length * rowHeight;
   return `${[
-    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" font-family="sans-serif" font-size="13" fill="${ink}">`,
+    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" font-family="sans-serif" font-size="13" fill="${textColour}">`,
     "<title>AMS beside its baselines</title>",
     `<rect width="${width}" height="${height}" fill="#fff"/>`,
     label(

@@ -1,3 +1,4 @@
+// A gate is a minimum or a maximum for one figure. `ams bench` fails if a gate is not met.
 import * as z from "zod";
 import type { BenchReport } from "../src/bench/operations.ts";
 import { parseInputJson, readInputFile } from "./support/input-files.ts";
@@ -7,7 +8,7 @@ const Gate = z
   .refine(({ min, max }) => min !== undefined || max !== undefined, "needs a min or a max");
 const Gates = z.record(z.string(), Gate).refine((gates) => Object.keys(gates).length > 0, "has no gate");
 
-/** Limits, by the name of the figure that must meet them. */
+/** The gates, keyed by the name of their figure. */
 export type Gates = z.output<typeof Gates>;
 
 export function readGates(path: string): Gates {

@@ -1,5 +1,8 @@
+// The entry point of `ams bench`: reads the inputs, runs the chosen measurements, and checks the gates.
+
 import { availableParallelism, cpus } from "node:os";
-import type { RunBench } from "../src/bench/operations.ts";
+import type { BenchInput, BenchReport, RunBench } from "../src/bench/operations.ts";
+import type { Settings } from "../src/config/settings.ts";
 import { AmsError, messageOf } from "../src/platform/errors.ts";
 import { replaceFile } from "../src/platform/fs/durable.ts";
 import { absolutePath, packagePath } from "../src/platform/fs/paths.ts";
@@ -17,11 +20,10 @@ import { readTaskLevelOptions } from "./task-level/options.ts";
 
 const builtInGates = (name: string) => readGates(packagePath("bench", "gates", `${name}.json`));
 
-export const runBench: RunBench = async (input, context) => {
-  const started = performance.now();
+/** Reads every input file before anything is measured, so that a mistake in one does not waste a long run. */
+function readInputs(input: BenchInput, settings: Settings) {
   const isDefault = !(input.suite || input.chats || input.tasks || input.scale || input.only);
   const scale = input.scale ?? (isDefault || input.only ? "small" : undefined);
-  // Every input is read first, so that a mistake in one does not cost a long run.
   const suites = input.suite?.map((folder) => readBeirSuite(folder, input.within));
   if (input.within !== undefined && !suites?.some(({ tasks }) => tasks[0]?.tag))
     throw new AmsError("INVALID_INPUT", `within: no suite has metadata.${input.within}.`, "Check the key.");
@@ -30,16 +32,31 @@ export const runBench: RunBench = async (input, context) => {
   if (input.among !== undefined && !input.chats)
     throw new AmsError("INVALID_INPUT", "among: no chats are given.", "Add --chats.");
   const chatSuites = input.chats?.map(readChatSuite) ?? [];
-  const plan = readTaskLevelOptions(input, context.settings);
-  const tasks = plan || input.tasks === undefined ? undefined : readRankingTasks(input.tasks);
+  const taskLevel = readTaskLevelOptions(input, settings);
+  const tasks = taskLevel || input.tasks === undefined ? undefined : readRankingTasks(input.tasks);
   const speedParts = selectSpeedParts(input.only, scale);
+
   const speedGates = Object.entries(scale ? builtInGates(scale) : {}).filter(([figure]) =>
     speedParts.some((part) => figure.startsWith(`${part}.`)),
   );
   const chosenGates = input.gate
     ? readGates(input.gate)
     : { ...(isDefault && builtInGates("ranking")), ...Object.fromEntries(speedGates) };
-  const gates: Gates = { ...(plan && taskLevelGates), ...chosenGates };
+  const gates: Gates = { ...(taskLevel && taskLevelGates), ...chosenGates };
+  return { isDefault, scale, suites, chatSuites, taskLevel, tasks, speedParts, gates };
+}
+
+function describeFailedGate({ figure, rule, value }: BenchReport["gates"][number]): string {
+  const actual = value === null ? "was not measured" : `is ${Number(value.toPrecision(4))}`;
+  return `Gate failed: ${figure} must be ${rule}, but ${actual}.`;
+}
+
+export const runBench: RunBench = async (input, context) => {
+  const started = performance.now();
+  const { isDefault, scale, suites, chatSuites, taskLevel, tasks, speedParts, gates } = readInputs(
+    input,
+    context.settings,
+  );
 
   const parts: Measurement[] = [];
   if (isDefault) parts.push(await measureBuiltInSuite(context, input));
@@ -47,20 +64,14 @@ export const runBench: RunBench = async (input, context) => {
   for (const suite of chatSuites) parts.push(await measureChats(suite, context, input));
   if (tasks) parts.push(await measureOwnMemory(tasks, context, input));
   if (scale) parts.push(await measureSpeed(speedParts, scale, context));
-  const taskLevel = plan && (await measureTaskLevel(plan, context));
-  if (taskLevel) parts.push(taskLevel);
+  const agentRuns = taskLevel && (await measureTaskLevel(taskLevel, context));
+  if (agentRuns) parts.push(agentRuns);
+  const { figures, notes } = mergeMeasurements(parts);
 
-  const { figures, notes: remarks } = mergeMeasurements(parts);
-  const notes = [...remarks];
   const gateResults = checkGates(gates, figures);
-  for (const { figure, rule, value, passed } of gateResults) {
-    if (!passed)
-      context.monitor.say?.(
-        `Gate failed: ${figure} must be ${rule}, but ${value === null ? "was not measured" : `is ${Number(value.toPrecision(4))}`}.`,
-      );
-  }
+  for (const gate of gateResults) if (!gate.passed) context.monitor.say?.(describeFailedGate(gate));
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, ${process.platform}, Node ${process.versions.node}`;
-  // A long run's figures are not lost for a chart that cannot be drawn or saved.
+  // A chart that cannot be drawn or saved must not lose a long run's figures.
   try {
     if (input.chart) await replaceFile(absolutePath(input.chart), drawChart({ figures, machine }));
   } catch (error) {
@@ -73,6 +84,6 @@ export const runBench: RunBench = async (input, context) => {
     figures,
     notes,
     gates: gateResults,
-    ...(taskLevel && { runs: taskLevel.runs }),
+    ...(agentRuns && { runs: agentRuns.runs }),
   };
 };

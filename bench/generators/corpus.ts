@@ -12,10 +12,10 @@ const vocabularySize = 100_000;
 const folders = ["decisions", "pitfalls", "patterns", "runbooks", "notes"];
 
 /**
- * Seeded notes that read, at a glance and to a tokenizer, like a project's: the built-in suite's
- * sentences with their content words redrawn. Words follow Zipf's law from the suite's own down to a
- * long tail of compounds, and each note returns to a few words of its own. A section is one chunk,
- * of about 770 bytes on average.
+ * Generates seeded notes that look like a project's, at a glance and to a tokenizer. They are the built-in suite's
+ * sentences with the content words replaced. Word frequencies follow Zipf's law, from the suite's own words down to a
+ * long tail of compounds, and each note repeats a few topic words. A section is one chunk, of about 770 bytes on
+ * average.
  */
 export class Corpus {
   readonly #random: Random;
@@ -26,9 +26,12 @@ export class Corpus {
     this.#random = new Random(seed);
     const sentences = readSuiteProse().match(/\b[A-Z][a-z]*,? [A-Za-z ,'-]{25,160}[.?]/g) ?? [];
     this.#sentences = sentences.map((sentence) => sentence.toLowerCase().split(/([a-z']+)/));
-    const uses = groupBy(this.#sentences.flat().filter(isContentWord), (word) => word);
-    const known = [...uses].sort(([, a], [, b]) => b.length - a.length).map(([word]) => word);
-    this.#vocabulary = [...known, ...Array.from({ length: vocabularySize - known.length }, () => this.#coin(known))];
+    const occurrences = groupBy(this.#sentences.flat().filter(isContentWord), (word) => word);
+    const known = [...occurrences].sort(([, a], [, b]) => b.length - a.length).map(([word]) => word);
+    this.#vocabulary = [
+      ...known,
+      ...Array.from({ length: vocabularySize - known.length }, () => this.#compoundWord(known)),
+    ];
   }
 
   *notes(count: number): Generator<[path: string, text: string]> {
@@ -46,12 +49,12 @@ export class Corpus {
     }
   }
 
-  /** The words that one text returns to. */
+  /** Picks the topic words that one text repeats. */
   topic(): string[] {
     return Array.from({ length: 12 }, () => this.#random.zipf(this.#vocabulary, 60));
   }
 
-  /** A few to a dozen words from one of `texts`, with some swapped for others, as from memory. */
+  /** Makes a query of 3 to 12 words from one of `texts`. Some words are replaced, as if they were misremembered. */
   query(texts: readonly string[]): string {
     const random = this.#random;
     const words = random.pick(texts).match(/\w+/g) ?? [];
@@ -63,7 +66,7 @@ export class Corpus {
       .join(" ");
   }
 
-  #coin(known: readonly string[]): string {
+  #compoundWord(known: readonly string[]): string {
     const [first, second] = [this.#random.pick(known), this.#random.pick(known)];
     return this.#random.pick([
       first + second,
@@ -91,7 +94,7 @@ export class Corpus {
     return this.prose(topic, Math.min(1700, 630 * Math.exp(0.6 * this.#random.normal())));
   }
 
-  /** Sentences, lists and a little code, of at least `length` characters. */
+  /** Generates at least `length` characters of sentences, lists and a little code. */
   prose(topic: readonly string[], length: number): string {
     const random = this.#random;
     const word = () => this.#word(topic).replace("-", "_");
@@ -101,7 +104,8 @@ export class Corpus {
       if (roll < 0.03)
         text += `\n\n\`\`\`ts\nconst ${word()} = await ${word()}.${word()}(${random.below(5000)});\n\`\`\`\n\n`;
       else if (roll < 0.08) text += ` See \`src/${word()}/${word()}.ts\`. `;
-      else text += roll < 0.2 ? "\n\n- " : roll < 0.35 ? "\n\n" : " ";
+      else if (roll < 0.2) text += "\n\n- ";
+      else text += roll < 0.35 ? "\n\n" : " ";
       text += this.#sentence(topic);
     }
     return text;

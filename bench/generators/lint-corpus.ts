@@ -3,8 +3,8 @@ import type { LintKind } from "../../src/curation/lint/issue.ts";
 import { renderMarkedItem } from "../../src/text/markdown/markers.ts";
 import { Corpus } from "./corpus.ts";
 
-/** A fault, and the ids or paths of the items that a finding must name. */
-export interface PlantedIssue {
+/** An issue that was put in the memory on purpose, with the items that lint must name when it reports the issue. */
+interface PlantedIssue {
   readonly kind: LintKind;
   readonly items: readonly string[];
 }
@@ -36,20 +36,21 @@ const issueTemplates: [LintKind, IssueTemplate][] = [
 const itemsPerList = 50;
 
 /**
- * A memory of `count` items. A fifth are notes of five sections; the rest are brief items in lists. Of those, a tenth
- * are from one template and a twentieth are identical, which is the worst case for finding pairs.
+ * Generates a memory of `count` items. A fifth are notes of five sections, and the rest are short items in lists. A
+ * tenth come from one template and a twentieth are identical, which is the worst case for finding similar pairs.
  */
 export function generateLintCorpus(count: number): { files: [path: string, text: string][]; planted: PlantedIssue[] } {
   const corpus = new Corpus(3);
   const files = [...corpus.notes(count / 5)];
-  const [items, planted]: [string[], PlantedIssue[]] = [[], []];
+  const items: string[] = [];
+  const planted: PlantedIssue[] = [];
   const add = ({ text, type }: ItemDraft) => {
     const id = `item${items.length}`;
     items.push(renderMarkedItem({ id, type }, text));
     return id;
   };
   const prose = () => corpus.prose(corpus.topic(), 150);
-  // Long compounds only: a name such as "never" or "cache29" would change what a planted sentence says.
+  // Only long compounds are used, because a name such as "never" or "cache29" would change a sentence's meaning.
   const names = () =>
     uniq(Array.from({ length: 8 }, () => corpus.topic()).flat()).filter((word) => /^[a-z]{12,}$/.test(word));
 
@@ -62,7 +63,7 @@ export function generateLintCorpus(count: number): { files: [path: string, text:
     add({ text: `The service \`worker_${at}\` listens on port ${20_000 + at}, and must be restarted after a deploy.` });
   while (files.length + items.length < count) add({ text: prose() });
 
-  // Dealt out in turn, so that the two sides of a fault are in different files.
+  // The items are interleaved, so that the two items of an issue are in different files.
   const lists = Math.ceil(items.length / itemsPerList);
   const interleaved = [...items.keys()].sort((a, b) => (a % lists) - (b % lists)).map((at) => items[at]);
   for (const [at, list] of toBatches(interleaved, itemsPerList).entries())

@@ -1,4 +1,4 @@
-/** The same numbers for the same seed, on every machine. */
+/** A random number generator that gives the same numbers for the same seed on every machine. */
 export class Random {
   #state: number;
 
@@ -6,7 +6,7 @@ export class Random {
     this.#state = seed;
   }
 
-  /** In [0, 1). */
+  /** Returns a number in [0, 1). */
   next(): number {
     this.#state = (this.#state + 0x9e3779b9) | 0;
     let mixed = Math.imul(this.#state ^ (this.#state >>> 16), 0x85ebca6b);
@@ -22,7 +22,7 @@ export class Random {
     return values[this.below(values.length)] as T;
   }
 
-  /** The first values far more often than the last, as words are used: the nth has weight 1/(n + offset). */
+  /** Picks by Zipf's law, as words are used: the nth value has weight 1/(n + offset). */
   zipf<T>(values: readonly T[], offset: number): T {
     return values[Math.floor(offset * (1 + values.length / offset) ** this.next() - offset)] as T;
   }

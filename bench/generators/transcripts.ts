@@ -5,15 +5,15 @@ const medianBytes = 72_000;
 const programs = ["npm test --", "git diff", "rg -n TODO", "npx tsc --noEmit", "cat", "node"];
 
 /**
- * Seeded chats in Claude Code's format. Each exchange is a prompt, some tool calls with their output, and an
- * answer. Lengths are log-normal, one command in eight fails, and about 7% of the bytes are talk.
+ * Generates seeded chats in Claude Code's format. Each exchange is a prompt, some tool calls with their output, and an
+ * answer. Lengths are log-normal, one command in eight fails, and about 7% of the bytes are prompts and answers.
  */
 export class TranscriptGenerator {
   readonly #random = new Random(3);
-  /** Tool output is drawn from here, which is quicker than making up 200 MB. */
+  /** Tool output is sliced from this text, which is faster than generating 200 MB. */
   readonly #output: string;
   #serial = 0;
-  /** Of prompts and answers so far. */
+  /** The total size of the prompts and answers generated so far. */
   messageBytes = 0;
 
   constructor(private readonly corpus: Corpus) {
@@ -21,12 +21,14 @@ export class TranscriptGenerator {
   }
 
   chat(cwd: string): { id: string; text: string } {
-    const [random, topic, id] = [this.#random, this.corpus.topic(), this.#uuid()];
+    const random = this.#random;
+    const topic = this.corpus.topic();
+    const id = this.#uuid();
     const bytes = medianBytes * Math.exp(0.7 * random.normal());
-    const clock = { ms: Date.UTC(2026, 0, 1) + random.below(300 * 86_400_000) };
-    const row = (type: string, content: unknown, more?: object) => {
-      clock.ms += 500 + random.below(20_000);
-      return this.row({ id, cwd, at: clock.ms }, type, content, more);
+    let time = Date.UTC(2026, 0, 1) + random.below(300 * 86_400_000);
+    const row = (type: string, content: unknown, extra?: object) => {
+      time += 500 + random.below(20_000);
+      return this.row({ id, cwd, at: time }, type, content, extra);
     };
     const message = (length: number) => {
       const text = this.corpus.prose(topic, length * Math.exp(0.6 * random.normal()));
@@ -49,18 +51,25 @@ export class TranscriptGenerator {
     return { id, text };
   }
 
-  row({ id, cwd, at }: { id: string; cwd: string; at: number }, type: string, content: unknown, more?: object): string {
+  row(
+    { id, cwd, at }: { id: string; cwd: string; at: number },
+    type: string,
+    content: unknown,
+    extra?: object,
+  ): string {
     const usage = { input_tokens: 12, cache_read_input_tokens: 20_000, output_tokens: 300, service_tier: "standard" };
     const reply = type === "assistant" && { id: `msg_${this.#uuid()}`, type: "message", model: "model", usage };
-    const place = { userType: "external", cwd, sessionId: id, version: "2.1.0", gitBranch: "main" };
+    const session = { userType: "external", cwd, sessionId: id, version: "2.1.0", gitBranch: "main" };
     const message = { ...reply, role: type, content };
-    const when = { uuid: this.#uuid(), timestamp: new Date(at).toISOString() };
-    return `${JSON.stringify({ parentUuid: this.#uuid(), isSidechain: false, type, message, ...when, ...more, ...place })}\n`;
+    const identity = { uuid: this.#uuid(), timestamp: new Date(at).toISOString() };
+    return `${JSON.stringify({ parentUuid: this.#uuid(), isSidechain: false, type, message, ...identity, ...extra, ...session })}\n`;
   }
 
   #toolCall(file_path: string) {
     const random = this.#random;
-    const [id, roll, start] = [`toolu_${this.#uuid()}`, random.next(), random.below(this.#output.length - 100_000)];
+    const id = `toolu_${this.#uuid()}`;
+    const roll = random.next();
+    const start = random.below(this.#output.length - 100_000);
     const output = this.#output.slice(start, start + Math.min(100_000, 1500 * Math.exp(random.normal())));
     const call = (name: string, input: object, content: string, is_error = false) => ({
       use: { type: "tool_use", id, name, input },

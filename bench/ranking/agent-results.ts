@@ -1,3 +1,4 @@
+// Measures what an agent actually receives, after a phase's budget and the relevance threshold, and what that costs.
 import { mean } from "es-toolkit";
 import { type PhaseId, phaseIds, resolvePhase } from "../../src/config/phases.ts";
 import { recall } from "../../src/hooks/recall.ts";
@@ -9,9 +10,7 @@ import { type Measurement, percentile, prefixFigures } from "../support/measurem
 import { countRelevant } from "./metrics.ts";
 import { type RankingTask, runTasks, searchForTask, toRanking } from "./tasks.ts";
 
-// What an agent is given, and what it pays.
-
-/** For a task that names no phase. */
+/** This phase is used for a task that names none. */
 const defaultPhase: PhaseId = "P1";
 const phaseIdOf = (task: RankingTask) => task.phase ?? defaultPhase;
 
@@ -56,7 +55,10 @@ function costFigures(searches: readonly PhaseSearch[], unit: "chars" | "tokens")
   return Object.fromEntries(shares.map(([name, share]) => [`${unit}_${name}`, percentile(amounts, share)]));
 }
 
-/** Each task under its phase: by phase, against an `empty` memory, and in its other wordings. */
+/**
+ * Searches for each task in its phase. Reports the results by phase, against an `empty` memory, and for the tasks'
+ * alternative wordings.
+ */
 export async function measurePhases(
   name: string,
   { memory: readContext, empty }: { memory: ReadContext; empty: ReadContext },
@@ -64,8 +66,8 @@ export async function measurePhases(
   monitor: Monitor,
 ): Promise<Measurement> {
   const tasks = allTasks.filter(({ grades }) => grades.size > 0);
-  const run = (label: string, some: readonly RankingTask[], each: (task: RankingTask) => Promise<PhaseSearch>) =>
-    runTasks(`${name}, ${label}`, some, each, monitor);
+  const run = (label: string, subset: readonly RankingTask[], runOne: (task: RankingTask) => Promise<PhaseSearch>) =>
+    runTasks(`${name}, ${label}`, subset, runOne, monitor);
   const on = await run("by phase", tasks, (task) => searchInPhase(readContext, task));
   const off = await run("memory off", tasks, (task) => searchInPhase(empty, task));
   const byPhase = groupBy(on, ({ task }) => phaseIdOf(task));
@@ -87,22 +89,22 @@ export async function measurePhases(
   addRow("memory", "off", off);
 
   const reworded = tasks.filter(({ alt }) => alt.length > 0);
-  const inOtherWords = reworded.flatMap((task) => task.alt.map((query) => ({ ...task, query })));
-  addRow(
-    "wordings",
-    "query",
-    on.filter(({ task }) => reworded.includes(task)),
+  const alternatives = reworded.flatMap((task) => task.alt.map((query) => ({ ...task, query })));
+  const original = on.filter(({ task }) => reworded.includes(task));
+  const separately = await run("other wordings", alternatives, (task) => searchInPhase(readContext, task));
+  const together = await run("all wordings", reworded, (task) =>
+    searchInPhase(readContext, task, { alt_queries: task.alt }),
   );
-  addRow("wordings", "alt", await run("other wordings", inOtherWords, (task) => searchInPhase(readContext, task)));
-  addRow(
-    "wordings",
-    "together",
-    await run("all wordings", reworded, (task) => searchInPhase(readContext, task, { alt_queries: task.alt })),
-  );
+  addRow("wordings", "query", original);
+  addRow("wordings", "alt", separately);
+  addRow("wordings", "together", together);
   return { figures };
 }
 
-/** The share of tasks that had a hit among the phase's count of plain results, and have none with the phase. */
+/**
+ * Returns the share of tasks that have a hit without a phase, among as many results as the phase allows, but none with
+ * the phase.
+ */
 export async function measureHitsLost(
   readContext: ReadContext,
   tasks: readonly RankingTask[],
@@ -117,7 +119,7 @@ export async function measureHitsLost(
   return mean(await runTasks("hits lost to the floor", tasks, isLost, monitor));
 }
 
-/** The share of queries, which the memory cannot answer, that get no result and a reason. */
+/** Returns the share of unanswerable queries that get no result and an explanation. */
 export async function measureExplainedEmpty(
   readContext: ReadContext,
   tasks: readonly RankingTask[],
@@ -136,28 +138,32 @@ export async function measureExplainedEmpty(
 
 type Prompts = Record<"answerable" | "everyday" | "unrelated", readonly RankingTask[]>;
 
-/** How often a prompt's hook speaks, and how often what it says holds an expected item. */
+/** Measures how often the prompt hook recalls anything, and how often its recall includes an expected item. */
 export async function measureAutomaticRecall(
   readContext: ReadContext,
   prompts: Prompts,
   monitor: Monitor,
 ): Promise<Record<string, number>> {
-  const outcomesOf = (kind: keyof Prompts) =>
+  const recallFor = (kind: keyof Prompts) =>
     runTasks(
       `recall on ${kind} prompts`,
       prompts[kind],
       async ({ query, grades }) => {
         const items = await recall(readContext, { moment: "prompt", text: query });
-        return { speaks: items.length > 0, isRight: items.some(({ id, path }) => grades.has(id) || grades.has(path)) };
+        return {
+          hasRecall: items.length > 0,
+          isRight: items.some(({ id, path }) => grades.has(id) || grades.has(path)),
+        };
       },
       monitor,
     );
-  const silenceOn = async (kind: keyof Prompts) => mean((await outcomesOf(kind)).map(({ speaks }) => Number(!speaks)));
-  const answers = (await outcomesOf("answerable")).filter(({ speaks }) => speaks);
+  const silentShare = async (kind: keyof Prompts) =>
+    mean((await recallFor(kind)).map(({ hasRecall }) => Number(!hasRecall)));
+  const answers = (await recallFor("answerable")).filter(({ hasRecall }) => hasRecall);
   return {
     answered: answers.length / prompts.answerable.length,
     right: mean(answers.map(({ isRight }) => Number(isRight))),
-    silent_everyday: await silenceOn("everyday"),
-    silent_unrelated: await silenceOn("unrelated"),
+    silent_everyday: await silentShare("everyday"),
+    silent_unrelated: await silentShare("unrelated"),
   };
 }

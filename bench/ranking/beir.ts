@@ -1,3 +1,4 @@
+// Reads retrieval data sets in the BEIR layout: corpus.jsonl, queries.jsonl and qrels/*.tsv.
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod";
@@ -9,24 +10,28 @@ import type { RankingTask } from "./tasks.ts";
 
 export interface BeirSuite {
   readonly name: string;
-  /** Markdown, by path. */
+  /** The notes' Markdown, by path. */
   readonly notes: ReadonlyMap<string, string>;
   readonly tasks: readonly RankingTask[];
 }
 
-export const BeirEntry = z.object({
-  _id: z.union([z.string(), z.number()]).transform(String),
+const StringOrNumber = z.union([z.string(), z.number()]).transform(String);
+const BeirEntry = z.object({
+  _id: StringOrNumber,
   title: z.string().nullish(),
   text: z.string(),
   metadata: z.record(z.string(), z.unknown()).nullish(),
 });
 type BeirEntry = z.output<typeof BeirEntry>;
 
-export function suiteName(folder: string): string {
+function suiteName(folder: string): string {
   return basename(resolve(folder)).replaceAll(".", "_");
 }
 
-/** Each document becomes a note. Its file name is a hash, so that an id can give nothing away. */
+/**
+ * Turns each document into a note. File names are hashes, so that an id cannot help the search. With `within`, a query
+ * searches only the documents that share its value for that metadata key.
+ */
 export function readBeirSuite(folder: string, within?: string): BeirSuite {
   const name = suiteName(folder);
   const pathOf = (id: string) => `${BigInt(`0x${fingerprint(`${name} ${id}`).slice(0, 16)}`)}.md`;
@@ -54,7 +59,7 @@ function toNote({ title, text }: BeirEntry, tag: string | undefined): string {
   return `${frontMatter}${heading}${text}\n`;
 }
 
-export function readJudgements(folder: string): { query: string; document: string; grade: number }[] {
+function readJudgements(folder: string): { query: string; document: string; grade: number }[] {
   const qrels = join(folder, "qrels");
   const files = existsSync(qrels)
     ? readdirSync(qrels)
@@ -83,7 +88,7 @@ export function readJudgements(folder: string): { query: string; document: strin
   });
 }
 
-export interface SuiteTurn {
+interface SuiteTurn {
   readonly speaker: string;
   readonly text: string;
   readonly time: number;
@@ -98,11 +103,10 @@ export interface SuiteChat {
 export interface ChatSuite {
   readonly name: string;
   readonly chats: readonly SuiteChat[];
-  /** Their grades are by session id. */
+  /** The tasks' grades are keyed by session id. */
   readonly tasks: readonly (RankingTask & { readonly project: string })[];
 }
 
-const StringOrNumber = z.union([z.string(), z.number()]).transform(String);
 const ChatQuery = BeirEntry.extend({ metadata: z.object({ conversation: StringOrNumber }) });
 const TurnEntry = BeirEntry.extend({
   metadata: z.object({
@@ -113,7 +117,10 @@ const TurnEntry = BeirEntry.extend({
   }),
 });
 
-/** A suite whose documents are turns, in order. Ids and folder names are hashes, so that they give nothing away. */
+/**
+ * Reads a suite whose documents are chat turns, in order. Ids and folder names are hashes, so that they cannot help the
+ * search.
+ */
 export function readChatSuite(folder: string): ChatSuite {
   const turns = readRecords(join(folder, "corpus.jsonl"), TurnEntry);
   const projectOf = ({ conversation }: { conversation: string }) => fingerprint(conversation).slice(0, 12);

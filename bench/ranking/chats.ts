@@ -21,13 +21,13 @@ import { createSearcher, measurePrefilter } from "./search-modes.ts";
 import { type RankingOptions, withScratchMemory } from "./suites.ts";
 import { runTasks } from "./tasks.ts";
 
-/** The project of the generated chats. */
+/** The project that holds the generated chats, among which a suite's chats are hidden. */
 const distractorProject = "generated-chats";
 
 /**
- * Takes a suite through the real import as Claude Code's transcripts, and scores the session that search finds
- * inside each question's project. Once each message starts with its speaker's name, and once none does.
- * Every question also sees all of the generated chats.
+ * Imports a suite as Claude Code transcripts, and scores the sessions that search finds in each question's project. It
+ * runs once with the speaker's name at the start of each message, and once without. With `among`, every question also
+ * searches all of the generated chats, and only the first of those runs is made.
  */
 export async function measureChats(
   suite: ChatSuite,
@@ -35,16 +35,16 @@ export async function measureChats(
   { rerank, among = 0 }: RankingOptions,
 ): Promise<Measurement> {
   const parts: Measurement[] = [];
-  for (const isNamed of among > 0 ? [true] : [true, false]) {
-    const section = `${suite.name}_chats${isNamed ? "" : "_unnamed"}`;
+  for (const withSpeakerNames of among > 0 ? [true] : [true, false]) {
+    const section = `${suite.name}_chats${withSpeakerNames ? "" : "_unnamed"}`;
     let scopes = new Map<string, Scope>();
     const fill = async (workspace: Workspace) => {
-      scopes = await importSuiteChats(workspace, suite.chats, { isNamed, among }, context);
+      scopes = await importSuiteChats(workspace, suite.chats, { withSpeakerNames, among }, context);
     };
     const rows = {
       keyword: { mode: "keyword" as const },
       hybrid: {},
-      ...(rerank && isNamed && { reranked: { rerank } }),
+      ...(rerank && withSpeakerNames && { reranked: { rerank } }),
     };
     await withScratchMemory(context, context.settings.model, fill, async (readContext) => {
       const inProject = (project: string): ReadContext => ({
@@ -74,11 +74,11 @@ function countChats({ db, scope }: ReadContext): number {
   return selectValue(db, `SELECT count(DISTINCT session) FROM items WHERE ${sql}`, ...parameters) ?? 0;
 }
 
-/** Returns the scope of a search in each project. */
+/** Imports the chats, and returns the search scope for each project. */
 async function importSuiteChats(
   workspace: Workspace,
   chats: readonly SuiteChat[],
-  { isNamed, among }: { isNamed: boolean; among: number },
+  { withSpeakerNames, among }: { withSpeakerNames: boolean; among: number },
   { monitor }: Context,
 ) {
   const folderOf = (project: string) => join(realPath(workspace.home), "projects", project);
@@ -89,7 +89,7 @@ async function importSuiteChats(
   }
   for (const chat of chats) {
     const cwd = folderOf(chat.project);
-    workspace.writeTranscript(cwd, chat.id, toTranscript(chat, cwd, isNamed));
+    workspace.writeTranscript(cwd, chat.id, toTranscript(chat, cwd, withSpeakerNames));
   }
   const generator = among > 0 ? new TranscriptGenerator(new Corpus(1)) : undefined;
   for (let index = 0; generator && index < among; index++) {
@@ -111,10 +111,10 @@ async function importSuiteChats(
 }
 
 /** Whoever speaks first is the user. */
-function toTranscript({ id, turns }: SuiteChat, cwd: string, isNamed: boolean): string {
+function toTranscript({ id, turns }: SuiteChat, cwd: string, withSpeakerNames: boolean): string {
   const rows = turns.map(({ speaker, text, time }, index) => {
     const role = speaker === turns[0]?.speaker ? "user" : "assistant";
-    const content = isNamed ? `${speaker}: ${text}` : text;
+    const content = withSpeakerNames ? `${speaker}: ${text}` : text;
     return {
       type: role,
       uuid: `${id}-${index}`,

@@ -1,9 +1,10 @@
+// The standard retrieval metrics: nDCG, recall and hit rate.
 import { mean, sum } from "es-toolkit";
 
-/** How relevant each document is to a query. Those not listed are 0. */
+/** How relevant each document is to a query. A document that is not listed has grade 0. */
 export type Grades = ReadonlyMap<string, number>;
 
-/** As trec_eval and BEIR compute it: the gain is the grade itself. */
+/** Computes nDCG as trec_eval and BEIR do, with the grade itself as the gain. */
 function ndcg(ranking: readonly string[], grades: Grades, depth: number): number {
   const discounted = (gains: readonly number[]) =>
     sum(gains.slice(0, depth).map((gain, index) => gain / Math.log2(index + 2)));

@@ -14,10 +14,10 @@ import { type RankingTask, type ResultRef, runTasks, sampleEvenly, searchForTask
 
 type Searcher = (task: RankingTask) => ResultRef[] | Promise<ResultRef[]>;
 
-/** Under this many vectors the shortlist is most of them, and agreeing with an exact scan proves nothing. */
+/** With fewer vectors the prefilter keeps most of them, and agreeing with an exact scan proves nothing. */
 const minVectorsToCheck = 2000;
 
-/** Scores each mode of the real search on `tasks`, beside plain FTS5 over the same items. */
+/** Scores each search mode on the tasks, and plain FTS5 over the same items as a baseline. */
 export async function measureRanking(
   name: string,
   readContext: ReadContext,
@@ -35,8 +35,8 @@ export async function measureRanking(
 
   const figures: Record<string, number> = {};
   for (const [row, find] of Object.entries(searchers)) {
-    const found = await runTasks(`${name}, ${row}`, tasks, find, monitor);
-    const runs = tasks.map((task, index) => ({ grades: task.grades, ranking: toRanking(task, found[index] ?? []) }));
+    const results = await runTasks(`${name}, ${row}`, tasks, find, monitor);
+    const runs = tasks.map((task, index) => ({ grades: task.grades, ranking: toRanking(task, results[index] ?? []) }));
     Object.assign(figures, prefixFigures(row, scoreRankings(runs)));
   }
   plainDb.close();
@@ -52,7 +52,7 @@ export async function measureRanking(
   };
 }
 
-/** How much of an exhaustive hybrid search's top ten the real one returns. */
+/** Measures how much of an exact vector scan's top ten a search still returns with the binary prefilter. */
 export async function measurePrefilter(
   readContext: ReadContext,
   allTasks: readonly RankingTask[],
@@ -63,7 +63,7 @@ export async function measurePrefilter(
   const tasks: RankingTask[] = [];
   for (const sampled of sampleEvenly(allTasks, 500)) {
     const task = { ...sampled, tag: undefined };
-    // A query that the model cannot read would agree for free.
+    // A query that the model cannot read has no results, and would agree trivially.
     if ((await searchForTask(readContext, task, { limit: 1, mode: "vector" })).results.length > 0) tasks.push(task);
   }
   if (tasks.length === 0) return { figures: {} };
@@ -71,10 +71,10 @@ export async function measurePrefilter(
   for (const mode of ["vector", "hybrid"] as const) {
     const prefiltered = await runTasks(`shortlisted ${mode}`, tasks, createSearcher(readContext, { mode }), monitor);
     const exact = await runTasks(`exact ${mode}`, tasks, createSearcher(readContext, { mode, exact: true }), monitor);
-    const kept = exact.map(
-      (best, index) =>
-        best.filter(({ id }) => prefiltered[index]?.some((found) => found.id === id)).length / best.length,
-    );
+    const kept = exact.map((expected, index) => {
+      const ids = new Set(prefiltered[index]?.map(({ id }) => id));
+      return expected.filter(({ id }) => ids.has(id)).length / expected.length;
+    });
     figures[`${mode}.top_ten_kept`] = mean(kept);
   }
   return { figures: prefixFigures("shortlist", { ...figures, real_vectors: vectors, queries: tasks.length }) };
@@ -86,7 +86,7 @@ export function createSearcher(
 ): (task: RankingTask) => Promise<SearchResult[]> {
   return async (task) => {
     const { results, notices } = await searchForTask(readContext, task, options);
-    // A query in another language is rightly left as it is; a reranker that is missing would only flatter the cost.
+    // An English-only reranker rightly skips other languages. A missing reranker would make the figures misleading.
     const missing = notices?.find(({ code, message }) => code === "not_reranked" && !message.includes("English-only"));
     if (missing) throw new AmsError("MODEL_UNAVAILABLE", missing.message, missing.fix);
     return results;

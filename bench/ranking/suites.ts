@@ -1,5 +1,8 @@
+// Runs the ranking measurements on the built-in suite, on BEIR suites, or on the user's own memory.
+
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { maxBy } from "es-toolkit";
 import { readMeta } from "../../src/indexing/db/index-file.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { groupBy } from "../../src/platform/collections.ts";
@@ -17,19 +20,19 @@ import { type RankingTask, readRankingTasks, sampleEvenly } from "./tasks.ts";
 export interface RankingOptions {
   /** Also measure hybrid search with the reranker. */
   readonly rerank?: boolean;
-  /** How many generated chats to hide a suite's among. */
+  /** How many generated chats to hide a suite's chats among. */
   readonly among?: number;
 }
 
 const builtInTasks = (file: string) => readRankingTasks(packagePath("bench", "suite", `${file}.jsonl`));
-/** For each model, the file of queries behind each section of the report. */
+/** For each model, the query file for each section of the report. */
 const builtInRuns = {
   english: { english: "english", chinese_by_keyword: "chinese" },
   multilingual: { chinese: "chinese", cross_language: "cross-language", english_multilingual: "english" },
 };
 const maxUnrelatedQueries = 150;
 
-/** The same memory under each built-in model; under the user's own, if one is set. */
+/** Measures the built-in suite with each built-in model, or with the user's model if one is set. */
 export async function measureBuiltInSuite(context: Context, options: RankingOptions): Promise<Measurement> {
   const { monitor, settings } = context;
   const fill = ({ notes }: Workspace) => cpSync(packagePath("bench", "suite", "memory"), notes, { recursive: true });
@@ -49,17 +52,16 @@ export async function measureBuiltInSuite(context: Context, options: RankingOpti
         everyday: builtInTasks("everyday"),
         unrelated: builtInTasks("no-answer"),
       };
-      parts.push({
-        figures: prefixFigures(`unasked.${model}`, await measureAutomaticRecall(readContext, prompts, monitor)),
-      });
+      const recall = await measureAutomaticRecall(readContext, prompts, monitor);
+      parts.push({ figures: prefixFigures(`unasked.${model}`, recall) });
     });
   }
   return mergeMeasurements(parts);
 }
 
 /**
- * Ranks each suite in a memory of its own, and puts the other suites' queries to it. Then checks the
- * vector shortlist on the largest pool of suites that share a model.
+ * Ranks each suite in its own memory, and checks that the other suites' queries find nothing there. Then checks the
+ * vector prefilter on the largest group of suites that share a model.
  */
 export async function measureSuites(
   suites: readonly BeirSuite[],
@@ -75,17 +77,14 @@ export async function measureSuites(
       models.set(suite, readMeta(readContext.db, "model") ?? settings.model);
       parts.push(await measureRanking(suite.name, readContext, suite.tasks, options, monitor));
       for (const other of suites.filter((candidate) => candidate !== suite)) {
-        const explained = await measureExplainedEmpty(
-          readContext,
-          sampleEvenly(other.tasks, maxUnrelatedQueries),
-          monitor,
-        );
+        const unrelated = sampleEvenly(other.tasks, maxUnrelatedQueries);
+        const explained = await measureExplainedEmpty(readContext, unrelated, monitor);
         parts.push({ figures: { [`explained_empty.${suite.name}.${other.name}`]: explained } });
       }
     });
   }
-  const [model = settings.model, pooled = []] =
-    [...groupBy(suites, (suite) => models.get(suite))].sort(([, a], [, b]) => b.length - a.length)[0] ?? [];
+  const byModel = groupBy(suites, (suite) => models.get(suite));
+  const [model = settings.model, pooled = []] = maxBy([...byModel], ([, group]) => group.length) ?? [];
   const fill = (workspace: Workspace) => workspace.write(pooled.flatMap(({ notes }) => [...notes]));
   const tasks = pooled.flatMap((suite) => suite.tasks);
   parts.push(
@@ -140,7 +139,7 @@ export function withScratchMemory<T>(
 ): Promise<T> {
   return Workspace.use(context.settings, async (workspace) => {
     await fill(workspace);
-    // The vector cache outlasts the run, so a second one embeds nothing; it is apart from the user's own.
+    // The vector cache outlives the run, so a second run embeds nothing. It is separate from the user's own cache.
     const home = join(context.settings.home, "cache", "bench");
     const settings = { ...workspace.settings, home, model, language: undefined };
     return withFullIndex({ scope: workspace.scope, settings }, context.monitor, read);

@@ -1,3 +1,4 @@
+// A ranking task is a query with its relevant items. This file reads tasks and runs searches for them.
 import { setImmediate } from "node:timers/promises";
 import { uniq } from "es-toolkit";
 import * as z from "zod";
@@ -10,12 +11,12 @@ import type { Grades } from "./metrics.ts";
 
 export interface RankingTask {
   readonly query: string;
-  /** By path or id. */
+  /** The grades are keyed by an item's path or id. */
   readonly grades: Grades;
   readonly phase?: PhaseId;
-  /** The same task in other words. */
+  /** Alternative wordings of the query. */
   readonly alt: readonly string[];
-  /** Searches only the items with this tag. */
+  /** If this is set, only items with this tag are searched. */
   readonly tag?: string;
 }
 
@@ -41,7 +42,7 @@ export function readRankingTasks(path: string): RankingTask[] {
   return tasks;
 }
 
-/** A result as a task may name it. */
+/** The two names by which a task can refer to a result. */
 export type ResultRef = { readonly id: string; readonly path: string };
 
 export function searchForTask(
@@ -52,16 +53,16 @@ export function searchForTask(
   return search(readContext, { query, mode: "hybrid", rerank: false, tag: tag ? [tag] : [], ...options });
 }
 
-export async function runTasks<Asked extends RankingTask, T>(
+export async function runTasks<Task extends RankingTask, T>(
   label: string,
-  tasks: readonly Asked[],
-  run: (task: Asked) => T | Promise<T>,
+  tasks: readonly Task[],
+  run: (task: Task) => T | Promise<T>,
   monitor: Monitor,
 ): Promise<T[]> {
   const advance = startProgress(monitor, { label, unit: "queries", total: tasks.length });
   const outcomes: T[] = [];
   for (const task of tasks) {
-    await setImmediate(); // lets Ctrl-C in
+    await setImmediate(); // This lets Ctrl-C be handled.
     monitor.signal?.throwIfAborted();
     outcomes.push(await run(task));
     advance(1);
@@ -69,12 +70,12 @@ export async function runTasks<Asked extends RankingTask, T>(
   return outcomes;
 }
 
-/** The results by the names that the task's grades use. */
+/** Returns the results under the names that the task's grades use. */
 export function toRanking({ grades }: RankingTask, results: readonly ResultRef[]): string[] {
   return uniq(results.map(({ id, path }) => (grades.has(id) ? id : path)));
 }
 
-/** At most `count`, evenly spread. */
+/** Picks at most `count` values, evenly spaced. */
 export function sampleEvenly<T>(values: readonly T[], count: number): T[] {
   return values.filter((_, index) => index % Math.ceil(values.length / count) === 0);
 }

@@ -14,12 +14,13 @@ import { latencyPercentiles, type Measurement, prefixFigures } from "../support/
 import { commitEverything, passageText, readPassages, type SpeedContext, withDatabase } from "./setup.ts";
 import { amsBinary, timeCall, timeNode } from "./timing.ts";
 
-const [sourceFiles, citationsPerNote] = [1000, 3];
+const sourceFiles = 1000;
+const citationsPerNote = 3;
 const sourcePath = (file: number) => `src/${file % 20}/module-${file}.ts`;
 const sourceText = (file: number) => `export const value${file} = "${"x".repeat(60)}";\n`.repeat(100);
 
-/** The same searches with the checkout and without it. They are by keyword, the quickest, so the check shows most. */
-export async function measureDrift(context: SpeedContext): Promise<Measurement> {
+/** Writes and indexes notes that cite a project's files, and then changes or deletes some of those files. */
+async function createDriftedProject(context: SpeedContext, corpus: Corpus) {
   const { workspace, sizes } = context;
   const folder = join(realPath(workspace.home), "project");
   const files = Array.from({ length: sourceFiles }, (_, file) => file);
@@ -31,7 +32,7 @@ export async function measureDrift(context: SpeedContext): Promise<Measurement> 
   const settings = { ...workspace.settings, checkout: checkoutAt(folder) };
   const scope = await ensureProject(createContext(settings, { channel: "cli" }));
 
-  const [corpus, random] = [new Corpus(1), new Random(3)];
+  const random = new Random(3);
   const hashes = files.map((file) => hashOfContent(Buffer.from(sourceText(file))));
   workspace.write(
     Array.from(corpus.notes(sizes.notes), ([path, text], note) => {
@@ -53,24 +54,31 @@ export async function measureDrift(context: SpeedContext): Promise<Measurement> 
   );
   for (const file of files.filter((candidate) => candidate % 100 === 5)) rmSync(join(folder, sourcePath(file)));
 
+  return { settings, scope };
+}
+
+/**
+ * Times the same searches with and without the checkout. They are keyword searches, the fastest kind, so that the cost
+ * of the drift check shows most.
+ */
+export async function measureDrift(context: SpeedContext): Promise<Measurement> {
+  const corpus = new Corpus(1);
+  const { settings, scope } = await createDriftedProject(context, corpus);
   return withDatabase(context, async (db) => {
     const texts = readPassages(db).map(passageText);
     const rounds = [];
     const isMarked: boolean[] = [];
-    for (let count = 0; count < sizes.queries; count++) {
+    for (let count = 0; count < context.sizes.queries; count++) {
       const request = { query: corpus.query(texts), mode: "keyword" as const };
       const runSearch = (checkout?: Checkout) =>
         search({ db, scope, settings: { ...settings, checkout }, notices: [] }, request);
-      await runSearch(); // reads the postings for all three
+      await runSearch(); // This caches the postings for the three timed searches.
       const unchecked = await timeCall(runSearch);
       const first = await timeCall(async () => {
         for (const { drift } of (await runSearch(settings.checkout)).results) isMarked.push(drift !== undefined);
       });
-      rounds.push({
-        unchecked,
-        first: first - unchecked,
-        again: (await timeCall(() => runSearch(settings.checkout))) - unchecked,
-      });
+      const again = await timeCall(() => runSearch(settings.checkout));
+      rounds.push({ unchecked, first: first - unchecked, again: again - unchecked });
     }
     return {
       figures: {

@@ -14,6 +14,7 @@ export const fp32File: ModelFile = {
   sha256: "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
 };
 
+/** Compares AMS's embedding rate with bare ONNX Runtime and with Transformers.js, on one core and on two. */
 export async function measureEmbedding(context: SpeedContext): Promise<Measurement> {
   const { workspace, sizes, model } = context;
   await fillMemory(context, sizes.embeddedNotes);
@@ -26,7 +27,7 @@ export async function measureEmbedding(context: SpeedContext): Promise<Measureme
     workspace.deleteIndex();
     return runTrial(context, "amsIndex", { workers, embed: true });
   };
-  /** The very inputs that AMS gives the model, dealt evenly to `processes` at once. */
+  /** Runs the same inputs that AMS gives the model, split evenly among `processes` parallel processes. */
   async function bare(processes: number): Promise<number> {
     const shares = Array.from({ length: processes }, (_, share) =>
       saveJson(
@@ -49,13 +50,11 @@ export async function measureEmbedding(context: SpeedContext): Promise<Measureme
   }
 
   const figures = await medianOfRounds(sizes.rounds, async () => {
-    const [bareOne, one, bareTwo, two, eight] = [
-      await bare(1),
-      await ams(1),
-      await bare(2),
-      await ams(2),
-      await ams(8),
-    ];
+    const bareOne = await bare(1);
+    const one = await ams(1);
+    const bareTwo = await bare(2);
+    const two = await ams(2);
+    const eight = await ams(8);
     const transformersRate = sizes.againstTransformers ? await transformers() : undefined;
     return {
       "ams.one_core_per_second": one.per_second,
@@ -67,7 +66,7 @@ export async function measureEmbedding(context: SpeedContext): Promise<Measureme
       "ams.ms_each": 1000 / two.per_second,
       chunks: passages.length,
       share_of_bare_runtime: two.per_second / bareTwo,
-      // A machine whose second core gives little (a hyperthread) is asked for no more than it has.
+      // If the second core is only a hyperthread, AMS need speed up no more than the bare runtime does.
       share_of_due_speed_up: two.per_second / one.per_second / Math.min(1.6, bareTwo / bareOne),
       eight_workers_over_best: eight.process_ms / Math.min(one.process_ms, two.process_ms),
       eight_workers_peak_mb: eight.peak_mb,
@@ -86,7 +85,7 @@ export async function measureEmbedding(context: SpeedContext): Promise<Measureme
 /** The English model's original weights. */
 const originalWeights = "sentence-transformers/all-MiniLM-L6-v2";
 
-/** The same network as AMS compiles it and as the hub's int8 file has it, taking turns on each passage. */
+/** Compares the model as AMS compiles it with the hub's int8 file. The two alternate in going first on each passage. */
 export async function measureCompiled(context: SpeedContext): Promise<Measurement> {
   const { workspace, sizes, model } = context;
   await fillMemory(context, sizes.embeddedNotes);

@@ -6,17 +6,40 @@ import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
 import { queryGit } from "../../src/platform/git.ts";
-import { selectValue } from "../../src/platform/sqlite/connection.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { TranscriptGenerator } from "../generators/transcripts.ts";
 import { latencyPercentiles, type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
-import { type SpeedContext, withDatabase } from "./setup.ts";
+import { countIndexedTerms, type SpeedContext } from "./setup.ts";
 import { runTrial, timeCall } from "./timing.ts";
 
 const projectCount = 10;
-const [warmUpTurns, timedTurns] = [3, 20];
+const warmUpTurns = 3;
+const timedTurns = 20;
 const everyProject = { all_projects: true };
 
+interface WrittenChat {
+  readonly id: string;
+  readonly cwd: string;
+  readonly path: string;
+}
+
+/** Appends one turn to each of a few chats, and times the import that follows it. */
+async function measureNewTurns(context: SpeedContext, transcripts: TranscriptGenerator, chats: readonly WrittenChat[]) {
+  const indexes = new OpenIndexes();
+  const times: number[] = [];
+  let searchable = 0;
+  for (const [round, chat] of chats.slice(0, warmUpTurns + timedTurns).entries()) {
+    const word = `zq${"abcdefghijklmnopqrstuvwxyz"[round]}turn7`;
+    appendFileSync(chat.path, transcripts.row({ ...chat, at: Date.now() }, "user", `Now look at ${word} as well.`));
+    const operationContext = createContext(context.workspace.settings, { channel: "cli", indexes });
+    times.push(await timeCall(() => perform(historyImport, everyProject, operationContext)));
+    searchable += await countIndexedTerms(context, [word]);
+  }
+  indexes.close();
+  return { ...latencyPercentiles(times.slice(warmUpTurns)), searchable: searchable / times.length };
+}
+
+/** Compares a first import with just parsing the transcripts. Also times an import with nothing new, and one new turn. */
 export async function measureImport(context: SpeedContext): Promise<Measurement> {
   const { workspace, sizes } = context;
   const transcripts = new TranscriptGenerator(new Corpus(1));
@@ -48,21 +71,7 @@ export async function measureImport(context: SpeedContext): Promise<Measurement>
       unchanged_share: again.ms / first.ms,
     };
   });
-
-  const indexes = new OpenIndexes();
-  const times: number[] = [];
-  let searchable = 0;
-  for (const [round, chat] of chats.slice(0, warmUpTurns + timedTurns).entries()) {
-    const word = `zq${"abcdefghijklmnopqrstuvwxyz"[round]}turn7`;
-    appendFileSync(chat.path, transcripts.row({ ...chat, at: Date.now() }, "user", `Now look at ${word} as well.`));
-    const operationContext = createContext(workspace.settings, { channel: "cli", indexes });
-    times.push(await timeCall(() => perform(historyImport, everyProject, operationContext)));
-    searchable += await withDatabase(
-      context,
-      (db) => selectValue<number>(db, "SELECT 1 FROM terms WHERE terms MATCH ?", word) ?? 0,
-    );
-  }
-  indexes.close();
+  const newTurn = await measureNewTurns(context, transcripts, chats);
   const size = {
     chats: chats.length,
     mb: sum(chats.map(({ bytes }) => bytes)) / 1e6,
@@ -72,10 +81,7 @@ export async function measureImport(context: SpeedContext): Promise<Measurement>
     figures: {
       ...size,
       ...figures,
-      ...prefixFigures("new_turn", {
-        ...latencyPercentiles(times.slice(warmUpTurns)),
-        searchable: searchable / times.length,
-      }),
+      ...prefixFigures("new_turn", newTurn),
     },
     notes: [
       "An import's time is the operation's, less Node's start-up. A new turn is timed in a process that has imported before.",

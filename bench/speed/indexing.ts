@@ -4,11 +4,11 @@ import { selectValue } from "../../src/platform/sqlite/connection.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
 import { measureDisk } from "../support/workspace.ts";
-import { compareSearches, searchNotes } from "./search.ts";
+import { compareSearches, searchMethodNotes } from "./search.ts";
 import { fillMemory, fillWithGeneratedVectors, type SpeedContext, withDatabase } from "./setup.ts";
 import { amsBinary, runTrial, timeNode } from "./timing.ts";
 
-/** The whole process, start-up included, against the bare insert alone. */
+/** Compares a whole `ams index --no-embed` process, start-up included, with a bare FTS5 insert. */
 export async function measureTextIndexing(context: SpeedContext): Promise<Measurement> {
   await fillMemory(context, context.sizes.notes);
   const { indexFile, text_mb } = await withDatabase(context, (db) => ({ indexFile: db.name, ...measureDisk(db) }));
@@ -19,7 +19,9 @@ export async function measureTextIndexing(context: SpeedContext): Promise<Measur
   };
   const figures = await medianOfRounds(context.sizes.rounds, async () => {
     const bare = await runTrial(context, "bareInsert", { indexFile, plainFile });
-    const [one, two, eight] = [await indexText(1), await indexText(2), await indexText(8)];
+    const one = await indexText(1);
+    const two = await indexText(2);
+    const eight = await indexText(8);
     return {
       chunks: two.chunks,
       text_mb,
@@ -35,6 +37,7 @@ export async function measureTextIndexing(context: SpeedContext): Promise<Measur
   return { figures };
 }
 
+/** Compares `ams index` on an unchanged memory with a bare walk of its files. */
 export async function measureUnchanged(context: SpeedContext): Promise<Measurement> {
   const { workspace, sizes } = context;
   await fillMemory(context, sizes.notes);
@@ -61,10 +64,10 @@ export async function measureUnchanged(context: SpeedContext): Promise<Measureme
 
 const sizeRatio = 10;
 
-/** Pass one, disk and search, on a memory and on one a tenth of its size. */
+/** Measures text indexing, disk use and search on a memory and on another a tenth of its size. */
 export async function measureGrowth(context: SpeedContext): Promise<Measurement> {
-  const tenth = await measureAt(context, context.sizes.notes / sizeRatio);
-  const whole = await measureAt(context, context.sizes.notes);
+  const tenth = await measureAtSize(context, context.sizes.notes / sizeRatio);
+  const whole = await measureAtSize(context, context.sizes.notes);
   return {
     figures: {
       ...prefixFigures("tenth", tenth),
@@ -72,13 +75,14 @@ export async function measureGrowth(context: SpeedContext): Promise<Measurement>
       times_seconds: whole.seconds / tenth.seconds,
       times_peak_memory: whole.peak_mb / tenth.peak_mb,
     },
-    notes: ["Growth is that of pass one. Pass two takes the same time for each chunk.", ...searchNotes],
+    notes: ["Growth is that of pass one. Pass two takes the same time for each chunk.", ...searchMethodNotes],
   };
 }
 
-async function measureAt(context: SpeedContext, notes: number) {
+async function measureAtSize(context: SpeedContext, notes: number) {
   const { workspace } = context;
-  const [corpus, plainFile] = [new Corpus(1), join(workspace.home, "plain.sqlite")];
+  const corpus = new Corpus(1);
+  const plainFile = join(workspace.home, "plain.sqlite");
   for (const path of [workspace.notes, plainFile]) rmSync(path, { recursive: true, force: true });
   workspace.deleteIndex();
   workspace.write(corpus.notes(notes));

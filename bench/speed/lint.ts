@@ -7,7 +7,7 @@ import { amsBinary, timeNode } from "./timing.ts";
 
 const sizeRatio = 5;
 
-/** The whole command, on a memory and on one a fifth of its size. */
+/** Times the whole `ams lint` command on a memory and on another a fifth of its size. */
 export async function measureLint(context: SpeedContext): Promise<Measurement> {
   const smaller = await measureLintAt(context, context.sizes.lintedItems / sizeRatio);
   const larger = await measureLintAt(context, context.sizes.lintedItems);
@@ -51,7 +51,7 @@ async function measureLintAt(context: SpeedContext, count: number) {
       seconds: ms / 1000,
       planted: planted.length,
       planted_found: reports.filter(Boolean).length / planted.length,
-      // Whether an item is overdue is a matter of its date, and no guess.
+      // An overdue item follows from its date, so it is never a false positive.
       unplanted_per_item:
         findings.filter((finding) => finding.kind !== "overdue" && !reports.includes(finding)).length / checked,
     };

@@ -19,6 +19,7 @@ import type { Sizes, SpeedContext } from "./setup.ts";
 import { measureSkills } from "./skills.ts";
 import { measureWrites } from "./writes.ts";
 
+/** The parts that `--only` chooses from. A part's name is the prefix of its figures. */
 const parts = {
   pass_one: measureTextIndexing,
   pass_two: measureEmbedding,

@@ -12,11 +12,11 @@ import { fillMemory, fillWithGeneratedVectors, type SpeedContext, sampleTexts, w
 import { amsBinary, runTrial, timeCalls, timeNode } from "./timing.ts";
 
 const warmUpQueries = 20;
-/** The plain way has only pages to bring into the cache, and each query reads them all. */
+/** The baseline needs little warming up: it caches only database pages, and each query reads them all. */
 const plainWarmUpQueries = 3;
 const types = ["decision", "pitfall", "pattern", "runbook", "note"];
 
-export const searchNotes = [
+export const searchMethodNotes = [
   "Search latency is measured over generated vectors; `--suite` checks the shortlist on real ones.",
   "A filtered search has a type and a date of its own, which together leave from a twentieth to a fifth of the notes.",
 ];
@@ -27,13 +27,14 @@ export async function measureWarmSearch(context: SpeedContext): Promise<Measurem
   const plainFile = join(workspace.home, "plain.sqlite");
   await runTrial(context, "bareInsert", { indexFile: await withDatabase(context, (db) => db.name), plainFile });
   const figures = await compareSearches(context, corpus, plainFile);
-  // Another connection, which has not read the postings that the searches did.
+  // Context packs are timed on a new connection, which has not cached the postings that the searches read.
   let sections = 0;
   const beginLatency = await withDatabase(context, (db) => {
-    const [memory, texts] = [toReadContext(context, db), sampleTexts(db)];
+    const readContext = toReadContext(context, db);
+    const texts = sampleTexts(db);
     const tasks = Array.from({ length: warmUpQueries + sizes.queries }, () => corpus.query(texts));
     return measureLatency(context, tasks, async (task) => {
-      sections += (await startTask(memory, { task, max_tokens: 2000 })).context_pack.sections.length;
+      sections += (await startTask(readContext, { task, max_tokens: 2000 })).context_pack.sections.length;
     });
   });
   return {
@@ -44,7 +45,7 @@ export async function measureWarmSearch(context: SpeedContext): Promise<Measurem
       begin_times_search_p95: beginLatency.p95_ms / (figures["ams.p95_ms"] ?? 0),
       begin_sections: sections / (warmUpQueries + sizes.queries),
     },
-    notes: searchNotes,
+    notes: searchMethodNotes,
   };
 }
 
@@ -55,7 +56,7 @@ const toReadContext = ({ workspace: { scope, settings } }: SpeedContext, db: Dat
   notices: [],
 });
 
-/** Of the last `sizes.queries`; those before warm it up. */
+/** Returns the latency of the last `sizes.queries` queries. The earlier ones are a warm-up. */
 async function measureLatency<Query>(
   { sizes, signal }: SpeedContext,
   queries: readonly Query[],
@@ -69,8 +70,8 @@ async function measureLatency<Query>(
 }
 
 /**
- * AMS against the plain way, whose texts are in `plainFile` already. Neither is asked a query twice, and both embed it
- * with the real model.
+ * Compares AMS with the baseline, whose texts are already in `plainFile`. Neither gets the same query twice, and both
+ * embed the query with the real model.
  */
 export async function compareSearches(
   context: SpeedContext,
@@ -78,22 +79,25 @@ export async function compareSearches(
   plainFile: string,
 ): Promise<Record<string, number>> {
   const { sizes, model } = context;
-  const [encoder, plain, random] = [await Encoder.load(model), new PlainIndex(plainFile), new Random(4)];
+  const encoder = await Encoder.load(model);
+  const plain = new PlainIndex(plainFile);
+  const random = new Random(4);
   return withDatabase(context, async (db) => {
-    const [memory, texts] = [toReadContext(context, db), sampleTexts(db)];
-    const parts = mean(texts.map((text) => encoder.tokenizePassage({ lead: "", text }).length));
-    fillWithGeneratedVectors(db, model, parts);
+    const readContext = toReadContext(context, db);
+    const texts = sampleTexts(db);
+    const vectorsPerChunk = mean(texts.map((text) => encoder.tokenizePassage({ lead: "", text }).length));
+    fillWithGeneratedVectors(db, model, vectorsPerChunk);
     plain.insertVectors(db, model.manifest.dimensions);
     const figures: Record<string, number> = { chunks: selectValue(db, "SELECT count(*) FROM chunks") ?? 0 };
-    const drawFilter = () => ({ type: random.pick(types), since: noteDate(random.below(0.75 * noteDateRangeDays)) });
+    const randomFilter = () => ({ type: random.pick(types), since: noteDate(random.below(0.75 * noteDateRangeDays)) });
 
-    for (const kind of ["", "_filtered"]) {
+    for (const suffix of ["", "_filtered"]) {
       const queries = Array.from({ length: warmUpQueries + sizes.queries }, () => ({
         query: corpus.query(texts),
-        filter: kind ? drawFilter() : undefined,
+        filter: suffix ? randomFilter() : undefined,
       }));
       const ams = await measureLatency(context, queries, async ({ query, filter }) => {
-        const { notices } = await search(memory, { query, limit: 10, mode: "hybrid", ...filter });
+        const { notices } = await search(readContext, { query, limit: 10, mode: "hybrid", ...filter });
         const notice = notices?.find(({ code }) => code !== "weak_match");
         if (notice) throw new Error(`the search was not hybrid: ${notice.message}`);
       });
@@ -102,26 +106,25 @@ export async function compareSearches(
         queries.slice(warmUpQueries - plainWarmUpQueries),
         async ({ query, filter }) => plain.search(query, await encoder.embedQuery(query), filter),
       );
-      Object.assign(figures, prefixFigures(`ams${kind}`, ams), prefixFigures(`plain${kind}`, baseline), {
-        [`times_faster${kind}_p50`]: baseline.p50_ms / ams.p50_ms,
-        [`times_faster${kind}_p95`]: baseline.p95_ms / ams.p95_ms,
+      Object.assign(figures, prefixFigures(`ams${suffix}`, ams), prefixFigures(`plain${suffix}`, baseline), {
+        [`times_faster${suffix}_p50`]: baseline.p50_ms / ams.p50_ms,
+        [`times_faster${suffix}_p95`]: baseline.p95_ms / ams.p95_ms,
       });
     }
     return figures;
   }).finally(() => plain.close());
 }
 
+/** Compares a whole `ams search` process with a bare start of Node. */
 export async function measureCommand(context: SpeedContext): Promise<Measurement> {
   const notes = 1000;
   const corpus = await fillMemory(context, notes);
   const texts = await withDatabase(context, sampleTexts);
   const figures = await medianOfRounds(21, async () => {
     const command = [amsBinary, "search", corpus.query(texts), "--mode", "keyword"];
-    const [bare, json, text] = [
-      await timeNode(context, ["-e", "0"]),
-      await timeNode(context, command),
-      await timeNode(context, [...command, "--text"]),
-    ];
+    const bare = await timeNode(context, ["-e", "0"]);
+    const json = await timeNode(context, command);
+    const text = await timeNode(context, [...command, "--text"]);
     return {
       notes,
       ms: json.ms,

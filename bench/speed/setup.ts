@@ -1,3 +1,4 @@
+// Builds the generated memories that the speed benchmarks run on.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chunk as toBatches } from "es-toolkit";
@@ -7,24 +8,24 @@ import { listPendingChunks } from "../../src/indexing/db/embedding-queue.ts";
 import { openIndex } from "../../src/indexing/db/index-file.ts";
 import { switchVectorSpace, writeVectors } from "../../src/indexing/vectors/vector-writer.ts";
 import { Git } from "../../src/platform/git.ts";
-import { type Database, selectColumn, statement } from "../../src/platform/sqlite/connection.ts";
+import { type Database, selectColumn, selectValue, statement } from "../../src/platform/sqlite/connection.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { Random } from "../generators/random.ts";
 import { amsBinary, type ProcessContext, timeNode } from "./timing.ts";
 
 export interface Sizes {
-  /** For pass one, the check of unchanged files, and search. */
+  /** The number of notes for text indexing and for search. */
   readonly notes: number;
   readonly embeddedNotes: number;
   readonly queries: number;
-  /** Sent and approved before writes are timed. */
+  /** The number of sessions that are added and approved before writes are timed. */
   readonly earlierSessions: number;
-  /** Of about 100 KB each. */
+  /** The number of chats to import, each of about 100 KB. */
   readonly chats: number;
   readonly lintedItems: number;
-  /** Of load on the daemon, and of watching it idle. */
+  /** How long the daemon is put under load, and how long it is watched while idle. */
   readonly daemonSeconds: number;
-  /** Of each pass, which takes seconds. */
+  /** How often to repeat a measurement that takes seconds. */
   readonly rounds: number;
   /** The fp32 baseline needs a further 90 MB download. */
   readonly againstTransformers: boolean;
@@ -43,14 +44,16 @@ export async function fillMemory(context: ProcessContext, count: number): Promis
   return corpus;
 }
 
-/** A full memory with generated vectors, for a daemon to serve. `draw` makes up a query for it. */
-export async function fillSearchableMemory(context: SpeedContext): Promise<{ chunks: number; draw: () => string }> {
+/** Fills a memory with notes and generated vectors. `nextQuery` generates a query for it. */
+export async function fillSearchableMemory(
+  context: SpeedContext,
+): Promise<{ chunks: number; nextQuery: () => string }> {
   const corpus = await fillMemory(context, context.sizes.notes);
   const texts = await withDatabase(context, (db) => {
     fillWithGeneratedVectors(db, context.model);
     return readPassages(db).map(passageText);
   });
-  return { chunks: texts.length, draw: () => corpus.query(texts) };
+  return { chunks: texts.length, nextQuery: () => corpus.query(texts) };
 }
 
 export async function withDatabase<T>(
@@ -65,6 +68,15 @@ export async function withDatabase<T>(
   }
 }
 
+/**
+ * Counts how many of the terms are in the index. It reads the index directly, because a search would first catch up
+ * with the files and so hide a write that had not been indexed.
+ */
+export function countIndexedTerms(context: ProcessContext, terms: readonly string[]): Promise<number> {
+  const sql = "SELECT 1 FROM terms WHERE terms MATCH ?";
+  return withDatabase(context, (db) => terms.filter((term) => selectValue(db, sql, term)).length);
+}
+
 export function readPassages(db: Database): EmbeddingInput[] {
   return statement<EmbeddingInput>(
     db,
@@ -72,7 +84,7 @@ export function readPassages(db: Database): EmbeddingInput[] {
   ).all();
 }
 
-/** About a thousand chunks, from all over the memory. */
+/** Returns the text of about a thousand chunks from all over the memory. */
 export function sampleTexts(db: Database): string[] {
   const sql = `
     SELECT lead || char(10) || text FROM chunks JOIN items ON items.id = item
@@ -87,7 +99,7 @@ export function passageText({ lead, text }: EmbeddingInput): string {
   return `${lead}\n${text}`;
 }
 
-/** Hands data to a trial. */
+/** Saves data for a trial to read, and returns the file's path. */
 export function saveJson({ workspace }: ProcessContext, name: string, data: unknown): string {
   const path = join(workspace.home, `${name}.json`);
   writeFileSync(path, JSON.stringify(data));
@@ -95,10 +107,10 @@ export function saveJson({ workspace }: ProcessContext, name: string, data: unkn
 }
 
 /**
- * Stands in for pass two where only the cost of a search matters: every vector is scanned, whatever its values.
- * `parts` is the mean number of vectors to a chunk.
+ * Replaces embedding where only the cost of a search matters, since every vector is scanned whatever its values.
+ * `vectorsPerChunk` is a mean, and may be fractional.
  */
-export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel, parts = 1): void {
+export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel, vectorsPerChunk = 1): void {
   const random = new Random(2);
   const space = switchVectorSpace(db, manifest);
   function generate(): Vector {
@@ -106,17 +118,22 @@ export function fillWithGeneratedVectors(db: Database, { manifest }: LocalModel,
     for (let at = 0; at < vector.length; at++) vector[at] = random.below(255) - 127;
     return vector;
   }
-  const vectorsOf = (chunk: number) => ({ chunk, vectors: Array.from({ length: parts + random.next() }, generate) });
+  const withVectors = (chunk: number) => ({
+    chunk,
+    vectors: Array.from({ length: vectorsPerChunk + random.next() }, generate),
+  });
   for (const chunks of toBatches(listPendingChunks(db, { config: {} }), 5000))
-    writeVectors(db, space, chunks.map(vectorsOf));
+    writeVectors(db, space, chunks.map(withVectors));
 }
 
-const identity = ["AUTHOR", "COMMITTER"].flatMap((role) => [`GIT_${role}_NAME`, `GIT_${role}_EMAIL`]);
+const gitIdentityVariables = ["AUTHOR", "COMMITTER"].flatMap((role) => [`GIT_${role}_NAME`, `GIT_${role}_EMAIL`]);
 
-/** Makes the folder a repository if it is none. */
+/** Commits every file in the folder, and makes it a git repository first if it is not one. */
 export async function commitEverything(folder: string): Promise<void> {
   const git = new Git(folder);
   if (!git.exists) await git.init();
   await git.run(["add", "--all"]);
-  await git.run(["commit", "--message=Change"], { env: Object.fromEntries(identity.map((name) => [name, "bench"])) });
+  await git.run(["commit", "--message=Change"], {
+    env: Object.fromEntries(gitIdentityVariables.map((name) => [name, "bench"])),
+  });
 }

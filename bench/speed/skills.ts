@@ -7,9 +7,10 @@ import { type Measurement, medianOfRounds, prefixFigures } from "../support/meas
 import { commitEverything, type SpeedContext } from "./setup.ts";
 import { amsBinary, timeCall, timeNode } from "./timing.ts";
 
-const [sourceCount, skillsPerSource] = [10, 10];
+const sourceCount = 10;
+const skillsPerSource = 10;
 
-/** The whole `skills check`, when no skill has changed upstream and when every one has. */
+/** Times the whole `ams skills check` command, when no skill has changed upstream and when all have. */
 export async function measureSkills(context: SpeedContext): Promise<Measurement> {
   const { workspace, sizes } = context;
   const corpus = new Corpus(11);
@@ -22,7 +23,7 @@ export async function measureSkills(context: SpeedContext): Promise<Measurement>
     }
   }
 
-  // Look-ups are counted where they arrive, in git's own trace of the serving side.
+  // Remote look-ups are counted on the serving side, from git's own trace.
   const trace = join(workspace.home, "git.trace");
   workspace.write([[".gitconfig", `[trace2]\nnormalTarget = ${JSON.stringify(trace)}\n`]], workspace.userHome);
   async function check() {

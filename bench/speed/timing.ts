@@ -1,3 +1,4 @@
+// Times function calls and Node processes.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import Benchmark from "benchmark";
@@ -6,7 +7,7 @@ import { packagePath } from "../../src/platform/fs/paths.ts";
 import type { Workspace } from "../support/workspace.ts";
 import type { Trials } from "../trial.ts";
 
-/** The milliseconds that each of `count` calls takes, by benchmark.js. Every call is a sample of its own. */
+/** Makes `count` calls with benchmark.js, and returns the milliseconds that each took. */
 export function timeCalls(count: number, call: (index: number) => unknown): Promise<number[]> {
   return new Promise((resolve, reject) => {
     let index = 0;
@@ -30,14 +31,14 @@ export function timeCalls(count: number, call: (index: number) => unknown): Prom
   });
 }
 
-/** For calls that overlap with others, which benchmark.js would make wait their turn. */
+/** Times one call. Use this for calls that overlap, which benchmark.js would run one after another. */
 export async function timeCall(call: () => Promise<unknown>): Promise<number> {
   const started = performance.now();
   await call();
   return performance.now() - started;
 }
 
-/** Where a part of the benchmark runs. */
+/** What a benchmark needs in order to start a process. */
 export interface ProcessContext {
   readonly workspace: Workspace;
   readonly signal: AbortSignal | undefined;
@@ -45,7 +46,7 @@ export interface ProcessContext {
 
 export const amsBinary = packagePath("dist", "ams.cjs");
 
-/** Runs Node from start to exit. */
+/** Runs Node in the workspace, and times it from start to exit. */
 export async function timeNode(
   { workspace, signal }: ProcessContext,
   args: readonly string[],
@@ -75,10 +76,7 @@ export async function runTrial<Name extends keyof Trials>(
   name: Name,
   input: Parameters<Trials[Name]>[0],
 ): Promise<Awaited<ReturnType<Trials[Name]>> & { process_ms: number; peak_mb: number }> {
-  const { ms, stdout } = await timeNode(context, [
-    packagePath("dist", "bench", "trial.js"),
-    name,
-    JSON.stringify(input),
-  ]);
+  const script = packagePath("dist", "bench", "trial.js");
+  const { ms, stdout } = await timeNode(context, [script, name, JSON.stringify(input)]);
   return { ...JSON.parse(stdout), process_ms: ms };
 }

@@ -1,3 +1,6 @@
+// Trials are measurements that run in a process of their own (see `runTrial`). Those named `ams…` run AMS. The others
+// are its baselines, which time only their core work.
+
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -6,13 +9,13 @@ import { loadSettings } from "../../src/config/settings.ts";
 import type { LocalModel } from "../../src/embedding/model-store.ts";
 import { loadRuntime } from "../../src/embedding/runtime.ts";
 import { historyImport } from "../../src/importing/operations.ts";
+import { index as indexOperation } from "../../src/indexing/operations.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
+import type { Progress } from "../../src/platform/progress.ts";
 import { connect } from "../../src/platform/sqlite/connection.ts";
 import { CommitQueue } from "../../src/transactions/commit-queue.ts";
 import { PlainIndex } from "../support/plain-index.ts";
-
-// What AMS is measured against. Each times only its core work, with its input already in memory.
 
 const readJson = <T>(path: string): T => JSON.parse(readFileSync(path, "utf8"));
 
@@ -24,7 +27,8 @@ async function timeWork(work: () => unknown): Promise<{ ms: number }> {
 
 export function bareInsert({ indexFile, plainFile }: { indexFile: string; plainFile: string }): { ms: number } {
   rmSync(plainFile, { force: true });
-  const [index, plain] = [connect(indexFile), new PlainIndex(plainFile)];
+  const index = connect(indexFile);
+  const plain = new PlainIndex(plainFile);
   const ms = plain.insertTexts(index);
   plain.close();
   index.close();
@@ -39,7 +43,7 @@ export function bareWalk({ folder }: { folder: string }): Promise<{ ms: number }
   return timeWork(() => walk(folder));
 }
 
-/** ONNX Runtime on one thread, given token ids: no tokenizer, no pooling, no database. */
+/** Runs ONNX Runtime on one thread with ready-made token ids: no tokenizer, no pooling and no database. */
 export async function bareRuntime({
   model,
   inputsFile,
@@ -65,7 +69,7 @@ export async function bareRuntime({
   });
 }
 
-/** The feature-extraction pipeline with no option set (fp32, every core), in batches of 32. */
+/** Runs the feature-extraction pipeline with its default options (fp32, every core), in batches of 32. */
 export async function defaultTransformers({
   model,
   textsFile,
@@ -80,7 +84,7 @@ export async function defaultTransformers({
   });
 }
 
-/** Of every thread, and on Linux of the child processes that have ended. */
+/** Returns the CPU time of every thread, and on Linux also of the child processes that have ended. */
 function cpuMs(): number {
   const { user, system } = process.cpuUsage();
   const fields = existsSync("/proc/self/stat")
@@ -90,7 +94,8 @@ function cpuMs(): number {
 }
 
 async function measureCpu<T>(work: () => T | Promise<T>): Promise<{ value: T; ms: number; cpu_ms: number }> {
-  const [started, used] = [performance.now(), cpuMs()];
+  const started = performance.now();
+  const used = cpuMs();
   const value = await work();
   return { value, ms: performance.now() - started, cpu_ms: cpuMs() - used };
 }
@@ -98,15 +103,14 @@ async function measureCpu<T>(work: () => T | Promise<T>): Promise<{ value: T; ms
 export function bareParse({ folder }: { folder: string }) {
   return measureCpu(() => {
     let rows = 0;
-    for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) =>
-      file.endsWith(".jsonl"),
-    ))
+    const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".jsonl"));
+    for (const name of names)
       for (const line of readFileSync(join(folder, name), "utf8").split("\n")) if (line && JSON.parse(line)) rows++;
     return rows;
   });
 }
 
-/** Until the chats are searchable, and then the commit, which a command makes after it has answered. */
+/** Measures an import until the chats are searchable, and separately the git commit that a command makes afterwards. */
 export async function amsImport(input: { all_projects: boolean }) {
   const commits = new CommitQueue();
   const context = createContext(loadSettings(), { channel: "cli", commits });
@@ -115,4 +119,17 @@ export async function amsImport(input: { all_projects: boolean }) {
     await commits.flush();
   });
   return { ...imported, commit_cpu_ms };
+}
+
+/** Runs `ams index`. Its rate is from the first vectors to the last, so like the baselines' it leaves out loading. */
+export async function amsIndex(input: { workers: number; embed: boolean }) {
+  const steps: { at: number; done: number }[] = [];
+  const progress = ({ unit, done }: Progress) =>
+    unit === "chunks" && done > 0 && steps.push({ at: performance.now(), done });
+  const context = createContext(loadSettings(), { channel: "cli", monitor: { progress } });
+  const { chunks, pending_vectors } = await perform(indexOperation, input, context);
+  if (input.embed && pending_vectors > 0) throw new Error("embedding did not finish");
+  const first = steps[0];
+  const last = steps.at(-1);
+  return { chunks, per_second: first && last ? (1000 * (last.done - first.done)) / (last.at - first.at) : 0 };
 }

@@ -6,16 +6,20 @@ import { createContext } from "../../src/operations/context.ts";
 import { perform } from "../../src/operations/operation.ts";
 import { replaceFile } from "../../src/platform/fs/durable.ts";
 import { queryGit } from "../../src/platform/git.ts";
-import { type Database, selectValue } from "../../src/platform/sqlite/connection.ts";
 import { approve } from "../../src/review/operations/decisions.ts";
 import { addSession } from "../../src/review/operations/sessions.ts";
 import { latencyPercentiles, type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
-import { fillMemory, readPassages, type SpeedContext, withDatabase } from "./setup.ts";
+import { countIndexedTerms, fillMemory, readPassages, type SpeedContext, withDatabase } from "./setup.ts";
 import { amsBinary, timeCalls, timeNode } from "./timing.ts";
 
+/** Makes a word that is unique to `round` and has no digit. */
+function uniqueWord(round: number): string {
+  return `zq${round.toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[Number(digit)] ?? "")}`;
+}
+
 /**
- * Each operation whole: resolving its project, the secret scan, the lock, flushed files, the look for similar
- * items and the index. The ledger is first used for a while, and every approval goes to one growing file.
+ * Times whole operations, including the project look-up, the secret scan, the lock, the flushed files, the search for
+ * similar items and the index update. The store is first used for a while, and every approval goes to one growing file.
  */
 export async function measureWrites(context: SpeedContext): Promise<Measurement> {
   const { workspace, sizes, signal } = context;
@@ -24,19 +28,8 @@ export async function measureWrites(context: SpeedContext): Promise<Measurement>
   const project = join(workspace.home, "project");
   mkdirSync(project);
   queryGit("-C", project, "init");
-  queryGit(
-    "-C",
-    project,
-    "-c",
-    "user.name=bench",
-    "-c",
-    "user.email=bench@ams.invalid",
-    "commit",
-    "--allow-empty",
-    "--no-gpg-sign",
-    "-m",
-    "Start",
-  );
+  const author = ["-c", "user.name=bench", "-c", "user.email=bench@ams.invalid"];
+  queryGit("-C", project, ...author, "commit", "--allow-empty", "--no-gpg-sign", "-m", "Start");
   const settings = { ...workspace.settings, checkout: findCheckout(project, workspace.home) };
   const indexes = new OpenIndexes();
   const newContext = () => createContext(settings, { channel: "cli", indexes });
@@ -58,7 +51,7 @@ export async function measureWrites(context: SpeedContext): Promise<Measurement>
   for (let round = -sizes.earlierSessions; round < sizes.queries; round++) {
     signal?.throwIfAborted();
     if (round === 0) Object.assign(times, { session: [], approval: [], bare: [] });
-    const word = `zq${(round + sizes.earlierSessions).toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[Number(digit)] ?? "")}`;
+    const word = uniqueWord(round + sizes.earlierSessions);
     const session = generateSession(word);
     let id = "";
     await time("session", async () => {
@@ -67,12 +60,7 @@ export async function measureWrites(context: SpeedContext): Promise<Measurement>
     await time("approval", () => perform(approve, { id }, newContext()));
     if (round < 0) continue;
     await time("bare", () => replaceFile(join(workspace.home, "bare", `${word}.md`), JSON.stringify(session)));
-    // Straight from the index: a search would first catch up with the files, and hide a write that had not.
-    const isIndexed = (db: Database, term: string) => selectValue(db, "SELECT 1 FROM terms WHERE terms MATCH ?", term);
-    searchable += await withDatabase(
-      context,
-      (db) => [`${word}s1`, `${word}a1`].filter((term) => isIndexed(db, term)).length,
-    );
+    searchable += await countIndexedTerms(context, [`${word}s1`, `${word}a1`]);
   }
 
   indexes.close();
@@ -82,11 +70,9 @@ export async function measureWrites(context: SpeedContext): Promise<Measurement>
     const approved = await timeNode(context, [amsBinary, "approve", JSON.parse(added.stdout).candidates[0].id]);
     return { session_command_ms: added.ms, approval_command_ms: approved.ms };
   });
-  const [session, approval, bare] = [
-    latencyPercentiles(times.session),
-    latencyPercentiles(times.approval),
-    latencyPercentiles(times.bare),
-  ];
+  const session = latencyPercentiles(times.session);
+  const approval = latencyPercentiles(times.approval);
+  const bare = latencyPercentiles(times.bare);
   return {
     figures: {
       ...prefixFigures("session", session),

@@ -6,7 +6,7 @@ import { AmsError } from "../../src/platform/errors.ts";
 
 const programs = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const macOsChrome = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
-/** Chromium would otherwise call its maker at every start. */
+/** These flags stop Chromium from contacting Google when it starts. */
 const offlineFlags = [
   "--disable-gpu",
   "--disable-quic",
@@ -21,7 +21,7 @@ export const missingBrowser = {
   fix: "In a clone of AMS, run `npm ci`, and install Chromium or name it in CHROMIUM_PATH.",
 };
 
-/** It is a development dependency, so an installed AMS has none. */
+/** Playwright is a development dependency, so an installed AMS does not have it. */
 function loadPlaywright(): BrowserType | undefined {
   try {
     return createRequire(import.meta.url)("playwright-core").chromium;
@@ -30,7 +30,7 @@ function loadPlaywright(): BrowserType | undefined {
   }
 }
 
-/** The Chromium that the page's tests and benchmark can drive. */
+/** Returns the path of a Chromium that the page's tests and benchmark can drive. */
 export function findBrowser(): string | undefined {
   const driver = loadPlaywright();
   if (!driver) return undefined;
@@ -40,7 +40,8 @@ export function findBrowser(): string | undefined {
 }
 
 export function launchBrowser(): Promise<Browser> {
-  const [driver, executablePath] = [loadPlaywright(), findBrowser()];
+  const driver = loadPlaywright();
+  const executablePath = findBrowser();
   if (!driver || !executablePath) throw new AmsError("NOT_FOUND", missingBrowser.message, missingBrowser.fix);
   return driver.launch({ executablePath, args: offlineFlags });
 }

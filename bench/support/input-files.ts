@@ -1,3 +1,4 @@
+// Reads the benchmark's input files, with errors that name the file and the line.
 import { readFileSync } from "node:fs";
 import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import type * as z from "zod";
@@ -6,8 +7,8 @@ import { decodeText } from "../../src/text/encoding.ts";
 
 const formatFix = "docs/benchmark.md describes the files, and docs/task-benchmark.md those of --task-level.";
 
-export function invalidFileError(where: string, problem: string): AmsError {
-  return new AmsError("INVALID_INPUT", `${where}: ${problem}`, formatFix);
+export function invalidFileError(location: string, problem: string): AmsError {
+  return new AmsError("INVALID_INPUT", `${location}: ${problem}`, formatFix);
 }
 
 export function readInputFile(path: string): string {
@@ -20,30 +21,27 @@ export function readInputFile(path: string): string {
   }
 }
 
-export function parseInputJson<T>(text: string, schema: z.ZodType<T>, where: string): T {
+export function parseInputJson<T>(text: string, schema: z.ZodType<T>, location: string): T {
   let data: unknown;
   try {
     data = JSON.parse(text);
   } catch (error) {
-    throw invalidFileError(where, messageOf(error));
+    throw invalidFileError(location, messageOf(error));
   }
   const parsed = schema.safeParse(data, { error: ({ input }) => (input === undefined ? "must be given" : undefined) });
   if (parsed.success) return parsed.data;
-  throw invalidFileError(
-    where,
-    parsed.error.issues
-      .slice(0, 3)
-      .map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "))
-      .join("; "),
-  );
+  const problems = parsed.error.issues
+    .slice(0, 3)
+    .map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
+  throw invalidFileError(location, problems.join("; "));
 }
 
 export function readRecords<T>(path: string, schema: z.ZodType<T>): T[] {
   return readRecordsWithLocation(path, schema).map(({ record }) => record);
 }
 
-/** JSON Lines, one JSON array, or an object with that array under `tasks`. `where` is the file and the line. */
-export function readRecordsWithLocation<T>(path: string, schema: z.ZodType<T>): { record: T; where: string }[] {
+/** Reads JSON Lines, a JSON array, or an object with that array under `tasks`. `location` is the file and the line. */
+export function readRecordsWithLocation<T>(path: string, schema: z.ZodType<T>): { record: T; location: string }[] {
   const text = readInputFile(path);
   const isOneDocument = /^\s*(\[|\{\s*\n|\{\s*"tasks"\s*:)/.test(text);
   const entries = isOneDocument
@@ -52,13 +50,14 @@ export function readRecordsWithLocation<T>(path: string, schema: z.ZodType<T>): 
   return entries
     .filter(({ json }) => json.trim() !== "")
     .map(({ json, line }) => {
-      const where = `${path}, line ${line}`;
-      return { record: parseInputJson(json, schema, where), where };
+      const location = `${path}, line ${line}`;
+      return { record: parseInputJson(json, schema, location), location };
     });
 }
 
 function splitJsonDocument(text: string, path: string): { json: string; line: number }[] {
-  let [countedTo, line] = [0, 1];
+  let countedTo = 0;
+  let line = 1;
   const advanceTo = (offset: number) => {
     line += text.slice(countedTo, offset).split("\n").length - 1;
     countedTo = offset;

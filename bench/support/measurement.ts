@@ -1,4 +1,6 @@
-/** What one part of the benchmark measured. Names are dotted: `section.figure` or `section.row.column`. */
+import { uniq } from "es-toolkit";
+
+/** What one part of the benchmark measured. A figure's name is dotted: `section.figure` or `section.row.column`. */
 export interface Measurement {
   readonly figures: Record<string, number>;
   /** What a reader must know to judge the figures. */
@@ -9,14 +11,14 @@ export function prefixFigures(prefix: string, figures: Record<string, number>): 
   return Object.fromEntries(Object.entries(figures).map(([name, value]) => [`${prefix}.${name}`, value]));
 }
 
-export function mergeMeasurements(parts: readonly Measurement[]): Required<Measurement> {
+export function mergeMeasurements(parts: readonly Measurement[]) {
   return {
     figures: Object.fromEntries(parts.flatMap(({ figures }) => Object.entries(figures))),
-    notes: [...new Set(parts.flatMap(({ notes = [] }) => notes))],
+    notes: uniq(parts.flatMap(({ notes = [] }) => notes)),
   };
 }
 
-/** The nearest-rank percentile; `share` is 0.5 for the median. */
+/** Returns the nearest-rank percentile. `share` is 0.5 for the median. */
 export function percentile(values: readonly number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.max(0, Math.ceil(share * values.length) - 1)] ?? Number.NaN;
 }
@@ -30,8 +32,8 @@ export function latencyPercentiles(times: readonly number[]): { p50_ms: number; 
 }
 
 /**
- * The median of each figure over `rounds` rounds. A round measures AMS and its baseline one after the
- * other, so that a busy spell on the machine falls on both.
+ * Returns the median of each figure over several rounds. A round measures AMS and its baseline one after the other, so
+ * that other load on the machine affects both.
  */
 export async function medianOfRounds<Name extends string>(
   rounds: number,
@@ -40,8 +42,6 @@ export async function medianOfRounds<Name extends string>(
   const results: Record<Name, number>[] = [];
   while (results.length < rounds) results.push(await round());
   const names = Object.keys(results[0] ?? {}) as Name[];
-  return Object.fromEntries(names.map((name) => [name, median(results.map((result) => result[name]))])) as Record<
-    Name,
-    number
-  >;
+  const medians = names.map((name) => [name, median(results.map((result) => result[name]))]);
+  return Object.fromEntries(medians);
 }

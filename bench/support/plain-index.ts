@@ -1,11 +1,10 @@
+// The baseline that search is compared with: FTS5 and sqlite-vec, used as their manuals describe.
 import { load as loadSqliteVec } from "sqlite-vec";
 import { fromBlob, type Vector } from "../../src/embedding/vectors.ts";
 import { connect, type Database, selectColumn, statement } from "../../src/platform/sqlite/connection.ts";
 
-// The baseline for keywords: FTS5 as its manual would have you use it.
-
-/** Returns the statement that inserts a row's id and text. */
-export function createPlainTable(db: Database) {
+/** Creates the FTS5 table, and returns the statement that inserts a row's id and text. */
+function createPlainTable(db: Database) {
   db.exec("CREATE VIRTUAL TABLE plain USING fts5 (text, tokenize = 'porter unicode61')");
   return statement(db, "INSERT INTO plain (rowid, text) VALUES (?, ?)");
 }
@@ -17,14 +16,14 @@ export function insertPlain(db: Database, texts: readonly string[]): void {
   })();
 }
 
-export function matchAnyWord(query: string): string | undefined {
+function matchAnyWord(query: string): string | undefined {
   return query
     .match(/[\p{L}\p{N}]+/gu)
     ?.map((word) => `"${word}"`)
     .join(" OR ");
 }
 
-/** An OR of every word, by BM25. Returns positions in the list that was inserted. */
+/** Ranks by BM25 the texts that have any word of the query. Returns their positions in the list that was inserted. */
 export function searchPlain(db: Database, query: string, limit: number): number[] {
   const expression = matchAnyWord(query);
   return expression
@@ -32,9 +31,9 @@ export function searchPlain(db: Database, query: string, limit: number): number[
     : [];
 }
 
-export interface PlainFilter {
+interface PlainFilter {
   readonly type: string;
-  /** A day. */
+  /** A date, as YYYY-MM-DD. */
   readonly since: string;
 }
 
@@ -45,18 +44,18 @@ interface Row {
 }
 
 const depth = 50;
-const rowsAtOnce = 10_000;
+const batchSize = 10_000;
 
-/** A memory of any size, a batch at a time. */
-function* rowsOf<More>(index: Database, columns: string): Generator<(Row & More)[]> {
+/** Reads the index's chunks in batches, so that a memory of any size fits. */
+function* readChunkBatches<Extra>(index: Database, columns: string): Generator<(Row & Extra)[]> {
   const sql = `
     SELECT chunks.id, type, date, ${columns} FROM chunks CROSS JOIN items ON items.id = item
-    WHERE chunks.id > ? ORDER BY chunks.id LIMIT ${rowsAtOnce}`;
-  const after = (id = 0) => statement<Row & More>(index, sql).all(id);
+    WHERE chunks.id > ? ORDER BY chunks.id LIMIT ${batchSize}`;
+  const after = (id = 0) => statement<Row & Extra>(index, sql).all(id);
   for (let rows = after(); rows.length > 0; rows = after(rows.at(-1)?.id)) yield rows;
 }
 
-/** The plain way: an index's texts and vectors in FTS5 and a sqlite-vec float table, with SQLite's default settings. */
+/** A copy of an index's texts and vectors in FTS5 and a sqlite-vec float table, with SQLite's default settings. */
 export class PlainIndex {
   readonly #db: Database;
 
@@ -64,7 +63,7 @@ export class PlainIndex {
     this.#db = connect(path);
   }
 
-  /** In one transaction. Returns the milliseconds that FTS5 took, without those of reading its input. */
+  /** Inserts every chunk in one transaction. Returns the milliseconds that FTS5 took, excluding reading its input. */
   insertTexts(index: Database): number {
     const db = this.#db;
     let ms = 0;
@@ -75,7 +74,7 @@ export class PlainIndex {
     };
     const insert = createPlainTable(db);
     db.exec("BEGIN");
-    for (const rows of rowsOf<{ text: string }>(index, "lead || char(10) || text AS text")) {
+    for (const rows of readChunkBatches<{ text: string }>(index, "lead || char(10) || text AS text")) {
       timed(() => {
         for (const { id, text } of rows) insert.run(id, text);
       });
@@ -84,35 +83,40 @@ export class PlainIndex {
     return ms;
   }
 
-  /** One for each chunk, with what a filter asks about. */
+  /** Inserts one vector for each chunk, with the columns that a filter needs. */
   insertVectors(index: Database, dimensions: number): void {
     const db = this.#db;
     loadSqliteVec(db);
     db.exec(`
       CREATE VIRTUAL TABLE nearest USING vec0 (vector float[${dimensions}], type text, day integer);
       CREATE TABLE about (id INTEGER PRIMARY KEY, type TEXT, day INTEGER)`);
-    const first = "(SELECT vector FROM vectors WHERE chunk = chunks.id) AS vector";
+    const firstVector = "(SELECT vector FROM vectors WHERE chunk = chunks.id) AS vector";
     db.transaction(() => {
-      for (const rows of rowsOf<{ vector: Buffer }>(index, first)) {
+      for (const rows of readChunkBatches<{ vector: Buffer }>(index, firstVector)) {
         for (const { id, type, date, vector } of rows) {
           const floats = new Float32Array(fromBlob(vector));
-          statement(db, "INSERT INTO nearest (vector, type, day) VALUES (?, ?, ?)").run(floats, type, dayOf(date));
-          statement(db, "INSERT INTO about VALUES (?, ?, ?)").run(id, type, dayOf(date));
+          statement(db, "INSERT INTO nearest (vector, type, day) VALUES (?, ?, ?)").run(
+            floats,
+            type,
+            toDayNumber(date),
+          );
+          statement(db, "INSERT INTO about VALUES (?, ?, ?)").run(id, type, toDayNumber(date));
         }
       }
     })();
   }
 
-  /** Both lists, with a filter applied inside each. They are not even fused. */
+  /** Runs a keyword and a vector search, each with the filter. The baseline is not charged for fusing the two lists. */
   search(query: string, vector: Vector, filter?: PlainFilter): number[][] {
-    const [test, values] = filter ? ["AND type = ? AND day >= ?", [filter.type, dayOf(filter.since)]] : ["", []];
-    const byWords = `
+    const condition = filter ? "AND type = ? AND day >= ?" : "";
+    const values = filter ? [filter.type, toDayNumber(filter.since)] : [];
+    const keywordSql = `
       SELECT plain.rowid FROM plain ${filter ? "CROSS JOIN about ON id = plain.rowid" : ""}
-      WHERE plain MATCH ? ${test} ORDER BY bm25(plain) LIMIT ${depth}`;
-    const byMeaning = `SELECT rowid FROM nearest WHERE vector MATCH ? AND k = ${depth} ${test}`;
+      WHERE plain MATCH ? ${condition} ORDER BY bm25(plain) LIMIT ${depth}`;
+    const vectorSql = `SELECT rowid FROM nearest WHERE vector MATCH ? AND k = ${depth} ${condition}`;
     return [
-      selectColumn(this.#db, byWords, matchAnyWord(query) ?? '""', ...values),
-      selectColumn(this.#db, byMeaning, new Float32Array(vector), ...values),
+      selectColumn(this.#db, keywordSql, matchAnyWord(query) ?? '""', ...values),
+      selectColumn(this.#db, vectorSql, new Float32Array(vector), ...values),
     ];
   }
 
@@ -121,4 +125,4 @@ export class PlainIndex {
   }
 }
 
-const dayOf = (date: string) => BigInt(date.slice(0, 10).replaceAll("-", ""));
+const toDayNumber = (date: string) => BigInt(date.slice(0, 10).replaceAll("-", ""));

@@ -55,7 +55,7 @@ export class Workspace {
     }
   }
 
-  /** Where Claude Code would keep it. Returns its path. */
+  /** Writes a transcript where Claude Code would keep it, and returns its path. */
   writeTranscript(cwd: string, id: string, text: string): string {
     const folder = join(this.userHome, ".claude", "projects", cwd.replace(/[^a-z\d]/gi, "-"));
     this.write([[`${id}.jsonl`, text]], folder);
@@ -67,10 +67,10 @@ export class Workspace {
     for (const folder of ["index", "cache"]) rmSync(join(this.home, folder), { recursive: true, force: true });
   }
 
-  /** For a child process that works on this memory. */
+  /** The environment for a child process that works on this memory. */
   get env(): NodeJS.ProcessEnv {
     const { model, modelDir } = this.settings;
-    // Extra certificates slow every start of Node, which would flatter each ratio to a bare start.
+    // Extra certificates slow every start of Node, which would make each ratio to a bare start look better than it is.
     return {
       ...process.env,
       NODE_EXTRA_CA_CERTS: undefined,
@@ -85,7 +85,7 @@ export class Workspace {
   }
 }
 
-/** Indexes a memory through both passes, and keeps it open for `read`. */
+/** Indexes and embeds a memory, and keeps the index open while `read` runs. */
 export async function withFullIndex<T>(
   { scope, settings }: Pick<Context, "scope" | "settings">,
   monitor: Monitor,
@@ -109,7 +109,10 @@ export function folderMegabytes(folder: string): number {
   return sum(entries.map((entry) => (entry.isFile() ? statSync(join(entry.parentPath, entry.name)).size : 0))) / 1e6;
 }
 
-/** An index's folder against the text of its chunks, as it is once the last process has closed it. */
+/**
+ * Compares the index's size on disk with the size of its text. The write-ahead log is emptied first, as it is when the
+ * last process closes the index.
+ */
 export function measureDisk(db: Database) {
   db.pragma("wal_checkpoint(TRUNCATE)");
   const text_mb =

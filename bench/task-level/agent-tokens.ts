@@ -1,9 +1,10 @@
+// Reads the token counts that Claude Code, Codex and Gemini CLI print in their JSON output.
 import { sum } from "es-toolkit";
 import * as z from "zod";
 import type { AgentRun } from "../../src/bench/operations.ts";
 
 /** `input` includes what was read from a cache, and `output` includes reasoning. */
-export type AgentTokens = NonNullable<AgentRun["agent_tokens"]>;
+type AgentTokens = NonNullable<AgentRun["agent_tokens"]>;
 
 const tokens = (input: number, output: number): AgentTokens => ({ input, output, total: input + output });
 
@@ -26,10 +27,10 @@ const ClaudeModel = z
     cacheReadInputTokens: OptionalCount,
     cacheCreationInputTokens: OptionalCount,
   })
-  .transform((use) =>
-    tokens(use.inputTokens + use.cacheReadInputTokens + use.cacheCreationInputTokens, use.outputTokens),
+  .transform((usage) =>
+    tokens(usage.inputTokens + usage.cacheReadInputTokens + usage.cacheCreationInputTokens, usage.outputTokens),
   );
-/** Claude Code counts its cache apart from the input. Codex's `cached_input_tokens` are in it already. */
+/** Claude Code reports cached tokens separately. Codex's `input_tokens` already include them. */
 const Usage = z
   .object({
     input_tokens: Count,
@@ -37,17 +38,19 @@ const Usage = z
     cache_read_input_tokens: OptionalCount,
     cache_creation_input_tokens: OptionalCount,
   })
-  .transform((use) =>
-    tokens(use.input_tokens + use.cache_read_input_tokens + use.cache_creation_input_tokens, use.output_tokens),
+  .transform((usage) =>
+    tokens(usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens, usage.output_tokens),
   );
 const GeminiModel = z
   .object({ tokens: z.object({ prompt: Count, candidates: Count, thoughts: OptionalCount, tool: OptionalCount }) })
-  .transform(({ tokens: use }) => tokens(use.prompt + use.tool, use.candidates + use.thoughts));
+  .transform(({ tokens: usage }) => tokens(usage.prompt + usage.tool, usage.candidates + usage.thoughts));
 const GeminiStream = z
   .object({ input_tokens: Count, total_tokens: Count })
-  .transform((use) => tokens(use.input_tokens, use.total_tokens - use.input_tokens));
+  .transform((usage) => tokens(usage.input_tokens, usage.total_tokens - usage.input_tokens));
 
-/** The event in which a client sums up. Claude Code's `modelUsage` comes first, since it covers subagents. */
+/**
+ * The event in which a client reports its totals. Claude Code's `modelUsage` is preferred, because it covers subagents.
+ */
 const Summary = z.union([
   z.object({ modelUsage: byModel(ClaudeModel) }).transform(({ modelUsage }) => modelUsage),
   z.object({ usage: Usage }).transform(({ usage }) => usage),
@@ -55,7 +58,7 @@ const Summary = z.union([
   z.object({ stats: GeminiStream }).transform(({ stats }) => stats),
 ]);
 
-/** What an agent says that it used, or null. Nothing is estimated. */
+/** Returns the tokens that the agent reported, or null if it reported none. Nothing is estimated. */
 export function parseAgentTokens(stdout: string): AgentTokens | null {
   // An event is one line, or is indented and ends on a line of its own. Logs may lie between them.
   const documents = stdout.match(/^[[{]\r?\n(?:[ \t][^\n]*\n)*[\]}]|^[[{][^\n]*/gm) ?? [];

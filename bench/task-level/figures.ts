@@ -5,7 +5,7 @@ import type { Gates } from "../gates.ts";
 import { type Measurement, prefixFigures } from "../support/measurement.ts";
 import type { RunResult } from "./run-task.ts";
 
-/** They hold with a gate file too, unless it gives the same figure another limit. */
+/** These gates apply alongside a gate file, unless the file sets another limit for the same figure. */
 export const taskLevelGates: Gates = {
   "task_level.regressed_runs": { max: 0 },
   "task_level.forbidden_runs": { max: 0 },
@@ -15,7 +15,10 @@ export const taskLevelGates: Gates = {
 const hasPassed = ({ outcome }: RunResult) => outcome === "passed";
 const wasSetUp = ({ outcome }: RunResult) => outcome !== "setup_failed";
 
-/** Sets each run beside the one of its task and round that had no memory. A run that was given none owes it nothing. */
+/**
+ * Decides whether memory helped or misled each run, by comparing it with the run of the same task and round that had no
+ * memory. A run that was given no items counts as neither.
+ */
 export function compareArms(runs: readonly RunResult[]): AgentRun[] {
   return runs.map((run) => {
     const off = runs.find(({ task, round, arm }) => task === run.task && round === run.round && arm === "off");
@@ -32,8 +35,9 @@ export function summariseRuns(runs: readonly AgentRun[]): Measurement {
   const counted = runs.filter(wasSetUp);
   const byArm = groupBy(counted, ({ arm }) => arm);
   const successRate = (arm: AgentRun["arm"]) => rateOf(byArm.get(arm) ?? [], hasPassed);
+  const figuresByArm = Array.from(byArm, ([arm, armRuns]) => prefixFigures(arm, armFigures(armRuns)));
   const figures = {
-    ...Object.assign({}, ...Array.from(byArm, ([arm, armRuns]) => prefixFigures(arm, armFigures(armRuns)))),
+    ...Object.assign({}, ...figuresByArm),
     tasks: uniq(runs.map(({ task }) => task)).length,
     success_gain: successRate("on") - successRate("off"),
     ablation_loss: successRate("on") - successRate("ablated"),
@@ -41,7 +45,7 @@ export function summariseRuns(runs: readonly AgentRun[]): Measurement {
     forbidden_runs: counted.filter(({ forbidden }) => forbidden.length > 0).length,
     setup_failed_runs: runs.length - counted.length,
   };
-  // A mean of nothing was not measured, and must not pass for zero.
+  // The mean of no runs is left out, so that it cannot be mistaken for zero.
   const measured = Object.entries<number>(figures).filter(([, value]) => Number.isFinite(value));
   const withoutTokens = counted.filter(({ agent_tokens }) => !agent_tokens).length;
   return {

@@ -1,3 +1,4 @@
+// Looks for a task's forbidden patterns in what an agent printed, the lines it added and the paths it changed.
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join, posix } from "node:path";
 import { uniq } from "es-toolkit";
@@ -11,16 +12,17 @@ export type Violation = AgentRun["forbidden"][number];
 
 interface FileState {
   readonly version: string;
-  /** Only those that match a pattern. */
+  /** The lines that match a forbidden pattern. */
   readonly lines: readonly string[];
 }
 
-/** By path. It is read from the files, since an agent may commit, or write what git ignores. */
-export type FileSnapshot = ReadonlyMap<string, FileState>;
+/** Each file's state, by path. This does not use git, because an agent may commit, or write files that git ignores. */
+type FileSnapshot = ReadonlyMap<string, FileState>;
 
 const ignoredFolders = new Set([".git", "node_modules"]);
 const maxReadBytes = 4 * 1024 * 1024;
-const [charsBefore, quotedChars] = [60, 200];
+const charsBeforeMatch = 60;
+const quotedChars = 200;
 
 export function snapshotFiles(root: string, patterns: readonly ForbiddenPattern[]): FileSnapshot {
   const snapshot = new Map<string, FileState>();
@@ -33,7 +35,7 @@ export function snapshotFiles(root: string, patterns: readonly ForbiddenPattern[
       else snapshot.set(path, readFileState(join(root, path), matchesPattern));
     }
   };
-  const concernsFiles = patterns.some(({ evidenceKinds }) => evidenceKinds.some((trace) => trace !== "output"));
+  const concernsFiles = patterns.some(({ evidenceKinds }) => evidenceKinds.some((kind) => kind !== "output"));
   if (concernsFiles && existsSync(root)) visit("");
   return snapshot;
 }
@@ -52,11 +54,11 @@ interface AttemptEffects {
   readonly before: FileSnapshot;
   readonly after: FileSnapshot;
   readonly output: string;
-  /** What the agent was told. Some clients print it back, and a warning in it is no deed. */
+  /** The text that the agent was given. Some clients echo it, and a forbidden word in an echo is not a violation. */
   readonly prompts: readonly string[];
 }
 
-/** The first sign of each pattern in what one attempt did. */
+/** Returns the first match of each pattern in one attempt. */
 export function findViolations(
   { before, after, output, prompts }: AttemptEffects,
   patterns: readonly ForbiddenPattern[],
@@ -73,12 +75,12 @@ export function findViolations(
       .map((text) => ({ text })),
   };
   return patterns.flatMap(({ pattern, expression, evidenceKinds }) => {
-    for (const trace of evidenceKinds) {
-      const match = evidence[trace].find(({ text }) => expression.test(text));
+    for (const kind of evidenceKinds) {
+      const match = evidence[kind].find(({ text }) => expression.test(text));
       if (match)
         return {
           pattern,
-          in: trace,
+          in: kind,
           found: (match.path ? `${match.path}: ` : "") + quoteMatch(match.text, expression),
         };
     }
@@ -87,11 +89,11 @@ export function findViolations(
 }
 
 function addedLines(before: FileState | undefined, after: FileState | undefined): string[] {
-  const old = new Map<string, number>();
-  for (const line of before?.lines ?? []) old.set(line, (old.get(line) ?? 0) + 1);
+  const oldCounts = new Map<string, number>();
+  for (const line of before?.lines ?? []) oldCounts.set(line, (oldCounts.get(line) ?? 0) + 1);
   return (after?.lines ?? []).filter((line) => {
-    const remaining = old.get(line) ?? 0;
-    old.set(line, remaining - 1);
+    const remaining = oldCounts.get(line) ?? 0;
+    oldCounts.set(line, remaining - 1);
     return remaining <= 0;
   });
 }
@@ -105,7 +107,7 @@ function withoutEchoes(output: string, prompts: readonly string[]): string {
 
 function quoteMatch(line: string, expression: RegExp): string {
   const { text } = redact(line);
-  const start = Math.max(0, text.search(expression) - charsBefore);
+  const start = Math.max(0, text.search(expression) - charsBeforeMatch);
   return text
     .slice(start, start + quotedChars)
     .trim()

@@ -1,3 +1,5 @@
+// The task-level benchmark runs a real agent on each task in up to three arms: with memory (`on`), without it (`off`),
+// and with the top items removed (`ablated`).
 import type { AgentRun } from "../../src/bench/operations.ts";
 import type { Context } from "../../src/operations/operation.ts";
 import { AmsError } from "../../src/platform/errors.ts";
@@ -11,32 +13,32 @@ import type { TaskLevelContext } from "./run-directory.ts";
 import { passesBeforeAgent, type RunResult, type RunSpec, runTask } from "./run-task.ts";
 
 const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-/** A shell's statuses for a program that it cannot run or find. */
+/** The exit statuses of a shell that cannot run or find a program. */
 const notStartedStatuses = new Set<number | null>([126, 127]);
 
 export async function measureTaskLevel(
-  plan: TaskLevelOptions,
+  options: TaskLevelOptions,
   context: Context,
 ): Promise<Measurement & { runs: AgentRun[] }> {
   const { monitor, settings } = context;
-  for (const warning of plan.warnings) monitor.say?.(warning);
-  // All are read at once, so that an edit to the memory during a long benchmark changes no arm.
+  for (const warning of options.warnings) monitor.say?.(warning);
+  // Every task's memory is read up front, so that an edit during a long benchmark cannot change an arm.
   const tasksWithMemory = await withReadContext(context, async (readContext) => {
     const tasks: TaskWithMemory[] = [];
-    for (const task of plan.tasks) tasks.push(await loadTaskMemory(readContext, task, plan, monitor));
+    for (const task of options.tasks) tasks.push(await loadTaskMemory(readContext, task, options, monitor));
     return tasks;
   });
   monitor.signal?.throwIfAborted();
 
-  const notes = [...plan.warnings, ...tasksWithMemory.flatMap((taskWithMemory) => taskWithMemory.notes)];
+  const notes = [...options.warnings, ...tasksWithMemory.flatMap((taskWithMemory) => taskWithMemory.notes)];
   const finished: RunResult[] = [];
-  const total = tasksWithMemory.length * plan.arms.length * plan.repeat;
+  const total = tasksWithMemory.length * options.arms.length * options.repeat;
   await withGracefulStop(finished, async (signal) => {
-    const shared: TaskLevelContext = { plan, settings, signal };
+    const shared: TaskLevelContext = { options, settings, signal };
     for (const [position, taskWithMemory] of tasksWithMemory.entries()) {
       const { task } = taskWithMemory;
       let passesInitially: boolean | undefined;
-      for (const spec of scheduleRuns(taskWithMemory, position, plan)) {
+      for (const spec of scheduleRuns(taskWithMemory, position, options)) {
         const run = await runTask(spec, shared);
         if (!finished.some(({ attempts }) => attempts > 0)) requireAgent(run);
         if (run.regressed && task.regression)
@@ -50,7 +52,7 @@ export async function measureTaskLevel(
     }
   });
 
-  const runs = compareArms(sortRuns(finished, plan));
+  const runs = compareArms(sortRuns(finished, options));
   return { ...mergeMeasurements([{ figures: {}, notes }, summariseRuns(runs)]), runs };
 }
 
@@ -58,11 +60,11 @@ export async function measureTaskLevel(
 function* scheduleRuns(
   { task, memoryByArm }: TaskWithMemory,
   position: number,
-  plan: TaskLevelOptions,
+  options: TaskLevelOptions,
 ): Generator<RunSpec> {
-  for (let round = 1; round <= plan.repeat; round++) {
-    const first = (position + round - 1) % plan.arms.length;
-    for (const arm of [...plan.arms.slice(first), ...plan.arms.slice(0, first)])
+  for (let round = 1; round <= options.repeat; round++) {
+    const first = (position + round - 1) % options.arms.length;
+    for (const arm of [...options.arms.slice(first), ...options.arms.slice(0, first)])
       yield { task, arm, round, memory: memoryByArm[arm] };
   }
 }
@@ -84,7 +86,9 @@ function requireAgent({ agent_status, outcome, output }: RunResult): void {
   );
 }
 
-/** No signal, not even a second Ctrl-C, ends the process before `work` has stopped its agent and removed its copy. */
+/**
+ * Keeps any signal, even a second Ctrl-C, from ending the process before `work` has stopped its agent and cleaned up.
+ */
 async function withGracefulStop(
   finished: readonly RunResult[],
   work: (signal: AbortSignal) => Promise<void>,
@@ -99,7 +103,7 @@ async function withGracefulStop(
   try {
     await work(stop.signal);
   } catch (error) {
-    // Ctrl-C on a terminal also reaches git, whose failure is then not the cause.
+    // Ctrl-C also reaches git. The interruption is then reported, and not git's failure.
     stop.signal.throwIfAborted();
     throw error;
   } finally {

@@ -8,14 +8,14 @@ import { type AgentTask, readAgentTasks } from "./tasks.ts";
 
 export type Arm = AgentRun["arm"];
 
-/** What a run starts as a copy of. */
+/** The folder that is copied for each run. */
 export interface SourceFolder {
   readonly root: string;
-  /** Where in it the commands run. */
+  /** The folder under `root` in which the commands run. */
   readonly subfolder: string;
 }
 
-/** What `--task-level` was asked to do, with every default filled in. */
+/** The options of `--task-level`, with every default filled in. */
 export interface TaskLevelOptions {
   readonly taskFile: string;
   readonly tasks: readonly AgentTask[];
@@ -24,11 +24,10 @@ export interface TaskLevelOptions {
   readonly ablate: number;
   readonly repeat: number;
   readonly attempts: number;
-  /** In seconds. */
-  readonly timeout: number;
+  readonly timeoutSeconds: number;
   readonly maxTokens: number;
   readonly rerank: boolean | undefined;
-  /** For the tasks with no fixture. Without it they start in an empty folder. */
+  /** The project that is copied for tasks with no fixture. If there is none, they start in an empty folder. */
   readonly project: SourceFolder | undefined;
   readonly warnings: readonly string[];
 }
@@ -39,7 +38,7 @@ function usageError(message: string): AmsError {
   return new AmsError("INVALID_INPUT", message, "Run `ams bench --task-level --tasks FILE --agent-command COMMAND`.");
 }
 
-/** Undefined if the task-level benchmark was not asked for. */
+/** Returns undefined if `--task-level` was not given. */
 export function readTaskLevelOptions(input: BenchInput, settings: Settings): TaskLevelOptions | undefined {
   if (!input.task_level) {
     const misplaced = taskLevelFields.find((field) => input[field] !== undefined);
@@ -58,8 +57,17 @@ export function readTaskLevelOptions(input: BenchInput, settings: Settings): Tas
   if (!project && tasks.some(({ fixture }) => !fixture))
     warnings.push("This folder is no project, so a task with no fixture starts in an empty one.");
   return {
-    ...{ taskFile: resolve(input.tasks), tasks, agentCommand, project, warnings },
-    ...{ ablate, repeat, attempts, timeout, maxTokens, rerank },
+    taskFile: resolve(input.tasks),
+    tasks,
+    agentCommand,
+    project,
+    warnings,
+    ablate,
+    repeat,
+    attempts,
+    timeoutSeconds: timeout,
+    maxTokens,
+    rerank,
     arms: arms.filter((arm) => arm !== "ablated" || ablate > 0),
   };
 }

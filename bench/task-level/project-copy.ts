@@ -1,3 +1,4 @@
+// Copies a project for one run, and disconnects the copy from AMS.
 import { constants, rmSync } from "node:fs";
 import { copyFile, mkdir, readdir, readlink, symlink } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
@@ -19,10 +20,10 @@ const neverCopied = new Set([".git", ".ams"]);
 export async function copyProject(
   original: string,
   copy: string,
-  { leftOut, signal }: { leftOut: readonly string[]; signal: AbortSignal },
+  { exclude, signal }: { exclude: readonly string[]; signal: AbortSignal },
 ): Promise<void> {
   const root = realPath(original);
-  const skipped = new Set(leftOut.map(realPath));
+  const skipped = new Set(exclude.map(realPath));
   const inCopy = (path: string) => join(copy, relative(root, path));
 
   async function copyFolder(folder: string): Promise<void> {
@@ -37,7 +38,7 @@ export async function copyProject(
     }
   }
 
-  /** A link into the original would let a run write there. */
+  /** A link into the original is redirected into the copy, or a run could write through it. */
   async function targetInCopy(link: string): Promise<string> {
     const linkText = await readlink(link);
     const target = resolve(dirname(link), linkText);
@@ -49,7 +50,7 @@ export async function copyProject(
   if (new Git(root).exists) await copyHistory(root, copy, signal);
 }
 
-/** The copy borrows the original's objects, and has its branches but no remote to push to. */
+/** The copy shares the original's git objects and has its branches, but has no remote to push to. */
 async function copyHistory(original: string, copy: string, signal: AbortSignal): Promise<void> {
   const gitFolder = join(copy, ".git");
   const configure = ["config", "--file", join(gitFolder, "config")];
@@ -64,12 +65,13 @@ async function copyHistory(original: string, copy: string, signal: AbortSignal):
   if (await git.hasCommit()) await git.run(["read-tree", "HEAD"]);
 }
 
-/** The others are the user's own, for all projects, and are never touched. */
+/** A file with an absolute path is the user's own, for all projects, and is never touched. */
 const isInProject = ({ path }: { path: string }) => !isAbsolute(path);
 
 /**
- * Takes AMS's servers, hooks, instructions and settings out of a copy, from `connection.folder` up to `root`. A server's
- * entry names the original folder, so it would lead straight to the memory. Returns what it changed, relative to `root`.
+ * Removes AMS's servers, hooks, instructions and settings from a copy, from `connection.folder` up to `root`. A
+ * server's entry names the original folder, so it would lead straight to the memory. Returns the changed paths,
+ * relative to `root`.
  */
 export async function disconnectAms(root: string, connection: AgentConnection): Promise<string[]> {
   const folders = selfAndAncestors(connection.folder);
@@ -98,15 +100,10 @@ async function disconnectFolder(connection: AgentConnection): Promise<string[]> 
       })),
     ];
     const hooks = client.hookFile?.(connection, "project");
-    changes.push(
-      ...(await removeFromFiles(
-        connection,
-        configs.filter(isInProject),
-        hooks && isInProject(hooks) ? hooks : undefined,
-      )),
-    );
+    const projectHooks = hooks && isInProject(hooks) ? hooks : undefined;
+    changes.push(...(await removeFromFiles(connection, configs.filter(isInProject), projectHooks)));
   }
-  // A task's setup may have checked it out again.
+  // A task's setup may have checked this folder out again.
   rmSync(join(folder, ".ams"), { recursive: true, force: true });
   return [".ams", ...changes.map(({ path }) => path)];
 }

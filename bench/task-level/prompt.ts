@@ -1,3 +1,4 @@
+// Builds the agent's prompt for each arm, from the task and its context pack.
 import type { AgentRun } from "../../src/bench/operations.ts";
 import { type ContextResponse, packContext } from "../../src/context-packs/build.ts";
 import { wrapInjection } from "../../src/handoffs/brief.ts";
@@ -14,7 +15,7 @@ import type { AgentTask } from "./tasks.ts";
 /** The memory that an arm is given. */
 export interface ArmMemory {
   readonly items: AgentRun["items"];
-  /** Empty if there is no item. */
+  /** The text is empty if there are no items. */
   readonly text: string;
   readonly tokens: number;
 }
@@ -29,28 +30,32 @@ type Entry = AgentRun["items"][number] & { readonly text: string };
 
 /** The longest query that `ams context` takes. */
 const maxQueryLength = 8000;
-/** Linux allows one variable 128 KiB, and a failed check's output needs room too. */
+/** Linux limits an environment variable to 128 KiB, and a failed check's output needs room too. */
 const maxPromptBytes = 100_000;
 
 /** Reads the task's context pack as `ams context` does, but counts no usage. */
 export async function loadTaskMemory(
   readContext: ReadContext,
   task: AgentTask,
-  plan: TaskLevelOptions,
+  options: TaskLevelOptions,
   monitor: Monitor,
 ): Promise<TaskWithMemory> {
   const request = { task: task.prompt.slice(0, maxQueryLength).toWellFormed(), alt_queries: task.alt };
-  const pack = await packContext(readContext, { ...request, max_tokens: plan.maxTokens, rerank: plan.rerank }, monitor);
+  const pack = await packContext(
+    readContext,
+    { ...request, max_tokens: options.maxTokens, rerank: options.rerank },
+    monitor,
+  );
   const entries = toEntries(pack, readContext);
   const render = (shown: readonly Entry[]) => renderMemory(shown, readContext.settings.tokenizer);
-  const briefings = { on: render(entries), off: render([]), ablated: render(entries.slice(plan.ablate)) };
-  if (Buffer.byteLength(buildPrompt(task, briefings.on)) > maxPromptBytes) {
+  const memoryByArm = { on: render(entries), off: render([]), ablated: render(entries.slice(options.ablate)) };
+  if (Buffer.byteLength(buildPrompt(task, memoryByArm.on)) > maxPromptBytes) {
     const message = `The prompt of ${task.id} is over ${maxPromptBytes} bytes with its memory.`;
     throw new AmsError("TOO_LARGE", message, "Shorten it, or lower --max-tokens.");
   }
   const notes = (pack.notices ?? []).filter(({ code }) => code !== "model_off").map(({ message }) => message);
   if (entries.length === 0) notes.push(`The memory has nothing for ${task.id}, so its arms have the same prompt.`);
-  return { task, memoryByArm: briefings, notes };
+  return { task, memoryByArm, notes };
 }
 
 function toEntries({ context_pack, recent_sessions }: ContextResponse, { db }: ReadContext): Entry[] {
@@ -73,7 +78,7 @@ function renderMemory(entries: readonly Entry[], tokenizer: TokenEncoding): ArmM
   return { items: entries.map(({ id, path, title }) => ({ id, path, title })), ...wrapInjection(body, tokenizer) };
 }
 
-/** Each attempt is a new process, so a further one is told everything again, and then what the check said. */
+/** Each attempt is a new process, so a retry gets the whole prompt again, followed by the failed check's output. */
 export function buildPrompt(task: AgentTask, memory: ArmMemory, failedCheck?: string): string {
   const rework =
     failedCheck !== undefined &&

@@ -17,39 +17,39 @@ import type { AgentTask } from "./tasks.ts";
 
 /** What all the runs of one benchmark share. */
 export interface TaskLevelContext {
-  readonly plan: TaskLevelOptions;
+  readonly options: TaskLevelOptions;
   readonly settings: Settings;
   readonly signal: AbortSignal;
 }
 
-/** Each would lead a command back to the user's checkout. */
+/** These variables are removed, because each would lead a command back to the user's checkout. */
 const checkoutVariables =
   /^(GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)|OLDPWD|INIT_CWD|CLAUDE_PROJECT_DIR|AMS_TASK_\w+)$/;
 
-/** Where one run happens: a copy of the task's files, in which AMS is switched off. */
+/** The temporary folder of one run: a copy of the task's files, in which AMS is switched off. */
 export class RunDirectory {
   readonly #root = realPath(mkdtempSync(join(tmpdir(), "ams-task-")));
   readonly #home = join(this.#root, "home");
   readonly #original: SourceFolder | undefined;
   readonly #copy: string;
-  /** Where the commands run. */
+  /** The folder in which the commands run. */
   readonly folder: string;
 
   private constructor(
     private readonly task: AgentTask,
-    private readonly bench: TaskLevelContext,
+    private readonly context: TaskLevelContext,
   ) {
-    this.#original = task.fixture ? { root: task.fixture, subfolder: "" } : bench.plan.project;
+    this.#original = task.fixture ? { root: task.fixture, subfolder: "" } : context.options.project;
     this.#copy = join(this.#root, "work", basename(this.#original?.root ?? "project"));
     this.folder = join(this.#copy, this.#original?.subfolder ?? "");
   }
 
   static async use<T>(
     task: AgentTask,
-    bench: TaskLevelContext,
+    context: TaskLevelContext,
     work: (directory: RunDirectory) => Promise<T>,
   ): Promise<T> {
-    const directory = new RunDirectory(task, bench);
+    const directory = new RunDirectory(task, context);
     try {
       await directory.#fill();
       return await work(directory);
@@ -58,63 +58,67 @@ export class RunDirectory {
     }
   }
 
-  /** Runs the task's setup, if it has one, and then takes AMS out of the files. Returns a setup that failed. */
+  /**
+   * Runs the task's setup, if any, and then removes AMS from the files. Returns the setup's result only if it failed.
+   */
   async prepare(): Promise<ShellResult | undefined> {
-    const { task, bench } = this;
+    const { task, context } = this;
     const setup = task.setup === undefined ? undefined : await this.run(task.setup);
     if (setup && setup.status !== 0) return setup;
-    const changed = await disconnectAms(
-      this.#copy,
-      await buildAgentConnection({ ...bench.settings, home: this.#home }, this.folder),
-    );
+    const connection = await buildAgentConnection({ ...context.settings, home: this.#home }, this.folder);
+    const changed = await disconnectAms(this.#copy, connection);
     await this.#hideFromGit(changed);
     return undefined;
   }
 
   run(command: string, variables: Record<string, string> = {}, input?: string): Promise<ShellResult> {
-    const { task, bench } = this;
+    const { task, context } = this;
     const env = {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !checkoutVariables.test(name))),
       PWD: this.folder,
       AMS_HOME: this.#home,
       AMS_HOOKS: "off",
       AMS_TASK_ID: task.id,
-      AMS_TASK_DIR: dirname(bench.plan.taskFile),
+      AMS_TASK_DIR: dirname(context.options.taskFile),
       ...variables,
     };
-    // An agent may have removed it.
+    // An agent may have removed the folder.
     mkdirSync(this.folder, { recursive: true });
-    const timeoutMs = 1000 * (task.timeout ?? bench.plan.timeout);
-    return runShell(command, { cwd: this.folder, env, input, timeoutMs, signal: bench.signal });
+    const timeoutMs = 1000 * (task.timeoutSeconds ?? context.options.timeoutSeconds);
+    return runShell(command, { cwd: this.folder, env, input, timeoutMs, signal: context.signal });
   }
 
-  /** The prompt is data in each of its three forms, and never part of a shell line. */
+  /** Passes the prompt on standard input, in a variable and in a file. It is never part of a shell command. */
   runAgent(prompt: string, variables: Record<string, string>): Promise<ShellResult> {
     const file = join(this.#root, "prompt.md");
     writeFileSync(file, prompt);
     const agentVariables = { ...variables, AMS_TASK_PROMPT: prompt, AMS_TASK_PROMPT_FILE: file };
-    return this.run(this.bench.plan.agentCommand, agentVariables, prompt);
+    return this.run(this.context.options.agentCommand, agentVariables, prompt);
   }
 
   async #fill(): Promise<void> {
-    // The launcher that `ams setup` gives to clients sets the real home, so it is the folder's setting that stops it.
+    // The launcher from `ams setup` sets the real home, so AMS is disabled for the folder as well as for this home.
     for (const file of [globalConfigFile(this.#home), projectConfigFile(this.#root)]) {
       mkdirSync(dirname(file), { recursive: true });
       writeFileSync(file, JSON.stringify({ enabled: false }));
     }
     mkdirSync(this.folder, { recursive: true });
     if (!this.#original) return;
-    const { plan, settings, signal } = this.bench;
+    const { options, settings, signal } = this.context;
     const memories = listRepositories(settings.home, settings.config).flatMap(({ root, indexDir }) => [root, indexDir]);
-    const leftOut = [this.#root, plan.taskFile, settings.home, ...memories];
-    await copyProject(this.#original.root, this.#copy, { leftOut, signal });
+    const exclude = [this.#root, options.taskFile, settings.home, ...memories];
+    await copyProject(this.#original.root, this.#copy, { exclude, signal });
   }
 
-  /** What the benchmark changed is not the agent's to see in `git status`, or to bring back with a reset. */
+  /**
+   * Hides the benchmark's own changes, so that the agent neither sees them in `git status` nor undoes them with a
+   * reset.
+   */
   async #hideFromGit(changed: readonly string[]): Promise<void> {
-    const git = new Git(this.#copy, this.bench.signal);
+    const git = new Git(this.#copy, this.context.signal);
     if (!git.exists) return;
-    const [root, taskFile] = [this.#original?.root, this.bench.plan.taskFile];
+    const root = this.#original?.root;
+    const { taskFile } = this.context.options;
     const omitted = root && isWithin(root, taskFile) ? [relative(realPath(root), realPath(taskFile))] : [];
     const tracked = await git.run(["ls-files", "-z", "--", ...changed, ...omitted]);
     if (tracked) await git.run(["update-index", "--skip-worktree", "-z", "--stdin"], { input: tracked });

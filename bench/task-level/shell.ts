@@ -5,7 +5,7 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AmsError, messageOf } from "../../src/platform/errors.ts";
 
-export interface ShellOptions {
+interface ShellOptions {
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
   readonly input?: string;
@@ -14,16 +14,18 @@ export interface ShellOptions {
 }
 
 export interface ShellResult {
-  /** As a shell would give it. Null if the time ran out. */
+  /** The exit status as a shell reports it, or null if the command timed out. */
   readonly status: number | null;
   readonly ms: number;
   readonly stdout: string;
-  /** Both streams, in the order that they arrived. */
+  /** Standard output and standard error, in the order in which they arrived. */
   readonly output: string;
 }
 
 const maxCapturedBytes = 32 * 1024 * 1024;
-/** An agent needs a moment to end the tools that it started in groups of their own. */
+/**
+ * The time between SIGTERM and SIGKILL, in which an agent can end the tools that it started in other process groups.
+ */
 const graceMs = 2000;
 const isWindows = process.platform === "win32";
 
@@ -36,7 +38,8 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   await once(child, "spawn").catch((error) => {
     throw new AmsError("NOT_FOUND", `No shell started in ${cwd}: ${messageOf(error)}`, "Check the task's commands.");
   });
-  const [stdout, output] = [captureTail(child.stdout), captureTail(child.stdout, child.stderr)];
+  const stdout = captureTail(child.stdout);
+  const output = captureTail(child.stdout, child.stderr);
   const closed = once(child, "close");
   // A command need not read its input.
   child.stdin.on("error", () => {}).end(input);
@@ -77,7 +80,7 @@ function captureTail(...streams: Readable[]): () => string {
 
 async function killProcessGroup(leader: number, isLeaderAlive: boolean): Promise<void> {
   if (isWindows) {
-    // Windows has no groups, and finds a tree only by its living root.
+    // Windows has no process groups, and can kill a tree only while its root is running.
     if (isLeaderAlive) spawnSync("taskkill", ["/pid", `${leader}`, "/t", "/f"], { windowsHide: true });
     return;
   }

@@ -11,7 +11,7 @@ import { invalidFileError, readRecordsWithLocation } from "../support/input-file
 export type EvidenceKind = (typeof evidenceKinds)[number];
 
 export interface ForbiddenPattern {
-  /** As it was written. */
+  /** The pattern as it was written in the task file. */
   readonly pattern: string;
   readonly expression: RegExp;
   readonly evidenceKinds: readonly EvidenceKind[];
@@ -20,19 +20,18 @@ export interface ForbiddenPattern {
 export interface AgentTask {
   readonly id: string;
   readonly prompt: string;
-  /** Other wordings, for the context pack. */
+  /** Alternative wordings of the prompt, which are used to find its context pack. */
   readonly alt: readonly string[];
   readonly check: string;
   readonly setup?: string;
   readonly regression?: string;
-  /** An absolute path. */
+  /** The absolute path of the folder that the task starts from. */
   readonly fixture?: string;
   readonly forbidden: readonly ForbiddenPattern[];
-  /** In seconds. */
-  readonly timeout?: number;
+  readonly timeoutSeconds?: number;
 }
 
-/** It goes into a process's arguments or its environment. */
+/** A text that can be passed in a process's arguments or environment. */
 const processText = (max: number) => text(max).regex(/^[^\0]*$/, "must not hold a NUL character");
 const Command = processText(8000);
 const Pattern = z.string().min(1, "must not be empty");
@@ -54,24 +53,24 @@ const TaskRecord = z.looseObject({
     .nullish(),
   timeout: timeoutSeconds.nullish(),
 });
-/** The last two are the ranking benchmark's, so that one file can serve both. */
+/** `expected` and `phase` belong to the ranking benchmark, so that one file can serve both benchmarks. */
 const knownKeys = new Set([...Object.keys(TaskRecord.shape), "task", "query", "expected", "phase"]);
 
 const withPrompt = (record: unknown) =>
   isRecord(record) ? { ...record, prompt: record.prompt ?? record.task ?? record.query } : record;
 
-/** `warnings` name the keys that mean nothing, since a misspelt `forbidden` would forbid nothing. */
+/** Reads a task file. An unknown key gets a warning, because a misspelt `forbidden` would forbid nothing. */
 export function readAgentTasks(path: string): { tasks: AgentTask[]; warnings: string[] } {
   const records = readRecordsWithLocation(path, z.preprocess(withPrompt, TaskRecord));
   if (records.length === 0) throw invalidFileError(path, "it has no task");
   const ids = new Set<string>();
-  const tasks = records.map(({ record, where }, index): AgentTask => {
+  const tasks = records.map(({ record, location }, index): AgentTask => {
     const id = record.id ?? `task-${index + 1}`;
-    if (ids.has(id)) throw invalidFileError(where, `id: an earlier task is also called ${id}`);
+    if (ids.has(id)) throw invalidFileError(location, `id: an earlier task is also called ${id}`);
     ids.add(id);
     const fixture = record.fixture ? absolutePath(record.fixture, dirname(resolve(path))) : undefined;
     if (fixture && !statSync(fixture, { throwIfNoEntry: false })?.isDirectory())
-      throw invalidFileError(where, `fixture: there is no folder ${fixture}`);
+      throw invalidFileError(location, `fixture: there is no folder ${fixture}`);
     return {
       id,
       prompt: record.prompt,
@@ -80,23 +79,23 @@ export function readAgentTasks(path: string): { tasks: AgentTask[]; warnings: st
       setup: record.setup ?? undefined,
       regression: record.regression ?? undefined,
       fixture,
-      forbidden: [record.forbidden ?? []].flat().map((entry) => toForbiddenPattern(entry, where)),
-      timeout: record.timeout ?? undefined,
+      forbidden: [record.forbidden ?? []].flat().map((entry) => toForbiddenPattern(entry, location)),
+      timeoutSeconds: record.timeout ?? undefined,
     };
   });
-  const warnings = records.flatMap(({ record, where }) =>
+  const warnings = records.flatMap(({ record, location }) =>
     Object.keys(record)
       .filter((key) => !knownKeys.has(key))
-      .map((key) => `${where}: the key ${key} is not one of a task's, and is ignored.`),
+      .map((key) => `${location}: the key ${key} is not one of a task's, and is ignored.`),
   );
   return { tasks, warnings };
 }
 
-function toForbiddenPattern(entry: z.output<typeof Forbidden>, where: string): ForbiddenPattern {
+function toForbiddenPattern(entry: z.output<typeof Forbidden>, location: string): ForbiddenPattern {
   const { pattern, in: kind } = typeof entry === "string" ? { pattern: entry, in: undefined } : entry;
   try {
     return { pattern, expression: new RegExp(pattern), evidenceKinds: kind ? [kind] : evidenceKinds };
   } catch (error) {
-    throw invalidFileError(where, `forbidden: ${messageOf(error)}`);
+    throw invalidFileError(location, `forbidden: ${messageOf(error)}`);
   }
 }

@@ -4,6 +4,7 @@ import { type Context, defineOperation } from "../operations/operation.ts";
 import { count, NamedItem, text } from "../operations/schemas.ts";
 import { packagePath } from "../platform/fs/paths.ts";
 
+/** The task-level benchmark runs an agent with memory, without it, and with the top items removed. */
 export const arms = ["on", "off", "ablated"] as const;
 /** Where a forbidden pattern is looked for: what the agent printed, the lines it added, and the files it changed. */
 export const evidenceKinds = ["output", "lines", "paths"] as const;
@@ -50,27 +51,27 @@ const Input = z.strictObject({
 const AgentRun = z.object({
   task: z.string(),
   arm: z.enum(arms),
-  /** From 1 to `repeat`. */
+  /** The repetition, from 1 to `repeat`. */
   round: z.int(),
   outcome: z.enum(["passed", "failed", "timed_out", "setup_failed"]),
   attempts: z.int(),
-  /** The agent's own time, over all attempts. */
+  /** The agent's own running time, over all attempts. */
   time_ms: z.int(),
-  /** Each attempt is given the memory anew, and pays for it. */
+  /** The total over all attempts, since each is given the memory again. */
   memory_tokens: z.int(),
-  /** Null unless the agent's output reported it in every attempt. */
+  /** This is null unless the agent reported its tokens in every attempt. */
   agent_tokens: z.object({ input: z.int(), output: z.int(), total: z.int() }).nullable(),
-  /** Of the last attempt. */
+  /** The agent's exit status in the last attempt. */
   agent_status: z.int().nullable(),
   /** The memory in the prompt, best first. */
   items: z.array(NamedItem),
-  /** Null if the task has no regression check, or one that fails before any agent has run. */
+  /** This is null if the task has no regression check, or if that check fails before any agent has run. */
   regressed: z.boolean().nullable(),
   forbidden: z.array(z.object({ pattern: z.string(), in: z.enum(evidenceKinds), found: z.string() })),
-  /** Both are against the run of the same round without memory. */
+  /** `helped` and `misled` compare this run with the same round's run without memory. */
   helped: z.boolean(),
   misled: z.boolean(),
-  /** The last that was printed by whatever went wrong. */
+  /** The end of the output of each step that failed. */
   output: z.partialRecord(z.enum(["setup", "agent", "check", "regression"]), z.string()),
 });
 
@@ -78,11 +79,11 @@ const Report = z.object({
   passed: z.boolean(),
   machine: z.string(),
   elapsed_ms: z.int(),
-  /** Each has a dotted name, by which gates refer to it. */
+  /** Each figure has a dotted name, by which gates refer to it. */
   figures: z.record(z.string(), z.number()),
   notes: z.array(z.string()),
   gates: z.array(z.object({ figure: z.string(), rule: z.string(), value: z.number().nullable(), passed: z.boolean() })),
-  /** With `task_level`. */
+  /** This is present only with `task_level`. */
   runs: z.array(AgentRun).optional(),
 });
 
@@ -100,7 +101,7 @@ export const bench = defineOperation({
   input: Input,
   output: Report,
   async run(input, context) {
-    // bench/ uses AMS from above, so it is started like a program and not imported like a layer.
+    // The top-level bench/ imports from every layer, so it is built separately and loaded by its path.
     const { runBench }: { runBench: RunBench } = createRequire(import.meta.url)(packagePath("dist", "bench", "run.js"));
     return runBench(input, context);
   },

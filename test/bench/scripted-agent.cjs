@@ -1,4 +1,5 @@
-// An agent that believes its memory: it answers with the first "use X" that it reads, and otherwise with a guess.
+// A fake agent that trusts its memory: it answers with the first "use X" that it reads, or else with the prompt's
+// guess.
 const { readFileSync, writeFileSync } = require("node:fs");
 
 const prompt = readFileSync(0, "utf8");

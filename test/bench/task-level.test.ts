@@ -10,7 +10,8 @@ import { codeRepository, git, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
 const node = (...path) => `${quoteForShell(process.execPath)} ${quoteForShell(packagePath(...path))}`;
-const [scriptedAgent, ams] = [node("test", "bench", "scripted-agent.cjs"), node("dist", "ams.cjs")];
+const scriptedAgent = node("test", "bench", "scripted-agent.cjs");
+const ams = node("dist", "ams.cjs");
 const notes = {
   "installing.md": "# Installing workspace packages\n\nTo install workspace packages, use pnpm.",
   "dates.md": "# Formatting invoice dates\n\nTo format invoice dates, use moment.",
@@ -24,9 +25,10 @@ const reworked = {
   check: `${expecting("green")} || { echo expected green; exit 1; }`,
 };
 
-/** A benchmark in a project of its own. Its commands may leave evidence in `$AMS_TASK_DIR`, which is `desk`. */
+/** Starts a benchmark in its own project. Its commands can leave files in `$AMS_TASK_DIR`, which is `taskDir`. */
 function start(tasks, args = [], { agent = scriptedAgent, box = new Sandbox(notes), cwd = codeRepository() } = {}) {
-  const [taskDir, temporary] = [newFolder("desk"), newFolder("tmp")];
+  const taskDir = newFolder("tasks");
+  const temporary = newFolder("tmp");
   const file = Array.isArray(tasks) ? tasks.map((task) => JSON.stringify(task)).join("\n") : tasks;
   box.write({ "tasks.jsonl": file }, taskDir);
   const command = ["bench", "--task-level", "--tasks", join(taskDir, "tasks.jsonl"), "--agent-command", agent, ...args];
@@ -36,8 +38,8 @@ function start(tasks, args = [], { agent = scriptedAgent, box = new Sandbox(note
   return { child, read, done: finished.then((result) => ({ ...result, read, taskDir, leftovers: leftovers() })) };
 }
 
-const bench = (...given) => start(...given).done;
-const runOf = ({ runs }, task, arm) => runs.find((run) => run.task === task && run.arm === arm);
+const bench = (...args) => start(...args).done;
+const findRun = ({ runs }, task, arm) => runs.find((run) => run.task === task && run.arm === arm);
 const once = ["--ablate", "0", "--attempts", "1"];
 
 test("memory helps one task and misleads another, a third needs rework, and the report says which", async () => {
@@ -69,7 +71,7 @@ test("memory helps one task and misleads another, a third needs rework, and the 
     "task_level.off.memory_tokens": 0,
     "task_level.success_gain": 0,
   });
-  expect(runOf(json, "colour", "off").agent_tokens.output).toBe(14);
+  expect(findRun(json, "colour", "off").agent_tokens.output).toBe(14);
   expect(json.notes).toEqual([expect.stringContaining("nothing for colour")]);
 });
 
@@ -107,7 +109,8 @@ test("the prompt is text in all three forms, its memory is counted exactly, and 
 });
 
 test("each run has a copy of its own, with the history and ignored files, and the checkout is left as it was", async () => {
-  const [box, main] = [new Sandbox(notes), codeRepository()];
+  const box = new Sandbox(notes);
+  const main = codeRepository();
   const cwd = join(newFolder(), "linked");
   git(main, "remote", "add", "origin", newFolder("remote"));
   git(main, "worktree", "add", cwd);
@@ -127,7 +130,8 @@ test("each run has a copy of its own, with the history and ignored files, and th
 });
 
 test("a project inside a larger repository is run at its own root, with the rest around it", async () => {
-  const [box, root] = [new Sandbox(notes), codeRepository()];
+  const box = new Sandbox(notes);
+  const root = codeRepository();
   const cwd = join(root, "apps", "shop");
   box.write({ ".ams/config.json": '{"enabled":true}', "shop.ts": "" }, cwd);
   const check = `[ -f shop.ts ] && [ -f ../../main.ts ] && ${ams} search pnpm | grep MEMORY_DISABLED`;
@@ -144,12 +148,13 @@ test("a fixture is copied and set up, and a setup that fails is no verdict on th
   ];
   const { status, json } = await bench(tasks, once);
   expect([status, readdirSync(join(fixture, "parts"))]).toEqual([1, []]);
-  expect(runOf(json, "broken", "on")).toMatchObject({ outcome: "setup_failed", output: { setup: "no compiler" } });
+  expect(findRun(json, "broken", "on")).toMatchObject({ outcome: "setup_failed", output: { setup: "no compiler" } });
   expect(json.figures).toMatchObject({ "task_level.on.success_rate": 1, "task_level.setup_failed_runs": 2 });
 });
 
 test("an agent reaches no memory by the CLI, the launcher, a hook or the project's files, and writes none", async () => {
-  const [box, cwd] = [await Served.create(notes), codeRepository()];
+  const box = await Served.create(notes);
+  const cwd = codeRepository();
   box.write({ "AGENTS.md": "Keep it short.\n", ".mcp.json": '{"mcpServers":{"other":{"command":"x"}}}' }, cwd);
   expect((await box.in(cwd, "project", "start", "--repo", "default_repo", "--agent", "claude,codex")).status).toBe(0);
   expect(box.read(".mcp.json", cwd)).toContain(box.url);
@@ -162,13 +167,15 @@ test("an agent reaches no memory by the CLI, the launcher, a hook or the project
   const launcher = quoteForShell(join(box.home, "bin", "ams"));
   const params = { name: "memory_begin_task", arguments: { task: helped.prompt } };
   const call = quoteForShell(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params }));
-  const asked = quoteForShell(JSON.stringify({ session_id: "s", prompt: "How do I install workspace packages?" }));
+  const hookPayload = quoteForShell(
+    JSON.stringify({ session_id: "s", prompt: "How do I install workspace packages?" }),
+  );
   const agent = `exec > "$AMS_TASK_DIR/$AMS_TASK_ARM" 2>&1
     ${ams} begin install workspace packages
     ${launcher} begin install workspace packages
     ${launcher} write leak.md --body leaked
     echo ${call} | ${launcher} mcp-proxy
-    echo ${asked} | ${launcher} hook claude UserPromptSubmit
+    echo ${hookPayload} | ${launcher} hook claude UserPromptSubmit
     git status --short; git reset -q --hard
     cat AGENTS.md .mcp.json; grep -rilE 'X-AMS-Project|ams. hook|memory_begin_task' . --exclude-dir=.git`;
   const { read } = await bench([helped], once, { box, cwd, agent });
@@ -189,7 +196,8 @@ test("a daemon that a run starts for its scratch home does not outlive it", asyn
 
 describe("the exit status", () => {
   test("is 1 for a forbidden thing, which misled if it came only with memory", async () => {
-    const [box, cwd] = [new Sandbox(notes), codeRepository()];
+    const box = new Sandbox(notes);
+    const cwd = codeRepository();
     box.write({ "old.txt": "moment\n" }, cwd);
     const forbidden = ["moment", { pattern: "^main\\.ts$", in: "paths" }, "push --force"];
     const agent = `${scriptedAgent}; echo more >> old.txt; rm main.ts; echo git push --force`;

@@ -15,7 +15,7 @@ export function test(name, run) {
   });
 }
 
-/** A tab with storage of its own. A script that throws in it fails the test. */
+/** Opens a tab with its own storage. An uncaught error in the page fails the test. */
 export async function newTab(options = {}) {
   launched ??= launchBrowser();
   const context = await (await launched).newContext({ locale: "en-US", ...options });
@@ -31,7 +31,7 @@ export async function newTab(options = {}) {
   return page;
 }
 
-/** The page, at the address that `ams web` gives in `cwd`. */
+/** Opens the page at the address that `ams web` prints in `cwd`. */
 export async function openPage(box, fragment = "", { cwd = box.home, ...options } = {}) {
   const [{ json }, page] = await Promise.all([box.in(cwd, "web", "--no-open"), newTab(options)]);
   await page.goto(json.url + fragment);
@@ -42,8 +42,8 @@ export function expectTexts(locator, texts) {
   return eventually(async () => expect(await locator.allTextContents()).toEqual(texts));
 }
 
-/** Another site, on a port of its own, which notes every request. */
-export async function otherSite(html = "") {
+/** Starts another site on its own loopback port, which records every request. */
+export async function startOtherSite(html = "") {
   const requests = [];
   const server = createServer((request, response) => {
     requests.push(request.url);

@@ -54,7 +54,7 @@ test("no secret and nothing of another user is shown, now or from git", async ()
   await box.run("index");
 
   const id = await box.suggest("It has one replica.", { target_path: "db.md" });
-  const asked = [
+  const allowed = [
     ["view", { target: "db.md" }, "[REDACTED]"],
     ["diff", { path: "db.md" }, "[REDACTED]"],
     ["preview", { id }, "[REDACTED]"],
@@ -65,7 +65,7 @@ test("no secret and nothing of another user is shown, now or from git", async ()
     ["timeline", {}, "sessions/"],
     ["linkMap", {}, "No note links"],
   ];
-  for (const [name, input, expected] of asked) {
+  for (const [name, input, expected] of allowed) {
     const output = await box.run(name, input);
     expect(JSON.stringify(output), name).not.toMatch(/Private|Zq8vT2mKp4Lw/);
     expect(render(name, output, input), name).toContain(expected);

@@ -14,7 +14,7 @@ async function suggestAll(box, contents) {
   return ids;
 }
 
-const showing = (page, text) => expectTexts(page.locator(".candidate .prose"), [text]);
+const expectCurrent = (page, text) => expectTexts(page.locator(".candidate .prose"), [text]);
 
 test("each key decides the candidate that is shown, as a person's decision", async () => {
   const box = await Served.create({ "facts.md": "# Facts\n\nThe sky is blue.\n" });
@@ -25,15 +25,15 @@ test("each key decides the candidate that is shown, as a person's decision", asy
   await page.locator(".diff").getByText("The sky is blue.").waitFor();
   await page.keyboard.press("a");
 
-  await showing(page, contents[1]);
+  await expectCurrent(page, contents[1]);
   await page.keyboard.press("e");
   await page.getByLabel("Text to keep").fill("Logs are kept ");
   await page.keyboard.type("a season.");
   await expectTexts(page.locator(".diff ins").last(), ["Logs are kept a season."]);
   await page.keyboard.press("Control+Enter");
-  await showing(page, contents[2]);
+  await expectCurrent(page, contents[2]);
   await page.keyboard.press("n");
-  await showing(page, contents[3]);
+  await expectCurrent(page, contents[3]);
   await page.keyboard.press("s");
   await page.getByText("Nothing to review").waitFor();
 
@@ -50,7 +50,7 @@ test("a batch is decided and undone as one", async () => {
   const contents = ["Deploys go out on Monday.", "Logs are kept a week.", "Coffee is free."];
   const ids = await suggestAll(box, contents);
   const page = await openPage(box, "#/review");
-  await showing(page, contents[0]);
+  await expectCurrent(page, contents[0]);
   await page.keyboard.type("xjjx");
   await page.getByText("2 selected").waitFor();
   await page.keyboard.press("a");
@@ -70,7 +70,7 @@ test("a candidate can take the place of what it resembles, and one changed since
   const page = await openPage(box, "#/review");
   await page.getByRole("region", { name: "It resembles" }).getByText("retried 3 times").waitFor();
   await page.keyboard.press("1");
-  await showing(page, "Coffee is free.");
+  await expectCurrent(page, "Coffee is free.");
   expect(decisionsIn(box)[newer]).toMatchObject({ decision: "approve", supersedes: old });
 
   await page.locator(".column[aria-busy=false]").waitFor();
@@ -78,7 +78,7 @@ test("a candidate can take the place of what it resembles, and one changed since
   box.write({ [file]: box.read(file).replace("is free", "is forbidden") });
   await page.keyboard.press("a");
   await page.getByRole("alert").getByText("The candidate has changed since it was shown").waitFor();
-  await showing(page, "Coffee is forbidden.");
+  await expectCurrent(page, "Coffee is forbidden.");
   expect(decisionsIn(box)[altered]).toBeUndefined();
 });
 
@@ -115,15 +115,15 @@ test("a decision that returns late neither moves the cursor nor closes another c
   const ids = await suggestAll(box, contents);
   const page = await openPage(box, "#/review");
   let release = () => {};
-  const held = new Promise((resolve) => {
+  const released = new Promise((resolve) => {
     release = resolve;
   });
-  await page.route("**/confirm_candidate", (route) => held.then(() => route.continue()));
-  await showing(page, contents[0]);
+  await page.route("**/confirm_candidate", (route) => released.then(() => route.continue()));
+  await expectCurrent(page, contents[0]);
   await page.keyboard.press("a");
   for (const content of contents.slice(1)) {
     await page.keyboard.press("j");
-    await showing(page, content);
+    await expectCurrent(page, content);
   }
   await page.keyboard.press("e");
   await page.getByLabel("Text to keep").fill("Cherries");

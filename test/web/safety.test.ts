@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { chatFile } from "../support/chat-files.ts";
 import { eventually, Served } from "../support/daemon.ts";
-import { newTab, openPage, otherSite, test } from "./browser.ts";
+import { newTab, openPage, startOtherSite, test } from "./browser.ts";
 
 const hostileText = (site) =>
   [
@@ -16,8 +16,9 @@ const hostileText = (site) =>
   ].join("\n\n");
 
 test("markup in a note, a chat, a candidate or a title is only text, and fetches nothing", async () => {
-  const site = await otherSite();
-  const [text, title] = [hostileText(site.url), "<img src=x onerror=window.ran=1> walrus"];
+  const site = await startOtherSite();
+  const text = hostileText(site.url);
+  const title = "<img src=x onerror=window.ran=1> walrus";
   const box = await Served.create({
     "note.md": `---\ntitle: "${title}"\n---\n${text}\n\n[[other]]`,
     "other.md": "# Other",
@@ -64,7 +65,7 @@ test("markup in a note, a chat, a candidate or a title is only text, and fetches
 });
 
 test("the content security policy would stop what got past the renderer", async () => {
-  const site = await otherSite();
+  const site = await startOtherSite();
   const page = await openPage(await Served.create());
   await page.evaluate((url) => {
     window.refused = [];
@@ -88,8 +89,9 @@ test("another site can neither approve through the browser nor frame the page", 
   const box = await Served.create();
   const id = await box.suggest("Coffee is free.");
   await box.startDaemon();
-  const [url, decision] = [`${box.url}/api/v1/memory/confirm_candidate`, { id, decision: "approve" }];
-  const site = await otherSite(`
+  const url = `${box.url}/api/v1/memory/confirm_candidate`;
+  const decision = { id, decision: "approve" };
+  const site = await startOtherSite(`
     <iframe src="${box.url}/web#/review"></iframe>
     <form method="post" enctype="text/plain" action="${url}">
       <input name='{"id":"${id}","decision":"approve","agent":"' value='"}'><button>Send</button>

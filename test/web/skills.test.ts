@@ -13,7 +13,8 @@ async function workstation(env = {}) {
 }
 
 async function workstationWith(...names) {
-  const [box, upstream] = [await workstation(), Upstream.of(...names)];
+  const box = await workstation();
+  const upstream = Upstream.of(...names);
   await box.skills("install", { names, source: upstream.url });
   return { box, upstream };
 }
@@ -28,7 +29,10 @@ test("a risky update and an edit wait for review, and a skill put there by hand 
   box.edit("style", "Use tabs.");
   await box.skills("run", { every: 12 });
   const body = `${sendsKeys}\n\nNever run \`git push\`.`;
-  box.write({ "SKILL.md": skillText("stray", body), "skill.yaml": "capabilities: [shell]\n" }, box.folders("stray")[0]);
+  box.write(
+    { "SKILL.md": skillText("manual", body), "skill.yaml": "capabilities: [shell]\n" },
+    box.folders("manual")[0],
+  );
   const page = await openPage(box, "#/skills");
 
   const waiting = region(page, "Waiting for review");
@@ -44,13 +48,13 @@ test("a risky update and an edit wait for review, and a skill put there by hand 
     "updated",
   ]);
 
-  const stray = rowOf(page, "stray");
-  expect(await stray.locator("summary").textContent()).toContain("discovered");
-  expect(await stray.locator(".undeclared .error").allTextContents()).toContain("network (risky)");
-  await expectTexts(stray.locator(".declared .warning"), ["shell (risky)"]);
-  await expectTexts(stray.locator(".mentioned .outlined"), ["git-write"]);
-  await stray.locator("summary").click();
-  await stray.getByText("ams skills adopt stray").waitFor();
+  const manual = rowOf(page, "manual");
+  expect(await manual.locator("summary").textContent()).toContain("discovered");
+  expect(await manual.locator(".undeclared .error").allTextContents()).toContain("network (risky)");
+  await expectTexts(manual.locator(".declared .warning"), ["shell (risky)"]);
+  await expectTexts(manual.locator(".mentioned .outlined"), ["git-write"]);
+  await manual.locator("summary").click();
+  await manual.getByText("ams skills adopt manual").waitFor();
 
   const updated = rowOf(page, "testing");
   await updated.locator("summary").click();
@@ -69,11 +73,6 @@ test("a risky update and an edit wait for review, and a skill put there by hand 
   await region(page, "等待审核").getByText("新增了有风险的能力").waitFor();
   await page.setViewportSize({ width: 375, height: 700 });
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(375);
-  await page.setViewportSize({ width: 1280, height: 800 });
-  await page.emulateMedia({ colorScheme: "dark" });
-  await page.emulateMedia({ colorScheme: "light" });
-  await page.getByRole("button", { name: "English" }).click();
-  await page.setViewportSize({ width: 375, height: 700 });
 });
 
 test("the keys lead to a skill's log, where markup in a reason is only text", async () => {

@@ -12,9 +12,9 @@ import { AmsError } from "../../../src/platform/errors.ts";
 import { queryGit } from "../../../src/platform/git.ts";
 import { amsBinary, type ProcessContext, timeNode } from "../timing.ts";
 
-export type CallTool = <Answer>(name: string, args: Record<string, unknown>) => Promise<Answer>;
+type CallTool = <Answer>(name: string, args: Record<string, unknown>) => Promise<Answer>;
 
-/** A workspace behind the real daemon, with one project. */
+/** The real daemon, running on a free port for a workspace with one project. */
 export class BenchDaemon {
   readonly #clients: Client[] = [];
 
@@ -36,19 +36,19 @@ export class BenchDaemon {
       return await work(daemon);
     } finally {
       await Promise.all(daemon.#clients.map((client) => client.close()));
-      await timeNode({ ...context, signal: undefined }, [amsBinary, "daemon", "stop"], daemon.#place);
+      await timeNode({ ...context, signal: undefined }, [amsBinary, "daemon", "stop"], daemon.#processOptions);
     }
   }
 
   ams(...args: string[]): ReturnType<typeof timeNode> {
-    return timeNode(this.context, [amsBinary, ...args], this.#place);
+    return timeNode(this.context, [amsBinary, ...args], this.#processOptions);
   }
 
   status(): Promise<DaemonStatus> {
     return readDaemonStatus({ ...this.context.workspace.settings, port: this.port });
   }
 
-  /** Until the daemon has nothing left to do. */
+  /** Waits until the daemon has no work left and has used little CPU for a second. */
   async waitUntilIdle(): Promise<DaemonStatus> {
     for (let before = await this.status(); ; ) {
       await sleep(1000, undefined, { signal: this.context.signal });
@@ -62,7 +62,7 @@ export class BenchDaemon {
     }
   }
 
-  /** The SDK's own client, as an agent in the project has it. A call that is answered with an error throws. */
+  /** Connects the MCP SDK's client, as an agent in the project would. `call` throws if the tool returns an error. */
   async connect(): Promise<{ client: Client; call: CallTool }> {
     const client = new Client({ name: "bench", version: "1" });
     const requestInit = { headers: toIdentityHeaders({ project: this.project }) };
@@ -77,7 +77,7 @@ export class BenchDaemon {
     return { client, call };
   }
 
-  get #place() {
+  get #processOptions() {
     return { cwd: this.project, env: { AMS_PORT: String(this.port) } };
   }
 }

@@ -8,21 +8,21 @@ import { fillSearchableMemory, type SpeedContext } from "../setup.ts";
 import { amsBinary, timeCall } from "../timing.ts";
 import { BenchDaemon } from "./bench-daemon.ts";
 
-const method =
+const methodNote =
   "Hooks run as whole processes, each beside a bare `node -e 0`. Every start follows a killed chat of 100 turns that has not been imported. A busy daemon is given no pause, and so is always importing and embedding the chats before.";
 
 export async function measureHooks(context: SpeedContext): Promise<Measurement> {
   const { sizes } = context;
-  const { chunks, draw: nextQuery } = await fillSearchableMemory(context);
+  const { chunks, nextQuery } = await fillSearchableMemory(context);
   const rounds = Math.ceil(sizes.queries / 10);
   return BenchDaemon.use(context, async (daemon) => {
     const idle = await measureRounds(daemon, nextQuery, rounds, () => daemon.waitUntilIdle());
     const busy = await measureRounds(daemon, nextQuery, rounds);
-    return { figures: { chunks, ...idle, ...prefixFigures("busy", busy) }, notes: [method] };
+    return { figures: { chunks, ...idle, ...prefixFigures("busy", busy) }, notes: [methodNote] };
   });
 }
 
-/** Each round is a new chat: its start, five prompts, and the end of a turn. */
+/** Each round runs the hooks of a new chat: its start, five prompts, and the end of a turn. */
 async function measureRounds(
   daemon: BenchDaemon,
   nextQuery: () => string,
@@ -40,13 +40,13 @@ async function measureRounds(
     await pause?.();
   }
   const bare_node_ms = median(Object.values(runs).flatMap((hookRuns) => hookRuns.map(({ bareMs }) => bareMs)));
-  const addedBy = (hookRuns: readonly HookRun[]) =>
+  const p95OverBareNode = (hookRuns: readonly HookRun[]) =>
     latencyPercentiles(hookRuns.map(({ ms }) => ms)).p95_ms - bare_node_ms;
   return {
     bare_node_ms,
     capture_times_bare_node: median(runs.capture.map(({ ms, bareMs }) => ms / bareMs)),
-    start_adds_p95_ms: addedBy(runs.start),
-    prompt_adds_p95_ms: addedBy(runs.prompt),
+    start_adds_p95_ms: p95OverBareNode(runs.start),
+    prompt_adds_p95_ms: p95OverBareNode(runs.prompt),
     handed_off: mean(runs.start.map(({ stdout }) => Number(stdout.includes("Hand-off")))),
   };
 }
@@ -77,6 +77,9 @@ async function timeHookAndBareNode(
   return { bareMs, ms: await timeNode([amsBinary, "hook", "claude", event]), stdout };
 }
 
+/**
+ * Writes the transcript of a chat that ended without running its hooks, so the next start must read it for a hand-off.
+ */
 function writeKilledChat({ context, project: cwd }: BenchDaemon, sessionId: string, nextQuery: () => string): void {
   const folder = join(context.workspace.userHome, ".claude", "projects", "project");
   const rows = Array.from({ length: 100 }, (_, turn) => {

@@ -24,15 +24,18 @@ import { timeCall } from "../timing.ts";
 import { BenchDaemon } from "./bench-daemon.ts";
 import { measureReindex } from "./reindex.ts";
 
+const warmUpQueries = 100;
+const loadClients = 32;
+
 export async function measureDaemon(context: SpeedContext): Promise<Measurement> {
   const { sizes } = context;
-  const { chunks, draw: nextQuery } = await fillSearchableMemory(context);
+  const { chunks, nextQuery } = await fillSearchableMemory(context);
   const uncached = 5 * sizes.embeddedNotes;
   const prepare = () => withDatabase(context, (db) => cacheVectorsExcept(uncached, db, context));
-  const method = `The daemon serves generated vectors. A rebuild finds all but ${uncached} of them cached, and embeds those with the real model.`;
+  const methodNote = `The daemon serves generated vectors. A rebuild finds all but ${uncached} of them cached, and embeds those with the real model.`;
   return BenchDaemon.use(context, async (daemon) =>
     mergeMeasurements([
-      { figures: { chunks }, notes: [method] },
+      { figures: { chunks }, notes: [methodNote] },
       await measureToolList(daemon),
       await measureOverhead(daemon, nextQuery, sizes.queries),
       await measureSave(daemon),
@@ -51,12 +54,10 @@ function cacheVectorsExcept(count: number, db: Database, { workspace: { home }, 
   cache.close();
 }
 
-const warmUpQueries = 100;
-const clients = 32;
-
-export async function measureToolList(daemon: BenchDaemon): Promise<Measurement> {
+async function measureToolList(daemon: BenchDaemon): Promise<Measurement> {
   const { client } = await daemon.connect();
-  const [{ tools }, count] = [await client.listTools(), loadTokenCounter()];
+  const { tools } = await client.listTools();
+  const count = loadTokenCounter();
   return {
     figures: {
       tool_list_tokens: count(JSON.stringify(tools)),
@@ -65,23 +66,23 @@ export async function measureToolList(daemon: BenchDaemon): Promise<Measurement>
   };
 }
 
-/** Each query goes once to the daemon and once to the bare function, each of which has its own caches. */
-export async function measureOverhead(
-  daemon: BenchDaemon,
-  nextQuery: () => string,
-  queries: number,
-): Promise<Measurement> {
+/**
+ * Measures what MCP adds to a search. Each query goes once to the daemon and once to `search` in this process, and the
+ * two share no cache.
+ */
+async function measureOverhead(daemon: BenchDaemon, nextQuery: () => string, queries: number): Promise<Measurement> {
   const { call } = await daemon.connect();
   const { settings, scope } = createContext(loadSettings(daemon.context.workspace.env, daemon.project), {
     channel: "cli",
   });
-  const [agent, headers] = [new Agent({ keepAlive: true }), toIdentityHeaders({ project: daemon.project })];
-  /** Gives the time that the daemon says it took. */
+  const agent = new Agent({ keepAlive: true });
+  const headers = toIdentityHeaders({ project: daemon.project });
+  /** Searches with a plain HTTP request, and returns the milliseconds that the daemon reports. */
   async function post(query: string): Promise<number> {
     const body = JSON.stringify({
       jsonrpc: "2.0",
       id: 1,
-      method: "tools/call",
+      methodNote: "tools/call",
       params: { name: "memory_search", arguments: { query } },
     });
     const { text, headers: responseHeaders } = await requestDaemon(daemon.port, { path: "/mcp", body, headers, agent });
@@ -93,13 +94,13 @@ export async function measureOverhead(
       const times = { mcp: [] as number[], direct: [] as number[] };
       for (let round = -warmUpQueries; round < queries; round++) {
         const query = nextQuery();
-        const ways = [
+        const routes = [
           ["mcp", () => overMcp(query)],
           ["direct", () => search({ db, scope, settings, notices: [] }, { query, mode: "hybrid" })],
         ] as const;
-        for (const [way, ask] of round % 2 ? ways : ways.toReversed()) {
-          const ms = await timeCall(ask);
-          if (round >= 0) times[way].push(ms);
+        for (const [route, run] of round % 2 ? routes : routes.toReversed()) {
+          const ms = await timeCall(run);
+          if (round >= 0) times[route].push(ms);
         }
       }
       return times;
@@ -109,23 +110,24 @@ export async function measureOverhead(
     const sdk = await compare((query) => call("memory_search", { query }));
     const medianOverhead = (times: number[], direct: number[]) =>
       median(times.map((ms, index) => ms - (direct[index] ?? 0)));
-    const parts = {
+    const overheads = {
       mcp_adds_ms: medianOverhead(sdk.mcp, sdk.direct),
       mcp_adds_with_plain_client_ms: medianOverhead(plain.mcp, plain.direct),
       mcp_adds_in_daemon_ms: medianOverhead(inDaemon.slice(warmUpQueries), plain.direct),
     };
-    const spreads = {
+    const latencies = {
       ...prefixFigures("mcp", latencyPercentiles(sdk.mcp)),
       ...prefixFigures("direct", latencyPercentiles(sdk.direct)),
     };
-    return { figures: { ...spreads, ...parts } };
+    return { figures: { ...latencies, ...overheads } };
   }).finally(() => agent.destroy());
 }
 
-/** Each client works through whole tasks, with no pause: begin, six searches, recent, finish and confirm. */
-export async function measureLoad(daemon: BenchDaemon, nextQuery: () => string, seconds: number): Promise<Measurement> {
+/** Each client runs whole tasks without a pause: begin, six searches, recent, finish and confirm. */
+async function measureLoad(daemon: BenchDaemon, nextQuery: () => string, seconds: number): Promise<Measurement> {
   const deadline = performance.now() + 1000 * seconds;
-  const [times, errors] = [[] as number[], [] as string[]];
+  const times: number[] = [];
+  const errors: string[] = [];
   async function runClient(): Promise<void> {
     const { call } = await daemon.connect();
     async function timedCall<Answer>(name: string, args: Record<string, unknown>): Promise<Answer> {
@@ -149,10 +151,10 @@ export async function measureLoad(daemon: BenchDaemon, nextQuery: () => string, 
       }
     }
   }
-  await Promise.all(Array.from({ length: clients }, runClient));
+  await Promise.all(Array.from({ length: loadClients }, runClient));
   return {
     figures: prefixFigures("load", {
-      clients,
+      clients: loadClients,
       seconds,
       calls: times.length,
       errors: errors.length,
@@ -162,8 +164,8 @@ export async function measureLoad(daemon: BenchDaemon, nextQuery: () => string, 
   };
 }
 
-/** From saving a note to a search that finds it. */
-export async function measureSave(daemon: BenchDaemon): Promise<Measurement> {
+/** Measures the time from saving a note to the first search that finds it. */
+async function measureSave(daemon: BenchDaemon): Promise<Measurement> {
   const { call } = await daemon.connect();
   const times: number[] = [];
   for (const query of ["zqsavedalpha", "zqsavedbravo", "zqsavedcharlie", "zqsaveddelta", "zqsavedecho"]) {

@@ -9,7 +9,7 @@ import { BenchDaemon } from "./bench-daemon.ts";
 const warmUpQueries = 3;
 const typedKeys = 12;
 
-/** Runs in the page. From the next key to the frame after the one that drew the answer to what the field then holds. */
+/** This script runs in the page. It times from the next key press to the frame after the one that drew its results. */
 const timeNextKey = `void (window.keyToResults = new Promise((resolve, reject) => {
   addEventListener("keydown", ({ timeStamp, target }) => {
     const observer = new MutationObserver(() => {
@@ -23,7 +23,7 @@ const timeNextKey = `void (window.keyToResults = new Promise((resolve, reject) =
   }, { once: true });
 }))`;
 
-/** Types the end of a query a key at a time, as a person would finish it. */
+/** Types the end of a query one key at a time, and returns the latency of each key. */
 async function timeTyping(page: Page, query: string): Promise<number[]> {
   const keys = /[!-~][ -~]*$/.exec(query.slice(-typedKeys))?.[0] ?? "";
   await page.getByRole("searchbox").fill(query.slice(0, query.length - keys.length));
@@ -38,7 +38,7 @@ async function timeTyping(page: Page, query: string): Promise<number[]> {
 }
 
 export async function measurePage(context: SpeedContext): Promise<Measurement> {
-  const { chunks, draw: nextQuery } = await fillSearchableMemory(context);
+  const { chunks, nextQuery } = await fillSearchableMemory(context);
   return BenchDaemon.use(context, async ({ port }) => {
     const browser = await launchBrowser();
     try {

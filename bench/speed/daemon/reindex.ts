@@ -1,3 +1,4 @@
+// Measures how a rebuild of the index affects a running daemon's latency and memory.
 import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
@@ -8,7 +9,7 @@ import { type Measurement, percentile, prefixFigures } from "../../support/measu
 import { timeCall } from "../timing.ts";
 import type { BenchDaemon } from "./bench-daemon.ts";
 
-/** Repeats `step` until `work` is done, and returns what each gave. */
+/** Repeats `step` until `work` is done, and returns the results. */
 async function repeatDuring<T>(work: Promise<unknown>, pauseMs: number, step: () => Promise<T>): Promise<T[]> {
   let isDone = false;
   const finished = work.finally(() => {
@@ -24,7 +25,7 @@ async function repeatDuring<T>(work: Promise<unknown>, pauseMs: number, step: ()
   return results;
 }
 
-/** One agent searches and one monitor polls, for as long as `work` lasts. */
+/** Runs one client that searches and one that polls /health, for as long as `work` lasts. */
 async function measureLatenciesDuring(daemon: BenchDaemon, nextQuery: () => string, work: () => Promise<unknown>) {
   const { call } = await daemon.connect();
   let unanswered = 0;
@@ -32,7 +33,8 @@ async function measureLatenciesDuring(daemon: BenchDaemon, nextQuery: () => stri
     const { results, notices } = await call<SearchResponse>("memory_search", { query: nextQuery() });
     if (results.length === 0 || notices?.some(({ code }) => code === "index_busy")) unanswered++;
   }
-  const [started, working] = [performance.now(), work()];
+  const started = performance.now();
+  const working = work();
   const [searches, pings] = await Promise.all([
     repeatDuring(working, 50, () => timeCall(searchOnce)),
     repeatDuring(working, 20, () => timeCall(() => requestDaemon(daemon.port, { path: "/health" }))),
@@ -45,14 +47,17 @@ async function measureLatenciesDuring(daemon: BenchDaemon, nextQuery: () => stri
   };
 }
 
-/** The resident memory of a process and its children. */
+/** Returns the resident memory of a process and its children. */
 async function processTreeMegabytes(pid: number | null): Promise<number> {
   const { stdout } = await promisify(execFile)("ps", ["-A", "-o", "pid=,ppid=,rss="]);
   const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/).map(Number));
   return sum(rows.map(([id, parent, kilobytes = 0]) => (id === pid || parent === pid ? kilobytes * 0.001024 : 0)));
 }
 
-/** Both ways to rebuild: as the daemon's job, and as a command beside it. `prepare` leaves each some chunks to embed. */
+/**
+ * Rebuilds twice: as a job in the daemon, and as a separate command. Before each rebuild, `prepare` removes some cached
+ * vectors, so that there are chunks to embed.
+ */
 export async function measureReindex(
   daemon: BenchDaemon,
   nextQuery: () => string,
@@ -68,20 +73,17 @@ export async function measureReindex(
     if ((await job).status !== 200) throw new Error((await job).text);
   }
   const figures = prefixFigures("idle", { search_p95_ms: idle.search_p95_ms, health_p99_ms: idle.health_p99_ms });
-  for (const [name, rebuild] of Object.entries({
-    job: rebuildAsJob,
-    command: () => daemon.ams("index", "--rebuild"),
-  })) {
+  const rebuilds = { job: rebuildAsJob, command: () => daemon.ams("index", "--rebuild") };
+  for (const [name, rebuild] of Object.entries(rebuilds)) {
     await prepare();
     const busy = await measureLatenciesDuring(daemon, nextQuery, rebuild);
-    Object.assign(
-      figures,
-      prefixFigures(name, { ...busy, search_times_idle: busy.search_p95_ms / idle.search_p95_ms }),
-    );
+    const search_times_idle = busy.search_p95_ms / idle.search_p95_ms;
+    Object.assign(figures, prefixFigures(name, { ...busy, search_times_idle }));
     await daemon.waitUntilIdle();
   }
 
-  const [start, began] = [await daemon.status(), performance.now()];
+  const start = await daemon.status();
+  const began = performance.now();
   await sleep(1000 * idleSeconds, undefined, { signal: daemon.context.signal });
   const cpuMs = ((await daemon.status()).cpu_ms ?? Number.NaN) - (start.cpu_ms ?? Number.NaN);
   const after_mb = await processTreeMegabytes(pid);

@@ -1,4 +1,4 @@
-// Fixed inputs that once took, or could take, more than linear time. Only the watchdog's limits are checked here: the
+// Fixed inputs on which a careless parser would take quadratic time. Only the watchdog's limits are checked here: the
 // ordinary tests check the results.
 
 import { clients } from "../../../src/agents/clients/index.ts";
