@@ -9,11 +9,12 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import * as tar from "tar";
-import * as z from "zod";
 import { globalConfigFile } from "../config/files/global-config.ts";
 import { currentFormat } from "../config/files/repo-file.ts";
+import { resolveOutputFile } from "../operations/destination.ts";
+import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { formatJsonFile, replaceFile } from "../platform/fs/durable.ts";
 import { isWithin } from "../platform/fs/paths.ts";
@@ -24,30 +25,36 @@ import type { MemoryStore } from "../store/memory-store.ts";
 import { isManaged } from "../store/repository.ts";
 import { beforeRewriteRef } from "../sync/forced-push.ts";
 import { Remote } from "../sync/remote.ts";
+import { openStore } from "../transactions/write-context.ts";
+import type { BackupManifest } from "./schemas.ts";
 
-/** A back-up is a gzipped tar of these. */
+/** A back-up is a gzipped tar with these members. */
 export const archiveMembers = {
-  label: "ams-backup.json",
+  manifest: "ams-backup.json",
   files: "files",
   history: "history.bundle",
   state: "state.sqlite",
   config: "config.json",
 };
 
-export const BackupManifest = z.object({
-  format: z.int(),
-  repository: z.string(),
-  created: z.string(),
-  remote: z.string().optional(),
-});
+/** Writes a back-up to `file`, which may be a folder, or by default under AMS_HOME. */
+export async function backUpRepository(context: Context, file: string | undefined) {
+  const store = await openStore(context, context.scope);
+  const defaultPath = defaultBackupPath(store);
+  const path = file === undefined ? defaultPath : resolveOutputFile(file, basename(defaultPath));
+  if (existsSync(path))
+    throw new AmsError("INVALID_INPUT", `${path} is already there.`, "Name a new file, or a folder.");
+  return store.withLock("files", () => createBackup(store, path));
+}
 
-/** Every regular file but git's own and the index. Unlike a clone, that includes History. */
+/** Lists every regular file except git's own and the index. Unlike a clone, that includes History. */
 export function listBackupFiles(root: string, except?: string, folder = ""): string[] {
   const entries = existsSync(root) ? readdirSync(join(root, folder), { withFileTypes: true }) : [];
   return entries.flatMap((entry) => {
     const path = folder + entry.name;
     if (/^(\.git|node_modules)$|\.ams\.tmp$/i.test(entry.name) || join(root, path) === except) return [];
-    return entry.isDirectory() ? listBackupFiles(root, except, `${path}/`) : entry.isFile() ? path : [];
+    if (entry.isDirectory()) return listBackupFiles(root, except, `${path}/`);
+    return entry.isFile() ? path : [];
   });
 }
 
@@ -62,11 +69,8 @@ export async function withScratchFolder<T>(home: string, work: (folder: string) 
 }
 
 export function defaultBackupPath({ home, scope }: MemoryStore, suffix = ""): string {
-  return join(
-    home,
-    "backups",
-    `${scope.repository.name}-${new Date().toISOString().replace(/[:.]/g, "")}${suffix}.tar.gz`,
-  );
+  const timestamp = new Date().toISOString().replace(/[:.]/g, "");
+  return join(home, "backups", `${scope.repository.name}-${timestamp}${suffix}.tar.gz`);
 }
 
 /** The caller holds the `files` lock, so the archive shows one moment. */
@@ -86,13 +90,13 @@ export function createBackup(
     if (hasHistory && (await git.hasCommit()))
       await git.run(["bundle", "create", join(scratch, archiveMembers.history), ...refs]);
     const remote = hasHistory ? (await Remote.of(git))?.url : undefined;
-    const label = {
+    const manifest: BackupManifest = {
       format: currentFormat,
       repository: scope.repository.name,
       created: new Date().toISOString(),
       remote,
     };
-    writeFileSync(join(scratch, archiveMembers.label), formatJsonFile(label));
+    writeFileSync(join(scratch, archiveMembers.manifest), formatJsonFile(manifest));
     if (existsSync(globalConfigFile(home))) copyFileSync(globalConfigFile(home), join(scratch, archiveMembers.config));
     copyState(home, join(scratch, archiveMembers.state));
 

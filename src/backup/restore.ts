@@ -1,43 +1,51 @@
 import { existsSync, mkdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import * as tar from "tar";
-import type * as z from "zod";
 import { readJsonFile } from "../config/files/json-file.ts";
 import { currentFormat, newerFormatError, readRepoPolicy } from "../config/files/repo-file.ts";
+import { refreshAllTiers } from "../indexing/refresh.ts";
+import type { Context } from "../operations/operation.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
 import { replaceFile } from "../platform/fs/durable.ts";
+import { absolutePath } from "../platform/fs/paths.ts";
 import { Git } from "../platform/git.ts";
 import { checkRemote } from "../platform/git-url.ts";
 import { stateFilePath } from "../platform/sqlite/state.ts";
-import type { MemoryStore } from "../store/memory-store.ts";
+import { MemoryStore } from "../store/memory-store.ts";
+import { describeActor } from "../store/proposals/candidate.ts";
 import { keepStricterRecordsSettings } from "../sync/audience.ts";
 import { forgetSeen } from "../sync/forced-push.ts";
 import { Remote } from "../sync/remote.ts";
 import { adoptClone } from "../sync/sync.ts";
-import {
-  archiveMembers,
-  BackupManifest,
-  createBackup,
-  defaultBackupPath,
-  listBackupFiles,
-  withScratchFolder,
-} from "./backup.ts";
+import { requirePerson } from "../transactions/actor.ts";
+import { actorOf, queueCommit } from "../transactions/write-context.ts";
+import { archiveMembers, createBackup, defaultBackupPath, listBackupFiles, withScratchFolder } from "./backup.ts";
+import { BackupManifest, type RestoreInput, type RestoreResult } from "./schemas.ts";
 
-export interface RestoreResult {
-  backup: z.output<typeof BackupManifest>;
-  applied: boolean;
-  added: string[];
-  replaced: string[];
-  /** Files that are newer than the back-up: removed if it is to be matched exactly, and otherwise kept. */
-  removed: string[];
-  kept: number;
-  unchanged: number;
-  /** A back-up of what was there before. */
-  saved?: string;
+/** Says what restoring an archive would change, and with `yes` restores it. */
+export async function restoreRepository(
+  context: Context,
+  { file, yes = false, exact = false }: RestoreInput,
+): Promise<RestoreResult> {
+  const { scope, settings } = context;
+  // A missing folder or a broken repo.json must not stop a restore, since that is what a back-up is for.
+  const store = new MemoryStore(
+    scope.policy.refusal?.code === "READ_ONLY" ? scope : { ...scope, policy: {} },
+    settings.home,
+  );
+  const actor = actorOf(context, scope);
+  if (yes) {
+    store.requireWritable();
+    requirePerson({ store, actor }, "ams backup restore");
+  }
+  const restore = () => restoreArchive(store, absolutePath(file), { apply: yes, exact });
+  const result = await store.withGitAndFilesLocks(restore);
+  if (yes) await refreshAllTiers(context);
+  queueCommit(context, store, `Restore the back-up of ${result.backup.created} (${describeActor(actor)})`);
+  return result;
 }
 
-/** The caller holds both locks. */
-export function restoreBackup(
+function restoreArchive(
   store: MemoryStore,
   archive: string,
   { apply, exact }: { apply: boolean; exact: boolean },
@@ -45,11 +53,13 @@ export function restoreBackup(
   return withScratchFolder(store.home, async (scratch) => {
     const backup = await unpack(archive, scratch);
     const sourceOf = (file: string) => join(scratch, archiveMembers.files, file);
-    const wanted = new Set(listBackupFiles(join(scratch, archiveMembers.files)));
-    const present = listBackupFiles(store.root, store.scope.repository.indexDir);
-    const added = [...wanted].filter((file) => !store.has(file));
-    const replaced = [...wanted].filter((file) => store.read(file)?.equals(readFileSync(sourceOf(file))) === false);
-    const newer = present.filter((file) => !wanted.has(file));
+    const archivedFiles = new Set(listBackupFiles(join(scratch, archiveMembers.files)));
+    const currentFiles = listBackupFiles(store.root, store.scope.repository.indexDir);
+    const added = [...archivedFiles].filter((file) => !store.has(file));
+    const replaced = [...archivedFiles].filter(
+      (file) => store.read(file)?.equals(readFileSync(sourceOf(file))) === false,
+    );
+    const newer = currentFiles.filter((file) => !archivedFiles.has(file));
     const removed = exact ? newer : [];
     const plan = {
       backup,
@@ -57,7 +67,7 @@ export function restoreBackup(
       replaced,
       removed,
       kept: newer.length - removed.length,
-      unchanged: wanted.size - added.length - replaced.length,
+      unchanged: archivedFiles.size - added.length - replaced.length,
     };
     if (!apply) return { applied: false, ...plan };
 
@@ -82,7 +92,7 @@ export function restoreBackup(
   });
 }
 
-async function unpack(archive: string, folder: string): Promise<z.output<typeof BackupManifest>> {
+async function unpack(archive: string, folder: string): Promise<BackupManifest> {
   if (!existsSync(archive))
     throw new AmsError("NOT_FOUND", `There is no file ${archive}.`, "Name a file that `ams backup` made.");
   const notABackup = (why: string) =>
@@ -97,13 +107,16 @@ async function unpack(archive: string, folder: string): Promise<z.output<typeof 
   } catch (error) {
     throw notABackup(messageOf(error));
   }
-  const label = readJsonFile(join(folder, archiveMembers.label), BackupManifest);
-  if (!label) throw notABackup(`it has no ${archiveMembers.label}`);
-  if (label.format > currentFormat) throw newerFormatError(label.format);
-  return label;
+  const manifest = readJsonFile(join(folder, archiveMembers.manifest), BackupManifest);
+  if (!manifest) throw notABackup(`it has no ${archiveMembers.manifest}`);
+  if (manifest.format > currentFormat) throw newerFormatError(manifest.format);
+  return manifest;
 }
 
-/** Only where there is none yet. Otherwise the restored files become one more commit, and nothing is rewound. */
+/**
+ * Restores git history only if there is none yet. Otherwise the restored files become one more commit, and nothing
+ * is rewound.
+ */
 async function restoreHistory(store: MemoryStore, bundle: string, remote: string | undefined): Promise<void> {
   const git = new Git(store.root);
   if (!existsSync(bundle) || (await git.hasCommit())) return;

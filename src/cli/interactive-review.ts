@@ -1,7 +1,7 @@
 import type { Context } from "../operations/operation.ts";
 import { toAmsError } from "../platform/errors.ts";
 import type { OutputOf } from "../registry/operations.ts";
-import { approve, reopen, review } from "../review/operations/decisions.ts";
+import { approve, reopen, review } from "../review/operations.ts";
 import { execute } from "./execute.ts";
 import { discardKeys, editText, readKey } from "./keyboard.ts";
 import { formatCount, printable } from "./output/format.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { DaemonStatus } from "../daemon-client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { SyncStatus } from "../sync/operations.ts";
+import { SyncStatus } from "../sync/schemas.ts";
 import { checkNames } from "./check-runner.ts";
 
 const check = z.enum(checkNames);

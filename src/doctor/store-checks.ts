@@ -19,7 +19,8 @@ import { findSecretsInFile } from "../store/git/worktree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { Proposals } from "../store/proposals/proposals.ts";
 import { listOtherUsers } from "../store/walk.ts";
-import { readSyncNotices, readSyncStatus, type SyncStatus } from "../sync/status.ts";
+import type { SyncStatus } from "../sync/schemas.ts";
+import { readSyncNotices, readSyncStatus } from "../sync/status.ts";
 import { describeSecrets } from "../text/secrets/scan.ts";
 import type { FindingReporter } from "./check-runner.ts";
 

@@ -3,7 +3,7 @@ import { AmsError } from "../platform/errors.ts";
 import { findItemRecords } from "../search/reader/items.ts";
 import { type NoteEdit, openNote } from "../store/notes/edit.ts";
 import { isSharedPath } from "../store/notes/note-path.ts";
-import { type Candidate, isAgent, targetsOf } from "../store/proposals/candidate.ts";
+import { type Candidate, type Decision, isAgent, isApproval, targetsOf } from "../store/proposals/candidate.ts";
 import { Proposals } from "../store/proposals/proposals.ts";
 import { requirePerson } from "../transactions/actor.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
@@ -11,24 +11,24 @@ import { diffItems } from "./item-diff.ts";
 
 // An agent alone changes only the ordinary items of its own user and project. This file decides which those are.
 
-/** What decides who is told of an item. */
+/** The fields that decide which agents are told of an item. */
 interface ItemVisibility {
   readonly isShared: boolean;
   readonly project?: string;
-  /** It was asked for as cross-project, and not merely made outside any project. */
+  /** The item was explicitly made cross-project, and not merely made outside any project. */
   readonly global?: boolean;
   readonly pinned?: boolean;
   readonly risk?: string;
 }
 
-/** Every change to Knowledge passes this before its first write. `command` is what a person would run instead. */
+/** Every change to Knowledge calls this before its first write. `command` is what a person would run instead. */
 export function requireAuthority(writeContext: WriteContext, command: string, edits: readonly NoteEdit[]): void {
   requirePerson(writeContext, command);
   const reason = isAgent(writeContext.actor) && whyEditsNeedPerson(writeContext, edits);
   if (reason) throw agentRefusedError(reason, askUserToRun(command));
 }
 
-/** Chats and records are told to their own project's agents, so no other project's agent removes them. */
+/** Refuses to let an agent remove the chats or Records of another project. */
 export function requireOwnRecords(writeContext: WriteContext, command: string, files: readonly string[]): void {
   if (!isAgent(writeContext.actor)) return;
   const inFiles = { sql: "file IN (SELECT value FROM json_each(?))", parameters: [JSON.stringify(files)] };
@@ -46,7 +46,7 @@ export function agentRefusedError(reason: string, fix: string, details?: AmsErro
   return new AmsError("PERSON_REQUIRED", `${reason}, so it takes a person and not an agent.`, fix, details);
 }
 
-/** By what the notes would say afterwards, so that front matter and inherited fields count as flags do. */
+/** Checks what the notes would say after the edits, so that front matter and inherited fields count as flags do. */
 export function whyEditsNeedPerson(writeContext: WriteContext, edits: readonly NoteEdit[]): string | undefined {
   const proposals = new Proposals(writeContext.store);
   // An item does not store its risk, but has the id of the candidate that does.
@@ -63,10 +63,11 @@ export function whyEditsNeedPerson(writeContext: WriteContext, edits: readonly N
       });
       if (restriction) return `That changes an item that is ${restriction}`;
     }
-    const named = { sql: "id IN (SELECT item FROM names WHERE name IN (SELECT value FROM json_each(?)))" };
-    for (const item of findItemRecords(writeContext.readContext.db, [
-      { ...named, parameters: [JSON.stringify(superseded)] },
-    ])) {
+    const sql = "id IN (SELECT item FROM names WHERE name IN (SELECT value FROM json_each(?)))";
+    const supersededItems = findItemRecords(writeContext.readContext.db, [
+      { sql, parameters: [JSON.stringify(superseded)] },
+    ]);
+    for (const item of supersededItems) {
       const restriction = describeRestriction(writeContext, {
         ...item,
         isShared: item.scope === "shared",
@@ -78,7 +79,18 @@ export function whyEditsNeedPerson(writeContext: WriteContext, edits: readonly N
   return undefined;
 }
 
-/** By the candidate's own fields, which is quick enough for every proposal. */
+/** Says why an agent may not relay this decision. It may always relay a skip, which changes no Knowledge. */
+export function whyDecisionNeedsPerson(
+  writeContext: WriteContext,
+  candidate: Candidate,
+  decision: Decision,
+): string | undefined {
+  if (isApproval(decision))
+    return whyApprovalNeedsPerson(writeContext, { ...candidate, project: candidate.project ?? decision.project });
+  return decision.decision === "never" ? whyNeverNeedsPerson(writeContext, candidate) : undefined;
+}
+
+/** Checks only the candidate's own fields, which is quick enough for every proposal. */
 export function whyApprovalNeedsPerson(
   writeContext: Pick<WriteContext, "readContext">,
   candidate: Candidate,
@@ -92,8 +104,8 @@ export function whyApprovalNeedsPerson(
 }
 
 /**
- * An item that is made outside any project would be for all of them. While the memory has only one, an agent's approval
- * is kept to that project, which is the same today and tells no later one.
+ * An item that is made outside any project would apply to all of them. While the memory has only one project, an
+ * agent's approval is limited to it, which changes nothing today and keeps the item from later projects.
  */
 export function soleProjectFor(
   { readContext: { scope } }: Pick<WriteContext, "readContext">,
@@ -105,16 +117,13 @@ export function soleProjectFor(
   return others.length === 0 ? only?.id : undefined;
 }
 
-/** A `never` holds in its candidate's project, whatever else the candidate asks for. */
-export function whyNeverNeedsPerson(
-  writeContext: WriteContext,
-  { id, project, global }: Candidate,
-): string | undefined {
+/** A rejection applies in its candidate's project, whatever else the candidate asks for. */
+function whyNeverNeedsPerson(writeContext: WriteContext, { id, project, global }: Candidate): string | undefined {
   const restriction = describeRestriction(writeContext, { isShared: false, project, global });
   return restriction && `${id} is ${restriction}`;
 }
 
-/** What makes an item more than ordinary, if anything does. */
+/** Says what puts an item beyond an agent's authority, or returns undefined for an ordinary item. */
 function describeRestriction(
   { readContext: { scope } }: Pick<WriteContext, "readContext">,
   item: ItemVisibility,
@@ -123,14 +132,14 @@ function describeRestriction(
   if (item.pinned) return "pinned";
   if (item.risk === "high") return "of high risk";
   const key = item.project?.toLowerCase();
-  const here = scope.project;
-  if (key !== undefined && key === here?.id) return undefined;
+  const currentProject = scope.project;
+  if (key !== undefined && key === currentProject?.id) return undefined;
   const projects = listProjects(scope.repository.root);
   // A name may stand for several projects, or for none.
-  const named = projects.filter(({ keys }) => keys.includes(key ?? ""));
-  if (key !== undefined && here?.keys.includes(key) && named.length < 2) return undefined;
-  if (here && named.length > 0) return "for another project";
-  // In a memory that has no project, an item without one tells no other.
-  const staysInOne = !here && !item.global && (projects.length === 0 || named.length === 1);
+  const namedProjects = projects.filter(({ keys }) => keys.includes(key ?? ""));
+  if (key !== undefined && currentProject?.keys.includes(key) && namedProjects.length < 2) return undefined;
+  if (currentProject && namedProjects.length > 0) return "for another project";
+  // In a memory with no projects, an item without a project cannot reach another one.
+  const staysInOne = !currentProject && !item.global && (projects.length === 0 || namedProjects.length === 1);
   return staysInOne ? undefined : "for every project";
 }

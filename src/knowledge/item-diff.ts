@@ -3,46 +3,43 @@ import { fileItemId } from "../text/notes/item-address.ts";
 import { type Item, parseNote } from "../text/notes/note.ts";
 
 export interface ItemChanges {
-  /** Each item that is added, removed or altered: as it was, and as it would be. */
+  /** Each item that is added, removed or altered, in its old and its new version. */
   readonly items: Item[];
   /** The names of the items that become superseded, or stop being so. */
   readonly superseded: string[];
 }
 
-/** What two versions of a note differ in, as the index would read them. */
+/** Compares two versions of a note item by item, as the index would read them. */
 export function diffItems(file: string, before: string, after: string): ItemChanges {
-  const [old, next] = [splitIntoPieces(before, file), splitIntoPieces(after, file)];
-  const keepsOwnText = ownWordsOf(old) === ownWordsOf(next);
-  // Items inherit only from the note's own text. While that stays, a long list costs only the items that differ.
-  const read = (pieces: NotePiece[], others: NotePiece[]) => {
+  const oldPieces = splitIntoPieces(before, file);
+  const newPieces = splitIntoPieces(after, file);
+  const keepsOwnText = ownTextKeyOf(oldPieces) === ownTextKeyOf(newPieces);
+  // Items inherit only from the note's own text. If that is unchanged, only the items that differ need parsing.
+  const parseDiffering = (pieces: NotePiece[], others: NotePiece[]) => {
     const same = new Set(keepsOwnText ? others.map(({ text }) => text.trimEnd()) : []);
     const differing = pieces.filter(({ id, text }) => id === undefined || !same.has(text.trimEnd()));
-    const { items } = parseNote(
-      joinPieces(differing)
-        .replace(/^\uFEFF/, "")
-        .replace(/\r\n?/g, "\n"),
-      file,
-      {
-        markers: true,
-      },
-    );
+    const text = joinPieces(differing)
+      .replace(/^\uFEFF/, "")
+      .replace(/\r\n?/g, "\n");
+    const { items } = parseNote(text, file, { markers: true });
     // A note that does not exist is read as an empty item.
-    const ignoresOwnText = keepsOwnText || ownWordsOf(pieces) === "";
+    const ignoresOwnText = keepsOwnText || ownTextKeyOf(pieces) === "";
     return items.filter(({ id, digest }) => !(ignoresOwnText && id === fileItemId(file) && digest === undefined));
   };
-  const [was, is] = [read(old, next), read(next, old)];
+  const oldItems = parseDiffering(oldPieces, newPieces);
+  const newItems = parseDiffering(newPieces, oldPieces);
   return {
-    items: symmetricDifference(was, is, comparisonKeyOf),
-    superseded: symmetricDifference(supersededBy(was), supersededBy(is), String),
+    items: symmetricDifference(oldItems, newItems, comparisonKeyOf),
+    superseded: symmetricDifference(supersededBy(oldItems), supersededBy(newItems), String),
   };
 }
 
-const ownWordsOf = (pieces: readonly NotePiece[]) =>
+const ownTextKeyOf = (pieces: readonly NotePiece[]) =>
   joinPieces(pieces.filter(({ id }) => id === undefined))
     .replace(/[\r\n]+/g, "\n")
     .trimEnd();
 
-/** All but its place in the file. */
+/** The key has everything about an item except its position in the file. */
 const comparisonKeyOf = ({ line, digest, names, chunks, ...fields }: Item) =>
   JSON.stringify([fields, chunks.map(({ headingPath, text }) => [headingPath, text])]);
 

@@ -7,8 +7,8 @@ type Input = Readonly<Record<string, unknown>>;
 
 /**
  * Who may perform an operation that writes.
- * - `anyone`: it changes no policy and no Knowledge, only records, candidates, derived data or this machine's processes.
- * - `by item`: an agent may change ordinary items, as review/authority.ts or the skills' own gates decide.
+ * - `anyone`: the operation changes only Records, candidates, derived data or this machine's processes.
+ * - `by item`: an agent may change ordinary items, as knowledge/authority.ts or the skills' own gates decide.
  * - `person`: an agent may not.
  * - A function says whether this input needs a person.
  */
@@ -20,7 +20,7 @@ const hasAnyField =
   (input: Input) =>
     fields.some((field) => isDefined(input[field]));
 
-/** Any other field of `sync` changes where the memory goes, what is sent, or whose lines stand. */
+/** Any other field of `sync` changes where the memory goes, what is sent, or how a conflict is resolved. */
 const routineSync = ["pull", "push", "auto", "force", "status", "dry_run"];
 const changesSync = (input: Input) =>
   !input.status && !input.dry_run && Object.keys(input).some((field) => !routineSync.includes(field));
@@ -34,7 +34,7 @@ const changesMemory = (input: Input, context: Context) =>
 
 const erasesText = ({ match, yes, dry_run }: Input) => isDefined(match) && yes === true && !dry_run;
 
-/** By the operation's name. One that writes and is not here refuses every agent. */
+/** The rule for each operation, by name. An operation that writes and is not listed refuses every agent. */
 export const authorityRules: Readonly<Record<string, Rule>> = {
   add_session: "anyone",
   propose_update: "anyone",
@@ -136,7 +136,8 @@ export function requireAgentAllowed(operation: Operation, command: string, input
   if (caller.channel !== "mcp" && !isDefined(caller.agent) && !namesAgent) return;
   const rule = authorityRules[operation.name] ?? "person";
   const actsAsAnotherUser = rule === "by item" && isAnotherUser(context);
-  if (!actsAsAnotherUser && (typeof rule === "function" ? !rule(input, context) : rule !== "person")) return;
+  const needsPerson = () => (typeof rule === "function" ? rule(input, context) : rule === "person");
+  if (!actsAsAnotherUser && !needsPerson()) return;
   const reason = actsAsAnotherUser
     ? `That changes the memory of ${caller.user}`
     : "That reaches beyond this project, or changes a policy";
@@ -147,7 +148,7 @@ export function requireAgentAllowed(operation: Operation, command: string, input
   );
 }
 
-/** A header is part of a client's set-up, but `--user` is the agent's own choice. */
+/** Only `--user` counts, as the agent's own choice. A user in an HTTP header is part of the client's set-up. */
 function isAnotherUser({ caller, settings }: Context): boolean {
   return (
     caller.channel === "cli" && isDefined(caller.user) && isDefined(settings.user) && caller.user !== settings.user

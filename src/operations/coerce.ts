@@ -6,8 +6,8 @@ type Schema = z.core.JSONSchema.JSONSchema;
 const jsonSchemaCache = new WeakMap<z.ZodObject, Schema>();
 
 /**
- * A tool's arguments as they were meant. Models and some clients send a number, a flag or a list as a string of JSON.
- * What does not convert is left for the schema to refuse.
+ * Converts a tool's arguments to the types that its schema expects. Models and some clients send a number, a flag
+ * or a list as a string of JSON. A value that does not convert is left for the schema to refuse.
  */
 export function coerceArguments(input: z.ZodObject, args: unknown): unknown {
   const schema = jsonSchemaCache.get(input) ?? z.toJSONSchema(input, { io: "input" });
@@ -33,7 +33,7 @@ function coerce(schema: Schema, input: unknown): unknown {
 const optionsOf = (schema: Schema): Schema[] =>
   schema.anyOf?.flatMap((option) => optionsOf(option as Schema)) ?? [schema];
 
-/** What a value may mean, the likeliest first. */
+/** Lists what a value may mean, likeliest first. */
 function interpretationsOf(value: unknown): unknown[] {
   if (typeof value === "number") return [value, String(value)];
   if (isRecord(value)) return [value, [value]];

@@ -8,7 +8,7 @@ import type { Caller, Context } from "./operation.ts";
 export type ContextOptions = Partial<Pick<Context, "monitor" | "indexes" | "upkeep" | "commits">> &
   Caller & { readonly findScope?: () => Scope };
 
-/** `settings` may be a function, so that `doctor` can start whatever is wrong with them. */
+/** `settings` may be a function, so that `doctor` can start even if the settings fail to load. */
 export function createContext(
   settings: Settings | (() => Settings),
   { monitor = {}, indexes, upkeep, commits, findScope, ...caller }: ContextOptions,
@@ -33,7 +33,7 @@ export function createContext(
   };
 }
 
-/** The repository as it is. Unlike `openStore`, this never creates it. */
+/** Unlike `openStore`, this never creates the repository. */
 export function storeOf({ scope, settings }: Pick<Context, "scope" | "settings">): MemoryStore {
   return new MemoryStore(scope, settings.home);
 }
@@ -48,12 +48,12 @@ export function requireEnabled({ config, checkout }: Settings): void {
   );
 }
 
-/** For the few operations that may look at a memory from a project where it is disabled. */
+/** Bypasses the check in `scope`, for the few operations that may run in a project where memory is disabled. */
 export function withScope({ settings, caller, monitor, indexes, commits }: Context, scope: Scope): Context {
   return { settings, caller, monitor, indexes, commits, scope };
 }
 
-/** For the next step of a set-up, which must see what the last one wrote to the global configuration. */
+/** Rereads the global configuration, so that the next step of a set-up sees what the last step wrote. */
 export function reloadContext(
   context: Context,
   changes: Partial<Settings>,

@@ -3,12 +3,14 @@ import { packagePath, quoteForShell } from "../platform/fs/paths.ts";
 import { stripCredentials } from "../platform/git-url.ts";
 import { screen } from "../text/secrets/screen.ts";
 
-/** A message may quote an argument, and a token may have been typed in any place. */
+// Turns whatever was thrown into the error that a caller sees. Commands load this only after a failure.
+
+/** A message may quote an argument, and a token may have been typed into any argument. */
 export function redactMessage(message: string): string {
   return screen(stripCredentials(message)).text;
 }
 
-/** It is compiled for one version of Node, and only if npm may run its install script. */
+/** better-sqlite3 is compiled for one version of Node, and only if npm may run its install script. */
 function explainUnbuiltSqlite(thrown: unknown): AmsError | undefined {
   const message = messageOf(thrown);
   const isUnbuilt = /NODE_MODULE_VERSION|Could not locate the bindings/.test(message) && /better_sqlite3/.test(message);

@@ -3,7 +3,7 @@ import * as z from "zod";
 /** One field of an operation's input, as a command line or a query string sees it. */
 export interface InputField {
   readonly name: string;
-  /** A `switch` is a boolean that may be given a text instead. */
+  /** A `switch` is a boolean that may take a text value instead. */
   readonly kind: "text" | "number" | "boolean" | "switch" | "list";
   readonly choices: readonly string[] | undefined;
   readonly description: string;
@@ -42,7 +42,10 @@ function firstOption(schema: z.core.$ZodType): z.core.$ZodType {
 
 const isNumeric = (value: unknown) => typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value);
 
-/** Turns what was typed into an operation's input. What does not convert is left for its schema to refuse. */
+/**
+ * Turns flags and arguments into an operation's input. A value that does not convert is left for the schema to
+ * refuse.
+ */
 export function inputFromCommandLine(
   flags: readonly [InputField, unknown][],
   positional: readonly InputField[],
@@ -55,11 +58,11 @@ export function inputFromCommandLine(
     values.length < positional.length &&
     positional[1]?.kind === "number" &&
     isNumeric(values[0]);
-  const placed = positional
+  const positionalValues = positional
     .slice(skipsFirst ? 1 : 0)
     .map((field, index): [InputField, unknown] => [field, values[index]]);
   return Object.fromEntries(
-    [...flags, ...placed]
+    [...flags, ...positionalValues]
       .filter(([, value]) => value !== undefined)
       .map(([{ name, kind }, value]) => {
         if (kind === "text" && Array.isArray(value)) return [name, value.join(" ")];
@@ -70,7 +73,7 @@ export function inputFromCommandLine(
 
 const booleans: Record<string, boolean> = { "": true, true: true, 1: true, false: false, 0: false };
 
-/** The same for a query string, where every value is text and a repeated key is a list. */
+/** Turns a query string into an operation's input. Every value there is text, and a repeated key is a list. */
 export function inputFromQuery(input: z.ZodObject, query: Record<string, string | string[]>): Record<string, unknown> {
   const fields = describeFields(input);
   return Object.fromEntries(

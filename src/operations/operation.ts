@@ -11,7 +11,7 @@ import type { MemoryStore } from "../store/memory-store.ts";
 
 export type Surface = "cli" | "mcp" | "rest";
 
-/** Who is asking, through what, and for whose memory. */
+/** Who is calling, through which surface, and for whose memory. */
 export interface Caller {
   readonly channel: Surface;
   readonly user?: string;
@@ -22,7 +22,7 @@ export interface Caller {
   readonly isPage?: boolean;
   /** The hash of the question that the person accepted when their MCP client asked them. */
   readonly accepted?: string;
-  /** Set when someone is at a terminal. `ask` gives undefined if no answer can be read. */
+  /** Set when a person is at a terminal. `ask` returns undefined if no answer can be read. */
   readonly person?: { ask(question: string): Promise<string | undefined> };
 }
 
@@ -36,30 +36,34 @@ export interface CommitScheduler {
   add(store: MemoryStore, change: StoreChange): void;
 }
 
+/** Everything that an operation gets besides its input. */
 export interface Context {
   readonly settings: Settings;
   readonly caller: Caller;
   /**
-   * Resolved on first use, so that an unknown active repository does not stop the commands that mend it.
-   * Where memory is disabled, it throws.
+   * Resolved on first use, so that an unknown active repository does not stop the commands that repair it.
+   * Reading it throws where memory is disabled.
    */
   readonly scope: Scope;
   readonly monitor: Monitor;
   /** Owned by the surface. Without it, each operation opens the index and closes it. */
   readonly indexes?: IndexProvider;
-  /** Set where a daemon watches the files, so that a read need not look at them. It is `busy` with a large change. */
+  /**
+   * Set if a daemon watches the files, so that a read need not check them. `busy` means a large change is being
+   * indexed.
+   */
   readonly upkeep?: "current" | "busy";
   /** Collects what writes changed. Committing is slow, so the surface does it after it has answered. */
   readonly commits?: CommitScheduler;
 }
 
-/** Something that AMS does, declared once. Each surface is a view of these. */
+/** One thing that AMS does. The command line, MCP and REST are all generated from these declarations. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
   readonly name: string;
   readonly summary: string;
   /** The command, with the input fields that it takes as arguments. Every other field is a flag. */
   readonly command: string;
-  /** Other commands for it. */
+  /** Other names for the command. */
   readonly aliases?: readonly string[];
   /** Another command and a flag of it, which together mean this one: `review --due`. */
   readonly asFlag?: string;
@@ -67,27 +71,27 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly document?: true;
   /** The field for which `-` means standard input. */
   readonly piped?: string;
-  /** It speaks a protocol on standard output, so nothing else may be printed there. */
+  /** The operation speaks a protocol on standard output, so nothing else may be printed there. */
   readonly ownsOutput?: true;
-  /** With this flag it prints text even to a pipe, and nothing at all if there is none. */
+  /** With this flag, the command prints text even to a pipe, and prints nothing if there is no text. */
   readonly plainWith?: string;
-  /** What follows its first argument is for another program, but for these flags. */
+  /** Everything after the first argument is passed to another program, except these flags. */
   readonly keepsOnly?: readonly string[];
-  /** Flags that are not named as their field is. */
+  /** The flags whose names differ from their fields', by field. */
   readonly flags?: Readonly<Record<string, string>>;
-  /** What a shell offers for fields that are not enums. */
+  /** Shell completions for fields that are not enums. */
   readonly suggests?: Readonly<Record<string, readonly string[]>>;
-  /** One that takes a local path or runs a program is for the CLI alone. */
+  /** An operation that takes a local path or runs a program must be offered only on the command line. */
   readonly surfaces: readonly Surface[];
   /** `read` changes at most the index, `index` rebuilds derived data, and `write` changes the user's files. */
   readonly effect: "read" | "index" | "write";
-  /** The fields with which a `read` changes a setting. Whatever may only read does not take them. */
+  /** The fields with which a `read` changes a setting. A read-only caller cannot use them. */
   readonly switches?: readonly string[];
-  /** The least that a token must be. By default a reader may read, a member write, and only an admin index. */
+  /** The minimum role of a token. By default, a reader may read, a member may write, and only an admin may index. */
   readonly role?: Role;
   /** Fields that only an admin may give, besides the switches. */
   readonly adminFields?: readonly string[];
-  /** It reports on the whole repository, so other users' files are taken out of what a token is told. */
+  /** The operation reports on the whole repository, so other users' files are removed from what a token is told. */
   readonly spansUsers?: true;
   /** The operation must answer when the memory is broken, so the daemon does not open or index the memory first. */
   readonly diagnosesMemory?: true;
@@ -97,7 +101,7 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly waitsForRemote?: true;
   readonly input: Input;
   readonly output: Output;
-  /** Imports what it needs when called: every command loads every declaration. */
+  /** Must import its logic lazily, because every command loads every declaration. */
   run(input: z.output<Input>, context: Context): Promise<z.output<Output>>;
 }
 
@@ -107,10 +111,10 @@ export function defineOperation<Input extends z.ZodObject, Output extends z.ZodT
   return operation;
 }
 
-/** Its command without the arguments, such as `repo add`. */
+/** Returns the command without its arguments, such as `repo add`. */
 export const commandNameOf = ({ command }: Pick<Operation, "command">) => command.replace(/ [<[].*/, "");
 
-/** Whether some input makes it change the user's files or settings. */
+/** Whether some input makes the operation change the user's files or settings. */
 export const mayWrite = ({ effect, switches }: Operation) => effect === "write" || switches !== undefined;
 
 export const maxDocumentBytes = 1024 * 1024;
@@ -125,7 +129,7 @@ export function inputTooLargeError(): AmsError {
 
 const maxNesting = 100;
 
-/** Copying a value, to another thread or into JSON, recurses as deep as it goes. */
+/** Limits nesting, because copying a value to another thread or into JSON recurses as deep as the value goes. */
 export function checkNesting(value: unknown, depth = 1): void {
   if (typeof value !== "object" || value === null) return;
   if (depth > maxNesting)
@@ -137,7 +141,7 @@ export function checkNesting(value: unknown, depth = 1): void {
   for (const inner of Object.values(value)) checkNesting(inner, depth + 1);
 }
 
-/** Many programs write a field that they leave out as null. */
+/** Many programs send null for a field that they mean to leave out. */
 function withoutNulls(value: unknown, depth = 0): unknown {
   if (depth > 3) return value;
   if (Array.isArray(value)) return value.map((entry) => withoutNulls(entry, depth + 1));
@@ -147,6 +151,7 @@ function withoutNulls(value: unknown, depth = 0): unknown {
   );
 }
 
+/** Runs an operation for any surface: validates the input, checks an agent's authority, and calls `run`. */
 export async function perform<Input extends z.ZodObject, Output extends z.ZodType>(
   operation: Operation<Input, Output>,
   input: unknown,
@@ -162,7 +167,7 @@ export function parseInput<Input extends z.ZodObject>(operation: Operation<Input
   checkNesting(input);
   if (operation.document && Buffer.byteLength(JSON.stringify(input) ?? "") > maxDocumentBytes)
     throw inputTooLargeError();
-  // Compiling a parser pays off over many calls, and a command makes one.
+  // Compiling a parser pays off only over many calls, and a command makes one call.
   const parsed = operation.input.safeParse(withoutNulls(input), {
     jitless: true,
     error(issue) {
@@ -171,7 +176,7 @@ export function parseInput<Input extends z.ZodObject>(operation: Operation<Input
     },
   });
   if (parsed.success) return parsed.data;
-  // Of a union's complaints, the one that is not merely about its type says what is wrong.
+  // Of a union's issues, the one that is not merely a type mismatch says what is wrong.
   const issues = parsed.error.issues.map((issue) => {
     const cause = issue.code === "invalid_union" && issue.errors.flat().find(({ code }) => code !== "invalid_type");
     return cause ? { ...cause, path: issue.path } : issue;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-// Shapes that several operations share.
+// Input fields and output shapes that several operations share.
 
 export const text = (max: number) =>
   z.string().trim().min(1, "must not be empty").max(max, `must be at most ${max} characters`);
@@ -55,7 +55,7 @@ export const Hunks = z.array(
   }),
 );
 
-// Shapes that the writing operations share.
+// Fields of the operations that write.
 
 export const notePath = text(1000);
 export const statementText = text(20_000);

@@ -1,4 +1,5 @@
-// Apart from the tools themselves, because one of them, the doctor, checks what clients let run unasked.
+// What each MCP tool does. This is apart from the tools, because `doctor` is one of them and needs this table to
+// check which tools a client runs without asking.
 
 /** `records` adds nothing to Knowledge, `approves` does, and `syncs` reaches another machine. */
 export type ToolEffect = "reads" | "records" | "approves" | "syncs";
@@ -30,7 +31,10 @@ const effects = {
 export type ToolName = keyof typeof effects;
 export const toolNames = Object.keys(effects) as ToolName[];
 
-/** A client may run the pre-allowed ones unasked. Its prompt for the others is a person's gate. */
+/**
+ * A client may run a pre-allowed tool without asking. For the others, its permission prompt is the person's
+ * safeguard.
+ */
 export function toolTraitsOf(name: ToolName) {
   const does = effects[name];
   return { does, isPreAllowed: does === "reads" || does === "records", approves: does === "approves" };

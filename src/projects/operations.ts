@@ -1,24 +1,51 @@
-import { sum, uniq } from "es-toolkit";
 import * as z from "zod";
-import { checkName } from "../config/names.ts";
-import { findProject, listProjects, type Project } from "../config/projects/projects.ts";
-import { resolveScope } from "../config/scope.ts";
-import { withScope } from "../operations/context.ts";
-import { type Context, defineOperation } from "../operations/operation.ts";
-import { text, yes } from "../operations/schemas.ts";
-import { AmsError } from "../platform/errors.ts";
-import { statement } from "../platform/sqlite/connection.ts";
-import { describeActor } from "../store/proposals/candidate.ts";
-import { withReadContext } from "../transactions/read-context.ts";
+import { defineOperation } from "../operations/operation.ts";
+import { FileChange } from "../operations/schemas.ts";
+import {
+  hereFlag,
+  ProjectInitInput,
+  ProjectMergeInput,
+  ProjectPurgeInput,
+  ProjectRenameInput,
+  ProjectSummary,
+} from "./schemas.ts";
 
-const reference = text(200).describe("a project's name or id");
-const Summary = z.object({ id: z.string(), name: z.string() });
-const summaryOf = ({ id = "", name }: Project) => ({ id, name });
-const load = async () => ({
-  ...(await import("../transactions/write-context.ts")),
-  ...(await import("../store/projects.ts")),
-  ...(await import("../transactions/actor.ts")),
+export const projectInit = defineOperation({
+  name: "project_init",
+  summary: "Set up this project: its configuration, its repository, the index and the agents' instructions",
+  command: "project init",
+  aliases: ["init"],
+  surfaces: ["cli"],
+  effect: "write",
+  input: ProjectInitInput,
+  output: z.object({
+    enabled: z.boolean(),
+    project: z.object({ id: z.string().nullable(), name: z.string(), folder: z.string() }),
+    config: z.string(),
+    repository: z.string(),
+    memory_dir: z.string(),
+    user: z.string(),
+    instructions: z.array(FileChange),
+  }),
+  run: async (input, context) => (await import("./init.ts")).initProject(context, input),
 });
+
+function defineSwitch(verb: "enable" | "disable", summary: string) {
+  return defineOperation({
+    name: `project_${verb}`,
+    summary,
+    command: `project ${verb}`,
+    aliases: [verb],
+    surfaces: ["cli"],
+    effect: "write",
+    input: z.strictObject({ here: hereFlag }),
+    output: z.object({ enabled: z.boolean(), folder: z.string(), config: z.string() }),
+    run: async ({ here }, context) => (await import("./init.ts")).setProjectEnabled(context, verb === "enable", here),
+  });
+}
+
+export const projectEnable = defineSwitch("enable", "Turn memory on in this project");
+export const projectDisable = defineSwitch("disable", "Turn memory off in this project; nothing is deleted");
 
 export const projectList = defineOperation({
   name: "project_list",
@@ -28,33 +55,10 @@ export const projectList = defineOperation({
   effect: "read",
   input: z.strictObject({}),
   output: z.object({
-    projects: z.array(Summary.extend({ items: z.int(), remotes: z.array(z.string()), current: z.boolean() })),
+    projects: z.array(ProjectSummary.extend({ items: z.int(), remotes: z.array(z.string()), current: z.boolean() })),
   }),
-  run: (_input, context) =>
-    withReadContext(context, ({ db, scope }) => {
-      const counts = new Map(
-        statement<[string, number]>(db, "SELECT project, count(*) FROM items GROUP BY project").raw().all(),
-      );
-      const projects = listProjects(scope.repository.root).map((project) => ({
-        ...summaryOf(project),
-        items: sum(project.keys.map((key) => counts.get(key) ?? 0)),
-        remotes: uniq(
-          project.records.flatMap(({ aliases }) => aliases.flatMap((alias) => /^remote:(.*)/.exec(alias)?.[1] ?? [])),
-        ),
-        current: project.keys.includes(scope.project?.id ?? ""),
-      }));
-      return { projects };
-    }),
+  run: async (_input, context) => (await import("./manage.ts")).describeProjects(context),
 });
-
-function ownProject({ scope: { project } }: Context): Project {
-  if (project?.id) return project;
-  throw new AmsError(
-    "UNKNOWN_PROJECT",
-    "This folder is in no project that the memory knows.",
-    "Name one from `ams project list`, or run `ams project init`.",
-  );
-}
 
 export const projectRename = defineOperation({
   name: "project_rename",
@@ -63,33 +67,9 @@ export const projectRename = defineOperation({
   command: "project rename <project> [new_name]",
   surfaces: ["cli", "rest"],
   effect: "write",
-  input: z.strictObject({
-    project: text(200).describe("this project's new name; or another's present name or id"),
-    new_name: text(200).optional().describe("that other's new name"),
-  }),
-  output: Summary,
-  async run(input, context) {
-    const { withWriteContext, renameProject } = await load();
-    const name = checkName("project", input.new_name ?? input.project);
-    return withWriteContext(context, {}, async ({ store }) => {
-      const project = findProject(
-        store.root,
-        input.new_name === undefined ? (ownProject(context).id ?? "") : input.project,
-      );
-      if (
-        listProjects(store.root).some(
-          (other) => other.id !== project.id && other.name.toLowerCase() === name.toLowerCase(),
-        )
-      )
-        throw new AmsError(
-          "INVALID_INPUT",
-          `Another project is named ${name}.`,
-          "Choose another name, or join the two with `ams project merge`.",
-        );
-      await renameProject(store, project, store.sanitize(name, "name"));
-      return { result: { ...summaryOf(project), name }, message: `Rename the project ${project.name} to ${name}` };
-    });
-  },
+  input: ProjectRenameInput,
+  output: ProjectSummary,
+  run: async (input, context) => (await import("./manage.ts")).changeProjectName(context, input),
 });
 
 export const projectMerge = defineOperation({
@@ -99,24 +79,9 @@ export const projectMerge = defineOperation({
   command: "project merge <project> [into]",
   surfaces: ["cli", "rest"],
   effect: "write",
-  input: z.strictObject({
-    project: reference,
-    into: text(200).optional().describe("the one whose name stays (default: this project)"),
-  }),
-  output: Summary.extend({ merged: Summary }),
-  async run(input, context) {
-    const { withWriteContext, mergeProjects, requirePerson } = await load();
-    return withWriteContext(context, {}, async ({ store, actor }) => {
-      requirePerson({ store, actor }, "ams project merge");
-      const [from, into] = [
-        findProject(store.root, input.project),
-        findProject(store.root, input.into ?? ownProject(context).id ?? ""),
-      ];
-      if (from.id !== into.id) await mergeProjects(store, from, into);
-      const result = { ...summaryOf(findProject(store.root, into.id ?? "")), merged: summaryOf(from) };
-      return { result, message: `Merge the project ${from.name} into ${into.name} (${describeActor(actor)})` };
-    });
-  },
+  input: ProjectMergeInput,
+  output: ProjectSummary.extend({ merged: ProjectSummary }),
+  run: async (input, context) => (await import("./manage.ts")).mergeProjectInto(context, input),
 });
 
 export const projectPurge = defineOperation({
@@ -125,56 +90,13 @@ export const projectPurge = defineOperation({
   command: "project purge [project]",
   surfaces: ["cli"],
   effect: "write",
-  input: z.strictObject({
-    project: reference.optional().describe("a project's name or id (default: this project)"),
-    yes,
-  }),
-  output: Summary.extend({
+  input: ProjectPurgeInput,
+  output: ProjectSummary.extend({
     applied: z.boolean(),
     items: z.int(),
     paths: z.array(z.string()),
     candidates: z.int(),
     usage_events: z.int(),
   }),
-  async run(input, context) {
-    const [{ openStore, withWriteContext, actorOf, requirePerson }, { planPurge }, { dropFacts }] = await Promise.all([
-      load(),
-      import("./purge.ts"),
-      import("../importing/backlog/backlog.ts"),
-    ]);
-    // Turning a project off and then purging it is the usual order.
-    const scope = resolveScope(context.settings, context.caller);
-    const anywhere = withScope(context, scope);
-    const store = await openStore(context, scope);
-    const project = findProject(store.root, input.project ?? ownProject(anywhere).id ?? "");
-    // A name that two projects have says nothing of whose a note is.
-    const others = listProjects(store.root).flatMap(({ id, keys }) => (id === project.id ? [] : keys));
-    const keys = project.keys.filter((key) => !others.includes(key));
-    const sql =
-      "SELECT key AS id, file, path, tier FROM items WHERE scope = 'user' AND project IN (SELECT value FROM json_each(?)) ORDER BY path";
-    const items = await withReadContext(anywhere, ({ db }) =>
-      statement<{ id: string; file: string; path: string; tier: string }>(db, sql).all(JSON.stringify(keys)),
-    );
-    const { candidates, usageEvents } = planPurge(store, items, keys);
-    const paths = uniq(items.map(({ path }) => path));
-    const result = {
-      ...summaryOf(project),
-      applied: input.yes === true,
-      items: items.length,
-      paths,
-      candidates: candidates.length,
-      usage_events: usageEvents,
-    };
-    if (!input.yes) return result;
-
-    requirePerson({ store, actor: actorOf(context, scope) }, "ams project purge");
-    const { eraseCopies } = await import("../forget/erasure.ts");
-    const replaces = uniq(items.flatMap(({ file, tier }) => (tier === "history" ? [] : file)));
-    return withWriteContext(anywhere, { replaces }, async (writeContext) => {
-      dropFacts(writeContext.store, ({ project = "" }) => keys.includes(project));
-      await planPurge(writeContext.store, items, keys).apply();
-      eraseCopies(writeContext.store);
-      return { result, message: `Purge the project ${project.name} (${describeActor(writeContext.actor)})` };
-    });
-  },
+  run: async (input, context) => (await import("./purge.ts")).purgeProject(context, input),
 });

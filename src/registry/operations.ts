@@ -35,22 +35,28 @@ import { modelsList, modelsPull, modelsUse } from "../models/operations.ts";
 import { log, restore, write } from "../notes/operations.ts";
 import type { Operation } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
-import { projectDisable, projectEnable, projectInit } from "../projects/init.ts";
-import { projectList, projectMerge, projectPurge, projectRename } from "../projects/operations.ts";
-import { reflectionOperations } from "../reflection/operations.ts";
-import { repoAdd, repoImport } from "../repositories/add.ts";
 import {
+  projectDisable,
+  projectEnable,
+  projectInit,
+  projectList,
+  projectMerge,
+  projectPurge,
+  projectRename,
+} from "../projects/operations.ts";
+import { reflectionOperations } from "../reflection/operations.ts";
+import {
+  repoAdd,
   repoAttach,
   repoCurrent,
   repoDetach,
+  repoImport,
   repoList,
   repoPolicy,
   repoRename,
   repoUse,
 } from "../repositories/operations.ts";
-import { approve, reopen, review } from "../review/operations/decisions.ts";
-import { promote, remember } from "../review/operations/proposals.ts";
-import { addSession, proposeUpdate } from "../review/operations/sessions.ts";
+import { addSession, approve, promote, proposeUpdate, remember, reopen, review } from "../review/operations.ts";
 import { installAgent, uninstallAgent } from "../setup/agent-operations.ts";
 import { setup, uninstall } from "../setup/operations.ts";
 import { projectStart } from "../setup/project-start.ts";

@@ -14,14 +14,16 @@ import { screen, screenFile } from "../text/secrets/screen.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 import { buildRewriteEdit } from "./write-note.ts";
 
+// What a person is shown before they confirm a decision: a question in their MCP client, or a diff on the page.
+
 const openings: Partial<Record<Decision["decision"], string>> = {
   skip: "Skip this candidate for long-term memory?",
   never: "Refuse this candidate and its rewordings for good?",
 };
 
 /**
- * What a person is asked about a decision that an agent relays: its whole reach, and then its exact text. The text comes
- * last and each other value stays on its line, so that no candidate can pass its own words off as these.
+ * Builds the question about a decision that an agent relays: whom it affects, and then its exact text. The text
+ * comes last and every other value stays on one line, so that a candidate cannot pass its own words off as AMS's.
  */
 export function buildConfirmationQuestion(
   writeContext: WriteContext,
@@ -31,7 +33,7 @@ export function buildConfirmationQuestion(
   const { store, readContext } = writeContext;
   const { project, title, moves, details = {} } = candidate;
   const targets = isApproval(decision) ? decision.target_paths : targetsOf(candidate);
-  const known = listProjects(store.root).find(({ keys }) => keys.includes(project ?? ""));
+  const knownProject = listProjects(store.root).find(({ keys }) => keys.includes(project ?? ""));
   const { supersedes } = decision;
   const [replaced] = supersedes ? exportItems(readContext, [{ sql: "key = ?", parameters: [supersedes] }]) : [];
   const isPinned =
@@ -41,7 +43,7 @@ export function buildConfirmationQuestion(
     Repository: store.scope.repository.name,
     Note: targets.join(", "),
     People: targets.some(isSharedPath) ? "shared with the whole team" : "only you",
-    Projects: project === undefined ? "every project" : `only ${known?.name ?? project}`,
+    Projects: project === undefined ? "every project" : `only ${knownProject?.name ?? project}`,
     Pinned: isPinned && "yes, every agent is told as it starts",
     Risk: candidate.risk,
     Type: candidate.type,
@@ -56,13 +58,13 @@ export function buildConfirmationQuestion(
   return screen([opening, "", ...lines, "", "Its text:", text].join("\n"), store.scope.allowedSecrets).text;
 }
 
-/** An item that does not say whether it is pinned is as its note is. */
+/** An item with no `pinned` field inherits it from its note. */
 function pinsItems({ store }: WriteContext, path: string): boolean {
   const { fields } = readLines(openNote(store, parseNotePath(store, path).file).text).frontMatter;
   return /^(true|yes)$/i.test(fields.get("pinned")?.[0] ?? "");
 }
 
-/** What approving a candidate would do to the text of each target. One that only moves an item changes no text. */
+/** Shows how approving a candidate would change each target. A candidate that only moves an item changes no text. */
 export function previewApproval(
   writeContext: Omit<WriteContext, "actor">,
   { id, content }: { id: string; content?: string },
@@ -73,15 +75,17 @@ export function previewApproval(
     throw new AmsError("NOT_FOUND", `No candidate has the id ${JSON.stringify(id)}.`, "`ams review` lists them.");
   const targets = targetsOf(candidate);
   const approval: Decision = {
-    ...{ id, decision: "approve", at: new Date().toISOString(), content, target_paths: targets },
-    ...{
-      by: store.scope.user,
-      through: "page",
-      relayed: false,
-      content_hash: hashContent(content ?? candidate.content),
-    },
+    id,
+    decision: "approve",
+    at: new Date().toISOString(),
+    content,
+    target_paths: targets,
+    by: store.scope.user,
+    through: "page",
+    relayed: false,
+    content_hash: hashContent(content ?? candidate.content),
   };
-  const shown = (text: string) =>
+  const toDisplayText = (text: string) =>
     screenFile(text, store.scope.allowedSecrets)
       .text.split(/(?<=\n)/)
       .filter((line) => !isMarker(line.trimEnd()))
@@ -94,7 +98,7 @@ export function previewApproval(
     return {
       path: parseNotePath(store, targets[position] ?? "").path,
       is_new: !store.has(file),
-      hunks: diffLines(shown(text), shown(edit(text))),
+      hunks: diffLines(toDisplayText(text), toDisplayText(edit(text))),
     };
   });
   return { id, changes };

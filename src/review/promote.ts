@@ -1,9 +1,12 @@
 import { uniq } from "es-toolkit";
 import { exportItems } from "../browse/export.ts";
+import { findOneItem } from "../browse/find-item.ts";
+import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { findItemRecords, type ItemRecord } from "../search/reader/items.ts";
 import { locateFile, sharedFolder } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
+import type { NoteEdit } from "../store/notes/edit.ts";
 import { editNotes, normalizeOwnText, openNote, ownTextOf, withOwnText } from "../store/notes/edit.ts";
 import { toNoteEdits, whyReadOnly, withoutOwnText } from "../store/notes/item-edits.ts";
 import { type NotePath, parseNotePath } from "../store/notes/note-path.ts";
@@ -18,22 +21,18 @@ import {
 } from "../text/markdown/edit.ts";
 import { toFields } from "../text/markdown/front-matter.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
-import { everyProject, type Metadata, readMetadata } from "../text/notes/metadata.ts";
+import { everyProject, readMetadata } from "../text/notes/metadata.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
+import { withWriteContext } from "../transactions/write-context.ts";
 import type { CandidateDraft } from "./propose.ts";
+import { propose, requireTeamReachable, toProposalResponse } from "./propose.ts";
+import type { PromoteInput } from "./schemas.ts";
 import { whyReviewRequired } from "./write-note.ts";
 
-const visibilities = ["project", "global", "shared"] as const;
-/** Who finds an item: its owner in one project, its owner in all, or the team. */
-export type Visibility = (typeof visibilities)[number];
+/** Who finds an item: its owner in one project, its owner in every project, or the team. */
+type Visibility = "project" | "global" | "shared";
 
-export interface PromoteOptions {
-  readonly to?: Visibility;
-  /** With `shared`: for every project as well. */
-  readonly global?: boolean;
-  readonly path?: string;
-  readonly reason?: string;
-}
+type MoveOptions = Pick<PromoteInput, "global" | "path" | "reason"> & { readonly to?: Visibility };
 
 const visibilityLabels: Record<Visibility, string> = {
   project: "one project",
@@ -41,34 +40,65 @@ const visibilityLabels: Record<Visibility, string> = {
   shared: "the team",
 };
 
-const visibilityOf = ({ scope, project }: ItemRecord): Visibility =>
-  scope === "shared" ? "shared" : project ? "project" : "global";
+/** Proposes moving an item. Nothing moves until the candidate is approved, which calls `applyMove`. */
+export function proposePromotion(context: Context, input: PromoteInput) {
+  const to = input.to === "cross-project" || (input.global && !input.to) ? "global" : input.to;
+  const options = { agent: input.agent, inProject: to === "project", needsFreshIndex: true };
+  return withWriteContext(context, options, async (writeContext) => {
+    const item = findOneItem(writeContext.readContext, input.target);
+    const draft = writeContext.store.sanitize(draftMove(writeContext, item, { ...input, to }));
+    requireTeamReachable(context, [draft.target_path]);
+    const proposed = await propose(writeContext, [draft]);
+    const id = proposed.candidates[0]?.id ?? null;
+    return {
+      result: { id, ...toProposalResponse(writeContext, proposed) },
+      message: `Propose ${id}, to move ${item.id}`,
+    };
+  });
+}
 
-/** The candidate that would move an item. With no `to`, it goes one step wider. */
-export function draftMove(
+function visibilityOf({ scope, project }: ItemRecord): Visibility {
+  if (scope === "shared") return "shared";
+  return project ? "project" : "global";
+}
+
+function riskOfMove(from: Visibility, to: Visibility): Candidate["risk"] {
+  if (to === "shared") return "medium";
+  return from === "shared" ? "high" : "low";
+}
+
+/** Drafts the candidate that would move an item. With no `to`, the item becomes one step more visible. */
+function draftMove(
   { store, readContext, actor }: WriteContext,
   item: ItemRecord,
-  promotion: PromoteOptions,
+  options: MoveOptions,
 ): CandidateDraft {
   const invalid = (message: string, fix = "See `ams help promote`.") => new AmsError("INVALID_INPUT", message, fix);
   const from = visibilityOf(item);
-  const to = promotion.to ?? (from === "project" ? "global" : "shared");
+  const to = options.to ?? (from === "project" ? "global" : "shared");
   const refusal = item.tier === "knowledge" ? whyReadOnly(store, item.file) : "it is no part of Knowledge";
   if (refusal) throw invalid(`${item.path} cannot be moved: ${refusal}.`, "`ams remember` proposes its text anew.");
-  const here = readContext.scope.project;
-  if (to === "project" && !here?.id) throw invalid("This folder is in no project.", "Run it in the project's folder.");
+  const currentProject = readContext.scope.project;
+  if (to === "project" && !currentProject?.id)
+    throw invalid("This folder is in no project.", "Run it in the project's folder.");
 
-  const project = to === "project" ? here?.id : to === "shared" && !promotion.global ? item.project : undefined;
-  const inner = promotion.path?.replace(`${sharedFolder}/`, "") ?? locateFile(item.file, store.scope.user)?.inner ?? "";
+  const projectByVisibility = {
+    project: currentProject?.id,
+    global: undefined,
+    shared: options.global ? undefined : item.project,
+  };
+  const project = projectByVisibility[to];
+  const inner = options.path?.replace(`${sharedFolder}/`, "") ?? locateFile(item.file, store.scope.user)?.inner ?? "";
   const target = parseNotePath(store, to === "shared" ? `${sharedFolder}/${inner}` : inner);
-  const staysInProject = to === "project" ? here?.keys.includes(item.project ?? "") : project === item.project;
+  const staysInProject =
+    to === "project" ? currentProject?.keys.includes(item.project ?? "") : project === item.project;
   if (target.file === item.file && staysInProject) throw invalid(`${item.id} is for ${visibilityLabels[to]} already.`);
   requireTargetFree(store, item, target);
   return {
     content: exportItems(readContext, [{ sql: "id = ?", parameters: [String(item.row)] }])[0]?.text || item.title,
     target_path: target.path,
-    reason: promotion.reason ?? `It is for ${visibilityLabels[from]}, and would be for ${visibilityLabels[to]}.`,
-    risk: to === "shared" ? "medium" : from === "shared" ? "high" : "low",
+    reason: options.reason ?? `It is for ${visibilityLabels[from]}, and would be for ${visibilityLabels[to]}.`,
+    risk: riskOfMove(from, to),
     confidence: 1,
     action: "append",
     type: item.type,
@@ -78,23 +108,24 @@ export function draftMove(
   };
 }
 
-/** A note's own text can only become another's own text. */
+/** A whole note can move only to a note that has no text of its own. */
 function requireTargetFree(store: MemoryStore, item: ItemRecord, { file, path }: NotePath): void {
   if (!isWholeFile(item) || file === item.file) return;
-  const there = normalizeOwnText(openNote(store, file).text, file);
-  // The same text is there if a move was cut short.
-  if (there === "" || there === normalizeOwnText(openNote(store, item.file).text, item.file)) return;
+  const targetText = normalizeOwnText(openNote(store, file).text, file);
+  // The same text is already there if an earlier move was interrupted.
+  if (targetText === "" || targetText === normalizeOwnText(openNote(store, item.file).text, item.file)) return;
   throw new AmsError("INVALID_INPUT", `There is a note at ${path} already.`, "Promote it with another --path.");
 }
 
-/** Carries out an approved move. The item arrives before it leaves, so a crash loses nothing and a retry finishes it. */
+/**
+ * Carries out an approved move. The target is written before the source, so a crash loses nothing and a retry
+ * finishes the move.
+ */
 export async function applyMove(writeContext: WriteContext, candidate: Candidate): Promise<void> {
   const { store, readContext, actor } = writeContext;
   const { id = "", from = "", version } = candidate.moves ?? {};
-  const [source, target] = [from, candidate.target_path].map((path) => parseNotePath(store, path)) as [
-    NotePath,
-    NotePath,
-  ];
+  const source = parseNotePath(store, from);
+  const target = parseNotePath(store, candidate.target_path);
   const find = (sql: string, ...parameters: string[]) => findItemRecords(readContext.db, [{ sql, parameters }])[0];
   const item = find("file = ? AND key = ?", source.file, id);
   if (!item && find("file = ? AND version = ?", target.file, version ?? "")) return;
@@ -107,39 +138,61 @@ export async function applyMove(writeContext: WriteContext, candidate: Candidate
     throw new AmsError("PERSON_REQUIRED", `That would take ${from} away from the team.`, fix);
   }
   const project = candidate.project ?? (isWholeFile(item) ? undefined : everyProject);
-  if (target.file === source.file)
-    return void (await editNotes(store, toNoteEdits(store, [{ ...item, change: { project } }])));
-
-  requireTargetFree(store, item, target);
-  const { text } = openNote(store, source.file);
-  const screened = (part: string) => {
-    // Screening would drop its private text, which the move would then lose.
-    store.rejectSecrets(part, from);
-    return store.sanitize(part.replace(/^\uFEFF/, ""), from);
-  };
-  if (isWholeFile(item)) {
-    const own = screened(setFrontMatterFields(ownTextOf(text, source.file), { project }));
-    return void (await editNotes(store, [
-      [target.file, (there) => withOwnText(there, target.file, `${own.trimEnd()}\n`)],
-      [source.file, () => withoutOwnText(text, source.file)],
-    ]));
+  if (target.file === source.file) {
+    await editNotes(store, toNoteEdits(store, [{ ...item, change: { project } }]));
+    return;
   }
-  // What it inherited from its file goes with it.
-  const { type, pinned, details } = item;
-  const piece = splitIntoPieces(text, source.file).find((one) => one.id === id)?.text ?? "";
-  const [ofFile, own] = [readLines(text).frontMatter.fields, toFields(splitMarker(piece)?.fields ?? {})].map((given) =>
-    readMetadata(given, source.file, () => {}),
-  ) as [Metadata, Metadata];
-  const tags = uniq([...own.tags, ...ofFile.tags]);
+  requireTargetFree(store, item, target);
+  const move = { store, item, source, target, project };
+  await editNotes(store, isWholeFile(item) ? planNoteMove(move, from) : planItemMove(move, from));
+}
+
+interface Move {
+  readonly store: MemoryStore;
+  readonly item: ItemRecord;
+  readonly source: NotePath;
+  readonly target: NotePath;
+  readonly project: string | undefined;
+}
+
+/** Moves a note's own text, and leaves its marked items behind. `label` names the source in errors. */
+function planNoteMove({ store, source, target, project }: Move, label: string): NoteEdit[] {
+  const { text } = openNote(store, source.file);
+  const ownText = setFrontMatterFields(ownTextOf(text, source.file), { project });
+  const movedText = sanitizeMovedText(store, ownText, label);
+  return [
+    [target.file, (targetText) => withOwnText(targetText, target.file, movedText)],
+    [source.file, () => withoutOwnText(text, source.file)],
+  ];
+}
+
+/** Moves one marked item. The fields that it inherited from its note are written into its marker. */
+function planItemMove({ store, item, source, target, project }: Move, label: string): NoteEdit[] {
+  const { id, type, pinned, details } = item;
+  const { text } = openNote(store, source.file);
+  const itemText = splitIntoPieces(text, source.file).find((piece) => piece.id === id)?.text ?? "";
+  const noteMetadata = readMetadata(readLines(text).frontMatter.fields, source.file, () => {});
+  const itemMetadata = readMetadata(toFields(splitMarker(itemText)?.fields ?? {}), source.file, () => {});
+  const tags = uniq([...itemMetadata.tags, ...noteMetadata.tags]);
   const fields = {
-    ...{ id, project, type, pinned: pinned || undefined, expires_at: details.expires_at },
-    ...(ofFile.status && !own.status && { status: ofFile.status }),
-    ...(item.title === ofFile.title && { title: item.title }),
+    id,
+    project,
+    type,
+    pinned: pinned || undefined,
+    expires_at: details.expires_at,
+    ...(noteMetadata.status && !itemMetadata.status && { status: noteMetadata.status }),
+    ...(item.title === noteMetadata.title && { title: item.title }),
     ...(tags.length > 0 && { tags }),
   };
-  const moved = screened(setMarkerFields(piece, fields) ?? piece);
-  await editNotes(store, [
-    [target.file, (there) => setItem(there, target.file, id, `${moved.trimEnd()}\n`)],
+  const movedText = sanitizeMovedText(store, setMarkerFields(itemText, fields) ?? itemText, label);
+  return [
+    [target.file, (targetText) => setItem(targetText, target.file, id, movedText)],
     [source.file, () => setItem(text, source.file, id, undefined)],
-  ]);
+  ];
+}
+
+function sanitizeMovedText(store: MemoryStore, text: string, label: string): string {
+  // Sanitizing alone would drop private text, which the move would then lose.
+  store.rejectSecrets(text, label);
+  return `${store.sanitize(text.replace(/^\uFEFF/, ""), label).trimEnd()}\n`;
 }

@@ -12,23 +12,17 @@ import { Proposals } from "../store/proposals/proposals.ts";
 import { toOneLine } from "../text/analysis/snippet.ts";
 import { acceptsRelayedDecisions } from "../transactions/actor.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
-import { type AnnotatedCandidate, annotateCandidates } from "./queue.ts";
+import { withWriteContext } from "../transactions/write-context.ts";
+import { annotateCandidates } from "./queue.ts";
+import type { ProposalResult } from "./schemas.ts";
+import { type ProposalResponse, withConfirmation } from "./schemas.ts";
 import { isCurrentKnowledge } from "./similarity/neighbours.ts";
 import { findMatchingRejection, loadRejections } from "./similarity/rejections.ts";
 import { TextComparer } from "./similarity/text-comparer.ts";
 
 export type CandidateDraft = Omit<Candidate, "id" | "created" | "hash">;
 
-type Omission = "never" | "approved" | "decided";
-
-export interface ProposalResult {
-  /** Now awaiting a decision, whether they are new or were there already. */
-  candidates: AnnotatedCandidate[];
-  /** What needs none, and because of which earlier candidate. */
-  not_proposed: { content: string; reason: Omission; because_of: string }[];
-}
-
-/** With its targets as they are stored. Called before anything is written, since it may refuse one. */
+/** Returns the draft with its targets as they are stored. It may refuse a target, so call it before any write. */
 export function normalizeTargets<T extends Pick<CandidateDraft, "target_path" | "target_paths">>(
   store: MemoryStore,
   draft: T,
@@ -37,82 +31,96 @@ export function normalizeTargets<T extends Pick<CandidateDraft, "target_path" | 
   return { ...draft, target_path: paths[0], ...(draft.target_paths && { target_paths: paths }) };
 }
 
-/** The ids of the candidates that an agent's word cannot approve. */
-export function idsNeedingPerson(writeContext: WriteContext, { candidates }: ProposalResult): string[] {
-  const refusesAll = candidates.length > 0 && !acceptsRelayedDecisions(writeContext.store);
-  return candidates
-    .filter(
-      (candidate) =>
-        refusesAll ||
-        whyApprovalNeedsPerson(writeContext, {
-          ...candidate,
-          project: candidate.project ?? soleProjectFor(writeContext, candidate),
-        }),
-    )
-    .map(({ id }) => id);
+/** Proposes one draft in a write of its own, for the caller's project or, with `global`, for every project. */
+export function proposeDraft(
+  context: Context,
+  draft: CandidateDraft,
+  { global, queue = proposeOne }: { global?: boolean; queue?: typeof proposeOne },
+) {
+  return withWriteContext(context, { inProject: !global }, async (writeContext) => {
+    const project = writeContext.readContext.scope.project?.id;
+    const proposed = await queue(writeContext, { ...draft, ...(global ? { global } : { project }) });
+    const id = proposed.candidates[0]?.id ?? null;
+    return {
+      result: { id, ...toProposalResponse(writeContext, proposed) },
+      message: `Propose ${id} for ${draft.target_path}`,
+    };
+  });
 }
+
+const proposeOne = (writeContext: WriteContext, draft: CandidateDraft) => propose(writeContext, [draft]);
 
 /** Puts drafts in the queue, each at most once. The caller holds the `files` lock. */
 export async function propose(
   { store, readContext }: WriteContext,
   drafts: readonly CandidateDraft[],
 ): Promise<ProposalResult> {
-  const proposed: ProposalResult = { candidates: [], not_proposed: [] };
-  if (drafts.length === 0) return proposed;
+  const omitted: ProposalResult["not_proposed"] = [];
+  if (drafts.length === 0) return { candidates: [], not_proposed: omitted };
   const proposals = new Proposals(store);
   const comparer = new TextComparer(readContext);
   const rejections = loadRejections(proposals, readContext.scope);
   const now = Date.now();
-  const [queued, added] = [new Map<string, Candidate>(), new Set<Candidate>()];
+  const queuedBySubject = new Map<string, Candidate>();
+  const newCandidates: Candidate[] = [];
 
   for (const draft of drafts) {
-    const omit = (reason: Omission, because_of: string) =>
-      proposed.not_proposed.push({ content: draft.content, reason, because_of });
-    // An id is its subject and then its origin, so the names of the files say what was proposed before.
-    const { content, title, project, details, moves, rewrites } = draft;
-    const { sources: _, ...requestedDetails } = details ?? {};
-    const variant = [
-      ...Object.values(requestedDetails),
-      draft.pinned,
-      moves?.id,
-      ...Object.values(rewrites ?? {}),
-    ].filter(Boolean);
-    const subject = fingerprint(
-      JSON.stringify([toOneLine(content), title, targetsOf(draft), project, ...variant]),
-    ).slice(0, 10);
+    const { content } = draft;
+    // An id is a hash of the subject and then of the origin, so file names alone show what was proposed before.
+    const subject = hashSubject(draft);
     const id = subject + (draft.source ? fingerprint(draft.source) : randomId()).slice(0, 4);
-    const earlier = proposals.candidateIds().filter((other) => other.startsWith(subject));
-    const waiting = earlier.flatMap((other) =>
-      proposals.isDecided(other) ? [] : (proposals.readCandidate(other) ?? []),
-    )[0];
-    const approvedId = earlier.find(
+    const earlierIds = proposals.candidateIds().filter((other) => other.startsWith(subject));
+    const [pending] = earlierIds
+      .filter((other) => !proposals.isDecided(other))
+      .flatMap((other) => proposals.readCandidate(other) ?? []);
+    const approvedId = earlierIds.find(
       (other) => proposals.decisionsOn(other).slice(0, 1).some(isApproval) && isCurrentKnowledge(readContext.db, other),
     );
     const rejection = await findMatchingRejection(draft, rejections, comparer);
 
-    if (rejection) omit("never", rejection.id);
-    else if (approvedId) omit("approved", approvedId);
-    else if (waiting) queued.set(subject, waiting);
-    else if (earlier.includes(id) && proposals.isDecided(id)) omit("decided", id);
-    else if (!queued.has(subject)) {
-      // A millisecond apart, which keeps them in the order they were given.
-      const candidate = {
-        id,
-        ...draft,
-        created: new Date(now + added.size).toISOString(),
-        hash: hashCandidate(draft),
-      };
-      queued.set(subject, candidate);
-      added.add(candidate);
+    if (rejection) omitted.push({ content, reason: "never", because_of: rejection.id });
+    else if (approvedId) omitted.push({ content, reason: "approved", because_of: approvedId });
+    else if (pending) queuedBySubject.set(subject, pending);
+    else if (earlierIds.includes(id) && proposals.isDecided(id))
+      omitted.push({ content, reason: "decided", because_of: id });
+    else if (!queuedBySubject.has(subject)) {
+      // Creation times are a millisecond apart, which keeps the candidates in the order of their drafts.
+      const created = new Date(now + newCandidates.length).toISOString();
+      const candidate = { id, ...draft, created, hash: hashCandidate(draft) };
+      queuedBySubject.set(subject, candidate);
+      newCandidates.push(candidate);
     }
   }
-  await Promise.all(Array.from(added, (candidate) => proposals.addCandidate(candidate)));
-  return { ...proposed, candidates: await annotateCandidates([...queued.values()], readContext, comparer, "words") };
+  await Promise.all(newCandidates.map((candidate) => proposals.addCandidate(candidate)));
+  const candidates = await annotateCandidates([...queuedBySubject.values()], readContext, comparer, "words");
+  return { candidates, not_proposed: omitted };
+}
+
+/** Hashes what a draft proposes, regardless of where it came from. */
+function hashSubject(draft: CandidateDraft): string {
+  const { content, title, project, pinned, details, moves, rewrites } = draft;
+  const { sources: _, ...otherDetails } = details ?? {};
+  const options = [...Object.values(otherDetails), pinned, moves?.id, ...Object.values(rewrites ?? {})].filter(Boolean);
+  return fingerprint(JSON.stringify([toOneLine(content), title, targetsOf(draft), project, ...options])).slice(0, 10);
+}
+
+export function toProposalResponse(writeContext: WriteContext, proposed: ProposalResult): ProposalResponse {
+  return withConfirmation(proposed, idsNeedingPerson(writeContext, proposed));
+}
+
+/** Lists the candidates that an agent cannot approve on its user's behalf. */
+export function idsNeedingPerson(writeContext: WriteContext, { candidates }: ProposalResult): string[] {
+  const refusesAll = candidates.length > 0 && !acceptsRelayedDecisions(writeContext.store);
+  const needsPerson = (candidate: Candidate) => {
+    const project = candidate.project ?? soleProjectFor(writeContext, candidate);
+    return whyApprovalNeedsPerson(writeContext, { ...candidate, project });
+  };
+  return candidates.filter((candidate) => refusesAll || needsPerson(candidate)).map(({ id }) => id);
 }
 
 /**
- * Refuses a shared note that would reach nobody. Where the team's repository is attached, it is only read, and
- * `shared/memory/` is a folder of the user's own. A command that names that repository with `--repo` means that folder.
+ * Refuses a shared note that would reach nobody. An attached team repository is read-only, so `shared/memory/` is
+ * then a folder of the user's own repository. A command with `--repo` is taken to mean that folder.
  */
 export function requireTeamReachable({ scope, caller }: Context, targets: readonly string[]): void {
   const target = targets.find(isSharedPath);
@@ -120,10 +128,10 @@ export function requireTeamReachable({ scope, caller }: Context, targets: readon
   if (!target || attached.length === 0 || (caller.channel === "cli" && caller.repository !== undefined)) return;
   if (Object.keys(readRepoPolicy(repository.root).file?.users ?? {}).some((other) => other !== user)) return;
   const names = attached.map(({ name }) => name);
-  const team = `--repo ${names.length === 1 ? names[0] : "NAME"}`;
+  const repoFlag = `--repo ${names.length === 1 ? names[0] : "NAME"}`;
   throw new AmsError(
     "READ_ONLY",
     `${target} would stay in ${repository.name}, which no one else uses, and not reach the team: what is attached (${names.join(", ")}) is only read from here.`,
-    `Propose it there with \`ams remember TEXT --path ${quoteForShell(target)} ${team}\`, then run \`ams review ${team}\` and \`ams sync ${team}\`.`,
+    `Propose it there with \`ams remember TEXT --path ${quoteForShell(target)} ${repoFlag}\`, then run \`ams review ${repoFlag}\` and \`ams sync ${repoFlag}\`.`,
   );
 }

@@ -1,58 +1,55 @@
+import type { Context } from "../operations/operation.ts";
 import { type Candidate, type DecisionChoice, hashCandidate } from "../store/proposals/candidate.ts";
 import { Proposals } from "../store/proposals/proposals.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
+import { withReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
+import { openStore } from "../transactions/write-context.ts";
+import type { AnnotatedCandidate, ReviewInput, SimilarItem } from "./schemas.ts";
 import { findMatchingRejection, loadRejections } from "./similarity/rejections.ts";
-import { findSimilarItems, type SimilarItem } from "./similarity/similar-items.ts";
+import { findSimilarItems } from "./similarity/similar-items.ts";
 import { TextComparer } from "./similarity/text-comparer.ts";
 
-export interface QueueRequest {
-  readonly limit: number;
-  readonly offset?: number;
-  readonly except?: readonly string[];
-  readonly all_projects?: boolean;
+/** Lists the candidates that await a decision, oldest first, each with a recommendation. */
+export async function listReviewQueue(context: Context, input: ReviewInput) {
+  const store = await openStore(context, context.scope);
+  return withReadContext(context, (readContext) => readQueue({ store, readContext }, input));
 }
 
-/** What awaits a decision, the oldest first. */
 export async function readQueue(
   { store, readContext }: Omit<WriteContext, "actor">,
-  { limit, offset = 0, except = [], all_projects }: QueueRequest,
+  { limit, offset = 0, except = [], all_projects }: ReviewInput,
 ) {
   const proposals = new Proposals(store);
   const comparer = new TextComparer(readContext);
   const rejections = loadRejections(proposals, readContext.scope);
   const keys = all_projects ? undefined : readContext.scope.project?.keys;
   const pending = proposals.listPending();
-  const here = pending.filter(({ project }) => !keys || project === undefined || keys.includes(project));
+  const inProject = pending.filter(({ project }) => !keys || project === undefined || keys.includes(project));
 
-  // A `never` also reaches the rewordings that were in the queue before it.
-  const open = [];
-  for (const candidate of here)
-    if (!(await findMatchingRejection(candidate, rejections, comparer))) open.push(candidate);
-  const wanted = open.filter(({ id }) => !except.includes(id));
-  const candidates = await annotateCandidates(wanted.slice(offset, offset + limit), readContext, comparer, "meaning");
+  // A rejection with `never` also hides the rewordings that were queued before it.
+  const unsilenced = [];
+  for (const candidate of inProject)
+    if (!(await findMatchingRejection(candidate, rejections, comparer))) unsilenced.push(candidate);
+  const listed = unsilenced.filter(({ id }) => !except.includes(id));
+  const candidates = await annotateCandidates(listed.slice(offset, offset + limit), readContext, comparer, "meaning");
   return {
     candidates,
-    pending: open.length,
-    in_other_projects: pending.length - here.length,
-    silenced: here.length - open.length,
+    pending: unsilenced.length,
+    in_other_projects: pending.length - inProject.length,
+    silenced: inProject.length - unsilenced.length,
     unreadable: proposals.problems,
   };
 }
 
-interface Recommendation {
-  recommended_decision: DecisionChoice;
-  recommendation_reason: string;
-}
-
-/** All that a person needs to decide. */
-export type AnnotatedCandidate = Candidate & Recommendation & { hash: string; similar: SimilarItem[] };
+type Recommendation = Pick<AnnotatedCandidate, "recommended_decision" | "recommendation_reason">;
 
 /** An earlier candidate of the same list that this one repeats or may contradict. */
 type EarlierMatch = Pick<SimilarItem, "id" | "relation">;
 
 const maxEarlierCompared = 100;
 
+/** Adds to each candidate the items that it resembles, and a recommended decision. */
 export async function annotateCandidates(
   candidates: readonly Candidate[],
   readContext: ReadContext,
@@ -79,6 +76,7 @@ export async function annotateCandidates(
   return annotated;
 }
 
+/** Whether the candidate's file was changed after it was proposed. */
 export function wasAltered(candidate: Candidate): boolean {
   return candidate.hash !== undefined && candidate.hash !== hashCandidate(candidate);
 }

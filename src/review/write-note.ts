@@ -18,15 +18,17 @@ import type { ReadContext } from "../transactions/read-context.ts";
 import type { WriteContext } from "../transactions/write-context.ts";
 import type { CandidateDraft } from "./propose.ts";
 
+// Replacing a note's own text, as `ams write` does: directly, or through a candidate where review is required.
+
 export interface NoteContent {
   readonly body: string;
   readonly global?: boolean;
   readonly pinned?: boolean;
-  /** False takes it off. */
+  /** `false` removes the expiry date. */
   readonly expires?: string | false;
 }
 
-/** Why a note cannot go straight into Knowledge, if it cannot. */
+/** Says why a note cannot go straight into Knowledge, or returns undefined if it can. */
 export function whyReviewRequired(
   writeContext: Pick<WriteContext, "store" | "actor">,
   { isShared }: Pick<NotePath, "isShared">,
@@ -36,7 +38,7 @@ export function whyReviewRequired(
   return mayDecide(writeContext) ? undefined : "This repository does not take a write that an agent relays.";
 }
 
-/** Replaces the file's own text, and leaves the approved items in it. False if it was so already. */
+/** Replaces the note's own text, and keeps the approved items in it. Returns whether anything changed. */
 export async function writeNote(writeContext: WriteContext, target: NotePath, note: NoteContent): Promise<boolean> {
   if (note.global && isAgent(writeContext.actor))
     throw agentRefusedError(
@@ -51,7 +53,7 @@ export async function writeNote(writeContext: WriteContext, target: NotePath, no
   return changed;
 }
 
-/** The same write as a candidate. Undefined if the note is so already. */
+/** Drafts the same write as a candidate. Returns undefined if it would change nothing. */
 export function draftRewrite(
   writeContext: WriteContext,
   target: NotePath,
@@ -59,10 +61,10 @@ export function draftRewrite(
   reason: string,
 ): CandidateDraft | undefined {
   requireOwnProject(writeContext, target);
-  const here = writeContext.readContext.scope.project?.id;
+  const projectId = writeContext.readContext.scope.project?.id;
   const { text } = openNote(writeContext.store, target.file);
-  const written = buildReplaceEdit(writeContext.readContext, target, note, here)(text);
-  if (written === text) return undefined;
+  const newText = buildReplaceEdit(writeContext.readContext, target, note, projectId)(text);
+  if (newText === text) return undefined;
   return {
     content: note.body.trim(),
     target_path: target.path,
@@ -70,7 +72,7 @@ export function draftRewrite(
     risk: "low",
     confidence: 1,
     action: "create",
-    ...(note.global ? { global: true } : { project: projectOfNote(written) && here }),
+    ...(note.global ? { global: true } : { project: projectOfNote(newText) && projectId }),
     pinned: note.pinned,
     ...(note.expires && { details: { expires_at: note.expires } }),
     rewrites: { version: versionOf(text, target), ...(note.expires === false && { clears_expiry: true }) },
@@ -78,7 +80,7 @@ export function draftRewrite(
   };
 }
 
-/** What approving such a candidate does. It never replaces text that was written after it was proposed. */
+/** Builds the edit that approving a rewrite makes. It never replaces text that was written after the proposal. */
 export function buildRewriteEdit(
   { store, readContext }: Omit<WriteContext, "actor">,
   candidate: Candidate,
@@ -87,15 +89,15 @@ export function buildRewriteEdit(
   const { id, global, pinned, project, details, rewrites } = candidate;
   const { content = candidate.content, supersedes } = decision;
   const target = parseNotePath(store, candidate.target_path);
-  // Whoever names the note itself means its old text, which goes anyway.
+  // Superseding the note itself means superseding its old text, which is replaced anyway.
   const body =
     supersedes && supersedes !== fileItemId(target.file) ? setFrontMatterFields(content, { supersedes }) : content;
   const expires = rewrites?.clears_expiry ? false : details?.expires_at;
   const edit = buildReplaceEdit(readContext, target, { body, global, pinned, expires }, project);
   const editIfUnchanged = (text: string) => {
-    const written = edit(text);
-    // The new text is there already if an approval was cut short.
-    if ([rewrites?.version, versionOf(written, target)].includes(versionOf(text, target))) return written;
+    const newText = edit(text);
+    // The new text is already there if an earlier approval was interrupted.
+    if ([rewrites?.version, versionOf(newText, target)].includes(versionOf(text, target))) return newText;
     const fix = "Skip this candidate, and run `ams write` again with what the note says now in mind.";
     throw new AmsError("CANDIDATE_CHANGED", `${target.path} has changed since ${id} was proposed to replace it.`, fix);
   };
@@ -105,21 +107,21 @@ export function buildRewriteEdit(
 const versionOf = (text: string, { file }: NotePath) => fingerprint(normalizeOwnText(text, file));
 
 function projectOfNote(text: string): string | undefined {
-  const owner = readLines(text).frontMatter.fields.get("project")?.[0];
-  return owner === everyProject ? undefined : owner;
+  const noteProject = readLines(text).frontMatter.fields.get("project")?.[0];
+  return noteProject === everyProject ? undefined : noteProject;
 }
 
 function requireOwnProject({ store, readContext: { scope } }: WriteContext, { file, path }: NotePath): void {
-  const owner = projectOfNote(openNote(store, file).text)?.toLowerCase();
-  if (!owner || !scope.project || scope.project.keys.includes(owner)) return;
-  const known = listProjects(store.root).find(({ keys }) => keys.includes(owner));
-  // A note that names no project is found in all of them.
-  const name = known?.name ?? (/^p-[\da-f]{12}$/.test(owner) ? owner : undefined);
+  const noteProject = projectOfNote(openNote(store, file).text)?.toLowerCase();
+  if (!noteProject || !scope.project || scope.project.keys.includes(noteProject)) return;
+  const known = listProjects(store.root).find(({ keys }) => keys.includes(noteProject));
+  // A note whose `project` matches no known project is found in all of them.
+  const name = known?.name ?? (/^p-[\da-f]{12}$/.test(noteProject) ? noteProject : undefined);
   const fix = "Choose another path, or write it from that project's folder.";
   if (name !== undefined) throw new AmsError("INVALID_INPUT", `${path} belongs to another project (${name}).`, fix);
 }
 
-/** `project` is the one that a new note gets. */
+/** Builds the edit that replaces a note's own text. `project` is used only for a new note. */
 function buildReplaceEdit(
   readContext: ReadContext,
   target: NotePath,
@@ -128,35 +130,41 @@ function buildReplaceEdit(
 ): NoteEdit[1] {
   const { body, global, pinned, expires } = note;
   return (text) => {
-    const [had, given] = [text, body].map((one) => readLines(one).frontMatter.fields);
-    const owner = had?.get("project")?.[0];
-    // A note stays in the project that it was in, or in none.
+    const oldFields = readLines(text).frontMatter.fields;
+    const newFields = readLines(body).frontMatter.fields;
+    // An existing note stays in the project that it was in, or in none.
     const isNew = ownTextOf(text, target.file).trim() === "";
+    const defaultProject = isNew ? project : oldFields.get("project")?.[0];
+    // For each field, an option wins over the body's front matter, which wins over the old note's.
     const fields = {
-      ...((global || !given?.has("project")) && { project: global ? undefined : isNew ? project : owner }),
-      ...((pinned !== undefined || !given?.has("pinned")) && {
-        pinned: (pinned ?? had?.get("pinned")?.[0] === "true") || undefined,
+      ...((global || !newFields.has("project")) && { project: global ? undefined : defaultProject }),
+      ...((pinned !== undefined || !newFields.has("pinned")) && {
+        pinned: (pinned ?? oldFields.get("pinned")?.[0] === "true") || undefined,
       }),
-      ...((expires !== undefined || !given?.has("expires_at")) && {
-        expires_at: (expires ?? futureExpiry(had?.get("expires_at")?.[0])) || undefined,
+      ...((expires !== undefined || !newFields.has("expires_at")) && {
+        expires_at: (expires ?? futureExpiry(oldFields.get("expires_at")?.[0])) || undefined,
       }),
     };
     const cited = hashCitedFiles(readContext, {
       content: body,
-      files: given && readDetails(given, () => {}).files,
-      project: "project" in fields ? fields.project : given?.get("project")?.[0],
+      files: readDetails(newFields, () => {}).files,
+      project: "project" in fields ? fields.project : newFields.get("project")?.[0],
     });
-    const own = setFrontMatterFields(`${body.trimEnd()}\n`, { ...fields, cited });
-    return withOwnText(text, target.file, setCuratedBlock(own, readCuratedBlock(own) ?? readCuratedBlock(text)));
+    const ownText = setFrontMatterFields(`${body.trimEnd()}\n`, { ...fields, cited });
+    return withOwnText(
+      text,
+      target.file,
+      setCuratedBlock(ownText, readCuratedBlock(ownText) ?? readCuratedBlock(text)),
+    );
   };
 }
 
-/** New text under a date that has passed would be hidden as soon as it was written. */
+/** Drops an expiry date that has passed, which would hide the new text as soon as it was written. */
 function futureExpiry(expiry: string | undefined): string | undefined {
   return expiry && (parseBound(expiry, "end") ?? "") > new Date().toISOString() ? expiry : undefined;
 }
 
-/** With no candidate, a change to Knowledge is still somebody's decision. */
+/** Records a decision for a change to Knowledge that had no candidate, so that every change names who made it. */
 export function recordDirectChange(
   { store, actor }: Pick<WriteContext, "store" | "actor">,
   decision: "write" | "restore",

@@ -7,7 +7,8 @@ import { checkoutAt } from "../config/projects/checkout.ts";
 import { isRegistered, resolveRepository } from "../config/repositories.ts";
 import { defineOperation, perform } from "../operations/operation.ts";
 import { FileChange, flag } from "../operations/schemas.ts";
-import { checkoutToSetUp, projectInit } from "../projects/init.ts";
+import { checkoutToSetUp } from "../projects/init.ts";
+import { projectInit } from "../projects/operations.ts";
 import {
   AgentFiles,
   agentField,

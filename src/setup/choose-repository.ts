@@ -6,7 +6,7 @@ import { findProjectRepository, listRepositories } from "../config/repositories.
 import { toFailure } from "../operations/failure.ts";
 import { type Context, perform } from "../operations/operation.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
-import { repoAdd, repoImport } from "../repositories/add.ts";
+import { repoAdd, repoImport } from "../repositories/operations.ts";
 
 /** Asks for a line. Throws if the person gives up. */
 type Ask = (question: string, fallback?: string) => Promise<string>;

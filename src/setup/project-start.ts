@@ -6,7 +6,9 @@ import { DaemonStatus, readDaemonStatus } from "../daemon-client/status.ts";
 import { reloadContext } from "../operations/context.ts";
 import { type Context, defineOperation, perform } from "../operations/operation.ts";
 import { flag } from "../operations/schemas.ts";
-import { checkoutToSetUp, chooseActiveUser, projectInit } from "../projects/init.ts";
+import { checkoutToSetUp } from "../projects/init.ts";
+import { projectInit } from "../projects/operations.ts";
+import { chooseActiveUser } from "../users/active-user.ts";
 import { installAgent } from "./agent-operations.ts";
 
 export const projectStart = defineOperation({

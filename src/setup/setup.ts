@@ -17,7 +17,7 @@ import { readDaemonStatus } from "../daemon-client/status.ts";
 import { createContext } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
-import { chooseActiveUser } from "../projects/init.ts";
+import { chooseActiveUser } from "../users/active-user.ts";
 import { connectedFolders } from "./connected-folders.ts";
 import { askWhichProjects, checkoutNamed, findProjects } from "./find-projects.ts";
 import { findSampleHit, importProjects } from "./first-import.ts";

@@ -12,12 +12,12 @@ import { rejectFoundSecrets, screenFile, screenInput } from "../text/secrets/scr
 import { requireSafeToChange } from "./git/unfinished-commands.ts";
 import { userMemoryFolder } from "./layout.ts";
 
-/** The one way to a repository's files for whatever changes them. Paths are in the repository, with `/`. */
+/** Every change to a repository's files goes through this class. Paths are relative to the repository, with `/`. */
 export class MemoryStore {
-  /** What was written or removed, for the index and for git. */
+  /** The paths that were written or removed, for the index and for git. */
   readonly changed = new Set<string>();
   readonly root: string;
-  /** Those that are made, and known to lead through no link. */
+  /** The folders that `writeInBulk` has already created and checked for symbolic links. */
   readonly #bulkFolders = new Set<string>();
 
   constructor(
@@ -27,12 +27,12 @@ export class MemoryStore {
     this.root = scope.repository.root;
   }
 
-  /** A path in the user's memory folder. */
+  /** Turns a path in the user's memory folder into a path in the repository. */
   userPath(path: string): string {
     return `${userMemoryFolder(this.scope.user)}/${path}`;
   }
 
-  /** A link in a synced repository could lead anywhere on this machine, so none is followed. */
+  /** Refuses symbolic links, since one in a synced repository could lead anywhere on this machine. */
   absolutePath(path: string): string {
     let absolute = this.root;
     for (const segment of path.split("/")) {
@@ -69,10 +69,11 @@ export class MemoryStore {
     });
   }
 
-  /** For an importer, which holds the `import` lock. A new file is left for it to flush, with many others. */
+  /** For an importer, which holds the `import` lock. A new file is not flushed: the importer flushes many together. */
   async writeInBulk(path: string, content: string): Promise<void> {
     this.requireWritable();
-    const [folder, absolute] = [posix.dirname(path), join(this.root, path)];
+    const folder = posix.dirname(path);
+    const absolute = join(this.root, path);
     const modes = isOwnerOnly(path) ? ownerOnly : undefined;
     if (!this.#bulkFolders.has(folder)) mkdirSync(this.absolutePath(folder), { recursive: true, mode: modes?.folder });
     this.#bulkFolders.add(folder);
@@ -92,13 +93,16 @@ export class MemoryStore {
     rmSync(this.absolutePath(path), { force: true });
   }
 
-  /** Removes what killed writes left. The caller holds the `files` lock, so only an importer could still be at one. */
+  /**
+   * Removes what killed writes left behind. The caller holds the `files` lock, so only an importer could still be
+   * writing one.
+   */
   async removeTempFiles(tempFiles: readonly string[]): Promise<void> {
     if (tempFiles.length === 0) return;
     const clear = async () => {
       for (const tempFile of tempFiles) rmSync(join(this.root, tempFile), { force: true });
     };
-    // Out of order, which is safe because it does not wait.
+    // This takes the locks out of order, which cannot deadlock because it does not wait.
     await this.withLock("import", clear, { timeoutMs: 0 }).catch((error) => {
       if (systemCodeOf(error) !== "BUSY") throw error;
     });
@@ -108,27 +112,40 @@ export class MemoryStore {
     if (this.scope.policy.refusal) throw this.scope.policy.refusal;
   }
 
-  /** Every string in a caller's input as it may be stored, without `<private>` text. Throws if one holds a secret. */
+  /** Removes `<private>` text from every string in a caller's input. Throws if a string holds a secret. */
   sanitize<T>(input: T, field = ""): T {
     return screenInput(input, this.scope.allowedSecrets, field);
   }
 
-  /** For a user's own text that is moved or restored as it is. Private text is refused too, since removing it would lose it. */
+  /**
+   * Checks a user's own text that is moved or restored as it is. Private text is refused too, since removing it would
+   * lose it.
+   */
   rejectSecrets(text: string, field: string): void {
     rejectFoundSecrets(field, screenFile(toPlainText(text), this.scope.allowedSecrets).found);
   }
 
-  /** `import` is held to change History, `git` to run git, and `files` to change any other file. Take them in that order. */
+  /**
+   * `import` is held to change History, `git` to run git, and `files` to change any other file. Take them in that
+   * order.
+   */
   withLock<T>(lock: "import" | "git" | "files", work: () => Promise<T>, options: LockOptions = {}): Promise<T> {
     const name = `${fingerprint(realPath(this.root)).slice(0, 16)}-${lock}.lock`;
-    const restricting = () => work().finally(() => restrictRecordsToOwner(this.scope));
-    return withLock(join(this.home, "state", "locks", name), { timeoutMs: 120_000, ...options }, restricting);
+    const workThenRestrict = () => work().finally(() => restrictRecordsToOwner(this.scope));
+    return withLock(join(this.home, "state", "locks", name), { timeoutMs: 120_000, ...options }, workThenRestrict);
+  }
+
+  /** Takes the `git` and `files` locks, as any commit or merge must. */
+  withGitAndFilesLocks<T>(work: () => Promise<T>, options: LockOptions = {}): Promise<T> {
+    return this.withLock("git", () => this.withLock("files", work, options), options);
   }
 }
 
+/** Names one user's memory in the machine's state database. */
 export const memoryKeyOf = ({ root, scope }: MemoryStore) => `${scope.user} in ${realPath(root)}`;
 
-// History and Records hold a person's own words. A repository may lie outside $AMS_HOME, so they are closed by themselves.
+// History and Records hold a person's own words, and a repository may lie outside $AMS_HOME, so these folders get
+// owner-only modes of their own.
 
 const privateFolders = ["history", "sessions", "proposals", "handoffs", "feedback", "usage"];
 const inPrivateFolder = new RegExp(`^${userMemoryFolder("[^/]+")}/(?:${privateFolders.join("|")})/`);
@@ -136,11 +153,11 @@ const setGroupId = 0o2000;
 
 export const isOwnerOnly = (path: string) => inPrivateFolder.test(path);
 
-/** Closes what an earlier release, git or a restored back-up left open. Notes keep their modes. */
+/** Restricts what an earlier release, git or a restored back-up left readable by others. Notes keep their modes. */
 export function restrictRecordsToOwner({ repository: { root }, user, policy }: Scope): void {
   for (const folder of privateFolders.map((name) => join(root, userMemoryFolder(user), name)))
     if (tryLstat(folder)?.isDirectory()) restrictTreeToOwner(folder);
-  // git has copies. A repository that was adopted, or that git shares with a group, is not AMS's to close.
+  // git has copies of the Records. A repository that was adopted, or that git shares with a group, is left alone.
   const git = policy.file && tryLstat(join(root, ".git"));
   if (git?.isDirectory() && !(git.mode & setGroupId)) restrictToOwner(join(root, ".git"));
 }
@@ -149,6 +166,6 @@ function tryLstat(path: string) {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch {
-    return undefined; // a file stands where a folder should, which a write reports
+    return undefined; // A file is where a folder should be, which the next write reports.
   }
 }

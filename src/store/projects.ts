@@ -26,29 +26,34 @@ import { fingerprint, randomId } from "../platform/hash.ts";
 import { screen } from "../text/secrets/screen.ts";
 import type { MemoryStore } from "./memory-store.ts";
 
+// Writes the project records under `projects/`. config/projects/ reads them, and matches checkouts to them.
+
 function saveRecord(store: MemoryStore, record: ProjectRecord): Promise<void> {
   return store.writeJson(`${projectsFolder}/${record.id}.json`, record);
 }
 
-/** Mints the checkout's project, or teaches it what the checkout has gained: a first commit, a new remote. */
+/**
+ * Creates the checkout's project, or records what the checkout has gained since, such as a first commit or a
+ * remote.
+ */
 export async function registerProject(store: MemoryStore, checkout: Checkout): Promise<Project> {
   recordCheckout(store.home, checkout);
-  const known = listProjects(store.root);
-  const formerProject = findFormerProject(checkout, store.home, known);
+  const projects = listProjects(store.root);
+  const formerProject = findFormerProject(checkout, store.home, projects);
   if (formerProject)
     await saveChanged(store, formerProject, withoutCheckout(formerProject, localCheckoutId(checkout, store.home)));
-  const project = resolveCheckoutProject(checkout, store.root, store.home, known);
+  const project = resolveCheckoutProject(checkout, store.root, store.home, projects);
   return saveChanged(store, project, recordsWithCheckout(store, project, checkout));
 }
 
 function recordsWithCheckout(store: MemoryStore, project: Project, checkout: Checkout): ProjectRecord[] {
   const { home } = store;
-  const sanitized = (aliases: string[]) => store.sanitize(aliases, "the project's remote");
-  const records = withAliases(project, sanitized(identifyCheckout(checkout, home).aliases));
-  return withSources(toProject(records), localCheckoutId(checkout, home), sanitized(sourceAliases(checkout, home)));
+  const sanitize = (aliases: string[]) => store.sanitize(aliases, "the project's remote");
+  const records = withAliases(project, sanitize(identifyCheckout(checkout, home).aliases));
+  return withSources(toProject(records), localCheckoutId(checkout, home), sanitize(sourceAliases(checkout, home)));
 }
 
-/** The same for a checkout on another machine. */
+/** Like `registerProject`, for a checkout on another machine. */
 export async function registerNamedProject(store: MemoryStore, named: NamedProject): Promise<Project> {
   const project = resolveNamedProject(named, store.root);
   if ("id" in named) return project;
@@ -68,7 +73,10 @@ async function saveChanged(store: MemoryStore, project: Project, updated: readon
   return changed.length > 0 ? toProject(updated) : project;
 }
 
-/** For a folder that is gone, or was never recorded: all that can be known of it is its remote, or else its path. */
+/**
+ * Registers a project for a folder that is gone or was never recorded. It is identified by its remote, or else by
+ * its path.
+ */
 export async function registerMissingProject(
   store: MemoryStore,
   folder: string | undefined,
@@ -78,9 +86,8 @@ export async function registerMissingProject(
   const alias = isSafe ? `remote:${remote}` : missingFolderAlias(folder);
   const known = listProjects(store.root).find(({ records }) => records.some(({ aliases }) => aliases.includes(alias)));
   if (known) return known;
-  const record = newRecord(redactText((isSafe ? remote : folder)?.match(/([^/\\]+)[/\\]*$/)?.[1] ?? "unknown"), [
-    alias,
-  ]);
+  const name = (isSafe ? remote : folder)?.match(/([^/\\]+)[/\\]*$/)?.[1] ?? "unknown";
+  const record = newRecord(redactText(name), [alias]);
   await saveRecord(store, record);
   return toProject([record]);
 }
@@ -88,17 +95,22 @@ export async function registerMissingProject(
 const redactText = (text: string) => screen(text).text;
 export const missingFolderAlias = (folder = "") => `path:${fingerprint(folder).slice(0, 16)}`;
 
-/** The ids under which chats are kept that have only a path, or no folder, and that no person has named or merged. */
+/**
+ * Lists the placeholder projects of chats that have only a path, or no folder, and that nobody has named or merged.
+ */
 export function unassignedProjectIds(store: MemoryStore): string[] {
   return listProjects(store.root).flatMap(({ records }) =>
     records.flatMap(({ id, aliases, named }) => {
-      const isLeftAlone = !named && projectAliases({ records }).every((alias) => alias.startsWith("path:"));
-      return isLeftAlone || aliases.includes(missingFolderAlias()) ? id : [];
+      const isPlaceholder = !named && projectAliases({ records }).every((alias) => alias.startsWith("path:"));
+      return isPlaceholder || aliases.includes(missingFolderAlias()) ? id : [];
     }),
   );
 }
 
-/** So that a clone is recognised even if nothing has been written since the first commit or a new remote. */
+/**
+ * Updates the project's aliases, so that a clone is recognised even if nothing was written since the first commit
+ * or a new remote.
+ */
 export async function refreshProjectRecord(store: MemoryStore, checkout: Checkout | undefined): Promise<void> {
   const { project, policy } = store.scope;
   if (!checkout || !project?.id || policy.refusal) return;
@@ -106,10 +118,10 @@ export async function refreshProjectRecord(store: MemoryStore, checkout: Checkou
   try {
     if (changedRecords(project, recordsWithCheckout(store, project, checkout)).length > 0)
       await store.withLock("files", () => registerProject(store, checkout), { timeoutMs: 0 });
-  } catch {} // it can wait for the next call
+  } catch {} // The update can wait for the next call.
 }
 
-/** Items name a project by its id, so none is rewritten. */
+/** Items refer to a project by its id, so no item is rewritten. */
 export async function renameProject(store: MemoryStore, { records: [record] }: Project, name: string): Promise<void> {
   if (!record) return;
   const former_names = uniq([...(record.former_names ?? []), record.name]).filter((former) => former !== name);
@@ -126,12 +138,13 @@ export async function mergeProjects(
   await saveRecord(store, { ...record, name, aliases, named: new Date().toISOString() });
 }
 
-// How a project's records change with its checkouts. Each function returns all the records, the oldest first.
+// The functions below work out how a project's records change with its checkouts. Each returns all the records,
+// oldest first.
 
 const linkTo = ({ id }: ProjectRecord) => `project:${id}`;
 
-/** A project that has no record gets its first. */
-export function withAliases(project: Project, aliases: readonly string[]): ProjectRecord[] {
+/** Adds aliases to the oldest record, which is created if the project has none. */
+function withAliases(project: Project, aliases: readonly string[]): ProjectRecord[] {
   const [oldest = newRecord(project.name), ...others] = project.records;
   // A checkout may be all that two records of one history have in common, as after a rename.
   const links = others.filter((other) => shareFirstCommit(oldest.aliases, other.aliases)).map(linkTo);
@@ -140,16 +153,16 @@ export function withAliases(project: Project, aliases: readonly string[]): Proje
   return [{ ...oldest, aliases: [...oldest.aliases, ...newAliases] }, ...others];
 }
 
-export function newRecord(name: string, aliases: string[] = []): ProjectRecord {
+function newRecord(name: string, aliases: string[] = []): ProjectRecord {
   return { id: `p-${randomId()}`, name, created: new Date().toISOString(), aliases };
 }
 
 /** Records where the code of the checkout `folder` now comes from. */
-export function withSources(project: Project, folder: string, sources: readonly string[]): ProjectRecord[] {
+function withSources(project: Project, folder: string, sources: readonly string[]): ProjectRecord[] {
   const [oldest, ...others] = project.records;
   const before = lastSourceAliases(project, folder) ?? [];
   const isSame = before.join() === sources.join();
-  // A remote that was only removed is still the last that the checkout had.
+  // A remote that was removed, and not replaced, still counts as the checkout's last.
   if (!oldest || isSame || sources.length === 0 || (hasPushRemote(before) && !hasPushRemote(sources)))
     return [...project.records];
   const former = uniq([...(oldest.former_sources ?? []), ...before]).filter((alias) => !sources.includes(alias));
@@ -161,7 +174,7 @@ export function withSources(project: Project, folder: string, sources: readonly 
   return withoutUnusedSources([updated, ...others]);
 }
 
-export function withoutCheckout({ records }: Project, folder: string): ProjectRecord[] {
+function withoutCheckout({ records }: Project, folder: string): ProjectRecord[] {
   const remaining = records.map((record) => {
     if (!record.checkouts) return record;
     const { [folder]: _, ...checkouts } = record.checkouts;
@@ -170,7 +183,7 @@ export function withoutCheckout({ records }: Project, folder: string): ProjectRe
   return withoutUnusedSources(withoutAliases(remaining, [folder]));
 }
 
-/** The remote that a clone has given up may be a starter's, whose next clone is another project. */
+/** A remote that a clone has given up may be a template's, whose next clone is another project. */
 function withoutUnusedSources(records: ProjectRecord[]): ProjectRecord[] {
   if (hasOriginal(projectAliases({ records }))) return records;
   const used = records.flatMap(({ checkouts = {} }) => Object.entries(checkouts).flat(2));
@@ -178,7 +191,7 @@ function withoutUnusedSources(records: ProjectRecord[]): ProjectRecord[] {
   return withoutAliases(records, unused);
 }
 
-/** The records are linked, since those aliases may be what held them together. */
+/** Links the records explicitly, since the dropped aliases may be all that held them together. */
 function withoutAliases(records: ProjectRecord[], dropped: readonly string[]): ProjectRecord[] {
   if (!projectAliases({ records }).some((alias) => dropped.includes(alias))) return records;
   return records.map((record, index) => {

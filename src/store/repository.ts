@@ -15,6 +15,8 @@ import { runtimeFolders, sharedFolder, userMemoryFolder } from "./layout.ts";
 import type { MemoryStore } from "./memory-store.ts";
 import { editNote } from "./notes/edit.ts";
 
+// Creating a repository, and keeping its repo.json and .gitignore up to date.
+
 const ignoreHeading = "# AMS: derived data and drafts";
 const ignoreLines = [
   ignoreHeading,
@@ -25,7 +27,10 @@ const ignoreLines = [
   `/${userMemoryFolder("*")}/history/`,
 ];
 
-/** Whether AMS may run git in it. A folder that was adopted as it is may be someone's code. */
+/**
+ * Whether the repository has a repo.json, which lets AMS run git in it. A folder that was merely adopted may be
+ * someone's code.
+ */
 export function isManaged({ repository }: Scope): boolean {
   return readRepoPolicy(repository.root).file !== undefined;
 }
@@ -47,7 +52,10 @@ export async function createOrAdopt(store: MemoryStore, monitor: Monitor): Promi
   });
 }
 
-/** The default repository appears on first use. Any other that is missing may be on an unplugged disk. */
+/**
+ * Creates the default repository on first use. Any other that is missing is an error, since it may be on an
+ * unplugged disk.
+ */
 export async function requireRepository(store: MemoryStore, monitor: Monitor): Promise<void> {
   const { name, root } = store.scope.repository;
   if (existsSync(root)) return;
@@ -58,13 +66,14 @@ export async function requireRepository(store: MemoryStore, monitor: Monitor): P
   await createOrAdopt(store, monitor);
 }
 
-/** With each write, a repository that is AMS's own gets whatever it lacks for this user. */
+/** Called with each write. Adds this user to a managed repository, and makes a plain default repository managed. */
 export async function registerUserIfManaged(store: MemoryStore): Promise<void> {
   const { repository } = store.scope;
   const isDefault = repository.name === defaultRepositoryName && !store.has(".git") && !store.has(repoFileName);
   if (isDefault || isManaged(store.scope)) await ensureManaged(store);
 }
 
+/** Writes whatever is missing of repo.json, the user's entry in it, the user's folder and .gitignore. */
 export async function ensureManaged(store: MemoryStore): Promise<void> {
   const { user } = store.scope;
   await editRepoFile(store, (file) => ({
@@ -74,23 +83,18 @@ export async function ensureManaged(store: MemoryStore): Promise<void> {
       : { ...file.users, [user]: { memoryDir: userMemoryFolder(user), role: "member" } },
   }));
   mkdirSync(store.absolutePath(userMemoryFolder(user)), { recursive: true });
-  // In a project's own folder for memories, `git add -A` would take it for a submodule of the code.
+  // In a project's `.ams/repositories`, `git add -A` would take the repository for a submodule of the code.
   const parentIgnoreFile = join(store.root, "..", ".gitignore");
-  if (
-    dirname(store.root).endsWith(join(".ams", "repositories")) &&
-    !isWithin(store.home, parentIgnoreFile) &&
-    !existsSync(parentIgnoreFile)
-  )
-    await replaceFile(parentIgnoreFile, "*\n");
+  const isInProject =
+    dirname(store.root).endsWith(join(".ams", "repositories")) && !isWithin(store.home, parentIgnoreFile);
+  if (isInProject && !existsSync(parentIgnoreFile)) await replaceFile(parentIgnoreFile, "*\n");
   const ignore = store.read(".gitignore") ?? Buffer.alloc(0);
   if (ignore.includes(ignoreHeading)) return;
-  await store.write(
-    ".gitignore",
-    Buffer.concat([ignore, Buffer.from(`${ignore.length > 0 ? "\n" : ""}${ignoreLines.join("\n")}\n`)]),
-  );
+  const addition = `${ignore.length > 0 ? "\n" : ""}${ignoreLines.join("\n")}\n`;
+  await store.write(".gitignore", Buffer.concat([ignore, Buffer.from(addition)]));
 }
 
-/** Lets git have this user's History, or stops it, as `history.sync` says. The caller holds the `files` lock. */
+/** Makes git track or ignore this user's History, as `history.sync` says. The caller holds the `files` lock. */
 export async function applyHistorySyncSetting(store: MemoryStore): Promise<void> {
   const syncsHistory = readGlobalConfig(store.home).history?.sync;
   if (syncsHistory === undefined || !isManaged(store.scope)) return;
@@ -103,7 +107,7 @@ export async function applyHistorySyncSetting(store: MemoryStore): Promise<void>
   });
 }
 
-/** Read afresh: a sync may have changed it since the scope was resolved. */
+/** Reads repo.json afresh, since a sync may have changed it after the scope was resolved. */
 export async function editRepoFile(store: MemoryStore, edit: (file: RepoFile) => RepoFile): Promise<RepoFile> {
   const { file, refusal } = readRepoPolicy(store.root);
   if (refusal) throw refusal;

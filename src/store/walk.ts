@@ -7,7 +7,7 @@ import { markdownExtension } from "../text/markdown/links.ts";
 import { attachedPrefix, diskPathOf, locateFile, sharedFolder, type Tier, userMemoryFolder } from "./layout.ts";
 
 export interface FoundFile {
-  /** In the repository, with `/`. */
+  /** The path relative to the repository, with `/` as its separator. */
   readonly path: string;
   readonly bytes: number;
   readonly stamp: string;
@@ -18,15 +18,16 @@ export interface FileProblem {
   readonly reason: string;
 }
 
-/** Whether a path is one of `paths`, lies in one, or leads to one. */
+/** The filter accepts a path that is one of `paths`, lies inside one, or is a folder above one. */
 function createPathFilter(paths: readonly string[]): (path: string) => boolean {
-  const [named, ancestors] = [new Set(paths), new Set(paths.flatMap(pathPrefixes))];
-  return (path) => ancestors.has(path) || pathPrefixes(path).some((step) => named.has(step));
+  const roots = new Set(paths);
+  const ancestors = new Set(paths.flatMap(pathPrefixes));
+  return (path) => ancestors.has(path) || pathPrefixes(path).some((prefix) => roots.has(prefix));
 }
 
 /**
- * The Markdown files of these tiers that the user searches, or only those `within` some files and folders.
- * It only lists and stats.
+ * Lists the Markdown files of these tiers that the user searches, optionally only `within` some files and folders.
+ * No file is read.
  */
 export function walkMemory(
   scope: Scope,
@@ -45,7 +46,7 @@ export function walkMemory(
       skipped.push({ path, reason: "users/ is kept for each user's memory folder; move it to be searched" });
     } else if (entry.isDirectory()) {
       const location = locateFile(`${path}/`, user);
-      if (location && tiers.includes(location.tier) && path !== disabledFolder) list(`${path}/`);
+      if (location && tiers.includes(location.tier) && path !== disabledFolder) walkFolder(`${path}/`);
     } else if (entry.isSymbolicLink()) {
       // A link in a synced repository could lead anywhere on this machine, or in a circle.
       const mayHideNotes =
@@ -63,7 +64,7 @@ export function walkMemory(
     return entry.isDirectory() ? !existsSync(absolute(userMemoryFolder(entry.name))) : markdownExtension.test(path);
   }
 
-  function list(folder: string): void {
+  function walkFolder(folder: string): void {
     for (const entry of readdirSync(absolute(folder), { withFileTypes: true })) {
       if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
       const path = folder + entry.name;
@@ -77,15 +78,15 @@ export function walkMemory(
     }
   }
 
-  list("");
+  walkFolder("");
   for (const { name, root } of attached) {
-    if (existsSync(root)) list(attachedPrefix(name));
+    if (existsSync(root)) walkFolder(attachedPrefix(name));
     else skipped.push({ path: root, reason: `the attached repository ${name} is missing` });
   }
   return { files, skipped };
 }
 
-/** Those who have something in their folder. */
+/** Lists up to ten other users who have something in their folder. */
 export function listOtherUsers({ repository: { root }, user }: Scope): string[] {
   return listFolder(`${root}/users`)
     .filter((name) => name !== user && listFolder(`${root}/${userMemoryFolder(name)}`).length > 0)

@@ -8,9 +8,11 @@ import type { Git } from "../platform/git.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { editRepoFile } from "../store/repository.ts";
 import { readRepoPolicyAt } from "./remote-contents.ts";
+import { recordsSettings } from "./schemas.ts";
 
-/** Where a user's Records go. With `auto`, to a remote that no other person uses. */
-const recordsSettings = ["auto", "share", "private"] as const;
+// Decides whose Records may be sent to the remote, from who can read it and from each user's setting.
+
+/** Whether a user's Records are sent. With `auto`, they are sent only if no other person uses the remote. */
 export type RecordsSetting = (typeof recordsSettings)[number];
 
 /** Who can read the remote, as far as its files tell. */
@@ -21,17 +23,20 @@ export interface RemoteAudience {
   readonly withheld: readonly string[];
 }
 
-/** There once the remote has been seen with two users. */
+/** This file exists once the remote has been seen with two users. */
 const sharedMarkerFileOf = (git: Git) => join(resolveGitCommonDir(git.root), "ams-shared-remote");
 
-/** What was known of one remote says nothing of the next. */
+/** Call this when the remote changes, since what was known of the old one says nothing of the new one. */
 export const forgetAudience = (git: Git) => rmSync(sharedMarkerFileOf(git), { force: true });
 
 export function recordsSettingOf({ file }: RepoPolicy, user: string): RecordsSetting {
   return recordsSettings.find((setting) => setting === file?.users[user]?.records) ?? "auto";
 }
 
-/** In repo.json, so that it holds on all of the user's machines. The caller holds the `files` lock. */
+/**
+ * Saves the setting in repo.json, so that it holds on all of the user's machines. The caller holds the `files`
+ * lock.
+ */
 export async function saveRecordsSetting(
   store: MemoryStore,
   setting: RecordsSetting,
@@ -43,19 +48,20 @@ export async function saveRecordsSetting(
   });
 }
 
-/** After repo.json was replaced by an older one, whose choices could send what has been made private since. */
+/** Call this after restoring an older repo.json, whose settings could send what has been made private since. */
 export async function keepStricterRecordsSettings(store: MemoryStore, before: RepoPolicy): Promise<void> {
   const restored = readRepoPolicy(store.root);
   for (const user of Object.keys(restored.file?.users ?? {})) {
-    const [setting, older] = [recordsSettingOf(before, user), recordsSettingOf(restored, user)];
+    const setting = recordsSettingOf(before, user);
+    const older = recordsSettingOf(restored, user);
     const sendsMore = setting === "private" ? older !== "private" : setting === "auto" && older === "share";
     if (sendsMore && before.file?.users[user]) await saveRecordsSetting(store, setting, user);
   }
 }
 
 /**
- * `tips` are the remote's branches. A choice that `incoming` has changed counts already, so that the merge meets the
- * files which that choice expects.
+ * `tips` are the remote's branches. A setting that the `incoming` commit changes counts already, so that the merge
+ * finds the files which that setting expects.
  */
 export async function readAudience(git: Git, tips: readonly string[], incoming?: string): Promise<RemoteAudience> {
   const mine = readRepoPolicy(git.root);
@@ -78,24 +84,22 @@ export async function readAudience(git: Git, tips: readonly string[], incoming?:
   const fork = incoming && differs ? await git.mergeBase("HEAD", incoming) : undefined;
   const base = fork ? await readRepoPolicyAt(git, fork) : {};
   const withheld = users.filter((user) => {
-    const setting = recordsSettingOf(
-      recordsSettingOf(mine, user) === recordsSettingOf(base, user) ? theirs : mine,
-      user,
-    );
+    const isUnchangedHere = recordsSettingOf(mine, user) === recordsSettingOf(base, user);
+    const setting = recordsSettingOf(isUnchangedHere ? theirs : mine, user);
     return setting === "private" || (setting === "auto" && isShared);
   });
   return { users, isShared, withheld };
 }
 
-/** What a person is told when they name a remote, before anything is sent to it. */
+/** Tells a person who sets a remote what will be sent to it, before anything is. */
 export function describeWhatIsSent(
   { root, scope: { user, repository } }: MemoryStore,
   hasHistory: boolean,
-  chosen?: RecordsSetting,
+  newSetting?: RecordsSetting,
 ): string[] {
   const policy = readRepoPolicy(root);
   const others = Object.keys(policy.file?.users ?? {}).filter((name) => name !== user);
-  const setting = chosen ?? recordsSettingOf(policy, user);
+  const setting = newSetting ?? recordsSettingOf(policy, user);
   const records = `Your Records (${hasHistory ? "whole chats, " : ""}chat summaries that quote your prompts, candidates, hand-offs, search queries and feedback)`;
   const always = "Your notes of every project, your decisions and the names and remotes of your projects will be sent.";
   if (setting === "share") return [always, `${records} will be sent too, whoever can read the remote.`];

@@ -9,8 +9,8 @@ import { Remote } from "./remote.ts";
 import { requireMemoryRepository } from "./remote-contents.ts";
 
 /**
- * Fetched beside `root` and then moved there, so that a failure leaves nothing. Not `git clone`, which checks
- * out no files where a bare remote's HEAD names a branch that nobody pushed.
+ * Fetches beside `root` and then moves the result there, so that a failure leaves nothing. `git clone` is not used,
+ * because it checks out no files if a bare remote's HEAD names a branch that nobody pushed.
  */
 export async function cloneInto(root: string, url: string, signal?: AbortSignal): Promise<void> {
   mkdirSync(dirname(root), { recursive: true });
@@ -30,7 +30,7 @@ export async function cloneInto(root: string, url: string, signal?: AbortSignal)
   }
 }
 
-/** What importing `url` at `root` takes. A folder with anything else in it is never replaced. */
+/** Says what importing `url` into `root` requires. A folder with anything else in it is never replaced. */
 export async function planClone(root: string, url: string, force: boolean): Promise<"clone" | "reuse" | "set_remote"> {
   if (!existsSync(root) || (statSync(root).isDirectory() && listFolder(root).length === 0)) return "clone";
   const git = new Git(root);

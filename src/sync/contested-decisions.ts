@@ -6,14 +6,14 @@ import { machineId } from "../platform/sqlite/state.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { type NoteItem, writeItems } from "../store/notes/edit.ts";
 import { buildApprovedItems, readItemText } from "../store/proposals/approved-items.ts";
-import { isApproval } from "../store/proposals/candidate.ts";
+import { type Decision, isApproval } from "../store/proposals/candidate.ts";
 import { Proposals } from "../store/proposals/proposals.ts";
+import type { OverruledDecision } from "./schemas.ts";
 
-/** This machine's decisions that lose to an earlier one among the files that were pulled, whichever machine merged them. */
-export function findOverruledLocalDecisions(
-  store: MemoryStore,
-  pulled: readonly string[],
-): (OverruledDecision & { content?: string })[] {
+// Two machines may decide the same candidate before they sync. The earliest decision then wins on both.
+
+/** Finds this machine's decisions that lose to an earlier one in the pulled files, whichever machine merged them. */
+export function findOverruledLocalDecisions(store: MemoryStore, pulled: readonly string[]): OverruledDecision[] {
   const folder = store.userPath("proposals/decisions");
   const ids = pulled.flatMap((path) => (posix.dirname(path) === folder ? posix.basename(path).split(".", 1) : []));
   const proposals = new Proposals(store);
@@ -30,48 +30,43 @@ export function findOverruledLocalDecisions(
   });
 }
 
-export interface OverruledDecision {
-  readonly id: string;
-  readonly stands: string;
-  readonly overruled: string;
-}
-
-/** After a merge: where two machines decided one candidate, puts the earlier decision's text in place of the later's. */
+/** After a merge, replaces the items of each later decision with those of the earliest. */
 export async function resolveContestedDecisions(store: MemoryStore): Promise<OverruledDecision[]> {
-  const settled: OverruledDecision[] = [];
+  const overruled: OverruledDecision[] = [];
   const users = Object.keys(readRepoPolicy(store.root).file?.users ?? {}).filter((name) => namePattern.test(name));
   for (const user of users) {
-    const ofUser = new MemoryStore({ ...store.scope, user }, store.home);
-    const proposals = new Proposals(ofUser);
+    const userStore = new MemoryStore({ ...store.scope, user }, store.home);
+    const proposals = new Proposals(userStore);
     for (const id of proposals.contestedIds()) {
       const [first, ...later] = proposals.decisionsOn(id);
       const candidate = proposals.readCandidate(id);
       if (!first || !candidate) continue;
+      const itemsOf = (decision: Decision) => buildApprovedItems(userStore, candidate, decision);
       for (const decision of later) {
-        const changed = await replaceOverruledItems(store, () => [
-          buildApprovedItems(ofUser, candidate, first),
-          buildApprovedItems(ofUser, candidate, decision),
-        ]);
+        const changed = await replaceOverruledItems(store, itemsOf, first, decision);
         const agrees = isApproval(first) && first.content_hash === decision.content_hash;
-        if (changed && !agrees) settled.push({ id, stands: first.decision, overruled: decision.decision });
+        if (changed && !agrees) overruled.push({ id, stands: first.decision, overruled: decision.decision });
       }
     }
   }
-  return settled;
+  return overruled;
 }
 
 async function replaceOverruledItems(
   store: MemoryStore,
-  itemsOfBoth: () => [standing: NoteItem[], later: NoteItem[]],
+  itemsOf: (decision: Decision) => NoteItem[],
+  winner: Decision,
+  loser: Decision,
 ): Promise<boolean> {
   try {
-    const [standing, later] = itemsOfBoth();
-    // Only an item that still is as that decision wrote it: anything else, a person has changed since.
-    const stale = later.filter((item) => readItemText(store, item) === item.text);
-    return await writeItems(
-      store,
-      stale.map((item) => ({ ...item, text: standing.find(({ id }) => id === item.id)?.text })),
-    );
+    const winningItems = itemsOf(winner);
+    // An item that differs from what the losing decision wrote has been edited by a person since, and is left alone.
+    const staleItems = itemsOf(loser).filter((item) => readItemText(store, item) === item.text);
+    const replacements = staleItems.map((item) => ({
+      ...item,
+      text: winningItems.find(({ id }) => id === item.id)?.text,
+    }));
+    return await writeItems(store, replacements);
   } catch (error) {
     // A target that can no longer be written must not stop every sync from now on.
     if (error instanceof AmsError) return false;

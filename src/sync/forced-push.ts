@@ -1,21 +1,22 @@
 import { AmsError } from "../platform/errors.ts";
 import type { Git } from "../platform/git.ts";
 
-// A remote loses commits when somebody forces a push, most often to remove a leak. A plain merge would push them back.
+// A remote loses commits when somebody forces a push, most often to remove a leak. A plain merge would push them
+// back.
 
 export type RewriteChoice = "follow" | "restore";
 
-/** The branch as it was before it last followed a rewrite. It is never pushed. */
+/** Keeps the branch as it was before it last followed a rewrite. This ref is never pushed. */
 export const beforeRewriteRef = "refs/ams/before-rewrite";
 
-/** Unlike the remote-tracking branch, no fetch moves it. */
+/** Marks the last commit that the remote was seen to have. Unlike the remote-tracking branch, no fetch moves it. */
 const seenRef = (branch: string) => `refs/ams/seen/${branch}`;
 
 export async function markSeen(git: Git, branch: string, commit: string): Promise<void> {
   await git.run(["update-ref", seenRef(branch), commit]);
 }
 
-/** The newest commit that the remote is known to have had. `tracked` is its tip before this sync's fetch. */
+/** Returns the newest commit that the remote is known to have had. `tracked` is its tip before this sync's fetch. */
 export async function lastSeen(git: Git, branch: string, tracked: string | undefined): Promise<string | undefined> {
   const seen = await git.run(["for-each-ref", "--format=%(objectname)", seenRef(branch)]);
   if (!tracked || tracked === seen || (seen && !(await git.isAncestor(seen, tracked)))) return seen || undefined;
@@ -35,7 +36,7 @@ export interface RemoteRewrite {
   readonly dropped: number;
 }
 
-/** Undefined unless this machine's branch has commits that the remote had and has lost. */
+/** Returns undefined unless this machine's branch has commits that the remote once had and has lost. */
 export async function findRewrite(
   git: Git,
   seen: string | undefined,

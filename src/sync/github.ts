@@ -5,7 +5,7 @@ import { messageOf, systemCodeOf } from "../platform/errors.ts";
 import { checkRemote, stripCredentials } from "../platform/git-url.ts";
 
 async function gh(...args: string[]): Promise<string> {
-  // Away from the user's code, which gh would otherwise take as the repository in question.
+  // This runs outside the user's code, which gh would otherwise take as the repository in question.
   const running = promisify(execFile)("gh", args, {
     cwd: tmpdir(),
     env: { ...process.env, GH_PROMPT_DISABLED: "1" },

@@ -13,13 +13,13 @@ interface TreeEntry {
 }
 
 interface UnmergedEntry extends TreeEntry {
-  /** 1 is the base, 2 mine and 3 theirs. */
+  /** git's stage: 1 is the base, 2 is ours and 3 is theirs. */
   readonly stage: string;
   readonly path: string;
 }
 
 /**
- * Merges two commits in an index of its own. No file is touched, so a conflict or a kill leaves nothing
+ * Merges two commits in a temporary git index. No file is touched, so a conflict or a kill leaves nothing
  * to clean up, and no note ever holds conflict markers.
  */
 export async function mergeTrees(
@@ -64,7 +64,7 @@ export async function mergeTrees(
   }
 }
 
-/** A withheld file that one side took out of the branch is no conflict with the other side's change to it. */
+/** If one side took a withheld file out of the branch, the other side's change to it is not a conflict. */
 const isOnOneSide = (entries: readonly UnmergedEntry[]) => entries.filter(({ stage }) => stage !== "1").length < 2;
 
 function parseUnmergedEntry(line: string): UnmergedEntry {

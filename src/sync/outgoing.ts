@@ -6,6 +6,8 @@ import { rewritesTrailer } from "../store/git/actions.ts";
 import { isUnderAny } from "../store/git/withheld.ts";
 import { markdownExtension } from "../text/markdown/links.ts";
 
+// Removes withheld Records from commits that have not been pushed yet.
+
 const outgoingRange = ["HEAD", "--not", "--remotes=origin"];
 const scratchRef = "refs/ams/outgoing";
 
@@ -16,17 +18,18 @@ export interface OutgoingCommit {
   /** The author's and the committer's lines. */
   readonly signatures: string;
   readonly message: string;
-  /** None for a merge. */
+  /** The files that the commit changed. A merge has none. */
   readonly files: readonly string[];
-  /** Those of `files` that it did not remove. */
+  /** The files that the commit added or edited. */
   readonly written: readonly string[];
-  /** Whether some commit of the remote is among its ancestors. If not, all that it holds was made here. */
+  /** Whether some commit of the remote is an ancestor. If not, everything in this commit was made on this machine. */
   readonly buildsOnRemote: boolean;
 }
 
 /**
- * Makes the commits that the remote lacks again, each without its `pathsOf`, which the newest has dropped already.
- * Nothing that was pushed changes, so no push needs force. The old commits stay here, under refs/ams/unfiltered.
+ * Rewrites the commits that the remote lacks, each without the paths in `pathsOf`, which the newest commit has
+ * dropped already. Nothing that was pushed changes, so no push needs force. The old commits stay under
+ * refs/ams/unfiltered.
  */
 export async function filterOutgoing(git: Git, pathsOf: (commit: OutgoingCommit) => readonly string[]): Promise<void> {
   const head = await git.run(["rev-parse", "HEAD"]);
@@ -41,7 +44,8 @@ export async function filterOutgoing(git: Git, pathsOf: (commit: OutgoingCommit)
       copies.set(commit.rev, first);
       continue;
     }
-    const [mark, message] = [`:${copies.size + 1}`, messageWithout(paths, commit)];
+    const mark = `:${copies.size + 1}`;
+    const message = messageWithout(paths, commit);
     copies.set(commit.rev, mark);
     commands.push(`reset ${scratchRef}`, `commit ${scratchRef}`, `mark ${mark}`, commit.signatures);
     commands.push(`data ${Buffer.byteLength(message)}`, message);
@@ -59,7 +63,7 @@ export async function filterOutgoing(git: Git, pathsOf: (commit: OutgoingCommit)
   await git.run(["update-ref", "-m", "withhold records", "HEAD", scratchRef, head]);
 }
 
-/** The commits that a push would send, parents first. */
+/** Lists the commits that a push would send, parents first. */
 export async function readOutgoing(git: Git): Promise<OutgoingCommit[]> {
   const signatures = "author %an <%ae> %ad%ncommitter %cn <%ce> %cd";
   const format = [`--format=%x01%H%x00%P%x00%T%x00${signatures}%x00%B`, "--date=raw", "--encoding=UTF-8"];
@@ -71,12 +75,8 @@ export async function readOutgoing(git: Git): Promise<OutgoingCommit[]> {
     .slice(1)
     .map((entry) => {
       const [rev = "", parentList = "", tree = "", signatures = "", message = "", ...names] = entry.split("\0");
-      const changes = [
-        ...toBatches(
-          names.filter((name) => name.trim()),
-          2,
-        ),
-      ];
+      const fields = names.filter((name) => name.trim());
+      const changes = toBatches(fields, 2);
       const files = changes.map(([, file = ""]) => file);
       const written = changes.flatMap(([status = "", file = ""]) => (status.trim() === "D" ? [] : file));
       const parents = parentList.split(" ").filter(Boolean);
@@ -85,13 +85,14 @@ export async function readOutgoing(git: Git): Promise<OutgoingCommit[]> {
     });
 }
 
-/** Of a commit that had withheld files, only the lines that speak of its notes are kept. */
+/** For a commit that had withheld files, keeps only the lines of its message that are about its notes. */
 function messageWithout(paths: readonly string[], { rev, message, files }: OutgoingCommit): string {
   if (/^AMS-Action: /m.test(message)) return `${message.trimEnd()}\n${rewritesTrailer(rev)}\n`;
   if (/^AMS-/m.test(message) || !files.some((file) => isUnderAny(paths, file))) return message;
   const notes = files.filter((file) => markdownExtension.test(file) && !isUnderAny(paths, file));
-  const all = message.trim().split("\n");
-  const isOfNote = (line: string) => all.length === 1 || notes.some((note) => line.includes(posix.basename(note)));
-  const lines = notes.length > 0 ? all.filter(isOfNote) : [];
-  return `${lines.length > 1 ? [`Save ${lines.length} changes`, "", ...lines].join("\n") : (lines[0] ?? "Save records")}\n`;
+  const allLines = message.trim().split("\n");
+  const isOfNote = (line: string) => allLines.length === 1 || notes.some((note) => line.includes(posix.basename(note)));
+  const lines = notes.length > 0 ? allLines.filter(isOfNote) : [];
+  const summary = lines.length > 1 ? [`Save ${lines.length} changes`, "", ...lines].join("\n") : lines[0];
+  return `${summary ?? "Save records"}\n`;
 }

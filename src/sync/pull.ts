@@ -8,14 +8,11 @@ import type { MemoryStore } from "../store/memory-store.ts";
 import { Proposals } from "../store/proposals/proposals.ts";
 import type { FileProblem } from "../store/walk.ts";
 import type { ConflictPreference } from "../text/merge/merge-note.ts";
-import {
-  findOverruledLocalDecisions,
-  type OverruledDecision,
-  resolveContestedDecisions,
-} from "./contested-decisions.ts";
+import { findOverruledLocalDecisions, resolveContestedDecisions } from "./contested-decisions.ts";
 import { beforeRewriteRef } from "./forced-push.ts";
 import { mergeTrees } from "./merge.ts";
 import { readRepoPolicyAt, requireMemoryRepository } from "./remote-contents.ts";
+import type { OverruledDecision } from "./schemas.ts";
 import { isOwnWithdrawal, listWithdrawals, recoverRejected } from "./withdraw.ts";
 
 export interface PullResult {
@@ -29,32 +26,38 @@ export interface PullOptions {
   readonly name: string;
   readonly tip: string;
   readonly keep?: ConflictPreference;
-  /** To follow a rewritten remote: the newest commit here that it once had. Only what came after is carried over. */
+  /**
+   * Set to follow a rewritten remote: the newest local commit that it once had. Only later commits are carried over.
+   */
   readonly rebaseFrom?: string;
 }
 
-/** Brings in a fetched commit: by a fast-forward, else by a clean merge, else not at all. The caller holds both locks. */
+/**
+ * Brings in a fetched commit by a fast-forward or a clean merge, or else not at all. The caller holds the `git` and
+ * `files` locks.
+ */
 export async function pullCommit(store: MemoryStore, git: Git, incoming: PullOptions): Promise<PullResult> {
   const { tip, rebaseFrom } = incoming;
   const { blocked } = await commitAll(store, git);
   const before = await git.run(["rev-parse", "HEAD"]);
   const range = `${before}..${tip}`;
-  const found = before === tip ? [] : await listWithdrawals(git, [range]);
-  const withdrawals = found.filter((one) => isOwnWithdrawal(store, one));
+  const allWithdrawals = before === tip ? [] : await listWithdrawals(git, [range]);
+  const withdrawals = allWithdrawals.filter((withdrawal) => isOwnWithdrawal(store, withdrawal));
   // A rewrite is also how Records are taken out of a remote's history.
   const ownWithheld = rebaseFrom ? readWithheld(git.root).filter((path) => path.startsWith(store.userPath(""))) : [];
   const keptPaths = [...withdrawals.map(({ path }) => path), ...ownWithheld];
   const steps: PullStep[] = [];
-  // Withdrawn files are first brought up to date, so that this machine keeps the last that was synced of them.
-  for (const last of rebaseFrom ? [] : uniq(withdrawals.map((one) => one.last)))
+  // Withdrawn files are first brought up to date, so that this machine keeps their last synced version.
+  for (const last of rebaseFrom ? [] : uniq(withdrawals.map((withdrawal) => withdrawal.last)))
     if (await git.isAncestor(last, tip))
       steps.push(await advanceTo(store, git, { ...incoming, tip: last }, blocked, []));
   steps.push(await advanceTo(store, git, incoming, blocked, keptPaths));
 
   const paths = uniq(steps.flatMap((step) => step.paths));
   if (paths.length > 0) await syncRejectedCandidates(store, git, range, paths);
-  const [own, settled] = [findOverruledLocalDecisions(store, paths), await commitContestedResolution(store, git)];
-  const overruled = [...own, ...settled.filter(({ id }) => !own.some((one) => one.id === id))];
+  const overruledHere = findOverruledLocalDecisions(store, paths);
+  const resolved = await commitContestedResolution(store, git);
+  const overruled = [...overruledHere, ...resolved.filter(({ id }) => !overruledHere.some((other) => other.id === id))];
   return { merged: steps.some((step) => step.merged), paths, overruled };
 }
 
@@ -67,7 +70,8 @@ async function advanceTo(
   blocked: readonly FileProblem[],
   keptPaths: readonly string[],
 ): Promise<PullStep> {
-  const [mine, theirs] = [await git.run(["rev-parse", "HEAD"]), incoming.tip];
+  const mine = await git.run(["rev-parse", "HEAD"]);
+  const theirs = incoming.tip;
   const base = incoming.rebaseFrom ?? (await git.mergeBase(mine, theirs));
   if (base === theirs) return { merged: false, paths: [] };
 
@@ -83,7 +87,7 @@ async function advanceTo(
   return { merged: base !== mine, paths };
 }
 
-/** A refused candidate is in no commit, so it must come and go with its decision. */
+/** A rejected candidate is in no commit, so its file must be added and removed along with its decision. */
 async function syncRejectedCandidates(
   store: MemoryStore,
   git: Git,
@@ -91,11 +95,12 @@ async function syncRejectedCandidates(
   pulled: readonly string[],
 ): Promise<void> {
   await recoverRejected(store, git, range);
-  const [proposals, withheld] = [new Proposals(store), readWithheld(git.root)];
+  const proposals = new Proposals(store);
+  const withheld = readWithheld(git.root);
   for (const path of pulled) {
     const id = /\/decisions\/([\w-]+)\.never\./.exec(path)?.[1];
     const file = id && !proposals.isDecided(id) && proposals.candidateFileOf(id);
-    // A decision that was reopened brings its candidate back in the same pull. One that was purged does not.
+    // A reopened decision brings its candidate back in the same pull, but a purged decision does not.
     if (file && withheld.includes(file) && !pulled.includes(file)) store.remove(file);
   }
 }
@@ -122,11 +127,12 @@ async function commitMerge(
   const merged = await mergeTrees(git, commits, { keep, withheld: [...keptPaths, ...readWithheld(git.root)] });
   if ("conflicts" in merged) {
     const { conflicts } = merged;
-    const named = conflicts.slice(0, 5).join(", ") + (conflicts.length > 5 ? ` and ${conflicts.length - 5} more` : "");
+    const fileList =
+      conflicts.slice(0, 5).join(", ") + (conflicts.length > 5 ? ` and ${conflicts.length - 5} more` : "");
     const command = rebaseFrom ? "ams sync --rewritten follow" : "ams sync";
     throw new AmsError(
       "SYNC_CONFLICT",
-      `This machine and the remote changed the same lines of ${named}. Both are as they were, and reads and writes go on.`,
+      `This machine and the remote changed the same lines of ${fileList}. Both are as they were, and reads and writes go on.`,
       `In ${git.root}, \`git diff HEAD origin/${branch}\` shows the two. Then run \`${command} --keep mine\`, \`--keep theirs\` or \`--keep both\`; that settles only those lines, and git keeps the other version.`,
       { conflicts },
     );

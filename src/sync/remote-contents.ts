@@ -2,7 +2,9 @@ import { parseRepoPolicy, type RepoPolicy, repoFileName } from "../config/files/
 import { AmsError } from "../platform/errors.ts";
 import type { Git } from "../platform/git.ts";
 
-/** What a folder of notes holds, besides hidden files. */
+// Reads what a fetched commit holds, before anything is merged or pushed.
+
+/** Matches the files that a folder of notes may hold. */
 const belongsWithNotes = /\.(md|markdown|mdx|txt|png|jpe?g|gif|svg|webp|pdf)$|^(LICENSE$|\.|users\/[^/]+\/memory\/)/i;
 
 export async function readRepoPolicyAt(git: Git, commit: string): Promise<RepoPolicy> {
@@ -10,15 +12,17 @@ export async function readRepoPolicyAt(git: Git, commit: string): Promise<RepoPo
   return ok ? parseRepoPolicy(bytes, `the remote's ${repoFileName}`) : {};
 }
 
-/** A mistyped URL must not pour a memory into somebody's code. One of the commits must be a memory, or only notes. */
+/**
+ * A mistyped URL must not push a memory into somebody's code, so one of the commits must be a memory or hold only
+ * notes.
+ */
 export async function requireMemoryRepository(git: Git, commits: readonly string[]): Promise<void> {
   let foreignFile: string | undefined;
   for (const commit of commits) {
     const { file, refusal } = await readRepoPolicyAt(git, commit);
     if (file || refusal) return;
-    foreignFile = (await git.list(["ls-tree", "-r", "--name-only", "-z", commit])).find(
-      (name) => !belongsWithNotes.test(name),
-    );
+    const files = await git.list(["ls-tree", "-r", "--name-only", "-z", commit]);
+    foreignFile = files.find((name) => !belongsWithNotes.test(name));
     if (foreignFile === undefined) return;
   }
   if (foreignFile === undefined) return;

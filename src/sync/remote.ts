@@ -8,7 +8,7 @@ import { forgetSeen } from "./forced-push.ts";
 export class Remote {
   private constructor(
     private readonly git: Git,
-    /** Safe to show. */
+    /** The URL without credentials, which is safe to show. */
     readonly url: string,
     private readonly env: Record<string, string>,
   ) {}
@@ -17,7 +17,7 @@ export class Remote {
     const config = git.exists ? await git.config() : undefined;
     const url = config?.get("remote.origin.url");
     if (!url) return undefined;
-    // ssh asks on the terminal itself, whatever git is told. Another program under GIT_SSH may not take these flags.
+    // ssh prompts on the terminal whatever git is told. Another program under GIT_SSH may not take these flags.
     const ssh =
       process.env.GIT_SSH_COMMAND ?? config?.get("core.sshcommand") ?? (process.env.GIT_SSH ? undefined : "ssh");
     return new Remote(
@@ -31,7 +31,7 @@ export class Remote {
   static async set(git: Git, url: string): Promise<Remote> {
     const earlier = (await git.config()).get("remote.origin.url");
     if (earlier !== url) {
-      // Removing it forgets its branches too, which say nothing of another remote.
+      // Removing the old remote also forgets its branches, which say nothing of the new one.
       if (earlier) await git.run(["remote", "remove", "origin"]);
       await forgetSeen(git);
       forgetAudience(git);
@@ -46,7 +46,7 @@ export class Remote {
     if (!result.ok) throw this.#failure("fetched from", result);
   }
 
-  /** False if the remote has moved on. */
+  /** Returns false if the remote has new commits. */
   async push(local: string, branch: string): Promise<boolean> {
     const args = [
       "push",
@@ -58,16 +58,12 @@ export class Remote {
     ];
     const result = await this.git.tryRun(args, { env: this.env });
     if (result.ok) return true;
-    if (
-      /fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old value/.test(
-        result.text + result.problem,
-      )
-    )
-      return false;
+    const isBehind = /fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old value/;
+    if (isBehind.test(result.text + result.problem)) return false;
     throw this.#failure("pushed to", result);
   }
 
-  /** The branch to sync `local` with, as last fetched. It has no `tip` until someone pushes. */
+  /** Picks the remote branch to sync `local` with, as last fetched. It has no `tip` until someone pushes. */
   async branchFor(local: string): Promise<{ name: string; tip?: string; allTips: string[] }> {
     const refs = await this.git.run([
       "for-each-ref",
@@ -78,8 +74,10 @@ export class Remote {
       .split("\n")
       .map((line) => line.split(" "))
       .filter(([name, tip]) => tip && name !== "HEAD");
-    const named = [local, "main", "master"].map((wanted) => branches.find(([name]) => name === wanted)).find(Boolean);
-    const [name = local, tip] = named ?? (branches.length === 1 ? branches[0] : undefined) ?? [];
+    const preferred = [local, "main", "master"]
+      .map((preferredName) => branches.find(([name]) => name === preferredName))
+      .find(Boolean);
+    const [name = local, tip] = preferred ?? (branches.length === 1 ? branches[0] : undefined) ?? [];
     return { name, tip, allTips: branches.flatMap(([, commit]) => commit ?? []) };
   }
 

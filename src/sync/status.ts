@@ -8,47 +8,16 @@ import { hasWithheldList, withholdsRecordsOf } from "../store/git/withheld.ts";
 import { readWorktree } from "../store/git/worktree.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { isManaged } from "../store/repository.ts";
-import type { FileProblem } from "../store/walk.ts";
-import type { OverruledDecision } from "./contested-decisions.ts";
 import { Remote } from "./remote.ts";
+import type { OverruledDecision, SyncAttempt, SyncStatus } from "./schemas.ts";
 
-/** How the last sync on this machine ended. */
-export interface SyncAttempt {
-  readonly at: string;
-  readonly succeeded_at?: string;
-  /** In a row. */
-  readonly failures: number;
-  readonly error?: { code: string; message: string; fix: string; conflicts?: string[] };
-}
-
-/** What a person should hear of, whether they or the daemon ran the sync. It is kept until their own sync has shown it. */
+/**
+ * What a person should be told, whether they or the daemon ran the sync. It is kept until a sync of their own shows
+ * it.
+ */
 export interface SyncNotices {
   readonly overruled: readonly OverruledDecision[];
   readonly notices: readonly string[];
-}
-
-export interface SyncStatus {
-  readonly state:
-    | "synced"
-    | "held"
-    | "ahead"
-    | "behind"
-    | "diverged"
-    | "conflict"
-    | "failed"
-    | "no_remote"
-    | "not_tracked";
-  readonly remote: string | null;
-  readonly branch: string | null;
-  /** In commits, as of the last fetch. */
-  readonly ahead: number;
-  readonly behind: number;
-  readonly uncommitted: number;
-  /** Files that no commit will take. */
-  readonly held: FileProblem[];
-  readonly last: SyncAttempt | null;
-  /** Whether the user's Records go to the remote, as of the last sync. */
-  readonly records?: "synced" | "private";
 }
 
 const attemptKeyOf = ({ root }: MemoryStore) => `sync of ${realPath(root)}`;
@@ -56,7 +25,8 @@ const attemptKeyOf = ({ root }: MemoryStore) => `sync of ${realPath(root)}`;
 export const lastAttempt = (store: MemoryStore) => getState<SyncAttempt>(store.home, attemptKeyOf(store)) ?? undefined;
 
 export function recordAttempt(store: MemoryStore, error?: SyncAttempt["error"]): void {
-  const [at, last] = [new Date().toISOString(), lastAttempt(store)];
+  const at = new Date().toISOString();
+  const last = lastAttempt(store);
   const outcome = error
     ? { succeeded_at: last?.succeeded_at, failures: (last?.failures ?? 0) + 1, error }
     : { succeeded_at: at, failures: 0 };
@@ -75,8 +45,8 @@ export const readSyncNotices = (store: MemoryStore): SyncNotices =>
 export function addSyncNotices(store: MemoryStore, { overruled = [], notices = [] }: Partial<SyncNotices>): void {
   if (overruled.length + notices.length === 0) return;
   const earlier = readSyncNotices(store);
-  const news = { overruled: [...earlier.overruled, ...overruled], notices: uniq([...earlier.notices, ...notices]) };
-  setState<SyncNotices>(store.home, noticesKeyOf(store), news);
+  const combined = { overruled: [...earlier.overruled, ...overruled], notices: uniq([...earlier.notices, ...notices]) };
+  setState<SyncNotices>(store.home, noticesKeyOf(store), combined);
 }
 
 export function clearSyncNotices(store: MemoryStore): void {
@@ -99,7 +69,7 @@ function commitErrorOf(store: MemoryStore, hasUncommitted: boolean): SyncAttempt
   return { code: "SYNC_FAILED", message: `Saved, not committed: ${cause}`, fix: "Mend that, and run `ams sync`." };
 }
 
-/** Uses no network, and writes nothing. */
+/** Works out the sync status without using the network or writing anything. */
 export async function readSyncStatus(store: MemoryStore): Promise<SyncStatus> {
   const git = new Git(store.root);
   let last = lastAttempt(store) ?? null;

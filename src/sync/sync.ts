@@ -31,17 +31,17 @@ export interface SyncRequest {
 }
 
 export interface SyncResult {
-  /** Counts of files. */
+  /** `committed` and `pulled` count files. */
   committed: number;
   pulled: number;
   merged: boolean;
   pushed: boolean;
 }
 
-/** Others may push between our fetch and our push. */
+/** A sync is retried, because another machine may push between its fetch and its push. */
 const maxRounds = 6;
 
-/** A folder with no git becomes AMS's by being synced. One with a history of its own may be code, and must be handed over. */
+/** Makes the repository managed. A git repository that AMS did not make may be code, so it needs `adopt`. */
 export async function prepareForSync(store: MemoryStore, { adopt }: { adopt?: boolean }): Promise<void> {
   store.requireWritable();
   const git = new Git(store.root);
@@ -56,7 +56,7 @@ export async function prepareForSync(store: MemoryStore, { adopt }: { adopt?: bo
 /** Commits, pulls and pushes, and records how that ended. */
 export function syncRepository(store: MemoryStore, request: SyncRequest, monitor: Monitor): Promise<SyncResult> {
   const { signal } = monitor;
-  async function recorded(): Promise<SyncResult> {
+  async function exchangeAndRecord(): Promise<SyncResult> {
     try {
       const result = await exchange(store, new Git(store.root, signal), request);
       recordAttempt(store);
@@ -67,7 +67,7 @@ export function syncRepository(store: MemoryStore, request: SyncRequest, monitor
       throw thrown;
     }
   }
-  return store.withLock("git", recorded, { signal, onWait: () => monitor.say?.("Waiting for another sync.") });
+  return store.withLock("git", exchangeAndRecord, { signal, onWait: () => monitor.say?.("Waiting for another sync.") });
 }
 
 async function exchange(store: MemoryStore, git: Git, request: SyncRequest): Promise<SyncResult> {
@@ -115,7 +115,7 @@ async function exchange(store: MemoryStore, git: Git, request: SyncRequest): Pro
 const alreadySentNotice =
   "Records that you synced earlier leave the remote's newest commit and stay on your machines, but the remote's history still has them. To be rid of them there, move to a new remote with `ams sync --remote URL`, and delete the old one.";
 
-/** Before a merge: decides whose Records are withheld, and saves this user's where no pull can change them. */
+/** Before a merge, decides whose Records are withheld, and commits this user's to a ref that no pull can change. */
 async function prepareWithheldRecords(
   store: MemoryStore,
   git: Git,
@@ -124,10 +124,13 @@ async function prepareWithheldRecords(
 ): Promise<RemoteAudience> {
   const { user } = store.scope;
   const audience = await readAudience(git, tips, incoming);
-  const [isFirst, wasWithheld] = [!hasWithheldList(git.root), withholdsRecordsOf(git.root, user)];
+  const isFirstSync = !hasWithheldList(git.root);
+  const wasWithheld = withholdsRecordsOf(git.root, user);
   if (await updateWithheldList(store, audience)) await commitAll(store, git);
-  if (isFirst) await recoverWithdrawn(store, git);
-  if (isFirst) await recoverRejected(store, git, "HEAD");
+  if (isFirstSync) {
+    await recoverWithdrawn(store, git);
+    await recoverRejected(store, git, "HEAD");
+  }
   await commitLocalRecords(store, git);
   if (!wasWithheld && audience.isShared && audience.withheld.includes(user)) {
     const others = audience.users.filter((name) => name !== user).join(", ") || "another person";
@@ -139,12 +142,15 @@ async function prepareWithheldRecords(
 
 async function pullWithNotices(store: MemoryStore, git: Git, incoming: PullOptions) {
   const pulled = await pullCommit(store, git, incoming);
-  const followed = `This machine now follows the rewritten remote. What was dropped is still in its own git, and \`git diff ${beforeRewriteRef} HEAD\` in ${git.root} shows it.`;
-  addSyncNotices(store, { overruled: pulled.overruled, notices: incoming.rebaseFrom ? [followed] : [] });
+  const followNotice = `This machine now follows the rewritten remote. What was dropped is still in its own git, and \`git diff ${beforeRewriteRef} HEAD\` in ${git.root} shows it.`;
+  addSyncNotices(store, { overruled: pulled.overruled, notices: incoming.rebaseFrom ? [followNotice] : [] });
   return pulled;
 }
 
-/** A new clone, or a restored one, has no earlier copies to recover, but `never` must hold in it from the start. */
+/**
+ * Prepares a new or restored clone. It has no earlier Records to recover, but rejections must hold in it from the
+ * start.
+ */
 export async function adoptClone(store: MemoryStore): Promise<void> {
   const git = new Git(store.root);
   if (!(await git.hasCommit())) return;

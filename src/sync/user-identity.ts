@@ -1,4 +1,3 @@
-import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { readGlobalConfig } from "../config/files/global-config.ts";
 import { repoFileName } from "../config/files/repo-file.ts";
 import { namePattern } from "../config/names.ts";
@@ -10,13 +9,11 @@ import { fingerprint } from "../platform/hash.ts";
 import { machineId } from "../platform/sqlite/state.ts";
 import { userMemoryFolder } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import { editRepoFile, isManaged } from "../store/repository.ts";
-import { forgetAudience } from "./audience.ts";
 import { readRepoPolicyAt } from "./remote-contents.ts";
 
 // Two people may have one user name. git's e-mail address tells them apart, and is in every commit already.
 
-/** Logins that a system image chooses, and so say nothing of the person. */
+/** These logins are chosen by a system image, and so say nothing about the person. */
 const defaultLogins = new Set(
   `root admin administrator user ubuntu debian centos fedora rocky almalinux alpine kali pi core ec2-user azureuser
    opc cloud-user cloudshell vagrant docker node vscode codespace coder gitpod runner jovyan dev developer`.split(
@@ -32,46 +29,48 @@ async function ownAddress(git: Git): Promise<string | undefined> {
   return realAddress(process.env.GIT_AUTHOR_EMAIL || (await git.config()).get("user.email"));
 }
 
-async function hasUser(git: Git, commit: string, user: string): Promise<boolean> {
+export async function hasUser(git: Git, commit: string, user: string): Promise<boolean> {
   return Object.hasOwn((await readRepoPolicyAt(git, commit)).file?.users ?? {}, user);
 }
 
-/** The authors of the commits in the user's folder, or else of the commit that added the user. */
+/** Lists the authors of the commits in the user's folder, or else of the commit that added the user. */
 async function authorAddressesOf(git: Git, commit: string, user: string): Promise<string[]> {
   const authors = (...filter: string[]) => git.list(["log", "-z", "--no-merges", "--format=%ae", commit, ...filter]);
-  const wrote = await authors("--", userMemoryFolder(user));
-  const all = wrote.length > 0 ? wrote : await authors(`-S"${userMemoryFolder(user)}"`, "--", repoFileName);
-  return all.flatMap((address) => realAddress(address) ?? []);
+  const folderAuthors = await authors("--", userMemoryFolder(user));
+  const addresses =
+    folderAuthors.length > 0 ? folderAuthors : await authors(`-S"${userMemoryFolder(user)}"`, "--", repoFileName);
+  return addresses.flatMap((address) => realAddress(address) ?? []);
 }
 
-/** Whether the user began this memory, and did not join it later. */
+/** Whether the user created this memory, rather than joining it later. */
 async function isFounder(git: Git, commit: string, user: string): Promise<boolean> {
   const first = (await git.list(["log", "-z", "--diff-filter=A", "--format=%H", commit, "--", repoFileName])).at(-1);
   return first !== undefined && hasUser(git, first, user);
 }
 
-/** Whose the folder of `user` at `commit` is. A stock login with no address to compare says too little to be sure. */
+/** Says whose the folder of `user` is at `commit`. A default login with no address to compare leaves that unsure. */
 async function identifyFolderOwner(git: Git, commit: string, user: string): Promise<"self" | "other" | "unsure"> {
   if (!(await hasUser(git, commit, user))) return "self";
-  const [own, theirs] = [await ownAddress(git), await authorAddressesOf(git, commit, user)];
+  const own = await ownAddress(git);
+  const theirs = await authorAddressesOf(git, commit, user);
   if (own && theirs.length > 0) return theirs.includes(own) ? "self" : "other";
   if (!isDefaultLogin(user) || user !== loginName() || process.env.AMS_USER) return "self";
-  // A person's second machine meets the login that began the memory. Team mates meet one that joined it.
+  // A person's second machine finds the login that created the memory, whereas team mates find one that joined it.
   return (await isFounder(git, commit, user)) ? "unsure" : "other";
 }
 
-/** The name to use in a repository that was just cloned, and what the person should know of it. */
+/** Picks the user name for a repository that was just cloned, with a notice if the person should check it. */
 export async function chooseUserName(
   { root, home, scope: { user, repository } }: MemoryStore,
   isExplicit: boolean,
 ): Promise<{ name: string; notice?: string }> {
   const git = new Git(root);
   const owner = (await git.hasCommit()) ? await identifyFolderOwner(git, "HEAD", user) : "self";
-  const known = `${repository.name} already has a user named ${user}`;
+  const clash = `${repository.name} already has a user named ${user}`;
   if (owner === "unsure" && !isExplicit)
     return {
       name: user,
-      notice: `${known}, and with no user.email in git to compare, AMS takes that to be you. If it is someone else, run \`ams user use NAME\` before you go on.`,
+      notice: `${clash}, and with no user.email in git to compare, AMS takes that to be you. If it is someone else, run \`ams user use NAME\` before you go on.`,
     };
   if (owner !== "other") return { name: user };
   const address = await ownAddress(git);
@@ -79,11 +78,11 @@ export async function chooseUserName(
   if (isExplicit && !(isDefaultLogin(user) && address && (await authorAddressesOf(git, "HEAD", user)).length > 0))
     return { name: user };
   const name = await pickUnusedName(git, user, address, home);
-  const notice = `${known}, and git's user.email does not show that it is you, so there you are ${name}. If it is you, run \`ams user use ${user} --claim --repo ${repository.name}\`.`;
+  const notice = `${clash}, and git's user.email does not show that it is you, so there you are ${name}. If it is you, run \`ams user use ${user} --claim --repo ${repository.name}\`.`;
   return { name, notice };
 }
 
-/** It is the same on each machine that has the person's address. */
+/** The result is the same on every machine that has the person's address. */
 async function pickUnusedName(git: Git, user: string, address: string | undefined, home: string): Promise<string> {
   const readable = `${user}-${address?.split("@")[0]}`;
   if (address && namePattern.test(readable) && (await identifyFolderOwner(git, "HEAD", readable)) === "self")
@@ -92,7 +91,7 @@ async function pickUnusedName(git: Git, user: string, address: string | undefine
 }
 
 /** Whether the folder of `user` has been exchanged with the remote whose newest commit is `tip`. */
-async function isUserSynced(git: Git, tip: string, user: string): Promise<boolean> {
+export async function isUserSynced(git: Git, tip: string, user: string): Promise<boolean> {
   const { ok, text: base } = await git.tryRun(["merge-base", "HEAD", tip]);
   return ok && hasUser(git, base, user);
 }
@@ -109,51 +108,3 @@ export async function requireOwnUser({ home, scope }: MemoryStore, git: Git, tip
     `If that is someone else, run \`ams user rename NAME --repo ${repository.name}\`. If it is you, run \`ams user use ${user} --claim --repo ${repository.name}\`. Then sync again.`,
   );
 }
-
-const remoteTips = async (git: Git) =>
-  git.exists ? (await git.run(["rev-parse", "--remotes=origin"])).split("\n").filter(Boolean) : [];
-
-/**
- * Removes a user that AMS made up for this person, who would otherwise count as a second reader of the remote.
- * False if it has files or has been synced. The caller holds the `files` lock.
- */
-export async function removeUnusedUser(store: MemoryStore, user: string): Promise<boolean> {
-  const [git, folder] = [new Git(store.root), store.absolutePath(`users/${user}`)];
-  const entries = existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : [];
-  if (entries.some((entry) => !entry.isDirectory())) return false;
-  for (const tip of await remoteTips(git)) if (await hasUser(git, tip, user)) return false;
-  await editRepoFile(store, (file) => {
-    const { [user]: _, ...users } = file.users;
-    return { ...file, users };
-  });
-  rmSync(folder, { recursive: true, force: true });
-  forgetAudience(git);
-  return true;
-}
-
-/** Moves the user's folder. The caller holds the `files` lock. */
-export async function renameUser(store: MemoryStore, name: string): Promise<void> {
-  const { user } = store.scope;
-  const git = new Git(store.root);
-  const folderOf = (one: string) => store.absolutePath(`users/${one}`);
-  store.requireWritable();
-  for (const tip of await remoteTips(git)) {
-    if (await isUserSynced(git, tip, user))
-      throw new AmsError(
-        "INVALID_INPUT",
-        `The folder of ${user} has been synced, so other machines may be using it.`,
-        `Start a folder of your own with \`ams user use ${name}\`.`,
-      );
-    if (await hasUser(git, tip, name)) throw nameTakenError(name);
-  }
-  if (existsSync(folderOf(name))) throw nameTakenError(name);
-  if (existsSync(folderOf(user))) renameSync(folderOf(user), folderOf(name));
-  if (!isManaged(store.scope)) return;
-  await editRepoFile(store, ({ users: { [user]: entry, ...others }, ...file }) => ({
-    ...file,
-    users: { ...others, [name]: { role: "member", ...entry, memoryDir: userMemoryFolder(name) } },
-  }));
-}
-
-const nameTakenError = (name: string) =>
-  new AmsError("INVALID_INPUT", `The repository already has a user named ${name}.`, "Choose another name.");

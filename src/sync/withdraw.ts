@@ -8,8 +8,8 @@ import { Proposals } from "../store/proposals/proposals.ts";
 import type { RemoteAudience } from "./audience.ts";
 import { filterOutgoing, readOutgoing } from "./outgoing.ts";
 
-// To withdraw a file is to take it out of the branch and leave it on disk. The commit says so, so that its owner's
-// other machines keep their copies too. Everything here runs under both locks.
+// To withdraw a file is to take it out of the branch and leave it on disk. The commit has a trailer that tells
+// the owner's other machines to keep their copies too. Everything here runs under the `git` and `files` locks.
 
 const withdrawsKey = "AMS-Withdraws";
 const rejectionSubject = "Take refused candidates off the remote";
@@ -25,13 +25,13 @@ function privatePaths(store: MemoryStore, { withheld }: RemoteAudience): string[
   return uniq([...withheld.flatMap(recordPathsOf), ...history]);
 }
 
-/** A candidate that was refused with `never` stays on disk, where its rewordings are compared with it. */
+/** A rejected candidate leaves the remote but stays on disk, where later proposals are compared with it. */
 function rejectedCandidateFiles(store: MemoryStore): string[] {
   const proposals = new Proposals(store);
   return proposals.rejectedIds().map((id) => proposals.candidateFileOf(id));
 }
 
-/** Says what no commit may add from now on. Returns whether that changed. */
+/** Updates the list of paths that no commit may add. Returns whether it changed. */
 export function updateWithheldList(store: MemoryStore, audience: RemoteAudience): Promise<boolean> {
   const paths = privatePaths(store, audience);
   return writeWithheld(store.root, [
@@ -41,8 +41,8 @@ export function updateWithheldList(store: MemoryStore, audience: RemoteAudience)
 }
 
 /**
- * Leaves the branch fit to push: withheld files are in neither its newest commit nor any that the remote lacks.
- * Returns whether the remote's history has some of this user's.
+ * Makes the branch fit to push: no withheld file is in its newest commit, or in any that the remote lacks. Returns
+ * whether the remote's history already has some of this user's.
  */
 export async function withdrawPrivateFiles(
   store: MemoryStore,
@@ -64,28 +64,33 @@ async function withdrawRecords(store: MemoryStore, git: Git, audience: RemoteAud
   const commits = await readOutgoing(git);
   const written = commits.flatMap((commit) => commit.written);
   // A user who was renamed has Records under the old name too.
-  const former = uniq(written.flatMap((file) => userOfPath(file) ?? [])).filter((one) => !audience.users.includes(one));
-  const all = [
+  const writers = uniq(written.flatMap((file) => userOfPath(file) ?? []));
+  const formerUsers = writers.filter((name) => !audience.users.includes(name));
+  const withheldPaths = [
     ...privatePaths(store, audience),
-    ...(audience.withheld.includes(user) ? former.flatMap(recordPathsOf) : []),
+    ...(audience.withheld.includes(user) ? formerUsers.flatMap(recordPathsOf) : []),
   ];
-  const unsent = new Set(written.filter((file) => isUnderAny(all, file)));
-  const present = await listTrackedUnder(git, all);
-  // A colleague's files are theirs to withdraw, since a machine of theirs may not know to keep its copies.
-  const writtenHere = [...present, ...commits.flatMap((commit) => (commit.buildsOnRemote ? commit.written : []))];
+  const unsent = new Set(written.filter((file) => isUnderAny(withheldPaths, file)));
+  const trackedWithheld = await listTrackedUnder(git, withheldPaths);
+  // A colleague must withdraw their own files, since one of their machines may not know to keep its copies.
+  const writtenHere = [
+    ...trackedWithheld,
+    ...commits.flatMap((commit) => (commit.buildsOnRemote ? commit.written : [])),
+  ];
   const owners = new Set([user, ...writtenHere.filter((file) => unsent.has(file)).map(userOfPath)]);
-  const paths = all.filter((path) => owners.has(userOfPath(path)));
-  const tracked = present.filter((file) => isUnderAny(paths, file));
+  const paths = withheldPaths.filter((path) => owners.has(userOfPath(path)));
+  const tracked = trackedWithheld.filter((file) => isUnderAny(paths, file));
 
   const last = tip && paths.length > 0 && (await git.mergeBase("HEAD", tip));
   const onRemote = last ? await git.list(["ls-tree", "-r", "--name-only", "-z", last, "--", ...paths]) : [];
-  const sent = paths.filter((path) => onRemote.some((file) => isUnderAny([path], file)));
-  const isAnnounced = sent.length === 0 || commits.some(({ message }) => message.includes(withdrawsKey));
-  const withdraws = tracked.length > 0 || !isAnnounced;
-  const trailers = sent.map((path) => `${withdrawsKey}: ${last} ${path}`);
-  if (withdraws) await untrack(store, git, tracked, ["Keep records on their owner's machines", "", ...trailers]);
-  if (withdraws || unsent.size > 0) await filterOutgoing(git, (commit) => (commit.buildsOnRemote ? paths : all));
-  return withdraws && sent.length > 0;
+  const sentPaths = paths.filter((path) => onRemote.some((file) => isUnderAny([path], file)));
+  const isAnnounced = sentPaths.length === 0 || commits.some(({ message }) => message.includes(withdrawsKey));
+  const needsCommit = tracked.length > 0 || !isAnnounced;
+  const trailers = sentPaths.map((path) => `${withdrawsKey}: ${last} ${path}`);
+  if (needsCommit) await untrack(store, git, tracked, ["Keep records on their owner's machines", "", ...trailers]);
+  if (needsCommit || unsent.size > 0)
+    await filterOutgoing(git, (commit) => (commit.buildsOnRemote ? paths : withheldPaths));
+  return needsCommit && sentPaths.length > 0;
 }
 
 const listTrackedUnder = (git: Git, paths: readonly string[]) => git.list(["ls-files", "-z", "--", ...paths]);
@@ -96,7 +101,7 @@ async function untrack(store: MemoryStore, git: Git, files: readonly string[], m
   await commitIndex(store, git, message, "--allow-empty");
 }
 
-/** The oldest first. */
+/** Lists the withdrawals in a range of commits, oldest first. */
 export async function listWithdrawals(git: Git, range: readonly string[]): Promise<Withdrawal[]> {
   const format = `--format=%(trailers:key=${withdrawsKey},valueonly)`;
   const log = await git.run(["log", "--topo-order", "--reverse", `--grep=^${withdrawsKey}: `, format, ...range, "--"]);
@@ -106,18 +111,21 @@ export async function listWithdrawals(git: Git, range: readonly string[]): Promi
 export const isOwnWithdrawal = ({ scope }: MemoryStore, { path }: Withdrawal) =>
   recordPathsOf(scope.user).includes(path);
 
-/** An earlier release, or git itself, deletes withdrawn files as it pulls. This brings back the user's own. */
+/** Brings back the user's own withdrawn files, which a pull by an earlier release or by git itself deletes. */
 export async function recoverWithdrawn(store: MemoryStore, git: Git): Promise<void> {
-  for (const { last, path } of (await listWithdrawals(git, ["HEAD"]))
-    .filter((one) => isOwnWithdrawal(store, one))
-    .reverse()) {
+  const withdrawals = await listWithdrawals(git, ["HEAD"]);
+  const ownWithdrawals = withdrawals.filter((withdrawal) => isOwnWithdrawal(store, withdrawal));
+  for (const { last, path } of ownWithdrawals.reverse()) {
     const { text } = await git.tryRun(["ls-tree", "-r", "--name-only", "-z", last, "--", path]);
     const files = text.split("\0").filter(Boolean);
     await writeMissing(store, git, new Map(files.map((file) => [file, `${last}:${file}`])));
   }
 }
 
-/** Fetches the candidates that another of the user's machines refused in these commits, so that `never` holds here. */
+/**
+ * Recovers the candidates that another of the user's machines rejected in these commits, so that the rejection
+ * holds here.
+ */
 export async function recoverRejected(store: MemoryStore, git: Git, range: string): Promise<void> {
   const rejected = new Set(rejectedCandidateFiles(store));
   if (rejected.size === 0) return;

@@ -1,24 +1,30 @@
 import { readRepoPolicy } from "../config/files/repo-file.ts";
 import { AmsError } from "../platform/errors.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import type { WriteContext } from "./write-context.ts";
+import type { Actor } from "../store/proposals/candidate.ts";
 
-/** Whether this caller's word is enough to change Knowledge. */
-export function mayDecide({ store, actor }: Pick<WriteContext, "store" | "actor">): boolean {
+/** Who is acting, and in which store. */
+interface ActorInStore {
+  readonly store: MemoryStore;
+  readonly actor: Actor;
+}
+
+/** Whether this actor's word is enough to change Knowledge. */
+export function mayDecide({ store, actor }: ActorInStore): boolean {
   return !actor.relayed || acceptsRelayedDecisions(store);
 }
 
-/** Read afresh: a sync may have brought a stricter policy since the scope was resolved. */
+/** Reads the policy afresh, since a sync may have brought a stricter one after the scope was resolved. */
 export function acceptsRelayedDecisions({ root }: MemoryStore): boolean {
   return readRepoPolicy(root).file?.review?.relayed !== "refuse";
 }
 
-export function requirePerson(
-  writeContext: Pick<WriteContext, "store" | "actor">,
-  command: string,
-  details?: AmsError["details"],
-): void {
-  if (mayDecide(writeContext)) return;
-  const message = `In the repository ${writeContext.store.scope.repository.name}, a decision that an agent relays is not enough.`;
+/**
+ * Throws if the decision is relayed and the repository's policy refuses those. `command` is what a person would run
+ * instead.
+ */
+export function requirePerson({ store, actor }: ActorInStore, command: string, details?: AmsError["details"]): void {
+  if (mayDecide({ store, actor })) return;
+  const message = `In the repository ${store.scope.repository.name}, a decision that an agent relays is not enough.`;
   throw new AmsError("PERSON_REQUIRED", message, `Ask the user to run \`${command}\` in a terminal.`, details);
 }

@@ -15,23 +15,24 @@ export interface ProjectContext {
   readonly project: Project & { readonly id: string };
 }
 
-/** Undefined outside a project, and in one that nothing was ever written for. */
+/** Returns undefined outside a project, and in a project that has no record yet. */
 export function projectContextOf(
   scope: Scope,
   settings: Settings,
   store = new MemoryStore(scope, settings.home),
 ): ProjectContext | undefined {
-  const [{ project }, { checkout }] = [scope, settings];
+  const { project } = scope;
+  const { checkout } = settings;
   return project?.id && checkout ? { store, settings, checkout, project: { ...project, id: project.id } } : undefined;
 }
 
-/** What tells this checkout from the project's others, in a file that is synced. */
+/** Identifies this checkout in synced files, without revealing its path or host. */
 export function checkoutIdentityOf({ settings, checkout }: ProjectContext): { machine: string; checkout: string } {
   const machine = machineId(settings.home);
   return { machine, checkout: fingerprint(`${machine} ${checkout.folder}`).slice(0, 12) };
 }
 
-/** The machine's state, within a transaction, and the key of one memory in it. */
+/** A transaction on the machine's state database, with the key of one user's memory in it. */
 export interface StateTransaction {
   readonly db: Database;
   readonly memory: string;

@@ -20,19 +20,19 @@ export const noticeCodes = [
   "procedure_omitted",
 ] as const;
 
-/** Something that the answer had to do without. */
+/** Tells the caller that an answer is degraded, and how to fix that. */
 export interface Notice {
   code: (typeof noticeCodes)[number];
   message: string;
   fix: string;
 }
 
-/** An index that is open for reading. Keep it open, and later reads are warm. */
+/** An index that is open for reading, with the scope and settings of the caller. */
 export interface ReadContext {
   readonly db: Database;
   readonly scope: Scope;
   readonly settings: Settings;
-  /** What went wrong in bringing it up to date. */
+  /** Problems in bringing the index up to date. */
   readonly notices: readonly Notice[];
 }
 
@@ -46,7 +46,7 @@ const indexBusyNotice: Notice = {
   fix: "Search again when it has finished.",
 };
 
-/** Reads from an index that has caught up with the files, rebuilding it first if it turns out damaged. */
+/** Brings the index up to date with the files, and runs `read` on it. A damaged index is rebuilt first. */
 export function withReadContext<T>(context: Context, read: (readContext: ReadContext) => T | Promise<T>): Promise<T> {
   const { scope, settings, monitor, upkeep } = context;
   return withIndex(context, (index) =>

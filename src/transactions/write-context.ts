@@ -16,71 +16,82 @@ import { screen } from "../text/secrets/screen.ts";
 import { type ProjectContext, projectContextOf } from "./project-context.ts";
 import type { ReadContext } from "./read-context.ts";
 
+/** What a write works with: the files, their index, and who is acting. */
+export interface WriteContext {
+  readonly store: MemoryStore;
+  readonly readContext: ReadContext;
+  readonly actor: Actor;
+}
+
+/** Opens the scope's repository. The default repository is created on first use. */
 export async function openStore({ settings, monitor }: Context, scope: Scope): Promise<MemoryStore> {
   const store = new MemoryStore(scope, settings.home);
   await requireRepository(store, monitor);
   return store;
 }
 
+/** Works out whether a person is acting, or a program that says it speaks for one. */
 export function actorOf({ caller }: Context, { user }: Pick<Scope, "user">, agent = caller.agent): Actor {
   if (caller.accepted) return { by: user, through: "mcp", relayed: false, ...(agent && { agent: screen(agent).text }) };
-  // An agent's shell may well have a terminal.
+  // An agent's shell may have a terminal too, so a terminal alone does not prove a person.
   if (caller.person && agent === undefined) return { by: user, through: "terminal", relayed: false };
   if (caller.isPage && agent === undefined) return { by: user, through: "page", relayed: false };
   return { by: user, through: caller.channel, relayed: true, ...(agent && { agent: screen(agent).text }) };
 }
 
 export interface WriteOptions {
+  /** The caller's store, if it has opened one already. */
+  readonly store?: MemoryStore;
   readonly agent?: string;
-  /** The work is about the caller's project, which is minted if it is new. */
+  /** The work is about the caller's project, which is registered if it is new. */
   readonly inProject?: boolean;
   /** The work looks items up by name, so the index must have the latest hand edits. That costs a walk. */
   readonly needsFreshIndex?: boolean;
-  /** Files whose text the work may replace. Their present versions are kept first. */
+  /** Files whose text the work may replace. Their present versions are committed or backed up first. */
   readonly replaces?: readonly string[];
   /** Files that the caller has written and indexed already, for the same commit. */
   readonly written?: ReadonlySet<string>;
 }
 
-/** Runs a write under the repository's lock, makes its files searchable, and reports them for a commit. */
+/**
+ * Runs `work` under the repository's `files` lock, queues a commit with the message that it returns, and indexes
+ * the changed files.
+ */
 export async function withWriteContext<T>(
   context: Context,
-  { agent, inProject, needsFreshIndex, replaces = [], written = new Set() }: WriteOptions,
+  options: WriteOptions,
   work: (writeContext: WriteContext) => Promise<{ result: T; message: string }>,
 ): Promise<T> {
+  const { agent, inProject, needsFreshIndex, replaces = [], written = new Set() } = options;
   const { settings, monitor } = context;
-  const store = await openStore(context, context.scope);
+  const store = options.store ?? (await openStore(context, context.scope));
   store.requireWritable();
   if (replaces.some((file) => store.has(file))) await tryToCommit(store);
+
+  async function writeUnderLock({ db }: IndexFile): Promise<T> {
+    await backUpUncommitted(store, replaces);
+    const scope = inProject ? await registerCallerProject(store, context) : context.scope;
+    const readContext = { db, scope, settings, notices: [] };
+    const { result, message } = await work({ store, readContext, actor: actorOf(context, scope, agent) });
+    if (store.changed.size + written.size > 0) await registerUserIfManaged(store);
+    queueCommit(context, store, message, written);
+    return result;
+  }
+
   return withIndex(context, async (index) => {
     const result = await index.withRecovery(async () => {
       if (needsFreshIndex) await refreshIndex(index, context, monitor);
-      // A new index gets the Knowledge to compare with. A write waits for neither History nor another's rebuild.
+      // A new index needs Knowledge to compare with. A write waits neither for History nor for another rebuild.
       else if (!readMeta(index.db, "complete"))
         await refreshIndex(index, context, {}, { tiers: ["knowledge"], timeoutMs: 0 });
-      return store.withLock(
-        "files",
-        async () => {
-          await backUpUncommitted(store, replaces);
-          const scope = inProject ? await registerCallerProject(store, context) : context.scope;
-          const done = await work({
-            store,
-            readContext: { db: index.db, scope, settings, notices: [] },
-            actor: actorOf(context, scope, agent),
-          });
-          if (store.changed.size + written.size > 0) await registerUserIfManaged(store);
-          queueCommit(context, store, done.message, written);
-          return done.result;
-        },
-        { signal: monitor.signal },
-      );
+      return store.withLock("files", () => writeUnderLock(index), { signal: monitor.signal });
     });
     await indexChangedFiles(context, index, store);
     return result;
   });
 }
 
-/** A failure is no failure of the write: the files are the truth, and the next read catches up with them. */
+/** A failure here does not fail the write: the files are the truth, and the next read catches up with them. */
 export async function indexChangedFiles(
   { scope, monitor }: Context,
   { db }: IndexFile,
@@ -91,7 +102,7 @@ export async function indexChangedFiles(
   );
 }
 
-/** Enters the caller's project in the repository, and returns the scope that has its id. */
+/** Registers the caller's project in the repository, and returns a scope that has the project's id. */
 export function ensureProject(context: Context, options: Pick<WriteOptions, "needsFreshIndex"> = {}): Promise<Scope> {
   return withWriteContext(context, { ...options, inProject: true }, async ({ readContext: { scope } }) => ({
     result: scope,
@@ -99,13 +110,16 @@ export function ensureProject(context: Context, options: Pick<WriteOptions, "nee
   }));
 }
 
+/**
+ * Journals what the store has changed, and adds it to the `CommitQueue`, which commits it after the answer is sent.
+ */
 export function queueCommit(
   { commits }: Context,
   store: MemoryStore,
   message: string,
-  others: Iterable<string> = [],
+  otherPaths: Iterable<string> = [],
 ): void {
-  const paths = new Set([...store.changed, ...others]);
+  const paths = new Set([...store.changed, ...otherPaths]);
   if (paths.size === 0) return;
   appendToJournal(store, { message, paths });
   commits?.add(store, { message, paths });
@@ -113,21 +127,15 @@ export function queueCommit(
 
 async function registerCallerProject(store: MemoryStore, { scope, settings }: Context): Promise<Scope> {
   const { checkout, namedProject } = settings;
-  const project =
-    scope.project &&
-    (await (checkout ? registerProject(store, checkout) : namedProject && registerNamedProject(store, namedProject)));
-  if (!project || !scope.project) return scope;
+  if (!scope.project) return scope;
+  const project = checkout
+    ? await registerProject(store, checkout)
+    : namedProject && (await registerNamedProject(store, namedProject));
+  if (!project) return scope;
   return { ...scope, project: { ...project, keys: uniq([...project.keys, ...scope.project.keys]) } };
 }
 
-/** What a review works with: the files, their index, and who is there. */
-export interface WriteContext {
-  readonly store: MemoryStore;
-  readonly readContext: ReadContext;
-  readonly actor: Actor;
-}
-
-/** The caller's checkout. Its project is minted if it is new. */
+/** Opens the caller's checkout, and registers its project if that is new. */
 export async function openProjectContext(context: Context): Promise<ProjectContext> {
   const { settings } = context;
   const scope = context.scope.project && !context.scope.project.id ? await ensureProject(context) : context.scope;

@@ -13,6 +13,14 @@ import { isManaged, registerUserIfManaged } from "../store/repository.ts";
 import { markdownExtension } from "../text/markdown/links.ts";
 import { actorOf, indexChangedFiles, openStore, type WriteContext } from "../transactions/write-context.ts";
 
+/** The context of one maintenance action, which becomes one commit. */
+export interface UndoableWrite extends WriteContext {
+  /** The command, as a person would type it after `ams`. */
+  readonly action: string;
+  /** Says why git does not have this file as it is now, or returns undefined if git has it. */
+  readonly whyUncommitted: (file: string) => string | undefined;
+}
+
 export interface UndoableWriteOptions {
   /** The command, such as `forget-sweep`. */
   readonly action: string;
@@ -44,12 +52,12 @@ export async function withUndoableWrite<T extends object>(
   const git = new Git(store.root);
   const { signal } = monitor;
   const locked = <R>(inside: () => Promise<R>) =>
-    isPreview ? inside() : store.withLock("git", () => store.withLock("files", inside, { signal }), { signal });
+    isPreview ? inside() : store.withGitAndFilesLocks(inside, { signal });
   if (!isPreview) store.requireWritable();
 
   return withIndex(context, (index) =>
     index.withRecovery(async () => {
-      // Once to do any bulk of it before other writers must wait, and again for what they wrote meanwhile.
+      // The bulk of the indexing is done before other writers must wait, and the rest under the lock.
       if (!isPreview) await refreshIndex(index, context, monitor);
       const outcome = await locked(async () => {
         if (!(await refreshIndex(index, context, monitor)))
@@ -72,9 +80,14 @@ export async function withUndoableWrite<T extends object>(
   );
 }
 
-async function commitAction(store: MemoryStore, git: Git, message: string, named: string[]): Promise<string | null> {
+async function commitAction(
+  store: MemoryStore,
+  git: Git,
+  message: string,
+  baseTrailers: string[],
+): Promise<string | null> {
   const { rev } = await commitLocalRecords(store, git);
-  const trailers = rev ? [...named, recordsTrailer(rev)] : named;
+  const trailers = rev ? [...baseTrailers, recordsTrailer(rev)] : baseTrailers;
   const { committable } = await commitAll(store, git, { message, paths: store.changed, trailers });
   if (committable.length === 0 && !rev) return null;
   if (committable.length === 0) await commitIndex(store, git, [message, "", ...trailers], "--allow-empty");
@@ -92,7 +105,7 @@ async function commitPendingChanges(store: MemoryStore, git: Git): Promise<WhyUn
   return explainBlocked([...(await commitAll(store, git)).blocked, ...(await commitLocalRecords(store, git)).blocked]);
 }
 
-/** What `commitPendingChanges` would answer, with nothing committed. */
+/** Returns what `commitPendingChanges` would, without committing. */
 async function previewPendingChanges(store: MemoryStore, git: Git): Promise<WhyUncommitted> {
   if (!git.exists) return () => undefined;
   store.changed.clear();
@@ -106,12 +119,4 @@ function explainBlocked(blocked: readonly { path: string; reason: string }[]): W
     const reason = blocked.find(({ path }) => path === file || (path.endsWith("/") && file.startsWith(path)))?.reason;
     return reason && `git does not have it, because it ${reason}`;
   };
-}
-
-/** A desk for one maintenance action, which is one commit. */
-export interface UndoableWrite extends WriteContext {
-  /** The command, as a person would type it after `ams`. */
-  readonly action: string;
-  /** Why git does not have this file as it is now, if it does not. */
-  readonly whyUncommitted: (file: string) => string | undefined;
 }

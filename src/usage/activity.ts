@@ -15,7 +15,7 @@ export const ActivityBucket = z.object({
 export type ActivityBucket = z.infer<typeof ActivityBucket>;
 
 export const activityRetentionDays = 90;
-/** A caller names itself, so past this many names for a user in a day, the rest are one. */
+/** A client chooses its own name, so past this many names for a user in one day, the rest are counted together. */
 const maxClients = 20;
 const maxBucketsPerDay = 2000;
 const overflowName = "other";
@@ -27,7 +27,7 @@ export function readActivity(home: string, days = activityRetentionDays): Activi
   return (readJsonFile(fileOf(home), z.array(ActivityBucket)) ?? []).filter(({ day }) => day >= first);
 }
 
-/** Counts in memory. The daemon is the file's only writer. */
+/** Counts the daemon's calls in memory, and saves them on request. The daemon is the file's only writer. */
 export class ActivityCounter {
   #buckets: ActivityBucket[];
   #today: ActivityBucket[];
@@ -39,21 +39,22 @@ export class ActivityCounter {
     try {
       this.#buckets = readActivity(home);
     } catch {
-      this.#buckets = []; // no reason not to serve
+      this.#buckets = []; // A damaged file must not stop the daemon.
     }
     this.#today = this.#buckets.filter(({ day }) => day === this.#day);
   }
 
   count(user: string, client: string, kind: "reads" | "writes"): void {
     if (this.#day !== today()) {
-      [this.#day, this.#today] = [today(), []];
+      this.#day = today();
+      this.#today = [];
       this.#buckets = this.#buckets.filter(({ day }) => day > addDays(this.#day, -activityRetentionDays));
     }
     this.#bucketOf(user, client)[kind]++;
     this.#isSaved = false;
   }
 
-  /** A failure costs only the counts. */
+  /** A failure is ignored, since it loses only the counts. */
   save(): Promise<void> {
     if (this.#isSaved) return this.#saving;
     this.#isSaved = true;
@@ -64,12 +65,12 @@ export class ActivityCounter {
   }
 
   #bucketOf(user: string, client: string): ActivityBucket {
-    const ofUser = this.#today.filter((bucket) => bucket.user === user);
-    const known = ofUser.find((bucket) => bucket.client === client);
-    if (known) return known;
+    const userBuckets = this.#today.filter((bucket) => bucket.user === user);
+    const existing = userBuckets.find((bucket) => bucket.client === client);
+    if (existing) return existing;
     if (this.#today.length >= maxBucketsPerDay && user !== overflowName)
       return this.#bucketOf(overflowName, overflowName);
-    if (ofUser.length >= maxClients && client !== overflowName) return this.#bucketOf(user, overflowName);
+    if (userBuckets.length >= maxClients && client !== overflowName) return this.#bucketOf(user, overflowName);
     const bucket = { day: this.#day, user, client, reads: 0, writes: 0 };
     this.#today.push(bucket);
     this.#buckets.push(bucket);

@@ -9,7 +9,7 @@ import type { MemoryStore } from "../store/memory-store.ts";
 import { makeSnippet } from "../text/analysis/snippet.ts";
 import { redactInput } from "../text/secrets/screen.ts";
 
-/** What one answer cost. Never the memory that it carried, and of the task only a label. */
+/** What one answer cost in tokens. It never holds the answer's text, and holds only a short label for the task. */
 const UsageEvent = z.object({
   id: z.string(),
   at: z.iso.datetime(),
@@ -26,25 +26,25 @@ export type UsageEvent = z.infer<typeof UsageEvent>;
 
 const maxLabelChars = 60;
 
-/** A file for each machine and month, so that machines merge by adding files. */
+/** Appends to a file for this machine and month, so that syncing never conflicts. */
 export function recordUsage(store: MemoryStore, event: Omit<UsageEvent, "id" | "at">): void {
-  const safe = redactInput(event, store.scope.allowedSecrets);
+  const redacted = redactInput(event, store.scope.allowedSecrets);
   const at = new Date().toISOString();
-  const task = makeSnippet(safe.task, new Map(), maxLabelChars);
-  const line = JSON.stringify({ id: randomId(), at, ...safe, task });
+  const task = makeSnippet(redacted.task, new Map(), maxLabelChars);
+  const line = JSON.stringify({ id: randomId(), at, ...redacted, task });
   const name = `${at.slice(0, 7)}/${machineId(store.home)}.jsonl`;
-  // A read adds nothing to a folder that was adopted as it is, or that is read-only.
-  appendLine(
-    store.scope.policy.file ? store.absolutePath(store.userPath(`usage/${name}`)) : join(localFolder(store), name),
-    line,
-  );
+  // A read must add nothing to a folder that is unmanaged or read-only.
+  const file = store.scope.policy.file
+    ? store.absolutePath(store.userPath(`usage/${name}`))
+    : join(localFolder(store), name);
+  appendLine(file, line);
 }
 
 function localFolder({ home, root, scope }: MemoryStore): string {
   return join(home, "state", "usage", fingerprint(root).slice(0, 16), scope.user);
 }
 
-/** Between two instants, inclusively. A line that a crash cut short is passed over. */
+/** Reads the events between two instants, inclusive. A line that a crash truncated is skipped. */
 export function readUsageEvents(store: MemoryStore, from: string, to: string): UsageEvent[] {
   const files = [store.absolutePath(store.userPath("usage")), localFolder(store)].flatMap((folder) =>
     listFolder(folder)
@@ -61,7 +61,7 @@ export function readUsageEvents(store: MemoryStore, from: string, to: string): U
 
 export function parseUsageEvent(line: string): UsageEvent | undefined {
   try {
-    // From the last opening brace that starts an event: the line may follow a torn one.
+    // The event may follow a truncated one on the same line, so parsing starts at the last `{"id":`.
     return UsageEvent.safeParse(JSON.parse(line.slice(Math.max(0, line.lastIndexOf('{"id":"'))))).data;
   } catch {
     return undefined;

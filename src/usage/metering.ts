@@ -14,7 +14,7 @@ export const UsageNotice = z.object({ date: z.string(), ...usageTotalsFields, me
 
 type UsageContext = Pick<Context, "scope" | "settings">;
 
-/** Only the day's first caller gets it. */
+/** Returns yesterday's cost in one line, to the day's first caller only. */
 export function takeUsageNotice({
   scope,
   settings: { home, config },
@@ -28,10 +28,13 @@ export function takeUsageNotice({
   return { date, calls, total_tokens, message: `AMS yesterday: ${plural(calls, "call")}, mem:${total_tokens} tkns` };
 }
 
-/** Usage is synced and outlives a forgotten chat, so what is given unasked is counted under these and never its words. */
+/**
+ * Usage is synced and outlives a forgotten chat, so what a hook injects is counted under these labels, never under
+ * the chat's words.
+ */
 export const automaticTaskLabels = { handoff: "(hand-off)", recall: "(recall)" };
 
-/** An answer is not withheld because its cost could not be written down. */
+/** Records what an answer cost. A failure is only reported, and does not withhold the answer. */
 export function countUsage(
   { scope, settings, caller, monitor }: UsageContext & Partial<Context>,
   call: { operation: string; task: string; task_id?: string },

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { updateGlobalConfig } from "../config/files/global-config.ts";
 import { mergeConfig } from "../config/files/preferences.ts";
+import type { Settings } from "../config/settings.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { flag, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -13,6 +14,17 @@ const period = (description: string) =>
     .union([z.boolean(), text(100)])
     .optional()
     .describe(description);
+
+/** Saves the daily-report switch if one was given, and returns the usage settings that then apply. */
+async function applyReportSwitch({ home, config }: Settings, enabled: boolean | undefined) {
+  const change = enabled === undefined ? undefined : { dailyReport: { enabled } };
+  if (change) {
+    await updateGlobalConfig(home, (globalConfig) => {
+      globalConfig.usageStats = mergeConfig(globalConfig.usageStats ?? {}, change);
+    });
+  }
+  return mergeConfig(config.usageStats ?? {}, change);
+}
 
 export const usage = defineOperation({
   name: "usage_report",
@@ -49,14 +61,8 @@ export const usage = defineOperation({
     if (others.length > 0 || (input.enable_report && input.disable_report))
       throw new AmsError("INVALID_INPUT", "Give one period, and at most one report switch.", "See `ams help usage`.");
     const days = dayRangeOf(period, typeof input[period] === "string" ? input[period] : input.date);
-    const switched =
-      input.enable_report || input.disable_report ? { dailyReport: { enabled: !input.disable_report } } : undefined;
-    if (switched) {
-      await updateGlobalConfig(settings.home, (config) => {
-        config.usageStats = mergeConfig(config.usageStats ?? {}, switched);
-      });
-    }
-    const { enabled = true, dailyReport } = mergeConfig(settings.config.usageStats ?? {}, switched);
+    const reportSwitch = input.enable_report || input.disable_report ? !input.disable_report : undefined;
+    const { enabled = true, dailyReport } = await applyReportSwitch(settings, reportSwitch);
     const report = reportUsage(new MemoryStore(scope, settings.home), enabled ? days : undefined);
     return {
       enabled,

@@ -9,7 +9,7 @@ import { readUsageEvents, type UsageEvent } from "./events.ts";
 export const usagePeriods = ["day", "week", "month"] as const;
 export type UsagePeriod = (typeof usagePeriods)[number];
 
-/** The first and last day of the period that `written` falls in. A week starts on Monday. */
+/** Returns the first and last day of the period that the date `input` falls in. A week starts on Monday. */
 export function dayRangeOf(period: UsagePeriod, input: string = today()): { from: string; to: string } {
   const date = parseDate(period === "month" && /^\d{4}-\d\d?$/.test(input) ? `${input}-01` : input);
   if (date === undefined) {
@@ -30,7 +30,7 @@ export function readUsageOnDays(store: MemoryStore, { from, to }: { from: string
   return readUsageEvents(store, parseBound(from, "start") ?? "", parseBound(to, "end") ?? "");
 }
 
-/** With no days, a report of nothing. */
+/** Sums up the usage in a range of days. With no range, the report is empty. */
 export function reportUsage(store: MemoryStore, days: { from: string; to: string } | undefined) {
   const events = days ? readUsageOnDays(store, days) : [];
   const { calls, total_tokens } = sumUsage(events);
@@ -42,7 +42,7 @@ export function reportUsage(store: MemoryStore, days: { from: string; to: string
     calls,
     total_tokens,
     average_tokens: calls > 0 ? Math.round(total_tokens / calls) : 0,
-    max_tokens: events.reduce((most, { tokens }) => Math.max(most, tokens), 0),
+    max_tokens: events.reduce((max, { tokens }) => Math.max(max, tokens), 0),
     total_bytes: sum(events.map(({ bytes }) => bytes)),
     tokenizer: uniq(events.map(({ tokenizer }) => tokenizer))
       .sort()
@@ -59,9 +59,13 @@ export function sumUsage(events: readonly UsageEvent[] = []): { calls: number; t
   return { calls: events.length, total_tokens: sum(events.map(({ tokens }) => tokens)) };
 }
 
-/** The last `count` days in every project, the quiet days included. A share with no name has no project or agent. */
+/**
+ * Splits the last `count` days by day, project and agent. Quiet days are included, and a null name means no project
+ * or agent.
+ */
 export function breakDownUsage(store: MemoryStore, count: number) {
-  const [from, to] = [addDays(today(), 1 - count), today()];
+  const to = today();
+  const from = addDays(to, 1 - count);
   const events = readUsageOnDays(store, { from, to });
   const names = new Map(listProjects(store.root).flatMap(({ keys, name }) => keys.map((key) => [key, name] as const)));
   const sharesBy = (nameOf: (event: UsageEvent) => string | undefined) =>

@@ -10,31 +10,39 @@ import { enableVectors } from "../../search/reader/vectors.ts";
 import { findNearest } from "../../search/retrievers/vector/nearest.ts";
 import { isWholeFile } from "../../text/notes/item-address.ts";
 
-// The Knowledge that a new statement may repeat or contradict. These are shortlists: the caller compares the texts.
+// Shortlists the Knowledge that a new statement may repeat or contradict. The caller then compares the texts.
 
 export interface Neighbour extends ItemSummary {
-  /** Of one chunk. */
+  /** The text of the matching chunk. */
   readonly text: string;
+  /** The item has other chunks too. */
   readonly hasMore: boolean;
-  /** As against a marked item. */
+  /** The item is a note's own text, and not a marked item. */
   readonly isFile: boolean;
 }
 
-/** Knowledge that nothing has replaced. Only a replacement that meets `conditions` counts, as another project's does not. */
+/**
+ * Selects Knowledge that is not superseded. A successor counts only if it meets `conditions`, so another project's
+ * does not.
+ */
 function currentKnowledge(conditions: readonly SqlCondition[] = []): SqlCondition {
-  const seen = allOf(conditions);
+  const successorFilter = allOf(conditions);
   const sql = `tier = 'knowledge' AND status IS NULL AND NOT EXISTS (
     SELECT 1 FROM names CROSS JOIN links USING (name)
     WHERE names.item = items.id AND kind = 'supersedes' AND links.item != items.id
-      AND EXISTS (SELECT 1 FROM items WHERE id = links.item AND ${seen.sql}))`;
-  return { sql, parameters: seen.parameters };
+      AND EXISTS (SELECT 1 FROM items WHERE id = links.item AND ${successorFilter.sql}))`;
+  return { sql, parameters: successorFilter.parameters };
 }
 
-const [maxTerms, maxChunksPerTerm, maxNeighbours] = [10, 200, 8];
+const maxTerms = 10;
+const maxChunksPerTerm = 200;
+const maxNeighbours = 8;
+const maxUnembeddedNeighbours = 50;
 
 /**
- * Takes no snapshot, which after every write costs more than a whole write may. Instead it reads only the
- * newest chunks of each term: all of them for a rare one, and it is the rare ones that tell.
+ * Finds neighbours by shared terms. A search snapshot is not used, because rebuilding it after each write would
+ * cost more than the write. Only the newest chunks of each term are read: for the rare terms that matter, that is
+ * all of them.
  */
 export function findNeighboursByWords(
   db: Database,
@@ -52,15 +60,11 @@ export function findNeighboursByWords(
     const rarity = Math.log(1 + (4 * maxChunksPerTerm) / chunks.length);
     for (const chunk of chunks) scores.set(chunk, (scores.get(chunk) ?? 0) + rarity);
   }
-  return readNeighbours(
-    db,
-    [...scores].sort((a, b) => b[1] - a[1]).map(([chunk]) => chunk),
-    conditions,
-    maxNeighbours,
-  );
+  const bestFirst = [...scores].sort((a, b) => b[1] - a[1]).map(([chunk]) => chunk);
+  return readNeighbours(db, bestFirst, conditions, maxNeighbours);
 }
 
-/** The nearest vectors, and the newest Knowledge that has none yet. */
+/** Finds the nearest vectors, and adds the newest Knowledge that has no vector yet. */
 export async function findNeighboursByMeaning(
   db: Database,
   vector: Vector,
@@ -70,13 +74,16 @@ export async function findNeighboursByMeaning(
   await enableVectors(db);
   const nearest = withSnapshot(db, (snapshot) => {
     if (readMeta(db, "space") !== space) return [];
-    const admitted = buildFilterMask(snapshot, [{ sql: "tier = 'knowledge'", parameters: [] }, ...conditions]);
-    return findNearest(snapshot, { vector, mask: admitted, depth: maxNeighbours }).flatMap(
+    const mask = buildFilterMask(snapshot, [{ sql: "tier = 'knowledge'", parameters: [] }, ...conditions]);
+    return findNearest(snapshot, { vector, mask, depth: maxNeighbours }).flatMap(
       ({ chunk = 0 }) => snapshot.idOfChunk[chunk] ?? [],
     );
   });
-  const awaiting = selectColumn<number>(db, "SELECT chunk FROM pending ORDER BY chunk DESC LIMIT 2000");
-  return [...readNeighbours(db, nearest, conditions, maxNeighbours), ...readNeighbours(db, awaiting, conditions, 50)];
+  const unembedded = selectColumn<number>(db, "SELECT chunk FROM pending ORDER BY chunk DESC LIMIT 2000");
+  return [
+    ...readNeighbours(db, nearest, conditions, maxNeighbours),
+    ...readNeighbours(db, unembedded, conditions, maxUnembeddedNeighbours),
+  ];
 }
 
 function readNeighbours(
@@ -92,19 +99,16 @@ function readNeighbours(
     FROM json_each(?) CROSS JOIN chunks ON chunks.id = value
     WHERE text != '' AND EXISTS (SELECT 1 FROM items WHERE id = item AND ${sql}) LIMIT ?`;
   type Row = { item: number; text: string; file: string; parts: number };
-  const found: Neighbour[] = [];
+  const neighbours: Neighbour[] = [];
   for (const batch of toBatches(chunks, 200)) {
-    for (const { item, text, file, parts } of statement<Row>(db, select).all(
-      JSON.stringify(batch),
-      ...parameters,
-      count - found.length,
-    )) {
+    const rows = statement<Row>(db, select).all(JSON.stringify(batch), ...parameters, count - neighbours.length);
+    for (const { item, text, file, parts } of rows) {
       const summary = readItemSummary({ db }, item);
-      found.push({ ...summary, text, hasMore: parts > 1, isFile: isWholeFile({ id: summary.id, file }) });
+      neighbours.push({ ...summary, text, hasMore: parts > 1, isFile: isWholeFile({ id: summary.id, file }) });
     }
-    if (found.length === count) break;
+    if (neighbours.length === count) break;
   }
-  return found;
+  return neighbours;
 }
 
 /** Whether the item with this id is in Knowledge and has not been replaced or expired. */

@@ -4,15 +4,23 @@ import type { Candidate } from "../../store/proposals/candidate.ts";
 import type { Proposals } from "../../store/proposals/proposals.ts";
 import type { TextComparer } from "./text-comparer.ts";
 
-/** The model is asked only of these: it takes half a second to load, and a rewording keeps some of its words. */
-const [minOverlap, maxByMeaning] = [0.25, 5];
+// A candidate that was rejected with `never` also blocks its rewordings.
 
-/** Gives the candidates whose `never` holds for a proposal of this project, or for a cross-project one. */
+/**
+ * The model takes half a second to load, so it compares only a few rejections that share some words with the
+ * proposal.
+ */
+const minOverlap = 0.25;
+const maxComparedByMeaning = 5;
+
+/**
+ * Lists the rejected candidates that apply to a proposal for a project, or for every project if that is undefined.
+ */
 type RejectionLookup = (project: string | undefined) => Candidate[];
 
 /**
- * A `never` holds in one project: its candidate's, or the one in which a cross-project candidate was refused. Only a
- * cross-project candidate that was refused outside any project is silenced in all of them.
+ * A rejection applies in one project: its candidate's, or the one in which a cross-project candidate was rejected.
+ * Only a cross-project candidate that was rejected outside any project is blocked in all of them.
  */
 export function loadRejections(proposals: Proposals, scope: Scope): RejectionLookup {
   const rejected = proposals.listRejected();
@@ -24,13 +32,13 @@ export function loadRejections(proposals: Proposals, scope: Scope): RejectionLoo
   });
   return (project) =>
     rejections.flatMap(({ candidate, keys }) => {
-      const where = project ?? scope.project?.keys[0];
+      const projectKey = project ?? scope.project?.keys[0];
       const isCrossProjectAgain = project === undefined && candidate.project === undefined;
-      return !keys || isCrossProjectAgain || keys.includes(where ?? "") ? candidate : [];
+      return !keys || isCrossProjectAgain || keys.includes(projectKey ?? "") ? candidate : [];
     });
 }
 
-/** The candidate refused with `never` that a proposal only rewords. */
+/** Finds the rejected candidate that a proposal merely rewords. */
 export async function findMatchingRejection(
   { content, project }: Pick<Candidate, "content" | "project">,
   rejections: RejectionLookup,
@@ -42,7 +50,7 @@ export async function findMatchingRejection(
     .sort((a, b) => b.score - a.score);
   const reworded = near.find(({ relation }) => relation === "duplicate");
   if (reworded) return reworded.candidate;
-  for (const { candidate } of near.slice(0, maxByMeaning)) {
+  for (const { candidate } of near.slice(0, maxComparedByMeaning)) {
     if ((await comparer.byMeaning(content, candidate.content)).relation === "duplicate") return candidate;
   }
   return undefined;

@@ -1,8 +1,10 @@
 import { extractGist, type Gist } from "../../text/analysis/rewording.ts";
 import { foldText } from "../../text/analysis/terms.ts";
 
-// Things of which a rule picks one, and settings that tell two rules apart. `|` joins the spellings of one.
+// Extracts what tells two similar rules apart. Two statements can share nearly every word, look the same to a
+// model, and still give different rules. In the lists below, `|` joins the spellings of one term.
 
+/** Each line lists options of which a rule picks one. */
 const optionFamilies = [
   "npm pnpm yarn bun",
   "pip poetry uv conda pipenv",
@@ -35,10 +37,11 @@ const optionFamilies = [
   "english|英文 chinese|中文",
   "hourly|每小时 daily|nightly|每天 weekly|每周 monthly|每月",
   ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-    .map((day, at) => `${day}|${day}s|周${"一二三四五六日"[at]}|星期${"一二三四五六日"[at]}`)
+    .map((day, position) => `${day}|${day}s|周${"一二三四五六日"[position]}|星期${"一二三四五六日"[position]}`)
     .join(" "),
 ];
 
+/** Each line lists environments or platforms, which may each have a rule of their own. */
 const environmentFamilies = [
   "production|prod|生产|线上 staging|预发 development|dev|开发环境 sandbox|沙箱 测试环境 local|locally|本地 ci",
   "windows macos linux ios android",
@@ -46,7 +49,7 @@ const environmentFamilies = [
 ];
 
 export interface Alternative {
-  /** Its first spelling. */
+  /** The first spelling. */
   readonly name: string;
   readonly family: number;
 }
@@ -62,25 +65,25 @@ function buildLexicon(groups: readonly string[]): { pattern: RegExp; lookUp: Map
   );
   const spaced = [...lookUp.keys()].filter((spelling) => /^\w/.test(spelling));
   const unspaced = [...lookUp.keys()].filter((spelling) => !/^\w/.test(spelling));
-  // Not as part of a file's name, such as `package.json`. In 每周五, the choice is the day.
+  // A term does not match inside a file name such as `package.json`. In 每周五, the term is the day.
   const source = String.raw`(?<![\w.-])(?:${spaced.join("|")})(?![\w-]|\.\w)|(?!每周[一二三四五六日])(?:${unspaced.join("|")})`;
   return { pattern: new RegExp(source, "g"), lookUp };
 }
 
-/** For text in lower case. */
+/** The pattern expects lower-case text. */
 export const alternatives = buildLexicon(optionFamilies);
 const environments = buildLexicon(environmentFamilies);
 
-/** The environments and platforms that a text in lower case names, as one key. */
+/** Joins the environments and platforms that a lower-case text names into one key. */
 export function environmentKeyOf(text: string): string {
   const names = text.match(environments.pattern)?.map((word) => environments.lookUp.get(word)?.name);
   return names ? [...new Set(names)].sort().join() : "";
 }
 
-// Two statements can share nearly every word, and all their meaning to a model, and still give different rules. A model
-// puts "oldest" as near to "newest" as "kept" to "stored", so only these words are taken to stand for one another.
-
-/** `|` joins the spellings of one, and the first stands for all. */
+/**
+ * A model puts "oldest" as near to "newest" as "kept" to "stored", so only the words listed here count as synonyms.
+ * The first spelling stands for the rest.
+ */
 const synonyms = [
   "run|runs|running|execute|executes|executed|executing",
   "store|stores|stored|keep|keeps|kept|save|saves|saved",
@@ -91,7 +94,13 @@ const synonyms = [
   "check|checks|checked|verify|verifies|verified",
   "change|changes|changed|modify|modifies|modified",
   "allow|allows|allowed|permit|permits|permitted",
-  ...["write|written", "send|sent", "build|built", "make|made", "give|given", "take|taken", "choose|chosen"],
+  "write|written",
+  "send|sent",
+  "build|built",
+  "make|made",
+  "give|given",
+  "take|taken",
+  "choose|chosen",
   "folder|folders|directory|directories",
   "repository|repositories|repo|repos",
   "configuration|config",
@@ -106,25 +115,25 @@ const synonyms = [
   "修改|更改",
   "最新|最近",
 ].map((group) => ({
-  usual: group.slice(0, group.indexOf("|")),
+  canonical: group.slice(0, group.indexOf("|")),
   pattern: new RegExp(/^\w/.test(group) ? String.raw`\b(?:${group})\b` : group, "g"),
 }));
 
-/** They say which one is taken, in what order, or when the rule does not hold. */
+/** Matches words that say which thing is picked, in what order, or when the rule does not apply. */
 const qualifier =
   /\b(?:(?:most|least) \w+|(?:lat|old|high|low|long|short|larg|small|bigg|deep|shallow|near|clos|farth|fast|slow|cheap|few)est|(?:inner|outer|top)most|unless|except|otherwise|then by|only (?:if|when))\b|最[^好]|向[上下]|除[非外了]|否则/g;
 
 export interface RuleFeatures {
-  /** With one spelling for synonyms. */
+  /** The gist, with each synonym in its canonical spelling. */
   readonly gist: Gist;
   readonly qualifiers: string;
-  /** The tools and options that it names, each with its family. */
+  /** The tools and options that the statement names, each with its family. */
   readonly choices: ReadonlyMap<string, number>;
 }
 
 export function extractRuleFeatures(statement: string): RuleFeatures {
   const lower = foldText(statement).toLowerCase();
-  const text = synonyms.reduce((so, { usual, pattern }) => so.replace(pattern, usual), lower);
+  const text = synonyms.reduce((result, { canonical, pattern }) => result.replace(pattern, canonical), lower);
   const choices = (text.match(alternatives.pattern) ?? []).flatMap((word) => alternatives.lookUp.get(word) ?? []);
   return {
     gist: extractGist(text),
@@ -133,23 +142,28 @@ export function extractRuleFeatures(statement: string): RuleFeatures {
   };
 }
 
-/** Whether they select differently, make different exceptions, or pick different members of one family. */
+/** Whether two rules select differently, make different exceptions, or pick different members of one family. */
 export function choosesDifferently(a: RuleFeatures, b: RuleFeatures): boolean {
-  const familiesOnlyIn = (one: RuleFeatures, other: RuleFeatures) =>
-    [...one.choices].flatMap(([name, family]) => (other.choices.has(name) ? [] : family));
-  const ofB = familiesOnlyIn(b, a);
-  return a.qualifiers !== b.qualifiers || familiesOnlyIn(a, b).some((family) => ofB.includes(family));
+  const familiesOnlyIn = (first: RuleFeatures, other: RuleFeatures) =>
+    [...first.choices].flatMap(([name, family]) => (other.choices.has(name) ? [] : family));
+  const familiesOfB = familiesOnlyIn(b, a);
+  return a.qualifiers !== b.qualifiers || familiesOnlyIn(a, b).some((family) => familiesOfB.includes(family));
 }
 
-/** A paraphrase changes words all over. Other words in one place, or in a sentence that mostly stays, are a new rule. */
+/**
+ * Whether one rule swaps words of the other. A paraphrase changes words throughout, whereas a change in one place,
+ * or in a sentence that mostly stays the same, makes a new rule.
+ */
 export function isSubstitution({ gist: a }: RuleFeatures, { gist: b }: RuleFeatures): boolean {
-  const [ofA, ofB] = [countUnsharedRuns(a, b), countUnsharedRuns(b, a)];
+  const runsInA = countUnsharedRuns(a, b);
+  const runsInB = countUnsharedRuns(b, a);
+  if (runsInA === 0 || runsInB === 0) return false;
   const shared = [...a.terms].filter((term) => b.terms.has(term)).length;
-  return ofA > 0 && ofB > 0 && (ofA + ofB === 2 || (2 * shared) / (a.terms.size + b.terms.size) >= 0.75);
+  return runsInA + runsInB === 2 || (2 * shared) / (a.terms.size + b.terms.size) >= 0.75;
 }
 
-/** How many runs of terms the other lacks. */
-function countUnsharedRuns(one: Gist, other: Gist): number {
-  const isOwn = Array.from(one.terms, (term) => !other.terms.has(term));
-  return isOwn.filter((own, at) => own && !isOwn[at - 1]).length;
+/** Counts the runs of consecutive terms that `gist` has and `other` lacks. */
+function countUnsharedRuns(gist: Gist, other: Gist): number {
+  const unshared = Array.from(gist.terms, (term) => !other.terms.has(term));
+  return unshared.filter((isUnshared, position) => isUnshared && !unshared[position - 1]).length;
 }

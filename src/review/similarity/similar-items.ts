@@ -1,3 +1,4 @@
+import { uniqBy } from "es-toolkit";
 import { listProjects } from "../../config/projects/projects.ts";
 import type { Scope } from "../../config/scope.ts";
 import { compareText } from "../../platform/collections.ts";
@@ -5,25 +6,16 @@ import { inProject, type SqlCondition } from "../../search/filters.ts";
 import type { Candidate } from "../../store/proposals/candidate.ts";
 import { makeSnippet } from "../../text/analysis/snippet.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
+import { relations, type SimilarItem } from "../schemas.ts";
 import { findNeighboursByMeaning, findNeighboursByWords, type Neighbour } from "./neighbours.ts";
-import { relations, type TextComparer, type TextSimilarity } from "./text-comparer.ts";
-
-/** An item that a candidate resembles. */
-export interface SimilarItem {
-  id: string;
-  path: string;
-  title: string;
-  /** The part that resembles it. */
-  snippet: string;
-  /** The item is a note that says more than the snippet, all of which superseding it would retire. */
-  partial: boolean;
-  relation: (typeof relations)[number];
-  score: number;
-}
+import type { TextComparer, TextSimilarity } from "./text-comparer.ts";
 
 const maxShown = 3;
 
-/** `words` is quick enough for every write; `meaning` also runs the model. */
+/**
+ * Finds the items that a candidate resembles most. `words` is quick enough for every write; `meaning` also runs the
+ * model.
+ */
 export async function findSimilarItems(
   candidate: Pick<Candidate, "content" | "project"> & Partial<Candidate>,
   readContext: ReadContext,
@@ -38,8 +30,8 @@ export async function findSimilarItems(
     ...(embedded ? await findNeighboursByMeaning(readContext.db, embedded.vector, embedded.space, conditions) : []),
   ];
 
-  const found: SimilarItem[] = [];
-  // Its own item is there if an approval was cut short.
+  const items: SimilarItem[] = [];
+  // The candidate's own item is in the index if an earlier approval was interrupted.
   const isOwn = ({ id, path, isFile }: Neighbour) =>
     id === candidate.id ||
     id === candidate.moves?.id ||
@@ -49,7 +41,7 @@ export async function findSimilarItems(
     const { relation, score } = embedded ? await comparer.byMeaning(content, part.text) : part;
     const { id, path, title } = neighbour;
     if (relation)
-      found.push({
+      items.push({
         id,
         path,
         title,
@@ -60,10 +52,8 @@ export async function findSimilarItems(
       });
   }
   const urgency = ({ relation }: SimilarItem) => relations.indexOf(relation);
-  return found
-    .sort((a, b) => urgency(a) - urgency(b) || b.score - a.score || compareText(a.id, b.id))
-    .filter(({ id }, index) => found.findIndex((other) => other.id === id) === index)
-    .slice(0, maxShown);
+  items.sort((a, b) => urgency(a) - urgency(b) || b.score - a.score || compareText(a.id, b.id));
+  return uniqBy(items, ({ id }) => id).slice(0, maxShown);
 }
 
 /** A rule is often one sentence of a long note. Only the likeliest few are compared in full. */
@@ -88,14 +78,14 @@ function findClosestPart(
     .reduce((best, part) => (part.score > best.score ? part : best), { text, relation: undefined, score: 0 });
 }
 
-/** What it would be found beside, which is not always what the reviewer's own folder sees. */
+/** Filters to the candidate's project, which may differ from the project that the reviewer is in. */
 export function projectConditionsFor(
   { project: id }: Pick<Candidate, "project">,
   { project, repository }: Scope,
 ): SqlCondition[] {
   if (id === undefined) return [];
-  const own = project?.keys.includes(id)
+  const candidateProject = project?.keys.includes(id)
     ? project
     : listProjects(repository.root).find(({ keys }) => keys.includes(id));
-  return [inProject(own ?? { name: id, keys: [id] })];
+  return [inProject(candidateProject ?? { name: id, keys: [id] })];
 }

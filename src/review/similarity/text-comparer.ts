@@ -5,41 +5,44 @@ import { findQueryManifest } from "../../indexing/vectors/model-choice.ts";
 import { loadEncoder } from "../../search/query/embed.ts";
 import { extractGist, type Gist, isRewording, mayAgree, measureOverlap } from "../../text/analysis/rewording.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
+import type { SimilarItem } from "../schemas.ts";
 import { choosesDifferently, extractRuleFeatures, isSubstitution, type RuleFeatures } from "./rule-features.ts";
 
-export const relations = ["duplicate", "may_conflict", "related"] as const;
-
 export interface TextSimilarity {
-  readonly relation: (typeof relations)[number] | undefined;
+  readonly relation: SimilarItem["relation"] | undefined;
   /** From 0 to 1. */
   readonly score: number;
 }
 
-/** In meaning, where 0 is unrelated and 1 the same text. */
-const [sameSubject, sameQuestion, sameMeaning] = [0.45, 0.7, 0.85];
-/** In terms that both have. */
-const [sharesWords, sharesManyWords, sharesMostWords] = [0.28, 0.35, 0.5];
-/** Two statements that share only this are about nothing in common. */
+/** Thresholds on similarity of meaning, where 0 is unrelated and 1 is the same text. */
+const minMeaning = { sameSubject: 0.45, sameQuestion: 0.7, sameStatement: 0.85 };
+/** Thresholds on the share of terms that two statements have in common. */
+const minOverlap = { some: 0.28, many: 0.35, most: 0.5, despiteMeaning: 0.6 };
+/** Sharing only these terms does not give two statements a common subject. */
 const genericTerms = new Set(["us", "use", "用"]);
 
-/** Compares statements by their words, and by meaning if asked to and a model is on this machine. */
+/**
+ * Compares statements by their words or, if a model is on this machine, by their meaning. It caches each text's
+ * analysis.
+ */
 export class TextComparer {
   readonly #gists = new Map<string, Gist>();
-  readonly #wordings = new Map<string, RuleFeatures>();
+  readonly #features = new Map<string, RuleFeatures>();
   readonly #vectors = new Map<string, Vector>();
   #model: Promise<{ manifest: EncoderManifest; encoder: Encoder } | undefined> | undefined;
 
   constructor(private readonly readContext: ReadContext) {}
 
   byWords(a: string, b: string): TextSimilarity {
-    return this.#judge(a, b, undefined);
+    return this.#compare(a, b, undefined);
   }
 
   async byMeaning(a: string, b: string): Promise<TextSimilarity> {
-    const [first, second] = [await this.embed(a), await this.embed(b)];
+    const first = await this.embed(a);
+    const second = await this.embed(b);
     if (!first || !second) return this.byWords(a, b);
     const { unrelated } = first.manifest.calibration;
-    return this.#judge(a, b, (cosineSimilarity(first.vector, second.vector) - unrelated) / (1 - unrelated));
+    return this.#compare(a, b, (cosineSimilarity(first.vector, second.vector) - unrelated) / (1 - unrelated));
   }
 
   async embed(text: string): Promise<{ vector: Vector; space: string; manifest: EncoderManifest } | undefined> {
@@ -54,7 +57,7 @@ export class TextComparer {
   async #loadModel() {
     const { db, settings } = this.readContext;
     const manifest = findQueryManifest(db, settings);
-    // Words alone will do; `ams doctor` says what is wrong with the model.
+    // If the model does not load, words alone are compared. `ams doctor` reports the cause.
     return (
       manifest &&
       loadEncoder(manifest, settings).then(
@@ -64,37 +67,37 @@ export class TextComparer {
     );
   }
 
-  #judge(a: string, b: string, meaning: number | undefined): TextSimilarity {
-    const [first, second] = [this.gistOf(a), this.gistOf(b)];
-    const { ofBoth, shared } = measureOverlap(first, second);
-    const [added, dropped] = [first.terms.size - shared.length, second.terms.size - shared.length];
-    const agree = mayAgree(first, second);
-    const score = meaning === undefined ? ofBoth : (ofBoth + Math.max(0, meaning)) / 2;
+  #compare(a: string, b: string, meaning: number | undefined): TextSimilarity {
+    const gistA = this.gistOf(a);
+    const gistB = this.gistOf(b);
+    const { ofBoth: overlap, shared } = measureOverlap(gistA, gistB);
+    const agree = mayAgree(gistA, gistB);
+    const score = meaning === undefined ? overlap : (overlap + Math.max(0, meaning)) / 2;
     if (a === b) return { relation: "duplicate", score };
-    const seemsTheSame = (agree && (meaning ?? 0) >= sameMeaning) || isRewording(first, second);
-    const isClose = seemsTheSame || ofBoth >= sharesMostWords || (meaning ?? 0) >= sameQuestion;
-    if (isClose || ofBoth >= sharesManyWords) {
-      const [one, other] = [this.#wordingOf(a), this.#wordingOf(b)];
-      // Two ways of selecting take many words of their own, and so leave fewer to share.
-      const bothSelect = one.qualifiers !== "" && other.qualifiers !== "";
-      if ((isClose || bothSelect) && choosesDifferently(one, other)) return { relation: "may_conflict", score };
-      if (seemsTheSame || isRewording(one.gist, other.gist))
-        return { relation: isSubstitution(one, other) ? "may_conflict" : "duplicate", score };
+
+    const seemsTheSame = (agree && (meaning ?? 0) >= minMeaning.sameStatement) || isRewording(gistA, gistB);
+    const isClose = seemsTheSame || overlap >= minOverlap.most || (meaning ?? 0) >= minMeaning.sameQuestion;
+    if (isClose || overlap >= minOverlap.many) {
+      const ruleA = this.#featuresOf(a);
+      const ruleB = this.#featuresOf(b);
+      // Qualifiers such as "the oldest" bring words of their own, so two qualified rules share fewer terms.
+      const bothQualified = ruleA.qualifiers !== "" && ruleB.qualifiers !== "";
+      if ((isClose || bothQualified) && choosesDifferently(ruleA, ruleB)) return { relation: "may_conflict", score };
+      if (seemsTheSame || isRewording(ruleA.gist, ruleB.gist))
+        return { relation: isSubstitution(ruleA, ruleB) ? "may_conflict" : "duplicate", score };
     }
-    // A word in common is no subject in common, if the model says otherwise.
-    const isNear =
-      meaning === undefined
-        ? ofBoth >= (shared.every((term) => genericTerms.has(term)) ? sharesMostWords : sharesWords)
-        : meaning >= sameSubject || ofBoth >= 0.6;
-    if (!isNear) return { relation: undefined, score };
-    const differs = !agree || (added > 0 && dropped > 0 && added + dropped <= 3);
-    return { relation: differs && ofBoth >= sharesMostWords ? "may_conflict" : "related", score };
+
+    if (!sharesSubject(overlap, shared, meaning)) return { relation: undefined, score };
+    const onlyInA = gistA.terms.size - shared.length;
+    const onlyInB = gistB.terms.size - shared.length;
+    const differs = !agree || (onlyInA > 0 && onlyInB > 0 && onlyInA + onlyInB <= 3);
+    return { relation: differs && overlap >= minOverlap.most ? "may_conflict" : "related", score };
   }
 
-  #wordingOf(text: string): RuleFeatures {
-    const wording = this.#wordings.get(text) ?? extractRuleFeatures(text);
-    this.#wordings.set(text, wording);
-    return wording;
+  #featuresOf(text: string): RuleFeatures {
+    const features = this.#features.get(text) ?? extractRuleFeatures(text);
+    this.#features.set(text, features);
+    return features;
   }
 
   gistOf(text: string): Gist {
@@ -102,4 +105,11 @@ export class TextComparer {
     this.#gists.set(text, gist);
     return gist;
   }
+}
+
+/** A few shared words do not make a shared subject if the model finds the meanings unrelated. */
+function sharesSubject(overlap: number, sharedTerms: readonly string[], meaning: number | undefined): boolean {
+  if (meaning !== undefined) return meaning >= minMeaning.sameSubject || overlap >= minOverlap.despiteMeaning;
+  const isGeneric = sharedTerms.every((term) => genericTerms.has(term));
+  return overlap >= (isGeneric ? minOverlap.most : minOverlap.some);
 }

@@ -5,12 +5,12 @@ import type { MemoryStore } from "../memory-store.ts";
 import { type FileContent, mergeFile } from "./merge-file.ts";
 import { isRecordFile } from "./withheld.ts";
 
-// An action is a commit of its own that says so in a trailer. git is thus the only record of what can be undone,
-// and it holds on every machine.
+// An undoable action, such as a sweep, is a commit of its own that is marked with a trailer. git is thus the only
+// record of what can be undone, and every machine has that record.
 
 export interface UndoableAction {
   readonly rev: string;
-  /** The command that made it. */
+  /** The command that made the commit. */
   readonly name: string;
   readonly date: string;
   readonly message: string;
@@ -23,23 +23,28 @@ const trailer = (key: string) => `%(trailers:key=AMS-${key},valueonly,separator=
 
 export const actionTrailers = (name: string, user: string) => [`AMS-Action: ${name}`, `AMS-User: ${user}`];
 export const undoTrailers = (rev: string, user: string) => [`AMS-Undoes: ${rev}`, `AMS-User: ${user}`];
-/** Names a commit that only the action's own machine has, with what it did to withheld Records. */
+/** Names the local commit with the action's changes to withheld Records, which only the action's own machine has. */
 export const recordsTrailer = (rev: string) => `AMS-Records: ${rev}`;
-/** On the copy of an action that was made without its Records. An undo may still name the original. */
+/**
+ * Names the original of an action that was recommitted without its Records. An undo may still refer to the
+ * original.
+ */
 export const rewritesTrailer = (rev: string) => `AMS-Rewrites: ${rev}`;
 
-/** This user's, the newest first. */
+/** Lists this user's actions, newest first. */
 export async function listActions({ root, scope }: MemoryStore): Promise<UndoableAction[]> {
   const git = new Git(root);
   if (!(await git.hasCommit())) return [];
   const format = ["%H", "%aI", "%s", ...["Action", "Undoes", "User", "Rewrites"].map(trailer)].join("%x01");
   const filter = ["--fixed-strings", `--grep=AMS-User: ${scope.user}`, `--max-count=${maxListed}`, "--topo-order"];
-  const commits = (await git.list(["log", "-z", `--format=${format}`, ...filter, "HEAD", "--"]))
-    .map((entry) => entry.split("\x01"))
-    .filter((fields) => fields[5] === scope.user);
-  const undone = new Set(commits.map((fields) => fields[4]));
-  return commits.flatMap(([rev = "", date = "", message = "", name, , , originals = ""]) => {
-    const isUndone = [rev, ...(originals.match(/\w+/g) ?? [])].some((commit) => undone.has(commit));
+  const entries = await git.list(["log", "-z", `--format=${format}`, ...filter, "HEAD", "--"]);
+  const commits = entries.flatMap((entry) => {
+    const [rev = "", date = "", message = "", name, undoes, user, originals = ""] = entry.split("\x01");
+    return user === scope.user ? { rev, date, message, name, undoes, originals } : [];
+  });
+  const undoneRevs = new Set(commits.map(({ undoes }) => undoes));
+  return commits.flatMap(({ rev, date, message, name, originals }) => {
+    const isUndone = [rev, ...(originals.match(/\w+/g) ?? [])].some((commit) => undoneRevs.has(commit));
     return name ? { rev, name, date: new Date(date).toISOString(), message, undone: isUndone } : [];
   });
 }
@@ -50,23 +55,23 @@ export interface RevertedFile {
   readonly content: FileContent;
 }
 
-/** What takes an action back. A file that has changed since keeps that change, unless the two overlap. */
+/** Works out the file contents that take an action back. A later change to a file is kept, unless the two overlap. */
 export async function planRevert(store: MemoryStore, action: UndoableAction): Promise<RevertedFile[]> {
   const git = new Git(store.root);
   const { rev } = action;
-  const named = await git.run(["log", "-1", `--format=${trailer("Records")} ${trailer("Rewrites")}`, rev, "--"]);
-  const [records] = named.match(/[\da-f]{40,}/) ?? [];
-  if (!records) return revertFiles(store, action, await listChangedFiles(git, rev));
-  const ofNotes = (await listChangedFiles(git, rev)).filter((path) => !isRecordFile(path));
-  const isHere = (await git.tryRun(["cat-file", "-e", `${records}^{commit}`])).ok;
-  if (!isHere && ofNotes.length === 0) {
+  const trailers = await git.run(["log", "-1", `--format=${trailer("Records")} ${trailer("Rewrites")}`, rev, "--"]);
+  const [recordsRev] = trailers.match(/[\da-f]{40,}/) ?? [];
+  if (!recordsRev) return revertFiles(store, action, await listChangedFiles(git, rev));
+  const notePaths = (await listChangedFiles(git, rev)).filter((path) => !isRecordFile(path));
+  const hasRecordsCommit = (await git.tryRun(["cat-file", "-e", `${recordsRev}^{commit}`])).ok;
+  if (!hasRecordsCommit && notePaths.length === 0) {
     const message = `"${action.message}" changed only Records, which stay on the machine where it was run.`;
     throw new AmsError("NOT_FOUND", message, "Run `ams undo` on that machine.");
   }
-  const ofRecords = isHere ? (await listChangedFiles(git, records)).filter(isRecordFile) : [];
+  const recordPaths = hasRecordsCommit ? (await listChangedFiles(git, recordsRev)).filter(isRecordFile) : [];
   return [
-    ...(await revertFiles(store, action, ofNotes)),
-    ...(await revertFiles(store, { ...action, rev: records }, ofRecords)),
+    ...(await revertFiles(store, action, notePaths)),
+    ...(await revertFiles(store, { ...action, rev: recordsRev }, recordPaths)),
   ];
 }
 
@@ -80,7 +85,8 @@ async function revertFiles(
 ): Promise<RevertedFile[]> {
   if (paths.length === 0) return [];
   const git = new Git(store.root);
-  const [befores, afters] = [await readBlobsAt(git, `${rev}^`, paths), await readBlobsAt(git, rev, paths)];
+  const befores = await readBlobsAt(git, `${rev}^`, paths);
+  const afters = await readBlobsAt(git, rev, paths);
   return paths.map((path, index) => {
     const versions = withDiskLineEndings({ base: afters[index], mine: store.read(path), theirs: befores[index] });
     const { base, mine, theirs } = mapVersions(versions, (bytes) => bytes?.toString("latin1"));
@@ -96,8 +102,8 @@ async function revertFiles(
 function withDiskLineEndings(versions: MergeVersions<FileContent>): MergeVersions<FileContent> {
   const { base, mine, theirs } = versions;
   if (!base || !mine?.includes("\r\n") || base.includes("\r") || theirs?.includes("\r")) return versions;
-  const asSaved = (bytes: Buffer) => Buffer.from(bytes.toString("latin1").replaceAll("\n", "\r\n"), "latin1");
-  return { base: asSaved(base), mine, theirs: theirs && asSaved(theirs) };
+  const toCrlf = (bytes: Buffer) => Buffer.from(bytes.toString("latin1").replaceAll("\n", "\r\n"), "latin1");
+  return { base: toCrlf(base), mine, theirs: theirs && toCrlf(theirs) };
 }
 
 async function readBlobsAt(git: Git, rev: string, paths: readonly string[]): Promise<FileContent[]> {

@@ -18,10 +18,10 @@ import { isRecordFile, recordPathsOf, withholdsRecordsOf } from "./withheld.ts";
 import { type BlockedFile, readWorktree, type Worktree, whyBlocked } from "./worktree.ts";
 
 /**
- * Commits whatever has changed, less any file with a secret. The caller holds both locks, so that no commit
- * has half a write.
+ * Commits everything that has changed, except blocked files such as those with a secret. The caller holds the `git`
+ * and `files` locks, so that no commit has half a write.
  */
-export async function commitAll(store: MemoryStore, git: Git, own?: StoreChange): Promise<Worktree> {
+export async function commitAll(store: MemoryStore, git: Git, change?: StoreChange): Promise<Worktree> {
   if (!git.exists) await git.init();
   const unfinished = checkUnfinishedGitCommand(git.root);
   if (unfinished) throw unfinished;
@@ -35,7 +35,7 @@ export async function commitAll(store: MemoryStore, git: Git, own?: StoreChange)
     throw new AmsError("SYNC_CONFLICT", "A git command that was run by hand has left a conflict.", fix);
   }
   await store.removeTempFiles(worktree.tempFiles);
-  if (worktree.committable.length > 0) await commitFiles(store, git, worktree, own ? [...journal, own] : journal);
+  if (worktree.committable.length > 0) await commitFiles(store, git, worktree, change ? [...journal, change] : journal);
   pruneJournal(store, journal, worktree.blocked);
   return worktree.committable.length > 0 ? { ...worktree, hasCommit: true } : worktree;
 }
@@ -49,19 +49,19 @@ async function commitFiles(
   const staged = worktree.blocked.flatMap(({ path, isStaged }) => (isStaged ? path : []));
   if (staged.length > 0) await git.run(["reset", "--", ...staged]);
 
-  // Notes that were edited by hand go first and alone, so that no operation is credited with them.
+  // Notes that were edited by hand get a commit of their own first, so that no operation is credited with them.
   const credited = new Set(changes.flatMap(({ paths }) => [...paths]));
   const isByHand = (path: string) => markdownExtension.test(path) && !credited.has(path) && !isRecordFile(path);
-  const [byHand, others] = [
-    worktree.committable.filter(isByHand),
-    worktree.committable.filter((path) => !isByHand(path)),
-  ];
-  const own = changes.at(-1);
+  const byHand = worktree.committable.filter(isByHand);
+  const others = worktree.committable.filter((path) => !isByHand(path));
+  const lastChange = changes.at(-1);
   const commits = [
     { paths: byHand, lines: [byHand.length === 1 ? `Edit ${byHand[0]}` : `Edit ${byHand.length} notes`] },
     {
       paths: others,
-      lines: own?.trailers ? [own.message, "", ...own.trailers] : buildCommitMessage(changes, new Set(others)),
+      lines: lastChange?.trailers
+        ? [lastChange.message, "", ...lastChange.trailers]
+        : buildCommitMessage(changes, new Set(others)),
     },
   ];
   for (const { paths, lines } of commits.filter(({ paths }) => paths.length > 0)) {
@@ -79,7 +79,7 @@ export async function commitIndex(store: MemoryStore, git: Git, lines: readonly 
 }
 
 async function stage(git: Git, paths: readonly string[], deleted: ReadonlySet<string>): Promise<void> {
-  // A deletion is forced, since git would otherwise look at the path, and refuse a folder or a link that it finds there.
+  // A deletion is forced, since git would otherwise refuse a folder or a link that has taken the file's place.
   const flagOf = (path: string) => (deleted.has(path) ? "--force-remove" : "--remove");
   for (const [flag, group] of groupBy(paths, flagOf)) {
     const input = `${group.join("\0")}\0`;
@@ -87,7 +87,7 @@ async function stage(git: Git, paths: readonly string[], deleted: ReadonlySet<st
   }
 }
 
-/** The memory user stands in for a name or an address that git has not been given. */
+/** Falls back on the memory user for a name or an address that git has not been given. */
 export async function gitIdentityEnv({ scope: { user } }: MemoryStore, git: Git): Promise<Record<string, string>> {
   const config = await git.config();
   const defaults = { name: user, email: `${user}@ams.invalid` };
@@ -99,21 +99,23 @@ export async function gitIdentityEnv({ scope: { user } }: MemoryStore, git: Git)
 }
 
 export interface CommitResult {
-  /** Files that no commit will take. */
+  /** The files that no commit will include. */
   readonly blocked: readonly BlockedFile[];
   readonly failure?: AmsError;
 }
 
-/** Commits if that can be done at once. If not, the files are on disk all the same, and the next commit takes them. */
+/**
+ * Commits if the locks come free in time. On any failure the files stay on disk, and the next commit includes them.
+ */
 export async function tryToCommit(
   store: MemoryStore,
   change?: StoreChange,
-  waiting = { timeoutMs: 3000 },
+  lockOptions = { timeoutMs: 3000 },
 ): Promise<CommitResult> {
   if (!isManaged(store.scope)) return { blocked: [] };
   try {
     const commit = () => commitAll(store, new Git(store.root), change);
-    return await store.withLock("git", () => store.withLock("files", commit, waiting), waiting);
+    return await store.withGitAndFilesLocks(commit, lockOptions);
   } catch (thrown) {
     const failure = toAmsError(thrown);
     if (failure.code !== "BUSY") recordCommitFailure(store, failure);
@@ -145,10 +147,9 @@ export async function commitLocalRecords(
   if (input) await git.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { env, input });
 
   const tree = await git.run(["write-tree"], { env });
-  const [parent, earlier] = (await git.run(["for-each-ref", "--format=%(objectname) %(tree)", localRecordsRef])).split(
-    " ",
-  );
-  if (tree === earlier) return { blocked };
+  const tip = await git.run(["for-each-ref", "--format=%(objectname) %(tree)", localRecordsRef]);
+  const [parent, parentTree] = tip.split(" ");
+  if (tree === parentTree) return { blocked };
   const commit = ["commit-tree", tree, ...(parent ? ["-p", parent] : []), "-m", "Save records on this machine"];
   const rev = await git.run(commit, { env: await gitIdentityEnv(store, git) });
   await git.run(["update-ref", localRecordsRef, rev]);

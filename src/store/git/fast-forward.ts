@@ -26,14 +26,15 @@ interface Difference {
 }
 
 const stagingFolderOf = (git: Git) => join(resolveGitDir(git.root), "ams-incoming");
-/** Names the two commits, once every file is in place and only the branch has yet to move. */
+/** The receipt names the two commits. It exists once every file is in place and only the branch has yet to move. */
 const receiptFileOf = (git: Git) => join(stagingFolderOf(git), "placed");
 
 /**
- * Moves the files and the branch from one commit to another. The caller holds both locks.
+ * Moves the files and the branch from one commit to another. The caller holds the `git` and `files` locks.
+ *
  * git's own checkout empties a file before it fills it, and after a kill or a full disk the next commit would take the
- * remains for a hand edit. So git writes the files elsewhere, and each is renamed into place.
- * Files under `kept` stay on disk though they leave the branch.
+ * remains for a hand edit. So git writes the files elsewhere, and each is renamed into place. Files under `keptPaths`
+ * stay on disk even if they leave the branch.
  */
 export async function fastForward(
   store: MemoryStore,
@@ -47,13 +48,11 @@ export async function fastForward(
   );
   const incoming = differences.flatMap(({ path, isRemoved }) => (isRemoved ? [] : path));
   mkdirSync(stagingFolderOf(git), { recursive: true });
-  // A folder of its own, since the git of a process that was killed may still be writing in another.
+  // Each pull gets its own folder, since the git of a killed process may still be writing in another.
   const stage = mkdtempSync(join(stagingFolderOf(git), "pull-"));
-  const [files, receipt, env] = [
-    join(stage, "files"),
-    join(stage, "receipt"),
-    { GIT_INDEX_FILE: join(stage, "index") },
-  ];
+  const files = join(stage, "files");
+  const receipt = join(stage, "receipt");
+  const env = { GIT_INDEX_FILE: join(stage, "index") };
   await git.run(["read-tree", to], { env });
   const input = incoming.map((path) => `${path}\0`).join("");
   if (input) await git.run(["checkout-index", `--prefix=${files}/`, "-z", "--stdin"], { env, input });
@@ -66,7 +65,7 @@ export async function fastForward(
 
   for (const { path } of differences.filter(({ isRemoved }) => isRemoved)) removeWithEmptyFolders(store, path);
   const moves = incoming.map((path) => ({ source: join(files, path), target: resolveEntry(store, path) }));
-  // Folders first: they need room on the disk, which a rename does not.
+  // Folders are made first, because they need room on the disk and a rename does not.
   for (const { target } of moves) {
     if (lstatSync(target, { throwIfNoEntry: false })?.isDirectory()) removeEmptyTree(target);
     mkdirSync(dirname(target), { recursive: true });
@@ -77,7 +76,7 @@ export async function fastForward(
   await finishFastForward(git);
 }
 
-/** Moves the branch to where the files are, if a fast-forward has not got that far, and clears what it staged. */
+/** Completes an interrupted fast-forward by moving the branch to match the files, and clears the staging folder. */
 export async function finishFastForward(git: Git): Promise<void> {
   if (!existsSync(stagingFolderOf(git))) return;
   if (existsSync(receiptFileOf(git))) {
@@ -89,7 +88,7 @@ export async function finishFastForward(git: Git): Promise<void> {
   rmSync(stagingFolderOf(git), { recursive: true, force: true, maxRetries: 3 });
 }
 
-/** Less submodules, of which a checkout has no files. */
+/** Leaves out submodules, for which a checkout has no files. */
 async function diffCommits(git: Git, from: string, to: string): Promise<Difference[]> {
   const fields = await git.list(["diff-tree", "-r", "--no-renames", "-z", from, to]);
   return toBatches(fields, 2).flatMap(([modes = "", path = ""]) => {
@@ -101,7 +100,7 @@ async function diffCommits(git: Git, from: string, to: string): Promise<Differen
   });
 }
 
-/** A file that git ignores, or one that was saved since the last commit, is in no version that could bring it back. */
+/** Refuses to overwrite an ignored or newly saved file, which no commit could bring back. */
 async function requireNothingInTheWay(git: Git, differences: readonly Difference[]): Promise<void> {
   const edited = new Set(await git.list(["diff", "--name-only", "--no-renames", "-z", "HEAD", "--"]));
   const ignoresCase = (await git.config()).get("core.ignorecase") === "true";
@@ -112,13 +111,13 @@ async function requireNothingInTheWay(git: Git, differences: readonly Difference
       ? listFolder(join(git.root, path)).some((name) => holdsFile(`${path}/${name}`))
       : !removed.has(fold(path));
   const isTaken = (path: string): boolean => {
-    for (const step of pathPrefixes(path)) {
-      const stats = lstatSync(join(git.root, step), { throwIfNoEntry: false });
-      if (!stats?.isDirectory()) return stats !== undefined && holdsFile(step);
+    for (const prefix of pathPrefixes(path)) {
+      const stats = lstatSync(join(git.root, prefix), { throwIfNoEntry: false });
+      if (!stats?.isDirectory()) return stats !== undefined && holdsFile(prefix);
     }
     return holdsFile(path);
   };
-  // A withheld file gives way to a version that another of its owner's machines has sent after all.
+  // A withheld file may be overwritten by a version that another of its owner's machines has sent after all.
   const withheld = readWithheld(git.root);
   const obstacle = differences.find(
     ({ path, isNew }) => edited.has(path) || (isNew && !isUnderAny(withheld, path) && isTaken(path)),
@@ -128,21 +127,21 @@ async function requireNothingInTheWay(git: Git, differences: readonly Difference
   throw new AmsError("SYNC_FAILED", message, "Run `ams sync` again. If git ignores that file, move it away first.");
 }
 
-/** It may be a link itself, but is reached through none. */
+/** The entry may itself be a symbolic link, but no folder on the way to it may be. */
 function resolveEntry(store: MemoryStore, path: string): string {
   return join(path.includes("/") ? store.absolutePath(posix.dirname(path)) : store.root, posix.basename(path));
 }
 
 function removeWithEmptyFolders(store: MemoryStore, path: string): void {
   rmSync(resolveEntry(store, path), { force: true });
-  for (const step of pathPrefixes(path).slice(0, -1).reverse()) {
-    const folder = join(store.root, step);
+  for (const prefix of pathPrefixes(path).slice(0, -1).reverse()) {
+    const folder = join(store.root, prefix);
     if (!existsSync(folder) || listFolder(folder).length > 0) return;
     rmdirSync(folder);
   }
 }
 
-/** Fails on any file, where a recursive `rm` would take one that was saved a moment ago. */
+/** Fails on any file, whereas a recursive `rm` would delete one that was saved a moment ago. */
 function removeEmptyTree(folder: string): void {
   for (const entry of readdirSync(folder, { withFileTypes: true }))
     if (entry.isDirectory()) removeEmptyTree(join(folder, entry.name));

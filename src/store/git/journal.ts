@@ -11,23 +11,25 @@ import type { MemoryStore } from "../memory-store.ts";
 import { isManaged } from "../repository.ts";
 import { isRecordFile } from "./withheld.ts";
 
-/** What one operation did to the files, in words for the log. */
+// The journal lists the writes that await a commit, with their messages. It is a file because another process,
+// such as a sync, may be the one to commit them.
+
+/** The files that one operation changed, and its commit message. */
 export interface StoreChange {
   readonly message: string;
   readonly paths: ReadonlySet<string>;
   readonly trailers?: readonly string[];
 }
 
-/** A file, because the commit may fall to another process, such as a sync that holds git. */
 const journalFileOf = ({ home, root }: MemoryStore) =>
   join(home, "state", "uncommitted", `${fingerprint(realPath(root)).slice(0, 16)}.jsonl`);
 
 const failureFileOf = ({ root }: MemoryStore) => join(resolveGitDir(root), "ams-commit-failure");
 
-// The line end comes first, so that a line which was cut short costs only itself.
+// The line break comes first, so that a truncated line does not corrupt the next one.
 const toJournalLine = ({ message, paths }: StoreChange) => `\n${JSON.stringify([message, ...paths])}`;
 
-/** Leaves a change for whichever commit comes next. */
+/** Records a change for whichever commit comes next. */
 export function appendToJournal(store: MemoryStore, change: StoreChange): void {
   if (!isManaged(store.scope)) return;
   try {
@@ -51,7 +53,7 @@ export function readJournal(store: MemoryStore): StoreChange[] {
     });
 }
 
-/** After a commit, under the `files` lock. A change to a file that was held back waits for that file's commit. */
+/** Clears the journal after a commit, except for changes to blocked files. The caller holds the `files` lock. */
 export function pruneJournal(
   store: MemoryStore,
   changes: readonly StoreChange[],
@@ -71,13 +73,16 @@ export function recordCommitFailure(store: MemoryStore, { message }: Error): voi
   try {
     if (new Git(store.root).exists) writeFileSync(failureFileOf(store), message);
   } catch {
-    // A full disk, which is then the cause too.
+    // The disk is full, which is then also why the commit failed.
   }
 }
 
 export const lastCommitFailure = (store: MemoryStore) => readFileIfExists(failureFileOf(store))?.toString();
 
-/** The message of a commit of these files. It says nothing of a change whose Records stay on this machine. */
+/**
+ * Builds the message lines for a commit of these files. A change whose Records stay on this machine is not
+ * mentioned.
+ */
 export function buildCommitMessage(changes: readonly StoreChange[], committed: ReadonlySet<string>): string[] {
   const isShown = ({ paths }: StoreChange) => {
     const committedPaths = [...paths].filter((path) => committed.has(path));

@@ -12,17 +12,17 @@ import {
   mergeSets,
 } from "../../text/merge/three-way.ts";
 
-/** A side's bytes, or undefined where it has no such file. */
+/** A file's bytes, or undefined if that version has no such file. */
 export type FileContent = Buffer | undefined;
 
-/** Named by their content, so two machines that both made one differ only in the time. */
+/** These files are named by their content, so two machines' copies differ only in their time. */
 const sameOnBothMachines = /^users\/[^/]+\/memory\/proposals\/(candidates|decisions)\//;
-/** Made from a chat, so of two copies that have no common version, the longer is from later in it. */
+/** These files are made from a chat, so of two copies with no common version, the longer one is newer. */
 const growsWithItsChat = /^users\/[^/]+\/memory\/(sessions|handoffs|history)\/.*\.md$/;
-/** Labels, which are not worth stopping a sync for. */
+/** These JSON keys are only labels, and a conflict in one is not worth stopping a sync for. */
 const labelKeys = new Set(["name", "named"]);
 
-/** Merges a file that both sides changed, by what kind of file it is. */
+/** Merges a file that both sides changed, in the way that suits its kind. */
 export function mergeFile(
   path: string,
   versions: MergeVersions<FileContent>,
@@ -47,12 +47,10 @@ function mergeByKind(
     return Buffer.from(`${mergeSets(lines).join("\n")}\n`);
   }
   if (path === repoFileName || /^projects\/.*\.json$/.test(path)) {
-    const prefer = (key: string): MergeSide | undefined =>
-      labelKeys.has(key) ? "theirs" : keep === "both" ? "mine" : keep;
-    const merged = mergeJson(
-      mapVersions(versions, (bytes) => bytes && parseJson(decodeText(bytes).text)),
-      prefer,
-    );
+    const side = keep === "both" ? "mine" : keep;
+    const prefer = (key: string): MergeSide | undefined => (labelKeys.has(key) ? "theirs" : side);
+    const parsed = mapVersions(versions, (bytes) => bytes && parseJson(decodeText(bytes).text));
+    const merged = mergeJson(parsed, prefer);
     return merged === jsonConflict ? undefined : Buffer.from(merged === undefined ? "" : formatJsonFile(merged));
   }
   const { base, mine, theirs } = mapVersions(versions, (bytes) => decodeForEditing(bytes ?? Buffer.alloc(0)));

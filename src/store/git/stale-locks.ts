@@ -5,20 +5,21 @@ import { resolveGitCommonDir, resolveGitDir } from "../../config/projects/checko
 import { listFolder } from "../../platform/fs/paths.ts";
 import { stampFromStats } from "../../platform/fs/stamp.ts";
 
-/** git holds a lock for a moment, unless it waits for a person. */
+/** git holds a lock only for a moment, unless it is waiting for a person. */
 const staleAfterMs = 10_000;
-/** A clock that has jumped makes any lock look old, so it must also be seen to stay. */
+/** A clock that has jumped makes any lock look old, so a lock must also stay unchanged for this long. */
 const watchMs = 500;
 
-/** Removes the locks of a git that was killed, which would stop every commit. The caller holds AMS's own `git` lock. */
+/**
+ * Removes the locks of a git that was killed, which would stop every commit. The caller holds AMS's own `git` lock.
+ */
 export async function clearStaleLocks(root: string): Promise<void> {
-  // A linked worktree shares its refs, but the index and HEAD in the common folder are another tree's.
-  const [folder, refs] = [resolveGitDir(root), join(resolveGitCommonDir(root), "refs")];
+  // A linked worktree shares its refs, but the index and HEAD in the common folder belong to another worktree.
+  const folder = resolveGitDir(root);
+  const refs = join(resolveGitCommonDir(root), "refs");
   const refNames = existsSync(refs) ? readdirSync(refs, { recursive: true, encoding: "utf8" }) : [];
-  const suspects = [
-    ...listFolder(folder).map((name) => join(folder, name)),
-    ...refNames.map((name) => join(refs, name)),
-  ]
+  const paths = [...listFolder(folder).map((name) => join(folder, name)), ...refNames.map((name) => join(refs, name))];
+  const suspects = paths
     .filter((path) => path.endsWith(".lock"))
     .flatMap((path) => {
       const stats = statOf(path);
@@ -32,7 +33,7 @@ export async function clearStaleLocks(root: string): Promise<void> {
   }
 }
 
-/** `git commit -a` keeps its lock while the editor is open. Only for an editor does it put comments in the message. */
+/** `git commit -a` keeps its lock while the editor is open. git puts comments in the message only for an editor. */
 function isEditorOpen(folder: string, lockedAtMs: number): boolean {
   const message = join(folder, "COMMIT_EDITMSG");
   return (statOf(message)?.mtimeMs ?? -1) >= lockedAtMs && /^#/m.test(readFileSync(message, "utf8"));

@@ -7,7 +7,7 @@ import { AmsError } from "../../platform/errors.ts";
 import { quoteForShell } from "../../platform/fs/paths.ts";
 import { markdownExtension } from "../../text/markdown/links.ts";
 
-/** What git leaves in its folder while an operation is under way, and the command that ends it. */
+/** Each entry has the file that git leaves while a command is under way, the command's name, and how to end it. */
 const gitCommandMarkers = [
   ["rebase-apply/applying", "`git am`", "am --abort"],
   ["rebase-merge", "rebase", "rebase --abort"],
@@ -19,7 +19,10 @@ const gitCommandMarkers = [
   ["BISECT_START", "bisect", "bisect reset"],
 ] as const;
 
-/** The error for a repository that is on no branch, or in the middle of a person's git command. It starts no process. */
+/**
+ * Returns an error if the repository is on no branch, or in the middle of a person's git command. No process is
+ * started.
+ */
 export function checkUnfinishedGitCommand(root: string): AmsError | undefined {
   const folder = resolveGitDir(root);
   if (folder === root) return undefined;
@@ -34,13 +37,16 @@ export function checkUnfinishedGitCommand(root: string): AmsError | undefined {
   return new AmsError("SYNC_CONFLICT", message, `Run \`${git} switch -\`, or switch to its branch. Then try again.`);
 }
 
-/** What hooks and importers do unasked, and do again from a chat. */
+/** Hooks and importers make these changes automatically, and can make them again from a chat. */
 const regeneratedPaths = {
   write: /^users\/[^/]+\/memory\/(sessions|handoffs|history|usage)\//,
   remove: /^users\/[^/]+\/memory\/(handoffs|history)\//,
 };
 
-/** Refuses a change that git would discard when that state ends. git leaves a new record alone, so that may be written. */
+/**
+ * Refuses a change that git would discard when its unfinished command ends. git leaves a new Record alone, so that
+ * is allowed.
+ */
 export function requireSafeToChange(root: string, path: string, change: "write" | "remove"): void {
   if (regeneratedPaths[change].test(path)) return;
   const unfinished = checkUnfinishedGitCommand(root);

@@ -8,19 +8,21 @@ import { locateFile } from "../layout.ts";
 import type { MemoryStore } from "../memory-store.ts";
 import { resolveReadPaths } from "../notes/note-path.ts";
 
+// Reads the git history of notes.
+
 export interface NoteVersion {
   readonly rev: string;
   readonly date: string;
   readonly author: string;
   readonly message: string;
   readonly change: "added" | "edited" | "renamed" | "deleted";
-  /** In the repository, at that time. */
+  /** The note's path in the repository at that time. */
   readonly file: string;
 }
 
 const changeByStatus: Record<string, NoteVersion["change"]> = { A: "added", C: "added", R: "renamed", D: "deleted" };
 
-/** The newest first, through renames. */
+/** Lists a note's versions, newest first, following renames. */
 export async function listVersions(store: MemoryStore, file: string, limit = 1000): Promise<NoteVersion[]> {
   const git = new Git(store.root);
   if (!git.exists) return [];
@@ -52,35 +54,39 @@ export async function listVersions(store: MemoryStore, file: string, limit = 100
       };
     });
   // git follows a copy as it does a rename, and a short note is easily taken for a copy of another.
-  const copied = versions.findIndex(
+  const copyIndex = versions.findIndex(
     ({ change, file }, index) => change === "added" && (versions[index + 1]?.file ?? file) !== file,
   );
-  const own = copied < 0 ? versions : versions.slice(0, copied + 1);
-  // What a note said before its author shared it stays theirs.
-  const hidden = own.findIndex(({ file }) => file.startsWith("users/") && !file.startsWith(store.userPath("")));
-  return hidden < 0 ? own : own.slice(0, hidden);
+  const ownVersions = copyIndex < 0 ? versions : versions.slice(0, copyIndex + 1);
+  // What a note said before another user shared it stays private to them.
+  const privateIndex = ownVersions.findIndex(
+    ({ file }) => file.startsWith("users/") && !file.startsWith(store.userPath("")),
+  );
+  return privateIndex < 0 ? ownVersions : ownVersions.slice(0, privateIndex);
 }
 
-/** A note as it was at a revision, a date or an age. */
+/** Reads a note as it was at a revision, a date or an age. */
 export async function readVersionAt(
   store: MemoryStore,
   file: string,
   at: string,
 ): Promise<{ rev: string; bytes: Buffer }> {
   const git = new Git(store.root);
-  const isName = git.exists && /^\w[\w~^./@{}-]*$/.test(at);
-  const named = isName ? await git.tryRun(["rev-parse", "--verify", `${at}^{commit}`]) : undefined;
+  const mayBeRevision = git.exists && /^\w[\w~^./@{}-]*$/.test(at);
+  const revision = mayBeRevision ? await git.tryRun(["rev-parse", "--verify", `${at}^{commit}`]) : undefined;
   const instant = parseBound(at, "end");
   const versions = await listVersions(store, file);
-  // The commit of that moment may be a merge, which the versions leave out.
-  const then =
+  // The commit at that instant may be a merge, which `listVersions` leaves out.
+  const commitAtInstant =
     instant && git.exists
       ? await git.tryRun(["rev-list", "-1", "--first-parent", `--before=${instant}`, "HEAD", "--"])
       : undefined;
-  const revs = named?.ok ? [named.text] : [then?.text, instant && versions.find(({ date }) => date <= instant)?.rev];
+  const revs = revision?.ok
+    ? [revision.text]
+    : [commitAtInstant?.text, instant && versions.find(({ date }) => date <= instant)?.rev];
   for (const rev of revs.flatMap((rev) => rev || [])) {
-    const nameThen = versions.find((version) => version.rev === rev)?.file ?? file;
-    const blob = await git.tryRun(["cat-file", "blob", `${rev}:${nameThen}`]);
+    const formerFile = versions.find((version) => version.rev === rev)?.file ?? file;
+    const blob = await git.tryRun(["cat-file", "blob", `${rev}:${formerFile}`]);
     if (blob.ok) return { rev, bytes: blob.bytes };
   }
   throw new AmsError(
@@ -90,7 +96,7 @@ export async function readVersionAt(
   );
 }
 
-/** What one version of a note changed. With no `rev`, the newest. */
+/** Shows what one version of a note changed, by default the newest. */
 export async function diffVersion(store: MemoryStore, input: string, rev = "") {
   const { user, allowedSecrets } = store.scope;
   const git = new Git(store.root);
@@ -121,7 +127,7 @@ export interface MatchingCommit {
 
 const maxCommits = 100;
 
-/** The commits that brought in this text, or these files. Each later one has it too, until it was removed. */
+/** Finds the commits that added this text or these files. Every later commit has them too, until their removal. */
 export async function findCommitsContaining(
   { root }: MemoryStore,
   query: { text: string; within?: readonly string[] } | { files: readonly string[] },
@@ -147,7 +153,7 @@ export async function findCommitsContaining(
   for (const entry of log.split("\x01").slice(1)) {
     const [rev = "", date = "", message = "", ...names] = entry.split("\0");
     const paths = names.map((name) => name.trim()).filter(Boolean);
-    // The search finds the commit that took the text out, too.
+    // `git log -S` also finds the commit that removed the text.
     const containsText =
       "files" in query ||
       (await git.tryRun(["grep", "-i", "-F", "--name-only", "-e", query.text, rev, "--", ...paths])).ok;

@@ -7,7 +7,9 @@ import { userMemoryFolder } from "../layout.ts";
 // A withheld file stays on disk and out of the branch. The list of them is a block in git's own `info/exclude`,
 // so it is never synced, and a `git add` by hand respects it.
 
-/** What holds prompts, queries, local paths or unapproved text. A decision holds only hashes and approved text. */
+/**
+ * These paths hold prompts, queries, local paths or unapproved text. Decisions hold only hashes and approved text.
+ */
 const recordPaths = [
   "sessions/",
   "proposals/candidates/",
@@ -23,7 +25,7 @@ export const recordPathsOf = (user: string) => recordPaths.map((path) => `${user
 
 export const userOfPath = (path: string) => /^users\/([^/]+)\/memory\//.exec(path)?.[1];
 
-/** `paths` are files, and folders that end in `/`. */
+/** Each of `paths` is a file, or a folder that ends in `/`. */
 export const isUnderAny = (paths: readonly string[], file: string) =>
   paths.some((path) => (path.endsWith("/") ? file.startsWith(path) : file === path));
 
@@ -32,8 +34,9 @@ export function isRecordFile(path: string): boolean {
   return owner !== undefined && isUnderAny(recordPathsOf(owner), path);
 }
 
-const [start, end] = ["# AMS: kept from the remote. Each sync rewrites these lines.\n", "# AMS: end\n"];
-const excludeBlock = new RegExp(`^${start}(.*?)^${end}`, "ms");
+const blockStart = "# AMS: kept from the remote. Each sync rewrites these lines.\n";
+const blockEnd = "# AMS: end\n";
+const excludeBlock = new RegExp(`^${blockStart}(.*?)^${blockEnd}`, "ms");
 
 const excludeFileOf = (root: string) => join(resolveGitCommonDir(root), "info", "exclude");
 const readExcludes = (root: string) => String(readFileIfExists(excludeFileOf(root)) ?? "");
@@ -49,10 +52,10 @@ export const withholdsRecordsOf = (root: string, user: string) =>
 
 /** Returns whether the list changed. */
 export async function writeWithheld(root: string, paths: readonly string[]): Promise<boolean> {
-  // `.gitignore` outranks this file, and may let the folder of History through. It does not name what is inside.
+  // `.gitignore` outranks this file and may re-include the History folder, but not its contents, so those are listed.
   const lines = paths.map((path) => `/${path}${path.endsWith("/history/") ? "*" : ""}\n`);
   const before = readExcludes(root);
-  const after = `${before.replace(excludeBlock, "").replace(/(?<=[^\n])$/, "\n")}${start}${lines.join("")}${end}`;
+  const after = `${before.replace(excludeBlock, "").replace(/(?<=[^\n])$/, "\n")}${blockStart}${lines.join("")}${blockEnd}`;
   if (after !== before) await replaceFile(excludeFileOf(root), after);
   return after !== before;
 }

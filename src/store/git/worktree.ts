@@ -14,6 +14,7 @@ import type { MemoryStore } from "../memory-store.ts";
 import type { FileProblem } from "../walk.ts";
 import { isUnderAny, readWithheld } from "./withheld.ts";
 
+/** A changed file that must not be committed, such as one with a secret. */
 export interface BlockedFile extends FileProblem {
   readonly isStaged: boolean;
 }
@@ -25,13 +26,13 @@ export interface Worktree {
   /** Undefined on a detached HEAD. */
   readonly branch: string | undefined;
   readonly hasCommit: boolean;
-  /** What a commit would take. */
+  /** The paths that a commit would include. */
   readonly committable: readonly string[];
-  /** Those that were deleted, whatever has taken their place. */
+  /** The paths that were deleted, whatever has taken their place. */
   readonly deleted: ReadonlySet<string>;
-  /** What it must leave. */
+  /** The files that a commit must leave out. */
   readonly blocked: readonly BlockedFile[];
-  /** Files that a write had yet to rename. */
+  /** The temporary files that a write has not yet renamed into place. */
   readonly tempFiles: readonly string[];
   /** A git command that was run by hand has left conflict markers. */
   readonly hasUnmerged: boolean;
@@ -76,7 +77,7 @@ export async function readWorktree(git: Git, allowed: AllowList): Promise<Worktr
   };
 }
 
-/** A note or a folder in a memory folder, where a person would take it to be synced. */
+/** Whether the path is a note or a folder inside a memory folder, which a person would expect to be synced. */
 function isNoteOrNoteFolder(path: string): boolean {
   const [, inner] = /^(?:users\/[^/]+|shared)\/memory\/(.*)$/s.exec(path) ?? [];
   if (inner === undefined || /(^|\/)(\.|node_modules\/)/.test(inner) || reservedFolders.has(inner.split("/")[0] ?? ""))
@@ -84,6 +85,7 @@ function isNoteOrNoteFolder(path: string): boolean {
   return path.endsWith("/") || markdownExtension.test(path);
 }
 
+/** Says why the file at this absolute path must not be committed, or returns undefined if it may be. */
 export function whyBlocked(path: string, allowed: AllowList): string | undefined {
   // `lstat` alone would throw where a file has taken the place of a folder above it.
   const stats = existsSync(path) ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
@@ -101,18 +103,16 @@ export function whyBlocked(path: string, allowed: AllowList): string | undefined
 export function findSecretsInFile(bytes: Buffer, allowed: AllowList, isJson = false): string[] {
   try {
     const { text } = decodeText(bytes);
-    // A record's strings were screened as text, and must not read differently for their escapes.
-    return (
-      isJson
-        ? redact(toPlainText(text.replaceAll("\\n", "\n").replaceAll("\\t", " ")), allowed)
-        : screenFile(toPlainText(text), allowed)
-    ).found;
+    if (!isJson) return screenFile(toPlainText(text), allowed).found;
+    // JSON strings were checked before they were escaped, and the escapes must not change the result.
+    const unescaped = text.replaceAll("\\n", "\n").replaceAll("\\t", " ");
+    return redact(toPlainText(unescaped), allowed).found;
   } catch {
-    return []; // a picture
+    return []; // The file is binary.
   }
 }
 
-/** Those of `files` whose present bytes are in no commit. */
+/** Returns the files whose present bytes are in no commit. */
 export async function filterUncommitted(store: MemoryStore, files: readonly string[]): Promise<string[]> {
   const git = new Git(store.root);
   if (!git.exists) return [...files];
@@ -131,13 +131,16 @@ export async function filterUncommitted(store: MemoryStore, files: readonly stri
   return files.filter((file) => !ok || differing.has(file));
 }
 
-/** Before text is replaced, under the `files` lock: of what git does not have, a redacted copy goes under AMS_HOME. */
+/**
+ * Before text is replaced, saves under AMS_HOME a redacted copy of each file that git does not have. The caller
+ * holds the `files` lock.
+ */
 export async function backUpUncommitted(store: MemoryStore, files: readonly string[]): Promise<void> {
   const existing = files.filter((file) => store.has(file));
-  const moment = `${new Date().toISOString().replaceAll(":", "")}-${randomId(4)}`;
+  const backupName = `${new Date().toISOString().replaceAll(":", "")}-${randomId(4)}`;
   for (const file of existing.length > 0 ? await filterUncommitted(store, existing) : []) {
     const { text } = decodeText(store.read(file) ?? Buffer.alloc(0));
-    const copy = join(store.home, "backups", "replaced", store.scope.repository.name, moment, file);
+    const copy = join(store.home, "backups", "replaced", store.scope.repository.name, backupName, file);
     await replaceFile(copy, screen(text, store.scope.allowedSecrets).text);
   }
 }

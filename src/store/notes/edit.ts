@@ -13,21 +13,24 @@ import { escapeMarkers } from "../../text/markdown/markers.ts";
 import { maxFileMegabytes } from "../layout.ts";
 import type { MemoryStore } from "../memory-store.ts";
 
-/** Rewrites a note in the encoding that it has. One with nothing left is removed. False if nothing changed. */
+// A note is its own text plus any marked items, which approvals add. These functions edit one and keep the other.
+
+/** Rewrites a note in its present encoding, and removes it if nothing is left. Returns whether anything changed. */
 export function editNote(store: MemoryStore, file: string, edit: (text: string) => string): Promise<boolean> {
   return prepareEdit(store, file, edit)();
 }
 
 export type NoteEdit = readonly [file: string, edit: (text: string) => string];
 
-/** The same for several notes, in order. If one refuses its edit, none is changed. */
+/** Edits several notes in order. If any edit is refused, no note is changed. */
 export async function editNotes(store: MemoryStore, edits: readonly NoteEdit[]): Promise<boolean> {
   let changed = false;
-  for (const write of edits.map(([file, edit]) => prepareEdit(store, file, edit))) changed = (await write()) || changed;
+  const writes = edits.map(([file, edit]) => prepareEdit(store, file, edit));
+  for (const write of writes) changed = (await write()) || changed;
   return changed;
 }
 
-/** Whatever can refuse an edit does so here, before the returned function writes it. */
+/** Makes every check that could refuse the edit, and returns a function that writes it. */
 function prepareEdit(store: MemoryStore, file: string, edit: (text: string) => string): () => Promise<boolean> {
   const { text, encode } = openNote(store, file);
   const edited = edit(text);
@@ -63,11 +66,11 @@ export function openNote(store: MemoryStore, file: string): EditableText {
 export interface NoteItem {
   readonly id: string;
   readonly file: string;
-  /** With its markers. Undefined to take the item out. */
+  /** The item's text with its markers, or undefined to remove the item. */
   readonly text: string | undefined;
 }
 
-/** Safe to repeat: each note then has its item once. If one of them cannot take it, none is changed. */
+/** Safe to repeat: each note then has its item once. If any note cannot take its item, none is changed. */
 export function writeItems(store: MemoryStore, items: readonly NoteItem[]): Promise<boolean> {
   return editNotes(store, items.map(toNoteEdit));
 }
@@ -77,25 +80,19 @@ export function toNoteEdit({ id, file, text: item }: NoteItem): NoteEdit {
 }
 
 /**
- * The note with `body` as its own text. Its marked items are not that, and stay. A body that was made by
- * editing the note has them too, and then its versions stand; any other marker in it is only text.
+ * Replaces a note's own text with `body`, and keeps its marked items. If `body` has some of those items too, as
+ * after editing the note, its versions win. Any other marker in `body` is escaped.
  */
 export function withOwnText(text: string, file: string, body: string): string {
   const items = splitIntoPieces(text, file).filter(({ id }) => id !== undefined);
   const ids = new Set(items.map(({ id }) => id));
-  const own = splitIntoPieces(body, file).map((piece) =>
+  const bodyPieces = splitIntoPieces(body, file).map((piece) =>
     ids.has(piece.id) ? piece : { text: escapeMarkers(piece.text) },
   );
-  const idsInBody = new Set(own.map(({ id }) => id));
-  const others = items.filter(({ id }) => !idsInBody.has(id));
-  return requireItemVisible(
-    appendItems(
-      joinPieces(own),
-      others.map((item) => item.text),
-    ),
-    file,
-    others[0]?.id,
-  );
+  const idsInBody = new Set(bodyPieces.map(({ id }) => id));
+  const keptItems = items.filter(({ id }) => !idsInBody.has(id));
+  const keptTexts = keptItems.map((item) => item.text);
+  return requireItemVisible(appendItems(joinPieces(bodyPieces), keptTexts), file, keptItems[0]?.id);
 }
 
 function requireItemVisible(text: string, file: string, id: string | undefined): string {
@@ -107,12 +104,12 @@ function requireItemVisible(text: string, file: string, id: string | undefined):
   );
 }
 
-/** The text outside the marked items. */
+/** Returns the text outside the marked items. */
 export function ownTextOf(text: string, file: string): string {
   return joinPieces(splitIntoPieces(text, file).filter(({ id }) => id === undefined));
 }
 
-/** The own text without its front matter and layout, for comparing. */
+/** Returns the own text without its front matter and with its whitespace collapsed, for comparing. */
 export function normalizeOwnText(text: string, file: string): string {
   const own = ownTextOf(text, file);
   return splitKeepingLineEnds(own).slice(readLines(own).frontMatter.lineCount).join("").replace(/\s+/g, " ").trim();

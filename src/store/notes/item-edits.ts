@@ -22,18 +22,18 @@ import type { NoteEdit } from "./edit.ts";
 
 export interface ItemEdit extends ItemAddress {
   readonly change: FieldEdits | "remove";
-  /** Of files that its text cites. */
+  /** New paths for the files that the item's text cites. */
   readonly renames?: Renames;
 }
 
-/** Why AMS will not change this file, if it will not. */
+/** Says why AMS will not change this file, or returns undefined if it will. */
 export function whyReadOnly(store: MemoryStore, file: string): string | undefined {
   if (file.startsWith(".attached/")) return "it is in an attached repository";
   if (file.startsWith(store.userPath("")) || file.startsWith(`${sharedFolder}/`)) return undefined;
   return "it is outside the memory folders, where AMS only reads";
 }
 
-/** The edits of notes that set these fields of items, or take the items out. */
+/** Groups edits of items into one edit for each note. Throws if a note is read-only. */
 export function toNoteEdits(store: MemoryStore, edits: readonly ItemEdit[]): NoteEdit[] {
   const byFile = groupBy(edits, ({ file }) => file);
   for (const file of byFile.keys()) {
@@ -41,15 +41,15 @@ export function toNoteEdits(store: MemoryStore, edits: readonly ItemEdit[]): Not
     const fix = "Edit the note yourself; for an attached repository's, add --repo NAME.";
     if (reason) throw new AmsError("READ_ONLY", `${file} cannot be changed: ${reason}.`, fix);
   }
-  return Array.from(byFile, ([file, ofFile]) => [file, (text) => applyItemEdits(text, file, ofFile)]);
+  return Array.from(byFile, ([file, fileEdits]) => [file, (text) => applyItemEdits(text, file, fileEdits)]);
 }
 
 function applyItemEdits(text: string, file: string, edits: readonly ItemEdit[]): string {
   const changes = new Map(edits.map(({ id, change }) => [id, change]));
   const renamesById = new Map(edits.map(({ id, renames }) => [id, renames]));
-  const pieces = splitIntoPieces(text, file).map((written) => {
-    const renames = renamesById.get(written.id ?? fileItemId(file));
-    const piece = renames ? { ...written, text: renameCitedPaths(written.text, renames) } : written;
+  const pieces = splitIntoPieces(text, file).map((original) => {
+    const renames = renamesById.get(original.id ?? fileItemId(file));
+    const piece = renames ? { ...original, text: renameCitedPaths(original.text, renames) } : original;
     const change = changes.get(piece.id ?? "");
     if (change === undefined || change === "remove") return piece;
     const edited = setMarkerFields(piece.text, change);
@@ -57,12 +57,15 @@ function applyItemEdits(text: string, file: string, edits: readonly ItemEdit[]):
     throw new AmsError("INVALID_INPUT", `The marker of ${piece.id} in ${file} is not a JSON object.`, "Correct it.");
   });
   const rest = joinPieces(removeItemPieces(pieces, (id) => changes.get(id) === "remove"));
-  const own = changes.get(fileItemId(file));
-  if (own === undefined) return rest;
-  return own === "remove" ? withoutOwnText(rest, file) : setFrontMatterSafely(rest, file, own);
+  const noteChange = changes.get(fileItemId(file));
+  if (noteChange === undefined) return rest;
+  return noteChange === "remove" ? withoutOwnText(rest, file) : setFrontMatterSafely(rest, file, noteChange);
 }
 
-/** Front matter is edited line by line, which YAML that is indented or in braces would not survive. */
+/**
+ * Front matter is edited line by line, which would break indented or flow-style YAML, so other fields are checked
+ * afterwards.
+ */
 function setFrontMatterSafely(text: string, file: string, fields: FieldEdits): string {
   const edited = setFrontMatterFields(text, fields);
   const [before, after] = [text, edited].map((version) => {
@@ -74,14 +77,14 @@ function setFrontMatterSafely(text: string, file: string, fields: FieldEdits): s
   throw new AmsError("INVALID_INPUT", `The front matter of ${file} cannot be edited safely.`, fix);
 }
 
-/** The marked items stay, with whatever they inherit from the front matter; and so does a curated list. */
+/** Removes a note's own text. The marked items, the front matter that they inherit and any curated list stay. */
 export function withoutOwnText(text: string, file: string): string {
   const items = listItemTexts(text, file);
   const { fields, lineCount } = readLines(text).frontMatter;
-  const own = [...fields.keys()].filter((key) => !isInheritedKey(key)).map((key) => [key, undefined]);
+  const removedFields = [...fields.keys()].filter((key) => !isInheritedKey(key)).map((key) => [key, undefined]);
   const frontMatter = setFrontMatterFields(
     splitKeepingLineEnds(text).slice(0, lineCount).join(""),
-    Object.fromEntries(own),
+    Object.fromEntries(removedFields),
   );
   return setCuratedBlock(items.length === 0 ? "" : appendItems(frontMatter, items), readCuratedBlock(text));
 }

@@ -7,10 +7,14 @@ import { type NoteItem, openNote } from "../notes/edit.ts";
 import { parseNotePath } from "../notes/note-path.ts";
 import { type Candidate, type Decision, isApproval } from "./candidate.ts";
 
-export const approvedItemId = (candidate: string, position: number) =>
-  position === 0 ? candidate : `${candidate}-${position + 1}`;
+/** An approval writes one item to each target. The first has the candidate's id, and the rest add a number. */
+export const approvedItemId = (candidateId: string, position: number) =>
+  position === 0 ? candidateId : `${candidateId}-${position + 1}`;
 
-/** What an approval adds to Knowledge. It follows from the two records alone, so every machine makes the same text. */
+/**
+ * Builds the items that an approval adds. They depend only on the candidate and the decision, so every machine
+ * writes the same text.
+ */
 export function buildApprovedItems(store: MemoryStore, candidate: Candidate, decision: Decision): NoteItem[] {
   if (!isApproval(decision) || candidate.moves || candidate.rewrites) return [];
   const { title, pinned, source, details, project = decision.project ?? everyProject } = candidate;
@@ -27,7 +31,7 @@ export function buildApprovedItems(store: MemoryStore, candidate: Candidate, dec
   });
 }
 
-/** The item as its file has it now. */
+/** Reads the item as its file has it now. */
 export function readItemText(store: MemoryStore, { id, file }: NoteItem): string | undefined {
   const pieces = splitIntoPieces(openNote(store, file).text, file);
   return pieces.find((piece) => piece.id === id)?.text.replaceAll("\r", "");

@@ -14,11 +14,11 @@ const safeId = /^\w[\w-]{0,79}$/;
 const decisionName = /^([\w-]+)\.([a-z]+)\.\w+\.json$/;
 
 /**
- * One user's candidates and decisions, a file each, so that two machines never write the same one. The
- * names alone say what is pending. Folders are listed once, so make a new one after taking the lock.
+ * One user's candidates and decisions. Each is a file, so that two machines never write the same one, and the file
+ * names alone show what is pending. An instance lists each folder once, so make a new one after taking the lock.
  */
 export class Proposals {
-  /** Files that could not be read. One costs only itself. */
+  /** The files that could not be read, and were skipped. */
   readonly problems: FileProblem[] = [];
   #decisions: Map<string, string[]> | undefined;
   #legacy: Map<string, Candidate> | undefined;
@@ -38,7 +38,7 @@ export class Proposals {
     return stored ? { ...stored, id } : this.#legacyCandidates().get(id);
   }
 
-  /** The oldest first. */
+  /** Lists the undecided candidates, oldest first. */
   listPending(): Candidate[] {
     return this.candidateIds()
       .flatMap((id) => (this.isDecided(id) ? [] : (this.readCandidate(id) ?? [])))
@@ -49,7 +49,10 @@ export class Proposals {
     return this.#decisionFiles().has(id);
   }
 
-  /** The first stands. There are more only where two machines decided before they synced. */
+  /**
+   * Lists the decisions, oldest first. The first is in force; there are more only if two machines decided before they
+   * synced.
+   */
   decisionsOn(id: string, machine?: string): Decision[] {
     return (this.#decisionFiles().get(id) ?? [])
       .filter((name) => !machine || name.endsWith(`.${machine}.json`))
@@ -57,11 +60,12 @@ export class Proposals {
       .sort((a, b) => compareText(a.at, b.at));
   }
 
+  /** Lists the candidates that have more than one decision. */
   contestedIds(): string[] {
     return [...this.#decisionFiles()].flatMap(([id, names]) => (names.length > 1 ? id : []));
   }
 
-  /** The candidates that stand refused with `never`. */
+  /** Lists the candidates whose decision in force is `never`. */
   listRejected(): Candidate[] {
     return this.rejectedIds().flatMap((id) => this.readCandidate(id) ?? []);
   }
@@ -83,7 +87,7 @@ export class Proposals {
   recordDecision(decision: Decision): Promise<void> {
     this.#decisions = undefined;
     const name = `${decision.id}.${decision.decision}.${machineId(this.store.home)}.json`;
-    // A decision is sent to colleagues, and a session's file is named after its task.
+    // A decision is sent to colleagues, so it must not name a session's file, which is named after its task.
     const target_paths = decision.target_paths.filter((path) => !path.startsWith("sessions/"));
     return this.store.writeJson(this.#path(`decisions/${name}`), { ...decision, target_paths });
   }
@@ -104,24 +108,27 @@ export class Proposals {
     return this.#decisions;
   }
 
-  /** The single list that other tools keep. It is only read; decisions on it are files like any other. */
+  /**
+   * Reads `candidates.json`, the single list that other tools keep. AMS never writes it, and records decisions on it
+   * as usual.
+   */
   #legacyCandidates(): Map<string, Candidate> {
     if (this.#legacy) return this.#legacy;
     const data = this.#parse("candidates.json");
     const list = isRecord(data) ? data.candidates : data;
-    const open = (Array.isArray(list) ? list : []).filter((entry) =>
+    const pendingEntries = (Array.isArray(list) ? list : []).filter((entry) =>
       /^(pending|open|new|proposed|)$/.test(entry?.status ?? ""),
     );
-    const candidates = open.flatMap((entry) => {
+    const candidates = pendingEntries.flatMap((entry) => {
       const id = safeId.test(entry?.id ?? "") ? String(entry.id) : fingerprint(JSON.stringify(entry)).slice(0, 12);
-      const filled = {
+      const fields = {
         target_path: decisionsNote,
         created: entry?.created_at,
         ...entry,
         id,
         hash: undefined,
       };
-      return this.#check("candidates.json", Candidate, filled) ?? [];
+      return this.#check("candidates.json", Candidate, fields) ?? [];
     });
     this.#legacy = new Map(candidates.map((candidate) => [candidate.id, candidate]));
     return this.#legacy;

@@ -11,7 +11,7 @@ import type { MemoryStore } from "../memory-store.ts";
 export const feedbackSignals = ["helpful", "not_helpful", "stale", "wrong", "worked", "failed", "used"] as const;
 export type FeedbackSignal = (typeof feedbackSignals)[number];
 
-/** What somebody found of one version of an item. */
+/** One person's or agent's feedback on one version of an item. */
 const Rating = z.object({
   id: z.string(),
   at: z.string(),
@@ -21,17 +21,17 @@ const Rating = z.object({
   by: z.string(),
   agent: z.string().optional(),
   reason: z.string().optional(),
-  /** Of an agent's rating: the project that it worked in. */
+  /** For an agent's rating, the project that the agent worked in. */
   project: z.string().optional(),
-  /** A verification, of an item whose file cannot record one. It answers the complaints before it. */
+  /** Marks a verification of an item whose own file cannot record it. It cancels the complaints before it. */
   verifies: z.literal(true).optional(),
 });
 export type Rating = z.infer<typeof Rating>;
 
-/** By the id of the item. */
+/** The ratings of each item, by the item's id. */
 export type Ratings = ReadonlyMap<string, readonly Rating[]>;
 
-/** A file for each machine, so that machines merge by adding files. The caller holds the `files` lock. */
+/** Each machine appends to a file of its own, so syncing never conflicts. The caller holds the `files` lock. */
 export async function addRatings(store: MemoryStore, ratings: readonly Rating[]): Promise<void> {
   if (ratings.length === 0) return;
   const file = store.userPath(`feedback/${machineId(store.home)}.jsonl`);
@@ -41,7 +41,7 @@ export async function addRatings(store: MemoryStore, ratings: readonly Rating[])
 
 const cache = new StampedCache<{ ratings: Ratings; sources: string[] }>();
 
-/** Every user's, since a team shares what it learns of its shared notes. */
+/** Reads every user's ratings, since a team shares its feedback on shared notes. */
 export function readRatings(root: string): Ratings {
   return cache.get(
     root,
@@ -56,20 +56,20 @@ function readAllRatings(root: string) {
   const files = folders.flatMap((folder) =>
     listFolder(folder).flatMap((name) => (name.endsWith(".jsonl") ? join(folder, name) : [])),
   );
-  const all = new Map(files.flatMap(readRatingsFile).map((rating) => [rating.id, rating]));
-  return { ratings: groupBy(all.values(), ({ item }) => item), sources: [users, ...folders, ...files] };
+  const ratingsById = new Map(files.flatMap(readRatingsFile).map((rating) => [rating.id, rating]));
+  return { ratings: groupBy(ratingsById.values(), ({ item }) => item), sources: [users, ...folders, ...files] };
 }
 
-/** What cannot be read costs only itself, and never a search. */
+/** Skips a file or a line that cannot be read, so that it never fails a search. */
 function readRatingsFile(file: string): Rating[] {
-  const attempt = <T>(read: () => T[]) => {
+  const orEmpty = <T>(read: () => T[]) => {
     try {
       return read();
     } catch {
       return [];
     }
   };
-  return attempt(() => readFileSync(file, "utf8").split("\n"))
+  return orEmpty(() => readFileSync(file, "utf8").split("\n"))
     .filter(Boolean)
-    .flatMap((line) => attempt(() => [Rating.parse(JSON.parse(line.trim()), { jitless: true })]));
+    .flatMap((line) => orEmpty(() => [Rating.parse(JSON.parse(line.trim()), { jitless: true })]));
 }

@@ -1,3 +1,5 @@
+// This is apart from handoffs.ts because the operations' schemas need it at start-up.
+
 /** The lists of a hand-off, in order, each with its heading. */
 export const handoffHeadings = {
   earlier: "Carried over from",

@@ -10,28 +10,28 @@ import { screen } from "../../text/secrets/screen.ts";
 import type { MemoryStore } from "../memory-store.ts";
 import { type HandoffList, handoffHeadings, handoffLists } from "./handoff-lists.ts";
 
-// Where work was left off, as a file. docs/format.md defines it.
+// A hand-off is a file that says where work was left off. docs/format.md defines it.
 
-/** Each entry is one line. */
+/** Each entry of a list is one line. */
 export interface HandoffContent extends Readonly<Record<HandoffList, readonly string[]>> {
   readonly goal: string;
 }
 
 export interface Handoff extends HandoffContent {
   readonly id: string;
-  /** An instant: of its chat's last turn, or when it was written by hand. It tells one version from the next. */
+  /** The time of the chat's last turn, or of writing by hand. It tells one version of the hand-off from the next. */
   readonly date: string;
   readonly project: string;
   readonly agent?: string;
-  /** Only if it was built from a chat. */
+  /** Set only if the hand-off was built from a chat. */
   readonly session_id?: string;
   readonly branch?: string;
-  /** These two are random names, which say nothing of a path or a host. */
+  /** `machine` and `checkout` are random names, which reveal no path or host. */
   readonly machine?: string;
   readonly checkout?: string;
-  /** The one agent that it is meant for. */
+  /** The agent that the hand-off is addressed to, if only one. */
   readonly to?: string;
-  /** The hand-offs that it quotes. */
+  /** The ids of the hand-offs that this one quotes. */
   readonly follows: readonly string[];
 }
 
@@ -47,24 +47,24 @@ export const idOfHandoff = ({ agent, session_id }: ChatRef) =>
 
 export const newestFirst = (a: Handoff, b: Handoff) => compareText(b.date, a.date) || compareText(a.id, b.id);
 
-/** Of one machine, in one project. One that was built from a chat can be built again, from History. */
+/** The limit for one machine in one project. A hand-off that was built from a chat can be rebuilt from History. */
 const maxKept = 30;
 
-/** Its file is the only copy of those words. */
+/** A hand-written hand-off is never pruned, because its file is the only copy. */
 const isWrittenByHand = ({ session_id, to }: Handoff) => session_id === undefined && to === undefined;
 
-/** From the user's memory folder. */
+/** The path is relative to the user's memory folder. */
 export const pathOfHandoff = ({ project, id }: Pick<Handoff, "project" | "id">) => `handoffs/${project}/${id}.md`;
 export const fileOfHandoff = (store: MemoryStore, name: Pick<Handoff, "project" | "id">) =>
   store.userPath(pathOfHandoff(name));
 
-/** Those of these chats, and those that quote them. */
+/** Finds the hand-offs that were built from these chats, and those that quote them. */
 export function findHandoffsQuoting(store: MemoryStore, chats: readonly ChatRef[]): Handoff[] {
   const ids = new Set(chats.map(idOfHandoff));
-  return readHandoffs(store).filter(({ id, follows }) => [id, ...follows].some((one) => ids.has(one)));
+  return readHandoffs(store).filter(({ id, follows }) => [id, ...follows].some((handoffId) => ids.has(handoffId)));
 }
 
-/** The newest first. With no `projects`, of all. A file that is no hand-off is passed over. */
+/** Reads the hand-offs of `projects`, or of all projects, newest first. Files that do not parse are skipped. */
 export function readHandoffs(store: MemoryStore, projects?: readonly string[]): Handoff[] {
   return store
     .list(store.userPath("handoffs"))
@@ -78,25 +78,28 @@ export function readHandoffs(store: MemoryStore, projects?: readonly string[]): 
     .sort(newestFirst);
 }
 
-/** An agent that starts waits while all of its project's are read. */
+/** A starting agent waits while all of its project's hand-offs are read, so they are cached. */
 const handoffCache = new StampedCache<Handoff | undefined>();
 
 function readHandoff(store: MemoryStore, name: Pick<Handoff, "project" | "id">): Handoff | undefined {
   try {
-    const [file, { allowedSecrets }] = [fileOfHandoff(store, name), store.scope];
+    const file = fileOfHandoff(store, name);
+    const { allowedSecrets } = store.scope;
     const sanitize = (body: string) => screen(body, allowedSecrets).text;
     const read = () => parseHandoff(decodeText(store.read(file) ?? Buffer.of()).text, name, sanitize);
     return handoffCache.get(JSON.stringify([store.root, file, allowedSecrets]), read, () => [store.absolutePath(file)]);
   } catch {
-    return undefined; // a link or no text, which must not cost an agent the others
+    return undefined; // A symbolic link or a binary file must not hide the other hand-offs.
   }
 }
 
-/** The caller holds the `files` lock. */
+/** Writes a hand-off, and prunes this machine's oldest ones. The caller holds the `files` lock. */
 export async function writeHandoff(store: MemoryStore, handoff: Handoff): Promise<void> {
   await store.write(fileOfHandoff(store, handoff), serializeHandoff(handoff));
-  const own = readHandoffs(store, [handoff.project]).filter(({ machine }) => machine === handoff.machine);
-  for (const old of own.filter((one) => !isWrittenByHand(one)).slice(maxKept)) store.remove(fileOfHandoff(store, old));
+  const prunable = readHandoffs(store, [handoff.project]).filter(
+    (other) => other.machine === handoff.machine && !isWrittenByHand(other),
+  );
+  for (const old of prunable.slice(maxKept)) store.remove(fileOfHandoff(store, old));
 }
 
 export function serializeHandoff(handoff: Handoff): string {
@@ -111,7 +114,7 @@ export function serializeHandoff(handoff: Handoff): string {
   return setFrontMatterFields(`${body}\n`, fields);
 }
 
-/** `screened` is applied to the body, where a person may have typed anything. */
+/** `sanitize` is applied to the body, where a person may have typed anything. */
 export function parseHandoff(
   text: string,
   name: Pick<Handoff, "project" | "id">,
@@ -121,13 +124,19 @@ export function parseHandoff(
   const field = (key: string) => frontMatter.fields.get(key)?.[0];
   const body = sanitize(lines.slice(frontMatter.lineCount).join("\n")).split("\n");
   const goalAt = body.findIndex((line) => /^#\s+\S/.test(line));
-  const [goal, date] = [body[goalAt]?.slice(1).trim(), parseDate(field("date") ?? "")];
+  const goal = body[goalAt]?.slice(1).trim();
+  const date = parseDate(field("date") ?? "");
   if (!goal || !date) return undefined;
   const entries = parseLists(body.toSpliced(goalAt, 1));
-  const [agent, session_id, branch] = [field("agent"), field("session_id"), field("branch")];
   return {
-    ...{ ...name, date, agent, session_id, branch },
-    ...{ machine: field("machine"), checkout: field("checkout"), to: field("to") },
+    ...name,
+    date,
+    agent: field("agent"),
+    session_id: field("session_id"),
+    branch: field("branch"),
+    machine: field("machine"),
+    checkout: field("checkout"),
+    to: field("to"),
     follows: field("follows")?.split(" ") ?? [],
     ...buildHandoffContent(goal, (list) => entries.get(list)),
   };
@@ -139,20 +148,28 @@ const normalizeHeading = (heading: string) =>
     .match(/\p{L}+/gu)
     ?.join(" ");
 
-/** What a person adds under no heading, or one of their own, counts as a later request. */
+/** Text that a person adds under no heading, or under an unknown heading, counts as a later request. */
 function parseLists(lines: readonly string[]): Map<HandoffList, string[]> {
   const entries = new Map<HandoffList, string[]>();
-  let [list, label, mayWrap]: [HandoffList, string, boolean] = ["requests", "", false];
+  let list: HandoffList = "requests";
+  let label = "";
+  let mayContinueEntry = false;
   for (const line of lines) {
     const heading = /^#+\s+(.*?)[\s:：]*$/.exec(line)?.[1];
     const bullet = /^\s*(?:[-*+]|\d+[.)])(?:\s|$)/.exec(line)?.[0];
-    const [text, own] = [line.slice(bullet?.length).trim(), entries.get(list) ?? []];
+    const text = line.slice(bullet?.length).trim();
     if (heading !== undefined) {
-      const known = handoffLists.find((one) => normalizeHeading(handoffHeadings[one]) === normalizeHeading(heading));
-      [list, label] = known ? [known, ""] : ["requests", `${heading}: `];
-    } else if (text)
-      entries.set(list, mayWrap && !bullet ? own.with(-1, `${own.at(-1)} ${text}`) : [...own, label + text]);
-    mayWrap = heading === undefined && text !== "";
+      const knownList = handoffLists.find(
+        (name) => normalizeHeading(handoffHeadings[name]) === normalizeHeading(heading),
+      );
+      list = knownList ?? "requests";
+      label = knownList ? "" : `${heading}: `;
+    } else if (text) {
+      const earlier = entries.get(list) ?? [];
+      const continuesEntry = mayContinueEntry && !bullet;
+      entries.set(list, continuesEntry ? earlier.with(-1, `${earlier.at(-1)} ${text}`) : [...earlier, label + text]);
+    }
+    mayContinueEntry = heading === undefined && text !== "";
   }
   return entries;
 }

@@ -6,6 +6,8 @@ import { escapeMarkers } from "../../text/markdown/markers.ts";
 import { fileItemId } from "../../text/notes/item-address.ts";
 import type { MemoryStore } from "../memory-store.ts";
 
+// A session record is an agent's own account of a finished task, stored as Markdown under `sessions/`.
+
 const headings = {
   completed: "Completed",
   decisions: "Decisions",
@@ -26,15 +28,18 @@ export interface SessionRecord extends Partial<Record<keyof typeof headings, rea
 
 export interface StoredSession {
   readonly id: string;
-  /** From the user's memory folder. */
+  /** The path relative to the user's memory folder. */
   readonly path: string;
-  /** It had been sent before. */
+  /** The same session was recorded before. */
   readonly duplicate: boolean;
 }
 
 const dayMs = 24 * 3_600_000;
 
-/** The file's name comes from what was sent, so that sending it again finds the first without a search. */
+/**
+ * Writes a session once. The file's name is a hash of the content, so a retry finds the first copy without a
+ * search.
+ */
 export async function recordSession(
   store: MemoryStore,
   session: SessionRecord,
@@ -47,7 +52,7 @@ export async function recordSession(
     const day = localDay(new Date(now.getTime() - daysAgo * dayMs).toISOString());
     return `sessions/${day.replaceAll("-", "/")}/${name}`;
   };
-  // The neighbouring days too: the first may have been written in another time zone.
+  // The first copy may have been written in another time zone, so the neighbouring days are checked too.
   const earlier = [0, 1, 2, -1].map(pathOn).find((path, index) => {
     const text = store.read(store.userPath(path))?.toString();
     const date = text && parseDate(readLines(text).frontMatter.fields.get("date")?.[0] ?? "");
@@ -65,17 +70,17 @@ export async function recordSession(
 export function serializeSession(session: SessionRecord, title: string): string {
   const lists = Object.entries(headings).flatMap(([field, heading]) => {
     const entries = session[field as keyof typeof headings] ?? [];
-    const shown =
-      field === "changed_files" ? entries.map((file) => (/[`\n]/.test(file) ? file : `\`${file}\``)) : entries;
-    return shown.length > 0
-      ? [`## ${heading}`, shown.map((entry) => `- ${entry.replaceAll("\n", "\n  ")}`).join("\n")]
-      : [];
+    if (entries.length === 0) return [];
+    const texts = field === "changed_files" ? entries.map(toInlineCode) : entries;
+    return [`## ${heading}`, texts.map((entry) => `- ${entry.replaceAll("\n", "\n  ")}`).join("\n")];
   });
   const quoted = [session.task !== title && session.task, session.summary].flatMap((text) =>
     text ? text.replace(/^/gm, "> ") : [],
   );
   return `${escapeMarkers([`# ${title}`, ...quoted, ...lists].join("\n\n"))}\n`;
 }
+
+const toInlineCode = (text: string) => (/[`\n]/.test(text) ? text : `\`${text}\``);
 
 export function slugify(title: string): string {
   const words = title

@@ -12,7 +12,8 @@ import { decodeText } from "../../text/encoding.ts";
 import { userMemoryFolder } from "../layout.ts";
 import type { MemoryStore } from "../memory-store.ts";
 
-// What a person has removed, so that no import brings it back. It is kept with History, and so in back-ups.
+// A tombstone records something that a person has forgotten, so that no import brings it back. Each is a line of
+// one file, which is kept with History and so is in back-ups.
 
 const listPath = "history/forgotten.txt";
 const tombstoneFileOf = (store: MemoryStore) => store.userPath(listPath);
@@ -26,12 +27,12 @@ export const forgottenChats = (tombstones: readonly string[]): ChatRef[] =>
     return agent && session ? { agent, session_id: unescapeQuery(session) } : [];
   });
 
-/** A hash, so that the list does not keep the text. */
+/** A turn is named by its hash, so that the file does not keep the text. */
 export const turnTombstone = ({ text }: Turn) => `text ${fingerprint(text).slice(0, 16)}`;
 
 export const documentTombstone = ({ project, key }: { project: string; key: string }) => `document ${project} ${key}`;
 
-/** For documents and commits, and for turns said until now that are still to be read, or are read again in other words. */
+/** Blocks a phrase in documents and commits, and in any turn up to now that is imported later or in another form. */
 export const phraseTombstone = (text: string) => `phrase ${digestPhrase(text)} ${new Date().toISOString()}`;
 
 export const forgottenPhrases = (tombstones: readonly string[]): { digest: string; until?: string }[] =>
@@ -49,14 +50,17 @@ export function readOwnTombstones(store: MemoryStore): string[] {
   return parseTombstones(store.read(tombstoneFileOf(store)));
 }
 
-/** A project that moves to a team's server, or back, has its chats imported anew. What was forgotten stays so. */
+/**
+ * Includes the tombstones of team-server repositories. A project that moves to or from a team server has its chats
+ * imported again, and what was forgotten must stay forgotten.
+ */
 export function readTombstones(store: MemoryStore): string[] {
   const isStaging = store.scope.repository.server !== undefined;
-  const others = listRepositories(store.home, readGlobalConfig(store.home))
+  const otherFiles = listRepositories(store.home, readGlobalConfig(store.home))
     .filter(({ server, root }) => (isStaging || server) && root !== store.root)
     .flatMap(({ root }) => listFolder(join(root, "users")).map((user) => join(root, userMemoryFolder(user), listPath)))
     .filter((file) => existsSync(file));
-  return uniq([...readOwnTombstones(store), ...others.flatMap((file) => parseTombstones(readFileSync(file)))]);
+  return uniq([...readOwnTombstones(store), ...otherFiles.flatMap((file) => parseTombstones(readFileSync(file)))]);
 }
 
 export async function addTombstones(store: MemoryStore, tombstones: readonly string[]): Promise<void> {
