@@ -34,6 +34,8 @@ export function decodeText(bytes: Buffer): DecodedText {
 /** A file's text with its own line ends, and the way to turn an edited copy back into bytes. */
 export interface EditableText {
   readonly text: string;
+  /** The guessed encoding, unless the file is valid UTF-8. */
+  readonly encoding?: string;
   /** Returns undefined if the file's encoding lacks one of the characters. */
   encode(text: string): Buffer | undefined;
 }
@@ -53,7 +55,7 @@ export function decodeForEditing(bytes: Buffer): EditableText | undefined {
     const encoded = iconv().encode(edited, encoding, { addBOM });
     return iconv().decode(encoded, encoding) === edited ? encoded : undefined;
   };
-  return encode(text)?.equals(bytes) ? { text, encode } : undefined;
+  return encode(text)?.equals(bytes) ? { text, encoding: decoded.encoding, encode } : undefined;
 }
 
 /** `encoding` is left out for valid UTF-8. */

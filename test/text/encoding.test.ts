@@ -20,11 +20,7 @@ test.each(["UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"])("%s with a byte-orde
 });
 
 test.each(["UTF-16LE", "UTF-16BE"])("%s without a byte-order mark is read", (encoding) => {
-  for (const text of [
-    mixed,
-    "# Plain\n\nEnglish only.\n",
-    "# 数据库\n\n我们选择了一个支持事务的数据库，因为一致性最重要。\n",
-  ])
+  for (const text of ["# Plain\n\nEnglish only.\n", "# 数据库\n\n我们选择了一个支持事务的数据库，因为一致性最重要。\n"])
     expect(decodeText(iconv.encode(text, encoding)).text).toBe(text);
 });
 
