@@ -1,5 +1,5 @@
 import { chunk as toBatches, uniq } from "es-toolkit";
-import type { LintKind } from "../../src/curation/lint/issue.ts";
+import type { LintKind } from "../../src/curation/schemas.ts";
 import { renderMarkedItem } from "../../src/text/markdown/markers.ts";
 import { Corpus } from "./corpus.ts";
 

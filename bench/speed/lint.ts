@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import type { LintIssue } from "../../src/curation/lint/issue.ts";
+import type { LintIssue } from "../../src/curation/schemas.ts";
 import { generateLintCorpus } from "../generators/lint-corpus.ts";
 import { type Measurement, medianOfRounds } from "../support/measurement.ts";
 import { fillWithGeneratedVectors, type SpeedContext, withDatabase } from "./setup.ts";

@@ -1,15 +1,9 @@
 import * as z from "zod";
-import { storeOf } from "../operations/context.ts";
-import { type Context, defineOperation } from "../operations/operation.ts";
+import { defineOperation } from "../operations/operation.ts";
 import { agent, flag, inclusions, oneOrMany, target, yes } from "../operations/schemas.ts";
-import { plural } from "../platform/strings.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { undo } from "../undo/operations.ts";
-import type { UndoableWrite } from "../undo/undoable-write.ts";
-import type { CleanupPlan, CleanupSelection } from "./cleanup/cleanup.ts";
-import { lintKinds } from "./lint/issue.ts";
-
-export const Location = z.object({ id: z.string(), path: z.string(), line: z.int() });
+import { LintIssue, lintKinds, noiseKinds, ReportedItem } from "./schemas.ts";
 
 const IssueKind = z.enum(lintKinds);
 
@@ -28,34 +22,14 @@ export const lint = defineOperation({
     strict: flag("exit 1 if there is a finding"),
   }),
   output: z.object({
-    findings: z.array(
-      z.object({
-        kind: IssueKind,
-        ...Location.shape,
-        message: z.string(),
-        others: z.array(Location).optional(),
-        fix: z.string().optional(),
-      }),
-    ),
+    findings: z.array(LintIssue),
     checked: z.int(),
     notices: z.array(z.object({ code: z.string(), message: z.string(), fix: z.string().optional() })),
     passed: z.boolean().optional(),
   }),
-  async run({ strict, ...request }, context) {
-    const [{ findLintIssues }, { isOverviewStale }] = await Promise.all([
-      import("./lint/lint.ts"),
-      import("../knowledge/overview.ts"),
-    ]);
-    return withReadContext(context, async (readContext) => {
-      const report = findLintIssues(readContext, request);
-      const stale = { code: "curated_stale", message: "MEMORY.md is out of date.", fix: "Run `ams curate`." };
-      const isStale = isOverviewStale(storeOf(readContext), readContext);
-      return {
-        ...report,
-        notices: [...readContext.notices, ...(isStale ? [stale] : [])],
-        ...(strict && { passed: report.findings.length === 0 }),
-      };
-    });
+  async run(input, context) {
+    const { lintMemory } = await import("./lint/lint.ts");
+    return withReadContext(context, (readContext) => lintMemory(readContext, input));
   },
 });
 
@@ -68,7 +42,7 @@ const CleanupInput = z.strictObject({
 });
 
 const cleanupOutput = {
-  left: z.array(Location.extend({ reason: z.string() })),
+  left: z.array(ReportedItem.extend({ reason: z.string() })),
   applied: z.boolean(),
   commit: z.string().nullable(),
 };
@@ -81,13 +55,10 @@ export const dedup = defineOperation({
   effect: "write",
   input: CleanupInput,
   output: z.object({
-    groups: z.array(z.object({ kept: Location, removed: z.array(Location), text: z.string() })),
+    groups: z.array(z.object({ kept: ReportedItem, removed: z.array(ReportedItem), text: z.string() })),
     ...cleanupOutput,
   }),
-  async run(input, context) {
-    const { planDedup } = await import("./cleanup/dedup.ts");
-    return runCleanup(context, { action: "dedup", noun: "duplicate" }, input, planDedup);
-  },
+  run: async (input, context) => (await import("./cleanup/dedup.ts")).removeDuplicates(context, input),
 });
 
 export const denoise = defineOperation({
@@ -98,33 +69,11 @@ export const denoise = defineOperation({
   effect: "write",
   input: CleanupInput,
   output: z.object({
-    removed: z.array(Location.extend({ noise: z.enum(["empty", "acknowledgement", "echo"]), text: z.string() })),
+    removed: z.array(ReportedItem.extend({ noise: z.enum(noiseKinds), text: z.string() })),
     ...cleanupOutput,
   }),
-  async run(input, context) {
-    const { planDenoise } = await import("./cleanup/denoise.ts");
-    return runCleanup(context, { action: "denoise", noun: "noisy item" }, input, planDenoise);
-  },
+  run: async (input, context) => (await import("./cleanup/denoise.ts")).removeNoise(context, input),
 });
-
-async function runCleanup<Report>(
-  context: Context,
-  { action, noun }: { action: string; noun: string },
-  { apply, yes, agent, ...selection }: z.output<typeof CleanupInput>,
-  plan: (writeContext: UndoableWrite, selection: CleanupSelection) => CleanupPlan<Report>,
-) {
-  const [{ withUndoableWrite }, { applyItemEdits }] = await Promise.all([
-    import("../undo/undoable-write.ts"),
-    import("../notes/items.ts"),
-  ]);
-  const applied = Boolean(apply || yes);
-  return withUndoableWrite(context, { action, agent, isPreview: !applied }, async (writeContext) => {
-    const { report, edits } = plan(writeContext, selection);
-    if (applied) await applyItemEdits(writeContext, edits);
-    const count = edits.filter(({ change }) => change === "remove").length;
-    return { result: { ...report, applied }, message: `Remove ${plural(count, noun)}` };
-  });
-}
 
 export const curate = defineOperation({
   name: "curate",
@@ -145,10 +94,8 @@ export const curate = defineOperation({
     passed: z.boolean().optional(),
   }),
   async run({ check, agent }, context) {
-    const [{ withUndoableWrite }, { updateOverview }] = await Promise.all([
-      import("../undo/undoable-write.ts"),
-      import("../knowledge/overview.ts"),
-    ]);
+    const { withUndoableWrite } = await import("../undo/undoable-write.ts");
+    const { updateOverview } = await import("../knowledge/overview.ts");
     return withUndoableWrite(context, { action: "curate", agent, isPreview: check }, async (writeContext) => {
       const { isStale, ...curated } = await updateOverview(writeContext, { check });
       return {
@@ -159,5 +106,4 @@ export const curate = defineOperation({
   },
 });
 
-/** What finds and clears away whatever has gone bad in a memory. */
 export const cleanupOperations = { lint, dedup, denoise, curate, undo };

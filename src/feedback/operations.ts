@@ -2,17 +2,14 @@ import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
 import { agent, count, flag, NamedItem, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
-import { plural } from "../platform/strings.ts";
 import { type FeedbackSignal, feedbackSignals } from "../store/records/feedback.ts";
-import { withReadContext } from "../transactions/read-context.ts";
-import type { WriteContext } from "../transactions/write-context.ts";
 
-const normalizeSignal = (written: unknown) =>
-  String(written).trim().toLowerCase().replace(/[ -]/, "_").replace("unhelpful", "not_helpful");
-const isSignal = (written: unknown) => feedbackSignals.some((signal) => signal === normalizeSignal(written));
+const normalizeSignal = (value: unknown) =>
+  String(value).trim().toLowerCase().replace(/[ -]/, "_").replace("unhelpful", "not_helpful");
+const isSignal = (value: unknown) => feedbackSignals.some((signal) => signal === normalizeSignal(value));
 const signal = text(1000).optional();
 
-const Input = z.strictObject({
+const FeedbackInput = z.strictObject({
   target: text(1000).optional().describe("an item's id or path"),
   signal: signal.describe(feedbackSignals.join(", ")),
   outcome: signal.describe("the same as the signal"),
@@ -35,7 +32,7 @@ export const feedback = defineOperation({
   suggests: { signal: feedbackSignals, outcome: feedbackSignals },
   surfaces: ["cli", "mcp", "rest"],
   effect: "write",
-  input: Input,
+  input: FeedbackInput,
   output: z.union([
     z.object({
       signal: z.enum(feedbackSignals),
@@ -46,58 +43,26 @@ export const feedback = defineOperation({
     z.object({ recalls: z.array(z.object({ at: z.string(), operation: z.string(), items: z.array(NamedItem) })) }),
   ]),
   async run(input, context) {
-    const { lastRecalls, itemsOfRecalls, requireRecalledItems, findItemToRate, rateItems } = await import("./rate.ts");
-    const { task_id, dry_run, agent = context.caller.agent } = input;
-    if (input.list)
-      return withReadContext(context, (readContext) => ({
-        recalls: lastRecalls(readContext, parseCount(input.last) ?? 5, { task_id, agent }).map((recall) => ({
-          at: recall.at,
-          operation: recall.operation,
-          items: itemsOfRecalls(readContext, [recall]).map(({ record }) => NamedItem.parse(record)),
-        })),
-      }));
-
-    const { target, signal, last } = parseRatingInput(input);
-    const work = async (writeContext: WriteContext) => {
-      const { readContext, store } = writeContext;
-      const items = target
-        ? [findItemToRate(readContext, target)]
-        : requireRecalledItems(readContext, lastRecalls(readContext, last, { task_id, agent }));
-      const rated = await rateItems(writeContext, items, {
-        signal,
-        reason: store.sanitize(input.reason, "reason"),
-        task_id,
-        dry_run,
-      });
-      return {
-        result: { signal, recorded: !dry_run, rated },
-        message: `Rate ${plural(rated.length, "item")} ${signal}`,
-      };
-    };
-    // An agent's is a record like any other: it neither waits for git nor comes between a person and their `ams undo`.
-    if (context.caller.channel === "cli" || dry_run)
-      return (await import("../undo/undoable-write.ts")).withUndoableWrite(
-        context,
-        { action: "feedback", agent, isPreview: dry_run },
-        work,
-      );
-    return (await import("../transactions/write-context.ts")).withWriteContext(context, { agent }, work);
+    const { listRecalls, recordFeedback } = await import("./rate.ts");
+    const { reason, task_id, dry_run, agent = context.caller.agent } = input;
+    if (input.list) return listRecalls(context, parseCount(input.last) ?? 5, { task_id, agent });
+    return recordFeedback(context, { ...parseArguments(input), reason, task_id, dry_run, agent });
   },
 });
 
-function parseCount(last: z.output<typeof Input>["last"]): number | undefined {
+function parseCount(last: z.output<typeof FeedbackInput>["last"]): number | undefined {
   return /^[1-9]\d?$/.test(String(last)) ? Number(last) : undefined;
 }
 
 /** With --last there is no target, so the signal may have been typed in its place, or as the value of --last. */
-function parseRatingInput({ last, hash, outcome, ...input }: z.output<typeof Input>) {
+function parseArguments({ last, hash, outcome, ...input }: z.output<typeof FeedbackInput>) {
   const invalid = (message: string) => new AmsError("INVALID_INPUT", message, "See `ams help feedback`.");
-  const standsForSignal = (last || hash) && isSignal(input.target);
-  const written = input.signal ?? outcome ?? (standsForSignal ? input.target : last);
-  const target = hash ?? (standsForSignal ? undefined : input.target);
-  if (!isSignal(written)) throw invalid(`signal: must be one of ${feedbackSignals.join(", ")}`);
+  const isSignalInTarget = (last || hash) && isSignal(input.target);
+  const signalText = input.signal ?? outcome ?? (isSignalInTarget ? input.target : last);
+  const target = hash ?? (isSignalInTarget ? undefined : input.target);
+  if (!isSignal(signalText)) throw invalid(`signal: must be one of ${feedbackSignals.join(", ")}`);
   if (Boolean(target) === Boolean(last)) throw invalid("Give an item's id or path, or else last.");
-  if (last && last !== true && last !== written && !parseCount(last))
+  if (last && last !== true && last !== signalText && !parseCount(last))
     throw invalid("last: must be a number from 1 to 99");
-  return { target, signal: normalizeSignal(written) as FeedbackSignal, last: parseCount(last) ?? 1 };
+  return { target, signal: normalizeSignal(signalText) as FeedbackSignal, last: parseCount(last) ?? 1 };
 }

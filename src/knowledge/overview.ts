@@ -21,21 +21,23 @@ import { readLines } from "../text/markdown/edit.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
 import { kinds } from "../text/notes/kinds.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
-import type { UndoableWrite } from "../undo/undoable-write.ts";
+import type { WriteContext } from "../transactions/write-context.ts";
 import { listActiveItems } from "./active-items.ts";
 import { readItemChunks } from "./item-text.ts";
+
+// The overview is the linked list of Knowledge that `ams curate` generates inside MEMORY.md.
 
 export interface OverviewStatus {
   readonly path: string;
   readonly listed: number;
   readonly left_out: number;
-  /** The file was not up to date. */
+  /** Whether the file was out of date before the call. */
   readonly isStale: boolean;
 }
 
-/** Brings the block in MEMORY.md up to date, unless told only to check it. */
+/** Brings the overview up to date. With `check`, it only reports whether the overview is stale. */
 export async function updateOverview(
-  { store, readContext }: UndoableWrite,
+  { store, readContext }: WriteContext,
   { check = false } = {},
 ): Promise<OverviewStatus> {
   const file = overviewPath(store);
@@ -54,12 +56,17 @@ export async function updateOverview(
   return { path: posix.basename(file), ...counts, isStale };
 }
 
-/** For an action that has changed Knowledge, before its commit. Only a MEMORY.md that was curated is kept so. */
-export async function refreshOverview(writeContext: UndoableWrite): Promise<void> {
+/**
+ * Keeps an existing overview current after an action has changed Knowledge, so that both go in one commit. A MEMORY.md
+ * that has no overview, or whose text git does not have, is left alone.
+ */
+export async function refreshOverview(
+  writeContext: WriteContext & { whyUncommitted(file: string): string | undefined },
+): Promise<void> {
   const { store, readContext } = writeContext;
   if (!readOverviewBlock(store) || writeContext.whyUncommitted(overviewPath(store))) return;
   await refreshFiles(readContext.db, readContext.scope, store.changed);
-  // An encoding that cannot hold a new title must not fail the action. Lint then says that the file is out of date.
+  // The action must not fail because the file's encoding cannot hold a new title. Lint reports the stale file.
   await updateOverview(writeContext).catch((error) => {
     if (!(error instanceof AmsError)) throw error;
   });
@@ -70,7 +77,7 @@ export function isOverviewStale(store: MemoryStore, readContext: ReadContext): b
   return block !== undefined && block !== renderOverview(readContext).block;
 }
 
-/** A `memory.md` is the same file on most laptops, so no second one is made beside it. */
+/** Reuses an existing `memory.md`, because most file systems ignore case and would take the two for one file. */
 function overviewPath(store: MemoryStore): string {
   const names = store.list(store.userPath("")).filter((name) => name.toLowerCase() === curatedNote.toLowerCase());
   return store.userPath(names.sort()[0] ?? curatedNote);
@@ -90,7 +97,7 @@ const maxLabelChars = 100;
 const pinnedGroup = "pinned";
 const groupOrder: readonly string[] = [pinnedGroup, ...kinds];
 
-/** The block for MEMORY.md. It follows from the files alone, so it is the same in any folder and on any machine. */
+/** The overview depends only on the files, so it is the same from any folder and on any machine. */
 export function renderOverview(readContext: ReadContext): { block: string; listed: number; left_out: number } {
   const { db, scope } = readContext;
   const items = listActiveItems({ ...readContext, scope: { ...scope, project: undefined } }, {}).filter(
@@ -108,7 +115,8 @@ export function renderOverview(readContext: ReadContext): { block: string; liste
     `## ${escapeLabel(nameOf(ofProject[0] as ItemRecord)) || "Every project"}`,
     ...Array.from(groupBy(ofProject, groupOf), ([group, entries]) => {
       const lines = entries.map((item) => renderEntry(db, item, userMemoryFolder(scope.user)));
-      return `### ${escapeLabel(group.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase()))}\n\n${lines.join("\n")}`;
+      const heading = group.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+      return `### ${escapeLabel(heading)}\n\n${lines.join("\n")}`;
     }),
   ]);
   const left_out = items.length - listed.length;
@@ -123,14 +131,17 @@ export function renderOverview(readContext: ReadContext): { block: string; liste
 
 const groupOf = (item: ItemRecord) => (item.pinned ? pinnedGroup : item.type);
 
-/** The pinned, and then the newest of each project's kinds in turn, so that no large group crowds out a small one. */
+/**
+ * Takes the pinned items, and then the newest of each project and kind in rounds, so that a large group cannot crowd
+ * out a small one.
+ */
 function chooseEntries(db: Database, items: readonly ItemRecord[]): ItemRecord[] {
   const undated = new Set(selectColumn<number>(db, "SELECT id FROM items WHERE NOT dated"));
   const dateOf = ({ row, date }: ItemRecord) => (undated.has(row) ? "" : date);
   const newestFirst = items.toSorted((a, b) => compareText(dateOf(b), dateOf(a)));
   return [...groupBy(newestFirst, (item) => `${item.project}\n${groupOf(item)}`).values()]
-    .flatMap((group) => group.map((item, turn) => ({ item, turn })))
-    .sort((a, b) => Number(b.item.pinned) - Number(a.item.pinned) || a.turn - b.turn)
+    .flatMap((group) => group.map((item, round) => ({ item, round })))
+    .sort((a, b) => Number(b.item.pinned) - Number(a.item.pinned) || a.round - b.round)
     .slice(0, maxEntries)
     .map(({ item }) => item);
 }
@@ -138,28 +149,26 @@ function chooseEntries(db: Database, items: readonly ItemRecord[]): ItemRecord[]
 function renderEntry(db: Database, item: ItemRecord, folder: string): string {
   const target = posix
     .relative(folder, item.file)
-    .replace(/[\s"#%&()<>?[\\\]:]/g, (sign) =>
-      /[()]/.test(sign) ? `%${sign.charCodeAt(0).toString(16)}` : encodeURIComponent(sign),
+    .replace(/[\s"#%&()<>?[\\\]:]/g, (character) =>
+      /[()]/.test(character) ? `%${character.charCodeAt(0).toString(16)}` : encodeURIComponent(character),
     );
   const id = isWholeFile(item) || !/^[\w.-]{1,40}$/.test(item.id) ? "" : ` \`${item.id}\``;
   return `- [${escapeLabel(labelOf(db, item))}](${target})${id}`;
 }
 
-/** Its own title, or else how it starts. A procedure's steps are given only on request. */
+/** Returns the item's own title, or else its opening words. A procedure's steps are shown only on request. */
 function labelOf(db: Database, item: ItemRecord): string {
   const [first] = readItemChunks(db, item);
   if (!first?.text || item.type === "procedure") return item.title;
   const hasTitle = isWholeFile(item)
     ? item.title !== posix.parse(item.file).name.normalize("NFC")
-    : first.trail === "" && first.lastLine - first.firstLine >= first.text.split("\n").length;
+    : first.headingPath === "" && first.lastLine - first.firstLine >= first.text.split("\n").length;
   const opening = first.text.replace(/^\s*(?:[-*+>]|\d+\.) +/gm, "").replace(/!?\[([^[\]]*)\]\([^()]*\)/g, "$1");
   return hasTitle ? item.title : opening.trim() || item.title;
 }
 
-/** On one line, and unable to open a link, a tag or a marker. */
+/** Shortens text to one line, and escapes whatever could open a link, a tag or a marker. */
 function escapeLabel(text: string): string {
-  return makeSnippet(text.slice(0, 1000).replace(/`|\*\*/g, ""), new Map(), maxLabelChars).replace(
-    /[\\[\]<>*]/g,
-    "\\$&",
-  );
+  const label = makeSnippet(text.slice(0, 1000).replace(/`|\*\*/g, ""), new Map(), maxLabelChars);
+  return label.replace(/[\\[\]<>*]/g, "\\$&");
 }

@@ -13,7 +13,9 @@ import { Proposals } from "../store/proposals/proposals.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { UndoableWrite } from "../undo/undoable-write.ts";
 
-/** Why nothing may be taken out of this file, if so. Whatever is removed must stay in git. */
+// Finds the items that a command names, and changes or removes them inside an undoable write.
+
+/** Returns the reason why nothing may be removed from this file, if any. Git must keep whatever is removed. */
 export function whyNotRemovable(writeContext: UndoableWrite, file: string): string | undefined {
   const needsReview = writeContext.actor.relayed && file.startsWith(`${sharedFolder}/`);
   return (
@@ -25,7 +27,7 @@ export function whyNotRemovable(writeContext: UndoableWrite, file: string): stri
   );
 }
 
-/** Changes Knowledge, and records whose decision that was. False if it was so already. */
+/** Applies the edits to Knowledge, and records whose decision that was. Returns false if nothing changed. */
 export async function applyItemEdits(writeContext: UndoableWrite, edits: readonly ItemEdit[]): Promise<boolean> {
   const { store, actor, action } = writeContext;
   if (edits.length === 0) return false;
@@ -43,13 +45,15 @@ export async function applyItemEdits(writeContext: UndoableWrite, edits: readonl
   return true;
 }
 
+/** Resolves ids, titles and paths to distinct items. A path stands for every item in that note. */
 export function findTargets(readContext: ReadContext, references: readonly string[]): ItemRecord[] {
   const records = references.flatMap((reference) => findItems(readContext, reference));
   return [...new Map(records.map((record) => [record.row, record])).values()];
 }
 
 export function requireKnowledge(records: readonly ItemRecord[]): void {
-  const other = records.find(({ tier }) => tier !== "knowledge");
+  const notKnowledge = records.find(({ tier }) => tier !== "knowledge");
   const fix = "Give a note or an approved item; `ams remember` proposes one.";
-  if (other) throw new AmsError("INVALID_INPUT", `${other.path} is a record of what happened, not Knowledge.`, fix);
+  if (notKnowledge)
+    throw new AmsError("INVALID_INPUT", `${notKnowledge.path} is a record of what happened, not Knowledge.`, fix);
 }

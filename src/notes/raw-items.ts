@@ -9,19 +9,19 @@ import { isMarker } from "../text/markdown/markers.ts";
 import { type ItemAddress, isWholeFile } from "../text/notes/item-address.ts";
 
 export interface RawItem {
-  /** Its front matter, or its marker's. */
+  /** The note's front matter, or the fields of the item's marker. */
   readonly fields: Fields;
-  /** With its headings. */
+  /** The text, including its headings. */
   readonly body: string;
 }
 
-/** Items as their files have them. The index drops too much to decide that something may go. */
+/** Reads items from their files, because the index drops too much detail to decide that an item may be removed. */
 export class RawItemReader {
   readonly #files = new Map<string, Map<string | undefined, NotePiece[]> | string>();
 
   constructor(private readonly store: MemoryStore) {}
 
-  /** A string says why the item cannot be edited. */
+  /** Returns the item, or a string that says why it cannot be edited. */
   read(item: ItemAddress): RawItem | string {
     const pieces = this.#files.get(item.file) ?? this.#open(item.file);
     this.#files.set(item.file, pieces);
@@ -31,9 +31,9 @@ export class RawItemReader {
       if (frontMatter.warning) return "its front matter is broken";
       return { fields: frontMatter.fields, body: lines.slice(frontMatter.lineCount).join("\n") };
     }
-    const [piece, namesake] = pieces.get(item.id) ?? [];
+    const [piece, duplicate] = pieces.get(item.id) ?? [];
     if (!piece) return "its file has just changed";
-    if (namesake) return "another item in its file has the same id";
+    if (duplicate) return "another item in its file has the same id";
     const marker = splitMarker(piece.text);
     if (!marker) return "its marker is not a JSON object";
     const lines = readLines(piece.text).lines.filter((line) => !isMarker(line));
@@ -50,7 +50,7 @@ export class RawItemReader {
   }
 }
 
-/** They say when, where and by whom an item was written, and nothing of its subject. */
+/** These fields say when, where and by whom an item was written, and nothing about its subject. */
 export const bookkeepingKeys: ReadonlySet<string> = new Set(
   `id sum by date created created_at created_date updated updated_at updated_date modified type kind project pinned
   agent session_id task_id source sources expires expires_at review_after verified confidence cited`.split(/\s+/),

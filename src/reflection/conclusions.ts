@@ -7,7 +7,7 @@ import { toEntityKey } from "../text/analysis/entities.ts";
 import { type Kind, kindTraits } from "../text/notes/kinds.ts";
 import { type SourceItem, withoutHeadings } from "./sources.ts";
 
-/** What a rule or a model has concluded. */
+/** What a rule or a model has concluded, before it becomes a candidate. */
 export interface Conclusion extends Omit<CandidateDetails, "sources"> {
   readonly text: string;
   readonly title?: string;
@@ -25,12 +25,13 @@ export const kindsOfAction = {
 
 export const proposerOf = (action: LlmAction) => `ams ${action}`;
 export const confidenceOf = ({ details }: SourceItem) => details.confidence ?? 0.5;
+/** Returns an item's text without its headings and its line about confidence. */
 export const statementOf = ({ text }: Pick<SourceItem, "text">) =>
   withoutHeadings(text).replace(/\s*^(Confidence: |置信度：)[\d.]+.*$/gm, "");
 
 const maxSources = 20;
 
-/** Its kind says where it goes, so no text can choose a path. */
+/** The kind decides the target note, so no text from a model or a session can choose a path. */
 export function toCandidateDraft(action: LlmAction, conclusion: Conclusion): CandidateDraft {
   const { text, title, type, project, sources, reason, replaces, ...details } = conclusion;
   const ids = uniq(sources.map(({ id }) => id)).slice(0, maxSources);
@@ -52,13 +53,13 @@ export function toCandidateDraft(action: LlmAction, conclusion: Conclusion): Can
   };
 }
 
-/** A marker is invisible, and a revision may change nothing else. */
+/** Puts the confidence in the text, because the marker is invisible and a revision may change nothing else. */
 function withConfidence(text: string, now: number | undefined, before: number): string {
   const line = hasChinese(text) ? `置信度：${now}（原为 ${before}）` : `Confidence: ${now} (was ${before}).`;
   return `${statementOf({ text })}\n\n${line}`;
 }
 
-/** The one project that they are all of. What holds in two is taken to hold in all. */
+/** Returns the project that all the sources share. What holds in two projects is taken to hold in every project. */
 export function commonProjectOf(sources: readonly SourceItem[]): string | undefined {
   const projects = uniq(sources.map(({ project }) => project));
   return projects.length === 1 ? projects[0] : undefined;
@@ -67,6 +68,8 @@ export function commonProjectOf(sources: readonly SourceItem[]): string | undefi
 export function findEntitySummary(name: string, project: string | undefined, summaries: readonly SourceItem[]) {
   const key = toEntityKey(name);
   return summaries.find(
-    (one) => one.project === project && [one.title, one.entities[0] ?? ""].some((named) => toEntityKey(named) === key),
+    (summary) =>
+      summary.project === project &&
+      [summary.title, summary.entities[0] ?? ""].some((label) => toEntityKey(label) === key),
   );
 }

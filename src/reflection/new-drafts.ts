@@ -10,9 +10,11 @@ import { Proposals } from "../store/proposals/proposals.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { proposerOf } from "./conclusions.ts";
 
+// Drops the drafts that Knowledge or the review queue already has, and keeps the queue short.
+
 export type DropReason = "no_source" | "known" | "waiting" | "decided" | "no_room";
 
-/** Of one user's candidates from `distill` and `reflect`. */
+/** The most candidates from `distill` and `reflect` that may wait for one user. */
 const maxWaiting = 20;
 const skipLifetimeMs = 30 * 86_400_000;
 
@@ -22,7 +24,7 @@ export function freeQueueSlots(store: MemoryStore): number {
   return Math.max(0, maxWaiting - waiting.length);
 }
 
-/** The first drafts, up to `most`, that are news to both Knowledge and the queue. */
+/** Accepts the first `maxDrafts` drafts that are new to both Knowledge and the queue, and says why others were not. */
 export async function filterNewDrafts(
   store: MemoryStore,
   readContext: ReadContext,
@@ -32,48 +34,48 @@ export async function filterNewDrafts(
   const proposals = new Proposals(store);
   const comparer = new TextComparer(readContext);
   const earlier = proposals.candidateIds().flatMap((id) => proposals.readCandidate(id) ?? []);
-  const silenced = loadRejections(proposals, readContext.scope);
-  const places = Math.min(maxDrafts, freeQueueSlots(store));
-  const [admitted, refused] = [[] as CandidateDraft[], [] as DropReason[]];
+  const rejections = loadRejections(proposals, readContext.scope);
+  const slots = Math.min(maxDrafts, freeQueueSlots(store));
+  const accepted: CandidateDraft[] = [];
+  const dropped: DropReason[] = [];
 
   const repeats = (draft: CandidateDraft, other: CandidateDraft) => {
     if (draft.supersedes) return draft.supersedes === other.supersedes;
-    // What one project knows may still be news to the others.
+    // What one project knows may still be new to the others.
     if (other.project !== undefined && other.project !== draft.project) return false;
     if (draft.type === "entity_summary") return other.type === draft.type && other.title === draft.title;
-    const [text, otherText] = [draft.content, other.content];
-    const isSameReflection =
-      draft.type === "reflection" && other.type === draft.type && withoutCount(text) === withoutCount(otherText);
-    return isSameReflection || comparer.byWords(text, otherText).relation === "duplicate";
+    const areReflections = draft.type === "reflection" && other.type === "reflection";
+    if (areReflections && withoutCount(draft.content) === withoutCount(other.content)) return true;
+    return comparer.byWords(draft.content, other.content).relation === "duplicate";
   };
-  /** A skip lapses after a month, for a draft that has a new source. */
+  /** A skipped candidate may be proposed again after a month, if the draft has a new source. */
   const hasLapsed = ({ id, details }: Candidate, draft: CandidateDraft) => {
-    const [ruling] = proposals.decisionsOn(id);
-    const isOldSkip = ruling?.decision === "skip" && Date.now() - Date.parse(ruling.at) > skipLifetimeMs;
+    const [decision] = proposals.decisionsOn(id);
+    const isOldSkip = decision?.decision === "skip" && Date.now() - Date.parse(decision.at) > skipLifetimeMs;
     return isOldSkip && draft.details?.sources?.some((source) => !details?.sources?.includes(source));
   };
-  const refusalOf = async (draft: CandidateDraft): Promise<DropReason | undefined> => {
-    if (admitted.length >= places) return "no_room";
-    // A source may have been forgotten while the model was thinking.
+  const whyDropped = async (draft: CandidateDraft): Promise<DropReason | undefined> => {
+    if (accepted.length >= slots) return "no_room";
+    // A source may have been forgotten while the model was answering.
     if (!draft.details?.sources?.every((id) => isIndexed(readContext.db, id))) return "no_source";
-    if (admitted.some((other) => repeats(draft, other))) return "waiting";
+    if (accepted.some((other) => repeats(draft, other))) return "waiting";
     const repeated = earlier.find((other) => repeats(draft, other) && !hasLapsed(other, draft));
     if (repeated) return proposals.isDecided(repeated.id) ? "decided" : "waiting";
-    if (await findMatchingRejection(draft, silenced, comparer)) return "decided";
+    if (await findMatchingRejection(draft, rejections, comparer)) return "decided";
     if (draft.supersedes || draft.type === "entity_summary") return undefined;
     const similar = await findSimilarItems(draft, readContext, comparer, "words");
-    const inOneProject = ({ id }: { id: string }) =>
-      earlier.some((one) => one.id === id && one.project && !draft.project);
-    return similar.some((item) => item.relation === "duplicate" && !inOneProject(item)) ? "known" : undefined;
+    const isOnlyInOneProject = ({ id }: { id: string }) =>
+      earlier.some((candidate) => candidate.id === id && candidate.project && !draft.project);
+    return similar.some((item) => item.relation === "duplicate" && !isOnlyInOneProject(item)) ? "known" : undefined;
   };
 
   for (const draft of drafts) {
-    const refusal = await refusalOf(draft);
-    if (refusal) refused.push(refusal);
-    else admitted.push(draft);
+    const reason = await whyDropped(draft);
+    if (reason) dropped.push(reason);
+    else accepted.push(draft);
   }
-  return { admitted, refused };
+  return { accepted, dropped };
 }
 
-/** Without the first number, which in a reflection by rule says how often. */
+/** Removes the first number, which in a rule-based reflection is the count of failures. */
 const withoutCount = (text: string) => text.replace(/\d+/, "");

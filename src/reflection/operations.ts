@@ -45,9 +45,9 @@ const Report = z.object({
   input_tokens: z.int(),
   candidates: z.array(AnnotatedCandidate),
   dropped: z.partialRecord(z.enum(dropReasons), z.int()),
-  /** Sources that the model would not read. They are not sent to it again unless `--session` names them. */
+  /** The sources that the model refused. They are not sent to it again unless `--session` names them. */
   refused: z.array(z.object({ id: z.string(), reason: z.string() })).optional(),
-  /** Sources that were longer than half a request, so that only their most telling sections were read. */
+  /** The sources that were longer than half a request, of which only the most useful sections were read. */
   shortened: z.array(z.string()).optional(),
   stopped_by: z.enum(["queue", "candidates", "tokens"]).optional(),
   would_send: z.array(z.object({ system: z.string(), user: z.string(), tokens: z.int() })).optional(),
@@ -61,7 +61,7 @@ const MaterialList = z.object({
   ),
 });
 
-/** For the command line alone: it may spend the user's money, and take minutes. */
+/** These run only from the command line, because they may spend the user's money and take minutes. */
 const defineReflection = (action: LlmAction, summary: string) =>
   defineOperation({
     name: action,
@@ -71,9 +71,9 @@ const defineReflection = (action: LlmAction, summary: string) =>
     effect: "write",
     input,
     output: z.union([Report, MaterialList]),
-    async run(asked, context) {
+    async run(request, context) {
       const { listMaterial, runReflection } = await import("./run.ts");
-      return asked.list ? listMaterial(action, asked, context) : runReflection(action, asked, context);
+      return request.list ? listMaterial(action, request, context) : runReflection(action, request, context);
     },
   });
 
@@ -85,12 +85,10 @@ const thinkingPrompt = defineOperation({
   effect: "read",
   input: z.strictObject({ action: z.enum(llmActions).describe("distill or reflect"), ...selection }),
   output: z.object({ text: z.string(), sources: z.array(z.string()) }),
-  async run({ action, ...chosen }, context) {
-    const [{ withSourceItems }, { buildAgentPrompt }] = await Promise.all([
-      import("./run.ts"),
-      import("./prompts/instructions.ts"),
-    ]);
-    return withSourceItems(context, (sourceItems, store) => buildAgentPrompt(action, store, sourceItems, chosen));
+  async run({ action, ...selection }, context) {
+    const { withSourceItems } = await import("./sources.ts");
+    const { buildAgentPrompt } = await import("./prompts/instructions.ts");
+    return withSourceItems(context, (sourceItems, store) => buildAgentPrompt(action, store, sourceItems, selection));
   },
 });
 

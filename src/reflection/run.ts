@@ -9,7 +9,6 @@ import { withLock } from "../platform/sqlite/lock.ts";
 import { type CandidateDraft, propose } from "../review/propose.ts";
 import { type MemoryStore, memoryKeyOf } from "../store/memory-store.ts";
 import { loadTokenCounter } from "../text/analysis/token-counter.ts";
-import { withReadContext } from "../transactions/read-context.ts";
 import { withWriteContext } from "../transactions/write-context.ts";
 import { toCandidateDraft } from "./conclusions.ts";
 import { askModel, type PromptRejection } from "./llm/client.ts";
@@ -18,20 +17,16 @@ import { filterNewDrafts, freeQueueSlots } from "./new-drafts.ts";
 import type { ReflectionInput, ReflectionReport } from "./operations.ts";
 import { buildInstructions } from "./prompts/instructions.ts";
 import { loadReadMarks, markRead, refusalMark } from "./prompts/read-marks.ts";
+import type { ClaimContext } from "./prompts/replies.ts";
 import { extractClaims, validateClaim } from "./prompts/replies.ts";
 import { type ReflectionRequest, RequestQueue } from "./prompts/requests.ts";
 import { concludeByRule } from "./rules/conclude.ts";
 import { lastScheduledRun, recordScheduledRun } from "./schedule.ts";
-import { SourceItems, selectMaterial, selectRevisable } from "./sources.ts";
+import { selectMaterial, selectRevisable, withSourceItems } from "./sources.ts";
 
-const [defaultMaxCandidates, maxClaimsPerRequest, maxUnread] = [10, 5, 2000];
-
-export function withSourceItems<T>(
-  context: Context,
-  work: (sourceItems: SourceItems, store: MemoryStore) => T | Promise<T>,
-): Promise<T> {
-  return withReadContext(context, (readContext) => work(new SourceItems(readContext), storeOf(context)));
-}
+const defaultMaxCandidates = 10;
+const maxClaimsPerRequest = 5;
+const maxUnread = 2000;
 
 export function listMaterial(action: LlmAction, input: ReflectionInput, context: Context) {
   return withSourceItems(context, (sourceItems, store) => {
@@ -49,6 +44,7 @@ export function listMaterial(action: LlmAction, input: ReflectionInput, context:
   });
 }
 
+/** Runs `ams distill` or `ams reflect`: with the configured model if there is one, and otherwise by rule. */
 export async function runReflection(
   action: LlmAction,
   input: ReflectionInput,
@@ -61,23 +57,15 @@ export async function runReflection(
   const work = () => (model ? run.byModel(model) : run.byRule());
   if (input.dry_run) return work();
   run.store.requireWritable();
-  // Two runs at once would pay for the same sessions. Nothing else waits for this lock.
-  const lock = join(
-    settings.home,
-    "state",
-    "locks",
-    `${fingerprint(memoryKeyOf(run.store)).slice(0, 16)}-thinking.lock`,
-  );
-  return withLock(
-    lock,
-    { signal: monitor.signal, onWait: () => monitor.say?.("Waiting for another run to end.") },
-    work,
-  );
+  // The lock stops two runs from paying for the same sessions. Nothing else waits for it.
+  const lockName = `${fingerprint(memoryKeyOf(run.store)).slice(0, 16)}-thinking.lock`;
+  const onWait = () => monitor.say?.("Waiting for another run to end.");
+  return withLock(join(settings.home, "state", "locks", lockName), { signal: monitor.signal, onWait }, work);
 }
 
 class ReflectionRun {
   readonly store: MemoryStore;
-  readonly #most: number;
+  readonly #maxCandidates: number;
   readonly #report: ReflectionReport = {
     model: null,
     read: 0,
@@ -94,26 +82,31 @@ class ReflectionRun {
     private readonly context: Context,
   ) {
     this.store = storeOf(context);
-    this.#most = context.settings.config.reflection?.maxCandidates ?? defaultMaxCandidates;
+    this.#maxCandidates = context.settings.config.reflection?.maxCandidates ?? defaultMaxCandidates;
   }
 
   async byRule(): Promise<ReflectionReport> {
     const { action, input, store } = this;
     const report = this.#report;
     const drafts = await withSourceItems(this.context, async (sourceItems) => {
-      const chosen = selectMaterial(action, sourceItems, input);
-      const concluded = concludeByRule(action, sourceItems, chosen).map((conclusion) =>
+      const material = selectMaterial(action, sourceItems, input);
+      const allDrafts = concludeByRule(action, sourceItems, material).map((conclusion) =>
         toCandidateDraft(action, conclusion),
       );
-      // Sifted before the repository is locked, since there may be thousands.
-      const { admitted, refused } = await filterNewDrafts(store, sourceItems.readContext, concluded, this.#most);
-      report.read = chosen.length;
-      this.#drop(refused);
-      return admitted;
+      // There may be thousands of drafts, so they are filtered once before the store is locked.
+      const { accepted, dropped } = await filterNewDrafts(
+        store,
+        sourceItems.readContext,
+        allDrafts,
+        this.#maxCandidates,
+      );
+      report.read = material.length;
+      this.#countDropped(dropped);
+      return accepted;
     });
-    if (report.dropped.no_room) report.stopped_by = drafts.length < this.#most ? "queue" : "candidates";
+    if (report.dropped.no_room) report.stopped_by = drafts.length < this.#maxCandidates ? "queue" : "candidates";
     if (input.dry_run) return { ...report, would_propose: drafts };
-    await this.#offer(drafts);
+    await this.#propose(drafts);
     return report;
   }
 
@@ -122,47 +115,36 @@ class ReflectionRun {
     const report = this.#report;
     const limits = resolveLimits(context.settings.config.llm);
     const key = input.dry_run ? readApiKey(process.env, model) : requireApiKey(process.env, model);
-    const wanted = Math.min(maxClaimsPerRequest, this.#most);
-    const { sources, revisable } = await withSourceItems(context, (sourceItems) => {
-      const wasRead = loadReadMarks(store, action);
-      const wasRefused = loadReadMarks(store, refusalMark(action, model.name));
-      const unread = selectMaterial(action, sourceItems, input).filter(
-        (item) => input.session || !(wasRead(item) || wasRefused(item)),
-      );
-      report.unread = unread.length;
-      return {
-        sources: unread.slice(0, maxUnread).map(sourceItems.read),
-        revisable: selectRevisable(action, sourceItems),
-      };
-    });
+    const claimsPerRequest = Math.min(maxClaimsPerRequest, this.#maxCandidates);
+    const { sources, revisable } = await this.#loadUnread(model);
     report.model = { name: model.name, provider: model.provider, base_url: model.baseUrl, preset: model.preset };
     if (input.dry_run) report.would_send = [];
     if (sources.length === 0) return report;
 
-    const system = buildInstructions(action, wanted, "json");
-    const count = loadTokenCounter(context.settings.tokenizer);
+    const system = buildInstructions(action, claimsPerRequest, "json");
+    const countTokens = loadTokenCounter(context.settings.tokenizer);
     const summaries = revisable.filter(({ type }) => type === "entity_summary");
-    const queue = new RequestQueue(sources, { ...limits, action, system, revisable, count, key }, limits.runTokens);
+    const queue = new RequestQueue(
+      sources,
+      { ...limits, action, system, revisable, countTokens, key },
+      limits.runTokens,
+    );
     for (let request = queue.next(); request; request = queue.next()) {
-      // No answer is paid for that would find no place.
-      if (freeQueueSlots(store) < wanted) return { ...report, stopped_by: "queue" };
-      if (this.#most - report.candidates.length < wanted) return { ...report, stopped_by: "candidates" };
+      // Stop before paying for an answer whose claims would not fit in the queue or the run.
+      if (freeQueueSlots(store) < claimsPerRequest) return { ...report, stopped_by: "queue" };
+      if (this.#maxCandidates - report.candidates.length < claimsPerRequest)
+        return { ...report, stopped_by: "candidates" };
       report.would_send?.push({ system, user: request.user, tokens: request.tokens });
       if (!input.dry_run) {
-        const outcome = await askModel(
-          { model, key, limits, prompt: request, read: extractClaims },
-          context.monitor,
-        ).catch(this.#fail);
+        const query = { model, key, limits, prompt: request, read: extractClaims };
+        const outcome = await askModel(query, context.monitor).catch(this.#fail);
         if (!("answer" in outcome)) {
-          this.#recover(queue, request, outcome, model);
+          this.#handleRejection(queue, request, outcome, model);
           continue;
         }
-        const checked = outcome.answer.map((claim) =>
-          validateClaim(claim, { action, request, summaries, model: model.name, key }),
-        );
-        this.#drop(checked.filter((one) => typeof one === "string"));
-        await this.#offer(checked.flatMap((one) => (typeof one === "string" ? [] : toCandidateDraft(action, one))));
-        markRead(store, action, request.sources); // last: a crash before it asks again, and loses nothing
+        await this.#proposeClaims(outcome.answer, { action, request, summaries, model: model.name, key });
+        // Marking comes last, so that after a crash the sources are sent again and nothing is lost.
+        markRead(store, action, request.sources);
       }
       queue.finish(request);
       report.requests++;
@@ -174,8 +156,31 @@ class ReflectionRun {
     return report.unread > 0 ? { ...report, stopped_by: "tokens" } : report;
   }
 
-  /** Goes on with smaller requests, until they fit or the source that is refused stands alone. */
-  #recover(
+  #loadUnread(model: LanguageModel) {
+    const { action, input, store } = this;
+    return withSourceItems(this.context, (sourceItems) => {
+      const wasRead = loadReadMarks(store, action);
+      const wasRefused = loadReadMarks(store, refusalMark(action, model.name));
+      const unread = selectMaterial(action, sourceItems, input).filter(
+        (item) => input.session || !(wasRead(item) || wasRefused(item)),
+      );
+      this.#report.unread = unread.length;
+      return {
+        sources: unread.slice(0, maxUnread).map(sourceItems.read),
+        revisable: selectRevisable(action, sourceItems),
+      };
+    });
+  }
+
+  async #proposeClaims(claims: readonly unknown[], claimContext: ClaimContext): Promise<void> {
+    const results = claims.map((claim) => validateClaim(claim, claimContext));
+    this.#countDropped(results.filter((result) => typeof result === "string"));
+    const conclusions = results.filter((result) => typeof result !== "string");
+    await this.#propose(conclusions.map((conclusion) => toCandidateDraft(this.action, conclusion)));
+  }
+
+  /** Retries with smaller requests, until they fit or the refused source has been isolated. */
+  #handleRejection(
     queue: RequestQueue,
     request: ReflectionRequest,
     { blames, tokensRead, error }: PromptRejection,
@@ -195,18 +200,18 @@ class ReflectionRun {
     }
   }
 
-  async #offer(drafts: readonly CandidateDraft[]): Promise<void> {
+  async #propose(drafts: readonly CandidateDraft[]): Promise<void> {
     if (drafts.length === 0) return;
     const { candidates } = this.#report;
     await withWriteContext(this.context, {}, async (writeContext) => {
-      const { admitted, refused } = await filterNewDrafts(
+      const { accepted, dropped } = await filterNewDrafts(
         writeContext.store,
         writeContext.readContext,
         drafts,
-        this.#most - candidates.length,
+        this.#maxCandidates - candidates.length,
       );
-      const proposed = await propose(writeContext, admitted);
-      this.#drop([...refused, ...proposed.not_proposed.map(() => "decided" as const)]);
+      const proposed = await propose(writeContext, accepted);
+      this.#countDropped([...dropped, ...proposed.not_proposed.map(() => "decided" as const)]);
       candidates.push(...proposed.candidates);
       return {
         result: undefined,
@@ -215,11 +220,12 @@ class ReflectionRun {
     });
   }
 
-  #drop(causes: readonly (keyof ReflectionReport["dropped"])[]): void {
+  #countDropped(reasons: readonly (keyof ReflectionReport["dropped"])[]): void {
     const { dropped } = this.#report;
-    for (const cause of causes) dropped[cause] = (dropped[cause] ?? 0) + 1;
+    for (const reason of reasons) dropped[reason] = (dropped[reason] ?? 0) + 1;
   }
 
+  /** Rethrows an error, and tells the user of any candidates that were proposed before it. */
   readonly #fail = (error: unknown): never => {
     const proposed = this.#report.candidates.length;
     if (proposed === 0 || !(error instanceof AmsError)) throw error;
@@ -229,12 +235,14 @@ class ReflectionRun {
   };
 }
 
-/** Both actions, over every project, with the presets of the host `daemon`. Returns how many candidates it added. */
+/**
+ * Runs both actions over every project, with the presets of the host `daemon`. Returns how many candidates it added.
+ */
 export async function runScheduledReflection(context: Context, _input: object): Promise<number> {
   const { caller } = context;
   const store = storeOf(context);
   const attempt = { at: new Date().toISOString(), failures: (lastScheduledRun(store)?.failures ?? 0) + 1 };
-  // A failure until it ends, so that one that is killed is not repeated at once.
+  // The run counts as failed until it ends, so that one that is killed is not repeated at once.
   recordScheduledRun(store, attempt);
   try {
     let added = 0;

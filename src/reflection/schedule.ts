@@ -5,10 +5,10 @@ import { type MemoryStore, memoryKeyOf } from "../store/memory-store.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { isSession } from "./sources.ts";
 
-/** The daemon's latest. It is in the machine's state, so that a restart starts no new one. */
+/** The daemon's latest run. It is kept in the machine's state, so that a restart does not start another. */
 export interface ScheduledRun {
   readonly at: string;
-  /** In a row, with this one. */
+  /** The number of consecutive failures, including this run. */
   readonly failures: number;
   readonly problem?: { readonly message: string; readonly fix: string };
 }

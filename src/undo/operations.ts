@@ -30,20 +30,7 @@ export const undo = defineOperation({
     z.object({ actions: z.array(ActionSummary) }),
   ]),
   async run({ rev, list, agent }, context) {
-    const [{ openStore }, { withUndoableWrite }, { listActions }, { findAction, undoAction }] = await Promise.all([
-      import("../transactions/write-context.ts"),
-      import("./undoable-write.ts"),
-      import("../store/git/actions.ts"),
-      import("./undo.ts"),
-    ]);
-    if (list) return { actions: await listActions(await openStore(context, context.scope)) };
-    return withUndoableWrite(context, { action: "undo", agent }, async (writeContext) => {
-      const action = await findAction(writeContext.store, rev);
-      return {
-        result: { undone: { ...action, undone: true }, files: await undoAction(writeContext, action) },
-        message: `Undo ${action.name} ${action.rev.slice(0, 8)}`,
-        undoes: action.rev,
-      };
-    });
+    const { listUndoableActions, undoAction } = await import("./undo.ts");
+    return list ? { actions: await listUndoableActions(context) } : undoAction(context, { rev, agent });
   },
 });

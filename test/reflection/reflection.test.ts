@@ -191,7 +191,13 @@ test("requests keep to both budgets, and hold no source twice", () => {
           details: {},
           text: one,
         }));
-        const packing = { action: "reflect", system: "Think.", revisable: sources.slice(0, 2), requestTokens, count };
+        const packing = {
+          action: "reflect",
+          system: "Think.",
+          revisable: sources.slice(0, 2),
+          requestTokens,
+          countTokens: count,
+        };
         const [queue, requests] = [new RequestQueue(sources, packing, 6000), []];
         for (let request = queue.next(); request; request = queue.next()) {
           requests.push(request);

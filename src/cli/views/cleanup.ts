@@ -1,5 +1,5 @@
 import { sum } from "es-toolkit";
-import type { LintKind } from "../../curation/lint/issue.ts";
+import type { LintKind } from "../../curation/schemas.ts";
 import type { ItemLocation } from "../../knowledge/active-items.ts";
 import { groupBy } from "../../platform/collections.ts";
 import type { OutputOf } from "../../registry/operations.ts";

@@ -3,6 +3,7 @@ import { type ItemLocation, listActiveItems, locationOf } from "../../knowledge/
 import { isParentOfItems, readItemBody } from "../../knowledge/item-text.ts";
 import { whyNotRemovable } from "../../notes/items.ts";
 import { RawItemReader } from "../../notes/raw-items.ts";
+import type { Context } from "../../operations/operation.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
@@ -16,7 +17,8 @@ import { exactLinkName, fileLinkNames, type ItemLink, toLinkName } from "../../t
 import { isWholeFile } from "../../text/notes/item-address.ts";
 import type { UndoableWrite } from "../../undo/undoable-write.ts";
 import { findNearDuplicates } from "../similarity/near-duplicates.ts";
-import { type CleanupPlan, type CleanupSelection, findSelectedRows, type SkippedItem } from "./cleanup.ts";
+import type { CleanupRequest } from "./cleanup.ts";
+import { type CleanupPlan, type CleanupSelection, findSelectedRows, runCleanup, type SkippedItem } from "./cleanup.ts";
 import { type ItemCopy, toItemCopy, whyNotRedundant } from "./redundancy.ts";
 
 export interface DuplicateGroup {
@@ -30,8 +32,13 @@ interface Merge {
   readonly copies: ItemCopy[];
 }
 
-/** In a large group, an item is tried against this many of the best that stay, and as many of the latest. */
+/** In a large group, an item is compared with only this many of the best kept items, and as many of the latest. */
 const maxMergesTried = 10;
+
+/** Removes each item that adds nothing to a near-duplicate. The kept item inherits the removed one's names. */
+export function removeDuplicates(context: Context, request: CleanupRequest) {
+  return runCleanup(context, request, { action: "dedup", noun: "duplicate", plan: planDedup });
+}
 
 export function planDedup(
   writeContext: UndoableWrite,
@@ -44,11 +51,11 @@ export function planDedup(
   const rawItems = new RawItemReader(writeContext.store);
   const left: SkippedItem[] = [];
   const merges = findNearDuplicates(readContext, items).flatMap((group) => {
-    const mayGo = ({ row }: ItemRecord) => selectedRows?.has(row) ?? true;
-    if (!group.some(mayGo)) return [];
-    const settled = planMerges(writeContext, rawItems, group, mayGo);
-    for (const [item, reason] of settled.reasons) if (mayGo(item)) left.push({ ...locationOf(item), reason });
-    return settled.merges;
+    const isSelected = ({ row }: ItemRecord) => selectedRows?.has(row) ?? true;
+    if (!group.some(isSelected)) return [];
+    const plan = planMerges(writeContext, rawItems, group, isSelected);
+    for (const [item, reason] of plan.reasons) if (isSelected(item)) left.push({ ...locationOf(item), reason });
+    return plan.merges;
   });
 
   const removed = merges.flatMap(({ copies }) => copies.map(({ item }) => item));
@@ -69,42 +76,42 @@ export function planDedup(
 
 const toEdit = ({ id, file }: ItemRecord, change: ItemEdit["change"]): ItemEdit => ({ id, file, change });
 
-/** Likeness is not transitive, so each copy is held against the very item that takes its place. */
+/** Similarity is not transitive, so each copy is checked against the very item that would replace it. */
 function planMerges(
   writeContext: UndoableWrite,
   rawItems: RawItemReader,
   group: readonly ItemRecord[],
-  mayGo: (item: ItemRecord) => boolean,
+  isSelected: (item: ItemRecord) => boolean,
 ): { merges: Merge[]; reasons: Map<ItemRecord, string> } {
   const reasons = new Map<ItemRecord, string>();
-  const lossTo = (one: ItemCopy, kept: ItemCopy) => {
-    if (!mayGo(one.item)) return "it was not named";
-    if (isWholeFile(one.item) && mayHoldCuratedBlock(one.item.file)) return "it is your own text in MEMORY.md";
-    return one.title && isParentOfItems(writeContext.readContext.db, one.item)
+  const whyNotMergeable = (copy: ItemCopy, kept: ItemCopy) => {
+    if (!isSelected(copy.item)) return "it was not named";
+    if (isWholeFile(copy.item) && mayHoldCuratedBlock(copy.item.file)) return "it is your own text in MEMORY.md";
+    return copy.title && isParentOfItems(writeContext.readContext.db, copy.item)
       ? "it heads other items"
-      : whyNotRedundant(one, kept);
+      : whyNotRedundant(copy, kept);
   };
   let merges: Merge[] = [];
   for (const item of group) {
-    const source = whyNotRemovable(writeContext, item.file) ?? rawItems.read(item);
-    if (typeof source === "string") {
-      reasons.set(item, source);
+    const rawItem = whyNotRemovable(writeContext, item.file) ?? rawItems.read(item);
+    if (typeof rawItem === "string") {
+      reasons.set(item, rawItem);
       continue;
     }
-    const copy = toItemCopy(item, source);
+    const copy = toItemCopy(item, rawItem);
     const tried =
       merges.length > 2 * maxMergesTried
         ? [...merges.slice(0, maxMergesTried), ...merges.slice(-maxMergesTried)]
         : merges;
-    const heir = tried.find(({ kept }) => !lossTo(copy, kept));
-    if (heir) {
-      heir.copies.push(copy);
+    const absorber = tried.find(({ kept }) => !whyNotMergeable(copy, kept));
+    if (absorber) {
+      absorber.copies.push(copy);
       continue;
     }
-    // One that ranks lower may yet have all that an earlier one has, such as a fuller title.
-    const covered = tried.filter(({ kept }) => !lossTo(kept, copy));
-    const rival = tried.find((merge) => !covered.includes(merge));
-    if (rival) reasons.set(item, lossTo(copy, rival.kept) ?? "");
+    // A lower-ranked item may still contain all of an earlier one, for example if it has a fuller title.
+    const covered = tried.filter(({ kept }) => !whyNotMergeable(kept, copy));
+    const closest = tried.find((merge) => !covered.includes(merge));
+    if (closest) reasons.set(item, whyNotMergeable(copy, closest.kept) ?? "");
     for (const { kept } of covered) reasons.delete(kept.item);
     if (covered.length > 0) merges = merges.filter((merge) => !covered.includes(merge));
     merges.push({ kept: copy, copies: covered.flatMap(({ kept, copies }) => [kept, ...copies]) });
@@ -112,12 +119,12 @@ function planMerges(
   return { merges: merges.filter(({ copies }) => copies.length > 0), reasons };
 }
 
-/** Of more copies than this, only the names that links use are kept. */
+/** Copies beyond this number pass on only the names that links use. */
 const maxCopiesWithAliases = 100;
-/** Fields are read only up to 2,000 values, or 64 KB of front matter. */
+/** These stay under what AMS reads of an item's fields: 2,000 values, or 64 KB of front matter. */
 const maxInherited = { values: 1500, characters: 48_000 };
 
-/** The fields with which `kept` takes the place of its copies: their names, links, tags and evidence. */
+/** Returns the fields that `kept` needs to replace its copies: their names, links, tags and evidence. */
 export function inheritFields(
   db: Database,
   kept: ItemCopy,
@@ -125,19 +132,19 @@ export function inheritFields(
   losesFile: (file: string) => boolean,
 ): FieldEdits {
   const edits: Record<string, readonly string[]> = {};
-  const add = (key: string, of: (copy: ItemCopy) => readonly string[]) => {
-    const own = new Set(of(kept));
-    const added = uniq(copies.flatMap(of)).filter((value) => !own.has(value));
+  const add = (key: string, valuesOf: (copy: ItemCopy) => readonly string[]) => {
+    const own = new Set(valuesOf(kept));
+    const added = uniq(copies.flatMap(valuesOf)).filter((value) => !own.has(value));
     if (added.length > 0) edits[key] = uniq([...(kept.fields.get(key) ?? []), ...added]);
   };
   const group = new Set([kept, ...copies].map(({ item }) => item.row));
   const ownNames = selectColumn<string>(db, "SELECT name FROM names WHERE item = ?", kept.item.row);
 
-  const remembered = new Set(copies.slice(0, maxCopiesWithAliases));
+  const aliased = new Set(copies.slice(0, maxCopiesWithAliases));
   add("aliases", (copy) => {
     if (copy === kept) return [];
-    const names = [...(remembered.has(copy) ? declaredNames(copy) : []), ...linkedNames(db, copy.item, losesFile)];
-    // A name that something supersedes would retire the item that took it.
+    const names = [...(aliased.has(copy) ? declaredNames(copy) : []), ...linkedNames(db, copy.item, losesFile)];
+    // Inheriting a name that another item supersedes would retire the kept item.
     return names.filter((name) => !ownNames.includes(toLinkName(name)) && !isSuperseded(db, name));
   });
   add("tags", ({ item }) => selectColumn(db, "SELECT tag FROM tags WHERE item = ?", item.row));
@@ -160,12 +167,12 @@ function declaredNames({ item, fields }: ItemCopy): string[] {
 
 function linkedNames(db: Database, item: ItemRecord, losesFile: (file: string) => boolean): string[] {
   const sql = "SELECT DISTINCT name, links.item AS source FROM names JOIN links USING (name) WHERE names.item = ?";
-  // While a list has other items, a link to its file goes on leading there.
-  const staying = isWholeFile(item) || losesFile(item.file) ? [] : fileLinkNames(item.file);
+  // While the file has other items, a link to the file still resolves.
+  const fileNames = isWholeFile(item) || losesFile(item.file) ? [] : fileLinkNames(item.file);
   return statement<{ name: string; source: number }>(db, sql)
     .all(item.row)
     .flatMap(({ name, source }) =>
-      !staying.includes(name) && resolveLinkName({ db }, name, source) === item.row ? name : [],
+      !fileNames.includes(name) && resolveLinkName({ db }, name, source) === item.row ? name : [],
     );
 }
 
@@ -173,7 +180,7 @@ function isSuperseded(db: Database, name: string): boolean {
   return selectColumn(db, "SELECT 1 FROM links WHERE kind = 'supersedes' AND name = ?", toLinkName(name)).length > 0;
 }
 
-/** By id, which means the same from any folder. */
+/** Returns link targets as ids, which unlike relative paths mean the same from any folder. */
 function linkTargetIds(
   db: Database,
   { row }: ItemRecord,

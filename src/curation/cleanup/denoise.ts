@@ -4,15 +4,20 @@ import { type ItemLocation, locationOf } from "../../knowledge/active-items.ts";
 import { isParentOfItems, readItemBody } from "../../knowledge/item-text.ts";
 import { whyNotRemovable } from "../../notes/items.ts";
 import { bookkeepingKeys, type RawItem, RawItemReader } from "../../notes/raw-items.ts";
+import type { Context } from "../../operations/operation.ts";
 import { type Database, selectColumn } from "../../platform/sqlite/connection.ts";
 import { buildFilters } from "../../search/filters.ts";
 import { findItemRecords, type ItemRecord } from "../../search/reader/items.ts";
+import type { ItemEdit } from "../../store/notes/item-edits.ts";
 import { makeSnippet } from "../../text/analysis/snippet.ts";
 import { mayHoldCuratedBlock } from "../../text/markdown/curated-block.ts";
 import { toLinkName } from "../../text/markdown/links.ts";
 import { isWholeFile } from "../../text/notes/item-address.ts";
 import type { UndoableWrite } from "../../undo/undoable-write.ts";
-import { type CleanupPlan, type CleanupSelection, findSelectedRows, type SkippedItem } from "./cleanup.ts";
+import type { NoiseKind } from "../schemas.ts";
+import { noiseKinds } from "../schemas.ts";
+import type { CleanupRequest } from "./cleanup.ts";
+import { type CleanupPlan, type CleanupSelection, findSelectedRows, runCleanup, type SkippedItem } from "./cleanup.ts";
 
 export interface NoisyItem extends ItemLocation {
   readonly noise: NoiseKind;
@@ -25,7 +30,11 @@ const shortItems = {
   parameters: [],
 };
 
-/** An item is noise only if every line of it is, its title included. */
+/** Removes the items that say nothing. An item is noise only if every line is, including its title. */
+export function removeNoise(context: Context, request: CleanupRequest) {
+  return runCleanup(context, request, { action: "denoise", noun: "noisy item", plan: planDenoise });
+}
+
 export function planDenoise(
   writeContext: UndoableWrite,
   selection: CleanupSelection,
@@ -33,46 +42,56 @@ export function planDenoise(
   const { db, scope } = writeContext.readContext;
   const selectedRows = findSelectedRows(writeContext.readContext, selection);
   const rawItems = new RawItemReader(writeContext.store);
-  const [removed, left, gone]: [NoisyItem[], SkippedItem[], ItemRecord[]] = [[], [], []];
-  let sources: Set<string> | undefined;
+  const removed: NoisyItem[] = [];
+  const left: SkippedItem[] = [];
+  const edits: ItemEdit[] = [];
+  let citedNames: Set<string> | undefined;
 
   for (const item of findItemRecords(db, [shortItems, ...(selectedRows ? [] : buildFilters(selection, scope))])) {
     if (selectedRows?.has(item.row) === false || (isWholeFile(item) && mayHoldCuratedBlock(item.file))) continue;
     const body = readItemBody(db, item);
     if (body === "" && isParentOfItems(db, item)) continue;
-    const source = classifyText(body) && rawItems.read(item);
-    const noise = typeof source === "object" ? classifyItem(item, source) : undefined;
-    if (!noise || typeof source !== "object") continue;
-    sources ??= namesCitedAsSources(db);
-    const names = [
-      ...selectColumn<string>(db, namesOfItem, item.row),
-      toLinkName(source.fields.get("session_id")?.[0] ?? ""),
-    ];
-    const reason =
-      (item.pinned && "it is pinned") ||
-      (selectColumn(db, linksToItem, item.row).length > 0 && "another item links to it") ||
-      (names.some((name) => sources?.has(name)) && "another item has it as a source") ||
-      whyNotRemovable(writeContext, item.file);
-    if (reason) left.push({ ...locationOf(item), reason });
-    else {
-      removed.push({
-        ...locationOf(item),
-        noise,
-        text: makeSnippet(body.replace(/^> /gm, "") || source.body, new Map(), 80),
-      });
-      gone.push(item);
+    // The indexed text is checked first, so that most files are never opened.
+    if (!classifyText(body)) continue;
+    const rawItem = rawItems.read(item);
+    if (typeof rawItem === "string") continue;
+    const noise = classifyItem(item, rawItem);
+    if (!noise) continue;
+
+    citedNames ??= namesCitedAsSources(db);
+    const reason = whyStillNeeded(db, item, rawItem, citedNames) ?? whyNotRemovable(writeContext, item.file);
+    if (reason) {
+      left.push({ ...locationOf(item), reason });
+      continue;
     }
+    const text = makeSnippet(body.replace(/^> /gm, "") || rawItem.body, new Map(), 80);
+    removed.push({ ...locationOf(item), noise, text });
+    edits.push({ id: item.id, file: item.file, change: "remove" });
   }
-  return { report: { removed, left }, edits: gone.map(({ id, file }) => ({ id, file, change: "remove" })) };
+  return { report: { removed, left }, edits };
 }
 
-const namesOfItem = "SELECT name FROM names WHERE item = ?";
-const linksToItem =
-  "SELECT 1 FROM names JOIN links USING (name) WHERE names.item = ? AND links.item != names.item LIMIT 1";
+function whyStillNeeded(
+  db: Database,
+  item: ItemRecord,
+  { fields }: RawItem,
+  citedNames: ReadonlySet<string>,
+): string | undefined {
+  if (item.pinned) return "it is pinned";
+  const linksToItem =
+    "SELECT 1 FROM names JOIN links USING (name) WHERE names.item = ? AND links.item != names.item LIMIT 1";
+  if (selectColumn(db, linksToItem, item.row).length > 0) return "another item links to it";
+  const names = selectColumn<string>(db, "SELECT name FROM names WHERE item = ?", item.row);
+  names.push(toLinkName(fields.get("session_id")?.[0] ?? ""));
+  return names.some((name) => citedNames.has(name)) ? "another item has it as a source" : undefined;
+}
 
 function namesCitedAsSources(db: Database): Set<string> {
-  const of = (key: string) => `SELECT value FROM items, json_each(details, '$.${key}') WHERE details IS NOT NULL`;
-  return new Set(selectColumn<string>(db, `${of("sources")} UNION ${of("evidence")}`).map(toLinkName));
+  const selectField = (key: string) =>
+    `SELECT value FROM items, json_each(details, '$.${key}') WHERE details IS NOT NULL`;
+  return new Set(
+    selectColumn<string>(db, `${selectField("sources")} UNION ${selectField("evidence")}`).map(toLinkName),
+  );
 }
 
 function classifyItem(item: ItemRecord, { fields, body }: RawItem): NoiseKind | undefined {
@@ -80,18 +99,16 @@ function classifyItem(item: ItemRecord, { fields, body }: RawItem): NoiseKind | 
   const text = [...(fields.get("title") ?? []), body].join("\n");
   if (item.tier === "record") return classifyText(text.replace(/^## Completed$/m, ""));
   if (!isWholeFile(item)) return classifyText(text);
-  // `never-deploy-on-friday.md` has said it all, where `# Facts` in facts.md has said nothing.
+  // A file name can be the whole message, as in `never-deploy-on-friday.md`. `# Facts` in facts.md says nothing.
   const { name } = posix.parse(item.file);
   const words =
     name.replace(/empty|blank|untitled|notes?|未命名|笔记/gi, "").match(/[a-z]{2,}|[\u4e00-\u9fff]{2}/gi) ?? [];
-  // Under `use-pnpm.md` or `tls-enabled.md`, silence or a yes may be all that there is to say.
-  if (words.length >= (/^(yes|no|是的?|否)?[.。]?$/i.test(text.trim()) ? 2 : 3)) return undefined;
+  // With an empty body, or a bare yes or no, two words of name are enough, as in `use-pnpm.md`.
+  const isBareAnswer = /^(yes|no|是的?|否)?[.。]?$/i.test(text.trim());
+  if (words.length >= (isBareAnswer ? 2 : 3)) return undefined;
   const isOnlyItsName = /^[a-z]+$/i.test(name) && toLinkName(text.replace(/^\s*#+/, "")) === toLinkName(name);
   return isOnlyItsName ? "empty" : classifyText(text);
 }
-
-const noiseKinds = ["empty", "acknowledgement", "echo"] as const;
-export type NoiseKind = (typeof noiseKinds)[number];
 
 const wholeLine = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})$`, "iu");
 
@@ -116,12 +133,12 @@ const interfaceEcho = wholeLine(
 const progressMessage = /^(?:thinking|loading|working|generating|compacting conversation)(?:…|\.{3})$/i;
 const markup = /^[\s#>*_+⎿●✻([（【-]+|[\s*_)\]）】.!。！…~～]+$/gu;
 
-/** The kind of noise that a text is, if there is nothing else in it. */
+/** Returns the kind of noise that a text consists of, or undefined if any line has content. */
 export function classifyText(text: string): NoiseKind | undefined {
-  const spoken = stripInjectedText(text);
-  const kinds = spoken.split("\n").map(classifyLine);
+  const ownText = stripInjectedText(text);
+  const kinds = ownText.split("\n").map(classifyLine);
   if (kinds.includes(undefined)) return undefined;
-  return spoken !== text ? "echo" : noiseKinds.findLast((kind) => kinds.includes(kind));
+  return ownText !== text ? "echo" : noiseKinds.findLast((kind) => kinds.includes(kind));
 }
 
 function classifyLine(line: string): NoiseKind | undefined {

@@ -11,13 +11,14 @@ import { localDay } from "../../text/dates/calendar.ts";
 import type { Kind } from "../../text/notes/kinds.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import { findDue } from "../review-dates/due.ts";
+import type { LintCheck, LintProblem } from "../schemas.ts";
 import type { ConflictKind } from "../similarity/claims.ts";
 import { findContradictions, type ItemClaim } from "../similarity/contradictions.ts";
 import { findNearDuplicates } from "../similarity/near-duplicates.ts";
-import type { LintCheck } from "./issue.ts";
 
-// The checks that compare items. A group is one finding, however many pairs it has.
+// This file has every lint check except the one for broken links.
 
+/** A group of duplicates or contradictions is one issue, which lists at most this many of its other items. */
 const maxOthers = 20;
 
 const quote = (text: string) => `"${makeSnippet(text.slice(0, 1000), new Map(), 120)}"`;
@@ -42,14 +43,14 @@ const conflictPhrases: Record<ConflictKind, string> = {
 };
 
 export const checkContradictions: LintCheck = (items, readContext) =>
-  findContradictions(readContext.db, items).map(({ clash, sides: [one, ...others] }) => {
-    const placeOf = ({ item, line }: ItemClaim) => ({ ...locationOf(item), line });
+  findContradictions(readContext.db, items).map(({ conflict, sides: [first, ...others] }) => {
+    const locate = ({ item, line }: ItemClaim) => ({ ...locationOf(item), line });
     const [other] = others;
-    const there = `${formatLocation(placeOf(other))}${andMore(others.length - 1)}`;
+    const otherLocation = `${formatLocation(locate(other))}${andMore(others.length - 1)}`;
     return {
-      ...placeOf(one),
-      message: `${quote(one.text)} ${conflictPhrases[clash]} ${quote(other.text)} in ${there}.`,
-      others: others.slice(0, maxOthers).map(placeOf),
+      ...locate(first),
+      message: `${quote(first.text)} ${conflictPhrases[conflict]} ${quote(other.text)} in ${otherLocation}.`,
+      others: others.slice(0, maxOthers).map(locate),
       fix: "Correct the one that is wrong, or give the other a `supersedes` that names it.",
     };
   });
@@ -81,25 +82,31 @@ export const checkFlags: LintCheck = (items, readContext) => {
   return items.flatMap((record) => {
     const { complaint } = summarizeFeedback(record, ratings);
     const { id, pinned, details } = record;
-    const problems = [
-      complaint && {
-        message: `${complaint.agent ?? complaint.by} reported it as ${complaint.signal} on ${localDay(complaint.at)}${complaint.reason ? `: ${complaint.reason}` : "."}`,
+    const problems: LintProblem[] = [];
+    if (complaint) {
+      const reporter = complaint.agent ?? complaint.by;
+      const ending = complaint.reason ? `: ${complaint.reason}` : ".";
+      problems.push({
+        ...locationOf(record),
+        message: `${reporter} reported it as ${complaint.signal} on ${localDay(complaint.at)}${ending}`,
         fix: `Correct it, or if it still holds, run \`ams verify ${id}\`.`,
-      },
-      pinned &&
-        details.expires_at && {
-          message: `It is pinned, and will be hidden after ${localDay(details.expires_at)} all the same.`,
-          fix: `Take its expires_at out, or run \`ams unpin ${id}\`.`,
-        },
-    ];
-    return problems.flatMap((problem) => (problem ? { ...locationOf(record), ...problem } : []));
+      });
+    }
+    if (pinned && details.expires_at) {
+      problems.push({
+        ...locationOf(record),
+        message: `It is pinned, and will be hidden after ${localDay(details.expires_at)} all the same.`,
+        fix: `Take its expires_at out, or run \`ams unpin ${id}\`.`,
+      });
+    }
+    return problems;
   });
 };
 
-/** These are drawn from something, where a decision or a convention stands on a person's word. */
+/** These kinds are derived from something and need evidence. A decision or a convention needs only a person's word. */
 const derivedKinds: readonly string[] = ["belief", "reflection", "entity_summary", "experience"] satisfies Kind[];
 
-/** An id or a note's path. Anything else, such as a URL or a sentence, is taken on trust. */
+/** Matches an id or a note's path. Any other source, such as a URL or a sentence, cannot be checked and is accepted. */
 const itemReference = /^(?:[\da-f]{12}(?:[\da-f]{2})?(?:-\d+)?|[\da-f]{8}(?:-[\da-f]+){4}|ses_\w+|[^\s:]+\.md)$/i;
 const evidenceInText = /(?:^|\s|\*)(?:evidence|sources?)\**:|(?:证据|依据|来源)\**[:：]|https?:\/\//i;
 const evidenceHeading = /^(?:evidence|sources?|references?|证据|依据|来源)$/im;
@@ -108,8 +115,8 @@ export const checkEvidence: LintCheck = (items, readContext) =>
   items.flatMap((item) => {
     if (!derivedKinds.includes(item.type)) return [];
     const { evidence = [], sources = [], files = [] } = item.details;
-    const stands = (source: string) => !itemReference.test(source) || isInMemory(readContext, source);
-    if (evidence.length + files.length > 0 || sources.some(stands) || citesInText(readContext, item)) return [];
+    const isAvailable = (source: string) => !itemReference.test(source) || isInMemory(readContext, source);
+    if (evidence.length + files.length > 0 || sources.some(isAvailable) || citesInText(readContext, item)) return [];
     const kind = item.type.replace("_", " ");
     return {
       ...locationOf(item),
@@ -137,7 +144,7 @@ function citesInText({ db }: ReadContext, item: ItemRecord): boolean {
   return (
     selectValue(db, sql, item.row) !== undefined ||
     readItemChunks(db, item).some(
-      ({ trail, text }) => evidenceInText.test(text) || (text && evidenceHeading.test(trail)),
+      ({ headingPath, text }) => evidenceInText.test(text) || (text && evidenceHeading.test(headingPath)),
     )
   );
 }

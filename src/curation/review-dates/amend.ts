@@ -1,7 +1,11 @@
 import { uniq } from "es-toolkit";
 import { DriftChecker } from "../../drift/checker.ts";
 import { citationsOf, pathsCitedBy } from "../../drift/citations.ts";
+import { clearComplaints } from "../../feedback/rate.ts";
+import { applyItemEdits, findTargets, requireKnowledge } from "../../notes/items.ts";
+import type { Context } from "../../operations/operation.ts";
 import { AmsError } from "../../platform/errors.ts";
+import { plural } from "../../platform/strings.ts";
 import { loadRatings, summarizeFeedback } from "../../search/feedback.ts";
 import type { ItemRecord } from "../../search/reader/items.ts";
 import { type ItemEdit, whyReadOnly } from "../../store/notes/item-edits.ts";
@@ -10,16 +14,70 @@ import type { FieldEdits } from "../../text/markdown/edit.ts";
 import { parseCitedEntries, renameCitedPath, toCitedEntry } from "../../text/notes/citations.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import type { WriteContext } from "../../transactions/write-context.ts";
+import { withUndoableWrite } from "../../undo/undoable-write.ts";
 import { reviewDateOf, reviewDaysOf } from "./due.ts";
 
-// What a person says of an item without changing its meaning.
+// `ams verify`, `postpone`, `pin` and `unpin` set fields on items without changing their meaning.
 
 const fallbackReviewDays = 365;
 
-/** The fields to set, and the cited files that have new names. */
+interface AmendRequest {
+  readonly targets: string[];
+  readonly agent?: string;
+}
+
+/** The fields to set on an item, and the new paths of any cited files that were renamed. */
 export type Amendment = { readonly change: FieldEdits } & Pick<ItemEdit, "renames">;
 
-/** Those with a complaint that no field can answer, since AMS does not edit a record or a note outside its folders. */
+/** Records that the items still hold, which restarts their review period and clears their drift and complaints. */
+export function verifyItems(context: Context, request: AmendRequest & { days?: number }) {
+  return amendItems(context, "verify", request, (record, readContext) => verifyItem(readContext, record, request.days));
+}
+
+/** Moves each review date on by `days`, counting from today if the date has passed. */
+export function postponeItems(context: Context, request: AmendRequest & { days: number }) {
+  return amendItems(context, "postpone", request, (record) => {
+    const reviewDate = reviewDateOf(record);
+    const from = reviewDate && reviewDate > today() ? reviewDate : today();
+    return { change: { review_after: addDays(from, request.days) } };
+  });
+}
+
+export function setPinned(context: Context, action: "pin" | "unpin", request: AmendRequest) {
+  const pinned = action === "pin";
+  return amendItems(context, action, request, (record) => ({ change: record.pinned === pinned ? {} : { pinned } }));
+}
+
+/** Sets fields on all the named items, as one undoable action. */
+function amendItems(
+  context: Context,
+  action: string,
+  input: AmendRequest,
+  amend: (record: ItemRecord, readContext: ReadContext) => Amendment,
+) {
+  return withUndoableWrite(context, { action, agent: input.agent }, async (writeContext) => {
+    const records = findTargets(writeContext.readContext, input.targets);
+    const readOnly = action === "verify" ? findFlaggedReadOnly(writeContext, records) : [];
+    const editable = records.filter((record) => !readOnly.includes(record));
+    requireKnowledge(editable);
+    const edits = editable.map((record) => ({
+      id: record.id,
+      file: record.file,
+      ...amend(record, writeContext.readContext),
+    }));
+    await clearComplaints(writeContext, readOnly);
+    await applyItemEdits(writeContext, edits);
+    const items = records.map((record) => {
+      const details = { pinned: record.pinned, ...record.details, ...edits[editable.indexOf(record)]?.change };
+      const { id, path, title } = record;
+      return { id, path, title, review_after: reviewDateOf({ ...record, details }) ?? null, pinned: details.pinned };
+    });
+    const subject = records.length === 1 ? `${records[0]?.id} in ${records[0]?.path}` : plural(records.length, "item");
+    return { result: { items }, message: `${action[0]?.toUpperCase()}${action.slice(1)} ${subject}` };
+  });
+}
+
+/** Finds the items whose complaint no field can clear, because AMS edits neither Records nor outside notes. */
 export function findFlaggedReadOnly(
   { store, readContext }: WriteContext,
   records: readonly ItemRecord[],
@@ -31,16 +89,16 @@ export function findFlaggedReadOnly(
   );
 }
 
-/** It still holds, and the files that it cites are now the ones to compare with. */
 export function verifyItem(readContext: ReadContext, record: ItemRecord, days?: number): Amendment {
   const { type, details } = record;
-  // A date that was set by hand must not lapse for want of a default.
-  const untilNext = days ?? (details.review_after && !reviewDaysOf(type) ? fallbackReviewDays : undefined);
+  // An item whose date was set by hand gets a new one, even if its kind has no review period.
+  const daysToNextReview = days ?? (details.review_after && !reviewDaysOf(type) ? fallbackReviewDays : undefined);
   const { change, renames } = refreshCitations(readContext, record);
-  const review_after = untilNext ? addDays(today(), untilNext) : undefined;
+  const review_after = daysToNextReview ? addDays(today(), daysToNextReview) : undefined;
   return { change: { verified: new Date().toISOString(), review_after, ...change }, renames };
 }
 
+/** Takes the cited files as they are now for the baseline that drift is measured against. */
 function refreshCitations({ scope, settings: { checkout, home } }: ReadContext, record: ItemRecord): Amendment {
   const { project = "", isUnscoped, details, path } = record;
   if (pathsCitedBy(details).length === 0) return { change: { cited: undefined } };
@@ -49,11 +107,11 @@ function refreshCitations({ scope, settings: { checkout, home } }: ReadContext, 
     if (details.cited) throw new AmsError("INVALID_INPUT", message, "Verify it from that project's folder.");
   }
   if (!checkout) return { change: {} };
-  const current = new DriftChecker(checkout, home).locateFiles(citationsOf(record, scope));
-  const renames = new Map(current.flatMap(({ path, now }) => (now === path ? [] : [[path, now]])));
+  const located = new DriftChecker(checkout, home).locateFiles(citationsOf(record, scope));
+  const renames = new Map(located.flatMap(({ path, now }) => (now === path ? [] : [[path, now]])));
   const hashes = new Map([
     ...parseCitedEntries(details.cited),
-    ...current.map(({ path, hash }) => [path, hash] as const),
+    ...located.map(({ path, hash }) => [path, hash] as const),
   ]);
   const cited = [...hashes]
     .filter(([file]) => pathsCitedBy(details).includes(file))
@@ -61,10 +119,4 @@ function refreshCitations({ scope, settings: { checkout, home } }: ReadContext, 
   const files = details.files?.map((file) => renameCitedPath(file, renames));
   const hasNewFiles = files?.some((file, position) => file !== details.files?.[position]);
   return { change: { cited: cited.length > 0 ? uniq(cited) : undefined, ...(hasNewFiles && { files }) }, renames };
-}
-
-/** From today, or from its present date if that is still to come. */
-export function postponeItem(record: ItemRecord, days: number): FieldEdits {
-  const from = [today(), reviewDateOf(record) ?? ""].sort().at(-1) ?? today();
-  return { review_after: addDays(from, days) };
 }

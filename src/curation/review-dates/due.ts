@@ -16,16 +16,17 @@ export interface DueItem {
 
 export const reviewDaysOf = (type: string) => (isKind(type) ? kindTraits[type].reviewDays : undefined);
 
-/** The last day on which it is trusted without another look. */
+/** Returns the last day on which the item is trusted without a review, if it has such a day. */
 export function reviewDateOf({ type, date, details: { review_after, verified } }: ItemRecord): DateText | undefined {
   if (review_after) return localDay(review_after);
   const days = reviewDaysOf(type);
   return days ? addDays(localDay(verified && verified > date ? verified : date), days) : undefined;
 }
 
-/** Those whose day has passed, or comes within `days`. The longest overdue is first. */
+/** Finds the items whose review date has passed or comes within `days`, the longest overdue first. */
 export function findDue(records: readonly ItemRecord[], days = 0): DueItem[] {
-  const [now, horizon] = [today(), addDays(today(), days)];
+  const now = today();
+  const horizon = addDays(now, days);
   return records
     .flatMap((record) => {
       const review_after = reviewDateOf(record);
@@ -36,11 +37,11 @@ export function findDue(records: readonly ItemRecord[], days = 0): DueItem[] {
 
 export function listDue(readContext: ReadContext, request: { within: number; limit: number; all_projects?: boolean }) {
   return withScopedSnapshot(readContext, (snapshot) => {
-    const all = findDue(listActiveItems(readContext, request), request.within);
-    const due = annotate(readContext, all.slice(0, request.limit)).map(({ record, reliability: _, ...marks }) => {
+    const allDue = findDue(listActiveItems(readContext, request), request.within);
+    const due = annotate(readContext, allDue.slice(0, request.limit)).map(({ record, reliability: _, ...warnings }) => {
       const { id, path, title, type, snippet } = toResult(readPassage(snapshot, { item: record.row, score: 0 }));
-      return { id, path, title, type, snippet, ...marks };
+      return { id, path, title, type, snippet, ...warnings };
     });
-    return { due, total: all.length };
+    return { due, total: allDue.length };
   });
 }

@@ -1,11 +1,8 @@
 import * as z from "zod";
-import { type Context, defineOperation } from "../../operations/operation.ts";
+import { defineOperation } from "../../operations/operation.ts";
 import { agent, count, flag, inclusions, NamedItem, oneOrMany, text, yes } from "../../operations/schemas.ts";
-import { plural } from "../../platform/strings.ts";
-import type { ItemRecord } from "../../search/reader/items.ts";
 import { Warnings } from "../../search/schemas.ts";
-import { type ReadContext, withReadContext } from "../../transactions/read-context.ts";
-import type { Amendment } from "./amend.ts";
+import { withReadContext } from "../../transactions/read-context.ts";
 
 const targets = oneOrMany(text(1000), 1000).describe("items' ids or titles; a path means each item in that note");
 const AmendedItems = z.object({
@@ -13,49 +10,6 @@ const AmendedItems = z.object({
   commit: z.string().nullable(),
 });
 const amendsItems = { surfaces: ["cli", "rest"], effect: "write", output: AmendedItems } as const;
-const load = () => import("./amend.ts");
-
-/** Sets fields on the items that were named, as one action. */
-async function setFields(
-  context: Context,
-  action: string,
-  input: { targets: string[]; agent?: string },
-  amend: (record: ItemRecord, readContext: ReadContext) => Amendment,
-): Promise<z.output<typeof AmendedItems>> {
-  const [
-    { withUndoableWrite },
-    { applyItemEdits, findTargets, requireKnowledge },
-    { findFlaggedReadOnly },
-    { reviewDateOf },
-    { clearComplaints },
-  ] = await Promise.all([
-    import("../../undo/undoable-write.ts"),
-    import("../../notes/items.ts"),
-    load(),
-    import("./due.ts"),
-    import("../../feedback/rate.ts"),
-  ]);
-  return withUndoableWrite(context, { action, agent: input.agent }, async (writeContext) => {
-    const records = findTargets(writeContext.readContext, input.targets);
-    const uneditable = action === "verify" ? findFlaggedReadOnly(writeContext, records) : [];
-    const editable = records.filter((record) => !uneditable.includes(record));
-    requireKnowledge(editable);
-    const edits = editable.map((record) => ({
-      id: record.id,
-      file: record.file,
-      ...amend(record, writeContext.readContext),
-    }));
-    await clearComplaints(writeContext, uneditable);
-    await applyItemEdits(writeContext, edits);
-    const items = records.map((record) => {
-      const details = { pinned: record.pinned, ...record.details, ...edits[editable.indexOf(record)]?.change };
-      const { id, path, title } = record;
-      return { id, path, title, review_after: reviewDateOf({ ...record, details }) ?? null, pinned: details.pinned };
-    });
-    const what = records.length === 1 ? `${records[0]?.id} in ${records[0]?.path}` : plural(records.length, "item");
-    return { result: { items }, message: `${action[0]?.toUpperCase()}${action.slice(1)} ${what}` };
-  });
-}
 
 const verify = defineOperation({
   ...amendsItems,
@@ -65,10 +19,7 @@ const verify = defineOperation({
   command: "verify <targets...>",
   asFlag: "review --verify",
   input: z.strictObject({ targets, days: count(36_500).optional().describe("look again in this many days"), agent }),
-  async run(input, context) {
-    const { verifyItem } = await load();
-    return setFields(context, "verify", input, (record, readContext) => verifyItem(readContext, record, input.days));
-  },
+  run: async (input, context) => (await import("./amend.ts")).verifyItems(context, input),
 });
 
 const postpone = defineOperation({
@@ -78,10 +29,7 @@ const postpone = defineOperation({
   command: "postpone <targets...>",
   asFlag: "review --postpone",
   input: z.strictObject({ targets, days: count(36_500).default(180).describe("by how many days"), agent }),
-  async run(input, context) {
-    const { postponeItem } = await load();
-    return setFields(context, "postpone", input, (record) => ({ change: postponeItem(record, input.days) }));
-  },
+  run: async (input, context) => (await import("./amend.ts")).postponeItems(context, input),
 });
 
 const definePin = (action: "pin" | "unpin", summary: string) =>
@@ -91,10 +39,7 @@ const definePin = (action: "pin" | "unpin", summary: string) =>
     summary,
     command: `${action} <targets...>`,
     input: z.strictObject({ targets, agent }),
-    run: (input, context) =>
-      setFields(context, action, input, ({ pinned }) => ({
-        change: pinned === (action === "pin") ? {} : { pinned: !pinned },
-      })),
+    run: async (input, context) => (await import("./amend.ts")).setPinned(context, action, input),
   });
 
 const due = defineOperation({
@@ -147,20 +92,12 @@ const forgetSweep = defineOperation({
     kept: z.array(Expired.extend({ reason: z.string() })),
     commit: z.string().nullable(),
   }),
-  async run({ all_projects, agent, ...input }, context) {
-    const [{ withUndoableWrite }, { sweepExpired }] = await Promise.all([
-      import("../../undo/undoable-write.ts"),
-      import("./sweep.ts"),
-    ]);
-    const apply = Boolean(input.apply || input.yes);
-    return withUndoableWrite(context, { action: "forget-sweep", agent, isPreview: !apply }, async (writeContext) => {
-      const result = await sweepExpired(writeContext, { apply, all_projects });
-      return { result, message: `Remove ${plural(result.expired.length, "expired item")}` };
-    });
+  async run({ apply, yes, ...request }, context) {
+    const { sweepExpired } = await import("./sweep.ts");
+    return sweepExpired(context, { ...request, apply: Boolean(apply || yes) });
   },
 });
 
-/** What keeps each item's standing up to date. */
 export const reviewDateOperations = {
   due,
   verify,

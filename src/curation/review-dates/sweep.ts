@@ -1,11 +1,14 @@
 import { applyItemEdits, whyNotRemovable } from "../../notes/items.ts";
 import { RawItemReader } from "../../notes/raw-items.ts";
+import type { Context } from "../../operations/operation.ts";
+import { plural } from "../../platform/strings.ts";
 import { inProject, notExpired, type SqlCondition } from "../../search/filters.ts";
 import { findItemRecords, type ItemRecord, readItemRecord } from "../../search/reader/items.ts";
 import { successorsOf } from "../../search/reader/link-graph.ts";
 import { withScopedSnapshot } from "../../search/reader/snapshot.ts";
 import { type ItemEdit, whyReadOnly } from "../../store/notes/item-edits.ts";
 import type { UndoableWrite } from "../../undo/undoable-write.ts";
+import { withUndoableWrite } from "../../undo/undoable-write.ts";
 
 const describeExpired = ({ id, path, title, details }: ItemRecord) => ({
   id,
@@ -14,11 +17,22 @@ const describeExpired = ({ id, path, title, details }: ItemRecord) => ({
   expires_at: details.expires_at ?? "",
 });
 
-/** Finds the Knowledge that has expired, and with `apply` takes it out. An expiry outranks a pin. */
-export async function sweepExpired(
-  writeContext: UndoableWrite,
-  { apply, all_projects }: { apply: boolean; all_projects?: boolean },
-) {
+interface SweepRequest {
+  readonly apply: boolean;
+  readonly all_projects?: boolean;
+  readonly agent?: string;
+}
+
+/** Finds the Knowledge that has expired, even if it is pinned. With `apply`, it removes those items. */
+export function sweepExpired(context: Context, request: SweepRequest) {
+  const options = { action: "forget-sweep", agent: request.agent, isPreview: !request.apply };
+  return withUndoableWrite(context, options, async (writeContext) => {
+    const result = await removeExpired(writeContext, request);
+    return { result, message: `Remove ${plural(result.expired.length, "expired item")}` };
+  });
+}
+
+async function removeExpired(writeContext: UndoableWrite, { apply, all_projects }: SweepRequest) {
   const { db, scope } = writeContext.readContext;
   const { sql, parameters } = notExpired();
   const conditions: SqlCondition[] = [
@@ -26,30 +40,30 @@ export async function sweepExpired(
     ...(scope.project && !all_projects ? [inProject(scope.project)] : []),
   ];
   const rawItems = new RawItemReader(writeContext.store);
-  const judged = findItemRecords(db, conditions).map((record) => {
+  const checked = findItemRecords(db, conditions).map((record) => {
     const item = whyNotRemovable(writeContext, record.file) ?? rawItems.read(record);
     return { record, reason: typeof item === "string" ? item : undefined };
   });
-  const expired = judged.flatMap(({ record, reason }) => (reason ? [] : record));
+  const expired = checked.flatMap(({ record, reason }) => (reason ? [] : record));
   const removals = expired.map(({ id, file }): ItemEdit => ({ id, file, change: "remove" }));
   if (apply) await applyItemEdits(writeContext, [...removals, ...editsToKeepSuperseded(writeContext, expired)]);
   return {
     applied: apply,
     expired: expired.map(describeExpired),
-    kept: judged.flatMap(({ record, reason }) => (reason ? { ...describeExpired(record), reason } : [])),
+    kept: checked.flatMap(({ record, reason }) => (reason ? { ...describeExpired(record), reason } : [])),
   };
 }
 
-/** What an item replaced must not come back as current when the item goes. */
+/** An item that a removed item had superseded must not become current again. */
 function editsToKeepSuperseded(
   { store, readContext: { db, scope } }: UndoableWrite,
   removed: readonly ItemRecord[],
 ): ItemEdit[] {
-  // A status holds in every project, so it is given only to what is superseded in all of them.
+  // A status applies in every project, so only an item that is superseded in all of them gets one.
   const everywhere = { db, scope: { ...scope, project: undefined } };
   const rows = new Set(removed.map(({ row }) => row));
   return [...withScopedSnapshot(everywhere, (snapshot) => snapshot.cachedPerProject(successorsOf))]
-    .filter(([old, heir]) => rows.has(heir) && !rows.has(old))
+    .filter(([old, successor]) => rows.has(successor) && !rows.has(old))
     .map(([old]) => readItemRecord(db, old))
     .flatMap(({ id, file }) => (whyReadOnly(store, file) ? [] : { id, file, change: { status: "superseded" } }));
 }

@@ -3,23 +3,23 @@ import { extractGist } from "../../text/analysis/rewording.ts";
 import { foldText } from "../../text/analysis/terms.ts";
 import { splitQuantities } from "./quantities.ts";
 
-/** A sentence as what it is about, and what it says of that. */
-export interface Claim {
-  /** Its terms, less everything below. */
+/** A sentence, split into its subject and what it says about that subject. */
+export interface SentenceClaim {
+  /** The terms that remain when negations, amounts and choices are taken out. */
   readonly subject: ReadonlySet<string>;
   readonly isNegated: boolean;
   readonly amounts: readonly string[];
   readonly chosen: readonly Alternative[];
   readonly rejected: readonly Alternative[];
-  /** The environments and platforms that it names. */
-  readonly setting: string;
-  /** It has an "if" or an "unless". */
+  /** The environments and platforms that the sentence names, such as staging or Windows. */
+  readonly environment: string;
+  /** Whether the sentence has a condition, such as "if" or "unless". */
   readonly isConditional: boolean;
 }
 
 export type ConflictKind = "negation" | "number" | "choice";
 
-/** The family of whatever follows "use" and is in no known one. */
+/** The family of an option that follows "use" but is in no known family of alternatives. */
 const unknownFamily = -1;
 
 const reasonClause =
@@ -30,35 +30,35 @@ const rejectedOption =
   /(?:, (?:and |but )?(?:not|never)|\b(?:and|but) (?:not|never)|\binstead of|\brather than| over\b(?<=\bprefer.{1,40} over)|而不是|而非|, ?不要?(?=使?用|是))(?: using| use|使?用|是)? ?(.*?)(?=,| (?:for|in|to|when|on) |$)/;
 const chosenOption =
   /(?<=\b(?:uses?|using|prefer) |[使采选]用 ?)(?!(?:the|an?|it|of|to|for|in|only|our|your|its)\b)([a-z][\w.+#@/-]*\w)(?= (?:for|to|as|in|on|when)\b|\W*$| ?[\u4e00-\u9fff])/;
-/** They carry no subject of their own. */
+/** These words add nothing to a sentence's subject. */
 const fillerWords =
   /\b(?:us(?:e[sd]?|ing)|prefer\w*|set to|defaults?|currently|longer|anymore|allowed|permitted|enabled?|required|turn(?:ed)?|(?:this|the|our) (?:repo|repository|project|codebase)|everywhere)\b|[使采选]?用(?!户)|允许|开启|启用|设置?[为成]|默认[值为]?|目前|现在|[本这]个?(?:项目|仓库)|进行|[来再]/g;
 const packageSynonyms = /\b(?:dependenc(?:y|ies)|deps)\b/g;
 const conditionWords = /\b(?:if|unless|when|except|until|while|only)\b|如果|除非|除了|只有|仅|时,/;
 
-/** Of a text in lower case. "Never deploy without a test" asks for one. */
+/** Two negations cancel out: "never deploy without a test" asks for a test. The text must be in lower case. */
 export const hasNetNegation = (text: string) => (text.match(negation)?.length ?? 0) % 2 === 1;
 
-export function parseClaim(sentence: string): Claim {
+export function parseClaim(sentence: string): SentenceClaim {
   const plain = foldText(sentence)
     .replace(/\]\([^()]*\)|[`*"“”[\]]/g, "")
     .replace(/[.!。]+$/, "");
-  // A label before a colon is the subject, where a clause before one is the claim.
+  // Up to three words before a colon are a label, and part of the subject. Any later colon starts a reason.
   const text = plain.replace(/^((?:\S+ ){0,2}\S+): /, "$1 ").replace(reasonClause, "");
-  const [contrast = "", refused = ""] = rejectedOption.exec(text) ?? [];
+  const [contrast = "", rejectedText = ""] = rejectedOption.exec(text) ?? [];
   const main = text.replace(contrast, " ");
   const { amounts, rest } = splitQuantities(main);
   const isNegated = hasNetNegation(rest);
-  const [picked, unpicked] = splitChoices(rest);
-  const [ruledOut] = splitChoices(refused && `use ${refused}`);
-  const subject = unpicked.replace(negation, " ").replace(fillerWords, " ").replace(packageSynonyms, "packages");
+  const [choices, withoutChoices] = splitChoices(rest);
+  const [rejectedChoices] = splitChoices(rejectedText && `use ${rejectedText}`);
+  const subject = withoutChoices.replace(negation, " ").replace(fillerWords, " ").replace(packageSynonyms, "packages");
   return {
     subject: extractGist(subject).terms,
     isNegated,
     amounts,
-    chosen: isNegated ? [] : picked,
-    rejected: isNegated ? picked : ruledOut,
-    setting: environmentKeyOf(main),
+    chosen: isNegated ? [] : choices,
+    rejected: isNegated ? choices : rejectedChoices,
+    environment: environmentKeyOf(main),
     isConditional: conditionWords.test(main),
   };
 }
@@ -72,45 +72,51 @@ function splitChoices(text: string): [choices: Alternative[], rest: string] {
   return [choices, text.replace(alternatives.pattern, take).replace(chosenOption, take)];
 }
 
-/** Whether it picks among things that are known to exclude each other. That needs few words to be clear. */
-export const picksKnownAlternative = ({ chosen, rejected }: Claim) =>
+/** Whether the claim chooses among options that are known to exclude each other, which needs few other words. */
+export const picksKnownAlternative = ({ chosen, rejected }: SentenceClaim) =>
   [...chosen, ...rejected].some(({ family }) => family !== unknownFamily);
 
-/** How two claims on one subject exclude each other, if they do. */
-export function findConflict(a: Claim, b: Claim): ConflictKind | undefined {
-  if (a.setting !== b.setting || a.isConditional !== b.isConditional) return undefined;
-  const otherAmounts = a.amounts.filter((amount, at) => amount !== b.amounts[at]).length;
+/** Returns how two claims about the same subject exclude each other, if they do. */
+export function findConflict(a: SentenceClaim, b: SentenceClaim): ConflictKind | undefined {
+  if (a.environment !== b.environment || a.isConditional !== b.isConditional) return undefined;
+  const differingAmounts = a.amounts.filter((amount, position) => amount !== b.amounts[position]).length;
   const hasSameAmounts = a.amounts.toSorted().join() === b.amounts.toSorted().join();
   if (a.isNegated !== b.isNegated) {
     const [denial, assertion] = a.isNegated ? [a, b] : [b, a];
-    const isOfTheSame = denial.rejected.every((choice) => includesChoice(assertion.chosen, choice));
+    const deniesChosen = denial.rejected.every((choice) => includesChoice(assertion.chosen, choice));
     const isExact = denial.rejected.length > 0 || assertion.chosen.length === 0;
-    return hasSameAmounts && isOfTheSame && isExact ? "negation" : undefined;
+    return hasSameAmounts && deniesChosen && isExact ? "negation" : undefined;
   }
-  const [onlyA, onlyB] = [choicesNotIn(a.chosen, b.chosen), choicesNotIn(b.chosen, a.chosen)];
-  if (onlyA.length + onlyB.length + (a.isNegated ? choicesNotIn(a.rejected, b.rejected).length : 0) === 0)
-    // Where several numbers differ, one of them says which thing is meant.
-    return !hasSameAmounts && a.amounts.length === b.amounts.length && otherAmounts === 1 ? "number" : undefined;
+  const onlyA = choicesNotIn(a.chosen, b.chosen);
+  const onlyB = choicesNotIn(b.chosen, a.chosen);
+  const rejectsOthers = a.isNegated && choicesNotIn(a.rejected, b.rejected).length > 0;
+  if (onlyA.length === 0 && onlyB.length === 0 && !rejectsOthers) {
+    // If several numbers differ, one of them probably identifies the thing, as in "shard 2 uses port 7002".
+    return !hasSameAmounts && a.amounts.length === b.amounts.length && differingAmounts === 1 ? "number" : undefined;
+  }
   const isRuledOut =
-    onlyA.some((one) => includesChoice(b.rejected, one)) || onlyB.some((one) => includesChoice(a.rejected, one));
+    onlyA.some((choice) => includesChoice(b.rejected, choice)) ||
+    onlyB.some((choice) => includesChoice(a.rejected, choice));
   const isSwapped = onlyA.length === 1 && onlyB.length === 1 && onlyA[0]?.family === onlyB[0]?.family;
   const mayDiffer = hasSameAmounts || a.amounts.length === 0 || b.amounts.length === 0;
   return isRuledOut || (isSwapped && mayDiffer) ? "choice" : undefined;
 }
 
 const includesChoice = (choices: readonly Alternative[], { name }: Alternative) =>
-  choices.some((one) => one.name === name);
+  choices.some((choice) => choice.name === name);
 const choicesNotIn = (choices: readonly Alternative[], others: readonly Alternative[]) =>
-  choices.filter((one) => !includesChoice(others, one));
+  choices.filter((choice) => !includesChoice(others, choice));
 
 /**
- * Whether both speak of one thing. A word on each side that the other lacks may be the very difference ("read" and
- * "write"), and a denial that says more ("never on Fridays") is an exception.
+ * Whether one subject contains the other, with few terms added. If each has a term that the other lacks, that may be
+ * the whole difference ("read" and "write").
  */
-export function haveSameSubject(a: Claim, b: Claim): boolean {
-  const [brief, full] = a.subject.size <= b.subject.size ? [a, b] : [b, a];
-  if (![...brief.subject].every((term) => full.subject.has(term))) return false;
-  const added = full.subject.size - brief.subject.size;
-  const termsForEachAdded = full.isNegated && !brief.isNegated ? 8 : full.amounts.length > 0 ? 4 : 2;
-  return added * termsForEachAdded <= brief.subject.size;
+export function haveSameSubject(a: SentenceClaim, b: SentenceClaim): boolean {
+  const [shorter, longer] = a.subject.size <= b.subject.size ? [a, b] : [b, a];
+  if (![...shorter.subject].every((term) => longer.subject.has(term))) return false;
+  const added = longer.subject.size - shorter.subject.size;
+  let sharedPerAddedTerm = longer.amounts.length > 0 ? 4 : 2;
+  // A denial that adds terms ("never on Fridays") is usually an exception to the rule, and no contradiction.
+  if (longer.isNegated && !shorter.isNegated) sharedPerAddedTerm = 8;
+  return added * sharedPerAddedTerm <= shorter.subject.size;
 }

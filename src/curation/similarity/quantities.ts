@@ -1,6 +1,7 @@
-const [monthMs, yearMs] = [30 * 86_400_000, 365 * 86_400_000];
+const monthMs = 30 * 86_400_000;
+const yearMs = 365 * 86_400_000;
 
-/** Each unit as a multiple of the smallest of its kind, so that 60 seconds is 1 minute. */
+/** Each unit's size is a multiple of the smallest unit of its kind, so that 60 seconds equals 1 minute. */
 const units: [spellings: string, kind: string, size: number][] = [
   ["ms|milliseconds?|毫秒", "time", 1],
   ["s|secs?|seconds?|秒钟?", "time", 1000],
@@ -19,7 +20,7 @@ const units: [spellings: string, kind: string, size: number][] = [
 ];
 const unitPatterns = units.map(([spellings]) => new RegExp(`^(?:${spellings})$`));
 
-/** Not a part of a name (`s3`, `node-12`), a date, or a number that only labels something. */
+/** Matches a number and its unit, but not part of a name (`s3`, `node-12`), a date, or a label ("step 3"). */
 const quantity = new RegExp(
   String.raw`(?<![\w.#/第-]|\d,|\b(?:issue|ticket|bug|pr|step|phase|task|item|note|rule|case|section|rfc|adr) )v?(\d+(?:,\d{3})*(?:[.:]\d+)*)(?:[ -]?(${units.map(([spellings]) => spellings).join("|")}))?(?![\w/-]|[.,:]\d)`,
   "g",
@@ -33,12 +34,14 @@ const chineseDigit = (digit = "") => "一二三四五六七八九".indexOf(digit
 function numberWordsToDigits(text: string): string {
   return text
     .replace(englishNumber, (word) => String(englishNumbers.indexOf(word)))
-    .replace(chineseNumber, (whole, tens?: string, ones?: string) =>
-      whole ? String((tens ? 10 * (chineseDigit(tens[0]) || 1) : 0) + (ones ? chineseDigit(ones) : 0)) : "",
-    );
+    .replace(chineseNumber, (whole, tens?: string, ones?: string) => {
+      if (!whole) return "";
+      const tensValue = tens ? 10 * (chineseDigit(tens[0]) || 1) : 0;
+      return String(tensValue + (ones ? chineseDigit(ones) : 0));
+    });
 }
 
-/** A month is 30 days, and yet twelve are a year. Rounded, since 1.1 hours are not 66 minutes in binary. */
+/** A month is 30 days, but twelve months are a year. Rounding makes 1.1 hours equal 66 minutes in floating point. */
 function toBaseUnit(count: number, size: number): number {
   const amount = size === monthMs && count >= 12 ? (count / 12) * yearMs : count * size;
   return Number(amount.toPrecision(14));
@@ -46,11 +49,11 @@ function toBaseUnit(count: number, size: number): number {
 
 export const hasUnit = (amount: string) => amount.includes(" ");
 
-/** Takes the amounts out of a text in lower case. Equal amounts are equal strings. */
+/** Takes the amounts out of a lower-case text. Equal amounts become equal strings. */
 export function splitQuantities(text: string): { amounts: string[]; rest: string } {
   const amounts: string[] = [];
-  const rest = numberWordsToDigits(text).replace(quantity, (_, written: string, unit = "") => {
-    const digits = written.replaceAll(",", "");
+  const rest = numberWordsToDigits(text).replace(quantity, (_, number: string, unit = "") => {
+    const digits = number.replaceAll(",", "");
     const [, kind, size = 1] = units[unitPatterns.findIndex((pattern) => pattern.test(unit))] ?? [];
     amounts.push(kind ? `${toBaseUnit(Number(digits), size)} ${kind}` : digits);
     return " ";

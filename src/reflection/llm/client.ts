@@ -13,25 +13,26 @@ import {
   timedOut,
 } from "./failures.ts";
 import { type LanguageModel, type ModelLimits, redactApiKey } from "./model.ts";
-import { type Complete, type ModelPrompt, openTransport, protocols } from "./protocols.ts";
+import { type CompleteFn, type ModelPrompt, openTransport, protocols } from "./protocols.ts";
 
 export interface ModelQuery<Answer> {
   readonly model: LanguageModel;
   readonly key: string;
   readonly limits: ModelLimits;
   readonly prompt: ModelPrompt;
-  /** Undefined if the text is no answer. */
+  /** Parses the reply's text, and returns undefined if it holds no answer. */
   readonly read: (text: string) => Answer | undefined;
 }
 
-const [firstWaitMs, maxWaitMs] = [500, 60_000];
+const firstWaitMs = 500;
+const maxWaitMs = 60_000;
 
-/** The model would not or could not take this prompt, and may take another. */
+/** The model would not or could not take this prompt, but may take another. */
 export interface PromptRejection extends Pick<ModelFailure, "blames" | "tokensRead"> {
   readonly error: AmsError;
 }
 
-/** Tries again after whatever may pass, at most `limits.retries` times. */
+/** Sends the prompt, and retries a transient failure at most `limits.retries` times. */
 export async function askModel<Answer>(
   query: ModelQuery<Answer>,
   monitor: Monitor,
@@ -41,7 +42,7 @@ export async function askModel<Answer>(
   try {
     const complete = await protocols[model.provider](model, transport, limits);
     for (let attempts = 1; ; attempts++) {
-      const outcome = await attempt(complete, query, monitor.signal);
+      const outcome = await attemptOnce(complete, query, monitor.signal);
       monitor.signal?.throwIfAborted();
       if ("answer" in outcome) return outcome;
       const { blames, tokensRead } = outcome;
@@ -57,8 +58,8 @@ export async function askModel<Answer>(
   }
 }
 
-async function attempt<Answer>(
-  complete: Complete,
+async function attemptOnce<Answer>(
+  complete: CompleteFn,
   { prompt, limits, read }: ModelQuery<Answer>,
   stop: AbortSignal | undefined,
 ): Promise<{ answer: Answer } | ModelFailure> {
@@ -66,8 +67,8 @@ async function attempt<Answer>(
   try {
     const reply = await complete(prompt, stop ? AbortSignal.any([stop, deadline]) : deadline);
     if (!reply) return malformedReply;
-    const fault = checkReply(reply, prompt);
-    if (fault) return fault;
+    const failure = checkReply(reply, prompt);
+    if (failure) return failure;
     const answer = read(reply.text);
     return answer === undefined ? classifyUnreadableReply(reply) : { answer };
   } catch (error) {
@@ -80,7 +81,11 @@ function toModelError(
   { model, key }: ModelQuery<unknown>,
   attempts: number,
 ): AmsError {
-  const tried = attempts > 1 ? `, in ${attempts} attempts` : "";
-  const said = detail ? `: ${shorten(screen(redactApiKey(detail, key)).text, 200)}` : ".";
-  return new AmsError(code, `The model ${model.name} at ${new URL(model.baseUrl).host} ${summary}${tried}${said}`, fix);
+  const attemptsNote = attempts > 1 ? `, in ${attempts} attempts` : "";
+  const ending = detail ? `: ${shorten(screen(redactApiKey(detail, key)).text, 200)}` : ".";
+  return new AmsError(
+    code,
+    `The model ${model.name} at ${new URL(model.baseUrl).host} ${summary}${attemptsNote}${ending}`,
+    fix,
+  );
 }

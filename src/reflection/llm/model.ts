@@ -8,13 +8,13 @@ import {
 } from "../../config/files/llm-config.ts";
 import { AmsError } from "../../platform/errors.ts";
 
-/** A model, and how to reach it. It holds no key, so it may be shown. */
+/** A language model and its endpoint. The key itself is not here, so this is safe to show. */
 export interface LanguageModel {
   readonly name: string;
   readonly provider: Provider;
   readonly baseUrl: string;
   readonly preset: string | undefined;
-  /** Where its key is. Undefined for an endpoint that takes none. */
+  /** The environment variable that holds the key. It is undefined for an endpoint that takes no key. */
   readonly keyVariable: string | undefined;
 }
 
@@ -22,7 +22,7 @@ export interface ModelCriteria {
   readonly action: LlmAction;
   readonly preset?: string;
   readonly host?: string;
-  /** The host, unless one is named. */
+  /** The calling agent, which serves as the host unless one is named. */
   readonly agent?: string;
 }
 
@@ -39,7 +39,7 @@ export function resolveLimits(config: LlmConfig = {}) {
 }
 export type ModelLimits = ReturnType<typeof resolveLimits>;
 
-/** Undefined unless the user has named one: a vendor's key in the environment is no consent. */
+/** Returns undefined unless the user has configured a model. A vendor's key in the environment is not consent. */
 export function chooseLanguageModel(
   config: LlmConfig = {},
   criteria: ModelCriteria,
@@ -47,12 +47,13 @@ export function chooseLanguageModel(
 ): LanguageModel | undefined {
   const { preset, settings } = choosePreset(config, criteria, env);
   if (env.AMS_LLM_MODEL === "off") return undefined;
-  const named = (criteria.preset ? undefined : env.AMS_LLM_MODEL) || settings.model;
-  const name = !named || named === "default" ? config.model : named;
-  const usual = defaultEndpoint(config, env);
-  // A preset that leads elsewhere takes neither the usual address nor its key along.
-  const leadsElsewhere = settings.baseUrl !== undefined || (settings.provider ?? usual.provider) !== usual.provider;
-  const { provider = usual.provider, baseUrl, apiKeyEnv } = leadsElsewhere ? settings : { ...usual, ...settings };
+  const override = (criteria.preset ? undefined : env.AMS_LLM_MODEL) || settings.model;
+  const name = !override || override === "default" ? config.model : override;
+  const defaults = defaultEndpoint(config, env);
+  // A preset with its own endpoint inherits neither the default address nor the default key.
+  const leadsElsewhere =
+    settings.baseUrl !== undefined || (settings.provider ?? defaults.provider) !== defaults.provider;
+  const { provider = defaults.provider, baseUrl, apiKeyEnv } = leadsElsewhere ? settings : { ...defaults, ...settings };
   if (name === "off" || (!name && !provider && !baseUrl)) return undefined;
   if (!name) throw new AmsError("INVALID_CONFIG", `No model is named for ${criteria.action}.`, fix);
   if (!provider) throw new AmsError("INVALID_CONFIG", `llm.provider must be ${providers.join(" or ")}.`, fix);
@@ -63,31 +64,31 @@ export function chooseLanguageModel(
   return { name, provider, baseUrl: baseUrl ?? vendor.baseUrl, preset, keyVariable };
 }
 
-function choosePreset(config: LlmConfig, { action, ...asked }: ModelCriteria, env: NodeJS.ProcessEnv) {
+function choosePreset(config: LlmConfig, { action, ...criteria }: ModelCriteria, env: NodeJS.ProcessEnv) {
   const hosts = new Map(Object.entries(config.hosts ?? {}));
-  if (asked.host !== undefined && !hosts.has(asked.host))
-    throw unknownNameError("INVALID_INPUT", "host", asked.host, hosts);
-  const host = hosts.get(asked.host || env.AMS_LLM_HOST || env.MEMORY_SKILL_HOST || asked.agent || "") ?? {};
+  if (criteria.host !== undefined && !hosts.has(criteria.host))
+    throw unknownNameError("INVALID_INPUT", "host", criteria.host, hosts);
+  const host = hosts.get(criteria.host || env.AMS_LLM_HOST || env.MEMORY_SKILL_HOST || criteria.agent || "") ?? {};
   const presets = new Map(Object.entries({ ...config.presets, ...host.presets }));
   const preset =
-    asked.preset ?? host.actions?.[action] ?? config.actions?.[action] ?? host.defaultPreset ?? config.defaultPreset;
+    criteria.preset ?? host.actions?.[action] ?? config.actions?.[action] ?? host.defaultPreset ?? config.defaultPreset;
   const settings = preset === undefined ? {} : presets.get(preset);
   if (settings) return { preset, settings };
-  throw unknownNameError(asked.preset ? "INVALID_INPUT" : "INVALID_CONFIG", "preset", preset ?? "", presets);
+  throw unknownNameError(criteria.preset ? "INVALID_INPUT" : "INVALID_CONFIG", "preset", preset ?? "", presets);
 }
 
 function unknownNameError(
   code: AmsError["code"],
-  what: string,
+  noun: string,
   name: string,
   known: ReadonlyMap<string, unknown>,
 ): AmsError {
   const others = known.size > 0 ? `it has ${[...known.keys()].join(", ")}` : "it has none";
-  return new AmsError(code, `The configuration has no ${what} named ${JSON.stringify(name)}; ${others}.`, fix);
+  return new AmsError(code, `The configuration has no ${noun} named ${JSON.stringify(name)}; ${others}.`, fix);
 }
 
 function defaultEndpoint(config: LlmConfig, env: NodeJS.ProcessEnv) {
-  const provider = env.AMS_LLM_PROVIDER ? providers.find((one) => one === env.AMS_LLM_PROVIDER) : config.provider;
+  const provider = env.AMS_LLM_PROVIDER ? providers.find((name) => name === env.AMS_LLM_PROVIDER) : config.provider;
   if (env.AMS_LLM_PROVIDER && !provider)
     throw new AmsError("INVALID_CONFIG", `AMS_LLM_PROVIDER must be ${providers.join(" or ")}.`, fix);
   if (env.AMS_LLM_BASE_URL && !isBaseUrl(env.AMS_LLM_BASE_URL))
@@ -99,13 +100,13 @@ function defaultEndpoint(config: LlmConfig, env: NodeJS.ProcessEnv) {
   };
 }
 
-/** Shorter than this, it is a stand-in such as `ollama`, and may well be a word of the text. */
+/** A shorter key is a placeholder such as `ollama`, which may also be an ordinary word of the text. */
 const minKeyLength = 8;
 
 export const readApiKey = (env: NodeJS.ProcessEnv, { keyVariable }: LanguageModel) =>
   (keyVariable && env[keyVariable]?.trim()) || "";
 
-/** Empty for an endpoint that takes none. */
+/** Returns an empty string for an endpoint that takes no key. */
 export function requireApiKey(env: NodeJS.ProcessEnv, model: LanguageModel): string {
   const key = readApiKey(env, model);
   if (!model.keyVariable || /^[!-~]+$/.test(key)) return key;
@@ -116,7 +117,7 @@ export function requireApiKey(env: NodeJS.ProcessEnv, model: LanguageModel): str
   );
 }
 
-/** The secret scan knows only the vendors' formats, and a key may have any. */
+/** The secret scan knows only the vendors' key formats, so the key in use is also redacted by value. */
 export function redactApiKey(text: string, key: string): string {
   return key.length < minKeyLength ? text : text.replaceAll(key, "[REDACTED]");
 }

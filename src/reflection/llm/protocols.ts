@@ -4,27 +4,32 @@ import type { Provider } from "../../config/files/llm-config.ts";
 import { openDispatcher } from "../../platform/http.ts";
 import type { LanguageModel, ModelLimits } from "./model.ts";
 
+// Calls the OpenAI and Anthropic APIs through their libraries, over a transport that controls what is sent.
+
 export interface ModelPrompt {
   readonly system: string;
   readonly user: string;
-  /** Of both, by AMS's tokenizer. */
+  /** The tokens of both parts, by AMS's tokenizer. */
   readonly tokens: number;
 }
 
 export interface ModelReply {
   readonly text: string;
-  /** Why it ended before the answer was whole. */
+  /** Why the reply ended early, if it did. */
   readonly stop?: "length" | "refusal" | "context";
   /** How much of the prompt the server says that it read. */
   readonly promptTokens?: number;
 }
 
-/** Undefined if what came back is not the protocol's. */
-export type Complete = (prompt: ModelPrompt, signal: AbortSignal) => Promise<ModelReply | undefined>;
+/** Sends one prompt. The result is undefined if the response does not follow the protocol. */
+export type CompleteFn = (prompt: ModelPrompt, signal: AbortSignal) => Promise<ModelReply | undefined>;
 
-type Protocol = (model: LanguageModel, transport: ModelTransport, limits: ModelLimits) => Promise<Complete>;
+type Protocol = (model: LanguageModel, transport: ModelTransport, limits: ModelLimits) => Promise<CompleteFn>;
 
-/** With no key of its own, a library looks for the user's. Its retries are off: they wait as long as a server asks. */
+/**
+ * The placeholder key stops a library from looking for the user's own. The libraries' retries are off, because they
+ * wait as long as a server asks.
+ */
 const clientOptions = ({ baseUrl }: LanguageModel, { fetch }: ModelTransport, { timeoutSeconds }: ModelLimits) =>
   ({
     baseURL: baseUrl,
@@ -44,13 +49,13 @@ const stopReasons = new Map<unknown, ModelReply["stop"]>([
   ["model_context_window_exceeded", "context"],
 ]);
 
-const Parts = z.array(
+const ContentParts = z.array(
   z.object({ type: z.string().optional(), text: z.unknown().optional(), refusal: z.string().nullish() }),
 );
 const tokenCount = z.number().optional().catch(undefined);
 
-/** Less the parts that hold the model's thoughts. */
-function textOf(parts: z.infer<typeof Parts>): string {
+/** Leaves out the parts that hold the model's reasoning. */
+function joinTextParts(parts: z.infer<typeof ContentParts>): string {
   return parts
     .map(({ type = "text", text }) => (/^(output_)?text$/.test(type) && typeof text === "string" ? text : ""))
     .join("");
@@ -59,14 +64,16 @@ function textOf(parts: z.infer<typeof Parts>): string {
 const ChatCompletion = z.object({
   choices: z.array(
     z.object({
-      message: z.object({ content: z.union([z.string(), Parts]).nullish(), refusal: z.string().nullish() }).nullish(),
+      message: z
+        .object({ content: z.union([z.string(), ContentParts]).nullish(), refusal: z.string().nullish() })
+        .nullish(),
       finish_reason: z.string().nullish(),
     }),
   ),
   usage: z.object({ prompt_tokens: tokenCount }).nullish(),
 });
 
-/** Gateways send an error that comes after their headers with the status 200. */
+/** A gateway that fails after sending its headers reports the error in a body with the status 200. */
 const LateError = z.object({ error: z.looseObject({ message: z.string(), code: z.unknown().optional() }) });
 
 function parseCompletion(completion: unknown): ModelReply | undefined {
@@ -78,18 +85,22 @@ function parseCompletion(completion: unknown): ModelReply | undefined {
   const { choices: [choice] = [], usage } = ChatCompletion.safeParse(completion).data ?? {};
   if (!choice) return undefined;
   const content = choice.message?.content ?? "";
-  const parts: z.infer<typeof Parts> = typeof content === "string" ? [{ text: content }] : content;
+  const parts: z.infer<typeof ContentParts> = typeof content === "string" ? [{ text: content }] : content;
   const refusal = choice.message?.refusal || parts.find((part) => part.refusal)?.refusal;
   if (refusal) return { text: refusal, stop: "refusal" };
-  return { text: textOf(parts), stop: stopReasons.get(choice.finish_reason), promptTokens: usage?.prompt_tokens };
+  return {
+    text: joinTextParts(parts),
+    stop: stopReasons.get(choice.finish_reason),
+    promptTokens: usage?.prompt_tokens,
+  };
 }
 
 const openai: Protocol = async (model, transport, limits) => {
   const { OpenAI, BadRequestError } = await import("openai");
   const client = new OpenAI(clientOptions(model, transport, limits));
-  // Compatible servers know the older name, and OpenAI's newer models refuse it.
+  // Compatible servers know only the older name of this parameter, while OpenAI's newer models refuse it.
   let limitName = "max_tokens";
-  const complete: Complete = async (prompt, signal) => {
+  const complete: CompleteFn = async (prompt, signal) => {
     const messages = [
       { role: "system" as const, content: prompt.system },
       { role: "user" as const, content: prompt.user },
@@ -108,8 +119,8 @@ const openai: Protocol = async (model, transport, limits) => {
   return complete;
 };
 
-const Message = z.object({
-  content: Parts,
+const AnthropicMessage = z.object({
+  content: ContentParts,
   stop_reason: z.string().nullish(),
   usage: z
     .object({ input_tokens: tokenCount, cache_read_input_tokens: tokenCount, cache_creation_input_tokens: tokenCount })
@@ -122,9 +133,9 @@ const anthropic: Protocol = async (model, transport, limits) => {
   return async ({ system, user }, signal) => {
     const messages = [{ role: "user" as const, content: user }];
     const body = { model: model.name, system, messages, max_tokens: limits.replyTokens };
-    const { data } = Message.safeParse(await client.messages.create(body, { signal }));
+    const { data } = AnthropicMessage.safeParse(await client.messages.create(body, { signal }));
     const promptTokens = sum(Object.values(data?.usage ?? {}).map((tokens) => tokens ?? 0));
-    return data && { text: textOf(data.content), stop: stopReasons.get(data.stop_reason), promptTokens };
+    return data && { text: joinTextParts(data.content), stop: stopReasons.get(data.stop_reason), promptTokens };
   };
 };
 
@@ -136,21 +147,21 @@ export interface ModelTransport {
 }
 
 const maxReplyBytes = 4 * 1024 * 1024;
-/** The libraries would add facts about this machine, and whatever headers the environment has for other programs. */
+/** Other headers are dropped: the libraries add facts about this machine, and headers meant for other programs. */
 const forwardedHeaders = ["accept", "content-type", "user-agent", "anthropic-version"];
 
-/** The key is added here, so no library ever holds it, and it follows no redirect. */
+/** The transport adds the key, so that no library holds it. Redirects are not followed, so the key cannot leak. */
 export async function openTransport({ provider }: LanguageModel, key: string): Promise<ModelTransport> {
   const { fetch } = await import("undici");
   const dispatcher = await openDispatcher({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: maxReplyBytes });
   const credential = provider === "openai" ? { authorization: `Bearer ${key}` } : { "x-api-key": key };
   return {
-    async fetch(url, { method, body, signal, headers: given } = {}) {
-      const kept = [...new Headers(given)].filter(([name]) => forwardedHeaders.includes(name));
-      const headers = [...kept, ...(key ? Object.entries(credential) : [])];
+    async fetch(url, { method, body, signal, headers: libraryHeaders } = {}) {
+      const forwarded = [...new Headers(libraryHeaders)].filter(([name]) => forwardedHeaders.includes(name));
+      const headers = [...forwarded, ...(key ? Object.entries(credential) : [])];
       const init = { method, body: String(body), signal, headers, dispatcher };
       const response = await fetch(String(url), { ...init, redirect: "manual" });
-      // Read whole, so that a body that stalls or breaks off fails as a connection does.
+      // The body is read here, so that one that stalls or breaks off fails like a lost connection.
       const text = await response.text();
       return new Response(text || null, { status: response.status, headers: [...response.headers] });
     },

@@ -46,9 +46,13 @@ ${extraFields[action]}
 ${answerFormats[format]}`;
 }
 
-const [maxSources, maxClaims] = [50, 5];
+const maxAgentSources = 50;
+const maxAgentClaims = 5;
 
-/** Asking marks nothing as read, since the agent may not go on. What its candidates cite is left out the next time. */
+/**
+ * Builds the prompt with which an agent distils or reflects by itself. Nothing is marked as read, because the agent may
+ * not follow through. Instead, the sources that its candidates cite are left out next time.
+ */
 export function buildAgentPrompt(
   action: LlmAction,
   store: MemoryStore,
@@ -57,32 +61,31 @@ export function buildAgentPrompt(
 ) {
   const { config, tokenizer } = sourceItems.readContext.settings;
   const proposals = new Proposals(store);
-  // A rule that quoted one line of a session has not thought about the rest.
-  const drawn = proposals
+  // AMS's own candidates do not count: a rule that quoted one line of a session has not read the rest.
+  const candidates = proposals
     .candidateIds()
     .flatMap((id) => proposals.readCandidate(id) ?? [])
     .filter(({ agent }) => agent !== proposerOf(action));
   const cited = new Set(
-    drawn.flatMap(
+    candidates.flatMap(
       ({ type, details }) => (kindsOfAction[action].some((kind) => kind === type) && details?.sources) || [],
     ),
   );
   const wasRead = loadReadMarks(store, action);
   const unread = selectMaterial(action, sourceItems, selection).filter(
-    (one) => selection.session || !(wasRead(one) || cited.has(one.id)),
+    (item) => selection.session || !(wasRead(item) || cited.has(item.id)),
   );
-  const [batch = []] = groupIntoBatches(action, unread.slice(0, maxSources).map(sourceItems.read));
+  const [batch = []] = groupIntoBatches(action, unread.slice(0, maxAgentSources).map(sourceItems.read));
   const request = packRequest(batch, {
     ...resolveLimits(config.llm),
     action,
-    system: buildInstructions(action, maxClaims, "tool"),
+    system: buildInstructions(action, maxAgentClaims, "tool"),
     revisable: selectRevisable(action, sourceItems),
-    count: loadTokenCounter(tokenizer),
+    countTokens: loadTokenCounter(tokenizer),
   });
-  return request.sources.length > 0
-    ? { text: `${request.system}\n\n${request.user}`, sources: request.sources.map(({ id }) => id) }
-    : {
-        text: `AMS has no new session to ${action === "distill" ? "distil" : "reflect on"}. Tell the user so.`,
-        sources: [],
-      };
+  if (request.sources.length === 0) {
+    const verb = action === "distill" ? "distil" : "reflect on";
+    return { text: `AMS has no new session to ${verb}. Tell the user so.`, sources: [] };
+  }
+  return { text: `${request.system}\n\n${request.user}`, sources: request.sources.map(({ id }) => id) };
 }

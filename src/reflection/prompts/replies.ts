@@ -17,15 +17,17 @@ import { redactApiKey } from "../llm/model.ts";
 import type { SourceItem } from "../sources.ts";
 import type { ReflectionRequest } from "./requests.ts";
 
+// Parses a model's reply, and checks each claim in it before the claim may become a candidate.
+
 export type ClaimFault = "malformed" | "unknown_kind" | "no_source" | "unknown_target" | "secret" | "known";
 
 const text = (max: number) =>
   z
     .string()
-    .transform((written) => stripPrivate(toPlainText(written)))
+    .transform((value) => stripPrivate(toPlainText(value)))
     .pipe(z.string().trim().min(1).max(max));
 const line = (max: number) => text(max).transform(toOneLine);
-/** A slip in a detail costs only that detail. */
+/** An invalid detail is dropped, and the rest of the claim is kept. */
 const optionalDetail = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 
 const ModelClaim = z.object({
@@ -44,14 +46,14 @@ const ModelClaim = z.object({
 const thinkingEndTag = /<\/think(?:ing)?>/g;
 
 /**
- * Models put thoughts, prose and code fences around their JSON, and draft answers in their thoughts. Where the chat
- * template opens the thoughts, the reply only closes them. Undefined if there is no list of claims.
+ * Returns the reply's list of claims, if it has one. Models put reasoning, prose and code fences around their JSON, and
+ * draft answers inside their reasoning. If the chat template opens the <think> block, the reply only closes it.
  */
 export function extractClaims(reply: string): unknown[] | undefined {
   const ends = Array.from(reply.matchAll(thinkingEndTag), ({ index }) => index).slice(-20);
-  const opensThoughts = /^\s*<think(ing)?>/.test(reply);
-  // A claim may itself quote the closing tag, so each is tried, and an answer must reach past the last.
-  for (const start of [...ends.toReversed(), ...(opensThoughts ? [] : [0])]) {
+  const opensThinking = /^\s*<think(ing)?>/.test(reply);
+  // A claim may itself quote the closing tag, so every tag is tried as the start. The answer must end after the last.
+  for (const start of [...ends.toReversed(), ...(opensThinking ? [] : [0])]) {
     const claims = parseClaimsFrom(reply, start, ends.at(-1) ?? 0);
     if (claims) return claims;
   }
@@ -60,7 +62,7 @@ export function extractClaims(reply: string): unknown[] | undefined {
 
 function parseClaimsFrom(reply: string, start: number, minEnd: number): unknown[] | undefined {
   const opening = reply.slice(start).search(/\{\s*"/);
-  // The prose after it may have braces too.
+  // The prose after the JSON may have braces too.
   const closings = opening < 0 ? [] : [...reply.matchAll(/\}/g)].filter(({ index }) => index > minEnd);
   for (const { index } of closings.slice(-20).reverse()) {
     try {
@@ -74,17 +76,17 @@ function parseClaimsFrom(reply: string, start: number, minEnd: number): unknown[
 export interface ClaimContext {
   readonly action: LlmAction;
   readonly request: Pick<ReflectionRequest, "sources" | "revisable">;
-  /** Also those that the request had no room for. */
+  /** All the entity summaries, including those that did not fit in the request. */
   readonly summaries: readonly SourceItem[];
   readonly model: string;
   readonly key: string;
 }
 
 export function validateClaim(
-  written: unknown,
+  value: unknown,
   { action, request, summaries, model, key }: ClaimContext,
 ): Conclusion | ClaimFault {
-  const { data: claim } = ModelClaim.safeParse(written);
+  const { data: claim } = ModelClaim.safeParse(value);
   if (!claim) return "malformed";
   const { text, evidence, entities, outcome, confidence, supersedes } = claim;
   const type = kindsOfAction[action].find((kind) => kind === claim.type);
@@ -92,15 +94,15 @@ export function validateClaim(
   const sources = request.sources.filter(({ id }) => claim.sources.includes(id));
   if (sources.length === 0) return "no_source";
   const texts = [text, claim.reason ?? "", ...(evidence ?? []), ...(entities ?? [])];
-  if (texts.some((one) => findSecrets(one).length > 0 || redactApiKey(one, key).includes("[REDACTED]")))
+  if (texts.some((part) => findSecrets(part).length > 0 || redactApiKey(part, key).includes("[REDACTED]")))
     return "secret";
 
   const title = type === "entity_summary" ? entities?.[0] : undefined;
   if ((type === "belief" && confidence === undefined) || (type === "entity_summary" && !title)) return "malformed";
   const project = action === "distill" && claim.global !== false ? undefined : commonProjectOf(sources);
-  const named = request.revisable.find((item) => item.id === supersedes && item.type === type);
-  if (supersedes && !named) return "unknown_target";
-  const replaces = named ?? (title ? findEntitySummary(title, project, summaries) : undefined);
+  const superseded = request.revisable.find((item) => item.id === supersedes && item.type === type);
+  if (supersedes && !superseded) return "unknown_target";
+  const replaces = superseded ?? (title ? findEntitySummary(title, project, summaries) : undefined);
   if (replaces && statementOf(replaces) === text && (title || confidenceOf(replaces) === confidence)) return "known";
   const reason = `${claim.reason ?? ""} (Written by ${model}.)`.trim();
   const details = { evidence, entities, outcome, ...(type === "belief" && { confidence }) };

@@ -9,9 +9,9 @@ import { type SourceItem, sortFailuresFirst, splitSections } from "../sources.ts
 
 export interface ReflectionRequest extends ModelPrompt {
   readonly sources: readonly SourceItem[];
-  /** The ids of those that had to be cut to fit. */
+  /** The ids of the items that had to be cut to fit. */
   readonly shortened: readonly string[];
-  /** The beliefs and entity summaries that it shows. */
+  /** The beliefs and entity summaries that the request includes. */
   readonly revisable: readonly SourceItem[];
 }
 
@@ -20,43 +20,47 @@ export interface PackingOptions {
   readonly system: string;
   readonly revisable: readonly SourceItem[];
   readonly requestTokens: number;
-  readonly count: TokenCounter;
+  readonly countTokens: TokenCounter;
   readonly key?: string;
 }
 
-/** `maxCharsPerToken` is more than any text has, so only the count of tokens cuts a source. */
-const [maxSubjectChars, maxLabelChars, maxCharsPerToken] = [3000, 120, 8];
+const maxSubjectChars = 3000;
+const maxLabelChars = 120;
+/** No real text has this many characters per token, so only the token count ever cuts a source. */
+const maxCharsPerToken = 8;
+
 const enclose = (lines: readonly string[]) => `<material>\n${lines.join("")}</material>`;
 
-/** Beliefs and entities are a project's own, so a request to reflect holds one project's sources. */
+/** Beliefs and entities belong to a project, so each batch for `reflect` holds the sources of one project. */
 export function groupIntoBatches(action: LlmAction, sources: readonly SourceItem[]): (readonly SourceItem[])[] {
   return action === "reflect" ? [...groupBy(sortFailuresFirst(sources), ({ project }) => project).values()] : [sources];
 }
 
-/** As many of the first sources of a batch as fit. */
-export function packRequest(queue: readonly SourceItem[], packing: PackingOptions): ReflectionRequest {
-  const { system, count, requestTokens } = packing;
-  let room = requestTokens - count(system) - count(enclose([]));
-  const longestLine = room / 2;
-  const [lines, shortened]: [string[], string[]] = [[], []];
-  // Every encoding cuts after a line end, so the lines' counts add up.
-  const take = (items: readonly SourceItem[], spared: number) => {
+/** Builds a request from as many of the batch's first sources as fit. */
+export function packRequest(batch: readonly SourceItem[], packing: PackingOptions): ReflectionRequest {
+  const { system, countTokens, requestTokens } = packing;
+  let tokensLeft = requestTokens - countTokens(system) - countTokens(enclose([]));
+  const maxLineTokens = tokensLeft / 2;
+  const lines: string[] = [];
+  const shortened: string[] = [];
+  // Every tokenizer splits after a line end, so the token counts of the lines add up.
+  const take = (items: readonly SourceItem[], reservedTokens: number) => {
     const before = lines.length;
     for (const item of items) {
-      const { line, isCut } = toMaterialLine(item, longestLine, packing);
-      const tokens = count(line);
-      if (tokens > room - spared) break;
-      room -= tokens;
+      const { line, isCut } = toMaterialLine(item, maxLineTokens, packing);
+      const tokens = countTokens(line);
+      if (tokens > tokensLeft - reservedTokens) break;
+      tokensLeft -= tokens;
       lines.push(line);
       if (isCut) shortened.push(item.id);
     }
     return items.slice(0, lines.length - before);
   };
-  const inSight = packing.revisable.filter(({ project }) => project === undefined || project === queue[0]?.project);
-  const sources = take(queue, inSight.length > 0 ? room / 3 : 0);
-  const revisable = take(sortByRelevance(inSight, sources), 0);
+  const visible = packing.revisable.filter(({ project }) => project === undefined || project === batch[0]?.project);
+  const sources = take(batch, visible.length > 0 ? tokensLeft / 3 : 0);
+  const revisable = take(sortByRelevance(visible, sources), 0);
   const user = enclose(lines);
-  return { system, user, sources, shortened, revisable, tokens: count(system) + count(user) };
+  return { system, user, sources, shortened, revisable, tokens: countTokens(system) + countTokens(user) };
 }
 
 function sortByRelevance(items: readonly SourceItem[], sources: readonly SourceItem[]): SourceItem[] {
@@ -64,38 +68,41 @@ function sortByRelevance(items: readonly SourceItem[], sources: readonly SourceI
     items.length > 0 ? sources.map(({ text }) => text.slice(0, maxSubjectChars)).join("\n") : "",
   );
   return items
-    .map((item) => ({ item, nearness: measureOverlap(extractGist(item.text), subject).ofShorter }))
-    .sort((a, b) => b.nearness - a.nearness)
+    .map((item) => ({ item, overlap: measureOverlap(extractGist(item.text), subject).ofShorter }))
+    .sort((a, b) => b.overlap - a.overlap)
     .map(({ item }) => item);
 }
 
-/** Redacted before it is cut, since half a secret would pass the scan. No text can close the material. */
-function toMaterialLine(source: SourceItem, maxTokens: number, { count, key = "" }: PackingOptions) {
-  const safe = (text: string) => screen(redactApiKey(text, key)).text;
+/**
+ * Renders a source as a line of JSON. The text is redacted before it is cut, because half a secret would pass the scan,
+ * and `<` is escaped so that no text can close the <material> tag.
+ */
+function toMaterialLine(source: SourceItem, maxTokens: number, { countTokens, key = "" }: PackingOptions) {
+  const redactText = (text: string) => screen(redactApiKey(text, key)).text;
   const { id, type, title, date, details } = source;
   const sections = splitSections(source).map(({ text }) => text);
-  const whole = safe([...sections, ...(details.evidence ?? []).map((one) => `Evidence: ${one}`)].join("\n"));
-  for (
-    let length = Math.min(whole.length + maxLabelChars, Math.floor(maxTokens * maxCharsPerToken));
-    ;
-    length = Math.floor(length * 0.7)
-  ) {
+  const whole = redactText(
+    [...sections, ...(details.evidence ?? []).map((quotation) => `Evidence: ${quotation}`)].join("\n"),
+  );
+  let length = Math.min(whole.length + maxLabelChars, Math.floor(maxTokens * maxCharsPerToken));
+  while (true) {
     const text = whole.length > length ? `${whole.slice(0, length).toWellFormed()}…` : whole;
     const [heading, outcome] = [title, details.outcome].map(
-      (label) => label && safe(label).slice(0, Math.min(length, maxLabelChars)).toWellFormed(),
+      (label) => label && redactText(label).slice(0, Math.min(length, maxLabelChars)).toWellFormed(),
     );
     const fields = { id, type, title: heading, date: date.slice(0, 10), outcome, confidence: details.confidence, text };
     const line = `${JSON.stringify(fields).replaceAll("<", "\\u003c")}\n`;
-    if (length <= 0 || count(line) <= maxTokens) return { line, isCut: text !== whole };
+    if (length <= 0 || countTokens(line) <= maxTokens) return { line, isCut: text !== whole };
+    length = Math.floor(length * 0.7);
   }
 }
 
 /** Sources that may go in one request, and the beliefs and summaries that may go with them. */
 type Batch = Pick<ReflectionRequest, "sources" | "revisable">;
 
-/** Less than this would leave a source only a few sentences beside the instructions. */
+/** A smaller request would leave only a few sentences for a source, beside the instructions. */
 const minRequestTokens = 900;
-/** Of what a server read, the share to send. The rest is for its own way of counting, and for the answer. */
+/** The share of a server's limit to send. The rest allows for its different tokenizer, and for the answer. */
 const shareToSend = 0.6;
 
 /** The requests of one run. A request stays first until it is finished, split or shrunk. */
@@ -113,20 +120,20 @@ export class RequestQueue {
     }));
   }
 
-  /** Undefined when no source or no budget is left. */
+  /** Returns undefined when no source or no budget is left. */
   next(): ReflectionRequest | undefined {
     const [batch] = this.#batches;
     const request = batch && packRequest(batch.sources, { ...this.packing, revisable: batch.revisable });
     return request && request.sources.length > 0 && request.tokens <= this.tokensLeft ? request : undefined;
   }
 
-  /** Only this spends the budget, so that a run always gets past a refusal. */
+  /** Only a finished request spends the budget, so that a run always gets past a refusal. */
   finish(request: ReflectionRequest): void {
     this.tokensLeft -= request.tokens;
     this.#replace(request, []);
   }
 
-  /** Halves a request, to find what was refused in it. False if one source alone was. */
+  /** Halves a refused request, to find the source that caused the refusal. Returns false for a lone source. */
   split(request: ReflectionRequest): boolean {
     const { sources } = request;
     const revisable = this.#batches[0]?.revisable ?? [];
@@ -141,7 +148,7 @@ export class RequestQueue {
     return true;
   }
 
-  /** Makes this and later requests well under `tokens`. False if they cannot be. */
+  /** Keeps this and later requests well under `tokens`. Returns false if they cannot be made that small. */
   shrink(tokens: number): boolean {
     const requestTokens = Math.max(minRequestTokens, Math.floor(tokens * shareToSend));
     if (requestTokens >= tokens) return false;

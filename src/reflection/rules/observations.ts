@@ -15,9 +15,10 @@ export interface Observation {
   readonly gist: Gist;
   readonly source: SourceItem;
 }
+
 const maxObservationChars = 400;
 
-/** Only what can be quoted whole, and understood alone. */
+/** Extracts the statements that can be quoted whole and understood alone. */
 export function extractObservations(source: SourceItem): Observation[] {
   return splitSections(source).flatMap(({ role, text: section }) => {
     if (role === "chore") return [];
@@ -40,7 +41,7 @@ const routineTerms = extractGist(
 const minInformativeTerms = 3;
 const lessonWords =
   /\b(because|must|always|never|needs?|requires?|only if|unless|caused)\b|因为|必须|需要|导致|否则|不能/i;
-/** Where the work stands, which will not be so for long. */
+/** Matches remarks on the present state of the work, which will not stay true for long. */
 const temporaryState = /\b(not\b.*\byet|untested|not tested|todo)\b|尚未|还没|未测试/i;
 const kindsByRole: Partial<Record<Observation["role"], Kind>> = {
   failure: "pitfall",
@@ -50,7 +51,7 @@ const kindsByRole: Partial<Record<Observation["role"], Kind>> = {
 
 export const distinctSources = (observations: readonly Observation[]) => uniq(observations.map(({ source }) => source));
 
-/** Rewordings together, in the order that they first come. */
+/** Groups the observations that reword each other, in order of first appearance. */
 export function groupRewordings(observations: readonly Observation[]): Observation[][] {
   const subjects = new SubjectIndex();
   let count = 0;
@@ -70,7 +71,7 @@ function isInformative({ role, text, gist }: Observation): boolean {
   );
 }
 
-/** What two sources or more say: failures first, and then what most say. */
+/** Concludes whatever two or more sources say. Failures come first, and then what most sources say. */
 export function findRecurring(observations: readonly Observation[]): Conclusion[] {
   return groupRewordings(observations.filter(isInformative))
     .flatMap((group): Conclusion[] => {
@@ -94,14 +95,14 @@ export function findRecurring(observations: readonly Observation[]): Conclusion[
     .sort((a, b) => Number(!a.outcome) - Number(!b.outcome) || b.sources.length - a.sources.length);
 }
 
-/** Of those given, what an item can see and has not yet taken into account. */
-export function observationsNewTo(item: Observation["source"], observations: readonly Observation[]): Observation[] {
+/** Keeps the observations that are in the item's project and newer than every source that it cites. */
+export function observationsNewTo(item: SourceItem, observations: readonly Observation[]): Observation[] {
   const cited = new Set(item.details.sources);
-  const latest = observations.reduce(
-    (at, { source }) => (cited.has(source.id) && source.date > at ? source.date : at),
+  const latestCited = observations.reduce(
+    (date, { source }) => (cited.has(source.id) && source.date > date ? source.date : date),
     "",
   );
   return observations.filter(
-    ({ source }) => source.date > latest && (item.project === undefined || item.project === source.project),
+    ({ source }) => source.date > latestCited && (item.project === undefined || item.project === source.project),
   );
 }
