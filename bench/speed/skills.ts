@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Git } from "../../src/platform/git.ts";
-import type { UpdateResult } from "../../src/skills/updates/update.ts";
+import type { UpdateResult } from "../../src/skills/schemas.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
 import { commitEverything, type SpeedContext } from "./setup.ts";

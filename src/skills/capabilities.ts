@@ -1,4 +1,6 @@
-/** An update that gains one of these is held for a person. */
+// This file imports nothing, because the web page uses it too.
+
+/** An update that gains one of these capabilities is held for a person to review. */
 const riskyCapabilities = ["shell", "network", "secrets", "filesystem-write", "git-write"] as const;
 export const capabilities = [...riskyCapabilities, "install", "browser", "url"] as const;
 export type Capability = (typeof capabilities)[number];

@@ -6,17 +6,20 @@ import type { Skill } from "./store/schema.ts";
 
 type LogEntry = Skill["log"][number];
 
-/** What governing works with: the machine's settings, and who is there. */
+/** What every skills command works with: the machine's settings, and who is calling. */
 export interface SkillContext {
   readonly home: string;
   readonly settings: Settings;
   readonly monitor: Monitor;
   readonly actor: Pick<LogEntry, "by" | "through" | "relayed" | "agent">;
-  /** Whether a command with no terminal, such as a set-up script, speaks for its user. */
+  /** Whether a command with no terminal, such as a set-up script, may decide for its user. */
   readonly allowsRelayed: boolean;
 }
 
-/** An agent may pass on a decision about a fact, but never one about what steers it. */
+/**
+ * This is stricter than the rule for Knowledge. An agent may relay its user's decision about a fact, but never about a
+ * skill, because skills steer the agent itself.
+ */
 export function requirePersonForSkill({ actor, allowsRelayed }: SkillContext, command: string): void {
   if (!actor.relayed || (allowsRelayed && actor.agent === undefined)) return;
   const caller = actor.agent ? `the agent ${actor.agent}` : "a command with no terminal";
@@ -24,7 +27,7 @@ export function requirePersonForSkill({ actor, allowsRelayed }: SkillContext, co
   throw new AmsError("PERSON_REQUIRED", `Only a person may decide that, and this is ${caller}.`, fix);
 }
 
-/** A skill of the user's, or of another project, steers other agents than this one. */
+/** An agent may act alone only on its own project's skills, since any other skill steers other agents too. */
 export function requirePersonOutsideProject(
   skillContext: SkillContext,
   { project }: Pick<Skill, "project">,
@@ -36,6 +39,7 @@ export function requirePersonOutsideProject(
 
 export type SkillEvent = Pick<LogEntry, "action" | "why" | "from" | "forced"> & { readonly hash?: string };
 
+/** Returns the skill's record with one more log entry. It does not save the record. */
 export function appendLog(
   { actor }: SkillContext,
   skill: Skill,

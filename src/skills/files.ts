@@ -15,13 +15,15 @@ import { AmsError, messageOf } from "../platform/errors.ts";
 import { flushFiles } from "../platform/fs/durable.ts";
 import { sha256 } from "../platform/hash.ts";
 
+// Reads, checks, hashes and writes the files of a skill.
+
 export interface SkillFile {
-  /** A link's bytes are its target. */
+  /** The bytes of a link are its target path. */
   readonly kind: "plain" | "executable" | "link";
   readonly bytes: Buffer;
 }
 
-/** A whole skill, by paths with `/` that are relative to its folder. */
+/** A whole skill, keyed by POSIX paths that are relative to its folder. */
 export type SkillFiles = ReadonlyMap<string, SkillFile>;
 
 export const mainFile = "SKILL.md";
@@ -29,10 +31,10 @@ export const mainFile = "SKILL.md";
 const maxFiles = 2000;
 const maxMegabytes = 20;
 
-/** What a file browser or Python leaves in a folder. It is no part of a skill, and no edit. */
+/** Files that a file browser or Python leaves behind are not part of a skill, and do not count as edits. */
 export const isIgnoredFile = (name: string) => /^(\.DS_Store|Thumbs\.db|__pycache__)$/.test(name);
 
-/** Of names and bytes. The executable bit is left out, so that it is the same on Windows. */
+/** Hashes the names and the bytes. The executable bit is left out, so that the hash is the same on Windows. */
 export function hashSkillFiles(files: SkillFiles): string {
   const entries = [...files].map(([path, { kind, bytes }]) => [path.normalize("NFC"), kind === "link", sha256(bytes)]);
   return sha256(JSON.stringify(entries.sort(([a], [b]) => compareText(String(a), String(b)))));
@@ -40,9 +42,10 @@ export function hashSkillFiles(files: SkillFiles): string {
 
 export const shortHash = (hash: string) => hash.slice(0, 12);
 
-/** Call it with each file's size before reading that file. */
+/** Returns a function to call with each file's size, before the file is read. It throws if the skill is too large. */
 export function createSizeGuard(skill: string): (bytes: number) => void {
-  let [files, total] = [0, 0];
+  let files = 0;
+  let total = 0;
   return (bytes) => {
     total += bytes;
     if (++files <= maxFiles && total <= maxMegabytes * 2 ** 20) return;
@@ -52,13 +55,13 @@ export function createSizeGuard(skill: string): (bytes: number) => void {
 }
 
 const maxLinkDepth = 8;
-/** Any system would take one of these for another place, or for git's own folder. */
+/** Matches a path segment that some system would resolve to another place, or to git's own folder. */
 const unsafeSegment = /^[. ]*$|^(\.git|git~1)[. ]*$|[\\:\p{Cc}\p{Cf}]/iu;
 
 const unsafeSkillError = (skill: string, problem: string) =>
   new AmsError("PATH_OUTSIDE_MEMORY", `The skill ${skill} is refused: ${problem}.`, "Ask its author to mend that.");
 
-/** A skill's name becomes a folder's. */
+/** A skill's name becomes a folder's name, so it must not be a path. */
 export function checkSkillName(name: string): string {
   if (namePattern.test(name)) return name;
   const message = `${JSON.stringify(name.slice(0, 100))} is refused as a skill's name: it is not one plain folder name.`;
@@ -66,8 +69,8 @@ export function checkSkillName(name: string): string {
 }
 
 /**
- * The skill as plain files that can only land inside its folder. Each link becomes a copy of what it names, so that
- * what is scanned is what an agent reads, on any system.
+ * Returns the skill as plain files that can only be written inside its folder, or throws. Each link becomes a copy of
+ * its target, so that on every system an agent reads exactly what was scanned.
  */
 export function toSafeFiles(skill: string, files: SkillFiles): SkillFiles {
   const plain = new Map<string, SkillFile>();
@@ -97,55 +100,57 @@ export function toSafeFiles(skill: string, files: SkillFiles): SkillFiles {
   return plain;
 }
 
-/** Resolved name by name, as the system would: `..` after a link leaves the link's target. */
+/** Resolves a link segment by segment, as the system does: `..` after a link goes up from the link's target. */
 function resolveLink(skill: string, files: SkillFiles, link: string): string {
-  const [reached, ahead] = [[] as string[], link.split("/")];
-  const outside = () => unsafeSkillError(skill, `the link ${JSON.stringify(link)} leads outside its folder`);
-  for (let followed = 0, name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+  const resolved: string[] = [];
+  const pending = link.split("/");
+  const escapeError = () => unsafeSkillError(skill, `the link ${JSON.stringify(link)} leads outside its folder`);
+  for (let followed = 0, name = pending.shift(); name !== undefined; name = pending.shift()) {
     if (name === "" || name === ".") continue;
     if (name === "..") {
-      if (reached.pop() === undefined) throw outside();
+      if (resolved.pop() === undefined) throw escapeError();
       continue;
     }
-    const file = files.get([...reached, name].join("/"));
+    const file = files.get([...resolved, name].join("/"));
     if (file?.kind !== "link") {
-      reached.push(name);
+      resolved.push(name);
       continue;
     }
     const target = file.bytes.toString("utf8", 0, 4096);
-    if (/^\/|[\\:]/.test(target)) throw outside();
+    if (/^\/|[\\:]/.test(target)) throw escapeError();
     if (++followed > maxLinkDepth) throw unsafeSkillError(skill, `the link ${JSON.stringify(link)} leads in a circle`);
-    ahead.unshift(...target.split("/"));
+    pending.unshift(...target.split("/"));
   }
-  return reached.join("/");
+  return resolved.join("/");
 }
 
-/** What is in one of a skill's folders now. */
+/** The present content of one of a skill's folders. A skill has one copy for each agent. */
 export interface SkillCopy {
   readonly folder: string;
-  /** Null if nothing is there. */
+  /** This is null if the folder does not exist. */
   readonly hash: string | null;
   readonly files?: SkillFiles;
-  /** Why it has a hash but no files. */
+  /** Why the files could not be read. */
   readonly problem?: string;
-  /** It holds something that a back-up would not, such as a git repository. */
+  /** Whether the folder holds something that a backup would not, such as a git repository. */
   readonly hasExtraFiles?: boolean;
 }
 
 export const isOccupied = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-/** The folder may itself be a link, as other installers make them. No link inside it is followed. */
+/** The folder may itself be a link, as other installers make them. Links inside the folder are not followed. */
 export function readCopy(folder: string): SkillCopy {
   if (!existsSync(folder)) return { folder, hash: null };
   const files = new Map<string, SkillFile>();
   const countFile = createSizeGuard(basename(folder));
-  let hasMore = false;
+  let hasExtraFiles = false;
 
   function list(prefix: string): void {
     for (const name of readdirSync(join(folder, prefix)).filter((name) => !isIgnoredFile(name))) {
-      const [path, absolute] = [prefix + name, join(folder, prefix, name)];
+      const path = prefix + name;
+      const absolute = join(folder, prefix, name);
       const stats = lstatSync(absolute);
-      if (name === ".git" || !(stats.isFile() || stats.isDirectory() || stats.isSymbolicLink())) hasMore = true;
+      if (name === ".git" || !(stats.isFile() || stats.isDirectory() || stats.isSymbolicLink())) hasExtraFiles = true;
       else if (stats.isDirectory()) list(`${path}/`);
       else {
         countFile(stats.size);
@@ -157,24 +162,22 @@ export function readCopy(folder: string): SkillCopy {
 
   try {
     list("");
-    return { folder, hash: hashSkillFiles(files), files, hasExtraFiles: hasMore };
+    return { folder, hash: hashSkillFiles(files), files, hasExtraFiles };
   } catch (error) {
     return { folder, hash: "unreadable", problem: messageOf(error), hasExtraFiles: true };
   }
 }
 
-/** Into a folder that is not there yet. Links come last, so that nothing is written through one. */
+/** Writes the files into a new folder. Links come last, so that nothing is written through a link. */
 export async function writeCopy(folder: string, files: SkillFiles): Promise<void> {
-  const pathsOf = (areLinks: boolean) => [...files].filter(([, { kind }]) => (kind === "link") === areLinks);
+  const entriesOf = (areLinks: boolean) => [...files].filter(([, { kind }]) => (kind === "link") === areLinks);
   mkdirSync(folder, { recursive: true });
-  for (const [path, { kind, bytes }] of [...pathsOf(false), ...pathsOf(true)]) {
+  for (const [path, { kind, bytes }] of [...entriesOf(false), ...entriesOf(true)]) {
     const absolute = join(folder, path);
     mkdirSync(dirname(absolute), { recursive: true });
     if (kind === "link") symlinkSync(bytes, absolute);
     else writeFileSync(absolute, bytes, { flag: "wx", mode: kind === "executable" ? 0o755 : 0o644 });
   }
-  await flushFiles(
-    folder,
-    pathsOf(false).map(([path]) => path),
-  );
+  const plainPaths = entriesOf(false).map(([path]) => path);
+  await flushFiles(folder, plainPaths);
 }

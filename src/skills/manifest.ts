@@ -19,11 +19,11 @@ export interface SkillManifest {
 
 type Warn = (problem: string) => void;
 
-/** The first that exists is read. */
+/** Only the first of these files that exists is read. */
 export const manifestPaths = ["skill.yaml", "skill.yml"];
 
 const maxBytes = 64 * 1024;
-/** In characters, each counted once for every level above it. */
+/** A limit on the YAML with its aliases expanded, in characters. Each is counted once for every level above it. */
 const maxExpandedSize = 2_000_000;
 const skillName = /^[a-z0-9]+(-[a-z0-9]+)*$/;
 const maxNameLength = 64;
@@ -34,7 +34,7 @@ export function readSkillManifest(files: SkillFiles): SkillManifest {
   const warnings: string[] = [];
   const warnAbout = (path: string) => (problem: string) => warnings.push(`${path}: ${problem}`);
   const identity = readIdentity(files, warnAbout("SKILL.md"));
-  const [path, ignored] = manifestPaths.filter((one) => files.has(one));
+  const [path, ignored] = manifestPaths.filter((name) => files.has(name));
   if (!path) return { ...identity, capabilities: [], requiresApproval: false, warnings };
 
   if (ignored) warnAbout(ignored)(`ignored, because there is a ${path}`);
@@ -91,7 +91,7 @@ function parseFields(files: SkillFiles, path: string): Map<string, unknown> {
   }
 }
 
-/** Every scalar stays a string. Each node is weighed as it closes, which stops an alias bomb before it grows. */
+/** Every scalar stays a string. Each node is measured as it closes, which stops an alias bomb before it grows. */
 function parseYaml(source: string): unknown {
   let budget = maxExpandedSize;
   return load(source, {
@@ -126,15 +126,15 @@ function entriesOf(value: unknown, warn: Warn): unknown[] {
     return String(value)
       .split(/[,，、]/)
       .filter((entry) => entry.trim() !== "");
-  return Object.keys(value).filter((key) => readSwitch(`capabilities.${key}`, value[key], warn));
+  return Object.keys(value).filter((key) => readBoolean(`capabilities.${key}`, value[key], warn));
 }
 
 function readApproval(value: unknown, warn: Warn): boolean {
-  return Array.isArray(value) ? value.length > 0 : readSwitch("requires_approval", value, warn);
+  return Array.isArray(value) ? value.length > 0 : readBoolean("requires_approval", value, warn);
 }
 
-/** An unclear value is taken as true: that asks a person, where false would skip one. */
-function readSwitch(field: string, value: unknown, warn: Warn): boolean {
+/** An unclear value counts as true, because true only asks a person, while false would skip the approval. */
+function readBoolean(field: string, value: unknown, warn: Warn): boolean {
   const word = typeof value === "string" ? value.trim().toLowerCase() : "";
   if (isEmpty(value) || ["false", "no", "off"].includes(word)) return false;
   if (!["true", "yes", "on"].includes(word))
@@ -143,9 +143,9 @@ function readSwitch(field: string, value: unknown, warn: Warn): boolean {
 }
 
 function readAuthority(value: unknown, warn: Warn): SkillAuthority | undefined {
-  const written = readText("authority", value, warn);
-  const known = authorities.find((authority) => authority === written?.toLowerCase());
-  if (written && !known) warn(`unknown authority ${quote(written)}; the known ones are ${authorities.join(", ")}`);
+  const text = readText("authority", value, warn);
+  const known = authorities.find((authority) => authority === text?.toLowerCase());
+  if (text && !known) warn(`unknown authority ${quote(text)}; the known ones are ${authorities.join(", ")}`);
   return known;
 }
 
@@ -161,6 +161,6 @@ function isEmpty(value: unknown): boolean {
 }
 
 function quote(value: unknown): string {
-  const written = JSON.stringify(value);
-  return written.length > 80 ? `${written.slice(0, 79)}…` : written;
+  const text = JSON.stringify(value);
+  return text.length > 80 ? `${text.slice(0, 79)}…` : text;
 }

@@ -7,10 +7,13 @@ import { recordRound, skillKey } from "./store/records.ts";
 import { checkPackages } from "./updates/packages.ts";
 import { updateSkills } from "./updates/update.ts";
 
-/** Adopts, updates and looks at packages, asking each source once. It approves nothing. */
+/**
+ * A round is the periodic upkeep: it adopts skills, updates them and checks the watched packages. It asks each source
+ * once, and approves nothing.
+ */
 export async function runRound(skillContext: SkillContext, { deep }: { deep?: boolean }) {
   const { home } = skillContext;
-  // First, so that a round that fails or is killed is not repeated at once.
+  // The round is recorded first, so that one that fails or is killed is not repeated at once.
   recordRound(home);
   const reader = new SourceReader(skillContext);
   const adoption = await adoptSkills(skillContext, reader, {});

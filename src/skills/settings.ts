@@ -21,27 +21,29 @@ import {
   requireSource,
 } from "./sources/registry.ts";
 
+// Lists, adds and removes the sources and scopes in the global configuration.
+
 const skillsFrom = (skillContext: SkillContext, source: string) =>
   listInstalledSkills(skillContext).flatMap((skill) => (skill.source === source ? skill.name : []));
 
 function describeSource(skillContext: SkillContext, source: NamedSource) {
-  const { at, skills, ...seen } = lastSnapshotOf(skillContext.home, source) ?? { skills: [] };
+  const { at, skills, ...snapshot } = lastSnapshotOf(skillContext.home, source) ?? { skills: [] };
   return {
     ...source,
-    ...seen,
+    ...snapshot,
     checked: source === builtInSource ? undefined : at,
     skills,
     installed: skillsFrom(skillContext, source.name),
   };
 }
 
-/** As each last answered. Only AMS's own is read. */
+/** Describes each source as it last answered. Only the built-in source is read afresh. */
 export async function describeSources(skillContext: SkillContext) {
   await new SourceReader(skillContext).open(builtInSource);
   return listSources(skillContext.settings).map((source) => describeSource(skillContext, source));
 }
 
-/** A name that is taken is pointed at the new address, and its skills follow. */
+/** If the name is taken, that source is pointed at the new address, and its skills follow. */
 export async function addSource(skillContext: SkillContext, input: SkillSource & { name?: string }) {
   const { home, settings } = skillContext;
   const source = { url: checkRemote(input.url), ref: input.ref };
@@ -56,9 +58,13 @@ export async function addSource(skillContext: SkillContext, input: SkillSource &
 
 export async function removeSource(skillContext: SkillContext, name: string): Promise<void> {
   refuseBuiltIn(requireSource(skillContext.settings, name).name);
-  const used = skillsFrom(skillContext, name);
-  if (used.length > 0)
-    throw new AmsError("INVALID_INPUT", `The source ${name} still has ${used.join(", ")}.`, "Uninstall them first.");
+  const skillNames = skillsFrom(skillContext, name);
+  if (skillNames.length > 0)
+    throw new AmsError(
+      "INVALID_INPUT",
+      `The source ${name} still has ${skillNames.join(", ")}.`,
+      "Uninstall them first.",
+    );
   await editSkillsConfig(skillContext.home, (skills) => delete skills.sources?.[name]);
 }
 
@@ -71,19 +77,21 @@ function describeScope(skillContext: SkillContext, name: string, scope: SkillSco
   const { settings } = skillContext;
   const { agents = [], inProject = false, index = false } = scope;
   const skills = listInstalledSkills(skillContext).filter((skill) => skill.scope === name).length;
-  const about = { name, agents, in_project: inProject, index, skills };
+  const summary = { name, agents, in_project: inProject, index, skills };
   try {
     const { folders } = resolveSkillScope(settings, name, scope);
-    return { ...about, folders };
+    return { ...summary, folders };
   } catch (error) {
-    return { ...about, folders: [], ...(!(inProject && !settings.checkout) && { problem: messageOf(error) }) };
+    // A project scope is expected to have no folders outside a project.
+    const isOutsideProject = inProject && !settings.checkout;
+    return { ...summary, folders: [], ...(!isOutsideProject && { problem: messageOf(error) }) };
   }
 }
 
 export const describeScopes = (skillContext: SkillContext) =>
   Array.from(listSkillScopes(skillContext.settings), ([name, scope]) => describeScope(skillContext, name, scope));
 
-/** Makes a scope, or changes what is given of one. Skills that it has stay where they are until installed again. */
+/** Makes a scope, or changes the given fields of one. Its skills stay where they are until they are installed again. */
 export async function addScope(skillContext: SkillContext, name: string, input: SkillScope) {
   const earlier = listSkillScopes(skillContext.settings).get(name);
   const inProject = input.inProject ?? earlier?.inProject;
@@ -99,11 +107,15 @@ export async function addScope(skillContext: SkillContext, name: string, input: 
   return describeScope(skillContext, name, scope);
 }
 
-/** A built-in one goes back to how it was. */
+/** Removing a built-in scope resets it. */
 export async function removeScope(skillContext: SkillContext, name: string): Promise<void> {
   requireSkillScope(skillContext.settings, name);
-  const held = listInstalledSkills(skillContext).flatMap((skill) => (skill.scope === name ? skill.name : []));
-  if (held.length > 0 && !Object.hasOwn(builtInScopes, name))
-    throw new AmsError("INVALID_INPUT", `The scope ${name} still has ${held.join(", ")}.`, "Uninstall them first.");
+  const skillNames = listInstalledSkills(skillContext).flatMap((skill) => (skill.scope === name ? skill.name : []));
+  if (skillNames.length > 0 && !Object.hasOwn(builtInScopes, name))
+    throw new AmsError(
+      "INVALID_INPUT",
+      `The scope ${name} still has ${skillNames.join(", ")}.`,
+      "Uninstall them first.",
+    );
   await editSkillsConfig(skillContext.home, (skills) => delete skills.scopes?.[name]);
 }

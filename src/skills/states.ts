@@ -23,19 +23,19 @@ const transitions: Record<SkillState, readonly SkillState[]> = {
   retired: [],
 };
 
-/** Where a skill may go without `--force`. */
+/** Returns the states that a skill may move to without `--force`. */
 export const nextStates = (state: SkillState): SkillState[] =>
   state === "retired" ? [] : [...transitions[state], "retired"];
 
-/** Only these update by themselves. */
+/** Only a skill in one of these states is updated automatically. */
 export const isTrusted = (state: SkillState) => state === "approved" || state === "active";
 
 export const awaitsApproval = (state: SkillState) => skillStates.indexOf(state) < skillStates.indexOf("approved");
 
-/** These are kept out of the agents' folders. */
+/** A skill in one of these states is kept out of the agents' folders. */
 export const isWithdrawn = (state: SkillState) => state === "disabled" || state === "retired";
 
-/** Why a new version waits for a person. */
+/** The reasons why a new version is held for a person to review. */
 export const holdReasons = {
   edited: "it was edited here",
   patched: "it is marked as patched",

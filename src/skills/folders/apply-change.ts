@@ -25,51 +25,53 @@ import { readSkillVersion, saveVersion } from "../store/versions.ts";
 export interface SkillChange extends SkillEvent {
   readonly before: Skill | undefined;
   readonly after: Skill;
-  /** As they were when the change was decided on. One that has been edited since is left alone. */
+  /** The copies as they were when the change was decided. A copy that was edited since then is left alone. */
   readonly copies: readonly SkillCopy[];
-  /** What a folder is to hold. */
-  wanted(folder: string): string | null;
+  /** Returns the version that a folder should hold, or null to remove the folder. */
+  targetHash(folder: string): string | null;
 }
 
 /**
- * The one way that an agent's folder changes. What is there is backed up and the new folders are written aside; only
- * then is the change put on record, and each folder swapped whole.
+ * This is the only function that changes an agent's folder. It backs up what is there, writes the new folders aside,
+ * records the change, and only then swaps each folder whole.
  */
 export async function applyChange(
   skillContext: SkillContext,
-  { before, after, copies, wanted, ...event }: SkillChange,
+  { before, after, copies, targetHash, ...event }: SkillChange,
 ): Promise<Skill> {
   const { home, monitor } = skillContext;
-  const displaced = copies.filter(({ folder, hash }) => hash !== wanted(folder));
-  const moving = displaced.map(({ folder, hash }) => ({ folder, from: hash, to: wanted(folder) }));
+  const displaced = copies.filter(({ folder, hash }) => hash !== targetHash(folder));
+  const moving = displaced.map(({ folder, hash }) => ({ folder, from: hash, to: targetHash(folder) }));
   for (const { files, folder, hash } of displaced) {
     if (files) await saveVersion(home, files);
-    if (before && hash !== null && hash !== before.hash && wanted(folder))
+    if (before && hash !== null && hash !== before.hash && targetHash(folder))
       monitor.say?.(`${folder} had been edited. That is backed up, and \`ams skills rollback\` restores it.`);
   }
   const backups = addBackups(before, after, displaced, event.action);
   await prepareFolders(home, moving);
-  return swapFolders(
-    skillContext,
-    await saveSkill(home, appendLog(skillContext, { ...after, backups, moving }, event)),
-  );
+  const pending = await saveSkill(home, appendLog(skillContext, { ...after, backups, moving }, event));
+  return swapFolders(skillContext, pending);
 }
 
-/** Ends a change that a kill or a failure cut short. */
+/** Finishes a change that a kill or a failure interrupted. */
 export async function resumeChange(skillContext: Pick<SkillContext, "home" | "monitor">, skill: Skill): Promise<Skill> {
   await prepareFolders(skillContext.home, skill.moving ?? []);
   return swapFolders(skillContext, skill);
 }
 
-/** On the same disk, so that a rename reaches it, and if possible outside the folder that agents search. */
+/**
+ * Returns where new folders are prepared: on the same disk, so that a rename works, and if possible outside the folder
+ * that agents search.
+ */
 function workRootOf(folder: string): string {
-  const [skills, above] = [dirname(folder), dirname(dirname(folder))];
-  mkdirSync(skills, { recursive: true });
+  const skillsFolder = dirname(folder);
+  const parent = dirname(skillsFolder);
+  mkdirSync(skillsFolder, { recursive: true });
   try {
-    accessSync(above, constants.W_OK);
-    return join(statSync(above).dev === statSync(skills).dev ? above : skills, ".ams-skills");
+    accessSync(parent, constants.W_OK);
+    return join(statSync(parent).dev === statSync(skillsFolder).dev ? parent : skillsFolder, ".ams-skills");
   } catch {
-    return join(skills, ".ams-skills");
+    return join(skillsFolder, ".ams-skills");
   }
 }
 
@@ -92,21 +94,22 @@ async function swapFolders(
   { home, monitor }: Pick<SkillContext, "home" | "monitor">,
   { moving = [], ...skill }: Skill,
 ): Promise<Skill> {
-  // All are read first, because one may be a link to another.
-  for (const { move, found } of moving.map((move) => ({ move, found: readCopy(move.folder) }))) {
-    const { folder, from, to } = move;
-    if (found.hash !== null && found.hash !== from) {
-      if (found.hash !== to) monitor.say?.(`${folder} has just been edited, so it was left as it is.`);
+  // Every folder is read before any is swapped, because one may be a link to another.
+  const changes = moving.map((change) => ({ ...change, current: readCopy(change.folder) }));
+  for (const { folder, from, to, current } of changes) {
+    if (current.hash !== null && current.hash !== from) {
+      if (current.hash !== to) monitor.say?.(`${folder} has just been edited, so it was left as it is.`);
       continue;
     }
-    const [workDir, kept] = [workDirOf(folder), join(workRootOf(folder), `kept-${skill.name}-${randomId(6)}`)];
+    const workDir = workDirOf(folder);
+    const kept = join(workRootOf(folder), `kept-${skill.name}-${randomId(6)}`);
     if (lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink())
       monitor.say?.(`The link from ${folder} to ${readlinkSync(folder)} is removed.`);
-    // Nothing stands between the two renames: no system call of Node's swaps folders in one.
-    if (isOccupied(folder)) renameSync(folder, found.hasExtraFiles ? kept : join(workDir, "old"));
+    // Node cannot swap two folders atomically, so nothing else may run between these two renames.
+    if (isOccupied(folder)) renameSync(folder, current.hasExtraFiles ? kept : join(workDir, "old"));
     if (to) renameSync(join(workDir, "new"), folder);
     await syncFolder(dirname(folder));
-    if (found.hasExtraFiles) monitor.say?.(`${folder} held more than a back-up takes, so it was moved to ${kept}.`);
+    if (current.hasExtraFiles) monitor.say?.(`${folder} held more than a back-up takes, so it was moved to ${kept}.`);
   }
   removeWorkDirs(moving);
   return saveSkill(home, skill);
@@ -119,7 +122,7 @@ function removeWorkDirs(moving: readonly FolderChange[]): void {
     try {
       rmdirSync(workRoot);
     } catch {
-      // Something is kept there.
+      // The folder still holds something that was moved there for the user.
     }
   }
 }
@@ -128,7 +131,7 @@ const maxPublishedBackups = 10;
 
 type BackupContent = Pick<SkillBackup, "hash" | "recorded" | "edits">;
 
-/** The copies that are not the version on record, by folder. */
+/** Maps each folder whose copy differs from the recorded version to the hash of that copy. */
 export function findEditedCopies(recorded: string | undefined, copies: readonly SkillCopy[]): Record<string, string> {
   return Object.fromEntries(
     copies.flatMap(({ folder, hash, files }) => (files && hash && hash !== recorded ? [[folder, hash]] : [])),
@@ -138,7 +141,7 @@ export function findEditedCopies(recorded: string | undefined, copies: readonly 
 export const isSameContent = (a: Omit<BackupContent, "hash">, b: Omit<BackupContent, "hash">) =>
   a.recorded === b.recorded && isDeepStrictEqual(a.edits, b.edits);
 
-/** Adds what a change displaces: the version on record, and then any edits of it, which someone would miss first. */
+/** Adds backups of what a change replaces. Edits come last, so that a rollback restores them first. */
 export function addBackups(
   before: Skill | undefined,
   after: Skill,
@@ -157,7 +160,12 @@ export function addBackups(
   const all = [
     ...after.backups.filter((backup) => !displaced.some((content) => isSameContent(backup, content))),
     ...displaced.map((content) => ({
-      ...{ ...content, at, before: action, origin, source, patched },
+      ...content,
+      at,
+      before: action,
+      origin,
+      source,
+      patched,
       local: content.hash !== origin?.hash,
       ...(before && awaitsApproval(before.state) && { unapproved: true }),
     })),

@@ -7,9 +7,10 @@ import { listFolder } from "../../platform/fs/paths.ts";
 import { withLock } from "../../platform/sqlite/lock.ts";
 import type { SkillContext } from "../context.ts";
 import { checkSkillName, mainFile, readCopy, type SkillCopy } from "../files.ts";
+import type { SkillIdentity } from "../schemas.ts";
 import { isWithdrawn } from "../states.ts";
 import { skillStorePath } from "../store/paths.ts";
-import { readSkillRecords, readSkills, type SkillIdentity, skillKey } from "../store/records.ts";
+import { readSkillRecords, readSkills, skillKey } from "../store/records.ts";
 import type { Skill } from "../store/schema.ts";
 import { deleteUnusedVersions, publishedVersions } from "../store/versions.ts";
 import { resumeChange } from "./apply-change.ts";
@@ -21,7 +22,9 @@ import {
   tryResolveSkillScope,
 } from "./scopes.ts";
 
-/** A skill in an agent's folder that is on no record. */
+// Lists the skills in the agents' folders, tracked or not, and selects among them by name and scope.
+
+/** A skill in an agent's folder that AMS has no record of. */
 export type UntrackedSkill = SkillIdentity & Pick<Skill, "folders">;
 
 export interface SkillSelection {
@@ -29,56 +32,53 @@ export interface SkillSelection {
   readonly scope?: string;
 }
 
-/** Runs `work` while nothing else changes a skill, once any change that was cut short is finished. */
+/** Runs `work` while no other process changes a skill. Any interrupted change is finished first. */
 export function withSkillsLock<T>(
   skillContext: Pick<SkillContext, "home" | "monitor">,
   work: () => Promise<T>,
 ): Promise<T> {
   const { home, monitor } = skillContext;
   const onWait = () => monitor.say?.("Waiting for another `ams skills` to finish.");
-  return withLock(
-    skillStorePath(home, "skills.lock"),
-    { timeoutMs: 180_000, signal: monitor.signal, onWait },
-    async () => {
-      const earlier = readSkills(home);
-      for (const skill of earlier.filter(({ moving }) => moving)) {
-        await resumeChange(skillContext, skill).catch((error) =>
-          monitor.say?.(`The last change to ${skill.name} could not be finished: ${messageOf(error)}`),
-        );
-      }
-      const result = await work();
-      const { skills, damage } = readSkillRecords(home);
-      if (damage.length === 0) deleteUnusedVersions(home, publishedVersions(earlier), skills);
-      return result;
-    },
-  );
+  const options = { timeoutMs: 180_000, signal: monitor.signal, onWait };
+  return withLock(skillStorePath(home, "skills.lock"), options, async () => {
+    const earlier = readSkills(home);
+    for (const skill of earlier.filter(({ moving }) => moving)) {
+      await resumeChange(skillContext, skill).catch((error) =>
+        monitor.say?.(`The last change to ${skill.name} could not be finished: ${messageOf(error)}`),
+      );
+    }
+    const result = await work();
+    const { skills, damage } = readSkillRecords(home);
+    if (damage.length === 0) deleteUnusedVersions(home, publishedVersions(earlier), skills);
+    return result;
+  });
 }
 
 export const isInFolders = ({ state, uninstalled }: Skill) => !uninstalled && !isWithdrawn(state);
 
-/** Not one of a project that has been deleted or moved. */
+/** A skill is unreachable if its project has been deleted or moved. */
 export const isReachable = ({ project }: SkillIdentity) => project === undefined || existsSync(project);
 
-/** A folder of its name that has appeared in its scope is one of a skill's copies, not another skill. */
+/** If a folder with a skill's name has appeared in its scope, it counts as one more copy of that skill. */
 export function listInstalledSkills({ home, settings }: SkillContext): Skill[] {
   const skills = readSkills(home).filter(({ uninstalled }) => !uninstalled);
-  const taken = new Set(skills.flatMap(({ folders }) => folders));
+  const claimed = new Set(skills.flatMap(({ folders }) => folders));
   const resolvedScopes = new Map<string, ResolvedScope | undefined>();
   return skills.map((skill) => {
     const key = skillKey({ ...skill, name: "" });
     if (!resolvedScopes.has(key)) resolvedScopes.set(key, tryResolveSkillScope(settings, skill.scope, skill.project));
     const resolvedScope = resolvedScopes.get(key);
     const appeared = resolvedScope
-      ? foldersFor(resolvedScope, skill.name).filter((one) => !taken.has(one) && containsSkill(one))
+      ? foldersFor(resolvedScope, skill.name).filter((folder) => !claimed.has(folder) && containsSkill(folder))
       : [];
-    for (const folder of appeared) taken.add(folder);
+    for (const folder of appeared) claimed.add(folder);
     return { ...skill, folders: [...skill.folders, ...appeared] };
   });
 }
 
 const containsSkill = (folder: string) => existsSync(join(folder, mainFile));
 
-/** Two records must never answer for one folder. */
+/** A folder must never belong to two records. */
 export function requireUnclaimed(skill: UntrackedSkill, others: readonly Skill[]): void {
   const owner = others.find(
     (other) => skillKey(other) !== skillKey(skill) && other.folders.some((folder) => skill.folders.includes(folder)),
@@ -91,22 +91,24 @@ export function requireUnclaimed(skill: UntrackedSkill, others: readonly Skill[]
 export const readCopies = ({ folders }: UntrackedSkill) => folders.map(readCopy);
 
 export function readDistinctCopies(skill: UntrackedSkill): SkillCopy[] {
-  return readCopies(skill).filter((copy, at, all) => all.findIndex(({ hash }) => hash === copy.hash) === at);
+  return readCopies(skill).filter(
+    (copy, position, all) => all.findIndex(({ hash }) => hash === copy.hash) === position,
+  );
 }
 
-/** Whether its folders hold anything but what is on record. A copy that was deleted counts. */
+/** Whether the skill's folders differ from its record. A deleted copy counts as an edit. */
 export function isEdited(skill: Skill, copies: readonly SkillCopy[] = readCopies(skill)): boolean {
   if (isInFolders(skill)) return copies.some(({ hash }) => hash !== skill.hash);
   return copies.some(({ hash }) => hash !== null) || Object.keys(skill.withdrawn ?? {}).length > 0;
 }
 
 export function findUntrackedSkills(skillContext: SkillContext): UntrackedSkill[] {
-  const taken = new Set(listInstalledSkills(skillContext).flatMap(({ folders }) => folders));
+  const claimed = new Set(listInstalledSkills(skillContext).flatMap(({ folders }) => folders));
   return resolveUsableScopes(skillContext.settings).flatMap((resolvedScope) => {
     const names = uniq(resolvedScope.folders.flatMap(listFolder)).filter((name) => namePattern.test(name));
     return names.sort().flatMap((name) => {
-      const folders = foldersFor(resolvedScope, name).filter((one) => !taken.has(one) && containsSkill(one));
-      for (const folder of folders) taken.add(folder);
+      const folders = foldersFor(resolvedScope, name).filter((folder) => !claimed.has(folder) && containsSkill(folder));
+      for (const folder of folders) claimed.add(folder);
       return folders.length > 0 ? { ...resolvedScope, name, folders } : [];
     });
   });
@@ -119,13 +121,15 @@ export const listAllSkills = (skillContext: SkillContext): (UntrackedSkill | Ski
 
 export const isTracked = (entry: UntrackedSkill | Skill): entry is Skill => "state" in entry;
 
-/** Those that may still get a new version. */
 export const selectUpdatableSkills = (skillContext: SkillContext, selection: SkillSelection) =>
   selectSkills(skillContext, listInstalledSkills(skillContext), selection).filter(
     (skill) => skill.state !== "retired" && isReachable(skill),
   );
 
-/** With no names, all. A name must mean one skill: this project's or the user's, before another project's. */
+/**
+ * With no names, selects every entry. A name must match exactly one skill; this project's and the user's skills take
+ * precedence over another project's.
+ */
 export function selectSkills<Entry extends SkillIdentity>(
   { settings }: SkillContext,
   entries: readonly Entry[],

@@ -7,6 +7,8 @@ import type { Settings } from "../../config/settings.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { absolutePath, isWithin, realPath } from "../../platform/fs/paths.ts";
 
+// A skill scope names the folders that a skill is installed in, such as those of the user or of a project.
+
 export const defaultScope = "user";
 
 /** Cursor, Gemini CLI and opencode read Codex's folder too. */
@@ -16,11 +18,11 @@ export const builtInScopes: Record<string, SkillScope> = {
   project: { agents: everyAgent, inProject: true },
 };
 
-/** A scope as it is here and now. */
+/** A scope with its folders resolved for this machine and project. */
 export interface ResolvedScope {
   readonly scope: string;
   readonly project?: string;
-  /** Those that hold a folder for each skill. */
+  /** The folders that hold one sub-folder for each skill. */
   readonly folders: string[];
 }
 
@@ -55,22 +57,25 @@ export function resolveSkillScope(
   { agents = [], folders = [], inProject }: SkillScope = requireSkillScope(settings, scope),
   project = settings.checkout?.folder,
 ): ResolvedScope {
-  const ofAgents = agents.map(skillFoldersOf);
+  const agentFolders = agents.map(skillFoldersOf);
   if (!inProject) {
     const own = folders.map((folder) => absolutePath(folder, homedir()));
-    return { scope, folders: uniq([...ofAgents.map(({ user }) => user()), ...own].map(realPath)) };
+    return { scope, folders: uniq([...agentFolders.map(({ user }) => user()), ...own].map(realPath)) };
   }
   if (project === undefined)
     throw new AmsError("UNKNOWN_PROJECT", `The scope ${scope} is in a project, and this is none.`, "Run it in one.");
-  const inside = [...ofAgents.map((agent) => join(project, agent.project)), ...folders.map((f) => resolve(project, f))];
-  // A checkout is someone else's code, and so are its links.
+  const inside = [
+    ...agentFolders.map((agent) => join(project, agent.project)),
+    ...folders.map((folder) => resolve(project, folder)),
+  ];
+  // A checkout may be someone else's code, so its links must not lead out of it.
   const outside = inside.find((folder) => !isWithin(project, folder));
   if (outside)
     throw new AmsError("PATH_OUTSIDE_MEMORY", `${outside} leads out of the project.`, "Make it a real folder.");
   return { scope, project, folders: uniq(inside.map(realPath)) };
 }
 
-/** Undefined where it cannot be used. A command that names it says why. */
+/** Returns undefined for a scope that cannot be used here. A command that names the scope reports why. */
 export function tryResolveSkillScope(settings: Settings, scope: string, project?: string): ResolvedScope | undefined {
   try {
     return resolveSkillScope(settings, scope, requireSkillScope(settings, scope), project);

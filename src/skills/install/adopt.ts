@@ -21,7 +21,7 @@ import type { Skill } from "../store/schema.ts";
 import { saveVersion } from "../store/versions.ts";
 import { stageVersion } from "../updates/staging.ts";
 
-/** One or two names in common with a repository can be chance. */
+/** With fewer names in common than this, a match with a repository may be chance. */
 const minSharedNames = 3;
 
 export interface AdoptRequest extends SkillSelection {
@@ -29,9 +29,9 @@ export interface AdoptRequest extends SkillSelection {
   readonly dry_run?: boolean;
 }
 
-type SourceMatch = { readonly source: SkillSource; readonly offer: SourceVersion };
+type SourceMatch = { readonly source: SkillSource; readonly version: SourceVersion };
 
-/** The record of a stray as it is, with no source. Its files are not touched. */
+/** Returns a record for an untracked skill, with no source. The skill's files are not touched. */
 export async function trackSkill(
   skillContext: SkillContext,
   untracked: UntrackedSkill,
@@ -48,23 +48,24 @@ export async function trackSkill(
   return appendLog(skillContext, skill, { action: "adopt", from: "discovered", why });
 }
 
-/** Puts strays on record, and finds a source for them. A named source is also given to skills that have none. */
+/** Tracks untracked skills and finds their source. A named source is also given to tracked skills that have none. */
 export async function adoptSkills(skillContext: SkillContext, reader: SourceReader, request: AdoptRequest) {
   const { source, names = [], dry_run } = request;
   const sourceless = source
     ? listInstalledSkills(skillContext).filter((skill) => !skill.source && skill.state !== "retired")
     : [];
-  const found = findUntrackedSkills(skillContext);
-  const chosen = selectSkills<UntrackedSkill | Skill>(skillContext, [...found, ...sourceless], request);
+  const untracked = findUntrackedSkills(skillContext);
+  const selected = selectSkills<UntrackedSkill | Skill>(skillContext, [...untracked, ...sourceless], request);
   if (source) await reader.require(source);
-  const [adopted, skipped] = [[], []] as [Skill[], { name: string; reason: string }[]];
-  for (const entry of chosen) {
+  const adopted: Skill[] = [];
+  const skipped: { name: string; reason: string }[] = [];
+  for (const entry of selected) {
     try {
       const isNew = !isTracked(entry);
       const skill = isNew ? await trackSkill(skillContext, entry, "it was found in an agent's folder", dry_run) : entry;
       const match = source
         ? await matchInSource(reader, source, skill, names)
-        : await guessSource(skillContext, reader, skill, found);
+        : await guessSource(skillContext, reader, skill, untracked);
       if (isNew || match) adopted.push(await linkToSource(skillContext, skill, match, dry_run));
     } catch (error) {
       if (names.length > 0) throw error;
@@ -74,17 +75,17 @@ export async function adoptSkills(skillContext: SkillContext, reader: SourceRead
   return { adopted, skipped };
 }
 
-async function matchInSource(reader: SourceReader, source: SkillSource, { name }: Skill, named: readonly string[]) {
-  const isThere = named.length > 0 || findListing(await reader.require(source), name);
-  return isThere ? { source, offer: await reader.readSkill(source, name) } : undefined;
+async function matchInSource(reader: SourceReader, source: SkillSource, { name }: Skill, names: readonly string[]) {
+  const isThere = names.length > 0 || findListing(await reader.require(source), name);
+  return isThere ? { source, version: await reader.readSkill(source, name) } : undefined;
 }
 
-/** The source that has this very content; else the only one that has its name, and enough of the others'. */
+/** Picks the source with exactly this content, or else the only one with this name and enough of the others' names. */
 async function guessSource(
   skillContext: SkillContext,
   reader: SourceReader,
   skill: Skill,
-  found: readonly UntrackedSkill[],
+  untracked: readonly UntrackedSkill[],
 ) {
   const sources = listSources(skillContext.settings);
   const catalogues = await Promise.all(sources.map((source) => reader.open(source)));
@@ -92,10 +93,10 @@ async function guessSource(
   for (const [index, source] of sources.entries()) {
     const catalogue = catalogues[index];
     if (!catalogue || catalogue instanceof AmsError || !findListing(catalogue, skill.name)) continue;
-    const sourceVersion = await reader.readSkill(source, skill.name).catch(() => undefined);
-    if (sourceVersion?.origin.hash === skill.hash) return { source, offer: sourceVersion };
-    const shared = uniq(found.map(({ name }) => name)).filter((name) => findListing(catalogue, name));
-    if (sourceVersion && shared.length >= minSharedNames) likely.push({ source, offer: sourceVersion });
+    const version = await reader.readSkill(source, skill.name).catch(() => undefined);
+    if (version?.origin.hash === skill.hash) return { source, version };
+    const shared = uniq(untracked.map(({ name }) => name)).filter((name) => findListing(catalogue, name));
+    if (version && shared.length >= minSharedNames) likely.push({ source, version });
   }
   return likely.length === 1 ? likely[0] : undefined;
 }
@@ -109,11 +110,14 @@ async function linkToSource(
 ): Promise<Skill> {
   if (!match) return dryRun ? skill : saveSkill(skillContext.home, skill);
   if (isTrusted(skill.state)) requirePersonForSkill(skillContext, `adopt ${skill.name} --source URL`);
-  const { origin } = match.offer;
-  const standing = origin.hash === skill.hash ? { origin, patched: undefined } : { patched: true };
-  if (dryRun) return { ...skill, ...standing, source: match.source.url };
+  const { origin } = match.version;
+  const provenance = origin.hash === skill.hash ? { origin, patched: undefined } : { patched: true };
+  if (dryRun) return { ...skill, ...provenance, source: match.source.url };
   const source = await registerSource(skillContext.home, match.source);
   const event = { action: "link", why: `the source ${source} has it` };
-  const linked = await saveSkill(skillContext.home, appendLog(skillContext, { ...skill, ...standing, source }, event));
-  return linked.patched ? stageVersion(skillContext, linked, match.offer, ["patched"]) : linked;
+  const linked = await saveSkill(
+    skillContext.home,
+    appendLog(skillContext, { ...skill, ...provenance, source }, event),
+  );
+  return linked.patched ? stageVersion(skillContext, linked, match.version, ["patched"]) : linked;
 }

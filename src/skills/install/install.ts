@@ -6,15 +6,17 @@ import { AmsError } from "../../platform/errors.ts";
 import { absolutePath } from "../../platform/fs/paths.ts";
 import { openStore } from "../../transactions/write-context.ts";
 import { requirePersonForSkill, type SkillContext } from "../context.ts";
+import type { SkillCopy } from "../files.ts";
 import { checkSkillName, readCopy } from "../files.ts";
 import { applyChange } from "../folders/apply-change.ts";
 import { listInstalledSkills, readCopies, requireUnclaimed } from "../folders/inventory.ts";
 import { defaultScope, foldersFor, resolveSkillScope } from "../folders/scopes.ts";
-import { assessSkill } from "../scan/assessment.ts";
+import type { Assessment } from "../scan/assessment.ts";
+import { assessSkill, capabilitiesOf } from "../scan/assessment.ts";
 import { findListing, type SourceVersion } from "../sources/catalogue.ts";
 import { SourceReader } from "../sources/reader.ts";
 import { builtInSource, editSkillsConfig, listSources, registerSource, resolveSource } from "../sources/registry.ts";
-import { holdReasons as reasons } from "../states.ts";
+import { holdReasons } from "../states.ts";
 import { removeNews } from "../store/news.ts";
 import { readSkill, skillKey } from "../store/records.ts";
 import type { Skill } from "../store/schema.ts";
@@ -22,6 +24,12 @@ import { saveVersion } from "../store/versions.ts";
 import { atVersion, checkVersion } from "../updates/staging.ts";
 import { readSet, type SkillSet } from "./set-format.ts";
 import { findMissingScopes, type InstallTarget, readProfile, resolveSetTargets } from "./sets.ts";
+
+export interface InstallOptions {
+  readonly force?: boolean;
+  readonly dry_run?: boolean;
+  readonly why?: string;
+}
 
 interface InstallRequest extends InstallOptions {
   readonly names: readonly string[];
@@ -36,21 +44,23 @@ interface InstallRequest extends InstallOptions {
 
 const usageError = (message: string) => new AmsError("INVALID_INPUT", message, "See `ams help skills install`.");
 
+/** Installs the named skills, or those of a profile or a lock file, and describes each. */
 export async function installSkills(context: Context, skillContext: SkillContext, request: InstallRequest) {
   if (!request.dry_run) requirePersonForSkill(skillContext, `install ${request.names.map(checkSkillName).join(" ")} …`);
   const reader = new SourceReader(skillContext);
   const set = await loadRequestedSet(context, request);
   if (!set) return installTargets(skillContext, await resolveNamedTargets(skillContext, reader, request), request);
 
-  // Every look-up ends before a failure is reported, since each holds a mirror.
+  // Every lookup must end before a failure is reported, because each is using a mirror.
   const targets = resolveSetTargets(skillContext, reader, set, request.latest);
   await Promise.allSettled(targets);
-  const [ready, scopes] = [await Promise.all(targets), findMissingScopes(skillContext, set)];
+  const resolved = await Promise.all(targets);
+  const scopes = findMissingScopes(skillContext, set);
   if (!request.dry_run && Object.keys(scopes).length > 0)
     await editSkillsConfig(skillContext.home, (skills) =>
       Object.assign(skills, { scopes: { ...scopes, ...skills.scopes } }),
     );
-  return installTargets(skillContext, ready, request);
+  return installTargets(skillContext, resolved, request);
 }
 
 async function loadRequestedSet(
@@ -90,19 +100,13 @@ async function resolveNamedTargets(
   const targets: InstallTarget[] = [];
   for (const name of new Set([...request.names, ...listed].map(checkSkillName))) {
     const source = named ?? (await findSourceOf(skillContext, reader, name));
-    targets.push({ name, source, resolvedScope, offer: await reader.readSkill(source, name) });
+    targets.push({ name, source, resolvedScope, version: await reader.readSkill(source, name) });
   }
   if (targets.length > 0) return targets;
   throw new AmsError("NOT_FOUND", `${named?.url} has no skill.`, "A skill is a committed folder with a SKILL.md.");
 }
 
-export interface InstallOptions {
-  readonly force?: boolean;
-  readonly dry_run?: boolean;
-  readonly why?: string;
-}
-
-/** The one source that has a skill. With several, AMS does not guess. */
+/** Finds the only source that has a skill. If several have it, the user must choose. */
 export async function findSourceOf(
   { settings }: SkillContext,
   reader: SourceReader,
@@ -125,7 +129,7 @@ export async function findSourceOf(
   throw new AmsError("NOT_FOUND", `No source has a skill named ${name}. ${failure}`.trim(), fix);
 }
 
-/** All are checked before any is installed. */
+/** Every target is checked before any is installed. */
 export async function installTargets(
   skillContext: SkillContext,
   targets: readonly InstallTarget[],
@@ -135,8 +139,8 @@ export async function installTargets(
   const plans = targets.map((target) => planInstall(skillContext, target, others, options));
   const results = [];
   for (const { target, before, after, copies } of plans) {
-    const { origin, files } = target.offer;
-    const wanted = (folder: string) => (after.folders.includes(folder) ? origin.hash : null);
+    const { origin, files } = target.version;
+    const targetHash = (folder: string) => (after.folders.includes(folder) ? origin.hash : null);
     if (!options.dry_run) {
       const source = await registerSource(skillContext.home, target.source, target.source.name);
       await saveVersion(skillContext.home, files);
@@ -146,13 +150,32 @@ export async function installTargets(
         from: before?.state,
         forced: options.force,
       };
-      await applyChange(skillContext, { before, after: { ...after, source }, copies, wanted, ...event });
+      await applyChange(skillContext, { before, after: { ...after, source }, copies, targetHash, ...event });
       await removeNews(skillContext.home, skillKey(after), ["staged", "edited", "failed", "discovered", "removed"]);
     }
-    const replaced = copies.filter(({ folder, hash }) => hash !== null && hash !== wanted(folder));
-    results.push({ skill: after, assessment: assessSkill(files), replaced: replaced.map(({ folder }) => folder) });
+    const replaced = copies.filter(({ folder, hash }) => hash !== null && hash !== targetHash(folder));
+    results.push(describeInstall(after, assessSkill(files), replaced));
   }
   return results;
+}
+
+function describeInstall(skill: Skill, assessment: Assessment, replaced: readonly SkillCopy[]) {
+  const { name, scope, project, state, folders, hash } = skill;
+  const { manifest, undeclared } = assessment;
+  const suggested = manifest.scope && manifest.scope !== scope ? [`It suggests the scope ${manifest.scope}.`] : [];
+  return {
+    name,
+    scope,
+    project,
+    state,
+    folders,
+    hash,
+    commit: skill.origin?.commit,
+    capabilities: capabilitiesOf(assessment),
+    undeclared,
+    replaced: replaced.map(({ folder }) => folder),
+    warnings: [...manifest.warnings, ...suggested],
+  };
 }
 
 function planInstall(
@@ -161,7 +184,7 @@ function planInstall(
   others: readonly Skill[],
   { force }: InstallOptions,
 ) {
-  const { name, resolvedScope, offer: sourceVersion } = target;
+  const { name, resolvedScope, version } = target;
   const identity = { name, scope: resolvedScope.scope, project: resolvedScope.project };
   const folders = foldersFor(resolvedScope, name);
   if (folders.length === 0)
@@ -172,18 +195,15 @@ function planInstall(
     );
   requireUnclaimed({ ...identity, folders }, others);
 
-  const present = others.find((skill) => skillKey(skill) === skillKey(identity));
-  const before = present ?? readSkill(skillContext.home, identity);
-  if (present) requireReplaceable(skillContext, present, sourceVersion, force);
-  const blank = { ...identity, hash: sourceVersion.origin.hash, backups: [], log: [] };
-  const after = atVersion(
-    { ...blank, ...before, folders, state: "active", uninstalled: undefined },
-    sourceVersion.origin,
-  );
-  return { target, before, after, copies: uniq([...folders, ...(present?.folders ?? [])]).map(readCopy) };
+  const installed = others.find((skill) => skillKey(skill) === skillKey(identity));
+  const before = installed ?? readSkill(skillContext.home, identity);
+  if (installed) requireReplaceable(skillContext, installed, version, force);
+  const blank = { ...identity, hash: version.origin.hash, backups: [], log: [] };
+  const after = atVersion({ ...blank, ...before, folders, state: "active", uninstalled: undefined }, version.origin);
+  return { target, before, after, copies: uniq([...folders, ...(installed?.folders ?? [])]).map(readCopy) };
 }
 
-/** Installing again is no way round the gates of an update. */
+/** Installing a skill again must not bypass the checks that would hold its update. */
 function requireReplaceable(
   { home }: SkillContext,
   skill: Skill,
@@ -194,12 +214,12 @@ function requireReplaceable(
   if (skill.state === "retired")
     throw new AmsError("INVALID_INPUT", `${name} is retired, which is final.`, "Uninstall it to free the name.");
   if (force) return;
-  // A copy that is gone, or is this version already, has nothing to lose.
+  // A copy that is missing, or already has this version, has nothing to lose.
   const copies = readCopies(skill).filter(({ hash }) => hash !== null && hash !== origin.hash);
-  const { holds } = checkVersion(home, skill, copies, { hash: origin.hash, files });
+  const { holds } = checkVersion(home, skill, copies, { origin, files });
   const obstacles: string[] = holds
     .filter((hold) => origin.hash !== skill.hash || hold === "edited")
-    .map((hold) => reasons[hold]);
+    .map((hold) => holdReasons[hold]);
   if (skill.state === "disabled") obstacles.unshift("it is disabled");
   if (obstacles.length === 0) return;
   const fix = `Review it with \`ams skills diff ${name}\`, or add --force: what is there is backed up.`;

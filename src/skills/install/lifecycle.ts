@@ -19,7 +19,7 @@ import {
 } from "../folders/inventory.ts";
 import { listSources } from "../sources/registry.ts";
 import { isTrusted, isWithdrawn, nextStates, type SkillState } from "../states.ts";
-import { addNews, newsKinds, removeNews } from "../store/news.ts";
+import { addNews, type NewsItem, newsKinds, removeNews } from "../store/news.ts";
 import { saveSkill, skillKey } from "../store/records.ts";
 import type { Skill } from "../store/schema.ts";
 import { trackSkill } from "./adopt.ts";
@@ -32,13 +32,14 @@ export interface StateChangeRequest {
   readonly why?: string;
 }
 
+/** Moves a skill to another state, and takes it out of the agents' folders or puts it back if the state requires. */
 export async function changeSkillState(skillContext: SkillContext, request: StateChangeRequest): Promise<Skill> {
   const { name, state: to, force, why = "no reason was given" } = request;
   const entry = selectSkill(skillContext, listAllSkills(skillContext), request);
   if (isWithdrawn(to)) requirePersonOutsideProject(skillContext, entry, `lifecycle ${name} ${to}`);
-  const known = isTracked(entry) ? entry : undefined;
-  const from = known?.state ?? "discovered";
-  const skill = known ?? { ...(await trackSkill(skillContext, entry, why, from === to)), state: from };
+  const tracked = isTracked(entry) ? entry : undefined;
+  const from = tracked?.state ?? "discovered";
+  const skill = tracked ?? { ...(await trackSkill(skillContext, entry, why, from === to)), state: from };
   const hasReturned = isWithdrawn(from) && readCopies(skill).some(({ hash }) => hash !== null);
   if (from === to)
     return hasReturned ? withdrawSkill(skillContext, skill, skill, { action: "move", from, why }) : skill;
@@ -52,18 +53,16 @@ export async function changeSkillState(skillContext: SkillContext, request: Stat
   }
   const comesBack = isWithdrawn(from) && !isWithdrawn(to);
   if (isTrusted(to) || comesBack || to === "retired") requirePersonForSkill(skillContext, `lifecycle ${name} ${to}`);
-  const source = listSources(skillContext.settings).find((one) => one.name === skill.source);
+  const source = listSources(skillContext.settings).find((listed) => listed.name === skill.source);
   if (source && isTrusted(to) && !isTrusted(from))
     skillContext.monitor.say?.(`${name} now takes updates from ${source.url}.`);
 
   const event = { action: "move", from, why, forced: !isUsual || undefined };
-  // A stray's first entry is this move, not the adoption that it implies.
-  const moved = { ...skill, state: to, log: known ? skill.log : skill.log.slice(0, -1) };
-  await removeNews(
-    skillContext.home,
-    skillKey(skill),
-    to === "retired" ? ["staged", "edited", "failed", "discovered"] : ["discovered"],
-  );
+  // An untracked skill's first log entry is this move, and not the adoption that the move implies.
+  const moved = { ...skill, state: to, log: tracked ? skill.log : skill.log.slice(0, -1) };
+  const obsoleteNews: NewsItem["kind"][] =
+    to === "retired" ? ["staged", "edited", "failed", "discovered"] : ["discovered"];
+  await removeNews(skillContext.home, skillKey(skill), obsoleteNews);
   if (isWithdrawn(to))
     return withdrawSkill(skillContext, skill, to === "retired" ? { ...moved, staged: undefined } : moved, event);
   if (comesBack) return restoreSkill(skillContext, skill, moved, event);
@@ -74,40 +73,47 @@ export async function changeSkillState(skillContext: SkillContext, request: Stat
   return saveSkill(skillContext.home, appendLog(skillContext, moved, event));
 }
 
-/** An agent may do this to a skill of its own project, but not unnoticed. */
+/** Takes a skill out of the agents' folders. If an agent does so, the user is told in the news. */
 export async function withdrawSkill(
   skillContext: SkillContext,
   before: Skill,
   after: Skill,
   event: SkillEvent,
 ): Promise<Skill> {
-  const [copies, { agent }, { name }] = [readCopies(before), skillContext.actor, before];
+  const copies = readCopies(before);
+  const { agent } = skillContext.actor;
   const withdrawn = isInFolders(before) ? findEditedCopies(before.hash, copies) : before.withdrawn;
   const detail = `the agent ${agent} took it out of use`;
   if (agent)
     await addNews(skillContext.home, skillKey(before), {
       kind: "removed",
-      name,
+      name: before.name,
       detail,
       version: `${before.log.length}`,
     });
-  return applyChange(skillContext, { before, after: { ...after, withdrawn }, copies, wanted: () => null, ...event });
+  return applyChange(skillContext, {
+    before,
+    after: { ...after, withdrawn },
+    copies,
+    targetHash: () => null,
+    ...event,
+  });
 }
 
-/** Each folder gets back what it held, edits and all. */
+/** Gives each folder back what it held, including any edits. */
 async function restoreSkill(
   skillContext: SkillContext,
   before: Skill,
   after: Skill,
   event: SkillEvent,
 ): Promise<Skill> {
-  const wanted = (folder: string) => before.withdrawn?.[folder] ?? before.hash;
+  const targetHash = (folder: string) => before.withdrawn?.[folder] ?? before.hash;
   await removeNews(skillContext.home, skillKey(before), ["removed"]);
   return applyChange(skillContext, {
     before,
     after: { ...after, withdrawn: undefined },
     copies: readCopies(before),
-    wanted,
+    targetHash,
     ...event,
   });
 }
@@ -118,9 +124,10 @@ export async function uninstallSkills(
 ) {
   const { why = "it was not wanted", dry_run } = request;
   const removed: Skill[] = [];
-  const chosen = selectSkills(skillContext, listAllSkills(skillContext), request);
-  if (!dry_run) for (const entry of chosen) requirePersonOutsideProject(skillContext, entry, `uninstall ${entry.name}`);
-  for (const entry of chosen) {
+  const selected = selectSkills(skillContext, listAllSkills(skillContext), request);
+  if (!dry_run)
+    for (const entry of selected) requirePersonOutsideProject(skillContext, entry, `uninstall ${entry.name}`);
+  for (const entry of selected) {
     const skill = isTracked(entry) ? entry : await trackSkill(skillContext, entry, why, dry_run);
     const after = { ...skill, uninstalled: true, staged: undefined, reviewed: undefined };
     if (!dry_run) await removeNews(skillContext.home, skillKey(skill), newsKinds);

@@ -5,7 +5,7 @@ import { VersionHash } from "../store/schema.ts";
 
 export const setFormat = "ams-skills/1";
 
-/** A lock file or a profile. It has no time in it, so that the same set is the same bytes. */
+/** The format of a lock file or a profile. It has no timestamp, so the same set always gives the same bytes. */
 export const SkillSet = z.object({
   format: z.literal(setFormat, `must be ${setFormat}: this is another tool's file, or a newer AMS's`),
   skills: z
@@ -17,7 +17,7 @@ export const SkillSet = z.object({
         commit: GitRef,
         path: z.string(),
         hash: VersionHash,
-        /** Where it was installed. Only for a reader: the scope says where it goes. */
+        /** Where the skill was installed, for information only. The scope decides where it goes. */
         folders: z.array(z.string()).optional(),
       }),
     )

@@ -22,26 +22,30 @@ import { isTrusted } from "../states.ts";
 import type { Skill } from "../store/schema.ts";
 import { readSet, type SkillSet, setFormat } from "./set-format.ts";
 
+// A skill set pins skills to versions of their sources. It is saved as a lock file, or as a profile in the store.
+
 function whyLeftOut(skill: Skill): string | undefined {
   if (!skill.source || !skill.origin) return "it is no version of a source";
   if (!isInFolders(skill) || !isTrusted(skill.state)) return `it is ${skill.state}`;
   return undefined;
 }
 
-/** What can be installed again from a source. A local change cannot, so it is named in a warning. */
-export function buildSkillSet(
-  { settings }: SkillContext,
-  skills: readonly Skill[],
-  shorten: (skill: Skill, folder: string) => string,
-) {
+/** Builds the set of the user's and this project's skills. A local change cannot be pinned, so it gives a warning. */
+function buildSkillSet(skillContext: SkillContext, selection: SkillSelection) {
+  const { settings } = skillContext;
+  const here = listInstalledSkills(skillContext).filter(
+    ({ project }) => !project || project === settings.checkout?.folder,
+  );
+  const skills = selectSkills(skillContext, here, selection);
   const warnings: string[] = [];
   const pinned = skills.flatMap((skill) => {
-    const [{ name, scope, source, origin }, reason] = [skill, whyLeftOut(skill)];
+    const { name, scope, source, origin } = skill;
+    const reason = whyLeftOut(skill);
     if (reason || skill.hash !== origin?.hash)
       warnings.push(reason ? `${name} is left out: ${reason}.` : `${name} is pinned without its local patch.`);
     if (reason || !source || !origin) return [];
     const { commit, path, hash } = origin;
-    const folders = skill.folders.map((folder) => shorten(skill, folder));
+    const folders = skill.folders.map((folder) => toPortablePath(skill, folder));
     return { name, scope, source: requireSource(settings, source), commit, path, hash, folders };
   });
   const scopes = uniq(pinned.map(({ scope }) => scope)).map((name) => [name, requireSkillScope(settings, name)]);
@@ -49,7 +53,10 @@ export function buildSkillSet(
   return { set, warnings };
 }
 
-/** The set's scopes that this machine lacks. A file from elsewhere may name agents, but never a folder to write in. */
+/**
+ * Returns the set's scopes that this machine lacks. A file from elsewhere may name agents, but never a folder to write
+ * in.
+ */
 export function findMissingScopes({ settings }: SkillContext, set: SkillSet): Record<string, SkillScope> {
   const missing = uniq(set.skills.map(({ scope }) => scope)).filter((name) => !listSkillScopes(settings).has(name));
   return Object.fromEntries(
@@ -64,7 +71,7 @@ export function findMissingScopes({ settings }: SkillContext, set: SkillSet): Re
   );
 }
 
-/** Each at its pinned commit and with its pinned content, unless `latest`. */
+/** Reads each skill at its pinned commit and checks its pinned hash, unless `latest` is set. */
 export function resolveSetTargets(
   skillContext: SkillContext,
   reader: SourceReader,
@@ -75,21 +82,21 @@ export function resolveSetTargets(
   return set.skills.map(async ({ name, scope, commit, path, hash, ...pinned }) => {
     const source = { ...pinned.source, url: checkSourceUrl(pinned.source.url) };
     const resolvedScope = resolveSkillScope(skillContext.settings, scope, scopes.get(scope));
-    // AMS's own skill goes with the AMS that is installed.
+    // AMS's own skill always matches the installed version of AMS.
     const isPinned = !latest && source.url !== builtInSource.url;
-    const sourceVersion = await reader.readSkill(isPinned ? { url: source.url, ref: commit } : source, name, path);
-    if (!isPinned || sourceVersion.origin.hash === hash) return { name, source, resolvedScope, offer: sourceVersion };
-    const message = `${name} at ${shortHash(commit)} is not what was pinned: ${shortHash(sourceVersion.origin.hash)}, not ${shortHash(hash)}.`;
+    const version = await reader.readSkill(isPinned ? { url: source.url, ref: commit } : source, name, path);
+    if (!isPinned || version.origin.hash === hash) return { name, source, resolvedScope, version };
+    const message = `${name} at ${shortHash(commit)} is not what was pinned: ${shortHash(version.origin.hash)}, not ${shortHash(hash)}.`;
     throw new AmsError("CANDIDATE_CHANGED", message, "Ask whoever saved the set to save it again.");
   });
 }
 
-/** A skill, read from its source, and where it is to go. */
+/** A skill that has been read from its source, with the scope to install it in. */
 export interface InstallTarget {
   readonly name: string;
   readonly source: SkillSource & { readonly name?: string };
   readonly resolvedScope: ResolvedScope;
-  readonly offer: SourceVersion;
+  readonly version: SourceVersion;
 }
 
 const profilesFolder = "skill-profiles";
@@ -99,7 +106,7 @@ const profilesFolderOf = (store: MemoryStore, shared: boolean) =>
 export const profilePath = (store: MemoryStore, name: string, shared: boolean) =>
   `${profilesFolderOf(store, shared)}/${name}.json`;
 
-/** The user's own, and then the team's. */
+/** Lists the user's own profiles, and then the team's. */
 export function listProfiles(store: MemoryStore): { name: string; shared: boolean; path: string }[] {
   return [false, true].flatMap((shared) =>
     store
@@ -114,7 +121,7 @@ export const readProfileAt = (store: MemoryStore, path: string) =>
   readSet(store.read(path) ?? Buffer.alloc(0), store.absolutePath(path));
 
 export function readProfile(store: MemoryStore, name: string): SkillSet {
-  const profile = listProfiles(store).find((one) => one.name === name);
+  const profile = listProfiles(store).find((listed) => listed.name === name);
   if (profile) return readProfileAt(store, profile.path);
   throw new AmsError(
     "NOT_FOUND",
@@ -123,29 +130,21 @@ export function readProfile(store: MemoryStore, name: string): SkillSet {
   );
 }
 
-/** So that the file is the same on any machine, and does not give away a home folder's name. */
+/** Makes a path the same on any machine, and keeps the home folder's name out of the file. */
 function toPortablePath({ project }: Skill, folder: string): string {
   const [base, prefix] = project ? [project, ""] : [realPath(homedir()), "~/"];
   return isWithin(base, folder) ? prefix + relative(base, folder).replaceAll(sep, "/") : folder;
-}
-
-/** The user's skills and this project's. */
-function buildLocalSet(skillContext: SkillContext, selection: SkillSelection) {
-  const here = listInstalledSkills(skillContext).filter(
-    ({ project }) => !project || project === skillContext.settings.checkout?.folder,
-  );
-  return buildSkillSet(skillContext, selectSkills(skillContext, here, selection), toPortablePath);
 }
 
 export async function lockSkills(
   skillContext: SkillContext,
   request: SkillSelection & { write?: boolean; out?: string },
 ) {
-  const { set, warnings } = buildLocalSet(skillContext, request);
+  const { set, warnings } = buildSkillSet(skillContext, request);
   const { checkout, workingFolder = process.cwd() } = skillContext.settings;
   if (!request.write && !request.out) return { ...set, warnings };
   const path = request.out ? absolutePath(request.out) : join(checkout?.folder ?? workingFolder, "skills-lock.json");
-  // Other installers use the same name.
+  // Other installers use the same file name.
   if (readFileIfExists(path)?.includes(setFormat) === false)
     throw new AmsError("INVALID_INPUT", `${path} is not AMS's, so it was left alone.`, "Name another file with --out.");
   await replaceFile(path, formatJsonFile(set));
@@ -158,7 +157,7 @@ export function saveProfile(
   request: SkillSelection & { name: string; shared?: boolean },
 ) {
   const { name, shared = false } = request;
-  const { set, warnings } = buildLocalSet(skillContext, request);
+  const { set, warnings } = buildSkillSet(skillContext, request);
   if (set.skills.length === 0)
     throw new AmsError(
       "NOT_FOUND",

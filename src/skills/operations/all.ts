@@ -4,7 +4,7 @@ import { installOperations } from "./install.ts";
 import { shareOperations } from "./share.ts";
 import { updateOperations } from "./update.ts";
 
-/** Those that change a skill are commands only: no tool or route lets an agent steer itself. */
+/** Operations that change a skill are commands only, so that no tool or route lets an agent steer itself. */
 export const skillOperations = {
   ...installOperations,
   ...inspectOperations,

@@ -1,30 +1,8 @@
 import * as z from "zod";
-import { ConfigName, GitRef, layouts, WatchedPackage } from "../../config/files/skills-config.ts";
+import { ConfigName, GitRef, WatchedPackage } from "../../config/files/skills-config.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { flag, text } from "../../operations/schemas.ts";
-import { AmsError } from "../../platform/errors.ts";
-import { PackageStatuses } from "./schemas.ts";
-
-export const SourceSummary = z.object({
-  name: z.string(),
-  url: z.string(),
-  ref: z.string().optional(),
-  layout: z.enum(layouts).optional(),
-  commit: z.string().optional(),
-  checked: z.string().optional(),
-  skills: z.array(z.string()),
-  installed: z.array(z.string()),
-});
-
-export const ScopeSummary = z.object({
-  name: z.string(),
-  agents: z.array(z.string()),
-  folders: z.array(z.string()),
-  in_project: z.boolean(),
-  index: z.boolean(),
-  skills: z.int(),
-  problem: z.string().optional(),
-});
+import { PackageStatus, ScopeSummary, SourceSummary } from "../schemas.ts";
 
 const Removed = z.object({ removed: z.string() });
 
@@ -38,7 +16,8 @@ const skillsSources = defineOperation({
   input: z.strictObject({}),
   output: z.object({ sources: z.array(SourceSummary) }),
   async run(_input, context) {
-    const { describeSources, openSkillContext } = await import("./handlers.ts");
+    const { describeSources } = await import("../settings.ts");
+    const { openSkillContext } = await import("../transactions.ts");
     return { sources: await describeSources(openSkillContext(context)) };
   },
 });
@@ -56,7 +35,8 @@ const skillsSourcesAdd = defineOperation({
   }),
   output: SourceSummary,
   async run(input, context) {
-    const { withSkillsWrite, addSource } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { addSource } = await import("../settings.ts");
     return withSkillsWrite(context, (skillContext) => addSource(skillContext, input));
   },
 });
@@ -70,7 +50,8 @@ const skillsSourcesRemove = defineOperation({
   input: z.strictObject({ name: ConfigName.describe("the source") }),
   output: Removed,
   async run({ name }, context) {
-    const { withSkillsWrite, removeSource } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { removeSource } = await import("../settings.ts");
     await withSkillsWrite(context, (skillContext) => removeSource(skillContext, name));
     return { removed: name };
   },
@@ -86,7 +67,8 @@ const skillsScopes = defineOperation({
   input: z.strictObject({}),
   output: z.object({ scopes: z.array(ScopeSummary) }),
   async run(_input, context) {
-    const { describeScopes, openSkillContext } = await import("./handlers.ts");
+    const { describeScopes } = await import("../settings.ts");
+    const { openSkillContext } = await import("../transactions.ts");
     return { scopes: describeScopes(openSkillContext(context)) };
   },
 });
@@ -108,7 +90,8 @@ const skillsScopesAdd = defineOperation({
   }),
   output: ScopeSummary,
   async run({ name, in_project: inProject, ...scope }, context) {
-    const { withSkillsWrite, addScope } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { addScope } = await import("../settings.ts");
     return withSkillsWrite(context, (skillContext) => addScope(skillContext, name, { ...scope, inProject }));
   },
 });
@@ -122,7 +105,8 @@ const skillsScopesRemove = defineOperation({
   input: z.strictObject({ name: ConfigName.describe("the scope") }),
   output: Removed,
   async run({ name }, context) {
-    const { withSkillsWrite, removeScope } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { removeScope } = await import("../settings.ts");
     await withSkillsWrite(context, (skillContext) => removeScope(skillContext, name));
     return { removed: name };
   },
@@ -138,28 +122,20 @@ const skillsPackages = defineOperation({
     add: z.array(WatchedPackage).optional().describe("watch npm:NAME or pypi:NAME, perhaps with your @VERSION"),
     remove: z.array(WatchedPackage).optional().describe("stop watching one"),
   }),
-  output: z.object({ packages: PackageStatuses, passed: z.boolean() }),
+  output: z.object({ packages: z.array(PackageStatus), passed: z.boolean() }),
   async run({ add = [], remove = [] }, context) {
-    const [{ editSkillsConfig, parsePackage, openSkillContext, checkPackages }, { reloadContext }] = await Promise.all([
-      import("./handlers.ts"),
-      import("../../operations/context.ts"),
-    ]);
-    const isAmong = (list: readonly string[], one: string) =>
-      list.some((other) => parsePackage(other).id === parsePackage(one).id);
-    if (add.length + remove.length > 0) {
-      await editSkillsConfig(context.settings.home, (skills) => {
-        const { packages = [] } = skills;
-        const unknown = remove.find((one) => !isAmong(packages, one));
-        if (unknown) throw new AmsError("NOT_FOUND", `${unknown} is not watched.`, "`ams skills packages` lists them.");
-        skills.packages = [...packages.filter((one) => !isAmong([...add, ...remove], one)), ...new Set(add)];
-      });
-    }
-    const packages = await checkPackages(openSkillContext(reloadContext(context, {})));
+    const { watchPackages } = await import("../updates/packages.ts");
+    const packages = await watchPackages(context, { add, remove });
     return { packages, passed: packages.every(({ error }) => !error) };
   },
 });
 
 export const configureOperations = {
-  ...{ skillsSources, skillsSourcesAdd, skillsSourcesRemove },
-  ...{ skillsScopes, skillsScopesAdd, skillsScopesRemove, skillsPackages },
+  skillsSources,
+  skillsSourcesAdd,
+  skillsSourcesRemove,
+  skillsScopes,
+  skillsScopesAdd,
+  skillsScopesRemove,
+  skillsPackages,
 };

@@ -3,21 +3,21 @@ import { defineOperation } from "../../operations/operation.ts";
 import { flag } from "../../operations/schemas.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { authorities, isRisky } from "../capabilities.ts";
+import {
+  CapabilityEvidence,
+  CapabilityReport,
+  name,
+  names,
+  ScopeSummary,
+  SkillIdentity,
+  SkillStatus,
+  SourceSummary,
+  scope,
+  why,
+} from "../schemas.ts";
 import { skillStates } from "../states.ts";
 import { NewsItem } from "../store/news.ts";
 import { SkillLogEntry } from "../store/schema.ts";
-import { ScopeSummary, SourceSummary } from "./configure.ts";
-import { Capabilities, CapabilityEvidence, name, names, SkillIdentity, SkillStatus, scope, why } from "./schemas.ts";
-
-const CapabilityReport = z.object({
-  declared: Capabilities,
-  /** By an instruction. */
-  shown: Capabilities,
-  undeclared: Capabilities,
-  /** Undeclared, and only spoken of. */
-  mentioned: Capabilities,
-  unused: Capabilities,
-});
 
 const Lifecycle = SkillIdentity.extend({
   state: z.enum(skillStates),
@@ -35,7 +35,8 @@ const skillsStatus = defineOperation({
   input: z.strictObject({ names, scope }),
   output: z.object({ skills: z.array(SkillStatus) }),
   async run(input, context) {
-    const { withSkillsRead, listSkills, describeSkill } = await import("./handlers.ts");
+    const { withSkillsRead } = await import("../transactions.ts");
+    const { listSkills, describeSkill } = await import("../status.ts");
     return withSkillsRead(context, (skillContext) => ({ skills: listSkills(skillContext, input).map(describeSkill) }));
   },
 });
@@ -51,7 +52,7 @@ const skillsCapabilities = defineOperation({
     skills: z.array(
       SkillIdentity.extend({
         ...CapabilityReport.shape,
-        /** Of the copy, where they differ. */
+        /** The folder of this copy, if the skill's copies differ. */
         folder: z.string().optional(),
         authority: z.enum(authorities).optional(),
         requires_approval: z.boolean(),
@@ -63,23 +64,9 @@ const skillsCapabilities = defineOperation({
     passed: z.boolean().optional(),
   }),
   async run({ fail_on_risk, ...selection }, context) {
-    const { withSkillsRead, listSkills, assessCopies } = await import("./handlers.ts");
-    const skills = await withSkillsRead(context, (skillContext) =>
-      listSkills(skillContext, selection).flatMap((skill) =>
-        assessCopies(skillContext, skill).map(({ manifest, evidence, ...abilities }) => {
-          const { authority, requiresApproval: requires_approval, scope: suggested_scope, warnings } = manifest;
-          return {
-            ...SkillIdentity.parse(skill),
-            ...abilities,
-            authority,
-            requires_approval,
-            suggested_scope,
-            evidence,
-            warnings,
-          };
-        }),
-      ),
-    );
+    const { withSkillsRead } = await import("../transactions.ts");
+    const { describeCapabilities } = await import("../status.ts");
+    const skills = await withSkillsRead(context, (skillContext) => describeCapabilities(skillContext, selection));
     return { skills, ...(fail_on_risk && { passed: !skills.some(({ undeclared }) => undeclared.some(isRisky)) }) };
   },
 });
@@ -99,17 +86,19 @@ const skillsLifecycle = defineOperation({
   }),
   output: z.object({ skills: z.array(Lifecycle) }),
   async run({ name, state, ...rest }, context) {
-    const { withSkillsWrite, withSkillsRead, changeSkillState, listSkills, describeLifecycle } = await import(
-      "./handlers.ts"
+    const { withSkillsWrite, withSkillsRead } = await import("../transactions.ts");
+    const { changeSkillState } = await import("../install/lifecycle.ts");
+    const { listSkills, describeLifecycle } = await import("../status.ts");
+    if (!state) {
+      const selection = { names: name ? [name] : [], scope: rest.scope };
+      const skills = await withSkillsRead(context, (skillContext) => listSkills(skillContext, selection));
+      return { skills: skills.map(describeLifecycle) };
+    }
+    if (!name) throw new AmsError("INVALID_INPUT", "Name the skill to move.", "See `ams skills status`.");
+    const skill = await withSkillsWrite(context, (skillContext) =>
+      changeSkillState(skillContext, { name, state, ...rest }),
     );
-    if (state && !name) throw new AmsError("INVALID_INPUT", "Name the skill to move.", "See `ams skills status`.");
-    const skills =
-      state && name
-        ? [await withSkillsWrite(context, (skillContext) => changeSkillState(skillContext, { name, state, ...rest }))]
-        : await withSkillsRead(context, (skillContext) =>
-            listSkills(skillContext, { names: name ? [name] : [], scope: rest.scope }),
-          );
-    return { skills: skills.map(describeLifecycle) };
+    return { skills: [describeLifecycle(skill)] };
   },
 });
 
@@ -127,16 +116,13 @@ const skillsNotify = defineOperation({
   }),
   output: z.object({ brief: z.string(), news: z.array(NewsItem) }),
   async run({ ack, all }, { settings: { home } }) {
-    const [{ acknowledgeNews, showNews }, { summarizeNews }] = await Promise.all([
-      import("../store/news.ts"),
-      import("../store/news.ts"),
-    ]);
+    const { acknowledgeNews, showNews, summarizeNews } = await import("../store/news.ts");
     const news = await (ack ? acknowledgeNews(home, all) : showNews(home));
     return { brief: summarizeNews(news), news };
   },
 });
 
-/** For the page. It has no skill's text, and asks no source. */
+/** This serves the web page. It includes no skill's text, and contacts no source. */
 const skillsOverview = defineOperation({
   name: "skills",
   summary: "The skills on the daemon's machine, with their sources, scopes and news",
@@ -156,25 +142,9 @@ const skillsOverview = defineOperation({
     every_hours: z.number().optional(),
   }),
   async run(_input, context) {
-    const skills = await import("./handlers.ts");
-    return skills.withSkillsRead(context, async (skillContext) => ({
-      skills: skills.listSkills(skillContext, {}).flatMap((skill) =>
-        skills
-          .assessCopies(skillContext, skill)
-          .slice(0, 1)
-          .map((assessment) => ({
-            ...skills.describeSkill(skill),
-            ...CapabilityReport.parse(assessment),
-            warnings: assessment.manifest.warnings,
-            log: skills.describeLifecycle(skill).log.slice(-20),
-          })),
-      ),
-      sources: await skills.describeSources(skillContext),
-      scopes: skills.describeScopes(skillContext),
-      news: skills.unreadNews(skillContext.home),
-      last_round: skills.lastRound(skillContext.home),
-      every_hours: skillContext.settings.config.skills?.everyHours,
-    }));
+    const { withSkillsRead } = await import("../transactions.ts");
+    const { describeAllSkills } = await import("../status.ts");
+    return withSkillsRead(context, describeAllSkills);
   },
 });
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { ConfigName, GitRef } from "../../config/files/skills-config.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { dry_run, flag, text } from "../../operations/schemas.ts";
-import { Capabilities, names, SkillIdentity, SkillStatus, SkippedSkills, scope, why } from "./schemas.ts";
+import { Capabilities, names, SkillIdentity, SkillStatus, SkippedSkills, scope, why } from "../schemas.ts";
 
 const source = text(2000).optional().describe("a source's name, a git URL or a local repository");
 const ref = GitRef.optional().describe("the source's branch, tag or commit");
@@ -14,14 +14,17 @@ const skillsInstall = defineOperation({
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
-    ...{ names, source, ref },
+    names,
+    source,
+    ref,
     scope: ConfigName.optional().describe("which agents' folders get it (default: user)"),
     all: flag("every skill of the source"),
     profile: ConfigName.optional().describe("the skills of a saved profile"),
     lock: text(4000).optional().describe("the skills of a skills-lock.json"),
     latest: flag("the sources' newest versions, not those that the profile or lock file pins"),
     force: flag("replace a skill whose update would be held; it is backed up"),
-    ...{ dry_run, why },
+    dry_run,
+    why,
   }),
   output: z.object({
     installed: z.array(
@@ -29,7 +32,7 @@ const skillsInstall = defineOperation({
         ...SkillIdentity.shape,
         capabilities: Capabilities,
         undeclared: Capabilities,
-        /** Folders whose content was backed up. */
+        /** The folders whose content was backed up and replaced. */
         replaced: z.array(z.string()),
         warnings: z.array(z.string()),
       }),
@@ -37,21 +40,9 @@ const skillsInstall = defineOperation({
     dry_run: z.boolean(),
   }),
   async run(input, context) {
-    const { withSkillsWrite, installSkills, capabilitiesOf } = await import("./handlers.ts");
-    const results = await withSkillsWrite(context, (skillContext) => installSkills(context, skillContext, input));
-    const installed = results.map(({ skill, assessment, replaced }) => {
-      const [{ name, scope, project, state, folders, hash }, { manifest, undeclared }] = [skill, assessment];
-      const suggested = manifest.scope && manifest.scope !== scope ? [`It suggests the scope ${manifest.scope}.`] : [];
-      return {
-        ...{ name, scope, project, state, folders, hash, commit: skill.origin?.commit },
-        ...{
-          capabilities: capabilitiesOf(assessment),
-          undeclared,
-          replaced,
-          warnings: [...manifest.warnings, ...suggested],
-        },
-      };
-    });
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { installSkills } = await import("../install/install.ts");
+    const installed = await withSkillsWrite(context, (skillContext) => installSkills(context, skillContext, input));
     return { installed, dry_run: input.dry_run === true };
   },
 });
@@ -68,7 +59,8 @@ const skillsUninstall = defineOperation({
     dry_run: z.boolean(),
   }),
   async run(input, context) {
-    const { withSkillsWrite, uninstallSkills } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { uninstallSkills } = await import("../install/lifecycle.ts");
     const skills = await withSkillsWrite(context, (skillContext) => uninstallSkills(skillContext, input));
     const uninstalled = skills.map(({ name, scope, project, folders, state }) => ({
       name,
@@ -90,12 +82,16 @@ const skillsAdopt = defineOperation({
   input: z.strictObject({ names, source, ref, scope, dry_run }),
   output: z.object({ adopted: z.array(SkillStatus), skipped: SkippedSkills, dry_run: z.boolean() }),
   async run({ source, ref, ...request }, context) {
-    const { withSkillsWrite, adoptSkills, resolveSource, describeSkill, SourceReader } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { adoptSkills } = await import("../install/adopt.ts");
+    const { resolveSource } = await import("../sources/registry.ts");
+    const { describeSkill } = await import("../status.ts");
+    const { SourceReader } = await import("../sources/reader.ts");
     return withSkillsWrite(context, async (skillContext) => {
-      const meant = source === undefined ? undefined : resolveSource(skillContext.settings, source, ref);
+      const namedSource = source === undefined ? undefined : resolveSource(skillContext.settings, source, ref);
       const { adopted, skipped } = await adoptSkills(skillContext, new SourceReader(skillContext), {
         ...request,
-        source: meant,
+        source: namedSource,
       });
       return { adopted: adopted.map(describeSkill), skipped, dry_run: request.dry_run === true };
     });

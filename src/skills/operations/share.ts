@@ -5,7 +5,7 @@ import { defineOperation } from "../../operations/operation.ts";
 import { flag, text } from "../../operations/schemas.ts";
 import { sync } from "../../sync/operations.ts";
 import { SkillSet } from "../install/set-format.ts";
-import { names, scope } from "./schemas.ts";
+import { names, scope } from "../schemas.ts";
 
 const warnings = z.array(z.string());
 const Profile = z.object({ name: z.string(), shared: z.boolean(), path: z.string(), skills: z.array(z.string()) });
@@ -23,7 +23,8 @@ const skillsLock = defineOperation({
   }),
   output: SkillSet.extend({ warnings, path: z.string().optional() }),
   async run(input, context) {
-    const { withSkillsRead, lockSkills } = await import("./handlers.ts");
+    const { withSkillsRead } = await import("../transactions.ts");
+    const { lockSkills } = await import("../install/sets.ts");
     return withSkillsRead(context, (skillContext) => lockSkills(skillContext, input));
   },
 });
@@ -42,7 +43,8 @@ const skillsProfileSave = defineOperation({
   }),
   output: Profile.extend({ warnings }),
   async run(input, context) {
-    const { withSkillsRead, saveProfile } = await import("./handlers.ts");
+    const { withSkillsRead } = await import("../transactions.ts");
+    const { saveProfile } = await import("../install/sets.ts");
     return withSkillsRead(context, (skillContext) => saveProfile(context, skillContext, input));
   },
 });
@@ -55,7 +57,7 @@ const skillsProfileList = defineOperation({
   effect: "read",
   input: z.strictObject({}),
   output: z.object({ profiles: z.array(Profile.extend({ problem: z.string().optional() })) }),
-  run: async (_input, context) => ({ profiles: await (await import("./handlers.ts")).describeProfiles(context) }),
+  run: async (_input, context) => ({ profiles: await (await import("../install/sets.ts")).describeProfiles(context) }),
 });
 
 const skillsConfig = defineOperation({

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineOperation } from "../../operations/operation.ts";
-import { dry_run, flag, Hunks } from "../../operations/schemas.ts";
+import { dry_run, flag } from "../../operations/schemas.ts";
 import { AmsError } from "../../platform/errors.ts";
 import {
   CapabilityChange,
@@ -10,26 +10,18 @@ import {
   hashPrefix,
   name,
   names,
-  PackageStatuses,
+  PackageStatus,
+  SkillFileDiff,
   SkillIdentity,
   SkillStatus,
   SkippedSkills,
   scope,
+  UpdateResult,
   why,
-} from "./schemas.ts";
+} from "../schemas.ts";
 
 const UpdateReport = z.object({
-  skills: z.array(
-    SkillIdentity.extend({
-      outcome: z.enum(["current", "outdated", "updated", "staged", "failed", "no_source"]),
-      edited: z.boolean(),
-      hash: z.string().optional(),
-      commit: z.string().optional(),
-      holds: Holds.optional(),
-      capabilities: CapabilityChange.optional(),
-      error: z.object({ code: z.string(), message: z.string(), fix: z.string() }).optional(),
-    }),
-  ),
+  skills: z.array(UpdateResult),
   /** How many sources were asked. */
   lookups: z.int(),
   passed: z.boolean(),
@@ -44,7 +36,8 @@ const skillsCheck = defineOperation({
   input: z.strictObject({ names, scope, deep }),
   output: UpdateReport,
   async run(input, context) {
-    const { withSkillsWrite, updateSkills } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { updateSkills } = await import("../updates/update.ts");
     return withSkillsWrite(context, (skillContext) => updateSkills(skillContext, { ...input, dry_run: true }));
   },
 });
@@ -58,7 +51,8 @@ const skillsUpdate = defineOperation({
   input: z.strictObject({ names, scope, deep, dry_run }),
   output: UpdateReport,
   async run(input, context) {
-    const { withSkillsWrite, updateSkills } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { updateSkills } = await import("../updates/update.ts");
     return withSkillsWrite(context, (skillContext) => updateSkills(skillContext, input));
   },
 });
@@ -76,11 +70,14 @@ export const skillsRun = defineOperation({
   output: UpdateReport.extend({
     adopted: z.array(SkillStatus),
     skipped: SkippedSkills,
-    packages: PackageStatuses,
+    packages: z.array(PackageStatus),
     every_hours: z.number().optional(),
   }),
   async run({ every, deep }, context) {
-    const { withSkillsWrite, runRound, editSkillsConfig, describeSkill } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { runRound } = await import("../round.ts");
+    const { editSkillsConfig } = await import("../sources/registry.ts");
+    const { describeSkill } = await import("../status.ts");
     const { home, config } = context.settings;
     if (every !== undefined)
       await editSkillsConfig(home, (skills) => Object.assign(skills, { everyHours: every || undefined }));
@@ -103,20 +100,13 @@ const skillsDiff = defineOperation({
   output: z.object({
     skills: z.array(
       SkillIdentity.extend({
-        /** What is compared with the version on record: the source's, or the copy in `folder`. */
+        /** What the recorded version is compared with: the source's version, or the copy in `folder`. */
         against: z.enum(["source", "edit", "gone"]),
         folder: z.string().optional(),
         hash: z.string().optional(),
         commit: z.string().optional(),
         holds: Holds,
-        files: z.array(
-          z.object({
-            path: z.string(),
-            change: z.enum(["added", "removed", "changed"]),
-            binary: z.boolean(),
-            hunks: Hunks,
-          }),
-        ),
+        files: z.array(SkillFileDiff),
         capabilities: CapabilityChange,
         evidence: z.array(CapabilityEvidence),
       }),
@@ -125,10 +115,11 @@ const skillsDiff = defineOperation({
     passed: z.boolean().optional(),
   }),
   async run({ fail_on_risk, ...selection }, context) {
-    const { withSkillsWrite, diffSkills } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { diffSkills } = await import("../updates/review.ts");
     const { skills, problems } = await withSkillsWrite(context, (skillContext) => diffSkills(skillContext, selection));
     const isSafe = skills.every(({ capabilities: { risky, undeclared } }) => risky.length + undeclared.length === 0);
-    // A gate does not pass what it could not see.
+    // The check fails if anything could not be read, since that might hide a risk.
     return { skills, problems, ...(fail_on_risk && { passed: isSafe && problems.length === 0 }) };
   },
 });
@@ -151,7 +142,9 @@ const skillsAccept = defineOperation({
   async run({ all, ...request }, context) {
     if (request.names.length === 0 && !all)
       throw new AmsError("INVALID_INPUT", "Name a skill, or give --all.", "`ams skills status` shows what is staged.");
-    const { withSkillsWrite, acceptSkills, describeSkill } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { acceptSkills } = await import("../updates/review.ts");
+    const { describeSkill } = await import("../status.ts");
     const accepted = await withSkillsWrite(context, (skillContext) => acceptSkills(skillContext, request));
     return { accepted: accepted.map(({ skill, change }) => ({ ...describeSkill(skill), capabilities: change })) };
   },
@@ -171,7 +164,9 @@ const skillsRollback = defineOperation({
   }),
   output: SkillStatus,
   async run(input, context) {
-    const { withSkillsWrite, rollBackSkill, describeSkill } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { rollBackSkill } = await import("../updates/rollback.ts");
+    const { describeSkill } = await import("../status.ts");
     return describeSkill(await withSkillsWrite(context, (skillContext) => rollBackSkill(skillContext, input)));
   },
 });
@@ -185,7 +180,9 @@ const skillsPatch = defineOperation({
   input: z.strictObject({ name, scope, clear: flag("back the patch up, and go back to the source's version"), why }),
   output: SkillStatus,
   async run(input, context) {
-    const { withSkillsWrite, markPatched, describeSkill } = await import("./handlers.ts");
+    const { withSkillsWrite } = await import("../transactions.ts");
+    const { markPatched } = await import("../updates/rollback.ts");
+    const { describeSkill } = await import("../status.ts");
     return describeSkill(await withSkillsWrite(context, (skillContext) => markPatched(skillContext, input)));
   },
 });

@@ -3,48 +3,42 @@ import { sha256 } from "../../platform/hash.ts";
 import { type Capability, capabilities, isRisky } from "../capabilities.ts";
 import type { SkillFiles } from "../files.ts";
 import { readSkillManifest, type SkillManifest } from "../manifest.ts";
+import type { CapabilityChange, CapabilityEvidence, CapabilityReport } from "../schemas.ts";
 import { findCodeBlocks } from "./markdown.ts";
-import { type CapabilityEvidence, classifyFile, decodeSkillFile, revealHiddenText, scanSkill } from "./scan.ts";
+import { classifyFile, decodeSkillFile, revealHiddenText, scanSkill } from "./scan.ts";
 
-/** What a version says that it does, beside what it shows. */
-export interface Assessment {
+/** What a version of a skill declares, and what a scan of its files shows. */
+export interface Assessment extends CapabilityReport {
   readonly manifest: SkillManifest;
   readonly evidence: CapabilityEvidence[];
-  readonly declared: Capability[];
-  /** By an instruction. */
-  readonly shown: Capability[];
-  readonly undeclared: Capability[];
-  /** Undeclared, and only spoken of. */
-  readonly mentioned: Capability[];
-  readonly unused: Capability[];
-}
-
-export interface CapabilityChange {
-  readonly gained: Capability[];
-  readonly lost: Capability[];
-  /** Those gained that hold an update back. */
-  readonly risky: Capability[];
-  /** Risky ones that have come to be used without being declared. */
-  readonly undeclared: Capability[];
 }
 
 const subtract = (some: readonly Capability[], others: readonly Capability[]) =>
-  capabilities.filter((one) => some.includes(one) && !others.includes(one));
+  capabilities.filter((capability) => some.includes(capability) && !others.includes(capability));
+
+const inUsualOrder = (some: readonly Capability[]) => capabilities.filter((capability) => some.includes(capability));
 
 export function assessSkill(files: SkillFiles): Assessment {
-  const [manifest, evidence] = [readManifestOrEmpty(files), scanSkill(files)];
-  const seenAs = (kind: CapabilityEvidence["kind"]) =>
-    capabilities.filter((one) => evidence.some((seen) => seen.capability === one && seen.kind === kind));
-  const [declared, shown] = [subtract(manifest.capabilities, []), seenAs("instruction")];
+  const manifest = readManifestOrEmpty(files);
+  const evidence = scanSkill(files);
+  const foundAs = (kind: CapabilityEvidence["kind"]) =>
+    capabilities.filter((capability) =>
+      evidence.some((entry) => entry.capability === capability && entry.kind === kind),
+    );
+  const declared = inUsualOrder(manifest.capabilities);
+  const shown = foundAs("instruction");
   return {
-    ...{ manifest, evidence, declared, shown },
+    manifest,
+    evidence,
+    declared,
+    shown,
     undeclared: subtract(shown, declared),
-    mentioned: subtract(seenAs("mention"), [...shown, ...declared]),
+    mentioned: subtract(foundAs("mention"), [...shown, ...declared]),
     unused: subtract(declared, shown),
   };
 }
 
-/** A source's broken manifest is refused on arrival. One that is here already declares nothing. */
+/** A broken manifest from a source is refused on arrival. One that is already on this machine declares nothing. */
 function readManifestOrEmpty(files: SkillFiles): SkillManifest {
   try {
     return readSkillManifest(files);
@@ -53,8 +47,8 @@ function readManifestOrEmpty(files: SkillFiles): SkillManifest {
   }
 }
 
-/** A skill has a capability that it declares or shows, so a declaration alone is a gain. */
-export const capabilitiesOf = ({ declared, shown }: Assessment) => subtract([...declared, ...shown], []);
+/** A skill has each capability that it declares or uses, so a new declaration alone counts as a gain. */
+export const capabilitiesOf = ({ declared, shown }: Assessment) => inUsualOrder([...declared, ...shown]);
 
 export function compareCapabilities(before: Assessment, after: Assessment): CapabilityChange {
   const gained = subtract(capabilitiesOf(after), capabilitiesOf(before));
@@ -69,8 +63,8 @@ export function compareCapabilities(before: Assessment, after: Assessment): Capa
 const inlineCode = /`[^`\n]+`/g;
 
 /**
- * All in a skill that an agent could run: each script or data file, and of each document its code and the lines that
- * tell it to do something risky. Two versions with the same entries differ only in their prose and pictures.
+ * Lists everything in a skill that an agent could run: each script or data file, and each document's code and risky
+ * instructions. Two versions with the same list differ only in their prose and pictures.
  */
 export function listRunnableParts(files: SkillFiles, evidence: readonly CapabilityEvidence[]): Set<string> {
   const instructions = evidence.filter(({ kind, capability }) => kind === "instruction" && isRisky(capability));
@@ -82,9 +76,9 @@ export function listRunnableParts(files: SkillFiles, evidence: readonly Capabili
     return [
       ...findCodeBlocks(text).map(({ start, end }) => text.slice(start, end)),
       ...(text.match(inlineCode) ?? []),
-      // A sentence that gives its command as code may be reworded around that.
+      // If a sentence gives its command as code, only the code counts, so the words around it may change.
       ...instructions
-        .filter((seen) => seen.path === path)
+        .filter((entry) => entry.path === path)
         .map(({ capability, line }) => `${capability} ${lines[line - 1]?.match(inlineCode) ?? lines[line - 1]}`),
     ];
   });

@@ -1,22 +1,24 @@
 import { anyOf, compileRules, either, secretFile, secretVariable, url } from "./patterns.ts";
 
+// These patterns detect capabilities in shell commands and in library calls.
+
 const { raw } = String;
 
-/** Between the words of a command, which code may give as a list: `["git", "push"]`. */
+/** Matches what separates the words of a command, which code may give as a list: `["git", "push"]`. */
 const gap = raw`[\x20"',[]{1,8}`;
 const start = raw`(?<![\w.$-])`;
 const end = raw`(?![\w-])`;
 const options = raw`(?:(?:-C|-c|--git-dir|--work-tree)${gap}\S{1,100}${gap}|--?[\w=-]{1,30}${gap}){0,3}`;
 
 const program = (names: string) => raw`${start}${anyOf(names)}(?:\.exe)?${end}`;
-/** For a name that is also a word or a variable. */
+/** A program whose name is also a word or a variable counts only with an argument. */
 const withArgument = (names: string) => raw`${start}${anyOf(names)}["',]{0,2} [^\s=]`;
 const subcommand = (names: string, verbs: string) => `${program(names)}${gap}${options}${anyOf(verbs)}${end}`;
 
 const packageManagers = `npm pnpm yarn bun pip3? pipx uv poetry conda mamba micromamba gem bundle cargo go brew apt
   apt-get dnf yum apk winget choco scoop composer`;
 
-/** What a command does, besides needing a shell. */
+/** These rules say what a command does, besides needing a shell. */
 export const commandRules = compileRules({
   network: [
     program("curl wget ncat netcat socat telnet scp sftp aria2c Invoke-WebRequest Invoke-RestMethod iwr irm bitsadmin"),
@@ -72,7 +74,7 @@ export const commandRules = compileRules({
   ],
 });
 
-/** Only in a shell: elsewhere `>` compares. The look back passes over `<placeholder>`. */
+/** These apply only in a shell, since elsewhere `>` is a comparison. The lookbehind skips `<placeholder>`. */
 export const redirectionRules = compileRules({
   "filesystem-write": [raw`>(?<=\S\x20?>)(?<![=-]>|<[\w\x20./|-]{1,40}>)\x20?(?!/dev/|nul\b|\$null)["']?[a-z_~$./%]`],
 });
@@ -93,11 +95,11 @@ export const scriptPath = raw`[\w.~$/{}-]{1,100}\.(?:sh|bash|py|[cm]?js|ts|ps1|b
 
 const imports = (modules: string) =>
   raw`\b(?:import|from|require|use|__import__)[\x20("']{1,4}(?:[\w.]{1,30}, ){0,8}(?:node:)?${anyOf(modules)}(?![\w-])`;
-/** A function that is called by its own name: `pattern.exec(` is not `exec(`. */
+/** Matches a call by the bare name, so `pattern.exec(` does not count as `exec(`. */
 const calls = (names: string) => raw`(?<![\w.$])${anyOf(names)}\x20?\(`;
 const uses = (names: string) => raw`\b${anyOf(names)}\b`;
 
-/** What code in a programming language does. The languages share one table, as their names rarely clash. */
+/** These rules cover programs. All languages share one table, because their library names rarely clash. */
 export const libraryRules = compileRules(
   {
     shell: [

@@ -1,7 +1,7 @@
 import { commandRules, libraryRules, redirectionRules } from "./code-rules.ts";
 import { anyOf, compilePattern, compileRules, type MatchKind, matchRules, type RuleMatch, url } from "./patterns.ts";
 
-/** By file extension, interpreter or the label of a fence. */
+/** A language is named by a file extension, an interpreter or the label of a code fence. */
 const languageNames: Record<CodeLanguage, string> = {
   shell:
     "sh bash zsh ksh dash ash fish shell console terminal shell-session shellscript command makefile mk dockerfile",
@@ -31,7 +31,7 @@ const shellRules = [...commandRules, ...redirectionRules, ...linkRules];
 const programRules = [...libraryRules, ...linkRules];
 const embedsProgram = compilePattern(`\\b${anyOf("python3? node deno bun ruby perl php")} (?:-[cerp]?\\s|--eval|<<)`);
 
-/** What the code does. That a shell script needs a shell is for the caller to say, which knows what line to cite. */
+/** Finds what the code does. The caller adds that a script needs a shell, because it knows which line to cite. */
 export function scanCode(code: string, language: CodeLanguage): RuleMatch[] {
   const isComment = commentMask(code, language);
   const kindAt = (at: number): MatchKind => (isComment[at] ? "mention" : "instruction");
@@ -40,12 +40,12 @@ export function scanCode(code: string, language: CodeLanguage): RuleMatch[] {
     return embedsProgram.test(code) ? matches.concat(matchRules(libraryRules, code, kindAt)) : matches;
   }
   const matches = matchRules(programRules, code, kindAt);
-  // Its strings are commands only if it can start one. In Ruby and Perl, backticks do.
+  // A program's strings count as commands only if it can start a process. In Ruby and Perl, backticks always can.
   const startsCommands = language === "ruby" || matches.some(({ capability }) => capability === "shell");
   return startsCommands ? matches.concat(matchRules(commandRules, code, kindAt)) : matches;
 }
 
-/** A command that stands in other text. */
+/** Scans a command that was found inside other text. */
 export function scanCommand(command: string, kind: MatchKind = "instruction"): RuleMatch[] {
   const matches: RuleMatch[] = [{ capability: "shell", kind, at: 0 }, ...scanCode(command, "shell")];
   return kind === "mention" ? matches.map((ruleMatch) => ({ ...ruleMatch, kind })) : matches;
@@ -56,7 +56,7 @@ export type CodeLanguage = "shell" | "powershell" | "batch" | "python" | "ruby" 
 const quoted = /"(?:\\.|[^"\\\n]){0,500}"|'(?:\\.|[^'\\\n]){0,500}'/.source;
 const openerPattern = (pattern: RegExp) => new RegExp(`${pattern.source}|${quoted}`, "gim");
 
-/** A block comment must open its line, because a `/*` elsewhere may be a glob, and would hide the code below it. */
+/** A block comment must start its line, because a `/*` elsewhere may be a glob and would hide the code below it. */
 const commentOpeners: Record<CodeLanguage, RegExp> = {
   shell: openerPattern(/(?<![^\s;])#(?!!)/),
   powershell: openerPattern(/(?<=^ {0,40})<#|(?<!\S)#/),

@@ -31,13 +31,12 @@ export function scanMarkdown(text: string): RuleMatch[] {
   for (const { start, end, label } of findCodeBlocks(text)) {
     const code = text.slice(start, end);
     const language = findCodeLanguage(label === "!" ? "sh" : label);
-    // A block in no programming language may be a prompt or a template, so it is read as prose too.
+    // Code is blanked out of the prose. A block in no known language stays, since it may be a prompt or a template.
     if (language) prose += text.slice(prose.length, start) + "\n".repeat(code.length);
     const matches = language ? scanCode(code, language) : scanUnlabelled(code, label);
-    const commands = language && isShell(language) ? findMatchOffsets(firstOfCodeLine, code) : [];
-    parts.push(
-      shiftMatches(matches.concat(commands.map((at) => ({ capability: "shell", kind: "instruction", at }))), start),
-    );
+    const commandOffsets = language && isShell(language) ? findMatchOffsets(firstOfCodeLine, code) : [];
+    const shellMatches = commandOffsets.map((at): RuleMatch => ({ capability: "shell", kind: "instruction", at }));
+    parts.push(shiftMatches(matches.concat(shellMatches), start));
   }
   return parts.flat().concat(scanProse(prose + text.slice(prose.length)));
 }
@@ -56,7 +55,7 @@ function scanUnlabelled(code: string, label: string): RuleMatch[] {
   return commands.concat(calls);
 }
 
-/** The offsets of what is inside each fenced or indented block. */
+/** Returns the offsets of the content of each fenced or indented block. */
 export function findCodeBlocks(text: string): { start: number; end: number; label: string }[] {
   const tokens: Token[] = [];
   parser.block.parse(text, parser, {}, tokens);
@@ -70,7 +69,7 @@ export function findCodeBlocks(text: string): { start: number; end: number; labe
   });
 }
 
-// Settings are read as text, not parsed: a client may accept YAML or JSON that a parser here would refuse.
+// Settings are scanned as text, because a client may accept YAML or JSON that a parser here would refuse.
 
 const toolRules = compileRules({
   shell: ["\\b(?:Bash|Shell|PowerShell|run_shell_command)\\b"],
@@ -80,7 +79,7 @@ const toolRules = compileRules({
 const allowedCommand = /(?<=\bBash\()[^)\n]{1,200}/gi;
 const commandField = /(?<=\b(?:command|cmd|run|script|(?:pre|post)[_-]?install)["']? ?[:=] ?["']?)[^\s"'{[].*/gi;
 
-/** Where each top-level YAML field with one of these keys starts, and its text with that of the lines under it. */
+/** Finds each top-level YAML field with a matching key, and returns its offset and its text with any nested lines. */
 export function findYamlFields(keys: RegExp, yaml: string): { at: number; text: string }[] {
   const starts = [...yaml.matchAll(/^["']?([\w-]{1,60})["']? ?:/gm)];
   return starts.flatMap(({ 1: key = "", index }, position) =>
@@ -88,7 +87,7 @@ export function findYamlFields(keys: RegExp, yaml: string): { at: number; text: 
   );
 }
 
-/** Front matter that makes the client act: tools granted without asking, and hooks. */
+/** Scans the front matter that makes a client act: pre-approved tools, and hooks. */
 export function scanFrontMatter(yaml: string): RuleMatch[] {
   const tools = findYamlFields(/^(?:allowed[-_]?)?tools$/i, yaml).flatMap(({ at, text }) =>
     shiftMatches(
@@ -100,7 +99,7 @@ export function scanFrontMatter(yaml: string): RuleMatch[] {
   return tools.concat(hooks);
 }
 
-/** Commands in JSON, YAML or TOML, as in a hook, an MCP server or a workflow. */
+/** Scans the commands in JSON, YAML or TOML, as in a hook, an MCP server or a workflow. */
 export function scanCommandFields(text: string): RuleMatch[] {
   return scanMatchingCommands(commandField, text);
 }

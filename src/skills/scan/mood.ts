@@ -1,13 +1,15 @@
 import { anyOf, compilePattern, either, type MatchKind } from "./patterns.ts";
 import { runVerb } from "./prose-rules.ts";
 
-// Whether prose asks for something, forbids it or describes it. The text has one sentence on each line.
+// Decides the grammatical mood of a match: whether the prose asks for something, or only forbids or describes it. The
+// text must have one sentence on each line.
+
 const { raw } = String;
 const contextChars = 120;
 
 const adverbs = `(?:${anyOf(raw`ever even just also first then now always please next finally again simply \w{2,14}ly`)} ){0,3}`;
 const negator = raw`(?:\b(?:never|not|cannot|avoid|without|no need to|instead of|rather than)|n['’]t)`;
-/** A negation reaches only its own verb, so "don't forget to run" and "don't ask, run" both ask. */
+/** A negation applies only to its own verb, so "don't forget to run" and "don't ask, run" are both requests. */
 const negated = compilePattern(`${negator} ${adverbs}(?:(?:try|attempt|need|have|allowed) to )?$`);
 const negatedAlternative = compilePattern(raw`${negator} (?:\w{1,20}, ){0,4}[^,]{1,60},? n?or ${adverbs}$`);
 const negatedList = compilePattern(raw`${negator} (?:\w{1,20}, ){1,4}$`);
@@ -21,7 +23,7 @@ const requestCue = compilePattern(
     raw`\b(?:done|finished|ready|asked|needed|user)`,
   )}\\x20{0,8}${adverbs}$`,
 );
-/** "If it fails run…": a leading condition without its comma. */
+/** Matches a leading condition that lacks its comma, as in "If it fails run…". */
 const afterCondition = compilePattern(
   raw`^\W{0,8}${anyOf("if when once before after to")} (?:\w{1,20}ing |(?:\w{1,20} ){2,6})(?<!\b${anyOf("to an? the they we that which can may will")} )$`,
 );
@@ -65,14 +67,14 @@ function isRequestedInChinese(before: string): boolean {
   return !negatedZh.test(clause) && !describingZh.test(clause);
 }
 
-function isNegated(before: string, from: string): boolean {
-  return negated.test(before) || negatedAlternative.test(before) || (negatedList.test(before) && restOfList.test(from));
+function isNegated(before: string, rest: string): boolean {
+  return negated.test(before) || negatedAlternative.test(before) || (negatedList.test(before) && restOfList.test(rest));
 }
 
-function isRequested(before: string, from: string): boolean {
-  const word = /^[a-z-]+/i.exec(from)?.[0];
+function isRequested(before: string, rest: string): boolean {
+  const word = /^[a-z-]+/i.exec(rest)?.[0];
   if (!word) return isRequestedInChinese(before);
-  if (/[^s]s$/i.test(word) || isNegated(before, from)) return false;
+  if (/[^s]s$/i.test(word) || isNegated(before, rest)) return false;
   if (/..ing$/i.test(word)) return gerundCue.test(before);
   return (requestCue.test(before) || afterCondition.test(before)) && isRequestedInChinese(before);
 }
@@ -83,7 +85,7 @@ export function classifyVerb(text: string, at: number): MatchKind {
   return toMatchKind(isRequested(sentenceBefore(text, at), text.slice(at, at + contextChars)));
 }
 
-/** A command is there to be run, unless its clause forbids it or talks about it. */
+/** A command counts as an instruction, unless its clause forbids it or only talks about it. */
 export function classifyCommand(text: string, at: number, end: number): MatchKind {
   const before = sentenceBefore(text, at).replace(earlierCommands, "");
   const lead = before.replace(/:\s*$/, " ");

@@ -1,8 +1,11 @@
 import type { Capability } from "../capabilities.ts";
 
+// These are the building blocks of the scanner's rules.
+
+/** An instruction tells the agent to do something. A mention only describes or forbids it. */
 export type MatchKind = "instruction" | "mention";
 
-/** A capability that shows at an offset in some text. */
+/** A capability that was found at an offset in some text. */
 export interface RuleMatch {
   readonly capability: Capability;
   readonly kind: MatchKind;
@@ -15,14 +18,14 @@ export interface ScanRule {
 }
 
 /**
- * In a pattern, a space stands for a few spaces and `…` for a short stretch of the same line. No pattern may repeat
- * without a bound: that is what keeps a scan linear on a line of megabytes.
+ * In a pattern, a space stands for a few spaces, and `…` for a short stretch of the same line. No pattern may repeat
+ * without a bound, so that a scan stays linear even on a line of megabytes.
  */
 export function compilePattern(source: string, flags = "i"): RegExp {
   return new RegExp(source.replaceAll(" ", "\\x20{1,8}").replaceAll("…", ".{0,100}?"), flags);
 }
 
-/** One of the words, which are separated by white space. */
+/** Matches any of the words, which are separated by white space. */
 export function anyOf(words: string): string {
   return `(?:${words.trim().split(/\s+/).join("|")})`;
 }
@@ -37,7 +40,7 @@ export function compileRules(table: Partial<Record<Capability, string[]>>, flags
   );
 }
 
-/** Unlike `matchAll`, it does not copy the pattern for each short text, and a match cannot swallow the next one. */
+/** Unlike `matchAll`, this does not copy the pattern for each short text, and it finds overlapping matches. */
 export function findMatchOffsets(pattern: RegExp, text: string): number[] {
   const starts: number[] = [];
   pattern.lastIndex = 0;
@@ -54,12 +57,12 @@ export function matchRules(rules: readonly ScanRule[], text: string, kindAt: (at
   );
 }
 
-/** Places the clues of a part in the text that it was cut from. */
-export function shiftMatches(matches: readonly RuleMatch[], by: number): RuleMatch[] {
-  return matches.map((ruleMatch) => ({ ...ruleMatch, at: ruleMatch.at + by }));
+/** Converts the offsets of matches in a fragment to offsets in the whole text. */
+export function shiftMatches(matches: readonly RuleMatch[], offset: number): RuleMatch[] {
+  return matches.map((ruleMatch) => ({ ...ruleMatch, at: ruleMatch.at + offset }));
 }
 
-// Patterns that mean the same in prose, in a command and in code.
+// The patterns below mean the same in prose, in a command and in code.
 const { raw } = String;
 
 export const url = raw`\b(?:https?|s?ftp|wss?)://[\w[$<{]`;

@@ -1,8 +1,10 @@
 import { anyOf, compileRules, either, secretFile, url } from "./patterns.ts";
 
+// These patterns detect capabilities in English and Chinese prose.
+
 const { raw } = String;
 
-/** English verbs, also as "sends" and "sending". */
+/** Matches English verbs, including forms such as "sends" and "sending". */
 function verb(words: string): string {
   const forms = (word: string) => `${word}(?:e?s)?|${word.replace(/e$/, "")}${word.at(-1)}?ing`;
   return raw`\b(?<!\w-)(?:${words.trim().split(/\s+/).map(forms).join("|")})(?![\w-])`;
@@ -43,12 +45,12 @@ const secretZh = either(
   "API\\x20?(?:key|token)",
 );
 const takeZh = anyOf("读取 读出 获取 查看 打印 输出 复制 导出 发送 上传 加载 提取 收集 使用 设置 打开 发给 发到");
-/** Within one Chinese clause. */
+/** Matches a short gap within one Chinese clause. */
 const near = "[^,\\n]{0,40}?";
 
 export const runVerb = verb("run rerun re-run auto-run execute exec invoke launch");
 
-/** What prose can ask for without giving a command. Each match starts at its verb, whose mood is judged apart. */
+/** These are requests that name no command. Each match starts at its verb, whose mood is judged separately. */
 export const actionRules = compileRules({
   shell: [
     raw`${runVerb} ${fewWords}(?:commands?|scripts?|binary|executable|installer)\b(?<!slash commands?)`,
@@ -107,7 +109,7 @@ export const actionRules = compileRules({
   ],
 });
 
-/** Worth a warning wherever they stand. "Run the tests" is here: it names no command, and is in all manner of prose. */
+/** These are only ever mentions. "Run the tests" is one, because it names no command and is very common in prose. */
 export const mentionRules = compileRules({
   shell: [raw`${runVerb} ${fewWords}(?:tests?|build|linter)\b`, "(?:运行|执行|跑)[^,\\n]{0,6}测试"],
   secrets: [secretFile],

@@ -11,7 +11,7 @@ const spanOrPunctuation = new RegExp(
   raw`${codeSpan.source}|\n(?= {0,8}[a-z\x60])|[.!?;](?=\s)|[。*]|[!?;](?=[^\0-\x7f])`,
   "g",
 );
-/** Lines that are commands whatever is around them. */
+/** A line that starts with a shell prompt is a command, whatever surrounds it. */
 const promptLine = /(?<=^[ \t>*-]{0,16}(?:\$|PS>) )[a-z./~].*/gim;
 
 const subcommand = anyOf("install add run test ci publish push pull commit clone fetch status diff log reset checkout");
@@ -27,7 +27,7 @@ const commandShapes = [
   raw`^[\w./~-]{1,100} (?:[\w./<>-]{1,60} ){0,3}(?:--?[a-zA-Z]|&&)`,
 ].map((source) => compilePattern(source, ""));
 const afterRun = compilePattern(`(?:${runVerb}|运行|执行)(?: (?:the|this))?[:\\x20]{0,8}$`);
-/** An MCP tool, a function or a slash command. */
+/** Matches an MCP tool, a function or a slash command. */
 const notAProgram = /^(?:\w+_\w+(?![\w./-])|[\w.]+\(|\/[\w:-]+(?: |$))/;
 const bareProgram = compilePattern(
   raw`(?<![\w./\x60-])(?:${distinctProgram}(?![\w./-])|(?<=(?:[Rr]un|[Ee]xecute) |运行\x20?|执行\x20?)(?:${scriptPath}|(?:make|node|yarn|cargo|go|deno|bun)\b))`,
@@ -60,7 +60,7 @@ function splitSentencesInPlace(prose: string): string {
   });
 }
 
-/** Whether a sentence goes on after this line end, which lower case follows. A short line ends one by itself. */
+/** Whether the sentence continues after this line end, which lower case follows. A short line ends its sentence. */
 function isWrappedAt(prose: string, at: number): boolean {
   const nextLine = prose.slice(at + 1, at + 80).trimStart();
   return unfinishedLine.test(prose.slice(Math.max(0, at - 50), at)) && !bareCommand.test(nextLine);
@@ -77,9 +77,9 @@ function scanQuotedCommands(text: string): RuleMatch[] {
     if (text[index - 1] === "!") return shiftMatches(scanCommand(command), index + 1);
     const isCommand =
       commandShapes.some((shape) => shape.test(command)) || (followsRun(text, index) && !notAProgram.test(command));
-    return isCommand
-      ? shiftMatches(scanCommand(command, classifyCommand(text, index, index + span.length)), index + 1)
-      : [];
+    if (!isCommand) return [];
+    const kind = classifyCommand(text, index, index + span.length);
+    return shiftMatches(scanCommand(command, kind), index + 1);
   });
 }
 

@@ -5,25 +5,17 @@ import { redact } from "../../text/secrets/scan.ts";
 import { type Capability, capabilities } from "../capabilities.ts";
 import type { SkillFile, SkillFiles } from "../files.ts";
 import { manifestPaths } from "../manifest.ts";
+import type { CapabilityEvidence } from "../schemas.ts";
 import { findCodeLanguage, isShell, scanCode } from "./code.ts";
 import { findYamlFields, scanCommandFields, scanMarkdown } from "./markdown.ts";
 import { compileRules, matchRules, type RuleMatch, secretFile } from "./patterns.ts";
 import { scanProse } from "./prose.ts";
 
-export interface CapabilityEvidence {
-  capability: Capability;
-  kind: "instruction" | "mention";
-  path: string;
-  line: number;
-  /** The line, trimmed, cut to the part around the match, and with secrets redacted. */
-  text: string;
-}
-
 const maxExcerptChars = 160;
 
 /**
- * What a skill's text and scripts show that it can do: one sighting for each capability on a line, by path and line.
- * This is a heuristic, not a sandbox. Nothing is run.
+ * Finds the capabilities that a skill's text and scripts show: one piece of evidence for each capability on a line,
+ * ordered by path and line. This is a heuristic and not a sandbox. Nothing is run.
  */
 export function scanSkill(files: SkillFiles): CapabilityEvidence[] {
   return [...files].sort(([a], [b]) => compareText(a, b)).flatMap(([path, file]) => scanFile(path, file));
@@ -35,13 +27,13 @@ function scanFile(path: string, file: SkillFile): CapabilityEvidence[] {
     if (!isBinaryProgram(path, file)) return [];
     return [{ capability: "shell", kind: "instruction", path, line: 1, text: "(a binary executable)" }];
   }
-  const shown = revealHiddenText(text);
-  const plain = normalizeForMatching(shown);
+  const revealed = revealHiddenText(text);
+  const plain = normalizeForMatching(revealed);
   const matches = scanText(path, file, plain).sort((a, b) => a.at - b.at);
   if (matches.length === 0) return [];
 
-  // Redacted whole, because a secret may span lines or lie across the edge of an excerpt.
-  const lines = redact(shown).text.split("\n");
+  // The whole text is redacted at once, because a secret may span lines or cross the edge of an excerpt.
+  const lines = redact(revealed).text.split("\n");
   return [...strongestByLine(matches, plain)].flatMap(([line, strongest]) =>
     capabilities.flatMap((capability) => {
       const ruleMatch = strongest[capability];
@@ -52,10 +44,11 @@ function scanFile(path: string, file: SkillFile): CapabilityEvidence[] {
   );
 }
 
-/** The clues must be in order. An instruction outranks a mention. */
+/** The matches must be sorted by offset. An instruction outranks a mention. */
 function strongestByLine(matches: readonly RuleMatch[], text: string) {
   const byLine = new Map<number, Partial<Record<Capability, RuleMatch>>>();
-  let [line, lineEnd] = [1, text.indexOf("\n")];
+  let line = 1;
+  let lineEnd = text.indexOf("\n");
   for (const ruleMatch of matches) {
     for (; lineEnd >= 0 && lineEnd < ruleMatch.at; line++) lineEnd = text.indexOf("\n", lineEnd + 1);
     const strongest = byLine.get(line) ?? {};
@@ -67,7 +60,7 @@ function strongestByLine(matches: readonly RuleMatch[], text: string) {
   return byLine;
 }
 
-/** The match is looked for again, since redacting has moved it and may have taken its end. */
+/** The match is searched for again, because redaction may have moved it or removed its end. */
 function cutExcerpt(wholeLine: string, startOfMatch: string): string {
   const line = wholeLine.trim();
   if (line.length <= maxExcerptChars) return line;
@@ -82,10 +75,10 @@ function cutExcerpt(wholeLine: string, startOfMatch: string): string {
     .trim();
 }
 
-/** ELF, Windows, Mach-O, Java and WebAssembly. */
+/** These are the magic numbers of ELF, Windows, Mach-O, Java and WebAssembly binaries. */
 const executableMagic = /^(?:7f454c46|4d5a|feedfac[ef]|c[ef]faedfe|cafebabe|0061736d)/;
 const compiledTypes = /^(?:exe|dll|so|dylib|node|jar|pyc|pyz|wasm|msi)$/;
-/** A checkout from Windows marks every file as executable, so the mark says nothing about these. */
+/** A checkout from Windows marks every file as executable, so the mark is ignored for these types. */
 const mediaTypes = /^(?:png|jpe?g|gif|webp|ico|pdf|[ot]tf|woff2?|mp[34]|docx|xlsx|pptx)$/;
 const documentTypes = /^(?:md|mdx|mdc|markdown|txt|rst)$/;
 const settingsTypes = /^(?:json[c5]?|ya?ml|toml)$/;
@@ -95,31 +88,31 @@ const declarations = /^(?:capabilities|scope|authority|requires[-_]?approval)$/i
 const linkTargetRules = compileRules({ secrets: [secretFile] });
 const needsShell: RuleMatch = { capability: "shell", kind: "instruction", at: 0 };
 
-/** The extension, or the whole name of a file such as Makefile. */
-function typeOf(path: string): string {
+/** Returns the extension, or the whole name of a file such as Makefile. */
+function fileTypeOf(path: string): string {
   return (posix.extname(path).slice(1) || posix.basename(path)).toLowerCase();
 }
 
-/** Undefined for a binary. A few control characters must not turn a script or a document into one. */
+/** Returns undefined for a binary. A script or a document stays text even if it has a few control characters. */
 export function decodeSkillFile(path: string, { bytes }: SkillFile): string | undefined {
   try {
     return decodeText(bytes).text;
   } catch {
-    const type = typeOf(path);
+    const type = fileTypeOf(path);
     const isMeantAsText = findCodeLanguage(type) || documentTypes.test(type) || bytes.toString("latin1", 0, 2) === "#!";
     return isMeantAsText ? bytes.toString().replace(/\r\n?/g, "\n") : undefined;
   }
 }
 
 export function isBinaryProgram(path: string, { kind, bytes }: SkillFile): boolean {
-  const type = typeOf(path);
+  const type = fileTypeOf(path);
   const isMarked = kind === "executable" && !mediaTypes.test(type);
   return isMarked || compiledTypes.test(type) || executableMagic.test(bytes.toString("hex", 0, 4));
 }
 
-/** A file that is not known to be a document, a picture or a licence may be run, or be read by what is. */
+/** Any file but a document, a picture or a licence counts as runnable, since a script may at least read it. */
 export function classifyFile(path: string, file: SkillFile): "document" | "inert" | "runnable" {
-  const type = typeOf(path);
+  const type = fileTypeOf(path);
   if (file.bytes.toString("latin1", 0, 2) === "#!") return "runnable";
   if (documentTypes.test(type) && !/^requirements/i.test(posix.basename(path))) return "document";
   if (manifestPaths.includes(path)) return "document";
@@ -129,7 +122,7 @@ export function classifyFile(path: string, file: SkillFile): "document" | "inert
 
 export function scanText(path: string, { kind }: SkillFile, text: string): RuleMatch[] {
   if (kind === "link") return matchRules(linkTargetRules, text, () => "instruction");
-  const type = typeOf(path);
+  const type = fileTypeOf(path);
   const interpreter = /^#! ?(?:\S{0,100}\/)?(?:env (?:-\S{1,20} )?)?([a-z]{1,20})/.exec(text)?.[1];
   if (!interpreter && licence.test(posix.basename(path))) return [];
   if (documentTypes.test(type)) return scanMarkdown(text).concat(interpreter ? scanScript(text, interpreter) : []);
@@ -168,11 +161,11 @@ export function revealHiddenText(text: string): string {
     .replace(invisible, "");
 }
 
-/** The text that rules are matched against. Every line stays where it was. */
+/** Returns the text that rules are matched against. Line numbers do not change. */
 export function normalizeForMatching(text: string): string {
   return (
     text
-      // Before normalising, which takes quadratic time on a long run of marks.
+      // Marks are removed first, because normalising a long run of them takes quadratic time.
       .replace(/[\p{M}\uFF9E\uFF9F]/gu, "")
       .normalize("NFKC")
       .replace(/(?<=\S)[ \t]{2,}|(?<=\S)\t|[\u2028\u2029]/g, " ")

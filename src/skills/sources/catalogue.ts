@@ -20,32 +20,32 @@ import type { SkillOrigin } from "../store/schema.ts";
 import { gitModes, SourceMirror, type TreeEntry } from "./mirror.ts";
 import { builtInSource, nameOfUrl } from "./registry.ts";
 
-/** A skill that a source has. Its tree changes when any of its files does. */
+/** A skill as its source lists it. The `tree` hash changes whenever one of its files does. */
 export interface SkillListing extends Pick<SkillOrigin, "commit" | "path" | "tree"> {
   readonly name: string;
 }
 
-/** The same, read and found safe to write. */
+/** A skill that has been read from its source and found safe to write. */
 export interface SourceVersion {
   readonly origin: SkillOrigin;
   readonly files: SkillFiles;
 }
 
-/** A source at one commit. */
+/** The skills of a source at one commit. */
 export interface Catalogue {
   readonly commit: string;
   readonly layout: Layout | undefined;
   readonly listings: readonly SkillListing[];
-  /** All at once, in order. A skill that is refused does not stop the others. */
+  /** Reads the skills in one batch, and returns them in order. A refused skill does not stop the others. */
   read(listings: readonly SkillListing[]): Promise<(SourceVersion | AmsError)[]>;
 }
 
 export function openCatalogue({ home, monitor }: SkillContext, { url, ref }: SkillSource): Promise<Catalogue> {
-  if (url === builtInSource.url) return Promise.resolve(builtInCatalogue());
-  return gitCatalogue(new SourceMirror(home, url, monitor.signal), { url, ref });
+  if (url === builtInSource.url) return Promise.resolve(openBuiltInCatalogue());
+  return openGitCatalogue(new SourceMirror(home, url, monitor.signal), { url, ref });
 }
 
-/** By its name, and of several the one that has not moved. */
+/** Finds a skill by name. If several have that name, the one at `path` is preferred. */
 export function findListing({ listings }: Catalogue, name: string, path?: string): SkillListing | undefined {
   const named = listings.filter((listing) => listing.name === name);
   return named.find((listing) => listing.path === path) ?? named[0];
@@ -59,15 +59,15 @@ function catchAsError<T>(work: () => T): T | AmsError {
   }
 }
 
-function toSourceVersion({ name, ...found }: SkillListing, written: SkillFiles): SourceVersion {
-  const files = toSafeFiles(checkSkillName(name), written);
-  // An agent or another installer may make a path of the name that a skill gives itself.
+function toSourceVersion({ name, ...origin }: SkillListing, sourceFiles: SkillFiles): SourceVersion {
+  const files = toSafeFiles(checkSkillName(name), sourceFiles);
+  // The name in the manifest is checked too, because an agent or another installer may use it as a path.
   const { name: ownName = "" } = readSkillManifest(files);
   if (/[/\\]|^\.\.$/.test(ownName)) checkSkillName(ownName);
-  return { origin: { ...found, hash: hashSkillFiles(files) }, files };
+  return { origin: { ...origin, hash: hashSkillFiles(files) }, files };
 }
 
-function builtInCatalogue(): Catalogue {
+function openBuiltInCatalogue(): Catalogue {
   const commit = packageInfo().version;
   const filesOf = (name: string) => readCopy(packagePath("docs", "skills", name)).files ?? new Map();
   const names = listFolder(packagePath("docs", "skills"));
@@ -79,7 +79,9 @@ function builtInCatalogue(): Catalogue {
   };
 }
 
-async function gitCatalogue(mirror: SourceMirror, { url, ref }: SkillSource): Promise<Catalogue> {
+const kindsByMode: Record<string, SkillFile["kind"]> = { [gitModes.link]: "link", [gitModes.executable]: "executable" };
+
+async function openGitCatalogue(mirror: SourceMirror, { url, ref }: SkillSource): Promise<Catalogue> {
   const commit = await mirror.fetch(ref);
   const entries = await mirror.list(commit);
   const byPath = new Map(entries.map((entry) => [entry.path, entry]));
@@ -105,26 +107,31 @@ async function gitCatalogue(mirror: SourceMirror, { url, ref }: SkillSource): Pr
     commit,
     layout: commonestLayout(locations),
     listings,
-    async read(wanted) {
-      const parts = wanted.map((listing) => ({
+    async read(selected) {
+      const parts = selected.map((listing) => ({
         listing,
-        inside: catchAsError(() => listSkillEntries(listing, entries)),
+        skillEntries: catchAsError(() => listSkillEntries(listing, entries)),
       }));
-      const blobs = await mirror.blobs(parts.flatMap(({ inside }) => (inside instanceof AmsError ? [] : inside)));
+      const blobs = await mirror.blobs(
+        parts.flatMap(({ skillEntries }) => (skillEntries instanceof AmsError ? [] : skillEntries)),
+      );
       const fileOf = ({ mode, id, path }: TreeEntry): [string, SkillFile] => {
-        const kind = mode === gitModes.link ? "link" : mode === gitModes.executable ? "executable" : "plain";
+        const kind = kindsByMode[mode] ?? "plain";
         return [path, { kind, bytes: blobs.get(id) as Buffer }];
       };
-      return parts.map(({ listing, inside }) =>
-        inside instanceof AmsError ? inside : catchAsError(() => toSourceVersion(listing, new Map(inside.map(fileOf)))),
+      return parts.map(({ listing, skillEntries }) =>
+        skillEntries instanceof AmsError
+          ? skillEntries
+          : catchAsError(() => toSourceVersion(listing, new Map(skillEntries.map(fileOf)))),
       );
     },
   };
 }
 
-/** A skill's files, by their paths in it. One that is too large is refused before any is read. */
+/** Lists a skill's files by their paths inside it. A skill that is too large is refused before any file is read. */
 function listSkillEntries({ name, path }: SkillListing, entries: readonly TreeEntry[]): TreeEntry[] {
-  const [prefix, countFile] = [path && `${path}/`, createSizeGuard(name)];
+  const prefix = path && `${path}/`;
+  const countFile = createSizeGuard(name);
   return entries.flatMap((entry) => {
     const inner = entry.path.slice(prefix.length);
     if (!entry.path.startsWith(prefix) || entry.mode === gitModes.folder || inner.split("/").some(isIgnoredFile))
@@ -139,7 +146,7 @@ function listSkillEntries({ name, path }: SkillListing, entries: readonly TreeEn
 }
 
 export interface SkillLocation {
-  /** The skill's folder in the repository; "" for the root. */
+  /** The skill's folder in the repository, or "" for the root. */
   readonly path: string;
   readonly layout: Layout;
 }
@@ -151,7 +158,10 @@ function layoutAt(path: string): Layout {
   return path.includes("/") ? "nested" : "flat";
 }
 
-/** The folders that are skills, the more usual places first. One inside another is part of it, unless that is the root. */
+/**
+ * Finds the folders that are skills, the usual places first. A skill inside another is part of it, unless the outer one
+ * is the root.
+ */
 export function findSkillLocations(files: readonly string[]): SkillLocation[] {
   const folders = new Set(
     files
@@ -167,11 +177,10 @@ export function findSkillLocations(files: readonly string[]): SkillLocation[] {
     .sort((a, b) => rank(a) - rank(b) || compareText(a.path, b.path));
 }
 
-/** The one that most of its skills have. */
 export function commonestLayout(locations: readonly SkillLocation[]): Layout | undefined {
   const count = (layout: Layout) => locations.filter((location) => location.layout === layout).length;
   return layouts.filter(count).sort((a, b) => count(b) - count(a))[0];
 }
 
-/** A folder that is named for its role says nothing of the skill in it. */
+/** A folder with a generic name, such as `skill`, does not give the skill its name. */
 export const isNamedByFolder = ({ path }: SkillLocation) => !/^(|skills?|templates?)$/.test(path);

@@ -15,52 +15,60 @@ export interface TreeEntry {
 
 export const gitModes = { folder: "040000", executable: "100755", link: "120000", submodule: "160000" };
 
+/** Git takes this depth to mean the whole history. */
+const fullDepth = 2 ** 31 - 1;
+
 const isCommit = (ref: string) => /^[\da-f]{7,64}$/.test(ref);
 
 /**
- * A source's objects, with no working tree: no filter, hook or submodule of it can run. It is safe to delete.
- * The caller holds the skills' lock.
+ * A cached copy of a source's git objects, which is safe to delete. It has no working tree, so none of the source's
+ * filters, hooks or submodules can run. The caller must hold the skills lock.
  */
 export class SourceMirror {
   readonly #git: Git;
   readonly #url: string;
-  /** Absent while git is at work, so that whatever a kill left is thrown away. */
-  readonly #soundMark: string;
+  /** This file is absent while git is at work, so that a mirror left by a killed process is thrown away. */
+  readonly #cleanMarker: string;
 
   constructor(home: string, url: string, signal?: AbortSignal) {
     this.#url = checkRemote(url);
     this.#git = new Git(join(home, "cache", "skill-sources", fingerprint(this.#url).slice(0, 16)), signal);
-    this.#soundMark = join(this.#git.root, "sound");
+    this.#cleanMarker = join(this.#git.root, "sound");
   }
 
-  /** The commit that `ref` names now. It is one look-up, which brings only what is new. */
+  /** Fetches what is new, and returns the commit that `ref` now names. */
   async fetch(ref = "HEAD"): Promise<string> {
     const git = this.#git;
-    if (existsSync(this.#soundMark)) {
-      rmSync(this.#soundMark);
+    if (existsSync(this.#cleanMarker)) {
+      rmSync(this.#cleanMarker);
     } else {
       rmSync(git.root, { recursive: true, force: true });
       mkdirSync(git.root, { recursive: true });
       await git.init();
     }
     const local = `refs/sources/${fingerprint(ref).slice(0, 16)}`;
-    const take = (depth: number, ...refspecs: string[]) =>
+    const fetchRefs = (depth: number, ...refspecs: string[]) =>
       git.tryRun(["fetch", `--depth=${depth}`, "--no-tags", "--no-recurse-submodules", "--", this.#url, ...refspecs]);
-    let [result, name] = [await take(1, `+${ref}:${local}`), local];
-    const isUnknown = /couldn't find remote ref|not our ref|unadvertised object/.test(result.problem);
+    let result = await fetchRefs(1, `+${ref}:${local}`);
+    let revision = local;
+    const isUnknownRef = /couldn't find remote ref|not our ref|unadvertised object/.test(result.problem);
     // A bare repository's HEAD may name a branch that was never pushed, and not every server gives a commit by its id.
-    if (isUnknown && ref === "HEAD") result = await take(1, `+refs/heads/main:${local}`);
-    else if (isUnknown && isCommit(ref)) [result, name] = [await take(2 ** 31 - 1, "+refs/heads/*:refs/all/*"), ref];
-    const commit = result.ok ? await git.tryRun(["rev-parse", "--verify", `${name}^{commit}`]) : result;
+    if (isUnknownRef && ref === "HEAD") {
+      result = await fetchRefs(1, `+refs/heads/main:${local}`);
+    } else if (isUnknownRef && isCommit(ref)) {
+      result = await fetchRefs(fullDepth, "+refs/heads/*:refs/all/*");
+      revision = ref;
+    }
+    const commit = result.ok ? await git.tryRun(["rev-parse", "--verify", `${revision}^{commit}`]) : result;
     if (!commit.ok) {
-      const problem = isUnknown ? `it has no ${ref === "HEAD" ? "commit" : ref}` : commit.problem;
+      const problem = isUnknownRef ? `it has no ${ref === "HEAD" ? "commit" : ref}` : commit.problem;
       throw new AmsError(
         "SYNC_FAILED",
         `${this.#url} could not be read: ${problem}`,
         "Check its address, or try later.",
       );
     }
-    writeFileSync(this.#soundMark, "");
+    writeFileSync(this.#cleanMarker, "");
     return commit.text;
   }
 
@@ -79,7 +87,7 @@ export class SourceMirror {
     const found = parseBatchBlobs(await this.#read(["cat-file", "--batch"], `${ids.join("\n")}\n`));
     for (const [index, id] of ids.entries()) {
       const blob = found[index];
-      if (!blob) throw this.#damaged(`it lacks ${id}`);
+      if (!blob) throw this.#markDamaged(`it lacks ${id}`);
       blobs.set(id, blob);
     }
     return blobs;
@@ -88,11 +96,11 @@ export class SourceMirror {
   async #read(args: readonly string[], input?: string): Promise<Buffer> {
     const { ok, bytes, problem } = await this.#git.tryRun(args, { input });
     if (ok) return bytes;
-    throw this.#damaged(problem);
+    throw this.#markDamaged(problem);
   }
 
-  #damaged(problem: string): AmsError {
-    rmSync(this.#soundMark, { force: true });
+  #markDamaged(problem: string): AmsError {
+    rmSync(this.#cleanMarker, { force: true });
     return new AmsError("SYNC_FAILED", `The copy of ${this.#url} is damaged: ${problem}`, "Run the command again.");
   }
 }

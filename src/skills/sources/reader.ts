@@ -5,7 +5,7 @@ import { getState, setState } from "../../platform/sqlite/state.ts";
 import type { SkillContext } from "../context.ts";
 import { type Catalogue, findListing, openCatalogue, type SkillListing, type SourceVersion } from "./catalogue.ts";
 
-/** What a source was like when it last answered. */
+/** The state of a source when it last answered. */
 export interface SourceSnapshot {
   readonly at: string;
   readonly commit: string;
@@ -18,11 +18,11 @@ const stateKeyOf = ({ url, ref = "" }: SkillSource) => `skill source ${url} ${re
 
 export const lastSnapshotOf = (home: string, source: SkillSource) => getState<SourceSnapshot>(home, stateKeyOf(source));
 
-/** The sources as one command sees them: each is asked once, however many skills it has. */
+/** Reads sources for one command. Each source is fetched once, however many skills come from it. */
 export class SourceReader {
   readonly #opened = new Map<string, Promise<Catalogue | AmsError>>();
-  /** Two refs of one URL share a mirror, and so a lane. */
-  readonly #lanes = Array.from({ length: maxConcurrentSources }, () => new Mutex());
+  /** Two refs of one URL share a mirror, so they also share a mutex. */
+  readonly #mutexes = Array.from({ length: maxConcurrentSources }, () => new Mutex());
   readonly #urls: string[] = [];
 
   constructor(private readonly skillContext: SkillContext) {}
@@ -31,11 +31,11 @@ export class SourceReader {
     return this.#opened.size;
   }
 
-  /** A failure is a value, so that one source does not stop the others. */
+  /** A failure is returned and not thrown, so that one source does not stop the others. */
   open(source: SkillSource): Promise<Catalogue | AmsError> {
     if (!this.#urls.includes(source.url)) this.#urls.push(source.url);
-    const lane = this.#lanes[this.#urls.indexOf(source.url) % maxConcurrentSources] as Mutex;
-    const opening = this.#opened.get(stateKeyOf(source)) ?? lane.run(() => this.#ask(source));
+    const mutex = this.#mutexes[this.#urls.indexOf(source.url) % maxConcurrentSources] as Mutex;
+    const opening = this.#opened.get(stateKeyOf(source)) ?? mutex.run(() => this.#fetch(source));
     this.#opened.set(stateKeyOf(source), opening);
     return opening;
   }
@@ -50,7 +50,7 @@ export class SourceReader {
     return orThrow(sourceVersion as SourceVersion | AmsError);
   }
 
-  async #ask(source: SkillSource): Promise<Catalogue | AmsError> {
+  async #fetch(source: SkillSource): Promise<Catalogue | AmsError> {
     const { home, monitor } = this.skillContext;
     try {
       const catalogue = await openCatalogue(this.skillContext, source);

@@ -9,7 +9,7 @@ export interface NamedSource extends SkillSource {
   readonly name: string;
 }
 
-/** AMS's own skill, which comes and is upgraded with the package. */
+/** The source of AMS's own skill, which is shipped and upgraded with the package. */
 export const builtInSource: NamedSource = { name: "ams", url: "built-in" };
 
 export function listSources({ config }: Pick<Settings, "config">): NamedSource[] {
@@ -18,7 +18,7 @@ export function listSources({ config }: Pick<Settings, "config">): NamedSource[]
 }
 
 export function requireSource(settings: Settings, name: string): NamedSource {
-  const source = listSources(settings).find((one) => one.name === name);
+  const source = listSources(settings).find((listed) => listed.name === name);
   if (source) return source;
   throw new AmsError("NOT_FOUND", `There is no source named ${name}.`, "Add it with `ams skills sources add`.");
 }
@@ -28,10 +28,10 @@ export function nameOfUrl(url: string): string {
   return namePattern.test(name) ? name : "source";
 }
 
-/** What someone meant by a source's name, a URL or a path. It is not registered until it has been read. */
-export function resolveSource(settings: Settings, written: string, ref?: string): SkillSource {
-  const named = listSources(settings).find(({ name }) => name === written);
-  return { url: named?.url ?? checkSourceUrl(written), ref: ref ?? named?.ref };
+/** Resolves a source's name, a URL or a path. A new source is not registered until it has been read. */
+export function resolveSource(settings: Settings, nameOrUrl: string, ref?: string): SkillSource {
+  const named = listSources(settings).find(({ name }) => name === nameOrUrl);
+  return { url: named?.url ?? checkSourceUrl(nameOrUrl), ref: ref ?? named?.ref };
 }
 
 export const checkSourceUrl = (url: string) => (url === builtInSource.url ? url : checkRemote(url));
@@ -43,19 +43,20 @@ export function editSkillsConfig<T>(home: string, edit: (skills: SkillsConfig) =
   });
 }
 
-/** Returns its name: the one that it has, or else a free one. */
+/** Returns the source's name: the one that it already has, or else an unused one. */
 export async function registerSource(
   home: string,
   { url, ref }: SkillSource,
-  wanted = nameOfUrl(url),
+  preferredName = nameOfUrl(url),
 ): Promise<string> {
   if (url === builtInSource.url) return builtInSource.name;
   return editSkillsConfig(home, (skills) => {
     const known = listSources({ config: { skills } });
     const same = known.find((source) => source.url === url && source.ref === ref);
     if (same) return same.name;
-    let name = wanted;
-    for (let n = 2; known.some((source) => source.name === name); n++) name = `${wanted.slice(0, 60)}-${n}`;
+    let name = preferredName;
+    for (let suffix = 2; known.some((source) => source.name === name); suffix++)
+      name = `${preferredName.slice(0, 60)}-${suffix}`;
     skills.sources = { ...skills.sources, [name]: { url, ref } };
     return name;
   });

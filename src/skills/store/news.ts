@@ -5,7 +5,9 @@ import { formatJsonFile, replaceFile } from "../../platform/fs/durable.ts";
 import { withLock } from "../../platform/sqlite/lock.ts";
 import { skillStorePath } from "./paths.ts";
 
-/** The most pressing first. */
+// News tells the user what happened to the skills while nobody was watching.
+
+/** The most urgent kind comes first. */
 export const newsKinds = ["staged", "edited", "removed", "updated", "failed", "discovered", "package"] as const;
 
 export const NewsItem = z.object({
@@ -17,13 +19,13 @@ export const NewsItem = z.object({
 });
 export type NewsItem = z.infer<typeof NewsItem>;
 
-/** The latest of each kind about each subject. One that was acknowledged stays, so that it is not told again. */
+/** The latest item of each kind for each subject. An acknowledged item stays, so that it is not reported again. */
 const NewsLog = z.record(z.string(), NewsItem.extend({ version: z.string() }));
 type NewsLog = z.infer<typeof NewsLog>;
 
 const newsPath = (home: string) => skillStorePath(home, "news.json");
 
-/** News is not worth failing for: a damaged file is an empty one. */
+/** A damaged file counts as empty, because news is not worth failing for. */
 function readNewsLog(home: string): NewsLog {
   try {
     return readJsonFile(newsPath(home), NewsLog) ?? {};
@@ -32,7 +34,7 @@ function readNewsLog(home: string): NewsLog {
   }
 }
 
-/** Under a lock of its own, so that `notify` does not wait for a slow source. */
+/** News has its own lock, so that `ams skills notify` does not wait for a slow source. */
 function editNewsLog<T>(home: string, edit: (newsLog: NewsLog) => T): Promise<T> {
   return withLock(skillStorePath(home, "news.lock"), { timeoutMs: 30_000 }, async () => {
     const newsLog = readNewsLog(home);
@@ -49,7 +51,7 @@ const withoutVersion = ({ version: _, ...item }: NewsLog[string]): NewsItem => i
 
 export const unreadNews = (home: string) => unreadIn(readNewsLog(home)).map(withoutVersion);
 
-/** It is told once for each `version`. */
+/** An item is reported only once for each `version`. */
 export function addNews(
   home: string,
   subject: string,
@@ -61,9 +63,10 @@ export function addNews(
   });
 }
 
-/** For news that is no longer true. */
+/** Removes news that is no longer true. */
 export async function removeNews(home: string, subject: string, kinds: readonly NewsItem["kind"][]): Promise<void> {
-  const [keys, current] = [kinds.map((kind) => `${kind} ${subject}`), readNewsLog(home)];
+  const keys = kinds.map((kind) => `${kind} ${subject}`);
+  const current = readNewsLog(home);
   if (!keys.some((key) => key in current)) return;
   await editNewsLog(home, (newsLog) => {
     for (const key of keys) delete newsLog[key];
@@ -74,7 +77,7 @@ export function showNews(home: string): Promise<NewsItem[]> {
   return editNewsLog(home, (newsLog) => setStatus(unreadIn(newsLog), "shown"));
 }
 
-/** What came after the last showing stays unread, or it would never be seen. */
+/** News that arrived after the last showing stays unread, or the user would never see it. */
 export function acknowledgeNews(home: string, all = false): Promise<NewsItem[]> {
   return editNewsLog(home, (newsLog) => {
     const shown = unreadIn(newsLog).filter(({ status }) => status === "shown");
@@ -88,7 +91,7 @@ function setStatus(items: NewsLog[string][], status: NewsItem["status"]): NewsIt
 
 const maxSummaryChars = 100;
 
-const labels: Record<NewsItem["kind"], string> = {
+const newsLabels: Record<NewsItem["kind"], string> = {
   staged: "to review",
   edited: "edited",
   removed: "removed",
@@ -98,20 +101,20 @@ const labels: Record<NewsItem["kind"], string> = {
   package: "released",
 };
 
-/** One line, with as many names as fit. Counts alone always do. */
+/** Summarises the news in one line, with as many names as fit. The counts alone always fit. */
 export function summarizeNews(news: readonly Pick<NewsItem, "kind" | "name">[]): string {
   const groups = newsKinds
     .map((kind) => ({ kind, names: uniq(news.filter((item) => item.kind === kind).map(({ name }) => name)) }))
     .filter(({ names }) => names.length > 0);
-  const lineWith = (namesEach: number, groupsNamed: number) => {
+  const formatLine = (namesPerGroup: number, groupsNamed: number) => {
     const parts = groups.map(({ kind, names }, index) => {
-      const named = [...names.slice(0, namesEach), ...(names.length > namesEach ? ["…"] : [])];
+      const named = [...names.slice(0, namesPerGroup), ...(names.length > namesPerGroup ? ["…"] : [])];
       const count = names.length > 99 ? "99+" : names.length;
-      return `${count} ${labels[kind]}${index < groupsNamed ? ` (${named.join(", ")})` : ""}`;
+      return `${count} ${newsLabels[kind]}${index < groupsNamed ? ` (${named.join(", ")})` : ""}`;
     });
     return `Skills: ${parts.join(", ")}`;
   };
   if (groups.length === 0) return "";
-  const lines = [5, 3, 2, 1].map((names) => lineWith(names, groups.length));
-  return [...lines, lineWith(1, 1)].find((line) => line.length <= maxSummaryChars) ?? lineWith(0, 0);
+  const lines = [5, 3, 2, 1].map((names) => formatLine(names, groups.length));
+  return [...lines, formatLine(1, 1)].find((line) => line.length <= maxSummaryChars) ?? formatLine(0, 0);
 }

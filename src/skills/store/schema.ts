@@ -22,28 +22,28 @@ export const SkillLogEntry = z.object({
   hash: z.string(),
 });
 
-/** How a skill stood before its content was replaced. */
+/** The state of a skill before its content was replaced. */
 export const SkillBackup = z.object({
-  /** Of an edit, if it has any. */
+  /** The hash of the edited copy if there was one, and otherwise of the recorded version. */
   hash: VersionHash,
   at: z.string(),
-  /** The action that displaced it. */
+  /** The action that replaced this content. */
   before: z.string(),
-  /** It is nobody's published version, so it is never cleared away. */
+  /** No source has published this content, so the backup is never pruned. */
   local: z.boolean(),
-  /** The version that was on record, if the skill was. */
+  /** The recorded version, if the skill was tracked. */
   recorded: VersionHash.optional(),
-  /** What folders held instead. */
+  /** The hash of each folder that differed from the recorded version. */
   edits: z.record(z.string(), VersionHash),
   origin: SkillOrigin.optional(),
   source: ConfigName.optional(),
   patched: z.boolean().optional(),
-  /** It was displaced before anyone had approved it. */
+  /** The content was replaced before anyone had approved it. */
   unapproved: z.boolean().optional(),
 });
 export type SkillBackup = z.infer<typeof SkillBackup>;
 
-/** One folder's change. Null is nothing. */
+/** A change to one folder's content. Null means that the folder is absent. */
 const FolderChange = z.object({ folder: z.string(), from: z.string().nullable(), to: VersionHash.nullable() });
 export type FolderChange = z.infer<typeof FolderChange>;
 
@@ -53,24 +53,24 @@ export const Skill = z.looseObject({
   /** The project's folder, for a scope that is in one. */
   project: z.string().optional(),
   state: z.enum(skillStates),
-  /** Its own, one in each agent's. */
+  /** The skill's own folder inside each agent's skills folder. */
   folders: z.array(z.string()),
   source: ConfigName.optional(),
-  /** What its folders should hold. */
+  /** The version that the folders should hold. */
   hash: VersionHash,
-  /** The source's version that it stems from. */
+  /** The source's version that the skill is based on. */
   origin: SkillOrigin.optional(),
   patched: z.boolean().optional(),
-  /** It stays on record for its log and its back-ups. */
+  /** An uninstalled skill keeps its record, for the log and the backups. */
   uninstalled: z.boolean().optional(),
   staged: SkillOrigin.extend({ holds: z.array(z.enum(holdNames)) }).optional(),
-  /** What `diff` last showed. */
+  /** The version that `ams skills diff` last showed. */
   reviewed: z.object({ hash: VersionHash, relayed: z.boolean() }).optional(),
   /** The source's versions that were rolled back. */
   declined: z.array(VersionHash).optional(),
-  /** The edits that its folders held when it was disabled. */
+  /** The edits that the folders held when the skill was disabled. */
   withdrawn: z.record(z.string(), VersionHash).optional(),
-  /** Set from before the first folder changes until after the last, so that a kill between is made good. */
+  /** This is set while folders are being swapped, so that an interrupted change can be finished. */
   moving: z.array(FolderChange).optional(),
   backups: z.array(SkillBackup),
   log: z.array(SkillLogEntry),

@@ -8,7 +8,7 @@ import { hashSkillFiles, type SkillFiles, shortHash } from "../files.ts";
 import { skillStorePath } from "./paths.ts";
 import type { Skill } from "./schema.ts";
 
-// A version is one file, named by its hash: it is written at a stroke, and no agent can find or run what is in it.
+// A version is one JSON file, named by its hash. So it is written atomically, and no agent can find or run its content.
 
 const StoredVersion = z.array(
   z.object({
@@ -31,7 +31,7 @@ export async function saveVersion(home: string, files: SkillFiles): Promise<stri
   return hash;
 }
 
-/** Exactly the content that the hash names, or an error. */
+/** Returns exactly the content that the hash names, or throws. */
 export function readSkillVersion(home: string, hash: string): SkillFiles {
   const stored = readJsonFile(versionPath(home, hash), StoredVersion.catch([])) ?? [];
   const files = new Map(
@@ -42,7 +42,7 @@ export function readSkillVersion(home: string, hash: string): SkillFiles {
   throw new AmsError("STORAGE_FAILED", message, "Install the skill again with --force.");
 }
 
-/** Those that a source has published. Someone's own work is never dropped, even if its record is lost. */
+/** Only versions that a source has published may be deleted. A user's own work is kept even if its record is lost. */
 export function publishedVersions(skills: readonly Skill[]): string[] {
   return skills.flatMap(({ origin, staged, backups }) =>
     [origin, staged, ...backups.map((backup) => backup.origin)].flatMap((version) => version?.hash ?? []),

@@ -1,24 +1,17 @@
 import * as z from "zod";
 import { packagePattern } from "../../config/files/skills-config.ts";
+import { reloadContext } from "../../operations/context.ts";
+import type { Context } from "../../operations/operation.ts";
 import { withDeadline } from "../../platform/async.ts";
-import { messageOf } from "../../platform/errors.ts";
+import { AmsError, messageOf } from "../../platform/errors.ts";
 import { stripCredentials } from "../../platform/git-url.ts";
 import { openDispatcher } from "../../platform/http.ts";
 import { getState, setState } from "../../platform/sqlite/state.ts";
 import type { SkillContext } from "../context.ts";
+import type { PackageStatus } from "../schemas.ts";
+import { editSkillsConfig } from "../sources/registry.ts";
 import { addNews } from "../store/news.ts";
-
-export interface PackageStatus {
-  /** Such as `npm:left-pad`. */
-  readonly package: string;
-  /** The version that the user named, or else the one that was the latest when watching began. */
-  readonly current?: string;
-  readonly latest?: string;
-  readonly outdated: boolean;
-  /** Where its release notes are. */
-  readonly url?: string;
-  readonly error?: string;
-}
+import { openSkillContext } from "../transactions.ts";
 
 const Version = z.string().regex(/^\d[\w.+!-]{0,39}$/);
 const timeoutMs = 15_000;
@@ -26,7 +19,7 @@ const maxReplyBytes = 32 * 2 ** 20;
 
 const withoutSlash = (url: string) => url.replace(/\/+$/, "");
 
-/** Each honours the variable that its own installer does. */
+/** Each registry honours the environment variable that its own installer uses. */
 const registries = {
   npm: {
     address: (name: string, env = process.env) =>
@@ -44,21 +37,37 @@ const registries = {
   },
 };
 
-export function parsePackage(written: string) {
-  const [, isNpm, npmName, , pypiName = "", version] = packagePattern.exec(written) ?? [];
-  const [registry, name] = [isNpm ? "npm" : "pypi", npmName ?? pypiName] as const;
+export function parsePackage(spec: string) {
+  const [, isNpm, npmName, , pypiName = "", version] = packagePattern.exec(spec) ?? [];
+  const registry: keyof typeof registries = isNpm ? "npm" : "pypi";
+  const name = npmName ?? pypiName;
   return { id: `${registry}:${name}`, registry, name, version };
 }
 
-/** It only reads the registries. Nothing is downloaded or upgraded. */
+/** Changes the list of watched packages, and then checks them all. */
+export async function watchPackages(context: Context, { add, remove }: { add: string[]; remove: string[] }) {
+  const isAmong = (specs: readonly string[], spec: string) =>
+    specs.some((other) => parsePackage(other).id === parsePackage(spec).id);
+  if (add.length + remove.length > 0) {
+    await editSkillsConfig(context.settings.home, (skills) => {
+      const { packages = [] } = skills;
+      const unknown = remove.find((spec) => !isAmong(packages, spec));
+      if (unknown) throw new AmsError("NOT_FOUND", `${unknown} is not watched.`, "`ams skills packages` lists them.");
+      skills.packages = [...packages.filter((spec) => !isAmong([...add, ...remove], spec)), ...new Set(add)];
+    });
+  }
+  return checkPackages(openSkillContext(reloadContext(context, {})));
+}
+
+/** Asks the registries for the latest versions. Nothing is downloaded or upgraded. */
 export async function checkPackages({ home, settings, monitor }: SkillContext): Promise<PackageStatus[]> {
   const watched = settings.config.skills?.packages ?? [];
   if (watched.length === 0) return [];
   const { fetch } = await import("undici");
   const dispatcher = await openDispatcher({ maxResponseSize: maxReplyBytes, connections: 4 });
 
-  async function checkPackage(written: string): Promise<PackageStatus> {
-    const { id, registry, name, version } = parsePackage(written);
+  async function checkPackage(spec: string): Promise<PackageStatus> {
+    const { id, registry, name, version } = parsePackage(spec);
     const { address, accept, Latest, page } = registries[registry];
     const known = version ?? getState<string>(home, `package ${id}`);
     try {
@@ -68,7 +77,8 @@ export async function checkPackages({ home, settings, monitor }: SkillContext): 
       const latest = Latest.safeParse(await response.json().catch(() => undefined)).data;
       if (!latest) throw new Error("its registry named no latest version");
       if (!known) setState(home, `package ${id}`, latest);
-      const [current, outdated] = [known ?? latest, isNewer(latest, known ?? latest)];
+      const current = known ?? latest;
+      const outdated = isNewer(latest, current);
       if (outdated)
         await addNews(home, id, { kind: "package", name, detail: `${current} → ${latest}`, version: latest });
       return { package: id, current, latest, outdated, url: page(name, latest) };
@@ -81,19 +91,20 @@ export async function checkPackages({ home, settings, monitor }: SkillContext): 
   return Promise.all(watched.map(checkPackage)).finally(() => dispatcher.destroy());
 }
 
-/** By the leading numbers, which npm's and PyPI's schemes share. Where those tie, a release follows its previews. */
+const stages = { preview: 0, release: 1, postRelease: 2 };
+
+function parseVersion(version: string) {
+  const [, numbers = "", suffix = ""] = /^([\d.]*\d)(.*)$/.exec(version) ?? [];
+  let stage = /^(\+|$)/.test(suffix) ? stages.release : stages.preview;
+  if (/^[.-]?post/.test(suffix)) stage = stages.postRelease;
+  return { numbers: numbers.replace(/(\.0+)+$/, ""), stage, suffix };
+}
+
+/** Compares the leading numbers, which npm and PyPI treat alike. If those are equal, a release follows its previews. */
 export function isNewer(version: string, than: string): boolean {
-  const split = (text: string) => {
-    const [, numbers = "", rest = ""] = /^([\d.]*\d)(.*)$/.exec(text) ?? [];
-    return {
-      numbers: numbers.replace(/(\.0+)+$/, ""),
-      rank: /^[.-]?post/.test(rest) ? 2 : /^(\+|$)/.test(rest) ? 1 : 0,
-      rest,
-    };
-  };
-  const [a, b] = [split(version), split(than)];
+  const a = parseVersion(version);
+  const b = parseVersion(than);
   const compareNumeric = (x: string, y: string) => x.localeCompare(y, "en", { numeric: true });
-  return (
-    (compareNumeric(a.numbers, b.numbers) || a.rank - b.rank || (a.rank === 1 ? 0 : compareNumeric(a.rest, b.rest))) > 0
-  );
+  const bySuffix = a.stage === stages.release ? 0 : compareNumeric(a.suffix, b.suffix);
+  return (compareNumeric(a.numbers, b.numbers) || a.stage - b.stage || bySuffix) > 0;
 }

@@ -10,7 +10,7 @@ import { readSkills, skillKey } from "../store/records.ts";
 import type { Skill, SkillBackup } from "../store/schema.ts";
 import { saveVersion } from "../store/versions.ts";
 
-// What a person does with the content that is on this machine: remove it, restore it, or make it their own.
+// `ams skills rollback` restores a backup, and `ams skills patch` approves a local edit.
 
 interface SkillRequest {
   readonly name: string;
@@ -19,8 +19,8 @@ interface SkillRequest {
 }
 
 /**
- * By default, one step further back than any rollback before it. An edit returns to its own folder, as an edit that
- * nobody has approved. What the folders hold now is backed up in turn.
+ * By default, each rollback goes one step further back. An edit returns to its own folder, and is still unapproved.
+ * What the folders hold now is backed up in turn.
  */
 export async function rollBackSkill(
   skillContext: SkillContext,
@@ -33,36 +33,46 @@ export async function rollBackSkill(
   const skill = selectSkill(skillContext, [...installed, ...uninstalled], request);
   if (skill.state === "retired") throw new AmsError("INVALID_INPUT", `${name} is retired.`, "That is final.");
   const { recorded, edits, origin, source, patched, hash, unapproved } = chooseBackup(skill, readCopies(skill), to);
-  // An edit may come from a folder that the scope has given up since.
+  // An edit may come from a folder that is no longer in the scope.
   const folders = uniq([...skill.folders, ...Object.keys(edits)]);
   requireUnclaimed({ ...skill, folders }, installed);
-  const isOut = isWithdrawn(skill.state);
+  const isOutOfUse = isWithdrawn(skill.state);
   const after: Skill = {
-    ...{ ...skill, folders, hash: recorded ?? hash, origin, source, patched },
-    // Or the next update would bring it straight back.
+    ...skill,
+    folders,
+    hash: recorded ?? hash,
+    origin,
+    source,
+    patched,
+    // Unless the present version is declined, the next update would bring it straight back.
     declined: uniq([...(skill.declined ?? []), ...(skill.origin ? [skill.origin.hash] : [])]),
-    ...{ uninstalled: undefined, staged: undefined, reviewed: undefined, withdrawn: isOut ? edits : undefined },
+    uninstalled: undefined,
+    staged: undefined,
+    reviewed: undefined,
+    withdrawn: isOutOfUse ? edits : undefined,
     ...(unapproved && isTrusted(skill.state) && { state: "tracked" }),
-    // What was there before AMS was never approved, and was in those folders alone.
-    ...(!recorded && { folders: Object.keys(edits), state: isOut ? skill.state : "tracked" }),
+    // Content from before AMS tracked the skill was never approved, and was only in these folders.
+    ...(!recorded && { folders: Object.keys(edits), state: isOutOfUse ? skill.state : "tracked" }),
   };
-  const wanted = (folder: string) => (isOut ? null : (edits[folder] ?? recorded ?? null));
+  const targetHash = (folder: string) => (isOutOfUse ? null : (edits[folder] ?? recorded ?? null));
   await removeNews(skillContext.home, skillKey(skill), ["edited", "updated", "staged", "removed"]);
   return applyChange(skillContext, {
     before: skill,
     after,
     copies: folders.map(readCopy),
-    wanted,
+    targetHash,
     action: "rollback",
     why,
   });
 }
 
 function chooseBackup(skill: Skill, copies: readonly SkillCopy[], to: string | undefined): SkillBackup {
-  const present = { recorded: skill.hash, edits: { ...skill.withdrawn, ...findEditedCopies(skill.hash, copies) } };
+  const current = { recorded: skill.hash, edits: { ...skill.withdrawn, ...findEditedCopies(skill.hash, copies) } };
   const isEarlier = (backup: SkillBackup) =>
-    skill.uninstalled || (backup.before !== "rollback" && !isSameContent(backup, present));
-  const backup = skill.backups.findLast((one) => (to ? one.hash.startsWith(to.toLowerCase()) : isEarlier(one)));
+    skill.uninstalled || (backup.before !== "rollback" && !isSameContent(backup, current));
+  const backup = skill.backups.findLast((stored) =>
+    to ? stored.hash.startsWith(to.toLowerCase()) : isEarlier(stored),
+  );
   if (backup) return backup;
   const known = skill.backups.map(({ hash }) => shortHash(hash)).join(", ");
   const fix = known ? `Name one with --to: ${known}.` : "One is made whenever its content is replaced.";
@@ -72,13 +82,15 @@ function chooseBackup(skill: Skill, copies: readonly SkillCopy[], to: string | u
 /** Goes back to the source's version that the patch was made on, if that is known. */
 function clearPatch(skillContext: SkillContext, skill: Skill, why: string): Promise<Skill> {
   const hash = skill.origin?.hash ?? skill.hash;
-  // An edit made since is not the patch, and stays.
+  // An edit made after the patch is not part of it, and stays.
   const copies = readCopies(skill).filter((copy) => copy.hash === skill.hash);
   const after = { ...skill, hash, patched: undefined };
-  return applyChange(skillContext, { before: skill, after, copies, wanted: () => hash, action: "unpatch", why });
+  return applyChange(skillContext, { before: skill, after, copies, targetHash: () => hash, action: "unpatch", why });
 }
 
-/** Approves the edit that was made here, gives it to the skill's other folders, and keeps updates from overwriting it. */
+/**
+ * Approves the edit that was made here, gives it to the skill's other folders, and keeps updates from overwriting it.
+ */
 export async function markPatched(
   skillContext: SkillContext,
   request: SkillRequest & { clear?: boolean },
@@ -102,5 +114,5 @@ export async function markPatched(
   const hash = edit?.files ? await saveVersion(skillContext.home, edit.files) : skill.hash;
   await removeNews(skillContext.home, skillKey(skill), ["edited"]);
   const after = { ...skill, hash, patched: true };
-  return applyChange(skillContext, { before: skill, after, copies, wanted: () => hash, action: "patch", why });
+  return applyChange(skillContext, { before: skill, after, copies, targetHash: () => hash, action: "patch", why });
 }

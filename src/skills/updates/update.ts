@@ -1,35 +1,24 @@
 import { groupBy } from "../../platform/collections.ts";
-import { AmsError, type SerializedError, toAmsError } from "../../platform/errors.ts";
+import { AmsError, toAmsError } from "../../platform/errors.ts";
 import type { SkillContext } from "../context.ts";
 import { shortHash } from "../files.ts";
 import { isEdited, readCopies, type SkillSelection, selectUpdatableSkills } from "../folders/inventory.ts";
-import type { CapabilityChange } from "../scan/assessment.ts";
+import type { UpdateResult } from "../schemas.ts";
 import type { SourceVersion } from "../sources/catalogue.ts";
 import { findListingOrError, orThrow, SourceReader } from "../sources/reader.ts";
 import { requireSource } from "../sources/registry.ts";
-import type { Hold } from "../states.ts";
 import { addNews, removeNews } from "../store/news.ts";
-import { type SkillIdentity, skillKey } from "../store/records.ts";
+import { skillKey } from "../store/records.ts";
 import type { Skill } from "../store/schema.ts";
 import { applyVersion, checkVersion, stageVersion, unstageVersion } from "./staging.ts";
 
-export interface UpdateResult extends SkillIdentity {
-  readonly outcome: "current" | "outdated" | "updated" | "staged" | "failed" | "no_source";
-  readonly edited: boolean;
-  /** Of the source's version, where that is another. */
-  readonly hash?: string;
-  readonly commit?: string;
-  readonly holds?: Hold[];
-  readonly capabilities?: CapabilityChange;
-  readonly error?: SerializedError;
-}
-
 export interface UpdateRequest extends SkillSelection {
   readonly deep?: boolean;
-  /** Only say how things stand. */
+  /** Only report what would change. */
   readonly dry_run?: boolean;
 }
 
+/** Applies each new version that nothing holds back, and stages the others. */
 export async function updateSkills(
   skillContext: SkillContext,
   request: UpdateRequest,
@@ -37,14 +26,14 @@ export async function updateSkills(
 ) {
   const skills = selectUpdatableSkills(skillContext, request);
   const latest = await findLatestVersions(skillContext, reader, skills, request.deep);
-  const checked: UpdateResult[] = [];
+  const results: UpdateResult[] = [];
   for (const skill of skills) {
     skillContext.monitor.signal?.throwIfAborted();
     const result = await updateSkill(skillContext, skill, latest.get(skill), request);
     if (!request.dry_run) await recordNews(skillContext, skill, result);
-    checked.push(result);
+    results.push(result);
   }
-  return { skills: checked, lookups: reader.lookups, passed: checked.every(({ error }) => !error) };
+  return { skills: results, lookups: reader.lookups, passed: results.every(({ error }) => !error) };
 }
 
 async function updateSkill(
@@ -55,37 +44,38 @@ async function updateSkill(
 ): Promise<UpdateResult> {
   const { name, scope, project } = skill;
   const copies = readCopies(skill);
-  const about = { name, scope, project, edited: isEdited(skill, copies) };
+  const base = { name, scope, project, edited: isEdited(skill, copies) };
   try {
-    const sourceVersion = orThrow(latest);
-    if (!sourceVersion) {
+    const version = orThrow(latest);
+    if (!version) {
       if (!dry_run) await unstageVersion(skillContext, skill);
-      return { ...about, outcome: skill.source ? "current" : "no_source" };
+      return { ...base, outcome: skill.source ? "current" : "no_source" };
     }
-    const { hash, commit } = sourceVersion.origin;
-    const { holds, change } = checkVersion(skillContext.home, skill, copies, { hash, files: sourceVersion.files });
-    const found = { ...about, hash, commit, holds, capabilities: change };
+    const { hash, commit } = version.origin;
+    const { holds, change } = checkVersion(skillContext.home, skill, copies, version);
+    const found = { ...base, hash, commit, holds, capabilities: change };
     if (dry_run) return { ...found, outcome: "outdated" };
-    if (holds.length > 0) await stageVersion(skillContext, skill, sourceVersion, holds);
+    if (holds.length > 0) await stageVersion(skillContext, skill, version, holds);
     else
-      await applyVersion(skillContext, skill, copies, sourceVersion, {
+      await applyVersion(skillContext, skill, copies, version, {
         action: "update",
         why: "it was clean, and gains no risk",
       });
     return { ...found, outcome: holds.length > 0 ? "staged" : "updated" };
   } catch (thrown) {
     const { code, message, fix } = toAmsError(thrown);
-    return { ...about, outcome: "failed", error: { code, message, fix } };
+    return { ...base, outcome: "failed", error: { code, message, fix } };
   }
 }
 
-/** What happens unwatched must reach the user. Staging announces itself. */
+/** Updates may run unattended, so their outcome goes in the news. Staging adds its own news. */
 async function recordNews(
   { home }: SkillContext,
   skill: Skill,
   { outcome, edited, hash = "", error }: UpdateResult,
 ): Promise<void> {
-  const [subject, { name }] = [skillKey(skill), skill];
+  const subject = skillKey(skill);
+  const { name } = skill;
   if (outcome === "updated")
     await addNews(home, subject, { kind: "updated", name, detail: `to ${shortHash(hash)}`, version: hash });
   if (error) await addNews(home, subject, { kind: "failed", name, detail: error.message, version: error.code });
@@ -101,10 +91,10 @@ async function recordNews(
   await removeNews(home, subject, [...(error ? [] : ["failed" as const]), ...(edited ? [] : ["edited" as const])]);
 }
 
-/** What a skill's source has for it: another version, nothing new, or a reason why it cannot say. */
+/** A source's answer for a skill: a new version, undefined if there is none, or an error. */
 export type LatestVersion = SourceVersion | undefined | AmsError;
 
-/** Asks each source once, and reads only the skills whose files have changed, unless `deep`. */
+/** Asks each source once. Unless `deep` is set, it reads only the skills whose git trees have changed. */
 export async function findLatestVersions(
   { settings }: SkillContext,
   reader: SourceReader,
@@ -116,15 +106,15 @@ export async function findLatestVersions(
   async function querySource(name: string, group: readonly Skill[]): Promise<void> {
     const source = requireSource(settings, name);
     const catalogue = await reader.require(source);
-    const moved = group.flatMap((skill) => {
+    const changed = group.flatMap((skill) => {
       const listing = findListingOrError(catalogue, source, skill.name, skill.origin?.path);
       if (!(listing instanceof AmsError)) return deep || listing.tree !== skill.origin?.tree ? { skill, listing } : [];
       latest.set(skill, listing);
       return [];
     });
-    const offers = await catalogue.read(moved.map(({ listing }) => listing));
-    for (const [index, { skill }] of moved.entries()) {
-      const sourceVersion = offers[index];
+    const versions = await catalogue.read(changed.map(({ listing }) => listing));
+    for (const [index, { skill }] of changed.entries()) {
+      const sourceVersion = versions[index];
       if (sourceVersion instanceof AmsError || sourceVersion?.origin.hash !== skill.origin?.hash)
         latest.set(skill, sourceVersion);
     }
