@@ -316,7 +316,7 @@ const networkChecks = {
   },
   async "concurrent-calls"(limit) {
     const neverAnswers = { perform: () => new Promise(() => {}) };
-    const dispatch = createDispatcher({ engine: neverAnswers, gate }, () => {});
+    const dispatch = createDispatcher({ workers: neverAnswers, auth: gate }, () => {});
     const call = () => dispatch({ operation: operations.search, channel: "rest", headers: {} });
     many(limit, call);
     await expect(call()).rejects.toMatchObject({ code: "BUSY", message: expect.stringContaining(`${limit} calls`) });

@@ -151,7 +151,7 @@ async function handoffFor(
 ) {
   if (!readContext.scope.project?.id || readContext.settings.config.handoff?.auto === false) return undefined;
   const { prepareHandoff } = await import("../handoffs/delivery.ts");
-  return prepareHandoff(readContext, caller, { tokens: 0.75 * max_tokens, unlessGreeted: true }).catch(
+  return prepareHandoff(readContext, caller, { tokens: 0.75 * max_tokens, unlessBriefed: true }).catch(
     (error) => void monitor?.say?.(`No hand-off could be looked for: ${messageOf(error)}`),
   );
 }

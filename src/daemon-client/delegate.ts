@@ -6,11 +6,12 @@ import type { Monitor } from "../platform/progress.ts";
 import { daemonEnvironment, findDaemonOnPort, lastKnownPort, type RunningDaemon } from "./discovery.ts";
 import { type CallerIdentity, requestDaemon, toIdentityHeaders } from "./request.ts";
 
-const [handshakeTimeoutMs, answerTimeoutMs] = [500, 20_000];
+const handshakeTimeoutMs = 500;
+const answerTimeoutMs = 20_000;
 
 /**
- * Has a running daemon answer a read, for its warm model. Undefined if there is none, if it would answer
- * differently, or if it fails: the caller then does the work itself, and meets any error for itself.
+ * Sends a command's read to the running daemon, whose model is already loaded. Returns undefined if no daemon runs, if
+ * the daemon would answer differently, or if the call fails. The caller then does the work, and meets any error itself.
  */
 export async function delegateToDaemon(
   home: string,
@@ -18,8 +19,8 @@ export async function delegateToDaemon(
   monitor: Monitor,
 ): Promise<object | undefined> {
   const port = lastKnownPort(home);
-  const found = port === undefined ? undefined : await findDaemonOnPort(port, home, handshakeTimeoutMs);
-  const daemon = found && (await ensureSameVersion(home, found, monitor));
+  const running = port === undefined ? undefined : await findDaemonOnPort(port, home, handshakeTimeoutMs);
+  const daemon = running && (await ensureSameVersion(home, running, monitor));
   if (!daemon || !isDeepStrictEqual(daemon.environment, daemonEnvironment(process.env))) return undefined;
   const reply = await requestDaemon(daemon.port, {
     path: `/api/v1/memory/${call.operation}`,
@@ -32,6 +33,7 @@ export async function delegateToDaemon(
   return reply?.status === 200 ? JSON.parse(reply.text) : undefined;
 }
 
+/** Tries once to replace a daemon of another version. Returns undefined if the versions still differ. */
 async function ensureSameVersion(
   home: string,
   daemon: RunningDaemon,
@@ -40,7 +42,8 @@ async function ensureSameVersion(
   if (daemon.version === packageInfo().version) return daemon;
   const { recordVersionMismatch, upgradeDaemon } = await import("./lifecycle.ts");
   try {
-    return recordVersionMismatch(home, daemon) ? await upgradeDaemon(home, daemon) : undefined;
+    const isFirstMismatch = recordVersionMismatch(home, daemon);
+    return isFirstMismatch ? await upgradeDaemon(home, daemon) : undefined;
   } catch (error) {
     const { message, fix } = toAmsError(error);
     monitor.say?.(`${message} ${fix} Until then, commands work without it.`);

@@ -7,7 +7,9 @@ import { absolutePath, realPath } from "../platform/fs/paths.ts";
 import { handshakePath, isPort, readDaemonInfo } from "./files.ts";
 import { loopback, requestDaemon } from "./request.ts";
 
-/** What a server of AMS says of itself. Every release must be able to read every other's. */
+// Finds this home's running daemon, by asking a port who listens there.
+
+/** How an AMS server identifies itself. Every release must be able to read every other release's handshake. */
 export const Handshake = z.object({
   service: z.enum(["ams-daemon", "ams-rest"]),
   version: z.string(),
@@ -21,7 +23,7 @@ export type DaemonAddress = Pick<Settings, "home" | "port">;
 
 export const mcpUrl = (port: number) => `http://${loopback}:${port}/mcp`;
 
-/** The variables that change an answer, as they would read from any folder. */
+/** The environment variables that change a search's results, with paths made absolute. */
 export function daemonEnvironment({ AMS_MODEL, AMS_MODEL_DIR, TZ }: NodeJS.ProcessEnv): Record<string, string> {
   const isFolder = (name: string) => existsSync(join(absolutePath(name), "config.json"));
   return {
@@ -38,13 +40,14 @@ export function checkPort(port: number): number {
 
 export const lastKnownPort = (home: string) => readDaemonInfo(home)?.port;
 
-/** Who listens on a port. */
-export async function probePort(port: number, timeoutMs = 3000): Promise<Handshake | "nobody" | "stranger"> {
+/** Nothing listens on a `free` port, and a program other than AMS listens on a `foreign` port. */
+type PortOwner = Handshake | "free" | "foreign";
+export async function probePort(port: number, timeoutMs = 3000): Promise<PortOwner> {
   try {
     const { text } = await requestDaemon(port, { path: handshakePath, signal: AbortSignal.timeout(timeoutMs) });
     return Handshake.parse(JSON.parse(text), { jitless: true });
   } catch (error) {
-    return systemCodeOf(error) === "ECONNREFUSED" ? "nobody" : "stranger";
+    return systemCodeOf(error) === "ECONNREFUSED" ? "free" : "foreign";
   }
 }
 
@@ -53,33 +56,35 @@ export async function findDaemonOnPort(
   home: string,
   timeoutMs?: number,
 ): Promise<RunningDaemon | undefined> {
-  const answer = await probePort(port, timeoutMs);
-  const isOurs = typeof answer === "object" && answer.service === "ams-daemon" && answer.home === realPath(home);
-  return isOurs ? { ...answer, port } : undefined;
+  const owner = await probePort(port, timeoutMs);
+  const isOurs = typeof owner === "object" && owner.service === "ams-daemon" && owner.home === realPath(home);
+  return isOurs ? { ...owner, port } : undefined;
 }
 
-/** This home's daemon, where it last listened or where it is configured to. */
+/** Looks on the port where this home's daemon last listened, then on the configured port. */
 export async function findDaemon({ home, port }: DaemonAddress): Promise<RunningDaemon | undefined> {
-  for (const candidate of new Set([lastKnownPort(home), port].filter(isPort))) {
-    const daemon = await findDaemonOnPort(candidate, home);
+  for (const candidatePort of new Set([lastKnownPort(home), port].filter(isPort))) {
+    const daemon = await findDaemonOnPort(candidatePort, home);
     if (daemon) return daemon;
   }
   return undefined;
 }
 
-/** Where agents should connect: to the daemon that is running, else to where the next will listen. */
+/** The port that agents should connect to: the running daemon's, or else the configured port. */
 export async function daemonPort({ home, port }: DaemonAddress): Promise<number> {
-  const hinted = lastKnownPort(home);
-  return hinted && (await findDaemonOnPort(hinted, home)) ? hinted : checkPort(port);
+  const lastPort = lastKnownPort(home);
+  return lastPort && (await findDaemonOnPort(lastPort, home)) ? lastPort : checkPort(port);
 }
 
 export const daemonPortSetting = "AMS_PORT or daemon.port";
 
-export function portInUseError(port: number, by: Awaited<ReturnType<typeof probePort>>, setting: string): AmsError {
+const serviceLabels = { "ams-rest": "`ams rest`", "ams-daemon": "the AMS daemon" };
+
+export function portInUseError(port: number, owner: PortOwner, setting: string): AmsError {
   const holder =
-    typeof by === "string"
+    typeof owner === "string"
       ? "another program"
-      : `${by.service === "ams-rest" ? "`ams rest`" : "the AMS daemon"} of ${by.home} (pid ${by.pid})`;
+      : `${serviceLabels[owner.service]} of ${owner.home} (pid ${owner.pid})`;
   return new AmsError(
     "PORT_IN_USE",
     `Port ${port} is taken by ${holder}.`,

@@ -1,11 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
+// The files by which a daemon is found. Every search and every hook loads this module, so it must stay light.
+
 export function daemonFiles(home: string) {
   return {
-    /** Only says which port to try first. The handshake says who is there. Where tokens are needed, it has a key too. */
+    /**
+     * The port to try first, the pid and, where tokens are required, the local key. Only a handshake proves who
+     * listens.
+     */
     hint: join(home, "state", "daemon.json"),
-    /** Held for as long as the process lives. */
+    /** The daemon holds this lock for as long as its process lives. */
     lock: join(home, "state", "daemon.lock"),
     log: join(home, "logs", "daemon.log"),
   };

@@ -24,35 +24,26 @@ import { requestDaemon } from "./request.ts";
 import { foregroundCommand, startService } from "./service.ts";
 import { stopPath } from "./status.ts";
 
-const [startTimeoutMs, stopTimeoutMs, portTimeoutMs] = [30_000, 25_000, 3000];
+// Starts, stops and upgrades the daemon's process.
 
-/** Whatever `look` first finds, or undefined when the time is up. */
-async function waitFor<T>(look: () => Promise<T | undefined | false>, timeoutMs: number): Promise<T | undefined> {
-  for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await sleep(25)) {
-    const found = await look();
-    if (found) return found;
-  }
-  return undefined;
-}
+const startTimeoutMs = 30_000;
+const stopTimeoutMs = 25_000;
+const portTimeoutMs = 3000;
 
-/** Of many commands at once, one starts or stops the daemon, and the others find it so. */
-function withStartLock<T>({ home }: DaemonAddress, work: () => Promise<T>): Promise<T> {
-  return withLock(join(home, "state", "daemon-start.lock"), { timeoutMs: 2 * startTimeoutMs }, work);
-}
-
-/** A daemon of this version: the one that is running, or a new one. */
+/** Returns the running daemon if it is of this version, and otherwise starts a new daemon. */
 export function startDaemon(address: DaemonAddress): Promise<RunningDaemon & { started: boolean }> {
-  return withStartLock(address, async () => {
+  return withStartLock(address.home, async () => {
     const running = await findSettledDaemon(address);
-    if (running?.version === packageInfo().version) return { ...running, started: false };
-    if (running && !recordVersionMismatch(address.home, running)) throw versionMismatchError(running);
-    return { ...(await (running ? upgrade(address.home, running) : launch(address))), started: true };
+    if (!running) return { ...(await launch(address)), started: true };
+    if (running.version === packageInfo().version) return { ...running, started: false };
+    if (!recordVersionMismatch(address.home, running)) throw versionMismatchError(running);
+    return { ...(await upgrade(address.home, running)), started: true };
   });
 }
 
-/** False if none was running. */
+/** Returns false if no daemon was running. */
 export function stopDaemon(address: DaemonAddress): Promise<boolean> {
-  return withStartLock(address, async () => {
+  return withStartLock(address.home, async () => {
     const running = await findSettledDaemon(address);
     if (running) await stop(address.home, running);
     return running !== undefined;
@@ -60,21 +51,48 @@ export function stopDaemon(address: DaemonAddress): Promise<boolean> {
 }
 
 export function restartDaemon(address: DaemonAddress): Promise<RunningDaemon> {
-  return withStartLock(address, async () => {
+  return withStartLock(address.home, async () => {
     const running = await findSettledDaemon(address);
     if (running) await stop(address.home, running);
     return launch(address);
   });
 }
 
-/** Once for each pair of versions: two installations must not take turns at restarting it. */
+/** Replaces an older daemon with a daemon of this version, on the same port. */
+export function upgradeDaemon(home: string, running: RunningDaemon): Promise<RunningDaemon> {
+  return withStartLock(home, () => upgrade(home, running));
+}
+
+/**
+ * Returns true only the first time that two versions meet, so that two installations do not keep restarting the daemon.
+ */
 export function recordVersionMismatch(home: string, { version }: RunningDaemon): boolean {
   return setState(home, `daemon ${version} met by ${packageInfo().version}`, true) === undefined;
 }
 
-/** Replaces an older daemon with one of this version, on the same port. */
-export function upgradeDaemon(home: string, running: RunningDaemon): Promise<RunningDaemon> {
-  return withStartLock({ home, port: running.port }, () => upgrade(home, running));
+/** When many commands run at once, the first starts or stops the daemon, and the others find that done. */
+function withStartLock<T>(home: string, work: () => Promise<T>): Promise<T> {
+  return withLock(join(home, "state", "daemon-start.lock"), { timeoutMs: 2 * startTimeoutMs }, work);
+}
+
+/** Returns the first truthy result of `check`, or undefined on time-out. */
+async function poll<T>(check: () => Promise<T | undefined | false>, timeoutMs: number): Promise<T | undefined> {
+  for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await sleep(25)) {
+    const result = await check();
+    if (result) return result;
+  }
+  return undefined;
+}
+
+/** A daemon that is starting or stopping holds the lock but does not answer, so this waits until it has finished. */
+async function findSettledDaemon(address: DaemonAddress): Promise<RunningDaemon | undefined> {
+  const files = daemonFiles(address.home);
+  const check = async () => (await findDaemon(address)) ?? (!isLocked(files.lock) && "none");
+  const daemon = await poll(check, stopTimeoutMs);
+  if (daemon) return daemon === "none" ? undefined : daemon;
+  // A pid in a file may belong to another process by now, so AMS never signals it.
+  const fix = `End that process yourself. ${quoteForShell(files.hint)} has the pid that it started with.`;
+  throw new AmsError("DAEMON_UNAVAILABLE", `A daemon holds ${files.lock}, but does not answer.`, fix);
 }
 
 async function upgrade(home: string, running: RunningDaemon): Promise<RunningDaemon> {
@@ -86,52 +104,34 @@ async function upgrade(home: string, running: RunningDaemon): Promise<RunningDae
 const isNewer = ({ version }: RunningDaemon) =>
   version.localeCompare(packageInfo().version, "en", { numeric: true }) > 0;
 
-function versionMismatchError(daemon: RunningDaemon): AmsError {
-  return new AmsError(
-    "VERSION_MISMATCH",
-    `The daemon on port ${daemon.port} is AMS ${daemon.version}, and this command is AMS ${packageInfo().version}.`,
-    isNewer(daemon) ? "Upgrade this AMS, or run `ams daemon restart` to use its version." : "Run `ams daemon restart`.",
-  );
-}
-
-/** Waits out one that is starting or stopping, which holds the lock and does not answer. */
-async function findSettledDaemon(address: DaemonAddress): Promise<RunningDaemon | undefined> {
-  const { lock, hint } = daemonFiles(address.home);
-  const found = await waitFor(async () => (await findDaemon(address)) ?? (!isLocked(lock) && "none"), stopTimeoutMs);
-  if (found) return found === "none" ? undefined : found;
-  // A pid in a file may be anyone's by now, so AMS never signals it.
-  const fix = `End that process yourself. ${quoteForShell(hint)} has the pid that it started with.`;
-  throw new AmsError("DAEMON_UNAVAILABLE", `A daemon holds ${lock}, but does not answer.`, fix);
-}
-
 async function stop(home: string, { port, pid }: RunningDaemon): Promise<void> {
-  await requestDaemon(port, { path: stopPath, home, body: "{}", signal: AbortSignal.timeout(portTimeoutMs) }).catch(
-    () => {},
-  );
-  const hasEnded =
-    (await waitFor(async () => typeof (await probePort(port)) === "string", portTimeoutMs)) &&
-    (await waitFor(async () => !isLocked(daemonFiles(home).lock), stopTimeoutMs));
-  if (!hasEnded)
+  const signal = AbortSignal.timeout(portTimeoutMs);
+  await requestDaemon(port, { path: stopPath, home, body: "{}", signal }).catch(() => {});
+  const hasLeftPort = await poll(async () => typeof (await probePort(port)) === "string", portTimeoutMs);
+  const hasExited = hasLeftPort && (await poll(async () => !isLocked(daemonFiles(home).lock), stopTimeoutMs));
+  if (!hasExited)
     throw new AmsError("DAEMON_UNAVAILABLE", `The daemon on port ${port} did not stop.`, `End process ${pid}.`);
 }
 
+/**
+ * Starts the daemon through the system's service manager if a service is installed, and otherwise as a detached child.
+ */
 async function launch(
   { home, port }: DaemonAddress,
   environment = daemonEnvironment(process.env),
 ): Promise<RunningDaemon> {
-  const holder = await probePort(checkPort(port));
-  if (holder !== "nobody") throw portInUseError(port, holder, daemonPortSetting);
-  // A service would not see the variable.
+  const owner = await probePort(checkPort(port));
+  if (owner !== "free") throw portInUseError(port, owner, daemonPortSetting);
+  // A service would not see this shell's variables.
   await rememberTokenRequirement(home, process.env);
   const child = (await startService(home)) ? undefined : spawnDaemon({ home, port }, environment);
-  const lastWords = child && text(child.stdout).catch(() => "");
+  const output = child && text(child.stdout).catch(() => "");
   const hasExited = () => child !== undefined && (child.exitCode ?? child.signalCode) !== null;
   try {
-    const daemon = await waitFor(
-      async () => (await findDaemon({ home, port })) ?? (hasExited() && "exited"),
-      startTimeoutMs,
-    );
-    if (daemon === "exited" || !daemon) throw startFailureError(home, daemon && (await lastWords));
+    const check = async () => (await findDaemon({ home, port })) ?? (hasExited() && "exited");
+    const daemon = await poll(check, startTimeoutMs);
+    if (!daemon) throw startFailureError(home);
+    if (daemon === "exited") throw startFailureError(home, await output);
     if (daemon.version !== packageInfo().version) throw versionMismatchError(daemon);
     return daemon;
   } finally {
@@ -142,19 +142,27 @@ async function launch(
 
 function spawnDaemon({ home, port }: DaemonAddress, environment: Record<string, string>) {
   mkdirSync(home, { recursive: true, mode: ownerOnly.folder });
-  const unset = { AMS_MODEL: undefined, AMS_MODEL_DIR: undefined };
+  const inherited = { ...process.env, AMS_MODEL: undefined, AMS_MODEL_DIR: undefined };
   const [program, ...args] = foregroundCommand();
   return spawn(program, args, {
     cwd: home,
-    env: { ...process.env, ...unset, ...environment, AMS_HOME: home, AMS_PORT: String(port), AMS_HOOKS: "off" },
+    env: { ...inherited, ...environment, AMS_HOME: home, AMS_PORT: String(port), AMS_HOOKS: "off" },
     detached: true,
     windowsHide: true,
     stdio: ["ignore", "pipe", "ignore"],
   });
 }
 
-function startFailureError(home: string, printed = ""): AmsError {
-  if (printed.startsWith('{"error":')) return deserializeError(JSON.parse(printed).error);
+function versionMismatchError(daemon: RunningDaemon): AmsError {
+  return new AmsError(
+    "VERSION_MISMATCH",
+    `The daemon on port ${daemon.port} is AMS ${daemon.version}, and this command is AMS ${packageInfo().version}.`,
+    isNewer(daemon) ? "Upgrade this AMS, or run `ams daemon restart` to use its version." : "Run `ams daemon restart`.",
+  );
+}
+
+function startFailureError(home: string, output = ""): AmsError {
+  if (output.startsWith('{"error":')) return deserializeError(JSON.parse(output).error);
   const fix = `Run \`ams daemon start --foreground\` to see why, or read ${quoteForShell(daemonFiles(home).log)}.`;
   return new AmsError("DAEMON_UNAVAILABLE", "The daemon did not start.", fix);
 }

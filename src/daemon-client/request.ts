@@ -7,13 +7,13 @@ export const loopback = "127.0.0.1";
 
 export interface DaemonRequest {
   readonly path: string;
-  /** JSON, which makes it a POST. */
+  /** A JSON body, which makes the request a POST. */
   readonly body?: string;
   readonly headers?: Readonly<Record<string, string>>;
-  /** The daemon on the port has shown itself to be this home's, so it may be sent that home's key. */
+  /** Sends this home's local key. Set it only after a handshake has shown that the daemon belongs to this home. */
   readonly home?: string;
   readonly signal?: AbortSignal;
-  /** Keeps connections open. Without one, each request has its own. */
+  /** Keeps connections open. Without an agent, each request opens its own connection. */
   readonly agent?: Agent;
 }
 
@@ -23,7 +23,7 @@ export interface HttpReply {
   readonly text: string;
 }
 
-/** Who is asking a daemon, and about which project. */
+/** Who is calling a server, and about which project. */
 export interface CallerIdentity {
   readonly project?: string;
   readonly repository?: string;
@@ -38,7 +38,7 @@ export const identityHeaders = {
   agent: "x-ams-agent",
 } satisfies Record<keyof CallerIdentity, string>;
 
-/** Percent-encoded, since a header holds only ASCII. */
+/** The values are percent-encoded, because a header holds only ASCII. */
 export function toIdentityHeaders(identity: CallerIdentity): Record<string, string> {
   return Object.fromEntries(
     Object.entries(identityHeaders).flatMap(([field, header]) => {
@@ -48,37 +48,37 @@ export function toIdentityHeaders(identity: CallerIdentity): Record<string, stri
   );
 }
 
-/** On `node:http`, because `fetch` takes longer to load than a search takes. */
+/** Uses `node:http`, because loading `fetch` takes longer than a search does. */
 export function requestDaemon(
   port: number,
-  { path, body, home, signal, agent, ...given }: DaemonRequest,
+  { path, body, home, signal, agent, ...extra }: DaemonRequest,
 ): Promise<HttpReply> {
   const key = home && readDaemonInfo(home)?.key;
-  const headers = { ...given.headers, ...(key && { authorization: `Bearer ${key}` }) };
-  const post =
-    body === undefined ? {} : { method: "POST", headers: { ...headers, "content-type": "application/json" } };
+  const headers = { ...extra.headers, ...(key && { authorization: `Bearer ${key}` }) };
+  const post = { method: "POST", headers: { ...headers, "content-type": "application/json" } };
+  const options = {
+    host: loopback,
+    port,
+    path,
+    headers,
+    signal,
+    agent: agent ?? false,
+    ...(body !== undefined && post),
+  };
+  const http = process.getBuiltinModule("node:http");
   return new Promise((resolve, reject) => {
-    process
-      .getBuiltinModule("node:http")
-      .request({ host: loopback, port, path, headers, signal, agent: agent ?? false, ...post }, (response) => {
-        const parts: Buffer[] = [];
-        response
-          .on("data", (part) => parts.push(part))
-          .on("end", () =>
-            resolve({
-              status: response.statusCode ?? 0,
-              headers: response.headers,
-              text: Buffer.concat(parts).toString(),
-            }),
-          )
-          .on("error", reject);
-      })
-      .on("error", reject)
-      .end(body);
+    const request = http.request(options, (response) => {
+      const { statusCode: status = 0, headers } = response;
+      const parts: Buffer[] = [];
+      response.on("data", (part) => parts.push(part));
+      response.on("end", () => resolve({ status, headers, text: Buffer.concat(parts).toString() }));
+      response.on("error", reject);
+    });
+    request.on("error", reject).end(body);
   });
 }
 
-/** Undefined for anything but a JSON object. */
+/** Returns undefined for anything but a JSON object. */
 export function parseJsonObject(json: string): Record<string, unknown> | undefined {
   try {
     const value = JSON.parse(json);
@@ -88,7 +88,7 @@ export function parseJsonObject(json: string): Record<string, unknown> | undefin
   }
 }
 
-/** The error in a reply, if AMS wrote it. A later version may have codes that this one does not. */
+/** Returns the error in a reply, if AMS wrote the reply. A later version's unknown code becomes INTERNAL. */
 export function parseErrorReply(json: string): AmsError | undefined {
   const { code, message, fix, ...details } = Object(parseJsonObject(json)?.error);
   if (![code, message, fix].every((field) => typeof field === "string")) return undefined;

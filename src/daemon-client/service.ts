@@ -9,10 +9,12 @@ import { packagePath, realPath } from "../platform/fs/paths.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { daemonEnvironment } from "./discovery.ts";
 
+// Describes the daemon as a systemd user unit or a launchd agent, and drives those service managers.
+
 type Manager = "systemd" | "launchd";
 type Command = readonly [program: string, ...args: string[]];
 
-/** The daemon as a service manager knows it. */
+/** A service's file, and the commands that control the service. */
 export interface SystemService {
   readonly manager: Manager;
   readonly path: string;
@@ -22,16 +24,16 @@ export interface SystemService {
   readonly disable: readonly Command[];
 }
 
-const ownManager = ({ linux: "systemd", darwin: "launchd" } as Partial<Record<string, Manager>>)[process.platform];
-export const supportsServices = ownManager !== undefined;
-/** A service gets no shell's environment. A proxy's address is left out, since it may hold a password. */
-const carriedOver = ["PATH", "LANG", "AMS_PORT", "AMS_USER", "HF_ENDPOINT", ...agentVariables];
+const systemManager = ({ linux: "systemd", darwin: "launchd" } as Partial<Record<string, Manager>>)[process.platform];
+export const supportsServices = systemManager !== undefined;
+/** A service inherits no shell's environment. Proxy variables are left out, because they may hold a password. */
+const inheritedVariables = ["PATH", "LANG", "AMS_PORT", "AMS_USER", "HF_ENDPOINT", ...agentVariables];
 
 export function foregroundCommand(): Command {
   return [process.execPath, packagePath("dist", "ams.cjs"), "daemon", "start", "--foreground"];
 }
 
-export function describeService(home: string, manager = ownManager): SystemService {
+export function describeService(home: string, manager = systemManager): SystemService {
   if (!manager)
     throw new AmsError(
       "INVALID_INPUT",
@@ -39,10 +41,10 @@ export function describeService(home: string, manager = ownManager): SystemServi
       "Have your system run `ams daemon start` at log-in.",
     );
   const { env } = process;
-  const carried = carriedOver.flatMap((name) => (env[name] ? [[name, env[name]]] : []));
-  const variables = { AMS_HOME: home, ...daemonEnvironment(env), ...Object.fromEntries(carried) };
-  const suffix =
-    realPath(home) === realPath(join(homedir(), ".ams")) ? "" : `-${fingerprint(realPath(home)).slice(0, 8)}`;
+  const inherited = inheritedVariables.flatMap((name) => (env[name] ? [[name, env[name]]] : []));
+  const variables = { AMS_HOME: home, ...daemonEnvironment(env), ...Object.fromEntries(inherited) };
+  const isDefaultHome = realPath(home) === realPath(join(homedir(), ".ams"));
+  const suffix = isDefaultHome ? "" : `-${fingerprint(realPath(home)).slice(0, 8)}`;
   if (manager === "systemd") {
     const name = `ams${suffix}.service`;
     const systemctl = (...args: string[]) => ["systemctl", "--user", ...args] as const;
@@ -55,7 +57,8 @@ export function describeService(home: string, manager = ownManager): SystemServi
       disable: [systemctl("disable", "--now", name)],
     };
   }
-  const [name, domain] = [`org.piflow.ams${suffix}`, `gui/${userInfo().uid}`];
+  const name = `org.piflow.ams${suffix}`;
+  const domain = `gui/${userInfo().uid}`;
   const path = join(homedir(), "Library", "LaunchAgents", `${name}.plist`);
   return {
     manager,
@@ -67,7 +70,7 @@ export function describeService(home: string, manager = ownManager): SystemServi
   };
 }
 
-/** Returns why one of them failed, if one did. */
+/** Stops at the first command that fails, and returns why it failed. */
 export async function runManagerCommands(commands: readonly Command[]): Promise<string | undefined> {
   for (const [program, ...args] of commands) {
     try {
@@ -79,9 +82,9 @@ export async function runManagerCommands(commands: readonly Command[]): Promise<
   return undefined;
 }
 
-/** False if none is installed, or its manager will not start it. */
+/** Returns false if no service is installed, or if the manager does not start it. */
 export async function startService(home: string): Promise<boolean> {
-  const service = ownManager && describeService(home);
+  const service = systemManager && describeService(home);
   return service !== undefined && existsSync(service.path) && (await runManagerCommands([service.start])) === undefined;
 }
 
@@ -91,17 +94,21 @@ export interface ServiceDefinition {
   readonly variables: Readonly<Record<string, string>>;
 }
 
-/** systemd.syntax(7) quoting. A `%` would start a specifier. */
-const quoted = (word: string) => JSON.stringify(word).replaceAll("%", "%%");
+/** Quotes a word as systemd.syntax(7) asks. A bare `%` would start a specifier. */
+const quoteForSystemd = (word: string) => JSON.stringify(word).replaceAll("%", "%%");
 
 export function renderSystemdUnit({ command, variables }: ServiceDefinition): string {
+  // systemd expands `$` in the arguments, but not in the program's path.
+  const words = command
+    .map(quoteForSystemd)
+    .map((word, index) => (index === 0 ? word : word.replaceAll("$", () => "$$")));
   return [
     "[Unit]",
     "Description=AMS, the memory of your coding agents",
     "",
     "[Service]",
-    `ExecStart=${command.map((word, index) => (index === 0 ? quoted(word) : quoted(word).replaceAll("$", () => "$$"))).join(" ")}`,
-    ...Object.entries(variables).map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`),
+    `ExecStart=${words.join(" ")}`,
+    ...Object.entries(variables).map(([name, value]) => `Environment=${quoteForSystemd(`${name}=${value}`)}`),
     "Restart=on-failure",
     "RestartSec=5",
     "# Only the daemon is signalled, so that its last push can finish.",
@@ -114,7 +121,7 @@ export function renderSystemdUnit({ command, variables }: ServiceDefinition): st
   ].join("\n");
 }
 
-const escaped = (text: string) => text.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
+const escapeXml = (text: string) => text.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 export function renderLaunchdAgent({ name, command, variables }: ServiceDefinition): string {
   return [
@@ -122,14 +129,14 @@ export function renderLaunchdAgent({ name, command, variables }: ServiceDefiniti
     '<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">',
     '<plist version="1.0">',
     "<dict>",
-    `  <key>Label</key><string>${escaped(name)}</string>`,
+    `  <key>Label</key><string>${escapeXml(name)}</string>`,
     "  <key>ProgramArguments</key>",
     "  <array>",
-    ...command.map((word) => `    <string>${escaped(word)}</string>`),
+    ...command.map((word) => `    <string>${escapeXml(word)}</string>`),
     "  </array>",
     "  <key>EnvironmentVariables</key>",
     "  <dict>",
-    ...Object.entries(variables).map(([key, value]) => `    <key>${key}</key><string>${escaped(value)}</string>`),
+    ...Object.entries(variables).map(([key, value]) => `    <key>${key}</key><string>${escapeXml(value)}</string>`),
     "  </dict>",
     "  <key>RunAtLoad</key><true/>",
     "  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>",

@@ -11,7 +11,7 @@ const JobProgress = z.object({
   unit: z.string(),
   done: z.number(),
   total: z.number(),
-  /** Null until there is a rate to go by. */
+  /** Null until the job's rate is known. */
   seconds_left: z.int().nullable(),
 });
 export type JobProgress = z.infer<typeof JobProgress>;
@@ -20,7 +20,7 @@ const MemoryStatus = z.object({
   repository: z.string(),
   user: z.string(),
   watched: z.boolean(),
-  /** Of its index, since the daemon took it up. */
+  /** How often the index has changed since the daemon opened it. */
   updates: z.int(),
   pending_vectors: z.int(),
   activity: JobProgress.nullable(),
@@ -36,11 +36,11 @@ export const DaemonStatus = z.object({
   pid: z.int().nullable(),
   port: z.int(),
   version: z.string(),
-  /** The folders that it serves. */
+  /** The project folders that the daemon serves. */
   projects: z.array(z.string()),
   indexing_paused: z.boolean(),
   log: z.string(),
-  /** Only where it asks for tokens. */
+  /** Set only if the daemon requires tokens. */
   host: z.string().optional(),
   token_required: z.boolean().optional(),
   started_at: z.string().optional(),
@@ -50,10 +50,10 @@ export const DaemonStatus = z.object({
 });
 export type DaemonStatus = z.infer<typeof DaemonStatus>;
 
-type Machine = Pick<Settings, "home" | "port" | "config">;
+type MachineSettings = Pick<Settings, "home" | "port" | "config">;
 
-/** As far as the configuration tells it. */
-export function stoppedStatus({ home, port, config }: Machine): DaemonStatus {
+/** The status of a daemon that is not running, from the configuration alone. */
+export function stoppedStatus({ home, port, config }: MachineSettings): DaemonStatus {
   return {
     running: false,
     pid: null,
@@ -65,13 +65,17 @@ export function stoppedStatus({ home, port, config }: Machine): DaemonStatus {
   };
 }
 
-export async function readDaemonStatus(machine: Machine): Promise<DaemonStatus> {
-  const daemon = await findDaemon(machine);
-  if (!daemon) return stoppedStatus(machine);
+export async function readDaemonStatus(settings: MachineSettings): Promise<DaemonStatus> {
+  const daemon = await findDaemon(settings);
+  if (!daemon) return stoppedStatus(settings);
   const { pid, port, version } = daemon;
-  // Of another version's daemon, only the handshake is sure to be understood.
-  const details = await requestDaemon(port, { path: statusPath, home: machine.home, signal: AbortSignal.timeout(3000) })
+  // A daemon of another version may send a status that does not parse. Only the handshake is stable.
+  const details = await requestDaemon(port, {
+    path: statusPath,
+    home: settings.home,
+    signal: AbortSignal.timeout(3000),
+  })
     .then(({ text }) => DaemonStatus.parse(JSON.parse(text), { jitless: true }))
-    .catch(() => stoppedStatus(machine));
+    .catch(() => stoppedStatus(settings));
   return { ...details, running: true, pid, port, version };
 }

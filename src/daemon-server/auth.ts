@@ -13,9 +13,13 @@ import { AmsError } from "../platform/errors.ts";
 import { sha256 } from "../platform/hash.ts";
 import { identifyCall } from "./callers.ts";
 
-/** Says whose a request is. With no token it is the machine's owner's, who may do anything, as any user. */
+// Who a request is from, what that user may do, and what that user may see.
+
+/**
+ * Finds a request's token. A request that passes with no token is from the machine's owner, who may act as any user.
+ */
 export class Authenticator {
-  /** For this home's own commands and hooks. They read it from a file that only its owner can. */
+  /** The secret of this home's own commands and hooks, which read it from a file that only the owner can open. */
   readonly localKey: string | undefined;
 
   constructor(
@@ -25,10 +29,11 @@ export class Authenticator {
     this.localKey = exposure.requiresToken ? generateSecret() : undefined;
   }
 
-  /** A token counts even where none is needed, so that one which is tried out on loopback behaves as it will. */
+  /** A token applies even where none is required, so that it behaves on loopback as it will on a team server. */
   authenticate({ authorization = "" }: IncomingHttpHeaders): AccessToken | undefined {
     const secret = /^Bearer +(\S+) *$/i.exec(authorization)?.[1] ?? "";
-    if (this.localKey === undefined ? !secret.startsWith("ams_") : isSame(secret, this.localKey)) return undefined;
+    const isOwner = this.localKey === undefined ? !secret.startsWith("ams_") : isSameSecret(secret, this.localKey);
+    if (isOwner) return undefined;
     const token = findToken(this.home, secret);
     if (token) return token;
     const message = secret ? "That token is unknown, revoked or expired." : "This server needs a token.";
@@ -37,14 +42,15 @@ export class Authenticator {
   }
 }
 
-const isSame = (a: string, b: string) => timingSafeEqual(Buffer.from(sha256(a)), Buffer.from(sha256(b)));
+const isSameSecret = (a: string, b: string) => timingSafeEqual(Buffer.from(sha256(a)), Buffer.from(sha256(b)));
 
 const roleByEffect = { read: "reader", write: "member", index: "admin" } as const;
 
-/** A field that changes a setting changes it for everyone. */
+/** A field that changes a setting changes it for everyone, so only an admin may give such a field. */
 export function requiredRole(operation: Operation, input: object, onlyReads = false): Role {
-  const isForAdmins = [...(operation.switches ?? []), ...(operation.adminFields ?? [])].some((field) => field in input);
-  return isForAdmins ? "admin" : (operation.role ?? roleByEffect[onlyReads ? "read" : operation.effect]);
+  const adminFields = [...(operation.switches ?? []), ...(operation.adminFields ?? [])];
+  if (adminFields.some((field) => field in input)) return "admin";
+  return operation.role ?? roleByEffect[onlyReads ? "read" : operation.effect];
 }
 
 export function requireRole(token: AccessToken | undefined, needed: Role): void {
@@ -53,7 +59,7 @@ export function requireRole(token: AccessToken | undefined, needed: Role): void 
   throw new AmsError("FORBIDDEN", message, "Ask whoever runs the server.");
 }
 
-/** For reports on a whole repository, such as a sync's. Even the name of another user's note is theirs. */
+/** Removes other users' files from a report on a whole repository, such as a sync's. Even a note's name is private. */
 export function filterOtherUsers<T>(report: T, token: AccessToken): T {
   if (typeof report === "string") {
     const folders = [...report.matchAll(/\busers[/\\]([^/\\]+)[/\\]memory[/\\]/g)];
@@ -63,11 +69,12 @@ export function filterOtherUsers<T>(report: T, token: AccessToken): T {
   if (Array.isArray(report)) return report.map((entry) => filterOtherUsers(entry, token)) as T;
   if (!isRecord(report)) return report;
   const status = DaemonStatus.safeParse(report).data;
-  const own = status ? statusFor(status, token) : report;
-  return Object.fromEntries(Object.entries(own).map(([key, value]) => [key, filterOtherUsers(value, token)])) as T;
+  const visible = status ? filterStatus(status, token) : report;
+  const entries = Object.entries(visible).map(([key, value]) => [key, filterOtherUsers(value, token)]);
+  return Object.fromEntries(entries) as T;
 }
 
-function statusFor(status: DaemonStatus, { user, role }: AccessToken): DaemonStatus {
+function filterStatus(status: DaemonStatus, { user, role }: AccessToken): DaemonStatus {
   return {
     ...status,
     projects: role === "admin" ? status.projects : [],
@@ -86,16 +93,16 @@ export const SessionInfo = z.object({
 });
 export type SessionInfo = z.infer<typeof SessionInfo>;
 
-/** Tells a caller who the server takes it for. */
-export function addSessionRoute(app: FastifyInstance, gate: Authenticator): void {
+/** The route tells a caller which user and role the server has recognized. */
+export function addSessionRoute(app: FastifyInstance, auth: Authenticator): void {
   app.get(sessionPath, async ({ headers }): Promise<SessionInfo> => {
-    const token = gate.authenticate(headers);
+    const token = auth.authenticate(headers);
     const { settings, ...caller } = identifyCall("rest", headers, undefined, token);
     const { user, repository } = resolveMemoryTarget(settings, caller);
     return {
       user,
       role: token?.role ?? "admin",
-      token_required: gate.exposure.requiresToken,
+      token_required: auth.exposure.requiresToken,
       repository: repository.name,
       repositories: listRepositories(settings.home, settings.config).map(({ name }) => name),
     };

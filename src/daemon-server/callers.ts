@@ -9,10 +9,12 @@ import { identifyCheckout, parseProjectHeader } from "../config/projects/identit
 import { isRegistered, listExistingProjectFolders } from "../config/repositories.ts";
 import { resolveMemoryTarget } from "../config/scope.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
-import { identityHeaders } from "../daemon-client/request.ts";
+import { type CallerIdentity, identityHeaders } from "../daemon-client/request.ts";
 import { AmsError } from "../platform/errors.ts";
 import { StampedCache } from "../platform/fs/stamp.ts";
 import { cachedScope, type WorkerCall } from "./workers/call.ts";
+
+// Turns a request's headers into a call: the user, the agent, the project and the project's settings.
 
 const agentsByProduct = {
   "claude-code": "claude",
@@ -23,41 +25,7 @@ const agentsByProduct = {
   kimi: "kimi",
 };
 
-const loaded = new StampedCache<Settings | undefined>();
-
-/** With no folder, the machine's. Undefined for a folder that no person has set up. */
-export function cachedSettings(folder?: string): Settings | undefined {
-  return loaded.get(
-    folder ?? "",
-    () => (folder === undefined ? loadMachine() : loadProject(folder)),
-    (settings) => {
-      if (!settings) return undefined;
-      const global = globalConfigFile(settings.home);
-      if (folder === undefined) return [global];
-      // From a subfolder, a configuration could appear anywhere on the way up.
-      return settings.checkout?.folder === folder
-        ? [global, folder, ...uniq([folder, settings.checkout.mainFolder]).map(projectConfigFile)]
-        : undefined;
-    },
-  );
-}
-
-/** With no project. The server outlives the shell that started it, whose user is only the last resort. */
-function loadMachine(): Settings {
-  const settings = loadSettings(process.env);
-  return { ...settings, user: settings.config.activeUser ?? settings.user };
-}
-
-/** Nor does that shell choose a project's user. */
-function loadProject(folder: string): Settings | undefined {
-  if (!isAbsolute(folder) || folder.includes("\0")) return undefined;
-  const settings = loadSettings(process.env, folder);
-  const { home, config, checkout } = settings;
-  if (!checkout || !isRegistered(home, config, checkout)) return undefined;
-  return { ...settings, user: projectUserAt(config, checkout.mainFolder) ?? config.activeUser ?? settings.user };
-}
-
-/** Who a request is from, and which project it is about. The `repository` among its arguments wins over the header. */
+/** A `repository` among the arguments wins over the header, and a token's user wins over the header's. */
 export function identifyCall(
   channel: WorkerCall["channel"],
   headers: IncomingHttpHeaders,
@@ -66,70 +34,82 @@ export function identifyCall(
 ): WorkerCall {
   if (repository != null && typeof repository !== "string")
     throw new AmsError("INVALID_INPUT", "repository: must be a name", "Give a name from `ams repo list`.");
-  const [projects, [named], [user], [agent]] = [
-    readingsOf(headers[identityHeaders.project]),
-    readingsOf(headers[identityHeaders.repository]),
-    readingsOf(headers[identityHeaders.user]),
-    readingsOf(headers[identityHeaders.agent]),
-  ];
-  const asked = { repository: repository || named, user: token?.user ?? user };
+  const decode = (field: keyof CallerIdentity) => decodeHeader(headers[identityHeaders[field]]);
+  const target = { repository: repository || decode("repository")[0], user: token?.user ?? decode("user")[0] };
+  // A browser sends its Origin with every POST, and the guard has refused any origin but the server's own.
+  const isPage = channel === "rest" && headers["x-ams-page"] && headers.origin;
   return {
     channel,
-    ...inProject(projects, asked, token),
-    // A browser sends its Origin with every POST, and the guard has refused any but the server's own.
-    ...(channel === "rest" && headers["x-ams-page"] && headers.origin && { isPage: true }),
-    agent: agent
-      ? (agentIn(agent) ?? agent.match(/[\w.@-]{1,40}/)?.[0] ?? "agent")
-      : agentIn(headers["user-agent"] ?? ""),
+    ...resolveProject(decode("project"), target, token),
+    ...(isPage && { isPage: true }),
+    agent: identifyAgent(decode("agent")[0], headers["user-agent"]),
   };
 }
 
-type Asked = Pick<WorkerCall, "repository" | "user">;
+/** Returns the percent-decoded value and then the raw value, because a real folder may have `%20` in its name. */
+function decodeHeader(header: string | string[] | undefined): string[] {
+  if (typeof header !== "string" || header === "") return [];
+  // Node reads raw UTF-8 as Latin-1.
+  const bytes = Buffer.from(header, "latin1");
+  const raw = isUtf8(bytes) ? bytes.toString() : header;
+  try {
+    return uniq([decodeURIComponent(raw), raw]);
+  } catch {
+    return [raw];
+  }
+}
+
+function identifyAgent(agentHeader: string | undefined, userAgent = ""): string | undefined {
+  const product = (agentHeader || userAgent).toLowerCase();
+  const knownAgent = Object.entries(agentsByProduct).find(([prefix]) => product.startsWith(prefix))?.[1];
+  if (knownAgent || !agentHeader) return knownAgent;
+  return agentHeader.match(/[\w.@-]{1,40}/)?.[0] ?? "agent";
+}
+
+type CallTarget = Pick<WorkerCall, "repository" | "user">;
 
 /**
- * A checkout on this machine comes with its owner's chats, which a hand-off is built from. So a token of any other
- * user gets the project without it.
+ * The project header holds a folder, or a project's id or identity. A checkout on this machine gives access to its
+ * owner's chats, from which hand-offs are built. So another user's token gets the project without the checkout.
  */
-function inProject(
-  readings: readonly string[],
-  asked: Asked,
+function resolveProject(
+  headerValues: readonly string[],
+  target: CallTarget,
   token: AccessToken | undefined,
-): Asked & Pick<WorkerCall, "settings"> {
-  const isOwn = (settings: Settings) => !token || token.user === resolveMemoryTarget(settings).user;
-  const [machine, named] = [() => settingsOfEither([]), parseProjectHeader(readings[0] ?? "")];
-  if (named) {
-    const local = "id" in named ? checkoutOf(named.id, machine(), asked) : undefined;
-    return { ...asked, settings: local && isOwn(local) ? local : { ...machine(), namedProject: named } };
+): CallTarget & Pick<WorkerCall, "settings"> {
+  const isOwner = (settings: Settings) => !token || token.user === resolveMemoryTarget(settings).user;
+  const namedProject = parseProjectHeader(headerValues[0] ?? "");
+  if (namedProject) {
+    const machine = requireSettings([]);
+    const local = "id" in namedProject ? findLocalCheckout(namedProject.id, machine, target) : undefined;
+    return { ...target, settings: local && isOwner(local) ? local : { ...machine, namedProject } };
   }
-  const settings = settingsOfEither(readings);
+  const settings = requireSettings(headerValues);
   const { checkout, home } = settings;
-  if (!checkout || isOwn(settings)) return { ...asked, settings };
-  const repository = asked.repository ?? resolveMemoryTarget(settings).repository.name;
+  if (!checkout || isOwner(settings)) return { ...target, settings };
   return {
-    ...asked,
-    repository,
+    ...target,
+    repository: target.repository ?? resolveMemoryTarget(settings).repository.name,
     settings: { ...settings, checkout: undefined, namedProject: identifyCheckout(checkout, home) },
   };
 }
 
-/** With it, results have their drift marks. */
-function checkoutOf(id: string, { home, config }: Settings, asked: Asked): Settings | undefined {
+/** A local checkout lets the server check results for drift. */
+function findLocalCheckout(projectId: string, { home, config }: Settings, target: CallTarget): Settings | undefined {
   for (const folder of listExistingProjectFolders(home, config)) {
     try {
       const settings = cachedSettings(folder);
-      if (settings && cachedScope({ channel: "rest", settings, ...asked }).project?.keys.includes(id)) return settings;
+      const project = settings && cachedScope({ channel: "rest", settings, ...target }).project;
+      if (project?.keys.includes(projectId)) return settings;
     } catch {
-      // Its own calls say what is wrong with it.
+      // A broken project's own calls report what is wrong with it.
     }
   }
   return undefined;
 }
 
-function agentIn(product: string): string | undefined {
-  return Object.entries(agentsByProduct).find(([name]) => product.toLowerCase().startsWith(name))?.[1];
-}
-
-function settingsOfEither(folders: readonly string[]): Settings {
+/** Returns the settings of the first folder that is a project or, with no folders, the machine's settings. */
+function requireSettings(folders: readonly string[]): Settings {
   for (const folder of folders.length > 0 ? folders : [undefined]) {
     const settings = cachedSettings(folder);
     if (settings) return settings;
@@ -141,14 +121,35 @@ function settingsOfEither(folders: readonly string[]): Settings {
   );
 }
 
-/** Percent-decoded, and as it is: a real folder may have `%20` in its name. Node reads raw UTF-8 as Latin-1. */
-function readingsOf(header: string | string[] | undefined): string[] {
-  if (typeof header !== "string" || header === "") return [];
-  const bytes = Buffer.from(header, "latin1");
-  const raw = isUtf8(bytes) ? bytes.toString() : header;
-  try {
-    return uniq([decodeURIComponent(raw), raw]);
-  } catch {
-    return [raw];
-  }
+const settingsCache = new StampedCache<Settings | undefined>();
+
+/** With no folder, returns the machine's settings. Returns undefined for a folder that no person has set up. */
+export function cachedSettings(folder?: string): Settings | undefined {
+  return settingsCache.get(
+    folder ?? "",
+    () => (folder === undefined ? loadMachineSettings() : loadProjectSettings(folder)),
+    (settings) => settings && listSettingsFiles(settings, folder),
+  );
+}
+
+/** The paths whose change invalidates cached settings. Undefined means that the settings cannot be cached. */
+function listSettingsFiles({ home, checkout }: Settings, folder: string | undefined): string[] | undefined {
+  if (folder === undefined) return [globalConfigFile(home)];
+  // Above a subfolder, a configuration file could appear at any level.
+  if (checkout?.folder !== folder) return undefined;
+  return [globalConfigFile(home), folder, ...uniq([folder, checkout.mainFolder]).map(projectConfigFile)];
+}
+
+/** The server outlives the shell that started it, so that shell's user is only the last resort. */
+function loadMachineSettings(): Settings {
+  const settings = loadSettings(process.env);
+  return { ...settings, user: settings.config.activeUser ?? settings.user };
+}
+
+function loadProjectSettings(folder: string): Settings | undefined {
+  if (!isAbsolute(folder) || folder.includes("\0")) return undefined;
+  const settings = loadSettings(process.env, folder);
+  const { home, config, checkout } = settings;
+  if (!checkout || !isRegistered(home, config, checkout)) return undefined;
+  return { ...settings, user: projectUserAt(config, checkout.mainFolder) ?? config.activeUser ?? settings.user };
 }

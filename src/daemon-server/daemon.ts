@@ -3,7 +3,7 @@ import { daemonPortSetting, mcpUrl } from "../daemon-client/discovery.ts";
 import { daemonFiles } from "../daemon-client/files.ts";
 import { loopback, toIdentityHeaders } from "../daemon-client/request.ts";
 import { type DaemonStatus, statusPath, stopPath, stoppedStatus } from "../daemon-client/status.ts";
-import type { Servers } from "../daemon-commands/operations.ts";
+import type { ServerBundle } from "../daemon-commands/control.ts";
 import { messageOf } from "../platform/errors.ts";
 import { formatJsonFile, replaceFile } from "../platform/fs/durable.ts";
 import { packageInfo } from "../platform/fs/paths.ts";
@@ -20,82 +20,64 @@ import { type Log, openLog } from "./log.ts";
 import { addMcpRoutes } from "./mcp/route.ts";
 import { RunningServer, whenAborted } from "./running-server.ts";
 
-const selfCheckEveryMs = 5000;
+const selfCheckIntervalMs = 5000;
 
-/** The caller holds the daemon's lock. */
-export const serveDaemon: Servers["serveDaemon"] = async (settings, monitor) => {
+/** Runs the daemon until it is told to stop. The caller holds the daemon's lock. */
+export const serveDaemon: ServerBundle["serveDaemon"] = async (settings, monitor) => {
   const { port, home } = settings;
-  const [files, { pid }, started_at] = [daemonFiles(home), process, new Date().toISOString()];
+  const { pid } = process;
+  const files = daemonFiles(home);
+  const startedAt = new Date().toISOString();
   const { log, close: closeLog } = openLog(files.log, monitor);
   process.on("unhandledRejection", (error) => log(`A background task failed: ${messageOf(error)}`));
 
   const server = await RunningServer.create("ams-daemon", settings, log);
-  const { app, engine, gate } = server;
+  const { app, workers, auth } = server;
   const activity = new ActivityCounter(home);
-  const upkeep = new BackgroundWork({ engine, jobs: new BulkJobQueue(), log });
+  const background = new BackgroundWork({ workers, jobs: new BulkJobQueue(), log });
+  const hooks = new HookService(home, { workers, background, log });
+  const dispatch = createDispatcher(server, log, { background, activity });
   const stop = new AbortController();
-  const dispatch = createDispatcher(server, log, { upkeep, activity });
-  addSessionRoute(app, gate);
+
+  addSessionRoute(app, auth);
   addRestRoutes(app, dispatch);
   addMcpRoutes(app, dispatch);
   addPageRoutes(app);
-  const hooks = new HookService(home, { engine, upkeep, log });
   hooks.addRoute(app);
-  app.get(statusPath, async ({ headers }): Promise<DaemonStatus> => {
-    upkeep.reconcile();
-    const { user, system } = process.cpuUsage();
-    const cost = { memory_mb: Math.round(process.memoryUsage.rss() / 1e6), cpu_ms: Math.round((user + system) / 1000) };
-    const status = {
-      ...stoppedStatus(upkeep.settings),
-      running: true,
-      pid,
-      port,
-      started_at,
-      ...cost,
-      memories: upkeep.status,
-    };
-    const { host = loopback, requiresToken } = gate.exposure;
-    const token = gate.authenticate(headers);
-    const shown = { ...status, ...(requiresToken && { host, token_required: true }) };
-    return token ? filterOtherUsers(shown, token) : shown;
-  });
-  app.post(stopPath, { config: { rateLimit: false } }, async ({ headers }) => {
-    requireRole(gate.authenticate(headers), "admin");
-    setImmediate(() => stop.abort());
-    return { stopping: true };
-  });
+  addStatusRoute(server, background, { port, startedAt });
+  addStopRoute(server, stop);
 
-  const leaveHint = () =>
-    replaceFile(files.hint, formatJsonFile({ pid, port, key: gate.localKey }), { isOnlyWriter: true, mode: 0o600 });
+  const writeDaemonInfo = () =>
+    replaceFile(files.hint, formatJsonFile({ pid, port, key: auth.localKey }), { isOnlyWriter: true, mode: 0o600 });
   let selfCheck: NodeJS.Timeout | undefined;
   try {
-    await hooks.prepare(settings);
-    // First, so that whoever finds it listening finds the hint too.
-    await leaveHint();
-    await listen(app, port, daemonPortSetting, gate.exposure.host);
+    await hooks.warmUp(settings);
+    // The file is written first, so that whoever finds the daemon listening finds its key too.
+    await writeDaemonInfo();
+    await listen(app, port, daemonPortSetting, auth.exposure.host);
     log(`AMS ${packageInfo().version} is serving ${mcpUrl(port)}, as process ${pid}.`);
-    upkeep.start();
+    background.start();
     hooks.start();
     selfCheck = setInterval(() => {
-      // With its lock deleted, nothing would stop a second daemon.
+      // Once the lock file is deleted, nothing would keep a second daemon from starting.
       if (!existsSync(files.lock)) stop.abort();
-      else if (!existsSync(files.hint)) void leaveHint();
-      void hooks.drain();
+      else if (!existsSync(files.hint)) void writeDaemonInfo();
+      void hooks.drainSpool();
       void activity.save();
-    }, selfCheckEveryMs);
+    }, selfCheckIntervalMs);
     await whenAborted(monitor.signal, stop.signal);
     log("Stopping.");
   } finally {
     clearInterval(selfCheck);
     rmSync(files.hint, { force: true });
-    await server.close(() => hooks.close().finally(() => upkeep.close()));
+    await server.close(() => hooks.close().finally(() => background.close()));
     await activity.save();
     await closeLog();
   }
 };
 
-/** For debugging: it watches, embeds and syncs nothing by itself. */
-export const serveRest: Servers["serveRest"] = async (settings, monitor, identity) => {
+/** `ams rest` serves REST for debugging. It watches, embeds and syncs nothing by itself. */
+export const serveRest: ServerBundle["serveRest"] = async (settings, monitor, identity) => {
   const log: Log = (message) => monitor.say?.(message);
   const server = await RunningServer.create("ams-rest", settings, log);
   try {
@@ -110,3 +92,36 @@ export const serveRest: Servers["serveRest"] = async (settings, monitor, identit
     await server.close();
   }
 };
+
+function addStatusRoute(
+  { app, auth }: RunningServer,
+  background: BackgroundWork,
+  { port, startedAt }: { port: number; startedAt: string },
+): void {
+  app.get(statusPath, async ({ headers }): Promise<DaemonStatus> => {
+    background.reconcile();
+    const { user, system } = process.cpuUsage();
+    const { host = loopback, requiresToken } = auth.exposure;
+    const status = {
+      ...stoppedStatus(background.settings),
+      running: true,
+      pid: process.pid,
+      port,
+      started_at: startedAt,
+      memory_mb: Math.round(process.memoryUsage.rss() / 1e6),
+      cpu_ms: Math.round((user + system) / 1000),
+      memories: background.status,
+      ...(requiresToken && { host, token_required: true }),
+    };
+    const token = auth.authenticate(headers);
+    return token ? filterOtherUsers(status, token) : status;
+  });
+}
+
+function addStopRoute({ app, auth }: RunningServer, stop: AbortController): void {
+  app.post(stopPath, { config: { rateLimit: false } }, async ({ headers }) => {
+    requireRole(auth.authenticate(headers), "admin");
+    setImmediate(() => stop.abort());
+    return { stopping: true };
+  });
+}

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { AccessToken } from "../config/access-tokens.ts";
 import { requestedUser } from "../config/scope.ts";
 import { toFailure } from "../operations/failure.ts";
 import type { Caller, Operation } from "../operations/operation.ts";
@@ -10,77 +11,88 @@ import type { BackgroundWork } from "./background/background-work.ts";
 import { identifyCall } from "./callers.ts";
 import type { Log } from "./log.ts";
 import type { RunningServer } from "./running-server.ts";
+import type { WorkerCall } from "./workers/call.ts";
 
 export interface DispatchRequest {
   readonly operation: Operation;
   /** The operation's input, and perhaps a `repository`. */
   readonly args: unknown;
-  /** Stands in for the arguments. */
+  /** A tool's fixed input, which replaces the arguments. */
   readonly preset?: object;
-  /** If the arguments name none. */
+  /** The repository to use if the arguments name none. */
   readonly repository?: unknown;
   readonly channel: "mcp" | "rest";
   readonly headers: IncomingHttpHeaders;
-  /** The route or tool only reads. With a preset, so can one whose operation writes. */
+  /** The route or tool only reads. A preset can make a read of an operation that otherwise writes. */
   readonly isRead: boolean;
-  /** A read may still be given the fields that change a setting, as by REST's POST. */
-  readonly takesSwitches?: boolean;
+  /** The read may be given fields that change a setting, as a REST POST may. */
+  readonly allowsSwitches?: boolean;
   readonly accepted?: Caller["accepted"];
 }
 
-/** Gives the output as JSON. */
-export type Dispatch = (asked: DispatchRequest) => Promise<string>;
+/** Returns the operation's output as JSON. */
+export type Dispatch = (request: DispatchRequest) => Promise<string>;
 
 const maxCallsAtOnce = 512;
-/** Not the caller's mistake, and an agent may never pass it on to a person. */
-const faults = ["INTERNAL", "STORAGE_FAILED"];
+/** These errors are logged, because they are not the caller's mistake and an agent may never show them to a person. */
+const serverFaults = ["INTERNAL", "STORAGE_FAILED"];
 
-interface DaemonParts {
-  readonly upkeep?: BackgroundWork;
-  readonly activity?: ActivityCounter;
-}
-
-/** The one way from a request to an operation, so that MCP and REST cannot disagree. */
+/**
+ * The only way from an HTTP request to an operation, so that MCP and REST cannot disagree:
+ * authenticate, authorize, identify the caller and project, ready the index, run on a worker, and filter the output.
+ */
 export function createDispatcher(
-  { engine, gate }: RunningServer,
+  { workers, auth }: RunningServer,
   log: Log,
-  { upkeep, activity }: DaemonParts = {},
+  { background, activity }: { background?: BackgroundWork; activity?: ActivityCounter } = {},
 ): Dispatch {
-  let inHand = 0;
-  return async ({ operation, args = {}, preset, channel, headers, isRead, takesSwitches, accepted, ...asked }) => {
+  let runningCalls = 0;
+  return async (request) => {
+    const { operation, args = {}, preset, channel, headers, accepted } = request;
     if (!isRecord(args)) throw new AmsError("INVALID_INPUT", "The arguments are not a JSON object.", "Send {…}.");
-    const { repository = asked.repository, ...input } = args;
-    // Again, for the body may have come long after the headers, and a token may have been revoked between them.
-    const token = gate.authenticate(headers);
-    requireRole(token, requiredRole(operation, preset ?? input, isRead));
-    const switched = isRead && !takesSwitches && operation.switches?.find((field) => field in input);
-    if (switched)
-      throw new AmsError("INVALID_INPUT", `${switched}: changes a setting`, "Use the command, or REST's POST.");
-    if (inHand >= maxCallsAtOnce)
+    const { repository = request.repository, ...input } = args;
+    // The app checked the token when the headers came, but the token may have been revoked before the body did.
+    const token = auth.authenticate(headers);
+    authorize(token, request, input);
+    if (runningCalls >= maxCallsAtOnce)
       throw new AmsError("BUSY", `${maxCallsAtOnce} calls are already waiting.`, "Try again in a moment.");
-    inHand++;
+    runningCalls++;
     try {
       const call = identifyCall(channel, headers, repository, token);
-      const client = call.agent ?? (headers["x-ams-page"] ? "page" : channel);
-      const counted = isRead || operation.effect === "read" ? "reads" : "writes";
-      activity?.count(requestedUser(call.settings, call).slice(0, 64), client, counted);
-      if (operation.readsActivity) await activity?.save();
-      const kept = operation.diagnosesMemory
-        ? undefined
-        : await upkeep?.attend(call, { isRead: operation.effect === "read" });
-      const wantsFresh = kept === "current" && /\bno-cache\b/.test(headers["cache-control"] ?? "");
-      const json = await engine.perform(operation, preset ?? input, {
-        ...call,
-        accepted,
-        upkeep: wantsFresh ? undefined : kept,
-      });
+      if (activity) await countCall(activity, request, call);
+      const upkeep = background && (await readyIndex(background, request, call));
+      const json = await workers.perform(operation, preset ?? input, { ...call, accepted, upkeep });
       return token && operation.spansUsers ? JSON.stringify(filterOtherUsers(JSON.parse(json), token)) : json;
     } catch (thrown) {
       const error = toAmsError(thrown);
-      if (faults.includes(error.code)) log(`${operation.name} failed: ${error.message}`);
+      if (serverFaults.includes(error.code)) log(`${operation.name} failed: ${error.message}`);
       throw token && operation.spansUsers ? deserializeError(filterOtherUsers(toFailure(error), token)) : error;
     } finally {
-      inHand--;
+      runningCalls--;
     }
   };
+}
+
+function authorize(token: AccessToken | undefined, request: DispatchRequest, input: object): void {
+  const { operation, preset, isRead, allowsSwitches } = request;
+  requireRole(token, requiredRole(operation, preset ?? input, isRead));
+  const switchField = isRead && !allowsSwitches && operation.switches?.find((field) => field in input);
+  if (switchField)
+    throw new AmsError("INVALID_INPUT", `${switchField}: changes a setting`, "Use the command, or REST's POST.");
+}
+
+async function countCall(activity: ActivityCounter, request: DispatchRequest, call: WorkerCall): Promise<void> {
+  const { operation, headers, channel, isRead } = request;
+  const client = call.agent ?? (headers["x-ams-page"] ? "page" : channel);
+  const kind = isRead || operation.effect === "read" ? "reads" : "writes";
+  activity.count(requestedUser(call.settings, call).slice(0, 64), client, kind);
+  if (operation.readsActivity) await activity.save();
+}
+
+/** Returns what the call may assume about the index. With `no-cache`, the call checks the files itself. */
+async function readyIndex(background: BackgroundWork, { operation, headers }: DispatchRequest, call: WorkerCall) {
+  if (operation.diagnosesMemory) return undefined;
+  const indexState = await background.prepareIndex(call, { isRead: operation.effect === "read" });
+  const wantsFreshCheck = indexState === "current" && /\bno-cache\b/.test(headers["cache-control"] ?? "");
+  return wantsFreshCheck ? undefined : indexState;
 }

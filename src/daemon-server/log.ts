@@ -4,32 +4,32 @@ import { createStream } from "rotating-file-stream";
 import { redactMessage } from "../operations/failure.ts";
 import type { Monitor } from "../platform/progress.ts";
 
-/** For events and faults. Never for what was asked or stored. */
+/** The log records events and faults, and never a query or stored text. */
 export type Log = (message: string) => void;
 
 /** Keeps 1 MB, and three earlier files as `.1` to `.3`. Each line also goes to whoever started the process. */
 export function openLog(path: string, monitor: Monitor): { log: Log; close(): Promise<void> } {
   const file = createStream(basename(path), { path: dirname(path), size: "1M", rotate: 3, mode: 0o600 });
   file.on("error", (error) => monitor.say?.(`The log cannot be written: ${error.message}`));
-  // A detached daemon has no standard error, and the stream would not get another turn.
-  const lastWords = (error: Error) => {
+  // A detached daemon has no standard error, and after a crash the stream would never be flushed.
+  const logCrash = (error: Error) => {
     try {
-      appendFileSync(path, dated(lineOf(`Crashed: ${error?.stack ?? error}`)));
-    } catch {} // it would hide the first fault
+      appendFileSync(path, withTimestamp(toLogLine(`Crashed: ${error?.stack ?? error}`)));
+    } catch {} // A failure to log would hide the crash.
   };
-  process.on("uncaughtExceptionMonitor", lastWords);
+  process.on("uncaughtExceptionMonitor", logCrash);
   return {
     log(message) {
-      const line = lineOf(message);
+      const line = toLogLine(message);
       monitor.say?.(line);
-      if (file.writable) file.write(dated(line));
+      if (file.writable) file.write(withTimestamp(line));
     },
     close() {
-      process.off("uncaughtExceptionMonitor", lastWords);
+      process.off("uncaughtExceptionMonitor", logCrash);
       return new Promise((resolve) => (file.writable ? file.end(resolve) : resolve()));
     },
   };
 }
 
-const lineOf = (message: string) => redactMessage(message).replace(/\p{Cc}+/gu, " ");
-const dated = (line: string) => `${new Date().toISOString()} ${line}\n`;
+const toLogLine = (message: string) => redactMessage(message).replace(/\p{Cc}+/gu, " ");
+const withTimestamp = (line: string) => `${new Date().toISOString()} ${line}\n`;

@@ -9,41 +9,46 @@ import { createApp } from "./http/app.ts";
 import type { Log } from "./log.ts";
 import { Workers } from "./workers/threads.ts";
 
-/** How long the calls in hand and the last push may take. */
-const windDownMs = 10_000;
+/** How long the running calls and the last push may take once the server stops. */
+const shutdownTimeoutMs = 10_000;
 
-/** A Fastify app and the engine behind it. */
+/** What the daemon and `ams rest` share: an HTTP app, its authentication, and the threads that run operations. */
 export class RunningServer {
   private constructor(
     readonly app: FastifyInstance,
-    readonly engine: Workers,
-    readonly gate: Authenticator,
+    readonly workers: Workers,
+    readonly auth: Authenticator,
   ) {}
 
   static async create(service: Handshake["service"], settings: Settings, log: Log): Promise<RunningServer> {
-    const gate = new Authenticator(settings.home, resolveExposure(settings, process.env));
-    const engine = new Workers(settings.config.daemon?.searchThreads ?? 1, log);
-    const self = { version: packageInfo().version, pid: process.pid, home: realPath(settings.home) };
-    const handshake = { service, ...self, environment: daemonEnvironment(process.env) };
-    return new RunningServer(await createApp(settings, handshake, gate, log), engine, gate);
+    const auth = new Authenticator(settings.home, resolveExposure(settings, process.env));
+    const workers = new Workers(settings.config.daemon?.searchThreads ?? 1, log);
+    const handshake = {
+      service,
+      version: packageInfo().version,
+      pid: process.pid,
+      home: realPath(settings.home),
+      environment: daemonEnvironment(process.env),
+    };
+    return new RunningServer(await createApp(settings, handshake, auth, log), workers, auth);
   }
 
-  /** Frees the port at once, and lets the calls in hand finish before `flush`. */
+  /** Frees the port at once, lets the running calls finish, and then runs `flush` while the threads are still there. */
   async close(flush?: () => Promise<void>): Promise<void> {
-    const { app, engine } = this;
-    engine.beginShutdown(windDownMs);
-    const cut = setTimeout(() => app.server.closeAllConnections(), windDownMs / 2);
-    // One that was busy when the close began would otherwise be kept alive.
-    const sweep = setInterval(() => app.server.closeIdleConnections(), 20);
+    const { app, workers } = this;
+    workers.beginShutdown(shutdownTimeoutMs);
+    const forceClose = setTimeout(() => app.server.closeAllConnections(), shutdownTimeoutMs / 2);
+    // A connection that was busy when the close began would otherwise be kept alive.
+    const closeIdle = setInterval(() => app.server.closeIdleConnections(), 20);
     await app.close();
-    clearTimeout(cut);
-    clearInterval(sweep);
+    clearTimeout(forceClose);
+    clearInterval(closeIdle);
     await flush?.();
-    await engine.close();
+    await workers.close();
   }
 }
 
 export async function whenAborted(...signals: (AbortSignal | undefined)[]): Promise<void> {
-  const given = signals.filter((signal) => signal !== undefined);
-  if (!given.some(({ aborted }) => aborted)) await Promise.race(given.map((signal) => once(signal, "abort")));
+  const defined = signals.filter((signal) => signal !== undefined);
+  if (!defined.some(({ aborted }) => aborted)) await Promise.race(defined.map((signal) => once(signal, "abort")));
 }

@@ -1,6 +1,6 @@
-// The servers' entry point. The CLI starts it like a program, so that no other command pays for loading it.
+// The entry point of dist/server.js. The CLI loads that bundle only to serve, so that no other command pays for it.
 
-// For its switch against telemetry, which must be set on this thread before any other starts.
+// The import turns ONNX Runtime's telemetry off, which must happen on this thread before any other thread starts.
 import "../embedding/runtime.ts";
 
 export { serveDaemon, serveRest } from "./daemon.ts";

@@ -6,135 +6,157 @@ import type { MemoryStore } from "../store/memory-store.ts";
 import type { HandoffList } from "../store/records/handoff-lists.ts";
 import { buildHandoffContent, type Handoff, pathOfHandoff, readHandoffs } from "../store/records/handoffs.ts";
 import { toOneLine } from "../text/analysis/snippet.ts";
-import { type ProjectContext, projectContextOf, withStoreState } from "../transactions/project-context.ts";
+import {
+  type ProjectContext,
+  projectContextOf,
+  type StateTransaction,
+  withStoreState,
+} from "../transactions/project-context.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { openProjectContext, queueCommit } from "../transactions/write-context.ts";
 import { automaticTaskLabels, countUsage } from "../usage/metering.ts";
 import { Branches } from "./branches.ts";
 import { buildChatHandoff, buildManualHandoff, recentChatMs, saveHandoffs } from "./build.ts";
 import { prepareHandoff } from "./delivery.ts";
-import { LocalChats } from "./local-chats.ts";
+import { idleMsOf, type LocalChat, LocalChats } from "./local-chats.ts";
 import { appliesToCheckout, findOffer } from "./offer.ts";
-import type { HandoffInput, ListedHandoff } from "./operations.ts";
-import { toHandoffOutput } from "./schemas.ts";
+import { type HandoffInput, type ListedHandoff, toHandoffOutput } from "./schemas.ts";
 import { claimHandoffs, findClaim } from "./state/claims.ts";
 import { readLiveChat, updateLiveChat } from "./state/live-chats.ts";
 
-/** All of the project's, the newest chat's among them even if it has not yet gone quiet. */
-async function survey(projectContext: ProjectContext): Promise<(ListedHandoff & { stored: Handoff })[]> {
-  const { parts = [] } =
-    (await findOffer(projectContext, await new LocalChats(projectContext).readNewTurns(), {})) ?? {};
-  const isOpen = ({ id }: Handoff) => parts.some((part) => part.id === id);
-  const others = readHandoffs(projectContext.store, projectContext.project.keys).filter((one) => !isOpen(one));
-  const { current } = new Branches(projectContext.checkout);
-  const all = [...parts.toReversed(), ...others].map((stored) => ({
-    stored,
-    fits: appliesToCheckout(projectContext, current, stored),
-  }));
-  return withStoreState(projectContext.store, (state) =>
-    all.map(({ stored, fits }) => {
-      const claimed = findClaim(state, stored);
-      const status = claimed ? "claimed" : isOpen(stored) ? "open" : fits && !stored.to ? "superseded" : "elsewhere";
-      return {
-        ...toHandoffOutput(stored),
-        path: pathOfHandoff(stored),
-        status,
-        session_id: stored.session_id,
-        claimed,
-        stored,
-      };
-    }),
+// The actions of `ams handoff` and `ams finalize-session` in a checkout. See server-actions.ts for a call without a
+// checkout.
+
+interface HandoffEntry {
+  readonly handoff: Handoff;
+  readonly listing: ListedHandoff;
+}
+
+export async function list({ limit }: HandoffInput, context: Context) {
+  const projectContext = projectContextOf(context.scope, context.settings);
+  const entries = projectContext ? await listEntries(projectContext) : [];
+  return { handoffs: entries.slice(0, limit).map(({ listing }) => listing) };
+}
+
+export async function show({ id }: HandoffInput, context: Context) {
+  const { listing } = await getEntry(await openProjectContext(context), id);
+  return { handoff: listing };
+}
+
+export async function create(input: HandoffInput, context: Context) {
+  const projectContext = await openProjectContext(context);
+  const { store, project } = projectContext;
+  const { agent, ...content } = screenHandoffInput(store, input, context);
+  const handoff = buildManualHandoff(projectContext, content, { agent });
+  const isRepeat = readHandoffs(store, project.keys).some(({ id }) => id === handoff.id);
+  if (!isRepeat) await saveHandoffs(projectContext, [handoff]);
+  queueCommit(context, store, "Leave a hand-off");
+  return { handoff: (await getEntry(projectContext, handoff.id)).listing };
+}
+
+/** With an id, a hand-off of any branch or checkout can be accepted. */
+export async function accept({ id, agent }: HandoffInput, context: Context) {
+  const projectContext = await openProjectContext(context);
+  const caller = { ...context.caller, agent: projectContext.store.sanitize(agent ?? context.caller.agent) };
+  const handoff =
+    id === undefined ? await claimOffered(context, caller) : await claimById(projectContext, id, caller.agent);
+  return countAcceptance(context, handoff);
+}
+
+export async function finalize(filter: { agent?: string; session_id?: string; all?: boolean }, context: Context) {
+  const projectContext = await openProjectContext(context);
+  const { store, project, checkout } = projectContext;
+  await importChats(context, { projects: [checkout] });
+  const matching = new LocalChats(projectContext).filter(
+    ({ agent, session_id }) => agent === (filter.agent ?? agent) && session_id === (filter.session_id ?? session_id),
+  );
+  if (matching.length === 0 && !filter.all)
+    throw new AmsError("NOT_FOUND", "No such chat was found in this checkout.", "See `ams history status`.");
+
+  const endedChats = withStoreState(store, (state) => {
+    const isOpen = (chat: LocalChat) => idleMsOf(chat) < recentChatMs && !readLiveChat(state, chat).hasEnded;
+    const chats = filter.all ? matching.filter(isOpen) : matching.slice(0, 1);
+    for (const chat of chats) updateLiveChat(state, chat, { isAtRest: true, hasEnded: true });
+    return chats;
+  });
+  const stored = readHandoffs(store, project.keys);
+  const handoffs = endedChats.flatMap((chat) => buildChatHandoff(projectContext, chat, stored) ?? []);
+  await saveHandoffs(projectContext, handoffs);
+  queueCommit(context, store, "Leave a hand-off");
+  const listings = (await listEntries(projectContext)).map(({ listing }) => listing);
+  return { handoffs: listings.filter(({ id }) => handoffs.some((handoff) => handoff.id === id)) };
+}
+
+/**
+ * Lists the project's hand-offs, the open ones first. The newest chat is included even if it has not gone quiet yet.
+ */
+async function listEntries(projectContext: ProjectContext): Promise<HandoffEntry[]> {
+  const { store, project, checkout } = projectContext;
+  const chats = await new LocalChats(projectContext).readNewTurns();
+  const offered = (await findOffer(projectContext, chats, {}))?.parts ?? [];
+  const isOffered = ({ id }: Handoff) => offered.some((part) => part.id === id);
+  const others = readHandoffs(store, project.keys).filter((handoff) => !isOffered(handoff));
+  const branch = new Branches(checkout).current;
+  const statusOf = (handoff: Handoff): ListedHandoff["status"] => {
+    if (isOffered(handoff)) return "open";
+    return appliesToCheckout(projectContext, branch, handoff) && !handoff.to ? "superseded" : "elsewhere";
+  };
+  const rows = [...offered.toReversed(), ...others].map((handoff) => ({ handoff, status: statusOf(handoff) }));
+  return withStoreState(store, (state) =>
+    rows.map(({ handoff, status }) => ({ handoff, listing: toListing(state, handoff, status) })),
   );
 }
 
-const listed = ({ stored: _stored, ...shape }: ListedHandoff & { stored: Handoff }): ListedHandoff => shape;
-
-async function named(projectContext: ProjectContext, id: string | undefined) {
-  const found = (await survey(projectContext)).find((one) => id === undefined || one.id === id);
-  if (found) return found;
+/** With no id, returns the first of the list. */
+async function getEntry(projectContext: ProjectContext, id: string | undefined): Promise<HandoffEntry> {
+  const entry = (await listEntries(projectContext)).find(({ handoff }) => id === undefined || handoff.id === id);
+  if (entry) return entry;
   throw handoffNotFoundError(id);
+}
+
+async function claimOffered(context: Context, caller: Caller) {
+  const prepared = await withReadContext(context, (readContext) => prepareHandoff(readContext, caller));
+  return prepared?.take() ? prepared.handoff : undefined;
+}
+
+async function claimById(projectContext: ProjectContext, id: string, agent: string | undefined) {
+  const { handoff } = await getEntry(projectContext, id);
+  const earlierClaim = withStoreState(projectContext.store, (state) =>
+    claimHandoffs(state, [handoff], { agent }) ? undefined : findClaim(state, handoff),
+  );
+  if (!earlierClaim) return toHandoffOutput(handoff);
+  const problem = `${id} was claimed${earlierClaim.agent ? ` by ${earlierClaim.agent}` : ""} at ${earlierClaim.at}.`;
+  throw new AmsError("INVALID_INPUT", problem, `Read it with \`ams handoff show ${id}\`.`);
+}
+
+export function toListing(
+  state: StateTransaction,
+  handoff: Handoff,
+  statusIfUnclaimed: ListedHandoff["status"],
+): ListedHandoff {
+  const claimed = findClaim(state, handoff);
+  const status = claimed ? "claimed" : statusIfUnclaimed;
+  return { ...toHandoffOutput(handoff), path: pathOfHandoff(handoff), status, session_id: handoff.session_id, claimed };
+}
+
+/** Counts an accepted hand-off's tokens as usage, and returns the output of `accept`. */
+export function countAcceptance<T extends object>(context: Context, handoff: T | undefined) {
+  const overhead = measureOverhead({ handoff }, context.settings.tokenizer);
+  if (handoff) countUsage(context, { operation: "handoff", task: automaticTaskLabels.handoff }, overhead);
+  return { handoff: handoff ?? null, memory_prompt_overhead: overhead };
+}
+
+/** Removes private text from a hand-written hand-off, and refuses a hand-off that holds a secret. */
+export function screenHandoffInput(store: MemoryStore, input: HandoffInput, { caller }: Context) {
+  const { goal = "", agent, ...fields } = store.sanitize({ ...input, agent: input.agent ?? caller.agent });
+  const lists: Partial<Record<HandoffList, string[]>> = fields;
+  const content = buildHandoffContent(toOneLine(goal), (list) => lists[list]?.map(toOneLine).filter(Boolean));
+  if (!content.goal) throw new AmsError("INVALID_INPUT", "goal: is all private", "State one that may be stored.");
+  return { ...content, agent };
 }
 
 export function handoffNotFoundError(id: string | undefined): AmsError {
   const problem =
     id === undefined ? "This project has no hand-off yet." : `There is no hand-off ${JSON.stringify(id)} here.`;
   return new AmsError("NOT_FOUND", problem, "See `ams handoff list`.");
-}
-
-export async function list({ limit }: HandoffInput, context: Context) {
-  const projectContext = projectContextOf(context.scope, context.settings);
-  return { handoffs: projectContext ? (await survey(projectContext)).slice(0, limit).map(listed) : [] };
-}
-
-export async function show({ id }: HandoffInput, context: Context) {
-  return { handoff: listed(await named(await openProjectContext(context), id)) };
-}
-
-/** As it may be stored. */
-export function screenHandoffInput(store: MemoryStore, input: HandoffInput, { caller }: Context) {
-  const { goal = "", agent, ...lists } = store.sanitize({ ...input, agent: input.agent ?? caller.agent });
-  const given: Partial<Record<HandoffList, string[]>> = lists;
-  const content = buildHandoffContent(toOneLine(goal), (list) => given[list]?.map(toOneLine).filter(Boolean));
-  if (!content.goal) throw new AmsError("INVALID_INPUT", "goal: is all private", "State one that may be stored.");
-  return { ...content, agent };
-}
-
-export async function create(input: HandoffInput, context: Context) {
-  const projectContext = await openProjectContext(context);
-  const { agent, ...screened } = screenHandoffInput(projectContext.store, input, context);
-  const handoff = buildManualHandoff(projectContext, screened, { agent });
-  const isRepeat = readHandoffs(projectContext.store, projectContext.project.keys).some(({ id }) => id === handoff.id);
-  await saveHandoffs(projectContext, isRepeat ? [] : [handoff]);
-  queueCommit(context, projectContext.store, "Leave a hand-off");
-  return { handoff: listed(await named(projectContext, handoff.id)) };
-}
-
-/** By its id, one of any branch or checkout. */
-export async function accept({ id, agent }: HandoffInput, context: Context) {
-  const projectContext = await openProjectContext(context);
-  const caller = { ...context.caller, agent: projectContext.store.sanitize(agent ?? context.caller.agent) };
-  const handoff =
-    id === undefined ? await takeWaiting(context, caller) : await takeNamed(projectContext, id, caller.agent);
-  const overhead = measureOverhead({ handoff }, context.settings.tokenizer);
-  if (handoff) countUsage(context, { operation: "handoff", task: automaticTaskLabels.handoff }, overhead);
-  return { handoff: handoff ?? null, memory_prompt_overhead: overhead };
-}
-
-async function takeWaiting(context: Context, caller: Caller) {
-  const waiting = await withReadContext(context, (readContext) => prepareHandoff(readContext, caller));
-  return waiting?.take() ? waiting.handoff : undefined;
-}
-
-async function takeNamed(projectContext: ProjectContext, id: string, agent: string | undefined) {
-  const { stored } = await named(projectContext, id);
-  const earlier = withStoreState(projectContext.store, (state) =>
-    claimHandoffs(state, [stored], { agent }) ? undefined : findClaim(state, stored),
-  );
-  if (!earlier) return toHandoffOutput(stored);
-  const problem = `${id} was claimed${earlier.agent ? ` by ${earlier.agent}` : ""} at ${earlier.at}.`;
-  throw new AmsError("INVALID_INPUT", problem, `Read it with \`ams handoff show ${id}\`.`);
-}
-
-export async function finalize(wanted: { agent?: string; session_id?: string; all?: boolean }, context: Context) {
-  const projectContext = await openProjectContext(context);
-  await importChats(context, { projects: [projectContext.checkout] });
-  const matching = new LocalChats(projectContext).filter(
-    ({ agent, session_id }) => agent === (wanted.agent ?? agent) && session_id === (wanted.session_id ?? session_id),
-  );
-  if (matching.length === 0 && !wanted.all)
-    throw new AmsError("NOT_FOUND", "No such chat was found in this checkout.", "See `ams history status`.");
-  const chats = withStoreState(projectContext.store, (state) => {
-    const isOpen = (chat: (typeof matching)[number]) =>
-      Date.now() - Date.parse(chat.span.ended) < recentChatMs && !readLiveChat(state, chat).hasEnded;
-    const chosen = wanted.all ? matching.filter(isOpen) : matching.slice(0, 1);
-    for (const chat of chosen) updateLiveChat(state, chat, { isAtRest: true, hasEnded: true });
-    return chosen;
-  });
-  const stored = readHandoffs(projectContext.store, projectContext.project.keys);
-  const written = chats.flatMap((chat) => buildChatHandoff(projectContext, chat, stored) ?? []);
-  await saveHandoffs(projectContext, written);
-  queueCommit(context, projectContext.store, "Leave a hand-off");
-  return {
-    handoffs: (await survey(projectContext)).filter(({ id }) => written.some((one) => one.id === id)).map(listed),
-  };
 }

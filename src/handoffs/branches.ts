@@ -3,45 +3,47 @@ import { join } from "node:path";
 import { type Checkout, resolveGitDir } from "../config/projects/checkout.ts";
 import type { ChatSpan } from "../importing/chats/cursors.ts";
 
-interface Move {
-  /** In milliseconds; git keeps only the second. */
+interface BranchSwitch {
+  /** In milliseconds. git records only the second, so this is the end of that second. */
   readonly at: number;
   readonly from: string;
   readonly to: string;
 }
 
-/** The branches that a checkout has been on, from git's own files. Few clients record a branch, and none follows it. */
+/** Reads a checkout's branches from git's reflog. Few clients record a chat's branch, and none follows a switch. */
 export class Branches {
-  /** Undefined on no branch, or with no git. */
+  /** Undefined on a detached head, or outside git. */
   readonly current: string | undefined;
-  readonly #folder: string | undefined;
-  #moves: Move[] | undefined;
+  readonly #gitDir: string | undefined;
+  #switches: BranchSwitch[] | undefined;
 
   constructor({ git }: Checkout) {
-    this.#folder = git && resolveGitDir(git.root);
-    this.current = named(/^ref: refs\/heads\/(.+)$/m.exec(this.#read("HEAD"))?.[1]);
+    this.#gitDir = git && resolveGitDir(git.root);
+    this.current = realBranch(/^ref: refs\/heads\/(.+)$/m.exec(this.#read("HEAD"))?.[1]);
   }
 
-  /** The one that a chat ended on. */
-  of({ began, ended, branch }: ChatSpan): string | undefined {
-    this.#moves ??= Array.from(
+  /** Returns the branch that a chat ended on. */
+  atEndOf({ began, ended, branch }: ChatSpan): string | undefined {
+    this.#switches ??= Array.from(
       this.#read("logs/HEAD").matchAll(/> (\d+) [+-]\d{4}\tcheckout: moving from (\S+) to (\S+)$/gm),
       ([, seconds, from = "", to = ""]) => ({ at: 1000 * Number(seconds) + 999, from, to }),
     );
-    const [first, last] = [Date.parse(began), Date.parse(ended)];
-    const during = this.#moves.findLast(({ at }) => at - 999 > first && at <= last);
-    return named(during?.to ?? named(branch) ?? this.#moves.find(({ at }) => at > last)?.from ?? this.current);
+    const beganMs = Date.parse(began);
+    const endedMs = Date.parse(ended);
+    const lastDuring = this.#switches.findLast(({ at }) => at - 999 > beganMs && at <= endedMs);
+    const firstAfter = this.#switches.find(({ at }) => at > endedMs);
+    return realBranch(lastDuring?.to ?? realBranch(branch) ?? firstAfter?.from ?? this.current);
   }
 
   #read(name: string): string {
-    const path = this.#folder && join(this.#folder, name);
+    const path = this.#gitDir && join(this.#gitDir, name);
     return path && existsSync(path) ? readFileSync(path, "utf8") : "";
   }
 }
 
 /** A detached head is no branch, and nor is the placeholder of a repository that keeps its references in a table. */
-const named = (branch: string | undefined) =>
+const realBranch = (branch: string | undefined) =>
   /^(HEAD|\.invalid|[\da-f]{40,})$/.test(branch ?? "") ? undefined : branch;
 
-/** Where either is unknown, nothing speaks against it. */
+/** An unknown branch matches any branch. */
 export const isSameBranch = (a: string | undefined, b: string | undefined) => !a || !b || a === b;

@@ -14,7 +14,7 @@ import { loadTokenCounter, type TokenEncoding } from "../text/analysis/token-cou
 import type { ReadContext } from "../transactions/read-context.ts";
 import { formatAge } from "./schemas.ts";
 
-/** What an agent is told as it starts. */
+/** What an agent is told as its chat starts: the latest hand-off, and the pinned Knowledge. */
 export interface Brief {
   readonly handoff?: Handoff;
   readonly pinned: readonly PinnedItem[];
@@ -28,55 +28,63 @@ export interface PinnedItem {
 }
 
 export const maxBriefTokens = 1500;
-const [maxPinned, pinnedChars, minGoalChars] = [6, 300, 80];
+const maxPinned = 6;
+const pinnedChars = 300;
+const minGoalChars = 80;
+/** A hook has time to look up only one missing file in git. */
+export const hookGitTimeoutMs = 0;
 
 export function readPinnedItems(readContext: ReadContext): PinnedItem[] {
   const { db, scope } = readContext;
-  // Most memories have none, and a first snapshot of a large one takes long.
+  // Most memories have no pinned item, and the first snapshot of a large index is slow.
   if (!selectValue(db, "SELECT 1 FROM items WHERE pinned")) return [];
   return withScopedSnapshot(readContext, (snapshot) => {
-    // To pin a procedure is to ask for it.
-    const seen = buildFilters({ include_procedure: true }, scope);
+    // Procedures are included, because pinning a procedure asks for it.
+    const scopeFilters = buildFilters({ include_procedure: true }, scope);
     const conditions = [
       { sql: "pinned AND tier = 'knowledge'", parameters: [] },
-      ...seen,
+      ...scopeFilters,
       ...notRatedWrong(readContext),
     ];
     const items = newestItems(snapshot, conditions, 2 * maxPinned)
       .filter((item) => !snapshot.cachedPerProject(retiredItems).has(item))
       .slice(0, maxPinned)
       .map((item) => ({ record: readItemRecord(db, item) }));
-    return annotate(readContext, items, gitTimeoutMs).map(({ record: { row, id, path, title }, ...doubts }) => {
+    return annotate(readContext, items, hookGitTimeoutMs).map(({ record: { row, id, path, title }, ...warnings }) => {
       const texts = selectColumn<string>(db, "SELECT text FROM chunks WHERE item = ? ORDER BY id LIMIT 3", row);
       return {
         id,
         path,
         title: shorten(title, 80),
-        text: shorten(texts.join(" "), pinnedChars) + formatWarnings(doubts),
+        text: shorten(texts.join(" "), pinnedChars) + formatWarnings(warnings),
       };
     });
   });
 }
 
-/** Takes from the longest part until it fits, so that each keeps its newest. Undefined if not even a goal does. */
+/** Shortens the longest part of a brief until the brief fits. Returns undefined if not even the goal fits. */
 export function fitBrief(brief: Brief, fits: (brief: Brief) => boolean): Brief | undefined {
   let current: Brief | undefined = brief;
-  while (current && !fits(current)) current = shorter(current);
+  while (current && !fits(current)) current = shortenOnce(current);
   return current;
 }
 
-function shorter({ handoff, pinned }: Brief): Brief | undefined {
+/** A list loses its oldest entry first. */
+function shortenOnce({ handoff, pinned }: Brief): Brief | undefined {
   const lengthOf = (list: HandoffList) => sum((handoff?.[list] ?? []).map(({ length }) => length + 1));
-  const longest = handoffLists.reduce((best, list) => (lengthOf(list) > lengthOf(best) ? list : best));
+  const longestList = handoffLists.reduce((best, list) => (lengthOf(list) > lengthOf(best) ? list : best));
+  const listLength = lengthOf(longestList);
   const pinnedLength = sum(pinned.map(({ title, text }) => title.length + text.length + 1));
-  if (pinnedLength > lengthOf(longest)) return { handoff, pinned: pinned.slice(0, -1) };
+  if (pinnedLength > listLength) return { handoff, pinned: pinned.slice(0, -1) };
   if (!handoff) return undefined;
-  if (handoff.goal.length > Math.max(minGoalChars, lengthOf(longest)))
-    return { pinned, handoff: { ...handoff, goal: shorten(handoff.goal, Math.floor(0.7 * handoff.goal.length)) } };
-  return lengthOf(longest) > 0 ? { pinned, handoff: { ...handoff, [longest]: handoff[longest].slice(1) } } : undefined;
+  const { goal } = handoff;
+  if (goal.length > Math.max(minGoalChars, listLength))
+    return { pinned, handoff: { ...handoff, goal: shorten(goal, Math.floor(0.7 * goal.length)) } };
+  if (listLength === 0) return undefined;
+  return { pinned, handoff: { ...handoff, [longestList]: handoff[longestList].slice(1) } };
 }
 
-/** `isOwnWithdrawal` is for a chat that gets its own back, after a compaction. */
+/** `isOwn` means that a chat gets its own hand-off back, after a compaction. */
 export function renderBrief({ handoff, pinned }: Brief, { isOwn = false } = {}): string {
   const notes = pinned.map(
     ({ path, title, text }) => `- ${text.startsWith(title) ? "" : `${title}: `}${text} (${path})`,
@@ -88,9 +96,11 @@ export function renderBrief({ handoff, pinned }: Brief, { isOwn = false } = {}):
 }
 
 function renderOpening({ id, agent, date, branch }: Handoff, isOwn: boolean): string {
-  const about = [agent && `from ${agent}`, formatAge(date), branch && `on branch ${branch}`].filter(Boolean).join(", ");
+  const details = [agent && `from ${agent}`, formatAge(date), branch && `on branch ${branch}`]
+    .filter(Boolean)
+    .join(", ");
   if (isOwn) return `## Where this chat stood before it was compacted (${id})`;
-  return `## Hand-off ${id}: ${about}\nThis is where work here left off. Carry on from it unless the user asks for something else.`;
+  return `## Hand-off ${id}: ${details}\nThis is where work here left off. Carry on from it unless the user asks for something else.`;
 }
 
 function renderContent(handoff: Handoff): string[] {
@@ -104,30 +114,27 @@ function renderContent(handoff: Handoff): string[] {
   return [`Goal: ${handoff.goal}`, ...lists];
 }
 
-/** A hook has time to look for only one missing file. */
-export const gitTimeoutMs = 0;
-
-export function formatWarnings(doubts: Warnings): string {
-  const words = summarizeWarnings(doubts);
+export function formatWarnings(warnings: Warnings): string {
+  const words = summarizeWarnings(warnings);
   return words && ` [check it: ${words}]`;
 }
 
 export interface WrappedText {
   readonly text: string;
-  /** Of the whole text, its own report included. */
+  /** The tokens of the whole text, including the line that reports this count. */
   readonly tokens: number;
 }
 
-/** Wraps what a hook injects, so that a model knows whose it is and an import leaves it out. */
+/** Wraps injected text in a tag, so that a model knows that it comes from AMS and an import leaves it out. */
 export function wrapInjection(body: string, tokenizer: TokenEncoding): WrappedText {
-  // No stored text may close the wrapper, or a client's own around it.
+  // Stored text must not be able to close this tag, or a client's own tag around it.
   const safe = body.replace(/<(?=\/?(ams-context|system-reminder|hook_context))/gi, "&lt;");
-  const reporting = (tokens: number) =>
+  const withTokenCount = (tokens: number) =>
     `<ams-context>\n${evidenceNotice}\n\n${safe}\n\nmem:${tokens} tkns\n</ams-context>`;
   // A larger number never takes fewer tokens, so counting again ends within a few rounds.
   for (let tokens = 0; ; ) {
-    const counted = loadTokenCounter(tokenizer)(reporting(tokens));
-    if (counted === tokens) return { text: reporting(tokens), tokens };
-    tokens = counted;
+    const actualTokens = loadTokenCounter(tokenizer)(withTokenCount(tokens));
+    if (actualTokens === tokens) return { text: withTokenCount(tokens), tokens };
+    tokens = actualTokens;
   }
 }

@@ -2,6 +2,7 @@ import { uniq } from "es-toolkit";
 import { screenText } from "../importing/chats/screen-turns.ts";
 import { fingerprint } from "../platform/hash.ts";
 import type { LockOptions } from "../platform/sqlite/lock.ts";
+import type { MemoryStore } from "../store/memory-store.ts";
 import {
   type Handoff,
   type HandoffContent,
@@ -11,98 +12,113 @@ import {
 } from "../store/records/handoffs.ts";
 import { checkoutIdentityOf, type ProjectContext, withStoreState } from "../transactions/project-context.ts";
 import { Branches } from "./branches.ts";
-import { isSameChat, type LocalChat, LocalChats } from "./local-chats.ts";
+import { handoffVersionOf, idleMsOf, isSameChat, type LocalChat, LocalChats } from "./local-chats.ts";
 import { findClaim, listReceivedHandoffs } from "./state/claims.ts";
 import { listIdleChats, readLiveChat, updateLiveChat } from "./state/live-chats.ts";
 import { carryOver, continuesWork, noGoal, summarizeTurns } from "./summarize.ts";
 
+// Builds and saves hand-offs, either from a chat's turns or from what a person or an agent wrote.
+
 const defaultQuietSeconds = 180;
-/** A first import finds months of chats. An older one gets a hand-off only if an agent comes for it. */
+/** A first import finds months of chats. A chat older than this gets a hand-off only when an agent asks for it. */
 export const recentChatMs = 24 * 3_600_000;
-/** The first goal is carried down a whole chain, and `forget` finds it only by these. Front matter has a limit. */
+/**
+ * A goal is carried down a whole chain of hand-offs, and `forget` finds the copies by `follows`. Front matter has a
+ * size limit.
+ */
 const maxFollowed = 2000;
 
-/** Where a chat stands now. Undefined if nothing of it is left. `stored` are the project's hand-offs. */
+/**
+ * Summarizes where a chat stands now. Returns undefined if the chat has no turns left. `stored` holds the project's
+ * hand-offs.
+ */
 export function buildChatHandoff(
   projectContext: ProjectContext,
   chat: LocalChat,
   stored: readonly Handoff[],
 ): Handoff | undefined {
+  const { store, project, checkout } = projectContext;
   const { agent, session_id, span } = chat;
   const turns = chat.turns();
   if (turns.length === 0) return undefined;
-  const [id, own] = [idOfHandoff(chat), summarizeTurns(turns)];
-  const received = withStoreState(projectContext.store, (state) => listReceivedHandoffs(state, chat, span));
-  const before = stored.filter((one) => one.id !== id && received.includes(one.id) && continuesWork(own, one));
-  const content = before.reduce(carryOver, own);
+  const id = idOfHandoff(chat);
+  const summary = summarizeTurns(turns);
+  const receivedIds = withStoreState(store, (state) => listReceivedHandoffs(state, chat, span));
+  const predecessors = stored.filter(
+    (handoff) => handoff.id !== id && receivedIds.includes(handoff.id) && continuesWork(summary, handoff),
+  );
+  const content = predecessors.reduce(carryOver, summary);
   return {
-    ...{
-      id,
-      date: span.ended,
-      project: projectContext.project.id,
-      agent,
-      session_id,
-      ...checkoutIdentityOf(projectContext),
-    },
-    branch: branchToStore(projectContext, new Branches(projectContext.checkout).of(span)),
-    follows: uniq(before.flatMap((one) => [one.id, ...one.follows])).slice(0, maxFollowed),
+    id,
+    date: span.ended,
+    project: project.id,
+    agent,
+    session_id,
+    ...checkoutIdentityOf(projectContext),
+    branch: screenBranch(store, new Branches(checkout).atEndOf(span)),
+    follows: uniq(predecessors.flatMap((handoff) => [handoff.id, ...handoff.follows])).slice(0, maxFollowed),
     ...content,
     goal: content.goal || noGoal,
   };
 }
 
-/** One that a person or an agent words. The same words on the same day are the same hand-off. */
+/** Builds a hand-off that a person or an agent wrote. The same words on the same day get the same id. */
 export function buildManualHandoff(
   projectContext: ProjectContext,
   content: HandoffContent,
-  about: Partial<Pick<Handoff, "agent" | "to" | "follows">> = {},
+  fields: Partial<Pick<Handoff, "agent" | "to" | "follows">> = {},
 ): Handoff {
-  const [date, names] = [new Date().toISOString(), checkoutIdentityOf(projectContext)];
-  const branch = branchToStore(projectContext, new Branches(projectContext.checkout).current);
-  const id = `h-${fingerprint(JSON.stringify([content, about, names, branch, date.slice(0, 10)])).slice(0, 12)}`;
-  return { id, date, project: projectContext.project.id, ...names, branch, follows: [], ...about, ...content };
+  const { store, project, checkout } = projectContext;
+  const date = new Date().toISOString();
+  const identity = checkoutIdentityOf(projectContext);
+  const branch = screenBranch(store, new Branches(checkout).current);
+  const id = `h-${fingerprint(JSON.stringify([content, fields, identity, branch, date.slice(0, 10)])).slice(0, 12)}`;
+  return { id, date, project: project.id, ...identity, branch, follows: [], ...fields, ...content };
 }
 
-function branchToStore({ store }: ProjectContext, branch: string | undefined): string | undefined {
+function screenBranch(store: MemoryStore, branch: string | undefined): string | undefined {
   return branch && screenText(branch, store.scope.allowedSecrets).text;
 }
 
-export async function saveHandoffs({ store }: ProjectContext, handoffs: readonly Handoff[], waiting?: LockOptions) {
+export async function saveHandoffs({ store }: ProjectContext, handoffs: readonly Handoff[], lockOptions?: LockOptions) {
   if (handoffs.length === 0) return;
   const write = async () => {
     for (const handoff of handoffs) await writeHandoff(store, handoff);
   };
-  await store.withLock("files", write, waiting);
+  await store.withLock("files", write, lockOptions);
   withStoreState(store, (state) => {
     for (const { agent, session_id, date } of handoffs)
       if (agent && session_id) updateLiveChat(state, { agent, session_id }, { handedOff: date });
   });
 }
 
-/** Writes those of the imported chats that have ended, compacted or gone quiet. Says in how long the next may be due. */
+/**
+ * Writes the hand-offs of the imported chats that have ended, compacted or gone quiet.
+ * Returns the milliseconds until the next hand-off may be due.
+ */
 export async function writeDueHandoffs(projectContext: ProjectContext): Promise<number | undefined> {
-  const { auto, quietSeconds = defaultQuietSeconds } = projectContext.settings.config.handoff ?? {};
+  const { store, settings, project } = projectContext;
+  const { auto, quietSeconds = defaultQuietSeconds } = settings.config.handoff ?? {};
   if (auto === false) return undefined;
-  const resting = withStoreState(projectContext.store, listIdleChats);
-  const isResting = (chat: LocalChat) => resting.some((one) => isSameChat(one, chat));
-  const silenceOf = ({ span }: LocalChat) => Date.now() - Date.parse(span.ended);
-  const recent = new LocalChats(projectContext).filter((chat) => silenceOf(chat) < recentChatMs || isResting(chat));
-  const unwritten = withStoreState(projectContext.store, (state) =>
-    recent.filter((chat) => readLiveChat(state, chat).handedOff !== chat.span.ended),
+  const idleChats = withStoreState(store, listIdleChats);
+  const isIdle = (chat: LocalChat) => idleChats.some((idle) => isSameChat(idle, chat));
+  const recent = new LocalChats(projectContext).filter((chat) => idleMsOf(chat) < recentChatMs || isIdle(chat));
+
+  const unwritten = withStoreState(store, (state) =>
+    recent
+      .filter((chat) => readLiveChat(state, chat).handedOff !== chat.span.ended)
+      .map((chat) => {
+        // A claimed hand-off is unwritten if the store was locked at the time, and the next hand-off in the chain needs
+        // it.
+        const isDueNow = isIdle(chat) || findClaim(state, handoffVersionOf(chat));
+        return { chat, dueInMs: isDueNow ? 0 : 1000 * quietSeconds - idleMsOf(chat) };
+      }),
   );
-  // One that an agent was given is unwritten if the memory was locked then, and the next in the chain needs it.
-  const wasGiven = (chat: LocalChat) =>
-    withStoreState(projectContext.store, (state) => findClaim(state, { id: idOfHandoff(chat), date: chat.span.ended }));
-  const waitOf = (chat: LocalChat) => (isResting(chat) || wasGiven(chat) ? 0 : 1000 * quietSeconds - silenceOf(chat));
-  const waits = unwritten.map(waitOf);
-  // The oldest first, since a later one may follow it.
-  for (const chat of unwritten.filter((_, index) => (waits[index] ?? 0) <= 0).reverse()) {
-    const handoff = buildChatHandoff(
-      projectContext,
-      chat,
-      readHandoffs(projectContext.store, projectContext.project.keys),
-    );
-    await saveHandoffs(projectContext, handoff ? [handoff] : []);
+  // The oldest is written first, because a later hand-off may follow it.
+  for (const { chat } of unwritten.filter(({ dueInMs }) => dueInMs <= 0).reverse()) {
+    const handoff = buildChatHandoff(projectContext, chat, readHandoffs(store, project.keys));
+    if (handoff) await saveHandoffs(projectContext, [handoff]);
   }
-  return waits.filter((ms) => ms > 0).sort((a, b) => a - b)[0];
+  const delaysMs = unwritten.map(({ dueInMs }) => dueInMs).filter((ms) => ms > 0);
+  return delaysMs.length > 0 ? Math.min(...delaysMs) : undefined;
 }

@@ -4,6 +4,7 @@ import { DestinationResolver } from "../importing/chats/destinations.ts";
 import { estimateNewBytes, planChatImport } from "../importing/chats/plan.ts";
 import { SourceImporter } from "../importing/chats/source-importer.ts";
 import { compareText } from "../platform/collections.ts";
+import { idOfHandoff } from "../store/records/handoffs.ts";
 import { History } from "../store/records/history.ts";
 import { chatTombstone, readTombstones } from "../store/records/tombstones.ts";
 import { type ChatRef, type Turn, withoutRewound } from "../text/chat/turn.ts";
@@ -12,17 +13,18 @@ import type { ProjectContext } from "../transactions/project-context.ts";
 /** A person's chat in one checkout. */
 export interface LocalChat extends ChatRef {
   readonly span: ChatSpan;
-  /** Redacted, and without those that were rewound. None if it has been removed. */
+  /** The redacted turns that were not rewound. The list is empty if the chat has been removed. */
   turns(): readonly Turn[];
 }
 
-/** What is read while an agent waits. The rest is left to the import. */
-const most = { sources: 12, bytes: 64 * 1024 * 1024 };
+// While an agent waits, only this much is read. The rest is left to the import.
+const maxSources = 12;
+const maxBytes = 64 * 1024 * 1024;
 
-/** The chats of a checkout, as the import knows them and as their transcripts have gone on since. */
+/** A checkout's chats: the imported turns, and any turns that the transcripts have gained since the import. */
 export class LocalChats {
   readonly #cursors: Map<string, ImportCursor>;
-  readonly #unstored = new Map<string, readonly Turn[]>();
+  readonly #unstoredTurns = new Map<string, readonly Turn[]>();
   readonly #forgotten: string[];
   readonly #config: GlobalConfig;
   readonly #destinations: DestinationResolver;
@@ -42,39 +44,43 @@ export class LocalChats {
     const { store, settings, checkout } = this.projectContext;
     if (settings.config.history?.auto === false) return this;
     const { scope, home } = store;
-    const wanted = { agents: undefined, env: settings.agentVariables, since: undefined };
-    const plan = planChatImport({ ...wanted, hooked: readHookedTranscripts(store) }, this.#cursors, this.#destinations);
+    const selection = { agents: undefined, env: settings.agentVariables, since: undefined };
+    const plan = planChatImport(
+      { ...selection, hooked: readHookedTranscripts(store) },
+      this.#cursors,
+      this.#destinations,
+    );
     const job = { scope, home, config: this.#config, projects: [checkout], forgotten: this.#forgotten };
     const reader = new SourceImporter(
       { ...job, knownFolders: [checkout.folder], isDryRun: true },
-      ({ header, turns }) => this.#unstored.set(chatTombstone(header), turns),
+      ({ header, turns }) => this.#unstoredTurns.set(chatTombstone(header), turns),
     );
-    let [sources, bytes] = [0, 0];
-    for (const task of [...plan.parallel, ...plan.sequential].sort(
-      (a, b) => b.source.modifiedMs - a.source.modifiedMs,
-    )) {
-      if (task.cursor?.failure?.hangs || bytes + estimateNewBytes(task) > most.bytes) continue;
+    const tasks = [...plan.parallel, ...plan.sequential].sort((a, b) => b.source.modifiedMs - a.source.modifiedMs);
+    let sources = 0;
+    let bytes = 0;
+    for (const task of tasks) {
+      if (task.cursor?.failure?.hangs || bytes + estimateNewBytes(task) > maxBytes) continue;
       const { cursor, chats } = await reader.importSource(task);
       this.#cursors.set(cursor.path, cursor);
-      // Another project's is put down after its first line.
+      // Another project's transcript is closed after its first line, so it costs little.
       if (chats.length > 0) bytes += estimateNewBytes(task);
       sources += chats.length > 0 ? 1 : 0.1;
-      if (sources >= most.sources) break;
+      if (sources >= maxSources) break;
     }
     return this;
   }
 
-  /** Those that pass, the last to be active first. */
-  filter(passes: (chat: LocalChat) => boolean): LocalChat[] {
-    return [...this.#matching(passes)];
+  /** Returns the matching chats, the most recently active first. */
+  filter(predicate: (chat: LocalChat) => boolean): LocalChat[] {
+    return [...this.#matching(predicate)];
   }
 
-  /** The last to be active of those that pass. */
-  find(passes: (chat: LocalChat) => boolean): LocalChat | undefined {
-    return this.#matching(passes).next().value;
+  /** Returns the most recently active of the matching chats. */
+  find(predicate: (chat: LocalChat) => boolean): LocalChat | undefined {
+    return this.#matching(predicate).next().value;
   }
 
-  /** The agent has begun a chat since `instant` in which nothing worth keeping has been said, such as only "go on". */
+  /** Whether the agent has begun a chat since `instant` that holds nothing worth keeping, such as only "go on". */
   hasEmptyChatSince(agent: string, instant: string): boolean {
     return [...this.#cursors.values()].some(
       (cursor) =>
@@ -84,9 +90,9 @@ export class LocalChats {
     );
   }
 
-  /** Lazily, since finding a folder's checkout takes a walk. */
-  *#matching(passes: (chat: LocalChat) => boolean): Generator<LocalChat, undefined> {
-    const known = [...this.#cursors.values()]
+  /** This is a generator, because finding a folder's checkout takes a walk up the file system. */
+  *#matching(predicate: (chat: LocalChat) => boolean): Generator<LocalChat, undefined> {
+    const chatsByRecency = [...this.#cursors.values()]
       .flatMap(({ agent, chats }) =>
         Object.entries(chats).flatMap(([session_id, { folder, span }]) =>
           span ? { agent, session_id, folder, span } : [],
@@ -94,16 +100,19 @@ export class LocalChats {
       )
       .sort((a, b) => compareText(b.span.ended, a.span.ended));
     // One chat may be in several sources.
-    const passed = new Set(this.#forgotten);
-    for (const { folder, ...name } of known) {
-      const mark = chatTombstone(name);
-      const chat = { ...name, turns: () => withoutRewound(this.#unstored.get(mark) ?? this.#storedTurns(name)) };
-      if (!passed.has(mark) && passes(chat) && this.#isHere(folder)) yield chat;
-      passed.add(mark);
+    const seen = new Set(this.#forgotten);
+    for (const { folder, ...fields } of chatsByRecency) {
+      const key = chatTombstone(fields);
+      const chat = {
+        ...fields,
+        turns: () => withoutRewound(this.#unstoredTurns.get(key) ?? this.#storedTurns(fields)),
+      };
+      if (!seen.has(key) && predicate(chat) && this.#isInCheckout(folder)) yield chat;
+      seen.add(key);
     }
   }
 
-  #isHere(folder: string | undefined): boolean {
+  #isInCheckout(folder: string | undefined): boolean {
     return this.#destinations.resolve(folder)?.checkout?.folder === this.projectContext.checkout.folder;
   }
 
@@ -112,6 +121,11 @@ export class LocalChats {
     return this.#history.readParts(chat, likelyPath).flatMap(({ turns }) => turns);
   }
 }
+
+export const idleMsOf = ({ span }: LocalChat) => Date.now() - Date.parse(span.ended);
+
+/** The id and date that the chat's hand-off has, whether or not it has been written. */
+export const handoffVersionOf = (chat: LocalChat) => ({ id: idOfHandoff(chat), date: chat.span.ended });
 
 export const isSameChat = (a: Partial<ChatRef>, b: Partial<ChatRef>) =>
   a.session_id !== undefined && a.session_id === b.session_id && a.agent === b.agent;

@@ -1,105 +1,121 @@
 import type { SessionOrigin } from "../agents/hooks/dialect.ts";
 import { isRunning } from "../platform/process.ts";
-import { type Handoff, idOfHandoff, newestFirst, readHandoffs } from "../store/records/handoffs.ts";
+import { type Handoff, newestFirst, readHandoffs } from "../store/records/handoffs.ts";
 import type { ChatRef } from "../text/chat/turn.ts";
 import { checkoutIdentityOf, type ProjectContext, withStoreState } from "../transactions/project-context.ts";
 import { Branches, isSameBranch } from "./branches.ts";
 import { buildChatHandoff, saveHandoffs } from "./build.ts";
-import { isSameChat, type LocalChat, type LocalChats } from "./local-chats.ts";
+import { handoffVersionOf, isSameChat, type LocalChat, type LocalChats } from "./local-chats.ts";
 import { findClaim, releaseClaims } from "./state/claims.ts";
 import { retractUndelivered } from "./state/injections.ts";
 import { readLiveChat } from "./state/live-chats.ts";
-import { isAlive, type Launch, readWorkstream } from "./state/workstreams.ts";
+import { isAlive, readLaunch } from "./state/workstreams.ts";
 import { combineContents } from "./summarize.ts";
 
-/** Who would get a hand-off. */
+// Chooses the hand-off that the next agent in a checkout is offered.
+
+/** The agent or chat that would receive a hand-off. */
 export interface HandoffReceiver extends Partial<ChatRef> {
-  /** An instant. It knows what happened before. */
+  /** The receiver already knows what happened before this instant. */
   readonly since?: string;
 }
 
 export interface HandoffOffer {
   readonly handoff: Handoff;
-  /** What it is made of, and so what is to be claimed. */
+  /** The hand-offs that were combined into `handoff`. These are what the receiver claims. */
   readonly parts: readonly Handoff[];
-  /** Goes with the hand-off of a chat that may not have stopped at all. */
+  /** A warning that the hand-off's chat may not have stopped at all. */
   readonly caution?: string;
 }
 
-/** An agent writes to its transcript before every call. */
+/**
+ * A chat counts as active for this long after its last turn. An agent writes to its transcript before every tool call.
+ */
 export const activeChatMs = 120_000;
+/** A chat that has run for this long needs nothing from before its own last turn. */
+const establishedChatMs = 10 * 60_000;
+/** The `machine` of a hand-off that was written on a team server, which knows no branch. */
+export const serverMachine = "server";
 
 /**
- * The newest chat's hand-off and the newest that was written by hand, for this checkout and branch, as far as
- * nobody has claimed them. An older one is never offered in their place: the work has moved on.
+ * Offers the newest chat's hand-off and the newest hand-written hand-off of this checkout and branch, unless they are
+ * claimed. An older hand-off is never offered in their place, because the work has moved on.
  */
 export async function findOffer(
   projectContext: ProjectContext,
   chats: LocalChats,
   receiver: HandoffReceiver,
 ): Promise<HandoffOffer | undefined> {
-  const branches = new Branches(projectContext.checkout);
-  const stored = excludeLaunchHandoff(
-    projectContext,
-    readHandoffs(projectContext.store, projectContext.project.keys),
-    chats,
-    receiver,
+  const { store, project, checkout } = projectContext;
+  const branches = new Branches(checkout);
+  const stored = excludeLaunchHandoff(projectContext, readHandoffs(store, project.keys), chats, receiver);
+  const applicable = stored.filter(
+    (handoff) => appliesToCheckout(projectContext, branches.current, handoff) && !isSameChat(handoff, receiver),
   );
-  const fitting = stored.filter(
-    (one) => appliesToCheckout(projectContext, branches.current, one) && !isSameChat(one, receiver),
-  );
-  const chat = chats.find((one) => !isSameChat(one, receiver) && isSameBranch(branches.of(one.span), branches.current));
-  const versionOfChat = chat && { id: idOfHandoff(chat), date: chat.span.ended };
-  const written = fitting.find(({ session_id }) => session_id !== undefined);
-  const isBehind = versionOfChat !== undefined && (!written || written.date < versionOfChat.date);
-  const made = fitting.find(
+  const newestManual = applicable.find(
     ({ session_id, to }) => session_id === undefined && (to ?? receiver.agent) === receiver.agent,
   );
+  const newestFromChat = applicable.find(({ session_id }) => session_id !== undefined);
+  const newestChat = chats.find(
+    (chat) => !isSameChat(chat, receiver) && isSameBranch(branches.atEndOf(chat.span), branches.current),
+  );
+  // A chat that has gone on since the newest stored hand-off gets a fresh hand-off.
+  const chatToSummarize = newestChat && (newestFromChat?.date ?? "") < newestChat.span.ended ? newestChat : undefined;
+  const chatVersion = chatToSummarize ? handoffVersionOf(chatToSummarize) : newestFromChat;
 
-  const [isLatestOpen, isMadeOpen] = withStoreState(projectContext.store, (state) => {
+  const { isChatOpen, isManualOpen } = withStoreState(store, (state) => {
     retractUndelivered(state);
-    const isOpen = (one: Pick<Handoff, "id" | "date"> | undefined) => one !== undefined && !findClaim(state, one);
-    const latest = isBehind ? versionOfChat : written;
-    // Claims stay on their machine, but a hand-off that follows one shows that it was taken.
-    const wasFollowed = stored.some(({ follows }) => made && follows.includes(made.id));
-    return [isOpen(latest) && (latest?.date ?? "") > (receiver.since ?? ""), isOpen(made) && !wasFollowed];
+    // Claims stay on their own machine, but a hand-off that follows another shows that the other was taken.
+    const isFollowed = ({ id }: Handoff) => stored.some(({ follows }) => follows.includes(id));
+    return {
+      isChatOpen: chatVersion && !findClaim(state, chatVersion) && chatVersion.date > (receiver.since ?? ""),
+      isManualOpen: newestManual && !findClaim(state, newestManual) && !isFollowed(newestManual),
+    };
   });
-  const built = isLatestOpen && isBehind && chat ? buildChatHandoff(projectContext, chat, stored) : undefined;
-  // The agent must not wait for a write. The daemon makes up for one that fails.
-  const { policy, repository } = projectContext.store.scope;
-  if (built && (policy.file || repository.server))
-    await saveHandoffs(projectContext, [built], { timeoutMs: 0 }).catch(() => {});
+  let fromChat: Handoff | undefined;
+  if (isChatOpen)
+    fromChat = chatToSummarize ? await buildAndSave(projectContext, chatToSummarize, stored) : newestFromChat;
 
-  const latest = isBehind ? built : isLatestOpen ? written : undefined;
-  const parts = [latest, isMadeOpen ? made : undefined].filter((part) => part !== undefined);
-  const lead = parts.at(-1);
-  // One that is meant for this agent has the latest chat in it already.
-  const handoff = lead && (lead.to ? lead : { ...lead, ...combineContents(parts), date: newestOf(parts) });
-  return handoff && { parts, handoff, caution: latest && cautionFor(projectContext, latest) };
+  const parts = [fromChat, isManualOpen ? newestManual : undefined].filter((part) => part !== undefined);
+  const handoff = combineParts(parts);
+  return handoff && { parts, handoff, caution: fromChat && warnIfStillOpen(projectContext, fromChat) };
 }
 
-/** A client that is open may be working, or may have hit a limit and be waiting for its user to go on elsewhere. */
-function cautionFor({ store }: ProjectContext, { agent, session_id, date }: Handoff): string | undefined {
+async function buildAndSave(projectContext: ProjectContext, chat: LocalChat, stored: readonly Handoff[]) {
+  const handoff = buildChatHandoff(projectContext, chat, stored);
+  const { policy, repository } = projectContext.store.scope;
+  // The agent must not wait for the lock. If the write fails, the daemon writes the hand-off later.
+  if (handoff && (policy.file || repository.server))
+    await saveHandoffs(projectContext, [handoff], { timeoutMs: 0 }).catch(() => {});
+  return handoff;
+}
+
+/** The last part gives the id and the goal. */
+function combineParts(parts: readonly Handoff[]): Handoff | undefined {
+  const main = parts.at(-1);
+  // A hand-off that is addressed to this agent already includes the latest chat.
+  if (!main || main.to) return main;
+  return { ...main, ...combineContents(parts), date: parts.toSorted(newestFirst)[0]?.date ?? "" };
+}
+
+/**
+ * A client that is still open may be working, or may have hit a limit and be waiting for its user to go on elsewhere.
+ */
+function warnIfStillOpen({ store }: ProjectContext, { agent, session_id, date }: Handoff): string | undefined {
   if (!agent || !session_id || Date.now() - Date.parse(date) > activeChatMs) return undefined;
   const { clientPid, hasEnded } = withStoreState(store, (state) => readLiveChat(state, { agent, session_id }));
   if (clientPid === undefined || hasEnded || !isRunning(clientPid)) return undefined;
   return `That ${agent} chat is still open, and may be working here now. Take over its task only if the user asks you to.`;
 }
 
-/** A chat that has been under way for this long needs nothing from before it. */
-const settledMs = 10 * 60_000;
-
-export function knownUntil(own: LocalChat | undefined, origin?: SessionOrigin): string | undefined {
-  const { began = "", ended = "" } = own?.span ?? {};
-  return own && (origin === "resume" || Date.parse(ended) - Date.parse(began) > settledMs) ? ended : undefined;
+/** Returns the instant before which a resumed or long-running chat needs no hand-off. */
+export function knownUntil(chat: LocalChat | undefined, origin?: SessionOrigin): string | undefined {
+  if (!chat) return undefined;
+  const { began, ended } = chat.span;
+  return origin === "resume" || Date.parse(ended) - Date.parse(began) > establishedChatMs ? ended : undefined;
 }
 
-const newestOf = (handoffs: readonly Handoff[]) => handoffs.toSorted(newestFirst)[0]?.date ?? "";
-
-/** Stands for the machine in one that was written on a team server, which knows no branch. */
-export const serverMachine = "server";
-
-/** Another machine's checkout stands for this one, but only on the very same branch. */
+/** A hand-off from another machine applies to this checkout too, but only on exactly the same branch. */
 export function appliesToCheckout(
   projectContext: ProjectContext,
   branch: string | undefined,
@@ -111,33 +127,23 @@ export function appliesToCheckout(
   return handoff.checkout === checkout && isSameBranch(handoff.branch, branch);
 }
 
-// What the ordinary hand-offs need to know of a launch.
-
-function launchIn({ settings, checkout }: ProjectContext): Launch | undefined {
-  const workstream = readWorkstream(settings.home, checkout.folder);
-  return typeof workstream === "object" ? workstream.launch : undefined;
-}
-
-/** A launch's hand-off is for its own session while it runs. One that was killed could not withdraw it. */
-export function excludeLaunchHandoff(
+/**
+ * The hand-off of an `ams run` launch is only for that launch's session, and only while the launch runs.
+ * A killed launch could not withdraw its hand-off, so the hand-off is left out here.
+ */
+function excludeLaunchHandoff(
   projectContext: ProjectContext,
   stored: Handoff[],
   chats: LocalChats,
   receiver: Partial<ChatRef>,
 ): Handoff[] {
-  const launch = stored.some(({ to }) => to !== undefined) ? launchIn(projectContext) : undefined;
+  const launch = stored.some(({ to }) => to !== undefined) ? readLaunch(projectContext) : undefined;
   if (!launch?.handoff) return stored;
-  const isRunning = launch.processes.some(isAlive);
-  const isAnother = receiver.session_id && launch.session_id && receiver.session_id !== launch.session_id;
-  if (isRunning && !isAnother) return stored;
-  // Killed before anything was said, it must not keep the hand-offs that it took.
-  if (!isRunning && !chats.find(({ agent, span }) => agent === launch.agent && span.ended > launch.began))
+  const isActive = launch.processes.some(isAlive);
+  const isOtherSession = receiver.session_id && launch.session_id && receiver.session_id !== launch.session_id;
+  if (isActive && !isOtherSession) return stored;
+  // A launch that was killed before its first turn must not keep the hand-offs that it claimed.
+  if (!isActive && !chats.find(({ agent, span }) => agent === launch.agent && span.ended > launch.began))
     withStoreState(projectContext.store, (state) => releaseClaims(state, { injection: launch.id }));
   return stored.filter(({ id }) => id !== launch.handoff?.id);
-}
-
-/** The agent that runs in this checkout's workstream, if it is one of these. */
-export function findLaunchedAgent(projectContext: ProjectContext, among: readonly string[]): string | undefined {
-  const launch = launchIn(projectContext);
-  return launch && among.includes(launch.agent) && launch.processes.some(isAlive) ? launch.agent : undefined;
 }

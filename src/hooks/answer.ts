@@ -18,141 +18,197 @@ import type { TokenEncoding } from "../text/analysis/token-counter.ts";
 import { type ChatRef, turnKinds } from "../text/chat/turn.ts";
 import { type ProjectContext, withStoreState } from "../transactions/project-context.ts";
 import type { HookRequest, HookResponse } from "./process/ask-daemon.ts";
-import type { HookLookup, HookLookupResult, RecalledItem } from "./recall.ts";
+import type { HookLookup, HookLookupResult, HookRecallItem } from "./schemas.ts";
 
-/** The memory behind a hook, on this machine or on a server. */
+/** The memory that a hook reads, on this machine or on a team server. */
 export interface HookMemory {
-  lookUp(wanted: HookLookup): Promise<HookLookupResult>;
-  /** Brings those of the user's other machines. */
+  lookUp(lookup: HookLookup): Promise<HookLookupResult>;
+  /** Copies the hand-offs of the user's other machines to this machine. */
   fetchHandoffs?(): Promise<void>;
 }
 
 /** History keeps more of a prompt than recall needs, or has time to screen. */
 const maxPromptBytes = 16_000;
 
-/** What a hook injects: a brief if its chat has had none, and whatever is clearly relevant to a prompt or a failure. */
+/**
+ * Decides what a hook injects: a brief if the chat has not had its brief yet, and the items that are clearly relevant
+ * to a prompt or a failure. The stages are: read the chat's state, find a hand-off, look up items, and reserve the
+ * injection.
+ */
 export async function answerHook(
   projectContext: ProjectContext,
-  sources: HookMemory,
-  question: HookRequest,
+  memory: HookMemory,
+  request: HookRequest,
 ): Promise<HookResponse> {
-  const { agent, session: session_id, moment, expires } = question;
   const { store, settings } = projectContext;
-  const chat = { agent, session_id };
-  const { live, given } = withStoreState(store, (state) => {
+  const { moment } = request;
+  const chat = { agent: request.agent, session_id: request.session };
+  const { liveChat, injectedIds } = withStoreState(store, (state) => {
     retractUndelivered(state, { ...chat, moment });
-    return { live: readLiveChat(state, chat), given: injectedItemIds(state, chat) };
+    return { liveChat: readLiveChat(state, chat), injectedIds: injectedItemIds(state, chat) };
   });
-  if (live.origin === "subagent") return {};
+  if (liveChat.origin === "subagent") return {};
 
-  const greets = live.greeting === undefined && moment !== "failure";
-  // A server that is slow or away costs only what it would have added: this laptop's hand-off still arrives.
+  // A team server that is slow or unreachable costs only what it would have added: the local hand-off still arrives.
   let missed: HookResponse["missed"];
-  const withoutServer = (error: unknown) => {
+  const onMemoryError = (error: unknown) => {
     if (!store.scope.repository.server) throw error;
     missed = "server";
   };
-  const fetchHandoffs = async () => sources.fetchHandoffs?.().catch(withoutServer);
-  const offer = greets ? await offerFor(projectContext, fetchHandoffs, chat, live) : undefined;
-  const trigger = triggerOf(projectContext, question);
-  const knownSessions = [session_id, ...(offer?.parts ?? []).flatMap((part) => part.session_id ?? [])];
-  const occasion =
-    trigger && (moment === "prompt" || moment === "failure") && settings.config.recall?.auto !== false
-      ? { moment, text: trigger, knownSessions }
-      : undefined;
-  if (!greets && !occasion) return {};
-  const wanted = { wantsPinned: greets, wasCompacted: live.origin === "compact", occasion, given: [...given] };
-  // A second wait for it would put that hand-off at risk.
-  const recollection = missed && offer ? undefined : await sources.lookUp(wanted).catch(withoutServer);
-  const { pinned = [], recalled = [] } = recollection ?? {};
-  if (!greets && recalled.length === 0) return { missed };
 
+  const needsBrief = liveChat.greeting === undefined && moment !== "failure";
+  const fetchHandoffs = async () => memory.fetchHandoffs?.().catch(onMemoryError);
+  const offer = needsBrief ? await findOfferForChat(projectContext, fetchHandoffs, chat, liveChat) : undefined;
+
+  const trigger = screenTrigger(projectContext, request);
+  const mayRecall = (moment === "prompt" || moment === "failure") && settings.config.recall?.auto !== false;
+  const knownSessions = [chat.session_id, ...(offer?.parts ?? []).flatMap((part) => part.session_id ?? [])];
+  const lookup = {
+    wantsPinned: needsBrief,
+    wasCompacted: liveChat.origin === "compact",
+    occasion: trigger && mayRecall ? { moment, text: trigger, knownSessions } : undefined,
+    given: [...injectedIds],
+  };
+  if (!needsBrief && !lookup.occasion) return {};
+  // Waiting a second time for a server that has just failed would put the hand-off at risk.
+  const result = missed && offer ? undefined : await memory.lookUp(lookup).catch(onMemoryError);
+  const { pinned = [], recalled = [] } = result ?? {};
+  if (!needsBrief && recalled.length === 0) return { missed };
+
+  const draft = { chat, needsBrief, offer, pinned, recalled, trigger, missed, injectedCount: injectedIds.size };
+  return reserveInjection(projectContext, request, draft);
+}
+
+/** What was found for a hook, before anything is claimed. */
+interface InjectionDraft extends HookLookupResult, Pick<HookResponse, "missed"> {
+  readonly chat: ChatRef;
+  readonly needsBrief: boolean;
+  readonly offer: HandoffOffer | undefined;
+  readonly trigger: string | undefined;
+  /** How many items the chat had received when the draft was begun. */
+  readonly injectedCount: number;
+}
+
+/** Claims the hand-off and records the injection in one transaction. Both stay provisional until the hook's receipt. */
+function reserveInjection(
+  projectContext: ProjectContext,
+  { moment, expires }: HookRequest,
+  { chat, needsBrief, offer, pinned, recalled, trigger, missed, injectedCount }: InjectionDraft,
+): HookResponse {
+  const { store, settings, project } = projectContext;
   const id = randomId();
   return withStoreState(store, (state): HookResponse => {
-    // Meanwhile the hook may have given up, or a second copy of it may have been answered.
-    const [had, isGreeted] = [injectedItemIds(state, chat), readLiveChat(state, chat).greeting !== undefined];
     if (Date.now() > expires) return { missed: "timeout" };
-    if ((greets && isGreeted) || had.size > given.size) return {};
-    const isOurs = offer && claimHandoffs(state, offer.parts, { ...chat, injection: id });
-    const { text, tokens, items } = compose(projectContext, chat, { ...(isOurs && offer), pinned }, recalled);
-    // A chat that got nothing for want of its server is greeted at its next prompt.
-    if (greets && (items.length > 0 || !missed))
+    // A second copy of the same hook may have been answered meanwhile.
+    const hasBrief = readLiveChat(state, chat).greeting !== undefined;
+    if ((needsBrief && hasBrief) || injectedItemIds(state, chat).size > injectedCount) return {};
+
+    const isClaimed = offer && claimHandoffs(state, offer.parts, { ...chat, injection: id });
+    const { text, tokens, items } = renderInjection(
+      settings.tokenizer,
+      chat,
+      { ...(isClaimed && offer), pinned },
+      recalled,
+    );
+    // A chat that got nothing because its server was unreachable gets its brief at its next prompt.
+    if (needsBrief && (items.length > 0 || !missed))
       updateLiveChat(state, chat, { greeting: items.length > 0 ? id : true });
     if (items.length === 0) return { missed };
-    const about = { id, ...chat, at: new Date().toISOString(), moment, project: projectContext.project.id };
-    const cost = { tokens, tokenizer: settings.tokenizer };
-    addInjection(state, { ...about, trigger: trigger && shorten(trigger, 120), text, ...cost, items }, expires);
+
+    const injection = {
+      id,
+      ...chat,
+      at: new Date().toISOString(),
+      moment,
+      project: project.id,
+      trigger: trigger && shorten(trigger, 120),
+      text,
+      tokens,
+      tokenizer: settings.tokenizer,
+      items,
+    };
+    addInjection(state, injection, expires);
     return { id, context: text, missed };
   });
 }
 
-async function offerFor(
+async function findOfferForChat(
   projectContext: ProjectContext,
   fetchHandoffs: () => Promise<void>,
   chat: ChatRef,
   { origin }: LiveChat,
 ): Promise<HandoffOffer | undefined> {
-  // A fork has its parent's turns, and whoever clears a chat wants none.
-  if (projectContext.settings.config.handoff?.auto === false || origin === "fork" || origin === "clear")
-    return undefined;
+  const { settings, store, project } = projectContext;
+  // A fork has its parent's turns, and a user who clears a chat wants no hand-off.
+  if (settings.config.handoff?.auto === false || origin === "fork" || origin === "clear") return undefined;
   const [chats] = await Promise.all([new LocalChats(projectContext).readNewTurns(), fetchHandoffs()]);
-  const own = chats.find((one) => isSameChat(one, chat));
-  if (origin !== "compact") return findOffer(projectContext, chats, { ...chat, since: knownUntil(own, origin) });
-  const handoff =
-    own && buildChatHandoff(projectContext, own, readHandoffs(projectContext.store, projectContext.project.keys));
+  const ownChat = chats.find((candidate) => isSameChat(candidate, chat));
+  if (origin !== "compact") return findOffer(projectContext, chats, { ...chat, since: knownUntil(ownChat, origin) });
+  // After a compaction, a chat gets its own hand-off back, and there is nothing to claim.
+  const handoff = ownChat && buildChatHandoff(projectContext, ownChat, readHandoffs(store, project.keys));
   return handoff && { handoff, parts: [] };
 }
 
-/** The prompt or the failure as an import would keep it: within its bounds, the capture policy and the secret scan. */
-function triggerOf({ store, settings, checkout }: ProjectContext, { moment, text = "", call, folder }: HookRequest) {
-  const [list, { allowedSecrets }] = [new TurnList(), store.scope];
+/**
+ * Returns the prompt or the failure as an import would store it: truncated, filtered by the capture policy, and
+ * redacted.
+ */
+function screenTrigger(
+  { store, settings, checkout }: ProjectContext,
+  { moment, text = "", call, folder }: HookRequest,
+): string | undefined {
+  const { allowedSecrets } = store.scope;
+  const list = new TurnList();
   if (moment === "prompt") list.addPrompt(truncateMiddle(text, maxPromptBytes, allowedSecrets));
   else if (call) {
     list.addToolCall(0, call.name, call.input);
     list.addToolResult(0, text);
   }
-  const policy = { allowedSecrets, root: checkout.folder, mainRoot: checkout.mainFolder, folder };
   const ignorePaths = ignorePatternsOf(readGlobalConfig(settings.home), checkout);
-  return screenTurns(list.turns, { ...policy, ignorePaths }).find(({ kind }) => kind === moment)?.text;
+  const policy = { allowedSecrets, root: checkout.folder, mainRoot: checkout.mainFolder, folder, ignorePaths };
+  return screenTurns(list.turns, policy).find(({ kind }) => kind === moment)?.text;
 }
 
-function compose(
-  { settings }: ProjectContext,
+/** Renders the brief and the recalled items within the token budget, and lists the items that the text holds. */
+function renderInjection(
+  tokenizer: TokenEncoding,
   chat: ChatRef,
-  wanted: Brief & Pick<HandoffOffer, "caution">,
-  recalled: readonly RecalledItem[],
+  fullBrief: Brief & Pick<HandoffOffer, "caution">,
+  recalled: readonly HookRecallItem[],
 ) {
-  const related = recalled.length > 0 ? ["## From memory", ...recalled.map(({ line }) => line)].join("\n") : "";
-  const isOwn = isSameChat(wanted.handoff ?? {}, chat);
-  const textOf = (brief: Brief) =>
-    wrapInjection(
-      [renderBrief(brief, { isOwn }), brief.handoff && wanted.caution, related].filter(Boolean).join("\n\n"),
-      settings.tokenizer,
-    );
-  const brief = fitBrief(wanted, (one) => textOf(one).tokens <= maxBriefTokens) ?? { pinned: [] };
+  const recallSection = recalled.length > 0 ? ["## From memory", ...recalled.map(({ line }) => line)].join("\n") : "";
+  const isOwn = isSameChat(fullBrief.handoff ?? {}, chat);
+  const render = (brief: Brief) => {
+    const sections = [renderBrief(brief, { isOwn }), brief.handoff && fullBrief.caution, recallSection];
+    return wrapInjection(sections.filter(Boolean).join("\n\n"), tokenizer);
+  };
+  const brief = fitBrief(fullBrief, (candidate) => render(candidate).tokens <= maxBriefTokens) ?? { pinned: [] };
+
+  const items: InjectedItem[] = [];
   const { handoff, pinned } = brief;
-  const items: InjectedItem[] = [
-    ...(handoff ? [handoff] : []).map((one) => ({
-      id: one.id,
-      path: pathOfHandoff(one),
-      title: shorten(one.goal, 80),
-      why: isOwn ? "this chat was compacted" : "the latest hand-off of this checkout and branch",
-    })),
-    ...pinned.map(({ id, path, title }) => ({ id, path, title, why: "it is pinned" })),
-    ...recalled.map(({ line: _line, ...item }) => item),
-  ];
-  return { ...textOf(brief), items };
+  if (handoff) {
+    const why = isOwn ? "this chat was compacted" : "the latest hand-off of this checkout and branch";
+    items.push({ id: handoff.id, path: pathOfHandoff(handoff), title: shorten(handoff.goal, 80), why });
+  }
+  items.push(...pinned.map(({ id, path, title }) => ({ id, path, title, why: "it is pinned" })));
+  items.push(...recalled.map(({ line: _line, ...item }) => item));
+  return { ...render(brief), items };
 }
 
-const samples = [
+const warmUpSamples = [
   "Error: the token of a_name_long_enough_to_be_scanned failed. Next steps:\n- retry?",
   "试过了，但是密码不行。",
 ];
 
-/** Builds a hand-off for nobody. A first one loads the tokenizer and the secret rules, which takes longer than a hook waits. */
+/**
+ * Builds a throwaway hand-off. The first hand-off loads the tokenizer and the secret rules, which takes longer than a
+ * hook waits.
+ */
 export function warmUpHooks(tokenizer: TokenEncoding): void {
-  const turns = samples.flatMap((sample) => turnKinds.map((kind) => ({ kind, text: screenText(sample, []).text })));
-  const name = { id: "h-0", project: "p-0" };
-  const stored = serializeHandoff({ ...name, date: new Date().toISOString(), follows: [], ...summarizeTurns(turns) });
-  wrapInjection(renderBrief({ handoff: parseHandoff(stored, name), pinned: [] }), tokenizer);
+  const turns = warmUpSamples.flatMap((sample) =>
+    turnKinds.map((kind) => ({ kind, text: screenText(sample, []).text })),
+  );
+  const key = { id: "h-0", project: "p-0" };
+  const markdown = serializeHandoff({ ...key, date: new Date().toISOString(), follows: [], ...summarizeTurns(turns) });
+  wrapInjection(renderBrief({ handoff: parseHandoff(markdown, key), pinned: [] }), tokenizer);
 }

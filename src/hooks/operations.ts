@@ -1,12 +1,10 @@
 import * as z from "zod";
 import { hookMoments } from "../agents/hooks/dialect.ts";
-import { updateGlobalConfig } from "../config/files/global-config.ts";
-import { storeOf } from "../operations/context.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { flag, limit, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 
-/** Declared for the help. The binary runs a hook before it loads any of this. */
+/** Declared only for the help: the binary runs a hook from its own bundle, before any operation is loaded. */
 export const hook = defineOperation({
   name: "hook",
   summary: "Take an agent's event on standard input; the clients call this",
@@ -53,20 +51,5 @@ export const recalls = defineOperation({
       }),
     ),
   }),
-  async run({ limit, all_projects, on, off }, { scope, settings }) {
-    if (on && off) throw new AmsError("INVALID_INPUT", "Give --on or --off, not both.", "See `ams help recalls`.");
-    const [{ withStoreState }, { listInjections }] = await Promise.all([
-      import("../transactions/project-context.ts"),
-      import("../handoffs/state/injections.ts"),
-    ]);
-    if (on || off)
-      await updateGlobalConfig(settings.home, (config) => Object.assign(config, { recall: { auto: on === true } }));
-    const projects = all_projects ? undefined : scope.project?.keys;
-    const injections = withStoreState(storeOf({ scope, settings }), (state) => listInjections(state, projects, limit));
-    return {
-      enabled:
-        settings.checkout?.config?.recall?.auto ?? (on || off ? on === true : settings.config.recall?.auto !== false),
-      recalls: injections.map(({ project: _project, items, ...injection }) => ({ ...injection, items: [...items] })),
-    };
-  },
+  run: async (input, context) => (await import("./events.ts")).showRecalls(input, context),
 });

@@ -1,7 +1,6 @@
 import { sum } from "es-toolkit";
 import { resolvePhase } from "../config/phases.ts";
-import { formatWarnings, gitTimeoutMs, readPinnedItems } from "../handoffs/brief.ts";
-import type { InjectedItem } from "../handoffs/state/injections.ts";
+import { formatWarnings, hookGitTimeoutMs, readPinnedItems } from "../handoffs/brief.ts";
 import { findErrorLines } from "../importing/chats/excerpts.ts";
 import { quoteForShell } from "../platform/fs/paths.ts";
 import { notRatedWrong, orderByFeedback } from "../search/feedback.ts";
@@ -15,104 +14,112 @@ import type { Snapshot } from "../search/reader/snapshot.ts";
 import { annotate } from "../search/results/annotate.ts";
 import { type Passage, readPassage } from "../search/results/passages.ts";
 import { rankItems } from "../search/retrievers/registry.ts";
-import type { RelayInput, RelayOutput } from "../team/protocol.ts";
 import { makeSnippet, type TermWeights } from "../text/analysis/snippet.ts";
 import { localDay } from "../text/dates/calendar.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { judgeRelevance } from "./relevance.ts";
+import type { HookLookup, HookLookupResult, HookRecallItem } from "./schemas.ts";
+
+// Automatic recall: the search that a hook makes for a prompt or a failure, without anyone asking.
 
 export interface RecallTrigger {
   readonly moment: "prompt" | "failure";
-  /** Redacted. */
+  /** The prompt or the failure's output, redacted. */
   readonly text: string;
-  /** The chats that it knows already: its own, and the one that it was handed. */
+  /** The chats that the agent already knows: its own chat, and the chat whose hand-off it received. */
   readonly knownSessions?: readonly string[];
-  /** The ids of the items that it has had. */
-  readonly given?: ReadonlySet<string>;
+  /** The ids of the items that the chat has already received. */
+  readonly injectedIds?: ReadonlySet<string>;
 }
 
-export interface RecalledItem extends InjectedItem {
-  /** As the model reads it. */
-  readonly line: string;
-}
-
-const [maxItems, queryChars, snippetChars] = [3, 600, 400];
-/** Only the first few by rank may speak, and only those with this share of the best one's margin. */
-const [leaders, minShare] = [6, 0.8];
+const maxItems = 3;
+const maxQueryChars = 600;
+const snippetChars = 400;
+/** Only this many of the best hits are judged. */
+const maxJudgedHits = 6;
+/** An item needs this share of the best item's relevance margin. */
+const minShareOfBest = 0.8;
 /** "Run the tests" is about nothing, however well a note matches it. */
 const minTerms = 3;
 
-/** The few items that clearly bear on a prompt or a failure. Usually none. */
-export async function recall(readContext: ReadContext, occasion: RecallTrigger): Promise<RecalledItem[]> {
-  const { moment, knownSessions = [], given } = occasion;
-  const [query, ...alt_queries] = wordingsOf(occasion);
+/** Returns the pinned items and the recalled items that the chat has not received yet. */
+export async function lookUpForHook(readContext: ReadContext, lookup: HookLookup): Promise<HookLookupResult> {
+  const { wantsPinned, wasCompacted, occasion: trigger } = lookup;
+  // A compaction removes the pinned items from the chat, so they are injected again.
+  const pinned = wantsPinned
+    ? readPinnedItems(readContext).filter(({ id }) => wasCompacted || !lookup.given.includes(id))
+    : [];
+  const injectedIds = new Set([...lookup.given, ...pinned.map(({ id }) => id)]);
+  return { pinned, recalled: trigger ? await recall(readContext, { ...trigger, injectedIds }) : [] };
+}
+
+/** Returns the few items that clearly bear on a prompt or a failure, which is usually none. */
+export async function recall(readContext: ReadContext, trigger: RecallTrigger): Promise<HookRecallItem[]> {
+  const { moment, knownSessions = [], injectedIds } = trigger;
+  const [query, ...alt_queries] = buildQueries(trigger);
   if (query === undefined) return [];
   const phase = resolvePhase(moment === "failure" ? "P3" : "P0", readContext.settings.config.phases);
-  const asked = { query, alt_queries, mode: "hybrid" as const, limit: leaders, phase };
-  const meaning = await embedQuery(readContext, asked);
+  const input = { query, alt_queries, mode: "hybrid" as const, limit: maxJudgedHits, phase };
+  const queryVectors = await embedQuery(readContext, input);
   const conditions = [
     ...buildFilters({ include_procedure: true }, readContext.scope),
     ...notRatedWrong(readContext),
     ...knownSessions.map((session) => ({ sql: "session IS NOT ?", parameters: [session] })),
   ];
 
-  const read = (snapshot: Snapshot) => {
-    const question = parseQuery(snapshot, asked, meaning);
-    const { ranked } = rankItems(snapshot, question, buildFilterMask(snapshot, conditions));
-    const terms = question.variants.flatMap((wording) => wording.terms);
+  const findPassages = (snapshot: Snapshot) => {
+    const parsedQuery = parseQuery(snapshot, input, queryVectors);
+    const { ranked } = rankItems(snapshot, parsedQuery, buildFilterMask(snapshot, conditions));
+    const terms = parsedQuery.variants.flatMap((variant) => variant.terms);
     const weights = new Map(terms.map(({ term, importance }) => [term, importance]));
-    const clear = scoreEvidence(snapshot, question, ranked.slice(0, leaders)).flatMap(({ ranked, evidence }) => {
-      const match = readPassage(snapshot, ranked, weights);
-      // A search adds wordings of its own, which are too short to be trusted here.
-      const verdicts = [query, ...alt_queries].flatMap(
-        (text, index) => judgeRelevance(match, text, evidence[index]) ?? [],
-      );
-      const [verdict] = verdicts.sort((a, b) => b.margin - a.margin);
-      return verdict ? { ...match, ...verdict } : [];
-    });
-    // A procedure is only pointed to, so it must not silence an item that can be given.
-    const best = Math.max(...clear.flatMap(({ margin, type }) => (type === "procedure" ? [] : margin)));
-    const news = clear.filter(({ id, status, margin }) => margin >= minShare * best && !status && !given?.has(id));
-    return { matches: dropDuplicates(news, maxItems, weights).kept, weights };
+    const relevant = scoreEvidence(snapshot, parsedQuery, ranked.slice(0, maxJudgedHits)).flatMap(
+      ({ ranked, evidence }) => {
+        const passage = readPassage(snapshot, ranked, weights);
+        // The search adds query variants of its own, which are too short to be trusted here.
+        const judgements = [query, ...alt_queries].flatMap(
+          (text, index) => judgeRelevance(passage, text, evidence[index]) ?? [],
+        );
+        const [strongest] = judgements.sort((a, b) => b.margin - a.margin);
+        return strongest ? { ...passage, ...strongest } : [];
+      },
+    );
+    // Only a pointer to a procedure is injected, so a procedure must not crowd out an item whose text can be.
+    const best = Math.max(...relevant.flatMap(({ margin, type }) => (type === "procedure" ? [] : margin)));
+    const fresh = relevant.filter(
+      ({ id, status, margin }) => margin >= minShareOfBest * best && !status && !injectedIds?.has(id),
+    );
+    return { matches: dropDuplicates(fresh, maxItems, weights).kept, weights };
   };
-  const { matches, weights } = await withCurrentHistory(readContext, read, (found) => found.matches);
-  return orderByFeedback(annotate(readContext, matches, gitTimeoutMs)).map((match) => {
-    const { id, path, title, why } = match;
-    return { id, path, title, why, line: lineOf(match, weights) };
+  const { matches, weights } = await withCurrentHistory(readContext, findPassages, (found) => found.matches);
+  return orderByFeedback(annotate(readContext, matches, hookGitTimeoutMs)).map((passage) => {
+    const { id, path, title, why } = passage;
+    return { id, path, title, why, line: formatLine(passage, weights) };
   });
 }
 
-/** Most of a failure's output is noise, so the lines that say what went wrong are searched for by themselves. */
-function wordingsOf({ moment, text }: RecallTrigger): string[] {
-  const ends = (whole: string) =>
-    whole.length > queryChars ? `${whole.slice(0, queryChars / 2)} ${whole.slice(-queryChars / 2)}` : whole;
-  const wordings = [text, ...(moment === "failure" ? findErrorLines(text) : [])].map((one) => ends(one).toWellFormed());
-  const [whole, first, ...rest] = new Set(wordings.filter((one) => sum([...weighTerms(one).values()]) >= minTerms));
-  return [whole, first, rest.at(-1)].filter((wording) => wording !== undefined);
+/** Most of a failure's output is noise, so its first and last error lines are also searched for by themselves. */
+function buildQueries({ moment, text }: RecallTrigger): string[] {
+  const queries = [text, ...(moment === "failure" ? findErrorLines(text) : [])]
+    .map((query) => keepEnds(query).toWellFormed())
+    .filter((query) => sum([...weighTerms(query).values()]) >= minTerms);
+  const [whole, first, ...rest] = new Set(queries);
+  return [whole, first, rest.at(-1)].filter((query) => query !== undefined);
 }
 
-function lineOf(match: Passage, weights: TermWeights): string {
-  const { id, path, type, title, date, tier } = match;
-  const { text, lines } = match.whole ?? match;
-  const [label, snippet] = [makeSnippet(title, new Map(), 80), makeSnippet(text, weights, snippetChars)];
-  const where = tier === "knowledge" ? path : `${path}, lines ${lines.join("-")}`;
-  const said =
+function keepEnds(text: string): string {
+  const half = maxQueryChars / 2;
+  return text.length > maxQueryChars ? `${text.slice(0, half)} ${text.slice(-half)}` : text;
+}
+
+function formatLine(passage: Passage, weights: TermWeights): string {
+  const { id, path, type, title, date, tier } = passage;
+  const { text, lines } = passage.whole ?? passage;
+  const label = makeSnippet(title, new Map(), 80);
+  const location = tier === "knowledge" ? path : `${path}, lines ${lines.join("-")}`;
+  const body =
     type === "procedure"
       ? `A procedure matches, and was left out. For its steps, run \`ams read ${quoteForShell(id)}\`.`
-      : snippet;
-  return `- ${said.startsWith(label) ? "" : `${label}: `}${said} (${type}, ${localDay(date)}, ${where})${formatWarnings(match)}`;
-}
-
-/** What a hook wants of the searchable memory, as plain data: that memory may be on a server. */
-export type HookLookup = RelayInput<"relay_recall">;
-export type HookLookupResult = RelayOutput<"relay_recall">;
-
-export async function lookUpForHook(readContext: ReadContext, wanted: HookLookup): Promise<HookLookupResult> {
-  const { wantsPinned, wasCompacted, occasion } = wanted;
-  // A compaction has taken what was given before.
-  const pinned = wantsPinned
-    ? readPinnedItems(readContext).filter(({ id }) => wasCompacted || !wanted.given.includes(id))
-    : [];
-  const given = new Set([...wanted.given, ...pinned.map(({ id }) => id)]);
-  return { pinned, recalled: occasion ? await recall(readContext, { ...occasion, given }) : [] };
+      : makeSnippet(text, weights, snippetChars);
+  const prefix = body.startsWith(label) ? "" : `${label}: `;
+  return `- ${prefix}${body} (${type}, ${localDay(date)}, ${location})${formatWarnings(passage)}`;
 }

@@ -1,23 +1,26 @@
 import type { Evidence } from "../search/ranking/threshold.ts";
 import type { Passage } from "../search/results/passages.ts";
 
-// Nobody asked for a recall, so it takes far more evidence than a search does.
+// Nobody asks for an automatic recall, so an item needs far more evidence than it does in a search.
 
 export interface RecallRelevance {
-  /** 1 at the bar. */
+  /** The evidence as a multiple of its threshold. An item needs at least 1. */
   readonly margin: number;
   readonly why: string;
 }
 
-/** In times what an unrelated item reaches by chance. Words that the model has not borne out need more. */
-const bars = { meaningAndWords: 1.3, wordsUnmeasured: 1.8, wordsAgainstTheModel: 3, wordsWithName: 1.15 };
-/** Old chats are full of prompts like this one. */
-const barOutsideKnowledge = 1.3;
-/** Such as ECONNREFUSED, TS2345, retry_budget, parseOrder or src/a.ts: unlike a word, it rarely meets by chance. */
-const looksLikeName = /[A-Z]{4}|[a-z][A-Z]|[A-Za-z]\d\d|[A-Za-z\d][_./][A-Za-z]/;
-const isShouting = /^(ERROR|FAIL(ED|URE)?|FATAL|WARN(ING)?|INFO|DEBUG|PASS(ED)?|TODO|NOTE)$/;
+/**
+ * Each threshold is a multiple of what an unrelated item scores by chance. Keywords that the embedding does not confirm
+ * need more.
+ */
+const thresholds = { meaningAndWords: 1.3, wordsWithoutVector: 1.8, wordsAgainstTheModel: 3, wordsWithName: 1.15 };
+/** Outside Knowledge the thresholds are this much higher, because old chats are full of similar prompts. */
+const outsideKnowledgeFactor = 1.3;
+/** An identifier, such as ECONNREFUSED, TS2345, retry_budget, parseOrder or src/a.ts, rarely matches by chance. */
+const identifierPattern = /[A-Z]{4}|[a-z][A-Z]|[A-Za-z]\d\d|[A-Za-z\d][_./][A-Za-z]/;
+const logLevelPattern = /^(ERROR|FAIL(ED|URE)?|FATAL|WARN(ING)?|INFO|DEBUG|PASS(ED)?|TODO|NOTE)$/;
 
-/** Undefined unless the item is clearly relevant to the text. */
+/** Returns undefined unless the item is clearly relevant to the text. */
 export function judgeRelevance(
   match: Passage,
   text: string,
@@ -29,19 +32,24 @@ export function judgeRelevance(
   const name = text
     .match(/\w[\w./-]{3,}\w/g)
     ?.find(
-      (word) => looksLikeName.test(word) && !isShouting.test(word) && `${match.lead} ${match.text}`.includes(word),
+      (word) =>
+        identifierPattern.test(word) && !logLevelPattern.test(word) && `${match.lead} ${match.text}`.includes(word),
     );
-  const best = [
-    { margin: meaningAndWords / bars.meaningAndWords, why: `its meaning and words match ${times(meaningAndWords)}` },
+  const candidates = [
     {
-      margin: words / (hasVector ? bars.wordsAgainstTheModel : bars.wordsUnmeasured),
+      margin: meaningAndWords / thresholds.meaningAndWords,
+      why: `its meaning and words match ${times(meaningAndWords)}`,
+    },
+    {
+      margin: words / (hasVector ? thresholds.wordsAgainstTheModel : thresholds.wordsWithoutVector),
       why: `its words match ${times(words)}`,
     },
     {
-      margin: name ? wordsAlone / bars.wordsWithName : 0,
+      margin: name ? wordsAlone / thresholds.wordsWithName : 0,
       why: `it names ${name}, and its words match ${times(words)}`,
     },
-  ].reduce((one, other) => (other.margin > one.margin ? other : one));
-  const margin = best.margin / (match.tier === "knowledge" ? 1 : barOutsideKnowledge);
+  ];
+  const best = candidates.reduce((best, candidate) => (candidate.margin > best.margin ? candidate : best));
+  const margin = best.margin / (match.tier === "knowledge" ? 1 : outsideKnowledgeFactor);
   return margin >= 1 ? { margin, why: best.why } : undefined;
 }

@@ -2,19 +2,22 @@ import { parseErrorReply, parseJsonObject } from "../daemon-client/request.ts";
 import { isRecord } from "../platform/collections.ts";
 import { randomId, sha256 } from "../platform/hash.ts";
 
-// MCP elicitation, for the daemon's HTTP route and the stdio bridge alike. A call that needs a person is first refused,
-// with the question to ask. If the person accepts, the call is made again, so nothing is locked while they think.
+// MCP elicitation, shared by the stdio bridge and the daemon's HTTP route. A call that needs a person is first refused,
+// with the question to ask. If the person accepts, the call is repeated, so no lock is held while the person thinks.
 
 type Message = Record<string, unknown>;
 type Outcome = "accepted" | "declined" | "unanswered";
 
-/** In a call's `_meta`, which a client writes and its model cannot: the hash of the question that was accepted. */
+/**
+ * This key of a call's `_meta` holds the hash of the accepted question. A client can write `_meta`, but its model
+ * cannot.
+ */
 export const acceptedKey = "ams/accepted";
 
-/** Under the five minutes after which proxies and HTTP clients drop a silent answer. */
+/** Proxies and HTTP clients drop a silent response after five minutes. */
 const defaultTimeoutMs = 4 * 60_000;
 
-/** It has a field because a client that skips its prompts may accept an empty form without showing it. */
+/** The form has a field, because a client that skips its prompts may accept an empty form without showing it. */
 const requestedSchema = {
   type: "object",
   properties: { confirm: { type: "boolean", title: "This is my decision", default: true } },
@@ -26,82 +29,83 @@ export function declaresElicitation(params: unknown): boolean {
   return isRecord(elicitation) && ("form" in elicitation || !("url" in elicitation));
 }
 
-/** The question in the answer to a call, if the call was refused for want of a person. */
-export function findQuestion(answer: string): string | undefined {
-  if (!answer.includes('"isError":true')) return undefined;
-  const { isError, content } = Object(parseJsonObject(answer)?.result);
+/** Returns the question in a tool call's response, if the call was refused because it needs a person. */
+export function findQuestion(response: string): string | undefined {
+  if (!response.includes('"isError":true')) return undefined;
+  const { isError, content } = Object(parseJsonObject(response)?.result);
   const error = isError ? parseErrorReply(content?.[0]?.text) : undefined;
   const question = error?.code === "PERSON_REQUIRED" && error.details?.question;
   return typeof question === "string" ? question : undefined;
 }
 
 export interface ElicitationRequest {
-  /** Tells clients apart, since each numbers its calls by itself. */
+  /** Tells clients apart, because each client numbers its own calls. */
   readonly session: string;
   readonly call: Message;
   readonly question: string;
   /** Sends a message to the client. */
   send(json: string): void;
-  /** Makes a call, and gives its answer. */
+  /** Sends the call again, and returns its response. */
   repeat(call: Message): Promise<string>;
-  /** The client has gone. */
+  /** Aborts when the client disconnects. */
   readonly signal?: AbortSignal;
 }
 
 /** The questions that await a person's answer. */
 export class Elicitations {
-  readonly #open = new Map<string, Pick<ElicitationRequest, "session" | "call"> & { end(outcome: Outcome): void }>();
+  readonly #pending = new Map<string, Pick<ElicitationRequest, "session" | "call"> & { end(outcome: Outcome): void }>();
   #isClosed = false;
 
   constructor(private readonly timeoutMs = defaultTimeoutMs) {}
 
-  /** Asks the person, and gives the call's final answer. */
-  async ask(asking: ElicitationRequest): Promise<string> {
-    const { call, question, repeat } = asking;
-    const outcome = this.#isClosed || asking.signal?.aborted ? "unanswered" : await this.#outcomeOf(asking);
-    if (outcome !== "accepted") return refusalOf(call, outcome);
+  /** Asks the person, and returns the call's final response. */
+  async ask(request: ElicitationRequest): Promise<string> {
+    const { call, question, repeat } = request;
+    const outcome = this.#isClosed || request.signal?.aborted ? "unanswered" : await this.#elicit(request);
+    if (outcome !== "accepted") return refusalResponse(call, outcome);
     return repeat({ ...call, params: { ...Object(call.params), _meta: { [acceptedKey]: sha256(question) } } });
   }
 
-  /** Hears a client's message, which may answer a question or cancel the call that asked it. */
+  /** A client's message may answer a question, or cancel the call that asked the question. */
   handleMessage(session: string, { id, method, params, result }: Message): void {
-    for (const [questionId, open] of this.#open) {
-      if (open.session !== session) continue;
-      if (method === undefined && id === questionId) open.end(outcomeIn(result));
-      if (method === "notifications/cancelled" && Object(params).requestId === open.call.id) open.end("unanswered");
+    for (const [questionId, pending] of this.#pending) {
+      if (pending.session !== session) continue;
+      if (method === undefined && id === questionId) pending.end(parseOutcome(result));
+      const isCancelled = method === "notifications/cancelled" && Object(params).requestId === pending.call.id;
+      if (isCancelled) pending.end("unanswered");
     }
   }
 
   close(): void {
     this.#isClosed = true;
-    for (const { end } of this.#open.values()) end("unanswered");
+    for (const { end } of this.#pending.values()) end("unanswered");
   }
 
-  async #outcomeOf({ session, call, question, send, signal }: ElicitationRequest): Promise<Outcome> {
+  async #elicit({ session, call, question, send, signal }: ElicitationRequest): Promise<Outcome> {
     const id = `ams-${randomId(24)}`;
-    const tell = (message: Message) => send(JSON.stringify({ jsonrpc: "2.0", ...message }));
+    const sendMessage = (message: Message) => send(JSON.stringify({ jsonrpc: "2.0", ...message }));
     let timer: NodeJS.Timeout | undefined;
     const outcome = await new Promise<Outcome>((end) => {
-      this.#open.set(id, { session, call, end });
+      this.#pending.set(id, { session, call, end });
       timer = setTimeout(end, this.timeoutMs, "unanswered");
       signal?.addEventListener("abort", () => end("unanswered"), { once: true });
-      tell({ id, method: "elicitation/create", params: { message: question, requestedSchema } });
+      sendMessage({ id, method: "elicitation/create", params: { message: question, requestedSchema } });
     });
     clearTimeout(timer);
-    this.#open.delete(id);
-    // A form that stayed open would seem to take an answer that no longer counts.
-    if (outcome === "unanswered") tell({ method: "notifications/cancelled", params: { requestId: id } });
+    this.#pending.delete(id);
+    // A form left open would seem to accept an answer that no longer counts.
+    if (outcome === "unanswered") sendMessage({ method: "notifications/cancelled", params: { requestId: id } });
     return outcome;
   }
 }
 
-function outcomeIn(result: unknown): Outcome {
+function parseOutcome(result: unknown): Outcome {
   const { action, content } = Object(result);
   if (action === "accept") return Object(content).confirm === false ? "declined" : "accepted";
   return action === "decline" ? "declined" : "unanswered";
 }
 
-function refusalOf({ id }: Message, outcome: Outcome): string {
+function refusalResponse({ id }: Message, outcome: Outcome): string {
   const error = {
     code: "PERSON_REQUIRED",
     message: `The user ${outcome === "declined" ? "declined" : "gave no answer"} when asked, so nothing was changed.`,

@@ -12,7 +12,7 @@ import { sendToServer, type TeamConnection, toServerError } from "../team/client
 import { screenLine } from "../team/client/screen.ts";
 import type { McpUpstream } from "./bridge.ts";
 
-/** A team server behind `mcp-proxy`. This machine's daemon is started too, since it is what sends the chats. */
+/** Sends messages to a team server. This machine's daemon is started too, because the daemon sends the chats. */
 export async function teamServerUpstream(
   settings: Settings,
   server: TeamServer,
@@ -21,42 +21,42 @@ export async function teamServerUpstream(
   const { home, config, checkout } = settings;
   const isSetUp = resolveRepository(home, config, checkout).server?.url === server.url;
   if (isSetUp) await adoptProject(settings);
-  const relaying = isSetUp ? startDaemon(settings).catch(() => {}) : undefined; // `doctor` says why
+  const daemonStart = isSetUp ? startDaemon(settings).catch(() => {}) : undefined; // `ams doctor` reports a failure.
   return {
     async post(line, identity) {
       // The server cannot know that a project has turned memory off.
-      const current = loadSettings(process.env, checkout?.folder);
-      requireEnabled(current);
-      const link = { ...identity, project: checkout && checkoutIdentityHeader(checkout, home), server, signal };
+      const currentSettings = loadSettings(process.env, checkout?.folder);
+      requireEnabled(currentSettings);
+      const connection = { ...identity, project: checkout && checkoutIdentityHeader(checkout, home), server, signal };
       const { id, method, params } = parseJsonObject(line) ?? {};
       let body: string;
       try {
         if (isSetUp && method === "tools/call" && Object(params).name === "memory_handoff")
-          return toolReply(id, await answerHandoff(Object(params).arguments ?? {}, current, link));
-        body = screenLine(line, current);
+          return toolReply(id, await answerHandoff(Object(params).arguments ?? {}, currentSettings, connection));
+        body = screenLine(line, currentSettings);
       } catch (thrown) {
         return toolReply(id, { error: toFailure(thrown) }, true);
       }
-      return sendToServer(link, "/mcp", body);
+      return sendToServer(connection, "/mcp", body);
     },
     toError: (reply) => toServerError(server, reply),
-    settled: async () => relaying,
+    settled: async () => daemonStart,
   };
 }
 
-/** As `ams handoff` does, since the server knows neither the branch nor what this laptop's hooks have given. */
-async function answerHandoff(input: unknown, settings: Settings, link: TeamConnection): Promise<unknown> {
-  const [{ teamClientCommands }, { handoff }] = await Promise.all([
+/** Runs on this machine, like `ams handoff`: the server knows neither the branch nor what the hooks have delivered. */
+async function answerHandoff(input: unknown, settings: Settings, connection: TeamConnection): Promise<unknown> {
+  const [{ runHandoffCommand }, { handoff }] = await Promise.all([
     import("../team/client/commands.ts"),
     import("../handoffs/operations.ts"),
   ]);
-  const { user, agent, signal } = link;
+  const { user, agent, signal } = connection;
   const context = createContext(settings, { channel: "mcp", user, agent, monitor: { signal } });
-  return teamClientCommands.handoff?.(handoff, coerceArguments(handoff.input, input), context, link);
+  return runHandoffCommand(handoff, coerceArguments(handoff.input, input), context, connection);
 }
 
 function toolReply(id: unknown, output: unknown, isError = false): HttpReply {
-  const marks = isError ? { isError } : { structuredContent: output };
-  const result = { content: [{ type: "text", text: JSON.stringify(output) }], ...marks };
+  const extraFields = isError ? { isError } : { structuredContent: output };
+  const result = { content: [{ type: "text", text: JSON.stringify(output) }], ...extraFields };
   return { status: 200, headers: {}, text: id === undefined ? "" : JSON.stringify({ jsonrpc: "2.0", id, result }) };
 }

@@ -8,7 +8,7 @@ import { parseBound } from "../text/dates/calendar.ts";
 import { ActivityBucket, activityRetentionDays, readActivity } from "../usage/activity.ts";
 import { relayOperations } from "./server/operations.ts";
 
-// Tokens are made where the server runs, so one that is stolen cannot make more.
+// The token commands run only on the server's own machine, so that a stolen token cannot create more tokens.
 
 export const tokenCreate = defineOperation({
   name: "token_create",
@@ -72,5 +72,5 @@ const activity = defineOperation({
   run: async ({ since_days }, { settings }) => ({ days: readActivity(settings.home, since_days) }),
 });
 
-/** What one daemon for several people needs. */
+/** The operations that a daemon needs in order to serve a team. */
 export const teamOperations = { tokenCreate, tokenList, tokenRevoke, activity, ...relayOperations };

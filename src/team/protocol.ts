@@ -1,10 +1,11 @@
 import * as z from "zod";
+import { HookLookup, HookLookupResult, IdList, InjectionUsage } from "../hooks/schemas.ts";
 import { type HandoffList, handoffLists } from "../store/records/handoff-lists.ts";
 import type { Handoff } from "../store/records/handoffs.ts";
 import { turnKinds } from "../text/chat/turn.ts";
 import { toCitedPath } from "../text/notes/citations.ts";
 
-// What a laptop and its server say to each other. Each side checks what it gets.
+// The relay protocol: what a team client and its team server send each other. Each side validates what it receives.
 
 const agent = z.string().regex(/^[a-z][a-z\d-]{0,39}$/, "must be an agent's name");
 const session = z.string().min(1).max(1000);
@@ -32,13 +33,16 @@ export const SentChat = z.strictObject({
       }),
     )
     .min(1),
-  /** How many turns the server said that it had, if these come after them. Without it, they are merged with those. */
+  /**
+   * If set, the turns are appended, provided that the server still has this many. Otherwise they are merged with the
+   * server's.
+   */
   follows: z.int().min(1).optional(),
 });
 export type SentChat = z.output<typeof SentChat>;
 
 const ChatReceipt = z.object({
-  /** With `out_of_step`, nothing was stored, and the laptop sends the chat from its start. */
+  /** With `out_of_step`, nothing was stored, and the client sends the chat again from its start. */
   outcome: z.enum(["imported", "updated", "unchanged", "removed", "out_of_step"]),
   turns: z.int(),
 });
@@ -67,15 +71,15 @@ export const SentHandoff = z.strictObject({
 });
 export type SentHandoff = z.output<typeof SentHandoff>;
 
-const ids = z.array(z.string().max(1000)).max(5000).readonly();
-const item = { id: z.string(), path: z.string(), title: z.string() };
-
 const Citation = z.object({
   path: z.string().refine((path) => toCitedPath(path) === path, "must be inside the project"),
   hash: z.string().optional(),
   edition: z.string(),
-  ...{ written: z.number(), verified: z.number() },
-  ...{ isForAnyProject: z.boolean(), wasAbsent: z.boolean(), isListed: z.boolean() },
+  written: z.number(),
+  verified: z.number(),
+  isForAnyProject: z.boolean(),
+  wasAbsent: z.boolean(),
+  isListed: z.boolean(),
 });
 
 export const relayMessages = {
@@ -92,27 +96,17 @@ export const relayMessages = {
     output: z.object({ stored: z.int() }),
   },
   relay_handoffs: {
-    input: z.strictObject({ known: ids.describe("the id and date of each that the caller has, with a space between") }),
+    input: z.strictObject({
+      known: IdList.describe("the id and date of each that the caller has, with a space between"),
+    }),
     output: z.object({ ids: z.array(z.string()), changed: z.array(SentHandoff) }),
   },
   relay_citations: {
-    input: z.strictObject({ ids }),
+    input: z.strictObject({ ids: IdList }),
     output: z.object({ citations: z.array(z.array(Citation)).describe("for each id") }),
   },
-  relay_recall: {
-    input: z.strictObject({
-      wantsPinned: z.boolean(),
-      occasion: z
-        .strictObject({ moment: z.enum(["prompt", "failure"]), text: z.string().max(200_000), knownSessions: ids })
-        .optional(),
-      given: ids,
-      wasCompacted: z.boolean(),
-    }),
-    output: z.object({
-      pinned: z.array(z.object({ ...item, text: z.string() })),
-      recalled: z.array(z.object({ ...item, why: z.string(), line: z.string() })),
-    }),
-  },
+  relay_recall: { input: HookLookup, output: HookLookupResult },
+  relay_injected: { input: InjectionUsage, output: z.object({}) },
 };
 
 export type RelayMessage = keyof typeof relayMessages;
@@ -123,5 +117,8 @@ export type RelayOutput<Name extends RelayMessage> = z.output<(typeof relayMessa
 
 export const handoffVersion = ({ id, date }: Pick<Handoff, "id" | "date">) => `${id} ${date}`;
 
-/** Each side has its own id for the project. None for a file that was edited into something else. */
+/**
+ * Drops the project, for which each side has its own id. Returns `[]`, for `flatMap`, if a hand edit has made the file
+ * invalid.
+ */
 export const toSentHandoff = ({ project: _project, ...handoff }: Handoff) => SentHandoff.safeParse(handoff).data ?? [];

@@ -11,31 +11,31 @@ export interface ClientCommand {
 }
 
 export interface ClientExit {
-  /** As a shell would give it. */
+  /** The exit status as a shell reports it: 128 plus the signal's number if a signal ended the client. */
   readonly status: number;
   readonly signal?: string;
 }
 
-const fromKeys: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
-const passedOn: readonly NodeJS.Signals[] = [...fromKeys, "SIGTERM", "SIGHUP"];
+const keyboardSignals: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
+const forwardedSignals: readonly NodeJS.Signals[] = [...keyboardSignals, "SIGTERM", "SIGHUP"];
 
-/** Runs a client on this process's own streams. No signal ends this process before `afterwards` is done. */
+/** Runs a client on this process's own streams. No signal ends this process before `onExit` has finished. */
 export async function runClient(
   { program, args, cwd, env }: ClientCommand,
-  { onStart, afterwards }: { onStart?(pid: number): void; afterwards?(): Promise<void> } = {},
+  { onStart, onExit }: { onStart?(pid: number): void; onExit?(): Promise<void> } = {},
 ): Promise<ClientExit> {
-  // A terminal sends its keys' signals to the client too, and a second Ctrl-C means "quit" to most.
+  // A terminal sends keyboard signals to the client too, and most clients quit on a second Ctrl-C.
   const isOnTerminal = [0, 1, 2].some(isatty);
   let child: ReturnType<typeof spawn> | undefined;
-  const passOn = (signal: NodeJS.Signals) => {
-    if (!(isOnTerminal && fromKeys.includes(signal))) child?.kill(signal);
+  const forward = (signal: NodeJS.Signals) => {
+    if (!(isOnTerminal && keyboardSignals.includes(signal))) child?.kill(signal);
   };
-  for (const signal of passedOn) process.on(signal, passOn);
+  for (const signal of forwardedSignals) process.on(signal, forward);
   try {
     return await new Promise<ClientExit>((resolve, reject) => {
-      // opencode believes PWD.
-      const moved = cwd === process.cwd() ? {} : { PWD: cwd };
-      child = spawn(program, args, { cwd, env: { ...process.env, ...moved, ...env }, stdio: "inherit" });
+      // opencode trusts PWD over the real working folder.
+      const pwd = cwd === process.cwd() ? {} : { PWD: cwd };
+      child = spawn(program, args, { cwd, env: { ...process.env, ...pwd, ...env }, stdio: "inherit" });
       child.on("error", (error) =>
         reject(
           new AmsError("NOT_FOUND", `${program} did not start: ${messageOf(error)}`, "Check that it runs by itself."),
@@ -47,7 +47,7 @@ export async function runClient(
       if (child.pid) onStart?.(child.pid);
     });
   } finally {
-    await afterwards?.();
-    for (const signal of passedOn) process.off(signal, passOn);
+    await onExit?.();
+    for (const signal of forwardedSignals) process.off(signal, forward);
   }
 }

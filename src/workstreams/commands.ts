@@ -4,12 +4,15 @@ import { listWorkstreams, type Workstream } from "../handoffs/state/workstreams.
 import { createContext } from "../operations/context.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError, messageOf } from "../platform/errors.ts";
+import type { ProjectContext } from "../transactions/project-context.ts";
 import { openProjectContext, queueCommit } from "../transactions/write-context.ts";
 import { automaticTaskLabels, countUsage } from "../usage/metering.ts";
 import { type ClientExit, runClient } from "./client-process.ts";
 import type { LaunchReporter } from "./finish-launch.ts";
-import { folderProblem, projectProblem } from "./open.ts";
+import { findFolderProblem, findProjectProblem } from "./open.ts";
 import { runInWorkstream } from "./run.ts";
+
+// `ams run` and `ams continue`.
 
 export interface LaunchOptions {
   readonly client?: string;
@@ -22,10 +25,11 @@ export async function launchClient(
   { client, args = [], fresh, yolo }: LaunchOptions,
   context: Context,
 ): Promise<ClientExit> {
-  const { monitor } = context;
   const launcher = client ? getLauncher(client) : undefined;
   if (launcher) {
-    const [program, { kind }] = [requireProgram(launcher), launcher.parseIntent(args)];
+    const program = requireProgram(launcher);
+    const { kind } = launcher.parseIntent(args);
+    // A call that starts no chat, such as a login, runs outside the workstream.
     if (kind === "other") {
       const command = launcher.buildArguments(args, { flags: yolo ? launcher.yoloFlags(args) : [] });
       return runClient({ program, args: command, cwd: context.settings.workingFolder ?? process.cwd() });
@@ -38,38 +42,45 @@ export async function launchClient(
       );
   }
   const projectContext = await openProjectContext(context);
-  const audience: LaunchReporter = {
-    say: (message) => monitor.say?.(message),
-    ask: terminalPrompt(context),
-    count({ agent, text, tokens, tokenizer }) {
-      const metered = {
-        scope: projectContext.store.scope,
-        settings: projectContext.settings,
-        caller: { ...context.caller, agent },
-        monitor,
-      };
-      const cost = { token_count: tokens, tokenizer, bytes: Buffer.byteLength(text) };
-      countUsage(metered, { operation: "run", task: automaticTaskLabels.handoff }, cost);
-    },
-  };
+  const reporter = createReporter(projectContext, context);
   try {
-    return await runInWorkstream(projectContext, { launcher, args, fresh, yolo, signal: monitor.signal }, audience);
+    return await runInWorkstream(
+      projectContext,
+      { launcher, args, fresh, yolo, signal: context.monitor.signal },
+      reporter,
+    );
   } finally {
     queueCommit(context, projectContext.store, "Hand work over within a workstream");
   }
 }
 
-/** Input that is piped in is the client's, and a script that reads the output cannot answer. */
+function createReporter({ store, settings }: ProjectContext, context: Context): LaunchReporter {
+  const { monitor } = context;
+  return {
+    say: (message) => monitor.say?.(message),
+    ask: terminalPrompt(context),
+    countDelivery({ agent, text, tokens, tokenizer }) {
+      const usageContext = { scope: store.scope, settings, caller: { ...context.caller, agent }, monitor };
+      const cost = { token_count: tokens, tokenizer, bytes: Buffer.byteLength(text) };
+      countUsage(usageContext, { operation: "run", task: automaticTaskLabels.handoff }, cost);
+    },
+  };
+}
+
+/**
+ * Returns undefined without a terminal: piped input belongs to the client, and a script that reads the output cannot
+ * answer.
+ */
 export function terminalPrompt({ caller }: Context): LaunchReporter["ask"] {
   return process.stdin.isTTY && process.stdout.isTTY ? caller.person?.ask : undefined;
 }
 
-export async function launchLatest(wish: LaunchOptions, context: Context): Promise<ClientExit> {
+export async function launchLatest(options: LaunchOptions, context: Context): Promise<ClientExit> {
   const { workstreams, damaged } = listWorkstreams(context.settings.home);
   for (const folder of damaged) context.monitor.say?.(`Skipped ${folder}, which has a damaged record.`);
   for (const workstream of workstreams) {
     const problem = findResumeProblem(workstream, context);
-    if (!problem) return launchClient(wish, contextForFolder(workstream.folder, context));
+    if (!problem) return launchClient(options, contextForFolder(workstream.folder, context));
     context.monitor.say?.(`Skipped ${workstream.folder}, which ${problem}.`);
   }
   throw new AmsError(
@@ -79,19 +90,19 @@ export async function launchLatest(wish: LaunchOptions, context: Context): Promi
   );
 }
 
-/** Why a workstream cannot be resumed where it ran. */
+/** Returns why a workstream cannot be resumed in its folder, if it cannot. */
 export function findResumeProblem(workstream: Workstream, context: Context): string | undefined {
   try {
-    const problem = folderProblem(workstream);
+    const problem = findFolderProblem(workstream);
     if (problem) return problem;
     const { settings, scope } = contextForFolder(workstream.folder, context);
-    return projectProblem(workstream, settings.checkout?.folder === workstream.folder ? scope.project : undefined);
+    return findProjectProblem(workstream, settings.checkout?.folder === workstream.folder ? scope.project : undefined);
   } catch (error) {
     return `cannot be used (${messageOf(error)})`;
   }
 }
 
-/** As if the command had been given there. */
+/** Creates the context that the command would have had if it had been run in `folder`. */
 export function contextForFolder(folder: string, { caller, monitor, indexes, commits }: Context): Context {
   return createContext(loadSettings(process.env, folder), { ...caller, monitor, indexes, commits });
 }

@@ -1,135 +1,173 @@
 import { readFileSync } from "node:fs";
 import { getLauncher } from "../agents/clients/launchers.ts";
+import type { Launcher } from "../agents/launch/launcher.ts";
 import { isSameChat } from "../handoffs/local-chats.ts";
 import { findClaim } from "../handoffs/state/claims.ts";
 import type { Injection } from "../handoffs/state/injections.ts";
 import { LaunchFolder } from "../handoffs/state/launch-folder.ts";
-import { type Launch, saveWorkstream, type Workstream } from "../handoffs/state/workstreams.ts";
+import { type Launch, type LinkedSession, saveWorkstream, type Workstream } from "../handoffs/state/workstreams.ts";
 import { quoteForShell } from "../platform/fs/paths.ts";
 import { fingerprint } from "../platform/hash.ts";
 import { type ProjectContext, withStoreState } from "../transactions/project-context.ts";
 import { recordDelivery, withdrawCatchUp } from "./catch-up.ts";
 import { type NativeSession, NativeSessions } from "./native-sessions.ts";
 
-/** Who hears what a launch has to report. */
+/** How a launch talks to the user and counts its usage. */
 export interface LaunchReporter {
   say(message: string): void;
-  /** Set where a person can answer. */
+  /** Set if a person can answer. */
   readonly ask?: (question: string) => Promise<string | undefined>;
-  count(delivered: Injection): void;
+  countDelivery(injection: Injection): void;
 }
 
-const maxMembers = 30;
+interface LaunchSessions {
+  /** The sessions that the launch worked in. The session that it ended in is last. */
+  readonly ids: readonly string[];
+  /** Set if several sessions might be the launch's own, and nothing tells which. */
+  readonly ambiguousIds?: readonly string[];
+  /** The session's start time is the only evidence for it. */
+  readonly isGuessedByTime?: boolean;
+  /** The session whose transcript holds the launch's hand-off. */
+  readonly handoffReader?: string;
+}
 
-/** Once its client has ended: links the launch's session, and counts or takes back its hand-off. Safe to repeat. */
+const maxLinkedSessions = 30;
+
+/**
+ * After the client has ended, links its sessions to the workstream, and counts or withdraws its catch-up. Safe to
+ * repeat.
+ */
 export async function finishLaunch(
   projectContext: ProjectContext,
-  workstream: Workstream,
-  audience: LaunchReporter,
+  { launch, ...workstream }: Workstream,
+  reporter: LaunchReporter,
 ): Promise<Workstream> {
-  const { launch, ...rest } = workstream;
   if (!launch) return workstream;
+  const { home } = projectContext.settings;
   const { agent } = launch;
-  const [launcher, folder] = [getLauncher(agent), new LaunchFolder(projectContext.settings.home, launch.id)];
-  const recognised = await identifySessions(launch, folder, new NativeSessions(projectContext, launcher));
-  const { ids, rivals, isByTime } = recognised;
-  if (rivals) {
+  const launcher = getLauncher(agent);
+  const folder = new LaunchFolder(home, launch.id);
+  const sessions = await identifySessions(launch, folder, new NativeSessions(projectContext, launcher));
+  reportUncertainty(launcher, launch, sessions, reporter);
+
+  const { receiver, isFromFolder } = findReceiver(projectContext, launch, folder, sessions);
+  if (receiver) {
+    const text = isFromFolder && (folder.read("delivered") ?? folder.read("waiting"));
+    const injection = text && recordDelivery(projectContext, launch, { agent, session_id: receiver }, text);
+    if (injection) reporter.countDelivery(injection);
+  } else {
+    await withdrawCatchUp(projectContext, launch);
+    if (sessions.ids.length > 0) reporter.say(`${launcher.title} did not take its hand-off. Its next run gets it.`);
+  }
+
+  const finished = { ...workstream, members: linkSessions(workstream.members, launch, sessions.ids, receiver) };
+  saveWorkstream(home, finished);
+  folder.remove();
+  return finished;
+}
+
+function reportUncertainty(
+  launcher: Launcher,
+  { agent, isNewSession }: Launch,
+  { ids, ambiguousIds, isGuessedByTime }: LaunchSessions,
+  { say }: LaunchReporter,
+): void {
+  if (ambiguousIds) {
     const command = launcher.buildArguments([], { resume: "ID", flags: [] }).map(quoteForShell).join(" ");
-    audience.say(
-      `Several ${launcher.title} sessions ran here at once (${rivals.join(", ")}), so none was linked. ` +
+    say(
+      `Several ${launcher.title} sessions ran here at once (${ambiguousIds.join(", ")}), so none was linked. ` +
         `Link yours with \`ams run ${agent} ${command}\`.`,
     );
   }
-  if (isByTime && launch.isNewSession)
-    audience.say(
+  if (isGuessedByTime && isNewSession)
+    say(
       `Linked ${launcher.title} session ${ids[0]}, the only one that began here meanwhile. ` +
         `If it is not yours, use \`ams run ${agent} --fresh\`.`,
     );
-
-  const { receiver, isFromFolder } = receiverOf(projectContext, launch, folder, recognised);
-  const text = isFromFolder && (folder.read("delivered") ?? folder.read("waiting"));
-  const delivered = receiver && text && recordDelivery(projectContext, launch, { agent, session_id: receiver }, text);
-  if (delivered) audience.count(delivered);
-  if (!receiver) await withdrawCatchUp(projectContext, launch);
-  if (!receiver && ids.length > 0) audience.say(`${launcher.title} did not take its hand-off. Its next run gets it.`);
-
-  const linked = ids.map((session_id) => {
-    const before = rest.members.find((one) => isSameChat(one, { agent, session_id }))?.told ?? {};
-    return { agent, session_id, told: session_id === receiver ? { ...before, ...launch.told } : before };
-  });
-  const others = rest.members.filter((one) => !linked.some((own) => isSameChat(one, own)));
-  const all = [...others, ...linked];
-  const isResumable = (at: number) => !all.slice(at + 1).some((later) => later.agent === all[at]?.agent);
-  const settled = { ...rest, members: all.filter((_, at) => at >= all.length - maxMembers || isResumable(at)) };
-  saveWorkstream(projectContext.settings.home, settled);
-  folder.remove();
-  return settled;
 }
 
-/** The session that got what the launch had to tell, if one did. A hook or a tool call has counted what it gave. */
-function receiverOf(
+/**
+ * Finds the session that received the catch-up. `isFromFolder` means that the text came from the launch's folder and
+ * has not been counted yet. A hook or a tool call counts what it delivers.
+ */
+function findReceiver(
   projectContext: ProjectContext,
   { handoff, proof }: Launch,
   folder: LaunchFolder,
-  { ids, reader }: LaunchSessions,
+  { ids, handoffReader }: LaunchSessions,
 ): { receiver?: string; isFromFolder?: boolean } {
   if (!handoff) return { receiver: ids[0] };
   if (proof === "courier") {
-    const first = ids.find((id) => folder.read("sessions")?.startsWith(id));
-    return folder.read("delivered") === undefined ? {} : { receiver: first, isFromFolder: true };
+    const firstLogged = ids.find((id) => folder.read("sessions")?.startsWith(id));
+    return folder.read("delivered") === undefined ? {} : { receiver: firstLogged, isFromFolder: true };
   }
-  const taker = withStoreState(projectContext.store, (state) => findClaim(state, handoff));
-  const receiver = taker && ids.find((id) => id === (taker.session_id ?? id));
-  return receiver ? { receiver } : { receiver: reader, isFromFolder: true };
+  const claim = withStoreState(projectContext.store, (state) => findClaim(state, handoff));
+  const receiver = claim && ids.find((id) => id === (claim.session_id ?? id));
+  return receiver ? { receiver } : { receiver: handoffReader, isFromFolder: true };
 }
 
-export interface LaunchSessions {
-  /** The sessions that the launch worked in, with the one it ended in last. */
-  readonly ids: readonly string[];
-  /** Those of which any might be its own, if that cannot be told. */
-  readonly rivals?: readonly string[];
-  /** Nothing but the time at which it began speaks for the session. */
-  readonly isByTime?: boolean;
-  /** The session whose transcript shows that it has read the launch's hand-off. */
-  readonly reader?: string;
+/** Moves the launch's sessions to the end of the list. Beyond the limit, only each agent's last session is kept. */
+function linkSessions(
+  previous: readonly LinkedSession[],
+  { agent, told }: Launch,
+  ids: readonly string[],
+  receiver: string | undefined,
+): LinkedSession[] {
+  const linked = ids.map((session_id) => {
+    const seenBefore = previous.find((session) => isSameChat(session, { agent, session_id }))?.told ?? {};
+    return { agent, session_id, told: session_id === receiver ? { ...seenBefore, ...told } : seenBefore };
+  });
+  const others = previous.filter((session) => !linked.some((relinked) => isSameChat(session, relinked)));
+  const sessions = [...others, ...linked];
+  const isLastOfAgent = (session: LinkedSession) =>
+    session === sessions.findLast(({ agent }) => agent === session.agent);
+  return sessions.filter((session, index) => index >= sessions.length - maxLinkedSessions || isLastOfAgent(session));
 }
 
-/** `opencode run` keeps a prompt inside quotes. */
+/** The quotes are removed because `opencode run` stores a prompt inside quotes. */
 export const promptFingerprint = (prompt: string) => fingerprint(prompt.trim().replace(/^"(.*)"$/s, "$1")).slice(0, 12);
 
-/** Which sessions were a launch's own, by the best evidence that its client leaves. */
-export async function identifySessions(
+/** Works out which sessions were the launch's own, from the best evidence that its client leaves. */
+async function identifySessions(
   launch: Launch,
   folder: LaunchFolder,
   sessions: NativeSessions,
 ): Promise<LaunchSessions> {
   const log = (folder.read("sessions") ?? "").split("\n").filter(Boolean);
-  const noted = log.filter((id, at) => log.lastIndexOf(id) === at);
-  // Most launches are settled without reading a transcript. What cannot be read now is reported on resuming.
-  const named = noted.length > 1 ? undefined : (noted[0] ?? launch.session_id);
-  if (named && (await sessions.has(named).catch(() => true))) return { ids: [named] };
+  const loggedIds = log.filter((id, index) => log.lastIndexOf(id) === index);
+  // Most launches are finished without reading a transcript. An unreadable transcript is reported when it is resumed.
+  const onlyId = loggedIds.length > 1 ? undefined : (loggedIds[0] ?? launch.session_id);
+  if (onlyId && (await sessions.has(onlyId).catch(() => true))) return { ids: [onlyId] };
 
-  const began = Date.parse(launch.began);
   const active: NativeSession[] = [];
-  for await (const session of sessions.activeSince(began)) active.push(session);
-  // A courier hears of subagents too, and of sessions in other folders.
-  if (launch.proof === "courier") return { ids: noted.filter((id) => active.some((one) => one.id === id)) };
-  if (launch.proof === "transcript") {
-    const holding = (some: NativeSession[], text: string) =>
-      some.filter(({ source }) => readFileSync(source.path).includes(text)).map(({ id }) => id);
-    const ids = holding(active, folder.label).reverse();
-    const labelled = active.filter(({ id }) => ids.includes(id));
-    return { ids, reader: launch.handoff && holding(labelled, `Hand-off ${launch.handoff.id}`).at(-1) };
-  }
-  // One that was given its id would have shown by now.
+  for await (const session of sessions.activeSince(Date.parse(launch.began))) active.push(session);
+  // The delivery script also logs subagents, and sessions in other folders.
+  if (launch.proof === "courier") return { ids: loggedIds.filter((id) => active.some((session) => session.id === id)) };
+  if (launch.proof === "transcript") return identifyByLabel(launch, folder, active);
+  // A session whose id AMS assigned would have been found above.
   if (launch.session_id && launch.isNewSession) return { ids: [] };
+  return identifyByPromptAndTime(launch, folder, active);
+}
 
-  const possible = active.filter((one) => !launch.isNewSession || one.began >= began);
-  const prompted = possible.filter(({ prompts }) =>
-    prompts.some((one) => launch.fingerprints.includes(promptFingerprint(one))),
+function identifyByLabel({ handoff }: Launch, folder: LaunchFolder, active: NativeSession[]): LaunchSessions {
+  const contains = (text: string) => (session: NativeSession) => readFileSync(session.source.path).includes(text);
+  const ids = active
+    .filter(contains(folder.label))
+    .map(({ id }) => id)
+    .reverse();
+  const labelled = active.filter(({ id }) => ids.includes(id));
+  return { ids, handoffReader: handoff && labelled.findLast(contains(`Hand-off ${handoff.id}`))?.id };
+}
+
+function identifyByPromptAndTime(launch: Launch, folder: LaunchFolder, active: NativeSession[]): LaunchSessions {
+  const possible = active.filter(({ began }) => !launch.isNewSession || began >= Date.parse(launch.began));
+  const withPrompt = possible.filter(({ prompts }) =>
+    prompts.some((prompt) => launch.fingerprints.includes(promptFingerprint(prompt))),
   );
-  const timely = (list: NativeSession[]) => list.filter((one) => one.began <= folder.aliveUntil);
-  const likeliest = [timely(prompted), prompted, timely(possible)].find((list) => list.length > 0) ?? [];
+  const beganDuringLaunch = ({ began }: NativeSession) => began <= folder.aliveUntil;
+  const byEvidence = [withPrompt.filter(beganDuringLaunch), withPrompt, possible.filter(beganDuringLaunch)];
+  const likeliest = byEvidence.find((group) => group.length > 0) ?? [];
   const ids = [...new Set(likeliest.map(({ id }) => id))];
-  return ids.length > 1 ? { ids: [], rivals: ids } : { ids, isByTime: ids.length > 0 && prompted.length === 0 };
+  if (ids.length > 1) return { ids: [], ambiguousIds: ids };
+  return { ids, isGuessedByTime: ids.length > 0 && withPrompt.length === 0 };
 }

@@ -9,35 +9,37 @@ import type { ProjectContext } from "../transactions/project-context.ts";
 export interface NativeSession {
   readonly id: string;
   readonly source: TranscriptSource;
-  /** In milliseconds. */
+  /** Both times are in milliseconds since 1970. */
   readonly began: number;
   readonly ended: number;
-  /** Not redacted. */
+  /** The prompts are not redacted. */
   readonly prompts: readonly string[];
 }
 
 const ignore = () => {};
 
-/** A client's sessions, from its own files: what it can resume does not depend on what AMS has imported. */
+/**
+ * Reads a client's sessions from its own files, because what it can resume does not depend on what AMS has imported.
+ */
 export class NativeSessions {
   readonly #reader: TranscriptReader | undefined;
   readonly #sources: TranscriptSource[];
-  readonly #unlisted: string[] = [];
+  readonly #listingProblems: string[] = [];
 
   constructor(
     private readonly projectContext: ProjectContext,
     private readonly launcher: Launcher,
   ) {
     this.#reader = transcriptReaders.find(({ agent }) => agent === launcher.agent);
-    const listed = this.#reader?.listSources(projectContext.settings.agentVariables, (path, why) =>
-      this.#unlisted.push(`${path}: ${why}`),
+    const sources = this.#reader?.listSources(projectContext.settings.agentVariables, (path, why) =>
+      this.#listingProblems.push(`${path}: ${why}`),
     );
-    this.#sources = (listed ?? []).sort((a, b) => b.modifiedMs - a.modifiedMs);
+    this.#sources = (sources ?? []).sort((a, b) => b.modifiedMs - a.modifiedMs);
   }
 
-  /** It throws rather than call a session deleted that may only be out of reach. */
+  /** Throws if a source cannot be read, so that a session that is only out of reach is not taken for deleted. */
   async has(id: string): Promise<boolean> {
-    const problems = [...this.#unlisted];
+    const problems = [...this.#listingProblems];
     for (const source of this.#sources) {
       try {
         if (await this.launcher.canResume(source, id)) return true;
@@ -50,25 +52,30 @@ export class NativeSessions {
     throw new AmsError("STORAGE_FAILED", message, "Try again, or start a new one with --fresh.");
   }
 
-  /** This checkout's that were active since then, the newest source first. A damaged source has none. */
+  /**
+   * Yields this checkout's sessions that were active since `sinceMs`, the newest source first. A damaged source yields
+   * none.
+   */
   async *activeSince(sinceMs: number): AsyncGenerator<NativeSession, undefined> {
     const knownFolders = [this.projectContext.checkout.folder];
     // A file's time may be rounded down.
     for (const source of this.#sources.filter(({ modifiedMs }) => modifiedMs >= sinceMs - 2000)) {
       const chats: TranscriptChat[] = [];
-      const reading = {
+      const readOptions = {
         knownFolders,
-        wants: this.#isHere,
+        wants: this.#isInCheckout,
         onChat: async (chat: TranscriptChat) => void chats.push(chat),
       };
-      await this.#reader?.read(source, { ...reading, onSkip: ignore, onUnknownType: ignore }).catch(ignore);
-      const sessions = chats.filter(({ parent }) => parent?.kind !== "subagent").map((chat) => sessionOf(chat, source));
+      await this.#reader?.read(source, { ...readOptions, onSkip: ignore, onUnknownType: ignore }).catch(ignore);
+      const sessions = chats
+        .filter(({ parent }) => parent?.kind !== "subagent")
+        .map((chat) => toNativeSession(chat, source));
       for (const session of sessions.sort((a, b) => b.ended - a.ended))
         if (session.ended >= sinceMs && (await this.launcher.canResume(source, session.id))) yield session;
     }
   }
 
-  readonly #isHere = (folder: string | undefined): boolean => {
+  readonly #isInCheckout = (folder: string | undefined): boolean => {
     const { checkout, settings } = this.projectContext;
     if (folder === undefined) return false;
     const root = this.launcher.startsAtRoot ? realPath(folder) : findCheckout(folder, settings.home)?.folder;
@@ -76,8 +83,8 @@ export class NativeSessions {
   };
 }
 
-function sessionOf({ id, started, turns }: TranscriptChat, source: TranscriptSource): NativeSession {
-  const instant = (text: string | undefined) => (text ? Date.parse(text) : source.modifiedMs);
+function toNativeSession({ id, started, turns }: TranscriptChat, source: TranscriptSource): NativeSession {
+  const toMs = (text: string | undefined) => (text ? Date.parse(text) : source.modifiedMs);
   const prompts = turns.flatMap(({ kind, text }) => (kind === "prompt" ? text : []));
-  return { id, source, prompts, began: instant(started ?? turns[0]?.at), ended: instant(turns.at(-1)?.at) };
+  return { id, source, prompts, began: toMs(started ?? turns[0]?.at), ended: toMs(turns.at(-1)?.at) };
 }

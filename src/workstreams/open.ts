@@ -4,7 +4,9 @@ import type { Project } from "../config/projects/projects.ts";
 import { LaunchFolder, launchesFolder } from "../handoffs/state/launch-folder.ts";
 import {
   isAlive,
+  type Launch,
   listWorkstreams,
+  readLaunch,
   readWorkstream,
   removeWorkstream,
   type Workstream,
@@ -17,86 +19,96 @@ import type { ProjectContext } from "../transactions/project-context.ts";
 import { withdrawCatchUp } from "./catch-up.ts";
 import { finishLaunch, type LaunchReporter } from "./finish-launch.ts";
 
-/** For a launcher whose client has just ended. */
-const timeoutMs = 4000;
+// Locks a checkout's workstream, and checks that its record still belongs to this folder and project.
 
-/** Gives `work` the checkout's workstream to itself, with nothing left over from an earlier launch. */
+/** Long enough for a launch whose client has just ended to finish. */
+const lockTimeoutMs = 4000;
+
+/** Runs `work` with the checkout's workstream locked, after finishing any earlier launch that was killed. */
 export async function withWorkstream<T>(
   projectContext: ProjectContext,
-  audience: LaunchReporter,
+  reporter: LaunchReporter,
   work: (workstream: Workstream | undefined) => Promise<T>,
 ): Promise<T> {
-  const [{ home }, { folder }] = [projectContext.settings, projectContext.checkout];
-  let isOurs = false;
+  const { settings, checkout } = projectContext;
+  const lockFile = join(launchesFolder(settings.home), `${fingerprint(checkout.folder)}.lock`);
+  let hasLock = false;
   try {
-    return await withLock(join(launchesFolder(home), `${fingerprint(folder)}.lock`), { timeoutMs }, async () => {
-      isOurs = true;
-      const workstream = validated(projectContext, audience);
-      if (workstream?.launch?.processes.some(isAlive)) throw busy(workstream);
-      return work(workstream && (await finishLaunch(projectContext, workstream, audience)));
+    return await withLock(lockFile, { timeoutMs: lockTimeoutMs }, async () => {
+      hasLock = true;
+      const workstream = readValidWorkstream(projectContext, reporter);
+      if (workstream?.launch?.processes.some(isAlive)) throw busyError(workstream.launch);
+      return work(workstream && (await finishLaunch(projectContext, workstream, reporter)));
     });
   } catch (error) {
-    if (isOurs || !(error instanceof AmsError) || error.code !== "BUSY") throw error;
-    const workstream = readWorkstream(home, folder);
-    throw busy(typeof workstream === "object" ? workstream : undefined);
+    if (hasLock || !(error instanceof AmsError) || error.code !== "BUSY") throw error;
+    throw busyError(readLaunch(projectContext));
   }
 }
 
-function busy(workstream: Workstream | undefined): AmsError {
-  const { launch } = workstream ?? {};
-  const who = launch ? `${launch.agent} (process ${launch.processes.findLast(isAlive)?.pid})` : "Another launch";
+function busyError(launch: Launch | undefined): AmsError {
+  const holder = launch ? `${launch.agent} (process ${launch.processes.findLast(isAlive)?.pid})` : "Another launch";
   const fix = "Quit it first. To work beside it, start the client directly or use another worktree.";
-  return new AmsError("BUSY", `${who} is running in this checkout's workstream.`, fix);
+  return new AmsError("BUSY", `${holder} is running in this checkout's workstream.`, fix);
 }
 
-/** Sessions are tied to the folder and the project that they ran in, so none is resumed in another. */
-function validated({ settings: { home }, checkout: { folder }, project }: ProjectContext, { say }: LaunchReporter) {
+/** A session is tied to the folder and the project that it ran in, so it is never resumed in another. */
+function readValidWorkstream(
+  { settings: { home }, checkout: { folder }, project }: ProjectContext,
+  { say }: LaunchReporter,
+): Workstream | undefined {
   const stored = readWorkstream(home, folder);
   const problem =
     stored === "damaged"
       ? "has a damaged record"
-      : stored && (folderProblem(stored) ?? projectProblem(stored, project));
+      : stored && (findFolderProblem(stored) ?? findProjectProblem(stored, project));
   if (problem) say(`${folder} ${problem}, so its earlier sessions are not resumed.`);
   else if (typeof stored === "object") return stored;
-  const moved = listWorkstreams(home).workstreams.find(
-    (one) => one.folder !== folder && one.born && isFolderOf(one, folder),
-  );
+  const moved = listWorkstreams(home).workstreams.find((workstream) => wasMovedTo(workstream, folder));
   if (moved) say(`This checkout has been moved from ${moved.folder}, so its earlier sessions are not resumed.`);
   return undefined;
 }
 
-/** Called as a new workstream begins: until then, moving the folder back would mend the old one. */
+/** Called only as a new workstream begins. Until then, moving the folder back would repair the old workstream. */
 export async function removeReplacedWorkstreams(projectContext: ProjectContext): Promise<void> {
-  const [{ home }, { folder }] = [projectContext.settings, projectContext.checkout];
-  for (const old of listWorkstreams(home).workstreams) {
-    if (old.folder !== folder && !(old.born && isFolderOf(old, folder))) continue;
-    if (old.launch) {
-      await withdrawCatchUp(projectContext, old.launch);
-      new LaunchFolder(home, old.launch.id).remove();
+  const { home } = projectContext.settings;
+  const { folder } = projectContext.checkout;
+  for (const workstream of listWorkstreams(home).workstreams) {
+    if (workstream.folder !== folder && !wasMovedTo(workstream, folder)) continue;
+    if (workstream.launch) {
+      await withdrawCatchUp(projectContext, workstream.launch);
+      new LaunchFolder(home, workstream.launch.id).remove();
     }
-    removeWorkstream(home, old.folder);
+    removeWorkstream(home, workstream.folder);
   }
 }
 
-/** What a folder keeps when it is renamed and loses when it is made again. Inode numbers alone are reused. */
+/**
+ * A folder keeps its inode and birth time when it is renamed. The inode alone may be reused when a folder is made
+ * again.
+ */
 export function folderIdentity(folder: string): Pick<Workstream, "inode" | "born"> {
   const { ino, birthtimeNs, ctimeNs } = statSync(folder, { bigint: true });
-  // Where no time of birth is kept, that of the last change is given in its place.
+  // Where the file system keeps no birth time, Node gives the time of the last change instead.
   return { inode: `${ino}`, born: birthtimeNs === ctimeNs ? undefined : `${birthtimeNs}` };
 }
 
-export function isFolderOf({ inode, born }: Workstream, folder: string): boolean {
+function hasSameIdentity({ inode, born }: Workstream, folder: string): boolean {
   const { ino, birthtimeNs } = statSync(folder, { bigint: true });
   return `${ino}` === inode && (born === undefined || born === `${birthtimeNs}`);
 }
 
-/** Why its folder is no longer the checkout that it ran in. */
-export function folderProblem(workstream: Workstream): string | undefined {
-  const { folder } = workstream;
-  if (!statSync(folder, { throwIfNoEntry: false }) || realPath(folder) !== folder) return "has been moved or deleted";
-  return isFolderOf(workstream, folder) ? undefined : "has been replaced by another folder";
+function wasMovedTo(workstream: Workstream, folder: string): boolean {
+  return workstream.folder !== folder && Boolean(workstream.born) && hasSameIdentity(workstream, folder);
 }
 
-export function projectProblem({ project }: Workstream, now: Project | undefined): string | undefined {
-  return now?.keys.includes(project.id) ? undefined : `is no longer the project ${project.name} (${project.id})`;
+/** Returns why the workstream's folder is no longer the checkout that the workstream ran in. */
+export function findFolderProblem(workstream: Workstream): string | undefined {
+  const { folder } = workstream;
+  if (!statSync(folder, { throwIfNoEntry: false }) || realPath(folder) !== folder) return "has been moved or deleted";
+  return hasSameIdentity(workstream, folder) ? undefined : "has been replaced by another folder";
+}
+
+export function findProjectProblem({ project }: Workstream, current: Project | undefined): string | undefined {
+  return current?.keys.includes(project.id) ? undefined : `is no longer the project ${project.name} (${project.id})`;
 }

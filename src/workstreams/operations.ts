@@ -2,7 +2,7 @@ import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
 import { flag } from "../operations/schemas.ts";
 
-const switches = {
+const launchFlags = {
   fresh: flag("start a new session of the client, in the same workstream"),
   yolo: flag("give the client its own flag for skipping approvals"),
 };
@@ -21,7 +21,7 @@ export const run = defineOperation({
   input: z.strictObject({
     client: z.string().optional().describe("claude, codex, opencode, gemini, cursor or kimi (default: the latest)"),
     args,
-    ...switches,
+    ...launchFlags,
   }),
   output: z.object({ exit: Exit }),
   run: async (input, context) => ({ exit: await (await import("./commands.ts")).launchClient(input, context) }),
@@ -34,7 +34,7 @@ export const continueWork = defineOperation({
   ownsOutput: true,
   surfaces: ["cli"],
   effect: "write",
-  input: z.strictObject(switches),
+  input: z.strictObject(launchFlags),
   output: run.output,
   run: async (input, context) => ({
     exit: await (await import("./commands.ts")).launchLatest(input, context),
@@ -62,7 +62,7 @@ export const show = defineOperation({
   input: z.strictObject({
     args,
     scan: z.boolean().default(true).describe("list only the checkouts that have a workstream"),
-    ...switches,
+    ...launchFlags,
   }),
   output: z.object({ projects: z.array(ListedCheckout), clients: z.array(z.string()), exit: Exit.optional() }),
   run: async (input, context) => (await import("./project-picker.ts")).showProjects(input, context),

@@ -11,10 +11,12 @@ import { projectStart } from "../setup/project-start.ts";
 import { contextForFolder, findResumeProblem, type LaunchOptions, launchClient, terminalPrompt } from "./commands.ts";
 import type { ListedCheckout } from "./operations.ts";
 
-type Listed = z.output<typeof ListedCheckout>;
+type CheckoutRow = z.output<typeof ListedCheckout>;
 
-/** With nobody to ask, it only lists. */
-export async function showProjects({ scan, ...wish }: LaunchOptions & { scan: boolean }, context: Context) {
+/**
+ * `ams show`: asks for a project and a client, and launches the client there. Without a terminal it only lists them.
+ */
+export async function showProjects({ scan, ...options }: LaunchOptions & { scan: boolean }, context: Context) {
   const clients = launchers.filter(findProgram).map(({ agent }) => agent);
   const listing = { projects: listCheckouts(context, scan), clients };
   if (!terminalPrompt(context)) return listing;
@@ -25,65 +27,79 @@ export async function showProjects({ scan, ...wish }: LaunchOptions & { scan: bo
     if (problem) context.monitor.say?.(`Skipped ${folder}, which ${problem}.`);
   const usable = listing.projects.filter(({ problem }) => !problem);
   const labels = usable.map(({ name, folder, last_client }) => [name, folder, last_client].filter(Boolean).join("  "));
-  const project =
-    usable[(await choose(context, "Project", ["+ New project", ...labels], Math.min(1, usable.length))) - 1];
+  const choice = await choose(context, "Project", ["+ New project", ...labels], Math.min(1, usable.length));
+  const project = usable[choice - 1];
   const folder = project?.folder ?? (await askForFolder(context));
-  const usual = Math.max(0, clients.indexOf(project?.last_client ?? ""));
-  const client = clients[clients.length > 1 ? await choose(context, "Client", clients, usual) : 0] ?? "";
+  const defaultIndex = Math.max(0, clients.indexOf(project?.last_client ?? ""));
+  const client = clients[clients.length > 1 ? await choose(context, "Client", clients, defaultIndex) : 0] ?? "";
   if (!project) await createProject(folder, client, context);
-  // A folder that only looks like a project is made one, or it would count as part of whatever is around it.
-  else if (contextForFolder(folder, context).settings.checkout?.folder !== folder) await setUp(folder, client, context);
-  return { ...listing, exit: await launchClient({ ...wish, client }, contextForFolder(folder, context)) };
+  // A folder that only looks like a project is set up as a project, or it would count as part of the project around it.
+  else if (contextForFolder(folder, context).settings.checkout?.folder !== folder)
+    await setUpProject(folder, client, context);
+  return { ...listing, exit: await launchClient({ ...options, client }, contextForFolder(folder, context)) };
 }
 
-function listCheckouts(context: Context, scans: boolean): Listed[] {
+function listCheckouts(context: Context, shouldScan: boolean): CheckoutRow[] {
   const { home, workingFolder, checkout } = context.settings;
   const { workstreams, damaged } = listWorkstreams(home);
-  const saved = workstreams.map((workstream): Listed => {
+  const saved = workstreams.map((workstream): CheckoutRow => {
     const { folder, project, lastRun, lastAgent, members, launch } = workstream;
     const linked = new Map(members.map(({ agent, session_id }) => [agent, { agent, session_id }]));
     return {
-      ...{ name: project.name, folder, source: "workstream", project: project.id },
-      ...{ last_run: lastRun, last_client: lastAgent, sessions: [...linked.values()] },
+      name: project.name,
+      folder,
+      source: "workstream",
+      project: project.id,
+      last_run: lastRun,
+      last_client: lastAgent,
+      sessions: [...linked.values()],
       running: launch?.processes.some(isAlive) ?? false,
       problem: findResumeProblem(workstream, context),
     };
   });
-  const bare = (folder: string) => ({ name: basename(folder), folder, sessions: [], running: false });
-  const found =
-    scans && workingFolder ? [...(checkout ? [checkout.folder] : []), ...scanForProjects(workingFolder)] : [];
+  const emptyRow = (folder: string) => ({ name: basename(folder), folder, sessions: [], running: false });
+  const scanned =
+    shouldScan && workingFolder ? [...(checkout ? [checkout.folder] : []), ...scanForProjects(workingFolder)] : [];
   return [
     ...saved,
-    ...damaged.map((folder): Listed => ({ ...bare(folder), source: "workstream", problem: "has a damaged record" })),
-    ...uniq(found)
-      .filter((folder) => !saved.some((one) => one.folder === folder && !one.problem))
-      .map((folder): Listed => ({ ...bare(folder), source: "scan" })),
+    ...damaged.map(
+      (folder): CheckoutRow => ({ ...emptyRow(folder), source: "workstream", problem: "has a damaged record" }),
+    ),
+    ...uniq(scanned)
+      .filter((folder) => !saved.some((row) => row.folder === folder && !row.problem))
+      .map((folder): CheckoutRow => ({ ...emptyRow(folder), source: "scan" })),
   ];
 }
 
-async function answerTo(context: Context, question: string): Promise<string> {
+async function askLine(context: Context, question: string): Promise<string> {
   const answer = await terminalPrompt(context)?.(question);
   if (answer === undefined) throw new AmsError("INTERRUPTED", "Nothing was started.", "Run the command again.");
   return answer.trim();
 }
 
-async function choose(context: Context, what: string, labels: readonly string[], usual: number): Promise<number> {
+async function choose(
+  context: Context,
+  what: string,
+  labels: readonly string[],
+  defaultIndex: number,
+): Promise<number> {
   for (const [position, label] of labels.entries()) context.monitor.say?.(`  ${position + 1}. ${label}`);
   for (;;) {
-    const answer = await answerTo(context, `${what} [${usual + 1}]: `);
-    const position = answer === "" ? usual : /^\d+$/.test(answer) ? Number(answer) - 1 : labels.indexOf(answer);
+    const answer = await askLine(context, `${what} [${defaultIndex + 1}]: `);
+    if (answer === "") return defaultIndex;
+    const position = /^\d+$/.test(answer) ? Number(answer) - 1 : labels.indexOf(answer);
     if (labels[position] !== undefined) return position;
     context.monitor.say?.(`Give a number from 1 to ${labels.length}.`);
   }
 }
 
-/** A name that any system can give a folder. */
+/** Whether every operating system allows this name for a folder. */
 const isPortable = (name: string) =>
   /^[\p{L}\p{N}][\p{L}\p{N}._-]{0,63}$/u.test(name) && !/\.$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name);
 
 async function askForFolder(context: Context): Promise<string> {
   for (;;) {
-    const name = await answerTo(context, "Name: ");
+    const name = await askLine(context, "Name: ");
     const folder = join(context.settings.workingFolder ?? process.cwd(), name);
     if (!isPortable(name))
       context.monitor.say?.("Use letters, digits, dots, dashes and underscores, in a name that Windows allows too.");
@@ -95,28 +111,37 @@ async function askForFolder(context: Context): Promise<string> {
 async function createProject(folder: string, client: string, context: Context): Promise<void> {
   mkdirSync(folder);
   try {
-    await setUp(folder, client, context);
+    await setUpProject(folder, client, context);
   } catch (error) {
     rmSync(folder, { recursive: true, force: true });
     throw error;
   }
 }
 
-const setUp = (folder: string, client: string, context: Context) =>
+const setUpProject = (folder: string, client: string, context: Context) =>
   perform(projectStart, { agent: [client], here: true }, contextForFolder(folder, context));
 
-const markers = [
-  ...[".git", ".ams/config.json", "Cargo.toml", "package.json", "go.mod", "pyproject.toml"],
-  ...["pom.xml", "build.gradle", "Gemfile", "composer.json", "CMakeLists.txt"],
+const projectMarkers = [
+  ".git",
+  ".ams/config.json",
+  "Cargo.toml",
+  "package.json",
+  "go.mod",
+  "pyproject.toml",
+  "pom.xml",
+  "build.gradle",
+  "Gemfile",
+  "composer.json",
+  "CMakeLists.txt",
 ];
-const passedOver = /^(\..*|node_modules|vendor|target|dist|build|out|venv|__pycache__)$/;
+const ignoredFolders = /^(\..*|node_modules|vendor|target|dist|build|out|venv|__pycache__)$/;
 const maxFolders = 500;
 
-/** The folders directly in `parent` that look like projects. Links are not followed. */
-export function scanForProjects(parent: string): string[] {
+/** Lists the folders directly in `parent` that look like projects. Links are not followed. */
+function scanForProjects(parent: string): string[] {
   return readdirSync(parent, { withFileTypes: true })
-    .filter((entry) => entry.isDirectory() && !passedOver.test(entry.name))
+    .filter((entry) => entry.isDirectory() && !ignoredFolders.test(entry.name))
     .slice(0, maxFolders)
     .map(({ name }) => join(realPath(parent), name))
-    .filter((folder) => markers.some((marker) => existsSync(join(folder, marker))));
+    .filter((folder) => projectMarkers.some((marker) => existsSync(join(folder, marker))));
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { findProgram, getLauncher, launchers, requireProgram } from "../agents/clients/launchers.ts";
+import { requireProgram } from "../agents/clients/launchers.ts";
 import { deliveryFiles, type Launcher } from "../agents/launch/launcher.ts";
 import { isSameChat } from "../handoffs/local-chats.ts";
 import { LaunchFolder } from "../handoffs/state/launch-folder.ts";
@@ -10,94 +10,62 @@ import {
   saveWorkstream,
   type Workstream,
 } from "../handoffs/state/workstreams.ts";
-import { AmsError, messageOf } from "../platform/errors.ts";
+import { messageOf } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
-import { buildCatchUp, publishCatchUp, renderCatchUp, withdrawCatchUp } from "./catch-up.ts";
-import { findLinkedSession, offerRecentSession } from "./choose-session.ts";
-import { type ClientExit, runClient } from "./client-process.ts";
+import { buildCatchUp, type CatchUp, publishCatchUp, renderCatchUp, withdrawCatchUp } from "./catch-up.ts";
+import { chooseSession, type LaunchRequest, type SessionChoice } from "./choose-session.ts";
+import { type ClientCommand, type ClientExit, runClient } from "./client-process.ts";
 import { finishLaunch, type LaunchReporter, promptFingerprint } from "./finish-launch.ts";
 import { folderIdentity, removeReplacedWorkstreams, withWorkstream } from "./open.ts";
 
-export interface LaunchRequest {
-  /** By default, the one that ran last. */
-  readonly launcher?: Launcher;
-  readonly args: readonly string[];
-  readonly fresh?: boolean;
-  readonly yolo?: boolean;
-  /** Stops a launch whose client has not started yet. */
-  readonly signal?: AbortSignal;
-}
+// A workstream is the series of agent sessions that `ams run` has launched in one checkout.
 
-interface SessionChoice {
+/** Everything about a launch that is worked out before anything is written. */
+interface PreparedLaunch {
   readonly launcher: Launcher;
-  readonly session_id?: string;
-  readonly mode: "new" | "resumed" | "chosen";
+  readonly launch: Launch;
+  readonly catchUp: CatchUp;
+  readonly folder: LaunchFolder;
+  /** The files to write into the launch's folder. */
+  readonly files: Readonly<Record<string, string>>;
+  readonly command: ClientCommand;
 }
 
-/** Starts or resumes a client in the checkout's workstream, and returns when it has ended. */
+/** Starts or resumes a client in the checkout's workstream, and returns when the client has ended. */
 export function runInWorkstream(
   projectContext: ProjectContext,
   request: LaunchRequest,
-  audience: LaunchReporter,
+  reporter: LaunchReporter,
 ): Promise<ClientExit> {
-  return withWorkstream(projectContext, audience, async (workstream) => {
-    const plan = await planOf(projectContext, workstream, request, audience);
-    if (!workstream) await removeReplacedWorkstreams(projectContext);
-    return start(projectContext, workstream?.members ?? [], plan, request, audience);
+  return withWorkstream(projectContext, reporter, async (previous) => {
+    const choice = await chooseSession(projectContext, previous, request, reporter);
+    if (!previous) await removeReplacedWorkstreams(projectContext);
+    const sessions = previous?.members ?? [];
+    const prepared = await prepareLaunch(projectContext, sessions, choice, request);
+    const workstream = await recordLaunch(projectContext, sessions, prepared, request.signal);
+    reporter.say(describeLaunch(prepared));
+    return runAndFinish(projectContext, workstream, prepared, reporter);
   });
 }
 
-async function planOf(
+async function prepareLaunch(
   projectContext: ProjectContext,
-  workstream: Workstream | undefined,
-  request: LaunchRequest,
-  audience: LaunchReporter,
-): Promise<SessionChoice> {
-  const launcher = request.launcher ?? (workstream && getLauncher(workstream.lastAgent));
-  const intent = launcher?.parseIntent(request.args);
-  if (launcher && intent?.kind === "chosen") return { launcher, session_id: intent.id, mode: "chosen" };
-  // Later on, an old session must not take the place of the workstream's newer history.
-  const offered = launcher ? [launcher] : launchers.filter(findProgram);
-  const adopted = workstream || request.fresh ? undefined : await offerRecentSession(projectContext, offered, audience);
-  if (adopted) return { launcher: adopted.launcher, session_id: adopted.id, mode: "resumed" };
-  if (!launcher)
-    throw new AmsError(
-      "NOT_FOUND",
-      "This checkout has no workstream to go on with.",
-      "Name a client: `ams run claude`.",
-    );
-  const linked = request.fresh
-    ? undefined
-    : await findLinkedSession(projectContext, launcher, workstream?.members ?? [], audience);
-  if (linked) return { launcher, session_id: linked, mode: "resumed" };
-  return { launcher, session_id: launcher.idFlag && crypto.randomUUID(), mode: "new" };
-}
-
-/** A session that a picker will choose is taken to be the client's linked one. */
-function newsOf(
-  projectContext: ProjectContext,
-  members: readonly LinkedSession[],
-  { launcher: { agent }, session_id, mode }: SessionChoice,
-) {
-  const likely = mode === "chosen" ? members.findLast((one) => one.agent === agent)?.session_id : undefined;
-  const receiver = { agent, session_id: session_id ?? likely };
-  return buildCatchUp(projectContext, members, receiver, members.find((one) => isSameChat(one, receiver))?.told ?? {});
-}
-
-async function start(
-  projectContext: ProjectContext,
-  members: LinkedSession[],
-  plan: SessionChoice,
-  request: LaunchRequest,
-  audience: LaunchReporter,
-): Promise<ClientExit> {
-  const [{ launcher, session_id, mode }, { args }, { settings, checkout, project }] = [plan, request, projectContext];
-  const [{ agent, idFlag }, program, id] = [launcher, requireProgram(launcher), randomId()];
+  sessions: readonly LinkedSession[],
+  choice: SessionChoice,
+  { args, yolo }: LaunchRequest,
+): Promise<PreparedLaunch> {
+  const { settings, checkout } = projectContext;
+  const { launcher, session_id, mode } = choice;
+  const { agent, idFlag } = launcher;
+  const program = requireProgram(launcher);
+  const id = randomId();
+  const isNewSession = mode === "new";
   const cwd = (launcher.startsAtRoot ? undefined : settings.workingFolder) ?? checkout.folder;
-  const [folder, isNewSession] = [new LaunchFolder(settings.home, id), mode === "new"];
-  const news = await newsOf(projectContext, members, plan);
-  const parcel = renderCatchUp(projectContext, news);
+  const folder = new LaunchFolder(settings.home, id);
+
+  const catchUp = await buildCatchUpFor(projectContext, sessions, choice);
+  const catchUpText = renderCatchUp(projectContext, catchUp);
   const channel = launcher.handoffChannel?.({
     folder: folder.path,
     workingFolder: cwd,
@@ -106,54 +74,103 @@ async function start(
     env: process.env,
     isNewSession,
     label: folder.label,
-    handoffFile: parcel && join(folder.path, deliveryFiles.waiting),
+    handoffFile: catchUpText && join(folder.path, deliveryFiles.waiting),
   });
+  const files = { ...channel?.files, ...(channel && catchUpText && { [deliveryFiles.waiting]: catchUpText }) };
+
   const flags = [
     ...(isNewSession && idFlag && session_id ? [idFlag, session_id] : []),
-    ...(request.yolo ? launcher.yoloFlags(args) : []),
+    ...(yolo ? launcher.yoloFlags(args) : []),
     ...(channel?.flags ?? []),
   ];
-  const command = launcher.buildArguments(args, { resume: mode === "resumed" ? session_id : undefined, flags });
+  const clientArgs = launcher.buildArguments(args, { resume: mode === "resumed" ? session_id : undefined, flags });
 
+  const { handoff } = catchUp;
   const launch: Launch = {
-    ...{ id, agent, session_id, isNewSession, proof: channel?.proof, told: news.told },
+    id,
+    agent,
+    session_id,
+    isNewSession,
+    proof: channel?.proof,
+    told: catchUp.seen,
     began: new Date().toISOString(),
     processes: [identifyProcess(process.pid)],
     fingerprints: channel ? [] : args.map(promptFingerprint),
-    handoff: news.handoff && { id: news.handoff.id, date: news.handoff.date, project: news.handoff.project },
+    handoff: handoff && { id: handoff.id, date: handoff.date, project: handoff.project },
   };
-  const workstream: Workstream = {
-    ...{ folder: checkout.folder, ...folderIdentity(checkout.folder), project: { id: project.id, name: project.name } },
-    ...{ lastRun: launch.began, lastAgent: agent, members, launch },
-  };
-  // Whatever goes wrong once the client runs, it is left running and its status is the command's.
-  const report = (error: unknown) => audience.say(`The next \`ams run\` will finish this one: ${messageOf(error)}`);
-  const afterwards = () => finishLaunch(projectContext, workstream, audience).then(() => {}, report);
-  const onStart = (pid: number) => {
-    launch.processes.push(identifyProcess(pid));
-    try {
-      saveWorkstream(settings.home, workstream);
-    } catch (error) {
-      report(error);
-    }
-  };
+  return { launcher, launch, catchUp, folder, files, command: { program, args: clientArgs, cwd, env: channel?.env } };
+}
 
+/** If the client's own picker will choose the session, the catch-up assumes the client's linked session. */
+function buildCatchUpFor(
+  projectContext: ProjectContext,
+  sessions: readonly LinkedSession[],
+  { launcher: { agent }, session_id, mode }: SessionChoice,
+): Promise<CatchUp> {
+  const linkedId = mode === "chosen" ? sessions.findLast((session) => session.agent === agent)?.session_id : undefined;
+  const receiver = { agent, session_id: session_id ?? linkedId };
+  const seen = sessions.find((session) => isSameChat(session, receiver))?.told ?? {};
+  return buildCatchUp(projectContext, sessions, receiver, seen);
+}
+
+/** Saves the workstream, the launch's files and its catch-up. On failure, the launch is taken back. */
+async function recordLaunch(
+  projectContext: ProjectContext,
+  sessions: LinkedSession[],
+  { launch, catchUp, folder, files }: PreparedLaunch,
+  signal: AbortSignal | undefined,
+): Promise<Workstream> {
+  const { settings, checkout, project } = projectContext;
+  const workstream: Workstream = {
+    folder: checkout.folder,
+    ...folderIdentity(checkout.folder),
+    project: { id: project.id, name: project.name },
+    lastRun: launch.began,
+    lastAgent: launch.agent,
+    members: sessions,
+    launch,
+  };
   saveWorkstream(settings.home, workstream);
   try {
-    folder.write({ ...channel?.files, ...(channel && parcel && { [deliveryFiles.waiting]: parcel }) });
-    await publishCatchUp(projectContext, launch, news);
-    request.signal?.throwIfAborted();
+    folder.write(files);
+    await publishCatchUp(projectContext, launch, catchUp);
+    signal?.throwIfAborted();
+    return workstream;
   } catch (error) {
     await withdrawCatchUp(projectContext, launch);
     saveWorkstream(settings.home, { ...workstream, launch: undefined });
     folder.remove();
     throw error;
   }
-  const from = news.handoff && `, with a hand-off${news.handoff.agent ? ` from ${news.handoff.agent}` : ""}`;
-  const by = from && channel?.proof !== "courier" ? " for its hook or memory_begin_task" : "";
-  const where = cwd === process.cwd() ? "" : ` in ${cwd}`;
-  audience.say(`${isNewSession ? "Starting" : "Resuming"} ${launcher.title}${where}${from ?? ""}${by}.`);
-  return folder.withHeartbeat(() =>
-    runClient({ program, args: command, cwd, env: channel?.env }, { onStart, afterwards }),
-  );
+}
+
+function describeLaunch({ launcher, launch, catchUp: { handoff }, command: { cwd } }: PreparedLaunch): string {
+  const place = cwd === process.cwd() ? "" : ` in ${cwd}`;
+  const action = `${launch.isNewSession ? "Starting" : "Resuming"} ${launcher.title}${place}`;
+  if (!handoff) return `${action}.`;
+  const source = handoff.agent ? ` from ${handoff.agent}` : "";
+  const route = launch.proof === "courier" ? "" : " for its hook or memory_begin_task";
+  return `${action}, with a hand-off${source}${route}.`;
+}
+
+/**
+ * Once the client runs, an error of AMS's own is only reported: the client keeps running, and gives the exit status.
+ */
+function runAndFinish(
+  projectContext: ProjectContext,
+  workstream: Workstream,
+  { launch, folder, command }: PreparedLaunch,
+  reporter: LaunchReporter,
+): Promise<ClientExit> {
+  const report = (error: unknown) => reporter.say(`The next \`ams run\` will finish this one: ${messageOf(error)}`);
+  const onStart = (pid: number) => {
+    launch.processes.push(identifyProcess(pid));
+    try {
+      saveWorkstream(projectContext.settings.home, workstream);
+    } catch (error) {
+      report(error);
+    }
+  };
+  const onExit = () => finishLaunch(projectContext, workstream, reporter).then(() => {}, report);
+  return folder.withHeartbeat(() => runClient(command, { onStart, onExit }));
 }

@@ -1,7 +1,8 @@
 import { PassThrough, Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { handshakePath } from "../../src/daemon-client/files.ts";
-import { bridgeStdio, daemonUpstream } from "../../src/mcp-proxy/bridge.ts";
+import { bridgeStdio } from "../../src/mcp-proxy/bridge.ts";
+import { daemonUpstream } from "../../src/mcp-proxy/proxy.ts";
 import { packageInfo, realPath } from "../../src/platform/fs/paths.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { serve } from "../support/server.ts";

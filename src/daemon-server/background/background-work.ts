@@ -11,32 +11,37 @@ import { messageOf } from "../../platform/errors.ts";
 import { cachedSettings } from "../callers.ts";
 import type { WorkerCall } from "../workers/call.ts";
 import type { ImportScheduler } from "./imports.ts";
-import { type DaemonServices, IndexMaintainer } from "./index-maintainer.ts";
+import { IndexMaintainer } from "./index-maintainer.ts";
+import type { DaemonServices } from "./jobs.ts";
 import { SkillUpdateScheduler } from "./schedulers.ts";
 import { ChatWatcher } from "./watchers.ts";
 
-/** A memory that no project uses is kept for this long after it was last asked for. */
-const lingerMs = 30 * 60_000;
-const maxKeepers = 64;
-const longestTickSeconds = 15;
+/** A memory that no project uses stays open for this long after its last call. */
+const idleTimeoutMs = 30 * 60_000;
+const maxMaintainers = 64;
+const maxTickSeconds = 15;
 
-/** A keeper for the active memory, for each enabled project's, and for any other that is in use. */
+/**
+ * Everything that the daemon does without being asked. It keeps an `IndexMaintainer` for the active memory, for each
+ * enabled project's memory, and for any other memory that is in use.
+ */
 export class BackgroundWork {
-  readonly #keepers = new Map<string, IndexMaintainer>();
-  readonly #leaving = new Set<Promise<unknown>>();
-  readonly #chats = new ChatWatcher(() => {
-    for (const { imports } of this.#keepers.values()) imports.chatsChanged();
+  /** Keyed by the index's folder. */
+  readonly #maintainers = new Map<string, IndexMaintainer>();
+  readonly #closingMaintainers = new Set<Promise<unknown>>();
+  readonly #chatWatcher = new ChatWatcher(() => {
+    for (const { imports } of this.#maintainers.values()) imports.onChatsChanged();
   });
-  readonly #skills: SkillUpdateScheduler;
+  readonly #skillUpdates: SkillUpdateScheduler;
   #settings: Settings;
   #problem: string | undefined;
   #isClosed = false;
-  #tick: NodeJS.Timeout | undefined;
-  #configuration: FSWatcher | undefined;
+  #tickTimer: NodeJS.Timeout | undefined;
+  #configWatcher: FSWatcher | undefined;
 
   constructor(private readonly services: DaemonServices) {
-    this.#settings = machineSettings();
-    this.#skills = new SkillUpdateScheduler(services.log);
+    this.#settings = loadMachineSettings();
+    this.#skillUpdates = new SkillUpdateScheduler(services.log);
   }
 
   get settings(): Settings {
@@ -44,127 +49,136 @@ export class BackgroundWork {
   }
 
   get status(): MemoryStatus[] {
-    return Array.from(this.#keepers.values(), ({ status }) => status);
+    return Array.from(this.#maintainers.values(), ({ status }) => status);
   }
 
-  /** Readies the memory that a call is about, and says what the call may assume of its index. */
-  async attend({ settings, ...caller }: WorkerCall, { isRead }: { isRead: boolean }): Promise<WorkerCall["upkeep"]> {
+  start(): void {
+    this.#configWatcher = watch(globalConfigFile(this.#settings.home), { ignoreInitial: true, atomic: false })
+      .on("all", () => this.reconcile())
+      .on("error", () => {}); // Each tick reads the configuration too.
+    this.reconcile();
+    this.#scheduleTick();
+  }
+
+  /** Starts maintaining the memory that a call is about, and returns what the call may assume about the index. */
+  async prepareIndex(
+    { settings, ...caller }: WorkerCall,
+    { isRead }: { isRead: boolean },
+  ): Promise<WorkerCall["upkeep"]> {
     if (settings.config.enabled === false) return undefined;
-    const place = resolveMemoryTarget(settings, caller);
-    if (!this.#keepers.has(indexFolderOf(place))) this.reconcile();
-    const keeper = this.#keeperOf(place);
-    if (!keeper) return undefined;
-    keeper.lastUsed = performance.now();
+    const target = resolveMemoryTarget(settings, caller);
+    if (!this.#maintainers.has(indexFolderOf(target))) this.reconcile();
+    const maintainer = this.#ensureMaintainer(target);
+    if (!maintainer) return undefined;
+    maintainer.lastUsed = performance.now();
     if (isRead) {
-      await keeper.firstUpdate;
-      keeper.read();
+      await maintainer.firstUpdate;
+      maintainer.onRead();
     }
     // The configuration may have changed a moment ago.
-    return isDeepStrictEqual(keeper.place, place) ? keeper.upkeep : undefined;
+    return isDeepStrictEqual(maintainer.target, target) ? maintainer.indexState : undefined;
   }
 
-  /** Of the memory that a call is about. Its project may have been set up a moment ago. */
-  importsOf({ settings }: WorkerCall): ImportScheduler | undefined {
+  findImportScheduler({ settings }: WorkerCall): ImportScheduler | undefined {
     const key = indexFolderOf(resolveMemoryTarget(settings));
-    if (!this.#keepers.get(key)?.imports.follows(settings)) this.reconcile();
-    return this.#keepers.get(key)?.imports;
+    // The call's project may have been set up a moment ago.
+    if (!this.#maintainers.get(key)?.imports.hasProject(settings)) this.reconcile();
+    return this.#maintainers.get(key)?.imports;
   }
 
-  /** Follows the configuration. While that cannot be read, the last that could stands. */
+  /**
+   * Brings the maintainers into line with the configuration. While that cannot be read, the last readable version
+   * stands.
+   */
   reconcile(): void {
     if (this.#isClosed) return;
     try {
-      const [earlier, settings] = [this.#settings, machineSettings()];
-      [this.#settings, this.#problem] = [settings, undefined];
-      const wanted = groupBy(wantedMemories(settings), ({ place }) => indexFolderOf(place));
-      for (const [key, keeper] of this.#keepers) {
-        const isInUse = wanted.has(key) || performance.now() - keeper.lastUsed < lingerMs;
-        if (!isInUse || !isAsConfigured(keeper.place, settings)) this.#dismiss(key, keeper);
-        else if (!isDeepStrictEqual(earlier, settings)) keeper.reconfigure(settings);
-      }
-      if (this.#tick && !isDeepStrictEqual(earlier.config.sync, settings.config.sync)) this.#scheduleTick();
-      for (const { place } of [...wanted.values()].flat()) this.#keeperOf(place);
-      for (const [key, { imports }] of this.#keepers) imports.follow(wanted.get(key)?.map((one) => one.settings) ?? []);
-      for (const [key, { reflections }] of this.#keepers) reflections.isWanted = wanted.has(key);
-      this.#chats.watch(
-        [...this.#keepers.values()].some(({ imports }) => imports.wantsChats) ? settings.agentVariables : undefined,
-      );
+      const previous = this.#settings;
+      this.#settings = loadMachineSettings();
+      this.#problem = undefined;
+      this.#applySettings(previous, this.#settings);
     } catch (error) {
       if (this.#problem !== messageOf(error)) this.services.log(messageOf(error));
       this.#problem = messageOf(error);
     }
   }
 
-  start(): void {
-    this.#configuration = watch(globalConfigFile(this.#settings.home), { ignoreInitial: true, atomic: false })
-      .on("all", () => this.reconcile())
-      .on("error", () => {}); // each tick reads it too
-    this.reconcile();
-    this.#scheduleTick();
-  }
-
   async close(): Promise<void> {
     this.#isClosed = true;
-    clearTimeout(this.#tick);
-    await Promise.all([this.#configuration?.close(), this.#chats.close(), this.#skills.close()]);
-    for (const [key, keeper] of this.#keepers) this.#dismiss(key, keeper);
-    await Promise.all(this.#leaving);
+    clearTimeout(this.#tickTimer);
+    await Promise.all([this.#configWatcher?.close(), this.#chatWatcher.close(), this.#skillUpdates.close()]);
+    for (const [key, maintainer] of this.#maintainers) this.#closeMaintainer(key, maintainer);
+    await Promise.all(this.#closingMaintainers);
+  }
+
+  #applySettings(previous: Settings, settings: Settings): void {
+    const configured = groupBy(listConfiguredMemories(settings), ({ target }) => indexFolderOf(target));
+    for (const [key, maintainer] of this.#maintainers) {
+      const isInUse = configured.has(key) || performance.now() - maintainer.lastUsed < idleTimeoutMs;
+      if (!isInUse || !isStillConfigured(maintainer.target, settings)) this.#closeMaintainer(key, maintainer);
+      else if (!isDeepStrictEqual(previous, settings)) maintainer.reconfigure(settings);
+    }
+    if (this.#tickTimer && !isDeepStrictEqual(previous.config.sync, settings.config.sync)) this.#scheduleTick();
+    for (const { target } of [...configured.values()].flat()) this.#ensureMaintainer(target);
+    for (const [key, { imports, reflections }] of this.#maintainers) {
+      imports.setProjects(configured.get(key)?.map((memory) => memory.settings) ?? []);
+      reflections.isEnabled = configured.has(key);
+    }
+    const importsChats = [...this.#maintainers.values()].some(({ imports }) => imports.importsChats);
+    this.#chatWatcher.watch(importsChats ? settings.agentVariables : undefined);
   }
 
   #scheduleTick(): void {
-    const { intervalSeconds = longestTickSeconds } = this.#settings.config.sync ?? {};
-    clearTimeout(this.#tick);
+    const { intervalSeconds = maxTickSeconds } = this.#settings.config.sync ?? {};
+    clearTimeout(this.#tickTimer);
     if (this.#isClosed) return;
-    this.#tick = setTimeout(
-      () => {
-        this.reconcile();
-        for (const keeper of this.#keepers.values()) keeper.tick();
-        this.#skills.tick(this.#settings);
-        this.#scheduleTick();
-      },
-      1000 * Math.max(1, Math.min(longestTickSeconds, intervalSeconds)),
-    );
+    this.#tickTimer = setTimeout(() => this.#tick(), 1000 * Math.max(1, Math.min(maxTickSeconds, intervalSeconds)));
   }
 
-  #keeperOf(place: MemoryTarget): IndexMaintainer | undefined {
-    const key = indexFolderOf(place);
-    if (!this.#keepers.has(key) && this.#keepers.size < maxKeepers && !this.#isClosed)
-      this.#keepers.set(key, new IndexMaintainer(place, this.#settings, this.services));
-    return this.#keepers.get(key);
+  #tick(): void {
+    this.reconcile();
+    for (const maintainer of this.#maintainers.values()) maintainer.tick();
+    this.#skillUpdates.tick(this.#settings);
+    this.#scheduleTick();
   }
 
-  #dismiss(key: string, keeper: IndexMaintainer): void {
-    this.#keepers.delete(key);
-    const leaving = keeper.close().finally(() => this.#leaving.delete(leaving));
-    this.#leaving.add(leaving);
+  #ensureMaintainer(target: MemoryTarget): IndexMaintainer | undefined {
+    const key = indexFolderOf(target);
+    if (!this.#maintainers.has(key) && this.#maintainers.size < maxMaintainers && !this.#isClosed)
+      this.#maintainers.set(key, new IndexMaintainer(target, this.#settings, this.services));
+    return this.#maintainers.get(key);
+  }
+
+  #closeMaintainer(key: string, maintainer: IndexMaintainer): void {
+    this.#maintainers.delete(key);
+    const closing = maintainer.close().finally(() => this.#closingMaintainers.delete(closing));
+    this.#closingMaintainers.add(closing);
   }
 }
 
-/** Whether memory is on is each project's to say, so a keeper does not ask again. */
-function machineSettings(): Settings {
+/** Each project says whether memory is on, so the machine's own `enabled` must not stop a maintainer. */
+function loadMachineSettings(): Settings {
   const settings = loadSettings(process.env);
   return { ...settings, config: { ...settings.config, enabled: true } };
 }
 
-/** The active memory, and each enabled project's, with the settings that it is wanted under. */
-function wantedMemories({ home, config }: Settings): { place: MemoryTarget; settings: Settings }[] {
+/** Lists the active memory and each enabled project's memory, with the settings that select it. */
+function listConfiguredMemories({ home, config }: Settings): { target: MemoryTarget; settings: Settings }[] {
   return [undefined, ...listExistingProjectFolders(home, config)].flatMap((folder) => {
     try {
       const settings = cachedSettings(folder);
-      return settings && settings.config.enabled !== false ? { place: resolveMemoryTarget(settings), settings } : [];
+      return settings && settings.config.enabled !== false ? { target: resolveMemoryTarget(settings), settings } : [];
     } catch {
-      return []; // its own calls say what is wrong with it
+      return []; // A broken project's own calls report what is wrong with it.
     }
   });
 }
 
-function isAsConfigured(place: MemoryTarget, settings: Settings): boolean {
+function isStillConfigured(target: MemoryTarget, settings: Settings): boolean {
   try {
-    return isDeepStrictEqual(
-      place,
-      resolveMemoryTarget(settings, { repository: place.repository.name, user: place.user }),
-    );
+    const current = resolveMemoryTarget(settings, { repository: target.repository.name, user: target.user });
+    return isDeepStrictEqual(target, current);
   } catch {
-    return false; // it was renamed or removed
+    return false; // The repository was renamed or removed.
   }
 }

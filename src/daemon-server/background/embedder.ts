@@ -5,10 +5,10 @@ import type { WorkerCall } from "../workers/call.ts";
 import { type BulkJobQueue, ProgressMeter } from "./jobs.ts";
 
 const firstRetryMs = 15_000;
-/** After a job that found nothing to do, so that no fault can start them in a loop. */
-const idleRestMs = 2000;
+/** The pause after a job that found nothing to do, so that no fault can start jobs in a loop. */
+const idlePauseMs = 2000;
 
-/** One memory's pass two in the background. It backs off while the model cannot be had. */
+/** Embeds one memory's chunks in the background, and backs off while the model is unavailable. */
 export class BackgroundEmbedder {
   readonly meter = new ProgressMeter();
   problem: string | undefined;
@@ -25,35 +25,36 @@ export class BackgroundEmbedder {
   start(call: WorkerCall): void {
     if (this.#job || performance.now() < this.#notBefore) return;
     this.#job = new AbortController();
-    void this.#fill(call, this.#job.signal).finally(() => {
+    void this.#embed(call, this.#job.signal).finally(() => {
       this.#job = undefined;
       this.meter.clear();
       this.onEnd();
     });
   }
 
-  /** The next start is at once, whatever failed before. */
+  /** Also clears the back-off, so that the next start is immediate. */
   stop(): void {
     this.#job?.abort();
-    [this.#failures, this.#notBefore] = [0, 0];
+    this.#failures = 0;
+    this.#notBefore = 0;
   }
 
-  async #fill(call: WorkerCall, signal: AbortSignal): Promise<void> {
+  async #embed(call: WorkerCall, signal: AbortSignal): Promise<void> {
     try {
       const report = await this.jobs.embed(call, { signal, progress: this.meter.progress, say: this.log });
       if (report?.embedded) this.log(`Embedded ${report.embedded} chunks.`);
-      this.#settle(report?.model_problem, report?.embedded === 0 ? idleRestMs : 0);
+      this.#recordResult(report?.model_problem, report?.embedded === 0 ? idlePauseMs : 0);
     } catch (thrown) {
       if (signal.aborted) return;
       const { code, message } = toAmsError(thrown);
-      this.#settle(code === "BUSY" ? undefined : message, firstRetryMs);
+      this.#recordResult(code === "BUSY" ? undefined : message, firstRetryMs);
     }
   }
 
-  #settle(problem: string | undefined, restMs: number): void {
+  #recordResult(problem: string | undefined, pauseMs: number): void {
     if (problem && problem !== this.problem) this.log(problem);
     this.problem = problem;
     this.#failures = problem ? this.#failures + 1 : 0;
-    this.#notBefore = performance.now() + (problem ? backOffMs(firstRetryMs, this.#failures) : restMs);
+    this.#notBefore = performance.now() + (problem ? backOffMs(firstRetryMs, this.#failures) : pauseMs);
   }
 }

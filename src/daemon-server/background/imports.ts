@@ -4,35 +4,36 @@ import type { Settings } from "../../config/settings.ts";
 import { backOffMs, Mutex } from "../../platform/async.ts";
 import { type ErrorCode, toAmsError } from "../../platform/errors.ts";
 import { cachedSettings } from "../callers.ts";
-import type { Log } from "../log.ts";
 import type { WorkerCall } from "../workers/call.ts";
-import type { Workers } from "../workers/threads.ts";
-import { type BulkJobQueue, ProgressMeter } from "./jobs.ts";
+import { type DaemonServices, ProgressMeter } from "./jobs.ts";
 
-type Kind = "chats" | "documents";
+type ImportKind = "chats" | "documents";
 
-/** Documents are not watched, a watcher can miss a chat, and a review makes room in the queue. */
-const everyMs = 5 * 60_000;
+/**
+ * Imports also run on a timer: documents are not watched, a watcher can miss a chat, and a review makes room in the
+ * queue.
+ */
+const importIntervalMs = 5 * 60_000;
 
-/** Imports the chats and the documents of the projects that use one memory. */
+/** Imports the chats and the documents of the projects that use one memory, and writes their hand-offs. */
 export class ImportScheduler {
   readonly meter = new ProgressMeter();
-  readonly #problems = new Map<Kind, string>();
-  readonly #turns = new Mutex();
-  readonly #queued = new Set<Kind>();
+  readonly #problems = new Map<ImportKind, string>();
+  readonly #mutex = new Mutex();
+  readonly #queued = new Set<ImportKind>();
   readonly #closing = new AbortController();
   readonly #worktrees = new Set<string>();
-  #nextHandoff: NodeJS.Timeout | undefined;
+  #handoffTimer: NodeJS.Timeout | undefined;
   #projects: readonly Settings[] = [];
-  #followed = "[]";
-  #nextRound = 0;
+  #projectsKey = "[]";
+  #nextImport = 0;
 
   constructor(
-    private readonly services: { engine: Workers; jobs: BulkJobQueue; log: Log },
+    private readonly services: DaemonServices,
     /** Resolves when the memory is open. */
     private readonly whenReady: () => Promise<WorkerCall>,
     private readonly onImported: () => void,
-    /** Set for a staging repository. */
+    /** Set for a team client's staging repository. */
     private readonly relay?: RelaySender,
   ) {}
 
@@ -40,43 +41,43 @@ export class ImportScheduler {
     return this.#problems.get("chats") ?? this.#problems.get("documents") ?? this.relay?.problem;
   }
 
-  get wantsChats(): boolean {
+  get importsChats(): boolean {
     return this.#checkouts.length > 0;
   }
 
   /** A project that is new, or that has just turned importing on, is imported at once. */
-  follow(users: readonly Settings[]): void {
-    this.#projects = users.filter(({ checkout }) => checkout);
-    const followed = JSON.stringify(
+  setProjects(projects: readonly Settings[]): void {
+    this.#projects = projects.filter(({ checkout }) => checkout);
+    const key = JSON.stringify(
       this.#projects.map(({ checkout, config }) => [checkout?.folder, config.history, config.docs]),
     );
-    if (followed !== this.#followed) this.#round();
-    this.#followed = followed;
+    if (key !== this.#projectsKey) this.#importAll();
+    this.#projectsKey = key;
   }
 
-  follows({ checkout }: Settings): boolean {
+  hasProject({ checkout }: Settings): boolean {
     return this.#projects.some((project) => project.checkout?.mainFolder === checkout?.mainFolder);
   }
 
-  /** A hook has fired, perhaps in a worktree, which no configuration lists. */
-  cue({ settings }: WorkerCall, { hasNews }: { hasNews: boolean }): void {
+  /** No configuration lists a project's worktrees, so they are learned from the hooks that fire in them. */
+  onHookEvent({ settings }: WorkerCall, { hasNewTurns }: { hasNewTurns: boolean }): void {
     const { checkout } = settings;
     if (checkout && checkout.folder !== checkout.mainFolder) this.#worktrees.add(checkout.folder);
-    if (hasNews) this.#enqueue("chats");
+    if (hasNewTurns) this.#enqueue("chats");
   }
 
-  chatsChanged(): void {
+  onChatsChanged(): void {
     this.#enqueue("chats");
   }
 
   tick(): void {
-    if (performance.now() >= this.#nextRound) this.#round();
+    if (performance.now() >= this.#nextImport) this.#importAll();
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
-    clearTimeout(this.#nextHandoff);
-    await Promise.all([this.#turns.run(() => {}), this.relay?.close()]);
+    clearTimeout(this.#handoffTimer);
+    await Promise.all([this.#mutex.run(() => {}), this.relay?.close()]);
   }
 
   get #checkouts(): Checkout[] {
@@ -85,16 +86,16 @@ export class ImportScheduler {
     );
   }
 
-  #round(): void {
-    this.#nextRound = performance.now() + everyMs;
+  #importAll(): void {
+    this.#nextImport = performance.now() + importIntervalMs;
     this.#enqueue("chats");
     if (!this.relay) this.#enqueue("documents");
   }
 
-  #enqueue(kind: Kind): void {
+  #enqueue(kind: ImportKind): void {
     if (this.#queued.has(kind) || this.#projects.length === 0) return;
     this.#queued.add(kind);
-    void this.#turns.run(async () => {
+    void this.#mutex.run(async () => {
       const call = await this.whenReady();
       this.#queued.delete(kind);
       try {
@@ -111,33 +112,35 @@ export class ImportScheduler {
   }
 
   async #importChats(call: WorkerCall): Promise<void> {
-    const [{ engine, jobs, log }, checkouts] = [this.services, this.#checkouts];
-    if (checkouts.length === 0) return this.relay?.cue(call, this.#projects);
-    const { imported, updated } = await engine.writer.run("importChats", call, checkouts).catch((error) => {
+    const { workers, jobs, log } = this.services;
+    const checkouts = this.#checkouts;
+    if (checkouts.length === 0) return this.relay?.schedule(call, this.#projects);
+    const { imported, updated } = await workers.writer.run("importChats", call, checkouts).catch((error) => {
+      // BUSY means that the import is too large for the write thread.
       if (toAmsError(error).code !== "BUSY") throw error;
       const monitor = { signal: this.#closing.signal, progress: this.meter.progress };
       return jobs.importChats(call, checkouts, monitor).finally(() => this.meter.clear());
     });
     if (imported > 0) log(`Imported ${imported} chats.`);
     if (imported + updated > 0) this.onImported();
-    await this.#leaveHandoffs(call).finally(() => this.relay?.cue(call, this.#projects));
+    await this.#writeHandoffs(call).finally(() => this.relay?.schedule(call, this.#projects));
   }
 
-  /** A killed agent fires no hook, so a timer looks again when the next chat will have been quiet for long enough. */
-  async #leaveHandoffs(call: WorkerCall): Promise<void> {
+  /** A killed agent fires no hook, so a timer checks again when the next chat will have been quiet for long enough. */
+  async #writeHandoffs(call: WorkerCall): Promise<void> {
     for (const folder of this.#worktrees) if (!existsSync(folder)) this.#worktrees.delete(folder);
-    const places = [...this.#projects, ...[...this.#worktrees].flatMap((folder) => cachedSettings(folder) ?? [])];
-    const waits: number[] = [];
-    const steps = places
+    const worktrees = [...this.#worktrees].flatMap((folder) => cachedSettings(folder) ?? []);
+    const delaysMs: number[] = [];
+    const steps = [...this.#projects, ...worktrees]
       .filter(({ config }) => config.enabled !== false)
       .map((settings) => async () => {
-        const waitMs = await this.services.engine.writer.run("leaveHandoffs", { ...call, settings });
-        if (waitMs) waits.push(waitMs);
+        const nextDueMs = await this.services.workers.writer.run("writeHandoffs", { ...call, settings });
+        if (nextDueMs) delaysMs.push(nextDueMs);
       });
     await tryEach(steps).finally(() => {
-      clearTimeout(this.#nextHandoff);
-      if (waits.length > 0 && !this.#closing.signal.aborted)
-        this.#nextHandoff = setTimeout(() => this.#enqueue("chats"), Math.min(everyMs, ...waits));
+      clearTimeout(this.#handoffTimer);
+      if (delaysMs.length > 0 && !this.#closing.signal.aborted)
+        this.#handoffTimer = setTimeout(() => this.#enqueue("chats"), Math.min(importIntervalMs, ...delaysMs));
     });
   }
 
@@ -146,65 +149,68 @@ export class ImportScheduler {
       .filter(({ config }) => config.docs?.auto !== false)
       .map((settings) => async () => {
         this.#closing.signal.throwIfAborted();
-        await this.services.engine.writer.run("perform", { ...call, settings }, "docs_import", {});
+        await this.services.workers.writer.run("perform", { ...call, settings }, "docs_import", {});
       });
     return tryEach(steps);
   }
 }
 
-const [firstRetryMs, longestRetryMs] = [2000, 60_000];
+const firstRetryMs = 2000;
+const maxRetryMs = 60_000;
 
-/** Sends a staging repository's chats and hand-offs to its server, and tries again until the server has them. */
+/** Sends a staging repository's chats and hand-offs to its team server, and retries until the server has them. */
 export class RelaySender {
   problem: string | undefined;
-  readonly #turns = new Mutex();
+  readonly #mutex = new Mutex();
   #next: { call: WorkerCall; projects: readonly Settings[] } | undefined;
-  #retry: NodeJS.Timeout | undefined;
+  #retryTimer: NodeJS.Timeout | undefined;
   #failures = 0;
   #isClosed = false;
 
-  constructor(private readonly services: { engine: Workers; log: Log }) {}
+  constructor(private readonly services: DaemonServices) {}
 
-  /** Nothing waits for it: hand-offs on this machine go on while the server is away. */
-  cue(call: WorkerCall, projects: readonly Settings[]): void {
+  /** Returns at once, so that hand-offs on this machine go on while the server is unreachable. */
+  schedule(call: WorkerCall, projects: readonly Settings[]): void {
     const isQueued = this.#next !== undefined;
     this.#next = { call, projects };
-    if (!isQueued) void this.#turns.run(() => this.#send());
+    if (!isQueued) void this.#mutex.run(() => this.#send());
   }
 
   close(): Promise<void> {
     this.#isClosed = true;
-    clearTimeout(this.#retry);
-    return this.#turns.run(() => {});
+    clearTimeout(this.#retryTimer);
+    return this.#mutex.run(() => {});
   }
 
   async #send(): Promise<void> {
-    const [{ engine, log }, next] = [this.services, this.#next];
+    const { workers, log } = this.services;
+    const next = this.#next;
     this.#next = undefined;
-    clearTimeout(this.#retry);
+    clearTimeout(this.#retryTimer);
     if (!next || this.#isClosed) return;
     const { call, projects } = next;
     try {
       await tryEach([
-        // First, since someone may be about to open another laptop.
-        ...projects.map((settings) => () => engine.writer.run("exchangeHandoffs", { ...call, settings })),
-        () => engine.writer.run("deliverChats", call),
+        // Hand-offs go first, because the user may be about to continue on another machine.
+        ...projects.map((settings) => () => workers.writer.run("syncHandoffs", { ...call, settings })),
+        () => workers.writer.run("syncChats", call),
       ]);
-      [this.problem, this.#failures] = [undefined, 0];
+      this.problem = undefined;
+      this.#failures = 0;
     } catch (thrown) {
       if (this.#isClosed) return;
       const { code, message } = toAmsError(thrown);
       const problem = code === "BUSY" ? this.problem : `Its chats were not sent: ${message}`;
       if (problem && problem !== this.problem) log(problem);
       this.problem = problem;
-      const waitMs = Math.min(longestRetryMs, backOffMs(firstRetryMs, ++this.#failures));
-      this.#retry = setTimeout(() => this.cue(call, projects), waitMs);
+      const waitMs = Math.min(maxRetryMs, backOffMs(firstRetryMs, ++this.#failures));
+      this.#retryTimer = setTimeout(() => this.schedule(call, projects), waitMs);
     }
   }
 }
 
-/** The next step would meet these too, and wait as long for them. */
-const shared: readonly ErrorCode[] = ["BUSY", "DAEMON_UNAVAILABLE", "INTERRUPTED"];
+/** The next step would meet these errors too, and would wait as long for them. */
+const errorsThatStopAll: readonly ErrorCode[] = ["BUSY", "DAEMON_UNAVAILABLE", "INTERRUPTED"];
 
 /** Runs the steps in order, and only then throws the first failure: one broken project must not starve the others. */
 export async function tryEach(steps: readonly (() => Promise<unknown>)[]): Promise<void> {
@@ -214,7 +220,7 @@ export async function tryEach(steps: readonly (() => Promise<unknown>)[]): Promi
       await step();
     } catch (error) {
       failures.push(error);
-      if (shared.includes(toAmsError(error).code)) break;
+      if (errorsThatStopAll.includes(toAmsError(error).code)) break;
     }
   }
   if (failures.length > 0) throw failures[0];

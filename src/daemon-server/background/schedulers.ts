@@ -7,62 +7,63 @@ import type { Log } from "../log.ts";
 import type { SyncTrigger } from "../workers/background-sync.ts";
 import { runBulkJob } from "../workers/bulk.ts";
 import type { WorkerCall } from "../workers/call.ts";
-import type { Workers } from "../workers/threads.ts";
-import type { BulkJobQueue } from "./jobs.ts";
+import type { DaemonServices } from "./jobs.ts";
 
-const readsHeededEveryMs = 5000;
-const longestDebounceMs = 60_000;
+// Decides when the daemon syncs a memory, reflects on it, and updates the machine's skills.
 
-/** Hears of the occasions for one memory's sync, and passes them on one at a time. */
+const minReadIntervalMs = 5000;
+const maxDebounceMs = 60_000;
+
+/** Collects the triggers for one memory's sync, and runs the syncs one at a time. */
 export class SyncScheduler {
-  readonly #turns = new Mutex();
+  readonly #mutex = new Mutex();
   readonly #queued = new Set<SyncTrigger>();
-  readonly #afterWrites = new Debounce(() => this.on("write"));
+  readonly #afterWrites = new Debounce(() => this.request("write"));
   #lastRead = performance.now();
   #isClosed = false;
 
-  constructor(private readonly sync: (occasion: SyncTrigger) => Promise<void>) {}
+  constructor(private readonly sync: (trigger: SyncTrigger) => Promise<void>) {}
 
-  on(occasion: SyncTrigger): void {
-    if (this.#queued.has(occasion) || this.#isClosed) return;
-    this.#queued.add(occasion);
-    void this.#turns.run(async () => {
-      this.#queued.delete(occasion);
-      if (!this.#isClosed) await this.sync(occasion);
+  request(trigger: SyncTrigger): void {
+    if (this.#queued.has(trigger) || this.#isClosed) return;
+    this.#queued.add(trigger);
+    void this.#mutex.run(async () => {
+      this.#queued.delete(trigger);
+      if (!this.#isClosed) await this.sync(trigger);
     });
   }
 
-  read(): void {
-    if (performance.now() - this.#lastRead < readsHeededEveryMs) return;
+  onRead(): void {
+    if (performance.now() - this.#lastRead < minReadIntervalMs) return;
     this.#lastRead = performance.now();
-    this.on("read");
+    this.request("read");
   }
 
-  wrote(debounceSeconds = 5): void {
+  onWrite(debounceSeconds = 5): void {
     const quietMs = 1000 * debounceSeconds;
-    if (!this.#isClosed) this.#afterWrites.trigger({ quietMs, maxWaitMs: Math.max(quietMs, longestDebounceMs) });
+    if (!this.#isClosed) this.#afterWrites.trigger({ quietMs, maxWaitMs: Math.max(quietMs, maxDebounceMs) });
   }
 
-  /** Makes one last try at whatever has not been pushed. */
+  /** Makes a last attempt to push whatever has not been pushed. */
   close(): Promise<void> {
     this.#isClosed = true;
     this.#afterWrites.cancel();
-    return this.#turns.run(() => this.sync("exit"));
+    return this.#mutex.run(() => this.sync("exit"));
   }
 }
 
-/** Distils and reflects on one memory when that is due, in a process of its own and never twice at once. */
+/** Runs one memory's scheduled reflection when it is due, in a bulk process and never twice at once. */
 export class ReflectionScheduler {
   /** A memory that a request merely named, such as a teammate's, is not sent to this user's model. */
-  isWanted = false;
+  isEnabled = false;
   #running: Promise<void> | undefined;
   #lastFailure: string | undefined;
   readonly #closing = new AbortController();
 
-  constructor(private readonly services: { engine: Workers; jobs: BulkJobQueue; log: Log }) {}
+  constructor(private readonly services: DaemonServices) {}
 
   tick(call: WorkerCall): void {
-    if (!this.isWanted || !isScheduled(call.settings) || this.#closing.signal.aborted) return;
+    if (!this.isEnabled || !isScheduled(call.settings) || this.#closing.signal.aborted) return;
     this.#running ??= this.#runIfDue(call).finally(() => {
       this.#running = undefined;
     });
@@ -74,14 +75,14 @@ export class ReflectionScheduler {
   }
 
   async #runIfDue(call: WorkerCall): Promise<void> {
-    const { engine, jobs, log } = this.services;
+    const { workers, jobs, log } = this.services;
     try {
-      if (!(await engine.writer.run("isReflectionDue", call))) return;
+      if (!(await workers.writer.run("isReflectionDue", call))) return;
       const added = await jobs.reflect(call, { signal: this.#closing.signal });
       if (added > 0) log(`Reflection proposed ${added} candidates.`);
       this.#lastFailure = undefined;
     } catch (error) {
-      // Only the code: a server's complaint may quote what it was sent.
+      // Only the code is logged, because a model provider's error may quote what it was sent.
       const { code } = toAmsError(error);
       if (!this.#closing.signal.aborted && code !== this.#lastFailure)
         log(`Reflection failed (${code}); see ams doctor.`);
@@ -93,18 +94,18 @@ export class ReflectionScheduler {
 const isScheduled = ({ config: { reflection } }: Settings) =>
   Boolean(reflection?.everyHours ?? reflection?.afterSessions);
 
-/** Makes a round of the machine's skills when one is due, in a process of its own and never twice at once. */
+/** Updates the machine's skills when a round of updates is due, in a bulk process and never twice at once. */
 export class SkillUpdateScheduler {
   #running: Promise<void> | undefined;
-  #finishing: Promise<void> | undefined;
-  /** A round that fails before it is put on record must not be tried at every tick. */
+  #recovery: Promise<void> | undefined;
+  /** A round that fails before it is recorded must not be retried at every tick. */
   #notBefore = 0;
   readonly #closing = new AbortController();
 
   constructor(private readonly log: Log) {}
 
   tick(settings: Settings): void {
-    this.#finishing ??= this.#finishChanges(settings.home);
+    this.#recovery ??= this.#finishInterruptedSwaps(settings.home);
     const hours = settings.config.skills?.everyHours;
     if (!hours || this.#closing.signal.aborted || performance.now() < this.#notBefore) return;
     this.#running ??= this.#runIfDue(settings, hours).finally(() => {
@@ -114,11 +115,11 @@ export class SkillUpdateScheduler {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await Promise.all([this.#running, this.#finishing]);
+    await Promise.all([this.#running, this.#recovery]);
   }
 
-  /** A crash in mid-swap leaves a skill's folder out, and nobody may run `ams skills` for weeks. */
-  async #finishChanges(home: string): Promise<void> {
+  /** A crash during a swap leaves a skill's folder missing, and nobody may run `ams skills` for weeks. */
+  async #finishInterruptedSwaps(home: string): Promise<void> {
     try {
       if (!readSkills(home).some(({ moving }) => moving)) return;
       await withSkillsLock({ home, monitor: { signal: this.#closing.signal, say: this.log } }, async () => {});

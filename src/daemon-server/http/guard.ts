@@ -12,16 +12,15 @@ export function refuseCrossSite(
   exposure: Exposure,
   { mayBeLinkedTo = false } = {},
 ): void {
-  const { host = "", origin, "sec-fetch-site": projectContext, "sec-fetch-dest": destination } = headers;
-  if (!isOwnHost(host, exposure)) throw foreign("The Host header is not one of this server's addresses.", exposure);
+  const { host = "", origin, "sec-fetch-site": fetchSite, "sec-fetch-dest": destination } = headers;
+  if (!isOwnHost(host, exposure))
+    throw crossSiteError("The Host header is not one of this server's addresses.", exposure);
   if (origin !== undefined && !isOwnOrigin(origin, host, exposure))
-    throw foreign("The Origin header names another site.", exposure);
+    throw crossSiteError("The Origin header names another site.", exposure);
   // An image or a link on another site sends no Origin.
-  if (
-    (projectContext === "cross-site" || projectContext === "same-site") &&
-    !(mayBeLinkedTo && destination === "document")
-  )
-    throw foreign("The request was made by another site.", exposure);
+  const isOtherSite = fetchSite === "cross-site" || fetchSite === "same-site";
+  if (isOtherSite && !(mayBeLinkedTo && destination === "document"))
+    throw crossSiteError("The request was made by another site.", exposure);
   // A proxy's requests look local, and a daemon that was started again by a hook may have lost its variables.
   if (isForwarded(headers) && !exposure.requiresToken)
     throw new AmsError("FORBIDDEN", "A proxy sent this, and the daemon asks for no token.", "Set daemon.publicUrl.");
@@ -33,25 +32,26 @@ export function isForwarded(headers: IncomingHttpHeaders): boolean {
 
 export const isLoopbackHost = (host = "") => loopbackHost.test(host);
 
-/** Only a name can be rebound, so where it listens beyond loopback any address will do. */
+/** Only a name can be rebound, so a server that listens beyond loopback accepts any IP address. */
 function isOwnHost(host: string, exposure: Exposure): boolean {
   if (isLoopbackHost(host)) return true;
   const name = /^\[?(.*?)\]?(?::\d{1,5})?$/.exec(host.toLowerCase())?.[1] ?? "";
   if (name === exposure.publicUrl?.hostname) return true;
-  const { host: bound } = exposure;
-  return bound !== undefined && (isIP(name) > 0 || [bound, hostname()].some((own) => own.toLowerCase() === name));
+  if (exposure.host === undefined) return false;
+  return isIP(name) > 0 || [exposure.host, hostname()].some((ownName) => ownName.toLowerCase() === name);
 }
 
 /** The port counts: a development server on this machine is another site. */
 function isOwnOrigin(origin: string, host: string, { publicUrl }: Exposure): boolean {
   if (origin === publicUrl?.origin) return true;
-  const from = /^http:\/\/(.+)/.exec(origin)?.[1] ?? "";
-  const [theirs, ours] = [from, host].map((one) => loopbackHost.exec(one));
-  if (theirs && ours) return theirs[1] === ours[1];
-  return publicUrl?.protocol !== "https:" && from.toLowerCase() === host.toLowerCase();
+  const originHost = /^http:\/\/(.+)/.exec(origin)?.[1] ?? "";
+  const originMatch = loopbackHost.exec(originHost);
+  const hostMatch = loopbackHost.exec(host);
+  if (originMatch && hostMatch) return originMatch[1] === hostMatch[1];
+  return publicUrl?.protocol !== "https:" && originHost.toLowerCase() === host.toLowerCase();
 }
 
-function foreign(message: string, { requiresToken }: Exposure): AmsError {
+function crossSiteError(message: string, { requiresToken }: Exposure): AmsError {
   const fix = requiresToken
     ? "Use the server's own address, or set daemon.publicUrl to the one that you use."
     : "Call http://127.0.0.1 from a program on this machine.";

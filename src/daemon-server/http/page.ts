@@ -9,8 +9,10 @@ const files = [
   { name: "icon.svg", type: "image/svg+xml" },
 ];
 
-/** The page never makes HTML of stored text. If it did, this would still keep that from running or calling out. */
-const policy = [
+/**
+ * The page never turns stored text into HTML. If it did, this policy would still keep that from running or calling out.
+ */
+const contentSecurityPolicy = [
   "default-src 'none'",
   "script-src 'self'",
   "style-src 'self'",
@@ -24,7 +26,7 @@ const policy = [
 ];
 
 const headers = {
-  "content-security-policy": policy.join("; "),
+  "content-security-policy": contentSecurityPolicy.join("; "),
   "cross-origin-opener-policy": "same-origin",
   "cross-origin-resource-policy": "same-origin",
   // With `no-referrer`, some browsers send `Origin: null` on the page's own calls.

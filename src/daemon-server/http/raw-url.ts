@@ -8,29 +8,33 @@ import type { FastifyInstance } from "fastify";
 export function acceptRawUrls(app: FastifyInstance, timeoutMs: number): void {
   const { server } = app;
   const handlers = server.listeners("connection") as ((socket: Socket) => void)[];
-  /** The parser knows nothing of these yet, so it would neither time them out nor close them. */
-  const silent = new Set<Socket>();
+  /**
+   * Sockets that have sent nothing yet. The parser has not seen them, so it would neither time them out nor close them.
+   */
+  const silentSockets = new Set<Socket>();
   server.removeAllListeners("connection");
   server.on("connection", (socket: Socket) => {
     const drop = () => socket.destroy();
-    silent.add(socket.on("error", drop).on("end", drop).setTimeout(timeoutMs, drop));
-    socket.on("close", () => silent.delete(socket));
+    socket.on("error", drop).on("end", drop).setTimeout(timeoutMs, drop);
+    silentSockets.add(socket);
+    socket.on("close", () => silentSockets.delete(socket));
     socket.once("data", (first: Buffer) => {
-      silent.delete(socket.pause().off("error", drop).off("end", drop).off("timeout", drop).setTimeout(0));
-      socket.unshift(withEncodedFirstLine(first));
+      socket.pause().off("error", drop).off("end", drop).off("timeout", drop).setTimeout(0);
+      silentSockets.delete(socket);
+      socket.unshift(encodeFirstLine(first));
       for (const handle of handlers) handle.call(server, socket);
       socket.resume();
     });
   });
-  // After a turn of the loop the port is closed, and no more can come.
+  // After one turn of the event loop the port is closed, so no new socket can arrive.
   app.addHook("preClose", async () => {
     setImmediate(() => {
-      for (const socket of silent) socket.destroy();
+      for (const socket of silentSockets) socket.destroy();
     });
   });
 }
 
-function withEncodedFirstLine(bytes: Buffer): Buffer {
+function encodeFirstLine(bytes: Buffer): Buffer {
   const end = bytes.includes("\n") ? bytes.indexOf("\n") : bytes.length;
   const line = bytes.toString("latin1", 0, end);
   const encoded = line.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);

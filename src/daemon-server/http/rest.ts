@@ -12,21 +12,23 @@ import { SessionInfo, sessionPath } from "../auth.ts";
 import type { Dispatch, DispatchRequest } from "../dispatch.ts";
 import { httpStatuses } from "./statuses.ts";
 
+// The REST API and its OpenAPI description, both generated from the operations.
+
 export interface RestRoute extends Pick<Tool, "operation" | "preset"> {
   readonly name: string;
   readonly path: string;
   readonly summary: string;
-  /** So it also answers GET. */
+  /** A read answers GET as well as POST. */
   readonly isRead: boolean;
 }
 
-const otherNames: Record<string, Operation> = { usage: operations.usage };
+const routeAliases: Record<string, Operation> = { usage: operations.usage };
 
 function listRoutes(): RestRoute[] {
-  const offered = Object.values<Operation>(operations).filter(({ surfaces }) => surfaces.includes("rest"));
+  const restOperations = Object.values<Operation>(operations).filter(({ surfaces }) => surfaces.includes("rest"));
   const byName = new Map<string, Pick<Tool, "operation"> & Partial<Tool>>([
-    ...offered.map((operation) => [operation.name, { operation }] as const),
-    ...Object.entries(otherNames).map(([name, operation]) => [name, { operation }] as const),
+    ...restOperations.map((operation) => [operation.name, { operation }] as const),
+    ...Object.entries(routeAliases).map(([name, operation]) => [name, { operation }] as const),
     ...tools.map((tool) => [tool.name.replace(/^memory_/, ""), tool] as const),
   ]);
   return Array.from(byName, ([name, { operation, preset, description, does }]) => ({
@@ -39,21 +41,21 @@ function listRoutes(): RestRoute[] {
   }));
 }
 
-/** One for each operation that is not for the command line alone, and for each tool. */
+/** There is a route for each tool, and for each operation that is not for the command line alone. */
 export const restRoutes = listRoutes();
 
 type Query = { Querystring: Record<string, string | string[]> };
 
 export function addRestRoutes(app: FastifyInstance, dispatch: Dispatch): void {
   for (const { path, operation, preset, isRead } of restRoutes) {
-    const answer = async (reply: FastifyReply, asked: Omit<DispatchRequest, "operation" | "channel" | "isRead">) =>
-      reply.type("application/json").send(await dispatch({ operation, preset, channel: "rest", isRead, ...asked }));
+    const respond = async (reply: FastifyReply, request: Omit<DispatchRequest, "operation" | "channel" | "isRead">) =>
+      reply.type("application/json").send(await dispatch({ operation, preset, channel: "rest", isRead, ...request }));
     app.post<Query>(path, ({ body, headers, query: { repository } }, reply) =>
-      answer(reply, { args: body, headers, repository, takesSwitches: true }),
+      respond(reply, { args: body, headers, repository, allowsSwitches: true }),
     );
     if (isRead)
       app.get<Query>(path, { exposeHeadRoute: false }, ({ query, headers }, reply) =>
-        answer(reply, { args: inputFromQuery(operation.input, query), headers }),
+        respond(reply, { args: inputFromQuery(operation.input, query), headers }),
       );
   }
   let description: object | undefined;
@@ -68,31 +70,31 @@ const Failure = z.object({
 });
 const repository = z.string().optional().describe("a repository other than the project's, or the active one");
 
-const headers = {
+const headerDescriptions = {
   "X-AMS-Project": "The folder of a registered project, percent-encoded or raw; or its id, or its identity",
   "X-AMS-User": "Another memory user than the project's; a token overrides it",
   "X-AMS-Agent": "The agent that is calling",
 };
 
-function schemaOf(type: z.ZodType, io: "input" | "output") {
+function toJsonSchema(type: z.ZodType, io: "input" | "output") {
   const { $schema, ...schema } = z.toJSONSchema(type, { io });
   return schema;
 }
 
-const asJson = (schema: object) => ({ content: { "application/json": { schema } } });
+const jsonContent = (schema: object) => ({ content: { "application/json": { schema } } });
 
-function answering(output: z.ZodType) {
+function describeResponses(output: z.ZodType) {
   return {
     responses: {
-      200: { description: "The answer", ...asJson(schemaOf(output, "output")) },
+      200: { description: "The answer", ...jsonContent(toJsonSchema(output, "output")) },
       default: { $ref: "#/components/responses/Failure" },
     },
   };
 }
 
 function describeRoute({ name, summary, operation, preset, isRead }: RestRoute) {
-  const input = schemaOf((preset ? z.strictObject({}) : operation.input).extend({ repository }), "input");
-  const inQuery = Object.entries(input.properties ?? {})
+  const input = toJsonSchema((preset ? z.strictObject({}) : operation.input).extend({ repository }), "input");
+  const queryParameters = Object.entries(input.properties ?? {})
     .filter(([field]) => !operation.switches?.includes(field))
     .map(([field, schema]) => ({
       name: field,
@@ -100,16 +102,16 @@ function describeRoute({ name, summary, operation, preset, isRead }: RestRoute) 
       required: input.required?.includes(field) ?? false,
       schema,
     }));
-  const shared = { summary, ...answering(operation.output) };
+  const shared = { summary, ...describeResponses(operation.output) };
   return {
-    parameters: Object.keys(headers).map((header) => ({ $ref: `#/components/parameters/${header}` })),
-    post: { operationId: name, requestBody: { required: true, ...asJson(input) }, ...shared },
-    ...(isRead && { get: { operationId: `get_${name}`, parameters: inQuery, ...shared } }),
+    parameters: Object.keys(headerDescriptions).map((header) => ({ $ref: `#/components/parameters/${header}` })),
+    post: { operationId: name, requestBody: { required: true, ...jsonContent(input) }, ...shared },
+    ...(isRead && { get: { operationId: `get_${name}`, parameters: queryParameters, ...shared } }),
   };
 }
 
-export function describeApi(): object {
-  const parameters = Object.entries(headers).map(([name, description]) => [
+function describeApi(): object {
+  const parameters = Object.entries(headerDescriptions).map(([name, description]) => [
     name,
     { name, in: "header", description, schema: { type: "string" } },
   ]);
@@ -118,23 +120,29 @@ export function describeApi(): object {
     info: { title: "AMS", version: packageInfo().version },
     security: [{}, { token: [] }],
     paths: {
-      [sessionPath]: { get: { operationId: "session", summary: "Say who the caller is", ...answering(SessionInfo) } },
+      [sessionPath]: {
+        get: { operationId: "session", summary: "Say who the caller is", ...describeResponses(SessionInfo) },
+      },
       [handshakePath]: {
         get: {
           operationId: "handshake",
           summary: "Say which server this is",
-          ...answering(Handshake.extend({ status: z.literal("ok") })),
+          ...describeResponses(Handshake.extend({ status: z.literal("ok") })),
         },
       },
       [statusPath]: {
-        get: { operationId: "daemon_status", summary: "Say what the daemon is doing", ...answering(DaemonStatus) },
+        get: {
+          operationId: "daemon_status",
+          summary: "Say what the daemon is doing",
+          ...describeResponses(DaemonStatus),
+        },
       },
       [stopPath]: {
         post: {
           operationId: "daemon_stop",
           summary: "Stop the daemon",
-          requestBody: { required: true, ...asJson({ type: "object" }) },
-          ...answering(z.object({ stopping: z.literal(true) })),
+          requestBody: { required: true, ...jsonContent({ type: "object" }) },
+          ...describeResponses(z.object({ stopping: z.literal(true) })),
         },
       },
       ...Object.fromEntries(restRoutes.map((route) => [route.path, describeRoute(route)])),
@@ -143,7 +151,10 @@ export function describeApi(): object {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
       parameters: Object.fromEntries(parameters),
       responses: {
-        Failure: { description: "What went wrong, and how to mend it", ...asJson(schemaOf(Failure, "output")) },
+        Failure: {
+          description: "What went wrong, and how to mend it",
+          ...jsonContent(toJsonSchema(Failure, "output")),
+        },
       },
     },
   };

@@ -22,48 +22,50 @@ import { instructions, listTools } from "./tool-list.ts";
 
 export const findTool = (name: unknown) => tools.find((tool) => tool.name === name);
 
-const [info, listed] = [{ name: "ams", version: packageInfo().version }, listTools()];
-// Making a validator costs more than the rest of a request.
+const serverInfo = { name: "ams", version: packageInfo().version };
+const toolList = listTools();
+// The validator is shared, because creating it costs more than the rest of a request.
 const options = {
   capabilities: { tools: {}, prompts: {} },
   instructions,
   jsonSchemaValidator: new AjvJsonSchemaValidator(),
 };
 
-/** The answer, as JSON. Each request gets a server of its own, so a restart leaves no session to lose. */
-export async function answerMcpRequest(request: JSONRPCRequest, call: CallTool): Promise<string> {
+/** Returns the response as JSON. Each request gets its own SDK server, so a restart has no session to lose. */
+export async function answerMcpRequest(request: JSONRPCRequest, callTool: CallTool): Promise<string> {
   let output: string | undefined;
-  const completed = withDefaults(request);
+  const fullRequest = withDefaults(request);
   // The SDK would call this an internal error, and answer with its validator's dump.
-  if (request.method === "tools/call" && !isToolCall(completed)) {
+  if (request.method === "tools/call" && !isToolCall(fullRequest)) {
     const error = {
       code: ErrorCode.InvalidParams,
       message: "Give params a tool's name, and its arguments as an object.",
     };
     return JSON.stringify({ jsonrpc: "2.0", id: request.id, error });
   }
-  const server = new Server(info, options);
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listed }));
+  const server = new Server(serverInfo, options);
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolList }));
   server.setRequestHandler(ListPromptsRequestSchema, () => ({ prompts }));
-  server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params, call));
+  server.setRequestHandler(GetPromptRequestSchema, ({ params }) => getPrompt(params, callTool));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
     const tool = findTool(params.name);
     if (!tool) throw new McpError(ErrorCode.InvalidParams, "There is no such tool. tools/list names them.");
     try {
       const accepted = tool.approves && params._meta?.[acceptedKey];
-      output = await call(tool, params.arguments, typeof accepted === "string" ? accepted : undefined);
+      output = await callTool(tool, params.arguments, typeof accepted === "string" ? accepted : undefined);
       return { content: [{ type: "text", text: output }] };
     } catch (thrown) {
       return { content: [{ type: "text", text: JSON.stringify({ error: toFailure(thrown) }) }], isError: true };
     }
   });
-  const exchange = new SingleRequestTransport();
-  await server.connect(exchange);
-  const answer = await exchange.ask(completed);
-  if (output === undefined || !("result" in answer)) return JSON.stringify(answer);
-  // Some clients show a model only the text and some only the structure, so both are whole. It is JSON already.
-  const result = `{"content":${JSON.stringify(answer.result.content)},"structuredContent":${output}}`;
-  return `{"jsonrpc":"2.0","id":${JSON.stringify(answer.id)},"result":${result}}`;
+  const transport = new SingleRequestTransport();
+  await server.connect(transport);
+  const response = await transport.exchange(fullRequest);
+  if (output === undefined || !("result" in response)) return JSON.stringify(response);
+  // Some clients show a model only the text and some only the structure, so both hold the whole output.
+  // The output is JSON already, and is spliced in to save parsing it.
+  const result = `{"content":${JSON.stringify(response.result.content)},"structuredContent":${output}}`;
+  return `{"jsonrpc":"2.0","id":${JSON.stringify(response.id)},"result":${result}}`;
 }
 
 const isToolCall = ({ params }: JSONRPCRequest) => typeof params?.name === "string" && isRecord(params.arguments);
@@ -73,31 +75,31 @@ function withDefaults(request: JSONRPCRequest): JSONRPCRequest {
   if (request.method === "tools/call")
     return { ...request, params: { ...request.params, arguments: request.params?.arguments ?? {} } };
   if (request.method !== "initialize") return request;
-  const usual = {
+  const defaults = {
     protocolVersion: LATEST_PROTOCOL_VERSION,
     capabilities: {},
     clientInfo: { name: "unknown", version: "0" },
   };
-  return { ...request, params: { ...usual, ...request.params } };
+  return { ...request, params: { ...defaults, ...request.params } };
 }
 
 /**
- * The transport for one message and its answer. The SDK's own needs a web Request and Response for each,
- * which cost more than the rest of a call, and an Accept header that a bare curl does not send.
+ * Carries one request and its response. The SDK's own transport needs a web Request and Response for each call,
+ * which cost more than the rest of the call, and an Accept header that a bare curl does not send.
  */
 export class SingleRequestTransport implements Transport {
   onmessage?: Transport["onmessage"];
-  #answer: ((message: JSONRPCMessage) => void) | undefined;
+  #resolve: ((message: JSONRPCMessage) => void) | undefined;
 
-  ask(request: JSONRPCMessage): Promise<JSONRPCMessage> {
+  exchange(request: JSONRPCMessage): Promise<JSONRPCMessage> {
     return new Promise((resolve) => {
-      this.#answer = resolve;
+      this.#resolve = resolve;
       this.onmessage?.(request);
     });
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    if (!("method" in message)) this.#answer?.(message);
+    if (!("method" in message)) this.#resolve?.(message);
   }
 
   async start(): Promise<void> {}

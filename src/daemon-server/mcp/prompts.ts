@@ -11,7 +11,7 @@ import { reflectionOperations } from "../../reflection/operations.ts";
 import type { Tool } from "../../registry/tools.ts";
 import { httpStatuses } from "../http/statuses.ts";
 
-/** Gives the output as JSON. */
+/** Returns the operation's output as JSON. */
 export type CallTool = (
   tool: Pick<Tool, "operation" | "preset" | "does">,
   args: unknown,
@@ -28,15 +28,17 @@ export const prompts: Prompt[] = llmActions.map((name) => ({
 }));
 
 export async function getPrompt(
-  { name, arguments: given }: GetPromptRequest["params"],
-  call: CallTool,
+  { name, arguments: values }: GetPromptRequest["params"],
+  callTool: CallTool,
 ): Promise<GetPromptResult> {
-  const prompt = prompts.find((one) => one.name === name);
+  const prompt = prompts.find((candidate) => candidate.name === name);
   if (!prompt) throw new McpError(ErrorCode.InvalidParams, "There is no such prompt. prompts/list names them.");
-  // A client sends a field that its user left blank as empty.
-  const args = { action: name, since: given?.since || undefined, session: given?.session || undefined };
+  // A client sends an empty string for a field that its user left blank.
+  const args = { action: name, since: values?.since || undefined, session: values?.session || undefined };
   try {
-    const { text } = JSON.parse(await call({ operation: reflectionOperations.thinkingPrompt, does: "reads" }, args));
+    const { text } = JSON.parse(
+      await callTool({ operation: reflectionOperations.thinkingPrompt, does: "reads" }, args),
+    );
     return { description: prompt.description, messages: [{ role: "user", content: { type: "text", text } }] };
   } catch (thrown) {
     const { code, message, fix } = toFailure(thrown);

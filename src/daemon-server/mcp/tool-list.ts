@@ -1,4 +1,4 @@
-import type { Tool as Listed, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
+import type { Tool as McpTool, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { type Tool, tools } from "../../registry/tools.ts";
 
@@ -13,7 +13,7 @@ export const instructions = [
   "Each tool takes an optional repository; leave it out unless the user names one.",
 ].join(" ");
 
-/** A client assumes that a tool destroys and reaches out, unless it is told otherwise. */
+/** Without annotations, a client assumes that a tool is destructive and reaches outside the machine. */
 const annotations: Record<Tool["does"], ToolAnnotations> = {
   reads: { readOnlyHint: true, openWorldHint: false },
   records: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
@@ -21,28 +21,35 @@ const annotations: Record<Tool["does"], ToolAnnotations> = {
   syncs: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: true },
 };
 
-/** Only what a model needs to make a call, in the subset that every vendor takes. An error names any bound it passes. */
-function brief(schema: Schema, tool: Tool): Schema {
+/**
+ * Keeps only what a model needs to make a call, in the subset that every vendor accepts. An error names any bound that
+ * a call passes.
+ */
+function simplifySchema(schema: Schema, tool: Tool): Schema {
   const { type, enum: choices, items, properties, required = [] } = (schema.anyOf?.[0] as Schema | undefined) ?? schema;
-  if (items) return { type, items: brief(items as Schema, tool) };
+  if (items) return { type, items: simplifySchema(items as Schema, tool) };
   if (!properties) return { type, ...(choices && { enum: choices }) };
   const hidden = [...(tool.unlisted ?? []), ...(tool.operation.switches ?? [])];
-  const listed = Object.entries(properties).filter(([name]) => !hidden.includes(name));
-  const described = listed.map(([name, field]) => [
+  const visibleFields = Object.entries(properties).filter(([name]) => !hidden.includes(name));
+  const simplifiedFields = visibleFields.map(([name, field]) => [
     name,
-    { ...brief(field as Schema, tool), ...(tool.hints?.[name] && { description: tool.hints[name] }) },
+    { ...simplifySchema(field as Schema, tool), ...(tool.hints?.[name] && { description: tool.hints[name] }) },
   ]);
-  const needed = [...required, ...(tool.required ?? [])];
-  return { type, properties: Object.fromEntries(described), ...(needed.length > 0 && { required: needed }) };
+  const requiredFields = [...required, ...(tool.required ?? [])];
+  return {
+    type,
+    properties: Object.fromEntries(simplifiedFields),
+    ...(requiredFields.length > 0 && { required: requiredFields }),
+  };
 }
 
-export function listTools(): Listed[] {
+export function listTools(): McpTool[] {
   return tools.map((tool) => {
     const input = (tool.preset ? z.object({}) : tool.operation.input).extend({ repository: z.string().optional() });
     return {
       name: tool.name,
       description: tool.description,
-      inputSchema: brief(z.toJSONSchema(input, { io: "input" }), tool) as Listed["inputSchema"],
+      inputSchema: simplifySchema(z.toJSONSchema(input, { io: "input" }), tool) as McpTool["inputSchema"],
       annotations: annotations[tool.does],
     };
   });

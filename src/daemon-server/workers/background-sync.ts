@@ -13,49 +13,48 @@ import { syncRepository } from "../../sync/sync.ts";
 export type SyncTrigger = "start" | "timer" | "read" | "write" | "exit";
 
 export interface BackgroundSyncResult {
-  /** Files. */
+  /** The number of files that were pulled. */
   pulled: number;
   problems: string[];
-  /** Why the memory's own last sync failed, whoever made it. */
+  /** Why the last sync of the main repository failed, whichever process ran it. */
   failure?: string;
 }
 
-const [firstRetrySeconds, afterReadSeconds] = [15, 60];
+const firstRetrySeconds = 15;
+const readIntervalSeconds = 60;
 
-/** Exchanges the memory with its remote, and pulls what is attached, as far as the occasion calls for it. */
+/** Syncs the repository and pulls its attached repositories, as far as the trigger makes a sync due. */
 export async function syncInBackground(
   { scope, settings, monitor }: Context,
-  occasion: SyncTrigger,
+  trigger: SyncTrigger,
 ): Promise<BackgroundSyncResult> {
   const { intervalSeconds = 300, auto = true } = settings.config.sync ?? {};
-  const carriesChanges = occasion === "write" || occasion === "exit";
-  const own = new MemoryStore(scope, settings.home);
-  const attached = (carriesChanges ? [] : scope.attached).map(
+  const isForPush = trigger === "write" || trigger === "exit";
+  const mainStore = new MemoryStore(scope, settings.home);
+  const attached = (isForPush ? [] : scope.attached).map(
     ({ name }) => new MemoryStore(resolveScope(settings, { repository: name, user: scope.user }), settings.home),
   );
-  const outcome: BackgroundSyncResult = { pulled: 0, problems: [] };
-  // A folder that was adopted as it is may be someone's code, and only `ams sync` hands it over.
-  for (const store of [own, ...attached].filter((one) => auto && isManaged(one.scope))) {
+  const result: BackgroundSyncResult = { pulled: 0, problems: [] };
+  // An adopted folder may be someone's code, so only an explicit `ams sync` syncs it.
+  for (const store of [mainStore, ...attached].filter((store) => auto && isManaged(store.scope))) {
     try {
-      if (carriesChanges) await tryToCommit(store);
-      if (!isDue(store, occasion, intervalSeconds) || !(await Remote.of(new Git(store.root)))) continue;
-      if (carriesChanges && (await readSyncStatus(store)).ahead === 0) continue;
-      outcome.pulled += (await syncRepository(store, { pull: true, push: store === own }, monitor)).pulled;
+      if (isForPush) await tryToCommit(store);
+      if (!isDue(store, trigger, intervalSeconds) || !(await Remote.of(new Git(store.root)))) continue;
+      if (isForPush && (await readSyncStatus(store)).ahead === 0) continue;
+      result.pulled += (await syncRepository(store, { pull: true, push: store === mainStore }, monitor)).pulled;
     } catch (error) {
-      outcome.problems.push(`${store.scope.repository.name} was not synced: ${toFailure(error).message}`);
+      result.problems.push(`${store.scope.repository.name} was not synced: ${toFailure(error).message}`);
     }
   }
-  return { ...outcome, failure: lastAttempt(own)?.error?.message };
+  return { ...result, failure: lastAttempt(mainStore)?.error?.message };
 }
 
-/** It goes by the machine's last attempt, so `ams sync` ends a back-off. */
-function isDue(store: MemoryStore, occasion: SyncTrigger, intervalSeconds: number): boolean {
+/** The last attempt by any process counts, so `ams sync` ends a back-off. */
+function isDue(store: MemoryStore, trigger: SyncTrigger, intervalSeconds: number): boolean {
   const last = lastAttempt(store);
-  if (!last || occasion === "start" || occasion === "exit") return true;
-  const usualSeconds = { timer: intervalSeconds, read: Math.min(intervalSeconds, afterReadSeconds), write: 0 }[
-    occasion
-  ];
+  if (!last || trigger === "start" || trigger === "exit") return true;
+  const secondsByTrigger = { timer: intervalSeconds, read: Math.min(intervalSeconds, readIntervalSeconds), write: 0 };
   const firstRetryMs = 1000 * Math.max(1, Math.min(intervalSeconds, firstRetrySeconds));
-  const waitMs = last.failures > 0 ? backOffMs(firstRetryMs, last.failures) : 1000 * usualSeconds;
+  const waitMs = last.failures > 0 ? backOffMs(firstRetryMs, last.failures) : 1000 * secondsByTrigger[trigger];
   return Math.abs(Date.now() - Date.parse(last.at)) >= waitMs;
 }

@@ -14,23 +14,24 @@ const jobs = {
   index: (context: Context, options: UpdateOptions) =>
     withIndex(context, (index) => updateIndex(index, context, options, context.monitor)),
   importChats: importChats,
-  think: runScheduledReflection,
+  reflect: runScheduledReflection,
   skills: (context: Context, input: object) => skillsRun.run(input, context),
 };
 export type BulkJobs = typeof jobs;
 
-const progressEveryMs = 250;
-const send = (message: BulkMessage, then = () => {}) => process.send?.(message, undefined, undefined, then);
+const progressIntervalMs = 250;
+const send = (message: BulkMessage, onSent = () => {}) => process.send?.(message, undefined, undefined, onSent);
 
-/** The other end of `runBulkJob`. */
+/** The main function of the process that `runBulkJob` forks. It runs one job and exits. */
 export function awaitBulkJob(): void {
-  // Before any thread starts, since on Linux each has a priority of its own.
+  // The priority is set before any thread starts, because on Linux each thread has its own.
   setPriority(constants.priority.PRIORITY_LOW);
-  // It must not outlive its server. Every transaction is whole or absent, and a gentler exit can abort in ONNX Runtime.
+  // The process must not outlive its server. SIGKILL is safe for transactions, and a gentler exit can abort in ONNX
+  // Runtime.
   const die = () => process.kill(process.pid, "SIGKILL");
   if (!process.connected) die();
   process.on("disconnect", die);
-  // A terminal or a service manager signals the whole group, and the server says when its jobs end.
+  // A terminal or a service manager signals the whole process group, but only the server decides when its jobs end.
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
 
   process.once(
@@ -47,22 +48,22 @@ export function awaitBulkJob(): void {
       const commits = new CommitQueue();
       const context = createContext(settings, {
         ...caller,
-        monitor: relay(),
+        monitor: createForwardingMonitor(),
         commits,
       });
-      const outcome = await captureResult<unknown>(() => jobs[name](context, input));
+      const result = await captureResult<unknown>(() => jobs[name](context, input));
       await commits.flush().catch(() => {});
-      send({ outcome }, () => process.exit());
+      send({ result }, () => process.exit());
     },
   );
 }
 
-function relay(): Monitor {
+function createForwardingMonitor(): Monitor {
   let lastSent = 0;
   return {
-    say: (said) => send({ said }),
+    say: (status) => send({ status }),
     progress(progress) {
-      if (progress.done > 0 && performance.now() - lastSent < progressEveryMs) return;
+      if (progress.done > 0 && performance.now() - lastSent < progressIntervalMs) return;
       lastSent = performance.now();
       send({ progress });
     },

@@ -5,7 +5,7 @@ import type { Monitor } from "../../platform/progress.ts";
 import type { BulkJobs } from "./bulk-process.ts";
 import { type BulkMessage, unwrapResult, type WorkerCall, type WorkerResult } from "./call.ts";
 
-type Result<Name extends keyof BulkJobs> = Awaited<ReturnType<BulkJobs[Name]>>;
+type JobOutput<Name extends keyof BulkJobs> = Awaited<ReturnType<BulkJobs[Name]>>;
 
 interface BulkJob<Name extends keyof BulkJobs> {
   readonly name: Name;
@@ -13,11 +13,11 @@ interface BulkJob<Name extends keyof BulkJobs> {
   readonly input: Parameters<BulkJobs[Name]>[1];
 }
 
-/** Runs a job in a process of its own, which can be killed at any moment and gives its memory back. */
+/** Runs a job in its own process, which can be killed at any moment and frees its RAM when it ends. */
 export async function runBulkJob<Name extends keyof BulkJobs>(
   job: BulkJob<Name>,
   monitor: Monitor,
-): Promise<Result<Name>> {
+): Promise<JobOutput<Name>> {
   monitor.signal?.throwIfAborted();
   const child = fork(packagePath("dist", "workers", "bulk.js"), {
     stdio: ["ignore", "ignore", "inherit", "ipc"],
@@ -25,23 +25,23 @@ export async function runBulkJob<Name extends keyof BulkJobs>(
     signal: monitor.signal,
     killSignal: "SIGKILL",
   });
-  let outcome: WorkerResult<Result<Name>> | undefined;
-  child.on("message", (message: BulkMessage<Result<Name>>) => {
+  let result: WorkerResult<JobOutput<Name>> | undefined;
+  child.on("message", (message: BulkMessage<JobOutput<Name>>) => {
     if ("progress" in message) monitor.progress?.(message.progress);
-    else if ("said" in message) monitor.say?.(message.said);
-    else outcome = message.outcome;
+    else if ("status" in message) monitor.say?.(message.status);
+    else result = message.result;
   });
-  // However it fails, it also closes.
+  // The child emits "close" after every kind of failure.
   const closed = new Promise((resolve) =>
     child.on("error", () => {}).on("close", (code, signal) => resolve(signal ?? code)),
   );
   child.send(job, () => {});
-  const ending = await closed;
-  if (outcome) return unwrapResult(outcome);
+  const exitStatus = await closed;
+  if (result) return unwrapResult(result);
   monitor.signal?.throwIfAborted();
   throw new AmsError(
     "INTERNAL",
-    `A background process ended early (${ending}).`,
+    `A background process ended early (${exitStatus}).`,
     "Run `ams index` or `ams history import` to see why.",
   );
 }

@@ -9,16 +9,19 @@ import { deserializeError, type SerializedError } from "../../platform/errors.ts
 import { StampedCache } from "../../platform/fs/stamp.ts";
 import type { Progress } from "../../platform/progress.ts";
 
-/** What a context is made from, as plain data that can go to another thread or process. */
+// The plain data that passes between the server and its threads and processes.
+
+/** Everything that a worker needs to create an operation's context. */
 export interface WorkerCall extends Omit<Caller, "person">, Pick<Context, "upkeep"> {
   readonly settings: Settings;
 }
 
-/** An Error would lose its own fields on the way back. */
+/** A thrown Error would lose its own fields on the way back from a worker. */
 export type WorkerResult<T> = { value: T } | { failure: SerializedError };
 
-/** What a bulk process tells its server. */
-export type BulkMessage<Value = unknown> = { progress: Progress } | { said: string } | { outcome: WorkerResult<Value> };
+/** A message from a bulk process to the server. */
+export type BulkMessage<Value = unknown> =
+  { progress: Progress } | { status: string } | { result: WorkerResult<Value> };
 
 export async function captureResult<T>(work: () => Promise<T>): Promise<WorkerResult<T>> {
   try {
@@ -28,26 +31,26 @@ export async function captureResult<T>(work: () => Promise<T>): Promise<WorkerRe
   }
 }
 
-export function unwrapResult<T>(outcome: WorkerResult<T>): T {
-  if ("failure" in outcome) throw deserializeError(outcome.failure);
-  return outcome.value;
+export function unwrapResult<T>(result: WorkerResult<T>): T {
+  if ("failure" in result) throw deserializeError(result.failure);
+  return result.value;
 }
 
-const scopes = new StampedCache<Scope>();
+const scopeCache = new StampedCache<Scope>();
 
-/** `resolveScope`, which would otherwise take a tenth of every call. */
+/** Caches `resolveScope`, which would otherwise take a tenth of every call. */
 export function cachedScope({ settings, repository, user }: WorkerCall): Scope {
   const { config, checkout } = settings;
-  return scopes.get(
+  return scopeCache.get(
     JSON.stringify([config, checkout, settings.namedProject, settings.user, repository, user]),
     () => resolveScope(settings, { repository, user }),
-    ({ repository: own, attached, project }) => {
-      // A project with no id yet may get one from its first commit, which no one file stands for.
+    ({ repository: main, attached, project }) => {
+      // A project with no id may get an id from its first commit, which changes no single file that could be checked.
       if (project && !project.id) return undefined;
       return [
-        join(own.root, repoFileName),
-        ...[own, ...attached].map(({ root }) => join(root, projectsFolder)),
-        ...(project?.records ?? []).map(({ id }) => join(own.root, projectsFolder, `${id}.json`)),
+        join(main.root, repoFileName),
+        ...[main, ...attached].map(({ root }) => join(root, projectsFolder)),
+        ...(project?.records ?? []).map(({ id }) => join(main.root, projectsFolder, `${id}.json`)),
         ...(checkout ? [checkout.git ? join(checkout.git.common, "config") : checkout.folder] : []),
       ];
     },

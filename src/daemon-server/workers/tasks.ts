@@ -26,13 +26,13 @@ import { type SyncTrigger, syncInBackground } from "./background-sync.ts";
 import { cachedScope, captureResult, type WorkerCall, type WorkerResult } from "./call.ts";
 import { answerHookRequest, processHookEvent, writeHandoffs } from "./hook-tasks.ts";
 
-// What the server's long-lived threads do. Each has its own copy of this state.
+// The tasks that the server's long-lived threads can run. Each thread has its own copy of this module's state.
 
 const indexes = new OpenIndexes();
 const commits = new CommitQueue({ autoFlush: true });
-const outOfTime = new AbortController();
+const shutdown = new AbortController();
 
-function contextOf(call: WorkerCall, signal = outOfTime.signal): Context {
+function createTaskContext(call: WorkerCall, signal = shutdown.signal): Context {
   const { settings, ...caller } = call;
   return createContext(settings, {
     ...caller,
@@ -43,14 +43,16 @@ function contextOf(call: WorkerCall, signal = outOfTime.signal): Context {
   });
 }
 
-/** A server that has gone silent must not hold up the next import. What was sent by then stays sent. */
+/**
+ * A team server that has gone silent must not hold up the next import. What was sent before the time-out stays sent.
+ */
 const relayTimeoutMs = 60_000;
 
-function relayContextOf(call: WorkerCall): Context {
-  return contextOf(call, withDeadline(outOfTime.signal, relayTimeoutMs));
+function createRelayContext(call: WorkerCall): Context {
+  return createTaskContext(call, withDeadline(shutdown.signal, relayTimeoutMs));
 }
 
-/** It holds only what waits to be sent, and must not pass for the memory. */
+/** A staging repository holds only what waits to be sent, so it must not answer in place of the team's memory. */
 function refuseStaging({ settings, ...caller }: WorkerCall): void {
   if (!Object.values(settings.config.repositories ?? {}).some(({ server }) => server)) return;
   const { server } = resolveMemoryTarget(settings, caller).repository;
@@ -63,18 +65,19 @@ function refuseStaging({ settings, ...caller }: WorkerCall): void {
 }
 
 export const tasks = {
-  /** Gives JSON, which is what is sent, and crosses to another thread faster than an object does. */
+  /** Runs an operation. The output is returned as JSON, which crosses between threads faster than an object does. */
   async perform(call: WorkerCall, name: string, input: unknown): Promise<string> {
-    const [operation, context] = [operationNamed(name), contextOf(call)];
+    const operation = operationNamed(name);
+    const context = createTaskContext(call);
     refuseStaging(call);
     const run = async () => JSON.stringify(await perform(operation, input, context));
-    const takesTurn = operation.effect === "write" && !operation.waitsForRemote;
-    return takesTurn ? commits.runAsUser(context.scope.repository.root, context.scope.user, run) : run();
+    const isQueued = operation.effect === "write" && !operation.waitsForRemote;
+    return isQueued ? commits.runAsUser(context.scope.repository.root, context.scope.user, run) : run();
   },
 
-  /** Pass one, unless there is so much to read that it takes a pool. */
-  catchUp(call: WorkerCall, within: readonly string[] | undefined) {
-    const context = contextOf(call);
+  /** Indexes the changed text. `isCurrent` is false if there is so much that it needs a bulk job. */
+  indexText(call: WorkerCall, within: readonly string[] | undefined) {
+    const context = createTaskContext(call);
     return withIndex(context, (index) =>
       index.withRecovery(async () => {
         const isCurrent = await refreshIndex(index, context, {}, { tiers, within, threads: 0, timeoutMs: 2000 });
@@ -88,55 +91,57 @@ export const tasks = {
     );
   },
 
-  /** Fails with BUSY if there is so much that it takes a pool. */
-  importChats: (call: WorkerCall, projects: ProjectFilter) => importChats(contextOf(call), { projects, workers: 0 }),
+  /** Fails with BUSY if there is so much to import that it needs a bulk job. */
+  importChats: (call: WorkerCall, projects: ProjectFilter) =>
+    importChats(createTaskContext(call), { projects, workers: 0 }),
 
-  takeCue: async (call: WorkerCall, cue: HookEvent) => processHookEvent(contextOf(call), cue),
-  greet: (call: WorkerCall, question: HookRequest) =>
-    answerHookRequest(contextOf(call), { ...question, text: undefined }),
-  answerHook: (call: WorkerCall, question: HookRequest) => answerHookRequest(contextOf(call), question),
-  leaveHandoffs: (call: WorkerCall) => writeHandoffs(contextOf(call)),
+  warmUpHooks: async (tokenizer: TokenEncoding) => warmUpHooks(tokenizer),
+  processHookEvent: async (call: WorkerCall, event: HookEvent) => processHookEvent(createTaskContext(call), event),
+  answerHook: (call: WorkerCall, request: HookRequest) => answerHookRequest(createTaskContext(call), request),
+  answerHookWithoutRecall: (call: WorkerCall, request: HookRequest) =>
+    answerHookRequest(createTaskContext(call), { ...request, text: undefined }),
+  writeHandoffs: (call: WorkerCall) => writeHandoffs(createTaskContext(call)),
 
-  /** It does not wait for a command's import, which sends what there is. */
-  deliverChats: (call: WorkerCall) => syncChats(relayContextOf(call), { timeoutMs: 0 }),
-  exchangeHandoffs: (call: WorkerCall) => syncHandoffs(relayContextOf(call)),
+  /** Does not wait for the import lock: a command that holds the lock sends the chats itself. */
+  syncChats: (call: WorkerCall) => syncChats(createRelayContext(call), { timeoutMs: 0 }),
+  syncHandoffs: (call: WorkerCall) => syncHandoffs(createRelayContext(call)),
 
-  embedNewest(call: WorkerCall, afterChunk: number): Promise<void> {
-    return withReadContext(contextOf(call), (readContext) =>
+  embedNewChunks(call: WorkerCall, afterChunk: number): Promise<void> {
+    return withReadContext(createTaskContext(call), (readContext) =>
       embedNewChunks(readContext, afterChunk, (manifest) => loadEncoder(manifest, readContext.settings)),
     );
   },
 
-  backlog(call: WorkerCall) {
-    return withReadContext(contextOf(call), ({ db }) => ({
+  readEmbeddingBacklog(call: WorkerCall) {
+    return withReadContext(createTaskContext(call), ({ db }) => ({
       pending: countPending(db, call.settings),
-      needsPassTwo: needsEmbedding(db, call.settings),
+      needsEmbedding: needsEmbedding(db, call.settings),
     }));
   },
 
   isReflectionDue(call: WorkerCall): Promise<boolean> {
-    return withReadContext(contextOf(call), (readContext) => isReflectionDue(storeOf(readContext), readContext));
+    return withReadContext(createTaskContext(call), (readContext) =>
+      isReflectionDue(storeOf(readContext), readContext),
+    );
   },
 
-  rehearse: async (tokenizer: TokenEncoding) => warmUpHooks(tokenizer),
-
   /** Loads the model, the tokenizer and the latest revision, so that no agent waits for them. */
-  async warmUp(call: WorkerCall): Promise<void> {
-    await withReadContext(contextOf(call), (readContext) =>
+  async warmUpSearch(call: WorkerCall): Promise<void> {
+    await withReadContext(createTaskContext(call), (readContext) =>
       find(readContext, { query: "warm", mode: "hybrid", limit: 1, rerank: false }),
     );
     loadTokenCounter(call.settings.tokenizer);
   },
 
-  sync: (call: WorkerCall, occasion: SyncTrigger) => syncInBackground(contextOf(call), occasion),
+  sync: (call: WorkerCall, trigger: SyncTrigger) => syncInBackground(createTaskContext(call), trigger),
 
-  async release(memory: MemoryTarget): Promise<void> {
+  async closeIndex(memory: MemoryTarget): Promise<void> {
     indexes.release(indexFolderOf(memory));
   },
 
   /** Ends whatever is waiting for a remote, a download or a lock. */
-  async giveUp(): Promise<void> {
-    outOfTime.abort(new AmsError("INTERRUPTED", "The daemon is stopping.", "Try again when it has started."));
+  async abortWaiting(): Promise<void> {
+    shutdown.abort(new AmsError("INTERRUPTED", "The daemon is stopping.", "Try again when it has started."));
   },
 
   async close(): Promise<void> {
@@ -148,5 +153,5 @@ export const tasks = {
 export type Tasks = typeof tasks;
 
 export function runTask({ name, args }: { name: keyof Tasks; args: unknown[] }): Promise<WorkerResult<unknown>> {
-  return captureResult(() => (tasks[name] as (...given: unknown[]) => Promise<unknown>)(...args));
+  return captureResult(() => (tasks[name] as (...taskArgs: unknown[]) => Promise<unknown>)(...args));
 }

@@ -6,8 +6,8 @@ import type { StateTransaction } from "../../transactions/project-context.ts";
 import { releaseClaims } from "./claims.ts";
 import { readLiveChat, updateLiveChat } from "./live-chats.ts";
 
-// A hook may give up before the answer arrives. So an injection counts only once the hook has left a receipt,
-// and without one all that it took is given back.
+// An injection is the text that a hook gives to an agent. A hook may time out before the text arrives, so an injection
+// counts only once the hook has left a receipt. Without a receipt it is retracted, and its claims are released.
 
 export interface Injection extends ChatRef {
   readonly id: string;
@@ -30,76 +30,70 @@ export interface InjectedItem {
   readonly why: string;
 }
 
-const keptMs = 30 * 24 * 3_600_000;
-/** After its hook's deadline, for the receipt to be written. */
+const retentionMs = 30 * 24 * 3_600_000;
+/** The time after a hook's deadline in which its receipt may still be written. */
 const graceMs = 1000;
 
-const parse = (json: string): Injection => JSON.parse(json);
+const parseInjection = (json: string): Injection => JSON.parse(json);
 
 export function addInjection({ db, memory }: StateTransaction, injection: Injection, expires: number): void {
   const { id, agent, session_id, project = null, moment } = injection;
   const sql = "INSERT INTO injections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
-  statement(db, sql).run(
-    id,
-    memory,
-    agent,
-    session_id,
-    project,
-    Date.now(),
-    moment,
-    expires,
-    JSON.stringify(injection),
-  );
-  statement(db, "DELETE FROM injections WHERE at < ?").run(Date.now() - keptMs);
+  const json = JSON.stringify(injection);
+  statement(db, sql).run(id, memory, agent, session_id, project, Date.now(), moment, expires, json);
+  statement(db, "DELETE FROM injections WHERE at < ?").run(Date.now() - retentionMs);
 }
 
-/** Undefined if it is unknown or was confirmed before, so that it is counted once. */
+/** Returns undefined if the injection is unknown or already confirmed, so that it is counted only once. */
 export function confirmInjection({ db, memory }: StateTransaction, id: string): Injection | undefined {
   const sql = "UPDATE injections SET expires = NULL WHERE id = ? AND memory = ? AND expires RETURNING injection";
   const json = statement<string>(db, sql).pluck().get(id, memory);
-  return json === undefined ? undefined : parse(json);
+  return json === undefined ? undefined : parseInjection(json);
 }
 
-/** One that is known to have arrived, with no hook to leave a receipt. Undefined the second time. */
+/** Records an injection that is known to have arrived without a hook. Returns undefined if it is already recorded. */
 export function addDeliveredInjection(state: StateTransaction, injection: Injection): Injection | undefined {
   if (selectValue(state.db, "SELECT 1 FROM injections WHERE id = ?", injection.id)) return undefined;
   addInjection(state, injection, Date.now());
   return confirmInjection(state, injection.id);
 }
 
-/** Those whose time is up and, since a chat's hooks run one after another, those of its `later` moment's forerunners. */
-export function retractUndelivered(state: StateTransaction, later?: ChatRef & { moment: HookMoment }): void {
+/**
+ * Retracts the expired injections. A chat's hooks run one after another, so with `current` it also retracts
+ * that chat's unconfirmed injections from other moments.
+ */
+export function retractUndelivered(state: StateTransaction, current?: ChatRef & { moment: HookMoment }): void {
   const sql = `DELETE FROM injections WHERE memory = ? AND expires IS NOT NULL
     AND (expires < ? OR (agent = ? AND session = ? AND moment != ?)) RETURNING injection`;
-  const { agent = null, session_id = null, moment = null } = later ?? {};
-  const lost = statement<string>(state.db, sql)
+  const { agent = null, session_id = null, moment = null } = current ?? {};
+  const retracted = statement<string>(state.db, sql)
     .pluck()
     .all(state.memory, Date.now() - graceMs, agent, session_id, moment);
-  giveBack(state, lost);
+  undoInjections(state, retracted);
 }
 
-/** One whose hook is known not to have printed it. */
+/** Retracts an injection that its hook is known not to have printed. */
 export function retractInjection(state: StateTransaction, id: string): void {
   const sql = "DELETE FROM injections WHERE id = ? AND memory = ? AND expires IS NOT NULL RETURNING injection";
-  giveBack(state, statement<string>(state.db, sql).pluck().all(id, state.memory));
+  undoInjections(state, statement<string>(state.db, sql).pluck().all(id, state.memory));
 }
 
-function giveBack(state: StateTransaction, retracted: readonly string[]): void {
-  for (const injection of retracted.map(parse)) {
+function undoInjections(state: StateTransaction, retracted: readonly string[]): void {
+  for (const injection of retracted.map(parseInjection)) {
     releaseClaims(state, { injection: injection.id });
     if (readLiveChat(state, injection).greeting === injection.id)
       updateLiveChat(state, injection, { greeting: undefined });
   }
 }
 
-/** The ids of the items that a chat has been given, or is being given now. */
+/** Returns the ids of the items that a chat has received, or is receiving now. */
 export function injectedItemIds({ db, memory }: StateTransaction, { agent, session_id }: ChatRef): Set<string> {
   const sql = "SELECT injection FROM injections WHERE session = ? AND agent = ? AND memory = ?";
-  const injections = statement<string>(db, sql).pluck().all(session_id, agent, memory).map(parse);
+  const injections = statement<string>(db, sql).pluck().all(session_id, agent, memory).map(parseInjection);
   return new Set(injections.flatMap(({ items }) => items.map(({ id }) => id)));
 }
 
-/** The delivered ones, newest first. With no `projects`, of all. */
+/** Lists the delivered injections, newest first. With no `projects`, it lists those of every project. */
 export function listInjections(
   { db, memory }: StateTransaction,
   projects: readonly string[] | undefined,
@@ -108,10 +102,10 @@ export function listInjections(
   const sql = `SELECT injection FROM injections WHERE memory = @memory AND expires IS NULL
     AND (@projects IS NULL OR project IN (SELECT value FROM json_each(@projects))) ORDER BY rowid DESC LIMIT @limit`;
   const parameters = { memory, limit, projects: projects ? JSON.stringify(projects) : null };
-  return statement<string>(db, sql).pluck().all(parameters).map(parse);
+  return statement<string>(db, sql).pluck().all(parameters).map(parseInjection);
 }
 
-/** They quote the memory, in excerpts that no search for the forgotten text would be sure to find. */
+/** `forget` erases them all: injections quote excerpts, which a search for the forgotten text might not find. */
 export function eraseInjections({ db, memory }: StateTransaction): void {
   db.pragma("secure_delete = ON");
   statement(db, "DELETE FROM injections WHERE memory = ?").run(memory);

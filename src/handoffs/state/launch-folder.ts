@@ -3,19 +3,19 @@ import { dirname, join } from "node:path";
 import { deliveryFiles } from "../../agents/launch/launcher.ts";
 import { listFolder } from "../../platform/fs/paths.ts";
 
-const pulseMs = 2000;
+const heartbeatMs = 2000;
 
 export const launchesFolder = (home: string) => join(home, "state", "launches");
 
-/** A launch keeps its hand-off's text until it is settled, which for one that was killed may be never. */
+/** For `forget`: a launch keeps its hand-off's text until the launch is finished, and a killed launch may never be. */
 export function eraseLaunchHandoffs(home: string): void {
   for (const id of listFolder(launchesFolder(home))) new LaunchFolder(home, id).eraseHandoff();
 }
 
-/** What one launch shares with its client, until it is settled. */
+/** The files that one `ams run` launch shares with its client, until the launch is finished. */
 export class LaunchFolder {
   readonly path: string;
-  /** Lets a transcript show which launch began it. */
+  /** A transcript that holds this label was begun by this launch. */
   readonly label: string;
 
   constructor(home: string, id: string) {
@@ -35,21 +35,21 @@ export class LaunchFolder {
     return existsSync(path) ? readFileSync(path, "utf8") : undefined;
   }
 
-  /** A delivered one is left empty, as the proof that it arrived. */
+  /** A delivered file is emptied and not removed, because it is the proof of delivery. */
   eraseHandoff(): void {
     if (this.read("waiting") !== undefined) rmSync(join(this.path, deliveryFiles.waiting), { force: true });
     if (this.read("delivered")) this.write({ [deliveryFiles.delivered]: "" });
   }
 
-  /** So that it is known until when a launcher lived, if it is killed. */
+  /** Touches a file while `work` runs, so that the time of death of a killed launcher is known. */
   async withHeartbeat<T>(work: () => Promise<T>): Promise<T> {
     const beat = () => {
       try {
         this.write({ pulse: "" });
-      } catch {} // a full disk must not end the client's chat
+      } catch {} // A full disk must not end the client's chat.
     };
     beat();
-    const timer = setInterval(beat, pulseMs);
+    const timer = setInterval(beat, heartbeatMs);
     try {
       return await work();
     } finally {
@@ -58,7 +58,7 @@ export class LaunchFolder {
   }
 
   get aliveUntil(): number {
-    return (statSync(join(this.path, "pulse"), { throwIfNoEntry: false })?.mtimeMs ?? 0) + pulseMs;
+    return (statSync(join(this.path, "pulse"), { throwIfNoEntry: false })?.mtimeMs ?? 0) + heartbeatMs;
   }
 
   remove(): void {

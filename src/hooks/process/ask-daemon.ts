@@ -8,7 +8,7 @@ import { packagePath, realPath } from "../../platform/fs/paths.ts";
 import { isRunning } from "../../platform/process.ts";
 import type { MissCause } from "./misses.ts";
 
-// The daemon as a hook deals with it: without the configuration.
+// How a hook finds, calls and starts the daemon. A hook has no time to load the configuration.
 
 export const hookPath = "/api/v1/hook";
 
@@ -16,50 +16,52 @@ export interface HookRequest extends Pick<ClientEvent, "moment" | "origin" | "te
   readonly agent: string;
   readonly session: string;
   readonly folder: string;
-  /** In milliseconds: when the hook will have stopped listening. */
+  /** When the hook stops waiting for the response, in milliseconds since 1970. */
   readonly expires: number;
   /** The agent's AMS_URL. */
   readonly server?: string;
 }
 
-/** Empty if there is nothing to say. */
+/** The response is empty if there is nothing to inject. */
 export interface HookResponse {
+  /** The injection's id, which the hook repeats in its receipt. */
   readonly id?: string;
+  /** The text for the agent's model. */
   readonly context?: string;
-  /** Why something that might have been said is missing. The hook counts it. */
+  /** Why the response may be incomplete. The hook logs the cause. */
   readonly missed?: MissCause;
 }
 
 /** A daemon that cannot start is not tried at every event. */
 const wakePauseMs = 15_000;
 
-/** The port of a daemon that seems to be running. It opens no connection. */
+/** Returns the port of a daemon whose process is alive, without opening a connection. */
 export function runningDaemonPort(home: string): number | undefined {
-  const hint = readDaemonInfo(home);
-  return hint && isRunning(hint.pid) ? hint.port : undefined;
+  const info = readDaemonInfo(home);
+  return info && isRunning(info.pid) ? info.port : undefined;
 }
 
-/** It never rejects. A prompt is sent to nobody but this home's daemon. */
-export async function askDaemon(home: string, port: number, question: HookRequest): Promise<HookResponse> {
+/** Never rejects. The handshake comes first, so that a prompt is sent to no program but this home's daemon. */
+export async function askDaemon(home: string, port: number, request: HookRequest): Promise<HookResponse> {
   const handshake = await requestDaemon(port, { path: handshakePath })
     .then(({ text }) => JSON.parse(text))
     .catch(() => undefined);
   if (handshake?.service !== "ams-daemon" || handshake.home !== realPath(home)) return { missed: "daemon_down" };
-  const answer = await requestDaemon(port, { path: hookPath, home, body: JSON.stringify(question) })
+  const response = await requestDaemon(port, { path: hookPath, home, body: JSON.stringify(request) })
     .then(({ status, text }) => (status === 200 ? JSON.parse(text) : undefined))
     .catch(() => undefined);
-  return isAnswer(answer) ? answer : { missed: "daemon_error" };
+  return isHookResponse(response) ? response : { missed: "daemon_error" };
 }
 
-const isAnswer = (value: unknown): value is HookResponse =>
+const isHookResponse = (value: unknown): value is HookResponse =>
   isRecord(value) && [value.id, value.context, value.missed].every((field) => typeof (field ?? "") === "string");
 
 export function wakeDaemon(home: string): void {
-  const mark = join(home, "state", "hooks", "woken");
-  const lastMs = statSync(mark, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const markerFile = join(home, "state", "hooks", "woken");
+  const lastMs = statSync(markerFile, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (Math.abs(Date.now() - lastMs) < wakePauseMs) return;
-  mkdirSync(join(mark, ".."), { recursive: true, mode: 0o700 });
-  writeFileSync(mark, "");
+  mkdirSync(join(markerFile, ".."), { recursive: true, mode: 0o700 });
+  writeFileSync(markerFile, "");
   const options = { cwd: home, env: { ...process.env, AMS_HOME: home }, detached: true, windowsHide: true };
   process
     .getBuiltinModule("node:child_process")

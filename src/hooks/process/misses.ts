@@ -13,40 +13,41 @@ export type MissCause = (typeof missCauses)[number];
 export interface HookMiss {
   readonly at: string;
   readonly cause: MissCause;
-  /** The agent or, for an event that was `lost`, the reason. It quotes nothing of the event. */
+  /** The agent's name or, for a `lost` event, the reason. It never quotes the event. */
   readonly detail: string;
 }
 
 const logFile = (home: string) => join(home, "state", "hooks", "lost.log");
 const maxLogBytes = 1024 * 1024;
-/** No hook runs for this long, so its process id is by now another's. */
+/** No hook runs for this long, so after this time its pid belongs to another process. */
 const maxRunMs = 60_000;
 
 export function logMiss(home: string, cause: MissCause, detail: string, at = new Date().toISOString()): void {
   const path = logFile(home);
   mkdirSync(join(path, ".."), { recursive: true, mode: 0o700 });
-  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > maxLogBytes)
-    writeFileSync(
-      path,
-      textOf(path)
-        .slice(-maxLogBytes / 2)
-        .replace(/.*\n/, ""),
-    );
+  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  if (size > maxLogBytes) {
+    const newerHalf = readOrEmpty(path).slice(-maxLogBytes / 2);
+    writeFileSync(path, newerHalf.replace(/.*\n/, ""));
+  }
   appendFileSync(path, `${at} ${cause}: ${detail}\n`);
 }
 
-/** Oldest first. */
+/** Returns the logged misses and the killed hooks, oldest first. */
 export function readMisses(home: string): HookMiss[] {
-  const lines = textOf(logFile(home)).matchAll(new RegExp(`^(\\S+) (?:(${missCauses.join("|")}): )?(.+)$`, "gm"));
+  const lines = readOrEmpty(logFile(home)).matchAll(new RegExp(`^(\\S+) (?:(${missCauses.join("|")}): )?(.+)$`, "gm"));
   const logged = Array.from(lines, ([, at = "", cause = "lost", detail = ""]) => ({
     at,
     cause: cause as MissCause,
     detail,
   }));
-  return [...logged, ...killedHooks(home).map(({ miss }) => miss)].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const killed = findKilledHooks(home).map(({ miss }) => miss);
+  return [...logged, ...killed].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }
 
-/** A hook that is killed can count nothing, so each has a file while it runs. */
+/**
+ * A killed hook can log nothing, so each hook keeps a file while it runs. A file that is left behind counts as a miss.
+ */
 export function markRunning(home: string, agent: string): void {
   mkdirSync(runningHooksFolder(home), { recursive: true, mode: 0o700 });
   writeFileSync(join(runningHooksFolder(home), `${process.pid}`), agent);
@@ -56,26 +57,25 @@ export const markEnded = (home: string) => rmSync(join(runningHooksFolder(home),
 
 /** Moves the files of killed hooks to the log, which is bounded. */
 export function logKilledHooks(home: string): void {
-  for (const { path, miss } of killedHooks(home)) {
+  for (const { path, miss } of findKilledHooks(home)) {
     logMiss(home, miss.cause, miss.detail, miss.at);
     rmSync(path, { force: true });
   }
 }
 
-function killedHooks(home: string): { path: string; miss: HookMiss }[] {
+function findKilledHooks(home: string): { path: string; miss: HookMiss }[] {
   return listFolder(runningHooksFolder(home)).flatMap((pid) => {
-    // In this order: a hook that ends meanwhile has removed its file before its process is gone.
-    const [path, isAlive] = [join(runningHooksFolder(home), pid), isRunning(Number(pid))];
-    const began = statSync(path, { throwIfNoEntry: false })?.mtime;
-    if (!began || (isAlive && Date.now() - began.getTime() < maxRunMs)) return [];
-    return {
-      path,
-      miss: { at: began.toISOString(), cause: "killed", detail: /^\w+/.exec(textOf(path))?.[0] ?? "an agent" },
-    };
+    const path = join(runningHooksFolder(home), pid);
+    // The process is checked before the file, because a hook that ends normally removes its file before it exits.
+    const isAlive = isRunning(Number(pid));
+    const startedAt = statSync(path, { throwIfNoEntry: false })?.mtime;
+    if (!startedAt || (isAlive && Date.now() - startedAt.getTime() < maxRunMs)) return [];
+    const agent = /^\w+/.exec(readOrEmpty(path))?.[0] ?? "an agent";
+    return { path, miss: { at: startedAt.toISOString(), cause: "killed", detail: agent } };
   });
 }
 
-function textOf(path: string): string {
+function readOrEmpty(path: string): string {
   try {
     return readFileSync(path, "utf8");
   } catch (error) {

@@ -6,7 +6,6 @@ import { historyImport } from "../../importing/operations.ts";
 import { reloadContext, storeOf } from "../../operations/context.ts";
 import { type Context, type Operation, parseInput, perform } from "../../operations/operation.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
-import type { Operations } from "../../registry/operations.ts";
 import { installAgent } from "../../setup/agent-operations.ts";
 import { openProjectContext } from "../../transactions/write-context.ts";
 import { callServer, fetchSession, parseServerReply, type TeamConnection } from "./connection.ts";
@@ -15,112 +14,122 @@ import { resetSentChats } from "./send-chats.ts";
 import { findStaging, openStaging } from "./staging.ts";
 import { dropForgottenChats, syncChats, syncHandoffs } from "./sync.ts";
 
-/** A command that needs the laptop's files as well as the server's memory. */
-type Command = (operation: Operation, input: unknown, context: Context, link: TeamConnection) => Promise<unknown>;
+// The commands that need this machine's files as well as the team server's memory. Every other command is simply sent
+// to the server.
 
-const staged: Command = async (operation, input, context, link) =>
-  perform(operation, input, await openStaging(context, link));
+type TeamCommand = (
+  operation: Operation,
+  input: unknown,
+  context: Context,
+  connection: TeamConnection,
+) => Promise<unknown>;
 
-/** Nothing is written for a server that is away or refuses the token. */
-const setUp: Command = async (operation, input, context, link) => {
-  const { repository } = await fetchSession(link);
-  const output = (await staged(operation, input, context, link)) as object;
-  return "memory_dir" in output ? { ...output, repository, memory_dir: link.server.url } : output;
+const runInStaging: TeamCommand = async (operation, input, context, connection) =>
+  perform(operation, input, await openStaging(context, connection));
+
+/** Asks the server first, so that nothing is written for a server that is unreachable or refuses the token. */
+const runSetupStep: TeamCommand = async (operation, input, context, connection) => {
+  const { repository } = await fetchSession(connection);
+  const output = (await runInStaging(operation, input, context, connection)) as object;
+  return "memory_dir" in output ? { ...output, repository, memory_dir: connection.server.url } : output;
 };
 
-async function deliverAfterImport(staging: Context) {
+/** Hand-off commands run on this machine, because the server knows neither the checkout nor its branch. */
+export const runHandoffCommand: TeamCommand = async (operation, input, context, connection) => {
+  const staging = await openStaging(context, connection);
+  if (staging.scope.project) await openProjectContext(staging);
+  const inProject = reloadContext(staging, { config: staging.settings.config });
+  await syncHandoffs(inProject);
+  const output = await perform(operation, input, inProject);
+  if (operation.name === "finalize_session") await sendImportedChats(inProject);
+  await syncHandoffs(inProject);
+  return output;
+};
+
+async function sendImportedChats(staging: Context) {
   return syncChats(staging).catch((thrown) => {
     const { code, message, fix } = toAmsError(thrown);
     throw new AmsError(code, `${message} The chats are kept on this machine, and are sent by the next import.`, fix);
   });
 }
 
-/** It knows the checkout and its branch, which the server does not. */
-const withHandoffs: Command = async (operation, input, context, link) => {
-  const staging = await openStaging(context, link);
-  if (staging.scope.project) await openProjectContext(staging);
-  const inProject = reloadContext(staging, { config: staging.settings.config });
-  await syncHandoffs(inProject);
-  const output = await perform(operation, input, inProject);
-  if (operation.name !== "handoff") await deliverAfterImport(inProject);
-  await syncHandoffs(inProject);
-  return output;
-};
+/** The keys are those of the operations in registry/operations.ts. */
+export const teamClientCommands: Partial<Record<string, TeamCommand>> = {
+  health: (_operation, _input, context, connection) => checkTeamClient(context, connection),
+  projectStart: runSetupStep,
+  projectInit: runSetupStep,
+  historyStatus: runInStaging,
+  recalls: runInStaging,
+  handoff: runHandoffCommand,
+  finalizeSession: runHandoffCommand,
 
-export const teamClientCommands: Partial<Record<keyof Operations, Command>> = {
-  health: (_operation, _input, context, link) => checkTeamClient(context, link),
-  projectStart: setUp,
-  projectInit: setUp,
-  historyStatus: staged,
-  recalls: staged,
-  handoff: withHandoffs,
-  finalizeSession: withHandoffs,
-
-  async web(_operation, input, _context, link) {
-    const { repository, project } = parseServerReply(link, health.output, await callServer(link, "health", {}));
-    const place = new URLSearchParams({
-      ...(repository && { repository: repository.name }),
-      ...(project?.id && { project: project.id }),
-    });
-    return openPage(`${link.server.url}/web?${place}`, parseInput(web, input).open);
+  async web(_operation, input, _context, connection) {
+    const reply = await callServer(connection, "health", {});
+    const { repository, project } = parseServerReply(connection, health.output, reply);
+    const query = new URLSearchParams();
+    if (repository) query.set("repository", repository.name);
+    if (project?.id) query.set("project", project.id);
+    return openPage(`${connection.server.url}/web?${query}`, parseInput(web, input).open);
   },
 
-  installAgent: (operation, input, ...rest) =>
-    (parseInput(installAgent, input).print ? staged : setUp)(operation, input, ...rest),
+  installAgent(operation, input, context, connection) {
+    const run = parseInput(installAgent, input).print ? runInStaging : runSetupStep;
+    return run(operation, input, context, connection);
+  },
 
-  async setup(operation, input, context, link) {
-    const output = (await setUp(operation, input, context, link)) as object;
-    const machine = reloadContext(context, {
-      checkout: undefined,
-      config: { ...context.settings.config, enabled: true },
-    });
-    await deliverAfterImport(await openStaging(machine, link));
+  async setup(operation, input, context, connection) {
+    const output = await runSetupStep(operation, input, context, connection);
+    const config = { ...context.settings.config, enabled: true };
+    const machineContext = reloadContext(context, { checkout: undefined, config });
+    await sendImportedChats(await openStaging(machineContext, connection));
     return output;
   },
 
-  async historyImport(_operation, input, context, link) {
-    const staging = await openStaging(context, link);
+  async historyImport(_operation, input, context, connection) {
+    const staging = await openStaging(context, connection);
     const report = await perform(historyImport, input, staging);
     if (report.dry_run) return report;
     const started = performance.now();
-    const { candidates, skipped } = await deliverAfterImport(staging);
+    const { candidates, skipped } = await sendImportedChats(staging);
     const elapsed_ms = report.elapsed_ms + Math.round(performance.now() - started);
     return { ...report, candidates, skipped: [...report.skipped, ...skipped], elapsed_ms };
   },
 
-  async historyReset(operation, input, context, link) {
-    const staging = await openStaging(context, link);
+  async historyReset(operation, input, context, connection) {
+    const staging = await openStaging(context, connection);
     const output = await perform(operation, input, staging);
     const store = storeOf(staging);
     await store.withLock("import", async () => resetSentChats(store));
     return output;
   },
 
-  /** Also here, or what is still to be sent would bring it back. Nothing is sent in order to forget it. */
-  async forget(_operation, input, context, link) {
-    const staging = await openStaging(context, link);
+  /**
+   * Forgets on this machine too, or the unsent turns would bring the text back. No chat is sent only to be forgotten.
+   */
+  async forget(_operation, input, context, connection) {
+    const staging = await openStaging(context, connection);
     const { target } = parseInput(forget, input);
-    // First, or the daemon could send a turn that holds the text in between.
-    const here = target === undefined ? await perform(forget, input, staging) : undefined;
-    const answer = await callServer(link, "relay_forget", input).catch(async (error) => {
+    // Text is forgotten locally first, or the daemon could send a turn that holds it in between.
+    const localOutput = target === undefined ? await perform(forget, input, staging) : undefined;
+    const reply = await callServer(connection, "relay_forget", input).catch(async (error) => {
       if (target === undefined || toAmsError(error).code !== "NOT_FOUND") throw error;
-      return perform(forget, input, staging); // it may not have been sent yet
+      return perform(forget, input, staging); // The target may not have been sent yet.
     });
-    const output = parseServerReply(link, forget.output, answer);
-    if (output.applied) await dropForgottenChats(staging, link);
-    return here && output.changes.length === 0 ? { ...output, changes: here.changes } : output;
+    const output = parseServerReply(connection, forget.output, reply);
+    if (output.applied) await dropForgottenChats(staging, connection);
+    return localOutput && output.changes.length === 0 ? { ...output, changes: localOutput.changes } : output;
   },
 
-  /** A client is launched while the server is away, too. The daemon sends what it leaves. */
-  async run(operation, input, context, link) {
+  /** An agent is launched even while the server is unreachable. The daemon sends its chats later. */
+  async run(operation, input, context, connection) {
     const { home, config, checkout } = context.settings;
-    if (resolveRepository(home, config, checkout).name !== findStaging(home, link.server)?.name)
+    if (resolveRepository(home, config, checkout).name !== findStaging(home, connection.server)?.name)
       throw new AmsError(
         "UNKNOWN_PROJECT",
-        `This project is not set up with ${link.server.url}.`,
+        `This project is not set up with ${connection.server.url}.`,
         "Run `ams project start`.",
       );
-    const staging = await openStaging(context, link);
+    const staging = await openStaging(context, connection);
     await syncHandoffs(staging).catch((error) => context.monitor.say?.(toAmsError(error).message));
     return perform(operation, input, staging);
   },

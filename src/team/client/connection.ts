@@ -14,17 +14,20 @@ import { AmsError, systemCodeOf } from "../../platform/errors.ts";
 import type { ProjectContext } from "../../transactions/project-context.ts";
 import { type RelayInput, type RelayMessage, type RelayOutput, relayMessages } from "../protocol.ts";
 
-/** A server, and who is asking it about which project. */
+// HTTP calls from a team client to its team server.
+
+/** A team server, and who is calling it about which project. */
 export interface TeamConnection extends Omit<CallerIdentity, "repository"> {
   readonly server: TeamServer;
   readonly signal?: AbortSignal;
 }
 
-/** An index rebuild is answered only when it is done. */
-const [connectTimeoutMs, silenceTimeoutMs] = [10_000, 15 * 60_000];
-const agents = new Map<string, Agent>();
+const connectTimeoutMs = 10_000;
+/** The server is silent until an operation is done, and an index rebuild takes long. */
+const silenceTimeoutMs = 15 * 60_000;
+const httpAgents = new Map<string, Agent>();
 
-/** It follows no redirect, so the token goes to this address and no other. A body makes it a POST. */
+/** Redirects are not followed, so the token goes to this address and no other. A body makes the request a POST. */
 export function sendToServer(
   { server, signal, ...identity }: TeamConnection,
   path: string,
@@ -33,8 +36,8 @@ export function sendToServer(
   const url = new URL(server.url + path);
   const client = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http");
   // A hook has no time for a TLS handshake at every call.
-  const agent = agents.get(url.protocol) ?? new client.Agent({ keepAlive: true });
-  agents.set(url.protocol, agent);
+  const agent = httpAgents.get(url.protocol) ?? new client.Agent({ keepAlive: true });
+  httpAgents.set(url.protocol, agent);
   const headers = {
     ...toIdentityHeaders({ ...identity, repository: server.repository }),
     ...(server.token && { authorization: `Bearer ${server.token}` }),
@@ -43,7 +46,7 @@ export function sendToServer(
   const options = { method: body === undefined ? "GET" : "POST", headers, agent, signal, timeout: connectTimeoutMs };
   return new Promise((resolve, reject) => {
     const fail = (error: unknown) =>
-      reject(signal?.reason instanceof AmsError ? signal.reason : unreachable(server, error));
+      reject(signal?.reason instanceof AmsError ? signal.reason : unreachableError(server, error));
     const request = client.request(url, options, (response) => {
       const { statusCode: status = 0, headers } = response;
       const finish = (parts: Buffer[]) => resolve({ status, headers, text: Buffer.concat(parts).toString() });
@@ -53,7 +56,7 @@ export function sendToServer(
       .setTimeout(silenceTimeoutMs)
       .on("timeout", () => request.destroy(Object.assign(new Error(), { code: "ETIMEDOUT" })))
       .on("error", (error) => {
-        // The server closed an idle connection as it was taken up again. Every call is safe to repeat.
+        // The server closed an idle connection just as it was reused. Every call is safe to repeat.
         if (request.reusedSocket && systemCodeOf(error) === "ECONNRESET")
           resolve(sendToServer({ server, signal, ...identity }, path, body));
         else fail(error);
@@ -62,7 +65,7 @@ export function sendToServer(
   });
 }
 
-function unreachable({ url }: TeamServer, error: unknown): AmsError {
+function unreachableError({ url }: TeamServer, error: unknown): AmsError {
   const cause = systemCodeOf(error).replace("ABORT_ERR", "ETIMEDOUT") || "no answer";
   const fix = /CERT|SELF_SIGNED|UNABLE_TO/.test(cause)
     ? "If your own authority signed its certificate, name that one's file in NODE_EXTRA_CA_CERTS."
@@ -70,7 +73,10 @@ function unreachable({ url }: TeamServer, error: unknown): AmsError {
   return new AmsError("DAEMON_UNAVAILABLE", `The server at ${url} cannot be reached (${cause}).`, fix);
 }
 
-/** The server's own error, or else what stands in its way. Nothing is quoted of a page that AMS did not write. */
+/**
+ * Returns the server's own error, or describes what answered in its place. A page that AMS did not write is never
+ * quoted.
+ */
 export function toServerError({ url }: TeamServer, { status, text }: HttpReply): AmsError {
   const error = parseErrorReply(text);
   if (error) return error;
@@ -87,43 +93,47 @@ export function toServerError({ url }: TeamServer, { status, text }: HttpReply):
   );
 }
 
-async function objectFrom(link: TeamConnection, path: string, body?: string): Promise<Record<string, unknown>> {
-  const reply = await sendToServer(link, path, body);
-  const answer = reply.status === 200 ? parseJsonObject(reply.text) : undefined;
-  if (answer) return answer;
-  throw toServerError(link.server, reply);
+async function fetchObject(connection: TeamConnection, path: string, body?: string): Promise<Record<string, unknown>> {
+  const reply = await sendToServer(connection, path, body);
+  const output = reply.status === 200 ? parseJsonObject(reply.text) : undefined;
+  if (output) return output;
+  throw toServerError(connection.server, reply);
 }
 
 /** Performs an operation on the server. */
-export function callServer(link: TeamConnection, operation: string, input: unknown): Promise<Record<string, unknown>> {
-  return objectFrom(link, `/api/v1/memory/${operation}`, JSON.stringify(input));
+export function callServer(
+  connection: TeamConnection,
+  operation: string,
+  input: unknown,
+): Promise<Record<string, unknown>> {
+  return fetchObject(connection, `/api/v1/memory/${operation}`, JSON.stringify(input));
 }
 
-/** For an answer that this machine acts on, and does not merely print. */
+/** Validates a reply that this machine acts on, and does not merely print. */
 export function parseServerReply<Shape extends z.ZodType>(
   { server }: TeamConnection,
   shape: Shape,
-  answer: unknown,
+  reply: unknown,
 ): z.output<Shape> {
-  const result = shape.safeParse(answer, { jitless: true });
+  const result = shape.safeParse(reply, { jitless: true });
   if (result.success) return result.data;
   const fix = "Run the same version of AMS on both machines.";
   throw new AmsError("VERSION_MISMATCH", `${server.url} gave an answer that this AMS cannot read.`, fix);
 }
 
-export async function fetchSession(link: TeamConnection) {
+export async function fetchSession(connection: TeamConnection) {
   const Session = z.object({ user: z.string(), role: z.string(), repository: z.string() });
-  return parseServerReply(link, Session, await objectFrom(link, "/api/v1/session"));
+  return parseServerReply(connection, Session, await fetchObject(connection, "/api/v1/session"));
 }
 
-/** AMS_USER is not sent: the token decides the user. Nor is anything of a project that has memory off. */
+/** AMS_USER is not sent, because the token decides the user. A project that has memory off is not named. */
 export function connectionForCommand({ settings, caller, monitor }: Context, server: TeamServer): TeamConnection {
   const { checkout, home, config } = settings;
   const project = checkout && config.enabled !== false ? checkoutIdentityHeader(checkout, home) : undefined;
   return { server, project, user: caller.user, agent: caller.agent, signal: monitor.signal };
 }
 
-/** Undefined unless the site's memory is on a server. */
+/** Returns undefined unless the project's memory is on a team server. */
 export function connectionForProject(
   { store, checkout }: ProjectContext,
   signal?: AbortSignal,
@@ -133,9 +143,13 @@ export function connectionForProject(
 }
 
 export async function callRelay<Name extends RelayMessage>(
-  link: TeamConnection,
+  connection: TeamConnection,
   name: Name,
   input: RelayInput<Name>,
 ): Promise<RelayOutput<Name>> {
-  return parseServerReply(link, relayMessages[name].output, await callServer(link, name, input)) as RelayOutput<Name>;
+  return parseServerReply(
+    connection,
+    relayMessages[name].output,
+    await callServer(connection, name, input),
+  ) as RelayOutput<Name>;
 }

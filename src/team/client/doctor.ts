@@ -16,70 +16,78 @@ import { listUnsentChats } from "./send-chats.ts";
 import { findStaging } from "./staging.ts";
 
 const timeoutMs = 30_000;
-/** The server says these of its own machine. */
-const ownChecks = ["agents", "capture", "daemon"];
+/** The server's results for these checks describe its own machine, so they are replaced by this machine's. */
+const machineChecks = ["agents", "capture", "daemon"];
 
-/** The server's report on the memory, with this machine's on the connection, the agents and the daemon. */
+/**
+ * `ams doctor` on a team client: the server's report on the memory, and local checks of the connection, agents and
+ * daemon.
+ */
 export async function checkTeamClient(
   { settings }: Context,
-  given: TeamConnection,
+  baseConnection: TeamConnection,
 ): Promise<z.output<typeof health.output>> {
-  const signal = withDeadline(given.signal, timeoutMs);
-  const [exam, link, { checkout }] = [new CheckRunner(), { ...given, signal }, settings];
+  const connection = { ...baseConnection, signal: withDeadline(baseConnection.signal, timeoutMs) };
+  const runner = new CheckRunner();
+  const { checkout } = settings;
   const enabled = settings.config.enabled !== false;
-  const reached = await exam.check(
+  const session = await runner.check(
     "server",
-    (report) => checkServer(settings, link, report),
-    ({ user, role }) => `${link.server.url}, as ${user} (${role})`,
+    (report) => checkServer(settings, connection, report),
+    ({ user, role }) => `${connection.server.url}, as ${user} (${role})`,
   );
-  const remote = reached?.memory;
-  exam.checks.push(...(remote?.checks ?? []).filter(({ check }) => !ownChecks.includes(check)));
-  for (const finding of remote?.findings ?? [])
-    if (!ownChecks.includes(finding.check))
-      exam.findings.push({ ...finding, message: `On the server: ${finding.message}` });
+  const serverReport = session?.memory;
+  runner.checks.push(...(serverReport?.checks ?? []).filter(({ check }) => !machineChecks.includes(check)));
+  for (const finding of serverReport?.findings ?? [])
+    if (!machineChecks.includes(finding.check))
+      runner.findings.push({ ...finding, message: `On the server: ${finding.message}` });
 
   const agents =
     checkout &&
-    (await exam.check(
+    (await runner.check(
       "agents",
       (report) => checkAgents(settings, checkout, report),
       (rows) => summariseAgents(rows, settings),
     ));
   const daemon = await probeDaemon(settings);
-  await exam.check("capture", (report) => checkCapture(settings, daemon, report), summariseCapture);
-  await exam.check(
+  await runner.check("capture", (report) => checkCapture(settings, daemon, report), summariseCapture);
+  await runner.check(
     "daemon",
     (report) => checkDaemon(daemon, false, report),
     ({ running, port }) => (running ? `relaying, on port ${port}` : "not running"),
   );
-  const status = worstStatus(exam.findings);
+  const status = worstStatus(runner.findings);
   return {
-    ...remote,
+    ...serverReport,
     status: status !== "error" && !enabled ? "disabled" : status,
     passed: status !== "error",
     enabled,
-    user: reached?.user ?? null,
-    project: remote?.project ? { ...remote.project, folder: checkout?.folder ?? "" } : null,
-    repository: reached ? { name: reached.repository, memory_dir: link.server.url, index_dir: link.server.url } : null,
+    user: session?.user ?? null,
+    project: serverReport?.project ? { ...serverReport.project, folder: checkout?.folder ?? "" } : null,
+    repository: session
+      ? { name: session.repository, memory_dir: connection.server.url, index_dir: connection.server.url }
+      : null,
     daemon,
     agent_mcp_configs: agents ?? [],
-    checks: exam.checks,
-    findings: exam.findings,
+    checks: runner.checks,
+    findings: runner.findings,
   };
 }
 
-async function checkServer(settings: Settings, link: TeamConnection, report: FindingReporter) {
-  const [{ home, config, checkout }, { url }] = [settings, link.server];
+async function checkServer(settings: Settings, connection: TeamConnection, report: FindingReporter) {
+  const { home, config, checkout } = settings;
+  const { url } = connection.server;
   if (/^http:\/\/(?!(127(\.\d+){3}|localhost|\[::1\])(:|\/|$))/.test(url))
     report.warning(
       `The token and the memory travel to ${url} unencrypted.`,
       "Put the server behind TLS, and use https://.",
     );
-  const staging = findStaging(home, link.server);
-  const unsent = staging
+  const staging = findStaging(home, connection.server);
+  const unsentCount = staging
     ? listUnsentChats(new MemoryStore(resolveScope(settings, { repository: staging.name }), home)).length
     : 0;
-  if (unsent > 0) report.warning(`The server lacks turns of ${plural(unsent, "chat")}.`, "ams history import");
+  if (unsentCount > 0)
+    report.warning(`The server lacks turns of ${plural(unsentCount, "chat")}.`, "ams history import");
   if (
     checkout &&
     isRegistered(home, config, checkout) &&
@@ -87,9 +95,12 @@ async function checkServer(settings: Settings, link: TeamConnection, report: Fin
   )
     report.warning("This project's hooks are not set up with this server and this token.", "ams project start");
 
-  const session = await fetchSession(link);
+  const session = await fetchSession(connection);
   if (session.role === "reader")
     report.warning("This token may only read, so no chat or hand-off is sent.", "Ask for a member's token.");
   if (config.enabled === false) return { ...session, memory: undefined };
-  return { ...session, memory: parseServerReply(link, health.output, await callServer(link, health.name, {})) };
+  return {
+    ...session,
+    memory: parseServerReply(connection, health.output, await callServer(connection, health.name, {})),
+  };
 }

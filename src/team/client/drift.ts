@@ -4,20 +4,24 @@ import { isRecord } from "../../platform/collections.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { callRelay, type TeamConnection } from "./connection.ts";
 
-/** As a recall on this machine gives git. */
+/** The same time that a local search gives git. */
 const gitTimeoutMs = 300;
 
-/** Gives a recall's answer the drift marks that the server, which has no checkout, could not. */
-export async function markDrift(answer: Record<string, unknown>, link: TeamConnection, { settings, monitor }: Context) {
+/** Adds drift warnings to a server's search results. The server has no checkout to compare the cited files with. */
+export async function markDrift(
+  output: Record<string, unknown>,
+  connection: TeamConnection,
+  { settings, monitor }: Context,
+) {
   const { checkout, home } = settings;
-  const listed = answer.results ?? Object(answer.context_pack).sections ?? [answer];
-  const items = [listed]
+  const results = output.results ?? Object(output.context_pack).sections ?? [output];
+  const items = [results]
     .flat()
     .filter(isRecord)
     .filter(({ id, tier }) => typeof id === "string" && tier === "knowledge");
   if (!checkout || items.length === 0) return;
   try {
-    const { citations } = await callRelay(link, "relay_citations", { ids: items.map(({ id }) => String(id)) });
+    const { citations } = await callRelay(connection, "relay_citations", { ids: items.map(({ id }) => String(id)) });
     const drifts = new DriftChecker(checkout, home, gitTimeoutMs).checkItems(citations);
     for (const [index, item] of items.entries()) Object.assign(item, drifts[index]);
   } catch (error) {

@@ -4,24 +4,24 @@ import { toolNames, toolTraitsOf } from "../../operations/tool-effects.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { redactInput, screenInput } from "../../text/secrets/screen.ts";
 
-// What a laptop sends is screened here first, as the server would screen it: a write with a secret is refused, and a question redacted.
+// A team client screens what it sends, as the server would: a write with a secret is refused, and a query is redacted.
 
 export function screenArguments<T>(input: T, isWrite: boolean, { config }: Settings): T {
   const allowed = config.secrets?.allow ?? [];
   return isWrite ? screenInput(input, allowed) : redactInput(input, allowed);
 }
 
-/** A line of the stdio bridge as it may be sent. Throws for a write that holds a secret. */
+/** Screens one JSON-RPC line of the stdio bridge. Throws for a write that holds a secret. */
 export function screenLine(line: string, settings: Settings): string {
   let message: unknown;
   try {
     message = JSON.parse(line);
   } catch {
-    return screenArguments(line, false, settings); // the server says what is wrong with it
+    return screenArguments(line, false, settings); // The server reports the parse error.
   }
   checkNesting(message);
   // One call of a batch cannot be refused here, so its secrets are redacted.
-  if (Array.isArray(message)) return JSON.stringify(message.map((one) => screenMessage(one, false, settings)));
+  if (Array.isArray(message)) return JSON.stringify(message.map((entry) => screenMessage(entry, false, settings)));
   return JSON.stringify(screenMessage(message, true, settings));
 }
 

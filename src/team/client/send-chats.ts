@@ -12,141 +12,164 @@ import { type ChatReceipt, maxChatsAtOnce, SentChat } from "../protocol.ts";
 import { callRelay, type TeamConnection } from "./connection.ts";
 import { SentLog } from "./staging.ts";
 
-/** How far the server has one chat. */
-interface Progress {
-  /** Of its files, once all of them are sent. */
+/** How much of one chat the server has. It is stored in the machine's state, so the field names must stay. */
+interface SendProgress {
+  /** The stamp of the chat's files, once all of their turns are sent. */
   readonly stamp?: string;
-  /** How many turns were sent, and a hash of them. */
+  /** How many turns were sent. */
   readonly sent: number;
+  /** A hash of the turns that were sent. */
   readonly hash: string;
-  /** How many the server then had, if it had none beyond them. */
+  /** How many turns the server then had, if the next turns can simply be appended to them. */
   readonly follows?: number;
 }
 
-interface Staged {
-  readonly first: string;
+interface StagedChat {
+  /** The path of the chat's first History file. */
+  readonly path: string;
   readonly stamp: string;
 }
 
-interface Parcel extends Staged {
+/** The next turns of a chat, ready to send. */
+interface Upload extends StagedChat {
   readonly project: string | undefined;
   readonly chat: SentChat;
   readonly bytes: number;
-  readonly progress: Progress;
+  readonly progress: SendProgress;
 }
 
-/** Under what proxies take by default. */
-const maxBytes = 700_000;
-const refusals = ["INVALID_INPUT", "SECRET_DETECTED", "TOO_LARGE"];
-const sentChats = (store: MemoryStore) => new SentLog<Progress>(store, "chats");
-
-/** By `stat` alone. */
-export function listUnsentChats(store: MemoryStore, sent = sentChats(store)): Staged[] {
-  const inside = (folder: string) => store.list(folder).map((name) => `${folder}/${name}`);
-  const agents = inside(store.userPath("history")).filter((path) => !/\.\w+$/.test(path));
-  const files = agents.flatMap(inside).flatMap(inside).flatMap(inside);
-  const parts = files.filter((path) => path.endsWith(".md"));
-  return Array.from(
-    groupBy(parts, (path) => path.replace(/\.\d+\.md$/, ".md")),
-    ([first, paths]) => ({
-      first,
-      stamp: paths.map((path) => stampFromStats(statSync(store.absolutePath(path)))).join(),
-    }),
-  ).filter(({ first, stamp }) => sent.entries.get(first)?.stamp !== stamp);
-}
-
-/** Has every chat sent again from its start. */
-export function resetSentChats(store: MemoryStore): void {
-  const sent = sentChats(store);
-  sent.entries.clear();
-  sent.save();
-}
+/** This is under the body limit that proxies have by default. */
+const maxRequestBytes = 700_000;
+const refusalCodes = ["INVALID_INPUT", "SECRET_DETECTED", "TOO_LARGE"];
+const openSentLog = (store: MemoryStore) => new SentLog<SendProgress>(store, "chats");
 
 /** Sends the turns of a staging repository that its server lacks. The caller holds the `import` lock. */
 export async function sendChats(
   store: MemoryStore,
-  link: TeamConnection,
+  connection: TeamConnection,
 ): Promise<{ candidates: number; skipped: FileProblem[] }> {
-  const [sent, history, projects] = [sentChats(store), new History(store), listProjects(store.root)];
+  const sentLog = openSentLog(store);
+  const history = new History(store);
+  const projects = listProjects(store.root);
+  const queue = listUnsentChats(store, sentLog);
   const report = { candidates: 0, skipped: [] as FileProblem[] };
-  const waiting = listUnsentChats(store, sent);
-  const skip = ({ first }: Staged, reason: string) =>
-    void report.skipped.push({ path: store.absolutePath(first), reason });
+  const skip = ({ path }: StagedChat, reason: string) =>
+    void report.skipped.push({ path: store.absolutePath(path), reason });
 
-  function nextParcels(): Parcel[] {
-    const parcels: Parcel[] = [];
-    for (let bytes = 0; waiting[0] && parcels.length < maxChatsAtOnce; waiting.shift()) {
-      const parcel = parcelOf(history, waiting[0], sent.entries.get(waiting[0].first));
-      if (typeof parcel === "string") skip(waiting[0], parcel);
-      else if (bytes > 0 && bytes + parcel.bytes > maxBytes) break;
+  function takeBatch(): Upload[] {
+    const batch: Upload[] = [];
+    for (let bytes = 0; queue[0] && batch.length < maxChatsAtOnce; queue.shift()) {
+      const upload = prepareUpload(history, queue[0], sentLog.entries.get(queue[0].path));
+      if (typeof upload === "string") skip(queue[0], upload);
+      else if (bytes > 0 && bytes + upload.bytes > maxRequestBytes) break;
       else {
-        parcels.push(parcel);
-        bytes += parcel.bytes;
+        batch.push(upload);
+        bytes += upload.bytes;
       }
     }
-    return parcels;
+    return batch;
   }
 
-  /** A chat that the server refuses costs only itself. */
-  async function send(parcels: readonly Parcel[], about: TeamConnection): Promise<void> {
+  /** If the server refuses a batch, its chats are sent one by one, so that only the refused chat is skipped. */
+  async function send(batch: readonly Upload[], projectConnection: TeamConnection): Promise<void> {
     try {
-      const { chats, candidates } = await callRelay(about, "relay_chats", { chats: parcels.map(({ chat }) => chat) });
-      report.candidates += candidates;
-      for (const [index, parcel] of parcels.entries()) {
-        const receipt = chats[index];
-        if (receipt && !noteReceipt(sent.entries, parcel, receipt))
-          waiting.push({ first: parcel.first, stamp: parcel.stamp });
+      const reply = await callRelay(projectConnection, "relay_chats", { chats: batch.map(({ chat }) => chat) });
+      report.candidates += reply.candidates;
+      for (const [index, upload] of batch.entries()) {
+        const receipt = reply.chats[index];
+        if (receipt && !recordReceipt(sentLog.entries, upload, receipt))
+          queue.push({ path: upload.path, stamp: upload.stamp });
       }
-      sent.save();
+      sentLog.save();
     } catch (error) {
-      if (!(error instanceof AmsError && refusals.includes(error.code))) throw error;
-      for (const parcel of parcels) await (parcels.length > 1 ? send([parcel], about) : skip(parcel, error.message));
+      if (!(error instanceof AmsError && refusalCodes.includes(error.code))) throw error;
+      for (const upload of batch) {
+        if (batch.length > 1) await send([upload], projectConnection);
+        else skip(upload, error.message);
+      }
     }
   }
 
-  while (waiting.length > 0) {
-    for (const [id, parcels] of groupBy(nextParcels(), ({ project }) => project)) {
-      const project = projects.find(({ keys }) => id && keys.includes(id));
-      await send(parcels, { ...link, project: project && projectIdentityHeader(project) });
+  while (queue.length > 0) {
+    for (const [projectId, batch] of groupBy(takeBatch(), ({ project }) => project)) {
+      const project = projects.find(({ keys }) => projectId && keys.includes(projectId));
+      await send(batch, { ...connection, project: project && projectIdentityHeader(project) });
     }
   }
   return report;
 }
 
-/** False while more of the chat is to be sent. */
-function noteReceipt(sent: Map<string, Progress>, parcel: Parcel, { outcome, turns }: ChatReceipt): boolean {
-  const { first, stamp, progress } = parcel;
-  if (outcome === "out_of_step" && parcel.chat.follows !== undefined) {
-    sent.delete(first);
+/** Compares the files' stamps, and reads no file. */
+export function listUnsentChats(store: MemoryStore, sentLog = openSentLog(store)): StagedChat[] {
+  const childrenOf = (folder: string) => store.list(folder).map((name) => `${folder}/${name}`);
+  // History is laid out as AGENT/YEAR/MONTH/FILE, and a long chat continues in FILE.2.md and so on.
+  const agentFolders = childrenOf(store.userPath("history")).filter((path) => !/\.\w+$/.test(path));
+  const files = agentFolders
+    .flatMap(childrenOf)
+    .flatMap(childrenOf)
+    .flatMap(childrenOf)
+    .filter((path) => path.endsWith(".md"));
+  const filesByChat = groupBy(files, (path) => path.replace(/\.\d+\.md$/, ".md"));
+  const stampFile = (path: string) => stampFromStats(statSync(store.absolutePath(path)));
+  const chats = Array.from(filesByChat, ([path, parts]) => ({ path, stamp: parts.map(stampFile).join() }));
+  return chats.filter(({ path, stamp }) => sentLog.entries.get(path)?.stamp !== stamp);
+}
+
+/** Makes the next sync send every chat again from its start. */
+export function resetSentChats(store: MemoryStore): void {
+  const sentLog = openSentLog(store);
+  sentLog.entries.clear();
+  sentLog.save();
+}
+
+/** Returns false while more of the chat remains to be sent. */
+function recordReceipt(sent: Map<string, SendProgress>, upload: Upload, { outcome, turns }: ChatReceipt): boolean {
+  const { path, stamp, progress } = upload;
+  const wasAppended = upload.chat.follows !== undefined;
+  if (outcome === "out_of_step" && wasAppended) {
+    sent.delete(path);
     return false;
   }
   const isDone = outcome === "removed" || progress.stamp !== undefined;
-  // A server that has more turns than were sent may have the next one too.
-  const isAtItsEnd = turns === progress.sent || isDone || parcel.chat.follows !== undefined;
-  sent.set(first, { ...progress, stamp: isDone ? stamp : undefined, follows: (isAtItsEnd && turns) || undefined });
+  // A server that has more turns than were sent may have the next turn too, so that turn must be merged.
+  const canAppend = turns === progress.sent || isDone || wasAppended;
+  sent.set(path, { ...progress, stamp: isDone ? stamp : undefined, follows: (canAppend && turns) || undefined });
   return isDone;
 }
 
-/** The next turns of a chat, or why it cannot be sent. */
-function parcelOf(history: History, { first, stamp }: Staged, earlier: Progress | undefined): Parcel | string {
-  const header = history.readPart(first)?.header;
+/** Returns the chat's next turns, or the reason why the chat cannot be sent. */
+function prepareUpload(
+  history: History,
+  { path, stamp }: StagedChat,
+  previous: SendProgress | undefined,
+): Upload | string {
+  const header = history.readPart(path)?.header;
   if (!header) return "it is not a conversation";
-  const all = history.readParts(header, first).flatMap(({ turns }) => turns);
-  // The last turn may have grown, or an earlier one may have been forgotten or rewound.
-  const goesOn = earlier && earlier.sent < all.length && checksumOf(all.slice(0, earlier.sent)) === earlier.hash;
-  const [start, turns] = [goesOn ? earlier.sent : 0, [] as Turn[]];
+  const allTurns = history.readParts(header, path).flatMap(({ turns }) => turns);
+  // The last sent turn may have grown, or an earlier turn may have been forgotten or rewound.
+  const canContinue =
+    previous && previous.sent < allTurns.length && checksumOf(allTurns.slice(0, previous.sent)) === previous.hash;
+  const start = canContinue ? previous.sent : 0;
+  const { turns, bytes } = takeTurnsThatFit(allTurns.slice(start));
+
+  const { agent, session_id, date, title, branch, subagent_of, fork_of, project } = header;
+  const follows = canContinue ? previous.follows : undefined;
+  const parsed = SentChat.safeParse({ agent, session_id, date, title, branch, subagent_of, fork_of, turns, follows });
+  if (!parsed.success) return parsed.error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`)[0] ?? "";
+  const end = start + turns.length;
+  const hash = checksumOf(allTurns.slice(0, end));
+  const progress = { sent: end, hash, stamp: end === allTurns.length ? stamp : undefined };
+  return { path, stamp, project, chat: parsed.data, bytes, progress };
+}
+
+function takeTurnsThatFit(unsentTurns: readonly Turn[]): { turns: Turn[]; bytes: number } {
+  const turns: Turn[] = [];
   let bytes = 0;
-  for (const { kind, at, text, rewound } of all.slice(start)) {
+  for (const { kind, at, text, rewound } of unsentTurns) {
     const size = Buffer.byteLength(JSON.stringify({ kind, at, text }));
-    if (bytes > 0 && bytes + size > maxBytes) break;
+    if (bytes > 0 && bytes + size > maxRequestBytes) break;
     turns.push({ kind, at, text, rewound });
     bytes += size;
   }
-  const { agent, session_id, date, title, branch, subagent_of, fork_of, project } = header;
-  const fields = { agent, session_id, date, title, branch, subagent_of, fork_of };
-  const { data: chat, error } = SentChat.safeParse({ ...fields, turns, follows: goesOn ? earlier.follows : undefined });
-  if (!chat) return error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`)[0] ?? "";
-  const end = start + turns.length;
-  const progress = { sent: end, hash: checksumOf(all.slice(0, end)), stamp: end === all.length ? stamp : undefined };
-  return { first, stamp, project, chat, bytes, progress };
+  return { turns, bytes };
 }

@@ -12,19 +12,21 @@ import { getState, setState } from "../../platform/sqlite/state.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { fetchSession, type TeamConnection } from "./connection.ts";
 
-// A staging repository holds a laptop's redacted chats and its hand-offs for one user of one server. It has no git.
+// A staging repository holds a team client's redacted chats and hand-offs for one user of one server. It has no git.
 
-/** The one that was last used with this very token, so that it is found while the server is away. */
+/** Finds the staging repository by its saved token, which works while the server is unreachable. */
 export function findStaging(home: string, { url, token, repository }: TeamServer): Repository | undefined {
   return listRepositories(home, readGlobalConfig(home)).find(
-    (one) =>
-      one.server?.url === url && one.server.repository === repository && findStagingServer(home, one)?.token === token,
+    (staging) =>
+      staging.server?.url === url &&
+      staging.server.repository === repository &&
+      findStagingServer(home, staging)?.token === token,
   );
 }
 
-async function createStaging(home: string, link: TeamConnection): Promise<Repository> {
-  const { url, repository, token } = link.server;
-  const server = { url, repository, user: checkName("user", (await fetchSession(link)).user) };
+async function createStaging(home: string, connection: TeamConnection): Promise<Repository> {
+  const { url, repository, token } = connection.server;
+  const server = { url, repository, user: checkName("user", (await fetchSession(connection)).user) };
   const name = `server-${fingerprint(JSON.stringify(server)).slice(0, 12)}`;
   const staging = await updateGlobalConfig(home, (config) => {
     const registration = { memoryDir: join("staging", name), ...config.repositories?.[name], server };
@@ -35,10 +37,10 @@ async function createStaging(home: string, link: TeamConnection): Promise<Reposi
   return staging;
 }
 
-/** The same call, on the staging repository of the token's user. */
-export async function openStaging(context: Context, link: TeamConnection): Promise<Context> {
+/** Returns the same call's context on the staging repository of the token's user, which is created if need be. */
+export async function openStaging(context: Context, connection: TeamConnection): Promise<Context> {
   const { settings, caller, monitor, indexes } = context;
-  const staging = findStaging(settings.home, link.server) ?? (await createStaging(settings.home, link));
+  const staging = findStaging(settings.home, connection.server) ?? (await createStaging(settings.home, connection));
   const user = staging.server?.user;
   if (caller.user !== undefined && caller.user !== user)
     throw new AmsError("FORBIDDEN", `The token is ${user}'s, and it decides the user.`, "Leave --user out.");
@@ -47,7 +49,7 @@ export async function openStaging(context: Context, link: TeamConnection): Promi
   return createContext({ ...settings, config }, { ...caller, repository: staging.name, user, monitor, indexes });
 }
 
-/** What a server has acknowledged. It is only a short cut: sending something again stores nothing twice. */
+/** Remembers what the server has acknowledged. This only saves work: sending something again stores nothing twice. */
 export class SentLog<Entry> {
   readonly entries: Map<string, Entry>;
   readonly #key: string;

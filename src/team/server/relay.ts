@@ -36,22 +36,25 @@ import {
   toSentHandoff,
 } from "../protocol.ts";
 
+// The team server's side of the relay. A team client screens what it sends, but any program can call these
+// operations, so everything is screened again.
+
 export async function storeChats({ chats }: RelayInput<"relay_chats">, context: Context) {
   const store = await openStore(context, context.scope);
-  // An id is stored as it is, so one that holds a secret is refused.
+  // A session id is stored as it is, so an id that holds a secret is refused.
   store.sanitize(
     chats.map(({ session_id, subagent_of, fork_of }) => ({ session_id, subagent_of, fork_of })),
     "chats",
   );
   const save = () =>
     withWriteContext(context, { inProject: true }, async (writeContext) => {
-      const { receipts, findings } = await receiveChats(writeContext, chats);
+      const { receipts, facts } = await receiveChats(writeContext, chats);
       return {
-        result: { chats: receipts, candidates: await proposeFacts(writeContext, findings) },
+        result: { chats: receipts, candidates: await proposeFacts(writeContext, facts) },
         message: `Import ${plural(chats.length, "chat")}`,
       };
     });
-  // Every other write to the repository waits behind this one, and a laptop tries again.
+  // The time-out is short, because every other write to the repository waits behind this write, and a client retries.
   return store.withLock("import", save, { signal: context.monitor.signal, timeoutMs: 5000 });
 }
 
@@ -67,12 +70,12 @@ export function storeHandoffs({ handoffs }: RelayInput<"relay_leave_handoffs">, 
 
 export function listChangedHandoffs({ known }: RelayInput<"relay_handoffs">, context: Context) {
   const stored = readHandoffs(storeOf(context), context.scope.project?.keys ?? []);
-  const changed = stored.filter((one) => !known.includes(handoffVersion(one))).flatMap(toSentHandoff);
+  const changed = stored.filter((handoff) => !known.includes(handoffVersion(handoff))).flatMap(toSentHandoff);
   return { ids: stored.map(({ id }) => id), changed };
 }
 
-export const recallForHook = (wanted: RelayInput<"relay_recall">, context: Context) =>
-  withReadContext(context, (readContext) => lookUpForHook(readContext, wanted));
+export const recallForHook = (lookup: RelayInput<"relay_recall">, context: Context) =>
+  withReadContext(context, (readContext) => lookUpForHook(readContext, lookup));
 
 export const listCitations = ({ ids }: RelayInput<"relay_citations">, context: Context) =>
   withReadContext(context, ({ db, scope }) => {
@@ -81,33 +84,38 @@ export const listCitations = ({ ids }: RelayInput<"relay_citations">, context: C
     return { citations: ids.map((id) => recordsOf(id).flatMap((record) => citationsOf(record, scope))) };
   });
 
-// The server's side. A laptop has screened what it sends, and it is screened again: any program can send it.
-
-/** Stores them as an import does, with their summaries. The caller holds the `import` lock too. */
-export async function receiveChats({ store, readContext }: WriteContext, chats: readonly SentChat[]) {
+/** Stores chats as an import does, with their summaries. The caller also holds the `import` lock. */
+async function receiveChats({ store, readContext }: WriteContext, chats: readonly SentChat[]) {
   const chatStore = new ChatStore(store, readTombstones(store), false);
   const ignorePaths = ignorePatternsOf(readContext.settings.config, undefined);
   const destination = { checkout: undefined, ignorePaths, projectId: async () => readContext.scope.project?.id };
-  const [receipts, findings]: [ChatReceipt[], ExtractedFact[]] = [[], []];
+  const receipts: ChatReceipt[] = [];
+  const facts: ExtractedFact[] = [];
   for (const { agent, follows, ...sent } of chats) {
     let isInStep = true;
-    // By position, since a turn that has no time may say just what an earlier one said.
+    // Turns are appended by position, because a turn with no time may repeat exactly what an earlier turn said.
     const append: typeof mergeTurns = (stored, read) => {
       isInStep = stored.length === follows;
       return isInStep ? [...stored, ...read] : stored;
     };
     const source = { agent, modifiedMs: Date.parse(sent.date) };
-    const stored = await chatStore.save(chatOf(sent), source, destination, undefined, follows ? append : mergeTurns);
+    const stored = await chatStore.save(
+      toTranscriptChat(sent),
+      source,
+      destination,
+      undefined,
+      follows ? append : mergeTurns,
+    );
     const outcome = stored && stored.outcome !== "empty" ? stored.outcome : "unchanged";
     if (stored?.retraction) applyRetractions(store, [stored.retraction]);
     receipts.push({ outcome: isInStep ? outcome : "out_of_step", turns: stored?.turns ?? 0 });
-    findings.push(...(stored?.facts ?? []));
+    facts.push(...(stored?.facts ?? []));
   }
   await flushFiles(store.root, [...store.changed]);
-  return { receipts, findings };
+  return { receipts, facts };
 }
 
-function chatOf({
+function toTranscriptChat({
   session_id,
   date,
   subagent_of,
@@ -116,30 +124,41 @@ function chatOf({
 }: Omit<SentChat, "agent" | "follows">): TranscriptChat {
   const parent = subagent_of ?? fork_of;
   const kind = subagent_of ? "subagent" : "fork";
-  // A laptop sends an unbroken run of turns, so any other turn from within that time is one that it has dropped.
+  // A client sends an unbroken run of turns, so any other stored turn from within that time has been dropped there.
   // Only a run that starts the chat has all the turns of its first instant. The rest of its last instant is sent next.
-  const [first = "", last = ""] = [rest.turns[0]?.at, rest.turns.at(-1)?.at];
+  const first = rest.turns[0]?.at ?? "";
+  const last = rest.turns.at(-1)?.at ?? "";
   const has = (at: string) => first !== "" && (first < at || (at === first && at === date)) && at <= last;
   const times = { size: rest.turns.length, has };
   return { ...rest, times, id: session_id, started: date, parent: parent ? { id: parent, kind } : undefined };
 }
 
-/** Says how many were stored. Not one that is older than the server's, or that quotes what was forgotten. */
-export async function receiveHandoffs({ store }: WriteContext, project: string, sent: readonly SentHandoff[]) {
-  const [marks, stored] = [readTombstones(store), readHandoffs(store, [project])];
-  const [forgotten, phrases] = [new Set(forgottenChats(marks).map(idOfHandoff)), forgottenPhraseDigests(marks)];
-  const screened = (text: string) => toOneLine(screenText(text, store.scope.allowedSecrets).text);
-  const field = (text: string | undefined) => text && screened(text);
+/**
+ * Skips a hand-off that is not newer than the server's copy, or that quotes something forgotten. Returns how many were
+ * stored.
+ */
+async function receiveHandoffs({ store }: WriteContext, project: string, sent: readonly SentHandoff[]) {
+  const tombstones = readTombstones(store);
+  const forgottenIds = new Set(forgottenChats(tombstones).map(idOfHandoff));
+  const phraseDigests = forgottenPhraseDigests(tombstones);
+  const stored = readHandoffs(store, [project]);
+  const screenLine = (text: string) => toOneLine(screenText(text, store.scope.allowedSecrets).text);
+  const screenField = (text: string | undefined) => text && screenLine(text);
   const handoffs = sent
-    .map((one) => ({
-      ...one,
-      ...{ project, agent: field(one.agent), session_id: field(one.session_id) },
-      ...{ branch: field(one.branch), to: field(one.to) },
-      ...buildHandoffContent(screened(one.goal) || noGoal, (list) => one[list].map(screened).filter(Boolean)),
+    .map((handoff) => ({
+      ...handoff,
+      project,
+      agent: screenField(handoff.agent),
+      session_id: screenField(handoff.session_id),
+      branch: screenField(handoff.branch),
+      to: screenField(handoff.to),
+      ...buildHandoffContent(screenLine(handoff.goal) || noGoal, (list) =>
+        handoff[list].map(screenLine).filter(Boolean),
+      ),
     }))
-    .filter(({ id, date }) => !stored.some((one) => one.id === id && one.date >= date))
-    .filter(({ id, follows }) => ![id, ...follows].some((one) => forgotten.has(one)))
-    .filter((handoff) => !phrases.some((digest) => containsDigestedPhrase(serializeHandoff(handoff), digest)));
+    .filter(({ id, date }) => !stored.some((existing) => existing.id === id && existing.date >= date))
+    .filter(({ id, follows }) => ![id, ...follows].some((handoffId) => forgottenIds.has(handoffId)))
+    .filter((handoff) => !phraseDigests.some((digest) => containsDigestedPhrase(serializeHandoff(handoff), digest)));
   for (const handoff of handoffs) await writeHandoff(store, handoff);
   return handoffs.length;
 }
