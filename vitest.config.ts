@@ -9,9 +9,9 @@ const slow = [
   "test/reflection/providers.test.ts",
   "test/importing/chats.test.ts",
   "test/indexing/incremental.test.ts",
-  "test/store/{files-and-folders,guards}.test.ts",
+  "test/store/guards.test.ts",
   "test/review/sessions.test.ts",
-  "test/sync/{git-states,sharing,sync}.test.ts",
+  "test/sync/{files-and-folders,git-states,sharing,sync}.test.ts",
   "test/skills/safety.test.ts",
 ];
 

@@ -9,12 +9,12 @@ import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 const refusal = { code: "PERSON_REQUIRED", fix: expect.stringMatching(/`ams .+` .*terminal/) };
 
 /** Two projects, and an agent in the first. */
-async function workplace() {
+async function twoProjects() {
   const box = new Sandbox();
   const [a, b] = ["shop", "blog"].map((name) => ({ cwd: codeRepository(name) }));
   for (const call of [a, b]) await box.run("projectInit", { instructions: false }, call);
   const knowledge = () => filesUnder(box.root, /(^|\/)(\.git|candidates|sessions)\//);
-  async function refuses(name, input, call = { ...a, agent: "claude" }) {
+  async function expectRefused(name, input, call = { ...a, agent: "claude" }) {
     const before = [knowledge(), box.read("config.json", box.home)];
     await expect(box.run(name, input, call), `${name} ${JSON.stringify(input)}`).rejects.toMatchObject(refusal);
     expect([knowledge(), box.read("config.json", box.home)]).toEqual(before);
@@ -22,7 +22,7 @@ async function workplace() {
   const remember = async (text, fields = {}, call = a) => (await box.run("remember", { text, ...fields }, call)).id;
   const learn = async (text, fields, call = a) =>
     (await box.run("approve", { id: await remember(text, fields, call) }, call)).id;
-  return { box, a, b, agent: { ...a, agent: "claude" }, refuses, remember, learn };
+  return { box, a, b, agent: { ...a, agent: "claude" }, expectRefused, remember, learn };
 }
 
 test("every operation that writes says whether an agent may perform it", () => {
@@ -31,7 +31,7 @@ test("every operation that writes says whether an agent may perform it", () => {
 });
 
 test("an agent changes no policy, and may still look at each", async () => {
-  const { box, agent, refuses } = await workplace();
+  const { box, agent, expectRefused } = await twoProjects();
   await box.run("repoAdd", { name: "team", dir: join(box.home, "team") });
   const calls = [
     ["repoPolicy", { shared: "direct" }],
@@ -59,10 +59,10 @@ test("an agent changes no policy, and may still look at each", async () => {
     ["skillsProfileSave", { name: "ours", shared: true }],
     ["uninstall", {}],
   ];
-  for (const [name, input] of calls) await refuses(name, input);
-  await refuses("projectInit", {}, { ...agent, repository: "team" });
-  await refuses("write", { path: "a.md", body: "Walrus." }, { ...agent, user: "rudy" });
-  await refuses("repoPolicy", { shared: "direct", agent: "claude" }, person);
+  for (const [name, input] of calls) await expectRefused(name, input);
+  await expectRefused("projectInit", {}, { ...agent, repository: "team" });
+  await expectRefused("write", { path: "a.md", body: "Walrus." }, { ...agent, user: "rudy" });
+  await expectRefused("repoPolicy", { shared: "direct", agent: "claude" }, person);
 
   for (const [name, input] of [["repoPolicy"], ["sync"], ["recalls"], ["projectInit"], ["forget", { match: "walrus" }]])
     await box.run(name, input, agent);
@@ -73,10 +73,11 @@ test("an agent changes no policy, and may still look at each", async () => {
 });
 
 test("every kind of agent relays an ordinary decision, and only a person or a script approves more", async () => {
-  const { box, a, b, refuses, remember, learn } = await workplace();
+  const { box, a, b, expectRefused, remember, learn } = await twoProjects();
   box.write({ "rules.md": "---\npinned: true\nproject: shop\n---\nWalruses come first.\n" });
-  const [everywhere, pinned] = [await learn("Use tabs.", { global: true }), await learn("Be brief.", { pinned: true })];
-  const wide = [
+  const everywhere = await learn("Use tabs.", { global: true });
+  const pinned = await learn("Be brief.", { pinned: true });
+  const restricted = [
     await remember("Seals sleep at sea.", { target_path: "./shared/memory/a" }),
     await remember("Clams dig deep.", { pinned: true }),
     await remember("Otters hold hands.", { global: true }),
@@ -89,24 +90,25 @@ test("every kind of agent relays an ordinary decision, and only a person or a sc
     (await box.run("promote", { target: await learn("Crabs walk sideways.") }, a)).id,
   ];
   const agents = [{ channel: "mcp" }, { channel: "rest", agent: "codex" }, { ...person, agent: "claude" }];
-  for (const [at, id] of wide.entries()) {
-    await refuses("approve", { id, decision: "approve" }, { ...a, ...agents[at % 3] });
-    await refuses("approve", { id, decision: "approve", agent: "codex" }, { ...a, ...person });
+  for (const [index, id] of restricted.entries()) {
+    await expectRefused("approve", { id, decision: "approve" }, { ...a, ...agents[index % 3] });
+    await expectRefused("approve", { id, decision: "approve", agent: "codex" }, { ...a, ...person });
   }
-  await refuses("approve", { id: wide[7], decision: "approve" }, { channel: "mcp" });
-  await refuses("approve", { id: wide[2], decision: "never" });
-  await refuses("approve", { id: await remember("Indent with blanks."), supersedes: everywhere });
-  for (const [at, agent] of agents.entries()) {
-    const id = await remember(`Shelf ${at} holds herring.`);
+  await expectRefused("approve", { id: restricted[7], decision: "approve" }, { channel: "mcp" });
+  await expectRefused("approve", { id: restricted[2], decision: "never" });
+  await expectRefused("approve", { id: await remember("Indent with blanks."), supersedes: everywhere });
+  for (const [index, agent] of agents.entries()) {
+    const id = await remember(`Shelf ${index} holds herring.`);
     expect(await box.run("approve", { id, decision: "approve" }, { ...a, ...agent })).toMatchObject({ relayed: true });
   }
-  await box.run("approve", { id: wide.pop(), decision: "skip" }, { ...a, channel: "mcp" });
-  for (const [at, id] of wide.entries())
-    await box.run("approve", { id, decision: "approve" }, { ...a, ...[{}, person, { channel: "rest" }][at % 3] });
+  await box.run("approve", { id: restricted.pop(), decision: "skip" }, { ...a, channel: "mcp" });
+  for (const [index, id] of restricted.entries())
+    await box.run("approve", { id, decision: "approve" }, { ...a, ...[{}, person, { channel: "rest" }][index % 3] });
 });
 
 test("in a memory with no project, an agent's candidate is ordinary unless it asks for every project", async () => {
-  const [box, agent] = [new Sandbox(), { channel: "mcp" }];
+  const box = new Sandbox();
+  const agent = { channel: "mcp" };
   await box.run("approve", { id: await box.suggest("Seals sleep at sea."), decision: "approve" }, agent);
   const { id, confirmation_request } = await box.run("remember", { text: "Use tabs.", global: true }, agent);
   expect(confirmation_request.message).toContain(`cannot approve ${id}`);
@@ -114,72 +116,78 @@ test("in a memory with no project, an agent's candidate is ordinary unless it as
 });
 
 test("while the memory has one project, an agent outside it relays an approval, which no later project is told", async () => {
-  const [box, agent] = [new Sandbox(), { channel: "mcp" }];
+  const box = new Sandbox();
+  const agent = { channel: "mcp" };
   const [a, b] = ["shop", "blog"].map((name) => ({ cwd: codeRepository(name) }));
   await box.run("projectInit", { instructions: false }, a);
   const { id, confirmation_request } = await box.run("remember", { text: "Seals sleep at sea." }, agent);
   expect(confirmation_request.message).not.toContain("cannot approve");
   await box.run("approve", { id, decision: "approve" }, agent);
-  const wide = await box.run("remember", { text: "Use tabs.", global: true }, agent);
-  await expect(box.run("approve", { id: wide.id, decision: "approve" }, agent)).rejects.toMatchObject(refusal);
+  const restricted = await box.run("remember", { text: "Use tabs.", global: true }, agent);
+  await expect(box.run("approve", { id: restricted.id, decision: "approve" }, agent)).rejects.toMatchObject(refusal);
   await box.run("projectInit", { instructions: false }, b);
   const found = async (call) => (await box.paths("seals", {}, call)).length;
   expect([await found(agent), await found(a), await found(b)]).toEqual([1, 1, 0]);
 });
 
 test("no other command lets an agent change such an item", async () => {
-  const { box, a, b, agent, refuses, learn } = await workplace();
-  const wide = [
+  const { box, a, b, agent, expectRefused, learn } = await twoProjects();
+  const restricted = [
     await learn("Use tabs.", { global: true }),
     await learn("Be brief.", { pinned: true }),
     await learn("Seals sleep at sea.", { target_path: "shared/memory/a.md" }),
     await box.learn("Drop the table.", { risk: "high" }, a),
   ];
-  for (const id of wide) {
-    await refuses("reopen", { id });
-    await refuses("verify", { targets: [id] });
+  for (const id of restricted) {
+    await expectRefused("reopen", { id });
+    await expectRefused("verify", { targets: [id] });
   }
-  await refuses("unpin", { targets: [wide[1]] });
-  await refuses("postpone", { targets: [wide[0]] });
+  await expectRefused("unpin", { targets: [restricted[1]] });
+  await expectRefused("postpone", { targets: [restricted[0]] });
   for (const input of [
     { global: true },
     { pinned: true },
-    ...["pinned: yes", 'project: "*"', "project: blog", "project: nowhere", `supersedes: ${wide[0]}`].map((field) => ({
-      body: `---\n${field}\n---\nWalrus.`,
-    })),
+    ...["pinned: yes", 'project: "*"', "project: blog", "project: nowhere", `supersedes: ${restricted[0]}`].map(
+      (field) => ({
+        body: `---\n${field}\n---\nWalrus.`,
+      }),
+    ),
   ])
-    await refuses("write", { path: "new.md", body: "Walrus.", ...input });
+    await expectRefused("write", { path: "new.md", body: "Walrus.", ...input });
 
   box.write({ "plan.md": "---\nproject: Q3 Revamp\n---\nFirst." });
-  await refuses("write", { path: "plan.md", body: "Second." });
+  await expectRefused("write", { path: "plan.md", body: "Second." });
   expect(await box.run("write", { path: "plan.md", body: "Second." }, a)).toMatchObject({ status: "updated" });
 
   await box.run("write", { path: "all.md", body: "First.", global: true }, a);
   await box.run("write", { path: "all.md", body: "Second." }, a);
-  await refuses("write", { path: "all.md", body: "Third." });
-  await refuses("restore", { path: "all.md", at: (await box.run("log", { path: "all.md" })).versions.at(-1).rev });
+  await expectRefused("write", { path: "all.md", body: "Third." });
+  await expectRefused("restore", {
+    path: "all.md",
+    at: (await box.run("log", { path: "all.md" })).versions.at(-1).rev,
+  });
 
   // The note is everyone's, but the item in it is not.
   const ordinary = await learn("Crabs walk sideways.", { target_path: "all.md" }, agent);
-  await refuses("pin", { targets: [ordinary] });
+  await expectRefused("pin", { targets: [ordinary] });
   await box.run("verify", { targets: [ordinary] }, agent);
   await box.run("undo", {}, agent);
   await box.run("reopen", { id: ordinary }, agent);
   await box.run("write", { path: "own.md", body: "Walrus." }, agent);
-  await box.run("unpin", { targets: [wide[1]] }, a);
-  await refuses("undo", {});
+  await box.run("unpin", { targets: [restricted[1]] }, a);
+  await expectRefused("undo", {});
 
   box.write({ "old.md": "---\nexpires_at: 2020-01-01\n---\nClams dig.", "noise.md": "OK, thanks!" });
   box.write({ "one.md": "Otters hold hands in rivers.", "two.md": "Otters hold hands in rivers." });
   await box.run("curate", {}, agent);
-  for (const name of ["forgetSweep", "denoise", "dedup"]) await refuses(name, { apply: true });
+  for (const name of ["forgetSweep", "denoise", "dedup"]) await expectRefused(name, { apply: true });
   const session = await box.run("addSession", { task: "Draft a post" }, b);
-  await refuses("forget", { target: session.id });
+  await expectRefused("forget", { target: session.id });
 });
 
 describe("one project's decision", () => {
   test.each([{}, { global: true }])("never on %j is not another's", async (fields) => {
-    const { box, a, b, remember } = await workplace();
+    const { box, a, b, remember } = await twoProjects();
     const waiting = await remember("For indentation we use tabs", {}, b);
     await box.run("approve", { id: await remember("Use tabs for indentation.", fields), decision: "never" }, a);
     expect((await box.run("review", {}, b)).candidates).toMatchObject([{ id: waiting }]);
@@ -191,7 +199,7 @@ describe("one project's decision", () => {
   });
 
   test("to supersede a cross-project rule is not another's", async () => {
-    const { box, a, b, learn } = await workplace();
+    const { box, a, b, learn } = await twoProjects();
     const old = await learn("We use npm for packages.", { global: true });
     const found = async (call) => (await box.run("search", { query: "packages" }, call)).results;
     await learn("We use pnpm for packages.", { supersedes: old });
@@ -203,7 +211,7 @@ describe("one project's decision", () => {
 });
 
 test("sharing from beside an attached team fails, and says the way that works", async () => {
-  const { box, a, learn } = await workplace();
+  const { box, a, learn } = await twoProjects();
   const target = await learn("Seals sleep at sea.");
   const earlier = await box.run("promote", { target, to: "shared" }, a);
   await box.run("repoAdd", { name: "team", dir: join(box.home, "team") });

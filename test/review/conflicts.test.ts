@@ -21,9 +21,9 @@ test.each([
   }
 });
 
-test("a never does not silence the rule that contradicts it", async () => {
+test("rejecting a rule with `never` does not silence the rule that contradicts it", async () => {
   const box = new Sandbox();
-  const [refused, other] = conflicts.find(([text]) => text.includes("oldest"));
-  await box.run("approve", { id: await box.suggest(refused), decision: "never" });
-  expect([await box.suggest(refused), await box.suggest(other)]).toEqual([undefined, expect.any(String)]);
+  const [rejected, other] = conflicts.find(([text]) => text.includes("oldest"));
+  await box.run("approve", { id: await box.suggest(rejected), decision: "never" });
+  expect([await box.suggest(rejected), await box.suggest(other)]).toEqual([undefined, expect.any(String)]);
 });

@@ -10,7 +10,7 @@ import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 const hashOf = (text) => `sha256:${createHash("sha256").update(text).digest("hex")}`;
 const decisionsIn = (box) =>
   Object.values(filesUnder(join(box.notes, "proposals", "decisions"))).map((text) => JSON.parse(text));
-const waiting = async (box) => (await box.run("review")).candidates.map(({ content }) => content);
+const pendingTexts = async (box) => (await box.run("review")).candidates.map(({ content }) => content);
 
 test("an approval makes one item, found at once, and records who decided on which text", async () => {
   const box = new Sandbox({ "conventions.md": "# Rules\n\nMy own words." });
@@ -31,7 +31,7 @@ test("an approval makes one item, found at once, and records who decided on whic
 
   expect(await box.run("approve", { id })).toEqual({ ...decision, repeated: true });
   await expect(box.run("approve", { id, decision: "never" })).rejects.toMatchObject({ code: "ALREADY_DECIDED" });
-  expect([await waiting(box), decisionsIn(box).length]).toEqual([[], 1]);
+  expect([await pendingTexts(box), decisionsIn(box).length]).toEqual([[], 1]);
   expect(await box.suggest("Walruses use tabs.", { target_path: "conventions" }), "while it stands").toBeUndefined();
   box.remove("conventions.md");
   await box.run("index");
@@ -58,9 +58,9 @@ test("an edit keeps the person's text, and a skipped candidate may come again", 
     "the user chose",
   );
   await box.run("approve", { id, decision: "skip" });
-  expect(await waiting(box)).toEqual([]);
+  expect(await pendingTexts(box)).toEqual([]);
   expect(await box.suggest("Maybe later.")).not.toBe(id);
-  expect(await waiting(box)).toEqual(["Maybe later."]);
+  expect(await pendingTexts(box)).toEqual(["Maybe later."]);
 });
 
 test("a proposal goes to each of its targets under its title", async () => {
@@ -112,8 +112,8 @@ test("a replacement shows what it contradicts, and then ranks above it", async (
 });
 
 describe("never", () => {
-  async function outcomes(box, refused, others) {
-    await box.run("approve", { id: await box.suggest(refused), decision: "never" });
+  async function listSilenced(box, rejected, others) {
+    await box.run("approve", { id: await box.suggest(rejected), decision: "never" });
     const silenced = [];
     for (const content of others)
       if ((await box.suggest(content, { target_path: "elsewhere.md" })) === undefined) silenced.push(content);
@@ -141,8 +141,8 @@ describe("never", () => {
     ],
     ["提交代码前必须运行全部测试", ["提交代码之前必须运行所有测试"], []],
     ["提交代码前必须运行测试", ["在提交代码之前要运行测试。"], ["提交代码前不要运行测试", "发布前必须备份数据库"]],
-  ])("silences rewordings of %j, and not what differs", async (refused, same, different) => {
-    expect(await outcomes(new Sandbox(), refused, [...same, ...different])).toEqual(same);
+  ])("silences rewordings of %j, and not what differs", async (rejected, same, different) => {
+    expect(await listSilenced(new Sandbox(), rejected, [...same, ...different])).toEqual(same);
   });
 
   test("with a model, also silences other words for the same thing, and finds them in review", async () => {
@@ -153,16 +153,17 @@ describe("never", () => {
       "Run the whole linter before pushing commits.",
       "Run the whole test suite after every deployment.",
     ];
-    expect(await outcomes(box, "Run the whole test suite before pushing commits.", [...same, ...different])).toEqual(
-      same,
-    );
+    expect(
+      await listSilenced(box, "Run the whole test suite before pushing commits.", [...same, ...different]),
+    ).toEqual(same);
     await box.suggest("We store bills in a Postgres database.");
     expect((await box.run("review")).candidates.at(-1).similar).toMatchObject([{ path: "db.md" }]);
   });
 
   test("reaches the rewordings that were already waiting", async () => {
     const box = new Sandbox();
-    const [id] = [await box.suggest("Use tabs for indentation."), await box.suggest("For indentation we use tabs")];
+    const id = await box.suggest("Use tabs for indentation.");
+    await box.suggest("For indentation we use tabs");
     await box.run("approve", { id, decision: "never" });
     expect(await box.run("review")).toMatchObject({ candidates: [], silenced: 1 });
   });
@@ -202,14 +203,14 @@ test("under the strict policy, only a person at a terminal changes Knowledge", a
       await expect(box.run(name, input, call), name).rejects.toMatchObject({ code: "PERSON_REQUIRED" });
   }
   expect(await box.run("write", { path: "new.md", body: "Walrus." })).toMatchObject({ status: "pending_review" });
-  expect([await box.paths("walrus fact"), await waiting(box)]).toEqual([[], ["A fact.", "Walrus."]]);
+  expect([await box.paths("walrus fact"), await pendingTexts(box)]).toEqual([[], ["A fact.", "Walrus."]]);
 
   expect((await box.onTerminal(["approve", id], [], { env: { CLAUDECODE: "1" } })).screen).toContain("PERSON_REQUIRED");
   expect(await box.onTerminal(["approve", id])).toMatchObject({ status: 0 });
   expect(await box.paths("fact")).toEqual(["facts.md"]);
 });
 
-test("on a terminal, the queue takes a key a candidate", async () => {
+test("on a terminal, one key decides each candidate", async () => {
   const box = new Sandbox();
   const npm = await box.learn("We use npm");
   for (const content of [
@@ -237,7 +238,7 @@ test("on a terminal, the queue takes a key a candidate", async () => {
     [prompt, "\x03"],
   ];
   const { status, screen } = await box.onTerminal(["review"], keys);
-  expect([status, screen.includes("5 candidates decided"), await waiting(box)]).toEqual([
+  expect([status, screen.includes("5 candidates decided"), await pendingTexts(box)]).toEqual([
     0,
     true,
     ["Figs wait.", "Grapes stay."],
@@ -261,7 +262,7 @@ test("on a terminal, the queue takes a key a candidate", async () => {
   expect(git(box.root, "status", "--short")).toBe("");
 });
 
-test("a list of candidates from another tool is read, and one broken file costs only itself", async () => {
+test("a list of candidates from another tool is read, and a broken file does not hide the others", async () => {
   const list = [
     { id: "cand-1", content: "Walrus.", target_path: ".memory/a.md", status: "pending" },
     { id: "c2", content: "Done.", status: "approved" },
@@ -276,7 +277,7 @@ test("a list of candidates from another tool is read, and one broken file costs 
     unreadable: [{ path: "proposals/candidates/bad.json" }],
   });
   await box.run("approve", { id: "cand-1" });
-  expect([await box.paths("walrus"), await waiting(box), box.read("proposals/candidates.json")]).toEqual([
+  expect([await box.paths("walrus"), await pendingTexts(box), box.read("proposals/candidates.json")]).toEqual([
     ["a.md"],
     [],
     before,
@@ -303,7 +304,7 @@ test("a code block that was left open does not swallow the item, and a target th
     target_paths: ["a.md", "latin.md"],
   });
   await expect(box.run("approve", { id: proposal.id })).rejects.toThrow("encoding of users/dev/memory/latin.md");
-  expect([existsSync(join(box.notes, "a.md")), await waiting(box)]).toEqual([false, ["海象"]]);
+  expect([existsSync(join(box.notes, "a.md")), await pendingTexts(box)]).toEqual([false, ["海象"]]);
 });
 
 test("approving again puts back an item that is gone, and a project cannot supersede another's", async () => {
@@ -319,7 +320,8 @@ test("approving again puts back an item that is gone, and a project cannot super
 
 test("approving again is no retry if it supersedes another item", async () => {
   const box = new Sandbox();
-  const [npm, yarn] = [await box.learn("We use npm"), await box.learn("Yarn builds the docs")];
+  const npm = await box.learn("We use npm");
+  const yarn = await box.learn("Yarn builds the docs");
   const id = await box.suggest("We use pnpm");
   await box.run("approve", { id, supersedes: npm });
   for (const supersedes of [npm, "facts.md"])
@@ -345,7 +347,8 @@ test("killed at each step of an approval and retried, the fact is there once", a
     const fact = `Fact number${step}x holds.`;
     const id = await box.suggest(fact);
     if ((await killedAt(step, "approve", id)).signal !== "SIGKILL") break;
-    const [isWritten, isWaiting] = [box.read("facts.md").includes(fact), (await waiting(box)).includes(fact)];
+    const isWritten = box.read("facts.md").includes(fact);
+    const isWaiting = (await pendingTexts(box)).includes(fact);
     states.add(`${isWritten} ${isWaiting}`);
 
     expect(await box.ams("approve", id), `step ${step}`).toMatchObject({ status: 0 });
@@ -370,9 +373,10 @@ test("killed at each step of an approval and retried, the fact is there once", a
 
 test("a decision can be taken back, and candidates are also compared with one another", async () => {
   const box = new Sandbox();
-  const [approved, refused] = [await box.learn("Cache TTL is 5 minutes"), await box.suggest("Cache TTL is 60 minutes")];
-  await box.run("approve", { id: refused, decision: "never" });
-  for (const id of [approved, refused]) await box.run("reopen", { id });
+  const approved = await box.learn("Cache TTL is 5 minutes");
+  const rejected = await box.suggest("Cache TTL is 60 minutes");
+  await box.run("approve", { id: rejected, decision: "never" });
+  for (const id of [approved, rejected]) await box.run("reopen", { id });
   await box.suggest("Cache TTL is 5 minutes.");
   expect(await box.paths("cache")).toEqual([]);
   expect((await box.run("review")).candidates.map(({ recommended_decision }) => recommended_decision)).toEqual([

@@ -8,19 +8,19 @@ import { Shop } from "../support/shop.ts";
 
 test("remember classifies, waits for review, and knows a repeat", async () => {
   const shop = new Shop();
-  const said = await shop.ams("remember", "We decided to keep invoices in Postgres");
-  expect(said).toMatchObject({ type: "decision", candidates: [{ target_path: "decisions/auto-decisions.md" }] });
+  const proposal = await shop.ams("remember", "We decided to keep invoices in Postgres");
+  expect(proposal).toMatchObject({ type: "decision", candidates: [{ target_path: "decisions/auto-decisions.md" }] });
   expect(await shop.search("invoices")).toEqual([]);
-  expect((await shop.ams("remember", "we decided to keep the invoices in Postgres.")).id).toBe(said.id);
+  expect((await shop.ams("remember", "we decided to keep the invoices in Postgres.")).id).toBe(proposal.id);
 
-  await shop.ams("approve", said.id);
-  expect(await shop.search("invoices")).toMatchObject([{ id: said.id, type: "decision" }]);
+  await shop.ams("approve", proposal.id);
+  expect(await shop.search("invoices")).toMatchObject([{ id: proposal.id, type: "decision" }]);
   expect(await shop.ams("remember", "We decided to keep all invoices in Postgres")).toMatchObject({
     id: null,
-    duplicate_of: { id: said.id },
+    duplicate_of: { id: proposal.id },
   });
   const [opposite] = (await shop.ams("remember", "We decided not to keep invoices in Postgres")).candidates;
-  expect(opposite.similar).toMatchObject([{ id: said.id, relation: "may_conflict" }]);
+  expect(opposite.similar).toMatchObject([{ id: proposal.id, relation: "may_conflict" }]);
 });
 
 test("each kind has its note, and is found by its type in any spelling", async () => {
@@ -53,7 +53,7 @@ test("a candidate whose details were edited on disk is not approved unseen", asy
   await expect(shop.run("approve", { id })).rejects.toMatchObject({ code: "CANDIDATE_CHANGED" });
 });
 
-test("a phase favours its kinds", async () => {
+test("a phase boosts its kinds", async () => {
   const note = (type, word) => `---\ntype: ${type}\n---\nThe export queue stalls near the ${word}.\n`;
   const box = new Sandbox({
     "a.md": note("note", "gate"),
@@ -86,7 +86,8 @@ test("a procedure is given only on request, and its absence is explained", async
 
 test("promote moves an item outwards and back, each time through review, under one id", async () => {
   const shop = new Shop();
-  const [elsewhere, mate] = [{ cwd: codeRepository("blog") }, { cwd: shop.folder, user: "mate" }];
+  const elsewhere = { cwd: codeRepository("blog") };
+  const mate = { cwd: shop.folder, user: "mate" };
   const id = await shop.learn("Always squash before merging");
   const other = await shop.learn("Never rebase main");
   const seenBy = async (call) => (await shop.box.run("search", { query: "squash" }, call)).results.map((hit) => hit.id);

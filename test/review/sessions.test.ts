@@ -143,7 +143,8 @@ test("eight processes write 50 sessions each while the index is rebuilt over and
     Array.from({ length: 1500 }, (_, n) => [`old/${n}.md`, `# Note ${n}\n\n${"Some words. ".repeat(200)}`]),
   );
   box.write(notes);
-  let [isWriting, rebuilds] = [true, 0];
+  let isWriting = true;
+  let rebuilds = 0;
   const rebuilding = (async () => {
     for (; isWriting; rebuilds++) expect(await box.ams("index", "--rebuild")).toMatchObject({ status: 0 });
   })();

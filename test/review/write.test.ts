@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { codeRepository, git, newFolder } from "../support/git.ts";
@@ -37,7 +38,8 @@ test("a pinned note wins a close call, and stays pinned until it is unpinned", a
 
 test("a note is its project's unless it is global, and another project cannot overwrite it", async () => {
   const box = new Sandbox();
-  const [shop, blog] = [{ cwd: codeRepository("shop") }, { cwd: codeRepository("blog") }];
+  const shop = { cwd: codeRepository("shop") };
+  const blog = { cwd: codeRepository("blog") };
   await box.run("write", { path: "own.md", body: "Walrus." }, shop);
   await box.run("write", { path: "all.md", body: "Walrus.", global: true }, shop);
   await box.run("write", { path: "all.md", body: "Walrus!" }, shop);
@@ -101,6 +103,17 @@ test("where git cannot keep the text that a write replaces, a copy is kept", asy
   expect(Object.values(filesUnder(join(box.home, "backups")))).toEqual(["Precious."]);
 });
 
+test("the copy of a note that is not UTF-8 has its original bytes, since the guessed encoding may be wrong", async () => {
+  const box = new Sandbox();
+  const dir = newFolder();
+  const bytes = Buffer.from("The caf\u00e9 opens at nine, and it is closed on Sundays.", "latin1");
+  box.write({ "users/dev/memory/a.md": bytes }, dir);
+  await box.run("repoAdd", { name: "plain", dir });
+  await box.run("write", { path: "a.md", body: "New." }, { repository: "plain" });
+  const backups = join(box.home, "backups");
+  expect(Object.keys(filesUnder(backups)).map((file) => readFileSync(join(backups, file)))).toEqual([bytes]);
+});
+
 test("no acknowledged version is lost, by writers that wait for one lock or by a note that git ignores", async () => {
   const box = new Sandbox({ "a.md": "Version 0", "todo.md": "Ignored." });
   box.write({ ".gitignore": "todo.md\n" }, box.root);
@@ -116,7 +129,8 @@ test("no acknowledged version is lost, by writers that wait for one lock or by a
 });
 
 test("an approved write replaces a shared note's own text, unless that has changed, and can be taken back", async () => {
-  const [box, path] = [new Sandbox(), "shared/memory/release.md"];
+  const box = new Sandbox();
+  const path = "shared/memory/release.md";
   const propose = async (body) => (await box.run("write", { path, body })).candidates[0];
   await box.run("approve", { id: (await propose("We release on Monday, from main.")).id });
   await box.learn("Walruses sign the tag.", { target_path: path });
@@ -125,15 +139,16 @@ test("an approved write replaces a shared note's own text, unless that has chang
     status: "unchanged",
   });
 
-  const [next, rival] = [await propose("We release on Friday, from main."), await propose("Otters never release.")];
+  const next = await propose("We release on Friday, from main.");
+  const competing = await propose("Otters never release.");
   expect(next.similar).toEqual([]);
   expect(JSON.stringify(await box.run("preview", { id: next.id }))).toMatch(/Monday.*Friday/);
   await box.run("approve", { id: next.id, supersedes: path });
   expect(box.read(path, box.root)).toBe(before.replace("Monday", "Friday"));
-  await expect(box.run("approve", { id: rival.id })).rejects.toMatchObject({ code: "CANDIDATE_CHANGED" });
+  await expect(box.run("approve", { id: competing.id })).rejects.toMatchObject({ code: "CANDIDATE_CHANGED" });
 
   expect(await box.run("reopen", { id: next.id })).toMatchObject({ undone: "approve" });
   expect(box.read(path, box.root)).toBe(before);
-  await box.run("approve", { id: rival.id, content: "Otters release daily." });
+  await box.run("approve", { id: competing.id, content: "Otters release daily." });
   expect(box.read(path, box.root)).toMatch(/^Otters release daily\.\n.*Walruses/s);
 });

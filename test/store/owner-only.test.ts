@@ -28,7 +28,10 @@ test("an existing home is closed by the next command", async () => {
 });
 
 test("in a repository outside the home, History, Records and git are closed, new or old, and notes are not", async () => {
-  const [box, cwd, root, linked] = [new Sandbox(), codeRepository("shop"), newFolder("memory"), newFolder("linked")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
+  const root = newFolder("memory");
+  const linked = newFolder("linked");
   const ams = (...args) => box.start(args, {}, cwd).finished;
   await ams("repo", "add", "outside", root);
   await ams("repo", "use", "outside");

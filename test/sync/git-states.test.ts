@@ -6,7 +6,7 @@ import { storeOf } from "../../src/operations/context.ts";
 import { git, machines } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-const failing = (...args) => expect(() => git(...args)).toThrow();
+const expectGitToFail = (...args) => expect(() => git(...args)).toThrow();
 
 async function warningsOf(box) {
   const messages = [];
@@ -16,9 +16,9 @@ async function warningsOf(box) {
 
 test.each([
   ["switch -", (root) => git(root, "switch", "--detach")],
-  ["rebase --abort", (root) => failing(root, "rebase", "side")],
-  ["merge --abort", (root) => failing(root, "merge", "side")],
-  ["cherry-pick --abort", (root) => failing(root, "cherry-pick", "side")],
+  ["rebase --abort", (root) => expectGitToFail(root, "rebase", "side")],
+  ["merge --abort", (root) => expectGitToFail(root, "merge", "side")],
+  ["cherry-pick --abort", (root) => expectGitToFail(root, "cherry-pick", "side")],
   ["revert --abort", (root) => git(root, "revert", "--no-commit", "HEAD")],
   ["bisect reset", (root) => git(root, "bisect", "start", "HEAD", "HEAD~2")],
 ])("until `git %s`, a note is refused with that remedy and a session survives", async (remedy, enter) => {
@@ -83,7 +83,8 @@ test("a forced push also stops a restored back-up, and a new clone that was fetc
   const { remote, 0: a } = await machines("dev");
   await a.learn("Leak.");
   await a.run("sync");
-  const [restored, clone] = [new Sandbox(), new Sandbox()];
+  const restored = new Sandbox();
+  const clone = new Sandbox();
   await restored.run("backupRestore", { file: (await a.run("backup")).path, yes: true });
   await clone.run("repoImport", { name: "team", url: remote, dir: join(clone.home, "team") });
   git(a.root, "push", "--force", "origin", "HEAD^:main");
@@ -117,7 +118,7 @@ test.each([
   expect((await b.run("sync")).overruled).toEqual([]);
 });
 
-test("an approval made while git is held is committed as one, by whichever process comes next", async () => {
+test("an approval made while git is locked keeps its message, whichever process commits it", async () => {
   const [box] = await machines("dev");
   const id = await box.suggest("Apple.");
   await box.run("sync");

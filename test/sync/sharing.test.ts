@@ -19,7 +19,7 @@ const joinAs = async (user, remote) => {
 };
 
 /** Leaves `word` in each kind of Record, and commits that. */
-async function work(box, word) {
+async function leaveRecords(box, word) {
   const suggested_candidates = [{ content: `Undecided ${word}.`, target_path: `${word}.md` }];
   await box.run("addSession", { task: `Task ${word}`, suggested_candidates });
   await box.run("beginTask", { task: `query ${word}` });
@@ -30,9 +30,9 @@ async function work(box, word) {
 test("Records from before the remote was set reach no commit of a shared one, and notes keep their log", async () => {
   const { remote, 0: bo } = await machines("bo");
   const dev = new Sandbox();
-  await work(dev, "walrus");
+  await leaveRecords(dev, "walrus");
   await dev.learn("Apple.");
-  await work(dev, "narwhal");
+  await leaveRecords(dev, "narwhal");
   const before = recordsOf(dev);
   expect((await dev.run("sync", { remote })).sends.join(" ")).toMatch(/notes.*will be sent.*prompts.*another person/);
   expect(await dev.run("sync")).toMatchObject({
@@ -42,7 +42,7 @@ test("Records from before the remote was set reach no commit of a shared one, an
   });
   expect(recordsOf(dev)).toEqual(before);
 
-  await work(dev, "orca");
+  await leaveRecords(dev, "orca");
   await dev.learn("Banana.");
   expect((await dev.run("sync")).notices).toBeUndefined();
   await bo.run("sync");
@@ -56,67 +56,68 @@ test("Records from before the remote was set reach no commit of a shared one, an
 });
 
 test("when a colleague appears, Records leave the remote and stay on both of their owner's machines", async () => {
-  const { remote, 0: writeContext, 1: laptop } = await machines("dev", "dev");
-  await work(writeContext, "walrus");
-  await writeContext.run("sync");
+  const { remote, 0: desktop, 1: laptop } = await machines("dev", "dev");
+  await leaveRecords(desktop, "walrus");
+  await desktop.run("sync");
   expect(await laptop.run("sync")).toMatchObject({ records: "synced" });
-  expect(recordsOf(laptop)).toEqual(recordsOf(writeContext));
-  await work(writeContext, "seal");
-  await writeContext.run("sync");
+  expect(recordsOf(laptop)).toEqual(recordsOf(desktop));
+  await leaveRecords(desktop, "seal");
+  await desktop.run("sync");
   await laptop.run("beginTask", { task: "query orca" });
-  await work(writeContext, "narwhal");
+  await leaveRecords(desktop, "narwhal");
   const bo = await joinAs("bo", remote);
   const tip = git(remote, "rev-parse", "main");
 
-  expect((await writeContext.run("sync")).notices.join()).toContain("history still has them");
+  expect((await desktop.run("sync")).notices.join()).toContain("history still has them");
   await laptop.learn("Apple.");
-  for (const box of [laptop, writeContext, bo]) expect(await box.run("sync")).toMatchObject({ state: "synced" });
+  for (const box of [laptop, desktop, bo]) expect(await box.run("sync")).toMatchObject({ state: "synced" });
   expect(newest(remote)).not.toMatch(/walrus|seal/);
   expect(everSent(remote)).not.toMatch(/narwhal|orca/);
   expect(git(remote, "merge-base", tip, "main")).toBe(tip);
   const words = (box) => new Set(JSON.stringify(recordsOf(box)).match(/(?<=query )\w+/g));
-  expect([words(writeContext), words(laptop)]).toEqual([
+  expect([words(desktop), words(laptop)]).toEqual([
     new Set(["walrus", "seal", "narwhal"]),
     new Set(["walrus", "seal", "orca"]),
   ]);
   expect(existsSync(join(bo.root, "users/dev/memory/sessions"))).toBe(false);
-  expect(writeContext.read("facts.md")).toContain("Apple.");
+  expect(desktop.read("facts.md")).toContain("Apple.");
 
-  await writeContext.run("sync", { records: "share" });
-  for (const box of [laptop, writeContext]) await box.run("sync");
-  expect(words(writeContext).size).toBe(4);
-  expect(recordsOf(laptop)).toEqual(recordsOf(writeContext));
-  await work(bo, "beluga");
+  await desktop.run("sync", { records: "share" });
+  for (const box of [laptop, desktop]) await box.run("sync");
+  expect(words(desktop).size).toBe(4);
+  expect(recordsOf(laptop)).toEqual(recordsOf(desktop));
+  await leaveRecords(bo, "beluga");
   await bo.run("sync");
   expect(everSent(remote)).not.toContain("beluga");
 });
 
 test("a machine that pulled a withdrawal with plain git gets its Records back at its first sync", async () => {
-  const { remote, 0: writeContext } = await machines("dev");
-  await work(writeContext, "walrus");
-  await writeContext.run("sync");
-  await writeContext.run("sync", { records: "private" });
+  const { remote, 0: desktop } = await machines("dev");
+  await leaveRecords(desktop, "walrus");
+  await desktop.run("sync");
+  await desktop.run("sync", { records: "private" });
   const laptop = new Sandbox();
   git(laptop.home, "clone", "--branch", "main", remote, laptop.root);
   await laptop.run("sync");
-  expect(recordsOf(laptop)).toEqual(recordsOf(writeContext));
+  expect(recordsOf(laptop)).toEqual(recordsOf(desktop));
   expect(newest(remote)).not.toContain("walrus");
 });
 
 test("the first person on a team's remote can keep Records off it from the start", async () => {
-  const [box, remote] = [new Sandbox(), bareRemote()];
-  await work(box, "walrus");
+  const box = new Sandbox();
+  const remote = bareRemote();
+  await leaveRecords(box, "walrus");
   expect((await box.run("sync", { remote, records: "private" })).sends.join()).toContain("stay on this machine");
   expect(await box.run("sync")).toMatchObject({ pushed: true });
   expect(everSent(remote)).not.toContain("walrus");
 });
 
-test("Records under a user's former name are withheld too, and a namesake's are left alone", async () => {
+test("Records under a user's former name are withheld too, and those of another person with that name are left alone", async () => {
   const { remote, 0: first } = await machines("dev");
-  await work(first, "seal");
+  await leaveRecords(first, "seal");
   await first.run("sync");
   const second = new Sandbox();
-  await work(second, "walrus");
+  await leaveRecords(second, "walrus");
   await second.run("userRename", { name: "bo" });
   await second.run("sync", { remote, pull: true, push: true });
   expect(everSent(remote)).not.toContain("walrus");
@@ -128,7 +129,7 @@ test("a remote stays shared after the colleague's entry is deleted", async () =>
   const { users, ...rest } = JSON.parse(dev.read("repo.json", dev.root));
   dev.write({ "repo.json": JSON.stringify({ ...rest, users: { dev: users.dev } }) }, dev.root);
   await dev.run("sync");
-  await work(dev, "walrus");
+  await leaveRecords(dev, "walrus");
   await dev.run("sync");
   expect(everSent(remote)).not.toContain("walrus");
   expect(await dev.run("sync", { records: "auto" })).toMatchObject({ records: "synced" });
@@ -142,18 +143,18 @@ test("naming another remote says that it replaces the first", async () => {
 });
 
 test("History is not sent to a colleague, nor once history.sync is off again", async () => {
-  const { remote, 0: writeContext, 1: laptop } = await machines("dev", "dev");
+  const { remote, 0: desktop, 1: laptop } = await machines("dev", "dev");
   const chat = "history/codex/2026/01/chat.md";
-  writeContext.configure({ history: { sync: true } });
-  writeContext.write({ [chat]: "walrus\n" });
-  for (const box of [writeContext, laptop]) await box.run("sync");
-  writeContext.configure({ history: { sync: false } });
-  writeContext.write({ [chat]: "walrus\nnarwhal\n" });
-  for (const box of [writeContext, laptop]) await box.run("sync");
+  desktop.configure({ history: { sync: true } });
+  desktop.write({ [chat]: "walrus\n" });
+  for (const box of [desktop, laptop]) await box.run("sync");
+  desktop.configure({ history: { sync: false } });
+  desktop.write({ [chat]: "walrus\nnarwhal\n" });
+  for (const box of [desktop, laptop]) await box.run("sync");
   expect([laptop.read(chat), newest(remote).includes("walrus")]).toEqual(["walrus\n", false]);
   await joinAs("bo", remote);
-  writeContext.configure({ history: { sync: true } });
-  await writeContext.run("sync");
+  desktop.configure({ history: { sync: true } });
+  await desktop.run("sync");
   expect(everSent(remote)).not.toContain("narwhal");
 });
 
@@ -171,11 +172,11 @@ test("a removal of withheld Records is still undone byte for byte", async () => 
 });
 
 test("`never` takes a candidate off the remote, holds on every machine, and can be reopened", async () => {
-  const { remote, 0: writeContext, 1: laptop, 2: late } = await machines("dev", "dev", "dev");
-  const id = await writeContext.suggest("Walruses must be fed twice.");
-  for (const box of [writeContext, laptop]) await box.run("sync");
-  await writeContext.run("approve", { id, decision: "never" });
-  for (const box of [writeContext, laptop, late]) {
+  const { remote, 0: desktop, 1: laptop, 2: late } = await machines("dev", "dev", "dev");
+  const id = await desktop.suggest("Walruses must be fed twice.");
+  for (const box of [desktop, laptop]) await box.run("sync");
+  await desktop.run("approve", { id, decision: "never" });
+  for (const box of [desktop, laptop, late]) {
     await box.run("sync");
     expect(await box.suggest("Walruses must be fed twice!")).toBeUndefined();
     await box.run("sync");
@@ -183,15 +184,15 @@ test("`never` takes a candidate off the remote, holds on every machine, and can 
   expect(newest(remote)).not.toContain("Walruses");
 
   await laptop.run("reopen", { id });
-  for (const box of [laptop, writeContext]) await box.run("sync");
-  expect((await writeContext.run("review")).candidates).toMatchObject([{ id }]);
+  for (const box of [laptop, desktop]) await box.run("sync");
+  expect((await desktop.run("review")).candidates).toMatchObject([{ id }]);
 });
 
 test("a back-up from before Records were made private does not send them again", async () => {
   const { remote, 0: dev } = await machines("dev");
   const { path: file } = await dev.run("backup");
   await dev.run("sync", { records: "private" });
-  await work(dev, "walrus");
+  await leaveRecords(dev, "walrus");
   await dev.run("backupRestore", { file, yes: true }, person);
   expect(await dev.run("sync")).toMatchObject({ records: "private" });
   expect(everSent(remote)).not.toContain("walrus");
@@ -199,7 +200,7 @@ test("a back-up from before Records were made private does not send them again",
 
 test("a back-up on a new machine has the private Records as they were, and can undo their removal", async () => {
   const [dev] = await machines("dev");
-  await work(dev, "walrus");
+  await leaveRecords(dev, "walrus");
   await dev.run("sync");
   await dev.run("sync", { records: "private" });
   rmSync(join(dev.notes, "handoffs/p/walrus.md"));
@@ -215,7 +216,7 @@ test("a back-up on a new machine has the private Records as they were, and can u
 
 test("a push alone sends Records that are shared again", async () => {
   const { remote, 0: dev } = await machines("dev", "bo");
-  await work(dev, "walrus");
+  await leaveRecords(dev, "walrus");
   await dev.run("sync", { records: "share", push: true });
   expect(newest(remote)).toContain("Task walrus");
 });

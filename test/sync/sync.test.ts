@@ -30,7 +30,7 @@ test.each([
   [{ content: "First." }, { content: "Second." }, ["First."], 1],
   [{ decision: "never" }, { decision: "approve" }, [], 1],
   [{ decision: "approve" }, { decision: "skip" }, ["Fact."], 0],
-])("where two machines decided %j and then %j, the earliest stands", async (first, second, left, undone) => {
+])("where two machines decided %j and then %j, the earliest wins", async (first, second, remaining, overruledCount) => {
   const [a, b] = await machines("dev", "dev");
   await a.learn("Other.");
   const id = await a.suggest("Fact.");
@@ -38,11 +38,11 @@ test.each([
   await a.run("approve", { id, ...first });
   await b.run("approve", { id, ...second });
   await b.run("sync");
-  expect((await a.run("sync")).overruled).toHaveLength(undone);
+  expect((await a.run("sync")).overruled).toHaveLength(overruledCount);
   await b.run("sync");
   expect([facts(a), facts(b)]).toEqual([
-    ["Other.", ...left],
-    ["Other.", ...left],
+    ["Other.", ...remaining],
+    ["Other.", ...remaining],
   ]);
 });
 
@@ -114,7 +114,9 @@ test.each([
     numRuns: 60,
     unbiased: true,
   });
-  const [proposed, approved, written] = [new Set(), new Set(), new Map()];
+  const proposed = new Set();
+  const approved = new Set();
+  const written = new Map();
   let begun = 0;
   for (const [n, [machine, action, pick]] of steps.entries()) {
     const box = boxes[machine];
@@ -281,7 +283,7 @@ test("a git repository of notes is synced only once it is handed over", async ()
   });
 });
 
-test("an approval into a file that is held for a secret says so, and so does the pull that it blocks", async () => {
+test("an approval into a file that is blocked by a secret says so, and so does the pull that the file stops", async () => {
   const [a, b] = await machines("dev", "dev");
   a.write({ "facts.md": "db_password: hunter2xyz\n" });
   expect((await a.ams("approve", await a.suggest("Apple."))).stderr).toContain("on this machine only");

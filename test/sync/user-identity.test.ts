@@ -12,7 +12,8 @@ function machineOf(address) {
 }
 
 async function remoteOf(address) {
-  const [box, remote] = [machineOf(address), bareRemote()];
+  const box = machineOf(address);
+  const remote = bareRemote();
   await box.learn("Walrus.");
   await box.run("sync", { remote, pull: true, push: true });
   return remote;
@@ -42,27 +43,34 @@ test.each([
   ["the same address", "me@example.invalid", "me@example.invalid"],
   ["no address", undefined, undefined],
   ["an address that the first lacks", undefined, "me@example.invalid"],
-])("a second machine with %s stays in step, whether it imports the memory or began its own", async (_, one, other) => {
-  const remote = await remoteOf(one);
-  const [importer, beginner] = [machineOf(other), machineOf(other)];
-  expect(await importer.run("repoImport", { name: "team", url: remote })).toMatchObject({ user: "ubuntu" });
-  await beginner.learn("Narwhal.");
-  await beginner.run("sync", { remote, pull: true, push: true });
-  await importer.run("sync", {}, team);
-  expect([await beginner.paths("walrus"), await importer.paths("narwhal", {}, team)]).toEqual([
-    ["facts.md"],
-    ["facts.md"],
-  ]);
-});
+])(
+  "a second machine with %s stays in step, whether it imports the memory or began its own",
+  async (_, firstAddress, secondAddress) => {
+    const remote = await remoteOf(firstAddress);
+    const importer = machineOf(secondAddress);
+    const creator = machineOf(secondAddress);
+    expect(await importer.run("repoImport", { name: "team", url: remote })).toMatchObject({ user: "ubuntu" });
+    await creator.learn("Narwhal.");
+    await creator.run("sync", { remote, pull: true, push: true });
+    await importer.run("sync", {}, team);
+    expect([await creator.paths("walrus"), await importer.paths("narwhal", {}, team)]).toEqual([
+      ["facts.md"],
+      ["facts.md"],
+    ]);
+  },
+);
 
-test("with no address, a stock login that joined a team is another person's until it is named or claimed", async () => {
-  const [founder, joiner, url] = [machineOf(undefined), machineOf(undefined), bareRemote()];
+test("with no address, a default login that joined a team is another person's until it is named or claimed", async () => {
+  const founder = machineOf(undefined);
+  const joiner = machineOf(undefined);
+  const url = bareRemote();
   await founder.learn("Otter.", {}, { user: "founder" });
   await founder.run("sync", { remote: url, pull: true, push: true }, { user: "founder" });
   await joiner.run("repoImport", { name: "team", url });
   await joiner.learn("Walrus.", {}, team);
   await joiner.run("sync", {}, team);
-  const [unnamed, named] = [machineOf(undefined), machineOf(undefined)];
+  const unnamed = machineOf(undefined);
+  const named = machineOf(undefined);
   expect((await unnamed.run("repoImport", { name: "team", url })).user).toMatch(/^ubuntu-\w{6}$/);
   await unnamed.run("userUse", { name: "ubuntu", claim: true }, team);
   await named.run("repoImport", { name: "team", url }, { user: "ubuntu" });
@@ -80,7 +88,7 @@ test("a second machine with another address keeps the Records in step once it cl
   expect(Object.keys(JSON.parse(git(url, "show", "main:repo.json")).users)).toEqual(["ubuntu"]);
 });
 
-test("a memory that was begun apart is not merged into a namesake's folder", async () => {
+test("a memory that was begun apart is not merged into the folder of another person with the same name", async () => {
   const remote = await remoteOf("first@example.invalid");
   const second = machineOf("second@example.invalid");
   await second.learn("Narwhal.");

@@ -5,7 +5,7 @@ import { newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
 const notes = { "a.md": "Walruses eat clams." };
-const at = (time) => vi.useFakeTimers({ toFake: ["Date"], now: new Date(time) });
+const setClock = (time) => vi.useFakeTimers({ toFake: ["Date"], now: new Date(time) });
 afterEach(() => {
   vi.useRealTimers();
   vi.unstubAllEnvs();
@@ -17,7 +17,7 @@ test("a report sums what was reported, by this machine's days, from metadata alo
   await box.run("sync");
   const costs = [];
   for (const time of ["2026-06-28T23:59", "2026-06-29T00:01", "2026-07-01T01:00", "2026-07-05T23:59"]) {
-    at(time);
+    setClock(time);
     costs.push(
       (await box.run("beginTask", { task: `walruses ${"and so on ".repeat(20)}the end` })).memory_prompt_overhead,
     );
@@ -53,7 +53,7 @@ test("a report sums what was reported, by this machine's days, from metadata alo
 test("yesterday's cost is mentioned once, at the day's first begin, unless that is switched off", async () => {
   const box = new Sandbox(notes);
   const beginAt = async (time) => {
-    at(time);
+    setClock(time);
     return box.run("beginTask", { task: "walruses" });
   };
   const first = await beginAt("2026-07-01T10:00");

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { git, machines, newFolder } from "../support/git.ts";
 
 /** Two machines that both have these files. */
-async function sharing(files) {
+async function twoMachinesWith(files) {
   const [a, b] = await machines("dev", "dev");
   a.write(files);
   const exchange = async () => [await a.run("sync"), await b.run("sync")];
@@ -13,7 +13,7 @@ async function sharing(files) {
 }
 
 test("a folder may take the place of any file, and a link that of a folder", async () => {
-  const { a, b, exchange } = await sharing({ plans: "File.", staged: "File.", "old/x.md": "Moved." });
+  const { a, b, exchange } = await twoMachinesWith({ plans: "File.", staged: "File.", "old/x.md": "Moved." });
   a.remove("plans");
   git(a.notes, "rm", "staged");
   renameSync(join(a.notes, "old"), join(a.notes, "new"));
@@ -26,7 +26,7 @@ test("a folder may take the place of any file, and a link that of a folder", asy
 });
 
 test("a pull puts a file where there are only empty folders", async () => {
-  const { a, b, exchange } = await sharing({});
+  const { a, b, exchange } = await twoMachinesWith({});
   a.write({ plans: "File." });
   mkdirSync(join(b.notes, "plans", "empty"), { recursive: true });
   await exchange();
@@ -34,7 +34,7 @@ test("a pull puts a file where there are only empty folders", async () => {
 });
 
 test("an ignored link where a folder is to go stops a pull before anything moves", async () => {
-  const { a, b, exchange } = await sharing({ "old.md": "Old." });
+  const { a, b, exchange } = await twoMachinesWith({ "old.md": "Old." });
   a.remove("old.md");
   a.write({ "plans/x.md": "Note." });
   b.write({ ".git/info/exclude": "plans\n" }, b.root);
@@ -44,7 +44,7 @@ test("an ignored link where a folder is to go stops a pull before anything moves
 });
 
 test("a pull changes the case of a name where the file system ignores case", async () => {
-  const { a, b, exchange } = await sharing({ "Plans.md": "Note." });
+  const { a, b, exchange } = await twoMachinesWith({ "Plans.md": "Note." });
   git(a.notes, "mv", "Plans.md", "plans.md");
   // As on such a system, the new name seems to be taken.
   git(b.root, "config", "core.ignoreCase", "true");
@@ -54,7 +54,7 @@ test("a pull changes the case of a name where the file system ignores case", asy
 });
 
 test("a repository that is reached through a link takes a change at its top", async () => {
-  const { a, b, exchange } = await sharing({});
+  const { a, b, exchange } = await twoMachinesWith({});
   const elsewhere = join(newFolder(), "memory");
   renameSync(b.root, elsewhere);
   symlinkSync(elsewhere, b.root);
@@ -70,7 +70,7 @@ test.each([
   ["mine", "plans", "File."],
   ["theirs", "plans/x.md", "Note."],
 ])("a file here and a folder there is a conflict, which keeping %s settles", async (keep, path, text) => {
-  const { a, b, exchange } = await sharing({});
+  const { a, b, exchange } = await twoMachinesWith({});
   a.write({ "plans/x.md": "Note." });
   b.write({ plans: "File." });
   await expect(exchange()).rejects.toMatchObject({ code: "SYNC_CONFLICT" });
@@ -79,7 +79,7 @@ test.each([
 });
 
 test("a picture that became a folder there merges with other changes here", async () => {
-  const { a, b, exchange } = await sharing({ plans: Buffer.of(0x89, 0, 0, 1, 0xff, 0) });
+  const { a, b, exchange } = await twoMachinesWith({ plans: Buffer.of(0x89, 0, 0, 1, 0xff, 0) });
   a.remove("plans");
   a.write({ "plans/x.txt": "Text." });
   b.write({ "other.md": "Other." });

@@ -15,11 +15,12 @@ import { expect, test } from "vitest";
 import { git, machines, newFolder } from "../support/git.ts";
 
 const hourAgo = () => Date.now() / 1000 - 3600;
-const age = (path) => utimesSync(path, hourAgo(), hourAgo());
+const makeOld = (path) => utimesSync(path, hourAgo(), hourAgo());
 
-/** A PATH whose git runs `script` first when it is given this subcommand. */
-function gitThat(box, subcommand, script) {
-  const [bin, real] = [newFolder("bin"), execFileSync("which", ["git"], { encoding: "utf8" }).trim()];
+/** Returns a PATH whose git runs `script` first when it is given this subcommand. */
+function withGitWrapper(box, subcommand, script) {
+  const bin = newFolder("bin");
+  const real = execFileSync("which", ["git"], { encoding: "utf8" }).trim();
   box.write({ git: `#!/bin/sh\ncase "$*" in ${subcommand}) ${script};; esac\nexec ${real} "$@"\n` }, bin);
   chmodSync(join(bin, "git"), 0o755);
   return { PATH: `${bin}:${process.env.PATH}` };
@@ -33,7 +34,7 @@ test("the locks of a git that was killed are cleared, and those of a living one 
   box.write({ "a.md": "Walrus." });
   await expect(box.run("sync")).rejects.toThrow(/index\.lock/);
 
-  for (const name of locks) age(join(folder, name));
+  for (const name of locks) makeOld(join(folder, name));
   box.write({ COMMIT_EDITMSG: "\n# Please enter the commit message\n" }, folder);
   await expect(box.run("sync")).rejects.toThrow(/index\.lock/);
 
@@ -41,7 +42,7 @@ test("the locks of a git that was killed are cleared, and those of a living one 
   expect(await box.run("sync")).toMatchObject({ state: "synced", committed: 1 });
 });
 
-test("in a linked worktree its own locks are cleared, and the main tree's affairs are left alone", async () => {
+test("in a linked worktree its own locks are cleared, and the main worktree's are left alone", async () => {
   const [box] = await machines("dev");
   const main = join(newFolder(), "main");
   renameSync(box.root, main);
@@ -49,7 +50,7 @@ test("in a linked worktree its own locks are cleared, and the main tree's affair
   git(main, "worktree", "add", box.root, "main");
   const locks = ["index.lock", "worktrees/default/index.lock"].map((name) => join(main, ".git", name));
   for (const lock of locks) writeFileSync(lock, "");
-  locks.forEach(age);
+  locks.forEach(makeOld);
   mkdirSync(join(main, ".git", "rebase-merge"));
   box.write({ "a.md": "Walrus." });
   expect(await box.run("sync")).toMatchObject({ state: "synced", committed: 1 });
@@ -64,8 +65,8 @@ test("a pull that runs out of room leaves every note whole", async () => {
     a.write({ "diet.md": text });
     await a.run("sync");
   }
-  const cramped = gitThat(b, '*" merge "*|*" checkout-index "*', "ulimit -f 40");
-  expect((await b.start(["sync"], cramped).finished).json.error.code).toBe("SYNC_FAILED");
+  const fullDisk = withGitWrapper(b, '*" merge "*|*" checkout-index "*', "ulimit -f 40");
+  expect((await b.start(["sync"], fullDisk).finished).json.error.code).toBe("SYNC_FAILED");
   expect(b.read("diet.md")).toBe(long);
   await b.run("sync");
   expect(b.read("diet.md")).toBe(a.read("diet.md"));
@@ -75,7 +76,7 @@ test("a pull that dies with its files in place is finished, under what was writt
   const [a, b] = await machines("dev", "dev");
   await a.learn("Walruses eat clams.");
   await a.run("sync");
-  await b.start(["sync"], gitThat(b, '*" update-ref "*', "kill -9 $PPID $$")).finished;
+  await b.start(["sync"], withGitWrapper(b, '*" update-ref "*', "kill -9 $PPID $$")).finished;
   await b.learn("Otters use stones.");
   expect(await b.run("sync")).toMatchObject({ state: "synced", merged: false });
   expect(b.read("facts.md").match(/^[A-Z].*/gm)).toEqual(["Walruses eat clams.", "Otters use stones."]);
@@ -115,11 +116,11 @@ test("a git that is killed is not taken to have answered", async () => {
   a.remove("old.md");
   await a.run("sync");
   // With no common ancestor, the merge would bring the deleted note back.
-  const { json } = await b.start(["sync"], gitThat(b, '*" merge-base "*', "kill -9 $$")).finished;
+  const { json } = await b.start(["sync"], withGitWrapper(b, '*" merge-base "*', "kill -9 $$")).finished;
   expect(json.error).toMatchObject({ code: "SYNC_FAILED", message: expect.stringContaining("was killed") });
 });
 
-test("the draft of a write that was killed goes with the next commit", async () => {
+test("the temporary file of a killed write is removed by the next commit", async () => {
   const [box] = await machines("dev");
   box.write({ "new/a.md.ams.tmp": "Half a no", "own.tmp": "A person's." });
   await box.run("sync");
