@@ -9,7 +9,7 @@ import type { DisposableDatabase } from "../platform/sqlite/disposable-database.
 import type { StoreChange } from "../store/git/journal.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 
-export type Surface = "cli" | "mcp" | "rest";
+type Surface = "cli" | "mcp" | "rest";
 
 /** Who is calling, through which surface, and for whose memory. */
 export interface Caller {
@@ -27,7 +27,7 @@ export interface Caller {
 }
 
 /** Lends an operation the open index of a scope. `OpenIndexes` in indexing/ implements it. */
-export interface IndexProvider {
+interface IndexProvider {
   use<T>(scope: Scope, work: (index: DisposableDatabase) => Promise<T>): Promise<T>;
 }
 

@@ -16,7 +16,7 @@ export async function listReviewQueue(context: Context, input: ReviewInput) {
   return withReadContext(context, (readContext) => readQueue({ store, readContext }, input));
 }
 
-export async function readQueue(
+async function readQueue(
   { store, readContext }: Omit<WriteContext, "actor">,
   { limit, offset = 0, except = [], all_projects }: ReviewInput,
 ) {

@@ -13,7 +13,7 @@ export const futureDate = text(100).transform((input, context) => {
   return date ?? z.NEVER;
 });
 
-export const assessmentFields = {
+const assessmentFields = {
   risk: z.enum(risks).default("medium").describe("low, medium or high: the harm if it is wrong"),
   confidence: z
     .number()

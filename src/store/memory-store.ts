@@ -151,10 +151,10 @@ const privateFolders = ["history", "sessions", "proposals", "handoffs", "feedbac
 const inPrivateFolder = new RegExp(`^${userMemoryFolder("[^/]+")}/(?:${privateFolders.join("|")})/`);
 const setGroupId = 0o2000;
 
-export const isOwnerOnly = (path: string) => inPrivateFolder.test(path);
+const isOwnerOnly = (path: string) => inPrivateFolder.test(path);
 
 /** Restricts what an earlier release, git or a restored back-up left readable by others. Notes keep their modes. */
-export function restrictRecordsToOwner({ repository: { root }, user, policy }: Scope): void {
+function restrictRecordsToOwner({ repository: { root }, user, policy }: Scope): void {
   for (const folder of privateFolders.map((name) => join(root, userMemoryFolder(user), name)))
     if (tryLstat(folder)?.isDirectory()) restrictTreeToOwner(folder);
   // git has copies of the Records. A repository that was adopted, or that git shares with a group, is left alone.

@@ -29,7 +29,7 @@ const sharedMarkerFileOf = (git: Git) => join(resolveGitCommonDir(git.root), "am
 /** Call this when the remote changes, since what was known of the old one says nothing of the new one. */
 export const forgetAudience = (git: Git) => rmSync(sharedMarkerFileOf(git), { force: true });
 
-export function recordsSettingOf({ file }: RepoPolicy, user: string): RecordsSetting {
+function recordsSettingOf({ file }: RepoPolicy, user: string): RecordsSetting {
   return recordsSettings.find((setting) => setting === file?.users[user]?.records) ?? "auto";
 }
 

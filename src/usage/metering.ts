@@ -3,7 +3,6 @@ import type { Context } from "../operations/operation.ts";
 import { messageOf } from "../platform/errors.ts";
 import { getState, setState } from "../platform/sqlite/state.ts";
 import { plural } from "../platform/strings.ts";
-import type { Overhead } from "../search/budget/overhead.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { addDays, today } from "../text/dates/calendar.ts";
 import { recordUsage } from "./events.ts";
@@ -13,6 +12,12 @@ export const usageTotalsFields = { calls: z.int(), total_tokens: z.int() };
 export const UsageNotice = z.object({ date: z.string(), ...usageTotalsFields, message: z.string() });
 
 type UsageContext = Pick<Context, "scope" | "settings">;
+
+interface AnswerCost {
+  readonly token_count: number;
+  readonly bytes: number;
+  readonly tokenizer: string;
+}
 
 /** Returns yesterday's cost in one line, to the day's first caller only. */
 export function takeUsageNotice({
@@ -38,7 +43,7 @@ export const automaticTaskLabels = { handoff: "(hand-off)", recall: "(recall)" }
 export function countUsage(
   { scope, settings, caller, monitor }: UsageContext & Partial<Context>,
   call: { operation: string; task: string; task_id?: string },
-  { token_count: tokens, bytes, tokenizer }: Pick<Overhead, "token_count" | "bytes" | "tokenizer">,
+  { token_count: tokens, bytes, tokenizer }: AnswerCost,
 ): void {
   if (settings.config.usageStats?.enabled === false) return;
   try {

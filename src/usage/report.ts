@@ -26,7 +26,7 @@ export function dayRangeOf(period: UsagePeriod, input: string = today()): { from
   return { from: first, to: addDays(`${addDays(first, 31).slice(0, 7)}-01`, -1) };
 }
 
-export function readUsageOnDays(store: MemoryStore, { from, to }: { from: string; to: string }): UsageEvent[] {
+function readUsageOnDays(store: MemoryStore, { from, to }: { from: string; to: string }): UsageEvent[] {
   return readUsageEvents(store, parseBound(from, "start") ?? "", parseBound(to, "end") ?? "");
 }
 
@@ -55,7 +55,7 @@ export function reportUsage(store: MemoryStore, days: { from: string; to: string
   };
 }
 
-export function sumUsage(events: readonly UsageEvent[] = []): { calls: number; total_tokens: number } {
+function sumUsage(events: readonly UsageEvent[] = []): { calls: number; total_tokens: number } {
   return { calls: events.length, total_tokens: sum(events.map(({ tokens }) => tokens)) };
 }
 

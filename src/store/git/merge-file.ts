@@ -55,6 +55,8 @@ function mergeByKind(
   }
   const { base, mine, theirs } = mapVersions(versions, (bytes) => decodeForEditing(bytes ?? Buffer.alloc(0)));
   if (!base || !mine || !theirs) return undefined;
+  // An encoding is only a guess. If the guesses differ, at least one is probably wrong, and a merge would garble text.
+  if (new Set([base, mine, theirs].flatMap(({ encoding }) => encoding ?? [])).size > 1) return undefined;
   const text = mergeNote({ base: base.text, mine: mine.text, theirs: theirs.text }, path, keep);
   return text === undefined ? undefined : (versions.mine ? mine : theirs).encode(text);
 }

@@ -139,8 +139,14 @@ export async function backUpUncommitted(store: MemoryStore, files: readonly stri
   const existing = files.filter((file) => store.has(file));
   const backupName = `${new Date().toISOString().replaceAll(":", "")}-${randomId(4)}`;
   for (const file of existing.length > 0 ? await filterUncommitted(store, existing) : []) {
-    const { text } = decodeText(store.read(file) ?? Buffer.alloc(0));
     const copy = join(store.home, "backups", "replaced", store.scope.repository.name, backupName, file);
-    await replaceFile(copy, screen(text, store.scope.allowedSecrets).text);
+    await replaceFile(copy, toSafeCopy(store.read(file) ?? Buffer.alloc(0), store.scope.allowedSecrets));
   }
+}
+
+function toSafeCopy(bytes: Buffer, allowed: AllowList): Buffer | string {
+  const { text, warning } = decodeText(bytes);
+  // The encoding of a file that is not UTF-8 is a guess, so its bytes are kept unless something must be redacted.
+  if (warning && findSecretsInFile(bytes, allowed).length === 0) return bytes;
+  return screen(text, allowed).text;
 }
