@@ -1,6 +1,7 @@
+// The entry point of a thread that imports chat transcripts.
 import { workerData } from "piscina";
 import { SourceImporter, type SourceTask } from "../src/importing/chats/source-importer.ts";
 
-const reader = new SourceImporter(workerData);
+const importer = new SourceImporter(workerData);
 
-export default (task: SourceTask) => reader.importSource(task);
+export default (task: SourceTask) => importer.importSource(task);

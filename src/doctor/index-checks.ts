@@ -54,7 +54,7 @@ export function checkIndex({ db, scope, settings }: ReadContext, report: Finding
   // A file that was only touched, or indexed within a tick of being saved, is not stale.
   const small = changed.filter(({ bytes }) => bytes <= maxFileMegabytes * 1024 * 1024).map(({ path }) => path);
   const edited = buildParseTask(db, scope, small).files.filter(
-    ({ source, knownHash }) => !knownHash || knownHash !== fingerprint(readFileSync(source)),
+    ({ diskPath, knownHash }) => !knownHash || knownHash !== fingerprint(readFileSync(diskPath)),
   );
   const stale = edited.length + removed.length;
   if (stale > 0) report.warning(`The index is behind by ${plural(stale, "file")}.`, "ams index");

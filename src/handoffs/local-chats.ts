@@ -1,7 +1,7 @@
 import { type GlobalConfig, readGlobalConfig } from "../config/files/global-config.ts";
 import { type ChatSpan, type ImportCursor, readCursors, readHookedTranscripts } from "../importing/chats/cursors.ts";
 import { DestinationResolver } from "../importing/chats/destinations.ts";
-import { estimateNewBytes, planChatImport } from "../importing/chats/plan.ts";
+import { estimateNewBytes, listChatSources, planChatImport } from "../importing/chats/plan.ts";
 import { SourceImporter } from "../importing/chats/source-importer.ts";
 import { compareText } from "../platform/collections.ts";
 import { idOfHandoff } from "../store/records/handoffs.ts";
@@ -44,12 +44,8 @@ export class LocalChats {
     const { store, settings, checkout } = this.projectContext;
     if (settings.config.history?.auto === false) return this;
     const { scope, home } = store;
-    const selection = { agents: undefined, env: settings.agentVariables, since: undefined };
-    const plan = planChatImport(
-      { ...selection, hooked: readHookedTranscripts(store) },
-      this.#cursors,
-      this.#destinations,
-    );
+    const listing = listChatSources({ env: settings.agentVariables, hooked: readHookedTranscripts(store) });
+    const plan = planChatImport(listing, { cursors: this.#cursors, destinations: this.#destinations });
     const job = { scope, home, config: this.#config, projects: [checkout], forgotten: this.#forgotten };
     const reader = new SourceImporter(
       { ...job, knownFolders: [checkout.folder], isDryRun: true },

@@ -4,6 +4,9 @@ import type { Context } from "../operations/operation.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { type IndexFile, indexFolderOf, openIndex, openIndexIn } from "./db/index-file.ts";
 
+/**
+ * Runs `work` with the scope's index: the caller's open one if it has any, and otherwise one that is closed afterwards.
+ */
 export async function withIndex<T>(
   { scope, settings, monitor, indexes }: Context,
   work: (index: IndexFile) => Promise<T>,
@@ -21,33 +24,36 @@ export async function withIndex<T>(
   }
 }
 
-/** Indexes that stay open between operations. Closing one flushes its log, which no answer should wait for. */
+/** Keeps indexes open between operations. Closing an index flushes its log, which no answer should wait for. */
 export class OpenIndexes {
-  readonly #open = new Map<string, { index: IndexFile; users: number }>();
+  readonly #byFolder = new Map<string, { index: IndexFile; users: number }>();
 
   async use<T>(scope: Scope, work: (index: IndexFile) => Promise<T>): Promise<T> {
     const folder = indexFolderOf(scope);
-    if (this.#open.get(folder)?.index.isCurrent === false) this.release(folder);
-    const earlier = this.#open.get(folder);
-    if (earlier) earlier.index.replacedBecause = undefined;
-    const held = earlier ?? { index: openIndexIn(folder), users: 0 };
-    this.#open.set(folder, held);
-    held.users++;
+    if (this.#byFolder.get(folder)?.index.isCurrent === false) this.release(folder);
+    const existing = this.#byFolder.get(folder);
+    // Only the operation that met a damaged index reports its replacement.
+    if (existing) existing.index.replacedBecause = undefined;
+    const entry = existing ?? { index: openIndexIn(folder), users: 0 };
+    this.#byFolder.set(folder, entry);
+    entry.users++;
     try {
-      return await work(held.index);
+      return await work(entry.index);
     } finally {
-      if (--held.users === 0 && this.#open.get(folder) !== held) held.index.close();
+      entry.users--;
+      const wasReleased = this.#byFolder.get(folder) !== entry;
+      if (wasReleased && entry.users === 0) entry.index.close();
     }
   }
 
-  /** Closes one, once the work in hand is done with it. */
+  /** Closes the index in `folder` as soon as no operation is using it. */
   release(folder: string): void {
-    const held = this.#open.get(folder);
-    this.#open.delete(folder);
-    if (held?.users === 0) held.index.close();
+    const entry = this.#byFolder.get(folder);
+    this.#byFolder.delete(folder);
+    if (entry?.users === 0) entry.index.close();
   }
 
   close(): void {
-    for (const folder of this.#open.keys()) this.release(folder);
+    for (const folder of this.#byFolder.keys()) this.release(folder);
   }
 }

@@ -37,11 +37,11 @@ export const index = defineOperation({
   }),
   async run(input, context) {
     const { updateIndex } = await import("./update.ts");
-    return withIndex(context, (file) => updateIndex(file, context, input, context.monitor));
+    return withIndex(context, (indexFile) => updateIndex(indexFile, context, input, context.monitor));
   },
 });
 
-function defineSwitch(verb: "pause" | "resume", summary: string) {
+function definePauseSwitch(verb: "pause" | "resume", summary: string) {
   return defineOperation({
     name: `index_${verb}`,
     role: "admin",
@@ -60,5 +60,5 @@ function defineSwitch(verb: "pause" | "resume", summary: string) {
   });
 }
 
-export const indexPause = defineSwitch("pause", "Stop the daemon from embedding; keywords are still kept current");
-export const indexResume = defineSwitch("resume", "Let the daemon embed again");
+export const indexPause = definePauseSwitch("pause", "Stop the daemon from embedding; keywords are still kept current");
+export const indexResume = definePauseSwitch("resume", "Let the daemon embed again");

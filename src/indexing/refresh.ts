@@ -1,3 +1,6 @@
+// Quick updates of the index around a read or a write. They index text and reuse cached vectors, but never run the
+// model.
+
 import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { chunk as toBatches } from "es-toolkit";
@@ -12,20 +15,29 @@ import type { Database } from "../platform/sqlite/connection.ts";
 import { diskPathOf, locateFile, type Tier, tiers } from "../store/layout.ts";
 import { markdownExtension } from "../text/markdown/links.ts";
 import { type IndexFile, readMeta } from "./db/index-file.ts";
-import { catchUpWithProjects } from "./db/project-names.ts";
+import { refreshProjectNames } from "./db/project-names.ts";
 import { IndexWriter } from "./db/writer.ts";
 import { withIndex } from "./open-indexes.ts";
-import { followAllowList } from "./text/changes.ts";
-import { indexOnThisThread, indexText, type TextIndexingOptions } from "./text/index-text.ts";
+import { invalidateIfAllowListChanged } from "./text/changes.ts";
+import {
+  filesPerTask,
+  indexOnThisThread,
+  indexText,
+  removeFiles,
+  type TextIndexingOptions,
+} from "./text/index-text.ts";
 import { findQueryManifest } from "./vectors/model-choice.ts";
 import { restoreVectors } from "./vectors/vector-writer.ts";
 
-/** History is large, and changes only when its importer says so. */
-const tiersThatPeopleEdit: Tier[] = ["knowledge", "record"];
+/** History is left out because it is large, and its importer indexes whatever it writes. */
+const handEditedTiers: Tier[] = ["knowledge", "record"];
+const maxThreads = 4;
+/** How long to wait for another process that is indexing. An index that was never complete is worth a longer wait. */
+const lockTimeoutMs = { newIndex: 8000, completeIndex: 2000 };
 
 /**
- * Catches up with the files before a read, by keyword only: it never runs the model.
- * False if another process is busy doing the same, or it is too much for `threads: 0`: an answer may miss something.
+ * Indexes the files that have changed, before a read. Returns false if the answer may miss something, because another
+ * process is indexing or the change is too large for `threads: 0`.
  */
 export async function refreshIndex(
   index: IndexFile,
@@ -33,16 +45,15 @@ export async function refreshIndex(
   monitor: Monitor,
   overrides: Partial<TextIndexingOptions> = {},
 ): Promise<boolean> {
-  followAllowList(index.db, scope.allowedSecrets);
+  invalidateIfAllowListChanged(index.db, scope.allowedSecrets);
   const isNew = !readMeta(index.db, "complete");
-  const threads = Math.min(availableParallelism(), 4);
   const options = {
-    tiers: isNew ? tiers : tiersThatPeopleEdit,
-    threads,
-    timeoutMs: isNew ? 8000 : 2000,
+    tiers: isNew ? tiers : handEditedTiers,
+    threads: Math.min(availableParallelism(), maxThreads),
+    timeoutMs: isNew ? lockTimeoutMs.newIndex : lockTimeoutMs.completeIndex,
     mayInline: true,
     ...overrides,
-    ...(isNew && { within: undefined }),
+    within: isNew ? undefined : overrides.within,
   };
   const lastChunk = readMeta(index.db, "lastChunk");
   try {
@@ -51,31 +62,33 @@ export async function refreshIndex(
     if (error instanceof AmsError && error.code === "BUSY") return false;
     throw error;
   }
-  if (isNew || readMeta(index.db, "lastChunk") !== lastChunk) reuseVectors(index.db, settings, isNew ? 0 : lastChunk);
+  if (isNew) reuseVectors(index.db, settings);
+  else if (readMeta(index.db, "lastChunk") !== lastChunk) reuseVectors(index.db, settings, lastChunk);
   return true;
 }
 
-/** Catches up with files that the caller has just written or removed, and looks at no other. */
-export async function refreshFiles(db: Database, scope: Scope, paths: Iterable<string>): Promise<void> {
-  const all = [...paths];
-  const notes = all.filter((path) => markdownExtension.test(path) && locateFile(path, scope.user));
-  const byPresence = groupBy(notes, (path) => existsSync(diskPathOf(scope, path)));
-  const [written, removed] = [byPresence.get(true) ?? [], byPresence.get(false) ?? []];
-  if (all.some((path) => path.startsWith(`${projectsFolder}/`))) catchUpWithProjects(db, scope);
-  const writer = new IndexWriter(db, scope);
-  for (const batch of toBatches(removed, 500)) writer.remove(batch);
-  for (const batch of toBatches(written, 100)) await indexOnThisThread(db, scope, batch, writer);
-}
-
-/** The cache still has the vectors of a note that was moved, or of an index that was lost. */
-export function reuseVectors(db: Database, settings: Settings, afterChunk?: number): number {
-  const manifest = findQueryManifest(db, settings);
-  return manifest ? restoreVectors(db, manifest, settings.home, afterChunk) : 0;
-}
-
-/** After a pull or a restore, which unlike a person's edit may touch History too. */
+/** Refreshes History as well. A pull or a restore may change it, which a person's edits seldom do. */
 export function refreshAllTiers(context: Context): Promise<unknown> {
   return withIndex(context, (index) =>
     index.withRecovery(() => refreshIndex(index, context, context.monitor, { tiers })),
   );
+}
+
+/** Indexes the files that the caller has just written or removed, and looks at no others. */
+export async function refreshFiles(db: Database, scope: Scope, changedPaths: Iterable<string>): Promise<void> {
+  const paths = [...changedPaths];
+  const notes = paths.filter((path) => markdownExtension.test(path) && locateFile(path, scope.user));
+  const byPresence = groupBy(notes, (path) => existsSync(diskPathOf(scope, path)));
+  const written = byPresence.get(true) ?? [];
+  const removed = byPresence.get(false) ?? [];
+  if (paths.some((path) => path.startsWith(`${projectsFolder}/`))) refreshProjectNames(db, scope);
+  const writer = new IndexWriter(db, scope);
+  removeFiles(writer, removed);
+  for (const batch of toBatches(written, filesPerTask)) await indexOnThisThread(db, scope, batch, writer);
+}
+
+/** Restores vectors from the cache, which still has those of a note that was moved or of an index that was lost. */
+export function reuseVectors(db: Database, settings: Settings, afterChunk?: number): number {
+  const manifest = findQueryManifest(db, settings);
+  return manifest ? restoreVectors(db, manifest, settings.home, afterChunk) : 0;
 }

@@ -11,7 +11,7 @@ import { text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 
-const Model = z.object({
+const ModelInfo = z.object({
   name: z.string(),
   id: z.string(),
   role: z.enum(["encoder", "reranker"]),
@@ -23,17 +23,23 @@ const Model = z.object({
   pooling: z.enum(["mean", "cls"]).optional(),
   prefixes: z.object({ query: z.string(), passage: z.string() }).optional(),
 });
-/** The `model` setting, the model that it comes to for this memory, and why if it is `auto`. */
-const Choice = z.object({ setting: z.string(), active: z.string(), reason: z.string().optional() });
+/** The `model` setting, the model that it resolves to for this memory, and the reason if the setting is `auto`. */
+const ActiveModel = z.object({ setting: z.string(), active: z.string(), reason: z.string().optional() });
 
-function describe(model: ModelManifest & Partial<EncoderManifest>, { modelDir }: Settings): z.output<typeof Model> {
+function describeModel(
+  model: ModelManifest & Partial<EncoderManifest>,
+  { modelDir }: Settings,
+): z.output<typeof ModelInfo> {
   const { name, id, role, files, maxTokens, scripts, dimensions, pooling, prefixes } = model;
   const download_bytes = sum(files.map(({ bytes }) => bytes));
   const installed = isModelInstalled(model, modelDir);
   return { name, id, role, installed, download_bytes, max_tokens: maxTokens, scripts, dimensions, pooling, prefixes };
 }
 
-async function choiceOf(context: Context, setting = context.settings.model): Promise<z.output<typeof Choice>> {
+async function resolveActiveModel(
+  context: Context,
+  setting = context.settings.model,
+): Promise<z.output<typeof ActiveModel>> {
   if (setting !== "auto") return { setting, active: builtInModel(setting)?.name ?? setting };
   const choice = await withReadContext(context, ({ db }) =>
     chooseIndexModel(db, { ...context.settings, model: setting }),
@@ -41,7 +47,7 @@ async function choiceOf(context: Context, setting = context.settings.model): Pro
   return { setting, active: choice?.name ?? "off", reason: choice?.reason };
 }
 
-async function pull(name: string, { settings, monitor }: Context): Promise<ModelManifest> {
+async function pullByName(name: string, { settings, monitor }: Context): Promise<ModelManifest> {
   const { pullModel } = await import("../embedding/pull.ts");
   return (await pullModel(canonicalModelName(name), settings, monitor)).manifest;
 }
@@ -53,13 +59,13 @@ export const modelsList = defineOperation({
   surfaces: ["cli", "rest"],
   effect: "read",
   input: z.strictObject({}),
-  output: Choice.extend({ models: z.array(Model) }),
+  output: ActiveModel.extend({ models: z.array(ModelInfo) }),
   async run(_input, context) {
     const { settings } = context;
     const models = [...builtInModels(), ...listPulledManifests(settings.modelDir)].map((model) =>
-      describe(model, settings),
+      describeModel(model, settings),
     );
-    return { ...(await choiceOf(context)), models };
+    return { ...(await resolveActiveModel(context)), models };
   },
 });
 
@@ -75,17 +81,17 @@ export const modelsPull = defineOperation({
       .optional()
       .describe("english, multilingual, reranker, a Hugging Face id or a folder (default: the one in use)"),
   }),
-  output: Model,
+  output: ModelInfo,
   async run({ model }, context) {
-    const name = model && model !== "auto" ? model : (await choiceOf(context, model)).active;
+    const name = model && model !== "auto" ? model : (await resolveActiveModel(context, model)).active;
     if (name === "off")
       throw new AmsError("INVALID_INPUT", "The model is off.", "Name one: `ams models pull english`.");
     const { settings, monitor } = context;
-    const known = builtInModel(name);
-    return describe(
-      known ? (await fetchModel(known, settings, monitor)).manifest : await pull(name, context),
-      settings,
-    );
+    const builtIn = builtInModel(name);
+    const manifest = builtIn
+      ? (await fetchModel(builtIn, settings, monitor)).manifest
+      : await pullByName(name, context);
+    return describeModel(manifest, settings);
   },
 });
 
@@ -99,16 +105,16 @@ export const modelsUse = defineOperation({
   input: z.strictObject({
     model: text(4000).describe("auto, english, multilingual, off, a Hugging Face id or a folder"),
   }),
-  output: Choice,
+  output: ActiveModel,
   async run({ model }, context) {
-    // Pulled first, so that a model which will not do is never the setting.
-    const setting = model === "auto" || model === "off" ? model : (await pull(model, context)).name;
+    // The model is pulled first, so that an unusable model never becomes the setting.
+    const setting = model === "auto" || model === "off" ? model : (await pullByName(model, context)).name;
     await updateGlobalConfig(context.settings.home, (config) => {
       config.model = setting;
     });
-    const { model: inForce, config } = context.settings;
-    if (inForce !== (config.model ?? "auto") && inForce !== setting)
-      context.monitor.say?.(`AMS_MODEL is set to ${inForce}, and overrides this.`);
-    return choiceOf(context, setting);
+    const { model: effectiveSetting, config } = context.settings;
+    if (effectiveSetting !== (config.model ?? "auto") && effectiveSetting !== setting)
+      context.monitor.say?.(`AMS_MODEL is set to ${effectiveSetting}, and overrides this.`);
+    return resolveActiveModel(context, setting);
   },
 });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { extractStatements } from "../../src/importing/facts/statements.ts";
+import { extractLastingStatements } from "../../src/importing/facts/statements.ts";
 
 // The sentences are model-written and model-labelled.
 const lines = (text) => text.trim().split(/\n\s*/);
@@ -116,16 +116,16 @@ const passing = lines(`
   我们决定先看一下日志。`);
 
 test.each(Object.entries(lasting))("finds each %s, in the person's words", (kind, sentences) => {
-  expect(sentences.map(extractStatements)).toEqual(sentences.map((quote) => [{ kind, quote }]));
+  expect(sentences.map(extractLastingStatements)).toEqual(sentences.map((quote) => [{ kind, quote }]));
 });
 
 test("passes over questions, reports, one task's instructions and fragments", () => {
-  expect(passing.filter((sentence) => extractStatements(sentence).length > 0)).toEqual([]);
+  expect(passing.filter((sentence) => extractLastingStatements(sentence).length > 0)).toEqual([]);
 });
 
 test("takes the statement out of a longer prompt, with the sentence that completes it", () => {
   const prompt = "The build is red. No, never use npm. Use pnpm instead. Now fix the test.\n好的，以后都用中文回答。";
-  expect(extractStatements(prompt).map(({ quote }) => quote)).toEqual([
+  expect(extractLastingStatements(prompt).map(({ quote }) => quote)).toEqual([
     "never use npm. Use pnpm instead.",
     "以后都用中文回答。",
   ]);
@@ -138,7 +138,7 @@ test.each([
   "You are a careful reviewer.\nAlways use pnpm, never npm.",
   `${"A pasted page of text. ".repeat(200)}\nAlways use pnpm, never npm.`,
 ])("what is pasted is not the person's own (%#)", (text) => {
-  expect(extractStatements(text)).toEqual([]);
+  expect(extractLastingStatements(text)).toEqual([]);
 });
 
 test("any text is read quickly, and a quote is always a part of it", () => {
@@ -148,7 +148,7 @@ test("any text is read quickly, and a quote is always a part of it", () => {
     .tuple(fc.constantFrom(...lasting.rule), fc.array(piece, { maxLength: 12 }), fc.constantFrom(1, 10, 3000))
     .map(([start, pieces, times]) => `${start} ${pieces.join(" ").repeat(times)}`.slice(0, 19_000));
   const property = fc.property(text, (text) => {
-    for (const { quote } of extractStatements(text))
+    for (const { quote } of extractLastingStatements(text))
       expect(text.replace(/\s+/g, "")).toContain(quote.replace(/\s+/g, ""));
   });
   fc.assert(property, { seed: 7, numRuns: 2000, interruptAfterTimeLimit: 10_000, markInterruptAsFailure: true });

@@ -7,125 +7,144 @@ import { extractGist, type Gist } from "../../text/analysis/rewording.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
 import { SubjectIndex } from "./subject-index.ts";
 
-/** All the findings that say one thing in one project. They become one candidate, or none. */
+/** All the facts that say the same thing in one project. They become one candidate, or none. */
 export interface FactGroup {
+  /** The id of the first fact that said this. Its rewordings share the subject. */
   readonly subject: string;
   /** Empty outside any project. */
   readonly project: string;
+  /** How many chats or documents say it. */
   readonly sources: number;
   readonly weight: number;
-  /** The id of its candidate; null while it is held back. */
+  /** The id of the group's candidate, or `noCandidate`. It is null while the group waits in the backlog. */
   readonly outcome: string | null;
 }
 
-/** The outcome of a lot that needs no candidate. */
-export const passedOver = "";
+/** The outcome of a group that needs no candidate. */
+export const noCandidate = "";
 
-/** The findings of one user and repository, in this machine's state. */
+/** The extracted facts of one user and repository. They are in the `findings` table of this machine's state. */
 export class BacklogStore {
-  readonly #memory: string;
-  /** Read once, since a long import keeps findings every second. */
-  #known: SubjectIndex | undefined;
+  readonly #memoryKey: string;
+  /** The subjects are read once, because a long import adds facts every second. */
+  #subjects: SubjectIndex | undefined;
 
   constructor(private readonly store: MemoryStore) {
-    this.#memory = memoryKeyOf(store);
+    this.#memoryKey = memoryKeyOf(store);
   }
 
-  /** Returns how many were new. One that joins a lot shares its outcome. It needs no lock. */
-  keep(found: readonly ExtractedFact[]): number {
-    const findings = found.filter(({ quote }) => !quote.includes("[REDACTED]"));
-    if (findings.length === 0) return 0;
-    const byId = new Map(findings.map((finding) => [idOf(finding), finding]));
-    const known = "SELECT 1 FROM findings WHERE memory = ? AND id = ?";
-    const fresh = this.#with((db) => [...byId].filter(([id]) => !selectValue(db, known, this.#memory, id)));
-    if (fresh.length === 0) return 0;
+  /** Returns how many facts were new. A fact that joins a group shares the group's outcome. No lock is needed. */
+  add(facts: readonly ExtractedFact[]): number {
+    const newFacts = this.#selectNew(facts.filter(({ quote }) => !quote.includes("[REDACTED]")));
+    if (newFacts.length === 0) return 0;
 
-    // Grouping is the slow part, so other processes may use the state meanwhile.
-    this.#known ??= this.#subjects();
-    const subjects = this.#known;
-    const rows = fresh.map(([id, finding]) => {
-      const gist = extractGist(finding.quote);
-      const earlier = subjects.find(gist);
-      if (!earlier) subjects.add(id, gist);
-      const { project = "", source, weight = 1 } = finding;
-      const stored = { gist: JSON.stringify({ ...gist, terms: [...gist.terms] }), finding: JSON.stringify(finding) };
-      return { memory: this.#memory, id, subject: earlier ?? id, project, source, weight, ...stored };
+    // Grouping is the slow part, so it is done outside a transaction, while other processes may use the state.
+    this.#subjects ??= this.#readSubjects();
+    const subjects = this.#subjects;
+    const rows = newFacts.map(([id, fact]) => {
+      const gist = extractGist(fact.quote);
+      const knownSubject = subjects.find(gist);
+      if (!knownSubject) subjects.add(id, gist);
+      return {
+        memory: this.#memoryKey,
+        id,
+        subject: knownSubject ?? id,
+        project: fact.project ?? "",
+        source: fact.source,
+        weight: fact.weight ?? 1,
+        gist: JSON.stringify({ ...gist, terms: [...gist.terms] }),
+        finding: JSON.stringify(fact),
+      };
     });
-    const insert = `
+    const sql = `
       INSERT OR IGNORE INTO findings VALUES (@memory, @id, @subject, @project, @source, @weight, @gist, @finding,
         (SELECT outcome FROM findings WHERE memory = @memory AND subject = @subject AND project = @project LIMIT 1))`;
-    this.#with((db) => {
-      for (const row of rows) statement(db, insert).run(row);
+    this.#withState((db) => {
+      for (const row of rows) statement(db, sql).run(row);
     });
     return rows.length;
   }
 
-  holdsAnyBack(): boolean {
+  hasUnproposed(): boolean {
     const sql = "SELECT 1 FROM findings WHERE memory = ? AND outcome IS NULL";
-    return this.#exists() && this.#with((db) => selectValue(db, sql, this.#memory)) !== undefined;
+    return this.#hasState() && this.#withState((db) => selectValue(db, sql, this.#memoryKey)) !== undefined;
   }
 
-  /** Those held back and those of the given candidates, the last said first. */
-  lots(candidates: readonly string[]): FactGroup[] {
+  /** Lists the unproposed groups and the groups of the given candidates, the most recently stated first. */
+  listGroups(candidateIds: readonly string[]): FactGroup[] {
     const sql = `
       SELECT subject, project, count(DISTINCT source) AS sources, max(weight) AS weight, outcome FROM findings
       WHERE memory = ? AND (outcome IS NULL OR outcome IN (SELECT value FROM json_each(?)))
       GROUP BY subject, project ORDER BY max(finding ->> 'at') DESC, min(rowid)`;
-    return this.#with((db) => statement<FactGroup>(db, sql).all(this.#memory, JSON.stringify(candidates)));
+    return this.#withState((db) => statement<FactGroup>(db, sql).all(this.#memoryKey, JSON.stringify(candidateIds)));
   }
 
-  /** In every project, the first kept first. */
-  findingsOn(subject: string): ExtractedFact[] {
+  /** Lists a subject's facts from every project, in the order in which they were added. */
+  listFacts(subject: string): ExtractedFact[] {
     const sql = "SELECT finding FROM findings WHERE memory = ? AND subject = ? ORDER BY rowid";
-    return this.#with((db) => selectColumn<string>(db, sql, this.#memory, subject)).map((json) => JSON.parse(json));
+    const rows = this.#withState((db) => selectColumn<string>(db, sql, this.#memoryKey, subject));
+    return rows.map((json) => JSON.parse(json));
   }
 
-  settle(lots: readonly FactGroup[]): void {
+  saveOutcomes(groups: readonly FactGroup[]): void {
     const sql = "UPDATE findings SET outcome = ? WHERE memory = ? AND subject = ? AND project = ?";
-    this.#with((db) => {
-      for (const { outcome, subject, project } of lots) statement(db, sql).run(outcome, this.#memory, subject, project);
+    this.#withState((db) => {
+      for (const { outcome, subject, project } of groups)
+        statement(db, sql).run(outcome, this.#memoryKey, subject, project);
     });
   }
 
-  holdBack(candidates: readonly string[]): void {
+  /** Marks the groups of withdrawn candidates as unproposed. */
+  returnToBacklog(candidateIds: readonly string[]): void {
+    if (candidateIds.length === 0) return;
     const sql = "UPDATE findings SET outcome = NULL WHERE memory = ? AND outcome IN (SELECT value FROM json_each(?))";
-    if (candidates.length > 0) this.#with((db) => statement(db, sql).run(this.#memory, JSON.stringify(candidates)));
+    this.#withState((db) => statement(db, sql).run(this.#memoryKey, JSON.stringify(candidateIds)));
   }
 
-  drop(isDropped: (finding: ExtractedFact) => boolean): { finding: ExtractedFact; outcome: string | null }[] {
-    if (!this.#exists()) return [];
+  /** Returns the facts that it removed. */
+  remove(shouldRemove: (fact: ExtractedFact) => boolean): { fact: ExtractedFact; outcome: string | null }[] {
+    if (!this.#hasState()) return [];
     type Row = { id: string; finding: string; outcome: string | null };
-    return this.#with((db) => {
-      db.pragma("secure_delete = ON"); // what is forgotten must not stay in the file's free pages
-      const dropped = statement<Row>(db, "SELECT id, finding, outcome FROM findings WHERE memory = ?")
-        .all(this.#memory)
-        .map((row) => ({ ...row, finding: JSON.parse(row.finding) as ExtractedFact }))
-        .filter(({ finding }) => isDropped(finding));
-      for (const { id } of dropped)
-        statement(db, "DELETE FROM findings WHERE memory = ? AND id = ?").run(this.#memory, id);
-      return dropped;
+    return this.#withState((db) => {
+      // Forgotten text must not stay in the file's free pages.
+      db.pragma("secure_delete = ON");
+      const rows = statement<Row>(db, "SELECT id, finding, outcome FROM findings WHERE memory = ?")
+        .all(this.#memoryKey)
+        .map(({ id, finding, outcome }) => ({ id, outcome, fact: JSON.parse(finding) as ExtractedFact }))
+        .filter(({ fact }) => shouldRemove(fact));
+      for (const { id } of rows)
+        statement(db, "DELETE FROM findings WHERE memory = ? AND id = ?").run(this.#memoryKey, id);
+      return rows;
     });
   }
 
-  #subjects(): SubjectIndex {
+  #selectNew(facts: readonly ExtractedFact[]): [id: string, fact: ExtractedFact][] {
+    if (facts.length === 0) return [];
+    const factsById = new Map(facts.map((fact) => [factIdOf(fact), fact]));
+    const sql = "SELECT 1 FROM findings WHERE memory = ? AND id = ?";
+    return this.#withState((db) => [...factsById].filter(([id]) => !selectValue(db, sql, this.#memoryKey, id)));
+  }
+
+  #readSubjects(): SubjectIndex {
     const sql = "SELECT subject, gist, min(rowid) FROM findings WHERE memory = ? GROUP BY subject ORDER BY 3";
+    const rows = this.#withState((db) => statement<{ subject: string; gist: string }>(db, sql).all(this.#memoryKey));
     const subjects = new SubjectIndex();
-    for (const row of this.#with((db) => statement<{ subject: string; gist: string }>(db, sql).all(this.#memory))) {
+    for (const row of rows) {
       const gist: Gist = JSON.parse(row.gist);
       subjects.add(row.subject, { ...gist, terms: new Set(gist.terms) });
     }
     return subjects;
   }
 
-  #exists(): boolean {
+  #hasState(): boolean {
     return existsSync(stateFilePath(this.store.home));
   }
 
-  #with<T>(work: (db: Database) => T): T {
+  #withState<T>(work: (db: Database) => T): T {
     return withState(this.store.home, work);
   }
 }
 
-function idOf({ source, project, quote, origin }: ExtractedFact): string {
+function factIdOf({ source, project, quote, origin }: ExtractedFact): string {
   return fingerprint(JSON.stringify([source, project, quote, origin])).slice(0, 20);
 }

@@ -8,61 +8,56 @@ import type { Retraction } from "./chat-store.ts";
 import { saveCursors } from "./cursors.ts";
 import type { SourceResult } from "./source-importer.ts";
 
-const checkpointMs = 1000;
+const checkpointIntervalMs = 1000;
 
-/** Saves cursors as an import goes, each only after the files that it stands for are on the disk. */
+/** Saves an import's progress as it goes. A cursor is saved only after the files that it covers are on the disk. */
 export class Checkpoints {
-  /** How many new ones were kept. */
-  findings = 0;
-  readonly #turns = new Mutex();
-  readonly #store: BacklogStore;
-  #waiting: SourceResult[] = [];
+  /** How many facts were added to the backlog. */
+  newFactCount = 0;
+  readonly #mutex = new Mutex();
+  readonly #backlog: BacklogStore;
+  #unsavedResults: SourceResult[] = [];
   #timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly store: MemoryStore) {
-    this.#store = new BacklogStore(store);
+    this.#backlog = new BacklogStore(store);
   }
 
   add(result: SourceResult): void {
-    this.#waiting.push(result);
+    this.#unsavedResults.push(result);
     for (const path of result.written) this.store.changed.add(path);
-    // What fails here stays waiting, and fails the last save too.
-    this.#timer ??= setTimeout(() => this.save().catch(() => {}), checkpointMs);
+    // If a timed save fails, its results stay unsaved, and the import's final save reports the error.
+    this.#timer ??= setTimeout(() => this.save().catch(() => {}), checkpointIntervalMs);
   }
 
   save(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    return this.#turns.run(async () => {
+    return this.#mutex.run(async () => {
       const { store } = this;
-      const results = [...this.#waiting];
-      await flushFiles(
-        store.root,
-        results.flatMap(({ written }) => written),
-      );
-      const retractions = results.flatMap(({ retractions }) => retractions);
+      const results = [...this.#unsavedResults];
+      const paths = results.flatMap((result) => result.written);
+      const retractions = results.flatMap((result) => result.retractions);
+      const facts = results.flatMap((result) => result.facts);
+      const cursors = results.map((result) => result.cursor);
+
+      await flushFiles(store.root, paths);
       if (retractions.length > 0) await store.withLock("files", async () => applyRetractions(store, retractions));
-      this.findings += this.#store.keep(results.flatMap(({ findings }) => findings));
-      saveCursors(
-        store,
-        results.map(({ cursor }) => cursor),
-      );
-      this.#waiting = this.#waiting.slice(results.length);
+      this.newFactCount += this.#backlog.add(facts);
+      saveCursors(store, cursors);
+      this.#unsavedResults = this.#unsavedResults.slice(results.length);
     });
   }
 }
 
 /**
- * Takes back the waiting candidates and the hand-offs that rest on turns that no longer count. A hand-off that is needed is built again.
- * The caller holds the `files` lock.
+ * Removes the pending candidates and the hand-offs that were derived from retracted turns. A hand-off is built again
+ * when it is needed. The caller holds the `files` lock.
  */
 export function applyRetractions(store: MemoryStore, retractions: readonly Retraction[]): void {
-  const quotes = new Map(retractions.map(({ source, quotes }) => [source, new Set(quotes)]));
-  dropFacts(store, ({ source, quote }) => quotes.get(source)?.has(quote) === false);
-  for (const handoff of findHandoffsQuoting(
-    store,
-    retractions.map(({ chat }) => chat),
-  ))
-    if (retractions.some(({ chat }) => chat.session_id === handoff.session_id))
-      store.remove(fileOfHandoff(store, handoff));
+  const validQuotes = new Map(retractions.map(({ source, quotes }) => [source, new Set(quotes)]));
+  dropFacts(store, ({ source, quote }) => validQuotes.get(source)?.has(quote) === false);
+  const chats = retractions.map(({ chat }) => chat);
+  for (const handoff of findHandoffsQuoting(store, chats))
+    if (chats.some(({ session_id }) => session_id === handoff.session_id)) store.remove(fileOfHandoff(store, handoff));
 }

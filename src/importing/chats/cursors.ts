@@ -1,61 +1,82 @@
+// A cursor records how far this machine has read one source. Cursors are stored as JSON, so their keys must not be
+// renamed.
+
 import type { TranscriptChat, TranscriptSource } from "../../agents/transcripts/reader.ts";
 import { statement } from "../../platform/sqlite/connection.ts";
 import { withState } from "../../platform/sqlite/state.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 
-/** What says which project a chat is of. */
+/** The fields that decide which project a chat belongs to. */
 export type ChatLocation = Pick<TranscriptChat, "folder" | "origin">;
 
-/** Raised whenever the readers would take something else from the same transcript. Every source is then read again, which repairs its chats. */
-export const readersVersion = 2;
+/**
+ * Raise this whenever the readers would take something else from the same transcript. Every source is then read again,
+ * which repairs its chats.
+ */
+const readersVersion = 2;
 
 /** A chat that has been imported. If its file is gone, a person removed it. */
 export interface ImportedChat extends ChatLocation {
   readonly turns: number;
-  /** It has no file because nothing in it was to be kept, and not because a person removed it. */
+  /** Set if the chat has no file because it had nothing to keep, and not because a person removed the file. */
   readonly isEmpty?: true;
-  /** Not for a subagent's, which nobody carries on. */
+  /** A subagent's chat has no span, because nobody continues it. */
   readonly span?: ChatSpan;
 }
 
-/** Two instants, and the branch that the client says it began on. */
+/** When a chat began and ended, and the branch that its client says it began on. */
 export interface ChatSpan {
   readonly began: string;
   readonly ended: string;
   readonly branch?: string;
 }
 
-/** A folder whose chats were seen and left, as another project's or as too old. */
+/** A working folder whose chats were skipped, because they are another project's or are too old. */
 export interface SkippedFolder extends ChatLocation {
-  /** From where they have not been read. */
+  /** The position in the source from which the folder's chats are unread. */
   readonly resume?: unknown;
-  /** The newest of them, if they were left for their age. */
+  /** When the newest of the chats ended, if they were skipped for their age. */
   readonly lastAt?: string;
 }
 
-/** How far this machine has read one source into one memory. */
-export interface ImportCursor extends Pick<TranscriptSource, "agent" | "path" | "stamp" | "bytes" | "modifiedMs"> {
-  readonly version?: number;
-  readonly resume?: unknown;
-  readonly chats: Readonly<Record<string, ImportedChat>>;
-  readonly passedOver: readonly SkippedFolder[];
-  /** How many folders were known, if none of them fitted its hash or slug. */
-  readonly foldersTried?: number;
-  readonly skipped: readonly string[];
-  /** Records that no reader knows, by type. */
-  readonly unknown: Readonly<Record<string, number>>;
-  /** Why it could not be read at all, and how often in a row that was a hang. */
-  readonly failure?: { readonly reason: string; readonly hangs: number; readonly atMs?: number };
+/** Why a source could not be read at all. */
+export interface SourceFailure {
+  readonly reason: string;
+  /** How many times in a row reading the source has timed out. */
+  readonly hangs: number;
+  readonly atMs?: number;
 }
 
+export interface ImportCursor extends Pick<TranscriptSource, "agent" | "path" | "stamp" | "bytes" | "modifiedMs"> {
+  readonly version?: number;
+  /** Where the next read starts. Only the source's reader understands this value. */
+  readonly resume?: unknown;
+  /** The source's imported chats, by id. */
+  readonly chats: Readonly<Record<string, ImportedChat>>;
+  /** The folders whose chats were skipped. skip-lists.ts explains this field and the next. */
+  readonly passedOver: readonly SkippedFolder[];
+  /** How many folders were known, if none of them matched a chat's hash or slug. */
+  readonly foldersTried?: number;
+  /** Why single records could not be read. */
+  readonly skipped: readonly string[];
+  /** The number of records of each type that the reader does not know. */
+  readonly unknown: Readonly<Record<string, number>>;
+  readonly failure?: SourceFailure;
+}
+
+/** Returns the cursors by the path of their source. */
 export function readCursors(store: MemoryStore): Map<string, ImportCursor> {
   const sql = "SELECT cursor FROM import_sources WHERE memory = ?";
   const rows = withState(store.home, (db) => statement<string>(db, sql).pluck().all(memoryKeyOf(store)));
-  return new Map(rows.map((json): ImportCursor => JSON.parse(json)).map((cursor) => [cursor.path, upToDate(cursor)]));
+  const cursors = rows.map((json) => migrateCursor(JSON.parse(json)));
+  return new Map(cursors.map((cursor) => [cursor.path, cursor]));
 }
 
-/** Of a cursor that other readers left, only which chats it imported still holds. */
-function upToDate(cursor: ImportCursor): ImportCursor {
+/**
+ * A cursor from another version of the readers loses its positions, and keeps only which chats were imported or
+ * skipped.
+ */
+function migrateCursor(cursor: ImportCursor): ImportCursor {
   if (cursor.version === readersVersion) return cursor;
   return {
     ...blankCursor(cursor),
@@ -80,25 +101,25 @@ export function blankCursor({ agent, path, bytes, modifiedMs }: Omit<TranscriptS
 }
 
 export function saveCursors(store: MemoryStore, cursors: readonly ImportCursor[]): void {
-  const memory = memoryKeyOf(store);
+  const memoryKey = memoryKeyOf(store);
   withState(store.home, (db) => {
     const insert = statement(db, "INSERT OR REPLACE INTO import_sources VALUES (?, ?, ?)");
-    for (const cursor of cursors) insert.run(memory, cursor.path, JSON.stringify(cursor));
+    for (const cursor of cursors) insert.run(memoryKey, cursor.path, JSON.stringify(cursor));
   });
 }
 
 export function removeCursors(store: MemoryStore, cursors: readonly ImportCursor[]): void {
-  const memory = memoryKeyOf(store);
+  const memoryKey = memoryKeyOf(store);
   withState(store.home, (db) => {
-    for (const { path } of cursors)
-      statement(db, "DELETE FROM import_sources WHERE memory = ? AND path = ?").run(memory, path);
+    const remove = statement(db, "DELETE FROM import_sources WHERE memory = ? AND path = ?");
+    for (const { path } of cursors) remove.run(memoryKey, path);
   });
 }
 
-/** The transcripts that hooks have named lately. */
-export function readHookedTranscripts(store: MemoryStore): Pick<TranscriptSource, "agent" | "path">[] {
+/** A transcript that a recent hook event named. */
+export type HookedTranscript = Pick<TranscriptSource, "agent" | "path">;
+
+export function readHookedTranscripts(store: MemoryStore): HookedTranscript[] {
   const sql = "SELECT DISTINCT agent, transcript AS path FROM live_chats WHERE memory = ? AND transcript IS NOT NULL";
-  return withState(store.home, (db) =>
-    statement<Pick<TranscriptSource, "agent" | "path">>(db, sql).all(memoryKeyOf(store)),
-  );
+  return withState(store.home, (db) => statement<HookedTranscript>(db, sql).all(memoryKeyOf(store)));
 }

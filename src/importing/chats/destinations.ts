@@ -1,3 +1,5 @@
+// Decides which project a chat belongs to, from its working folder, and whether this import takes it.
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
@@ -12,26 +14,28 @@ import { realPath, selfAndAncestors } from "../../platform/fs/paths.ts";
 import { normaliseRemote } from "../../platform/git-url.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { registerMissingProject, registerProject } from "../../store/projects.ts";
-import { type FolderOwner, FormerFolders, hasRemote, isGone } from "./former-folders.ts";
+import { type FolderOwner, FormerFolders, hasRemote, isFolderGone } from "./former-folders.ts";
 import type { TurnPolicy } from "./screen-turns.ts";
 
-/** Whose chats to take: those of these checkouts' projects, or of any. */
+/** The projects whose chats to import: those of these checkouts, or all. */
 export type ProjectFilter = readonly Checkout[] | "all";
 
 /** Where the chats of one working folder belong. */
 export interface ChatDestination {
-  /** Undefined if no checkout is known. For a folder that is gone, its `folder` is where the project's root then was. */
+  /**
+   * Undefined if no checkout is known. If the chats' folder is gone, `folder` is where the project's root used to be.
+   */
   readonly checkout: Checkout | undefined;
   readonly ignorePaths: TurnPolicy["ignorePaths"];
-  /** The project's id. It is minted if it is new. */
+  /** Returns the project's id, and registers the project if it is new. */
   projectId(): Promise<string | undefined>;
 }
 
-/** Maps working folders to projects, each once. */
+/** Maps working folders to projects, and caches the answers. */
 export class DestinationResolver {
-  readonly #byFolder = new Map<string, ChatDestination | undefined>();
+  readonly #byLocation = new Map<string, ChatDestination | undefined>();
   readonly #byCheckout = new Map<string, ChatDestination | undefined>();
-  #known: Project[] | undefined;
+  #knownProjects: Project[] | undefined;
   #formerFolders: FormerFolders | undefined;
 
   constructor(
@@ -40,90 +44,109 @@ export class DestinationResolver {
     private readonly projects: ProjectFilter,
   ) {}
 
-  /** Undefined if its chats are not to be taken. */
+  /** Returns undefined if the folder's chats are not to be imported. */
   resolve(folder: string | undefined, origin: GitOrigin = {}): ChatDestination | undefined {
     const key = JSON.stringify([folder, origin.remote, origin.commit]);
-    if (!this.#byFolder.has(key)) this.#byFolder.set(key, this.#find(folder, origin));
-    return this.#byFolder.get(key);
+    if (!this.#byLocation.has(key)) this.#byLocation.set(key, this.#findDestination(folder, origin));
+    return this.#byLocation.get(key);
   }
 
-  #find(folder: string | undefined, origin: GitOrigin): ChatDestination | undefined {
+  #findDestination(folder: string | undefined, origin: GitOrigin): ChatDestination | undefined {
     try {
-      const { checkout, project, formerRoot }: FolderOwner = folder === undefined ? {} : this.#ownerOf(folder, origin);
-      if (!checkout) return this.#withoutCheckout(folder, origin, project);
-      if (!this.#byCheckout.has(checkout.folder)) {
-        const register = () => registerProject(this.store, checkout);
-        this.#byCheckout.set(
-          checkout.folder,
-          this.#takes(checkout) ? this.#destination(checkout, register) : undefined,
-        );
-      }
-      const destination = this.#byCheckout.get(checkout.folder);
+      const { checkout, project, formerRoot }: FolderOwner =
+        folder === undefined ? {} : this.#findOwner(folder, origin);
+      if (!checkout) return this.#resolveWithoutCheckout(folder, origin, project);
+      const destination = this.#resolveCheckout(checkout);
       return destination && formerRoot
         ? { ...destination, checkout: { ...checkout, folder: formerRoot } }
         : destination;
     } catch (error) {
-      // A project whose configuration cannot be read may be one that has turned memory off.
+      // A project whose configuration cannot be read may have turned memory off.
       if (error instanceof AmsError && error.code === "INVALID_CONFIG") return undefined;
       throw error;
     }
   }
 
-  #ownerOf(folder: string, origin: GitOrigin): FolderOwner {
+  /** Tries the evidence from the strongest to the weakest, starting with the folder itself. */
+  #findOwner(folder: string, origin: GitOrigin): FolderOwner {
     if (folder.includes("\0")) return {};
-    const isPath = isAbsolute(folder);
-    const found = isPath ? checkoutOf(folder, this.store.home) : undefined;
-    const checkout = found?.git && isGone(found.git.root) ? undefined : found;
-    const isThere = checkout && existsSync(folder);
-    if (isThere && (!origin.remote || hasRemote(checkout, origin.remote))) return { checkout };
+    const isLocalPath = isAbsolute(folder);
+    const checkout = isLocalPath ? findCheckoutOfChat(folder, this.store.home) : undefined;
+    const isPresent = checkout && existsSync(folder);
+    if (isPresent && (!origin.remote || hasRemote(checkout, origin.remote))) return { checkout };
 
     const { store, config, projects } = this;
     this.#formerFolders ??= new FormerFolders(store, config, projects === "all" ? [] : projects);
-    const former = this.#formerFolders;
-    const isOthers = checkout?.git ? former.rulesOut(checkout, origin) : true;
-    // Another repository, or a plain folder, may have taken the place of the chat's.
-    if (isThere) return (isOthers && former.byRemote(folder, origin)) || { checkout };
-    const placed = isPath ? former.byPlace(folder, origin) : undefined;
-    if (placed || !isOthers) return placed ?? { checkout };
-    const owner = former.byRemote(folder, origin);
-    if (owner?.checkout) return owner;
-    return former.byCommit(folder, origin) ?? former.byMerge(folder) ?? owner ?? (checkout?.git ? {} : { checkout });
+    const formerFolders = this.#formerFolders;
+    // Another repository, or a plain folder, may have taken the place of the chat's repository.
+    const mayBeReplaced = checkout?.git ? formerFolders.rulesOut(checkout, origin) : true;
+    if (isPresent) return (mayBeReplaced && formerFolders.findByRemote(folder, origin)) || { checkout };
+
+    const pathOwner = isLocalPath ? formerFolders.findByPath(folder, origin) : undefined;
+    if (pathOwner) return pathOwner;
+    if (!mayBeReplaced) return { checkout };
+    const remoteOwner = formerFolders.findByRemote(folder, origin);
+    if (remoteOwner?.checkout) return remoteOwner;
+    const owner = formerFolders.findByCommit(folder, origin) ?? formerFolders.findByMerge(folder) ?? remoteOwner;
+    return owner ?? (checkout?.git ? {} : { checkout });
   }
 
-  /** With only a remote to go by, the chats are of whichever checkout names that remote, now or later. */
-  #withoutCheckout(folder: string | undefined, { remote }: GitOrigin, project?: Project): ChatDestination | undefined {
-    const { store, config } = this;
-    if (this.projects !== "all" || config.enabled === false || this.#wasKeptElsewhere(folder)) return undefined;
-    if (project) {
-      const isOff = listDisabledProjectKeys({ home: store.home, config }, store.root).includes(project.id ?? "");
-      return isOff ? undefined : this.#destination(undefined, async () => project);
+  #resolveCheckout(checkout: Checkout): ChatDestination | undefined {
+    if (!this.#byCheckout.has(checkout.folder)) {
+      const register = () => registerProject(this.store, checkout);
+      const destination = this.#isWanted(checkout) ? this.#createDestination(checkout, register) : undefined;
+      this.#byCheckout.set(checkout.folder, destination);
     }
-    return this.#destination(undefined, () => registerMissingProject(store, folder, remote && normaliseRemote(remote)));
+    return this.#byCheckout.get(checkout.folder);
   }
 
-  #wasKeptElsewhere(folder: string | undefined): boolean {
+  /** With only a remote to go by, the chats belong to whichever checkout has that remote, now or later. */
+  #resolveWithoutCheckout(
+    folder: string | undefined,
+    { remote }: GitOrigin,
+    project?: Project,
+  ): ChatDestination | undefined {
     const { store, config } = this;
-    const above = folder === undefined ? [] : selfAndAncestors(folder);
+    if (this.projects !== "all" || config.enabled === false || this.#wasInOtherRepository(folder)) return undefined;
+    if (project) {
+      const isDisabled = listDisabledProjectKeys({ home: store.home, config }, store.root).includes(project.id ?? "");
+      return isDisabled ? undefined : this.#createDestination(undefined, async () => project);
+    }
+    const register = () => registerMissingProject(store, folder, remote && normaliseRemote(remote));
+    return this.#createDestination(undefined, register);
+  }
+
+  /** Whether the folder is registered with another memory repository than the one being imported into. */
+  #wasInOtherRepository(folder: string | undefined): boolean {
+    const { store, config } = this;
+    const ancestors = folder === undefined ? [] : selfAndAncestors(folder);
     return [...listRegistrations(config)].some(
       ([name, { locations = [] }]) =>
-        name !== store.scope.repository.name && locations.some((location) => above.includes(location)),
+        name !== store.scope.repository.name && locations.some((location) => ancestors.includes(location)),
     );
   }
 
-  /** Never from a project that has memory off, or that keeps it in another repository, which other people may read. */
-  #takes(checkout: Checkout): boolean {
+  /**
+   * A project is never wanted if it has memory off, or keeps its memory in another repository, which other people may
+   * read.
+   */
+  #isWanted(checkout: Checkout): boolean {
     const { store, config, projects } = this;
     if ((checkout.config?.enabled ?? config.enabled) === false) return false;
     if (projects !== "all" && projects.some(({ mainFolder }) => mainFolder === checkout.mainFolder)) return true;
     if ((findProjectRepository(store.home, config, checkout)?.root ?? store.root) !== store.root) return false;
     if (projects === "all") return true;
-    this.#known ??= listProjects(store.root);
-    const idOf = (one: Checkout) => resolveCheckoutProject(one, store.root, store.home, this.#known).id;
-    const id = idOf(checkout);
-    return id !== undefined && projects.some((wanted) => idOf(wanted) === id);
+    const id = this.#findProjectId(checkout);
+    return id !== undefined && projects.some((wanted) => this.#findProjectId(wanted) === id);
   }
 
-  #destination(checkout: Checkout | undefined, register: () => Promise<Project>): ChatDestination {
+  #findProjectId(checkout: Checkout): string | undefined {
+    const { root, home } = this.store;
+    this.#knownProjects ??= listProjects(root);
+    return resolveCheckoutProject(checkout, root, home, this.#knownProjects).id;
+  }
+
+  #createDestination(checkout: Checkout | undefined, register: () => Promise<Project>): ChatDestination {
     let id: Promise<string | undefined> | undefined;
     return {
       checkout,
@@ -136,14 +159,17 @@ export class DestinationResolver {
   }
 }
 
-/** A project adds to the machine's patterns, and cannot drop them. */
+/**
+ * Returns the user's `ignorePaths` and the project's as two lists, so that a project can add patterns but not undo any.
+ */
 export function ignorePatternsOf(config: GlobalConfig, checkout: Checkout | undefined): string[][] {
   return [config.ignorePaths ?? [], checkout?.config?.ignorePaths ?? []];
 }
 
-/** A folder that is in no project is one of its own, and stays that project if it is set up later. */
-function checkoutOf(folder: string, home: string): Checkout | undefined {
-  const found = findCheckout(folder, home);
-  if (found || !existsSync(folder) || realPath(folder) === realPath(homedir())) return found;
-  return { ...checkoutAt(realPath(folder)), config: undefined };
+/** A folder that is in no project counts as a project of its own, and stays that project if it is set up later. */
+function findCheckoutOfChat(folder: string, home: string): Checkout | undefined {
+  let checkout = findCheckout(folder, home);
+  if (!checkout && existsSync(folder) && realPath(folder) !== realPath(homedir()))
+    checkout = { ...checkoutAt(realPath(folder)), config: undefined };
+  return checkout?.git && isFolderGone(checkout.git.root) ? undefined : checkout;
 }

@@ -9,14 +9,14 @@ import type { AllowList } from "../../text/secrets/scan.ts";
 import { screen } from "../../text/secrets/screen.ts";
 
 export interface TurnPolicy {
-  /** Lists apart, so that a `!` in the project's cannot undo the user's own. */
+  /** The pattern lists are kept apart, so that a `!` in the project's list cannot undo the user's own. */
   readonly ignorePaths: readonly (readonly string[])[];
   readonly allowedSecrets: AllowList;
-  /** What the patterns are relative to. */
+  /** The folder that the patterns are relative to. */
   readonly root: string | undefined;
   /** The main checkout, whose files a chat in a worktree may name too. */
   readonly mainRoot?: string;
-  /** What the chat's paths are relative to. */
+  /** The folder that the chat's paths are relative to. */
   readonly folder: string | undefined;
 }
 
@@ -25,8 +25,8 @@ export interface ScreenedTurn extends Turn {
   readonly redactions: number;
 }
 
-/** In bytes, less the line that marks a cut. */
-const longest: Record<TurnKind | "call", number> = {
+/** The limits do not count the line that marks a cut. `call` is the first line of a failure. */
+const maxBytes: Record<TurnKind | "call", number> = {
   prompt: 150_000,
   answer: 150_000,
   command: 1900,
@@ -35,87 +35,91 @@ const longest: Record<TurnKind | "call", number> = {
   call: 200,
 };
 
-export function screenText(written: string, allowed: AllowList): { text: string; redactions: number } {
-  const { text, found } = screen(written, allowed);
+export const createPathMatcher = (patterns: string | readonly string[]) =>
+  ignore({ allowRelativePaths: true }).add(patterns);
+
+/** Removes secrets and private text, and trims the rest. */
+export function screenText(rawText: string, allowedSecrets: AllowList): { text: string; redactions: number } {
+  const { text, found } = screen(rawText, allowedSecrets);
   return { text: text.trim(), redactions: found.length };
 }
 
-/** Drops the tool calls that touch an ignored file, and screens the rest and cuts it to length. */
+/** Drops the tool calls that touch an ignored file, and truncates and screens the other turns. */
 export function screenTurns(turns: readonly TranscriptTurn[], policy: TurnPolicy): ScreenedTurn[] {
-  const lists = policy.ignorePaths.flatMap((list) =>
-    list.length > 0 ? ignore({ allowRelativePaths: true }).add(list) : [],
-  );
+  const matchers = policy.ignorePaths.filter((patterns) => patterns.length > 0).map(createPathMatcher);
   return turns.flatMap((turn) => {
-    if (
-      lists.length > 0 &&
-      pathsIn(turn)
-        .flatMap((path) => placesOf(path, policy))
-        .some((place) => lists.some((list) => isIgnored(place, list)))
-    )
-      return [];
-    const { text, redactions } = screenText(cutToLength(turn, policy), policy.allowedSecrets);
+    if (matchers.length > 0 && touchesIgnoredFile(turn, matchers, policy)) return [];
+    const { text, redactions } = screenText(truncateTurn(turn, policy), policy.allowedSecrets);
     return text ? { kind: turn.kind, at: turn.at, text, rewound: turn.rewound, redactions } : [];
   });
 }
 
-function cutToLength({ kind, text, addToolCall, paths = [] }: TranscriptTurn, policy: TurnPolicy): string {
+function truncateTurn({ kind, text, addToolCall: call, paths = [] }: TranscriptTurn, policy: TurnPolicy): string {
   const { allowedSecrets } = policy;
   // An encoded picture must not push the words around it out.
-  if ((kind === "prompt" || kind === "answer") && text.length > longest[kind])
-    return truncateMiddle(stripBlobs(text), longest[kind], allowedSecrets);
-  if (addToolCall === undefined) {
-    // An edit is a path, and a rejected one ends in its path.
-    const path = kind === "edit" ? text : paths.find((one) => text.endsWith(one));
-    return truncateMiddle(
-      path ? text.slice(0, -path.length) + fromRoot(path, policy) : text,
-      longest[kind],
-      allowedSecrets,
-    );
+  if ((kind === "prompt" || kind === "answer") && text.length > maxBytes[kind])
+    return truncateMiddle(stripBlobs(text), maxBytes[kind], allowedSecrets);
+  if (call === undefined) {
+    // An edit's text is a path, and a rejected edit's text ends in its path.
+    const path = kind === "edit" ? text : paths.find((candidate) => text.endsWith(candidate));
+    const shortText = path ? text.slice(0, -path.length) + toProjectPath(path, policy) : text;
+    return truncateMiddle(shortText, maxBytes[kind], allowedSecrets);
   }
-  // Some secrets are known only by their line breaks, which a failure's first line cannot keep.
-  const label = screen(truncateMiddle(addToolCall, longest.call, allowedSecrets), allowedSecrets).text.replace(
-    /\s+/g,
-    " ",
-  );
-  return `${label}\n${truncateMiddle(text.slice(text.indexOf("\n") + 1), longest.failure, allowedSecrets)}`;
+  // Some secrets are recognised only by their line breaks, so a failed call is screened before it is put on one line.
+  const screenedCall = screen(truncateMiddle(call, maxBytes.call, allowedSecrets), allowedSecrets).text;
+  const output = text.slice(text.indexOf("\n") + 1);
+  return `${screenedCall.replace(/\s+/g, " ")}\n${truncateMiddle(output, maxBytes.failure, allowedSecrets)}`;
 }
 
-/** Any word of a command may be a file. A failure's first line is its command. */
-function pathsIn({ kind, text, paths = [] }: TranscriptTurn): readonly string[] {
+function touchesIgnoredFile(turn: TranscriptTurn, matchers: readonly Ignore[], policy: TurnPolicy): boolean {
+  const paths = listPathWords(turn).flatMap((word) => listPossiblePaths(word, policy));
+  return paths.some((path) => matchers.some((matcher) => isIgnored(path, matcher)));
+}
+
+/** Lists the words of a tool call that may name a file. In a command, that is every word. */
+function listPathWords({ kind, text, paths = [] }: TranscriptTurn): readonly string[] {
   if (kind === "prompt" || kind === "answer") return [];
   if (kind === "edit") return [text, ...paths];
+  // A failure's first line is its command.
   const command = kind === "failure" ? (text.split("\n", 1)[0] ?? "") : text;
-  const quoted = Array.from(
+  const quotedWords = Array.from(
     command.matchAll(/"([^"\n]+)"|'([^'\n]+)'/g),
     ([, double, single]) => double ?? single ?? "",
   );
-  const words = [...paths, ...quoted, ...(command.match(/[^\s"'`;|&<>()=,]+/g) ?? [])];
-  const entered = /(?:^|[\s;&(])(?:cd|pushd) +["']?([^\s"';|&)]+)/.exec(command)?.[1];
-  return entered ? [...words, ...words.map((word) => `${entered}/${word}`)] : words;
+  const words = [...paths, ...quotedWords, ...(command.match(/[^\s"'`;|&<>()=,]+/g) ?? [])];
+  const cdTarget = /(?:^|[\s;&(])(?:cd|pushd) +["']?([^\s"';|&)]+)/.exec(command)?.[1];
+  return cdTarget ? [...words, ...words.map((word) => `${cdTarget}/${word}`)] : words;
 }
 
-/** What a word may name: `@a` is the file of an upload, and `HEAD:a` and `$ROOT/a` may be from the root. */
-function placesOf(word: string, policy: TurnPolicy): string[] {
+/**
+ * Lists the paths that a word may mean: `@a` is the file of an upload, and `HEAD:a` and `$ROOT/a` may be relative to
+ * the root.
+ */
+function listPossiblePaths(word: string, policy: TurnPolicy): string[] {
   const { root, mainRoot, folder = root } = policy;
-  const inner = /^(?:[^:]*:|@|\$\{?\w+\}?\/)(.+)/.exec(word)?.[1];
-  return [
-    fromRoot(word, policy),
-    ...(inner ? [fromRoot(inner, policy), fromRoot(inner, { ...policy, folder: root })] : []),
-    ...(mainRoot && mainRoot !== root ? [fromRoot(word, { ...policy, root: mainRoot, folder })] : []),
-  ];
+  const paths = [toProjectPath(word, policy)];
+  const afterPrefix = /^(?:[^:]*:|@|\$\{?\w+\}?\/)(.+)/.exec(word)?.[1];
+  if (afterPrefix) paths.push(toProjectPath(afterPrefix, policy), toProjectPath(afterPrefix, { root, folder: root }));
+  if (mainRoot && mainRoot !== root) paths.push(toProjectPath(word, { root: mainRoot, folder }));
+  return paths;
 }
 
-function isIgnored(place: string, ignored: Ignore): boolean {
-  const relative = place.replace(/^(\w:)?\/+/, "");
-  return relative !== "" && relative !== "." && (ignored.ignores(relative) || ignored.ignores(`${relative}/`));
+function isIgnored(path: string, matcher: Ignore): boolean {
+  const relativePath = path.replace(/^(\w:)?\/+/, "");
+  if (relativePath === "" || relativePath === ".") return false;
+  return matcher.ignores(relativePath) || matcher.ignores(`${relativePath}/`);
 }
 
 const withSlashes = (path: string) => path.replaceAll("\\", "/");
 
-/** Relative to the project if it is inside, and otherwise whole. The chat may be from another system. */
-function fromRoot(written: string, { root, folder = root }: TurnPolicy): string {
-  const path = withSlashes(written);
-  const whole = posix.normalize(/^(\/|~|\w:\/)/.test(path) || !folder ? path : `${withSlashes(folder)}/${path}`);
-  const base = [root, folder].map((one) => one && `${withSlashes(one)}/`).find((one) => one && whole.startsWith(one));
-  return base ? whole.slice(base.length) : whole;
+/**
+ * Makes a path relative to the project if it is inside, and otherwise absolute. The chat may be from another operating
+ * system.
+ */
+function toProjectPath(rawPath: string, { root, folder = root }: Pick<TurnPolicy, "root" | "folder">): string {
+  const path = withSlashes(rawPath);
+  const fullPath = posix.normalize(/^(\/|~|\w:\/)/.test(path) || !folder ? path : `${withSlashes(folder)}/${path}`);
+  const prefixes = [root, folder].flatMap((base) => (base ? `${withSlashes(base)}/` : []));
+  const prefix = prefixes.find((candidate) => fullPath.startsWith(candidate));
+  return prefix ? fullPath.slice(prefix.length) : fullPath;
 }

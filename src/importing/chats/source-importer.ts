@@ -1,25 +1,27 @@
 import { uniq } from "es-toolkit";
 import { transcriptReaders } from "../../agents/clients/transcript-readers.ts";
-import type { TranscriptSource } from "../../agents/transcripts/reader.ts";
+import type { TranscriptChat, TranscriptReader, TranscriptSource } from "../../agents/transcripts/reader.ts";
 import type { GlobalConfig } from "../../config/files/global-config.ts";
 import type { Scope } from "../../config/scope.ts";
 import { type SerializedError, toAmsError } from "../../platform/errors.ts";
 import { MemoryStore } from "../../store/memory-store.ts";
 import { describeReadError } from "../../store/walk.ts";
 import type { ExtractedFact } from "../facts/fact.ts";
-import { ChatStore, type Retraction, type SavedChat } from "./chat-store.ts";
-import { blankCursor, type ChatLocation, type ChatSpan, type ImportCursor, type SkippedFolder } from "./cursors.ts";
+import { type ChatContent, ChatStore, type Retraction, type SavedChat } from "./chat-store.ts";
+import { blankCursor, type ChatSpan, type ImportCursor, type ImportedChat } from "./cursors.ts";
 import { DestinationResolver, type ProjectFilter } from "./destinations.ts";
+import { SkipLists } from "./skip-lists.ts";
 
-/** What is the same for every source of one import. Plain data, for the workers. */
+/** What is the same for every source of one import. It is plain data, so that it can be sent to the workers. */
 export interface ImportJob {
   readonly scope: Scope;
   readonly home: string;
   readonly config: GlobalConfig;
   readonly projects: ProjectFilter;
   readonly knownFolders: readonly string[];
+  /** The tombstones that `ams forget` left. */
   readonly forgotten: readonly string[];
-  /** An instant. A chat that ended before it is left. */
+  /** Chats that ended before this instant are skipped. */
   readonly since?: string;
   readonly isDryRun: boolean;
 }
@@ -27,169 +29,193 @@ export interface ImportJob {
 export interface SourceTask {
   readonly source: TranscriptSource;
   readonly cursor: ImportCursor | undefined;
-  /** So far it has held only chats that are not wanted. */
-  readonly isOthers?: boolean;
+  /** Set if the source has so far held only chats that this import does not want. */
+  readonly isUnwanted?: boolean;
 }
 
 export interface SourceResult {
   readonly cursor: ImportCursor;
-  readonly chats: readonly (Omit<SavedChat, "facts" | "whole" | "retraction"> & { id: string })[];
-  readonly findings: readonly ExtractedFact[];
+  readonly chats: readonly (Pick<SavedChat, "outcome" | "newTurns" | "redactions"> & { id: string })[];
+  readonly facts: readonly ExtractedFact[];
   readonly retractions: readonly Retraction[];
-  /** What this reading lost. */
+  /** Why records, or the whole source, could not be read this time. */
   readonly skipped: readonly string[];
-  /** In the repository. They are not flushed yet. */
+  /** The repository paths that were written. They are not flushed yet. */
   readonly written: readonly string[];
-  /** The memory could not be written, which is no fault of the source. */
+  /** Set if the store could not be written. That is no fault of the source, and ends the import. */
   readonly fatal?: SerializedError;
 }
 
-const maxSkipsNamed = 20;
+/** What the import of one source has saved so far. */
+interface SourceProgress {
+  /** The cursor's chats, with those that have just been saved. */
+  readonly importedChats: Record<string, ImportedChat>;
+  readonly chats: SourceResult["chats"][number][];
+  readonly facts: ExtractedFact[];
+  readonly retractions: Retraction[];
+  fatal?: SerializedError;
+}
 
-/** One thread's share of an import. */
+/** Imports sources into History. Each thread of an import has its own instance. */
 export class SourceImporter {
-  readonly #ledger: MemoryStore;
+  readonly #store: MemoryStore;
   readonly #destinations: DestinationResolver;
-  readonly #store: ChatStore;
+  readonly #chatStore: ChatStore;
 
+  /** `onChat` receives each whole chat as it is stored, or in a dry run as it would be. */
   constructor(
     private readonly job: ImportJob,
-    private readonly onChat?: (whole: NonNullable<SavedChat["whole"]>) => void,
+    private readonly onChat?: (chat: ChatContent) => void,
   ) {
-    this.#ledger = new MemoryStore(job.scope, job.home);
-    this.#destinations = new DestinationResolver(this.#ledger, job.config, job.projects);
-    this.#store = new ChatStore(this.#ledger, job.forgotten, job.isDryRun);
+    this.#store = new MemoryStore(job.scope, job.home);
+    this.#destinations = new DestinationResolver(this.#store, job.config, job.projects);
+    this.#chatStore = new ChatStore(this.#store, job.forgotten, job.isDryRun);
   }
 
-  async importSource({ source, cursor: last = blankCursor(source) }: SourceTask): Promise<SourceResult> {
+  /** Imports what is new in one source, and returns its next cursor. An unreadable source is reported, not thrown. */
+  async importSource({ source, cursor: previous = blankCursor(source) }: SourceTask): Promise<SourceResult> {
     const { since, knownFolders } = this.job;
-    const [chats, findings, skipped]: [SourceResult["chats"][number][], ExtractedFact[], string[]] = [[], [], []];
-    const [known, unknown] = [{ ...last.chats }, new Map<string, number>()];
-    const retractions: Retraction[] = [];
-    const arrears = new Arrears(last, ({ folder, origin }) => this.#destinations.resolve(folder, origin) !== undefined);
-    let isFromStart = arrears.resume === undefined;
-    let [lost, fatal]: [number, SerializedError | undefined] = [0, undefined];
-    let [hasGuessed, isUnplaced] = [false, false];
-    let cursor: ImportCursor;
+    const progress: SourceProgress = { importedChats: { ...previous.chats }, chats: [], facts: [], retractions: [] };
+
+    // 1. Choose where to resume: at the cursor, or before skipped chats that are wanted now.
+    const skipLists = new SkipLists(previous, this.#destinations);
+    const problems = new RecordProblems(skipLists.resume === undefined ? undefined : previous);
+
     try {
-      const resume = await readerOf(source).read(source, {
-        resume: arrears.resume,
-        // A source that never asks has nothing to gain from more of them.
-        get knownFolders() {
-          hasGuessed = true;
-          return knownFolders;
-        },
-        wants: (folder, origin) => {
-          isUnplaced ||= folder === undefined;
-          return this.#destinations.resolve(folder, origin) !== undefined || arrears.passOver({ folder, origin });
-        },
-        isKnown: (chat) => this.#store.isKnown(chat),
-        onRestart() {
-          [isFromStart, lost, skipped.length] = [true, 0, 0];
-          unknown.clear();
-        },
-        onSkip: (reason) => void (++lost <= maxSkipsNamed && skipped.push(reason)),
-        onUnknownType: (type) => void unknown.set(type, (unknown.get(type) ?? 0) + 1),
+      // 2. Read. The reader hands over one chat at a time, so a large source is never in memory whole.
+      const resume = await findReader(source).read(source, {
+        resume: skipLists.resume,
+        knownFolders,
+        wants: (folder, origin) => skipLists.admitOrSkip({ folder, origin }),
+        isKnown: (chat) => this.#chatStore.isKnown(chat),
+        onSkip: (reason) => problems.addSkipped(reason),
+        onUnknownType: (type) => problems.addUnknown(type),
+        onRestart: () => problems.clear(),
         onChat: async (chat) => {
-          const { id, folder, origin } = chat;
-          const [destination, before] = [
-            this.#destinations.resolve(folder, origin),
-            Object.hasOwn(last.chats, id) ? last.chats[id] : undefined,
-          ];
+          // 3. Find the chat's project, and skip the chat if it is unwanted or too old.
+          const destination = this.#destinations.resolve(chat.folder, chat.origin);
           const lastAt = chat.turns.at(-1)?.at ?? new Date(source.modifiedMs).toISOString();
-          if (!destination || (since && lastAt < since))
-            return void arrears.passOver({ folder, origin }, destination && lastAt);
-          const stored = await this.#store.save(chat, source, destination, before).catch((error) => {
-            const { code, message, fix } = toAmsError(error);
-            if (code !== "INTERNAL" && code !== "INVALID_INPUT") fatal = { code, message, fix };
+          if (!destination) return skipLists.skip(chat);
+          if (since && lastAt < since) return skipLists.skip(chat, lastAt);
+
+          // 4. Screen its turns, merge them with the stored ones, and write History and the summary.
+          const lastImport = Object.hasOwn(previous.chats, chat.id) ? previous.chats[chat.id] : undefined;
+          const savedChat = await this.#chatStore.save(chat, source, destination, lastImport).catch((error) => {
+            progress.fatal = toFatalError(error) ?? progress.fatal;
             throw error;
           });
-          if (!stored) return;
-          const { facts: found, whole, retraction, ...counts } = stored;
-          if (retraction) retractions.push(retraction);
-          const span = (stored.outcome === "unchanged" && known[id]?.span) || spanOf(whole, lastAt);
-          known[id] = {
-            folder,
-            origin,
-            turns: stored.turns,
-            span,
-            ...(stored.outcome === "empty" && { isEmpty: true }),
-          };
-          if (whole) this.onChat?.(whole);
-          chats.push({ id, ...counts });
-          findings.push(...found);
+          if (savedChat) this.#record(progress, chat, savedChat, lastAt);
         },
       });
-      if (lost > maxSkipsNamed) skipped.push(`${lost - maxSkipsNamed} more records could not be read`);
-      // A reading from the start has met everything again.
-      const earlier = isFromStart ? blankCursor(source) : last;
-      for (const [type, count] of Object.entries(earlier.unknown)) unknown.set(type, (unknown.get(type) ?? 0) + count);
-      const noted = {
-        skipped: uniq([...earlier.skipped, ...skipped]).slice(-maxSkipsNamed),
-        unknown: Object.fromEntries(unknown),
-      };
-      cursor = {
+
+      // 5. Move the cursor. The caller saves it once the written files are flushed.
+      const cursor = {
         ...blankCursor(source),
         stamp: source.stamp,
         resume,
-        chats: known,
-        passedOver: arrears.left,
-        foldersTried: hasGuessed && isUnplaced ? knownFolders.length : undefined,
-        ...noted,
+        chats: progress.importedChats,
+        ...skipLists.toCursorFields(source, knownFolders),
+        ...problems.toCursorFields(),
       };
+      return this.#toResult(progress, cursor, problems.describeSkipped());
     } catch (error) {
       const reason = describeReadError(error);
-      skipped.push(reason);
-      cursor = { ...last, chats: known, failure: { reason, hangs: 0 } };
+      const cursor = { ...previous, chats: progress.importedChats, failure: { reason, hangs: 0 } };
+      return this.#toResult(progress, cursor, [...problems.firstReasons, reason]);
     }
-    const written = [...this.#ledger.changed];
-    this.#ledger.changed.clear();
-    return { cursor, chats, findings, retractions, skipped, written, fatal };
+  }
+
+  #record(
+    progress: SourceProgress,
+    { id, folder, origin }: TranscriptChat,
+    savedChat: SavedChat,
+    lastAt: string,
+  ): void {
+    const { outcome, turns, newTurns, redactions, content, facts, retraction } = savedChat;
+    const unchangedSpan = outcome === "unchanged" ? progress.importedChats[id]?.span : undefined;
+    const span = unchangedSpan ?? toSpan(content, lastAt);
+    progress.importedChats[id] = { folder, origin, turns, span, isEmpty: outcome === "empty" || undefined };
+    progress.chats.push({ id, outcome, newTurns, redactions });
+    progress.facts.push(...facts);
+    if (retraction) progress.retractions.push(retraction);
+    if (content) this.onChat?.(content);
+  }
+
+  #toResult(
+    { chats, facts, retractions, fatal }: SourceProgress,
+    cursor: ImportCursor,
+    skipped: string[],
+  ): SourceResult {
+    const written = [...this.#store.changed];
+    this.#store.changed.clear();
+    return { cursor, chats, facts, retractions, skipped, written, fatal };
   }
 }
 
-function spanOf(whole: SavedChat["whole"], lastAt: string): ChatSpan | undefined {
-  if (!whole || whole.header.subagent_of) return undefined;
-  return {
-    began: whole.header.date,
-    ended: whole.turns.at(-1)?.at ?? lastAt,
-    branch: whole.header.branch || undefined,
-  };
-}
-
-function readerOf({ agent }: TranscriptSource) {
-  const reader = transcriptReaders.find((one) => one.agent === agent);
+function findReader({ agent }: TranscriptSource): TranscriptReader {
+  const reader = transcriptReaders.find((candidate) => candidate.agent === agent);
   if (reader) return reader;
   throw new Error(`there is no reader for ${agent}`);
 }
 
-/** The folders of one source that are behind its cursor, since an earlier import did not want them. */
-class Arrears {
-  /** Where to read from, so as to catch up with those that are wanted now. */
-  readonly resume: unknown;
-  readonly #left: Map<string | undefined, SkippedFolder>;
+/** Returns undefined for an error that the chat's own content may have caused. Any other error is the store's. */
+function toFatalError(error: unknown): SerializedError | undefined {
+  const { code, message, fix } = toAmsError(error);
+  return code === "INTERNAL" || code === "INVALID_INPUT" ? undefined : { code, message, fix };
+}
 
-  constructor(
-    private readonly cursor: ImportCursor,
-    isWanted: (chat: ChatLocation) => boolean,
-  ) {
-    const due = cursor.passedOver.filter(
-      (one) => isWanted(one) || (one.folder === undefined && cursor.foldersTried !== undefined),
-    );
-    const places = uniq(due.map(({ resume }) => JSON.stringify(resume)));
-    this.resume = due.length === 0 ? cursor.resume : places.length === 1 ? due[0]?.resume : undefined;
-    this.#left = new Map(cursor.passedOver.filter((one) => !due.includes(one)).map((one) => [one.folder, one]));
+function toSpan(chat: ChatContent | undefined, lastAt: string): ChatSpan | undefined {
+  if (!chat || chat.header.subagent_of) return undefined;
+  return { began: chat.header.date, ended: chat.turns.at(-1)?.at ?? lastAt, branch: chat.header.branch || undefined };
+}
+
+const maxSkipReasons = 20;
+
+type CursorProblems = Pick<ImportCursor, "skipped" | "unknown">;
+
+/** Collects the records of one source that are damaged or of an unknown type. */
+class RecordProblems {
+  firstReasons: string[] = [];
+  #skippedCount = 0;
+  readonly #unknownCounts = new Map<string, number>();
+
+  /**
+   * `earlier` has the problems before the resume position. A read from the start has none, since it meets them all
+   * again.
+   */
+  constructor(private earlier: CursorProblems | undefined) {}
+
+  addSkipped(reason: string): void {
+    this.#skippedCount++;
+    if (this.#skippedCount <= maxSkipReasons) this.firstReasons.push(reason);
   }
 
-  get left(): SkippedFolder[] {
-    return [...this.#left.values()];
+  addUnknown(type: string): void {
+    this.#unknownCounts.set(type, (this.#unknownCounts.get(type) ?? 0) + 1);
   }
 
-  /** Says false, as `wants` then does. */
-  passOver({ folder, origin }: ChatLocation, lastAt?: string): false {
-    const { resume } = this.cursor.passedOver.find((one) => one.folder === folder) ?? this.cursor;
-    const newest = [lastAt, this.#left.get(folder)?.lastAt].filter(Boolean).sort().at(-1);
-    this.#left.set(folder, { folder, origin, resume, lastAt: lastAt && newest });
-    return false;
+  /** Forgets everything, because the reader is going back to the start. */
+  clear(): void {
+    this.earlier = undefined;
+    this.firstReasons = [];
+    this.#skippedCount = 0;
+    this.#unknownCounts.clear();
+  }
+
+  describeSkipped(): string[] {
+    const unnamedCount = this.#skippedCount - maxSkipReasons;
+    return unnamedCount > 0
+      ? [...this.firstReasons, `${unnamedCount} more records could not be read`]
+      : this.firstReasons;
+  }
+
+  toCursorFields(): CursorProblems {
+    const { skipped = [], unknown = {} } = this.earlier ?? {};
+    const totals = new Map(this.#unknownCounts);
+    for (const [type, count] of Object.entries(unknown)) totals.set(type, (totals.get(type) ?? 0) + count);
+    return {
+      skipped: uniq([...skipped, ...this.describeSkipped()]).slice(-maxSkipReasons),
+      unknown: Object.fromEntries(totals),
+    };
   }
 }

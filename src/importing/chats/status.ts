@@ -1,82 +1,72 @@
-import { transcriptReaders } from "../../agents/clients/transcript-readers.ts";
+// `ams history status` and `ams history reset`. Neither opens a source.
+
+import { uniqBy } from "es-toolkit";
 import { readGlobalConfig } from "../../config/files/global-config.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import { readTombstones } from "../../store/records/tombstones.ts";
-import { type ChatLocation, type ImportCursor, readCursors, readHookedTranscripts, removeCursors } from "./cursors.ts";
+import type { FileProblem } from "../../store/walk.ts";
+import { type ImportCursor, readCursors, readHookedTranscripts, removeCursors } from "./cursors.ts";
 import { DestinationResolver } from "./destinations.ts";
-import { planChatImport } from "./plan.ts";
-import { holdingsOf } from "./report.ts";
-import type { ImportRequest } from "./run.ts";
-import { knownFoldersOf } from "./skip-lists.ts";
+import type { ImportRequest } from "./import.ts";
+import { listChatSources, planChatImport, selectReaders } from "./plan.ts";
+import { countImportedChats, createScopeFilter } from "./report.ts";
+import { collectKnownFolders } from "./skip-lists.ts";
 
-type Choice = Pick<ImportRequest, "agents" | "projects">;
+type ChatFilter = Pick<ImportRequest, "agents" | "projects">;
 
-function survey(store: MemoryStore, { agents, projects }: Choice) {
+export function readImportStatus(store: MemoryStore, settings: Settings, { agents, projects }: ChatFilter) {
+  const env = settings.agentVariables;
   const config = readGlobalConfig(store.home);
   const destinations = new DestinationResolver(store, config, projects);
-  const all = readCursors(store);
-  // A source that could not be read may be anyone's.
-  function isChosen({ agent, chats, passedOver }: ImportCursor): boolean {
-    const all = [...Object.values(chats), ...passedOver];
-    return (
-      (agents?.includes(agent) ?? true) &&
-      (all.length === 0 || all.some(({ folder, origin }) => destinations.resolve(folder, origin)))
-    );
-  }
-  return { config, destinations, all, chosen: [...all.values()].filter(isChosen) };
-}
-
-/** It opens no source. */
-export function importStatus(store: MemoryStore, settings: Settings, choice: Choice) {
-  const { config, destinations, all, chosen } = survey(store, choice);
-  const isInScope = (_agent: string, { folder, origin }: ChatLocation) =>
-    destinations.resolve(folder, origin) !== undefined;
-  const forgotten = readTombstones(store);
-  const knownFolders = knownFoldersOf(store, config, settings, choice.projects, all);
+  const isInScope = createScopeFilter(destinations, agents);
+  const cursors = readCursors(store);
+  const cursorsInScope = selectCursors(cursors, destinations, agents);
+  const tombstones = readTombstones(store);
+  const knownFolders = collectKnownFolders(store, config, settings, projects, cursors);
   const hooked = readHookedTranscripts(store);
-  const rows = transcriptReaders
-    .filter(({ agent }) => choice.agents?.includes(agent) ?? true)
-    .map(({ agent, watchFolders }) => {
-      const { parallel, sequential, sources, skipped } = planChatImport(
-        { agents: [agent], env: settings.agentVariables, since: undefined, knownFolders, hooked },
-        all,
-        destinations,
-      );
-      const { conversations, turns } = holdingsOf(
-        chosen.filter((cursor) => cursor.agent === agent),
-        isInScope,
-        forgotten,
-      );
-      return {
-        skipped,
-        row: {
-          agent,
-          sources,
-          waiting: parallel.length + sequential.length,
-          conversations,
-          turns,
-          folders: watchFolders(settings.agentVariables),
-        },
-      };
-    });
-  const noted = chosen.flatMap(({ path, skipped, failure }) =>
-    [...skipped, ...(failure ? [failure.reason] : [])].map((reason) => ({ path, reason })),
-  );
-  const problems = new Map(
-    [...rows.flatMap(({ skipped }) => skipped), ...noted].map((problem) => [JSON.stringify(problem), problem]),
-  );
+
+  const problems: FileProblem[] = [];
+  const rows = selectReaders(agents).map(({ agent, watchFolders }) => {
+    const listing = listChatSources({ agents: [agent], env, hooked });
+    const plan = planChatImport(listing, { cursors, destinations, knownFolders });
+    problems.push(...plan.skipped);
+    const agentCursors = cursorsInScope.filter((cursor) => cursor.agent === agent);
+    const { conversations, turns } = countImportedChats(agentCursors, isInScope, tombstones);
+    const waiting = plan.parallel.length + plan.sequential.length;
+    return { agent, sources: listing.sources.length, waiting, conversations, turns, folders: watchFolders(env) };
+  });
   return {
-    ...holdingsOf(chosen, isInScope, forgotten),
-    agents: rows.map(({ row }) => row),
-    forgotten: forgotten.filter((mark) => mark.startsWith("chat ")).length,
-    skipped: [...problems.values()],
+    ...countImportedChats(cursorsInScope, isInScope, tombstones),
+    agents: rows,
+    forgotten: tombstones.filter((tombstone) => tombstone.startsWith("chat ")).length,
+    skipped: uniqBy([...problems, ...cursorsInScope.flatMap(listCursorProblems)], (problem) => JSON.stringify(problem)),
   };
 }
 
-/** Returns how many there were. */
-export function resetCursors(store: MemoryStore, choice: Choice, before: string | undefined): number {
-  const cursors = survey(store, choice).chosen.filter(({ modifiedMs }) => !before || modifiedMs < Date.parse(before));
+/** Removes cursors, so that the next import reads their sources again. Returns how many it removed. */
+export function resetCursors(store: MemoryStore, { agents, projects }: ChatFilter, before: string | undefined): number {
+  const destinations = new DestinationResolver(store, readGlobalConfig(store.home), projects);
+  const cursorsInScope = selectCursors(readCursors(store), destinations, agents);
+  const cursors = cursorsInScope.filter(({ modifiedMs }) => !before || modifiedMs < Date.parse(before));
   removeCursors(store, cursors);
   return cursors.length;
+}
+
+function selectCursors(
+  cursors: ReadonlyMap<string, ImportCursor>,
+  destinations: DestinationResolver,
+  agents: ChatFilter["agents"],
+): ImportCursor[] {
+  return [...cursors.values()].filter(({ agent, chats, passedOver }) => {
+    if (agents && !agents.includes(agent)) return false;
+    const locations = [...Object.values(chats), ...passedOver];
+    // A source that could not be read may belong to any project.
+    return locations.length === 0 || locations.some(({ folder, origin }) => destinations.resolve(folder, origin));
+  });
+}
+
+function listCursorProblems({ path, skipped, failure }: ImportCursor): FileProblem[] {
+  const reasons = failure ? [...skipped, failure.reason] : skipped;
+  return reasons.map((reason) => ({ path, reason }));
 }

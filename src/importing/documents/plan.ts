@@ -6,136 +6,144 @@ import { messageOf } from "../../platform/errors.ts";
 import { type Monitor, startProgress } from "../../platform/progress.ts";
 import type { MemoryStore } from "../../store/memory-store.ts";
 import type { FileProblem } from "../../store/walk.ts";
-import { readDocument } from "./document.ts";
-import { type FoundDocument, findDocuments, isUnder } from "./find.ts";
-import { type Claim, claimsOf } from "./findings.ts";
-import { Forgotten } from "./forgotten.ts";
-import { commitDatesIn } from "./git-log.ts";
-import { Seen, type Sighting } from "./read-log.ts";
-import { summaryOf } from "./summary.ts";
-import { type Summary, SummaryStore } from "./summary-store.ts";
+import type { WeightedFact } from "../facts/fact.ts";
+import { ForgottenContent, readDocument } from "./document.ts";
+import { extractDocumentFacts } from "./extract-facts.ts";
+import { type FoundDocument, findDocuments, isAtOrUnder, wholeProject } from "./find.ts";
+import { readCommitDates } from "./git-log.ts";
+import { DocumentReadLog } from "./read-log.ts";
+import { summarizeDocument } from "./summary.ts";
+import { type DocumentSummary, SummaryStore } from "./summary-store.ts";
 
-/** A project's folder, and the memory that it is read into. */
-export interface Site {
+/** A project's checkout, and the store that its documents are imported into. */
+export interface DocumentContext {
   readonly store: MemoryStore;
   readonly settings: Settings;
   readonly checkout: Checkout;
   readonly monitor: Monitor;
 }
 
-export interface Selection {
-  /** Files and folders in the project. With none, all of it. */
+interface DocumentFilter {
+  /** Files and folders in the project. The default is the whole project. */
   readonly paths?: readonly string[];
   readonly since?: string;
   readonly max?: number;
 }
 
-export interface Reading extends Summary {
+interface DocumentToImport extends DocumentSummary {
   readonly title: string;
-  readonly claims: readonly Claim[];
-  readonly replaces: boolean;
+  readonly facts: readonly WeightedFact[];
+  readonly replacesSummary: boolean;
 }
 
-export interface Plan {
+export interface DocumentImportPlan {
+  /** The number of documents in all. */
   readonly found: number;
-  readonly readings: Reading[];
-  /** Documents whose summaries go. */
+  readonly imports: DocumentToImport[];
+  /** The documents whose summaries are to be removed. */
   readonly removed: string[];
-  /** New or changed, but left by `since` or `max`. */
+  /** The number of new or changed documents that `since` or `max` leaves for later. */
   readonly remaining: number;
   readonly skipped: FileProblem[];
-  /** As it will be afterwards; undefined if there is nothing to do. */
-  readonly seen: Seen | undefined;
+  /** The log as it will be after the import. It is undefined if there is nothing to do. */
+  readonly readLog: DocumentReadLog | undefined;
 }
 
-/** Compares stamps, and opens no document. */
-export function surveyDocuments({ store, settings, checkout }: Site, paths: readonly string[] = []) {
-  const seen = new Seen(store, store.scope.project, checkout.folder);
-  const named = [...seen.here].flatMap(([path, { named }]) => (named ? path : []));
-  const asked = paths.length > 0 ? paths : [""];
-  const isAsked = (path: string) => asked.some((start) => isUnder(start, path));
-  const { documents, skipped, unreadable } = findDocuments(settings, checkout, [...asked, ...named.filter(isAsked)]);
-  const present = new Set(documents.map(({ path }) => path));
-  const isGone = (path: string) => isAsked(path) && !present.has(path) && !unreadable.some((one) => isUnder(one, path));
-  const stale = documents.filter(({ path, stamp }) => seen.here.get(path)?.stamp !== stamp);
-  const problems = documents.flatMap(({ path, stamp }) => {
-    const earlier = seen.here.get(path);
-    return earlier?.problem && earlier.stamp === stamp ? { path, reason: earlier.problem } : [];
+const maxStatusLength = 80;
+
+/** Compares the documents' stamps with the read log. It opens no document. */
+export function findDocumentChanges({ store, settings, checkout }: DocumentContext, paths: readonly string[] = []) {
+  const readLog = new DocumentReadLog(store, store.scope.project, checkout.folder);
+  const roots = paths.length > 0 ? paths : [wholeProject];
+  const isRequested = (path: string) => roots.some((root) => isAtOrUnder(root, path));
+  const namedBefore = [...readLog.entries].flatMap(([path, { named }]) => (named && isRequested(path) ? path : []));
+  const { documents, skipped, unreadable } = findDocuments(settings, checkout, [...roots, ...namedBefore]);
+
+  const presentPaths = new Set(documents.map(({ path }) => path));
+  const isGone = (path: string) =>
+    isRequested(path) && !presentPaths.has(path) && !unreadable.some((folder) => isAtOrUnder(folder, path));
+  const stale = documents.filter(({ path, stamp }) => readLog.entries.get(path)?.stamp !== stamp);
+  const gone = [...readLog.entries.keys()].filter(isGone);
+  const knownProblems = documents.flatMap(({ path, stamp }) => {
+    const entry = readLog.entries.get(path);
+    return entry?.problem && entry.stamp === stamp ? { path, reason: entry.problem } : [];
   });
-  return { seen, documents, stale, gone: [...seen.here.keys()].filter(isGone), skipped: [...skipped, ...problems] };
+  return { readLog, documents, stale, gone, skipped: [...skipped, ...knownProblems] };
 }
 
-/** Reads what is new, and writes nothing. */
-export async function planImport(site: Site, { paths = [], since = "", max = 1000 }: Selection): Promise<Plan> {
-  const { store, checkout, monitor } = site;
-  const { seen, documents, stale, gone, skipped } = surveyDocuments(site, paths);
-  const shelf = new SummaryStore(store, store.scope.project);
-  const removed = gone.filter((path) => seen.elsewhere(path).length === 0);
-  for (const path of gone) seen.here.delete(path);
+/** Reads and summarises the new and changed documents. It writes nothing. */
+export async function planDocumentImport(
+  context: DocumentContext,
+  { paths = [], since = "", max = 1000 }: DocumentFilter = {},
+): Promise<DocumentImportPlan> {
+  const { store, checkout, monitor } = context;
+  const { readLog, documents, stale, gone, skipped } = findDocumentChanges(context, paths);
+  const summaries = new SummaryStore(store, store.scope.project);
+  // A summary stays while another checkout, such as a worktree, still has the document.
+  const removed = gone.filter((path) => readLog.entriesElsewhere(path).length === 0);
+  for (const path of gone) readLog.entries.delete(path);
 
-  const committed = stale.length > 0 ? await commitDatesIn(checkout, monitor.signal) : undefined;
-  const due = stale
-    .map((found) => ({ ...found, modified: committed?.get(found.path) ?? found.modified }))
-    .filter(({ modified }) => modified >= since)
-    .sort(byImportance);
-  const readings: Reading[] = [];
-  const forgotten = new Forgotten(store);
+  const queue = await orderForReading(stale, since, context);
+  const imports: DocumentToImport[] = [];
+  const forgotten = new ForgottenContent(store);
 
-  function read({ path, modified }: FoundDocument): Sighting {
-    if (forgotten.hasDocument(path)) return {};
+  /** Returns the hash of the document's content, unless the document was forgotten. */
+  function planDocument({ path, modified }: FoundDocument): string | undefined {
+    if (forgotten.hasDocument(path)) return undefined;
     const document = readDocument(join(checkout.folder, path), path, store.scope.allowedSecrets, forgotten);
-    const { hash, title, date = modified, status } = document;
-    const replaces = shelf.filesOf(path).length > 0;
-    const wasDeleted = !replaces && seen.elsewhere(path).some((other) => other.hash === hash);
-    if (seen.here.get(path)?.hash === hash || wasDeleted) return { hash };
-    const body = summaryOf(document);
+    const { hash, title, date = modified } = document;
+    const replacesSummary = summaries.has(path);
+    const wasSummaryDeleted = !replacesSummary && readLog.entriesElsewhere(path).some((entry) => entry.hash === hash);
+    if (readLog.entries.get(path)?.hash === hash || wasSummaryDeleted) return hash;
+
+    const body = summarizeDocument(document);
+    const status = document.status?.slice(0, maxStatusLength);
     if (body)
-      readings.push({
-        path,
-        hash,
-        date,
-        status: status?.slice(0, 80),
-        body,
-        title,
-        replaces,
-        claims: claimsOf(document),
-      });
-    else if (replaces) removed.push(path);
-    return { hash };
+      imports.push({ path, hash, date, status, body, title, replacesSummary, facts: extractDocumentFacts(document) });
+    else if (replacesSummary) removed.push(path);
+    return hash;
   }
 
-  const advance =
-    due.length > 0
-      ? startProgress(monitor, { label: "Reading documents", unit: "files", total: due.length })
-      : undefined;
-  let opened = 0;
-  for (const found of due) {
-    if (readings.length >= max) break;
+  const progress = { label: "Reading documents", unit: "files", total: queue.length } as const;
+  const advance = queue.length > 0 ? startProgress(monitor, progress) : undefined;
+  let readCount = 0;
+  for (const found of queue) {
+    if (imports.length >= max) break;
     monitor.signal?.throwIfAborted();
     const { path, stamp } = found;
-    const named = paths.length > 0 || seen.here.get(path)?.named;
+    const named = paths.length > 0 || readLog.entries.get(path)?.named;
     try {
-      seen.here.set(path, { ...read(found), stamp, named, at: new Date().toISOString() });
+      const hash = planDocument(found);
+      readLog.entries.set(path, { hash, stamp, named, at: new Date().toISOString() });
     } catch (error) {
       skipped.push({ path, reason: messageOf(error) });
-      seen.here.set(path, { stamp, named, problem: messageOf(error) });
+      readLog.entries.set(path, { stamp, named, problem: messageOf(error) });
     }
-    opened++;
+    readCount++;
     advance?.(1);
   }
-  const remaining = stale.length - opened;
-  return {
-    found: documents.length,
-    readings,
-    removed,
-    remaining,
-    skipped,
-    seen: opened + gone.length + shelf.copies().length > 0 ? seen : undefined,
-  };
+
+  const hasWork = readCount + gone.length + summaries.listDuplicates().length > 0;
+  const remaining = stale.length - readCount;
+  return { found: documents.length, imports, removed, remaining, skipped, readLog: hasWork ? readLog : undefined };
 }
 
-/** The nearest the top first, a README before its neighbours, and then the newest. */
-function byImportance(a: FoundDocument, b: FoundDocument): number {
+/** Dates the documents by their last commit where possible, drops those older than `since`, and sorts the rest. */
+async function orderForReading(
+  documents: readonly FoundDocument[],
+  since: string,
+  { checkout, monitor }: DocumentContext,
+): Promise<FoundDocument[]> {
+  if (documents.length === 0) return [];
+  const commitDates = await readCommitDates(checkout, monitor.signal);
+  return documents
+    .map((document) => ({ ...document, modified: commitDates.get(document.path) ?? document.modified }))
+    .filter(({ modified }) => modified >= since)
+    .sort(compareByImportance);
+}
+
+/** Shallow paths come first, then a README before its neighbours, and then the newest. */
+function compareByImportance(a: FoundDocument, b: FoundDocument): number {
   const rank = ({ path }: FoundDocument) => 2 * path.split("/").length - Number(/(?:^|\/)readme\.\w+$/i.test(path));
   return rank(a) - rank(b) || compareText(b.modified, a.modified) || compareText(a.path, b.path);
 }

@@ -1,49 +1,58 @@
 import { existsSync } from "node:fs";
+import { partition } from "es-toolkit";
 import type { Project } from "../../config/projects/projects.ts";
 import { getState, setState } from "../../platform/sqlite/state.ts";
 import { type MemoryStore, memoryKeyOf } from "../../store/memory-store.ts";
 
-/** What this machine knows of a document that it has read. After a reset, only that it once did. */
-export interface Sighting {
+/** What this machine knows of a document that it has read. It is stored as JSON, and a reset leaves only `named`. */
+interface ReadLogEntry {
   readonly stamp?: string;
   readonly hash?: string;
+  /** When the document was read. */
   readonly at?: string;
-  /** Why it gave no summary. */
+  /** Why the document gave no summary. */
   readonly problem?: string;
-  /** It was asked for by path, which takes in what is otherwise left out. */
+  /**
+   * Set if the user named the document by path. It is then kept up to date even in a folder that is skipped by default.
+   */
   readonly named?: boolean;
 }
 
-type Sightings = Record<string, Sighting>;
+type EntriesByPath = Record<string, ReadLogEntry>;
 
-/** The documents that were read in each of a project's checkouts, by path. */
-export class Seen {
-  readonly here: Map<string, Sighting>;
-  readonly #elsewhere: [folder: string, Sightings][];
+/** The documents that this machine has read in each of a project's checkouts. */
+export class DocumentReadLog {
+  /** This checkout's entries, by path. */
+  readonly entries: Map<string, ReadLogEntry>;
+  readonly #otherCheckouts: [folder: string, entries: EntriesByPath][];
 
   constructor(
     private readonly store: MemoryStore,
     project: Project | undefined,
     private readonly folder: string,
   ) {
-    const stored = project?.records.map(({ id }) => getState<Record<string, Sightings>>(store.home, this.#keyOf(id)));
-    const { [folder]: own, ...others } = stored?.find(Boolean) ?? {};
-    this.#elsewhere = Object.entries(others).filter(([other]) => existsSync(other));
-    // What was read in a checkout that has been moved or removed is now this one's to keep up.
-    const orphans = Object.entries(others).flatMap(([other, seen]) => (existsSync(other) ? [] : Object.entries(seen)));
-    this.here = new Map([...Object.entries(own ?? {}), ...orphans]);
+    const logs = project?.records.map(({ id }) =>
+      getState<Record<string, EntriesByPath>>(store.home, this.#stateKey(id)),
+    );
+    const { [folder]: ownEntries = {}, ...others } = logs?.find(Boolean) ?? {};
+    const [existing, missing] = partition(Object.entries(others), ([otherFolder]) => existsSync(otherFolder));
+    this.#otherCheckouts = existing;
+    // This checkout takes over the entries of any checkout that was moved or removed.
+    const orphans = missing.flatMap(([, entries]) => Object.entries(entries));
+    this.entries = new Map([...Object.entries(ownEntries), ...orphans]);
   }
 
-  elsewhere(path: string): Sighting[] {
-    return this.#elsewhere.flatMap(([, seen]) => seen[path] ?? []);
+  /** Returns a document's entries in the project's other checkouts. */
+  entriesElsewhere(path: string): ReadLogEntry[] {
+    return this.#otherCheckouts.flatMap(([, entries]) => entries[path] ?? []);
   }
 
-  save(project: string): void {
-    const all = [...this.#elsewhere, [this.folder, Object.fromEntries(this.here)]];
-    setState(this.store.home, this.#keyOf(project), Object.fromEntries(all));
+  save(projectId: string): void {
+    const checkouts = [...this.#otherCheckouts, [this.folder, Object.fromEntries(this.entries)]];
+    setState(this.store.home, this.#stateKey(projectId), Object.fromEntries(checkouts));
   }
 
-  #keyOf(project: string): string {
-    return `documents ${memoryKeyOf(this.store)} ${project}`;
+  #stateKey(projectId: string): string {
+    return `documents ${memoryKeyOf(this.store)} ${projectId}`;
   }
 }

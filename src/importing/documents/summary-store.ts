@@ -8,8 +8,8 @@ import { setFrontMatterFields } from "../../text/markdown/edit.ts";
 import { escapeMarkers } from "../../text/markdown/markers.ts";
 import { screen } from "../../text/secrets/screen.ts";
 
-export interface Summary {
-  /** Of the document, in its project. */
+export interface DocumentSummary {
+  /** The document's path in its project. */
   readonly path: string;
   readonly hash: string;
   readonly date: string;
@@ -17,64 +17,72 @@ export interface Summary {
   readonly body: string;
 }
 
-export const keyOfDocument = (path: string) => fingerprint(path.normalize("NFC")).slice(0, 10);
-const folderOf = (project: string) => `sessions/documents/${project}`;
-
-/** Which document a summary is of. */
+/** Identifies the document that a summary stands for. */
 export interface DocumentId {
   readonly project: string;
   readonly key: string;
 }
 
-/** Undefined for any other file. */
+export const keyOfDocument = (path: string) => fingerprint(path.normalize("NFC")).slice(0, 10);
+const summaryFolderOf = (projectId: string) => `sessions/documents/${projectId}`;
+
+/** Returns undefined if the file is not a document's summary. */
 export function parseSummaryPath(file: string): DocumentId | undefined {
   const [, project, key] = /\/sessions\/documents\/([^/]+)\/[^/]*-(\w+)-\w+\.md$/.exec(file) ?? [];
   return project && key ? { project, key } : undefined;
 }
 
-/** A project's summaries. Each is named by its document's path and content, so no two machines write rival versions of one file. */
+/**
+ * The summaries of a project's documents. Each file is named `<slug>-<key of the path>-<hash of the content>.md`, so
+ * two machines never write conflicting versions of one file.
+ */
 export class SummaryStore {
-  readonly #files: Map<string | undefined, string[]>;
+  /** Repository paths, by document key. A document has several summaries only after a sync. */
+  readonly #filesByKey: Map<string | undefined, string[]>;
 
   constructor(
     private readonly store: MemoryStore,
     private readonly project: Project | undefined,
   ) {
-    const folders = project?.records.map(({ id }) => store.userPath(folderOf(id))) ?? [];
+    const folders = project?.records.map(({ id }) => store.userPath(summaryFolderOf(id))) ?? [];
     const files = folders.flatMap((folder) => store.list(folder).map((name) => `${folder}/${name}`));
-    this.#files = groupBy(files, (file) => /-(\w+)-\w+\.md$/.exec(file)?.[1]);
+    this.#filesByKey = groupBy(files, (file) => /-(\w+)-\w+\.md$/.exec(file)?.[1]);
   }
 
-  /** In the repository. There are several only after a sync. */
-  filesOf(path: string): string[] {
-    return this.#files.get(keyOfDocument(path)) ?? [];
+  has(path: string): boolean {
+    return this.#filesOf(path).length > 0;
   }
 
-  fileOf(path: string, hash: string): string | undefined {
-    return this.filesOf(path).find((file) => file.endsWith(`-${hash}.md`));
-  }
-
-  /** Where two machines minted the project, each made its own. All agree to keep the oldest id's. */
-  copies(): string[] {
-    return [...this.#files.values()].flatMap((files) =>
+  /**
+   * If two machines each registered the project, each wrote its own summaries. All machines keep those under the oldest
+   * id.
+   */
+  listDuplicates(): string[] {
+    return [...this.#filesByKey.values()].flatMap((files) =>
       files.filter((file) => files.find((other) => posix.basename(other) === posix.basename(file)) !== file),
     );
   }
 
-  /** In place of any other of that document. Returns its path in the user's memory folder. */
-  async put({ path, hash, date, status, body }: Summary): Promise<string> {
+  /** Stores the summary in place of any other for its document. Returns its path in the user's memory folder. */
+  async put({ path, hash, date, status, body }: DocumentSummary): Promise<string> {
     const project = this.project?.id ?? "";
-    const kept = this.fileOf(path, hash);
-    const slug = slugify(screen(path).text.replace(/\.\w+$/, ""));
-    const file = kept ?? this.store.userPath(`${folderOf(project)}/${slug}-${keyOfDocument(path)}-${hash}.md`);
-    // Taking markup out may have joined the halves of a secret.
-    const text = setFrontMatterFields(`${escapeMarkers(body)}\n`, { date, type: "document", project, status });
-    if (!kept) await this.store.write(file, screen(text, this.store.scope.allowedSecrets).text);
+    let file = this.#filesOf(path).find((existing) => existing.endsWith(`-${hash}.md`));
+    if (!file) {
+      const slug = slugify(screen(path).text.replace(/\.\w+$/, ""));
+      file = this.store.userPath(`${summaryFolderOf(project)}/${slug}-${keyOfDocument(path)}-${hash}.md`);
+      const text = setFrontMatterFields(`${escapeMarkers(body)}\n`, { date, type: "document", project, status });
+      // The text is screened again, because taking markup out may have joined the halves of a secret.
+      await this.store.write(file, screen(text, this.store.scope.allowedSecrets).text);
+    }
     this.remove(path, file);
     return file.slice(this.store.userPath("").length);
   }
 
-  remove(path: string, kept?: string): void {
-    for (const file of this.filesOf(path)) if (file !== kept) this.store.remove(file);
+  remove(path: string, exceptFile?: string): void {
+    for (const file of this.#filesOf(path)) if (file !== exceptFile) this.store.remove(file);
+  }
+
+  #filesOf(path: string): string[] {
+    return this.#filesByKey.get(keyOfDocument(path)) ?? [];
   }
 }

@@ -1,49 +1,49 @@
+// The `pending` table: chunks that have no vectors yet. History that is older than `history.embedDays` is not embedded
+// but stays in the queue, so that it is picked up if the limit is raised.
+
 import type { Settings } from "../../config/settings.ts";
 import { type Database, selectColumn, selectValue, statement } from "../../platform/sqlite/connection.ts";
 
-// The queue of pass two. History that is older than `history.embedDays` stays in it, passed over,
-// so that a longer limit finds it there.
+type EmbeddingLimits = Pick<Settings, "config">;
 
-type Limits = Pick<Settings, "config">;
+const msPerDay = 86_400_000;
+/** `said` is the time of a History chunk, and NULL for the other tiers. The parameter is `oldestTimeToEmbed`. */
+const isRecentEnough = "(said IS NULL OR said >= ?)";
 
-const isDue = "(said IS NULL OR said >= ?)";
-
-function horizonOf({ config }: Limits): number {
+function oldestTimeToEmbed({ config }: EmbeddingLimits): number {
   const days = config.history?.embedDays;
-  return days === undefined ? Number.MIN_SAFE_INTEGER : Date.now() - days * 86_400_000;
+  return days === undefined ? Number.MIN_SAFE_INTEGER : Date.now() - days * msPerDay;
 }
 
-/** `which` is a test on the `chunks` table. */
-export function queueChunks(db: Database, which: string, ...parameters: number[]): void {
+/** Queues the chunks that meet `condition`, an SQL expression over the `chunks` table. */
+export function queueChunks(db: Database, condition: string, ...parameters: number[]): void {
   const sql = `
     INSERT OR IGNORE INTO pending
     SELECT chunks.id, iif(tier = 'history', coalesce(at, 1000 * unixepoch(date)), NULL)
-    FROM chunks CROSS JOIN items ON items.id = item WHERE ${which}`;
+    FROM chunks CROSS JOIN items ON items.id = item WHERE ${condition}`;
   statement(db, sql).run(...parameters);
 }
 
-export function countPending(db: Database, limits: Limits): number {
-  const count = (sql: string, ...bounds: number[]) =>
-    selectValue<number>(db, `SELECT count(*) FROM ${sql}`, ...bounds) ?? 0;
-  return limits.config.history?.embedDays === undefined
-    ? count("pending")
-    : count(`pending WHERE ${isDue}`, horizonOf(limits));
+export function countPending(db: Database, limits: EmbeddingLimits): number {
+  const all = "SELECT count(*) FROM pending";
+  if (limits.config.history?.embedDays === undefined) return selectValue<number>(db, all) ?? 0;
+  return selectValue<number>(db, `${all} WHERE ${isRecentEnough}`, oldestTimeToEmbed(limits)) ?? 0;
 }
 
-/** Knowledge first, then the newest of the rest: what is likeliest to be asked for. */
-export function listPendingChunks(db: Database, limits: Limits): number[] {
+/** Lists Knowledge first and then the rest, newest first, because those are the likeliest to be searched for. */
+export function listPendingChunks(db: Database, limits: EmbeddingLimits): number[] {
   const sql = `
     SELECT chunk FROM pending CROSS JOIN chunks ON chunks.id = chunk CROSS JOIN items ON items.id = item
-    WHERE ${isDue} ORDER BY tier != 'knowledge', coalesce(ended, date) DESC, chunk`;
-  return selectColumn(db, sql, horizonOf(limits));
+    WHERE ${isRecentEnough} ORDER BY tier != 'knowledge', coalesce(ended, date) DESC, chunk`;
+  return selectColumn(db, sql, oldestTimeToEmbed(limits));
 }
 
-export function pendingAfter(db: Database, limits: Limits, chunk: number, count: number): number[] {
-  return selectColumn(
-    db,
-    `SELECT chunk FROM pending WHERE chunk > ? AND ${isDue} LIMIT ?`,
-    chunk,
-    horizonOf(limits),
-    count,
-  );
+export function listPendingAfter(
+  db: Database,
+  limits: EmbeddingLimits,
+  afterChunk: number,
+  maxChunks: number,
+): number[] {
+  const sql = `SELECT chunk FROM pending WHERE chunk > ? AND ${isRecentEnough} LIMIT ?`;
+  return selectColumn(db, sql, afterChunk, oldestTimeToEmbed(limits), maxChunks);
 }

@@ -5,6 +5,9 @@ import { type Database, selectValue, statement } from "../../platform/sqlite/con
 import { DisposableDatabase } from "../../platform/sqlite/disposable-database.ts";
 import { indexSchema } from "./schema.ts";
 
+/**
+ * The SQLite index of one user's view of a repository. It is derived from the files, so a damaged index is replaced.
+ */
 export type IndexFile = DisposableDatabase;
 
 export function indexFolderOf({ repository, user }: Pick<Scope, "repository" | "user">): string {
@@ -18,29 +21,30 @@ export function openIndex(scope: Scope): IndexFile {
 export function openIndexIn(folder: string): IndexFile {
   const index = new DisposableDatabase(folder, indexSchema);
   // A user may keep the index inside a repository.
-  const ignore = join(index.folder, ".gitignore");
-  if (!existsSync(ignore)) writeFileSync(ignore, "/.gitignore\n/ams-*.sqlite*\n/pass-*.lock\n");
+  const gitignore = join(index.folder, ".gitignore");
+  if (!existsSync(gitignore)) writeFileSync(gitignore, "/.gitignore\n/ams-*.sqlite*\n/pass-*.lock\n");
   return index;
 }
 
+/** The keys and values of the `meta` table. */
 interface Meta {
-  /** Rises with every change but an added vector, so that a reader knows when what it holds in memory is stale. */
+  /** Rises with every change except an added vector, so that a reader knows when its cached data is stale. */
   revision: number;
-  /** Set once every tier has been through pass one. */
+  /** Set once the text of every tier has been indexed. */
   complete: 1;
   /** The highest id that a chunk has ever had. */
   lastChunk: number;
-  /** Which vector space the vectors are in. */
+  /** The id of the vector space that all the vectors are in. */
   space: string;
-  /** The revision at which the vectors were last dropped for that. */
+  /** The revision at which the vector space last changed, which dropped every vector. */
   spaceEntered: number;
-  /** The canonical name of the model that made them. */
+  /** The canonical name of the model that made the vectors. */
   model: string;
-  /** Stands for the secrets that were allowed when the files were read. */
+  /** A hash of the secrets that were allowed when the files were read. */
   allowList: string;
-  /** Stands for the names of the projects that there were when items were last matched with them. */
+  /** A hash of the project names that items were last matched against. */
   projectNames: string;
-  /** The language of the last locale that it was indexed under. */
+  /** The language of the locale in which the index was last updated. */
   language: string;
 }
 
@@ -52,7 +56,7 @@ export function writeMeta<Key extends keyof Meta>(db: Database, key: Key, value:
   statement(db, "INSERT OR REPLACE INTO meta VALUES (?, ?)").run(key, value);
 }
 
-/** A change to the index: a short transaction, which readers see whole or not at all. */
+/** Applies `change` as a new revision, in a short transaction that readers see whole or not at all. */
 export function commitRevision<T>(db: Database, change: () => T): T {
   return db
     .transaction(() => {

@@ -1,15 +1,15 @@
 import type { DatabaseSchema } from "../../platform/sqlite/disposable-database.ts";
 
 /**
- * Raise the version when the tables, the chunks or the terms change: an older index is then rebuilt. Raise the package's
- * with it, which is what restarts an older daemon. The two would otherwise take turns at rebuilding.
+ * Raise the version when the tables, the chunks or the terms change, and an older index is rebuilt. Raise the package's
+ * version too, because that restarts an older daemon. Otherwise the two programs would take turns at rebuilding.
  */
 export const indexSchema: DatabaseSchema = {
   version: 8,
   sql: `
     CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
 
-    -- Every Markdown file seen, those that could not be read included, so that they are not read again.
+    -- Every Markdown file that was seen. Unreadable files are included, so that they are not read again.
     CREATE TABLE files (
       path TEXT PRIMARY KEY,  -- in the repository
       tier TEXT NOT NULL,
@@ -30,18 +30,18 @@ export const indexSchema: DatabaseSchema = {
       type TEXT NOT NULL,
       status TEXT,
       project TEXT,           -- an id or a name, in lower case; NULL if no project has that name
-      project_name TEXT,      -- of Knowledge that gives a name and not an id
+      project_name TEXT,      -- the project name in a Knowledge note that gives no id
       pinned INTEGER NOT NULL,
-      digest TEXT,            -- of a marked item, so that an append leaves the others' rows alone
+      digest TEXT,            -- a hash of a marked item, so that an append leaves the other items' rows alone
       title TEXT NOT NULL,
       date TEXT NOT NULL,     -- a day, or an instant in UTC
       dated INTEGER NOT NULL, -- 0 if the date is only the file's mtime
-      agent TEXT,             -- these two name the conversation that it is, or sums up
+      agent TEXT,             -- agent and session name the chat that the item is, or summarises
       session TEXT,
-      ended TEXT,             -- of a chat: its latest turn
+      ended TEXT,             -- the time of a chat's latest turn
       version TEXT NOT NULL,  -- a hash of its text; empty for a chat, which only grows
       expires TEXT,
-      entities TEXT,          -- one a line
+      entities TEXT,          -- one on each line
       details TEXT            -- IndexedDetails, as JSON
     );
     CREATE INDEX items_by_session ON items (session, agent, tier, path) WHERE session IS NOT NULL;
@@ -54,7 +54,7 @@ export const indexSchema: DatabaseSchema = {
     CREATE INDEX items_on_request ON items (type) WHERE type = 'procedure';
     CREATE INDEX items_by_project_name ON items (project_name) WHERE project_name IS NOT NULL;
     CREATE INDEX items_by_version ON items (version) WHERE tier = 'knowledge';
-    -- The ids of deleted items, which are given out again: a search's tables are as long as the highest.
+    -- The ids of deleted items, which are reused, because a search's arrays are as long as the highest id.
     CREATE TABLE free_items (id INTEGER PRIMARY KEY);
 
     CREATE TABLE entities (key TEXT, item INTEGER, is_whole INTEGER NOT NULL, PRIMARY KEY (key, item)) WITHOUT ROWID;
@@ -75,11 +75,11 @@ export const indexSchema: DatabaseSchema = {
       is_foreign INTEGER NOT NULL,  -- 1 if it is not in English
       first_line INTEGER NOT NULL,
       last_line INTEGER NOT NULL,
-      trail TEXT NOT NULL,    -- headings, one a line
-      lead TEXT NOT NULL,
+      trail TEXT NOT NULL,    -- the heading path, one heading on each line
+      lead TEXT NOT NULL,     -- the context that is embedded in front of the text
       text TEXT NOT NULL,
       at INTEGER,             -- outside Knowledge: when it was said or recorded, in milliseconds
-      turns TEXT              -- of a chat: its TurnMarks, packed
+      turns TEXT              -- a chat chunk's TurnMarks, packed
     );
     CREATE INDEX chunks_by_time ON chunks (at) WHERE at IS NOT NULL;
     CREATE INDEX chunks_by_item ON chunks (item, id, term_count, tokens, is_foreign);
@@ -91,17 +91,17 @@ export const indexSchema: DatabaseSchema = {
     CREATE VIRTUAL TABLE terms USING fts5 (text, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '.+#'");
     INSERT INTO terms (terms, rank) VALUES ('hashsize', 16777216), ('automerge', 16), ('crisismerge', 64);
 
-    -- For mending typos. It may hold terms that no chunk has any more.
+    -- The terms for correcting typos. It may hold terms that no chunk has any more.
     CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
 
-    -- A row for each part of a chunk. The index lets the signs be read without the vectors.
+    -- A row for each part of a chunk. The index lets the binary codes (signs) be read without the vectors.
     CREATE TABLE vectors (id INTEGER PRIMARY KEY, chunk INTEGER NOT NULL, signs BLOB NOT NULL, vector BLOB NOT NULL);
     CREATE INDEX vectors_by_chunk ON vectors (chunk, signs);
 
-    -- Chunks that await pass two.
+    -- The chunks that wait to be embedded.
     CREATE TABLE pending (
       chunk INTEGER PRIMARY KEY,
-      said INTEGER            -- of History: its time
+      said INTEGER            -- the time of a History chunk; NULL for the other tiers
     );
     CREATE INDEX pending_by_time ON pending (said);
   `,

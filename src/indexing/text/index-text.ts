@@ -9,111 +9,138 @@ import { runInPool } from "../../platform/worker-pool.ts";
 import { tiers as allTiers, type Tier } from "../../store/layout.ts";
 import type { FileProblem, FoundFile } from "../../store/walk.ts";
 import { type IndexFile, readMeta, writeMeta } from "../db/index-file.ts";
-import { catchUpWithProjects } from "../db/project-names.ts";
+import { refreshProjectNames } from "../db/project-names.ts";
 import type { ParsedBatch, ParseTask } from "../db/rows.ts";
 import { type ChangeCounts, IndexWriter } from "../db/writer.ts";
-import { buildParseTask, findChanges, followAllowList, isUpToDate } from "./changes.ts";
+import { buildParseTask, type FileChanges, findChanges, invalidateIfAllowListChanged } from "./changes.ts";
 
 export interface TextIndexingOptions {
   readonly tiers: readonly Tier[];
-  /** With none, a change that is too large for this thread fails with BUSY. */
+  /** The number of parse workers. With 0, a change that is too large for this thread fails with BUSY. */
   readonly threads: number;
-  /** How long to wait for another process's pass before failing with BUSY. */
+  /** How long to wait for another process that is indexing, before failing with BUSY. */
   readonly timeoutMs?: number;
-  /** Lets a small change be read on this thread, which is ten times quicker than starting a worker. */
+  /** Lets a small change be parsed on this thread, which is ten times quicker than starting a worker. */
   readonly mayInline?: boolean;
-  /** If not, a later update counts them, and no worker loads the tokenizer. */
+  /** If false, no worker loads the tokenizer, and a later `updateIndex` counts the tokens. */
   readonly countsTokens?: boolean;
   /** The only files and folders that may have changed. */
   readonly within?: readonly string[];
 }
 
 const bytesPerTask = 256 * 1024;
-const filesPerTask = 100;
-/** FTS5 writes a segment at each commit and merges them later, so fewer commits are much less work. */
+export const filesPerTask = 100;
+const removalsPerCommit = 500;
+/** FTS5 writes a segment at each commit and merges the segments later, so fewer commits are much less work. */
 const tasksPerCommit = 16;
-/** About as long as it takes to start a process and its pool. */
-const tasksWithoutPool = 8;
+/** This many tasks take about as long as starting a process and its pool. */
+const maxTasksWithoutPool = 8;
 
-/** Parses, chunks and counts what changed, and makes it searchable by keyword. It needs no model. */
+/**
+ * Makes the changed files searchable by keyword: finds them, parses and chunks them, and writes their rows. It needs no
+ * model.
+ */
 export async function indexText(
   index: IndexFile,
   scope: Scope,
-  { tiers, threads, timeoutMs, mayInline, within, countsTokens = true }: TextIndexingOptions,
+  options: TextIndexingOptions,
   monitor: Monitor,
 ): Promise<ChangeCounts & { skipped: readonly FileProblem[] }> {
+  const { tiers, threads, timeoutMs, mayInline, within } = options;
   const { db } = index;
   const writer = new IndexWriter(db, scope);
-  followAllowList(db, scope.allowedSecrets);
-  catchUpWithProjects(db, scope);
+  invalidateIfAllowListChanged(db, scope.allowedSecrets);
+  refreshProjectNames(db, scope);
+
   const revision = readMeta(db, "revision");
-  let plan = findChanges(db, scope, tiers, within);
-  if (threads === 0 && groupFiles(plan.changed).length + plan.removed.length / filesPerTask > tasksWithoutPool)
-    throw new AmsError("BUSY", "Too many files have changed to read them at once.", "Run `ams index`.");
-  if (!isUpToDate(plan)) {
+  let changes = findChanges(db, scope, tiers, within);
+  if (threads === 0) requireSmallChange(changes);
+
+  if (changes.changed.length > 0 || changes.removed.length > 0) {
     const onWait = () => monitor.say?.("Waiting for another process that is indexing this memory.");
     await withLock(join(index.folder, "pass-one.lock"), { timeoutMs, signal: monitor.signal, onWait }, async () => {
-      if (readMeta(db, "revision") !== revision) plan = findChanges(db, scope, tiers, within);
-      for (const paths of toBatches(plan.removed, 500)) writer.remove(paths);
-      const groups = groupFiles(plan.changed);
-      if (threads === 0 || (mayInline && groups.length === 1))
-        for (const paths of groups) await indexOnThisThread(db, scope, paths, writer);
-      else if (groups.length > 0) await indexInPool(groups, { db, scope, writer, threads, countsTokens }, monitor);
+      // The process that held the lock may have done some of the work.
+      if (readMeta(db, "revision") !== revision) changes = findChanges(db, scope, tiers, within);
+      removeFiles(writer, changes.removed);
+      const batches = batchFiles(changes.changed);
+      if (threads === 0 || (mayInline && batches.length === 1)) {
+        for (const paths of batches) await indexOnThisThread(db, scope, paths, writer);
+      } else if (batches.length > 0) {
+        await indexInPool(db, scope, batches, writer, options, monitor);
+      }
     });
   }
-  if (tiers.length === allTiers.length && !within && !readMeta(db, "complete")) writeMeta(db, "complete", 1);
-  return { ...writer.changes, skipped: plan.skipped };
+
+  const coversEveryFile = tiers.length === allTiers.length && !within;
+  if (coversEveryFile && !readMeta(db, "complete")) writeMeta(db, "complete", 1);
+  return { ...writer.changes, skipped: changes.skipped };
 }
 
+function requireSmallChange({ changed, removed }: FileChanges): void {
+  const taskCount = batchFiles(changed).length + removed.length / filesPerTask;
+  if (taskCount > maxTasksWithoutPool)
+    throw new AmsError("BUSY", "Too many files have changed to read them at once.", "Run `ams index`.");
+}
+
+export function removeFiles(writer: IndexWriter, paths: readonly string[]): void {
+  for (const batch of toBatches(paths, removalsPerCommit)) writer.remove(batch);
+}
+
+/** Splits the files into the paths for each parse task. */
+function batchFiles(files: readonly FoundFile[]): string[][] {
+  const batches: string[][] = [];
+  let bytes = Number.POSITIVE_INFINITY;
+  for (const file of files) {
+    if (bytes >= bytesPerTask || batches.at(-1)?.length === filesPerTask) {
+      batches.push([]);
+      bytes = 0;
+    }
+    batches.at(-1)?.push(file.path);
+    bytes += file.bytes;
+  }
+  return batches;
+}
+
+/** Workers parse the files, and this thread writes the results a few megabytes at a time. */
 async function indexInPool(
-  groups: readonly string[][],
-  {
-    db,
-    scope,
-    writer,
-    threads,
-    countsTokens,
-  }: { db: Database; scope: Scope; writer: IndexWriter; threads: number; countsTokens: boolean },
+  db: Database,
+  scope: Scope,
+  batches: readonly string[][],
+  writer: IndexWriter,
+  { threads, countsTokens = true }: TextIndexingOptions,
   monitor: Monitor,
 ): Promise<void> {
-  const advance = startProgress(monitor, { label: "Reading", unit: "files", total: groups.flat().length });
-  function* tasks(): Generator<ParseTask> {
-    for (const paths of groups) yield { ...buildParseTask(db, scope, paths), countsTokens };
+  const advance = startProgress(monitor, { label: "Reading", unit: "files", total: batches.flat().length });
+  const unwritten: ParsedBatch[] = [];
+
+  function* createTasks(): Generator<ParseTask> {
+    for (const paths of batches) yield { ...buildParseTask(db, scope, paths), countsTokens };
   }
-  const waiting: ParsedBatch[] = [];
-  const flush = () => {
-    const batches = waiting.splice(0);
-    if (batches.length === 0) return;
-    writer.write(batches);
-    advance(sum(batches.map(({ files }) => files.length)));
-  };
+
+  function flush(): void {
+    const results = unwritten.splice(0);
+    if (results.length === 0) return;
+    writer.write(results);
+    advance(sum(results.map(({ files }) => files.length)));
+  }
+
   await runInPool<ParseTask, ParsedBatch>({
     worker: "parse",
-    threads: Math.min(threads, groups.length),
+    threads: Math.min(threads, batches.length),
+    // The workers have enough tasks queued to stay busy while this thread commits.
     tasksPerThread: Math.max(2, Math.ceil((1.5 * tasksPerCommit) / threads)),
-    tasks: tasks(),
-    onResult: (batch) => waiting.push(batch) >= tasksPerCommit && flush(),
+    tasks: createTasks(),
+    onResult(result) {
+      unwritten.push(result);
+      if (unwritten.length >= tasksPerCommit) flush();
+    },
     signal: monitor.signal,
   }).finally(flush);
 }
 
-function groupFiles(files: readonly FoundFile[]): string[][] {
-  const groups: string[][] = [];
-  let bytes = Number.POSITIVE_INFINITY;
-  for (const file of files) {
-    if (bytes >= bytesPerTask || groups.at(-1)?.length === filesPerTask) {
-      groups.push([]);
-      bytes = 0;
-    }
-    groups.at(-1)?.push(file.path);
-    bytes += file.bytes;
-  }
-  return groups;
-}
-
 /**
- * Pass one for a few files, with no worker and no tokenizer. They are read inside the transaction, so the
- * items that the index is known to have are still there when the rest are written.
+ * Indexes a few files with no worker and no tokenizer. Only their changed items are parsed, so the files are read
+ * inside the transaction: the unchanged items must still be in the index when the others are written.
  */
 export async function indexOnThisThread(
   db: Database,
@@ -122,11 +149,11 @@ export async function indexOnThisThread(
   writer: IndexWriter,
 ): Promise<void> {
   const { parseOnThisThread } = await import("./parse-files.ts");
-  const digestsOf = (path: string) =>
+  const readItemDigests = (path: string) =>
     selectColumn<string>(db, "SELECT digest FROM items WHERE file = ? AND digest IS NOT NULL", path);
   db.transaction(() => {
     const task = buildParseTask(db, scope, paths);
-    const files = task.files.map((file) => ({ ...file, knownItems: new Set(digestsOf(file.path)) }));
+    const files = task.files.map((file) => ({ ...file, knownItems: new Set(readItemDigests(file.path)) }));
     writer.write([parseOnThisThread({ ...task, files })]);
   }).immediate();
 }

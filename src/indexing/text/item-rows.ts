@@ -1,3 +1,5 @@
+// Decides what an item is found by: the terms of each chunk, and the text that the embedding model reads.
+
 import { fingerprint } from "../../platform/hash.ts";
 import type { FileLocation } from "../../store/layout.ts";
 import { extractEntities } from "../../text/analysis/entities.ts";
@@ -14,60 +16,67 @@ import type { Item } from "../../text/notes/note.ts";
 import { toNfc } from "../../text/plain-text.ts";
 import type { ChunkRow, ItemRow } from "../db/rows.ts";
 
-export interface Tools {
+export interface TextAnalyzers {
   readonly lister: TermLister;
   readonly countTokens?: TokenCounter;
 }
 
-/** Decides what an item is found by: the terms of each chunk, and the passage that the model reads. */
-export function toItemRow(item: Item, place: FileLocation, tools: Tools): ItemRow {
-  const { id, line, status, project, pinned, digest, title, date, tags, links } = item;
-  // No link spells out the user's own folder, and each name costs a row.
-  const depth = place.path.split("/").length;
-  const names = item.names.filter(
-    (name) => name.startsWith("/") || !name.includes("memory/") || name.split("/").length <= depth,
-  );
-  const recorded = item.type === "document" ? item.type : "session";
-  const type = place.tier === "knowledge" ? item.type || inferTypeFromFolder(place.inner) || "note" : recorded;
+export function toItemRow(item: Item, location: FileLocation, analyzers: TextAnalyzers): ItemRow {
   const isChat = item.chunks[0]?.turns !== undefined;
-  const source = place.tier === "knowledge" ? undefined : item.source;
+  const { version, entities, details } = isChat
+    ? { version: "", entities: [], details: {} }
+    : analyzeNote(item, location);
   return {
-    key: id,
-    line,
-    type,
-    status,
-    project: project && toNfc(project).toLowerCase(),
-    pinned,
-    digest,
-    title,
-    date,
-    source,
-    ended: isChat ? endOf(item) : undefined,
-    ...(isChat ? { version: "", entities: [], details: {} } : substanceOf(item, place)),
-    tags,
-    names,
-    links,
-    chunks: isChat ? toExchangeRows(item, tools) : toChunkRows(item, place, tools),
+    key: item.id,
+    line: item.line,
+    type: chooseType(item, location),
+    status: item.status,
+    project: item.project && toNfc(item.project).toLowerCase(),
+    pinned: item.pinned,
+    digest: item.digest,
+    title: item.title,
+    date: item.date,
+    source: location.tier === "knowledge" ? undefined : item.source,
+    ended: isChat ? lastTurnTime(item) : undefined,
+    version,
+    entities,
+    details,
+    tags: item.tags,
+    names: selectLinkNames(item, location),
+    links: item.links,
+    chunks: isChat ? toChatChunkRows(item, analyzers) : toNoteChunkRows(item, location, analyzers),
   };
 }
 
-function substanceOf(item: Item, { tier }: FileLocation): Pick<ItemRow, "version" | "entities" | "details"> {
-  const { entities: declared, ...details } = item.details;
+function chooseType({ type }: Item, location: FileLocation): string {
+  if (location.tier === "knowledge") return type || inferTypeFromFolder(location.inner) || "note";
+  return type === "document" ? type : "session";
+}
+
+/** Drops the names that spell out the user's own folder. No link does that, and each name costs a row. */
+function selectLinkNames({ names }: Item, location: FileLocation): string[] {
+  const depth = location.path.split("/").length;
+  return names.filter((name) => name.startsWith("/") || !name.includes("memory/") || name.split("/").length <= depth);
+}
+
+function analyzeNote(item: Item, { tier }: FileLocation): Pick<ItemRow, "version" | "entities" | "details"> {
+  const { entities: declaredEntities, ...details } = item.details;
   const text = item.chunks.map((chunk) => chunk.text).join("\n");
   const headings = item.chunks.map(({ headingPath }) => headingPath.at(-1) ?? "").join("\n");
-  const named = tier === "knowledge" ? findCitedPaths(text) : [];
+  const citedPaths = tier === "knowledge" ? findCitedPaths(text) : [];
   return {
     version: fingerprint(`${headings}\n${text}`).slice(0, 12),
-    entities: extractEntities(item.subject, text, declared),
-    details: named.length > 0 ? { ...details, named } : details,
+    entities: extractEntities(item.subject, text, declaredEntities),
+    details: citedPaths.length > 0 ? { ...details, named: citedPaths } : details,
   };
 }
 
-function toChunkRows(item: Item, place: FileLocation, { lister, countTokens }: Tools): ChunkRow[] {
-  const fileName = place.inner.replace(markdownExtension, "").replace(item.title, "");
-  // The file name and the fields of a chat's summary are ids.
-  const details = place.tier !== "knowledge" && item.source ? [] : [fileName, ...item.properties];
-  const labels = [...item.aliases, ...item.tags, item.description, ...details].join("\n");
+function toNoteChunkRows(item: Item, location: FileLocation, { lister, countTokens }: TextAnalyzers): ChunkRow[] {
+  const fileName = location.inner.replace(markdownExtension, "").replace(item.title, "");
+  // The file name and the fields of a chat's summary are only ids, so they are not searchable.
+  const isChatSummary = location.tier !== "knowledge" && item.source;
+  const fields = isChatSummary ? [] : [fileName, ...item.properties];
+  const metadata = [...item.aliases, ...item.tags, item.description, ...fields].join("\n");
 
   return item.chunks.map((chunk, position) => {
     const isFirst = position === 0;
@@ -76,40 +85,42 @@ function toChunkRows(item: Item, place: FileLocation, { lister, countTokens }: T
     return {
       firstLine: chunk.lines[0],
       lastLine: chunk.lines[1],
-      trail: headings.join("\n"),
+      headingPath: headings.join("\n"),
       lead,
       text: chunk.text,
       tokens: chunk.text ? countTokens?.(chunk.text) : 0,
       isForeign: isForeign(chunk.text || lead),
-      terms: lister.list([item.title, ...headings].join("\n"), isFirst ? `${chunk.text}\n${labels}` : chunk.text),
-      at: place.tier === "knowledge" ? undefined : toTimestamp(item.date),
+      terms: lister.list([item.title, ...headings].join("\n"), isFirst ? `${chunk.text}\n${metadata}` : chunk.text),
+      at: location.tier === "knowledge" ? undefined : toTimestamp(item.date),
     };
   });
 }
 
 /**
- * A chat wanders from its title, and a client may change that at any time. So the title counts for the opening
- * alone, and not even there if it only repeats the first words.
+ * A chat drifts away from its title, and a client may change the title at any time. So the title counts only for the
+ * first chunk, and not even there if it just repeats the chunk's first words.
  */
-function toExchangeRows({ title, tags, chunks }: Item, { lister, countTokens }: Tools): ChunkRow[] {
+function toChatChunkRows({ title, tags, chunks }: Item, { lister, countTokens }: TextAnalyzers): ChunkRow[] {
+  const titleWords = title.replace(/(…|\.{3})$/, "");
   return chunks.map(({ text, lines, turns }, position) => {
-    const lead = position === 0 && !toOneLine(text).startsWith(title.replace(/(…|\.{3})$/, "")) ? title : "";
+    const isFirst = position === 0;
+    const lead = isFirst && !toOneLine(text).startsWith(titleWords) ? title : "";
     return {
       firstLine: lines[0],
       lastLine: lines[1],
-      trail: "",
+      headingPath: "",
       lead,
       text,
       tokens: text ? countTokens?.(text) : 0,
       isForeign: isForeign(text),
-      terms: lister.list(lead, position === 0 ? [text, ...tags].join("\n") : text),
+      terms: lister.list(lead, isFirst ? [text, ...tags].join("\n") : text),
       at: toTimestamp(turns?.[0]?.[1]),
       turns: packTurnMarks(turns ?? []),
     };
   });
 }
 
-function endOf({ chunks }: Item): DateText | undefined {
+function lastTurnTime({ chunks }: Item): DateText | undefined {
   const times = chunks.map(({ turns }) => turns?.at(-1)?.[1] ?? "");
   return times.sort().at(-1) || undefined;
 }

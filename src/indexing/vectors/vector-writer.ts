@@ -6,12 +6,18 @@ import { type Database, selectColumn, selectValue, statement } from "../../platf
 import { queueChunks } from "../db/embedding-queue.ts";
 import { commitRevision, readMeta, writeMeta } from "../db/index-file.ts";
 
-export interface ChunkVectors {
+/** A chunk's input to the model, with the hash that its vectors are cached under. */
+export type HashedPassage = EmbeddingInput & { readonly hash: string };
+
+interface ChunkVectors {
   readonly chunk: number;
   readonly vectors: readonly Vector[];
 }
 
-/** Makes the model's vector space the index's only one, and returns it. Other vectors are dropped and queued. */
+/**
+ * Makes the model's vector space the index's only one, and returns its id. Chunks that were embedded in another space
+ * are queued again.
+ */
 export function switchVectorSpace(db: Database, manifest: EncoderManifest): string {
   const space = vectorSpaceId(manifest);
   if (readMeta(db, "model") !== manifest.name) writeMeta(db, "model", manifest.name);
@@ -25,12 +31,14 @@ export function switchVectorSpace(db: Database, manifest: EncoderManifest): stri
   return space;
 }
 
-/** It makes no new revision, so that searches stay warm all through pass two. They look for added rows. */
+/**
+ * Makes no new revision, so that searches keep their caches while embedding goes on. They look for added rows instead.
+ */
 export function writeVectors(db: Database, space: string, rows: readonly ChunkVectors[]): void {
   db.transaction(() => {
     if (readMeta(db, "space") !== space) return;
     for (const { chunk, vectors } of rows) {
-      // Not pending any more means that its file changed meanwhile, or that another process was first.
+      // A chunk has left the queue if its file changed meanwhile, or if another process embedded it first.
       if (statement(db, "DELETE FROM pending WHERE chunk = ?").run(chunk).changes === 0) continue;
       const insert = statement(db, "INSERT INTO vectors VALUES (NULL, ?, ?, ?)");
       for (const vector of vectors) insert.run(chunk, toBinaryCode(vector), toBlob(vector));
@@ -38,19 +46,19 @@ export function writeVectors(db: Database, space: string, rows: readonly ChunkVe
   }).immediate();
 }
 
-/** Undefined if the chunk is gone. */
-export function readPassage(db: Database, chunk: number): (EmbeddingInput & { hash: string }) | undefined {
+/** Returns undefined if the chunk is gone. */
+export function readPassage(db: Database, chunk: number): HashedPassage | undefined {
   const passage = statement<EmbeddingInput>(db, "SELECT lead, text FROM chunks WHERE id = ?").get(chunk);
   return passage && { ...passage, hash: passageHash(passage) };
 }
 
-/** Gives pending chunks the vectors that were made for the same text before. Returns how many got some. */
+const chunksPerCommit = 2000;
+
+/** Gives queued chunks the cached vectors of the same text. Returns how many chunks got vectors. */
 function reuseCachedVectors(db: Database, space: string, cache: VectorCache, afterChunk: number): number {
   let reused = 0;
-  for (const chunks of toBatches(
-    selectColumn<number>(db, "SELECT chunk FROM pending WHERE chunk > ?", afterChunk),
-    2000,
-  )) {
+  const queue = selectColumn<number>(db, "SELECT chunk FROM pending WHERE chunk > ?", afterChunk);
+  for (const chunks of toBatches(queue, chunksPerCommit)) {
     const rows = chunks.flatMap((chunk) => {
       const passage = readPassage(db, chunk);
       const vectors = passage && cache.get(passage.hash);
@@ -62,9 +70,9 @@ function reuseCachedVectors(db: Database, space: string, cache: VectorCache, aft
   return reused;
 }
 
-/** As far as the cache allows, gives vectors to the chunks after `afterChunk`. It needs no model. */
+/** Gives the queued chunks after `afterChunk` whatever vectors the cache has for them. It needs no model. */
 export function restoreVectors(db: Database, manifest: EncoderManifest, home: string, afterChunk = 0): number {
-  // Changing the model is for pass two to do, once it has the new one.
+  // Only `indexVectors` may drop another model's vectors, once it has fetched the new model.
   if (readMeta(db, "space") !== vectorSpaceId(manifest) && selectValue(db, "SELECT 1 FROM vectors")) return 0;
   const space = switchVectorSpace(db, manifest);
   const cache = new VectorCache(home, space);

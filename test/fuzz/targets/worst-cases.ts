@@ -3,8 +3,8 @@
 
 import { clients } from "../../../src/agents/clients/index.ts";
 import { TurnList } from "../../../src/agents/transcripts/turn-list.ts";
+import { extractStatements } from "../../../src/curation/similarity/contradictions.ts";
 import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
-import { extractStatements } from "../../../src/importing/facts/statements.ts";
 import { mergeNote } from "../../../src/text/merge/merge-note.ts";
 import { parseNote } from "../../../src/text/notes/note.ts";
 import { redact } from "../../../src/text/secrets/scan.ts";
