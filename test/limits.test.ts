@@ -16,7 +16,7 @@ import { Safetensors } from "../src/embedding/compile/safetensors.ts";
 import { readPayload } from "../src/hooks/process/run.ts";
 import { screenTurns } from "../src/importing/chats/screen-turns.ts";
 import { readDocument } from "../src/importing/documents/document.ts";
-import { parseInput } from "../src/operations/operation.ts";
+import { parseInput } from "../src/operations/perform.ts";
 import { packagePath } from "../src/platform/fs/paths.ts";
 import { openTransport } from "../src/reflection/llm/protocols.ts";
 import { operations } from "../src/registry/operations.ts";

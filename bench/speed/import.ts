@@ -4,7 +4,7 @@ import { sum } from "es-toolkit";
 import { historyImport } from "../../src/importing/operations.ts";
 import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { createContext } from "../../src/operations/context.ts";
-import { perform } from "../../src/operations/operation.ts";
+import { perform } from "../../src/operations/perform.ts";
 import { queryGit } from "../../src/platform/git.ts";
 import { Corpus } from "../generators/corpus.ts";
 import { TranscriptGenerator } from "../generators/transcripts.ts";

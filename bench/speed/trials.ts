@@ -11,7 +11,7 @@ import { loadRuntime } from "../../src/embedding/runtime.ts";
 import { historyImport } from "../../src/importing/operations.ts";
 import { index as indexOperation } from "../../src/indexing/operations.ts";
 import { createContext } from "../../src/operations/context.ts";
-import { perform } from "../../src/operations/operation.ts";
+import { perform } from "../../src/operations/perform.ts";
 import type { Progress } from "../../src/platform/progress.ts";
 import { connect } from "../../src/platform/sqlite/connection.ts";
 import { CommitQueue } from "../../src/transactions/commit-queue.ts";

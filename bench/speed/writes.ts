@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { findCheckout } from "../../src/config/projects/checkout.ts";
 import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { createContext } from "../../src/operations/context.ts";
-import { perform } from "../../src/operations/operation.ts";
+import { perform } from "../../src/operations/perform.ts";
 import { replaceFile } from "../../src/platform/fs/durable.ts";
 import { queryGit } from "../../src/platform/git.ts";
 import { addSession, approve } from "../../src/review/operations.ts";

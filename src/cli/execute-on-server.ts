@@ -1,6 +1,7 @@
 import type { TeamServer } from "../config/team-server.ts";
 import { requireEnabled } from "../operations/context.ts";
-import { type Context, commandNameOf, parseInput, perform } from "../operations/operation.ts";
+import { type Context, commandNameOf } from "../operations/operation.ts";
+import { parseInput, perform } from "../operations/perform.ts";
 import { AmsError } from "../platform/errors.ts";
 import { recallOperations } from "../registry/recall.ts";
 import { callServer, connectionForCommand } from "../team/client/connection.ts";

@@ -5,7 +5,8 @@ import { requestedUser } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { resolveTeamServer, type TeamServer } from "../config/team-server.ts";
 import { daemonFiles } from "../daemon-client/files.ts";
-import { type Context, type Operation, perform } from "../operations/operation.ts";
+import type { Context, Operation } from "../operations/operation.ts";
+import { perform } from "../operations/perform.ts";
 import { recallOperations } from "../registry/recall.ts";
 import { type Invocation, isUnderCommand } from "./arguments/program.ts";
 

@@ -4,7 +4,7 @@ import { DeliveredHandoff } from "../handoffs/schemas.ts";
 import { countPending } from "../indexing/db/embedding-queue.ts";
 import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
-import { count, inclusions, query, wordings } from "../operations/schemas.ts";
+import { count, inclusions, query, queryOptions } from "../operations/schemas.ts";
 import { messageOf } from "../platform/errors.ts";
 import { randomId } from "../platform/hash.ts";
 import { withSnapshot } from "../search/reader/snapshot.ts";
@@ -20,7 +20,7 @@ import { packContext } from "./build.ts";
 const Input = z.strictObject({
   task: query.describe("what you are about to do"),
   max_tokens: count(200_000).default(2000).describe("the most tokens of memory to return"),
-  ...wordings,
+  ...queryOptions,
   ...inclusions,
 });
 

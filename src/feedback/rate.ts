@@ -10,10 +10,8 @@ import { type RecallLogEntry, readRecallLog } from "../search/recall-log.ts";
 import { isAgent } from "../store/proposals/candidate.ts";
 import { addRatings, type FeedbackSignal, type Rating } from "../store/records/feedback.ts";
 import { today } from "../text/dates/calendar.ts";
-import type { ReadContext } from "../transactions/read-context.ts";
-import { withReadContext } from "../transactions/read-context.ts";
-import type { WriteContext } from "../transactions/write-context.ts";
-import { withWriteContext } from "../transactions/write-context.ts";
+import { type ReadContext, withReadContext } from "../transactions/read-context.ts";
+import { type WriteContext, withWriteContext } from "../transactions/write-context.ts";
 import { withUndoableWrite } from "../undo/undoable-write.ts";
 
 /** An item, with the version that the rater saw. */

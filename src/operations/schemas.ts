@@ -15,7 +15,7 @@ export const query = text(8000).regex(/^$|[^\s\p{C}]/u, "must not be empty");
 export const oneOrMany = (element: z.ZodString, max: number) =>
   z.union([z.array(element).max(max, `must be at most ${max}`), element.transform((value) => [value])]);
 
-export const wordings = {
+export const queryOptions = {
   alt_queries: oneOrMany(query, 8)
     .optional()
     .describe("a rewording or a translation to search for as well; may be repeated"),

@@ -1,7 +1,6 @@
 import { sum, uniq } from "es-toolkit";
 import { checkName } from "../config/names.ts";
-import type { Project } from "../config/projects/projects.ts";
-import { findProject, listProjects } from "../config/projects/projects.ts";
+import { findProject, listProjects, type Project } from "../config/projects/projects.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { statement } from "../platform/sqlite/connection.ts";

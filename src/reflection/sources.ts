@@ -14,8 +14,7 @@ import { findItemRecords, type ItemRecord, readItemRecord } from "../search/read
 import type { MemoryStore } from "../store/memory-store.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
 import { stripPrivate } from "../text/secrets/screen.ts";
-import type { ReadContext } from "../transactions/read-context.ts";
-import { withReadContext } from "../transactions/read-context.ts";
+import { type ReadContext, withReadContext } from "../transactions/read-context.ts";
 
 // Selects and reads the sessions and Knowledge items that reflection draws on.
 

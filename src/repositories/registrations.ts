@@ -2,7 +2,6 @@ import { existsSync, renameSync } from "node:fs";
 import { uniq } from "es-toolkit";
 import { type GlobalConfig, updateGlobalConfig } from "../config/files/global-config.ts";
 import { checkName } from "../config/names.ts";
-import type { Repository } from "../config/repositories.ts";
 import {
   bindProject,
   defaultRepositoryName,
@@ -10,6 +9,7 @@ import {
   findRepository,
   listRegistrations,
   listRepositories,
+  type Repository,
   resolveRepository,
 } from "../config/repositories.ts";
 import { resolveScope } from "../config/scope.ts";

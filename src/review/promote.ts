@@ -6,8 +6,7 @@ import { AmsError } from "../platform/errors.ts";
 import { findItemRecords, type ItemRecord } from "../search/reader/items.ts";
 import { locateFile, sharedFolder } from "../store/layout.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
-import type { NoteEdit } from "../store/notes/edit.ts";
-import { editNotes, normalizeOwnText, openNote, ownTextOf, withOwnText } from "../store/notes/edit.ts";
+import { editNotes, type NoteEdit, normalizeOwnText, openNote, ownTextOf, withOwnText } from "../store/notes/edit.ts";
 import { toNoteEdits, whyReadOnly, withoutOwnText } from "../store/notes/item-edits.ts";
 import { type NotePath, parseNotePath } from "../store/notes/note-path.ts";
 import type { Candidate } from "../store/proposals/candidate.ts";
@@ -22,10 +21,8 @@ import {
 import { toFields } from "../text/markdown/front-matter.ts";
 import { isWholeFile } from "../text/notes/item-address.ts";
 import { everyProject, readMetadata } from "../text/notes/metadata.ts";
-import type { WriteContext } from "../transactions/write-context.ts";
-import { withWriteContext } from "../transactions/write-context.ts";
-import type { CandidateDraft } from "./propose.ts";
-import { propose, requireTeamReachable, toProposalResponse } from "./propose.ts";
+import { type WriteContext, withWriteContext } from "../transactions/write-context.ts";
+import { type CandidateDraft, propose, requireTeamReachable, toProposalResponse } from "./propose.ts";
 import type { PromoteInput } from "./schemas.ts";
 import { whyReviewRequired } from "./write-note.ts";
 

@@ -11,11 +11,9 @@ import { type Candidate, hashCandidate, isApproval, targetsOf } from "../store/p
 import { Proposals } from "../store/proposals/proposals.ts";
 import { toOneLine } from "../text/analysis/snippet.ts";
 import { acceptsRelayedDecisions } from "../transactions/actor.ts";
-import type { WriteContext } from "../transactions/write-context.ts";
-import { withWriteContext } from "../transactions/write-context.ts";
+import { type WriteContext, withWriteContext } from "../transactions/write-context.ts";
 import { annotateCandidates } from "./queue.ts";
-import type { ProposalResult } from "./schemas.ts";
-import { type ProposalResponse, withConfirmation } from "./schemas.ts";
+import { type ProposalResponse, type ProposalResult, withConfirmation } from "./schemas.ts";
 import { isCurrentKnowledge } from "./similarity/neighbours.ts";
 import { findMatchingRejection, loadRejections } from "./similarity/rejections.ts";
 import { TextComparer } from "./similarity/text-comparer.ts";

@@ -1,10 +1,8 @@
 import type { Context } from "../operations/operation.ts";
 import { type Candidate, type DecisionChoice, hashCandidate } from "../store/proposals/candidate.ts";
 import { Proposals } from "../store/proposals/proposals.ts";
-import type { ReadContext } from "../transactions/read-context.ts";
-import { withReadContext } from "../transactions/read-context.ts";
-import type { WriteContext } from "../transactions/write-context.ts";
-import { openStore } from "../transactions/write-context.ts";
+import { type ReadContext, withReadContext } from "../transactions/read-context.ts";
+import { openStore, type WriteContext } from "../transactions/write-context.ts";
 import type { AnnotatedCandidate, ReviewInput, SimilarItem } from "./schemas.ts";
 import { findMatchingRejection, loadRejections } from "./similarity/rejections.ts";
 import { findSimilarItems } from "./similarity/similar-items.ts";

@@ -7,14 +7,11 @@ import { isRewording, subsumes } from "../text/analysis/rewording.ts";
 import { toCitedPath } from "../text/notes/citations.ts";
 import { classify, detectOutcome } from "../text/notes/classify.ts";
 import { isKind, kinds, kindTraits, normaliseType } from "../text/notes/kinds.ts";
-import type { ReadContext } from "../transactions/read-context.ts";
-import { withReadContext } from "../transactions/read-context.ts";
-import type { WriteContext } from "../transactions/write-context.ts";
-import { openStore } from "../transactions/write-context.ts";
+import { type ReadContext, withReadContext } from "../transactions/read-context.ts";
+import { openStore, type WriteContext } from "../transactions/write-context.ts";
 import { type CandidateDraft, normalizeTargets, propose, proposeDraft, requireTeamReachable } from "./propose.ts";
 import { annotateCandidates } from "./queue.ts";
-import type { ProposalResult, SimilarItem } from "./schemas.ts";
-import { type RememberInput, withConfirmation } from "./schemas.ts";
+import { type ProposalResult, type RememberInput, type SimilarItem, withConfirmation } from "./schemas.ts";
 import { findSimilarItems } from "./similarity/similar-items.ts";
 import { TextComparer } from "./similarity/text-comparer.ts";
 

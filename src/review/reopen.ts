@@ -1,16 +1,14 @@
 import { agentRefusedError, askUserToRun, requireAuthority, whyDecisionNeedsPerson } from "../knowledge/authority.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
-import type { UndoableAction } from "../store/git/actions.ts";
-import { listActions } from "../store/git/actions.ts";
+import { listActions, type UndoableAction } from "../store/git/actions.ts";
 import type { MemoryStore } from "../store/memory-store.ts";
 import { toNoteEdit, writeItems } from "../store/notes/edit.ts";
 import { readItemText } from "../store/proposals/approved-items.ts";
 import { type Candidate, type Decision, describeActor, isAgent, isApproval } from "../store/proposals/candidate.ts";
 import { Proposals } from "../store/proposals/proposals.ts";
 import { matchesChecksum } from "../text/markdown/markers.ts";
-import type { WriteContext } from "../transactions/write-context.ts";
-import { openStore, withWriteContext } from "../transactions/write-context.ts";
+import { openStore, type WriteContext, withWriteContext } from "../transactions/write-context.ts";
 import { undo } from "../undo/operations.ts";
 import { alreadyDecidedError, findCandidate, findWrittenItems } from "./decision.ts";
 import type { ReopenInput } from "./schemas.ts";

@@ -20,7 +20,7 @@ import type { CandidateDraft } from "./propose.ts";
 
 // Replacing a note's own text, as `ams write` does: directly, or through a candidate where review is required.
 
-export interface NoteContent {
+export interface NoteWrite {
   readonly body: string;
   readonly global?: boolean;
   readonly pinned?: boolean;
@@ -39,7 +39,7 @@ export function whyReviewRequired(
 }
 
 /** Replaces the note's own text, and keeps the approved items in it. Returns whether anything changed. */
-export async function writeNote(writeContext: WriteContext, target: NotePath, note: NoteContent): Promise<boolean> {
+export async function writeNote(writeContext: WriteContext, target: NotePath, note: NoteWrite): Promise<boolean> {
   if (note.global && isAgent(writeContext.actor))
     throw agentRefusedError(
       "That note is for every project",
@@ -57,7 +57,7 @@ export async function writeNote(writeContext: WriteContext, target: NotePath, no
 export function draftRewrite(
   writeContext: WriteContext,
   target: NotePath,
-  note: NoteContent,
+  note: NoteWrite,
   reason: string,
 ): CandidateDraft | undefined {
   requireOwnProject(writeContext, target);
@@ -125,7 +125,7 @@ function requireOwnProject({ store, readContext: { scope } }: WriteContext, { fi
 function buildReplaceEdit(
   readContext: ReadContext,
   target: NotePath,
-  note: NoteContent,
+  note: NoteWrite,
   project: string | undefined,
 ): NoteEdit[1] {
   const { body, global, pinned, expires } = note;

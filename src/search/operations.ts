@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { phaseIds, resolvePhase } from "../config/phases.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { count, filters, flag, query, text, wordings } from "../operations/schemas.ts";
+import { count, filters, flag, query, queryOptions, text } from "../operations/schemas.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { countUsage } from "../usage/metering.ts";
 import { search as searchMemory } from "./pipeline.ts";
@@ -48,7 +48,7 @@ export const search = defineOperation({
       .optional()
       .describe("return only what is relevant, within this phase's budget; see `ams phases`"),
     mode: z.enum(searchModes).default("hybrid").describe("search by keyword, by meaning (vector) or by both"),
-    ...wordings,
+    ...queryOptions,
     ...filters,
     task_id: text(200).optional().describe("from `ams begin`: share that task's budget, and skip repeats"),
     allow_repeat: flag("answer even if this task has just made the same search"),

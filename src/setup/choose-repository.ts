@@ -4,7 +4,8 @@ import { defaultProjectName } from "../config/projects/aliases.ts";
 import type { Checkout } from "../config/projects/checkout.ts";
 import { findProjectRepository, listRepositories } from "../config/repositories.ts";
 import { toFailure } from "../operations/failure.ts";
-import { type Context, perform } from "../operations/operation.ts";
+import type { Context } from "../operations/operation.ts";
+import { perform } from "../operations/perform.ts";
 import { AmsError, toAmsError } from "../platform/errors.ts";
 import { repoAdd, repoImport } from "../repositories/operations.ts";
 

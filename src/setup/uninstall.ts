@@ -10,7 +10,8 @@ import { stopDaemon } from "../daemon-client/lifecycle.ts";
 import { supportsServices } from "../daemon-client/service.ts";
 import { daemonUninstall } from "../daemon-commands/operations.ts";
 import { listSpooled } from "../hooks/process/spool.ts";
-import { type Context, perform } from "../operations/operation.ts";
+import type { Context } from "../operations/operation.ts";
+import { perform } from "../operations/perform.ts";
 import { connectedFolders } from "./connected-folders.ts";
 import { noFileSkipped } from "./select-agents.ts";
 

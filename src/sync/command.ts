@@ -10,14 +10,12 @@ import type { MemoryStore } from "../store/memory-store.ts";
 import { refreshProjectRecord } from "../store/projects.ts";
 import { requirePerson } from "../transactions/actor.ts";
 import { actorOf, openStore } from "../transactions/write-context.ts";
-import type { RecordsSetting } from "./audience.ts";
-import { describeWhatIsSent, forgetAudience, saveRecordsSetting } from "./audience.ts";
+import { describeWhatIsSent, forgetAudience, type RecordsSetting, saveRecordsSetting } from "./audience.ts";
 import { createOnGitHub, gitHubNameOf } from "./github.ts";
 import { Remote } from "./remote.ts";
 import { type SyncInput, type SyncOutput, type SyncStatus, syncSteps } from "./schemas.ts";
 import { clearSyncNotices, forgetAttempt, isSyncDue, readSyncNotices, readSyncStatus } from "./status.ts";
-import type { SyncRequest } from "./sync.ts";
-import { prepareForSync, syncRepository } from "./sync.ts";
+import { prepareForSync, type SyncRequest, syncRepository } from "./sync.ts";
 
 // What `ams sync` does around the exchange in sync.ts: status, dry runs, settings and attached repositories.
 

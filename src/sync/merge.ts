@@ -3,7 +3,7 @@ import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 import { groupBy } from "../platform/collections.ts";
 import type { Git } from "../platform/git.ts";
-import { type FileContent, mergeFile } from "../store/git/merge-file.ts";
+import { mergeFile, type OptionalBytes } from "../store/git/merge-file.ts";
 import { isUnderAny } from "../store/git/withheld.ts";
 import type { ConflictPreference } from "../text/merge/merge-note.ts";
 
@@ -85,7 +85,7 @@ async function mergeEntries(
   if (isUnchanged(theirs)) return mine;
   const isLinkOrSubmodule = entries.some(({ mode }) => !mode.startsWith("100"));
   if (isLinkOrSubmodule) return keep ? { mine, theirs, both: mine ?? theirs }[keep] : "conflict";
-  const read = async (entry?: UnmergedEntry): Promise<FileContent> =>
+  const read = async (entry?: UnmergedEntry): Promise<OptionalBytes> =>
     entry && (await git.runOrThrow(["cat-file", "blob", entry.blob])).bytes;
   const merged = mergeFile(path, { base: await read(base), mine: await read(mine), theirs: await read(theirs) }, keep);
   if (merged === "conflict") return merged;

@@ -7,8 +7,7 @@ import type { NoteEdit } from "../store/notes/edit.ts";
 import { decodeText } from "../text/encoding.ts";
 import { markdownExtension } from "../text/markdown/links.ts";
 import { openStore } from "../transactions/write-context.ts";
-import type { UndoableWrite } from "./undoable-write.ts";
-import { withUndoableWrite } from "./undoable-write.ts";
+import { type UndoableWrite, withUndoableWrite } from "./undoable-write.ts";
 
 /** Reverts the action whose commit starts with `rev`, or else the latest one that has not been undone. */
 export function undoAction(context: Context, { rev, agent }: { rev?: string; agent?: string }) {

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { perform } from "../../src/operations/operation.ts";
+import { perform } from "../../src/operations/perform.ts";
 import { operations } from "../../src/registry/operations.ts";
 import { Sandbox } from "../support/sandbox.ts";
 

@@ -5,7 +5,7 @@ import { dirname, join, relative } from "node:path";
 import { expect } from "vitest";
 import { loadSettings } from "../../src/config/settings.ts";
 import { createContext } from "../../src/operations/context.ts";
-import { perform } from "../../src/operations/operation.ts";
+import { perform } from "../../src/operations/perform.ts";
 import { packagePath, quoteForShell } from "../../src/platform/fs/paths.ts";
 import { operations } from "../../src/registry/operations.ts";
 import { modelDir } from "./fetch-model.ts";

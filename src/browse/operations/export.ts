@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
 import { findProject, listProjects } from "../../config/projects/projects.ts";
-import { resolveOutputFile } from "../../operations/destination.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { filters, flag, text } from "../../operations/schemas.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { formatJsonFile, replaceFile } from "../../platform/fs/durable.ts";
 import { isWithin } from "../../platform/fs/paths.ts";
+import { resolveOutputFile } from "../../platform/paths.ts";
 import { buildFilters, inProject } from "../../search/filters.ts";
 import { SearchResult } from "../../search/schemas.ts";
 import { withReadContext } from "../../transactions/read-context.ts";

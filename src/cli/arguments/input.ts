@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { addAbortSignal, type Readable } from "node:stream";
 import { parseJson } from "../../config/files/json-file.ts";
-import { inputTooLargeError, maxDocumentBytes } from "../../operations/operation.ts";
+import { inputTooLargeError, maxDocumentBytes } from "../../operations/perform.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { absolutePath } from "../../platform/fs/paths.ts";
 import { decodeText } from "../../text/encoding.ts";

@@ -5,8 +5,7 @@ import type { Context } from "../../operations/operation.ts";
 import { plural } from "../../platform/strings.ts";
 import type { ItemEdit } from "../../store/notes/item-edits.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
-import type { UndoableWrite } from "../../undo/undoable-write.ts";
-import { withUndoableWrite } from "../../undo/undoable-write.ts";
+import { type UndoableWrite, withUndoableWrite } from "../../undo/undoable-write.ts";
 
 // `ams dedup` and `ams denoise` each plan a set of removals. This file previews or applies such a plan.
 

@@ -17,8 +17,14 @@ import { exactLinkName, fileLinkNames, type ItemLink, toLinkName } from "../../t
 import { isWholeFile } from "../../text/notes/item-address.ts";
 import type { UndoableWrite } from "../../undo/undoable-write.ts";
 import { findNearDuplicates } from "../similarity/near-duplicates.ts";
-import type { CleanupRequest } from "./cleanup.ts";
-import { type CleanupPlan, type CleanupSelection, findSelectedRows, runCleanup, type SkippedItem } from "./cleanup.ts";
+import {
+  type CleanupPlan,
+  type CleanupRequest,
+  type CleanupSelection,
+  findSelectedRows,
+  runCleanup,
+  type SkippedItem,
+} from "./cleanup.ts";
 import { type ItemCopy, toItemCopy, whyNotRedundant } from "./redundancy.ts";
 
 export interface DuplicateGroup {

@@ -14,10 +14,15 @@ import { mayHoldCuratedBlock } from "../../text/markdown/curated-block.ts";
 import { toLinkName } from "../../text/markdown/links.ts";
 import { isWholeFile } from "../../text/notes/item-address.ts";
 import type { UndoableWrite } from "../../undo/undoable-write.ts";
-import type { NoiseKind } from "../schemas.ts";
-import { noiseKinds } from "../schemas.ts";
-import type { CleanupRequest } from "./cleanup.ts";
-import { type CleanupPlan, type CleanupSelection, findSelectedRows, runCleanup, type SkippedItem } from "./cleanup.ts";
+import { type NoiseKind, noiseKinds } from "../schemas.ts";
+import {
+  type CleanupPlan,
+  type CleanupRequest,
+  type CleanupSelection,
+  findSelectedRows,
+  runCleanup,
+  type SkippedItem,
+} from "./cleanup.ts";
 
 export interface NoisyItem extends ItemLocation {
   readonly noise: NoiseKind;

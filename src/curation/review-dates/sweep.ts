@@ -7,8 +7,7 @@ import { findItemRecords, type ItemRecord, readItemRecord } from "../../search/r
 import { successorsOf } from "../../search/reader/link-graph.ts";
 import { withScopedSnapshot } from "../../search/reader/snapshot.ts";
 import { type ItemEdit, whyReadOnly } from "../../store/notes/item-edits.ts";
-import type { UndoableWrite } from "../../undo/undoable-write.ts";
-import { withUndoableWrite } from "../../undo/undoable-write.ts";
+import { type UndoableWrite, withUndoableWrite } from "../../undo/undoable-write.ts";
 
 const describeExpired = ({ id, path, title, details }: ItemRecord) => ({
   id,

@@ -10,7 +10,7 @@ import { handshakePath } from "../../daemon-client/files.ts";
 import { loopback } from "../../daemon-client/request.ts";
 import { hookPath } from "../../hooks/process/ask-daemon.ts";
 import { toFailure } from "../../operations/failure.ts";
-import { checkNesting } from "../../operations/operation.ts";
+import { checkNesting } from "../../operations/perform.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { decodeText } from "../../text/encoding.ts";
 import type { Authenticator } from "../auth.ts";

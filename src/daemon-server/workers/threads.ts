@@ -1,5 +1,6 @@
 import { Piscina } from "piscina";
-import { type Operation, parseInput } from "../../operations/operation.ts";
+import type { Operation } from "../../operations/operation.ts";
+import { parseInput } from "../../operations/perform.ts";
 import { Mutex } from "../../platform/async.ts";
 import { AmsError, messageOf } from "../../platform/errors.ts";
 import { packagePath } from "../../platform/fs/paths.ts";

@@ -2,7 +2,7 @@ import { AmsError } from "../../platform/errors.ts";
 import { Git, parseBatchBlobs } from "../../platform/git.ts";
 import { type MergeVersions, mapVersions } from "../../text/merge/three-way.ts";
 import type { MemoryStore } from "../memory-store.ts";
-import { type FileContent, mergeFile } from "./merge-file.ts";
+import { mergeFile, type OptionalBytes } from "./merge-file.ts";
 import { isRecordFile } from "./withheld.ts";
 
 // An undoable action, such as a sweep, is a commit of its own that is marked with a trailer. git is thus the only
@@ -52,7 +52,7 @@ export async function listActions({ root, scope }: MemoryStore): Promise<Undoabl
 export interface RevertedFile {
   readonly path: string;
   /** Undefined to remove the file. */
-  readonly content: FileContent;
+  readonly content: OptionalBytes;
 }
 
 /** Works out the file contents that take an action back. A later change to a file is kept, unless the two overlap. */
@@ -99,14 +99,14 @@ async function revertFiles(
 }
 
 /** With core.autocrlf, git holds a file without the carriage returns that it has on disk. */
-function withDiskLineEndings(versions: MergeVersions<FileContent>): MergeVersions<FileContent> {
+function withDiskLineEndings(versions: MergeVersions<OptionalBytes>): MergeVersions<OptionalBytes> {
   const { base, mine, theirs } = versions;
   if (!base || !mine?.includes("\r\n") || base.includes("\r") || theirs?.includes("\r")) return versions;
   const toCrlf = (bytes: Buffer) => Buffer.from(bytes.toString("latin1").replaceAll("\n", "\r\n"), "latin1");
   return { base: toCrlf(base), mine, theirs: theirs && toCrlf(theirs) };
 }
 
-async function readBlobsAt(git: Git, rev: string, paths: readonly string[]): Promise<FileContent[]> {
+async function readBlobsAt(git: Git, rev: string, paths: readonly string[]): Promise<OptionalBytes[]> {
   const input = paths.map((path) => `${rev}:${path}\n`).join("");
   return parseBatchBlobs((await git.runOrThrow(["cat-file", "--batch"], { input })).bytes);
 }

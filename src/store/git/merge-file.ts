@@ -13,7 +13,7 @@ import {
 } from "../../text/merge/three-way.ts";
 
 /** A file's bytes, or undefined if that version has no such file. */
-export type FileContent = Buffer | undefined;
+export type OptionalBytes = Buffer | undefined;
 
 /** These files are named by their content, so two machines' copies differ only in their time. */
 const sameOnBothMachines = /^users\/[^/]+\/memory\/proposals\/(candidates|decisions)\//;
@@ -25,9 +25,9 @@ const labelKeys = new Set(["name", "named"]);
 /** Merges a file that both sides changed, in the way that suits its kind. */
 export function mergeFile(
   path: string,
-  versions: MergeVersions<FileContent>,
+  versions: MergeVersions<OptionalBytes>,
   keep?: ConflictPreference,
-): { content: FileContent } | "conflict" {
+): { content: OptionalBytes } | "conflict" {
   if (!versions.base && sameOnBothMachines.test(path)) return { content: versions.theirs };
   if (!versions.base && growsWithItsChat.test(path))
     return { content: (versions.mine?.length ?? 0) > (versions.theirs?.length ?? 0) ? versions.mine : versions.theirs };
@@ -39,7 +39,7 @@ export function mergeFile(
 
 function mergeByKind(
   path: string,
-  versions: MergeVersions<FileContent>,
+  versions: MergeVersions<OptionalBytes>,
   keep: ConflictPreference | undefined,
 ): Buffer | undefined {
   if (path.endsWith(".jsonl") || path === ".gitignore") {

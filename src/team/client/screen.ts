@@ -1,5 +1,5 @@
 import type { Settings } from "../../config/settings.ts";
-import { checkNesting } from "../../operations/operation.ts";
+import { checkNesting } from "../../operations/perform.ts";
 import { toolNames, toolTraitsOf } from "../../operations/tool-effects.ts";
 import { isRecord } from "../../platform/collections.ts";
 import { redactInput, screenInput } from "../../text/secrets/screen.ts";

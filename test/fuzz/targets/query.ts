@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { loadSettings } from "../../../src/config/settings.ts";
 import { createContext } from "../../../src/operations/context.ts";
-import { perform } from "../../../src/operations/operation.ts";
+import { perform } from "../../../src/operations/perform.ts";
 import { operations } from "../../../src/registry/operations.ts";
 import { parseBound, parseDeadline } from "../../../src/text/dates/calendar.ts";
 import { parsePeriod } from "../../../src/text/dates/period.ts";

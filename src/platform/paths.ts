@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { absolutePath } from "../platform/fs/paths.ts";
+import { absolutePath } from "./fs/paths.ts";
 
 /** The file that was named, or `defaultName` in it if it is a folder or ends as one. */
 export function resolveOutputFile(input: string, defaultName: string): string {
