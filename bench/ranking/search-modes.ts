@@ -4,7 +4,7 @@ import type { Monitor } from "../../src/platform/progress.ts";
 import { connect, selectValue, statement } from "../../src/platform/sqlite/connection.ts";
 import type { SearchRequest } from "../../src/search/pipeline.ts";
 import { searchModes } from "../../src/search/query/parse.ts";
-import type { SearchResult } from "../../src/search/results/passages.ts";
+import type { SearchResult } from "../../src/search/schemas.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { type Measurement, prefixFigures } from "../support/measurement.ts";
 import { insertPlain, searchPlain } from "../support/plain-index.ts";

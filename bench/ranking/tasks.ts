@@ -1,10 +1,12 @@
 // A ranking task is a query with its relevant items. This file reads tasks and runs searches for them.
+
 import { setImmediate } from "node:timers/promises";
 import { uniq } from "es-toolkit";
 import * as z from "zod";
 import { type PhaseId, phaseIds } from "../../src/config/phases.ts";
 import { type Monitor, startProgress } from "../../src/platform/progress.ts";
-import { type SearchRequest, type SearchResponse, search } from "../../src/search/pipeline.ts";
+import { type SearchRequest, search } from "../../src/search/pipeline.ts";
+import type { SearchResponse } from "../../src/search/schemas.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { invalidFileError, readRecords } from "../support/input-files.ts";
 import type { Grades } from "./metrics.ts";

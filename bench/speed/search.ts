@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { mean } from "es-toolkit";
-import { startTask } from "../../src/context-packs/operations.ts";
+import { startTask } from "../../src/context-packs/start-task.ts";
 import { Encoder } from "../../src/embedding/encoder.ts";
 import { type Database, selectValue } from "../../src/platform/sqlite/connection.ts";
 import { search } from "../../src/search/pipeline.ts";

@@ -1,6 +1,7 @@
 // Builds the agent's prompt for each arm, from the task and its context pack.
 import type { AgentRun } from "../../src/bench/operations.ts";
-import { type ContextResponse, packContext } from "../../src/context-packs/build.ts";
+import { packContext } from "../../src/context-packs/build.ts";
+import type { ContextResponse } from "../../src/context-packs/schemas.ts";
 import { wrapInjection } from "../../src/handoffs/brief.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 import type { Monitor } from "../../src/platform/progress.ts";

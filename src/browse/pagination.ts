@@ -1,56 +1,64 @@
 import { AmsError } from "../platform/errors.ts";
 
-/** From 1, inclusive. */
-export type Lines = readonly [first: number, last: number];
+/** Lines count from 1, and both ends are included. */
+export type LineRange = readonly [first: number, last: number];
 
 interface PageRequest {
-  readonly wanted: Lines;
-  /** Characters of the first line to pass over. */
+  readonly range: LineRange;
+  /** How many characters of the first line to skip. */
   readonly offset?: number;
-  /** Of a chat. They are kept whole where there is room. */
-  readonly turns: readonly Lines[];
+  /** The turns of a chat, which are kept whole where there is room. */
+  readonly turns: readonly LineRange[];
   readonly fits: (text: string) => boolean;
 }
 
-export interface Page {
+export interface TextPage {
   readonly lines: [number, number];
   readonly text: string;
-  /** What was wanted and did not fit. */
-  readonly rest?: { readonly lines: Lines; readonly offset?: number };
+  /** The part of the range that did not fit. */
+  readonly rest?: { readonly lines: LineRange; readonly offset?: number };
 }
 
-/** As much of the wanted lines as fits. It ends with a turn if it can, else with a line, else inside one. */
-export function pageOf(lines: readonly string[], { wanted, offset = 0, turns, fits }: PageRequest): Page {
+/** Returns as much of the range as fits. The page ends after a turn if it can, else after a line, else inside a line. */
+export function cutPage(lines: readonly string[], { range, offset = 0, turns, fits }: PageRequest): TextPage {
   const turnAt = (line: number) => turns.find(([first, last]) => first <= line && line <= last);
   const textOf = (first: number, last: number) =>
     lines
       .slice(first - 1, last)
       .join("\n")
       .slice(offset);
-  const last = turnAt(wanted[1])?.[1] ?? wanted[1];
-  // The start of a long turn must not push out the lines that were asked for.
-  const opened = offset === 0 ? turnAt(wanted[0]) : undefined;
-  const first = opened && fits(textOf(...opened)) ? opened[0] : wanted[0];
 
-  const fitting = first - 1 + mostThatFit(last - first + 1, (count) => fits(textOf(first, first + count - 1)));
-  if (fitting === last) return { lines: [first, last], text: textOf(first, last) };
-  if (fitting >= first) {
-    const end = turns.findLast((turn) => turn[1] >= first && turn[1] <= fitting)?.[1] ?? fitting;
+  // The range grows to whole turns, unless the start of a long turn would push out the lines that were asked for.
+  const firstTurn = offset === 0 ? turnAt(range[0]) : undefined;
+  const first = firstTurn && fits(textOf(...firstTurn)) ? firstTurn[0] : range[0];
+  const last = turnAt(range[1])?.[1] ?? range[1];
+
+  const lineCount = findLargestFitting(last - first + 1, (count) => fits(textOf(first, first + count - 1)));
+  const lastFitting = first + lineCount - 1;
+  if (lastFitting === last) return { lines: [first, last], text: textOf(first, last) };
+  if (lineCount > 0) {
+    const end = turns.findLast((turn) => turn[1] >= first && turn[1] <= lastFitting)?.[1] ?? lastFitting;
     return { lines: [first, end], text: textOf(first, end), rest: { lines: [end + 1, last] } };
   }
 
-  const line = textOf(first, first);
-  const startOf = (length: number) => line.slice(0, length).replace(/[\ud800-\udbff]$/, "");
-  const text = startOf(mostThatFit(line.length, (length) => fits(startOf(length))));
-  if (text === "") throw new AmsError("INVALID_INPUT", "max_tokens: nothing fits in so few.", "Allow 20 or more.");
+  const text = cutLine(textOf(first, first), fits);
   return { lines: [first, first], text, rest: { lines: [first, last], offset: offset + text.length } };
 }
 
-/** It doubles before it bisects, so that it never measures much more than fits. */
-function mostThatFit(most: number, fits: (count: number) => boolean): number {
-  let [fitting, tooMany] = [0, most + 1];
+/** Returns the longest start of the line that fits, without splitting a surrogate pair. */
+function cutLine(line: string, fits: (text: string) => boolean): string {
+  const startOf = (length: number) => line.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+  const text = startOf(findLargestFitting(line.length, (length) => fits(startOf(length))));
+  if (text === "") throw new AmsError("INVALID_INPUT", "max_tokens: nothing fits in so few.", "Allow 20 or more.");
+  return text;
+}
+
+/** This is an exponential search: it doubles before it bisects, so that it never measures much more text than fits. */
+function findLargestFitting(max: number, fits: (count: number) => boolean): number {
+  let fitting = 0;
+  let tooMany = max + 1;
   while (tooMany - fitting > 1) {
-    const count = tooMany > most ? Math.min(most, 2 * fitting + 1) : (fitting + tooMany) >>> 1;
+    const count = tooMany > max ? Math.min(max, 2 * fitting + 1) : (fitting + tooMany) >>> 1;
     if (fits(count)) fitting = count;
     else tooMany = count;
   }

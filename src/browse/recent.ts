@@ -1,3 +1,5 @@
+// Lists items by date: `ams recent` for any item, and the timeline for chats and sessions.
+
 import { groupBy } from "../platform/collections.ts";
 import { selectColumn, selectValue } from "../platform/sqlite/connection.ts";
 import {
@@ -8,60 +10,78 @@ import {
   type FilterOptions,
   type SqlCondition,
 } from "../search/filters.ts";
-import type { ResultList } from "../search/pipeline.ts";
-import { leadOf } from "../search/reader/conversations.ts";
 import { withCurrentHistory } from "../search/reader/current-history.ts";
-import type { Snapshot } from "../search/reader/snapshot.ts";
+import { mainItemOf, type Snapshot } from "../search/reader/snapshot.ts";
 import { annotate } from "../search/results/annotate.ts";
-import { hiddenProcedures, noticeOfProcedures } from "../search/results/omitted-procedures.ts";
+import { describeOmittedProcedures, findHiddenProcedures } from "../search/results/omitted-procedures.ts";
 import { readPassage, toResult } from "../search/results/passages.ts";
 import { explainEmptyMemory, explainFilters } from "../search/results/why-empty.ts";
+import type { ResultList, WhyEmpty } from "../search/schemas.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
-export function recent(readContext: ReadContext, request: FilterOptions & { limit: number }): Promise<ResultList> {
+export function listRecent(readContext: ReadContext, request: FilterOptions & { limit: number }): Promise<ResultList> {
   const filters = buildFilters(request, readContext.scope);
-  const read = (snapshot: Snapshot): ResultList => {
-    const items = newestItems(snapshot, filters, request.limit);
-    const matches = items.map((item) =>
-      readPassage(snapshot, { item, score: 0, chunk: openingOf(snapshot, item, filters) }),
+  function read(snapshot: Snapshot): ResultList {
+    const items = findNewestItems(snapshot, filters, request.limit);
+    if (items.length === 0) return { results: [], why_empty: explainEmptyList(readContext, snapshot, filters) };
+    const passages = items.map((item) =>
+      readPassage(snapshot, { item, score: 0, chunk: findFirstChunkInRange(snapshot, item, filters) }),
     );
-    if (items.length > 0) {
-      const notices = noticeOfProcedures(snapshot, newestProcedures(snapshot, filters, request.limit));
-      return {
-        results: annotate(readContext, matches).map((match) => toResult(match)),
-        ...(notices.length > 0 && { notices }),
-      };
-    }
-    if (snapshot.itemCount === 0) return { results: [], why_empty: explainEmptyMemory(readContext) };
-    const findsAny = (kept: readonly SqlCondition[]) => newestItems(snapshot, kept, 1).length > 0;
-    const all = newestItems(snapshot, [], snapshot.itemCount).map((item) => ({ item, score: 0 }));
-    return { results: [], why_empty: explainFilters(snapshot, all, filters, findsAny) };
-  };
+    const notices = describeOmittedProcedures(snapshot, findNewestProcedures(snapshot, filters, request.limit));
+    const results = annotate(readContext, passages).map((passage) => toResult(passage));
+    return { results, ...(notices.length > 0 && { notices }) };
+  }
   return withCurrentHistory(readContext, read, ({ results }) => results);
 }
 
-/** Those that would be listed if procedures were asked for. */
-function newestProcedures(snapshot: Snapshot, filters: readonly Filter[], limit: number): number[] {
-  const { procedures, others } = hiddenProcedures(snapshot, filters);
-  return procedures.length > 0 ? newestItems(snapshot, others, limit).filter((item) => procedures.includes(item)) : [];
+/** Lists chats and session records, together with the agents that the timeline can be narrowed to. */
+export function listTimeline(readContext: ReadContext, request: FilterOptions & { limit: number; agent?: string }) {
+  const { limit, agent } = request;
+  const conditions = [{ sql: "tier != 'knowledge'", parameters: [] }, ...buildFilters(request, readContext.scope)];
+  const byAgent = agent ? [{ sql: "agent = ?", parameters: [agent] }] : [];
+  const { sql, parameters } = allOf(conditions);
+  const selectAgents = `SELECT DISTINCT agent FROM items WHERE session IS NOT NULL AND ${sql} ORDER BY agent`;
+  function read(snapshot: Snapshot) {
+    const items = findNewestItems(snapshot, [...conditions, ...byAgent], limit + 1);
+    return {
+      results: items.slice(0, limit).map((item) => toResult(readPassage(snapshot, { item, score: 0 }))),
+      has_more: items.length > limit,
+      agents: selectColumn<string>(readContext.db, selectAgents, ...parameters),
+    };
+  }
+  return withCurrentHistory(readContext, read, ({ results }) => results);
 }
 
-/** Of a chat, the first exchange within the dates asked for. */
-function openingOf(snapshot: Snapshot, item: number, conditions: readonly SqlCondition[]): number | undefined {
-  const bounds = dateBoundsOf(conditions);
-  const sql = "SELECT id FROM chunks WHERE item = ? AND turns IS NOT NULL AND at BETWEEN ? AND ? ORDER BY id";
-  const id = bounds && selectValue<number>(snapshot.db, sql, item, bounds.from, bounds.to);
-  return id && snapshot.chunkWithId(id);
-}
-
-/** Each conversation once, by its own first file where the conditions allow that. */
-export function newestItems(snapshot: Snapshot, conditions: readonly SqlCondition[], limit: number): number[] {
+/** Returns the newest items first. A conversation appears once, as its main item if the conditions allow that item. */
+export function findNewestItems(snapshot: Snapshot, conditions: readonly SqlCondition[], limit: number): number[] {
   const { sql, parameters } = allOf(conditions);
   const newestFirst = `SELECT id FROM items WHERE ${sql} ORDER BY date DESC, path, line, file LIMIT ?`;
-  for (let rows = 2 * limit; ; rows *= 4) {
-    const items = selectColumn<number>(snapshot.db, newestFirst, ...parameters, rows);
-    const conversations = [...groupBy(items, (item) => leadOf(snapshot, item))];
-    if (conversations.length > limit || items.length < rows)
-      return conversations.slice(0, limit).map(([lead, found]) => (found.includes(lead) ? lead : (found[0] ?? lead)));
+  // Several rows may be one conversation, so more rows are read until they make up enough conversations.
+  for (let rowCount = 2 * limit; ; rowCount *= 4) {
+    const items = selectColumn<number>(snapshot.db, newestFirst, ...parameters, rowCount);
+    const groups = [...groupBy(items, (item) => mainItemOf(snapshot, item))];
+    if (groups.length > limit || items.length < rowCount)
+      return groups.slice(0, limit).map(([main, members]) => (members.includes(main) ? main : (members[0] ?? main)));
   }
+}
+
+function explainEmptyList(readContext: ReadContext, snapshot: Snapshot, filters: readonly Filter[]): WhyEmpty {
+  if (snapshot.itemCount === 0) return explainEmptyMemory(readContext);
+  const unfiltered = findNewestItems(snapshot, [], snapshot.itemCount).map((item) => ({ item, score: 0 }));
+  return explainFilters(snapshot, unfiltered, filters, (fewer) => findNewestItems(snapshot, fewer, 1).length > 0);
+}
+
+/** Returns the procedures that would be in the list if procedures had been asked for. */
+function findNewestProcedures(snapshot: Snapshot, filters: readonly Filter[], limit: number): number[] {
+  const { procedures, otherFilters } = findHiddenProcedures(snapshot, filters);
+  if (procedures.length === 0) return [];
+  return findNewestItems(snapshot, otherFilters, limit).filter((item) => procedures.includes(item));
+}
+
+/** For a chat, returns the first chunk within the date filters. Returns undefined if there are no date filters. */
+function findFirstChunkInRange(snapshot: Snapshot, item: number, filters: readonly Filter[]): number | undefined {
+  const bounds = dateBoundsOf(filters);
+  const sql = "SELECT id FROM chunks WHERE item = ? AND turns IS NOT NULL AND at BETWEEN ? AND ? ORDER BY id";
+  const chunkId = bounds && selectValue<number>(snapshot.db, sql, item, bounds.from, bounds.to);
+  return chunkId && snapshot.chunkWithId(chunkId);
 }

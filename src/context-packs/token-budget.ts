@@ -1,107 +1,117 @@
+// Fits passages and session summaries into a budget of tokens. Nothing is added without counting the very JSON that
+// would be reported, so the budget holds exactly.
+
 import { uniq } from "es-toolkit";
 import { countPayloadTokens, type MeasuredFields } from "../search/budget/overhead.ts";
-import { marksOf, type Passage, type SearchResult } from "../search/results/passages.ts";
+import { pickMarks } from "../search/results/passages.ts";
+import type { Passage } from "../search/types.ts";
 import { makeExcerpt, type TermWeights } from "../text/analysis/snippet.ts";
 import type { TokenEncoding } from "../text/analysis/token-counter.ts";
+import type { PackSection, RecentSession } from "./schemas.ts";
 
-export interface Section extends Omit<SearchResult, "scope" | "score" | "snippet"> {
-  /** Only if it is not the user's own. */
-  scope?: "shared";
-  text: string;
-}
-
-export interface RecentSession extends Pick<SearchResult, "path" | "title" | "date"> {
-  summary: string;
-}
-
-export interface Pack {
-  readonly sections: Section[];
+export interface ContextPack {
+  readonly sections: PackSection[];
   readonly sessions: RecentSession[];
 }
 
-/** Of the budget: the most for recent sessions, and for one section while others wait. */
-const [sessionsShare, sectionShare] = [0.2, 0.4];
-/** In characters. A shorter excerpt says nothing. */
-const minExcerpt = 100;
+interface PackContents {
+  readonly passages: readonly Passage[];
+  readonly sessions: readonly RecentSession[];
+  readonly termWeights: TermWeights;
+  /** Other fields of the response that count against the budget. */
+  readonly otherFields?: MeasuredFields;
+}
+
+/** The recent sessions may take this share of the budget, or all of it if there are no passages. */
+const sessionsShare = 0.2;
+/** While other passages wait, one section may take this share of the budget or this many tokens, whichever is more. */
+const sectionShare = 0.4;
+const minSectionAllowance = 250;
+// These three are in characters.
+const minExcerptLength = 100;
+const excerptPrecision = 20;
 const maxLabelLength = 120;
 
-export function sourcesOf({ sections, sessions }: Pack): string[] {
-  return uniq([...sections, ...sessions].map(({ path }) => path));
-}
+export function packToTokens(contents: PackContents, maxTokens: number, tokenizer: TokenEncoding): ContextPack {
+  const { passages, sessions, termWeights, otherFields } = contents;
+  const countTokens = (pack: ContextPack) => countPayloadTokens(measuredFieldsOf(pack, otherFields), tokenizer);
+  let pack: ContextPack = { sections: [], sessions: [] };
 
-/** `beside` is whatever else the reply carries. */
-export function measuredFieldsOf(pack: Pack, beside: MeasuredFields = {}): MeasuredFields {
-  return {
-    "context_pack.sections": pack.sections,
-    recent_sessions: pack.sessions,
-    sources: sourcesOf(pack),
-    ...beside,
-  };
-}
-
-/** Nothing is added without counting the very text that would be reported, so the budget holds exactly. */
-export function packToTokens(
-  {
-    matches,
-    sessions,
-    weights,
-    beside,
-  }: { matches: readonly Passage[]; sessions: readonly RecentSession[]; weights: TermWeights; beside?: MeasuredFields },
-  maxTokens: number,
-  tokenizer: TokenEncoding,
-): Pack {
-  const costOf = (pack: Pack) => countPayloadTokens(measuredFieldsOf(pack, beside), tokenizer);
-  let pack: Pack = { sections: [], sessions: [] };
-  const forSessions = matches.length > 0 ? costOf(pack) + sessionsShare * (maxTokens - costOf(pack)) : maxTokens;
+  const baseTokens = countTokens(pack);
+  const sessionsLimit = passages.length > 0 ? baseTokens + sessionsShare * (maxTokens - baseTokens) : maxTokens;
   for (const session of sessions) {
     const larger = { ...pack, sessions: [...pack.sessions, session] };
-    if (costOf(larger) <= forSessions) pack = larger;
+    if (countTokens(larger) <= sessionsLimit) pack = larger;
   }
 
-  for (const [position, match] of matches.entries()) {
-    const withSection = (section: Section) => ({
-      sections: [...pack.sections, section],
-      sessions: pack.sessions.filter(({ path }) => path !== section.path),
-    });
-    const fairLimit =
-      position < matches.length - 1 ? costOf(pack) + Math.max(250, sectionShare * maxTokens) : maxTokens;
-    const fits = (section: Section) => costOf(withSection(section)) <= Math.min(maxTokens, fairLimit);
-    const section = longestThatFits(match, weights, fits);
-    if (section) pack = withSection(section);
+  const sectionAllowance = Math.max(minSectionAllowance, sectionShare * maxTokens);
+  for (const [position, passage] of passages.entries()) {
+    const isLast = position === passages.length - 1;
+    const limit = isLast ? maxTokens : Math.min(maxTokens, countTokens(pack) + sectionAllowance);
+    const fits = (section: PackSection) => countTokens(addSection(pack, section)) <= limit;
+    const section = findLongestSection(passage, termWeights, fits);
+    if (section) pack = addSection(pack, section);
   }
   return pack;
 }
 
-/** The whole item, else its best chunk, else the longest excerpt of that. */
-function longestThatFits(
-  match: Passage,
-  weights: TermWeights,
-  fits: (section: Section) => boolean,
-): Section | undefined {
-  const whole = match.whole && toSection({ ...match, ...match.whole, heading: undefined });
-  const uncut = [whole, toSection(match)].find((section) => section && fits(section));
-  if (uncut) return uncut;
-  const cutTo = (length: number) => toSection({ ...match, text: makeExcerpt(match.text, weights, length) });
-  let [fitting, tooLong] = [minExcerpt, match.text.length];
-  if (!fits(cutTo(fitting))) return undefined;
-  while (tooLong - fitting > 20) {
-    const middle = (fitting + tooLong) >>> 1;
-    if (fits(cutTo(middle))) fitting = middle;
-    else tooLong = middle;
-  }
-  return cutTo(fitting);
+/** A session that becomes a section is dropped from the recent sessions. */
+function addSection({ sections, sessions }: ContextPack, section: PackSection): ContextPack {
+  return { sections: [...sections, section], sessions: sessions.filter(({ path }) => path !== section.path) };
 }
 
-export function shortLabel(label: string): string {
+/** Tries the whole item, then its best chunk, and then the longest excerpt of that chunk that fits. */
+function findLongestSection(
+  passage: Passage,
+  termWeights: TermWeights,
+  fits: (section: PackSection) => boolean,
+): PackSection | undefined {
+  const wholeItem = passage.whole && toSection({ ...passage, ...passage.whole, heading: undefined });
+  const uncut = [wholeItem, toSection(passage)].find((section) => section && fits(section));
+  if (uncut) return uncut;
+
+  const cutTo = (length: number) => toSection({ ...passage, text: makeExcerpt(passage.text, termWeights, length) });
+  let fittingLength = minExcerptLength;
+  let tooLong = passage.text.length;
+  if (!fits(cutTo(fittingLength))) return undefined;
+  while (tooLong - fittingLength > excerptPrecision) {
+    const middle = (fittingLength + tooLong) >>> 1;
+    if (fits(cutTo(middle))) fittingLength = middle;
+    else tooLong = middle;
+  }
+  return cutTo(fittingLength);
+}
+
+function toSection(passage: Passage): PackSection {
+  const { id, path, scope, tier, type, title, date, lines, heading, text } = passage;
+  return {
+    id,
+    path,
+    ...(scope === "shared" && { scope }),
+    tier,
+    type,
+    title: shortenLabel(title),
+    date,
+    lines,
+    ...(heading && { heading: shortenLabel(heading) }),
+    ...pickMarks(passage),
+    text,
+  };
+}
+
+export function shortenLabel(label: string): string {
   return makeExcerpt(label, new Map(), maxLabelLength);
 }
 
-function toSection(match: Passage): Section {
-  const { id, path, scope, tier, type, title, date, lines, heading, text } = match;
+export function listSources({ sections, sessions }: ContextPack): string[] {
+  return uniq([...sections, ...sessions].map(({ path }) => path));
+}
+
+export function measuredFieldsOf(pack: ContextPack, otherFields: MeasuredFields = {}): MeasuredFields {
   return {
-    ...{ id, path, ...(scope === "shared" && { scope }), tier, type, title: shortLabel(title), date, lines },
-    ...(heading && { heading: shortLabel(heading) }),
-    ...marksOf(match),
-    text,
+    "context_pack.sections": pack.sections,
+    recent_sessions: pack.sessions,
+    sources: listSources(pack),
+    ...otherFields,
   };
 }

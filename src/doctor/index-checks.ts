@@ -12,7 +12,7 @@ import { editCommand, packagePath, quoteForShell } from "../platform/fs/paths.ts
 import { fingerprint } from "../platform/hash.ts";
 import { connect, selectValue, statement } from "../platform/sqlite/connection.ts";
 import { plural } from "../platform/strings.ts";
-import { find } from "../search/pipeline.ts";
+import { runPipeline } from "../search/pipeline.ts";
 import { loadEncoder } from "../search/query/embed.ts";
 import { enableVectors } from "../search/reader/vectors.ts";
 import { diskPathOf, locateFile, maxFileMegabytes, tiers } from "../store/layout.ts";
@@ -119,15 +119,16 @@ export async function checkSearch(readContext: ReadContext, report: FindingRepor
   const sql = "SELECT text FROM chunks WHERE length(text) > 8 AND term_count > 0 ORDER BY id DESC LIMIT 1";
   const sample = statement<{ text: string }>(readContext.db, sql).get()?.text;
   if (sample === undefined) return false;
-  const { streams } = await find(readContext, {
+  const request = {
     query: sample.slice(0, 2000),
     mode: "keyword",
     limit: 10,
     all_projects: true,
     rerank: false,
-  });
+  } as const;
+  const { lists } = await runPipeline(readContext, request, (outcome) => outcome);
   const hasWords = /[\p{L}\p{N}]{2}/u.test(sample);
-  if (hasWords && !streams.some(({ hits }) => hits.length > 0))
+  if (hasWords && !lists.some(({ hits }) => hits.length > 0))
     report.error("A note was not found by its own words.", "ams index --rebuild");
   return true;
 }

@@ -3,57 +3,62 @@ import { join } from "node:path";
 import { appendLine } from "../platform/fs/durable.ts";
 import { fingerprint } from "../platform/hash.ts";
 
-const maxAnswers = 50_000;
-const open = new Map<string, Answers>();
+const maxEntries = 50_000;
+const openCaches = new Map<string, DriftCache>();
 
-type Entry = [question: string, answer: string | null];
+type Entry = [key: string, value: string | null];
 
-/** What has been found out about one checkout. Asking git takes longer than a search, so each question is put once. Safe to delete. */
-export class Answers {
-  readonly #known: Map<string, string | null>;
+/**
+ * Keeps what has been learnt about one checkout in a file, because asking git takes longer than a search.
+ * Each line of the file is a JSON array of entries. The file is safe to delete.
+ */
+export class DriftCache {
+  readonly #entries: Map<string, string | null>;
   #unsaved: Entry[] = [];
 
   private constructor(private readonly file: string) {
-    this.#known = new Map(load(file));
+    this.#entries = new Map(readEntries(file));
   }
 
-  static about(folder: string, home: string): Answers {
-    const file = join(home, "cache", "drift", `${fingerprint(folder).slice(0, 16)}.jsonl`);
-    const answers = open.get(file) ?? new Answers(file);
-    open.set(file, answers);
-    return answers;
+  static open(checkoutFolder: string, home: string): DriftCache {
+    const file = join(home, "cache", "drift", `${fingerprint(checkoutFolder).slice(0, 16)}.jsonl`);
+    const cache = openCaches.get(file) ?? new DriftCache(file);
+    openCaches.set(file, cache);
+    return cache;
   }
 
-  /** Null if git had no answer, and undefined if it has not been asked. */
-  get(question: string): string | null | undefined {
-    return this.#known.get(question);
+  /** Returns null if git had no answer, and undefined if it has not been asked. */
+  get(key: string): string | null | undefined {
+    return this.#entries.get(key);
   }
 
-  set(question: string, answer: string | null): void {
-    this.#known.set(question, answer);
-    this.#unsaved.push([question, answer]);
+  set(key: string, value: string | null): void {
+    this.#entries.set(key, value);
+    this.#unsaved.push([key, value]);
   }
 
   save(): void {
     if (this.#unsaved.length === 0) return;
     try {
-      if (this.#known.size > maxAnswers) {
-        this.#known.clear();
+      if (this.#entries.size > maxEntries) {
+        this.#entries.clear();
         rmSync(this.file, { force: true });
       }
       appendLine(this.file, JSON.stringify(this.#unsaved));
     } catch {
-      // The next process asks again.
+      // Nothing is lost, because the next process asks git again.
     }
     this.#unsaved = [];
   }
 }
 
-function load(file: string): Entry[] {
+function readEntries(file: string): Entry[] {
   try {
-    return readFileSync(file, "utf8")
+    // A line that a crash cut short does not end in "]]".
+    const completeLines = readFileSync(file, "utf8")
       .split("\n")
-      .flatMap((line) => (line.endsWith("]]") ? (JSON.parse(line) as Entry[]) : []));
+      .filter((line) => line.endsWith("]]"));
+    return completeLines.flatMap((line): Entry[] => JSON.parse(line));
   } catch {
     return [];
   }

@@ -2,9 +2,8 @@ import { statSync } from "node:fs";
 import { uniq } from "es-toolkit";
 import type { Scope } from "../config/scope.ts";
 import type { IndexedDetails } from "../indexing/db/rows.ts";
-import type { ItemRecord } from "../search/reader/items.ts";
 import { diskPathOf } from "../store/layout.ts";
-import { toTimestamp } from "../text/dates/calendar.ts";
+import { type DateText, toTimestamp } from "../text/dates/calendar.ts";
 import {
   findCitedPaths,
   missingFileHash,
@@ -16,59 +15,76 @@ import { isWholeFile } from "../text/notes/item-address.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { hashFile } from "./file-hash.ts";
 
-/** A project file that an item names. Plain data, for whichever machine has the checkout. */
+/** A project file that an item names. A team server sends these as JSON to the client that has the checkout. */
 export interface Citation {
   readonly path: string;
-  /** What the file was, if that was written down. */
+  /** The file's hash when the item was written or verified, if that was recorded. */
   readonly hash?: string;
-  /** The hash may be of another project's file, so a difference proves nothing. */
+  /** True if the item belongs to no project. Its hash may then be of another project's file, and proves nothing. */
   readonly isForAnyProject: boolean;
-  /** The item has hashes of other files, so this was none at the time. */
+  /** True if the item has hashes of other files but not of this one, which means that this file did not exist. */
   readonly wasAbsent: boolean;
-  /** When the item was saved or approved, as far as its file tells. */
+  /** When the item was saved or approved, as far as its file tells, in milliseconds. */
   readonly written: number;
+  /** When the item was last verified, or 0 if it never was. */
   readonly verified: number;
-  /** Stands for the item's text. */
+  /** Identifies the item and the version of its text. */
   readonly edition: string;
-  /** Listed under `files:` in this project, so it must have been a file. */
+  /** True if an item of this project lists the path under `files:`, so that it must have been a file. */
   readonly isListed: boolean;
 }
 
+/** The fields of an indexed item that its citations depend on. */
+interface CitingItem {
+  readonly id: string;
+  readonly file: string;
+  readonly tier: string;
+  readonly date: DateText;
+  readonly version: string;
+  readonly project: string | undefined;
+  readonly isUnscoped: boolean;
+  readonly details: IndexedDetails;
+}
+
+/** Returns the paths that an item lists under `files:`, followed by those that its text names. */
 export function pathsCitedBy({ files = [], named = [] }: Pick<IndexedDetails, "files" | "named">): string[] {
   return uniq([...files.flatMap((file) => toCitedPath(file) ?? []), ...named]);
 }
 
-/** None for another project's item, whose files are not here. */
-export function citationsOf(record: ItemRecord, scope: Scope): Citation[] {
-  const { tier, details } = record;
+/** Only Knowledge has citations. An item of another project has none, because its files are not in this checkout. */
+export function citationsOf(item: CitingItem, scope: Scope): Citation[] {
+  const { details } = item;
   const paths = pathsCitedBy(details);
-  if (paths.length === 0 || tier !== "knowledge" || !scope.project) return [];
-  const isOfThisProject = scope.project.keys.includes(record.project ?? "");
-  if (!isOfThisProject && !record.isUnscoped) return [];
-  const [hashes, listed] = [parseCitedEntries(details.cited), pathsCitedBy({ files: details.files })];
-  const written = isWholeFile(record)
-    ? statSync(diskPathOf(scope, record.file), { throwIfNoEntry: false })?.mtimeMs
-    : toTimestamp(record.date);
-  const isForAnyProject = !isOfThisProject;
-  const times = { written: written ?? Date.now(), verified: toTimestamp(details.verified) ?? 0 };
-  return (
-    paths
-      .filter((path) => hashes.get(path) !== missingFileHash)
-      // What holds for every project is not about this one's `package.json`.
-      .filter((path) => !isForAnyProject || path.includes("/") || listed.includes(path))
-      .map((path) => ({
-        path,
-        hash: hashes.get(path),
-        isForAnyProject,
-        wasAbsent: !isForAnyProject && hashes.size > 0 && !hashes.has(path),
-        ...times,
-        edition: `${record.id} ${record.version}`,
-        isListed: !isForAnyProject && listed.includes(path),
-      }))
-  );
+  if (paths.length === 0 || item.tier !== "knowledge" || !scope.project) return [];
+  const isOfThisProject = scope.project.keys.includes(item.project ?? "");
+  if (!isOfThisProject && !item.isUnscoped) return [];
+
+  const hashes = parseCitedEntries(details.cited);
+  const listedPaths = pathsCitedBy({ files: details.files });
+  const written = findWrittenTime(item, scope) ?? Date.now();
+  const verified = toTimestamp(details.verified) ?? 0;
+  // An item that holds for every project does not mean this project's file when it mentions `package.json`.
+  const isAboutThisCheckout = (path: string) => isOfThisProject || path.includes("/") || listedPaths.includes(path);
+  return paths
+    .filter((path) => hashes.get(path) !== missingFileHash && isAboutThisCheckout(path))
+    .map((path) => ({
+      path,
+      hash: hashes.get(path),
+      isForAnyProject: !isOfThisProject,
+      wasAbsent: isOfThisProject && hashes.size > 0 && !hashes.has(path),
+      written,
+      verified,
+      edition: `${item.id} ${item.version}`,
+      isListed: isOfThisProject && listedPaths.includes(path),
+    }));
 }
 
-/** The `cited` entries for a text that is entering Knowledge. Undefined unless it cites files of the checkout at hand. */
+function findWrittenTime(item: CitingItem, scope: Scope): number | undefined {
+  if (!isWholeFile(item)) return toTimestamp(item.date);
+  return statSync(diskPathOf(scope, item.file), { throwIfNoEntry: false })?.mtimeMs;
+}
+
+/** Returns the `cited` entries to store with a new Knowledge item, or undefined if it cites no file of this checkout. */
 export function hashCitedFiles(
   { scope, settings: { checkout } }: ReadContext,
   { content, files, project }: { content: string; files?: readonly string[]; project?: string },

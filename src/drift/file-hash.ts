@@ -4,61 +4,65 @@ import { isWithin } from "../platform/fs/paths.ts";
 import { StampedCache } from "../platform/fs/stamp.ts";
 import { fingerprint } from "../platform/hash.ts";
 
-/** With LF, as it is stored whichever line ends a team mate checks out; and as it is, if that differs. */
+/**
+ * The first hash is of the content with LF line ends. That is the one to store, so that it holds whichever line ends a
+ * teammate checks out. A file with CRLF also has the hash of its bytes as they are.
+ */
 type Hashes = readonly [string, ...string[]];
 
-export interface SeenFile {
+export interface HashedFile {
   readonly hashes: Hashes;
-  readonly modified: number;
-  readonly created: number;
+  readonly modifiedAt: number;
+  readonly createdAt: number;
 }
 
-/** A larger file is known by its size, since a search waits while it is read. */
+/** A larger file is identified by its size alone, because a search waits while a file is read. */
 export const maxHashedBytes = 2 * 1024 * 1024;
 
 export const hashLength = 10;
 
-const seen = new StampedCache<SeenFile | undefined>(4096);
+const cache = new StampedCache<HashedFile | undefined>(4096);
 
-/** Undefined unless it is a file that can be read, inside the folder. */
-export function hashFile(folder: string, path: string): SeenFile | undefined {
-  // A cited path is composed, and Linux keeps a name that came from a Mac decomposed.
+/** Returns undefined unless `path` is a readable file inside `folder`. */
+export function hashFile(folder: string, path: string): HashedFile | undefined {
+  // A cited path is in composed Unicode, but on Linux a name that came from a Mac stays decomposed.
   const decomposed = path.normalize("NFD");
-  return lookAtName(folder, path) ?? (decomposed === path ? undefined : lookAtName(folder, decomposed));
+  return hashCached(folder, path) ?? (decomposed === path ? undefined : hashCached(folder, decomposed));
 }
 
-function lookAtName(folder: string, path: string): SeenFile | undefined {
-  const absolute = join(folder, path);
-  return seen.get(
-    absolute,
-    () => read(folder, absolute),
-    () => [absolute],
+function hashCached(folder: string, path: string): HashedFile | undefined {
+  const absolutePath = join(folder, path);
+  return cache.get(
+    absolutePath,
+    () => readAndHash(folder, absolutePath),
+    () => [absolutePath],
   );
 }
 
-function read(folder: string, absolute: string): SeenFile | undefined {
+function readAndHash(folder: string, absolutePath: string): HashedFile | undefined {
   try {
-    const stats = statSync(absolute, { throwIfNoEntry: false });
-    if (!stats?.isFile() || !isWithin(folder, realpathSync.native(absolute))) return undefined;
-    const hashes: Hashes = stats.size > maxHashedBytes ? [hashOfSize(stats.size)] : hashesOf(readFileSync(absolute));
-    return { hashes, modified: stats.mtimeMs, created: stats.birthtimeMs };
+    const stats = statSync(absolutePath, { throwIfNoEntry: false });
+    if (!stats?.isFile() || !isWithin(folder, realpathSync.native(absolutePath))) return undefined;
+    const hashes: Hashes =
+      stats.size > maxHashedBytes ? [hashOfSize(stats.size)] : hashesOf(readFileSync(absolutePath));
+    return { hashes, modifiedAt: stats.mtimeMs, createdAt: stats.birthtimeMs };
   } catch {
     return undefined;
   }
 }
 
-export const hashOfSize = (size: number) => fingerprint(String(size)).slice(0, hashLength);
-
 function hashesOf(bytes: Buffer): Hashes {
   if (!bytes.includes("\r\n")) return [hashOfContent(bytes)];
-  return [
-    hashOfContent(Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1")),
-    hashOfContent(bytes),
-  ];
+  const withLf = Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
+  return [hashOfContent(withLf), hashOfContent(bytes)];
 }
 
-/** The start of git's id for it, so that a file can be held against any commit without reading that. */
+export function hashOfSize(size: number): string {
+  return fingerprint(String(size)).slice(0, hashLength);
+}
+
+/** The hash is the start of git's blob id, so a file can be compared with any commit without reading the old content. */
 export function hashOfContent(bytes: Buffer): string {
-  const hash = process.getBuiltinModule("node:crypto").createHash("sha1");
-  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex").slice(0, hashLength);
+  const sha1 = process.getBuiltinModule("node:crypto").createHash("sha1");
+  return sha1.update(`blob ${bytes.length}\0`).update(bytes).digest("hex").slice(0, hashLength);
 }

@@ -1,5 +1,5 @@
 import { sum } from "es-toolkit";
-import { newestItems } from "../browse/recent.ts";
+import { findNewestItems } from "../browse/recent.ts";
 import { shorten } from "../importing/chats/excerpts.ts";
 import { selectColumn, selectValue } from "../platform/sqlite/connection.ts";
 import { notRatedWrong } from "../search/feedback.ts";
@@ -7,7 +7,8 @@ import { buildFilters } from "../search/filters.ts";
 import { readItemRecord } from "../search/reader/items.ts";
 import { retiredItems } from "../search/reader/link-graph.ts";
 import { withScopedSnapshot } from "../search/reader/snapshot.ts";
-import { annotate, evidenceNotice, summarizeWarnings, type Warnings } from "../search/results/annotate.ts";
+import { annotate, evidenceNotice, summarizeWarnings } from "../search/results/annotate.ts";
+import type { Warnings } from "../search/schemas.ts";
 import { type HandoffList, handoffHeadings, handoffLists } from "../store/records/handoff-lists.ts";
 import type { Handoff } from "../store/records/handoffs.ts";
 import { loadTokenCounter, type TokenEncoding } from "../text/analysis/token-counter.ts";
@@ -46,7 +47,7 @@ export function readPinnedItems(readContext: ReadContext): PinnedItem[] {
       ...scopeFilters,
       ...notRatedWrong(readContext),
     ];
-    const items = newestItems(snapshot, conditions, 2 * maxPinned)
+    const items = findNewestItems(snapshot, conditions, 2 * maxPinned)
       .filter((item) => !snapshot.cachedPerProject(retiredItems).has(item))
       .slice(0, maxPinned)
       .map((item) => ({ record: readItemRecord(db, item) }));

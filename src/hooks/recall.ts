@@ -12,8 +12,9 @@ import { scoreEvidence } from "../search/ranking/threshold.ts";
 import { withCurrentHistory } from "../search/reader/current-history.ts";
 import type { Snapshot } from "../search/reader/snapshot.ts";
 import { annotate } from "../search/results/annotate.ts";
-import { type Passage, readPassage } from "../search/results/passages.ts";
+import { readPassage } from "../search/results/passages.ts";
 import { rankItems } from "../search/retrievers/registry.ts";
+import type { Passage } from "../search/types.ts";
 import { makeSnippet, type TermWeights } from "../text/analysis/snippet.ts";
 import { localDay } from "../text/dates/calendar.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
@@ -69,20 +70,18 @@ export async function recall(readContext: ReadContext, trigger: RecallTrigger): 
 
   const findPassages = (snapshot: Snapshot) => {
     const parsedQuery = parseQuery(snapshot, input, queryVectors);
-    const { ranked } = rankItems(snapshot, parsedQuery, buildFilterMask(snapshot, conditions));
+    const hits = rankItems(snapshot, parsedQuery, buildFilterMask(snapshot, conditions));
     const terms = parsedQuery.variants.flatMap((variant) => variant.terms);
     const weights = new Map(terms.map(({ term, importance }) => [term, importance]));
-    const relevant = scoreEvidence(snapshot, parsedQuery, ranked.slice(0, maxJudgedHits)).flatMap(
-      ({ ranked, evidence }) => {
-        const passage = readPassage(snapshot, ranked, weights);
-        // The search adds query variants of its own, which are too short to be trusted here.
-        const judgements = [query, ...alt_queries].flatMap(
-          (text, index) => judgeRelevance(passage, text, evidence[index]) ?? [],
-        );
-        const [strongest] = judgements.sort((a, b) => b.margin - a.margin);
-        return strongest ? { ...passage, ...strongest } : [];
-      },
-    );
+    const relevant = scoreEvidence(snapshot, parsedQuery, hits.slice(0, maxJudgedHits)).flatMap((hit) => {
+      const passage = readPassage(snapshot, hit, weights);
+      // The search adds query variants of its own, which are too short to be trusted here.
+      const judgements = [query, ...alt_queries].flatMap(
+        (text, index) => judgeRelevance(passage, text, hit.evidence?.[index]) ?? [],
+      );
+      const [strongest] = judgements.sort((a, b) => b.margin - a.margin);
+      return strongest ? { ...passage, ...strongest } : [];
+    });
     // Only a pointer to a procedure is injected, so a procedure must not crowd out an item whose text can be.
     const best = Math.max(...relevant.flatMap(({ margin, type }) => (type === "procedure" ? [] : margin)));
     const fresh = relevant.filter(

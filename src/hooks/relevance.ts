@@ -1,5 +1,4 @@
-import type { Evidence } from "../search/ranking/threshold.ts";
-import type { Passage } from "../search/results/passages.ts";
+import type { Evidence, Passage } from "../search/types.ts";
 
 // Nobody asks for an automatic recall, so an item needs far more evidence than it does in a search.
 
@@ -33,7 +32,9 @@ export function judgeRelevance(
     .match(/\w[\w./-]{3,}\w/g)
     ?.find(
       (word) =>
-        identifierPattern.test(word) && !logLevelPattern.test(word) && `${match.lead} ${match.text}`.includes(word),
+        identifierPattern.test(word) &&
+        !logLevelPattern.test(word) &&
+        `${match.contextPrefix} ${match.text}`.includes(word),
     );
   const candidates = [
     {

@@ -1,8 +1,7 @@
 import type * as z from "zod";
 import { backup, backupRestore } from "../backup/operations.ts";
 import { bench } from "../bench/operations.ts";
-import { exportMemory } from "../browse/operations/export.ts";
-import { viewOperations } from "../browse/operations/view.ts";
+import { exportMemory, viewOperations } from "../browse/operations/view.ts";
 import { cleanupOperations } from "../curation/operations.ts";
 import { reviewDateOperations } from "../curation/review-dates/operations.ts";
 import {
@@ -56,14 +55,23 @@ import {
   repoRename,
   repoUse,
 } from "../repositories/operations.ts";
-import { addSession, approve, promote, proposeUpdate, remember, reopen, review } from "../review/operations.ts";
+import {
+  addSession,
+  approve,
+  preview,
+  promote,
+  proposeUpdate,
+  remember,
+  reopen,
+  review,
+} from "../review/operations.ts";
 import { installAgent, uninstallAgent } from "../setup/agent-operations.ts";
 import { setup, uninstall } from "../setup/operations.ts";
 import { projectStart } from "../setup/project-start.ts";
 import { skillOperations } from "../skills/operations/all.ts";
 import { sync } from "../sync/operations.ts";
 import { teamOperations } from "../team/operations.ts";
-import { usage, usageNotice } from "../usage/operations.ts";
+import { usage, usageBreakdown, usageNotice } from "../usage/operations.ts";
 import { userCurrent, userRename, userUse } from "../users/operations.ts";
 import { continueWork, run, show } from "../workstreams/operations.ts";
 import { recallOperations } from "./recall.ts";
@@ -94,6 +102,8 @@ export const operations = {
   restore,
   web,
   ...viewOperations,
+  preview,
+  usageBreakdown,
   ...cleanupOperations,
   ...reflectionOperations,
   ...skillOperations,

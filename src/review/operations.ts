@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
-import { FileProblems } from "../operations/schemas.ts";
+import { FileProblems, Hunks, statementText, text } from "../operations/schemas.ts";
 import { Decision } from "../store/proposals/candidate.ts";
 import { kinds } from "../text/notes/kinds.ts";
+import { withReadContext } from "../transactions/read-context.ts";
 import {
   AddSessionInput,
   AnnotatedCandidate,
@@ -112,4 +113,27 @@ export const promote = defineOperation({
   input: PromoteInput,
   output: ProposalResponse.extend({ id: z.string().nullable() }),
   run: async (input, context) => (await import("./promote.ts")).proposePromotion(context, input),
+});
+
+export const preview = defineOperation({
+  name: "preview",
+  summary: "Show the change that approving a candidate would make",
+  command: "preview <id>",
+  piped: "content",
+  surfaces: ["cli", "rest"],
+  effect: "read",
+  input: z.strictObject({
+    id: text(200).describe("the candidate's id"),
+    content: statementText.optional().describe("the text to keep instead"),
+  }),
+  output: z.object({
+    id: z.string(),
+    changes: z.array(z.object({ path: z.string(), is_new: z.boolean(), hunks: Hunks })),
+  }),
+  async run(input, context) {
+    const { openStore } = await import("../transactions/write-context.ts");
+    const { previewApproval } = await import("./confirmation.ts");
+    const store = await openStore(context, context.scope);
+    return withReadContext(context, (readContext) => previewApproval({ store, readContext }, input));
+  },
 });

@@ -1,16 +1,19 @@
+// Filters are SQL conditions on the `items` table. A search turns them into a mask, which every retriever checks
+// before it keeps its best hits, so that a filter can never starve the results.
+
+import { LRUCache } from "lru-cache";
 import type { Project } from "../config/projects/projects.ts";
 import type { Scope } from "../config/scope.ts";
 import { AmsError } from "../platform/errors.ts";
 import { selectColumn, selectLists } from "../platform/sqlite/connection.ts";
 import { maxChunkDurationMs } from "../text/chat/chat-chunks.ts";
-import { isDay, localDay, parseBound } from "../text/dates/calendar.ts";
+import { isDay, localDay, parseBound, type TimeRange } from "../text/dates/calendar.ts";
 import { normaliseLabel, normaliseType } from "../text/notes/kinds.ts";
-import { conversationsOf } from "./reader/conversations.ts";
-import { chunksWithIds, type Snapshot, timesOfChunks } from "./reader/snapshot.ts";
+import { chunksWithIds, chunkTimes, conversations, type Snapshot } from "./reader/snapshot.ts";
 
 export interface FilterOptions {
   readonly type?: string;
-  /** An item must have them all. `area` also takes `area/billing`. */
+  /** An item must have all of these tags. The tag `area` also matches `area/billing`. */
   readonly tag?: readonly string[];
   readonly since?: string;
   readonly until?: string;
@@ -19,89 +22,91 @@ export interface FilterOptions {
   readonly include_procedure?: boolean;
 }
 
-/** A test on the `items` table. */
+/** A condition on the `items` table. */
 export interface SqlCondition {
   readonly sql: string;
   readonly parameters: readonly string[];
-  /** The test for the few items that it refuses, where finding those is quicker than finding the rest. */
-  readonly refuses?: string;
-  /** The same test, if it is on dates: the first or the last instant that it allows. */
+  /** The opposite condition. The default filters have one, because listing the few items that they hide is quicker. */
+  readonly excludes?: string;
+  /** For a date filter, the first instant that it allows, in milliseconds. */
   readonly from?: number;
+  /** For a date filter, the last instant that it allows, in milliseconds. */
   readonly to?: number;
 }
 
+/** A condition with a name and a value, by which an empty response can say what hid the matches. */
 export interface Filter extends SqlCondition {
   readonly name: "project" | "type" | "tag" | "since" | "until" | "expired" | "procedure" | "wrong";
   readonly value: string;
 }
 
-export function buildFilters(filters: FilterOptions, scope: Scope): Filter[] {
-  const { type = "", include_expired, include_procedure } = filters;
-  // A wrong fact misinforms, but a wrong procedure steers. So nobody gets one unasked.
-  const wantsProcedures = include_procedure || normaliseType(type) === "procedure";
-  return [
-    ...conditionsAskedFor(filters, scope),
-    ...(include_expired ? [] : [notExpired()]),
-    ...(wantsProcedures ? [] : [allBut("procedure", "type = 'procedure'")]),
-  ];
+/** Returns the filters that the options ask for, followed by the default filters that they do not turn off. */
+export function buildFilters(options: FilterOptions, { project }: Scope): Filter[] {
+  const { type, tag = [] } = options;
+  const filters = tag.map(hasTag);
+  if (type !== undefined)
+    filters.push({ name: "type", value: type, sql: "type = ?", parameters: [normaliseType(type)] });
+  if (project !== undefined && !options.all_projects) filters.push(inProject(project));
+  filters.push(...dateFilters(options));
+  if (!options.include_expired) filters.push(notExpired());
+  // An agent would follow a wrong procedure, which is worse than reading a wrong fact. So procedures must be asked for.
+  const wantsProcedures = options.include_procedure || normaliseType(type ?? "") === "procedure";
+  if (!wantsProcedures) filters.push(excluding("procedure", "type = 'procedure'"));
+  return filters;
 }
 
-/** A day lasts to its end, in this machine's time zone. */
+/** Builds a default filter, which hides the items that meet the condition `excludes`. */
+export function excluding(name: Filter["name"], excludes: string, parameters: string[] = []): Filter {
+  return { name, value: "items", sql: `NOT (${excludes})`, excludes, parameters };
+}
+
+/** An item whose expiry is a day lasts to the end of that day, in this machine's time zone. */
 export function notExpired(): Filter {
   const now = new Date().toISOString();
-  return allBut("expired", "expires IS NOT NULL AND expires < iif(length(expires) = 10, ?, ?)", [localDay(now), now]);
+  const isExpired = "expires IS NOT NULL AND expires < iif(length(expires) = 10, ?, ?)";
+  return excluding("expired", isExpired, [localDay(now), now]);
 }
 
-function allBut(name: Filter["name"], refuses: string, parameters: string[] = []): Filter {
-  return { name, value: "items", sql: `NOT (${refuses})`, refuses, parameters };
-}
-
-function conditionsAskedFor(
-  { type, tag = [], since, until, all_projects }: FilterOptions,
-  { project }: Scope,
-): Filter[] {
-  const conditions: Filter[] = tag.map(normaliseLabel).map((label) => ({
-    name: "tag",
-    value: label,
-    sql: "id IN (SELECT item FROM tags WHERE tag = ? OR (tag > ? AND tag < ?))",
-    parameters: [label, `${label}/`, `${label}0`], // "0" is the character after "/"
-  }));
-  if (type !== undefined)
-    conditions.push({ name: "type", value: type, sql: "type = ?", parameters: [normaliseType(type)] });
-  if (project !== undefined && !all_projects) conditions.push(inProject(project));
-  if (since !== undefined) conditions.push(dateCondition("since", since));
-  if (until !== undefined) conditions.push(dateCondition("until", until));
-  const [from, to] = conditions.slice(-2).map(({ parameters }) => parameters[1] ?? "");
-  if (since !== undefined && until !== undefined && (from ?? "") > (to ?? ""))
-    throw new AmsError("INVALID_INPUT", `since (${since}) is later than until (${until}).`, "Swap the two.");
-  return conditions;
-}
-
-/** An item with no project is found in all of them. */
+/** An item that has no project is found in every project. */
 export function inProject({ name, keys }: Pick<Project, "name" | "keys">): Filter {
   const sql = "(project IS NULL OR project IN (SELECT value FROM json_each(?)))";
   return { name: "project", value: name, sql, parameters: [JSON.stringify(keys)] };
 }
 
-/** A bound as a person gives it. `until` is its last instant, and any other its first. */
-export function parseInstant(name: string, written: string): string {
-  const instant = parseBound(written, name === "until" ? "end" : "start");
-  if (instant !== undefined) return instant;
-  const fix = "Give a date (2026-07-02), a time (2026-07-02T09:30) or an age (12h, 30d, 4w).";
-  throw new AmsError("INVALID_INPUT", `${name}: ${JSON.stringify(written)} is not a date, or is ambiguous.`, fix);
+function hasTag(tag: string): Filter {
+  const label = normaliseLabel(tag);
+  return {
+    name: "tag",
+    value: label,
+    sql: "id IN (SELECT item FROM tags WHERE tag = ? OR (tag > ? AND tag < ?))",
+    parameters: [label, `${label}/`, `${label}0`], // "0" is the character after "/".
+  };
 }
 
-function dateCondition(name: "since" | "until", written: string): Filter {
-  const instant = parseInstant(name, written);
-  const bound = Date.parse(instant);
-  // An item that has only a day is in range if any part of that day is.
-  return {
-    name,
-    value: written,
-    sql: `${name === "since" ? "coalesce(ended, date) >=" : "date <="} iif(length(coalesce(ended, date)) = 10, ?, ?)`,
-    parameters: [localDay(instant), instant],
-    ...(name === "since" ? { from: bound } : { to: bound }),
-  };
+function dateFilters({ since, until }: FilterOptions): Filter[] {
+  const start = since === undefined ? undefined : dateFilter("since", since);
+  const end = until === undefined ? undefined : dateFilter("until", until);
+  if (start?.from !== undefined && end?.to !== undefined && start.from > end.to)
+    throw new AmsError("INVALID_INPUT", `since (${since}) is later than until (${until}).`, "Swap the two.");
+  return [start, end].filter((filter) => filter !== undefined);
+}
+
+/** An item that is dated by a day alone is in range if any part of that day is. */
+function dateFilter(name: "since" | "until", value: string): Filter {
+  const instant = parseInstant(name, value);
+  const parameters = [localDay(instant), instant];
+  const bound = "iif(length(coalesce(ended, date)) = 10, ?, ?)";
+  return name === "since"
+    ? { name, value, sql: `coalesce(ended, date) >= ${bound}`, parameters, from: Date.parse(instant) }
+    : { name, value, sql: `date <= ${bound}`, parameters, to: Date.parse(instant) };
+}
+
+/** Parses a date, a time or an age. For the option `until`, a day means its last instant; otherwise its first. */
+export function parseInstant(option: string, value: string): string {
+  const instant = parseBound(value, option === "until" ? "end" : "start");
+  if (instant !== undefined) return instant;
+  const fix = "Give a date (2026-07-02), a time (2026-07-02T09:30) or an age (12h, 30d, 4w).";
+  throw new AmsError("INVALID_INPUT", `${option}: ${JSON.stringify(value)} is not a date, or is ambiguous.`, fix);
 }
 
 export function allOf(conditions: readonly SqlCondition[]): SqlCondition {
@@ -111,104 +116,113 @@ export function allOf(conditions: readonly SqlCondition[]): SqlCondition {
   };
 }
 
-/** The instants that the conditions allow; undefined if none is on dates. */
+/** Returns the range of time that the conditions allow, or undefined if none of them is a date filter. */
 export function dateBoundsOf(conditions: readonly SqlCondition[]): { from: number; to: number } | undefined {
   const from = Math.max(...conditions.flatMap(({ from }) => from ?? []));
   const to = Math.min(...conditions.flatMap(({ to }) => to ?? []));
   return Number.isFinite(from) || Number.isFinite(to) ? { from, to } : undefined;
 }
 
-/** 1 for each item that may be returned. Every stream consults it before it keeps its best. */
+/** Indexed by item, with 1 for each item that may be returned. */
 export type FilterMask = Uint8Array & {
-  /** 1 for each chunk of an admitted chat that is outside the dates asked for. */
-  untimely?: Uint8Array;
-  /** Every chunk of the admitted items, where these are so few that a stream need not look at the others. */
+  /** Indexed by chunk, with 1 for each chunk of an allowed chat that lies outside the date filters. */
+  outOfRange?: Uint8Array;
+  /** All the chunks of the allowed items. It is set if they are so few that a retriever need not scan the others. */
   chunks?: Int32Array;
 };
 
-export function admits(admitted: FilterMask, item: number, chunk: number): boolean {
-  return admitted[item] === 1 && !admitted.untimely?.[chunk];
+export function allowsChunk(mask: FilterMask, item: number, chunk: number): boolean {
+  return mask[item] === 1 && !mask.outOfRange?.[chunk];
 }
-
-/** Nearly every search has its project's filter, so the last few masks are kept. */
-const recentMasks = () => new Map<string, Uint8Array>();
 
 export function buildFilterMask(snapshot: Snapshot, conditions: readonly SqlCondition[]): FilterMask {
-  const masks = snapshot.cached(recentMasks);
-  const general = conditions.filter(({ refuses, from, to }) => !refuses && from === undefined && to === undefined);
-  const key = JSON.stringify(allOf(general));
-  if (masks.size > 16) masks.clear();
-  const mask = masks.get(key) ?? selectAdmitted(snapshot, general);
-  masks.set(key, mask);
-  const admitted = mask.slice();
-  for (const item of refusedBy(snapshot, conditions)) admitted[item] = 0;
-  // `30d` is another bound at each call, so dates are not part of a mask that is kept.
+  // A bound such as `30d` is different at each call, so dates and expiry stay out of the cached part.
+  const stable = conditions.filter(({ excludes, from, to }) => !excludes && from === undefined && to === undefined);
+  const mask = readCachedMask(snapshot, stable).slice();
+  for (const item of listExcludedItems(snapshot, conditions)) mask[item] = 0;
   const bounds = dateBoundsOf(conditions);
-  return Object.assign(admitted, { untimely: bounds && keepWithin(snapshot, admitted, bounds.from, bounds.to) });
+  if (bounds) clearItemsOutside(snapshot, mask, bounds);
+  return Object.assign(mask, { outOfRange: bounds && findChunksOutside(snapshot, mask, bounds) });
 }
 
-/** The same, among a few `items`. Undefined if none of them is admitted. */
-export function admitOnly(
+/** Builds a mask that allows only those of `items` that meet the conditions. Returns undefined if none does. */
+export function buildMaskForItems(
   snapshot: Snapshot,
   conditions: readonly SqlCondition[],
   items: readonly number[],
 ): FilterMask | undefined {
-  const admitted = buildFilterMask(snapshot, conditions);
-  const kept = items.filter((item) => admitted[item]);
-  if (kept.length === 0) return undefined;
-  admitted.fill(0);
-  for (const item of kept) admitted[item] = 1;
+  const mask = buildFilterMask(snapshot, conditions);
+  const allowed = items.filter((item) => mask[item]);
+  if (allowed.length === 0) return undefined;
+  mask.fill(0);
+  for (const item of allowed) mask[item] = 1;
   const sql = "SELECT json_group_array(chunks.id) FROM json_each(?) CROSS JOIN chunks ON item = value";
-  const [ids = []] = selectLists(snapshot.db, sql, JSON.stringify(kept));
-  return Object.assign(admitted, { chunks: chunksWithIds(snapshot, ids) });
+  const [chunkIds = []] = selectLists(snapshot.db, sql, JSON.stringify(allowed));
+  return Object.assign(mask, { chunks: chunksWithIds(snapshot, chunkIds) });
 }
 
-/** The items that are hidden unless they are asked for. */
-export function refusedBy({ db }: Pick<Snapshot, "db">, conditions: readonly SqlCondition[]): number[] {
-  return conditions.flatMap(({ refuses, parameters }) =>
-    refuses ? selectColumn<number>(db, `SELECT id FROM items WHERE ${refuses}`, ...parameters) : [],
+/** Lists the items that the default filters among `conditions` hide. */
+export function listExcludedItems({ db }: Snapshot, conditions: readonly SqlCondition[]): number[] {
+  return conditions.flatMap(({ excludes, parameters }) =>
+    excludes ? selectColumn<number>(db, `SELECT id FROM items WHERE ${excludes}`, ...parameters) : [],
   );
 }
 
-function selectAdmitted({ db, orderOfItem }: Snapshot, conditions: readonly SqlCondition[]): Uint8Array {
-  const admitted = new Uint8Array(orderOfItem.length);
-  if (conditions.length === 0) return admitted.fill(1, 1);
+const createMaskCache = () => new LRUCache<string, Uint8Array>({ max: 16 });
+
+/** Nearly every search has its project's filter, so the last few masks are cached. */
+function readCachedMask(snapshot: Snapshot, conditions: readonly SqlCondition[]): Uint8Array {
+  const cache = snapshot.cached(createMaskCache);
+  const key = JSON.stringify(allOf(conditions));
+  const mask = cache.get(key) ?? readMask(snapshot, conditions);
+  cache.set(key, mask);
+  return mask;
+}
+
+function readMask({ db, orderOfItem }: Snapshot, conditions: readonly SqlCondition[]): Uint8Array {
+  const mask = new Uint8Array(orderOfItem.length);
+  if (conditions.length === 0) return mask.fill(1, 1);
   const { sql, parameters } = allOf(conditions);
-  const [ids = []] = selectLists(db, `SELECT json_group_array(id) FROM items WHERE ${sql}`, ...parameters);
-  for (const id of ids) admitted[id] = 1;
-  return admitted;
+  const [items = []] = selectLists(db, `SELECT json_group_array(id) FROM items WHERE ${sql}`, ...parameters);
+  for (const item of items) mask[item] = 1;
+  return mask;
 }
 
-/** A chat may go on for weeks, so each of its exchanges is tested too. Returns those that fail, if any. */
-function keepWithin(snapshot: Snapshot, admitted: Uint8Array, from: number, to: number): Uint8Array | undefined {
+function clearItemsOutside(snapshot: Snapshot, mask: Uint8Array, { from, to }: TimeRange): void {
+  const { starts, ends } = snapshot.cached(readItemTimeSpans);
+  for (let item = 0; item < mask.length; item++)
+    if ((ends[item] ?? 0) < from || (starts[item] ?? 0) > to) mask[item] = 0;
+}
+
+/** A chat may go on for weeks, so each of its chunks is tested too. Returns undefined if all are within the range. */
+function findChunksOutside(snapshot: Snapshot, mask: Uint8Array, { from, to }: TimeRange): Uint8Array | undefined {
   const { itemOfChunk } = snapshot;
-  const { first, last } = snapshot.cached(spansOfItems);
-  for (let item = 0; item < admitted.length; item++)
-    if ((last[item] ?? 0) < from || (first[item] ?? 0) > to) admitted[item] = 0;
-
-  const [times, { isChat }] = [snapshot.cached(timesOfChunks), snapshot.cached(conversationsOf)];
-  let untimely: Uint8Array | undefined;
+  const times = snapshot.cached(chunkTimes);
+  const { isChat } = snapshot.cached(conversations);
+  let outOfRange: Uint8Array | undefined;
   for (let chunk = 0; chunk < times.length; chunk++) {
-    const [time, item] = [times[chunk] ?? 0, itemOfChunk[chunk] ?? 0];
-    // Its last turn may be this much later than its first.
-    if (!admitted[item] || !isChat[item] || !time || (time + maxChunkDurationMs >= from && time <= to)) continue;
-    untimely ??= new Uint8Array(times.length);
-    untimely[chunk] = 1;
+    const start = times[chunk] ?? 0;
+    const item = itemOfChunk[chunk] ?? 0;
+    if (!mask[item] || !isChat[item] || !start) continue;
+    if (start + maxChunkDurationMs >= from && start <= to) continue;
+    outOfRange ??= new Uint8Array(times.length);
+    outOfRange[chunk] = 1;
   }
-  return untimely;
+  return outOfRange;
 }
 
-/** In milliseconds. An item that has only a day lasts all of it. */
-function spansOfItems({ db, orderOfItem }: Snapshot) {
+/** Reads when each item starts and ends, in milliseconds. An item that is dated by a day alone lasts all day. */
+function readItemTimeSpans({ db, orderOfItem }: Snapshot) {
   const sql = "SELECT json_group_array(id), json_group_array(date), json_group_array(coalesce(ended, date)) FROM items";
-  const [ids, began, ended] = selectLists<unknown>(db, sql) as [number[], string[], string[]];
-  function timesAt(edge: "start" | "end", dates: readonly string[]): Float64Array {
-    const [times, ofDay] = [new Float64Array(orderOfItem.length), new Map<string, number>()];
+  const [items, startDates, endDates] = selectLists<unknown>(db, sql) as [number[], string[], string[]];
+  function toTimes(dates: readonly string[], edge: "start" | "end"): Float64Array {
+    const times = new Float64Array(orderOfItem.length);
+    const timeOfDay = new Map<string, number>();
     dates.forEach((date, row) => {
-      if (isDay(date) && !ofDay.has(date)) ofDay.set(date, Date.parse(parseBound(date, edge) ?? date));
-      times[ids[row] ?? 0] = ofDay.get(date) ?? Date.parse(date);
+      if (isDay(date) && !timeOfDay.has(date)) timeOfDay.set(date, Date.parse(parseBound(date, edge) ?? date));
+      times[items[row] ?? 0] = timeOfDay.get(date) ?? Date.parse(date);
     });
     return times;
   }
-  return { first: timesAt("start", began), last: timesAt("end", ended) };
+  return { starts: toTimes(startDates, "start"), ends: toTimes(endDates, "end") };
 }

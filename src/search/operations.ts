@@ -1,37 +1,15 @@
+// A search is the commonest command, so its logic is imported with its declaration and not lazily.
+
 import * as z from "zod";
 import { phaseIds, resolvePhase } from "../config/phases.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { count, filters, flag, query, queryOptions, text } from "../operations/schemas.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { countUsage } from "../usage/metering.ts";
-import { search as searchMemory } from "./pipeline.ts";
+import { search as runSearch } from "./pipeline.ts";
 import { searchModes } from "./query/parse.ts";
 import { logRecall } from "./recall-log.ts";
-import { Overhead, ResultList } from "./schemas.ts";
-
-const Diagnostics = z.object({
-  terms: z.array(z.object({ term: z.string(), importance: z.number(), chunks: z.int() })),
-  streams: z.array(z.object({ name: z.string(), weight: z.number(), hits: z.int(), best: z.number() })),
-  results: z.array(
-    z.object({
-      id: z.string(),
-      path: z.string(),
-      streams: z.record(z.string(), z.object({ rank: z.int(), score: z.number(), share: z.number() })),
-      lifts: z.record(z.string(), z.number()),
-      reliability: z.number().optional(),
-    }),
-  ),
-});
-
-const Budget = z.object({
-  phase: z.enum(phaseIds).optional(),
-  items: z.int(),
-  chars: z.int(),
-  used_chars: z.int(),
-  omitted: z.int(),
-  duplicates: z.int(),
-  task_chars_left: z.int().optional(),
-});
+import { SearchResponse } from "./schemas.ts";
 
 export const search = defineOperation({
   name: "search",
@@ -54,25 +32,17 @@ export const search = defineOperation({
     allow_repeat: flag("answer even if this task has just made the same search"),
     explain: flag("show how each result was found and ranked"),
   }),
-  output: ResultList.extend({
-    budget: Budget.optional(),
-    memory_prompt_overhead: Overhead.optional(),
-    corrections: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
-    diagnostics: Diagnostics.optional(),
-  }),
+  output: SearchResponse,
   async run(input, context) {
-    const answer = await withReadContext(context, async (readContext) => {
-      const found = await searchMemory(readContext, input, context.monitor);
-      logRecall(
-        readContext,
-        { operation: "search", agent: context.caller.agent, task_id: input.task_id },
-        found.results,
-      );
+    const { task_id } = input;
+    const response = await withReadContext(context, async (readContext) => {
+      const found = await runSearch(readContext, input, context.monitor);
+      logRecall(readContext, { operation: "search", agent: context.caller.agent, task_id }, found.results);
       return found;
     });
-    const cost = answer.memory_prompt_overhead;
-    if (cost) countUsage(context, { operation: "search", task: input.query, task_id: input.task_id }, cost);
-    return answer;
+    const overhead = response.memory_prompt_overhead;
+    if (overhead) countUsage(context, { operation: "search", task: input.query, task_id }, overhead);
+    return response;
   },
 });
 

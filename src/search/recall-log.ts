@@ -1,3 +1,6 @@
+// A log of the items that recent searches returned, so that `ams feedback --last` needs no ids.
+// The log holds no text and stays on this machine.
+
 import { existsSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Scope } from "../config/scope.ts";
@@ -7,62 +10,67 @@ import { selectValue } from "../platform/sqlite/connection.ts";
 import { redactInput } from "../text/secrets/screen.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
-// Which items were given lately, so that feedback needs no ids. It holds no text, and is only this machine's.
-
 export interface RecallLogEntry {
   readonly at: string;
   readonly operation: string;
-  /** Its id, or its name while it has none. Null outside any project. */
+  /** The project's id, or its name while it has no id. It is null outside any project. */
   readonly project: string | null;
   readonly agent?: string;
   readonly task_id?: string;
   readonly items: readonly (readonly [id: string, version?: string | null])[];
 }
 
-type Owner = Pick<ReadContext, "scope" | "settings">;
+type LogContext = Pick<ReadContext, "scope" | "settings">;
 
-const [maxBytes, maxItems] = [256 * 1024, 50];
-const files = new WeakMap<Scope, string>();
+const maxLogBytes = 256 * 1024;
+const maxItemsPerEntry = 50;
+const logFiles = new WeakMap<Scope, string>();
 
-function fileOf({ scope, settings }: Owner): string {
-  const name = () => fingerprint(`${scope.repository.root}\n${scope.user}`).slice(0, 16);
-  const file = files.get(scope) ?? join(settings.home, "state", "recalled", `${name()}.jsonl`);
-  files.set(scope, file);
+function logFileOf({ scope, settings }: LogContext): string {
+  let file = logFiles.get(scope);
+  if (!file) {
+    const name = fingerprint(`${scope.repository.root}\n${scope.user}`).slice(0, 16);
+    file = join(settings.home, "state", "recalled", `${name}.jsonl`);
+    logFiles.set(scope, file);
+  }
   return file;
 }
 
-/** An empty answer is logged too, or feedback on it would rate the one before. No answer is withheld because this failed. */
+/** An empty response is logged too. Otherwise, feedback on it would rate the response before it. */
 export function logRecall(
-  memory: Owner & Partial<Pick<ReadContext, "db">>,
+  context: LogContext & Partial<Pick<ReadContext, "db">>,
   call: Pick<RecallLogEntry, "operation" | "agent" | "task_id">,
-  given: readonly { id: string }[],
+  results: readonly { id: string }[],
 ): void {
+  const { db, scope } = context;
   const sql = "SELECT version FROM names JOIN items ON id = item WHERE name = lower(:id) AND key = :id";
-  const items = given.slice(0, maxItems).map(({ id }) => [id, memory.db && selectValue(memory.db, sql, { id })]);
-  const file = fileOf(memory);
+  const items = results.slice(0, maxItemsPerEntry).map(({ id }) => [id, db && selectValue(db, sql, { id })]);
+  const file = logFileOf(context);
   try {
-    if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > maxBytes) renameSync(file, `${file}.old`);
-    const project = memory.scope.project?.keys[0] ?? null;
-    const safe = redactInput(call, memory.scope.allowedSecrets);
-    appendLine(file, JSON.stringify({ at: new Date().toISOString(), ...safe, project, items }));
+    if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > maxLogBytes) renameSync(file, `${file}.old`);
+    const project = scope.project?.keys[0] ?? null;
+    const redactedCall = redactInput(call, scope.allowedSecrets);
+    appendLine(file, JSON.stringify({ at: new Date().toISOString(), ...redactedCall, project, items }));
   } catch {
-    // `feedback --last` then says that it knows of none.
+    // A search must not fail because of its log. `ams feedback --last` then says that it knows of no search.
   }
 }
 
-/** Those made in this project, from any of its checkouts, the newest first. */
-export function readRecallLog(memory: Owner): RecallLogEntry[] {
-  const file = fileOf(memory);
+/** Reads this project's entries, from all of its checkouts, with the newest first. */
+export function readRecallLog(context: LogContext): RecallLogEntry[] {
+  const file = logFileOf(context);
   return [`${file}.old`, file]
     .filter(existsSync)
     .flatMap((part) => readFileSync(part, "utf8").split("\n"))
-    .flatMap((line): RecallLogEntry[] => {
-      try {
-        return [JSON.parse(line)];
-      } catch {
-        return [];
-      }
-    })
-    .filter(({ project }) => memory.scope.project?.keys.includes(project ?? "") ?? project === null)
+    .flatMap(parseEntry)
+    .filter(({ project }) => context.scope.project?.keys.includes(project ?? "") ?? project === null)
     .reverse();
+}
+
+function parseEntry(line: string): RecallLogEntry[] {
+  try {
+    return [JSON.parse(line)];
+  } catch {
+    return [];
+  }
 }

@@ -3,11 +3,11 @@ import { updateGlobalConfig } from "../config/files/global-config.ts";
 import { mergeConfig } from "../config/files/preferences.ts";
 import type { Settings } from "../config/settings.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { flag, text } from "../operations/schemas.ts";
+import { count, flag, text } from "../operations/schemas.ts";
 import { AmsError } from "../platform/errors.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import { takeUsageNotice, UsageNotice, usageTotalsFields } from "./metering.ts";
-import { dayRangeOf, reportUsage, usagePeriods } from "./report.ts";
+import { breakDownUsage, dayRangeOf, reportUsage, usagePeriods } from "./report.ts";
 
 const period = (description: string) =>
   z
@@ -84,4 +84,27 @@ export const usageNotice = defineOperation({
   input: z.strictObject({}),
   output: z.object({ usage_report_notice: UsageNotice.nullable() }),
   run: async (_input, context) => ({ usage_report_notice: takeUsageNotice(context) ?? null }),
+});
+
+const UsageShares = z.array(z.object({ name: z.string().nullable(), ...usageTotalsFields }));
+
+export const usageBreakdown = defineOperation({
+  name: "usage_breakdown",
+  summary: "Split the tokens that memory has cost by day, project and agent",
+  command: "usage breakdown [days]",
+  surfaces: ["cli", "rest"],
+  effect: "read",
+  input: z.strictObject({ days: count(366).default(30).describe("how many days, up to today") }),
+  output: z.object({
+    from: z.string(),
+    to: z.string(),
+    ...usageTotalsFields,
+    days: z.array(z.object({ date: z.string(), ...usageTotalsFields })),
+    projects: UsageShares,
+    agents: UsageShares,
+  }),
+  async run({ days }, context) {
+    const { openStore } = await import("../transactions/write-context.ts");
+    return breakDownUsage(await openStore(context, context.scope), days);
+  },
 });

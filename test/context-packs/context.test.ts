@@ -11,8 +11,8 @@ import { awkwardText, match } from "../support/texts.ts";
 const encodings = new Map(tokenEncodings.map((name) => [name, getEncoding(name)]));
 const countOf = (text, name = "o200k_base") => encodings.get(name).encode(text, [], []).length;
 
-/** The check that the manual tells anyone to make. */
-function expectHonestCount(reply) {
+/** Checks the reported token count in the way that the manual describes. */
+function expectExactCount(reply) {
   const { measured_fields, tokenizer, ...reported } = reply.memory_prompt_overhead;
   const payload = JSON.stringify(
     measured_fields.map((path) => path.split(".").reduce((value, key) => value[key], reply)),
@@ -42,16 +42,16 @@ test("a pack never exceeds its tokens, and an independent tokenizer agrees with 
     summary: awkwardText(10),
   });
   const content = fc.record({
-    matches: fc.array(match, { maxLength: 5 }),
+    passages: fc.array(match, { maxLength: 5 }),
     sessions: fc.array(session, { maxLength: 3 }),
   });
   fc.assert(
     fc.property(content, fc.integer({ min: 1, max: 2500 }), fc.constantFrom(...tokenEncodings), (found, max, name) => {
-      const fields = measuredFieldsOf(packToTokens({ ...found, weights: new Map([["walru", 1]]) }, max, name));
+      const fields = measuredFieldsOf(packToTokens({ ...found, termWeights: new Map([["walru", 1]]) }, max, name));
       const { token_count, included } = measureOverhead(fields, name);
       expect(token_count).toBeLessThanOrEqual(max);
       expect(token_count).toBe(included ? countOf(JSON.stringify(Object.values(fields)), name) : 0);
-      if (max > 1500 && found.matches.length > 0) expect(fields["context_pack.sections"].length).toBeGreaterThan(0);
+      if (max > 1500 && found.passages.length > 0) expect(fields["context_pack.sections"].length).toBeGreaterThan(0);
     }),
     { numRuns: 100 },
   );
@@ -70,7 +70,7 @@ test("begin gives the relevant note whole, recent sessions and sources, and litt
     recent_sessions: [{ title: "修复登录" }, { title: "Fixed the footer" }],
     sources: ["decisions/queue.md", "sessions/2026/07/02/new.md", "sessions/2026/07/01/old.md"],
   });
-  expectHonestCount(json);
+  expectExactCount(json);
   const rest = { ...json, context_pack: { ...json.context_pack, sections: [] }, recent_sessions: [], sources: [] };
   expect(countOf(JSON.stringify(rest))).toBeLessThan(200);
 
@@ -78,7 +78,7 @@ test("begin gives the relevant note whole, recent sessions and sources, and litt
   expect((await box.ams("context", "why were jobs evicted from redis")).json).toEqual(pack);
 });
 
-test("a miss is explained within the same 200 tokens", async () => {
+test("an empty pack is explained within the same 200 tokens", async () => {
   const indexed = Sandbox.withModel({ "a.md": "The deploy job bakes an image.", "b.md": "Login uses tokens." });
   await indexed.run("index");
   const reply = await indexed.run("beginTask", {
@@ -93,7 +93,7 @@ test("a search with a phase reports its cost too, in the configured encoding", a
   other.configure({ tokenizer: "cl100k_base" });
   const reply = await other.run("search", { query: "walrus", phase: "P2" });
   expect(reply.memory_prompt_overhead).toMatchObject({ tokenizer: "cl100k_base", measured_fields: ["results"] });
-  expectHonestCount(reply);
+  expectExactCount(reply);
 });
 
 test("a budget too small for anything says so, and its suggestion works", async () => {
@@ -103,7 +103,7 @@ test("a budget too small for anything says so, and its suggestion works", async 
   expect((await box.run("contextPack", { task: "redis", max_tokens })).context_pack.sections).toHaveLength(1);
 });
 
-test("as text, a note's lines stand behind a bar, and the cost comes last", async () => {
+test("as text, a note's lines are quoted with a bar, and the cost comes last", async () => {
   const { stdout } = await box.ams("context", "redis", "--text");
   expect(stdout).toContain("│ ## Outcome\n│ We moved to Postgres.");
   expect(stdout).toMatch(/\nmem:\d+ tkns\n$/);

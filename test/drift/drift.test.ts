@@ -10,7 +10,7 @@ import { Shop } from "../support/shop.ts";
 
 const source = (name) => Array.from({ length: 20 }, (_, line) => `export const ${name}${line} = ${line};\n`).join("");
 const code = { "src/auth.ts": source("auth"), "src/订单 表.ts": source("order") };
-const marksOf = async (shop, query) => {
+const driftOf = async (shop, query) => {
   const [{ drift, drift_files }] = await shop.search(query);
   return { drift, drift_files };
 };
@@ -18,9 +18,9 @@ const marksOf = async (shop, query) => {
 test("an approved item is marked wherever it is recalled once its file changes, until it is verified", async () => {
   const shop = new Shop(code);
   const id = await shop.learn("Tokens are checked in `src/auth.ts:12`, with `jwt.verify`");
-  expect(await marksOf(shop, "tokens")).toEqual({});
+  expect(await driftOf(shop, "tokens")).toEqual({});
   shop.code({ "src/auth.ts": source("auth").replaceAll("\n", "\r\n") });
-  expect(await marksOf(shop, "tokens")).toEqual({});
+  expect(await driftOf(shop, "tokens")).toEqual({});
 
   shop.code({ "src/auth.ts": source("session") });
   const marked = { id, drift: "drifted", drift_files: [{ path: "src/auth.ts", state: "changed" }] };
@@ -32,13 +32,13 @@ test("an approved item is marked wherever it is recalled once its file changes, 
   ]);
   expect(await shop.ams("search", "tokens", "--text")).toContain("src/auth.ts has changed");
 
-  await shop.undoing(["verify", id], async () => expect(await marksOf(shop, "tokens")).toEqual({}));
-  expect((await marksOf(shop, "tokens")).drift).toBe("drifted");
+  await shop.undoing(["verify", id], async () => expect(await driftOf(shop, "tokens")).toEqual({}));
+  expect((await driftOf(shop, "tokens")).drift).toBe("drifted");
   await shop.ams("verify", "world_knowledge.md");
   rmSync(join(shop.folder, "src/auth.ts"));
-  expect((await marksOf(shop, "tokens")).drift).toBe("gone");
+  expect((await driftOf(shop, "tokens")).drift).toBe("gone");
   await shop.ams("verify", id);
-  expect(await marksOf(shop, "tokens")).toEqual({});
+  expect(await driftOf(shop, "tokens")).toEqual({});
 });
 
 test("renames are followed, committed or not, and the project's git is only read", async () => {
@@ -47,22 +47,22 @@ test("renames are followed, committed or not, and the project's git is only read
   const moved = (now, state = "moved") => [{ path: "src/订单 表.ts", state, now }];
   renameSync(join(shop.folder, "src/订单 表.ts"), join(shop.folder, "src/a.ts"));
   const before = filesUnder(join(shop.folder, ".git"));
-  expect(await marksOf(shop, "orders")).toEqual({ drift_files: moved("src/a.ts") });
+  expect(await driftOf(shop, "orders")).toEqual({ drift_files: moved("src/a.ts") });
   expect(filesUnder(join(shop.folder, ".git"))).toEqual(before);
   shop.commit();
   git(shop.folder, "mv", "src/a.ts", "b.ts");
-  expect(await marksOf(shop, "orders")).toEqual({ drift_files: moved("b.ts") });
+  expect(await driftOf(shop, "orders")).toEqual({ drift_files: moved("b.ts") });
   shop.code({ "b.ts": `${source("order")}// more\n` });
   shop.commit();
-  expect(await marksOf(shop, "orders")).toEqual({ drift: "drifted", drift_files: moved("b.ts", "changed") });
+  expect(await driftOf(shop, "orders")).toEqual({ drift: "drifted", drift_files: moved("b.ts", "changed") });
   await shop.run("verify", { targets: id });
-  expect(await marksOf(shop, "orders")).toEqual({});
+  expect(await driftOf(shop, "orders")).toEqual({});
   git(shop.folder, "rm", "b.ts");
   shop.commit();
-  expect((await marksOf(shop, "orders")).drift).toBe("gone");
+  expect((await driftOf(shop, "orders")).drift).toBe("gone");
 });
 
-test("a written note records its files, and one saved by hand is held against git", async () => {
+test("a written note records its files, and one saved by hand is compared with git", async () => {
   const shop = new Shop({ ...code, "package.json": "{}" });
   await shop.run("write", { path: "login.md", body: "Login is in `src/auth.ts`." });
   await shop.notes({
@@ -70,7 +70,7 @@ test("a written note records its files, and one saved by hand is held against gi
     "seal.md": "The seal rule is in `src/订单 表.ts`; see `package.json`, `console.log` and `lib/never.ts`.",
   });
   const drifts = async () =>
-    Promise.all(["login", "walrus", "seal"].map(async (word) => (await marksOf(shop, word)).drift));
+    Promise.all(["login", "walrus", "seal"].map(async (word) => (await driftOf(shop, word)).drift));
   shop.code({ ...code, "package.json": "[]" });
   expect(await drifts()).toEqual([undefined, undefined, undefined]);
   shop.code({ "src/auth.ts": "changed" });
@@ -80,7 +80,7 @@ test("a written note records its files, and one saved by hand is held against gi
   expect(await drifts()).toEqual([undefined, undefined, undefined]);
 });
 
-test("another project's files say nothing of an item", async () => {
+test("another project's files cause no drift", async () => {
   const shop = new Shop(code);
   const id = await shop.learn("Tokens are checked in `src/auth.ts`");
   const cwd = codeRepository("blog");
@@ -98,12 +98,32 @@ test("nothing outside the project is read, and no file of secrets is hashed", as
   expect(
     findCitedPaths("`app/(shop)/page.tsx` `open(a.txt)` `rm -rf a/b` `src\\b.cs#L3` `Makefile` `https://a.b/c.d`"),
   ).toEqual(["app/(shop)/page.tsx", "src/b.cs", "Makefile"]);
+});
+
+test("a relative path is cited in its normal form, and one that leaves the project is refused", () => {
+  const names = fc.array(fc.stringMatching(/^[a-z][a-z\d_-]{0,5}$/), { minLength: 1, maxLength: 4 });
+  const separator = fc.constantFrom("/", "\\", "//", "/./", "/up/../");
   fc.assert(
-    fc.property(fc.stringMatching(/^[./\\a~: ]{1,12}$/), (written) => {
-      const path = toCitedPath(written);
-      if (path) expect(join("/project", path)).toMatch(/^\/project\/./);
-    }),
+    fc.property(
+      names,
+      separator,
+      fc.constantFrom("", "./"),
+      fc.constantFrom("", ":12"),
+      (parts, between, start, end) => {
+        const written = start + parts.join(between) + end;
+        expect(toCitedPath(written)).toBe(parts.join("/"));
+        for (const outside of ["/", "../", "..\\", "~/", "C:\\", "a/../../"])
+          expect(toCitedPath(outside + written), outside + written).toBeUndefined();
+      },
+    ),
   );
+});
+
+test("whatever text is accepted as a cited path lies inside the project", () => {
+  const texts = fc.sample(fc.stringMatching(/^[./\\a~: ]{1,12}$/), 1000);
+  const accepted = texts.flatMap((text) => toCitedPath(text) ?? []);
+  expect(accepted.length).toBeGreaterThan(50);
+  for (const path of accepted) expect(join("/project", path)).toMatch(/^\/project\/./);
 });
 
 test("a warm daemon sees a change at once", async () => {
@@ -123,12 +143,12 @@ test("a warm daemon sees a change at once", async () => {
   expect((await client.call("search", { query: "tokens" })).results[0].flagged).toBe("stale");
 });
 
-test("only a verification or a new text clears a mark, and a namesake is no rename", async () => {
+test("only a verification or a new text clears a mark, and a file of the same name elsewhere is not a rename", async () => {
   const shop = new Shop(code);
   await shop.run("write", { path: "login.md", body: "Login is in `src/auth.ts`." });
   await shop.notes({ "seal.md": "The seal rule is in `src/auth.ts`." });
   shop.code({ "src/auth.ts": "changed" });
-  const drifts = async () => [(await marksOf(shop, "login")).drift, (await marksOf(shop, "seal")).drift];
+  const drifts = async () => [(await driftOf(shop, "login")).drift, (await driftOf(shop, "seal")).drift];
   expect(await drifts()).toEqual(["drifted", "drifted"]);
   await shop.run("postpone", { targets: "seal.md" });
   await shop.run("approve", { id: (await shop.run("promote", { target: "login.md" })).id });

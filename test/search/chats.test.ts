@@ -17,7 +17,7 @@ const conversation = {
 };
 const source = { agent: "codex", session_id: "f00dcafe" };
 const search = async (box, query, options) => (await box.run("search", { query, ...options })).results;
-const sessions = async (...asked) => (await search(...asked)).map(({ source, path }) => source?.session_id ?? path);
+const sessions = async (...args) => (await search(...args)).map(({ source, path }) => source?.session_id ?? path);
 
 test("a hit is the matching turn, with its own time and lines", async () => {
   const box = new Sandbox(conversation);
@@ -44,7 +44,7 @@ test("a chat, its parts and its summary are one result, and each can be what mat
   expect(await box.paths("codex")).toEqual([]);
 });
 
-test("since and until go by the turns of a chat that was taken up again", async () => {
+test("since and until go by the turns of a chat that was resumed", async () => {
   const box = new Sandbox(conversation);
   expect(await search(box, "walrus port", { since: "2024-04-01" })).toMatchObject([{ date: later }]);
   expect(await search(box, "Postgres", { since: "2024-04-01" })).toEqual([]);
@@ -53,17 +53,17 @@ test("since and until go by the turns of a chat that was taken up again", async 
 });
 
 test("a chat that keeps to the subject beats one that mentions it, and a note beats either at a tie", async () => {
-  const said = "The ledger is sharded by tenant.";
+  const sentence = "The ledger is sharded by tenant.";
   const box = new Sandbox({
-    "history/a.md": chatFile("passing", [said, ...filler(7)]),
-    "history/b.md": chatFile("about", [said, ...filler(3), said, ...filler(3), said]),
+    "history/a.md": chatFile("passing", [sentence, ...filler(7)]),
+    "history/b.md": chatFile("about", [sentence, ...filler(3), sentence, ...filler(3), sentence]),
   });
   expect(await sessions(box, "sharded ledger")).toEqual(["about", "passing"]);
-  box.write({ "note.md": said });
+  box.write({ "note.md": sentence });
   expect((await sessions(box, "sharded ledger"))[0]).toBe("note.md");
 });
 
-test("a date in the question is a preference, age alone is none, and a date alone lists its chats", async () => {
+test("a date in the query boosts its period, age alone does not, and a date alone lists its chats", async () => {
   const deploy = (id, date) => ({
     [`history/${id}.md`]: chatFile(id, ["The deploy broke.", "Rolled back."], { date }),
   });
@@ -100,8 +100,8 @@ test("the reranker finds the answer in a chat", async () => {
     "history/a.md": chatFile("a", ["Backups, backups: someone asked how long backups kept us waiting."]),
     "history/b.md": chatFile("b", [...filler(4), "And the backups?", "Each is kept for 35 days, and then deleted."]),
   });
-  const asked = { query: "How long are backups kept?", mode: "keyword", rerank: true, explain: true };
-  const { diagnostics } = await box.run("search", asked);
+  const input = { query: "How long are backups kept?", mode: "keyword", rerank: true, explain: true };
+  const { diagnostics } = await box.run("search", input);
   expect(diagnostics.results.find(({ lifts }) => lifts.reranker === 1).path).toBe("history/b.md");
 });
 
@@ -123,13 +123,13 @@ test("History past embedDays is found by keyword, is not pending, and is embedde
   expect((await box.paths("puppy", { mode: "vector" }))[0]).toBe("history/old.md");
 });
 
-test("summaries take no places from other chats", async () => {
+test("summaries do not push other chats out of the results", async () => {
   const box = new Sandbox();
   for (let chat = 0; chat < 150; chat++) {
-    const said = `Feed the walrus ${"clams ".repeat(chat)}`;
+    const sentence = `Feed the walrus ${"clams ".repeat(chat)}`;
     box.write({
-      [`history/c${chat}.md`]: chatFile(`c${chat}`, [said]),
-      [`sessions/2024/03/05/c${chat}.md`]: summaryFile(`c${chat}`, said),
+      [`history/c${chat}.md`]: chatFile(`c${chat}`, [sentence]),
+      [`sessions/2024/03/05/c${chat}.md`]: summaryFile(`c${chat}`, sentence),
     });
   }
   expect(await search(box, "walrus", { mode: "keyword", limit: 100 })).toHaveLength(100);

@@ -14,33 +14,34 @@ test("both forms of a text have the same terms, and the same words are marked", 
   const letter = fc.constantFrom(..."aZệộặĐơéÅñйёάῷ한글がパ鉴 -_.1");
   fc.assert(
     fc.property(fc.string({ unit: letter, maxLength: 20 }), (text) => {
-      const [one, other] = ["NFC", "NFD"].map((form) => {
+      const [composed, decomposed] = ["NFC", "NFD"].map((form) => {
         const written = text.normalize(form);
         lister.list("", written);
         const marked = findMatches(written, weighTerms(text)).map(({ start, end }) => written.slice(start, end));
         return [lister.take().terms, weighTerms(written), marked.map((word) => word.normalize())];
       });
-      expect(other).toEqual(one);
+      expect(decomposed).toEqual(composed);
     }),
-    { seed: 17, numRuns: 500 },
+    { numRuns: 500 },
   );
 });
 
 describe.each([
   ["NFC", "NFD"],
   ["NFD", "NFC"],
-])("written as %s and asked as %s", (stored, asked) => {
-  const [write, ask] = [stored, asked].map((form) => (text) => text.normalize(form));
+])("written as %s and asked as %s", (storedForm, queryForm) => {
+  const write = (text) => text.normalize(storedForm);
+  const ask = (text) => text.normalize(queryForm);
   const notes = {
     "dữ-liệu/hệ-thống.md": `# Hệ thống\n\n${filler(3).join(" ")} Việc cập nhật bị lỗi ở \`kiểm_định\`. #bảo-mật`,
     "korean.md": `${filler(3).join(" ")} 결제 시스템은 がっこう에 있다. [[Hệ thống]]`,
     "history/codex/chat.md": chatFile("chat", ["hello", "Mật khẩu hết hạn"]),
   };
-  const stocked = () => new Sandbox(Object.fromEntries(Object.entries(notes).map((entry) => entry.map(write))));
+  const createBox = () => new Sandbox(Object.fromEntries(Object.entries(notes).map((entry) => entry.map(write))));
   const path = write("dữ-liệu/hệ-thống.md");
 
-  test("words, snippets, entities, tags, links and paths meet", async () => {
-    const box = stocked();
+  test("words, snippets, entities, tags, links and paths match", async () => {
+    const box = createBox();
     const first = async (query, more) =>
       (await box.run("search", { query: ask(query), phase: "P0", ...more })).results[0];
     for (const query of ["cập nhật bị lỗi", "결제", "がっこう", "khẩu hết hạn"])
@@ -54,8 +55,8 @@ describe.each([
     expect((await box.run("tree", { folder: ask("dữ-liệu") })).files).toMatchObject([{ path }]);
   });
 
-  test("a write replaces the note, and makes no twin", async () => {
-    const box = stocked();
+  test("a write replaces the note, and makes no second file", async () => {
+    const box = createBox();
     await box.run("write", { path: ask(path), body: "Đã sửa." });
     expect(readdirSync(join(box.notes, write("dữ-liệu")))).toEqual([write("hệ-thống.md")]);
     expect(box.read(path)).toContain("Đã sửa.");

@@ -37,13 +37,13 @@ test.each([
   ["by a part", "create user", ["signup.md"]],
   ["by a file's name", "refund_job.ts", ["refunds.md"]],
   ["in Chinese", "结算中心怎么对账", ["charges.md"]],
-])("entities are matched %s, as a stream of their own", async (_how, query, expected) => {
+])("entities are matched %s, by their own retriever", async (_how, query, expected) => {
   const { json } = await new Sandbox(notes).ams("search", query, "--explain");
-  const voted = json.diagnostics.results.filter(({ streams }) => streams.entities).map(({ path }) => path);
-  expect(voted.sort()).toEqual(expected);
+  const matched = json.diagnostics.results.filter(({ streams }) => streams.entities).map(({ path }) => path);
+  expect(matched.sort()).toEqual(expected);
 });
 
-test("a name alone passes a phase's floor, outranks its mere words, and goes when its note does", async () => {
+test("a name alone passes the relevance threshold, outranks a match of its words, and goes when its note changes", async () => {
   const box = new Sandbox(notes);
   expect(await box.paths("paymentgat", { phase: "P2" })).toEqual(["charges.md", "refunds.md"]);
   expect((await box.paths("payment gateway")).at(-1)).toBe("lunch.md");

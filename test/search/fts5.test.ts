@@ -1,11 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { toBinaryCode } from "../../src/embedding/vectors.ts";
 import { indexSchema } from "../../src/indexing/db/schema.ts";
 import { connect } from "../../src/platform/sqlite/connection.ts";
-import { readTerm, segmentsOf } from "../../src/search/reader/fts5.ts";
-import { SignScan } from "../../src/search/retrievers/vector/sign-scan.ts";
-import { createKernel, plainKernel } from "../../src/search/sign-kernel.ts";
+import { createTermReader, readSegments } from "../../src/search/reader/fts5.ts";
+import { Sandbox } from "../support/sandbox.ts";
 
 const words = ["a", "ab", "abc", "abd", "b", "ba", "c++", "2.1", "鉴", "鉴权", "z".repeat(48)];
 const text = fc
@@ -44,16 +42,11 @@ test("postings read from FTS5's pages are those that FTS5 gives, through splits,
           }
         })();
         if (merged) command("merge", merged);
-        const segments = segmentsOf({ db });
-        maxSegments = Math.max(maxSegments, segments.length);
+        maxSegments = Math.max(maxSegments, readSegments(db).length);
+        const readTerm = createTermReader({ db });
         for (const term of [...words, "", "aa", "abcd", "zz", "鉴定"]) {
           const found = new Map();
-          readTerm(
-            db,
-            segments,
-            term,
-            (chunk, count) => alive.includes(chunk) && found.set(chunk, count + (found.get(chunk) ?? 0)),
-          );
+          readTerm(term, (chunk, count) => alive.includes(chunk) && found.set(chunk, count + (found.get(chunk) ?? 0)));
           const sql = "SELECT doc, count(*) FROM instances WHERE term = ? GROUP BY doc ORDER BY doc";
           expect([...found].join()).toBe(db.prepare(sql).raw().all(term).join());
         }
@@ -65,48 +58,13 @@ test("postings read from FTS5's pages are those that FTS5 gives, through splits,
   expect(maxSegments).toBeGreaterThan(3);
 });
 
-test.each([
-  ["with", createKernel],
-  ["without", plainKernel],
-])("the scan of signs %s SIMD follows the dot product, at any size and however its rows arrive", (_, kernel) => {
-  const vectorsOf = (size) =>
-    fc.array(fc.int8Array({ minLength: size, maxLength: size, min: -127 }), {
-      minLength: 2,
-      maxLength: 40,
-      size: "max",
-    });
-  fc.assert(
-    fc.property(fc.constantFrom(32, 100, 384, 4096).chain(vectorsOf), fc.nat(40), ([query, ...rows], split) => {
-      const scan = new SignScan(toBinaryCode(query).length, kernel());
-      for (const some of [rows.slice(0, split), rows.slice(split)]) {
-        scan.add(Buffer.concat(some.map(toBinaryCode)));
-        scan.scores(query);
-      }
-      const magnitudes = Array.from(query, Math.abs);
-      const groups = Array.from({ length: Math.ceil(query.length / 4) }, (_, at) =>
-        magnitudes.slice(4 * at, 4 * at + 4),
-      );
-      const largest = Math.max(1, ...groups.map((group) => group.reduce((a, b) => a + b)));
-      const scale = (query.length === 4096 ? 63 : 127) / largest;
-      for (const [row, score] of scan.scores(query).entries()) {
-        const agreeing = magnitudes.reduce(
-          (total, size, at) => total + (rows[row][at] > 0 === query[at] > 0 ? size : 0),
-          0,
-        );
-        expect(Math.abs(score - agreeing * scale)).toBeLessThanOrEqual(groups.length / 2);
-      }
-    }),
-    { numRuns: 20 },
-  );
-});
-
 test.each(["zeroblob(length(block))", "unhex(replace(hex(zeroblob(length(block))), '0', 'F'))", "x'00'"])(
   "a page that has become %s is reported as damage",
   (garbage) => {
     const db = connect(":memory:").unsafeMode();
     db.exec(`${indexSchema.sql}; INSERT INTO terms (rowid, text) VALUES (1, 'walrus')`);
     db.exec(`UPDATE terms_data SET block = ${garbage} WHERE id > 10`);
-    expect(() => readTerm(db, segmentsOf({ db }), "walrus", () => {})).toThrow(
+    expect(() => createTermReader({ db })("walrus", () => {})).toThrow(
       expect.objectContaining({ code: "SQLITE_CORRUPT_VTAB" }),
     );
     db.close();
@@ -117,6 +75,45 @@ test("a list of segments that is cut short is reported as damage", () => {
   const db = connect(":memory:").unsafeMode();
   db.exec(`${indexSchema.sql}; INSERT INTO terms (rowid, text) VALUES (1, 'walrus')`);
   db.exec("UPDATE terms_data SET block = substr(block, 1, 12) WHERE id = 10");
-  expect(() => segmentsOf({ db })).toThrow(expect.objectContaining({ code: "SQLITE_CORRUPT_VTAB" }));
+  expect(() => readSegments(db)).toThrow(expect.objectContaining({ code: "SQLITE_CORRUPT_VTAB" }));
   db.close();
+});
+
+const setFormatVersion = (db, version) => db.exec(`UPDATE terms_config SET v = ${version} WHERE k = 'version'`);
+const readFormatVersion = (db) => db.prepare("SELECT v FROM terms_config WHERE k = 'version'").pluck().get();
+
+test("SQLite writes the format that the page reader knows, and any other is read through SQL", () => {
+  const db = connect(":memory:").unsafeMode();
+  db.exec(`${indexSchema.sql}; INSERT INTO terms (rowid, text) VALUES (1, 'walrus seal walrus'), (7, 'walrus')`);
+  function read() {
+    const postings = [];
+    createTermReader({ db })("walrus", (chunk, count) => postings.push({ chunk, count }));
+    const usedSql = db.prepare("SELECT 1 FROM sqlite_temp_schema WHERE name = 'term_instances'").get() !== undefined;
+    return { postings, usedSql };
+  }
+  const postings = [
+    { chunk: 1, count: 2 },
+    { chunk: 7, count: 1 },
+  ];
+  expect(read()).toEqual({ postings, usedSql: false });
+  setFormatVersion(db, 5);
+  expect(read()).toEqual({ postings, usedSql: true });
+  db.close();
+});
+
+test.each([
+  ["that only SQLite knows is searched as it is", 5, 5],
+  ["that SQLite does not know either is rebuilt in a known one", 99, 4],
+])("an index in a format %s", async (_outcome, version, versionAfterwards) => {
+  const box = new Sandbox({ "a.md": "The walrus eats clams, and the walrus sleeps.", "b.md": "A walrus and a seal." });
+  const search = () => box.run("search", { query: "walrus clams", explain: true });
+  const expected = await search();
+  const before = connect(box.indexFile).unsafeMode();
+  setFormatVersion(before, version);
+  before.close();
+
+  expect(await search()).toEqual(expected);
+  const after = connect(box.indexFile);
+  expect(readFormatVersion(after)).toBe(versionAfterwards);
+  after.close();
 });

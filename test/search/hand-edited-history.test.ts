@@ -8,7 +8,7 @@ import { Sandbox } from "../support/sandbox.ts";
 
 const question = "ECONNREFUSED broker:5672 while running the walrus tests";
 
-async function stocked(count = 1) {
+async function createIndexedChats(count = 1) {
   const chats = Array.from({ length: count }, (_, n) => [
     `history/codex/${n % 7}/${n}.md`,
     chatFile(`c${n}`, [question]),
@@ -18,7 +18,7 @@ async function stocked(count = 1) {
   return box;
 }
 
-// The daemon's reads look at no folder.
+// With `current`, a read scans no folder, as in the daemon.
 const readers = [undefined, "current"].flatMap((upkeep) =>
   [
     ["search", { query: question }],
@@ -29,7 +29,7 @@ const readers = [undefined, "current"].flatMap((upkeep) =>
 );
 
 test.each(readers)("a deleted chat is not in $name, with upkeep $upkeep", async ({ name, input, upkeep }) => {
-  const box = await stocked();
+  const box = await createIndexedChats();
   const answer = async () => JSON.stringify(await box.run(name, input, { upkeep }));
   expect(await answer()).toContain("0/0.md");
   box.remove("history/codex/0/0.md");
@@ -37,7 +37,7 @@ test.each(readers)("a deleted chat is not in $name, with upkeep $upkeep", async 
 });
 
 test("a hook does not quote a deleted chat", async () => {
-  const box = await stocked();
+  const box = await createIndexedChats();
   const recalled = () =>
     withReadContext(box.context(), (readContext) => recall(readContext, { moment: "failure", text: question }));
   expect(await recalled()).toHaveLength(1);
@@ -45,15 +45,15 @@ test("a hook does not quote a deleted chat", async () => {
   expect(await recalled()).toEqual([]);
 });
 
-test("a folder of deleted chats takes no place from the one that is left", async () => {
-  const box = await stocked(40);
+test("a folder of deleted chats does not push out the chat that is left", async () => {
+  const box = await createIndexedChats(40);
   box.remove("history/codex");
   expect(await box.paths(question, { limit: 1 })).toEqual(["history/claude/kept.md"]);
   expect(await box.run("index")).toMatchObject({ removed: 0, documents: 1 });
 });
 
 test("words cut out by hand are not quoted, a renamed chat is found, and other files are not looked at", async () => {
-  const box = await stocked(3);
+  const box = await createIndexedChats(3);
   box.write({ "history/codex/0/0.md": chatFile("c0", ["ECONNREFUSED somewhere"]) });
   renameSync(join(box.notes, "history/codex/1/1.md"), join(box.notes, "history/codex/1/moved.md"));
   box.remove("history/claude/kept.md");

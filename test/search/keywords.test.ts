@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.ts";
 
-const filler = (count, text) => Object.fromEntries(Array.from({ length: count }, (_, index) => text(index)));
+const generateNotes = (count, noteAt) => Object.fromEntries(Array.from({ length: count }, (_, index) => noteAt(index)));
 
 describe("with no model", () => {
   const box = new Sandbox({
@@ -45,7 +45,7 @@ describe("with no model", () => {
     ["kube", "deploy.md"],
   ])("%s finds %s first", async (query, path) => expect((await box.paths(query))[0]).toBe(path));
 
-  test("a mended typo is reported, and a known word is never mended", async () => {
+  test("a corrected typo is reported, and a known word is never corrected", async () => {
     expect((await box.run("search", { query: "drievr" })).corrections).toEqual([{ from: "drievr", to: "driver" }]);
     expect((await box.run("search", { query: "rolls" })).corrections).toBeUndefined();
   });
@@ -57,15 +57,15 @@ describe("with no model", () => {
     ["authen", "authentication"],
     ["timeuots", "timeouts"],
     ["cats", undefined],
-  ])("%s is mended to a real word: %s", async (query, to) => {
+  ])("%s is corrected to a real word: %s", async (query, to) => {
     const words = new Sandbox({
       "a.md": "It acts on deploy: a Kubernetes migration, auth, authentication, a timeout.",
     });
     expect((await words.run("search", { query })).corrections?.[0].to).toBe(to);
   });
 
-  test("no query is syntax: each gets results or a reason", async () => {
-    const answers = async (query) => {
+  test("no query is parsed as syntax: each gets results or a reason", async () => {
+    const expectResultsOrReason = async (query) => {
       const { results, why_empty } = await box.run("search", { query });
       expect(results.length === 0).toBe(why_empty !== undefined);
     };
@@ -83,11 +83,11 @@ describe("with no model", () => {
       "\\",
       "$&",
     ])
-      await answers(query);
+      await expectResultsOrReason(query);
     await fc.assert(
       fc.asyncProperty(
         fc.oneof(fc.string(), fc.string({ unit: "binary" })).filter((query) => /[^\s\p{C}]/u.test(query)),
-        answers,
+        expectResultsOrReason,
       ),
     );
   });
@@ -95,7 +95,7 @@ describe("with no model", () => {
 
 test("filters apply before the best are kept", async () => {
   const box = new Sandbox({
-    ...filler(300, (index) => [`n${index}.md`, "---\ndate: 2026-05-01\n---\ncache cache cache"]),
+    ...generateNotes(300, (index) => [`n${index}.md`, "---\ndate: 2026-05-01\n---\ncache cache cache"]),
     "decisions/faint.md": `---\ndate: 2026-07-14\ntags: [Infra/Redis, old]\n---\ncache ${"other words ".repeat(50)}`,
   });
   expect(await box.paths("cache", { limit: 100 })).not.toContain("decisions/faint.md");
@@ -123,7 +123,7 @@ test("ties break by path, and an item comes once, at its best section", async ()
 });
 
 test("Knowledge wins a tie with any number of chats, but not against a much better match", async () => {
-  const chats = filler(300, (index) => [`history/c${index}.md`, "retry the webhook"]);
+  const chats = generateNotes(300, (index) => [`history/c${index}.md`, "retry the webhook"]);
   const box = new Sandbox({
     ...chats,
     "z.md": "retry the webhook",
@@ -166,7 +166,7 @@ test("a hit's linked neighbours follow it, in hybrid mode and within the filters
 
 test("an exact title is first, however common its words", async () => {
   const box = new Sandbox({
-    ...filler(200, (index) => [`n${index}.md`, "# Cache cache notes\n\ncache"]),
+    ...generateNotes(200, (index) => [`n${index}.md`, "# Cache cache notes\n\ncache"]),
     "z.md": `# Cache\n\n${"Other words. ".repeat(80)}`,
   });
   expect((await box.paths("cache"))[0]).toBe("z.md");

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { Corpus } from "../../bench/generators/corpus.ts";
-import { fitToChars } from "../../src/search/budget/characters.ts";
+import { fitToChars } from "../../src/search/budget/response.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { match } from "../support/texts.ts";
 
@@ -15,10 +15,12 @@ afterEach(() => vi.useRealTimers());
 
 test("no budget is exceeded, whatever the script, and no character is cut in half", () => {
   fc.assert(
-    fc.property(fc.array(match, { maxLength: 7 }), fc.integer({ min: 0, max: 1500 }), (matches, chars) => {
-      const results = fitToChars(matches, new Map([["walru", 1]]), { chars, longestSnippet: 600 });
+    fc.property(fc.array(match, { maxLength: 7 }), fc.integer({ min: 0, max: 1500 }), (passages, chars) => {
+      const results = fitToChars(passages, new Map([["walru", 1]]), { chars, maxSnippetLength: 600 });
       expect(charsOf(results)).toBeLessThanOrEqual(chars);
-      expect(results.map(({ path }) => path)).toEqual(matches.slice(0, Math.floor(chars / 50)).map(({ path }) => path));
+      expect(results.map(({ path }) => path)).toEqual(
+        passages.slice(0, Math.floor(chars / 50)).map(({ path }) => path),
+      );
       for (const text of results.flatMap(({ title, snippet }) => [title, snippet])) {
         expect(text.isWellFormed()).toBe(true);
         expect(text).not.toMatch(/(?<=\p{Extended_Pictographic})\u200d…|…\u200d\p{Extended_Pictographic}/u);
@@ -82,19 +84,19 @@ test.each([
   ["is allowed", "is forbidden"],
   ["may run on staging servers", "may run on production clusters"],
   ["waits 30 seconds", "waits 60 seconds"],
-])("twins that end in `%s` and `%s` are both kept", async (one, other) => {
+])("near-duplicates that end in `%s` and `%s` are both kept", async (firstEnding, secondEnding) => {
   const start =
     "After the nightly export has finished, and once the on-call engineer has been told in the team channel and has checked that last night's backup can be restored, the schema reset script";
-  const box = new Sandbox({ "a.md": `${start} ${one}.`, "b.md": `${start} ${other}.` });
+  const box = new Sandbox({ "a.md": `${start} ${firstEnding}.`, "b.md": `${start} ${secondEnding}.` });
   expect(await box.paths("schema reset", { phase: "P2" })).toHaveLength(2);
 });
 
 test("searches of one task, in processes side by side, never overdraw its budget", async () => {
   await large.run("index");
   const { task_id } = (await large.ams("begin", "walrus")).json;
-  const asked = ["search", "walrus", "--phase", "P1", "--task-id", task_id, "--allow-repeat"];
-  const answers = await Promise.all(Array.from({ length: 7 }, async () => (await large.ams(...asked)).json));
-  while (answers.at(-1).results.length > 0 && answers.length < 20) answers.push((await large.ams(...asked)).json);
+  const command = ["search", "walrus", "--phase", "P1", "--task-id", task_id, "--allow-repeat"];
+  const answers = await Promise.all(Array.from({ length: 7 }, async () => (await large.ams(...command)).json));
+  while (answers.at(-1).results.length > 0 && answers.length < 20) answers.push((await large.ams(...command)).json);
   const used = charsOf(answers.flatMap(({ results }) => results));
   expect(used).toBeLessThanOrEqual(6000);
   expect(used).toBeGreaterThan(5800);
@@ -105,15 +107,15 @@ test("searches of one task, in processes side by side, never overdraw its budget
 
 test("a repeat within a task is skipped for ten minutes", async () => {
   const box = new Sandbox({ "a.md": "The walrus is fed at noon." });
-  const asked = { phase: "P2", task_id: "t" };
+  const options = { phase: "P2", task_id: "t" };
   expect((await box.ams("search", "walrus", "--phase", "P2", "--task-id", "t")).json.results).toHaveLength(1);
-  expect(await box.run("search", { query: " Walrus ", ...asked })).toMatchObject({
+  expect(await box.run("search", { query: " Walrus ", ...options })).toMatchObject({
     results: [],
     why_empty: { reason: "cooldown" },
   });
   for (const change of [{ phase: "P3" }, { task_id: "u" }, { task_id: undefined }, { allow_repeat: true }])
-    expect(await box.paths("walrus", { ...asked, ...change })).toEqual(["a.md"]);
+    expect(await box.paths("walrus", { ...options, ...change })).toEqual(["a.md"]);
 
   vi.useFakeTimers({ now: Date.now() + 10 * 60_000 + 1, toFake: ["Date"] });
-  expect(await box.paths("walrus", asked)).toEqual(["a.md"]);
+  expect(await box.paths("walrus", options)).toEqual(["a.md"]);
 });

@@ -6,7 +6,7 @@ const note = (project, title, text, fields = "") =>
   `---\n${project ? `project: ${project}\n` : ""}${fields}---\n# ${title}\n\n${text}\n`;
 const pathsOf = (items) => items.map(({ path }) => path).sort();
 
-/** Projects `shop` and `blog`. Notes name them by name, and the two notes titled Deploy by id. */
+/** Projects `shop` and `blog`. `notes` refer to them by name, and the two notes titled Deploy by id. */
 async function twoProjects(notes) {
   const box = new Sandbox();
   const [shop, blog] = ["shop", "blog"].map((name) => ({ cwd: codeRepository(name) }));
@@ -21,7 +21,7 @@ async function twoProjects(notes) {
   return { box, shop, blog };
 }
 
-test("a link that two projects answer leads to the note of its own project, or of the reader's", async () => {
+test("a link whose name two projects have leads to the note of its own project, or of the reader's", async () => {
   const { box, shop, blog } = await twoProjects({
     "till.md": note("shop", "Till", "Okapi receipts. See [[Deploy]]."),
     "feed.md": note("blog", "Feed", "See [[Deploy]]."),

@@ -17,7 +17,7 @@ test("a note that names no project is found in all, until a project has that nam
   expect(await found(shop)).toEqual(["later.md", "plan.md"]);
 
   await box.run("remember", { text: "Invoices are monthly" }, billing);
-  // As the daemon reads: with no look at the files.
+  // With `current`, the read does not scan the files, as in the daemon.
   expect(await found({ ...shop, upkeep: "current" })).toEqual(["plan.md"]);
   expect(await found(billing)).toEqual(["later.md", "plan.md"]);
 

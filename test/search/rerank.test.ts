@@ -23,17 +23,17 @@ test("the reranker puts the answer above a note that only repeats the words, unl
   expect((await first("--no-rerank")).results[0].path).toBe("a.md");
 });
 
-test("where it cannot be used, the results come as they were, with the reason", async () => {
+test("if the reranker cannot be used, the results keep their order and a notice says why", async () => {
   const box = Sandbox.withModel(
     { ...notes, "x.md": "备份保留三十五天。", "y.md": "备份是加密的。" },
     { AMS_MODEL_DIR: mkdtempSync(join(tmpdir(), "models-")), HF_ENDPOINT: await deadHub() },
   );
-  for (const [asked, cause] of [
+  for (const [text, cause] of [
     [query, "Could not download"],
     ["备份", "English-only"],
   ]) {
-    const { results, notices } = await box.run("search", { query: asked, mode: "keyword", rerank: true });
-    expect(results.map(({ path }) => path)).toEqual(await box.paths(asked, { mode: "keyword" }));
+    const { results, notices } = await box.run("search", { query: text, mode: "keyword", rerank: true });
+    expect(results.map(({ path }) => path)).toEqual(await box.paths(text, { mode: "keyword" }));
     expect(notices.at(-1)).toMatchObject({ code: "not_reranked", message: expect.stringContaining(cause) });
   }
 });

@@ -20,11 +20,11 @@ describe("on three notes", () => {
     ["billing", "decisions/store.md", /meaning/],
     ["E4471", "pitfalls/build.md", /meaning|keywords/],
     ["nitgc", "pitfalls/build.md", /meaning|substring/],
-  ])("%s finds only %s, by %s", async (query, path, step) => {
-    expect((await inPhase(query)).results).toMatchObject([{ path, found_by: expect.stringMatching(step) }]);
+  ])("%s finds only %s, by %s", async (query, path, rule) => {
+    expect((await inPhase(query)).results).toMatchObject([{ path, found_by: expect.stringMatching(rule) }]);
   });
 
-  test("with no model, the keyword and substring steps still answer", async () => {
+  test("with no model, the keyword and substring rules still answer", async () => {
     expect((await inPhase("E4471", { mode: "keyword" })).results).toMatchObject([{ found_by: "keywords" }]);
     expect((await inPhase("nitgc", { mode: "keyword" })).results).toMatchObject([{ found_by: "substring" }]);
     expect((await inPhase("ight", { mode: "keyword" })).results, "too short to mean anything").toEqual([]);
@@ -95,12 +95,12 @@ describe("an empty answer", () => {
     expect((await inBlog({ query: "postgres" })).results, "an item with no project is everyone's").toHaveLength(1);
   });
 
-  test("says when vectors are pending, and indexing mends that", async () => {
+  test("says when vectors are pending, and indexing fixes that", async () => {
     const fresh = Sandbox.withModel(notes);
-    const asked = { query: "how do people sign in", phase: "P2" };
-    const { reason, suggestions } = (await fresh.run("search", asked)).why_empty;
+    const input = { query: "how do people sign in", phase: "P2" };
+    const { reason, suggestions } = (await fresh.run("search", input)).why_empty;
     expect([reason, suggestions[0]]).toEqual(["index_pending", "Run `ams index`."]);
     await fresh.run("index");
-    expect((await fresh.run("search", asked)).results).toHaveLength(1);
+    expect((await fresh.run("search", input)).results).toHaveLength(1);
   });
 });

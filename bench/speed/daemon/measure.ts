@@ -10,7 +10,8 @@ import { type EmbeddingInput, fromBlob, passageHash } from "../../../src/embeddi
 import { createContext } from "../../../src/operations/context.ts";
 import { messageOf } from "../../../src/platform/errors.ts";
 import { type Database, statement } from "../../../src/platform/sqlite/connection.ts";
-import { type SearchResponse, search } from "../../../src/search/pipeline.ts";
+import { search } from "../../../src/search/pipeline.ts";
+import type { SearchResponse } from "../../../src/search/schemas.ts";
 import { loadTokenCounter } from "../../../src/text/analysis/token-counter.ts";
 import {
   latencyPercentiles,

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { sum } from "es-toolkit";
 import { requestDaemon } from "../../../src/daemon-client/request.ts";
-import type { SearchResponse } from "../../../src/search/pipeline.ts";
+import type { SearchResponse } from "../../../src/search/schemas.ts";
 import { type Measurement, percentile, prefixFigures } from "../../support/measurement.ts";
 import { timeCall } from "../timing.ts";
 import type { BenchDaemon } from "./bench-daemon.ts";

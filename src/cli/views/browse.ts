@@ -1,4 +1,4 @@
-import { type ItemGraph, maxGraphNodes } from "../../browse/graph.ts";
+import { type ItemGraph, maxGraphNodes } from "../../browse/schemas.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { quoteForShell } from "../../platform/fs/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";

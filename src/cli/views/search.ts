@@ -1,8 +1,13 @@
-import type { BudgetReport, ResultList, SearchResponse } from "../../search/pipeline.ts";
 import { weighTerms } from "../../search/query/terms.ts";
-import { summarizeWarnings, type Warnings } from "../../search/results/annotate.ts";
-import type { Diagnostics } from "../../search/results/diagnostics.ts";
-import type { SearchResult } from "../../search/results/passages.ts";
+import { summarizeWarnings } from "../../search/results/annotate.ts";
+import type {
+  BudgetReport,
+  Diagnostics,
+  ResultList,
+  SearchResponse,
+  SearchResult,
+  Warnings,
+} from "../../search/schemas.ts";
 import { findMatches, type TermWeights } from "../../text/analysis/snippet.ts";
 import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable } from "../output/format.ts";

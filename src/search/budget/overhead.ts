@@ -1,29 +1,20 @@
+// Counts the tokens that the memory in a response costs an agent. Anyone can check the count: take the values of the
+// measured fields, in order, as one JSON array, and tokenize that.
+
 import { loadTokenCounter, type TokenEncoding } from "../../text/analysis/token-counter.ts";
+import type { Overhead } from "../schemas.ts";
 
-/** What a reply's memory costs an agent. Anyone can check it: see `payloadOf`. */
-export interface Overhead {
-  tokens: number;
-  token_count: number;
-  tokenizer: TokenEncoding;
-  is_estimate: false;
-  bytes: number;
-  encoding: "utf8";
-  included: boolean;
-  measured_fields: string[];
-  report: string;
-}
-
-/** The fields that carry memory, by their path in the reply. */
+/** The fields that carry memory, by their path in the response. */
 export type MeasuredFields = Readonly<Record<string, string | object | undefined>>;
 
-/** The fields' values in order, as one JSON array; nothing if they are all empty. */
-function payloadOf(fields: MeasuredFields): string {
+/** Returns "" if every field is empty, so that an empty response costs nothing. */
+function toPayload(fields: MeasuredFields): string {
   const values = Object.values(fields);
   return values.some((value) => Object.keys(value ?? {}).length > 0) ? JSON.stringify(values) : "";
 }
 
 export function countPayloadTokens(fields: MeasuredFields, tokenizer: TokenEncoding): number {
-  const payload = payloadOf(fields);
+  const payload = toPayload(fields);
   return payload === "" ? 0 : loadTokenCounter(tokenizer)(payload);
 }
 
@@ -34,7 +25,7 @@ export function measureOverhead(fields: MeasuredFields, tokenizer: TokenEncoding
     token_count: tokens,
     tokenizer,
     is_estimate: false,
-    bytes: Buffer.byteLength(payloadOf(fields)),
+    bytes: Buffer.byteLength(toPayload(fields)),
     encoding: "utf8",
     included: tokens > 0,
     measured_fields: Object.keys(fields),

@@ -1,3 +1,5 @@
+// Embeds a query. Only a search that uses vectors loads this file, and a search never waits for a download.
+
 import type { Settings } from "../../config/settings.ts";
 import { builtInModel, findManifest } from "../../embedding/catalogue.ts";
 import type { Encoder } from "../../embedding/encoder.ts";
@@ -12,33 +14,34 @@ import { type Database, isCorruptionError, selectValue } from "../../platform/sq
 import type { Notice } from "../../transactions/read-context.ts";
 import { enableVectors } from "../reader/vectors.ts";
 
-/** The vectors of a query's wordings, or why there are none, or why they reach only part of the memory. */
-export interface Meaning {
-  /** By wording; one that the model cannot read has none. */
+export interface QueryEmbedding {
+  /** The vector of each variant, by its text. A variant that the model cannot read has none. */
   readonly vectors?: ReadonlyMap<string, Vector>;
+  /** The id of the vector space that the vectors are in. */
   readonly space?: string;
   readonly model?: EncoderManifest;
+  /** Says why there are no vectors, or why they reach only part of the memory. */
   readonly notice?: Notice;
 }
 
-const encoders = new Map<string, Promise<Encoder>>();
-
-/** Uses the model only if it is here already: a search never waits for a download. */
-export async function meaningOf(db: Database, settings: Settings, wordings: readonly string[]): Promise<Meaning> {
+export async function embedVariants(
+  db: Database,
+  settings: Settings,
+  texts: readonly string[],
+): Promise<QueryEmbedding> {
   if (settings.model === "off") {
     const message = "The model is off, so meaning was not searched.";
     return { notice: { code: "model_off", message, fix: "Set AMS_MODEL=auto and run `ams index`." } };
   }
-  const inWords = wordings.filter((text) => /\p{L}/u.test(text));
-  if (inWords.length === 0 || !selectValue(db, "SELECT 1 FROM chunks")) return {};
+  const textsWithLetters = texts.filter((text) => /\p{L}/u.test(text));
+  if (textsWithLetters.length === 0 || !selectValue(db, "SELECT 1 FROM chunks")) return {};
   try {
     const name = chooseQueryModel(db, settings) ?? settings.model;
     const manifest = findManifest(name, settings.modelDir);
     if (!manifest) throw new AmsError("MODEL_UNAVAILABLE", `The model ${name} is not pulled yet.`, "Run `ams index`.");
-    const readable = inWords.filter((text) => canRead(manifest, text));
-    return readable.length > 0
-      ? await embed(db, settings, manifest, readable)
-      : { notice: unreadable(manifest, inWords) };
+    const readable = textsWithLetters.filter((text) => canRead(manifest, text));
+    if (readable.length === 0) return { notice: unreadableNotice(manifest, textsWithLetters) };
+    return await embedWith(manifest, readable, db, settings);
   } catch (error) {
     if (isCorruptionError(error)) throw error;
     const fix = error instanceof AmsError ? error.fix : "Set AMS_MODEL=off to search by keyword alone.";
@@ -46,33 +49,34 @@ export async function meaningOf(db: Database, settings: Settings, wordings: read
   }
 }
 
-async function embed(
-  db: Database,
-  settings: Settings,
+async function embedWith(
   manifest: EncoderManifest,
   texts: readonly string[],
-): Promise<Meaning> {
+  db: Database,
+  settings: Settings,
+): Promise<QueryEmbedding> {
   const space = vectorSpaceId(manifest);
-  if (readMeta(db, "space") !== space || !selectValue(db, "SELECT 1 FROM vectors")) {
-    if (!selectValue(db, "SELECT 1 FROM vectors") && countPending(db, settings) === 0) return {};
-    await findModel(manifest, settings); // if it is missing, that is the better reason
+  const hasVectors = selectValue(db, "SELECT 1 FROM vectors");
+  if (!hasVectors || readMeta(db, "space") !== space) {
+    if (!hasVectors && countPending(db, settings) === 0) return {};
+    // This throws if the model is missing, which is the more useful reason to give.
+    await findModel(manifest, settings);
     return { notice: pendingNotice("No chunk has a vector from this model yet, so meaning was not searched.") };
   }
+
   await enableVectors(db);
   const encoder = await loadEncoder(manifest, settings);
   const vectors = new Map<string, Vector>();
   for (const text of texts) vectors.set(text, await encoder.embedQuery(text));
+
   const pending = countPending(db, settings);
   const message = `${pending} ${pending === 1 ? "chunk has" : "chunks have"} no vector yet, and can be found by keyword only.`;
-  return {
-    vectors,
-    space,
-    model: manifest,
-    notice: pending > 0 ? pendingNotice(message) : undefined,
-  };
+  return { vectors, space, model: manifest, notice: pending > 0 ? pendingNotice(message) : undefined };
 }
 
-/** Loaded once a process, and never downloaded. */
+const encoders = new Map<string, Promise<Encoder>>();
+
+/** Loads a model once for each process. It fails if the model has not been downloaded. */
 export async function loadEncoder(manifest: EncoderManifest, settings: Settings): Promise<Encoder> {
   const space = vectorSpaceId(manifest);
   const { Encoder } = await import("../../embedding/encoder.ts");
@@ -86,9 +90,9 @@ function pendingNotice(message: string): Notice {
   return { code: "vectors_pending", message, fix: "Run `ams index`." };
 }
 
-function unreadable({ id, scripts }: EncoderManifest, wordings: readonly string[]): Notice {
+function unreadableNotice({ id, scripts }: EncoderManifest, texts: readonly string[]): Notice {
   const isEnglishOnly = scripts.length === 1;
-  const canSwitch = wordings.some((text) => canRead(builtInModel("multilingual"), text));
+  const canSwitch = texts.some((text) => canRead(builtInModel("multilingual"), text));
   return {
     code: "query_unreadable",
     message: `The model ${id} ${isEnglishOnly ? "is English-only and " : ""}cannot read this query, so meaning was not searched.`,

@@ -1,79 +1,59 @@
-import { sum } from "es-toolkit";
+import { sumBy } from "es-toolkit";
+import { groupBy } from "../../platform/collections.ts";
+import { fusionParams } from "../params.ts";
 import type { Snapshot } from "../reader/snapshot.ts";
-import { bestFirst, type Hit, type Scored } from "./top-k.ts";
+import type { FusedHit, Hit, RankedList, Vote } from "../types.ts";
+import { bestFirst, ranksOf } from "./top-k.ts";
 
-export const streamNames = ["keyword", "vector", "links", "entities", "tags", "date"] as const;
-export type StreamName = (typeof streamNames)[number];
-
-export interface Stream {
-  readonly name: StreamName;
-  /** Which wording of the question it searched; 0 is the query itself. */
-  readonly wording?: number;
-  readonly weight: number;
-  /** Further weight for some of its hits. */
-  readonly bonus?: (hit: Hit) => number;
-  /** Best first. */
-  readonly hits: readonly Hit[];
-}
-
-export interface Vote {
-  readonly stream: StreamName;
-  readonly wording: number | undefined;
-  readonly hit: Hit;
-  /** What it adds to the fused score. */
-  readonly share: number;
-}
-
-export interface Fused extends Scored {
-  readonly votes: readonly Vote[];
-}
-
-/** RRF's constant. */
-const k = 100;
-/** What is left of a keyword vote when the hit has almost none of the query. */
-const minCoverage = 0.25;
-/** Cosines fall off more gently than keyword scores do. */
-const vectorSharpness = 1.3;
-/** A stream's score at this depth stands for what an unrelated item gets. */
-export const backgroundDepth = 100;
-
-function backgroundOf(hits: readonly Hit[]): number {
-  const first = hits[0]?.score ?? 0;
-  const background = hits[backgroundDepth - 1]?.score ?? Math.min(0, hits.at(-1)?.score ?? 0);
-  // When even that hit equals the first, they all match alike, not all by chance.
-  return background === first ? first - 1 : background;
-}
+/** This is above zero so that hits in the background still keep their order. */
+const minProminence = 1e-3;
 
 /**
- * Reciprocal rank fusion, with each vote scaled by how far its hit stands above the stream's background,
- * and a keyword vote also by how much of the query its hit has.
- * Plain RRF counts a stream's first hit the same whether it is a sure match or the least bad guess.
- * An item that is first in every stream scores 1.
+ * Merges the lists by reciprocal rank fusion (RRF), with the best item first. Plain RRF counts a list's first hit the
+ * same whether it is a sure match or the least bad guess. So here each vote is scaled by how far its hit stands above
+ * the list's background, and by how much of the query the hit covers. A perfect first hit of every list scores 1.
  */
-export function fuse(snapshot: Snapshot, streams: readonly Stream[]): Fused[] {
-  const totalWeight = sum(streams.map(({ weight, hits }) => (hits.length > 0 ? weight : 0)));
-  const ballots = new Map<number, Vote[]>();
-  for (const { name, wording, weight, bonus, hits } of streams) {
-    const background = backgroundOf(hits);
-    const range = (hits[0]?.score ?? 0) - background;
-    for (const hit of hits) {
-      // Never quite zero, so that hits in the background keep their order.
-      const prominence = Math.max(1e-3, (hit.score - background) / range) ** (name === "vector" ? vectorSharpness : 1);
-      const strength = prominence * (minCoverage + (1 - minCoverage) * (hit.coverage ?? 1));
-      const share = (((weight + (bonus?.(hit) ?? 0)) / totalWeight) * strength * (k + 1)) / (k + hit.rank);
-      ballots.set(hit.item, [...(ballots.get(hit.item) ?? []), { stream: name, wording, hit, share }]);
-    }
-  }
-  return Array.from(ballots, ([item, votes]) => ({
+export function fuse(snapshot: Snapshot, lists: readonly RankedList[]): FusedHit[] {
+  const totalWeight = sumBy(lists, ({ weight, hits }) => (hits.length > 0 ? weight : 0));
+  const allVotes = lists.flatMap((list) => castVotes(snapshot, list, totalWeight));
+  const votesByItem = groupBy(allVotes, ({ hit }) => hit.item);
+  return Array.from(votesByItem, ([item, votes]) => ({
     item,
+    score: sumBy(votes, ({ share }) => share),
+    chunk: chooseChunk(votes),
     votes,
-    score: sum(votes.map(({ share }) => share)),
-    chunk: chunkToShow(votes),
+    boosts: {},
   })).sort(bestFirst(snapshot));
 }
 
-/** Where the words match is what a reader expects to see, unless meaning found the item almost alone. */
-function chunkToShow(votes: readonly Vote[]): number | undefined {
-  const appeal = ({ stream, share }: Vote) => (stream === "keyword" ? 3 * share : share);
-  return votes.filter(({ hit }) => hit.chunk !== undefined).sort((a, b) => appeal(b) - appeal(a))[0]?.hit.chunk;
+function castVotes(snapshot: Snapshot, list: RankedList, totalWeight: number): Vote[] {
+  const { retriever, variant, hits, extraWeight } = list;
+  const { k, minCoverageFactor, vectorExponent } = fusionParams;
+  const ranks = ranksOf(snapshot, hits);
+  const background = estimateBackground(hits);
+  const range = (hits[0]?.score ?? 0) - background;
+  const exponent = retriever === "vector" ? vectorExponent : 1;
+  return hits.map((hit, position) => {
+    const rank = ranks[position] ?? 0;
+    const weight = (list.weight + (extraWeight?.(hit) ?? 0)) / totalWeight;
+    const prominence = Math.max(minProminence, (hit.score - background) / range) ** exponent;
+    const strength = prominence * (minCoverageFactor + (1 - minCoverageFactor) * (hit.coverage ?? 1));
+    return { retriever, variant, hit, rank, share: (weight * strength * (k + 1)) / (k + rank) };
+  });
+}
+
+/** Estimates the score that an unrelated item gets in this list, from the hit at the full depth. */
+function estimateBackground(hits: readonly Hit[]): number {
+  const best = hits[0]?.score ?? 0;
+  const background = hits[fusionParams.depth - 1]?.score ?? Math.min(0, hits.at(-1)?.score ?? 0);
+  // If even that hit equals the best, then all the hits match equally well, and none is there by chance.
+  return background === best ? best - 1 : background;
+}
+
+/** Chooses the chunk to show. A reader expects to see the words that matched, unless vectors found the item almost alone. */
+function chooseChunk(votes: readonly Vote[]): number | undefined {
+  const priorityOf = ({ retriever, share }: Vote) =>
+    retriever === "keyword" ? fusionParams.keywordChunkPreference * share : share;
+  const votesWithChunk = votes.filter(({ hit }) => hit.chunk !== undefined);
+  return votesWithChunk.sort((a, b) => priorityOf(b) - priorityOf(a))[0]?.hit.chunk;
 }

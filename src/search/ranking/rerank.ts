@@ -1,3 +1,5 @@
+// The optional rerank stage: a cross-encoder reads the first passages with the query, and adjusts their scores.
+
 import { mean, uniq } from "es-toolkit";
 import type { Settings } from "../../config/settings.ts";
 import type { Reranker } from "../../embedding/reranker.ts";
@@ -6,106 +8,124 @@ import type { Monitor } from "../../platform/progress.ts";
 import { selectValue } from "../../platform/sqlite/connection.ts";
 import { isForeign, measureProseShare } from "../../text/analysis/language.ts";
 import { makeSnippet } from "../../text/analysis/snippet.ts";
-import type { Notice } from "../../transactions/read-context.ts";
-import type { Finding, RankedMatch } from "../pipeline.ts";
-import type { QueryInput } from "../query/parse.ts";
+import { rerankParams } from "../params.ts";
 import type { Snapshot } from "../reader/snapshot.ts";
-import type { Ranked } from "./boosts.ts";
+import type { FusedHit, Passage, PipelineRequest, SearchOutcome } from "../types.ts";
 
-export const rerankDepth = 20;
-/** The time grows with the text, so it reads the stretch that has the most of the query. */
-const passageLength = 500;
-/** For each unit by which the best logit leads the tenth, what a unit of logit is worth in the log of a score. */
-const trustPerLead = 0.03;
-/** It reads a little of a chat, where the streams have judged all of it, and its date. */
-const trustInChats = 0.5;
+export function wantsReranking(request: PipelineRequest, settings: Settings): boolean {
+  return request.rerank ?? settings.config.rerank ?? false;
+}
 
-let loading: Promise<Reranker> | undefined;
-
-/** Lets the cross-encoder reorder the first matches. If it cannot, they are returned as they were, with the reason. */
-export async function rerank<Match extends RankedMatch>(
-  { matches, weights }: Finding<Match>,
-  { query, alt_queries = [] }: QueryInput,
+/** Reorders the passages if reranking is on. If the reranker cannot be used, they keep their order and a notice says why. */
+export async function rerank(
+  outcome: SearchOutcome,
+  request: PipelineRequest,
   settings: Settings,
   monitor: Monitor,
-): Promise<{ matches: readonly Match[]; notice?: Notice }> {
-  const notReranked = (message: string, fix: string) => ({
-    matches,
-    notice: { code: "not_reranked" as const, message, fix },
+): Promise<SearchOutcome> {
+  if (!wantsReranking(request, settings) || outcome.passages.length < 2) return outcome;
+  const skip = (message: string, fix: string): SearchOutcome => ({
+    ...outcome,
+    notices: [...outcome.notices, { code: "not_reranked", message, fix }],
   });
-  const english = [query, ...alt_queries].find((text) => !isForeign(text));
-  if (english === undefined)
-    return notReranked(
+
+  const englishQuery = [request.query, ...(request.alt_queries ?? [])].find((text) => !isForeign(text));
+  if (englishQuery === undefined)
+    return skip(
       "The reranker is English-only, so it was not used.",
       "Add an English wording with --also (alt_queries).",
     );
-  if (settings.model === "off")
-    return notReranked("Models are off, so the reranker was not used.", "Set AMS_MODEL=auto.");
-  let crossEncoder: Reranker;
+  if (settings.model === "off") return skip("Models are off, so the reranker was not used.", "Set AMS_MODEL=auto.");
+
+  let reranker: Reranker;
   try {
-    loading ??= load(settings, monitor);
-    crossEncoder = await loading;
+    reranker = await loadReranker(settings, monitor);
   } catch (error) {
-    loading = undefined;
     if (!(error instanceof AmsError && error.code === "MODEL_UNAVAILABLE")) throw error;
-    return notReranked(`${error.message} The results are not reranked.`, error.fix);
+    return skip(`${error.message} The results are not reranked.`, error.fix);
   }
+  return { ...outcome, passages: await rescore(reranker, englishQuery, outcome) };
+}
 
-  // A passage that it cannot read keeps its place.
-  const readable = firstPassages(matches).filter(({ text }) => !isForeign(text));
+async function rescore(
+  reranker: Reranker,
+  query: string,
+  { passages, termWeights }: SearchOutcome,
+): Promise<Passage[]> {
+  const readable = takeFirstPassages(passages).filter(({ text }) => !isForeign(text));
+  const toInput = (prefix: string, text: string) =>
+    `${prefix}\n${makeSnippet(text, termWeights, rerankParams.passageLength)}`;
   const logits: number[] = [];
-  for (const { lead, text, exchanges } of readable) {
-    const passages = (exchanges ?? [text]).map((one) => `${lead}\n${makeSnippet(one, weights, passageLength)}`);
-    logits.push(Math.max(...(await crossEncoder.score(english, passages))));
+  for (const { contextPrefix, text, exchanges = [text] } of readable) {
+    const inputs = exchanges.map((exchange) => toInput(contextPrefix, exchange));
+    logits.push(Math.max(...(await reranker.score(query, inputs))));
   }
-  const proseShare = measureProseShare(readable.map(({ text }) => text).join(" "));
-  const lifts = liftsOf(
-    logits,
-    proseShare ** 4 * mean(readable.map(({ exchanges }) => (exchanges ? trustInChats : 1))),
-  );
-  const inOrder = lifts.toSorted((a, b) => b - a);
-  let judged = 0;
-  const lifted = matches.map((match) => {
-    const reranker = (match === readable[judged] ? lifts[judged++] : (inOrder[judged] ?? inOrder.at(-1))) ?? 1;
-    return {
-      ...match,
-      score: match.score * reranker,
-      ranked: { ...match.ranked, lifts: { ...match.ranked.lifts, reranker } },
-    };
+  const factors = toBoostFactors(logits, measureSuitability(readable));
+
+  // A passage that was not scored takes the factor that belongs to its position, and so keeps its place.
+  const factorsByPosition = factors.toSorted((a, b) => b - a);
+  let scoredCount = 0;
+  const rescored = passages.map((passage) => {
+    const wasScored = passage === readable[scoredCount];
+    const factor =
+      (wasScored ? factors[scoredCount] : (factorsByPosition[scoredCount] ?? factorsByPosition.at(-1))) ?? 1;
+    if (wasScored) scoredCount++;
+    return { ...passage, score: passage.score * factor, boosts: { ...passage.boosts, reranker: factor } };
   });
-  return { matches: lifted.sort((a, b) => b.score - a.score) };
+  return rescored.sort((a, b) => b.score - a.score);
 }
 
-/** The matches that make up `rerankDepth` passages, so that chats take no longer than notes. */
-function firstPassages<Match extends RankedMatch>(matches: readonly Match[]): Match[] {
-  let passages = 0;
-  return matches.filter(({ exchanges }) => {
-    passages += exchanges?.length ?? 1;
-    return passages <= rerankDepth;
+/** Each exchange of a chat counts towards the depth, so that reranking chats takes no longer than reranking notes. */
+function takeFirstPassages(passages: readonly Passage[]): Passage[] {
+  let inputCount = 0;
+  return passages.filter(({ exchanges }) => {
+    inputCount += exchanges?.length ?? 1;
+    return inputCount <= rerankParams.depth;
   });
 }
 
-/** A turn alone is often a bare reply, so a chat is judged by its best exchange for words, and that for meaning. */
-export function exchangesOf({ db, idOfChunk }: Snapshot, { chunk, votes }: Ranked): string[] | undefined {
-  const chunks = uniq([chunk, ...votes.map(({ hit }) => hit.chunk)]);
-  const sql = "SELECT text FROM chunks WHERE id = ? AND turns IS NOT NULL";
-  const exchanges = chunks.flatMap((one = 0) => selectValue<string>(db, sql, idOfChunk[one]) ?? []).slice(0, 2);
-  return exchanges.length > 0 ? exchanges : undefined;
+/** Returns how well the passages suit the reranker, from 0 to 1. It knows only prose, and sees little of a chat. */
+function measureSuitability(passages: readonly Passage[]): number {
+  const proseShare = measureProseShare(passages.map(({ text }) => text).join(" "));
+  const meanTrust = mean(passages.map(({ exchanges }) => (exchanges ? rerankParams.chatTrust : 1)));
+  return proseShare ** rerankParams.proseExponent * meanTrust;
 }
 
-/** It is trusted as far as it tells the passages apart, and as far as they are prose, which is all that it knows. */
-function liftsOf(logits: readonly number[], fitness: number): number[] {
-  const [best = 0, ...others] = logits.toSorted((a, b) => b - a);
-  const trust = trustPerLead * (best - (others[8] ?? others.at(-1) ?? best)) * fitness;
+/** The reranker is trusted as far as its best logit leads its tenth, which shows that it can tell the passages apart. */
+function toBoostFactors(logits: readonly number[], suitability: number): number[] {
+  const sorted = logits.toSorted((a, b) => b - a);
+  const best = sorted[0] ?? 0;
+  const tenth = sorted[9] ?? sorted.at(-1) ?? best;
+  const trust = rerankParams.trustPerLead * (best - tenth) * suitability;
   return logits.map((logit) => Math.exp(trust * (logit - best)));
 }
 
-/** Asking for the reranker is what downloads it. */
-async function load(settings: Settings, monitor: Monitor): Promise<Reranker> {
-  const [{ builtInModel }, { fetchModel }, { Reranker }] = await Promise.all([
-    import("../../embedding/catalogue.ts"),
-    import("../../embedding/model-store.ts"),
-    import("../../embedding/reranker.ts"),
-  ]);
+/**
+ * Reads the exchanges by which the reranker judges a chat: the best for keywords and the best for vectors. A single turn
+ * is often a bare reply. Returns undefined if the item is not a chat.
+ */
+export function readExchanges({ db, idOfChunk }: Snapshot, { chunk, votes }: FusedHit): string[] | undefined {
+  const chunks = uniq([chunk, ...votes.map(({ hit }) => hit.chunk)]);
+  const sql = "SELECT text FROM chunks WHERE id = ? AND turns IS NOT NULL";
+  const exchanges = chunks.flatMap((found = 0) => selectValue<string>(db, sql, idOfChunk[found]) ?? []);
+  return exchanges.length > 0 ? exchanges.slice(0, 2) : undefined;
+}
+
+let loading: Promise<Reranker> | undefined;
+
+/** Loads the reranker once for each process. After a failure, the next search tries again. */
+function loadReranker(settings: Settings, monitor: Monitor): Promise<Reranker> {
+  loading ??= fetchReranker(settings, monitor).catch((error) => {
+    loading = undefined;
+    throw error;
+  });
+  return loading;
+}
+
+/** Unlike the embedding model, the reranker is downloaded by the first search that asks for it. */
+async function fetchReranker(settings: Settings, monitor: Monitor): Promise<Reranker> {
+  const { builtInModel } = await import("../../embedding/catalogue.ts");
+  const { fetchModel } = await import("../../embedding/model-store.ts");
+  const { Reranker } = await import("../../embedding/reranker.ts");
   return Reranker.load(await fetchModel(builtInModel("reranker"), settings, monitor));
 }

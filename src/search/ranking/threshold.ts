@@ -1,124 +1,139 @@
-import { sum } from "es-toolkit";
+// The relevance threshold decides which hits are worth an agent's tokens. Each threshold is the best score that an
+// unrelated chunk reaches by chance. That grows with the number of chunks N as the largest of N normal draws does.
+
+import { clamp, sumBy } from "es-toolkit";
+import type { EncoderManifest } from "../../embedding/manifest.ts";
 import { isForeign } from "../../text/analysis/language.ts";
+import type { FilterMask } from "../filters.ts";
+import { thresholdParams } from "../params.ts";
 import type { ParsedQuery, QueryVariant } from "../query/parse.ts";
-import { rarityOf } from "../query/terms.ts";
+import { idf, totalImportance } from "../query/terms.ts";
 import { foreignChunks, type Snapshot } from "../reader/snapshot.ts";
-import type { Ranked } from "./boosts.ts";
+import { type FoundBy, foundByRules } from "../schemas.ts";
+import type { Evidence, FusedHit, RetrieverName } from "../types.ts";
+import { searchSubstrings } from "./substring-fallback.ts";
 
-// What is relevant enough to be paid for. Each bar is the best that an unrelated chunk does by chance,
-// which grows with the number of chunks as the largest of N normal draws does.
-
-export const steps = ["meaning", "loose_meaning", "keywords", "entity", "date", "substring"] as const;
-export type Step = (typeof steps)[number];
-
-/** Whether a query is on topic is judged by its first candidates. Further down, a high score is an accident. */
-const leaders = 10;
-/** Past this many chunks, a higher bar would cost more answers than it stops accidents. */
-const maxChunks = 20_000;
-const closenessByChance = (spread: number) => 0.38 * spread;
-const wordsByChance = (spread: number) => 0.12 + 0.23 * spread;
-/** Two texts in a language other than English share more terms by chance: each character is one. */
-const foreignNoise = 1.22;
-/** What a unit of word evidence is worth in closeness. */
-const wordsInCloseness = 0.5;
-/** Once the query is known to be on topic, an item needs this share of its bar, and this share of the best. */
-const [looseShare, shareOfBest] = [0.72, 0.52];
-/** Words that the model does not bear out must clear their bar this many times over, or be this much of the query. */
-const [timesOver, mostOfTheQuery] = [2.5, 0.75];
-
-/** A query that is this much names is answered by whatever is about them. */
-const onlyNames = 0.95;
-
-/** The evidence for one item under one wording. Each number is 1 at its bar. */
-export interface Evidence {
-  readonly meaning: number;
-  readonly meaningAndWords: number;
-  readonly words: number;
-  /** Against the bar for words that nothing else bears out. */
-  readonly wordsAlone: number;
-  /** Whether the model had a say. */
-  readonly hasVector: boolean;
+export interface Ranking {
+  /** Every hit, with its evidence. */
+  readonly all: readonly FusedHit[];
+  /** The hits that pass the threshold. */
+  readonly relevant: readonly FusedHit[];
+  /** The hits that may be returned. With a phase these are the relevant ones, and without a phase all of them. */
+  readonly selected: readonly FusedHit[];
 }
 
-export interface Weighed {
-  readonly ranked: Ranked;
-  /** For each wording. */
-  readonly evidence: readonly Evidence[];
+export function applyThreshold(
+  snapshot: Snapshot,
+  hits: readonly FusedHit[],
+  { query, mask }: { query: ParsedQuery; mask: FilterMask },
+): Ranking {
+  const all = scoreEvidence(snapshot, query, hits);
+
+  // If the query names only a period, everything from that period is relevant and comes first.
+  const isFoundByDate = ({ votes }: FusedHit) =>
+    query.dateMatch?.isDateOnly && votes.some(({ retriever }) => retriever === "date");
+  const relevant = [
+    ...all.filter(isFoundByDate).map((hit): FusedHit => ({ ...hit, foundBy: "date" })),
+    ...keepRelevant(all).filter((hit) => !isFoundByDate(hit)),
+  ];
+
+  const substringHits = relevant.length === 0 ? searchSubstrings(snapshot, query, mask) : [];
+  if (substringHits.length > 0) return { all, relevant: substringHits, selected: substringHits };
+  return { all, relevant, selected: query.phase ? relevant : all };
 }
 
-export function scoreEvidence(snapshot: Snapshot, question: ParsedQuery, candidates: readonly Ranked[]): Weighed[] {
-  const scales = question.variants.map((wording, index) => scaleOf(snapshot, question, wording, index));
-  return candidates.map((ranked) => ({ ranked, evidence: scales.map((scale) => scale(ranked)) }));
-}
-
-/** The relevant candidates, in their order, each with the first step that accepts it. */
-export function applyFloor(weighed: readonly Weighed[]): { ranked: Ranked; step: Step }[] {
-  const best = bestOf(weighed, "meaningAndWords");
+/** Returns the hits whose evidence is enough, in their order, each with the first rule that accepts it. */
+export function keepRelevant(hits: readonly FusedHit[]): FusedHit[] {
+  const { looseShare, shareOfBest, entityCoverage } = thresholdParams;
+  const best = bestEvidence(hits, "meaningAndWords");
+  // Once one hit shows that the query is on topic, the others need less evidence.
   const isOnTopic = best >= 1;
-  const loose = Math.max(looseShare, shareOfBest * best);
-  const hasStrongWords = bestOf(weighed, "wordsAlone") >= 1;
+  const looseThreshold = Math.max(looseShare, shareOfBest * best);
+  const hasStrongWords = bestEvidence(hits, "wordsAlone") >= 1;
 
-  function stepOf({ meaning, meaningAndWords, words, wordsAlone, hasVector }: Evidence): Step | undefined {
-    if (isOnTopic && meaningAndWords >= loose) {
-      return meaning >= 1 ? "meaning" : meaning >= looseShare / 2 ? "loose_meaning" : "keywords";
+  function findRule({ meaning, meaningAndWords, words, wordsAlone, hasVector }: Evidence): FoundBy | undefined {
+    if (isOnTopic && meaningAndWords >= looseThreshold) {
+      if (meaning >= 1) return "meaning";
+      return meaning >= looseShare / 2 ? "loose_meaning" : "keywords";
     }
-    const backsAnAnswer = hasVector ? isOnTopic && words >= 1 : hasStrongWords && words >= looseShare;
-    return wordsAlone >= 1 || backsAnAnswer ? "keywords" : undefined;
+    const isSupported = hasVector ? isOnTopic && words >= 1 : hasStrongWords && words >= looseShare;
+    return wordsAlone >= 1 || isSupported ? "keywords" : undefined;
   }
 
-  return weighed.flatMap(({ ranked, evidence }) => {
-    const accepted = evidence.map(stepOf);
-    const isNamed = ranked.votes.some(({ stream, hit }) => stream === "entities" && (hit.coverage ?? 0) >= onlyNames);
-    const step = steps.find((earliest) => accepted.includes(earliest)) ?? (isNamed && "entity");
-    return step ? [{ ranked, step }] : [];
+  return hits.flatMap((hit) => {
+    const rules = (hit.evidence ?? []).map(findRule);
+    const isNamedEntity = hit.votes.some(
+      (vote) => vote.retriever === "entities" && (vote.hit.coverage ?? 0) >= entityCoverage,
+    );
+    if (isNamedEntity) rules.push("entity");
+    const foundBy = foundByRules.find((rule) => rules.includes(rule));
+    return foundBy ? [Object.assign({}, hit, { foundBy })] : [];
   });
 }
 
-export function bestOf(weighed: readonly Weighed[], kind: "meaningAndWords" | "wordsAlone"): number {
-  return weighed
-    .slice(0, leaders)
-    .reduce((best, { evidence }) => Math.max(best, ...evidence.map((each) => each[kind])), 0);
+/** Returns the strongest evidence among the first hits. Further down the ranking, strong evidence is an accident. */
+export function bestEvidence(hits: readonly FusedHit[], kind: "meaningAndWords" | "wordsAlone"): number {
+  const evidence = hits.slice(0, thresholdParams.topicDepth).flatMap((hit) => hit.evidence ?? []);
+  return Math.max(0, ...evidence.map((ofVariant) => ofVariant[kind]));
 }
 
-function scaleOf(snapshot: Snapshot, { model }: ParsedQuery, { text, terms, vector }: QueryVariant, index: number) {
-  // A word that the memory lacks counts as one that a single chunk has; in three notes it would count double.
-  const unique = rarityOf(snapshot, 1);
-  const whole = sum(terms.map(({ importance }) => importance));
-  const capped = sum(
-    terms.map(({ importance, frequency }) => importance * (frequency ? 1 : unique / rarityOf(snapshot, 0))),
-  );
-  // A long query needs a smaller share of its words.
-  const lengthFactor = (capped / unique) ** 0.45;
-  const [foreign, asksInForeign] = [snapshot.cached(foreignChunks), isForeign(text)];
-  const spreads = snapshot.cached(spreadOfTiers);
+/** Returns the hits with their evidence for each variant of the query. */
+export function scoreEvidence(snapshot: Snapshot, query: ParsedQuery, hits: readonly FusedHit[]): FusedHit[] {
+  const scorers = query.variants.map((variant, index) => createEvidenceScorer(snapshot, query.model, variant, index));
+  return hits.map((hit) => Object.assign({}, hit, { evidence: scorers.map((score) => score(hit)) }));
+}
 
-  return ({ item, votes, lifts, chunk = 0 }: Ranked): Evidence => {
-    const hitOf = (name: string) => votes.find(({ stream, wording }) => stream === name && wording === index)?.hit;
-    const spread = spreads[snapshot.isKnowledge[item] ?? 0] ?? 0;
-    const languages = foreign.has(chunk) !== asksInForeign ? "across" : asksInForeign ? "foreign" : "english";
-    const noise = languages === "foreign" ? foreignNoise : 1;
-    const bar = closenessByChance(spread) * (model?.calibration.noise[languages] ?? 1);
-    const closeness = hitOf("vector")?.closeness ?? 0;
-    const coverage = Math.min(1, ((hitOf("keyword")?.coverage ?? 0) * whole) / capped || 0);
-    const words = coverage * lengthFactor;
-    const overChance = words / (wordsByChance(spread) * noise);
-    const wasMeasured = vector !== undefined && !lifts.awaiting_vector;
+function createEvidenceScorer(
+  snapshot: Snapshot,
+  model: EncoderManifest | undefined,
+  { text, terms, vector }: QueryVariant,
+  variantIndex: number,
+): (hit: FusedHit) => Evidence {
+  const params = thresholdParams;
+  // A word that no chunk has counts like one that a single chunk has. In a memory of three notes it would count double.
+  const maxIdf = idf(snapshot, 1);
+  const importance = totalImportance(terms);
+  const cappedImportance = sumBy(terms, (term) => term.importance * (term.frequency ? 1 : maxIdf / idf(snapshot, 0)));
+  // A long query needs a smaller share of its words to match.
+  const lengthFactor = (cappedImportance / maxIdf) ** params.queryLengthExponent;
+  const foreign = snapshot.cached(foreignChunks);
+  const isQueryForeign = isForeign(text);
+  const sharedLanguage = isQueryForeign ? "foreign" : "english";
+  const chanceLevels = snapshot.cached(measureChanceLevels);
+
+  return ({ item, votes, boosts, chunk = 0 }) => {
+    const hitFrom = (name: RetrieverName) =>
+      votes.find(({ retriever, variant }) => retriever === name && variant === variantIndex)?.hit;
+    const chanceLevel = chanceLevels[snapshot.isKnowledge[item] ?? 0] ?? 0;
+    const languages = foreign.has(chunk) === isQueryForeign ? sharedLanguage : "across";
+    const wordNoise = languages === "foreign" ? params.foreignNoise : 1;
+    const closenessThreshold = params.closenessSlope * chanceLevel * (model?.calibration.noise[languages] ?? 1);
+    const wordThreshold = (params.wordsIntercept + params.wordsSlope * chanceLevel) * wordNoise;
+
+    const closeness = hitFrom("vector")?.closeness ?? 0;
+    const coverage = Math.min(1, ((hitFrom("keyword")?.coverage ?? 0) * importance) / cappedImportance || 0);
+    const wordScore = coverage * lengthFactor;
+    const words = wordScore / wordThreshold;
+    const hasVector = vector !== undefined && !boosts.awaiting_vector;
     return {
-      meaning: closeness / bar,
-      meaningAndWords: wasMeasured ? (closeness + wordsInCloseness * words) / bar : 0,
-      words: overChance,
+      meaning: closeness / closenessThreshold,
+      meaningAndWords: hasVector ? (closeness + params.wordsWeight * wordScore) / closenessThreshold : 0,
+      words,
       wordsAlone: Math.max(
-        overChance / (wasMeasured ? timesOver : 1),
-        coverage / (mostOfTheQuery * noise),
-        lifts.named ? 1 : 0,
+        words / (hasVector ? params.wordsAloneFactor : 1),
+        coverage / (params.wordsAloneCoverage * wordNoise),
+        boosts.named ? 1 : 0,
       ),
-      hasVector: wasMeasured,
+      hasVector,
     };
   };
 }
 
-/** For the rest, then for Knowledge, which counts only itself: any number of chats must not raise the bar for a few notes. */
-function spreadOfTiers({ itemOfChunk, isKnowledge, chunkCount }: Snapshot): number[] {
-  const inKnowledge = itemOfChunk.reduce((count, item) => count + (isKnowledge[item] ?? 0), 0);
-  return [chunkCount, inKnowledge].map((count) => Math.sqrt(Math.log(Math.min(maxChunks, Math.max(3, count)))));
+/**
+ * Returns √(ln N) for the other tiers and then for Knowledge. Knowledge counts only its own chunks, so that any number
+ * of chats cannot raise the threshold for a few notes.
+ */
+function measureChanceLevels({ itemOfChunk, isKnowledge, chunkCount }: Snapshot): number[] {
+  const knowledgeChunks = itemOfChunk.reduce((count, item) => count + (isKnowledge[item] ?? 0), 0);
+  return [chunkCount, knowledgeChunks].map((count) => Math.sqrt(Math.log(clamp(count, 3, thresholdParams.maxChunks))));
 }

@@ -1,6 +1,9 @@
+// History is too large to scan for changes before each read, so only the files that a response shows are checked.
+
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { uniq } from "es-toolkit";
+import type { Scope } from "../../config/scope.ts";
 import { refreshFiles } from "../../indexing/refresh.ts";
 import { findChanges } from "../../indexing/text/changes.ts";
 import { stampFromStats } from "../../platform/fs/stamp.ts";
@@ -11,62 +14,61 @@ import type { ReadContext } from "../../transactions/read-context.ts";
 import type { ItemSummary } from "./items.ts";
 import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 
-type Shown = Pick<ItemSummary, "tier" | "scope" | "path">;
+type ShownItem = Pick<ItemSummary, "tier" | "scope" | "path">;
 
-/** Of the files that are new or changed beside a deleted one, as after a rename. The rest wait for a full update. */
+/** A rename leaves new files beside the deleted ones. This many are indexed at once, and the rest at the next update. */
 const maxNewFiles = 100;
 
 /**
- * History is too large to look over before each read, so only the files that an answer shows are checked. If one
- * was deleted or edited by hand, the index catches up and `read` runs again.
+ * Runs `read` on a snapshot. If a History file among the items that it shows was deleted or edited by hand, the index
+ * catches up and `read` runs again.
  */
 export async function withCurrentHistory<T>(
   readContext: ReadContext,
   read: (snapshot: Snapshot) => T,
-  shownIn: (answer: T) => readonly Shown[],
+  shownItemsOf: (result: T) => readonly ShownItem[],
 ): Promise<T> {
-  const { db, scope } = readContext;
+  const userFolder = userMemoryFolder(readContext.scope.user);
   const refreshed = new Set<string>();
   for (;;) {
-    const answer = withScopedSnapshot(readContext, read);
-    const files = shownIn(answer)
+    const result = withScopedSnapshot(readContext, read);
+    const files = shownItemsOf(result)
       .filter(({ tier }) => tier === "history")
-      .map((item) => (item.scope === "user" ? `${userMemoryFolder(scope.user)}/${item.path}` : item.path));
-    const stale = uniq(files).filter((file) => !refreshed.has(file) && !isAsIndexed(readContext, file));
-    if (stale.length === 0) return answer;
+      .map(({ scope, path }) => (scope === "user" ? `${userFolder}/${path}` : path));
+    const stale = uniq(files).filter((file) => !refreshed.has(file) && !matchesIndex(readContext, file));
+    if (stale.length === 0) return result;
     for (const file of stale) refreshed.add(file);
-    // Whoever deletes one chat may well have deleted those beside it.
-    const { removed, changed } = findChanges(db, scope, tiers, uniq(stale.map((file) => toRescan(readContext, file))));
-    await refreshFiles(
-      db,
-      scope,
-      uniq([...stale, ...removed, ...changed.slice(0, maxNewFiles).map(({ path }) => path)]),
-    );
+    await refreshAround(readContext, stale);
   }
 }
 
-function isAsIndexed({ db, scope }: ReadContext, file: string): boolean {
-  const indexed = statement<{ stamp: string; hash: string }>(db, "SELECT stamp, hash FROM files WHERE path = ?").get(
-    file,
-  );
+function matchesIndex({ db, scope }: ReadContext, file: string): boolean {
+  const sql = "SELECT stamp, hash FROM files WHERE path = ?";
+  const indexed = statement<{ stamp: string; hash: string }>(db, sql).get(file);
   try {
-    const source = diskPathOf(scope, file);
-    const stats = lstatSync(source);
-    // A file that was indexed as soon as it was written has no stamp.
-    return (
-      stats.isFile() &&
-      (stampFromStats(stats) === indexed?.stamp || fingerprint(readFileSync(source)) === indexed?.hash)
-    );
+    const diskPath = diskPathOf(scope, file);
+    const stats = lstatSync(diskPath);
+    if (!stats.isFile()) return false;
+    // A file that was indexed as soon as it was written has no stamp, so its hash decides.
+    return stampFromStats(stats) === indexed?.stamp || fingerprint(readFileSync(diskPath)) === indexed?.hash;
   } catch {
     return false;
   }
 }
 
-/** The file if it is there. Else its folder, or the highest folder that went with it. */
-function toRescan({ scope }: ReadContext, file: string): string {
-  const isThere = (path: string) => path === "." || existsSync(diskPathOf(scope, path));
-  if (isThere(file)) return file;
+/** A person who deleted one chat may have deleted its neighbours too, so the folder of a missing file is scanned. */
+async function refreshAround({ db, scope }: ReadContext, staleFiles: readonly string[]): Promise<void> {
+  const roots = uniq(staleFiles.map((file) => choosePathToScan(scope, file)));
+  const { removed, changed } = findChanges(db, scope, tiers, roots);
+  const newFiles = changed.slice(0, maxNewFiles).map(({ path }) => path);
+  await refreshFiles(db, scope, uniq([...staleFiles, ...removed, ...newFiles]));
+}
+
+/** Returns the file if it exists. Otherwise it returns the file's folder, or the highest folder that was deleted too. */
+function choosePathToScan(scope: Scope, file: string): string {
+  const exists = (path: string) => path === "." || existsSync(diskPathOf(scope, path));
+  if (exists(file)) return file;
   let folder = posix.dirname(file);
-  while (!isThere(posix.dirname(folder))) folder = posix.dirname(folder);
+  while (!exists(posix.dirname(folder))) folder = posix.dirname(folder);
   return folder;
 }

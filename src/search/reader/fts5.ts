@@ -1,142 +1,192 @@
+// Reads a term's postings straight from FTS5's pages, in the format that its manual gives under "FTS5 Data Structures".
+// Through SQL, each occurrence of a word is a row, and a common word in a large memory took most of a search's time.
+
 import { type Database, selectValue, statement } from "../../platform/sqlite/connection.ts";
 
-// Reads a term's postings from FTS5's own tables, in the format that its manual gives under "FTS5 Data Structures".
-// Through SQL, each occurrence of a word is a row, and a common word in a large memory took most of a search.
+/**
+ * Receives each chunk that has the term, in order of id. A chunk whose positions cross pages is reported once for each
+ * page. A deleted chunk may be reported too, until a merge drops it.
+ */
+type PostingListener = (chunkId: number, occurrences: number) => void;
 
-/** One of the sorted runs that FTS5 writes at each commit, and later merges. */
-export type Segment = readonly [id: number, firstPage: number, lastPage: number];
+type TermReader = (term: string, listener: PostingListener) => void;
 
-/** Hears of each chunk that has the term, in order. One whose positions cross pages is heard of for each. */
-export type Listener = (chunk: number, occurrences: number) => void;
+/** One of the sorted runs that FTS5 writes at each commit and later merges. */
+type Segment = readonly [id: number, firstPage: number, lastPage: number];
 
-const structureRow = 10;
-const rowOfPage = (segment: number, page: number) => segment * 2 ** 37 + page;
-/** A page starts with two offsets: of a chunk's id that comes before any term, and of its footer. */
-const headerBytes = 4;
+/** The only version of the page format that this file can decode. */
+const supportedFormatVersion = 4;
 
-/** As FTS5 would report it, so that the index is replaced. */
-const damaged = () => Object.assign(new Error("the keyword index is damaged"), { code: "SQLITE_CORRUPT_VTAB" });
-
-function blockOf(db: Database, row: number): Buffer {
-  const block = selectValue<Buffer>(db, "SELECT block FROM terms_data WHERE id = ?", row);
-  if (!Buffer.isBuffer(block) || block.length < headerBytes) throw damaged();
-  return block;
+/**
+ * Returns a reader for the current revision of the keyword index. If SQLite wrote another version of the format, the
+ * reader uses SQL, which is slower but gives the same postings. Reporting damage instead would start a rebuild, and
+ * the rebuild would write the same format again.
+ */
+export function createTermReader({ db }: { db: Database }): TermReader {
+  const version = selectValue<number>(db, "SELECT v FROM terms_config WHERE k = 'version'");
+  if (version !== supportedFormatVersion) {
+    // This throws if SQLite does not know the format either. One rebuild then writes a format that it does know.
+    selectValue(db, "SELECT 1 FROM terms WHERE rowid = 0");
+    return (term, listener) => readWithSql(db, term, listener);
+  }
+  const segments = readSegments(db);
+  return (term, listener) => {
+    // The prefix 0 names the main index, as opposed to a prefix index.
+    const key = Buffer.from(`0${term}`);
+    for (const segment of segments) readFromSegment(db, segment, key, listener);
+  };
 }
 
-/** The oldest first, which is the order of their chunks. */
-export function segmentsOf({ db }: { db: Database }): Segment[] {
-  const record = new Reader(blockOf(db, structureRow));
-  const hasTombstones = record.bytes[4] === 0xff;
-  if (hasTombstones) record.at += 4;
-  const [levelCount = 0] = record.varints(3);
-  const levels = Array.from({ length: Math.min(64, levelCount) }, () => {
-    const [, count = 0] = record.varints(2);
-    return Array.from({ length: Math.min(2000, count) }, (): Segment => {
-      const [id = 0, first = 0, last = 0] = record.varints(hasTombstones ? 8 : 3);
-      return [id, first, last];
+function readWithSql(db: Database, term: string, listener: PostingListener): void {
+  db.exec("CREATE VIRTUAL TABLE IF NOT EXISTS temp.term_instances USING fts5vocab (main, terms, instance)");
+  const sql = "SELECT doc, count(*) FROM temp.term_instances WHERE term = ? GROUP BY doc ORDER BY doc";
+  for (const [chunkId, occurrences] of statement<[number, number]>(db, sql).raw().all(term))
+    listener(chunkId, occurrences);
+}
+
+const structureRowId = 10;
+const pageRowId = (segmentId: number, page: number) => segmentId * 2 ** 37 + page;
+/** A page starts with two offsets: that of a chunk id which comes before any term, and that of the page's footer. */
+const headerBytes = 4;
+// These are FTS5's own limits. They keep a damaged count from allocating a huge array.
+const maxLevels = 64;
+const maxSegments = 2000;
+
+/** The error has the code that FTS5 itself would give, so that the index is rebuilt. */
+const corruptionError = () => Object.assign(new Error("the keyword index is damaged"), { code: "SQLITE_CORRUPT_VTAB" });
+
+function readBlock(db: Database, rowId: number): BlockCursor {
+  const block = selectValue<Buffer>(db, "SELECT block FROM terms_data WHERE id = ?", rowId);
+  if (!Buffer.isBuffer(block) || block.length < headerBytes) throw corruptionError();
+  return new BlockCursor(block);
+}
+
+function readPage(db: Database, segmentId: number, pageNumber: number): BlockCursor {
+  const page = readBlock(db, pageRowId(segmentId, pageNumber));
+  if (page.footer < headerBytes || page.footer > page.bytes.length) throw corruptionError();
+  return page;
+}
+
+/** Lists the segments with the oldest first, which is also the order of their chunks. */
+export function readSegments(db: Database): Segment[] {
+  const structure = readBlock(db, structureRowId);
+  const hasTombstones = structure.bytes[4] === 0xff;
+  if (hasTombstones) structure.offset += 4;
+  const [levelCount = 0] = structure.readVarints(3);
+  const levels = Array.from({ length: Math.min(maxLevels, levelCount) }, () => {
+    const [, segmentCount = 0] = structure.readVarints(2);
+    return Array.from({ length: Math.min(maxSegments, segmentCount) }, (): Segment => {
+      const [id = 0, firstPage = 0, lastPage = 0] = structure.readVarints(hasTombstones ? 8 : 3);
+      return [id, firstPage, lastPage];
     });
   });
-  if (record.at > record.bytes.length) throw damaged();
-  // One that a merge has used up has no first page.
-  return levels.reverse().flatMap((level) => level.filter(([, first]) => first > 0));
+  if (structure.offset > structure.bytes.length) throw corruptionError();
+  // A segment that a merge has used up has no first page.
+  return levels.reverse().flatMap((level) => level.filter(([, firstPage]) => firstPage > 0));
 }
 
-/** Chunks that were deleted are still listed, until a merge drops them. */
-export function readTerm(db: Database, segments: readonly Segment[], term: string, listen: Listener): void {
-  const key = Buffer.from(`0${term}`); // 0 names the main index, as against one of prefixes
-  const pageOf = "SELECT pgno >> 1 FROM terms_idx WHERE segid = ? AND term <= ? ORDER BY term DESC LIMIT 1";
-  function read(segment: number, page: number): Reader {
-    const leaf = new Reader(blockOf(db, rowOfPage(segment, page)));
-    if (leaf.footer < headerBytes || leaf.footer > leaf.bytes.length) throw damaged();
-    return leaf;
-  }
-  for (const [segment, firstPage, lastPage] of segments) {
-    let page = Math.max(firstPage, statement<number>(db, pageOf).pluck().get(segment, key) ?? 0);
-    let leaf = read(segment, page);
-    let end = seek(leaf, key);
-    if (end === undefined) continue;
-    let chunk = readList(leaf, end, listen);
-    while (end === leaf.footer && page < lastPage) {
-      leaf = read(segment, ++page);
-      end = leaf.nextOffset(0);
-      const firstChunkAt = leaf.bytes.readUInt16BE(0) || end;
-      if (firstChunkAt > headerBytes) listen(chunk, leaf.countVarints(firstChunkAt));
-      chunk = readList(leaf, end, listen) || chunk;
-    }
+function readFromSegment(
+  db: Database,
+  [id, firstPage, lastPage]: Segment,
+  key: Buffer,
+  listener: PostingListener,
+): void {
+  const findPage = "SELECT pgno >> 1 FROM terms_idx WHERE segid = ? AND term <= ? ORDER BY term DESC LIMIT 1";
+  let pageNumber = Math.max(firstPage, statement<number>(db, findPage).pluck().get(id, key) ?? 0);
+  let page = readPage(db, id, pageNumber);
+  let listEnd = seekToTerm(page, key);
+  if (listEnd === undefined) return;
+  let chunkId = readDoclist(page, listEnd, listener);
+
+  // A list that reaches the footer may go on in the next page, starting with the rest of its last chunk's positions.
+  while (listEnd === page.footer && pageNumber < lastPage) {
+    page = readPage(db, id, ++pageNumber);
+    listEnd = page.nextTermOffset(0);
+    const firstChunkOffset = page.bytes.readUInt16BE(0) || listEnd;
+    if (firstChunkOffset > headerBytes) listener(chunkId, page.countVarints(firstChunkOffset));
+    chunkId = readDoclist(page, listEnd, listener) || chunkId;
   }
 }
 
-/** Moves to the key's list, and returns where that ends on this page. Each term but the first shares a prefix with the last. */
-function seek(leaf: Reader, key: Buffer): number | undefined {
-  const { bytes, footer } = leaf;
+/**
+ * Moves to the key's list and returns where that list ends on this page, or undefined if the page lacks the key.
+ * Every term but the first stores only what follows the prefix that it shares with the term before.
+ */
+function seekToTerm(page: BlockCursor, key: Buffer): number | undefined {
+  const { bytes, footer } = page;
   let matched = 0;
-  for (let start = leaf.nextOffset(0), isFirst = true; start < footer; isFirst = false) {
-    leaf.at = start;
-    start = leaf.nextOffset(start);
-    const shared = isFirst ? 0 : leaf.varint();
-    const termEnd = leaf.varint() + leaf.at;
-    if (shared < matched) return undefined;
-    if (shared > matched) continue;
-    for (; leaf.at < termEnd && bytes[leaf.at] === key[matched]; leaf.at++) matched++;
-    if (leaf.at === termEnd && matched === key.length) return start;
-    if (leaf.at < termEnd && (bytes[leaf.at] ?? 0) > (key[matched] ?? -1)) return undefined;
+  for (let nextTerm = page.nextTermOffset(0), isFirst = true; nextTerm < footer; isFirst = false) {
+    page.offset = nextTerm;
+    nextTerm = page.nextTermOffset(nextTerm);
+    const prefixLength = isFirst ? 0 : page.readVarint();
+    const termEnd = page.readVarint() + page.offset;
+    if (prefixLength < matched) return undefined;
+    if (prefixLength > matched) continue;
+    for (; page.offset < termEnd && bytes[page.offset] === key[matched]; page.offset++) matched++;
+    if (page.offset === termEnd && matched === key.length) return nextTerm;
+    if (page.offset < termEnd && (bytes[page.offset] ?? 0) > (key[matched] ?? -1)) return undefined;
   }
   return undefined;
 }
 
-/** Ids are differences, but for a page's first. A position is one varint, so counting those needs no decoding. */
-function readList(leaf: Reader, end: number, listen: Listener): number {
-  let chunk = 0;
-  while (leaf.at < end) {
-    const step = leaf.varint();
-    const size = leaf.varint() >>> 1;
-    // Only at the end of a page may a chunk's positions go on.
-    if (step === 0 || size === 0 || (leaf.at + size > end && end !== leaf.footer)) throw damaged();
-    chunk += step;
-    listen(chunk, leaf.countVarints(Math.min(end, leaf.at + size)));
+/**
+ * Reports the chunks up to `end` and returns the last id. Each id but a page's first is stored as a difference.
+ * Each position is one varint, so the occurrences can be counted without decoding them.
+ */
+function readDoclist(page: BlockCursor, end: number, listener: PostingListener): number {
+  let chunkId = 0;
+  while (page.offset < end) {
+    const delta = page.readVarint();
+    const positionBytes = page.readVarint() >>> 1;
+    // A chunk's positions may run past the end of its list only at the end of a page.
+    const overruns = page.offset + positionBytes > end && end !== page.footer;
+    if (delta === 0 || positionBytes === 0 || overruns) throw corruptionError();
+    chunkId += delta;
+    listener(chunkId, page.countVarints(Math.min(end, page.offset + positionBytes)));
   }
-  return chunk;
+  return chunkId;
 }
 
-class Reader {
-  at = headerBytes;
-  /** Of a page: where its list of the terms' offsets starts. */
+/** A position in one row of `terms_data`, which is either a page or the structure record. */
+class BlockCursor {
+  offset = headerBytes;
+  /** Where a page's footer starts. The footer lists the offsets of the page's terms. */
   readonly footer: number;
-  #inFooter: number;
+  #footerOffset: number;
 
   constructor(readonly bytes: Buffer) {
-    this.footer = this.#inFooter = bytes.readUInt16BE(2);
+    this.footer = this.#footerOffset = bytes.readUInt16BE(2);
   }
 
-  /** Seven bits a byte, the highest first. */
-  varint(): number {
-    let byte = this.bytes[this.at++] ?? 0;
+  /** A varint has seven bits in each byte, with the highest bits first. */
+  readVarint(): number {
+    let byte = this.bytes[this.offset++] ?? 0;
     let value = byte & 0x7f;
     while (byte > 0x7f) {
-      byte = this.bytes[this.at++] ?? 0;
+      byte = this.bytes[this.offset++] ?? 0;
       value = value * 128 + (byte & 0x7f);
     }
     return value;
   }
 
-  varints(count: number): number[] {
-    return Array.from({ length: count }, () => this.varint());
+  readVarints(count: number): number[] {
+    return Array.from({ length: count }, () => this.readVarint());
   }
 
   countVarints(end: number): number {
     let count = 0;
-    while (this.at < end) if ((this.bytes[this.at++] ?? 0) < 0x80) count++;
+    while (this.offset < end) if ((this.bytes[this.offset++] ?? 0) < 0x80) count++;
     return count;
   }
 
-  /** Of the page's term after the one at `offset`; past the last, that of the footer. */
-  nextOffset(offset: number): number {
-    if (this.#inFooter >= this.bytes.length) return this.footer;
-    const { at } = this;
-    this.at = this.#inFooter;
-    const next = offset + this.varint();
-    this.#inFooter = this.at;
-    this.at = at;
+  /** Returns the offset of the term after the one at `termOffset`. After the last term, it returns the footer's. */
+  nextTermOffset(termOffset: number): number {
+    if (this.#footerOffset >= this.bytes.length) return this.footer;
+    const { offset } = this;
+    this.offset = this.#footerOffset;
+    const next = termOffset + this.readVarint();
+    this.#footerOffset = this.offset;
+    this.offset = offset;
     return Math.min(next, this.footer);
   }
 }

@@ -3,17 +3,16 @@ import { type Database, statement } from "../../platform/sqlite/connection.ts";
 import { splitAttached } from "../../store/layout.ts";
 import type { DateText } from "../../text/dates/calendar.ts";
 import { allOf, type SqlCondition } from "../filters.ts";
-import type { SearchResult } from "../results/passages.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { SearchResult } from "../schemas.ts";
 
-/** What the index knows of an item, apart from its text. */
+/** What the index knows about an item, apart from its text. */
 export interface ItemRecord {
-  /** Its row in the index. */
+  /** The item's row id in the index. */
   readonly row: number;
   readonly id: string;
-  /** In the repository. */
+  /** The file's path from the root of the repository. */
   readonly file: string;
-  /** As results show it. */
+  /** The path that results show. */
   readonly path: string;
   readonly line: number;
   readonly scope: "user" | "shared";
@@ -21,39 +20,39 @@ export interface ItemRecord {
   readonly type: string;
   readonly title: string;
   readonly date: DateText;
-  /** As it is written, so that tidying keeps notes apart that a later project of that name would. */
+  /** The project as the item names it, even if there is none of that name yet. Cleanup keeps such notes apart. */
   readonly project: string | undefined;
-  /** It is found in every project: it names none, or none that exists. */
+  /** True if the item is found in every project, because it names none or none that exists. */
   readonly isUnscoped: boolean;
   readonly pinned: boolean;
-  /** Changes when its text does. */
+  /** A hash that changes when the item's text does. */
   readonly version: string;
   readonly entities: readonly string[];
   readonly details: IndexedDetails;
 }
 
-type Row = Omit<ItemRecord, "project" | "isUnscoped" | "pinned" | "entities" | "details"> &
+type RecordRow = Omit<ItemRecord, "project" | "isUnscoped" | "pinned" | "entities" | "details"> &
   Record<"project" | "entities" | "details", string | null> &
   Record<"pinned" | "isUnscoped", number>;
 
-const select = `
+const selectRecords = `
   SELECT id AS row, key AS id, file, path, line, scope, tier, type, title, date, pinned, version, entities, details,
     coalesce(project, project_name) AS project, project IS NULL AS isUnscoped
   FROM items`;
 
 export function readItemRecord(db: Database, row: number): ItemRecord {
-  return toRecord(statement<Row>(db, `${select} WHERE items.id = ?`).get(row) as Row);
+  return toRecord(statement<RecordRow>(db, `${selectRecords} WHERE items.id = ?`).get(row) as RecordRow);
 }
 
-/** By path, then line. */
+/** Returns the items that meet all the conditions, ordered by path and then by line. */
 export function findItemRecords(db: Database, conditions: readonly SqlCondition[]): ItemRecord[] {
   const { sql, parameters } = allOf(conditions);
-  return statement<Row>(db, `${select} WHERE ${sql} ORDER BY path, line, file`)
+  return statement<RecordRow>(db, `${selectRecords} WHERE ${sql} ORDER BY path, line, file`)
     .all(...parameters)
     .map(toRecord);
 }
 
-function toRecord({ project, isUnscoped, pinned, entities, details, ...rest }: Row): ItemRecord {
+function toRecord({ project, isUnscoped, pinned, entities, details, ...rest }: RecordRow): ItemRecord {
   return {
     ...rest,
     project: project ?? undefined,
@@ -64,16 +63,18 @@ function toRecord({ project, isUnscoped, pinned, entities, details, ...rest }: R
   };
 }
 
+/** The fields of a result that identify its item. */
 export type ItemSummary = Pick<
   SearchResult,
   "id" | "path" | "scope" | "tier" | "type" | "title" | "date" | "pinned" | "repository" | "source"
 >;
 
-export function readItemSummary({ db }: Pick<Snapshot, "db">, item: number): ItemSummary {
-  type Row = Omit<ItemSummary, "pinned"> & { pinned: number; file: string; agent: string; session: string | null };
+type SummaryRow = Omit<ItemSummary, "pinned"> & { pinned: number; file: string; agent: string; session: string | null };
+
+export function readItemSummary({ db }: { db: Database }, item: number): ItemSummary {
   const sql =
     "SELECT key AS id, path, scope, tier, type, title, date, pinned, file, agent, session FROM items WHERE id = ?";
-  const { pinned, file, agent, session, ...summary } = statement<Row>(db, sql).get(item) as Row;
+  const { pinned, file, agent, session, ...summary } = statement<SummaryRow>(db, sql).get(item) as SummaryRow;
   const repository = splitAttached(file).attached;
   return {
     ...summary,

@@ -1,3 +1,7 @@
+// The index stores a link as a name. This file resolves the name when the link is followed, because the item that it
+// means depends on the reader's project.
+
+import { uniq, uniqBy } from "es-toolkit";
 import { listProjects } from "../../config/projects/projects.ts";
 import type { Scope } from "../../config/scope.ts";
 import { compareText } from "../../platform/collections.ts";
@@ -5,191 +9,196 @@ import { AmsError } from "../../platform/errors.ts";
 import { type Database, statement } from "../../platform/sqlite/connection.ts";
 import { fileLinkNames, type LinkKind, resolveDestination, resolveReference } from "../../text/markdown/links.ts";
 import { allOf, inProject } from "../filters.ts";
-import type { RetiredStatus } from "../ranking/boosts.ts";
+import type { RetiredStatus } from "../schemas.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-export interface Edge {
+export interface LinkEdge {
   readonly from: number;
   readonly to: number;
   readonly kind: Exclude<LinkKind, "superseded_by">;
 }
 
-interface StoredLink {
+interface LinkRow {
   readonly item: number;
   readonly kind: LinkKind;
   readonly name: string;
 }
 
-/** An index, and who is reading it. */
-interface Reader {
+/** An index, and the scope of whoever reads it. */
+interface LinkContext {
   readonly db: Database;
   readonly scope?: Scope;
 }
 
 /** An item at one end of a link. */
-interface End {
+interface LinkNode {
   readonly id: number;
   readonly key: string;
   readonly file: string;
   readonly scope: string;
   readonly tier: string;
   readonly project: string | null;
-  /** 1 if the reader's project sees it. */
-  readonly seen: number;
+  /** 1 if the reader's project can see the item, and otherwise 0. */
+  readonly visible: number;
 }
 
-/** The links from and to an item that lead somewhere, in a fixed order. They may lead into other projects. */
-export function edgesOf(snapshot: Snapshot, item: number): Edge[] {
+/** Returns the unbroken links from and to an item, in a fixed order. They may lead into other projects. */
+export function findEdges(snapshot: Snapshot, item: number): LinkEdge[] {
   const sql = `
     SELECT item, kind, name FROM links WHERE item = :item
     UNION SELECT links.item, kind, name FROM names JOIN links USING (name) WHERE names.item = :item`;
-  const edges = statement<StoredLink>(snapshot.db, sql)
+  const edges = statement<LinkRow>(snapshot.db, sql)
     .all({ item })
-    .flatMap((link) => follow(snapshot, link) ?? [])
+    .flatMap((link) => toEdge(snapshot, link) ?? [])
     .filter(({ from, to }) => from === item || to === item);
-  const order = (end: number) => snapshot.orderOfItem[end] ?? 0;
+  const orderOf = (end: number) => snapshot.orderOfItem[end] ?? 0;
   return uniqueEdges(edges).sort(
-    (a, b) => order(a.from) - order(b.from) || order(a.to) - order(b.to) || compareText(a.kind, b.kind),
+    (a, b) => orderOf(a.from) - orderOf(b.from) || orderOf(a.to) - orderOf(b.to) || compareText(a.kind, b.kind),
   );
 }
 
-export function uniqueEdges(edges: readonly Edge[]): Edge[] {
-  return [...new Map(edges.map((edge) => [`${edge.from} ${edge.to} ${edge.kind}`, edge])).values()];
+export function uniqueEdges(edges: readonly LinkEdge[]): LinkEdge[] {
+  return uniqBy(edges, ({ from, to, kind }) => `${from} ${to} ${kind}`);
 }
 
-export function neighboursOf(snapshot: Snapshot, item: number): number[] {
-  return [...new Set(edgesOf(snapshot, item).map(({ from, to }) => (from === item ? to : from)))];
+export function findLinkedItems(snapshot: Snapshot, item: number): number[] {
+  return uniq(findEdges(snapshot, item).map(({ from, to }) => (from === item ? to : from)));
 }
 
-/** The items that link to any of a file's `items`, each with its kind of link. */
-export function backlinksTo(snapshot: Snapshot, items: readonly number[]): Map<number, Edge["kind"]> {
-  const own = new Set(items);
-  // Someone who has opened another project's note is shown that note's own surroundings.
-  const isAtHome = items.some((item) => isSeen(snapshot, item));
-  const inward = items
-    .flatMap((item) => edgesOf(snapshot, item))
-    .filter(({ from }) => !own.has(from) && (!isAtHome || isSeen(snapshot, from)));
-  return new Map(inward.map(({ from, kind }) => [from, kind]));
+/** Returns the items that link to any of one file's `items`, each with the kind of its link. */
+export function findBacklinks(snapshot: Snapshot, items: readonly number[]): Map<number, LinkEdge["kind"]> {
+  const inFile = new Set(items);
+  // A person who has opened another project's note is shown all of its backlinks.
+  const keepsToProject = items.some((item) => isVisible(snapshot, item));
+  const incoming = items
+    .flatMap((item) => findEdges(snapshot, item))
+    .filter(({ from }) => !inFile.has(from) && (!keepsToProject || isVisible(snapshot, from)));
+  return new Map(incoming.map(({ from, kind }) => [from, kind]));
 }
 
-/** Where a link in the item `from` leads. `link` is a destination, or a wiki-link in its brackets. */
-export function followLink(reader: Reader, link: string, from: number): number {
-  const source = endOf(reader, from);
+/** Returns the item that a link in the item `from` leads to. `link` is a destination, or a wiki-link with its brackets. */
+export function followLink(context: LinkContext, link: string, from: number): number {
+  const source = readNode(context, from);
   const name = link.startsWith("[[") ? resolveReference(link, source.file) : resolveDestination(link, source.file);
-  const target = name === undefined ? undefined : targetOf(reader, name, source);
+  const target = name === undefined ? undefined : findTarget(context, name, source);
   const quoted = JSON.stringify(link);
   if (!target) throw new AmsError("NOT_FOUND", `The link ${quoted} leads to no note.`, "`ams lint` lists such links.");
-  // A whole path or an id can mean only one item, whoever's it is.
-  if (target.seen || !source.seen || name?.startsWith("/") || name === target.key.toLowerCase()) return target.id;
-  // A file of marked items answers to its name through the first, which may be another project's.
-  const beside = selectEnds(reader, "FROM items WHERE file = ? ORDER BY seen DESC, line LIMIT 1", target.file)[0];
-  if (beside?.seen && fileLinkNames(target.file).includes(name ?? "")) return beside.id;
+
+  // A full path or an id can mean only one item, whichever project that item is in.
+  const isUnambiguous = name?.startsWith("/") || name === target.key.toLowerCase();
+  if (target.visible || !source.visible || isUnambiguous) return target.id;
+
+  // The name of a file of marked items belongs to its first item, which may be another project's.
+  const [sibling] = selectNodes(context, "FROM items WHERE file = ? ORDER BY visible DESC, line LIMIT 1", target.file);
+  if (sibling?.visible && fileLinkNames(target.file).includes(name ?? "")) return sibling.id;
   const fix = "Look in all projects, or write that note in this one.";
   throw new AmsError("NOT_FOUND", `The link ${quoted} leads to no note of this project.`, fix);
 }
 
-/** Whether the reader's project sees the item. Outside any project, every item is seen. */
-export const isSeen = (reader: Reader, item: number) => endOf(reader, item).seen === 1;
+/** Returns the item that `name` means in a link from the item `from`. */
+export function resolveLinkName(context: LinkContext, name: string, from: number): number | undefined {
+  return findTarget(context, name, readNode(context, from))?.id;
+}
 
-/** For each item that another replaces in the reader's project, that other; of several, the last by path and line. */
+/** Whether the reader's project can see the item. Outside any project, every item is visible. */
+export function isVisible(context: LinkContext, item: number): boolean {
+  return readNode(context, item).visible === 1;
+}
+
+/** Maps each superseded item to its replacement in the reader's project. Of several, the last by path and line wins. */
 export function successorsOf(snapshot: Snapshot): Map<number, number> {
   const { db, orderOfItem } = snapshot;
-  const links = statement<StoredLink>(
-    db,
-    "SELECT item, kind, name FROM links WHERE kind IN ('supersedes', 'superseded_by')",
-  ).all();
-  const edges = links.flatMap((link) => follow(snapshot, link) ?? []);
-  edges.sort((a, b) => (orderOfItem[a.from] ?? 0) - (orderOfItem[b.from] ?? 0));
+  const sql = "SELECT item, kind, name FROM links WHERE kind IN ('supersedes', 'superseded_by')";
+  const edges = statement<LinkRow>(db, sql)
+    .all()
+    .flatMap((link) => toEdge(snapshot, link) ?? [])
+    .sort((a, b) => (orderOfItem[a.from] ?? 0) - (orderOfItem[b.from] ?? 0));
   return new Map(edges.map(({ from, to }) => [to, from]));
 }
 
-/** The item that `name` stands for in a link of the item `from`. */
-export function resolveLinkName(reader: Reader, name: string, from: number): number | undefined {
-  return targetOf(reader, name, endOf(reader, from))?.id;
+/** Maps each item that is deprecated or superseded to its status, whether the item declares that or a link does. */
+export function retiredItems(snapshot: Snapshot): Map<number, RetiredStatus> {
+  const sql = "SELECT id, status FROM items WHERE status IS NOT NULL";
+  const statuses = new Map(statement<[number, RetiredStatus]>(snapshot.db, sql).raw().all());
+  for (const item of snapshot.cachedPerProject(successorsOf).keys()) statuses.set(item, "superseded");
+  return statuses;
 }
 
-function follow(reader: Reader, { item, kind, name }: StoredLink): Edge | undefined {
-  const source = endOf(reader, item);
-  const target = targetOf(reader, name, source);
-  if (!target || (kind === "supersedes" && !maySupersede(reader, source, target, name))) return undefined;
-  const to = target.id;
-  return kind === "superseded_by" ? { from: to, to: item, kind: "supersedes" } : { from: item, to, kind };
+function toEdge(context: LinkContext, { item, kind, name }: LinkRow): LinkEdge | undefined {
+  const source = readNode(context, item);
+  const target = findTarget(context, name, source);
+  if (!target || (kind === "supersedes" && !maySupersede(context, source, target, name))) return undefined;
+  if (kind === "superseded_by") return { from: target.id, to: item, kind: "supersedes" };
+  return { from: item, to: target.id, kind };
 }
 
-/** An item is replaced only for those who are given its replacement. */
-function maySupersede(reader: Reader, newer: End, older: End, name: string): boolean {
-  // A team mate's `supersedes: todo.md` means their own todo.md, which this user does not see.
+/** An item is superseded only for readers who can see its replacement. */
+function maySupersede({ scope }: LinkContext, newer: LinkNode, older: LinkNode, name: string): boolean {
+  // A teammate's `supersedes: todo.md` means the teammate's own todo.md, which this user cannot see.
   if (newer.file.startsWith("shared/memory/") && older.scope === "user" && older.key.toLowerCase() !== name)
     return false;
-  if (!reader.scope || newer.project === null || newer.project === older.project) return true;
-  if (reader.scope.project && older.seen) return newer.seen === 1;
-  const known = projectsOf(reader.scope);
-  return !known.some((keys) => keys.includes(newer.project ?? "")) || isSameProject(reader, newer, older);
+  if (!scope || newer.project === null || newer.project === older.project) return true;
+  if (scope.project && older.visible) return newer.visible === 1;
+  const isKnownProject = listProjectKeys(scope).some((keys) => keys.includes(newer.project ?? ""));
+  return !isKnownProject || isSameProject(scope, newer, older);
 }
 
-/**
- * Of the other items with this name, one that the linking item's project sees, or if that item has no project, the
- * reader's. Of several, the nearest in the folder tree, as note apps have it.
- */
-function targetOf(reader: Reader, name: string, source: End): End | undefined {
-  const named = `
+/** Chooses among the other items that have this name. */
+function findTarget(context: LinkContext, name: string, source: LinkNode): LinkNode | undefined {
+  const withName = `
     FROM names JOIN items ON id = item WHERE name = ? AND id != ?
-    ORDER BY NOT (project IS NULL OR project IS ?), seen DESC, length(file), file, line LIMIT 50`;
-  const candidates = selectEnds(reader, named, name, source.id, source.project);
-  if (candidates.length < 2) return candidates[0];
-  const folders = source.file.split("/").slice(0, -1);
-  const isInSight = (end: End) =>
-    end.project === null ||
-    (reader.scope?.project && source.seen ? end.seen === 1 : isSameProject(reader, source, end));
-  const meritsOf = (end: End) => [
-    Number(isInSight(end)),
-    end.file.split("/").findIndex((folder, depth) => folder !== folders[depth]),
-    Number(end.tier === "knowledge"),
-    Number(source.project !== null && end.project !== null),
+    ORDER BY NOT (project IS NULL OR project IS ?), visible DESC, length(file), file, line LIMIT 50`;
+  const targets = selectNodes(context, withName, name, source.id, source.project);
+  if (targets.length < 2) return targets[0];
+  const scored = targets.map((target) => ({ target, preferences: preferencesFor(context, source, target) }));
+  scored.sort((a, b) => compareInOrder(b.preferences, a.preferences));
+  return scored[0]?.target;
+}
+
+/** Lists the reasons to prefer a target, with the strongest first. A higher number is better. */
+function preferencesFor({ scope }: LinkContext, source: LinkNode, target: LinkNode): number[] {
+  // The reader's project decides if it can see the linking item. Otherwise the linking item's own project decides.
+  const isInProject = () =>
+    scope?.project && source.visible ? target.visible === 1 : isSameProject(scope, source, target);
+  // As in note-taking apps, the nearest item in the folder tree is preferred.
+  const sourceFolders = source.file.split("/").slice(0, -1);
+  const sharedFolders = target.file.split("/").findIndex((folder, depth) => folder !== sourceFolders[depth]);
+  return [
+    Number(target.project === null || isInProject()),
+    sharedFolders,
+    Number(target.tier === "knowledge"),
+    Number(source.project !== null && target.project !== null),
   ];
-  const judged = candidates.map((end) => ({ end, merits: meritsOf(end) }));
-  judged.sort((a, b) => b.merits.map((merit, place) => merit - (a.merits[place] ?? 0)).find(Boolean) ?? 0);
-  return judged[0]?.end;
 }
 
-/** An item may call its project by any of its names and ids. */
-function isSameProject({ scope }: Reader, { project: one }: End, { project: other }: End): boolean {
-  if (one === null || other === null) return false;
-  return one === other || (!!scope && projectsOf(scope).some((keys) => keys.includes(one) && keys.includes(other)));
+function compareInOrder(a: readonly number[], b: readonly number[]): number {
+  return a.map((value, index) => value - (b[index] ?? 0)).find(Boolean) ?? 0;
 }
 
-const projectKeys = new WeakMap<Scope, (readonly string[])[]>();
+/** An item may refer to its project by any of the project's names and ids. */
+function isSameProject(scope: Scope | undefined, { project: a }: LinkNode, { project: b }: LinkNode): boolean {
+  if (a === null || b === null) return false;
+  if (a === b) return true;
+  return scope !== undefined && listProjectKeys(scope).some((keys) => keys.includes(a) && keys.includes(b));
+}
 
-/** The keys of each project. They are read from files, so only when two items' projects must be compared. */
-function projectsOf(scope: Scope): (readonly string[])[] {
-  const projects =
-    projectKeys.get(scope) ??
+const projectKeysCache = new WeakMap<Scope, (readonly string[])[]>();
+
+/** Lists each project's keys. They come from files, so they are read only when two projects must be compared. */
+function listProjectKeys(scope: Scope): (readonly string[])[] {
+  const projectKeys =
+    projectKeysCache.get(scope) ??
     [scope.repository, ...scope.attached].flatMap(({ root }) => listProjects(root).map(({ keys }) => keys));
-  projectKeys.set(scope, projects);
-  return projects;
+  projectKeysCache.set(scope, projectKeys);
+  return projectKeys;
 }
 
-const endOf = (reader: Reader, item: number) => selectEnds(reader, "FROM items WHERE id = ?", item)[0] as End;
-
-function selectEnds({ db, scope }: Reader, source: string, ...parameters: unknown[]): End[] {
-  const seen = allOf(scope?.project ? [inProject(scope.project)] : []);
-  const sql = `SELECT id, key, file, scope, tier, project, ${seen.sql} AS seen ${source}`;
-  return statement<End>(db, sql).all(...seen.parameters, ...parameters);
+function readNode(context: LinkContext, item: number): LinkNode {
+  return selectNodes(context, "FROM items WHERE id = ?", item)[0] as LinkNode;
 }
 
-/** The status of each item that no longer holds. */
-export function retiredItems(snapshot: Snapshot): Map<number, RetiredStatus> {
-  const declared = statement<[number, RetiredStatus]>(
-    snapshot.db,
-    "SELECT id, status FROM items WHERE status IS NOT NULL",
-  )
-    .raw()
-    .all();
-  return new Map([
-    ...declared,
-    ...Array.from(snapshot.cachedPerProject(successorsOf).keys(), (item): [number, RetiredStatus] => [
-      item,
-      "superseded",
-    ]),
-  ]);
+function selectNodes({ db, scope }: LinkContext, fromClause: string, ...parameters: unknown[]): LinkNode[] {
+  const visible = allOf(scope?.project ? [inProject(scope.project)] : []);
+  const sql = `SELECT id, key, file, scope, tier, project, ${visible.sql} AS visible ${fromClause}`;
+  return statement<LinkNode>(db, sql).all(...visible.parameters, ...parameters);
 }

@@ -1,54 +1,53 @@
-import { readTerm, segmentsOf } from "./fts5.ts";
+import { LRUCache } from "lru-cache";
+import { createTermReader } from "./fts5.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-/** The chunks that have a term, in order, and how often each has it. */
+/** The chunks that have a term, in ascending order, and how often each of them has it. */
 export interface Postings {
   readonly chunks: Int32Array;
   readonly counts: Int32Array;
 }
 
-/** A shorter list is read again faster than it is worth keeping. */
-const worthKeeping = 500;
-/** 64 MB. */
-const maxKeptPostings = 8_000_000;
+/** A shorter list is so quick to read that caching it gains nothing. */
+const minCachedLength = 500;
+/** At eight bytes a posting, this is 64 MB. */
+const maxCachedPostings = 8_000_000;
 
-const newCache = () => ({ lists: new Map<string, Postings>(), size: 0 });
+const createCache = () =>
+  new LRUCache<string, Postings>({ maxSize: maxCachedPostings, sizeCalculation: ({ chunks }) => chunks.length });
 
-/** The long lists cost the most to read and are asked for the most often, so a warm process keeps them. */
-export function postingsOf(snapshot: Snapshot, term: string): Postings {
-  const cache = snapshot.cached(newCache);
-  const kept = cache.lists.get(term);
-  const postings = kept ?? read(snapshot, term);
-  if (postings.chunks.length < worthKeeping) return postings;
-  // A Map keeps the order of insertion, so its first entry is the one unused for longest.
-  cache.lists.delete(term);
-  cache.lists.set(term, postings);
-  if (!kept) cache.size += postings.chunks.length;
-  for (const [oldest, { chunks }] of cache.lists) {
-    if (cache.size <= maxKeptPostings) break;
-    cache.lists.delete(oldest);
-    cache.size -= chunks.length;
-  }
+/** Long lists cost the most to read and are asked for most often, so a warm process caches them. */
+export function readPostings(snapshot: Snapshot, term: string): Postings {
+  const cache = snapshot.cached(createCache);
+  const cached = cache.get(term);
+  if (cached) return cached;
+  const postings = readFromIndex(snapshot, term);
+  if (postings.chunks.length >= minCachedLength) cache.set(term, postings);
   return postings;
 }
 
-/** Room for any list, since a chunk is in one only once. */
-const newScratch = ({ chunkCount }: Snapshot) => ({
+export function countChunksWith(snapshot: Snapshot, term: string): number {
+  return readPostings(snapshot, term).chunks.length;
+}
+
+/** These buffers have room for any list, because a chunk is in a list only once. */
+const createBuffers = ({ chunkCount }: Snapshot) => ({
   chunks: new Int32Array(chunkCount),
   counts: new Int32Array(chunkCount),
 });
 
-function read(snapshot: Snapshot, term: string): Postings {
-  const { chunks, counts } = snapshot.cached(newScratch);
+function readFromIndex(snapshot: Snapshot, term: string): Postings {
+  const { chunks, counts } = snapshot.cached(createBuffers);
+  const readTerm = snapshot.cached(createTermReader);
   let size = 0;
-  let last = 0;
-  readTerm(snapshot.db, snapshot.cached(segmentsOf), term, (id, occurrences) => {
-    const chunk = snapshot.chunkWithId(id, last);
+  let lastChunk = 0;
+  readTerm(term, (chunkId, occurrences) => {
+    const chunk = snapshot.chunkWithId(chunkId, lastChunk);
     if (!chunk) return;
-    if (chunk === last) {
+    if (chunk === lastChunk) {
       counts[size - 1] = (counts[size - 1] ?? 0) + occurrences;
     } else {
-      chunks[size] = last = chunk;
+      chunks[size] = lastChunk = chunk;
       counts[size++] = occurrences;
     }
   });
@@ -56,7 +55,8 @@ function read(snapshot: Snapshot, term: string): Postings {
 }
 
 export function hasChunk({ chunks }: Postings, chunk: number): boolean {
-  let [low, high] = [0, chunks.length];
+  let low = 0;
+  let high = chunks.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if ((chunks[middle] ?? 0) < chunk) low = middle + 1;

@@ -1,49 +1,43 @@
-import type { Finding, RankedMatch } from "../pipeline.ts";
-import type { Lifts } from "../ranking/boosts.ts";
-import type { StreamName } from "../ranking/fusion.ts";
-import type { Appraised } from "./annotate.ts";
-import { rounded } from "./passages.ts";
+import { neutralReliability } from "../feedback.ts";
+import type { Diagnostics } from "../schemas.ts";
+import type { Passage, RankedList, SearchOutcome, Vote } from "../types.ts";
+import { roundScore } from "./passages.ts";
 
-/** Why each result ranks where it does. The streams of a further wording are numbered: `vector_1`. */
-export interface Diagnostics {
-  terms: { term: string; importance: number; chunks: number }[];
-  streams: { name: string; weight: number; hits: number; best: number }[];
-  results: {
-    id: string;
-    path: string;
-    streams: Record<string, { rank: number; score: number; share: number }>;
-    lifts: Lifts;
-    /** By its feedback, where it has any. It orders results of about equal relevance. */
-    reliability?: number;
-  }[];
-}
-
-const labelOf = (name: StreamName, wording?: number) => (wording ? `${name}_${wording}` : name);
-
-export function diagnose({ terms, streams }: Finding, shown: readonly Appraised<RankedMatch>[]): Diagnostics {
+/** Builds what `--explain` shows: the query's terms, each retriever's list, and the votes and boosts of each result. */
+export function buildDiagnostics({ terms, lists }: SearchOutcome, shown: readonly Passage[]): Diagnostics {
   return {
     terms: terms.map(({ term, importance, frequency }) => ({
       term,
-      importance: rounded(importance),
+      importance: roundScore(importance),
       chunks: frequency,
     })),
-    streams: streams.map(({ name, wording, weight, hits }) => ({
-      name: labelOf(name, wording),
-      weight: rounded(weight),
-      hits: hits.length,
-      best: rounded(hits[0]?.score ?? 0),
+    streams: lists.map((list) => ({
+      name: labelOf(list),
+      weight: roundScore(list.weight),
+      hits: list.hits.length,
+      best: roundScore(list.hits[0]?.score ?? 0),
     })),
-    results: shown.map(({ id, path, reliability, ranked: { votes, lifts } }) => ({
-      id,
-      path,
-      streams: Object.fromEntries(
-        votes.map(({ stream, wording, hit, share }) => [
-          labelOf(stream, wording),
-          { rank: hit.rank, score: rounded(hit.score), share: rounded(share) },
-        ]),
-      ),
-      lifts: Object.fromEntries(Object.entries(lifts).map(([name, factor]) => [name, rounded(factor)])),
-      ...(reliability !== 0.5 && { reliability: rounded(reliability) }),
-    })),
+    results: shown.map(explainRank),
   };
+}
+
+function explainRank(passage: Passage): Diagnostics["results"][number] {
+  const { id, path, votes = [], boosts = {}, reliability = neutralReliability } = passage;
+  const describeVote = ({ rank, hit, share }: Vote) => ({
+    rank,
+    score: roundScore(hit.score),
+    share: roundScore(share),
+  });
+  return {
+    id,
+    path,
+    streams: Object.fromEntries(votes.map((vote) => [labelOf(vote), describeVote(vote)])),
+    lifts: Object.fromEntries(Object.entries(boosts).map(([name, factor]) => [name, roundScore(factor)])),
+    ...(reliability !== neutralReliability && { reliability: roundScore(reliability) }),
+  };
+}
+
+/** The lists of every variant but the first are numbered, as in `vector_1`. */
+function labelOf({ retriever, variant }: Pick<RankedList, "retriever" | "variant">): string {
+  return variant ? `${retriever}_${variant}` : retriever;
 }

@@ -1,99 +1,64 @@
+// Reads the text of a hit as a `Passage`, and turns a passage into the `SearchResult` that callers see.
+
+import { sumBy, uniq } from "es-toolkit";
 import { statement } from "../../platform/sqlite/connection.ts";
-import type { FileLocation, Tier } from "../../store/layout.ts";
-import { makeSnippet, type TermWeights } from "../../text/analysis/snippet.ts";
-import { unpackTurns } from "../../text/chat/chat-chunks.ts";
-import { type ChatRef, turnLabels } from "../../text/chat/turn.ts";
-import type { ItemDetails } from "../../text/notes/metadata.ts";
+import { findMatches, makeSnippet, type TermWeights } from "../../text/analysis/snippet.ts";
+import { type DatedTurn, unpackTurns } from "../../text/chat/chat-chunks.ts";
+import { turnLabels } from "../../text/chat/turn.ts";
 import { toNfc } from "../../text/plain-text.ts";
-import { matchingTurn, transcriptOf } from "../matching-turn.ts";
-import type { RetiredStatus } from "../ranking/boosts.ts";
-import type { Step } from "../ranking/threshold.ts";
-import type { Scored } from "../ranking/top-k.ts";
 import { type ItemRecord, readItemRecord, readItemSummary } from "../reader/items.ts";
 import { retiredItems, successorsOf } from "../reader/link-graph.ts";
 import type { Snapshot } from "../reader/snapshot.ts";
-import type { Warnings } from "./annotate.ts";
+import type { SearchResult } from "../schemas.ts";
+import type { Hit, Passage } from "../types.ts";
 
-export interface SearchResult extends Warnings, Pick<ItemDetails, "expires_at" | "outcome" | "confidence"> {
-  id: string;
-  path: string;
-  scope: FileLocation["scope"];
-  tier: Tier;
-  type: string;
-  title: string;
-  date: string;
-  score: number;
-  snippet: string;
-  lines: [number, number];
-  /** The trail of headings above the snippet; in a chat, whose turn it is. */
-  heading?: string;
-  /** Of an imported chat or its summary. */
-  source?: ChatRef;
-  status?: RetiredStatus;
-  /** The id of the item that replaced it. */
-  superseded_by?: string;
-  pinned?: true;
-  /** The attached repository that it is in. */
-  repository?: string;
-  /** The step of the cascade that accepted it. */
-  found_by?: Step;
-}
+export const defaultSnippetLength = 240;
 
-interface StoredChunk {
+interface ChunkRow {
   item: number;
-  first_line: number;
-  last_line: number;
-  trail: string;
-  lead: string;
+  firstLine: number;
+  lastLine: number;
+  /** The headings above the chunk, one on each line. */
+  headingPath: string;
+  contextPrefix: string;
   text: string;
   turns: string | null;
 }
 
-/** All that is needed to show an item, once its snapshot has closed. */
-export interface Passage extends Omit<SearchResult, "snippet"> {
-  readonly record: ItemRecord;
-  /** Of its best chunk. */
-  readonly text: string;
-  /** The title and headings that a model reads before the text. */
-  readonly lead: string;
-  /** More than `text`, to be given where there is room: the exchange around a turn, or all of a short item. */
-  readonly whole?: Pick<Passage, "text" | "lines">;
-}
-
-export const snippetLength = 240;
-
-/** The chunk that matched; the item's opening if none did, or if that one is a bare heading. */
-function chunkOf({ db, idOfChunk }: Snapshot, { item, chunk }: Scored): StoredChunk {
-  const select = "SELECT item, first_line, last_line, trail, lead, text, turns FROM chunks";
-  const matched =
-    chunk === undefined ? undefined : statement<StoredChunk>(db, `${select} WHERE id = ?`).get(idOfChunk[chunk]);
-  if (matched?.text || matched?.trail) return matched;
-  return statement<StoredChunk>(db, `${select} WHERE item = ? ORDER BY tokens IS 0, id LIMIT 1`).get(
-    item,
-  ) as StoredChunk;
-}
-
-/** In a chat, `weights` choose the turn to show. */
-export function readPassage(snapshot: Snapshot, hit: Scored, weights: TermWeights = new Map()): Passage {
-  const chunk = chunkOf(snapshot, hit);
-  const { item, first_line, last_line, trail, lead, text } = chunk;
+/** In a chat, `termWeights` choose which turn to show. */
+export function readPassage(snapshot: Snapshot, hit: Hit, termWeights: TermWeights = new Map()): Passage {
+  const chunk = readChunk(snapshot, hit);
+  // The chunk may belong to another item of the hit's conversation.
+  const { item, firstLine, lastLine, headingPath, contextPrefix, text } = chunk;
   const record = readItemRecord(snapshot.db, item);
   return {
     ...readItemSummary(snapshot, item),
-    ...detailsToShow(record),
+    ...pickDetailMarks(record),
     record,
     score: hit.score,
-    text: text || (lead.split("\n").at(-1) ?? ""),
-    lead: text && lead,
-    lines: [first_line, last_line],
-    ...(trail && { heading: trail.replaceAll("\n", " › ") }),
+    // A chunk with no text shows its last heading.
+    text: text || (contextPrefix.split("\n").at(-1) ?? ""),
+    contextPrefix: text && contextPrefix,
+    lines: [firstLine, lastLine],
+    ...(headingPath && { heading: formatHeadingPath(headingPath) }),
     ...readStatus(snapshot, hit.item),
-    ...turnToShow(chunk, weights, hit),
+    ...narrowToTurn(chunk, termWeights, hit),
   };
 }
 
-export function detailsToShow({ details: { expires_at, outcome, confidence } }: ItemRecord): Marks {
-  return marksOf({ expires_at, outcome, confidence });
+export function formatHeadingPath(headingPath: string): string {
+  return headingPath.replaceAll("\n", " › ");
+}
+
+/** Reads the chunk that matched. If none did, or that chunk is only a title, it reads the item's first chunk with text. */
+function readChunk({ db, idOfChunk }: Snapshot, { item, chunk }: Hit): ChunkRow {
+  const select = `
+    SELECT item, first_line AS firstLine, last_line AS lastLine, trail AS headingPath, lead AS contextPrefix, text, turns
+    FROM chunks`;
+  const matched =
+    chunk === undefined ? undefined : statement<ChunkRow>(db, `${select} WHERE id = ?`).get(idOfChunk[chunk]);
+  if (matched?.text || matched?.headingPath) return matched;
+  return statement<ChunkRow>(db, `${select} WHERE item = ? ORDER BY tokens IS 0, id LIMIT 1`).get(item) as ChunkRow;
 }
 
 export function readStatus(snapshot: Snapshot, item: number): Pick<SearchResult, "status" | "superseded_by"> {
@@ -102,32 +67,59 @@ export function readStatus(snapshot: Snapshot, item: number): Pick<SearchResult,
   return { ...(status && { status }), ...(successor && { superseded_by: readItemSummary(snapshot, successor).id }) };
 }
 
-function turnToShow(chunk: StoredChunk, weights: TermWeights, { literal }: Scored): Partial<Passage> {
+/** For a chunk of a chat, returns the fields of the turn that matches best. The whole exchange becomes `whole`. */
+function narrowToTurn(chunk: ChunkRow, termWeights: TermWeights, { substring }: Hit): Partial<Passage> {
   const turns = chunk.turns ? unpackTurns(chunk.text, chunk.turns) : [];
-  const quoting = literal && turns.find(({ text }) => toNfc(text).toLowerCase().includes(literal.toLowerCase()));
-  const turn = quoting || matchingTurn(turns, weights);
+  const turnWithSubstring =
+    substring && turns.find(({ text }) => toNfc(text).toLowerCase().includes(substring.toLowerCase()));
+  const turn = turnWithSubstring || findBestTurn(turns, termWeights);
   if (!turn) return {};
   return {
     text: turn.text,
     lines: [...turn.lines],
     heading: turnLabels[turn.kind],
     ...(turn.at && { date: turn.at }),
-    ...(turns.length > 1 && { whole: { text: transcriptOf(turns), lines: [chunk.first_line, chunk.last_line] } }),
+    ...(turns.length > 1 && { whole: { text: formatExchange(turns), lines: [chunk.firstLine, chunk.lastLine] } }),
   };
 }
 
-export function toResult(match: Passage, weights: TermWeights = new Map(), length = snippetLength): SearchResult {
-  const { id, path, scope, tier, type, title, date, score, text, lines, heading } = match;
+/** Returns the turn that has the most of the query. A tie goes to the earlier turn. */
+function findBestTurn(turns: readonly DatedTurn[], termWeights: TermWeights): DatedTurn | undefined {
+  if (turns.length < 2 || termWeights.size === 0) return turns[0];
+  const scores = turns.map(({ text }) => {
+    const matchedTerms = uniq(findMatches(text, termWeights).flatMap(({ terms }) => terms));
+    return sumBy(matchedTerms, (term) => termWeights.get(term) ?? 0);
+  });
+  return turns[scores.indexOf(Math.max(...scores))];
+}
+
+function formatExchange(turns: readonly DatedTurn[]): string {
+  return turns.map(({ kind, text }) => `${turnLabels[kind]}: ${text}`).join("\n\n");
+}
+
+export function toResult(
+  passage: Passage,
+  termWeights: TermWeights = new Map(),
+  snippetLength = defaultSnippetLength,
+): SearchResult {
+  const { id, path, scope, tier, type, title, date, score, text, lines, heading } = passage;
   return {
-    ...{ id, path, scope, tier, type, title, date },
-    score: rounded(score),
-    snippet: makeSnippet(text, weights, length),
+    id,
+    path,
+    scope,
+    tier,
+    type,
+    title,
+    date,
+    score: roundScore(score),
+    snippet: makeSnippet(text, termWeights, snippetLength),
     lines,
     ...(heading && { heading }),
-    ...marksOf(match),
+    ...pickMarks(passage),
   };
 }
 
+/** Marks are the optional fields of a result. Responses list them in this order. */
 const markNames = [
   "source",
   "status",
@@ -142,13 +134,18 @@ const markNames = [
   "flagged",
   "found_by",
 ] as const;
-type Marks = Pick<SearchResult, (typeof markNames)[number]>;
+type ResultMarks = Pick<SearchResult, (typeof markNames)[number]>;
 
-/** Only those that it has. */
-export function marksOf(marks: Marks): Marks {
-  return Object.fromEntries(markNames.flatMap((name) => (marks[name] === undefined ? [] : [[name, marks[name]]])));
+/** Copies only the marks that are set. */
+export function pickMarks(from: ResultMarks): ResultMarks {
+  return Object.fromEntries(markNames.flatMap((name) => (from[name] === undefined ? [] : [[name, from[name]]])));
 }
 
-export function rounded(score: number): number {
+/** Returns the marks that come from an item's front matter or marker. */
+export function pickDetailMarks({ details: { expires_at, outcome, confidence } }: ItemRecord): ResultMarks {
+  return pickMarks({ expires_at, outcome, confidence });
+}
+
+export function roundScore(score: number): number {
   return Number(score.toPrecision(4));
 }

@@ -1,91 +1,109 @@
+// Keeps the sign bits of every vector (its binary code) in memory, and brings them up to date as the index changes.
+
 import { readMeta } from "../../../indexing/db/index-file.ts";
 import { type Database, selectValue, statement } from "../../../platform/sqlite/connection.ts";
 import { chunksWithIds, type Snapshot } from "../../reader/snapshot.ts";
 import { SignScan } from "./sign-scan.ts";
 
-/** A row for each vector. That of a chunk which is gone stays, as chunk 0, which no search admits. */
+/** Each array has a row for each vector. The row of a deleted chunk stays, with chunk 0, which no mask allows. */
 export interface SignTable {
-  readonly ids: Int32Array;
+  readonly vectorIds: Int32Array;
   readonly chunks: Int32Array;
   readonly isKnowledge: Int32Array;
-  /** Undefined while there are no rows. */
+  /** This is undefined while there are no rows. */
   readonly scan?: SignScan;
 }
 
-interface Known extends SignTable {
+interface CachedTable extends SignTable {
   readonly chunkIds: Int32Array;
   readonly revision?: number;
-  readonly epoch?: number;
-  readonly lastVector: number;
+  /** This changes whenever the index takes another model. */
+  readonly modelEpoch?: number;
+  readonly lastVectorId: number;
 }
 
-const nothing: Known = {
-  ids: new Int32Array(),
+const emptyTable: CachedTable = {
+  vectorIds: new Int32Array(),
   chunks: new Int32Array(),
   chunkIds: new Int32Array(),
   isKnowledge: new Int32Array(),
-  lastVector: 0,
+  lastVectorId: 0,
 };
-/** Past this share of dead rows, the table is read afresh. */
-const maxDead = 0.2;
 
-const latest = new WeakMap<Database, Known>();
+/** When more than this share of the rows belong to deleted chunks, the whole table is read again. */
+const maxDeletedShare = 0.2;
 
-/** A vector goes only with its chunk or with the model, so only those that were added since the last look are read. */
-export function signsIn(snapshot: Snapshot): SignTable {
+const cachedTables = new WeakMap<Database, CachedTable>();
+
+/** A vector is deleted only with its chunk or with the model, so only the vectors added since the last call are read. */
+export function loadSignTable(snapshot: Snapshot): SignTable {
   const { db, revision, itemOfChunk, isKnowledge } = snapshot;
-  const known = latest.get(db);
-  const lastVector = selectValue<number>(db, "SELECT coalesce(max(id), 0) FROM vectors") ?? 0;
-  if (known && known.revision === revision && known.lastVector === lastVector) return known;
+  const cached = cachedTables.get(db);
+  const lastVectorId = selectValue<number>(db, "SELECT coalesce(max(id), 0) FROM vectors") ?? 0;
+  if (cached && cached.revision === revision && cached.lastVectorId === lastVectorId) return cached;
 
-  const epoch = readMeta(db, "spaceEntered");
-  const current =
-    known && (known.revision === revision ? known : { ...known, chunks: chunksWithIds(snapshot, known.chunkIds) });
-  const lastKept = current && current.epoch === epoch ? lastAlive(current) : 0;
-  const kept = (lastKept && current) || nothing;
-  const { ids, chunkIds, signs } = readAfter(db, lastKept);
+  const modelEpoch = readMeta(db, "spaceEntered");
+  const previous = cached && cached.modelEpoch === modelEpoch ? renumberChunks(snapshot, cached) : emptyTable;
+  const lastReusedId = findLastReusableId(previous);
+  const reused = lastReusedId > 0 ? previous : emptyTable;
+
+  const { vectorIds, chunkIds, signs } = readSignsAfter(db, lastReusedId);
   const chunks = chunksWithIds(snapshot, chunkIds);
-  const scan = kept.scan ?? (ids.length > 0 ? new SignScan(signs.length / ids.length) : undefined);
+  const knowledgeFlags = chunks.map((chunk) => isKnowledge[itemOfChunk[chunk] ?? 0] ?? 0);
+  const scan = reused.scan ?? (vectorIds.length > 0 ? new SignScan(signs.length / vectorIds.length) : undefined);
   scan?.add(signs);
-  const tiers = chunks.map((chunk) => isKnowledge[itemOfChunk[chunk] ?? 0] ?? 0);
+
   const table = {
-    ...{ revision, epoch, lastVector, scan },
-    ids: joined(kept.ids, ids),
-    chunks: joined(kept.chunks, chunks),
-    chunkIds: joined(kept.chunkIds, chunkIds),
-    isKnowledge: joined(kept.isKnowledge, tiers),
+    revision,
+    modelEpoch,
+    lastVectorId,
+    scan,
+    vectorIds: concat(reused.vectorIds, vectorIds),
+    chunks: concat(reused.chunks, chunks),
+    chunkIds: concat(reused.chunkIds, chunkIds),
+    isKnowledge: concat(reused.isKnowledge, knowledgeFlags),
   };
-  latest.set(db, table);
+  cachedTables.set(db, table);
   return table;
 }
 
-/** SQLite hands the ids of the last rows out again once they are deleted, so a dead row's does not count. 0 if too many are dead. */
-function lastAlive({ ids, chunks }: Known): number {
-  let [alive, last] = [0, 0];
-  for (let row = 0; row < ids.length; row++) {
-    if (!chunks[row]) continue;
-    alive++;
-    last = Math.max(last, ids[row] ?? 0);
-  }
-  return alive >= (1 - maxDead) * ids.length ? last : 0;
+/** Each revision numbers its chunks afresh. */
+function renumberChunks(snapshot: Snapshot, table: CachedTable): CachedTable {
+  return table.revision === snapshot.revision ? table : { ...table, chunks: chunksWithIds(snapshot, table.chunkIds) };
 }
 
-function readAfter(db: Database, id: number): { ids: number[]; chunkIds: number[]; signs: Uint8Array } {
-  // With no test, SQLite reads the covering index, and not the vectors.
+/**
+ * Returns the highest id of a live vector, or 0 if too many rows are deleted. The ids of deleted rows do not count,
+ * because SQLite gives the highest ids out again once their rows are gone.
+ */
+function findLastReusableId({ vectorIds, chunks }: CachedTable): number {
+  let liveRows = 0;
+  let lastId = 0;
+  for (let row = 0; row < vectorIds.length; row++) {
+    if (!chunks[row]) continue;
+    liveRows++;
+    lastId = Math.max(lastId, vectorIds[row] ?? 0);
+  }
+  return liveRows >= (1 - maxDeletedShare) * vectorIds.length ? lastId : 0;
+}
+
+function readSignsAfter(db: Database, id: number): { vectorIds: number[]; chunkIds: number[]; signs: Uint8Array } {
+  // Without a WHERE clause, SQLite reads the covering index and skips the vectors themselves.
   const sql = `
     SELECT json_group_array(id), json_group_array(chunk), CAST(group_concat(signs, '') AS BLOB)
     FROM vectors ${id > 0 ? "WHERE id > ?" : ""}`;
-  const [ids = "[]", chunks = "[]", signs] =
-    statement<[string, string, Buffer | null]>(db, sql)
-      .raw()
-      .get(...(id > 0 ? [id] : [])) ?? [];
-  return { ids: JSON.parse(ids), chunkIds: JSON.parse(chunks), signs: signs ?? new Uint8Array() };
+  const parameters = id > 0 ? [id] : [];
+  const row = statement<[string, string, Buffer | null]>(db, sql)
+    .raw()
+    .get(...parameters);
+  const [vectorIds = "[]", chunkIds = "[]", signs] = row ?? [];
+  return { vectorIds: JSON.parse(vectorIds), chunkIds: JSON.parse(chunkIds), signs: signs ?? new Uint8Array() };
 }
 
-function joined(earlier: Int32Array, added: ArrayLike<number>): Int32Array {
-  if (added.length === 0) return earlier;
-  const both = new Int32Array(earlier.length + added.length);
-  both.set(earlier);
-  both.set(added, earlier.length);
+function concat(existing: Int32Array, added: ArrayLike<number>): Int32Array {
+  if (added.length === 0) return existing;
+  const both = new Int32Array(existing.length + added.length);
+  both.set(existing);
+  both.set(added, existing.length);
   return both;
 }
