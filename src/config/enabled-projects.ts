@@ -1,7 +1,7 @@
 import { getState, setState } from "../platform/sqlite/state.ts";
 import { updateGlobalConfig } from "./files/global-config.ts";
 import { type Checkout, findCheckout } from "./projects/checkout.ts";
-import { recordCheckout } from "./projects/identity.ts";
+import { recordCheckout } from "./projects/checkout-history.ts";
 import { listProjects, resolveCheckoutProject } from "./projects/projects.ts";
 import { bindProject, isRegistered, listExistingProjectFolders, resolveRepository } from "./repositories.ts";
 import type { Settings } from "./settings.ts";

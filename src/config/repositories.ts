@@ -10,7 +10,7 @@ import { type GlobalConfig, projectUserAt, type Registration, setProjectUser } f
 import { readRepoPolicy, repoFileName } from "./files/repo-file.ts";
 import { localCheckoutId, readRemotes } from "./projects/aliases.ts";
 import type { Checkout } from "./projects/checkout.ts";
-import { checkoutsSeenAt, recordCheckout } from "./projects/identity.ts";
+import { checkoutsSeenAt, recordCheckout } from "./projects/checkout-history.ts";
 import { projectAliases, resolveCheckoutProject } from "./projects/projects.ts";
 
 // The memory repositories that are registered on this machine, and which repository each project uses.

@@ -1,15 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { uniq } from "es-toolkit";
-import {
-  hasOriginal,
-  hasPushRemote,
-  isIdentifyingAlias,
-  localCheckoutId,
-  shareFirstCommit,
-  sourceAliases,
-} from "../config/projects/aliases.ts";
+import { hasOriginal, hasPushRemote, isIdentifyingAlias, shareFirstCommit } from "../config/projects/alias-matching.ts";
+import { localCheckoutId, sourceAliases } from "../config/projects/aliases.ts";
 import type { Checkout } from "../config/projects/checkout.ts";
-import { identifyCheckout, type NamedProject, recordCheckout } from "../config/projects/identity.ts";
+import { recordCheckout } from "../config/projects/checkout-history.ts";
+import { identifyCheckout, type NamedProject } from "../config/projects/identity.ts";
 import {
   findFormerProject,
   lastSourceAliases,

@@ -37,7 +37,7 @@ export const SkillsConfig = optionalSection({
   sources: z.record(ConfigName, SkillSource).describe("by name, a `url` and a `ref`; set by `skills sources`"),
   scopes: z
     .record(ConfigName, SkillScope)
-    .describe("by name, `agents`, `folders`, `contextInProject` and `index`; set by `skills scopes`"),
+    .describe("by name, `agents`, `folders`, `inProject` and `index`; set by `skills scopes`"),
   packages: z.array(WatchedPackage).describe("set by `skills packages`"),
   everyHours: z.number().positive().describe("how often the daemon makes a round; set by `skills run --every`"),
 });

@@ -7,11 +7,11 @@ import { normaliseRemote } from "../../platform/git-url.ts";
 import { fingerprint } from "../../platform/hash.ts";
 import { getState, machineId, setState } from "../../platform/sqlite/state.ts";
 import { readFileIfExists } from "../files/json-file.ts";
+import { isIdentifyingAlias, originalMark } from "./alias-matching.ts";
 import { type Checkout, type GitFolders, resolveGitCommonDir } from "./checkout.ts";
 
 // An alias is a string that identifies a checkout: `id:` and `name:` from its configuration, `remote:` for a hosted
-// remote, `folder:` for a folder on this machine, and `root:` for its first commit. The first half of this file
-// computes aliases, and the second half compares them.
+// remote, `folder:` for a folder on this machine, and `root:` for its first commit.
 
 /** The aliases that can be found without running git. */
 export function cheapAliases(checkout: Checkout, home: string): string[] {
@@ -152,47 +152,4 @@ export function readRemotes({ common }: GitFolders): string[] {
   const all = [...config.matchAll(/^\s*\[remote "([^"]+)"\][^[]*?^\s*url\s*=\s*"?(.+?)"?\s*$/gm)];
   const main = all.filter(([, name]) => name === "origin" || name === "upstream");
   return (main.length > 0 ? main : all.slice(0, 1)).map(([, , url = ""]) => url.replaceAll("\\\\", "\\"));
-}
-
-// Two sets of aliases usually belong to one project if they share an alias. A first commit alone is not enough, so a
-// `root:` alias has the form `root:<commit>@<mark>[#<subfolder>]`.
-
-/** The mark of the checkout that made the first commit. */
-const originalMark = "original";
-
-const rootAlias = /^root:(\w+)(?:@([^#]*))?(#.*)?$/;
-
-/**
- * Whether sharing this alias proves that two projects are the same. Copies of a starter's folder all look like the
- * original.
- */
-export const isIdentifyingAlias = (alias: string) => rootAlias.exec(alias)?.[2] !== originalMark;
-
-/** Whether the aliases include a remote that is pushed to, rather than only a bundle or another checkout. */
-export const hasPushRemote = (aliases: readonly string[]) =>
-  aliases.some((alias) => /^remote:|^root:\w+@\//.test(alias));
-
-function parseRootAliases(aliases: readonly string[]): { root: string; isOriginal: boolean }[] {
-  return aliases.flatMap((alias) => {
-    // A stored alias without a mark is from an earlier release, and still matches all clones.
-    const [, commit, mark = originalMark, subfolder = ""] = rootAlias.exec(alias) ?? [];
-    return commit ? { root: commit + subfolder, isOriginal: mark === originalMark } : [];
-  });
-}
-
-export const hasOriginal = (aliases: readonly string[]) =>
-  parseRootAliases(aliases).some(({ isOriginal }) => isOriginal);
-
-export function shareFirstCommit(aliases: readonly string[], otherAliases: readonly string[]): boolean {
-  const otherRoots = parseRootAliases(otherAliases).map(({ root }) => root);
-  return parseRootAliases(aliases).some(({ root }) => otherRoots.includes(root));
-}
-
-/** A clone belongs with its original, unless each has a remote of its own. */
-export function isCloneOrOriginal(aliases: readonly string[], otherAliases: readonly string[]): boolean {
-  return (
-    shareFirstCommit(aliases, otherAliases) &&
-    [aliases, otherAliases].some(hasOriginal) &&
-    ![aliases, otherAliases].every(hasPushRemote)
-  );
 }

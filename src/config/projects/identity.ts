@@ -1,13 +1,9 @@
-import { existsSync } from "node:fs";
-import { uniq } from "es-toolkit";
 import * as z from "zod";
 import { AmsError } from "../../platform/errors.ts";
-import { statement } from "../../platform/sqlite/connection.ts";
-import { getState, setState, stateFilePath, withState } from "../../platform/sqlite/state.ts";
-import { cheapAliases, defaultProjectName, localCheckoutId, rootCommitAliases } from "./aliases.ts";
+import { cheapAliases, defaultProjectName, rootCommitAliases } from "./aliases.ts";
 import type { Checkout } from "./checkout.ts";
 
-// How a project is described to a team server, and the folders in which this machine has seen each checkout.
+// How a project is described to a team server, which does not have its folder.
 
 /** Describes a project to a machine that does not have its folder. */
 const Identity = z.object({
@@ -54,28 +50,4 @@ export function parseProjectHeader(text: string): NamedProject | undefined {
   } catch {
     throw new AmsError("INVALID_INPUT", "X-AMS-Project is no project's identity.", "Run `ams project start` again.");
   }
-}
-
-// Past folders are recorded because a chat still names its folder long after the checkout was moved or removed.
-
-const checkoutsKeyPrefix = "checkouts at ";
-
-/** Returns the local ids of the checkouts that have been in this folder. */
-export const checkoutsSeenAt = (home: string, folder: string) =>
-  getState<string[]>(home, checkoutsKeyPrefix + folder) ?? [];
-
-export function recordCheckout(home: string, checkout: Checkout, formerFolder?: string): void {
-  const identity = localCheckoutId(checkout, home);
-  for (const folder of uniq([checkout.folder, checkout.mainFolder, formerFolder ?? checkout.folder])) {
-    const knownIds = checkoutsSeenAt(home, folder);
-    if (!knownIds.includes(identity)) setState(home, checkoutsKeyPrefix + folder, [...knownIds, identity]);
-  }
-}
-
-/** Maps each folder to the local ids of the checkouts that have been in it. */
-export function readCheckoutFolders(home: string): Map<string, string[]> {
-  if (!existsSync(stateFilePath(home))) return new Map();
-  const sql = "SELECT key, value FROM facts WHERE key GLOB ?";
-  const rows = withState(home, (db) => statement<[string, string]>(db, sql).raw().all(`${checkoutsKeyPrefix}*`));
-  return new Map(rows.map(([key, value]) => [key.slice(checkoutsKeyPrefix.length), JSON.parse(value)]));
 }

@@ -5,16 +5,8 @@ import { compareText } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { listFolder } from "../../platform/fs/paths.ts";
 import { readJsonFile } from "../files/json-file.ts";
-import {
-  cheapAliases,
-  cloneSourceAliases,
-  defaultProjectName,
-  hasPushRemote,
-  isCloneOrOriginal,
-  isIdentifyingAlias,
-  localCheckoutId,
-  sourceAliases,
-} from "./aliases.ts";
+import { hasPushRemote, isCloneOrOriginal, isIdentifyingAlias } from "./alias-matching.ts";
+import { cheapAliases, cloneSourceAliases, defaultProjectName, localCheckoutId, sourceAliases } from "./aliases.ts";
 import type { Checkout } from "./checkout.ts";
 import { identifyCheckout, type NamedProject } from "./identity.ts";
 

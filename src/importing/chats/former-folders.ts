@@ -6,7 +6,7 @@ import type { GlobalConfig } from "../../config/files/global-config.ts";
 import { readFileIfExists } from "../../config/files/json-file.ts";
 import { listLocalCommits, localCheckoutId, readRemotes } from "../../config/projects/aliases.ts";
 import { type Checkout, findCheckout, type GitFolders, resolveGitDir } from "../../config/projects/checkout.ts";
-import { readCheckoutFolders } from "../../config/projects/identity.ts";
+import { readCheckoutFolders } from "../../config/projects/checkout-history.ts";
 import { listProjects, type Project, projectAliases, resolveCheckoutProject } from "../../config/projects/projects.ts";
 import { lastBoundFolder, listProjectFolders } from "../../config/repositories.ts";
 import { AmsError } from "../../platform/errors.ts";

@@ -15,7 +15,7 @@
 import { uniq } from "es-toolkit";
 import type { TranscriptSource } from "../../agents/transcripts/reader.ts";
 import type { GlobalConfig } from "../../config/files/global-config.ts";
-import { recordCheckout } from "../../config/projects/identity.ts";
+import { recordCheckout } from "../../config/projects/checkout-history.ts";
 import { listProjectFolders } from "../../config/repositories.ts";
 import type { Settings } from "../../config/settings.ts";
 import { getState, setState } from "../../platform/sqlite/state.ts";
