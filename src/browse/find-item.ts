@@ -9,7 +9,10 @@ import { userMemoryFolder } from "../store/layout.ts";
 import { exactLinkName, toLinkName } from "../text/markdown/links.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 
-/** Returns the row of the item with this session id, path in the user's folder, path in the repository, id or other name. */
+/**
+ * Returns the row of the item with this session id, path in the user's folder, path in the repository, id or other
+ * name.
+ */
 export function findItem({ db, scope }: ReadContext, reference: string): number {
   const bySession = "SELECT id FROM items WHERE session = ? ORDER BY tier, length(path), path";
   const conversation = selectValue<number>(db, bySession, reference);
@@ -18,7 +21,8 @@ export function findItem({ db, scope }: ReadContext, reference: string): number 
   const relativePath = isAbsolute(reference) ? relative(scope.repository.root, reference) : reference;
   const path = relativePath.replace(/^\.(memory)?[/\\]/, "");
   const visible = allOf(scope.project ? [inProject(scope.project)] : []);
-  // Of several items with one name, this prefers an exact id, then this project's, then the user's own, then an exact path.
+  // Of several items with one name, this prefers an exact id, then this project's, then the user's own, then an exact
+  // path.
   const byName = `
     SELECT id FROM names JOIN items ON id = item WHERE name = ?
     ORDER BY key != ?, NOT (${visible.sql}), scope DESC, path != ?, path, line`;

@@ -12,7 +12,7 @@ interface FileRow {
 }
 
 /** Lists one level of the notes that this project sees. Chats are left out, because the timeline shows them. */
-export function listFolder({ db, scope }: ReadContext, request: { folder?: string; limit: number }) {
+export function listNoteFolder({ db, scope }: ReadContext, request: { folder?: string; limit: number }) {
   const { limit } = request;
   const folder = resolveFolderName(db, request.folder?.replace(/^\/+|\/+$/g, "") ?? "");
   const prefix = folder && `${folder}/`;

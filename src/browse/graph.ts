@@ -50,7 +50,9 @@ export function buildGraphAround(readContext: ReadContext, request: GraphRequest
   });
 }
 
-/** Returns the links in the Knowledge that this project sees, starting from the newest items, up to `maxNodes` nodes. */
+/**
+ * Returns the links in the Knowledge that this project sees, starting from the newest items, up to `maxNodes` nodes.
+ */
 export function buildLinkMap(readContext: ReadContext, maxNodes: number): ItemGraph {
   const selectLinkingItems =
     "SELECT id FROM items WHERE tier = 'knowledge' AND id IN (SELECT item FROM links) ORDER BY date DESC, path, line";

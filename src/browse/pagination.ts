@@ -19,7 +19,9 @@ export interface TextPage {
   readonly rest?: { readonly lines: LineRange; readonly offset?: number };
 }
 
-/** Returns as much of the range as fits. The page ends after a turn if it can, else after a line, else inside a line. */
+/**
+ * Returns as much of the range as fits. The page ends after a turn if it can, else after a line, else inside a line.
+ */
 export function cutPage(lines: readonly string[], { range, offset = 0, turns, fits }: PageRequest): TextPage {
   const turnAt = (line: number) => turns.find(([first, last]) => first <= line && line <= last);
   const textOf = (first: number, last: number) =>

@@ -50,7 +50,10 @@ export function viewFile(readContext: ReadContext, { target, from }: { target: s
   });
 }
 
-/** Splits a note into its marked items and the text between them. Front matter and markers become blank lines, so that line numbers stay true. */
+/**
+ * Splits a note into its marked items and the text between them. Front matter and markers become blank lines, so that
+ * line numbers stay true.
+ */
 function splitNote(text: string, file: string, items: FileView["items"]): FileView["passages"] {
   const itemsById = new Map(items.map((item) => [item.id, item]));
   const frontMatterLines = readLines(text).frontMatter.lineCount;

@@ -1,5 +1,5 @@
-// A context pack is what an agent should know before a task: a search in phase P0, budgeted in tokens, together with the
-// latest session summaries.
+// A context pack is what an agent should know before a task: a search in phase P0, budgeted in tokens, together with
+// the latest session summaries.
 
 import { isDeepStrictEqual } from "node:util";
 import { sumBy } from "es-toolkit";
@@ -20,7 +20,7 @@ import type { Passage, PipelineRequest, SearchOutcome } from "../search/types.ts
 import { loadTokenCounter } from "../text/analysis/token-counter.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { ContextInput, ContextResponse, RecentSession } from "./schemas.ts";
-import { type ContextPack, listSources, measuredFieldsOf, packToTokens, shortenLabel } from "./token-budget.ts";
+import { type ContextPack, listPackSources, measuredFieldsOf, packToTokens, shortenLabel } from "./token-budget.ts";
 
 interface ContextRequest extends Omit<ContextInput, "alt_queries">, Pick<PipelineRequest, "alt_queries"> {
   /** Other fields of the response that carry memory. Their tokens are taken from the budget first. */
@@ -67,7 +67,7 @@ function buildPack(readContext: ReadContext, request: ContextRequest, outcome: S
   const response: ContextResponse = {
     context_pack: { notice: evidenceNotice, sections: pack.sections, omitted: total - pack.sections.length },
     recent_sessions: pack.sessions,
-    sources: listSources(pack),
+    sources: listPackSources(pack),
     memory_prompt_overhead: measureOverhead(measuredFieldsOf(pack, otherFields), tokenizer),
   };
   if (pack.sections.length === 0)

@@ -49,7 +49,9 @@ export async function startTask(
   };
 }
 
-/** Only an agent claims the hand-off, and only once its pack is ready. A person, the web page or a script just sees it. */
+/**
+ * Only an agent claims the hand-off, and only once its pack is ready. A person, the web page or a script just sees it.
+ */
 async function packWithHandoff(readContext: ReadContext, input: ContextInput, call: CallContext) {
   const waiting = await findWaitingHandoff(readContext, input, call);
   if (waiting) {

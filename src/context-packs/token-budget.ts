@@ -103,7 +103,7 @@ export function shortenLabel(label: string): string {
   return makeExcerpt(label, new Map(), maxLabelLength);
 }
 
-export function listSources({ sections, sessions }: ContextPack): string[] {
+export function listPackSources({ sections, sessions }: ContextPack): string[] {
   return uniq([...sections, ...sessions].map(({ path }) => path));
 }
 
@@ -111,7 +111,7 @@ export function measuredFieldsOf(pack: ContextPack, otherFields: MeasuredFields 
   return {
     "context_pack.sections": pack.sections,
     recent_sessions: pack.sessions,
-    sources: listSources(pack),
+    sources: listPackSources(pack),
     ...otherFields,
   };
 }

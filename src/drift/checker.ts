@@ -14,7 +14,9 @@ import { followRenames, readHashesAt } from "./git-history.ts";
 
 const DriftedFile = z.object({
   path: z.string(),
-  /** `moved` means renamed and otherwise unchanged. `missing` means that there was no time to ask git about a rename. */
+  /**
+   * `moved` means renamed and otherwise unchanged. `missing` means that there was no time to ask git about a rename.
+   */
   state: z.enum(["changed", "gone", "moved", "missing"]),
   /** The file's new path. */
   now: z.string().optional(),
@@ -143,7 +145,10 @@ export class DriftChecker {
   }
 }
 
-/** If there is no hash to compare with, a file that existed at the baseline's time and was saved since counts as changed. */
+/**
+ * If there is no hash to compare with, a file that existed at the baseline's time and was saved since counts as
+ * changed.
+ */
 function checkExistingFile({ hashes, createdAt }: HashedFile, { path, hash, asOf }: Baseline): DriftedFile | undefined {
   const hasChanged = hash ? !hashes.includes(hash) : createdAt > 0 && createdAt <= asOf;
   return hasChanged ? { path, state: "changed" } : undefined;

@@ -84,7 +84,9 @@ function findWrittenTime(item: CitingItem, scope: Scope): number | undefined {
   return statSync(diskPathOf(scope, item.file), { throwIfNoEntry: false })?.mtimeMs;
 }
 
-/** Returns the `cited` entries to store with a new Knowledge item, or undefined if it cites no file of this checkout. */
+/**
+ * Returns the `cited` entries to store with a new Knowledge item, or undefined if it cites no file of this checkout.
+ */
 export function hashCitedFiles(
   { scope, settings: { checkout } }: ReadContext,
   { content, files, project }: { content: string; files?: readonly string[]; project?: string },

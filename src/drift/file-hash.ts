@@ -61,7 +61,9 @@ export function hashOfSize(size: number): string {
   return fingerprint(String(size)).slice(0, hashLength);
 }
 
-/** The hash is the start of git's blob id, so a file can be compared with any commit without reading the old content. */
+/**
+ * The hash is the start of git's blob id, so a file can be compared with any commit without reading the old content.
+ */
 export function hashOfContent(bytes: Buffer): string {
   const sha1 = process.getBuiltinModule("node:crypto").createHash("sha1");
   return sha1.update(`blob ${bytes.length}\0`).update(bytes).digest("hex").slice(0, hashLength);

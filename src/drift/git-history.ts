@@ -45,7 +45,10 @@ function loadCommitLog({ folder, git }: Checkout): CommitLog {
   return commitLogs.get(folder, read, listWatchedFiles);
 }
 
-/** Returns the hash that each file had in the last commit before `asOf`. It runs git twice at most, for any number of files. */
+/**
+ * Returns the hash that each file had in the last commit before `asOf`. It runs git twice at most, for any number of
+ * files.
+ */
 export function readHashesAt(
   checkout: Checkout,
   files: readonly { path: string; asOf: number }[],
@@ -74,7 +77,10 @@ function parseBlobHash(line: string): string | undefined {
   return Number(size) > maxHashedBytes ? hashOfSize(Number(size)) : id?.slice(0, hashLength);
 }
 
-/** Returns where a missing file is now. It follows committed and staged renames, and recognises a plain `mv` by the hash. */
+/**
+ * Returns where a missing file is now. It follows committed and staged renames, and recognises a plain `mv` by the
+ * hash.
+ */
 export function followRenames(folder: string, path: string, hash: string | undefined): string | undefined {
   const uncommitted = parseRenames(
     runGit(folder, "diff-index", "-M", "-z", "--name-status", "--relative", "HEAD", "--"),

@@ -46,8 +46,8 @@ const tree = defineOperation({
     more_files: z.int(),
   }),
   async run(input, context) {
-    const { listFolder } = await import("../folder-tree.ts");
-    return withReadContext(context, (readContext) => listFolder(readContext, input));
+    const { listNoteFolder } = await import("../folder-tree.ts");
+    return withReadContext(context, (readContext) => listNoteFolder(readContext, input));
   },
 });
 

@@ -15,7 +15,13 @@ import { countPending, listPendingChunks } from "../db/embedding-queue.ts";
 import { type IndexFile, readMeta, writeMeta } from "../db/index-file.ts";
 import type { EmbedTask } from "./embed-passages.ts";
 import { chooseIndexModel } from "./model-choice.ts";
-import { type HashedPassage, readPassage, restoreVectors, switchVectorSpace, writeVectors } from "./vector-writer.ts";
+import {
+  type HashedPassage,
+  readHashedPassage,
+  restoreVectors,
+  switchVectorSpace,
+  writeVectors,
+} from "./vector-writer.ts";
 
 interface EmbeddingOptions {
   readonly settings: Settings;
@@ -143,7 +149,7 @@ async function embedInPool(
 
   /** Returns the chunk's passage, unless the chunk is gone or its text is cached or already with a worker. */
   function claimPassage(chunk: number): HashedPassage | undefined {
-    const passage = readPassage(db, chunk);
+    const passage = readHashedPassage(db, chunk);
     const cachedVectors = passage && cache.get(passage.hash);
     if (cachedVectors) {
       writeVectors(db, space, [{ chunk, vectors: cachedVectors }]);

@@ -10,7 +10,7 @@ import { type Database, selectValue } from "../../platform/sqlite/connection.ts"
 import { countPending, listPendingAfter } from "../db/embedding-queue.ts";
 import { readMeta } from "../db/index-file.ts";
 import { chooseIndexModel } from "./model-choice.ts";
-import { readPassage, writeVectors } from "./vector-writer.ts";
+import { readHashedPassage, writeVectors } from "./vector-writer.ts";
 
 /** Fewer chunks take less time to embed than a new process takes to load the model. */
 const minChunksForPool = 32;
@@ -46,7 +46,7 @@ export async function embedNewChunks(
   const cache = new VectorCache(settings.home, space);
   try {
     for (const chunk of chunks) {
-      const passage = readPassage(db, chunk);
+      const passage = readHashedPassage(db, chunk);
       if (!passage) continue;
       const vectors = cache.get(passage.hash) ?? (await encoder.embedPassage(passage));
       cache.put([{ hash: passage.hash, vectors }]);

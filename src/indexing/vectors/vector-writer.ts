@@ -47,7 +47,7 @@ export function writeVectors(db: Database, space: string, rows: readonly ChunkVe
 }
 
 /** Returns undefined if the chunk is gone. */
-export function readPassage(db: Database, chunk: number): HashedPassage | undefined {
+export function readHashedPassage(db: Database, chunk: number): HashedPassage | undefined {
   const passage = statement<EmbeddingInput>(db, "SELECT lead, text FROM chunks WHERE id = ?").get(chunk);
   return passage && { ...passage, hash: passageHash(passage) };
 }
@@ -60,7 +60,7 @@ function reuseCachedVectors(db: Database, space: string, cache: VectorCache, aft
   const queue = selectColumn<number>(db, "SELECT chunk FROM pending WHERE chunk > ?", afterChunk);
   for (const chunks of toBatches(queue, chunksPerCommit)) {
     const rows = chunks.flatMap((chunk) => {
-      const passage = readPassage(db, chunk);
+      const passage = readHashedPassage(db, chunk);
       const vectors = passage && cache.get(passage.hash);
       return vectors ? [{ chunk, vectors }] : [];
     });

@@ -60,7 +60,9 @@ export function checkAllowance(settings: Settings, search: TaskSearch): Allowanc
   return withState(settings.home, (db) => readAllowance(db, settings, search));
 }
 
-/** Reads the allowance and records what the response used in one transaction, so that parallel searches cannot overdraw. */
+/**
+ * Reads the allowance and records what the response used in one transaction, so that parallel searches cannot overdraw.
+ */
 export function spendAllowance(
   settings: Settings,
   search: TaskSearch,

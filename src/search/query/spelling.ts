@@ -19,7 +19,9 @@ const maxSuggestions = 3;
 /** Returns the bounds of the terms that start with `prefix`. "{" is the character after "z". */
 const prefixRange = (prefix: string) => [prefix, `${prefix}{`];
 
-/** Returns the words that `word` most likely means: those one edit away, else its completions, else other inflections. */
+/**
+ * Returns the words that `word` most likely means: those one edit away, else its completions, else other inflections.
+ */
 export function findLikelySpellings(snapshot: Snapshot, word: string): string[] {
   if (word.length > maxWordLength) return [];
   const { db } = snapshot;

@@ -40,7 +40,9 @@ export function dropDuplicates<T extends Passage>(
   return { kept: [...kept.keys()], duplicates };
 }
 
-/** Hiding a rule that contradicts a similar one is far worse than showing a repeat, so any real difference keeps both. */
+/**
+ * Hiding a rule that contradicts a similar one is far worse than showing a repeat, so any real difference keeps both.
+ */
 function isDuplicate(worse: Shingles, better: Shingles, queryTerms: TermWeights): boolean {
   const sharedPairs = worse.pairs.size - subtract(worse.pairs, better.pairs).length;
   const allPairs = worse.pairs.size + better.pairs.size - sharedPairs;

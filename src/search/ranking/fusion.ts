@@ -50,7 +50,10 @@ function estimateBackground(hits: readonly Hit[]): number {
   return background === best ? best - 1 : background;
 }
 
-/** Chooses the chunk to show. A reader expects to see the words that matched, unless vectors found the item almost alone. */
+/**
+ * Chooses the chunk to show. A reader expects to see the words that matched, unless vectors found the item almost
+ * alone.
+ */
 function chooseChunk(votes: readonly Vote[]): number | undefined {
   const priorityOf = ({ retriever, share }: Vote) =>
     retriever === "keyword" ? fusionParams.keywordChunkPreference * share : share;

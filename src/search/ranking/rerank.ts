@@ -16,7 +16,10 @@ export function wantsReranking(request: PipelineRequest, settings: Settings): bo
   return request.rerank ?? settings.config.rerank ?? false;
 }
 
-/** Reorders the passages if reranking is on. If the reranker cannot be used, they keep their order and a notice says why. */
+/**
+ * Reorders the passages if reranking is on. If the reranker cannot be used, they keep their order and a notice says
+ * why.
+ */
 export async function rerank(
   outcome: SearchOutcome,
   request: PipelineRequest,
@@ -91,7 +94,9 @@ function measureSuitability(passages: readonly Passage[]): number {
   return proseShare ** rerankParams.proseExponent * meanTrust;
 }
 
-/** The reranker is trusted as far as its best logit leads its tenth, which shows that it can tell the passages apart. */
+/**
+ * The reranker is trusted as far as its best logit leads its tenth, which shows that it can tell the passages apart.
+ */
 function toBoostFactors(logits: readonly number[], suitability: number): number[] {
   const sorted = logits.toSorted((a, b) => b - a);
   const best = sorted[0] ?? 0;
@@ -101,8 +106,8 @@ function toBoostFactors(logits: readonly number[], suitability: number): number[
 }
 
 /**
- * Reads the exchanges by which the reranker judges a chat: the best for keywords and the best for vectors. A single turn
- * is often a bare reply. Returns undefined if the item is not a chat.
+ * Reads the exchanges by which the reranker judges a chat: the best for keywords and the best for vectors. A single
+ * turn is often a bare reply. Returns undefined if the item is not a chat.
  */
 export function readExchanges({ db, idOfChunk }: Snapshot, { chunk, votes }: FusedHit): string[] | undefined {
   const chunks = uniq([chunk, ...votes.map(({ hit }) => hit.chunk)]);

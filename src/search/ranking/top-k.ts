@@ -29,7 +29,10 @@ export function ranksOf({ isKnowledge }: Snapshot, hits: readonly Hit[]): number
   return hits.map(({ item }) => (isKnowledge[item] ? ++knowledgeRank : ++otherRank));
 }
 
-/** Keeps the best hit of each conversation, under the conversation's main item. Its chunk still tells which file matched. */
+/**
+ * Keeps the best hit of each conversation, under the conversation's main item. Its chunk still tells which file
+ * matched.
+ */
 export function collapseConversations<T extends Hit>(snapshot: Snapshot, hits: readonly T[]): readonly T[] {
   const { mainItem, isChat } = snapshot.cached(conversations);
   if (hits.every(({ item }) => (mainItem[item] || item) === item)) return hits;

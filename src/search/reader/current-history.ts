@@ -16,7 +16,9 @@ import { type Snapshot, withScopedSnapshot } from "./snapshot.ts";
 
 type ShownItem = Pick<ItemSummary, "tier" | "scope" | "path">;
 
-/** A rename leaves new files beside the deleted ones. This many are indexed at once, and the rest at the next update. */
+/**
+ * A rename leaves new files beside the deleted ones. This many are indexed at once, and the rest at the next update.
+ */
 const maxNewFiles = 100;
 
 /**
@@ -64,7 +66,9 @@ async function refreshAround({ db, scope }: ReadContext, staleFiles: readonly st
   await refreshFiles(db, scope, uniq([...staleFiles, ...removed, ...newFiles]));
 }
 
-/** Returns the file if it exists. Otherwise it returns the file's folder, or the highest folder that was deleted too. */
+/**
+ * Returns the file if it exists. Otherwise it returns the file's folder, or the highest folder that was deleted too.
+ */
 function choosePathToScan(scope: Scope, file: string): string {
   const exists = (path: string) => path === "." || existsSync(diskPathOf(scope, path));
   if (exists(file)) return file;

@@ -76,7 +76,9 @@ export function findBacklinks(snapshot: Snapshot, items: readonly number[]): Map
   return new Map(incoming.map(({ from, kind }) => [from, kind]));
 }
 
-/** Returns the item that a link in the item `from` leads to. `link` is a destination, or a wiki-link with its brackets. */
+/**
+ * Returns the item that a link in the item `from` leads to. `link` is a destination, or a wiki-link with its brackets.
+ */
 export function followLink(context: LinkContext, link: string, from: number): number {
   const source = readNode(context, from);
   const name = link.startsWith("[[") ? resolveReference(link, source.file) : resolveDestination(link, source.file);

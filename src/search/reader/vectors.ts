@@ -21,7 +21,9 @@ export function readVectorIds({ db, idOfChunk }: Snapshot, chunks: readonly numb
   return vectorIds;
 }
 
-/** Cosines leave SQLite as integers, which are far quicker to print and parse. This scale loses none of their 32 bits. */
+/**
+ * Cosines leave SQLite as integers, which are far quicker to print and parse. This scale loses none of their 32 bits.
+ */
 const cosineScale = 2 ** 30;
 
 /** Measures the cosine between `query` and each stored vector. The three arrays that it returns are parallel. */

@@ -50,7 +50,9 @@ export function formatHeadingPath(headingPath: string): string {
   return headingPath.replaceAll("\n", " › ");
 }
 
-/** Reads the chunk that matched. If none did, or that chunk is only a title, it reads the item's first chunk with text. */
+/**
+ * Reads the chunk that matched. If none did, or that chunk is only a title, it reads the item's first chunk with text.
+ */
 function readChunk({ db, idOfChunk }: Snapshot, { item, chunk }: Hit): ChunkRow {
   const select = `
     SELECT item, first_line AS firstLine, last_line AS lastLine, trail AS headingPath, lead AS contextPrefix, text, turns

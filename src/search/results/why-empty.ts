@@ -195,7 +195,8 @@ function findUnknownWords(snapshot: Snapshot, query: string): UnknownWord[] {
 function isUnknownWord(snapshot: Snapshot, word: string): boolean {
   if (Array.from(word).every((character) => functionCharacters.has(character))) return false;
   const { parts, compounds } = analyseWord(word);
-  // A word of an unspaced script is judged by its character pairs, because each single character is in many other words.
+  // A word of an unspaced script is judged by its character pairs, because each single character is in many other
+  // words.
   const terms = splitWords(word)[0]?.isUnspaced && compounds.length > 0 ? compounds : parts;
   return terms.some((term) => countChunksWith(snapshot, term) === 0);
 }

@@ -29,7 +29,8 @@ function createTables(snapshot: Snapshot) {
     wholeItemScores: new Float64Array(itemSlots),
     itemScores: new Float64Array(itemSlots),
     bestChunks: new Int32Array(itemSlots),
-    // These two accumulate the current term by item, because the chunks of a chat that grew lie among other items' chunks.
+    // These two accumulate the current term by item, because the chunks of a chat that grew lie among other items'
+    // chunks.
     termScores: new Float64Array(itemSlots),
     termCounts: new Int32Array(itemSlots),
   };

@@ -48,7 +48,9 @@ function rescoreByCloseness(snapshot: Snapshot, nearest: readonly Hit[], { calib
   });
 }
 
-/** Returns each hit's mean cosine with all the hits. That equals its dot product with the mean of their unit vectors. */
+/**
+ * Returns each hit's mean cosine with all the hits. That equals its dot product with the mean of their unit vectors.
+ */
 function measureMeanCosines(snapshot: Snapshot, hits: readonly Hit[]): number[] {
   const vectorIds = hits.map(({ vectorId = 0 }) => vectorId);
   const vectors = readVectors(snapshot, vectorIds);

@@ -35,7 +35,9 @@ const maxDeletedShare = 0.2;
 
 const cachedTables = new WeakMap<Database, CachedTable>();
 
-/** A vector is deleted only with its chunk or with the model, so only the vectors added since the last call are read. */
+/**
+ * A vector is deleted only with its chunk or with the model, so only the vectors added since the last call are read.
+ */
 export function loadSignTable(snapshot: Snapshot): SignTable {
   const { db, revision, itemOfChunk, isKnowledge } = snapshot;
   const cached = cachedTables.get(db);
