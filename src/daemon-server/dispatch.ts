@@ -60,8 +60,8 @@ export function createDispatcher(
     try {
       const call = identifyCall(channel, headers, repository, token);
       if (activity) await countCall(activity, request, call);
-      const upkeep = background && (await readyIndex(background, request, call));
-      const json = await workers.perform(operation, preset ?? input, { ...call, accepted, upkeep });
+      const indexState = background && (await readyIndex(background, request, call));
+      const json = await workers.perform(operation, preset ?? input, { ...call, accepted, indexState });
       return token && operation.spansUsers ? JSON.stringify(filterOtherUsers(JSON.parse(json), token)) : json;
     } catch (thrown) {
       const error = toAmsError(thrown);

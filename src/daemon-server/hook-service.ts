@@ -134,7 +134,7 @@ export class HookService {
       background.prepareIndex(hookCall, { isRead: true }),
       sleep(maxWaitMs, "busy" as const, { ref: false }),
     ]);
-    const call = { ...hookCall, upkeep: indexState };
+    const call = { ...hookCall, indexState };
     if (request.moment === "start") return workers.hookWorker.run("answerHookWithoutRecall", call, request);
     // Some clients fire their first hook at a prompt. Their hand-off matters more than what a busy search thread would
     // add.

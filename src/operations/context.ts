@@ -5,20 +5,20 @@ import { AmsError } from "../platform/errors.ts";
 import { MemoryStore } from "../store/memory-store.ts";
 import type { Caller, Context } from "./operation.ts";
 
-export type ContextOptions = Partial<Pick<Context, "monitor" | "indexes" | "upkeep" | "commits">> &
+export type ContextOptions = Partial<Pick<Context, "monitor" | "indexes" | "indexState" | "commits">> &
   Caller & { readonly findScope?: () => Scope };
 
 /** `settings` may be a function, so that `doctor` can start even if the settings fail to load. */
 export function createContext(
   settings: Settings | (() => Settings),
-  { monitor = {}, indexes, upkeep, commits, findScope, ...caller }: ContextOptions,
+  { monitor = {}, indexes, indexState, commits, findScope, ...caller }: ContextOptions,
 ): Context {
   let loaded: Settings | undefined;
   let scope: Scope | undefined;
   return {
     monitor,
     indexes,
-    upkeep,
+    indexState,
     commits,
     caller,
     get settings() {

@@ -50,7 +50,7 @@ export interface Context {
    * Set if a daemon watches the files, so that a read need not check them. `busy` means a large change is being
    * indexed.
    */
-  readonly upkeep?: "current" | "busy";
+  readonly indexState?: "current" | "busy";
   /** Collects what writes changed. Committing is slow, so the surface does it after it has answered. */
   readonly commits?: CommitScheduler;
 }

@@ -48,12 +48,12 @@ const indexBusyNotice: Notice = {
 
 /** Brings the index up to date with the files, and runs `read` on it. A damaged index is rebuilt first. */
 export function withReadContext<T>(context: Context, read: (readContext: ReadContext) => T | Promise<T>): Promise<T> {
-  const { scope, settings, monitor, upkeep } = context;
+  const { scope, settings, monitor, indexState } = context;
   return withIndex(context, (index) =>
     index.withRecovery(async () => {
       if (index.replacedBecause) monitor.say?.(`The index was ${index.replacedBecause}, so it is being rebuilt.`);
-      const isWatched = upkeep === "current" && readMeta(index.db, "complete");
-      const isCurrent = upkeep !== "busy" && (isWatched || (await refreshIndex(index, context, monitor)));
+      const isWatched = indexState === "current" && readMeta(index.db, "complete");
+      const isCurrent = indexState !== "busy" && (isWatched || (await refreshIndex(index, context, monitor)));
       const notices = isCurrent ? [] : [indexBusyNotice];
       const { refusal } = scope.policy;
       if (refusal) notices.push({ code: "read_only", message: refusal.message, fix: refusal.fix });

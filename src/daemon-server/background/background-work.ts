@@ -64,7 +64,7 @@ export class BackgroundWork {
   async prepareIndex(
     { settings, ...caller }: WorkerCall,
     { isRead }: { isRead: boolean },
-  ): Promise<WorkerCall["upkeep"]> {
+  ): Promise<WorkerCall["indexState"]> {
     if (settings.config.enabled === false) return undefined;
     const target = resolveMemoryTarget(settings, caller);
     if (!this.#maintainers.has(indexFolderOf(target))) this.reconcile();

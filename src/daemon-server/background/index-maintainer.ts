@@ -36,7 +36,7 @@ export class IndexMaintainer {
   readonly #closing = new AbortController();
   readonly #stopWatching: () => Promise<unknown>;
   #watcherState: "starting" | "ready" | "failed" = "starting";
-  #indexState: WorkerCall["upkeep"];
+  #indexState: WorkerCall["indexState"];
   #lastSeen = { revision: "", lastChunk: 0, pending: 0, needsEmbedding: false };
   #updateCount = 0;
   #nextFullScan = 0;
@@ -65,7 +65,7 @@ export class IndexMaintainer {
   }
 
   /** What a read may assume about the index. */
-  get indexState(): WorkerCall["upkeep"] {
+  get indexState(): WorkerCall["indexState"] {
     return this.#indexState;
   }
 
@@ -111,7 +111,7 @@ export class IndexMaintainer {
 
   get #call(): WorkerCall {
     const { repository, user } = this.target;
-    return { channel: "rest", settings: this.settings, repository: repository.name, user, upkeep: "current" };
+    return { channel: "rest", settings: this.settings, repository: repository.name, user, indexState: "current" };
   }
 
   readonly #log: Log = (message) => this.services.log(`${this.target.repository.name}: ${message}`);

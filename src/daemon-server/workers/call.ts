@@ -12,7 +12,7 @@ import type { Progress } from "../../platform/progress.ts";
 // The plain data that passes between the server and its threads and processes.
 
 /** Everything that a worker needs to create an operation's context. */
-export interface WorkerCall extends Omit<Caller, "person">, Pick<Context, "upkeep"> {
+export interface WorkerCall extends Omit<Caller, "person">, Pick<Context, "indexState"> {
   readonly settings: Settings;
 }
 
