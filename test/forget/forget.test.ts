@@ -12,7 +12,8 @@ async function importAgain(box, cwd) {
 }
 
 test("a forgotten chat takes its summary, subagents and candidates with it, and stays forgotten", async () => {
-  const [box, cwd] = [new Sandbox({ "a.md": "A note." }), codeRepository("shop")];
+  const box = new Sandbox({ "a.md": "A note." });
+  const cwd = codeRepository("shop");
   const chat = new LiveChat(box, cwd).ask("From now on always use clams for the walrus tests.");
   new LiveChat(box, cwd, { id: "a1", parent: chat }).ask("Look for the walrus.");
   new LiveChat(box, cwd).ask("Count the narwhals.");
@@ -35,10 +36,8 @@ test("a forgotten chat takes its summary, subagents and candidates with it, and 
 });
 
 test("--match previews, then leaves the text in no file or database, and names the commits that have it", async () => {
-  const [box, cwd] = [
-    new Sandbox({ "own.md": "Keep this.\r\nAbout Project\r\nZanzibar.\r\nAnd this.\r\n" }),
-    codeRepository("shop"),
-  ];
+  const box = new Sandbox({ "own.md": "Keep this.\r\nAbout Project\r\nZanzibar.\r\nAnd this.\r\n" });
+  const cwd = codeRepository("shop");
   box.write({ "shared/memory/team.md": "Project Zanzibar is shared." }, box.root);
   const chat = new LiveChat(box, cwd)
     .ask("From now on always call it project zanzibar in the docs.")
@@ -64,10 +63,10 @@ test("--match previews, then leaves the text in no file or database, and names t
   const { json } = await box.ams("forget", "--match", "project zanzibar", "--yes");
   expect(json.changes).toEqual(preview.changes);
   expect(await importAgain(box, cwd)).toMatchObject({ new_turns: 0, candidates: 0 });
-  const holding = Object.entries(filesUnder(box.home, /^\.claude|\.git\//)).filter((file) =>
+  const filesWithText = Object.entries(filesUnder(box.home, /^\.claude|\.git\//)).filter((file) =>
     /zanzibar/i.test(file.join()),
   );
-  expect(holding.map(([path]) => path)).toEqual([]);
+  expect(filesWithText.map(([path]) => path)).toEqual([]);
   expect(box.read("own.md")).toBe("Keep this.\r\nAnd this.\r\n");
   for (const word of ["walrus", "narwhals", "otters"]) expect(await box.paths(word), word).not.toEqual([]);
 
@@ -117,15 +116,15 @@ test("forgotten text does not come back with a changed document, or a second boo
     expect(project.stored).toContain(kept);
 });
 
-test("a digest finds what its phrase does", () => {
+test("a phrase's digest matches the same texts as the phrase", () => {
   const text = (minLength) => fc.string({ unit: fc.constantFrom("a", "A", "b", " ", "\n", "海"), minLength });
   const property = fc.property(
     text(0),
-    text(1).filter((one) => one.trim() !== ""),
+    text(1).filter((value) => value.trim() !== ""),
     text(0),
     fc.boolean(),
-    (before, phrase, after, isPut) => {
-      const whole = before + (isPut ? phrase : "") + after;
+    (before, phrase, after, isInserted) => {
+      const whole = before + (isInserted ? phrase : "") + after;
       expect(containsDigestedPhrase(whole, digestPhrase(phrase))).toBe(new Phrase(phrase).isIn(whole));
     },
   );
@@ -133,9 +132,10 @@ test("a digest finds what its phrase does", () => {
 });
 
 test.each(["claude", "2026-03-10", "user"])(
-  "forgetting %j, which only frames a chat, leaves it a chat",
+  "forgetting %j, which is only in a chat's structural lines, leaves the chat intact",
   async (match) => {
-    const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+    const box = new Sandbox();
+    const cwd = codeRepository("shop");
     const chat = new LiveChat(box, cwd).ask("Count the narwhals.");
     await box.run("historyImport", {}, { cwd });
     expect((await box.run("forget", { match, yes: true })).changes).toEqual([]);
@@ -151,12 +151,12 @@ test("where only a person decides, an agent cannot forget Knowledge", async () =
   expect(box.read("a.md")).toBe("Walruses eat clams.");
 });
 
-test("a phrase is only text, and removing its lines keeps the others whole", () => {
+test("a phrase is matched literally, and removing its lines keeps the others whole", () => {
   const text = (units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 30 });
   fc.assert(
     fc.property(
       text("ab.*(\\ \n"),
-      text("aB.*(\\ ").filter((one) => one.trim()),
+      text("aB.*(\\ ").filter((value) => value.trim()),
       (note, typed) => {
         const phrase = new Phrase(typed.slice(0, 4).trim() || typed);
         const kept = phrase.removeMatchingLines(note);

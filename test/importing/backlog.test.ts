@@ -12,10 +12,10 @@ import { Proposals } from "../../src/store/proposals/proposals.ts";
 import { openStore, withWriteContext } from "../../src/transactions/write-context.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
 
-class Queue extends Sandbox {
-  offer(findings = []) {
+class BacklogSandbox extends Sandbox {
+  propose(facts = []) {
     return withWriteContext(this.context(), {}, async (writeContext) => ({
-      result: await proposeFacts(writeContext, findings),
+      result: await proposeFacts(writeContext, facts),
       message: "",
     }));
   }
@@ -25,12 +25,12 @@ class Queue extends Sandbox {
     return openStore(context, context.scope);
   }
 
-  async waiting() {
+  async pending() {
     return new Proposals(await this.store()).listPending();
   }
 }
 
-const said = (quote, source, project = "p-shop") => ({
+const chatFact = (quote, source, project = "p-shop") => ({
   kind: "rule",
   quote,
   source,
@@ -40,19 +40,19 @@ const said = (quote, source, project = "p-shop") => ({
   at: "2026-03-04T10:00:00.000Z",
 });
 const rule = (number) => `Always pin widget ${number} in the lock file.`;
-const many = (count, project, from = 0) =>
-  Array.from({ length: count }, (_, index) => said(rule(from + index), `chat-${from + index}`, project));
+const manyFacts = (count, project, from = 0) =>
+  Array.from({ length: count }, (_, index) => chatFact(rule(from + index), `chat-${from + index}`, project));
 
 test("rewordings become one candidate, which comes first and says where it was said", async () => {
-  const box = new Queue();
-  const findings = [
-    ...many(30),
-    said("Always run the linter before committing.", "a"),
-    said("Run the linter before committing, always.", "b"),
-    said("Never run the linter before committing.", "c"),
+  const box = new BacklogSandbox();
+  const facts = [
+    ...manyFacts(30),
+    chatFact("Always run the linter before committing.", "a"),
+    chatFact("Run the linter before committing, always.", "b"),
+    chatFact("Never run the linter before committing.", "c"),
   ];
-  expect(await box.offer(findings)).toBe(maxImportedCandidates);
-  expect((await box.waiting())[0]).toMatchObject({
+  expect(await box.propose(facts)).toBe(maxImportedCandidates);
+  expect((await box.pending())[0]).toMatchObject({
     content: "Always run the linter before committing.",
     reason: "Said in a chat with codex on 2026-03-04 (history/codex/a.md). 2 chats say it.",
     target_path: "conventions.md",
@@ -61,84 +61,87 @@ test("rewordings become one candidate, which comes first and says where it was s
     source: "a",
   });
   const before = filesUnder(box.root);
-  expect(await box.offer(findings)).toBe(0);
+  expect(await box.propose(facts)).toBe(0);
   expect(filesUnder(box.root)).toEqual(before);
 });
 
-test("a decision frees a place for what was held back", async () => {
-  const box = new Queue();
-  await box.offer(many(21));
+test("a decision frees a place for a fact in the backlog", async () => {
+  const box = new BacklogSandbox();
+  await box.propose(manyFacts(21));
   expect(canProposeFromBacklog(await box.store())).toBe(false);
-  await box.run("approve", { id: (await box.waiting())[0].id }, person);
+  await box.run("approve", { id: (await box.pending())[0].id }, person);
   expect(canProposeFromBacklog(await box.store())).toBe(true);
-  expect(await box.offer()).toBe(1);
-  await box.run("approve", { id: (await box.waiting())[0].id, decision: "skip" }, person);
+  expect(await box.propose()).toBe(1);
+  await box.run("approve", { id: (await box.pending())[0].id, decision: "skip" }, person);
   expect(canProposeFromBacklog(await box.store())).toBe(false);
 });
 
-test("what was skipped, refused or is in Knowledge is not proposed, even by a machine with no state", async () => {
-  const box = new Queue({ "tools.md": "# Tools\n\nWe like tidy code. Always format with biome before pushing." });
-  await box.offer([said("Never commit generated files.", "a"), said("Always squash merge requests.", "a")]);
-  const [first, second] = await box.waiting();
+test("a fact that was skipped, rejected or is in Knowledge is not proposed, even by a machine with no state", async () => {
+  const box = new BacklogSandbox({
+    "tools.md": "# Tools\n\nWe like tidy code. Always format with biome before pushing.",
+  });
+  await box.propose([chatFact("Never commit generated files.", "a"), chatFact("Always squash merge requests.", "a")]);
+  const [first, second] = await box.pending();
   await box.run("approve", { id: first.id, decision: "skip" }, person);
   await box.run("approve", { id: second.id, decision: "never" }, person);
   dropFacts(await box.store(), () => true);
-  const again = [
-    said("Never ever commit generated files.", "b"),
-    said("Always squash all merge requests.", "b"),
-    said("Always format with biome before pushing.", "b"),
-    said("Always log in with [REDACTED] here.", "b"),
+  const repeatedFacts = [
+    chatFact("Never ever commit generated files.", "b"),
+    chatFact("Always squash all merge requests.", "b"),
+    chatFact("Always format with biome before pushing.", "b"),
+    chatFact("Always log in with [REDACTED] here.", "b"),
   ];
-  expect(await box.offer(again)).toBe(0);
-  expect(await box.offer([said("Always squash all merge requests.", "c", "p-blog")]), "another project").toBe(1);
+  expect(await box.propose(repeatedFacts)).toBe(0);
+  expect(await box.propose([chatFact("Always squash all merge requests.", "c", "p-blog")]), "another project").toBe(1);
 });
 
-test("a project that comes later gets its share, and what gave way returns", async () => {
-  const box = new Queue();
-  await box.offer(many(20, "p-shop"));
-  await box.offer(many(5, "p-blog", 100));
-  const waiting = await box.waiting();
-  expect([waiting.length, waiting.filter(({ project }) => project === "p-blog").length]).toEqual([20, 5]);
-  for (const { id } of waiting) await box.run("approve", { id, decision: "skip" }, person);
-  expect(await box.offer()).toBe(5);
+test("a project that comes later gets its share, and the displaced candidates return", async () => {
+  const box = new BacklogSandbox();
+  await box.propose(manyFacts(20, "p-shop"));
+  await box.propose(manyFacts(5, "p-blog", 100));
+  const pending = await box.pending();
+  expect([pending.length, pending.filter(({ project }) => project === "p-blog").length]).toEqual([20, 5]);
+  for (const { id } of pending) await box.run("approve", { id, decision: "skip" }, person);
+  expect(await box.propose()).toBe(5);
 });
 
 test("a rule said in three projects is proposed once, for all", async () => {
-  const box = new Queue();
-  await box.offer(["p-a", "p-b", "p-c"].map((project) => said("Always answer in English.", project, project)));
-  expect((await box.waiting()).map(({ project }) => project)).toEqual([undefined]);
+  const box = new BacklogSandbox();
+  await box.propose(["p-a", "p-b", "p-c"].map((project) => chatFact("Always answer in English.", project, project)));
+  expect((await box.pending()).map(({ project }) => project)).toEqual([undefined]);
 });
 
-test("a dropped finding leaves the state and the queue, and another chat that said it takes its place", async () => {
-  const box = new Queue();
-  await box.offer([said("Never feed the walrus.", "a"), said(rule(1), "a"), said(rule(1), "b")]);
+test("a dropped fact leaves the state and the queue, and another chat that said it takes its place", async () => {
+  const box = new BacklogSandbox();
+  await box.propose([chatFact("Never feed the walrus.", "a"), chatFact(rule(1), "a"), chatFact(rule(1), "b")]);
   expect(dropFacts(await box.store(), ({ source }) => source === "a")).toBe(2);
   expect(readFileSync(stateFilePath(box.home), "latin1")).not.toContain("walrus");
-  await box.offer();
-  expect(await box.waiting()).toMatchObject([{ content: rule(1), source: "b" }]);
+  await box.propose();
+  expect(await box.pending()).toMatchObject([{ content: rule(1), source: "b" }]);
 });
 
-test("whatever is offered and decided, the cap holds and every subject is asked about once", async () => {
-  const finding = fc.tuple(fc.nat(39), fc.nat(5), fc.constantFrom("p-a", "p-b"));
-  const round = fc.tuple(fc.array(finding, { maxLength: 30, size: "max" }), fc.nat(6));
+test("whatever is imported and decided, the cap holds and every subject is proposed once", async () => {
+  const fact = fc.tuple(fc.nat(39), fc.nat(5), fc.constantFrom("p-a", "p-b"));
+  const round = fc.tuple(fc.array(fact, { maxLength: 30, size: "max" }), fc.nat(6));
   const property = fc.asyncProperty(fc.array(round, { minLength: 2, maxLength: 4 }), async (rounds) => {
-    const box = new Queue();
-    const [offered, asked] = [new Set(), []];
+    const box = new BacklogSandbox();
+    const subjects = new Set();
+    const reviewed = [];
     const skip = async (count) => {
-      const waiting = await box.waiting();
-      expect(waiting.length).toBe(Math.min(maxImportedCandidates, offered.size - asked.length));
-      for (const { id, project, content } of waiting.slice(0, count)) {
+      const pending = await box.pending();
+      expect(pending.length).toBe(Math.min(maxImportedCandidates, subjects.size - reviewed.length));
+      for (const { id, project, content } of pending.slice(0, count)) {
         await box.run("approve", { id, decision: "skip" }, person);
-        asked.push(project + content);
+        reviewed.push(project + content);
       }
     };
-    for (const [findings, decided] of rounds) {
-      for (const [number, , project] of findings) offered.add(project + rule(number));
-      await box.offer(findings.map(([number, chat, project]) => said(rule(number), `chat-${chat}`, project)));
-      await skip(decided);
+    for (const [facts, decisionCount] of rounds) {
+      for (const [number, , project] of facts) subjects.add(project + rule(number));
+      await box.propose(facts.map(([number, chat, project]) => chatFact(rule(number), `chat-${chat}`, project)));
+      await skip(decisionCount);
     }
-    while (asked.length < offered.size) await box.offer().then(() => skip(maxImportedCandidates));
-    expect(asked.sort()).toEqual([...offered].sort());
+    while (reviewed.length < subjects.size) await box.propose().then(() => skip(maxImportedCandidates));
+    expect(reviewed.sort()).toEqual([...subjects].sort());
   });
-  await fc.assert(property, { seed: 7, numRuns: 6 });
+  await fc.assert(property, { numRuns: 6 });
 });

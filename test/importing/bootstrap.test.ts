@@ -28,7 +28,7 @@ ${fence}
 `;
 
 const claudeFolder = ({ box, folder }) => join(box.home, ".claude", "projects", folder.replace(/[^a-zA-Z\d]/g, "-"));
-const memory =
+const memoryFile =
   "---\nname: real_database\ndescription: No mocks\ntype: feedback\n---\n\nTests must use a real database.\n";
 
 test("a project is seeded as one batch, and once", async () => {
@@ -44,7 +44,7 @@ test("a project is seeded as one batch, and once", async () => {
     ".cursor/rules/api.mdc": "---\nglobs: src/api/*.ts\n---\n- 接口必须校验输入参数。\n",
   });
   project.box.write(
-    { "memory/db.md": memory, "memory/MEMORY.md": "- [Real database](db.md) — no mocks" },
+    { "memory/db.md": memoryFile, "memory/MEMORY.md": "- [Real database](db.md) — no mocks" },
     claudeFolder(project),
   );
   for (let number = 0; number < 10; number++) {
@@ -117,7 +117,7 @@ test("the batch is at most twenty, and gets its places in a full queue", async (
   expect(new Set(batch.map(({ target_path }) => target_path)).size).toBe(4);
 });
 
-test("it takes nothing private, secret, ignored, linked or of another project", async () => {
+test("bootstrap takes nothing private, secret, ignored, linked or of another project", async () => {
   const outside = new Project({ "rules.md": "- Never feed the outsider." });
   const files = {
     "GEMINI.md":
@@ -131,12 +131,12 @@ test("it takes nothing private, secret, ignored, linked or of another project", 
   project.commit("-m", "Set db_password=hunter2xyz", "-m", "<private>For the narwhal.</private>");
   symlinkSync(join(outside.folder, "rules.md"), join(project.folder, "AGENTS.md"));
   const transcript = JSON.stringify({ cwd: project.folder.replace("商店", "博客") });
-  project.box.write({ "memory/db.md": memory, "a.jsonl": transcript }, claudeFolder(project));
+  project.box.write({ "memory/db.md": memoryFile, "a.jsonl": transcript }, claudeFolder(project));
   expect((await project.run("bootstrap")).batch).toHaveLength(1);
   expect(project.stored).not.toMatch(/narwhal|hunter2|pelican|outsider|real database/);
 });
 
-test("an empty project has nothing to give", async () => {
+test("an empty project gives no seeds", async () => {
   const project = new Project({}, undefined, codeRepository("new", { empty: true }));
   expect(await project.run("bootstrap")).toMatchObject({ batch: [], commits: 0, history: null });
 });

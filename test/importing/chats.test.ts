@@ -8,13 +8,14 @@ import { codeRepository, git, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 import { codexRows, jsonLines, LiveChat, put } from "../support/transcripts.ts";
 
-const historyOf = ({ id }) => `history/claude/2026/03/${id}.md`;
-const turnsOf = (box, chat) => parseChat(box.read(historyOf(chat))).turns.map(({ text }) => text);
-const chatsFound = async (box, query, call, options) =>
+const historyPathOf = ({ id }) => `history/claude/2026/03/${id}.md`;
+const turnsOf = (box, chat) => parseChat(box.read(historyPathOf(chat))).turns.map(({ text }) => text);
+const findChatIds = async (box, query, call, options) =>
   (await box.run("search", { query, ...options }, call)).results.map(({ source }) => source?.session_id);
 
 test("a chat gives History, a summary and a candidate, under its own date, and a dry run gives nothing", async () => {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   const chat = new LiveChat(box, cwd)
     .ask("Fix the walrus export. From now on always use pnpm in this repo.")
     .call("Bash", { command: "npm test" }, `Exit code 1\n${"noise\n".repeat(5000)}Error: ENOTUSK at the end`, true)
@@ -48,8 +49,9 @@ test("a chat gives History, a summary and a candidate, under its own date, and a
   ]);
 });
 
-test("it adds only new turns, opens nothing that is unchanged, and keeps what the client deletes", async () => {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+test("an import adds only new turns, opens nothing that is unchanged, and keeps what the client deletes", async () => {
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   const chats = ["walrus", "narwhal", "otter"].map((word) =>
     new LiveChat(box, cwd).ask(`Count the ${word}.`).answer("There are two."),
   );
@@ -63,20 +65,25 @@ test("it adds only new turns, opens nothing that is unchanged, and keeps what th
     },
     box.home,
   );
-  const guarded = () =>
+  const importWithoutOpening = () =>
     box.start(["history", "import"], { NODE_OPTIONS: `--require ${join(box.home, "no-open.cjs")}` }, cwd).finished;
-  expect((await guarded()).json).toMatchObject({ conversations: 3, imported: 0, updated: 0, unchanged: 3 });
+  expect((await importWithoutOpening()).json).toMatchObject({
+    conversations: 3,
+    imported: 0,
+    updated: 0,
+    unchanged: 3,
+  });
 
   expect(await box.run("historyReset", { before: "2020-01-01" }, { cwd })).toEqual({ reset: 0 });
   expect(await box.run("historyReset", {}, { cwd })).toEqual({ reset: 3 });
-  expect((await guarded()).status).toBe(99);
+  expect((await importWithoutOpening()).status).toBe(99);
   expect(await run()).toMatchObject({ conversations: 3, unchanged: 3, new_turns: 0 });
   expect(filesUnder(box.root)).toEqual(before);
 
   const [grown, deleted, removedByHand] = chats;
   grown.ask("Count the walrus.").answer("Now there is a manatee.");
   rmSync(deleted.path);
-  box.remove(historyOf(removedByHand));
+  box.remove(historyPathOf(removedByHand));
   removedByHand.ask("And the sea otter?");
   expect(await run()).toMatchObject({ updated: 1, new_turns: 2 });
   expect(turnsOf(box, grown)).toEqual([
@@ -85,8 +92,8 @@ test("it adds only new turns, opens nothing that is unchanged, and keeps what th
     "Count the walrus.",
     "Now there is a manatee.",
   ]);
-  expect([await chatsFound(box, "manatee"), await chatsFound(box, "narwhal")]).toEqual([[grown.id], [deleted.id]]);
-  expect(existsSync(join(box.notes, historyOf(removedByHand)))).toBe(false);
+  expect([await findChatIds(box, "manatee"), await findChatIds(box, "narwhal")]).toEqual([[grown.id], [deleted.id]]);
+  expect(existsSync(join(box.notes, historyPathOf(removedByHand)))).toBe(false);
 
   // The client rewrites the file, without its start.
   writeFileSync(grown.path, readFileSync(grown.path, "utf8").split("\n").slice(3).join("\n"));
@@ -95,35 +102,35 @@ test("it adds only new turns, opens nothing that is unchanged, and keeps what th
   expect(turnsOf(box, grown).slice(2)).toEqual(["Count the walrus.", "Now there is a manatee.", "Is that a dugong?"]);
 });
 
-test("a chat belongs to the project of its folder, and no other project's is taken unasked", async () => {
+test("a chat belongs to the project of its folder, and another project's chats are imported only on request", async () => {
   const box = new Sandbox();
   const [shop, blog, off, teams] = ["shop", "blog", "off", "teams"].map((name) => codeRepository(name));
-  const [worktree, clone] = [join(newFolder(), "branch"), join(newFolder(), "clone")];
+  const worktree = join(newFolder(), "branch");
+  const clone = join(newFolder(), "clone");
   git(shop, "worktree", "add", worktree);
   git(shop, "clone", shop, clone);
   await box.run("projectDisable", {}, { cwd: off });
   await box.run("repoAdd", { name: "team", dir: newFolder() });
   await box.run("projectInit", {}, { cwd: teams, repository: "team" });
   await box.run("repoUse", { name: "default_repo" });
-  const idsIn = (...folders) => folders.map((folder) => new LiveChat(box, folder).ask("Find the walrus.").id).sort();
-  const [ofShop, ofBlog, ofLost] = [
-    idsIn(shop, join(shop, "src", "gone"), worktree, clone),
-    idsIn(blog),
-    idsIn("/no/such/旧项目", "/no/such/旧项目"),
-  ];
-  idsIn(off, teams);
+  const startChatsIn = (...folders) =>
+    folders.map((folder) => new LiveChat(box, folder).ask("Find the walrus.").id).sort();
+  const shopChats = startChatsIn(shop, join(shop, "src", "gone"), worktree, clone);
+  const blogChats = startChatsIn(blog);
+  const missingFolderChats = startChatsIn("/no/such/旧项目", "/no/such/旧项目");
+  startChatsIn(off, teams);
 
   expect(await box.run("historyImport", {}, { cwd: shop })).toMatchObject({ imported: 4, other_sources: 5 });
-  expect((await chatsFound(box, "walrus", { cwd: shop }, { all_projects: true })).sort()).toEqual(ofShop);
+  expect((await findChatIds(box, "walrus", { cwd: shop }, { all_projects: true })).sort()).toEqual(shopChats);
   expect(await box.run("historyImport", { all_projects: true }, { cwd: shop })).toMatchObject({
     imported: 3,
     conversations: 7,
   });
   expect([
-    (await chatsFound(box, "walrus", { cwd: shop })).sort(),
-    await chatsFound(box, "walrus", { cwd: blog }),
-  ]).toEqual([ofShop, ofBlog]);
-  expect(await chatsFound(box, "walrus")).toEqual(expect.arrayContaining(ofLost));
+    (await findChatIds(box, "walrus", { cwd: shop })).sort(),
+    await findChatIds(box, "walrus", { cwd: blog }),
+  ]).toEqual([shopChats, blogChats]);
+  expect(await findChatIds(box, "walrus")).toEqual(expect.arrayContaining(missingFolderChats));
   expect((await box.run("projectList")).projects.map(({ name }) => name)).toEqual(["blog", "shop", "旧项目"]);
   expect(await box.run("historyStatus", { agent: "claude" }, { cwd: blog })).toMatchObject({
     conversations: 1,
@@ -132,7 +139,8 @@ test("a chat belongs to the project of its folder, and no other project's is tak
 });
 
 test("a Codex chat that is archived stays one chat", async () => {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   const steps = [
     ["ask", "Count the narwhals."],
     ["answer", "There are seven."],
@@ -156,7 +164,9 @@ test("a Codex chat that is archived stays one chat", async () => {
 test.each([false, true])(
   "a chat known by a hash joins its project once that is known (imported before: %s)",
   async (all_projects) => {
-    const [box, shop, blog] = [new Sandbox(), codeRepository("shop"), codeRepository("blog")];
+    const box = new Sandbox();
+    const shop = codeRepository("shop");
+    const blog = codeRepository("blog");
     put(box.home, ".gemini/tmp/1/chats/session-1.json", {
       sessionId: "hashed",
       projectHash: createHash("sha256").update(blog).digest("hex"),
@@ -167,7 +177,7 @@ test.each([false, true])(
     expect([await waiting(shop), await waiting(blog)]).toEqual([0, 1]);
 
     expect(await box.run("historyImport", {}, { cwd: blog })).toMatchObject({ conversations: 1, other_sources: 0 });
-    expect(await chatsFound(box, "narwhals", { cwd: blog })).toEqual(["hashed"]);
+    expect(await findChatIds(box, "narwhals", { cwd: blog })).toEqual(["hashed"]);
     const { id } = (await box.run("projectList", {}, { cwd: blog })).projects.find(({ current }) => current);
     for (const file of ["history/gemini/2026/03/hashed.md", "sessions/2026/03/10/gemini-hashed.md"])
       expect(box.read(file)).toContain(`project: "${id}"`);
@@ -176,7 +186,8 @@ test.each([false, true])(
 );
 
 test("--since and --agent leave chats for a later import", async () => {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   const old = new LiveChat(box, cwd).ask("An old walrus.");
   new LiveChat(box, cwd, { began: new Date().toISOString() }).ask("A new walrus.");
   const run = async (input) => (await box.run("historyImport", input, { cwd })).imported;
@@ -189,7 +200,8 @@ test("--since and --agent leave chats for a later import", async () => {
 });
 
 test("secrets, private text and ignored files reach no file, index or commit", async () => {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   box.configure({ ignorePaths: [".env*"] });
   box.write({ ".ams/config.json": JSON.stringify({ ignorePaths: ["/customers/", "!.env.local"] }) }, cwd);
   const chat = new LiveChat(box, join(cwd, "src"))
@@ -216,7 +228,8 @@ test("secrets, private text and ignored files reach no file, index or commit", a
 });
 
 test("an ignored file is known however a command spells it, and from a worktree", async () => {
-  const [box, main] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const main = codeRepository("shop");
   const cwd = join(newFolder(), "branch");
   git(main, "commit", "--allow-empty", "-m", "Begin");
   git(main, "worktree", "add", cwd);
@@ -236,26 +249,27 @@ test("an ignored file is known however a command spells it, and from a worktree"
 });
 
 test("a 40 MB chat is found to its end, and a subagent's is linked to its parent", async () => {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   const chat = new LiveChat(box, cwd).ask(`Read this transcript: ${'{"type":"user"} quoted '.repeat(140_000)}`);
   for (let n = 0; n < 120; n++)
     chat
       .call("Read", { file_path: "a" }, "x".repeat(n === 60 ? 3e6 : 280_000))
       .answer(`Step ${n}. ${"The walrus dives. ".repeat(500)}`);
   chat.answer("It ends with tail-marker-7731.");
-  const helper = new LiveChat(box, cwd, { id: "1", parent: chat }).ask("Find the quokka.").answer("In src/q.ts.");
+  const subagent = new LiveChat(box, cwd, { id: "1", parent: chat }).ask("Find the quokka.").answer("In src/q.ts.");
   expect(await box.run("historyImport", {}, { cwd })).toMatchObject({ imported: 2, turns: 124, skipped: [] });
   expect([
-    await chatsFound(box, "tail-marker-7731"),
-    await chatsFound(box, "walrus"),
-    await chatsFound(box, "quokka"),
+    await findChatIds(box, "tail-marker-7731"),
+    await findChatIds(box, "walrus"),
+    await findChatIds(box, "quokka"),
   ]).toEqual([
-    [chat.id, helper.id],
-    [chat.id, helper.id],
-    [helper.id, chat.id],
+    [chat.id, subagent.id],
+    [chat.id, subagent.id],
+    [subagent.id, chat.id],
   ]);
-  expect((await box.run("graph", { target: historyOf(helper) })).nodes.map(({ path }) => path)).toContain(
-    historyOf(chat),
+  expect((await box.run("graph", { target: historyPathOf(subagent) })).nodes.map(({ path }) => path)).toContain(
+    historyPathOf(chat),
   );
 
   const before = filesUnder(box.root);
@@ -265,8 +279,9 @@ test("a 40 MB chat is found to its end, and a subagent's is linked to its parent
   expect(filesUnder(box.root)).toEqual(before);
 });
 
-test("a damaged record or file costs only itself, and is named", async () => {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+test("a damaged record or file is reported, and does not stop the others", async () => {
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   const start = () => new LiveChat(box, cwd).ask("Find the walrus.");
   const damaged = [
     start().raw('{"type":"user","mess'),
@@ -286,8 +301,9 @@ test("a damaged record or file costs only itself, and is named", async () => {
   expect((await box.run("historyStatus", {}, { cwd })).skipped.map(({ path }) => path).sort()).toEqual(paths);
 });
 
-test("a source that hangs holds up no other, is tried twice, and a killed import goes on", async () => {
-  const [box, cwd] = [new Sandbox({ "a.md": "Narwhal." }), codeRepository("shop")];
+test("a source that hangs does not block the others and is tried twice, and a killed import resumes", async () => {
+  const box = new Sandbox({ "a.md": "Narwhal." });
+  const cwd = codeRepository("shop");
   const chats = Array.from({ length: 100 }, (_, n) => new LiveChat(box, cwd).ask(`Find walrus ${n}.`));
   const hang = `const fs = require("fs"), { renameSync } = fs;
     fs.renameSync = (path, ...rest) => { if (path.includes("${chats[40].id}")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); return renameSync(path, ...rest); };`;
@@ -317,7 +333,8 @@ test("a source that hangs holds up no other, is tried twice, and a killed import
 });
 
 test("History stays out of git unless its user says so, in the global configuration", async () => {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   box.write({ ".ams/config.json": JSON.stringify({ history: { sync: true } }) }, cwd);
   new LiveChat(box, cwd).ask("Find the walrus.");
   const tracked = async () => {
@@ -333,7 +350,9 @@ test("History stays out of git unless its user says so, in the global configurat
 });
 
 test("the daemon imports a project's chats and documents when it starts, and chats as they go quiet", async () => {
-  const [box, cwd, quiet] = [await Served.create(), codeRepository("shop"), codeRepository("quiet")];
+  const box = await Served.create();
+  const cwd = codeRepository("shop");
+  const quiet = codeRepository("quiet");
   const chats = Array.from({ length: 30 }, (_, n) => new LiveChat(box, cwd).ask(`Find walrus ${n}.`));
   box.write({ "README.md": "# Shop\n\nThe shop sells quokka toys." }, cwd);
   box.write({ ".ams/config.json": JSON.stringify({ history: { auto: false } }) }, quiet);

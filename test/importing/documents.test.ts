@@ -38,16 +38,16 @@ test("a document gives a dated summary of its project, and a decision a candidat
 
 test("summaries are not recent sessions", async () => {
   const project = new Project({ "a.md": page("ant"), "b.md": page("bee"), "c.md": page("cat") });
-  await project.run("addSession", { task: "Mend the till" });
+  await project.run("addSession", { task: "Fix the till" });
   project.write({ "d.md": page("dog") });
   await project.import();
   expect((await project.run("beginTask", { task: "paint" })).recent_sessions).toMatchObject([
-    { title: "Mend the till" },
+    { title: "Fix the till" },
   ]);
 });
 
-test.each(["with", "without"])("what is ignored, generated or an agent's is left out, %s git", async (git) => {
-  const left = [
+test.each(["with", "without"])("ignored, generated and agents' files are left out, %s git", async (git) => {
+  const ignoredPaths = [
     "secret/a.md",
     "docs/draft.md",
     "hr/pay.md",
@@ -55,10 +55,10 @@ test.each(["with", "without"])("what is ignored, generated or an agent's is left
     "docs/plans/a.md",
     "node_modules/x/README.md",
   ];
-  const others = ["dist/a.md", ".claude/a.md", ".ams/a.md", "OPENCODE_AMS.md", "sub/.git/HEAD", "sub/a.md"];
+  const toolPaths = ["dist/a.md", ".claude/a.md", ".ams/a.md", "OPENCODE_AMS.md", "sub/.git/HEAD", "sub/a.md"];
   const files = {
     ...Object.fromEntries(
-      [...left, ...others, "docs/kept.tmp.md", "docs/说明 🐘.md"].map((path) => [path, page("ant")]),
+      [...ignoredPaths, ...toolPaths, "docs/kept.tmp.md", "docs/说明 🐘.md"].map((path) => [path, page("ant")]),
     ),
     ".gitignore": "secret/\r\n*.tmp.md\r\n",
     "docs/.gitignore": "/draft.md\n!kept.tmp.md\n",
@@ -74,7 +74,7 @@ test.each(["with", "without"])("what is ignored, generated or an agent's is left
   expect((await project.run("docsImport")).removed, "what was named stays").toEqual([]);
 });
 
-test("nothing private, secret or outside is stored, and a bad file costs only itself", async () => {
+test("nothing private, secret or outside is stored, and a bad file does not stop the others", async () => {
   const outside = new Project({ "a.md": page("outsider") });
   const project = new Project({
     "CONTRIBUTING.md":
@@ -114,11 +114,11 @@ test("a document that only mentions the private tag keeps what follows", async (
 
 test("an import follows edits and deletions, and otherwise writes nothing", async () => {
   const project = new Project({ "a.md": page("ant"), "adr/1.md": decisionRecord("Store", "We will use Redis.") });
-  const everything = () => filesUnder(project.box.home);
-  expect([await project.import({ dry_run: true }), everything()]).toEqual([["a.md", "adr/1.md"], {}]);
+  const readHome = () => filesUnder(project.box.home);
+  expect([await project.import({ dry_run: true }), readHome()]).toEqual([["a.md", "adr/1.md"], {}]);
   await project.import();
-  const before = everything();
-  expect([await project.import(), everything()]).toEqual([[], before]);
+  const before = readHome();
+  expect([await project.import(), readHome()]).toEqual([[], before]);
 
   project.write({ "adr/1.md": decisionRecord("Store", "We will use Valkey.") });
   rmSync(join(project.folder, "a.md"));
@@ -162,9 +162,9 @@ test("--since and --max leave the rest for later", async () => {
 
 test("two machines that import the same documents sync without a conflict", async () => {
   const boxes = await machines("dev", "dev");
-  const long = (last) =>
+  const longRecord = (last) =>
     decisionRecord("Store", `We will use Redis.\n\n## More\n\n${"It is quick. ".repeat(20)}${last}`);
-  const first = new Project({ "adr/1.md": long("") }, boxes[0]);
+  const first = new Project({ "adr/1.md": longRecord("") }, boxes[0]);
   first.commit("-m", "Docs");
   const second = new Project({}, boxes[1], newFolder());
   git(second.folder, "clone", first.folder, ".");
@@ -177,17 +177,17 @@ test("two machines that import the same documents sync without a conflict", asyn
   await sync();
   expect([(await second.search("redis")).length, (await second.queue()).length]).toEqual([1, 1]);
 
-  first.write({ "adr/1.md": long("Ant.") });
-  second.write({ "adr/1.md": long("Bee.") });
+  first.write({ "adr/1.md": longRecord("Ant.") });
+  second.write({ "adr/1.md": longRecord("Bee.") });
   for (const project of [first, second]) await project.import();
   await sync();
-  first.write({ "adr/1.md": long("Bee.") });
+  first.write({ "adr/1.md": longRecord("Bee.") });
   await first.import();
   await sync();
   expect(await second.search("redis")).toHaveLength(1);
 });
 
-test("two machines that each minted the project end up with one summary", async () => {
+test("two machines that each registered the project end up with one summary", async () => {
   const boxes = await machines("dev", "dev");
   const first = new Project({ "adr/1.md": decisionRecord("Store", "We will use Redis.") }, boxes[0]);
   const second = new Project({}, boxes[1], first.folder);
@@ -197,7 +197,7 @@ test("two machines that each minted the project end up with one summary", async 
   expect((await second.run("recent", { type: "document" })).results).toHaveLength(1);
 });
 
-test("a purged project's findings do not come back", async () => {
+test("a purged project's facts do not come back", async () => {
   const records = Array.from({ length: 22 }, (_, n) => [
     `adr/${n}.md`,
     decisionRecord("Port", `We will use port ${n}.`),

@@ -1,7 +1,7 @@
 import { codeRepository, git } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
-/** A code repository that holds `files`, and a memory. */
+/** A code repository that holds `files`, with a sandbox for its memory. */
 export class Project {
   constructor(files = {}, box = new Sandbox(), folder = codeRepository("shop")) {
     Object.assign(this, { box, folder });

@@ -9,20 +9,24 @@ import { ClaudeScript, CodexScript } from "../support/scripts.ts";
 import { jsonLines, put } from "../support/transcripts.ts";
 
 function newMemory() {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   const run = (name, input = {}) => box.run(name, input, { cwd });
   const fileOf = (chat) => `history/${chat.files ? "codex" : "claude"}/2026/03/${chat.id}.md`;
   return {
-    ...{ box, cwd, run, fileOf },
+    box,
+    cwd,
+    run,
+    fileOf,
     textsOf: (chat) => parseChat(box.read(fileOf(chat))).turns.map(({ text }) => text),
-    found: async (query) => (await run("search", { query })).results.length,
+    countHits: async (query) => (await run("search", { query })).results.length,
     import(...chats) {
       for (const [path, rows] of chats.flatMap((chat) => chat.files ?? [[chat.path, chat.rows]]))
         put(box.home, path, jsonLines(rows));
       return run("historyImport");
     },
-    /** As release 0.3.0 would have left it: other turns, no checksum, and a cursor that is at the end. */
-    age(chat, change = (turns) => turns) {
+    /** Makes the chat look as release 0.3.0 left it: other turns, no checksum, and a cursor at the end of the source. */
+    downgrade(chat, change = (turns) => turns) {
       const { header, turns } = parseChat(box.read(fileOf(chat)));
       box.write({
         [fileOf(chat)]: renderHeader({ ...header, checksum: undefined }) + change(turns).map(renderTurn).join(""),
@@ -51,35 +55,36 @@ test("a replay loses no turn, and a title that comes late is taken", async () =>
   expect((await memory.run("search", { query: "Seven" })).results).toMatchObject([{ title: "Counting otters" }]);
 });
 
-test("a rewind takes back the candidate, the summary and the hits of its turns", async () => {
+test("a rewind retracts the candidate, the summary and the hits of its turns", async () => {
   const memory = newMemory();
   const chat = new ClaudeScript(memory.cwd).ask("Pick a database").answer("Which one do you like.");
   await memory.import(chat.ask("From now on always use MongoDB in this repo.").answer("MongoDB it is."));
   expect((await memory.run("review")).pending).toBe(1);
   await memory.import(chat.rewind().ask("Use Postgres"));
-  expect([(await memory.run("review")).pending, await memory.found("MongoDB")]).toEqual([0, 0]);
-  const holding = Object.entries(filesUnder(memory.box.notes)).filter(
+  expect([(await memory.run("review")).pending, await memory.countHits("MongoDB")]).toEqual([0, 0]);
+  const filesWithText = Object.entries(filesUnder(memory.box.notes)).filter(
     ([path, text]) => !path.startsWith("usage") && text.includes("MongoDB"),
   );
-  expect(holding).toEqual([[memory.fileOf(chat), expect.stringMatching(/· rewound\n\nFrom now on/)]]);
+  expect(filesWithText).toEqual([[memory.fileOf(chat), expect.stringMatching(/· rewound\n\nFrom now on/)]]);
 });
 
 test("what an older release stored is repaired from the transcripts that are left", async () => {
   const memory = newMemory();
-  const talk = (id) => new ClaudeScript(memory.cwd, id).ask(`About ${id}`).answer("Two").ask("Three").answer("Four");
-  const [misread, gone, deleted, forgotten] = ["misread", "gone", "deleted", "forgotten"].map(talk);
+  const createChat = (id) =>
+    new ClaudeScript(memory.cwd, id).ask(`About ${id}`).answer("Two").ask("Three").answer("Four");
+  const [misread, gone, deleted, forgotten] = ["misread", "gone", "deleted", "forgotten"].map(createChat);
   const guardian = new CodexScript(memory.cwd).ask("Is this narwhal command safe?");
   misread.user("<teammate-message>Always use tabs</teammate-message>");
   forgotten.ask("The customer is Initech").answer("Noted that.");
   await memory.import(misread, gone, deleted, forgotten, guardian);
   await memory.run("forget", { match: "Initech", yes: true });
 
-  memory.age(misread, ([one, two]) => [
-    one,
-    two,
+  memory.downgrade(misread, ([first, second]) => [
+    first,
+    second,
     { kind: "prompt", at: misread.rows.at(-1).timestamp, text: "Always use tabs" },
   ]);
-  for (const chat of [gone, forgotten, guardian]) memory.age(chat);
+  for (const chat of [gone, forgotten, guardian]) memory.downgrade(chat);
   rmSync(join(memory.box.home, gone.path));
   memory.box.remove(memory.fileOf(deleted));
   // The readers now take a turn in other words than those that were forgotten.
@@ -96,10 +101,10 @@ test("what an older release stored is repaired from the transcripts that are lef
     false,
     false,
   ]);
-  expect(await memory.found("narwhal")).toBe(0);
+  expect(await memory.countHits("narwhal")).toBe(0);
 });
 
-test("a person's edits of a chat outlast a reading of the whole transcript", async () => {
+test("a person's edits of a chat survive a full read of the transcript", async () => {
   const memory = newMemory();
   const chat = new ClaudeScript(memory.cwd).ask("The door code is 4711").answer("Two").ask("Three");
   await memory.import(chat);
@@ -124,7 +129,7 @@ test("edits of a chat's last turns are kept, though the next import reads those 
   expect(memory.textsOf(chat)).toEqual(["Open the door", "Is the code hidden?", "Knock instead"]);
 });
 
-test("a new pattern in ignorePaths reaches a chat that a text was forgotten from", async () => {
+test("a new pattern in ignorePaths applies to a chat that had text forgotten from it", async () => {
   const memory = newMemory();
   const chat = new ClaudeScript(memory.cwd).ask("Count them").call("Bash", { command: "cat customers/a.csv" });
   await memory.import(chat.answer("There is a walrus.").ask("Count again"));
@@ -160,7 +165,7 @@ test("the repair keeps what a person edited in an older release's file", async (
   const memory = newMemory();
   const chat = new ClaudeScript(memory.cwd).ask("Open the door").answer("The code is 4711");
   await memory.import(chat);
-  memory.age(chat, ([ask, answer]) => [ask, { ...answer, text: "The code is hidden" }]);
+  memory.downgrade(chat, ([ask, answer]) => [ask, { ...answer, text: "The code is hidden" }]);
   const later = new Date(Date.now() + 3_600_000);
   utimesSync(join(memory.box.notes, memory.fileOf(chat)), later, later);
   await memory.import(chat.ask("Three"));

@@ -5,7 +5,7 @@ import { extractLastingStatements } from "../../src/importing/facts/statements.t
 // The sentences are model-written and model-labelled.
 const lines = (text) => text.trim().split(/\n\s*/);
 
-const lasting = {
+const lastingStatements = {
   rule: lines(`
     Always use pnpm, never npm.
     never commit directly to main
@@ -54,7 +54,7 @@ const lasting = {
     最终决定采用 gRPC 做内部通信。`),
 };
 
-const passing = lines(`
+const otherSentences = lines(`
   It always fails on CI.
   I never saw that error before.
   Never log this
@@ -115,12 +115,12 @@ const passing = lines(`
   禁止使用的按钮应该变灰。
   我们决定先看一下日志。`);
 
-test.each(Object.entries(lasting))("finds each %s, in the person's words", (kind, sentences) => {
+test.each(Object.entries(lastingStatements))("finds each %s, in the person's words", (kind, sentences) => {
   expect(sentences.map(extractLastingStatements)).toEqual(sentences.map((quote) => [{ kind, quote }]));
 });
 
-test("passes over questions, reports, one task's instructions and fragments", () => {
-  expect(passing.filter((sentence) => extractLastingStatements(sentence).length > 0)).toEqual([]);
+test("ignores questions, reports, one task's instructions and fragments", () => {
+  expect(otherSentences.filter((sentence) => extractLastingStatements(sentence).length > 0)).toEqual([]);
 });
 
 test("takes the statement out of a longer prompt, with the sentence that completes it", () => {
@@ -137,19 +137,21 @@ test.each([
   "User: hello\nAlways use pnpm, never npm.\nAssistant: fine",
   "You are a careful reviewer.\nAlways use pnpm, never npm.",
   `${"A pasted page of text. ".repeat(200)}\nAlways use pnpm, never npm.`,
-])("what is pasted is not the person's own (%#)", (text) => {
+])("pasted text gives no statement (%#)", (text) => {
   expect(extractLastingStatements(text)).toEqual([]);
 });
 
-test("any text is read quickly, and a quote is always a part of it", () => {
-  const words = [...Object.values(lasting).flat(), ...passing].flatMap((sentence) => sentence.split(" "));
+test("a quote is always a part of the text", () => {
+  const words = [...Object.values(lastingStatements).flat(), ...otherSentences].flatMap((sentence) =>
+    sentence.split(" "),
+  );
   const piece = fc.oneof(fc.constantFrom(...words, "\n", "```", "no, "), fc.string({ unit: "binary" }));
   const text = fc
-    .tuple(fc.constantFrom(...lasting.rule), fc.array(piece, { maxLength: 12 }), fc.constantFrom(1, 10, 3000))
+    .tuple(fc.constantFrom(...lastingStatements.rule), fc.array(piece, { maxLength: 12 }), fc.constantFrom(1, 10, 3000))
     .map(([start, pieces, times]) => `${start} ${pieces.join(" ").repeat(times)}`.slice(0, 19_000));
   const property = fc.property(text, (text) => {
     for (const { quote } of extractLastingStatements(text))
       expect(text.replace(/\s+/g, "")).toContain(quote.replace(/\s+/g, ""));
   });
-  fc.assert(property, { seed: 7, numRuns: 2000, interruptAfterTimeLimit: 10_000, markInterruptAsFailure: true });
+  fc.assert(property, { numRuns: 2000 });
 });

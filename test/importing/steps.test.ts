@@ -52,7 +52,8 @@ const claudeSteps = fc.array(
 );
 
 function claudeFiles(cwd, [steps, forkSteps]) {
-  const play = (chat, some) => some.reduce((one, [name, ...values]) => claudeEvents[name](one, ...values), chat);
+  const play = (start, events) =>
+    events.reduce((chat, [name, ...values]) => claudeEvents[name](chat, ...values), start);
   const chat = play(new ClaudeScript(cwd).ask("Start here"), steps);
   return [chat, play(chat.fork("fork"), forkSteps)].map(({ path, rows }) => [path, rows]);
 }
@@ -83,26 +84,28 @@ test.each([
   ["Claude Code", fc.tuple(claudeSteps, claudeSteps), claudeFiles],
   ["Codex", codexSteps, codexFiles],
 ])("%s: History is the same in any number of steps as in one", async (_, steps, filesOf) => {
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   const context = box.context({ cwd });
   const { scope, home } = await openStore(context, context.scope);
   const job = { scope, home, config: {}, projects: "all", knownFolders: [], forgotten: [], isDryRun: false };
 
   /** Each cut is in thousandths of all the bytes. A killed import has written History, but saved no cursor. */
-  async function importIn(files, cuts) {
+  async function importInSteps(files, cuts) {
     for (const folder of [".claude", ".codex"]) rmSync(join(box.home, folder), { recursive: true, force: true });
     for (const folder of ["history", "sessions"]) rmSync(join(box.notes, folder), { recursive: true, force: true });
-    const [cursors, contents] = [new Map(), files.map(([path, rows]) => [path, Buffer.from(jsonLines(rows))])];
+    const cursors = new Map();
+    const contents = files.map(([path, rows]) => [path, Buffer.from(jsonLines(rows))]);
     const total = contents.reduce((sum, [, bytes]) => sum + bytes.length, 0);
     for (const [cut, isKilled] of [...cuts.toSorted(([a], [b]) => a - b), [1000, false]]) {
-      let left = Math.floor((total * cut) / 1000);
+      let remainingBytes = Math.floor((total * cut) / 1000);
       for (const [path, bytes] of contents) {
-        if (left > 0) put(box.home, path, bytes.subarray(0, left));
-        left -= bytes.length;
+        if (remainingBytes > 0) put(box.home, path, bytes.subarray(0, remainingBytes));
+        remainingBytes -= bytes.length;
       }
-      const reader = new SourceImporter(job);
+      const importer = new SourceImporter(job);
       for (const source of transcriptReaders.flatMap(({ listSources }) => listSources({ HOME: box.home }, () => {}))) {
-        const { cursor } = await reader.importSource({ source, cursor: cursors.get(source.path) });
+        const { cursor } = await importer.importSource({ source, cursor: cursors.get(source.path) });
         expect(cursor.failure).toBeUndefined();
         if (!isKilled) cursors.set(source.path, JSON.parse(JSON.stringify(cursor)));
       }
@@ -114,11 +117,11 @@ test.each([
     minLength: 1,
     maxLength: 10,
   });
-  const property = fc.asyncProperty(steps, cuts, async (some, where) => {
-    const files = filesOf(cwd, some);
-    const whole = await importIn(files, []);
+  const property = fc.asyncProperty(steps, cuts, async (events, cutPoints) => {
+    const files = filesOf(cwd, events);
+    const whole = await importInSteps(files, []);
     expect(Object.values(whole).join()).toContain("Start here");
-    expect(await importIn(files, where)).toEqual(whole);
+    expect(await importInSteps(files, cutPoints)).toEqual(whole);
   });
   await fc.assert(property, { numRuns: 60 });
 });

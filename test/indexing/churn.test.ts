@@ -10,7 +10,8 @@ import { Sandbox } from "../support/sandbox.ts";
 
 /** A memory whose index stays open, as the daemon's does. */
 function openMemory() {
-  const [box, indexes] = [new Sandbox({ "first.md": "Walruses haul out." }), new OpenIndexes()];
+  const box = new Sandbox({ "first.md": "Walruses haul out." });
+  const indexes = new OpenIndexes();
   onTestFinished(() => indexes.close());
   const use = (work) => withReadContext(box.context({ indexes, upkeep: "current" }), work);
   const save = (path, text) =>
@@ -52,19 +53,19 @@ test("chats that grow, shrink and change among one another answer as a rebuilt i
   const words = fc.array(fc.constantFrom("walrus", "tide", "kelp", "鉴权", "harbour"), { minLength: 1, maxLength: 60 });
   const step = fc.record({
     chat: fc.constantFrom("a", "b", "c"),
-    does: fc.constantFrom("add", "add", "add", "add", "cut", "reword", "retitle", "tag"),
-    text: words.map((some) => some.join(" ")),
+    action: fc.constantFrom("add", "add", "add", "add", "cut", "reword", "retitle", "tag"),
+    text: words.map((list) => list.join(" ")),
   });
   await fc.assert(
     fc.asyncProperty(fc.array(step, { minLength: 25, maxLength: 40 }), async (steps) => {
       const { box, indexes, save } = openMemory();
       const chats = Object.fromEntries([..."abc"].map((name) => [name, { turns: ["hello"], title: "A", tags: "red" }]));
-      for (const { chat, does, text } of steps) {
+      for (const { chat, action, text } of steps) {
         const { turns } = chats[chat];
-        if (does === "add") turns.push(text);
-        else if (does === "cut") turns.splice(Math.max(1, turns.length - 2));
-        else if (does === "reword") turns[turns.length >>> 1] = text;
-        else chats[chat][does === "tag" ? "tags" : "title"] = text.split(" ")[0];
+        if (action === "add") turns.push(text);
+        else if (action === "cut") turns.splice(Math.max(1, turns.length - 2));
+        else if (action === "reword") turns[turns.length >>> 1] = text;
+        else chats[chat][action === "tag" ? "tags" : "title"] = text.split(" ")[0];
         const { title, tags } = chats[chat];
         const snapshot = await save(`history/codex/${chat}.md`, chatFile(chat, turns, { title, tags }));
         expect(tablesOf(snapshot)).toEqual(tablesOf(new Snapshot(snapshot.db, 0)));
@@ -75,10 +76,10 @@ test("chats that grow, shrink and change among one another answer as a rebuilt i
           all.push(await box.run("search", { query, explain: true, since: "2024-01-01" }, { indexes }));
         return all;
       };
-      const kept = await answers();
+      const incremental = await answers();
       await box.run("index", { rebuild: true });
-      expect(await answers()).toEqual(kept);
+      expect(await answers()).toEqual(incremental);
     }),
-    { seed: 17, numRuns: 3 },
+    { numRuns: 3 },
   );
 });

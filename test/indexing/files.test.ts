@@ -41,7 +41,7 @@ test("an edit that keeps the size and the modification time is seen", async () =
   expect(await box.paths("ocelot")).toEqual(["a.md"]);
 });
 
-test("odd names and bytes are indexed or named, and never stop the run", async () => {
+test("odd names and bytes are indexed or reported, and never stop the run", async () => {
   const decomposed = "Jürgen Müller/a.md".normalize("NFD");
   const box = new Sandbox({
     "🐘.md": "elephant",
@@ -92,7 +92,7 @@ test("a note reads the same in every encoding and line ending", async () => {
   expect(results).toMatchObject(saved.map(() => expected));
 });
 
-test("a binary file, a link loop, a pipe, an endless word and an oversized file each cost only themselves", async () => {
+test("a binary file, a link loop, a pipe, an endless word and an oversized file do not stop the other files", async () => {
   const box = new Sandbox({
     "binary.md": Buffer.from(Array.from({ length: 5000 }, (_, index) => (index * 37) % 256)),
     "huge.md": Buffer.alloc(10 * 1024 * 1024 + 1, "word "),

@@ -14,7 +14,7 @@ const words =
   );
 const folders = ["", "decisions/", "sessions/2026/07/14/", "history/codex/"];
 
-/** Few words, so that scores tie and texts repeat: that is where an index's past would show. */
+/** Uses few words, so that scores tie and texts repeat. That is where an index's history would show. */
 function randomNote(random) {
   const sentence = () => Array.from({ length: 2 + random.below(4) }, () => random.pick(words)).join(" ");
   const field = random.pick([
@@ -37,7 +37,7 @@ async function index(box, workers, options = {}) {
   return updateIndex(file, context, { workers, cores: workers, ...options }, {}).finally(() => file.close());
 }
 
-async function answers(box, paths, call = {}) {
+async function collectAnswers(box, paths, call = {}) {
   const all = [await box.run("recent", { limit: 1000 })];
   for (const query of ["cache retry", "webhok timeout", "鉴权接口", "user id", "slow database upgrade", "ledger"]) {
     for (const options of [{}, { mode: "keyword" }, { tag: "red" }])
@@ -52,7 +52,7 @@ test.each([
   { seed: 1, workers: 1, rebuildWorkers: 8 },
   { seed: 2, workers: 8, rebuildWorkers: 1 },
 ])(
-  "an index kept up by $workers worker(s) answers as one rebuilt by $rebuildWorkers",
+  "an index that is updated by $workers worker(s) answers as one rebuilt by $rebuildWorkers",
   async ({ seed, workers, rebuildWorkers }) => {
     const random = new Random(seed);
     const box = Sandbox.withModel({});
@@ -82,19 +82,21 @@ test.each([
       for (let edit = 0; edit < 60; edit++) random.pick(edits)(random.pick([...texts.keys()]));
       await index(box, workers, { embed: round % 2 === 1 });
     }
-    const kept = await answers(box, [...texts.keys()]);
-    expect(kept[1].diagnostics.streams.every(({ hits }) => hits > 0)).toBe(true);
+    const incrementalAnswers = await collectAnswers(box, [...texts.keys()]);
+    expect(incrementalAnswers[1].diagnostics.streams.every(({ hits }) => hits > 0)).toBe(true);
 
     // Without the cache, so that the vectors too are made again, by other threads in another order.
     box.remove("../../../../../cache");
     const rebuilt = await index(box, rebuildWorkers, { rebuild: true });
     expect(rebuilt).toMatchObject({ added: texts.size, threads: rebuildWorkers, pending_vectors: 0 });
-    expect(await answers(box, [...texts.keys()])).toEqual(kept);
+    expect(await collectAnswers(box, [...texts.keys()])).toEqual(incrementalAnswers);
   },
 );
 
 test("a reader that stays open answers as a new one does, whatever ids are handed out again", async () => {
-  const [random, box, indexes] = [new Random(3), Sandbox.withModel({}), new OpenIndexes()];
+  const random = new Random(3);
+  const box = Sandbox.withModel({});
+  const indexes = new OpenIndexes();
   onTestFinished(() => indexes.close());
   const paths = Array.from({ length: 60 }, (_, serial) => `${random.pick(folders)}n${serial}.md`);
   const write = (path) => box.write({ [path]: randomNote(random) });
@@ -103,19 +105,21 @@ test("a reader that stays open answers as a new one does, whatever ids are hande
     // The newest rows go, and then others take their ids.
     write("last.md");
     await index(box, 1);
-    await answers(box, [], { indexes });
+    await collectAnswers(box, [], { indexes });
     box.remove("last.md");
     await index(box, 1, { embed: false });
     for (let edit = 0; edit < 3; edit++) write(random.pick(paths));
     await index(box, 1, { embed: round % 2 === 0 });
-    expect(await answers(box, [], { indexes })).toEqual(await answers(box, []));
+    expect(await collectAnswers(box, [], { indexes })).toEqual(await collectAnswers(box, []));
   }
 });
 
 test.each([1, 2])("a file of items that is re-read item by item answers as a rebuilt one, seed %i", async (seed) => {
   const random = new Random(seed);
   const box = new Sandbox();
-  let [frontMatter, prose, serial] = ["", "", 0];
+  let frontMatter = "";
+  let prose = "";
+  let serial = 0;
   const items = [];
   const newItem = () =>
     renderMarkedItem(
@@ -133,9 +137,12 @@ test.each([1, 2])("a file of items that is re-read item by item answers as a reb
   for (let edit = 0; edit < 40; edit++) {
     random.pick(edits)();
     box.write({ "a.md": frontMatter + prose + items.join("\n") });
-    const kept = await answers(box, frontMatter + prose + items.join("") ? ["a.md"] : []);
+    const incrementalAnswers = await collectAnswers(box, frontMatter + prose + items.join("") ? ["a.md"] : []);
     if (edit % 10 < 9) continue;
     const { tokens } = await index(box, 1);
-    expect([(await index(box, 1, { rebuild: true })).tokens, await answers(box, ["a.md"])]).toEqual([tokens, kept]);
+    expect([(await index(box, 1, { rebuild: true })).tokens, await collectAnswers(box, ["a.md"])]).toEqual([
+      tokens,
+      incrementalAnswers,
+    ]);
   }
 });

@@ -81,7 +81,8 @@ test("a note that was moved is found by meaning at once", async () => {
 });
 
 test("an exchange that several chats have is embedded once", async () => {
-  const [box, cwd] = [Sandbox.withModel(), codeRepository()];
+  const box = Sandbox.withModel();
+  const cwd = codeRepository();
   const opening = "Before you start, read the release checklist and the notes on migrations. ".repeat(4);
   for (const subject of ["walruses", "narwhals", "otters"])
     new LiveChat(box, cwd)

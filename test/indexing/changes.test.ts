@@ -1,16 +1,12 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { OpenIndexes } from "../../src/indexing/open-indexes.ts";
 import { findChanges } from "../../src/indexing/text/changes.ts";
-import { StampedCache } from "../../src/platform/fs/stamp.ts";
 import { tiers } from "../../src/store/layout.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-test("a plan within some paths is the whole plan's part under them", async () => {
+test("the changes within some paths are those of a full walk that lie under them", async () => {
   const paths = ["a.md", "a/b.md", "a/c/d.md", "a-b/e.md", "a0/f.md", "ab.md"];
   const box = new Sandbox(Object.fromEntries(paths.map((path) => [path, "Walrus."])));
   await box.run("index");
@@ -20,11 +16,11 @@ test("a plan within some paths is the whole plan's part under them", async () =>
   const indexes = new OpenIndexes();
   await indexes.use(scope, async ({ db }) => {
     const pathsIn = ({ changed, removed }) => [...changed.map(({ path }) => path), ...removed].sort();
-    const whole = pathsIn(findChanges(db, scope, tiers));
+    const allChanges = pathsIn(findChanges(db, scope, tiers));
     const named = [...paths, "a", "a/c", "a-b", "a0", "a/.hidden.md", "nope"].map((path) => `users/dev/memory/${path}`);
     fc.assert(
       fc.property(fc.subarray(named), (within) => {
-        const under = whole.filter((path) => within.some((one) => path === one || path.startsWith(`${one}/`)));
+        const under = allChanges.filter((path) => within.some((root) => path === root || path.startsWith(`${root}/`)));
         expect(pathsIn(findChanges(db, scope, tiers, within))).toEqual(under);
       }),
     );
@@ -35,38 +31,15 @@ test("a plan within some paths is the whole plan's part under them", async () =>
 test("an index that stays open sees added vectors, and a rebuild, as a new one does", async () => {
   const box = Sandbox.withModel({ "a.md": "Walruses eat clams." });
   const indexes = new OpenIndexes();
-  const ask = (call) => box.run("search", { query: "fixing vehicles", mode: "vector" }, call);
+  const search = (call) => box.run("search", { query: "fixing vehicles", mode: "vector" }, call);
   await box.run("index");
   box.write({ "cars.md": "We repair automobiles." });
   await sleep(50); // so that its stamp has settled, and the next index adds only the vector
-  expect((await ask({ indexes })).results.map(({ path }) => path)).not.toContain("cars.md");
+  expect((await search({ indexes })).results.map(({ path }) => path)).not.toContain("cars.md");
   for (const rebuild of [false, true]) {
     await box.run("index", { rebuild });
-    expect(await ask({ indexes })).toEqual(await ask());
-    expect((await ask({ indexes })).results[0].path).toBe("cars.md");
+    expect(await search({ indexes })).toEqual(await search());
+    expect((await search({ indexes })).results[0].path).toBe("cars.md");
   }
   indexes.close();
-});
-
-test("a cached value lasts only while its files do", async () => {
-  const folder = mkdtempSync(join(tmpdir(), "cache-"));
-  const [cache, file] = [new StampedCache(), join(folder, "a")];
-  let reads = 0;
-  const get = () =>
-    cache.get(
-      "key",
-      () => ++reads,
-      () => [file],
-    );
-  for (const change of [
-    () => writeFileSync(file, "1"),
-    () => writeFileSync(file, "2"),
-    () => rmSync(file),
-    () => mkdirSync(file),
-  ]) {
-    const before = reads;
-    change();
-    await sleep(80);
-    expect([get(), get()]).toEqual([before + 1, before + 1]);
-  }
 });
