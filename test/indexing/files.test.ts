@@ -47,13 +47,13 @@ test("odd names and bytes are indexed or reported, and never stop the run", asyn
     "🐘.md": "elephant",
     "[.md": "bracket",
     [decomposed]: "umlaut",
-    "latin.md": Buffer.from("caf\xe9", "latin1"),
+    "latin.md": Buffer.from("We met at the caf\xe9 on the corner, and talked about the plan for the week.", "latin1"),
     "z.md": "zebra",
   });
   if (process.platform === "linux") writeFileSync(Buffer.from(`${box.notes}/bad\xff.md`, "latin1"), "lost");
   const { documents, warnings, skipped } = await box.run("index");
   expect(documents).toBe(5);
-  expect(warnings).toEqual([{ path: "latin.md", reason: expect.stringContaining("windows-1252") }]);
+  expect(warnings).toEqual([{ path: "latin.md", reason: expect.stringContaining("ISO-8859-1") }]);
   expect(skipped.map(({ reason }) => reason)).toEqual(
     process.platform === "linux" ? [expect.stringContaining("not UTF-8")] : [],
   );
@@ -69,7 +69,7 @@ test("odd names and bytes are indexed or reported, and never stop the run", asyn
 
 test("a note reads the same in every encoding and line ending", async () => {
   const note =
-    "---\ntitle: 登录鉴权\ndate: 2026-07-14\ntags: [auth]\n---\n\n## Token\n\n登录接口使用 Token 鉴权。\nIt expires hourly.\n";
+    "---\ntitle: 登录鉴权\ndate: 2026-07-14\ntags: [auth]\n---\n\n## Token\n\n登录接口使用 Token 鉴权，我们在发布之前需要先检查一下这个配置是不是正确的。\nIt expires hourly.\n";
   const crlf = note.replaceAll("\n", "\r\n");
   const saved = [
     note,
@@ -87,7 +87,7 @@ test("a note reads the same in every encoding and line ending", async () => {
     date: "2026-07-14",
     heading: "Token",
     lines: [7, 10],
-    snippet: "登录接口使用 Token 鉴权。 It expires hourly.",
+    snippet: "登录接口使用 Token 鉴权，我们在发布之前需要先检查一下这个配置是不是正确的。 It expires hourly.",
   };
   expect(results).toMatchObject(saved.map(() => expected));
 });
