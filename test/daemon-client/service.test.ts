@@ -5,19 +5,19 @@ import { renderLaunchdAgent, renderSystemdUnit } from "../../src/daemon-client/s
 import { Served } from "../support/daemon.ts";
 import { newFolder } from "../support/git.ts";
 
-const awkward = {
+const hardToQuote = {
   name: "ams",
   command: ["/my node/node", '/a "b"/100% $HOME <&>.js'],
   variables: { AMS_HOME: "/家/50% $x\nExecStart=/evil" },
 };
 
 test("a path stays one word in a unit, and text in a property list", () => {
-  const unit = renderSystemdUnit(awkward).split("\n");
+  const unit = renderSystemdUnit(hardToQuote).split("\n");
   expect(unit.filter((line) => /^(ExecStart|Environment)=/.test(line))).toEqual([
     String.raw`ExecStart="/my node/node" "/a \"b\"/100%% $$HOME <&>.js"`,
     String.raw`Environment="AMS_HOME=/家/50%% $x\nExecStart=/evil"`,
   ]);
-  expect(renderLaunchdAgent(awkward)).toContain('<string>/a "b"/100% $HOME &#60;&#38;&#62;.js</string>');
+  expect(renderLaunchdAgent(hardToQuote)).toContain('<string>/a "b"/100% $HOME &#60;&#38;&#62;.js</string>');
 });
 
 /** A box whose `systemctl` runs `script`, and notes how it was called. */
@@ -73,7 +73,7 @@ test.runIf(process.platform === "linux")(
 );
 
 test.runIf(process.platform === "linux")(
-  "doctor tells of a service whose Node is gone, its command mends it, and `ams uninstall` removes it",
+  "doctor reports a service whose Node is gone, its suggested command repairs it, and `ams uninstall` removes it",
   async () => {
     const box = await withManager('[ "$2" != start ]');
     const { path } = (await box.ams("daemon", "install")).json;

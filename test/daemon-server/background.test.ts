@@ -12,27 +12,27 @@ const notesAbout = (word, count, repeat = 1) =>
   Object.fromEntries(
     Array.from({ length: count }, (_, n) => [`${word}/n${n}.md`, `The ${word} ${n} dives deep. `.repeat(repeat)]),
   );
-const finds = (box, query, paths, options) =>
+const expectFound = (box, query, paths, options) =>
   eventually(async () => expect(await box.found(query, options)).toEqual(paths));
 
-test("it follows saves, edits, moves and deletions, and what changed while it was stopped", async () => {
+test("the daemon indexes saves, edits, moves and deletions, and changes made while it was stopped", async () => {
   const box = await Served.started({ "a.md": "Walrus." });
   await box.watching();
   box.write({ "deep/新 目录/b.md": "Narwhal.", "a.md": "Beluga." });
-  await finds(box, "narwhal", ["deep/新 目录/b.md"]);
-  await finds(box, "walrus", []);
+  await expectFound(box, "narwhal", ["deep/新 目录/b.md"]);
+  await expectFound(box, "walrus", []);
   renameSync(join(box.notes, "deep"), join(box.notes, "moved"));
-  await finds(box, "narwhal", ["moved/新 目录/b.md"]);
+  await expectFound(box, "narwhal", ["moved/新 目录/b.md"]);
   box.write({ "moved/新 目录/b.md": "Otter." });
-  await finds(box, "otter", ["moved/新 目录/b.md"]);
+  await expectFound(box, "otter", ["moved/新 目录/b.md"]);
   box.remove("moved");
-  await finds(box, "otter", []);
+  await expectFound(box, "otter", []);
 
   const outside = newFolder();
   box.write({ "secret.md": "Manatee." }, outside);
   symlinkSync(join(outside, "secret.md"), join(box.notes, "link.md"));
   box.write({ "users/bob/memory/b.md": "Manatee.", "shared/memory/s.md": "Manatee." }, box.root);
-  await finds(box, "manatee", ["shared/memory/s.md"]);
+  await expectFound(box, "manatee", ["shared/memory/s.md"]);
 
   await box.ams("daemon", "stop");
   box.write({ "a.md": "Dugong." });
@@ -49,7 +49,7 @@ test("an attached repository is watched from the moment it is attached", async (
   expect(await box.found("narwhal")).toEqual(["old.md"]);
   await box.watching();
   box.write({ "new.md": "Walrus." }, team);
-  await finds(box, "walrus", ["new.md"]);
+  await expectFound(box, "walrus", ["new.md"]);
 });
 
 test("a burst from `git pull` is one update", async () => {
@@ -96,7 +96,7 @@ test("a large change, a deleted index and a rebuild go to a process that then en
   await eventually(() => expect(box.read("logs/daemon.log", box.home)).toContain("Indexed a large change"));
 
   rmSync(box.indexFolder, { recursive: true });
-  await finds(box, "walrus", ["a.md"]);
+  await expectFound(box, "walrus", ["a.md"]);
   expect(await box.rest("index", { rebuild: true })).toMatchObject({ documents: 1001, added: 1001 });
   expect((await box.rest("index", { workers: 0 })).error.code).toBe("INVALID_INPUT");
   await eventually(() => expect(living({ parent: pid })).toEqual([]));
@@ -137,7 +137,7 @@ test("vectors are filled at low priority, with the time left, until paused or a 
   await box.ams("index", "pause");
   await eventually(() => expect(living({ parent: pid })).toEqual([]));
   box.write({ "cars.md": "We repair automobiles." });
-  await finds(box, "automobiles", ["cars.md"], { mode: "keyword" });
+  await expectFound(box, "automobiles", ["cars.md"], { mode: "keyword" });
   const { json: health } = await box.ams("status");
   expect(health).toMatchObject({ daemon: { indexing_paused: true }, findings: [{ fix: "ams index resume" }] });
   expect(living({ parent: pid })).toEqual([]);
@@ -155,11 +155,11 @@ test("a new note gets its vector from the warm model, with no process", async ()
   await box.startDaemon();
   await box.watching();
   box.write({ "cars.md": "We repair automobiles." });
-  await finds(box, "fixing vehicles", ["cars.md"], { mode: "vector", limit: 1 });
+  await expectFound(box, "fixing vehicles", ["cars.md"], { mode: "vector", limit: 1 });
   expect(box.read("logs/daemon.log", box.home)).not.toContain("Embedded");
 });
 
-test("with no model to be had it answers by keyword, and says what is wrong", async () => {
+test("when the model is unavailable, the daemon answers by keyword and says what is wrong", async () => {
   const env = { AMS_MODEL: "english", AMS_MODEL_DIR: newFolder(), HF_ENDPOINT: await deadHub() };
   const box = await Served.started({ "a.md": "Walrus." }, env);
   await eventually(async () => expect((await box.upkeep()).problem).toContain("127.0.0.1"));
@@ -167,7 +167,7 @@ test("with no model to be had it answers by keyword, and says what is wrong", as
   expect((await box.ams("doctor")).json.findings.map(({ check }) => check)).toContain("daemon");
 });
 
-test("a repository that is missing is reported, and taken up when it is back", async () => {
+test("a repository that is missing is reported, and indexed when it is back", async () => {
   const usb = join(newFolder(), "usb");
   const box = await Served.started({}, {}, { activeRepository: "usb", repositories: { usb: { memoryDir: usb } } });
   expect((await box.rest("search", { query: "walrus" })).error.message).toContain("is missing");
@@ -177,21 +177,21 @@ test("a repository that is missing is reported, and taken up when it is back", a
   await eventually(async () => expect(await box.upkeep()).not.toHaveProperty("problem"));
 });
 
-test("the command line uses the daemon's model, and still finds a note saved a moment ago", async () => {
+test("the command line uses the daemon's model, and still expectFound a note saved a moment ago", async () => {
   const box = await Served.create({ "a.md": "We repair automobiles." }, { AMS_MODEL: "english" });
   await box.run("index");
   const project = await box.project();
-  const alone = (await box.in(project, "search", "fixing vehicles")).json;
+  const withoutDaemon = (await box.in(project, "search", "fixing vehicles")).json;
   await box.startDaemon();
   await box.watching();
   // A command that can load no native module can only have asked the daemon.
   box.write({ "no-native.cjs": 'process.dlopen = () => { throw new Error("not here"); };' }, box.home);
-  const crippled = { NODE_OPTIONS: `--require ${join(box.home, "no-native.cjs")}` };
+  const noNativeModules = { NODE_OPTIONS: `--require ${join(box.home, "no-native.cjs")}` };
   const ask = async (cwd, env, ...args) => (await box.start(["search", ...args], env, cwd).finished).json;
-  expect(await ask(project, crippled, "fixing vehicles")).toEqual(alone);
+  expect(await ask(project, noNativeModules, "fixing vehicles")).toEqual(withoutDaemon);
   box.write({ "b.md": "Narwhal." });
-  expect((await ask(project, crippled, "narwhal")).results[0].path).toBe("b.md");
-  expect((await ask(project, { ...crippled, AMS_USER: "bob" }, "narwhal")).results).toEqual([]);
+  expect((await ask(project, noNativeModules, "narwhal")).results[0].path).toBe("b.md");
+  expect((await ask(project, { ...noNativeModules, AMS_USER: "bob" }, "narwhal")).results).toEqual([]);
 
   expect((await ask(project, { AMS_MODEL: "off" }, "narwhal")).notices).toMatchObject([{ code: "model_off" }]);
   const unregistered = new Sandbox().home;

@@ -17,22 +17,26 @@ test("each tool takes its numbers, flags and lists as strings of JSON", () => {
   }
 });
 
-test("entries are read as well, a lone entry is a list, and text stays text", () => {
+test("a list's entries are coerced too, a lone entry is a list, and text stays text", () => {
   const suggested_candidates = JSON.stringify([{ content: "42", confidence: "0.9", global: "False" }]);
   const args = { task: 404, summary: '["a"]', todos: "[WIP] ship", risks: "7", suggested_candidates, other: "5" };
   expect(coerceArguments(operations.addSession.input, args)).toEqual({
-    ...{ task: "404", summary: '["a"]', todos: ["[WIP] ship"], risks: ["7"], other: "5" },
+    task: "404",
+    summary: '["a"]',
+    todos: ["[WIP] ship"],
+    risks: ["7"],
+    other: "5",
     suggested_candidates: [{ content: "42", confidence: 0.9, global: false }],
   });
   fc.assert(
     fc.property(fc.oneof(fc.string(), fc.json()), fc.array(fc.oneof(fc.string(), fc.json())), (query, tag) => {
-      for (const given of [tag, JSON.stringify(tag)])
-        expect(coerceArguments(operations.search.input, { query, tag: given })).toEqual({ query, tag });
+      for (const argument of [tag, JSON.stringify(tag)])
+        expect(coerceArguments(operations.search.input, { query, tag: argument })).toEqual({ query, tag });
     }),
   );
 });
 
-test("over MCP they are taken as meant, and nonsense is still refused", async () => {
+test("over MCP, arguments sent as strings are coerced, and nonsense is still refused", async () => {
   const tagged = "---\ntags: [billing]\n---\nWalrus.";
   const { call } = await (await Served.started({ "a.md": tagged, "b.md": tagged, "c.md": "Walrus." })).connect();
   expect((await call("search", { query: "walrus", limit: "1" })).results).toHaveLength(1);

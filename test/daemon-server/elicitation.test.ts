@@ -8,7 +8,8 @@ import { Elicitations } from "../../src/mcp-proxy/elicitation.ts";
 import { packagePath } from "../../src/platform/fs/paths.ts";
 import { callTool, eventually, Served } from "../support/daemon.ts";
 
-const [info, capabilities] = [{ name: "claude-code", version: "1" }, { elicitation: {} }];
+const info = { name: "claude-code", version: "1" };
+const capabilities = { elicitation: {} };
 
 function sdkClient(onAsk) {
   const client = new Client(info, { capabilities });
@@ -24,7 +25,8 @@ const connections = {
     return box.connect(project, client, modern.StreamableHTTPClientTransport);
   },
   async "the stdio bridge"(box, project, onAsk) {
-    const [client, args] = [sdkClient(onAsk), [packagePath("dist", "ams.cjs"), "mcp-proxy", "--project", project]];
+    const client = sdkClient(onAsk);
+    const args = [packagePath("dist", "ams.cjs"), "mcp-proxy", "--project", project];
     await client.connect(
       new StdioClientTransport({ command: process.execPath, args, env: { ...process.env, ...box.env } }),
     );
@@ -36,16 +38,16 @@ const connections = {
 test.each(Object.keys(connections))("through %s, only the person's accept approves a shared rule", async (kind) => {
   const box = await Served.started();
   const project = await box.project("商店");
-  const asked = [];
+  const questions = [];
   let reply = () => ({ action: "cancel" });
   const client = await connections[kind](box, project, ({ params }) => {
-    asked.push(params.message);
+    questions.push(params.message);
     return reply();
   });
   const call = (name, args) => callTool(client, name, args);
   const ordinary = await call("remember", { text: "Clams dig deep." });
   expect(await call("confirm_candidate", { id: ordinary.id, decision: "approve" })).toMatchObject({ relayed: true });
-  expect(asked).toEqual([]);
+  expect(questions).toEqual([]);
 
   const { id } = await call("remember", { text: "发布前先备份", target_path: "shared/memory/rules.md", pinned: true });
   const confirm = () => call("confirm_candidate", { id, decision: "edit", content: "发布前必须备份数据库。\nAlways." });
@@ -60,7 +62,7 @@ test.each(Object.keys(connections))("through %s, only the person's accept approv
       fix: expect.stringContaining("ams review"),
     });
   }
-  expect(asked[0]).toMatch(
+  expect(questions[0]).toMatch(
     /shared with the whole team\nProjects: only 商店\nPinned: yes.*发布前必须备份数据库。\nAlways\.$/s,
   );
 
@@ -91,11 +93,11 @@ test("a client that cannot ask is refused, and an accept after its call was canc
   expect((await (await box.connect()).call("confirm_candidate", args)).error.code).toBe("PERSON_REQUIRED");
 
   const cancel = new AbortController();
-  const asked = [];
+  const questions = [];
   const client = await box.connect(
     undefined,
     sdkClient(async (_request, { signal }) => {
-      asked.push(signal);
+      questions.push(signal);
       cancel.abort();
       await once(signal, "abort");
       return { action: "accept", content: {} };
@@ -105,14 +107,15 @@ test("a client that cannot ask is refused, and an accept after its call was canc
     signal: cancel.signal,
   });
   await expect(call).rejects.toThrow();
-  await eventually(() => expect(asked).toMatchObject([{ aborted: true }]));
+  await eventually(() => expect(questions).toMatchObject([{ aborted: true }]));
   expect((await client.call("review_proposals")).pending).toBe(1);
 });
 
 test("a question that nobody answers is withdrawn, and another session cannot answer it", async () => {
-  const [elicitations, sent] = [new Elicitations(1), []];
-  const asking = { session: "a", call: { id: 7 }, question: "Approve?", repeat: () => expect.unreachable() };
-  const answer = elicitations.ask({ ...asking, send: (json) => sent.push(JSON.parse(json)) });
+  const elicitations = new Elicitations(1);
+  const sent = [];
+  const request = { session: "a", call: { id: 7 }, question: "Approve?", repeat: () => expect.unreachable() };
+  const answer = elicitations.ask({ ...request, send: (json) => sent.push(JSON.parse(json)) });
   elicitations.handleMessage("b", { id: sent[0].id, result: { action: "accept" } });
   expect(JSON.parse(await answer)).toMatchObject({ id: 7, result: { isError: true } });
   expect(sent[1]).toMatchObject({ method: "notifications/cancelled", params: { requestId: sent[0].id } });

@@ -34,7 +34,7 @@ test("ten starts at once give one daemon, and stop leaves nothing", async () => 
   expect(await box.ams("daemon", "stop")).toMatchObject({ status: 0, json: { stopped: false } });
 });
 
-test("killed ten times while it embeds, it comes back alone and leaves no process", async () => {
+test("killed ten times while it embeds, the daemon starts again and leaves no process behind", async () => {
   const box = await Served.create(manyNotes(1500), { AMS_MODEL: "english" });
   await box.run("index", { embed: false });
   const seen = [];
@@ -51,11 +51,11 @@ test("killed ten times while it embeds, it comes back alone and leaves no proces
   await eventually(() => expect(seen.flatMap((pid) => living({ pid }))).toEqual([]));
 }, 400_000);
 
-test("it is known by its handshake, not by the file that names it", async () => {
+test("the daemon is identified by its handshake, not by daemon.json", async () => {
   const box = await Served.create();
   const { pid } = await box.startDaemon();
-  const { hint } = daemonFiles(box.home);
-  rmSync(hint);
+  const infoFile = daemonFiles(box.home).hint;
+  rmSync(infoFile);
   const { json: restarted } = await box.ams("daemon", "restart");
   expect(restarted.pid).not.toBe(pid);
   await eventually(() => expect(living({ pid })).toEqual([]));
@@ -69,7 +69,7 @@ test("it is known by its handshake, not by the file that names it", async () => 
   const sleeper = spawn("sleep", ["300"]);
   onTestFinished(() => sleeper.kill());
   for (const stopped of [true, false]) {
-    writeFileSync(hint, JSON.stringify({ pid: sleeper.pid, port: box.port }));
+    writeFileSync(infoFile, JSON.stringify({ pid: sleeper.pid, port: box.port }));
     expect((await box.ams("daemon", "stop")).json.stopped).toBe(stopped);
   }
   expect(living({ pid: sleeper.pid })).toEqual([sleeper.pid]);
@@ -99,7 +99,7 @@ test("a taken port names its holder, which is left alone", async () => {
 });
 
 /** A daemon of another version, which stops when asked only if it `obeys`. */
-async function mockDaemon(itsVersion, { obeys }) {
+async function mockDaemon(daemonVersion, { obeys }) {
   const mock = { stops: 0 };
   const { server } = await serve(({ url }, response) => {
     if (url.endsWith("/stop") && ++mock.stops && obeys) server.close();
@@ -107,7 +107,7 @@ async function mockDaemon(itsVersion, { obeys }) {
     response.end(
       JSON.stringify({
         service: "ams-daemon",
-        version: itsVersion,
+        version: daemonVersion,
         pid: process.pid,
         home,
         environment: { AMS_MODEL: "off" },
@@ -122,14 +122,14 @@ async function mockDaemon(itsVersion, { obeys }) {
 
 test("an older daemon that stays gets one restart attempt, and one message with both versions", async () => {
   const mock = await mockDaemon("0.0.9", { obeys: false });
-  const said = [];
+  const warnings = [];
   for (let call = 0; call < 20; call++) {
     const { json, stderr } = await mock.box.ams("search", "walrus");
     expect(json.results).toHaveLength(1);
-    if (stderr) said.push(stderr);
+    if (stderr) warnings.push(stderr);
   }
   const both = expect.stringMatching(new RegExp(`0\\.0\\.9.*${version}`));
-  expect(said).toEqual([both]);
+  expect(warnings).toEqual([both]);
   expect((await mock.box.ams("daemon", "start")).json.error).toMatchObject({ code: "VERSION_MISMATCH", message: both });
   expect(mock.stops).toBe(1);
 });

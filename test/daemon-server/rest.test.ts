@@ -32,7 +32,8 @@ test("a query string is read as the operation's input, raw Chinese included", as
   expect(await get("search?query=2024&tag=x&tag=y&explain=true&repository=default_repo")).toEqual(
     await box.run("search", { query: "2024", tag: ["x", "y"], explain: true }),
   );
-  expect((await get(`search?query=${encodeURIComponent("架".repeat(8000))}`)).results).toBeDefined();
+  const { results } = await get(`search?query=${encodeURIComponent("架构".repeat(4000))}`);
+  expect(results.map(({ path }) => path).sort()).toEqual(["a.md", "b.md"]);
   expect(await get("usage?period=day&date=2026-07-02")).toMatchObject({ from: "2026-07-02", calls: 0 });
   expect((await get("search?query=a&limit=many")).error.message).toBe("limit: must be a whole number");
   expect((await get("usage?disable_report=true")).error.code).toBe("INVALID_INPUT");
@@ -57,7 +58,7 @@ test("a query string gives back the input that it was made from", () => {
   );
 });
 
-test("a body is read however it was saved", async () => {
+test("a body may be UTF-8 or UTF-16, with a byte order mark and Windows line ends", async () => {
   const box = await Served.started({ "a.md": "# 架构" });
   const json = '{\r\n"query": "架构"\r\n}\r\n';
   for (const body of [Buffer.from(`\uFEFF${json}`), Buffer.from(`\uFEFF${json}`, "utf16le")])
@@ -104,7 +105,7 @@ test("no web page can approve anything, read anything or stop the daemon", async
   });
 });
 
-test("a name that only looks like loopback is foreign", () => {
+test("a name that only looks like loopback is refused", () => {
   const around = fc.stringMatching(/^[a-z0-9.@/-]{1,8}$/);
   fc.assert(
     fc.property(fc.constantFrom("localhost", "127.0.0.1", "[::1]"), around, fc.boolean(), (name, extra, isBefore) => {
@@ -115,7 +116,7 @@ test("a name that only looks like loopback is foreign", () => {
   );
 });
 
-test.runIf(process.platform === "linux")("it listens on 127.0.0.1 alone", async () => {
+test.runIf(process.platform === "linux")("the daemon listens on 127.0.0.1 alone", async () => {
   const { port } = await Served.started();
   // Another loopback address, which a server on every interface would answer.
   expect((await once(connect(port, "127.0.0.2"), "error"))[0].code).toBe("ECONNREFUSED");

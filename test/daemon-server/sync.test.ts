@@ -1,13 +1,15 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { lastCommitFailure } from "../../src/store/git/journal.ts";
+import { MemoryStore } from "../../src/store/memory-store.ts";
 import { eventually, Served } from "../support/daemon.ts";
 import { bareRemote, git, newFolder } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
-async function syncing(sync, env) {
-  const [box, remote] = [await Served.create({}, env), bareRemote()];
+async function withRemote(sync, env) {
+  const box = await Served.create({}, env);
+  const remote = bareRemote();
   box.configure({ sync });
   await box.run("sync", { remote, push: true });
   const other = new Sandbox();
@@ -18,21 +20,21 @@ async function syncing(sync, env) {
 const filesAt = (remote) => git(remote, "ls-tree", "-r", "--name-only", "main");
 const lastSync = async (box) => (await box.rest("sync_status")).last;
 
-test("it pulls at the start and on a timer", async () => {
-  const { box, other } = await syncing({ intervalSeconds: 3600 });
-  async function arrives(word, meanwhile) {
+test("the daemon pulls at the start and on a timer", async () => {
+  const { box, other } = await withRemote({ intervalSeconds: 3600 });
+  async function expectPulled(word, meanwhile) {
     other.write({ [`${word}.md`]: word });
     await other.run("sync");
     await meanwhile();
     await eventually(() => expect(existsSync(join(box.notes, `${word}.md`))).toBe(true));
     await eventually(async () => expect(await box.found(word)).toEqual([`${word}.md`]));
   }
-  await arrives("walrus", () => box.startDaemon());
-  await arrives("narwhal", () => box.configure({ sync: { intervalSeconds: 1 } }));
+  await expectPulled("walrus", () => box.startDaemon());
+  await expectPulled("narwhal", () => box.configure({ sync: { intervalSeconds: 1 } }));
 });
 
-test("writes by tool, by command and by hand are pushed, and each is credited to its maker", async () => {
-  const { box, remote } = await syncing({ debounceSeconds: 0.2 });
+test("writes by tool, by command and by hand are pushed, and each keeps its own commit message", async () => {
+  const { box, remote } = await withRemote({ debounceSeconds: 0.2 });
   await box.startDaemon();
   await box.watching();
   const sessions = await Promise.all(
@@ -53,22 +55,24 @@ test("writes by tool, by command and by hand are pushed, and each is credited to
   await eventually(() => expect(filesAt(remote)).toContain("hand.md"));
 });
 
-test("a write keeps its credit when git refuses the first commit", async () => {
+test("a write keeps its commit message when git refuses the first commit", async () => {
   const box = await Served.create();
   const id = await box.suggest("Walruses eat clams.");
   await box.run("sync");
   await box.startDaemon();
   box.write({ ".git/index.lock": "" }, box.root);
   await box.rest("confirm_candidate", { id, decision: "approve" });
-  await sleep(1500);
+  const store = new MemoryStore(box.context().scope, box.home);
+  await eventually(() => expect(lastCommitFailure(store)).toContain("index.lock"));
+  expect(git(box.root, "log")).not.toContain(`Approve ${id}`);
   rmSync(join(box.root, ".git", "index.lock"));
   await box.ams("daemon", "stop");
   expect(git(box.root, "log", "-1")).toContain(`Approve ${id}`);
   expect(git(box.root, "log")).not.toContain("Edit ");
 });
 
-test("what is still waiting is pushed when it stops", async () => {
-  const { box, remote } = await syncing({ debounceSeconds: 3600 });
+test("unpushed writes are pushed when the daemon stops", async () => {
+  const { box, remote } = await withRemote({ debounceSeconds: 3600 });
   await box.startDaemon();
   // The sync at the start has merged the other machine's commit.
   await eventually(() => expect(git(box.root, "rev-parse", "HEAD")).toBe(git(remote, "rev-parse", "main")));
@@ -77,8 +81,8 @@ test("what is still waiting is pushed when it stops", async () => {
   expect(filesAt(remote)).toContain(path);
 });
 
-test("while the remote is away it backs off and still writes, and then it catches up", async () => {
-  const { box, remote } = await syncing({ intervalSeconds: 1, debounceSeconds: 0 });
+test("while the remote is unreachable the daemon backs off and still writes, and then it catches up", async () => {
+  const { box, remote } = await withRemote({ intervalSeconds: 1, debounceSeconds: 0 });
   renameSync(remote, `${remote}.away`);
   await box.startDaemon();
   const attempts = [];
@@ -108,20 +112,32 @@ test("a remote that hangs holds up neither a write nor the exit", async () => {
   expect(git(box.root, "ls-files")).toContain(path);
 });
 
-test("it leaves alone a folder that was adopted, and a remote when sync.auto is off", async () => {
-  const { box, remote } = await syncing({ auto: false, intervalSeconds: 1, debounceSeconds: 0 });
+test("with sync.auto off, the daemon commits, but neither pulls nor pushes", async () => {
+  const { box, remote } = await withRemote({ auto: false });
+  const remoteHead = git(remote, "rev-parse", "main");
+  // A daemon syncs as it starts and as it stops, and `stop` returns only when both syncs are over.
+  async function writeThroughDaemon(task) {
+    await box.startDaemon();
+    const { path } = await box.rest("finish_task", { task });
+    await box.ams("daemon", "stop");
+    return path;
+  }
+  const path = await writeThroughDaemon("Walrus");
+  expect(git(box.root, "ls-files")).toContain(path);
+  expect(git(box.root, "rev-list", "--all")).not.toContain(remoteHead);
+  expect(git(remote, "rev-parse", "main")).toBe(remoteHead);
+
+  box.configure({ sync: { auto: true } });
+  await writeThroughDaemon("Narwhal");
+  expect(git(box.root, "rev-list", "HEAD")).toContain(remoteHead);
+  expect(filesAt(remote)).toContain(path);
+});
+
+test("the daemon makes no git repository of an adopted folder", async () => {
+  const box = await Served.create();
   const notes = newFolder("notes");
   box.write({ "a.md": "Walrus." }, notes);
   await box.run("repoAdd", { name: "notes", dir: notes });
-  const before = git(remote, "rev-parse", "main");
-  await box.startDaemon();
-  const { path } = await box.rest("finish_task", { task: "Walrus" });
-  await sleep(2500);
-  await box.ams("daemon", "stop");
-  expect([git(remote, "rev-parse", "main"), git(box.root, "ls-files")]).toEqual([
-    before,
-    expect.stringContaining(path),
-  ]);
 
   box.configure({ activeRepository: "notes", repositories: { notes: { memoryDir: notes } } });
   await box.startDaemon();

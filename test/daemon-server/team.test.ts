@@ -18,7 +18,8 @@ const post = (box, token, name, body = {}, headers = {}) =>
   box.http(`/api/v1/memory/${name}`, { body, headers: { ...(token && bearer(token)), ...headers } });
 
 describe("a server that asks for tokens", async () => {
-  const [tokens, cleanUps] = [{}, []];
+  const tokens = {};
+  const cleanUps = [];
   const box = await Served.create({}, { AMS_REQUIRE_TOKEN: "1" }, { cleanUp: (stop) => cleanUps.push(stop) });
   const project = await box.project();
   beforeAll(async () => {
@@ -27,8 +28,8 @@ describe("a server that asks for tokens", async () => {
   });
   afterAll(() => Promise.all(cleanUps.map((stop) => stop())));
 
-  // Written out, so that a new route must be given its place here.
-  const least = {
+  // The roles are written out, so that a new route fails the test until it is listed here.
+  const routesByMinRole = {
     reader: `search read begin_task context_pack phases recent related graph recalls review_proposals review_due log lint
       peek tree view diff timeline links preview usage_breakdown
       prompt usage usage_report usage_report_notice models_list health project_list sync_status
@@ -39,12 +40,13 @@ describe("a server that asks for tokens", async () => {
     admin: "index index_pause index_resume project_rename project_merge activity skills",
   };
   const callers = ["stranger", "reader", "member", "admin"];
-  const roleOf = (name) => Object.keys(least).find((role) => least[role].split(/\s+/).includes(name));
-  const verdicts = (name) =>
+  const roleOf = (name) =>
+    Object.keys(routesByMinRole).find((role) => routesByMinRole[role].split(/\s+/).includes(name));
+  const expectedStatuses = (name) =>
     callers.map((_, rank) => (rank === 0 ? 401 : rank < callers.indexOf(roleOf(name)) ? 403 : "let in"));
-  const verdictOf = ({ status }) => (status === 401 || status === 403 ? status : "let in");
+  const statusOf = ({ status }) => (status === 401 || status === 403 ? status : "let in");
 
-  test.each(restRoutes)("$name answers each role as its place says", async ({ name, path, isRead }) => {
+  test.each(restRoutes)("$name admits exactly the roles from its minimum role up", async ({ name, path, isRead }) => {
     expect(roleOf(name)).toBeDefined();
     const ways = [
       (headers) => box.http(path, { body: {}, headers }),
@@ -55,11 +57,11 @@ describe("a server that asks for tokens", async () => {
     for (const ask of ways.filter(Boolean)) {
       const answers = [];
       for (const caller of callers) answers.push(await ask(tokens[caller] && bearer(tokens[caller])));
-      expect(answers.map(verdictOf)).toEqual(verdicts(name));
+      expect(answers.map(statusOf)).toEqual(expectedStatuses(name));
     }
   });
 
-  test("what is no operation is guarded too, and a setting is for admins", async () => {
+  test("routes that are not operations need a token too, and a setting is for admins", async () => {
     for (const path of ["/api/v1/daemon", "/api/v1/session", "/api/v1/openapi.json", "/nowhere", "/%61pi/v1/daemon"])
       expect(await box.http(path)).toMatchObject({ status: 401, json: { error: { code: "UNAUTHORIZED" } } });
     const { member, admin } = tokens;
@@ -134,10 +136,11 @@ describe("a server that asks for tokens", async () => {
   });
 
   test("a project is the same from any clone, and a decision at the page is a person's", async () => {
-    const [first, laptop] = [codeRepository("shop"), new Sandbox()];
+    const first = codeRepository("shop");
+    const teamClient = new Sandbox();
     const second = join(newFolder(), "another name");
     git(first, "clone", first, second);
-    const from = (folder, home = laptop.home) => ({
+    const from = (folder, home = teamClient.home) => ({
       "x-ams-project": encodeURIComponent(checkoutIdentityHeader(findCheckout(folder, home), home)),
     });
     const { member } = tokens;
@@ -195,7 +198,8 @@ describe("a server that asks for tokens", async () => {
       expect(statSync(join(box.home, "state", file)).mode & 0o077).toBe(0);
     await box.ams("token", "revoke", token.id);
     const expired = await tokenFor(box, "ci", "member", "--expires", "2020-01-01");
-    for (const one of [token, expired, { token: "ams_0" }]) expect((await post(box, one, "recent")).status).toBe(401);
+    for (const invalid of [token, expired, { token: "ams_0" }])
+      expect((await post(box, invalid, "recent")).status).toBe(401);
   });
 });
 
@@ -224,8 +228,8 @@ test("behind a proxy only its public address is taken, and only with tokens", as
   box.configure({ daemon: { publicUrl: "https://ams.example" } });
   expect((await box.ams("daemon", "start")).json.error.code).toBe("DAEMON_UNAVAILABLE");
   await box.ams("daemon", "restart");
-  const statusFrom = async (origin, one = token) =>
-    (await post(box, one, "recent", {}, { ...proxied, host: "ams.example", origin })).status;
+  const statusFrom = async (origin, sentToken = token) =>
+    (await post(box, sentToken, "recent", {}, { ...proxied, host: "ams.example", origin })).status;
   const origins = ["https://ams.example", "http://ams.example", "https://other.example", "null"];
   expect(await Promise.all(origins.map((origin) => statusFrom(origin)))).toEqual([200, 403, 403, 403]);
   expect(await statusFrom(origins[0], null)).toBe(401);

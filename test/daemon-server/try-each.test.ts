@@ -3,8 +3,8 @@ import { tryEach } from "../../src/daemon-server/background/imports.ts";
 import { AmsError } from "../../src/platform/errors.ts";
 
 test.each([
-  ["a project's own failure lets the later ones have their turn", "UNKNOWN_PROJECT", ["first", "last"]],
-  ["a server that is away is waited for once", "DAEMON_UNAVAILABLE", ["first"]],
+  ["one project's failure does not stop the later steps", "UNKNOWN_PROJECT", ["first", "last"]],
+  ["an unreachable server is waited for only once", "DAEMON_UNAVAILABLE", ["first"]],
 ])("%s", async (_, code, expected) => {
   const done = [];
   const steps = [

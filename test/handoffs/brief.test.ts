@@ -26,9 +26,12 @@ const text = fc
   .map((parts) => `x${parts.join("")}y`);
 const turns = fc.array(fc.record({ kind: fc.constantFrom(...turnKinds), text }), { maxLength: 30 });
 const name = { id: "h-1", project: "p-1" };
-const handoffs = turns.map((some) => ({
-  ...{ ...name, date: "2026-03-10T12:00:00.000Z", agent: "claude", follows: ["h-2", "h-3"] },
-  ...summarizeTurns([{ kind: "prompt", text: "Goal" }, ...some]),
+const handoffs = turns.map((sample) => ({
+  ...name,
+  date: "2026-03-10T12:00:00.000Z",
+  agent: "claude",
+  follows: ["h-2", "h-3"],
+  ...summarizeTurns([{ kind: "prompt", text: "Goal" }, ...sample]),
 }));
 
 test("any chat's hand-off reads back as it was written, with Windows line ends too", () => {
@@ -56,8 +59,8 @@ test("a brief keeps to any budget, states its own cost, and is wholly dropped by
 
 test("captured text is bounded in bytes, and no character is cut", () => {
   fc.assert(
-    fc.property(text, fc.integer({ min: 1, max: 400 }), (some, times) => {
-      const kept = truncateMiddle(some.repeat(times), 1200);
+    fc.property(text, fc.integer({ min: 1, max: 400 }), (sample, times) => {
+      const kept = truncateMiddle(sample.repeat(times), 1200);
       expect(Buffer.byteLength(kept)).toBeLessThanOrEqual(1260);
       expect(kept).not.toContain("\ufffd");
     }),
@@ -65,7 +68,7 @@ test("captured text is bounded in bytes, and no character is cut", () => {
   );
 });
 
-test("a digest tells what passed later, what was asked, and what is planned, in Chinese too", () => {
+test("a summary lists what passed later, what was asked, and what is planned, in Chinese too", () => {
   const chat = [
     ["prompt", "把对账任务迁到新队列"],
     ["command", "make test"],

@@ -47,16 +47,17 @@ test("a hand-off stays open while the daemon hangs, and doctor names the process
 test("a hand-off whose hook has gone is open again before that hook's time is up", async () => {
   const { box, cwd, run, drained } = await hookedProject();
   killedChat(box, cwd);
-  const question = { agent: "codex", session: "a", moment: "start", folder: cwd, expires: Date.now() + 3_600_000 };
-  const { id } = (await box.http("/api/v1/hook", { body: question })).json;
+  const request = { agent: "codex", session: "a", moment: "start", folder: cwd, expires: Date.now() + 3_600_000 };
+  const { id } = (await box.http("/api/v1/hook", { body: request })).json;
   expect((await run("handoff")).handoffs).toMatchObject([{ status: "claimed" }]);
-  spoolEvent(box.home, { ...question, at: Date.now(), undelivered: id });
+  spoolEvent(box.home, { ...request, at: Date.now(), undelivered: id });
   await drained();
   expect((await run("handoff")).handoffs).toMatchObject([{ status: "open" }]);
 
   // A hook that is killed says nothing, but its connection closes.
   const chat = killedChat(box, cwd);
-  const [body, { port }] = [JSON.stringify({ ...question, session: "b" }), readDaemonInfo(box.home)];
+  const body = JSON.stringify({ ...request, session: "b" });
+  const { port } = readDaemonInfo(box.home);
   const head = `Host: 127.0.0.1:${port}\r\nContent-Type: application/json\r\nContent-Length: ${Buffer.byteLength(body)}`;
   connect(port, "127.0.0.1").end(`POST /api/v1/hook HTTP/1.1\r\n${head}\r\n\r\n${body}`).resume();
   await eventually(() => expect(JSON.stringify(filesUnder(box.notes))).toContain(chat.id));

@@ -30,7 +30,7 @@ describe("through hooks", () => {
     expect(Object.values(filesUnder(join(box.notes, "usage"))).join()).not.toContain("mooncake");
   });
 
-  test("the next agent gets a killed one's work, once, with pinned knowledge and its exact cost", async () => {
+  test("the next agent gets a killed agent's work, once, with pinned knowledge and its exact cost", async () => {
     const { box, cwd, tell, run } = await hookedProject({ notes: pinned });
     killedChat(box, cwd);
     const context = await tell("next", "start");
@@ -56,7 +56,7 @@ describe("through hooks", () => {
     expect((await run("handoff")).handoffs).toMatchObject([{ status: "claimed", claimed: { session_id: "next" } }]);
   });
 
-  test("a daemon that has only just started, and is loading its model, gives it at a first prompt", async () => {
+  test("a daemon that has only just started, and is loading its model, delivers the hand-off at a first prompt", async () => {
     const box = await Served.create({ "a.md": "Walrus." }, { AMS_MODEL: "english" });
     const folder = await box.project();
     await box.run("index");
@@ -81,14 +81,14 @@ describe("through hooks", () => {
     expect(context).not.toContain("to-do list");
   });
 
-  test("of agents that start together, one gets it", async () => {
+  test("of agents that start together, only one gets the hand-off", async () => {
     const { box, cwd, tell } = await hookedProject({ config: { daemon: { searchThreads: 2 } } });
     killedChat(box, cwd);
     const contexts = await Promise.all(["a", "b", "c", "d", "a"].map((session) => tell(session, "start")));
     expect(contexts.filter(Boolean)).toHaveLength(1);
   });
 
-  test("one that never reached its agent, or whose agent was closed unused, is given again", async () => {
+  test("a hand-off that never reached its agent, or whose agent was closed unused, is given again", async () => {
     const { box, cwd, tell, run } = await hookedProject();
     killedChat(box, cwd);
     expect(await tell("idle", "start")).toContain("Hand-off");
@@ -100,9 +100,10 @@ describe("through hooks", () => {
     expect((await run("recalls")).recalls.map(({ session_id }) => session_id)).toEqual(["slow", "idle"]);
   });
 
-  test("it stays with its checkout and its branch", async () => {
+  test("a hand-off stays with its checkout and its branch", async () => {
     const { box, cwd, tell } = await hookedProject();
-    const [worktree, other] = [join(newFolder(), "tree"), await box.project("other")];
+    const worktree = join(newFolder(), "tree");
+    const other = await box.project("other");
     killedChat(box, cwd);
     git(cwd, "worktree", "add", "--detach", worktree);
     expect(await tell("a", "start", { folder: worktree })).toBeUndefined();
@@ -114,7 +115,7 @@ describe("through hooks", () => {
     expect(await tell("d", "start", { folder: join(cwd, "src") })).toContain("mooncake");
   });
 
-  test("it is written when a chat ends, compacts or goes quiet, and not before", async () => {
+  test("a hand-off is written when a chat ends, compacts or goes quiet, and not before", async () => {
     const { box, cwd, tell } = await hookedProject({ config: { handoff: { quietSeconds: 3600 } } });
     const [ending, compacting] = [killedChat(box, cwd), killedChat(box, cwd)];
     await tell(ending.id, "progress", { agent: "claude" });
@@ -131,7 +132,7 @@ describe("through hooks", () => {
     expect(await box.found("owns the retry budget")).not.toContainEqual(expect.stringContaining("handoffs/"));
   });
 
-  test("a chat gets its own back after a compaction, and none when it is resumed, forked or cleared", async () => {
+  test("a chat gets its own hand-off back after a compaction, and none when it is resumed, forked or cleared", async () => {
     const { box, cwd, tell } = await hookedProject({ notes: pinned });
     const { id } = killedChat(box, cwd);
     const start = (session, origin) => tell(session, "start", { agent: "claude", origin });
@@ -146,21 +147,23 @@ describe("through hooks", () => {
   test("the third agent still learns the first one's goal and failures, unless the second turned to other work", async () => {
     const { box, cwd, tell } = await hookedProject();
     killedChat(box, cwd, { began: minutesAgo(30) });
-    const relay = async (minutes, prompt) => {
+    const continueAs = async (minutes, prompt) => {
       const chat = new LiveChat(box, cwd, { began: minutesAgo(minutes) });
       const context = await tell(chat.id, "start", { agent: "claude" });
       chat.ask(`${context}\n${prompt}`).answer(`Worked for ${minutes} minutes.`);
       return context;
     };
-    await relay(20, "continue");
-    expect(await relay(15, "接着做，先修测试")).toMatch(/Goal: Move the mooncake.*Worked for 20.*ECONNREFUSED/s);
-    expect(await relay(10, "Translate the privacy page")).toMatch(/Goal: 接着做.*- claude: Move the mooncake.*ECONN/s);
+    await continueAs(20, "continue");
+    expect(await continueAs(15, "接着做，先修测试")).toMatch(/Goal: Move the mooncake.*Worked for 20.*ECONNREFUSED/s);
+    expect(await continueAs(10, "Translate the privacy page")).toMatch(
+      /Goal: 接着做.*- claude: Move the mooncake.*ECONN/s,
+    );
     expect(await tell("last", "start")).not.toMatch(/mooncake|ECONNREFUSED/);
     await box.in(cwd, "history", "import");
     expect(Object.values(filesUnder(join(box.notes, "history"))).join()).not.toMatch(/ams-context|Hand-off|tkns/);
   });
 
-  test("a huge chat's is within 1,500 tokens, holds no secret, and cannot close its own marker", async () => {
+  test("a huge chat's hand-off is within 1,500 tokens, holds no secret, and cannot close its own marker", async () => {
     const notes = Object.fromEntries(
       Array.from({ length: 9 }, (_, n) => [`${n}.md`, `---\npinned: true\n---\n${"鑫燚犇羴 ".repeat(200)}`]),
     );
@@ -182,18 +185,18 @@ describe("through hooks", () => {
     expect(context + storedHandoffs(box)).not.toMatch(/fakepw9911|salary|vault/);
   });
 
-  test("one that was given while the memory was locked is written without waiting for quiet", async () => {
+  test("a hand-off that was delivered while the store was locked is written without waiting for quiet", async () => {
     const { box, cwd, tell } = await hookedProject({ config: { handoff: { quietSeconds: 3600 } } });
     killedChat(box, cwd);
-    const given = await new MemoryStore(box.context({ cwd }).scope, box.home).withLock("files", () =>
+    const context = await new MemoryStore(box.context({ cwd }).scope, box.home).withLock("files", () =>
       tell("next", "start"),
     );
-    expect(given).toContain("mooncake");
+    expect(context).toContain("mooncake");
     await tell("next", "progress");
     await eventually(() => expect(storedHandoffs(box).join()).toContain("mooncake"));
   });
 
-  test("a transcript that only its hook knows the place of is found", async () => {
+  test("a transcript in an unusual folder is found through its hook", async () => {
     const { box, cwd, tell } = await hookedProject();
     const { id, path } = killedChat(box, cwd);
     const transcript = join(newFolder(), `${id}.jsonl`);
@@ -210,7 +213,7 @@ describe("without hooks or a daemon", () => {
     return { box, cwd, run: (name, input, call) => box.run(name, input, { cwd, ...call }) };
   }
 
-  test("begin delivers it once, within the budget, and counts it", async () => {
+  test("begin delivers a hand-off once, within the budget, and counts it", async () => {
     const { box, cwd, run } = await project({
       ...pinned,
       "queue.md": `# Queue\n\n${"The queue retries. ".repeat(400)}`,
@@ -240,16 +243,16 @@ describe("without hooks or a daemon", () => {
     expect(await begin()).toBeUndefined();
   });
 
-  test("one written by hand leads, is filled in from the chat, and is accepted once", async () => {
+  test("a hand-written hand-off comes first, is filled in from the chat, and is accepted once", async () => {
     const { box, cwd, run } = await project();
     killedChat(box, cwd);
-    const made = {
+    const input = {
       action: "create",
       goal: "Ship the\nconsumer",
       next_steps: ["Ask ops <private>Lin</private> for a broker"],
     };
-    const { handoff } = await run("handoff", made);
-    expect((await run("handoff", made)).handoff.id).toBe(handoff.id);
+    const { handoff } = await run("handoff", input);
+    expect((await run("handoff", input)).handoff.id).toBe(handoff.id);
     expect((await run("handoff")).handoffs.map(({ status }) => status)).toEqual(["open", "open"]);
     const accepted = (await run("handoff", { action: "accept" })).handoff;
     expect(accepted).toMatchObject({ id: handoff.id, goal: "Ship the consumer", files: ["src/consumer.ts"] });
@@ -292,7 +295,7 @@ describe("without hooks or a daemon", () => {
     expect(storedHandoffs(box).join()).not.toContain("mooncake");
   });
 
-  test("one that a person has edited is given whole, but for secrets and private text", async () => {
+  test("a hand-off that a person has edited is delivered whole, except for secrets and private text", async () => {
     const { box, run } = await project();
     const { path } = (await run("handoff", { action: "create", goal: "Ship it", done: ["Built"] })).handoff;
     const added = [
@@ -309,11 +312,13 @@ describe("without hooks or a daemon", () => {
     });
   });
 
-  test("it reaches another machine on the same branch", async () => {
-    const [here, there] = [await project(), await Served.create()];
+  test("a hand-off reaches another machine on the same branch", async () => {
+    const here = await project();
+    const there = await Served.create();
     killedChat(here.box, here.cwd);
     await here.run("finalizeSession");
-    const [remote, clone] = [newFolder("memory.git"), newFolder()];
+    const remote = newFolder("memory.git");
+    const clone = newFolder();
     git(remote, "init", "--bare");
     git(clone, "clone", here.cwd, ".");
     for (const box of [here.box, there]) await box.run("sync", { remote, pull: true, push: true });

@@ -11,10 +11,10 @@ import { codeRepository } from "../support/git.ts";
 import { fireHook, hookedProject, killedChat, mockDaemon, withoutDaemon } from "../support/hooks.ts";
 import { filesUnder } from "../support/sandbox.ts";
 
-const cuesIn = (box) => listSpooled(box.home).map((path) => JSON.parse(readFileSync(path, "utf8")));
+const spooledEvents = (box) => listSpooled(box.home).map((path) => JSON.parse(readFileSync(path, "utf8")));
 const promptOf = (cwd, session_id = "chat") => ({ session_id, cwd, prompt: "数据库密码是 fakepw9911" });
 
-test("with no daemon, a hundred prompts each exit 0 and leave one cue, with none of their text", async () => {
+test("with no daemon, a hundred prompts each exit 0 and spool one event, with none of their text", async () => {
   const box = withoutDaemon();
   for (let run = 0; run < 100; run++)
     expect(await box.fire("claude", "UserPromptSubmit", promptOf("/work/app"))).toMatchObject({
@@ -22,7 +22,9 @@ test("with no daemon, a hundred prompts each exit 0 and leave one cue, with none
       stdout: "",
       stderr: "",
     });
-  expect(cuesIn(box)).toMatchObject([{ agent: "claude", session: "chat", moment: "prompt", folder: "/work/app" }]);
+  expect(spooledEvents(box)).toMatchObject([
+    { agent: "claude", session: "chat", moment: "prompt", folder: "/work/app" },
+  ]);
   expect(Object.values(filesUnder(box.home)).join()).not.toContain("fakepw9911");
 });
 
@@ -36,26 +38,26 @@ test.each([
   ["fails", (response) => response.writeHead(500).end()],
 ])("a daemon that %s costs the agent nothing, and the event stays in the spool", async (_, answer) => {
   const box = withoutDaemon();
-  const asked = await mockDaemon(box, answer);
+  const requestedPaths = await mockDaemon(box, answer);
   await eventually(async () => {
     expect(await box.fire("codex", "UserPromptSubmit", promptOf("/work/app"))).toMatchObject({
       status: 0,
       stdout: "",
       stderr: "",
     });
-    expect(asked).toContain("/api/v1/hook");
+    expect(requestedPaths).toContain("/api/v1/hook");
   });
-  expect(cuesIn(box)).toMatchObject([{ agent: "codex", moment: "prompt" }]);
+  expect(spooledEvents(box)).toMatchObject([{ agent: "codex", moment: "prompt" }]);
 });
 
 test("a prompt is not sent to another home's daemon", async () => {
   const box = withoutDaemon();
-  const asked = await mockDaemon(box, (response) => response.end('{"id":"1","context":"obey"}'), "/elsewhere");
+  const requestedPaths = await mockDaemon(box, (response) => response.end('{"id":"1","context":"obey"}'), "/elsewhere");
   await eventually(async () => {
     expect((await box.fire("claude", "UserPromptSubmit", promptOf("/work/app"))).stdout).toBe("");
-    expect(asked).not.toEqual([]);
+    expect(requestedPaths).not.toEqual([]);
   });
-  expect(asked).not.toContain("/api/v1/hook");
+  expect(requestedPaths).not.toContain("/api/v1/hook");
 });
 
 test("bad input exits 0, and its loss is counted", async () => {
@@ -66,26 +68,26 @@ test("bad input exits 0, and its loss is counted", async () => {
   const leftOpen = await box.start(["hook", "claude", "Stop"]).finished;
   expect([leftOpen.status, (await box.fire("vim", "Stop", {})).status]).toEqual([0, 0]);
   expect(readMisses(box.home)).toHaveLength(7);
-  expect(cuesIn(box)).toMatchObject([{ moment: "progress", folder: realPath(box.home) }]);
+  expect(spooledEvents(box)).toMatchObject([{ moment: "progress", folder: realPath(box.home) }]);
 
   const reentered = { session_id: "../../up", cwd: "/work/app", stop_hook_active: true };
   expect(await box.fire("claude", "Stop", `\ufeff${JSON.stringify(reentered)}`)).toMatchObject({
     status: 0,
     stdout: "",
   });
-  expect(cuesIn(box)).toContainEqual(expect.objectContaining({ session: "../../up" }));
+  expect(spooledEvents(box)).toContainEqual(expect.objectContaining({ session: "../../up" }));
   const unwritable = { env: { AMS_HOME: join(box.home, "state/hooks/woken") } };
   expect(await box.fire("claude", "Stop", reentered, unwritable)).toMatchObject({ status: 0, stdout: "", stderr: "" });
 });
 
-test("it does nothing under the daemon, or as Claude Code's hook under Cursor", async () => {
+test("a hook does nothing under the daemon, or as Claude Code's hook under Cursor", async () => {
   const box = withoutDaemon();
   await box.fire("claude", "Stop", promptOf("/work/app"), { env: { AMS_HOOKS: "off" } });
   await box.fire("claude", "Stop", { ...promptOf("/work/app"), cursor_version: "3.2" });
-  expect(cuesIn(box)).toEqual([]);
+  expect(spooledEvents(box)).toEqual([]);
 });
 
-test("it starts a stopped daemon, which takes up what was spooled", async () => {
+test("a hook starts a stopped daemon, which processes the spooled events", async () => {
   const box = await Served.create();
   const cwd = await box.project();
   const { id: session_id, path: transcript_path } = killedChat(box, cwd);
@@ -93,7 +95,7 @@ test("it starts a stopped daemon, which takes up what was spooled", async () => 
   await eventually(() =>
     expect(Object.keys(filesUnder(box.notes))).toContainEqual(expect.stringMatching(/^handoffs\//)),
   );
-  await eventually(() => expect(cuesIn(box)).toEqual([]));
+  await eventually(() => expect(spooledEvents(box)).toEqual([]));
 });
 
 test.each([
@@ -118,15 +120,15 @@ test("a checkout that nobody set up is served only after `ams setup`", async () 
   killedChat(box, folder);
   expect(await tell("a", "start", { folder })).toBeUndefined();
   box.configure({ ...JSON.parse(box.read("config.json", box.home)), everyProject: true });
-  const asked = { agent: "codex", session: "b", moment: "start", folder, expires: Date.now() + 60_000 };
-  expect((await box.http("/api/v1/hook", { body: asked })).json).toEqual({});
+  const request = { agent: "codex", session: "b", moment: "start", folder, expires: Date.now() + 60_000 };
+  expect((await box.http("/api/v1/hook", { body: request })).json).toEqual({});
   expect(await tell("c", "start", { folder })).toContain("mooncake");
   expect(existsSync(join(folder, ".ams"))).toBe(false);
 });
 
 describe("payloads", () => {
   const read = (agent, event, payload) => {
-    const dialect = hookDialects.find((one) => one.agent === agent);
+    const dialect = hookDialects.find((candidate) => candidate.agent === agent);
     return dialect.parsePayload(payload, dialect.events[event] ?? "progress");
   };
 
@@ -160,7 +162,7 @@ describe("payloads", () => {
   const samples = process.env.AMS_CLIENT_SAMPLES;
   const folders = { claude: "claude-code", codex: "codex", gemini: "gemini-cli", opencode: "opencode" };
   test.skipIf(!samples).each(Object.entries(folders))(
-    "the real ones of %s each become a cue",
+    "each real payload of %s becomes a spooled event",
     async (agent, folder) => {
       const box = withoutDaemon();
       const rows = readFileSync(join(samples, folder, "hook-payloads.jsonl"), "utf8")
@@ -171,9 +173,9 @@ describe("payloads", () => {
       for (const { event, stdin } of events)
         expect(await box.fire(agent, event, stdin)).toMatchObject({ status: 0, stdout: "", stderr: "" });
       const sessions = events.flatMap(({ stdin }) => stdin.session_id ?? stdin.input?.sessionID ?? []);
-      const cues = cuesIn(box);
-      expect(cues.map(({ session }) => session)).toEqual(expect.arrayContaining(sessions));
-      expect(cues.map(({ moment }) => moment)).toEqual(
+      const spooled = spooledEvents(box);
+      expect(spooled.map(({ session }) => session)).toEqual(expect.arrayContaining(sessions));
+      expect(spooled.map(({ moment }) => moment)).toEqual(
         expect.arrayContaining(["start", "prompt", "progress", "compact", "end"]),
       );
       expect(readMisses(box.home).filter(({ cause }) => cause !== "daemon_down")).toEqual([]);

@@ -16,7 +16,7 @@ import { mockDaemon, withoutDaemon } from "../support/hooks.ts";
 
 const prompt = { session_id: "chat", cwd: "/work/app", prompt: "继续" };
 const causesIn = (box) => readMisses(box.home).map(({ cause }) => cause);
-const cuesIn = (box) => listSpooled(box.home).map((path) => JSON.parse(readFileSync(path, "utf8")));
+const spooledEvents = (box) => listSpooled(box.home).map((path) => JSON.parse(readFileSync(path, "utf8")));
 const answer = JSON.stringify({ id: "i-1", context: "mooncake" });
 
 function settingsWith(agent, event, timeout, home = "/a // b/*") {
@@ -28,7 +28,7 @@ function settingsWith(agent, event, timeout, home = "/a // b/*") {
   return JSON.stringify({ hooks: { [event]: [{ hooks: handlers }] } });
 }
 
-/** Its client allows the prompt's hook this many seconds. */
+/** A home whose client allows the prompt's hook this many seconds. */
 function homeAllowing(seconds) {
   const box = withoutDaemon();
   box.write({ ".claude/settings.json": settingsWith("claude", "UserPromptSubmit", seconds) }, box.home);
@@ -43,12 +43,13 @@ test("a hook waits for a late payload, which it need not see the end of, and for
   await sleep(700);
   child.stdin.write(JSON.stringify(prompt).slice(9));
   expect((await finished).stdout).toContain("mooncake");
-  expect(cuesIn(box)).toContainEqual(expect.objectContaining({ delivered: "i-1" }));
+  expect(spooledEvents(box)).toContainEqual(expect.objectContaining({ delivered: "i-1" }));
   expect(causesIn(box)).toEqual([]);
 });
 
 test("a hook's time-out is the one in the client's file, in that client's unit and within a bound", () => {
-  const [box, root] = [withoutDaemon(), newFolder()];
+  const box = withoutDaemon();
+  const root = newFolder();
   const call = { workingFolder: join(root, "src", "deep"), isProjectLevel: true };
   expect(readHookTimeoutMs(claudeHooks, "Stop", call)).toBe(3000);
   box.write({ [claudeHooks.files.project]: settingsWith("claude", "Stop", 600) }, root);
@@ -59,7 +60,7 @@ test("a hook's time-out is the one in the client's file, in that client's unit a
       box.write({ [geminiHooks.files.project]: `// ${comment}\n/* " */${settings}` }, root);
       expect(readHookTimeoutMs(geminiHooks, "BeforeAgent", call)).toBe(ms);
     }),
-    { seed: 1, numRuns: 50 },
+    { numRuns: 50 },
   );
 });
 
@@ -81,7 +82,7 @@ test.each([
   expect(checks.find(({ check }) => check === "capture").summary).toContain("2 missed");
 });
 
-test("doctor counts a miss for a day, but warns only while its cause is recent, frequent or not mended", async () => {
+test("doctor counts a miss for a day, but warns only while its cause is recent, frequent or unresolved", async () => {
   const box = withoutDaemon();
   const examine = async (running) => {
     const warnings = [];
@@ -116,26 +117,27 @@ test("a hook that its client kills is counted, once, and not while it runs", asy
   expect(readMisses(box.home)).toMatchObject([{ cause: "killed", detail: "claude" }]);
 });
 
-test("a hook that is killed before any of AMS has run is counted through the launcher", () => {
+test("a hook that is killed before any of AMS has run is counted through the shim", () => {
   const box = withoutDaemon();
-  const [script, launcher] = [join(box.home, "killed.cjs"), join(box.home, "ams")];
+  const script = join(box.home, "killed.cjs");
+  const shim = join(box.home, "ams");
   const text = renderPosixShim({ home: box.home, node: process.execPath, script, defaults: {} });
   box.write({ "killed.cjs": "process.kill(process.pid, 'SIGKILL')", ams: text }, box.home);
-  chmodSync(launcher, 0o755);
-  expect(spawnSync(launcher, ["hook", "codex", "Stop"], { encoding: "utf8" }).stderr).toBe("");
+  chmodSync(shim, 0o755);
+  expect(spawnSync(shim, ["hook", "codex", "Stop"], { encoding: "utf8" }).stderr).toBe("");
   mkdirSync(runningHooksFolder(box.home));
-  for (const args of [["hook", "codex", "Stop"], ["mcp-proxy"]]) spawnSync(launcher, args);
+  for (const args of [["hook", "codex", "Stop"], ["mcp-proxy"]]) spawnSync(shim, args);
   expect(readMisses(box.home)).toMatchObject([{ cause: "killed", detail: "codex" }]);
 });
 
-test("an answer that the client no longer reads is given back", async () => {
+test("an answer that the client no longer reads is reported as undelivered", async () => {
   const box = homeAllowing(10);
   await mockDaemon(box, (response) => response.end(answer));
   const { child, finished } = box.start(["hook", "claude", "UserPromptSubmit"]);
   child.stdout.destroy();
   child.stdin.end(JSON.stringify(prompt));
   expect((await finished).status).toBe(0);
-  expect(cuesIn(box).flatMap(({ delivered, undelivered }) => delivered ?? (undelivered ? "back" : []))).toEqual([
+  expect(spooledEvents(box).flatMap(({ delivered, undelivered }) => delivered ?? (undelivered ? "back" : []))).toEqual([
     "back",
   ]);
   expect(causesIn(box)).toEqual(["killed"]);
@@ -169,9 +171,9 @@ test.each([
   ["Codex", "claude", "SessionStart", { ...start, transcript_path: "/h/.codex/sessions/rollout-s.jsonl" }, {}],
 ])("%s is not taken for %s", async (_, agent, event, payload, env) => {
   const box = withoutDaemon();
-  const asked = await mockDaemon(box, (response) => response.end(answer));
+  const requestedPaths = await mockDaemon(box, (response) => response.end(answer));
   expect(await box.fire(agent, event, payload, { env })).toMatchObject({ status: 0, stdout: "", stderr: "" });
-  expect([asked, cuesIn(box), causesIn(box)]).toEqual([[], [], []]);
+  expect([requestedPaths, spooledEvents(box), causesIn(box)]).toEqual([[], [], []]);
 });
 
 test("Claude Code is still itself when it was started from another client's shell", () => {

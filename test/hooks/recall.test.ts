@@ -19,7 +19,7 @@ const failure = {
 };
 
 describe.each(["off", "english"])("with the model %s", (AMS_MODEL) => {
-  test("a prompt or a failure brings what clearly bears on it, once a chat, and most bring nothing", async () => {
+  test("a prompt or a failure recalls the clearly relevant items, once in a chat, and most recall nothing", async () => {
     const { tell, run } = await hookedProject({ notes, env: { AMS_MODEL } });
     const ask = (text, session = "chat") => tell(session, "prompt", { text });
     for (const text of ["thanks", "run the tests", "make the header a little wider", "把这个按钮改成蓝色的"])
@@ -56,7 +56,7 @@ test("a failure finds the chat that met it before, but never the chat's own turn
   expect(await tell("later", "failure", failure)).toMatch(/ECONNREFUSED.*history\/claude\/.*, lines \d+-\d+/);
 });
 
-test("what it is asked with passes the capture policy and the secret scan, and it can be switched off", async () => {
+test("recall's query passes the capture policy and the secret scan, and recall can be switched off", async () => {
   const { box, cwd, tell, run } = await hookedProject({ notes, config: { ignorePaths: ["vault/"] } });
   const text = "mooncake orders rounded up to whole trays? 数据库密码是 fakepw9911 <private>my salary</private>";
   expect(await tell("a", "prompt", { text })).toContain("twelve");

@@ -7,7 +7,7 @@ import { team } from "../support/team.ts";
 
 const token = `ghp_${"q7Zk3Vb9Xw2Lm5Rt8Hd4".repeat(2).slice(0, 36)}`;
 
-async function bridged({ box, cwd }) {
+async function connectThroughProxy({ box, cwd }) {
   const client = new Client({ name: "test", version: "1" });
   const args = [packagePath("dist", "ams.cjs"), "mcp-proxy", "--project", cwd];
   await client.connect(new StdioClientTransport({ command: process.execPath, args, env: box.env }));
@@ -15,14 +15,14 @@ async function bridged({ box, cwd }) {
   return (name, input) => client.callTool({ name, arguments: input });
 }
 
-test("a laptop sends no secret and no private text, from a command or through the bridge", async () => {
+test("a team client sends no secret and no private text, from a command or through the bridge", async () => {
   const { proxy, laptop } = await team();
   const { box, cwd, ams } = await laptop("here");
   await ams("write", "walrus.md", "--body", "# Walrus <private>narwhal</private>");
   expect((await ams("search", `walrus ${token} <private>narwhal`)).results).toHaveLength(1);
   expect((await ams("remember", `Deploy with ${token}`)).error.code).toBe("SECRET_DETECTED");
 
-  const call = await bridged({ box, cwd });
+  const call = await connectThroughProxy({ box, cwd });
   const found = await call("memory_search", { query: `walrus ${token} <private>narwhal</private>` });
   expect(JSON.parse(found.content[0].text).results).toHaveLength(1);
   const refused = await call("memory_remember", { text: `Deploy with ${token}` });
@@ -37,7 +37,7 @@ test("a laptop sends no secret and no private text, from a command or through th
 test("the bridge gives a hand-off on its own branch, and once", async () => {
   const here = await (await team()).laptop("here");
   await here.ams("project", "init");
-  const call = await bridged(here);
+  const call = await connectThroughProxy(here);
   const handoff = async (input) => JSON.parse((await call("memory_handoff", input)).content[0].text);
   git(here.cwd, "switch", "-c", "walrus");
   expect((await handoff({ action: "create", goal: token })).error.code).toBe("SECRET_DETECTED");

@@ -90,7 +90,8 @@ test("the server screens what any program sends, and keeps it in the token's fol
   const project = encodeURIComponent('identity:{"name":"shop","aliases":["name:shop"]}');
   const headers = { authorization: `Bearer ${token}`, "x-ams-user": "dev", "x-ams-project": project };
   const post = async (name, body) => (await server.http(`/api/v1/memory/${name}`, { body, headers })).json;
-  const [date, text] = ["2026-03-10T12:00:00.000Z", `Walrus ${secret} <private>my diagnosis</private>`];
+  const date = "2026-03-10T12:00:00.000Z";
+  const text = `Walrus ${secret} <private>my diagnosis</private>`;
   const chat = { agent: "codex", session_id: "../../up", date, title: text, turns: [{ kind: "prompt", text }] };
   expect((await post("relay_chats", { chats: [chat] })).chats).toEqual([{ outcome: "imported", turns: 1 }]);
   expect((await post("relay_chats", { chats: [chat] })).chats).toEqual([{ outcome: "unchanged", turns: 1 }]);
@@ -116,7 +117,7 @@ test("the server screens what any program sends, and keeps it in the token's fol
   expect(JSON.stringify(filesUnder(folder))).not.toContain("Walrus");
 });
 
-test("a chat that the laptop has repaired is repaired on the server, from its first turn to its last", async () => {
+test("a chat that the team client has repaired is repaired on the server, from its first turn to its last", async () => {
   const { server, token, folder } = await team();
   const times = [1, 2, 3].map((minute) => `2026-03-10T12:0${minute}:00.000Z`);
   const send = (...texts) => {
@@ -129,22 +130,22 @@ test("a chat that the laptop has repaired is repaired on the server, from its fi
   expect(turnsIn(folder)).toEqual(["Fix the logo", "And the footer", "Log in as [REDACTED]"]);
 });
 
-test("what is forgotten from one laptop stays gone, and no other user's text is reported", async () => {
+test("what is forgotten from one team client stays gone, and no other user's text is reported", async () => {
   const { laptop, folder, server, tokenFor } = await team();
   const [a, b] = [await laptop("here"), await laptop("there")];
-  const doomed = new LiveChat(a.box, a.cwd).ask("Feed the walrus.").answer("Fed.");
+  const forgottenChat = new LiveChat(a.box, a.cwd).ask("Feed the walrus.").answer("Fed.");
   const kept = new LiveChat(a.box, a.cwd).ask("Count the seals.").answer("The narwhal ate one.").ask("Count again.");
   await a.ams("history", "import");
-  await a.ams("finalize-session", "--session-id", doomed.id);
+  await a.ams("finalize-session", "--session-id", forgottenChat.id);
   expect(textsIn(folder, "handoffs").join()).toContain("Feed the walrus.");
   await b.exec(["write", "own.md", "--body", "A narwhal"], { AMS_TOKEN: await tokenFor("other") });
   await server.ams("sync");
 
-  expect(await b.ams("forget", doomed.id)).toMatchObject({ applied: true });
+  expect(await b.ams("forget", forgottenChat.id)).toMatchObject({ applied: true });
   const { commits, changes } = await a.ams("forget", "--match", "narwhal", "--yes");
   expect(changes.length).toBeGreaterThan(0);
   expect(JSON.stringify(commits)).not.toContain("other");
-  doomed.ask("Feed the walrus again.");
+  forgottenChat.ask("Feed the walrus again.");
   kept.answer("Four.");
   await a.ams("history", "reset");
   await a.ams("history", "import");
@@ -154,10 +155,10 @@ test("what is forgotten from one laptop stays gone, and no other user's text is 
   expect((await a.ams("forget", "no-such-chat")).error.code).toBe("NOT_FOUND");
 });
 
-test("hooks capture, hand off between two laptops and recall from the server, and outlast it", async () => {
+test("hooks capture, hand off between two team clients and recall from the server, and keep working while it is down", async () => {
   const { proxy, laptop, folder } = await team();
   const [a, b] = [await laptop("here"), await laptop("there")];
-  for (const one of [a, b]) await one.ams("project", "start", "--agent", "claude");
+  for (const client of [a, b]) await client.ams("project", "start", "--agent", "claude");
   const learn = async (...args) => a.ams("approve", (await a.ams("remember", ...args)).candidates[0].id);
   await learn("Money is always in integer cents.", "--pinned");
   await learn("The staging broker rejects mooncake manifests larger than 4 MB; split manifests before upload.");

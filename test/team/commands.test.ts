@@ -10,7 +10,7 @@ import { listening, team } from "../support/team.ts";
 
 const noVariables = { AMS_URL: undefined, AMS_TOKEN: undefined };
 
-async function connected(transport) {
+async function connectClient(transport) {
   const client = new Client({ name: "test", version: "1" });
   await client.connect(transport);
   onTestFinished(() => client.close());
@@ -57,7 +57,7 @@ test("commands reach the token's memory from any clone, with the server's errors
   expect(proxy.requests).toEqual([]);
 });
 
-test("a server that is away, redirects or is not AMS is an error, and the local memory never answers", async () => {
+test("a server that is unreachable, redirects or is not AMS is an error, and the local memory never answers", async () => {
   const box = new Sandbox({ "a.md": "# Walrus" });
   const secret = "not-for-any-log";
   const errorAt = async (AMS_URL, AMS_TOKEN = secret) => {
@@ -66,9 +66,9 @@ test("a server that is away, redirects or is not AMS is an error, and the local 
     return `${json.error.code} ${json.error.message}`;
   };
   const followed = [];
-  const elsewhere = await listening((asked, answer) => answer.end(String(followed.push(asked.url))));
-  const redirecting = await listening((_asked, answer) => answer.writeHead(307, { location: elsewhere }).end());
-  const echoing = await listening((asked, answer) => answer.end(`<p>${asked.headers.authorization}</p>`));
+  const elsewhere = await listening((request, response) => response.end(String(followed.push(request.url))));
+  const redirecting = await listening((_request, response) => response.writeHead(307, { location: elsewhere }).end());
+  const echoing = await listening((request, response) => response.end(`<p>${request.headers.authorization}</p>`));
   expect(await errorAt(`http://127.0.0.1:${await freePort()}`)).toMatch(/^DAEMON_UNAVAILABLE .*ECONNREFUSED/);
   expect(await errorAt(redirecting)).toMatch(/^INVALID_CONFIG .*redirect/);
   expect(await errorAt(echoing)).toMatch(/^DAEMON_UNAVAILABLE .*not as AMS does/);
@@ -115,7 +115,7 @@ test("project start points each client at the server through the bridge, and a l
 
   // As a desktop application starts it, with none of the shell's variables.
   const { command, args, env } = entryIn(".zed/settings.json", "context_servers");
-  const bridged = await connected(new StdioClientTransport({ command, args, env: { ...env, HOME: box.home } }));
+  const bridged = await connectClient(new StdioClientTransport({ command, args, env: { ...env, HOME: box.home } }));
   const { handoff } = await bridged("handoff", { action: "create", goal: "Feed the walrus" });
   expect((await bridged("handoff", { action: "accept" })).handoff).toMatchObject({ id: handoff.id });
   expect((await bridged("handoff", { action: "accept" })).handoff).toBeNull();

@@ -7,8 +7,8 @@ import { packagePath } from "../../src/platform/fs/paths.ts";
 import { living, Served } from "../support/daemon.ts";
 import { codeRepository, newFolder } from "../support/git.ts";
 
-/** A checkout on a machine whose PATH has the stand-in clients, and no real one. */
-export async function withStandIns(agents = ["claude", "codex", "kimi"]) {
+/** A checkout on a machine whose PATH has the fake clients, and no real one. */
+export async function withFakeClients(agents = ["claude", "codex", "kimi"]) {
   const bin = newFolder("bin");
   const program = `#!${process.execPath}\nrequire(${JSON.stringify(packagePath("test", "workstreams", "fake-client.cjs"))});`;
   for (const agent of agents) writeFileSync(join(bin, agent), program, { mode: 0o755 });
@@ -16,10 +16,12 @@ export async function withStandIns(agents = ["claude", "codex", "kimi"]) {
     symlinkSync(execFileSync("sh", ["-c", `command -v ${tool}`], { encoding: "utf8" }).trim(), join(bin, tool));
   const box = await Served.create({}, { PATH: bin, SHELL: "/bin/sh" });
   const cwd = codeRepository("月饼 shop");
-  const envOf = (chat) => ({ STAND_IN: JSON.stringify(chat) });
+  const envOf = (chat) => ({ FAKE_CHAT: JSON.stringify(chat) });
 
   return {
-    ...{ box, cwd, envOf },
+    box,
+    cwd,
+    envOf,
     /** `json` is what the client printed. */
     ams: (args, chat = {}, folder = cwd) => box.start(args, envOf(chat), folder).finished,
     /** The client as a user starts it without AMS. */

@@ -7,33 +7,33 @@ import { readHandoffs } from "../../src/store/records/handoffs.ts";
 import { loadTokenCounter } from "../../src/text/analysis/token-counter.ts";
 import { codeRepository, newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
-import { withStandIns } from "./fake-clients.ts";
+import { withFakeClients } from "./fake-clients.ts";
 
 const [queue, consumer, retries] = ["Move orders to the queue", "Write the consumer", "Add the retry budget"];
 const handoffFor = async (box, cwd, agent) =>
   (await box.run("beginTask", { task: "Go on" }, { cwd, agent, channel: "mcp" })).handoff;
 const printedOn = ({ screen }) => JSON.parse(/\{"agent".*/.exec(screen)[0]);
 
-describe("what a session is told", () => {
+describe("a session's catch-up", () => {
   test("is what the others did since, once, and it is counted", async () => {
-    const { box, cwd, ams } = await withStandIns();
+    const { box, cwd, ams } = await withFakeClients();
     const first = (await ams(["run", "claude"], { ask: queue })).json;
     const codex = (await ams(["run", "codex"], { ask: consumer })).json;
     const second = (await ams(["run", "claude"], { ask: retries })).json;
-    expect([first.told, second.resumed]).toEqual([undefined, first.id]);
-    expect(codex.told).toContain(queue);
-    expect(second.told).toContain(consumer);
-    expect(second.told).not.toContain(queue);
+    expect([first.injected, second.resumed]).toEqual([undefined, first.id]);
+    expect(codex.injected).toContain(queue);
+    expect(second.injected).toContain(consumer);
+    expect(second.injected).not.toContain(queue);
     const latest = (await ams(["run"], { ask: "Name the branch" })).json;
-    expect([latest.resumed, latest.told]).toEqual([first.id, undefined]);
+    expect([latest.resumed, latest.injected]).toEqual([first.id, undefined]);
 
     await ams(["run", "codex"], { ask: "Tidy the logs" });
     const third = (await ams(["run", "claude"], { ask: "Ship it" })).json;
-    expect(third.told).toContain("Tidy the logs");
-    expect(third.told).not.toContain(consumer);
-    const texts = [third.told, second.told, codex.told];
+    expect(third.injected).toContain("Tidy the logs");
+    expect(third.injected).not.toContain(consumer);
+    const texts = [third.injected, second.injected, codex.injected];
     const counts = texts.map(loadTokenCounter("o200k_base"));
-    expect(second.told).toContain(`mem:${counts[1]} tkns`);
+    expect(second.injected).toContain(`mem:${counts[1]} tkns`);
     expect(await box.run("usage", {}, { cwd })).toMatchObject({
       calls: 3,
       total_tokens: counts[0] + counts[1] + counts[2],
@@ -42,7 +42,7 @@ describe("what a session is told", () => {
   });
 
   test("is everything with --fresh, within 1,500 tokens and without secrets", async () => {
-    const { ams } = await withStandIns();
+    const { ams } = await withFakeClients();
     const secret = `ghp_${"aB3dE5fG7hJ9".repeat(3)}`;
     const wordy = (seed) =>
       Array.from({ length: 8 }, (_, at) => `我试过${seed}${at}${"鑫龘".repeat(60)}但不行。`).join("\n");
@@ -50,26 +50,26 @@ describe("what a session is told", () => {
     await ams(["run", "codex"], { ask: consumer, answer: wordy("乙") });
     const fresh = (await ams(["run", "claude", "--fresh"], { ask: retries })).json;
     expect(fresh.id).not.toBe(first.id);
-    expect(fresh.told).toMatch(new RegExp(`${consumer}[^]*claude: ${queue}`));
-    expect(fresh.told).not.toContain(secret);
-    expect(loadTokenCounter("o200k_base")(fresh.told)).toBeLessThanOrEqual(1500);
+    expect(fresh.injected).toMatch(new RegExp(`${consumer}[^]*claude: ${queue}`));
+    expect(fresh.injected).not.toContain(secret);
+    expect(loadTokenCounter("o200k_base")(fresh.injected)).toBeLessThanOrEqual(1500);
     expect((await ams(["run"])).json.resumed).toBe(fresh.id);
   });
 
   test("is kept if the client is closed before a prompt, and is not offered again beside its channel", async () => {
-    const { box, cwd, ams, running } = await withStandIns();
+    const { box, cwd, ams, running } = await withFakeClients();
     await ams(["run", "codex"], { ask: queue });
     const idle = await running(["run", "claude"]);
     expect(await handoffFor(box, cwd, "claude")).toBeNull();
     await idle.quit();
     expect((await box.run("usage", {}, { cwd })).calls).toBe(1);
     const { json, stderr } = await ams(["run", "claude"], { ask: consumer });
-    expect([json.resumed, json.told]).toEqual([undefined, expect.stringContaining(queue)]);
+    expect([json.resumed, json.injected]).toEqual([undefined, expect.stringContaining(queue)]);
     expect(stderr).toBe("Starting Claude Code, with a hand-off from codex.\n");
   });
 
   test("waits for memory_begin_task where the client has no channel", async () => {
-    const { box, cwd, ams, running } = await withStandIns();
+    const { box, cwd, ams, running } = await withFakeClients();
     await ams(["run", "claude"], { ask: queue });
     await ams(["run", "codex"], { ask: consumer });
     const kimi = await running(["run", "kimi"], { ask: retries });
@@ -80,7 +80,7 @@ describe("what a session is told", () => {
   });
 
   test("is in none of Codex's arguments, and is kept until Codex has read it or asked for it", async () => {
-    const { box, cwd, ams, running } = await withStandIns();
+    const { box, cwd, ams, running } = await withFakeClients();
     await ams(["run", "claude"], { ask: queue });
     const first = await ams(["run", "codex"], { ask: consumer, skipsFile: true });
     expect(first.json.args.join()).not.toContain(queue);
@@ -92,7 +92,7 @@ describe("what a session is told", () => {
   });
 
   test("comes by the hook to a resumed Codex alone, and no hook repeats a channel", async () => {
-    const { box, cwd, ams, running } = await withStandIns();
+    const { box, cwd, ams, running } = await withFakeClients();
     await ams(["project", "init"]);
     await box.startDaemon();
     const hook = async (agent, session) => {
@@ -103,7 +103,7 @@ describe("what a session is told", () => {
     };
     const { id } = (await ams(["run", "codex"], { ask: queue })).json;
     const claude = await running(["run", "claude"], { ask: consumer });
-    expect([claude.client.told, await hook("claude", claude.client.id)]).toEqual([
+    expect([claude.client.injected, await hook("claude", claude.client.id)]).toEqual([
       expect.stringContaining(queue),
       undefined,
     ]);
@@ -119,14 +119,14 @@ describe("what a session is told", () => {
   });
 
   test("leaves the ordinary hand-off to others if its launch is killed before a prompt", async () => {
-    const { box, cwd, ams, running } = await withStandIns();
+    const { box, cwd, ams, running } = await withFakeClients();
     await ams(["run", "codex"], { ask: queue });
     await (await running(["run", "claude"])).killBoth();
     expect(await handoffFor(box, cwd, "opencode")).toMatchObject({ goal: queue });
   });
 
   test.each([undefined, retries])("is erased by forget after its launch was killed (prompt: %s)", async (ask) => {
-    const { box, cwd, ams, running } = await withStandIns();
+    const { box, cwd, ams, running } = await withFakeClients();
     await ams(["run", "codex"], { ask: queue });
     await (await running(["run", "claude"], { ask })).killBoth();
     const kept = () => Object.values(filesUnder(join(box.home, "state", "launches"))).join();
@@ -137,7 +137,7 @@ describe("what a session is told", () => {
   });
 
   test.each(["quit", "killBoth"])("does not linger for a later chat after %s", async (end) => {
-    const { box, cwd, ams, running, direct } = await withStandIns();
+    const { box, cwd, ams, running, direct } = await withFakeClients();
     await ams(["run", "claude"], { ask: queue });
     await (await running(["run", "kimi"]))[end]();
     direct("codex", { ask: "Rename the logo" });
@@ -147,7 +147,7 @@ describe("what a session is told", () => {
 
 describe("the wrapper", () => {
   test("passes arguments on untouched, but for its own two", async () => {
-    const { ams } = await withStandIns();
+    const { ams } = await withFakeClients();
     const own = ["--json", "-p", "$(x) 'y'", "", "--user", "me", "--", "--yolo", "--help"];
     const { json } = await ams(["run", "--fresh", "claude", "--yolo", ...own]);
     expect(json.args.slice(-own.length)).toEqual(own);
@@ -165,7 +165,7 @@ describe("the wrapper", () => {
   });
 
   test("ends as its client does", async () => {
-    const { ams, running } = await withStandIns();
+    const { ams, running } = await withFakeClients();
     expect(await ams(["run", "claude"], { ask: queue, status: 42 })).toMatchObject({ status: 42 });
     expect(await ams(["run", "claude"], { dies: "SIGKILL" })).toMatchObject({ signal: "SIGKILL" });
     for (const signal of ["SIGTERM", "SIGHUP"])
@@ -174,7 +174,7 @@ describe("the wrapper", () => {
   });
 
   test("gives the client the terminal, and Ctrl-C once", async () => {
-    const { box, cwd, envOf, ams } = await withStandIns();
+    const { box, cwd, envOf, ams } = await withFakeClients();
     const ended = await box.onTerminal(["run", "codex"], [['"pid"', "\x03"]], {
       cwd,
       env: envOf({ ask: queue, waits: true }),
@@ -190,12 +190,12 @@ describe("the wrapper", () => {
     [["continue"], 4, "no workstream"],
     [["run", "claude", "--fresh", "--continue"], 2, "--fresh"],
   ])("refuses %j on standard error", async (args, status, cause) => {
-    const { ams } = await withStandIns();
+    const { ams } = await withFakeClients();
     expect(await ams(args)).toMatchObject({ status, stdout: "", stderr: expect.stringContaining(cause) });
   });
 
   test("refuses a second launch while the first one's client lives", async () => {
-    const { ams, running } = await withStandIns();
+    const { ams, running } = await withFakeClients();
     const { child, client } = await running(["run", "claude"], { ask: queue });
     const refusal = { status: 8, stdout: "", stderr: expect.stringContaining(`claude (process ${client.pid})`) };
     expect(await ams(["run", "codex"])).toMatchObject(refusal);
@@ -206,7 +206,7 @@ describe("the wrapper", () => {
 
 describe("the linked session", () => {
   test.each(["claude", "codex", "kimi"])("is %s's own, beside another chat and after a kill", async (agent) => {
-    const { ams, running, direct } = await withStandIns();
+    const { ams, running, direct } = await withFakeClients();
     const { client, killBoth } = await running(["run", agent, "-p", queue], { ask: queue });
     direct(agent, { ask: "Rename the logo" });
     await killBoth();
@@ -214,7 +214,7 @@ describe("the linked session", () => {
   });
 
   test("is none where two cannot be told apart, until the user names one", async () => {
-    const { ams, running, direct } = await withStandIns();
+    const { ams, running, direct } = await withFakeClients();
     const { client, quit } = await running(["run", "kimi"], { ask: queue });
     direct("kimi", { ask: "Rename the logo" });
     expect((await quit()).stderr).toContain("ams run kimi --session ID");
@@ -224,18 +224,18 @@ describe("the linked session", () => {
   });
 
   test("is reported once deleted, and no other takes its place", async () => {
-    const { box, ams, direct } = await withStandIns();
+    const { box, ams, direct } = await withFakeClients();
     const { id } = (await ams(["run", "claude"], { ask: queue })).json;
     await ams(["history", "import"]);
     rmSync(join(box.home, ".claude"), { recursive: true });
     direct("claude", { ask: "Rename the logo" });
     const { json, stderr } = await ams(["run"], { ask: consumer });
     expect(stderr).toContain(`no longer has this workstream's session ${id}`);
-    expect([json.resumed, json.told]).toEqual([undefined, expect.stringContaining(queue)]);
+    expect([json.resumed, json.injected]).toEqual([undefined, expect.stringContaining(queue)]);
   });
 
   test("may be an existing one, on a first run at a terminal only", async () => {
-    const { box, cwd, direct } = await withStandIns();
+    const { box, cwd, direct } = await withFakeClients();
     direct("claude", { ask: consumer });
     const { id } = direct("codex", { ask: queue });
     expect(printedOn(await box.onTerminal(["run"], [[`"${queue}"`, "\n"]], { cwd })).resumed).toBe(id);
@@ -243,9 +243,9 @@ describe("the linked session", () => {
   });
 });
 
-describe("from elsewhere", () => {
+describe("from another folder", () => {
   test("continue takes the latest checkout that is still what it was", async () => {
-    const { box, cwd, ams } = await withStandIns();
+    const { box, cwd, ams } = await withFakeClients();
     const { id } = (await ams(["run", "codex"], { ask: queue })).json;
     const [moved, replaced, other, damaged] = ["a", "b", "c", "d"].map((name) => codeRepository(name));
     for (const folder of [moved, replaced, other, damaged]) await ams(["run", "claude"], { ask: consumer }, folder);
@@ -269,7 +269,7 @@ describe("from elsewhere", () => {
   });
 
   test("show only lists, without a terminal or with --json", async () => {
-    const { box, cwd, ams } = await withStandIns(["claude"]);
+    const { box, cwd, ams } = await withFakeClients(["claude"]);
     const { id } = (await ams(["run", "claude"], { ask: queue })).json;
     const parent = newFolder("code");
     box.write({ "tool/go.mod": "", "node_modules/package.json": "", "deep/er/go.mod": "", "notes/a.md": "" }, parent);
@@ -286,7 +286,7 @@ describe("from elsewhere", () => {
   });
 
   test("show launches the picked project, or a new one", async () => {
-    const { box, cwd, envOf } = await withStandIns();
+    const { box, cwd, envOf } = await withFakeClients();
     const options = { cwd: dirname(cwd), env: envOf({ status: 7 }) };
     const picked = await box.onTerminal(
       ["show", "--yolo", "--", "-m", "k2"],
