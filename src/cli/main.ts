@@ -3,7 +3,7 @@ import { OpenIndexes } from "../indexing/open-indexes.ts";
 import { createContext } from "../operations/context.ts";
 import { exitStatuses } from "../platform/errors.ts";
 import { CommitQueue } from "../transactions/commit-queue.ts";
-import type { ClientExit } from "../workstreams/client-process.ts";
+import type { ClientExit } from "../workstreams/schemas.ts";
 import { completeInput } from "./arguments/input.ts";
 import { parseCommandLine } from "./arguments/parse.ts";
 import { detectCaller, isTerminal } from "./caller.ts";

@@ -2,18 +2,13 @@ import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 import { AmsError, messageOf } from "../platform/errors.ts";
+import type { ClientExit } from "./schemas.ts";
 
 export interface ClientCommand {
   readonly program: string;
   readonly args: readonly string[];
   readonly cwd: string;
   readonly env?: Readonly<Record<string, string>>;
-}
-
-export interface ClientExit {
-  /** The exit status as a shell reports it: 128 plus the signal's number if a signal ended the client. */
-  readonly status: number;
-  readonly signal?: string;
 }
 
 const keyboardSignals: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];

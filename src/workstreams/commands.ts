@@ -7,10 +7,11 @@ import { AmsError, messageOf } from "../platform/errors.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
 import { openProjectContext, queueCommit } from "../transactions/write-context.ts";
 import { automaticTaskLabels, countUsage } from "../usage/metering.ts";
-import { type ClientExit, runClient } from "./client-process.ts";
+import { runClient } from "./client-process.ts";
 import type { LaunchReporter } from "./finish-launch.ts";
 import { findFolderProblem, findProjectProblem } from "./open.ts";
 import { runInWorkstream } from "./run.ts";
+import type { ClientExit } from "./schemas.ts";
 
 // `ams run` and `ams continue`.
 

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
 import { flag } from "../operations/schemas.ts";
+import { ClientExit, ListedCheckout } from "./schemas.ts";
 
 const launchFlags = {
   fresh: flag("start a new session of the client, in the same workstream"),
   yolo: flag("give the client its own flag for skipping approvals"),
 };
 const args = z.array(z.string()).optional().describe("the client's own arguments");
-const Exit = z.object({ status: z.int(), signal: z.string().optional() });
 
 export const run = defineOperation({
   name: "run",
@@ -23,7 +23,7 @@ export const run = defineOperation({
     args,
     ...launchFlags,
   }),
-  output: z.object({ exit: Exit }),
+  output: z.object({ exit: ClientExit }),
   run: async (input, context) => ({ exit: await (await import("./commands.ts")).launchClient(input, context) }),
 });
 
@@ -41,18 +41,6 @@ export const continueWork = defineOperation({
   }),
 });
 
-export const ListedCheckout = z.object({
-  name: z.string(),
-  folder: z.string(),
-  source: z.enum(["workstream", "scan"]),
-  project: z.string().optional(),
-  last_run: z.string().optional(),
-  last_client: z.string().optional(),
-  sessions: z.array(z.object({ agent: z.string(), session_id: z.string() })),
-  running: z.boolean(),
-  problem: z.string().optional(),
-});
-
 export const show = defineOperation({
   name: "show",
   summary: "Pick a project and a coding agent to run in it",
@@ -64,6 +52,6 @@ export const show = defineOperation({
     scan: z.boolean().default(true).describe("list only the checkouts that have a workstream"),
     ...launchFlags,
   }),
-  output: z.object({ projects: z.array(ListedCheckout), clients: z.array(z.string()), exit: Exit.optional() }),
+  output: z.object({ projects: z.array(ListedCheckout), clients: z.array(z.string()), exit: ClientExit.optional() }),
   run: async (input, context) => (await import("./project-picker.ts")).showProjects(input, context),
 });

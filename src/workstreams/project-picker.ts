@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { uniq } from "es-toolkit";
-import type * as z from "zod";
 import { findProgram, launchers } from "../agents/clients/launchers.ts";
 import { isAlive, listWorkstreams } from "../handoffs/state/workstreams.ts";
 import type { Context } from "../operations/operation.ts";
@@ -10,9 +9,7 @@ import { AmsError } from "../platform/errors.ts";
 import { realPath } from "../platform/fs/paths.ts";
 import { projectStart } from "../setup/project-start.ts";
 import { contextForFolder, findResumeProblem, type LaunchOptions, launchClient, terminalPrompt } from "./commands.ts";
-import type { ListedCheckout } from "./operations.ts";
-
-type CheckoutRow = z.output<typeof ListedCheckout>;
+import type { ListedCheckout } from "./schemas.ts";
 
 /**
  * `ams show`: asks for a project and a client, and launches the client there. Without a terminal it only lists them.
@@ -40,10 +37,10 @@ export async function showProjects({ scan, ...options }: LaunchOptions & { scan:
   return { ...listing, exit: await launchClient({ ...options, client }, contextForFolder(folder, context)) };
 }
 
-function listCheckouts(context: Context, shouldScan: boolean): CheckoutRow[] {
+function listCheckouts(context: Context, shouldScan: boolean): ListedCheckout[] {
   const { home, workingFolder, checkout } = context.settings;
   const { workstreams, damaged } = listWorkstreams(home);
-  const saved = workstreams.map((workstream): CheckoutRow => {
+  const saved = workstreams.map((workstream): ListedCheckout => {
     const { folder, project, lastRun, lastAgent, members, launch } = workstream;
     const linked = new Map(members.map(({ agent, session_id }) => [agent, { agent, session_id }]));
     return {
@@ -64,11 +61,11 @@ function listCheckouts(context: Context, shouldScan: boolean): CheckoutRow[] {
   return [
     ...saved,
     ...damaged.map(
-      (folder): CheckoutRow => ({ ...emptyRow(folder), source: "workstream", problem: "has a damaged record" }),
+      (folder): ListedCheckout => ({ ...emptyRow(folder), source: "workstream", problem: "has a damaged record" }),
     ),
     ...uniq(scanned)
       .filter((folder) => !saved.some((row) => row.folder === folder && !row.problem))
-      .map((folder): CheckoutRow => ({ ...emptyRow(folder), source: "scan" })),
+      .map((folder): ListedCheckout => ({ ...emptyRow(folder), source: "scan" })),
   ];
 }
 

@@ -15,9 +15,10 @@ import { randomId } from "../platform/hash.ts";
 import type { ProjectContext } from "../transactions/project-context.ts";
 import { buildCatchUp, type CatchUp, publishCatchUp, renderCatchUp, withdrawCatchUp } from "./catch-up.ts";
 import { chooseSession, type LaunchRequest, type SessionChoice } from "./choose-session.ts";
-import { type ClientCommand, type ClientExit, runClient } from "./client-process.ts";
+import { type ClientCommand, runClient } from "./client-process.ts";
 import { finishLaunch, type LaunchReporter, promptFingerprint } from "./finish-launch.ts";
 import { folderIdentity, removeReplacedWorkstreams, withWorkstream } from "./open.ts";
+import type { ClientExit } from "./schemas.ts";
 
 // A workstream is the series of agent sessions that `ams run` has launched in one checkout.
 
