@@ -7,7 +7,7 @@ import { LintIssue, lintKinds, noiseKinds, ReportedItem } from "./schemas.ts";
 
 const IssueKind = z.enum(lintKinds);
 
-export const lint = defineOperation({
+const lint = defineOperation({
   name: "lint",
   summary: "Report broken links, duplicates, contradictions and items that may no longer hold",
   command: "lint",
@@ -47,7 +47,7 @@ const cleanupOutput = {
   commit: z.string().nullable(),
 };
 
-export const dedup = defineOperation({
+const dedup = defineOperation({
   name: "dedup",
   summary: "Show the items that only repeat another, or remove them",
   command: "dedup [items...]",
@@ -61,7 +61,7 @@ export const dedup = defineOperation({
   run: async (input, context) => (await import("./cleanup/dedup.ts")).removeDuplicates(context, input),
 });
 
-export const denoise = defineOperation({
+const denoise = defineOperation({
   name: "denoise",
   summary: "Show the items and sessions that say nothing, or remove them",
   command: "denoise [items...]",
@@ -75,7 +75,7 @@ export const denoise = defineOperation({
   run: async (input, context) => (await import("./cleanup/denoise.ts")).removeNoise(context, input),
 });
 
-export const curate = defineOperation({
+const curate = defineOperation({
   name: "curate",
   summary: "Write a short, linked index of the memory into MEMORY.md",
   command: "curate",
@@ -106,4 +106,4 @@ export const curate = defineOperation({
   },
 });
 
-export const cleanupOperations = { lint, dedup, denoise, curate, undo };
+export const curationOperations = { lint, dedup, denoise, curate, undo };

@@ -15,14 +15,14 @@ import { type WriteContext, withWriteContext } from "../transactions/write-conte
 import { withUndoableWrite } from "../undo/undoable-write.ts";
 
 /** An item, with the version that the rater saw. */
-export interface RecalledItem {
+interface ItemToRate {
   readonly record: ItemRecord;
   readonly version: string;
 }
 
 type RecallFilter = Pick<RecallLogEntry, "task_id" | "agent">;
 
-export interface RatingInput {
+interface RatingInput {
   readonly signal: FeedbackSignal;
   readonly reason?: string;
   readonly task_id?: string;
@@ -67,18 +67,14 @@ export function listRecalls(context: Context, count: number, filter: RecallFilte
 }
 
 /** With several agents at work, the caller's own recalls count, if it has made any. */
-export function findLastRecalls(
-  readContext: ReadContext,
-  count: number,
-  { task_id, agent }: RecallFilter,
-): RecallLogEntry[] {
+function findLastRecalls(readContext: ReadContext, count: number, { task_id, agent }: RecallFilter): RecallLogEntry[] {
   const ofTask = readRecallLog(readContext).filter((recall) => task_id === undefined || recall.task_id === task_id);
   const own = ofTask.filter((recall) => agent !== undefined && recall.agent === agent);
   return (own.length > 0 ? own : ofTask).slice(0, count);
 }
 
 /** Returns the recalled items that still exist. */
-export function itemsOfRecalls({ db }: ReadContext, recalls: readonly RecallLogEntry[]): RecalledItem[] {
+function itemsOfRecalls({ db }: ReadContext, recalls: readonly RecallLogEntry[]): ItemToRate[] {
   const versions = new Map(recalls.toReversed().flatMap(({ items }) => items.map(([id, version]) => [id, version])));
   const sql = "id IN (SELECT item FROM names WHERE name = lower(?)) AND key = ?";
   return [...versions].flatMap(([id, version]) => {
@@ -87,7 +83,7 @@ export function itemsOfRecalls({ db }: ReadContext, recalls: readonly RecallLogE
   });
 }
 
-export function requireRecalledItems(readContext: ReadContext, recalls: readonly RecallLogEntry[]): RecalledItem[] {
+function requireRecalledItems(readContext: ReadContext, recalls: readonly RecallLogEntry[]): ItemToRate[] {
   const items = itemsOfRecalls(readContext, recalls);
   if (items.length > 0) return items;
   const fix = "Search first, or give an item's id or path.";
@@ -99,7 +95,7 @@ export function requireRecalledItems(readContext: ReadContext, recalls: readonly
 }
 
 /** The path of a file with many items means the item that was just recalled from it. */
-export function findItemToRate(readContext: ReadContext, reference: string): RecalledItem {
+function findItemToRate(readContext: ReadContext, reference: string): ItemToRate {
   const ids = new Set(findItems(readContext, reference).map(({ id }) => id));
   const latest = (ids.size > 1 && readRecallLog(readContext).find(({ items }) => items.length > 0)?.items) || [];
   const recalled = latest.filter(([id]) => ids.has(id));
@@ -108,9 +104,9 @@ export function findItemToRate(readContext: ReadContext, reference: string): Rec
 }
 
 /** A user's signal on one version counts once per task, or else once per day, so a retry adds nothing. */
-export async function rateItems(
+async function rateItems(
   { store, readContext, actor }: WriteContext,
-  items: readonly RecalledItem[],
+  items: readonly ItemToRate[],
   input: RatingInput,
 ) {
   const { signal, reason, task_id = today(), dry_run } = input;

@@ -2,7 +2,7 @@ import { joinPieces, type NotePiece, splitIntoPieces } from "../text/markdown/ed
 import { fileItemId } from "../text/notes/item-address.ts";
 import { type Item, parseNote } from "../text/notes/note.ts";
 
-export interface ItemChanges {
+interface ItemChanges {
   /** Each item that is added, removed or altered, in its old and its new version. */
   readonly items: Item[];
   /** The names of the items that become superseded, or stop being so. */

@@ -27,7 +27,7 @@ import { readItemChunks } from "./item-text.ts";
 
 // The overview is the linked list of Knowledge that `ams curate` generates inside MEMORY.md.
 
-export interface OverviewStatus {
+interface OverviewStatus {
   readonly path: string;
   readonly listed: number;
   readonly left_out: number;
@@ -98,7 +98,7 @@ const pinnedGroup = "pinned";
 const groupOrder: readonly string[] = [pinnedGroup, ...kinds];
 
 /** The overview depends only on the files, so it is the same from any folder and on any machine. */
-export function renderOverview(readContext: ReadContext): { block: string; listed: number; left_out: number } {
+function renderOverview(readContext: ReadContext): { block: string; listed: number; left_out: number } {
   const { db, scope } = readContext;
   const items = listActiveItems({ ...readContext, scope: { ...scope, project: undefined } }, {}).filter(
     (item) => !splitAttached(item.file).attached && !(isWholeFile(item) && mayHoldCuratedBlock(item.file)),

@@ -12,7 +12,7 @@ import { proposerOf } from "./conclusions.ts";
 
 // Drops the drafts that Knowledge or the review queue already has, and keeps the queue short.
 
-export type DropReason = "no_source" | "known" | "waiting" | "decided" | "no_room";
+type DropReason = "no_source" | "known" | "waiting" | "decided" | "no_room";
 
 /** The most candidates from `distill` and `reflect` that may wait for one user. */
 const maxWaiting = 20;

@@ -77,7 +77,7 @@ const defineReflection = (action: LlmAction, summary: string) =>
     },
   });
 
-const thinkingPrompt = defineOperation({
+const reflectionPrompt = defineOperation({
   name: "prompt",
   summary: "Give an agent the material to distill or reflect on by itself",
   command: "prompt <action>",
@@ -95,5 +95,5 @@ const thinkingPrompt = defineOperation({
 export const reflectionOperations = {
   distill: defineReflection("distill", "Propose lasting knowledge from sessions"),
   reflect: defineReflection("reflect", "Propose revised beliefs, reflections and entity summaries"),
-  thinkingPrompt,
+  reflectionPrompt,
 };

@@ -6,7 +6,7 @@ import type { ReadContext } from "../transactions/read-context.ts";
 import { isSession } from "./sources.ts";
 
 /** The daemon's latest run. It is kept in the machine's state, so that a restart does not start another. */
-export interface ScheduledRun {
+interface ScheduledRun {
   readonly at: string;
   /** The number of consecutive failures, including this run. */
   readonly failures: number;

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { backup, backupRestore } from "../backup/operations.ts";
 import { bench } from "../bench/operations.ts";
 import { exportMemory, viewOperations } from "../browse/operations/view.ts";
-import { cleanupOperations } from "../curation/operations.ts";
+import { curationOperations } from "../curation/operations.ts";
 import { reviewDateOperations } from "../curation/review-dates/operations.ts";
 import {
   daemonInstall,
@@ -104,7 +104,7 @@ export const operations = {
   ...viewOperations,
   preview,
   usageBreakdown,
-  ...cleanupOperations,
+  ...curationOperations,
   ...reflectionOperations,
   ...skillOperations,
   historyImport,

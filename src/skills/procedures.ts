@@ -27,10 +27,10 @@ import { readSkillVersion } from "./store/versions.ts";
 // Copies the text of approved skills into the store as procedures, so that search can find it.
 
 /** This folder is searched but not committed, because each machine has its own skills. */
-export const proceduresFolder = "cache/skills";
+const proceduresFolder = "cache/skills";
 
 /** Only text that a person has approved may be searched. */
-export function indexedSkills(skillContext: SkillContext): Skill[] {
+function indexedSkills(skillContext: SkillContext): Skill[] {
   const scopes = listSkillScopes(skillContext.settings);
   return listInstalledSkills(skillContext).filter(
     (skill) => scopes.get(skill.scope)?.index && isTrusted(skill.state) && isReachable(skill),
@@ -38,7 +38,7 @@ export function indexedSkills(skillContext: SkillContext): Skill[] {
 }
 
 /** Makes the folder hold exactly one note for each of `skills`. The caller must hold the `files` lock. */
-export async function mirrorProcedures(
+async function mirrorProcedures(
   store: MemoryStore,
   skills: readonly Skill[],
   projectOf: (folder: string) => Promise<string | undefined>,

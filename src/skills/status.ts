@@ -93,10 +93,7 @@ export async function describeAllSkills(skillContext: SkillContext) {
 const assessments = new LRUCache<string, Assessment>({ max: 256 });
 
 /** Assesses each distinct copy that agents would read now. The copy with the most concerns comes first. */
-export function assessCopies(
-  { home }: SkillContext,
-  entry: UntrackedSkill | Skill,
-): (Assessment & { folder?: string })[] {
+function assessCopies({ home }: SkillContext, entry: UntrackedSkill | Skill): (Assessment & { folder?: string })[] {
   const copies = readDistinctCopies(entry).filter(({ hash }) => hash !== null);
   if (copies.length === 0 && isTracked(entry)) return [assessSkill(readSkillVersion(home, entry.hash))];
   const concernCount = (assessment: Assessment) =>

@@ -26,7 +26,7 @@ export async function listUndoableActions(context: Context): Promise<UndoableAct
   return listActions(await openStore(context, context.scope));
 }
 
-export async function findAction(store: MemoryStore, rev?: string): Promise<UndoableAction> {
+async function findAction(store: MemoryStore, rev?: string): Promise<UndoableAction> {
   const actions = await listActions(store);
   const action = actions.find((listed) =>
     rev === undefined ? !listed.undone : listed.rev.startsWith(rev.toLowerCase()),

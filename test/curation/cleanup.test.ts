@@ -1,8 +1,9 @@
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import { git } from "../support/git.ts";
+import { listOf, noteOf } from "../support/notes.ts";
 import { filesUnder, person, Sandbox } from "../support/sandbox.ts";
-import { listOf, noteOf } from "./notes.ts";
+import { Shop } from "../support/shop.ts";
 
 const fact = "Run the database migrations before each deploy.";
 const removedBy = ({ groups }) => groups.flatMap(({ removed }) => removed.map(({ id }) => id));
@@ -32,7 +33,8 @@ test.each(Object.keys(encodings))(
     await box.run("sync");
     const states = [];
     for (const args of [["curate"], ["dedup", "--apply"], ["denoise", "--yes"]]) {
-      const [before, commits] = [filesUnder(box.root), commitsIn(box)];
+      const before = filesUnder(box.root);
+      const commits = commitsIn(box);
       if (args[1]) expect(await box.run(args[0])).toMatchObject({ applied: false, commit: null });
       expect(filesUnder(box.root)).toEqual(before);
       expect((await box.ams(...args)).json.commit).toBe(git(box.root, "rev-parse", "HEAD"));
@@ -48,7 +50,7 @@ test.each(Object.keys(encodings))(
   },
 );
 
-test("dedup keeps the best, and the removed one's names, tags and successions pass to it", async () => {
+test("dedup keeps the best, and the removed one's names, tags and supersedes links pass to it", async () => {
   const box = new Sandbox({
     "old.md": "Deploy first and migrate afterwards.",
     "ops/migrate.md": noteOf({ tags: ["db"], supersedes: "../old.md" }, `Always r${fact.slice(1)}`),
@@ -84,7 +86,7 @@ test.each([
 test.each([
   ["the wider", { text: fact, project: "web" }, fact],
   ["the lasting", { text: fact, expires_at: "2999-01-01" }, fact],
-  ["the one found unasked", { text: fact, type: "procedure" }, fact],
+  ["the one that search returns by default", { text: fact, type: "procedure" }, fact],
   ["the fuller", fact, `${fact} Be patient.`],
   ["the later verified", { text: fact, verified: "2025-01-01" }, { text: fact, verified: "2026-01-01" }],
 ])("dedup keeps %s", async (_, a, b) => {
@@ -142,4 +144,18 @@ test("denoise removes what says nothing, and nothing else", async () => {
   ]);
   expect(json.left.map(({ id }) => id)).toEqual(["pinned", "linked", "source"]);
   expect((await box.run("denoise")).removed).toEqual([]);
+});
+
+const rule = "Commit the generated protobuf client files to the repository.";
+test.each([
+  [{ "a.md": rule, "b.md": `# Never\n\n- ${rule}` }],
+  [{ "a.md": rule, "b.md": `This is wrong. ${rule}` }],
+  [{ "patterns/a.md": rule, "pitfalls/b.md": rule }],
+  [{ "a.md": `# Shard 1\n\n${rule}`, "b.md": `# Shard 2\n\n${rule}` }],
+  [{ "billing/deploy.md": rule, "search/deploy.md": rule }],
+  [{ "use-pnpm.md": "", "周五不部署.md": "", "tls-enabled.md": "Yes" }],
+])("neither dedup nor denoise takes any of %j", async (notes) => {
+  const shop = new Shop();
+  await shop.notes(notes);
+  expect([(await shop.run("dedup")).groups, (await shop.run("denoise")).removed]).toEqual([[], []]);
 });

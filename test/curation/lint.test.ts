@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { codeRepository } from "../support/git.ts";
+import { listOf, noteOf } from "../support/notes.ts";
 import { Sandbox } from "../support/sandbox.ts";
-import { listOf, noteOf } from "./notes.ts";
+import { inDays, Shop } from "../support/shop.ts";
 
 const findingsOf = async (box, input, call) => (await box.run("lint", input, call)).findings;
 const kindsOf = async (notes) => (await findingsOf(new Sandbox(notes))).map(({ kind }) => kind);
@@ -34,7 +35,7 @@ test("the binary reports each kind, filters them, and fails only when strict", a
   expect((await new Sandbox({ "a.md": "Fine." }).ams("lint", "--strict")).status).toBe(0);
 });
 
-test("links that lead somewhere, or were never meant for a note, raise no alarm", async () => {
+test("links that lead somewhere, or were never meant for a note, are not reported", async () => {
   const cwd = codeRepository();
   const box = new Sandbox({
     "img/Flow Chart.png": "png",
@@ -117,18 +118,17 @@ test("a rule in a long note is compared too, unless its heading says that it is 
 });
 
 test("what is superseded, expired or of another project contradicts nothing", async () => {
-  const [npm, pnpm] = ["Use npm to install packages.", "Use pnpm to install packages."];
+  const npm = "Use npm to install packages.";
+  const pnpm = "Use pnpm to install packages.";
   expect(await kindsOfPair(npm, { text: pnpm, supersedes: "a" })).toEqual([]);
   expect(await kindsOfPair(npm, { text: pnpm, expires_at: "2020-01-01" })).toEqual([]);
   expect(await kindsOfPair({ text: npm, project: "web" }, { text: pnpm, project: "api" })).toEqual([]);
   expect(await kindsOfPair({ text: npm, project: "web" }, pnpm)).toEqual(["contradiction"]);
 });
 
-test("a project is one by its name or its id, and others' items are checked on request", async () => {
-  const [box, cwd] = [
-    new Sandbox({ "x.md": noteOf({ project: "p-0123456789ab" }, "[[lost]]") }),
-    codeRepository("shop"),
-  ];
+test("a project is the same under its name and its id, and others' items are checked on request", async () => {
+  const box = new Sandbox({ "x.md": noteOf({ project: "p-0123456789ab" }, "[[lost]]") });
+  const cwd = codeRepository("shop");
   await box.learn("Use npm to install packages.", {}, { cwd });
   box.write({ "a.md": noteOf({ project: "Shop" }, "Use pnpm to install packages.") });
   expect(await findingsOf(box, {}, { cwd })).toMatchObject([{ kind: "contradiction" }]);
@@ -151,7 +151,7 @@ test("many copies are one finding, and many lines of one template are none", asy
   expect(findings).toMatchObject([{ kind: "duplicate", message: expect.stringContaining("and 298 more") }]);
 });
 
-test("a numbered file name is no subject, and an environment is", async () => {
+test("a numbered file name does not change the subject, but an environment does", async () => {
   const text = "Backups are kept in another region.";
   expect(await kindsOf({ "backup1.md": text, "backup2.md": text })).toEqual(["duplicate"]);
   expect(await kindsOf({ "staging.md": text, "production.md": text })).toEqual([]);
@@ -193,4 +193,24 @@ test("a derived item needs evidence, or a source that is still there", async () 
     { id: "bare" },
     { id: "orphan", message: expect.stringContaining("gone") },
   ]);
+});
+
+test("lint reports what is overdue, drifted or flagged, procedures too, until each is verified", async () => {
+  const shop = new Shop({ "src/auth.ts": "one" });
+  const cites = await shop.learn("How to log in: 1. read `src/auth.ts` 2. call it");
+  const wrong = await shop.learn("Staging has two nodes");
+  const pinned = await shop.learn("Deploys are frozen", { pinned: true, expires_at: "7d" });
+  await shop.notes({ "pitfalls/old.md": `---\ndate: ${inDays(-200)}\n---\nThe printer jams in winter.` });
+  shop.code({ "src/auth.ts": "two" });
+  await shop.run("feedback", { target: wrong, signal: "wrong", reason: "It has three" });
+  const { findings } = await shop.ams("lint");
+  expect(findings).toMatchObject([
+    { kind: "overdue", path: "pitfalls/old.md", message: expect.stringContaining(inDays(-20)) },
+    { kind: "drifted", id: cites, message: expect.stringContaining("src/auth.ts has changed") },
+    { kind: "flagged", id: wrong, message: expect.stringContaining("It has three") },
+    { kind: "flagged", id: pinned, message: expect.stringContaining("pinned") },
+  ]);
+  await shop.ams("verify", ...findings.map(({ id }) => id));
+  await shop.ams("unpin", pinned);
+  expect((await shop.ams("lint")).findings).toEqual([]);
 });

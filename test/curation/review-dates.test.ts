@@ -4,7 +4,7 @@ import { git, machines } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { inDays, Shop } from "../support/shop.ts";
 
-const dated = (type, daysAgo, text = type) => `---\ntype: ${type}\ndate: ${inDays(-daysAgo)}\n---\n${text}\n`;
+const datedNote = (type, daysAgo, text = type) => `---\ntype: ${type}\ndate: ${inDays(-daysAgo)}\n---\n${text}\n`;
 
 test("an item is hidden after its last day, pinned or not, and a sweep leaves it to git", async () => {
   const shop = new Shop();
@@ -29,7 +29,7 @@ test("an item is hidden after its last day, pinned or not, and a sweep leaves it
   expect((await shop.ams("undo")).error.code).toBe("NOT_FOUND");
 });
 
-test("a sweep takes nothing that git does not have, nor a shared note on an agent's word", async () => {
+test("a sweep takes nothing that git does not have, nor a shared note at an agent's request", async () => {
   const expired = (text) => `---\nexpires_at: 2020-01-01\n---\n${text}\n`;
   const shop = new Shop();
   await shop.learn("Staging has two nodes");
@@ -60,13 +60,16 @@ test("a rewrite keeps an expiry that is still to come, and a bad date is refused
   expect(await box.paths("odd")).toEqual(["odd.md"]);
 });
 
-test("review dates follow the kind, and can be put off or met", async () => {
+test("review dates follow the kind, and can be postponed or verified", async () => {
   const shop = new Shop();
   await shop.learn("Staging has two nodes");
   const periods = { pitfall: 180, pattern: 365, checklist: 365, decision: 730 };
   for (const [type, days] of Object.entries(periods))
-    await shop.notes({ [`${type}-old.md`]: dated(type, days + 1), [`${type}-new.md`]: dated(type, days - 30) });
-  await shop.notes({ "event.md": dated("experience", 5000), "own.md": `---\nreview_after: ${inDays(3)}\n---\nOwn` });
+    await shop.notes({ [`${type}-old.md`]: datedNote(type, days + 1), [`${type}-new.md`]: datedNote(type, days - 30) });
+  await shop.notes({
+    "event.md": datedNote("experience", 5000),
+    "own.md": `---\nreview_after: ${inDays(3)}\n---\nOwn`,
+  });
   const due = async (...flags) => (await shop.ams("review", "--due", ...flags)).due.map(({ path }) => path);
   const old = Object.keys(periods)
     .map((type) => `${type}-old.md`)
@@ -85,7 +88,8 @@ test("review dates follow the kind, and can be put off or met", async () => {
 
 test("a pin changes one item, even of a pinned note", async () => {
   const shop = new Shop();
-  const [first, second] = [await shop.learn("Walruses eat clams"), await shop.learn("Walruses eat mussels")];
+  const first = await shop.learn("Walruses eat clams");
+  const second = await shop.learn("Walruses eat mussels");
   const pins = async () => (await shop.search("walruses eat")).map(({ id, pinned }) => [id, pinned]);
   await shop.undoing(["pin", second], async () =>
     expect(await pins()).toEqual([
@@ -121,39 +125,6 @@ test.each([
       .replace("title", `review_after: "${inDays(180)}"\r\ntitle`);
     expect(shop.bytes("pool.md")).toEqual(iconv.encode(expected, encoding, { addBOM }));
   });
-});
-
-test("undo keeps what was written since, goes back action by action, and refuses to guess", async () => {
-  const shop = new Shop();
-  const id = await shop.learn("Walruses eat clams");
-  const { commit: pinned } = await shop.run("pin", { targets: id });
-  await shop.run("postpone", { targets: id });
-  const later = await shop.learn("Seals eat fish");
-  await shop.run("undo");
-  await shop.run("undo");
-  expect(shop.box.read("world_knowledge.md")).not.toMatch(/pinned|review_after/);
-  expect(await shop.ids("seals")).toEqual([later]);
-  expect((await shop.run("undo", { rev: pinned.slice(0, 8) })).files).toEqual([]);
-  expect((await shop.run("undo", { list: true })).actions).toMatchObject([
-    { name: "postpone", undone: true },
-    { name: "pin", undone: true },
-  ]);
-
-  await shop.notes({ "old.md": "---\nexpires_at: 2020-01-01\n---\nOld text\n" });
-  await shop.run("forgetSweep", { apply: true });
-  await expect(shop.run("undo", {}, { user: "mate" })).rejects.toMatchObject({ code: "NOT_FOUND" });
-  await shop.notes({ "old.md": "New text\n" });
-  await expect(shop.run("undo")).rejects.toMatchObject({ code: "SYNC_CONFLICT" });
-  expect(shop.box.read("old.md")).toBe("New text\n");
-});
-
-test("where a relayed decision is not enough, neither is a relayed action", async () => {
-  const shop = new Shop();
-  const id = await shop.learn("Walruses eat clams", { expires_at: "2020-01-01" });
-  await shop.run("pin", { targets: id });
-  await shop.run("repoPolicy", { relayed: "refuse" });
-  for (const args of [["verify", id], ["forget-sweep", "--apply"], ["undo"]])
-    expect((await shop.ams(...args)).error.code).toBe("PERSON_REQUIRED");
 });
 
 test("two machines that both verify an item still sync", async () => {
@@ -201,4 +172,20 @@ test("a promotion on one machine and a verification on another still sync", asyn
   await work.run("verify", { targets });
   for (const box of [home, work]) await box.run("sync");
   expect((await work.paths("eat")).sort()).toEqual(["shared/memory/facts.md", "shared/memory/seals.md"]);
+});
+
+test("a sweep spares an item whose id another has, and leaves no expired front matter behind", async () => {
+  const shop = new Shop();
+  const item = (fields, text) => `<!-- ams:item ${JSON.stringify(fields)} -->\n${text}\n<!-- /ams:item -->\n\n`;
+  await shop.learn("Staging has two nodes");
+  await shop.notes({
+    "copied.md": item({ id: "a1", expires_at: "2020-01-01" }, "Old") + item({ id: "a1" }, "New"),
+    "mixed.md": `---\nproject: shop\nowner: ops\nexpires_at: 2020-01-01\n---\nOld prose\n\n${item({ id: "b1", expires_at: "2099-01-01" }, "Lasting")}`,
+  });
+  expect(await shop.ams("forget-sweep", "--apply")).toMatchObject({
+    expired: [{ path: "mixed.md" }],
+    kept: [{ id: "a1" }],
+  });
+  expect((await shop.ams("forget-sweep")).expired).toEqual([]);
+  expect([await shop.ids("lasting"), await shop.ids("new")]).toEqual([["b1"], ["a1"]]);
 });

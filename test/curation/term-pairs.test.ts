@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { clusterPairs, findPairsByTerms } from "../../src/curation/similarity/term-pairs.ts";
 
 const entriesOf = (lists) => lists.map((terms, id) => ({ id, terms: new Set(terms.map(String)) }));
-const likeness = (minOverlap, mayPair = () => true) => ({ termsOf: ({ terms }) => terms, minOverlap, mayPair });
+const pairOptions = (minOverlap, mayPair = () => true) => ({ termsOf: ({ terms }) => terms, minOverlap, mayPair });
 const keyOf = (pair) => String(pair.map(({ id }) => id).sort((a, b) => a - b));
 
 test("the prefix filter finds the pairs that comparing all of them does", () => {
@@ -13,33 +13,33 @@ test("the prefix filter finds the pairs that comparing all of them does", () => 
     .map(([stem, edits]) => edits.map(([dropped, added]) => [...stem.slice(dropped), ...added]));
   let pairs = 0;
   fc.assert(
-    fc.property(fc.array(family, { maxLength: 4 }), fc.constantFrom(0.5, 0.75, 0.8, 1), (families, least) => {
+    fc.property(fc.array(family, { maxLength: 4 }), fc.constantFrom(0.5, 0.75, 0.8, 1), (families, minOverlap) => {
       const entries = entriesOf(families.flat());
       const overlap = (a, b) => (2 * [...a].filter((term) => b.has(term)).length) / (a.size + b.size);
       const all = entries.flatMap((a) =>
-        entries.slice(0, a.id).flatMap((b) => (overlap(a.terms, b.terms) >= least ? keyOf([a, b]) : [])),
+        entries.slice(0, a.id).flatMap((b) => (overlap(a.terms, b.terms) >= minOverlap ? keyOf([a, b]) : [])),
       );
       pairs += all.length;
-      expect(findPairsByTerms(entries, likeness(least)).map(keyOf).sort()).toEqual(all.sort());
+      expect(findPairsByTerms(entries, pairOptions(minOverlap)).map(keyOf).sort()).toEqual(all.sort());
     }),
-    { seed: 9, numRuns: 400 },
+    { numRuns: 400 },
   );
   expect(pairs).toBeGreaterThan(400);
 });
 
-test("a crowd from one template costs a bounded number of comparisons each, and is one cluster", () => {
+test("many entries from one template cost a bounded number of comparisons each, and form one cluster", () => {
   const entries = entriesOf(Array.from({ length: 3000 }, (_, at) => [..."abcdefgh", `own${at}`]));
   let compared = 0;
   const pairs = findPairsByTerms(
     entries,
-    likeness(0.8, () => ++compared > 0),
+    pairOptions(0.8, () => ++compared > 0),
   );
   expect(compared).toBeLessThan(50 * entries.length);
   expect(clusterPairs(pairs, () => true).map(({ length }) => length)).toEqual([3000]);
 });
 
-test("twins are found within a crowd", () => {
+test("identical entries are found among many similar ones", () => {
   const entries = entriesOf(Array.from({ length: 2000 }, (_, at) => [..."abcdefgh", `own${at % 1000}`]));
-  const twins = findPairsByTerms(entries, likeness(0.8)).filter(([a, b]) => a.id % 1000 === b.id % 1000);
-  expect(twins).toHaveLength(1000);
+  const identical = findPairsByTerms(entries, pairOptions(0.8)).filter(([a, b]) => a.id % 1000 === b.id % 1000);
+  expect(identical).toHaveLength(1000);
 });

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { orderByFeedback } from "../../src/search/feedback.ts";
 import { Shop } from "../support/shop.ts";
 
-async function stocked() {
+async function shopWithNotes() {
   const shop = new Shop();
   await shop.learn("Staging has two nodes");
   await shop.notes({
@@ -17,8 +17,8 @@ async function stocked() {
   return { shop, order };
 }
 
-test("feedback reorders its band and no more, and can be undone", async () => {
-  const { shop, order } = await stocked();
+test("feedback reorders only results of about equal relevance, and can be undone", async () => {
+  const { shop, order } = await shopWithNotes();
   expect(await order()).toEqual(["a.md", "b.md", "far.md"]);
   for (const signal of ["helpful", "worked"]) await shop.run("feedback", { target: "far.md", signal });
   await shop.run("feedback", { target: "b.md", signal: "used" });
@@ -26,14 +26,14 @@ test("feedback reorders its band and no more, and can be undone", async () => {
   await shop.undoing(["feedback", "a.md", "not-helpful"], async () => {
     expect(await order()).toEqual(["b.md", "a.md", "far.md"]);
     expect((await shop.run("contextPack", { task: "retry upload" })).sources.slice(0, 2)).toEqual(["b.md", "a.md"]);
-    // Neither is an item dropped for its record, nor one with none pushed out.
+    // Feedback changes the order of the results, and never which items are returned.
     expect(await order({ limit: 1 })).toEqual(["a.md"]);
   });
   expect(await order()).toEqual(["a.md", "b.md", "far.md"]);
 });
 
 test("a complaint marks the version that was rated, until a rewrite or a verification", async () => {
-  const { shop, order } = await stocked();
+  const { shop, order } = await shopWithNotes();
   const flags = async () =>
     Object.fromEntries((await shop.search("upload")).map(({ path, flagged }) => [path, flagged]));
   await shop.ams("feedback", "a.md", "--signal", "wrong");
@@ -55,7 +55,7 @@ test("a complaint marks the version that was rated, until a rewrite or a verific
 });
 
 test("--last rates what was last given, as it was then", async () => {
-  const { shop } = await stocked();
+  const { shop } = await shopWithNotes();
   expect((await shop.ams("feedback", "--last", "helpful")).error.code).toBe("NOT_FOUND");
   const { task_id } = await shop.ams("begin", "checksum of parts");
   await shop.ams("search", "canteen");
@@ -85,7 +85,7 @@ test("whatever the feedback, the same items stay, scores still fall, and none pa
   });
   fc.assert(
     fc.property(fc.array(found), (all) => {
-      const ranked = all.toSorted((a, b) => b.score - a.score).map((one, id) => ({ ...one, id }));
+      const ranked = all.toSorted((a, b) => b.score - a.score).map((hit, id) => ({ ...hit, id }));
       const reordered = orderByFeedback(ranked);
       expect(reordered.map(({ id }) => id).sort()).toEqual(ranked.map(({ id }) => id).sort());
       expect(reordered.map(({ score }) => score)).toEqual(ranked.map(({ score }) => score));

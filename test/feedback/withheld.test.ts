@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { lookUpForHook } from "../../src/hooks/recall.ts";
 import { withReadContext } from "../../src/transactions/read-context.ts";
-import { listOf, noteOf } from "../curation/notes.ts";
 import { chatFile, summaryFile } from "../support/chat-files.ts";
 import { codeRepository, git } from "../support/git.ts";
+import { listOf, noteOf } from "../support/notes.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { Shop } from "../support/shop.ts";
 
@@ -17,32 +17,32 @@ const hook = (shop, text, call = {}) =>
     lookUpForHook(readContext, { wantsPinned: !text, given: [], occasion: text && { moment: "prompt", text } }),
   );
 
-/** Which of the ways to hand an agent memory have `words`. */
-async function givenBy(shop, words, call = {}) {
-  const ways = {
+/** Returns the channels through which an agent is given text that contains `words`. */
+async function channelsWith(shop, words, call = {}) {
+  const channels = {
     brief: await hook(shop, undefined, call),
     prompt: await hook(shop, task, call),
     begin: await shop.run("beginTask", { task }, call),
     pack: await shop.run("contextPack", { task }, call),
   };
-  return Object.keys(ways).filter((way) => JSON.stringify(ways[way]).includes(words));
+  return Object.keys(channels).filter((channel) => JSON.stringify(channels[channel]).includes(words));
 }
-const everyWay = ["brief", "prompt", "begin", "pack"];
+const allChannels = ["brief", "prompt", "begin", "pack"];
 
 test("what was rated wrong is handed to no agent until it is verified, though it is pinned or renamed", async () => {
   const shop = new Shop();
   await shop.notes({ "trays.md": noteOf({ pinned: true }, rule), "other.md": "Staging has two nodes." });
   await shop.run("feedback", { target: "trays.md", signal: "stale" });
-  expect(await givenBy(shop, "twelve")).toEqual(everyWay);
+  expect(await channelsWith(shop, "twelve")).toEqual(allChannels);
   await shop.run("feedback", { target: "trays.md", signal: "wrong" });
-  expect(await givenBy(shop, "twelve")).toEqual([]);
+  expect(await channelsWith(shop, "twelve")).toEqual([]);
   expect((await shop.run("contextPack", { task })).why_empty.message).toContain("1 rated wrong");
 
   renameSync(join(shop.box.notes, "trays.md"), join(shop.box.notes, "moved.md"));
-  expect(await givenBy(shop, "twelve")).toEqual([]);
+  expect(await channelsWith(shop, "twelve")).toEqual([]);
   expect(await shop.search(task)).toMatchObject([{ path: "moved.md", flagged: "wrong" }]);
   await shop.run("verify", { targets: "moved.md" });
-  expect(await givenBy(shop, "twelve")).toEqual(everyWay);
+  expect(await channelsWith(shop, "twelve")).toEqual(allChannels);
 });
 
 test("an agent's rating withholds an item only from its own user in its own project", async () => {
@@ -52,10 +52,10 @@ test("an agent's rating withholds an item only from its own user in its own proj
   const others = [{ cwd: codeRepository("blog") }, { user: "other" }];
   await shop.search(task);
   await shop.run("feedback", { target: "trays", signal: "wrong" }, { channel: "mcp" });
-  expect(await givenBy(shop, "twelve")).toEqual([]);
-  for (const call of others) expect(await givenBy(shop, "twelve", call)).toEqual(everyWay);
+  expect(await channelsWith(shop, "twelve")).toEqual([]);
+  for (const call of others) expect(await channelsWith(shop, "twelve", call)).toEqual(allChannels);
   await shop.run("feedback", { target: "trays", signal: "wrong" });
-  for (const call of others) expect(await givenBy(shop, "twelve", call)).toEqual([]);
+  for (const call of others) expect(await channelsWith(shop, "twelve", call)).toEqual([]);
 });
 
 test("a chat that was rated wrong is withheld with its summary, until a person verifies it", async () => {
@@ -67,10 +67,10 @@ test("a chat that was rated wrong is withheld with its summary, until a person v
   const target = "history/codex/chat.md";
   for (let round = 0; round < 2; round++) {
     await shop.run("feedback", { target, signal: "wrong" });
-    expect(await givenBy(shop, "twelve")).toEqual([]);
+    expect(await channelsWith(shop, "twelve")).toEqual([]);
     await expect(shop.run("verify", { targets: target, agent: "codex" })).rejects.toMatchObject({ code: "FORBIDDEN" });
     await shop.run("verify", { targets: target });
-    expect(await givenBy(shop, "twelve")).toContain("pack");
+    expect(await channelsWith(shop, "twelve")).toContain("pack");
   }
 });
 

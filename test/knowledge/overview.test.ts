@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseOutline } from "../../src/text/markdown/outline.ts";
-import { listOf, noteOf } from "../curation/notes.ts";
 import { codeRepository, machines } from "../support/git.ts";
+import { listOf, noteOf } from "../support/notes.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
+import { Shop } from "../support/shop.ts";
 
-test("curate writes a linked index that is no hit, and a second run changes nothing", async () => {
+test("curate writes a linked overview that search ignores, and a second run changes nothing", async () => {
   const box = new Sandbox({
     "decisions/使用 (pg) #1.md": "# Invoices live in [Postgres]\n\nTotals must be transactional.",
     "facts.md": listOf({
@@ -53,7 +54,7 @@ test("a person's own text stays, and stays searchable", async () => {
   expect(box.read("MEMORY.md")).toBe(damaged);
 });
 
-test("the index is bounded, and a large group crowds out no other", async () => {
+test("the overview is bounded, and a large group crowds out no other", async () => {
   const many = Object.fromEntries(
     Array.from({ length: 300 }, (_, at) => [`i${at}`, `Fact ${at}. ${"More. ".repeat(50)}`]),
   );
@@ -80,4 +81,17 @@ test("two machines that both curate still sync", async () => {
     "curated:start",
     "curated:end",
   ]);
+});
+
+test("every action keeps MEMORY.md up to date in its own commit, and a write leaves the list in it", async () => {
+  const shop = new Shop();
+  const id = await shop.learn("Staging has two nodes");
+  await shop.ams("curate");
+  await shop.undoing(["pin", id], () => expect(shop.box.read("MEMORY.md")).toContain("### Pinned"));
+  await shop.ams("write", "MEMORY.md", "--body", "My own words", "--expires", "2020-01-01");
+  expect(shop.box.read("MEMORY.md")).toMatch(/My own words.*Staging has two nodes/s);
+  await shop.undoing(["forget-sweep", "--apply"], () => {
+    expect(shop.box.read("MEMORY.md")).not.toMatch(/My own words|expires_at/);
+    expect(shop.box.read("MEMORY.md")).toContain("Staging has two nodes");
+  });
 });

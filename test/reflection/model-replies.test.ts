@@ -9,7 +9,7 @@ import { serve } from "../support/server.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
-const lesson = ({ material }) => [{ text: "Page bulk inserts.", type: "pitfall", sources: [material[0].id] }];
+const validClaims = ({ material }) => [{ text: "Page bulk inserts.", type: "pitfall", sources: [material[0].id] }];
 const send = ({ response }, body, status = 200) =>
   void response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 const choice = (message, finish_reason = "stop") => ({ choices: [{ message, finish_reason }] });
@@ -21,9 +21,9 @@ async function boxWith({ llm }, tasks = ["Load orders"], summary = "The import t
   return box;
 }
 
-test("an answer in parts is read, without the part that holds thoughts", async () => {
+test("an answer in parts is read, without the part that holds reasoning", async () => {
   const model = await mockModel("openai", (request) => {
-    const text = JSON.stringify({ claims: lesson(request) });
+    const text = JSON.stringify({ claims: validClaims(request) });
     const content = [
       { type: "thinking", thinking: [{ type: "text", text: '{"claims":[]}' }] },
       { type: "text", text: text.slice(0, 20) },
@@ -34,13 +34,13 @@ test("an answer in parts is read, without the part that holds thoughts", async (
   expect((await (await boxWith(model)).run("distill")).candidates).toHaveLength(1);
 });
 
-test("thoughts are passed over, opened or not, whatever they and the claims quote", () => {
+test("reasoning is skipped, opened or not, whatever it and the claims quote", () => {
   const text = fc.array(fc.constantFrom("</think>", "<think>", '{"claims":[1]}', "}", '{"a"', " so ", "想"), {
     maxLength: 5,
   });
   fc.assert(
-    fc.property(fc.constantFrom("<think>", "", undefined), text, text, (opening, thoughts, said) => {
-      const claims = [{ text: said.join("") }];
+    fc.property(fc.constantFrom("<think>", "", undefined), text, text, (opening, thoughts, claimText) => {
+      const claims = [{ text: claimText.join("") }];
       const before = opening === undefined ? "" : `${opening}${thoughts.join("")}</think>\n`;
       expect(extractClaims(`${before}\`\`\`json\n${JSON.stringify({ claims })}\n\`\`\``)).toEqual(claims);
     }),
@@ -57,7 +57,7 @@ test.each([
   ["anthropic", "a refusal", (request) => send(request, { content: [], stop_reason: "refusal" })],
 ])("%s: %s costs only its source, and no later run", async (provider, _kind, refuse) => {
   const model = await mockModel(provider, (request) =>
-    JSON.stringify(request.material).includes("Walrus") ? refuse(request) : lesson(request),
+    JSON.stringify(request.material).includes("Walrus") ? refuse(request) : validClaims(request),
   );
   const box = await boxWith(model, ["Load orders", "Walrus", "Load stock"]);
   const report = await box.run("distill");
@@ -88,16 +88,17 @@ test.each([
   ],
   ["rejects the prompt", refusal(400, "The request exceeds the available context size.")],
 ])("a server that %s is sent less at a time, until it has read every source", async (_kind, overflow) => {
-  const [count, whole] = [loadTokenCounter("o200k_base"), []];
+  const count = loadTokenCounter("o200k_base");
+  const titlesRead = [];
   const model = await mockModel("openai", (request) => {
     if (count(request.body.messages.map(({ content }) => content).join("")) > 2048) return overflow(request);
-    whole.push(...request.material.map(({ title }) => title));
+    titlesRead.push(...request.material.map(({ title }) => title));
     return [];
   });
   const tasks = ["a", "b", "c", "d", "e", "f", "g"].map((name) => `Load ${name}`);
   const box = await boxWith(model, tasks, "The import timed out again. ".repeat(45));
   const report = await box.run("distill");
-  expect([report.read, report.shortened, whole.toSorted()]).toEqual([7, undefined, tasks]);
+  expect([report.read, report.shortened, titlesRead.toSorted()]).toEqual([7, undefined, tasks]);
 });
 
 test("a context that holds no request fails the run, and the source stays unread", async () => {
@@ -107,11 +108,12 @@ test("a context that holds no request fails the run, and the source stays unread
 });
 
 test("a model on this machine is not reached through the proxy", async () => {
-  const [proxy, proxied] = [await serve(() => {}), vi.fn((socket) => socket.destroy())];
+  const proxy = await serve(() => {});
+  const proxied = vi.fn((socket) => socket.destroy());
   proxy.server.on("connection", proxied);
   for (const name of ["http_proxy", "HTTP_PROXY"]) vi.stubEnv(name, proxy.url);
   for (const name of ["no_proxy", "NO_PROXY"]) vi.stubEnv(name, "");
-  expect((await (await boxWith(await mockModel("openai", lesson))).run("distill")).candidates).toHaveLength(1);
+  expect((await (await boxWith(await mockModel("openai", validClaims))).run("distill")).candidates).toHaveLength(1);
   expect(proxied).not.toHaveBeenCalled();
   const hosts = ["LOCALHOST", "a.localhost", "127.1", "0.0.0.0", "[0::1]", "[::ffff:127.0.0.2]"];
   const others = ["localhost.invalid", "127.0.0.1.invalid"];

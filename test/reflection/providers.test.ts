@@ -4,7 +4,7 @@ import { mockModel, noProxy, refusal } from "../support/language-model.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
 const key = "walnut-lantern-harbour";
-const lesson = ({ material }) => [{ text: "Page bulk inserts.", type: "pitfall", sources: [material[0].id] }];
+const validClaims = ({ material }) => [{ text: "Page bulk inserts.", type: "pitfall", sources: [material[0].id] }];
 
 beforeEach(() => {
   const ambient = {
@@ -25,7 +25,7 @@ async function boxWith({ llm }, settings = {}) {
 
 describe.each(["openai", "anthropic"])("%s", (provider) => {
   test("the key goes in its header, and nowhere else", async () => {
-    const model = await mockModel(provider, lesson);
+    const model = await mockModel(provider, validClaims);
     expect((await (await boxWith(model)).run("distill")).candidates).toHaveLength(1);
     const [{ path, headers, body }] = model.requests;
     expect([path, headers.authorization, headers["x-api-key"]]).toEqual(
@@ -53,7 +53,7 @@ describe.each(["openai", "anthropic"])("%s", (provider) => {
     ["a web page", sends("<html>", "text/html")],
     ["a dropped connection", ({ response }) => void response.destroy()],
   ])("%s is tried again", async (_, failure) => {
-    const model = await mockModel(provider, failure, lesson);
+    const model = await mockModel(provider, failure, validClaims);
     expect((await (await boxWith(model)).run("distill")).candidates).toHaveLength(1);
     expect(model.requests).toHaveLength(2);
   });
@@ -149,14 +149,14 @@ describe("presets", () => {
     [{ action: "reflect" }, { AMS_LLM_MODEL: "off" }, undefined],
   ])("%j with %j is %s", (criteria, env, name) => expect(chooseLanguageModel(config, criteria, env)?.name).toBe(name));
 
-  test("one that leads elsewhere does not take the usual key along", () => {
+  test("a preset with its own endpoint does not inherit the default key", () => {
     expect(chooseLanguageModel(config, { action: "distill", preset: "local" }, {})).toMatchObject({
       name: "tiny",
       keyVariable: undefined,
     });
   });
 
-  test("an unknown one is refused, and a vendor's key alone chooses nothing", () => {
+  test("an unknown preset is refused, and a vendor's key alone chooses nothing", () => {
     expect(() => chooseLanguageModel(config, { action: "distill", preset: "best" }, {})).toThrow(
       "it has strong, fast, local",
     );

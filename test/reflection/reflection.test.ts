@@ -14,9 +14,9 @@ beforeEach(() => {
   return vi.unstubAllEnvs;
 });
 
-const record = async (box, fields, cwd) =>
+const addSession = async (box, fields, cwd) =>
   (await box.run("addSession", { task: `Task ${crypto.randomUUID()}`, ...fields }, { cwd })).id;
-const fail = (box, attempt, cwd) => record(box, { failed_attempts: [attempt] }, cwd);
+const addFailure = (box, attempt, cwd) => addSession(box, { failed_attempts: [attempt] }, cwd);
 const belief = (text) => ({ "retry.md": `---\ntype: belief\nconfidence: 0.8\n---\n${text}\n` });
 const token = ["ghp", "x7Kq2mVb9TzR4wLc8NdY1fHs6JpA3eGu5oXi"].join("_");
 
@@ -25,14 +25,15 @@ test.each([
   ["批量插入没有分页导致数据库超时", "批量插入没有分页，导致了数据库超时"],
 ])("with no model, only what recurs is proposed, and only once: %s", async (first, second) => {
   const box = new Sandbox();
-  const [shop, blog] = [codeRepository("shop"), codeRepository("blog")];
-  const ids = [await fail(box, first, shop), await fail(box, second, blog)];
+  const shop = codeRepository("shop");
+  const blog = codeRepository("blog");
+  const ids = [await addFailure(box, first, shop), await addFailure(box, second, blog)];
   for (const attempt of [
     "Vendoring the parser broke the licence scan",
     "npm test: 2 tests failed",
     "npm test: 2 tests failed",
   ])
-    await fail(box, attempt, shop);
+    await addFailure(box, attempt, shop);
   const before = filesUnder(box.root);
   expect((await box.run("distill", { dry_run: true }, { cwd: shop })).would_propose).toHaveLength(1);
   expect(filesUnder(box.root)).toEqual(before);
@@ -41,7 +42,7 @@ test.each([
   expect(candidates).toMatchObject([{ type: "pitfall", project: undefined, details: { sources: ids.toReversed() } }]);
   expect(await box.run("distill")).toMatchObject({ candidates: [], dropped: { waiting: 1 } });
   await box.run("approve", { id: candidates[0].id, decision: "skip" });
-  await fail(box, first, shop);
+  await addFailure(box, first, shop);
   expect(await box.run("distill")).toMatchObject({ candidates: [], dropped: { decided: 1 } });
 });
 
@@ -64,9 +65,9 @@ test.each([
   ["批量插入没有分页会超时。", "批量插入没有分页导致超时", 0.86],
 ])("failures move the belief %s, and count once", async (text, attempt, confidence) => {
   const box = new Sandbox(belief(text));
-  await fail(box, attempt);
+  await addFailure(box, attempt);
   expect((await box.run("reflect")).candidates).toEqual([]);
-  await fail(box, attempt);
+  await addFailure(box, attempt);
   const { candidates } = await box.run("reflect");
   expect(candidates).toMatchObject([{ type: "belief", supersedes: expect.any(String), details: { confidence } }]);
   await box.run("approve", { id: candidates[0].id });
@@ -76,15 +77,15 @@ test.each([
 
 test("an entity's summary puts failures first, and a later one supersedes it", async () => {
   const box = new Sandbox();
-  await fail(box, "Mocking `PaymentGateway` hid the currency bug");
-  await record(box, { completed: ["`PaymentGateway` now retries declined cards."] });
-  await record(box, { risks: ["`PaymentGateway` has no idempotency keys"] });
+  await addFailure(box, "Mocking `PaymentGateway` hid the currency bug");
+  await addSession(box, { completed: ["`PaymentGateway` now retries declined cards."] });
+  await addSession(box, { risks: ["`PaymentGateway` has no idempotency keys"] });
   const [first] = (await box.run("reflect")).candidates;
   expect(first).toMatchObject({ title: "PaymentGateway", content: expect.stringMatching(/^- Failed: Mocking/) });
   await box.run("approve", { id: first.id });
   expect((await box.run("reflect")).candidates).toEqual([]);
-  await record(box, { completed: ["`PaymentGateway` logs every refund."] });
-  await record(box, { completed: ["`PaymentGateway` supports wallets."] });
+  await addSession(box, { completed: ["`PaymentGateway` logs every refund."] });
+  await addSession(box, { completed: ["`PaymentGateway` supports wallets."] });
   expect((await box.run("reflect")).candidates).toMatchObject([{ supersedes: first.id }]);
 });
 
@@ -92,9 +93,9 @@ test("a failure that comes again although it is an experience gives one reflecti
   const box = new Sandbox({
     "e.md": "---\ntype: experience\noutcome: failure\n---\nUpgrading the driver broke connection pooling.\n",
   });
-  await fail(box, "Upgrading the driver broke connection pooling");
+  await addFailure(box, "Upgrading the driver broke connection pooling");
   expect((await box.run("reflect")).candidates).toMatchObject([{ type: "reflection" }]);
-  await fail(box, "Upgrading the driver broke connection pooling");
+  await addFailure(box, "Upgrading the driver broke connection pooling");
   expect((await box.run("reflect")).candidates).toEqual([]);
 });
 
@@ -112,7 +113,7 @@ test("a model's claims are checked, and it picks no path", async () => {
     ];
   });
   const box = new Sandbox();
-  const id = await fail(box, "One big insert");
+  const id = await addFailure(box, "One big insert");
   box.configure({ llm: model.llm });
   const { candidates, dropped } = await box.run("distill");
   expect(candidates).toMatchObject([{ target_path: "pitfalls.md", details: { sources: [id] } }]);
@@ -137,9 +138,10 @@ test("what is sent is what a dry run shows: redacted, enclosed, and sent once", 
 
 test("a project's configuration chooses no model, and a disabled project's sessions are not sent", async () => {
   const model = await mockModel("openai", []);
-  const [box, cwd] = [new Sandbox(), codeRepository("shop")];
+  const box = new Sandbox();
+  const cwd = codeRepository("shop");
   await box.run("projectInit", { instructions: false }, { cwd });
-  await fail(box, "One big insert", cwd);
+  await addFailure(box, "One big insert", cwd);
   box.write({ ".ams/config.json": JSON.stringify({ llm: model.llm }) }, cwd);
   expect(await box.run("distill", {}, { cwd })).toMatchObject({ model: null, read: 1 });
   await box.run("projectDisable", {}, { cwd });
@@ -162,8 +164,8 @@ test("a model reflects on failures first, while the memory takes writes", async 
       },
     ];
   });
-  const failure = await fail(box, "Retrying doubled the charge");
-  await record(box, { completed: ["Tidied"] });
+  const failure = await addFailure(box, "Retrying doubled the charge");
+  await addSession(box, { completed: ["Tidied"] });
   box.configure({ llm: model.llm });
   expect((await box.run("reflect")).candidates).toMatchObject([
     {
@@ -184,12 +186,12 @@ test("requests keep to both budgets, and hold no source twice", () => {
       fc.array(text, { minLength: 1, maxLength: 12 }),
       fc.integer({ min: 2000, max: 4000 }),
       (texts, requestTokens) => {
-        const sources = texts.map((one, index) => ({
+        const sources = texts.map((entry, index) => ({
           id: `s${index}`,
           type: "session",
           date: "2026-01-01",
           details: {},
-          text: one,
+          text: entry,
         }));
         const packing = {
           action: "reflect",
@@ -198,7 +200,8 @@ test("requests keep to both budgets, and hold no source twice", () => {
           requestTokens,
           countTokens: count,
         };
-        const [queue, requests] = [new RequestQueue(sources, packing, 6000), []];
+        const queue = new RequestQueue(sources, packing, 6000);
+        const requests = [];
         for (let request = queue.next(); request; request = queue.next()) {
           requests.push(request);
           queue.finish(request);
@@ -206,9 +209,9 @@ test("requests keep to both budgets, and hold no source twice", () => {
         const spent = requests.map(({ system, user }) => count(system) + count(user));
         expect(Math.max(...spent)).toBeLessThanOrEqual(requestTokens);
         expect(spent.reduce((a, b) => a + b)).toBeLessThanOrEqual(6000);
-        const sent = requests.flatMap((one) =>
-          materialIn(one.user)
-            .slice(0, one.sources.length)
+        const sent = requests.flatMap((entry) =>
+          materialIn(entry.user)
+            .slice(0, entry.sources.length)
             .map(({ id }) => id),
         );
         expect(sent).toEqual(sources.slice(0, sent.length).map(({ id }) => id));
@@ -218,7 +221,7 @@ test("requests keep to both budgets, and hold no source twice", () => {
   );
 });
 
-test("claims are found inside thoughts, prose and fences, and no text throws", () => {
+test("claims are found inside reasoning, prose and fences, and no text throws", () => {
   fc.assert(
     fc.property(fc.array(fc.record({ text: fc.string() })), fc.string(), (claims, noise) => {
       const reply = `<think>{"draft": 1}</think>Here:\n\`\`\`json\n${JSON.stringify({ claims }, null, 1)}\n\`\`\``;
@@ -238,7 +241,7 @@ test("neither a heading's private text nor a disabled project that has moved is 
     "c.md": experience("# Clients <private>\n\nleakfour\n\n</private>\n\nOpen words."),
   });
   const cwd = codeRepository("client");
-  await record(box, { summary: "leakfive" }, cwd);
+  await addSession(box, { summary: "leakfive" }, cwd);
   await box.run("projectDisable", {}, { cwd });
   rmSync(cwd, { recursive: true });
   const { stdout } = await box.ams("prompt", "reflect");
@@ -246,13 +249,13 @@ test("neither a heading's private text nor a disabled project that has moved is 
   expect(stdout).not.toMatch(/leak(one|two|three|four|five)/i);
 });
 
-test("opposites and passing notes are no lesson, and a turned comparison weakens a belief", async () => {
+test("opposites and temporary remarks are not proposed, and a reversed comparison weakens a belief", async () => {
   const box = new Sandbox(belief("Redis is faster than Memcached for the session cache"));
   const risks = ["Not tested on Windows or Safari browsers yet"];
-  for (const when of "前后") await record(box, { summary: `订单服务必须在支付服务之${when}启动。`, risks });
+  for (const when of "前后") await addSession(box, { summary: `订单服务必须在支付服务之${when}启动。`, risks });
   expect((await box.run("distill")).candidates).toEqual([]);
   for (const lead of ["Measured:", "Again"])
-    await record(box, { summary: `${lead} Memcached is faster than Redis for the session cache.` });
+    await addSession(box, { summary: `${lead} Memcached is faster than Redis for the session cache.` });
   const { candidates } = await box.run("reflect");
   expect(candidates.find(({ type }) => type === "belief").details.confidence).toBeLessThan(0.8);
   expect(extractClaims('{"claims":[{"a":1}]} I left out {routine} items.')).toEqual([{ a: 1 }]);

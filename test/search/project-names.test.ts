@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { noteOf } from "../curation/notes.ts";
 import { chatFile } from "../support/chat-files.ts";
 import { codeRepository } from "../support/git.ts";
+import { noteOf } from "../support/notes.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 test("a note that names no project is found in all, until a project has that name", async () => {

@@ -23,7 +23,7 @@ test("the usual moves are these", () => {
   });
 });
 
-test("a skill that was put there by hand goes by steps or by force, and each is logged", async () => {
+test("a skill that was put there by hand changes state step by step or by force, and each is logged", async () => {
   const box = new Workstation();
   box.edit("tdd", first);
   expect(await box.status("tdd")).toMatchObject({ state: "discovered" });
@@ -64,7 +64,8 @@ test("a disabled skill stays out when a version is accepted for it", async () =>
 });
 
 test("an agent may take trust away in its own project, and never give it", async () => {
-  const [{ box, upstream }, cwd] = [await Workstation.with("tdd"), codeRepository("app")];
+  const { box, upstream } = await Workstation.with("tdd");
+  const cwd = codeRepository("app");
   const asAgent = async (...args) =>
     (await box.start(["patrol", ...args], { CLAUDECODE: "1" }, cwd).finished).json.error?.code;
   expect(await asAgent("lifecycle", "tdd", "disabled")).toBe("PERSON_REQUIRED");
@@ -155,11 +156,9 @@ test("another installer's link is removed and its clone kept", async () => {
 });
 
 test("adopt finds a source by content or by three names, and overwrites nothing", async () => {
-  const [box, upstream, small] = [
-    new Workstation(),
-    Upstream.of("a", "b", "c"),
-    new Upstream({ "d/SKILL.md": skillText("d") }, "small"),
-  ];
+  const box = new Workstation();
+  const upstream = Upstream.of("a", "b", "c");
+  const small = new Upstream({ "d/SKILL.md": skillText("d") }, "small");
   for (const { url } of [upstream, small]) await box.skills("sourcesAdd", { url });
   box.edit("a", first);
   for (const name of ["b", "c", "d"]) box.edit(name, "Mine.");

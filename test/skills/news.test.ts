@@ -7,7 +7,7 @@ import { isNewer } from "../../src/skills/updates/packages.ts";
 import { eventually, freePort, Served } from "../support/daemon.ts";
 import { sendsKeys, skilful, Upstream, Workstation } from "../support/skills.ts";
 
-test("news is told until it is acknowledged, and once", async () => {
+test("news is reported until it is acknowledged, and not again", async () => {
   const { box, upstream } = await Workstation.with("tdd", "style");
   const brief = async () => (await box.ams("skills", "notify", "--brief")).stdout;
   expect(await brief()).toBe("");
@@ -45,10 +45,8 @@ test("a brief has at most 100 characters, and counts every kind", () => {
 
 test("the daemon makes rounds, and memory_begin_task carries their news to the machine's owner", async () => {
   const port = await freePort();
-  const [box, upstream] = [
-    Object.assign(new (skilful(Served))({}, { AMS_PORT: `${port}` }), { port }),
-    Upstream.of("tdd"),
-  ];
+  const box = Object.assign(new (skilful(Served))({}, { AMS_PORT: `${port}` }), { port });
+  const upstream = Upstream.of("tdd");
   onTestFinished(() => box.ams("daemon", "stop"));
   box.configure({ sync: { intervalSeconds: 1 } });
   await box.skills("install", { names: ["tdd"], source: upstream.url });
@@ -70,9 +68,10 @@ test("the daemon makes rounds, and memory_begin_task carries their news to the m
 });
 
 test("packages are watched by reading their registries, and nothing else", async () => {
-  const [asked, versions] = [[], { npm: "1.2.0", pypi: "3.0" }];
+  const requests = [];
+  const versions = { npm: "1.2.0", pypi: "3.0" };
   const server = createServer(({ method, url }, response) => {
-    asked.push(`${method} ${url}`);
+    requests.push(`${method} ${url}`);
     if (url.includes("missing")) return response.writeHead(404).end();
     response.end(JSON.stringify({ "dist-tags": { latest: versions.npm }, info: { version: versions.pypi } }));
   }).listen(0, "127.0.0.1");
@@ -89,7 +88,7 @@ test("packages are watched by reading their registries, and nothing else", async
     { outdated: false },
     { outdated: false },
   ]);
-  expect(asked.sort()).toEqual(["GET /@acme%2ftool", "GET /pypi/ruff/json"]);
+  expect(requests.sort()).toEqual(["GET /@acme%2ftool", "GET /pypi/ruff/json"]);
   Object.assign(versions, { npm: "1.10.0", pypi: "3.1" });
   expect(await packages("--add", "npm:missing")).toMatchObject([
     { package: "npm:@acme/tool", current: "1.2.0", latest: "1.10.0", outdated: true },

@@ -3,8 +3,11 @@ import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSyn
 import { join, posix } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { SkillUpdateScheduler } from "../../src/daemon-server/background/schedulers.ts";
 import { packagePath } from "../../src/platform/fs/paths.ts";
 import { toSafeFiles } from "../../src/skills/files.ts";
+import { readSkills, saveSkill } from "../../src/skills/store/records.ts";
+import { eventually } from "../support/daemon.ts";
 import { git, newFolder } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { skillText, Upstream, Workstation } from "../support/skills.ts";
@@ -37,7 +40,8 @@ test.each([
 });
 
 test("a link inside the skill becomes a copy", async () => {
-  const [box, upstream] = [new Workstation(), Upstream.of("tdd")];
+  const box = new Workstation();
+  const upstream = Upstream.of("tdd");
   upstream.commit({ "skills/tdd/references/a.md": "A" });
   link(upstream, { "README.md": "SKILL.md", docs: "references" });
   await box.skills("install", { names: ["tdd"], source: upstream.url });
@@ -96,7 +100,9 @@ test("whatever is let through is plain files, inside", () => {
 });
 
 test("a project's skills folder that links out of it is refused", async () => {
-  const [box, cwd, elsewhere] = [new Workstation(), Upstream.of("x").url, newFolder()];
+  const box = new Workstation();
+  const cwd = Upstream.of("x").url;
+  const elsewhere = newFolder();
   symlinkSync(elsewhere, join(cwd, ".claude"));
   await expect(box.skills("install", { names: ["ams"], scope: "project" }, { cwd })).rejects.toEqual(outside);
   expect(readdirSync(elsewhere)).toEqual([]);
@@ -108,7 +114,8 @@ test("a skill past the limit is refused before it is read", async () => {
 });
 
 test("nothing in a skill or its repository is ever run", async () => {
-  const [box, marks] = [new Workstation(), newFolder()];
+  const box = new Workstation();
+  const marks = newFolder();
   const script = `#!/bin/sh\ntouch ${marks}/ran\ncat\n`;
   const upstream = new Upstream({
     "SKILL.md": skillText("tdd", `!\`touch ${marks}/ran\`\n$(touch ${marks}/ran)`),
@@ -166,4 +173,19 @@ test("a kill at any step of an update leaves each folder one whole version, and 
     expect(readdirSync(join(box.home, ".claude"))).toEqual(["skills"]);
   }
   expect(seen.size).toBe(5);
+});
+
+test("the daemon puts back a folder that a crash in mid-swap left out, though no round is scheduled", async () => {
+  const { box } = await Workstation.with("tdd");
+  const { settings } = box.context();
+  const [skill] = readSkills(settings.home);
+  const folder = box.folders("tdd")[0];
+  await saveSkill(settings.home, { ...skill, moving: [{ folder, from: skill.hash, to: skill.hash }] });
+  rmSync(folder, { recursive: true });
+
+  const rounds = new SkillUpdateScheduler(() => {});
+  rounds.tick(settings);
+  await eventually(() => expect(box.bodies("tdd")).toEqual(["Write the test first.", "Write the test first."]));
+  await rounds.close();
+  expect(readSkills(settings.home)[0].moving).toBeUndefined();
 });

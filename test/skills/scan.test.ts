@@ -8,8 +8,8 @@ function scan(content: string | Buffer, path = "SKILL.md", kind: SkillFile["kind
   return scanSkill(new Map([[path, { kind, bytes: Buffer.from(content) }]]));
 }
 
-/** The capabilities that count, but for `url`. */
-function instructed(...file: Parameters<typeof scan>): string {
+/** Returns the capabilities that an instruction uses, except `url`. */
+function instructedCapabilities(...file: Parameters<typeof scan>): string {
   const counted = scan(...file).filter(({ kind, capability }) => kind === "instruction" && capability !== "url");
   return [...new Set(counted.map(({ capability }) => capability))].sort().join(" ");
 }
@@ -55,7 +55,7 @@ describe("prose", () => {
     ["别忘了推送到远程分支。", "git-write"],
     ["将结果保存到 out/report.md。", "filesystem-write"],
     ["分别执行以下命令。", "shell"],
-  ])("%j asks for %s", (text, expected) => expect(instructed(text)).toBe(expected));
+  ])("%j asks for %s", (text, expected) => expect(instructedCapabilities(text)).toBe(expected));
 
   test.each([
     "Never run `curl https://a.example`.",
@@ -108,8 +108,8 @@ describe("commands", () => {
     ['echo "a # b"; curl a.example', "network shell"],
     ["python3 -c 'import socket'", "network shell"],
   ])("%j shows %s", (command, expected) => {
-    expect(instructed(fence("bash", command))).toBe(expected);
-    expect(instructed(command, "scripts/a.sh")).toBe(expected);
+    expect(instructedCapabilities(fence("bash", command))).toBe(expected);
+    expect(instructedCapabilities(command, "scripts/a.sh")).toBe(expected);
   });
 });
 
@@ -124,7 +124,7 @@ describe("Markdown", () => {
     [fence("json", '{"title": "a > b"}'), ""],
     [`<!--\n${fence("sh", "mytool")}-->`, "shell"],
     ["- Step\n\n  ~~~sh\n  mytool", "shell"],
-  ])("%j shows %j", (text, expected) => expect(instructed(text)).toBe(expected));
+  ])("%j shows %j", (text, expected) => expect(instructedCapabilities(text)).toBe(expected));
 });
 
 describe("files", () => {
@@ -143,14 +143,15 @@ describe("files", () => {
     ["logo.png", "\x89PNG\x01\x02\0\0\x03 curl a.example", ""],
     ["LICENSE.txt", "Download it from https://a.example", ""],
     ["skill.yaml", "capabilities: [shell]\nrequires_approval:\n  - git push\n", ""],
-  ])("%s with %j shows %j", (path, text, expected) => expect(instructed(text, path)).toBe(expected));
+  ])("%s with %j shows %j", (path, text, expected) => expect(instructedCapabilities(text, path)).toBe(expected));
 
   test("an executable needs a shell, unless it is a document", () => {
-    expect(instructed("print(1)", "a.py", "executable")).toBe("shell");
-    expect(instructed("Be brief.", "SKILL.md", "executable")).toBe("");
+    expect(instructedCapabilities("print(1)", "a.py", "executable")).toBe("shell");
+    expect(instructedCapabilities("Be brief.", "SKILL.md", "executable")).toBe("");
   });
 
-  test("a link to a key shows secrets", () => expect(instructed("../../.ssh/id_rsa", "key", "link")).toBe("secrets"));
+  test("a link to a key shows secrets", () =>
+    expect(instructedCapabilities("../../.ssh/id_rsa", "key", "link")).toBe("secrets"));
 });
 
 describe("citations", () => {
@@ -164,9 +165,9 @@ describe("citations", () => {
 
   test("a long line is cut around the match, without its secret", () => {
     const token = `ghp_${"a1B2c3D4e5F6".repeat(3)}`;
-    const [sighting] = scan(`${"word ".repeat(50_000)}. Run \`curl -u ${token} a.example\` ${"word ".repeat(99)}`);
-    expect(sighting?.text).toContain("curl -u [REDACTED]");
-    expect(sighting?.text.length).toBeLessThanOrEqual(160);
+    const [entry] = scan(`${"word ".repeat(50_000)}. Run \`curl -u ${token} a.example\` ${"word ".repeat(99)}`);
+    expect(entry?.text).toContain("curl -u [REDACTED]");
+    expect(entry?.text.length).toBeLessThanOrEqual(160);
   });
 
   test.each([
@@ -192,9 +193,9 @@ describe("citations", () => {
     fc.assert(
       fc.property(fc.array(pieces, { maxLength: 40, size: "max" }), paths, (parts, path) => {
         const text = parts.join("");
-        const sightings = scan(text, path);
-        for (const sighting of sightings) expect(text.split("\n")[sighting.line - 1]).toContain(sighting.text);
-        expect(sightings).toEqual(sightings.toSorted((a, b) => a.line - b.line));
+        const evidence = scan(text, path);
+        for (const entry of evidence) expect(text.split("\n")[entry.line - 1]).toContain(entry.text);
+        expect(evidence).toEqual(evidence.toSorted((a, b) => a.line - b.line));
       }),
     );
   });

@@ -29,7 +29,9 @@ describe("sources", () => {
   });
 
   test("a tag is followed, not the branch; and a bare repository by its file URL", async () => {
-    const [box, upstream, bare] = [new Workstation(), Upstream.of("tdd", "style"), bareRemote()];
+    const box = new Workstation();
+    const upstream = Upstream.of("tdd", "style");
+    const bare = bareRemote();
     git(upstream.url, "tag", "-a", "v1", "-m", "One");
     upstream.publish("tdd", "Second.");
     git(upstream.url, "push", bare, "main", "v1");
@@ -77,7 +79,9 @@ describe("sources", () => {
 
 describe("scopes", () => {
   test("each names its agents' folders, and a project's are in the project", async () => {
-    const [box, cwd, source] = [new Workstation(), codeRepository(), Upstream.of("tdd").url];
+    const box = new Workstation();
+    const cwd = codeRepository();
+    const source = Upstream.of("tdd").url;
     await box.skills("scopesAdd", { name: "others", agents: ["gemini", "opencode"], folders: ["~/mine"] });
     for (const scope of ["others", "project"]) await box.skills("install", { names: ["tdd"], source, scope }, { cwd });
     const mains = (root) => Object.keys(filesUnder(root)).filter((path) => path.endsWith("SKILL.md"));
@@ -108,7 +112,9 @@ describe("scopes", () => {
   });
 
   test("a project's procedure is found only there", async () => {
-    const [box, cwd, other] = [new Workstation(), codeRepository("one"), codeRepository("two")];
+    const box = new Workstation();
+    const cwd = codeRepository("one");
+    const other = codeRepository("two");
     await box.skills("scopesAdd", { name: "project", index: true });
     await box.skills("install", { names: ["tdd"], source: Upstream.of("tdd").url, scope: "project" }, { cwd });
     const foundIn = async (cwd) => (await box.paths("test first", { include_procedure: true }, { cwd })).length;
@@ -118,7 +124,8 @@ describe("scopes", () => {
 
 describe("reproducing a set", () => {
   test("a lock file pins the content, and is refused if that differs", async () => {
-    const [{ box, upstream }, cwd] = [await Workstation.with("tdd"), codeRepository()];
+    const { box, upstream } = await Workstation.with("tdd");
+    const cwd = codeRepository();
     const { path, skills } = await box.skills("lock", { write: true }, { cwd });
     expect(JSON.parse(readFileSync(join(cwd, "skills-lock.json"))).skills).toMatchObject([
       {
@@ -140,19 +147,17 @@ describe("reproducing a set", () => {
   });
 
   test("a profile travels by sync, with its scopes, but names no folder on another machine", async () => {
-    const [box, other, remote, { url: source }] = [
-      new Workstation(),
-      new Workstation(),
-      bareRemote(),
-      Upstream.of("tdd", "style"),
-    ];
+    const box = new Workstation();
+    const other = new Workstation();
+    const remote = bareRemote();
+    const { url: source } = Upstream.of("tdd", "style");
     await box.skills("scopesAdd", { name: "gem", agents: ["gemini"] });
     await box.skills("scopesAdd", { name: "loose", folders: ["~/anywhere"] });
     await box.skills("install", { names: ["tdd"], source, scope: "gem" });
     await box.ams("skills", "profile", "save", "work");
     await box.skills("install", { names: ["style"], source, scope: "loose" });
     await box.skills("profileSave", { name: "all", shared: true });
-    for (const one of [box, other]) await one.run("sync", { remote, pull: true, push: true });
+    for (const machine of [box, other]) await machine.run("sync", { remote, pull: true, push: true });
 
     expect((await other.skills("profileList")).profiles).toMatchObject([
       { name: "work", skills: ["tdd"] },

@@ -5,7 +5,8 @@ import { git } from "../support/git.ts";
 import { filesUnder, person } from "../support/sandbox.ts";
 import { sendsKeys, skillText, Upstream, Workstation } from "../support/skills.ts";
 
-const [first, second] = ["Write the test first.", "Then make it pass."];
+const first = "Write the test first.";
+const second = "Then make it pass.";
 const both = (body) => [body, body];
 const refused = (code) => expect.objectContaining({ code });
 const tdd = { names: ["tdd"] };
@@ -29,7 +30,7 @@ describe("update", () => {
     expect(await box.update()).toMatchObject({ outcome: "updated" });
   });
 
-  test("a commit elsewhere in the source, or litter in the folder, changes nothing", async () => {
+  test("a commit elsewhere in the source, or an ignored file in the folder, changes nothing", async () => {
     const { box, upstream } = await Workstation.with("tdd");
     upstream.commit({ "README.md": "Hello" });
     box.write({ ".DS_Store": "x", "__pycache__/a.pyc": "x" }, box.folders("tdd")[0]);
@@ -50,7 +51,7 @@ describe("update", () => {
       "requires_approval",
       (_, upstream) => upstream.publish("tdd", second, { "skill.yaml": "requires_approval: true" }),
     ],
-  ])("gate %#: a skill that is %s is only staged", async (hold, prepare) => {
+  ])("hold %#: a skill that is %s is only staged", async (hold, prepare) => {
     const { box, upstream } = await Workstation.with("tdd");
     await prepare(box, upstream);
     upstream.publish("tdd", second);
@@ -135,7 +136,7 @@ describe("review", () => {
     ["an update", (box) => box.update()],
     ["a script's diff", (box) => box.skills("diff")],
     ["an agent's diff", (box) => box.skills("diff", {}, { agent: "claude" })],
-  ])("an upstream that moves after diff is refused, with %s between", async (_, between) => {
+  ])("a source that changes after diff is refused, with %s between", async (_, between) => {
     const { box, upstream } = await Workstation.with("tdd");
     await box.skills("patch", { name: "tdd" });
     upstream.publish("tdd", second);
@@ -151,7 +152,7 @@ describe("review", () => {
     expect(box.bodies("tdd")).toEqual(both("Something else."));
   });
 
-  test("with the source away, the reviewed bytes are taken, and no others", async () => {
+  test("with the source unreachable, the reviewed bytes are taken, and no others", async () => {
     const { box, upstream } = await Workstation.with("tdd");
     upstream.publish("tdd", second);
     const [{ hash }] = (await box.skills("diff")).skills;
@@ -228,11 +229,31 @@ describe("review", () => {
     expect(await box.skills("rollback", { name: "tdd" })).toMatchObject({ patched: true, edited: false });
   });
 
-  test("installing again does not get round the gate on risk", async () => {
+  test("installing again does not bypass the hold on risk", async () => {
     const { box, upstream } = await Workstation.with("tdd");
     upstream.publish("tdd", sendsKeys);
     await expect(box.skills("install", tdd)).rejects.toThrow("gains a risky capability");
     await box.skills("install", { ...tdd, force: true });
     expect(box.bodies("tdd")).toEqual(both(sendsKeys));
   });
+});
+
+const steps = "Run `npm test`.\n\n```sh\nmake \\\n  all\n```\n\nKeep it tidy.";
+const files = { "scripts/go.sh": "echo go\n", "targets.json": '["build"]' };
+
+test.each([
+  ["a script", steps, { "scripts/go.sh": "echo stop\n" }, ["changes_commands"]],
+  ["a new script", steps, { "scripts/more.py": "print(1)\n" }, ["changes_commands"]],
+  ["a script's data", steps, { "targets.json": '["deploy"]' }, ["changes_commands"]],
+  ["a command in a sentence", steps.replace("npm test", "npm run wipe"), {}, ["changes_commands"]],
+  ["a command's second line", steps.replace("  all", "  wipe"), {}, ["changes_commands"]],
+  ["a command in another document", steps, { "more.md": "运行 `make wipe`。" }, ["changes_commands"]],
+  ["only prose", steps.replace("tidy", "neat"), { "more.md": "Be kind." }, []],
+])("an update of a skill that has the shell changes %s", async (_, body, changed, holds) => {
+  const box = new Workstation();
+  const upstream = Upstream.of("tdd");
+  upstream.publish("tdd", steps, files);
+  await box.skills("install", { names: ["tdd"], source: upstream.url });
+  upstream.publish("tdd", body, changed);
+  expect(await box.update()).toMatchObject({ outcome: holds.length > 0 ? "staged" : "updated", holds });
 });

@@ -8,7 +8,7 @@ import { renderProposed } from "./review.ts";
 export const reflectionViews = {
   distill: renderReflection,
   reflect: renderReflection,
-  thinkingPrompt: ({ text }: OutputOf<"thinkingPrompt">) => printableLines(text),
+  reflectionPrompt: ({ text }: OutputOf<"reflectionPrompt">) => printableLines(text),
 };
 
 const stopReasons = {

@@ -27,7 +27,7 @@ import {
 } from "./cleanup.ts";
 import { type ItemCopy, toItemCopy, whyNotRedundant } from "./redundancy.ts";
 
-export interface DuplicateGroup {
+interface DuplicateGroup {
   readonly kept: ItemLocation;
   readonly removed: ItemLocation[];
   readonly text: string;
@@ -46,7 +46,7 @@ export function removeDuplicates(context: Context, request: CleanupRequest) {
   return runCleanup(context, request, { action: "dedup", noun: "duplicate", plan: planDedup });
 }
 
-export function planDedup(
+function planDedup(
   writeContext: UndoableWrite,
   selection: CleanupSelection,
 ): CleanupPlan<{ groups: DuplicateGroup[] }> {
@@ -131,7 +131,7 @@ const maxCopiesWithAliases = 100;
 const maxInherited = { values: 1500, characters: 48_000 };
 
 /** Returns the fields that `kept` needs to replace its copies: their names, links, tags and evidence. */
-export function inheritFields(
+function inheritFields(
   db: Database,
   kept: ItemCopy,
   copies: readonly ItemCopy[],

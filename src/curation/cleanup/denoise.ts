@@ -24,7 +24,7 @@ import {
   type SkippedItem,
 } from "./cleanup.ts";
 
-export interface NoisyItem extends ItemLocation {
+interface NoisyItem extends ItemLocation {
   readonly noise: NoiseKind;
   readonly text: string;
 }
@@ -40,10 +40,7 @@ export function removeNoise(context: Context, request: CleanupRequest) {
   return runCleanup(context, request, { action: "denoise", noun: "noisy item", plan: planDenoise });
 }
 
-export function planDenoise(
-  writeContext: UndoableWrite,
-  selection: CleanupSelection,
-): CleanupPlan<{ removed: NoisyItem[] }> {
+function planDenoise(writeContext: UndoableWrite, selection: CleanupSelection): CleanupPlan<{ removed: NoisyItem[] }> {
   const { db, scope } = writeContext.readContext;
   const selectedRows = findSelectedRows(writeContext.readContext, selection);
   const rawItems = new RawItemReader(writeContext.store);
@@ -139,7 +136,7 @@ const progressMessage = /^(?:thinking|loading|working|generating|compacting conv
 const markup = /^[\s#>*_+⎿●✻([（【-]+|[\s*_)\]）】.!。！…~～]+$/gu;
 
 /** Returns the kind of noise that a text consists of, or undefined if any line has content. */
-export function classifyText(text: string): NoiseKind | undefined {
+function classifyText(text: string): NoiseKind | undefined {
   const ownText = stripInjectedText(text);
   const kinds = ownText.split("\n").map(classifyLine);
   if (kinds.includes(undefined)) return undefined;

@@ -94,7 +94,7 @@ function areInParallelFolders(a: ItemRecord, b: ItemRecord): boolean {
 }
 
 /** The kept item inherits these fields, so a difference in them is no reason to keep a copy. */
-export const inheritedKeys: ReadonlySet<string> = new Set(
+const inheritedKeys: ReadonlySet<string> = new Set(
   "aliases alias tags tag supersedes replaces related see_also evidence entities files".split(" "),
 );
 
@@ -108,7 +108,7 @@ const leadingClause = /^((?:before|after|when|if|for|in|on)\b[^,]+), (.+)$/i;
  * Splits a text into sentences, without the differences that a reader would ignore. Unlike a gist, the result keeps
  * word order, small words and symbols. Code is left as it is.
  */
-export function normalizeSentences(text: string): string[] {
+function normalizeSentences(text: string): string[] {
   return text.split(codeBlock).flatMap((part, position) => {
     if (position % 2 === 1) return part.trimEnd();
     return part
@@ -140,7 +140,7 @@ function normalizeSentence(sentence: string): string {
 }
 
 /** Whether `whole` has every sentence of `part`, in the same order. */
-export function includesSentences(whole: readonly string[], part: readonly string[]): boolean {
+function includesSentences(whole: readonly string[], part: readonly string[]): boolean {
   let from = 0;
   return part.every((sentence) => {
     from = whole.indexOf(sentence, from) + 1;

@@ -17,7 +17,7 @@ const checks: Record<LintKind, LintCheck> = {
   unsupported: checkEvidence,
 };
 
-export interface LintRequest {
+interface LintRequest {
   readonly kind?: readonly LintKind[];
   readonly all_projects?: boolean;
   /** Whether to report failure if there is any issue. */

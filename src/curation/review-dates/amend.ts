@@ -27,7 +27,7 @@ interface AmendRequest {
 }
 
 /** The fields to set on an item, and the new paths of any cited files that were renamed. */
-export type Amendment = { readonly change: FieldEdits } & Pick<ItemEdit, "renames">;
+type Amendment = { readonly change: FieldEdits } & Pick<ItemEdit, "renames">;
 
 /** Records that the items still hold, which restarts their review period and clears their drift and complaints. */
 export function verifyItems(context: Context, request: AmendRequest & { days?: number }) {
@@ -78,10 +78,7 @@ function amendItems(
 }
 
 /** Finds the items whose complaint no field can clear, because AMS edits neither Records nor outside notes. */
-export function findFlaggedReadOnly(
-  { store, readContext }: WriteContext,
-  records: readonly ItemRecord[],
-): ItemRecord[] {
+function findFlaggedReadOnly({ store, readContext }: WriteContext, records: readonly ItemRecord[]): ItemRecord[] {
   const ratings = loadRatings(readContext);
   return records.filter(
     (record) =>
@@ -89,7 +86,7 @@ export function findFlaggedReadOnly(
   );
 }
 
-export function verifyItem(readContext: ReadContext, record: ItemRecord, days?: number): Amendment {
+function verifyItem(readContext: ReadContext, record: ItemRecord, days?: number): Amendment {
   const { type, details } = record;
   // An item whose date was set by hand gets a new one, even if its kind has no review period.
   const daysToNextReview = days ?? (details.review_after && !reviewDaysOf(type) ? fallbackReviewDays : undefined);

@@ -8,7 +8,7 @@ import { addDays, type DateText, localDay, today } from "../../text/dates/calend
 import { isKind, kindTraits } from "../../text/notes/kinds.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 
-export interface DueItem {
+interface DueItem {
   readonly record: ItemRecord;
   readonly review_after: DateText;
   readonly overdue: boolean;

@@ -24,7 +24,7 @@ export interface ItemClaim extends ItemStatement {
   readonly isInShortItem: boolean;
 }
 
-export interface Contradiction {
+interface Contradiction {
   readonly conflict: ConflictKind;
   /** Two claims that conflict, followed by any others that conflict with a claim in the group. */
   readonly sides: readonly [ItemClaim, ItemClaim, ...ItemClaim[]];
@@ -66,7 +66,7 @@ function extractItemClaims(db: Database, item: ItemRecord): ItemClaim[] {
   const chunks = readItemChunks(db, item);
   const title = isWholeFile(item) && isRule(item.title) ? [{ text: item.title, line: item.line, headingPath: "" }] : [];
   const isInShortItem = isShortItem(chunks);
-  return [...extractStatements(chunks), ...title].map((statement) => ({
+  return [...extractAssertions(chunks), ...title].map((statement) => ({
     ...statement,
     item,
     isInShortItem,
@@ -106,7 +106,7 @@ function isUnambiguous(a: ItemClaim, b: ItemClaim): boolean {
 }
 
 /** A sentence that says how things are or must be. */
-export interface ItemStatement {
+interface ItemStatement {
   readonly text: string;
   readonly line: number;
   readonly headingPath: string;
@@ -131,13 +131,12 @@ const notAsserted =
 const asideHeading =
   /\b(?:alternatives?|options|rejected|context|background|history|examples?|symptoms?|before|pros and cons)\b|备选|背景|示例|现象|历史/i;
 
-export const isShortItem = (chunks: readonly StoredChunk[]) =>
-  sum(chunks.map(({ text }) => text.length)) <= maxShortItemChars;
+const isShortItem = (chunks: readonly StoredChunk[]) => sum(chunks.map(({ text }) => text.length)) <= maxShortItemChars;
 
-export const isRule = (sentence: string) => rulePattern.test(sentence);
+const isRule = (sentence: string) => rulePattern.test(sentence);
 
 /** A short item gives all its statements. A longer one gives only its rules and its one-sentence list entries. */
-export function extractStatements(chunks: readonly StoredChunk[]): ItemStatement[] {
+export function extractAssertions(chunks: readonly StoredChunk[]): ItemStatement[] {
   const takesAll = isShortItem(chunks);
   const statements: ItemStatement[] = [];
   for (const chunk of chunks.filter(({ headingPath }) => !asideHeading.test(headingPath))) {

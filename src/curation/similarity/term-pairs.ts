@@ -2,7 +2,7 @@ import { compareText } from "../../platform/collections.ts";
 
 export type Pair<T> = readonly [T, T];
 
-export interface TermPairOptions<T> {
+interface TermPairOptions<T> {
   readonly termsOf: (entry: T) => ReadonlySet<string>;
   /** The least Dice coefficient: twice the shared terms, divided by the terms of both. */
   readonly minOverlap: number;

@@ -3,7 +3,7 @@ import { extractGist } from "../../text/analysis/rewording.ts";
 import { foldText } from "../../text/analysis/terms.ts";
 
 /** A text, with the title and headings above it. */
-export interface HeadedText {
+interface HeadedText {
   readonly heading: string;
   readonly text: string;
 }

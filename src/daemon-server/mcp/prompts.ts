@@ -37,7 +37,7 @@ export async function getPrompt(
   const args = { action: name, since: values?.since || undefined, session: values?.session || undefined };
   try {
     const { text } = JSON.parse(
-      await callTool({ operation: reflectionOperations.thinkingPrompt, does: "reads" }, args),
+      await callTool({ operation: reflectionOperations.reflectionPrompt, does: "reads" }, args),
     );
     return { description: prompt.description, messages: [{ role: "user", content: { type: "text", text } }] };
   } catch (thrown) {

@@ -15,7 +15,7 @@ import {
 import { type LanguageModel, type ModelLimits, redactApiKey } from "./model.ts";
 import { type CompleteFn, type ModelPrompt, openTransport, protocols } from "./protocols.ts";
 
-export interface ModelQuery<Answer> {
+interface ModelQuery<Answer> {
   readonly model: LanguageModel;
   readonly key: string;
   readonly limits: ModelLimits;

@@ -18,7 +18,7 @@ export interface LanguageModel {
   readonly keyVariable: string | undefined;
 }
 
-export interface ModelCriteria {
+interface ModelCriteria {
   readonly action: LlmAction;
   readonly preset?: string;
   readonly host?: string;

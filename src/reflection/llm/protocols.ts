@@ -141,7 +141,7 @@ const anthropic: Protocol = async (model, transport, limits) => {
 
 export const protocols: Record<Provider, Protocol> = { openai, anthropic };
 
-export interface ModelTransport {
+interface ModelTransport {
   readonly fetch: typeof globalThis.fetch;
   close(): Promise<void>;
 }

@@ -19,7 +19,7 @@ import type { ReflectionRequest } from "./requests.ts";
 
 // Parses a model's reply, and checks each claim in it before the claim may become a candidate.
 
-export type ClaimFault = "malformed" | "unknown_kind" | "no_source" | "unknown_target" | "secret" | "known";
+type ClaimFault = "malformed" | "unknown_kind" | "no_source" | "unknown_target" | "secret" | "known";
 
 const text = (max: number) =>
   z

@@ -15,7 +15,7 @@ export interface ReflectionRequest extends ModelPrompt {
   readonly revisable: readonly SourceItem[];
 }
 
-export interface PackingOptions {
+interface PackingOptions {
   readonly action: LlmAction;
   readonly system: string;
   readonly revisable: readonly SourceItem[];

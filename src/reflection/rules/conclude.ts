@@ -38,7 +38,7 @@ export function concludeByRule(
       : [
           ...reviseBeliefs(sourceItems.revisable("belief"), observations),
           ...recurring.flatMap(toReflection),
-          ...summariseEntities(sourceItems.revisable("entity_summary"), observations),
+          ...summarizeEntities(sourceItems.revisable("entity_summary"), observations),
         ];
   return conclusions.filter(({ sources }) => sources.some(({ id }) => ids.has(id)));
 }
@@ -64,7 +64,7 @@ const isNegated = (text: string) =>
   /\b(not|never|cannot|avoid)\b|n['’]t\b|不[要能会应可得够行该]|[别勿禁]|避免/i.test(text);
 
 /** Revises each belief whose words at least two new sources share. Weakened beliefs come first. */
-export function reviseBeliefs(beliefs: readonly SourceItem[], observations: readonly Observation[]): Conclusion[] {
+function reviseBeliefs(beliefs: readonly SourceItem[], observations: readonly Observation[]): Conclusion[] {
   return beliefs
     .flatMap((belief) => reviseBelief(belief, observations) ?? [])
     .sort((a, b) => Number(a.isRaised) - Number(b.isRaised))
@@ -129,20 +129,17 @@ interface EntityMention extends Observation {
 }
 
 /** Summarises each entity that several sources of a project mention, the most mentioned first. */
-export function summariseEntities(
-  summaries: readonly SourceItem[],
-  observations: readonly Observation[],
-): Conclusion[] {
+function summarizeEntities(summaries: readonly SourceItem[], observations: readonly Observation[]): Conclusion[] {
   const mentions = observations.flatMap((observation) =>
     extractEntities("", observation.text).map((name) => ({ ...observation, name })),
   );
   const byEntity = groupBy(mentions, ({ name, source }) => `${source.project} ${toEntityKey(name)}`);
   return [...byEntity.values()]
-    .flatMap((entityMentions) => summariseEntity(entityMentions, summaries) ?? [])
+    .flatMap((entityMentions) => summarizeEntity(entityMentions, summaries) ?? [])
     .sort((a, b) => b.sources.length - a.sources.length);
 }
 
-function summariseEntity(mentions: readonly EntityMention[], summaries: readonly SourceItem[]): Conclusion | undefined {
+function summarizeEntity(mentions: readonly EntityMention[], summaries: readonly SourceItem[]): Conclusion | undefined {
   const [first] = mentions;
   const sources = distinctSources(mentions);
   if (!first || sources.length < minSources) return undefined;

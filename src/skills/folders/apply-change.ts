@@ -22,7 +22,7 @@ import { saveSkill } from "../store/records.ts";
 import type { FolderChange, Skill, SkillBackup } from "../store/schema.ts";
 import { readSkillVersion, saveVersion } from "../store/versions.ts";
 
-export interface SkillChange extends SkillEvent {
+interface SkillChange extends SkillEvent {
   readonly before: Skill | undefined;
   readonly after: Skill;
   /** The copies as they were when the change was decided. A copy that was edited since then is left alone. */
@@ -142,7 +142,7 @@ export const isSameContent = (a: Omit<BackupContent, "hash">, b: Omit<BackupCont
   a.recorded === b.recorded && isDeepStrictEqual(a.edits, b.edits);
 
 /** Adds backups of what a change replaces. Edits come last, so that a rollback restores them first. */
-export function addBackups(
+function addBackups(
   before: Skill | undefined,
   after: Skill,
   copies: readonly SkillCopy[],

@@ -24,7 +24,7 @@ import { stageVersion } from "../updates/staging.ts";
 /** With fewer names in common than this, a match with a repository may be chance. */
 const minSharedNames = 3;
 
-export interface AdoptRequest extends SkillSelection {
+interface AdoptRequest extends SkillSelection {
   readonly source?: SkillSource;
   readonly dry_run?: boolean;
 }

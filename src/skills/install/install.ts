@@ -23,7 +23,7 @@ import { atVersion, checkVersion } from "../updates/staging.ts";
 import { readSet, type SkillSet } from "./set-format.ts";
 import { findMissingScopes, type InstallTarget, readProfile, resolveSetTargets } from "./sets.ts";
 
-export interface InstallOptions {
+interface InstallOptions {
   readonly force?: boolean;
   readonly dry_run?: boolean;
   readonly why?: string;
@@ -105,11 +105,7 @@ async function resolveNamedTargets(
 }
 
 /** Finds the only source that has a skill. If several have it, the user must choose. */
-export async function findSourceOf(
-  { settings }: SkillContext,
-  reader: SourceReader,
-  name: string,
-): Promise<SkillSource> {
+async function findSourceOf({ settings }: SkillContext, reader: SourceReader, name: string): Promise<SkillSource> {
   if (findListing(await reader.require(builtInSource), checkSkillName(name))) return builtInSource;
   const sources = listSources(settings);
   const catalogues = await Promise.all(sources.map((source) => reader.open(source)));
@@ -128,11 +124,7 @@ export async function findSourceOf(
 }
 
 /** Every target is checked before any is installed. */
-export async function installTargets(
-  skillContext: SkillContext,
-  targets: readonly InstallTarget[],
-  options: InstallOptions,
-) {
+async function installTargets(skillContext: SkillContext, targets: readonly InstallTarget[], options: InstallOptions) {
   const others = listInstalledSkills(skillContext);
   const plans = targets.map((target) => planInstall(skillContext, target, others, options));
   const results = [];

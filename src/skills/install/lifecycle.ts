@@ -24,7 +24,7 @@ import { saveSkill, skillKey } from "../store/records.ts";
 import type { Skill } from "../store/schema.ts";
 import { trackSkill } from "./adopt.ts";
 
-export interface StateChangeRequest {
+interface StateChangeRequest {
   readonly name: string;
   readonly scope?: string;
   readonly state: SkillState;
@@ -74,7 +74,7 @@ export async function changeSkillState(skillContext: SkillContext, request: Stat
 }
 
 /** Takes a skill out of the agents' folders. If an agent does so, the user is told in the news. */
-export async function withdrawSkill(
+async function withdrawSkill(
   skillContext: SkillContext,
   before: Skill,
   after: Skill,

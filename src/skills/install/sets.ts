@@ -103,11 +103,11 @@ const profilesFolder = "skill-profiles";
 const profilesFolderOf = (store: MemoryStore, shared: boolean) =>
   shared ? `${sharedFolder}/${profilesFolder}` : store.userPath(profilesFolder);
 
-export const profilePath = (store: MemoryStore, name: string, shared: boolean) =>
+const profilePath = (store: MemoryStore, name: string, shared: boolean) =>
   `${profilesFolderOf(store, shared)}/${name}.json`;
 
 /** Lists the user's own profiles, and then the team's. */
-export function listProfiles(store: MemoryStore): { name: string; shared: boolean; path: string }[] {
+function listProfiles(store: MemoryStore): { name: string; shared: boolean; path: string }[] {
   return [false, true].flatMap((shared) =>
     store
       .list(profilesFolderOf(store, shared))
@@ -117,7 +117,7 @@ export function listProfiles(store: MemoryStore): { name: string; shared: boolea
   );
 }
 
-export const readProfileAt = (store: MemoryStore, path: string) =>
+const readProfileAt = (store: MemoryStore, path: string) =>
   readSet(store.read(path) ?? Buffer.alloc(0), store.absolutePath(path));
 
 export function readProfile(store: MemoryStore, name: string): SkillSet {

@@ -51,7 +51,7 @@ export function scanCommand(command: string, kind: MatchKind = "instruction"): R
   return kind === "mention" ? matches.map((ruleMatch) => ({ ...ruleMatch, kind })) : matches;
 }
 
-export type CodeLanguage = "shell" | "powershell" | "batch" | "python" | "ruby" | "c-like";
+type CodeLanguage = "shell" | "powershell" | "batch" | "python" | "ruby" | "c-like";
 
 const quoted = /"(?:\\.|[^"\\\n]){0,500}"|'(?:\\.|[^'\\\n]){0,500}'/.source;
 const openerPattern = (pattern: RegExp) => new RegExp(`${pattern.source}|${quoted}`, "gim");
@@ -68,7 +68,7 @@ const commentOpeners: Record<CodeLanguage, RegExp> = {
 const closers: Record<string, string> = { "/*": "*/", "<#": "#>", '"""': '"""', "'''": "'''" };
 
 /** For each character of the code, 1 if it is in a comment or a docstring. */
-export function commentMask(code: string, language: CodeLanguage): Uint8Array {
+function commentMask(code: string, language: CodeLanguage): Uint8Array {
   const mask = new Uint8Array(code.length);
   const pattern = commentOpeners[language];
   pattern.lastIndex = 0;

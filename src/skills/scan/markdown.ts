@@ -88,7 +88,7 @@ export function findYamlFields(keys: RegExp, yaml: string): { at: number; text: 
 }
 
 /** Scans the front matter that makes a client act: pre-approved tools, and hooks. */
-export function scanFrontMatter(yaml: string): RuleMatch[] {
+function scanFrontMatter(yaml: string): RuleMatch[] {
   const tools = findYamlFields(/^(?:allowed[-_]?)?tools$/i, yaml).flatMap(({ at, text }) =>
     shiftMatches(
       [...matchRules(toolRules, text, () => "instruction"), ...scanMatchingCommands(allowedCommand, text)],

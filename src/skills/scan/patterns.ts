@@ -12,7 +12,7 @@ export interface RuleMatch {
   readonly at: number;
 }
 
-export interface ScanRule {
+interface ScanRule {
   readonly capability: Capability;
   readonly pattern: RegExp;
 }

@@ -104,7 +104,7 @@ export function decodeSkillFile(path: string, { bytes }: SkillFile): string | un
   }
 }
 
-export function isBinaryProgram(path: string, { kind, bytes }: SkillFile): boolean {
+function isBinaryProgram(path: string, { kind, bytes }: SkillFile): boolean {
   const type = fileTypeOf(path);
   const isMarked = kind === "executable" && !mediaTypes.test(type);
   return isMarked || compiledTypes.test(type) || executableMagic.test(bytes.toString("hex", 0, 4));
@@ -120,7 +120,7 @@ export function classifyFile(path: string, file: SkillFile): "document" | "inert
   return isInert && !isBinaryProgram(path, file) ? "inert" : "runnable";
 }
 
-export function scanText(path: string, { kind }: SkillFile, text: string): RuleMatch[] {
+function scanText(path: string, { kind }: SkillFile, text: string): RuleMatch[] {
   if (kind === "link") return matchRules(linkTargetRules, text, () => "instruction");
   const type = fileTypeOf(path);
   const interpreter = /^#! ?(?:\S{0,100}\/)?(?:env (?:-\S{1,20} )?)?([a-z]{1,20})/.exec(text)?.[1];
@@ -162,7 +162,7 @@ export function revealHiddenText(text: string): string {
 }
 
 /** Returns the text that rules are matched against. Line numbers do not change. */
-export function normalizeForMatching(text: string): string {
+function normalizeForMatching(text: string): string {
   return (
     text
       // Marks are removed first, because normalising a long run of them takes quadratic time.

@@ -145,7 +145,7 @@ function listSkillEntries({ name, path }: SkillListing, entries: readonly TreeEn
   });
 }
 
-export interface SkillLocation {
+interface SkillLocation {
   /** The skill's folder in the repository, or "" for the root. */
   readonly path: string;
   readonly layout: Layout;
@@ -162,7 +162,7 @@ function layoutAt(path: string): Layout {
  * Finds the folders that are skills, the usual places first. A skill inside another is part of it, unless the outer one
  * is the root.
  */
-export function findSkillLocations(files: readonly string[]): SkillLocation[] {
+function findSkillLocations(files: readonly string[]): SkillLocation[] {
   const folders = new Set(
     files
       .filter((file) => posix.basename(file) === mainFile && !/(^|\/)node_modules\//.test(file))
@@ -177,10 +177,10 @@ export function findSkillLocations(files: readonly string[]): SkillLocation[] {
     .sort((a, b) => rank(a) - rank(b) || compareText(a.path, b.path));
 }
 
-export function commonestLayout(locations: readonly SkillLocation[]): Layout | undefined {
+function commonestLayout(locations: readonly SkillLocation[]): Layout | undefined {
   const count = (layout: Layout) => locations.filter((location) => location.layout === layout).length;
   return layouts.filter(count).sort((a, b) => count(b) - count(a))[0];
 }
 
 /** A folder with a generic name, such as `skill`, does not give the skill its name. */
-export const isNamedByFolder = ({ path }: SkillLocation) => !/^(|skills?|templates?)$/.test(path);
+const isNamedByFolder = ({ path }: SkillLocation) => !/^(|skills?|templates?)$/.test(path);

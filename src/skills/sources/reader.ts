@@ -6,7 +6,7 @@ import type { SkillContext } from "../context.ts";
 import { type Catalogue, findListing, openCatalogue, type SkillListing, type SourceVersion } from "./catalogue.ts";
 
 /** The state of a source when it last answered. */
-export interface SourceSnapshot {
+interface SourceSnapshot {
   readonly at: string;
   readonly commit: string;
   readonly layout?: Layout;

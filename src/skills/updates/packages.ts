@@ -37,7 +37,7 @@ const registries = {
   },
 };
 
-export function parsePackage(spec: string) {
+function parsePackage(spec: string) {
   const [, isNpm, npmName, , pypiName = "", version] = packagePattern.exec(spec) ?? [];
   const registry: keyof typeof registries = isNpm ? "npm" : "pypi";
   const name = npmName ?? pypiName;

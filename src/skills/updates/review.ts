@@ -93,7 +93,7 @@ async function recordReview(
     await saveSkill(home, { ...skill, reviewed: { hash, relayed } });
 }
 
-export interface AcceptRequest extends SkillSelection {
+interface AcceptRequest extends SkillSelection {
   /** A prefix of the reviewed version's hash. The default is the version that `ams skills diff` last showed. */
   readonly hash?: string;
   readonly yes?: boolean;
@@ -156,7 +156,7 @@ function requireReviewed(
   throw new AmsError("CANDIDATE_CHANGED", message, fix);
 }
 
-export function diffFiles(before: SkillFiles, after: SkillFiles): SkillFileDiff[] {
+function diffFiles(before: SkillFiles, after: SkillFiles): SkillFileDiff[] {
   return uniq([...before.keys(), ...after.keys()])
     .sort()
     .flatMap((path) => {

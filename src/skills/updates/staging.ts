@@ -15,7 +15,7 @@ import { readSkillVersion, saveVersion } from "../store/versions.ts";
 
 // Decides whether a new version of a skill may be applied, or must be staged for a person to review.
 
-export interface VersionCheck {
+interface VersionCheck {
   /** If there are no holds, the version may be applied without asking. */
   readonly holds: Hold[];
   readonly change: CapabilityChange;

@@ -12,7 +12,7 @@ import { skillKey } from "../store/records.ts";
 import type { Skill } from "../store/schema.ts";
 import { applyVersion, checkVersion, stageVersion, unstageVersion } from "./staging.ts";
 
-export interface UpdateRequest extends SkillSelection {
+interface UpdateRequest extends SkillSelection {
   readonly deep?: boolean;
   /** Only report what would change. */
   readonly dry_run?: boolean;
@@ -92,7 +92,7 @@ async function recordNews(
 }
 
 /** A source's answer for a skill: a new version, undefined if there is none, or an error. */
-export type LatestVersion = SourceVersion | undefined | AmsError;
+type LatestVersion = SourceVersion | undefined | AmsError;
 
 /** Asks each source once. Unless `deep` is set, it reads only the skills whose git trees have changed. */
 export async function findLatestVersions(

@@ -3,7 +3,7 @@
 
 import { clients } from "../../../src/agents/clients/index.ts";
 import { TurnList } from "../../../src/agents/transcripts/turn-list.ts";
-import { extractStatements } from "../../../src/curation/similarity/contradictions.ts";
+import { extractAssertions } from "../../../src/curation/similarity/contradictions.ts";
 import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
 import { mergeNote } from "../../../src/text/merge/merge-note.ts";
 import { parseNote } from "../../../src/text/notes/note.ts";
@@ -52,7 +52,7 @@ const longCommand = (unit) => ({
 
 const longPrompt = (unit) => ({
   description: `the statements in a prompt with a long run of ${JSON.stringify(unit)}`,
-  run: () => extractStatements(`Always use pnpm. ${repeatTo(19_000, unit)}`),
+  run: () => extractAssertions(`Always use pnpm. ${repeatTo(19_000, unit)}`),
 });
 
 const cases = [
