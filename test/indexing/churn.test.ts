@@ -13,7 +13,7 @@ function openMemory() {
   const box = new Sandbox({ "first.md": "Walruses haul out." });
   const indexes = new OpenIndexes();
   onTestFinished(() => indexes.close());
-  const use = (work) => withReadContext(box.context({ indexes, upkeep: "current" }), work);
+  const use = (work) => withReadContext(box.context({ indexes, indexState: "current" }), work);
   const save = (path, text) =>
     use(async ({ db, scope }) => {
       if (text === undefined) box.remove(path);

@@ -19,22 +19,25 @@ async function createIndexedChats(count = 1) {
 }
 
 // With `current`, a read scans no folder, as in the daemon.
-const readers = [undefined, "current"].flatMap((upkeep) =>
+const readers = [undefined, "current"].flatMap((indexState) =>
   [
     ["search", { query: question }],
     ["contextPack", { task: question }],
     ["recent", {}],
     ["timeline", {}],
-  ].map(([name, input]) => ({ name, input, upkeep })),
+  ].map(([name, input]) => ({ name, input, indexState })),
 );
 
-test.each(readers)("a deleted chat is not in $name, with upkeep $upkeep", async ({ name, input, upkeep }) => {
-  const box = await createIndexedChats();
-  const answer = async () => JSON.stringify(await box.run(name, input, { upkeep }));
-  expect(await answer()).toContain("0/0.md");
-  box.remove("history/codex/0/0.md");
-  expect(await answer()).not.toContain("0/0.md");
-});
+test.each(readers)(
+  "a deleted chat is not in $name, with indexState $indexState",
+  async ({ name, input, indexState }) => {
+    const box = await createIndexedChats();
+    const answer = async () => JSON.stringify(await box.run(name, input, { indexState }));
+    expect(await answer()).toContain("0/0.md");
+    box.remove("history/codex/0/0.md");
+    expect(await answer()).not.toContain("0/0.md");
+  },
+);
 
 test("a hook does not quote a deleted chat", async () => {
   const box = await createIndexedChats();

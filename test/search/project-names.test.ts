@@ -18,7 +18,7 @@ test("a note that names no project is found in all, until a project has that nam
 
   await box.run("remember", { text: "Invoices are monthly" }, billing);
   // With `current`, the read does not scan the files, as in the daemon.
-  expect(await found({ ...shop, upkeep: "current" })).toEqual(["plan.md"]);
+  expect(await found({ ...shop, indexState: "current" })).toEqual(["plan.md"]);
   expect(await found(billing)).toEqual(["later.md", "plan.md"]);
 
   const { id } = box.context(billing).scope.project;
