@@ -10,7 +10,7 @@ import { resolveOutputFile } from "../platform/paths.ts";
 import { selectColumn, statement } from "../platform/sqlite/connection.ts";
 import { allOf, buildFilters, inProject, type SqlCondition } from "../search/filters.ts";
 import { readItemSummary } from "../search/reader/items.ts";
-import { retiredItems } from "../search/reader/link-graph.ts";
+import { outdatedItems } from "../search/reader/link-graph.ts";
 import { withScopedSnapshot } from "../search/reader/snapshot.ts";
 import { diskPathOf, type Tier } from "../store/layout.ts";
 import { localDay } from "../text/dates/calendar.ts";
@@ -88,7 +88,7 @@ export function exportItems({ db, scope }: ReadContext, conditions: readonly Sql
       const { markedTexts, ownText } = splitFileText(readRedactedFile(scope, file), file, rows[0]?.tier);
       return rows.map(({ row, project }) => {
         const item = readItemSummary(snapshot, row);
-        const status = snapshot.cachedPerProject(retiredItems).get(row);
+        const status = snapshot.cachedPerProject(outdatedItems).get(row);
         return {
           ...item,
           ...(project && { project }),

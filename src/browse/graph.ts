@@ -3,7 +3,7 @@
 import { selectColumn } from "../platform/sqlite/connection.ts";
 import { buildFilterMask, buildFilters, type FilterMask } from "../search/filters.ts";
 import { readItemSummary } from "../search/reader/items.ts";
-import { findEdges, isVisible, type LinkEdge, uniqueEdges } from "../search/reader/link-graph.ts";
+import { findEdges, isVisible, type LinkEdge, outdatedItems, uniqueEdges } from "../search/reader/link-graph.ts";
 import { type Snapshot, withScopedSnapshot } from "../search/reader/snapshot.ts";
 import { findSharedEntities } from "../search/retrievers/entities.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
@@ -41,6 +41,7 @@ export function buildGraphAround(readContext: ReadContext, request: GraphRequest
       for (const edge of [...findEdges(snapshot, item), ...entityEdges]) {
         const neighbour = edge.from === item ? edge.to : edge.from;
         if (!all_projects && !isVisible(snapshot, neighbour)) continue;
+        if (neighbour !== centre && snapshot.cachedPerProject(outdatedItems).get(neighbour) === "retired") continue;
         if (!distances.has(neighbour) && distances.size < maxGraphNodes) distances.set(neighbour, distance + 1);
         if (!distances.has(neighbour)) truncated = true;
         else if (!edges.has(keyOf(edge))) edges.set(keyOf(edge), edge);

@@ -2,6 +2,7 @@ import { AmsError, systemCodeOf } from "../platform/errors.ts";
 import { selectColumn } from "../platform/sqlite/connection.ts";
 import { countPayloadTokens, measureOverhead } from "../search/budget/overhead.ts";
 import { loadRatings, summarizeFeedback } from "../search/feedback.ts";
+import { isRetired } from "../search/filters.ts";
 import { findItemRecords, type ItemRecord, type ItemSummary, readItemRecord } from "../search/reader/items.ts";
 import { type Snapshot, withScopedSnapshot } from "../search/reader/snapshot.ts";
 import { annotate, evidenceNotice } from "../search/results/annotate.ts";
@@ -10,7 +11,7 @@ import { MemoryStore } from "../store/memory-store.ts";
 import { resolveReadPaths } from "../store/notes/note-path.ts";
 import { parseChat } from "../text/chat/chat-file.ts";
 import { splitIntoPieces, splitKeepingLineEnds } from "../text/markdown/edit.ts";
-import { isWholeFile } from "../text/notes/item-address.ts";
+import { fileItemId, isWholeFile } from "../text/notes/item-address.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
 import { findItem, inFile, refersToFile } from "./find-item.ts";
 import { describeItem, readRedactedFile, requireFile } from "./item-content.ts";
@@ -27,7 +28,9 @@ export function readItem(readContext: ReadContext, input: ReadInput): ReadRespon
   const { record, item, nextPart, doubtfulItems } = lookUpItem(readContext, target);
   requireFile(readContext, record);
 
-  const text = readRedactedFile(scope, record.file);
+  rejectRetired(record);
+
+  const text = blankRetiredItems(readContext, record.file, readRedactedFile(scope, record.file));
   const lines = text.replace(/\n$/, "").split("\n");
   const mayBeMarkedItem = item.tier === "knowledge" && !refersToFile(target, record.file);
   const itemRange = mayBeMarkedItem ? findMarkedItemRange(text, record) : undefined;
@@ -69,9 +72,31 @@ function rejectPathOutsideMemory({ scope, settings }: ReadContext, target: strin
   }
 }
 
+/** A path leads to the first item of its note. If that item is retired, the note's other items can still be read. */
+function findItemToRead(readContext: ReadContext, target: string): ItemRecord {
+  const record = readItemRecord(readContext.db, findItem(readContext, target));
+  if (!record.details.retired_at || !refersToFile(target, record.file)) return record;
+  return findItemRecords(readContext.db, [inFile(record.file)]).find(({ details }) => !details.retired_at) ?? record;
+}
+
+function rejectRetired({ id, path, details: { retired_at, retired_reason } }: ItemRecord): void {
+  if (!retired_at) return;
+  const message = `${id} in ${path} was retired${retired_reason ? `: ${retired_reason}` : "."}`;
+  throw new AmsError("NOT_FOUND", message, "Do not rely on it. A person can see it with `ams list --retired`.");
+}
+
+/** Takes the text of retired items out of a note, and keeps the line numbers of the other items. */
+function blankRetiredItems({ db }: ReadContext, file: string, text: string): string {
+  const retired = new Set(findItemRecords(db, [inFile(file), { sql: isRetired, parameters: [] }]).map(({ id }) => id));
+  if (retired.size === 0) return text;
+  return splitIntoPieces(text, file)
+    .map((piece) => (retired.has(piece.id ?? fileItemId(file)) ? piece.text.replace(/[^\n]/g, "") : piece.text))
+    .join("");
+}
+
 function lookUpItem(readContext: ReadContext, target: string) {
   return withScopedSnapshot(readContext, (snapshot) => {
-    const record = readItemRecord(readContext.db, findItem(readContext, target));
+    const record = findItemToRead(readContext, target);
     const [annotated = { record }] = annotate(readContext, [{ record }]);
     const item = describeItem(snapshot, annotated);
     return {
@@ -83,7 +108,7 @@ function lookUpItem(readContext: ReadContext, target: string) {
   });
 }
 
-/** Lists the file's marked items that are retired or flagged, because the file's own text does not say so. */
+/** Lists the file's marked items that are outdated or flagged, because the file's own text does not say so. */
 function findDoubtfulItems(readContext: ReadContext, snapshot: Snapshot, file: string): DoubtfulItem[] {
   const ratings = loadRatings(readContext);
   return findItemRecords(readContext.db, [inFile(file)]).flatMap((record) => {

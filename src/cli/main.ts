@@ -38,7 +38,9 @@ export async function main(args: readonly string[]): Promise<number> {
       await runInteractiveReview(command.input, context, () => flushCommits(commits));
       return 0;
     }
-    const output = await execute(command, input, context).finally(() => monitor.close());
+    const needsEditor = key === "edit" && command.input.content === undefined && !command.input.show;
+    const run = needsEditor ? (await import("./interactive-edit.ts")).executeWithEditor : execute;
+    const output = await run(command, input, context).finally(() => monitor.close());
 
     const { exit, passed } = output as { exit?: ClientExit; passed?: boolean };
     if (exit) return exitLikeClient(exit);

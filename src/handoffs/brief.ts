@@ -5,7 +5,7 @@ import { selectColumn, selectValue } from "../platform/sqlite/connection.ts";
 import { notRatedWrong } from "../search/feedback.ts";
 import { buildFilters } from "../search/filters.ts";
 import { readItemRecord } from "../search/reader/items.ts";
-import { retiredItems } from "../search/reader/link-graph.ts";
+import { outdatedItems } from "../search/reader/link-graph.ts";
 import { withScopedSnapshot } from "../search/reader/snapshot.ts";
 import { annotate, evidenceNotice, summarizeWarnings } from "../search/results/annotate.ts";
 import type { Warnings } from "../search/schemas.ts";
@@ -48,7 +48,7 @@ export function readPinnedItems(readContext: ReadContext): PinnedItem[] {
       ...notRatedWrong(readContext),
     ];
     const items = findNewestItems(snapshot, conditions, 2 * maxPinned)
-      .filter((item) => !snapshot.cachedPerProject(retiredItems).has(item))
+      .filter((item) => !snapshot.cachedPerProject(outdatedItems).has(item))
       .slice(0, maxPinned)
       .map((item) => ({ record: readItemRecord(db, item) }));
     return annotate(readContext, items, hookGitTimeoutMs).map(({ record: { row, id, path, title }, ...warnings }) => {

@@ -3,7 +3,7 @@ import type { Scope } from "../config/scope.ts";
 import { groupBy } from "../platform/collections.ts";
 import { buildFilters, type FilterOptions } from "../search/filters.ts";
 import { findItemRecords, type ItemRecord } from "../search/reader/items.ts";
-import { retiredItems } from "../search/reader/link-graph.ts";
+import { outdatedItems } from "../search/reader/link-graph.ts";
 import { withScopedSnapshot } from "../search/reader/snapshot.ts";
 import { parseBound } from "../text/dates/calendar.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
@@ -24,9 +24,9 @@ export function listActiveItems(
   const ids = projectIdsByKey(scope);
   const filters = buildFilters({ all_projects, include_procedure: true }, scope);
   return withScopedSnapshot({ db, scope }, (snapshot) => {
-    const retired = snapshot.cachedPerProject(retiredItems);
+    const outdated = snapshot.cachedPerProject(outdatedItems);
     return findItemRecords(db, [{ sql: "tier = 'knowledge'", parameters: [] }, ...filters])
-      .filter((item) => !retired.has(item.row))
+      .filter((item) => !outdated.has(item.row))
       .map((item) => ({ ...item, project: ids.get(item.project ?? "") ?? item.project }));
   });
 }

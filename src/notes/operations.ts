@@ -1,21 +1,77 @@
 import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
-import { agent, count, flag, notePath, text } from "../operations/schemas.ts";
-import { AmsError } from "../platform/errors.ts";
+import { agent, count, flag, inclusions, NamedItem, notePath, text } from "../operations/schemas.ts";
 import { AnnotatedCandidate, futureDate } from "../review/schemas.ts";
-import { describeActor } from "../store/proposals/candidate.ts";
+import { SearchResult } from "../search/schemas.ts";
+import { withReadContext } from "../transactions/read-context.ts";
 
+const noteText = z.string().max(1_000_000, "must be at most 1000000 characters").regex(/\S/, "must not be empty");
 const path = notePath.describe("a note in your memory folder, or under shared/memory/");
-const load = async () => ({
-  ...(await import("../transactions/write-context.ts")),
-  ...(await import("../store/notes/note-path.ts")),
-  ...(await import("../store/git/versions.ts")),
-  ...(await import("../store/git/worktree.ts")),
-  ...(await import("../review/write-note.ts")),
-  ...(await import("../review/propose.ts")),
+
+const list = defineOperation({
+  name: "list",
+  summary: "List your notes, with their ids",
+  command: "list",
+  surfaces: ["cli", "rest"],
+  effect: "read",
+  input: z.strictObject({
+    type: text(100).optional().describe("only this type, such as decision or pitfall"),
+    pinned: flag("only pinned notes"),
+    retired: flag("the retired notes, instead of those in use"),
+    limit: count(1_000_000).optional().describe("at most this many notes (default: all)"),
+    all_projects: inclusions.all_projects,
+  }),
+  output: z.object({
+    results: z.array(SearchResult.extend({ retired_at: z.string().optional(), retired_reason: z.string().optional() })),
+    /** The number of notes that match, before `limit`. */
+    total: z.int(),
+  }),
+  async run(input, context) {
+    const { listItems } = await import("./list.ts");
+    return withReadContext(context, (readContext) => listItems(readContext, input));
+  },
 });
 
-export const write = defineOperation({
+const edit = defineOperation({
+  name: "edit",
+  summary: "Change the text of a note",
+  command: "edit <id>",
+  piped: "content",
+  surfaces: ["cli", "rest"],
+  effect: "write",
+  input: z.strictObject({
+    id: text(1000).describe("the note's id from `ams list`, or its path or title"),
+    content: noteText.optional().describe("the new text, or - for standard input; without it, your editor opens"),
+    show: flag("change nothing, and print the present text"),
+    hash: text(100).optional().describe("refuse unless the text still has this hash, from --show"),
+    agent,
+  }),
+  output: NamedItem.extend({
+    /** The item's text after the command. */
+    text: z.string(),
+    hash: z.string(),
+    changed: z.boolean(),
+    commit: z.string().nullable(),
+  }),
+  run: async (input, context) => (await import("./correct.ts")).editItem(input, context),
+});
+
+const retire = defineOperation({
+  name: "retire",
+  summary: "Stop giving a note to anyone",
+  command: "retire <id>",
+  surfaces: ["cli", "rest"],
+  effect: "write",
+  input: z.strictObject({
+    id: text(1000).describe("the note's id from `ams list`, or its path or title"),
+    reason: text(1000).optional().describe("why it no longer holds"),
+    agent,
+  }),
+  output: NamedItem.extend({ changed: z.boolean(), commit: z.string().nullable() }),
+  run: async (input, context) => (await import("./correct.ts")).retireItem(input, context),
+});
+
+const write = defineOperation({
   name: "write",
   summary: "Save a note of your own, with no review",
   command: "write <path>",
@@ -24,11 +80,7 @@ export const write = defineOperation({
   effect: "write",
   input: z.strictObject({
     path,
-    body: z
-      .string()
-      .max(1_000_000, "must be at most 1000000 characters")
-      .regex(/\S/, "must not be empty")
-      .describe("its Markdown, or - for standard input"),
+    body: noteText.describe("its Markdown, or - for standard input"),
     global: flag("for every project, not only this one"),
     pinned: flag("rank it higher; --no-pinned undoes that"),
     expires: z
@@ -41,52 +93,13 @@ export const write = defineOperation({
     path: z.string(),
     status: z.enum(["created", "updated", "unchanged", "pending_review"]),
     relayed: z.boolean(),
-    /** Where it needs a review first. */
+    /** The candidate that was proposed instead, if the note needs a review. */
     candidates: z.array(AnnotatedCandidate).optional(),
   }),
-  async run(input, context) {
-    const {
-      openStore,
-      withWriteContext,
-      actorOf,
-      parseNotePath,
-      whyReviewRequired,
-      requireTeamReachable,
-      draftRewrite,
-      writeNote,
-    } = await load();
-    const store = await openStore(context, context.scope);
-    const note = store.sanitize(input);
-    const target = parseNotePath(store, note.path);
-    requireTeamReachable(context, [target.path]);
-    const actor = actorOf(context, store.scope, note.agent);
-    const answer = { path: target.path, relayed: actor.relayed };
-    const reason = whyReviewRequired({ store, actor }, target);
-    const writing = { agent: note.agent, inProject: !note.global };
-    if (reason) {
-      const { propose } = await import("../review/propose.ts");
-      return withWriteContext(context, writing, async (writeContext) => {
-        const draft = draftRewrite(writeContext, target, note, reason);
-        const { candidates, not_proposed } = await propose(writeContext, draft ? [draft] : []);
-        if (not_proposed[0]?.reason === "never")
-          throw new AmsError(
-            "ALREADY_DECIDED",
-            `This was refused with never, as ${not_proposed[0].because_of}.`,
-            `\`ams reopen ${not_proposed[0].because_of}\` takes that back.`,
-          );
-        const status = candidates.length > 0 ? "pending_review" : "unchanged";
-        return { result: { ...answer, status, candidates } as const, message: `Propose a note for ${target.path}` };
-      });
-    }
-    return withWriteContext(context, { ...writing, replaces: [target.file] }, async (writeContext) => {
-      const existed = writeContext.store.has(target.file);
-      const status = (await writeNote(writeContext, target, note)) ? (existed ? "updated" : "created") : "unchanged";
-      return { result: { ...answer, status } as const, message: `Write ${target.path} (${describeActor(actor)})` };
-    });
-  },
+  run: async (input, context) => (await import("./write.ts")).writeOrPropose(input, context),
 });
 
-export const log = defineOperation({
+const log = defineOperation({
   name: "log",
   summary: "List the versions of a note",
   command: "log <path> [limit]",
@@ -104,26 +117,13 @@ export const log = defineOperation({
         change: z.enum(["added", "edited", "renamed", "deleted"]),
       }),
     ),
-    /** The file has changes that no version has yet. */
+    /** Whether the file has changes that are not yet committed. */
     uncommitted: z.boolean(),
   }),
-  async run({ path, limit }, context) {
-    const { openStore, resolveReadPaths, listVersions, filterUncommitted } = await load();
-    const store = await openStore(context, context.scope);
-    for (const note of resolveReadPaths(store, path)) {
-      const versions = (await listVersions(store, note.file, limit)).map(({ file, ...version }) => version);
-      if (versions.length > 0 || store.has(note.file))
-        return { path: note.path, versions, uncommitted: (await filterUncommitted(store, [note.file])).length > 0 };
-    }
-    throw new AmsError(
-      "NOT_FOUND",
-      `There is no note ${JSON.stringify(path)}, and git has had none.`,
-      "Use a path from `ams search`; for an attached repository's note, add --repo NAME.",
-    );
-  },
+  run: async (input, context) => (await import("./versions.ts")).listNoteVersions(input, context),
 });
 
-export const restore = defineOperation({
+const restore = defineOperation({
   name: "restore",
   summary: "Bring back an earlier version of a note",
   command: "restore <path>",
@@ -131,42 +131,7 @@ export const restore = defineOperation({
   effect: "write",
   input: z.strictObject({ path, at: text(200).describe("a revision from `ams log`, a date or an age"), agent }),
   output: z.object({ path: z.string(), rev: z.string(), changed: z.boolean() }),
-  async run(input, context) {
-    const {
-      openStore,
-      withWriteContext,
-      actorOf,
-      parseNotePath,
-      readVersionAt,
-      whyReviewRequired,
-      recordDirectChange,
-    } = await load();
-    const { decodeText } = await import("../text/encoding.ts");
-    const { requireAuthority } = await import("../knowledge/authority.ts");
-    const store = await openStore(context, context.scope);
-    const { path, at, agent } = store.sanitize(input);
-    const target = parseNotePath(store, path);
-    const actor = actorOf(context, store.scope, agent);
-    // A person at a terminal is the review that a shared note needs.
-    const reason = actor.relayed && whyReviewRequired({ store, actor }, target);
-    if (reason) throw new AmsError("PERSON_REQUIRED", reason, "Ask the user to run `ams restore` in a terminal.");
-    store.requireWritable();
-    const { rev, bytes } = await readVersionAt(store, target.file, at);
-    const restored = decodeText(bytes).text;
-    store.rejectSecrets(restored, "That version");
-    return withWriteContext(context, { agent, replaces: [target.file] }, async (writeContext) => {
-      const changed = !writeContext.store.read(target.file)?.equals(bytes);
-      if (changed) {
-        requireAuthority(writeContext, `ams restore ${target.path} --at ${rev.slice(0, 8)}`, [
-          [target.file, () => restored],
-        ]);
-        await writeContext.store.write(target.file, bytes);
-        await recordDirectChange(writeContext, "restore", target, bytes);
-      }
-      return {
-        result: { path: target.path, rev, changed },
-        message: `Restore ${target.path} to ${rev.slice(0, 8)} (${describeActor(actor)})`,
-      };
-    });
-  },
+  run: async (input, context) => (await import("./versions.ts")).restoreVersion(input, context),
 });
+
+export const noteOperations = { list, edit, retire, write, log, restore };

@@ -75,6 +75,8 @@ export const authorityRules: Readonly<Record<string, Rule>> = {
   restore: "by item",
   verify: "by item",
   postpone: "by item",
+  edit: "by item",
+  retire: "by item",
   pin: "by item",
   unpin: "by item",
   forget_sweep: "by item",

@@ -31,7 +31,7 @@ import {
 import { index, indexPause, indexResume } from "../indexing/operations.ts";
 import { mcp, mcpProxy } from "../mcp-proxy/operations.ts";
 import { modelsList, modelsPull, modelsUse } from "../models/operations.ts";
-import { log, restore, write } from "../notes/operations.ts";
+import { noteOperations } from "../notes/operations.ts";
 import type { Operation } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import {
@@ -97,9 +97,7 @@ export const operations = {
   promote,
   feedback,
   ...reviewDateOperations,
-  write,
-  log,
-  restore,
+  ...noteOperations,
   web,
   ...viewOperations,
   preview,

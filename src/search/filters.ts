@@ -36,7 +36,7 @@ export interface SqlCondition {
 
 /** A condition with a name and a value, by which an empty response can say what hid the matches. */
 export interface Filter extends SqlCondition {
-  readonly name: "project" | "type" | "tag" | "since" | "until" | "expired" | "procedure" | "wrong";
+  readonly name: "project" | "type" | "tag" | "since" | "until" | "expired" | "procedure" | "wrong" | "retired";
   readonly value: string;
 }
 
@@ -52,8 +52,12 @@ export function buildFilters(options: FilterOptions, { project }: Scope): Filter
   // An agent would follow a wrong procedure, which is worse than reading a wrong fact. So procedures must be asked for.
   const wantsProcedures = options.include_procedure || normaliseType(type ?? "") === "procedure";
   if (!wantsProcedures) filters.push(excluding("procedure", "type = 'procedure'"));
+  filters.push(excluding("retired", isRetired));
   return filters;
 }
+
+/** The first test lets SQLite use the partial index on `status`, and keeps the condition from being NULL. */
+export const isRetired = "status IS NOT NULL AND status = 'retired'";
 
 /** Builds a default filter, which hides the items that meet the condition `excludes`. */
 export function excluding(name: Filter["name"], excludes: string, parameters: string[] = []): Filter {

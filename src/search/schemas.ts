@@ -18,8 +18,8 @@ export const Warnings = z.object({
 });
 export type Warnings = z.infer<typeof Warnings>;
 
-const RetiredStatus = z.enum(["superseded", "deprecated"]);
-export type RetiredStatus = z.infer<typeof RetiredStatus>;
+const OutdatedStatus = z.enum(["superseded", "deprecated", "retired"]);
+export type OutdatedStatus = z.infer<typeof OutdatedStatus>;
 
 export const SearchResult = z.object({
   id: z.string(),
@@ -36,7 +36,7 @@ export const SearchResult = z.object({
   heading: z.string().optional(),
   /** Set for an imported chat and for its summary. */
   source: z.object({ agent: z.string(), session_id: z.string() }).optional(),
-  status: RetiredStatus.optional(),
+  status: OutdatedStatus.optional(),
   /** The id of the item that replaced this one. */
   superseded_by: z.string().optional(),
   pinned: z.literal(true).optional(),

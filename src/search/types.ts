@@ -8,7 +8,7 @@ import type { QueryInput } from "./query/parse.ts";
 import type { QueryTerm } from "./query/terms.ts";
 import type { ItemRecord } from "./reader/items.ts";
 import type { Snapshot } from "./reader/snapshot.ts";
-import type { Correction, FoundBy, RetiredStatus, SearchResult, WhyEmpty } from "./schemas.ts";
+import type { Correction, FoundBy, OutdatedStatus, SearchResult, WhyEmpty } from "./schemas.ts";
 
 export interface PipelineRequest extends QueryInput, FilterOptions {
   /** Overrides the configuration's `rerank`. */
@@ -67,7 +67,7 @@ export interface Vote extends Pick<RankedList, "retriever" | "variant"> {
 
 /** Multipliers of a fused score, by their reason. `--explain` prints them as `lifts`. */
 export type Boosts = Partial<
-  Record<"maintained" | "pinned" | RetiredStatus | "named" | "awaiting_vector" | "phase" | "date" | "reranker", number>
+  Record<"maintained" | "pinned" | OutdatedStatus | "named" | "awaiting_vector" | "phase" | "date" | "reranker", number>
 >;
 
 /** How relevant an item is to one query variant. Each number is 1 at its threshold. */

@@ -1,6 +1,18 @@
 import type { OutputOf } from "../../registry/operations.ts";
-import { formatTime, printable } from "../output/format.ts";
-import { cyan, dim, success, table, yellow } from "../output/style.ts";
+import { localDay } from "../../text/dates/calendar.ts";
+import { formatCount, formatTime, printable, printableLines } from "../output/format.ts";
+import {
+  blockQuote,
+  bold,
+  cyan,
+  dim,
+  joinLines,
+  nextStep,
+  paragraph,
+  success,
+  table,
+  yellow,
+} from "../output/style.ts";
 import { howToDecide, renderCandidate } from "./review.ts";
 import type { Views } from "./view.ts";
 
@@ -26,7 +38,47 @@ function renderLog({ path, versions, uncommitted }: OutputOf<"log">): string {
   ].join("\n");
 }
 
+function renderList({ results, total }: OutputOf<"list">, input: Record<string, unknown>): string {
+  if (total === 0) {
+    const isFiltered = input.type || input.pinned || input.retired;
+    return isFiltered
+      ? "No note matches."
+      : `There are no notes here yet.\n${nextStep('ams review, or ams remember "TEXT"')}`;
+  }
+  const blocks = results.map(
+    ({ id, path, type, title, snippet, pinned, status, flagged, expires_at, retired_reason }) => {
+      const marks = [pinned && "pinned", status, flagged, expires_at && `until ${localDay(expires_at)}`].filter(
+        Boolean,
+      );
+      const text = snippet.startsWith(title) || title.startsWith(snippet) ? snippet || title : `${title}: ${snippet}`;
+      return joinLines(
+        `${bold(printable(id))}  ${cyan(printable(path))}  ${dim(printable(type))}  ${yellow(marks.join(", "))}`.trimEnd(),
+        paragraph(printable(text), 2),
+        retired_reason && paragraph(dim(`Retired because: ${printable(retired_reason)}`), 2),
+      );
+    },
+  );
+  const shown = results.length < total ? `${formatCount(results.length)} of ` : "";
+  return [...blocks, dim(`${shown}${formatCount(total, "note")}`)].join("\n");
+}
+
+const undoHint = (commit: string | null) => commit !== null && dim("  `ams undo` takes it back.");
+
+function renderEdit({ id, path, text, changed, commit }: OutputOf<"edit">, input: Record<string, unknown>): string {
+  if (input.show) return printableLines(text);
+  const item = `${printable(id)} in ${cyan(printable(path))}`;
+  return changed ? joinLines(success(`Edited ${item}`), blockQuote(text), undoHint(commit)) : `No change to ${item}.`;
+}
+
+function renderRetire({ id, path, changed, commit }: OutputOf<"retire">): string {
+  const item = `${printable(id)} in ${cyan(printable(path))}`;
+  return changed ? joinLines(success(`Retired ${item}`), undoHint(commit)) : `${item} is already retired.`;
+}
+
 export const noteViews = {
+  list: renderList,
+  edit: renderEdit,
+  retire: renderRetire,
   write: renderWrite,
   log: renderLog,
   restore: ({ path, rev, changed }) =>

@@ -30,7 +30,7 @@ export function toItemRow(item: Item, location: FileLocation, analyzers: TextAna
     key: item.id,
     line: item.line,
     type: chooseType(item, location),
-    status: item.status,
+    status: item.details.retired_at ? "retired" : item.status,
     project: item.project && toNfc(item.project).toLowerCase(),
     pinned: item.pinned,
     digest: item.digest,

@@ -7,7 +7,7 @@ import type { FilterMask } from "../filters.ts";
 import { boostParams } from "../params.ts";
 import { dateBoost } from "../query/dates.ts";
 import type { ParsedQuery } from "../query/parse.ts";
-import { retiredItems, successorsOf } from "../reader/link-graph.ts";
+import { outdatedItems, successorsOf } from "../reader/link-graph.ts";
 import type { Snapshot } from "../reader/snapshot.ts";
 import type { Boosts, FusedHit, RankedList } from "../types.ts";
 import { bestFirst } from "./top-k.ts";
@@ -46,11 +46,11 @@ export function applyItemBoosts(
   fused: readonly FusedHit[],
   otherBoostsOf?: (hit: FusedHit) => Boosts,
 ): FusedHit[] {
-  const retired = snapshot.cachedPerProject(retiredItems);
+  const outdated = snapshot.cachedPerProject(outdatedItems);
   const pinned = snapshot.cached(pinnedItems);
   const boosted = fused.map((hit) => {
     const boosts = otherBoostsOf?.(hit) ?? {};
-    const status = retired.get(hit.item);
+    const status = outdated.get(hit.item);
     if (status) {
       boosts[status] = boostParams.retired;
     } else {

@@ -9,7 +9,7 @@ import { AmsError } from "../../platform/errors.ts";
 import { type Database, statement } from "../../platform/sqlite/connection.ts";
 import { fileLinkNames, type LinkKind, resolveDestination, resolveReference } from "../../text/markdown/links.ts";
 import { allOf, inProject } from "../filters.ts";
-import type { RetiredStatus } from "../schemas.ts";
+import type { OutdatedStatus } from "../schemas.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 export interface LinkEdge {
@@ -119,10 +119,11 @@ export function successorsOf(snapshot: Snapshot): Map<number, number> {
 }
 
 /** Maps each item that is deprecated or superseded to its status, whether the item declares that or a link does. */
-export function retiredItems(snapshot: Snapshot): Map<number, RetiredStatus> {
+export function outdatedItems(snapshot: Snapshot): Map<number, OutdatedStatus> {
   const sql = "SELECT id, status FROM items WHERE status IS NOT NULL";
-  const statuses = new Map(statement<[number, RetiredStatus]>(snapshot.db, sql).raw().all());
-  for (const item of snapshot.cachedPerProject(successorsOf).keys()) statuses.set(item, "superseded");
+  const statuses = new Map(statement<[number, OutdatedStatus]>(snapshot.db, sql).raw().all());
+  for (const item of snapshot.cachedPerProject(successorsOf).keys())
+    if (statuses.get(item) !== "retired") statuses.set(item, "superseded");
   return statuses;
 }
 

@@ -7,7 +7,7 @@ import type { Notice } from "../../transactions/read-context.ts";
 import { buildMaskForItems, type Filter, listExcludedItems } from "../filters.ts";
 import { keepRelevant, scoreEvidence } from "../ranking/threshold.ts";
 import { readItemSummary } from "../reader/items.ts";
-import { retiredItems } from "../reader/link-graph.ts";
+import { outdatedItems } from "../reader/link-graph.ts";
 import type { Snapshot } from "../reader/snapshot.ts";
 import { rankItems } from "../retrievers/registry.ts";
 import type { FusedHit } from "../types.ts";
@@ -45,7 +45,7 @@ export function findHiddenProcedures(snapshot: Snapshot, filters: readonly Filte
 
 /** Returns one notice that names the procedures, or no notice if all of them are deprecated or superseded. */
 export function describeOmittedProcedures(snapshot: Snapshot, procedures: readonly number[]): Notice[] {
-  const current = procedures.filter((item) => !snapshot.cachedPerProject(retiredItems).has(item));
+  const current = procedures.filter((item) => !snapshot.cachedPerProject(outdatedItems).has(item));
   if (current.length === 0) return [];
   const names = current
     .slice(0, maxNamedProcedures)

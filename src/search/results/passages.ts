@@ -7,7 +7,7 @@ import { type DatedTurn, unpackTurns } from "../../text/chat/chat-chunks.ts";
 import { turnLabels } from "../../text/chat/turn.ts";
 import { toNfc } from "../../text/plain-text.ts";
 import { type ItemRecord, readItemRecord, readItemSummary } from "../reader/items.ts";
-import { retiredItems, successorsOf } from "../reader/link-graph.ts";
+import { outdatedItems, successorsOf } from "../reader/link-graph.ts";
 import type { Snapshot } from "../reader/snapshot.ts";
 import type { SearchResult } from "../schemas.ts";
 import type { Hit, Passage } from "../types.ts";
@@ -64,7 +64,7 @@ function readChunk({ db, idOfChunk }: Snapshot, { item, chunk }: Hit): ChunkRow 
 }
 
 export function readStatus(snapshot: Snapshot, item: number): Pick<SearchResult, "status" | "superseded_by"> {
-  const status = snapshot.cachedPerProject(retiredItems).get(item);
+  const status = snapshot.cachedPerProject(outdatedItems).get(item);
   const successor = snapshot.cachedPerProject(successorsOf).get(item);
   return { ...(status && { status }), ...(successor && { superseded_by: readItemSummary(snapshot, successor).id }) };
 }

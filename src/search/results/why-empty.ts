@@ -101,7 +101,7 @@ function countRemoved(snapshot: Snapshot, hits: readonly Hit[], filter: Filter):
 }
 
 function describeEffect({ name, value }: Filter, removed: number): string {
-  if (name === "expired") return `${removed} expired`;
+  if (name === "expired" || name === "retired") return `${removed} ${name}`;
   if (name === "procedure") return `procedures (${removed}) are given only on request`;
   if (name === "wrong") return `${removed} rated wrong and not verified since`;
   return `${name} ${value} removed ${removed}`;
@@ -110,6 +110,7 @@ function describeEffect({ name, value }: Filter, removed: number): string {
 /** Returns the words that follow "Ask again". */
 function describeRemedy({ name, value, excludes }: Filter): string {
   if (name === "wrong") return "with `ams search`, which marks what was rated wrong";
+  if (name === "retired") return "in other words: a retired note no longer holds";
   if (excludes) return `with --include-${name}`;
   return name === "project" ? "with --all-projects" : `without --${name} ${value}`;
 }

@@ -13,17 +13,20 @@ import {
   splitIntoPieces,
   splitKeepingLineEnds,
 } from "../../text/markdown/edit.ts";
+import { escapeMarkers } from "../../text/markdown/markers.ts";
 import { type Renames, renameCitedPaths } from "../../text/notes/citations.ts";
 import { fileItemId, type ItemAddress } from "../../text/notes/item-address.ts";
 import { isInheritedKey } from "../../text/notes/metadata.ts";
 import { sharedFolder } from "../layout.ts";
 import type { MemoryStore } from "../memory-store.ts";
-import type { NoteEdit } from "./edit.ts";
+import { type NoteEdit, withOwnText } from "./edit.ts";
 
 export interface ItemEdit extends ItemAddress {
   readonly change: FieldEdits | "remove";
   /** New paths for the files that the item's text cites. */
   readonly renames?: Renames;
+  /** New text for the item, without its marker or front matter. */
+  readonly body?: string;
 }
 
 /** Says why AMS will not change this file, or returns undefined if it will. */
@@ -47,7 +50,11 @@ export function toNoteEdits(store: MemoryStore, edits: readonly ItemEdit[]): Not
 function applyItemEdits(text: string, file: string, edits: readonly ItemEdit[]): string {
   const changes = new Map(edits.map(({ id, change }) => [id, change]));
   const renamesById = new Map(edits.map(({ id, renames }) => [id, renames]));
-  const pieces = splitIntoPieces(text, file).map((original) => {
+  const rewritten = edits.reduce(
+    (note, { id, body }) => (body === undefined ? note : setItemBody(note, file, id, body)),
+    text,
+  );
+  const pieces = splitIntoPieces(rewritten, file).map((original) => {
     const renames = renamesById.get(original.id ?? fileItemId(file));
     const piece = renames ? { ...original, text: renameCitedPaths(original.text, renames) } : original;
     const change = changes.get(piece.id ?? "");
@@ -87,4 +94,22 @@ export function withoutOwnText(text: string, file: string): string {
     Object.fromEntries(removedFields),
   );
   return setCuratedBlock(items.length === 0 ? "" : appendItems(frontMatter, items), readCuratedBlock(text));
+}
+
+/** Replaces one item's text, and keeps its marker or front matter, the note's other items, and its line ends. */
+function setItemBody(text: string, file: string, id: string, body: string): string {
+  const lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
+  const newText = `${escapeMarkers(body)}\n`.replace(/\r?\n/g, lineEnd);
+  if (id === fileItemId(file)) {
+    const frontMatter = splitKeepingLineEnds(text).slice(0, readLines(text).frontMatter.lineCount).join("");
+    const head = frontMatter ? frontMatter + lineEnd : (/^\uFEFF/.exec(text)?.[0] ?? "");
+    return withOwnText(text, file, setCuratedBlock(head + newText, readCuratedBlock(text)));
+  }
+  const pieces = splitIntoPieces(text, file).map((piece) => {
+    if (piece.id !== id) return piece;
+    // An item without a stored id takes its id from its text, so the id is written down before the text changes.
+    const [marker = ""] = splitKeepingLineEnds(setMarkerFields(piece.text, { id }) ?? piece.text);
+    return { id, text: `${marker}${newText}<!-- /ams:item -->${lineEnd}` };
+  });
+  return joinPieces(pieces);
 }

@@ -14,6 +14,9 @@ export interface ItemDetails {
   readonly review_after?: DateText;
   /** When a person last confirmed the item. */
   readonly verified?: DateText;
+  /** When a person withdrew the item. A retired item is given to nobody. */
+  readonly retired_at?: DateText;
+  readonly retired_reason?: string;
   readonly outcome?: string;
   readonly confidence?: number;
   readonly evidence?: readonly string[];
@@ -27,7 +30,7 @@ export interface ItemDetails {
 }
 
 /** The values of these fields are not indexed as text. */
-const unsearchedDetails = ["expires_at", "expires", "review_after", "verified", "confidence", "cited"];
+const unsearchedDetails = ["expires_at", "expires", "review_after", "verified", "retired_at", "confidence", "cited"];
 
 const maxEntries = 50;
 
@@ -53,6 +56,8 @@ export function readDetails(fields: Fields, warn: (message: string) => void): It
     expires_at: date("expires_at", "expires"),
     review_after: date("review_after"),
     verified: date("verified"),
+    retired_at: date("retired_at"),
+    retired_reason: list("retired_reason")?.[0],
     outcome: list("outcome")?.[0]?.slice(0, 100).toWellFormed(),
     confidence: parseFraction(list("confidence")?.[0]),
     evidence: list("evidence"),

@@ -70,6 +70,7 @@ export const chinese: typeof english = {
     pinned: "置顶",
     superseded: "已被取代",
     deprecated: "已弃用",
+    retired: "已停用",
     drifted: "引用的文件已改动",
     gone: "引用的文件已删除",
     stale: "被标记为过时",

@@ -72,6 +72,7 @@ export const english = {
     pinned: "pinned",
     superseded: "superseded",
     deprecated: "deprecated",
+    retired: "retired",
     drifted: "cited file changed",
     gone: "cited file is gone",
     stale: "reported as stale",
