@@ -132,7 +132,7 @@ const skillWithFiles = (files) =>
 
 function skipReasons(path) {
   const reasons = [];
-  JsonLines.use(path, { onSkip: (reason) => reasons.push(reason) }, (lines) => [...lines.rows()]);
+  JsonLines.open(path, { onSkip: (reason) => reasons.push(reason) }, (lines) => [...lines.rows()]);
   return reasons.join();
 }
 
@@ -148,7 +148,7 @@ const checkTurn = (add) => (limit) => {
 };
 
 function install(path) {
-  const server = { servers: ["servers"], name: "ams", entry: { url: "http://127.0.0.1:1/mcp" } };
+  const server = { serversKey: ["servers"], name: "ams", entry: { url: "http://127.0.0.1:1/mcp" } };
   return installConfig({ folder: box.home, home: box.home }, { path, server });
 }
 

@@ -1,17 +1,19 @@
+// Helpers for finding a client's folders. The hook process loads this file, so it must stay light.
 import { join, resolve } from "node:path";
 import { readAgentVariables } from "../config/environment.ts";
 
-// Where clients keep their files, for wiring, launching and importing alike. A hook loads this.
+/** `HOME`, and the variables by which clients move their folders. */
+export type AgentEnvironment = Readonly<Partial<Record<string, string>>>;
 
-/** The default wherever a client's folder is asked for. An import passes that of its settings. */
+/** The default wherever a client's folder is needed. An import passes the environment of its settings instead. */
 export const currentEnvironment = (): AgentEnvironment => readAgentVariables(process.env);
 
 export const homePath = (env: AgentEnvironment, ...segments: string[]) => join(env.HOME ?? "", ...segments);
 
-/** Where a variable says, else under the home folder. */
-export function folderFromVariable(env: AgentEnvironment, variable: string, ...underHome: string[]): string {
-  const named = env[variable]?.replace(/^~(?=$|[/\\])/, () => env.HOME ?? "~");
-  return named ? resolve(named) : homePath(env, ...underHome);
+/** The folder that `variable` names. If it is not set, `fallback` under the user's home folder. */
+export function folderFromVariable(env: AgentEnvironment, variable: string, ...fallback: string[]): string {
+  const folder = env[variable]?.replace(/^~(?=$|[/\\])/, () => env.HOME ?? "~");
+  return folder ? resolve(folder) : homePath(env, ...fallback);
 }
 
 export const xdgConfigHome = (env = currentEnvironment()) => folderFromVariable(env, "XDG_CONFIG_HOME", ".config");
@@ -19,11 +21,6 @@ export const xdgConfigHome = (env = currentEnvironment()) => folderFromVariable(
 /** Where a desktop application keeps its settings. */
 export function applicationFolder(name: string, env = currentEnvironment()): string {
   if (process.platform === "darwin") return homePath(env, "Library", "Application Support", name);
-  return join(
-    process.platform === "win32" ? folderFromVariable(env, "APPDATA", "AppData", "Roaming") : xdgConfigHome(env),
-    name,
-  );
+  if (process.platform === "win32") return join(folderFromVariable(env, "APPDATA", "AppData", "Roaming"), name);
+  return join(xdgConfigHome(env), name);
 }
-
-/** `HOME`, and the variables by which clients move their folders. */
-export type AgentEnvironment = Readonly<Partial<Record<string, string>>>;

@@ -1,14 +1,19 @@
+// Transcripts and hook payloads come from other programs, so any field may have any type. These functions never throw.
 import { isRecord } from "../platform/collections.ts";
 
-// A transcript is another program's file, so no field is taken to be what it should.
+export type JsonObject = Record<string, unknown>;
 
+/** An empty string counts as missing. */
 export const asString = (value: unknown) => (typeof value === "string" && value !== "" ? value : undefined);
-/** NaN for anything else, so that every comparison fails. */
+
+/** Anything but a number becomes NaN, so that every comparison with it is false. */
 export const asNumber = (value: unknown) => (typeof value === "number" ? value : Number.NaN);
+
 export const asObject = (value: unknown): JsonObject => (isRecord(value) ? value : {});
+
 export const asObjects = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isRecord) : []);
 
-/** An object, or one in a JSON string. */
+/** Accepts an object, or a string that holds an object as JSON. */
 export function parseObject(value: unknown): JsonObject {
   try {
     return asObject(typeof value === "string" ? JSON.parse(value) : value);
@@ -17,28 +22,31 @@ export function parseObject(value: unknown): JsonObject {
   }
 }
 
-/** A string, or the `text` of each in a list of parts. */
+/** Accepts a string, or a list of parts whose `text` fields are joined. */
 export function asText(content: unknown): string {
   if (!Array.isArray(content)) return asString(content) ?? "";
   return content.flatMap((part) => asString(part) ?? asString(asObject(part).text) ?? []).join("\n");
 }
 
-const canonicalInstant = /^20\d\d-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3])(:[0-5]\d){2}\.\d{3}Z$/;
-
-/** From an ISO time, or from seconds or milliseconds since 1970. */
-export function asTimestamp(value: unknown): string | undefined {
-  // Most are in that form already, and formatting one costs more than parsing its row.
-  if (typeof value === "string" && canonicalInstant.test(value)) return value;
-  const ms = typeof value === "number" ? (value < 1e11 ? 1000 * value : value) : Date.parse(asString(value) ?? "");
-  return ms > 0 && ms < 4e12 ? new Date(ms).toISOString() : undefined;
-}
-
-/** Only the parts of type `text`: no reasoning, and no tool's output. */
+/** Like `asText`, but keeps only the parts of type `text`, which leaves out reasoning and tool output. */
 export function asProse(content: unknown): string {
   return asString(content) ?? asText(asObjects(content).filter(({ type }) => type === "text"));
 }
 
-/** For counting a record that no reader knows. */
-export const asTypeName = (type: unknown) => asString(type)?.slice(0, 60) ?? "no type";
+const canonicalTimestamp = /^20\d\d-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3])(:[0-5]\d){2}\.\d{3}Z$/;
 
-export type JsonObject = Record<string, unknown>;
+/** Converts a date string, or seconds or milliseconds since 1970, to an ISO time in UTC. */
+export function asTimestamp(value: unknown): string | undefined {
+  // Most times are in that form already, and formatting a time costs more than parsing its whole row.
+  if (typeof value === "string" && canonicalTimestamp.test(value)) return value;
+  const ms = toMilliseconds(value);
+  return ms > 0 && ms < 4e12 ? new Date(ms).toISOString() : undefined;
+}
+
+function toMilliseconds(value: unknown): number {
+  if (typeof value !== "number") return Date.parse(asString(value) ?? "");
+  return value < 1e11 ? 1000 * value : value;
+}
+
+/** The name under which a record of an unknown type is counted. */
+export const asTypeName = (type: unknown) => asString(type)?.slice(0, 60) ?? "no type";

@@ -1,6 +1,8 @@
+// Checks the project's configuration files for each client.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { clients } from "../agents/clients/index.ts";
+import type { AgentConnection, Client } from "../agents/config/client.ts";
 import { buildAgentConnection } from "../agents/install/connection.ts";
 import {
   type ConfigProblem,
@@ -16,27 +18,30 @@ import type { Settings } from "../config/settings.ts";
 import { editCommand } from "../platform/fs/paths.ts";
 import type { FindingReporter } from "./check-runner.ts";
 
-function fixFor({ kind, path }: ConfigProblem, agent: string, { folder }: Checkout): string {
+function findClientProblems(client: Client, connection: AgentConnection, checkout: Checkout): ConfigProblem[] {
+  // A worktree may hold copies of the main checkout's files, which name the same project.
+  const problems = findProjectProblems(client, connection, [checkout.folder, checkout.mainFolder]);
+  const hookFile = client.hookFile?.(connection, "project");
+  // The command that fixes an entry fixes the hooks too, so they are checked only if nothing else is wrong.
+  if (!hookFile || problems.length > 0 || !isSetUp(client, connection)) return problems;
+  const isOptedOut = checkout.config?.withoutHooks?.includes(client.name) === true;
+  return findHookProblems(hookFile, !isOptedOut && !hasUserHooks(client, connection));
+}
+
+function suggestFix({ kind, path }: ConfigProblem, agent: string, { folder }: Checkout): string {
   if (kind === "unreadable") return editCommand(resolve(folder, path));
   return kind === "duplicate"
     ? `ams project uninstall-agent --agent ${agent} --duplicates`
     : `ams project install-agent --agent ${agent}`;
 }
 
-/** One row for each client that is always set up, or that has something of AMS in its files. */
+/** Returns a row for each client that is always set up, or whose files mention AMS. */
 export async function checkAgents(settings: Settings, checkout: Checkout, report: FindingReporter) {
   const connection = await buildAgentConnection(settings, checkout.folder);
   const rows = clients.flatMap((client) => {
-    // A worktree may hold the main one's files, which name the same project.
-    const problems = findProjectProblems(client, connection, [checkout.folder, checkout.mainFolder]);
-    const hooks = client.hookFile?.(connection, "project");
-    // Mending the entry mends the hooks too.
-    if (hooks && problems.length === 0 && isSetUp(client, connection)) {
-      const isOptedOut = checkout.config?.withoutHooks?.includes(client.name) === true;
-      problems.push(...findHookProblems(hooks, !isOptedOut && !hasUserHooks(client, connection)));
-    }
+    const problems = findClientProblems(client, connection, checkout);
     for (const problem of problems)
-      report.warning(`${problem.path} ${problem.message}.`, fixFor(problem, client.name, checkout));
+      report.warning(`${problem.path} ${problem.message}.`, suggestFix(problem, client.name, checkout));
     const [config] = client.configFiles(connection);
     const has_ams_server = hasServerEntry(connection, config);
     const status = problems[0]?.kind ?? (has_ams_server ? ("ok" as const) : ("missing" as const));
@@ -53,6 +58,6 @@ export async function checkAgents(settings: Settings, checkout: Checkout, report
 }
 
 export function summariseAgents(rows: Awaited<ReturnType<typeof checkAgents>>, { config }: Settings): string {
-  const own = rows.flatMap(({ agent, has_ams_server }) => (has_ams_server ? agent : [])).join(", ");
-  return own || (config.everyProject ? "those of ams setup" : "none is set up");
+  const names = rows.filter(({ has_ams_server }) => has_ams_server).map(({ agent }) => agent);
+  return names.join(", ") || (config.everyProject ? "those of ams setup" : "none is set up");
 }

@@ -1,3 +1,4 @@
+// Checks that hooks reach the daemon. A hook fails silently, so this is where the user learns of a failure.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { uniq } from "es-toolkit";
@@ -19,16 +20,16 @@ import { isLocked } from "../platform/sqlite/lock.ts";
 import { plural } from "../platform/strings.ts";
 import type { FindingReporter } from "./check-runner.ts";
 
-// A hook fails in silence, so this is where a person hears of it.
+const hourMs = 3_600_000;
+const dayMs = 24 * hourMs;
+const maxSpoolWaitMs = 5 * 60_000;
+/** This many misses of one cause in a day get a warning, even if the last was hours ago. */
+const minFrequentMisses = 5;
 
-const [dayMs, hourMs, longestWaitMs] = [24 * 3_600_000, 3_600_000, 5 * 60_000];
-/** So many misses of one cause in a day are a fault, even if the last is hours old. */
-const manyMisses = 5;
-
-interface Capture {
-  /** The clients that have hooks, here or everywhere. */
+interface CaptureStatus {
+  /** The clients that have hooks, in this project or at user level. */
   readonly agents: readonly string[];
-  /** Those of the last day. */
+  /** The misses of the last day. */
   readonly misses: readonly HookMiss[];
 }
 
@@ -36,48 +37,53 @@ export async function checkCapture(
   settings: Settings,
   daemon: DaemonStatus,
   report: FindingReporter,
-): Promise<Capture> {
+): Promise<CaptureStatus> {
   const { home, config, checkout } = settings;
   const connection = await buildAgentConnection(settings, checkout?.folder ?? homedir());
-  const everywhere = clients.filter(({ name }) => connection.userAgents.includes(name));
-  const wantsHooks = (name: string) => !config.setup?.withoutHooks?.includes(name);
-  for (const client of everywhere)
-    for (const { kind, path, message } of findUserProblems(client, connection, wantsHooks(client.name)))
-      report.warning(
-        `${path} ${message}.`,
-        kind === "unreadable" ? editCommand(path) : `ams setup --agent ${client.name} --no-import`,
-      );
+  const setupClients = clients.filter(({ name }) => connection.userAgents.includes(name));
+  for (const client of setupClients) {
+    const wantsHooks = !config.setup?.withoutHooks?.includes(client.name);
+    for (const { kind, path, message } of findUserProblems(client, connection, wantsHooks)) {
+      const fix = kind === "unreadable" ? editCommand(path) : `ams setup --agent ${client.name} --no-import`;
+      report.warning(`${path} ${message}.`, fix);
+    }
+  }
 
   const levels = checkout ? (["project", "user"] as const) : (["user"] as const);
-  const hooked = clients.filter(({ hookFile }) =>
+  const clientsWithHooks = clients.filter(({ hookFile }) =>
     levels.some((level) => hookFile?.(connection, level).state() === "ok"),
   );
-  const fault = hooked.length + everywhere.length > 0 && findShimProblem(home);
-  if (fault) {
-    const rewire = everywhere.length > 0 || !checkout ? "ams setup --no-import" : "ams project install-agent";
-    const exists = existsSync(shimPath(home));
-    const outcome = exists ? "has stopped, unless the agents find a Node and an AMS on their PATH" : "has stopped";
-    report.warning(`Capture ${outcome}: ${shimPath(home)} ${fault}.`, exists ? "ams daemon start" : rewire);
-  }
+  const reinstall = setupClients.length > 0 || !checkout ? "ams setup --no-import" : "ams project install-agent";
+  if (clientsWithHooks.length + setupClients.length > 0) checkShim(home, reinstall, report);
   checkService(home, report);
-  checkHung(home, daemon, report);
+  checkHungDaemon(home, daemon, report);
   checkSpool(home, daemon, report);
-  const agents = hooked.map(({ name }) => name).filter((name) => !checkout?.config?.withoutHooks?.includes(name));
-  return { agents, misses: checkMisses(home, daemon, report) };
+  const misses = checkMisses(home, daemon, report);
+  const optedOut = checkout?.config?.withoutHooks ?? [];
+  return { agents: clientsWithHooks.map(({ name }) => name).filter((name) => !optedOut.includes(name)), misses };
+}
+
+/** Starting the daemon rewrites an existing shim. Only `reinstallCommand` brings back a missing one. */
+function checkShim(home: string, reinstallCommand: string, report: FindingReporter): void {
+  const problem = findShimProblem(home);
+  if (!problem) return;
+  const exists = existsSync(shimPath(home));
+  const outcome = exists ? "has stopped, unless the agents find a Node and an AMS on their PATH" : "has stopped";
+  report.warning(`Capture ${outcome}: ${shimPath(home)} ${problem}.`, exists ? "ams daemon start" : reinstallCommand);
 }
 
 /** A hook starts the daemon through its service, which names a Node by its path. */
 function checkService(home: string, report: FindingReporter): void {
   const service = supportsServices ? describeService(home) : undefined;
   if (!service || !existsSync(service.path)) return;
-  const installed = readFileSync(service.path, "utf8");
+  const installedText = readFileSync(service.path, "utf8");
   const commandLines = service.text.split("\n").filter((line) => /[/\\](node|ams\.cjs)["<]/.test(line));
-  if (!commandLines.every((line) => installed.includes(line)))
+  if (!commandLines.every((line) => installedText.includes(line)))
     report.warning(`${service.path} starts another Node or another AMS than this one.`, "ams daemon install");
 }
 
-/** Such a daemon costs every prompt its hook's whole time, and `ams daemon restart` cannot reach it. */
-function checkHung(home: string, { running }: DaemonStatus, report: FindingReporter): void {
+/** A hung daemon makes every hook wait for its whole time-out, and `ams daemon restart` cannot reach it. */
+function checkHungDaemon(home: string, { running }: DaemonStatus, report: FindingReporter): void {
   const pid = running ? undefined : readDaemonInfo(home)?.pid;
   if (pid === undefined || !isRunning(pid) || !isLocked(daemonFiles(home).lock)) return;
   report.warning(
@@ -88,27 +94,27 @@ function checkHung(home: string, { running }: DaemonStatus, report: FindingRepor
 
 function checkSpool(home: string, { running }: DaemonStatus, report: FindingReporter): void {
   const now = Date.now();
-  const stuck = listSpooled(home).filter(
-    (path) => now - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? now) > longestWaitMs,
+  const staleEvents = listSpooled(home).filter(
+    (path) => now - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? now) > maxSpoolWaitMs,
   );
-  if (stuck.length > 0)
+  if (staleEvents.length > 0)
     report.warning(
-      `Capture has stopped: the daemon has not taken up ${plural(stuck.length, "hook event")}.`,
+      `Capture has stopped: the daemon has not taken up ${plural(staleEvents.length, "hook event")}.`,
       running ? "ams daemon restart" : "ams daemon start",
     );
 }
 
-/** What befell the hooks of these agents, and the command that helps. */
-function explain(cause: MissCause, count: number, details: string[], home: string): [message: string, fix: string] {
+/** `details` are the names of the agents, or for lost events, the reasons. */
+function describeMisses(cause: MissCause, count: number, details: string[], home: string): [message: string, fix: string] {
   const hooks = `In the last day, ${plural(count, "hook")} of ${details.join(", ")}`;
   const outcome = "Any hand-off stayed open, and the chats are still imported.";
-  const raise = "If the machine is often this busy, raise `timeout` where the client lists AMS's hooks.";
+  const timeoutAdvice = "If the machine is often this busy, raise `timeout` where the client lists AMS's hooks.";
   switch (cause) {
     case "timeout":
-      return [`${hooks} timed out waiting for the daemon. ${outcome} ${raise}`, "ams daemon restart"];
+      return [`${hooks} timed out waiting for the daemon. ${outcome} ${timeoutAdvice}`, "ams daemon restart"];
     case "killed":
       return [
-        `${hooks} missed an event: the client stopped the hook before it was done. ${raise}`,
+        `${hooks} missed an event: the client stopped the hook before it was done. ${timeoutAdvice}`,
         "ams history import",
       ];
     case "daemon_down":
@@ -134,19 +140,19 @@ function explain(cause: MissCause, count: number, details: string[], home: strin
   }
 }
 
-/** One warning for each cause that is frequent or may still hold. The summary counts the others too. */
+/** Warns of each cause that is frequent or may persist. Returns all of the last day's misses, for the summary. */
 function checkMisses(home: string, { running }: DaemonStatus, report: FindingReporter): HookMiss[] {
   const misses = readMisses(home).filter(({ at }) => Date.now() - Date.parse(at) < dayMs);
-  for (const [cause, same] of groupBy(misses, ({ cause }) => cause)) {
+  for (const [cause, group] of groupBy(misses, ({ cause }) => cause)) {
     // The first hook after a reboot finds no daemon, and starts one.
-    const mayHold = cause === "daemon_down" ? !running : same.some(({ at }) => Date.now() - Date.parse(at) < hourMs);
-    if (mayHold || cause === "lost" || same.length >= manyMisses)
-      report.warning(...explain(cause, same.length, uniq(same.map(({ detail }) => detail)), home));
+    const mayPersist = cause === "daemon_down" ? !running : group.some(({ at }) => Date.now() - Date.parse(at) < hourMs);
+    if (mayPersist || cause === "lost" || group.length >= minFrequentMisses)
+      report.warning(...describeMisses(cause, group.length, uniq(group.map(({ detail }) => detail)), home));
   }
   return misses;
 }
 
-const causeNames: Record<MissCause, string> = {
+const labelsByCause: Record<MissCause, string> = {
   timeout: "timed out",
   killed: "stopped by the client",
   daemon_down: "with no daemon",
@@ -155,11 +161,11 @@ const causeNames: Record<MissCause, string> = {
   lost: "lost",
 };
 
-export function summariseCapture({ agents, misses }: Capture): string {
+export function summariseCapture({ agents, misses }: CaptureStatus): string {
   const hooks = agents.length > 0 ? `hooks in ${agents.join(", ")}` : "no hooks";
   const counts = Array.from(
     groupBy(misses, ({ cause }) => cause),
-    ([cause, same]) => `${same.length} ${causeNames[cause]}`,
+    ([cause, group]) => `${group.length} ${labelsByCause[cause]}`,
   );
   return misses.length > 0 ? `${hooks}; ${misses.length} missed in the last day (${counts.join(", ")})` : hooks;
 }

@@ -1,6 +1,7 @@
+import * as z from "zod";
 import { toAmsError } from "../platform/errors.ts";
 
-export const checkNames = [
+const CheckName = z.enum([
   "configuration",
   "server",
   "repository",
@@ -15,46 +16,53 @@ export const checkNames = [
   "search",
   "reflection",
   "daemon",
-] as const;
-export type CheckName = (typeof checkNames)[number];
+]);
 
-/** Something that is wrong, and the command that mends it. */
-export interface DoctorFinding {
-  check: CheckName;
-  level: "warning" | "error";
-  message: string;
-  fix: string;
-}
+export const DoctorCheck = z.object({ check: CheckName, status: z.enum(["ok", "warning", "error"]), summary: z.string() });
+export type DoctorCheck = z.infer<typeof DoctorCheck>;
 
-/** Collects what the checks find. One that throws has found something too, and does not stop the rest. */
+/** A problem, and the command that fixes it. */
+export const DoctorFinding = z.object({
+  check: CheckName,
+  level: z.enum(["warning", "error"]),
+  message: z.string(),
+  fix: z.string(),
+});
+export type DoctorFinding = z.infer<typeof DoctorFinding>;
+
+/** A check reports each problem with a message, and the command that fixes it. */
+export type FindingReporter = Record<DoctorFinding["level"], (message: string, fix: string) => void>;
+
+/** Runs checks and collects their findings. */
 export class CheckRunner {
   readonly findings: DoctorFinding[] = [];
-  readonly checks: { check: CheckName; status: "ok" | DoctorFinding["level"]; summary: string }[] = [];
+  readonly checks: DoctorCheck[] = [];
 
+  /** Returns what `run` returns. If `run` throws, the error becomes a finding, and the result is undefined. */
   async check<T>(
-    check: CheckName,
+    name: DoctorCheck["check"],
     run: (report: FindingReporter) => T | Promise<T>,
     summarise: (result: T) => string,
   ): Promise<T | undefined> {
-    const reporter = (level: DoctorFinding["level"]) => (message: string, fix: string) =>
-      void this.findings.push({ check, level, message, fix });
-    const report = { warning: reporter("warning"), error: reporter("error") };
+    const report: FindingReporter = {
+      warning: (message, fix) => this.findings.push({ check: name, level: "warning", message, fix }),
+      error: (message, fix) => this.findings.push({ check: name, level: "error", message, fix }),
+    };
     let result: T | undefined;
     try {
       result = await run(report);
-    } catch (thrown) {
-      const { code, message, fix } = toAmsError(thrown);
-      if (code === "INTERRUPTED") throw thrown;
+    } catch (error) {
+      const { code, message, fix } = toAmsError(error);
+      if (code === "INTERRUPTED") throw error;
       report.error(message, fix);
     }
-    const status = worstStatus(this.findings.filter((finding) => finding.check === check));
-    this.checks.push({ check, status, summary: result === undefined ? "" : summarise(result) });
+    const status = worstStatus(this.findings.filter(({ check }) => check === name));
+    this.checks.push({ check: name, status, summary: result === undefined ? "" : summarise(result) });
     return result;
   }
 }
 
-export type FindingReporter = Record<DoctorFinding["level"], (message: string, fix: string) => void>;
-
-export function worstStatus(findings: readonly DoctorFinding[]): "ok" | DoctorFinding["level"] {
-  return findings.some(({ level }) => level === "error") ? "error" : findings.length > 0 ? "warning" : "ok";
+export function worstStatus(findings: readonly DoctorFinding[]): DoctorCheck["status"] {
+  if (findings.some(({ level }) => level === "error")) return "error";
+  return findings.length > 0 ? "warning" : "ok";
 }

@@ -6,17 +6,17 @@ import { type DaemonStatus, type MemoryStatus, readDaemonStatus, stoppedStatus }
 import { packageInfo } from "../platform/fs/paths.ts";
 import type { FindingReporter } from "./check-runner.ts";
 
-/** It greets no port on a machine that has never had a daemon. */
+/** Opens no connection on a machine that has never had a daemon. */
 export async function probeDaemon(settings: Settings): Promise<DaemonStatus> {
   return existsSync(daemonFiles(settings.home).lock) ? readDaemonStatus(settings) : stoppedStatus(settings);
 }
 
-/** What the daemon is doing for this memory, if it has taken it up. */
+/** What the daemon is doing for this repository and user, if it has opened them. */
 export function findMemoryStatus({ memories }: DaemonStatus, { repository, user }: Scope): MemoryStatus | undefined {
   return memories?.find((memory) => memory.repository === repository.name && memory.user === user);
 }
 
-/** Someone who only uses the command line needs no daemon, so its absence is a fault only where `isNeeded`. */
+/** Someone who only uses the command line needs no daemon, so a stopped daemon gets a warning only if `isNeeded`. */
 export function checkDaemon(status: DaemonStatus, isNeeded: boolean, report: FindingReporter): DaemonStatus {
   const { version } = packageInfo();
   if (!status.running && isNeeded)

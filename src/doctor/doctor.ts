@@ -1,3 +1,4 @@
+// `ams doctor`: runs every check in order. The checks themselves are in the `*-checks.ts` files.
 import type { Scope } from "../config/scope.ts";
 import type { DaemonStatus } from "../daemon-client/status.ts";
 import { openIndex } from "../indexing/db/index-file.ts";
@@ -20,40 +21,28 @@ import {
   usesReflection,
 } from "./store-checks.ts";
 
-/** Each check runs only if what it stands on has passed. */
+/** A check runs only if the checks that it depends on have succeeded. */
 export async function runDoctor(context: Context) {
-  const exam = new CheckRunner();
-  const sqlite = await exam.check(
+  const runner = new CheckRunner();
+  const sqliteVersion = await runner.check(
     "native_modules",
     checkNativeModules,
     (version) => `SQLite ${version}, Node ${process.versions.node}`,
   );
-  const scope = await exam.check(
+  const scope = await runner.check(
     "configuration",
     (report) => checkConfiguration(context, report),
     ({ user }) => `user ${user}`,
   );
   const enabled = scope ? context.settings.config.enabled !== false : null;
   const daemon = scope && (await probeDaemon(context.settings));
-  // Where memory is off, not even its size is read.
-  const details = scope && daemon && enabled && sqlite ? await examineMemory(exam, context, scope, daemon) : undefined;
-  const checkout = scope && context.settings.checkout;
-  const agent_mcp_configs =
-    checkout &&
-    (await exam.check(
-      "agents",
-      (report) => checkAgents(context.settings, checkout, report),
-      (rows) => summariseAgents(rows, context.settings),
-    ));
-  const hasAgents = enabled === true && agent_mcp_configs?.some(({ has_ams_server }) => has_ams_server) === true;
-  if (daemon) await exam.check("capture", (report) => checkCapture(context.settings, daemon, report), summariseCapture);
-  if (daemon)
-    await exam.check(
-      "daemon",
-      (report) => checkDaemon(daemon, hasAgents, report),
-      ({ running, port }) => (running ? `on port ${port}` : "not running"),
-    );
-  const status = worstStatus(exam.findings);
+  // Where memory is turned off, not even its size is read.
+  const canReadMemory = scope && daemon && enabled && sqliteVersion;
+  const storeResults = canReadMemory ? await runStoreChecks(runner, context, scope) : undefined;
+  const indexResults = canReadMemory ? await runIndexChecks(runner, context, scope, daemon) : undefined;
+  const agentConfigs = daemon ? await runAgentChecks(runner, context, daemon) : [];
+
+  const status = worstStatus(runner.findings);
   return {
     status: status !== "error" && enabled === false ? ("disabled" as const) : status,
     passed: status !== "error",
@@ -65,84 +54,106 @@ export async function runDoctor(context: Context) {
     repository: scope
       ? { name: scope.repository.name, memory_dir: scope.repository.root, index_dir: scope.repository.indexDir }
       : null,
-    ...details,
+    ...storeResults,
+    ...indexResults,
     ...(daemon && { daemon }),
-    agent_mcp_configs: agent_mcp_configs ?? [],
-    checks: exam.checks,
-    findings: exam.findings,
+    agent_mcp_configs: agentConfigs,
+    checks: runner.checks,
+    findings: runner.findings,
   };
 }
 
-async function examineMemory(exam: CheckRunner, context: Context, scope: Scope, daemon: DaemonStatus) {
+async function runStoreChecks(runner: CheckRunner, context: Context, scope: Scope) {
   const store = new MemoryStore(scope, context.settings.home);
-  const pending_candidates = await exam.check(
+  const pending_candidates = await runner.check(
     "repository",
     (report) => checkRepository(store, context, report),
     (count) => `${scope.repository.name}, ${plural(count, "candidate")} to review`,
   );
-  const git = await exam.check(
+  const git = await runner.check(
     "git",
     (report) => checkGit(store, report),
     ({ version }) => version ?? "",
   );
   const sync = git?.version
-    ? await exam.check(
+    ? await runner.check(
         "sync",
         (report) => checkSync(store, report),
         ({ state, remote }) => [state.replace("_", " "), remote].filter(Boolean).join(", "),
       )
     : undefined;
   if (usesReflection(context.settings))
-    await exam.check(
+    await runner.check(
       "reflection",
       (report) => checkReflection(store, context.settings, report),
       (models) => models.join(", ") || "no model",
     );
-  return { pending_candidates, git, sync, ...(await examineIndex(exam, context, scope, daemon)) };
+  return { pending_candidates, git, sync };
 }
 
-async function examineIndex(exam: CheckRunner, { settings }: Context, scope: Scope, daemon: DaemonStatus) {
+async function runIndexChecks(runner: CheckRunner, { settings }: Context, scope: Scope, daemon: DaemonStatus) {
+  // The index is opened inside the first check, so that a failure to open it becomes a finding.
   let file: ReturnType<typeof openIndex> | undefined;
-  const memory = () => {
+  const readContext = () => {
     file ??= openIndex(scope);
     return { db: file.db, scope, settings, notices: [] };
   };
-  const orRebuild = async <T>(work: () => T | Promise<T>) => {
-    try {
-      return await work();
-    } catch (error) {
-      throw isCorruptionError(error)
-        ? new AmsError("STORAGE_FAILED", `The index is damaged: ${messageOf(error)}`, "ams index --rebuild")
-        : error;
-    }
-  };
   try {
-    const index = await exam.check(
+    const index = await runner.check(
       "index",
-      (report) => orRebuild(() => checkIndex(memory(), report)),
+      (report) => suggestRebuildIfDamaged(() => checkIndex(readContext(), report)),
       ({ documents, chunks }) => `${plural(documents, "note")}, ${plural(chunks, "chunk")}`,
     );
     if (!index) return {};
-    const model = await exam.check(
+    const model = await runner.check(
       "model",
-      (report) => checkModel(memory(), report),
+      (report) => checkModel(readContext(), report),
       ({ name }) => name,
     );
-    await exam.check(
+    await runner.check(
       "vectors",
       (report) => {
-        checkVectors(memory(), findMemoryStatus(daemon, scope), report);
+        checkVectors(readContext(), findMemoryStatus(daemon, scope), report);
         return index;
       },
       ({ vector_coverage }) => (model?.name === "off" ? "off" : `${Math.floor(100 * vector_coverage)}% of the chunks`),
     );
-    await exam.check(
+    await runner.check(
       "search",
-      (report) => orRebuild(() => checkSearch(memory(), report)),
-      (ran) => (ran ? "searched for a note by its own words" : "nothing to search yet"),
+      (report) => suggestRebuildIfDamaged(() => checkSearch(readContext(), report)),
+      (didSearch) => (didSearch ? "searched for a note by its own words" : "nothing to search yet"),
     );
     return { documents: index.documents, index, model };
   } finally {
     file?.close();
   }
+}
+
+async function suggestRebuildIfDamaged<T>(check: () => T | Promise<T>): Promise<T> {
+  try {
+    return await check();
+  } catch (error) {
+    if (!isCorruptionError(error)) throw error;
+    throw new AmsError("STORAGE_FAILED", `The index is damaged: ${messageOf(error)}`, "ams index --rebuild");
+  }
+}
+
+/** Checks the path from an agent to the memory: its configuration files, its hooks and the daemon. */
+async function runAgentChecks(runner: CheckRunner, { settings }: Context, daemon: DaemonStatus) {
+  const { checkout, config } = settings;
+  const agentConfigs =
+    checkout &&
+    (await runner.check(
+      "agents",
+      (report) => checkAgents(settings, checkout, report),
+      (rows) => summariseAgents(rows, settings),
+    ));
+  await runner.check("capture", (report) => checkCapture(settings, daemon, report), summariseCapture);
+  const hasAgents = agentConfigs?.some(({ has_ams_server }) => has_ams_server) === true;
+  await runner.check(
+    "daemon",
+    (report) => checkDaemon(daemon, hasAgents && config.enabled !== false, report),
+    ({ running, port }) => (running ? `on port ${port}` : "not running"),
+  );
+  return agentConfigs ?? [];
 }

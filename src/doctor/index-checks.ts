@@ -1,3 +1,4 @@
+// Checks everything that search needs: SQLite, the index, the model and the vectors.
 import { existsSync, readFileSync } from "node:fs";
 import type { MemoryStatus } from "../daemon-client/status.ts";
 import { findManifest } from "../embedding/catalogue.ts";
@@ -19,25 +20,25 @@ import { diskPathOf, locateFile, maxFileMegabytes, tiers } from "../store/layout
 import type { ReadContext } from "../transactions/read-context.ts";
 import type { FindingReporter } from "./check-runner.ts";
 
-const maxProblems = 10;
+const maxReportedFiles = 10;
 
 /** Returns SQLite's version. */
 export async function checkNativeModules(report: FindingReporter): Promise<string> {
   const rebuild = `npm rebuild --prefix ${quoteForShell(packagePath())}`;
-  const firstLine = (error: unknown) => messageOf(error).replace(/\s+/g, " ").slice(0, 300);
+  const shortMessage = (error: unknown) => messageOf(error).replace(/\s+/g, " ").slice(0, 300);
   let db: ReturnType<typeof connect>;
   try {
     db = connect(":memory:");
   } catch (error) {
     throw new AmsError(
       "INTERNAL",
-      `better-sqlite3 does not load under Node ${process.versions.node}: ${firstLine(error)}`,
+      `better-sqlite3 does not load under Node ${process.versions.node}: ${shortMessage(error)}`,
       `${rebuild} better-sqlite3`,
     );
   }
   try {
     await enableVectors(db).catch((error) =>
-      report.warning(`sqlite-vec does not load, so search is by keyword: ${firstLine(error)}`, rebuild),
+      report.warning(`sqlite-vec does not load, so search is by keyword: ${shortMessage(error)}`, rebuild),
     );
     return selectValue<string>(db, "SELECT sqlite_version()") ?? "";
   } finally {
@@ -45,29 +46,30 @@ export async function checkNativeModules(report: FindingReporter): Promise<strin
   }
 }
 
-/** Only looks: a doctor that indexed first could never find the index stale. */
+/** Never updates the index, since it could then never be found stale. */
 export function checkIndex({ db, scope, settings }: ReadContext, report: FindingReporter) {
   const hasFolder = existsSync(scope.repository.root);
   const { changed, removed, skipped } = hasFolder
     ? findChanges(db, scope, tiers)
     : { changed: [], removed: [], skipped: [] };
-  // A file that was only touched, or indexed within a tick of being saved, is not stale.
-  const small = changed.filter(({ bytes }) => bytes <= maxFileMegabytes * 1024 * 1024).map(({ path }) => path);
-  const edited = buildParseTask(db, scope, small).files.filter(
+  const indexablePaths = changed.filter(({ bytes }) => bytes <= maxFileMegabytes * 1024 * 1024).map(({ path }) => path);
+  // Hashes are compared, since a file that was only touched, or indexed within a tick of being saved, is not stale.
+  const editedFiles = buildParseTask(db, scope, indexablePaths).files.filter(
     ({ diskPath, knownHash }) => !knownHash || knownHash !== fingerprint(readFileSync(diskPath)),
   );
-  const stale = edited.length + removed.length;
+  const stale = editedFiles.length + removed.length;
   if (stale > 0) report.warning(`The index is behind by ${plural(stale, "file")}.`, "ams index");
 
-  const recorded = readRecordedProblems(db);
-  const problems = [...skipped, ...recorded.skipped, ...recorded.warnings];
-  for (const { path, reason } of problems.slice(0, maxProblems))
+  const recordedProblems = readRecordedProblems(db);
+  const problems = [...skipped, ...recordedProblems.skipped, ...recordedProblems.warnings];
+  for (const { path, reason } of problems.slice(0, maxReportedFiles))
     report.warning(`${locateFile(path, scope.user)?.path ?? path}: ${reason}`, editCommand(diskPathOf(scope, path)));
-  if (problems.length > maxProblems)
-    report.warning(`${problems.length - maxProblems} more files have warnings.`, "ams index --json");
+  if (problems.length > maxReportedFiles)
+    report.warning(`${problems.length - maxReportedFiles} more files have warnings.`, "ams index --json");
 
   const count = (source: string) => selectValue<number>(db, `SELECT count(*) FROM ${source}`) ?? 0;
-  const [chunks, pending_vectors] = [count("chunks"), countPending(db, settings)];
+  const chunks = count("chunks");
+  const pending_vectors = countPending(db, settings);
   const vector_coverage = chunks > 0 ? Math.floor(1000 * (1 - pending_vectors / chunks)) / 1000 : 1;
   return {
     documents: count("files WHERE skipped IS NULL"),
@@ -79,24 +81,25 @@ export function checkIndex({ db, scope, settings }: ReadContext, report: Finding
   };
 }
 
-/** What a daemon is already mending is no fault. */
+/** Reports nothing while a daemon is embedding this index, since the daemon will catch up. */
 export function checkVectors(
   { db, settings }: ReadContext,
-  upkeep: MemoryStatus | undefined,
+  memoryStatus: MemoryStatus | undefined,
   report: FindingReporter,
 ): void {
   const isPaused = settings.config.indexingPaused === true;
-  if (upkeep && !upkeep.problem && !isPaused) return;
-  const fix = upkeep && isPaused ? "ams index resume" : "ams index";
+  if (memoryStatus && !memoryStatus.problem && !isPaused) return;
+  const fix = memoryStatus && isPaused ? "ams index resume" : "ams index";
   const choice = chooseIndexModel(db, settings);
   const manifest = choice && findManifest(choice.name, settings.modelDir);
-  const [space, pending] = [readMeta(db, "space"), countPending(db, settings)];
+  const space = readMeta(db, "space");
+  const pending = countPending(db, settings);
   if (manifest && space && space !== vectorSpaceId(manifest))
     report.warning(`The vectors are not from the model ${manifest.name}.`, fix);
   else if (choice && pending > 0) report.warning(`${plural(pending, "chunk")} can be found by keyword only.`, fix);
 }
 
-/** Runs it, since files with the right hashes may still meet a runtime that does not load. */
+/** Runs the model, since its runtime may fail to load even if its files have the right hashes. */
 export async function checkModel(
   { db, settings }: ReadContext,
   report: FindingReporter,
@@ -106,7 +109,8 @@ export async function checkModel(
   try {
     const manifest = findManifest(name, settings.modelDir);
     if (!manifest) throw new Error(`The model ${name} is not pulled yet.`);
-    await (await loadEncoder(manifest, settings)).embedQuery("self-test");
+    const encoder = await loadEncoder(manifest, settings);
+    await encoder.embedQuery("self-test");
     return { name, ready: true };
   } catch (error) {
     report.warning(`${messageOf(error)} Search is by keyword until then.`, `ams models pull ${quoteForShell(name)}`);
@@ -114,7 +118,7 @@ export async function checkModel(
   }
 }
 
-/** Looks for the newest chunk by its own words. False if there is nothing to look for. */
+/** Searches for the newest chunk by its own words. Returns false if there is no chunk to search for. */
 export async function checkSearch(readContext: ReadContext, report: FindingReporter): Promise<boolean> {
   const sql = "SELECT text FROM chunks WHERE length(text) > 8 AND term_count > 0 ORDER BY id DESC LIMIT 1";
   const sample = statement<{ text: string }>(readContext.db, sql).get()?.text;

@@ -2,9 +2,7 @@ import * as z from "zod";
 import { DaemonStatus } from "../daemon-client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { SyncStatus } from "../sync/schemas.ts";
-import { checkNames } from "./check-runner.ts";
-
-const check = z.enum(checkNames);
+import { DoctorCheck, DoctorFinding } from "./check-runner.ts";
 
 export const health = defineOperation({
   name: "health",
@@ -19,7 +17,7 @@ export const health = defineOperation({
   output: z.object({
     status: z.enum(["ok", "warning", "error", "disabled"]),
     passed: z.boolean(),
-    /** Null where the configuration could not be read. What could not be checked is left out. */
+    /** This is null if the configuration could not be read. The optional fields are missing if their checks could not run. */
     enabled: z.boolean().nullable(),
     user: z.string().nullable(),
     project: z.object({ id: z.string().nullable(), name: z.string(), folder: z.string() }).nullable(),
@@ -49,8 +47,8 @@ export const health = defineOperation({
         status: z.enum(["ok", "missing", "invalid", "unreadable", "outdated", "duplicate"]),
       }),
     ),
-    checks: z.array(z.object({ check, status: z.enum(["ok", "warning", "error"]), summary: z.string() })),
-    findings: z.array(z.object({ check, level: z.enum(["warning", "error"]), message: z.string(), fix: z.string() })),
+    checks: z.array(DoctorCheck),
+    findings: z.array(DoctorFinding),
   }),
   run: async (_input, context) => (await import("./doctor.ts")).runDoctor(context),
 });

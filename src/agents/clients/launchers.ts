@@ -1,3 +1,4 @@
+// The clients that `ams run` can start. Keep `launchableClientNames` in names.ts in the same order.
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { AmsError } from "../../platform/errors.ts";
@@ -18,7 +19,7 @@ export const launchers: readonly Launcher[] = [
   kimiLauncher,
 ];
 
-/** `kimi-code`, `gemini-cli` and `cursor-agent` are understood too. */
+/** Also accepts product names such as `kimi-code`, `gemini-cli` and `cursor-agent`. */
 export function getLauncher(name: string): Launcher {
   const launcher = launchers.find(({ agent }) => agent === name.replace(/-(code|cli|agent)$/, ""));
   if (launcher) return launcher;
@@ -29,8 +30,8 @@ export function getLauncher(name: string): Launcher {
 /** Relative folders on the PATH are left out, since they would let a checkout supply the program. */
 export function findProgram({ programs }: Launcher): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  const ending = process.platform === "win32" ? ".exe" : "";
-  return programs.flatMap((name) => folders.map((folder) => join(folder, name + ending))).find(isProgram);
+  const extension = process.platform === "win32" ? ".exe" : "";
+  return programs.flatMap((name) => folders.map((folder) => join(folder, name + extension))).find(isExecutable);
 }
 
 export function requireProgram(launcher: Launcher): string {
@@ -40,7 +41,7 @@ export function requireProgram(launcher: Launcher): string {
   throw new AmsError("NOT_FOUND", message, "Install it, or run one that `ams show --json` lists.");
 }
 
-function isProgram(path: string): boolean {
+function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return statSync(path).isFile();

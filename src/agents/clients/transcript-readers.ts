@@ -1,3 +1,4 @@
+// The clients whose chats can be imported. Keep `importableClientNames` in names.ts in the same order.
 import type { TranscriptReader } from "../transcripts/reader.ts";
 import { claudeTranscripts } from "./claude/transcripts.ts";
 import { codexTranscripts } from "./codex/transcripts.ts";

@@ -1,49 +1,117 @@
+// The interface that a client's config.ts implements. To add a client, start at ../clients/index.ts.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { ConfigData, KeyPath } from "../editing/format.ts";
 import type { FileChange, InstallLocation } from "../editing/user-file.ts";
 import type { ConfigLevel } from "../hooks/command.ts";
 
-/** A coding agent, as far as its files go. */
+/** Describes the files through which a coding agent is connected to AMS. */
 export interface Client {
-  /** As `--agent` takes it. */
+  /** The value that `--agent` takes. */
   readonly name: string;
   readonly title: string;
-  /** When it is set up without being named: always, never, or if one of these programs or folders is there. */
+  /** How the name starts that the client gives in MCP requests. The daemon recognises the client by it. */
+  readonly mcpClientPrefix?: string;
+  /** Whether the client is set up when no `--agent` is given: always, never, or if it is installed. */
   readonly installPolicy: "always" | "on request" | InstallMarkers;
-  /** The first holds the server's entry. */
+  /** The project's configuration files. The first holds the entry for AMS's MCP server. */
   configFiles(connection: AgentConnection): [ConfigFile, ...ConfigFile[]];
-  /** Where an entry does not belong. */
+  /** The places where an entry for AMS does not belong. Installing removes it from them. */
   misplacedEntries?(connection: AgentConnection): MisplacedEntry[];
-  /** Where it keeps servers for all of a user's projects. */
+  /** Where the client lists servers for all of a user's projects. They are searched for duplicate entries. */
   userServerLists?(folder: string): ServerList[];
-  /** Those that it reads, and any more that are written for it. */
+  /** The Markdown files that get AMS's instructions. */
   instructionFiles(folder: string): string[];
-  /** What only the user can do before it connects. */
+  /** What the user must do by hand before the client connects. */
   readonly trustStep: string | null;
   hookFile?(connection: AgentConnection, level: ConfigLevel): HookFile;
-  /** What only the user can do before its hooks run. */
+  /** What the user must do by hand before the client runs hooks. */
   readonly hookTrustStep?: string;
   readonly userLevel?: UserLevelSetup;
-  /** Where it looks for Agent Skills: for the user, and from a project's root. */
+  /** Where the client looks for Agent Skills. `project` is relative to a project's root. */
   readonly skillFolders?: { user(): string; readonly project: string };
 }
 
-/** Either shows that a client is installed. */
+/** A client counts as installed if its program is on the PATH or its folder exists. */
 export interface InstallMarkers {
   readonly program: string;
   folder(): string;
 }
 
-/** How `ams setup` wires a client for all of a user's projects. */
+/** How `ams setup` connects a client for all of a user's projects. */
 export interface UserLevelSetup extends InstallMarkers {
-  /** The first holds the server's entry. */
+  /** The first holds the entry for AMS's MCP server. */
   configFiles(connection: AgentConnection): [ConfigFile, ...ConfigFile[]];
-  /** Entries that would load beside that one. */
+  /** Entries that the client would load beside that entry. Installing removes them. */
   conflictingEntries?(): ConfigFile[];
   readonly trustStep?: string;
 }
 
+/** What a client must be told in order to reach AMS. */
+export interface AgentConnection extends InstallLocation {
+  readonly url: string;
+  /** `url` is a team server's. Every client then uses the stdio bridge, which screens what leaves the machine. */
+  readonly team?: true;
+  /** The command that starts the stdio bridge for this project. */
+  readonly proxy: { readonly command: string; readonly args: readonly string[]; readonly env?: ConfigData };
+  /** The command that starts the stdio bridge through the shim, for whichever project it is started in. */
+  readonly userProxy: { readonly command: string; readonly args: readonly string[] };
+  /** The clients that `ams setup` has connected. */
+  readonly userAgents: readonly string[];
+  /** The names of AMS's MCP tools. */
+  readonly tools: {
+    /** The tools that may run without asking the user. */
+    readonly preAllowed: readonly string[];
+    /** All the other tools. */
+    readonly asking: readonly string[];
+    /** The tools among `asking` that approve a memory. */
+    readonly approving: readonly string[];
+  };
+}
+
+/** One configuration file, and what AMS changes in it. Each function changes the parsed file in place. */
+export interface ConfigFile {
+  /** Relative to the project, or absolute for a user-level file. */
+  readonly path: string;
+  readonly server?: ServerEntry;
+  /** Adds AMS's other settings, such as the rules that let the pre-allowed tools run. */
+  addSettings?(data: ConfigData): void;
+  /** Makes the client ask before an approving tool runs. It changes nothing if the client would already ask. */
+  requireApproval?(data: ConfigData): void;
+  /** Turns off the server of `ams setup`, for a client that would load it beside the project's. */
+  disableUserServer?(data: ConfigData): void;
+  /** Undoes the functions above, where removing the server's entry is not enough. */
+  removeSettings?(data: ConfigData): void;
+  /** The syntax that AMS accepts and preserves, but that the client fails on. */
+  readonly rejectedSyntax?: readonly NonStandardSyntax[];
+  /** The content that a new file starts with. */
+  readonly boilerplate?: ConfigData;
+  /** The names of lists that the client requires, even if they are empty. */
+  readonly requiredLists?: readonly string[];
+  /** An invalid file is skipped instead of replaced, since it holds more of the user's than AMS could put back. */
+  readonly isNeverSetAside?: true;
+  /** AMS may have made another change to this file already, so an existing receipt is kept. */
+  readonly keepsReceipt?: true;
+}
+
+/** These words appear in a warning. */
+export type NonStandardSyntax = "a comment" | "a trailing comma" | "a byte-order mark";
+
+export interface ServerEntry {
+  /** Leads to the object in which each server is a key. */
+  readonly serversKey: KeyPath;
+  readonly name: string;
+  readonly entry: ConfigData;
+}
+
+export interface ServerList extends Pick<ConfigFile, "path">, Pick<ServerEntry, "serversKey"> {}
+
+export interface MisplacedEntry extends ConfigFile {
+  /** Completes a warning that starts with the file's name. */
+  readonly warning: string;
+}
+
+/** The file in which a client keeps AMS's hooks. */
 export interface HookFile {
   readonly path: string;
   install(): Promise<FileChange>;
@@ -51,92 +119,10 @@ export interface HookFile {
   state(): "ok" | "missing" | "outdated" | "doubled" | "invalid";
 }
 
-/** What a client is to be told. */
-export interface AgentConnection extends InstallLocation {
-  readonly url: string;
-  /** `url` is a team server's. Every client then takes the bridge, which screens what leaves the machine. */
-  readonly team?: true;
-  /** The stdio bridge, for a client that cannot use `url`. */
-  readonly proxy: { readonly command: string; readonly args: readonly string[]; readonly env?: ConfigData };
-  /** The same through the launcher, for whichever project it is started in. */
-  readonly userProxy: { readonly command: string; readonly args: readonly string[] };
-  /** The clients that `ams setup` has wired. */
-  readonly userAgents: readonly string[];
-  readonly tools: {
-    readonly preAllowed: readonly string[];
-    /** The rest, the approving ones among them. */
-    readonly asking: readonly string[];
-    readonly approving: readonly string[];
-  };
-}
-
-export interface ServerList {
-  /** Relative to the project, but for a per-user file. */
-  readonly path: string;
-  /** The object in which each server is a key. */
-  readonly servers: KeyPath;
-}
-
-/** The functions change the parsed file. */
-export interface ConfigFile {
-  readonly path: string;
-  readonly server?: { readonly servers: KeyPath; readonly name: string; readonly entry: ConfigData };
-  /** Lets the pre-allowed tools run unasked. */
-  allow?(data: ConfigData): void;
-  /** Changes nothing unless an approving tool would run unasked. */
-  gate?(data: ConfigData): void;
-  /** Keeps the user-level server from loading beside this entry, where the client would load both. */
-  shadow?(data: ConfigData): void;
-  /** Undoes those, where that takes more than removing the entry. */
-  revoke?(data: ConfigData): void;
-  /** What AMS reads and keeps, but the client fails on. */
-  readonly refuses?: readonly NonStandardSyntax[];
-  /** What a new file starts with. */
-  readonly boilerplate?: ConfigData;
-  /** Lists that the client demands, even if they are empty. */
-  readonly required?: readonly string[];
-  /** If it is invalid it is skipped: there is more of the user's in it than AMS could put back. */
-  readonly isNeverSetAside?: true;
-  /** AMS may have written something else to this file already, and the receipt of that stands. */
-  readonly keepsReceipt?: true;
-}
-
-export type NonStandardSyntax = "a comment" | "a trailing comma" | "a byte-order mark";
-
-export interface MisplacedEntry extends ConfigFile {
-  /** Follows the file's name in a warning. */
-  readonly why: string;
-}
-
-export const serverName = "ams";
-export const projectHeader = "X-AMS-Project";
-
-/** Most clients refuse a header that is not ASCII, and expand `$` and `{` in one. */
-export const encodeProjectHeader = (folder: string) => folder.split("/").map(encodeURIComponent).join("/");
-
-export const projectHeaders = ({ folder }: AgentConnection): ConfigData => ({
-  [projectHeader]: encodeProjectHeader(folder),
-});
-
-/** The usual entry, under the key that the client keeps its servers in. */
-export function projectServerEntry(key: string, connection: AgentConnection, fields: ConfigData = {}) {
-  const entry: ConfigData = connection.team
-    ? { ...fields, ...("type" in fields && { type: "stdio" }), ...connection.proxy }
-    : { ...fields, url: connection.url, headers: projectHeaders(connection) };
-  return { servers: [key], name: serverName, entry };
-}
-
-/** The entry of `ams setup`. A user's file can name no project, so the bridge takes the folder that it is started in. */
-export function userServerEntry(key: string, { userProxy }: AgentConnection, fields: ConfigData = {}) {
-  return { servers: [key], name: serverName, entry: { ...fields, ...userProxy } };
-}
-
-/** Looks for files, and runs nothing. */
+/** Only looks for files, and runs nothing. */
 export function isClientInstalled({ program, folder }: InstallMarkers): boolean {
-  const endings = process.platform === "win32" ? [".exe", ".cmd"] : [""];
-  const programs = (process.env.PATH ?? "")
-    .split(delimiter)
-    .filter(Boolean)
-    .flatMap((one) => endings.map((ending) => join(one, program + ending)));
+  const extensions = process.platform === "win32" ? [".exe", ".cmd"] : [""];
+  const pathFolders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  const programs = pathFolders.flatMap((bin) => extensions.map((extension) => join(bin, program + extension)));
   return [folder(), ...programs].some((path) => existsSync(path));
 }

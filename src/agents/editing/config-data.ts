@@ -1,14 +1,13 @@
+// A client's config.ts changes parsed data with these helpers. `rewriteConfig` then carries the change over to the text.
 import { isDeepStrictEqual } from "node:util";
 import { uniq } from "es-toolkit";
 import { isRecord } from "../../platform/collections.ts";
-import { type ConfigData, type Empties, type KeyPath, keyOf, membersOf } from "./format.ts";
-
-// A client says what it wants by changing parsed data with these. `rewrite` then carries that over to the text.
+import { type ConfigData, type EmptyContainers, encodePath, type KeyPath, listMembers } from "./format.ts";
 
 const valueAt = (data: unknown, ...path: KeyPath): unknown =>
   path.reduce((value, key) => (isRecord(value) ? value[key] : undefined), data);
 
-/** An empty object that belongs to nothing, if there is none at the path. */
+/** If there is no object at the path, returns a new empty object that is not part of `data`. */
 export function recordAt(data: unknown, ...path: KeyPath): ConfigData {
   const value = valueAt(data, ...path);
   return isRecord(value) ? value : {};
@@ -19,7 +18,7 @@ export function listAt(data: unknown, ...path: KeyPath): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
-/** Makes the objects on the path. Anything else in their place would be as invalid to the client. */
+/** Creates the missing objects on the path. Throws at a value of another type, which the client would reject too. */
 export function ensureRecord(data: ConfigData, ...path: KeyPath): ConfigData {
   return path.reduce((parent: ConfigData, key) => {
     parent[key] ??= {};
@@ -34,27 +33,30 @@ export function addToList(parent: ConfigData, key: string, items: readonly strin
   parent[key] = [...list, ...uniq(items).filter((item) => !list.includes(item))];
 }
 
-export function dropFromList(parent: ConfigData, key: string, isDropped: (item: string) => boolean): void {
+export function removeFromList(parent: ConfigData, key: string, shouldRemove: (item: string) => boolean): void {
   const list = parent[key];
-  if (Array.isArray(list)) parent[key] = list.filter((item) => typeof item !== "string" || !isDropped(item));
+  if (Array.isArray(list)) parent[key] = list.filter((item) => typeof item !== "string" || !shouldRemove(item));
 }
 
-/** Drops the objects and lists that a removal left empty, but for those that the user had so and `required` ones. */
-export function prune(
+/**
+ * Deletes from `after` the objects and lists that a removal has emptied. Those that were already empty before AMS came
+ * (`empties`) stay, and so do the lists that the client requires.
+ */
+export function pruneEmptied(
   before: ConfigData,
   after: ConfigData,
-  empties: Empties,
-  required: readonly string[],
+  empties: EmptyContainers,
+  requiredLists: readonly string[],
   path: KeyPath = [],
 ): void {
   for (const [key, value] of Object.entries(after)) {
     if (isDeepStrictEqual(before[key], value)) continue;
-    if (isRecord(value)) prune(recordAt(before, key), value, empties, required, [...path, key]);
-    const prefix = keyOf([...path, key]).slice(0, -1);
-    const isTheirs = Object.keys(empties).some((empty) => empty.startsWith(prefix));
-    const isHollow =
+    if (isRecord(value)) pruneEmptied(recordAt(before, key), value, empties, requiredLists, [...path, key]);
+    const pathPrefix = encodePath([...path, key]).slice(0, -1);
+    const wasThereBefore = Object.keys(empties).some((emptyPath) => emptyPath.startsWith(pathPrefix));
+    const isEmpty =
       typeof value === "object" &&
-      membersOf(value).every(([name, inner]) => required.includes(`${name}`) && membersOf(inner).length === 0);
-    if (isHollow && !isTheirs && !required.includes(key)) delete after[key];
+      listMembers(value).every(([name, inner]) => requiredLists.includes(`${name}`) && listMembers(inner).length === 0);
+    if (isEmpty && !wasThereBefore && !requiredLists.includes(key)) delete after[key];
   }
 }

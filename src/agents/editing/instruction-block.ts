@@ -1,21 +1,27 @@
-import { appendParagraph, cutParagraph, lineEndOf, splice } from "./format.ts";
+// AMS's marked block in a Markdown file of instructions, such as AGENTS.md.
+import { appendParagraph, cutParagraph, detectLineEnd, spliceText } from "./format.ts";
 
-const [opening, closing] = ["<!-- ams:instructions:start -->", "<!-- ams:instructions:end -->"];
+const startMarker = "<!-- ams:instructions:start -->";
+const endMarker = "<!-- ams:instructions:end -->";
 
-/** A marker that has lost its partner marks nothing, so the user's text after it is never taken for the block. */
-const blockPattern = new RegExp(`^${opening}(?:(?!${opening}).)*?^${closing}`, "gms");
+/** A start marker without its end marker matches nothing, so the user's text after it is never taken for the block. */
+const blockPattern = new RegExp(`^${startMarker}(?:(?!${startMarker}).)*?^${endMarker}`, "gms");
 
-const rangesIn = (text: string) =>
-  Array.from(text.matchAll(blockPattern), ({ index, 0: found }) => [index, index + found.length] as const);
+type Range = readonly [start: number, end: number];
 
-const cutAll = (text: string, ranges: ReturnType<typeof rangesIn>) =>
-  ranges.reduceRight((rest, range) => cutParagraph(rest, ...range), text);
-
-/** One block: where the first was, else at the end. */
-export function setInstructionBlock(text: string, body: string): string {
-  const block = [opening, ...body.split("\n"), closing].join(lineEndOf(text));
-  const [first, ...others] = rangesIn(text);
-  return first ? splice(cutAll(text, others), ...first, block) : appendParagraph(text, block);
+function findBlocks(text: string): Range[] {
+  return Array.from(text.matchAll(blockPattern), (match) => [match.index, match.index + match[0].length]);
 }
 
-export const removeInstructionBlock = (text: string) => cutAll(text, rangesIn(text));
+function cutBlocks(text: string, blocks: readonly Range[]): string {
+  return blocks.reduceRight((rest, block) => cutParagraph(rest, ...block), text);
+}
+
+/** Leaves exactly one block: in the place of the first old block, or else at the end. */
+export function setInstructionBlock(text: string, body: string): string {
+  const block = [startMarker, ...body.split("\n"), endMarker].join(detectLineEnd(text));
+  const [first, ...copies] = findBlocks(text);
+  return first ? spliceText(cutBlocks(text, copies), ...first, block) : appendParagraph(text, block);
+}
+
+export const removeInstructionBlock = (text: string) => cutBlocks(text, findBlocks(text));

@@ -5,54 +5,72 @@ import {
   appendParagraph,
   type ConfigData,
   type ConfigFormat,
-  checkRemovals,
+  checkRemovalCount,
+  cutLines,
   cutParagraph,
+  detectLineEnd,
+  encodePath,
   type KeyPath,
-  keyOf,
-  lineEndOf,
+  listMembers,
   maxNesting,
-  membersOf,
-  nestedTooDeeply,
-  splice,
+  nestingError,
+  spliceText,
 } from "./format.ts";
 
+/** Edits tables, and the plain values inside them. It cannot edit inside a list, which no client's TOML needs. */
+export const tomlFormat: ConfigFormat = {
+  parse,
+  set,
+  remove,
+  findEmptyContainers(text) {
+    const emptyTables = buildOutline(text).tables.filter(({ node }) => node.body.length === 0);
+    return Object.fromEntries(emptyTables.map(({ path }) => [encodePath(path), ""]));
+  },
+};
+
 type Table = AST.TOMLTopLevelTable | AST.TOMLTable | AST.TOMLInlineTable;
-interface Placed<Node> {
+
+interface NodeAtPath<Node> {
   readonly path: KeyPath;
   readonly node: Node;
 }
 
-/** A server gets a header, `[mcp_servers.ams]`, and what is inside it gets dotted keys. */
+/** Every table and every `key = value` pair of a file, each with its full path, however the file writes that path. */
+interface Outline {
+  readonly tables: NodeAtPath<Table>[];
+  readonly pairs: NodeAtPath<AST.TOMLKeyValue>[];
+}
+
+/** A server gets a header, `[mcp_servers.ams]`, and what is inside the server gets dotted keys. */
 const headerDepth = 2;
 
 const isUnder = (path: KeyPath, prefix: KeyPath) => prefix.every((key, index) => path[index] === key);
-const spellKey = (path: KeyPath) =>
+const formatKey = (path: KeyPath) =>
   path.map((key) => (/^[\w-]+$/.test(`${key}`) ? key : JSON.stringify(key))).join(".");
-const pairsIn = (table: Table) => table.body.filter((node) => node.type === "TOMLKeyValue");
-const lineStart = (text: string, offset: number) => text.slice(0, offset).lastIndexOf("\n") + 1;
-const lineEnd = (text: string, offset: number) => offset + text.slice(offset).search(/\r?\n|$/);
+const findLineStart = (text: string, offset: number) => text.slice(0, offset).lastIndexOf("\n") + 1;
+const findLineEnd = (text: string, offset: number) => offset + text.slice(offset).search(/\r?\n|$/);
 
-/** Not from the parser that gives positions, which lets some redefined tables pass, and follows a key named `__proto__`. */
+/** Uses smol-toml, since the parser that gives positions accepts some redefined tables and follows `__proto__` keys. */
 function parse(text: string): ConfigData {
   try {
-    return plain(parseData(text, { integersAsBigInt: true }), 1) as ConfigData;
+    return toPlainData(parseData(text, { integersAsBigInt: true }), 1) as ConfigData;
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    if (error.message.includes("excessively nested")) throw nestedTooDeeply();
+    if (error.message.includes("excessively nested")) throw nestingError();
     throw new SyntaxError(`not valid TOML (line ${error.line})`);
   }
 }
 
-/** As data that equals a copy of itself, and has a form in JSON. */
-function plain(value: unknown, depth: number): unknown {
+/** Returns data that equals a structured clone of itself, and that `JSON.stringify` accepts. */
+function toPlainData(value: unknown, depth: number): unknown {
   if (value instanceof Date) return new Date(value.getTime());
   if (typeof value !== "object") return typeof value === "bigint" ? Number(value) : value;
-  if (depth > maxNesting) throw nestedTooDeeply();
-  const members = membersOf(value).map(([key, inner]) => [key, plain(inner, depth + 1)]);
-  return Array.isArray(value) ? members.map(([, inner]) => inner) : Object.fromEntries(members);
+  if (depth > maxNesting) throw nestingError();
+  const entries = listMembers(value).map(([key, inner]) => [key, toPlainData(inner, depth + 1)]);
+  return Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries);
 }
 
-function treeOf(text: string): AST.TOMLProgram {
+function parseSyntaxTree(text: string): AST.TOMLProgram {
   try {
     return parseTOML(text, { tomlVersion: "1.1" });
   } catch (error) {
@@ -60,80 +78,73 @@ function treeOf(text: string): AST.TOMLProgram {
   }
 }
 
-/** Every table and every `key = value`, with its whole path, however the file spells that. */
-function outlineOf(text: string) {
-  const tables: Placed<Table>[] = [];
-  const pairs: Placed<AST.TOMLKeyValue>[] = [];
-  const visit = (table: Table, path: KeyPath) => {
-    tables.push({ path, node: table });
+function buildOutline(text: string): Outline {
+  const outline: Outline = { tables: [], pairs: [] };
+  const visit = (table: Table, tablePath: KeyPath) => {
+    outline.tables.push({ path: tablePath, node: table });
     for (const node of table.body) {
       if (node.type === "TOMLTable") visit(node, node.resolvedKey);
       else {
-        const whole = [...path, ...getStaticTOMLValue(node.key)];
-        pairs.push({ path: whole, node });
-        if (node.value.type === "TOMLInlineTable") visit(node.value, whole);
+        const path = [...tablePath, ...getStaticTOMLValue(node.key)];
+        outline.pairs.push({ path, node });
+        if (node.value.type === "TOMLInlineTable") visit(node.value, path);
       }
     }
   };
-  visit(treeOf(text).body[0], []);
-  return { tables, pairs };
+  visit(parseSyntaxTree(text).body[0], []);
+  return outline;
 }
 
 function set(text: string, path: KeyPath, value: unknown): string {
-  const { tables, pairs } = outlineOf(text);
-  const old = pairs.find((pair) => keyOf(pair.path) === keyOf(path))?.node.value;
-  if (isRecord(value))
-    return Object.entries(value).reduce(
-      (edited, [key, inner]) => set(edited, [...path, key], inner),
-      old ? remove(text, path) : text,
-    );
-  const spelled = JSON.stringify(value);
-  if (old) return splice(text, ...old.range, spelled);
+  const outline = buildOutline(text);
+  const old = outline.pairs.find((pair) => encodePath(pair.path) === encodePath(path))?.node.value;
+  if (!isRecord(value))
+    return old ? spliceText(text, ...old.range, JSON.stringify(value)) : addPair(text, outline, path, value);
+  let edited = old ? remove(text, path) : text;
+  for (const [key, inner] of Object.entries(value)) edited = set(edited, [...path, key], inner);
+  return edited;
+}
 
-  const { node: table, path: tablePath } = tables.reduce((deepest, one) =>
-    isUnder(path, one.path) && one.path.length > deepest.path.length ? one : deepest,
+/** Adds `key = value` to the deepest table on the path, or under a new header. */
+function addPair(text: string, { tables, pairs }: Outline, path: KeyPath, value: unknown): string {
+  const { node: table, path: tablePath } = tables.reduce((deepest, candidate) =>
+    isUnder(path, candidate.path) && candidate.path.length > deepest.path.length ? candidate : deepest,
   );
-  const pair = `${spellKey(path.slice(tablePath.length))} = ${spelled}`;
-  const last = pairsIn(table).at(-1);
+  const newPair = `${formatKey(path.slice(tablePath.length))} = ${JSON.stringify(value)}`;
+  const lastPair = table.body.filter((node) => node.type === "TOMLKeyValue").at(-1);
   if (table.type === "TOMLInlineTable") {
-    const end = last?.range[1] ?? table.range[0] + 1;
-    return splice(text, end, end, last ? `, ${pair}` : pair);
+    const end = lastPair?.range[1] ?? table.range[0] + 1;
+    return spliceText(text, end, end, lastPair ? `, ${newPair}` : newPair);
   }
-  // TOML lets no table be made both by a header and by dotted keys.
-  const next = path.slice(0, Math.max(headerDepth, tablePath.length + 1));
-  const isDotted = pairs.some((one) => one.node.parent === table && isUnder(one.path, next));
-  const isHeaded = tables.some((one) => one.node.type === "TOMLTable" && isUnder(one.path, next));
-  const isOpen = isDotted || (tablePath.length >= headerDepth && !isHeaded);
+  // TOML forbids defining one table both by a header and by dotted keys.
+  const childPath = path.slice(0, Math.max(headerDepth, tablePath.length + 1));
+  const hasDottedKeys = pairs.some((pair) => pair.node.parent === table && isUnder(pair.path, childPath));
+  const hasHeader = tables.some((other) => other.node.type === "TOMLTable" && isUnder(other.path, childPath));
+  if (hasDottedKeys || (tablePath.length >= headerDepth && !hasHeader)) {
+    const end = findLineEnd(text, (lastPair ?? table).range[1]);
+    return spliceText(text, end, end, detectLineEnd(text) + newPair);
+  }
   const header = path.slice(0, tablePath.length < headerDepth ? headerDepth : -1);
-  if (!isOpen) return set(appendParagraph(text, `[${spellKey(header)}]`), path, value);
-  const end = lineEnd(text, (last ?? table).range[1]);
-  return splice(text, end, end, lineEndOf(text) + pair);
+  return set(appendParagraph(text, `[${formatKey(header)}]`), path, value);
 }
 
+/** Cuts one table or pair at a time, since each cut moves the others. */
 function remove(text: string, path: KeyPath): string {
-  const { tables, pairs } = outlineOf(text);
-  const headed = tables.filter(({ node }) => node.type === "TOMLTable");
-  const doomed = [...headed, ...pairs].filter((one) => isUnder(one.path, path));
-  checkRemovals(doomed.length);
-  const node = doomed[0]?.node;
-  if (!node) return text;
-  const [start, end] = [lineStart(text, node.range[0]), lineEnd(text, node.range[1])];
-  if (node.type !== "TOMLKeyValue") return remove(cutParagraph(text, start, end), path);
-  if (node.parent.type !== "TOMLInlineTable")
-    return remove(text.slice(0, start) + text.slice(end).replace(/^\r?\n/, ""), path);
-  const siblings = node.parent.body;
-  const [previous, next] = [siblings[siblings.indexOf(node) - 1], siblings[siblings.indexOf(node) + 1]];
-  const [from, to] = previous ? [previous.range[1], node.range[1]] : [node.range[0], next?.range[0] ?? node.range[1]];
-  return remove(splice(text, from, to), path);
+  const { tables, pairs } = buildOutline(text);
+  const tablesWithHeader = tables.filter(({ node }) => node.type === "TOMLTable");
+  const matches = [...tablesWithHeader, ...pairs].filter((candidate) => isUnder(candidate.path, path));
+  checkRemovalCount(matches.length);
+  return matches[0] ? remove(cutNode(text, matches[0].node), path) : text;
 }
 
-/** Tables, and plain values inside them. It leaves lists as they are: no client's TOML needs one changed. */
-export const toml: ConfigFormat = {
-  parse,
-  set,
-  remove,
-  emptiesIn(text) {
-    const empty = outlineOf(text).tables.filter(({ node }) => node.body.length === 0);
-    return Object.fromEntries(empty.map(({ path }) => [keyOf(path), ""]));
-  },
-};
+function cutNode(text: string, node: Table | AST.TOMLKeyValue): string {
+  const start = findLineStart(text, node.range[0]);
+  const end = findLineEnd(text, node.range[1]);
+  if (node.type !== "TOMLKeyValue") return cutParagraph(text, start, end);
+  if (node.parent.type !== "TOMLInlineTable") return cutLines(text, start, end);
+  const siblings = node.parent.body;
+  const previous = siblings[siblings.indexOf(node) - 1];
+  if (previous) return spliceText(text, previous.range[1], node.range[1]);
+  const next = siblings[siblings.indexOf(node) + 1];
+  return spliceText(text, node.range[0], next?.range[0] ?? node.range[1]);
+}

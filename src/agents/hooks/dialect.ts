@@ -1,51 +1,54 @@
+// The interface that a client's hooks.ts implements. The hook process loads this file, so it must stay light.
 import { asString, type JsonObject } from "../json-values.ts";
-
-// A hook loads this on every event, so it must import next to nothing.
 
 /** What an event means to AMS, whatever a client calls it. */
 export const hookMoments = ["start", "prompt", "failure", "progress", "compact", "end"] as const;
 export type HookMoment = (typeof hookMoments)[number];
 
-/** How a chat that starts came about, if it is not simply new. */
+/** How a session came to start, if it is not simply new. */
 export const sessionOrigins = ["resume", "fork", "clear", "compact", "subagent"] as const;
 export type SessionOrigin = (typeof sessionOrigins)[number];
 
+/** A hook's payload, in terms that are the same for every client. */
 export interface ClientEvent {
   readonly moment: HookMoment;
   readonly session?: string;
   readonly folder?: string;
   readonly transcript?: string;
   readonly origin?: SessionOrigin;
-  /** The prompt, or the failure's output. */
+  /** The prompt, or the output of the failed call. */
   readonly text?: string;
-  /** The call that failed. */
+  /** The tool call that failed. */
   readonly call?: { readonly name: string; readonly input?: unknown };
 }
 
+/** The shell that runs a client's hooks on Windows. Elsewhere it is always a POSIX shell. */
+export type WindowsShell = "posix" | "powershell";
+
+/** How one client names its events, writes their payloads and reads a hook's reply. */
 export interface HookDialect {
   readonly agent: string;
-  /** The events that AMS asks the client for. Any other counts as progress. */
+  /** The client's events that AMS subscribes to. Any other event counts as progress. */
   readonly events: Readonly<Record<string, HookMoment>>;
-  /** Those at which the model reads what a hook prints. */
+  /** The moments at which the model reads what a hook prints. */
   readonly injectsAt: readonly HookMoment[];
-  /** Where it lists its hooks, if those are commands. */
+  /** Where the client lists its hooks, if they are commands. */
   readonly files?: HookFileLocations;
-  /** PowerShell, unless this says otherwise. */
+  /** The default is PowerShell. */
   readonly windowsShell?: WindowsShell;
-  /** Whether another client, which reads this one's files as well, is running the hook. */
+  /** Whether the hook is being run by another client that also reads this client's files. */
   isOtherClient?(payload: JsonObject, env: NodeJS.ProcessEnv): boolean;
-  /** Undefined for an event that is of no interest. `moment` is what the event's name alone says. */
+  /** Returns undefined for an event to ignore. `moment` is what `events` gives for the event's name. */
   parsePayload(payload: JsonObject, moment: HookMoment): ClientEvent | undefined;
-  /** What to print; with no `context`, to say nothing. */
+  /** Returns the JSON to print, if any. `context` is the text for the model. */
   formatReply(event: string, context: string | undefined): object | undefined;
 }
 
-export interface HookFileLocations {
-  /** For every project. */
+interface HookFileLocations {
   user(): string;
-  /** From a project's root. */
+  /** Relative to a project's root. */
   readonly project: string;
-  /** What a `timeout` of 1 means there. */
+  /** What a `timeout` of 1 means in these files. */
   readonly timeoutUnitMs: number;
 }
 
@@ -55,7 +58,7 @@ export type CommandHookDialect = HookDialect & { readonly files: HookFileLocatio
 export const isGrok = (payload: JsonObject, env: NodeJS.ProcessEnv) =>
   Boolean(payload.hookEventName || payload.sessionId || env.GROK_HOOK_EVENT);
 
-/** The fields that Claude Code brought in, and Codex and Gemini CLI took over. */
+/** Reads the fields that Claude Code introduced, and that Codex and Gemini CLI adopted. */
 export function parseCommonFields(payload: JsonObject, moment: HookMoment): ClientEvent {
   const call = { name: asString(payload.tool_name) ?? "tool", input: payload.tool_input };
   return {
@@ -73,6 +76,3 @@ export function parseCommonFields(payload: JsonObject, moment: HookMoment): Clie
 export function formatCommonReply(hookEventName: string, additionalContext: string | undefined): object | undefined {
   return additionalContext === undefined ? undefined : { hookSpecificOutput: { hookEventName, additionalContext } };
 }
-
-/** What a client hands its hooks to on Windows. Elsewhere it is always a POSIX shell. */
-export type WindowsShell = "posix" | "powershell";

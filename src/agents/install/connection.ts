@@ -11,7 +11,7 @@ import { packagePath } from "../../platform/fs/paths.ts";
 import type { AgentConnection } from "../config/client.ts";
 import { shimCommand, writeShim } from "./shim.ts";
 
-/** How an agent in `folder` reaches this home's daemon, or the team server that the project is set up with. */
+/** Works out how an agent in `folder` reaches this home's daemon, or the project's team server. */
 export async function buildAgentConnection(
   settings: Settings,
   folder: string,
@@ -28,7 +28,7 @@ export async function buildAgentConnection(
     home,
     folder,
     url: mcpUrl(port),
-    ...teamConnection(home, folder, repository),
+    ...findTeamConnection(home, folder, repository),
     proxy: {
       command: process.execPath,
       args: [packagePath("dist", "ams.cjs"), "mcp-proxy", "--project", folder],
@@ -44,22 +44,22 @@ export async function buildAgentConnection(
   };
 }
 
-function teamConnection(
+function findTeamConnection(
   home: string,
   folder: string,
-  asked?: string,
+  repository?: string,
 ): Pick<AgentConnection, "url" | "team"> | undefined {
-  // Read again: the project may have been bound since the settings were loaded.
+  // The configuration is read again, since the project may have been bound after the settings were loaded.
   const config = readGlobalConfig(home);
-  const stagings = listRepositories(home, config).filter(({ server }) => server);
-  const checkout = stagings.length > 0 && folder !== homedir() ? checkoutAt(folder) : undefined;
-  const name = checkout && (asked ?? resolveRepository(home, config, checkout).name);
-  const staging = stagings.find((one) => one.name === name);
+  const stagingRepositories = listRepositories(home, config).filter(({ server }) => server);
+  const checkout = stagingRepositories.length > 0 && folder !== homedir() ? checkoutAt(folder) : undefined;
+  const name = checkout && (repository ?? resolveRepository(home, config, checkout).name);
+  const staging = stagingRepositories.find((candidate) => candidate.name === name);
   const server = staging && findStagingServer(home, staging);
   return server && { url: `${server.url}/mcp`, team: true };
 }
 
-/** For the daemon that is running, else the next. */
+/** Writes the shim with the port of the running daemon, or else the port that the next daemon will use. */
 export async function installShim(settings: Settings): Promise<void> {
   await writeShim({ ...settings, port: await daemonPort(settings) });
 }

@@ -1,3 +1,5 @@
+// The shim, $AMS_HOME/bin/ams, is a script that starts Node and AMS. Clients are given only its path, so when Node or
+// AMS moves, the shim is rewritten and the clients' files stay as they are.
 import { chmodSync, existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { defaultPort, type Settings } from "../../config/settings.ts";
@@ -6,18 +8,16 @@ import { replaceFile } from "../../platform/fs/durable.ts";
 import { packagePath } from "../../platform/fs/paths.ts";
 import { quotePosix, runningHooksFolder, shimPath } from "../hooks/command.ts";
 
-// The one path that clients are given. It is rewritten when Node or AMS moves, and their files stay as they are.
-
-export interface ShimTarget {
+interface ShimTarget {
   readonly home: string;
   readonly node: string;
   readonly script: string;
-  /** For a daemon that a client starts: a client may have none of the shell's variables. Those that are set win. */
+  /** Variables for a daemon that a client starts, since a client may lack the shell's. A variable that is set wins. */
   readonly defaults: Readonly<Record<string, string>>;
 }
 
 const heading = "Starts AMS for hooks and MCP clients. ams daemon start rewrites it.";
-const gone = "AMS or its Node is gone. Install it again, and run: ams daemon start";
+const goneMessage = "AMS or its Node is gone. Install it again, and run: ams daemon start";
 
 export function renderPosixShim({ home, node, script, defaults }: ShimTarget): string {
   return [
@@ -38,7 +38,7 @@ export function renderPosixShim({ home, node, script, defaults }: ShimTarget): s
     '  [ -f "$script" ] && exec "$node" "$script" "$@"',
     "fi",
     '[ "$1" = hook ] && exit 0',
-    `echo '${gone}' >&2`,
+    `echo '${goneMessage}' >&2`,
     "exit 127",
     "",
   ].join("\n");
@@ -51,7 +51,7 @@ export function renderWindowsShim({ home, node, script, defaults }: ShimTarget):
     "@echo off",
     `rem ${heading}`,
     "setlocal DisableDelayedExpansion",
-    // The lines after this one are then read as UTF-8. Left to itself, chcp would swallow the hook's input.
+    // chcp makes the later lines be read as UTF-8. Without `<nul` it would swallow the hook's input.
     ...(isAscii ? [] : ["chcp 65001 >nul <nul"]),
     set("AMS_HOME", home),
     ...Object.entries(defaults).map(([name, value]) => `if not defined ${name} ${set(name, value)}`),
@@ -71,61 +71,61 @@ export function renderWindowsShim({ home, node, script, defaults }: ShimTarget):
     "exit /b",
     ":gone",
     'if "%~1"=="hook" exit /b 0',
-    `echo ${gone} 1>&2`,
+    `echo ${goneMessage} 1>&2`,
     "exit /b 127",
     "",
   ].join("\r\n");
 }
 
-/** On Windows there are both: Claude Code runs its hooks in Git Bash. */
-function launchersFor(target: ShimTarget): [path: string, text: string][] {
+/** Windows gets the POSIX shim too, since Claude Code runs its hooks in Git Bash. */
+function renderShims(target: ShimTarget): Map<string, string> {
   const path = shimPath(target.home);
-  const forWindows: [string, string][] =
-    process.platform === "win32" ? [[`${path}.cmd`, renderWindowsShim(target)]] : [];
-  return [[path, renderPosixShim(target)], ...forWindows];
+  const textsByPath = new Map([[path, renderPosixShim(target)]]);
+  if (process.platform === "win32") textsByPath.set(`${path}.cmd`, renderWindowsShim(target));
+  return textsByPath;
 }
 
-/** Makes it start this very Node and AMS. `port` is the one that the daemon listens on. */
+/** Points the shim at the Node and the AMS of this process. `port` is where the daemon listens. */
 export async function writeShim({ home, config, port }: Pick<Settings, "home" | "config" | "port">): Promise<void> {
-  const { TZ: _zone, ...model } = daemonEnvironment(process.env);
-  const defaults = { ...(port !== (config.daemon?.port ?? defaultPort) && { AMS_PORT: `${port}` }), ...model };
+  const { TZ: _zone, ...modelVariables } = daemonEnvironment(process.env);
+  const defaults = { ...(port !== (config.daemon?.port ?? defaultPort) && { AMS_PORT: `${port}` }), ...modelVariables };
   const target = { home, node: process.execPath, script: packagePath("dist", "ams.cjs"), defaults };
-  for (const [path, text] of launchersFor(target)) {
+  for (const [path, text] of renderShims(target)) {
     if (!existsSync(path) || readFileSync(path, "utf8") !== text) await replaceFile(path, text, { mode: 0o755 });
     if (!isRunnable(path)) chmodSync(path, 0o755);
   }
 }
 
-/** Only where there is one: someone who wires no client needs none. */
+/** Rewrites only an existing shim, since someone who connects no client needs none. */
 export async function refreshShim(settings: Parameters<typeof writeShim>[0]): Promise<void> {
   if (existsSync(shimPath(settings.home))) await writeShim(settings);
 }
 
-/** False if there was none. */
+/** Returns false if there was no shim. */
 export function removeShim(home: string): boolean {
   const path = shimPath(home);
-  const wasThere = existsSync(path);
+  const existed = existsSync(path);
   for (const file of [path, `${path}.cmd`]) rmSync(file, { force: true });
-  if (wasThere && readdirSync(dirname(path)).length === 0) rmdirSync(dirname(path));
-  return wasThere;
+  if (existed && readdirSync(dirname(path)).length === 0) rmdirSync(dirname(path));
+  return existed;
 }
 
 const isRunnable = (path: string) => process.platform === "win32" || (statSync(path).mode & 0o100) !== 0;
 
-/** Follows the launcher's name in a warning. */
+/** The result completes a warning that starts with the shim's path. */
 export function findShimProblem(home: string): string | undefined {
   const path = shimPath(home);
   if (!existsSync(path)) return "is missing";
   if (!isRunnable(path)) return "may not be run";
-  const recorded = Array.from(readFileSync(path, "utf8").matchAll(/^(?:node|script)='(.*)'$/gm), ([, word = ""]) =>
+  const recordedPaths = Array.from(readFileSync(path, "utf8").matchAll(/^(?:node|script)='(.*)'$/gm), ([, word = ""]) =>
     word.replace(/'\\('|)'|(\$)''/g, "$1$2"),
   );
-  if (recorded.length !== 2) return "is damaged";
-  const missing = recorded.find((one) => !existsSync(one));
+  if (recordedPaths.length !== 2) return "is damaged";
+  const missing = recordedPaths.find((recordedPath) => !existsSync(recordedPath));
   return missing && `starts ${missing}, which is gone`;
 }
 
-/** As an MCP client takes it, which uses no shell. */
+/** The command that runs the shim without a shell, as an MCP client does. */
 export function shimCommand(home: string, ...args: string[]): { command: string; args: string[] } {
   const path = shimPath(home);
   return process.platform === "win32"

@@ -1,25 +1,45 @@
+// The interface that a client's launch.ts implements, which tells `ams run` how to start and resume that client.
 import { join } from "node:path";
 import type { AgentEnvironment } from "../folders.ts";
 import type { TranscriptSource } from "../transcripts/reader.ts";
 
-/** What a user's own arguments ask of a client. */
+export interface Launcher {
+  readonly agent: string;
+  readonly title: string;
+  /** The client's names on the PATH, the likeliest first. */
+  readonly programs: readonly string[];
+  /** The client finds a session only from the folder that the session began in, so it is started at the root. */
+  readonly startsAtRoot?: true;
+  /** The flag that gives a new session its id. */
+  readonly idFlag?: string;
+  parseIntent(args: readonly string[]): LaunchIntent;
+  /** The flags that turn off the client's permission prompts, for `ams run --yolo`. */
+  yoloFlags(args: readonly string[]): string[];
+  buildArguments(args: readonly string[], extra: ExtraArguments): string[];
+  /** Without a channel, the hand-off reaches the client through its hooks or `memory_begin_task`. */
+  handoffChannel?(context: LaunchContext): HandoffChannel | undefined;
+  /** Whether this source holds the session in a form that the client can resume. */
+  canResume(source: TranscriptSource, sessionId: string): boolean | Promise<boolean>;
+}
+
+/** What the user's own arguments ask of the client. */
 export type LaunchIntent =
-  /** No chat that is kept in this checkout: help, a login, a cloud task. */
+  /** Something other than a chat in this checkout, such as help, a log-in or a cloud task. */
   | { readonly kind: "other" }
-  /** A chat, and they leave open which. */
+  /** A chat, in whichever session AMS chooses. */
   | { readonly kind: "open" }
-  /** A chat of their choice. `id` is what they called it, unless a picker or a fork decides. */
+  /** A chat in a session that the user chose. There is no `id` if a picker or a fork decides. */
   | { readonly kind: "chosen"; readonly id?: string };
 
 /** What AMS adds to the user's arguments. */
-export interface ExtraArguments {
+interface ExtraArguments {
+  /** The id of the session to resume. */
   readonly resume?: string;
-  /** Flags that need no place of their own. */
   readonly flags: readonly string[];
 }
 
 export interface LaunchContext {
-  /** The launch's own folder, in which the courier finds its parcel. */
+  /** A folder for this launch alone, which holds the `deliveryFiles`. */
   readonly folder: string;
   readonly workingFolder: string;
   /** The client's program, as found on the PATH. */
@@ -27,46 +47,33 @@ export interface LaunchContext {
   readonly args: readonly string[];
   readonly env: AgentEnvironment;
   readonly isNewSession: boolean;
-  /** Names the launch. */
+  /** A text that identifies this launch in a transcript. */
   readonly label: string;
-  /** The file of the hand-off, if there is one. */
   readonly handoffFile?: string;
 }
 
-/** A client's own way to take text for one launch, apart from the prompt and from the user's settings files. */
+/** A way to give a client text for one launch, without changing the prompt or the user's settings files. */
 export interface HandoffChannel {
-  /** What shows which session got it: the courier's log, or the label in a transcript. Only a courier is sure to deliver. */
+  /**
+   * What shows which session got the hand-off: the log of a delivery script (stored as "courier"), or the launch's
+   * label in a transcript. Only a delivery script is sure to deliver.
+   */
   readonly proof: "courier" | "transcript";
   readonly flags?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
-  /** To be written under the launch's folder. */
+  /** The files to write under the launch's folder. */
   readonly files?: Readonly<Record<string, string>>;
 }
 
-/** How one client is started and resumed. */
-export interface Launcher {
-  readonly agent: string;
-  readonly title: string;
-  /** Its names on the PATH, the likeliest first. */
-  readonly programs: readonly string[];
-  /** It finds a session only from the folder that the session began in. */
-  readonly startsAtRoot?: true;
-  /** The flag that gives a new session its id. */
-  readonly idFlag?: string;
-  parseIntent(args: readonly string[]): LaunchIntent;
-  yoloFlags(args: readonly string[]): string[];
-  buildArguments(args: readonly string[], additions: ExtraArguments): string[];
-  handoffChannel?(occasion: LaunchContext): HandoffChannel | undefined;
-  /** Whether the client could resume this session from this source. */
-  canResume(source: TranscriptSource, id: string): boolean | Promise<boolean>;
-}
-
-// A client that takes a hook or a plugin for one launch gets a courier: a script in the launch's folder that
-// notes which session speaks, and hands the parcel over once. It needs neither the daemon nor the launcher alive.
+// A client that accepts a hook or a plugin for one launch gets a delivery script. The script logs each session that
+// sends a prompt, and hands over the hand-off once. It needs neither the daemon nor `ams run` to be alive.
 
 export const deliveryFiles = { waiting: "parcel.txt", delivered: "delivered.txt", sessions: "sessions.log" };
 
-/** JavaScript that defines `note(session)` and `take()`, given `fs`. Of two takers, only one can rename the file. */
+/**
+ * Returns JavaScript that defines `note(session)` and `take()`, and needs `fs` in scope. If two processes call `take`,
+ * only one of them can rename the file.
+ */
 export function renderDeliveryFunctions(folder: string): string {
   const path = (name: keyof typeof deliveryFiles) => JSON.stringify(join(folder, deliveryFiles[name]));
   return `function note(session) {

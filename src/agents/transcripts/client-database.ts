@@ -1,5 +1,6 @@
+// Reads the SQLite database of a client that keeps its chats in one.
 import { isRecord } from "../../platform/collections.ts";
-import { systemCodeOf } from "../../platform/errors.ts";
+import { messageOf, systemCodeOf } from "../../platform/errors.ts";
 import {
   type Database,
   isBusyError,
@@ -9,31 +10,22 @@ import {
 } from "../../platform/sqlite/connection.ts";
 import type { JsonObject } from "../json-values.ts";
 import { maxRecordMegabytes } from "./json-lines.ts";
-import type { ReadRequest, TranscriptSource } from "./reader.ts";
-import { type OnSkippedPath, statSource } from "./sources.ts";
+import type { ReadRequest } from "./reader.ts";
 
-const timeoutMs = 1000;
+const busyTimeoutMs = 1000;
 
-/** Its newest rows may be only in its log. */
-export function databaseAt(
-  place: Pick<TranscriptSource, "agent" | "format" | "path">,
-  skip: OnSkippedPath,
-): TranscriptSource[] {
-  return statSource(place, skip, [`${place.path}-wal`]);
-}
-
-/** Another program's database, read-only and in place: a copy would take its credentials along. */
-export async function withForeignDatabase<T>(path: string, read: (db: Database) => Promise<T>): Promise<T> {
+/** Opens the database read-only and in place, since a copy would include the client's credentials. */
+export async function withClientDatabase<T>(path: string, read: (db: Database) => Promise<T>): Promise<T> {
   let db: Database | undefined;
   try {
-    db = openReadOnly(path, timeoutMs);
+    db = openReadOnly(path, busyTimeoutMs);
     return await read(db);
   } catch (error) {
     if (isBusyError(error)) throw new Error("the database is locked by another program");
     if (systemCodeOf(error).startsWith("SQLITE_IOERR")) throw new Error("the database is cut short, or its disk fails");
-    throw isCorruptionError(error)
-      ? new Error(`the database is damaged, or of an unknown layout: ${(error as Error).message}`)
-      : error;
+    if (isCorruptionError(error))
+      throw new Error(`the database is damaged, or of an unknown layout: ${messageOf(error)}`);
+    throw error;
   } finally {
     db?.close();
   }
@@ -43,17 +35,17 @@ export function hasTable(db: Database, name: string): boolean {
   return selectValue(db, "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name) !== undefined;
 }
 
-/** SQL for a column of JSON, for `cellRow`. One that is over the limit is not loaded, and comes as 0. */
-export function bounded(column: string): string {
+/** SQL that selects a column of JSON for `parseJsonCell`. A cell over the size limit is not loaded, and comes as 0. */
+export function jsonCellSql(column: string): string {
   return `iif(octet_length(${column}) > ${maxRecordMegabytes * 1024 * 1024}, 0, CAST(${column} AS TEXT))`;
 }
 
-/** A cell that cannot be read is named, and counts as empty. */
-export function cellRow(cell: unknown, name: string, { onSkip }: Pick<ReadRequest, "onSkip">): JsonObject {
+/** A cell that cannot be parsed is reported under `name`, and counts as an empty object. */
+export function parseJsonCell(cell: unknown, name: string, { onSkip }: Pick<ReadRequest, "onSkip">): JsonObject {
   if (cell === null || cell === undefined) return {};
   try {
-    const row: unknown = JSON.parse(String(cell));
-    if (isRecord(row)) return row;
+    const value: unknown = JSON.parse(String(cell));
+    if (isRecord(value)) return value;
   } catch {}
   onSkip(`${name} ${cell === 0 ? `is over the limit of ${maxRecordMegabytes} MB` : "is not a JSON object"}`);
   return {};

@@ -1,115 +1,132 @@
 import { rejectedPrefix, type TurnKind, typedPrefix } from "../../text/chat/turn.ts";
 import { isAcknowledgement, isRelayed, stripInjectedText } from "./cleaning.ts";
 import type { TranscriptTurn } from "./reader.ts";
-import { describeCall, type Reply, rejectionIn, repliesIn, type ToolCall, wasCancelled } from "./tool-calls.ts";
+import {
+  classifyToolCall,
+  isCancellation,
+  parseRejection,
+  parseReplies,
+  type QuestionReply,
+  type ToolCall,
+} from "./tool-calls.ts";
 
 /** A call that awaits its result, with the turns that it has added. */
-interface OpenCall extends ToolCall {
+interface PendingCall extends ToolCall {
   readonly turns: readonly TranscriptTurn[];
 }
 
-/** Where a record starts: how many records and turns came before it. */
-interface Position {
-  readonly beginRecord: number;
+/** How many records and turns came before a record. */
+interface RecordPosition {
+  readonly record: number;
   readonly turn: number;
 }
 
-/** Collects one chat's turns, so that every client's are cleaned and chosen alike. */
+/** A range of records that the user rewound, with the turns that were marked for it. */
+interface Rewind {
+  readonly from: number;
+  readonly to: number;
+  readonly turns: readonly TranscriptTurn[];
+}
+
+/**
+ * Collects one chat's turns, so that every client's turns are cleaned and selected by the same rules. For each record
+ * of a transcript, a reader calls `beginRecord` and then the `add…` methods. `at` is always the record's ISO time.
+ */
 export class TurnList {
   readonly turns: TranscriptTurn[] = [];
-  /** For `Chat.times`. */
+  /** For `TranscriptChat.times`. */
   readonly times = new Set<string>();
-  /** By id. AMS's own are undefined. */
-  readonly #calls = new Map<unknown, OpenCall | undefined>();
-  readonly #positions = new Map<unknown, Position>();
-  /** Each with the records that it spans. */
-  #rewinds: { readonly from: number; readonly to: number; readonly turns: readonly TranscriptTurn[] }[] = [];
+  /** Keyed by the call's id. The value is undefined for a call to AMS itself. */
+  readonly #pendingCalls = new Map<unknown, PendingCall | undefined>();
+  readonly #recordPositions = new Map<unknown, RecordPosition>();
+  #rewinds: Rewind[] = [];
 
-  /** Nothing that comes next depends on what has been read, so a reading could go on from here. */
+  /** Whether no later record can depend on those read so far, so that a later read could start here. */
   get isSettled(): boolean {
-    return this.#calls.size === 0 && !this.#isWorking && !this.#isAsking;
+    return this.#pendingCalls.size === 0 && !this.#endsWithToolUse && !this.#endsWithQuestion;
   }
 
-  /** Starts a record by the client's id for it, if it has one. False for a replay, which is to be passed over. */
+  /** `id` is the client's id for the record, if it has one. Returns false for a replayed record, which must be skipped. */
   beginRecord(id: unknown, at?: string): boolean {
     if (at) this.times.add(at);
     if (id === undefined) return true;
-    if (this.#positions.has(id)) return false;
-    this.#positions.set(id, { beginRecord: this.#positions.size, turn: this.turns.length });
+    if (this.#recordPositions.has(id)) return false;
+    this.#recordPositions.set(id, { record: this.#recordPositions.size, turn: this.turns.length });
     return true;
   }
 
-  /** The record in hand says that the person went back to before the record with this id. */
-  rewindTo(id: unknown): void {
-    const from = this.#positions.get(id);
-    if (!from) return;
-    const turns = this.turns.slice(from.turn).filter(({ rewound }) => !rewound);
+  /** The user went back to before this record, so its turns and all later turns are marked as rewound. */
+  rewindTo(recordId: unknown): void {
+    const position = this.#recordPositions.get(recordId);
+    if (!position) return;
+    const turns = this.turns.slice(position.turn).filter(({ rewound }) => !rewound);
     for (const turn of turns) Object.assign(turn, { rewound: true });
-    this.#rewinds.push({ from: from.beginRecord, to: this.#positions.size - 1, turns });
+    this.#rewinds.push({ from: position.record, to: this.#recordPositions.size - 1, turns });
   }
 
-  /** The chat goes on from the record with this id. If that was rewound, it was not given up after all. */
-  continueFrom(id: unknown): void {
-    const record = this.#positions.get(id)?.beginRecord ?? -1;
-    const undone = this.#rewinds.filter(({ from, to }) => from <= record && record < to);
-    for (const turn of undone.flatMap(({ turns }) => turns)) Reflect.deleteProperty(turn, "rewound");
-    this.#rewinds = this.#rewinds.filter((rewind) => !undone.includes(rewind));
+  /** The chat continues from this record. If the record had been rewound, that rewind is undone. */
+  continueFrom(recordId: unknown): void {
+    const record = this.#recordPositions.get(recordId)?.record ?? -1;
+    const undoneRewinds = this.#rewinds.filter(({ from, to }) => from <= record && record < to);
+    for (const turn of undoneRewinds.flatMap(({ turns }) => turns)) Reflect.deleteProperty(turn, "rewound");
+    this.#rewinds = this.#rewinds.filter((rewind) => !undoneRewinds.includes(rewind));
   }
 
-  /** It ends whatever the agent was doing. */
+  /** A new prompt abandons the calls that are still pending. */
   addPrompt(text: string, at?: string): void {
-    if (this.addInterjection(text, at)) this.#calls.clear();
+    if (this.addInterjection(text, at)) this.#pendingCalls.clear();
   }
 
-  /** What the person says while the agent works. Returns whether it gave a turn. */
-  addInterjection(written: string, at?: string): boolean {
-    const text = isRelayed(written) ? "" : stripInjectedText(written).trim();
-    // "Yes" to a question is a decision.
-    return (this.#isAsking || !isAcknowledgement(text)) && this.#add("prompt", text, at);
+  /** Adds what the user says while the agent works. Returns whether it became a turn. */
+  addInterjection(rawText: string, at?: string): boolean {
+    const text = isRelayed(rawText) ? "" : stripInjectedText(rawText).trim();
+    // A "yes" after a question is a decision, so it is kept.
+    return (this.#endsWithQuestion || !isAcknowledgement(text)) && this.#addTurn("prompt", text, at);
   }
 
-  addAnswer(written: string, at?: string): void {
-    const text = stripInjectedText(written).trim();
-    // "Done" after some work is all that shows that the work was finished.
-    if (this.#isWorking || !isAcknowledgement(text)) this.#add("answer", text, at);
+  addAnswer(rawText: string, at?: string): void {
+    const text = stripInjectedText(rawText).trim();
+    // A "done" after some work is kept, since nothing else shows that the work was finished.
+    if (this.#endsWithToolUse || !isAcknowledgement(text)) this.#addTurn("answer", text, at);
   }
 
-  /** A shell command that the person ran, as a line or as a list of words. */
+  /** Adds a shell command that the user ran. It may be a string or a list of words. */
   addUserCommand(command: unknown, at?: string): void {
-    const line = describeCall("shell", { command })?.command;
-    if (line) this.#add("command", typedPrefix + line.trim(), at);
+    const line = classifyToolCall("shell", { command })?.command;
+    if (line) this.#addTurn("command", typedPrefix + line.trim(), at);
   }
 
-  /** A tool call by any client's names. `input` is an object, its JSON, or the text of a patch. */
-  addToolCall(id: unknown, name: string, input: unknown, at?: string): void {
-    const [call, start] = [describeCall(name, input), this.turns.length];
-    if (call?.command) this.#add("command", call.command, at);
-    else if (call?.isEdit) for (const path of call.paths) this.addEdit(path, at);
+  /** `name` is the client's name for the tool. `input` is an object, its JSON, or the text of a patch. */
+  addToolCall(callId: unknown, name: string, input: unknown, at?: string): void {
+    const call = classifyToolCall(name, input);
+    const firstNewTurn = this.turns.length;
+    if (call?.command) this.#addTurn("command", call.command, at);
+    else if (call?.isEdit) for (const path of call.paths) this.#addEdit(path, at);
     else if (call?.plan) this.addAnswer(call.plan, at);
-    this.#calls.set(id, call && { ...call, turns: this.turns.slice(start) });
+    this.#pendingCalls.set(callId, call && { ...call, turns: this.turns.slice(firstNewTurn) });
   }
 
-  /** The call with this id is a question to the person, so its output goes to `answered`. */
-  isQuestion(id: unknown): boolean {
-    return this.#calls.get(id)?.questions !== undefined;
+  /** Whether the call asks the user a question. Its output then belongs in `addReplies`. */
+  isQuestion(callId: unknown): boolean {
+    return this.#pendingCalls.get(callId)?.questions !== undefined;
   }
 
-  /** How the call with this id ended. Only a failure's output is kept, and one that says that the person refused is no failure. */
-  addToolResult(id: unknown, failure: string | undefined, at?: string): void {
+  /** Ends a call. `failure` is its output if it failed, since only that is kept. A rejection by the user is no failure. */
+  addToolResult(callId: unknown, failure: string | undefined, at?: string): void {
     const output = stripInjectedText(failure ?? "")
       .replace(/<\/?(tool_use_error|untrusted_context)>/g, "")
       .trim();
-    const reason = rejectionIn(output);
-    if (reason !== undefined) return void this.addRejection(id, reason, at);
-    const call = this.#close(id);
-    if (!call || !output || wasCancelled(output)) return;
+    const rejectionReason = parseRejection(output);
+    if (rejectionReason !== undefined) return void this.addRejection(callId, rejectionReason, at);
+    const call = this.#takePendingCall(callId);
+    if (!call || !output || isCancellation(output)) return;
     const text = `${call.label.replace(/\s+/g, " ")}\n${output}`.trim();
-    this.#push({ kind: "failure", text, addToolCall: call.label, paths: call.paths, ...(at && { at }) });
+    this.#push({ kind: "failure", text, call: call.label, paths: call.paths, ...(at && { at }) });
   }
 
-  /** The person refused the call with this id, so it ran nothing and edited nothing. */
-  addRejection(id: unknown, reason: string, at?: string): void {
-    const call = this.#close(id);
+  /** Ends a call that the user rejected. Its turns are marked, since it ran nothing and edited nothing. */
+  addRejection(callId: unknown, reason: string, at?: string): void {
+    const call = this.#takePendingCall(callId);
     for (const turn of call?.turns ?? []) {
       if (turn.kind === "command") Object.assign(turn, { text: rejectedPrefix + turn.text });
       else if (turn.kind === "edit")
@@ -118,39 +135,41 @@ export class TurnList {
     this.addInterjection(reason, at);
   }
 
-  /** The person's replies to the call with this id, or the tool's output that holds them. Each question is quoted above its reply. */
-  addReplies(id: unknown, output: string | readonly Reply[], at?: string): void {
-    const questions = this.#close(id)?.questions ?? [];
-    const replies = (typeof output === "string" ? repliesIn(questions, output) : output).filter(([, reply]) =>
-      reply.trim(),
-    );
-    const texts = replies.map(([question, reply]) => `${question.replace(/^/gm, "> ")}\n\n${reply.trim()}`);
-    this.#add("prompt", stripInjectedText(texts.join("\n\n")), at);
+  /** Ends a question with the user's replies, or the tool output that holds them. Each question is quoted above its reply. */
+  addReplies(callId: unknown, output: string | readonly QuestionReply[], at?: string): void {
+    const questions = this.#takePendingCall(callId)?.questions ?? [];
+    const replies = typeof output === "string" ? parseReplies(questions, output) : output;
+    const paragraphs = replies
+      .filter(([, reply]) => reply.trim())
+      .map(([question, reply]) => `${question.replace(/^/gm, "> ")}\n\n${reply.trim()}`);
+    this.#addTurn("prompt", stripInjectedText(paragraphs.join("\n\n")), at);
   }
 
-  addEdit(path: string, at?: string): void {
-    const last = this.turns.at(-1);
-    if (last?.kind !== "edit" || last.text !== path) this.#add("edit", path, at);
-  }
-
-  get #isWorking(): boolean {
+  get #endsWithToolUse(): boolean {
     const kind = this.turns.at(-1)?.kind;
     return kind !== undefined && kind !== "prompt" && kind !== "answer";
   }
 
-  get #isAsking(): boolean {
+  get #endsWithQuestion(): boolean {
     const last = this.turns.at(-1);
     return last?.kind === "answer" && /[?？]\W{0,4}$/.test(last.text.slice(-5));
   }
 
-  #close(id: unknown): OpenCall | undefined {
-    const call = this.#calls.get(id);
-    this.#calls.delete(id);
+  #takePendingCall(callId: unknown): PendingCall | undefined {
+    const call = this.#pendingCalls.get(callId);
+    this.#pendingCalls.delete(callId);
     return call;
   }
 
-  #add(kind: TurnKind, written: string, at?: string): boolean {
-    const text = written.trim();
+  /** Consecutive edits of one file make one turn. */
+  #addEdit(path: string, at?: string): void {
+    const last = this.turns.at(-1);
+    if (last?.kind !== "edit" || last.text !== path) this.#addTurn("edit", path, at);
+  }
+
+  /** Returns false, and adds nothing, if the text is blank. */
+  #addTurn(kind: TurnKind, rawText: string, at?: string): boolean {
+    const text = rawText.trim();
     if (text) this.#push({ kind, text, ...(at && { at }) });
     return text !== "";
   }

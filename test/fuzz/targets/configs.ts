@@ -35,8 +35,8 @@ function pickConfig(mutator, folder, isWanted) {
 
 /** Inspects each server in a file, as `ams doctor` does. */
 function inspectServers(connection, config) {
-  const { servers = [], entry: wanted = {} } = config.server ?? {};
-  const entries = recordAt(readConfigFile(new UserFile(connection, config.path)), ...servers);
+  const { serversKey = [], entry: wanted = {} } = config.server ?? {};
+  const entries = recordAt(readConfigFile(new UserFile(connection, config.path)), ...serversKey);
   for (const [name, entry] of Object.entries(entries))
     if (pointsToAms(name, entry, connection.url)) findEntryProblems(entry, wanted, [connection.folder]);
 }

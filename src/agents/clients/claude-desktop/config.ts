@@ -3,24 +3,21 @@ import { fingerprint } from "../../../platform/hash.ts";
 import { type Client, serverName } from "../../config/client.ts";
 import { applicationFolder } from "../../folders.ts";
 
-/** One file serves all of a user's projects, so each gets a server of its own, named for its folder. */
-function nameFor(folder: string): string {
-  const words =
-    basename(folder)
-      .slice(0, 16)
-      .toLowerCase()
-      .match(/[a-z0-9]+/g) ?? [];
+/** One file serves all of a user's projects, so each project gets its own server, named after its folder. */
+function serverNameFor(folder: string): string {
+  const shortName = basename(folder).slice(0, 16).toLowerCase();
+  const words = shortName.match(/[a-z0-9]+/g) ?? [];
   return [serverName, ...words, fingerprint(folder).slice(0, 6)].join("-");
 }
 
-export const claudeDesktop: Client = {
+export const claudeDesktopClient: Client = {
   name: "claude-desktop",
   title: "Claude Desktop",
   installPolicy: "on request",
   configFiles: ({ folder, proxy }) => [
     {
       path: join(applicationFolder("Claude"), "claude_desktop_config.json"),
-      server: { servers: ["mcpServers"], name: nameFor(folder), entry: proxy },
+      server: { serversKey: ["mcpServers"], name: serverNameFor(folder), entry: proxy },
     },
   ],
   instructionFiles: () => [],

@@ -8,82 +8,88 @@ import {
   serverName,
   userServerEntry,
 } from "../../config/client.ts";
-import { group, hookLists } from "../../config/hook-file.ts";
-import { addToList, dropFromList, ensureRecord, recordAt } from "../../editing/config-data.ts";
+import { handlerGroup, jsonHookFile } from "../../config/hook-file.ts";
+import { addToList, removeFromList, ensureRecord, recordAt } from "../../editing/config-data.ts";
 import type { ConfigData } from "../../editing/format.ts";
+import { currentEnvironment, folderFromVariable } from "../../folders.ts";
 import { hookTimeoutSeconds } from "../../hooks/command.ts";
-import { claudeFolder, claudeHooks, userServersFile } from "./hooks.ts";
+import { claudeFolder, claudeHooks } from "./hooks.ts";
 
-const wholeServer = `mcp__${serverName}`;
-const ruleFor = (tool: string) => `${wholeServer}__${tool}`;
-const isAboutAms = (rule: string) => rule === wholeServer || rule.startsWith(ruleFor(""));
-const refuses = ["a comment", "a trailing comma"] as const;
+const wholeServerRule = `mcp__${serverName}`;
+const ruleFor = (tool: string) => `${wholeServerRule}__${tool}`;
+const isAmsRule = (rule: string) => rule === wholeServerRule || rule.startsWith(ruleFor(""));
+const rejectedSyntax = ["a comment", "a trailing comma"] as const;
 
 /** Other clients read this file too. Without `alwaysLoad`, Claude Code has to search for a tool before it calls it. */
-export function sharedConfig(connection: AgentConnection): ConfigFile {
+export function sharedMcpConfig(connection: AgentConnection): ConfigFile {
   return {
     path: ".mcp.json",
     server: projectServerEntry("mcpServers", connection, { type: "http", alwaysLoad: true }),
-    refuses,
+    rejectedSyntax,
   };
 }
 
-const traces = { program: "claude", folder: claudeFolder };
-/** Rules in settings.json count only once the folder is trusted; these count at once. */
+const installMarkers = { program: "claude", folder: claudeFolder };
+
+/** The file lies beside Claude Code's folder, or inside it if that folder has been moved. */
+const userServersFile = () => join(folderFromVariable(currentEnvironment(), "CLAUDE_CONFIG_DIR"), ".claude.json");
+
+/** Rules in settings.json apply only once the folder is trusted. Rules in this file apply at once. */
 const localSettings = claudeHooks.files.project;
 
-function permissionsFor({ tools: { preAllowed, approving } }: AgentConnection) {
-  const approves = (rule: string) =>
-    rule === wholeServer || approving.some((tool) => matchesWildcards(rule, ruleFor(tool)));
+function permissionEdits({ tools: { preAllowed, approving } }: AgentConnection) {
+  const coversApprovingTool = (rule: string) =>
+    rule === wholeServerRule || approving.some((tool) => matchesWildcards(rule, ruleFor(tool)));
   return {
-    allow: (data: ConfigData) => addToList(ensureRecord(data, "permissions"), "allow", preAllowed.map(ruleFor)),
-    gate: (data: ConfigData) =>
-      dropFromList(recordAt(data, "permissions"), "allow", (rule) => isAboutAms(rule) && approves(rule)),
-    revoke: (data: ConfigData) => dropFromList(recordAt(data, "permissions"), "allow", isAboutAms),
+    addSettings: (data: ConfigData) => addToList(ensureRecord(data, "permissions"), "allow", preAllowed.map(ruleFor)),
+    requireApproval: (data: ConfigData) =>
+      removeFromList(recordAt(data, "permissions"), "allow", (rule) => isAmsRule(rule) && coversApprovingTool(rule)),
+    removeSettings: (data: ConfigData) => removeFromList(recordAt(data, "permissions"), "allow", isAmsRule),
   };
 }
 
-export const claude: Client = {
+export const claudeClient: Client = {
   name: "claude",
   title: "Claude Code",
-  installPolicy: traces,
+  mcpClientPrefix: "claude-code",
+  installPolicy: installMarkers,
   configFiles(connection) {
-    const { allow, gate, revoke } = permissionsFor(connection);
+    const { addSettings, requireApproval, removeSettings } = permissionEdits(connection);
     return [
-      sharedConfig(connection),
+      sharedMcpConfig(connection),
       {
         path: localSettings,
-        refuses,
-        allow(data) {
+        rejectedSyntax,
+        addSettings(data) {
           addToList(data, "enabledMcpjsonServers", [serverName]);
-          allow(data);
+          addSettings(data);
         },
-        gate,
-        revoke(data) {
-          dropFromList(data, "enabledMcpjsonServers", (name) => name === serverName);
-          revoke(data);
+        requireApproval,
+        removeSettings(data) {
+          removeFromList(data, "enabledMcpjsonServers", (name) => name === serverName);
+          removeSettings(data);
         },
       },
-      { path: ".claude/settings.json", gate },
+      { path: ".claude/settings.json", requireApproval },
     ];
   },
-  hookFile: hookLists({
+  hookFile: jsonHookFile({
     dialect: claudeHooks,
-    refuses,
-    entry: (command) => group({ command, timeout: hookTimeoutSeconds }),
+    rejectedSyntax,
+    buildEntry: (command) => handlerGroup({ command, timeout: hookTimeoutSeconds }),
   }),
   userLevel: {
-    ...traces,
+    ...installMarkers,
     configFiles: (connection) => [
       {
         path: userServersFile(),
         server: userServerEntry("mcpServers", connection, { type: "stdio", alwaysLoad: true }),
       },
-      { path: join(claudeFolder(), "settings.json"), refuses, ...permissionsFor(connection) },
+      { path: join(claudeFolder(), "settings.json"), rejectedSyntax, ...permissionEdits(connection) },
     ],
   },
   userServerLists: (folder) =>
-    [["mcpServers"], ["projects", folder, "mcpServers"]].map((servers) => ({ path: userServersFile(), servers })),
+    [["mcpServers"], ["projects", folder, "mcpServers"]].map((serversKey) => ({ path: userServersFile(), serversKey })),
   skillFolders: { user: () => join(claudeFolder(), "skills"), project: ".claude/skills" },
   instructionFiles: () => ["AGENTS.md", "CLAUDE.md"],
   trustStep: "Start `claude` here and trust the folder.",

@@ -6,22 +6,12 @@ import { asString } from "../../json-values.ts";
 
 export const claudeFolder = (env = currentEnvironment()) => folderFromVariable(env, "CLAUDE_CONFIG_DIR", ".claude");
 
-/** Some versions kept their chats under `~/.config`. */
-export const chatFolders = (env = currentEnvironment()) =>
-  uniq([claudeFolder(env), ...(env.CLAUDE_CONFIG_DIR ? [] : [join(xdgConfigHome(env), "claude")])]).map((folder) =>
-    join(folder, "projects"),
-  );
-
-/** Beside that folder, unless it has been moved: then inside. */
-export const userServersFile = () =>
-  join(folderFromVariable(currentEnvironment(), "CLAUDE_CONFIG_DIR"), ".claude.json");
-
-// What gives away the other clients that read Claude Code's settings, or copy its hooks into their own.
-/** Cursor sends the first; Copilot CLI, VS Code, Gemini CLI and Qwen Code send the second. */
-const otherFields = ["cursor_version", "timestamp"];
-const otherVariables = ["COPILOT_CLI", "COPILOT_PROJECT_DIR", "DEVIN_PROJECT_DIR", "CONTINUE_PROJECT_DIR"];
-const otherFolders = /[/\\]\.(codex|continue|copilot|factory|grok)[/\\]session/;
-const ownPath = /[/\\]projects[/\\][^/\\]+[/\\][^/\\]+\.jsonl$/;
+// The next patterns identify other clients, which read Claude Code's settings or copy its hooks into their own.
+/** Cursor sends the first field. Copilot CLI, VS Code, Gemini CLI and Qwen Code send the second. */
+const otherClientFields = ["cursor_version", "timestamp"];
+const otherClientVariables = ["COPILOT_CLI", "COPILOT_PROJECT_DIR", "DEVIN_PROJECT_DIR", "CONTINUE_PROJECT_DIR"];
+const otherClientTranscript = /[/\\]\.(codex|continue|copilot|factory|grok)[/\\]session/;
+const claudeTranscript = /[/\\]projects[/\\][^/\\]+[/\\][^/\\]+\.jsonl$/;
 
 export const claudeHooks: CommandHookDialect = {
   agent: "claude",
@@ -41,11 +31,12 @@ export const claudeHooks: CommandHookDialect = {
   },
   windowsShell: "posix", // Git Bash
   isOtherClient(payload, env) {
-    const [session, transcript = ""] = [asString(payload.session_id), asString(payload.transcript_path)];
+    const session = asString(payload.session_id);
+    const transcript = asString(payload.transcript_path) ?? "";
     if (session !== undefined && session === env.CLAUDE_CODE_SESSION_ID) return false;
-    if (isGrok(payload, env) || otherFields.some((field) => payload[field] !== undefined)) return true;
-    // Claude Code has another client's variables too, if it was started from that client's shell.
-    return otherFolders.test(transcript) || (otherVariables.some((name) => env[name]) && !ownPath.test(transcript));
+    if (isGrok(payload, env) || otherClientFields.some((field) => payload[field] !== undefined)) return true;
+    // Claude Code inherits another client's variables if it was started from that client's shell.
+    return otherClientTranscript.test(transcript) || (otherClientVariables.some((name) => env[name]) && !claudeTranscript.test(transcript));
   },
   parsePayload(payload, moment) {
     if (payload.is_interrupt) return undefined;

@@ -1,19 +1,19 @@
 import { basename, join } from "node:path";
 import { quoteForShell } from "../../../platform/fs/paths.ts";
-import { type Grammar, hasFlag, intentBy, listOf, resumingBy, unlessGiven } from "../../launch/arguments.ts";
+import { type CommandLineSyntax, hasFlag, parseIntent, wordList, resumeWithFlag, flagIfMissing } from "../../launch/arguments.ts";
 import { type Launcher, renderDeliveryFunctions } from "../../launch/launcher.ts";
 
-const grammar: Grammar = {
-  valued: listOf("-p --print -n --name -d --debug --agent --model --add-dir --allowedTools --settings --plugin-dir"),
-  otherCommands: listOf(`accept-program agents attach auth auto-mode config doctor gateway import install logs mcp
+const syntax: CommandLineSyntax = {
+  valueFlags: wordList("-p --print -n --name -d --debug --agent --model --add-dir --allowedTools --settings --plugin-dir"),
+  nonChatCommands: wordList(`accept-program agents attach auth auto-mode config doctor gateway import install logs mcp
     plugin plugins purge respawn rm setup-token stop kill ultrareview update upgrade`),
-  otherFlags: listOf("-v --bg --background --cloud --environment --desktop -w --worktree --no-session-persistence"),
-  naming: listOf("-r --resume --session-id"),
-  choosing: listOf("-c --continue --fork-session --from-pr --teleport"),
+  nonChatFlags: wordList("-v --bg --background --cloud --environment --desktop -w --worktree --no-session-persistence"),
+  sessionIdFlags: wordList("-r --resume --session-id"),
+  sessionChoiceFlags: wordList("-c --continue --fork-session --from-pr --teleport"),
 };
 
-/** At a prompt and not at the start, so that opening and closing the client uses nothing up. */
-function pluginFor(folder: string): Record<string, string> {
+/** The plugin delivers at the first prompt, so that merely opening and closing the client does not use up the hand-off. */
+function renderPluginFiles(folder: string): Record<string, string> {
   const script = `const fs = require("node:fs");
 ${renderDeliveryFunctions(folder)}
 const { session_id, hook_event_name: hookEventName } = JSON.parse(fs.readFileSync(0, "utf8"));
@@ -35,13 +35,13 @@ export const claudeLauncher: Launcher = {
   title: "Claude Code",
   programs: ["claude"],
   idFlag: "--session-id",
-  parseIntent: (args) => intentBy(grammar, args),
-  yoloFlags: (args) => unlessGiven(args, "--dangerously-skip-permissions"),
-  buildArguments: resumingBy("--resume"),
-  // A plugin, since a resumed session ignores a new --append-system-prompt, and --settings may be the user's.
+  parseIntent: (args) => parseIntent(syntax, args),
+  yoloFlags: (args) => flagIfMissing(args, "--dangerously-skip-permissions"),
+  buildArguments: resumeWithFlag("--resume"),
+  // This uses a plugin, since a resumed session ignores a new --append-system-prompt, and the user may pass --settings.
   handoffChannel({ folder, args }) {
     if (hasFlag(args, ["--bare", "--safe-mode", "--restricted"])) return undefined;
-    return { proof: "courier", flags: [`--plugin-dir=${join(folder, "plugin")}`], files: pluginFor(folder) };
+    return { proof: "courier", flags: [`--plugin-dir=${join(folder, "plugin")}`], files: renderPluginFiles(folder) };
   },
   canResume: ({ path }, id) => basename(path) === `${id}.jsonl`,
 };

@@ -1,6 +1,9 @@
+// Claude Code keeps each chat in `projects/<slug of its folder>/<session>.jsonl`.
 import { existsSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
+import { uniq } from "es-toolkit";
 import { groupBy } from "../../../platform/collections.ts";
+import { type AgentEnvironment, xdgConfigHome } from "../../folders.ts";
 import {
   asObject,
   asObjects,
@@ -12,146 +15,173 @@ import {
   type JsonObject,
 } from "../../json-values.ts";
 import { JsonLines } from "../../transcripts/json-lines.ts";
-import { emitChat, type ReadRequest, type TranscriptChat, type TranscriptReader } from "../../transcripts/reader.ts";
+import {
+  emitChat,
+  type GitOrigin,
+  type ReadRequest,
+  type TranscriptChat,
+  type TranscriptReader,
+  type TranscriptTurn,
+} from "../../transcripts/reader.ts";
 import { findFiles, statSource } from "../../transcripts/sources.ts";
-import { type Pass, type Resume, readTail } from "../../transcripts/tail.ts";
+import { type FilePass, type ResumePoint, readTailOrWhole } from "../../transcripts/tail.ts";
 import type { TurnList } from "../../transcripts/turn-list.ts";
-import { inheritedRows, namedParents } from "./forks.ts";
-import { chatFolders } from "./hooks.ts";
-import { Rewinds } from "./rewinds.ts";
-import { glance, isMessage, Messages, mayGiveTurn, passedOver } from "./rows.ts";
+import { createParentLookup, guessInheritedRows, RewindTracker } from "./branches.ts";
+import { claudeFolder } from "./hooks.ts";
+import { ClaudeMessages, isMessage, mayGiveTurn, skimClaudeRow } from "./messages.ts";
 
-type Identity = Pick<TranscriptChat, "id" | "parent" | "folder" | "branch" | "origin">;
-type State = { identity: Identity; end: readonly string[]; isTitled: boolean };
+type ChatIdentity = Pick<TranscriptChat, "id" | "parent" | "folder" | "branch" | "origin">;
 
-/** A project's folder has a file for each chat. Below it, only the files of subagents are chats. */
-const isChat = (inner: string) =>
-  /^[/\\](?:[^/\\]+[/\\])?[^/\\]+$|[/\\]subagents[/\\](?:.*[/\\])?agent-[^/\\]+$/.test(inner);
+/** This is stored in import cursors. `end` holds `RewindTracker.tipIds`. */
+type SavedState = { identity: ChatIdentity; end: readonly string[]; isTitled: boolean };
+
+/** Some versions kept their chats under `~/.config`. */
+function chatFolders(env: AgentEnvironment): string[] {
+  const olderFolders = env.CLAUDE_CONFIG_DIR ? [] : [join(xdgConfigHome(env), "claude")];
+  return uniq([claudeFolder(env), ...olderFolders]).map((folder) => join(folder, "projects"));
+}
+
+/** A project's folder has a file for each chat. In its sub-folders, only the files of subagents are chats. */
+const isChatFile = (pathUnderRoot: string) =>
+  /^[/\\](?:[^/\\]+[/\\])?[^/\\]+$|[/\\]subagents[/\\](?:.*[/\\])?agent-[^/\\]+$/.test(pathUnderRoot);
 
 export const claudeTranscripts: TranscriptReader = {
   agent: "claude",
   hookFormat: "jsonl",
   watchFolders: chatFolders,
-  listSources(env, skip) {
+  listSources(env, onSkip) {
     const paths = chatFolders(env).flatMap((root) =>
-      findFiles(root, /\.jsonl$/, 6, skip).filter((path) => isChat(path.slice(root.length))),
+      findFiles(root, /\.jsonl$/, 6, onSkip).filter((path) => isChatFile(path.slice(root.length))),
     );
     // A chat that was copied or moved with its project has a file in each place.
-    const byName = groupBy(paths, (path) => basename(path));
+    const pathsByName = groupBy(paths, (path) => basename(path));
+    const isUnique = (path: string) => pathsByName.get(basename(path))?.length === 1;
     return paths
-      .flatMap((path) => statSource({ agent: "claude", format: "jsonl", path }, skip))
-      .map((source) => (byName.get(basename(source.path))?.length === 1 ? source : { ...source, overlaps: true }));
+      .flatMap((path) => statSource({ agent: "claude", format: "jsonl", path }, onSkip))
+      .map((source) => (isUnique(source.path) ? source : { ...source, overlaps: true }));
   },
 
-  async read({ path }, reading) {
-    const options = { resume: reading.resume as Resume<State> | undefined, glance };
-    const { chats, resume } = readTail(path, reading, options, (pass) => readChats(path, pass, reading));
-    for (const chat of chats) await emitChat(reading, chat);
+  async read({ path }, request) {
+    const { chats, resume } = readTailOrWhole(path, request, skimClaudeRow, (pass: FilePass<SavedState>) =>
+      readChats(path, pass, request),
+    );
+    for (const chat of chats) await emitChat(request, chat);
     return resume;
   },
 };
 
+/** These rows repeat a message, or are the client's own bookkeeping. */
+const bookkeepingType =
+  /^(attachment|system|progress|summary|custom-title|ai-title|agent-name|tag|pr-link|api-request(-blob|-route|-shape)?|call-started|tools-used|last-prompt|mode|permission-mode|cost-state|atis-latch|file-history-(snapshot|delta)|bridge-session|worktree-state|declined-call)$/;
+
+/** A file gives up to two chats, since older versions keep a subagent's rows (the sidechain) in its parent's file. */
 function readChats(
   path: string,
-  pass: Pass<State>,
-  reading: ReadRequest,
-): { chats: TranscriptChat[]; resume?: Resume<State> } {
-  const { earlier } = pass;
-  if (earlier && !reading.wants(earlier.identity.folder, earlier.identity.origin)) return { chats: [] };
-  // Older versions keep a subagent's rows in its parent's file.
-  const [own, inline] = [new Messages(), new Messages()];
-  const [rewinds, titles] = [new Rewinds(own.list, earlier?.end), new Titles(earlier?.isTitled)];
-  const [seen, parentNamedBy] = [new Set<unknown>(), namedParents(path, reading)];
-  let identity = earlier?.identity;
-  let inherited: Map<string, string> | undefined;
+  pass: FilePass<SavedState>,
+  request: ReadRequest,
+): { chats: TranscriptChat[]; resume?: ResumePoint<SavedState> } {
+  const { savedState } = pass;
+  let identity = savedState?.identity;
+  if (identity && !request.wants(identity.folder, identity.origin)) return { chats: [] };
+  const main = new ClaudeMessages();
+  const sidechain = new ClaudeMessages();
+  const rewinds = new RewindTracker(main.list, savedState?.end);
+  const titles = new TitleTracker(savedState?.isTitled);
+  const rowIds = new Set<unknown>();
+  const findNamedParent = createParentLookup(path, request);
+  let inheritedRows: Map<string, string> | undefined;
+
   for (const row of pass.lines.rows()) {
     if (!identity && isMessage(row)) {
-      identity = identityOf(path, row);
-      if (!reading.wants(identity.folder, identity.origin)) return { chats: [] };
-      if (!identity.parent) inherited = inheritedRows(path);
+      identity = identifyChat(path, row);
+      if (!request.wants(identity.folder, identity.origin)) return { chats: [] };
+      if (!identity.parent) inheritedRows = guessInheritedRows(path);
     }
-    const messages = row.isSidechain && identity?.parent?.kind !== "subagent" ? inline : own;
+    const messages = row.isSidechain && identity?.parent?.kind !== "subagent" ? sidechain : main;
     const givesTurn = mayGiveTurn(row);
     const at = givesTurn ? asTimestamp(row.timestamp) : undefined;
-    if (givesTurn && !row.isGlanced) pass.note(at);
-    const [named, guessed] = [parentNamedBy(row), inherited?.get(asString(row.uuid) ?? "")];
-    const copiedFrom = named ?? guessed;
-    // A guess at which of two files is the fork never removes a turn that is stored.
-    if (!messages.list.beginRecord(idOf(row), guessed && !named ? undefined : at)) {
-      rewinds.replayed(row);
+    if (givesTurn && !row.isSkimmed) pass.trackTime(at);
+
+    const namedParent = findNamedParent(row);
+    const guessedParent = inheritedRows?.get(asString(row.uuid) ?? "");
+    const copiedFrom = namedParent ?? guessedParent;
+    // A guess at which of two files is the fork must not remove a stored turn, so the row's time is then not reported.
+    if (!messages.list.beginRecord(recordIdOf(row), guessedParent && !namedParent ? undefined : at)) {
+      rewinds.readReplay(row);
       continue;
     }
-    if (row.uuid) seen.add(row.uuid);
-    const isInOrder = messages === own ? rewinds.read(row) : !givesTurn;
-    if (!isInOrder || row.type === "summary") pass.needsWholeFile();
+    if (row.uuid) rowIds.add(row.uuid);
+    const isInOrder = messages === main ? rewinds.read(row) : !givesTurn;
+    if (!isInOrder || row.type === "summary") pass.requireWholeFile();
 
     if (copiedFrom) identity &&= { ...identity, parent: { id: copiedFrom, kind: "fork" } };
     else if (givesTurn) messages.read(row, at);
-    else if (passedOver.has(row.type)) titles.read(row, seen);
-    else reading.onUnknownType(asTypeName(row.type));
-    if (identity && (earlier || hasBegun(own.list)) && own.isSettled && inline.isSettled)
-      pass.mark({ identity, end: rewinds.end, isTitled: titles.isTitled });
+    else if (bookkeepingType.test(asTypeName(row.type))) titles.read(row, rowIds);
+    else request.onUnknownType(asTypeName(row.type));
+
+    if (identity && (savedState || hasRealTurns(main.list)) && main.isSettled && sidechain.isSettled)
+      pass.setCheckpoint({ identity, end: rewinds.tipIds, isTitled: titles.isTitled });
   }
+
   if (!identity) return { chats: [] };
-  const common = { ...identity, ...(earlier && { isTail: true as const }) };
-  const sidechain = { id: `${identity.id}-sidechain`, parent: { id: identity.id, kind: "subagent" as const } };
-  return {
-    chats: [chatOf({ ...common, title: titles.title }, own.list), chatOf({ ...common, ...sidechain }, inline.list)],
-    resume: pass.resume,
-  };
+  const header = savedState ? { ...identity, isTail: true as const } : identity;
+  const chats = [
+    buildChat({ ...header, title: titles.title }, main.list),
+    buildChat({ ...header, id: `${identity.id}-sidechain`, parent: { id: identity.id, kind: "subagent" } }, sidechain.list),
+  ];
+  return { chats, resume: pass.resumePoint };
 }
 
-/** Rows of the queue have no id. Those with neither text nor id do nothing when they are replayed. */
-function idOf({ uuid, operation, timestamp, content }: JsonObject): unknown {
+/** A row of the prompt queue has no id, so its text identifies it. Without a text, a replay of it does no harm. */
+function recordIdOf({ uuid, operation, timestamp, content }: JsonObject): unknown {
   const text = operation && asProse(content);
   return asString(uuid) ?? (text ? JSON.stringify([operation, timestamp, text]) : undefined);
 }
 
-/** The client starts subagents with this prompt only to fill its cache. */
-const isWarmup = ({ kind, text }: TranscriptChat["turns"][number]) => kind === "prompt" && text === "Warmup";
+/** Claude Code starts subagents with this prompt only to fill its cache. */
+const isWarmup = ({ kind, text }: TranscriptTurn) => kind === "prompt" && text === "Warmup";
 
-const hasBegun = ({ turns: [first] }: TurnList) => first !== undefined && !isWarmup(first);
+const hasRealTurns = ({ turns: [first] }: TurnList) => first !== undefined && !isWarmup(first);
 
-function chatOf(chat: Omit<TranscriptChat, "turns">, { turns, times }: TurnList): TranscriptChat {
-  if (chat.parent?.kind !== "subagent" || !turns.some(isWarmup)) return { ...chat, turns, times };
-  let isIdle = false;
-  const kept = turns.filter((turn) => {
-    if (turn.kind === "prompt") isIdle = isWarmup(turn);
-    return !isIdle;
+/** Leaves out a subagent's warm-up prompts and their answers. */
+function buildChat(header: Omit<TranscriptChat, "turns">, { turns, times }: TurnList): TranscriptChat {
+  if (header.parent?.kind !== "subagent" || !turns.some(isWarmup)) return { ...header, turns, times };
+  let isWarmingUp = false;
+  const realTurns = turns.filter((turn) => {
+    if (turn.kind === "prompt") isWarmingUp = isWarmup(turn);
+    return !isWarmingUp;
   });
-  return { ...chat, turns: kept, times, ...(kept.length === 0 && { isInternal: true }) };
+  return { ...header, turns: realTurns, times, ...(realTurns.length === 0 && { isInternal: true }) };
 }
 
-/** The last title that the person gave, or else the first that the client made. */
-class Titles {
+/** Keeps the last title that the user gave, or else the first title that the client generated. */
+class TitleTracker {
   title: string | undefined;
 
   constructor(public isTitled = false) {}
 
-  /** A summary may be of another chat, whose rows are not among those `seen`. */
-  read(row: JsonObject, seen: ReadonlySet<unknown>): void {
-    const made = this.isTitled ? undefined : (row.aiTitle ?? (seen.has(row.leafUuid) && row.summary));
-    this.title = asString(row.customTitle) ?? asString(made) ?? this.title;
+  /** A summary may describe another chat, so it counts only if its row is among `rowIds`. */
+  read(row: JsonObject, rowIds: ReadonlySet<unknown>): void {
+    const generatedTitle = this.isTitled ? undefined : (row.aiTitle ?? (rowIds.has(row.leafUuid) && row.summary));
+    this.title = asString(row.customTitle) ?? asString(generatedTitle) ?? this.title;
     this.isTitled ||= this.title !== undefined;
   }
 }
 
-/** The folder's own name is lossy, so the working folder comes from the first message. */
-function identityOf(path: string, { cwd, gitBranch, sessionId }: JsonObject): Identity {
-  const [name, folder] = [basename(path, ".jsonl"), asString(cwd)];
-  const where = {
-    folder,
-    branch: asString(gitBranch),
-    origin: folder && !existsSync(folder) ? originOf(path) : undefined,
-  };
-  const parent = asString(sessionId);
-  if (!name.startsWith("agent-") || !parent) return { id: name, ...where };
-  return { id: name.slice("agent-".length), parent: { id: parent, kind: "subagent" }, ...where };
+/** The slug in the file's path is lossy, so the working folder comes from the first message. */
+function identifyChat(path: string, { cwd, gitBranch, sessionId }: JsonObject): ChatIdentity {
+  const name = basename(path, ".jsonl");
+  const folder = asString(cwd);
+  const branch = asString(gitBranch);
+  const origin = folder && !existsSync(folder) ? findGitOrigin(path) : undefined;
+  const parentId = asString(sessionId);
+  if (!name.startsWith("agent-") || !parentId) return { id: name, folder, branch, origin };
+  return { id: name.slice("agent-".length), parent: { id: parentId, kind: "subagent" }, folder, branch, origin };
 }
 
-/** The client records no remote, but a commit that the chat made says which repository it was in. */
-function originOf(path: string): TranscriptChat["origin"] {
-  return JsonLines.use(path, { onSkip() {}, glance }, (lines) => {
+/** Claude Code records no remote, but the output of a `git commit` in the chat identifies its repository. */
+function findGitOrigin(path: string): GitOrigin | undefined {
+  return JsonLines.open(path, { skim: skimClaudeRow }, (lines) => {
     for (const { message } of lines.rows()) {
       for (const { content } of asObjects(asObject(message).content)) {
         const commit = /^\[[^\]\n]{1,200} ([\da-f]{7,40})\] /m.exec(asText(content))?.[1];

@@ -8,31 +8,34 @@ import {
   projectServerEntry,
   serverName,
 } from "../../config/client.ts";
-import { group, hookLists } from "../../config/hook-file.ts";
+import { handlerGroup, jsonHookFile } from "../../config/hook-file.ts";
 import { ensureRecord, recordAt } from "../../editing/config-data.ts";
 import { currentEnvironment, homePath } from "../../folders.ts";
 import { hookTimeoutSeconds } from "../../hooks/command.ts";
 import { codexFolder, codexHooks } from "./hooks.ts";
 
-const servers = ["mcp_servers"];
-const userConfig = () => join(codexFolder(), "config.toml");
+const serversKey = ["mcp_servers"];
+const userConfigFile = () => join(codexFolder(), "config.toml");
 
-/** Codex merges a project's entry with the user's of the same name, and will not start with both a command and a URL. */
+/** Codex merges a project's entry with a user-level entry of the same name, and will not start with both a command and a URL. */
 const userServerName = `${serverName}_user`;
 
-/** Codex gives a server only the variables that it names. The bridge needs a team's certificate, and a daemon that it starts must find the chats. */
+/**
+ * Codex gives a server only the variables that its entry names. The bridge needs a team server's certificate, and a
+ * daemon that the bridge starts must find the chats.
+ */
 const passedVariables = [...agentVariables, "NODE_EXTRA_CA_CERTS"];
 
-function approvalsOf(server: string, { tools }: AgentConnection): Pick<ConfigFile, "allow" | "gate"> {
+function approvalEdits(server: string, { tools }: AgentConnection): Pick<ConfigFile, "addSettings" | "requireApproval"> {
   return {
-    allow(data) {
-      const toolOf = (name: string) => ensureRecord(data, ...servers, server, "tools", name);
-      for (const name of tools.preAllowed) toolOf(name).approval_mode ??= "approve";
-      // Left to itself, Codex goes by a tool's annotations.
-      for (const name of tools.asking) toolOf(name).approval_mode ??= "prompt";
+    addSettings(data) {
+      const toolSettings = (name: string) => ensureRecord(data, ...serversKey, server, "tools", name);
+      for (const name of tools.preAllowed) toolSettings(name).approval_mode ??= "approve";
+      // Without a setting, Codex would decide by a tool's annotations.
+      for (const name of tools.asking) toolSettings(name).approval_mode ??= "prompt";
     },
-    gate(data) {
-      const entry = recordAt(data, ...servers, server);
+    requireApproval(data) {
+      const entry = recordAt(data, ...serversKey, server);
       if (entry.default_tools_approval_mode === "approve") delete entry.default_tools_approval_mode;
       for (const tool of tools.approving.map((name) => recordAt(entry, "tools", name)))
         if (tool.approval_mode === "approve") tool.approval_mode = "prompt";
@@ -40,33 +43,34 @@ function approvalsOf(server: string, { tools }: AgentConnection): Pick<ConfigFil
   };
 }
 
-export const codex: Client = {
+export const codexClient: Client = {
   name: "codex",
   title: "Codex",
+  mcpClientPrefix: "codex",
   installPolicy: "always",
   configFiles: (connection) => [
     {
       path: ".codex/config.toml",
       server: {
-        servers,
+        serversKey,
         name: serverName,
         entry: connection.team
           ? { ...connection.proxy, env_vars: passedVariables }
           : { url: connection.url, http_headers: projectHeaders(connection) },
       },
-      ...approvalsOf(serverName, connection),
-      shadow(data) {
-        // The command is never run. It keeps the table valid for someone who has no such server.
+      ...approvalEdits(serverName, connection),
+      disableUserServer(data) {
+        // The command is never run. It keeps the table valid for a teammate who has no such server.
         if (connection.userAgents.includes("codex"))
-          Object.assign(ensureRecord(data, ...servers, userServerName), { command: "ams", enabled: false });
+          Object.assign(ensureRecord(data, ...serversKey, userServerName), { command: "ams", enabled: false });
       },
-      revoke: (data) => void delete recordAt(data, ...servers)[userServerName],
+      removeSettings: (data) => void delete recordAt(data, ...serversKey)[userServerName],
     },
   ],
-  hookFile: hookLists({
+  hookFile: jsonHookFile({
     dialect: codexHooks,
-    refuses: ["a comment", "a trailing comma", "a byte-order mark"],
-    entry: (command) => group({ command, timeout: hookTimeoutSeconds }),
+    rejectedSyntax: ["a comment", "a trailing comma", "a byte-order mark"],
+    buildEntry: (command) => handlerGroup({ command, timeout: hookTimeoutSeconds }),
   }),
   hookTrustStep:
     "Approve AMS's hooks when `codex` asks, or under /hooks. Until then it skips them, silently in `exec`.",
@@ -75,21 +79,21 @@ export const codex: Client = {
     folder: codexFolder,
     configFiles: (connection) => [
       {
-        path: userConfig(),
-        server: { servers, name: userServerName, entry: { ...connection.userProxy, env_vars: passedVariables } },
-        ...approvalsOf(userServerName, connection),
+        path: userConfigFile(),
+        server: { serversKey, name: userServerName, entry: { ...connection.userProxy, env_vars: passedVariables } },
+        ...approvalEdits(userServerName, connection),
       },
     ],
-    conflictingEntries: () => [{ path: userConfig(), server: { servers, name: serverName, entry: {} } }],
+    conflictingEntries: () => [{ path: userConfigFile(), server: { serversKey, name: serverName, entry: {} } }],
   },
   misplacedEntries: (connection) => [
     {
       path: ".codex/mcp.json",
       server: projectServerEntry("mcpServers", connection),
-      why: "is a file that Codex ignores",
+      warning: "is a file that Codex ignores",
     },
   ],
-  userServerLists: () => [{ path: userConfig(), servers }],
+  userServerLists: () => [{ path: userConfigFile(), serversKey }],
   skillFolders: { user: () => homePath(currentEnvironment(), ".agents", "skills"), project: ".agents/skills" },
   instructionFiles: () => ["AGENTS.md"],
   trustStep: "Start `codex` here and trust the project, or use `codex exec --trust`. Until then it ignores the entry.",

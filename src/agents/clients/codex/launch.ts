@@ -2,22 +2,23 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readAgentVariables } from "../../../config/environment.ts";
 import { listFolder, selfAndAncestors } from "../../../platform/fs/paths.ts";
-import { beforeText, hasFlag, listOf, unlessGiven, wordPlaces } from "../../launch/arguments.ts";
+import { beforeDoubleDash, hasFlag, wordList, flagIfMissing, findPositionals } from "../../launch/arguments.ts";
 import type { LaunchContext, Launcher } from "../../launch/launcher.ts";
 import { codexFolder } from "./hooks.ts";
 
-const valued = listOf(`-c --config --enable --disable --remote --remote-auth-token-env --env -i --image -m --model
+const valueFlags = wordList(`-c --config --enable --disable --remote --remote-auth-token-env --env -i --image -m --model
   --local-provider -p --profile -s --sandbox -C --cd --add-dir -a --ask-for-approval --thread-source
   --cyber-access-program --output-schema --color -o --output-last-message`);
-const otherCommands = listOf(`agents review login logout mcp mcp-server plugin app app-server remote-control completion
+const nonChatCommands = wordList(`agents review login logout mcp mcp-server plugin app app-server remote-control completion
   update doctor sandbox debug apply cloud queue archive delete migrate-rollouts migrate-nfs-db unarchive exec-server
   features help`);
-const otherFlags = listOf("-h --help -V --version --cloud --remote --worktree --ephemeral");
+const nonChatFlags = wordList("-h --help -V --version --cloud --remote --worktree --ephemeral");
 
-function partsOf(args: readonly string[]) {
-  const places = wordPlaces(args, valued);
-  const execAt = /^(exec|e)$/.test(args[places[0] ?? -1] ?? "") ? places.shift() : undefined;
-  return { execAt, places, words: places.map((at) => args[at] ?? "") };
+/** Returns the index of the `exec` subcommand, if there is one, and the indexes of the other positional arguments. */
+function splitAtExec(args: readonly string[]): { execIndex?: number; positionals: number[] } {
+  const positionals = findPositionals(args, valueFlags);
+  const [first = -1, ...rest] = positionals;
+  return /^(exec|e)$/.test(args[first] ?? "") ? { execIndex: first, positionals: rest } : { positionals };
 }
 
 export const codexLauncher: Launcher = {
@@ -25,36 +26,37 @@ export const codexLauncher: Launcher = {
   title: "Codex",
   programs: ["codex"],
   parseIntent(args) {
-    const { execAt, words } = partsOf(args);
-    const [command = "", id] = words;
-    const others = execAt === undefined ? otherCommands : ["review", "help"];
-    if (hasFlag(args, otherFlags) || others.includes(command)) return { kind: "other" };
+    const { execIndex, positionals } = splitAtExec(args);
+    const [command = "", id] = positionals.map((index) => args[index]);
+    const isNonChatCommand = (execIndex === undefined ? nonChatCommands : ["review", "help"]).includes(command);
+    if (hasFlag(args, nonChatFlags) || isNonChatCommand) return { kind: "other" };
     if (command === "resume") return { kind: "chosen", id: hasFlag(args, ["--last"]) ? undefined : id };
     return { kind: command === "fork" ? "chosen" : "open" };
   },
-  yoloFlags: (args) => unlessGiven(args, "--dangerously-bypass-approvals-and-sandbox"),
+  yoloFlags: (args) => flagIfMissing(args, "--dangerously-bypass-approvals-and-sandbox"),
   buildArguments(args, { resume, flags }) {
-    const { execAt, places } = partsOf(args);
-    if (execAt === undefined) return [...(resume ? ["resume", resume] : []), ...flags, ...args];
-    if (!resume) return args.toSpliced(execAt + 1, 0, ...flags);
-    // `exec resume` knows few of the flags of `exec`, so they go before it. But there --image would swallow the word.
-    const isImage = (at: number) => /^(-i|--image)$/.test(args[at] ?? "");
-    const goesAfter = (at: number) =>
-      places.includes(at) || at >= beforeText(args).length || isImage(at) || isImage(at - 1);
-    const [before, after] = [args.filter((_, at) => !goesAfter(at)), args.filter((_, at) => goesAfter(at))];
+    const { execIndex, positionals } = splitAtExec(args);
+    if (execIndex === undefined) return [...(resume ? ["resume", resume] : []), ...flags, ...args];
+    if (!resume) return args.toSpliced(execIndex + 1, 0, ...flags);
+    // `exec resume` accepts few of the flags of `exec`, so they go before `resume`. But --image would swallow that word.
+    const isImageFlag = (index: number) => /^(-i|--image)$/.test(args[index] ?? "");
+    const goesAfter = (index: number) =>
+      positionals.includes(index) || index >= beforeDoubleDash(args).length || isImageFlag(index) || isImageFlag(index - 1);
+    const before = args.filter((_, index) => !goesAfter(index));
+    const after = args.filter((_, index) => goesAfter(index));
     return [...before, ...flags, "resume", resume, ...after];
   },
-  // Codex sends them only as a session begins, and its hooks run only once the user has approved them.
-  handoffChannel: (occasion) =>
-    occasion.isNewSession && !hasOwnInstructions(occasion)
-      ? { proof: "transcript", flags: ["-c", `developer_instructions=${JSON.stringify(instructionsFor(occasion))}`] }
-      : undefined,
+  // Codex sends developer instructions only as a session begins, and runs hooks only once the user has approved them.
+  handoffChannel(context) {
+    if (!context.isNewSession || hasUserInstructions(context)) return undefined;
+    return { proof: "transcript", flags: ["-c", `developer_instructions=${JSON.stringify(buildInstructions(context))}`] };
+  },
   canResume: ({ path }, id) =>
     /([^/\\]*)\.jsonl(\.zst)?$/.exec(path)?.[1]?.endsWith(`-${id}`) === true && !isArchived(path),
 };
 
 /** Every account on the machine can read a command's arguments, so they only say where the hand-off is. */
-function instructionsFor({ label, handoffFile }: LaunchContext): string {
+function buildInstructions({ label, handoffFile }: LaunchContext): string {
   if (handoffFile === undefined) return label;
   const ways = `call memory_begin_task or, if you have no such tool, read the file ${JSON.stringify(handoffFile)}`;
   return `${label}\nAnother agent has left you a hand-off. Unless you have been given it already, first ${ways}.`;
@@ -62,19 +64,19 @@ function instructionsFor({ label, handoffFile }: LaunchContext): string {
 
 const isArchived = (path: string) => /[/\\]archived_sessions[/\\]/.test(path);
 
-/** The setting replaces, so it is left alone wherever the user may have it. */
-function hasOwnInstructions({ args, env, workingFolder }: LaunchContext): boolean {
-  const projectFolders = selfAndAncestors(workingFolder).map((one) => join(one, ".codex"));
-  const settings = [codexFolder(readAgentVariables(env)), "/etc/codex", ...projectFolders].flatMap(settingsIn);
+/** A value on the command line would replace the user's own, so AMS passes none if the user may have set one. */
+function hasUserInstructions({ args, env, workingFolder }: LaunchContext): boolean {
+  const projectFolders = selfAndAncestors(workingFolder).map((folder) => join(folder, ".codex"));
+  const settings = [codexFolder(readAgentVariables(env)), "/etc/codex", ...projectFolders].flatMap(readConfigTexts);
   return [...args, ...settings].some((text) => text.includes("developer_instructions"));
 }
 
-function settingsIn(folder: string): string[] {
+function readConfigTexts(folder: string): string[] {
   try {
     return listFolder(folder).flatMap((name) =>
       name.endsWith("config.toml") ? readFileSync(join(folder, name), "utf8") : [],
     );
   } catch {
-    return []; // nor can Codex read it
+    return []; // Codex cannot read it either.
   }
 }

@@ -1,143 +1,205 @@
+// Codex keeps each chat, which it calls a thread, in one or more files `sessions/<date>/rollout-….jsonl[.zst]`.
 import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, win32 } from "node:path";
 import { compareText, groupBy } from "../../../platform/collections.ts";
+import { StampedCache } from "../../../platform/fs/stamp.ts";
 import { stripCredentials } from "../../../platform/git-url.ts";
 import { fingerprint } from "../../../platform/hash.ts";
 import type { AgentEnvironment } from "../../folders.ts";
-import { asNumber, asObject, asString, asText, asTimestamp, type JsonObject } from "../../json-values.ts";
+import { asNumber, asObject, asObjects, asString, asText, asTimestamp, type JsonObject } from "../../json-values.ts";
+import { stripInjectedText } from "../../transcripts/cleaning.ts";
 import { JsonLines } from "../../transcripts/json-lines.ts";
 import {
+  chatParent,
   emitChat,
   type ReadRequest,
   type TranscriptChat,
   type TranscriptReader,
   type TranscriptSource,
+  type TranscriptTurn,
 } from "../../transcripts/reader.ts";
-import { sideIndex } from "../../transcripts/side-files.ts";
+import { readSidecarIndex, readSidecarJson } from "../../transcripts/sidecar-files.ts";
 import { findFiles, statSource } from "../../transcripts/sources.ts";
-import { type Pass, type Resume, readTail } from "../../transcripts/tail.ts";
-import { copiesIn, withoutCopiedTurns } from "./copies.ts";
+import { type FilePass, type ResumePoint, readTailOrWhole } from "../../transcripts/tail.ts";
+import { findUserText } from "../claude/messages.ts";
 import { codexFolder } from "./hooks.ts";
-import { glance, type Header, Rollout } from "./rollout.ts";
+import { CodexMessages, type RolloutHeader, skimCodexRow } from "./messages.ts";
 
-/** `before` stands for the thread's files before its last, which is the only one that a tail is read from. */
-type State = { header: Header; before: string; calls: readonly unknown[] };
+/** This is stored in import cursors. `before` holds `ThreadFiles.earlierStamp`, and `calls` the recent call ids. */
+type SavedState = { header: RolloutHeader; before: string; calls: readonly unknown[] };
 
-const roots = (env: AgentEnvironment) => ["sessions", "archived_sessions"].map((name) => join(codexFolder(env), name));
-const homeOf = (path: string) => dirname(path.replace(/([/\\]\d+){0,3}[/\\][^/\\]+$/, ""));
-const titlesIn = (home: string) => sideIndex(join(home, "session_index.jsonl"), "id");
+/** Only a thread's last file grows, so a tail is read only from that file. */
+interface ThreadFiles {
+  readonly last: string;
+  readonly earlier: readonly string[];
+  /** The names and sizes of the earlier files. */
+  readonly earlierStamp: string;
+}
 
-/** A file is named `rollout-TIME-THREAD`, and one that continues it `rollout-TIME-THREAD_ROLLOUT`. */
-const threadOf = (path: string) => basename(path).replace(/^rollout-([\d-]{10}T[\d-]{9})?|(_[^_]*)?\.jsonl.*/g, "");
+const sessionFolders = (env: AgentEnvironment) =>
+  ["sessions", "archived_sessions"].map((name) => join(codexFolder(env), name));
+const codexFolderOf = (rolloutPath: string) => dirname(rolloutPath.replace(/([/\\]\d+){0,3}[/\\][^/\\]+$/, ""));
+const readThreadIndex = (folder: string) => readSidecarIndex(join(folder, "session_index.jsonl"), "id");
+
+// A thread's first file is named `rollout-TIME-THREAD`, and a file that continues it `rollout-TIME-THREAD_ROLLOUT`.
+const threadIdOf = (path: string) => basename(path).replace(/^rollout-([\d-]{10}T[\d-]{9})?|(_[^_]*)?\.jsonl.*/g, "");
 const isContinuation = (path: string) => basename(path).includes("_");
+const compareFileNames = (a: string, b: string) =>
+  Number(isContinuation(a)) - Number(isContinuation(b)) || compareText(basename(a), basename(b));
 
 export const codexTranscripts: TranscriptReader = {
   agent: "codex",
   hookFormat: "rollout",
-  watchFolders: roots,
-  listSources(env, skip) {
-    const paths = new Set(roots(env).flatMap((root) => findFiles(root, /^rollout-.*\.jsonl(\.zst)?$/, 3, skip)));
-    // While a file is being compressed there are two of it.
+  watchFolders: sessionFolders,
+  listSources(env, onSkip) {
+    const paths = new Set(
+      sessionFolders(env).flatMap((root) => findFiles(root, /^rollout-.*\.jsonl(\.zst)?$/, 3, onSkip)),
+    );
+    // While a file is being compressed, both forms exist.
     const files = [...paths].filter((path) => !(path.endsWith(".zst") && paths.has(path.slice(0, -".zst".length))));
-    const [titles, copies] = [titlesIn(codexFolder(env)), copiesIn(codexFolder(env))];
-    return Array.from(groupBy(files, threadOf)).flatMap(([thread, all]) => {
-      const [path = "", ...continuedIn] = all.sort(
-        (a, b) => Number(isContinuation(a)) - Number(isContinuation(b)) || compareText(basename(a), basename(b)),
-      );
-      // A thread gets its title, or turns out to be a copy, with no change to its own files.
-      const beside = [asText(titles.get(thread)?.thread_name), copies.get(thread)].join("");
-      return statSource({ agent: "codex", format: "rollout", path }, skip, continuedIn).map((source) => ({
+    const threadIndex = readThreadIndex(codexFolder(env));
+    const originals = readOriginalPaths(codexFolder(env));
+    return Array.from(groupBy(files, threadIdOf)).flatMap(([threadId, threadFiles]) => {
+      const [path = "", ...continuedIn] = threadFiles.sort(compareFileNames);
+      // A thread can get a title, or turn out to be a copy, without any change to its own files.
+      const sidecarData = [asText(threadIndex.get(threadId)?.thread_name), originals.get(threadId)].join("");
+      return statSource({ agent: "codex", format: "rollout", path }, onSkip, continuedIn).map((source) => ({
         ...source,
-        ...(beside && { stamp: `${source.stamp},${fingerprint(beside).slice(0, 8)}` }),
+        ...(sidecarData && { stamp: `${source.stamp},${fingerprint(sidecarData).slice(0, 8)}` }),
         ...(continuedIn.length > 0 && { continuedIn }),
       }));
     });
   },
 
-  async read(source, reading) {
-    const files = inOrder(source);
-    const [last, earlier] = [files.at(-1) ?? source.path, files.slice(0, -1)];
-    const before = earlier.map((path) => `${basename(path)} ${statSync(path).size}`).join();
-    const options = { resume: reading.resume as Resume<State> | undefined, glance };
-    const { chat, resume } = readTail(last, reading, options, (pass) =>
-      readThread({ last, earlier, before }, pass, reading),
+  async read(source, request) {
+    const files = orderThreadFiles(source);
+    const { chat, resume } = readTailOrWhole(files.last, request, skimCodexRow, (pass: FilePass<SavedState>) =>
+      readThread(files, pass, request),
     );
-    await emitChat(reading, chat);
+    await emitChat(request, chat);
     return resume;
   },
 };
 
-/** By their headers, since the time in a file's name is local. */
-function inOrder({ path, continuedIn = [] }: TranscriptSource): string[] {
-  const began = (file: string) =>
-    JsonLines.use(file, { onSkip() {} }, (lines) => asTimestamp(lines.opening(1)[0]?.timestamp) ?? "");
-  const later = continuedIn.filter(existsSync).map((file) => ({ file, began: began(file) }));
-  return [path, ...later.sort((a, b) => compareText(a.began, b.began)).map(({ file }) => file)];
+/** Sorts by the time in each file's header, since the time in its name is local time. */
+function orderThreadFiles({ path, continuedIn = [] }: TranscriptSource): ThreadFiles {
+  const readStartTime = (file: string) => JsonLines.open(file, {}, (lines) => asTimestamp(lines.peek(1)[0]?.timestamp));
+  const continuations = continuedIn
+    .filter(existsSync)
+    .map((file) => ({ file, startTime: readStartTime(file) ?? "" }))
+    .sort((a, b) => compareText(a.startTime, b.startTime));
+  const files = [path, ...continuations.map(({ file }) => file)];
+  const earlier = files.slice(0, -1);
+  const earlierStamp = earlier.map((file) => `${basename(file)} ${statSync(file).size}`).join();
+  return { last: files.at(-1) ?? path, earlier, earlierStamp };
 }
 
 function readThread(
-  { last, earlier, before }: { last: string; earlier: readonly string[]; before: string },
-  pass: Pass<State>,
-  reading: ReadRequest,
-): { chat?: TranscriptChat; resume?: Resume<State> } {
-  const [known, first = last] = [pass.earlier, earlier[0]];
-  const options = { onSkip: reading.onSkip, glance };
+  { last, earlier, earlierStamp }: ThreadFiles,
+  pass: FilePass<SavedState>,
+  request: ReadRequest,
+): { chat?: TranscriptChat; resume?: ResumePoint<SavedState> } {
+  const { savedState } = pass;
+  const first = earlier[0] ?? last;
+  const openEarlier = <T>(file: string, read: (lines: JsonLines) => T) =>
+    JsonLines.open(file, { onSkip: request.onSkip, skim: skimCodexRow }, read);
   const header =
-    known?.header ??
-    (first === last ? headerOf(first, pass.lines) : JsonLines.use(first, options, (lines) => headerOf(first, lines))) ??
-    headerOf(last, pass.lines);
-  if (!header || !reading.wants(header.identity.folder, header.identity.origin)) return {};
+    savedState?.header ??
+    (first === last ? readHeader(first, pass.lines) : openEarlier(first, (lines) => readHeader(first, lines))) ??
+    readHeader(last, pass.lines);
+  if (!header || !request.wants(header.identity.folder, header.identity.origin)) return {};
   const { identity } = header;
   if (identity.isInternal) return { chat: { ...identity, turns: [] } };
-  const original = copiesIn(homeOf(first)).get(identity.id);
-  if (original || known?.before !== before) pass.needsWholeFile();
+  const originalPath = readOriginalPaths(codexFolderOf(first)).get(identity.id);
+  if (originalPath || savedState?.before !== earlierStamp) pass.requireWholeFile();
 
-  const rollout = new Rollout(header, pass, reading.onUnknownType, known?.calls);
-  for (const file of known ? [] : earlier) {
-    JsonLines.use(file, options, (lines) => {
-      for (const row of lines.rows()) rollout.read(row);
+  const messages = new CodexMessages(header, pass, request.onUnknownType, savedState?.calls);
+  for (const file of savedState ? [] : earlier) {
+    openEarlier(file, (lines) => {
+      for (const row of lines.rows()) messages.read(row);
     });
   }
-  const { turns, times } = rollout.list;
   for (const row of pass.lines.rows()) {
-    rollout.read(row);
-    if ((known || turns.length > 0) && rollout.isSettled) pass.mark({ header, before, calls: rollout.calls });
+    messages.read(row);
+    if ((savedState || messages.list.turns.length > 0) && messages.isSettled)
+      pass.setCheckpoint({ header, before: earlierStamp, calls: messages.recentCallIds });
   }
-  const title = asString(titlesIn(homeOf(first)).get(identity.id)?.thread_name) ?? rollout.title;
-  const own = withoutCopiedTurns(turns, rollout.imported, original, reading);
-  return { chat: { ...identity, title, turns: own, times, ...(known && { isTail: true }) }, resume: pass.resume };
+
+  const title = asString(readThreadIndex(codexFolderOf(first)).get(identity.id)?.thread_name) ?? messages.title;
+  const turns = dropCopiedTurns(messages, originalPath, request);
+  const { times } = messages.list;
+  return { chat: { ...identity, title, turns, times, ...(savedState && { isTail: true }) }, resume: pass.resumePoint };
 }
 
-/** From the first row. A subagent's file goes on to repeat its parent's header. */
-function headerOf(path: string, lines: JsonLines): Header | undefined {
-  const [first, second, third] = lines.opening(3);
+/** Codex starts such threads to review an approval, to compact a chat and to keep its own memory. */
+const internalPurpose = /^(guardian|compact$|memory_consolidation$)/;
+
+/** Only the first row is the file's own header. A subagent's file then repeats its parent's header. */
+function readHeader(path: string, lines: JsonLines): RolloutHeader | undefined {
+  const [first, second, third] = lines.peek(3);
   if (!first) return undefined;
-  const meta = first.type === "session_meta" ? asObject(first.payload) : first.type ? {} : first;
+  const meta = findSessionMeta(first);
   const { subagent, internal } = asObject(meta.source);
-  const spawn = asObject(asObject(subagent).thread_spawn);
-  const [spawner, forked] = [asString(meta.parent_thread_id ?? spawn.parent_thread_id), asString(meta.forked_from_id)];
+  const subagentOf = asString(meta.parent_thread_id ?? asObject(asObject(subagent).thread_spawn).parent_thread_id);
   const { branch, repository_url, commit_hash } = asObject(meta.git);
-  const [remote, commit] = [asString(stripCredentials(asText(repository_url))), asString(commit_hash)];
+  const remote = asString(stripCredentials(asText(repository_url)));
+  const commit = asString(commit_hash);
   const purposes = [subagent, asObject(subagent).other, meta.thread_source].map(asText);
+  const isInternal = asString(internal) || purposes.some((purpose) => internalPurpose.test(purpose));
   return {
     identity: {
-      id: asString(meta.id) ?? threadOf(path),
-      parent: spawner ? { id: spawner, kind: "subagent" } : forked ? { id: forked, kind: "fork" } : undefined,
-      folder: asString(meta.cwd) ?? folderIn(second) ?? folderIn(third),
+      id: asString(meta.id) ?? threadIdOf(path),
+      parent: chatParent({ subagentOf, forkOf: asString(meta.forked_from_id) }),
+      folder: asString(meta.cwd) ?? findFolderInContext(second) ?? findFolderInContext(third),
       branch: asString(branch),
       origin: remote || commit ? { remote, commit } : undefined,
       started: asTimestamp(meta.timestamp),
-      ...((asString(internal) || purposes.some((one) => isInternal.test(one))) && { isInternal: true }),
+      ...(isInternal && { isInternal: true }),
     },
     firstOwnOrdinal: asNumber(meta.subagent_history_start_ordinal) || 0,
   };
 }
 
-/** Codex starts these threads to review an approval, to compact a chat and to keep its own memory. */
-const isInternal = /^(guardian|compact$|memory_consolidation$)/;
+/** In the oldest files, the first row has no type and is the metadata itself. */
+function findSessionMeta(firstRow: JsonObject): JsonObject {
+  if (!firstRow.type) return firstRow;
+  return firstRow.type === "session_meta" ? asObject(firstRow.payload) : {};
+}
 
-/** The oldest files name their folder only to the model, if at all. */
-function folderIn(row: JsonObject | undefined): string | undefined {
+/** The oldest files name their folder only in the context that they send to the model, if at all. */
+function findFolderInContext(row: JsonObject | undefined): string | undefined {
   const text = asText(row?.content ?? asObject(row?.payload).content);
   return /<environment_context>[\s\S]{0,200}?(?:<cwd>|Current working directory: )([^<\n]+)/.exec(text)?.[1];
+}
+
+// Codex can copy a Claude Code chat into a thread of its own, which the user may then continue.
+
+const originalPathsCache = new StampedCache<ReadonlyMap<string, string>>();
+
+/** Maps each thread that began as a copy to the path of its original. */
+function readOriginalPaths(folder: string): ReadonlyMap<string, string> {
+  const path = join(folder, "external_agent_session_imports.json");
+  const read = () => {
+    const records = asObjects(readSidecarJson(path).records);
+    return new Map(records.map((record) => [asText(record.imported_thread_id), asText(record.source_path)]));
+  };
+  return originalPathsCache.get(path, read, () => [path]);
+}
+
+/** The copied turns stay only if the original is lost: its file is gone, and it was never imported. */
+function dropCopiedTurns(
+  { list: { turns }, importedTurns }: CodexMessages,
+  originalPath: string | undefined,
+  { isKnown }: ReadRequest,
+): readonly TranscriptTurn[] {
+  const exists = originalPath !== undefined && existsSync(originalPath);
+  if (originalPath && !exists && !isKnown?.({ agent: "claude", session_id: win32.basename(originalPath, ".jsonl") }))
+    return turns;
+  if (importedTurns.size > 0 || !exists) return turns.filter((turn) => !importedTurns.has(turn));
+  // If no turn is marked as copied, the thread's own turns start at the first prompt that the original lacks.
+  const originalPrompts = JsonLines.open(originalPath, {}, (lines) =>
+    Array.from(lines.rows(), (row) => (row.type === "user" ? stripInjectedText(findUserText(row) ?? "").trim() : "")),
+  );
+  const start = turns.findIndex(({ kind, text }) => kind === "prompt" && !originalPrompts.includes(text));
+  return start < 0 ? [] : turns.slice(start);
 }

@@ -8,62 +8,69 @@ import {
   serverName,
   userServerEntry,
 } from "../../config/client.ts";
-import { hookLists } from "../../config/hook-file.ts";
-import { addToList, dropFromList, ensureRecord, recordAt } from "../../editing/config-data.ts";
+import { jsonHookFile } from "../../config/hook-file.ts";
+import { addToList, removeFromList, ensureRecord, recordAt } from "../../editing/config-data.ts";
+import { currentEnvironment, folderFromVariable, xdgConfigHome } from "../../folders.ts";
 import { hookTimeoutSeconds } from "../../hooks/command.ts";
-import { cliFolder, cursorFolder, cursorHooks } from "./hooks.ts";
+import { cursorFolder, cursorHooks } from "./hooks.ts";
 
 const ruleFor = (tool: string) => `Mcp(${serverName}:${tool})`;
-const isAboutAms = (rule: string) => matchesWildcards(ruleFor("*"), rule);
+const isAmsRule = (rule: string) => matchesWildcards(ruleFor("*"), rule);
 
 const userServersFile = () => join(cursorFolder(), "mcp.json");
 
-/** For Cursor's CLI. The editor's allow-list is the user's own, and a file would replace it. */
-function permissionsAt(path: string, connection: AgentConnection): ConfigFile {
+/** Where Cursor's CLI keeps cli-config.json. These variables are documented for that file alone. */
+function cliFolder(): string {
+  const { CURSOR_CONFIG_DIR, XDG_CONFIG_HOME } = process.env;
+  if (CURSOR_CONFIG_DIR) return folderFromVariable({ ...currentEnvironment(), CURSOR_CONFIG_DIR }, "CURSOR_CONFIG_DIR");
+  const followsXdg = XDG_CONFIG_HOME && process.platform !== "darwin" && process.platform !== "win32";
+  return followsXdg ? join(xdgConfigHome(), "cursor") : cursorFolder();
+}
+
+/** Only Cursor's CLI gets permissions. A file for the editor would replace the user's own allow-list. */
+function cliPermissionsFile(path: string, connection: AgentConnection): ConfigFile {
   return {
     path,
-    required: ["allow", "deny"],
-    allow(data) {
+    requiredLists: ["allow", "deny"],
+    addSettings(data) {
       addToList(ensureRecord(data, "permissions"), "allow", connection.tools.preAllowed.map(ruleFor));
       addToList(ensureRecord(data, "permissions"), "deny", []);
     },
-    gate(data) {
-      const approves = (rule: string) =>
+    requireApproval(data) {
+      const coversApprovingTool = (rule: string) =>
         connection.tools.approving.some((tool) => matchesWildcards(rule, ruleFor(tool)));
-      dropFromList(recordAt(data, "permissions"), "allow", (rule) => isAboutAms(rule) && approves(rule));
+      removeFromList(recordAt(data, "permissions"), "allow", (rule) => isAmsRule(rule) && coversApprovingTool(rule));
     },
-    revoke: (data) => dropFromList(recordAt(data, "permissions"), "allow", isAboutAms),
+    removeSettings: (data) => removeFromList(recordAt(data, "permissions"), "allow", isAmsRule),
   };
 }
 
-export const cursor: Client = {
+export const cursorClient: Client = {
   name: "cursor",
   title: "Cursor",
+  mcpClientPrefix: "cursor",
   installPolicy: "always",
   configFiles: (connection) => [
-    {
-      path: ".cursor/mcp.json",
-      server: projectServerEntry("mcpServers", connection),
-    },
-    permissionsAt(".cursor/cli.json", connection),
+    { path: ".cursor/mcp.json", server: projectServerEntry("mcpServers", connection) },
+    cliPermissionsFile(".cursor/cli.json", connection),
   ],
-  hookFile: hookLists({
+  hookFile: jsonHookFile({
     dialect: cursorHooks,
     boilerplate: { version: 1 },
-    entry: (command) => ({ command, timeout: hookTimeoutSeconds }),
+    buildEntry: (command) => ({ command, timeout: hookTimeoutSeconds }),
   }),
   userLevel: {
     program: "cursor-agent",
     folder: cursorFolder,
     configFiles: (connection) => [
       { path: userServersFile(), server: userServerEntry("mcpServers", connection) },
-      { ...permissionsAt(join(cliFolder(), "cli-config.json"), connection), boilerplate: { version: 1 } },
+      { ...cliPermissionsFile(join(cliFolder(), "cli-config.json"), connection), boilerplate: { version: 1 } },
     ],
     trustStep: "See that ams is on in Cursor's MCP settings.",
   },
-  userServerLists: () => [{ path: userServersFile(), servers: ["mcpServers"] }],
-  // Cursor loads only .mdc rules by itself. It reads AGENTS.md, so an .mdc file would be paid for twice.
+  userServerLists: () => [{ path: userServersFile(), serversKey: ["mcpServers"] }],
   skillFolders: { user: () => join(cursorFolder(), "skills"), project: ".cursor/skills" },
+  // Cursor loads only .mdc rules by itself. It reads AGENTS.md too, so an .mdc file would cost the same tokens twice.
   instructionFiles: () => ["AGENTS.md", ".cursor/rules/ams.md"],
   trustStep: "Turn on ams in Cursor's MCP settings, or run `agent mcp enable ams`.",
 };

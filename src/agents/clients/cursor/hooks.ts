@@ -12,17 +12,6 @@ import { asString } from "../../json-values.ts";
 
 export const cursorFolder = (env = currentEnvironment()) => homePath(env, ".cursor");
 
-/** Where the editor keeps its databases. */
-export const editorFolder = (env: AgentEnvironment) => join(applicationFolder("Cursor", env), "User");
-
-/** Where its CLI keeps cli-config.json. These variables are documented for that file alone. */
-export function cliFolder(): string {
-  const { CURSOR_CONFIG_DIR, XDG_CONFIG_HOME } = process.env;
-  if (CURSOR_CONFIG_DIR) return folderFromVariable({ ...currentEnvironment(), CURSOR_CONFIG_DIR }, "CURSOR_CONFIG_DIR");
-  const followsXdg = XDG_CONFIG_HOME && process.platform !== "darwin" && process.platform !== "win32";
-  return followsXdg ? join(xdgConfigHome(), "cursor") : cursorFolder();
-}
-
 export const cursorHooks: CommandHookDialect = {
   agent: "cursor",
   events: {
@@ -41,7 +30,7 @@ export const cursorHooks: CommandHookDialect = {
     return {
       ...common,
       session: asString(payload.conversation_id) ?? common.session,
-      // On Windows it writes a root as a URL's path.
+      // On Windows, Cursor writes a root as the path of a URL, such as `/c:/work`.
       folder: root?.replace(/^\/(?=[a-z]:)/i, "") ?? common.folder,
     };
   },

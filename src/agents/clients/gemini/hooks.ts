@@ -15,11 +15,11 @@ export const geminiHooks: CommandHookDialect = {
     PreCompress: "compact",
     SessionEnd: "end",
   },
-  // Context that is given at the start costs the chat its first prompt when it is resumed.
+  // If context is injected at the start, Gemini CLI loses the chat's first prompt when the chat is resumed.
   injectsAt: ["prompt", "failure"],
   files: { user: () => join(geminiFolder(), "settings.json"), project: ".gemini/settings.json", timeoutUnitMs: 1 },
   parsePayload(payload, moment) {
-    // It announces an automatic compaction before every call of the model.
+    // Gemini CLI announces an automatic compaction before every call of the model.
     if (moment === "compact" && payload.trigger === "auto") return undefined;
     if (moment !== "failure") return parseCommonFields(payload, moment);
     const { llmContent, error } = asObject(payload.tool_response);

@@ -4,20 +4,21 @@ import { currentEnvironment, folderFromVariable } from "../../folders.ts";
 
 export const kimiFolder = (env = currentEnvironment()) => folderFromVariable(env, "KIMI_CODE_HOME", ".kimi-code");
 
-const traces = { program: "kimi", folder: kimiFolder };
+const installMarkers = { program: "kimi", folder: kimiFolder };
 const userFile = () => join(kimiFolder(), "mcp.json");
 
-/** Its permission rules are in the user's configuration only, so nothing is pre-allowed. */
-export const kimi: Client = {
+/** Kimi Code keeps permission rules only in the user's configuration, so no tool is pre-allowed. */
+export const kimiClient: Client = {
   name: "kimi",
   title: "Kimi Code",
-  installPolicy: traces,
+  mcpClientPrefix: "kimi",
+  installPolicy: installMarkers,
   configFiles: (connection) => [{ path: ".kimi-code/mcp.json", server: projectServerEntry("mcpServers", connection) }],
   userLevel: {
-    ...traces,
+    ...installMarkers,
     configFiles: (connection) => [{ path: userFile(), server: userServerEntry("mcpServers", connection) }],
   },
-  userServerLists: () => [{ path: userFile(), servers: ["mcpServers"] }],
+  userServerLists: () => [{ path: userFile(), serversKey: ["mcpServers"] }],
   instructionFiles: () => ["AGENTS.md"],
   trustStep: "Start `kimi` here and trust the folder. It asks before each tool.",
 };

@@ -1,13 +1,13 @@
 import { sep } from "node:path";
-import { type Grammar, hasFlag, intentBy, listOf, resumingBy, unlessGiven } from "../../launch/arguments.ts";
+import { type CommandLineSyntax, hasFlag, parseIntent, wordList, resumeWithFlag, flagIfMissing } from "../../launch/arguments.ts";
 import type { Launcher } from "../../launch/launcher.ts";
 
-const grammar: Grammar = {
-  valued: listOf("-p --prompt -m --model --agent --output-format --skills-dir --add-dir"),
-  otherCommands: listOf("login logout acp web server doctor export migrate upgrade update provider mcp info vis"),
-  otherFlags: ["-V"],
-  naming: listOf("-S --session -r --resume"),
-  choosing: listOf("-c -C --continue"),
+const syntax: CommandLineSyntax = {
+  valueFlags: wordList("-p --prompt -m --model --agent --output-format --skills-dir --add-dir"),
+  nonChatCommands: wordList("login logout acp web server doctor export migrate upgrade update provider mcp info vis"),
+  nonChatFlags: ["-V"],
+  sessionIdFlags: wordList("-S --session -r --resume"),
+  sessionChoiceFlags: wordList("-c -C --continue"),
 };
 
 export const kimiLauncher: Launcher = {
@@ -15,9 +15,9 @@ export const kimiLauncher: Launcher = {
   title: "Kimi Code",
   programs: ["kimi"],
   startsAtRoot: true,
-  parseIntent: (args) => intentBy(grammar, args),
-  // With --prompt it asks nothing anyway, and refuses the flag.
-  yoloFlags: (args) => (hasFlag(args, ["-p", "--prompt"]) ? [] : unlessGiven(args, "--yolo", "-y", "--auto")),
-  buildArguments: resumingBy("--session"),
+  parseIntent: (args) => parseIntent(syntax, args),
+  // With --prompt, Kimi Code asks nothing anyway, and refuses --yolo.
+  yoloFlags: (args) => (hasFlag(args, ["-p", "--prompt"]) ? [] : flagIfMissing(args, "--yolo", "-y", "--auto")),
+  buildArguments: resumeWithFlag("--session"),
   canResume: ({ path }, id) => path.includes(sep + id + sep),
 };

@@ -1,11 +1,14 @@
 import { matchesWildcards } from "../../../platform/strings.ts";
 import { type Client, projectServerEntry, serverName } from "../../config/client.ts";
-import { addToList, dropFromList, recordAt } from "../../editing/config-data.ts";
+import { addToList, removeFromList, recordAt } from "../../editing/config-data.ts";
+import type { ConfigData } from "../../editing/format.ts";
 import { currentEnvironment, homePath } from "../../folders.ts";
 
+/** The same path holds a project's servers and, under the home folder, the user's. */
 const path = ".kiro/settings/mcp.json";
+const amsEntry = (data: ConfigData) => recordAt(data, "mcpServers", serverName);
 
-export const kiro: Client = {
+export const kiroClient: Client = {
   name: "kiro",
   title: "Kiro",
   installPolicy: "on request",
@@ -13,14 +16,15 @@ export const kiro: Client = {
     {
       path,
       server: projectServerEntry("mcpServers", connection),
-      allow: (data) => addToList(recordAt(data, "mcpServers", serverName), "autoApprove", connection.tools.preAllowed),
-      gate: (data) =>
-        dropFromList(recordAt(data, "mcpServers", serverName), "autoApprove", (rule) =>
-          connection.tools.approving.some((tool) => matchesWildcards(rule, tool)),
-        ),
+      addSettings: (data) => addToList(amsEntry(data), "autoApprove", connection.tools.preAllowed),
+      requireApproval(data) {
+        const coversApprovingTool = (rule: string) =>
+          connection.tools.approving.some((tool) => matchesWildcards(rule, tool));
+        removeFromList(amsEntry(data), "autoApprove", coversApprovingTool);
+      },
     },
   ],
-  userServerLists: () => [{ path: homePath(currentEnvironment(), path), servers: ["mcpServers"] }],
+  userServerLists: () => [{ path: homePath(currentEnvironment(), path), serversKey: ["mcpServers"] }],
   instructionFiles: () => ["AGENTS.md"],
   trustStep: "Open this folder in Kiro, trust it, and see that MCP is enabled in its settings.",
 };

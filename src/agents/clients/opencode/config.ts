@@ -13,71 +13,77 @@ import type { ConfigData } from "../../editing/format.ts";
 import { configNames, opencodeFolder } from "./hooks.ts";
 import { pluginFile } from "./plugin.ts";
 
-const paths = [...configNames, ...configNames.map((name) => `.opencode/${name}`)];
+const projectFiles = [...configNames, ...configNames.map((name) => `.opencode/${name}`)];
 const ruleFor = (tool: string) => `${serverName}_${tool}`;
 
-/** One word stands for a rule about every tool. */
-const rulesIn = (data: ConfigData): ConfigData =>
+/** `permission` may be a single word, which is a rule for every tool. */
+const getRules = (data: ConfigData): ConfigData =>
   typeof data.permission === "string" ? { "*": data.permission } : recordAt(data, "permission");
 
 /** The last rule that matches decides. */
-const ruleOn = (data: ConfigData, tool: string) =>
-  Object.entries(rulesIn(data)).findLast(([rule]) => matchesWildcards(rule, ruleFor(tool)));
+function findDecidingRule(data: ConfigData, tool: string): { pattern: string; action: unknown } | undefined {
+  const rules = Object.entries(getRules(data)).map(([pattern, action]) => ({ pattern, action }));
+  return rules.findLast(({ pattern }) => matchesWildcards(pattern, ruleFor(tool)));
+}
 
-function putLast(data: ConfigData, tool: string, action: "allow" | "ask"): void {
-  if (typeof data.permission === "string") data.permission = rulesIn(data);
+/** Puts the tool's rule last, so that it decides. */
+function appendRule(data: ConfigData, tool: string, action: "allow" | "ask"): void {
+  if (typeof data.permission === "string") data.permission = getRules(data);
   const rules = ensureRecord(data, "permission");
   delete rules[ruleFor(tool)];
   rules[ruleFor(tool)] = action;
 }
 
-function bridgeServer({ command, args, env }: AgentConnection["proxy"]) {
+function bridgeServerEntry({ command, args, env }: AgentConnection["proxy"]) {
   const entry = { type: "local", command: [command, ...args], ...(env && { environment: env }) };
-  return { servers: ["mcp"], name: serverName, entry };
+  return { serversKey: ["mcp"], name: serverName, entry };
 }
 
-function configAt(path: string, connection: AgentConnection): ConfigFile {
+function configFileAt(path: string, connection: AgentConnection): ConfigFile {
   const { preAllowed, asking, approving } = connection.tools;
   return {
     path,
     server: connection.team
-      ? bridgeServer(connection.proxy)
+      ? bridgeServerEntry(connection.proxy)
       : projectServerEntry("mcp", connection, { type: "remote", oauth: false }),
-    boilerplate: { $schema: "https://opencode.ai/config.json" }, // or opencode would edit the file to add it
-    allow(data) {
-      const isUnruled = (tool: string) =>
-        !(ruleFor(tool) in rulesIn(data)) && !ruleOn(data, tool)?.[0].startsWith(ruleFor(""));
-      for (const tool of preAllowed.filter(isUnruled)) putLast(data, tool, "allow");
-      for (const tool of asking.filter(isUnruled)) putLast(data, tool, "ask");
+    // opencode would otherwise edit the file to add this.
+    boilerplate: { $schema: "https://opencode.ai/config.json" },
+    addSettings(data) {
+      const lacksAmsRule = (tool: string) =>
+        !(ruleFor(tool) in getRules(data)) && !findDecidingRule(data, tool)?.pattern.startsWith(ruleFor(""));
+      for (const tool of preAllowed.filter(lacksAmsRule)) appendRule(data, tool, "allow");
+      for (const tool of asking.filter(lacksAmsRule)) appendRule(data, tool, "ask");
     },
-    gate(data) {
-      // With no rule, opencode allows.
-      for (const tool of approving) if ((ruleOn(data, tool)?.[1] ?? "allow") === "allow") putLast(data, tool, "ask");
+    requireApproval(data) {
+      // opencode allows a tool that no rule matches.
+      for (const tool of approving)
+        if ((findDecidingRule(data, tool)?.action ?? "allow") === "allow") appendRule(data, tool, "ask");
     },
-    revoke(data) {
+    removeSettings(data) {
       for (const tool of [...preAllowed, ...asking]) delete recordAt(data, "permission")[ruleFor(tool)];
     },
   };
 }
 
-const pathIn = (folder: string) => paths.find((path) => existsSync(join(folder, path))) ?? "opencode.json";
+const findProjectFile = (folder: string) => projectFiles.find((path) => existsSync(join(folder, path))) ?? "opencode.json";
 
 const userFiles = () => configNames.map((name) => join(opencodeFolder(), name));
 
-export const opencode: Client = {
+export const opencodeClient: Client = {
   name: "opencode",
   title: "opencode",
+  mcpClientPrefix: "opencode",
   installPolicy: "always",
-  configFiles: (connection) => [configAt(pathIn(connection.folder), connection)],
+  configFiles: (connection) => [configFileAt(findProjectFile(connection.folder), connection)],
   misplacedEntries(connection) {
-    const own = pathIn(connection.folder);
+    const projectFile = findProjectFile(connection.folder);
     const server = projectServerEntry("mcpServers", connection);
     return [
-      { path: ".opencode/mcp.json", server, why: "is a file that opencode ignores" },
-      { path: own, server, why: "has ams under mcpServers, a key that opencode ignores" },
-      ...paths
-        .filter((path) => path !== own)
-        .map((path) => ({ ...configAt(path, connection), why: `has an entry that belongs in ${own} alone` })),
+      { path: ".opencode/mcp.json", server, warning: "is a file that opencode ignores" },
+      { path: projectFile, server, warning: "has ams under mcpServers, a key that opencode ignores" },
+      ...projectFiles
+        .filter((path) => path !== projectFile)
+        .map((path) => ({ ...configFileAt(path, connection), warning: `has an entry that belongs in ${projectFile} alone` })),
     ];
   },
   hookFile: pluginFile,
@@ -85,11 +91,11 @@ export const opencode: Client = {
     program: "opencode",
     folder: opencodeFolder,
     configFiles(connection) {
-      const path = userFiles().find((one) => existsSync(one)) ?? join(opencodeFolder(), "opencode.json");
-      return [{ ...configAt(path, connection), server: bridgeServer(connection.userProxy) }];
+      const path = userFiles().find((file) => existsSync(file)) ?? join(opencodeFolder(), "opencode.json");
+      return [{ ...configFileAt(path, connection), server: bridgeServerEntry(connection.userProxy) }];
     },
   },
-  userServerLists: () => userFiles().map((path) => ({ path, servers: ["mcp"] })),
+  userServerLists: () => userFiles().map((path) => ({ path, serversKey: ["mcp"] })),
   skillFolders: { user: () => join(opencodeFolder(), "skills"), project: ".opencode/skills" },
   instructionFiles: () => ["AGENTS.md", "OPENCODE_AMS.md"],
   trustStep: null,

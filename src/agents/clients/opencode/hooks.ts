@@ -7,7 +7,7 @@ export const opencodeFolder = () => join(xdgConfigHome(), "opencode");
 
 export const configNames = ["opencode.jsonc", "opencode.json"];
 
-/** The plugin passes on what opencode gave it, an event or `{input, output}`, and adds `cwd`. */
+/** The payloads come from plugin.ts, which passes on opencode's event or `{input, output}`, and adds `cwd`. */
 export const opencodeHooks: HookDialect = {
   agent: "opencode",
   events: {
@@ -20,24 +20,22 @@ export const opencodeHooks: HookDialect = {
   },
   injectsAt: ["prompt", "failure"],
   parsePayload(payload, moment) {
-    const [input, output, properties] = [
-      asObject(payload.input),
-      asObject(payload.output),
-      asObject(payload.properties),
-    ];
+    const input = asObject(payload.input);
+    const output = asObject(payload.output);
+    const properties = asObject(payload.properties);
     const info = asObject(properties.info);
-    const happening = {
+    const event = {
       moment,
       session: asString(input.sessionID) ?? asString(properties.sessionID) ?? asString(info.id),
       folder: asString(payload.cwd) ?? asString(info.directory),
       ...(asString(info.parentID) && { origin: "subagent" as const }),
     };
     if (moment === "prompt")
-      return { ...happening, text: asProse(asObjects(output.parts).filter(({ synthetic }) => !synthetic)) };
-    if (moment !== "failure") return happening;
+      return { ...event, text: asProse(asObjects(output.parts).filter(({ synthetic }) => !synthetic)) };
+    if (moment !== "failure") return event;
     const call = { name: asString(input.tool) ?? "tool", input: input.args };
     return asNumber(asObject(output.metadata).exit) > 0
-      ? { ...happening, call, text: asString(output.output) }
+      ? { ...event, call, text: asString(output.output) }
       : undefined;
   },
   formatReply: formatCommonReply,

@@ -2,20 +2,20 @@ import { realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { selectValue } from "../../../platform/sqlite/connection.ts";
-import { type Grammar, hasFlag, intentBy, listOf, unlessGiven, wordPlaces } from "../../launch/arguments.ts";
+import { type CommandLineSyntax, hasFlag, parseIntent, wordList, flagIfMissing, findPositionals } from "../../launch/arguments.ts";
 import { type Launcher, renderDeliveryFunctions } from "../../launch/launcher.ts";
-import { hasTable, withForeignDatabase } from "../../transcripts/client-database.ts";
+import { hasTable, withClientDatabase } from "../../transcripts/client-database.ts";
 
-const grammar: Grammar = {
-  valued: listOf("-m --model --prompt --agent --log-level --port --hostname"),
-  otherCommands: listOf(`completion acp mcp attach debug providers auth agent upgrade uninstall serve web models stats
+const syntax: CommandLineSyntax = {
+  valueFlags: wordList("-m --model --prompt --agent --log-level --port --hostname"),
+  nonChatCommands: wordList(`completion acp mcp attach debug providers auth agent upgrade uninstall serve web models stats
     export import github pr session plugin plug db update api service reload pair`),
-  otherFlags: ["-v", "--attach", "--server"],
-  naming: ["-s", "--session"],
-  choosing: ["-c", "--continue", "--fork"],
+  nonChatFlags: ["-v", "--attach", "--server"],
+  sessionIdFlags: ["-s", "--session"],
+  sessionChoiceFlags: ["-c", "--continue", "--fork"],
 };
 
-const pluginFor = (folder: string) => `import fs from "node:fs";
+const renderDeliveryPlugin = (folder: string) => `import fs from "node:fs";
 ${renderDeliveryFunctions(folder)}
 const server = async () => ({
   "chat.message": async ({ sessionID }, { message, parts }) => {
@@ -39,43 +39,39 @@ const setup = async ({ session }) => {
 export default { id: "ams-run", server, setup };
 `;
 
-/** By its package, since asking the program would delay every launch. */
-const isSecondVersion = (program: string) => /[/\\]@opencode[/\\]cli/.test(realpathSync(program));
+/** This looks at the package's path, since asking the program would delay every launch. */
+const isVersion2 = (program: string) => /[/\\]@opencode[/\\]cli/.test(realpathSync(program));
 
 export const opencodeLauncher: Launcher = {
   agent: "opencode",
   title: "opencode",
   programs: ["opencode"],
-  parseIntent: (args) => intentBy(grammar, args),
-  yoloFlags: (args) => unlessGiven(args, "--auto"),
+  parseIntent: (args) => parseIntent(syntax, args),
+  yoloFlags: (args) => flagIfMissing(args, "--auto"),
   buildArguments(args, { resume, flags }) {
-    const [first = -1] = wordPlaces(args, [...grammar.valued, ...grammar.naming]);
-    return args.toSpliced(
-      ["run", "mini"].includes(args[first] ?? "") ? first + 1 : 0,
-      0,
-      ...(resume ? ["--session", resume] : []),
-      ...flags,
-    );
+    const [subcommandIndex = -1] = findPositionals(args, [...syntax.valueFlags, ...syntax.sessionIdFlags]);
+    const insertAt = ["run", "mini"].includes(args[subcommandIndex] ?? "") ? subcommandIndex + 1 : 0;
+    return args.toSpliced(insertAt, 0, ...(resume ? ["--session", resume] : []), ...flags);
   },
-  // Its lists of plugins add up.
+  // opencode joins the plugin lists of all its configurations, so the user's plugins still load.
   handoffChannel({ folder, args, env, program }) {
     if (env.OPENCODE_CONFIG_CONTENT || env.OPENCODE_PURE || hasFlag(args, ["--pure"])) return undefined;
     const OPENCODE_CONFIG_CONTENT = JSON.stringify({ plugin: [pathToFileURL(join(folder, "ams-run")).href] });
-    // Version 2 would else use a shared server, which has the variables of whoever started it.
-    const flags = program && isSecondVersion(program) ? unlessGiven(args, "--standalone") : [];
+    // Version 2 would otherwise use a shared server, which has the variables of whoever started it.
+    const flags = program && isVersion2(program) ? flagIfMissing(args, "--standalone") : [];
     return {
       proof: "courier",
       flags,
       env: { OPENCODE_CONFIG_CONTENT },
-      files: { "ams-run/index.js": pluginFor(folder) },
+      files: { "ams-run/index.js": renderDeliveryPlugin(folder) },
     };
   },
-  canResume: ({ format, path }, id) =>
-    format === "database"
-      ? withForeignDatabase(path, async (db) =>
-          ["session", "session_v2"].some(
-            (table) => hasTable(db, table) && selectValue(db, `SELECT 1 FROM ${table} WHERE id = ?`, id),
-          ),
-        )
-      : basename(path) === `${id}.json`,
+  canResume({ format, path }, id) {
+    if (format !== "database") return basename(path) === `${id}.json`;
+    return withClientDatabase(path, async (db) =>
+      ["session", "session_v2"].some(
+        (table) => hasTable(db, table) && selectValue(db, `SELECT 1 FROM ${table} WHERE id = ?`, id),
+      ),
+    );
+  },
 };

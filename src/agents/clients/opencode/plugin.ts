@@ -1,13 +1,17 @@
+// opencode has no hook commands, so AMS installs a plugin that passes opencode's events to `ams hook`.
 import { join } from "node:path";
 import type { AgentConnection, HookFile } from "../../config/client.ts";
 import { isFileProblem, UserFile } from "../../editing/user-file.ts";
 import { type ConfigLevel, hookTimeoutSeconds, isDefaultHome } from "../../hooks/command.ts";
 import { opencodeFolder } from "./hooks.ts";
 
-const mark = "// Written by AMS, which rewrites and removes it.";
+const signature = "// Written by AMS, which rewrites and removes it.";
 
-/** It has no logic of AMS's, so that an upgrade seldom changes it. With the usual home, it is the same for everyone. */
-export const renderPlugin = (home: string, level: ConfigLevel) => `${mark} It passes opencode's events to "ams hook".
+/**
+ * The plugin holds none of AMS's logic, because any change to this text, even to a comment, makes every installed copy
+ * out of date. With the default home, the text is the same for everyone.
+ */
+export const renderPlugin = (home: string, level: ConfigLevel) => `${signature} It passes opencode's events to "ams hook".
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
@@ -153,23 +157,25 @@ export default { id: "ams-${level}", server: Ams, setup };
 
 export function pluginFile(connection: AgentConnection, level: ConfigLevel): HookFile {
   const path = level === "user" ? join(opencodeFolder(), "plugins", "ams.js") : ".opencode/plugins/ams.js";
-  const [file, source] = [new UserFile(connection, path), renderPlugin(connection.home, level)];
-  // Git may have checked it out with other line ends.
+  const file = new UserFile(connection, path);
+  const source = renderPlugin(connection.home, level);
+  // Git may have checked the file out with other line ends.
   const read = () => file.read()?.replaceAll("\r\n", "\n");
   return {
     path,
     install: () =>
-      file.attempt(async () => {
-        const found = read();
-        if (found && !found.startsWith(mark)) throw new SyntaxError("a plugin that AMS did not write");
-        return found === source ? undefined : file.write(source);
+      file.tryChange(async () => {
+        const existing = read();
+        if (existing && !existing.startsWith(signature)) throw new SyntaxError("a plugin that AMS did not write");
+        return existing === source ? undefined : file.write(source);
       }),
-    remove: () => file.attempt(async () => (read()?.startsWith(mark) ? file.remove() : undefined)),
+    remove: () => file.tryChange(async () => (read()?.startsWith(signature) ? file.remove() : undefined)),
     state() {
       try {
-        const found = read();
-        if (!found) return "missing";
-        return found === source ? "ok" : found.startsWith(mark) ? "outdated" : "invalid";
+        const existing = read();
+        if (!existing) return "missing";
+        if (existing === source) return "ok";
+        return existing.startsWith(signature) ? "outdated" : "invalid";
       } catch (error) {
         if (isFileProblem(error)) return "invalid";
         throw error;
