@@ -105,7 +105,12 @@ function checkSpool(home: string, { running }: DaemonStatus, report: FindingRepo
 }
 
 /** `details` are the names of the agents, or for lost events, the reasons. */
-function describeMisses(cause: MissCause, count: number, details: string[], home: string): [message: string, fix: string] {
+function describeMisses(
+  cause: MissCause,
+  count: number,
+  details: string[],
+  home: string,
+): [message: string, fix: string] {
   const hooks = `In the last day, ${plural(count, "hook")} of ${details.join(", ")}`;
   const outcome = "Any hand-off stayed open, and the chats are still imported.";
   const timeoutAdvice = "If the machine is often this busy, raise `timeout` where the client lists AMS's hooks.";
@@ -145,7 +150,8 @@ function checkMisses(home: string, { running }: DaemonStatus, report: FindingRep
   const misses = readMisses(home).filter(({ at }) => Date.now() - Date.parse(at) < dayMs);
   for (const [cause, group] of groupBy(misses, ({ cause }) => cause)) {
     // The first hook after a reboot finds no daemon, and starts one.
-    const mayPersist = cause === "daemon_down" ? !running : group.some(({ at }) => Date.now() - Date.parse(at) < hourMs);
+    const mayPersist =
+      cause === "daemon_down" ? !running : group.some(({ at }) => Date.now() - Date.parse(at) < hourMs);
     if (mayPersist || cause === "lost" || group.length >= minFrequentMisses)
       report.warning(...describeMisses(cause, group.length, uniq(group.map(({ detail }) => detail)), home));
   }

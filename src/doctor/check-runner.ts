@@ -18,7 +18,11 @@ const CheckName = z.enum([
   "daemon",
 ]);
 
-export const DoctorCheck = z.object({ check: CheckName, status: z.enum(["ok", "warning", "error"]), summary: z.string() });
+export const DoctorCheck = z.object({
+  check: CheckName,
+  status: z.enum(["ok", "warning", "error"]),
+  summary: z.string(),
+});
 export type DoctorCheck = z.infer<typeof DoctorCheck>;
 
 /** A problem, and the command that fixes it. */

@@ -1,3 +1,4 @@
+// Checks the configuration and the store: its folder, git, sync and reflection.
 import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { uniq } from "es-toolkit";
@@ -26,63 +27,80 @@ import type { FindingReporter } from "./check-runner.ts";
 
 export function checkConfiguration({ settings, caller }: Context, report: FindingReporter): Scope {
   const { home, checkout } = settings;
-  const files = [
-    { path: globalConfigFile(home), config: readGlobalConfig(home), known: GlobalConfig.shape },
-    ...(checkout?.config
-      ? [{ path: projectConfigFile(checkout.folder), config: checkout.config, known: ProjectConfig.shape }]
-      : []),
-  ];
-  for (const { path, config, known } of files.filter((file) => existsSync(file.path))) {
-    const edit = editCommand(path);
-    for (const key of Object.keys(config).filter((one) => !Object.hasOwn(known, one))) {
-      const why = Object.hasOwn(GlobalConfig.shape, key)
-        ? "counts only in the global configuration"
-        : "is not a key that this AMS knows";
-      report.warning(`${path}: ${key} ${why}.`, edit);
-    }
-    const found = findSecretsInFile(readFileSync(path), settings.config.secrets?.allow ?? []);
-    if (found.length > 0) report.warning(`${path} ${describeSecrets(found)}.`, edit);
-  }
+  checkConfigFile(globalConfigFile(home), readGlobalConfig(home), GlobalConfig.shape, settings, report);
+  if (checkout?.config)
+    checkConfigFile(projectConfigFile(checkout.folder), checkout.config, ProjectConfig.shape, settings, report);
   return resolveScope(settings, caller);
 }
 
-/** Returns how many candidates are waiting. */
+function checkConfigFile(path: string, config: object, knownKeys: object, settings: Settings, report: FindingReporter) {
+  if (!existsSync(path)) return;
+  for (const key of Object.keys(config)) {
+    if (Object.hasOwn(knownKeys, key)) continue;
+    const reason = Object.hasOwn(GlobalConfig.shape, key)
+      ? "counts only in the global configuration"
+      : "is not a key that this AMS knows";
+    report.warning(`${path}: ${key} ${reason}.`, editCommand(path));
+  }
+  const secrets = findSecretsInFile(readFileSync(path), settings.config.secrets?.allow ?? []);
+  if (secrets.length > 0) report.warning(`${path} ${describeSecrets(secrets)}.`, editCommand(path));
+}
+
+/** Returns how many candidates are waiting for review. */
 export function checkRepository(store: MemoryStore, { settings, caller }: Context, report: FindingReporter): number {
-  const isChosen = (caller.user ?? settings.user) !== undefined;
-  const { repository, policy, attached } = store.scope;
-  for (const { name, root } of attached.filter((one) => !existsSync(one.root)))
-    report.warning(`The attached repository ${name} is missing: ${root}`, `ams repo detach ${name}`);
+  const { repository, attached } = store.scope;
+  for (const { name, root } of attached)
+    if (!existsSync(root))
+      report.warning(`The attached repository ${name} is missing: ${root}`, `ams repo detach ${name}`);
   if (!existsSync(repository.root)) {
-    const remote = settings.config.repositories?.[repository.name]?.githubUrl;
-    if (repository.name !== defaultRepositoryName)
-      report.error(
-        `The folder of repository ${repository.name} is missing: ${repository.root}`,
-        remote
-          ? `ams repo import ${repository.name} ${quoteForShell(stripCredentials(remote))} --force`
-          : `ams --repo ${repository.name} backup restore ARCHIVE`,
-      );
+    // The default repository is created by the first write.
+    if (repository.name !== defaultRepositoryName) reportMissingFolder(store.scope, settings, report);
     return 0;
   }
-  if (policy.refusal?.code === "READ_ONLY")
-    report.warning(policy.refusal.message, "npm install -g @piflow.org/ams@latest");
-  else if (policy.refusal) report.error(policy.refusal.message, editCommand(join(repository.root, "repo.json")));
-  try {
-    accessSync(repository.root, constants.W_OK);
-  } catch {
-    report.error(`${repository.root} cannot be written.`, `chmod -R u+w ${quoteForShell(repository.root)}`);
-  }
-  const others = store.list(store.userPath("")).length === 0 ? listOtherUsers(store.scope) : [];
-  if (others.length > 0 && !isChosen)
-    report.warning(
-      `No user is chosen, and ${store.scope.user} has nothing here, unlike ${others.join(", ")}.`,
-      `ams user use ${quoteForShell(others[0] ?? "")}`,
-    );
+  checkWritable(store.scope, report);
+  if ((caller.user ?? settings.user) === undefined) checkDefaultUser(store, report);
+
   const proposals = new Proposals(store);
-  const waiting = proposals.listPending().length;
+  const pendingCount = proposals.listPending().length;
   for (const { path, reason } of proposals.problems)
     report.warning(`${path} cannot be read: ${reason}`, editCommand(join(repository.root, store.userPath(path))));
-  return waiting;
+  return pendingCount;
 }
+
+function reportMissingFolder({ repository: { name, root } }: Scope, { config }: Settings, report: FindingReporter): void {
+  const remote = config.repositories?.[name]?.githubUrl;
+  const fix = remote
+    ? `ams repo import ${name} ${quoteForShell(stripCredentials(remote))} --force`
+    : `ams --repo ${name} backup restore ARCHIVE`;
+  report.error(`The folder of repository ${name} is missing: ${root}`, fix);
+}
+
+function checkWritable({ repository: { root }, policy: { refusal } }: Scope, report: FindingReporter): void {
+  if (refusal?.code === "READ_ONLY") report.warning(refusal.message, "npm install -g @piflow.org/ams@latest");
+  else if (refusal) report.error(refusal.message, editCommand(join(root, "repo.json")));
+  try {
+    accessSync(root, constants.W_OK);
+  } catch {
+    report.error(`${root} cannot be written.`, `chmod -R u+w ${quoteForShell(root)}`);
+  }
+}
+
+/** If only other users have files here, the default user name is probably not the one that was meant. */
+function checkDefaultUser(store: MemoryStore, report: FindingReporter): void {
+  const otherUsers = store.list(store.userPath("")).length === 0 ? listOtherUsers(store.scope) : [];
+  if (otherUsers.length === 0) return;
+  report.warning(
+    `No user is chosen, and ${store.scope.user} has nothing here, unlike ${otherUsers.join(", ")}.`,
+    `ams user use ${quoteForShell(otherUsers[0] ?? "")}`,
+  );
+}
+
+const gitInstallCommands: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "brew install git",
+  win32: "winget install Git.Git",
+};
+/** A younger `index.lock` probably belongs to a git that is still running. */
+const minStaleLockMs = 5000;
 
 export function checkGit(
   { root }: MemoryStore,
@@ -90,26 +108,15 @@ export function checkGit(
 ): { version: string | null; initialized: boolean } {
   const version = gitVersion() ?? null;
   const [major = 0, minor = 0] = (version ?? "").split(".").map(Number);
-  if (major * 100 + minor < 228) {
-    const install =
-      process.platform === "darwin"
-        ? "brew install git"
-        : process.platform === "win32"
-          ? "winget install Git.Git"
-          : "sudo apt install git";
+  if (major * 100 + minor < 228)
     report.error(
       `Sync and history need git 2.28 or later, and ${version ? `this is ${version}` : "none is installed"}.`,
-      install,
+      gitInstallCommands[process.platform] ?? "sudo apt install git",
     );
-  }
   const initialized = new Git(root).exists;
   const lock = initialized && join(resolveGitDir(root), "index.lock");
-  // A younger one is likely some running git's.
-  if (lock && Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > 5000)
-    report.error(
-      `${lock} stops every commit. If no git is running there, one was killed.`,
-      `rm ${quoteForShell(lock)}`,
-    );
+  if (lock && Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > minStaleLockMs)
+    report.error(`${lock} stops every commit. If no git is running there, one was killed.`, `rm ${quoteForShell(lock)}`);
   return { version, initialized };
 }
 
@@ -141,9 +148,9 @@ export async function checkSync(store: MemoryStore, report: FindingReporter): Pr
 export const usesReflection = ({ config }: Settings) =>
   Boolean(config.llm || config.reflection || process.env.AMS_LLM_MODEL);
 
-/** Contacts no model. The memory works without one, so all that it finds is a warning. Returns the models' names. */
+/** Returns the language models' names, without calling any. AMS works without a model, so each problem is only a warning. */
 export function checkReflection(store: MemoryStore, { config }: Settings, report: FindingReporter): string[] {
-  const problems = new Map<string, string>();
+  const fixesByMessage = new Map<string, string>();
   const names = llmActions.flatMap((action) => {
     try {
       const model = chooseLanguageModel(config.llm, { action }, process.env);
@@ -151,12 +158,12 @@ export function checkReflection(store: MemoryStore, { config }: Settings, report
       return model?.name ?? [];
     } catch (error) {
       const { message, fix } = toAmsError(error);
-      problems.set(message, fix);
+      fixesByMessage.set(message, fix);
       return [];
     }
   });
-  const last = config.reflection && lastScheduledRun(store);
-  if (last?.problem) problems.set(`The scheduled run of ${last.at} failed: ${last.problem.message}`, last.problem.fix);
-  for (const [message, fix] of problems) report.warning(message, fix);
+  const lastRun = config.reflection && lastScheduledRun(store);
+  if (lastRun?.problem) fixesByMessage.set(`The scheduled run of ${lastRun.at} failed: ${lastRun.problem.message}`, lastRun.problem.fix);
+  for (const [message, fix] of fixesByMessage) report.warning(message, fix);
   return uniq(names);
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clients, isSetUpByDefault } from "../agents/clients/index.ts";
-import { projectServerEntry, serverName } from "../agents/config/client.ts";
+import { projectServerEntry, serverName } from "../agents/config/server-entry.ts";
 import { readGlobalConfig } from "../config/files/global-config.ts";
 import { updateProjectConfig } from "../config/files/project-config.ts";
 import { checkoutAt } from "../config/projects/checkout.ts";

@@ -14,7 +14,7 @@ beforeEach(() => {
   return () => vi.unstubAllEnvs();
 });
 
-/** A checkout that holds `files`, and a memory of its own. */
+/** A checkout that holds `files`, with its own AMS home. */
 export class Project {
   box = new Sandbox();
   home = process.env.HOME;
@@ -52,14 +52,14 @@ export class Project {
     return (path.endsWith(".toml") ? parseToml : parse)(this.read(path));
   }
 
-  /** Every file and folder of the project and of the user, but AMS's own. */
+  /** Every file and folder of the project and of the user, except AMS's own. */
   snapshot() {
-    const own = /^\.(git|ams)(\/|$)/;
+    const ignored = /^\.(git|ams)(\/|$)/;
     return [this.folder, this.home].map((folder) => ({
       names: readdirSync(folder, { recursive: true })
-        .filter((name) => !own.test(name))
+        .filter((name) => !ignored.test(name))
         .sort(),
-      files: filesUnder(folder, own),
+      files: filesUnder(folder, ignored),
     }));
   }
 }

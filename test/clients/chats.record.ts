@@ -1,4 +1,4 @@
-// `npm run test:clients -- --record`: holds one conversation with each real client, at its own screen, and keeps what it wrote.
+// `npm run test:clients -- --record`: holds one conversation with each real client, in its own terminal interface, and keeps what it wrote.
 // test/agents/transcripts/recorded.test.ts reads the result.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
@@ -22,20 +22,21 @@ const question = (more = {}) => ({
   questions: [{ question: "Which oven?", header: "Oven", options: choices, ...more }],
 });
 
-/** One client in a project of its own, with what a person and the model do there. */
-async function conversation(client: Pick<RealClient, "dialect" | "launch">, files: Record<string, string> = {}) {
+/** Sets up one client in a new project, and returns the actions that the user and the model can take there. */
+async function startConversation(client: Pick<RealClient, "api" | "launch">, files: Record<string, string> = {}) {
   const HOME = newFolder("home");
-  const [folder, TMPDIR] = [join(HOME, "shop"), join(HOME, "tmp")];
+  const folder = join(HOME, "shop");
+  const TMPDIR = join(HOME, "tmp");
   for (const path of [folder, TMPDIR]) mkdirSync(path);
   git(folder, "init", "--initial-branch", "main");
   const steps: Step[] = [];
-  const model = await scriptedModel(client.dialect, (request) => {
+  const model = await scriptedModel(client.api, (request) => {
     const isSubagent = request.includes(task) && !request.includes("Set up the oven") && !request.includes("Go on");
     return isSubagent ? subagentStep(request) : steps.shift();
   });
   const launch = client.launch({ folder, modelUrl: model.url, prompt: "", usesShell: false });
-  const own = { "shop/wait.sh": "until [ -e go ]; do sleep 0.2; done\n", ...launch.files };
-  for (const [path, text] of Object.entries({ ...own, ...files })) put(HOME, path, text.replaceAll("$FOLDER", folder));
+  const defaultFiles = { "shop/wait.sh": "until [ -e go ]; do sleep 0.2; done\n", ...launch.files };
+  for (const [path, text] of Object.entries({ ...defaultFiles, ...files })) put(HOME, path, text.replaceAll("$FOLDER", folder));
   const env = {
     HOME,
     TMPDIR,
@@ -49,34 +50,34 @@ async function conversation(client: Pick<RealClient, "dialect" | "launch">, file
     folder,
     env,
     program: launch.command[0],
-    /** What the model does next. */
-    will: (...next: Step[]) => steps.push(...next),
+    /** Queues the model's next steps. */
+    queueSteps: (...next: Step[]) => steps.push(...next),
     async say(prompt: string, answer: string, ...calls: Step[]) {
       steps.push(...calls, { say: answer });
       await terminal.enter(prompt);
-      await terminal.shows(answer);
+      await terminal.waitFor(answer);
     },
-    /** Says more while a command runs. `submit` is the key that sends it. */
+    /** Types a second prompt while a command runs. `submit` is the key that sends it. */
     async steer(call: Step = { shell: "sh wait.sh" }, submit = "Enter", approve?: () => Promise<void>) {
       steps.push(call, { say: "Two batches are in." });
       await terminal.enter("Bake a batch");
-      await terminal.shows("wait.sh");
+      await terminal.waitFor("wait.sh");
       await approve?.();
       await terminal.type("Make it two batches");
       await terminal.press(submit);
       put(folder, "go", "");
-      await terminal.shows("Two batches are in.");
+      await terminal.waitFor("Two batches are in.");
     },
-    async runOwnCommand() {
+    async runUserCommand() {
       await terminal.press("!");
       await terminal.enter("cat medlar.conf");
-      await terminal.shows("medlar.conf: No such file");
+      await terminal.waitFor("medlar.conf: No such file");
     },
     async quit(command: string) {
       await terminal.enter(command);
-      await terminal.shows("[ended]");
+      await terminal.waitFor("[ended]");
     },
-    save: (name: string, kept: RegExp) => saveFixture(HOME, kept, join(process.env.RECORDINGS, name)),
+    save: (name: string, pathPattern: RegExp) => saveFixture(HOME, pathPattern, join(process.env.RECORDINGS, name)),
   };
 }
 
@@ -86,66 +87,66 @@ const subagentStep = (request: string): Step =>
     ? { name: "complete_task", input: { result: { response: "There are twelve trays." } } }
     : { say: "There are twelve trays." };
 
-const failing = { shell: "cat quince.conf" };
-const refused = { shell: "npm install" };
+const failingCommand = { shell: "cat quince.conf" };
+const rejectedCommand = { shell: "npm install" };
 
 test("Claude Code", async () => {
-  const chat = await conversation(claude, {
+  const chat = await startConversation(claude, {
     ".claude.json": '{"hasCompletedOnboarding":true,"projects":{"$FOLDER":{"hasTrustDialogAccepted":true}}}',
     ".claude/commands/bake.md": `${template} $ARGUMENTS`,
   });
-  const { terminal, say, will } = chat;
+  const { terminal, say, queueSteps } = chat;
   const command = [chat.program, "--permission-mode", "default", "--allowedTools", "Write,Bash(sh *)"];
   terminal.start(command);
-  await terminal.shows("for shortcuts");
-  will(failing, { name: "Write", input: { file_path: join(chat.folder, "oven.conf"), content: "hot" } });
-  will({ name: "AskUserQuestion", input: question({ multiSelect: false }) }, refused, { say: "The oven is ready." });
+  await terminal.waitFor("for shortcuts");
+  queueSteps(failingCommand, { name: "Write", input: { file_path: join(chat.folder, "oven.conf"), content: "hot" } });
+  queueSteps({ name: "AskUserQuestion", input: question({ multiSelect: false }) }, rejectedCommand, { say: "The oven is ready." });
   await terminal.enter("Set up the oven 烤箱");
-  await terminal.shows("Type something");
+  await terminal.waitFor("Type something");
   await terminal.press("3");
   await terminal.enter("The zebrawood one");
-  await terminal.shows("Do you want to proceed?");
+  await terminal.waitFor("Do you want to proceed?");
   await terminal.press("Up", "Tab");
   await terminal.enter("Use pnpm here");
-  await terminal.shows("The oven is ready.");
+  await terminal.waitFor("The oven is ready.");
   await chat.steer();
   await say("Ask a helper", "A helper is counting.", { name: "Agent", input: { description: "Count", prompt: task } });
   await say("/bake rye loaves", "The rye is baked.");
-  will({ say: "That file is missing." });
-  await chat.runOwnCommand();
+  queueSteps({ say: "That file is missing." });
+  await chat.runUserCommand();
   await say("Always use MongoDB", "MongoDB it is.");
   await terminal.enter("/rewind");
-  await terminal.shows("(current)");
+  await terminal.waitFor("(current)");
   await terminal.press("Up", "Enter", "Enter", "C-e", "C-u");
   await say("Use Postgres", "Postgres it is.");
-  will({ say: "A summary of the chat." });
+  queueSteps({ say: "A summary of the chat." });
   await terminal.enter("/compact");
-  await terminal.shows("Compacted");
+  await terminal.waitFor("Compacted");
   await chat.quit("/exit");
   terminal.start([...command, "--continue"]);
-  await terminal.shows("for shortcuts");
+  await terminal.waitFor("for shortcuts");
   await say("Go on with the labels", "The labels are printed.");
   await terminal.enter("/branch");
-  await terminal.shows("Branched");
+  await terminal.waitFor("Branched");
   await say("Try round labels", "The labels are round.");
   await chat.quit("/exit");
   chat.save("claude", /^\.claude\/projects\/.*\.json[l]?$/);
 });
 
 test("Codex", async () => {
-  const chat = await conversation(codex);
-  const { terminal, say, will } = chat;
+  const chat = await startConversation(codex);
+  const { terminal, say, queueSteps } = chat;
   terminal.start([chat.program, "--no-daemon"]);
-  await terminal.shows("scripted default");
-  will(failing, { shell: "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: oven.conf\n+hot\n*** End Patch\nEOF" });
-  will({
+  await terminal.waitFor("scripted default");
+  queueSteps(failingCommand, { shell: "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: oven.conf\n+hot\n*** End Patch\nEOF" });
+  queueSteps({
     name: "exec_command",
     input: { cmd: "npm install", sandbox_permissions: "require_escalated", justification: "May I?" },
   });
   await terminal.enter("Set up the oven 烤箱");
-  await terminal.shows("May I?");
+  await terminal.waitFor("May I?");
   await terminal.press("Escape");
-  await terminal.shows("interrupted");
+  await terminal.waitFor("interrupted");
   await say("Use pnpm here", "The oven is ready.");
   await chat.steer();
   await say("Ask a helper", "A helper is counting.", {
@@ -153,22 +154,22 @@ test("Codex", async () => {
     namespace: "multi_agent_v1",
     input: { message: task },
   });
-  await chat.runOwnCommand();
+  await chat.runUserCommand();
   await say("Always use MongoDB", "MongoDB it is.");
   await terminal.press("Escape", "Escape", "Enter");
-  await terminal.shows("reverted");
+  await terminal.waitFor("reverted");
   await terminal.press("C-e", "C-u");
   await say("Use Postgres", "Postgres it is.");
   await terminal.enter("/compact");
-  await terminal.shows("compacted");
+  await terminal.waitFor("compacted");
   await chat.quit("/quit");
   terminal.start([chat.program, "resume", "--last", "--no-daemon"]);
-  await terminal.shows("scripted default");
+  await terminal.waitFor("scripted default");
   await say("Go on with the labels", "The labels are printed.");
   await terminal.enter("/fork");
-  await terminal.shows("Where should the forked");
+  await terminal.waitFor("Where should the forked");
   await terminal.press("Enter");
-  await terminal.shows("Fork created");
+  await terminal.waitFor("Fork created");
   await say("Try round labels", "The labels are round.");
   await chat.quit("/quit");
   chat.save("codex", /^\.codex\/(sessions\/|session_index)/);
@@ -178,43 +179,43 @@ const opencodeFiles = /^\.local\/share\/opencode\/opencode\.db$|^\.config\/openc
 
 /** The two versions have the same keys, and differ in their tools. */
 async function talkToOpencode(client: RealClient, flags: string[], write: Step, subagent: Step) {
-  const chat = await conversation(client, {
+  const chat = await startConversation(client, {
     "shop/opencode.json": JSON.stringify({ permission: { bash: { "*": "allow", "npm *": "ask" } } }),
     ".config/opencode/commands/bake.md": `---\ndescription: Bakes\n---\n${template} $ARGUMENTS\n`,
   });
-  const { terminal, say, will } = chat;
+  const { terminal, say, queueSteps } = chat;
   terminal.start([chat.program, ...flags]);
-  await terminal.shows("model scripted");
-  will(failing, write, { name: "question", input: question() }, refused);
+  await terminal.waitFor("model scripted");
+  queueSteps(failingCommand, write, { name: "question", input: question() }, rejectedCommand);
   await terminal.enter("Set up the oven 烤箱");
-  await terminal.shows("Type your own answer");
+  await terminal.waitFor("Type your own answer");
   await terminal.press("3");
   await terminal.enter("The zebrawood one");
-  await terminal.shows("Permission required");
+  await terminal.waitFor("Permission required");
   await terminal.press("Right", "Right", "Enter");
   await say("Use pnpm here", "The oven is ready.");
   await chat.steer();
   await say("Ask a helper", "A helper is counting.", subagent);
   await say("/bake rye loaves", "The rye is baked.");
-  await chat.runOwnCommand();
+  await chat.runUserCommand();
   await say("Always use MongoDB", "MongoDB it is.");
   await terminal.enter("/undo");
-  await terminal.shows("reverted");
+  await terminal.waitFor("reverted");
   chat.save(`${client.title.replace(" ", "-")}-undone`, opencodeFiles);
   await terminal.press("C-e", "C-u");
   await say("Use Postgres", "Postgres it is.");
   // Version 2 takes a summary only with these headings.
-  if (flags.length > 0) will({ say: "## Objective\n- A summary of the chat." });
+  if (flags.length > 0) queueSteps({ say: "## Objective\n- A summary of the chat." });
   await terminal.enter("/compact");
-  await terminal.shows("Compaction");
+  await terminal.waitFor("Compaction");
   await chat.quit("/exit");
   terminal.start([chat.program, ...flags, "--continue"]);
-  await terminal.shows("Postgres it is.");
+  await terminal.waitFor("Postgres it is.");
   await say("Go on with the labels", "The labels are printed.");
   await terminal.enter("/fork");
-  await terminal.shows("Full session");
+  await terminal.waitFor("Full session");
   await terminal.press("Enter");
-  await terminal.shows("fork #1");
+  await terminal.waitFor("fork #1");
   await say("Try round labels", "The labels are round.");
   await chat.quit("/exit");
   chat.save(client.title.replace(" ", "-"), opencodeFiles);
@@ -233,7 +234,7 @@ test("opencode 1, and its upgrade", async () => {
     [opencode2, "Use version two"],
     [opencode, "Back to version one"],
   ] as const) {
-    chat.will({ say: `This is ${client.title}.` });
+    chat.queueSteps({ say: `This is ${client.title}.` });
     const { command } = client.launch({ folder: chat.folder, modelUrl: "", prompt, usesShell: false });
     const { status, output } = await runProgram([...command, "--continue"], chat.folder, chat.env);
     expect(status, output).toBe(0);
@@ -251,26 +252,26 @@ test("opencode 2", async () => {
 });
 
 test("Gemini CLI", async () => {
-  const chat = await conversation(gemini, {
+  const chat = await startConversation(gemini, {
     "shop/.gemini/settings.json": '{"experimental":{"modelSteering":true}}',
     ".gemini/policies/shell.toml": toToml({
       rule: [{ toolName: "run_shell_command", commandPrefix: ["cat", "sh"], decision: "allow", priority: 100 }],
     }),
     ".gemini/commands/bake.toml": `prompt = "${template} {{args}}"`,
   });
-  const { terminal, say, will } = chat;
+  const { terminal, say, queueSteps } = chat;
   const command = [chat.program, "--model", "gemini-2.5-flash", "--approval-mode", "auto_edit"];
   terminal.start(command);
-  await terminal.shows("Type your message");
-  will(failing, { name: "write_file", input: { file_path: "oven.conf", content: "hot" } });
-  will({ name: "ask_user", input: question({ type: "choice" }) }, refused);
+  await terminal.waitFor("Type your message");
+  queueSteps(failingCommand, { name: "write_file", input: { file_path: "oven.conf", content: "hot" } });
+  queueSteps({ name: "ask_user", input: question({ type: "choice" }) }, rejectedCommand);
   await terminal.enter("Set up the oven 烤箱");
-  await terminal.shows("Enter a custom value");
+  await terminal.waitFor("Enter a custom value");
   await terminal.press("3");
   await terminal.enter("The zebrawood one");
-  await terminal.shows("Allow execution");
+  await terminal.waitFor("Allow execution");
   await terminal.press("3");
-  await terminal.shows("Request cancelled.");
+  await terminal.waitFor("Request cancelled.");
   await say("Use pnpm here", "The oven is ready.");
   await chat.steer();
   await say("Ask a helper", "A helper is counting.", {
@@ -278,71 +279,71 @@ test("Gemini CLI", async () => {
     input: { agent_name: "generalist", prompt: task },
   });
   await say("/bake rye loaves", "The rye is baked.");
-  await chat.runOwnCommand();
+  await chat.runUserCommand();
   await terminal.press("Escape");
   await say("Always use MongoDB", "MongoDB it is.");
   await terminal.enter("/rewind");
-  await terminal.shows("Stay at current position");
+  await terminal.waitFor("Stay at current position");
   await terminal.press("Up", "Enter", "Enter", "C-e", "C-u");
   await say("Use Postgres", "Postgres it is.");
   await terminal.enter("/compress");
-  await terminal.shows("compressed from");
+  await terminal.waitFor("compressed from");
   await chat.quit("/quit");
   terminal.start([...command, "--resume", "latest"]);
-  await terminal.shows(/Postgres it is.*Type your message/s);
+  await terminal.waitFor(/Postgres it is.*Type your message/s);
   await say("Go on with the labels", "The labels are printed.");
   await chat.quit("/quit");
   chat.save("gemini", /^\.gemini\/tmp\/[^/]+\/(chats\/|\.project_root)/);
 });
 
 test("Kimi Code", async () => {
-  const chat = await conversation(kimi, {
+  const chat = await startConversation(kimi, {
     ".kimi-code/skills/bake/SKILL.md": `---\nname: bake\ndescription: Bakes\n---\n${template} $ARGUMENTS\n`,
   });
-  const { terminal, say, will } = chat;
+  const { terminal, say, queueSteps } = chat;
   const bash = (command: string) => ({ name: "Bash", input: { command } });
   async function approve() {
-    await terminal.shows("Approve once");
+    await terminal.waitFor("Approve once");
     await terminal.press("1");
   }
   terminal.start([chat.program]);
-  await terminal.shows("Trust this folder?");
+  await terminal.waitFor("Trust this folder?");
   await terminal.press("Enter");
-  await terminal.shows("context:");
-  will(bash(failing.shell), { name: "Write", input: { path: "oven.conf", content: "hot" } });
-  will({ name: "AskUserQuestion", input: question() }, bash(refused.shell), { say: "The oven is ready." });
+  await terminal.waitFor("context:");
+  queueSteps(bash(failingCommand.shell), { name: "Write", input: { path: "oven.conf", content: "hot" } });
+  queueSteps({ name: "AskUserQuestion", input: question() }, bash(rejectedCommand.shell), { say: "The oven is ready." });
   await terminal.enter("Set up the oven 烤箱");
   await approve();
-  await terminal.shows("Which oven?");
+  await terminal.waitFor("Which oven?");
   await terminal.press("3");
   await terminal.enter("The zebrawood one");
   await terminal.press("1");
-  await terminal.shows("Reject with feedback");
+  await terminal.waitFor("Reject with feedback");
   await terminal.press("4");
   await terminal.enter("Use pnpm here");
-  await terminal.shows("The oven is ready.");
+  await terminal.waitFor("The oven is ready.");
   await chat.steer(bash("sh wait.sh"), "C-s", approve);
   await say("Ask a helper", "A helper is counting.", { name: "Agent", input: { description: "Count", prompt: task } });
   await say("/skill:bake rye loaves", "The rye is baked.");
-  await chat.runOwnCommand();
+  await chat.runUserCommand();
   await say("Always use MongoDB", "MongoDB it is.");
   await terminal.enter("/undo");
-  await terminal.shows("Select messages to undo");
+  await terminal.waitFor("Select messages to undo");
   await terminal.press("Enter", "C-e", "C-u");
   await say("Use Postgres", "Postgres it is.");
-  will({ say: "A summary of the chat." });
+  queueSteps({ say: "A summary of the chat." });
   await terminal.enter("/compact");
-  await terminal.shows("Compaction complete");
+  await terminal.waitFor("Compaction complete");
   await chat.quit("/exit");
   terminal.start([chat.program, "--continue"]);
-  await terminal.shows("context:");
+  await terminal.waitFor("context:");
   await say("Go on with the labels", "The labels are printed.");
   await terminal.enter("/fork");
-  await terminal.shows("Session forked");
+  await terminal.waitFor("Session forked");
   const [, fork] = /Session forked \((.*?)\)/.exec(terminal.screen);
   await chat.quit("/exit");
   terminal.start([chat.program, "--session", fork]);
-  await terminal.shows("context:");
+  await terminal.waitFor("context:");
   await say("Try round labels", "The labels are round.");
   await chat.quit("/exit");
   chat.save("kimi", /^\.kimi-code\/(session_index\.jsonl|sessions\/wd_.*\/(wire\.jsonl|session_[^/]+\/state\.json))$/);

@@ -4,40 +4,40 @@ import { hookDialects } from "../../src/agents/clients/hook-dialects.ts";
 import { eventually } from "../support/daemon.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { realClients } from "./real-clients.ts";
-import { freshProject, type Project, startedProject, turn, withModel } from "./started-project.ts";
+import { freshProject, type Project, runTurn, startedProject, withModel } from "./started-project.ts";
 
 const [claude, codex, opencode, gemini] = realClients;
-const injections = (request: string) => request.match(/(<|\\u003c|&lt;)ams-context/g) ?? [];
+const findInjections = (request: string) => request.match(/(<|\\u003c|&lt;)ams-context/g) ?? [];
 const memoryOf = ({ HOME }: Project) => filesUnder(join(HOME, ".ams", "repositories", "default", "users", "dev"));
 const historyOf = (project: Project) => Object.entries(memoryOf(project)).filter(([path]) => path.includes("history/"));
 
-/** A hook gives up on a daemon that is still warming up, which a person's first prompt never outruns. */
-async function ready({ ams }: Project) {
+/** A hook gives up on a daemon that is still warming up. A real user is never that quick with a first prompt. */
+async function waitForDaemon({ ams }: Project) {
   await eventually(async () => expect((await ams("daemon", "status")).memories).toMatchObject([{ watched: true }]));
 }
 
 test("a task goes from Claude Code to Codex to opencode to Gemini CLI, each killed mid-way", async () => {
   const project = await startedProject("claude,codex,opencode,gemini");
   await project.ams("write", "ovens.md", "--pinned", "--body", "# Ovens\n\nThe zebrawood oven is never preheated.");
-  await ready(project);
-  const legs = [
+  await waitForDaemon(project);
+  const stages = [
     [claude, "Round the mooncake orders up to whole trays 月饼", "quince"],
     [codex, "Carry on, and print the tray labels", "medlar"],
     [opencode, "Carry on, and book the delivery bikes", "loquat"],
   ] as const;
-  let earlier: string[] = [];
-  function expectHandOff(opening: string) {
-    for (const words of earlier) expect(opening).toContain(words);
-    expect(injections(opening)).toHaveLength(1);
-    expect(opening).toMatch(/mem:[1-9]\d* tkns/);
+  let expectedInHandoff: string[] = [];
+  function expectHandOff(firstRequest: string) {
+    for (const words of expectedInHandoff) expect(firstRequest).toContain(words);
+    expect(findInjections(firstRequest)).toHaveLength(1);
+    expect(firstRequest).toMatch(/mem:[1-9]\d* tkns/);
   }
-  for (const [client, prompt, fruit] of legs) {
+  for (const [client, prompt, fruit] of stages) {
     const script = [{ shell: "ls main.ts" }, { shell: `cat ${fruit}.conf` }, "hang"] as const;
-    const [opening] = await turn(client, project, script, { prompt });
-    expectHandOff(opening);
-    earlier = [prompt, `${fruit}.conf: No such file`];
+    const [firstRequest] = await runTurn(client, project, script, { prompt });
+    expectHandOff(firstRequest);
+    expectedInHandoff = [prompt, `${fruit}.conf: No such file`];
   }
-  expectHandOff((await turn(gemini, project, [], { prompt: "Carry on" }))[0]);
+  expectHandOff((await runTurn(gemini, project, [], { prompt: "Carry on" }))[0]);
 
   expect(await project.ams("history", "import")).toMatchObject({ conversations: 4, skipped: [] });
   const imported = historyOf(project);
@@ -45,7 +45,7 @@ test("a task goes from Claude Code to Codex to opencode to Gemini CLI, each kill
   expect(await project.ams("history", "import")).toMatchObject({ imported: 0, new_turns: 0 });
   expect(historyOf(project)).toEqual(imported);
   for (const [, text] of imported) expect(text).not.toMatch(/ams-context|zebrawood|mem:\d/);
-  for (const [{ agent }, , fruit] of legs)
+  for (const [{ agent }, , fruit] of stages)
     expect(imported.filter(([, text]) => text.includes(fruit)).map(([path]) => path.split("/")[2])).toEqual([agent]);
   expect((await project.ams("doctor")).findings).toEqual([]);
 });
@@ -55,14 +55,15 @@ describe.each(realClients)("$title", (client) => {
   const { injectsAt } = hookDialects.find((dialect) => dialect.agent === agent);
 
   test.runIf(injectsAt.includes("failure"))(
-    "is told of a stored pitfall when a command fails, and not before",
+    "receives a stored pitfall when a command fails, and not before",
     async () => {
       const project = await startedProject(agent);
-      const [error, remedy] = ["Error: ETRAYLOCK the tray ledger is locked by another oven", "delete trays.lock"];
+      const error = "Error: ETRAYLOCK the tray ledger is locked by another oven";
+      const remedy = "delete trays.lock";
       project.box.write({ "bake.sh": `echo '${error}' >&2; exit 1` }, project.folder);
       await project.ams("write", "pitfalls/lock.md", "--body", `# Tray ledger locked\n\nOn \`${error}\`, ${remedy}.`);
-      await ready(project);
-      const requests = await turn(client, project, [{ shell: "echo ready" }, { shell: "sh bake.sh" }]);
+      await waitForDaemon(project);
+      const requests = await runTurn(client, project, [{ shell: "echo ready" }, { shell: "sh bake.sh" }]);
       expect(requests.map((request) => request.includes(remedy))).toEqual([false, false, true]);
     },
   );
@@ -75,18 +76,18 @@ describe.each(realClients)("$title", (client) => {
     // The client's own settings come first, as on a real machine.
     const first = await withModel(client, project, [finish, "hang"], { prompt: "Round the mooncake orders" });
     await project.ams("setup", "--agent", agent);
-    const [opening] = await first.run();
-    expect(opening.match(/"name":"\w*memory_graph"|tools\.\w+\.memory_graph/g)).toHaveLength(1);
+    const [firstRequest] = await first.run();
+    expect(firstRequest.match(/"name":"\w*memory_graph"|tools\.\w+\.memory_graph/g)).toHaveLength(1);
     const { candidates } = await project.ams("review");
     expect(candidates).toMatchObject([{ content: "Trays are counted at noon." }]);
     expect((await project.ams("doctor")).findings).toEqual([]);
 
     confirm.input.id = candidates[0].id;
     const second = await withModel(client, project, [confirm]);
-    await project.ams("setup", "--agent", agent); // since those settings were written again
-    await ready(project);
+    await project.ams("setup", "--agent", agent); // `withModel` has overwritten the client's settings.
+    await waitForDaemon(project);
     const [next] = await second.run();
-    expect([injections(next).length, next.includes("Round the mooncake orders")]).toEqual([1, true]);
+    expect([findInjections(next).length, next.includes("Round the mooncake orders")]).toEqual([1, true]);
     expect((await project.ams("review")).candidates).toHaveLength(1);
     if (how === "alone") expect(Object.keys(filesUnder(project.folder))).toEqual(before);
   });

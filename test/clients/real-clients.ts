@@ -2,50 +2,50 @@ import { stringify as toToml } from "smol-toml";
 import { packagePath } from "../../src/platform/fs/paths.ts";
 import {
   anthropicMessages,
-  type Dialect,
+  type ModelApi,
   geminiContent,
   openAiChat,
   openAiChatWithCode,
   openAiResponses,
 } from "./scripted-model.ts";
 
-export interface Launch {
+interface Launch {
   readonly command: readonly string[];
   readonly env: Readonly<Record<string, string>>;
-  /** Under its home folder. They choose the model and turn off updates and statistics; none names AMS. */
+  /** Files under the home folder, which choose the model and turn off updates and statistics. None mentions AMS. */
   readonly files?: Readonly<Record<string, string>>;
 }
 
 export interface RealClient {
   readonly title: string;
   readonly agent: string;
-  readonly dialect: Dialect;
+  readonly api: ModelApi;
   /** What a project may hold before AMS comes. The client must still accept these files after. */
   readonly handWritten: Readonly<Record<string, string>>;
-  /** One headless turn, after the client's trust step. The user allows it the tool `permitted`, and with `usesShell`, its shell. */
+  /** Describes one headless turn in a trusted folder. The user allows the tool `permitted`, and the shell if `usesShell`. */
   launch(turn: { folder: string; modelUrl: string; prompt: string; permitted?: string; usesShell: boolean }): Launch;
 }
 
-export const installed = (...path: string[]) => packagePath(".cache", "clients", "node_modules", ...path);
+export const installedPath = (...path: string[]) => packagePath(".cache", "clients", "node_modules", ...path);
 const platform = `linux-${process.arch}`;
-const turnedOn = (...names: string[]) => Object.fromEntries(names.map((name) => [name, "1"]));
+const enableVariables = (...names: string[]) => Object.fromEntries(names.map((name) => [name, "1"]));
 
 export const claude: RealClient = {
   title: "Claude Code",
   agent: "claude",
-  dialect: anthropicMessages,
+  api: anthropicMessages,
   handWritten: { ".claude/settings.local.json": '{ "permissions": { "allow": ["Bash(ls)"] } }' },
   launch: ({ modelUrl, prompt, permitted, usesShell }) => ({
     command: [
-      ...[installed("@anthropic-ai", `claude-code-${platform}`, "claude"), "-p", prompt],
+      ...[installedPath("@anthropic-ai", `claude-code-${platform}`, "claude"), "-p", prompt],
       ...(permitted ? ["--allowedTools", `mcp__ams__${permitted}`] : []),
       ...(usesShell ? ["--allowedTools", "Bash"] : []),
     ],
     env: {
       ANTHROPIC_BASE_URL: modelUrl,
       ANTHROPIC_AUTH_TOKEN: "none",
-      ...turnedOn("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"),
-      ...turnedOn("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL"),
+      ...enableVariables("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"),
+      ...enableVariables("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL"),
     },
   }),
 };
@@ -53,12 +53,12 @@ export const claude: RealClient = {
 export const codex: RealClient = {
   title: "Codex",
   agent: "codex",
-  dialect: openAiResponses,
+  api: openAiResponses,
   handWritten: { ".codex/config.toml": '# Mine\n[mcp_servers.db] # local\ncommand = "db"\nenabled = false\n' },
   launch: ({ folder, modelUrl, prompt, permitted }) => ({
     command: [
       // The flag stands for the approval that a person gives each hook.
-      ...[installed(".bin", "codex"), "exec", "--dangerously-bypass-hook-trust", prompt],
+      ...[installedPath(".bin", "codex"), "exec", "--dangerously-bypass-hook-trust", prompt],
       ...(permitted ? ["--config", `mcp_servers.ams.tools.${permitted}.approval_mode="approve"`] : []),
     ],
     env: { SCRIPTED_KEY: "none" },
@@ -81,19 +81,19 @@ export const codex: RealClient = {
 export const opencode: RealClient = {
   title: "opencode",
   agent: "opencode",
-  dialect: openAiChat,
+  api: openAiChat,
   handWritten: {
     "opencode.jsonc":
       '{\n  // Mine\n  "mcp": { "db": { "type": "local", "command": ["db"], "enabled": false } },\n  "permission": "allow",\n}\n',
   },
   launch: ({ modelUrl, prompt, permitted }) => ({
-    command: [installed(`opencode-${platform}`, "bin", "opencode"), "run", prompt],
+    command: [installedPath(`opencode-${platform}`, "bin", "opencode"), "run", prompt],
     env: {
-      ...turnedOn(
+      ...enableVariables(
         ...["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"].map((what) => `OPENCODE_DISABLE_${what}`),
       ),
-      // At start it installs a package for plugins, and would wait long for a registry that it cannot reach.
-      ...{ npm_config_offline: "true", npm_config_fetch_retries: "0", npm_config_registry: modelUrl },
+      // At start opencode installs a package for plugins, and would wait long for a registry that it cannot reach.
+      npm_config_offline: "true", npm_config_fetch_retries: "0", npm_config_registry: modelUrl,
       ...(permitted && { OPENCODE_PERMISSION: JSON.stringify({ [`ams_${permitted}`]: "allow" }) }),
     },
     files: {
@@ -115,12 +115,12 @@ export const opencode: RealClient = {
 export const opencode2: RealClient = {
   ...opencode,
   title: "opencode 2",
-  dialect: openAiChatWithCode,
+  api: openAiChatWithCode,
   launch: (turn) => ({
     ...opencode.launch(turn),
-    command: [installed("@opencode", `cli-${platform}`, "bin", "opencode"), "run", "--standalone", turn.prompt],
+    command: [installedPath("@opencode", `cli-${platform}`, "bin", "opencode"), "run", "--standalone", turn.prompt],
     env: {
-      ...turnedOn("OPENCODE_DISABLE_AUTOUPDATE", "OPENCODE_DISABLE_MODELS_FETCH"),
+      ...enableVariables("OPENCODE_DISABLE_AUTOUPDATE", "OPENCODE_DISABLE_MODELS_FETCH"),
       ...(turn.permitted && {
         OPENCODE_CONFIG_CONTENT: JSON.stringify({ permission: { [`ams_${turn.permitted}`]: "allow" } }),
       }),
@@ -131,11 +131,11 @@ export const opencode2: RealClient = {
 export const gemini: RealClient = {
   title: "Gemini CLI",
   agent: "gemini",
-  dialect: geminiContent,
+  api: geminiContent,
   handWritten: { ".gemini/settings.json": '{\n  // Mine\n  "ui": { "hideTips": true }\n}\n' },
   launch: ({ modelUrl, prompt, permitted, usesShell }) => ({
     command: [
-      ...[installed(".bin", "gemini"), "--model", "gemini-2.5-flash", "-p", prompt],
+      ...[installedPath(".bin", "gemini"), "--model", "gemini-2.5-flash", "-p", prompt],
       ...(permitted ? ["--allowed-tools", `mcp_ams_${permitted}`] : []),
       ...(usesShell ? ["--allowed-tools", "run_shell_command"] : []),
     ],
@@ -155,11 +155,11 @@ export const gemini: RealClient = {
   }),
 };
 
-/** It has no hooks, and is run only to record its chats. */
-export const kimi: Pick<RealClient, "dialect" | "launch"> = {
-  dialect: openAiChat,
+/** Kimi Code has no hooks, and is run only to record its chats. */
+export const kimi: Pick<RealClient, "api" | "launch"> = {
+  api: openAiChat,
   launch: ({ modelUrl, prompt }) => ({
-    command: [installed(".bin", "kimi"), "-p", prompt],
+    command: [installedPath(".bin", "kimi"), "-p", prompt],
     env: {},
     files: {
       ".kimi-code/config.toml": toToml({

@@ -44,9 +44,9 @@ function installClients() {
 function programFolders() {
   const system = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
   const conda = join(folder, "node", "bin");
-  const isEnough =
-    Number.parseInt(process.versions.node, 10) >= 22 && system.some((one) => existsSync(join(one, "rg")));
-  if (isEnough) return [dirname(process.execPath), ...system];
+  const hasPrograms =
+    Number.parseInt(process.versions.node, 10) >= 22 && system.some((bin) => existsSync(join(bin, "rg")));
+  if (hasPrograms) return [dirname(process.execPath), ...system];
   if (!["node", "rg"].every((name) => existsSync(join(conda, name))))
     run(
       "micromamba",
@@ -63,7 +63,7 @@ function programFolders() {
 }
 
 /** New network and process namespaces, so that whatever a client leaves running ends with them, and no root inside. */
-function isolated(command) {
+function namespaceArguments(command) {
   const [uid, gid] = [process.getuid(), process.getgid()];
   const unprivileged =
     uid === 0
@@ -80,7 +80,7 @@ function isolated(command) {
 }
 
 /** The clients may run as a user who cannot write in this checkout. */
-function openFolder() {
+function createWritableFolder() {
   const path = mkdtempSync(join(tmpdir(), "recordings-"));
   chmodSync(path, 0o777);
   return path;
@@ -99,10 +99,10 @@ if (process.platform !== "linux") throw new Error("The clients are only run insi
 mkdirSync(folder, { recursive: true });
 installClients();
 const vitest = [process.execPath, join(root, "node_modules", "vitest", "vitest.mjs"), "run"];
-const RECORDINGS = process.argv.includes("--record") ? openFolder() : undefined;
+const RECORDINGS = process.argv.includes("--record") ? createWritableFolder() : undefined;
 const args = process.argv.slice(2).filter((arg) => arg !== "--record");
 const options = ["--config", "test/clients/vitest.config.mjs", "--configLoader", "native", ...args];
-const { status, error } = spawnSync("unshare", isolated([...vitest, ...options]), {
+const { status, error } = spawnSync("unshare", namespaceArguments([...vitest, ...options]), {
   cwd: root,
   env: { PATH: programFolders().join(":"), LANG: "C.UTF-8", ORT_DISABLE_TELEMETRY: "1", RECORDINGS },
   stdio: ["ignore", "inherit", "inherit"],

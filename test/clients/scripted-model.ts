@@ -1,32 +1,32 @@
 import { text } from "node:stream/consumers";
 import { serve } from "../support/server.ts";
 
-/** Of one of AMS's tools, or of the client's own shell. */
-export type ToolCall = { readonly tool: string; readonly input: object } | { readonly shell: string };
+/** A call to one of AMS's tools, or to the client's shell, in terms that are the same for every client. */
+export type PortableCall = { readonly tool: string; readonly input: object } | { readonly shell: string };
 
-/** A `Spelled` call is of any other tool of the client's. At `hang`, the model never answers. */
-export type Step = ToolCall | Spelled | { readonly say: string } | "hang";
+/** What the model does next. A `NativeCall` uses any tool of the client by its own name. At `hang`, it never answers. */
+export type Step = PortableCall | NativeCall | { readonly say: string } | "hang";
 
-interface Spelled {
+interface NativeCall {
   readonly name: string;
   readonly input: object;
   readonly namespace?: string;
 }
 
 /** A vendor's streaming API, as far as its own client needs it. */
-export interface Dialect {
+export interface ModelApi {
   readonly path: RegExp;
   /** The name and the arguments that the client expects for a call. */
-  spell(call: ToolCall, request: string): Spelled;
-  /** The events of a reply that makes the call or, without one, ends the turn with `lastWords`. */
-  reply(call: Spelled | undefined, id: string, lastWords: string): (object | string)[];
+  toNativeCall(call: PortableCall, request: string): NativeCall;
+  /** The events of a reply that makes the call or, without one, ends the turn with `finalText`. */
+  reply(call: NativeCall | undefined, id: string, finalText: string): (object | string)[];
 }
 
-export const anthropicMessages: Dialect = {
+export const anthropicMessages: ModelApi = {
   path: /^\/v1\/messages(\?|$)/,
-  spell: (call) =>
+  toNativeCall: (call) =>
     "shell" in call ? { name: "Bash", input: { command: call.shell } } : { ...call, name: `mcp__ams__${call.tool}` },
-  reply(call, id, lastWords) {
+  reply(call, id, finalText) {
     const usage = { input_tokens: 1, output_tokens: 1 };
     const [content_block, delta] = call
       ? [
@@ -35,7 +35,7 @@ export const anthropicMessages: Dialect = {
         ]
       : [
           { type: "text", text: "" },
-          { type: "text_delta", text: lastWords },
+          { type: "text_delta", text: finalText },
         ];
     return [
       {
@@ -51,13 +51,13 @@ export const anthropicMessages: Dialect = {
   },
 };
 
-export const openAiResponses: Dialect = {
+export const openAiResponses: ModelApi = {
   path: /^\/v1\/responses$/,
-  spell: (call, request) =>
+  toNativeCall: (call, request) =>
     "shell" in call
       ? { name: "exec_command", input: { cmd: call.shell } }
       : { ...call, name: call.tool, namespace: /"name":"(mcp__ams\w*)"/.exec(request)?.[1] },
-  reply(call, id, lastWords) {
+  reply(call, id, finalText) {
     const item = call
       ? {
           type: "function_call",
@@ -66,7 +66,7 @@ export const openAiResponses: Dialect = {
           name: call.name,
           arguments: JSON.stringify(call.input),
         }
-      : { type: "message", role: "assistant", content: [{ type: "output_text", text: lastWords }] };
+      : { type: "message", role: "assistant", content: [{ type: "output_text", text: finalText }] };
     return [
       { type: "response.created", response: { id } },
       { type: "response.output_item.done", item },
@@ -75,17 +75,17 @@ export const openAiResponses: Dialect = {
   },
 };
 
-export const openAiChat: Dialect = {
+export const openAiChat: ModelApi = {
   path: /^\/v1\/chat\/completions$/,
-  spell: (call) =>
+  toNativeCall: (call) =>
     "shell" in call
       ? { name: "bash", input: { command: call.shell, description: "Run it" } }
       : { ...call, name: `ams_${call.tool}` },
-  reply(call, id, lastWords) {
+  reply(call, id, finalText) {
     const invocation = call && { name: call.name, arguments: JSON.stringify(call.input) };
     const delta = call
       ? { tool_calls: [{ index: 0, id, type: "function", function: invocation }] }
-      : { content: lastWords };
+      : { content: finalText };
     return [
       { id, choices: [{ index: 0, delta: { role: "assistant", ...delta } }] },
       { id, choices: [{ index: 0, delta: {}, finish_reason: call ? "tool_calls" : "stop" }] },
@@ -95,22 +95,22 @@ export const openAiChat: Dialect = {
 };
 
 /** opencode 2 offers the tools of MCP servers only to the code that the model writes. */
-export const openAiChatWithCode: Dialect = {
+export const openAiChatWithCode: ModelApi = {
   ...openAiChat,
-  spell: (call) =>
+  toNativeCall: (call) =>
     "shell" in call
       ? { name: "shell", input: { command: call.shell } }
       : { name: "execute", input: { code: `return await tools.ams.${call.tool}(${JSON.stringify(call.input)})` } },
 };
 
-export const geminiContent: Dialect = {
+export const geminiContent: ModelApi = {
   path: /:streamGenerateContent/,
-  spell: (call) =>
+  toNativeCall: (call) =>
     "shell" in call
       ? { name: "run_shell_command", input: { command: call.shell } }
       : { ...call, name: `mcp_ams_${call.tool}` },
-  reply(call, _id, lastWords) {
-    const part = call ? { functionCall: { name: call.name, args: call.input } } : { text: lastWords };
+  reply(call, _id, finalText) {
+    const part = call ? { functionCall: { name: call.name, args: call.input } } : { text: finalText };
     // Gemini CLI compacts only a chat that would get shorter.
     const usageMetadata = { promptTokenCount: 30_000, candidatesTokenCount: 1, totalTokenCount: 30_001 };
     return [{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }], usageMetadata }];
@@ -122,9 +122,9 @@ function serverSentEvent(event: object | string): string {
   return `${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
 }
 
-/** A model that takes the steps in order, one a reply, and then stops. `prompts` is all that it was sent before each reply. */
+/** A model that takes one step for each reply, and then stops. `prompts` collects its requests. */
 export async function scriptedModel(
-  dialect: Dialect,
+  api: ModelApi,
   script: readonly Step[] | ((request: string) => Step | undefined),
 ) {
   const hung = new AbortController();
@@ -134,16 +134,16 @@ export async function scriptedModel(
     // Gemini CLI asks for a summary without streaming.
     if (request.url.endsWith(":generateContent"))
       return response.end(JSON.stringify(geminiContent.reply(undefined, "", "A summary of the chat.")[0]));
-    if (!dialect.path.test(request.url)) return response.writeHead(404).end();
-    // A request that offers no tools is for something on the side, such as a title.
+    if (!api.path.test(request.url)) return response.writeHead(404).end();
+    // A request that offers no tools is not a turn, but a side task such as a title.
     const isTurn = JSON.parse(body).tools?.length > 0;
     if (isTurn) prompts.push(body);
-    const step = (isTurn && (typeof script === "function" ? script(body) : script[prompts.length - 1])) || {
-      say: "Done.",
-    };
+    const nextStep = () => (typeof script === "function" ? script(body) : script[prompts.length - 1]);
+    const step = (isTurn && nextStep()) || { say: "Done." };
     if (step === "hang") return hung.abort();
-    const call = "say" in step ? undefined : "name" in step ? step : dialect.spell(step, body);
-    const events = dialect.reply(call, `reply_${prompts.length}`, "say" in step ? step.say : "");
+    let call: NativeCall | undefined;
+    if (!("say" in step)) call = "name" in step ? step : api.toNativeCall(step, body);
+    const events = api.reply(call, `reply_${prompts.length}`, "say" in step ? step.say : "");
     response.writeHead(200, { "content-type": "text/event-stream" }).end(events.map(serverSentEvent).join(""));
   });
   return { url, prompts, hung: hung.signal };

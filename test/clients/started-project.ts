@@ -14,7 +14,8 @@ if (Object.keys(networkInterfaces()).join() !== "lo")
 /** A git repository, and a home that AMS and the clients share. Its daemon runs until the test ends. */
 export function freshProject(files = {}) {
   const HOME = newFolder("home");
-  const [box, folder] = [new Sandbox({}, { HOME, AMS_HOME: undefined }), codeRepository("月饼 shop")];
+  const box = new Sandbox({}, { HOME, AMS_HOME: undefined });
+  const folder = codeRepository("月饼 shop");
   box.write(files, folder);
   const ams = async (...args: string[]) => {
     const { status, json, stdout, stderr } = await box.start(args, {}, folder).finished;
@@ -34,7 +35,7 @@ export async function startedProject(agent: string, files = {}) {
   return project;
 }
 
-/** With nothing of this process's environment but where to find programs. `kill` ends it and its children at once. */
+/** Runs a program that inherits only PATH and LANG. The `kill` signal ends the program and its children. */
 export async function runProgram(
   [program, ...args]: readonly string[],
   cwd: string,
@@ -61,12 +62,12 @@ export async function runProgram(
 
 /** Gives the client a model that follows `script`. Each `run` is one headless turn, and returns what the model was sent. */
 export async function withModel(
-  { dialect, launch }: RealClient,
+  { api, launch }: RealClient,
   { box, folder, HOME }: Project,
   script: readonly Step[],
   { prompt = "Hello", permitted }: { prompt?: string; permitted?: string } = {},
 ) {
-  const model = await scriptedModel(dialect, script);
+  const model = await scriptedModel(api, script);
   const usesShell = script.some((step) => step !== "hang" && "shell" in step);
   const { command, env, files = {} } = launch({ folder, modelUrl: model.url, prompt, permitted, usesShell });
   box.write(files, HOME);
@@ -84,4 +85,4 @@ export async function withModel(
   };
 }
 
-export const turn = async (...given: Parameters<typeof withModel>) => (await withModel(...given)).run();
+export const runTurn = async (...args: Parameters<typeof withModel>) => (await withModel(...args)).run();

@@ -35,7 +35,7 @@ export class Terminal {
     return this.#tmux("capture-pane", "-p");
   }
 
-  async shows(words: string | RegExp): Promise<void> {
+  async waitFor(words: string | RegExp): Promise<void> {
     await expect.poll(() => this.screen, { timeout: 120_000, interval: 300 }).toMatch(words);
     await pause(1500);
   }
@@ -54,7 +54,7 @@ export class Terminal {
       this.#tmux("send-keys", "-l", line);
       for (let waits = 0; waits < 60 && !this.screen.includes(line.slice(-12)); waits++) await pause(300);
     }
-    await this.shows(line.slice(-12));
+    await this.waitFor(line.slice(-12));
   }
 
   async enter(line: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { everyAgent, Project } from "../agents/project.ts";
 
-const findingsOf = async (project) => (await project.run("health")).findings.filter(({ check }) => check === "agents");
+const agentFindings = async (project) => (await project.run("health")).findings.filter(({ check }) => check === "agents");
 
 const write = (files) => (project) => project.write(files);
 const writeForUser = (files) => (project) => project.write(files, project.home);
@@ -12,12 +12,12 @@ const edit = (path, change) => (project) => {
   project.write({ [path]: config });
 };
 const stdio = { command: "ams", args: ["mcp"] };
-const old = { mcpServers: { ams: { transport: "http", url: "http://127.0.0.1:8765/mcp" } } };
-const unasked = "without asking";
+const oldEntry = { mcpServers: { ams: { transport: "http", url: "http://127.0.0.1:8765/mcp" } } };
+const withoutAsking = "without asking";
 
 test("a project with no agent gets no warning, whatever other files there are", async () => {
   const project = new Project({ ".vscode/mcp.json": "{broken", ".cursor/mcp.json": { mcpServers: { db: {} } } });
-  project.write({ ".cursor/mcp.json": old }, project.home);
+  project.write({ ".cursor/mcp.json": oldEntry }, project.home);
   const { agent_mcp_configs, findings } = await project.run("health");
   expect(findings).toEqual([]);
   expect(agent_mcp_configs).toEqual([
@@ -27,22 +27,22 @@ test("a project with no agent gets no warning, whatever other files there are", 
   ]);
 });
 
-test("each finding about an agent is mended by its own command", async () => {
+test("each finding about an agent is fixed by its own command", async () => {
   const project = new Project();
   const { agents } = await project.install(everyAgent);
   const desktop = agents.at(-1).files[0].path;
   expect((await project.run("health")).agent_mcp_configs.map(({ status }) => status)).toEqual(Array(10).fill("ok"));
 
-  for (const [harm, words] of [
+  for (const [damage, expectedMessage] of [
     [write({ ".cursor/mcp.json": { mcpServers: { ams: stdio } } }), "direct stdio"],
     [
-      edit(".gemini/settings.json", ({ mcpServers }) => Object.assign(mcpServers.ams, old.mcpServers.ams)),
+      edit(".gemini/settings.json", ({ mcpServers }) => Object.assign(mcpServers.ams, oldEntry.mcpServers.ams)),
       "`transport`",
     ],
     [edit(".mcp.json", ({ mcpServers }) => delete mcpServers.ams.type), '"type": "http"'],
-    [write({ ".codex/mcp.json": old }), "Codex ignores"],
-    [write({ ".opencode/mcp.json": old }), "opencode ignores"],
-    [edit("opencode.json", (config) => Object.assign(config, old)), "under mcpServers"],
+    [write({ ".codex/mcp.json": oldEntry }), "Codex ignores"],
+    [write({ ".opencode/mcp.json": oldEntry }), "opencode ignores"],
+    [edit("opencode.json", (config) => Object.assign(config, oldEntry)), "under mcpServers"],
     [write({ ".opencode/opencode.json": { mcp: { ams: {} } } }), "in opencode.json alone"],
     [replace(".codex/config.toml", "8765", "1234"), "8765/mcp"],
     [replace(".zed/settings.json", "%20app", "%20other"), "this folder"],
@@ -50,25 +50,25 @@ test("each finding about an agent is mended by its own command", async () => {
     [write({ ".kimi-code/mcp.json": "{broken" }), "not valid JSON"],
     [edit(".cursor/mcp.json", ({ mcpServers }) => Object.assign(mcpServers, { memory: stdio })), "named memory"],
     [writeForUser({ ".codex/config.toml": '[mcp_servers.ams]\ncommand = "ams"\n' }), "duplicate"],
-    [writeForUser({ ".claude.json": { projects: { [project.folder]: { ...old, trusted: true } } } }), "duplicate"],
-    [write({ ".claude/settings.json": { permissions: { allow: ["mcp__ams"] } } }), unasked],
-    [replace(".claude/settings.local.json", "memory_graph", "memory_confirm_candidate"), unasked],
-    [replace(".codex/config.toml", "url =", 'default_tools_approval_mode = "approve"\nurl ='), unasked],
-    [replace(".codex/config.toml", '"prompt"', '"approve"'), unasked],
-    [replace(".cursor/cli.json", "memory_graph", "*"), unasked],
-    [edit("opencode.json", ({ permission }) => Object.assign(permission, { "*": "allow" })), unasked],
-    [edit("opencode.json", (config) => Object.assign(config, { permission: "allow" })), unasked],
-    [edit(".gemini/settings.json", ({ mcpServers }) => Object.assign(mcpServers.ams, { trust: true })), unasked],
-    [edit(".gemini/settings.json", (config) => Object.assign(config, { mcp: { allowed: ["ams"] } })), unasked],
-    [replace(".kiro/settings/mcp.json", "memory_graph", "*"), unasked],
+    [writeForUser({ ".claude.json": { projects: { [project.folder]: { ...oldEntry, trusted: true } } } }), "duplicate"],
+    [write({ ".claude/settings.json": { permissions: { allow: ["mcp__ams"] } } }), withoutAsking],
+    [replace(".claude/settings.local.json", "memory_graph", "memory_confirm_candidate"), withoutAsking],
+    [replace(".codex/config.toml", "url =", 'default_tools_approval_mode = "approve"\nurl ='), withoutAsking],
+    [replace(".codex/config.toml", '"prompt"', '"approve"'), withoutAsking],
+    [replace(".cursor/cli.json", "memory_graph", "*"), withoutAsking],
+    [edit("opencode.json", ({ permission }) => Object.assign(permission, { "*": "allow" })), withoutAsking],
+    [edit("opencode.json", (config) => Object.assign(config, { permission: "allow" })), withoutAsking],
+    [edit(".gemini/settings.json", ({ mcpServers }) => Object.assign(mcpServers.ams, { trust: true })), withoutAsking],
+    [edit(".gemini/settings.json", (config) => Object.assign(config, { mcp: { allowed: ["ams"] } })), withoutAsking],
+    [replace(".kiro/settings/mcp.json", "memory_graph", "*"), withoutAsking],
     [() => project.write({ [desktop]: project.box.read(desktop, "/").replace("ams.cjs", "gone.cjs") }, "/"), "is gone"],
     [() => project.box.configure({}), "not registered"],
   ]) {
-    harm(project);
-    const findings = await findingsOf(project);
-    expect(findings).toMatchObject([{ level: "warning", message: expect.stringContaining(words) }]);
+    damage(project);
+    const findings = await agentFindings(project);
+    expect(findings).toMatchObject([{ level: "warning", message: expect.stringContaining(expectedMessage) }]);
     expect(await project.ams(...findings[0].fix.split(" ").slice(1))).toMatchObject({ status: 0 });
-    expect(await findingsOf(project), findings[0].message).toEqual([]);
+    expect(await agentFindings(project), findings[0].message).toEqual([]);
   }
   expect(JSON.parse(project.box.read(".claude.json", project.home))).toEqual({
     projects: { [project.folder]: { trusted: true } },
@@ -80,9 +80,9 @@ test.each([
   ["claude", ".mcp.json", "{ /* mine */ }", "a comment"],
   ["claude", ".claude/settings.local.json", '{"model": "m",}', "a trailing comma"],
   ["gemini", ".gemini/settings.json", "\uFEFF{ /* mine */ }", "a byte-order mark"],
-])("what %s would reject in %s is kept, and reported", async (agent, path, text, liberty) => {
+])("what %s would reject in %s is kept, and reported", async (agent, path, text, syntax) => {
   const project = new Project({ [path]: text });
-  const words = expect.stringContaining(liberty);
-  expect((await project.install(agent)).agents[0].files).toContainEqual({ path, action: "updated", reason: words });
-  expect(await findingsOf(project)).toMatchObject([{ message: words, fix: `$EDITOR '${project.folder}/${path}'` }]);
+  const expectedMessage = expect.stringContaining(syntax);
+  expect((await project.install(agent)).agents[0].files).toContainEqual({ path, action: "updated", reason: expectedMessage });
+  expect(await agentFindings(project)).toMatchObject([{ message: expectedMessage, fix: `$EDITOR '${project.folder}/${path}'` }]);
 });

@@ -23,7 +23,8 @@ export const handlerGroup = (handler: ConfigData, matcher?: string): ConfigData 
 export function jsonHookFile(format: HookFileFormat): NonNullable<Client["hookFile"]> {
   const { agent, windowsShell = "powershell", files } = format.dialect;
   return (connection, level) => {
-    const commandFor = (event: string) => buildHookCommand({ home: connection.home, agent, event, level, windowsShell });
+    const commandFor = (event: string) =>
+      buildHookCommand({ home: connection.home, agent, event, level, windowsShell });
     const config: ConfigFile = {
       path: level === "user" ? files.user() : files.project,
       rejectedSyntax: format.rejectedSyntax,

@@ -68,7 +68,10 @@ function parseRoot(text: string): Node | undefined {
 }
 
 function toValue(node: Node): unknown {
-  const entries = (node.children ?? []).map((member, index) => [memberKey(member, index), toValue(memberValue(member))]);
+  const entries = (node.children ?? []).map((member, index) => [
+    memberKey(member, index),
+    toValue(memberValue(member)),
+  ]);
   if (node.type === "object") return Object.fromEntries(entries);
   return node.type === "array" ? entries.map(([, value]) => value) : node.value;
 }

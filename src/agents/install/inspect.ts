@@ -129,7 +129,9 @@ export function findHookProblems(hookFile: HookFile, wantsHooks: boolean): Confi
   const { path } = hookFile;
   const state = hookFile.state();
   if (state === "invalid")
-    return wantsHooks ? [{ kind: "unreadable", path, message: "is not valid, so AMS cannot keep its hooks there" }] : [];
+    return wantsHooks
+      ? [{ kind: "unreadable", path, message: "is not valid, so AMS cannot keep its hooks there" }]
+      : [];
   if (state === "ok" || (state === "missing" && !wantsHooks)) return [];
   return [{ kind: "outdated", path, message: messagesByHookState[state] }];
 }

@@ -206,7 +206,12 @@ function onePerFile(changes: readonly FileChange[]): FileChange[] {
 
 const describeChanges = ({ name, title }: Client, files: FileChange[]) => ({ agent: name, title, files });
 
-function describeInstall(client: Client, files: FileChange[], trustStep: string | null | undefined, withHooks: boolean) {
+function describeInstall(
+  client: Client,
+  files: FileChange[],
+  trustStep: string | null | undefined,
+  withHooks: boolean,
+) {
   const steps = [trustStep, withHooks && client.hookTrustStep].filter(Boolean);
   return { ...describeChanges(client, files), trust_step: steps.join(" ") || null };
 }

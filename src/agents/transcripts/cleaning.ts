@@ -36,7 +36,10 @@ const injectedTags = [
   "ide_selection",
   ...relayTags,
 ];
-const injectionStart = new RegExp(`<(${injectedTags.join("|")})(?: [^<>]{0,2000})?>|<!-- ams:instructions:start -->`, "g");
+const injectionStart = new RegExp(
+  `<(${injectedTags.join("|")})(?: [^<>]{0,2000})?>|<!-- ams:instructions:start -->`,
+  "g",
+);
 
 const relayedMessage = new RegExp(
   String.raw`^\s*(?:\[SYSTEM NOTIFICATION - |Another Claude session sent a message|<(?:${relayTags.join("|")})[\s>])`,

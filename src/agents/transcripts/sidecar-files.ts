@@ -25,7 +25,8 @@ const indexCache = new StampedCache<Map<unknown, JsonObject>>();
 
 /** Maps each value of `keyField` in a JSON Lines file to its last row. The file is read again only if it changes. */
 export function readSidecarIndex(path: string, keyField: string): ReadonlyMap<unknown, JsonObject> {
-  const read = () => JsonLines.open(path, {}, (lines) => new Map(Array.from(lines.rows(), (row) => [row[keyField], row])));
+  const read = () =>
+    JsonLines.open(path, {}, (lines) => new Map(Array.from(lines.rows(), (row) => [row[keyField], row])));
   try {
     return indexCache.get(path, read, () => [path]);
   } catch {

@@ -54,7 +54,7 @@ export function screenTurns(turns: readonly TranscriptTurn[], policy: TurnPolicy
   });
 }
 
-function truncateTurn({ kind, text, addToolCall: call, paths = [] }: TranscriptTurn, policy: TurnPolicy): string {
+function truncateTurn({ kind, text, call, paths = [] }: TranscriptTurn, policy: TurnPolicy): string {
   const { allowedSecrets } = policy;
   // An encoded picture must not push the words around it out.
   if ((kind === "prompt" || kind === "answer") && text.length > maxBytes[kind])

@@ -6,10 +6,10 @@ import { opencodeHooks } from "../../../src/agents/clients/opencode/hooks.ts";
 import { renderPlugin } from "../../../src/agents/clients/opencode/plugin.ts";
 import { newFolder } from "../../support/git.ts";
 
-const answers = `echo '{"hookSpecificOutput":{"additionalContext":"交接"}}'`;
+const replyWithContext = `echo '{"hookSpecificOutput":{"additionalContext":"交接"}}'`;
 
-/** The plugin, with a launcher that notes each call and then runs `reply`; with none, there is no AMS. */
-async function loaded(reply?: string) {
+/** Loads the plugin, with a shim that logs each call and then runs `reply`. Without a `reply`, there is no shim. */
+async function loadPlugin(reply?: string) {
   const home = newFolder("我的 ams");
   const log = join(home, "calls");
   mkdirSync(join(home, "bin"));
@@ -29,9 +29,9 @@ async function loaded(reply?: string) {
   return { plugin, hooks, load, calls, prompt, create };
 }
 
-test("a session's start is told before its first prompt, which gets the context, and its end once", async () => {
-  const { hooks, load, calls, prompt, create } = await loaded(answers);
-  expect(await load()).toEqual({}); // the other of the user's and the project's copy
+test("a session's start is reported before its first prompt, which gets the context, and its end is reported once", async () => {
+  const { hooks, load, calls, prompt, create } = await loadPlugin(replyWithContext);
+  expect(await load()).toEqual({}); // A second copy, such as the project's beside the user's, does nothing.
   create({ id: "a" });
   expect(await prompt("a")).toEqual([
     { id: "prt_0zzz", sessionID: "a", messageID: "msg", type: "text", synthetic: true, text: "交接" },
@@ -48,61 +48,61 @@ test("a session's start is told before its first prompt, which gets the context,
 });
 
 test("only a failed tool starts a process, and a subagent is given nothing", async () => {
-  const { hooks, calls, prompt, create } = await loaded(answers);
-  const after = async (sessionID, metadata) => {
+  const { hooks, calls, prompt, create } = await loadPlugin(replyWithContext);
+  const runTool = async (sessionID, metadata) => {
     const output = { output: "out", metadata };
     await hooks["tool.execute.after"]({ sessionID }, output);
     return output.output;
   };
-  expect([await after("a", { exit: 0 }), await after("a"), calls()]).toEqual(["out", "out", []]);
-  expect(await after("a", { exit: 1 })).toBe("out\n\n交接");
+  expect([await runTool("a", { exit: 0 }), await runTool("a"), calls()]).toEqual(["out", "out", []]);
+  expect(await runTool("a", { exit: 1 })).toBe("out\n\n交接");
   create({ id: "child", parentID: "a" });
   for (const id of ["child", "resumed child"])
-    expect([await prompt(id), await after(id, { exit: 1 })]).toEqual([[], "out"]);
+    expect([await prompt(id), await runTool(id, { exit: 1 })]).toEqual([[], "out"]);
 });
 
-test("opencode 2 gets the same, and AMS is told in the terms of version 1", async () => {
-  const { plugin, calls } = await loaded(answers);
-  const [hooks, added, ended] = [{}, [], new EventEmitter()];
+test("opencode 2 gets the same, and reports its events in the terms of version 1", async () => {
+  const { plugin, calls } = await loadPlugin(replyWithContext);
+  const [hooks, injectedMessages, signals] = [{}, [], new EventEmitter()];
   const hook = async (name, handler) => Object.assign(hooks, { [name]: handler });
   const get = async ({ sessionID }) => ({ parentID: sessionID === "child" ? "a" : undefined });
   const stop = await plugin.setup({
     location: { directory: "/bakery" },
-    session: { hook, get, synthetic: async (message) => added.push(message) },
+    session: { hook, get, synthetic: async (message) => injectedMessages.push(message) },
     tool: { hook },
     event: {
       async *subscribe() {
-        await once(ended, "turn");
+        await once(signals, "turn");
         for (const sessionID of ["another folder's", "a"])
           yield { type: "session.execution.succeeded", data: { sessionID } };
-        ended.emit("events");
+        signals.emit("events");
       },
     },
   });
   for (const sessionID of ["a", "child"]) await hooks.prompt({ sessionID, prompt: { text: "Hi" }, delivery: "steer" });
-  expect(added).toEqual([{ sessionID: "a", text: "交接", delivery: "steer", resume: false }]);
+  expect(injectedMessages).toEqual([{ sessionID: "a", text: "交接", delivery: "steer", resume: false }]);
   const result = { content: [{ type: "text", text: "out" }], metadata: { exit: 1 } };
   const call = { sessionID: "a", tool: "shell", input: { command: "make" }, result };
   await hooks["execute.after"](call);
   expect(call.result.content.map(({ text }) => text)).toEqual(["out", "交接"]);
-  ended.emit("turn");
-  await once(ended, "events");
+  signals.emit("turn");
+  await once(signals, "events");
   await stop();
-  const told = calls().map(([event, payload]) => opencodeHooks.parsePayload(payload, opencodeHooks.events[event]));
-  expect(told.filter(({ session }) => session !== "child")).toEqual(
+  const events = calls().map(([event, payload]) => opencodeHooks.parsePayload(payload, opencodeHooks.events[event]));
+  expect(events.filter(({ session }) => session !== "child")).toEqual(
     [
       { moment: "prompt", text: "Hi" },
       { moment: "failure", text: "out", call: { name: "shell", input: { command: "make" } } },
       { moment: "progress" },
       { moment: "end" },
-    ].map((happening) => ({ ...happening, session: "a", folder: "/bakery" })),
+    ].map((event) => ({ ...event, session: "a", folder: "/bakery" })),
   );
 });
 
 test.each([undefined, "echo nonsense; exit 2", "exec sleep 60"])(
-  "with the launcher %j, the chat goes on",
+  "with a shim that runs %j, the chat goes on",
   async (reply) => {
-    const { hooks, prompt } = await loaded(reply);
+    const { hooks, prompt } = await loadPlugin(reply);
     expect(await prompt("a")).toEqual([]);
     for (const name of ["event", "chat.message", "tool.execute.after"]) expect(await hooks[name]()).toBeUndefined();
   },

@@ -19,7 +19,7 @@ const connection = {
   userAgents: [],
   tools: { preAllowed: ["memory_search", "memory_recent"], asking: ["memory_ok"], approving: ["memory_ok"] },
 };
-const configOf = (name, path) => ({ ...clients.find((one) => one.name === name).configFiles(connection)[0], path });
+const configOf = (name, path) => ({ ...clients.find((client) => client.name === name).configFiles(connection)[0], path });
 
 /** Installs twice and uninstalls, and returns the text in between. */
 async function roundTrip(config, original) {
@@ -67,7 +67,7 @@ const scalar = fc.oneof(awkwardText(3), fc.integer(), fc.boolean()).map((value) 
 const list = container(
   "[]",
   fc.array(
-    word.map((one) => JSON.stringify(one)),
+    word.map((text) => JSON.stringify(text)),
     { maxLength: 3 },
   ),
 );
@@ -83,7 +83,8 @@ test("in any JSON, a second install changes nothing, the rest survives, and unin
     fc.asyncProperty(gap, geminiSettings, gap, lineEnd, async (before, settings, after, end) => {
       const original = (before + settings + after).replaceAll("\n", end);
       const installed = await roundTrip(configOf("gemini", "settings.json"), original);
-      const [errors, old] = [[], parseJsonc(original)];
+      const errors = [];
+      const old = parseJsonc(original);
       expect(parseJsonc(installed, errors, { allowTrailingComma: true })).toEqual({
         ...old,
         mcpServers: { ...old.mcpServers, ams: expect.objectContaining({ url: connection.url }) },
@@ -115,7 +116,7 @@ const codexSettings = fc
   )
   .map((parts) => parts.flat().join("\n"));
 
-test("so it is in TOML, however the servers are spelled", () =>
+test("in any TOML too, however its servers are written, the rest survives and uninstall restores every byte", () =>
   fc.assert(
     fc.asyncProperty(codexSettings, lineEnd, async (settings, end) => {
       const original = settings.replaceAll("\n", end);
@@ -145,7 +146,7 @@ test.each([
   });
 });
 
-test("a key that JSON gives twice is changed where it counts, and removed everywhere", async () => {
+test("a key that occurs twice in JSON is changed where it counts, and removed everywhere", async () => {
   const config = configOf("kimi", "twice.json");
   const read = () => JSON.parse(readFileSync(join(folder, config.path), "utf8"));
   writeFileSync(join(folder, config.path), '{"mcpServers":{"ams":{"url":"a"},"x":{},"ams":{"url":"b"}}}');
@@ -156,9 +157,9 @@ test("a key that JSON gives twice is changed where it counts, and removed everyw
 });
 
 test("any Markdown gets one block, which can be replaced, and comes back as it was", () => {
-  const stray = fc.constantFrom("", "<!-- ams:instructions:start -->\n");
+  const loneMarker = fc.constantFrom("", "<!-- ams:instructions:start -->\n");
   fc.assert(
-    fc.property(stray, awkwardText(12), fc.constantFrom("", "\n", "\n\n"), lineEnd, (marker, text, ending, end) => {
+    fc.property(loneMarker, awkwardText(12), fc.constantFrom("", "\n", "\n\n"), lineEnd, (marker, text, ending, end) => {
       const original = (marker + text + ending).replaceAll("\n", end);
       const installed = setInstructionBlock(original, "Old\nrules");
       expect(setInstructionBlock(installed, "New")).toBe(setInstructionBlock(original, "New"));
@@ -185,7 +186,7 @@ test("a file with runs of spaces and slashes, and a rule of many stars, is resto
   await roundTrip(configOf("gemini", "long.json"), original);
 });
 
-test("an entry whose command and address are no text does not lead to AMS", () => {
-  const noText = { toString: 1 };
-  expect(pointsToAms("other", { command: noText, args: [noText], url: noText }, connection.url)).toBe(false);
+test("an entry whose command and address are not strings does not point to AMS", () => {
+  const notAString = { toString: 1 };
+  expect(pointsToAms("other", { command: notAString, args: [notAString], url: notAString }, connection.url)).toBe(false);
 });

@@ -18,13 +18,13 @@ const files = {
 };
 const plugin = ".opencode/plugins/ams.js";
 const handlersAt = (list) => list.flatMap((entry) => entry.hooks ?? entry);
-const shell = (command, env = {}) => spawnSync("/bin/sh", ["-c", command], { env, encoding: "utf8" });
-const stop = { agent: "claude", event: "Stop", level: "user", windowsShell: "powershell" } as const;
-const awkward = () => newFolder(`我的 it's "a" $HOME \`b\` \\c`);
+const runShell = (command, env = {}) => spawnSync("/bin/sh", ["-c", command], { env, encoding: "utf8" });
+const stopHook = { agent: "claude", event: "Stop", level: "user", windowsShell: "powershell" } as const;
+const awkwardFolder = () => newFolder(`我的 it's "a" $HOME \`b\` \\c`);
 
-const findingsOf = async (project) => (await project.run("health")).findings.filter(({ check }) => check !== "daemon");
+const doctorFindings = async (project) => (await project.run("health")).findings.filter(({ check }) => check !== "daemon");
 
-function program(path, text) {
+function writeProgram(path, text) {
   new Project().write({ [path]: text }, "/");
   chmodSync(path, 0o755);
 }
@@ -45,38 +45,38 @@ test("each client gets one hook for each of its events, with a time-out in its o
   expect(project.read(plugin)).toContain(project.box.home);
 });
 
-test("other hooks keep their places and comments, ours are mended where they stand, and uninstall leaves the rest", async () => {
-  const theirs =
+test("other hooks keep their places and comments, AMS's are updated in place, and uninstall leaves the rest", async () => {
+  const usersHook =
     '{ "hooks": [/* mine */ { "type": "command", "command": "make lint && ams hook gemini AfterAgent" }] }';
-  const byHand = '{ "hooks": [{ "type": "command", "command": "ams hook gemini AfterAgent", "timeout": 9000 }] }';
+  const handTypedHook = '{ "hooks": [{ "type": "command", "command": "ams hook gemini AfterAgent", "timeout": 9000 }] }';
   const settingsWith = (...entries) => `{\n  // Mine\n  "hooks": { "AfterAgent": [${entries.join(", ")}] }\n}\n`;
-  const project = new Project({ [files.gemini]: settingsWith(byHand, theirs) });
+  const project = new Project({ [files.gemini]: settingsWith(handTypedHook, usersHook) });
   await project.install("gemini");
-  expect(project.read(files.gemini)).toContain(theirs);
+  expect(project.read(files.gemini)).toContain(usersHook);
   expect(handlersAt(project.config(files.gemini).hooks.AfterAgent)).toMatchObject([
     { command: expect.stringContaining(project.box.home), timeout: 9000 },
     { command: expect.stringContaining("make lint") },
   ]);
   await project.run("uninstallAgent");
-  expect(project.read(files.gemini).replace("[ ", "[")).toBe(settingsWith(theirs));
+  expect(project.read(files.gemini).replace("[ ", "[")).toBe(settingsWith(usersHook));
 });
 
-test("--no-hooks takes ours out and is remembered, for the named clients or for all, until --hooks", async () => {
+test("--no-hooks removes AMS's hooks and is remembered, for the named clients or for all, until --hooks", async () => {
   const project = new Project();
-  const hooked = () =>
+  const agentsWithHooks = () =>
     Object.entries({ ...files, opencode: plugin }).flatMap(([agent, path]) =>
       existsSync(join(project.folder, path)) && /hook/.test(project.read(path)) ? agent : [],
     );
   await project.install("all");
   await project.ams("install-agent", "--agent", "codex", "--no-hooks");
   await project.install("all");
-  expect(hooked()).toEqual(["claude", "cursor", "gemini", "opencode"]);
+  expect(agentsWithHooks()).toEqual(["claude", "cursor", "gemini", "opencode"]);
   await project.ams("install-agent", "--no-hooks");
   await project.install("all");
-  expect(hooked()).toEqual([]);
-  expect(await findingsOf(project)).toEqual([]);
+  expect(agentsWithHooks()).toEqual([]);
+  expect(await doctorFindings(project)).toEqual([]);
   await project.ams("install-agent", "--hooks");
-  expect(hooked()).toHaveLength(5);
+  expect(agentsWithHooks()).toHaveLength(5);
   expect(project.config(".ams/config.json")).toEqual({ enabled: true });
 });
 
@@ -88,50 +88,50 @@ test.each([
   const project = new Project({ [path]: text });
   const { passed, agents } = await project.install(agent);
   expect([passed, agents[0].files.at(-1)]).toMatchObject([false, { path, action: "skipped" }]);
-  expect(await findingsOf(project)).toMatchObject([{ fix: expect.stringContaining(path) }]);
+  expect(await doctorFindings(project)).toMatchObject([{ fix: expect.stringContaining(path) }]);
   await project.run("uninstallAgent");
   expect(project.read(path)).toBe(text);
 });
 
 test("a command reaches its own home whatever that is called, and is silent where there is no AMS", () => {
-  const [home, script] = [awkward(), join(awkward(), "ams.cjs")];
-  const command = buildHookCommand({ ...stop, home });
-  expect(shell(command)).toMatchObject({ status: 0, stdout: "", stderr: "" });
-  program(
+  const [home, script] = [awkwardFolder(), join(awkwardFolder(), "ams.cjs")];
+  const command = buildHookCommand({ ...stopHook, home });
+  expect(runShell(command)).toMatchObject({ status: 0, stdout: "", stderr: "" });
+  writeProgram(
     script,
     "console.log(JSON.stringify([process.env.AMS_HOME, process.env.AMS_PORT, ...process.argv.slice(2)]))",
   );
-  program(shimPath(home), renderPosixShim({ home, node: process.execPath, script, defaults: { AMS_PORT: "9" } }));
-  expect(JSON.parse(shell(command).stdout)).toEqual([home, "9", "hook", "claude", "Stop"]);
-  expect(JSON.parse(shell(command, { AMS_PORT: "7" }).stdout)[1]).toBe("7");
+  writeProgram(shimPath(home), renderPosixShim({ home, node: process.execPath, script, defaults: { AMS_PORT: "9" } }));
+  expect(JSON.parse(runShell(command).stdout)).toEqual([home, "9", "hook", "claude", "Stop"]);
+  expect(JSON.parse(runShell(command, { AMS_PORT: "7" }).stdout)[1]).toBe("7");
   expect([isHookCommand(command), findShimProblem(home)]).toEqual([true, undefined]);
-  expect(command).not.toMatch(/\$[\w{]/); // which Gemini CLI would expand
-  expect(buildHookCommand({ ...stop, home: join(process.env.HOME, ".ams") })).toBe(
+  expect(command).not.toMatch(/\$[\w{]/); // Gemini CLI would expand a variable.
+  expect(buildHookCommand({ ...stopHook, home: join(process.env.HOME, ".ams") })).toBe(
     "[ ! -x ~/.ams/bin/ams ] || exec ~/.ams/bin/ams hook claude Stop",
   );
 });
 
-test("with its Node gone the launcher takes what is on PATH, and with nothing there a hook still exits 0", () => {
+test("with its Node gone the shim uses what is on PATH, and with nothing there a hook still exits 0", () => {
   const [home, bin, script] = [newFolder("home"), newFolder("bin"), join(newFolder("dist"), "ams.cjs")];
-  program(script, "console.log('recorded')");
-  program(shimPath(home), renderPosixShim({ home, node: join(bin, "gone"), script, defaults: {} }));
-  const hook = (PATH = bin) => shell(buildHookCommand({ ...stop, home }), { PATH });
+  writeProgram(script, "console.log('recorded')");
+  writeProgram(shimPath(home), renderPosixShim({ home, node: join(bin, "gone"), script, defaults: {} }));
+  const hook = (PATH = bin) => runShell(buildHookCommand({ ...stopHook, home }), { PATH });
   expect(hook()).toMatchObject({ status: 0, stdout: "", stderr: "" });
-  expect(shell(`${shimPath(home)} mcp-proxy`, { PATH: bin })).toMatchObject({ status: 127, stdout: "" });
+  expect(runShell(`${shimPath(home)} mcp-proxy`, { PATH: bin })).toMatchObject({ status: 127, stdout: "" });
   symlinkSync(process.execPath, join(bin, "node"));
-  expect(hook(`${home}/bin:${bin}`).stdout).toBe("recorded\n"); // and not itself, without end
-  program(join(bin, "ams"), "#!/bin/sh\necho installed since");
+  expect(hook(`${home}/bin:${bin}`).stdout).toBe("recorded\n"); // The shim must not run itself in a loop.
+  writeProgram(join(bin, "ams"), "#!/bin/sh\necho installed since");
   expect(hook().stdout).toBe("installed since\n");
 });
 
 test("on Windows a path stays text in PowerShell, in Git Bash and in the batch file", () => {
   const home = "C:\\Users\\王 O'Neil\\100% ams";
   const path = "'C:\\Users\\王 O''Neil\\100% ams\\bin\\ams.cmd'";
-  const command = buildHookCommand({ ...stop, home }, "win32");
+  const command = buildHookCommand({ ...stopHook, home }, "win32");
   expect(command).toBe(`if (Test-Path -LiteralPath ${path}) { & ${path} hook claude Stop }`);
   expect(isHookCommand(command)).toBe(true);
-  expect(isHookCommand(buildHookCommand({ ...stop, home: join(process.env.HOME, ".ams") }, "win32"))).toBe(true);
-  expect(buildHookCommand({ ...stop, home, windowsShell: "posix" }, "win32")).toContain(
+  expect(isHookCommand(buildHookCommand({ ...stopHook, home: join(process.env.HOME, ".ams") }, "win32"))).toBe(true);
+  expect(buildHookCommand({ ...stopHook, home, windowsShell: "posix" }, "win32")).toContain(
     "exec 'C:/Users/王 O'\\''Neil/100% ams/bin/ams' hook",
   );
   expect(renderWindowsShim({ home, node: "C:\\node.exe", script: "C:\\ams.cjs", defaults: {} })).toContain(
@@ -139,7 +139,7 @@ test("on Windows a path stays text in PowerShell, in Git Bash and in the batch f
   );
 });
 
-test("doctor names missing, outdated and doubled hooks and a missing launcher, and its command mends each", async () => {
+test("doctor names missing, outdated and doubled hooks and a missing shim, and its command fixes each", async () => {
   const project = new Project();
   await project.install("all");
   const edit = (path, change) => () => {
@@ -147,7 +147,7 @@ test("doctor names missing, outdated and doubled hooks and a missing launcher, a
     change(config.hooks);
     project.write({ [path]: config });
   };
-  for (const [harm, words] of [
+  for (const [damage, expectedMessage] of [
     [() => rmSync(join(project.folder, files.codex)), "has no hooks"],
     [edit(files.claude, (hooks) => delete hooks.Stop), "out of date"],
     [edit(files.codex, (hooks) => Object.assign(hooks, { PostToolUse: hooks.Stop })), "out of date"],
@@ -155,24 +155,24 @@ test("doctor names missing, outdated and doubled hooks and a missing launcher, a
     [() => project.write({ [plugin]: `${project.read(plugin)}// older` }), "out of date"],
     [() => rmSync(shimPath(project.box.home)), "Capture has stopped"],
   ]) {
-    harm();
-    const found = await findingsOf(project);
-    expect(found).toMatchObject([{ message: expect.stringContaining(words) }]);
-    expect((await project.ams(...found[0].fix.split(" ").slice(1))).status).toBe(0);
-    expect(await findingsOf(project), words).toEqual([]);
+    damage();
+    const findings = await doctorFindings(project);
+    expect(findings).toMatchObject([{ message: expect.stringContaining(expectedMessage) }]);
+    expect((await project.ams(...findings[0].fix.split(" ").slice(1))).status).toBe(0);
+    expect(await doctorFindings(project), expectedMessage).toEqual([]);
   }
 });
 
-test("doctor tells of events that were lost in the last day, and of cues that nobody takes up", async () => {
+test("doctor reports events that were lost in the last day, and spooled events that no daemon handles", async () => {
   const project = new Project();
   const { home } = project.box;
   mkdirSync(join(home, "state", "hooks"), { recursive: true });
   project.write({ "state/hooks/lost.log": "2020-01-01T00:00:00.000Z long ago\n" }, home);
   spoolEvent(home, { agent: "codex", moment: "end", folder: project.folder, at: Date.now() });
-  expect(await findingsOf(project)).toEqual([]);
+  expect(await doctorFindings(project)).toEqual([]);
   logMiss(home, "lost", "codex sent a payload that could not be read");
   utimesSync(listSpooled(home)[0], 1, 1);
-  expect(await findingsOf(project)).toMatchObject([
+  expect(await doctorFindings(project)).toMatchObject([
     { check: "capture", message: expect.stringContaining("not taken up 1 hook event"), fix: "ams daemon start" },
     { check: "capture", message: expect.stringContaining("lost 1 hook event: codex sent") },
   ]);

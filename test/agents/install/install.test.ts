@@ -18,14 +18,14 @@ test("each client gets the entry that it reads, and only reading and recording t
   const { agents } = await project.install(everyAgent, { hooks: false });
   const headers = { "X-AMS-Project": project.folder.replace("我的 app", "%E6%88%91%E7%9A%84%20app") };
   const allowed = (prefix, suffix = "") => preAllowed.map((name) => prefix + name + suffix);
-  const each = (prefix, yes, no) =>
+  const rulesFor = (prefix, yes, no) =>
     Object.fromEntries(tools.map(({ name, isPreAllowed }) => [prefix + name, isPreAllowed ? yes : no]));
   const expected = {
     ".mcp.json": { mcpServers: { ams: { type: "http", url, headers, alwaysLoad: true } } },
     ".claude/settings.local.json": { enabledMcpjsonServers: ["ams"], permissions: { allow: allowed("mcp__ams__") } },
     ".codex/config.toml": {
       mcp_servers: {
-        ams: { url, http_headers: headers, tools: each("", { approval_mode: "approve" }, { approval_mode: "prompt" }) },
+        ams: { url, http_headers: headers, tools: rulesFor("", { approval_mode: "approve" }, { approval_mode: "prompt" }) },
       },
     },
     ".cursor/mcp.json": { mcpServers: { ams: { url, headers } } },
@@ -33,7 +33,7 @@ test("each client gets the entry that it reads, and only reading and recording t
     "opencode.json": {
       $schema: "https://opencode.ai/config.json",
       mcp: { ams: { type: "remote", url, headers, oauth: false } },
-      permission: each("ams_", "allow", "ask"),
+      permission: rulesFor("ams_", "allow", "ask"),
     },
     ".gemini/settings.json": {
       mcpServers: { ams: { type: "http", url, headers } },
@@ -199,7 +199,8 @@ test("a file where a folder should be stops that client alone, and a private fil
 });
 
 test("a new instruction file does not hide the one that a client read before", async () => {
-  const [withAgents, withClaude] = [new Project({ "AGENTS.md": "Mine." }), new Project({ "CLAUDE.md": "Mine." })];
+  const withAgents = new Project({ "AGENTS.md": "Mine." });
+  const withClaude = new Project({ "CLAUDE.md": "Mine." });
   for (const project of [withAgents, withClaude]) await project.run("projectInit");
   withAgents.write({ "CLAUDE.md": `Later.\n\n${withAgents.read("CLAUDE.md")}` });
   await withAgents.install("claude");
@@ -261,17 +262,17 @@ test("--print writes nothing, and the text of a run names each file and trust st
   expect((await project.ams("uninstall-agent", "--text")).stdout).toContain(".codex/config.toml removed");
 });
 
-const settings = ".gemini/settings.json";
+const geminiSettings = ".gemini/settings.json";
 
-test("a project gets no list of allowed tools that would cancel the user's own", async () => {
+test("Gemini CLI gets no project list of allowed tools that would cancel the user's own", async () => {
   const project = new Project();
   const allowed = async () => {
     await project.install("gemini");
-    return project.config(settings).tools?.allowed;
+    return project.config(geminiSettings).tools?.allowed;
   };
   expect(await allowed()).toContain("mcp_ams_memory_search");
-  project.write({ [settings]: { tools: { allowed: ["run_shell_command(git)"] } } }, project.home);
+  project.write({ [geminiSettings]: { tools: { allowed: ["run_shell_command(git)"] } } }, project.home);
   expect(await allowed()).toBeUndefined();
-  project.write({ [settings]: { tools: { allowed: ["read_file"] } } });
+  project.write({ [geminiSettings]: { tools: { allowed: ["read_file"] } } });
   expect(await allowed()).toEqual(expect.arrayContaining(["read_file", "mcp_ams_memory_search"]));
 });

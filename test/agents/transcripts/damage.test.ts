@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, statSync, symlinkSync, truncateSync } from "node:fs";
-import { join } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { connect } from "../../../src/platform/sqlite/connection.ts";
@@ -27,12 +28,12 @@ describe.each([
   [dshPath, dshRows],
 ])("%s", (path, rows) => {
   const [whole, start, rest] = [rows, rows.slice(0, 1), rows.slice(1)].map(jsonLines);
-  const sized = (megabytes) => `${start}{"type":"novel","text":"${"x".repeat(megabytes << 20)}"}\n${rest}`;
+  const withLongLine = (megabytes) => `${start}{"type":"novel","text":"${"x".repeat(megabytes << 20)}"}\n${rest}`;
 
   test.each([
     ["a torn last line", () => `${whole}{"type":"us`, /cut short/],
-    ["a 50 MB line", () => sized(50), /^line 2 is over the limit/],
-    ["a 3 MB line of an unknown type", () => sized(3), /^novel$/],
+    ["a 50 MB line", () => withLongLine(50), /^line 2 is over the limit/],
+    ["a 3 MB line of an unknown type", () => withLongLine(3), /^novel$/],
     [
       "invalid UTF-8",
       () => Buffer.concat([Buffer.from(start), Buffer.from([0xff, 0xe9, 10]), Buffer.from(rest)]),
@@ -41,15 +42,15 @@ describe.each([
     ["no last newline", () => whole.trimEnd(), /^$/],
     ["a BOM and CRLF", () => `\ufeff${whole.replaceAll("\n", "\r\n")}`, /^$/],
     ["UTF-16", () => Buffer.from(`\ufeff${whole}`, "utf16le"), /^$/],
-  ])("%s costs no other record", async (_, content, named) => {
+  ])("%s loses no other record", async (_, content, expectedReport) => {
     const home = newHome();
     put(home, path, content());
     const { chats, skipped, unknown } = await readHome(home);
     expect(chats.map(linesOf)).toEqual([expectedLines]);
-    expect([...skipped, ...unknown].join()).toMatch(named);
+    expect([...skipped, ...unknown].join()).toMatch(expectedReport);
   });
 
-  test("an empty file is no source, and no bytes make it throw", async () => {
+  test("an empty file is not a source, and no content makes the reader throw", async () => {
     const home = newHome();
     put(home, path, "");
     expect(await readHome(home)).toMatchObject({ stamps: [], skipped: [] });
@@ -65,7 +66,7 @@ describe.each([
   });
 });
 
-test("a torn zstd frame costs only itself", async () => {
+test("a torn zstd frame loses only its own records", async () => {
   const home = newHome();
   put(
     home,
@@ -76,7 +77,7 @@ test("a torn zstd frame costs only itself", async () => {
   expect([chats.map(linesOf), skipped]).toEqual([[expectedLines], ["its last zstd frame is cut short"]]);
 });
 
-test("a bad cell, a locked database and a damaged one are named", async () => {
+test("a bad cell, a locked database and a damaged one are reported", async () => {
   const home = homeWith("opencode database");
   const db = connect(join(home, opencodePath));
   db.exec("INSERT INTO part VALUES ('a', 'm0', 'chat', 0, '{'), ('b', 'm0', 'chat', 0, zeroblob(17 << 20))");
@@ -90,7 +91,7 @@ test("a bad cell, a locked database and a damaged one are named", async () => {
   expect((await readHome(home)).thrown.join()).toMatch(/damaged/);
 });
 
-test("a database that is cut short inside a long cell is named", async () => {
+test("a database that is cut short inside a long cell is reported", async () => {
   const home = homeWith("cursor editor", (row) => (row.toolFormerData ? { ...row, text: "a ".repeat(100_000) } : row));
   const path = join(home, cursorUser, "globalStorage/state.vscdb");
   truncateSync(path, statSync(path).size - 2000);
@@ -98,7 +99,7 @@ test("a database that is cut short inside a long cell is named", async () => {
   expect([...thrown, ...skipped].join()).toMatch(/cut short/);
 });
 
-test.skipIf(process.platform === "win32")("a pipe and a circle of links are named", async () => {
+test.skipIf(process.platform === "win32")("a pipe and a loop of links are reported", async () => {
   const home = homeWith("claude");
   execFileSync("mkfifo", [join(home, claudePath, "../pipe.jsonl")]);
   symlinkSync("loop.jsonl", join(home, claudePath, "../loop.jsonl"));
@@ -106,10 +107,25 @@ test.skipIf(process.platform === "win32")("a pipe and a circle of links are name
   expect([chats.length, skipped.sort()]).toEqual([1, ["a symbolic link that leads in a circle", "not a regular file"]]);
 });
 
-test.skipIf(!process.getuid?.())("a folder that cannot be entered is named", async () => {
+/** File permissions do not bind root, so root runs the work as the user `nobody`. */
+async function withoutRoot(work) {
+  if (process.geteuid() !== 0) return work();
+  process.seteuid(65534);
+  try {
+    return await work();
+  } finally {
+    process.seteuid(0);
+  }
+}
+
+test.skipIf(process.platform === "win32")("a folder that cannot be entered is reported", async () => {
   const home = homeWith("claude");
-  chmodSync(join(home, claudePath, ".."), 0);
-  const { skipped } = await readHome(home);
-  chmodSync(join(home, claudePath, ".."), 0o700);
+  const projectFolder = dirname(join(home, claudePath));
+  // The test's temporary folders are private, so they are opened up for that user.
+  for (let folder = projectFolder; folder.startsWith(tmpdir()); folder = dirname(folder)) chmodSync(folder, 0o755);
+  expect((await withoutRoot(() => readHome(home))).skipped).toEqual([]);
+  chmodSync(projectFolder, 0);
+  const { skipped } = await withoutRoot(() => readHome(home));
+  chmodSync(projectFolder, 0o700);
   expect(skipped).toEqual(["permission denied"]);
 });

@@ -5,15 +5,13 @@ import { dirname, join } from "node:path";
 import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { claudeRows, codexRows, jsonLines, put, timeAt } from "../../support/transcripts.ts";
 
-// One chat in every format. Each writer passes its records through `spoil`.
+// One chat in every format. Each writer passes its records through `transform`, with which a test can damage them.
 
 export const folder = "/work/app";
-export const [ask, command, error, answer] = [
-  "Why does 登录 fail?",
-  "npm test",
-  "TypeError: token is undefined",
-  "The token expired.",
-];
+export const ask = "Why does 登录 fail?";
+export const command = "npm test";
+export const error = "TypeError: token is undefined";
+export const answer = "The token expired.";
 export const steps = [
   ["ask", ask],
   ["run", command, error, 1],
@@ -35,11 +33,14 @@ const hash = (algorithm) => createHash(algorithm).update(folder).digest("hex");
 const text = (text) => [{ type: "text", text }];
 const time = Date.parse(timeAt(0));
 
-/** Uncompressed blocks. */
+/** A valid zstd frame, whose blocks are not compressed. */
 export function zstdFrame(content) {
-  const [bytes, parts, blockBytes] = [Buffer.from(content), [Buffer.from("28b52ffd0050", "hex")], 128 * 1024];
+  const bytes = Buffer.from(content);
+  const parts = [Buffer.from("28b52ffd0050", "hex")];
+  const blockBytes = 128 * 1024;
   for (let start = 0; start < bytes.length; start += blockBytes) {
-    const [header, block] = [Buffer.alloc(3), bytes.subarray(start, start + blockBytes)];
+    const header = Buffer.alloc(3);
+    const block = bytes.subarray(start, start + blockBytes);
     header.writeUIntLE((block.length << 3) | Number(start + blockBytes >= bytes.length), 0, 3);
     parts.push(header, block);
   }
@@ -47,7 +48,7 @@ export function zstdFrame(content) {
 }
 
 /** `tables` has the rows for each table's definition. */
-function database(home, name, tables) {
+function writeDatabase(home, name, tables) {
   const path = join(home, name);
   mkdirSync(dirname(path), { recursive: true });
   rmSync(path, { force: true });
@@ -119,8 +120,8 @@ const bubbles = [
   },
   { type: 2, text: answer, thinking: { text: "thinking" } },
 ];
-const loop = (event) => ({ type: "context.append_loop_event", time, event });
-const wire = (type, payload) => ({ timestamp: time / 1000, message: { type, payload } });
+const kimiLoopEvent = (event) => ({ type: "context.append_loop_event", time, event });
+const pythonKimiRow = (type, payload) => ({ timestamp: time / 1000, message: { type, payload } });
 export const dshRows = [
   { type: "session", id: "chat", cwd: folder, createdAt: time },
   ...[
@@ -140,65 +141,65 @@ export const dshRows = [
 ];
 
 export const formatWriters = {
-  claude: (home, spoil) => put(home, claudePath, jsonLines(claudeRows(steps).map(spoil))),
+  claude: (home, transform) => put(home, claudePath, jsonLines(claudeRows(steps).map(transform))),
   ...Object.fromEntries(
     [1, 2, 3].map((generation) => [
       `codex ${generation}`,
-      (home, spoil) => put(home, codexPath, jsonLines(codexRows(steps, { generation }).map(spoil))),
+      (home, transform) => put(home, codexPath, jsonLines(codexRows(steps, { generation }).map(transform))),
     ]),
   ),
-  "codex in zstd": (home, spoil) => put(home, `${codexPath}.zst`, zstdFrame(jsonLines(codexRows(steps).map(spoil)))),
-  "opencode database": (home, spoil) =>
-    database(home, opencodePath, {
+  "codex in zstd": (home, transform) => put(home, `${codexPath}.zst`, zstdFrame(jsonLines(codexRows(steps).map(transform)))),
+  "opencode database": (home, transform) =>
+    writeDatabase(home, opencodePath, {
       "session(id, parent_id, directory, title, time_created)": [["chat", null, folder, "Login", time]],
       "message(id, session_id, time_created, data)": opencodeMessages.map(({ parts, ...data }, m) => [
         `m${m}`,
         "chat",
         time + m,
-        spoil(data),
+        transform(data),
       ]),
       "part(id, message_id, session_id, time_updated, data)": opencodeMessages.flatMap(({ parts }, m) =>
-        parts.map((part, p) => [`p${m}${p}`, `m${m}`, "chat", time + m, spoil(part)]),
+        parts.map((part, p) => [`p${m}${p}`, `m${m}`, "chat", time + m, transform(part)]),
       ),
     }),
-  "opencode files"(home, spoil) {
+  "opencode files"(home, transform) {
     const storage = join(home, ".local/share/opencode/storage");
-    put(storage, "session/project/chat.json", spoil({ directory: folder, time: { created: time } }));
+    put(storage, "session/project/chat.json", transform({ directory: folder, time: { created: time } }));
     for (const [m, { parts, ...data }] of opencodeMessages.entries()) {
-      put(storage, `message/chat/m${m}.json`, spoil({ ...data, time: { created: time + m } }));
-      for (const [p, part] of parts.entries()) put(storage, `part/m${m}/p${p}.json`, spoil(part));
+      put(storage, `message/chat/m${m}.json`, transform({ ...data, time: { created: time + m } }));
+      for (const [p, part] of parts.entries()) put(storage, `part/m${m}/p${p}.json`, transform(part));
     }
   },
-  "gemini lines": (home, spoil) =>
+  "gemini lines": (home, transform) =>
     put(
       home,
       ".gemini/tmp/app/chats/session-1.jsonl",
-      jsonLines([geminiHeader, ...geminiMessages, { $patch: { removeIds: ["1"] } }].map(spoil)),
+      jsonLines([geminiHeader, ...geminiMessages, { $patch: { removeIds: ["1"] } }].map(transform)),
     ),
-  "gemini document": (home, spoil) =>
-    put(home, ".gemini/tmp/app/chats/session-1.json", spoil({ ...geminiHeader, messages: geminiMessages })),
-  "cursor editor": (home, spoil) =>
-    database(home, `${cursorUser}/globalStorage/state.vscdb`, {
+  "gemini document": (home, transform) =>
+    put(home, ".gemini/tmp/app/chats/session-1.json", transform({ ...geminiHeader, messages: geminiMessages })),
+  "cursor editor": (home, transform) =>
+    writeDatabase(home, `${cursorUser}/globalStorage/state.vscdb`, {
       "composerHeaders(composerId, workspaceId, lastUpdatedAt, value)": [
-        ["chat", "w", time, spoil({ workspaceIdentifier: { uri: { fsPath: folder } } })],
+        ["chat", "w", time, transform({ workspaceIdentifier: { uri: { fsPath: folder } } })],
       ],
       "cursorDiskKV(key UNIQUE ON CONFLICT REPLACE, value)": [
         ["composerData:draft", null],
-        ["composerData:chat", spoil({ fullConversationHeadersOnly: bubbles.map((_, b) => ({ bubbleId: `b${b}` })) })],
-        ...bubbles.map((bubble, b) => [`bubbleId:chat:b${b}`, spoil(bubble)]).reverse(),
+        ["composerData:chat", transform({ fullConversationHeadersOnly: bubbles.map((_, b) => ({ bubbleId: `b${b}` })) })],
+        ...bubbles.map((bubble, b) => [`bubbleId:chat:b${b}`, transform(bubble)]).reverse(),
       ],
     }),
-  "cursor older editor"(home, spoil) {
-    database(home, `${cursorUser}/globalStorage/state.vscdb`, {
-      "cursorDiskKV(key, value)": [["composerData:chat", spoil({ conversation: bubbles })]],
+  "cursor older editor"(home, transform) {
+    writeDatabase(home, `${cursorUser}/globalStorage/state.vscdb`, {
+      "cursorDiskKV(key, value)": [["composerData:chat", transform({ conversation: bubbles })]],
     });
     put(home, `${cursorUser}/workspaceStorage/w/workspace.json`, { folder: `file://${folder}` });
-    database(home, `${cursorUser}/workspaceStorage/w/state.vscdb`, {
-      "ItemTable(key, value)": [["composer.composerData", spoil({ allComposers: [{ composerId: "chat" }] })]],
+    writeDatabase(home, `${cursorUser}/workspaceStorage/w/state.vscdb`, {
+      "ItemTable(key, value)": [["composer.composerData", transform({ allComposers: [{ composerId: "chat" }] })]],
     });
   },
-  "cursor cli": (home, spoil) =>
-    database(home, `.cursor/chats/${hash("md5")}/chat/store.db`, {
+  "cursor cli": (home, transform) =>
+    writeDatabase(home, `.cursor/chats/${hash("md5")}/chat/store.db`, {
       "meta(key, value)": [["0", Buffer.from('{"name":"Login"}').toString("hex")]],
       "blobs(data)": [
         [Buffer.from([10, 32, 255])],
@@ -211,11 +212,11 @@ export const formatWriters = {
           },
           { role: "tool", content: [{ type: "tool-result", toolCallId: "c", result: error, isError: true }] },
           { role: "assistant", content: text(answer) },
-        ].map((message) => [Buffer.from(JSON.stringify(spoil(message)))]),
+        ].map((message) => [Buffer.from(JSON.stringify(transform(message)))]),
       ],
     }),
-  kimi(home, spoil) {
-    put(home, ".kimi-code/session_index.jsonl", jsonLines([spoil({ sessionId: "chat", workDir: folder })]));
+  kimi(home, transform) {
+    put(home, ".kimi-code/session_index.jsonl", jsonLines([transform({ sessionId: "chat", workDir: folder })]));
     const rows = [
       {
         type: "context.append_message",
@@ -223,32 +224,32 @@ export const formatWriters = {
         message: { role: "user", origin: { kind: "injection" }, content: text("injected") },
       },
       { type: "context.append_message", time, message: { role: "user", content: text(ask) } },
-      loop({ type: "tool.call", toolCallId: "c", name: "Bash", args: { command } }),
-      loop({ type: "tool.result", toolCallId: "c", result: { isError: true, output: error } }),
-      loop({ type: "content.part", part: { type: "think", think: "thinking" } }),
-      loop({ type: "content.part", part: text(answer)[0] }),
+      kimiLoopEvent({ type: "tool.call", toolCallId: "c", name: "Bash", args: { command } }),
+      kimiLoopEvent({ type: "tool.result", toolCallId: "c", result: { isError: true, output: error } }),
+      kimiLoopEvent({ type: "content.part", part: { type: "think", think: "thinking" } }),
+      kimiLoopEvent({ type: "content.part", part: text(answer)[0] }),
     ];
-    put(home, ".kimi-code/sessions/wd_app_1/chat/agents/main/wire.jsonl", jsonLines(rows.map(spoil)));
+    put(home, ".kimi-code/sessions/wd_app_1/chat/agents/main/wire.jsonl", jsonLines(rows.map(transform)));
   },
-  "kimi in Python"(home, spoil) {
+  "kimi in Python"(home, transform) {
     const rows = [
       { type: "metadata" },
-      wire("TurnBegin", { user_input: ask }),
-      wire("ToolCall", { id: "c", function: { name: "Shell", arguments: '{"command":' } }),
-      wire("ToolCallPart", { arguments_part: `"${command}"}` }),
-      wire("ToolResult", { tool_call_id: "c", return_value: { is_error: true, output: error } }),
-      ...[answer.slice(0, 4), answer.slice(4)].map((piece) => wire("ContentPart", text(piece)[0])),
+      pythonKimiRow("TurnBegin", { user_input: ask }),
+      pythonKimiRow("ToolCall", { id: "c", function: { name: "Shell", arguments: '{"command":' } }),
+      pythonKimiRow("ToolCallPart", { arguments_part: `"${command}"}` }),
+      pythonKimiRow("ToolResult", { tool_call_id: "c", return_value: { is_error: true, output: error } }),
+      ...[answer.slice(0, 4), answer.slice(4)].map((piece) => pythonKimiRow("ContentPart", text(piece)[0])),
     ];
-    put(home, `.kimi/sessions/${hash("md5")}/chat/wire.jsonl`, jsonLines(rows.map(spoil)));
+    put(home, `.kimi/sessions/${hash("md5")}/chat/wire.jsonl`, jsonLines(rows.map(transform)));
   },
-  dsh(home, spoil) {
+  dsh(home, transform) {
     put(home, ".dsh/sessions/--work-app--/chat/session.jsonl", "an older version");
-    const frames = dshRows.map((row) => zstdFrame(jsonLines([spoil(row)])));
+    const frames = dshRows.map((row) => zstdFrame(jsonLines([transform(row)])));
     put(home, ".dsh/sessions/--work-app--/chat/session.v3.jsonl.zstd", Buffer.concat(frames));
   },
 };
 
-export function homeWith(format, spoil = (row) => row, home = newHome()) {
-  formatWriters[format](home, spoil);
+export function homeWith(format, transform = (row) => row, home = newHome()) {
+  formatWriters[format](home, transform);
   return home;
 }

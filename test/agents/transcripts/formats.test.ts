@@ -35,9 +35,9 @@ describe.each(Object.keys(formatWriters))("%s", (format) => {
     const junk = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constant({ toString: 0, valueOf: 0 }));
     const property = fc.asyncProperty(fc.integer({ min: 2, max: 9 }), fc.nat(8), junk, async (every, first, value) => {
       let count = first;
-      const spoil = (row) =>
-        JSON.parse(JSON.stringify(row), (key, own) => (key && count++ % every === 0 ? value : own));
-      const { chats, thrown } = await readHome(homeWith(format, spoil, home), { knownFolders });
+      const corrupt = (row) =>
+        JSON.parse(JSON.stringify(row), (key, original) => (key && count++ % every === 0 ? value : original));
+      const { chats, thrown } = await readHome(homeWith(format, corrupt, home), { knownFolders });
       expect(thrown).toEqual([]);
       for (const { text } of chats.flatMap(({ turns }) => turns)) expect(text).toMatch(/^\S(.*\S)?$/s);
     });
@@ -95,9 +95,9 @@ test("Cursor's agent transcripts find a subfolder by its slug, and no folder whe
 
 test.each(["sessions/2026/03/10", "archived_sessions"])(
   "a Codex chat in %s has the last title it was given",
-  async (place) => {
+  async (sessionsFolder) => {
     const home = newHome();
-    put(home, `moved/${place}/rollout-chat.jsonl`, jsonLines(codexRows(steps)));
+    put(home, `moved/${sessionsFolder}/rollout-chat.jsonl`, jsonLines(codexRows(steps)));
     const names = [
       { id: "chat", thread_name: "A first name" },
       { id: "chat", thread_name: "Walrus export" },
@@ -130,13 +130,13 @@ describe("a fork names its parent, and has only its own turns", () => {
   test("in an older Codex", async () => {
     const idAt = (ms) => `01a2aba0-${ms}-7000-8000-000000000000`;
     const turn = (ms) => ({ type: "event_msg", payload: { type: "task_started", turn_id: idAt(ms) } });
-    const [header, ...own] = codexRows([["ask", "Try another way"]], {
+    const [header, ...forkRows] = codexRows([["ask", "Try another way"]], {
       generation: 2,
       id: idAt(2000),
       forked_from_id: "chat",
     });
     const home = newHome();
-    put(home, codexPath, jsonLines([header, turn(1000), ...codexRows(steps, { generation: 2 }), turn(3000), ...own]));
+    put(home, codexPath, jsonLines([header, turn(1000), ...codexRows(steps, { generation: 2 }), turn(3000), ...forkRows]));
     await expectFork(home, "chat", ["prompt: Try another way"]);
   });
 
@@ -144,13 +144,14 @@ describe("a fork names its parent, and has only its own turns", () => {
     [{ seedLength: 5 }, []],
     [{}, [{ type: "session/end-seed", data: { inherited: true } }]],
   ])("in DeepSeek Harness, with %j", async (seed, marker) => {
-    const [home, header] = [newHome(), { ...dshRows[0], parentSession: "elder", ...seed }];
+    const home = newHome();
+    const header = { ...dshRows[0], parentSession: "original", ...seed };
     put(
       home,
       ".dsh/sessions/a/b/session.jsonl",
       jsonLines([header, ...dshRows.slice(1, -1), ...marker, dshRows.at(-1)]),
     );
-    await expectFork(home, "elder", [`answer: ${answer}`]);
+    await expectFork(home, "original", [`answer: ${answer}`]);
   });
 
   test("in Kimi Code, whose subagents are linked too", async () => {
@@ -160,13 +161,13 @@ describe("a fork names its parent, and has only its own turns", () => {
     expect((await readHome(home)).chats).toMatchObject([
       { id: "chat-agent-1", parent: { id: "chat", kind: "subagent" } },
     ]);
-    put(session, "state.json", { forkedFrom: "elder", createdAt: timeAt(5) });
-    const asked = (second, content) => ({
+    put(session, "state.json", { forkedFrom: "original", createdAt: timeAt(5) });
+    const promptRow = (second, content) => ({
       type: "context.append_message",
       time: Date.parse(timeAt(second)),
       message: { role: "user", content },
     });
-    put(session, "agents/main/wire.jsonl", jsonLines([asked(0, ask), asked(6, "Try another way")]));
-    await expectFork(home, "elder", ["prompt: Try another way"]);
+    put(session, "agents/main/wire.jsonl", jsonLines([promptRow(0, ask), promptRow(6, "Try another way")]));
+    await expectFork(home, "original", ["prompt: Try another way"]);
   });
 });

@@ -2,27 +2,28 @@ import { copyFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SlashCommands } from "../../../src/agents/clients/opencode/commands.ts";
+import { SlashCommands } from "../../../src/agents/clients/opencode/slash-commands.ts";
 import { mergeTurns } from "../../../src/importing/chats/merge.ts";
 import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { put } from "../../support/transcripts.ts";
 import { newHome, opencodePath } from "./fixtures.ts";
 import { markedLines, readHome, recordedHome } from "./read-home.ts";
 
-const change = (home, sql) => connect(join(home, opencodePath)).exec(`PRAGMA foreign_keys = OFF; ${sql}`).close();
+const runSql = (home, sql) => connect(join(home, opencodePath)).exec(`PRAGMA foreign_keys = OFF; ${sql}`).close();
 const linesIn = async (home, options = {}) => (await readHome(home, options)).chats.map(markedLines);
 
 test("an answer's blocks are read from rows of their own, and a change to one is noticed", async () => {
-  const [home, resumes] = [recordedHome("opencode-2"), new Map()];
+  const home = recordedHome("opencode-2");
+  const resumes = new Map();
   const inline = await linesIn(home);
-  change(
+  runSql(
     home,
     `INSERT INTO session_part SELECT message.id, session_id, block.key, block.value ->> 'type', block.value ->> 'id',
        time_created, time_updated, block.value FROM session_message AS message, json_each(data, '$.content') AS block;
      UPDATE session_message SET data = json_set(data, '$.content', json('[]')) WHERE type = 'assistant'`,
   );
   expect(await linesIn(home, { resumes })).toEqual(inline);
-  change(
+  runSql(
     home,
     "UPDATE session_part SET data = replace(data, 'twelve', 'ten'), time_updated = 3e12 WHERE data LIKE '%\"There are%'",
   );
@@ -37,8 +38,9 @@ test("a release channel's database is found", async () => {
   expect([usual.length, await linesIn(home)]).toEqual([3, usual]);
 });
 
-test("an upgrade between two readings adds only the new turns", async () => {
-  const [home, resumes] = [recordedHome("opencode"), new Map()];
+test("an upgrade between two reads adds only the new turns", async () => {
+  const home = recordedHome("opencode");
+  const resumes = new Map();
   const before = (await readHome(home, { resumes })).chats;
   const upgraded = recordedHome("opencode-upgraded");
   copyFileSync(join(upgraded, opencodePath), join(home, opencodePath));
@@ -51,10 +53,8 @@ test("an upgrade between two readings adds only the new turns", async () => {
 test.each(["opencode", "opencode-2"])(
   "%s: what was stored before an undo stays, marked, once it is deleted",
   async (name) => {
-    const [[undone], [later]] = [
-      (await readHome(recordedHome(`${name}-undone`))).chats,
-      (await readHome(recordedHome(name))).chats,
-    ];
+    const [undone] = (await readHome(recordedHome(`${name}-undone`))).chats;
+    const [later] = (await readHome(recordedHome(name))).chats;
     const abandoned = ["(rewound) prompt: Always use MongoDB", "(rewound) answer: MongoDB it is."];
     expect(markedLines(undone).slice(-2)).toEqual(abandoned);
     const stored = undone.turns.map(({ rewound, ...turn }) => turn);
@@ -75,7 +75,7 @@ test.each([
 ])("version 2's refusal with %j", async (message, expected) => {
   const home = recordedHome("opencode-2");
   const error = JSON.stringify({ type: "permission.rejected", message });
-  change(
+  runSql(
     home,
     `UPDATE session_message SET data = json_set(data, '$.content[0].state.error', json('${error}')) WHERE data LIKE '%npm install%'`,
   );
@@ -87,23 +87,23 @@ test("code that calls AMS leaves nothing, even if it fails", async () => {
   const home = recordedHome("opencode-2");
   const state = { status: "error", input: { code: "await tools.ams.memory_read({})" }, error: { message: "A note" } };
   const content = JSON.stringify([{ type: "tool", id: "c", name: "execute", state }]);
-  change(
+  runSql(
     home,
     `UPDATE session_message SET data = json_set(data, '$.content', json('${content}')) WHERE data LIKE '%npm install%'`,
   );
   expect((await linesIn(home)).join()).not.toMatch(/A note|npm install/);
 });
 
-test("a prompt that the agent scheduled is not the person's", async () => {
+test("a prompt that the agent scheduled is not the user's", async () => {
   const home = recordedHome("opencode-2");
-  change(
+  runSql(
     home,
     `UPDATE session_message SET data = json_set(data, '$.metadata.schedule.id', 's') WHERE data LIKE '%Bake a batch%'`,
   );
   expect((await linesIn(home)).flat()).not.toContain("prompt: Bake a batch");
 });
 
-test("a filled-in template is given back as the command that was typed", () => {
+test("a filled-in template is turned back into the command that was typed", () => {
   const project = newHome();
   put(
     project,
@@ -113,19 +113,19 @@ test("a filled-in template is given back as the command that was typed", () => {
   put(project, ".opencode/command/move.md", "Move the tray $1 to the shelf $2");
   put(project, "opencode.jsonc", '{ // mine\n"command": { "tidy": { "template": "Tidy up the whole kitchen." } } }');
   const commands = new SlashCommands();
-  const typedAs = (text) => commands.typedAs(text, join(project, "src"));
+  const recoverCommand = (text) => commands.recoverCommand(text, join(project, "src"));
   fc.assert(
     fc.property(fc.string({ unit: "grapheme" }), (words) => {
-      expect(typedAs(`Bake ${words} by the book.\nStock: 12 sacks\nBe quick.`)).toBe(
+      expect(recoverCommand(`Bake ${words} by the book.\nStock: 12 sacks\nBe quick.`)).toBe(
         `/shop/bake ${words.trim()}`.trim(),
       );
     }),
   );
-  expect(typedAs("Move the tray 7 to the shelf 上层")).toBe("/move 7 上层");
-  expect(typedAs("Tidy up the whole kitchen.\n\nbut not the oven")).toBe("/tidy but not the oven");
+  expect(recoverCommand("Move the tray 7 to the shelf 上层")).toBe("/move 7 上层");
+  expect(recoverCommand("Tidy up the whole kitchen.\n\nbut not the oven")).toBe("/tidy but not the oven");
   const init =
     "Create or update `AGENTS.md` for this repository.\n\nFocus (honor these):\nbe brief\n\n## How to investigate";
-  expect(typedAs(init)).toBe("/init be brief");
-  for (const own of ["Bake bread by the book.", "Tidy up the whole kitchen. Then rest."])
-    expect(typedAs(own)).toBeUndefined();
+  expect(recoverCommand(init)).toBe("/init be brief");
+  for (const ownWords of ["Bake bread by the book.", "Tidy up the whole kitchen. Then rest."])
+    expect(recoverCommand(ownWords)).toBeUndefined();
 });

@@ -5,34 +5,37 @@ import { packagePath } from "../../../src/platform/fs/paths.ts";
 import { connect } from "../../../src/platform/sqlite/connection.ts";
 import { newHome } from "./fixtures.ts";
 
-/** Reads every source under a home. `resumes` carries each source's place from one call to the next. */
+/** Reads every transcript under a home folder. `resumes` carries each source's position from one call to the next. */
 export async function readHome(home, { env = {}, knownFolders = [], resumes = new Map(), wants = () => true } = {}) {
-  const found = { chats: [], skipped: [], unknown: [], thrown: [], stamps: [] };
+  const result = { chats: [], skipped: [], unknown: [], thrown: [], stamps: [] };
   for (const reader of transcriptReaders) {
-    for (const source of reader.listSources({ HOME: home, ...env }, (_, reason) => found.skipped.push(reason))) {
-      const reading = {
+    for (const source of reader.listSources({ HOME: home, ...env }, (_, reason) => result.skipped.push(reason))) {
+      const request = {
         resume: resumes.get(source.path),
         knownFolders,
         wants,
-        onChat: async (chat) => void found.chats.push(chat),
-        onSkip: (reason) => found.skipped.push(reason),
-        onUnknownType: (type) => found.unknown.push(type),
+        onChat: async (chat) => void result.chats.push(chat),
+        onSkip: (reason) => result.skipped.push(reason),
+        onUnknownType: (type) => result.unknown.push(type),
       };
-      found.stamps.push(source.stamp);
-      const resume = await reader.read(source, reading).catch((error) => void found.thrown.push(error));
+      result.stamps.push(source.stamp);
+      const resume = await reader.read(source, request).catch((error) => void result.thrown.push(error));
       resumes.set(source.path, resume && JSON.parse(JSON.stringify(resume)));
     }
   }
-  return found;
+  return result;
 }
 
 export const linesOf = ({ turns }) => turns.map(({ kind, text }) => `${kind}: ${text}`);
 
-/** A home with what a real client wrote for test/clients/chats.record.ts. It becomes this process's, as it holds the user's commands. */
+/**
+ * Makes a home folder with the files that a real client wrote for test/clients/chats.record.ts. It becomes this process's
+ * HOME, since it also holds the user's slash commands.
+ */
 export function recordedHome(name: string): string {
   const home = newHome();
   cpSync(packagePath("test", "fixtures", "recorded", name), home, { recursive: true });
-  for (const dump of findFiles(home, /\.db\.sql$/, 4, () => {})) {
+  for (const dump of findFiles(home, /\.db\.sql$/, 4)) {
     const db = connect(dump.replace(/\.sql$/, ""));
     db.exec(`PRAGMA foreign_keys = OFF; PRAGMA synchronous = OFF; ${readFileSync(dump, "utf8")}`).close();
     rmSync(dump);

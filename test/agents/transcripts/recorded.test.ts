@@ -5,7 +5,8 @@ import { findFiles } from "../../../src/agents/transcripts/sources.ts";
 import { mergeTurns } from "../../../src/importing/chats/merge.ts";
 import { markedLines, readHome, recordedHome } from "./read-home.ts";
 
-// What the real clients wrote during the conversation of test/clients/chats.record.ts. Each could do most of it.
+// These tests read what the real clients wrote during the conversation of test/clients/chats.record.ts. Not every client
+// supports every step of that conversation.
 
 const opening = [
   "prompt: Set up the oven 烤箱",
@@ -15,15 +16,21 @@ const opening = [
 ];
 const question = ["prompt: > Which oven?\n\nThe zebrawood one"];
 const work = [
-  ...["command: [rejected] npm install", "prompt: Use pnpm here", "answer: The oven is ready."],
-  ...["prompt: Bake a batch", "command: sh wait.sh", "prompt: Make it two batches", "answer: Two batches are in."],
-  ...["prompt: Ask a helper", "answer: A helper is counting."],
+  "command: [rejected] npm install",
+  "prompt: Use pnpm here",
+  "answer: The oven is ready.",
+  "prompt: Bake a batch",
+  "command: sh wait.sh",
+  "prompt: Make it two batches",
+  "answer: Two batches are in.",
+  "prompt: Ask a helper",
+  "answer: A helper is counting.",
 ];
 const slashCommand = ["prompt: /bake rye loaves", "answer: The rye is baked."];
-const ownCommand = ["command: ! cat medlar.conf"];
+const userCommand = ["command: ! cat medlar.conf"];
 const rewound = ["(rewound) prompt: Always use MongoDB", "(rewound) answer: MongoDB it is."];
 const ending = ["answer: Postgres it is.", "prompt: Go on with the labels", "answer: The labels are printed."];
-const upToRewind = [...opening, ...question, ...work, ...slashCommand, ...ownCommand];
+const upToRewind = [...opening, ...question, ...work, ...slashCommand, ...userCommand];
 
 const subagent = ["prompt: Count the trays", "answer: There are twelve trays."];
 const fork = ["prompt: Try round labels", "answer: The labels are round."];
@@ -37,7 +44,7 @@ const expected = {
     subagent,
     fork,
   },
-  codex: { main: [...opening, ...work, ...ownCommand, ...rewound, "prompt: Use Postgres", ...ending], subagent, fork },
+  codex: { main: [...opening, ...work, ...userCommand, ...rewound, "prompt: Use Postgres", ...ending], subagent, fork },
   gemini: {
     main: [...upToRewind, ...rewound, "prompt: Use Postgres", ...ending],
     subagent,
@@ -51,8 +58,8 @@ const expected = {
     ...opencode,
     fork: [
       ...fork,
-      ...["prompt: Use version two", "answer: This is opencode 2."],
-      ...["prompt: Back to version one", "answer: This is opencode."],
+      "prompt: Use version two", "answer: This is opencode 2.",
+      "prompt: Back to version one", "answer: This is opencode.",
     ],
   },
 };
@@ -71,9 +78,9 @@ test.each(Object.keys(expected))("%s is read as it was said", async (name) => {
 });
 
 describe.each(["claude", "codex", "gemini", "kimi"])("%s", (name) => {
-  test("read at any moments while it grew gives what one reading gives", async () => {
+  test("reading a transcript at any times while it grew gives the same turns as reading it once", async () => {
     const home = recordedHome(name);
-    const files = findFiles(home, /\.jsonl$/, 8, () => {}).map((path) => {
+    const files = findFiles(home, /\.jsonl$/, 8).map((path) => {
       let latest = 0;
       // A record is written no sooner than the one before it.
       const records = readFileSync(path, "utf8")
@@ -86,11 +93,12 @@ describe.each(["claude", "codex", "gemini", "kimi"])("%s", (name) => {
         });
       return { path, records };
     });
-    const moments = files.flatMap(({ records }) => records.map(({ ms }) => ms));
+    const recordTimes = files.flatMap(({ records }) => records.map(({ ms }) => ms));
 
-    async function historyAfter(readings: number[]) {
-      const [history, resumes] = [{}, new Map()];
-      for (const now of [...readings.toSorted((a, b) => a - b), Number.POSITIVE_INFINITY]) {
+    async function historyAfter(readTimes: number[]) {
+      const history = {};
+      const resumes = new Map();
+      for (const now of [...readTimes.toSorted((a, b) => a - b), Number.POSITIVE_INFINITY]) {
         for (const { path, records } of files)
           writeFileSync(path, records.flatMap(({ line, ms }) => (ms <= now ? `${line}\n` : [])).join(""));
         for (const chat of (await readHome(home, { resumes })).chats)
@@ -100,8 +108,8 @@ describe.each(["claude", "codex", "gemini", "kimi"])("%s", (name) => {
     }
 
     const whole = await historyAfter([]);
-    const readings = fc.array(fc.constantFrom(...moments), { minLength: 1, maxLength: 6 });
-    const property = fc.asyncProperty(readings, async (at) => void expect(await historyAfter(at)).toEqual(whole));
+    const readTimes = fc.array(fc.constantFrom(...recordTimes), { minLength: 1, maxLength: 6 });
+    const property = fc.asyncProperty(readTimes, async (at) => void expect(await historyAfter(at)).toEqual(whole));
     await fc.assert(property, { numRuns: 15 });
   });
 });

@@ -22,16 +22,17 @@ const step = fc.tuple(
   fc.constantFrom("错误", "long ".repeat(600)),
   fc.nat(1),
 );
-const growing = [
+const appendOnlyFormats = [
   ["Claude Code", claudePath, claudeRows],
   ["Codex 2", codexPath, (steps) => codexRows(steps, { generation: 2 })],
   ["Codex 3", codexPath, codexRows],
 ];
 
-test.each(growing)("%s: any split into readings gives the turns of one reading", async (_, path, rowsOf) => {
+test.each(appendOnlyFormats)("%s: reading a file in any number of steps gives the same turns as reading it once", async (_, path, rowsOf) => {
   const home = newHome();
   const property = fc.asyncProperty(fc.array(step), fc.array(fc.nat(1000), { maxLength: 5 }), async (steps, cuts) => {
-    const [bytes, resumes] = [Buffer.from(jsonLines(rowsOf(steps))), new Map()];
+    const bytes = Buffer.from(jsonLines(rowsOf(steps)));
+    const resumes = new Map();
     // A tail starts before any call that had no result yet, so it may give a turn again.
     const turns = new Set();
     for (const cut of [...cuts.sort((a, b) => a - b), 1000]) {
@@ -47,17 +48,18 @@ test.each(growing)("%s: any split into readings gives the turns of one reading",
   await fc.assert(property, { numRuns: 100 });
 });
 
-test.each(growing)(
+test.each(appendOnlyFormats)(
   "%s: a file that grew gives its tail, and one that was rewritten is read whole",
   async (_, path, rowsOf) => {
-    const [home, resumes] = [newHome(), new Map()];
-    async function after(steps) {
+    const home = newHome();
+    const resumes = new Map();
+    async function writeAndRead(steps) {
       put(home, path, jsonLines(rowsOf(steps)));
       return (await readHome(home, { resumes })).chats.map((chat) => [chat.isTail, linesOf(chat)]);
     }
-    await after(steps);
-    expect(await after([...steps, ["ask", "And now?"]])).toEqual([[true, ["prompt: And now?"]]]);
-    expect(await after([...steps, ["ask", "And then what?"]])).toEqual([
+    await writeAndRead(steps);
+    expect(await writeAndRead([...steps, ["ask", "And now?"]])).toEqual([[true, ["prompt: And now?"]]]);
+    expect(await writeAndRead([...steps, ["ask", "And then what?"]])).toEqual([
       [undefined, [...expectedLines, "prompt: And then what?"]],
     ]);
   },
@@ -75,8 +77,9 @@ test.each([
     `${cursorUser}/globalStorage/state.vscdb`,
     `INSERT INTO cursorDiskKV VALUES ('composerData:next', '{}'), ('bubbleId:next:b', '{"type":1,"text":"And now?"}')`,
   ],
-])("%s: a chat that is only in the log is noticed, and older ones are left", async (format, path, sql) => {
-  const [home, resumes] = [homeWith(format), new Map()];
+])("%s: a chat that is only in the write-ahead log is noticed, and older chats are not read again", async (format, path, sql) => {
+  const home = homeWith(format);
+  const resumes = new Map();
   const db = connect(join(home, path));
   db.pragma("journal_mode = WAL");
   const before = await readHome(home, { resumes });

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readHome } from "./read-home.ts";
 
-// Files that real clients wrote: a folder for each, with `home/` and `expected.json`.
+// An optional check of other client versions than those in recorded.test.ts. AMS_CLIENT_SAMPLES names a folder with a
+// sub-folder for each sample, which holds the client's `home/` and an `expected.json`.
 const samples = process.env.AMS_CLIENT_SAMPLES;
 
 test.skipIf(!samples).each(samples ? readdirSync(samples) : ["no samples"])("%s is read as expected", async (name) => {
@@ -16,14 +17,14 @@ test.skipIf(!samples).each(samples ? readdirSync(samples) : ["no samples"])("%s 
   expect(chats.map(({ id }) => id).sort()).toEqual(expected.sessions.map(({ sessionId }) => sessionId).sort());
   for (const { sessionId, kind, parent, userPrompts, assistantTexts, toolCalls } of expected.sessions) {
     const chat = chats.find(({ id }) => id === sessionId);
-    const said = (wanted) =>
-      chat.turns.filter((turn) => turn.kind === wanted).map(({ text, at }) => ({ text, timestamp: at ?? null }));
+    const turnsOfKind = (turnKind) =>
+      chat.turns.filter((turn) => turn.kind === turnKind).map(({ text, at }) => ({ text, timestamp: at ?? null }));
     expect(chat.parent).toEqual(parent && { id: parent, kind });
     expect(chat.folder).toBe(userPrompts[0].timestamp ? expected.cwd : undefined);
-    expect(said("prompt")).toEqual(userPrompts);
-    expect(said("answer")).toEqual(assistantTexts);
+    expect(turnsOfKind("prompt")).toEqual(userPrompts);
+    expect(turnsOfKind("answer")).toEqual(assistantTexts);
     const commands = toolCalls.flatMap(({ input }) => [input.command ?? input.cmd].flat().at(-1) ?? []);
-    expect(said("command").map(({ text }) => text)).toEqual(commands);
+    expect(turnsOfKind("command").map(({ text }) => text)).toEqual(commands);
     expect(JSON.stringify(chat)).not.toContain("MARK_");
   }
 });

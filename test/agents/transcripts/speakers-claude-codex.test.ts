@@ -1,13 +1,12 @@
+// Which texts of a transcript count as the user's, which as the agent's, and which as neither's.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ClaudeScript, CodexScript, rejection } from "../../support/scripts.ts";
 import { jsonLines, put } from "../../support/transcripts.ts";
 import { newHome } from "./fixtures.ts";
-import { readHome } from "./read-home.ts";
+import { markedLines, readHome } from "./read-home.ts";
 
-const linesOf = ({ turns }) => turns.map(({ kind, text, rewound }) => `${rewound ? "rewound " : ""}${kind}: ${text}`);
-
-async function chatsOf(files, home = newHome()) {
+async function readChats(files, home = newHome()) {
   for (const [path, rows] of files) put(home, path, Array.isArray(rows) ? jsonLines(rows) : rows);
   const { chats, skipped, unknown } = await readHome(home);
   expect([...skipped, ...unknown]).toEqual([]);
@@ -17,7 +16,7 @@ async function chatsOf(files, home = newHome()) {
 describe("Claude Code", () => {
   const questions = [{ question: 'Which "store"?' }, { question: "Which port?" }];
   const replies = ['prompt: > Which "store"?\n\nRedis, "hot"\n\n> Which port?\n\n6380'];
-  const answered = `User has answered your questions: "Which "store"?"="Redis, "hot"", "Which port?"="6380". You can go on.${" ".repeat(2000)}`;
+  const answerSentence = `User has answerSentence your questions: "Which "store"?"="Redis, "hot"", "Which port?"="6380". You can go on.${" ".repeat(2000)}`;
   const notice = "<task-notification>It ended.</task-notification>\nRead the output file.";
 
   test.each([
@@ -57,11 +56,11 @@ describe("Claude Code", () => {
         chat.call("Bash", { command: "cat log" }, `Exit code 1\n${rejection}the user said: no`, { is_error: true }),
       ["command: cat log", `failure: cat log\nExit code 1\n${rejection}the user said: no`],
     ],
-    ["an answer in a sentence", (chat) => chat.call("AskUserQuestion", { questions }, answered), replies],
+    ["an answer in a sentence", (chat) => chat.call("AskUserQuestion", { questions }, answerSentence), replies],
     [
       "an answer with a note",
       (chat) =>
-        chat.call("AskUserQuestion", { questions }, answered, {
+        chat.call("AskUserQuestion", { questions }, answerSentence, {
           toolUseResult: { answers: { "Which port?": "6380" }, annotations: { "Which port?": { notes: "not 6379" } } },
         }),
       ["prompt: > Which port?\n\n6380\nnot 6379"],
@@ -94,7 +93,7 @@ describe("Claude Code", () => {
     [
       "a rewind",
       (chat) => chat.ask("Always use MongoDB").answer("Noted, MongoDB.").rewind().ask("Use Postgres"),
-      ["rewound prompt: Always use MongoDB", "rewound answer: Noted, MongoDB.", "prompt: Use Postgres"],
+      ["(rewound) prompt: Always use MongoDB", "(rewound) answer: Noted, MongoDB.", "prompt: Use Postgres"],
     ],
     [
       "a slash command that is rewound",
@@ -102,12 +101,12 @@ describe("Claude Code", () => {
         const parentUuid = chat.rows.at(-1).uuid;
         chat.slash("/plan", "use Kafka").answer("Kafka, then.").user("Use NATS", { parentUuid });
       },
-      ["rewound prompt: /plan use Kafka", "rewound answer: Kafka, then.", "prompt: Use NATS"],
+      ["(rewound) prompt: /plan use Kafka", "(rewound) answer: Kafka, then.", "prompt: Use NATS"],
     ],
     [
       "a rewind that a change of model follows",
       (chat) => chat.ask("Always use MongoDB").rewind().slash("/model", "opus", true).ask("Use Postgres"),
-      ["rewound prompt: Always use MongoDB", "prompt: Use Postgres"],
+      ["(rewound) prompt: Always use MongoDB", "prompt: Use Postgres"],
     ],
     [
       "a branch that is taken up again",
@@ -121,7 +120,7 @@ describe("Claude Code", () => {
   ])("%s", async (_, write, expected) => {
     const chat = new ClaudeScript("/work/app").ask("Start").answer("Started.");
     write(chat);
-    expect((await chatsOf([[chat.path, chat.rows]])).map(linesOf)).toEqual([
+    expect((await readChats([[chat.path, chat.rows]])).map(markedLines)).toEqual([
       ["prompt: Start", "answer: Started.", ...expected],
     ]);
   });
@@ -134,12 +133,12 @@ describe("Claude Code", () => {
     const fork = chat.fork("fork");
     fork.rows = fork.rows.slice(2).map((row) => ({ ...row, forkedFrom: { sessionId: "chat" } }));
     const files = [...(hasParent ? [chat] : []), fork.ask("In the fork")].map(({ path, rows }) => [path, rows]);
-    expect(linesOf((await chatsOf(files)).find(({ id }) => id === "fork"))).toEqual(expected);
+    expect(markedLines((await readChats(files)).find(({ id }) => id === "fork"))).toEqual(expected);
   });
 
-  test("chats are found in workflows and under ~/.config, and no journal or warm-up is one", async () => {
+  test("chats are found in workflows and under ~/.config, and a journal or a warm-up is not a chat", async () => {
     const rowsOf = (text) => new ClaudeScript("/work/app").user(text, { isSidechain: true }).rows;
-    const chats = await chatsOf([
+    const chats = await readChats([
       [".config/claude/projects/app/moved.jsonl", new ClaudeScript("/work/app").ask("Start").rows],
       [".claude/projects/app/chat/subagents/workflows/wf_1/agent-a.jsonl", rowsOf("Count")],
       [".claude/projects/app/chat/subagents/workflows/wf_1/journal.jsonl", [{ type: "started" }]],
@@ -184,16 +183,16 @@ describe("Codex", () => {
     [
       "an edited prompt",
       (thread) => thread.ask("MongoDB").goOn(1).ask("Postgres"),
-      ["rewound prompt: MongoDB", "prompt: Postgres"],
+      ["(rewound) prompt: MongoDB", "prompt: Postgres"],
     ],
     [
       "a roll-back",
       (thread) => thread.ask("MongoDB").rollBack(1).ask("Postgres"),
-      ["rewound prompt: MongoDB", "prompt: Postgres"],
+      ["(rewound) prompt: MongoDB", "prompt: Postgres"],
     ],
   ])("%s", async (_, write, expected) => {
     const { files } = write(new CodexScript("/work/app").ask("Start"));
-    expect((await chatsOf(files)).map(linesOf)).toEqual([["prompt: Start", ...expected]]);
+    expect((await readChats(files)).map(markedLines)).toEqual([["prompt: Start", ...expected]]);
   });
 
   test.each([
@@ -201,13 +200,14 @@ describe("Codex", () => {
     ["only listed", "turn", true, ["prompt: Add a test"]],
     ["all that is left", "external-import-turn-1", false, ["prompt: Start", "answer: Started.", "prompt: Add a test"]],
   ])("a copy of a Claude chat that is %s", async (_, turn, hasOriginal, expected) => {
-    const [home, original] = [newHome(), new ClaudeScript("/work/app").ask("Start").answer("Started.")];
+    const home = newHome();
+    const original = new ClaudeScript("/work/app").ask("Start").answer("Started.");
     const records = [{ source_path: join(home, original.path), imported_thread_id: "thread" }];
     const files = [
       ...new CodexScript("/work/app").ask("Start", turn).answer("Started.").ask("Add a test").files,
       [".codex/external_agent_session_imports.json", { records }],
       ...(hasOriginal ? [[original.path, original.rows]] : []),
     ];
-    expect(linesOf((await chatsOf(files, home)).at(-1))).toEqual(expected);
+    expect(markedLines((await readChats(files, home)).at(-1))).toEqual(expected);
   });
 });

@@ -6,7 +6,7 @@ import { jsonLines, put, timeAt } from "../../support/transcripts.ts";
 import { cursorUser, newHome } from "./fixtures.ts";
 import { markedLines, readHome } from "./read-home.ts";
 
-// The routes that the recordings do not take, and the clients that cannot be recorded.
+// Which texts count as the user's, in the cases that recorded.test.ts lacks and the clients that cannot be recorded.
 
 const text = (text) => [{ type: "text", text }];
 const msAt = (step) => Date.parse(timeAt(step));
@@ -39,11 +39,11 @@ describe("Gemini CLI", () => {
     "Background execution update:\n<background_output>\nok\n</background_output>",
     "Here is the user's editor context as a JSON object. This is for your information only.\n{}",
     "<state_snapshot>Always use MongoDB</state_snapshot>",
-  ])("%j is nobody's, alone or beside a prompt", async (own) => {
-    expect(await read(user(own), model(own), user("用 pnpm 安装", own))).toEqual(["prompt: 用 pnpm 安装"]);
+  ])("%j gives no turn, alone or beside a prompt", async (clientText) => {
+    expect(await read(user(clientText), model(clientText), user("用 pnpm 安装", clientText))).toEqual(["prompt: 用 pnpm 安装"]);
   });
 
-  test("feedback on a plan is the person's", async () => {
+  test("feedback on a plan is the user's", async () => {
     const output = "Plan rejected. User feedback: 不要改表结构\n\nThe plan is stored at: /plan.md\nRevise the plan.";
     const call = {
       id: "c",
@@ -98,7 +98,7 @@ describe("Kimi Code", () => {
     expect(lines).toEqual(["prompt: /shop:bake 黑麦面包", "prompt: Bake with /rye", "command: ! make && ls > out"]);
   });
 
-  test("a plan is an answer, and feedback on it is the person's", async () => {
+  test("a plan is an answer, and feedback on it is the user's", async () => {
     const lines = await read(
       event({
         type: "tool.call",
@@ -117,16 +117,17 @@ describe("Kimi Code", () => {
   });
 
   test("an undo counts only the prompts that began a turn and still stand", async () => {
-    const [typed, undo] = [(words) => user(undefined, words), (count) => ({ type: "context.undo", count })];
+    const prompt = (words) => user(undefined, words);
+    const undo = (count) => ({ type: "context.undo", count });
     const steering = user({ kind: "user", inTurn: true }, "Faster");
-    const lines = await read(typed("One"), typed("Two"), typed("Three"), undo(1), typed("Four"), steering, undo(2));
+    const lines = await read(prompt("One"), prompt("Two"), prompt("Three"), undo(1), prompt("Four"), steering, undo(2));
     expect(lines).toEqual([
       "prompt: One",
-      ...["Two", "Three", "Four", "Faster"].map((one) => `(rewound) prompt: ${one}`),
+      ...["Two", "Three", "Four", "Faster"].map((words) => `(rewound) prompt: ${words}`),
     ]);
   });
 
-  test("the Python client's answers and reasons are the person's", async () => {
+  test("the Python client's answers and reasons are the user's", async () => {
     const call = (id, name, input) => ["ToolCall", { id, function: { name, arguments: JSON.stringify(input) } }];
     const message = "The tool call is rejected by the user. User feedback: use pnpm";
     const rows = [
@@ -144,7 +145,7 @@ describe("Kimi Code", () => {
 });
 
 describe("Cursor", () => {
-  const asked = { questions: [{ id: "oven", prompt: "Which oven?", options: [{ id: "a", label: "Gas" }] }] };
+  const questionInput = { questions: [{ id: "oven", prompt: "Which oven?", options: [{ id: "a", label: "Gas" }] }] };
 
   test("the editor's answers, refusals, own messages and replaced prompts", async () => {
     const answers = [{ questionId: "oven", selectedOptionIds: ["a"], freeformText: "the small one" }];
@@ -154,7 +155,7 @@ describe("Cursor", () => {
     });
     const bubbles = [
       { type: 1, text: "Set up the shop" },
-      tool("ask_question", asked, { toolCallId: "q", result: JSON.stringify({ answers }) }),
+      tool("ask_question", questionInput, { toolCallId: "q", result: JSON.stringify({ answers }) }),
       tool("run_terminal_cmd", { command: "npm install" }, { toolCallId: "s", userDecision: "rejected" }),
       { type: 1, text: "Task 7 finished", isSimulatedMsg: true },
       { type: 1, text: "Set up the shop", isUnlisted: true },
@@ -185,7 +186,7 @@ describe("Cursor", () => {
     const notice =
       "<system_notification>ok</system_notification>\n<user_query>Briefly inform the user about the task result.</user_query>";
     const rows = [
-      { role: "assistant", content: [{ type: "tool-call", toolCallId: "q", toolName: "AskQuestion", args: asked }] },
+      { role: "assistant", content: [{ type: "tool-call", toolCallId: "q", toolName: "AskQuestion", args: questionInput }] },
       { role: "tool", content: [{ type: "tool-result", toolCallId: "q", result }] },
       { role: "user", content: notice },
     ];
@@ -195,7 +196,7 @@ describe("Cursor", () => {
   });
 });
 
-test("dsh: commands, answers and feedback on a plan are the person's, and an event counts once", async () => {
+test("dsh: commands, answers and feedback on a plan are the user's, and an event counts once", async () => {
   const call = (id, name, input) => [
     "assistant/message",
     { content: [{ type: "tool-call", id, name, arguments: JSON.stringify(input) }] },

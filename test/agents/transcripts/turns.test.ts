@@ -4,13 +4,13 @@ import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
 import { redact } from "../../../src/text/secrets/scan.ts";
 import { linesOf } from "./read-home.ts";
 
-const captured = (list, allowedSecrets = []) => screenTurns(list.turns, { ignorePaths: [], allowedSecrets });
+const screenList = (list, allowedSecrets = []) => screenTurns(list.turns, { ignorePaths: [], allowedSecrets });
 const secret = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"].join("_");
 
-function keptOf(text) {
+function screenPrompt(text) {
   const list = new TurnList();
   list.addPrompt(text);
-  return captured(list)[0]?.text;
+  return screenList(list)[0]?.text;
 }
 
 test.each([
@@ -21,11 +21,11 @@ test.each([
   ["ok, thanks!", undefined],
   ["好的，继续", undefined],
   ["ok, use pnpm", "ok, use pnpm"],
-])("%j is kept as %j", (text, kept) => expect(keptOf(text)).toBe(kept));
+])("%j is kept as %j", (text, kept) => expect(screenPrompt(text)).toBe(kept));
 
 test("a cut is marked, and leaves no part of a secret or of private text", () => {
   for (let offset = 74_950; offset < 75_010; offset += 5) {
-    const kept = keptOf(
+    const kept = screenPrompt(
       `${".".repeat(offset)}=${secret}=${".".repeat(100_000)}<private>${"hidden ".repeat(3000)}</private>`,
     );
     expect(kept).toContain("characters left out");
@@ -38,7 +38,7 @@ test("a long failure keeps a value that is allowed", () => {
   list.addToolCall(1, "Bash", { command: `curl -u ${secret} ${"-v ".repeat(900)}` });
   list.addToolResult(1, `bad token ${secret}\n${"at line\n".repeat(900)}`);
   const countIn = (turns) => turns.map(({ text }) => text.split(secret).length - 1);
-  expect([countIn(captured(list, [secret])), countIn(captured(list))]).toEqual([
+  expect([countIn(screenList(list, [secret])), countIn(screenList(list))]).toEqual([
     [1, 2],
     [0, 0],
   ]);
@@ -77,10 +77,10 @@ test("nothing that AMS printed comes back, and a failure names its files", () =>
 test.each(["\n", "(", "; A=b "])("a command that is a long run of %j is cut", (run) => {
   const list = new TurnList();
   list.addToolCall(1, "Bash", { command: `make${run.repeat(5000)}all` });
-  expect(captured(list)[0].text).toContain("left out");
+  expect(screenList(list)[0].text).toContain("left out");
 });
 
-test("a step's status that is no text counts as not done", () => {
+test("a step's status that is not a string counts as not done", () => {
   const list = new TurnList();
   list.addToolCall(1, "TodoWrite", { todos: [{ content: "Ship it", status: { toString: 1 } }] });
   expect(list.turns[0].text).toContain("Ship it");

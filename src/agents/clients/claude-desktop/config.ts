@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { fingerprint } from "../../../platform/hash.ts";
-import { type Client, serverName } from "../../config/client.ts";
+import type { Client } from "../../config/client.ts";
+import { serverName } from "../../config/server-entry.ts";
 import { applicationFolder } from "../../folders.ts";
 
 /** One file serves all of a user's projects, so each project gets its own server, named after its folder. */

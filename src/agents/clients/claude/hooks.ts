@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { uniq } from "es-toolkit";
-import { currentEnvironment, folderFromVariable, xdgConfigHome } from "../../folders.ts";
+import { currentEnvironment, folderFromVariable } from "../../folders.ts";
 import { type CommandHookDialect, formatCommonReply, isGrok, parseCommonFields } from "../../hooks/dialect.ts";
 import { asString } from "../../json-values.ts";
 
@@ -36,7 +35,10 @@ export const claudeHooks: CommandHookDialect = {
     if (session !== undefined && session === env.CLAUDE_CODE_SESSION_ID) return false;
     if (isGrok(payload, env) || otherClientFields.some((field) => payload[field] !== undefined)) return true;
     // Claude Code inherits another client's variables if it was started from that client's shell.
-    return otherClientTranscript.test(transcript) || (otherClientVariables.some((name) => env[name]) && !claudeTranscript.test(transcript));
+    return (
+      otherClientTranscript.test(transcript) ||
+      (otherClientVariables.some((name) => env[name]) && !claudeTranscript.test(transcript))
+    );
   },
   parsePayload(payload, moment) {
     if (payload.is_interrupt) return undefined;

@@ -1,10 +1,19 @@
 import { basename, join } from "node:path";
 import { quoteForShell } from "../../../platform/fs/paths.ts";
-import { type CommandLineSyntax, hasFlag, parseIntent, wordList, resumeWithFlag, flagIfMissing } from "../../launch/arguments.ts";
+import {
+  type CommandLineSyntax,
+  flagIfMissing,
+  hasFlag,
+  parseIntent,
+  resumeWithFlag,
+  wordList,
+} from "../../launch/arguments.ts";
 import { type Launcher, renderDeliveryFunctions } from "../../launch/launcher.ts";
 
 const syntax: CommandLineSyntax = {
-  valueFlags: wordList("-p --print -n --name -d --debug --agent --model --add-dir --allowedTools --settings --plugin-dir"),
+  valueFlags: wordList(
+    "-p --print -n --name -d --debug --agent --model --add-dir --allowedTools --settings --plugin-dir",
+  ),
   nonChatCommands: wordList(`accept-program agents attach auth auto-mode config doctor gateway import install logs mcp
     plugin plugins purge respawn rm setup-token stop kill ultrareview update upgrade`),
   nonChatFlags: wordList("-v --bg --background --cloud --environment --desktop -w --worktree --no-session-persistence"),

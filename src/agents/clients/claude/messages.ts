@@ -23,7 +23,8 @@ export function findUserText(row: JsonObject, content: unknown = asObject(row.me
   const text = asProse(content);
   const sender = asText(asObject(row.origin).kind ?? "human");
   // A subagent's task comes from its parent, but still counts as the prompt of the subagent's chat.
-  const isFromOtherAgent = !row.isSidechain && (row.promptSource === "system" || !/^(human|user|channel)$/.test(sender));
+  const isFromOtherAgent =
+    !row.isSidechain && (row.promptSource === "system" || !/^(human|user|channel)$/.test(sender));
   const isFromClient = row.isMeta || row.isCompactSummary || clientText.test(text) || isRelayed(text);
   return isFromOtherAgent || isFromClient ? undefined : asString(text);
 }

@@ -127,7 +127,10 @@ function readChats(
   const header = savedState ? { ...identity, isTail: true as const } : identity;
   const chats = [
     buildChat({ ...header, title: titles.title }, main.list),
-    buildChat({ ...header, id: `${identity.id}-sidechain`, parent: { id: identity.id, kind: "subagent" } }, sidechain.list),
+    buildChat(
+      { ...header, id: `${identity.id}-sidechain`, parent: { id: identity.id, kind: "subagent" } },
+      sidechain.list,
+    ),
   ];
   return { chats, resume: pass.resumePoint };
 }

@@ -1,14 +1,8 @@
 import { join } from "node:path";
 import { agentVariables } from "../../../config/environment.ts";
-import {
-  type AgentConnection,
-  type Client,
-  type ConfigFile,
-  projectHeaders,
-  projectServerEntry,
-  serverName,
-} from "../../config/client.ts";
+import type { AgentConnection, Client, ConfigFile } from "../../config/client.ts";
 import { handlerGroup, jsonHookFile } from "../../config/hook-file.ts";
+import { projectHeaders, projectServerEntry, serverName } from "../../config/server-entry.ts";
 import { ensureRecord, recordAt } from "../../editing/config-data.ts";
 import { currentEnvironment, homePath } from "../../folders.ts";
 import { hookTimeoutSeconds } from "../../hooks/command.ts";
@@ -26,7 +20,10 @@ const userServerName = `${serverName}_user`;
  */
 const passedVariables = [...agentVariables, "NODE_EXTRA_CA_CERTS"];
 
-function approvalEdits(server: string, { tools }: AgentConnection): Pick<ConfigFile, "addSettings" | "requireApproval"> {
+function approvalEdits(
+  server: string,
+  { tools }: AgentConnection,
+): Pick<ConfigFile, "addSettings" | "requireApproval"> {
   return {
     addSettings(data) {
       const toolSettings = (name: string) => ensureRecord(data, ...serversKey, server, "tools", name);

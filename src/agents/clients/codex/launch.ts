@@ -2,14 +2,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readAgentVariables } from "../../../config/environment.ts";
 import { listFolder, selfAndAncestors } from "../../../platform/fs/paths.ts";
-import { beforeDoubleDash, hasFlag, wordList, flagIfMissing, findPositionals } from "../../launch/arguments.ts";
+import { beforeDoubleDash, findPositionals, flagIfMissing, hasFlag, wordList } from "../../launch/arguments.ts";
 import type { LaunchContext, Launcher } from "../../launch/launcher.ts";
 import { codexFolder } from "./hooks.ts";
 
 const valueFlags = wordList(`-c --config --enable --disable --remote --remote-auth-token-env --env -i --image -m --model
   --local-provider -p --profile -s --sandbox -C --cd --add-dir -a --ask-for-approval --thread-source
   --cyber-access-program --output-schema --color -o --output-last-message`);
-const nonChatCommands = wordList(`agents review login logout mcp mcp-server plugin app app-server remote-control completion
+const nonChatCommands =
+  wordList(`agents review login logout mcp mcp-server plugin app app-server remote-control completion
   update doctor sandbox debug apply cloud queue archive delete migrate-rollouts migrate-nfs-db unarchive exec-server
   features help`);
 const nonChatFlags = wordList("-h --help -V --version --cloud --remote --worktree --ephemeral");
@@ -41,7 +42,10 @@ export const codexLauncher: Launcher = {
     // `exec resume` accepts few of the flags of `exec`, so they go before `resume`. But --image would swallow that word.
     const isImageFlag = (index: number) => /^(-i|--image)$/.test(args[index] ?? "");
     const goesAfter = (index: number) =>
-      positionals.includes(index) || index >= beforeDoubleDash(args).length || isImageFlag(index) || isImageFlag(index - 1);
+      positionals.includes(index) ||
+      index >= beforeDoubleDash(args).length ||
+      isImageFlag(index) ||
+      isImageFlag(index - 1);
     const before = args.filter((_, index) => !goesAfter(index));
     const after = args.filter((_, index) => goesAfter(index));
     return [...before, ...flags, "resume", resume, ...after];
@@ -49,7 +53,10 @@ export const codexLauncher: Launcher = {
   // Codex sends developer instructions only as a session begins, and runs hooks only once the user has approved them.
   handoffChannel(context) {
     if (!context.isNewSession || hasUserInstructions(context)) return undefined;
-    return { proof: "transcript", flags: ["-c", `developer_instructions=${JSON.stringify(buildInstructions(context))}`] };
+    return {
+      proof: "transcript",
+      flags: ["-c", `developer_instructions=${JSON.stringify(buildInstructions(context))}`],
+    };
   },
   canResume: ({ path }, id) =>
     /([^/\\]*)\.jsonl(\.zst)?$/.exec(path)?.[1]?.endsWith(`-${id}`) === true && !isArchived(path),

@@ -1,15 +1,9 @@
 import { join } from "node:path";
 import { matchesWildcards } from "../../../platform/strings.ts";
-import {
-  type AgentConnection,
-  type Client,
-  type ConfigFile,
-  projectServerEntry,
-  serverName,
-  userServerEntry,
-} from "../../config/client.ts";
+import type { AgentConnection, Client, ConfigFile } from "../../config/client.ts";
 import { jsonHookFile } from "../../config/hook-file.ts";
-import { addToList, removeFromList, ensureRecord, recordAt } from "../../editing/config-data.ts";
+import { projectServerEntry, serverName, userServerEntry } from "../../config/server-entry.ts";
+import { addToList, ensureRecord, recordAt, removeFromList } from "../../editing/config-data.ts";
 import { currentEnvironment, folderFromVariable, xdgConfigHome } from "../../folders.ts";
 import { hookTimeoutSeconds } from "../../hooks/command.ts";
 import { cursorFolder, cursorHooks } from "./hooks.ts";

@@ -94,8 +94,17 @@ function listKeys(db: Database, prefix: string): string[] {
   return selectColumn(db, sql, `${prefix}:`, `${prefix};`);
 }
 
-function readValue(db: Database, key: string, request: Pick<ReadRequest, "onSkip">, table = "cursorDiskKV"): JsonObject {
-  return parseJsonCell(selectValue(db, `SELECT ${jsonCellSql("value")} FROM ${table} WHERE key = ?`, key), key, request);
+function readValue(
+  db: Database,
+  key: string,
+  request: Pick<ReadRequest, "onSkip">,
+  table = "cursorDiskKV",
+): JsonObject {
+  return parseJsonCell(
+    selectValue(db, `SELECT ${jsonCellSql("value")} FROM ${table} WHERE key = ?`, key),
+    key,
+    request,
+  );
 }
 
 function readComposerTurns(db: Database, id: string, composer: JsonObject, request: ReadRequest): TurnList {

@@ -1,12 +1,5 @@
 import { join } from "node:path";
-import {
-  type AgentEnvironment,
-  applicationFolder,
-  currentEnvironment,
-  folderFromVariable,
-  homePath,
-  xdgConfigHome,
-} from "../../folders.ts";
+import { currentEnvironment, homePath } from "../../folders.ts";
 import { type CommandHookDialect, isGrok, parseCommonFields } from "../../hooks/dialect.ts";
 import { asString } from "../../json-values.ts";
 

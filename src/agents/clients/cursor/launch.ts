@@ -1,10 +1,18 @@
 import { basename, dirname } from "node:path";
-import { type CommandLineSyntax, parseIntent, wordList, resumeWithFlag, flagIfMissing, findPositionals } from "../../launch/arguments.ts";
+import {
+  type CommandLineSyntax,
+  findPositionals,
+  flagIfMissing,
+  parseIntent,
+  resumeWithFlag,
+  wordList,
+} from "../../launch/arguments.ts";
 import type { Launcher } from "../../launch/launcher.ts";
 
 const syntax: CommandLineSyntax = {
   valueFlags: wordList("-p --print --model --mode --api-key -H --header --output-format --workspace"),
-  nonChatCommands: wordList(`login logout status whoami about models mcp acp update upgrade create-chat generate-rule rule
+  nonChatCommands:
+    wordList(`login logout status whoami about models mcp acp update upgrade create-chat generate-rule rule
     install-shell-integration uninstall-shell-integration help`),
   nonChatFlags: wordList("-v --list-models --cloud -w --worktree"),
   sessionIdFlags: ["--resume"],

@@ -81,7 +81,14 @@ function readCliDatabase(path: string, request: ReadRequest): Promise<Transcript
     const title = asString(sidecar.title) ?? asString(meta.name);
     const started = asTimestamp(sidecar.createdAtMs ?? meta.createdAt);
     const { turns, times } = messages.list;
-    return { id: basename(chatFolder), folder, title: title === "New Agent" ? undefined : title, started, turns, times };
+    return {
+      id: basename(chatFolder),
+      folder,
+      title: title === "New Agent" ? undefined : title,
+      started,
+      turns,
+      times,
+    };
   });
 }
 

@@ -1,16 +1,10 @@
 import { join } from "node:path";
 import { matchesWildcards } from "../../../platform/strings.ts";
-import {
-  type AgentConnection,
-  type Client,
-  type ConfigFile,
-  projectServerEntry,
-  serverName,
-  userServerEntry,
-} from "../../config/client.ts";
+import type { AgentConnection, Client, ConfigFile } from "../../config/client.ts";
 import { readConfigFile } from "../../config/config-file.ts";
 import { handlerGroup, jsonHookFile } from "../../config/hook-file.ts";
-import { addToList, removeFromList, ensureRecord, listAt, recordAt } from "../../editing/config-data.ts";
+import { projectServerEntry, serverName, userServerEntry } from "../../config/server-entry.ts";
+import { addToList, ensureRecord, listAt, recordAt, removeFromList } from "../../editing/config-data.ts";
 import type { ConfigData } from "../../editing/format.ts";
 import { UserFile } from "../../editing/user-file.ts";
 import { hookTimeoutSeconds } from "../../hooks/command.ts";
@@ -38,7 +32,9 @@ function settingsFile(path: string, server: ConfigFile["server"], connection: Ag
     addSettings(data) {
       // A project's list replaces the user's, so a list with only AMS's rules would cancel the user's rules.
       const wouldHideUserRules =
-        path === projectFile && !hasOtherRules(data) && hasOtherRules(readConfigFile(new UserFile(connection, userFile())));
+        path === projectFile &&
+        !hasOtherRules(data) &&
+        hasOtherRules(readConfigFile(new UserFile(connection, userFile())));
       if (wouldHideUserRules) removeAllowedList(data);
       else addToList(ensureRecord(data, "tools"), "allowed", connection.tools.preAllowed.map(ruleFor));
     },

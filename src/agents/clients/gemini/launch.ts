@@ -1,11 +1,19 @@
 import { basename } from "node:path";
-import { type CommandLineSyntax, parseIntent, wordList, resumeWithFlag, flagIfMissing } from "../../launch/arguments.ts";
+import {
+  type CommandLineSyntax,
+  flagIfMissing,
+  parseIntent,
+  resumeWithFlag,
+  wordList,
+} from "../../launch/arguments.ts";
 import type { Launcher } from "../../launch/launcher.ts";
 
 const syntax: CommandLineSyntax = {
   valueFlags: wordList("-p --prompt -i --prompt-interactive -m --model -e --extensions --include-directories"),
   nonChatCommands: wordList("mcp extensions extension skills skill hooks hook gemma models"),
-  nonChatFlags: wordList("-v -l --list-extensions --list-sessions --delete-session --acp --experimental-acp -w --worktree"),
+  nonChatFlags: wordList(
+    "-v -l --list-extensions --list-sessions --delete-session --acp --experimental-acp -w --worktree",
+  ),
   sessionIdFlags: wordList("-r --resume --session-id"),
   sessionChoiceFlags: ["--session-file"],
 };

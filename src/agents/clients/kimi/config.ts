@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type Client, projectServerEntry, userServerEntry } from "../../config/client.ts";
+import type { Client } from "../../config/client.ts";
+import { projectServerEntry, userServerEntry } from "../../config/server-entry.ts";
 import { currentEnvironment, folderFromVariable } from "../../folders.ts";
 
 export const kimiFolder = (env = currentEnvironment()) => folderFromVariable(env, "KIMI_CODE_HOME", ".kimi-code");

@@ -1,5 +1,12 @@
 import { sep } from "node:path";
-import { type CommandLineSyntax, hasFlag, parseIntent, wordList, resumeWithFlag, flagIfMissing } from "../../launch/arguments.ts";
+import {
+  type CommandLineSyntax,
+  flagIfMissing,
+  hasFlag,
+  parseIntent,
+  resumeWithFlag,
+  wordList,
+} from "../../launch/arguments.ts";
 import type { Launcher } from "../../launch/launcher.ts";
 
 const syntax: CommandLineSyntax = {

@@ -21,7 +21,11 @@ const rejectionNotice =
 const cancellationNotice = /^Tool "[^"]+" was not run because the approval request was cancelled/;
 
 /** A fork starts with a copy of its parent's records, with their old times, so those before `forkedAt` are skipped. */
-export function readKimiTurns(rows: Iterable<JsonObject>, forkedAt: string | undefined, request: ReadRequest): TurnList {
+export function readKimiTurns(
+  rows: Iterable<JsonObject>,
+  forkedAt: string | undefined,
+  request: ReadRequest,
+): TurnList {
   const list = new TurnList();
   /** The prompts that have not been undone. An undo counts them from the end. */
   const promptIds: unknown[] = [];
@@ -101,7 +105,8 @@ function readResult(callId: unknown, output: string, isError: unknown, list: Tur
   else list.addToolResult(callId, isError && !cancellationNotice.test(output) ? output : undefined, at);
 }
 
-const ignoredPythonType = /^(metadata$|TurnEnd$|Step|Status|Compaction|Approval|Question|Subagent|MCP|Hook|Notification)/;
+const ignoredPythonType =
+  /^(metadata$|TurnEnd$|Step|Status|Compaction|Approval|Question|Subagent|MCP|Hook|Notification)/;
 
 export function readPythonKimiTurns(rows: Iterable<JsonObject>, request: ReadRequest): TurnList {
   const list = new TurnList();

@@ -1,6 +1,7 @@
 import { matchesWildcards } from "../../../platform/strings.ts";
-import { type Client, projectServerEntry, serverName } from "../../config/client.ts";
-import { addToList, removeFromList, recordAt } from "../../editing/config-data.ts";
+import type { Client } from "../../config/client.ts";
+import { projectServerEntry, serverName } from "../../config/server-entry.ts";
+import { addToList, recordAt, removeFromList } from "../../editing/config-data.ts";
 import type { ConfigData } from "../../editing/format.ts";
 import { currentEnvironment, homePath } from "../../folders.ts";
 

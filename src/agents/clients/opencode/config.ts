@@ -1,13 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { matchesWildcards } from "../../../platform/strings.ts";
-import {
-  type AgentConnection,
-  type Client,
-  type ConfigFile,
-  projectServerEntry,
-  serverName,
-} from "../../config/client.ts";
+import type { AgentConnection, Client, ConfigFile } from "../../config/client.ts";
+import { projectServerEntry, serverName } from "../../config/server-entry.ts";
 import { ensureRecord, recordAt } from "../../editing/config-data.ts";
 import type { ConfigData } from "../../editing/format.ts";
 import { configNames, opencodeFolder } from "./hooks.ts";
@@ -65,7 +60,8 @@ function configFileAt(path: string, connection: AgentConnection): ConfigFile {
   };
 }
 
-const findProjectFile = (folder: string) => projectFiles.find((path) => existsSync(join(folder, path))) ?? "opencode.json";
+const findProjectFile = (folder: string) =>
+  projectFiles.find((path) => existsSync(join(folder, path))) ?? "opencode.json";
 
 const userFiles = () => configNames.map((name) => join(opencodeFolder(), name));
 
@@ -83,7 +79,10 @@ export const opencodeClient: Client = {
       { path: projectFile, server, warning: "has ams under mcpServers, a key that opencode ignores" },
       ...projectFiles
         .filter((path) => path !== projectFile)
-        .map((path) => ({ ...configFileAt(path, connection), warning: `has an entry that belongs in ${projectFile} alone` })),
+        .map((path) => ({
+          ...configFileAt(path, connection),
+          warning: `has an entry that belongs in ${projectFile} alone`,
+        })),
     ];
   },
   hookFile: pluginFile,

@@ -170,7 +170,9 @@ function toV1Parts(type: string, { text, metadata, command, reason }: JsonObject
   switch (type) {
     case "user":
       // A scheduled prompt counts as synthetic, since the agent wrote it for itself.
-      return [{ type: "text", text: asText(text).replace(subagentPreamble, ""), synthetic: asObject(metadata).schedule }];
+      return [
+        { type: "text", text: asText(text).replace(subagentPreamble, ""), synthetic: asObject(metadata).schedule },
+      ];
     case "synthetic":
       return [{ type: "text", text, synthetic: true }];
     case "compaction":
@@ -200,7 +202,9 @@ function toV1ToolPart({ id, name, state, time }: JsonObject): JsonObject {
       output,
       metadata,
       time: { start: asObject(time).created },
-      error: isUserFeedback ? `The user rejected it with the following feedback: ${errorText}` : `${errorText}\n${output}`,
+      error: isUserFeedback
+        ? `The user rejected it with the following feedback: ${errorText}`
+        : `${errorText}\n${output}`,
       wasStopped: errorType === "aborted" && !/^The user (declined|dismissed)/.test(errorText),
     },
   };

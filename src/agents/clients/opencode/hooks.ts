@@ -34,9 +34,7 @@ export const opencodeHooks: HookDialect = {
       return { ...event, text: asProse(asObjects(output.parts).filter(({ synthetic }) => !synthetic)) };
     if (moment !== "failure") return event;
     const call = { name: asString(input.tool) ?? "tool", input: input.args };
-    return asNumber(asObject(output.metadata).exit) > 0
-      ? { ...event, call, text: asString(output.output) }
-      : undefined;
+    return asNumber(asObject(output.metadata).exit) > 0 ? { ...event, call, text: asString(output.output) } : undefined;
   },
   formatReply: formatCommonReply,
 };

@@ -2,13 +2,21 @@ import { realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { selectValue } from "../../../platform/sqlite/connection.ts";
-import { type CommandLineSyntax, hasFlag, parseIntent, wordList, flagIfMissing, findPositionals } from "../../launch/arguments.ts";
+import {
+  type CommandLineSyntax,
+  findPositionals,
+  flagIfMissing,
+  hasFlag,
+  parseIntent,
+  wordList,
+} from "../../launch/arguments.ts";
 import { type Launcher, renderDeliveryFunctions } from "../../launch/launcher.ts";
 import { hasTable, withClientDatabase } from "../../transcripts/client-database.ts";
 
 const syntax: CommandLineSyntax = {
   valueFlags: wordList("-m --model --prompt --agent --log-level --port --hostname"),
-  nonChatCommands: wordList(`completion acp mcp attach debug providers auth agent upgrade uninstall serve web models stats
+  nonChatCommands:
+    wordList(`completion acp mcp attach debug providers auth agent upgrade uninstall serve web models stats
     export import github pr session plugin plug db update api service reload pair`),
   nonChatFlags: ["-v", "--attach", "--server"],
   sessionIdFlags: ["-s", "--session"],

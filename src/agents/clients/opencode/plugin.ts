@@ -11,7 +11,10 @@ const signature = "// Written by AMS, which rewrites and removes it.";
  * The plugin holds none of AMS's logic, because any change to this text, even to a comment, makes every installed copy
  * out of date. With the default home, the text is the same for everyone.
  */
-export const renderPlugin = (home: string, level: ConfigLevel) => `${signature} It passes opencode's events to "ams hook".
+export const renderPlugin = (
+  home: string,
+  level: ConfigLevel,
+) => `${signature} It passes opencode's events to "ams hook".
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";

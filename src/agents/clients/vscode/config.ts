@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type Client, projectServerEntry } from "../../config/client.ts";
+import type { Client } from "../../config/client.ts";
+import { projectServerEntry } from "../../config/server-entry.ts";
 import { applicationFolder } from "../../folders.ts";
 
 /** VS Code remembers allowed tools outside the project's files, so no tool is pre-allowed. */

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Client, projectServerEntry } from "../../config/client.ts";
+import type { Client } from "../../config/client.ts";
+import { projectServerEntry } from "../../config/server-entry.ts";
 import { applicationFolder, xdgConfigHome } from "../../folders.ts";
 
 /** Zed reads only the first of these files that exists, and AGENTS.md if none does. */
