@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 import { isAbsolute } from "node:path";
 import { uniq } from "es-toolkit";
+import { clients } from "../agents/clients/index.ts";
 import type { AccessToken } from "../config/access-tokens.ts";
 import { globalConfigFile, projectUserAt } from "../config/files/global-config.ts";
 import { projectConfigFile } from "../config/files/project-config.ts";
@@ -15,15 +16,6 @@ import { StampedCache } from "../platform/fs/stamp.ts";
 import { cachedScope, type WorkerCall } from "./workers/call.ts";
 
 // Turns a request's headers into a call: the user, the agent, the project and the project's settings.
-
-const agentsByProduct = {
-  "claude-code": "claude",
-  codex: "codex",
-  opencode: "opencode",
-  gemini: "gemini",
-  cursor: "cursor",
-  kimi: "kimi",
-};
 
 /** A `repository` among the arguments wins over the header, and a token's user wins over the header's. */
 export function identifyCall(
@@ -61,7 +53,9 @@ function decodeHeader(header: string | string[] | undefined): string[] {
 
 function identifyAgent(agentHeader: string | undefined, userAgent = ""): string | undefined {
   const product = (agentHeader || userAgent).toLowerCase();
-  const knownAgent = Object.entries(agentsByProduct).find(([prefix]) => product.startsWith(prefix))?.[1];
+  const knownAgent = clients.find(
+    ({ mcpClientPrefix }) => mcpClientPrefix && product.startsWith(mcpClientPrefix),
+  )?.name;
   if (knownAgent || !agentHeader) return knownAgent;
   return agentHeader.match(/[\w.@-]{1,40}/)?.[0] ?? "agent";
 }

@@ -67,7 +67,11 @@ export function checkRepository(store: MemoryStore, { settings, caller }: Contex
   return pendingCount;
 }
 
-function reportMissingFolder({ repository: { name, root } }: Scope, { config }: Settings, report: FindingReporter): void {
+function reportMissingFolder(
+  { repository: { name, root } }: Scope,
+  { config }: Settings,
+  report: FindingReporter,
+): void {
   const remote = config.repositories?.[name]?.githubUrl;
   const fix = remote
     ? `ams repo import ${name} ${quoteForShell(stripCredentials(remote))} --force`
@@ -116,7 +120,10 @@ export function checkGit(
   const initialized = new Git(root).exists;
   const lock = initialized && join(resolveGitDir(root), "index.lock");
   if (lock && Date.now() - (statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > minStaleLockMs)
-    report.error(`${lock} stops every commit. If no git is running there, one was killed.`, `rm ${quoteForShell(lock)}`);
+    report.error(
+      `${lock} stops every commit. If no git is running there, one was killed.`,
+      `rm ${quoteForShell(lock)}`,
+    );
   return { version, initialized };
 }
 
@@ -163,7 +170,8 @@ export function checkReflection(store: MemoryStore, { config }: Settings, report
     }
   });
   const lastRun = config.reflection && lastScheduledRun(store);
-  if (lastRun?.problem) fixesByMessage.set(`The scheduled run of ${lastRun.at} failed: ${lastRun.problem.message}`, lastRun.problem.fix);
+  if (lastRun?.problem)
+    fixesByMessage.set(`The scheduled run of ${lastRun.at} failed: ${lastRun.problem.message}`, lastRun.problem.fix);
   for (const [message, fix] of fixesByMessage) report.warning(message, fix);
   return uniq(names);
 }

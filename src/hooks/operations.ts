@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { hookDialects } from "../agents/clients/hook-dialects.ts";
+import { formatAlternatives } from "../agents/clients/names.ts";
 import { hookMoments } from "../agents/hooks/dialect.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { flag, limit, text } from "../operations/schemas.ts";
@@ -12,7 +14,7 @@ export const hook = defineOperation({
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
-    agent: text(100).describe("claude, codex, cursor, opencode or gemini"),
+    agent: text(100).describe(formatAlternatives(hookDialects.map(({ agent }) => agent))),
     event: text(100).describe("the client's own name for it"),
   }),
   output: z.object({}),

@@ -4,14 +4,14 @@ import { type Context, defineOperation } from "../operations/operation.ts";
 import { count, dry_run, FileProblems, flag, text } from "../operations/schemas.ts";
 import { parseInstant } from "../search/filters.ts";
 import { Candidate } from "../store/proposals/candidate.ts";
+import { importableClientNames } from "../agents/clients/names.ts";
 
-const agents = ["claude", "codex", "cursor", "opencode", "gemini", "kimi", "dsh"] as const;
-const Agent = z.enum([...agents, "all"], `must be one of ${agents.join(", ")}`);
+const Agent = z.enum([...importableClientNames, "all"], `must be one of ${importableClientNames.join(", ")}`);
 const ChatFilterInput = z.strictObject({
   agent: z
     .union([z.array(Agent), Agent.transform((name) => [name])])
     .optional()
-    .describe(`only the chats of ${agents.join(", ")}; may be repeated`),
+    .describe(`only the chats of ${importableClientNames.join(", ")}; may be repeated`),
   all_projects: flag("every project's chats, not only this one's"),
 });
 const chatTotals = { conversations: z.int(), turns: z.int(), unknown_records: z.record(z.string(), z.int()) };

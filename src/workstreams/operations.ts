@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { formatAlternatives, launchableClientNames } from "../agents/clients/names.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { flag } from "../operations/schemas.ts";
 import { ClientExit, ListedCheckout } from "./schemas.ts";
@@ -13,13 +14,16 @@ export const run = defineOperation({
   name: "run",
   summary: "Start or resume a coding agent in this checkout's workstream",
   command: "run [client] [args...]",
-  suggests: { client: ["claude", "codex", "opencode", "gemini", "cursor", "kimi"] },
+  suggests: { client: launchableClientNames },
   ownsOutput: true,
   keepsOnly: ["--fresh", "--yolo"],
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
-    client: z.string().optional().describe("claude, codex, opencode, gemini, cursor or kimi (default: the latest)"),
+    client: z
+      .string()
+      .optional()
+      .describe(`${formatAlternatives(launchableClientNames)} (default: the latest)`),
     args,
     ...launchFlags,
   }),

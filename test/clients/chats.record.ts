@@ -36,7 +36,8 @@ async function startConversation(client: Pick<RealClient, "api" | "launch">, fil
   });
   const launch = client.launch({ folder, modelUrl: model.url, prompt: "", usesShell: false });
   const defaultFiles = { "shop/wait.sh": "until [ -e go ]; do sleep 0.2; done\n", ...launch.files };
-  for (const [path, text] of Object.entries({ ...defaultFiles, ...files })) put(HOME, path, text.replaceAll("$FOLDER", folder));
+  for (const [path, text] of Object.entries({ ...defaultFiles, ...files }))
+    put(HOME, path, text.replaceAll("$FOLDER", folder));
   const env = {
     HOME,
     TMPDIR,
@@ -100,7 +101,9 @@ test("Claude Code", async () => {
   terminal.start(command);
   await terminal.waitFor("for shortcuts");
   queueSteps(failingCommand, { name: "Write", input: { file_path: join(chat.folder, "oven.conf"), content: "hot" } });
-  queueSteps({ name: "AskUserQuestion", input: question({ multiSelect: false }) }, rejectedCommand, { say: "The oven is ready." });
+  queueSteps({ name: "AskUserQuestion", input: question({ multiSelect: false }) }, rejectedCommand, {
+    say: "The oven is ready.",
+  });
   await terminal.enter("Set up the oven 烤箱");
   await terminal.waitFor("Type something");
   await terminal.press("3");
@@ -138,7 +141,9 @@ test("Codex", async () => {
   const { terminal, say, queueSteps } = chat;
   terminal.start([chat.program, "--no-daemon"]);
   await terminal.waitFor("scripted default");
-  queueSteps(failingCommand, { shell: "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: oven.conf\n+hot\n*** End Patch\nEOF" });
+  queueSteps(failingCommand, {
+    shell: "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: oven.conf\n+hot\n*** End Patch\nEOF",
+  });
   queueSteps({
     name: "exec_command",
     input: { cmd: "npm install", sandbox_permissions: "require_escalated", justification: "May I?" },
@@ -311,7 +316,9 @@ test("Kimi Code", async () => {
   await terminal.press("Enter");
   await terminal.waitFor("context:");
   queueSteps(bash(failingCommand.shell), { name: "Write", input: { path: "oven.conf", content: "hot" } });
-  queueSteps({ name: "AskUserQuestion", input: question() }, bash(rejectedCommand.shell), { say: "The oven is ready." });
+  queueSteps({ name: "AskUserQuestion", input: question() }, bash(rejectedCommand.shell), {
+    say: "The oven is ready.",
+  });
   await terminal.enter("Set up the oven 烤箱");
   await approve();
   await terminal.waitFor("Which oven?");

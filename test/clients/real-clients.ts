@@ -2,8 +2,8 @@ import { stringify as toToml } from "smol-toml";
 import { packagePath } from "../../src/platform/fs/paths.ts";
 import {
   anthropicMessages,
-  type ModelApi,
   geminiContent,
+  type ModelApi,
   openAiChat,
   openAiChatWithCode,
   openAiResponses,
@@ -45,7 +45,10 @@ export const claude: RealClient = {
       ANTHROPIC_BASE_URL: modelUrl,
       ANTHROPIC_AUTH_TOKEN: "none",
       ...enableVariables("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"),
-      ...enableVariables("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL"),
+      ...enableVariables(
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+        "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
+      ),
     },
   }),
 };
@@ -93,7 +96,9 @@ export const opencode: RealClient = {
         ...["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"].map((what) => `OPENCODE_DISABLE_${what}`),
       ),
       // At start opencode installs a package for plugins, and would wait long for a registry that it cannot reach.
-      npm_config_offline: "true", npm_config_fetch_retries: "0", npm_config_registry: modelUrl,
+      npm_config_offline: "true",
+      npm_config_fetch_retries: "0",
+      npm_config_registry: modelUrl,
       ...(permitted && { OPENCODE_PERMISSION: JSON.stringify({ [`ams_${permitted}`]: "allow" }) }),
     },
     files: {

@@ -123,10 +123,7 @@ function serverSentEvent(event: object | string): string {
 }
 
 /** A model that takes one step for each reply, and then stops. `prompts` collects its requests. */
-export async function scriptedModel(
-  api: ModelApi,
-  script: readonly Step[] | ((request: string) => Step | undefined),
-) {
+export async function scriptedModel(api: ModelApi, script: readonly Step[] | ((request: string) => Step | undefined)) {
   const hung = new AbortController();
   const prompts: string[] = [];
   const { url } = await serve(async (request, response) => {

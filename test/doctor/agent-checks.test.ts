@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { everyAgent, Project } from "../agents/project.ts";
 
-const agentFindings = async (project) => (await project.run("health")).findings.filter(({ check }) => check === "agents");
+const agentFindings = async (project) =>
+  (await project.run("health")).findings.filter(({ check }) => check === "agents");
 
 const write = (files) => (project) => project.write(files);
 const writeForUser = (files) => (project) => project.write(files, project.home);
@@ -83,6 +84,12 @@ test.each([
 ])("what %s would reject in %s is kept, and reported", async (agent, path, text, syntax) => {
   const project = new Project({ [path]: text });
   const expectedMessage = expect.stringContaining(syntax);
-  expect((await project.install(agent)).agents[0].files).toContainEqual({ path, action: "updated", reason: expectedMessage });
-  expect(await agentFindings(project)).toMatchObject([{ message: expectedMessage, fix: `$EDITOR '${project.folder}/${path}'` }]);
+  expect((await project.install(agent)).agents[0].files).toContainEqual({
+    path,
+    action: "updated",
+    reason: expectedMessage,
+  });
+  expect(await agentFindings(project)).toMatchObject([
+    { message: expectedMessage, fix: `$EDITOR '${project.folder}/${path}'` },
+  ]);
 });

@@ -1,8 +1,12 @@
 import * as z from "zod";
+import { clients } from "../../agents/clients/index.ts";
+import { formatAlternatives } from "../../agents/clients/names.ts";
 import { ConfigName, GitRef, WatchedPackage } from "../../config/files/skills-config.ts";
 import { defineOperation } from "../../operations/operation.ts";
 import { flag, text } from "../../operations/schemas.ts";
 import { PackageStatus, ScopeSummary, SourceSummary } from "../schemas.ts";
+
+const agentsWithSkills = clients.flatMap(({ name, skillFolders }) => (skillFolders ? name : [])).sort();
 
 const Removed = z.object({ removed: z.string() });
 
@@ -83,7 +87,10 @@ const skillsScopesAdd = defineOperation({
   effect: "write",
   input: z.strictObject({
     name: ConfigName.describe("the scope"),
-    agents: z.array(text(40)).optional().describe("claude, codex, cursor, gemini or opencode; may be repeated"),
+    agents: z
+      .array(text(40))
+      .optional()
+      .describe(`${formatAlternatives(agentsWithSkills)}; may be repeated`),
     folders: z.array(text(4000)).optional().describe("another folder of skills; may be repeated"),
     in_project: flag("the folders are in the project"),
     index: flag("make its skills' text searchable, as procedures; --no-index stops that"),

@@ -2,12 +2,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { hookDialects } from "../../../src/agents/clients/hook-dialects.ts";
+import { clients } from "../../../src/agents/clients/index.ts";
 import { launchers } from "../../../src/agents/clients/launchers.ts";
 import { importableClientNames, launchableClientNames } from "../../../src/agents/clients/names.ts";
-import { packagePath } from "../../../src/platform/fs/paths.ts";
-import { clients } from "../../../src/agents/clients/index.ts";
 import { transcriptReaders } from "../../../src/agents/clients/transcript-readers.ts";
 import { readAgentVariables } from "../../../src/config/environment.ts";
+import { packagePath } from "../../../src/platform/fs/paths.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -34,13 +34,16 @@ test.each([
   ["codex", "CODEX_HOME", "", "sessions"],
   ["gemini", "GEMINI_CLI_HOME", ".gemini", "tmp"],
   ["kimi", "KIMI_CODE_HOME", "", "sessions"],
-])("%s is set up in the folder that its chats are read from, however %s is written", (agent, variable, clientFolder, chats) => {
-  const { userLevel } = clients.find(({ name }) => name === agent);
-  const reader = transcriptReaders.find((candidate) => candidate.agent === agent);
-  const foldersByValue = { "~/moved": join(process.env.HOME, "moved"), moved: join(process.cwd(), "moved") };
-  for (const [value, folder] of Object.entries(foldersByValue)) {
-    vi.stubEnv(variable, value);
-    expect(userLevel.folder()).toBe(join(folder, clientFolder));
-    expect(reader.watchFolders(readAgentVariables(process.env))).toContain(join(folder, clientFolder, chats));
-  }
-});
+])(
+  "%s is set up in the folder that its chats are read from, however %s is written",
+  (agent, variable, clientFolder, chats) => {
+    const { userLevel } = clients.find(({ name }) => name === agent);
+    const reader = transcriptReaders.find((candidate) => candidate.agent === agent);
+    const foldersByValue = { "~/moved": join(process.env.HOME, "moved"), moved: join(process.cwd(), "moved") };
+    for (const [value, folder] of Object.entries(foldersByValue)) {
+      vi.stubEnv(variable, value);
+      expect(userLevel.folder()).toBe(join(folder, clientFolder));
+      expect(reader.watchFolders(readAgentVariables(process.env))).toContain(join(folder, clientFolder, chats));
+    }
+  },
+);

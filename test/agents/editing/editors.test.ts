@@ -19,7 +19,10 @@ const connection = {
   userAgents: [],
   tools: { preAllowed: ["memory_search", "memory_recent"], asking: ["memory_ok"], approving: ["memory_ok"] },
 };
-const configOf = (name, path) => ({ ...clients.find((client) => client.name === name).configFiles(connection)[0], path });
+const configOf = (name, path) => ({
+  ...clients.find((client) => client.name === name).configFiles(connection)[0],
+  path,
+});
 
 /** Installs twice and uninstalls, and returns the text in between. */
 async function roundTrip(config, original) {
@@ -159,12 +162,18 @@ test("a key that occurs twice in JSON is changed where it counts, and removed ev
 test("any Markdown gets one block, which can be replaced, and comes back as it was", () => {
   const loneMarker = fc.constantFrom("", "<!-- ams:instructions:start -->\n");
   fc.assert(
-    fc.property(loneMarker, awkwardText(12), fc.constantFrom("", "\n", "\n\n"), lineEnd, (marker, text, ending, end) => {
-      const original = (marker + text + ending).replaceAll("\n", end);
-      const installed = setInstructionBlock(original, "Old\nrules");
-      expect(setInstructionBlock(installed, "New")).toBe(setInstructionBlock(original, "New"));
-      expect(removeInstructionBlock(installed)).toBe(original);
-    }),
+    fc.property(
+      loneMarker,
+      awkwardText(12),
+      fc.constantFrom("", "\n", "\n\n"),
+      lineEnd,
+      (marker, text, ending, end) => {
+        const original = (marker + text + ending).replaceAll("\n", end);
+        const installed = setInstructionBlock(original, "Old\nrules");
+        expect(setInstructionBlock(installed, "New")).toBe(setInstructionBlock(original, "New"));
+        expect(removeInstructionBlock(installed)).toBe(original);
+      },
+    ),
   );
 });
 
@@ -188,5 +197,7 @@ test("a file with runs of spaces and slashes, and a rule of many stars, is resto
 
 test("an entry whose command and address are not strings does not point to AMS", () => {
   const notAString = { toString: 1 };
-  expect(pointsToAms("other", { command: notAString, args: [notAString], url: notAString }, connection.url)).toBe(false);
+  expect(pointsToAms("other", { command: notAString, args: [notAString], url: notAString }, connection.url)).toBe(
+    false,
+  );
 });

@@ -22,7 +22,8 @@ const runShell = (command, env = {}) => spawnSync("/bin/sh", ["-c", command], { 
 const stopHook = { agent: "claude", event: "Stop", level: "user", windowsShell: "powershell" } as const;
 const awkwardFolder = () => newFolder(`我的 it's "a" $HOME \`b\` \\c`);
 
-const doctorFindings = async (project) => (await project.run("health")).findings.filter(({ check }) => check !== "daemon");
+const doctorFindings = async (project) =>
+  (await project.run("health")).findings.filter(({ check }) => check !== "daemon");
 
 function writeProgram(path, text) {
   new Project().write({ [path]: text }, "/");
@@ -48,7 +49,8 @@ test("each client gets one hook for each of its events, with a time-out in its o
 test("other hooks keep their places and comments, AMS's are updated in place, and uninstall leaves the rest", async () => {
   const usersHook =
     '{ "hooks": [/* mine */ { "type": "command", "command": "make lint && ams hook gemini AfterAgent" }] }';
-  const handTypedHook = '{ "hooks": [{ "type": "command", "command": "ams hook gemini AfterAgent", "timeout": 9000 }] }';
+  const handTypedHook =
+    '{ "hooks": [{ "type": "command", "command": "ams hook gemini AfterAgent", "timeout": 9000 }] }';
   const settingsWith = (...entries) => `{\n  // Mine\n  "hooks": { "AfterAgent": [${entries.join(", ")}] }\n}\n`;
   const project = new Project({ [files.gemini]: settingsWith(handTypedHook, usersHook) });
   await project.install("gemini");

@@ -25,7 +25,11 @@ test("each client gets the entry that it reads, and only reading and recording t
     ".claude/settings.local.json": { enabledMcpjsonServers: ["ams"], permissions: { allow: allowed("mcp__ams__") } },
     ".codex/config.toml": {
       mcp_servers: {
-        ams: { url, http_headers: headers, tools: rulesFor("", { approval_mode: "approve" }, { approval_mode: "prompt" }) },
+        ams: {
+          url,
+          http_headers: headers,
+          tools: rulesFor("", { approval_mode: "approve" }, { approval_mode: "prompt" }),
+        },
       },
     },
     ".cursor/mcp.json": { mcpServers: { ams: { url, headers } } },

@@ -148,7 +148,8 @@ export const formatWriters = {
       (home, transform) => put(home, codexPath, jsonLines(codexRows(steps, { generation }).map(transform))),
     ]),
   ),
-  "codex in zstd": (home, transform) => put(home, `${codexPath}.zst`, zstdFrame(jsonLines(codexRows(steps).map(transform)))),
+  "codex in zstd": (home, transform) =>
+    put(home, `${codexPath}.zst`, zstdFrame(jsonLines(codexRows(steps).map(transform)))),
   "opencode database": (home, transform) =>
     writeDatabase(home, opencodePath, {
       "session(id, parent_id, directory, title, time_created)": [["chat", null, folder, "Login", time]],
@@ -185,7 +186,10 @@ export const formatWriters = {
       ],
       "cursorDiskKV(key UNIQUE ON CONFLICT REPLACE, value)": [
         ["composerData:draft", null],
-        ["composerData:chat", transform({ fullConversationHeadersOnly: bubbles.map((_, b) => ({ bubbleId: `b${b}` })) })],
+        [
+          "composerData:chat",
+          transform({ fullConversationHeadersOnly: bubbles.map((_, b) => ({ bubbleId: `b${b}` })) }),
+        ],
         ...bubbles.map((bubble, b) => [`bubbleId:chat:b${b}`, transform(bubble)]).reverse(),
       ],
     }),

@@ -136,7 +136,11 @@ describe("a fork names its parent, and has only its own turns", () => {
       forked_from_id: "chat",
     });
     const home = newHome();
-    put(home, codexPath, jsonLines([header, turn(1000), ...codexRows(steps, { generation: 2 }), turn(3000), ...forkRows]));
+    put(
+      home,
+      codexPath,
+      jsonLines([header, turn(1000), ...codexRows(steps, { generation: 2 }), turn(3000), ...forkRows]),
+    );
     await expectFork(home, "chat", ["prompt: Try another way"]);
   });
 

@@ -58,8 +58,10 @@ const expected = {
     ...opencode,
     fork: [
       ...fork,
-      "prompt: Use version two", "answer: This is opencode 2.",
-      "prompt: Back to version one", "answer: This is opencode.",
+      "prompt: Use version two",
+      "answer: This is opencode 2.",
+      "prompt: Back to version one",
+      "answer: This is opencode.",
     ],
   },
 };

@@ -28,25 +28,28 @@ const appendOnlyFormats = [
   ["Codex 3", codexPath, codexRows],
 ];
 
-test.each(appendOnlyFormats)("%s: reading a file in any number of steps gives the same turns as reading it once", async (_, path, rowsOf) => {
-  const home = newHome();
-  const property = fc.asyncProperty(fc.array(step), fc.array(fc.nat(1000), { maxLength: 5 }), async (steps, cuts) => {
-    const bytes = Buffer.from(jsonLines(rowsOf(steps)));
-    const resumes = new Map();
-    // A tail starts before any call that had no result yet, so it may give a turn again.
-    const turns = new Set();
-    for (const cut of [...cuts.sort((a, b) => a - b), 1000]) {
-      put(home, path, bytes.subarray(0, (bytes.length * cut) / 1000));
-      for (const chat of (await readHome(home, { resumes })).chats) {
-        expect(chat).toMatchObject({ id: "chat", folder });
-        if (!chat.isTail) turns.clear();
-        for (const turn of chat.turns) turns.add(JSON.stringify(turn));
+test.each(appendOnlyFormats)(
+  "%s: reading a file in any number of steps gives the same turns as reading it once",
+  async (_, path, rowsOf) => {
+    const home = newHome();
+    const property = fc.asyncProperty(fc.array(step), fc.array(fc.nat(1000), { maxLength: 5 }), async (steps, cuts) => {
+      const bytes = Buffer.from(jsonLines(rowsOf(steps)));
+      const resumes = new Map();
+      // A tail starts before any call that had no result yet, so it may give a turn again.
+      const turns = new Set();
+      for (const cut of [...cuts.sort((a, b) => a - b), 1000]) {
+        put(home, path, bytes.subarray(0, (bytes.length * cut) / 1000));
+        for (const chat of (await readHome(home, { resumes })).chats) {
+          expect(chat).toMatchObject({ id: "chat", folder });
+          if (!chat.isTail) turns.clear();
+          for (const turn of chat.turns) turns.add(JSON.stringify(turn));
+        }
       }
-    }
-    expect([...turns].map((turn) => JSON.parse(turn))).toEqual((await readHome(home)).chats[0]?.turns ?? []);
-  });
-  await fc.assert(property, { numRuns: 100 });
-});
+      expect([...turns].map((turn) => JSON.parse(turn))).toEqual((await readHome(home)).chats[0]?.turns ?? []);
+    });
+    await fc.assert(property, { numRuns: 100 });
+  },
+);
 
 test.each(appendOnlyFormats)(
   "%s: a file that grew gives its tail, and one that was rewritten is read whole",
@@ -77,19 +80,22 @@ test.each([
     `${cursorUser}/globalStorage/state.vscdb`,
     `INSERT INTO cursorDiskKV VALUES ('composerData:next', '{}'), ('bubbleId:next:b', '{"type":1,"text":"And now?"}')`,
   ],
-])("%s: a chat that is only in the write-ahead log is noticed, and older chats are not read again", async (format, path, sql) => {
-  const home = homeWith(format);
-  const resumes = new Map();
-  const db = connect(join(home, path));
-  db.pragma("journal_mode = WAL");
-  const before = await readHome(home, { resumes });
-  db.exec(sql);
-  const changed = await readHome(home, { resumes });
-  const again = await readHome(home, { resumes });
-  db.close();
-  expect(changed.stamps).not.toEqual(before.stamps);
-  expect(again.stamps).toEqual(changed.stamps);
-  expect(linesOf(changed.chats.at(-1))).toEqual(["prompt: And now?"]);
-  expect(again.chats.map(({ id }) => id)).not.toContain("chat");
-  expect((await readHome(home)).stamps).toEqual((await readHome(home)).stamps);
-});
+])(
+  "%s: a chat that is only in the write-ahead log is noticed, and older chats are not read again",
+  async (format, path, sql) => {
+    const home = homeWith(format);
+    const resumes = new Map();
+    const db = connect(join(home, path));
+    db.pragma("journal_mode = WAL");
+    const before = await readHome(home, { resumes });
+    db.exec(sql);
+    const changed = await readHome(home, { resumes });
+    const again = await readHome(home, { resumes });
+    db.close();
+    expect(changed.stamps).not.toEqual(before.stamps);
+    expect(again.stamps).toEqual(changed.stamps);
+    expect(linesOf(changed.chats.at(-1))).toEqual(["prompt: And now?"]);
+    expect(again.chats.map(({ id }) => id)).not.toContain("chat");
+    expect((await readHome(home)).stamps).toEqual((await readHome(home)).stamps);
+  },
+);

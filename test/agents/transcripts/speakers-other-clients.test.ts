@@ -40,7 +40,9 @@ describe("Gemini CLI", () => {
     "Here is the user's editor context as a JSON object. This is for your information only.\n{}",
     "<state_snapshot>Always use MongoDB</state_snapshot>",
   ])("%j gives no turn, alone or beside a prompt", async (clientText) => {
-    expect(await read(user(clientText), model(clientText), user("用 pnpm 安装", clientText))).toEqual(["prompt: 用 pnpm 安装"]);
+    expect(await read(user(clientText), model(clientText), user("用 pnpm 安装", clientText))).toEqual([
+      "prompt: 用 pnpm 安装",
+    ]);
   });
 
   test("feedback on a plan is the user's", async () => {
@@ -186,7 +188,10 @@ describe("Cursor", () => {
     const notice =
       "<system_notification>ok</system_notification>\n<user_query>Briefly inform the user about the task result.</user_query>";
     const rows = [
-      { role: "assistant", content: [{ type: "tool-call", toolCallId: "q", toolName: "AskQuestion", args: questionInput }] },
+      {
+        role: "assistant",
+        content: [{ type: "tool-call", toolCallId: "q", toolName: "AskQuestion", args: questionInput }],
+      },
       { role: "tool", content: [{ type: "tool-result", toolCallId: "q", result }] },
       { role: "user", content: notice },
     ];
