@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { importableClientNames } from "../agents/clients/names.ts";
 import { storeOf } from "../operations/context.ts";
 import { type Context, defineOperation } from "../operations/operation.ts";
 import { count, dry_run, FileProblems, flag, text } from "../operations/schemas.ts";
 import { parseInstant } from "../search/filters.ts";
 import { Candidate } from "../store/proposals/candidate.ts";
-import { importableClientNames } from "../agents/clients/names.ts";
 
 const Agent = z.enum([...importableClientNames, "all"], `must be one of ${importableClientNames.join(", ")}`);
 const ChatFilterInput = z.strictObject({

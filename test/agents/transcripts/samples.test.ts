@@ -22,7 +22,11 @@ test.skipIf(!samples).each(samples ? readdirSync(samples) : ["no samples"])("%s 
     expect(chat.parent).toEqual(parent && { id: parent, kind });
     expect(chat.folder).toBe(userPrompts[0].timestamp ? expected.cwd : undefined);
     expect(turnsOfKind("prompt")).toEqual(userPrompts);
-    expect(turnsOfKind("answer")).toEqual(assistantTexts);
+    // A subagent of Gemini CLI answers with a call that holds its report.
+    const reports = toolCalls
+      .filter(({ name }) => name === "complete_task")
+      .map(({ input }) => expect.objectContaining({ text: input.result.response }));
+    expect(turnsOfKind("answer")).toEqual([...assistantTexts, ...reports]);
     const commands = toolCalls.flatMap(({ input }) => [input.command ?? input.cmd].flat().at(-1) ?? []);
     expect(turnsOfKind("command").map(({ text }) => text)).toEqual(commands);
     expect(JSON.stringify(chat)).not.toContain("MARK_");

@@ -16,7 +16,7 @@ async function readChats(files, home = newHome()) {
 describe("Claude Code", () => {
   const questions = [{ question: 'Which "store"?' }, { question: "Which port?" }];
   const replies = ['prompt: > Which "store"?\n\nRedis, "hot"\n\n> Which port?\n\n6380'];
-  const answerSentence = `User has answerSentence your questions: "Which "store"?"="Redis, "hot"", "Which port?"="6380". You can go on.${" ".repeat(2000)}`;
+  const answerSentence = `User has answered your questions: "Which "store"?"="Redis, "hot"", "Which port?"="6380". You can go on.${" ".repeat(2000)}`;
   const notice = "<task-notification>It ended.</task-notification>\nRead the output file.";
 
   test.each([
