@@ -34,7 +34,7 @@ export async function execute(
   return delegated || perform(operation, input, context);
 }
 
-const mayHaveDaemon = ({ settings }: Context) => existsSync(daemonFiles(settings.home).hint);
+const mayHaveDaemon = ({ settings }: Context) => existsSync(daemonFiles(settings.home).info);
 
 /** The daemon answers a search sooner than this process can, because its model and its index are loaded. */
 async function askDaemon(operation: Operation, input: unknown, { settings, caller, monitor }: Context) {

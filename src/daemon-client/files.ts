@@ -9,7 +9,7 @@ export function daemonFiles(home: string) {
      * The port to try first, the pid and, where tokens are required, the local key. Only a handshake proves who
      * listens.
      */
-    hint: join(home, "state", "daemon.json"),
+    info: join(home, "state", "daemon.json"),
     /** The daemon holds this lock for as long as its process lives. */
     lock: join(home, "state", "daemon.lock"),
     log: join(home, "logs", "daemon.log"),
@@ -22,9 +22,9 @@ export const isPort = (value: unknown): value is number =>
   Number.isInteger(value) && Number(value) >= 1 && Number(value) <= 65_535;
 
 export function readDaemonInfo(home: string): { port: number; pid: number; key?: string } | undefined {
-  const { hint } = daemonFiles(home);
+  const { info } = daemonFiles(home);
   try {
-    const { port, pid, key } = existsSync(hint) && JSON.parse(readFileSync(hint, "utf8"));
+    const { port, pid, key } = existsSync(info) && JSON.parse(readFileSync(info, "utf8"));
     return isPort(port) ? { port, pid, key } : undefined;
   } catch {
     return undefined;

@@ -91,7 +91,7 @@ async function findSettledDaemon(address: DaemonAddress): Promise<RunningDaemon 
   const daemon = await poll(check, stopTimeoutMs);
   if (daemon) return daemon === "none" ? undefined : daemon;
   // A pid in a file may belong to another process by now, so AMS never signals it.
-  const fix = `End that process yourself. ${quoteForShell(files.hint)} has the pid that it started with.`;
+  const fix = `End that process yourself. ${quoteForShell(files.info)} has the pid that it started with.`;
   throw new AmsError("DAEMON_UNAVAILABLE", `A daemon holds ${files.lock}, but does not answer.`, fix);
 }
 

@@ -48,7 +48,7 @@ export const serveDaemon: ServerBundle["serveDaemon"] = async (settings, monitor
   addStopRoute(server, stop);
 
   const writeDaemonInfo = () =>
-    replaceFile(files.hint, formatJsonFile({ pid, port, key: auth.localKey }), { isOnlyWriter: true, mode: 0o600 });
+    replaceFile(files.info, formatJsonFile({ pid, port, key: auth.localKey }), { isOnlyWriter: true, mode: 0o600 });
   let selfCheck: NodeJS.Timeout | undefined;
   try {
     await hooks.warmUp(settings);
@@ -61,7 +61,7 @@ export const serveDaemon: ServerBundle["serveDaemon"] = async (settings, monitor
     selfCheck = setInterval(() => {
       // Once the lock file is deleted, nothing would keep a second daemon from starting.
       if (!existsSync(files.lock)) stop.abort();
-      else if (!existsSync(files.hint)) void writeDaemonInfo();
+      else if (!existsSync(files.info)) void writeDaemonInfo();
       void hooks.drainSpool();
       void activity.save();
     }, selfCheckIntervalMs);
@@ -69,7 +69,7 @@ export const serveDaemon: ServerBundle["serveDaemon"] = async (settings, monitor
     log("Stopping.");
   } finally {
     clearInterval(selfCheck);
-    rmSync(files.hint, { force: true });
+    rmSync(files.info, { force: true });
     await server.close(() => hooks.close().finally(() => background.close()));
     await activity.save();
     await closeLog();

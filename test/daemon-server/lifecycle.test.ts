@@ -54,7 +54,7 @@ test("killed ten times while it embeds, the daemon starts again and leaves no pr
 test("the daemon is identified by its handshake, not by daemon.json", async () => {
   const box = await Served.create();
   const { pid } = await box.startDaemon();
-  const infoFile = daemonFiles(box.home).hint;
+  const infoFile = daemonFiles(box.home).info;
   rmSync(infoFile);
   const { json: restarted } = await box.ams("daemon", "restart");
   expect(restarted.pid).not.toBe(pid);

@@ -38,7 +38,7 @@ export async function mockDaemon(box, answer, home = realPath(box.home)) {
     if (request.method === "GET") response.end(JSON.stringify({ service: "ams-daemon", home }));
     else answer(response);
   });
-  writeFileSync(daemonFiles(box.home).hint, JSON.stringify({ pid: process.pid, port: Number(new URL(url).port) }));
+  writeFileSync(daemonFiles(box.home).info, JSON.stringify({ pid: process.pid, port: Number(new URL(url).port) }));
   return asked;
 }
 
