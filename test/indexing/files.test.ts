@@ -78,7 +78,7 @@ test("a note reads the same in every encoding and line ending", async () => {
     `\uFEFF${crlf}`,
     iconv.encode(crlf, "gbk"),
     iconv.encode(crlf, "utf-16le", { addBOM: true }),
-    iconv.encode(note, "utf-16be"),
+    iconv.encode(note, "utf-16be", { addBOM: true }),
   ];
   const box = new Sandbox(Object.fromEntries(saved.map((content, index) => [`${index}.md`, content])));
   const { results } = await box.run("search", { query: "鉴权 expires", tag: "auth", explain: true });
