@@ -162,8 +162,8 @@ test("an agent reaches no memory by the CLI, the launcher, a hook or the project
   git(cwd, "commit", "-m", "Connect AMS");
   box.configure({ ...JSON.parse(box.read("config.json", box.home)), everyProject: true });
   // The daemon imports the project's AGENTS.md in its own time, whatever the agent does.
-const ignored = /(^|\/)\.git\/|\/sessions\/documents\//;
-const files = () => [filesUnder(box.root, ignored), filesUnder(cwd), box.read("config.json", box.home)];
+  const ignored = /(^|\/)\.git\/|\/sessions\/documents\//;
+  const files = () => [filesUnder(box.root, ignored), filesUnder(cwd), box.read("config.json", box.home)];
   const before = files();
 
   const launcher = quoteForShell(join(box.home, "bin", "ams"));
