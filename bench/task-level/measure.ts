@@ -10,7 +10,7 @@ import { compareArms, summariseRuns } from "./figures.ts";
 import type { TaskLevelOptions } from "./options.ts";
 import { loadTaskMemory, type TaskWithMemory } from "./prompt.ts";
 import type { TaskLevelContext } from "./run-directory.ts";
-import { passesBeforeAgent, type RunResult, type RunSpec, runTask } from "./run-task.ts";
+import { passesBeforeAgent, type RunResult, type RunSpec, runAgentTask } from "./run-task.ts";
 
 const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** The exit statuses of a shell that cannot run or find a program. */
@@ -39,7 +39,7 @@ export async function measureTaskLevel(
       const { task } = taskWithMemory;
       let passesInitially: boolean | undefined;
       for (const spec of scheduleRuns(taskWithMemory, position, options)) {
-        const run = await runTask(spec, shared);
+        const run = await runAgentTask(spec, shared);
         if (!finished.some(({ attempts }) => attempts > 0)) requireAgent(run);
         if (run.regressed && task.regression)
           passesInitially ??= await passesBeforeAgent(task, task.regression, shared);

@@ -32,7 +32,7 @@ const reportedChars = 1000;
 const scannedChars = 100_000;
 
 /** Runs one task in one arm, in a fresh copy, retrying while its check fails. */
-export function runTask(spec: RunSpec, context: TaskLevelContext): Promise<RunResult> {
+export function runAgentTask(spec: RunSpec, context: TaskLevelContext): Promise<RunResult> {
   const { task } = spec;
   return RunDirectory.use(task, context, async (directory) => {
     const setup = await directory.prepare();

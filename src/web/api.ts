@@ -98,6 +98,6 @@ export function callApi<Key extends keyof typeof routeNames>(
   return request(`memory/${routeNames[key]}`, input, { inProject: key !== "projectList" });
 }
 
-export const fetchSession = () => request<PageSession>("session", undefined, { inProject: false });
+export const fetchPageSession = () => request<PageSession>("session", undefined, { inProject: false });
 export const fetchDaemonStatus = () => request<DaemonStatus>("daemon");
 export const fetchActivity = (days: number) => request<ClientActivity>(`memory/activity?since_days=${days}`);

@@ -16,7 +16,7 @@ const readFiles = ({ root }) =>
 const folderOfKind = { note: "notes/", version: "diaries/", session: "sessions/", fact: "facts-", turn: "history/" };
 export const writeKinds = Object.keys(folderOfKind);
 
-export function everyWriteIsThereOnce({ machines, journal: { writes } }) {
+function everyWriteIsThereOnce({ machines, journal: { writes } }) {
   const isReplaced = (write) => write.path && writes.findLast(({ path }) => path === write.path) !== write;
   return machines.flatMap((machine) => {
     const texts = readFiles(machine);
@@ -40,7 +40,7 @@ export function everyWriteIsThereOnce({ machines, journal: { writes } }) {
   });
 }
 
-export function noFileIsHalfWritten({ machines, remote }) {
+function noFileIsHalfWritten({ machines, remote }) {
   const partial = machines.flatMap((machine) =>
     readFiles(machine).flatMap(([path, text]) => (isWhole(path, text) ? [] : `${machine.name}: ${path} is not whole`)),
   );
@@ -82,7 +82,7 @@ export async function noProcessIsLeftOver({ machines }) {
 }
 
 /** Compares the answers of the two indexes. The rebuild shares nothing with the old index, not even cached vectors. */
-export async function theIndexEqualsARebuiltOne({ machines }) {
+async function theIndexEqualsARebuiltOne({ machines }) {
   const violations = [];
   for (const machine of machines) {
     const incremental = await collectAnswers(machine);
@@ -120,7 +120,7 @@ const expectedCodes = [
   "INTERRUPTED",
 ];
 
-export function everyErrorIsClear({ journal }) {
+function everyErrorIsClear({ journal }) {
   const unclear = journal.errors.filter(({ code, message, fix }) => !(expectedCodes.includes(code) && message && fix));
   return [...new Set(unclear.map(({ operation, code, message }) => `${operation}: ${code}: ${message}`))];
 }

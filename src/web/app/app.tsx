@@ -1,10 +1,10 @@
 import { useEffect, useRef } from "preact/hooks";
-import { fetchSession, tokenStorage, unauthorizedEvent } from "../api.ts";
+import { fetchPageSession, tokenStorage, unauthorizedEvent } from "../api.ts";
 import { TextWithCode, WhenLoaded } from "../components/messages.tsx";
 import { useRequest } from "../hooks/use-request.ts";
 import { t } from "../i18n/locale.ts";
 import { currentScope, useRoute } from "../router.ts";
-import { Layout } from "./layout.tsx";
+import { AppLayout } from "./layout.tsx";
 import { PreferenceButtons, usePreferences } from "./preferences.tsx";
 
 function Login({ wasRefused, onSubmit }: { wasRefused: boolean; onSubmit(): void }) {
@@ -43,7 +43,7 @@ export function App() {
   const [preferences, choose] = usePreferences();
   const route = useRoute();
   const place = currentScope();
-  const session = useRequest(fetchSession, [place.repository, place.user]);
+  const session = useRequest(fetchPageSession, [place.repository, place.user]);
   useEffect(() => {
     addEventListener(unauthorizedEvent, session.reload);
     return () => removeEventListener(unauthorizedEvent, session.reload);
@@ -69,7 +69,7 @@ export function App() {
       </main>
     );
   return (
-    <Layout
+    <AppLayout
       key={`${place.repository} ${place.user}`}
       {...route}
       session={session.data}

@@ -69,7 +69,7 @@ function ScopePicker({ session: { repository, repositories } }: Pick<Props, "ses
   );
 }
 
-export function Layout({ view, params, session, preferenceButtons, signOut }: Props) {
+export function AppLayout({ view, params, session, preferenceButtons, signOut }: Props) {
   const { project } = currentScope();
   const availableViews = viewsForRole(session.role);
   const main = useRef<HTMLElement>(null);

@@ -29,7 +29,7 @@ function formatDate(text: string, options: Intl.DateTimeFormatOptions): string {
 export const formatDay = (date: string) => formatDate(date, { dateStyle: "medium" });
 export const formatLongDay = (date: string) => formatDate(date, { dateStyle: "full" });
 export const formatShortDay = (date: string) => formatDate(date, { month: "short", day: "numeric" });
-export const formatTime = (date: string) => (date.length > 10 ? formatDate(date, { timeStyle: "short" }) : "");
+export const formatTimeOfDay = (date: string) => (date.length > 10 ? formatDate(date, { timeStyle: "short" }) : "");
 export const formatDateTime = (date: string) => formatDate(date, { dateStyle: "medium", timeStyle: "short" });
 export const formatNumber = (value: number) => value.toLocaleString(t.locale);
 export const formatCompact = (value: number) => value.toLocaleString(t.locale, { notation: "compact" });

@@ -5,7 +5,7 @@ import { ItemBadges, plainSnippet } from "../../components/item.tsx";
 import { EmptyState, WhenLoaded } from "../../components/messages.tsx";
 import { Select } from "../../components/select.tsx";
 import { useRequest } from "../../hooks/use-request.ts";
-import { formatLongDay, formatTime, t } from "../../i18n/locale.ts";
+import { formatLongDay, formatTimeOfDay, t } from "../../i18n/locale.ts";
 import { changeParams, itemHref, type ViewParams } from "../../router.ts";
 import { FileViewer } from "./file-viewer.tsx";
 
@@ -21,7 +21,7 @@ function Day({ day, chats }: { day: string; chats: readonly TimelineEntry[] }) {
       <ol class="timeline">
         {chats.map((chat) => (
           <li key={chat.id}>
-            <time dateTime={chat.date}>{formatTime(chat.date)}</time>
+            <time dateTime={chat.date}>{formatTimeOfDay(chat.date)}</time>
             <a href={itemHref(chat)} data-nav-item>
               <span class="row">
                 <strong>{chat.title}</strong>

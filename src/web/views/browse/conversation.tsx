@@ -1,6 +1,6 @@
 import type { OutputOf } from "../../api.ts";
 import { Markdown } from "../../components/markdown.tsx";
-import { formatDateTime, formatTime, t } from "../../i18n/locale.ts";
+import { formatDateTime, formatTimeOfDay, t } from "../../i18n/locale.ts";
 
 type Turn = OutputOf<"view">["turns"][number];
 type TurnGroup = [Turn, ...Turn[]];
@@ -34,7 +34,7 @@ function Message({ turn, author, isHighlighted }: { turn: Turn; author: string; 
         <strong>{author}</strong>
         {at && (
           <time dateTime={at} title={formatDateTime(at)}>
-            {formatTime(at)}
+            {formatTimeOfDay(at)}
           </time>
         )}
         {rewound && <RewoundBadge />}

@@ -5,12 +5,12 @@ import { WhenLoaded } from "../../components/messages.tsx";
 import { useRequest } from "../../hooks/use-request.ts";
 import { formatDay, formatPercent, labelFor, t } from "../../i18n/locale.ts";
 import { itemHref } from "../../router.ts";
-import type { QueuedCandidate } from "./use-queue.ts";
+import type { ListedCandidate } from "./use-queue.ts";
 
 const badgeColors = { low: "", medium: "", high: "error", duplicate: "warning", may_conflict: "error", related: "" };
 
 interface Props {
-  candidate: QueuedCandidate;
+  candidate: ListedCandidate;
   /** The text in the editor, or undefined if the candidate is not being edited. */
   draft: string | undefined;
   editor: Ref<HTMLTextAreaElement>;
@@ -55,7 +55,7 @@ function ChangePreview({
   candidate: { id, hash, moves, target_path },
   content,
 }: {
-  candidate: QueuedCandidate;
+  candidate: ListedCandidate;
   content?: string;
 }) {
   const request = useRequest(() => callApi("preview", { id, content }), [hash, content]);

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { QueuedCandidate } from "./use-queue.ts";
+import type { ListedCandidate } from "./use-queue.ts";
 
 /** This is the usual limit for a double click, and too short a time to read anything. */
 const doublePressMs = 500;
@@ -8,7 +8,7 @@ const doublePressMs = 500;
  * Ignores a key press or click that was meant for what was on screen a moment ago: the second half of a double press,
  * or a press just after the candidate's text or its similar items changed.
  */
-export function usePressGuard(candidate: QueuedCandidate | undefined) {
+export function usePressGuard(candidate: ListedCandidate | undefined) {
   const { id, hash } = candidate ?? {};
   const similar = candidate?.similar.map((item) => item.id).join();
   const previous = useRef({ id, hash, similar });

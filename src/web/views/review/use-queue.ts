@@ -3,8 +3,8 @@ import { type ApiError, callApi, type OutputOf, toApiError } from "../../api.ts"
 import { useAppContext } from "../../hooks/use-app-context.ts";
 import { useRequest } from "../../hooks/use-request.ts";
 
-export type QueuedCandidate = OutputOf<"review">["candidates"][number];
-export type ReviewDecision = QueuedCandidate["recommended_decision"];
+export type ListedCandidate = OutputOf<"review">["candidates"][number];
+export type ReviewDecision = ListedCandidate["recommended_decision"];
 
 export interface ReviewChoice {
   readonly decision: ReviewDecision;
@@ -63,7 +63,7 @@ export function useQueue() {
   }
 
   /** Decides the candidates in order, and stops at the first error. Returns the ids that this call decided. */
-  async function decide(targets: readonly QueuedCandidate[], choice: ReviewChoice): Promise<string[]> {
+  async function decide(targets: readonly ListedCandidate[], choice: ReviewChoice): Promise<string[]> {
     const decisions: UndoStep["decisions"][number][] = [];
     await runExclusively(async () => {
       for (const { id, hash } of targets) {

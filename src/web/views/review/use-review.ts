@@ -3,10 +3,10 @@ import { useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
 import { useCanWrite } from "../../hooks/use-app-context.ts";
 import { t } from "../../i18n/locale.ts";
 import { usePressGuard } from "./use-press-guard.ts";
-import { type QueuedCandidate, type ReviewChoice, type ReviewDecision, useQueue } from "./use-queue.ts";
+import { type ListedCandidate, type ReviewChoice, type ReviewDecision, useQueue } from "./use-queue.ts";
 
 /** The key includes the hash, so a candidate whose text changes drops out of the selection. */
-export const versionKey = ({ id, hash }: QueuedCandidate) => `${id} ${hash}`;
+export const versionKey = ({ id, hash }: ListedCandidate) => `${id} ${hash}`;
 
 const draftKey = (id: string) => `ams.draft.${id}`;
 
@@ -73,19 +73,19 @@ export function useReview() {
     show(candidates[position]?.id ?? currentId);
   }
 
-  function select(targets: readonly QueuedCandidate[]) {
+  function select(targets: readonly ListedCandidate[]) {
     guard.reset();
     setSelectedKeys(targets.map(versionKey));
   }
 
-  function toggle(candidate: QueuedCandidate) {
+  function toggle(candidate: ListedCandidate) {
     select(selected.includes(candidate) ? selected.filter((other) => other !== candidate) : [...selected, candidate]);
   }
 
   /** Sends a decision to the server, and moves on to the next candidate. */
-  async function submit(targets: readonly QueuedCandidate[], choice: ReviewChoice) {
+  async function submit(targets: readonly ListedCandidate[], choice: ReviewChoice) {
     const decidedIds = await queue.decide(targets, choice);
-    const isPending = ({ id }: QueuedCandidate) => !decidedIds.includes(id);
+    const isPending = ({ id }: ListedCandidate) => !decidedIds.includes(id);
     const position = current ? candidates.indexOf(current) : 0;
     const next = candidates.slice(position).find(isPending) ?? candidates.findLast(isPending);
     // The user may have moved on during the request, and their next key is meant for the candidate that they see.

@@ -5,7 +5,7 @@ import { t } from "../../i18n/locale.ts";
 export type SkillsOverviewData = OutputOf<"skillsOverview">;
 export type ListedSkill = SkillsOverviewData["skills"][number];
 
-export const skillKey = ({ name, scope, project }: ListedSkill) => JSON.stringify([name, scope, project]);
+export const skillListKey = ({ name, scope, project }: ListedSkill) => JSON.stringify([name, scope, project]);
 
 /** Shortens a hash to the length that the command line prints. */
 export const shortHash = (hash: string) => hash.slice(0, 12);

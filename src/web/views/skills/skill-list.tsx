@@ -2,7 +2,7 @@ import { type Capability, isRisky } from "../../../skills/capabilities.ts";
 import { isTrusted } from "../../../skills/states.ts";
 import { Icon } from "../../components/icon.tsx";
 import { formatDateTime, labelFor, t } from "../../i18n/locale.ts";
-import { type ListedSkill, SkillCommand, shortHash, skillKey } from "./shared.tsx";
+import { type ListedSkill, SkillCommand, shortHash, skillListKey } from "./shared.tsx";
 
 /** These are in order of how much they should concern the user. */
 const capabilityGroups = ["undeclared", "declared", "mentioned"] as const;
@@ -147,7 +147,7 @@ export function SkillList({ skills }: { skills: readonly ListedSkill[] }) {
       </header>
       <div>
         {skills.map((skill) => (
-          <details key={skillKey(skill)} class="skill">
+          <details key={skillListKey(skill)} class="skill">
             <summary data-nav-item>
               <Icon name="chevron" />
               <SkillHeading skill={skill} />

@@ -4,7 +4,7 @@ import { EmptyState, TextWithCode, WhenLoaded } from "../../components/messages.
 import { useAppContext } from "../../hooks/use-app-context.ts";
 import { useRequest } from "../../hooks/use-request.ts";
 import { formatDateTime, labelFor, t } from "../../i18n/locale.ts";
-import { type ListedSkill, SkillCommand, type SkillsOverviewData, shortHash, skillKey } from "./shared.tsx";
+import { type ListedSkill, SkillCommand, type SkillsOverviewData, shortHash, skillListKey } from "./shared.tsx";
 import { SkillList } from "./skill-list.tsx";
 
 function ReviewReasons({ skill: { staged, edited } }: { skill: ListedSkill }) {
@@ -31,7 +31,7 @@ function PendingReviews({ skills }: { skills: readonly ListedSkill[] }) {
       <h2>{waiting.length > 0 ? labels.waiting : labels.nothingWaits}</h2>
       {waiting.map((skill) => (
         <div
-          key={skillKey(skill)}
+          key={skillListKey(skill)}
           class={`callout ${skill.staged?.holds.includes("gains_risk") ? "error" : "warning"}`}
         >
           <Icon name="warning" />
