@@ -3,8 +3,8 @@
 
 import { clients } from "../../../src/agents/clients/index.ts";
 import { TurnList } from "../../../src/agents/transcripts/turn-list.ts";
-import { extractAssertions } from "../../../src/curation/similarity/contradictions.ts";
 import { screenTurns } from "../../../src/importing/chats/screen-turns.ts";
+import { extractLastingStatements } from "../../../src/importing/facts/statements.ts";
 import { mergeNote } from "../../../src/text/merge/merge-note.ts";
 import { parseNote } from "../../../src/text/notes/note.ts";
 import { redact } from "../../../src/text/secrets/scan.ts";
@@ -52,7 +52,7 @@ const longCommand = (unit) => ({
 
 const longPrompt = (unit) => ({
   description: `the statements in a prompt with a long run of ${JSON.stringify(unit)}`,
-  run: () => extractAssertions(`Always use pnpm. ${repeatTo(19_000, unit)}`),
+  run: () => extractLastingStatements(`Always use pnpm. ${repeatTo(19_000, unit)}`),
 });
 
 const cases = [
