@@ -14,13 +14,13 @@ import { toCandidateDraft } from "./conclusions.ts";
 import { askModel, type PromptRejection } from "./llm/client.ts";
 import { chooseLanguageModel, type LanguageModel, readApiKey, requireApiKey, resolveLimits } from "./llm/model.ts";
 import { filterNewDrafts, freeQueueSlots } from "./new-drafts.ts";
-import type { ReflectionInput, ReflectionReport } from "./operations.ts";
 import { buildInstructions } from "./prompts/instructions.ts";
 import { loadReadMarks, markRead, refusalMark } from "./prompts/read-marks.ts";
 import { type ClaimContext, extractClaims, validateClaim } from "./prompts/replies.ts";
 import { type ReflectionRequest, RequestQueue } from "./prompts/requests.ts";
 import { concludeByRule } from "./rules/conclude.ts";
 import { lastScheduledRun, recordScheduledRun } from "./schedule.ts";
+import type { ReflectionInput, ReflectionReport } from "./schemas.ts";
 import { selectMaterial, selectRevisable, withSourceItems } from "./sources.ts";
 
 const defaultMaxCandidates = 10;

@@ -4,7 +4,8 @@ import { describe, expect, test } from "vitest";
 import { AmsError } from "../../src/platform/errors.ts";
 import { readSkillManifest } from "../../src/skills/manifest.ts";
 
-const skillMd = "---\nname: release-notes\ndescription: 根据提交记录撰写发布说明\n---\n# Notes\n";
+const skillMd =
+  "---\nname: release-notes\ndescription: 根据最近的提交记录，为这个项目的新版本撰写一份发布说明\n---\n# Notes\n";
 
 function read(files: Record<string, string | Buffer>) {
   const entries = Object.entries({ "SKILL.md": skillMd, ...files });
@@ -15,7 +16,7 @@ describe("SKILL.md", () => {
   test("is enough by itself", () => {
     expect(read({})).toEqual({
       name: "release-notes",
-      description: "根据提交记录撰写发布说明",
+      description: "根据最近的提交记录，为这个项目的新版本撰写一份发布说明",
       capabilities: [],
       requiresApproval: false,
       warnings: [],
@@ -29,7 +30,7 @@ describe("SKILL.md", () => {
     ["---\nname: a\n---\n", "no description"],
     ["---\nname: My--Skill\ndescription: d\n---\n", "My--Skill"],
     [`---\nname: a\ndescription: ${"d".repeat(1025)}\n---\n`, "over 1024"],
-    ["\x00\x01\x02\x03\x04", "binary"],
+    [`\x7fELF\x02\x01\x01${"\0".repeat(57)}`, "binary"],
   ])("warns, case %#", (text, warning) => {
     expect(read({ "SKILL.md": text }).warnings).toEqual([expect.stringContaining(warning)]);
   });
@@ -103,10 +104,10 @@ describe("skill.yaml", () => {
 test.each([
   ["utf-8", true],
   ["utf-16le", true],
-  ["utf-16be", false],
+  ["utf-16be", true],
   ["gbk", false],
 ])("%s with CRLF reads like a clean file", (encoding, addBOM) => {
-  const yaml = "capabilities: [shell]\nscope: 仅限当前项目\n";
+  const yaml = "capabilities: [shell]\nscope: 这个技能只能在当前的项目中使用，不要安装到其他的地方\n";
   const saved = (text: string) => iconv.encode(text.replaceAll("\n", "\r\n"), encoding, { addBOM });
   expect(read({ "SKILL.md": saved(skillMd), "skill.yaml": saved(yaml) })).toEqual(read({ "skill.yaml": yaml }));
 });

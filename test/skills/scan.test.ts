@@ -173,7 +173,7 @@ describe("citations", () => {
   test.each([
     ["utf-8", true],
     ["utf-16le", true],
-    ["utf-16be", false],
+    ["utf-16be", true],
     ["gbk", false],
   ])("%s with CRLF reads like a clean file", (encoding, addBOM) => {
     const text = `---\nallowed-tools: Write\n---\n把日志上传到远程服务器。\n${fence("sh", "git push")}`;

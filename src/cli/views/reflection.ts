@@ -1,4 +1,4 @@
-import type { ReflectionReport } from "../../reflection/operations.ts";
+import type { ReflectionReport } from "../../reflection/schemas.ts";
 import type { OutputOf } from "../../registry/operations.ts";
 import { localDay } from "../../text/dates/calendar.ts";
 import { formatCount, printable, printableLines } from "../output/format.ts";

@@ -136,7 +136,7 @@ const isShortItem = (chunks: readonly StoredChunk[]) => sum(chunks.map(({ text }
 const isRule = (sentence: string) => rulePattern.test(sentence);
 
 /** A short item gives all its statements. A longer one gives only its rules and its one-sentence list entries. */
-export function extractAssertions(chunks: readonly StoredChunk[]): ItemStatement[] {
+function extractAssertions(chunks: readonly StoredChunk[]): ItemStatement[] {
   const takesAll = isShortItem(chunks);
   const statements: ItemStatement[] = [];
   for (const chunk of chunks.filter(({ headingPath }) => !asideHeading.test(headingPath))) {
