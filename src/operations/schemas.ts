@@ -47,6 +47,7 @@ export const FileChange = z.object({
   reason: z.string().optional(),
   set_aside: z.string().optional(),
 });
+export type FileChange = z.infer<typeof FileChange>;
 
 export const Hunks = z.array(
   z.object({

@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { serve } from "../support/server.ts";
 
 /** A call to one of AMS's tools, or to the client's shell, in terms that are the same for every client. */
-export type PortableCall = { readonly tool: string; readonly input: object } | { readonly shell: string };
+type PortableCall = { readonly tool: string; readonly input: object } | { readonly shell: string };
 
 /** What the model does next. A `NativeCall` uses any tool of the client by its own name. At `hang`, it never answers. */
 export type Step = PortableCall | NativeCall | { readonly say: string } | "hang";

@@ -12,6 +12,7 @@
 //
 // If an environment variable moves the client's folder, add it to `agentVariables` in src/config/environment.ts.
 // If the client sets a variable for the commands that it runs, add that to `agentsByVariable` in src/cli/caller.ts.
+// If its transcripts do not name their working folder, see `knownFolders` in ../transcripts/reader.ts.
 import { type Client, isClientInstalled } from "../config/client.ts";
 import { claudeClient } from "./claude/config.ts";
 import { claudeDesktopClient } from "./claude-desktop/config.ts";

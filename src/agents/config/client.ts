@@ -1,8 +1,9 @@
 // The interface that a client's config.ts implements. To add a client, start at ../clients/index.ts.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import type { FileChange } from "../../operations/schemas.ts";
 import type { ConfigData, KeyPath } from "../editing/format.ts";
-import type { FileChange, InstallLocation } from "../editing/user-file.ts";
+import type { InstallLocation } from "../editing/user-file.ts";
 import type { ConfigLevel } from "../hooks/command.ts";
 
 /** Describes the files through which a coding agent is connected to AMS. */
@@ -95,7 +96,7 @@ export interface ConfigFile {
 }
 
 /** These words appear in a warning. */
-export type NonStandardSyntax = "a comment" | "a trailing comma" | "a byte-order mark";
+type NonStandardSyntax = "a comment" | "a trailing comma" | "a byte-order mark";
 
 export interface ServerEntry {
   /** Leads to the object in which each server is a key. */
@@ -106,7 +107,7 @@ export interface ServerEntry {
 
 export interface ServerList extends Pick<ConfigFile, "path">, Pick<ServerEntry, "serversKey"> {}
 
-export interface MisplacedEntry extends ConfigFile {
+interface MisplacedEntry extends ConfigFile {
   /** Completes a warning that starts with the file's name. */
   readonly warning: string;
 }

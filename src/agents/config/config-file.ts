@@ -1,5 +1,6 @@
 // Installs AMS into one configuration file, and uninstalls it again.
 import { isDeepStrictEqual } from "node:util";
+import type { FileChange } from "../../operations/schemas.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { formatJsonFile } from "../../platform/fs/durable.ts";
 import { editCommand } from "../../platform/fs/paths.ts";
@@ -7,13 +8,7 @@ import { ensureRecord, pruneEmptied, recordAt } from "../editing/config-data.ts"
 import { type ConfigData, type ConfigFormat, rewriteConfig } from "../editing/format.ts";
 import { isValidJson, jsonFormat } from "../editing/json.ts";
 import { tomlFormat } from "../editing/toml.ts";
-import {
-  type FileChange,
-  type InstallLocation,
-  type InstallReceipt,
-  isFileProblem,
-  UserFile,
-} from "../editing/user-file.ts";
+import { type InstallLocation, type InstallReceipt, isFileProblem, UserFile } from "../editing/user-file.ts";
 import type { ConfigFile } from "./client.ts";
 import { mergeServerEntry } from "./server-entry.ts";
 

@@ -1,18 +1,14 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import type * as z from "zod";
 import { readFileIfExists } from "../../config/files/json-file.ts";
-import type { FileChange as FileChangeSchema } from "../../operations/schemas.ts";
+import type { FileChange } from "../../operations/schemas.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { replaceFile } from "../../platform/fs/durable.ts";
 import { editCommand, isWithin, realPath } from "../../platform/fs/paths.ts";
 import { getState, setState } from "../../platform/sqlite/state.ts";
 import { decodeForEditing, type EditableText } from "../../text/encoding.ts";
 import type { EmptyContainers } from "./format.ts";
-
-/** What happened to one file. `set_aside` is where the invalid file that was there has been moved. */
-export type FileChange = z.infer<typeof FileChangeSchema>;
 
 /**
  * Records what was empty in a file before AMS wrote to it, so that uninstalling restores every byte. It holds none of

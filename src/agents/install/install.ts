@@ -1,5 +1,6 @@
 // Installs AMS into the clients' files and uninstalls it: for one project, or for all of a user's projects.
 import { join } from "node:path";
+import type { FileChange } from "../../operations/schemas.ts";
 import { groupBy } from "../../platform/collections.ts";
 import { withLock } from "../../platform/sqlite/lock.ts";
 import { sharedMcpConfig } from "../clients/claude/config.ts";
@@ -13,7 +14,7 @@ import {
   type UserLevelSetup,
 } from "../config/client.ts";
 import { installConfig, isInstallTarget, uninstallConfig } from "../config/config-file.ts";
-import { type FileChange, UserFile } from "../editing/user-file.ts";
+import { UserFile } from "../editing/user-file.ts";
 import {
   findDuplicateEntries,
   hasProjectEntry,

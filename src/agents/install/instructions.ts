@@ -1,7 +1,8 @@
 // Writes AMS's rules for agents into the Markdown files that they read, such as AGENTS.md, and removes them again.
 import { uniqBy } from "es-toolkit";
+import type { FileChange } from "../../operations/schemas.ts";
 import { removeInstructionBlock, setInstructionBlock } from "../editing/instruction-block.ts";
-import { type FileChange, type InstallLocation, isFileProblem, UserFile } from "../editing/user-file.ts";
+import { type InstallLocation, isFileProblem, UserFile } from "../editing/user-file.ts";
 
 /** The files that `ams project init` writes, whichever agents are installed. */
 export const standardInstructionFiles = ["AGENTS.md", "CLAUDE.md", ".cursor/rules/ams.md", "OPENCODE_AMS.md"];

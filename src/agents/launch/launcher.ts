@@ -53,7 +53,7 @@ export interface LaunchContext {
 }
 
 /** A way to give a client text for one launch, without changing the prompt or the user's settings files. */
-export interface HandoffChannel {
+interface HandoffChannel {
   /**
    * What shows which session got the hand-off: the log of a delivery script (stored as "courier"), or the launch's
    * label in a transcript. Only a delivery script is sure to deliver.

@@ -45,8 +45,8 @@ export interface ReadRequest {
   /** What the last read returned. A reader starts again if the source has been rewritten since. */
   readonly resume?: unknown;
   /**
-   * The folders to try for a client that keeps only a hash or a lossy slug of a chat's folder. If a reader gets this
-   * property and still finds no folder, the importer reads the source again once it knows more folders.
+   * The folders to try for a client that keeps only a hash or a lossy slug of a chat's folder. List such a format in
+   * `formatsThatGuessFolders` (src/importing/chats/skip-lists.ts), so that it is read again once more folders are known.
    */
   readonly knownFolders: readonly string[];
   /** A reader calls this as soon as it knows a chat's folder, and stops reading a chat that is not wanted. */
