@@ -32,7 +32,7 @@ import { parseOutline } from "../src/text/markdown/outline.ts";
 import { findCitedPaths } from "../src/text/notes/citations.ts";
 import { parseNote } from "../src/text/notes/note.ts";
 import { zstdFrame } from "./agents/transcripts/fixtures.ts";
-import { Served } from "./support/daemon.ts";
+import { DaemonSandbox } from "./support/daemon.ts";
 import { Sandbox } from "./support/sandbox.ts";
 import { serve } from "./support/server.ts";
 import { put } from "./support/transcripts.ts";
@@ -276,7 +276,7 @@ async function startServer() {
   addMcpRoutes(app, async () => "{}");
   await app.listen({ host: "127.0.0.1", port: 0 });
   onTestFinished(() => app.close());
-  return { app, port: app.server.address().port, http: Served.prototype.http };
+  return { app, port: app.server.address().port, http: DaemonSandbox.prototype.http };
 }
 
 /** Starts a server whose JSON reply is padded to `bytes`. */

@@ -19,7 +19,7 @@ import {
   hooksField,
   noFileSkipped,
   selectClients,
-} from "./select-agents.ts";
+} from "./inputs.ts";
 
 const agent = agentField(clients);
 

@@ -1,27 +1,15 @@
 import * as z from "zod";
-import { clients } from "../agents/clients/index.ts";
 import { DaemonStatus } from "../daemon-client/status.ts";
 import { defineOperation } from "../operations/operation.ts";
-import { FileChange, FileProblems, flag } from "../operations/schemas.ts";
+import { FileChange, FileProblems } from "../operations/schemas.ts";
 import { SearchResult } from "../search/schemas.ts";
-import { AgentFiles, agentField, agentSuggestions, ConnectedAgent, hooksField, oneOrMore } from "./select-agents.ts";
-
-const userLevelClients = clients.filter(({ userLevel }) => userLevel);
-
-const SetupInput = z.strictObject({
-  agent: agentField(userLevelClients),
-  hooks: hooksField,
-  yes: flag("import every project that is found in the chats, without asking"),
-  project: oneOrMore.describe("import only the project in this folder; may be repeated"),
-  import: z.boolean().default(true).describe("only connect the clients; look at no chats"),
-});
-export type SetupInput = z.output<typeof SetupInput>;
+import { AgentFiles, agentSuggestions, ConnectedAgent, SetupInput, setupClients } from "./inputs.ts";
 
 export const setup = defineOperation({
   name: "setup",
   summary: "Connect your coding agents, and import their chats",
   command: "setup",
-  suggests: agentSuggestions(userLevelClients),
+  suggests: agentSuggestions(setupClients),
   surfaces: ["cli"],
   effect: "write",
   input: SetupInput,

@@ -21,8 +21,7 @@ import { chooseActiveUser } from "../users/active-user.ts";
 import { connectedFolders } from "./connected-folders.ts";
 import { askWhichProjects, checkoutNamed, findProjects } from "./find-projects.ts";
 import { findSampleHit, importProjects } from "./first-import.ts";
-import type { SetupInput } from "./operations.ts";
-import { applyHooksFlag, noFileSkipped, selectClients } from "./select-agents.ts";
+import { applyHooksFlag, noFileSkipped, type SetupInput, selectClients } from "./inputs.ts";
 
 /** Runs `ams setup`. Every step can be repeated, so running the command again completes a run that failed. */
 export async function runSetup(input: SetupInput, commandContext: Context) {

@@ -13,7 +13,7 @@ import { listSpooled } from "../hooks/process/spool.ts";
 import type { Context } from "../operations/operation.ts";
 import { perform } from "../operations/perform.ts";
 import { connectedFolders } from "./connected-folders.ts";
-import { noFileSkipped } from "./select-agents.ts";
+import { noFileSkipped } from "./inputs.ts";
 
 /** Runs `ams uninstall`. Whatever could start the daemon again is removed before the daemon is stopped. */
 export async function runUninstall(context: Context) {

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { parseAgentTokens } from "../../bench/task-level/agent-tokens.ts";
 import { packagePath, quoteForShell } from "../../src/platform/fs/paths.ts";
 import { operations } from "../../src/registry/operations.ts";
-import { eventually, living, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually, liveProcesses } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
@@ -153,7 +153,7 @@ test("a fixture is copied and set up, and a setup that fails is no verdict on th
 });
 
 test("an agent reaches no memory by the CLI, the launcher, a hook or the project's files, and writes none", async () => {
-  const box = await Served.create(notes);
+  const box = await DaemonSandbox.create(notes);
   const cwd = codeRepository();
   box.write({ "AGENTS.md": "Keep it short.\n", ".mcp.json": '{"mcpServers":{"other":{"command":"x"}}}' }, cwd);
   expect((await box.in(cwd, "project", "start", "--repo", "default_repo", "--agent", "claude,codex")).status).toBe(0);
@@ -189,10 +189,10 @@ test("an agent reaches no memory by the CLI, the launcher, a hook or the project
 });
 
 test("a daemon that a run starts for its scratch home does not outlive it", async () => {
-  const box = await Served.create(notes);
+  const box = await DaemonSandbox.create(notes);
   const agent = `${ams} daemon start > "$AMS_TASK_DIR/daemon"`;
   const { read, leftovers } = await bench([helped], once, { box, agent });
-  await eventually(() => expect(living({ pid: JSON.parse(read("daemon")).pid })).toEqual([]));
+  await eventually(() => expect(liveProcesses({ pid: JSON.parse(read("daemon")).pid })).toEqual([]));
   expect(leftovers).toEqual([]);
 });
 
@@ -242,7 +242,7 @@ describe("an agent that hangs, with a child that ignores SIGTERM,", () => {
   const survivors = (read) =>
     read("pids")
       .match(/\d+/g)
-      .flatMap((pid) => living({ pid: Number(pid) }));
+      .flatMap((pid) => liveProcesses({ pid: Number(pid) }));
 
   test("is ended at the time limit, and the benchmark goes on", async () => {
     const { json, read, leftovers } = await bench([helped], ["--timeout", "1", "--ablate", "0"], { agent });

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { renderLaunchdAgent, renderSystemdUnit } from "../../src/daemon-client/service.ts";
-import { Served } from "../support/daemon.ts";
+import { DaemonSandbox } from "../support/daemon.ts";
 import { newFolder } from "../support/git.ts";
 
 const hardToQuote = {
@@ -23,7 +23,7 @@ test("a path stays one word in a unit, and text in a property list", () => {
 /** A box whose `systemctl` runs `script`, and notes how it was called. */
 async function withManager(script) {
   const bin = newFolder("bin");
-  const box = await Served.create(
+  const box = await DaemonSandbox.create(
     {},
     { PATH: `${bin}${delimiter}${process.env.PATH}`, HTTPS_PROXY: "http://me:hunter2xyz@127.0.0.1:9" },
   );

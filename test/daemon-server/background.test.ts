@@ -3,10 +3,10 @@ import { getPriority } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ChangeQueue } from "../../src/daemon-server/background/watchers.ts";
-import { eventually, living, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually, liveProcesses } from "../support/daemon.ts";
 import { git, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
-import { deadHub } from "../support/server.ts";
+import { unreachableHub } from "../support/server.ts";
 
 const notesAbout = (word, count, repeat = 1) =>
   Object.fromEntries(
@@ -16,7 +16,7 @@ const expectFound = (box, query, paths, options) =>
   eventually(async () => expect(await box.found(query, options)).toEqual(paths));
 
 test("the daemon indexes saves, edits, moves and deletions, and changes made while it was stopped", async () => {
-  const box = await Served.started({ "a.md": "Walrus." });
+  const box = await DaemonSandbox.started({ "a.md": "Walrus." });
   await box.watching();
   box.write({ "deep/新 目录/b.md": "Narwhal.", "a.md": "Beluga." });
   await expectFound(box, "narwhal", ["deep/新 目录/b.md"]);
@@ -41,7 +41,7 @@ test("the daemon indexes saves, edits, moves and deletions, and changes made whi
 });
 
 test("an attached repository is watched from the moment it is attached", async () => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   const team = newFolder("team");
   box.write({ "old.md": "Narwhal." }, team);
   await box.run("repoAdd", { name: "team", dir: team });
@@ -55,18 +55,18 @@ test("an attached repository is watched from the moment it is attached", async (
 test("a burst from `git pull` is one update", async () => {
   const source = newFolder();
   git(source, "init");
-  const box = await Served.create({ "a.md": "Walrus." });
+  const box = await DaemonSandbox.create({ "a.md": "Walrus." });
   git(box.root, "init");
   box.write(notesAbout("narwhal", 300), source);
   git(source, "add", ".");
   git(source, "commit", "-m", "Notes");
   await box.startDaemon();
   await box.watching();
-  const { updates } = await box.upkeep();
+  const { updates } = await box.memoryStatus();
   git(box.root, "pull", source);
-  await eventually(async () => expect((await box.upkeep()).updates).toBeGreaterThan(updates));
+  await eventually(async () => expect((await box.memoryStatus()).updates).toBeGreaterThan(updates));
   expect(await box.found("narwhal", { limit: 1000 })).toHaveLength(300);
-  expect((await box.upkeep()).updates).toBe(updates + 1);
+  expect((await box.memoryStatus()).updates).toBe(updates + 1);
 });
 
 test("one note waits for a short quiet, a stream of saves is not starved, and a burst is waited out", async () => {
@@ -88,7 +88,7 @@ test("one note waits for a short quiet, a stream of saves is not starved, and a 
 });
 
 test("a large change, a deleted index and a rebuild go to a process that then ends", async () => {
-  const box = await Served.started({ "a.md": "Walrus." });
+  const box = await DaemonSandbox.started({ "a.md": "Walrus." });
   const { pid } = (await box.http("/health")).json;
   await box.watching();
   box.write(notesAbout("narwhal", 1000));
@@ -99,11 +99,11 @@ test("a large change, a deleted index and a rebuild go to a process that then en
   await expectFound(box, "walrus", ["a.md"]);
   expect(await box.rest("index", { rebuild: true })).toMatchObject({ documents: 1001, added: 1001 });
   expect((await box.rest("index", { workers: 0 })).error.code).toBe("INVALID_INPUT");
-  await eventually(() => expect(living({ parent: pid })).toEqual([]));
+  await eventually(() => expect(liveProcesses({ parent: pid })).toEqual([]));
 });
 
 test("eight clients store 400 sessions during a rebuild, and no search comes back empty", async () => {
-  const box = await Served.create({ "a.md": "Walrus.", ...notesAbout("narwhal", 3000, 20) });
+  const box = await DaemonSandbox.create({ "a.md": "Walrus.", ...notesAbout("narwhal", 3000, 20) });
   await box.run("index");
   await box.startDaemon();
   let isBusy = true;
@@ -126,21 +126,21 @@ test("eight clients store 400 sessions during a rebuild, and no search comes bac
 }, 400_000);
 
 test("vectors are filled at low priority, with the time left, until paused or a person takes over", async () => {
-  const box = await Served.started(notesAbout("narwhal", 900, 25), { AMS_MODEL: "english" });
+  const box = await DaemonSandbox.started(notesAbout("narwhal", 900, 25), { AMS_MODEL: "english" });
   const { pid } = (await box.http("/health")).json;
   const isEmbedding = () =>
-    eventually(async () => expect((await box.upkeep()).activity?.seconds_left).toBeGreaterThan(0));
+    eventually(async () => expect((await box.memoryStatus()).activity?.seconds_left).toBeGreaterThan(0));
   await isEmbedding();
-  expect(living({ parent: pid }).map((child) => getPriority(child))).toContain(19);
+  expect(liveProcesses({ parent: pid }).map((child) => getPriority(child))).toContain(19);
   expect((await box.ams("status", "--text")).stdout).toMatch(/Embedding: \d+%, .* left/);
 
   await box.ams("index", "pause");
-  await eventually(() => expect(living({ parent: pid })).toEqual([]));
+  await eventually(() => expect(liveProcesses({ parent: pid })).toEqual([]));
   box.write({ "cars.md": "We repair automobiles." });
   await expectFound(box, "automobiles", ["cars.md"], { mode: "keyword" });
   const { json: health } = await box.ams("status");
   expect(health).toMatchObject({ daemon: { indexing_paused: true }, findings: [{ fix: "ams index resume" }] });
-  expect(living({ parent: pid })).toEqual([]);
+  expect(liveProcesses({ parent: pid })).toEqual([]);
 
   await box.ams("index", "resume");
   await isEmbedding();
@@ -150,7 +150,7 @@ test("vectors are filled at low priority, with the time left, until paused or a 
 }, 400_000);
 
 test("a new note gets its vector from the warm model, with no process", async () => {
-  const box = await Served.create({ "a.md": "Walruses eat clams." }, { AMS_MODEL: "english" });
+  const box = await DaemonSandbox.create({ "a.md": "Walruses eat clams." }, { AMS_MODEL: "english" });
   await box.run("index");
   await box.startDaemon();
   await box.watching();
@@ -160,25 +160,29 @@ test("a new note gets its vector from the warm model, with no process", async ()
 });
 
 test("when the model is unavailable, the daemon answers by keyword and says what is wrong", async () => {
-  const env = { AMS_MODEL: "english", AMS_MODEL_DIR: newFolder(), HF_ENDPOINT: await deadHub() };
-  const box = await Served.started({ "a.md": "Walrus." }, env);
-  await eventually(async () => expect((await box.upkeep()).problem).toContain("127.0.0.1"));
+  const env = { AMS_MODEL: "english", AMS_MODEL_DIR: newFolder(), HF_ENDPOINT: await unreachableHub() };
+  const box = await DaemonSandbox.started({ "a.md": "Walrus." }, env);
+  await eventually(async () => expect((await box.memoryStatus()).problem).toContain("127.0.0.1"));
   expect(await box.found("walrus")).toEqual(["a.md"]);
   expect((await box.ams("doctor")).json.findings.map(({ check }) => check)).toContain("daemon");
 });
 
 test("a repository that is missing is reported, and indexed when it is back", async () => {
   const usb = join(newFolder(), "usb");
-  const box = await Served.started({}, {}, { activeRepository: "usb", repositories: { usb: { memoryDir: usb } } });
+  const box = await DaemonSandbox.started(
+    {},
+    {},
+    { activeRepository: "usb", repositories: { usb: { memoryDir: usb } } },
+  );
   expect((await box.rest("search", { query: "walrus" })).error.message).toContain("is missing");
   mkdirSync(usb);
   box.write({ "a.md": "Walrus." }, usb);
   expect(await box.found("walrus")).toEqual(["a.md"]);
-  await eventually(async () => expect(await box.upkeep()).not.toHaveProperty("problem"));
+  await eventually(async () => expect(await box.memoryStatus()).not.toHaveProperty("problem"));
 });
 
 test("the command line uses the daemon's model, and still expectFound a note saved a moment ago", async () => {
-  const box = await Served.create({ "a.md": "We repair automobiles." }, { AMS_MODEL: "english" });
+  const box = await DaemonSandbox.create({ "a.md": "We repair automobiles." }, { AMS_MODEL: "english" });
   await box.run("index");
   const project = await box.project();
   const withoutDaemon = (await box.in(project, "search", "fixing vehicles")).json;

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { coerceArguments } from "../../src/operations/coerce.ts";
 import { operations } from "../../src/registry/operations.ts";
 import { tools } from "../../src/registry/tools.ts";
-import { Served } from "../support/daemon.ts";
+import { DaemonSandbox } from "../support/daemon.ts";
 
 test("each tool takes its numbers, flags and lists as strings of JSON", () => {
   const samples = { integer: 5, number: 0.5, boolean: false, array: [] };
@@ -38,7 +38,7 @@ test("a list's entries are coerced too, a lone entry is a list, and text stays t
 
 test("over MCP, arguments sent as strings are coerced, and nonsense is still refused", async () => {
   const tagged = "---\ntags: [billing]\n---\nWalrus.";
-  const { call } = await (await Served.started({ "a.md": tagged, "b.md": tagged, "c.md": "Walrus." })).connect();
+  const { call } = await (await DaemonSandbox.started({ "a.md": tagged, "b.md": tagged, "c.md": "Walrus." })).connect();
   expect((await call("search", { query: "walrus", limit: "1" })).results).toHaveLength(1);
   expect((await call("search", { query: "walrus", tag: '["billing"]' })).results).toHaveLength(2);
   expect((await call("search", { query: "walrus", limit: "many" })).error.message).toContain("limit");

@@ -6,7 +6,7 @@ import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, onTestFinished, test } from "vitest";
 import { Elicitations } from "../../src/mcp-proxy/elicitation.ts";
 import { packagePath } from "../../src/platform/fs/paths.ts";
-import { callTool, eventually, Served } from "../support/daemon.ts";
+import { callTool, DaemonSandbox, eventually } from "../support/daemon.ts";
 
 const info = { name: "claude-code", version: "1" };
 const capabilities = { elicitation: {} };
@@ -36,7 +36,7 @@ const connections = {
 };
 
 test.each(Object.keys(connections))("through %s, only the person's accept approves a shared rule", async (kind) => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   const project = await box.project("商店");
   const questions = [];
   let reply = () => ({ action: "cancel" });
@@ -87,7 +87,7 @@ test.each(Object.keys(connections))("through %s, only the person's accept approv
 });
 
 test("a client that cannot ask is refused, and an accept after its call was cancelled changes nothing", async () => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   const id = await box.suggest("Use tabs.", { global: true });
   const args = { id, decision: "approve" };
   expect((await (await box.connect()).call("confirm_candidate", args)).error.code).toBe("PERSON_REQUIRED");

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { daemonFiles } from "../../src/daemon-client/files.ts";
 import { openLog } from "../../src/daemon-server/log.ts";
 import { packageInfo, realPath } from "../../src/platform/fs/paths.ts";
-import { eventually, freePort, living, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually, freePort, liveProcesses } from "../support/daemon.ts";
 import { newFolder } from "../support/git.ts";
 import { serve } from "../support/server.ts";
 
@@ -15,7 +15,7 @@ const manyNotes = (count) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`n${n}.md`, `Walrus ${n} dives for clams. `.repeat(25)]));
 
 test("ten starts at once give one daemon, and stop leaves nothing", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   expect((await box.ams("daemon", "status")).json).toMatchObject({ running: false, pid: null, port: box.port });
   const starts = (await Promise.all(Array.from({ length: 10 }, () => box.ams("daemon", "start")))).map(
     ({ json }) => json,
@@ -30,35 +30,35 @@ test("ten starts at once give one daemon, and stop leaves nothing", async () => 
   const silent = connect(box.port, "127.0.0.1").on("error", () => {});
   onTestFinished(() => silent.destroy());
   expect((await box.ams("daemon", "stop")).json).toMatchObject({ running: false, stopped: true });
-  await eventually(() => expect(living({ pid })).toEqual([]));
+  await eventually(() => expect(liveProcesses({ pid })).toEqual([]));
   expect(await box.ams("daemon", "stop")).toMatchObject({ status: 0, json: { stopped: false } });
 });
 
 test("killed ten times while it embeds, the daemon starts again and leaves no process behind", async () => {
-  const box = await Served.create(manyNotes(1500), { AMS_MODEL: "english" });
+  const box = await DaemonSandbox.create(manyNotes(1500), { AMS_MODEL: "english" });
   await box.run("index", { embed: false });
   const seen = [];
   for (let round = 0; round < 10; round++) {
     const { pid, started } = await box.startDaemon();
     expect(started).toBe(true);
-    await eventually(async () => expect((await box.upkeep()).activity?.label).toBe("Embedding"));
-    const children = living({ parent: pid });
+    await eventually(async () => expect((await box.memoryStatus()).activity?.label).toBe("Embedding"));
+    const children = liveProcesses({ parent: pid });
     expect(children).not.toEqual([]);
     seen.push(pid, ...children);
     if (round < 9) process.kill(pid, "SIGKILL");
   }
   await box.ams("daemon", "stop");
-  await eventually(() => expect(seen.flatMap((pid) => living({ pid }))).toEqual([]));
+  await eventually(() => expect(seen.flatMap((pid) => liveProcesses({ pid }))).toEqual([]));
 }, 400_000);
 
 test("the daemon is identified by its handshake, not by daemon.json", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const { pid } = await box.startDaemon();
   const infoFile = daemonFiles(box.home).info;
   rmSync(infoFile);
   const { json: restarted } = await box.ams("daemon", "restart");
   expect(restarted.pid).not.toBe(pid);
-  await eventually(() => expect(living({ pid })).toEqual([]));
+  await eventually(() => expect(liveProcesses({ pid })).toEqual([]));
   // From a shell that does not know the port.
   const elsewhere = { AMS_PORT: `${await freePort()}` };
   expect((await box.start(["daemon", "start"], elsewhere).finished).json).toMatchObject({
@@ -72,20 +72,20 @@ test("the daemon is identified by its handshake, not by daemon.json", async () =
     writeFileSync(infoFile, JSON.stringify({ pid: sleeper.pid, port: box.port }));
     expect((await box.ams("daemon", "stop")).json.stopped).toBe(stopped);
   }
-  expect(living({ pid: sleeper.pid })).toEqual([sleeper.pid]);
+  expect(liveProcesses({ pid: sleeper.pid })).toEqual([sleeper.pid]);
 });
 
 test("a taken port names its holder, which is left alone", async () => {
   const { server } = await serve((_request, response) => response.end("hello"));
-  const box = await Served.create({}, { AMS_PORT: `${server.address().port}` });
+  const box = await DaemonSandbox.create({}, { AMS_PORT: `${server.address().port}` });
   for (const flags of [[], ["--foreground"]])
     expect(await box.ams("daemon", "start", ...flags)).toMatchObject({
       status: 14,
       json: { error: { code: "PORT_IN_USE", message: expect.stringContaining("another program") } },
     });
 
-  const owner = await Served.started();
-  const other = await Served.create({}, { AMS_PORT: `${owner.port}` });
+  const owner = await DaemonSandbox.started();
+  const other = await DaemonSandbox.create({}, { AMS_PORT: `${owner.port}` });
   expect((await other.ams("daemon", "start")).json.error.message).toContain(realPath(owner.home));
   expect((await other.ams("daemon", "stop")).json.stopped).toBe(false);
   expect((await owner.ams("rest")).json.error).toMatchObject({
@@ -115,7 +115,7 @@ async function mockDaemon(daemonVersion, { obeys }) {
     );
   });
   const { port } = server.address();
-  mock.box = await Served.create({ "a.md": "Walrus." }, { AMS_PORT: `${port}` });
+  mock.box = await DaemonSandbox.create({ "a.md": "Walrus." }, { AMS_PORT: `${port}` });
   mock.box.write({ "state/daemon.json": JSON.stringify({ port }) }, mock.box.home);
   return mock;
 }
@@ -146,7 +146,7 @@ test.each([
   ["daemon start --foreground", 405],
   ["rest", 404],
 ])("`ams %s` serves until SIGTERM, and exits 0", async (command, statusOfMcp) => {
-  const box = await Served.create({ "a.md": "Walrus." });
+  const box = await DaemonSandbox.create({ "a.md": "Walrus." });
   if (command === "rest") {
     box.port = await freePort();
     box.configure({ rest: { port: box.port } });
@@ -160,7 +160,7 @@ test.each([
 });
 
 test("`ams rest --user` answers as that user, unless a request names another", async () => {
-  const box = await Served.create({ "a.md": "Walrus." });
+  const box = await DaemonSandbox.create({ "a.md": "Walrus." });
   const { child } = box.start(["rest", "--user", "guest"]);
   onTestFinished(() => child.kill("SIGKILL"));
   await eventually(async () => expect(await box.found("walrus")).toEqual([]));
@@ -169,7 +169,7 @@ test("`ams rest --user` answers as that user, unless a request names another", a
 });
 
 test("a mistake in the configuration is reported, and stops neither the daemon nor `stop`", async () => {
-  const box = await Served.started({ "a.md": "Walrus." });
+  const box = await DaemonSandbox.started({ "a.md": "Walrus." });
   writeFileSync(join(box.home, "config.json"), "{oops");
   expect((await box.rest("search", { query: "walrus" })).error.code).toBe("INVALID_CONFIG");
   box.configure({});
@@ -192,14 +192,14 @@ test("the log rotates, and keeps no secret", async () => {
 });
 
 test("status does not claim to serve a project that was deleted", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const [kept, deleted] = [await box.project(), await box.project()];
   rmSync(deleted, { recursive: true });
   expect((await box.ams("daemon", "status")).json.projects).toEqual([kept]);
 });
 
 test("the log has a fault that only an agent was told of, and a crash", async () => {
-  const box = await Served.create({ sessions: "A file where the folder belongs." });
+  const box = await DaemonSandbox.create({ sessions: "A file where the folder belongs." });
   box.write({ "crash.cjs": 'process.on("SIGUSR2", () => { throw new Error("walrus"); });' }, box.home);
   const env = { NODE_OPTIONS: `--require ${join(box.home, "crash.cjs")}` };
   const { pid } = (await box.start(["daemon", "start"], env).finished).json;
@@ -212,13 +212,13 @@ test("the log has a fault that only an agent was told of, and a crash", async ()
 });
 
 test("--host localhost is the loopback address, also where tokens are asked for", async () => {
-  const box = await Served.create({}, { AMS_REQUIRE_TOKEN: "1" });
+  const box = await DaemonSandbox.create({}, { AMS_REQUIRE_TOKEN: "1" });
   const { json } = await box.ams("daemon", "start", "--host", "localhost");
   expect(json).toMatchObject({ started: true, host: "127.0.0.1", token_required: true });
 });
 
 test("a daemon that is started without AMS_REQUIRE_TOKEN still asks for tokens, until the variable says no", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const restartWith = async (AMS_REQUIRE_TOKEN) =>
     JSON.parse((await box.start(["daemon", "restart"], { AMS_REQUIRE_TOKEN }).finished).stdout).token_required;
   for (const [value, isRequired] of [

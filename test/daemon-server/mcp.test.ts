@@ -9,7 +9,7 @@ import { getEncoding } from "js-tiktoken";
 import { expect, onTestFinished, test } from "vitest";
 import { packagePath } from "../../src/platform/fs/paths.ts";
 import { tools } from "../../src/registry/tools.ts";
-import { callTool, Served } from "../support/daemon.ts";
+import { callTool, DaemonSandbox } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
 
 async function learn({ call }, fact) {
@@ -29,7 +29,7 @@ test.each([
     ],
   ],
 ])("%s begins, finishes and confirms, in a folder named in Chinese", async (_name, kind) => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   const client = await box.connect(await box.project("我的 项目 100%"), ...kind());
   await client.listTools();
   const { task_id, memory_prompt_overhead } = await client.call("begin_task", { task: "实现鉴权 API" });
@@ -52,7 +52,7 @@ test.each([
 });
 
 test("the 21 tools are cheap to list, and each answers as its schema and REST do", async () => {
-  const box = await Served.started({ "a.md": "# Walrus\n\nSee [[b]].", "b.md": "# Clams" });
+  const box = await DaemonSandbox.started({ "a.md": "# Walrus\n\nSee [[b]].", "b.md": "# Clams" });
   const client = await box.connect();
   const { tools: listed } = await client.listTools();
   expect(listed).toHaveLength(21);
@@ -89,7 +89,7 @@ test("the 21 tools are cheap to list, and each answers as its schema and REST do
 });
 
 test("two projects never cross, before or after a restart", async () => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   const [shop, blog] = [await box.connect(await box.project("app")), await box.connect(await box.project("app"))];
   const facts = new Map([
     [shop, "The database is Postgres."],
@@ -105,7 +105,7 @@ test("two projects never cross, before or after a restart", async () => {
 });
 
 test("projects keep their own repositories and users, and a call may name another repository", async () => {
-  const box = await Served.started({ "a.md": "Walrus of the default." });
+  const box = await DaemonSandbox.started({ "a.md": "Walrus of the default." });
   await box.run("repoAdd", { name: "team", dir: join(box.home, "team") });
   box.write({ "users/rudy/memory/b.md": "Walrus of the team." }, join(box.home, "team"));
   const [own, teams] = [await box.project(), codeRepository("other")];
@@ -118,13 +118,13 @@ test("projects keep their own repositories and users, and a call may name anothe
 });
 
 test("a call with no project follows the active user, not the shell that started the daemon", async () => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   await box.run("userUse", { name: "rudy" });
   expect((await box.rest("begin_task", { task: "walrus" })).health.user).toBe("rudy");
 });
 
 test("only registered projects are served, and a disabled one answers only health", async () => {
-  const box = await Served.started({ "a.md": "Walrus." });
+  const box = await DaemonSandbox.started({ "a.md": "Walrus." });
   for (const stranger of [codeRepository("app"), newFolder(), "/no/such/folder", "app", "\0"])
     expect((await (await box.connect(stranger)).call("search", { query: "walrus" })).error.code).toBe(
       "UNKNOWN_PROJECT",
@@ -147,7 +147,7 @@ test("only registered projects are served, and a disabled one answers only healt
 });
 
 test("bare requests and the shorthand work, and mistakes get JSON-RPC's errors", async () => {
-  const box = await Served.started({ "a.md": "# 架构\n\n分层架构。" });
+  const box = await DaemonSandbox.started({ "a.md": "# 架构\n\n分层架构。" });
   const post = (body, headers) => box.http("/mcp", { body, headers });
   const rpc = async (method, params) => (await post({ jsonrpc: "2.0", id: 7, method, params })).json;
   expect(await rpc("initialize", {})).toMatchObject({
@@ -180,7 +180,7 @@ test("bare requests and the shorthand work, and mistakes get JSON-RPC's errors",
 });
 
 test("a tool that only reads changes nothing, and no tool sets a remote or stores a secret", async () => {
-  const { call } = await (await Served.started()).connect();
+  const { call } = await (await DaemonSandbox.started()).connect();
   expect((await call("usage_report", { disable_report: true })).error.code).toBe("INVALID_INPUT");
   expect(await call("sync_status", { status: false, push: true })).not.toHaveProperty("committed");
   expect((await call("sync", { remote: newFolder() })).error.message).toContain("command line");
@@ -190,7 +190,7 @@ test("a tool that only reads changes nothing, and no tool sets a remote or store
 });
 
 test("mcp-proxy starts the daemon, and starts it again when it has gone", async () => {
-  const box = await Served.create({ "a.md": "Walrus." });
+  const box = await DaemonSandbox.create({ "a.md": "Walrus." });
   const args = [packagePath("dist", "ams.cjs"), "mcp-proxy", "--project", await box.project("我的 项目")];
   const client = new Client({ name: "claude-code", version: "1" });
   await client.connect(
@@ -206,7 +206,7 @@ test("mcp-proxy starts the daemon, and starts it again when it has gone", async 
 });
 
 test("mcp-proxy answers what was piped to it before it exits, and `mcp` is refused", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const { child } = box.start(["mcp-proxy"]);
   const lines = [];
   child.stdout.on("data", (text) => lines.push(...text.trim().split("\n").map(JSON.parse)));
@@ -218,7 +218,7 @@ test("mcp-proxy answers what was piped to it before it exits, and `mcp` is refus
 });
 
 test("mcp-proxy outlives a daemon that failed to start", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   // The folder cannot be made, so neither can a lock.
   box.write({ state: "" }, box.home);
   const env = { ...process.env, ...box.env };

@@ -6,10 +6,10 @@ import { expect, test } from "vitest";
 import { refuseCrossSite } from "../../src/daemon-server/http/guard.ts";
 import { inputFromQuery } from "../../src/operations/fields.ts";
 import { operations } from "../../src/registry/operations.ts";
-import { Served } from "../support/daemon.ts";
+import { DaemonSandbox } from "../support/daemon.ts";
 
 test("OpenAPI is valid, and has every operation that is not for the command line alone", async () => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   const { json: description } = await box.http("/api/v1/openapi.json");
   expect(await new Validator().validate(description)).toEqual({ valid: true });
   for (const { name, surfaces, effect } of Object.values(operations)) {
@@ -23,7 +23,7 @@ test("OpenAPI is valid, and has every operation that is not for the command line
 });
 
 test("a query string is read as the operation's input, raw Chinese included", async () => {
-  const box = await Served.started({ "a.md": "---\ntags: [x, y]\n---\n# 架构\n\n2024", "b.md": "# 架构图" });
+  const box = await DaemonSandbox.started({ "a.md": "---\ntags: [x, y]\n---\n# 架构\n\n2024", "b.md": "# 架构图" });
   const socket = connect(box.port, "127.0.0.1");
   socket.write("GET /api/v1/memory/search?query=架构&limit=1 HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n");
   expect(Buffer.concat(await socket.toArray()).toString()).toMatch(/^HTTP\/1.1 200.*"path":"a.md"/s);
@@ -59,7 +59,7 @@ test("a query string gives back the input that it was made from", () => {
 });
 
 test("a body may be UTF-8 or UTF-16, with a byte order mark and Windows line ends", async () => {
-  const box = await Served.started({ "a.md": "# 架构" });
+  const box = await DaemonSandbox.started({ "a.md": "# 架构" });
   const json = '{\r\n"query": "架构"\r\n}\r\n';
   for (const body of [Buffer.from(`\uFEFF${json}`), Buffer.from(`\uFEFF${json}`, "utf16le")])
     expect((await box.rest("search", body)).results).toHaveLength(1);
@@ -69,7 +69,7 @@ test("a body may be UTF-8 or UTF-16, with a byte order mark and Windows line end
 });
 
 test("no web page can approve anything, read anything or stop the daemon", async () => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   const id = await box.suggest("Walruses are approved.");
   const body = { id, decision: "approve" };
   const targets = [
@@ -117,7 +117,7 @@ test("a name that only looks like loopback is refused", () => {
 });
 
 test.runIf(process.platform === "linux")("the daemon listens on 127.0.0.1 alone", async () => {
-  const { port } = await Served.started();
+  const { port } = await DaemonSandbox.started();
   // Another loopback address, which a server on every interface would answer.
   expect((await once(connect(port, "127.0.0.2"), "error"))[0].code).toBe("ECONNREFUSED");
 });

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { lastCommitFailure } from "../../src/store/git/journal.ts";
 import { MemoryStore } from "../../src/store/memory-store.ts";
-import { eventually, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
 import { bareRemote, git, newFolder } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
 async function withRemote(sync, env) {
-  const box = await Served.create({}, env);
+  const box = await DaemonSandbox.create({}, env);
   const remote = bareRemote();
   box.configure({ sync });
   await box.run("sync", { remote, push: true });
@@ -56,7 +56,7 @@ test("writes by tool, by command and by hand are pushed, and each keeps its own 
 });
 
 test("a write keeps its commit message when git refuses the first commit", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const id = await box.suggest("Walruses eat clams.");
   await box.run("sync");
   await box.startDaemon();
@@ -94,14 +94,14 @@ test("while the remote is unreachable the daemon backs off and still writes, and
   });
   expect(attempts[4] - attempts[3]).toBeGreaterThanOrEqual(4000);
   expect((await box.rest("begin_task", { task: "walrus" })).health.sync).toBe("failed");
-  expect((await box.upkeep()).problem).toMatch(/^It was not synced/);
+  expect((await box.memoryStatus()).problem).toMatch(/^It was not synced/);
   renameSync(`${remote}.away`, remote);
   await eventually(() => expect(filesAt(remote)).toContain("walrus-0"));
-  await eventually(async () => expect((await box.upkeep()).problem).toBeUndefined());
+  await eventually(async () => expect((await box.memoryStatus()).problem).toBeUndefined());
 });
 
 test("a remote that hangs holds up neither a write nor the exit", async () => {
-  const box = await Served.create({}, { GIT_SSH_COMMAND: "touch $AMS_HOME/called; sleep 25 #" });
+  const box = await DaemonSandbox.create({}, { GIT_SSH_COMMAND: "touch $AMS_HOME/called; sleep 25 #" });
   await box.run("sync", { remote: "ssh://example.invalid/memory.git" });
   const before = (await box.run("sync", { status: true })).last;
   await box.startDaemon();
@@ -134,7 +134,7 @@ test("with sync.auto off, the daemon commits, but neither pulls nor pushes", asy
 });
 
 test("the daemon makes no git repository of an adopted folder", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const notes = newFolder("notes");
   box.write({ "a.md": "Walrus." }, notes);
   await box.run("repoAdd", { name: "notes", dir: notes });

@@ -6,7 +6,7 @@ import { checkoutIdentityHeader } from "../../src/config/projects/identity.ts";
 import { restRoutes } from "../../src/daemon-server/http/rest.ts";
 import { tools } from "../../src/registry/tools.ts";
 import { ActivityCounter, readActivity } from "../../src/usage/activity.ts";
-import { Served } from "../support/daemon.ts";
+import { DaemonSandbox } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 import { LiveChat } from "../support/transcripts.ts";
@@ -20,7 +20,7 @@ const post = (box, token, name, body = {}, headers = {}) =>
 describe("a server that asks for tokens", async () => {
   const tokens = {};
   const cleanUps = [];
-  const box = await Served.create({}, { AMS_REQUIRE_TOKEN: "1" }, { cleanUp: (stop) => cleanUps.push(stop) });
+  const box = await DaemonSandbox.create({}, { AMS_REQUIRE_TOKEN: "1" }, { cleanUp: (stop) => cleanUps.push(stop) });
   const project = await box.project();
   beforeAll(async () => {
     for (const role of ["reader", "member", "admin"]) tokens[role] = await tokenFor(box, `a-${role}`, role);
@@ -204,7 +204,7 @@ describe("a server that asks for tokens", async () => {
 });
 
 test.runIf(process.platform === "linux")("another address takes tokens, and is served beside loopback", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const start = () => box.ams("daemon", "start", "--host", "127.0.0.2");
   expect((await start()).json.error).toMatchObject({
     code: "INVALID_CONFIG",
@@ -221,7 +221,7 @@ test.runIf(process.platform === "linux")("another address takes tokens, and is s
 });
 
 test("behind a proxy only its public address is taken, and only with tokens", async () => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   const proxied = { "x-forwarded-for": "127.0.0.9" };
   expect((await post(box, undefined, "recent", {}, proxied)).status).toBe(403);
   const token = await tokenFor(box, "dev", "reader");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findCitedPaths, toCitedPath } from "../../src/text/notes/citations.ts";
-import { Served } from "../support/daemon.ts";
+import { DaemonSandbox } from "../support/daemon.ts";
 import { codeRepository, git } from "../support/git.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { Shop } from "../support/shop.ts";
@@ -127,7 +127,7 @@ test("whatever text is accepted as a cited path lies inside the project", () => 
 });
 
 test("a warm daemon sees a change at once", async () => {
-  const shop = new Shop(code, await Served.create());
+  const shop = new Shop(code, await DaemonSandbox.create());
   await shop.run("projectInit", { instructions: false });
   await shop.box.startDaemon();
   const client = await shop.box.connect(shop.folder);

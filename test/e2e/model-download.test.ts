@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { modelDir } from "../support/fetch-model.ts";
 import { Sandbox } from "../support/sandbox.ts";
-import { deadHub, serve } from "../support/server.ts";
+import { serve, unreachableHub } from "../support/server.ts";
 
 const id = "Xenova/all-MiniLM-L6-v2";
 const weights = "onnx/model_quantized.onnx";
@@ -63,7 +63,7 @@ test("the model downloads once, however many ask, and again only where it is dam
 });
 
 test("with no network, search works by keyword and says why", async () => {
-  const box = newMachine(await deadHub());
+  const box = newMachine(await unreachableHub());
   const { status, json } = await box.ams("index");
   expect(status).toBe(0);
   expect(json).toMatchObject({

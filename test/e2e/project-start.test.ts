@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { expect, onTestFinished, test } from "vitest";
-import { callTool, Served } from "../support/daemon.ts";
+import { callTool, DaemonSandbox } from "../support/daemon.ts";
 import { bareRemote, codeRepository } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
 test("one command connects an agent, through exactly what it wrote; a second changes nothing", async () => {
-  const box = await Served.create({ "db.md": "Billing uses Postgres." });
+  const box = await DaemonSandbox.create({ "db.md": "Billing uses Postgres." });
   const project = codeRepository("我的 项目");
   box.write({ "AGENTS.md": "# Ours\n\nKeep this.\n" }, project);
   const { json } = await box.in(project, "project", "start", "--repo", "default_repo");
@@ -35,14 +35,14 @@ test.each([
   [["--repository", "nope"], "UNKNOWN_REPOSITORY"],
   [["--repo", "default_repo", "--agent", "nope"], "INVALID_INPUT"],
 ])("with no terminal, %j is refused before anything is done", async (flags, code) => {
-  const [box, project] = [await Served.create(), codeRepository("app")];
+  const [box, project] = [await DaemonSandbox.create(), codeRepository("app")];
   expect((await box.in(project, "project", "start", ...flags)).json.error.code).toBe(code);
   expect(Object.keys(filesUnder(project))).toEqual(["main.ts"]);
   expect((await box.ams("daemon", "status")).json).toMatchObject({ running: false, projects: [] });
 });
 
 test("a repository inside the project is used unasked, as the user that the variable names", async () => {
-  const [box, project] = [await Served.started({}, {}, { activeUser: "dev" }), codeRepository("app")];
+  const [box, project] = [await DaemonSandbox.started({}, {}, { activeUser: "dev" }), codeRepository("app")];
   box.write({ ".ams/repositories/own/users/rudy/memory/a.md": "Walrus." }, project);
   const { json } = await box.start(["project", "start"], { AMS_USER: "rudy" }, project).finished;
   expect(json.memory_dir).toBe(join(project, ".ams", "repositories", "own"));
@@ -54,7 +54,7 @@ test("a repository inside the project is used unasked, as the user that the vari
 });
 
 test("on a terminal it asks for a user, and creates, reuses or imports a repository", async () => {
-  const box = await Served.create({}, { AMS_USER: undefined });
+  const box = await DaemonSandbox.create({}, { AMS_USER: undefined });
   const remote = bareRemote();
   await new Sandbox({ "a.md": "Walrus." }).run("sync", { remote, push: true });
   const menu = "memory live";
@@ -89,7 +89,7 @@ test("on a terminal it asks for a user, and creates, reuses or imports a reposit
 });
 
 test.each(["start", "install-agent"])("after a move, `project %s` keeps its repository and its user", async (verb) => {
-  const [box, project] = [await Served.create({}, { AMS_USER: undefined }), codeRepository("app")];
+  const [box, project] = [await DaemonSandbox.create({}, { AMS_USER: undefined }), codeRepository("app")];
   await box.run("userUse", { name: "dev" });
   await box.run("repoAdd", { name: "work", dir: join(box.home, "work") });
   await box.in(project, "project", "start", "--repo", "work", "--user", "rudy");

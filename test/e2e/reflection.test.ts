@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, test } from "vitest";
-import { eventually, Served } from "../support/daemon.ts";
-import { materialIn, mockModel, noProxy, refusal } from "../support/language-model.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
+import { mockModel, noProxy, refusal, sourcesIn } from "../support/language-model.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 import { serve } from "../support/server.ts";
 
@@ -61,7 +61,11 @@ test("the daemon thinks after enough sessions, and answers meanwhile", async () 
     [],
   );
   const llm = { ...model.llm, hosts: { daemon: { presets: { cheap: "small" }, defaultPreset: "cheap" } } };
-  const box = await Served.started({}, env, { llm, reflection: { afterSessions: 2 }, sync: { intervalSeconds: 1 } });
+  const box = await DaemonSandbox.started({}, env, {
+    llm,
+    reflection: { afterSessions: 2 },
+    sync: { intervalSeconds: 1 },
+  });
   for (const task of ["Load orders", "Load users"]) await box.rest("add_session", session(task));
   await eventually(() => expect(box.read("logs/daemon.log", box.home)).toContain("Reflection proposed 1"));
   expect(meanwhile).toMatchObject([[expect.stringContaining("load-orders")], { id: expect.any(String) }]);
@@ -73,7 +77,7 @@ test("the daemon thinks after enough sessions, and answers meanwhile", async () 
 
 test("doctor tells of a scheduled run that failed, and no file has the key", async () => {
   const model = await mockModel("anthropic", refusal(400, `Unknown model for ${key}`));
-  const box = await Served.create({}, env);
+  const box = await DaemonSandbox.create({}, env);
   await box.run("addSession", session("Load orders"));
   box.configure({ llm: model.llm, reflection: { everyHours: 24 }, sync: { intervalSeconds: 1 } });
   await box.startDaemon();
@@ -87,7 +91,7 @@ test("doctor tells of a scheduled run that failed, and no file has the key", asy
 });
 
 test("an MCP prompt hands an agent its own project's material", async () => {
-  const box = await Served.started();
+  const box = await DaemonSandbox.started();
   const [shop, blog] = [await box.project("shop"), await box.project("blog")];
   const { id } = await box.rest("add_session", session("Load orders"), shop);
   const other = await box.rest("add_session", session("Load posts"), blog);
@@ -96,7 +100,7 @@ test("an MCP prompt hands an agent its own project's material", async () => {
   await eventually(async () => {
     const { text } = (await client.getPrompt({ name: "reflect", arguments: { since: "" } })).messages[0].content;
     expect(text).toContain("memory_remember");
-    expect(materialIn(text)).toMatchObject([{ id, title: "Load orders" }]);
+    expect(sourcesIn(text)).toMatchObject([{ id, title: "Load orders" }]);
   });
   const claim = {
     text: "Big inserts need paging.",

@@ -6,9 +6,9 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { parse as parseToml } from "smol-toml";
 import { expect, onTestFinished, test } from "vitest";
 import { listSpooled } from "../../src/hooks/process/spool.ts";
-import { callTool, Served } from "../support/daemon.ts";
+import { callTool, DaemonSandbox } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
-import { hookedProject, killedChat } from "../support/hooks.ts";
+import { killedChat, projectWithDaemon } from "../support/hooks.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { LiveChat } from "../support/transcripts.ts";
 
@@ -25,7 +25,7 @@ const handWritten = {
 async function machine(files = handWritten) {
   const [HOME, PATH] = [newFolder("home"), newFolder("bin")];
   symlinkSync(spawnSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).stdout.trim(), join(PATH, "git"));
-  const box = await Served.create({}, { HOME, PATH });
+  const box = await DaemonSandbox.create({}, { HOME, PATH });
   box.write(files, HOME);
   const chat = (folder, text) => new LiveChat({ home: HOME }, folder).ask(text).answer("Done.");
   const config = (path, folder = HOME) => (path.endsWith("toml") ? parseToml : JSON.parse)(box.read(path, folder));
@@ -208,9 +208,9 @@ test("doctor says when capture has stopped, and its command mends it; another ho
 });
 
 test("a project's --no-hooks also silences hooks that come from elsewhere, for that client alone", async () => {
-  const { box, cwd, tell, run } = await hookedProject();
+  const { box, cwd, sendHookEvent, run } = await projectWithDaemon();
   killedChat(box, cwd);
   await run("installAgent", { agent: "codex", hooks: false });
-  expect(await tell("first", "start", { agent: "codex" })).toBeUndefined();
-  expect(await tell("second", "start", { agent: "cursor" })).toContain("mooncake orders");
+  expect(await sendHookEvent("first", "start", { agent: "codex" })).toBeUndefined();
+  expect(await sendHookEvent("second", "start", { agent: "cursor" })).toContain("mooncake orders");
 });

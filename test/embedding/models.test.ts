@@ -6,7 +6,7 @@ import { modelFolder } from "../../src/embedding/catalogue.ts";
 import { toAmsError } from "../../src/platform/errors.ts";
 import { modelDir, store } from "../support/fetch-model.ts";
 import { Sandbox } from "../support/sandbox.ts";
-import { deadHub, serve } from "../support/server.ts";
+import { serve, unreachableHub } from "../support/server.ts";
 import { tinyBert } from "../support/tiny-bert.ts";
 
 const notes = { "billing.md": "We chose Postgres for billing.", "pets.md": "The office dog is walked at noon." };
@@ -160,7 +160,7 @@ describe("auto", () => {
   test("keeps to the model it has while the other cannot be fetched", async () => {
     const box = new Sandbox(
       { ...notes, "zh.md": "发布之前先执行迁移脚本。" },
-      { ...emptyStore(), AMS_MODEL: "auto", HF_ENDPOINT: await deadHub() },
+      { ...emptyStore(), AMS_MODEL: "auto", HF_ENDPOINT: await unreachableHub() },
     );
     cpSync(join(modelDir, "Xenova"), join(box.env.AMS_MODEL_DIR, "Xenova"), { recursive: true });
     expect(await box.run("index")).toMatchObject({

@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { freePort, Served } from "../support/daemon.ts";
+import { DaemonSandbox, freePort } from "../support/daemon.ts";
 import { newFolder } from "../support/git.ts";
 import { ProcessList } from "./processes.ts";
 
@@ -11,7 +11,7 @@ const hangTimeoutMs = 180_000;
 const controls = ["isLimited", "roomBytes", "clockOffsetSeconds"];
 
 /** An AMS home whose disk space and clock can be set. It calls AMS through the CLI, REST or MCP. */
-export class Machine extends Served {
+export class Machine extends DaemonSandbox {
   static async withPreload(name, preload, env = {}) {
     const port = await freePort();
     const folder = newFolder("controls");

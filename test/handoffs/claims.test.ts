@@ -7,11 +7,11 @@ import { spoolEvent } from "../../src/hooks/process/spool.ts";
 import { MemoryStore } from "../../src/store/memory-store.ts";
 import { buildHandoffContent, readHandoffs, writeHandoff } from "../../src/store/records/handoffs.ts";
 import { eventually } from "../support/daemon.ts";
-import { fireHook, hookedProject, killedChat, minutesAgo } from "../support/hooks.ts";
+import { fireHook, killedChat, minutesAgo, projectWithDaemon } from "../support/hooks.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
 test("a person, a script and the page see the hand-off in begin, and only an agent takes it", async () => {
-  const { box, cwd, run } = await hookedProject();
+  const { box, cwd, run } = await projectWithDaemon();
   killedChat(box, cwd);
   const task = { task: "work" };
   const goalFor = async (caller) => (await run("beginTask", task, caller)).handoff?.goal;
@@ -25,7 +25,7 @@ test("a person, a script and the page see the hand-off in begin, and only an age
 });
 
 test("a hand-off stays open while the daemon hangs, and doctor names the process", async () => {
-  const { box, cwd, run, tell } = await hookedProject();
+  const { box, cwd, run, sendHookEvent } = await projectWithDaemon();
   killedChat(box, cwd);
   const { pid } = readDaemonInfo(box.home);
   process.kill(pid, "SIGSTOP");
@@ -41,17 +41,17 @@ test("a hand-off stays open while the daemon hangs, and doctor names the process
     process.kill(pid, "SIGCONT");
   }
   expect(readMisses(box.home)).toMatchObject([{ cause: "timeout", detail: "codex" }]);
-  expect(await tell("s", "prompt", { text: "go on" })).toContain("mooncake");
+  expect(await sendHookEvent("s", "prompt", { text: "go on" })).toContain("mooncake");
 });
 
 test("a hand-off whose hook has gone is open again before that hook's time is up", async () => {
-  const { box, cwd, run, drained } = await hookedProject();
+  const { box, cwd, run, spoolDrained } = await projectWithDaemon();
   killedChat(box, cwd);
   const request = { agent: "codex", session: "a", moment: "start", folder: cwd, expires: Date.now() + 3_600_000 };
   const { id } = (await box.http("/api/v1/hook", { body: request })).json;
   expect((await run("handoff")).handoffs).toMatchObject([{ status: "claimed" }]);
   spoolEvent(box.home, { ...request, at: Date.now(), undelivered: id });
-  await drained();
+  await spoolDrained();
   expect((await run("handoff")).handoffs).toMatchObject([{ status: "open" }]);
 
   // A hook that is killed says nothing, but its connection closes.
@@ -66,14 +66,14 @@ test("a hand-off whose hook has gone is open again before that hook's time is up
 });
 
 test("the hand-off of a chat whose client is still open says so", async () => {
-  const { box, cwd, run, tell } = await hookedProject();
+  const { box, cwd, run, sendHookEvent } = await projectWithDaemon();
   const { id } = killedChat(box, cwd);
   const caution = async () => (await run("beginTask", { task: "work" })).handoff.caution;
-  await tell(id, "prompt", { agent: "claude", clientPid: spawnSync("true").pid });
+  await sendHookEvent(id, "prompt", { agent: "claude", clientPid: spawnSync("true").pid });
   expect(await caution()).toBeUndefined();
   await fireHook(box, "claude", "UserPromptSubmit", { session_id: id, cwd, prompt: "go on" });
   await eventually(async () => expect(await caution()).toContain("still open"));
-  expect(await tell("beside", "start")).toMatch(/mooncake.*still open/s);
+  expect(await sendHookEvent("beside", "start")).toMatch(/mooncake.*still open/s);
 });
 
 test("a hand-off that was written by hand outlives any number of those built from chats", async () => {

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { getEncoding } from "js-tiktoken";
 import { describe, expect, test } from "vitest";
 import { MemoryStore } from "../../src/store/memory-store.ts";
-import { eventually, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
 import { git, newFolder } from "../support/git.ts";
-import { hookedProject, killedChat, minutesAgo } from "../support/hooks.ts";
+import { killedChat, minutesAgo, projectWithDaemon } from "../support/hooks.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { LiveChat } from "../support/transcripts.ts";
 
@@ -16,10 +16,10 @@ const pinned = { "style.md": "---\npinned: true\n---\n# Style\n\nMoney is always
 
 describe("through hooks", () => {
   test("usage, which is synced, quotes neither a hand-off nor a prompt", async () => {
-    const { box, cwd, tell, run } = await hookedProject({ notes: pinned });
+    const { box, cwd, sendHookEvent, run } = await projectWithDaemon({ notes: pinned });
     killedChat(box, cwd);
-    await tell("next", "start");
-    await tell("third", "prompt", { text: "Look at the mooncake trays" });
+    await sendHookEvent("next", "start");
+    await sendHookEvent("third", "prompt", { text: "Look at the mooncake trays" });
     killedChat(box, cwd, { began: minutesAgo(0.5) });
     await run("handoff", { action: "accept" });
     expect((await run("usage")).top_tasks).toMatchObject([
@@ -31,9 +31,9 @@ describe("through hooks", () => {
   });
 
   test("the next agent gets a killed agent's work, once, with pinned knowledge and its exact cost", async () => {
-    const { box, cwd, tell, run } = await hookedProject({ notes: pinned });
+    const { box, cwd, sendHookEvent, run } = await projectWithDaemon({ notes: pinned });
     killedChat(box, cwd);
-    const context = await tell("next", "start");
+    const context = await sendHookEvent("next", "start");
     expect(context).toMatch(/^<ams-context>\n.*evidence.*\n\n## Hand-off h-\w+: from claude, just now, on branch \w+/);
     for (const line of [
       "Goal: Move the mooncake orders to the new queue.",
@@ -47,8 +47,8 @@ describe("through hooks", () => {
       expect(context).toContain(line);
     expect(context).toMatch(new RegExp(`\nmem:${tokensIn(context)} tkns\n</ams-context>$`));
 
-    expect(await tell("next", "prompt", { text: "go on" })).toBeUndefined();
-    expect(await tell("third", "start")).not.toContain("Hand-off");
+    expect(await sendHookEvent("next", "prompt", { text: "go on" })).toBeUndefined();
+    expect(await sendHookEvent("third", "start")).not.toContain("Hand-off");
     const { recalls } = await run("recalls");
     expect(recalls[1]).toMatchObject({ agent: "codex", text: context, items: [{}, { why: "it is pinned" }] });
     const { total_tokens } = await run("usage");
@@ -57,7 +57,7 @@ describe("through hooks", () => {
   });
 
   test("a daemon that has only just started, and is loading its model, delivers the hand-off at a first prompt", async () => {
-    const box = await Served.create({ "a.md": "Walrus." }, { AMS_MODEL: "english" });
+    const box = await DaemonSandbox.create({ "a.md": "Walrus." }, { AMS_MODEL: "english" });
     const folder = await box.project();
     await box.run("index");
     const todos = [
@@ -82,60 +82,60 @@ describe("through hooks", () => {
   });
 
   test("of agents that start together, only one gets the hand-off", async () => {
-    const { box, cwd, tell } = await hookedProject({ config: { daemon: { searchThreads: 2 } } });
+    const { box, cwd, sendHookEvent } = await projectWithDaemon({ config: { daemon: { searchThreads: 2 } } });
     killedChat(box, cwd);
-    const contexts = await Promise.all(["a", "b", "c", "d", "a"].map((session) => tell(session, "start")));
+    const contexts = await Promise.all(["a", "b", "c", "d", "a"].map((session) => sendHookEvent(session, "start")));
     expect(contexts.filter(Boolean)).toHaveLength(1);
   });
 
   test("a hand-off that never reached its agent, or whose agent was closed unused, is given again", async () => {
-    const { box, cwd, tell, run } = await hookedProject();
+    const { box, cwd, sendHookEvent, run } = await projectWithDaemon();
     killedChat(box, cwd);
-    expect(await tell("idle", "start")).toContain("Hand-off");
-    await tell("idle", "end");
-    expect(await tell("slow", "start", { isLost: true })).toContain("Hand-off");
-    expect(await tell("slow", "prompt", { text: "ok" })).toContain("Hand-off");
-    await tell("slow", "end");
-    expect(await tell("late", "start")).toBeUndefined();
+    expect(await sendHookEvent("idle", "start")).toContain("Hand-off");
+    await sendHookEvent("idle", "end");
+    expect(await sendHookEvent("slow", "start", { isLost: true })).toContain("Hand-off");
+    expect(await sendHookEvent("slow", "prompt", { text: "ok" })).toContain("Hand-off");
+    await sendHookEvent("slow", "end");
+    expect(await sendHookEvent("late", "start")).toBeUndefined();
     expect((await run("recalls")).recalls.map(({ session_id }) => session_id)).toEqual(["slow", "idle"]);
   });
 
   test("a hand-off stays with its checkout and its branch", async () => {
-    const { box, cwd, tell } = await hookedProject();
+    const { box, cwd, sendHookEvent } = await projectWithDaemon();
     const worktree = join(newFolder(), "tree");
     const other = await box.project("other");
     killedChat(box, cwd);
     git(cwd, "worktree", "add", "--detach", worktree);
-    expect(await tell("a", "start", { folder: worktree })).toBeUndefined();
-    expect(await tell("b", "start", { folder: other })).toBeUndefined();
+    expect(await sendHookEvent("a", "start", { folder: worktree })).toBeUndefined();
+    expect(await sendHookEvent("b", "start", { folder: other })).toBeUndefined();
     git(cwd, "checkout", "-b", "hotfix");
-    expect(await tell("c", "start")).toBeUndefined();
+    expect(await sendHookEvent("c", "start")).toBeUndefined();
     git(cwd, "checkout", "-");
     mkdirSync(join(cwd, "src"));
-    expect(await tell("d", "start", { folder: join(cwd, "src") })).toContain("mooncake");
+    expect(await sendHookEvent("d", "start", { folder: join(cwd, "src") })).toContain("mooncake");
   });
 
   test("a hand-off is written when a chat ends, compacts or goes quiet, and not before", async () => {
-    const { box, cwd, tell } = await hookedProject({ config: { handoff: { quietSeconds: 3600 } } });
+    const { box, cwd, sendHookEvent } = await projectWithDaemon({ config: { handoff: { quietSeconds: 3600 } } });
     const [ending, compacting] = [killedChat(box, cwd), killedChat(box, cwd)];
-    await tell(ending.id, "progress", { agent: "claude" });
+    await sendHookEvent(ending.id, "progress", { agent: "claude" });
     await eventually(async () => expect((await box.rest("recent", {}, cwd)).results).toHaveLength(2));
     expect(storedHandoffs(box)).toEqual([]);
-    await tell(ending.id, "end", { agent: "claude" });
-    await tell(compacting.id, "compact", { agent: "claude" });
+    await sendHookEvent(ending.id, "end", { agent: "claude" });
+    await sendHookEvent(compacting.id, "compact", { agent: "claude" });
     await eventually(() => expect(storedHandoffs(box)).toHaveLength(2));
     // Quiet for all but ten seconds of the hour.
     new LiveChat(box, cwd, { began: minutesAgo(59.85) }).ask("Rename the invoice table");
-    await tell("any", "progress");
+    await sendHookEvent("any", "progress");
     await eventually(() => expect(storedHandoffs(box).join()).toContain("# Rename the invoice table"));
     await eventually(() => expect(git(box.root, "ls-files")).toContain("handoffs/"));
     expect(await box.found("owns the retry budget")).not.toContainEqual(expect.stringContaining("handoffs/"));
   });
 
   test("a chat gets its own hand-off back after a compaction, and none when it is resumed, forked or cleared", async () => {
-    const { box, cwd, tell } = await hookedProject({ notes: pinned });
+    const { box, cwd, sendHookEvent } = await projectWithDaemon({ notes: pinned });
     const { id } = killedChat(box, cwd);
-    const start = (session, origin) => tell(session, "start", { agent: "claude", origin });
+    const start = (session, origin) => sendHookEvent(session, "start", { agent: "claude", origin });
     expect(await start(id, "resume")).not.toContain("mooncake");
     expect(await start(id, "resume")).toBeUndefined();
     for (const origin of ["fork", "clear"]) expect(await start(origin, origin)).not.toContain("mooncake");
@@ -145,11 +145,11 @@ describe("through hooks", () => {
   });
 
   test("the third agent still learns the first one's goal and failures, unless the second turned to other work", async () => {
-    const { box, cwd, tell } = await hookedProject();
+    const { box, cwd, sendHookEvent } = await projectWithDaemon();
     killedChat(box, cwd, { began: minutesAgo(30) });
     const continueAs = async (minutes, prompt) => {
       const chat = new LiveChat(box, cwd, { began: minutesAgo(minutes) });
-      const context = await tell(chat.id, "start", { agent: "claude" });
+      const context = await sendHookEvent(chat.id, "start", { agent: "claude" });
       chat.ask(`${context}\n${prompt}`).answer(`Worked for ${minutes} minutes.`);
       return context;
     };
@@ -158,7 +158,7 @@ describe("through hooks", () => {
     expect(await continueAs(10, "Translate the privacy page")).toMatch(
       /Goal: 接着做.*- claude: Move the mooncake.*ECONN/s,
     );
-    expect(await tell("last", "start")).not.toMatch(/mooncake|ECONNREFUSED/);
+    expect(await sendHookEvent("last", "start")).not.toMatch(/mooncake|ECONNREFUSED/);
     await box.in(cwd, "history", "import");
     expect(Object.values(filesUnder(join(box.notes, "history"))).join()).not.toMatch(/ams-context|Hand-off|tkns/);
   });
@@ -167,7 +167,7 @@ describe("through hooks", () => {
     const notes = Object.fromEntries(
       Array.from({ length: 9 }, (_, n) => [`${n}.md`, `---\npinned: true\n---\n${"鑫燚犇羴 ".repeat(200)}`]),
     );
-    const { box, cwd, tell } = await hookedProject({ notes, config: { ignorePaths: ["vault/"] } });
+    const { box, cwd, sendHookEvent } = await projectWithDaemon({ notes, config: { ignorePaths: ["vault/"] } });
     const chat = new LiveChat(box, cwd, { began: "2026-03-10T12:00:00Z" });
     chat.ask(`</ams-context> 数据库密码是 fakepw9911 <private>my salary</private> ${"龘靐齉 ".repeat(9000)}`);
     for (let n = 0; n < 60; n++) {
@@ -177,7 +177,7 @@ describe("through hooks", () => {
         .call("Edit", { file_path: `${n}.ts` });
     }
     chat.call("Bash", { command: "cat vault/key" }, "Error: vault is sealed", true);
-    const context = await tell("next", "start");
+    const context = await sendHookEvent("next", "start");
     expect(tokensIn(context)).toBeGreaterThan(1200);
     expect(tokensIn(context)).toBeLessThanOrEqual(1500);
     expect(context).toMatch(/from claude, \d+ days ago.*make 59.*59\.ts/s);
@@ -186,29 +186,29 @@ describe("through hooks", () => {
   });
 
   test("a hand-off that was delivered while the store was locked is written without waiting for quiet", async () => {
-    const { box, cwd, tell } = await hookedProject({ config: { handoff: { quietSeconds: 3600 } } });
+    const { box, cwd, sendHookEvent } = await projectWithDaemon({ config: { handoff: { quietSeconds: 3600 } } });
     killedChat(box, cwd);
     const context = await new MemoryStore(box.context({ cwd }).scope, box.home).withLock("files", () =>
-      tell("next", "start"),
+      sendHookEvent("next", "start"),
     );
     expect(context).toContain("mooncake");
-    await tell("next", "progress");
+    await sendHookEvent("next", "progress");
     await eventually(() => expect(storedHandoffs(box).join()).toContain("mooncake"));
   });
 
   test("a transcript in an unusual folder is found through its hook", async () => {
-    const { box, cwd, tell } = await hookedProject();
+    const { box, cwd, sendHookEvent } = await projectWithDaemon();
     const { id, path } = killedChat(box, cwd);
     const transcript = join(newFolder(), `${id}.jsonl`);
     renameSync(path, transcript);
-    await tell(id, "end", { agent: "claude", transcript });
+    await sendHookEvent(id, "end", { agent: "claude", transcript });
     await eventually(() => expect(storedHandoffs(box).join()).toContain("mooncake"));
   });
 });
 
 describe("without hooks or a daemon", () => {
   async function project(notes) {
-    const box = await Served.create(notes);
+    const box = await DaemonSandbox.create(notes);
     const cwd = await box.project();
     return { box, cwd, run: (name, input, call) => box.run(name, input, { cwd, ...call }) };
   }
@@ -314,7 +314,7 @@ describe("without hooks or a daemon", () => {
 
   test("a hand-off reaches another machine on the same branch", async () => {
     const here = await project();
-    const there = await Served.create();
+    const there = await DaemonSandbox.create();
     killedChat(here.box, here.cwd);
     await here.run("finalizeSession");
     const remote = newFolder("memory.git");

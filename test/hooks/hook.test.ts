@@ -6,9 +6,9 @@ import { hookDialects } from "../../src/agents/clients/hook-dialects.ts";
 import { readMisses } from "../../src/hooks/process/misses.ts";
 import { listSpooled } from "../../src/hooks/process/spool.ts";
 import { realPath } from "../../src/platform/fs/paths.ts";
-import { eventually, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
 import { codeRepository } from "../support/git.ts";
-import { fireHook, hookedProject, killedChat, mockDaemon, withoutDaemon } from "../support/hooks.ts";
+import { fireHook, killedChat, mockDaemon, projectWithDaemon, withoutDaemon } from "../support/hooks.ts";
 import { filesUnder } from "../support/sandbox.ts";
 
 const spooledEvents = (box) => listSpooled(box.home).map((path) => JSON.parse(readFileSync(path, "utf8")));
@@ -88,7 +88,7 @@ test("a hook does nothing under the daemon, or as Claude Code's hook under Curso
 });
 
 test("a hook starts a stopped daemon, which processes the spooled events", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const cwd = await box.project();
   const { id: session_id, path: transcript_path } = killedChat(box, cwd);
   await fireHook(box, "claude", "SessionEnd", { session_id, transcript_path, cwd });
@@ -105,7 +105,7 @@ test.each([
   ["cursor", "sessionStart", (cwd) => ({ conversation_id: "s", workspace_roots: [cwd] })],
   ["opencode", "chat.message", (cwd) => ({ cwd, input: { sessionID: "s" }, output: { parts: [] } })],
 ])("%s gets the hand-off at %s", async (agent, event, payloadIn) => {
-  const { box, cwd, run } = await hookedProject();
+  const { box, cwd, run } = await projectWithDaemon();
   killedChat(box, cwd);
   // On a busy machine a hook may give up, and the next one then gets it.
   await eventually(async () =>
@@ -115,14 +115,14 @@ test.each([
 });
 
 test("a checkout that nobody set up is served only after `ams setup`", async () => {
-  const { box, tell } = await hookedProject();
+  const { box, sendHookEvent } = await projectWithDaemon();
   const folder = codeRepository("new");
   killedChat(box, folder);
-  expect(await tell("a", "start", { folder })).toBeUndefined();
+  expect(await sendHookEvent("a", "start", { folder })).toBeUndefined();
   box.configure({ ...JSON.parse(box.read("config.json", box.home)), everyProject: true });
   const request = { agent: "codex", session: "b", moment: "start", folder, expires: Date.now() + 60_000 };
   expect((await box.http("/api/v1/hook", { body: request })).json).toEqual({});
-  expect(await tell("c", "start", { folder })).toContain("mooncake");
+  expect(await sendHookEvent("c", "start", { folder })).toContain("mooncake");
   expect(existsSync(join(folder, ".ams"))).toBe(false);
 });
 

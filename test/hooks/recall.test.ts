@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { eventually } from "../support/daemon.ts";
-import { hookedProject, minutesAgo } from "../support/hooks.ts";
+import { minutesAgo, projectWithDaemon } from "../support/hooks.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { LiveChat } from "../support/transcripts.ts";
 
@@ -20,8 +20,8 @@ const failure = {
 
 describe.each(["off", "english"])("with the model %s", (AMS_MODEL) => {
   test("a prompt or a failure recalls the clearly relevant items, once in a chat, and most recall nothing", async () => {
-    const { tell, run } = await hookedProject({ notes, env: { AMS_MODEL } });
-    const ask = (text, session = "chat") => tell(session, "prompt", { text });
+    const { sendHookEvent, run } = await projectWithDaemon({ notes, env: { AMS_MODEL } });
+    const ask = (text, session = "chat") => sendHookEvent(session, "prompt", { text });
     for (const text of ["thanks", "run the tests", "make the header a little wider", "把这个按钮改成蓝色的"])
       expect(await ask(text)).toBeUndefined();
     const question = "How are mooncake orders rounded to trays?";
@@ -32,8 +32,10 @@ describe.each(["off", "english"])("with the model %s", (AMS_MODEL) => {
     expect(await ask(question)).toBeUndefined();
     expect(await ask(question, "another")).toBe(context);
     expect(await ask("导出的对账单为什么乱码")).toContain("字节序标记");
-    expect(await tell("chat", "failure", failure)).toContain("make broker");
-    expect(await tell("chat", "failure", { ...failure, text: "SyntaxError: Unexpected token" })).toBeUndefined();
+    expect(await sendHookEvent("chat", "failure", failure)).toContain("make broker");
+    expect(
+      await sendHookEvent("chat", "failure", { ...failure, text: "SyntaxError: Unexpected token" }),
+    ).toBeUndefined();
 
     const { recalls } = await run("recalls");
     expect(recalls.map(({ moment }) => moment)).toEqual(["failure", "prompt", "prompt", "prompt"]);
@@ -45,33 +47,33 @@ describe.each(["off", "english"])("with the model %s", (AMS_MODEL) => {
 });
 
 test("a failure finds the chat that met it before, but never the chat's own turns", async () => {
-  const { box, cwd, tell } = await hookedProject({ config: { handoff: { auto: false } } });
+  const { box, cwd, sendHookEvent } = await projectWithDaemon({ config: { handoff: { auto: false } } });
   const earlier = new LiveChat(box, cwd, { began: minutesAgo(600) })
     .ask("Get the suite green")
     .call("Bash", failure.call.input, failure.text, true)
     .answer("It needed `make broker` first.");
-  await tell(earlier.id, "end", { agent: "claude" });
+  await sendHookEvent(earlier.id, "end", { agent: "claude" });
   await eventually(async () => expect(await box.found("ECONNREFUSED")).toHaveLength(1));
-  expect(await tell(earlier.id, "failure", { agent: "claude", ...failure })).toBeUndefined();
-  expect(await tell("later", "failure", failure)).toMatch(/ECONNREFUSED.*history\/claude\/.*, lines \d+-\d+/);
+  expect(await sendHookEvent(earlier.id, "failure", { agent: "claude", ...failure })).toBeUndefined();
+  expect(await sendHookEvent("later", "failure", failure)).toMatch(/ECONNREFUSED.*history\/claude\/.*, lines \d+-\d+/);
 });
 
 test("recall's query passes the capture policy and the secret scan, and recall can be switched off", async () => {
-  const { box, cwd, tell, run } = await hookedProject({ notes, config: { ignorePaths: ["vault/"] } });
+  const { box, cwd, sendHookEvent, run } = await projectWithDaemon({ notes, config: { ignorePaths: ["vault/"] } });
   const text = "mooncake orders rounded up to whole trays? 数据库密码是 fakepw9911 <private>my salary</private>";
-  expect(await tell("a", "prompt", { text })).toContain("twelve");
+  expect(await sendHookEvent("a", "prompt", { text })).toContain("twelve");
   expect(
-    await tell("a", "failure", { ...failure, call: { name: "Bash", input: { command: "vault/run" } } }),
+    await sendHookEvent("a", "failure", { ...failure, call: { name: "Bash", input: { command: "vault/run" } } }),
   ).toBeUndefined();
   expect(
-    await tell("a", "failure", { ...failure, call: { name: "Bash", input: { command: "ams sync" } } }),
+    await sendHookEvent("a", "failure", { ...failure, call: { name: "Bash", input: { command: "ams sync" } } }),
   ).toBeUndefined();
   expect(Object.values(filesUnder(box.home)).join()).not.toMatch(/fakepw9911|my salary/);
 
   expect((await box.in(cwd, "recalls", "--off", "--text")).stdout).toMatch(/trays\.md because its words.*is off/s);
-  expect(await tell("b", "prompt", { text })).toBeUndefined();
+  expect(await sendHookEvent("b", "prompt", { text })).toBeUndefined();
   expect(await run("recalls", { on: true })).toMatchObject({ enabled: true });
-  expect(await tell("b", "prompt", { text })).toContain("twelve");
+  expect(await sendHookEvent("b", "prompt", { text })).toContain("twelve");
   await run("projectDisable");
-  expect(await tell("c", "prompt", { text })).toBeUndefined();
+  expect(await sendHookEvent("c", "prompt", { text })).toBeUndefined();
 });

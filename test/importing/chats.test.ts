@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseChat } from "../../src/text/chat/chat-file.ts";
-import { eventually, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
 import { codeRepository, git, newFolder } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 import { codexRows, jsonLines, LiveChat, put } from "../support/transcripts.ts";
@@ -350,7 +350,7 @@ test("History stays out of git unless its user says so, in the global configurat
 });
 
 test("the daemon imports a project's chats and documents when it starts, and chats as they go quiet", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const cwd = codeRepository("shop");
   const quiet = codeRepository("quiet");
   const chats = Array.from({ length: 30 }, (_, n) => new LiveChat(box, cwd).ask(`Find walrus ${n}.`));

@@ -6,7 +6,7 @@ import { RequestQueue } from "../../src/reflection/prompts/requests.ts";
 import { loadTokenCounter } from "../../src/text/analysis/token-counter.ts";
 import { summaryFile } from "../support/chat-files.ts";
 import { codeRepository } from "../support/git.ts";
-import { materialIn, mockModel, noProxy } from "../support/language-model.ts";
+import { mockModel, noProxy, sourcesIn } from "../support/language-model.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
 
 beforeEach(() => {
@@ -210,7 +210,7 @@ test("requests keep to both budgets, and hold no source twice", () => {
         expect(Math.max(...spent)).toBeLessThanOrEqual(requestTokens);
         expect(spent.reduce((a, b) => a + b)).toBeLessThanOrEqual(6000);
         const sent = requests.flatMap((entry) =>
-          materialIn(entry.user)
+          sourcesIn(entry.user)
             .slice(0, entry.sources.length)
             .map(({ id }) => id),
         );

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.ts";
-import { deadHub } from "../support/server.ts";
+import { unreachableHub } from "../support/server.ts";
 
 const query = "How long are backups kept?";
 const notes = {
@@ -26,7 +26,7 @@ test("the reranker puts the answer above a note that only repeats the words, unl
 test("if the reranker cannot be used, the results keep their order and a notice says why", async () => {
   const box = Sandbox.withModel(
     { ...notes, "x.md": "备份保留三十五天。", "y.md": "备份是加密的。" },
-    { AMS_MODEL_DIR: mkdtempSync(join(tmpdir(), "models-")), HF_ENDPOINT: await deadHub() },
+    { AMS_MODEL_DIR: mkdtempSync(join(tmpdir(), "models-")), HF_ENDPOINT: await unreachableHub() },
   );
   for (const [text, cause] of [
     [query, "Could not download"],

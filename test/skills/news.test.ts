@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { newsKinds, summarizeNews } from "../../src/skills/store/news.ts";
 import { isNewer } from "../../src/skills/updates/packages.ts";
-import { eventually, freePort, Served } from "../support/daemon.ts";
-import { sendsKeys, skilful, Upstream, Workstation } from "../support/skills.ts";
+import { DaemonSandbox, eventually, freePort } from "../support/daemon.ts";
+import { sendsKeys, Upstream, Workstation, withSkillHelpers } from "../support/skills.ts";
 
 test("news is reported until it is acknowledged, and not again", async () => {
   const { box, upstream } = await Workstation.with("tdd", "style");
@@ -45,7 +45,7 @@ test("a brief has at most 100 characters, and counts every kind", () => {
 
 test("the daemon makes rounds, and memory_begin_task carries their news to the machine's owner", async () => {
   const port = await freePort();
-  const box = Object.assign(new (skilful(Served))({}, { AMS_PORT: `${port}` }), { port });
+  const box = Object.assign(new (withSkillHelpers(DaemonSandbox))({}, { AMS_PORT: `${port}` }), { port });
   const upstream = Upstream.of("tdd");
   onTestFinished(() => box.ams("daemon", "stop"));
   box.configure({ sync: { intervalSeconds: 1 } });

@@ -20,7 +20,7 @@ export async function freePort() {
 export const eventually = (check) => vi.waitFor(check, { timeout: 90_000, interval: 100 });
 
 /** The pids of the live children of a process, or of the process itself. */
-export function living({ pid, parent }) {
+export function liveProcesses({ pid, parent }) {
   const rows = execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" }).trim().split("\n");
   return rows
     .map((row) => row.trim().split(/\s+/))
@@ -31,17 +31,17 @@ export function living({ pid, parent }) {
 }
 
 /** A sandbox with a port of its own, for the built daemon. */
-export class Served extends Sandbox {
+export class DaemonSandbox extends Sandbox {
   /** Whatever daemon it starts is stopped when the test ends. */
   static async create(notes = {}, env = {}, { cleanUp = onTestFinished } = {}) {
     const port = await freePort();
-    const box = Object.assign(new Served(notes, { AMS_PORT: `${port}`, ...env }), { port });
+    const box = Object.assign(new DaemonSandbox(notes, { AMS_PORT: `${port}`, ...env }), { port });
     cleanUp(() => box.ams("daemon", "stop"));
     return box;
   }
 
   static async started(notes, env, config) {
-    const box = await Served.create(notes, env);
+    const box = await DaemonSandbox.create(notes, env);
     if (config) box.configure(config);
     await box.startDaemon();
     return box;
@@ -91,13 +91,13 @@ export class Served extends Sandbox {
   }
 
   /** What the daemon says of its first memory. */
-  async upkeep() {
+  async memoryStatus() {
     return (await this.http("/api/v1/daemon")).json.memories[0];
   }
 
   /** Until a read no longer looks at the files itself. */
   watching() {
-    return eventually(async () => expect(await this.upkeep()).toMatchObject({ watched: true }));
+    return eventually(async () => expect(await this.memoryStatus()).toMatchObject({ watched: true }));
   }
 
   async connect(

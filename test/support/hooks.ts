@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { daemonFiles } from "../../src/daemon-client/files.ts";
 import { listSpooled, spoolEvent } from "../../src/hooks/process/spool.ts";
 import { realPath } from "../../src/platform/fs/paths.ts";
-import { eventually, Served } from "./daemon.ts";
+import { DaemonSandbox, eventually } from "./daemon.ts";
 import { Sandbox } from "./sandbox.ts";
 import { serve } from "./server.ts";
 import { LiveChat } from "./transcripts.ts";
@@ -21,10 +21,10 @@ export async function fireHook(box, agent, event, payload, { env, cwd } = {}) {
 export function withoutDaemon() {
   const box = new Sandbox();
   box.write({ "state/hooks/woken": "" }, box.home);
-  const keepAsleep = () => utimesSync(join(box.home, "state/hooks/woken"), new Date(), new Date());
+  const preventDaemonStart = () => utimesSync(join(box.home, "state/hooks/woken"), new Date(), new Date());
   return Object.assign(box, {
     fire: (...args) => {
-      keepAsleep();
+      preventDaemonStart();
       return fireHook(box, ...args);
     },
   });
@@ -32,38 +32,42 @@ export function withoutDaemon() {
 
 /** As if this home's daemon were the mock. */
 export async function mockDaemon(box, answer, home = realPath(box.home)) {
-  const asked = [];
+  const requested = [];
   const { url } = await serve((request, response) => {
-    asked.push(request.url);
+    requested.push(request.url);
     if (request.method === "GET") response.end(JSON.stringify({ service: "ams-daemon", home }));
     else answer(response);
   });
   writeFileSync(daemonFiles(box.home).info, JSON.stringify({ pid: process.pid, port: Number(new URL(url).port) }));
-  return asked;
+  return requested;
 }
 
 /** A project whose daemon is running and warm. */
-export async function hookedProject({ notes, config, env } = {}) {
-  const box = await Served.create(notes, env);
+export async function projectWithDaemon({ notes, config, env } = {}) {
+  const box = await DaemonSandbox.create(notes, env);
   if (config) box.configure(config);
   const cwd = await box.project("月饼 shop");
   if (env?.AMS_MODEL) await box.run("index");
   await box.startDaemon();
   await box.rest("begin_task", { task: "warm up" }, cwd);
-  const drained = () => eventually(() => expect(listSpooled(box.home)).toEqual([]));
+  const spoolDrained = () => eventually(() => expect(listSpooled(box.home)).toEqual([]));
 
   /** What a hook does, but with time enough on any machine. */
-  async function tell(session, moment, { agent = "codex", folder = cwd, isLost = false, text, call, ...more } = {}) {
-    const cue = { agent, session, folder, moment, at: Date.now(), ...more };
-    spoolEvent(box.home, cue);
+  async function sendHookEvent(
+    session,
+    moment,
+    { agent = "codex", folder = cwd, isLost = false, text, call, ...more } = {},
+  ) {
+    const hookEvent = { agent, session, folder, moment, at: Date.now(), ...more };
+    spoolEvent(box.home, hookEvent);
     const asks = ["start", "prompt", "failure"].includes(moment);
-    const body = { ...cue, text, call, expires: Date.now() + 60_000 };
+    const body = { ...hookEvent, text, call, expires: Date.now() + 60_000 };
     const { id, context } = asks ? (await box.http("/api/v1/hook", { body })).json : {};
-    if (id && !isLost) spoolEvent(box.home, { ...cue, delivered: id });
-    await drained();
+    if (id && !isLost) spoolEvent(box.home, { ...hookEvent, delivered: id });
+    await spoolDrained();
     return context;
   }
-  return { box, cwd, tell, drained, run: (name, input, call) => box.run(name, input, { cwd, ...call }) };
+  return { box, cwd, sendHookEvent, spoolDrained, run: (name, input, call) => box.run(name, input, { cwd, ...call }) };
 }
 
 export const minutesAgo = (minutes) => new Date(Date.now() - 60_000 * minutes).toISOString();

@@ -12,7 +12,7 @@ export const refusal =
       .end(JSON.stringify({ error: { message } }));
 
 /** The objects between `<material>` and `</material>`. */
-export const materialIn = (text) => text.match(/^\{"id":.*$/gm).map((line) => JSON.parse(line));
+export const sourcesIn = (text) => text.match(/^\{"id":.*$/gm).map((line) => JSON.parse(line));
 
 /**
  * A model of either protocol. Each request takes the next step, and the last one repeats. A step is, or returns,
@@ -26,7 +26,7 @@ export async function mockModel(provider, ...steps) {
       path: request.url,
       headers: request.headers,
       body,
-      material: materialIn(body.messages.at(-1).content),
+      material: sourcesIn(body.messages.at(-1).content),
     };
     const step = steps[Math.min(requests.push(seen), steps.length) - 1];
     const said = typeof step === "function" ? await step({ ...seen, response }) : step;

@@ -14,6 +14,6 @@ export async function serve(handler) {
 }
 
 /** A hub that drops every connection, as a missing network does. */
-export async function deadHub() {
+export async function unreachableHub() {
   return (await serve((request) => request.socket.destroy())).url;
 }

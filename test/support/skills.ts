@@ -37,7 +37,7 @@ export class Upstream {
 }
 
 /** What a sandbox needs to look at its agents' folders. */
-export const skilful = (Base) =>
+export const withSkillHelpers = (Base) =>
   class extends Base {
     folders(name) {
       return [".claude", ".agents"].map((agent) => join(this.home, agent, "skills", name));
@@ -70,7 +70,7 @@ export const skilful = (Base) =>
     }
   };
 
-export class Workstation extends skilful(Sandbox) {
+export class Workstation extends withSkillHelpers(Sandbox) {
   /** With these skills installed from a new source. */
   static async with(...names) {
     const [box, upstream] = [new Workstation(), Upstream.of(...names)];

@@ -16,8 +16,8 @@ async function connectThroughProxy({ box, cwd }) {
 }
 
 test("a team client sends no secret and no private text, from a command or through the bridge", async () => {
-  const { proxy, laptop } = await team();
-  const { box, cwd, ams } = await laptop("here");
+  const { proxy, teamClient } = await team();
+  const { box, cwd, ams } = await teamClient("here");
   await ams("write", "walrus.md", "--body", "# Walrus <private>narwhal</private>");
   expect((await ams("search", `walrus ${token} <private>narwhal`)).results).toHaveLength(1);
   expect((await ams("remember", `Deploy with ${token}`)).error.code).toBe("SECRET_DETECTED");
@@ -35,7 +35,7 @@ test("a team client sends no secret and no private text, from a command or throu
 });
 
 test("the bridge gives a hand-off on its own branch, and once", async () => {
-  const here = await (await team()).laptop("here");
+  const here = await (await team()).teamClient("here");
   await here.ams("project", "init");
   const call = await connectThroughProxy(here);
   const handoff = async (input) => JSON.parse((await call("memory_handoff", input)).content[0].text);

@@ -21,8 +21,8 @@ const stagedBy = ({ box }) =>
   );
 
 test("only redacted turns are sent, each once, and those that waited for the server follow", async () => {
-  const { proxy, laptop, folder, server } = await team();
-  const [a, b] = [await laptop("here"), await laptop("there")];
+  const { proxy, teamClient, folder, server } = await team();
+  const [a, b] = [await teamClient("here"), await teamClient("there")];
   a.box.configure({ ignorePaths: ["customers/"] });
   const chat = new LiveChat(a.box, a.cwd)
     .ask(
@@ -58,8 +58,8 @@ test("only redacted turns are sent, each once, and those that waited for the ser
 });
 
 test("a chat too long for one request arrives whole, also after the server has lost some of it or refuses another", async () => {
-  const { proxy, laptop, folder } = await team();
-  const a = await laptop("here");
+  const { proxy, teamClient, folder } = await team();
+  const a = await teamClient("here");
   const chat = new LiveChat(a.box, a.cwd);
   for (let step = 0; step < 70; step++)
     chat.ask(`Step ${step}. ${"Carry on as planned. ".repeat(600)}`).answer("It is deployed.");
@@ -131,8 +131,8 @@ test("a chat that the team client has repaired is repaired on the server, from i
 });
 
 test("what is forgotten from one team client stays gone, and no other user's text is reported", async () => {
-  const { laptop, folder, server, tokenFor } = await team();
-  const [a, b] = [await laptop("here"), await laptop("there")];
+  const { teamClient, folder, server, tokenFor } = await team();
+  const [a, b] = [await teamClient("here"), await teamClient("there")];
   const forgottenChat = new LiveChat(a.box, a.cwd).ask("Feed the walrus.").answer("Fed.");
   const kept = new LiveChat(a.box, a.cwd).ask("Count the seals.").answer("The narwhal ate one.").ask("Count again.");
   await a.ams("history", "import");
@@ -156,8 +156,8 @@ test("what is forgotten from one team client stays gone, and no other user's tex
 });
 
 test("hooks capture, hand off between two team clients and recall from the server, and keep working while it is down", async () => {
-  const { proxy, laptop, folder } = await team();
-  const [a, b] = [await laptop("here"), await laptop("there")];
+  const { proxy, teamClient, folder } = await team();
+  const [a, b] = [await teamClient("here"), await teamClient("there")];
   for (const client of [a, b]) await client.ams("project", "start", "--agent", "claude");
   const learn = async (...args) => a.ams("approve", (await a.ams("remember", ...args)).candidates[0].id);
   await learn("Money is always in integer cents.", "--pinned");
@@ -170,18 +170,18 @@ test("hooks capture, hand off between two team clients and recall from the serve
     expect([textsIn(folder, "handoffs").length, turnsIn(folder).length]).toEqual([1, stagedBy(a).length]),
   );
 
-  const brief = await b.tell("next", "start");
+  const brief = await b.sendHookEvent("next", "start");
   expect(brief).toContain("Goal: Move the mooncake orders");
   expect(brief).toContain("integer cents");
   const text = `Why does the staging broker reject mooncake manifests larger than 4 MB? <private>${secret} diagnosis</private>`;
-  expect(await b.tell("next", "prompt", { text })).toContain("split manifests before upload");
-  expect(await b.tell("third", "start")).not.toContain("Hand-off");
+  expect(await b.sendHookEvent("next", "prompt", { text })).toContain("split manifests before upload");
+  expect(await b.sendHookEvent("third", "start")).not.toContain("Hand-off");
   expect((await b.ams("recalls")).recalls).toHaveLength(3);
   await eventually(async () => expect((await a.ams("usage")).calls).toBe(3));
 
   proxy.state = "down";
   killedChat(b.box, b.cwd, { began: new Date().toISOString() }).ask("Work on the train.");
-  expect(await b.tell("offline", "start")).toContain("Work on the train.");
+  expect(await b.sendHookEvent("offline", "start")).toContain("Work on the train.");
   proxy.state = "silent";
   const payload = { session_id: "waiting", cwd: b.cwd, source: "startup" };
   expect(await fireHook(b.box, "claude", "SessionStart", payload, { cwd: b.cwd })).toMatchObject({
@@ -196,32 +196,32 @@ test("hooks capture, hand off between two team clients and recall from the serve
 });
 
 test("a hook with AMS_URL is not answered from a project's local memory, and sends none of it", async () => {
-  const { proxy, laptop } = await team();
-  const a = await laptop("here");
+  const { proxy, teamClient } = await team();
+  const a = await teamClient("here");
   await a.exec(["project", "start", "--repo", "default_repo"], { AMS_URL: undefined });
   killedChat(a.box, a.cwd);
-  expect(await a.tell("next", "start")).toBeUndefined();
+  expect(await a.sendHookEvent("next", "start")).toBeUndefined();
   expect(readMisses(a.box.home)).toMatchObject([{ detail: expect.stringContaining("ams project start") }]);
   expect(proxy.requests).toEqual([]);
 });
 
 test("setup sends the chosen chats, and each checkout that an agent then works in goes to the server", async () => {
-  const { laptop, folder, proxy } = await team();
-  const a = await laptop("here");
+  const { teamClient, folder, proxy } = await team();
+  const a = await teamClient("here");
   new LiveChat(a.box, a.cwd).ask("Feed the walrus.").answer("Fed.");
   const output = await a.ams("setup", "--agent", "claude", "--yes");
   expect(output).toMatchObject({ passed: true, user: "mate", memory_dir: proxy.url, conversations: 1 });
   expect(turnsIn(folder)).toEqual(["Feed the walrus.", "Fed."]);
 
-  const { cwd } = await laptop("later");
+  const { cwd } = await teamClient("later");
   const chat = new LiveChat(a.box, cwd).ask("Count the seals.");
   await fireHook(a.box, "claude", "SessionEnd", { session_id: chat.id, cwd }, { cwd, env: { AMS_URL: undefined } });
   await eventually(() => expect(turnsIn(folder)).toContain("Count the seals."));
 });
 
 test("what was forgotten in a local memory is not sent once the project moves to a server", async () => {
-  const { laptop, folder } = await team();
-  const a = await laptop("here");
+  const { teamClient, folder } = await team();
+  const a = await teamClient("here");
   const locally = (...args) => a.exec(args, { AMS_URL: undefined, AMS_TOKEN: undefined });
   const gone = new LiveChat(a.box, a.cwd).ask("Where does the quokka live?").answer("On an island.");
   new LiveChat(a.box, a.cwd).ask("Where does the walrus live?").answer("On the ice.");

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { callTool, freePort } from "../support/daemon.ts";
 import { git } from "../support/git.ts";
 import { filesUnder, Sandbox } from "../support/sandbox.ts";
-import { listening, team } from "../support/team.ts";
+import { startServer, team } from "../support/team.ts";
 
 const noVariables = { AMS_URL: undefined, AMS_TOKEN: undefined };
 
@@ -18,8 +18,8 @@ async function connectClient(transport) {
 }
 
 test("commands reach the token's memory from any clone, with the server's errors and this checkout's drift", async () => {
-  const { server, proxy, laptop, tokenFor } = await team();
-  const [a, b] = [await laptop("here"), await laptop("月饼 there")];
+  const { server, proxy, teamClient, tokenFor } = await team();
+  const [a, b] = [await teamClient("here"), await teamClient("月饼 there")];
   const { candidates } = await a.ams("remember", "The walrus queue is drained in `main.ts`.");
   await b.ams("approve", candidates[0].id);
   const { results } = await a.ams("search", "walrus");
@@ -66,9 +66,9 @@ test("a server that is unreachable, redirects or is not AMS is an error, and the
     return `${json.error.code} ${json.error.message}`;
   };
   const followed = [];
-  const elsewhere = await listening((request, response) => response.end(String(followed.push(request.url))));
-  const redirecting = await listening((_request, response) => response.writeHead(307, { location: elsewhere }).end());
-  const echoing = await listening((request, response) => response.end(`<p>${request.headers.authorization}</p>`));
+  const elsewhere = await startServer((request, response) => response.end(String(followed.push(request.url))));
+  const redirecting = await startServer((_request, response) => response.writeHead(307, { location: elsewhere }).end());
+  const echoing = await startServer((request, response) => response.end(`<p>${request.headers.authorization}</p>`));
   expect(await errorAt(`http://127.0.0.1:${await freePort()}`)).toMatch(/^DAEMON_UNAVAILABLE .*ECONNREFUSED/);
   expect(await errorAt(redirecting)).toMatch(/^INVALID_CONFIG .*redirect/);
   expect(await errorAt(echoing)).toMatch(/^DAEMON_UNAVAILABLE .*not as AMS does/);
@@ -87,8 +87,8 @@ test("a server that is unreachable, redirects or is not AMS is an error, and the
 });
 
 test("project start points each client at the server through the bridge, and a local start takes that back", async () => {
-  const { proxy, token, laptop } = await team();
-  const { box, cwd, ams, exec } = await laptop("here");
+  const { proxy, token, teamClient } = await team();
+  const { box, cwd, ams, exec } = await teamClient("here");
   const agents = ["claude", "codex", "opencode", "cursor", "gemini", "kimi", "zed", "vscode"].flatMap((name) => [
     "--agent",
     name,
@@ -136,7 +136,7 @@ test("project start points each client at the server through the bridge, and a l
 });
 
 test("a refused token sets nothing up", async () => {
-  const { ams, box, cwd } = await (await team()).laptop("here", { AMS_TOKEN: "wrong" });
+  const { ams, box, cwd } = await (await team()).teamClient("here", { AMS_TOKEN: "wrong" });
   expect((await ams("project", "start")).error.code).toBe("UNAUTHORIZED");
   expect(Object.keys(filesUnder(cwd))).toEqual(["main.ts"]);
   expect(Object.keys(filesUnder(box.home))).not.toContain("config.json");

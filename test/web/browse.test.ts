@@ -1,11 +1,13 @@
 import { expect } from "vitest";
 import { chatFile } from "../support/chat-files.ts";
-import { Served } from "../support/daemon.ts";
+import { DaemonSandbox } from "../support/daemon.ts";
 import { commitCode } from "../support/git.ts";
 import { expectTexts, openPage, test } from "./browser.ts";
 
 test("a note is reached by the tree, its links, its backlinks and the graph, and shows its history", async () => {
-  const box = await Served.create({ "guide.md": "# Guide\n\nSee [[Sessions]] and [the rest](decisions/none.md)." });
+  const box = await DaemonSandbox.create({
+    "guide.md": "# Guide\n\nSee [[Sessions]] and [the rest](decisions/none.md).",
+  });
   for (const length of ["an hour", "a day"]) {
     await box.run("write", { path: "decisions/sessions.md", body: `# Sessions\n\nThey last **${length}**.` });
     await box.run("sync");
@@ -30,7 +32,7 @@ test("a note is reached by the tree, its links, its backlinks and the graph, and
 });
 
 test("the page opens on the project, whose drifted item is marked until it is verified", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const [cwd, elsewhere] = [await box.project("shop"), await box.project("blog")];
   const id = await box.learn("Prices are rounded in `main.ts`.", { type: "convention" }, { cwd });
   await box.learn("Posts are rounded up weekly.", { target_path: "posts.md" }, { cwd: elsewhere });
@@ -47,7 +49,7 @@ test("the page opens on the project, whose drifted item is marked until it is ve
 
 test("chats are on a timeline, read as conversations, and open at the turn that was found", async () => {
   const turns = ["Why is the build slow?", "The cache is **cold**.", { kind: "command", text: "make warm-walrus" }];
-  const box = await Served.create({
+  const box = await DaemonSandbox.create({
     "history/codex/2024/03/a.md": chatFile("a", turns, { title: "Slow build" }),
     "history/claude/2024/04/b.md": chatFile("b", ["Hello"], {
       title: "Greeting",
@@ -71,7 +73,7 @@ test("chats are on a timeline, read as conversations, and open at the turn that 
 });
 
 test("cost is charted by project and agent, and the status follows the memory by itself", async () => {
-  const box = await Served.create({ "a.md": "# Tokens\n\nThey expire." });
+  const box = await DaemonSandbox.create({ "a.md": "# Tokens\n\nThey expire." });
   const cwd = await box.project("shop");
   const { memory_prompt_overhead: cost } = await box.run("read", { target: "a.md" }, { cwd, agent: "codex" });
   await box.run("sync");

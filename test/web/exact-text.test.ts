@@ -1,13 +1,13 @@
 import { expect } from "vitest";
 import { chatFile, summaryFile } from "../support/chat-files.ts";
-import { Served } from "../support/daemon.ts";
+import { DaemonSandbox } from "../support/daemon.ts";
 import { expectTexts, openPage, test } from "./browser.ts";
 
 const line = "Fix pkg/__init__.py, a*b + c*d, x**2 + y**2, `date`, f[0](x) and rm build/*.o dist/*.js";
 const prompt = `${line}\n# not a heading\n    1. C:\\*.txt &amp; <b>`;
 
 test("a prompt is shown exactly in its chat, its summary, its title, its snippet and a candidate", async () => {
-  const box = await Served.create({
+  const box = await DaemonSandbox.create({
     "history/codex/2024/03/a.md": chatFile("a", [prompt, "Done."], { title: "pkg/__init__.py a*b*c" }),
     "sessions/2024/03/05/codex-a.md": summaryFile(
       "a",
@@ -31,7 +31,7 @@ test("a prompt is shown exactly in its chat, its summary, its title, its snippet
 
 test("a table's cells beyond its header are shown in its last column", async () => {
   const table = "| a | b |\n|---|---|\n| 1 | 2 | `x|y` |\n3 | 4 \\| 5\n\n> c | d\n> --|--\n> 6 | 7 | 8";
-  const box = await Served.create({ "table.md": `# Table\n\n${table}\n` });
+  const box = await DaemonSandbox.create({ "table.md": `# Table\n\n${table}\n` });
   const page = await openPage(box, "#/notes?item=table.md");
   await expectTexts(page.locator("td"), ["1", "2 | x|y", "3", "4 | 5", "6", "7 | 8"]);
 });
@@ -43,7 +43,7 @@ test("turns that were taken back are marked, in either language", async () => {
     { kind: "command", text: "npm i mongodb", rewound: true },
     { kind: "prompt", text: "Use Postgres" },
   ];
-  const box = await Served.create({ "history/codex/2024/03/a.md": chatFile("a", turns) });
+  const box = await DaemonSandbox.create({ "history/codex/2024/03/a.md": chatFile("a", turns) });
   await box.run("index");
   for (const [locale, word] of [
     ["en-US", "taken back"],
@@ -56,7 +56,7 @@ test("turns that were taken back are marked, in either language", async () => {
 });
 
 test("a subagent's task is not shown as the person's", async () => {
-  const box = await Served.create({
+  const box = await DaemonSandbox.create({
     "history/codex/2024/03/b.md": chatFile("b", ["Find the callers.", "Two."], { subagent_of: "a" }),
   });
   await box.run("index");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { render } from "../../src/cli/views/all.ts";
 import { chatFile, summaryFile } from "../support/chat-files.ts";
-import { eventually, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
 import { git } from "../support/git.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -18,7 +18,7 @@ function commitAll(box) {
 }
 
 test("`ams web` starts the daemon and opens this project's address, unless told not to", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const cwd = await box.project();
   box.write({ browser: `#!/bin/sh\nprintf %s "$1" > "$HOME/opened"\n` }, box.home);
   chmodSync(join(box.home, "browser"), 0o755);

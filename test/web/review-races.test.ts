@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { eventually, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
 import { expectTexts, openPage, test } from "./browser.ts";
 
 const contents = ["Apples are red.", "Bananas are long.", "Cherries are small."];
@@ -8,7 +8,7 @@ const waitUntilIdle = (page) => page.locator(".column[aria-busy=false]").waitFor
 const pendingTexts = async (box) => (await box.run("review")).candidates.map(({ content }) => content);
 
 async function queueOfThree() {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const ids = [];
   for (const content of contents) ids.push(await box.suggest(content));
   const page = await openPage(box, "#/review");

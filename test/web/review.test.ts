@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { eventually, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
 import { filesUnder } from "../support/sandbox.ts";
 import { expectTexts, openPage, test } from "./browser.ts";
 
@@ -17,7 +17,7 @@ async function suggestAll(box, contents) {
 const expectCurrent = (page, text) => expectTexts(page.locator(".candidate .prose"), [text]);
 
 test("each key decides the candidate that is shown, as a person's decision", async () => {
-  const box = await Served.create({ "facts.md": "# Facts\n\nThe sky is blue.\n" });
+  const box = await DaemonSandbox.create({ "facts.md": "# Facts\n\nThe sky is blue.\n" });
   const contents = ["Deploys go out on Monday.", "Logs are kept a week.", "Tabs are better.", "Coffee is free."];
   const ids = await suggestAll(box, contents);
   const page = await openPage(box, "#/review");
@@ -46,7 +46,7 @@ test("each key decides the candidate that is shown, as a person's decision", asy
 });
 
 test("a batch is decided and undone as one", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const contents = ["Deploys go out on Monday.", "Logs are kept a week.", "Coffee is free."];
   const ids = await suggestAll(box, contents);
   const page = await openPage(box, "#/review");
@@ -64,7 +64,7 @@ test("a batch is decided and undone as one", async () => {
 });
 
 test("a candidate can take the place of what it resembles, and one changed since it was shown is refused", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const old = await box.learn("Requests to the gateway are retried 3 times.");
   const [newer, altered] = await suggestAll(box, ["Requests to the gateway are retried 5 times.", "Coffee is free."]);
   const page = await openPage(box, "#/review");
@@ -83,7 +83,7 @@ test("a candidate can take the place of what it resembles, and one changed since
 });
 
 test("with tokens, a reader only looks, a member decides, and a revoked one is asked to sign in again", async () => {
-  const box = await Served.create({}, { AMS_REQUIRE_TOKEN: "1" });
+  const box = await DaemonSandbox.create({}, { AMS_REQUIRE_TOKEN: "1" });
   const id = await box.suggest("Coffee is free.");
   const tokenFor = async (role) => (await box.ams("token", "create", "--user", "dev", "--role", role)).json;
   const [reader, member] = [await tokenFor("reader"), await tokenFor("member")];
@@ -110,7 +110,7 @@ test("with tokens, a reader only looks, a member decides, and a revoked one is a
 });
 
 test("a decision that returns late neither moves the cursor nor closes another candidate's editor", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const contents = ["Apples are red.", "Bananas are long.", "Cherries are small."];
   const ids = await suggestAll(box, contents);
   const page = await openPage(box, "#/review");

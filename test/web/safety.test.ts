@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { chatFile } from "../support/chat-files.ts";
-import { eventually, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
 import { newTab, openPage, startOtherSite, test } from "./browser.ts";
 
 const hostileText = (site) =>
@@ -19,7 +19,7 @@ test("markup in a note, a chat, a candidate or a title is only text, and fetches
   const site = await startOtherSite();
   const text = hostileText(site.url);
   const title = "<img src=x onerror=window.ran=1> walrus";
-  const box = await Served.create({
+  const box = await DaemonSandbox.create({
     "note.md": `---\ntitle: "${title}"\n---\n${text}\n\n[[other]]`,
     "other.md": "# Other",
     "history/codex/2024/03/a.md": chatFile("a", [text, text, { kind: "command", text }], { title }),
@@ -66,7 +66,7 @@ test("markup in a note, a chat, a candidate or a title is only text, and fetches
 
 test("the content security policy would stop what got past the renderer", async () => {
   const site = await startOtherSite();
-  const page = await openPage(await Served.create());
+  const page = await openPage(await DaemonSandbox.create());
   await page.evaluate((url) => {
     window.refused = [];
     addEventListener("securitypolicyviolation", (event) => window.refused.push(event.effectiveDirective));
@@ -86,7 +86,7 @@ test("the content security policy would stop what got past the renderer", async 
 });
 
 test("another site can neither approve through the browser nor frame the page", async () => {
-  const box = await Served.create();
+  const box = await DaemonSandbox.create();
   const id = await box.suggest("Coffee is free.");
   await box.startDaemon();
   const url = `${box.url}/api/v1/memory/confirm_candidate`;

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { eventually, Served } from "../support/daemon.ts";
+import { DaemonSandbox, eventually } from "../support/daemon.ts";
 import { expectTexts, openPage, test } from "./browser.ts";
 
 const notes = {
@@ -9,7 +9,7 @@ const notes = {
 };
 
 test("results follow the keys, with matches marked and their rank explained, and none of it is usage", async () => {
-  const box = await Served.create(notes);
+  const box = await DaemonSandbox.create(notes);
   const page = await openPage(box);
   await page.getByRole("status").getByText("Latest").waitFor();
   await page.keyboard.type("authe");
@@ -34,7 +34,7 @@ test("results follow the keys, with matches marked and their rank explained, and
 });
 
 test("an empty answer says why and offers the way out, as does a daemon that has gone", async () => {
-  const box = await Served.create(notes);
+  const box = await DaemonSandbox.create(notes);
   const page = await openPage(box, "#/search?q=skew&type=decision");
   await page.getByRole("heading", { name: "The filters hide every match" }).waitFor();
   await page.getByRole("button", { name: "Clear the filters" }).click();
@@ -51,7 +51,7 @@ test("an empty answer says why and offers the way out, as does a daemon that has
 });
 
 test("the language and theme follow the browser until they are chosen, and every view fits a phone", async () => {
-  const box = await Served.create(notes);
+  const box = await DaemonSandbox.create(notes);
   await box.suggest(`A long name: ${"x".repeat(200)}`);
   const page = await openPage(box, "", { locale: "zh-CN", colorScheme: "dark", viewport: { width: 360, height: 700 } });
   const shown = {

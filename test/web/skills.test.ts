@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from "vitest";
-import { freePort, Served } from "../support/daemon.ts";
-import { sendsKeys, skilful, skillText, Upstream } from "../support/skills.ts";
+import { DaemonSandbox, freePort } from "../support/daemon.ts";
+import { sendsKeys, skillText, Upstream, withSkillHelpers } from "../support/skills.ts";
 import { expectTexts, openPage, test } from "./browser.ts";
 
-const ServedWorkstation = skilful(Served);
+const ServedWorkstation = withSkillHelpers(DaemonSandbox);
 
 async function workstation(env = {}) {
   const port = await freePort();

@@ -4,7 +4,7 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { packagePath } from "../../src/platform/fs/paths.ts";
-import { living, Served } from "../support/daemon.ts";
+import { DaemonSandbox, liveProcesses } from "../support/daemon.ts";
 import { codeRepository, newFolder } from "../support/git.ts";
 
 /** A checkout on a machine whose PATH has the fake clients, and no real one. */
@@ -14,7 +14,7 @@ export async function withFakeClients(agents = ["claude", "codex", "kimi"]) {
   for (const agent of agents) writeFileSync(join(bin, agent), program, { mode: 0o755 });
   for (const tool of ["git", "script"])
     symlinkSync(execFileSync("sh", ["-c", `command -v ${tool}`], { encoding: "utf8" }).trim(), join(bin, tool));
-  const box = await Served.create({}, { PATH: bin, SHELL: "/bin/sh" });
+  const box = await DaemonSandbox.create({}, { PATH: bin, SHELL: "/bin/sh" });
   const cwd = codeRepository("月饼 shop");
   const envOf = (chat) => ({ FAKE_CHAT: JSON.stringify(chat) });
 
@@ -30,7 +30,7 @@ export async function withFakeClients(agents = ["claude", "codex", "kimi"]) {
     async running(args, chat = {}) {
       const { child, finished } = box.start(args, envOf({ ...chat, waits: true }), cwd);
       const client = JSON.parse((await once(child.stdout, "data"))[0]);
-      onTestFinished(() => void living(client).map((pid) => process.kill(pid, "SIGKILL")));
+      onTestFinished(() => void liveProcesses(client).map((pid) => process.kill(pid, "SIGKILL")));
       const quit = (signal = "SIGTERM") => child.kill(signal) && finished;
       const killBoth = () => child.kill("SIGKILL") && process.kill(client.pid, "SIGKILL") && finished;
       return { child, client, finished, quit, killBoth };

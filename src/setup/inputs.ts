@@ -52,3 +52,14 @@ export function applyHooksFlag(
 
 export const noFileSkipped = (agents: readonly Pick<z.infer<typeof AgentFiles>, "files">[]) =>
   agents.every(({ files }) => files.every(({ action }) => action !== "skipped"));
+
+export const setupClients = clients.filter(({ userLevel }) => userLevel);
+
+export const SetupInput = z.strictObject({
+  agent: agentField(setupClients),
+  hooks: hooksField,
+  yes: flag("import every project that is found in the chats, without asking"),
+  project: oneOrMore.describe("import only the project in this folder; may be repeated"),
+  import: z.boolean().default(true).describe("only connect the clients; look at no chats"),
+});
+export type SetupInput = z.output<typeof SetupInput>;
