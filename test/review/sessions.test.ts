@@ -75,7 +75,10 @@ test("the same session within a day is one record, across midnight too", async (
 
 test("a file in any encoding, a string and standard input are the same session, and it is committed", async () => {
   const box = new Sandbox();
-  const json = JSON.stringify(session, null, 2);
+  // An encoding is detected from the text, which takes more than a few words.
+  const summary =
+    "我们实现了登录接口，并且为它添加了测试。现在用户可以使用令牌登录，不需要每次都输入账号，这是一个主要的改进。";
+  const json = JSON.stringify({ ...session, summary }, null, 2);
   box.write(
     {
       "bom.json": `\uFEFF${json.replaceAll("\n", "\r\n")}`,
