@@ -200,8 +200,8 @@ const fileChecks = {
   "document-text"(limit) {
     const read = (text) => readDocument(put(box.home, "doc.md", text), "doc.md", [], { isIn: () => false });
     expect(() => read("word ".repeat(limit / 4))).toThrow(inMegabytes(limit));
-    const { passages } = read(`![logo](data:image/png;base64,${"iVBO".repeat(limit / 2)}) The shop sells clams.`);
-    expect(passages[0].text).toMatch(/^.{0,20}The shop sells clams/);
+    const { blocks } = read(`![logo](data:image/png;base64,${"iVBO".repeat(limit / 2)}) The shop sells clams.`);
+    expect(blocks[0].text).toMatch(/^.{0,20}The shop sells clams/);
   },
   "transcript-record": (limit) => expect(skipReasons(sparseFile("a.jsonl", limit + 1))).toContain(inMegabytes(limit)),
   "transcript-document"(limit) {
