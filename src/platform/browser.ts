@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import open from "open";
+import { createRequire } from "node:module";
 
 /** A launcher that fails exits within this time. A browser that `BROWSER` starts directly keeps running. */
 const launchTimeoutMs = 1500;
@@ -8,6 +8,8 @@ const launchTimeoutMs = 1500;
 export async function openInBrowser(url: string): Promise<boolean> {
   const { BROWSER } = process.env;
   if (!BROWSER && !hasDisplay(process.env)) return false;
+  // `open` is an ES module. In the CommonJS bundle, an import of it would give the module rather than its default export.
+  const { default: open } = createRequire(import.meta.url)("open") as typeof import("open");
   const signal = AbortSignal.timeout(launchTimeoutMs);
   // Neither the launcher nor the signal's timer keeps the process alive while it waits.
   const keepAlive = setTimeout(() => {}, 2 * launchTimeoutMs);
