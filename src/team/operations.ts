@@ -10,7 +10,7 @@ import { relayOperations } from "./server/operations.ts";
 
 // The token commands run only on the server's own machine, so that a stolen token cannot create more tokens.
 
-export const tokenCreate = defineOperation({
+const tokenCreate = defineOperation({
   name: "token_create",
   summary: "Make a token for the user that --user names; it is shown only this once",
   command: "token create",
@@ -31,7 +31,7 @@ export const tokenCreate = defineOperation({
   },
 });
 
-export const tokenList = defineOperation({
+const tokenList = defineOperation({
   name: "token_list",
   summary: "List the tokens, without their secrets",
   command: "token list",
@@ -46,7 +46,7 @@ export const tokenList = defineOperation({
   }),
 });
 
-export const tokenRevoke = defineOperation({
+const tokenRevoke = defineOperation({
   name: "token_revoke",
   summary: "End a token, from its next call on",
   command: "token revoke <id>",

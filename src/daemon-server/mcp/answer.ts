@@ -87,7 +87,7 @@ function withDefaults(request: JSONRPCRequest): JSONRPCRequest {
  * Carries one request and its response. The SDK's own transport needs a web Request and Response for each call,
  * which cost more than the rest of the call, and an Accept header that a bare curl does not send.
  */
-export class SingleRequestTransport implements Transport {
+class SingleRequestTransport implements Transport {
   onmessage?: Transport["onmessage"];
   #resolve: ((message: JSONRPCMessage) => void) | undefined;
 

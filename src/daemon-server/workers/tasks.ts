@@ -65,7 +65,7 @@ function refuseStaging({ settings, ...caller }: WorkerCall): void {
     );
 }
 
-export const tasks = {
+const tasks = {
   /** Runs an operation. The output is returned as JSON, which crosses between threads faster than an object does. */
   async perform(call: WorkerCall, name: string, input: unknown): Promise<string> {
     const operation = operationNamed(name);

@@ -7,7 +7,7 @@ import { isRunning } from "../../platform/process.ts";
 
 // A hook shows its agent no error, so each time that it fails is recorded here, for `ams doctor`.
 
-export const missCauses = ["timeout", "killed", "daemon_down", "daemon_error", "server", "lost"] as const;
+const missCauses = ["timeout", "killed", "daemon_down", "daemon_error", "server", "lost"] as const;
 export type MissCause = (typeof missCauses)[number];
 
 export interface HookMiss {
