@@ -14,7 +14,7 @@ const comparisonsAtSize = (part: string, size: string): Comparison[] => [
     `${part}.plain_filtered.p95_ms`,
     "FTS5 + float scan",
   ],
-  [`Pass one${size}`, "s", `${part}.seconds`, `${part}.bare_insert_seconds`, "bare FTS5 insert"],
+  [`Text indexing${size}`, "s", `${part}.seconds`, `${part}.bare_insert_seconds`, "bare FTS5 insert"],
 ];
 
 function listComparisons(figures: BenchReport["figures"]): Comparison[] {
@@ -26,7 +26,7 @@ function listComparisons(figures: BenchReport["figures"]): Comparison[] {
       comparisonsAtSize(part, sizeOf(`${part}.chunks`, "chunks")),
     ),
     [
-      `Pass one${sizeOf("pass_one.chunks", "chunks")}`,
+      `Text indexing${sizeOf("pass_one.chunks", "chunks")}`,
       "ms",
       "pass_one.ms",
       "pass_one.bare_insert_ms",

@@ -67,7 +67,8 @@ export class Corpus {
   }
 
   #compoundWord(known: readonly string[]): string {
-    const [first, second] = [this.#random.pick(known), this.#random.pick(known)];
+    const first = this.#random.pick(known);
+    const second = this.#random.pick(known);
     return this.#random.pick([
       first + second,
       first + capitalise(second),

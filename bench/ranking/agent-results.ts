@@ -116,7 +116,7 @@ export async function measureHitsLost(
     const { results } = await searchForTask(readContext, task, { limit: items });
     return Math.min(1, countRelevant(toRanking(task, results), task.grades, items));
   }
-  return mean(await runTasks("hits lost to the floor", tasks, isLost, monitor));
+  return mean(await runTasks("hits lost to the relevance threshold", tasks, isLost, monitor));
 }
 
 /** Returns the share of unanswerable queries that get no result and an explanation. */

@@ -69,7 +69,7 @@ export async function measurePrefilter(
   if (tasks.length === 0) return { figures: {} };
   const figures: Record<string, number> = {};
   for (const mode of ["vector", "hybrid"] as const) {
-    const prefiltered = await runTasks(`shortlisted ${mode}`, tasks, createSearcher(readContext, { mode }), monitor);
+    const prefiltered = await runTasks(`prefiltered ${mode}`, tasks, createSearcher(readContext, { mode }), monitor);
     const exact = await runTasks(`exact ${mode}`, tasks, createSearcher(readContext, { mode, exact: true }), monitor);
     const kept = exact.map((expected, index) => {
       const ids = new Set(prefiltered[index]?.map(({ id }) => id));

@@ -78,7 +78,7 @@ export async function measureEmbedding(context: SpeedContext): Promise<Measureme
   });
   return {
     figures,
-    notes: ["Pass two's rates are chunks a second once the model is loaded, for AMS and its baselines alike."],
+    notes: ["Embedding rates are chunks a second once the model is loaded, for AMS and its baselines alike."],
   };
 }
 

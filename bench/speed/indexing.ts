@@ -75,7 +75,7 @@ export async function measureGrowth(context: SpeedContext): Promise<Measurement>
       times_seconds: whole.seconds / tenth.seconds,
       times_peak_memory: whole.peak_mb / tenth.peak_mb,
     },
-    notes: ["Growth is that of pass one. Pass two takes the same time for each chunk.", ...searchMethodNotes],
+    notes: ["Growth is that of text indexing. Embedding takes the same time for each chunk.", ...searchMethodNotes],
   };
 }
 

@@ -17,7 +17,7 @@ const plainWarmUpQueries = 3;
 const types = ["decision", "pitfall", "pattern", "runbook", "note"];
 
 export const searchMethodNotes = [
-  "Search latency is measured over generated vectors; `--suite` checks the shortlist on real ones.",
+  "Search latency is measured over generated vectors; `--suite` checks the vector prefilter on real ones.",
   "A filtered search has a type and a date of its own, which together leave from a twentieth to a fifth of the notes.",
 ];
 

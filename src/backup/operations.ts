@@ -18,7 +18,7 @@ export const backup = defineOperation({
 
 export const backupRestore = defineOperation({
   name: "backup_restore",
-  summary: "Bring back the files of an archive, saving what they replace",
+  summary: "Restore a backup, after backing up the files that it replaces",
   command: "backup restore <file>",
   surfaces: ["cli"],
   effect: "write",

@@ -28,9 +28,15 @@ const Input = z.strictObject({
     .optional()
     .describe("measure speed and memory; full is 100,000 chunks, and large 1,000,000"),
   chart: text(4000).optional().describe("draw the speed figures beside their baselines, in this SVG file"),
-  only: z.array(text(100)).optional().describe("measure only this part of speed; may be repeated"),
-  gate: text(4000).optional().describe("a file of limits that the figures must meet"),
-  task_level: z.boolean().optional().describe("run an agent over the tasks with memory on, off and ablated"),
+  only: z
+    .array(text(100))
+    .optional()
+    .describe("run only this speed benchmark, such as search or import; may be repeated"),
+  gate: text(4000).optional().describe("a JSON file of minimums and maximums; exit 1 if a figure misses one"),
+  task_level: z
+    .boolean()
+    .optional()
+    .describe("run an agent over the tasks with memory, without it, and with its top items hidden"),
   agent_command: text(8000)
     .optional()
     .describe("the shell command of that agent; it gets the prompt on standard input"),
@@ -39,8 +45,8 @@ const Input = z.strictObject({
     .int("must be a whole number")
     .min(0, "must be at least 0")
     .optional()
-    .describe("how many top items the ablated arm hides; 0 for no such arm (default: 1)"),
-  repeat: count(100).optional().describe("how often to run each task in each arm (default: 1)"),
+    .describe("how many top items the third (ablated) run hides; 0 skips that run (default: 1)"),
+  repeat: count(100).optional().describe("how often to repeat each task's runs (default: 1)"),
   attempts: count(20).optional().describe("the most tries in a run; a failed check starts the next (default: 2)"),
   timeout: timeoutSeconds
     .optional()
@@ -94,7 +100,7 @@ export type RunBench = (input: BenchInput, context: Context) => Promise<BenchRep
 
 export const bench = defineOperation({
   name: "bench",
-  summary: "Measure ranking, speed or an agent's work beside their baselines, and check the gates",
+  summary: "Benchmark search quality, speed or an agent's work against baselines",
   command: "bench",
   surfaces: ["cli"],
   effect: "index",

@@ -18,14 +18,14 @@ import { describeItem, readRedactedFile, requireFile } from "./item-content.ts";
 import { cutPage, type LineRange, type TextPage } from "./pagination.ts";
 import type { ReadInput, ReadResponse } from "./schemas.ts";
 
-type DoubtfulItem = NonNullable<ReadResponse["doubtful_items"]>[number];
+type ItemWarning = NonNullable<ReadResponse["doubtful_items"]>[number];
 
 /** Reads one page of an item for an agent, within `max_tokens`. */
 export function readItem(readContext: ReadContext, input: ReadInput): ReadResponse {
   const { scope, settings } = readContext;
   const { target } = input;
   rejectPathOutsideMemory(readContext, target);
-  const { record, item, nextPart, doubtfulItems } = lookUpItem(readContext, target);
+  const { record, item, nextPart, itemWarnings } = lookUpItem(readContext, target);
   requireFile(readContext, record);
 
   rejectRetired(record);
@@ -50,7 +50,7 @@ export function readItem(readContext: ReadContext, input: ReadInput): ReadRespon
   const isItemAlone = itemRange && !input.lines;
   const doubtful_items = isItemAlone
     ? []
-    : doubtfulItems.filter(({ line }) => line >= page.lines[0] && line <= page.lines[1]);
+    : itemWarnings.filter(({ line }) => line >= page.lines[0] && line <= page.lines[1]);
   return {
     ...item,
     notice: evidenceNotice,
@@ -103,13 +103,13 @@ function lookUpItem(readContext: ReadContext, target: string) {
       record,
       item,
       nextPart: findNextPart(snapshot, item),
-      doubtfulItems: findDoubtfulItems(readContext, snapshot, record.file),
+      itemWarnings: findItemWarnings(readContext, snapshot, record.file),
     };
   });
 }
 
 /** Lists the file's marked items that are outdated or flagged, because the file's own text does not say so. */
-function findDoubtfulItems(readContext: ReadContext, snapshot: Snapshot, file: string): DoubtfulItem[] {
+function findItemWarnings(readContext: ReadContext, snapshot: Snapshot, file: string): ItemWarning[] {
   const ratings = loadRatings(readContext);
   return findItemRecords(readContext.db, [inFile(file)]).flatMap((record) => {
     const flagged = summarizeFeedback(record, ratings).complaint?.signal;

@@ -34,7 +34,7 @@ export const ReadInput = z.strictObject({
     .optional()
     .describe("only these lines of its file, such as 12-40; in a chat, the turns that hold them"),
   max_tokens: count(200_000).default(2000).describe("the most tokens to return"),
-  offset: z.int().min(0).optional().describe("characters of the first line to pass over, as `next` gives it"),
+  offset: z.int().min(0).optional().describe("characters of the first line to skip, as `next` gives it"),
 });
 export type ReadInput = z.output<typeof ReadInput>;
 
@@ -77,8 +77,11 @@ export type FileView = z.infer<typeof FileView>;
 
 export const ExportInput = z.strictObject({
   file: text(4000).optional().describe("where to save it (default: print it)"),
-  format: z.enum(["markdown", "md", "json"]).optional().describe("by default, what the file's name says"),
-  project: text(200).optional().describe("only what this project sees"),
+  format: z
+    .enum(["markdown", "md", "json"])
+    .optional()
+    .describe("markdown or json (default: from the file's extension)"),
+  project: text(200).optional().describe("only this project's items, and those for all projects"),
   force: flag("replace the file if it is there"),
   history: flag("include imported chats"),
   type: filters.type,

@@ -6,7 +6,7 @@ import { BeginResponse, ContextInput, ContextResponse } from "./schemas.ts";
 
 export const contextPack = defineOperation({
   name: "context_pack",
-  summary: "Pack what the memory knows about a task into a token budget",
+  summary: "Get the memory that is relevant to a task, within a token budget",
   command: "context <task...>",
   flags: { alt_queries: "also" },
   surfaces: ["cli", "mcp", "rest"],

@@ -34,7 +34,7 @@ const lint = defineOperation({
 });
 
 const CleanupInput = z.strictObject({
-  items: oneOrMany(target, 1000).optional().describe("remove none but these, by path or id"),
+  items: oneOrMany(target, 1000).optional().describe("consider only these items, by path or id"),
   apply: yes,
   yes: flag("the same as --apply"),
   all_projects: inclusions.all_projects,
@@ -49,7 +49,7 @@ const cleanupOutput = {
 
 const dedup = defineOperation({
   name: "dedup",
-  summary: "Show the items that only repeat another, or remove them",
+  summary: "List duplicate items, or remove them",
   command: "dedup [items...]",
   surfaces: ["cli", "rest"],
   effect: "write",
@@ -63,7 +63,7 @@ const dedup = defineOperation({
 
 const denoise = defineOperation({
   name: "denoise",
-  summary: "Show the items and sessions that say nothing, or remove them",
+  summary: "List empty or meaningless items and sessions, or remove them",
   command: "denoise [items...]",
   surfaces: ["cli", "rest"],
   effect: "write",

@@ -45,7 +45,7 @@ export async function runDaemonStart(
   if (lacksTokens || hasOtherHost)
     throw new AmsError(
       "DAEMON_UNAVAILABLE",
-      "A daemon is running that was not started so.",
+      "A daemon is already running with another host or token setting.",
       "Run `ams daemon stop` first.",
     );
   return { ...status, started };

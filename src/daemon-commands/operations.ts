@@ -89,7 +89,7 @@ export const daemonUninstall = defineOperation({
 export const rest = defineOperation({
   ...localCommand,
   name: "rest",
-  summary: "Serve REST alone, in this process, for debugging",
+  summary: "Serve only the REST API, in this process, for debugging",
   command: "rest",
   output: z.object({ stopped: z.literal(true), port: z.int() }),
   run: async (_input, context) => (await loadControl()).runRestServer(context),
@@ -97,7 +97,7 @@ export const rest = defineOperation({
 
 export const web = defineOperation({
   name: "web",
-  summary: "Open the page in a browser, on this project",
+  summary: "Open this project's memory in a browser",
   command: "web",
   surfaces: ["cli"],
   effect: "read",

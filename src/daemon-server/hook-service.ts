@@ -116,10 +116,14 @@ export class HookService {
     return this.#spoolMutex.run(async () => {
       const entries = takeSpooled(this.home).map(({ text, done }) => ({ event: parseEvent(text), done }));
       for (const { event, done } of entries.sort((a, b) => sortKey(a.event) - sortKey(b.event))) {
-        if (!event) logMiss(this.home, "lost", "a cue in the spool could not be read");
+        if (!event) logMiss(this.home, "lost", "an event in the spool could not be read");
         else
           await this.#processEvent(event).catch((error) =>
-            logMiss(this.home, "lost", `a cue of ${event.agent} could not be taken (${toAmsError(error).code})`),
+            logMiss(
+              this.home,
+              "lost",
+              `an event from ${event.agent} could not be processed (${toAmsError(error).code})`,
+            ),
           );
         done();
       }

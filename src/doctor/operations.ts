@@ -6,7 +6,7 @@ import { DoctorCheck, DoctorFinding } from "./check-runner.ts";
 
 export const health = defineOperation({
   name: "health",
-  summary: "Check the whole set-up, and say how to mend what is wrong",
+  summary: "Check the whole set-up, and say how to fix what is wrong",
   command: "project status",
   aliases: ["status", "doctor"],
   surfaces: ["cli", "mcp", "rest"],

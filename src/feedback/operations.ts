@@ -17,17 +17,17 @@ const FeedbackInput = z.strictObject({
   last: z
     .union([z.boolean(), count(100), text(100)])
     .optional()
-    .describe("rate all that the last search or context pack gave, or the last N"),
+    .describe("rate every result of the last search or context pack, or of the last N"),
   task_id: text(200).optional().describe("from `ams begin`: with --last, only that task's"),
   reason: text(500).optional().describe("what is wrong, for whoever reviews it"),
-  list: flag("only show what the last recalls gave"),
+  list: flag("only list the results of the latest searches"),
   dry_run: flag("only show what would be rated"),
   agent,
 });
 
 export const feedback = defineOperation({
   name: "feedback",
-  summary: "Rate an item, to order results of about equal relevance",
+  summary: "Rate an item, such as helpful or wrong; ratings affect later searches",
   command: "feedback [target] [signal]",
   suggests: { signal: feedbackSignals, outcome: feedbackSignals },
   surfaces: ["cli", "mcp", "rest"],

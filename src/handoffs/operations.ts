@@ -7,7 +7,7 @@ import { DeliveredHandoff, HandoffInput, ListedHandoff } from "./schemas.ts";
 
 export const handoff = defineOperation({
   name: "handoff",
-  summary: "List, show, write or take over where work in this project left off",
+  summary: "List, show, create or accept hand-offs, which say where work left off",
   command: "handoff [action] [id]",
   flags: { open_questions: "question", next_steps: "next", files: "file" },
   surfaces: ["cli", "mcp", "rest"],
@@ -36,7 +36,7 @@ export const finalizeSession = defineOperation({
   effect: "write",
   input: z.strictObject({
     agent: text(100).optional().describe("only a chat of this agent"),
-    session_id: text(200).optional().describe("this very chat (default: the latest in this checkout)"),
+    session_id: text(200).optional().describe("the chat's session id (default: the latest in this checkout)"),
     all: flag("every chat of the last day that has not ended"),
   }),
   output: z.object({ handoffs: z.array(ListedHandoff) }),

@@ -9,13 +9,13 @@ import { AmsError } from "../platform/errors.ts";
 /** Declared only for the help: the binary runs a hook from its own bundle, before any operation is loaded. */
 export const hook = defineOperation({
   name: "hook",
-  summary: "Take an agent's event on standard input; the clients call this",
+  summary: "Handle an agent's hook event from standard input; agents call this",
   command: "hook <agent> <event>",
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
     agent: text(100).describe(formatAlternatives(hookDialects.map(({ agent }) => agent))),
-    event: text(100).describe("the client's own name for it"),
+    event: text(100).describe("the client's name for the event"),
   }),
   output: z.object({}),
   async run() {
@@ -25,7 +25,7 @@ export const hook = defineOperation({
 
 export const recalls = defineOperation({
   name: "recalls",
-  summary: "Show exactly what the hooks have injected lately, and why",
+  summary: "Show what the hooks recently added to agents' chats, and why",
   command: "recalls [limit]",
   surfaces: ["cli", "rest"],
   effect: "read",

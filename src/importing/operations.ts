@@ -34,7 +34,7 @@ export const historyImport = defineOperation({
   surfaces: ["cli"],
   effect: "write",
   input: ChatFilterInput.extend({
-    since: text(100).optional().describe("only chats that went on after this date, time or age (30d)"),
+    since: text(100).optional().describe("only chats that were active after this date, time or age (30d)"),
     dry_run: flag("only count what would be imported"),
     workers: count(256).optional().describe("the most worker threads to use (default: one a core, up to 8)"),
   }),
@@ -123,7 +123,7 @@ const DocumentImportReport = z.object({
 
 export const docsImport = defineOperation({
   name: "docs_import",
-  summary: "Make the project's Markdown searchable, and propose what it has decided",
+  summary: "Make the project's Markdown files searchable, and propose the decisions in them",
   command: "docs import",
   surfaces: ["cli"],
   effect: "write",
@@ -178,7 +178,7 @@ export const docsReset = defineOperation({
 
 export const bootstrap = defineOperation({
   name: "bootstrap",
-  summary: "Seed the project's memory from its README, documents, git log and agents' rules, for review",
+  summary: "Propose first notes from the project's README, documents, git log and agents' rule files",
   command: "bootstrap",
   surfaces: ["cli"],
   effect: "write",

@@ -13,7 +13,7 @@ export const index = defineOperation({
   input: z.strictObject({
     workers: count(256).optional().describe("the most worker threads to use (default: one a core, up to 8)"),
     rebuild: flag("start from an empty index; cached vectors are reused"),
-    embed: z.boolean().default(true).describe("stop once everything is searchable by keyword"),
+    embed: z.boolean().default(true).describe("skip embedding, and stop once everything is searchable by keyword"),
   }),
   output: z.object({
     documents: z.int(),

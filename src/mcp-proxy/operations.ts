@@ -22,7 +22,7 @@ export const mcpProxy = defineOperation({
 
 export const mcp = defineOperation({
   name: "mcp",
-  summary: "Serves nothing: connect to the daemon, or use `ams mcp-proxy`",
+  summary: "Not supported: connect to the daemon over HTTP, or use `ams mcp-proxy`",
   command: "mcp",
   surfaces: ["cli"],
   effect: "read",

@@ -19,7 +19,7 @@ export const queryOptions = {
   alt_queries: oneOrMany(query, 8)
     .optional()
     .describe("a rewording or a translation to search for as well; may be repeated"),
-  rerank: flag("reorder the best with the cross-encoder; --no-rerank overrides the configuration"),
+  rerank: flag("reorder the best results with a slower, more accurate model; --no-rerank overrides the configuration"),
 };
 export const target = text(1000).describe("an item's path, id or title");
 
@@ -60,5 +60,5 @@ export const Hunks = z.array(
 
 export const notePath = text(1000);
 export const statementText = text(20_000);
-export const agent = text(100).optional().describe("the agent that is speaking for the user");
+export const agent = text(100).optional().describe("the agent that is making this call for the user");
 export const yes = flag("do it; without this, only show what would be done");

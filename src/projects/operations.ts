@@ -63,7 +63,7 @@ export const projectList = defineOperation({
 export const projectRename = defineOperation({
   name: "project_rename",
   role: "admin",
-  summary: "Rename this project, or with two names, another",
+  summary: "Rename this project, or the named project",
   command: "project rename <project> [new_name]",
   surfaces: ["cli", "rest"],
   effect: "write",
@@ -75,7 +75,7 @@ export const projectRename = defineOperation({
 export const projectMerge = defineOperation({
   name: "project_merge",
   role: "admin",
-  summary: "Make two projects one",
+  summary: "Merge two projects into one",
   command: "project merge <project> [into]",
   surfaces: ["cli", "rest"],
   effect: "write",

@@ -21,7 +21,7 @@ const defineReflection = (action: LlmAction, summary: string) =>
 
 const reflectionPrompt = defineOperation({
   name: "prompt",
-  summary: "Give an agent the material to distill or reflect on by itself",
+  summary: "Print a prompt with which an agent can do `distill` or `reflect` itself",
   command: "prompt <action>",
   surfaces: ["cli", "rest"],
   effect: "read",
@@ -36,6 +36,9 @@ const reflectionPrompt = defineOperation({
 
 export const reflectionOperations = {
   distill: defineReflection("distill", "Propose lasting knowledge from sessions"),
-  reflect: defineReflection("reflect", "Propose revised beliefs, reflections and entity summaries"),
+  reflect: defineReflection(
+    "reflect",
+    "Propose lessons, revised beliefs and summaries from past sessions and experiences",
+  ),
   reflectionPrompt,
 };

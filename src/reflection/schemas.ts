@@ -14,10 +14,10 @@ export const materialSelection = {
 
 export const ReflectionInput = z.strictObject({
   ...materialSelection,
-  list: flag("only list the material, and what a model has read of it"),
-  dry_run: flag("only show what would be sent, or with no model proposed"),
+  list: flag("only list the sessions and items, and which of them a model has read"),
+  dry_run: flag("only show what would be sent to the model or, without a model, proposed"),
   llm: z.boolean().default(true).describe("use no language model, even if one is configured"),
-  host: text(100).optional().describe("use this host's presets"),
+  host: text(100).optional().describe("use the presets under this name in llm.hosts"),
   preset: text(100).optional().describe("use this preset's model"),
 });
 export type ReflectionInput = z.output<typeof ReflectionInput>;

@@ -64,7 +64,7 @@ export class SourceItems {
     );
   }
 
-  /** Lists what a conclusion may supersede. A note of several lines is left out, since all of them would be retired. */
+  /** Lists what a conclusion may supersede. A note of several lines is left out, since all of them would be replaced. */
   revisable(type: "belief" | "entity_summary"): SourceItem[] {
     return this.knowledge(type, { all_projects: true })
       .map(this.read)

@@ -66,7 +66,7 @@ export const repoCurrent = defineOperation({
 
 export const repoUse = defineOperation({
   name: "repo_use",
-  summary: "Make a repository the default, and this project's",
+  summary: "Use a repository by default, and in this project",
   command: "repo use <name>",
   surfaces: ["cli"],
   effect: "write",
@@ -110,7 +110,7 @@ export const repoDetach = defineOperation({
 
 export const repoPolicy = defineOperation({
   name: "repo_policy",
-  summary: "Show or set the rules that the repository holds its users to",
+  summary: "Show or set the repository's rules for approvals and shared notes",
   command: "repo policy",
   surfaces: ["cli"],
   effect: "write",

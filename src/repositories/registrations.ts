@@ -81,7 +81,7 @@ export function renameRepository(
       throw new AmsError(
         "INVALID_INPUT",
         `${name} is built in, and keeps its name.`,
-        `Give its folder a second one: ams repo add ${newName} ${old.root}`,
+        `Register its folder under a second name: ams repo add ${newName} ${old.root}`,
       );
     }
     const rename = (other: string) => (other === name ? newName : other);

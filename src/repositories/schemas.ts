@@ -39,7 +39,7 @@ export const RepoImportInput = z.strictObject({
 export type RepoImportInput = z.output<typeof RepoImportInput>;
 
 export const RepoPolicyInput = z.strictObject({
-  relayed: z.enum(relayPolicies).optional().describe("whether a decision counts when an agent relays it"),
+  relayed: z.enum(relayPolicies).optional().describe("whether an agent may pass on its user's approval"),
   shared: z.enum(sharedPolicies).optional().describe("whether `ams write` to shared/memory needs a review"),
   agent,
 });

@@ -19,7 +19,7 @@ import {
 
 export const review = defineOperation({
   name: "review_proposals",
-  summary: "Show what awaits a decision; on a terminal, decide each with a key",
+  summary: "Review proposed notes, and approve or skip each with one key",
   command: "review [limit]",
   surfaces: ["cli", "mcp", "rest"],
   effect: "read",
@@ -36,7 +36,7 @@ export const review = defineOperation({
 
 export const approve = defineOperation({
   name: "confirm_candidate",
-  summary: "Decide on a candidate or a proposal",
+  summary: "Approve, edit, skip or reject one candidate",
   command: "approve <id> [decision]",
   piped: "content",
   surfaces: ["cli", "mcp", "rest"],
@@ -88,7 +88,7 @@ export const proposeUpdate = defineOperation({
 
 export const remember = defineOperation({
   name: "remember",
-  summary: "Propose one thing to remember; AMS works out its kind and its place",
+  summary: "Propose something to remember; AMS chooses its type and its note",
   command: "remember <text...>",
   suggests: { type: kinds, outcome: ["success", "failure"] },
   piped: "text",

@@ -107,7 +107,7 @@ export function toProposalResponse(writeContext: WriteContext, proposed: Proposa
 }
 
 /** Lists the candidates that an agent cannot approve on its user's behalf. */
-export function idsNeedingPerson(writeContext: WriteContext, { candidates }: ProposalResult): string[] {
+function idsNeedingPerson(writeContext: WriteContext, { candidates }: ProposalResult): string[] {
   const refusesAll = candidates.length > 0 && !acceptsRelayedDecisions(writeContext.store);
   const needsPerson = (candidate: Candidate) => {
     const project = candidate.project ?? soleProjectFor(writeContext, candidate);

@@ -38,7 +38,7 @@ const stringList = (max: number) =>
 
 export const ReviewInput = z.strictObject({
   limit: count(1000).default(50).describe("how many candidates"),
-  offset: z.int().min(0).optional().describe("how many to pass over first"),
+  offset: z.int().min(0).optional().describe("how many candidates to skip"),
   except: oneOrMany(text(200), 10_000).optional().describe("a candidate to leave out; may be repeated"),
   all_projects: flag("include other projects' candidates"),
 });
@@ -114,17 +114,17 @@ export const RememberInput = z.strictObject({
     .optional()
     .describe(`one of ${kinds.join(", ")}; by default, as its wording suggests`),
   outcome: text(100).optional().describe("of an experience: success or failure"),
-  evidence: oneOrMany(text(1000), 20).optional().describe("what bears it out; may be repeated"),
+  evidence: oneOrMany(text(1000), 20).optional().describe("evidence that supports it; may be repeated"),
   confidence: assessmentFields.confidence,
   sources: oneOrMany(text(1000), 50).optional().describe("a session or item that it is drawn from; may be repeated"),
   entities: oneOrMany(text(80), 10).optional().describe("a thing that it is about; may be repeated"),
-  files: oneOrMany(text(300), 30).optional().describe("a project file that it rests on; may be repeated"),
+  files: oneOrMany(text(300), 30).optional().describe("a project file that it depends on; may be repeated"),
   expires_at: futureDate.optional().describe("hide it after this date, or after a span such as 14d"),
-  review_after: futureDate.optional().describe("when to look at it again; by default, as its kind says"),
-  pinned: flag("rank it higher, and tell every agent as it starts"),
+  review_after: futureDate.optional().describe("when to review it; the default depends on its type"),
+  pinned: flag("rank it higher, and give it to every new chat"),
   supersedes: assessmentFields.supersedes,
   global: assessmentFields.global,
-  target_path: notePath.optional().describe("the note to add it to; by default, its kind's"),
+  target_path: notePath.optional().describe("the note to add it to; the default depends on its type"),
   reason,
   agent,
 });
@@ -135,7 +135,7 @@ export const PromoteInput = z.strictObject({
   to: z
     .enum(["project", "global", "cross-project", "shared"], "must be project, global (or cross-project) or shared")
     .optional()
-    .describe("by default, one step wider"),
+    .describe("where to move it; by default, from this project to all of yours, or from there to the team"),
   global: flag("with --to shared: for every project as well"),
   path: notePath.optional().describe("the note to move it to; by default, the one of the same name"),
   reason,
@@ -153,7 +153,7 @@ export const SimilarItem = z.object({
   title: z.string(),
   /** The part of the item that resembles the candidate. */
   snippet: z.string(),
-  /** The item is a note that says more than the snippet, and superseding it would retire all of it. */
+  /** The item is a note that says more than the snippet, and superseding it would replace all of it. */
   partial: z.boolean(),
   relation: z.enum(relations),
   score: z.number(),

@@ -20,7 +20,9 @@ export const search = defineOperation({
   effect: "read",
   input: z.strictObject({
     query: query.describe("a question, some words, an identifier or an error message"),
-    limit: count(1000).optional().describe("how many results (default: 10); it can only lower a phase's count"),
+    limit: count(1000)
+      .optional()
+      .describe("how many results (default: 10); with --phase, never more than the phase allows"),
     phase: z
       .enum(phaseIds, `must be one of ${phaseIds.join(", ")}`)
       .optional()
@@ -48,7 +50,7 @@ export const search = defineOperation({
 
 export const phases = defineOperation({
   name: "phases",
-  summary: "Show the phases P0 to P6: when each is for, what it favours, and its budget",
+  summary: "List the task phases P0 to P6, with the item types and the budget of each",
   command: "phases",
   surfaces: ["cli", "rest"],
   effect: "read",

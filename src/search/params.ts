@@ -135,7 +135,7 @@ export const boostParams = {
   /** Unmeasured. */
   pinned: 1.15,
   /** For an item that is superseded or deprecated. Suite: .809 at 1. */
-  retired: 0.5,
+  outdated: 0.5,
   /** For an item whose title, alias, path or id is the query. Suite: no change at 1. */
   named: 2,
   /**

@@ -59,7 +59,7 @@ const maxLinkDepth = 8;
 const unsafeSegment = /^[. ]*$|^(\.git|git~1)[. ]*$|[\\:\p{Cc}\p{Cf}]/iu;
 
 const unsafeSkillError = (skill: string, problem: string) =>
-  new AmsError("PATH_OUTSIDE_MEMORY", `The skill ${skill} is refused: ${problem}.`, "Ask its author to mend that.");
+  new AmsError("PATH_OUTSIDE_MEMORY", `The skill ${skill} is refused: ${problem}.`, "Ask its author to fix that.");
 
 /** A skill's name becomes a folder's name, so it must not be a path. */
 export function checkSkillName(name: string): string {

@@ -8,8 +8,8 @@ import { checkPackages } from "./updates/packages.ts";
 import { updateSkills } from "./updates/update.ts";
 
 /**
- * A round is the periodic upkeep: it adopts skills, updates them and checks the watched packages. It asks each source
- * once, and approves nothing.
+ * Runs one round of updates, for `ams skills run` or the daemon: adopts skills, updates them and checks the watched
+ * packages. It asks each source once, and approves nothing.
  */
 export async function runRound(skillContext: SkillContext, { deep }: { deep?: boolean }) {
   const { home } = skillContext;

@@ -80,7 +80,7 @@ async function advanceTo(
   const inTheWay = blocked.find(({ path }) => paths.includes(path));
   if (inTheWay) {
     const message = `The remote changed ${inTheWay.path}, which is not committed here because it ${inTheWay.reason}.`;
-    throw new AmsError("SYNC_FAILED", message, "Mend that in the file, and run `ams sync` again.");
+    throw new AmsError("SYNC_FAILED", message, "Fix that in the file, and run `ams sync` again.");
   }
   if (incoming.rebaseFrom) await git.run(["update-ref", beforeRewriteRef, mine]);
   await fastForward(store, git, mine, target, keptPaths);

@@ -4,13 +4,13 @@ import { dry_run, FileProblems, flag, text } from "../operations/schemas.ts";
 export const recordsSettings = ["auto", "share", "private"] as const;
 
 export const SyncInput = z.strictObject({
-  status: flag("only say how things stand, without the network"),
+  status: flag("only show the sync status, without using the network"),
   pull: flag("take in the remote's changes; with neither this nor --push, both are done"),
   push: flag("send this machine's changes"),
   dry_run,
   auto: flag("for a timer: do nothing unless a sync is due"),
   force: flag("sync even if it is not due; it never forces a push"),
-  keep: z.enum(["mine", "theirs", "both"]).optional().describe("after a conflict: whose lines stand"),
+  keep: z.enum(["mine", "theirs", "both"]).optional().describe("after a conflict: whose lines to keep"),
   rewritten: z
     .enum(["follow", "restore"])
     .optional()
@@ -18,7 +18,7 @@ export const SyncInput = z.strictObject({
   records: z
     .enum(recordsSettings)
     .optional()
-    .describe("send your summaries, candidates, hand-offs and usage: if no one else uses the remote, always or never"),
+    .describe("whether to push your summaries, candidates, hand-offs and usage; auto does if only you use the remote"),
   remote: text(2000).optional().describe("set the remote: https, ssh or a local path"),
   github: flag("make a private remote with the GitHub CLI"),
   adopt: flag("let AMS commit in a git repository that it did not make"),

@@ -66,7 +66,7 @@ function commitErrorOf(store: MemoryStore, hasUncommitted: boolean): SyncAttempt
   if (unfinished) return { code: unfinished.code, message: unfinished.message, fix: unfinished.fix };
   const cause = hasUncommitted && lastCommitFailure(store);
   if (!cause) return undefined;
-  return { code: "SYNC_FAILED", message: `Saved, not committed: ${cause}`, fix: "Mend that, and run `ams sync`." };
+  return { code: "SYNC_FAILED", message: `Saved, not committed: ${cause}`, fix: "Fix that, and run `ams sync`." };
 }
 
 /** Works out the sync status without using the network or writing anything. */

@@ -20,8 +20,8 @@ const tokenCreate = defineOperation({
     role: z
       .enum(roles, `must be one of ${roles.join(", ")}`)
       .default("member")
-      .describe("what it may do"),
-    label: text(100).optional().describe("what it is for, such as a laptop's name"),
+      .describe("what the token may do"),
+    label: text(100).optional().describe("what it is for, such as a machine's name"),
     expires: futureDate.optional().describe("its last day, or a span such as 90d"),
   }),
   output: AccessToken.extend({ token: z.string() }),
@@ -48,7 +48,7 @@ const tokenList = defineOperation({
 
 const tokenRevoke = defineOperation({
   name: "token_revoke",
-  summary: "End a token, from its next call on",
+  summary: "Revoke a token immediately",
   command: "token revoke <id>",
   surfaces: ["cli"],
   effect: "write",

@@ -113,7 +113,7 @@ export type RelayMessage = keyof typeof relayMessages;
 export type RelayInput<Name extends RelayMessage> = z.output<(typeof relayMessages)[Name]["input"]>;
 export type RelayOutput<Name extends RelayMessage> = z.output<(typeof relayMessages)[Name]["output"]>;
 
-// A laptop's own hand-offs go to the server, and it keeps a copy of those that the user left elsewhere.
+// A team client sends its hand-offs to the server, and keeps a copy of those that the user left elsewhere.
 
 export const handoffVersion = ({ id, date }: Pick<Handoff, "id" | "date">) => `${id} ${date}`;
 

@@ -12,7 +12,7 @@ const ActionSummary = z.object({
 
 export const undo = defineOperation({
   name: "undo",
-  summary: "Take back your latest maintenance action",
+  summary: "Undo your latest edit, retirement, pin or cleanup",
   command: "undo [rev]",
   surfaces: ["cli", "rest"],
   effect: "write",

@@ -28,7 +28,7 @@ async function applyReportSwitch({ home, config }: Settings, enabled: boolean | 
 
 export const usage = defineOperation({
   name: "usage_report",
-  summary: "Sum up the tokens that memory has cost",
+  summary: "Show how many tokens the memory has added to agents' chats",
   command: "usage",
   surfaces: ["cli", "mcp", "rest"],
   effect: "read",
@@ -37,7 +37,7 @@ export const usage = defineOperation({
     day: period("one day (the default), such as 2026-07-02"),
     week: period("the week, from Monday, that a day is in"),
     month: period("one month, such as 2026-07"),
-    period: z.enum(usagePeriods).optional().describe("the same as one of those three"),
+    period: z.enum(usagePeriods).optional().describe("the same as --day, --week or --month"),
     date: text(100).optional().describe("a day in the period (default: today)"),
     enable_report: flag("mention yesterday's cost at the day's first `ams begin`"),
     disable_report: flag("stop mentioning it"),
@@ -77,7 +77,7 @@ export const usage = defineOperation({
 
 export const usageNotice = defineOperation({
   name: "usage_report_notice",
-  summary: "Give yesterday's cost in one line, once a day",
+  summary: "Print yesterday's token cost in one line, once a day",
   command: "usage notice",
   surfaces: ["cli", "mcp", "rest"],
   effect: "read",

@@ -11,7 +11,9 @@ export const userUse = defineOperation({
   effect: "write",
   input: z.strictObject({
     name: text(200).describe("the user's name"),
-    claim: flag("the repository's folder of that name is yours, though git's e-mail address does not show it"),
+    claim: flag(
+      "take over the repository's folder of that name, even if it was written under another git e-mail address",
+    ),
   }),
   output: ActiveUser,
   async run({ name, claim }, context) {

@@ -109,13 +109,13 @@ function findReceiver(
 /** Moves the launch's sessions to the end of the list. Beyond the limit, only each agent's last session is kept. */
 function linkSessions(
   previous: readonly LinkedSession[],
-  { agent, told }: Launch,
+  { agent, told: seenInCatchUp }: Launch,
   ids: readonly string[],
   receiver: string | undefined,
 ): LinkedSession[] {
   const linked = ids.map((session_id) => {
     const seenBefore = previous.find((session) => isSameChat(session, { agent, session_id }))?.told ?? {};
-    return { agent, session_id, told: session_id === receiver ? { ...seenBefore, ...told } : seenBefore };
+    return { agent, session_id, told: session_id === receiver ? { ...seenBefore, ...seenInCatchUp } : seenBefore };
   });
   const others = previous.filter((session) => !linked.some((relinked) => isSameChat(session, relinked)));
   const sessions = [...others, ...linked];

@@ -12,7 +12,7 @@ const args = z.array(z.string()).optional().describe("the client's own arguments
 
 export const run = defineOperation({
   name: "run",
-  summary: "Start or resume a coding agent in this checkout's workstream",
+  summary: "Start or resume a coding agent here, and tell it what your other agents did",
   command: "run [client] [args...]",
   suggests: { client: launchableClientNames },
   ownsOutput: true,
@@ -33,7 +33,7 @@ export const run = defineOperation({
 
 export const continueWork = defineOperation({
   name: "continue",
-  summary: "Resume the latest workstream, from any folder",
+  summary: "Resume the agent that `ams run` last started, from any folder",
   command: "continue",
   ownsOutput: true,
   surfaces: ["cli"],
@@ -53,7 +53,7 @@ export const show = defineOperation({
   effect: "write",
   input: z.strictObject({
     args,
-    scan: z.boolean().default(true).describe("list only the checkouts that have a workstream"),
+    scan: z.boolean().default(true).describe("list only the checkouts in which `ams run` has been used"),
     ...launchFlags,
   }),
   output: z.object({ projects: z.array(ListedCheckout), clients: z.array(z.string()), exit: ClientExit.optional() }),

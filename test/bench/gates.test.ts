@@ -95,7 +95,7 @@ test("tasks are also measured by phase, with the memory off, and in their other 
 });
 
 test.each([
-  ["a floor", "tasks.hybrid.ndcg10", { min: 0.9 }, ["--tasks", "tasks.jsonl"]],
+  ["a minimum", "tasks.hybrid.ndcg10", { min: 0.9 }, ["--tasks", "tasks.jsonl"]],
   ["a ceiling", "tasks.hybrid_over_keyword", { max: -0.1 }, ["--tasks", "tasks.jsonl"]],
   ["a figure that was not measured", "tasks.hybird.ndcg10", { min: 0 }, ["--tasks", "tasks.jsonl"]],
   ["a ratio of times", "command.times_bare_node", { max: 0.01 }, ["--only", "command"]],

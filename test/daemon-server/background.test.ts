@@ -181,7 +181,7 @@ test("a repository that is missing is reported, and indexed when it is back", as
   await eventually(async () => expect(await box.memoryStatus()).not.toHaveProperty("problem"));
 });
 
-test("the command line uses the daemon's model, and still expectFound a note saved a moment ago", async () => {
+test("the command line uses the daemon's model, and still finds a note saved a moment ago", async () => {
   const box = await DaemonSandbox.create({ "a.md": "We repair automobiles." }, { AMS_MODEL: "english" });
   await box.run("index");
   const project = await box.project();

@@ -7,7 +7,7 @@ import { Sandbox } from "../support/sandbox.ts";
 
 const findingsOf = async (box) => (await box.ams("doctor")).json.findings;
 
-test("each finding about the index is mended by its own command", async () => {
+test("each finding about the index is fixed by its own command", async () => {
   const box = Sandbox.withModel({ "a.md": "Walruses eat clams.", "b.md": "Narwhals dive deep." });
   const tamper = (sql) => connect(box.indexFile).exec(sql).close();
   for (const [harm, check] of [

@@ -24,7 +24,7 @@ async function startIndexing(box, table) {
   return running;
 }
 
-test.each(["SIGINT", "SIGKILL"])("pass two resumes after %s", async (signal) => {
+test.each(["SIGINT", "SIGKILL"])("embedding resumes after %s", async (signal) => {
   const box = Sandbox.withModel(corpus(30));
   const { child, finished } = await startIndexing(box, "vectors");
   child.kill(signal);
@@ -41,7 +41,7 @@ test.each(["SIGINT", "SIGKILL"])("pass two resumes after %s", async (signal) => 
   expect(pending).toBeLessThan(json.chunks);
 });
 
-test.each(["SIGINT", "SIGKILL"])("pass one resumes after %s", async (signal) => {
+test.each(["SIGINT", "SIGKILL"])("text indexing resumes after %s", async (signal) => {
   const box = new Sandbox(corpus(4000));
   const { child, finished } = await startIndexing(box, "files");
   child.kill(signal);

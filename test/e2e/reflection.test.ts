@@ -47,7 +47,7 @@ test("a proxy in the environment is used", async () => {
   expect(await tunnel).toBe(`model.invalid:${port}`);
 });
 
-test("the daemon thinks after enough sessions, and answers meanwhile", async () => {
+test("the daemon reflects after enough sessions, and answers meanwhile", async () => {
   let meanwhile: unknown;
   const model = await mockModel(
     "openai",

@@ -34,7 +34,7 @@ async function machine(files = handWritten) {
 
 const filesOf = ({ agents }) => agents.flatMap(({ files }) => files);
 
-test("it wires the installed clients, imports the projects of their chats, and ends on a hit", async () => {
+test("it connects the installed clients, imports the projects of their chats, and ends on a hit", async () => {
   const box = await machine();
   const [shop, blog, off] = ["月饼 shop", "blog", "off"].map((name) => codeRepository(name));
   box.write({ ".ams/config.json": '{"enabled":false}' }, off);
@@ -145,7 +145,7 @@ test.each(["before", "after"])(
     }
 
     await box.ams("daemon", "stop");
-    box.write({ "state/hooks/woken": "" }, box.home); // so that no daemon comes and takes the cues
+    box.write({ "state/hooks/woken": "" }, box.home); // so that no daemon comes and takes the events
     const commands = [box.config(".claude/settings.json"), box.config(".claude/settings.local.json", project)].flatMap(
       ({ hooks }) => hooks?.SessionEnd[0].hooks[0].command ?? [],
     );
@@ -187,7 +187,7 @@ test.runIf(process.platform === "linux").each([
   expect([filesUnder(folder), filesUnder(box.HOME)]).toEqual([{}, {}]);
 });
 
-test("doctor says when capture has stopped, and its command mends it; another home's uninstall leaves the wiring", async () => {
+test("doctor says when capture has stopped, and its command fixes it; another home's uninstall leaves the clients connected", async () => {
   const box = await machine();
   await box.ams("setup");
   const launcher = box.read("bin/ams", box.home);

@@ -43,7 +43,8 @@ test("a change of model is noticed whatever its width, and keywords work meanwhi
     });
     expect(await box.run("index")).toMatchObject({ model, embedded: 2, pending_vectors: 0 });
     expect((await box.paths("dogs walked at noon", { mode: "vector" }))[0]).toBe("pets.md");
-    if (model !== folder) expect(await box.paths("quantum entanglement", { phase: "P1" }), "its own floor").toEqual([]);
+    if (model !== folder)
+      expect(await box.paths("quantum entanglement", { phase: "P1" }), "its own relevance threshold").toEqual([]);
   }
   await box.run("modelsUse", { model: "auto" });
   expect(await box.run("index")).toMatchObject({ embedded: 0, reused: 2 });

@@ -43,7 +43,7 @@ test("a brief has at most 100 characters, and counts every kind", () => {
   expect(summarizeNews(flood).length).toBeLessThanOrEqual(100);
 });
 
-test("the daemon makes rounds, and memory_begin_task carries their news to the machine's owner", async () => {
+test("the daemon updates skills on a schedule, and memory_begin_task carries their news to the machine's owner", async () => {
   const port = await freePort();
   const box = Object.assign(new (withSkillHelpers(DaemonSandbox))({}, { AMS_PORT: `${port}` }), { port });
   const upstream = Upstream.of("tdd");

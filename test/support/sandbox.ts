@@ -108,7 +108,7 @@ export class Sandbox {
     return { child, finished };
   }
 
-  /** Runs the built binary on a real terminal, and types each answer once its cue has been printed. */
+  /** Runs the built binary on a real terminal, and types each answer once its prompt has been printed. */
   onTerminal(args, dialogue = [], { env = {}, cwd = this.home } = {}) {
     const words = [process.execPath, packagePath("dist", "ams.cjs"), ...args];
     const how =

@@ -35,7 +35,7 @@ async function recordingProxy(port) {
   return Object.assign(proxy, { url: `${origin}/memory`, sentTo, dropConnections });
 }
 
-/** A team's server, and laptops that each have a clone of one project at a path of their own. */
+/** A team server, and team clients that each have a clone of one project at a path of their own. */
 export async function team() {
   const server = await DaemonSandbox.create({}, { AMS_REQUIRE_TOKEN: "1" });
   const tokenFor = async (user, role = "member") =>

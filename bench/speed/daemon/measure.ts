@@ -83,7 +83,7 @@ async function measureOverhead(daemon: BenchDaemon, nextQuery: () => string, que
     const body = JSON.stringify({
       jsonrpc: "2.0",
       id: 1,
-      methodNote: "tools/call",
+      method: "tools/call",
       params: { name: "memory_search", arguments: { query } },
     });
     const { text, headers: responseHeaders } = await requestDaemon(daemon.port, { path: "/mcp", body, headers, agent });

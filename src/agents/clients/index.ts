@@ -12,7 +12,12 @@
 //
 // If an environment variable moves the client's folder, add it to `agentVariables` in src/config/environment.ts.
 // If the client sets a variable for the commands that it runs, add that to `agentsByVariable` in src/cli/caller.ts.
-// If its transcripts do not name their working folder, see `knownFolders` in ../transcripts/reader.ts.
+// If its transcripts keep only a hash or a slug of their working folder, match that against `knownFolders`
+// (../transcripts/reader.ts), and add the format to `formatsThatGuessFolders` in src/importing/chats/skip-lists.ts.
+// If its MCP requests may not say which client sent them, add it to `anonymousAgents` in src/handoffs/delivery.ts.
+//
+// Then add a sample chat to test/agents/transcripts/fixtures.ts, run `npm run docs`, and update the snapshots of
+// test/public-names.test.ts, which list the clients' names.
 import { type Client, isClientInstalled } from "../config/client.ts";
 import { claudeClient } from "./claude/config.ts";
 import { claudeDesktopClient } from "./claude-desktop/config.ts";

@@ -61,7 +61,7 @@ export const graph = defineOperation({
   input: z.strictObject({
     target,
     depth: count(10).default(1).describe("how many links to follow"),
-    entities: z.boolean().default(true).describe("follow only links, and not shared entities"),
+    entities: z.boolean().default(true).describe("follow only links, and not names that two items share"),
     all_projects: filters.all_projects,
   }),
   output: ItemGraph,

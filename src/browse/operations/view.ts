@@ -13,11 +13,11 @@ const common = { surfaces: ["cli", "rest"], effect: "read" } as const;
 const peek = defineOperation({
   ...common,
   name: "peek",
-  summary: "Search, without counting it as usage or as what an agent was given",
+  summary: "Search without recording usage, as the web page does",
   command: "peek <query...>",
   flags: search.flags,
   input: search.input.omit({ task_id: true, allow_repeat: true }).extend({
-    complete: flag("take the last word as perhaps unfinished"),
+    complete: flag("complete the last word, for search as you type"),
   }),
   output: search.output,
   async run({ complete, ...input }, context) {
@@ -36,7 +36,7 @@ const tree = defineOperation({
   summary: "List a folder of notes",
   command: "tree [folder]",
   input: z.strictObject({
-    folder: text(1000).optional().describe("as paths in results have it (default: the top)"),
+    folder: text(1000).optional().describe("the folder, as search results show it (default: the top)"),
     limit: count(100_000).default(200).describe("how many files"),
   }),
   output: z.object({
@@ -58,7 +58,7 @@ const view = defineOperation({
   command: "view <target>",
   input: z.strictObject({
     target,
-    from: target.optional().describe("take the target as a link in this item"),
+    from: target.optional().describe("resolve the target as a link written in this item"),
   }),
   output: FileView,
   async run(input, context) {

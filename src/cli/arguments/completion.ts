@@ -26,13 +26,13 @@ export function addCompletion(program: Command, onText: (text: string) => void =
 
 const installLineOf = (script: string) => `  ${/^# (.*)/m.exec(script)?.[1]}`;
 
-export interface Completion {
+interface Completion {
   readonly word: string;
   readonly meaning?: string;
 }
 
 /** Lists what the last of `words`, which follow `ams`, may become. For an empty list, the shell offers file names. */
-export function completionsFor(program: Command, words: readonly string[]): Completion[] {
+function completionsFor(program: Command, words: readonly string[]): Completion[] {
   const typed = words.at(-1) ?? "";
   const isHelp = words.length > 1 && words[0] === "help";
   const before = words.slice(isHelp ? 1 : 0, -1);

@@ -25,7 +25,7 @@ const maxChangesListed = 20;
 function describeUnknown(types: Record<string, number>): string[] {
   const names = Object.keys(types).slice(0, 5).map(printable).join(", ");
   return names
-    ? [dim(`  ${formatCount(sum(Object.values(types)), "record")} of unknown types passed over (${names})`)]
+    ? [dim(`  ${formatCount(sum(Object.values(types)), "record")} of unknown types skipped (${names})`)]
     : [];
 }
 

@@ -129,7 +129,7 @@ function explainScore(
 function describeDiagnostics({ terms, streams }: Diagnostics): string {
   return [
     `Terms: ${terms.map(({ term, chunks }) => `${term} (${formatCount(chunks)})`).join(", ") || "none"}`,
-    `Streams: ${streams.map(({ name, weight, hits }) => `${name} (weight ${weight.toFixed(2)}, ${formatCount(hits, "hit")})`).join(", ")}`,
+    `Retrievers: ${streams.map(({ name, weight, hits }) => `${name} (weight ${weight.toFixed(2)}, ${formatCount(hits, "hit")})`).join(", ")}`,
   ].join("\n");
 }
 

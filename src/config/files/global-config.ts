@@ -21,7 +21,7 @@ const Registration = z.looseObject({
     .looseObject({ type: z.string(), url: z.string(), importCommand: z.string(), importedAt: z.string() })
     .partial()
     .optional()
-    .describe("where `repo import` took it from"),
+    .describe("the URL that `repo import` cloned"),
   locations: z.array(z.string()).optional().describe("the project folders that use it"),
   attached: z.array(name).optional().describe("repositories whose shared notes are searched with it"),
   users: z
@@ -33,7 +33,7 @@ const Registration = z.looseObject({
   server: z
     .object({ url: z.string(), user: name, repository: z.string().optional() })
     .optional()
-    .describe("set where it only stages what goes to a team's server"),
+    .describe("set if the repository only holds what is waiting to go to a team server"),
 });
 export type Registration = z.infer<typeof Registration>;
 
@@ -68,12 +68,12 @@ export const GlobalConfig = z.looseObject({
     .describe("set by `setup`: any checkout that an agent works in becomes a project"),
   setup: optionalSection({
     agents: z.array(z.string()).describe("the clients that `setup` has connected"),
-    withoutHooks: z.array(z.string()).describe("those of them that --no-hooks was given for"),
+    withoutHooks: z.array(z.string()).describe("the connected clients that were set up with --no-hooks"),
   }),
   projectUsers: z
     .record(z.string(), name)
     .optional()
-    .describe("by folder, the projects that were set up as another user than the active one"),
+    .describe("the memory user of each project folder that does not use the active user"),
   ...preferenceKeys,
 });
 export type GlobalConfig = z.infer<typeof GlobalConfig>;

@@ -32,7 +32,7 @@ const sectionWithoutApiKey = <Shape extends z.ZodRawShape>(shape: Shape) =>
 const name = z.string().min(1);
 
 const endpoint = {
-  provider: z.enum(providers).describe("the protocol; `openai` is also any compatible server's"),
+  provider: z.enum(providers).describe("the API to use; choose `openai` for any OpenAI-compatible server"),
   baseUrl: z.string().refine(isBaseUrl, baseUrlRule).describe("the server's address (default: the vendor's)"),
   apiKeyEnv: z
     .string()
@@ -50,7 +50,7 @@ const presetChoices = {
         sectionWithoutApiKey(endpoint),
       ),
     )
-    .describe("by name, a model at the usual endpoint, or an object with the four keys above"),
+    .describe("named presets: each is a model's name, or an object with provider, baseUrl, apiKeyEnv and model"),
   defaultPreset: name.describe("the preset for an action that has none"),
   actions: z.partialRecord(z.enum(llmActions), name).describe("the presets for `distill` and `reflect`"),
 };
@@ -63,17 +63,17 @@ export const LlmConfig = sectionWithoutApiKey({
   ...presetChoices,
   hosts: z
     .record(name, sectionWithoutApiKey(presetChoices))
-    .describe("by host, its own `presets`, `defaultPreset` and `actions`"),
-  timeoutSeconds: z.number().positive().max(3600).describe("for each request (default: 120)"),
-  retries: z.int().min(0).max(8).describe("for each request (default: 3)"),
-  requestTokens: z.int().min(2000).describe("the input of one request, by AMS's tokenizer (default: 6000)"),
-  runTokens: z.int().min(2000).describe("the input of one run, not counting retries (default: 30000)"),
-  replyTokens: z.int().min(256).describe("the longest answer (default: 4000)"),
+    .describe("`presets`, `defaultPreset` and `actions` for each host (the calling agent, or `daemon`)"),
+  timeoutSeconds: z.number().positive().max(3600).describe("how long to wait for each request (default: 120)"),
+  retries: z.int().min(0).max(8).describe("how often to retry a failed request (default: 3)"),
+  requestTokens: z.int().min(2000).describe("the most tokens to send in one request (default: 6000)"),
+  runTokens: z.int().min(2000).describe("the most tokens to send in one run, not counting retries (default: 30000)"),
+  replyTokens: z.int().min(256).describe("the most tokens in a reply (default: 4000)"),
 }).optional();
 export type LlmConfig = NonNullable<z.infer<typeof LlmConfig>>;
 
 export const ReflectionConfig = optionalSection({
   everyHours: z.number().positive().describe("the daemon distills and reflects this often"),
-  afterSessions: z.int().min(1).describe("or after this many new sessions"),
-  maxCandidates: z.int().min(1).max(20).describe("the most that one run proposes (default: 10)"),
+  afterSessions: z.int().min(1).describe("the daemon also distills and reflects after this many new sessions"),
+  maxCandidates: z.int().min(1).max(20).describe("the most candidates that one run proposes (default: 10)"),
 });

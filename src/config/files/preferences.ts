@@ -16,7 +16,10 @@ const nonNegative = z.number().min(0);
 export const preferenceKeys = {
   enabled: flag.optional().describe("set by `project enable` and `project disable` (default: true)"),
   rerank: flag.optional().describe("rerank unless --no-rerank is given (default: false)"),
-  tokenizer: z.enum(tokenEncodings).optional().describe("counts `mem:N tkns` (default: o200k_base)"),
+  tokenizer: z
+    .enum(tokenEncodings)
+    .optional()
+    .describe("the encoding in which token costs are counted (default: o200k_base)"),
   phases: z
     .partialRecord(
       z.enum(phaseIds),
@@ -24,7 +27,7 @@ export const preferenceKeys = {
         .strictObject({
           items: z.int().min(1).max(100).describe("the most results in this phase"),
           chars: z.int().min(50).describe("the most characters of their titles and snippets"),
-          favours: z.array(z.string()).describe("item types to lift, or `knowledge`, `recent` or `exact`"),
+          favours: z.array(z.string()).describe("item types to rank higher, or `knowledge`, `recent` or `exact`"),
         })
         .partial(),
     )
@@ -36,8 +39,8 @@ export const preferenceKeys = {
   usageStats: optionalSection({
     enabled: flag.describe("record usage (default: true)"),
     dailyReport: optionalSection({
-      enabled: flag.describe("give yesterday's cost (default: true)"),
-      autoOnFirstUse: flag.describe("give it with the day's first `begin` (default: true)"),
+      enabled: flag.describe("report yesterday's token cost once a day (default: true)"),
+      autoOnFirstUse: flag.describe("include that report in the day's first `ams begin` (default: true)"),
     }),
   }),
   sync: optionalSection({
@@ -48,17 +51,21 @@ export const preferenceKeys = {
   ignorePaths: z
     .array(z.string())
     .optional()
-    .describe("patterns as in .gitignore, for files that no import takes; both files' lists count"),
+    .describe(
+      "patterns as in .gitignore, for files to keep out of imports; the global and the project's lists both apply",
+    ),
   history: optionalSection({
     auto: flag.describe("the daemon and the hooks import chats (default: true)"),
     sync: flag.describe("global only: commit and sync your imported chats (default: false)"),
     embedDays: nonNegative.describe("older chats are found by keyword only (default: no limit)"),
   }),
   handoff: optionalSection({
-    auto: flag.describe("write and give hand-offs unasked (default: true)"),
+    auto: flag.describe("write and deliver hand-offs automatically (default: true)"),
     quietSeconds: z.number().min(1).describe("a chat that is quiet for this long leaves a hand-off (default: 180)"),
   }),
-  recall: optionalSection({ auto: flag.describe("hooks recall at prompts and failures (default: true)") }),
+  recall: optionalSection({
+    auto: flag.describe("hooks add relevant notes to prompts and failed commands (default: true)"),
+  }),
   docs: optionalSection({ auto: flag.describe("the daemon imports the project's documents (default: true)") }),
   rest: optionalSection({ port: Port.describe("for `ams rest` (default: the daemon's)") }),
 };

@@ -10,12 +10,16 @@ import { preferenceKeys } from "./preferences.ts";
  * user, the repository or what passes the secret scan.
  */
 export const ProjectConfig = z.looseObject({
-  name: z.string().regex(namePattern, nameRule).optional().describe("checkouts that pin one name are one project"),
+  name: z
+    .string()
+    .regex(namePattern, nameRule)
+    .optional()
+    .describe("checkouts with the same name here share one project's memory"),
   id: z
     .string()
     .regex(/^[\w-]{1,64}$/)
     .optional()
-    .describe("written for a folder that has no git to know it by"),
+    .describe("identifies a project that is not in git; AMS writes it"),
   separate: z
     .boolean()
     .optional()

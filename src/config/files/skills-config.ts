@@ -39,6 +39,6 @@ export const SkillsConfig = optionalSection({
     .record(ConfigName, SkillScope)
     .describe("by name, `agents`, `folders`, `inProject` and `index`; set by `skills scopes`"),
   packages: z.array(WatchedPackage).describe("set by `skills packages`"),
-  everyHours: z.number().positive().describe("how often the daemon makes a round; set by `skills run --every`"),
+  everyHours: z.number().positive().describe("how often the daemon updates skills; set by `skills run --every`"),
 });
 export type SkillsConfig = NonNullable<z.infer<typeof SkillsConfig>>;

@@ -150,7 +150,7 @@ function inheritFields(
   add("aliases", (copy) => {
     if (copy === kept) return [];
     const names = [...(aliased.has(copy) ? declaredNames(copy) : []), ...linkedNames(db, copy.item, losesFile)];
-    // Inheriting a name that another item supersedes would retire the kept item.
+    // Inheriting a name that another item supersedes would make the kept item outdated.
     return names.filter((name) => !ownNames.includes(toLinkName(name)) && !isSuperseded(db, name));
   });
   add("tags", ({ item }) => selectColumn(db, "SELECT tag FROM tags WHERE item = ?", item.row));

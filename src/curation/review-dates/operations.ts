@@ -14,18 +14,21 @@ const amendsItems = { surfaces: ["cli", "rest"], effect: "write", output: Amende
 const verify = defineOperation({
   ...amendsItems,
   name: "verify",
-  summary:
-    "Say that items still hold: it clears their drift and flags, updates renamed paths, and restarts their review period",
+  summary: "Confirm that items are still true, which clears their warnings and sets a new review date",
   command: "verify <targets...>",
   asFlag: "review --verify",
-  input: z.strictObject({ targets, days: count(36_500).optional().describe("look again in this many days"), agent }),
+  input: z.strictObject({
+    targets,
+    days: count(36_500).optional().describe("review them again in this many days"),
+    agent,
+  }),
   run: async (input, context) => (await import("./amend.ts")).verifyItems(context, input),
 });
 
 const postpone = defineOperation({
   ...amendsItems,
   name: "postpone",
-  summary: "Put off the review of items, without vouching for them",
+  summary: "Move items' review dates later, without confirming them",
   command: "postpone <targets...>",
   asFlag: "review --postpone",
   input: z.strictObject({ targets, days: count(36_500).default(180).describe("by how many days"), agent }),
@@ -102,7 +105,7 @@ export const reviewDateOperations = {
   due,
   verify,
   postpone,
-  pin: definePin("pin", "Rank items higher, and tell every agent of them as it starts"),
-  unpin: definePin("unpin", "Take items' pins off"),
+  pin: definePin("pin", "Pin items, so that they rank higher and every new chat gets them"),
+  unpin: definePin("unpin", "Unpin items"),
   forgetSweep,
 };

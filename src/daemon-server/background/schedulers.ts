@@ -138,7 +138,7 @@ export class SkillUpdateScheduler {
         if (outcome === "updated" || error) this.log(`The skill ${name}: ${error?.message ?? outcome}`);
     } catch (error) {
       this.#notBefore = performance.now() + hours * 3_600_000;
-      if (!signal.aborted) this.log(`The round of skills failed: ${messageOf(error)}`);
+      if (!signal.aborted) this.log(`Updating the skills failed: ${messageOf(error)}`);
     }
   }
 }

@@ -95,7 +95,11 @@ function guardRequest({ headers, method, routeOptions: { url = "" } }: FastifyRe
   refuseCrossSite(headers, auth.exposure, { mayBeLinkedTo: isPage });
   const token = isPage || handshakePaths.includes(url) ? undefined : auth.authenticate(headers);
   if (token && url === hookPath)
-    throw new AmsError("FORBIDDEN", "Only this machine's own hooks may call that.", "Set AMS_URL on the laptop.");
+    throw new AmsError(
+      "FORBIDDEN",
+      "Only this machine's own hooks may call that.",
+      "Set AMS_URL on the agent's machine.",
+    );
   // Another site cannot send this type without a preflight. The check is here because a parser never sees an empty
   // body.
   if (method === "POST" && !/^application\/json\s*(;|$)/i.test(headers["content-type"] ?? ""))

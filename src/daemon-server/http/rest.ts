@@ -152,7 +152,7 @@ function describeApi(): object {
       parameters: Object.fromEntries(parameters),
       responses: {
         Failure: {
-          description: "What went wrong, and how to mend it",
+          description: "What went wrong, and how to fix it",
           ...jsonContent(toJsonSchema(Failure, "output")),
         },
       },

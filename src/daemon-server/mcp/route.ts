@@ -71,7 +71,7 @@ export function addMcpRoutes(app: FastifyInstance, dispatch: Dispatch): void {
     method: ["GET", "DELETE"],
     url: "/mcp",
     handler(_request, reply) {
-      const message = "There is no standing stream, and no session to end. Use POST.";
+      const message = "This server has no event stream to open and no session to end. Use POST.";
       return sendRpcError(reply.header("allow", "POST"), serverErrorCode, message, 405);
     },
   });

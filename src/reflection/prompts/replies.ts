@@ -43,17 +43,17 @@ const ModelClaim = z.object({
   supersedes: optionalDetail(z.string().min(1)),
 });
 
-const thinkingEndTag = /<\/think(?:ing)?>/g;
+const reasoningEndTag = /<\/think(?:ing)?>/g;
 
 /**
  * Returns the reply's list of claims, if it has one. Models put reasoning, prose and code fences around their JSON, and
  * draft answers inside their reasoning. If the chat template opens the <think> block, the reply only closes it.
  */
 export function extractClaims(reply: string): unknown[] | undefined {
-  const ends = Array.from(reply.matchAll(thinkingEndTag), ({ index }) => index).slice(-20);
-  const opensThinking = /^\s*<think(ing)?>/.test(reply);
+  const ends = Array.from(reply.matchAll(reasoningEndTag), ({ index }) => index).slice(-20);
+  const opensReasoning = /^\s*<think(ing)?>/.test(reply);
   // A claim may itself quote the closing tag, so every tag is tried as the start. The answer must end after the last.
-  for (const start of [...ends.toReversed(), ...(opensThinking ? [] : [0])]) {
+  for (const start of [...ends.toReversed(), ...(opensReasoning ? [] : [0])]) {
     const claims = parseClaimsFrom(reply, start, ends.at(-1) ?? 0);
     if (claims) return claims;
   }

@@ -10,7 +10,7 @@ import { enableVectors } from "../../search/reader/vectors.ts";
 import { findNearest } from "../../search/retrievers/vector/nearest.ts";
 import { isWholeFile } from "../../text/notes/item-address.ts";
 
-// Shortlists the Knowledge that a new statement may repeat or contradict. The caller then compares the texts.
+// Finds the Knowledge that a new statement may repeat or contradict. The caller then compares the texts.
 
 export interface Neighbour extends ItemSummary {
   /** The text of the matching chunk. */

@@ -52,7 +52,7 @@ export function applyItemBoosts(
     const boosts = otherBoostsOf?.(hit) ?? {};
     const status = outdated.get(hit.item);
     if (status) {
-      boosts[status] = boostParams.retired;
+      boosts[status] = boostParams.outdated;
     } else {
       if (snapshot.isKnowledge[hit.item]) boosts.maintained = boostParams.knowledge;
       if (pinned.has(hit.item)) boosts.pinned = boostParams.pinned;

@@ -118,7 +118,7 @@ export function successorsOf(snapshot: Snapshot): Map<number, number> {
   return new Map(edges.map(({ from, to }) => [to, from]));
 }
 
-/** Maps each item that is deprecated or superseded to its status, whether the item declares that or a link does. */
+/** Maps each deprecated, superseded or retired item to its status, whether the item declares that or a link does. */
 export function outdatedItems(snapshot: Snapshot): Map<number, OutdatedStatus> {
   const sql = "SELECT id, status FROM items WHERE status IS NOT NULL";
   const statuses = new Map(statement<[number, OutdatedStatus]>(snapshot.db, sql).raw().all());

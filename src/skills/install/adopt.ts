@@ -40,7 +40,11 @@ export async function trackSkill(
 ): Promise<Skill> {
   const [{ files, hash, problem } = {}] = readCopies(untracked);
   if (!files || !hash)
-    throw new AmsError("TOO_LARGE", `${untracked.folders[0]} cannot be read: ${problem}`, "Mend that.");
+    throw new AmsError(
+      "TOO_LARGE",
+      `${untracked.folders[0]} cannot be read: ${problem}`,
+      "Fix that folder, and try again.",
+    );
   toSafeFiles(untracked.name, files);
   const { backups = [], log = [] } = readSkill(skillContext.home, untracked) ?? {};
   if (!dryRun) await saveVersion(skillContext.home, files);

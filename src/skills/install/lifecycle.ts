@@ -46,7 +46,7 @@ export async function changeSkillState(skillContext: SkillContext, request: Stat
 
   const isUsual = nextStates(from).includes(to);
   if (from === "retired")
-    throw new AmsError("INVALID_INPUT", `${name} is retired, which is final.`, "Nothing moves it.");
+    throw new AmsError("INVALID_INPUT", `${name} is retired, which is final.`, "Uninstall it to free the name.");
   if (!isUsual && !force) {
     const message = `${name} is ${from}, and from there it can become ${nextStates(from).join(", ")}; not ${to}.`;
     throw new AmsError("INVALID_INPUT", message, "Go by those steps, or add --force, which is logged.");

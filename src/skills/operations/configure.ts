@@ -34,7 +34,7 @@ const skillsSourcesAdd = defineOperation({
   effect: "write",
   input: z.strictObject({
     url: text(2000).describe("https, ssh or a local path"),
-    name: ConfigName.optional().describe("by default, the repository's"),
+    name: ConfigName.optional().describe("a name for the source (default: the repository's name)"),
     ref: GitRef.optional().describe("the branch, tag or commit to follow"),
   }),
   output: SourceSummary,
@@ -121,7 +121,7 @@ const skillsScopesRemove = defineOperation({
 
 const skillsPackages = defineOperation({
   name: "skills_packages",
-  summary: "Say which watched packages have a newer release; it never upgrades one",
+  summary: "Check the watched packages for newer releases, without upgrading them",
   command: "skills packages",
   surfaces: ["cli"],
   effect: "write",

@@ -81,7 +81,7 @@ const skillsLifecycle = defineOperation({
     name: name.optional().describe("the skill (default: all)"),
     state: z.enum(skillStates).optional().describe(skillStates.join(", ")),
     scope,
-    force: flag("make a move that is not one of the usual ones"),
+    force: flag("allow a change of state that skips the usual steps"),
     why,
   }),
   output: z.object({ skills: z.array(Lifecycle) }),
@@ -111,8 +111,8 @@ const skillsNotify = defineOperation({
   effect: "write",
   input: z.strictObject({
     brief: flag("one line of at most 100 characters, or nothing; it is text even in a pipe"),
-    ack: flag("mark what was last shown as told"),
-    all: flag("with --ack, also what came since"),
+    ack: flag("mark the news that was last shown as read"),
+    all: flag("with --ack, also mark any newer news as read"),
   }),
   output: z.object({ brief: z.string(), news: z.array(NewsItem) }),
   async run({ ack, all }, { settings: { home } }) {
@@ -125,7 +125,7 @@ const skillsNotify = defineOperation({
 /** This serves the web page. It includes no skill's text, and contacts no source. */
 const skillsOverview = defineOperation({
   name: "skills",
-  summary: "The skills on the daemon's machine, with their sources, scopes and news",
+  summary: "List the skills on the daemon's machine, with their sources, scopes and news",
   command: "skills overview",
   surfaces: ["rest"],
   effect: "read",

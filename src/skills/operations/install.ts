@@ -22,7 +22,7 @@ const skillsInstall = defineOperation({
     profile: ConfigName.optional().describe("the skills of a saved profile"),
     lock: text(4000).optional().describe("the skills of a skills-lock.json"),
     latest: flag("the sources' newest versions, not those that the profile or lock file pins"),
-    force: flag("replace a skill whose update would be held; it is backed up"),
+    force: flag("replace a skill even if its update needs a review; it is backed up first"),
     dry_run,
     why,
   }),

@@ -12,7 +12,7 @@ const Profile = z.object({ name: z.string(), shared: z.boolean(), path: z.string
 
 const skillsLock = defineOperation({
   name: "skills_lock",
-  summary: "Pin each skill's source, commit and content",
+  summary: "Show or write a lock file with each skill's source, commit and hash",
   command: "skills lock",
   surfaces: ["cli"],
   effect: "write",
@@ -73,7 +73,7 @@ const skillsConfig = defineOperation({
 
 const skillsUi = defineOperation({
   name: "skills_ui",
-  summary: "Open the page on its view of the skills",
+  summary: "Open the skills in a browser",
   command: "skills ui",
   surfaces: ["cli"],
   effect: "read",

@@ -44,7 +44,7 @@ const skillsCheck = defineOperation({
 
 const skillsUpdate = defineOperation({
   name: "skills_update",
-  summary: "Update the clean, approved skills, and stage the others' new versions",
+  summary: "Update approved, unedited skills, and hold other updates for review",
   command: "skills update [names...]",
   surfaces: ["cli"],
   effect: "write",
@@ -59,13 +59,13 @@ const skillsUpdate = defineOperation({
 
 export const skillsRun = defineOperation({
   name: "skills_run",
-  summary: "Make a round: adopt, update, index, and look at the watched packages",
+  summary: "Adopt, update and index skills, and check the watched packages",
   command: "skills run",
   surfaces: ["cli"],
   effect: "write",
   input: z.strictObject({
     deep,
-    every: z.number().min(0).optional().describe("also have the daemon make one every so many hours; 0 stops that"),
+    every: z.number().min(0).optional().describe("also have the daemon do this every so many hours; 0 stops that"),
   }),
   output: UpdateReport.extend({
     adopted: z.array(SkillStatus),
@@ -126,7 +126,7 @@ const skillsDiff = defineOperation({
 
 const skillsAccept = defineOperation({
   name: "skills_accept",
-  summary: "Take exactly the version that was reviewed, after a back-up",
+  summary: "Back a skill up, and install the version that you reviewed",
   command: "skills accept [names...]",
   surfaces: ["cli"],
   effect: "write",
@@ -135,7 +135,7 @@ const skillsAccept = defineOperation({
     all: flag("every staged version"),
     scope,
     hash: hashPrefix.optional().describe("the version that was reviewed; by default, the one that diff last showed"),
-    yes: flag("even though it uses a risky capability that it does not declare"),
+    yes: flag("accept it even if it uses a risky capability that it does not declare"),
     why,
   }),
   output: z.object({ accepted: z.array(SkillStatus.extend({ capabilities: CapabilityChange })) }),

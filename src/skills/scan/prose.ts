@@ -83,7 +83,7 @@ function scanQuotedCommands(text: string): RuleMatch[] {
   });
 }
 
-/** Without backticks, a command needs a cue to count: "write good git log entries" has none. */
+/** Without backticks, something must mark a command as one. Nothing does in "write good git log entries". */
 function scanBareCommands(text: string): RuleMatch[] {
   const unquoted = text.replace(codeSpan, (span) => "`".repeat(span.length));
   return [...unquoted.matchAll(bareProgram)].flatMap(({ 0: program, index }) => {

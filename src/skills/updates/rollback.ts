@@ -109,7 +109,12 @@ export async function markPatched(
     const message = `${edits.map(({ folder }) => folder).join(" and ")} were edited differently.`;
     throw new AmsError("INVALID_INPUT", message, "Make them alike, or delete the one that you do not want.");
   }
-  if (edit?.problem) throw new AmsError("TOO_LARGE", `${edit.folder} cannot be read: ${edit.problem}`, "Mend that.");
+  if (edit?.problem)
+    throw new AmsError(
+      "TOO_LARGE",
+      `${edit.folder} cannot be read: ${edit.problem}`,
+      "Fix that folder, and try again.",
+    );
   if (edit?.files) toSafeFiles(name, edit.files);
   const hash = edit?.files ? await saveVersion(skillContext.home, edit.files) : skill.hash;
   await removeNews(skillContext.home, skillKey(skill), ["edited"]);

@@ -11,12 +11,16 @@ const restOnly = (name: string, summary: string, effect: "read" | "write") =>
 
 export const relayOperations = {
   relayChats: defineOperation({
-    ...restOnly("relay_chats", "Store the turns that a laptop has read and redacted", "write"),
+    ...restOnly("relay_chats", "Store the turns that a team client has read and redacted", "write"),
     ...relayMessages.relay_chats,
     run: async (input, context) => (await loadRelay()).storeChats(input, context),
   }),
   relayForgotten: defineOperation({
-    ...restOnly("relay_forgotten", "List the chats that were forgotten, for a laptop to drop its copies", "read"),
+    ...restOnly(
+      "relay_forgotten",
+      "List the chats that were forgotten, so that a team client can remove its copies",
+      "read",
+    ),
     ...relayMessages.relay_forgotten,
     run: async (_input, context) => (await loadRelay()).listForgotten(context),
   }),
@@ -27,27 +31,31 @@ export const relayOperations = {
     run: forget.run,
   }),
   relayLeaveHandoffs: defineOperation({
-    ...restOnly("relay_leave_handoffs", "Store the hand-offs that a laptop has built", "write"),
+    ...restOnly("relay_leave_handoffs", "Store the hand-offs that a team client has built", "write"),
     ...relayMessages.relay_leave_handoffs,
     run: async (input, context) => (await loadRelay()).storeHandoffs(input, context),
   }),
   relayHandoffs: defineOperation({
-    ...restOnly("relay_handoffs", "Give the project's hand-offs that a laptop lacks", "read"),
+    ...restOnly("relay_handoffs", "Return the project's hand-offs that a team client lacks", "read"),
     ...relayMessages.relay_handoffs,
     run: async (input, context) => (await loadRelay()).listChangedHandoffs(input, context),
   }),
   relayRecall: defineOperation({
-    ...restOnly("relay_recall", "Give the pinned and the clearly relevant items for a laptop's hook", "read"),
+    ...restOnly("relay_recall", "Return the pinned and the clearly relevant items for a team client's hook", "read"),
     ...relayMessages.relay_recall,
     run: async (input, context) => (await loadRelay()).recallForHook(input, context),
   }),
   relayCitations: defineOperation({
-    ...restOnly("relay_citations", "Give the files that items cite, for a laptop to hold against its checkout", "read"),
+    ...restOnly(
+      "relay_citations",
+      "Return the files that items cite, so that a team client can check them for drift",
+      "read",
+    ),
     ...relayMessages.relay_citations,
     run: async (input, context) => (await loadRelay()).listCitations(input, context),
   }),
   relayInjected: defineOperation({
-    ...restOnly("relay_injected", "Count what a laptop's hook has given to an agent", "read"),
+    ...restOnly("relay_injected", "Count what a team client's hook has given to an agent", "read"),
     ...relayMessages.relay_injected,
     async run(input, context) {
       const { countInjection } = await import("../../hooks/events.ts");

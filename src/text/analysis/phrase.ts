@@ -50,13 +50,13 @@ export class Phrase {
 // rolling sum can rule out nearly every position in a text without hashing.
 
 const normalise = (text: string) => text.toLowerCase().replace(/\s[\s>]*/g, " ");
-const shortHash = (text: string) => fingerprint(text).slice(0, 16);
+const hashPhrase = (text: string) => fingerprint(text).slice(0, 16);
 
 /** Returns the phrase's length, character sum and hash, separated by spaces. */
 export function digestPhrase(phrase: string): string {
   const text = normalise(phrase.trim());
   const sum = text.split("").reduce((total, unit) => total + unit.charCodeAt(0), 0);
-  return `${text.length} ${sum} ${shortHash(text)}`;
+  return `${text.length} ${sum} ${hashPhrase(text)}`;
 }
 
 /** Matches as `Phrase` does: in any letter case, and across wrapped or quoted lines. */
@@ -68,7 +68,7 @@ export function containsDigestedPhrase(original: string, digest: string): boolea
   let rollingSum = 0;
   for (let end = 1; end <= text.length; end++) {
     rollingSum += text.charCodeAt(end - 1) - (end > length ? text.charCodeAt(end - 1 - length) : 0);
-    if (rollingSum === sum && end >= length && shortHash(text.slice(end - length, end)) === hash) return true;
+    if (rollingSum === sum && end >= length && hashPhrase(text.slice(end - length, end)) === hash) return true;
   }
   return false;
 }

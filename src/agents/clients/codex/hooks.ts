@@ -4,7 +4,7 @@ import { type CommandHookDialect, formatCommonReply, parseCommonFields } from ".
 
 export const codexFolder = (env = currentEnvironment()) => folderFromVariable(env, "CODEX_HOME", ".codex");
 
-/** There is no failure event: `PostToolUse` gives a command's output without its exit status, so a failure cannot be told. */
+/** There is no failure event: `PostToolUse` gives a command's output without its exit status, so failures cannot be detected. */
 export const codexHooks: CommandHookDialect = {
   agent: "codex",
   events: {

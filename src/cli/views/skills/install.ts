@@ -126,7 +126,8 @@ export const skillInstallViews = {
       renderAdopted(round),
       renderUpdates(round),
       round.packages.length > 0 && renderPackages(round),
-      round.every_hours !== undefined && dim(`While the daemon runs, it makes a round every ${round.every_hours} h.`),
+      round.every_hours !== undefined &&
+        dim(`While the daemon runs, it checks for updates every ${round.every_hours} h.`),
     ),
   skillsDiff: renderDiffs,
   skillsAccept: ({ accepted }: OutputOf<"skillsAccept">) =>

@@ -150,8 +150,8 @@ function Results({ answer, params }: { answer: PageResults; params: ViewParams }
 export function SearchView({ params }: { params: ViewParams }) {
   const field = useRef<HTMLInputElement>(null);
   const paramsKey = JSON.stringify(params);
-  const [expansion, setExpansion] = useState({ asked: paramsKey, limit: pageSize });
-  const limit = expansion.asked === paramsKey ? expansion.limit : pageSize;
+  const [expansion, setExpansion] = useState({ paramsKey, limit: pageSize });
+  const limit = expansion.paramsKey === paramsKey ? expansion.limit : pageSize;
   const request = useRequest(() => fetchResults(params, limit), [paramsKey, limit]);
 
   const focusField = () => field.current?.select();
@@ -194,7 +194,7 @@ export function SearchView({ params }: { params: ViewParams }) {
           <button
             type="button"
             class="show-more"
-            onClick={() => setExpansion({ asked: paramsKey, limit: Math.min(maxResults, 2 * limit) })}
+            onClick={() => setExpansion({ paramsKey, limit: Math.min(maxResults, 2 * limit) })}
           >
             {t.common.more}
           </button>
