@@ -4,39 +4,12 @@ import { expect, test } from "vitest";
 import { packagePath } from "../src/platform/fs/paths.ts";
 
 /** The folders of src/. Each imports only from those before it. */
-const layers = [
-  ...["platform", "text", "config", "daemon-client", "embedding", "store", "operations", "indexing", "transactions"],
-  ...[
-    "models",
-    "usage",
-    "drift",
-    "search",
-    "browse",
-    "knowledge",
-    "undo",
-    "agents",
-    "sync",
-    "backup",
-    "review",
-    "notes",
-    "importing",
-  ],
-  ...[
-    "handoffs",
-    "feedback",
-    "curation",
-    "reflection",
-    "daemon-commands",
-    "skills",
-    "context-packs",
-    "hooks",
-    "forget",
-    "users",
-    "repositories",
-    "projects",
-  ],
-  ...["doctor", "setup", "workstreams", "team", "mcp-proxy", "bench", "registry", "web", "daemon-server", "cli"],
-];
+const layers = `
+  platform text config daemon-client embedding store operations indexing transactions models usage drift search
+  browse knowledge undo agents sync backup review notes importing handoffs feedback curation reflection
+  daemon-commands skills context-packs hooks forget users repositories projects doctor setup workstreams team
+  mcp-proxy bench registry web daemon-server cli
+`.match(/\S+/g);
 const maxFilesPerFolder = 25;
 
 const filesIn = (folder) =>

@@ -21,7 +21,7 @@ export function toolsSection(): string[] {
   });
   return [
     "Arguments mean what the command's do, and those in bold are required. Each tool also takes `repository`. " +
-      "Those that read or record [run unasked](agents.md#what-runs-unasked).",
+      "Those that read or record [run unasked](guides/connect-agents.md#what-an-agent-may-do-unasked).",
     table(["Tool", "Effect", "As an agent is told", "Arguments", "Command"], rows),
   ];
 }
@@ -34,7 +34,7 @@ export function routesSection(): string[] {
     operation.surfaces.includes("cli") && !preset ? linkToCommand(operation) : summary,
   ]);
   return [
-    "Each is under `/api/v1/memory/`, and `/api/v1/openapi.json` has its schemas. The [role](team.md#tokens) is the " +
+    "Each is under `/api/v1/memory/`, and `/api/v1/openapi.json` has its schemas. The [role](guides/team-server.md#start-the-server) is the " +
       "least that a token needs; a field that changes a setting needs `admin`.",
     table(["Route", "Methods", "Role", "Does"], rows),
   ];

@@ -5,7 +5,7 @@ import type * as z from "zod";
 import { AmsError, messageOf, systemCodeOf } from "../../src/platform/errors.ts";
 import { decodeText } from "../../src/text/encoding.ts";
 
-const formatFix = "docs/benchmark.md describes the files, and docs/task-benchmark.md those of --task-level.";
+const formatFix = "docs/guides/measure.md describes the files.";
 
 export function invalidFileError(location: string, problem: string): AmsError {
   return new AmsError("INVALID_INPUT", `${location}: ${problem}`, formatFix);

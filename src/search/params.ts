@@ -1,4 +1,4 @@
-// Every constant that affects ranking, with the evidence for it. docs/benchmark.md describes the data sets.
+// Every constant that affects ranking, with the evidence for it. docs/internals/benchmarks.md describes the data sets.
 //
 // "Suite" figures are nDCG@10 on the built-in suite's 130 English queries, with one constant changed at a time. With
 // these values it scores .807. A difference of under .01 there is a query or two, so check the public sets as well.

@@ -1,5 +1,6 @@
 import { sum, uniq } from "es-toolkit";
 import { recent } from "../browse/operations/recall.ts";
+import { viewOperations } from "../browse/operations/view.ts";
 import { adoptProject } from "../config/enabled-projects.ts";
 import type { Checkout } from "../config/projects/checkout.ts";
 import { findProjectUser } from "../config/repositories.ts";
@@ -40,33 +41,36 @@ export async function importProjects(checkouts: readonly Checkout[], context: Co
   };
 }
 
-const maxSampleQueries = 5;
+const maxSampleChats = 5;
 const wordsPerSampleQuery = 3;
 
 /**
- * Finds a search to show a new user: the main words of a recent chat's title, by keyword so that it waits for no model.
- * A hit in an agent's answer is preferred, because a hit in the prompt only repeats the query.
+ * Finds a search to show a new user, by keyword so that it waits for no model. The words come from an agent's answer
+ * in a recent chat, because a hit in a prompt would only repeat the query.
  */
 export async function findSampleHit(checkouts: readonly Checkout[], context: Context) {
   for (const checkout of checkouts) {
     const here = contextInProject(context, checkout);
     const { results: latest } = await perform(recent, { type: "session", limit: 10 }, here);
-    const queries = latest.flatMap(({ source, title }) => (source && mainWordsOf(title)) || []);
     const hits = [];
-    for (const query of queries.slice(0, maxSampleQueries)) {
+    for (const { id, title } of latest.filter(({ source }) => source).slice(0, maxSampleChats)) {
+      const { turns } = await perform(viewOperations.view, { target: id }, here);
+      const answer = turns.findLast(({ kind, text, rewound }) => kind === "answer" && !rewound && text.length > 60);
+      const query = mainWordsOf(answer?.text.slice(0, 200) ?? title);
+      if (!query) continue;
       const { results } = await perform(search, { query, mode: "keyword", type: "session", rerank: false }, here);
       const result = results.find(({ source }) => source);
       if (result) hits.push({ folder: checkout.folder, query, result });
+      if (result?.heading === "Assistant") return hits.at(-1) ?? null;
     }
-    const hit = hits.find(({ result }) => result.heading === "Assistant") ?? hits[0];
-    if (hit) return hit;
+    if (hits[0]) return hits[0];
   }
   return null;
 }
 
-/** Keeps the longest words in their order, since a long word is seldom a common one. */
-function mainWordsOf(title: string): string {
-  const words = uniq(title.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,23}/gu) ?? []);
+/** Keeps the longest words in their order, since a long word is seldom a common one. Chinese is cut into short runs. */
+function mainWordsOf(text: string): string {
+  const words = uniq(text.match(/\p{sc=Han}{2,4}|(?:(?!\p{sc=Han})[\p{L}\p{M}]){2,24}/gu) ?? []);
   const longest = words.toSorted((a, b) => b.length - a.length).slice(0, wordsPerSampleQuery);
   return words.filter((word) => longest.includes(word)).join(" ");
 }

@@ -9,7 +9,7 @@ import { AmsError } from "../platform/errors.ts";
 
 const namesOf = (list: readonly Client[]) => list.map(({ name }) => name);
 
-export const oneOrMore = z.union([z.array(z.string()), z.string().transform((value) => [value])]).optional();
+const oneOrMore = z.union([z.array(z.string()), z.string().transform((value) => [value])]).optional();
 
 export const agentField = (known: readonly Client[]) =>
   oneOrMore.describe(`${namesOf(known).join(", ")} or all; may be repeated, or separated by commas`);

@@ -64,6 +64,7 @@ test("a body may be UTF-8 or UTF-16, with a byte order mark and Windows line end
   for (const body of [Buffer.from(`\uFEFF${json}`), Buffer.from(`\uFEFF${json}`, "utf16le")])
     expect((await box.rest("search", body)).results).toHaveLength(1);
   expect((await box.rest("recent", "")).results).toHaveLength(1);
+  expect((await box.rest("search", Buffer.from('{"query":"café"}', "latin1"))).error.message).toContain("UTF-8");
   for (const body of ["{oops", "[]", "null", '{"__proto__":{"query":"a"}}', '{"query":"a","repository":7}'])
     expect((await box.rest("search", body)).error.code, body).toBe("INVALID_INPUT");
 });

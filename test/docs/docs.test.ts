@@ -13,7 +13,13 @@ const filesIn = (folder, pattern) =>
     .filter((name) => pattern.test(name))
     .map((name) => join(folder, name));
 const read = (path) => readFileSync(packagePath(path), "utf8");
-const pages = ["README.md", "README.zh-CN.md", ...filesIn("docs", /^(?!example).*\.md$/)];
+const pages = [
+  "README.md",
+  "README.zh-CN.md",
+  "CHANGELOG.md",
+  "CONTRIBUTING.md",
+  ...filesIn("docs", /^(?!example).*\.md$/),
+];
 const blocksOf = (page) => new MarkdownIt({ html: true }).parse(read(page), {});
 const spansOf = (page) => blocksOf(page).flatMap(({ children }) => children ?? []);
 

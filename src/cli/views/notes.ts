@@ -50,7 +50,9 @@ function renderList({ results, total }: OutputOf<"list">, input: Record<string, 
       const marks = [pinned && "pinned", status, flagged, expires_at && `until ${localDay(expires_at)}`].filter(
         Boolean,
       );
-      const text = snippet.startsWith(title) || title.startsWith(snippet) ? snippet || title : `${title}: ${snippet}`;
+      // An item without a heading has its file's name as its title, which the path already shows.
+      const hasOwnTitle = !snippet.startsWith(title) && !path.includes(`${title}.`);
+      const text = [hasOwnTitle && title, snippet].filter(Boolean).join(": ") || title;
       return joinLines(
         `${bold(printable(id))}  ${cyan(printable(path))}  ${dim(printable(type))}  ${yellow(marks.join(", "))}`.trimEnd(),
         paragraph(printable(text), 2),

@@ -5,7 +5,7 @@ import { AmsError } from "../../platform/errors.ts";
 import { parseJsonBytes, readFileIfExists, validateJson } from "./json-file.ts";
 import { Secrets } from "./preferences.ts";
 
-/** The version of the stored layout. docs/format.md defines it. */
+/** The version of the stored layout. docs/reference/file-format.md defines it. */
 export const currentFormat = 1;
 export const repoFileName = "repo.json";
 export const sharedPolicies = ["review", "direct"] as const;

@@ -66,7 +66,10 @@ export async function createApp(
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("application/json", { parseAs: "buffer" }, async (_request: unknown, bytes: Buffer) => {
     try {
-      return parseJson(decodeText(bytes).text.trim() || "{}");
+      const { text, warning } = decodeText(bytes);
+      // An answer has no place for a warning, so a body whose encoding could be guessed wrong is refused.
+      if (warning && !/UTF-(16|32)/.test(warning)) throw new Error("not valid UTF-8");
+      return parseJson(text.trim() || "{}");
     } catch (error) {
       throw notJsonError(`The body is ${messageOf(error)}.`, error);
     }

@@ -10,7 +10,7 @@ import { screen } from "../../text/secrets/screen.ts";
 import type { MemoryStore } from "../memory-store.ts";
 import { type HandoffList, handoffHeadings, handoffLists } from "./handoff-lists.ts";
 
-// A hand-off is a file that says where work was left off. docs/format.md defines it.
+// A hand-off is a file that says where work was left off. docs/reference/file-format.md defines it.
 
 /** Each entry of a list is one line. */
 export interface HandoffContent extends Readonly<Record<HandoffList, readonly string[]>> {

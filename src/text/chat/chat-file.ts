@@ -1,7 +1,7 @@
 import { type Fields, readFrontMatter } from "../markdown/front-matter.ts";
 import { type ChatRef, type StoredTurn, type Turn, type TurnKind, turnKinds, turnLabels } from "./turn.ts";
 
-// Renders a chat as a History file, and parses it back. docs/format.md defines it.
+// Renders a chat as a History file, and parses it back. docs/reference/file-format.md defines it.
 
 export interface ChatHeader extends ChatRef {
   readonly title: string;
