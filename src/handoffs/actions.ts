@@ -32,18 +32,20 @@ interface HandoffEntry {
   readonly listing: ListedHandoff;
 }
 
-export async function list({ limit }: HandoffInput, context: Context) {
+export const checkoutActions = { list, show, create, accept };
+
+async function list({ limit }: HandoffInput, context: Context) {
   const projectContext = projectContextOf(context.scope, context.settings);
   const entries = projectContext ? await listEntries(projectContext) : [];
   return { handoffs: entries.slice(0, limit).map(({ listing }) => listing) };
 }
 
-export async function show({ id }: HandoffInput, context: Context) {
+async function show({ id }: HandoffInput, context: Context) {
   const { listing } = await getEntry(await openProjectContext(context), id);
   return { handoff: listing };
 }
 
-export async function create(input: HandoffInput, context: Context) {
+async function create(input: HandoffInput, context: Context) {
   const projectContext = await openProjectContext(context);
   const { store, project } = projectContext;
   const { agent, ...content } = screenHandoffInput(store, input, context);
@@ -55,7 +57,7 @@ export async function create(input: HandoffInput, context: Context) {
 }
 
 /** With an id, a hand-off of any branch or checkout can be accepted. */
-export async function accept({ id, agent }: HandoffInput, context: Context) {
+async function accept({ id, agent }: HandoffInput, context: Context) {
   const projectContext = await openProjectContext(context);
   const caller = { ...context.caller, agent: projectContext.store.sanitize(agent ?? context.caller.agent) };
   const handoff =
@@ -63,7 +65,7 @@ export async function accept({ id, agent }: HandoffInput, context: Context) {
   return countAcceptance(context, handoff);
 }
 
-export async function finalize(filter: { agent?: string; session_id?: string; all?: boolean }, context: Context) {
+export async function finalizeChats(filter: { agent?: string; session_id?: string; all?: boolean }, context: Context) {
   const projectContext = await openProjectContext(context);
   const { store, project, checkout } = projectContext;
   await importChats(context, { projects: [checkout] });

@@ -23,8 +23,10 @@ export const handoff = defineOperation({
     if (input.action === "create" && input.goal === undefined)
       throw new AmsError("INVALID_INPUT", "goal: must be given", "See `ams help handoff`.");
     // A project that a request names by its id has no checkout on this machine.
-    const actions = context.settings.namedProject ? import("./server-actions.ts") : import("./actions.ts");
-    return (await actions)[input.action](input, context);
+    const actions = context.settings.namedProject
+      ? (await import("./server-actions.ts")).serverActions
+      : (await import("./actions.ts")).checkoutActions;
+    return actions[input.action](input, context);
   },
 });
 
@@ -43,6 +45,6 @@ export const finalizeSession = defineOperation({
   async run(input, context) {
     if (input.all && input.session_id)
       throw new AmsError("INVALID_INPUT", "Give --session-id or --all, not both.", "See `ams help finalize-session`.");
-    return (await import("./actions.ts")).finalize(input, context);
+    return (await import("./actions.ts")).finalizeChats(input, context);
   },
 });

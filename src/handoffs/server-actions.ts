@@ -12,15 +12,17 @@ import { claimHandoffs } from "./state/claims.ts";
 
 // The actions of `memory_handoff` for an agent that calls a team server, which has no checkout and so knows no branch.
 
-export async function list({ limit }: HandoffInput, context: Context) {
+export const serverActions = { list, show, create, accept };
+
+async function list({ limit }: HandoffInput, context: Context) {
   return { handoffs: listHandoffs(context).slice(0, limit) };
 }
 
-export async function show({ id }: HandoffInput, context: Context) {
+async function show({ id }: HandoffInput, context: Context) {
   return { handoff: getHandoff(listHandoffs(context), id) };
 }
 
-export function create(input: HandoffInput, context: Context) {
+function create(input: HandoffInput, context: Context) {
   const content = screenHandoffInput(storeOf(context), input, context);
   return withWriteContext(context, { inProject: true }, async ({ store, readContext: { scope } }) => {
     const date = new Date().toISOString();
@@ -33,7 +35,7 @@ export function create(input: HandoffInput, context: Context) {
   });
 }
 
-export async function accept({ id, agent }: HandoffInput, context: Context) {
+async function accept({ id, agent }: HandoffInput, context: Context) {
   const store = storeOf(context);
   const handoffs = listHandoffs(context);
   const handoff = id === undefined ? handoffs[0] : getHandoff(handoffs, id);

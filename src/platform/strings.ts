@@ -1,3 +1,6 @@
+/** Shortens a hash for display. */
+export const shortHash = (hash = "") => hash.slice(0, 12);
+
 /** Returns `1 note` or `2 notes`. */
 export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -40,8 +40,6 @@ export function hashSkillFiles(files: SkillFiles): string {
   return sha256(JSON.stringify(entries.sort(([a], [b]) => compareText(String(a), String(b)))));
 }
 
-export const shortHash = (hash: string) => hash.slice(0, 12);
-
 /** Returns a function to call with each file's size, before the file is read. It throws if the skill is too large. */
 export function createSizeGuard(skill: string): (bytes: number) => void {
   let files = 0;

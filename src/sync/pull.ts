@@ -139,9 +139,10 @@ async function commitMerge(
   }
   const parents = rebaseFrom ? [commits.theirs] : [commits.mine, commits.theirs];
   const unsent = ["log", "--no-merges", "--reverse", "--format=%s", `${rebaseFrom}..${commits.mine}`, "--"];
+  const keptSide = keep ? `, keeping ${keep}` : "";
   const input = rebaseFrom
     ? `Carry over unsent changes\n\n${await git.run(unsent)}`
-    : `Merge origin/${branch}${keep ? `, keeping ${keep}` : ""}`;
+    : `Merge origin/${branch}${keptSide}`;
   const args = ["commit-tree", merged.tree, ...parents.flatMap((parent) => ["-p", parent])];
   return git.run(args, { input: `${input}\n`, env: await gitIdentityEnv(store, git) });
 }

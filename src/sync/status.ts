@@ -79,8 +79,10 @@ export async function readSyncStatus(store: MemoryStore): Promise<SyncStatus> {
   const [worktree, remote] = await Promise.all([readWorktree(git, store.scope.allowedSecrets), Remote.of(git)]);
   const { tip } = (await remote?.branchFor(worktree.branch ?? "main")) ?? {};
   const head = worktree.hasCommit ? "HEAD" : undefined;
-  const count = async (from?: string, not?: string) =>
-    from ? Number(await git.run(["rev-list", "--count", from, ...(not ? [`^${not}`] : []), "--"])) : 0;
+  const count = async (from?: string, not?: string) => {
+    if (!from) return 0;
+    return Number(await git.run(["rev-list", "--count", from, ...(not ? [`^${not}`] : []), "--"]));
+  };
   const [ahead, behind] = await Promise.all([count(head, tip), count(tip, head)]);
   const hasLocalChanges = ahead + worktree.committable.length > 0;
   const commitError = commitErrorOf(store, worktree.committable.length > 0);

@@ -56,8 +56,8 @@ function listCheckouts(context: Context, shouldScan: boolean): ListedCheckout[] 
     };
   });
   const emptyRow = (folder: string) => ({ name: basename(folder), folder, sessions: [], running: false });
-  const scanned =
-    shouldScan && workingFolder ? [...(checkout ? [checkout.folder] : []), ...scanForProjects(workingFolder)] : [];
+  const ownFolders = checkout ? [checkout.folder] : [];
+  const scanned = shouldScan && workingFolder ? [...ownFolders, ...scanForProjects(workingFolder)] : [];
   return [
     ...saved,
     ...damaged.map(

@@ -1,9 +1,10 @@
 import { localDay } from "../../text/dates/calendar.ts";
 
-const wholeNumbers = (value: number) => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+const formatInteger = (value: number) => String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 
 export function formatCount(value: number, noun?: string): string {
-  return noun ? `${wholeNumbers(value)} ${noun}${value === 1 ? "" : "s"}` : wholeNumbers(value);
+  if (!noun) return formatInteger(value);
+  return `${formatInteger(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
 export function formatDuration(milliseconds: number): string {

@@ -55,7 +55,8 @@ const counts = /(tasks|queries|chunks|files|notes|vectors|skills|lookups|outdate
 
 function formatFigure(name: string, value: number | undefined): string {
   if (value === undefined) return "";
-  return value >= 100 || counts.test(name) ? formatCount(value) : value.toFixed(value > 1 ? 2 : 3);
+  if (value >= 100 || counts.test(name)) return formatCount(value);
+  return value.toFixed(value > 1 ? 2 : 3);
 }
 
 const percent = (share: number) => `${Math.round(100 * share)}%`;

@@ -24,9 +24,8 @@ function describeWork({ activity, pending_vectors, problem }: MemoryStatus, isPa
     return `${printable(label)}: ${Math.floor((100 * done) / Math.max(1, total))}%${left}`;
   }
   if (problem) return printable(problem);
-  return pending_vectors > 0
-    ? `${formatCount(pending_vectors, "chunk")} to embed${isPaused ? ", paused" : ""}`
-    : "up to date";
+  if (pending_vectors > 0) return `${formatCount(pending_vectors, "chunk")} to embed${isPaused ? ", paused" : ""}`;
+  return "up to date";
 }
 
 function renderDaemon(status: DaemonStatus): string {

@@ -74,8 +74,10 @@ function renderRecalls({ enabled, recalls }: OutputOf<"recalls">): string {
 
 type LastRun = Pick<OutputOf<"show">["projects"][number], "last_run" | "last_client" | "running">;
 
-const describeLastRun = ({ last_run, last_client, running }: LastRun) =>
-  last_run ? `${last_client}, ${running ? "running" : localDay(last_run)}` : "";
+function describeLastRun({ last_run, last_client, running }: LastRun): string {
+  if (!last_run) return "";
+  return `${last_client}, ${running ? "running" : localDay(last_run)}`;
+}
 
 function renderCheckouts({ projects, clients }: OutputOf<"show">): string {
   const rows = projects.map(({ name, folder, problem, ...lastRun }) => [

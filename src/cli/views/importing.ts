@@ -153,9 +153,10 @@ function renderBootstrap({ batch, added, documents, agent_files, commits, dry_ru
       blockQuote(title ? `${title}\n${content}` : content),
     ),
   );
+  const proposed = added > 0 ? `Proposed ${formatCount(added, "candidate")}` : "Nothing new to propose";
   const outcome = dry_run
     ? `Found ${formatCount(batch.length, "statement")} to propose, unless already decided or known. ${nothingWritten}`
-    : success(added > 0 ? `Proposed ${formatCount(added, "candidate")}` : "Nothing new to propose");
+    : success(proposed);
   const closing = [
     headline(documents, dry_run),
     `  Read ${formatCount(commits, "commit")}${agent_files.length > 0 ? ` and ${printable(agent_files.slice(0, maxListed).join(", "))}` : ""}`,

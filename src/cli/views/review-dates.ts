@@ -78,10 +78,11 @@ function renderSweep({ applied, expired, kept, commit }: OutputOf<"forgetSweep">
   const outcome = applied
     ? success(`Removed ${count}. git keeps them.`)
     : `${count} would go. ${dim("Add --apply to do it.")}`;
+  const nothingExpired = kept.length > 0 ? "Nothing else has expired." : "Nothing has expired.";
   return [
     ...expired.map((item) => `  ${itemLabel(item)} ${dim(`· expired ${localDay(item.expires_at)}`)}`),
     ...kept.map((item) => `${yellow("!")} ${itemLabel(item)} stays: ${printable(item.reason)}.`),
-    expired.length > 0 ? outcome : `Nothing ${kept.length > 0 ? "else " : ""}has expired.`,
+    expired.length > 0 ? outcome : nothingExpired,
     ...howToUndo(commit),
   ].join("\n");
 }

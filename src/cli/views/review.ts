@@ -93,13 +93,10 @@ function renderSession(session: OutputOf<"addSession">): string {
 export function renderDecision(decision: OutputOf<"approve">): string {
   const { id, path, supersedes, repeated, relayed } = decision;
   const refusal = decision.decision === "skip" ? `Skipped ${id}` : `Silenced ${id} and its rewordings`;
-  const what = isApproval(decision)
-    ? `Approved ${id} into ${cyan(printable(path ?? ""))}${supersedes ? `, replacing ${printable(supersedes)}` : ""}`
-    : refusal;
-  return success(
-    what +
-      (repeated || relayed ? dim(` (${repeated ? "already, by " : ""}${printable(describeActor(decision))})`) : ""),
-  );
+  const replacing = supersedes ? `, replacing ${printable(supersedes)}` : "";
+  const outcome = isApproval(decision) ? `Approved ${id} into ${cyan(printable(path ?? ""))}${replacing}` : refusal;
+  if (!repeated && !relayed) return success(outcome);
+  return success(outcome + dim(` (${repeated ? "already, by " : ""}${printable(describeActor(decision))})`));
 }
 
 export function renderReopened({ id, undone }: OutputOf<"reopen">): string {

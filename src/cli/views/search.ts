@@ -83,10 +83,11 @@ export function describeResult(result: Omit<SearchResult, "score" | "scope">, we
     found_by && `by ${found_by.replace("_", " ")}`,
   ];
   const warnings = summarizeWarnings(result);
+  const successor = superseded_by ? ` by ${printable(superseded_by)}` : "";
   return [
     bold(highlight(title, weights)) +
       (heading ? ` ${dim("›")} ${highlight(heading, weights)}` : "") +
-      (status ? yellow(` (${status}${superseded_by ? ` by ${printable(superseded_by)}` : ""})`) : "") +
+      (status ? yellow(` (${status}${successor})`) : "") +
       (drift ? yellow(` (${drift})`) : "") +
       (pinned ? dim(" (pinned)") : ""),
     location + dim(printable(["", ...facts.filter(Boolean)].join(" · "))),

@@ -20,7 +20,8 @@ export const reviewDaysOf = (type: string) => (isKind(type) ? kindTraits[type].r
 export function reviewDateOf({ type, date, details: { review_after, verified } }: ItemRecord): DateText | undefined {
   if (review_after) return localDay(review_after);
   const days = reviewDaysOf(type);
-  return days ? addDays(localDay(verified && verified > date ? verified : date), days) : undefined;
+  const lastConfirmed = verified && verified > date ? verified : date;
+  return days ? addDays(localDay(lastConfirmed), days) : undefined;
 }
 
 /** Finds the items whose review date has passed or comes within `days`, the longest overdue first. */

@@ -47,11 +47,12 @@ export function cachedScope({ settings, repository, user }: WorkerCall): Scope {
     ({ repository: main, attached, project }) => {
       // A project with no id may get an id from its first commit, which changes no single file that could be checked.
       if (project && !project.id) return undefined;
+      const checkoutSource = checkout?.git ? join(checkout.git.common, "config") : checkout?.folder;
       return [
         join(main.root, repoFileName),
         ...[main, ...attached].map(({ root }) => join(root, projectsFolder)),
         ...(project?.records ?? []).map(({ id }) => join(main.root, projectsFolder, `${id}.json`)),
-        ...(checkout ? [checkout.git ? join(checkout.git.common, "config") : checkout.folder] : []),
+        ...(checkoutSource ? [checkoutSource] : []),
       ];
     },
   );

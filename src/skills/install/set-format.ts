@@ -3,6 +3,8 @@ import { parseJsonBytes, validateJson } from "../../config/files/json-file.ts";
 import { ConfigName, GitRef, SkillScope, SkillSource } from "../../config/files/skills-config.ts";
 import { VersionHash } from "../store/schema.ts";
 
+// This is apart from sets.ts because the operations' schemas need it at start-up.
+
 export const setFormat = "ams-skills/1";
 
 /** The format of a lock file or a profile. It has no timestamp, so the same set always gives the same bytes. */

@@ -61,7 +61,8 @@ export class SourceMirror {
     }
     const commit = result.ok ? await git.tryRun(["rev-parse", "--verify", `${revision}^{commit}`]) : result;
     if (!commit.ok) {
-      const problem = isUnknownRef ? `it has no ${ref === "HEAD" ? "commit" : ref}` : commit.problem;
+      const missing = ref === "HEAD" ? "commit" : ref;
+      const problem = isUnknownRef ? `it has no ${missing}` : commit.problem;
       throw new AmsError(
         "SYNC_FAILED",
         `${this.#url} could not be read: ${problem}`,

@@ -77,9 +77,7 @@ export function findListingOrError(
   path?: string,
 ): SkillListing | AmsError {
   const names = catalogue.listings.map((listing) => JSON.stringify(listing.name.slice(0, 64)));
-  const fix =
-    names.length === 0
-      ? "It has no folder with a SKILL.md in its last commit."
-      : `It has ${names.slice(0, 12).join(", ")}${names.length > 12 ? " and more" : ""}.`;
+  const examples = names.slice(0, 12).join(", ") + (names.length > 12 ? " and more" : "");
+  const fix = names.length === 0 ? "It has no folder with a SKILL.md in its last commit." : `It has ${examples}.`;
   return findListing(catalogue, name, path) ?? new AmsError("NOT_FOUND", `${url} has no skill named ${name}.`, fix);
 }

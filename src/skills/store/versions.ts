@@ -4,7 +4,8 @@ import * as z from "zod";
 import { readJsonFile } from "../../config/files/json-file.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { formatJsonFile, replaceFile } from "../../platform/fs/durable.ts";
-import { hashSkillFiles, type SkillFiles, shortHash } from "../files.ts";
+import { shortHash } from "../../platform/strings.ts";
+import { hashSkillFiles, type SkillFiles } from "../files.ts";
 import { skillStorePath } from "./paths.ts";
 import type { Skill } from "./schema.ts";
 

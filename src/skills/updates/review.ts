@@ -1,10 +1,11 @@
 import { uniq } from "es-toolkit";
 import { compareText } from "../../platform/collections.ts";
 import { AmsError } from "../../platform/errors.ts";
+import { shortHash } from "../../platform/strings.ts";
 import { decodeText } from "../../text/encoding.ts";
 import { diffLines } from "../../text/merge/line-diff.ts";
 import { requirePersonForSkill, type SkillContext } from "../context.ts";
-import { type SkillFile, type SkillFiles, shortHash } from "../files.ts";
+import type { SkillFile, SkillFiles } from "../files.ts";
 import {
   isInFolders,
   listInstalledSkills,

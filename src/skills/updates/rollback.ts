@@ -1,7 +1,8 @@
 import { uniq } from "es-toolkit";
 import { AmsError } from "../../platform/errors.ts";
+import { shortHash } from "../../platform/strings.ts";
 import { requirePersonForSkill, type SkillContext } from "../context.ts";
-import { readCopy, type SkillCopy, shortHash, toSafeFiles } from "../files.ts";
+import { readCopy, type SkillCopy, toSafeFiles } from "../files.ts";
 import { applyChange, findEditedCopies, isSameContent } from "../folders/apply-change.ts";
 import { isInFolders, listInstalledSkills, readCopies, requireUnclaimed, selectSkill } from "../folders/inventory.ts";
 import { isTrusted, isWithdrawn } from "../states.ts";

@@ -1,7 +1,7 @@
 import { groupBy } from "../../platform/collections.ts";
 import { AmsError, toAmsError } from "../../platform/errors.ts";
+import { shortHash } from "../../platform/strings.ts";
 import type { SkillContext } from "../context.ts";
-import { shortHash } from "../files.ts";
 import { isEdited, readCopies, type SkillSelection, selectUpdatableSkills } from "../folders/inventory.ts";
 import type { UpdateResult } from "../schemas.ts";
 import type { SourceVersion } from "../sources/catalogue.ts";

@@ -51,14 +51,16 @@ function mergeByKind(
     const prefer = (key: string): MergeSide | undefined => (labelKeys.has(key) ? "theirs" : side);
     const parsed = mapVersions(versions, (bytes) => bytes && parseJson(decodeText(bytes).text));
     const merged = mergeJson(parsed, prefer);
-    return merged === jsonConflict ? undefined : Buffer.from(merged === undefined ? "" : formatJsonFile(merged));
+    if (merged === jsonConflict) return undefined;
+    return Buffer.from(merged === undefined ? "" : formatJsonFile(merged));
   }
   const { base, mine, theirs } = mapVersions(versions, (bytes) => decodeForEditing(bytes ?? Buffer.alloc(0)));
   if (!base || !mine || !theirs) return undefined;
   // An encoding is only a guess. If the guesses differ, at least one is probably wrong, and a merge would garble text.
   if (new Set([base, mine, theirs].flatMap(({ encoding }) => encoding ?? [])).size > 1) return undefined;
   const text = mergeNote({ base: base.text, mine: mine.text, theirs: theirs.text }, path, keep);
-  return text === undefined ? undefined : (versions.mine ? mine : theirs).encode(text);
+  if (text === undefined) return undefined;
+  return (versions.mine ? mine : theirs).encode(text);
 }
 
 /** A file that is not what its name says, such as a picture or broken JSON, cannot be merged. */

@@ -48,7 +48,8 @@ function readTime(day: string, text: string): DateText | undefined {
   const match = timeOfDay.exec(text);
   if (!match) return undefined;
   const [, hour, minute, second = "00", meridiem, utc, offset] = match;
-  const hour24 = meridiem ? (Number(hour) % 12) + (/p/i.test(meridiem) ? 12 : 0) : Number(hour);
+  const afternoonHours = /p/i.test(meridiem ?? "") ? 12 : 0;
+  const hour24 = meridiem ? (Number(hour) % 12) + afternoonHours : Number(hour);
   let zone = utc ? "Z" : "";
   if (offset) {
     const digits = offset.replace(":", "").padEnd(5, "0");
@@ -77,7 +78,8 @@ export function localDay(date: DateText): DateText {
 
 /** Converts to milliseconds since the epoch. A day counts as its noon in this machine's time zone. */
 export function toTimestamp(date: DateText | undefined): number | undefined {
-  return date ? Date.parse(isDay(date) ? `${date}T12:00` : date) : undefined;
+  if (!date) return undefined;
+  return Date.parse(isDay(date) ? `${date}T12:00` : date);
 }
 
 const hoursPerUnit = { h: 1, d: 24, w: 7 * 24, m: 30 * 24, y: 365 * 24 };
@@ -140,7 +142,8 @@ export function calendarRange(unit: CalendarUnit, time: number, offset = 0): Tim
 /** Returns the range of a month (counted from 1) or of one day in it. The list is empty if there is no such day. */
 export function monthOrDayRange(year: number, month: number, day?: number): TimeRange[] {
   const start = new Date(year, month - 1, day ?? 1);
-  return start.getMonth() === month - 1 ? [calendarRange(day ? "day" : "month", start.getTime())] : [];
+  if (start.getMonth() !== month - 1) return [];
+  return [calendarRange(day ? "day" : "month", start.getTime())];
 }
 
 /** `weekday` is 0 for Monday. */

@@ -47,10 +47,11 @@ function reconcile(
   // Aliases are merged as a set. For the other fields, the side that was reviewed last wins.
   const recency = (side: Fields) => `${side.get("verified") ?? ""} ${side.get("review_after") ?? ""}`;
   const [earlier, later] = recency(mine) > recency(theirs) ? [theirs, mine] : [mine, theirs];
-  const mergeField = (key: string) =>
-    key === "aliases"
-      ? mergeSets(mapVersions(fields, (side) => side.get(key) ?? []))
-      : toValue(key, (hasChanged(later, key) ? later : earlier).get(key));
+  const mergeField = (key: string) => {
+    if (key === "aliases") return mergeSets(mapVersions(fields, (side) => side.get(key) ?? []));
+    const winner = hasChanged(later, key) ? later : earlier;
+    return toValue(key, winner.get(key));
+  };
   const mergedFields = Object.fromEntries(changedKeys.map((key) => [key, mergeField(key)]));
   return mapVersions(versions, (text) => edit(removeFields(text, changedKeys), mergedFields));
 }

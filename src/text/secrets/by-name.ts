@@ -158,7 +158,8 @@ function judgeAssignment(
   if (sign.startsWith(",") && !/value/i.test(sign) && !name.isVariable && !isToken(value.text)) return undefined;
   const isLiteral = value.isQuoted || isShell || sign === ">" || (name.isVariable && isWholeLine && sign.includes(":"));
   if (isLiteral) return isSecretLiteral(name, value.text.replace(/\r?\n[ \t>]*/g, "")) ? value : undefined;
-  return (name.kind === "password" ? isSecretWord(value.text, isWholeLine) : isToken(value.text)) ? value : undefined;
+  const isSecret = name.kind === "password" ? isSecretWord(value.text, isWholeLine) : isToken(value.text);
+  return isSecret ? value : undefined;
 }
 
 /** Judges a value that follows its name without an assignment: "The password is …", `--token …`, `PASSWORD '…'`. */
@@ -236,7 +237,8 @@ function readChineseSecret(text: string, { index, 0: matchText, groups }: RegExp
   const { text: value, isQuoted } = candidate;
   if (value.length < 6 || /[^ -~]/.test(value) || isPlaceholder(value) || isExpression(value)) return undefined;
   const standsAlone = /[是为為成了:：=＝]/.test(matchText) && (isQuoted || value.length >= 10);
-  return (groups?.password ? isProsePassword(value, standsAlone) : isToken(value)) ? candidate : undefined;
+  const isSecret = groups?.password ? isProsePassword(value, standsAlone) : isToken(value);
+  return isSecret ? candidate : undefined;
 }
 
 function findNearPassword(text: string): Secret[] {

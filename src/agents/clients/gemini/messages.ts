@@ -177,6 +177,7 @@ function addUserText(text: string, list: TurnList, at?: string): void {
 
 /** A subagent ends with a call that holds its report, in whatever fields the subagent was defined with. */
 function flattenReport(value: unknown, maxDepth = 3): string {
-  const fields = maxDepth > 0 ? Object.values(Array.isArray(value) ? value : asObject(value)) : [];
+  const container = Array.isArray(value) ? value : asObject(value);
+  const fields = maxDepth > 0 ? Object.values(container) : [];
   return asString(value) ?? fields.flatMap((field) => flattenReport(field, maxDepth - 1) || []).join("\n");
 }

@@ -41,7 +41,9 @@ export function readOpencodeDatabase(path: string, request: ReadRequest): Promis
       const { id } = session;
       const isInV2 = v2Sessions?.has(id);
       // Version 1 may still be in use beside version 2, so its messages since the upgrade count too.
-      const v1Messages = v1Sessions?.has(id) ? readV1Messages(db, id, isInV2 ? readUpgradeMs(db) : 0, request) : [];
+      const isInV1 = v1Sessions?.has(id);
+      const sinceMs = isInV1 && isInV2 ? readUpgradeMs(db) : 0;
+      const v1Messages = isInV1 ? readV1Messages(db, id, sinceMs, request) : [];
       const messages = isInV2 ? mergeByTime(readV2Messages(db, id, request), v1Messages) : v1Messages;
       await emitChat(request, buildOpencodeChat(session, messages, lookups, request));
     }

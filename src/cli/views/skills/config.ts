@@ -1,3 +1,4 @@
+import { shortHash } from "../../../platform/strings.ts";
 import type { OutputOf } from "../../../registry/operations.ts";
 import { formatCount, printable } from "../../output/format.ts";
 import {
@@ -15,7 +16,6 @@ import {
   yellow,
 } from "../../output/style.ts";
 import { renderSync } from "../sync.ts";
-import { shortHash } from "./format.ts";
 
 function renderSource({ name, url, ref, layout, skills, installed }: OutputOf<"skillsSourcesAdd">): string {
   const listed = skills.map((skill) => printable(installed.includes(skill) ? `${skill} (installed)` : skill));

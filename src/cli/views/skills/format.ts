@@ -7,10 +7,11 @@ import { bold, cyan, dim, red, shortPath, table, yellow } from "../../output/sty
 export type SkillStatusOutput = OutputOf<"skillsRollback">;
 type Diff = OutputOf<"skillsDiff">["skills"][number];
 
-export const shortHash = (hash = "") => hash.slice(0, 12);
-
-export const titleOf = ({ name, scope, project }: Pick<SkillStatusOutput, "name" | "scope" | "project">) =>
-  bold(name) + (scope === "user" ? "" : dim(` (${project ? `${scope}, ${shortPath(project)}` : scope})`));
+export function titleOf({ name, scope, project }: Pick<SkillStatusOutput, "name" | "scope" | "project">): string {
+  if (scope === "user") return bold(name);
+  const location = project ? `${scope}, ${shortPath(project)}` : scope;
+  return bold(name) + dim(` (${location})`);
+}
 
 export const listCapabilities = (capabilities: readonly Capability[]) =>
   capabilities.map((capability) => (isRisky(capability) ? red(capability) : capability)).join(", ");

@@ -1,18 +1,11 @@
 import { uniq } from "es-toolkit";
+import { shortHash } from "../../../platform/strings.ts";
 import type { OutputOf } from "../../../registry/operations.ts";
 import { formatCount, printable } from "../../output/format.ts";
 import { renderHunks } from "../../output/lists.ts";
 import { bold, dim, joinLines, nextStep, red, shortPath, success, warningLine, yellow } from "../../output/style.ts";
 import { renderPackages } from "./config.ts";
-import {
-  describeChange,
-  describeHolds,
-  listCapabilities,
-  renderEvidence,
-  revealInvisible,
-  shortHash,
-  titleOf,
-} from "./format.ts";
+import { describeChange, describeHolds, listCapabilities, renderEvidence, revealInvisible, titleOf } from "./format.ts";
 import { renderStatusRows } from "./status.ts";
 
 const dryRun = dim("Nothing was changed.");
@@ -57,10 +50,8 @@ function renderUpdates({ skills }: OutputOf<"skillsCheck">): string {
     if (!capabilities) return edited ? `${yellow("!")} ${titleOf(skill)} was edited or deleted here` : [];
     const what = `${titleOf(skill)} ${dim(shortHash(skill.hash))}`;
     if (outcome === "updated") return success(`${what} is updated: ${describeChange(capabilities)}`);
-    const state =
-      holds.length === 0
-        ? "can be updated"
-        : `${outcome === "staged" ? "is staged" : "needs a review"}: ${describeHolds(holds)}`;
+    const heldState = outcome === "staged" ? "is staged" : "needs a review";
+    const state = holds.length === 0 ? "can be updated" : `${heldState}: ${describeHolds(holds)}`;
     return `${yellow("↑")} ${what} ${state}\n  ${describeChange(capabilities)}`;
   });
   const failures = uniq(withOutcome("failed").map(({ error }) => error?.message)).map((message = "") => {
@@ -110,13 +101,11 @@ export const skillInstallViews = {
   skillsInstall: renderInstalled,
   skillsUninstall: ({ uninstalled, dry_run }: OutputOf<"skillsUninstall">) =>
     joinLines(
-      uninstalled.map((skill) =>
-        dry_run
-          ? `Would remove ${skill.folders.map(shortPath).join(", ")}`
-          : success(
-              `${titleOf(skill)} is removed${skill.state === "retired" ? "" : `; \`ams skills rollback ${skill.name}\` undoes that`}`,
-            ),
-      ),
+      uninstalled.map((skill) => {
+        if (dry_run) return `Would remove ${skill.folders.map(shortPath).join(", ")}`;
+        const undoHint = skill.state === "retired" ? "" : `; \`ams skills rollback ${skill.name}\` undoes that`;
+        return success(`${titleOf(skill)} is removed${undoHint}`);
+      }),
     ),
   skillsAdopt: (output: OutputOf<"skillsAdopt">) => renderAdopted(output) || "There is nothing to adopt.",
   skillsCheck: renderUpdates,

@@ -1,15 +1,9 @@
+import { shortHash } from "../../../platform/strings.ts";
 import type { OutputOf } from "../../../registry/operations.ts";
 import { localDay } from "../../../text/dates/calendar.ts";
 import { formatCount, printable } from "../../output/format.ts";
 import { dim, green, joinLines, nextStep, shortPath, success, table, warningLine, yellow } from "../../output/style.ts";
-import {
-  describeHolds,
-  listCapabilities,
-  renderEvidence,
-  type SkillStatusOutput,
-  shortHash,
-  titleOf,
-} from "./format.ts";
+import { describeHolds, listCapabilities, renderEvidence, type SkillStatusOutput, titleOf } from "./format.ts";
 
 const noSkills = "There are no skills here. `ams skills install ams` installs AMS's own.";
 const linesPerCapability = 3;

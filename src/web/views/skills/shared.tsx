@@ -7,9 +7,6 @@ export type ListedSkill = SkillsOverviewData["skills"][number];
 
 export const skillListKey = ({ name, scope, project }: ListedSkill) => JSON.stringify([name, scope, project]);
 
-/** Shortens a hash to the length that the command line prints. */
-export const shortHash = (hash: string) => hash.slice(0, 12);
-
 interface Props {
   verb: "diff" | "adopt";
   skill: ListedSkill;

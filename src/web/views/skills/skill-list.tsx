@@ -1,8 +1,9 @@
+import { shortHash } from "../../../platform/strings.ts";
 import { type Capability, isRisky } from "../../../skills/capabilities.ts";
 import { isTrusted } from "../../../skills/states.ts";
 import { Icon } from "../../components/icon.tsx";
 import { formatDateTime, labelFor, t } from "../../i18n/locale.ts";
-import { type ListedSkill, SkillCommand, shortHash, skillListKey } from "./shared.tsx";
+import { type ListedSkill, SkillCommand, skillListKey } from "./shared.tsx";
 
 /** These are in order of how much they should concern the user. */
 const capabilityGroups = ["undeclared", "declared", "mentioned"] as const;

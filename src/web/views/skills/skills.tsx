@@ -1,10 +1,11 @@
+import { shortHash } from "../../../platform/strings.ts";
 import { callApi } from "../../api.ts";
 import { Icon } from "../../components/icon.tsx";
 import { EmptyState, TextWithCode, WhenLoaded } from "../../components/messages.tsx";
 import { useAppContext } from "../../hooks/use-app-context.ts";
 import { useRequest } from "../../hooks/use-request.ts";
 import { formatDateTime, labelFor, t } from "../../i18n/locale.ts";
-import { type ListedSkill, SkillCommand, type SkillsOverviewData, shortHash, skillListKey } from "./shared.tsx";
+import { type ListedSkill, SkillCommand, type SkillsOverviewData, skillListKey } from "./shared.tsx";
 import { SkillList } from "./skill-list.tsx";
 
 function ReviewReasons({ skill: { staged, edited } }: { skill: ListedSkill }) {
