@@ -5,7 +5,7 @@ import { uniq } from "es-toolkit";
 import * as z from "zod";
 import { type PhaseId, phaseIds } from "../../src/config/phases.ts";
 import { type Monitor, startProgress } from "../../src/platform/progress.ts";
-import { type SearchRequest, search } from "../../src/search/pipeline.ts";
+import { type SearchRequest, searchMemory } from "../../src/search/pipeline.ts";
 import type { SearchResponse } from "../../src/search/schemas.ts";
 import type { ReadContext } from "../../src/transactions/read-context.ts";
 import { invalidFileError, readRecords } from "../support/input-files.ts";
@@ -52,7 +52,7 @@ export function searchForTask(
   { query, tag }: RankingTask,
   options: Partial<SearchRequest>,
 ): Promise<SearchResponse> {
-  return search(readContext, { query, mode: "hybrid", rerank: false, tag: tag ? [tag] : [], ...options });
+  return searchMemory(readContext, { query, mode: "hybrid", rerank: false, tag: tag ? [tag] : [], ...options });
 }
 
 export async function runTasks<Task extends RankingTask, T>(

@@ -4,7 +4,7 @@ import { type Checkout, checkoutAt } from "../../src/config/projects/checkout.ts
 import { hashOfContent } from "../../src/drift/file-hash.ts";
 import { createContext } from "../../src/operations/context.ts";
 import { realPath } from "../../src/platform/fs/paths.ts";
-import { search } from "../../src/search/pipeline.ts";
+import { searchMemory } from "../../src/search/pipeline.ts";
 import { setFrontMatterFields } from "../../src/text/markdown/edit.ts";
 import { toCitedEntry } from "../../src/text/notes/citations.ts";
 import { ensureProject } from "../../src/transactions/write-context.ts";
@@ -71,7 +71,7 @@ export async function measureDrift(context: SpeedContext): Promise<Measurement> 
     for (let count = 0; count < context.sizes.queries; count++) {
       const request = { query: corpus.query(texts), mode: "keyword" as const };
       const runSearch = (checkout?: Checkout) =>
-        search({ db, scope, settings: { ...settings, checkout }, notices: [] }, request);
+        searchMemory({ db, scope, settings: { ...settings, checkout }, notices: [] }, request);
       await runSearch(); // This caches the postings for the three timed searches.
       const unchecked = await timeCall(runSearch);
       const first = await timeCall(async () => {

@@ -3,7 +3,7 @@ import { mean } from "es-toolkit";
 import { startTask } from "../../src/context-packs/start-task.ts";
 import { Encoder } from "../../src/embedding/encoder.ts";
 import { type Database, selectValue } from "../../src/platform/sqlite/connection.ts";
-import { search } from "../../src/search/pipeline.ts";
+import { searchMemory } from "../../src/search/pipeline.ts";
 import { type Corpus, noteDate, noteDateRangeDays } from "../generators/corpus.ts";
 import { Random } from "../generators/random.ts";
 import { latencyPercentiles, type Measurement, medianOfRounds, prefixFigures } from "../support/measurement.ts";
@@ -97,7 +97,7 @@ export async function compareSearches(
         filter: suffix ? randomFilter() : undefined,
       }));
       const ams = await measureLatency(context, queries, async ({ query, filter }) => {
-        const { notices } = await search(readContext, { query, limit: 10, mode: "hybrid", ...filter });
+        const { notices } = await searchMemory(readContext, { query, limit: 10, mode: "hybrid", ...filter });
         const notice = notices?.find(({ code }) => code !== "weak_match");
         if (notice) throw new Error(`the search was not hybrid: ${notice.message}`);
       });

@@ -6,7 +6,7 @@ import { defineOperation } from "../operations/operation.ts";
 import { count, filters, flag, query, queryOptions, text } from "../operations/schemas.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { countUsage } from "../usage/metering.ts";
-import { search as runSearch } from "./pipeline.ts";
+import { searchMemory as runSearch } from "./pipeline.ts";
 import { searchModes } from "./query/parse.ts";
 import { logRecall } from "./recall-log.ts";
 import { SearchResponse } from "./schemas.ts";

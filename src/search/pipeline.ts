@@ -67,7 +67,7 @@ export interface SearchRequest extends Omit<PipelineRequest, "phase" | "limit"> 
 const defaultLimit = 10;
 
 /** Answers `ams search`: runs the pipeline within the character budgets of the phase and the task, if there are any. */
-export async function search(
+export async function searchMemory(
   readContext: ReadContext,
   request: SearchRequest,
   monitor?: Monitor,

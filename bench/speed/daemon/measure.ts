@@ -10,7 +10,7 @@ import { type EmbeddingInput, fromBlob, passageHash } from "../../../src/embeddi
 import { createContext } from "../../../src/operations/context.ts";
 import { messageOf } from "../../../src/platform/errors.ts";
 import { type Database, statement } from "../../../src/platform/sqlite/connection.ts";
-import { search } from "../../../src/search/pipeline.ts";
+import { searchMemory } from "../../../src/search/pipeline.ts";
 import type { SearchResponse } from "../../../src/search/schemas.ts";
 import { loadTokenCounter } from "../../../src/text/analysis/token-counter.ts";
 import {
@@ -97,7 +97,7 @@ async function measureOverhead(daemon: BenchDaemon, nextQuery: () => string, que
         const query = nextQuery();
         const routes = [
           ["mcp", () => overMcp(query)],
-          ["direct", () => search({ db, scope, settings, notices: [] }, { query, mode: "hybrid" })],
+          ["direct", () => searchMemory({ db, scope, settings, notices: [] }, { query, mode: "hybrid" })],
         ] as const;
         for (const [route, run] of round % 2 ? routes : routes.toReversed()) {
           const ms = await timeCall(run);

@@ -21,7 +21,7 @@ const peek = defineOperation({
   }),
   output: search.output,
   async run({ complete, ...input }, context) {
-    const { search: runSearch } = await import("../../search/pipeline.ts");
+    const { searchMemory: runSearch } = await import("../../search/pipeline.ts");
     const { completeLastWord } = await import("../../search/query/spelling.ts");
     return withReadContext(context, (readContext) => {
       const query = complete ? completeLastWord(readContext, input.query) : input.query;

@@ -16,7 +16,7 @@ import { withDeadline } from "../../platform/async.ts";
 import { AmsError } from "../../platform/errors.ts";
 import { isReflectionDue } from "../../reflection/schedule.ts";
 import { operationNamed } from "../../registry/operations.ts";
-import { search } from "../../search/pipeline.ts";
+import { searchMemory } from "../../search/pipeline.ts";
 import { loadEncoder } from "../../search/query/embed.ts";
 import { tiers } from "../../store/layout.ts";
 import { syncChats, syncHandoffs } from "../../team/client/sync.ts";
@@ -129,7 +129,7 @@ const tasks = {
   /** Loads the model, the tokenizer and the latest revision, so that no agent waits for them. */
   async warmUpSearch(call: WorkerCall): Promise<void> {
     await withReadContext(createTaskContext(call), (readContext) =>
-      search(readContext, { query: "warm", mode: "hybrid", limit: 1, rerank: false }),
+      searchMemory(readContext, { query: "warm", mode: "hybrid", limit: 1, rerank: false }),
     );
     loadTokenCounter(call.settings.tokenizer);
   },

@@ -61,3 +61,10 @@ export function editCommand(path: string): string {
 export function quoteForShell(word: string): string {
   return /^[\p{L}\p{N}_@:/.-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** The file that was named, or `defaultName` in it if it is a folder or ends as one. */
+export function resolveOutputFile(input: string, defaultName: string): string {
+  const path = absolutePath(input);
+  const isFolder = /[/\\]$/.test(input) || statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  return isFolder ? join(path, defaultName) : path;
+}

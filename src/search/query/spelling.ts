@@ -5,7 +5,6 @@ import { uniq } from "es-toolkit";
 import { distance as editDistance } from "fastest-levenshtein";
 import { selectColumn, selectValue } from "../../platform/sqlite/connection.ts";
 import { stopWords } from "../../text/analysis/language.ts";
-import { generateEdits, generateInflections } from "../../text/analysis/spelling.ts";
 import { foldText, stem } from "../../text/analysis/terms.ts";
 import type { ReadContext } from "../../transactions/read-context.ts";
 import { countChunksWith, readPostings } from "../reader/postings.ts";
@@ -107,4 +106,35 @@ function readSpellings(snapshot: Snapshot, term: string, chunks: Int32Array): st
   const spellings = uniq(words.filter((word) => word[0] === term[0] && stem(word) === term));
   // The text has no spelling if the term comes only from a tag or a file name.
   return spellings.length > 0 ? spellings : [term];
+}
+
+const alphabet = Array.from("abcdefghijklmnopqrstuvwxyz");
+
+/**
+ * Lists the words that are one typing mistake away from `word`: two letters swapped, or one letter missing, extra or
+ * wrong. The first letter is kept, except for a swap in a longer word, because people rarely mistype it and changing it
+ * makes other real words.
+ */
+export function generateEdits(word: string): string[] {
+  const swaps: string[] = [];
+  const otherEdits: string[] = [];
+  for (let at = 0; at <= word.length; at++) {
+    const before = word.slice(0, at);
+    if (at + 1 < word.length && (at > 0 || word.length > 4))
+      swaps.push(before + word[at + 1] + word[at] + word.slice(at + 2));
+    if (at === 0) continue;
+    otherEdits.push(before + word.slice(at + 1));
+    for (const letter of alphabet) {
+      otherEdits.push(before + letter + word.slice(at));
+      // In a short word, replacing a letter usually gives a different real word.
+      if (word.length > 5 && at < word.length) otherEdits.push(before + letter + word.slice(at + 1));
+    }
+  }
+  return [...swaps, ...otherEdits].filter((edit) => edit !== word && edit.length >= 4);
+}
+
+/** Lists the word and its likely inflections, so that `timeuots` is corrected even if the index has only `timeout`. */
+export function generateInflections(word: string): string[] {
+  const root = word.replace(/(ing|ed|es|s|e)$/, "");
+  return [word, root, `${word}s`, `${root}es`, `${root}ed`, `${root}ing`];
 }

@@ -75,7 +75,7 @@ export const skillsRun = defineOperation({
   }),
   async run({ every, deep }, context) {
     const { withSkillsWrite } = await import("../transactions.ts");
-    const { runRound } = await import("../round.ts");
+    const { runRound } = await import("../updates/round.ts");
     const { editSkillsConfig } = await import("../sources/registry.ts");
     const { describeSkill } = await import("../status.ts");
     const { home, config } = context.settings;

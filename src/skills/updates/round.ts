@@ -1,11 +1,11 @@
-import type { SkillContext } from "./context.ts";
-import { adoptSkills } from "./install/adopt.ts";
-import { SourceReader } from "./sources/reader.ts";
-import { listSources } from "./sources/registry.ts";
-import { addNews } from "./store/news.ts";
-import { recordRound, skillKey } from "./store/records.ts";
-import { checkPackages } from "./updates/packages.ts";
-import { updateSkills } from "./updates/update.ts";
+import type { SkillContext } from "../context.ts";
+import { adoptSkills } from "../install/adopt.ts";
+import { SourceReader } from "../sources/reader.ts";
+import { listSources } from "../sources/registry.ts";
+import { addNews } from "../store/news.ts";
+import { recordRound, skillKey } from "../store/records.ts";
+import { checkPackages } from "./packages.ts";
+import { updateSkills } from "./update.ts";
 
 /**
  * Runs one round of updates, for `ams skills run` or the daemon: adopts skills, updates them and checks the watched
