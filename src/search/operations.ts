@@ -6,7 +6,7 @@ import { defineOperation } from "../operations/operation.ts";
 import { count, filters, flag, query, queryOptions, text } from "../operations/schemas.ts";
 import { withReadContext } from "../transactions/read-context.ts";
 import { countUsage } from "../usage/metering.ts";
-import { searchMemory as runSearch } from "./pipeline.ts";
+import { searchMemory } from "./pipeline.ts";
 import { searchModes } from "./query/parse.ts";
 import { logRecall } from "./recall-log.ts";
 import { SearchResponse } from "./schemas.ts";
@@ -38,7 +38,7 @@ export const search = defineOperation({
   async run(input, context) {
     const { task_id } = input;
     const response = await withReadContext(context, async (readContext) => {
-      const found = await runSearch(readContext, input, context.monitor);
+      const found = await searchMemory(readContext, input, context.monitor);
       logRecall(readContext, { operation: "search", agent: context.caller.agent, task_id }, found.results);
       return found;
     });

@@ -21,11 +21,11 @@ const peek = defineOperation({
   }),
   output: search.output,
   async run({ complete, ...input }, context) {
-    const { searchMemory: runSearch } = await import("../../search/pipeline.ts");
+    const { searchMemory } = await import("../../search/pipeline.ts");
     const { completeLastWord } = await import("../../search/query/spelling.ts");
     return withReadContext(context, (readContext) => {
       const query = complete ? completeLastWord(readContext, input.query) : input.query;
-      return runSearch(readContext, { ...input, query }, context.monitor);
+      return searchMemory(readContext, { ...input, query }, context.monitor);
     });
   },
 });
