@@ -115,7 +115,7 @@ const alphabet = Array.from("abcdefghijklmnopqrstuvwxyz");
  * wrong. The first letter is kept, except for a swap in a longer word, because people rarely mistype it and changing it
  * makes other real words.
  */
-export function generateEdits(word: string): string[] {
+function generateEdits(word: string): string[] {
   const swaps: string[] = [];
   const otherEdits: string[] = [];
   for (let at = 0; at <= word.length; at++) {
@@ -134,7 +134,7 @@ export function generateEdits(word: string): string[] {
 }
 
 /** Lists the word and its likely inflections, so that `timeuots` is corrected even if the index has only `timeout`. */
-export function generateInflections(word: string): string[] {
+function generateInflections(word: string): string[] {
   const root = word.replace(/(ing|ed|es|s|e)$/, "");
   return [word, root, `${word}s`, `${root}es`, `${root}ed`, `${root}ing`];
 }
