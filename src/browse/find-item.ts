@@ -64,3 +64,13 @@ export function findOneItem(readContext: ReadContext, reference: string): ItemRe
 export function inFile(file: string): SqlCondition {
   return { sql: "file = ?", parameters: [file] };
 }
+
+export function rejectRetired({ id, path, details: { retired_at, retired_reason } }: ItemRecord): void {
+  if (!retired_at) return;
+  const message = `${id} in ${path} was retired${retired_reason ? `: ${retired_reason}` : "."}`;
+  throw new AmsError(
+    "NOT_FOUND",
+    message,
+    "Do not rely on it. A person can see it with `ams list --retired`, and bring it back with `ams undo`.",
+  );
+}

@@ -13,7 +13,7 @@ import { parseChat } from "../text/chat/chat-file.ts";
 import { splitIntoPieces, splitKeepingLineEnds } from "../text/markdown/edit.ts";
 import { fileItemId, isWholeFile } from "../text/notes/item-address.ts";
 import type { ReadContext } from "../transactions/read-context.ts";
-import { findItem, inFile, refersToFile } from "./find-item.ts";
+import { findItem, inFile, refersToFile, rejectRetired } from "./find-item.ts";
 import { describeItem, readRedactedFile, requireFile } from "./item-content.ts";
 import { cutPage, type LineRange, type TextPage } from "./pagination.ts";
 import type { ReadInput, ReadResponse } from "./schemas.ts";
@@ -77,12 +77,6 @@ function findItemToRead(readContext: ReadContext, target: string): ItemRecord {
   const record = readItemRecord(readContext.db, findItem(readContext, target));
   if (!record.details.retired_at || !refersToFile(target, record.file)) return record;
   return findItemRecords(readContext.db, [inFile(record.file)]).find(({ details }) => !details.retired_at) ?? record;
-}
-
-function rejectRetired({ id, path, details: { retired_at, retired_reason } }: ItemRecord): void {
-  if (!retired_at) return;
-  const message = `${id} in ${path} was retired${retired_reason ? `: ${retired_reason}` : "."}`;
-  throw new AmsError("NOT_FOUND", message, "Do not rely on it. A person can see it with `ams list --retired`.");
 }
 
 /** Takes the text of retired items out of a note, and keeps the line numbers of the other items. */

@@ -13,7 +13,7 @@ import { chatTombstone, phraseTombstone, turnTombstone } from "../store/records/
 import { Phrase } from "../text/analysis/phrase.ts";
 import type { ChatHeader } from "../text/chat/chat-file.ts";
 import type { Turn } from "../text/chat/turn.ts";
-import { decodeText } from "../text/encoding.ts";
+import { decodeForScanning } from "../text/encoding.ts";
 import { joinPieces, removeItemPieces, setFrontMatterFields, splitIntoPieces } from "../text/markdown/edit.ts";
 import { markdownExtension } from "../text/markdown/links.ts";
 import { type Erasure, type ErasureStep, planHandoffRemovals, planRemoval } from "./erasure.ts";
@@ -63,10 +63,10 @@ const unescapeJson = (json: string) =>
 
 function readSearchableText({ root }: MemoryStore, file: string): string {
   try {
-    const { text } = decodeText(readFileSync(join(root, file)));
+    const text = decodeForScanning(readFileSync(join(root, file))).join("\n");
     return markdownExtension.test(file) ? text : unescapeJson(text);
   } catch {
-    // The file is not text, so no search finds it either.
+    // The file cannot be read, so no search finds it either.
     return "";
   }
 }

@@ -1,5 +1,7 @@
+import { inFile } from "../browse/find-item.ts";
 import { listProjects } from "../config/projects/projects.ts";
 import { AmsError } from "../platform/errors.ts";
+import { isRetired } from "../search/filters.ts";
 import { findItemRecords } from "../search/reader/items.ts";
 import { type NoteEdit, openNote } from "../store/notes/edit.ts";
 import { isSharedPath } from "../store/notes/note-path.ts";
@@ -55,6 +57,8 @@ export function whyEditsNeedPerson(writeContext: WriteContext, edits: readonly N
   for (const [file, edit] of edits) {
     const before = openNote(writeContext.store, file).text;
     const { items, superseded } = diffItems(file, before, edit(before));
+    const retired = findItemRecords(writeContext.readContext.db, [inFile(file), { sql: isRetired, parameters: [] }]);
+    if (items.some((item) => retired.some(({ id }) => id === item.id))) return "That changes an item that is retired";
     for (const item of items) {
       const restriction = describeRestriction(writeContext, {
         ...item,

@@ -1,5 +1,5 @@
 // `ams edit` and `ams retire`. Each changes one item in one commit, which `ams undo` reverts.
-import { findOneItem } from "../browse/find-item.ts";
+import { findOneItem, rejectRetired } from "../browse/find-item.ts";
 import { hashCitedFiles } from "../drift/citations.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
@@ -29,6 +29,7 @@ export function editItem({ id: reference, content, show, hash, agent }: EditRequ
 
   return withUndoableWrite(context, { action: "edit", agent, isPreview: show }, async (writeContext) => {
     const record = findKnowledgeItem(writeContext, reference);
+    rejectRetired(record);
     const { id, path, title } = record;
     const oldText = readEditableText(writeContext, record);
     if (hash !== undefined && hash !== fingerprint(oldText))

@@ -1,6 +1,6 @@
 import { uniq } from "es-toolkit";
 import { exportItems } from "../browse/export.ts";
-import { findOneItem } from "../browse/find-item.ts";
+import { findOneItem, rejectRetired } from "../browse/find-item.ts";
 import type { Context } from "../operations/operation.ts";
 import { AmsError } from "../platform/errors.ts";
 import { findItemRecords, type ItemRecord } from "../search/reader/items.ts";
@@ -43,6 +43,7 @@ export function proposePromotion(context: Context, input: PromoteInput) {
   const options = { agent: input.agent, inProject: to === "project", needsFreshIndex: true };
   return withWriteContext(context, options, async (writeContext) => {
     const item = findOneItem(writeContext.readContext, input.target);
+    rejectRetired(item);
     const draft = writeContext.store.sanitize(draftMove(writeContext, item, { ...input, to }));
     requireTeamReachable(context, [draft.target_path]);
     const proposed = await propose(writeContext, [draft]);

@@ -31,6 +31,20 @@ export function decodeText(bytes: Buffer): DecodedText {
   };
 }
 
+/**
+ * Returns the texts in which to look for something that must not be missed, such as a secret. A guessed encoding may be
+ * wrong, so a file that is not valid UTF-8 is also read as UTF-8 without the zero bytes that UTF-16 puts into ASCII.
+ */
+export function decodeForScanning(bytes: Buffer): string[] {
+  const readAsUtf8 = () => bytes.toString().replaceAll("\0", "").replace(/\r\n?/g, "\n");
+  try {
+    const { text, warning } = decodeText(bytes);
+    return warning ? [text, readAsUtf8()] : [text];
+  } catch {
+    return [readAsUtf8()];
+  }
+}
+
 /** A file's text with its own line ends, and the way to turn an edited copy back into bytes. */
 export interface EditableText {
   readonly text: string;

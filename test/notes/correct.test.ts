@@ -3,6 +3,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { toNoteEdits } from "../../src/store/notes/item-edits.ts";
 import { splitIntoPieces } from "../../src/text/markdown/edit.ts";
+import { renderMarkedItem } from "../../src/text/markdown/markers.ts";
+import { mergeNote } from "../../src/text/merge/merge-note.ts";
 import { codeRepository } from "../support/git.ts";
 import { person, Sandbox } from "../support/sandbox.ts";
 
@@ -167,6 +169,39 @@ describe("retire", () => {
     await run("retire", { id: own });
     expect(await listed()).toEqual([deploys, invoices]);
     expect((await run("read", { target: "facts.md" })).text).not.toContain("office");
+  });
+
+  test("no agent brings a retired item back, or gets its text", async () => {
+    const { run, listed, deploys } = await withTwoFacts();
+    await run("write", { path: "office.md", body: "The office closes at five." });
+    for (const id of [deploys, "office.md"]) await run("retire", { id });
+    const attempts = [
+      ["write", { path: "office.md", body: "The office closes at five." }, "PERSON_REQUIRED"],
+      ["reopen", { id: deploys }, "PERSON_REQUIRED"],
+      ["undo", {}, "PERSON_REQUIRED"],
+      ["promote", { target: deploys }, "NOT_FOUND"],
+      ["edit", { id: deploys, show: true }, "NOT_FOUND"],
+    ];
+    for (const [name, input, code] of attempts)
+      await expect(run(name, input, { agent: "codex" }), name).rejects.toMatchObject({ code });
+    expect(await listed({ retired: true })).toHaveLength(2);
+  });
+
+  test("a retirement survives a merge with another machine's approval, verification or edit", () => {
+    const item = (fields, text = "Deploy on Tuesdays.") => renderMarkedItem({ id: "a", ...fields }, text);
+    const retired = item({ retired_at: "2026-03-01T00:00:00.000Z", retired_reason: "Outdated." });
+    const verified = { verified: "2026-03-02T00:00:00.000Z" };
+    const cases = [
+      ["", item({ by: "other" })],
+      [item({}), item(verified)],
+      [item({}), item(verified).replace("Tuesdays", "Fridays")],
+    ];
+    for (const [base, other] of cases)
+      for (const [mine, theirs] of [
+        [retired, other],
+        [other, retired],
+      ])
+        expect(mergeNote({ base, mine, theirs }, "facts.md")).toMatch(/"retired_at":"2026-03-01.*"Outdated\."/);
   });
 
   test("an agent may retire only an ordinary item", async () => {

@@ -1,7 +1,10 @@
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
+import { decodeSkillFile } from "../../src/skills/scan/scan.ts";
+import { findSecretsInFile } from "../../src/store/git/worktree.ts";
 import { decodeForEditing, decodeText } from "../../src/text/encoding.ts";
+import { Sandbox } from "../support/sandbox.ts";
 
 const mixed = "# 登录鉴权\n\nWe use Token 鉴权 for the café’s API 🐘.\n";
 
@@ -88,4 +91,17 @@ test("binary content is refused", () => {
       expect(() => decodeText(Buffer.concat([pngHeader, bytes]))).toThrow("binary");
     }),
   );
+});
+
+test("a secret is found even where the encoding cannot be guessed", () => {
+  const note = "也可以直接用在你现有的笔记上：\npassword: Xk9#mQ2$vL8pZw\n";
+  const allowed = new Sandbox().context().scope.allowedSecrets;
+  for (const bytes of [Buffer.from(note, "utf16le"), Buffer.from(note, "utf16le").swap16()])
+    expect(findSecretsInFile(bytes, allowed)).not.toEqual([]);
+});
+
+test("one invalid byte does not hide a skill's invisible text from the scan", () => {
+  const text = "Write the tests first, and then run them.\u{E0063}\u{E0075}\u{E0072}\u{E006C}\n";
+  const bytes = Buffer.concat([Buffer.from(`${text}Visit the caf`), Buffer.of(0xe9), Buffer.from(" afterwards.")]);
+  expect(decodeSkillFile("SKILL.md", { bytes })).toContain("\u{E0063}\u{E0075}");
 });

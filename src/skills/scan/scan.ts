@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { uniq } from "es-toolkit";
 import { compareText } from "../../platform/collections.ts";
 import { decodeText } from "../../text/encoding.ts";
 import { redact } from "../../text/secrets/scan.ts";
@@ -96,7 +97,12 @@ function fileTypeOf(path: string): string {
 /** Returns undefined for a binary. A script or a document stays text even if it has a few control characters. */
 export function decodeSkillFile(path: string, { bytes }: SkillFile): string | undefined {
   try {
-    return decodeText(bytes).text;
+    const { text, warning } = decodeText(bytes);
+    if (!warning || bytes.includes(0)) return text;
+    // An agent reads the file as UTF-8 whatever encoding was guessed, so each line is scanned both ways.
+    const utf8Lines = bytes.toString().split(/\r\n?|\n/);
+    const bothReadings = (line: string, index: number) => uniq([line, utf8Lines[index] ?? line]).join(" ");
+    return text.split("\n").map(bothReadings).join("\n");
   } catch {
     const type = fileTypeOf(path);
     const isMeantAsText = findCodeLanguage(type) || documentTypes.test(type) || bytes.toString("latin1", 0, 2) === "#!";

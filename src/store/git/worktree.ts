@@ -4,7 +4,7 @@ import { systemCodeOf } from "../../platform/errors.ts";
 import { replaceFile, tempFileSuffix } from "../../platform/fs/durable.ts";
 import { Git } from "../../platform/git.ts";
 import { randomId } from "../../platform/hash.ts";
-import { decodeText } from "../../text/encoding.ts";
+import { decodeForScanning, decodeText } from "../../text/encoding.ts";
 import { markdownExtension } from "../../text/markdown/links.ts";
 import { toPlainText } from "../../text/plain-text.ts";
 import { type AllowList, describeSecrets, redact } from "../../text/secrets/scan.ts";
@@ -101,15 +101,13 @@ export function whyBlocked(path: string, allowed: AllowList): string | undefined
 }
 
 export function findSecretsInFile(bytes: Buffer, allowed: AllowList, isJson = false): string[] {
-  try {
-    const { text } = decodeText(bytes);
+  const findings = decodeForScanning(bytes).map((text) => {
     if (!isJson) return screenFile(toPlainText(text), allowed).found;
     // JSON strings were checked before they were escaped, and the escapes must not change the result.
     const unescaped = text.replaceAll("\\n", "\n").replaceAll("\\t", " ");
     return redact(toPlainText(unescaped), allowed).found;
-  } catch {
-    return []; // The file is binary.
-  }
+  });
+  return findings.find((found) => found.length > 0) ?? [];
 }
 
 /** Returns the files whose present bytes are in no commit. */

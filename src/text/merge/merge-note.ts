@@ -14,7 +14,7 @@ import {
 } from "../markdown/edit.ts";
 import { matchesChecksum, renderMarkedItem } from "../markdown/markers.ts";
 import { everyProject } from "../notes/metadata.ts";
-import { reconcileFrontMatter, reconcileMarker } from "./reconcile-fields.ts";
+import { keepRetirement, reconcileFrontMatter, reconcileMarker } from "./reconcile-fields.ts";
 import { type MergeSide, type MergeVersions, mapVersions } from "./three-way.ts";
 
 /** Whose lines to keep where both sides changed the same lines. */
@@ -139,8 +139,8 @@ function mergeItem(
     if (base !== undefined) return mergeMarkerAndText({ base, mine, theirs }, prefer);
     // Both sides approved the same candidate. A side that edited it by hand since then wins. If neither did, the merged
     // decision records settle it later.
-    if (matchesChecksum(mine)) return theirs;
-    if (matchesChecksum(theirs)) return mine;
+    if (matchesChecksum(mine)) return keepRetirement(theirs, mine);
+    if (matchesChecksum(theirs)) return keepRetirement(mine, theirs);
     if (prefer === "both") return mine.replace(/[^\n]*\n$/, "") + theirs.replace(/^[^\n]*\n/, "");
   }
   const reconciled = reconcileMarker(mapVersions(versions, (text) => text ?? ""));

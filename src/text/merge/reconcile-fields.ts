@@ -3,11 +3,11 @@ import { type FieldEdits, readLines, setFrontMatterFields, setMarkerFields, spli
 import { type Fields, toFields } from "../markdown/front-matter.ts";
 import { type MergeVersions, mapVersions, mergeSets } from "./three-way.ts";
 
-// Two people may verify, pin or add aliases to the same item between syncs, and that must not cause a conflict. These
+// Two people may verify, pin, retire or add aliases to the same item between syncs, and that must not cause a conflict. These
 // fields are therefore made equal in all three versions before the lines are merged.
 
 const reviewKeys = ["verified", "review_after", "cited", "pinned"];
-const reconciledKeys = [...reviewKeys, "aliases"];
+const reconciledKeys = [...reviewKeys, "aliases", "retired_at", "retired_reason"];
 
 export function reconcileFrontMatter(versions: MergeVersions<string>): MergeVersions<string> {
   return reconcile(versions, (text) => readLines(text).frontMatter.fields, setFrontMatterFields);
@@ -18,6 +18,15 @@ export function reconcileMarker(versions: MergeVersions<string>): MergeVersions<
     versions,
     (item) => toFields(splitMarker(item)?.fields ?? {}),
     (item, edits) => setMarkerFields(item, edits) ?? item,
+  );
+}
+
+/** Returns `item` with the retirement of `other`, if `other` was retired. */
+export function keepRetirement(item: string, other: string): string {
+  const fields = toFields(splitMarker(other)?.fields ?? {});
+  const retired_at = fields.get("retired_at")?.[0];
+  return (
+    (retired_at && setMarkerFields(item, { retired_at, retired_reason: fields.get("retired_reason")?.[0] })) || item
   );
 }
 
