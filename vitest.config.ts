@@ -1,18 +1,24 @@
 import { defineConfig } from "vitest/config";
 
-/** They start daemons, a browser or process after process, and take over four fifths of the time. */
+/** The tests that `npm test` leaves to `npm run test:slow`. */
 const slow = [
+  // These start daemons or a browser.
   "test/{daemon-client,daemon-server,e2e,handoffs,hooks,mcp-proxy,team,web,workstreams}/**/*.test.ts",
-  "test/doctor/agent-checks.test.ts",
   "test/bench/{gates,task-level}.test.ts",
-  "test/curation/review-dates.test.ts",
-  "test/reflection/providers.test.ts",
-  "test/importing/chats.test.ts",
+  "test/doctor/agent-checks.test.ts",
+  // These spend their time starting git or the built binary, hundreds of times each.
+  "test/{drift,feedback,knowledge,sync}/**/*.test.ts",
+  "test/config/{project-clones,projects,remotes}.test.ts",
+  "test/curation/{cleanup,review-dates}.test.ts",
+  "test/importing/{chats,documents}.test.ts",
   "test/indexing/incremental.test.ts",
+  "test/reflection/providers.test.ts",
+  "test/review/{remember,sessions,write}.test.ts",
+  "test/skills/{lifecycle,news,safety,sources,updates}.test.ts",
   "test/store/guards.test.ts",
-  "test/review/sessions.test.ts",
-  "test/sync/{files-and-folders,git-states,sharing,sync}.test.ts",
-  "test/skills/safety.test.ts",
+  // These load or compile the larger models.
+  "test/embedding/{compile,models}.test.ts",
+  "test/search/languages.test.ts",
 ];
 
 // Tests run the real model and real processes. The limits only catch a hang.

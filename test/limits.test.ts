@@ -110,7 +110,8 @@ const inputChecks = {
   },
   "write-body": checkField("write", (size) => ({ path: "a.md", body: letters(size) })),
   async "standard-input"(limit) {
-    const read = (document) => completeInput({ operation: {}, document }, new AbortController().signal);
+    const read = (document) =>
+      completeInput({ operation: {}, document }, { signal: new AbortController().signal, say() {} });
     expect(await read(put(box.home, "input.json", "{}".padEnd(limit)))).toEqual({});
     for (const size of [limit + 1, unreadableBytes])
       await expect(read(sparseFile("input.json", size))).rejects.toMatchObject({ code: "TOO_LARGE" });

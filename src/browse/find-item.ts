@@ -71,6 +71,6 @@ export function rejectRetired({ id, path, details: { retired_at, retired_reason 
   throw new AmsError(
     "NOT_FOUND",
     message,
-    "Do not rely on it. A person can see it with `ams list --retired`, and bring it back with `ams undo`.",
+    "Do not rely on it. A person can bring it back with `ams retire ID --restore`.",
   );
 }

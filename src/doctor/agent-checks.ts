@@ -59,5 +59,5 @@ export async function checkAgents(settings: Settings, checkout: Checkout, report
 
 export function summariseAgents(rows: Awaited<ReturnType<typeof checkAgents>>, { config }: Settings): string {
   const names = rows.filter(({ has_ams_server }) => has_ams_server).map(({ agent }) => agent);
-  return names.join(", ") || (config.everyProject ? "those of ams setup" : "none is set up");
+  return names.join(", ") || (config.everyProject ? "connected by ams setup" : "none is set up");
 }

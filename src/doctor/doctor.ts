@@ -102,7 +102,7 @@ async function runIndexChecks(runner: CheckRunner, { settings }: Context, scope:
     const index = await runner.check(
       "index",
       (report) => suggestRebuildIfDamaged(() => checkIndex(readContext(), report)),
-      ({ documents, chunks }) => `${plural(documents, "note")}, ${plural(chunks, "chunk")}`,
+      ({ documents, chunks }) => `${plural(documents, "item")}, ${plural(chunks, "chunk")}`,
     );
     if (!index) return {};
     const model = await runner.check(

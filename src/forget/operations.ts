@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineOperation } from "../operations/operation.ts";
-import { agent, flag, text, yes } from "../operations/schemas.ts";
+import { agent, flag, text } from "../operations/schemas.ts";
 
 export const forget = defineOperation({
   name: "forget",
@@ -11,7 +11,7 @@ export const forget = defineOperation({
   input: z.strictObject({
     target: text(1000).optional().describe("a chat or a record: its id, path or session id"),
     match: text(2000).optional().describe("text to remove from all of your folder; it needs --yes"),
-    yes,
+    yes: flag("with --match, do it and do not only show it; a target is removed without this"),
     dry_run: flag("only show what would be removed"),
     agent,
   }),

@@ -43,17 +43,24 @@ export function editItem({ id: reference, content, show, hash, agent }: EditRequ
   });
 }
 
-export function retireItem(request: { id: string; reason?: string; agent?: string }, context: Context) {
+export function retireItem(
+  request: { id: string; reason?: string; restore?: boolean; agent?: string },
+  context: Context,
+) {
   return withUndoableWrite(context, { action: "retire", agent: request.agent }, async (writeContext) => {
     const { id, file, path, title, details } = findKnowledgeItem(writeContext, request.id);
     const { reason } = writeContext.store.sanitize({ reason: request.reason });
-    const change = {
+    const retirement = {
       retired_at: details.retired_at ?? new Date().toISOString(),
       retired_reason: reason?.trim() || details.retired_reason,
     };
-    const isNew = !details.retired_at || change.retired_reason !== details.retired_reason;
+    const change = request.restore ? { retired_at: undefined, retired_reason: undefined } : retirement;
+    const isNew = change.retired_at !== details.retired_at || change.retired_reason !== details.retired_reason;
     const changed = isNew && (await applyItemEdits(writeContext, [{ id, file, change }]));
-    return { result: { id, path, title, changed }, message: `Retire ${id} in ${path}` };
+    return {
+      result: { id, path, title, changed },
+      message: `${request.restore ? "Bring back" : "Retire"} ${id} in ${path}`,
+    };
   });
 }
 

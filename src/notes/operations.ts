@@ -65,6 +65,7 @@ const retire = defineOperation({
   input: z.strictObject({
     id: text(1000).describe("the note's id from `ams list`, or its path or title"),
     reason: text(1000).optional().describe("why it no longer holds"),
+    restore: flag("bring a retired note back instead"),
     agent,
   }),
   output: NamedItem.extend({ changed: z.boolean(), commit: z.string().nullable() }),

@@ -13,7 +13,7 @@ import { SearchResponse } from "./schemas.ts";
 
 export const search = defineOperation({
   name: "search",
-  summary: "Find notes by keyword and by meaning",
+  summary: "Find notes and chats, by keyword and by meaning",
   command: "search <query...>",
   flags: { alt_queries: "also" },
   surfaces: ["cli", "mcp", "rest"],

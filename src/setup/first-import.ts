@@ -1,4 +1,4 @@
-import { sum, uniq } from "es-toolkit";
+import { maxBy, sum } from "es-toolkit";
 import { recent } from "../browse/operations/recall.ts";
 import { viewOperations } from "../browse/operations/view.ts";
 import { adoptProject } from "../config/enabled-projects.ts";
@@ -56,7 +56,7 @@ export async function findSampleHit(checkouts: readonly Checkout[], context: Con
     for (const { id, title } of latest.filter(({ source }) => source).slice(0, maxSampleChats)) {
       const { turns } = await perform(viewOperations.view, { target: id }, here);
       const answer = turns.findLast(({ kind, text, rewound }) => kind === "answer" && !rewound && text.length > 60);
-      const query = mainWordsOf(answer?.text.slice(0, 200) ?? title);
+      const query = pickPhrase(answer?.text.slice(0, 200) ?? title);
       if (!query) continue;
       const { results } = await perform(search, { query, mode: "keyword", type: "session", rerank: false }, here);
       const result = results.find(({ source }) => source);
@@ -68,9 +68,12 @@ export async function findSampleHit(checkouts: readonly Checkout[], context: Con
   return null;
 }
 
-/** Keeps the longest words in their order, since a long word is seldom a common one. Chinese is cut into short runs. */
-function mainWordsOf(text: string): string {
-  const words = uniq(text.match(/\p{sc=Han}{2,4}|(?:(?!\p{sc=Han})[\p{L}\p{M}]){2,24}/gu) ?? []);
-  const longest = words.toSorted((a, b) => b.length - a.length).slice(0, wordsPerSampleQuery);
-  return words.filter((word) => longest.includes(word)).join(" ");
+/** Picks the run of adjacent words that has the most letters, so that the query reads as a phrase and is not all common words. */
+function pickPhrase(text: string): string {
+  const clauses = text.match(/\p{sc=Han}{2,8}|(?:(?!\p{sc=Han})[\p{L}\p{M} ])+/gu) ?? [];
+  const phrases = clauses.flatMap((clause) => {
+    const words = clause.trim().split(/ +/);
+    return words.map((_, start) => words.slice(start, start + wordsPerSampleQuery).join(" "));
+  });
+  return maxBy(phrases, (phrase) => (phrase.length <= 60 ? phrase.length : 0)) ?? "";
 }

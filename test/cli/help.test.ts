@@ -60,6 +60,7 @@ test.each([
   ["serch tabs", "Unknown command 'serch'. Did you mean search?"],
   ["help serch", "Unknown command 'serch'. Did you mean search?"],
   ["frobnicate --help", "Unknown command 'frobnicate'."],
+  ["import", "Unknown command 'import'. Did you mean history import?"],
   ["repo ad", "Unknown command 'ad'. Did you mean add?"],
   ["repo nonsense", "Unknown command 'nonsense'."],
 ])("`ams %s` gets one line, and not the whole help", async (line, message) => {

@@ -113,7 +113,9 @@ test("a remote that hangs holds up neither a write nor the exit", async () => {
 });
 
 test("with sync.auto off, the daemon commits, but neither pulls nor pushes", async () => {
-  const { box, remote } = await withRemote({ auto: false });
+  const { box, remote, other } = await withRemote({ auto: false });
+  other.write({ "new.md": "New." });
+  await other.run("sync");
   const remoteHead = git(remote, "rev-parse", "main");
   // A daemon syncs as it starts and as it stops, and `stop` returns only when both syncs are over.
   async function writeThroughDaemon(task) {

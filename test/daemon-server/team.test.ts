@@ -30,12 +30,12 @@ describe("a server that asks for tokens", async () => {
 
   // The roles are written out, so that a new route fails the test until it is listed here.
   const routesByMinRole = {
-    reader: `search read begin_task context_pack phases recent related graph recalls review_proposals review_due log lint
+    reader: `search read begin_task context_pack phases recent related graph recalls review_proposals review_due list log lint
       peek tree view diff timeline links preview usage_breakdown
       prompt usage usage_report usage_report_notice models_list health project_list sync_status
       relay_forgotten relay_handoffs relay_recall relay_citations relay_injected`,
     member: `add_session finish_task propose_update handoff remember confirm_candidate approve_proposal reopen_candidate
-      promote feedback verify postpone pin unpin forget_sweep write restore dedup denoise curate undo sync
+      promote feedback verify postpone pin unpin forget_sweep edit retire write restore dedup denoise curate undo sync
       relay_chats relay_leave_handoffs relay_forget`,
     admin: "index index_pause index_resume project_rename project_merge activity skills",
   };

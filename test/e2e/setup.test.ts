@@ -84,7 +84,7 @@ test("on a terminal it asks which projects to take", async () => {
   const { status, screen } = await box.onTerminal(["setup", "--agent", "claude"], dialogue, { env });
   expect([status, screen]).toEqual([
     0,
-    expect.stringMatching(/from 1 to 2.*Imported 1 chat.*not imported.*ams search '/s),
+    expect.stringMatching(/from 1 to 2.*not imported.*Imported 1 chat.*ams search '.*\nNext: restart/s),
   ]);
 });
 
@@ -98,7 +98,9 @@ test("with no client and no chat it says so, and bad input changes nothing", asy
   ])
     expect((await box.ams("setup", ...flags)).json.error.code).toBe(code);
   expect(existsSync(join(box.home, "config.json"))).toBe(false);
-  expect((await box.ams("setup", "--yes", "--text")).stdout).toMatch(/No coding agent was found.*nothing to search/s);
+  expect((await box.ams("setup", "--yes", "--text")).stdout).toMatch(
+    /No coding agent was found.*No chats were found.*Next: install/s,
+  );
   expect(filesUnder(box.HOME)).toEqual({});
 });
 

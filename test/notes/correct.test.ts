@@ -179,12 +179,15 @@ describe("retire", () => {
       ["write", { path: "office.md", body: "The office closes at five." }, "PERSON_REQUIRED"],
       ["reopen", { id: deploys }, "PERSON_REQUIRED"],
       ["undo", {}, "PERSON_REQUIRED"],
+      ["retire", { id: deploys, restore: true }, "PERSON_REQUIRED"],
       ["promote", { target: deploys }, "NOT_FOUND"],
       ["edit", { id: deploys, show: true }, "NOT_FOUND"],
     ];
     for (const [name, input, code] of attempts)
       await expect(run(name, input, { agent: "codex" }), name).rejects.toMatchObject({ code });
     expect(await listed({ retired: true })).toHaveLength(2);
+    for (const id of [deploys, "office.md"]) await run("retire", { id, restore: true });
+    expect(await listed({ retired: true })).toEqual([]);
   });
 
   test("a retirement survives a merge with another machine's approval, verification or edit", () => {

@@ -24,10 +24,8 @@ async function readDocument(source: string, monitor: InputMonitor): Promise<unkn
   const name = isInline ? "The argument" : describeSource(source);
   const fix = "Give a JSON file, a JSON object in quotes, or - for standard input.";
   try {
-    const text = isInline
-      ? source
-      : await readText(source === "-" ? process.stdin : createReadStream(absolutePath(source)), monitor);
-    return parseJson(text);
+    if (isInline) return parseJson(source);
+    return parseJson(await readText(source === "-" ? process.stdin : createReadStream(absolutePath(source)), monitor));
   } catch (error) {
     monitor.signal.throwIfAborted();
     if (error instanceof SyntaxError) throw new AmsError("INVALID_INPUT", `${name} is ${error.message}.`, fix);

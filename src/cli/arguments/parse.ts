@@ -108,11 +108,22 @@ function deepestCommand(args: Arguments, parent: Command): Command {
   return child ? deepestCommand(args.slice(index + 1), child) : parent;
 }
 
+/** Words that people try as commands. The nearest spelling of each is a command that does something else. */
+const commandsMeant: Record<string, string> = {
+  import: "history import",
+  add: "remember",
+  delete: "retire (for a note) or forget (for a chat)",
+  remove: "retire (for a note) or forget (for a chat)",
+  unretire: "retire ID --restore",
+};
+
 function usageError({ code, message }: CommanderError, command: Command): AmsError {
   const seeHelp = `See \`${["ams help", ...commandPath(command)].join(" ")}\`.`;
   const fix =
     code === "commander.unknownOption" ? `${seeHelp} Put \`--\` before text that starts with a dash.` : seeHelp;
-  const [problem = "", guess] = message.replace(/^error: /, "").split("\n");
+  const [problem = "", nearest] = message.replace(/^error: /, "").split("\n");
+  const word = command.parent ? undefined : /^unknown command '(.*)'$/.exec(problem)?.[1];
+  const guess = word && Object.hasOwn(commandsMeant, word) ? `Did you mean ${commandsMeant[word]}?` : nearest;
   const sentence = problem.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, ".");
   return new AmsError("INVALID_INPUT", guess ? `${sentence} ${guess.replace(/^\(|\)$/g, "")}` : sentence, fix);
 }

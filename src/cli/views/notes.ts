@@ -61,7 +61,11 @@ function renderList({ results, total }: OutputOf<"list">, input: Record<string, 
     },
   );
   const shown = results.length < total ? `${formatCount(results.length)} of ` : "";
-  return [...blocks, dim(`${shown}${formatCount(total, "note")}`)].join("\n");
+  return joinLines(
+    blocks,
+    dim(`${shown}${formatCount(total, "note")}`),
+    input.retired === true && dim("`ams retire ID --restore` brings one back."),
+  );
 }
 
 const undoHint = (commit: string | null) => commit !== null && dim("  `ams undo` takes it back.");
@@ -72,8 +76,9 @@ function renderEdit({ id, path, text, changed, commit }: OutputOf<"edit">, input
   return changed ? joinLines(success(`Edited ${item}`), blockQuote(text), undoHint(commit)) : `No change to ${item}.`;
 }
 
-function renderRetire({ id, path, changed, commit }: OutputOf<"retire">): string {
+function renderRetire({ id, path, changed, commit }: OutputOf<"retire">, input: Record<string, unknown>): string {
   const item = `${printable(id)} in ${cyan(printable(path))}`;
+  if (input.restore) return changed ? success(`Brought back ${item}`) : `${item} is not retired.`;
   return changed ? joinLines(success(`Retired ${item}`), undoHint(commit)) : `${item} is already retired.`;
 }
 

@@ -1,3 +1,4 @@
+import { quoteForShell } from "../../platform/fs/paths.ts";
 import type { OutputOf } from "../../registry/operations.ts";
 import { weighTerms } from "../../search/query/terms.ts";
 import { formatCount, printable } from "../output/format.ts";
@@ -39,7 +40,7 @@ function describeImport({ projects, other_chats, conversations, skipped }: Setup
 
 function describeSampleHit({ folder, query, result }: NonNullable<Setup["search"]>): string {
   return joinLines(
-    `In ${shortPath(folder)}, ${bold(`ams search ${printable(query)}`)} finds:`,
+    `In ${shortPath(folder)}, ${bold(`ams search ${printable(quoteForShell(query))}`)} finds:`,
     paragraph(describeResult(result, weighTerms(query)).join("\n"), 2),
   );
 }
@@ -74,7 +75,7 @@ function renderUninstall({ agents, projects, kept, ...removal }: OutputOf<"unins
   const lines = [
     ...agents.flatMap(({ title, files }) => renderFiles(title, files)),
     ...projects.flatMap(({ folder, files }) => renderFiles(shortPath(folder), files)),
-    ...(removal.launcher_removed ? [success("Removed the launcher")] : []),
+    ...(removal.launcher_removed ? [success("Removed the script that hooks start AMS with")] : []),
     ...(removal.service_removed ? [success("Removed the service")] : []),
     ...(removal.daemon_stopped ? [success("Stopped the daemon")] : []),
   ];

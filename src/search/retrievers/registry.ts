@@ -16,6 +16,10 @@ import { vectorRetriever } from "./vector/retriever.ts";
 /**
  * Every retriever, in the order in which they run. To add one, implement `Retriever` in this folder (links.ts is the
  * shortest example), add its name to `RetrieverName`, put its weight in params.ts, and list it here.
+ *
+ * A new retriever changes the order of every search. With a phase, and in a context pack, a hit must also pass the
+ * relevance threshold, which knows keyword, vector, entity and date evidence. If the new retriever's hits should count
+ * as relevant on their own, add its evidence in ranking/threshold.ts.
  */
 const retrievers: readonly Retriever[] = [
   keywordRetriever,

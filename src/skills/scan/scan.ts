@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { uniq } from "es-toolkit";
 import { compareText } from "../../platform/collections.ts";
 import { decodeText } from "../../text/encoding.ts";
 import { redact } from "../../text/secrets/scan.ts";
@@ -99,9 +98,13 @@ export function decodeSkillFile(path: string, { bytes }: SkillFile): string | un
   try {
     const { text, warning } = decodeText(bytes);
     if (!warning || bytes.includes(0)) return text;
-    // An agent reads the file as UTF-8 whatever encoding was guessed, so each line is scanned both ways.
+    // An agent reads the file as UTF-8 whatever encoding was guessed, so a line with hidden or Chinese
+    // characters in that reading is scanned both ways.
     const utf8Lines = bytes.toString().split(/\r\n?|\n/);
-    const bothReadings = (line: string, index: number) => uniq([line, utf8Lines[index] ?? line]).join(" ");
+    const bothReadings = (line: string, index: number) =>
+      /[\p{Default_Ignorable_Code_Point}\p{sc=Han}]/u.test(utf8Lines[index] ?? "")
+        ? `${line} ${utf8Lines[index]}`
+        : line;
     return text.split("\n").map(bothReadings).join("\n");
   } catch {
     const type = fileTypeOf(path);

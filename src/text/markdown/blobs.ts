@@ -38,7 +38,7 @@ export function stripBlobs(text: string): string {
   return stripBareBlobs(withoutUris.includes(' d="') ? withoutUris.replace(svgPath, toPlaceholder) : withoutUris);
 }
 
-const toPlaceholder = (blob: string) => `…${blob.replace(/[^\n]+/g, "")}`;
+const toPlaceholder = (blob: string) => `…${"\n".repeat(blob.split("\n").length - 1)}`;
 
 /** All indexed text passes through here, so the loop samples only one character in every `minLineLength`. */
 function stripBareBlobs(text: string): string {
