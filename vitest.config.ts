@@ -7,15 +7,15 @@ const slow = [
   "test/bench/{gates,task-level}.test.ts",
   "test/doctor/agent-checks.test.ts",
   // These spend their time starting git or the built binary, hundreds of times each.
-  "test/{drift,feedback,knowledge,sync}/**/*.test.ts",
+  "test/{agents/install,drift,feedback,forget,knowledge,sync,undo}/**/*.test.ts",
   "test/config/{project-clones,projects,remotes}.test.ts",
   "test/curation/{cleanup,review-dates}.test.ts",
-  "test/importing/{chats,documents}.test.ts",
+  "test/importing/{chats,documents,former-folders,repair}.test.ts",
   "test/indexing/incremental.test.ts",
   "test/reflection/providers.test.ts",
   "test/review/{remember,sessions,write}.test.ts",
   "test/skills/{lifecycle,news,safety,sources,updates}.test.ts",
-  "test/store/guards.test.ts",
+  "test/store/{guards,owner-only}.test.ts",
   // These load or compile the larger models.
   "test/embedding/{compile,models}.test.ts",
   "test/search/languages.test.ts",

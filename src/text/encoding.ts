@@ -86,10 +86,12 @@ function decode(bytes: Buffer): { text: string; encoding?: string } {
   throw new AmsError("INVALID_INPUT", "binary content, not text", "Save it as UTF-8 text.");
 }
 
-/** Counts control and unassigned characters. A few are allowed, because pasted terminal output has them. */
+/** A few control characters are allowed, because pasted terminal output has them. */
 function isBinary(text: string): boolean {
   const sample = text.slice(0, sampleBytes);
   // biome-ignore lint/suspicious/noControlCharactersInRegex: control characters are what is counted
-  const controls = sample.match(/[\x00-\x08\x0e-\x1a\x1c-\x1f\p{Co}\p{Cn}\p{Cs}]/gu)?.length ?? 0;
-  return controls > 1 && controls > sample.length / 50;
+  const controls = sample.match(/[\x00-\x08\x0e-\x1a\x1c-\x1f]/g)?.length ?? 0;
+  // Binary data that is read as UTF-16 has few control characters, but many that Unicode does not assign.
+  const unassigned = sample.match(/[\p{Co}\p{Cn}\p{Cs}]/gu)?.length ?? 0;
+  return (controls > 1 && controls > sample.length / 50) || (unassigned > 20 && unassigned > sample.length / 50);
 }
