@@ -29,6 +29,10 @@ await Promise.all([
     entryPoints: { cli: "src/cli/ams.ts", hook: "src/cli/hook.ts" },
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
+    // Every command reads the whole bundle. Names are kept, so that a stack trace can still be read.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     supported: { "dynamic-import": false }, // a script that comes from bytecode can only require()
     define: { "import.meta.url": "bundleUrl" },
     banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
