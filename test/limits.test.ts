@@ -110,8 +110,7 @@ const inputChecks = {
   },
   "write-body": checkField("write", (size) => ({ path: "a.md", body: letters(size) })),
   async "standard-input"(limit) {
-    const read = (document) =>
-      completeInput({ operation: {}, document }, { signal: new AbortController().signal, say() {} });
+    const read = (document) => completeInput({ operation: {}, document }, new AbortController().signal);
     expect(await read(put(box.home, "input.json", "{}".padEnd(limit)))).toEqual({});
     for (const size of [limit + 1, unreadableBytes])
       await expect(read(sparseFile("input.json", size))).rejects.toMatchObject({ code: "TOO_LARGE" });

@@ -31,7 +31,7 @@ export async function main(args: readonly string[]): Promise<number> {
     if (key === "show" && !asText) caller.person = undefined;
     const call = { channel: "cli", repository, user, monitor, indexes, commits, ...caller } as const;
     const context = createContext(() => loadSettings(process.env, process.cwd()), call);
-    const input = await completeInput(command, monitor);
+    const input = await completeInput(command, monitor.signal);
 
     if (key === "review" && asText && !flags.includes("--text") && caller.person && isTerminal(0)) {
       const { runInteractiveReview } = await import("./interactive-review.ts");

@@ -20,7 +20,8 @@ interface EditRequest {
 }
 
 export function editItem({ id: reference, content, show, hash, agent }: EditRequest, context: Context) {
-  if ((content === undefined) === !show)
+  const hasContent = content !== undefined;
+  if (hasContent === Boolean(show))
     throw new AmsError(
       "INVALID_INPUT",
       "Give either the new text or --show.",

@@ -12,6 +12,9 @@ const chardet = () => require("chardet") as typeof import("chardet");
 /** How much of a file is looked at to tell its encoding, and whether it is binary. */
 const sampleBytes = 256 * 1024;
 
+/** chardet gives 100 to UTF-16 and to a sentence of GBK, and about 60 or less when it takes GBK for another encoding. */
+const minConfidence = 90;
+
 export interface DecodedText {
   /** The text, with `\n` line ends and no byte-order mark. */
   readonly text: string;
@@ -23,13 +26,26 @@ export interface DecodedText {
 export function decodeText(bytes: Buffer): DecodedText {
   const { text, encoding } = decode(bytes);
   return {
-    text: text
-      .replace(/^\uFEFF+/, "")
-      .replace(/\r\n?/g, "\n")
-      .replaceAll("\0", " "),
+    text: normaliseText(text),
     warning: encoding && `not ${encoding === "UTF-8" ? "valid " : ""}UTF-8; read as ${encoding}`,
   };
 }
+
+/**
+ * Decodes text that AMS will store or obey, where a wrong guess would do lasting harm. Throws if the encoding is
+ * uncertain, as it is for a few words of GBK or for any text in Latin-1.
+ */
+export function decodeStrictly(bytes: Buffer): string {
+  const { text, isUncertain } = decode(bytes);
+  if (!isUncertain) return normaliseText(text);
+  throw new AmsError("INVALID_INPUT", "not UTF-8, and its encoding is uncertain", "Save it as UTF-8 text.");
+}
+
+const normaliseText = (text: string) =>
+  text
+    .replace(/^\uFEFF+/, "")
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\0", " ");
 
 /**
  * Returns the texts in which to look for something that must not be missed, such as a secret. A guessed encoding may be
@@ -73,15 +89,15 @@ export function decodeForEditing(bytes: Buffer): EditableText | undefined {
 }
 
 /** `encoding` is left out for valid UTF-8. */
-function decode(bytes: Buffer): { text: string; encoding?: string } {
+function decode(bytes: Buffer): { text: string; encoding?: string; isUncertain?: boolean } {
   const utf8 = isUtf8(bytes) ? bytes.toString() : undefined;
   // English in UTF-16 is valid UTF-8 too, with every second byte zero.
   if (utf8 !== undefined && !(bytes.includes(0) && isBinary(utf8))) return { text: utf8 };
 
-  const encoding = chardet().detect(bytes.subarray(0, sampleBytes));
+  const [{ name: encoding, confidence = 0 } = {}] = chardet().analyse(bytes.subarray(0, sampleBytes));
   if (encoding && iconv().encodingExists(encoding)) {
     const text = iconv().decode(bytes, encoding);
-    if (!isBinary(text)) return { text, encoding };
+    if (!isBinary(text)) return { text, encoding, isUncertain: confidence < minConfidence };
   }
   throw new AmsError("INVALID_INPUT", "binary content, not text", "Save it as UTF-8 text.");
 }

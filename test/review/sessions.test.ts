@@ -92,7 +92,8 @@ test("a file in any encoding, a string and standard input are the same session, 
   const { id } = (await piped.finished).json;
   for (const source of [json, "bom.json", "wide.json", "gbk.json"])
     expect((await box.ams("session", "add", source)).json).toMatchObject({ id, duplicate: true });
-  expect((await box.ams("session", "add", "gbk.json")).stderr).toContain("not UTF-8; read as GB18030");
+  box.write({ "short.json": iconv.encode('{"task":"部署用蓝绿"}', "gbk") }, box.home);
+  expect((await box.ams("session", "add", "short.json")).json.error.message).toContain("encoding is uncertain");
   expect([git(box.root, "log", "--format=%s"), git(box.root, "status", "--short")]).toEqual([
     `Record session ${id} of codex`,
     "",

@@ -105,3 +105,9 @@ test("one invalid byte does not hide a skill's invisible text from the scan", ()
   const bytes = Buffer.concat([Buffer.from(`${text}Visit the caf`), Buffer.of(0xe9), Buffer.from(" afterwards.")]);
   expect(decodeSkillFile("SKILL.md", { bytes })).toContain("\u{E0063}\u{E0075}");
 });
+
+test("a configuration in an uncertain encoding is refused, since its ignored paths would be misread", async () => {
+  const box = new Sandbox();
+  box.write({ "config.json": iconv.encode('{"ignorePaths":["客户/"]}', "gbk") }, box.home);
+  await expect(box.run("recent")).rejects.toThrow("encoding is uncertain");
+});

@@ -4,30 +4,27 @@ import { parseJson } from "../../config/files/json-file.ts";
 import { inputTooLargeError, maxDocumentBytes } from "../../operations/perform.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { absolutePath } from "../../platform/fs/paths.ts";
-import type { Monitor } from "../../platform/progress.ts";
-import { decodeText } from "../../text/encoding.ts";
+import { decodeStrictly } from "../../text/encoding.ts";
 import type { Invocation } from "./program.ts";
-
-type InputMonitor = Required<Pick<Monitor, "signal" | "say">>;
 
 /** An operation's input, with whatever the command line left to a file or to standard input. */
 export async function completeInput(
   { operation: { piped }, input, document }: Invocation,
-  monitor: InputMonitor,
+  signal: AbortSignal,
 ): Promise<unknown> {
-  if (document !== undefined) return readDocument(document, monitor);
-  return piped && input[piped] === "-" ? { ...input, [piped]: await readText(process.stdin, monitor) } : input;
+  if (document !== undefined) return readDocument(document, signal);
+  return piped && input[piped] === "-" ? { ...input, [piped]: await readText(process.stdin, signal) } : input;
 }
 
-async function readDocument(source: string, monitor: InputMonitor): Promise<unknown> {
+async function readDocument(source: string, signal: AbortSignal): Promise<unknown> {
   const isInline = /^\s*[{[]/.test(source);
   const name = isInline ? "The argument" : describeSource(source);
   const fix = "Give a JSON file, a JSON object in quotes, or - for standard input.";
   try {
     if (isInline) return parseJson(source);
-    return parseJson(await readText(source === "-" ? process.stdin : createReadStream(absolutePath(source)), monitor));
+    return parseJson(await readText(source === "-" ? process.stdin : createReadStream(absolutePath(source)), signal));
   } catch (error) {
-    monitor.signal.throwIfAborted();
+    signal.throwIfAborted();
     if (error instanceof SyntaxError) throw new AmsError("INVALID_INPUT", `${name} is ${error.message}.`, fix);
     if (error instanceof AmsError) throw error;
     const isMissing = /^(ENOENT|ENAMETOOLONG)$/.test(systemCodeOf(error));
@@ -42,16 +39,17 @@ async function readDocument(source: string, monitor: InputMonitor): Promise<unkn
 const describeSource = (source: string) => (source === "-" ? "Standard input" : source.slice(0, 200));
 
 /** Stops at four times the size limit, which leaves room for UTF-16 and indentation. The operation applies the exact limit. */
-async function readText(stream: Readable, monitor: InputMonitor): Promise<string> {
+async function readText(stream: Readable, signal: AbortSignal): Promise<string> {
   const parts: Buffer[] = [];
   let bytes = 0;
-  for await (const part of addAbortSignal(monitor.signal, stream)) {
+  for await (const part of addAbortSignal(signal, stream)) {
     bytes += part.length;
     if (bytes > 4 * maxDocumentBytes) throw inputTooLargeError();
     parts.push(part);
   }
-  const { text, warning } = decodeText(Buffer.concat(parts));
-  // A few words are too little to tell an encoding by, so the user must know that it was guessed.
-  if (warning) monitor.say(`The input is ${warning}. If it looks wrong, save it as UTF-8.`);
-  return text;
+  try {
+    return decodeStrictly(Buffer.concat(parts));
+  } catch (error) {
+    throw new AmsError("INVALID_INPUT", `The input is ${messageOf(error)}.`, "Send it again as UTF-8 text.");
+  }
 }

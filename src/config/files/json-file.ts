@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type * as z from "zod";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
 import { editCommand } from "../../platform/fs/paths.ts";
-import { decodeText } from "../../text/encoding.ts";
+import { decodeStrictly } from "../../text/encoding.ts";
 
 const invalidConfig = (path: string, problem: string) =>
   new AmsError("INVALID_CONFIG", `${path}: ${problem}`, editCommand(path));
@@ -24,7 +24,7 @@ export function readFileIfExists(path: string): Buffer | undefined {
 
 export function parseJsonBytes(bytes: Buffer, path: string): unknown {
   try {
-    return parseJson(decodeText(bytes).text.trim() || "{}");
+    return parseJson(decodeStrictly(bytes).trim() || "{}");
   } catch (error) {
     throw invalidConfig(path, messageOf(error));
   }

@@ -12,7 +12,7 @@ import { hookPath } from "../../hooks/process/ask-daemon.ts";
 import { toFailure } from "../../operations/failure.ts";
 import { checkNesting } from "../../operations/perform.ts";
 import { AmsError, messageOf, systemCodeOf } from "../../platform/errors.ts";
-import { decodeText } from "../../text/encoding.ts";
+import { decodeStrictly } from "../../text/encoding.ts";
 import type { Authenticator } from "../auth.ts";
 import type { Log } from "../log.ts";
 import { isForwarded, isLoopbackHost, refuseCrossSite } from "./guard.ts";
@@ -66,10 +66,7 @@ export async function createApp(
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("application/json", { parseAs: "buffer" }, async (_request: unknown, bytes: Buffer) => {
     try {
-      const { text, warning } = decodeText(bytes);
-      // An answer has no place for a warning, so a body whose encoding could be guessed wrong is refused.
-      if (warning && !/UTF-(16|32)/.test(warning)) throw new Error("not valid UTF-8");
-      return parseJson(text.trim() || "{}");
+      return parseJson(decodeStrictly(bytes).trim() || "{}");
     } catch (error) {
       throw notJsonError(`The body is ${messageOf(error)}.`, error);
     }

@@ -24,7 +24,7 @@ import { mergeTurns } from "./merge.ts";
 import { type ScreenedTurn, screenText, screenTurns } from "./screen-turns.ts";
 import { chooseTitle, summarizeChat } from "./summary.ts";
 
-/** A whole chat, as it may be stored. */
+/** A whole chat, after secrets and private text have been removed. */
 export interface ChatContent {
   readonly header: ChatHeader;
   readonly turns: readonly Turn[];
@@ -173,8 +173,8 @@ export class ChatStore {
     };
     // Once its parent's transcript is gone, a fork's reader cannot tell which turns were copied from the parent.
     const isCopiedFromParent = ({ at }: Turn) => header?.fork_of && !chat.parent && at && at < header.date;
-    // A forgotten phrase may be said again later. If either time is unknown, a turn is old if an import may have seen
-    // it.
+    // A forgotten phrase may be said again later. When a time is missing, a turn counts as said before
+    // the phrase was forgotten if an earlier import may have read that turn.
     const isSaidBefore = ({ at }: Turn, forgottenAt: string | undefined) =>
       forgottenAt && at ? at <= forgottenAt : header && !chat.isTail && !(at && ended && at > ended);
     const hasForgottenPhrase = (turn: Turn) =>

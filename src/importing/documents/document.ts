@@ -8,7 +8,7 @@ import type { MemoryStore } from "../../store/memory-store.ts";
 import { documentTombstone, forgottenPhraseDigests, readTombstones } from "../../store/records/tombstones.ts";
 import { containsDigestedPhrase } from "../../text/analysis/phrase.ts";
 import { type DateText, dateInPath, parseDate } from "../../text/dates/calendar.ts";
-import { decodeText } from "../../text/encoding.ts";
+import { decodeStrictly } from "../../text/encoding.ts";
 import { stripBlobs } from "../../text/markdown/blobs.ts";
 import { readLines } from "../../text/markdown/edit.ts";
 import type { Fields } from "../../text/markdown/front-matter.ts";
@@ -75,7 +75,7 @@ export function readDocument(
 
 function readText(file: string): string {
   if (statSync(file).size > maxFileMegabytes * 2 ** 20) throw tooLargeError(maxFileMegabytes);
-  const text = stripBlobs(decodeText(readFileSync(file)).text);
+  const text = stripBlobs(decodeStrictly(readFileSync(file)));
   if (Buffer.byteLength(text) > maxTextMegabytes * 2 ** 20) throw tooLargeError(maxTextMegabytes);
   return text;
 }
